@@ -1,0 +1,76 @@
+package cluster
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Owner is an object of a kind that vcdebug does not model, such as a
+// PyTorchJob. It is kept so that owner references lead to it.
+type Owner struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+}
+
+// NodeMetrics is a node's measured load, in the form metrics-server serves.
+type NodeMetrics struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+	Timestamp         metav1.Time         `json:"timestamp"`
+	Window            metav1.Duration     `json:"window"`
+	Usage             corev1.ResourceList `json:"usage"`
+}
+
+// Score is an Arbiter scoring script.
+type Score struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              ScoreSpec `json:"spec"`
+}
+
+// ScoreSpec is a script and its weight among its namespace's scripts.
+type ScoreSpec struct {
+	Logic  string `json:"logic"`
+	Weight int64  `json:"weight,omitempty"`
+}
+
+// Indicant is an Arbiter ObservabilityIndicant: metric series of one target.
+type Indicant struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              IndicantSpec   `json:"spec"`
+	Status            IndicantStatus `json:"status"`
+}
+
+// IndicantSpec says what an Indicant measures.
+type IndicantSpec struct {
+	TargetRef IndicantTarget `json:"targetRef"`
+}
+
+// IndicantTarget is the measured object. Without a name, the series name it.
+type IndicantTarget struct {
+	Group   string `json:"group"`
+	Version string `json:"version"`
+	Kind    string `json:"kind"`
+	Name    string `json:"name,omitempty"`
+}
+
+// IndicantStatus holds the series by metric name.
+type IndicantStatus struct {
+	Metrics map[string][]Series `json:"metrics,omitempty"`
+}
+
+// Series is a window of one metric's samples.
+type Series struct {
+	Unit       string      `json:"unit,omitempty"`
+	TargetItem string      `json:"targetItem,omitempty"`
+	StartTime  metav1.Time `json:"startTime"`
+	EndTime    metav1.Time `json:"endTime"`
+	Records    []Sample    `json:"records"`
+}
+
+// Sample is one measurement, timed in Unix milliseconds.
+type Sample struct {
+	Timestamp int64  `json:"timestamp"`
+	Value     string `json:"value"`
+}

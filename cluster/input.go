@@ -1,0 +1,102 @@
+package cluster
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Input is everything a session depends on. Equal inputs give equal
+// decisions and events.
+type Input struct {
+	Cluster *Cluster  `json:"-"`
+	Setup   Setup     `json:"setup"`
+	Now     time.Time `json:"now"`
+	// Seed picks among equally good nodes. With 0, the first by name wins.
+	Seed uint64 `json:"seed,omitempty"`
+	// CutOffs are the script runs that a recorded session cut short. They
+	// depend on timing, so a replay takes them as given.
+	CutOffs []CutOff `json:"cutOffs,omitempty"`
+}
+
+// CutOff names a run of a scoring script that was stopped.
+type CutOff struct {
+	Script string `json:"script"`
+	// Run counts the session's runs of this script, from 0.
+	Run    int    `json:"run"`
+	Reason string `json:"reason"`
+}
+
+// Setup is how the scheduler was started. Its zero value is Volcano as the
+// Helm chart installs it.
+type Setup struct {
+	// Config is the text of the scheduler's configuration file; empty means
+	// the Helm chart's default.
+	Config string `json:"config,omitempty"`
+	// ConfigMap is the object that Config came from, if any.
+	ConfigMap Key `json:"configMap,omitzero"`
+	// ConfigFile is the file that Config came from, if any.
+	ConfigFile string   `json:"configFile,omitempty"`
+	Behavior   Behavior `json:"behavior,omitempty"`
+
+	// The rest mirror vc-scheduler's flags; empty means the flag's default.
+	SchedulerNames      []string `json:"schedulerNames,omitempty"`
+	DefaultQueue        string   `json:"defaultQueue,omitempty"`
+	NodeSelector        []string `json:"nodeSelector,omitempty"`
+	NoPriorityClasses   bool     `json:"noPriorityClasses,omitempty"`
+	IgnoredProvisioners []string `json:"ignoredProvisioners,omitempty"`
+}
+
+// ConfigKey is the ConfigMap key that holds the scheduler's configuration.
+const ConfigKey = "volcano-scheduler.conf"
+
+// Schedules reports whether pods that name this scheduler are its to place.
+func (s Setup) Schedules(schedulerName string) bool {
+	if len(s.SchedulerNames) == 0 {
+		return schedulerName == "volcano" || s.Behavior == KubeBatch && schedulerName == "kube-batch"
+	}
+	return slices.Contains(s.SchedulerNames, schedulerName)
+}
+
+// QueueOr returns the queue of a PodGroup whose spec names the given one.
+func (s Setup) QueueOr(named string) string { return cmp.Or(named, s.DefaultQueue, "default") }
+
+// Behavior says whose rules a session follows. Empty means [Volcano115].
+type Behavior string
+
+// The behaviours.
+const (
+	Volcano115 Behavior = "volcano-1.15"
+	KubeBatch  Behavior = "kube-batch"
+)
+
+// Origin says where an input came from and what it lacks. It has no effect
+// on a session.
+type Origin struct {
+	Kind OriginKind `json:"kind"`
+	// Name is the paths, the kubeconfig context or the scheduler's identity.
+	Name string `json:"name,omitempty"`
+	// Version is the version of the cluster's scheduler, if known.
+	Version string    `json:"version,omitempty"`
+	TakenAt time.Time `json:"takenAt,omitzero"`
+	// Unread lists the kinds that were absent or forbidden.
+	Unread []Kind `json:"unread,omitempty"`
+	// Namespace is set if namespaced kinds could be read only there.
+	Namespace string `json:"namespace,omitempty"`
+	// SchedulerDown, if set, says how the cluster's scheduler was seen not to run.
+	SchedulerDown string   `json:"schedulerDown,omitempty"`
+	Warnings      []string `json:"warnings,omitempty"`
+}
+
+// OriginKind is the way an input was obtained.
+type OriginKind string
+
+// The origins. The first three are re-run locally; the rest were recorded.
+const (
+	FromFiles     OriginKind = "files"
+	FromSnapshot  OriginKind = "snapshot"
+	FromCluster   OriginKind = "cluster"
+	FromScheduler OriginKind = "scheduler"
+	FromShadow    OriginKind = "shadow"
+	FromProcess   OriginKind = "process"
+)

@@ -1,0 +1,44 @@
+package cluster
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Amount is a quantity of one resource in cores, bytes or devices. It is
+// fractional where shares are: a queue can deserve 2.67 GPUs.
+type Amount struct {
+	Name  corev1.ResourceName `json:"name"`
+	Value float64             `json:"value"`
+}
+
+// Resources is a list of amounts sorted by name.
+type Resources []Amount
+
+// ResourcesOf converts a Kubernetes resource list.
+func ResourcesOf(list corev1.ResourceList) Resources {
+	resources := make(Resources, 0, len(list))
+	for name, quantity := range list {
+		resources = append(resources, Amount{name, quantity.AsFloat64Slow()})
+	}
+	slices.SortFunc(resources, func(a, b Amount) int { return strings.Compare(string(a.Name), string(b.Name)) })
+	return resources
+}
+
+// Lookup returns the amount of one resource and whether r lists it.
+func (r Resources) Lookup(name corev1.ResourceName) (float64, bool) {
+	for _, amount := range r {
+		if amount.Name == name {
+			return amount.Value, true
+		}
+	}
+	return 0, false
+}
+
+// Of returns the amount of one resource, or 0.
+func (r Resources) Of(name corev1.ResourceName) float64 {
+	value, _ := r.Lookup(name)
+	return value
+}

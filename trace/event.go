@@ -1,0 +1,116 @@
+// Package trace defines what a session records, and the log that keeps it.
+//
+// A session's events form a call tree, flattened in the order they happened:
+//
+//	Open            Plugin, Warning, Skip, ShareRound, QueueState
+//	Action
+//	  Queue         Ask(Overused)
+//	    Turn        Ask(Enqueueable), Admit
+//	      Task      Ask(Allocatable), Filter, Score, Choice, Allocate or Pipeline, Ask(JobReady)
+//	        Attempt Ask(Preemptable), Evict, Pipeline
+//	      Commit, Discard or Hold
+//	Close           QueueState, JobStatus
+//
+// The numbers of kinds, points and outcomes are part of the log's format:
+// their lists only grow at the end.
+package trace
+
+// Event is one step of a session. Its slices may be shared with other events
+// and must not be changed.
+type Event struct {
+	Kind Kind
+	// Depth places the event in the tree: its parent is the nearest earlier
+	// event with a smaller depth.
+	Depth uint8
+	// Point is the question that Verdicts answer.
+	Point Point
+	// Outcome is what the verdicts of an Ask came to, or how an Attempt ended.
+	Outcome Outcome
+	// The event's subjects, including those of its ancestors. Job is a
+	// PodGroup; it and Pod are "namespace/name".
+	Queue, Job, Pod, Node string
+	// Verdicts holds one entry for each plugin enabled at Point, in order. On
+	// a Queue, Turn or Task it holds the plugin that ranked the subject ahead
+	// of the next in line, and is empty if age or name decided.
+	Verdicts []Verdict
+	// Detail has the type that Kind documents, or is nil.
+	Detail Detail
+}
+
+// Kind says what happened.
+type Kind uint8
+
+// The kinds of event, each with the type of its Detail.
+const (
+	KindOpen       Kind = iota + 1 // *Open: the session opens.
+	KindPlugin                     // *Registration: a plugin registers.
+	KindWarning                    // *Warning
+	KindSkip                       // *Skip: a queue, job or pod is passed over.
+	KindShareRound                 // *ShareRound: one round of dividing the cluster.
+	KindQueueState                 // *QueueState, at open and, if it changed, at close.
+	KindAction                     // *Action
+	KindQueue                      // none: an action picks a queue.
+	KindTurn                       // *Gang: a job gets a turn.
+	KindTask                       // *Task: a pod is tried.
+	KindAsk                        // *Gang if the point concerns the gang, else none.
+	KindAdmit                      // none: the job moves from Pending to Inqueue.
+	KindFilter                     // *Filter
+	KindScore                      // *Score
+	KindChoice                     // *Choice: Node is chosen.
+	KindAllocate                   // *Step: Pod takes idle room on Node.
+	KindPipeline                   // *Step: Pod is promised room being freed on Node.
+	KindEvict                      // *Step: Pod, of Job and Queue, is to leave Node.
+	KindAttempt                    // *Attempt: Node is searched for victims.
+	KindCommit                     // *Statement: the steps take effect.
+	KindDiscard                    // *Statement: the steps are undone.
+	KindHold                       // *Statement: nothing binds, yet the room stays taken.
+	KindClose                      // none: the session closes.
+	KindJobStatus                  // *JobStatus, for each job that waited or changed phase.
+)
+
+var kindNames = [...]string{
+	"", "open", "plugin", "warning", "skip", "share-round", "queue-state", "action", "queue", "turn", "task",
+	"ask", "admit", "filter", "score", "choice", "allocate", "pipeline", "evict", "attempt", "commit",
+	"discard", "hold", "close", "job-status",
+}
+
+func (k Kind) String() string { return nameIn(kindNames[:], k) }
+
+// Point is an extension point: a question that plugins answer.
+type Point uint8
+
+// The extension points.
+const (
+	PointQueueOrder Point = iota + 1
+	PointJobOrder
+	PointTaskOrder
+	PointJobValid
+	PointEnqueueable
+	PointOverused
+	PointAllocatable
+	PointPrePredicate
+	PointPredicate
+	PointNodeOrder
+	PointBestNode
+	PointJobReady
+	PointJobPipelined
+	PointJobStarving
+	PointPreemptive
+	PointPreemptable
+	PointReclaimable
+)
+
+var pointNames = [...]string{
+	"", "QueueOrder", "JobOrder", "TaskOrder", "JobValid", "JobEnqueueable", "Overused", "Allocatable",
+	"PrePredicate", "Predicate", "NodeOrder", "BestNode", "JobReady", "JobPipelined", "JobStarving",
+	"Preemptive", "Preemptable", "Reclaimable",
+}
+
+func (p Point) String() string { return nameIn(pointNames[:], p) }
+
+func nameIn[T ~uint8](names []string, value T) string {
+	if int(value) >= len(names) {
+		return "unknown"
+	}
+	return names[value]
+}

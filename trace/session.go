@@ -1,0 +1,64 @@
+package trace
+
+import (
+	"iter"
+	"time"
+
+	"github.com/vcdebug/vcdebug/cluster"
+)
+
+// Session is the record of one scheduling session.
+type Session struct {
+	// ID numbers the sessions of a log, from 1. It is 0 outside a log.
+	ID     uint64
+	Input  cluster.Input
+	Origin cluster.Origin
+	Events []Event
+	// Nodes and Refusals are what the indexes in a [Filter] refer to.
+	Nodes    []string
+	Refusals []Refusal
+	// Abridged is set if the row limit cut tables or candidate lists short.
+	// Running Input again gives any of them whole.
+	Abridged bool
+	// Timing is the only part that differs between runs of one input.
+	Timing Timing
+}
+
+// Timing says how long a session took. The parts are measured only for a
+// plugin that asks for it.
+type Timing struct {
+	Total                        time.Duration
+	Filtering, Scoring, Choosing time.Duration
+}
+
+// End returns the index after the last descendant of event i.
+func (s *Session) End(i int) int {
+	end := i + 1
+	for end < len(s.Events) && s.Events[end].Depth > s.Events[i].Depth {
+		end++
+	}
+	return end
+}
+
+// Parent returns the index of event i's parent, or -1.
+func (s *Session) Parent(i int) int {
+	if s.Events[i].Depth == 0 {
+		return -1
+	}
+	parent := i - 1
+	for parent >= 0 && s.Events[parent].Depth >= s.Events[i].Depth {
+		parent--
+	}
+	return parent
+}
+
+// Children yields the indexes and the events directly below event i.
+func (s *Session) Children(i int) iter.Seq2[int, *Event] {
+	return func(yield func(int, *Event) bool) {
+		for child, end := i+1, s.End(i); child < end; child = s.End(child) {
+			if !yield(child, &s.Events[child]) {
+				return
+			}
+		}
+	}
+}

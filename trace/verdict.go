@@ -1,0 +1,166 @@
+package trace
+
+import corev1 "k8s.io/api/core/v1"
+
+// Outcome is an answer. Whatever the question, Permit lets the subject go
+// on and Reject stops it: an overused queue is a Reject, a starving job a Permit.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Permit Outcome = iota + 1
+	Reject
+	Abstain
+	// NotAsked marks a plugin that came after the question was settled.
+	NotAsked
+	// Unknown marks what a capture of another process could not read.
+	Unknown
+)
+
+var outcomeNames = [...]string{"", "permit", "reject", "abstain", "not asked", "unknown"}
+
+func (o Outcome) String() string { return nameIn(outcomeNames[:], o) }
+
+// Verdict is one plugin's answer, with the figures it rests on.
+type Verdict struct {
+	Plugin string
+	// Tier counts from 1.
+	Tier    uint8
+	Outcome Outcome
+	// Code names the rule behind a Reject, and sometimes behind a Permit.
+	Code Code
+	// Subject is the other party that Code documents.
+	Subject string
+	// Limits holds the sums that failed. A rejection lists all of them.
+	Limits []Limit
+}
+
+// Limit is the test Wanted + Held + Reserved - Elastic <= Bound for one
+// resource, in cores, bytes, devices or pods.
+type Limit struct {
+	Resource corev1.ResourceName
+	Wanted   float64
+	// Held is what placed pods take.
+	Held float64
+	// Reserved is promised to admitted jobs and not yet taken.
+	Reserved float64
+	// Elastic is the part of Held beyond its jobs' minimums.
+	Elastic float64
+	Bound   float64
+	Basis   Basis
+}
+
+// Excess returns by how much the sum passes the bound.
+func (l Limit) Excess() float64 { return l.Wanted + l.Held + l.Reserved - l.Elastic - l.Bound }
+
+// Basis says what set a limit's bound.
+type Basis string
+
+// The bases.
+const (
+	BasisCapability Basis = "capability" // The queue's spec.capability.
+	BasisAncestor   Basis = "ancestor"   // The limit of a queue above it.
+	BasisCluster    Basis = "cluster"    // All that the nodes offer.
+	BasisGuarantees Basis = "guarantees" // What other queues' guarantees leave.
+	BasisShare      Basis = "share"      // The queue's deserved share.
+	BasisOvercommit Basis = "overcommit" // The cluster's total times the factor.
+	BasisQuota      Basis = "quota"      // A ResourceQuota's hard limit.
+)
+
+// Code names a rule of a plugin or an action.
+type Code string
+
+// Rules about queues and jobs, each with its Subject.
+const (
+	CodeQueueMissing      Code = "QueueMissing"      // the queue
+	CodeQueueNotOpen      Code = "QueueNotOpen"      // the queue
+	CodeQueueLimit        Code = "QueueLimit"        // the queue or ancestor whose limit is reached
+	CodeQueueShare        Code = "QueueShare"        // the queue
+	CodeQueueOverused     Code = "QueueOverused"     // the queue; Limits lists every resource
+	CodeTreeNoRoot        Code = "TreeNoRoot"        // none
+	CodeTreeCycle         Code = "TreeCycle"         // a queue on the cycle
+	CodeTreeParentMissing Code = "TreeParentMissing" // the queue that names the parent
+	CodeTreeJobInParent   Code = "TreeJobInParent"   // the job in a queue that has children
+	CodeOvercommitted     Code = "Overcommitted"     // none
+	CodeNamespaceQuota    Code = "NamespaceQuota"    // the ResourceQuota, as "namespace/name"
+	CodeNoMinResources    Code = "NoMinResources"    // none; admitted without a vote
+	CodeNoEnqueueAction   Code = "NoEnqueueAction"   // none; admitted without a vote
+	CodeWaitedTooLong     Code = "WaitedTooLong"     // the sla waiting time; a Permit
+	CodeTooFewPods        Code = "TooFewPods"        // none; Limits has pods: Wanted the minimum, Bound the count
+	CodeTooFewOfRole      Code = "TooFewOfRole"      // the role; Limits as for TooFewPods
+	CodeNotStarving       Code = "NotStarving"       // none
+	CodeNotAdmitted       Code = "NotAdmitted"       // none
+	CodeNotModelled       Code = "NotModelled"       // the plugin, action or field
+	CodeConfiguration     Code = "Configuration"     // the key that is misspelt or ignored
+	CodeMetricsMissing    Code = "MetricsMissing"    // the plugin
+	CodeMetricsStale      Code = "MetricsStale"      // the plugin
+	CodeScriptFailed      Code = "ScriptFailed"      // the Score, as "namespace/name"
+	CodeUnreadable        Code = "Unreadable"        // what a capture could not read
+)
+
+// Rules that pass over a pod.
+const (
+	CodeGated           Code = "Gated"           // the first scheduling gate
+	CodeRoleFailed      Code = "RoleFailed"      // the pod of the same role that fitted nowhere
+	CodeNeverPreempts   Code = "NeverPreempts"   // none
+	CodeNominated       Code = "Nominated"       // the node it already waits for
+	CodeSameAsBefore    Code = "SameAsBefore"    // the like pod that just found no victims
+	CodeClaimMissing    Code = "ClaimMissing"    // the claim
+	CodeClaimUnbound    Code = "ClaimUnbound"    // the claim, which does not wait for a consumer
+	CodeClaimUnusable   Code = "ClaimUnusable"   // the claim, which is lost, being deleted or another pod's
+	CodeVolumeMissing   Code = "VolumeMissing"   // the volume
+	CodeInvalidSelector Code = "InvalidSelector" // the parser's complaint
+)
+
+// Rules that refuse a node.
+const (
+	CodeInsufficient         Code = "Insufficient"         // the resource
+	CodeTooManyPods          Code = "TooManyPods"          // none
+	CodeCordoned             Code = "Cordoned"             // none
+	CodeNodeSelector         Code = "NodeSelector"         // none; required node affinity too
+	CodeTaint                Code = "Taint"                // the taint, as "key=value:Effect"
+	CodeHostPort             Code = "HostPort"             // the port, as "8080/TCP"
+	CodePodAffinity          Code = "PodAffinity"          // the topology key
+	CodePodAntiAffinity      Code = "PodAntiAffinity"      // the topology key
+	CodeOthersAntiAffinity   Code = "OthersAntiAffinity"   // the topology key
+	CodeTopologySpread       Code = "TopologySpread"       // the topology key
+	CodeTopologyLabelMissing Code = "TopologyLabelMissing" // the topology key
+	CodeVolumeCount          Code = "VolumeCount"          // the driver
+	CodeVolumeZone           Code = "VolumeZone"           // the volume
+	CodeVolumeAffinity       Code = "VolumeAffinity"       // the volume
+	CodeNoVolumeToBind       Code = "NoVolumeToBind"       // the claim
+	CodeDiskConflict         Code = "DiskConflict"         // the disk
+	CodeNodeGroup            Code = "NodeGroup"            // the node's group, if it has one
+	CodeNodeLoad             Code = "NodeLoad"             // cpu or memory
+	CodeNodePressure         Code = "NodePressure"         // the node condition
+	CodeRemembered           Code = "Remembered"           // none; it failed for an earlier pod of the role
+)
+
+// Rules that spare a pod from eviction, or end an attempt.
+const (
+	CodeNotRunning       Code = "NotRunning"
+	CodeNotPreemptable   Code = "NotPreemptable"
+	CodeNotBestEffort    Code = "NotBestEffort"
+	CodeNoJob            Code = "NoJob"
+	CodeOtherQueue       Code = "OtherQueue"
+	CodeSameQueue        Code = "SameQueue"
+	CodeSameJob          Code = "SameJob"
+	CodeOtherJob         Code = "OtherJob"
+	CodeNotReclaimable   Code = "NotReclaimable"
+	CodePriority         Code = "Priority"
+	CodeGangMinimum      Code = "GangMinimum"
+	CodeCritical         Code = "Critical"
+	CodeDominantShare    Code = "DominantShare"
+	CodeWithinShare      Code = "WithinShare"
+	CodeGuarantee        Code = "Guarantee"
+	CodeOtherResources   Code = "OtherResources"
+	CodeDisruptionBudget Code = "DisruptionBudget"
+	CodeNoLabels         Code = "NoLabels"
+	CodeCoolingDown      Code = "CoolingDown"
+
+	CodeNoCandidates   Code = "NoCandidates"   // The action's own rules left no pod to ask about.
+	CodeNoVictims      Code = "NoVictims"      // The plugins offered none.
+	CodeVictimsTooFew  Code = "VictimsTooFew"  // Evicting all on offer would not make room.
+	CodeStillOverLimit Code = "StillOverLimit" // There would be room, but the queue would refuse.
+	CodeOutranked      Code = "Outranked"      // Another node needed less harm.
+)
