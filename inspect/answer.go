@@ -1,0 +1,182 @@
+package inspect
+
+import (
+	"time"
+
+	"github.com/vcdebug/vcdebug/cluster"
+)
+
+// JobAnswer says why a job is not running. Its strings quote names and
+// messages from the cluster as they are: make them safe before printing.
+type JobAnswer struct {
+	// Job is the "namespace/name" of the workload's top owner.
+	Job      string    `json:"job"`
+	Owner    Object    `json:"owner"`
+	PodGroup string    `json:"podGroup"`
+	Queue    string    `json:"queue,omitempty"`
+	State    State     `json:"state"`
+	Source   Source    `json:"source"`
+	Pods     PodCounts `json:"pods"`
+	// Since is when the job began to wait, if it waits and that is known.
+	Since time.Time `json:"since,omitzero"`
+	// Verdict completes "the job is in this state: ...".
+	Verdict string `json:"verdict"`
+	// Causes holds the root cause, then what blocks next.
+	Causes []Cause `json:"causes"`
+	// Stages holds the stages that apply to the job, in order.
+	Stages []StageResult `json:"stages,omitempty"`
+	Outlook
+	// Placement holds the waiting pods that the session gave a node. In a
+	// re-run it is one possible placement.
+	Placement []PodOnNode `json:"placement,omitempty"`
+	// Notes says what else bears on the answer, and what it could not know.
+	Notes []string `json:"notes,omitempty"`
+	// Reported is what the cluster's own scheduler last wrote about the job.
+	Reported *Report   `json:"reported,omitempty"`
+	Warnings []Warning `json:"warnings,omitempty"`
+	History  *History  `json:"history,omitempty"`
+
+	// Fixes is left empty by an Inspector, for a search to fill.
+	Fixes []Fix `json:"fixes,omitempty"`
+	// FixNote says why there are no fixes, or that the search was cut short.
+	FixNote string `json:"fixNote,omitempty"`
+
+	Workload *Workload `json:"-"`
+}
+
+// Root returns the root cause, or nil.
+func (a *JobAnswer) Root() *Cause {
+	if len(a.Causes) == 0 {
+		return nil
+	}
+	return &a.Causes[0]
+}
+
+// Outlook says what would help a job, short of changing it or its queue.
+type Outlook struct {
+	Waiting   Prospect `json:"waitingHelps,omitempty"`
+	MoreNodes Prospect `json:"moreNodesHelp,omitempty"`
+}
+
+// Source says where an answer's facts came from.
+type Source struct {
+	cluster.Origin
+	// Session is the recorded session's ID, or 0 for a re-run.
+	Session uint64    `json:"session,omitempty"`
+	Time    time.Time `json:"time,omitzero"`
+	// AssumedConfig is set if no scheduler configuration was found, and the
+	// Helm chart's stood in.
+	AssumedConfig bool `json:"assumedConfig,omitempty"`
+}
+
+// PodCounts counts a job's pods.
+type PodCounts struct {
+	Running   int `json:"running"`
+	Waiting   int `json:"waiting"`
+	Minimum   int `json:"minimum"`
+	Starting  int `json:"starting,omitempty"`
+	Succeeded int `json:"succeeded,omitempty"`
+	Failed    int `json:"failed,omitempty"`
+}
+
+// StageResult is how a job fared at one stage. The causes with that stage say
+// why it is blocked; Text is for a stage without any.
+type StageResult struct {
+	Stage  Stage  `json:"stage"`
+	Status Status `json:"status"`
+	Text   string `json:"text,omitempty"`
+}
+
+// PodOnNode is a pod, as "namespace/name", and a node.
+type PodOnNode struct {
+	Pod  string `json:"pod"`
+	Node string `json:"node"`
+}
+
+// Report is a condition that the cluster's scheduler wrote.
+type Report struct {
+	Reason  string    `json:"reason,omitempty"`
+	Message string    `json:"message"`
+	Time    time.Time `json:"time,omitzero"`
+}
+
+// Warning stands for the warning events that have one reason and one kind of object.
+type Warning struct {
+	// Object and Message are those of the latest event.
+	Object  Object    `json:"object"`
+	Reason  string    `json:"reason"`
+	Message string    `json:"message"`
+	Count   int       `json:"count"`
+	Last    time.Time `json:"last,omitzero"`
+}
+
+// History is what earlier sessions of a trace say about a waiting job.
+type History struct {
+	// Periods holds the root causes in turn, the present one last.
+	Periods []Period `json:"periods"`
+	// Earlier is set if the job already waited in the first session looked at.
+	Earlier bool `json:"earlier,omitempty"`
+	// Sampled is set if only some sessions were explained, so that a brief
+	// cause between them may be missing.
+	Sampled bool `json:"sampled,omitempty"`
+	// Overtakers holds the first few of the Overtaken younger jobs that were
+	// given nodes while this one waited.
+	Overtakers []Overtaker `json:"overtakers,omitempty"`
+	Overtaken  int         `json:"overtaken,omitempty"`
+}
+
+// Period is a run of sessions with one root cause.
+type Period struct {
+	Code     Code      `json:"code"`
+	Headline string    `json:"headline"`
+	Session  uint64    `json:"session"`
+	Since    time.Time `json:"since"`
+}
+
+// Overtaker is a younger job that was placed first.
+type Overtaker struct {
+	Job     Object    `json:"job"`
+	Session uint64    `json:"session"`
+	Time    time.Time `json:"time"`
+}
+
+// Object refers to an object of the cluster.
+type Object struct {
+	Kind      string `json:"kind"`
+	APIGroup  string `json:"apiGroup,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+	// Owner is the top owner, if that is another object.
+	Owner *Object `json:"owner,omitempty"`
+}
+
+// ObjectFor returns the reference to key, without an owner.
+func ObjectFor(key cluster.Key) Object {
+	kind := key.Kind.GroupKind()
+	return Object{Kind: kind.Kind, APIGroup: kind.Group, Namespace: key.Namespace, Name: key.Name}
+}
+
+// Key returns the object's key in a cluster.
+func (o Object) Key() cluster.Key {
+	kind := o.Kind
+	if o.APIGroup != "" {
+		kind += "." + o.APIGroup
+	}
+	return cluster.Key{Kind: cluster.Kind(kind), Namespace: o.Namespace, Name: o.Name}
+}
+
+// Top returns the top owner, or o if it has none.
+func (o Object) Top() Object {
+	if o.Owner != nil {
+		return *o.Owner
+	}
+	return o
+}
+
+// String returns "namespace/name", or the name alone outside a namespace.
+func (o Object) String() string {
+	if o.Namespace == "" {
+		return o.Name
+	}
+	return o.Namespace + "/" + o.Name
+}

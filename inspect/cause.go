@@ -1,0 +1,165 @@
+package inspect
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// NoEvent is the Event of a cause that no event of the session decided.
+const NoEvent = -1
+
+// Cause is one thing that keeps a job from running.
+type Cause struct {
+	Code  Code  `json:"code"`
+	Stage Stage `json:"stage"`
+	// Summary is a sentence or two with the deciding numbers and names.
+	Summary string `json:"summary"`
+	// Headline is the cause in one clause, and Facts what it rests on.
+	Headline string   `json:"headline"`
+	Facts    []string `json:"facts,omitempty"`
+	// Objects holds the other parties, the one most to blame first.
+	Objects []Object `json:"objects,omitempty"`
+	// Event is the index of the session's event that decided it, or [NoEvent].
+	Event int `json:"event"`
+	// Next marks a cause that the job has yet to meet, found by probing.
+	Next bool `json:"next,omitempty"`
+	Outlook
+
+	// Plugin and Rule are the plugin that refused and its reason. Subject is
+	// what Rule documents: a queue, quota, role, gate, taint, claim or
+	// resource. For OtherScheduler it is the scheduler's name, and for the
+	// eviction causes the action.
+	Plugin  string     `json:"plugin,omitempty"`
+	Rule    trace.Code `json:"rule,omitempty"`
+	Subject string     `json:"subject,omitempty"`
+
+	// Limits holds the sums that failed. For PodsMissing it is one sum of
+	// pods: Wanted is the minimum, and Bound how many exist.
+	Limits []Limit `json:"limits,omitempty"`
+	// Pod is the pod that was refused, for causes from StageShare on.
+	Pod *BlockedPod `json:"pod,omitempty"`
+	// Nodes is set for the causes of StageNodes that tested any.
+	Nodes *NodeTally `json:"nodes,omitempty"`
+	// Spared holds, for EvictionBlocked, the rules that protect running pods.
+	Spared []Spared `json:"spared,omitempty"`
+
+	rank rank
+}
+
+// Limit is the failed test Wanted + Held + Reserved - Elastic <= Bound, in
+// cores, bytes, devices or pods.
+type Limit struct {
+	Resource corev1.ResourceName `json:"resource"`
+	Wanted   float64             `json:"wanted"`
+	Held     float64             `json:"held"`
+	Reserved float64             `json:"reserved"`
+	Elastic  float64             `json:"elastic"`
+	Bound    float64             `json:"bound"`
+	// Shortfall is by how much the sum passes Bound. At StageShare it is for
+	// one pod; the pods after it need more.
+	Shortfall float64     `json:"shortfall"`
+	Basis     trace.Basis `json:"basis,omitempty"`
+	// Holders is largest first.
+	Holders []Holder `json:"holders,omitempty"`
+	// Queues holds the other queues that lower Bound: by their guarantees or,
+	// for a share, by their own shares.
+	Queues []QueueAmount `json:"queues,omitempty"`
+}
+
+// Holder is a job's part of a limit.
+type Holder struct {
+	// Job is a PodGroup. It is zero in the last entry, which sums Others.
+	Job      Object  `json:"job,omitzero"`
+	Others   int     `json:"others,omitempty"`
+	Queue    string  `json:"queue,omitempty"`
+	Held     float64 `json:"held,omitempty"`
+	Reserved float64 `json:"reserved,omitempty"`
+	// Stuck is the root cause of a holder that waiting will never start:
+	// PodsMissing for a leftover PodGroup, PodTooLarge, and so on.
+	Stuck Code `json:"stuck,omitempty"`
+}
+
+// QueueAmount is a queue's guarantee or share of one resource.
+type QueueAmount struct {
+	Queue string  `json:"queue"`
+	Value float64 `json:"value"`
+}
+
+// BlockedPod is a pod that was refused, with those like it.
+type BlockedPod struct {
+	Name    string            `json:"name"`
+	Role    string            `json:"role,omitempty"`
+	Request cluster.Resources `json:"request"`
+	// Count is how many pods share its fate, itself included; Needed is how
+	// many of them the gang cannot do without, and at least 1.
+	Count  int `json:"count"`
+	Needed int `json:"needed"`
+	// After counts the job's pods that found a node before it.
+	After int `json:"after"`
+	// Pods holds all Count pods. Those of a job that has only a template are
+	// not in the cluster.
+	Pods []*cluster.Pod `json:"-"`
+}
+
+// NodeTally is what every rule, counted on its own, makes of the nodes.
+// Causes share it, so it must not be changed.
+type NodeTally struct {
+	Total int `json:"total"`
+	// Selected nodes match the pod's selector and required node affinity.
+	Selected int `json:"selected"`
+	// Rules is ordered by the number of nodes refused.
+	Rules []RuleCount `json:"rules"`
+	// Room covers the selected nodes, for each resource that some of them lack.
+	Room []Room `json:"room,omitempty"`
+	// Nearest holds the few nodes that come closest to taking the pod.
+	Nearest []NearMiss `json:"nearest,omitempty"`
+
+	Survey *scheduler.Survey `json:"-"`
+}
+
+// RuleCount counts the nodes that one rule refuses.
+type RuleCount struct {
+	Rule    trace.Code `json:"rule"`
+	Subject string     `json:"subject,omitempty"`
+	Plugin  string     `json:"plugin,omitempty"`
+	// Text completes "these nodes ...".
+	Text  string `json:"text"`
+	Nodes int    `json:"nodes"`
+	// Alone counts the nodes that nothing else refuses.
+	Alone int `json:"alone"`
+	// Examples names a few of the nodes, those counted in Alone first.
+	Examples []string `json:"examples"`
+}
+
+// Room is how much of one resource a set of nodes has.
+type Room struct {
+	Resource corev1.ResourceName `json:"resource"`
+	Wanted   float64             `json:"wanted"`
+	// Free is the sum over the nodes, MostFree the most on one, and Largest
+	// the most that one would have if empty.
+	Free     float64 `json:"free"`
+	MostFree float64 `json:"mostFree"`
+	Largest  float64 `json:"largest"`
+}
+
+// NearMiss is a node and all that keeps a pod from it.
+type NearMiss struct {
+	Node string `json:"node"`
+	// Lacks is what would have to be freed there.
+	Lacks cluster.Resources `json:"lacks,omitempty"`
+	// Reasons each complete "the node ...".
+	Reasons []string `json:"reasons"`
+}
+
+// Spared is a rule that keeps running pods from being evicted.
+type Spared struct {
+	// Plugin is empty for a rule of the action itself.
+	Plugin string     `json:"plugin,omitempty"`
+	Rule   trace.Code `json:"rule"`
+	Pods   int        `json:"pods"`
+	// Examples holds a few of the pods.
+	Examples []Object `json:"examples"`
+}
