@@ -81,6 +81,9 @@ type Origin struct {
 	TakenAt time.Time `json:"takenAt,omitzero"`
 	// Unread lists the kinds that were absent or forbidden.
 	Unread []Kind `json:"unread,omitempty"`
+	// HandWritten is set if no object came from an API server, so that a kind
+	// in Unread is more likely not to exist than to have been left out.
+	HandWritten bool `json:"handWritten,omitempty"`
 	// Namespace is set if namespaced kinds could be read only there.
 	Namespace string `json:"namespace,omitempty"`
 	// SchedulerDown, if set, says how the cluster's scheduler was seen not to run.

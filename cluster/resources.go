@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vcdebug/vcdebug/internal/text"
 )
 
 // Amount is a quantity of one resource in cores, bytes or devices. It is
@@ -41,4 +43,19 @@ func (r Resources) Lookup(name corev1.ResourceName) (float64, bool) {
 func (r Resources) Of(name corev1.ResourceName) float64 {
 	value, _ := r.Lookup(name)
 	return value
+}
+
+// String returns the amount in Kubernetes units, as in "16Gi memory".
+func (a Amount) String() string { return text.Amount(a.Name, a.Value) + " " + string(a.Name) }
+
+// String lists the amounts, as in "500m cpu, 16Gi memory".
+func (r Resources) String() string {
+	if len(r) == 0 {
+		return "nothing"
+	}
+	amounts := make([]string, len(r))
+	for i, amount := range r {
+		amounts[i] = amount.String()
+	}
+	return strings.Join(amounts, ", ")
 }

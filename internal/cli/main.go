@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/vcdebug/vcdebug/internal/text"
+)
+
+// exitStatus is the error of a command that has said all it has to say and
+// ends with this status.
+type exitStatus int
+
+const (
+	statusError       exitStatus = 1
+	statusInterrupted exitStatus = 130
+)
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// Main runs the process's command line and returns its exit status.
+func Main() int {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	go stopOnSignal(cancel)
+	root := newRootCommand()
+	return int(report(ctx, root.ExecuteContext(ctx), os.Stderr))
+}
+
+// stopOnSignal gives a command a moment to tidy up, and ends one that is busy
+// with work that takes no context. A second signal ends it at once.
+func stopOnSignal(cancel context.CancelFunc) {
+	const grace = 10 * time.Second
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	<-signals
+	cancel()
+	select {
+	case <-signals:
+	case <-time.After(grace):
+	}
+	os.Exit(int(statusInterrupted))
+}
+
+func report(ctx context.Context, err error, stderr io.Writer) exitStatus {
+	var status exitStatus
+	switch {
+	case err == nil || errors.As(err, &status):
+		return status
+	case ctx.Err() != nil && errors.Is(err, context.Canceled):
+		return statusInterrupted
+	}
+	fmt.Fprintln(stderr, text.TerminalOf(stderr).Bad("error:"), text.SafeLines(err.Error()))
+	return statusError
+}

@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected output of scripts and generated pages")
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"kubectl-vcdebug": func() { os.Exit(Main()) }})
+}
+
+// TestScripts runs the scenarios in testdata. Each has $FIXTURES and no kubeconfig.
+func TestScripts(t *testing.T) {
+	testscript.Run(t, scriptParams(t, "testdata"))
+}
+
+func scriptParams(t *testing.T, dir string) testscript.Params {
+	t.Helper()
+	fixtures, err := filepath.Abs("../../fixtures")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return testscript.Params{
+		Dir:                 dir,
+		UpdateScripts:       *update,
+		RequireExplicitExec: true,
+		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"status": status},
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("FIXTURES", fixtures)
+			env.Setenv("TZ", "UTC")
+			return nil
+		},
+	}
+}
+
+// status is the script command "status N PROGRAM ARGS...": exec, expecting
+// the exit status N.
+func status(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) < 2 {
+		ts.Fatalf("usage: status N PROGRAM ARGS...")
+	}
+	got := 0
+	if err := ts.Exec(args[1], args[2:]...); err != nil {
+		exit, ok := err.(interface{ ExitCode() int })
+		if !ok {
+			ts.Fatalf("%v", err)
+		}
+		got = exit.ExitCode()
+	}
+	if strconv.Itoa(got) != args[0] {
+		ts.Fatalf("exit status %d, want %s", got, args[0])
+	}
+}

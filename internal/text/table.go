@@ -1,0 +1,69 @@
+package text
+
+import (
+	"slices"
+	"strings"
+)
+
+// Table lays out rows in aligned columns. Cells may be coloured, and must
+// already be [Safe].
+type Table struct {
+	Header []string
+	// Right lists the columns, from 0, that align to the right.
+	Right  []int
+	Indent string
+	// Cut shortens a last column that does not fit, instead of wrapping it.
+	Cut  bool
+	rows [][]string
+}
+
+// Add appends a row.
+func (t *Table) Add(cells ...string) { t.rows = append(t.rows, cells) }
+
+// Len returns the number of rows, the header aside.
+func (t *Table) Len() int { return len(t.rows) }
+
+// Render returns the table's lines, each ending in a line break.
+func (t *Table) Render(term Terminal) string {
+	rows := t.rows
+	if len(t.Header) > 0 {
+		header := make([]string, len(t.Header))
+		for i, title := range t.Header {
+			header[i] = term.Dim(title)
+		}
+		rows = append([][]string{header}, rows...)
+	}
+	var widths []int
+	for _, row := range rows {
+		for i, cell := range row {
+			if i == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[i] = max(widths[i], Width(cell))
+		}
+	}
+	var out strings.Builder
+	for _, row := range rows {
+		out.WriteString(strings.TrimRight(t.line(row, widths, term.Width), " "))
+		out.WriteByte('\n')
+	}
+	return out.String()
+}
+
+func (t *Table) line(row []string, widths []int, width int) string {
+	const gap = "  "
+	line := t.Indent
+	for i, cell := range row {
+		switch {
+		case slices.Contains(t.Right, i):
+			line += PadLeft(cell, widths[i]) + gap
+		case i < len(widths)-1:
+			line += Pad(cell, widths[i]) + gap
+		case t.Cut && width > 0:
+			line += Truncate(cell, max(width-Width(line), narrowest))
+		default:
+			line = Hang(line, cell, width)
+		}
+	}
+	return line
+}

@@ -1,0 +1,7 @@
+//go:build !windows
+
+package text
+
+import "os"
+
+func enableEscapes(*os.File) bool { return true }
