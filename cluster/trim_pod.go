@@ -54,6 +54,13 @@ func trimContainer(c *corev1.Container, hostNetwork bool) corev1.Container {
 func trimTemplate(template *corev1.PodTemplateSpec) corev1.PodTemplateSpec {
 	spec := trimPodSpec(&template.Spec)
 	spec.NodeName = template.Spec.NodeName
+	if spec.Volumes != nil {
+		// The others stay as names, because a fix patches a volume by its index.
+		spec.Volumes = trimEach(template.Spec.Volumes, func(v *corev1.Volume) (corev1.Volume, bool) {
+			volume, _ := trimPodVolume(v)
+			return volume, true
+		})
+	}
 	return corev1.PodTemplateSpec{ObjectMeta: trimMeta(template.ObjectMeta), Spec: spec}
 }
 
