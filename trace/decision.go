@@ -1,0 +1,68 @@
+package trace
+
+import (
+	"iter"
+
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+)
+
+// Decision is a step that stood when its statement ended.
+type Decision struct {
+	// Kind is KindAllocate for a bind, KindPipeline or KindEvict.
+	Kind      Kind
+	Pod, Node string
+	// Commit is the index of the event that ended the statement.
+	Commit int
+}
+
+// Decisions yields the session's binds, evictions and promises of room, in
+// the order they were settled.
+func (s *Session) Decisions() iter.Seq[Decision] {
+	return func(yield func(Decision) bool) {
+		for i := range s.Events {
+			e := &s.Events[i]
+			statement, ok := e.Detail.(*Statement)
+			if !ok {
+				continue
+			}
+			for _, op := range statement.Operations {
+				stands := e.Kind == KindCommit || e.Kind == KindHold && op.Kind == KindPipeline
+				if stands && !yield(Decision{Kind: op.Kind, Pod: op.Pod, Node: op.Node, Commit: i}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// summarize fills in what a Summary says of s alone.
+func summarize(s *Session) Summary {
+	summary := Summary{ID: s.ID, Time: s.Input.Now, Duration: s.Timing.Total, Events: len(s.Events), Abridged: s.Abridged}
+	for d := range s.Decisions() {
+		switch d.Kind {
+		case KindAllocate:
+			summary.Binds++
+		case KindEvict:
+			summary.Evictions++
+		}
+	}
+	waiting := map[string]bool{}
+	for i := range s.Events {
+		if e := &s.Events[i]; leavesWaiting(e) {
+			waiting[e.Job] = true
+		}
+	}
+	summary.Waiting = len(waiting)
+	return summary
+}
+
+func leavesWaiting(e *Event) bool {
+	switch d := e.Detail.(type) {
+	case *Skip:
+		return d.Code == CodeQueueMissing && e.Job != ""
+	case *JobStatus:
+		short := d.Gang.Ready < d.Gang.Minimum && d.Phase != vcscheduling.PodGroupCompleted
+		return short || d.Gang.Pending+d.Gang.Pipelined > 0
+	}
+	return false
+}

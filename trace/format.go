@@ -1,0 +1,280 @@
+package trace
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"sync"
+	"time"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/vcdebug/vcdebug/trace/internal/wire"
+)
+
+// This file is the layout of a segment, as docs/trace-format.md describes it:
+//
+//	segment = header record* [index-record trailer]
+//	record  = length head checksum block*
+
+// FormatVersion is the version of the segments that a [Writer] writes.
+const FormatVersion = 1
+
+// SegmentSuffix ends the name of every file of a log.
+const SegmentSuffix = ".vctrace"
+
+const (
+	headerMagic  = "VCDTRACE"
+	trailerMagic = "VCDINDEX"
+	headerSize   = 24
+	trailerSize  = 16
+	lengthSize   = 2
+	checksumSize = 4
+
+	// maxBlock bounds a block, compressed or not.
+	maxBlock = 1 << 30
+	// maxNoteField keeps a note within what a head's length can express.
+	maxNoteField = 16 << 10
+)
+
+var (
+	le         = binary.LittleEndian
+	castagnoli = crc32.MakeTable(crc32.Castagnoli)
+)
+
+// A flaw is a fault in a segment's bytes, as opposed to a failure to read them.
+type flaw string
+
+func (f flaw) Error() string { return string(f) }
+
+const (
+	flawCut      flaw = "it ends within a record"
+	flawChecksum flaw = "a checksum does not match"
+	flawNoIndex  flaw = "it ends without its index"
+	flawIndex    flaw = "its index is damaged"
+	flawForeign  flaw = "it does not begin as a vcdebug trace does"
+)
+
+func asFlaw(err error) (flaw, bool) { return errors.AsType[flaw](err) }
+
+func malformed(what string, err error) flaw {
+	return flaw(fmt.Sprintf("%s cannot be decoded: %v", what, err))
+}
+
+// header returns a segment's first bytes; after is the last session before it.
+func header(after uint64) []byte {
+	h := le.AppendUint64(le.AppendUint32([]byte(headerMagic), FormatVersion), after)
+	return le.AppendUint32(h, crc32.Checksum(h, castagnoli))
+}
+
+func parseHeader(h []byte) (after uint64, err error) {
+	switch version := le.Uint32(h[8:]); {
+	case !bytes.HasPrefix(h, []byte(headerMagic)):
+		return 0, flawForeign
+	case le.Uint32(h[20:]) != crc32.Checksum(h[:20], castagnoli):
+		return 0, flawChecksum
+	case version != FormatVersion:
+		return 0, flaw(fmt.Sprintf("it has format version %d, and this release reads version %d: upgrade vcdebug", version, FormatVersion))
+	}
+	return le.Uint64(h[12:]), nil
+}
+
+func trailer(indexOffset int64) []byte {
+	return append(le.AppendUint64(nil, uint64(indexOffset)), trailerMagic...)
+}
+
+// A recordType says what a record holds. The list only grows at the end.
+type recordType uint8
+
+const (
+	recordSession recordType = iota + 1
+	recordResults
+	recordNote
+	recordIndex
+)
+
+// A head is the small part of a record: all that a list of sessions needs.
+type head struct {
+	kind recordType
+	// summary is whole for a session; results use its ID and Failed.
+	summary Summary
+	stamp   stamp
+	note    Note
+	// A session has an input block if its input changed, and a content block,
+	// its events, if they did. Results and the index have only content.
+	input, content block
+}
+
+// A stamp is what differs between sessions in which nothing changed.
+type stamp struct {
+	seed    uint64
+	takenAt time.Time
+	timing  Timing
+}
+
+// A block is a compressed message after a head. Its size is 0 if it is absent.
+type block struct {
+	size, checksum uint32
+	// offset is not stored: it follows from the record's.
+	offset int64
+}
+
+func (h *head) code(c *wire.Coder) {
+	switch wire.Uint(c, &h.kind); h.kind {
+	case recordSession:
+		h.codeSession(c)
+		h.input.code(c)
+		h.content.code(c)
+	case recordResults:
+		wire.Uint(c, &h.summary.ID)
+		wire.Int(c, &h.summary.Failed)
+		h.content.code(c)
+	case recordNote:
+		codeNote(c, &h.note)
+	case recordIndex:
+		h.content.code(c)
+	default:
+		c.Fail(fmt.Errorf("unknown record type %d", h.kind))
+	}
+}
+
+func (h *head) codeSession(c *wire.Coder) {
+	s, timing := &h.summary, &h.stamp.timing
+	wire.Uint(c, &s.ID)
+	wire.Time(c, &s.Time)
+	wire.Uint(c, &h.stamp.seed)
+	wire.Time(c, &h.stamp.takenAt)
+	for _, part := range [...]*time.Duration{&timing.Total, &timing.Filtering, &timing.Scoring, &timing.Choosing} {
+		wire.Int(c, part)
+	}
+	s.Duration = timing.Total
+	for _, count := range [...]*int{&s.Events, &s.Binds, &s.Evictions, &s.Waiting, &s.Changed} {
+		wire.Int(c, count)
+	}
+	wire.Bool(c, &s.Repeats)
+	wire.Bool(c, &s.Abridged)
+}
+
+func (b *block) code(c *wire.Coder) {
+	if wire.Uint(c, &b.size); b.size > 0 {
+		wire.Uint(c, &b.checksum)
+	}
+	if b.size > maxBlock {
+		c.Fail(errBlockTooLarge)
+	}
+}
+
+func codeNote(c *wire.Coder, n *Note) {
+	wire.Text(c, &n.Kind)
+	wire.Time(c, &n.Time)
+	wire.Text(c, &n.Subject)
+	wire.Text(c, &n.Text)
+	wire.Uint(c, &n.After)
+	wire.Uint(c, &n.Missing)
+}
+
+func codeResults(c *wire.Coder, results *[]Result) {
+	wire.List(c, results, func(c *wire.Coder, r *Result) {
+		wire.Uint(c, &r.Session)
+		wire.Uint(c, &r.Kind)
+		wire.Text(c, &r.Pod)
+		wire.Word(c, &r.Node)
+		wire.Time(c, &r.Time)
+		wire.Word(c, &r.Error)
+	})
+}
+
+// A record is a head and its place in a segment.
+type record struct {
+	head
+	offset, end int64
+}
+
+// parseRecord decodes a head, given with its length, that stands at offset.
+func parseRecord(framed []byte, offset int64) (*record, error) {
+	r, c := &record{offset: offset}, wire.NewDecoder(framed[lengthSize:])
+	if r.code(c); c.Finish() != nil {
+		return nil, malformed("a record", c.Err())
+	}
+	r.input.offset = offset + int64(len(framed)) + checksumSize
+	r.content.offset = r.input.offset + int64(r.input.size)
+	r.end = r.content.offset + int64(r.content.size)
+	return r, nil
+}
+
+// frame returns the head with its length, as the index holds it too.
+func (h *head) frame() []byte {
+	var c wire.Coder
+	h.code(&c)
+	message := c.Message()
+	return append(le.AppendUint16(nil, uint16(len(message))), message...)
+}
+
+// headChecksum covers the offset too, so that a record is valid in one place.
+func headChecksum(framed []byte, offset int64) uint32 {
+	return crc32.Update(crc32.Checksum(le.AppendUint64(nil, uint64(offset)), castagnoli), castagnoli, framed)
+}
+
+// A draft is a record that is ready but for its place.
+type draft struct{ framed, input, content []byte }
+
+var errBlockTooLarge = fmt.Errorf("a block exceeds the limit of %d GiB", maxBlock>>30)
+
+// newDraft compresses the messages, of which either may be nil.
+func newDraft(h head, input, content []byte) (d draft, err error) {
+	if max(len(input), len(content)) > maxBlock-maxBlock/64 { // Compression can add a little.
+		return d, errBlockTooLarge
+	}
+	d.input, h.input = pack(input)
+	d.content, h.content = pack(content)
+	d.framed = h.frame()
+	return d, nil
+}
+
+func pack(message []byte) ([]byte, block) {
+	if message == nil {
+		return nil, block{}
+	}
+	packed := compress(message)
+	return packed, block{size: uint32(len(packed)), checksum: crc32.Checksum(packed, castagnoli)}
+}
+
+func (d draft) size() int64 {
+	return int64(len(d.framed) + checksumSize + len(d.input) + len(d.content))
+}
+
+func (d draft) bytesAt(offset int64) []byte {
+	whole := append(make([]byte, 0, d.size()), d.framed...)
+	whole = le.AppendUint32(whole, headChecksum(d.framed, offset))
+	return append(append(whole, d.input...), d.content...)
+}
+
+// The constructors fail only on invalid options.
+var (
+	compressor = sync.OnceValue(func() *zstd.Encoder {
+		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false),
+			zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20))
+		return encoder
+	})
+	decompressor = sync.OnceValue(func() *zstd.Decoder {
+		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxBlock))
+		return decoder
+	})
+)
+
+func compress(message []byte) []byte {
+	return compressor().EncodeAll(message, make([]byte, 0, len(message)/8+64))
+}
+
+func decompress(packed []byte) ([]byte, error) {
+	message, err := decompressor().DecodeAll(packed, nil)
+	if errors.Is(err, zstd.ErrDecoderSizeExceeded) {
+		err = errBlockTooLarge
+	}
+	if err != nil {
+		return nil, malformed("a block", err)
+	}
+	return message, nil
+}

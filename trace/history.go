@@ -1,0 +1,151 @@
+package trace
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// History is a list of sessions: a [Log], or a [Memory]. Its methods are safe
+// for concurrent use, and what they return must not be changed.
+type History interface {
+	// Summaries lists the sessions by ascending ID.
+	Summaries() []Summary
+	// Session returns one session. Sessions that are read one after another
+	// share the objects that did not change between them.
+	Session(id uint64) (*Session, error)
+	// Events is Session for a caller that needs no more of the input than
+	// its time and seed, and costs much less.
+	Events(id uint64) (*Session, error)
+	// Results returns what became of a session's binds and evictions.
+	Results(id uint64) ([]Result, error)
+	// Notes lists what happened between sessions, in order.
+	Notes() []Note
+	// Damage lists what has so far been found unreadable.
+	Damage() []Damage
+}
+
+// ErrNoSession reports a session that a History does not hold, or no longer.
+var ErrNoSession = errors.New("no such session")
+
+// Summary is what a list of sessions shows of one.
+type Summary struct {
+	ID       uint64        `json:"id"`
+	Time     time.Time     `json:"time"`
+	Duration time.Duration `json:"nanoseconds"`
+	Events   int           `json:"events"`
+	// Binds and Evictions count decisions, and Failed those that the API
+	// server then refused.
+	Binds     int `json:"binds"`
+	Evictions int `json:"evictions"`
+	Failed    int `json:"failed"`
+	// Waiting counts the jobs that end the session short of pods on nodes.
+	Waiting int `json:"waiting"`
+	// Changed counts the objects put or removed since the previous session.
+	Changed int `json:"changed"`
+	// Repeats is set if the events are those of the previous session.
+	Repeats  bool `json:"repeats"`
+	Abridged bool `json:"abridged"`
+}
+
+// Result is the API server's answer to a bind or an eviction.
+type Result struct {
+	// Session is the session that decided it.
+	Session uint64 `json:"session"`
+	// Kind is KindAllocate for a bind, or KindEvict.
+	Kind Kind      `json:"kind"`
+	Pod  string    `json:"pod"`
+	Node string    `json:"node"`
+	Time time.Time `json:"time"`
+	// Error is empty if it took effect.
+	Error string `json:"error,omitempty"`
+}
+
+// Note is something that happened outside a session.
+type Note struct {
+	Kind NoteKind  `json:"kind"`
+	Time time.Time `json:"time"`
+	// Subject is the pod, job or file concerned, if any.
+	Subject string `json:"subject,omitempty"`
+	Text    string `json:"text"`
+	// After is the last session before the note. The writer sets it.
+	After uint64 `json:"after"`
+	// Missing counts the sessions after After that a gap stands for.
+	Missing uint64 `json:"missing,omitempty"`
+}
+
+// NoteKind says what a Note is about.
+type NoteKind string
+
+// The kinds of note.
+const (
+	NoteGap           NoteKind = "gap"           // Sessions or results were not recorded.
+	NoteConfiguration NoteKind = "configuration" // A configuration was loaded or refused.
+	NoteScheduler     NoteKind = "scheduler"     // The scheduler started, stopped, or won or lost its lease.
+	NoteShadow        NoteKind = "shadow"        // The cluster's scheduler did otherwise than its shadow.
+	NoteCapture       NoteKind = "capture"       // How the capture of another process went.
+)
+
+// Damage is a part of a log that cannot be read.
+type Damage struct {
+	Segment string `json:"segment"`
+	Offset  int64  `json:"offset"`
+	Reason  string `json:"reason"`
+	// First to Last are the sessions lost with it. First is 0 if there are
+	// none, and Last if the log does not say where the loss ends.
+	First uint64 `json:"first,omitempty"`
+	Last  uint64 `json:"last,omitempty"`
+	// Unfinished marks the end of the newest segment, which a writer may yet
+	// complete.
+	Unfinished bool `json:"unfinished,omitempty"`
+}
+
+func (d Damage) Error() string {
+	lost := fmt.Sprintf("sessions %d to %d are lost", d.First, d.Last)
+	switch {
+	case d.First == 0:
+		lost = "no session is lost"
+	case d.Last == 0:
+		lost = fmt.Sprintf("any session from %d on is lost", d.First)
+	case d.First == d.Last:
+		lost = fmt.Sprintf("session %d is lost", d.First)
+	}
+	return fmt.Sprintf("segment %s, byte %d: %s; %s", d.Segment, d.Offset, d.Reason, lost)
+}
+
+// Latest returns the newest session that can be read.
+func Latest(h History) (*Session, error) {
+	var newest error
+	for _, summary := range slices.Backward(h.Summaries()) {
+		s, err := h.Session(summary.ID)
+		if !errors.As(err, new(Damage)) {
+			return s, err
+		}
+		newest = cmp.Or(newest, err)
+	}
+	if damage := h.Damage(); newest == nil && len(damage) > 0 {
+		newest = damage[0]
+	}
+	if newest != nil {
+		return nil, fmt.Errorf("no session of the trace can be read: %w", newest)
+	}
+	return nil, fmt.Errorf("%w: the trace holds none yet", ErrNoSession)
+}
+
+// find returns the place of a session among summaries.
+func find(summaries []Summary, id uint64) (int, error) {
+	at, found := slices.BinarySearchFunc(summaries, id, byID)
+	switch {
+	case found:
+		return at, nil
+	case len(summaries) == 0:
+		return 0, fmt.Errorf("%w: the trace holds none yet", ErrNoSession)
+	case at > 0 && at < len(summaries):
+		return 0, fmt.Errorf("%w: %d lies in a gap between %d and %d", ErrNoSession, id, summaries[at-1].ID, summaries[at].ID)
+	}
+	return 0, fmt.Errorf("%w: %d; the trace holds %d to %d", ErrNoSession, id, summaries[0].ID, summaries[len(summaries)-1].ID)
+}
+
+func byID(s Summary, id uint64) int { return cmp.Compare(s.ID, id) }

@@ -1,0 +1,235 @@
+package trace
+
+import (
+	"encoding/json"
+	"math/bits"
+	"slices"
+	"sync"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/trace/internal/wire"
+)
+
+// maxCheckpoints bounds the inputs that a Log keeps. They share their objects.
+const maxCheckpoints = 32
+
+// A cache holds what the next session to be read is likely to need.
+type cache struct {
+	sync.Mutex
+	// checkpoints are of one segment, least recently used first.
+	segment     *segment
+	checkpoints []checkpoint
+	// events were decoded from eventsAt.
+	events   *Session
+	eventsAt place
+}
+
+// A checkpoint is the input after a number of a segment's input blocks.
+type checkpoint struct {
+	inputs  int
+	cluster *cluster.Cluster
+	setting
+}
+
+func (l *Log) locate(id uint64) (Summary, entry, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	at, err := find(l.summaries, id)
+	if err != nil {
+		return Summary{}, entry{}, err
+	}
+	return l.summaries[at], l.entries[at], nil
+}
+
+func (l *Log) open(s *segment) (*segmentReader, error) {
+	l.mu.Lock()
+	size := s.size
+	l.mu.Unlock()
+	return openSegment(l.fsys, s.name, size)
+}
+
+// Session implements [History]. If the session is damaged, the error is a [Damage].
+func (l *Log) Session(id uint64) (*Session, error) {
+	summary, e, err := l.locate(id)
+	if err != nil {
+		return nil, err
+	}
+	s, err := l.events(summary, e)
+	if err != nil {
+		return nil, err
+	}
+	in, err := l.input(e)
+	if err != nil {
+		return nil, err
+	}
+	s.Input.Cluster, s.Input.Setup, s.Input.CutOffs, s.Origin = in.cluster, in.Setup, in.CutOffs, in.Origin
+	s.Origin.TakenAt = e.takenAt
+	return s, nil
+}
+
+// Events implements [History].
+func (l *Log) Events(id uint64) (*Session, error) {
+	summary, e, err := l.locate(id)
+	if err != nil {
+		return nil, err
+	}
+	return l.events(summary, e)
+}
+
+func (l *Log) events(summary Summary, e entry) (*Session, error) {
+	l.cache.Lock()
+	defer l.cache.Unlock()
+	if at := (place{e.segment, e.events}); l.cache.eventsAt != at {
+		decoded, err := load(l, at, "a session's events", decodeEvents)
+		if err != nil {
+			return nil, err
+		}
+		l.cache.events, l.cache.eventsAt = decoded, at
+	}
+	s := *l.cache.events
+	s.ID, s.Timing, s.Input.Now, s.Input.Seed = summary.ID, e.timing, summary.Time, e.seed
+	return &s, nil
+}
+
+// load reads and decodes a single block.
+func load[T any](l *Log, at place, what string, decode func([]byte) (T, error)) (value T, err error) {
+	r, err := l.open(at.segment)
+	if err == nil {
+		defer r.close()
+		value, err = decodeBlock(r, at.block, what, decode)
+	}
+	if err != nil {
+		err = l.blame(at.segment, at.offset, err)
+	}
+	return value, err
+}
+
+func decodeBlock[T any](r *segmentReader, b block, what string, decode func([]byte) (T, error)) (value T, err error) {
+	message, err := r.message(b)
+	if err != nil {
+		return value, err
+	}
+	if value, err = decode(message); err != nil {
+		err = malformed(what, err)
+	}
+	return value, err
+}
+
+// Results implements [History].
+func (l *Log) Results(id uint64) ([]Result, error) {
+	if _, _, err := l.locate(id); err != nil {
+		return nil, err
+	}
+	l.mu.Lock()
+	places := l.results[id].places
+	l.mu.Unlock()
+	var all []Result
+	for _, at := range places {
+		some, err := load(l, at, "a list of results", decodeResults)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, some...)
+	}
+	return all, nil
+}
+
+func decodeResults(message []byte) (results []Result, err error) {
+	c := wire.NewDecoder(message)
+	codeResults(c, &results)
+	return results, c.Finish()
+}
+
+// input builds a session's input from the nearest checkpoint before it.
+func (l *Log) input(e entry) (checkpoint, error) {
+	l.cache.Lock()
+	defer l.cache.Unlock()
+	at := l.cache.nearest(e)
+	if at.inputs == e.inputs {
+		return at, nil
+	}
+	l.mu.Lock()
+	blocks := e.segment.inputs[at.inputs:e.inputs]
+	l.mu.Unlock()
+	r, err := l.open(e.segment)
+	if err != nil {
+		return at, l.blame(e.segment, blocks[0].offset, err)
+	}
+	defer r.close()
+	if len(blocks) > 1 {
+		r.ahead = readAhead
+	}
+	var pending []cluster.Delta
+	for i, b := range blocks {
+		delta, err := decodeBlock(r, b, "a session's input", at.advance)
+		if err != nil {
+			return at, l.blame(e.segment, b.offset, err)
+		}
+		pending = append(pending, delta)
+		// Checkpoints 1, 2, 4... blocks back make stepping backwards cheap too.
+		if left := uint(len(blocks) - 1 - i); at.inputs == 1 || bits.OnesCount(left) <= 1 {
+			at.cluster, pending = at.cluster.Apply(combine(pending)), nil
+			l.cache.keep(at)
+		}
+	}
+	return at, nil
+}
+
+// advance moves the checkpoint past one block, but for the delta it returns.
+func (at *checkpoint) advance(message []byte) (cluster.Delta, error) {
+	change, err := decodeInput(message)
+	if err == nil && change.setting != "" {
+		at.setting = setting{}
+		err = json.Unmarshal([]byte(change.setting), &at.setting)
+	}
+	at.inputs++
+	return change.Delta, err
+}
+
+// combine returns one delta with the effect of several, as applying a delta
+// takes time in proportion to the cluster.
+func combine(deltas []cluster.Delta) (all cluster.Delta) {
+	if len(deltas) == 1 {
+		return deltas[0]
+	}
+	settled := map[cluster.Key]bool{}
+	for _, delta := range slices.Backward(deltas) {
+		for _, o := range delta.Put {
+			if key := cluster.KeyOf(o); !settled[key] {
+				settled[key], all.Put = true, append(all.Put, o)
+			}
+		}
+		for _, key := range delta.Remove {
+			if !settled[key] {
+				settled[key], all.Remove = true, append(all.Remove, key)
+			}
+		}
+	}
+	return all
+}
+
+func (c *cache) nearest(e entry) (best checkpoint) {
+	if c.segment != e.segment {
+		c.segment, c.checkpoints = e.segment, nil
+	}
+	for _, at := range c.checkpoints {
+		if at.inputs <= e.inputs && at.inputs > best.inputs {
+			best = at
+		}
+	}
+	if best.inputs > 0 {
+		c.keep(best)
+	}
+	return best
+}
+
+// keep makes at the most recently used. The segment's first input always
+// stays, as it is the dearest to decode.
+func (c *cache) keep(at checkpoint) {
+	c.checkpoints = slices.DeleteFunc(c.checkpoints, func(old checkpoint) bool { return old.inputs == at.inputs })
+	if len(c.checkpoints) == maxCheckpoints {
+		oldest := slices.IndexFunc(c.checkpoints, func(old checkpoint) bool { return old.inputs > 1 })
+		c.checkpoints = slices.Delete(c.checkpoints, oldest, oldest+1)
+	}
+	c.checkpoints = append(c.checkpoints, at)
+}

@@ -1,0 +1,89 @@
+package trace
+
+import (
+	"reflect"
+	"slices"
+	"sync"
+)
+
+// Memory is a [History] of sessions that were never written down. Its zero
+// value is empty.
+type Memory struct {
+	mu        sync.Mutex
+	summaries []Summary
+	sessions  []*Session
+	last      uint64
+}
+
+var _ History = (*Memory)(nil)
+
+// NewMemory returns a History of the given sessions, as if by [Memory.Add].
+func NewMemory(sessions ...*Session) *Memory {
+	m := new(Memory)
+	for _, s := range sessions {
+		m.Add(s)
+	}
+	return m
+}
+
+// Add appends s and sets its ID, unless that is already above all others.
+func (m *Memory) Add(s *Session) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if s.ID <= m.last {
+		s.ID = m.last + 1
+	}
+	summary := summarize(s)
+	if len(m.sessions) > 0 {
+		previous := m.sessions[len(m.sessions)-1]
+		delta := changes(previous.Input.Cluster, s.Input.Cluster)
+		summary.Changed = len(delta.Put) + len(delta.Remove)
+		summary.Repeats = sameEvents(previous, s)
+	}
+	m.last, m.summaries, m.sessions = s.ID, append(m.summaries, summary), append(m.sessions, s)
+}
+
+func sameEvents(a, b *Session) bool {
+	return reflect.DeepEqual(a.Events, b.Events) && slices.Equal(a.Nodes, b.Nodes) && reflect.DeepEqual(a.Refusals, b.Refusals)
+}
+
+// Keep drops all but the newest n sessions.
+func (m *Memory) Keep(n int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	drop := max(0, len(m.sessions)-max(n, 0))
+	m.summaries, m.sessions = m.summaries[drop:], slices.Delete(m.sessions, 0, drop)
+}
+
+// Summaries implements [History].
+func (m *Memory) Summaries() []Summary {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clip(m.summaries)
+}
+
+// Session implements [History].
+func (m *Memory) Session(id uint64) (*Session, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	at, err := find(m.summaries, id)
+	if err != nil {
+		return nil, err
+	}
+	return m.sessions[at], nil
+}
+
+// Events implements [History].
+func (m *Memory) Events(id uint64) (*Session, error) { return m.Session(id) }
+
+// Results implements [History]. Nothing acts on these sessions, so it has none.
+func (m *Memory) Results(id uint64) ([]Result, error) {
+	_, err := m.Session(id)
+	return nil, err
+}
+
+// Notes implements [History].
+func (m *Memory) Notes() []Note { return nil }
+
+// Damage implements [History].
+func (m *Memory) Damage() []Damage { return nil }

@@ -1,0 +1,210 @@
+package trace
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+)
+
+// readAhead is how much a scan fetches at once: over a network, each read is
+// a round trip.
+const readAhead = 256 << 10
+
+// A segmentReader reads the first size bytes of one segment.
+type segmentReader struct {
+	file fs.File
+	at   io.ReaderAt
+	size int64
+	// ahead is the least that is fetched; window holds it, from start on.
+	ahead  int64
+	start  int64
+	window []byte
+}
+
+func openSegment(fsys fs.FS, name string, size int64) (*segmentReader, error) {
+	file, err := fsys.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	at, ok := file.(io.ReaderAt)
+	if !ok {
+		return nil, errors.Join(fmt.Errorf("segment %s is not an io.ReaderAt", name), file.Close())
+	}
+	return &segmentReader{file: file, at: at, size: size}, nil
+}
+
+func (r *segmentReader) close() { _ = r.file.Close() } // Nothing was written.
+
+func (r *segmentReader) bytes(offset, length int64) ([]byte, error) {
+	if offset < 0 || length > r.size-offset {
+		return nil, flawCut
+	}
+	if offset < r.start || offset+length > r.start+int64(len(r.window)) {
+		window := make([]byte, min(max(length, r.ahead), r.size-offset))
+		n, err := r.at.ReadAt(window, offset)
+		if int64(n) < length {
+			if err == nil || errors.Is(err, io.EOF) {
+				err = flawCut
+			}
+			return nil, err
+		}
+		r.start, r.window = offset, window[:n]
+	}
+	return r.window[offset-r.start:][:length], nil
+}
+
+func (r *segmentReader) header() (after uint64, err error) {
+	h, err := r.bytes(0, headerSize)
+	if err != nil {
+		return 0, err
+	}
+	return parseHeader(h)
+}
+
+// record returns the record at offset, if the segment holds all of it. Its
+// blocks are checked when they are read.
+func (r *segmentReader) record(offset int64) (*record, error) {
+	length, err := r.bytes(offset, lengthSize)
+	if err != nil {
+		return nil, err
+	}
+	framedSize := lengthSize + int64(le.Uint16(length))
+	whole, err := r.bytes(offset, framedSize+checksumSize)
+	if err != nil {
+		return nil, err
+	}
+	if le.Uint32(whole[framedSize:]) != headChecksum(whole[:framedSize], offset) {
+		return nil, flawChecksum
+	}
+	found, err := parseRecord(whole[:framedSize], offset)
+	if err == nil && found.end > r.size {
+		return nil, flawCut
+	}
+	return found, err
+}
+
+func (r *segmentReader) packed(b block) ([]byte, error) {
+	packed, err := r.bytes(b.offset, int64(b.size))
+	if err == nil && crc32.Checksum(packed, castagnoli) != b.checksum {
+		return nil, flawChecksum
+	}
+	return packed, err
+}
+
+func (r *segmentReader) message(b block) ([]byte, error) {
+	packed, err := r.packed(b)
+	if err != nil {
+		return nil, err
+	}
+	return decompress(packed)
+}
+
+// index returns the records of a closed segment without reading them.
+func (r *segmentReader) index() ([]*record, error) {
+	end, err := r.bytes(r.size-trailerSize, trailerSize)
+	if err != nil {
+		return nil, err
+	}
+	if !bytes.HasSuffix(end, []byte(trailerMagic)) {
+		return nil, flawNoIndex
+	}
+	index, err := r.record(int64(le.Uint64(end)))
+	if err != nil {
+		return nil, err
+	}
+	if index.kind != recordIndex || index.end != r.size-trailerSize {
+		return nil, flawIndex
+	}
+	heads, err := r.message(index.content)
+	if err != nil {
+		return nil, err
+	}
+	return parseIndex(heads, index.offset)
+}
+
+// parseIndex lays the heads end to end; they must reach the index exactly.
+func parseIndex(heads []byte, indexOffset int64) ([]*record, error) {
+	var records []*record
+	offset := int64(headerSize)
+	for len(heads) >= lengthSize && offset < indexOffset {
+		size := min(lengthSize+int(le.Uint16(heads)), len(heads))
+		next, err := parseRecord(heads[:size], offset)
+		if err != nil {
+			return nil, err
+		}
+		records, offset, heads = append(records, next), next.end, heads[size:]
+	}
+	if len(heads) > 0 || offset != indexOffset {
+		return nil, flawIndex
+	}
+	return records, nil
+}
+
+// A reading is what one pass over a segment found.
+type reading struct {
+	// after is the header's, if the pass began there and end is beyond it.
+	after   uint64
+	records []*record
+	// end is where the pass stopped, and flaw why, unless the bytes ran out.
+	end  int64
+	flaw flaw
+	// closed is set if the pass reached the index, so that no record follows.
+	closed bool
+}
+
+// read returns the records from an offset on: 0, or the end of an earlier pass.
+func (r *segmentReader) read(from int64) (reading, error) {
+	pass := reading{end: from}
+	err := r.fill(&pass)
+	if f, ok := asFlaw(err); ok {
+		pass.flaw, err = f, nil
+	}
+	return pass, err
+}
+
+func (r *segmentReader) fill(pass *reading) (err error) {
+	if pass.end == 0 {
+		if pass.after, err = r.header(); err != nil {
+			return err
+		}
+		pass.end = headerSize
+		if pass.records, err = r.index(); err == nil {
+			pass.end, pass.closed = r.size, true
+		}
+		if _, damaged := asFlaw(err); !damaged {
+			return err
+		}
+	}
+	return r.scan(pass)
+}
+
+func (r *segmentReader) scan(pass *reading) error {
+	r.ahead = readAhead
+	for pass.end < r.size {
+		next, err := r.record(pass.end)
+		if err != nil {
+			return err
+		}
+		if next.kind == recordIndex {
+			return r.finish(pass, next)
+		}
+		pass.records, pass.end = append(pass.records, next), next.end
+	}
+	return nil
+}
+
+func (r *segmentReader) finish(pass *reading, index *record) error {
+	pass.closed = true
+	if index.end+trailerSize > r.size {
+		return flawCut
+	}
+	_, err := r.index()
+	if _, damaged := asFlaw(err); damaged {
+		return flawIndex
+	}
+	pass.end = r.size
+	return err
+}

@@ -1,0 +1,283 @@
+package trace
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace/internal/wire"
+)
+
+// WriterOptions size a log. The zero value keeps everything.
+type WriterOptions struct {
+	// Retention bounds the bytes of all segments, and their sessions to about
+	// a million. The oldest segments are deleted to stay within it.
+	Retention int64
+	// SegmentSize is the size past which a new segment begins. The default is
+	// 16 MiB, or an eighth of Retention if that is less.
+	SegmentSize int64
+}
+
+// Stats describes a Writer's work.
+type Stats struct {
+	// Bytes and Segments are what the folder holds.
+	Bytes    int64
+	Segments int
+	// Written, Sessions and Lost count since the Writer was made: the bytes
+	// and sessions written, and the sessions that went into gaps.
+	Written        int64
+	Sessions, Lost uint64
+}
+
+// Writer appends to the log in a folder, and is safe for concurrent use.
+//
+// A call that fails, as on a full disk, leaves the log sound and the Writer
+// usable: the next call that succeeds first records a [NoteGap].
+type Writer struct {
+	mu     sync.Mutex
+	folder *folder
+	// previous is the last session written, which the next is compared with.
+	previous written
+	// The sessions after folder.last and before next are missing.
+	next  uint64
+	loss  loss
+	stats Stats
+}
+
+type written struct {
+	cluster *cluster.Cluster
+	setting string
+	events  []byte
+}
+
+// A loss is what has failed since the last gap was recorded.
+type loss struct {
+	cause          error
+	results, notes int
+}
+
+// NewWriter opens the log in dir, which it creates if need be. Sessions are
+// numbered on from those already there. If the previous writer was killed, its
+// last, partial record is dropped.
+func NewWriter(dir string, options WriterOptions) (*Writer, error) {
+	f, err := openFolder(dir, options)
+	if err != nil {
+		return nil, fmt.Errorf("open the trace in %s: %w", dir, err)
+	}
+	w := &Writer{folder: f, next: f.last + 1}
+	if f.current != nil {
+		// A failure is recorded later, as a gap.
+		_ = w.AppendNote(Note{Kind: NoteScheduler, Text: "the previous writer stopped without closing the trace"})
+	}
+	return w, nil
+}
+
+// NextID returns the least ID that the next session may have.
+func (w *Writer) NextID() uint64 {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.next
+}
+
+// Stats returns the Writer's figures.
+func (w *Writer) Stats() Stats {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	stats := w.stats
+	stats.Bytes, stats.Segments = w.folder.usage()
+	stats.Written = w.folder.written
+	return stats
+}
+
+// Append records s, and sets its ID if that is 0. The IDs that s passes over
+// are recorded as a gap.
+func (w *Writer) Append(s *Session) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if s.ID == 0 {
+		s.ID = w.next
+	}
+	if s.ID < w.next {
+		return fmt.Errorf("record session %d: the trace has already reached %d", s.ID, w.next-1)
+	}
+	w.stats.Lost += s.ID - w.next
+	w.next = s.ID
+	err := w.writeSession(s)
+	if w.next++; err != nil {
+		w.stats.Lost++
+		w.loss.cause = err
+		return fmt.Errorf("record session %d: %w", s.ID, err)
+	}
+	w.stats.Sessions++
+	return nil
+}
+
+func (w *Writer) writeSession(s *Session) error {
+	if err := s.checkTables(); err != nil {
+		return err
+	}
+	setting, err := settingOf(s)
+	if err != nil {
+		return err
+	}
+	now := written{s.Input.Cluster, setting, eventsMessage(s)}
+	delta := changes(w.previous.cluster, now.cluster)
+	h := head{kind: recordSession, summary: summarize(s), stamp: stamp{s.Input.Seed, s.Origin.TakenAt, s.Timing}}
+	h.summary.Changed = len(delta.Put) + len(delta.Remove)
+	h.summary.Repeats = bytes.Equal(now.events, w.previous.events)
+	if err := w.markGap(); err != nil {
+		return err
+	}
+	err = w.folder.writeSession(s.ID, func(whole bool) (draft, int, error) { return w.draft(h, now, delta, whole) })
+	if err == nil {
+		w.previous = now
+	}
+	return err
+}
+
+// draft returns a session's record, whole or as it differs from the previous
+// one, and counts the objects in it.
+func (w *Writer) draft(h head, now written, delta cluster.Delta, whole bool) (d draft, objects int, err error) {
+	change, events := &inputChange{now.setting, delta}, now.events
+	if whole {
+		change.Delta = cluster.Delta{Put: slices.Collect(now.cluster.All())}
+	} else {
+		if now.setting == w.previous.setting {
+			change.setting = ""
+		}
+		if h.summary.Repeats {
+			events = nil
+		}
+	}
+	var input []byte
+	if !change.empty() {
+		if input, err = inputMessage(change); err != nil {
+			return d, 0, err
+		}
+	}
+	d, err = newDraft(h, input, events)
+	return d, len(change.Put), err
+}
+
+// AppendResults records what became of binds and evictions.
+func (w *Writer) AppendResults(results ...Result) error {
+	bySession := map[uint64][]Result{}
+	for _, r := range results {
+		bySession[r.Session] = append(bySession[r.Session], r)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	left := len(results)
+	for _, id := range slices.Sorted(maps.Keys(bySession)) {
+		if err := w.writeResults(id, bySession[id]); err != nil {
+			w.loss.cause, w.loss.results = err, w.loss.results+left
+			return fmt.Errorf("record the results of session %d: %w", id, err)
+		}
+		left -= len(bySession[id])
+	}
+	return nil
+}
+
+func (w *Writer) writeResults(id uint64, results []Result) error {
+	if err := w.markGap(); err != nil {
+		return err
+	}
+	h := head{kind: recordResults, summary: Summary{ID: id}}
+	for _, r := range results {
+		if r.Error != "" {
+			h.summary.Failed++
+		}
+	}
+	var c wire.Coder
+	codeResults(&c, &results)
+	return w.folder.writeOther(h, c.Message())
+}
+
+// AppendNote records n after the sessions so far; without a Time, as of now.
+// A note's Missing uses up that many IDs. Text beyond 16 KiB is cut off.
+func (w *Writer) AppendNote(n Note) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	err := w.markGap()
+	if err == nil {
+		err = w.writeNote(n)
+	}
+	w.next, w.stats.Lost = w.next+n.Missing, w.stats.Lost+n.Missing
+	if err != nil {
+		w.loss.cause = err
+		w.loss.notes++
+		return fmt.Errorf("record a note: %w", err)
+	}
+	return nil
+}
+
+func (w *Writer) writeNote(n Note) error {
+	if n.Time.IsZero() {
+		n.Time = time.Now()
+	}
+	n.After = w.folder.last
+	n.Kind, n.Subject, n.Text = NoteKind(clip(string(n.Kind))), clip(n.Subject), clip(n.Text)
+	if err := w.folder.writeOther(head{kind: recordNote, note: n}, nil); err != nil {
+		return err
+	}
+	w.folder.last += n.Missing
+	return nil
+}
+
+func clip(s string) string {
+	if len(s) <= maxNoteField {
+		return s
+	}
+	return strings.ToValidUTF8(s[:maxNoteField], "")
+}
+
+// markGap records what was lost since the last record, if anything was.
+func (w *Writer) markGap() error {
+	missing := w.next - 1 - w.folder.last
+	if missing == 0 && w.loss == (loss{}) {
+		return nil
+	}
+	if err := w.writeNote(Note{Kind: NoteGap, Missing: missing, Text: w.loss.String()}); err != nil {
+		return err
+	}
+	w.loss = loss{}
+	return nil
+}
+
+func (l loss) String() string {
+	why := cmp.Or(l.cause, errors.New("recording fell behind"))
+	if path, ok := errors.AsType[*fs.PathError](why); ok {
+		why = path.Err
+	}
+	words := why.Error()
+	if l.results > 0 {
+		words += "; " + text.Count(l.results, "result") + " lost"
+	}
+	if l.notes > 0 {
+		words += "; " + text.Count(l.notes, "note") + " lost"
+	}
+	return words
+}
+
+// Close writes the index, flushes the log to disk and releases the folder.
+func (w *Writer) Close() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.folder.closed {
+		return nil
+	}
+	w.previous = written{}
+	if err := errors.Join(w.markGap(), w.folder.close()); err != nil {
+		return fmt.Errorf("close the trace: %w", err)
+	}
+	return nil
+}
