@@ -244,3 +244,14 @@ func withEntry[M ~map[K]V, K comparable, V any](m M, key K, value V) M {
 	maps.Copy(extended, m)
 	return extended
 }
+
+// Implied reports whether o is a queue that no file held: Volcano creates
+// "default" and "root" when it starts, so the reader adds them.
+func Implied(o Object) bool { return o.GetAnnotations()[impliedAnnotation] != "" }
+
+const impliedAnnotation = "vcdebug.volcano.sh/implied"
+
+func impliedQueue(name string) Object {
+	meta := metav1.ObjectMeta{Name: name, Annotations: map[string]string{impliedAnnotation: "true"}}
+	return (*Cluster)(nil).WithDefaults(&vcscheduling.Queue{ObjectMeta: meta})
+}

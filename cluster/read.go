@@ -12,9 +12,7 @@ import (
 	"path"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/yaml"
-	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 )
 
 // Reader reads a cluster from manifests, kubectl's output or a snapshot.
@@ -29,7 +27,9 @@ type Reader struct {
 func Read(paths ...string) (Input, Origin, error) { return Reader{}.Read(paths...) }
 
 // ReadFS reads files and folders of fsys.
-func ReadFS(fsys fs.FS, paths ...string) (Input, Origin, error) { return Reader{FS: fsys}.Read(paths...) }
+func ReadFS(fsys fs.FS, paths ...string) (Input, Origin, error) {
+	return Reader{FS: fsys}.Read(paths...)
+}
 
 // Parse reads the content of one file, which messages call by name.
 func Parse(name string, data []byte) (Input, Origin, error) {
@@ -68,7 +68,7 @@ func (r Reader) Read(paths ...string) (Input, Origin, error) {
 	}
 	for _, name := range []string{rootQueue, defaultQueue} {
 		if l.origin.HandWritten && c.Queues().Get("", name) == nil {
-			l.objects = append(l.objects, c.WithDefaults(&vcscheduling.Queue{ObjectMeta: metav1.ObjectMeta{Name: name}}))
+			l.objects = append(l.objects, impliedQueue(name))
 		}
 	}
 	l.input.Cluster = New(l.objects...)

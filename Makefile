@@ -1,0 +1,48 @@
+GO ?= go
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+BINDIR ?= $(or $(shell $(GO) env GOBIN),$(shell $(GO) env GOPATH)/bin)
+LINT_VERSION := 2.12.2
+GOLANGCI_LINT ?= $(CURDIR)/.cache/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
+
+export CGO_ENABLED := 0
+export GOFLAGS := $(shell $(GO) env GOFLAGS) -trimpath
+# No -s or -w: Delve needs the scheduler's symbols.
+LDFLAGS := -X github.com/vcdebug/vcdebug/internal/version.release=$(VERSION)
+
+.PHONY: build plugin test lint demo install dist bench clean
+
+build:
+	$(GO) build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
+
+plugin:
+	$(GO) build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/kubectl-vcdebug
+
+test:
+	$(GO) test -timeout 30m $(TESTFLAGS) ./...
+
+lint: $(GOLANGCI_LINT)
+	$(GO) vet ./...
+	$(GOLANGCI_LINT) run ./...
+
+# conda-forge has the linter ready built; compiling it takes minutes.
+$(CURDIR)/.cache/golangci-lint-%/bin/golangci-lint:
+	{ command -v micromamba >/dev/null && micromamba create --yes --quiet --prefix '$(dir $(@D))' --channel conda-forge golangci-lint=$*; } || \
+		GOBIN='$(@D)' $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$*
+
+demo: plugin
+	bin/kubectl-vcdebug demo
+
+# Called by the second name, the plugin answers kubectl's requests for completions.
+install: plugin
+	mkdir -p '$(DESTDIR)$(BINDIR)'
+	install -m 755 bin/kubectl-vcdebug '$(DESTDIR)$(BINDIR)/'
+	ln -sf kubectl-vcdebug '$(DESTDIR)$(BINDIR)/kubectl_complete-vcdebug'
+
+dist:
+	$(GO) run ./internal/tools/dist -version '$(VERSION)' $(DISTFLAGS)
+
+bench: build
+	$(GO) run ./internal/tools/bench $(BENCHFLAGS)
+
+clean:
+	rm -rf bin dist .cache
