@@ -1,0 +1,285 @@
+package narrate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// Event returns event i as one short line, which begins with what happened.
+// Its time does not depend on the session's size.
+func Event(s *trace.Session, i int) string { return text.Safe(line(s, &s.Events[i])) }
+
+func line(s *trace.Session, e *trace.Event) string {
+	switch e.Kind {
+	case trace.KindQueue:
+		return "queue " + e.Queue + ranked(e)
+	case trace.KindTurn:
+		return "job " + e.Job + colon(detailWords(s, e)) + ranked(e)
+	case trace.KindTask:
+		return "task " + e.Pod + colon(detailWords(s, e)) + ranked(e)
+	case trace.KindAsk:
+		return ask(e)
+	case trace.KindAdmit:
+		return "admit " + e.Job + ": Pending → Inqueue" + unopposed(e)
+	case trace.KindChoice:
+		return "choose " + e.Node + colon(detailWords(s, e))
+	case trace.KindAllocate:
+		return "allocate " + e.Pod + " on " + e.Node
+	case trace.KindPipeline:
+		return "pipeline " + e.Pod + " on " + e.Node + ", once room is freed"
+	case trace.KindEvict:
+		return "evict " + e.Pod + " from " + e.Node + detailWords(s, e)
+	case trace.KindAttempt:
+		return "try " + e.Node + colon(detailWords(s, e))
+	case trace.KindSkip:
+		return "skip " + subject(e) + colon(detailWords(s, e))
+	case trace.KindQueueState:
+		return "queue " + e.Queue + colon(detailWords(s, e))
+	case trace.KindJobStatus:
+		return "status of " + e.Job + colon(detailWords(s, e))
+	case trace.KindPlugin, trace.KindAction:
+		return strings.TrimSpace(e.Kind.String() + " " + detailWords(s, e))
+	case trace.KindShareRound:
+		return "share round " + detailWords(s, e)
+	}
+	return e.Kind.String() + colon(detailWords(s, e))
+}
+
+func colon(words string) string {
+	if words == "" {
+		return ""
+	}
+	return ": " + words
+}
+
+// subject names the narrowest thing that the event is about.
+func subject(e *trace.Event) string {
+	switch {
+	case e.Pod != "":
+		return "pod " + e.Pod
+	case e.Job != "":
+		return "job " + e.Job
+	case e.Queue != "":
+		return "queue " + e.Queue
+	}
+	return "node " + e.Node
+}
+
+func ranked(e *trace.Event) string {
+	if len(e.Verdicts) == 0 {
+		return ""
+	}
+	return " (first by " + e.Verdicts[0].Plugin + ")"
+}
+
+func unopposed(e *trace.Event) string {
+	if len(e.Verdicts) == 0 || e.Verdicts[0].Code == "" {
+		return ""
+	}
+	return "; " + Answer(e.Verdicts[0])
+}
+
+func detailWords(s *trace.Session, e *trace.Event) string {
+	switch d := e.Detail.(type) {
+	case *trace.Open:
+		return text.Count(d.Nodes, "node") + ", " + text.Count(d.Queues, "queue") + ", " + text.Count(d.Jobs, "job")
+	case *trace.Registration:
+		return fmt.Sprintf("%s, tier %d", d.Plugin, d.Tier)
+	case *trace.Warning:
+		return cmp.Or(d.Message, Code(d.Code, d.Subject))
+	case *trace.Skip:
+		return Code(d.Code, d.Subject)
+	case *trace.ShareRound:
+		return fmt.Sprintf("%d: %s among %s", d.Round, Request(d.Remaining), text.Count(len(d.Grants), "queue"))
+	case *trace.QueueState:
+		return queueState(d)
+	case *trace.Action:
+		return d.Name
+	case *trace.Gang:
+		return Gang(*d)
+	case *trace.Task:
+		return "requests " + Request(d.Request)
+	case *trace.Filter:
+		return filter(s, d)
+	case *trace.Score:
+		return scored(d)
+	case *trace.Choice:
+		return choice(d)
+	case *trace.Step:
+		if d.For != "" {
+			return " for " + d.For
+		}
+	case *trace.Statement:
+		return statement(e.Kind, d)
+	case *trace.Attempt:
+		return attempt(e, d)
+	case *trace.JobStatus:
+		return phases(d) + ", " + Gang(d.Gang)
+	}
+	return ""
+}
+
+func queueState(q *trace.QueueState) string {
+	words := text.Count(q.Jobs, "job")
+	if q.Plugin != "" {
+		words += ", at " + text.Number(100*q.Share) + "% of its share"
+	}
+	if q.Overused {
+		words += ", overused"
+	}
+	return words
+}
+
+func filter(s *trace.Session, f *trace.Filter) string {
+	total, commonest := f.Idle+f.Later, trace.Tally{}
+	for _, tally := range f.Refused {
+		if total += tally.Nodes; tally.Nodes > commonest.Nodes {
+			commonest = tally
+		}
+	}
+	words := fmt.Sprintf("fits %d of %s", f.Idle, text.Count(total, "node"))
+	if f.Scope == trace.ScopeNominated {
+		words = fmt.Sprintf("fits %d of 1 nominated node", f.Idle)
+	}
+	if f.Later > 0 {
+		words += fmt.Sprintf(", %d more once room is freed", f.Later)
+	}
+	if commonest.Nodes > 0 {
+		words += fmt.Sprintf("; %d: %s", commonest.Nodes, Refusal(s.Refusals[commonest.Refusal]))
+	}
+	if others := len(f.Refused) - 1; others > 0 {
+		words += " (+" + text.Count(others, "other reason") + ")"
+	}
+	return words
+}
+
+func scored(score *trace.Score) string {
+	if score.Fit == trace.FitsLater {
+		return text.Count(score.Nodes, "node") + " where room is being freed"
+	}
+	return text.Count(score.Nodes, "node")
+}
+
+func choice(c *trace.Choice) string {
+	switch {
+	case c.Unscored:
+		return "the only candidate"
+	case c.Ties > 1:
+		return "score " + text.Number(c.Score) + ", tied with " + text.Count(c.Ties-1, "other")
+	}
+	return "score " + text.Number(c.Score)
+}
+
+func statement(kind trace.Kind, s *trace.Statement) string {
+	counts := map[trace.Kind]int{}
+	for _, op := range s.Operations {
+		counts[op.Kind]++
+	}
+	var parts []string
+	for _, step := range []struct {
+		kind trace.Kind
+		noun string
+	}{{trace.KindAllocate, "allocation"}, {trace.KindEvict, "eviction"}, {trace.KindPipeline, "pipelined pod"}} {
+		if counts[step.kind] > 0 {
+			parts = append(parts, text.Count(counts[step.kind], step.noun))
+		}
+	}
+	switch words := strings.Join(parts, ", "); {
+	case words == "":
+		return "no steps"
+	case kind == trace.KindDiscard:
+		return words + " undone"
+	case kind == trace.KindHold:
+		return words + "; nothing binds, the room stays taken"
+	default:
+		return words
+	}
+}
+
+func attempt(e *trace.Event, a *trace.Attempt) string {
+	switch {
+	case e.Outcome == trace.Reject:
+		return Code(a.Code, "")
+	case a.Tier == 0:
+		return "there is room"
+	}
+	return fmt.Sprintf("tier %d offers victims that make room", a.Tier)
+}
+
+func phases(s *trace.JobStatus) string {
+	if s.Was == s.Phase || s.Was == "" {
+		return string(s.Phase)
+	}
+	return string(s.Was) + " → " + string(s.Phase)
+}
+
+// questions words each point's question, and its Permit and Reject.
+var questions = map[trace.Point][3]string{
+	trace.PointJobValid:     {"valid?", "yes", "no"},
+	trace.PointEnqueueable:  {"admit?", "yes", "no"},
+	trace.PointOverused:     {"overused?", "no", "yes"},
+	trace.PointAllocatable:  {"queue allows it?", "yes", "no"},
+	trace.PointPrePredicate: {"can it be placed at all?", "yes", "no"},
+	trace.PointJobReady:     {"gang ready?", "yes", "no"},
+	trace.PointJobPipelined: {"gang ready once room is freed?", "yes", "no"},
+	trace.PointJobStarving:  {"starving?", "yes", "no"},
+	trace.PointPreemptive:   {"may it reclaim?", "yes", "no"},
+	trace.PointPreemptable:  {"victims?", "yes", "none"},
+	trace.PointReclaimable:  {"victims?", "yes", "none"},
+}
+
+func ask(e *trace.Event) string {
+	question, known := questions[e.Point]
+	if !known {
+		question = [3]string{e.Point.String() + "?", "yes", "no"}
+	}
+	words := question[0] + " unknown"
+	switch e.Outcome {
+	case trace.Permit:
+		words = question[0] + " " + question[1]
+	case trace.Reject:
+		words = question[0] + " " + question[2]
+	}
+	gang, counted := e.Detail.(*trace.Gang)
+	deciding := slices.IndexFunc(e.Verdicts, func(v trace.Verdict) bool { return v.Outcome == e.Outcome && v.Code != "" })
+	switch {
+	case counted && (deciding < 0 || e.Verdicts[deciding].Code == trace.CodeTooFewPods && e.Point != trace.PointJobValid):
+		return words + ": " + Gang(*gang)
+	case deciding >= 0:
+		return words + "; " + Verdict(e.Verdicts[deciding])
+	}
+	return words
+}
+
+// A Mood is what an event means for the job it is about.
+type Mood uint8
+
+// The moods.
+const (
+	Neutral Mood = iota
+	Good
+	Bad
+)
+
+// Tone returns the mood of an event, for choosing its colour.
+func Tone(e *trace.Event) Mood {
+	switch e.Kind {
+	case trace.KindAdmit, trace.KindAllocate, trace.KindPipeline, trace.KindCommit:
+		return Good
+	case trace.KindWarning, trace.KindSkip, trace.KindEvict, trace.KindDiscard, trace.KindHold:
+		return Bad
+	}
+	if f, ok := e.Detail.(*trace.Filter); ok && f.Idle+f.Later == 0 {
+		return Bad
+	}
+	// Every gang is not ready before it is, and most jobs are not starving.
+	if e.Outcome == trace.Reject && e.Point != trace.PointJobReady && e.Point != trace.PointJobStarving {
+		return Bad
+	}
+	return Neutral
+}

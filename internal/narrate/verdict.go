@@ -1,0 +1,173 @@
+package narrate
+
+import (
+	"fmt"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// Verdict returns one plugin's answer with its figures, such as
+// "proportion: queue lab would pass its limit: cpu 8 held + 4 needed > limit 8 (capability)".
+func Verdict(v trace.Verdict) string {
+	words := text.Safe(v.Plugin) + ": " + Answer(v)
+	if figures := Figures(v); len(figures) > 0 {
+		words += ": " + join(figures, func(s string) string { return s }, "; ")
+	}
+	return words
+}
+
+// Answer is [Verdict] without the plugin's name and the figures.
+func Answer(v trace.Verdict) string {
+	if v.Code != "" {
+		return Code(v.Code, v.Subject)
+	}
+	switch v.Outcome {
+	case trace.Permit:
+		return "permits"
+	case trace.Reject:
+		return "rejects"
+	case trace.Abstain:
+		return "abstains"
+	case trace.NotAsked:
+		return "never asked"
+	}
+	return "answer unknown"
+}
+
+// Figures returns a line for each of the verdict's limits.
+func Figures(v trace.Verdict) []string {
+	var lines []string
+	for _, l := range v.Limits {
+		switch v.Code {
+		case trace.CodeTooFewPods, trace.CodeTooFewOfRole:
+			lines = append(lines, fmt.Sprintf("%s of the %s needed", text.Number(l.Bound), text.Number(l.Wanted)))
+		case trace.CodeQueueOverused:
+			lines = append(lines, fmt.Sprintf("%s %s held of %s deserved", text.Safe(string(l.Resource)), text.Amount(l.Resource, l.Held), text.Amount(l.Resource, l.Bound)))
+		default:
+			lines = append(lines, Limit(l))
+		}
+	}
+	return lines
+}
+
+// Limit returns the resource and its [Sum].
+func Limit(l trace.Limit) string { return text.Safe(string(l.Resource)) + " " + Sum(l) }
+
+// Sum writes a limit out, such as
+// "0 held + 8 reserved + 1 needed > limit 8 (the whole cluster)".
+func Sum(l trace.Limit) string {
+	amount := func(value float64) string { return text.Amount(l.Resource, value) }
+	sum := amount(l.Held) + " held"
+	if l.Elastic != 0 {
+		sum += " - " + amount(l.Elastic) + " elastic"
+	}
+	if l.Reserved != 0 {
+		sum += " + " + amount(l.Reserved) + " reserved"
+	}
+	relation := " <= "
+	if l.Excess() > 0 {
+		relation = " > "
+	}
+	sum += " + " + amount(l.Wanted) + " needed" + relation
+	switch l.Basis {
+	case trace.BasisShare:
+		return sum + "share " + amount(l.Bound)
+	case "":
+		return sum + "limit " + amount(l.Bound)
+	}
+	return sum + "limit " + amount(l.Bound) + " (" + Basis(l.Basis) + ")"
+}
+
+// Basis says what set a bound, such as "the whole cluster".
+func Basis(b trace.Basis) string {
+	switch b {
+	case trace.BasisCapability:
+		return "its capability"
+	case trace.BasisAncestor:
+		return "a parent queue's limit"
+	case trace.BasisCluster:
+		return "the whole cluster"
+	case trace.BasisGuarantees:
+		return "what others' guarantees leave"
+	case trace.BasisShare:
+		return "its share by weight"
+	case trace.BasisOvercommit:
+		return "the cluster times the overcommit factor"
+	case trace.BasisQuota:
+		return "the quota"
+	}
+	return text.Safe(string(b))
+}
+
+// Gang counts a job's pods, such as "2 of 3 ready, 4 pending".
+func Gang(g trace.Gang) string {
+	words := fmt.Sprintf("%d of %d ready", g.Ready, g.Minimum)
+	if g.Ready > g.Minimum {
+		words = fmt.Sprintf("%d ready (minimum %d)", g.Ready, g.Minimum)
+	}
+	if g.Pipelined > 0 {
+		words += fmt.Sprintf(", %d pipelined", g.Pipelined)
+	}
+	if g.Pending > 0 {
+		words += fmt.Sprintf(", %d pending", g.Pending)
+	}
+	if g.BestEffort > 0 {
+		words += fmt.Sprintf(" (%d without requests)", g.BestEffort)
+	}
+	if g.Total == 0 {
+		words += ", no pods"
+	}
+	return words
+}
+
+// Resources lists amounts, such as "500m cpu, 16Gi memory". It leaves out
+// those that are zero.
+func Resources(r cluster.Resources) string {
+	var some cluster.Resources
+	for _, amount := range r {
+		if amount.Value != 0 {
+			some = append(some, amount)
+		}
+	}
+	return text.Safe(some.String())
+}
+
+// Request is [Resources] without the one pod that every pod requests.
+func Request(r cluster.Resources) string {
+	var rest cluster.Resources
+	for _, amount := range r {
+		if amount.Name != "pods" {
+			rest = append(rest, amount)
+		}
+	}
+	return Resources(rest)
+}
+
+// Note returns a note on one line.
+func Note(n trace.Note) string {
+	words := n.Text
+	if n.Subject != "" {
+		words = n.Subject + ": " + words
+	}
+	switch {
+	case n.Missing == 1:
+		words = fmt.Sprintf("session %d was not recorded: %s", n.After+1, words)
+	case n.Missing > 1:
+		words = fmt.Sprintf("sessions %d to %d were not recorded: %s", n.After+1, n.After+n.Missing, words)
+	}
+	return text.Safe(string(n.Kind) + ": " + words)
+}
+
+// Result says what became of a bind or an eviction.
+func Result(r trace.Result) string {
+	words := "bind of " + r.Pod + " to " + r.Node
+	if r.Kind == trace.KindEvict {
+		words = "eviction of " + r.Pod + " from " + r.Node
+	}
+	if r.Error != "" {
+		return text.Safe(words + " failed: " + r.Error)
+	}
+	return text.Safe(words + " succeeded")
+}
