@@ -1,0 +1,149 @@
+package simulation
+
+import (
+	"fmt"
+	"iter"
+	"maps"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+)
+
+// maxReplicas bounds the pods made for one template. It is the most that a
+// Kubernetes cluster is built to hold.
+const maxReplicas = 150_000
+
+// Refusal says why an owner lacks pods that it wants.
+type Refusal struct {
+	Owner cluster.Key `json:"owner"`
+	Pods  int         `json:"pods"`
+	// Reason completes "the pods were not created: ...".
+	Reason string `json:"reason"`
+	// Quota is the ResourceQuota that refuses them, if one does. Short is how
+	// much higher its limits would have to be for all of them, and Unstated
+	// what it limits and their containers do not state.
+	Quota    cluster.Key           `json:"quota,omitzero"`
+	Short    corev1.ResourceList   `json:"short,omitempty"`
+	Unstated []corev1.ResourceName `json:"unstated,omitempty"`
+	// Unexplained is set if a real controller did not create the pods, and the
+	// objects do not show why.
+	Unexplained bool `json:"unexplained,omitempty"`
+}
+
+// createPods creates those of owner's missing pods that admission lets through.
+// existing holds the pods that it has.
+func (s *scope) createPods(owner cluster.Object, existing []*cluster.Pod, missing iter.Seq[*cluster.Pod]) {
+	key := cluster.KeyOf(owner)
+	var refused []*cluster.Pod
+	var refusal Refusal
+	for pod := range missing {
+		why, admitted := s.admit(pod)
+		if admitted && s.observed(owner, existing) && !s.quotaRelented(key) {
+			s.stalled[key] = true
+		}
+		if admitted && !s.stalled[key] {
+			s.createPod(pod)
+			continue
+		}
+		if admitted {
+			why = Refusal{Reason: "its controller has not created them, and the objects do not show why", Unexplained: true}
+		}
+		if refused = append(refused, pod); len(refused) == 1 {
+			refusal = why
+		}
+	}
+	if len(refused) > 0 {
+		refusal.Owner, refusal.Pods = key, len(refused)
+		if quota, ok := s.get(refusal.Quota).(*corev1.ResourceQuota); ok {
+			refusal.Short = shortfall(quota, refused...)
+		}
+		s.refusals[s.namespace] = append(s.refusals[s.namespace], refusal)
+	}
+}
+
+func (s *scope) admit(pod *cluster.Pod) (why Refusal, admitted bool) {
+	class, classes := pod.Spec.PriorityClassName, s.base.PriorityClasses()
+	if class != "" && !strings.HasPrefix(class, "system-") && classes.Len() > 0 && classes.Get("", class) == nil {
+		return Refusal{Reason: fmt.Sprintf("PriorityClass %s does not exist", class)}, false
+	}
+	for quota := range s.quotasOf(pod) {
+		if names := unstated(quota, pod); len(names) > 0 {
+			reason := fmt.Sprintf("ResourceQuota %s requires every container to state %s", quota.Name, names[0])
+			return Refusal{Reason: reason, Quota: cluster.KeyOf(quota), Unstated: names}, false
+		}
+		if len(shortfall(quota, pod)) > 0 {
+			return Refusal{Reason: fmt.Sprintf("they would exceed ResourceQuota %s", quota.Name), Quota: cluster.KeyOf(quota)}, false
+		}
+	}
+	return Refusal{}, true
+}
+
+func (s *scope) createPod(pod *cluster.Pod) {
+	if s.needsGroup(pod) {
+		pod = s.withAutomaticGroup(pod)
+	}
+	for _, volume := range pod.Spec.Volumes {
+		if volume.Ephemeral != nil && volume.Ephemeral.VolumeClaimTemplate != nil {
+			s.createClaim(s.ownedMeta(pod, cluster.KindClaim, pod.Name+"-"+volume.Name), volume.Ephemeral.VolumeClaimTemplate.Spec)
+		}
+	}
+	s.create(pod)
+}
+
+// A mould stamps out an owner's pods, which share one spec.
+type mould struct {
+	*controllers
+	owner cluster.Object
+	pod   *cluster.Pod
+}
+
+// mouldOf admits template as the API server would: requests follow limits,
+// and the priority its class.
+func (c *controllers) mouldOf(owner cluster.Object, template *corev1.PodTemplateSpec) mould {
+	pod := &corev1.Pod{Spec: *template.Spec.DeepCopy()}
+	pod.Namespace, pod.Name = owner.GetNamespace(), owner.GetName()
+	pod.Labels, pod.Annotations = template.Labels, template.Annotations
+	return mould{c, owner, c.base.WithDefaults(pod).(*cluster.Pod)}
+}
+
+func (m mould) stamp(name string) *cluster.Pod {
+	pod := *m.pod
+	pod.ObjectMeta = m.ownedMeta(m.owner, cluster.KindPod, name)
+	pod.Labels, pod.Annotations = m.pod.Labels, m.pod.Annotations
+	return &pod
+}
+
+// numbered yields n pods of template, named by the lowest numbers not in use.
+func (c *controllers) numbered(owner cluster.Object, template *corev1.PodTemplateSpec, n int32) iter.Seq[*cluster.Pod] {
+	return func(yield func(*cluster.Pod) bool) {
+		if n <= 0 {
+			return
+		}
+		m := c.mouldOf(owner, template)
+		for i, left := 0, min(n, maxReplicas); left > 0; i++ {
+			name := fmt.Sprintf("%s-%d", owner.GetName(), i)
+			if c.hasPod(owner.GetNamespace(), name) {
+				continue
+			}
+			if left--; !yield(m.stamp(name)) {
+				return
+			}
+		}
+	}
+}
+
+func (s *store) hasPod(namespace, name string) bool {
+	return s.get(cluster.Key{Kind: cluster.KindPod, Namespace: namespace, Name: name}) != nil
+}
+
+// with returns a copy of m that also holds the given keys and values.
+func with(m map[string]string, pairs ...string) map[string]string {
+	extended := make(map[string]string, len(m)+len(pairs)/2)
+	maps.Copy(extended, m)
+	for i := 0; i < len(pairs); i += 2 {
+		extended[pairs[i]] = pairs[i+1]
+	}
+	return extended
+}

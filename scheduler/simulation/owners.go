@@ -1,0 +1,156 @@
+package simulation
+
+import (
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+)
+
+// The resource versions that mark a simulation's work: an object that it
+// made, and a hand-written quota whose usage it counted.
+const (
+	simulatedVersion = "simulated"
+	countedVersion   = "counted"
+)
+
+// workloadKinds are the owners whose controllers a simulation plays.
+var workloadKinds = []cluster.Kind{
+	cluster.KindVolcanoJob, cluster.KindDeployment, cluster.KindReplicaSet, cluster.KindStatefulSet, cluster.KindBatchJob,
+}
+
+// Simulated reports whether a simulation made o, which was therefore never read.
+func Simulated(o cluster.Object) bool { return o.GetResourceVersion() == simulatedVersion }
+
+// AsRead undoes the first pass of the controllers: it returns c without the
+// objects that [Reconcile] made.
+func AsRead(c *cluster.Cluster) *cluster.Cluster {
+	s := newStore(c)
+	for o := range c.All() {
+		if Simulated(o) {
+			s.remove(cluster.KeyOf(o))
+		}
+	}
+	if !s.untouched() {
+		forgetAutomaticGroups(s)
+	}
+	for quota := range c.ResourceQuotas().All() {
+		if quota.ResourceVersion == countedVersion {
+			quota = quota.DeepCopy()
+			quota.ResourceVersion, quota.Status.Used = "", nil
+			s.put(quota)
+		}
+	}
+	if s.untouched() {
+		return c
+	}
+	return s.result()
+}
+
+// Dependents returns what the garbage collector removes with the given
+// objects: all that they own, directly or not, each object before its owner.
+func Dependents(c *cluster.Cluster, owners ...cluster.Key) []cluster.Object {
+	owned := map[cluster.Key][]cluster.Object{}
+	indexed := map[string]bool{}
+	seen := map[cluster.Key]bool{}
+	for _, owner := range owners {
+		seen[owner] = true
+		if owner.Namespace != "" && !indexed[owner.Namespace] {
+			indexed[owner.Namespace] = true
+			indexOwned(owned, c, owner.Namespace)
+		}
+	}
+	var dependents []cluster.Object
+	var visit func(owner cluster.Key)
+	visit = func(owner cluster.Key) {
+		for _, o := range owned[owner] {
+			if key := cluster.KeyOf(o); !seen[key] {
+				seen[key] = true
+				visit(key)
+				dependents = append(dependents, o)
+			}
+		}
+	}
+	for _, owner := range owners {
+		visit(owner)
+	}
+	return dependents
+}
+
+func indexOwned(owned map[cluster.Key][]cluster.Object, c *cluster.Cluster, namespace string) {
+	for _, kind := range c.Kinds() {
+		for o := range c.Of(kind).In(namespace).All() {
+			if owner, ok := OwnerOf(o); ok {
+				owned[owner] = append(owned[owner], o)
+			}
+		}
+	}
+}
+
+// OwnerOf returns the key of o's controller or, failing that, of its only owner.
+func OwnerOf(o cluster.Object) (cluster.Key, bool) {
+	ref := ownerReference(o)
+	if ref == nil {
+		return cluster.Key{}, false
+	}
+	key := cluster.Key{Kind: cluster.KindFor(ref.APIVersion, ref.Kind), Namespace: o.GetNamespace(), Name: ref.Name}
+	if key.Kind == cluster.KindNode {
+		key.Namespace = ""
+	}
+	return key, true
+}
+
+func ownerReference(o cluster.Object) *metav1.OwnerReference {
+	refs := o.GetOwnerReferences()
+	if len(refs) == 1 {
+		return &refs[0]
+	}
+	return metav1.GetControllerOfNoCopy(o)
+}
+
+// ownedMeta returns the metadata of an object that owner's controller makes.
+func (c *controllers) ownedMeta(owner cluster.Object, kind cluster.Kind, name string) metav1.ObjectMeta {
+	controller := true
+	meta := c.newMeta(owner, kind, name)
+	meta.OwnerReferences = []metav1.OwnerReference{{
+		APIVersion: cluster.APIVersionOf(owner), Kind: cluster.KindOf(owner).Name(),
+		Name: owner.GetName(), UID: owner.GetUID(), Controller: &controller,
+	}}
+	return meta
+}
+
+// newMeta returns the metadata of an object made because of another. What a
+// hand-written object implies is as old as it is.
+func (c *controllers) newMeta(cause cluster.Object, kind cluster.Kind, name string) metav1.ObjectMeta {
+	created := metav1.NewTime(c.input.Now)
+	if c.first && !dumped(cause) {
+		created = cause.GetCreationTimestamp()
+	}
+	return metav1.ObjectMeta{
+		Namespace: cause.GetNamespace(), Name: name, ResourceVersion: simulatedVersion, CreationTimestamp: created,
+		UID: cluster.UIDFor(cluster.Key{Kind: kind, Namespace: cause.GetNamespace(), Name: name}),
+	}
+}
+
+// dumped reports whether o came from an API server.
+func dumped(o cluster.Object) bool { return !cluster.HandWritten(o) && !Simulated(o) }
+
+func hasWorkloads(c *cluster.Cluster, namespace string) bool {
+	return slices.ContainsFunc(workloadKinds, func(kind cluster.Kind) bool { return c.Of(kind).In(namespace).Len() > 0 })
+}
+
+// namespacesOf returns those that hold work for a controller, sorted.
+func namespacesOf(c *cluster.Cluster) []string {
+	found := map[string]bool{}
+	for _, kind := range append(slices.Clip(workloadKinds), cluster.KindPod, cluster.KindResourceQuota) {
+		objects := c.Of(kind)
+		for i := 0; i < objects.Len(); {
+			namespace := objects.At(i).GetNamespace()
+			found[namespace] = true
+			i += objects.In(namespace).Len()
+		}
+	}
+	return slices.Sorted(maps.Keys(found))
+}

@@ -1,0 +1,115 @@
+package simulation
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+)
+
+// PodsFor returns the pods that group's Volcano Job creates first once the
+// group is admitted, whatever quotas say. It is nil without such a job.
+func PodsFor(c *cluster.Cluster, group *vcscheduling.PodGroup) []*cluster.Pod {
+	job := volcanoJobOf(c, group)
+	if job == nil {
+		return nil
+	}
+	s := &scope{controllers: newControllers(cluster.Input{Cluster: c}, newMemory(), true), namespace: job.Namespace}
+	return slices.Collect(s.missingTaskPods(job, group.Name))
+}
+
+func volcanoJobOf(c *cluster.Cluster, group *vcscheduling.PodGroup) *vcbatch.Job {
+	if owner, ok := OwnerOf(group); ok {
+		job, _ := c.Get(owner).(*vcbatch.Job)
+		return job
+	}
+	return c.VolcanoJobs().Get(group.Namespace, group.Name)
+}
+
+func (c *controllers) needsGroup(pod *cluster.Pod) bool {
+	return pod.Group() == "" && active(pod) && c.input.Setup.Schedules(pod.Spec.SchedulerName)
+}
+
+func automaticGroupName(pod *cluster.Pod) string {
+	if owner := ownerReference(pod); owner != nil {
+		return vcbatch.PodgroupNamePrefix + cmp.Or(string(owner.UID), owner.Name)
+	}
+	return vcbatch.PodgroupNamePrefix + string(pod.UID)
+}
+
+// withAutomaticGroup returns pod as a member of the PodGroup that Volcano
+// makes for its owner, and makes that if pod is the first.
+func (c *controllers) withAutomaticGroup(pod *cluster.Pod) *cluster.Pod {
+	name := automaticGroupName(pod)
+	if c.podGroup(pod.Namespace, name) == nil {
+		c.put(c.automaticGroup(pod, name))
+	}
+	member := *pod
+	member.Annotations = with(pod.Annotations, cluster.GroupAnnotation, name)
+	return &member
+}
+
+func (c *controllers) automaticGroup(pod *cluster.Pod, name string) *vcscheduling.PodGroup {
+	group := &vcscheduling.PodGroup{ObjectMeta: c.ownedMeta(pod, cluster.KindPodGroup, name)}
+	group.Annotations = map[string]string{}
+	group.Spec.MinMember = 1
+	if key, ok := OwnerOf(pod); ok {
+		group.OwnerReferences = pod.OwnerReferences
+		if owner := c.get(key); owner != nil && key.Kind != cluster.KindPod {
+			inherit(group, owner.GetAnnotations())
+		}
+	}
+	minimum := corev1.ResourceList{}
+	addTo(minimum, usageOf(&pod.Spec.PodSpec), group.Spec.MinMember)
+	group.Spec.MinResources = &minimum
+	group.Spec.Queue = c.input.Setup.QueueOr(pod.Annotations[vcscheduling.QueueNameAnnotationKey])
+	group.Spec.PriorityClassName = pod.Spec.PriorityClassName
+	group.Status.Phase = vcscheduling.PodGroupPending
+	return group
+}
+
+func inherit(group *vcscheduling.PodGroup, annotations map[string]string) {
+	for key, value := range annotations {
+		if strings.HasPrefix(key, vcscheduling.AnnotationPrefix) {
+			group.Annotations[key] = value
+		}
+	}
+	if n, err := strconv.ParseInt(annotations[vcscheduling.VolcanoGroupMinMemberAnnotationKey], 10, 32); err == nil && n >= 0 {
+		group.Spec.MinMember = int32(n)
+	}
+}
+
+// forgetAutomaticGroups takes pods out of the automatic groups that s removed.
+func forgetAutomaticGroups(s *store) {
+	for pod := range s.base.Pods().All() {
+		if !cluster.HandWritten(pod) || !strings.HasPrefix(pod.Group(), vcbatch.PodgroupNamePrefix) {
+			continue
+		}
+		if group := s.base.PodGroups().Get(pod.Namespace, pod.Group()); group != nil && Simulated(group) {
+			written := *pod
+			written.Annotations = maps.Clone(pod.Annotations)
+			delete(written.Annotations, cluster.GroupAnnotation)
+			s.put(&written)
+		}
+	}
+}
+
+// dropAutomaticGroup removes the PodGroup of an owner that was scaled to nothing.
+func (c *controllers) dropAutomaticGroup(owner cluster.Object) {
+	c.remove(cluster.Key{Kind: cluster.KindPodGroup, Namespace: owner.GetNamespace(), Name: vcbatch.PodgroupNamePrefix + string(owner.GetUID())})
+}
+
+func (s *store) podGroup(namespace, name string) *vcscheduling.PodGroup {
+	return lookup[*vcscheduling.PodGroup](s, cluster.KindPodGroup, namespace, name)
+}
+
+func admitted(group *vcscheduling.PodGroup) bool {
+	return group.Status.Phase != "" && group.Status.Phase != vcscheduling.PodGroupPending
+}

@@ -1,0 +1,143 @@
+package simulation
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/vcdebug/vcdebug/cluster"
+)
+
+func (s *scope) syncReplicaSets(sets []*appsv1.ReplicaSet) {
+	// Pods go before others come, since they may share a quota.
+	for _, set := range sets {
+		if wanted := ptr.Deref(set.Spec.Replicas, 1); s.dropSurplus(s.podsOf(set, set.Spec.Selector), wanted) && wanted == 0 {
+			s.dropAutomaticGroup(set)
+		}
+	}
+	for _, set := range sets {
+		if set.DeletionTimestamp == nil {
+			pods := s.podsOf(set, set.Spec.Selector)
+			s.createPods(set, pods, s.numbered(set, &set.Spec.Template, ptr.Deref(set.Spec.Replicas, 1)-count(pods, active)))
+		}
+	}
+}
+
+// dropSurplus removes the active pods beyond wanted, the least advanced first,
+// and reports whether there were any.
+func (s *scope) dropSurplus(pods []*cluster.Pod, wanted int32) bool {
+	surplus := count(pods, active) - max(wanted, 0)
+	if surplus <= 0 {
+		return false
+	}
+	progress := func(pod *cluster.Pod) int {
+		switch {
+		case pod.Node == "":
+			return 0
+		case !ready(pod):
+			return 1
+		}
+		return 2
+	}
+	pods = slices.DeleteFunc(slices.Clone(pods), func(pod *cluster.Pod) bool { return !active(pod) })
+	slices.SortFunc(pods, func(a, b *cluster.Pod) int {
+		return cmp.Or(progress(a)-progress(b), b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(b.Name, a.Name))
+	})
+	for _, pod := range pods[:surplus] {
+		s.remove(cluster.KeyOf(pod))
+	}
+	return true
+}
+
+func (s *scope) syncBatchJob(job *batchv1.Job) {
+	managedElsewhere := ptr.Deref(job.Spec.ManagedBy, batchv1.JobControllerName) != batchv1.JobControllerName
+	if job.DeletionTimestamp != nil || managedElsewhere || hasCondition(job, batchv1.JobComplete) || hasCondition(job, batchv1.JobFailed) {
+		return
+	}
+	pods := s.podsOf(job, job.Spec.Selector)
+	if ptr.Deref(job.Spec.Suspend, false) {
+		s.dropSurplus(pods, 0)
+		return
+	}
+	s.resumed[cluster.KeyOf(job)] = hasCondition(job, batchv1.JobSuspended)
+	succeeded := max(job.Status.Succeeded, count(pods, func(pod *cluster.Pod) bool { return pod.Status.Phase == corev1.PodSucceeded }))
+	wanted := ptr.Deref(job.Spec.Parallelism, 1)
+	if job.Spec.Completions != nil {
+		wanted = min(wanted, *job.Spec.Completions-succeeded)
+	} else if succeeded > 0 {
+		return
+	}
+	template := job.Spec.Template
+	template.Labels = with(template.Labels, batchv1.JobNameLabel, job.Name, "job-name", job.Name)
+	s.dropSurplus(pods, wanted)
+	s.createPods(job, pods, s.numbered(job, &template, wanted-count(pods, active)))
+}
+
+func hasCondition(job *batchv1.Job, kind batchv1.JobConditionType) bool {
+	return slices.ContainsFunc(job.Status.Conditions, func(c batchv1.JobCondition) bool {
+		return c.Type == kind && c.Status == corev1.ConditionTrue
+	})
+}
+
+func (s *scope) syncStatefulSet(set *appsv1.StatefulSet) {
+	if set.DeletionTimestamp != nil {
+		return
+	}
+	first := ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start
+	var names []string
+	wanted := map[string]bool{}
+	for i := range min(ptr.Deref(set.Spec.Replicas, 1), maxReplicas) {
+		names = append(names, fmt.Sprintf("%s-%d", set.Name, first+i))
+		wanted[names[i]] = true
+	}
+	pods := s.pods[cluster.KeyOf(set)]
+	surplus := slices.DeleteFunc(slices.Clone(pods), func(pod *cluster.Pod) bool { return wanted[pod.Name] })
+	if s.dropSurplus(surplus, 0) && len(names) == 0 {
+		s.dropAutomaticGroup(set)
+	}
+	s.createPods(set, pods, s.missingOrdinals(set, names))
+}
+
+// missingOrdinals yields the named pods that set lacks. Unless they are
+// managed in parallel, each waits for the one before it to be ready.
+func (s *scope) missingOrdinals(set *appsv1.StatefulSet, names []string) iter.Seq[*cluster.Pod] {
+	return func(yield func(*cluster.Pod) bool) {
+		for _, name := range names {
+			pod := lookup[*cluster.Pod](s.store, cluster.KindPod, set.Namespace, name)
+			if pod == nil {
+				if pod = s.statefulPod(set, name); !yield(pod) {
+					return
+				}
+				s.createOrdinalClaims(set, name)
+			}
+			if set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement && !ready(pod) {
+				return
+			}
+		}
+	}
+}
+
+func (s *scope) statefulPod(set *appsv1.StatefulSet, name string) *cluster.Pod {
+	template := set.Spec.Template
+	template.Labels = with(template.Labels, appsv1.StatefulSetPodNameLabel, name)
+	template.Spec.Volumes = slices.Clip(template.Spec.Volumes)
+	for _, claim := range set.Spec.VolumeClaimTemplates {
+		template.Spec.Volumes = append(template.Spec.Volumes, claimVolume(claim.Name, claim.Name+"-"+name))
+	}
+	return s.mouldOf(set, &template).stamp(name)
+}
+
+func (s *scope) createOrdinalClaims(set *appsv1.StatefulSet, pod string) {
+	if !s.hasPod(set.Namespace, pod) {
+		return
+	}
+	for _, claim := range set.Spec.VolumeClaimTemplates {
+		s.createClaim(s.newMeta(set, cluster.KindClaim, claim.Name+"-"+pod), claim.Spec)
+	}
+}

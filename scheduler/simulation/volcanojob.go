@@ -1,0 +1,304 @@
+package simulation
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+)
+
+func (s *scope) syncVolcanoJobs() {
+	jobs := s.base.VolcanoJobs().In(s.namespace)
+	if jobs.Len() == 0 {
+		return
+	}
+	owned := map[string]*vcscheduling.PodGroup{}
+	for group := range s.base.PodGroups().In(s.namespace).All() {
+		if owner, ok := OwnerOf(group); ok && owner.Kind == cluster.KindVolcanoJob {
+			owned[owner.Name] = group
+		}
+	}
+	for job := range jobs.All() {
+		if !underWay(job) {
+			continue
+		}
+		group := owned[job.Name]
+		if group == nil {
+			group = cmp.Or(s.podGroup(s.namespace, job.Name+"-"+string(job.UID)), s.podGroup(s.namespace, job.Name))
+		}
+		s.syncVolcanoJob(job, group)
+	}
+}
+
+func underWay(job *vcbatch.Job) bool {
+	phase := job.Status.State.Phase
+	return job.DeletionTimestamp == nil && (phase == "" || phase == vcbatch.Pending || phase == vcbatch.Running || phase == vcbatch.Restarting)
+}
+
+func (s *scope) syncVolcanoJob(job *vcbatch.Job, group *vcscheduling.PodGroup) {
+	pods := s.pods[cluster.KeyOf(job)]
+	if group == nil {
+		s.createJobGroup(job, pods)
+		return
+	}
+	s.followJob(job, group)
+	if !admitted(group) {
+		return
+	}
+	s.dropSurplusTaskPods(job, pods)
+	if count(pods, func(pod *cluster.Pod) bool { return s.hasPod(pod.Namespace, pod.Name) }) < totalReplicas(job) {
+		s.createPods(job, pods, s.missingTaskPods(job, group.Name))
+	}
+}
+
+func (s *scope) createJobGroup(job *vcbatch.Job, pods []*cluster.Pod) {
+	key := cluster.KeyOf(job)
+	queue := s.base.Queues().Get("", s.input.Setup.QueueOr(job.Spec.Queue))
+	if queue == nil || s.stalled[key] || s.lacksClaim(job) {
+		return
+	}
+	// A real controller makes no PodGroup while the queue is missing, so a
+	// queue written in since is a reason to try again.
+	retried := job.Status.State.Phase == vcbatch.Restarting || cluster.HandWritten(queue) && !cluster.Implied(queue) && len(pods) == 0
+	if s.first && dumped(job) && !retried {
+		s.stalled[key] = true
+		return
+	}
+	s.createJobClaims(job)
+	group := &vcscheduling.PodGroup{ObjectMeta: s.ownedMeta(job, cluster.KindPodGroup, jobGroupName(job, pods))}
+	group.Labels, group.Annotations = job.Labels, job.Annotations
+	group.Spec = s.groupSpecOf(job)
+	group.Status.Phase = vcscheduling.PodGroupPending
+	s.put(group)
+}
+
+// jobGroupName leaves a made-up UID out of the name, as Volcano allows.
+func jobGroupName(job *vcbatch.Job, pods []*cluster.Pod) string {
+	switch {
+	case len(pods) > 0 && pods[0].Group() != "":
+		return pods[0].Group()
+	case job.UID == "" || job.UID == cluster.UIDFor(cluster.KeyOf(job)):
+		return job.Name
+	}
+	return job.Name + "-" + string(job.UID)
+}
+
+// followJob brings a PodGroup into line with the fields of a job that can change.
+func (s *scope) followJob(job *vcbatch.Job, group *vcscheduling.PodGroup) {
+	if group.Spec.MinMember == jobMinimum(job) && group.Spec.PriorityClassName == job.Spec.PriorityClassName &&
+		(group.Spec.MinTaskMember == nil || maps.Equal(group.Spec.MinTaskMember, taskMinimums(job))) {
+		return
+	}
+	followed := *group
+	followed.Spec = s.groupSpecOf(job)
+	followed.Spec.Queue = group.Spec.Queue
+	s.put(&followed)
+}
+
+func (s *scope) groupSpecOf(job *vcbatch.Job) vcscheduling.PodGroupSpec {
+	minimum := s.minResources(job)
+	spec := vcscheduling.PodGroupSpec{
+		MinMember: jobMinimum(job), MinTaskMember: taskMinimums(job), MinResources: &minimum,
+		Queue: s.input.Setup.QueueOr(job.Spec.Queue), PriorityClassName: job.Spec.PriorityClassName,
+	}
+	if topology := job.Spec.NetworkTopology; topology != nil {
+		spec.NetworkTopology = &vcscheduling.NetworkTopologySpec{
+			Mode:               vcscheduling.NetworkTopologyMode(topology.Mode),
+			HighestTierAllowed: topology.HighestTierAllowed, HighestTierName: topology.HighestTierName,
+		}
+	}
+	for i, task := range job.Spec.Tasks {
+		if policy := task.PartitionPolicy; policy != nil {
+			spec.SubGroupPolicy = append(spec.SubGroupPolicy, vcscheduling.SubGroupPolicySpec{
+				Name: TaskName(job, i), SubGroupSize: &policy.PartitionSize, MinSubGroups: &policy.MinPartitions,
+			})
+		}
+	}
+	return spec
+}
+
+// minResources sums the job's minimum of pods, taking tasks by descending
+// priority. Each task's own minimum comes first, if the job's covers them all.
+func (s *scope) minResources(job *vcbatch.Job) corev1.ResourceList {
+	tasks := slices.Clone(job.Spec.Tasks)
+	slices.SortStableFunc(tasks, func(a, b vcbatch.TaskSpec) int { return cmp.Compare(s.priorityOf(&b), s.priorityOf(&a)) })
+	taken := make([]int32, len(tasks))
+	left := jobMinimum(job)
+	if left >= sumOfTaskMinimums(job) {
+		for i := range tasks {
+			taken[i] = taskMinimum(&tasks[i])
+			left -= taken[i]
+		}
+	}
+	sum := corev1.ResourceList{}
+	for i := range tasks {
+		more := max(min(left, tasks[i].Replicas-taken[i]), 0)
+		left -= more
+		addTo(sum, usageOf(&tasks[i].Template.Spec), taken[i]+more)
+	}
+	return sum
+}
+
+func (s *scope) priorityOf(task *vcbatch.TaskSpec) int32 {
+	if class := s.base.PriorityClasses().Get("", task.Template.Spec.PriorityClassName); class != nil {
+		return class.Value
+	}
+	return 0
+}
+
+// TaskName returns the name of job's i-th task, which is its pods' role.
+func TaskName(job *vcbatch.Job, i int) string {
+	return cmp.Or(job.Spec.Tasks[i].Name, vcbatch.DefaultTaskSpec+strconv.Itoa(i))
+}
+
+func taskMinimum(task *vcbatch.TaskSpec) int32 {
+	switch {
+	case task.MinAvailable != nil:
+		return *task.MinAvailable
+	case task.PartitionPolicy != nil && task.PartitionPolicy.MinPartitions > 0:
+		return task.PartitionPolicy.MinPartitions * task.PartitionPolicy.PartitionSize
+	}
+	return task.Replicas
+}
+
+func taskMinimums(job *vcbatch.Job) map[string]int32 {
+	minimums := make(map[string]int32, len(job.Spec.Tasks))
+	for i := range job.Spec.Tasks {
+		minimums[TaskName(job, i)] = taskMinimum(&job.Spec.Tasks[i])
+	}
+	return minimums
+}
+
+func sumOfTaskMinimums(job *vcbatch.Job) (sum int32) {
+	for i := range job.Spec.Tasks {
+		sum += taskMinimum(&job.Spec.Tasks[i])
+	}
+	return sum
+}
+
+// jobMinimum applies the webhook's default, unless the job is past the webhook.
+func jobMinimum(job *vcbatch.Job) int32 {
+	if job.Spec.MinAvailable == 0 && !dumped(job) {
+		return sumOfTaskMinimums(job)
+	}
+	return job.Spec.MinAvailable
+}
+
+func totalReplicas(job *vcbatch.Job) (total int32) {
+	for i := range job.Spec.Tasks {
+		total += min(job.Spec.Tasks[i].Replicas, maxReplicas)
+	}
+	return total
+}
+
+func taskPodName(job *vcbatch.Job, task int, index int32) string {
+	return fmt.Sprintf("%s-%s-%d", job.Name, TaskName(job, task), index)
+}
+
+func (s *scope) dropSurplusTaskPods(job *vcbatch.Job, pods []*cluster.Pod) {
+	for _, pod := range pods {
+		index, err := strconv.Atoi(pod.Annotations[vcbatch.TaskIndex])
+		for i := range job.Spec.Tasks {
+			if err == nil && index >= int(job.Spec.Tasks[i].Replicas) && pod.Role() == TaskName(job, i) && pod.DeletionTimestamp == nil {
+				s.remove(cluster.KeyOf(pod))
+			}
+		}
+	}
+}
+
+// missingTaskPods yields the pods that job lacks and whose turn has come.
+func (s *scope) missingTaskPods(job *vcbatch.Job, group string) iter.Seq[*cluster.Pod] {
+	return func(yield func(*cluster.Pod) bool) {
+		for i := range job.Spec.Tasks {
+			if !s.dependenciesMet(job, &job.Spec.Tasks[i]) {
+				continue
+			}
+			m := s.mouldOf(job, s.taskTemplate(job, i, group))
+			for index := range min(job.Spec.Tasks[i].Replicas, maxReplicas) {
+				name := taskPodName(job, i, index)
+				if s.hasPod(job.Namespace, name) {
+					continue
+				}
+				pod, number := m.stamp(name), strconv.Itoa(int(index))
+				pod.Labels, pod.Annotations = with(pod.Labels, vcbatch.TaskIndex, number), with(pod.Annotations, vcbatch.TaskIndex, number)
+				if !yield(pod) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (s *scope) taskTemplate(job *vcbatch.Job, task int, group string) *corev1.PodTemplateSpec {
+	template := job.Spec.Tasks[task].Template
+	shared := []string{vcbatch.TaskSpecKey, TaskName(job, task), vcbatch.JobNameKey, job.Name, vcbatch.QueueNameKey, s.input.Setup.QueueOr(job.Spec.Queue)}
+	template.Labels = with(with(template.Labels, shared...), vcbatch.JobNamespaceKey, job.Namespace)
+	template.Annotations = with(with(template.Annotations, shared...), cluster.GroupAnnotation, group)
+	for _, key := range []string{vcscheduling.PodPreemptable, vcscheduling.CooldownTime} {
+		if value, ok := job.Annotations[key]; ok {
+			template.Annotations[key] = value
+		}
+		if value, ok := job.Labels[key]; ok {
+			template.Labels[key] = value
+		}
+	}
+	template.Spec.SchedulerName = cmp.Or(template.Spec.SchedulerName, job.Spec.SchedulerName, "volcano")
+	template.Spec.PriorityClassName = cmp.Or(template.Spec.PriorityClassName, job.Spec.PriorityClassName)
+	template.Spec.Volumes = slices.Clip(template.Spec.Volumes)
+	for i := range job.Spec.Volumes {
+		template.Spec.Volumes = append(template.Spec.Volumes, claimVolume(jobClaimName(job, i), jobClaimName(job, i)))
+	}
+	return &template
+}
+
+func (s *scope) dependenciesMet(job *vcbatch.Job, task *vcbatch.TaskSpec) bool {
+	if task.DependsOn == nil || len(task.DependsOn.Name) == 0 {
+		return true
+	}
+	met := 0
+	for i := range job.Spec.Tasks {
+		if slices.Contains(task.DependsOn.Name, TaskName(job, i)) && s.taskIsUp(job, i) {
+			met++
+		}
+	}
+	return met >= len(task.DependsOn.Name) || met > 0 && task.DependsOn.Iteration == vcbatch.IterationAny
+}
+
+func (s *scope) taskIsUp(job *vcbatch.Job, task int) bool {
+	var up int32
+	for index := range min(job.Spec.Tasks[task].Replicas, maxReplicas) {
+		pod := lookup[*cluster.Pod](s.store, cluster.KindPod, job.Namespace, taskPodName(job, task, index))
+		if pod != nil && (ready(pod) || pod.Status.Phase == corev1.PodSucceeded) {
+			up++
+		}
+	}
+	return up >= taskMinimum(&job.Spec.Tasks[task])
+}
+
+func jobClaimName(job *vcbatch.Job, volume int) string {
+	return cmp.Or(job.Spec.Volumes[volume].VolumeClaimName, fmt.Sprintf("%s-pvc-%d", job.Name, volume))
+}
+
+// createJobClaims makes the claims that job describes. Those that it only
+// names must exist before it gets a PodGroup.
+func (s *scope) createJobClaims(job *vcbatch.Job) {
+	for i, volume := range job.Spec.Volumes {
+		if volume.VolumeClaim != nil {
+			s.createClaim(s.ownedMeta(job, cluster.KindClaim, jobClaimName(job, i)), *volume.VolumeClaim)
+		}
+	}
+}
+
+func (s *scope) lacksClaim(job *vcbatch.Job) bool {
+	return slices.ContainsFunc(job.Spec.Volumes, func(volume vcbatch.VolumeSpec) bool {
+		return volume.VolumeClaim == nil && s.base.Claims().Get(job.Namespace, volume.VolumeClaimName) == nil
+	})
+}

@@ -1,0 +1,83 @@
+package simulation
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	volumehelper "k8s.io/component-helpers/storage/volume"
+	"k8s.io/utils/ptr"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler"
+)
+
+func claimVolume(name, claim string) corev1.Volume {
+	source := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}}
+	return corev1.Volume{Name: name, VolumeSource: source}
+}
+
+// createClaim makes a claim unless it exists, and provisions its volume if
+// its class does so without waiting for a pod.
+func (c *controllers) createClaim(meta metav1.ObjectMeta, spec corev1.PersistentVolumeClaimSpec) {
+	claim := &corev1.PersistentVolumeClaim{ObjectMeta: meta, Spec: spec}
+	if c.get(cluster.KeyOf(claim)) != nil {
+		return
+	}
+	claim.Status.Phase = corev1.ClaimPending
+	class := c.base.StorageClasses().Get("", ptr.Deref(spec.StorageClassName, ""))
+	if spec.StorageClassName == nil {
+		class = DefaultStorageClass(c.base)
+	}
+	if class != nil {
+		claim.Spec.StorageClassName = &class.Name
+	}
+	c.put(claim)
+	if class == nil || class.Provisioner == volumehelper.NotSupportedProvisioner ||
+		ptr.Deref(class.VolumeBindingMode, "") == storagev1.VolumeBindingWaitForFirstConsumer {
+		return
+	}
+	volume := &corev1.PersistentVolume{ObjectMeta: c.newMeta(claim, cluster.KindVolume, "pvc-"+string(claim.UID))}
+	volume.Namespace = ""
+	volume.Spec = corev1.PersistentVolumeSpec{Capacity: spec.Resources.Requests, AccessModes: spec.AccessModes, StorageClassName: class.Name}
+	volume.Spec.CSI = &corev1.CSIPersistentVolumeSource{Driver: class.Provisioner, VolumeHandle: volume.Name}
+	c.bindClaim(claim, volume)
+}
+
+// DefaultStorageClass returns the class of a claim that names none, or nil.
+func DefaultStorageClass(c *cluster.Cluster) *storagev1.StorageClass {
+	var newest *storagev1.StorageClass
+	for class := range c.StorageClasses().All() {
+		if class.Annotations["storageclass.kubernetes.io/is-default-class"] == "true" &&
+			(newest == nil || newest.CreationTimestamp.Before(&class.CreationTimestamp)) {
+			newest = class
+		}
+	}
+	return newest
+}
+
+// settleClaim carries out what a session chose for a claim of a pod that it bound.
+func (c *controllers) settleClaim(bind scheduler.Bind, chosen scheduler.VolumeBinding) {
+	claim := lookup[*corev1.PersistentVolumeClaim](c.store, cluster.KindClaim, bind.Pod.Namespace, chosen.Claim)
+	if claim == nil {
+		return
+	}
+	if volume := lookup[*corev1.PersistentVolume](c.store, cluster.KindVolume, "", chosen.Volume); volume != nil {
+		c.bindClaim(claim, volume)
+		return
+	}
+	// Where a provisioner would put the volume is unknown, so the claim stays
+	// tied to the node.
+	selected := *claim
+	selected.Annotations = with(claim.Annotations, volumehelper.AnnSelectedNode, bind.Node)
+	c.put(&selected)
+}
+
+func (c *controllers) bindClaim(claim *corev1.PersistentVolumeClaim, volume *corev1.PersistentVolume) {
+	boundClaim, boundVolume := *claim, *volume
+	boundClaim.Annotations = with(claim.Annotations, volumehelper.AnnBindCompleted, "yes")
+	boundClaim.Spec.VolumeName, boundClaim.Status.Phase = volume.Name, corev1.ClaimBound
+	boundVolume.Spec.ClaimRef = &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID}
+	boundVolume.Status.Phase = corev1.VolumeBound
+	c.put(&boundClaim)
+	c.put(&boundVolume)
+}
