@@ -16,6 +16,7 @@ import (
 
 const (
 	defaultSegmentSize = 16 << 20
+	leastRetention     = 1 << 10
 	// A reader holds every session's summary, so idle sessions, which take
 	// next to no bytes, are bounded by their number.
 	maxSegmentSessions  = 100_000
@@ -46,10 +47,10 @@ type oldSegment struct {
 }
 
 func openFolder(dir string, options WriterOptions) (*folder, error) {
-	if options.Retention < 0 || options.SegmentSize < 0 {
-		return nil, errors.New("the retention and the segment size cannot be negative")
+	if options.Retention != 0 && options.Retention < leastRetention {
+		return nil, fmt.Errorf("a retention of %d bytes could not hold a session", options.Retention)
 	}
-	if options.SegmentSize == 0 {
+	if options.SegmentSize <= 0 {
 		options.SegmentSize = min(defaultSegmentSize, cmp.Or(options.Retention/8, defaultSegmentSize))
 	}
 	if err := os.MkdirAll(dir, 0o750); err != nil {

@@ -1,0 +1,167 @@
+package trace
+
+import (
+	"bytes"
+	"errors"
+	"hash/crc32"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/vcdebug/vcdebug/cluster"
+)
+
+// A specimen is a log of three segments, the last of them still open.
+type specimen struct {
+	fsys     fstest.MapFS
+	names    []string
+	sessions []*Session
+	// ends says in which segment, and where, each session's record ends.
+	ends []segmentFile
+}
+
+func newSpecimen(tb testing.TB) *specimen {
+	tb.Helper()
+	dir, c, sp := tb.TempDir(), new(churn), new(specimen)
+	w := must(NewWriter(dir, WriterOptions{}))
+	for i := range 12 {
+		if i > 0 && i%4 == 0 {
+			check(tb, w.folder.rotate())
+		}
+		sp.sessions = append(sp.sessions, add(tb, w, c, 1)...)
+		sp.ends = append(sp.ends, segmentFile{w.folder.current.path[len(dir)+1:], w.folder.current.size})
+		if i%4 == 1 {
+			check(tb, w.AppendResults(Result{Session: uint64(i), Kind: KindAllocate, Error: "refused"}))
+			check(tb, w.AppendNote(Note{Kind: NoteConfiguration, Text: "loaded"}))
+		}
+	}
+	kill(tb, w)
+	sp.fsys, sp.names = snapshot(dir)
+	return sp
+}
+
+func (sp *specimen) with(name string, data []byte) *Log {
+	fsys := maps.Clone(sp.fsys)
+	fsys[name] = &fstest.MapFile{Data: data}
+	return must(OpenFS(fsys))
+}
+
+func fingerprint(s *Session) []byte {
+	input := must(inputMessage(&inputChange{must(settingOf(s)), cluster.Delta{Put: slices.Collect(s.Input.Cluster.All())}}))
+	h := head{kind: recordSession, summary: summarize(s), stamp: stamp{s.Input.Seed, s.Origin.TakenAt, s.Timing}}
+	return slices.Concat(h.frame(), input, eventsMessage(s))
+}
+
+// judge checks what is read of a log whose segment is damaged at offset.
+func (sp *specimen) judge(t *testing.T, l *Log, name string, offset int, mustNotice bool) {
+	t.Helper()
+	check(t, l.Check())
+	damage := l.Damage()
+	if mustNotice && len(damage) == 0 {
+		t.Fatalf("byte %d: no damage is reported", offset)
+	}
+	for i, want := range sp.sessions {
+		got, err := l.Session(want.ID)
+		reported := slices.ContainsFunc(damage, func(d Damage) bool {
+			return d.First != 0 && d.First <= want.ID && (d.Last == 0 || want.ID <= d.Last)
+		})
+		switch {
+		case err == nil && !bytes.Equal(fingerprint(got), fingerprint(want)):
+			t.Fatalf("byte %d: session %d is wrong", offset, want.ID)
+		case err == nil && reported:
+			t.Fatalf("byte %d: session %d is readable, yet reported lost: %v", offset, want.ID, damage)
+		case err != nil && (sp.ends[i].name != name || sp.ends[i].size <= int64(offset)):
+			t.Fatalf("byte %d: session %d is whole, yet: %v", offset, want.ID, err)
+		case err != nil && mustNotice && !reported:
+			t.Fatalf("byte %d: session %d is lost (%v), yet not reported: %v", offset, want.ID, err, damage)
+		}
+	}
+}
+
+func TestFlippingAnyByte(t *testing.T) {
+	sp := newSpecimen(t)
+	for _, name := range sp.names {
+		for offset := range sp.fsys[name].Data {
+			flipped := bytes.Clone(sp.fsys[name].Data)
+			flipped[offset] ^= 1 << (offset % 8)
+			sp.judge(t, sp.with(name, flipped), name, offset, true)
+		}
+	}
+}
+
+func TestCuttingAtAnyByte(t *testing.T) {
+	sp := newSpecimen(t)
+	for i, name := range sp.names {
+		whole := sp.fsys[name].Data
+		r := must(openSegment(sp.fsys, name, int64(len(whole))))
+		records := must(r.read(0)).records
+		for offset := range whole {
+			// Cut between records, an open segment is as its writer once left it.
+			between := slices.ContainsFunc(records, func(r *record) bool { return r.offset == int64(offset) })
+			l := sp.with(name, whole[:offset])
+			sp.judge(t, l, name, offset, i < len(sp.names)-1 || !between)
+			if l.Closed() {
+				t.Fatalf("byte %d: the log passes for closed", offset)
+			}
+		}
+	}
+}
+
+func TestDamageIsPutIntoWords(t *testing.T) {
+	sp := newSpecimen(t)
+	middle := sp.fsys[sp.names[1]].Data
+	newer := bytes.Clone(middle)
+	le.PutUint32(newer[8:], FormatVersion+1)
+	le.PutUint32(newer[20:], crc32.Checksum(newer[:20], castagnoli))
+	missing := maps.Clone(sp.fsys)
+	delete(missing, sp.names[1])
+	mixed := maps.Clone(sp.fsys)
+	mixed[sp.names[2]] = sp.fsys[sp.names[0]]
+	for want, l := range map[string]*Log{
+		"format version 2, and this release reads version 1: upgrade vcdebug; sessions 5 to 8 are lost": sp.with(sp.names[1], newer),
+		"it does not begin as a vcdebug trace does; sessions 5 to 8 are lost":                           sp.with(sp.names[1], bytes.Repeat([]byte("yaml"), 9)),
+		"it ends within a record; session 8 is lost":                                                    sp.with(sp.names[1], middle[:sp.ends[7].size-1]),
+		"it ends without its index; no session is lost":                                                 sp.with(sp.names[1], middle[:sp.ends[7].size]),
+		"the segment that followed it is missing; sessions 5 to 8 are lost":                             must(OpenFS(missing)),
+		"session 1 follows session 8, so the folder mixes two traces; any session from 9 on is lost":    must(OpenFS(mixed)),
+	} {
+		if damage := l.Damage(); len(damage) != 1 || !strings.HasSuffix(damage[0].Error(), want) {
+			t.Errorf("got %v, want %q", damage, want)
+		}
+	}
+}
+
+func TestLatestPassesOverDamage(t *testing.T) {
+	sp := newSpecimen(t)
+	data := bytes.Clone(sp.fsys[sp.names[2]].Data)
+	data[sp.ends[10].size-1]++
+	l := sp.with(sp.names[2], data)
+	if s := must(Latest(l)); s.ID != 10 {
+		t.Errorf("the latest session is %d, want 10", s.ID)
+	}
+	if _, err := l.Session(12); !errors.As(err, new(Damage)) {
+		t.Errorf("session 12 repeats damaged events, yet: %v", err)
+	}
+}
+
+func FuzzSegment(f *testing.F) {
+	sp := newSpecimen(f)
+	for _, name := range sp.names {
+		f.Add(sp.fsys[name].Data)
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		l := sp.with(sp.names[1], data)
+		check(t, l.Check())
+		for _, summary := range l.Summaries() {
+			if _, err := l.Session(summary.ID); err != nil && !errors.As(err, new(Damage)) {
+				t.Errorf("session %d: %v", summary.ID, err)
+			}
+			_, _ = l.Results(summary.ID)
+		}
+		if len(l.Damage()) == 0 && len(l.Summaries()) != len(sp.sessions) {
+			t.Error("sessions are gone without a report")
+		}
+	})
+}
