@@ -13,9 +13,9 @@ func newExplainCommand() *cobra.Command {
   kubectl vcdebug explain queue research -f cluster.yaml`,
 	}
 	cmd.AddCommand(
-		// job, pod
+	// job, pod
 
-		// queue, node
+	// queue, node
 	)
 	return cmd
 }

@@ -33,16 +33,14 @@ never changes the cluster.`,
 
 		// queues
 	)
-	addGroup(root, "Try things:",
-		// whatif, simulate, demo
-	)
-	addGroup(root, "Record and step through:",
-		// snapshot
+	addGroup(root, "Try things:")// whatif, simulate, demo
 
-		// replay, attach
+	addGroup(root, "Record and step through:")// snapshot
 
-		// trace
-	)
+	// replay, attach
+
+	// trace
+
 	root.AddCommand(newVersionCommand())
 	explainMisuse(root)
 	return root

@@ -215,3 +215,16 @@ func Candidate(c trace.Candidate) string {
 	}
 	return "is spared; " + vetoes
 }
+
+// Script returns a script's result on a node, and below it what it printed.
+func Script(node string, run trace.ScriptRun) []string {
+	outcome := fmt.Sprint("returns ", run.Result)
+	if run.Error != "" {
+		outcome = "fails, and scores 0: " + run.Error
+	}
+	lines := []string{text.Safe("script " + run.Script + " on " + node + " " + outcome)}
+	for _, printed := range run.Console {
+		lines = append(lines, "  > "+text.Safe(printed))
+	}
+	return lines
+}

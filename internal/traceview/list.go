@@ -1,0 +1,146 @@
+package traceview
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/narrate"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// Range picks sessions by ID. Its zero value picks all.
+type Range struct {
+	From, To uint64
+	// Last keeps only that many of the newest.
+	Last int
+}
+
+func (r Range) holds(id uint64) bool { return id >= r.From && (r.To == 0 || id <= r.To) }
+
+// List is a range of a history's sessions, with what happened among them.
+type List struct {
+	Source   cluster.Origin  `json:"source"`
+	Sessions []trace.Summary `json:"sessions"`
+	Notes    []trace.Note    `json:"notes"`
+	Damage   []trace.Damage  `json:"damage"`
+}
+
+// NewList returns the sessions of h that are in r.
+func NewList(h trace.History, origin cluster.Origin, r Range) *List {
+	l := &List{Source: origin, Sessions: []trace.Summary{}, Notes: []trace.Note{}, Damage: append([]trace.Damage{}, h.Damage()...)}
+	for _, s := range h.Summaries() {
+		if r.holds(s.ID) {
+			l.Sessions = append(l.Sessions, s)
+		}
+	}
+	if extra := len(l.Sessions) - r.Last; r.Last > 0 && extra > 0 {
+		l.Sessions, r.From = l.Sessions[extra:], l.Sessions[extra].ID
+	}
+	for _, n := range h.Notes() {
+		if r.holds(n.After) || n.Missing > 0 && r.holds(n.After+n.Missing) {
+			l.Notes = append(l.Notes, n)
+		}
+	}
+	return l
+}
+
+// WriteText writes a line for each session or, if fold is set, for each run
+// of sessions with the same events.
+func (l *List) WriteText(w io.Writer, term text.Terminal, fold bool) {
+	runs := l.runs(fold)
+	table := text.Table{Header: []string{"SESSION", "TIME", "TOOK", "BINDS", "EVICTS", "WAITING", ""}, Right: []int{2, 3, 4, 5}}
+	for _, run := range runs {
+		table.Add(cells(term, run)...)
+	}
+	lines := slices.Collect(strings.Lines(table.Render(text.Terminal{Color: term.Color})))
+	if len(runs) == 0 {
+		lines = []string{"No session is in that range.\n"}
+	}
+	fmt.Fprint(w, lines[0])
+	notes := l.Notes
+	writeNotesBefore := func(id uint64) {
+		for ; len(notes) > 0 && notes[0].After < id; notes = notes[1:] {
+			fmt.Fprintln(w, text.Hang("  · ", term.Warn(narrate.Note(notes[0])), term.Width))
+		}
+	}
+	for i, run := range runs {
+		writeNotesBefore(run[0].ID)
+		fmt.Fprint(w, lines[i+1])
+	}
+	writeNotesBefore(math.MaxUint64)
+	WriteDamage(w, term, l.Damage)
+}
+
+// WriteDamage writes a paragraph on what cannot be read, if there is any.
+func WriteDamage(w io.Writer, term text.Terminal, damage []trace.Damage) {
+	if len(damage) > 0 {
+		fmt.Fprintln(w)
+	}
+	for _, d := range damage {
+		line := term.Bad("Damage:") + " " + text.Safe(d.Error())
+		if d.Unfinished {
+			line = term.Warn("Unfinished:") + " " + text.Safe(d.Error()) + ", unless it is still being written"
+		}
+		fmt.Fprintln(w, hang("", line, term.Width))
+	}
+}
+
+func (l *List) runs(fold bool) (runs [][]trace.Summary) {
+	noted := map[uint64]bool{}
+	for _, n := range l.Notes {
+		noted[n.After] = true
+	}
+	start := 0
+	for i, s := range l.Sessions {
+		if next := i + 1; next == len(l.Sessions) || !fold || noted[s.ID] || !l.Sessions[next].Repeats || l.Sessions[next].ID != s.ID+1 {
+			runs, start = append(runs, l.Sessions[start:next]), next
+		}
+	}
+	return runs
+}
+
+func cells(term text.Terminal, run []trace.Summary) []string {
+	first, id := run[0], strconv.FormatUint(run[0].ID, 10)
+	var remarks []string
+	if len(run) > 1 {
+		id += "-" + strconv.FormatUint(run[len(run)-1].ID, 10)
+		remarks = append(remarks, term.Dim(fmt.Sprintf("%d alike", len(run))))
+	}
+	var took time.Duration
+	failed := 0
+	for _, s := range run {
+		took, failed = took+s.Duration, failed+s.Failed
+	}
+	if failed > 0 {
+		remarks = append(remarks, term.Bad(fmt.Sprintf("%d failed", failed)))
+	}
+	if first.Abridged {
+		remarks = append(remarks, "abridged")
+	}
+	return []string{
+		id, clock(first.Time), Duration(took / time.Duration(len(run))),
+		strconv.Itoa(first.Binds), strconv.Itoa(first.Evictions), strconv.Itoa(first.Waiting), strings.Join(remarks, ", "),
+	}
+}
+
+func clock(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+// Duration writes how long a session took, to about three digits.
+func Duration(d time.Duration) string {
+	switch {
+	case d >= time.Second:
+		return text.Number(d.Seconds()) + "s"
+	case d >= 10*time.Millisecond:
+		return d.Round(time.Millisecond).String()
+	case d == 0:
+		return "-"
+	}
+	return text.Number(d.Seconds()*1000) + "ms"
+}
