@@ -17,6 +17,8 @@ func heldAs(meta metav1.TypeMeta) Kind {
 	switch {
 	case kind == kindNewEvent:
 		return KindEvent
+	case kind == "Deployment.extensions" || kind == "ReplicaSet.extensions":
+		return KindFor("apps/v1", meta.Kind)
 	case meta.Kind == "PodGroup" && fromKubeBatch(meta):
 		return KindPodGroup
 	case meta.Kind == "Queue" && fromKubeBatch(meta):

@@ -3,145 +3,120 @@ package cluster
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/yaml"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Reader reads a cluster from manifests, kubectl's output or a snapshot.
+// Reader reads a cluster from manifests, kubectl's output or a snapshot. The
+// zero value is ready to use.
 type Reader struct {
 	// Stdin is what the path "-" reads; nil means [os.Stdin].
 	Stdin io.Reader
 	// FS holds the paths; nil means the operating system's files.
 	FS fs.FS
+	// Namespace is given to namespaced objects that name none; empty means "default".
+	Namespace string
 }
 
-// Read reads files, folders and, for "-", standard input.
+// Read is [Reader.Read] for the operating system's files.
 func Read(paths ...string) (Input, Origin, error) { return Reader{}.Read(paths...) }
 
-// ReadFS reads files and folders of fsys.
+// ReadFS is [Reader.Read] for the files of fsys.
 func ReadFS(fsys fs.FS, paths ...string) (Input, Origin, error) {
 	return Reader{FS: fsys}.Read(paths...)
 }
 
-// Parse reads the content of one file, which messages call by name.
+// Parse is [Reader.Read] for the content of one file, which messages call by name.
 func Parse(name string, data []byte) (Input, Origin, error) {
-	in, origin, err := Reader{Stdin: bytes.NewReader(data)}.Read("-")
-	origin.Name = name
-	return in, origin, err
+	l := newLoader(name, metav1.NamespaceDefault)
+	if err := l.load(name, bytes.NewReader(data)); err != nil {
+		return Input{}, Origin{}, err
+	}
+	return l.finish()
 }
 
-// Read returns the input that the paths hold together.
+// Read returns the input that files, folders and, for "-", standard input hold
+// together. [HandWritten] objects get their defaults, and of two objects with
+// one key the later stays. Input.Now is zero unless a snapshot sets it.
+// An error names the file, the line, the object and the field.
 func (r Reader) Read(paths ...string) (Input, Origin, error) {
-	l := loader{origin: Origin{Kind: FromFiles, Name: strings.Join(paths, ", ")}}
+	names := make([]string, len(paths))
+	for i, p := range paths {
+		names[i] = displayName(p)
+	}
+	l := newLoader(strings.Join(names, ", "), cmp.Or(r.Namespace, metav1.NamespaceDefault))
 	for _, p := range paths {
-		if err := r.read(&l, p); err != nil {
-			return Input{}, Origin{}, fmt.Errorf("%s: %w", p, err)
+		if err := r.load(l, p); err != nil {
+			return Input{}, Origin{}, err
 		}
 	}
-	c := New(l.objects...)
-	if l.origin.Kind == FromSnapshot {
-		l.input.Cluster = c
-		return l.input, l.origin, nil
-	}
-	for _, info := range knownKinds {
-		if c.Of(info.Kind).Len() == 0 && !info.Kind.addOn() {
-			l.origin.Unread = append(l.origin.Unread, info.Kind)
-		}
-	}
-	d := newDefaults(c)
-	d.created = afterAll(c)
-	l.origin.HandWritten = true
-	for _, o := range l.objects {
-		if HandWritten(o) {
-			d.apply(o)
-		} else {
-			l.origin.HandWritten = false
-		}
-	}
-	for _, name := range []string{rootQueue, defaultQueue} {
-		if l.origin.HandWritten && c.Queues().Get("", name) == nil {
-			l.objects = append(l.objects, impliedQueue(name))
-		}
-	}
-	l.input.Cluster = New(l.objects...)
-	for configMap := range l.input.Cluster.ConfigMaps().All() {
-		l.input.Setup.Config, l.input.Setup.ConfigMap = configMap.Data[ConfigKey], KeyOf(configMap)
-	}
-	return l.input, l.origin, nil
+	return l.finish()
 }
 
-type loader struct {
-	objects []Object
-	input   Input
-	origin  Origin
+func displayName(p string) string {
+	if p == "-" {
+		return "standard input"
+	}
+	return p
 }
 
-func (r Reader) read(l *loader, name string) error {
+func (r Reader) load(l *loader, name string) error {
 	if name == "-" {
-		return l.load(cmp.Or[io.Reader](r.Stdin, os.Stdin))
+		return l.load(displayName(name), cmp.Or[io.Reader](r.Stdin, os.Stdin))
 	}
-	readDir, readFile := os.ReadDir, os.ReadFile
+	file, err := r.open(name)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.IsDir() {
+		return r.loadFolder(l, name)
+	}
+	return l.load(name, file)
+}
+
+func (r Reader) open(name string) (fs.File, error) {
 	if r.FS != nil {
-		readDir = func(name string) ([]fs.DirEntry, error) { return fs.ReadDir(r.FS, name) }
-		readFile = func(name string) ([]byte, error) { return fs.ReadFile(r.FS, name) }
+		return r.FS.Open(name)
 	}
-	if entries, err := readDir(name); err == nil {
-		for _, entry := range entries {
-			if ext := path.Ext(entry.Name()); ext == ".yaml" || ext == ".yml" || ext == ".json" {
-				err = errors.Join(err, r.read(l, path.Join(name, entry.Name())))
-			}
-		}
-		return err
+	return os.Open(name)
+}
+
+// loadFolder reads the manifests in a folder and below, in order of name.
+func (r Reader) loadFolder(l *loader, folder string) error {
+	readDir, join := os.ReadDir, filepath.Join
+	if r.FS != nil {
+		readDir, join = func(name string) ([]fs.DirEntry, error) { return fs.ReadDir(r.FS, name) }, path.Join
 	}
-	data, err := readFile(name)
+	entries, err := readDir(folder)
 	if err != nil {
 		return err
 	}
-	return l.load(bytes.NewReader(data))
-}
-
-func (l *loader) load(r io.Reader) error {
-	decoder := yaml.NewYAMLOrJSONDecoder(r, 4096)
-	for {
-		var document json.RawMessage
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if len(document) == 0 {
-			continue
-		}
-		var list struct {
-			snapshotHeader
-			Items []json.RawMessage
-		}
-		if err := json.Unmarshal(document, &list); err != nil {
-			return err
-		}
-		if list.Kind == snapshotKind {
-			l.input, l.origin = list.Input, list.Origin
-			l.origin.Kind = FromSnapshot
-		}
-		if list.Items == nil && list.Kind != "" {
-			list.Items = append(list.Items, document)
-		}
-		for _, item := range list.Items {
-			o, err := Unmarshal(item)
-			if err != nil {
+	for _, entry := range entries {
+		if name := entry.Name(); !strings.HasPrefix(name, ".") && (entry.IsDir() || isManifest(name)) {
+			if err := r.load(l, join(folder, name)); err != nil {
 				return err
-			}
-			if KindOf(o) != KindConfigMap || bytes.Contains(item, []byte(`"`+ConfigKey+`"`)) {
-				l.objects = append(l.objects, o)
 			}
 		}
 	}
+	return nil
+}
+
+func isManifest(name string) bool {
+	switch path.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz")) {
+	case ".yaml", ".yml", ".json", ".jsonl":
+		return true
+	}
+	return false
 }

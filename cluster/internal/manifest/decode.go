@@ -1,0 +1,194 @@
+package manifest
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"go.yaml.in/yaml/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Ignored is the type of a field whose content is passed over.
+type Ignored struct{}
+
+// UnmarshalJSON accepts anything.
+func (*Ignored) UnmarshalJSON([]byte) error { return nil }
+
+// decoder fills Go values from a tree. Unlike a detour through JSON, it knows
+// the line and the path of whatever is wrong.
+type decoder struct {
+	source  *yamlSource
+	path    []step
+	unknown []Unknown
+}
+
+// A step of a path is a key or, without one, an index.
+type step struct {
+	key   string
+	index int
+}
+
+func (d *decoder) pathString() string {
+	var path strings.Builder
+	for _, s := range d.path {
+		if s.key == "" {
+			path.WriteString("[" + strconv.Itoa(s.index) + "]")
+		} else {
+			path.WriteString("." + s.key)
+		}
+	}
+	return strings.TrimPrefix(path.String(), ".")
+}
+
+func (d *decoder) fail(node *yaml.Node, format string, args ...any) *Error {
+	return d.within(d.source.errorAt(node, format, args...))
+}
+
+func (d *decoder) within(problem *Error) *Error {
+	if len(d.path) == 0 {
+		return problem
+	}
+	return &Error{problem.Line, fmt.Errorf("%s: %w", d.pathString(), problem.Err)}
+}
+
+func (d *decoder) descend(s step, node *yaml.Node, value reflect.Value) *Error {
+	d.path = append(d.path, s)
+	err := d.decode(resolve(node), value)
+	d.path = d.path[:len(d.path)-1]
+	return err
+}
+
+func (d *decoder) decode(node *yaml.Node, value reflect.Value) *Error {
+	if err := d.source.spend(node); err != nil {
+		return err
+	}
+	if isNull(node) {
+		return nil
+	}
+	if value.Kind() == reflect.Pointer {
+		value.Set(reflect.New(value.Type().Elem()))
+		value = value.Elem()
+	}
+	_, selfDecoding := value.Addr().Interface().(json.Unmarshaler)
+	switch value.Addr().Interface().(type) {
+	case *Ignored, *metav1.FieldsV1, *[]byte:
+		return nil
+	}
+	switch kind := value.Kind(); {
+	case selfDecoding || kind != reflect.Struct && kind != reflect.Map && kind != reflect.Slice:
+		return d.decodeScalar(node, value)
+	case kind == reflect.Slice:
+		return d.decodeSlice(node, value)
+	case node.Kind != yaml.MappingNode:
+		return d.fail(node, "expected fields, found %s", describe(node))
+	}
+	entries, err := d.source.entries(node, 0)
+	switch {
+	case err != nil:
+		return d.within(err)
+	case value.Kind() == reflect.Map:
+		return d.decodeMap(entries, value)
+	}
+	return d.decodeStruct(entries, value)
+}
+
+func describe(node *yaml.Node) string {
+	const longest = 60
+	switch {
+	case node.Kind == yaml.SequenceNode:
+		return "a list"
+	case node.Kind == yaml.MappingNode:
+		return "fields"
+	case len(node.Value) > longest:
+		return strconv.Quote(node.Value[:longest] + "...")
+	}
+	return strconv.Quote(node.Value)
+}
+
+func (d *decoder) decodeSlice(node *yaml.Node, value reflect.Value) *Error {
+	if node.Kind != yaml.SequenceNode {
+		return d.fail(node, `expected a list, each entry after a "- ", found %s`, describe(node))
+	}
+	value.Set(reflect.MakeSlice(value.Type(), len(node.Content), len(node.Content)))
+	for i, item := range node.Content {
+		if err := d.descend(step{index: i}, item, value.Index(i)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *decoder) decodeMap(entries []entry, value reflect.Value) *Error {
+	value.Set(reflect.MakeMapWithSize(value.Type(), len(entries)))
+	for i, e := range entries {
+		// In braces, a comma ends an entry: {cpu: 1,5} has the keys "cpu" and "5".
+		if i > 0 && value.Type().Elem() == quantityType && isNull(e.value) && strings.IndexAny(e.key.Value, "0123456789") == 0 {
+			e = entry{entries[i-1].key, &yaml.Node{Kind: yaml.ScalarNode, Line: e.key.Line, Value: entries[i-1].value.Value + "," + e.key.Value}}
+		}
+		item := reflect.New(value.Type().Elem()).Elem()
+		if err := d.descend(step{key: e.key.Value}, e.value, item); err != nil {
+			return err
+		}
+		value.SetMapIndex(reflect.ValueOf(e.key.Value).Convert(value.Type().Key()), item)
+	}
+	return nil
+}
+
+func (d *decoder) decodeStruct(entries []entry, value reflect.Value) *Error {
+	fields := FieldsOf(value.Type())
+	for _, e := range entries {
+		index, known := fields[e.key.Value]
+		if !known {
+			d.noteUnknown(e.key, fields, entries)
+		} else if err := d.descend(step{key: e.key.Value}, e.value, value.FieldByIndex(index)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *decoder) noteUnknown(key *yaml.Node, fields map[string][]int, present []entry) {
+	const most = 100
+	if len(d.unknown) == most {
+		return
+	}
+	absent := maps.Clone(fields)
+	for _, e := range present {
+		delete(absent, e.key.Value)
+	}
+	d.unknown = append(d.unknown, Unknown{
+		Line:  key.Line + d.source.lineOffset,
+		Path:  strings.TrimPrefix(d.pathString()+"."+key.Value, "."),
+		Meant: meantField(key.Value, slices.Sorted(maps.Keys(absent))),
+	})
+}
+
+var fieldCache sync.Map // reflect.Type to map[string][]int
+
+// FieldsOf returns the index of each field of a struct by its JSON name. The
+// result is shared.
+func FieldsOf(t reflect.Type) map[string][]int {
+	if cached, found := fieldCache.Load(t); found {
+		return cached.(map[string][]int)
+	}
+	fields := map[string][]int{}
+	for field := range t.Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		switch {
+		case name == "" && field.Anonymous && field.Type.Kind() == reflect.Struct:
+			for inner, index := range FieldsOf(field.Type) {
+				fields[inner] = slices.Concat(field.Index, index)
+			}
+		case name != "" && name != "-":
+			fields[name] = field.Index
+		}
+	}
+	fieldCache.Store(t, fields)
+	return fields
+}

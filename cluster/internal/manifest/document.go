@@ -1,0 +1,209 @@
+package manifest
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kjson "sigs.k8s.io/json"
+
+	"github.com/vcdebug/vcdebug/internal/text"
+)
+
+// Document is one object or list, parsed but not yet decoded.
+type Document struct {
+	Type metav1.TypeMeta
+	// Line is where it starts.
+	Line int
+
+	// A JSON object keeps its text, and gets a tree only if that is needed.
+	json    []byte
+	members []member
+	node    *yaml.Node
+	source  *yamlSource
+}
+
+// yamlSource is what the trees of one piece share.
+type yamlSource struct {
+	lineOffset int
+	// budget is how much more may be decoded, in nodes and bytes.
+	budget int
+}
+
+func jsonDocument(text []byte, line int) *Document {
+	d := &Document{Line: line, json: text, source: &yamlSource{lineOffset: line - 1, budget: 4 * maxPiece}}
+	if text[0] == '{' {
+		d.members = membersOf(text)
+	}
+	d.Type = metav1.TypeMeta{APIVersion: d.String("apiVersion"), Kind: d.String("kind")}
+	return d
+}
+
+func yamlDocumentOf(node *yaml.Node, source *yamlSource) *Document {
+	d := &Document{Line: node.Line + source.lineOffset, node: resolve(node), source: source}
+	d.Type = metav1.TypeMeta{APIVersion: d.String("apiVersion"), Kind: d.String("kind")}
+	return d
+}
+
+func (d *Document) tree() *yaml.Node {
+	if d.node == nil {
+		d.node = jsonTree(d.json)
+	}
+	return d.node
+}
+
+// JSON returns the text of a top-level field, or nil unless the file is JSON.
+func (d *Document) JSON(field string) []byte {
+	for _, m := range d.members {
+		if string(m.key) == field {
+			return m.value
+		}
+	}
+	return nil
+}
+
+// Has reports whether d has a top-level field.
+func (d *Document) Has(field string) bool {
+	if d.members != nil {
+		return d.JSON(field) != nil
+	}
+	return d.find(field) != nil
+}
+
+// String returns the scalar at a path of fields, or "".
+func (d *Document) String(path ...string) string {
+	if d.members != nil && len(path) == 1 {
+		raw := d.JSON(path[0])
+		var s string
+		if json.Unmarshal(raw, &s) != nil {
+			return string(raw)
+		}
+		return s
+	}
+	if node := d.find(path...); node != nil && !isNull(node) {
+		return node.Value
+	}
+	return ""
+}
+
+func (d *Document) find(path ...string) *yaml.Node {
+	node := d.tree()
+	for _, field := range path {
+		var found *yaml.Node
+		// A mapping that is at fault is reported when it is decoded.
+		entries, _ := d.source.entries(node, 0)
+		for _, e := range entries {
+			if e.key.Value == field {
+				found = e.value
+			}
+		}
+		if node = found; node == nil {
+			return nil
+		}
+	}
+	return node
+}
+
+func (d *Document) isNull() bool {
+	node := d.tree()
+	return isNull(node) || node.Kind == yaml.MappingNode && len(node.Content) == 0
+}
+
+// items returns the entries of a sequence, or of an object's "items".
+func (d *Document) items() (items []*Document, isList bool, err error) {
+	list := d.node
+	switch {
+	case d.Has("items"):
+		list = d.find("items")
+		if _, err := d.source.entries(d.tree(), 0); err != nil {
+			return nil, false, err
+		}
+	case d.members == nil:
+		list = d.tree()
+	}
+	if list == nil || list.Kind != yaml.SequenceNode {
+		return nil, d.Has("items") && isNull(list), nil
+	}
+	for _, item := range list.Content {
+		if err := d.source.spend(item); err != nil {
+			return nil, false, err
+		}
+		items = append(items, yamlDocumentOf(item, d.source))
+	}
+	return items, true, nil
+}
+
+// label returns the object's kind and name, to start a message with.
+func (d *Document) label() string {
+	name := d.String("metadata", "name")
+	if namespace := d.String("metadata", "namespace"); namespace != "" {
+		name = namespace + "/" + name
+	}
+	if label := strings.TrimSpace(d.Type.Kind + " " + name); label != "" {
+		return label + ": "
+	}
+	return ""
+}
+
+// Errorf returns a problem with the object as a whole.
+func (d *Document) Errorf(format string, args ...any) *Error {
+	return d.About(errorAt(d.Line, format, args...))
+}
+
+// About returns a problem found within the object, with the object named.
+func (d *Document) About(problem *Error) *Error {
+	return &Error{problem.Line, fmt.Errorf("%s%w", d.label(), problem.Err)}
+}
+
+func (d *Document) misspeltType() string {
+	entries, _ := d.source.entries(d.tree(), 0)
+	for _, e := range entries {
+		if meant := meantField(e.key.Value, []string{"apiVersion", "kind"}); meant != "" && meant != e.key.Value {
+			return fmt.Sprintf("; is %q meant as %q?", e.key.Value, meant)
+		}
+	}
+	return ""
+}
+
+// Unknown is a field that the type decoded into does not have.
+type Unknown struct {
+	Line int
+	// Path leads to the field, as in "spec.tasks[0].replica".
+	Path string
+	// Meant is the absent field that it is a near miss of, if any.
+	Meant string
+}
+
+// Decode fills target, a pointer to a struct with JSON tags. A scalar is taken
+// as the type that its field needs, so "3" is a count and true a label's value.
+func (d *Document) Decode(target any) ([]Unknown, error) {
+	value := reflect.ValueOf(target).Elem()
+	if d.members != nil && !hasWildNumber(d.json) {
+		blank := reflect.New(value.Type()).Elem()
+		blank.Set(value)
+		if faults, err := kjson.UnmarshalStrict(d.json, target); err == nil && faults == nil {
+			return nil, nil
+		}
+		value.Set(blank)
+	}
+	decoder := decoder{source: d.source}
+	if err := decoder.decode(d.tree(), value); err != nil {
+		return nil, d.About(err)
+	}
+	return decoder.unknown, nil
+}
+
+// meantField returns the field that key is a likely misspelling of, or "".
+func meantField(key string, fields []string) string {
+	key = strings.ToLower(strings.NewReplacer("_", "", "-", "", " ", "").Replace(key))
+	meant, nearest := "", 1+min(len(key)/4, 2)
+	for _, field := range fields {
+		if distance := text.Distance(key, strings.ToLower(field), 2); distance < nearest {
+			meant, nearest = field, distance
+		}
+	}
+	return meant
+}

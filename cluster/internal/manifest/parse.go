@@ -1,0 +1,129 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// errAnchored marks an item that can be parsed only with others of its list.
+var errAnchored = errors.New("the item defines or uses an anchor")
+
+func parse(p piece) ([]*Document, error) {
+	if !p.isJSON {
+		return parseYAML(p)
+	}
+	if !json.Valid(p.text) {
+		err := json.Unmarshal(p.text, &struct{}{})
+		line := p.line
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			line += bytes.Count(p.text[:syntax.Offset-1], newline)
+		}
+		return nil, errorAt(line, "not valid JSON: %w", err)
+	}
+	return []*Document{jsonDocument(p.text, p.line)}, nil
+}
+
+func parseYAML(p piece) ([]*Document, error) {
+	text := p.text
+	if !utf8.Valid(text) {
+		// Text in a legacy code page: only comments and annotations have any.
+		text = bytes.ToValidUTF8(text, []byte("?"))
+	}
+	var documents []*Document
+	shared := &yamlSource{lineOffset: p.line - 1, budget: min(maxExpansion*len(text)+1<<16, 4*maxPiece)}
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var node yaml.Node
+		err := decoder.Decode(&node)
+		switch {
+		case errors.Is(err, io.EOF):
+			return documents, nil
+		case p.isItem && (err != nil && strings.Contains(err.Error(), "unknown anchor") || hasAnchor(&node)):
+			return nil, errAnchored
+		case err != nil:
+			return nil, syntaxError(p, err)
+		}
+		documents = append(documents, yamlDocumentOf(node.Content[0], shared))
+	}
+}
+
+func hasAnchor(node *yaml.Node) bool {
+	for _, child := range node.Content {
+		if child.Anchor != "" || hasAnchor(child) {
+			return true
+		}
+	}
+	return false
+}
+
+var (
+	yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+
+	// The usual reasons for which YAML does not parse, which its parser words obscurely.
+	usualMistakes = []struct {
+		pattern *regexp.Regexp
+		message string
+	}{
+		{regexp.MustCompile(`(?m)^[ -]*\t[ \t]*\S`), "a tab is used for indentation; YAML allows only spaces"},
+		{regexp.MustCompile(`\x1b\[`), "the text holds terminal colour codes; save it without colour"},
+		{regexp.MustCompile(`\{\{-? *(?:\.[A-Z]|if |include |range |with |end |toYaml )`), unrendered},
+	}
+)
+
+const unrendered = "this is a template; render it first, as with helm template"
+
+func syntaxError(p piece, err error) error {
+	for _, mistake := range usualMistakes {
+		if at := mistake.pattern.FindIndex(p.text); at != nil {
+			return errorAt(p.line+bytes.Count(p.text[:at[0]], newline), "%s", mistake.message)
+		}
+	}
+	parts := yamlError.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(parts[1]) // Without a number, it is the first line.
+	return errorAt(p.line+max(line-1, 0), "not valid YAML: %s", parts[2])
+}
+
+// jsonTree returns valid JSON as the nodes that YAML parses to.
+func jsonTree(text []byte) *yaml.Node {
+	tokens := json.NewDecoder(bytes.NewReader(text))
+	tokens.UseNumber()
+	open := []*yaml.Node{{}}
+	line, counted := 1, int64(0)
+	for token, err := tokens.Token(); err == nil; token, err = tokens.Token() {
+		line, counted = line+bytes.Count(text[counted:tokens.InputOffset()], newline), tokens.InputOffset()
+		if token == json.Delim('}') || token == json.Delim(']') {
+			open = open[:len(open)-1]
+			continue
+		}
+		node, parent := nodeOf(token), open[len(open)-1]
+		node.Line, parent.Content = line, append(parent.Content, node)
+		if node.Kind != yaml.ScalarNode {
+			open = append(open, node)
+		}
+	}
+	return open[0].Content[0]
+}
+
+func nodeOf(token json.Token) *yaml.Node {
+	switch token := token.(type) {
+	case json.Delim:
+		if token == '{' {
+			return &yaml.Node{Kind: yaml.MappingNode}
+		}
+		return &yaml.Node{Kind: yaml.SequenceNode}
+	case string:
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: token}
+	case json.Number:
+		return &yaml.Node{Kind: yaml.ScalarNode, Value: token.String()}
+	case bool:
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!bool", Value: strconv.FormatBool(token)}
+	}
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: nullTag}
+}

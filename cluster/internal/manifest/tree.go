@@ -1,0 +1,87 @@
+package manifest
+
+import "go.yaml.in/yaml/v3"
+
+const (
+	nullTag  = "!!null"
+	mergeTag = "!!merge"
+)
+
+// An entry is a key of a mapping and its value, with aliases followed.
+type entry struct{ key, value *yaml.Node }
+
+func resolve(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
+func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.Tag == nullTag }
+
+func (s *yamlSource) errorAt(node *yaml.Node, format string, args ...any) *Error {
+	return errorAt(node.Line+s.lineOffset, format, args...)
+}
+
+// spend charges for visiting a node, which aliases can make happen very often.
+func (s *yamlSource) spend(node *yaml.Node) *Error {
+	if s.budget -= 1 + len(node.Value); s.budget < 0 {
+		return s.errorAt(node, "aliases expand the document to more than %d times its size", maxExpansion)
+	}
+	return nil
+}
+
+// entries returns a mapping's own entries and then those that it merges in,
+// each key once. Other nodes have none. With an error, it returns those found.
+func (s *yamlSource) entries(mapping *yaml.Node, depth int) ([]entry, *Error) {
+	if mapping.Kind != yaml.MappingNode {
+		return nil, nil
+	}
+	if depth > maxLists {
+		return nil, s.errorAt(mapping, "merge keys are nested more than %d deep", maxLists)
+	}
+	entries := make([]entry, 0, len(mapping.Content)/2)
+	values := map[string]*yaml.Node{}
+	var merged []*yaml.Node
+	for i := 0; i+1 < len(mapping.Content); i += 2 {
+		key, value := resolve(mapping.Content[i]), resolve(mapping.Content[i+1])
+		if err := s.spend(key); err != nil {
+			return entries, err
+		}
+		switch earlier := values[key.Value]; {
+		case key.Kind != yaml.ScalarNode:
+			return entries, s.errorAt(key, unrendered)
+		case key.Tag == mergeTag && value.Kind == yaml.SequenceNode:
+			merged = append(merged, value.Content...)
+		case key.Tag == mergeTag:
+			merged = append(merged, value)
+		case earlier == nil:
+			values[key.Value], entries = value, append(entries, entry{key, value})
+		case value.Kind != yaml.ScalarNode || earlier.Kind != yaml.ScalarNode || value.Value != earlier.Value:
+			return entries, s.repeated(key)
+		}
+	}
+	for _, other := range merged {
+		if err := s.spend(other); err != nil {
+			return entries, err
+		}
+		inherited, err := s.entries(resolve(other), depth+1)
+		if err != nil {
+			return entries, err
+		}
+		for _, e := range inherited {
+			if values[e.key.Value] == nil {
+				values[e.key.Value], entries = e.value, append(entries, e)
+			}
+		}
+	}
+	return entries, nil
+}
+
+func (s *yamlSource) repeated(key *yaml.Node) *Error {
+	hint := ""
+	if key.Value == "apiVersion" || key.Value == "kind" || key.Value == "metadata" || key.Value == "items" {
+		hint = `; is a "---" missing between two objects?`
+	}
+	return s.errorAt(key, "%q is given twice%s", key.Value, hint)
+}

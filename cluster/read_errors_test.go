@@ -1,0 +1,141 @@
+package cluster_test
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/vcdebug/vcdebug/cluster"
+)
+
+type refusal struct{ name, text, want string }
+
+func refusals() []refusal {
+	pod := func(old, replacement string) string { return strings.Replace(podYAML, old, replacement, 1) }
+	job := func(old, replacement string) string { return strings.Replace(jobYAML, old, replacement, 1) }
+	const requests = "Pod lab/web: spec.containers[0].resources.requests"
+	list := asList(nodeYAML, podYAML)
+	return []refusal{
+		{"tab", pod("  name: web", "\tname: web"), "in.yaml:4: a tab is used for indentation"},
+		{"tab in a list", strings.Replace(list, "    name: web", "\tname: web", 1), "in.yaml:14: a tab is used"},
+		{"decimal comma", pod("1500m", "1,5"), "in.yaml:13: " + requests + `.cpu: "1,5" is not a quantity; write 1.5, with a point`},
+		{"decimal comma in braces", pod("\n        cpu: 1500m\n        memory: 4Gi", " {cpu: 1,5}"), requests + `.cpu: "1,5" is not a quantity`},
+		{"GB", documents(nodeYAML, pod("4Gi", "4GB")), "in.yaml:24: " + requests + `.memory: "4GB" is not a quantity; write 4Gi (powers of 1024) or 4G (powers of 1000)`},
+		{"GB in a list", asList(nodeYAML, pod("4Gi", "4GB")), "in.yaml:24: " + requests + ".memory"},
+		{"GB in JSON", asJSON(asList(pod("4Gi", "4GB"))), "in.yaml:21: " + requests + ".memory"},
+		{"millibytes", pod("4Gi", "512m"), requests + ".memory: 512m is a fraction of a byte"},
+		{"negative", pod("1500m", "-1"), requests + ".cpu: -1 is negative"},
+		{"endless exponent", asJSON(pod("1500m", `"1e-999999999"`)), requests + `.cpu: "1e-999999999" is out of range`},
+		{"resource name", pod("memory", "Memory"), requests + `.Memory: no such resource; did you mean "memory"?`},
+		{"misspelt field", job("minAvailable", "minAvaliable"), `in.yaml:7: Job lab/train: spec.minAvaliable: no such field; did you mean "minAvailable"?`},
+		{"misspelt field in JSON", asJSON(job("minAvailable", "min_available")), `spec.min_available: no such field; did you mean "minAvailable"?`},
+		{"another kind's field", job("minAvailable", "minMember"), `did you mean "minAvailable"?`},
+		{"misspelt value", podYAML + "  tolerations: [{operator: exists}]", `spec.tolerations[0].operator: "exists" is not Equal, Exists`},
+		{"misspelt kind", pod("kind: Pod", "kind: pod"), "did you mean apiVersion v1, kind Pod?"},
+		{"wrong group", job("batch.volcano.sh/v1alpha1", "batch/v1"), "only a Volcano Job has tasks"},
+		{"misspelt kind key", pod("kind:", "Kind:"), `in.yaml:1: lab/web: an object needs both apiVersion and kind; is "Kind" meant as "kind"?`},
+		{"item without a kind", asList(untyped(podYAML)), "in.yaml:3: lab/web: an object needs both apiVersion and kind"},
+		{"no name", pod("  name: web\n", ""), "metadata.name is missing"},
+		{"fraction", job("replicas: 4", "replicas: 2.5"), `spec.tasks[0].replicas: "2.5" is not a whole number`},
+		{"overflow", job("replicas: 4", "replicas: 4294967297"), "is too large"},
+		{"negative count", job("replicas: 4", "replicas: -4"), "spec.tasks[0].replicas: -4 is negative"},
+		{"missing dash", pod("  - name: main", "    name: main"), "spec.containers: expected a list"},
+		{"repeated key", pod("memory: 4Gi", "cpu: 2"), "in.yaml:14: " + requests + `: "cpu" is given twice`},
+		{"repeated JSON key", `{"apiVersion":"v1","kind":"Node","metadata":{"name":"a","name":"b"}}`, `"name" is given twice`},
+		{"missing separator", nodeYAML + untyped(podYAML), `is a "---" missing`},
+		{"template", pod("name: web", "name: {{ .Release.Name }}-web"), "in.yaml:4: this is a template"},
+		{"template that parses", pod("name: web", "name: {{ .Release.Name }}"), "this is a template"},
+		{"unknown anchor", asList(pod("name: web", "name: *web")), "unknown anchor 'web'"},
+		{"YAML cut short", list[:strings.Index(list, "  spec:")], "is the file cut short?"},
+		{"JSON cut short", asJSON(list)[:300], "is the file cut short"},
+		{"gzip cut short", gzipped(list)[:100], "in.yaml: the gzip data is damaged or cut short"},
+		{"bad JSON", "{\n\"kind\": \"Pod\",\n}", "in.yaml:3: not valid JSON"},
+		{"empty", "", "found no Kubernetes objects"},
+		{"kubectl's table", "NAME    STATUS\ntrain   Pending\n", "kubectl get nodes,pods,"},
+		{"configuration alone", "actions: allocate\ntiers: []\n", "name its file with --scheduler-conf"},
+		{"zip", "PK\x03\x04....", "this is an archive"},
+		{"binary", "\x7fELF\x02\x01\x01\x00\x00", "this is binary"},
+		{"newer snapshot", `{"apiVersion":"vcdebug/v2","kind":"Snapshot","items":[{"spec":1}]}`, "this snapshot is vcdebug/v2"},
+	}
+}
+
+func expectRefusal(t *testing.T, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("error: %v\nwant:  %s", err, want)
+	}
+}
+
+func TestAmbiguousInputIsRefused(t *testing.T) {
+	for _, test := range refusals() {
+		t.Run(test.name, func(t *testing.T) {
+			_, _, err := cluster.Parse("in.yaml", []byte(test.text))
+			expectRefusal(t, err, test.want)
+		})
+	}
+}
+
+// endless repeats a text for ever.
+type endless string
+
+func (e endless) Read(p []byte) (int, error) {
+	return copy(p, strings.Repeat(string(e), max(len(p)/len(e), 1))), nil
+}
+
+func TestLimits(t *testing.T) {
+	laughs := "apiVersion: v1\nkind: List\nl0: &l0 [[], []]\n"
+	merges := "apiVersion: v1\nkind: Pod\nm0: &m0 {a: b}\n"
+	for i := range 9 {
+		laughs += fmt.Sprintf("l%d: &l%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*l%d,", i), 10))
+		merges += fmt.Sprintf("m%d: &m%[1]d {<<: [%s]}\n", i+1, strings.Repeat(fmt.Sprintf("*m%d,", i), 10))
+	}
+	text := strings.NewReader
+	for _, test := range []struct {
+		name string
+		in   io.Reader
+		want string
+	}{
+		{"aliased lists", text(laughs + "items: *l9\n"), "aliases expand the document"},
+		{"aliased merges", text(merges + "metadata: *m9\n"), "aliases expand the document"},
+		{"list within itself", text("apiVersion: v1\nkind: List\nitems: &self [*self]\n"), "nested more than 32 deep"},
+		{"mapping within itself", text("apiVersion: v1\nkind: Pod\nmetadata: &self {<<: *self}\n"), "nested more than 32 deep"},
+		{"JSON nesting", io.MultiReader(text(`{"a":`), endless("[")), "nested more than 10000 deep"},
+		{"YAML nesting", text("kind: " + strings.Repeat("[", 20_000)), "max depth of 10000"},
+		{"endless line", endless("a"), "larger than 64 MiB"},
+		{"endless JSON", io.MultiReader(text(`{"a":"`), endless("a")), "larger than 64 MiB"},
+		{"gzip bomb", text(strings.Repeat(gzipped(strings.Repeat("#", 4<<20)+"\n"), 20)), "inflates to more than 500 times"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			_, _, err := cluster.Reader{Stdin: test.in}.Read("-")
+			expectRefusal(t, err, test.want)
+		})
+	}
+}
+
+func TestWarnings(t *testing.T) {
+	stored := strings.Replace(podYAML, "name: web", "name: web\n  resourceVersion: '7'", 1)
+	const config = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: %s}\ndata: {volcano-scheduler.conf: 'actions: %[1]s'}"
+	for _, test := range []refusal{
+		{"unknown field", podYAML + "  quantumPolicy: eager", "in.yaml:25: Pod lab/web: spec.quantumPolicy: ignored an unknown field"},
+		{"edited dump", stored + "  nodeSelecter: {a: b}", `ignored an unknown field; did you mean "nodeSelector"?`},
+		{"one namespace", stored, "every pod is in the namespace lab"},
+		{"two versions", documents(podYAML, podYAML+"  nodeName: node-a"), "in.yaml:27: Pod lab/web is used instead of the different one at in.yaml:11"},
+		{"missing class", podYAML + "  priorityClassName: high", `the input has no PriorityClass "high"`},
+		{"LimitRange", documents(podYAML, "apiVersion: v1\nkind: LimitRange\nmetadata: {name: d, namespace: lab}"), "requests of LimitRange lab/d are not applied"},
+		{"stray text", "Here is\nmy cluster\n" + podYAML, "in.yaml:11: skipped text that is not a Kubernetes object (and 1 more like it)"},
+		{"forbidden", "Error from server (Forbidden): queues is forbidden", "kubectl reported: Error from server (Forbidden)"},
+		{"one page", `{"kind":"PodList","apiVersion":"v1","metadata":{"continue":"x"},"items":[]}`, "one page of a longer list"},
+		{"two configurations", documents(fmt.Sprintf(config, "a"), fmt.Sprintf(config, "b")), "ConfigMap default/a is used, but default/b holds another"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			_, origin := parse(t, documents(nodeYAML, test.text))
+			if got := strings.Join(origin.Warnings, "\n"); strings.Count(got, test.want) != 1 {
+				t.Errorf("warnings: %s\nwant one: %s", got, test.want)
+			}
+		})
+	}
+	if _, origin := parse(t, podYAML); !strings.Contains(strings.Join(origin.Warnings, ""), "no nodes, so no pod can be placed; to save everything: "+cluster.FetchCommand()) {
+		t.Errorf("without nodes, the warnings are %q", origin.Warnings)
+	}
+}

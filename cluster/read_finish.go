@@ -1,0 +1,188 @@
+package cluster
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// finish makes an input of what has been loaded.
+func (l *loader) finish() (Input, Origin, error) {
+	if len(l.seen) == 0 && l.snapshot == nil {
+		why := strings.Join(append(l.warnings.list(), ""), "\n")
+		return Input{}, Origin{}, fmt.Errorf("%s: found no Kubernetes objects in YAML or JSON\n%sTo save a cluster:\n  %s", l.name, why, FetchCommand())
+	}
+	l.dropUnrelated()
+	in, origin := Input{}, Origin{Kind: FromFiles, Name: l.name, HandWritten: true}
+	if l.snapshot != nil {
+		in, origin = l.snapshot.Input, l.snapshot.Origin
+		origin.Kind = FromSnapshot
+		origin.Unread = slices.DeleteFunc(origin.Unread, func(kind Kind) bool { return l.addsToSnapshot(kind) })
+	}
+	in.Cluster = l.complete()
+	if l.snapshot == nil {
+		origin.Unread = l.unread()
+		origin.HandWritten = !slices.ContainsFunc(l.objects, func(o loaded) bool { return !HandWritten(o.object) })
+		in.Cluster = withImpliedQueues(in.Cluster)
+		l.warnOfGaps(in.Cluster)
+	}
+	if l.snapshot == nil || l.addsToSnapshot(KindConfigMap) {
+		l.findSetup(&in, &origin)
+	}
+	origin.Warnings = append(origin.Warnings, l.warnings.list()...)
+	return in, origin, nil
+}
+
+func (l *loader) inSnapshot(o loaded) bool { return l.snapshot != nil && o.file == l.snapshotFile }
+
+// addsToSnapshot reports whether a file beside the snapshot holds the kind.
+func (l *loader) addsToSnapshot(kind Kind) bool {
+	return l.seen[kind] && slices.ContainsFunc(l.objects, func(o loaded) bool { return !l.inSnapshot(o) && KindOf(o.object) == kind })
+}
+
+// workloadGroups serve kinds that are worth naming even before they own anything.
+var workloadGroups = []string{
+	"kubeflow.org", "trainer.kubeflow.org", "ray.io", "sparkoperator.k8s.io", "spark.apache.org", "flink.apache.org",
+	"jobset.x-k8s.io", "leaderworkerset.x-k8s.io", "batch.paddlepaddle.org", "flow.volcano.sh", "batch.volcano.sh", "batch",
+}
+
+func isWorkload(o Object) bool {
+	kind := KindOf(o)
+	if strings.HasPrefix(kind.Name(), "Cluster") || kind.Name() == "Profile" {
+		return false
+	}
+	return kind == "DaemonSet.apps" || kind == "Workflow.argoproj.io" || slices.Contains(workloadGroups, kind.GroupKind().Group)
+}
+
+// dropUnrelated keeps, of the kinds not modelled, the workloads and whatever
+// owns a kept object.
+func (l *loader) dropUnrelated() {
+	keep := make([]bool, len(l.objects))
+	var mark func(at int)
+	mark = func(at int) {
+		keep[at] = true
+		o := l.objects[at].object
+		for _, owner := range o.GetOwnerReferences() {
+			for _, namespace := range [...]string{o.GetNamespace(), ""} {
+				if next, found := l.index[Key{KindFor(owner.APIVersion, owner.Kind), namespace, owner.Name}]; found && !keep[next] {
+					mark(next)
+				}
+			}
+		}
+	}
+	for at, o := range l.objects {
+		if _, other := o.object.(*Owner); !other || isWorkload(o.object) || l.inSnapshot(o) {
+			mark(at)
+		}
+	}
+	kept := make([]loaded, 0, len(l.objects))
+	for at, o := range l.objects {
+		if keep[at] {
+			kept = append(kept, o)
+		}
+	}
+	l.warnOfLimitRanges()
+	l.objects, l.index = kept, nil
+}
+
+// complete applies the defaults, in place: nothing else holds the objects yet.
+func (l *loader) complete() *Cluster {
+	objects := make([]Object, len(l.objects))
+	for i, o := range l.objects {
+		if objects[i] = o.object; o.replaces != nil {
+			inherit(o.object, o.replaces)
+		}
+	}
+	c := New(objects...)
+	d := newDefaults(c)
+	d.created = afterAll(c)
+	for _, o := range l.objects {
+		if !HandWritten(o.object) || l.inSnapshot(o) {
+			continue
+		}
+		if pod, ok := o.object.(*Pod); ok {
+			l.warnOfMissingClass(c, pod, o)
+		}
+		if d.apply(o.object); o.replaces != nil {
+			o.object.SetResourceVersion(o.replaces.GetResourceVersion())
+		}
+	}
+	return c
+}
+
+func (l *loader) unread() []Kind {
+	var kinds []Kind
+	for _, info := range knownKinds {
+		if !l.seen[info.Kind] && !info.Kind.addOn() {
+			kinds = append(kinds, info.Kind)
+		}
+	}
+	return kinds
+}
+
+// withImpliedQueues adds the queues that Volcano creates, unless the input
+// came from a Volcano whose real ones could be different.
+func withImpliedQueues(c *Cluster) *Cluster {
+	for _, kind := range [...]Kind{KindQueue, KindPodGroup, KindVolcanoJob} {
+		for o := range c.Of(kind).All() {
+			if !HandWritten(o) && !fromKubeBatch(metav1.TypeMeta{APIVersion: APIVersionOf(o)}) {
+				return c
+			}
+		}
+	}
+	var implied Delta
+	for _, name := range [...]string{rootQueue, defaultQueue} {
+		if c.Queues().Get("", name) == nil {
+			implied.Put = append(implied.Put, impliedQueue(name))
+		}
+	}
+	return c.Apply(implied)
+}
+
+// findSetup takes the scheduler's flags from its pod or Deployment, and its
+// configuration from the ConfigMap that it mounts or else the likeliest.
+func (l *loader) findSetup(in *Input, origin *Origin) {
+	scheduler := l.chooseScheduler()
+	in.Setup = in.Setup.WithArgs(scheduler.args)
+	origin.Version = cmp.Or(scheduler.version, origin.Version)
+	configMaps := slices.Collect(in.Cluster.ConfigMaps().All())
+	if len(configMaps) == 0 {
+		return
+	}
+	chosen := slices.IndexFunc(configMaps, func(c *corev1.ConfigMap) bool {
+		return c.Namespace == scheduler.namespace && slices.Contains(scheduler.configMaps, c.Name) || KeyOf(c) == in.Setup.ConfigMap
+	})
+	if chosen < 0 {
+		chosen = max(slices.IndexFunc(configMaps, func(c *corev1.ConfigMap) bool { return c.Name == "volcano-scheduler-configmap" }), 0)
+		used := configMaps[chosen]
+		if other := slices.IndexFunc(configMaps, func(c *corev1.ConfigMap) bool { return c.Data[ConfigKey] != used.Data[ConfigKey] }); other >= 0 {
+			l.warnings.add("", fmt.Sprintf("the configuration in %s is used, but %s holds another; choose with --scheduler-conf",
+				KeyOf(used), NameOf(configMaps[other])))
+		}
+	}
+	// An empty Config would mean the Helm chart's, not an empty file.
+	in.Setup.Config, in.Setup.ConfigFile = cmp.Or(configMaps[chosen].Data[ConfigKey], "\n"), ""
+	in.Setup.ConfigMap = KeyOf(configMaps[chosen])
+}
+
+// chooseScheduler prefers the one that answers to "volcano", and then what
+// runs to what is meant to.
+func (l *loader) chooseScheduler() *installation {
+	rank := func(i *installation) (n int) {
+		if (Setup{}).WithArgs(i.args).Schedules("volcano") {
+			n += 2
+		}
+		if i.running {
+			n++
+		}
+		return n
+	}
+	if len(l.schedulers) == 0 {
+		return &installation{}
+	}
+	return slices.MaxFunc(l.schedulers, func(a, b *installation) int { return rank(a) - rank(b) })
+}

@@ -1,0 +1,226 @@
+package cluster
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/vcdebug/vcdebug/cluster/internal/manifest"
+)
+
+// loader gathers the objects of several files into one input.
+type loader struct {
+	decoder   objectDecoder
+	name      string
+	namespace string
+
+	objects []loaded
+	index   map[Key]int
+	// seen holds the kinds that an object, or a typed list without any, stood for.
+	seen       map[Kind]bool
+	schedulers []*installation
+	warnings   warnings
+	lastPod    *Pod
+	generated  int
+
+	snapshot     *snapshotHeader
+	snapshotFile string
+}
+
+type loaded struct {
+	object Object
+	file   string
+	line   int
+	// replaces is the API server's object that a hand-written one is applied over.
+	replaces Object
+}
+
+func newLoader(name, namespace string) *loader {
+	return &loader{name: name, namespace: namespace, index: map[Key]int{}, seen: map[Kind]bool{}}
+}
+
+func (l *loader) load(file string, r io.Reader) error {
+	err := manifest.Scan(r, manifest.Handler[found]{
+		Convert: l.decoder.decode,
+		Object:  func(f found) { l.add(file, f) },
+		List:    func(list *manifest.Document) error { return l.addList(file, list) },
+		Skipped: func(why *manifest.Error) { l.warnings.add(why.Err.Error(), locate(file, why).Error()) },
+	})
+	if err != nil {
+		return locate(file, err)
+	}
+	return nil
+}
+
+func locate(file string, err error) error {
+	if problem, ok := errors.AsType[*manifest.Error](err); ok {
+		return fmt.Errorf("%s:%d: %w", file, problem.Line, problem.Err)
+	}
+	return fmt.Errorf("%s: %w", file, err)
+}
+
+func (l *loader) addList(file string, list *manifest.Document) error {
+	if list.Type.Kind == snapshotKind && strings.HasPrefix(list.Type.APIVersion, snapshotGroup+"/") {
+		return l.addSnapshot(file, list)
+	}
+	itemType := list.Type
+	itemType.Kind = strings.TrimSuffix(itemType.Kind, "List")
+	l.seen[heldAs(itemType)] = true
+	if list.String("metadata", "continue") != "" {
+		l.warnings.add("", locate(file, list.Errorf("this is one page of a longer list, so objects are missing")).Error())
+	}
+	return nil
+}
+
+func (l *loader) addSnapshot(file string, list *manifest.Document) error {
+	if list.Type.APIVersion != snapshotAPIVersion {
+		return fmt.Errorf("this snapshot is %s, and this vcdebug reads %s: upgrade it", list.Type.APIVersion, snapshotAPIVersion)
+	}
+	if l.snapshot != nil && l.snapshotFile != file {
+		return fmt.Errorf("only one snapshot can be read at a time, and %s is another", l.snapshotFile)
+	}
+	l.snapshot, l.snapshotFile = &snapshotHeader{}, file
+	_, err := list.Decode(l.snapshot)
+	return err
+}
+
+func (l *loader) add(file string, f found) {
+	for _, d := range f.doubts {
+		l.warnings.add(d.topic, locate(file, d.problem).Error())
+	}
+	if f.object == nil {
+		return
+	}
+	l.identify(f)
+	if f.scheduler != nil {
+		f.scheduler.namespace = f.object.GetNamespace()
+		l.schedulers = append(l.schedulers, f.scheduler)
+	}
+	if pod, ok := f.object.(*Pod); ok {
+		l.shareWithLast(pod)
+	}
+	next, key := loaded{object: f.object, file: file, line: f.line}, KeyOf(f.object)
+	l.seen[key.Kind] = true
+	if at, repeated := l.index[key]; repeated {
+		l.objects[at] = l.choose(l.objects[at], next)
+		return
+	}
+	l.index[key], l.objects = len(l.objects), append(l.objects, next)
+}
+
+// identify gives an object the name and namespace that it would be stored under.
+func (l *loader) identify(f found) {
+	o := f.object
+	if o.GetName() == "" {
+		l.generated++
+		o.SetName(f.generateName + strconv.Itoa(l.generated))
+	}
+	switch info, known := KindOf(o).Info(); {
+	case info.Namespaced || isWorkload(o):
+		o.SetNamespace(cmp.Or(o.GetNamespace(), l.namespace))
+	case known:
+		o.SetNamespace("")
+	}
+}
+
+// shareWithLast saves memory, as the pods of a job follow each other.
+func (l *loader) shareWithLast(pod *Pod) {
+	if last := l.lastPod; last != nil {
+		if maps.Equal(last.Labels, pod.Labels) {
+			pod.Labels = last.Labels
+		}
+		if maps.Equal(last.Annotations, pod.Annotations) {
+			pod.Annotations = last.Annotations
+		}
+	}
+	l.lastPod = pod
+}
+
+// choose settles two objects with one key: the later stays, unless both are
+// versions of one stored object and the earlier is the newer.
+func (l *loader) choose(earlier, later loaded) loaded {
+	if Same(earlier.object, later.object) {
+		return earlier
+	}
+	kept, dropped := later, earlier
+	switch {
+	case HandWritten(later.object) && HandWritten(earlier.object):
+		kept.replaces = earlier.replaces
+	case HandWritten(later.object):
+		kept.replaces = earlier.object
+	case earlier.object.GetUID() == later.object.GetUID() && version(earlier.object) > version(later.object):
+		kept, dropped = earlier, later
+	}
+	if _, known := KindOf(kept.object).Info(); known && KindOf(kept.object) != KindEvent {
+		l.warnings.add("twice", fmt.Sprintf("%s:%d: %s is used instead of the different one at %s:%d",
+			kept.file, kept.line, KeyOf(kept.object), dropped.file, dropped.line))
+	}
+	return kept
+}
+
+func version(o Object) uint64 {
+	n, _ := strconv.ParseUint(o.GetResourceVersion(), 10, 64) // One that is no number has no order.
+	return n
+}
+
+// inherit gives a manifest what kubectl apply would leave of the stored
+// object: its identity, its owners and, unless it has its own, its status.
+func inherit(written, stored Object) {
+	written.SetUID(stored.GetUID())
+	written.SetCreationTimestamp(stored.GetCreationTimestamp())
+	if written.GetOwnerReferences() == nil {
+		written.SetOwnerReferences(stored.GetOwnerReferences())
+	}
+	if pod, ok := written.(*Pod); ok {
+		pod.Node = cmp.Or(pod.Node, stored.(*Pod).Node)
+		annotations := map[string]string{}
+		maps.Copy(annotations, stored.GetAnnotations())
+		maps.Copy(annotations, pod.Annotations)
+		pod.Annotations = trimAnnotations(annotations)
+	}
+	if status := reflect.ValueOf(written).Elem().FieldByName("Status"); status.IsValid() && status.IsZero() {
+		status.Set(reflect.ValueOf(stored).Elem().FieldByName("Status"))
+	}
+}
+
+// warnings keeps the first of each topic, and counts the rest.
+type warnings struct {
+	texts   []string
+	repeats []int
+	topics  map[string]int
+}
+
+// add records a warning. One without a topic is a topic of its own.
+func (w *warnings) add(topic, text string) {
+	topic = cmp.Or(topic, text)
+	if at, repeated := w.topics[topic]; repeated {
+		if w.texts[at] != text {
+			w.repeats[at]++
+		}
+		return
+	}
+	if w.topics == nil {
+		w.topics = map[string]int{}
+	}
+	w.topics[topic], w.texts, w.repeats = len(w.texts), append(w.texts, text), append(w.repeats, 0)
+}
+
+func (w *warnings) list() []string {
+	const most = 20
+	var list []string
+	for i, text := range w.texts {
+		if i == most {
+			return append(list, fmt.Sprintf("%d more warnings are not shown", len(w.texts)-most))
+		}
+		if w.repeats[i] > 0 {
+			text += fmt.Sprintf(" (and %d more like it)", w.repeats[i])
+		}
+		list = append(list, text)
+	}
+	return list
+}

@@ -1,0 +1,229 @@
+package cluster
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/vcdebug/vcdebug/cluster/internal/manifest"
+	"github.com/vcdebug/vcdebug/internal/text"
+)
+
+// found is one object as a file gave it.
+type found struct {
+	// object is trimmed, or nil if there is nothing to keep.
+	object Object
+	line   int
+	// generateName stands in for a name that the API server would make up.
+	generateName string
+	scheduler    *installation
+	doubts       []doubt
+}
+
+// doubt is a warning. Those with one topic are reported once.
+type doubt struct {
+	topic   string
+	problem *manifest.Error
+}
+
+// objectDecoder turns documents into objects, from several goroutines.
+type objectDecoder struct {
+	// Replicas repeat their spec to the byte, so JSON need not be decoded again.
+	mu        sync.Mutex
+	specs     map[string]placedSpec
+	specBytes int
+	// checked holds each *PodSpec that has passed validation.
+	checked sync.Map
+}
+
+type placedSpec struct {
+	spec *PodSpec
+	node string
+}
+
+func (r *objectDecoder) decode(d *manifest.Document) (found, error) {
+	kind := heldAs(d.Type)
+	if _, known := kind.Info(); !known {
+		return decodeOwner(d)
+	}
+	if kind == KindPod {
+		if pod := r.decodeReplica(d); pod != nil {
+			return found{object: pod, line: d.Line}, r.validate(d, pod)
+		}
+	}
+	target, finish := blank(d.Type)
+	unknown, err := d.Decode(target)
+	if err != nil {
+		return found{}, err
+	}
+	whole := finish()
+	f := found{object: Trim(whole), line: d.Line, generateName: whole.GetGenerateName(), scheduler: installationIn(whole)}
+	if whole.GetName() == "" && f.generateName == "" {
+		return found{}, d.Errorf("metadata.name is missing%s", misspelt(unknown))
+	}
+	if f.doubts, err = judgeUnknown(d, f.object, unknown); err != nil {
+		return found{}, err
+	}
+	if configMap, ok := f.object.(*corev1.ConfigMap); ok && configMap.Data == nil {
+		return found{}, nil
+	}
+	if pod, ok := f.object.(*Pod); ok && unknown == nil && f.scheduler == nil {
+		r.remember(d.JSON("spec"), pod)
+	}
+	return f, r.validate(d, f.object)
+}
+
+// decodeReplica returns a pod whose spec has been seen before, or else nil,
+// as it does if anything about the pod needs a closer look.
+func (r *objectDecoder) decodeReplica(d *manifest.Document) *Pod {
+	r.mu.Lock()
+	placed, seen := r.specs[string(d.JSON("spec"))]
+	r.mu.Unlock()
+	if !seen {
+		return nil
+	}
+	var pod struct {
+		metav1.TypeMeta `json:",inline"`
+		Metadata        metav1.ObjectMeta `json:"metadata"`
+		Spec            manifest.Ignored  `json:"spec"`
+		Status          corev1.PodStatus  `json:"status"`
+	}
+	if unknown, err := d.Decode(&pod); err != nil || unknown != nil || pod.Metadata.Name == "" {
+		return nil
+	}
+	return &Pod{ObjectMeta: trimMeta(pod.Metadata), Spec: placed.spec, Node: placed.node, Status: trimPodStatus(&pod.Status, &placed.spec.PodSpec)}
+}
+
+func (r *objectDecoder) remember(spec []byte, pod *Pod) {
+	const mostBytes = 8 << 20
+	if spec == nil {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.specs == nil || r.specBytes > mostBytes {
+		r.specs, r.specBytes = map[string]placedSpec{}, 0
+	}
+	r.specs[string(spec)], r.specBytes = placedSpec{pod.Spec, pod.Node}, r.specBytes+len(spec)
+}
+
+// decodeOwner reads only the metadata of a kind that is not modelled. Faults
+// in it are none of our business.
+func decodeOwner(d *manifest.Document) (found, error) {
+	var other struct {
+		metav1.TypeMeta `json:",inline"`
+		Metadata        metav1.ObjectMeta `json:"metadata"`
+		Spec            manifest.Ignored  `json:"spec"`
+		Status          manifest.Ignored  `json:"status"`
+		Data            manifest.Ignored  `json:"data"`
+	}
+	if _, err := d.Decode(&other); err != nil {
+		other.Metadata = metav1.ObjectMeta{}
+	}
+	if meant, near := meantKind(d.Type); near && other.Metadata.ResourceVersion == "" {
+		return found{}, d.Errorf("%s has no such kind; did you mean apiVersion %s, kind %s?", d.Type.APIVersion, meant.APIVersion, meant.Kind.Name())
+	}
+	if other.Metadata.Name == "" {
+		return found{}, nil
+	}
+	return found{object: &Owner{TypeMeta: d.Type, ObjectMeta: trimMeta(other.Metadata)}, line: d.Line}, nil
+}
+
+// meantKind returns the known kind that an unknown one is a near miss of.
+func meantKind(meta metav1.TypeMeta) (KindInfo, bool) {
+	kind := strings.ToLower(string(KindFor(meta.APIVersion, meta.Kind)))
+	tolerated := 1 + min(len(kind)/12, 1)
+	at := slices.IndexFunc(knownKinds, func(info KindInfo) bool {
+		return text.Distance(kind, strings.ToLower(string(info.Kind)), tolerated) <= tolerated ||
+			meta.Kind == info.Kind.Name() && (meta.APIVersion == "v1" ||
+				strings.Contains(meta.APIVersion, "volcano") && strings.Contains(info.APIVersion, "volcano"))
+	})
+	if at < 0 {
+		return KindInfo{}, false
+	}
+	return knownKinds[at], true
+}
+
+// confusions are fields of one kind that people write into another.
+var confusions = map[Kind]map[string]string{
+	KindPodGroup:   {"spec.minAvailable": "minMember"},
+	KindVolcanoJob: {"spec.minMember": "minAvailable", "spec.queueName": "queue"},
+	KindQueue:      {"spec.capacity": "capability"},
+}
+
+// judgeUnknown refuses a hand-written object with a misspelt field. An API
+// server's unknown fields are those of a newer version, and pass in silence.
+func judgeUnknown(d *manifest.Document, o Object, unknown []manifest.Unknown) ([]doubt, error) {
+	var doubts []doubt
+	kind := KindOf(o)
+	for _, field := range unknown {
+		if meant, confused := confusions[kind][field.Path]; confused {
+			field.Meant = meant
+		}
+		complain := func(format string, args ...any) *manifest.Error {
+			return d.About(&manifest.Error{Line: field.Line, Err: fmt.Errorf("%s: "+format, append([]any{field.Path}, args...)...)})
+		}
+		topic := string(kind) + field.Path
+		switch {
+		case kind == KindBatchJob && field.Path == "spec.tasks":
+			return nil, complain("only a Volcano Job has tasks; its apiVersion is batch.volcano.sh/v1alpha1")
+		case field.Meant != "" && HandWritten(o):
+			return nil, complain("no such field; did you mean %q?", field.Meant)
+		case field.Meant != "" && !strings.HasPrefix(field.Path, "status."):
+			doubts = append(doubts, doubt{topic, complain("ignored an unknown field; did you mean %q?", field.Meant)})
+		case HandWritten(o) && !kind.addOn():
+			doubts = append(doubts, doubt{topic, complain("ignored an unknown field")})
+		}
+	}
+	return doubts, nil
+}
+
+func misspelt(unknown []manifest.Unknown) string {
+	for _, field := range unknown {
+		if field.Meant != "" {
+			return fmt.Sprintf("; is %s meant as %q?", field.Path, field.Meant)
+		}
+	}
+	return ""
+}
+
+// installation is what the scheduler's own pod or Deployment tells of it.
+type installation struct {
+	namespace  string
+	args       []string
+	version    string
+	configMaps []string
+	// running is set for a pod, which outranks a Deployment's intention.
+	running bool
+}
+
+// installationIn needs an untrimmed object. It returns nil for any but the
+// scheduler's, and for a shadow of it.
+func installationIn(o Object) *installation {
+	in := installation{namespace: o.GetNamespace()}
+	var spec *corev1.PodSpec
+	switch o := o.(type) {
+	case *corev1.Pod:
+		spec, in.running = &o.Spec, o.Status.Phase == corev1.PodRunning && o.DeletionTimestamp == nil
+	case *appsv1.Deployment:
+		spec = &o.Spec.Template.Spec
+	default:
+		return nil
+	}
+	container := SchedulerContainer(spec)
+	if container == nil || slices.Contains(container.Args, "--shadow") || slices.Contains(container.Args, "--shadow=true") {
+		return nil
+	}
+	in.args, in.version = slices.Concat(container.Command, container.Args), SchedulerVersion(container.Image)
+	for _, volume := range spec.Volumes {
+		if volume.ConfigMap != nil {
+			in.configMaps = append(in.configMaps, volume.ConfigMap.Name)
+		}
+	}
+	return new(in)
+}

@@ -1,0 +1,50 @@
+package cluster
+
+import (
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// warnOfGaps points out an input that is plainly less than a cluster.
+func (l *loader) warnOfGaps(c *Cluster) {
+	if c.Nodes().Len() == 0 {
+		l.warnings.add("", fmt.Sprintf("%s holds no nodes, so no pod can be placed; to save everything: %s", l.name, FetchCommand()))
+		return
+	}
+	pods := c.Pods()
+	if pods.Len() == 0 || HandWritten(pods.At(0)) {
+		return
+	}
+	if only := pods.At(0).Namespace; only != metav1.NamespaceSystem && pods.In(only).Len() == pods.Len() {
+		l.warnings.add("", fmt.Sprintf("every pod is in the namespace %s: if they were saved without -A, nodes and queues look emptier than they are", only))
+	}
+}
+
+func (l *loader) warnOfMissingClass(c *Cluster, pod *Pod, where loaded) {
+	class := pod.Spec.PriorityClassName
+	if _, builtIn := systemPriorities[class]; class == "" || builtIn || pod.Spec.Priority != nil || c.PriorityClasses().Get("", class) != nil {
+		return
+	}
+	l.warnings.add("class "+class, fmt.Sprintf("%s:%d: %s: the input has no PriorityClass %q, so its priority is taken as 0",
+		where.file, where.line, KeyOf(pod), class))
+}
+
+// warnOfLimitRanges names those that would have changed a hand-written workload.
+func (l *loader) warnOfLimitRanges() {
+	const kindLimitRange Kind = "LimitRange"
+	if !l.seen[kindLimitRange] {
+		return
+	}
+	written := map[string]bool{}
+	for _, o := range l.objects {
+		if kind := KindOf(o.object); HandWritten(o.object) && competesByAge(kind) && kind != KindPodGroup && kind != KindQueue {
+			written[o.object.GetNamespace()] = true
+		}
+	}
+	for _, o := range l.objects {
+		if KindOf(o.object) == kindLimitRange && (written[o.object.GetNamespace()] || o.object.GetNamespace() == "" && written[l.namespace]) {
+			l.warnings.add("limits", fmt.Sprintf("%s:%d: the default requests of %s are not applied; write them into the pods", o.file, o.line, KeyOf(o.object)))
+		}
+	}
+}

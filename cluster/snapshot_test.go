@@ -1,0 +1,59 @@
+package cluster_test
+
+import (
+	"bytes"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/fixtures"
+)
+
+func TestSnapshotRoundTrip(t *testing.T) {
+	want, _ := parse(t, fixture(t, fixtures.Dump))
+	want.Now, want.Seed, want.Setup.SchedulerNames = time.Date(2026, 1, 5, 9, 0, 0, 0, time.UTC), 1<<63+1, []string{"gpu"}
+	origin := cluster.Origin{Kind: cluster.FromCluster, Name: "prod", Version: "v1.15.1", Unread: []cluster.Kind{cluster.KindResourceQuota}}
+	var file bytes.Buffer
+	must(0, cluster.WriteSnapshot(&file, want, origin))
+	origin.Kind, origin.TakenAt = cluster.FromSnapshot, want.Now
+
+	for name, text := range map[string]string{
+		"as written": file.String(), "gzipped": gzipped(file.String()), "turned into YAML": string(must(yaml.JSONToYAML(file.Bytes()))),
+	} {
+		got, gotOrigin := parse(t, text)
+		expect(t, name+": objects", lines(t, got.Cluster), lines(t, want.Cluster))
+		expect(t, name+": setup", got.Setup, want.Setup)
+		expect(t, name+": time", got.Now, want.Now)
+		expect(t, name+": seed", got.Seed, want.Seed)
+		expect(t, name+": origin", gotOrigin, origin)
+	}
+}
+
+func TestVersion1SnapshotStillOpens(t *testing.T) {
+	in, origin, err := cluster.ReadFS(fixtures.FS, fixtures.SnapshotV1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	dump, _ := parse(t, fixture(t, fixtures.Dump))
+	expect(t, "objects", keys(in.Cluster), keys(dump.Cluster))
+	expect(t, "setup", in.Setup, dump.Setup)
+	expect(t, "capability", cluster.ResourcesOf(in.Cluster.Queues().Get("", "research").Spec.Capability).Of("nvidia.com/gpu"), 8)
+	expect(t, "origin", []string{string(origin.Kind), origin.Name, origin.Version}, []string{"snapshot", "prod", "v1.15.1"})
+	expect(t, "time", in.Now, time.Date(2026, 12, 25, 6, 0, 0, 0, time.UTC))
+}
+
+func TestFilesAddToASnapshot(t *testing.T) {
+	in, origin, err := cluster.ReadFS(fixtures.FS, fixtures.SnapshotV1, "dump/quota.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, "quotas", in.Cluster.ResourceQuotas().Len(), 1)
+	expect(t, "unread", origin.Unread, []cluster.Kind{})
+
+	snapshot := &fstest.MapFile{Data: []byte(fixture(t, fixtures.SnapshotV1))}
+	_, _, err = cluster.ReadFS(fstest.MapFS{"a.json": snapshot, "b.json": snapshot}, ".")
+	expectRefusal(t, err, "b.json: only one snapshot can be read at a time, and a.json is another")
+}
