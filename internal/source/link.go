@@ -1,0 +1,105 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// A link is the connection to whichever scheduler is active.
+type link struct {
+	lifetime context.Context //nolint:containedctx // A log reads on demand, long after it was opened.
+	find     finder
+
+	mu sync.Mutex
+	// used holds every recorder so far: the TUI may still show their sessions.
+	used    []*recorder
+	log     *trace.Log
+	history trace.History
+}
+
+func (l *link) take(r *recorder) error {
+	log, err := trace.OpenFS(r.client.FS(l.lifetime))
+	if err != nil {
+		r.close()
+		return err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.used, l.log, l.history = append(l.used, r), log, log
+	return nil
+}
+
+func (l *link) current() *recorder {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.used[len(l.used)-1]
+}
+
+func (l *link) close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, r := range l.used {
+		r.close()
+	}
+}
+
+var errStopped = errors.New("the reader has stopped")
+
+func (l *link) follow(ctx context.Context, yield func(Update) bool) error {
+	for notice := ""; ; {
+		err := l.stream(ctx, notice, yield)
+		for err != nil {
+			if errors.Is(err, errStopped) || ctx.Err() != nil || !yield(Update{Notice: err.Error(), Lost: true}) || !pause(ctx) {
+				return nil
+			}
+			notice, err = l.reconnect(ctx)
+		}
+	}
+}
+
+// stream yields the current recorder's sessions, and returns why it no longer can.
+func (l *link) stream(ctx context.Context, notice string, yield func(Update) bool) error {
+	r, lagging := l.current(), false
+	for status, err := range r.client.Follow(ctx) {
+		switch {
+		case err != nil:
+			return err
+		case status.Log != r.status.Log:
+			return errors.New("the scheduler has restarted")
+		}
+		changed, err := l.log.Refresh()
+		if err != nil {
+			return err
+		}
+		if status.TraceError != "" && !lagging {
+			notice = "The scheduler cannot record: " + status.TraceError + "."
+		}
+		lagging = status.TraceError != ""
+		if (changed || notice != "") && !yield(Update{Log: l.history, Notice: notice}) {
+			return errStopped
+		}
+		if notice = ""; r.status.Active && !status.Active {
+			return fmt.Errorf("scheduler %s no longer holds the lease", status.Identity)
+		}
+	}
+	return errStopped
+}
+
+func (l *link) reconnect(ctx context.Context) (notice string, err error) {
+	next, err := l.find(ctx)
+	if err != nil {
+		return "", err
+	}
+	last := l.current()
+	if next.status.Log == last.status.Log {
+		// The old connection redials by itself, and its log keeps what it has read.
+		next.close()
+		last.status = next.status
+		return "Reconnected.", nil
+	}
+	return fmt.Sprintf("Now following %s, which keeps a trace of its own.", next.status.Identity), l.take(next)
+}

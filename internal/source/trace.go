@@ -1,0 +1,40 @@
+package source
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+func (s *Source) openTrace(path string, session uint64) error {
+	log, err := trace.OpenLog(path)
+	if err != nil {
+		return err
+	}
+	if s.View, err = recordedView(log, session, "of "+path); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	s.Log = log
+	if !log.Closed() {
+		s.follow = func(ctx context.Context, yield func(Update) bool) error { return followFolder(ctx, log, yield) }
+	}
+	return nil
+}
+
+func followFolder(ctx context.Context, log *trace.Log, yield func(Update) bool) error {
+	for pause(ctx) {
+		changed, err := log.Refresh()
+		if err != nil {
+			return err
+		}
+		if changed && !yield(Update{Log: log}) {
+			return nil
+		}
+		if log.Closed() {
+			yield(Update{Notice: "The scheduler has closed its trace."})
+			return nil
+		}
+	}
+	return nil
+}
