@@ -1,0 +1,141 @@
+// Package mirror keeps a trimmed copy of the cluster up to date, together
+// with the changes that the scheduler has made and not yet seen come back.
+package mirror
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/vcdebug/vcdebug/cluster"
+)
+
+// Mirror collects changes as they arrive and folds them into an immutable
+// cluster when one is asked for. Its zero value is empty, and it is safe for
+// concurrent use.
+type Mirror struct {
+	mu       sync.Mutex
+	observed *cluster.Cluster
+	// pending holds what arrived since the last Snapshot; nil is a removal.
+	pending     map[cluster.Key]cluster.Object
+	assumptions map[cluster.Key]*Assumption
+	// assumed is the last Snapshot's, or nil if that is out of date.
+	assumed   *cluster.Cluster
+	unread    map[cluster.Kind]bool
+	withdrawn int
+}
+
+// Snapshot is the cluster at one moment.
+type Snapshot struct {
+	// Observed is what the API server has reported. Assumed adds the
+	// assumptions, and is what a session must see.
+	Observed, Assumed *cluster.Cluster
+	// Unread lists the optional kinds that are forbidden or not installed.
+	Unread []cluster.Kind
+	// Withdrawn counts the assumptions that have ever been taken back.
+	Withdrawn int
+}
+
+// Snapshot returns the current state. If nothing has changed, its clusters
+// are the same pointers as last time.
+func (m *Mirror) Snapshot() Snapshot {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.fold()
+	if m.assumed == nil {
+		m.assumed = m.observed.Apply(cluster.Delta{Put: m.assumedObjects()})
+	}
+	return Snapshot{m.observed, m.assumed, slices.Sorted(maps.Keys(m.unread)), m.withdrawn}
+}
+
+func (m *Mirror) fold() {
+	if len(m.pending) == 0 {
+		return
+	}
+	var delta cluster.Delta
+	for key, o := range m.pending {
+		if o == nil {
+			delta.Remove = append(delta.Remove, key)
+		} else {
+			delta.Put = append(delta.Put, o)
+		}
+	}
+	m.observed, m.pending, m.assumed = m.observed.Apply(delta), nil, nil
+}
+
+// Get returns the object as last reported, without assumptions, or nil.
+func (m *Mirror) Get(key cluster.Key) cluster.Object {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.latest(key)
+}
+
+func (m *Mirror) latest(key cluster.Key) cluster.Object {
+	if o, changed := m.pending[key]; changed {
+		return o
+	}
+	return m.observed.Get(key)
+}
+
+// Put takes in a trimmed object, unless it changes nothing that is kept.
+func (m *Mirror) Put(o cluster.Object) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.put(cluster.KeyOf(o), o)
+}
+
+// Remove drops an object.
+func (m *Mirror) Remove(key cluster.Key) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.put(key, nil)
+}
+
+func (m *Mirror) put(key cluster.Key, o cluster.Object) {
+	old := m.latest(key)
+	if old == nil && o == nil || old != nil && o != nil && cluster.Same(old, o) {
+		return
+	}
+	if m.pending == nil {
+		m.pending = map[cluster.Key]cluster.Object{}
+	}
+	m.pending[key] = o
+}
+
+// Replace makes the given trimmed objects the only ones of their kind.
+func (m *Mirror) Replace(kind cluster.Kind, objects []cluster.Object) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.fold()
+	listed := make(map[cluster.Key]bool, len(objects))
+	for _, o := range objects {
+		key := cluster.KeyOf(o)
+		listed[key] = true
+		m.put(key, o)
+	}
+	for o := range m.observed.Of(kind).All() {
+		if key := cluster.KeyOf(o); !listed[key] {
+			m.put(key, nil)
+		}
+	}
+	delete(m.unread, kind)
+}
+
+// markUnread empties a kind that can no longer be followed, and reports
+// whether that is news.
+func (m *Mirror) markUnread(kind cluster.Kind) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.unread[kind] {
+		return false
+	}
+	m.fold()
+	for o := range m.observed.Of(kind).All() {
+		m.put(cluster.KeyOf(o), nil)
+	}
+	if m.unread == nil {
+		m.unread = map[cluster.Kind]bool{}
+	}
+	m.unread[kind] = true
+	return true
+}

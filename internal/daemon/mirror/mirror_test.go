@@ -1,0 +1,105 @@
+package mirror
+
+import (
+	"slices"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/vcdebug/vcdebug/cluster"
+)
+
+func pod(name string, uid types.UID, node string) *cluster.Pod {
+	return cluster.NewPod(&corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "lab", Name: name, UID: uid},
+		Spec:       corev1.PodSpec{NodeName: node},
+	})
+}
+
+func assumeBound(m *Mirror, p *cluster.Pod, node string) *Assumption {
+	return Assume(m, p, func(p *cluster.Pod) (*cluster.Pod, bool) {
+		placed := *p
+		placed.Node, placed.Binding = node, true
+		return &placed, p.Node == ""
+	})
+}
+
+func TestUnchangedObjectsKeepTheSnapshot(t *testing.T) {
+	var m Mirror
+	m.Put(pod("a", "1", ""))
+	assumeBound(&m, pod("a", "1", ""), "n1")
+	first := m.Snapshot()
+
+	touched := pod("a", "1", "")
+	touched.ResourceVersion = "7"
+	m.Put(touched)
+	m.Replace(cluster.KindPod, []cluster.Object{touched})
+	m.Remove(cluster.KeyOf(pod("absent", "2", "")))
+	if second := m.Snapshot(); second.Observed != first.Observed || second.Assumed != first.Assumed {
+		t.Error("the snapshot changed though nothing that is kept did")
+	}
+}
+
+func TestAssumptionLastsUntilItIsSettled(t *testing.T) {
+	relabelled := pod("a", "1", "")
+	relabelled.Labels = map[string]string{"step": "2"}
+	for name, c := range map[string]struct {
+		then      func(*Mirror, *Assumption)
+		node      string
+		binding   bool
+		withdrawn int
+	}{
+		"nothing arrives":        {then: func(*Mirror, *Assumption) {}, node: "n1", binding: true},
+		"another change arrives": {then: func(m *Mirror, _ *Assumption) { m.Put(relabelled) }, node: "n1", binding: true},
+		"a stale list arrives":   {then: func(m *Mirror, _ *Assumption) { m.Replace(cluster.KindPod, []cluster.Object{relabelled}) }, node: "n1", binding: true},
+		"the bind arrives":       {then: func(m *Mirror, _ *Assumption) { m.Put(pod("a", "1", "n1")) }, node: "n1"},
+		"another's bind arrives": {then: func(m *Mirror, _ *Assumption) { m.Put(pod("a", "1", "n2")) }, node: "n2"},
+		"the pod is replaced":    {then: func(m *Mirror, _ *Assumption) { m.Put(pod("a", "2", "")) }},
+		"it is withdrawn":        {then: func(_ *Mirror, a *Assumption) { a.Withdraw() }, withdrawn: 1},
+		"its predecessor is withdrawn": {node: "n3", binding: true, then: func(m *Mirror, a *Assumption) {
+			assumeBound(m, relabelled, "n3")
+			a.Withdraw()
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var m Mirror
+			m.Put(pod("a", "1", ""))
+			assumption := assumeBound(&m, pod("a", "1", ""), "n1")
+			if observed := m.Snapshot().Observed.Pods().At(0); observed.Node != "" {
+				t.Fatalf("the assumption shows as observed, on %s", observed.Node)
+			}
+			c.then(&m, assumption)
+			snapshot := m.Snapshot()
+			if got := snapshot.Assumed.Pods().At(0); got.Node != c.node || got.Binding != c.binding || snapshot.Withdrawn != c.withdrawn {
+				t.Errorf("node %q, binding %t, %d withdrawn; want %q, %t, %d", got.Node, got.Binding, snapshot.Withdrawn, c.node, c.binding, c.withdrawn)
+			}
+		})
+	}
+}
+
+func TestAssumptionDoesNotOutliveItsObject(t *testing.T) {
+	var m Mirror
+	m.Put(pod("a", "1", ""))
+	assumeBound(&m, pod("a", "1", ""), "n1")
+	m.Replace(cluster.KindPod, []cluster.Object{pod("b", "2", "")})
+	if pods := m.Snapshot().Assumed.Pods(); pods.Len() != 1 || pods.At(0).Name != "b" || len(m.assumptions) > 0 {
+		t.Errorf("%d pods and %d assumptions are left; want only pod b", pods.Len(), len(m.assumptions))
+	}
+}
+
+func TestUnreadKindIsEmptiedUntilItIsListed(t *testing.T) {
+	var m Mirror
+	m.Put(pod("a", "1", ""))
+	if !m.markUnread(cluster.KindPod) || m.markUnread(cluster.KindPod) {
+		t.Error("only the first refusal is news")
+	}
+	if s := m.Snapshot(); s.Observed.Pods().Len() > 0 || !slices.Equal(s.Unread, []cluster.Kind{cluster.KindPod}) {
+		t.Errorf("%d pods, unread %v; want none, and Pod", s.Observed.Pods().Len(), s.Unread)
+	}
+	m.Replace(cluster.KindPod, nil)
+	if unread := m.Snapshot().Unread; len(unread) > 0 {
+		t.Errorf("%v is still unread after a list", unread)
+	}
+}

@@ -1,0 +1,143 @@
+package mirror
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+
+	"github.com/vcdebug/vcdebug/cluster"
+)
+
+const pageSize = 500
+
+// A source lists and watches one kind: built-in ones as protobuf.
+type source struct {
+	*cache.ListWatch
+	Subject
+	info   cluster.KindInfo
+	listed []cluster.Object
+}
+
+func newSource(config *rest.Config, subject Subject) (*source, error) {
+	info, known := subject.Kind.Info()
+	if !known {
+		return nil, fmt.Errorf("cannot watch the unknown kind %s", subject.Kind)
+	}
+	connect := customResources
+	if scheme.Scheme.IsVersionRegistered(info.GroupVersionResource().GroupVersion()) {
+		connect = builtinResources
+	}
+	api, err := connect(config, info, subject)
+	if err != nil {
+		return nil, fmt.Errorf("watching %s: %w", info.Resource, err)
+	}
+	s := &source{Subject: subject, info: info}
+	s.ListWatch = &cache.ListWatch{
+		WatchFuncWithContext: api.WatchWithContext,
+		ListWithContextFunc: func(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+			return s.list(ctx, api)
+		},
+	}
+	return s, nil
+}
+
+func builtinResources(config *rest.Config, info cluster.KindInfo, subject Subject) (*cache.ListWatch, error) {
+	config = rest.CopyConfig(config)
+	config.GroupVersion = new(info.GroupVersionResource().GroupVersion())
+	config.APIPath = dynamic.LegacyAPIPathResolverFunc(config.GroupVersion.WithKind(""))
+	config.ContentType = runtime.ContentTypeProtobuf
+	config.NegotiatedSerializer = scheme.Codecs.WithoutConversion()
+	client, err := rest.RESTClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	narrow := func(options *metav1.ListOptions) { options.FieldSelector = subject.Fields }
+	return cache.NewFilteredListWatchFromClient(client, info.Resource, subject.Namespace, narrow), nil
+}
+
+// customResources leaves objects untyped, so that one which does not fit its
+// Go type cannot fail the whole list.
+func customResources(config *rest.Config, info cluster.KindInfo, subject Subject) (*cache.ListWatch, error) {
+	client, err := dynamic.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	resource := client.Resource(info.GroupVersionResource()).Namespace(subject.Namespace)
+	return &cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			options.FieldSelector = subject.Fields
+			return resource.List(ctx, options)
+		},
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			options.FieldSelector = subject.Fields
+			return resource.Watch(ctx, options)
+		},
+	}, nil
+}
+
+// IsWatchListSemanticsUnSupported keeps the reflector from streaming the
+// first list into a store of its own.
+func (*source) IsWatchListSemanticsUnSupported() bool { return true }
+
+// list keeps the trimmed objects for takeListed, so that only one page is
+// ever held whole. It names no resourceVersion: a lagging API server's answer
+// could lack the last binds of the previous leader.
+func (s *source) list(ctx context.Context, api *cache.ListWatch) (runtime.Object, error) {
+	var objects []cluster.Object
+	options := metav1.ListOptions{Limit: pageSize}
+	for {
+		page, err := api.ListWithContext(ctx, options)
+		if err != nil {
+			return nil, err
+		}
+		header, err := meta.ListAccessor(page)
+		if err != nil {
+			return nil, err
+		}
+		err = meta.EachListItemWithAlloc(page, func(item runtime.Object) error {
+			if o := s.trim(item); o != nil {
+				objects = append(objects, o)
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+		if options.Continue = header.GetContinue(); options.Continue == "" {
+			s.listed = objects
+			return &metav1.List{ListMeta: metav1.ListMeta{ResourceVersion: header.GetResourceVersion()}}, nil
+		}
+	}
+}
+
+func (s *source) takeListed() []cluster.Object {
+	listed := s.listed
+	s.listed = nil
+	return listed
+}
+
+// trim returns what is kept of a received object, or nil.
+func (s *source) trim(received any) cluster.Object {
+	o := received.(cluster.Object)
+	if untyped, ok := received.(*unstructured.Unstructured); ok {
+		o = s.info.New()
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(untyped.Object, o); err != nil {
+			klog.ErrorS(err, "Ignoring a malformed object", "kind", s.Kind, "object", klog.KObj(untyped))
+			return nil
+		}
+	}
+	if s.Keep != nil && !s.Keep(o) {
+		return nil
+	}
+	return cluster.Trim(o)
+}

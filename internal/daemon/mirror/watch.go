@@ -1,0 +1,140 @@
+package mirror
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+
+	"github.com/vcdebug/vcdebug/cluster"
+)
+
+const (
+	maxBackoff = 5 * time.Second
+	// refusedRetry is how long an optional kind that was refused is left alone.
+	refusedRetry = 5 * time.Minute
+	// absentRetry is the same for a kind that the configuration asks for.
+	absentRetry = 10 * time.Second
+)
+
+// Need says what happens while a kind is forbidden or not installed.
+type Need int
+
+// The needs.
+const (
+	// Required kinds are waited for: without them, decisions would be wrong.
+	Required Need = iota
+	// Wanted kinds are reported as unread, and soon asked for again.
+	Wanted
+	// Optional kinds only make explanations better.
+	Optional
+)
+
+// Subject is a kind to follow.
+type Subject struct {
+	Kind cluster.Kind
+	Need Need
+	// Namespace, Fields and Keep narrow it, if set.
+	Namespace, Fields string
+	Keep              func(cluster.Object) bool
+}
+
+// Watch follows the subjects until ctx ends. It returns when each has been
+// read once, or found unreadable if it is not required.
+func (m *Mirror) Watch(ctx context.Context, config *rest.Config, subjects ...Subject) error {
+	var unsettled sync.WaitGroup
+	for _, subject := range subjects {
+		source, err := newSource(config, subject)
+		if err != nil {
+			return err
+		}
+		unsettled.Add(1)
+		f := &follower{mirror: m, source: source, settle: sync.OnceFunc(unsettled.Done)}
+		go f.run(ctx)
+	}
+	unsettled.Wait()
+	return ctx.Err()
+}
+
+// A follower is a reflector's store that holds nothing itself.
+type follower struct {
+	mirror *Mirror
+	source *source
+	settle func()
+}
+
+func (f *follower) run(ctx context.Context) {
+	defer f.settle()
+	backoff := wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 10, Cap: maxBackoff}
+	reflector := cache.NewReflectorWithOptions(f.source, nil, f, cache.ReflectorOptions{
+		Name: string(f.source.Kind), TypeDescription: f.source.Kind.Name(), Backoff: new(backoff),
+	})
+	delays := backoff
+	for ctx.Err() == nil {
+		began := time.Now()
+		err := reflector.ListAndWatchWithContext(ctx)
+		if time.Since(began) > maxBackoff {
+			delays = backoff
+		}
+		pause := delays.Step()
+		if err != nil && ctx.Err() == nil {
+			pause = max(pause, f.failed(err))
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+	}
+}
+
+// failed reports an error, and returns the least time to wait after it.
+func (f *follower) failed(err error) time.Duration {
+	kind := f.source.Kind
+	if f.source.Need == Required || !apierrors.IsForbidden(err) && !apierrors.IsNotFound(err) {
+		klog.ErrorS(err, "Cannot read from the API server; trying again", "kind", kind)
+		return 0
+	}
+	if f.mirror.markUnread(kind) {
+		klog.InfoS("Going on without a kind that cannot be read", "kind", kind, "reason", err)
+	}
+	f.settle()
+	if f.source.Need == Wanted {
+		return absentRetry
+	}
+	return refusedRetry
+}
+
+func (f *follower) Add(received any) error { return f.Update(received) }
+
+func (f *follower) Update(received any) error {
+	o := f.source.trim(received)
+	if o == nil {
+		return f.Delete(received)
+	}
+	f.mirror.Put(o)
+	return nil
+}
+
+func (f *follower) Delete(received any) error {
+	name, err := cache.ObjectToName(received)
+	if err != nil {
+		return err
+	}
+	f.mirror.Remove(cluster.Key{Kind: f.source.Kind, Namespace: name.Namespace, Name: name.Name})
+	return nil
+}
+
+// Replace takes the objects from the source, which has trimmed them page by
+// page and told the reflector of none.
+func (f *follower) Replace([]any, string) error {
+	f.mirror.Replace(f.source.Kind, f.source.takeListed())
+	f.settle()
+	return nil
+}
+
+func (f *follower) Resync() error { return nil }
