@@ -205,6 +205,7 @@ func codeAttempt(c *wire.Coder, a *Attempt) {
 	wire.Word(c, &a.Code)
 	wire.Uint(c, &a.Tier)
 	wire.List(c, &a.Candidates, codeCandidate)
+	wire.Int(c, &a.Others)
 }
 
 func codeCandidate(c *wire.Coder, candidate *Candidate) {

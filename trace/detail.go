@@ -136,9 +136,11 @@ type Attempt struct {
 	Code Code
 	// Tier is the tier whose offer stood, or 0.
 	Tier uint8
-	// Candidates holds every pod on the node. An abridged session keeps them
-	// only for attempts that succeeded.
+	// Candidates holds every pod on the node.
 	Candidates []Candidate
+	// Others, in an abridged session, counts further nodes on which the
+	// attempt failed with Code. Such an event names no node.
+	Others int32
 }
 
 // Candidate is a pod that might have been evicted.

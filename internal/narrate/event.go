@@ -35,7 +35,7 @@ func line(s *trace.Session, e *trace.Event) string {
 	case trace.KindEvict:
 		return "evict " + e.Pod + " from " + e.Node + detailWords(s, e)
 	case trace.KindAttempt:
-		return "try " + e.Node + colon(detailWords(s, e))
+		return "try " + tried(e) + colon(detailWords(s, e))
 	case trace.KindSkip:
 		return "skip " + subject(e) + colon(detailWords(s, e))
 	case trace.KindQueueState:
@@ -199,6 +199,13 @@ func statement(kind trace.Kind, s *trace.Statement) string {
 	default:
 		return words
 	}
+}
+
+func tried(e *trace.Event) string {
+	if a, ok := e.Detail.(*trace.Attempt); ok && a.Others > 0 {
+		return text.Count(a.Others, "more node")
+	}
+	return e.Node
 }
 
 func attempt(e *trace.Event, a *trace.Attempt) string {
