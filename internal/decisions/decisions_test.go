@@ -1,0 +1,89 @@
+package decisions
+
+import (
+	"strings"
+	"testing"
+
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+const objects = `
+{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, status: {phase: Inqueue},
+ metadata: {name: new-5f0c, namespace: lab, ownerReferences: [{apiVersion: kubeflow.org/v1, kind: PyTorchJob, name: new}]}}
+---
+{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: old, namespace: lab}, status: {phase: Running}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: new-0, namespace: lab, annotations: {scheduling.k8s.io/group-name: new-5f0c}}, spec: {containers: [{name: c}]}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: old-0, namespace: lab, annotations: {scheduling.k8s.io/group-name: old}}, spec: {nodeName: a, containers: [{name: c}]}}
+`
+
+func session(t *testing.T, steps ...trace.Operation) *trace.Session {
+	in, _, err := cluster.Parse("objects", []byte("---"+objects))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &trace.Session{Input: in, Events: []trace.Event{{Kind: trace.KindCommit, Detail: &trace.Statement{Operations: steps}}}}
+}
+
+func bind(pod, node string) trace.Operation {
+	return trace.Operation{Kind: trace.KindAllocate, Pod: pod, Node: node}
+}
+
+var (
+	evictOld   = trace.Operation{Kind: trace.KindEvict, Pod: "lab/old-0", Node: "a"}
+	promiseNew = trace.Operation{Kind: trace.KindPipeline, Pod: "lab/new-0", Node: "a"}
+)
+
+func TestCompareSumsUpEachJob(t *testing.T) {
+	idle, onA, onB := session(t), session(t, bind("lab/new-0", "a")), session(t, bind("lab/new-0", "b"))
+	preempting, sentBack, deleted := session(t, evictOld, promiseNew), session(t), session(t)
+	sentBack.Events = []trace.Event{{Kind: trace.KindJobStatus, Job: "lab/new-5f0c", Detail: &trace.JobStatus{Phase: vcscheduling.PodGroupPending}}}
+	deleted.Input.Cluster = deleted.Input.Cluster.Apply(cluster.Delta{Remove: []cluster.Key{
+		{Kind: cluster.KindPod, Namespace: "lab", Name: "old-0"}, {Kind: cluster.KindPodGroup, Namespace: "lab", Name: "old"},
+	}})
+	for _, test := range []struct {
+		before, after *Ledger
+		want          string
+	}{
+		{Of(onA), Of(session(t, bind("lab/new-0", "a"))), "No decision differs."},
+		{Of(idle), Of(session(t, promiseNew), idle), "No decision differs."},
+		{Of(idle), Of(onA), "1 job starts."},
+		{Of(onA), Of(idle), "1 job waits."},
+		{Of(onA), Of(onB), "1 job moves."},
+		{Of(sentBack), Of(idle), "1 job is admitted."},
+		{Of(idle), Of(sentBack), "1 job waits."},
+		{Of(idle), Of(deleted), "1 job is gone."},
+		{Of(idle), Of(preempting, onA), "1 job is evicted and 1 starts."},
+		{Of(preempting), Of(idle), "1 job waits and 1 is spared."},
+	} {
+		if got := Compare(test.before, test.after).Summary(); got != test.want {
+			t.Errorf("got %q, want %q", got, test.want)
+		}
+	}
+}
+
+func TestWriteNamesOwnersAndKeepsAnEviction(t *testing.T) {
+	after := Of(session(t, evictOld, promiseNew), session(t, bind("lab/new-0", "a"), bind("lab/old-0", "b\x1b")))
+	var got strings.Builder
+	Compare(Of(session(t)), after).Write(&got, text.Terminal{}, Layout{Verbose: true})
+	const want = `1 job is evicted and 1 starts.
+
+- lab/old is evicted
+    before  Running; 1 pod running on a
+    after   Running; 1 pod evicted, then bound to b\x1b
+      lab/old-0  running on a → evicted, then bound to b\x1b
+
++ lab/new starts
+    before  Inqueue; 1 pod waiting
+    after   Inqueue; 1 pod bound to a
+      lab/new-0  waiting → bound to a
+`
+	if got.String() != want {
+		t.Errorf("got\n%s\nwant\n%s", got.String(), want)
+	}
+}

@@ -1,0 +1,158 @@
+package decisions
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+)
+
+// Diff holds the jobs that fare differently, the gravest effect first.
+type Diff struct {
+	Jobs []Job `json:"jobs"`
+}
+
+// Job is a gang, or a pod outside any, that fares differently.
+type Job struct {
+	// Job is the "namespace/name" of the top owner, and PodGroup that of the gang.
+	Job      string `json:"job"`
+	PodGroup string `json:"podGroup,omitempty"`
+	Effect   Effect `json:"effect"`
+	// A phase is empty where the PodGroup does not exist.
+	PhaseBefore vcscheduling.PodGroupPhase `json:"phaseBefore,omitempty"`
+	PhaseAfter  vcscheduling.PodGroupPhase `json:"phaseAfter,omitempty"`
+	// Pods holds those whose fates differ.
+	Pods []Pod `json:"pods,omitempty"`
+	// Why is left for the caller, to say what the job waits for afterwards.
+	Why string `json:"why,omitempty"`
+}
+
+// Pod is a pod's two fates.
+type Pod struct {
+	Pod    string `json:"pod"`
+	Before Fate   `json:"before"`
+	After  Fate   `json:"after"`
+}
+
+// Effect sums up how a job's fate differs.
+type Effect string
+
+// The effects.
+const (
+	LosesPods Effect = "evicted"
+	Waits     Effect = "waits"
+	Starts    Effect = "starts"
+	Spared    Effect = "spared"
+	Admitted  Effect = "admitted"
+	Gone      Effect = "gone"
+	Moves     Effect = "moves"
+	Differs   Effect = "differs"
+)
+
+var gravity = []Effect{LosesPods, Waits, Starts, Spared, Admitted, Gone, Moves, Differs}
+
+// Empty reports whether both sides decided the same.
+func (d *Diff) Empty() bool { return len(d.Jobs) == 0 }
+
+// Compare returns how after differs from before.
+func Compare(before, after *Ledger) *Diff {
+	pods, groups := subjects(before, after)
+	jobs := map[string]*Job{}
+	gang := func(group string) *Job {
+		if jobs[group] == nil {
+			jobs[group] = &Job{
+				Job: cmp.Or(after.title(group), before.title(group), group), PodGroup: group,
+				PhaseBefore: before.phase(group), PhaseAfter: after.phase(group),
+			}
+		}
+		return jobs[group]
+	}
+	for _, group := range groups {
+		if before.phase(group) != after.phase(group) {
+			gang(group)
+		}
+	}
+	var loose []*Job
+	for _, name := range pods {
+		pod := Pod{name, before.fate(name), after.fate(name)}
+		switch group := cmp.Or(after.job(name), before.job(name)); {
+		case pod.Before == pod.After:
+		case group == "":
+			loose = append(loose, &Job{Job: name, Pods: []Pod{pod}})
+		default:
+			job := gang(group)
+			job.Pods = append(job.Pods, pod)
+		}
+	}
+	d := &Diff{Jobs: []Job{}}
+	for _, job := range slices.AppendSeq(loose, maps.Values(jobs)) {
+		job.Effect = job.effect()
+		d.Jobs = append(d.Jobs, *job)
+	}
+	slices.SortFunc(d.Jobs, func(a, b Job) int {
+		return cmp.Or(slices.Index(gravity, a.Effect)-slices.Index(gravity, b.Effect), cmp.Compare(a.Job, b.Job), cmp.Compare(a.PodGroup, b.PodGroup))
+	})
+	return d
+}
+
+// subjects returns the pods and PodGroups that can differ: those that either
+// side decided on, and those that the inputs do not share.
+func subjects(before, after *Ledger) (pods, groups []string) {
+	for _, l := range []*Ledger{before, after} {
+		pods, groups = slices.AppendSeq(pods, maps.Keys(l.fates)), slices.AppendSeq(groups, maps.Keys(l.phases))
+	}
+	delta := before.cluster.Diff(after.cluster)
+	keys := delta.Remove
+	for _, o := range delta.Put {
+		keys = append(keys, cluster.KeyOf(o))
+	}
+	for _, key := range keys {
+		switch key.Kind {
+		case cluster.KindPod:
+			pods = append(pods, key.Namespace+"/"+key.Name)
+		case cluster.KindPodGroup:
+			groups = append(groups, key.Namespace+"/"+key.Name)
+		}
+	}
+	slices.Sort(pods)
+	return slices.Compact(pods), groups
+}
+
+func (j *Job) effect() Effect {
+	var gained, evicted, waiting, left, moved int
+	for _, pod := range j.Pods {
+		gained += oneIf(pod.After.placed()) - oneIf(pod.Before.placed())
+		evicted += oneIf(pod.After.evicted()) - oneIf(pod.Before.evicted())
+		waiting += oneIf(pod.After.State == Waiting && pod.Before.State != Waiting)
+		left += oneIf(pod.After.State != Absent)
+		moved += oneIf(pod.Before.placed() && pod.After.placed() && pod.Before.Node != pod.After.Node)
+	}
+	pending := vcscheduling.PodGroupPending
+	switch {
+	case evicted > 0:
+		return LosesPods
+	case evicted < 0:
+		return Spared
+	case gained > 0:
+		return Starts
+	case j.PhaseAfter == "" && left == 0:
+		return Gone
+	case j.PhaseBefore == pending && j.PhaseAfter == vcscheduling.PodGroupInqueue:
+		return Admitted
+	case waiting > 0, j.PhaseAfter == pending && j.PhaseBefore != pending:
+		return Waits
+	case moved > 0:
+		return Moves
+	}
+	return Differs
+}
+
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
