@@ -31,6 +31,10 @@ type JobAnswer struct {
 	Placement []PodOnNode `json:"placement,omitempty"`
 	// Notes says what else bears on the answer, and what it could not know.
 	Notes []string `json:"notes,omitempty"`
+	// Doubt, if set, says why the real scheduler might decide otherwise.
+	Doubt string `json:"doubt,omitempty"`
+	// Chance is set if other choices among equally good nodes end differently.
+	Chance *Chance `json:"chance,omitempty"`
 	// Reported is what the cluster's own scheduler last wrote about the job.
 	Reported *Report   `json:"reported,omitempty"`
 	Warnings []Warning `json:"warnings,omitempty"`
@@ -61,6 +65,8 @@ type Outlook struct {
 // Source says where an answer's facts came from.
 type Source struct {
 	cluster.Origin
+	// Rerun is set if the session was run here, to stand for another scheduler's.
+	Rerun bool `json:"rerun"`
 	// Session is the recorded session's ID, or 0 for a re-run.
 	Session uint64    `json:"session,omitempty"`
 	Time    time.Time `json:"time,omitzero"`
@@ -91,6 +97,12 @@ type StageResult struct {
 type PodOnNode struct {
 	Pod  string `json:"pod"`
 	Node string `json:"node"`
+}
+
+// Chance says how many of the other seeds that were tried placed the job.
+type Chance struct {
+	Tried  int `json:"tried"`
+	Placed int `json:"placed"`
 }
 
 // Report is a condition that the cluster's scheduler wrote.

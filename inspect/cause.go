@@ -22,6 +22,9 @@ type Cause struct {
 	Facts    []string `json:"facts,omitempty"`
 	// Objects holds the other parties, the one most to blame first.
 	Objects []Object `json:"objects,omitempty"`
+	// Blocker names, in a few words, what to act on: a job, a queue, a taint, a
+	// resource. It is the same for all jobs that this one thing keeps waiting.
+	Blocker string `json:"blocker,omitempty"`
 	// Event is the index of the session's event that decided it, or [NoEvent].
 	Event int `json:"event"`
 	// Next marks a cause that the job has yet to meet, found by probing.
@@ -125,7 +128,7 @@ type RuleCount struct {
 	Rule    trace.Code `json:"rule"`
 	Subject string     `json:"subject,omitempty"`
 	Plugin  string     `json:"plugin,omitempty"`
-	// Text completes "these nodes ...".
+	// Text is the rule in words.
 	Text  string `json:"text"`
 	Nodes int    `json:"nodes"`
 	// Alone counts the nodes that nothing else refuses.
@@ -149,9 +152,8 @@ type Room struct {
 type NearMiss struct {
 	Node string `json:"node"`
 	// Lacks is what would have to be freed there.
-	Lacks cluster.Resources `json:"lacks,omitempty"`
-	// Reasons each complete "the node ...".
-	Reasons []string `json:"reasons"`
+	Lacks   cluster.Resources `json:"lacks,omitempty"`
+	Reasons []string          `json:"reasons"`
 }
 
 // Spared is a rule that keeps running pods from being evicted.

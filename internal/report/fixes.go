@@ -1,0 +1,70 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/text"
+)
+
+// maxFixes bounds the fixes of a brief answer.
+const maxFixes = 3
+
+var outcomeWords = map[inspect.FixOutcome]string{
+	inspect.Runs: "runs", inspect.Partial: "its minimum runs", inspect.Admitted: "is admitted",
+}
+
+func (p *page) fixes(a *inspect.JobAnswer) {
+	fixes := shown(p, a.Fixes, maxFixes)
+	switch {
+	case len(fixes) == 0:
+		p.block()
+	case slices.ContainsFunc(fixes, func(f inspect.Fix) bool { return !f.Verified }):
+		p.heading("Fixes")
+	default:
+		p.heading("Fixes, each checked by running the session again")
+	}
+	for i, fix := range fixes {
+		p.fix(i+1, fix)
+	}
+	indent := strings.Repeat(" ", 2*min(len(fixes), 1))
+	if more := len(a.Fixes) - len(fixes); more > 0 {
+		p.hang(indent, fmt.Sprintf("-v shows %d more.", more))
+	}
+	if a.FixNote != "" {
+		p.hang(indent, a.FixNote)
+	}
+}
+
+func (p *page) fix(number int, fix inspect.Fix) {
+	outcome := p.Warn("not verified")
+	if fix.Verified {
+		outcome = p.Good(outcomeWords[fix.Outcome])
+		if len(fix.Harm) == 0 {
+			outcome += "; no other job is harmed"
+		}
+	}
+	prefix := fmt.Sprintf("  %d. ", number)
+	indent := text.Pad("", len(prefix))
+	p.hangSafe(prefix, text.Safe(strings.TrimSuffix(fix.Summary, "."))+" → "+outcome)
+	for _, harm := range fix.Harm {
+		p.hang(indent+p.Warn("Harm:")+" ", harm)
+	}
+	for _, note := range fix.Notes {
+		p.hang(indent, note)
+	}
+	for _, command := range fix.Commands {
+		p.command(indent+"  ", command)
+	}
+}
+
+// command writes a command so that it can be pasted: never wrapped, and with
+// its later lines as they are, since a here-document's end cannot be indented.
+func (p *page) command(indent, command string) {
+	for line := range strings.SplitSeq(text.SafeLines(command), "\n") {
+		p.line(indent + p.Accent(line))
+		indent = ""
+	}
+}

@@ -1,0 +1,192 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/text"
+)
+
+// Job writes the verdict on a job, then the stages in order, then what to do.
+func Job(w io.Writer, term text.Terminal, a *inspect.JobAnswer, o Options) {
+	newPage(w, term, o).answer(a.Job, a)
+}
+
+// Pod is [Job] for one pod.
+func Pod(w io.Writer, term text.Terminal, a *inspect.PodAnswer, o Options) {
+	newPage(w, term, o).answer("Pod "+a.Pod, &a.JobAnswer)
+}
+
+func (p *page) answer(subject string, a *inspect.JobAnswer) {
+	p.verdict(subject, a)
+	p.stages(a)
+	p.block()
+	if outlook := outlookOf(a.Outlook); outlook != "" {
+		p.hang("", outlook)
+	}
+	if p.Verbose {
+		p.tables(a)
+	}
+	p.history(a)
+	p.evidence(a)
+	p.block()
+	for _, note := range a.Notes {
+		p.hang(p.Warn("Note:")+" ", note)
+	}
+	p.fixes(a)
+}
+
+func (p *page) verdict(subject string, a *inspect.JobAnswer) {
+	state := p.state(a.State, string(a.State))
+	switch waited := waitedFor(a); {
+	case a.State == inspect.Unknown:
+		state = "is in an " + state + " state"
+	case a.State == inspect.Failed || a.State == inspect.Completed:
+		state = "has " + state
+	case a.State != inspect.Pending:
+		state = "is " + state
+	case a.Pods.Running > 0 && subject == a.Job:
+		state = "runs " + text.Count(a.Pods.Running, "pod") + ", and the rest is " + state
+	case waited != "":
+		state = "has been " + state + " for " + waited
+	default:
+		state = "is " + state
+	}
+	p.hangSafe("", fmt.Sprintf("%s %s: %s.", p.Bold(text.Safe(subject)), state, text.Safe(strings.TrimSuffix(a.Verdict, "."))))
+}
+
+// state colours s as befits the state.
+func (p *page) state(state inspect.State, s string) string {
+	switch {
+	case state.Healthy():
+		return p.Good(s)
+	case state == inspect.Pending || state == inspect.Failed:
+		return p.Bad(s)
+	}
+	return p.Warn(s)
+}
+
+// waitedFor returns how long the job has waited, or "" if that is not known.
+func waitedFor(a *inspect.JobAnswer) string {
+	if a.Since.IsZero() || !a.Source.Time.After(a.Since) {
+		return ""
+	}
+	return text.Age(a.Source.Time.Sub(a.Since))
+}
+
+// ago writes how long before the answer t was, after a space, if that is known.
+func ago(a *inspect.JobAnswer, t time.Time) string {
+	if t.IsZero() || !a.Source.Time.After(t) {
+		return ""
+	}
+	return " " + text.Age(a.Source.Time.Sub(t)) + " ago"
+}
+
+var (
+	waitingWords = map[inspect.Prospect]string{
+		inspect.Helps: "Waiting can help.", inspect.MayHelp: "Waiting may help.", inspect.NoHelp: "Waiting will not help.",
+	}
+	nodesWords = map[inspect.Prospect]string{
+		inspect.Helps: "More nodes would help.", inspect.MayHelp: "More nodes might help.", inspect.NoHelp: "More nodes would not help.",
+	}
+)
+
+func outlookOf(o inspect.Outlook) string {
+	if o == (inspect.Outlook{Waiting: inspect.NoHelp, MoreNodes: inspect.NoHelp}) {
+		return "Neither waiting nor more nodes will help."
+	}
+	return strings.TrimSpace(waitingWords[o.Waiting] + " " + nodesWords[o.MoreNodes])
+}
+
+// maxWarnings bounds the events that a brief answer quotes.
+const maxWarnings = 3
+
+// evidence writes what the cluster itself says about the job.
+func (p *page) evidence(a *inspect.JobAnswer) {
+	var warnings []inspect.Warning
+	for _, w := range a.Warnings {
+		if p.Verbose || !quoted(a, w.Message) {
+			warnings = append(warnings, w)
+		}
+	}
+	reported := a.Reported
+	if reported != nil && !p.Verbose && (!a.Source.Rerun || quoted(a, reported.Message)) {
+		reported = nil
+	}
+	if reported == nil && len(warnings) == 0 {
+		return
+	}
+	p.heading("What the cluster last reported")
+	if reported != nil {
+		p.hang("  ", fmt.Sprintf("The scheduler%s: %s", ago(a, reported.Time), reported.Message))
+	}
+	for _, w := range shown(p, warnings, maxWarnings) {
+		times := ""
+		if w.Count > 1 {
+			times = fmt.Sprintf(" (%d times)", w.Count)
+		}
+		p.hang("  ", fmt.Sprintf("%s %s, %s%s%s: %s", w.Object.Kind, w.Object.Name, w.Reason, ago(a, w.Last), times, w.Message))
+	}
+}
+
+// quoted reports whether a cause already gives the message.
+func quoted(a *inspect.JobAnswer, message string) bool {
+	for _, c := range a.Causes {
+		for _, fact := range c.Facts {
+			if strings.Contains(fact, message) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// maxPeriods bounds the past causes in a brief answer.
+const maxPeriods = 4
+
+func (p *page) history(a *inspect.JobAnswer) {
+	h := a.History
+	if h == nil {
+		return
+	}
+	title := "History"
+	if h.Sampled {
+		title += ", from a sample of the sessions"
+	}
+	p.heading(title)
+	table := text.Table{Indent: "  "}
+	skipped := len(h.Periods) - len(shown(p, h.Periods, maxPeriods))
+	if skipped > 0 {
+		p.hang("  ", text.Count(skipped, "earlier cause")+" (-v lists them), then:")
+	}
+	for i, period := range h.Periods[skipped:] {
+		since, what := fmt.Sprint("since session ", period.Session), string(period.Code)
+		if skipped+i == 0 && h.Earlier {
+			since = fmt.Sprint("before session ", period.Session)
+		}
+		if skipped+i < len(h.Periods)-1 {
+			what += ": " + period.Headline
+		} else {
+			what += ", as now"
+		}
+		addRow(&table, since, strings.TrimSpace(ago(a, period.Since)), what)
+	}
+	p.table(&table)
+	if h.Overtaken > 0 {
+		p.hang("  ", overtakers(h, shown(p, h.Overtakers, 3)))
+	}
+}
+
+func overtakers(h *inspect.History, some []inspect.Overtaker) string {
+	var names []string
+	for _, o := range some {
+		names = append(names, fmt.Sprintf("%s (session %d)", o.Job.Top(), o.Session))
+	}
+	if more := h.Overtaken - len(names); more > 0 {
+		names = append(names, fmt.Sprintf("%d more", more))
+	}
+	return fmt.Sprintf("Overtaken by %s: %s.", text.Count(h.Overtaken, "younger job"), text.List(names, 0))
+}

@@ -1,0 +1,95 @@
+// Package report writes the answers of package inspect as text for a person.
+//
+// Every string of an answer passes through [text.Safe]. Write errors are left
+// to the writer, which is expected to keep its first.
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/vcdebug/vcdebug/internal/text"
+)
+
+// Options says how much to write.
+type Options struct {
+	// Verbose adds every fact, and the tables of holders and nodes.
+	Verbose bool
+}
+
+// Prose is wrapped to pipeWidth in a pipe, and to at most widestProse on a terminal.
+const (
+	pipeWidth   = 80
+	widestProse = 100
+)
+
+// A page writes blocks of text with one blank line between them.
+type page struct {
+	text.Terminal
+	Options
+	w io.Writer
+	// written is set once there is a line, and gap if a blank one is due.
+	written, gap bool
+}
+
+func newPage(w io.Writer, term text.Terminal, o Options) *page {
+	term.Width = cmp.Or(term.Width, pipeWidth)
+	return &page{Terminal: term, Options: o, w: w}
+}
+
+// block starts a new block, if anything follows.
+func (p *page) block() { p.gap = p.written }
+
+// line writes what is already safe and laid out.
+func (p *page) line(s string) {
+	if p.gap {
+		fmt.Fprintln(p.w)
+	}
+	p.written, p.gap = true, false
+	fmt.Fprintln(p.w, s)
+}
+
+// hang writes prefix and then s, made safe and wrapped.
+func (p *page) hang(prefix, s string) { p.hangSafe(prefix, text.Safe(s)) }
+
+func (p *page) hangSafe(prefix, s string) { p.line(text.Hang(prefix, s, min(p.Width, widestProse))) }
+
+func (p *page) heading(title string) {
+	p.block()
+	p.hangSafe("", p.Bold(text.Safe(title)))
+}
+
+func (p *page) table(t *text.Table) {
+	if t.Len() > 0 {
+		p.line(strings.TrimSuffix(t.Render(p.Terminal), "\n"))
+	}
+}
+
+// addRow adds cells, made safe, to a table.
+func addRow(t *text.Table, cells ...string) {
+	for i, cell := range cells {
+		cells[i] = text.Safe(cell)
+	}
+	t.Add(cells...)
+}
+
+// Source writes the line that says where the facts came from, the source's
+// warnings, and a blank line.
+func Source(w io.Writer, term text.Terminal, line string, warnings []string) {
+	p := newPage(w, term, Options{})
+	p.hangSafe("", p.Dim(text.Safe(line)))
+	for _, warning := range warnings {
+		p.hangSafe(p.Warn("Warning:")+" ", text.SafeLines(warning))
+	}
+	p.line("")
+}
+
+// shown returns the first limit items, or all of them if p is verbose.
+func shown[T any](p *page, items []T, limit int) []T {
+	if p.Verbose {
+		return items
+	}
+	return items[:min(limit, len(items))]
+}
