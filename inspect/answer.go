@@ -56,6 +56,19 @@ func (a *JobAnswer) Root() *Cause {
 	return &a.Causes[0]
 }
 
+// PodAnswer says why a pod is pending, or where it stands. Its JobAnswer is
+// that of its job, with the state, verdict and causes of this pod.
+type PodAnswer struct {
+	// Pod is "namespace/name".
+	Pod string `json:"pod"`
+	// Node is where the pod is, or where the session puts it.
+	Node string `json:"node,omitempty"`
+	// NodeRulesOnly is set for a pod of another scheduler, whose own queues,
+	// preemption and plugins are not judged.
+	NodeRulesOnly bool `json:"nodeRulesOnly,omitempty"`
+	JobAnswer
+}
+
 // Outlook says what would help a job, short of changing it or its queue.
 type Outlook struct {
 	Waiting   Prospect `json:"waitingHelps,omitempty"`
