@@ -1,0 +1,70 @@
+package index
+
+import (
+	"iter"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	storagehelper "k8s.io/component-helpers/storage/volume"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler/internal/vector"
+)
+
+// Attachment is a CSI volume that a pod needs attached to its node.
+type Attachment struct {
+	Driver string
+	// Volume is the same for pods that share the volume.
+	Volume string
+}
+
+// HasClaims reports whether a pod of this spec uses a PersistentVolumeClaim.
+func HasClaims(spec *cluster.PodSpec) bool {
+	for i := range spec.Volumes {
+		if spec.Volumes[i].PersistentVolumeClaim != nil || spec.Volumes[i].Ephemeral != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// ClaimNames yields the names of pod's claims, each with whether it is a
+// generic ephemeral volume's.
+func ClaimNames(pod *cluster.Pod) iter.Seq2[string, bool] {
+	return func(yield func(string, bool) bool) {
+		for i := range pod.Spec.Volumes {
+			volume := &pod.Spec.Volumes[i]
+			if volume.PersistentVolumeClaim != nil && !yield(volume.PersistentVolumeClaim.ClaimName, false) ||
+				volume.Ephemeral != nil && !yield(pod.Name+"-"+volume.Name, true) {
+				return
+			}
+		}
+	}
+}
+
+func attachmentsOf(c *cluster.Cluster, pod *cluster.Pod) (attachments []Attachment) {
+	for name := range ClaimNames(pod) {
+		claim := c.Claims().Get(pod.Namespace, name)
+		if claim == nil {
+			continue
+		}
+		if volume := c.Volumes().Get("", claim.Spec.VolumeName); volume != nil {
+			if csi := volume.Spec.CSI; csi != nil {
+				attachments = append(attachments, Attachment{csi.Driver, volume.Name})
+			}
+		} else if class := c.StorageClasses().Get("", storagehelper.GetPersistentVolumeClaimClass(claim)); class != nil {
+			attachments = append(attachments, Attachment{class.Provisioner, cluster.NameOf(claim)})
+		}
+	}
+	return attachments
+}
+
+func attachResource(driver string) corev1.ResourceName {
+	return corev1.ResourceName(vector.AttachPrefix + driver)
+}
+
+// countsDriver reports whether a driver's volumes are a resource that pods request.
+func (ix *Index) countsDriver(driver string) bool {
+	return driver != "rancher.io/local-path" && driver != "hostpath.csi.k8s.io" &&
+		driver != storagehelper.NotSupportedProvisioner && !slices.Contains(ix.Input.Setup.IgnoredProvisioners, driver)
+}

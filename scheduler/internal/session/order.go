@@ -1,0 +1,90 @@
+package session
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// firstOpinion returns the first comparison that is not a tie, and who made it.
+func firstOpinion[T any](members []member[T], compare func(T) int) (int, *member[T]) {
+	for i := range members {
+		if order := compare(members[i].impl); order != 0 {
+			return order, &members[i]
+		}
+	}
+	return 0, nil
+}
+
+// lead returns the verdict that puts something ahead of next, if a plugin does.
+func lead[T any](order int, by *member[T], next string) []trace.Verdict {
+	if order >= 0 {
+		return nil
+	}
+	return []trace.Verdict{{Plugin: by.name, Tier: by.tier, Outcome: trace.Permit, Subject: next}}
+}
+
+func (s *Session) opinionOnQueues(a, b *Queue) (int, *member[QueueOrderer]) {
+	return firstOpinion(s.plugins.queueOrder, func(p QueueOrderer) int { return p.CompareQueues(a, b) })
+}
+
+func (s *Session) opinionOnJobs(a, b *Job) (int, *member[JobOrderer]) {
+	return firstOpinion(s.plugins.jobOrder, func(p JobOrderer) int { return p.CompareJobs(a, b) })
+}
+
+func (s *Session) opinionOnTasks(a, b *Task) (int, *member[TaskOrderer]) {
+	return firstOpinion(s.plugins.taskOrder, func(p TaskOrderer) int { return p.CompareTasks(a, b) })
+}
+
+// CompareQueues puts the queue to be served first first.
+func (s *Session) CompareQueues(a, b *Queue) int {
+	if order, _ := s.opinionOnQueues(a, b); order != 0 {
+		return order
+	}
+	return cmp.Or(a.Object.CreationTimestamp.Compare(b.Object.CreationTimestamp.Time), a.ID-b.ID)
+}
+
+// CompareJobs puts the job to be served first first.
+func (s *Session) CompareJobs(a, b *Job) int {
+	if order, _ := s.opinionOnJobs(a, b); order != 0 {
+		return order
+	}
+	if order := a.Group.Object.CreationTimestamp.Compare(b.Group.Object.CreationTimestamp.Time); order != 0 {
+		return order
+	}
+	return strings.Compare(a.Name, b.Name)
+}
+
+// CompareTasks puts the task to be placed first first.
+func (s *Session) CompareTasks(a, b *Task) int {
+	if order, _ := s.opinionOnTasks(a, b); order != 0 {
+		return order
+	}
+	byAge := 0
+	if !s.KubeBatch() {
+		if a.ordinal >= 0 && b.ordinal >= 0 && a.ordinal != b.ordinal {
+			return cmp.Compare(a.ordinal, b.ordinal)
+		}
+		byAge = a.Pod.CreationTimestamp.Compare(b.Pod.CreationTimestamp.Time)
+	}
+	return cmp.Or(byAge, cmp.Compare(a.Pod.UID, b.Pod.UID), strings.Compare(a.Name, b.Name))
+}
+
+// VictimLine lines up tasks in the order in which they give way to claimant.
+func (s *Session) VictimLine(claimant *Task, victims []*Task) *Line[*Task] {
+	return NewLine(victims, func(a, b *Task) int {
+		if a.Job.Queue != b.Job.Queue {
+			order, _ := firstOpinion(s.plugins.victimQueueOrder, func(p VictimQueueOrderer) int {
+				return p.CompareVictimQueues(a.Job.Queue, b.Job.Queue, claimant.Job.Queue)
+			})
+			return cmp.Or(order, s.CompareQueues(b.Job.Queue, a.Job.Queue))
+		}
+		if a.Job != b.Job {
+			if order, _ := s.opinionOnJobs(b.Job, a.Job); order != 0 {
+				return order
+			}
+		}
+		return s.CompareTasks(b, a)
+	})
+}

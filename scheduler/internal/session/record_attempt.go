@@ -1,0 +1,101 @@
+package session
+
+import (
+	"slices"
+
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// keptFailures is the number of a task's failed attempts that an abridged
+// session keeps whole.
+const keptFailures = 5
+
+type attemptRecorder struct {
+	failures int
+	folded   []trace.Attempt
+	// lone holds the lists of a single veto, which most candidates have.
+	lone [][]trace.Veto
+}
+
+// End ends an attempt, with the code of its failure or with none.
+func (h *Hearing) End(failure trace.Code) {
+	rec := &h.s.rec
+	if !rec.on {
+		return
+	}
+	at := rec.open[len(rec.open)-1]
+	rec.end()
+	outcome := trace.Permit
+	if failure != "" {
+		outcome = trace.Reject
+		rec.attempts.failures++
+	}
+	if !rec.spend(len(h.tasks)) && failure != "" && rec.attempts.failures > keptFailures {
+		rec.events = rec.events[:at]
+		rec.attempts.fold(failure)
+		return
+	}
+	rec.events[at].Outcome = outcome
+	rec.events[at].Detail = &trace.Attempt{Code: failure, Tier: h.tier, Candidates: h.recordCandidates()}
+}
+
+// Adjourn ends the attempts for one task.
+func (h *Hearing) Adjourn() {
+	rec := &h.s.rec
+	for _, folded := range rec.attempts.folded {
+		rec.add(trace.Event{Kind: trace.KindAttempt, Outcome: trace.Reject, Detail: &folded})
+	}
+	rec.attempts.failures, rec.attempts.folded = 0, rec.attempts.folded[:0]
+}
+
+func (r *attemptRecorder) fold(failure trace.Code) {
+	for i := range r.folded {
+		if r.folded[i].Code == failure {
+			r.folded[i].Others++
+			return
+		}
+	}
+	r.folded = append(r.folded, trace.Attempt{Code: failure, Others: 1})
+}
+
+func (h *Hearing) recordCandidates() []trace.Candidate {
+	recorded := slices.Grow([]trace.Candidate(nil), len(h.tasks))
+	asked := 0
+	for i, t := range h.tasks {
+		candidate := trace.Candidate{Pod: t.Name}
+		if t.Job != nil {
+			candidate.Job = t.Job.Name
+		}
+		if code := h.excluded[i]; code != "" {
+			candidate.Vetoes = h.s.rec.attempts.with(nil, trace.Veto{Code: code})
+		} else {
+			candidate.Offered, candidate.Vetoes = h.offered[asked], h.vetoesOf(asked)
+			asked++
+		}
+		recorded = append(recorded, candidate)
+	}
+	return recorded
+}
+
+func (h *Hearing) vetoesOf(candidate int) (vetoes []trace.Veto) {
+	for i, spared := range h.spared {
+		if len(spared) > 0 && spared[candidate] != "" {
+			vetoes = h.s.rec.attempts.with(vetoes, trace.Veto{Plugin: h.voters[i].name, Code: spared[candidate]})
+		}
+	}
+	return vetoes
+}
+
+// with returns vetoes and one more, leaving vetoes as it is.
+func (r *attemptRecorder) with(vetoes []trace.Veto, veto trace.Veto) []trace.Veto {
+	if len(vetoes) > 0 {
+		return append(slices.Clip(vetoes), veto)
+	}
+	for _, lone := range r.lone {
+		if lone[0] == veto {
+			return lone
+		}
+	}
+	r.lone = append(r.lone, []trace.Veto{veto})
+	return r.lone[len(r.lone)-1]
+}

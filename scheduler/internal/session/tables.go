@@ -1,0 +1,153 @@
+package session
+
+import (
+	"slices"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// Mode says how an action tests nodes.
+type Mode uint8
+
+// The modes.
+const (
+	// Placing tests resources, then the plugins' rules.
+	Placing Mode = iota
+	// Backfilling tests only the rules.
+	Backfilling
+	// Preempting tests the rules and tolerates what an eviction could lift.
+	Preempting
+	// Reclaiming is Preempting without scores.
+	Reclaiming
+)
+
+// Shape is equal for tasks that every node rule and score treats alike.
+type Shape struct {
+	spec *cluster.PodSpec
+	// rest holds what plugins read beyond the spec.
+	rest string
+	mode Mode
+}
+
+const (
+	// cachedRows bounds the memory of a session with many shapes.
+	cachedRows      = 1 << 17
+	minCachedTables = 32
+)
+
+// tables keeps the tables of the shapes that were used last.
+type tables struct {
+	byShape  map[Shape]*Table
+	cached   []*Table
+	made     uint32
+	uses     uint64
+	refusals refusals
+	scratch  []byte
+}
+
+func (s *Session) openTables() {
+	s.tables = tables{byShape: map[Shape]*Table{}, refusals: newRefusals(s.Space)}
+}
+
+// ShapeOf returns the shape of t for one mode.
+func (s *Session) ShapeOf(t *Task, mode Mode) Shape {
+	rest := s.tables.scratch[:0]
+	if t.Pod.Resized() || len(t.Pod.Attachments) > 0 {
+		for _, amount := range t.Pod.Amounts {
+			rest = append(rest, amount.String()...)
+		}
+	}
+	for _, m := range s.plugins.shapers {
+		rest = append(m.impl.AppendShape(rest, t), 0)
+	}
+	s.tables.scratch = rest
+	return Shape{t.Pod.Spec, string(rest), mode}
+}
+
+// TableFor returns the table of t's shape. It is valid until the next call.
+func (s *Session) TableFor(t *Task, mode Mode) *Table {
+	ts, shape := &s.tables, s.ShapeOf(t, mode)
+	table := ts.byShape[shape]
+	if table == nil {
+		table = s.spareTable()
+		ts.byShape[shape] = table
+	}
+	if table.shape != shape || s.Options.Unshared {
+		ts.made++
+		table.reset(ts.made, shape, t)
+	}
+	ts.uses++
+	table.lastUse = ts.uses
+	return table
+}
+
+func (s *Session) spareTable() *Table {
+	ts := &s.tables
+	if len(ts.cached) < max(cachedRows/max(len(s.Nodes), 256), minCachedTables) {
+		ts.cached = append(ts.cached, newTable(s))
+		return ts.cached[len(ts.cached)-1]
+	}
+	oldest := slices.MinFunc(ts.cached, func(a, b *Table) int { return int(int64(a.lastUse - b.lastUse)) })
+	delete(ts.byShape, oldest.shape)
+	return oldest
+}
+
+// reset makes t the empty table of a shape, keeping its memory.
+func (t *Table) reset(id uint32, shape Shape, task *Task) {
+	nodes := len(t.s.Nodes)
+	*t = Table{s: t.s, id: id, shape: shape, demand: task.Pod.Demand, seen: len(t.s.changes), grid: t.grid, regrouped: true}
+	t.gatherRules(task)
+	if shape.mode != Reclaiming && t.rejection == nil {
+		t.gatherColumns(task)
+	}
+	t.scores = slices.Grow(t.scores[:0], nodes*len(t.columns))[:nodes*len(t.columns)]
+	for i := range t.fits {
+		t.fits[i] = untested
+	}
+	clear(t.counts)
+	t.stale.fill(nodes)
+	t.unrecorded.fill(nodes)
+}
+
+func (t *Table) gatherRules(task *Task) {
+	for _, m := range t.s.plugins.predicates {
+		var rules []Rule
+		verdict := trace.Verdict{Outcome: trace.NotAsked}
+		if t.rejection == nil {
+			rules, verdict = m.impl.Rules(task)
+		}
+		verdict.Plugin, verdict.Tier = m.name, m.tier
+		t.verdicts = append(t.verdicts, verdict)
+		if verdict.Outcome == trace.Reject {
+			t.rejection = &verdict
+		}
+		t.rules = append(t.rules, member[[]Rule]{m.name, m.tier, rules})
+		for _, rule := range rules {
+			if follower, ok := rule.(Follower); ok {
+				t.followers = append(t.followers, follower)
+			}
+		}
+	}
+}
+
+func (t *Table) gatherColumns(task *Task) {
+	for _, m := range t.s.plugins.nodeOrder {
+		for _, column := range m.impl.Columns(task) {
+			name := m.name
+			if column.Part != "" {
+				name += "/" + column.Part
+			}
+			t.columns, t.names = append(t.columns, column), append(t.names, name)
+			if follower, ok := column.Scorer.(Follower); ok {
+				t.scoreFollowers = append(t.scoreFollowers, follower)
+			}
+			if calibrator, ok := column.Scorer.(Calibrator); ok {
+				t.calibrators = append(t.calibrators, calibrator)
+			}
+			if runner, ok := column.Scorer.(ScriptRunner); ok {
+				t.runners = append(t.runners, runner)
+			}
+		}
+	}
+}
