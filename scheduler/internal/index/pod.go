@@ -166,6 +166,18 @@ var assumedRequests = resourcehelper.PodResourcesOptions{
 // NewPod indexes a pod. Resources that the index has never seen are left out.
 func (ix *Index) NewPod(pod *cluster.Pod) *Pod { return ix.newPod(pod, map[*cluster.PodSpec]*Demand{}) }
 
+// DemandOf returns what pod takes of a node, quickly if the index holds it.
+func (ix *Index) DemandOf(pod *cluster.Pod) *Demand {
+	pods := ix.LoadOn(pod.Node).Pods
+	if group := ix.Group(pod.Namespace, pod.Group()); group != nil {
+		pods = group.Pods
+	}
+	if at, ok := slices.BinarySearchFunc(pods, &Pod{Pod: pod}, comparePods); ok && pods[at].Pod == pod {
+		return pods[at].Demand
+	}
+	return ix.demandOf(pod)
+}
+
 func (ix *Index) newPod(pod *cluster.Pod, shared map[*cluster.PodSpec]*Demand) *Pod {
 	indexed := &Pod{Pod: pod, Initial: statusOf(pod), Job: pod.Group()}
 	if pod.Resized() || HasClaims(pod.Spec) {

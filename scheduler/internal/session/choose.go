@@ -14,6 +14,9 @@ func (t *Table) PrePredicate() bool {
 	return t.rejection == nil
 }
 
+// Shape returns the shape of the table's tasks.
+func (t *Table) Shape() Shape { return t.shape }
+
 // Rejection returns the verdict that fails PrePredicate, or nil.
 func (t *Table) Rejection() *trace.Verdict { return t.rejection }
 

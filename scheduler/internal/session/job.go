@@ -11,6 +11,9 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 )
 
+// RootQueue is the parent of the queues that name none.
+const RootQueue = "root"
+
 // Queue is a queue and its jobs.
 type Queue struct {
 	Object *vcscheduling.Queue
@@ -22,6 +25,9 @@ type Queue struct {
 
 // Open reports whether the queue takes new work.
 func (q *Queue) Open() bool { return q.Object.Status.State == vcscheduling.QueueStateOpen }
+
+// Reclaimable reports whether other queues may take its pods' room.
+func (q *Queue) Reclaimable() bool { return q.Object.Spec.Reclaimable == nil || *q.Object.Spec.Reclaimable }
 
 func (s *Session) openQueues() {
 	s.queues = make(map[string]*Queue, s.Cluster.Queues().Len())
@@ -124,8 +130,17 @@ func (j *Job) Size() int32 { return int32(len(j.Group.Pods)) }
 // RolesApply reports whether the roles' own minimums count.
 func (j *Job) RolesApply() bool { return j.Minimum >= j.Group.RoleMinimum }
 
-// Touched reports whether the session has looked at the job's single pods.
-func (j *Job) Touched() bool { return j.tasks != nil }
+// Held returns Share without the pipelined tasks. It must not be changed.
+func (j *Job) Held() vector.Vector {
+	if j.Census.By[index.Pipelined] == 0 {
+		return j.Share
+	}
+	held := j.Share.Clone()
+	for _, t := range j.Tasks(func(t *Task) bool { return t.Status == index.Pipelined }) {
+		held.Sub(t.Pod.Request)
+	}
+	return held
+}
 
 // Gang returns the job's counts.
 func (j *Job) Gang() trace.Gang {
@@ -177,3 +192,6 @@ func (j *Job) MarkUnfit(t *Task) {
 
 // Unfit returns the first task of the role that fitted no node, or nil.
 func (j *Job) Unfit(role string) *Task { return j.unfit[role] }
+
+// AnyUnfit reports whether any task fitted no node.
+func (j *Job) AnyUnfit() bool { return len(j.unfit) > 0 }

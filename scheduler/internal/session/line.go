@@ -39,6 +39,15 @@ func (l *Line[T]) Pop() T {
 	return first
 }
 
+// Drain empties the line and returns its items in order.
+func (l *Line[T]) Drain() []T {
+	items := make([]T, 0, l.Len())
+	for l.Len() > 0 {
+		items = append(items, l.Pop())
+	}
+	return items
+}
+
 // Peek returns the first item, or the zero value if there is none.
 func (l *Line[T]) Peek() (first T) {
 	if l.Len() > 0 {

@@ -1,6 +1,8 @@
 package session
 
 import (
+	"iter"
+
 	"github.com/vcdebug/vcdebug/scheduler/internal/index"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -90,13 +92,13 @@ type (
 	}
 	// Itemiser yields the jobs behind a limit that it rejected by.
 	Itemiser interface {
-		Itemise(verdict trace.Verdict, dim int, yield func(Holding))
+		Itemise(trace.Verdict, trace.Limit) iter.Seq[Holding]
 	}
 	// Reporter sets the conditions of PodGroups when the session closes.
 	Reporter interface{ Scheduled(*Job) bool }
 )
 
-// Holding is a job's part of a limit, in the units of a vector.
+// Holding is a job's part of a limit, in the limit's units.
 type Holding struct {
 	Job                     *Job
 	Held, Reserved, Elastic float64

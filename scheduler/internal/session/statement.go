@@ -28,16 +28,16 @@ type Statement struct {
 // NewStatement begins a statement.
 func (s *Session) NewStatement() *Statement { return &Statement{s: s} }
 
-// Resume returns a statement of the steps that stand for job but bind
-// nothing: allocations that a turn left held.
-func (s *Session) Resume(job *Job) *Statement {
-	st := s.NewStatement()
-	if job.Census.By[index.Allocated] > 0 {
-		for _, t := range job.Tasks(func(t *Task) bool { return t.Status == index.Allocated }) {
-			st.steps = append(st.steps, t.Tried)
-		}
+// Resume takes on the allocations that earlier statements of job left held.
+func (st *Statement) Resume(job *Job) {
+	if int(job.Census.By[index.Allocated]) <= len(st.steps) {
+		return
 	}
-	return st
+	var held []Step
+	for _, t := range job.Tasks(func(t *Task) bool { return t.Status == index.Allocated && !slices.Contains(st.steps, t.Tried) }) {
+		held = append(held, t.Tried)
+	}
+	st.steps = append(held, st.steps...)
 }
 
 // Len returns the number of steps, which [Statement.UndoTo] can go back to.

@@ -1,0 +1,47 @@
+// Package plugins holds the policies that a configuration can name. Each is a
+// type that implements some of the extension points in package session.
+package plugins
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/vcdebug/vcdebug/scheduler/internal/config"
+	"github.com/vcdebug/vcdebug/scheduler/internal/session"
+)
+
+// An opener makes a plugin's state for one session.
+type opener func(s *session.Session, entry *config.Plugin) session.Plugin
+
+// openers has an entry for each plugin that config.Features calls implemented.
+var openers = map[string]opener{
+	"priority":    openPriority,
+	"gang":        openGang,
+	"conformance": openConformance,
+}
+
+// Register opens the configured plugins, in order. The configuration has
+// already warned of those that are not implemented.
+func Register(s *session.Session) {
+	for tier, entries := range s.Config.Tiers {
+		for i := range entries {
+			if open := openers[entries[i].Name]; open != nil {
+				s.Register(&entries[i], uint8(min(tier+1, math.MaxUint8)), func() session.Plugin { return open(s, &entries[i]) })
+			}
+		}
+	}
+}
+
+// trueFirst orders what has a property before what lacks it.
+func trueFirst(a, b bool) int {
+	if a == b {
+		return 0
+	}
+	if a {
+		return -1
+	}
+	return 1
+}
+
+// higherFirst orders by descending value.
+func higherFirst[T cmp.Ordered](a, b T) int { return cmp.Compare(b, a) }

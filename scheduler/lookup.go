@@ -1,0 +1,61 @@
+package scheduler
+
+import (
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler/internal/index"
+	"github.com/vcdebug/vcdebug/scheduler/internal/session"
+)
+
+// JobPods returns, by name, the pods that the scheduler counts for a job,
+// which is a PodGroup's "namespace/name". The PodGroup need not exist.
+func (s *Scheduler) JobPods(job string) []*cluster.Pod {
+	if group := s.index.Group(cluster.SplitName(job)); group != nil {
+		return objectsOf(group.Pods)
+	}
+	return nil
+}
+
+// NodePods returns, by name, the pods that occupy a node before the session.
+func (s *Scheduler) NodePods(node string) []*cluster.Pod { return objectsOf(s.index.LoadOn(node).Pods) }
+
+func objectsOf(indexed []*index.Pod) []*cluster.Pod {
+	pods := make([]*cluster.Pod, len(indexed))
+	for i, pod := range indexed {
+		pods[i] = pod.Pod
+	}
+	return pods
+}
+
+// Room is what a node has to give. Each list leaves out its zeros.
+type Room struct {
+	Allocatable cluster.Resources
+	// Idle is negative on an overfull node.
+	Idle cluster.Resources
+	// Releasing is what terminating pods hold.
+	Releasing cluster.Resources
+}
+
+// NodeRoom returns a node's room before the session, if the scheduler sees the node.
+func (s *Scheduler) NodeRoom(node string) (Room, bool) {
+	at, ok := s.index.FindNode(node)
+	if !ok {
+		return Room{}, false
+	}
+	space, load, allocatable := s.index.Space, s.index.LoadOn(node), s.index.Nodes[at].Allocatable
+	idle := allocatable.Clone()
+	idle.Sub(load.Used)
+	return Room{space.Resources(allocatable), space.Resources(idle), space.Resources(load.Releasing)}, true
+}
+
+// Request returns what a pod takes of a node and of its queue, its one of
+// "pods" and its attached volumes included. It must not be changed.
+func (s *Scheduler) Request(pod *cluster.Pod) cluster.Resources { return s.index.DemandOf(pod).Amounts }
+
+// JobPriority returns the priority of a job, or 0 if it has no PodGroup.
+func (s *Scheduler) JobPriority(job string) int32 {
+	group := s.index.Input.Cluster.PodGroups().Named(job)
+	if group == nil {
+		return 0
+	}
+	return session.NewPriorities(s.index.Input).Of(group.Spec.PriorityClassName)
+}

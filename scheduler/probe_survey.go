@@ -1,0 +1,91 @@
+package scheduler
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/vcdebug/vcdebug/scheduler/internal/session"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+type surveyKey struct {
+	shape session.Shape
+	state uint64
+}
+
+func (p *prober) survey(table *session.Table, t *session.Task) *Survey {
+	key := surveyKey{table.Shape(), p.ssn.State()}
+	if known := p.surveys[key]; known != nil {
+		return known
+	}
+	space, survey := p.ssn.Space, &Survey{Nodes: make([]SurveyedNode, len(p.ssn.Nodes))}
+	var dims []int
+	for _, need := range t.Pod.Needs {
+		dims = append(dims, need.Dim)
+		survey.Resources = append(survey.Resources, space.Name(need.Dim))
+		survey.Request = append(survey.Request, space.Public(need.Dim, t.Pod.Request[need.Dim]))
+	}
+	width := len(dims)
+	amounts := make([]float64, 3*width*len(survey.Nodes))
+	for i, n := range p.ssn.Nodes {
+		row := amounts[3*width*i:]
+		node := SurveyedNode{
+			Node: n.Object, Reasons: table.AllObjections(n),
+			Allocatable: row[:width:width], Free: row[width : 2*width : 2*width], Releasing: row[2*width : 3*width : 3*width],
+		}
+		for at, dim := range dims {
+			node.Allocatable[at] = space.Public(dim, n.Allocatable[dim])
+			node.Free[at] = space.Public(dim, n.Future[dim])
+			node.Releasing[at] = space.Public(dim, n.Releasing(dim))
+		}
+		survey.Nodes[i] = node
+	}
+	p.surveys[key] = survey
+	return survey
+}
+
+func (p *prober) checks(votes []session.Vote) (checks []Check) {
+	for _, vote := range votes {
+		check := Check{Verdict: vote.Verdict}
+		if vote.Itemiser != nil {
+			for _, limit := range vote.Limits {
+				check.Holders = append(check.Holders, p.holdersOf(vote, limit)...)
+			}
+		}
+		checks = append(checks, check)
+	}
+	return checks
+}
+
+// holdersKey is equal for limits that the same jobs make up.
+type holdersKey struct {
+	plugin, subject string
+	sums            trace.Limit
+	state           uint64
+}
+
+func (p *prober) holdersOf(vote session.Vote, limit trace.Limit) []Holder {
+	limit.Wanted = 0
+	key := holdersKey{vote.Plugin, vote.Subject, limit, p.ssn.State()}
+	if known, ok := p.holders[key]; ok {
+		return known
+	}
+	var largest []Holder
+	rest := Holder{Resource: limit.Resource}
+	weight := func(h Holder) float64 { return h.Held + h.Reserved - h.Elastic }
+	for holding := range vote.Itemiser.Itemise(vote.Verdict, limit) {
+		holder := Holder{holding.Job.Name, holding.Job.Queue.Name, 1, limit.Resource, holding.Held, holding.Reserved, holding.Elastic}
+		// Of equal holders, the earlier stays ahead.
+		at, _ := slices.BinarySearchFunc(largest, holder, func(a, b Holder) int { return cmp.Or(cmp.Compare(weight(b), weight(a)), -1) })
+		if largest = slices.Insert(largest, at, holder); len(largest) > MaxHolders {
+			last := largest[MaxHolders]
+			rest.Jobs, rest.Held, rest.Reserved, rest.Elastic = rest.Jobs+1, rest.Held+last.Held, rest.Reserved+last.Reserved, rest.Elastic+last.Elastic
+			largest = largest[:MaxHolders]
+		}
+	}
+	if rest.Jobs > 0 {
+		largest = append(largest, rest)
+	}
+	p.holders[key] = largest
+	return largest
+}

@@ -1,0 +1,83 @@
+package scheduler
+
+import (
+	"cmp"
+
+	"github.com/vcdebug/vcdebug/scheduler/internal/index"
+	"github.com/vcdebug/vcdebug/scheduler/internal/session"
+	"github.com/vcdebug/vcdebug/scheduler/internal/vector"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// resultOf closes a session and gathers what it decided.
+func resultOf(ssn *session.Session) *Result {
+	r := &Result{Session: ssn.Close(), Jobs: make([]JobOutcome, len(ssn.Jobs)), Queues: queueOutcomes(ssn)}
+	for _, step := range ssn.Bound {
+		bind := Bind{Placement: Placement{step.Task.Pod.Pod, step.Node.Name()}}
+		for _, volume := range step.Task.Volumes {
+			bind.Volumes = append(bind.Volumes, VolumeBinding(volume))
+		}
+		r.Binds = append(r.Binds, bind)
+	}
+	for _, step := range ssn.Evicted {
+		r.Evictions = append(r.Evictions, Eviction{Pod: step.Task.Pod.Pod, For: step.For.Pod.Pod, Action: step.Action})
+	}
+	for i, job := range ssn.Jobs {
+		by := &job.Census.By
+		r.Jobs[i] = JobOutcome{
+			Name: job.Name, PodGroup: job.Group.Object, Queue: job.Queue.Name, Phase: job.Phase,
+			Gang: job.Gang(), Condition: ssn.Condition(job),
+			Running: by[index.Running], Succeeded: by[index.Succeeded], Failed: by[index.Failed],
+		}
+		if by[index.Pending]+by[index.Allocated]+by[index.Pipelined] > 0 {
+			r.addWaiting(&r.Jobs[i], job)
+		}
+		if job.Unlucky {
+			r.Unlucky = append(r.Unlucky, job.Name)
+		}
+	}
+	return r
+}
+
+func (r *Result) addWaiting(outcome *JobOutcome, job *session.Job) {
+	unbound := func(t *session.Task) bool { return t.Pod.Initial == index.Pending && t.Status != index.Binding }
+	for _, t := range job.Tasks(unbound) {
+		waiting := WaitingPod{Pod: t.Pod.Pod, Refused: t.Refused}
+		if t.Tried.Node != nil {
+			waiting.Node, waiting.Pipelined, waiting.Nominate = t.Tried.Node.Name(), t.Tried.Kind == trace.KindPipeline, t.Nominate
+		}
+		if t.Status == index.Pipelined {
+			r.Pipelined = append(r.Pipelined, Placement{waiting.Pod, waiting.Node})
+		}
+		outcome.Waiting = append(outcome.Waiting, waiting)
+	}
+}
+
+func queueOutcomes(ssn *session.Session) []QueueOutcome {
+	held := make([]vector.Vector, len(ssn.Queues))
+	for i := range held {
+		held[i] = ssn.Space.Zero()
+	}
+	for _, q := range ssn.Queues {
+		own := ssn.Space.Zero()
+		for _, job := range q.Jobs {
+			own.Add(job.Held())
+		}
+		// The count ends the walk on a cycle of parents.
+		for above, steps := q, 0; above != nil && steps < len(held); above, steps = parentOf(ssn, above), steps+1 {
+			held[above.ID].Add(own)
+		}
+	}
+	outcomes := make([]QueueOutcome, len(ssn.Queues))
+	for i, q := range ssn.Queues {
+		outcomes[i] = QueueOutcome{Name: q.Name, QueueState: ssn.QueueState(q), Status: ssn.Space.Resources(held[i])}
+	}
+	return outcomes
+}
+
+func parentOf(ssn *session.Session, q *session.Queue) *session.Queue {
+	if q.Name == session.RootQueue || ssn.QueueNamed(session.RootQueue) == nil {
+		return nil
+	}
+	return ssn.QueueNamed(cmp.Or(q.Object.Spec.Parent, session.RootQueue))
+}
