@@ -30,6 +30,7 @@ func Main() int {
 	defer cancel()
 	go stopOnSignal(cancel)
 	root := newRootCommand()
+	root.SetArgs(arguments(os.Args))
 	return int(report(ctx, root.ExecuteContext(ctx), os.Stderr))
 }
 

@@ -41,7 +41,8 @@ never changes the cluster.`,
 
 	// trace
 
-	root.AddCommand(newVersionCommand())
+	root.AddCommand(newVersionCommand(), newCompletionCommand())
+	addCompletions(root)
 	explainMisuse(root)
 	return root
 }
