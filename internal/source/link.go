@@ -13,6 +13,7 @@ import (
 type link struct {
 	lifetime context.Context //nolint:containedctx // A log reads on demand, long after it was opened.
 	find     finder
+	added    *additions
 
 	mu sync.Mutex
 	// used holds every recorder so far: the TUI may still show their sessions.
@@ -29,7 +30,7 @@ func (l *link) take(r *recorder) error {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.used, l.log, l.history = append(l.used, r), log, log
+	l.used, l.log, l.history = append(l.used, r), log, l.added.to(log)
 	return nil
 }
 
@@ -50,10 +51,11 @@ func (l *link) close() {
 var errStopped = errors.New("the reader has stopped")
 
 func (l *link) follow(ctx context.Context, yield func(Update) bool) error {
+	l.added.keepFresh(ctx)
 	for notice := ""; ; {
 		err := l.stream(ctx, notice, yield)
 		for err != nil {
-			if errors.Is(err, errStopped) || ctx.Err() != nil || !yield(Update{Notice: err.Error(), Lost: true}) || !pause(ctx) {
+			if errors.Is(err, errStopped) || ctx.Err() != nil || !yield(Update{Notice: sentence(err), Lost: true}) || !pause(ctx) {
 				return nil
 			}
 			notice, err = l.reconnect(ctx)

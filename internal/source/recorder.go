@@ -1,19 +1,31 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"net"
 	"net/http"
+	"strconv"
 	"strings"
+	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/transport"
 
+	"github.com/vcdebug/vcdebug/internal/kube"
+	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/internal/traceserver"
 )
 
-// statusTimeout is how long a scheduler may take to say what it is.
-const statusTimeout = 15 * time.Second
+const (
+	// statusTimeout is how long a scheduler may take to say what it is.
+	statusTimeout = 15 * time.Second
+	// maxIdle is the age past which a session no longer stands for the present.
+	maxIdle = 2 * time.Minute
+)
 
 // A recorder is a connection to one vcdebug-scheduler.
 type recorder struct {
@@ -61,10 +73,121 @@ func (s *Source) openURL(ctx context.Context, f *Flags) error {
 		return err
 	}
 	l := &link{lifetime: ctx, find: find}
-	return s.adopt(l, r, f.Session, "at "+f.SchedulerURL)
+	if err := s.adopt(l, r, f.Session, "at "+f.SchedulerURL); err != nil {
+		return err
+	}
+	lag := lagOf(r.status, time.Now())
+	if !r.status.Active {
+		lag = errors.New("this replica does not hold the lease")
+	}
+	if lag != nil && f.Session == 0 {
+		s.amend(warnOf(fmt.Sprintf("The trace may be out of date: %v.", lag)))
+	}
+	return nil
 }
 
 func noRedirects(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+
+// openRecorder reads the trace of a scheduler in the cluster.
+func (s *Source) openRecorder(ctx context.Context, client *kube.Client, installation *kube.Installation, session uint64) error {
+	d := installation.Recorder()
+	find := func(ctx context.Context) (*recorder, error) { return activeReplica(ctx, client, d) }
+	r, err := find(ctx)
+	if err != nil {
+		return err
+	}
+	if err := lagOf(r.status, client.Now()); err != nil && session == 0 {
+		r.close()
+		return err
+	}
+	added, err := readAdditions(ctx, client, s.Namespace.Name)
+	if err != nil {
+		r.close()
+		return err
+	}
+	if err := s.adopt(&link{lifetime: ctx, find: find, added: added}, r, session, ""); err != nil {
+		return err
+	}
+	if session == 0 && d.Shadow {
+		// A shadow places what it can whether or not the real scheduler runs.
+		s.amend(installation.Describe)
+	}
+	return nil
+}
+
+// lagOf says why a scheduler's latest recorded session is not the present.
+func lagOf(status traceserver.Status, now time.Time) error {
+	switch idle := now.Sub(status.LastSessionAt); {
+	case status.TraceError != "":
+		return fmt.Errorf("it lags behind the sessions (%s)", status.TraceError)
+	case !status.LastSessionAt.IsZero() && idle > maxIdle:
+		return fmt.Errorf("the scheduler has run no session for %s", text.Age(idle))
+	}
+	return nil
+}
+
+// activeReplica asks every running pod, since a standby knows that it is one.
+func activeReplica(ctx context.Context, client *kube.Client, d *kube.Deployment) (*recorder, error) {
+	host, port := "localhost", strconv.Itoa(traceserver.DefaultPort)
+	if address := d.TraceAddress(); address != "" {
+		var err error
+		if _, port, err = net.SplitHostPort(address); err != nil || !traceserver.IsLoopback(address) {
+			return nil, fmt.Errorf("it is served at %s, beyond the pod's loopback; read it with --scheduler-url and --token", address)
+		}
+	}
+	pods, err := client.Replicas(ctx, d)
+	if err != nil {
+		return nil, refusal(err, d)
+	}
+	replicas, failures := make([]*recorder, len(pods)), make([]error, len(pods))
+	ctx, found := context.WithCancel(ctx)
+	defer found()
+	var group sync.WaitGroup
+	for i, pod := range pods {
+		group.Go(func() {
+			replicas[i], failures[i] = throughTunnel(ctx, client, d.Namespace, pod, net.JoinHostPort(host, port))
+			if failures[i] == nil && replicas[i].status.Active {
+				found()
+			}
+		})
+	}
+	group.Wait()
+	var active *recorder
+	for _, r := range replicas {
+		if r != nil && r.status.Active && active == nil {
+			active = r
+		} else if r != nil {
+			r.close()
+		}
+	}
+	switch {
+	case active != nil:
+		return active, nil
+	case len(pods) == 0:
+		return nil, errors.New("none of its pods is running")
+	}
+	return nil, refusal(cmp.Or(cmp.Or(failures...), errors.New("none of its pods holds the lease")), d)
+}
+
+func throughTunnel(ctx context.Context, client *kube.Client, namespace, pod, address string) (*recorder, error) {
+	tunnel, err := client.Tunnel(namespace, pod)
+	if err != nil {
+		return nil, err
+	}
+	connection := &http.Client{Transport: &http.Transport{DialContext: tunnel.DialContext}, CheckRedirect: noRedirects}
+	r, err := greet(ctx, address, connection, tunnel.Close)
+	if err != nil && !apierrors.IsForbidden(err) {
+		return nil, fmt.Errorf("port-forward to %s: %w", pod, err)
+	}
+	return r, err
+}
+
+func refusal(err error, d *kube.Deployment) error {
+	if apierrors.IsForbidden(err) {
+		return fmt.Errorf("you may not port-forward to pods in %s; ask for the Role vcdebug-trace-reader (deploy/reader.yaml)", d.Namespace)
+	}
+	return err
+}
 
 // adopt makes a recorder's trace the source.
 func (s *Source) adopt(l *link, r *recorder, session uint64, via string) error {

@@ -7,10 +7,15 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
+	"strings"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -54,23 +59,36 @@ func (f *Flags) Open(ctx context.Context, stdin io.Reader, stderr io.Writer) (*S
 	if err := f.check(); err != nil {
 		return nil, err
 	}
-	var err error
+	changes, err := f.overrides()
+	if err != nil {
+		return nil, err
+	}
 	s := &Source{Namespace: Namespace{
 		Name: cmp.Or(*f.Kube.Namespace, metav1.NamespaceDefault), Given: *f.Kube.Namespace != "", All: f.AllNamespaces,
 	}}
 	switch {
+	case len(f.Files) > 0:
+		err = s.openFiles(stdin, f.Files, changes)
 	case f.Trace != "":
 		err = s.openTrace(f.Trace, f.Session)
 	case f.SchedulerURL != "":
 		err = s.openURL(ctx, f)
 	default:
-		err = fmt.Errorf("name a recorded source with --trace or --scheduler-url")
+		err = s.openCluster(ctx, f, changes, stderr)
 	}
 	if err != nil {
 		s.Close()
 		return nil, err
 	}
+	if s.Recorded && changes.any() {
+		s.View, s.Log, s.follow = s.rerunWith(changes), nil, nil
+	}
 	return s, nil
+}
+
+// FromInput returns the source that files with this content would be.
+func FromInput(in cluster.Input, origin cluster.Origin) *Source {
+	return &Source{View: viewOfFiles(in, origin, overrides{}), Namespace: Namespace{Name: metav1.NamespaceDefault}}
 }
 
 // FromTrace returns the source of --trace and --session.
@@ -112,4 +130,81 @@ func (s *Source) rerunHistory() (*trace.Memory, error) {
 	// A history numbers what it is given, so it gets a copy.
 	s.firstRerun.Do(func() { s.reruns.Add(new(*session)) })
 	return &s.reruns, nil
+}
+
+func (s *Source) openFiles(stdin io.Reader, paths []string, changes overrides) error {
+	in, origin, err := cluster.Reader{Stdin: stdin, Namespace: s.Namespace.Name}.Read(paths...)
+	if err != nil {
+		return err
+	}
+	s.View = viewOfFiles(in, origin, changes)
+	return nil
+}
+
+func viewOfFiles(in cluster.Input, origin cluster.Origin, changes overrides) *View {
+	if in = changes.apply(in); in.Now.IsZero() {
+		in.Now = presentOf(in.Cluster)
+	}
+	// A snapshot must give the answers that its cluster gave.
+	if origin.Kind != cluster.FromSnapshot || hasHandWritten(in.Cluster) {
+		in = simulation.Reconcile(in)
+	}
+	return rerunView(in, origin)
+}
+
+func hasHandWritten(c *cluster.Cluster) bool {
+	for o := range c.All() {
+		if cluster.HandWritten(o) && cluster.KindOf(o) != cluster.KindNodeMetrics {
+			return true
+		}
+	}
+	return false
+}
+
+// overrides are the flags that change a session's input.
+type overrides struct {
+	*Flags
+	config string
+}
+
+func (f *Flags) overrides() (overrides, error) {
+	if f.SchedulerConf == "" {
+		return overrides{Flags: f}, nil
+	}
+	content, err := os.ReadFile(f.SchedulerConf)
+	if err != nil {
+		return overrides{}, fmt.Errorf("--scheduler-conf: %w", err)
+	}
+	config := string(content)
+	if strings.TrimSpace(config) == "" {
+		return overrides{}, fmt.Errorf("--scheduler-conf: %s is empty", f.SchedulerConf)
+	}
+	// People keep the file inside its ConfigMap, so take it from there too.
+	if in, _, err := cluster.Parse(f.SchedulerConf, content); err == nil && in.Setup.Config != "" {
+		config = in.Setup.Config
+	}
+	if _, err := scheduler.ParseConfig(config); err != nil {
+		return overrides{}, fmt.Errorf("--scheduler-conf: %s: %w", f.SchedulerConf, err)
+	}
+	return overrides{f, config}, nil
+}
+
+func (o overrides) any() bool {
+	return o.Flags != nil && (o.config != "" || o.Behavior != "" || o.Seed != nil || !o.Now.IsZero())
+}
+
+func (o overrides) apply(in cluster.Input) cluster.Input {
+	if !o.any() {
+		return in
+	}
+	if o.config != "" {
+		in.Setup.Config, in.Setup.ConfigFile, in.Setup.ConfigMap = o.config, o.SchedulerConf, cluster.Key{}
+	}
+	if o.Seed != nil {
+		in.Seed = *o.Seed
+	}
+	in.Setup.Behavior = cmp.Or(o.Behavior, in.Setup.Behavior)
+	in.Now = cmp.Or(o.Now, in.Now)
+	in.CutOffs = nil
+	return in
 }

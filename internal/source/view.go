@@ -1,10 +1,13 @@
 package source
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -17,9 +20,13 @@ type View struct {
 
 	id uint64
 	// via says how a recorded session was reached.
-	via     string
-	session func() (*trace.Session, error)
+	via       string
+	scheduler func() (*scheduler.Scheduler, error)
+	session   func() (*trace.Session, error)
 }
+
+// Scheduler returns the scheduler of the session's input, prepared once.
+func (v *View) Scheduler() (*scheduler.Scheduler, error) { return v.scheduler() }
 
 // Session returns the recorded session, or runs it once.
 func (v *View) Session() (*trace.Session, error) { return v.session() }
@@ -27,6 +34,20 @@ func (v *View) Session() (*trace.Session, error) { return v.session() }
 // Line returns the line that says where the facts came from. It quotes names
 // as they are: make it safe before printing.
 func (v *View) Line() string { return line(v.Origin, v.id, v.via) }
+
+func rerunView(in cluster.Input, origin cluster.Origin) *View {
+	v := &View{Input: in, Origin: origin, scheduler: prepareOnce(in)}
+	v.session = sync.OnceValues(func() (*trace.Session, error) {
+		s, err := v.Scheduler()
+		if err != nil {
+			return nil, err
+		}
+		session := s.Run(scheduler.Options{}).Session
+		session.Origin = origin
+		return session, nil
+	})
+	return v
+}
 
 // recordedView reads the session with the given ID, or for 0 the latest.
 func recordedView(log trace.History, id uint64, via string) (*View, error) {
@@ -38,18 +59,55 @@ func recordedView(log trace.History, id uint64, via string) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	if id == 0 && endsInDamage(log, session.ID) {
-		session = new(*session)
-		session.Origin.Warnings = append(slices.Clip(session.Origin.Warnings),
-			fmt.Sprintf("The trace is damaged after session %d, so later ones may be missing; see trace verify.", session.ID))
-	}
-	return &View{
+	v := &View{
 		Input: session.Input, Origin: session.Origin, Recorded: true,
-		id: session.ID, via: via,
+		id: session.ID, via: via, scheduler: prepareOnce(session.Input),
 		session: func() (*trace.Session, error) { return session, nil },
-	}, nil
+	}
+	if id == 0 && endsInDamage(log, session.ID) {
+		v.amend(warnOf(fmt.Sprintf("The trace is damaged after session %d, so later ones may be missing; see trace verify.", session.ID)))
+	}
+	return v, nil
+}
+
+// amend adds to the origin of a recorded session that has not been handed out yet.
+func (v *View) amend(edit func(cluster.Origin) cluster.Origin) {
+	recorded, _ := v.session()
+	session := new(*recorded)
+	session.Origin = edit(session.Origin)
+	v.Origin, v.session = session.Origin, func() (*trace.Session, error) { return session, nil }
+}
+
+func warnOf(warning string) func(cluster.Origin) cluster.Origin {
+	return func(origin cluster.Origin) cluster.Origin {
+		origin.Warnings = append(slices.Clip(origin.Warnings), warning)
+		return origin
+	}
 }
 
 func endsInDamage(log trace.History, lastSound uint64) bool {
 	return slices.ContainsFunc(log.Damage(), func(d trace.Damage) bool { return !d.Unfinished && d.First > lastSound })
+}
+
+// rerunWith returns a re-run of a recorded session's input, changed.
+func (v *View) rerunWith(changes overrides) *View {
+	origin := v.Origin
+	origin.Kind, origin.TakenAt = cluster.FromSnapshot, v.Input.Now
+	origin.Name, origin.Version = fmt.Sprint("session ", v.id), ""
+	return rerunView(changes.apply(v.Input), origin)
+}
+
+func prepareOnce(in cluster.Input) func() (*scheduler.Scheduler, error) {
+	return sync.OnceValues(func() (*scheduler.Scheduler, error) {
+		s, err := scheduler.Prepare(in)
+		if err == nil {
+			return s, nil
+		}
+		where := in.Setup.ConfigFile
+		if in.Setup.ConfigMap.Name != "" {
+			where = in.Setup.ConfigMap.String()
+		}
+		return nil, fmt.Errorf("Volcano would refuse %s: %w\nIt keeps its previous configuration then; pass that with --scheduler-conf", //nolint:staticcheck // A name.
+			cmp.Or(where, "the configuration"), err)
+	})
 }

@@ -1,0 +1,89 @@
+# Read-only rights for people who use `kubectl vcdebug`. Nothing is bound here:
+#
+#   kubectl apply -f deploy/reader.yaml
+#   kubectl create clusterrolebinding vcdebug-readers --clusterrole=vcdebug-reader --group=GROUP
+#
+# Listing pods and workloads shows their whole specs, literal environment
+# variables included. No Secret can be read, and no ConfigMap but the scheduler's.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: vcdebug-reader
+rules:
+  # Only `attach` watches.
+  - apiGroups: [""]
+    resources:
+      - events
+      - namespaces
+      - nodes
+      - persistentvolumeclaims
+      - persistentvolumes
+      - pods
+      - replicationcontrollers
+      - resourcequotas
+      - services
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    # Helm names it RELEASE-scheduler-configmap.
+    resourceNames: [volcano-scheduler-configmap]
+    verbs: [get, list]
+  - apiGroups: [scheduling.volcano.sh]
+    resources: [podgroups, queues]
+    verbs: [list, watch]
+  - apiGroups: [batch, batch.volcano.sh]
+    resources: [jobs]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [deployments, replicasets, statefulsets]
+    verbs: [list, watch]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [csinodes, storageclasses]
+    verbs: [list, watch]
+  # Read only if the usage or the arbiter plugin is configured.
+  - apiGroups: [metrics.k8s.io]
+    resources: [nodes]
+    verbs: [list]
+  - apiGroups: [arbiter.k8s.com.cn]
+    resources: [observabilityindicants, scores]
+    verbs: [list, watch]
+  # Owners that have owners of their own; only their metadata is asked for. Add
+  # your operators' kinds. Without them, an answer names the nearest owner.
+  - apiGroups: [batch, batch.volcano.sh]
+    resources: [cronjobs]
+    verbs: [get, list]
+  - apiGroups: [kubeflow.org]
+    resources: [mpijobs, pytorchjobs, tfjobs]
+    verbs: [get, list]
+  - apiGroups: [ray.io]
+    resources: [rayclusters, rayjobs, rayservices]
+    verbs: [get, list]
+  - apiGroups: [sparkoperator.k8s.io]
+    resources: [sparkapplications]
+    verbs: [get, list]
+---
+# Where vcdebug-scheduler or its shadow runs, this lets the plugin read its
+# trace. It allows a port-forward to any pod of the namespace.
+#
+#   kubectl create rolebinding vcdebug-trace-readers -n volcano-system --role=vcdebug-trace-reader --group=GROUP
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: vcdebug-trace-reader
+  namespace: volcano-system
+rules:
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [pods/portforward]
+    verbs: [get, create]

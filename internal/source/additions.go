@@ -1,0 +1,99 @@
+package source
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/kube"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// explanatoryKinds make an answer better, and no session reads them, so adding
+// them to a recorded input cannot change a re-run.
+var explanatoryKinds = []cluster.Kind{cluster.KindVolcanoJob, cluster.KindDeployment, cluster.KindBatchJob, cluster.KindEvent}
+
+// additions are the owners and events that the user can read in the cluster
+// and a scheduler, with its own rights, may not have recorded. Nil adds nothing.
+type additions struct {
+	client    *kube.Client
+	namespace string
+	reach     map[cluster.Kind]kube.Reach
+	objects   atomic.Pointer[cluster.Cluster]
+	// owners are those of other kinds, found for the first session that is read.
+	owners atomic.Pointer[cluster.Cluster]
+	find   func(*cluster.Cluster) []cluster.Object
+}
+
+func readAdditions(ctx context.Context, client *kube.Client, namespace string) (*additions, error) {
+	reading, err := client.Read(ctx, explanatoryKinds...)
+	if err != nil {
+		return nil, err
+	}
+	a := &additions{client: client, namespace: namespace, reach: reading.Reach}
+	a.objects.Store(cluster.New(reading.Objects...))
+	a.find = func(c *cluster.Cluster) []cluster.Object { return client.Owners(ctx, c) }
+	return a, nil
+}
+
+// keepFresh watches the added kinds until ctx ends.
+func (a *additions) keepFresh(ctx context.Context) {
+	if a == nil {
+		return
+	}
+	go func() {
+		objects, err := watch(ctx, a.client, a.reach, a.namespace)
+		for err == nil && pause(ctx) {
+			a.objects.Store(objects.Snapshot().Observed)
+		}
+	}()
+}
+
+func (a *additions) to(log *trace.Log) trace.History {
+	if a == nil {
+		return log
+	}
+	return &completedLog{log, a}
+}
+
+// completedLog is a log whose sessions have the additions.
+type completedLog struct {
+	*trace.Log
+	added *additions
+}
+
+func (l *completedLog) Session(id uint64) (*trace.Session, error) {
+	recorded, err := l.Log.Session(id)
+	if err != nil {
+		return nil, err
+	}
+	session, a := new(*recorded), l.added
+	session.Input.Cluster = withOlder(session.Input, a.objects.Load())
+	if a.owners.Load() == nil {
+		a.owners.Store(cluster.New(a.find(session.Input.Cluster)...))
+	}
+	session.Input.Cluster = withOlder(session.Input, a.owners.Load())
+	session.Origin.Unread = slices.DeleteFunc(slices.Clone(session.Origin.Unread), func(kind cluster.Kind) bool {
+		reach, asked := a.reach[kind]
+		return asked && reach == kube.Everywhere
+	})
+	return session, nil
+}
+
+// withOlder adds the objects that existed at the session's time, of the kinds
+// that it did not record.
+func withOlder(in cluster.Input, more *cluster.Cluster) *cluster.Cluster {
+	var delta cluster.Delta
+	for _, kind := range more.Kinds() {
+		if in.Cluster.Of(kind).Len() > 0 {
+			continue
+		}
+		for o := range more.Of(kind).All() {
+			if !o.GetCreationTimestamp().After(in.Now) {
+				delta.Put = append(delta.Put, o)
+			}
+		}
+	}
+	return in.Cluster.Apply(delta)
+}

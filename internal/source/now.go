@@ -1,0 +1,67 @@
+package source
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+)
+
+// timeless is the time of a cluster that mentions none.
+var timeless = time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
+
+// presentOf returns the time at which files are re-run. It depends on the files
+// alone, so that an answer does not change from one day to the next.
+//
+// A dump was taken soon after the last thing it reports. Manifests report
+// nothing; they are taken to have stood for a day, so that short waiting times
+// and cool-downs have passed.
+func presentOf(c *cluster.Cluster) time.Time {
+	var created, reported latest
+	for o := range c.All() {
+		created.see(o.GetCreationTimestamp().Time)
+		reported.seeReportsOf(o)
+	}
+	switch {
+	case !reported.IsZero():
+		reported.see(created.Time)
+		return reported.UTC()
+	case !created.IsZero():
+		return created.Add(24 * time.Hour).UTC()
+	}
+	return timeless
+}
+
+type latest struct{ time.Time }
+
+func (l *latest) see(t time.Time) {
+	if t.After(l.Time) {
+		l.Time = t
+	}
+}
+
+func (l *latest) seeReportsOf(o cluster.Object) {
+	switch o := o.(type) {
+	case *cluster.Pod:
+		for i := range o.Status.Conditions {
+			l.see(o.Status.Conditions[i].LastTransitionTime.Time)
+		}
+	case *vcscheduling.PodGroup:
+		for _, condition := range o.Status.Conditions {
+			l.see(condition.LastTransitionTime.Time)
+		}
+	case *vcbatch.Job:
+		l.see(o.Status.State.LastTransitionTime.Time)
+	case *corev1.Event:
+		l.see(o.LastTimestamp.Time)
+		l.see(o.EventTime.Time)
+		if o.Series != nil {
+			l.see(o.Series.LastObservedTime.Time)
+		}
+	case *cluster.NodeMetrics:
+		l.see(o.Timestamp.Time)
+	}
+}
