@@ -35,12 +35,13 @@ never changes the cluster.`,
 	)
 	addGroup(root, "Try things:")// whatif, simulate, demo
 
-	addGroup(root, "Record and step through:")// snapshot
+	addGroup(root, "Record and step through:",
+		newSnapshotCommand(),
 
-	// replay, attach
+		// replay, attach
 
-	// trace
-
+		// trace
+	)
 	root.AddCommand(newVersionCommand(), newCompletionCommand())
 	addCompletions(root)
 	explainMisuse(root)

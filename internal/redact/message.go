@@ -1,0 +1,59 @@
+package redact
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// masked stands for what was removed.
+const masked = "***"
+
+// vocabulary holds the words in which Kubernetes and Volcano report on
+// scheduling, and the states that Volcano counts.
+var vocabulary = setOf(`a affinity allocated already an and anti-affinity any are assigned available back-off be because
+	bind binding bound by can cannot capability claim cluster condition container containers could cpu crashloopbackoff create
+	created creating deleted deployment didn't disk error errimagepull evicted exceed exceeded exist failed find for
+	forbidden found free from gang group had has have image imagepullbackoff immediate in insufficient is job limited match
+	maximum memory minavailable minimum missing must name no node node(s) nodes not number of on once origin over overused
+	pending persistentvolumeclaim persistentvolumeclaims pipelined pod pod's podgroup pods ports possibly predicated
+	preempt preemption pressure priorityclass pull pulling queue quota ready reason reclaim released releasing replicas
+	requested resource resources restarting role rules running satisfied scaled schedulable scheduled selector
+	affinity/selector skip spec specify spread statefulset status succeeded taint taint(s) task tasks that the to topology
+	unavailable unbound unready unschedulable untolerated used volume volumes was were with zone`)
+
+// figure matches a count, a ratio or a quantity, but no address or long ID.
+var figure = regexp.MustCompile(`^\d{1,6}([./]\d{1,6})?([KMGTP]i|[mkMGTP])?$`)
+
+// message keeps what is known to be harmless of a text that could hold anything.
+func (r *redactor) message(text string) string {
+	if !r.names.settled {
+		return text
+	}
+	inTerm := func(c rune) bool { return !unicode.IsSpace(c) && !strings.ContainsRune(`"<>[]{},;:=`, c) }
+	return replaceRuns(text, inTerm, func(term string) string {
+		bare := strings.TrimRight(term, ".")
+		return r.term(bare) + term[len(bare):]
+	})
+}
+
+func (r *redactor) term(term string) string {
+	resource := strings.TrimPrefix(strings.TrimPrefix(term, "requests."), "limits.")
+	switch alias, isNode := r.nodes[term]; {
+	case isNode:
+		return alias
+	case vocabulary[strings.ToLower(term)], r.resources[resource], figure.MatchString(term):
+		return term
+	case r.names.knows(term) && strings.ContainsFunc(term, unicode.IsLetter):
+		return r.names.of(term)
+	}
+	return masked
+}
+
+func setOf(words string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		set[word] = true
+	}
+	return set
+}

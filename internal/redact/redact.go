@@ -1,0 +1,151 @@
+// Package redact makes a session's input fit to share: it replaces names and
+// label values, and checks that the same decisions still follow.
+package redact
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	semver "k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/text"
+)
+
+// Result is a redacted input.
+type Result struct {
+	Input  cluster.Input
+	Origin cluster.Origin
+	// Names says what became of each object's name, in the original's order.
+	Names []Renaming
+}
+
+// Renaming is an object's key before and after.
+type Renaming struct{ Original, Redacted cluster.Key }
+
+// Input returns the redacted input, or an error if a session would decide
+// otherwise on it.
+func Input(in cluster.Input, origin cluster.Origin) (*Result, error) {
+	r := newRedactor(in.Cluster)
+	r.input(in, origin)
+	r.names.settle()
+	result := r.input(in, origin)
+	if err := sameDecisions(in, result); err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+type redactor struct {
+	names *aliases
+	nodes map[string]string
+	// compared holds the label keys whose values are compared as numbers.
+	compared map[string]bool
+	// resources holds the resource names seen, which messages may then use.
+	resources map[string]bool
+}
+
+func newRedactor(c *cluster.Cluster) *redactor {
+	r := &redactor{names: newAliases(), nodes: map[string]string{}, compared: map[string]bool{}, resources: map[string]bool{}}
+	var nodes []string
+	for node := range c.Nodes().All() {
+		nodes = append(nodes, node.Name)
+	}
+	for pod := range c.Pods().All() {
+		if pod.Node != "" && c.Nodes().Get("", pod.Node) == nil {
+			nodes = append(nodes, pod.Node)
+		}
+		if index := pod.Name[strings.LastIndex(pod.Name, "-")+1:]; isNumber(index) {
+			r.names.keep(index)
+		}
+		r.noteComparisons(pod.Spec.Affinity)
+	}
+	for job := range c.VolcanoJobs().All() {
+		for i := range job.Spec.Tasks {
+			r.noteComparisons(job.Spec.Tasks[i].Template.Spec.Affinity)
+		}
+	}
+	slices.Sort(nodes)
+	nodes = slices.Compact(nodes)
+	for i, name := range nodes {
+		r.nodes[name] = numbered("node-", i, len(nodes))
+	}
+	// A script is kept as it is, so the names in it must be too.
+	for score := range c.Scores().All() {
+		r.names.keep(wordsOf(score.Spec.Logic)...)
+	}
+	return r
+}
+
+func isNumber(word string) bool {
+	_, err := strconv.Atoi(word)
+	return err == nil
+}
+
+func (r *redactor) noteComparisons(affinity *corev1.Affinity) {
+	if affinity == nil || affinity.NodeAffinity == nil {
+		return
+	}
+	var terms []corev1.NodeSelectorTerm
+	if required := affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution; required != nil {
+		terms = slices.Clone(required.NodeSelectorTerms)
+	}
+	for _, preferred := range affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution {
+		terms = append(terms, preferred.Preference)
+	}
+	for _, term := range terms {
+		for _, test := range term.MatchExpressions {
+			if test.Operator == corev1.NodeSelectorOpGt || test.Operator == corev1.NodeSelectorOpLt {
+				r.compared[test.Key] = true
+			}
+		}
+	}
+}
+
+func (r *redactor) input(in cluster.Input, origin cluster.Origin) *Result {
+	result := &Result{Input: cluster.Input{Setup: r.setup(in.Setup), Now: in.Now, Seed: in.Seed}, Origin: r.origin(origin)}
+	var objects []cluster.Object
+	for o := range in.Cluster.All() {
+		if redacted := r.object(o); r.names.settled {
+			objects = append(objects, redacted)
+			result.Names = append(result.Names, Renaming{cluster.KeyOf(o), cluster.KeyOf(redacted)})
+		}
+	}
+	result.Input.Cluster = cluster.New(objects...)
+	return result
+}
+
+func (r *redactor) setup(setup cluster.Setup) cluster.Setup {
+	redacted := cluster.Setup{
+		Config:    publicConfig(setup.Config),
+		ConfigMap: cluster.Key{Kind: setup.ConfigMap.Kind, Namespace: r.names.of(setup.ConfigMap.Namespace), Name: r.names.of(setup.ConfigMap.Name)},
+		Behavior:  setup.Behavior, DefaultQueue: r.names.of(setup.DefaultQueue),
+		NoPriorityClasses: setup.NoPriorityClasses, IgnoredProvisioners: setup.IgnoredProvisioners,
+	}
+	for _, name := range setup.SchedulerNames {
+		redacted.SchedulerNames = append(redacted.SchedulerNames, r.names.of(name))
+	}
+	for _, selector := range setup.NodeSelector {
+		key, value, _ := strings.Cut(selector, ":")
+		redacted.NodeSelector = append(redacted.NodeSelector, r.key(key)+":"+r.valueOf(key)(value))
+	}
+	return redacted
+}
+
+func (r *redactor) origin(origin cluster.Origin) cluster.Origin {
+	redacted := cluster.Origin{
+		Kind: origin.Kind, Name: "redacted", TakenAt: origin.TakenAt, Unread: origin.Unread, HandWritten: origin.HandWritten,
+		Namespace: r.names.of(origin.Namespace), SchedulerDown: r.message(origin.SchedulerDown),
+	}
+	// A tag may end in the name of whoever built the image.
+	if release, err := semver.ParseGeneric(origin.Version); err == nil {
+		redacted.Version = "v" + release.String()
+	}
+	if count := len(origin.Warnings); count > 0 {
+		redacted.Warnings = []string{fmt.Sprintf("Redacting removed %s about how the cluster was read; ask whoever took the snapshot.", text.Count(count, "warning"))}
+	}
+	return redacted
+}

@@ -1,0 +1,127 @@
+package redact
+
+import (
+	"reflect"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/vcdebug/vcdebug/cluster"
+)
+
+// object returns a redacted copy of o. Every string in it counts as a name
+// unless a rule here says otherwise, so a field that is added to the API or to
+// what is trimmed cannot leak.
+func (r *redactor) object(o cluster.Object) cluster.Object {
+	if pod, ok := o.(*cluster.Pod); ok {
+		return cluster.NewPod(r.object(pod.API()).(*corev1.Pod))
+	}
+	copied := reflect.New(reflect.TypeOf(o).Elem())
+	copied.Elem().Set(reflect.ValueOf(o).Elem())
+	r.walk(copied.Elem(), r.names.of)
+	redacted := copied.Interface().(cluster.Object)
+	switch redacted := redacted.(type) {
+	case *corev1.Node, *storagev1.CSINode, *cluster.NodeMetrics:
+		redacted.SetName(r.node(o.GetName()))
+	case *cluster.Indicant:
+		redacted.Spec.TargetRef.Name = r.node(o.(*cluster.Indicant).Spec.TargetRef.Name)
+	case *corev1.ConfigMap:
+		redacted.Data = map[string]string{cluster.ConfigKey: publicConfig(o.(*corev1.ConfigMap).Data[cluster.ConfigKey])}
+	}
+	return redacted
+}
+
+// walk redacts v, a shallow copy, and copies whatever it shares on the way.
+func (r *redactor) walk(v reflect.Value, replace func(string) string) {
+	if v.IsZero() {
+		return
+	}
+	switch v.Kind() {
+	case reflect.String:
+		v.SetString(r.forType(v.Type(), replace)(v.String()))
+	case reflect.Pointer:
+		copied := reflect.New(v.Type().Elem())
+		copied.Elem().Set(v.Elem())
+		r.walk(copied.Elem(), replace)
+		v.Set(copied)
+	case reflect.Slice:
+		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
+		for i := range v.Len() {
+			r.walk(v.Index(i), replace)
+		}
+	case reflect.Map:
+		r.walkMap(v)
+	case reflect.Struct:
+		r.walkStruct(v)
+	}
+}
+
+func (r *redactor) walkMap(v reflect.Value) {
+	copied := reflect.MakeMapWithSize(v.Type(), v.Len())
+	key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+	for entries := v.MapRange(); entries.Next(); {
+		key.SetIterKey(entries)
+		value.SetIterValue(entries)
+		r.walk(value, r.valueOf(key.String()))
+		r.walk(key, r.key)
+		copied.SetMapIndex(key, value)
+	}
+	v.Set(copied)
+}
+
+func (r *redactor) walkStruct(v reflect.Value) {
+	// A selector's or a taint's values are those of the label that it names.
+	label := ""
+	if key := v.FieldByName("Key"); key.Kind() == reflect.String {
+		label = key.String()
+	}
+	for i := range v.NumField() {
+		if field := v.Field(i); field.CanSet() && !field.IsZero() {
+			r.walk(field, r.forField(v.Type(), v.Type().Field(i).Name, label))
+		}
+	}
+}
+
+func (r *redactor) forField(in reflect.Type, field, label string) func(string) string {
+	switch field {
+	case "APIVersion", "APIGroup", "Group", "Version", "Kind", "ResourceVersion", "Reason", "Type",
+		"Driver", "Provisioner", "StrVal", "Unit", "Logic":
+		return unchanged
+	case "Message":
+		return r.message
+	case "Key", "TopologyKey", "TopologyKeys", "MatchLabelKeys", "MismatchLabelKeys", "Finalizers":
+		return r.key
+	case "NodeName", "NominatedNodeName", "TargetItem":
+		return r.node
+	case "Value", "Values":
+		if in == reflect.TypeFor[cluster.Sample]() {
+			return unchanged
+		}
+		return r.valueOf(label)
+	case "Name":
+		switch in {
+		case reflect.TypeFor[storagev1.CSINodeDriver]():
+			return unchanged
+		case reflect.TypeFor[corev1.ObjectReference](), reflect.TypeFor[metav1.OwnerReference]():
+			return r.node
+		}
+	}
+	return r.names.of
+}
+
+// forType lets the API's enumerations, which have types of their own, through.
+func (r *redactor) forType(t reflect.Type, replace func(string) string) func(string) string {
+	switch t {
+	case reflect.TypeFor[string]():
+		return replace
+	case reflect.TypeFor[types.UID]():
+		return r.names.of
+	case reflect.TypeFor[corev1.ResourceName]():
+		return r.resourceName
+	}
+	return r.enumerated
+}
+
+func unchanged(text string) string { return text }
