@@ -8,7 +8,7 @@ import (
 	"github.com/vcdebug/vcdebug/trace/internal/wire"
 )
 
-// EncodeEvents returns a session's Events, Nodes, Refusals and Abridged as a
+// EncodeEvents returns a session's Events, and all that they refer to, as a
 // log stores them. Equal events give equal bytes.
 func EncodeEvents(s *Session) []byte { return compress(eventsMessage(s)) }
 
@@ -29,6 +29,7 @@ func decodeEvents(message []byte) (*Session, error) {
 
 func codeEvents(c *wire.Coder, s *Session) {
 	wire.Bool(c, &s.Abridged)
+	wire.Int(c, &s.RowLimit)
 	wire.List(c, &s.Nodes, wire.Name)
 	wire.List(c, &s.Refusals, func(c *wire.Coder, r *Refusal) { wire.List(c, r, codeReason) })
 	events := eventCoder{previous: new(Event)}

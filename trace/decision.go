@@ -46,14 +46,19 @@ func summarize(s *Session) Summary {
 			summary.Evictions++
 		}
 	}
+	summary.Waiting = len(s.Waiting())
+	return summary
+}
+
+// Waiting returns the set of jobs that end the session short of pods on nodes.
+func (s *Session) Waiting() map[string]bool {
 	waiting := map[string]bool{}
 	for i := range s.Events {
 		if e := &s.Events[i]; leavesWaiting(e) {
 			waiting[e.Job] = true
 		}
 	}
-	summary.Waiting = len(waiting)
-	return summary
+	return waiting
 }
 
 func leavesWaiting(e *Event) bool {

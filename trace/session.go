@@ -20,6 +20,8 @@ type Session struct {
 	// Abridged is set if the row limit cut tables or candidate lists short.
 	// Running Input again gives any of them whole.
 	Abridged bool
+	// RowLimit is the limit that abridged the session, or 0.
+	RowLimit int
 	// Timing is the only part that differs between runs of one input.
 	Timing Timing
 }
