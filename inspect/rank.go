@@ -1,9 +1,28 @@
-// Package inspect answers questions about a scheduling session: above all,
-// why a job is not running.
-//
-// It knows no scheduling rule. What was decided it reads from the session's
-// events, and what the session never asked it has the scheduler probe.
 package inspect
 
 // A rank places a cause among a job's others: the lowest is the root cause.
+// docs/causes/README.md gives the reasons for this order.
 type rank uint8
+
+const (
+	rankSchedulerDown rank = iota + 1
+	rankUnseen             // No session sees the job or its pods.
+	rankQueue              // Its queue takes nothing.
+	rankRefused            // The API server refuses its pods.
+	rankPods               // It is admitted, but too few pods may be tried.
+	rankRelease            // It has been promised room.
+	rankNever              // A pod fits no node, however empty.
+	rankGate               // Enqueue refuses it.
+	rankPodsLater          // Once admitted, it would lack pods.
+	rankCapability
+	rankOverused
+	rankShare
+	rankOrder
+	rankRule        // A rule refuses a node that has room.
+	rankRoom        // The nodes lack room.
+	rankOtherRule   // A rule that is not the likelier thing to change.
+	rankClusterFull // A queue's limit that only restates the lack of room.
+	rankEviction
+	rankAfter // It fails after the scheduler's decision.
+	rankNotModelled
+)

@@ -1,0 +1,162 @@
+package inspect
+
+import (
+	"slices"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
+)
+
+// A depth says how much work a diagnosis is worth.
+type depth uint8
+
+const (
+	depthCauses  depth = iota // The causes alone.
+	depthHolders              // Also whether the jobs that reserve a limit can ever run.
+	depthFull                 // Also what takes a session of its own.
+)
+
+// A batch is the diagnoses that share their probes and what is made of them.
+type batch struct {
+	depth   depth
+	surveys map[*scheduler.Survey]*survey
+	alone   map[podShape]*scheduler.BlockedPod
+	// stuck holds the root cause of each holder that waiting will never start.
+	stuck map[string]*Cause
+}
+
+func newBatch(depth depth) *batch {
+	return &batch{depth: depth, surveys: map[*scheduler.Survey]*survey{}, alone: map[podShape]*scheduler.BlockedPod{}}
+}
+
+func (in *Inspector) diagnose(depth depth, workloads ...*Workload) []*diagnosis {
+	b := newBatch(depth)
+	all := mapped(workloads, func(w *Workload) *diagnosis { return newDiagnosis(in, b, w) })
+	in.complete(all)
+	return all
+}
+
+// complete probes for the diagnoses of one batch, and concludes them.
+func (in *Inspector) complete(all []*diagnosis) {
+	var present, admitted, refused []*diagnosis
+	for _, d := range all {
+		switch {
+		case !d.needsProbe():
+		case !d.foreseePods():
+			present = append(present, d)
+		case d.admitted():
+			admitted = append(admitted, d)
+		default:
+			refused = append(refused, d)
+		}
+	}
+	in.probe(present)
+	// Pods that will not be created must not weigh on the shares of those that will.
+	in.probeForeseen(admitted)
+	in.probeForeseen(refused)
+	if len(all) > 0 && all[0].batch.depth >= depthHolders {
+		all[0].batch.stuck = in.stuckHolders(all)
+	}
+	for _, d := range all {
+		d.conclude()
+	}
+}
+
+// foreseePods stands in, for a job without pods, those that its controller
+// would create.
+func (d *diagnosis) foreseePods() bool {
+	if slices.ContainsFunc(d.w.Pods, isActive) || d.in.isCapture() {
+		return false
+	}
+	pods := simulation.PodsFor(d.in.cluster, d.w.PodGroup)
+	if len(pods) > 0 {
+		d.waiting, d.foreseen = pods, true
+	}
+	return d.foreseen
+}
+
+func (in *Inspector) probeForeseen(diagnoses []*diagnosis) {
+	if len(diagnoses) == 0 {
+		return
+	}
+	var delta cluster.Delta
+	for _, d := range diagnoses {
+		for _, pod := range d.waiting {
+			delta.Put = append(delta.Put, pod)
+		}
+	}
+	input := in.session.Input
+	input.Cluster = input.Cluster.Apply(delta)
+	fork, err := in.Fork(input)
+	if err != nil {
+		// Only a configuration is ever refused, and this one has been accepted.
+		panic(err)
+	}
+	for _, d := range diagnoses {
+		d.judge, d.did = fork, fork.record(d.w.Group)
+	}
+	fork.probe(diagnoses)
+}
+
+func (in *Inspector) probe(diagnoses []*diagnosis) {
+	if len(diagnoses) == 0 {
+		return
+	}
+	if in.isCapture() {
+		for _, d := range diagnoses {
+			d.finding = d.capturedFinding()
+		}
+		return
+	}
+	wanted := map[string]bool{}
+	for _, d := range diagnoses {
+		wanted[d.w.Group] = true
+	}
+	findings := in.scheduler.Probe(func(job string) bool { return wanted[job] })
+	for _, d := range diagnoses {
+		d.finding = findings[d.w.Group]
+	}
+}
+
+// stuckHolders diagnoses the jobs whose reservations keep the given ones out.
+func (in *Inspector) stuckHolders(diagnoses []*diagnosis) map[string]*Cause {
+	var jobs []string
+	for _, d := range diagnoses {
+		for _, gate := range d.closedGates() {
+			for _, holder := range gate.Holders {
+				if holder.Job != "" && holder.Reserved > 0 && holder.Held == 0 {
+					jobs = append(jobs, holder.Job)
+				}
+			}
+		}
+	}
+	slices.Sort(jobs)
+	var holders []*Workload
+	for _, job := range slices.Compact(jobs) {
+		holders = append(holders, in.Group(job))
+	}
+	stuck := map[string]*Cause{}
+	for _, d := range in.diagnose(depthCauses, holders...) {
+		if root := d.answer.Root(); root != nil && root.Waiting == NoHelp {
+			stuck[d.w.Group] = root
+		}
+	}
+	return stuck
+}
+
+// A podShape stands for the pods that the nodes treat alike.
+type podShape struct {
+	spec  *cluster.PodSpec
+	group string
+	owner cluster.Key
+}
+
+// probeAlone tests the node rules for a pod that no session considers.
+func (d *diagnosis) probeAlone(pod *cluster.Pod) *scheduler.BlockedPod {
+	shape := podShape{pod.Spec, d.w.Group, d.w.Owner}
+	if d.batch.alone[shape] == nil {
+		d.batch.alone[shape] = d.judge.scheduler.ProbePod(pod)
+	}
+	return d.batch.alone[shape]
+}

@@ -1,0 +1,111 @@
+package inspect
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/narrate"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// capturedFinding stands in for a probe where the session is another process's.
+// Its input is partial, so only what its events show counts.
+func (d *diagnosis) capturedFinding() *scheduler.Finding {
+	if len(d.recorded.events) == 0 && d.queue() == nil {
+		return nil
+	}
+	f := &scheduler.Finding{Job: d.w.Group, Queue: d.answer.Queue}
+	f.Gang.Minimum = d.w.PodGroup.Spec.MinMember
+	f.Gang.Ready = int32(d.answer.Pods.Running + d.answer.Pods.Starting + d.answer.Pods.Succeeded)
+	events := d.in.session.Events
+	if at, overused := d.in.outline().overused[d.answer.Queue]; overused {
+		f.Overused = rejections(&events[at])
+	}
+	for _, i := range d.recorded.events {
+		switch e := &events[i]; {
+		case e.Outcome == trace.Reject && e.Point == trace.PointEnqueueable:
+			f.Gates = rejections(e)
+		case e.Outcome == trace.Reject && e.Point == trace.PointJobValid:
+			f.Valid = rejections(e)
+		case len(f.Blocked) == 0:
+			d.addCapturedStep(f, i)
+		}
+	}
+	return f
+}
+
+// addCapturedStep adds what an event says of one pod, up to the first refusal.
+func (d *diagnosis) addCapturedStep(f *scheduler.Finding, i int) {
+	e := &d.in.session.Events[i]
+	pod := d.in.cluster.Pods().Named(e.Pod)
+	if pod == nil {
+		return
+	}
+	blocked := scheduler.BlockedPod{Pods: []*cluster.Pod{pod}, Request: d.in.scheduler.Request(pod), After: len(f.Placed)}
+	switch {
+	case e.Kind == trace.KindAllocate:
+		f.Placed = append(f.Placed, scheduler.Placement{Pod: pod, Node: e.Node})
+		return
+	case e.Outcome == trace.Reject && e.Point == trace.PointAllocatable:
+		blocked.Queue = rejections(e)
+	case e.Outcome == trace.Reject && e.Point == trace.PointPrePredicate:
+		blocked.Unfit = []trace.Verdict{refusalIn(e)}
+	case i == d.recorded.failedFilter():
+		d.addCapturedNodes(&blocked, d.in.session.Table(i))
+	default:
+		return
+	}
+	f.Blocked = append(f.Blocked, blocked)
+}
+
+func rejections(e *trace.Event) []scheduler.Check {
+	rejecting := filter(e.Verdicts, func(v trace.Verdict) bool { return v.Outcome == trace.Reject })
+	return mapped(rejecting, func(v trace.Verdict) scheduler.Check { return scheduler.Check{Verdict: v} })
+}
+
+// addCapturedNodes turns the refusals that a capture read into causes. Volcano
+// stops at a node's first failure, so nothing is said of room or of other rules.
+func (d *diagnosis) addCapturedNodes(blocked *scheduler.BlockedPod, table *trace.Table) {
+	tally := &NodeTally{Total: len(table.Rows)}
+	for _, row := range table.Rows {
+		for _, reason := range row.Refusal {
+			at := slices.IndexFunc(tally.Rules, func(r RuleCount) bool { return r.Rule == reason.Code && r.Subject == reason.Subject })
+			if at < 0 {
+				at = len(tally.Rules)
+				tally.Rules = append(tally.Rules, RuleCount{Rule: reason.Code, Subject: reason.Subject, Plugin: reason.Plugin, Text: narrate.Reason(reason)})
+			}
+			rule := &tally.Rules[at]
+			rule.Nodes, rule.Examples = rule.Nodes+1, first(append(rule.Examples, row.Node), maxExamples)
+		}
+	}
+	// Volcano tests room first, so a node refused by a rule has room.
+	slices.SortStableFunc(tally.Rules, func(a, b RuleCount) int { return cmp.Or(a.remoteness()-b.remoteness(), b.Nodes-a.Nodes) })
+	for _, rule := range first(tally.Rules, maxRules) {
+		reason := trace.Reason{Code: rule.Rule, Subject: rule.Subject}
+		c := Cause{
+			Code: ruleOf(reason).code, Stage: StageNodes, rank: rankRule, Event: d.recorded.failedFilter(), Pod: d.podOf(blocked), Nodes: tally,
+			Plugin: rule.Plugin, Rule: rule.Rule, Subject: rule.Subject, Objects: mapped(rule.Examples, nodeRef),
+			Headline: fmt.Sprintf("%d of the %s tested %s pod %s: %s", rule.Nodes, text.Count(tally.Total, "node"),
+				agree(rule.Nodes, "refuses", "refuse"), blocked.Pods[0].Name, rule.Text),
+			Facts: []string{agree(rule.Nodes, "that is ", "those are ") + someOf(rule.Examples, rule.Nodes)},
+		}
+		if isShortage(reason) {
+			c.Code = InsufficientResources
+		}
+		d.add(c)
+	}
+}
+
+func (r RuleCount) remoteness() int {
+	switch {
+	case r.Rule == trace.CodeNodeSelector:
+		return 2
+	case isShortage(trace.Reason{Code: r.Rule}):
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,261 @@
+package inspect
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// isUnread reports whether objects of a kind may exist although the input has
+// none. Hand-written files are taken to be whole, but for their nodes.
+func (in *Inspector) isUnread(kind cluster.Kind) bool {
+	origin := in.session.Origin
+	return slices.Contains(origin.Unread, kind) && (!origin.HandWritten || kind == cluster.KindNode)
+}
+
+// unread returns the names of those kinds that are unread.
+func (in *Inspector) unread(kinds ...cluster.Kind) []string {
+	return mapped(filter(kinds, in.isUnread), cluster.Kind.Name)
+}
+
+// doubt records why the real scheduler might decide otherwise.
+func (d *diagnosis) doubt(why string) { d.answer.Doubt = cmp.Or(d.answer.Doubt, why) }
+
+// noteDoubts says what the answer could not know, and withdraws a state that
+// rests on it.
+func (d *diagnosis) noteDoubts() {
+	a := d.answer
+	if a.State != Pending && a.State != Schedulable && a.State != Unknown {
+		return
+	}
+	d.noteUnread()
+	d.checkModelled()
+	d.noteSource()
+	if d.has(BindFailed) {
+		d.doubt("its binds fail, which a re-run cannot reproduce")
+	}
+	if d.has(SchedulerNotRunning) {
+		d.doubt("the scheduler is not running")
+	}
+	switch {
+	case a.State == Pending:
+	case a.Doubt != "" && d.allBound():
+		a.State, a.Verdict = Unknown, "the re-run places it, but "+a.Doubt
+	case a.Doubt != "":
+		a.State, a.Verdict = Unknown, a.Doubt
+	case a.State == Schedulable:
+		d.noteContradiction()
+	}
+}
+
+func (d *diagnosis) noteUnread() {
+	if d.in.isUnread(cluster.KindNode) {
+		d.withdraw("no nodes were read, so neither room nor any share of the cluster can be judged")
+	}
+	if namespace := d.in.session.Origin.Namespace; namespace != "" {
+		d.doubt(fmt.Sprintf("only the namespace %s could be read, so the room and shares that other namespaces take are not counted", namespace))
+		d.note("Only the namespace " + namespace + " could be read. What other namespaces hold is missing from every figure, " +
+			"so nodes and queues may be fuller than shown.")
+	}
+	if kinds := d.in.unread(d.decidingKinds()...); len(kinds) > 0 {
+		d.note(fmt.Sprintf("No %s objects were read. If the cluster has any, they could change this answer.", text.Either(kinds)))
+	}
+	if d.in.isUnread(cluster.KindPod) && d.in.session.Origin.Kind != cluster.FromFiles {
+		d.doubt("no pods could be read, so every node looks empty")
+	}
+}
+
+// withdraw drops the causes that rest on the nodes.
+func (d *diagnosis) withdraw(why string) {
+	a := d.answer
+	a.Causes = slices.DeleteFunc(a.Causes, func(c Cause) bool {
+		return c.Stage == StageNodes || c.Stage == StageEviction || c.Code == QueueOverused ||
+			slices.ContainsFunc(c.Limits, func(l Limit) bool {
+				return l.Basis != "" && l.Basis != trace.BasisQuota && l.Basis != trace.BasisCapability
+			})
+	})
+	d.doubt(why)
+	if len(a.Causes) == 0 {
+		a.State = Unknown
+	} else {
+		d.note(sentence(why))
+	}
+}
+
+// decidingKinds returns the kinds that bear on this job, beyond nodes and pods.
+func (d *diagnosis) decidingKinds() []cluster.Kind {
+	var kinds []cluster.Kind
+	config := d.in.scheduler.Config()
+	if d.has(PodsMissing) || d.foreseen && d.admitted() || config.Plugin("resourcequota") != nil && !d.admitted() {
+		kinds = append(kinds, cluster.KindResourceQuota)
+	}
+	if d.has(PodsMissing, PodGroupMissing) {
+		kinds = append(kinds, cluster.KindEvent)
+	}
+	if d.w.PodGroup != nil && d.w.PodGroup.Spec.PriorityClassName != "" {
+		kinds = append(kinds, cluster.KindPriorityClass)
+	}
+	if slices.ContainsFunc(d.waiting, usesClaims) {
+		kinds = append(kinds, cluster.KindClaim, cluster.KindVolume, cluster.KindStorageClass)
+	}
+	if config.Plugin("pdb") != nil && d.has(WaitingForRelease, EvictionBlocked) {
+		kinds = append(kinds, cluster.KindDisruptionBudget)
+	}
+	return kinds
+}
+
+func usesClaims(pod *cluster.Pod) bool {
+	return slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil || v.Ephemeral != nil })
+}
+
+// checkModelled finds the plugins and fields that the session left out.
+func (d *diagnosis) checkModelled() {
+	if d.only != nil && !d.in.schedules(d.only) {
+		return
+	}
+	if at := d.recorded.skip(trace.CodeNotModelled); at != NoEvent {
+		field := d.in.session.Events[at].Detail.(*trace.Skip).Subject
+		d.answer.State, d.answer.Verdict = Pending, ""
+		d.add(Cause{
+			Code: NotModelled, Stage: StageModel, rank: rankUnseen, Event: at, Rule: trace.CodeNotModelled, Subject: field, Outlook: hopeless,
+			Headline: fmt.Sprintf("it uses %s, which vcdebug-scheduler does not implement", field),
+			Facts:    []string{"the job is left waiting rather than placed as if the field were absent"},
+		})
+		return
+	}
+	for _, at := range slices.Concat(d.did.events, d.judge.outline().warnings) {
+		if warning, ok := d.did.session.Events[at].Detail.(*trace.Warning); ok {
+			d.noteWarning(at, warning)
+		}
+	}
+}
+
+func (d *diagnosis) noteWarning(at int, warning *trace.Warning) {
+	if warning.Code != trace.CodeNotModelled || d.in.session.Origin.Kind == cluster.FromScheduler {
+		if note := sentence(warning.Message); !slices.Contains(d.answer.Notes, note) {
+			d.note(note)
+		}
+		return
+	}
+	if d.foreseen {
+		at = NoEvent
+	}
+	d.doubt(warning.Subject + " is not modelled, and may decide otherwise")
+	d.add(Cause{
+		Code: NotModelled, Stage: StageModel, rank: rankNotModelled, Event: at, Rule: warning.Code, Subject: warning.Subject,
+		Headline: warning.Subject + " is not modelled, so Volcano may decide otherwise",
+		Facts:    []string{warning.Message},
+	})
+}
+
+func (d *diagnosis) noteSource() {
+	switch source := d.answer.Source; {
+	case source.Kind == cluster.FromShadow:
+		d.note("This is the view of a shadow scheduler, which writes nothing. The cluster's own scheduler makes the real decisions.")
+		d.noteDisagreement()
+	case source.Kind == cluster.FromProcess:
+		d.note("This is a capture of another process. It shows what that scheduler did, and nothing that it never tried, " +
+			"so there may be further causes.")
+	case source.AssumedConfig && d.w.PodGroup != nil:
+		d.note("No scheduler configuration was found, so the Helm chart's default is assumed. Another could decide otherwise; " +
+			"pass it with --scheduler-conf.")
+	}
+	if d.foreseen && d.answer.State == Pending {
+		d.note("It has no pods yet; those named here are what its template would create.")
+	}
+}
+
+func (d *diagnosis) noteDisagreement() {
+	if d.in.log == nil {
+		return
+	}
+	for _, note := range slices.Backward(d.in.log.Notes()) {
+		about := func(pod *cluster.Pod) bool { return cluster.NameOf(pod) == note.Subject }
+		if note.Kind == trace.NoteShadow && note.After <= d.in.session.ID && (note.Subject == d.w.Group || slices.ContainsFunc(d.w.Pods, about)) {
+			d.note("The two have disagreed on " + note.Subject + ": " + sentence(note.Text))
+			return
+		}
+	}
+}
+
+// noteContradiction speaks up when a re-run places a job that the cluster's
+// scheduler has had ample time to place.
+func (d *diagnosis) noteContradiction() {
+	a, origin := d.answer, d.in.session.Origin
+	live := origin.Kind == cluster.FromCluster || origin.Kind == cluster.FromSnapshot && !origin.HandWritten
+	// A dump does not say when it was made, so only a complaint shows that the job was seen.
+	if !d.in.isRerun() || d.w.Group == "" || !live && a.Reported == nil || live && d.waited() < settleTime {
+		return
+	}
+	reasons := []string{"room may have come free only moments ago", "its binds may be failing"}
+	if a.Reported == nil {
+		reasons = slices.Insert(reasons, 0, "the scheduler may be down or stuck, as it has reported nothing on this job")
+	} else {
+		reasons = append(reasons, "the scheduler may have stopped, or have a stale cache")
+	}
+	if d.in.outline().firstTie != NoEvent {
+		reasons = append(reasons, "Volcano may be less lucky among equally good nodes")
+	}
+	reasons = append(reasons, "it may run another version or configuration, or a plugin that is not modelled")
+	d.note("The re-run places this job, and Volcano had not. Likely reasons: " + strings.Join(reasons, "; ") + ".")
+	if live {
+		a.State = Unknown
+		a.Verdict = fmt.Sprintf("the re-run finds nothing that blocks it, yet it has waited for %s", text.Age(d.waited()))
+		d.doubt("the cluster's scheduler has not placed a job that the re-run places")
+	}
+}
+
+// The other seeds that are tried: fewer once a session is costly.
+const (
+	chanceSeeds      = 8
+	chanceSeedsLarge = 2
+	largeCluster     = 500
+)
+
+// noteChance says if other choices among equally good nodes end differently.
+func (d *diagnosis) noteChance() {
+	decided := d.answer.State == Schedulable || d.has(PlacementOrder, Fragmentation, InsufficientResources, PodAffinity, TopologySpread, HostPort)
+	tie := d.judge.outline().firstTie
+	if !decided || tie == NoEvent || len(d.waiting) == 0 || len(d.did.events) == 0 || d.in.isCapture() || !d.admitted() {
+		return
+	}
+	seeds, placed := chanceSeeds, 0
+	if d.in.cluster.Nodes().Len() > largeCluster {
+		seeds = chanceSeedsLarge
+	}
+	input := d.judge.session.Input
+	for range seeds {
+		input.Seed++
+		fork, err := d.judge.scheduler.Fork(input)
+		if err != nil {
+			return
+		}
+		binds := filter(fork.Run(scheduler.Options{Untraced: true}).Binds, func(b scheduler.Bind) bool { return d.isOwn(b.Pod) })
+		placed += oneIf(len(binds) >= len(d.waiting))
+	}
+	if d.allBound() && placed == seeds || !d.allBound() && placed == 0 {
+		return
+	}
+	d.answer.Chance = &Chance{Tried: seeds, Placed: placed}
+	d.note(fmt.Sprintf("This depends on chance: Volcano picks at random among equally good nodes, and %d of %d other draws place the job.", placed, seeds))
+	if !d.allBound() {
+		d.answer.Waiting = Helps
+	}
+}
+
+func (d *diagnosis) noteOtherGroups() {
+	if d.w.Group == "" || d.only != nil {
+		return
+	}
+	others := mapped(d.w.OtherGroups, func(group string) string { return groupKey(group).Name })
+	d.note(fmt.Sprintf("This is about the PodGroup %s. %s also has %s; ask for podgroup/NAME to see %s.",
+		d.answer.PodGroup, kindAndName(d.w.Owner), text.List(others, maxNames), agree(len(others), "that", "one of those")))
+}

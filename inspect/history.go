@@ -1,0 +1,153 @@
+package inspect
+
+import (
+	"sort"
+
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// The bounds on looking back: each explained session costs a probe, and each
+// scanned one the decoding of its events.
+const (
+	maxExplainedSessions = 24
+	maxScannedSessions   = 500
+)
+
+// pastSummaries returns the log's sessions up to this one.
+func (in *Inspector) pastSummaries() []trace.Summary {
+	if in.log == nil || in.session.ID == 0 {
+		return nil
+	}
+	all := in.log.Summaries()
+	return all[:sort.Search(len(all), func(i int) bool { return all[i].ID > in.session.ID })]
+}
+
+// addHistory says since when the root cause holds, what came before it, and
+// who has been served first.
+func (d *diagnosis) addHistory() {
+	root, past := d.answer.Root(), d.in.pastSummaries()
+	if root == nil || d.w.Group == "" || d.answer.State != Pending {
+		return
+	}
+	start := sort.Search(len(past), func(i int) bool { return !past[i].Time.Before(d.answer.Since) })
+	waited := past[start:]
+	if len(waited) < 2 {
+		return
+	}
+	l := &lookBack{diagnosis: d, last: d.in, budget: maxExplainedSessions}
+	for i, s := range waited {
+		if i == 0 || i == len(waited)-1 || !s.Repeats || s.Changed > 0 {
+			l.sessions = append(l.sessions, s)
+		}
+	}
+	l.roots = map[int]*Cause{len(l.sessions) - 1: root}
+	history := &History{Periods: l.periods(), Sampled: len(l.roots) < len(l.sessions)}
+	history.Earlier = start == 0 && history.Periods[0].Session == waited[0].ID && waited[0].Time.Sub(d.answer.Since) > settleTime
+	d.addOvertakers(history, waited)
+	d.answer.History = history
+}
+
+// A lookBack explains some of the sessions in which a job waited.
+type lookBack struct {
+	*diagnosis
+	// sessions leaves out those that repeat the one before.
+	sessions []trace.Summary
+	// roots holds the root causes found so far by place in sessions; nil means
+	// that the job did not wait then.
+	roots  map[int]*Cause
+	budget int
+	// last is the Inspector that the next is forked from.
+	last *Inspector
+}
+
+func (l *lookBack) periods() []Period {
+	end := len(l.sessions) - 1
+	if end <= l.budget {
+		for i := range end {
+			l.explain(i)
+		}
+	} else {
+		// A few even samples find causes that came and went; halving finds where each began.
+		const parts = 4
+		for part := parts - 1; part >= 0; part-- {
+			l.explain(end * part / parts)
+			l.bisect(end*part/parts, end*(part+1)/parts)
+		}
+	}
+	var periods []Period
+	for i, s := range l.sessions {
+		switch root, explained := l.roots[i]; {
+		case !explained:
+		case root == nil:
+			periods = nil
+		case len(periods) == 0 || periods[len(periods)-1].Code != root.Code:
+			periods = append(periods, Period{Code: root.Code, Headline: root.Headline, Session: s.ID, Since: s.Time})
+		}
+	}
+	return periods
+}
+
+func (l *lookBack) bisect(from, to int) {
+	if to-from < 2 || l.budget <= 0 || codeOf(l.roots[from]) == codeOf(l.roots[to]) {
+		return
+	}
+	middle := (from + to) / 2
+	l.explain(middle)
+	l.bisect(middle, to)
+	l.bisect(from, middle)
+}
+
+func codeOf(c *Cause) Code {
+	if c == nil {
+		return ""
+	}
+	return c.Code
+}
+
+// explain finds the root cause in one session. One that cannot be read is left
+// unexplained, which marks the history as sampled.
+func (l *lookBack) explain(i int) {
+	l.budget--
+	session, err := l.in.log.Session(l.sessions[i].ID)
+	if err != nil {
+		return
+	}
+	fork, err := l.last.scheduler.Fork(session.Input)
+	if err != nil {
+		return
+	}
+	l.last = newInspector(session, Options{Scheduler: fork, Log: l.in.log})
+	w := l.last.Group(l.w.Group)
+	l.roots[i] = nil
+	if w.PodGroup != nil || len(w.Pods) > 0 {
+		l.roots[i] = l.last.diagnose(depthCauses, w)[0].answer.Root()
+	}
+}
+
+// addOvertakers finds the younger jobs that were bound while this one waited.
+func (d *diagnosis) addOvertakers(history *History, waited []trace.Summary) {
+	binding := filter(waited, func(s trace.Summary) bool { return s.Binds > 0 && s.ID >= history.Periods[0].Session })
+	if len(binding) > maxScannedSessions {
+		binding, history.Sampled = binding[len(binding)-maxScannedSessions:], true
+	}
+	seen := map[string]bool{d.w.Group: true}
+	for _, summary := range binding {
+		session, err := d.in.log.Session(summary.ID)
+		if err != nil {
+			history.Sampled = true
+			continue
+		}
+		then := &Inspector{session: session, cluster: session.Input.Cluster}
+		for decision := range session.Decisions() {
+			job := session.Events[decision.Commit].Job
+			group := then.cluster.PodGroups().Named(job)
+			if decision.Kind != trace.KindAllocate || seen[job] || group == nil || !group.CreationTimestamp.After(d.w.created()) {
+				continue
+			}
+			seen[job] = true
+			if history.Overtaken++; len(history.Overtakers) < maxObjects {
+				history.Overtakers = append(history.Overtakers, Overtaker{then.Ref(groupKey(job)), summary.ID, summary.Time})
+			}
+		}
+	}
+}

@@ -1,0 +1,167 @@
+// Package inspect answers questions about a scheduling session: above all,
+// why a job is not running.
+//
+// It knows no scheduling rule. What was decided it reads from the session's
+// events, and what the session never asked it has the scheduler probe.
+package inspect
+
+import (
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// Inspector answers questions about one session. It is safe for concurrent use.
+type Inspector struct {
+	session   *trace.Session
+	scheduler *scheduler.Scheduler
+	log       trace.History
+	cluster   *cluster.Cluster
+
+	outline      func() *outline
+	running      func() map[string][]runningJob
+	arrivals     func() map[string][]*cluster.Pod
+	bindFailures func() map[string]bindFailure
+	namespaces   memo[string, *namespace]
+	labelValues  memo[string, []string]
+	refusals     memo[string, []simulation.Refusal]
+}
+
+// Options holds what an Inspector can use besides the session.
+type Options struct {
+	// Scheduler, if it was prepared from the session's input, saves doing so again.
+	Scheduler *scheduler.Scheduler
+	// Log holds the sessions around this one, for history and bind results.
+	Log trace.History
+}
+
+// New returns the Inspector of a session, recorded or just run.
+func New(session *trace.Session, o Options) (*Inspector, error) {
+	if o.Scheduler == nil {
+		var err error
+		if o.Scheduler, err = scheduler.Prepare(session.Input); err != nil {
+			return nil, fmt.Errorf("prepare the session's input: %w", err)
+		}
+	}
+	return newInspector(session, o), nil
+}
+
+// Run runs a session on input and returns its Inspector.
+func Run(input cluster.Input, origin cluster.Origin) (*Inspector, error) {
+	s, err := scheduler.Prepare(input)
+	if err != nil {
+		return nil, err
+	}
+	return rerun(s, origin), nil
+}
+
+// Fork is [Run] for a changed version of the session's input, paying only for
+// what differs.
+func (in *Inspector) Fork(input cluster.Input) (*Inspector, error) {
+	s, err := in.scheduler.Fork(input)
+	if err != nil {
+		return nil, err
+	}
+	return rerun(s, in.session.Origin), nil
+}
+
+func rerun(s *scheduler.Scheduler, origin cluster.Origin) *Inspector {
+	session := s.Run(scheduler.Options{}).Session
+	session.Origin = origin
+	return newInspector(session, Options{Scheduler: s})
+}
+
+func newInspector(session *trace.Session, o Options) *Inspector {
+	in := &Inspector{session: session, scheduler: o.Scheduler, log: o.Log, cluster: session.Input.Cluster}
+	in.outline = sync.OnceValue(func() *outline { return outlineOf(session) })
+	in.running = sync.OnceValue(in.runningJobs)
+	in.arrivals = sync.OnceValue(in.boundByNode)
+	in.bindFailures = sync.OnceValue(in.recentBindFailures)
+	return in
+}
+
+// Session returns the session, which must not be changed.
+func (in *Inspector) Session() *trace.Session { return in.session }
+
+// Scheduler returns the scheduler prepared from the session's input.
+func (in *Inspector) Scheduler() *scheduler.Scheduler { return in.scheduler }
+
+// Source says where the session came from.
+func (in *Inspector) Source() Source {
+	setup := in.session.Input.Setup
+	return Source{
+		Origin:        in.session.Origin,
+		Rerun:         in.isRerun(),
+		Session:       in.session.ID,
+		Time:          in.now(),
+		AssumedConfig: setup.Config == "" && setup.Behavior != cluster.KubeBatch && in.isRerun(),
+	}
+}
+
+// ExplainJob explains the workload that [Inspector.Find] finds.
+func (in *Inspector) ExplainJob(namespace, name string) (*JobAnswer, error) {
+	w, err := in.Find(namespace, name)
+	if err != nil {
+		return nil, err
+	}
+	return in.Explain(w), nil
+}
+
+// Explain gives the whole answer for one workload: that of
+// [Inspector.Diagnose], its history, and whether it depends on chance.
+func (in *Inspector) Explain(w *Workload) *JobAnswer {
+	d := in.diagnose(depthFull, w)[0]
+	d.noteChance()
+	d.addHistory()
+	return d.answer
+}
+
+// Diagnose answers for each workload, in order. Many cost little more than one.
+func (in *Inspector) Diagnose(workloads ...*Workload) []*JobAnswer {
+	answers := make([]*JobAnswer, len(workloads))
+	for i, d := range in.diagnose(depthHolders, workloads...) {
+		answers[i] = d.answer
+	}
+	return answers
+}
+
+func (in *Inspector) now() time.Time { return in.session.Input.Now }
+
+// isRerun reports whether the session was run here, to stand for another
+// scheduler's.
+func (in *Inspector) isRerun() bool {
+	switch in.session.Origin.Kind {
+	case cluster.FromScheduler, cluster.FromShadow, cluster.FromProcess:
+		return false
+	default:
+		return true
+	}
+}
+
+func (in *Inspector) isCapture() bool { return in.session.Origin.Kind == cluster.FromProcess }
+
+// A memo remembers a value for each key. Its zero value is ready for
+// concurrent use.
+type memo[K comparable, V any] struct {
+	mu     sync.Mutex
+	values map[K]V
+}
+
+func (m *memo[K, V]) get(key K, compute func(K) V) V {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	value, known := m.values[key]
+	if !known {
+		if m.values == nil {
+			m.values = map[K]V{}
+		}
+		value = compute(key)
+		m.values[key] = value
+	}
+	return value
+}

@@ -1,0 +1,116 @@
+package inspect
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/text"
+)
+
+// ExplainPod explains the pod NAME, NAMESPACE/NAME or pod/NAME. An empty
+// namespace means any.
+func (in *Inspector) ExplainPod(namespace, name string) (*PodAnswer, error) {
+	pod, err := in.findPod(namespace, name)
+	if err != nil {
+		return nil, err
+	}
+	if pod.Waiting() {
+		return in.explainWaitingPod(pod), nil
+	}
+	return in.explainPlacedPod(pod), nil
+}
+
+func (in *Inspector) findPod(namespace, name string) (*cluster.Pod, error) {
+	q := query{namespace: namespace, name: name}
+	if before, after, qualified := strings.Cut(name, "/"); qualified {
+		q.kind, q.name = before, after
+		if !q.accepts(cluster.KindPod) {
+			q.namespace = before
+		}
+	}
+	var found, elsewhere []match
+	var names []string
+	for pod := range in.cluster.Pods().All() {
+		inScope := q.namespace == "" || pod.Namespace == q.namespace
+		switch {
+		case pod.Name == q.name && inScope:
+			found = append(found, match{key: cluster.KeyOf(pod)})
+		case pod.Name == q.name:
+			elsewhere = append(elsewhere, match{key: cluster.KeyOf(pod)})
+		case inScope:
+			names = append(names, pod.Name)
+		}
+	}
+	switch len(found) {
+	case 0:
+		hint := suggest(append(mapped(elsewhere, match.String), text.Near(q.name, names)...))
+		return nil, fmt.Errorf("pod %q %w%s%s", q.name, ErrNotFound, inNamespace(q.namespace), hint)
+	case 1:
+		return in.cluster.Pods().Get(found[0].key.Namespace, q.name), nil
+	}
+	return nil, ambiguous(name, found)
+}
+
+func (in *Inspector) explainWaitingPod(pod *cluster.Pod) *PodAnswer {
+	w := in.WorkloadOf(pod)
+	answer := &PodAnswer{Pod: cluster.NameOf(pod), NodeRulesOnly: !in.schedules(pod)}
+	d := newDiagnosis(in, newBatch(depthFull), w)
+	d.only = pod
+	if answer.NodeRulesOnly {
+		d.waiting = []*cluster.Pod{pod}
+		d.note(fmt.Sprintf("This pod belongs to %s, so only the node rules were judged: not that scheduler's preemption, "+
+			"its other plugins or its configuration.", pod.Spec.SchedulerName))
+	}
+	in.complete([]*diagnosis{d})
+	d.noteChance()
+	d.addHistory()
+	answer.JobAnswer = *d.answer
+	isPod := func(p PodOnNode) bool { return p.Pod == answer.Pod }
+	if at := slices.IndexFunc(d.answer.Placement, isPod); at >= 0 {
+		answer.Node = d.answer.Placement[at].Node
+	}
+	if at := slices.IndexFunc(d.recorded.bound, isPod); at >= 0 && (answer.State.Healthy() || d.blockedByOthersOnly()) {
+		answer.State, answer.Causes, answer.Stages, answer.Outlook = Schedulable, []Cause{}, nil, Outlook{}
+		answer.Verdict = strings.Replace(d.placementClause(d.recorded.bound[at:at+1]), "its pod", "it", 1)
+	} else if root := answer.Root(); root != nil && root.Pod != nil && !slices.Contains(root.Pod.Pods, pod) && w.Group != "" {
+		answer.Notes = slices.Insert(answer.Notes, 0, fmt.Sprintf("This pod waits with its gang, in which %s is the first to be refused.", root.Pod.Name))
+	}
+	return answer
+}
+
+// blockedByOthersOnly reports whether all the job's causes are about placing
+// pods, so that they do not hold for one that was bound.
+func (d *diagnosis) blockedByOthersOnly() bool {
+	return d.answer.State == Pending && !d.has(BindFailed, SchedulerNotRunning, NotModelled)
+}
+
+func (in *Inspector) explainPlacedPod(pod *cluster.Pod) *PodAnswer {
+	d := newDiagnosis(in, newBatch(depthFull), in.WorkloadOf(pod))
+	d.only, d.waiting = pod, nil
+	a := d.answer
+	switch {
+	case pod.Status.Phase == corev1.PodSucceeded:
+		a.State, a.Verdict = Completed, "it succeeded"+onNode(pod.Node)
+	case pod.Status.Phase == corev1.PodFailed:
+		a.State, a.Verdict = Failed, "it failed"+onNode(pod.Node)+inBrackets(pod.Status.Reason, clip(pod.Status.Message, maxMessage))
+	case pod.Node == "":
+		a.State, a.Verdict = Unknown, "it has no node, and is being deleted or has no phase, so no scheduler considers it"
+	case pod.DeletionTimestamp != nil:
+		a.State, a.Verdict = Running, "it is terminating"+onNode(pod.Node)
+	case isStarting(pod):
+		a.State, a.Verdict = Starting, ""
+		if d.checkStart(); len(a.Causes) == 0 {
+			a.Verdict = "it is bound to " + pod.Node
+		}
+		d.orderCauses()
+		d.listStages()
+	default:
+		a.State, a.Verdict = Running, "it runs"+onNode(pod.Node)
+	}
+	a.Warnings = d.warnings()
+	return &PodAnswer{Pod: cluster.NameOf(pod), Node: pod.Node, JobAnswer: *a}
+}

@@ -1,0 +1,294 @@
+package inspect
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/narrate"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// A nodeRule is a rule's code and its words. A "%s" is the rule's subject.
+type nodeRule struct {
+	code Code
+	// clause ends "nodes a and b have room, but ...".
+	clause string
+}
+
+var nodeRules = map[trace.Code]nodeRule{
+	trace.CodeNodeSelector: {NodeSelector, "the pod's selector rules {them} out"},
+
+	trace.CodeCordoned:     {NodeUnschedulable, "{they are} cordoned"},
+	trace.CodeTaint:        {NodeTaint, "the pod does not tolerate the taint %s"},
+	trace.CodeNodePressure: {NodePressure, "{they are} under %s"},
+	trace.CodeNodeLoad:     {NodeLoad, "{their} measured %s load is above the threshold"},
+	trace.CodeNodeGroup:    {NodeGroup, "{they are} not in a node group that the queue may use"},
+	trace.CodeHostPort:     {HostPort, "host port %s is taken there"},
+
+	trace.CodePodAffinity:          {PodAffinity, "the pod's affinity finds no matching pod in the same %s"},
+	trace.CodePodAntiAffinity:      {PodAffinity, "the pod's anti-affinity keeps it from a pod in the same %s"},
+	trace.CodeOthersAntiAffinity:   {PodAffinity, "the anti-affinity of a pod in the same %s keeps it out"},
+	trace.CodeTopologySpread:       {TopologySpread, "the pods would be spread too unevenly over %s"},
+	trace.CodeTopologyLabelMissing: {TopologySpread, "{they lack} the label %s, by which the pods are spread"},
+
+	trace.CodeVolumeCount:    {Volume, "no more volumes of %s can be attached there"},
+	trace.CodeVolumeZone:     {Volume, "volume %s is in another zone"},
+	trace.CodeVolumeAffinity: {Volume, "volume %s cannot be used there"},
+	trace.CodeNoVolumeToBind: {Volume, "no volume there can satisfy the claim %s"},
+	trace.CodeDiskConflict:   {Volume, "another pod there uses the disk %s"},
+}
+
+func ruleOf(reason trace.Reason) nodeRule {
+	if rule, known := nodeRules[reason.Code]; known {
+		return rule
+	}
+	return nodeRule{NotModelled, "the scheduler says: " + narrate.Reason(reason)}
+}
+
+func withSubject(words string, reason trace.Reason) string {
+	subject := cmp.Or(reason.Subject, "(various)")
+	if strings.Contains(words, "same %s") {
+		subject = domainName(subject)
+	}
+	return strings.Replace(strings.Replace(words, "%s", subject, 1), "in the same node", "on the same node", 1)
+}
+
+// domainName names the thing that a topology key divides the cluster into.
+func domainName(key string) string {
+	switch key {
+	case corev1.LabelHostname:
+		return "node"
+	case corev1.LabelTopologyZone:
+		return "zone"
+	case corev1.LabelTopologyRegion:
+		return "region"
+	}
+	return key + " domain"
+}
+
+var (
+	oneNode   = strings.NewReplacer("{them}", "that node", "{they are}", "it is", "{their}", "its", "{they lack}", "it lacks")
+	manyNodes = strings.NewReplacer("{them}", "them", "{they are}", "they are", "{their}", "their", "{they lack}", "they lack")
+)
+
+func ruleClause(reason trace.Reason, nodes int) string {
+	clause := ruleOf(reason).clause
+	if nodes == 1 {
+		return withSubject(oneNode.Replace(clause), reason)
+	}
+	return withSubject(manyNodes.Replace(clause), reason)
+}
+
+// maxRules bounds the rules that become causes for one pod.
+const maxRules = 4
+
+// checkRules finds the rules that refuse nodes which have room or, if rules
+// refuse every node that is large enough, those.
+func (n nodeCase) checkRules() {
+	weight := func(r *ruleTally) int { return r.roomy }
+	if n.open.nodes == 0 && !slices.ContainsFunc(n.rules, func(r *ruleTally) bool { return r.roomy > 0 }) {
+		weight = func(r *ruleTally) int { return r.large }
+	}
+	rules := filter(n.rules, func(r *ruleTally) bool { return weight(r) > 0 && !isShortage(r.Reason) })
+	slices.SortStableFunc(rules, func(a, b *ruleTally) int {
+		return cmp.Or(oneIf(n.isFence(a))-oneIf(n.isFence(b)), b.alone-a.alone, weight(b)-weight(a))
+	})
+	for i, rule := range first(rules, maxRules) {
+		c := n.ruleCause(rule, weight(rule))
+		switch {
+		case n.reachable.nodes == 0 && !rule.Resolvable:
+			c.rank = rankNever
+		case n.isFence(rule) && n.open.nodes > 0 && n.roomComesFree(&n.open) != NoHelp:
+			c.rank = rankOtherRule
+		}
+		if i == 0 && c.rank != rankOtherRule {
+			c.Facts = append(c.Facts, n.gangFact(), n.usableFact())
+		}
+		n.add(c)
+	}
+}
+
+// isFence reports whether a taint marks nodes that were never meant for the
+// pod: the control plane's, or those with a device that it does not ask for.
+func (n nodeCase) isFence(rule *ruleTally) bool {
+	if rule.Code != trace.CodeTaint {
+		return false
+	}
+	key := corev1.ResourceName(taintKey(rule.Subject))
+	return strings.HasPrefix(string(key), "node-role.kubernetes.io/") || key == "CriticalAddonsOnly" ||
+		n.in.outline().total.Of(key) > 0 && n.pod.Request.Of(key) == 0
+}
+
+func taintKey(taint string) string {
+	if end := strings.IndexAny(taint, "=:"); end >= 0 {
+		return taint[:end]
+	}
+	return taint
+}
+
+func (n nodeCase) ruleCause(rule *ruleTally, nodes int) Cause {
+	c := n.base
+	c.Code, c.rank, c.Plugin, c.Rule, c.Subject = ruleOf(rule.Reason).code, rankRule, rule.Plugin, rule.Code, rule.Subject
+	c.Outlook = Outlook{NoHelp, Helps}
+	if n.open.nodes > 0 {
+		c.Waiting = n.roomComesFree(&n.open)
+	}
+	names := first(rule.examples.names(), nodes)
+	have := agree(nodes, "has room for", "have room for")
+	if rule.roomy == 0 && rule.Code != trace.CodeNodeSelector {
+		have = agree(nodes, "is large enough for", "are large enough for")
+	}
+	c.Headline = fmt.Sprintf("%s %s pod %s, but %s", someOf(names, nodes), have, n.pod.Name, ruleClause(rule.Reason, nodes))
+	n.describeRule(&c, rule)
+	c.Objects = append(c.Objects, mapped(names, nodeRef)...)
+	return c
+}
+
+// usableFact says how much of what the cluster counts the pod cannot use.
+func (n nodeCase) usableFact() string {
+	if n.open.nodes == 0 {
+		return ""
+	}
+	return fmt.Sprintf("the %s that it may use %s full", text.Count(n.open.nodes, "node"), agree(n.open.nodes, "is too", "are too"))
+}
+
+// checkSelector finds a selector that matches no node, or keeps the pod from
+// nodes that would take it.
+func (n nodeCase) checkSelector() {
+	at := slices.IndexFunc(n.rules, func(r *ruleTally) bool { return r.Code == trace.CodeNodeSelector })
+	if at < 0 {
+		return
+	}
+	rule, pod := n.rules[at], n.pod.Pods[0]
+	if n.selected.nodes > 0 {
+		if rule.alone > 0 {
+			c := n.ruleCause(rule, rule.alone)
+			c.rank, c.Facts = rankOtherRule, []string{"it selects " + selectorText(pod)}
+			n.add(c)
+		}
+		return
+	}
+	c := n.base
+	c.Code, c.rank, c.Outlook, c.Plugin, c.Rule = NodeSelector, rankNever, Outlook{NoHelp, MayHelp}, rule.Plugin, rule.Code
+	c.Headline = fmt.Sprintf("pod %s selects %s, and no node matches", n.pod.Name, selectorText(pod))
+	c.Facts = n.labelFacts(pod)
+	if names := first(rule.examples.names(), rule.alone); rule.alone > 0 {
+		c.Facts = append(c.Facts, "without the selector, "+someOf(names, rule.alone)+" would take it")
+		c.Objects = mapped(names, nodeRef)
+	}
+	n.add(c)
+}
+
+// labelFacts says what values the nodes have for the labels that a pod selects by.
+func (n nodeCase) labelFacts(pod *cluster.Pod) []string {
+	keys := slices.Sorted(maps.Keys(pod.Spec.NodeSelector))
+	for _, term := range first(requiredTerms(pod), 1) {
+		keys = append(keys, mapped(term.MatchExpressions, func(r corev1.NodeSelectorRequirement) string { return r.Key })...)
+	}
+	var facts []string
+	for _, key := range first(slices.Compact(keys), maxNames) {
+		values := n.in.labelValues.get(key, n.in.valuesOfLabel)
+		if len(values) == 0 {
+			facts = append(facts, "no node has the label "+key)
+		} else {
+			facts = append(facts, fmt.Sprintf("the nodes have %s = %s", key, text.List(values, maxExamples)))
+		}
+	}
+	return facts
+}
+
+func (in *Inspector) valuesOfLabel(key string) []string {
+	values := map[string]bool{}
+	for node := range in.cluster.Nodes().All() {
+		if value, labelled := node.Labels[key]; labelled {
+			values[value] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(values))
+}
+
+func requiredTerms(pod *cluster.Pod) []corev1.NodeSelectorTerm {
+	if a := pod.Spec.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
+		return a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
+	}
+	return nil
+}
+
+// selectorText writes a pod's node selector and required node affinity.
+func selectorText(pod *cluster.Pod) string {
+	var parts []string
+	for _, key := range slices.Sorted(maps.Keys(pod.Spec.NodeSelector)) {
+		parts = append(parts, key+"="+pod.Spec.NodeSelector[key])
+	}
+	terms := mapped(requiredTerms(pod), func(term corev1.NodeSelectorTerm) string {
+		return strings.Join(mapped(slices.Concat(term.MatchExpressions, term.MatchFields), requirementText), " and ")
+	})
+	if len(terms) > 0 {
+		parts = append(parts, strings.Join(terms, ", or "))
+	}
+	return clip(strings.Join(parts, " and "), maxMessage/2)
+}
+
+func requirementText(r corev1.NodeSelectorRequirement) string {
+	if len(r.Values) == 0 {
+		return r.Key + " " + string(r.Operator)
+	}
+	return fmt.Sprintf("%s %s (%s)", r.Key, r.Operator, strings.Join(r.Values, ", "))
+}
+
+// addUnfit words the refusal of a pod before any node is tested.
+func (n nodeCase) addUnfit(verdict trace.Verdict) {
+	c := n.base
+	c.Code, c.rank, c.Outlook = Volume, rankNever, hopeless
+	c.Plugin, c.Rule, c.Subject = verdict.Plugin, verdict.Code, verdict.Subject
+	_, name := cluster.SplitName(verdict.Subject)
+	claim := cluster.Key{Kind: cluster.KindClaim, Namespace: n.w.Owner.Namespace, Name: name}
+	uses := fmt.Sprintf("pod %s uses the volume claim %s, which ", n.pod.Name, name)
+	c.Objects = []Object{ObjectFor(claim)}
+	switch verdict.Code {
+	case trace.CodeClaimMissing:
+		c.Headline = uses + "does not exist"
+		if n.in.isUnread(cluster.KindClaim) {
+			n.doubt("its pods use volume claims, and none were read")
+			return
+		}
+	case trace.CodeClaimUnbound:
+		c.Headline, c.Waiting = uses+"is not bound", MayHelp
+		c.Facts = []string{n.claimFact(claim)}
+	case trace.CodeClaimUnusable:
+		c.Headline = uses + "is lost, being deleted, or another pod's"
+	case trace.CodeVolumeMissing:
+		c.Headline = fmt.Sprintf("a claim of pod %s is bound to the volume %s, which does not exist", n.pod.Name, name)
+		c.Objects = []Object{ObjectFor(cluster.Key{Kind: cluster.KindVolume, Name: name})}
+		if n.in.isUnread(cluster.KindVolume) {
+			n.doubt("its pods use persistent volumes, and none were read")
+			return
+		}
+	case trace.CodeInvalidSelector:
+		c.Code, c.Objects = PodAffinity, nil
+		c.Headline = fmt.Sprintf("pod %s has a selector that cannot be parsed: %s", n.pod.Name, verdict.Subject)
+	default:
+		c.Code, c.Objects, c.Outlook = NotModelled, nil, Outlook{}
+		c.Headline = fmt.Sprintf("%s refuses pod %s before testing any node%s", verdict.Plugin, n.pod.Name, inBrackets(verdict.Subject))
+	}
+	n.add(c)
+}
+
+func (n nodeCase) claimFact(key cluster.Key) string {
+	claim := n.in.cluster.Claims().Get(key.Namespace, key.Name)
+	if claim == nil || claim.Spec.StorageClassName == nil || *claim.Spec.StorageClassName == "" {
+		return "it has no storage class, so it waits for a matching PersistentVolume"
+	}
+	class := *claim.Spec.StorageClassName
+	if n.in.cluster.StorageClasses().Get("", class) == nil && !n.in.isUnread(cluster.KindStorageClass) {
+		return fmt.Sprintf("its storage class %s does not exist", class)
+	}
+	return fmt.Sprintf("its storage class %s must provide a volume before the pod is tried; the claim's events may say why it has not", class)
+}

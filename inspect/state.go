@@ -1,0 +1,240 @@
+package inspect
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/text"
+)
+
+func countPods(w *Workload) PodCounts {
+	counts := PodCounts{Waiting: len(w.Waiting)}
+	if w.PodGroup != nil {
+		counts.Minimum = int(w.PodGroup.Spec.MinMember)
+	}
+	for _, pod := range w.Pods {
+		switch {
+		case pod.Status.Phase == corev1.PodSucceeded:
+			counts.Succeeded++
+		case pod.Status.Phase == corev1.PodFailed:
+			counts.Failed++
+		case isStarting(pod):
+			counts.Starting++
+		case isPlaced(pod):
+			counts.Running++
+		}
+	}
+	return counts
+}
+
+// owners returns the keys of all that owns the workload's PodGroup or pods,
+// the nearest first.
+func (in *Inspector) owners(w *Workload) []cluster.Key {
+	var keys []cluster.Key
+	if w.PodGroup != nil {
+		keys = in.chain(groupKey(w.Group))[1:]
+	}
+	for _, pod := range w.Pods {
+		if owner, owned := in.ownerOf(pod); owned && !slices.Contains(keys, owner) {
+			keys = append(keys, filter(in.chain(owner), func(k cluster.Key) bool { return !slices.Contains(keys, k) })...)
+		}
+	}
+	if !slices.Contains(keys, w.Owner) {
+		keys = append(keys, w.Owner)
+	}
+	if len(w.Pods) == 0 && w.Owner.Kind == cluster.KindDeployment {
+		for set := range in.cluster.ReplicaSets().In(w.Owner.Namespace).All() {
+			if key := cluster.KeyOf(set); in.top(key) == w.Owner && !slices.Contains(keys, key) {
+				keys = append(keys, key)
+			}
+		}
+	}
+	return keys
+}
+
+// ownerState returns the state of a workload that its owner has ended or put
+// on hold, with the reason; otherwise nothing.
+func (in *Inspector) ownerState(w *Workload) (State, string) {
+	switch owner := in.cluster.Get(w.Owner).(type) {
+	case *vcbatch.Job:
+		return volcanoJobState(owner.Status.State)
+	case *batchv1.Job:
+		return batchJobState(owner)
+	case *appsv1.Deployment:
+		return scaledState(owner.Spec.Replicas, w)
+	case *appsv1.StatefulSet:
+		return scaledState(owner.Spec.Replicas, w)
+	case *appsv1.ReplicaSet:
+		return scaledState(owner.Spec.Replicas, w)
+	}
+	return "", ""
+}
+
+func volcanoJobState(state vcbatch.JobState) (State, string) {
+	why := "its Volcano Job is " + string(state.Phase) + inBrackets(state.Reason, state.Message)
+	switch state.Phase {
+	case vcbatch.Aborting, vcbatch.Aborted:
+		return Suspended, why + ", and has no pods until it is resumed"
+	case vcbatch.Completing, vcbatch.Completed:
+		return Completed, why
+	case vcbatch.Terminating, vcbatch.Terminated, vcbatch.Failed:
+		return Failed, why
+	default:
+		return "", ""
+	}
+}
+
+func batchJobState(job *batchv1.Job) (State, string) {
+	for _, c := range job.Status.Conditions {
+		switch {
+		case c.Status != corev1.ConditionTrue:
+		case c.Type == batchv1.JobComplete:
+			return Completed, "its Job is complete"
+		case c.Type == batchv1.JobFailed:
+			return Failed, "its Job has failed" + inBrackets(c.Reason, c.Message)
+		}
+	}
+	if job.Spec.Suspend != nil && *job.Spec.Suspend {
+		return Suspended, "its Job has spec.suspend set, and has no pods until that is cleared"
+	}
+	return "", ""
+}
+
+func scaledState(replicas *int32, w *Workload) (State, string) {
+	if replicas != nil && *replicas == 0 && len(w.Waiting) == 0 {
+		return Suspended, "it is scaled to 0 replicas"
+	}
+	return "", ""
+}
+
+func inBrackets(parts ...string) string {
+	if parts = filter(parts, func(s string) bool { return s != "" }); len(parts) == 0 {
+		return ""
+	}
+	return " (" + strings.Join(parts, ": ") + ")"
+}
+
+// lacksAllPods reports whether the job has no live pod, though it has not ended.
+func (d *diagnosis) lacksAllPods() bool {
+	if slices.ContainsFunc(d.w.Pods, isActive) {
+		return false
+	}
+	if counts := d.answer.Pods; counts.Succeeded+counts.Failed == 0 {
+		return d.w.PodGroup == nil || d.w.PodGroup.Status.Phase != vcscheduling.PodGroupCompleted
+	}
+	kind := d.w.Owner.Kind
+	return kind == cluster.KindDeployment || kind == cluster.KindReplicaSet || kind == cluster.KindStatefulSet
+}
+
+func (d *diagnosis) settleState() {
+	a := d.answer
+	blocked := slices.ContainsFunc(a.Causes, func(c Cause) bool { return c.Code != PodsNotStarting })
+	waits := len(d.w.Waiting) > 0 || d.lacksAllPods()
+	switch {
+	case a.State == Unknown:
+	case !waits && a.Pods.Running+a.Pods.Starting == 0:
+		a.State, a.Verdict = endedState(a.Pods)
+	case blocked:
+		a.State = Pending
+	case waits:
+		a.State, a.Verdict = d.unblockedState()
+	case a.Pods.Starting > 0:
+		a.State = Starting
+		if len(a.Causes) == 0 {
+			a.Verdict = "all its pods have nodes, and " + subject(a.Pods.Starting, "pod", "is", "are") + " still starting"
+		}
+	default:
+		a.State, a.Verdict = Running, d.runningVerdict()
+	}
+	if waits {
+		a.Since = d.waitingSince()
+		a.Reported = d.reported()
+	}
+}
+
+func endedState(pods PodCounts) (State, string) {
+	switch {
+	case pods.Failed > 0:
+		return Failed, fmt.Sprintf("%s failed and %d succeeded; none is left", text.Count(pods.Failed, "pod"), pods.Succeeded)
+	case pods.Succeeded > 0:
+		return Completed, text.Count(pods.Succeeded, "pod") + " succeeded"
+	}
+	return Completed, "its PodGroup is Completed"
+}
+
+func (d *diagnosis) runningVerdict() string {
+	var nodes []string
+	for _, pod := range filter(d.w.Pods, isPlaced) {
+		nodes = append(nodes, pod.Node)
+	}
+	pods := d.answer.Pods
+	verdict := subject(pods.Running, "pod", "runs", "run") + " on " + nameList(nodes)
+	if pods.Running+pods.Succeeded < pods.Minimum {
+		verdict += fmt.Sprintf(", fewer than its minimum of %d; no other pod waits", pods.Minimum)
+	}
+	return verdict
+}
+
+// unblockedState judges a job that waits although no cause was found.
+func (d *diagnosis) unblockedState() (State, string) {
+	switch {
+	case d.allBound() && d.foreseen:
+		return Schedulable, "it is admitted, and once created, " + d.placementClause(d.did.bound)
+	case d.allBound():
+		return Schedulable, d.placementClause(d.did.bound)
+	case len(d.waiting) == 0 && d.recorded.admitted:
+		return Schedulable, "it is admitted; it has no pods yet, and no template to judge the nodes by"
+	case d.only != nil && d.w.Group == "":
+		return Schedulable, "the node rules let it onto " + text.Count(d.probeAlone(d.only).Fitting, "node")
+	case d.in.isCapture():
+		return Unknown, "the capture does not show why it was not placed"
+	}
+	return Unknown, "the session did not bind its pods, yet no rule was found that refuses them"
+}
+
+func (d *diagnosis) placementClause(bound []PodOnNode) string {
+	var nodes []string
+	for _, placed := range bound {
+		nodes = append(nodes, placed.Node)
+	}
+	pods := "its pod"
+	if len(bound) > 1 {
+		pods = "its " + text.Count(len(bound), "waiting pod")
+	}
+	switch {
+	case d.in.isRerun() || d.foreseen:
+		return fmt.Sprintf("%s can be placed; one possible placement is on %s", pods, nameList(nodes))
+	case d.in.session.Origin.Kind == cluster.FromShadow:
+		return fmt.Sprintf("the shadow scheduler would place %s on %s", pods, nameList(nodes))
+	}
+	return fmt.Sprintf("the session placed %s on %s", pods, nameList(nodes))
+}
+
+func (d *diagnosis) waitingSince() time.Time {
+	since := oldest(d.w.Waiting)
+	if !slices.ContainsFunc(d.w.Pods, func(p *cluster.Pod) bool { return p.Node != "" }) {
+		since = cmp.Or(d.w.created(), since)
+	}
+	if owner := d.in.cluster.Get(d.w.Owner); since.IsZero() && owner != nil {
+		since = owner.GetCreationTimestamp().Time
+	}
+	return since
+}
+
+// waited returns how long the job has waited, or 0 if that is not known.
+func (d *diagnosis) waited() time.Duration {
+	if since := d.waitingSince(); !since.IsZero() {
+		return d.in.now().Sub(since)
+	}
+	return 0
+}

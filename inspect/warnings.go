@@ -1,0 +1,160 @@
+package inspect
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+)
+
+// schedulerReasons holds the reasons of the events that only repeat what
+// [JobAnswer.Reported] has.
+var schedulerReasons = []string{"Unschedulable", "FailedScheduling", "PodGroupPending"}
+
+// maxMessage bounds a message quoted from the cluster.
+const maxMessage = 400
+
+// eventsAbout returns the warning events of the objects, the latest first.
+// Those of an earlier object of the same name are left out.
+func (in *Inspector) eventsAbout(keys ...cluster.Key) []*corev1.Event {
+	var events []*corev1.Event
+	for _, key := range keys {
+		for _, event := range in.namespace(key.Namespace).warnings[key] {
+			o, uid := in.cluster.Get(key), event.InvolvedObject.UID
+			if o == nil || cluster.HandWritten(o) || uid == "" || uid == o.GetUID() {
+				events = append(events, event)
+			}
+		}
+	}
+	slices.SortStableFunc(events, func(a, b *corev1.Event) int { return lastSeen(b).Compare(lastSeen(a)) })
+	return events
+}
+
+func lastSeen(e *corev1.Event) time.Time {
+	if e.Series != nil {
+		return e.Series.LastObservedTime.Time
+	}
+	return cmp.Or(e.LastTimestamp.Time, e.EventTime.Time, e.CreationTimestamp.Time)
+}
+
+func timesSeen(e *corev1.Event) int {
+	if e.Series != nil {
+		return int(e.Series.Count)
+	}
+	return max(int(e.Count), 1)
+}
+
+func eventSubject(e *corev1.Event) cluster.Key {
+	about := e.InvolvedObject
+	return cluster.Key{Kind: cluster.KindFor(about.APIVersion, about.Kind), Namespace: e.Namespace, Name: about.Name}
+}
+
+// quotedStatus finds the API server's words in a status that a controller
+// printed as Go syntax.
+var quotedStatus = regexp.MustCompile(`Message:("(?:[^"\\]|\\.)*")`)
+
+func messageOf(e *corev1.Event) string {
+	if found := quotedStatus.FindStringSubmatch(e.Message); found != nil {
+		if message, err := strconv.Unquote(found[1]); err == nil {
+			return message
+		}
+	}
+	return strings.TrimPrefix(e.Message, "(combined from similar events): ")
+}
+
+func podKeys(pods []*cluster.Pod) []cluster.Key {
+	return mapped(pods, func(pod *cluster.Pod) cluster.Key { return cluster.KeyOf(pod) })
+}
+
+// warnings groups the warning events of the job's owners, PodGroup and pods.
+func (d *diagnosis) warnings() []Warning {
+	if d.in.cluster.Events().Len() == 0 {
+		return nil
+	}
+	pods := d.w.Pods
+	if d.only != nil {
+		pods = d.asked()
+	}
+	keys := append(d.in.owners(d.w), podKeys(pods)...)
+	if d.w.Group != "" {
+		keys = append(keys, groupKey(d.w.Group))
+	}
+	slices.SortFunc(keys, compareKeys)
+	var warnings []Warning
+	for _, event := range d.in.eventsAbout(slices.Compact(keys)...) {
+		if slices.Contains(schedulerReasons, event.Reason) {
+			continue
+		}
+		about := ObjectFor(eventSubject(event))
+		at := slices.IndexFunc(warnings, func(w Warning) bool { return w.Reason == event.Reason && w.Object.Kind == about.Kind })
+		if at < 0 {
+			at = len(warnings)
+			message := clip(messageOf(event), maxMessage)
+			warnings = append(warnings, Warning{Object: about, Reason: event.Reason, Message: message, Last: lastSeen(event)})
+		}
+		warnings[at].Count += timesSeen(event)
+	}
+	return warnings
+}
+
+// reported returns the cluster's scheduler's last complaint about the job.
+func (d *diagnosis) reported() *Report {
+	if d.w.PodGroup != nil && d.only == nil {
+		for _, c := range d.w.PodGroup.Status.Conditions {
+			if c.Type == vcscheduling.PodGroupUnschedulableType && c.Status == corev1.ConditionTrue && !d.hasPlacedPods() {
+				return &Report{Reason: c.Reason, Message: clip(c.Message, maxMessage), Time: c.LastTransitionTime.Time}
+			}
+		}
+	}
+	for _, pod := range d.asked() {
+		if c := unscheduled(pod); c != nil {
+			return &Report{Reason: c.Reason, Message: clip(c.Message, maxMessage), Time: c.LastTransitionTime.Time}
+		}
+	}
+	return d.reportedByEvent()
+}
+
+// reportedByEvent covers a job without pods, which gets no condition. Volcano
+// gives the vote that refused it as a Normal event.
+func (d *diagnosis) reportedByEvent() *Report {
+	if d.w.PodGroup == nil {
+		return nil
+	}
+	var latest *corev1.Event
+	for _, event := range d.in.namespace(d.w.PodGroup.Namespace).refusals[d.w.PodGroup.Name] {
+		if latest == nil || lastSeen(event).After(lastSeen(latest)) {
+			latest = event
+		}
+	}
+	if latest == nil || d.w.admitted() {
+		return nil
+	}
+	return &Report{Reason: latest.Reason, Message: clip(latest.Message, maxMessage), Time: lastSeen(latest)}
+}
+
+// unscheduled returns the pod's PodScheduled condition if that is false.
+func unscheduled(pod *cluster.Pod) *corev1.PodCondition {
+	for i, c := range pod.Status.Conditions {
+		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse {
+			return &pod.Status.Conditions[i]
+		}
+	}
+	return nil
+}
+
+// asked returns the existing waiting pods that the question is about.
+func (d *diagnosis) asked() []*cluster.Pod {
+	if d.only != nil {
+		return []*cluster.Pod{d.only}
+	}
+	return d.w.Waiting
+}
+
+func (d *diagnosis) hasPlacedPods() bool { return slices.ContainsFunc(d.w.Pods, isPlaced) }

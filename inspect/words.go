@@ -1,0 +1,80 @@
+package inspect
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/text"
+)
+
+// The most names that a sentence, and the most objects that a cause, lists.
+const (
+	maxNames   = 3
+	maxObjects = 10
+)
+
+// subject writes "1 pod runs" or "2 pods run".
+func subject(n int, noun, singular, plural string) string {
+	return text.Count(n, noun) + " " + agree(n, singular, plural)
+}
+
+func agree(n int, singular, plural string) string {
+	if n == 1 {
+		return singular
+	}
+	return plural
+}
+
+// nameList writes the first few of the distinct names, in order.
+func nameList(names []string) string {
+	return text.List(slices.Compact(slices.Sorted(slices.Values(names))), maxNames)
+}
+
+// someOf writes the examples of a set of the given size.
+func someOf(examples []string, size int) string {
+	if examples = first(examples, maxNames); size > len(examples) {
+		return strings.Join(examples, ", ") + " and " + strconv.Itoa(size-len(examples)) + " more"
+	}
+	return text.List(examples, 0)
+}
+
+// quantity writes "8 nvidia.com/gpu" or "16Gi memory".
+func quantity(resource corev1.ResourceName, value float64) string {
+	return text.Amount(resource, value) + " " + string(resource)
+}
+
+func quantities(amounts cluster.Resources) string {
+	return text.List(mapped(amounts, func(a cluster.Amount) string { return quantity(a.Name, a.Value) }), 0)
+}
+
+// podsPhrase writes "pod a" or "3 pods (a, b and c)".
+func podsPhrase(pods []*cluster.Pod) string {
+	if len(pods) == 1 {
+		return "pod " + pods[0].Name
+	}
+	names := mapped(first(pods, maxNames), (*cluster.Pod).GetName)
+	return fmt.Sprintf("%d pods (%s)", len(pods), someOf(names, len(pods)))
+}
+
+// ownerName names an object as its owner would know it.
+func ownerName(o Object) string { return o.Top().String() }
+
+// kindAndName writes "Deployment web".
+func kindAndName(key cluster.Key) string { return key.Kind.Name() + " " + key.Name }
+
+func (in *Inspector) podRefs(pods []*cluster.Pod) []Object {
+	return mapped(first(pods, maxObjects), func(pod *cluster.Pod) Object { return in.Ref(cluster.KeyOf(pod)) })
+}
+
+func mapped[T, U any](all []T, convert func(T) U) []U {
+	converted := make([]U, len(all))
+	for i, item := range all {
+		converted[i] = convert(item)
+	}
+	return converted
+}
