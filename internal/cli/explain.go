@@ -13,7 +13,7 @@ func newExplainCommand() *cobra.Command {
   kubectl vcdebug explain queue research -f cluster.yaml`,
 	}
 	cmd.AddCommand(
-	// job, pod
+		newExplainJobCommand(), newExplainPodCommand(),
 
 	// queue, node
 	)

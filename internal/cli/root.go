@@ -29,7 +29,7 @@ never changes the cluster.`,
 	}
 	addGroup(root, "Find out why:",
 		newExplainCommand(),
-		// pending
+		newPendingCommand(),
 
 		// queues
 	)
