@@ -113,6 +113,7 @@ var features = []Feature{
 	}),
 	have(PluginKind, "arbiter", "Added by vcdebug: Arbiter's scoring scripts.", signature{
 		"arbiter.weight": integer, "arbiter.namespace": words,
+		"arbiter.runMilliseconds": integer, "arbiter.sessionMilliseconds": integer,
 	}),
 	have(PluginKind, "kube-policy", "Added by vcdebug: kube-scheduler's classic predicates and priorities.", signature{
 		"predicates": words, "priorities": mapping, "roundRobin": boolean,

@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/vcdebug/vcdebug/scheduler/internal/config"
+	"github.com/vcdebug/vcdebug/scheduler/internal/plugins/arbiter"
 	"github.com/vcdebug/vcdebug/scheduler/internal/session"
 )
 
@@ -15,6 +16,8 @@ type opener func(s *session.Session, entry *config.Plugin) session.Plugin
 
 // openers has an entry for each plugin that config.Features calls implemented.
 var openers = map[string]opener{
+	"arbiter": arbiter.Open,
+
 	"priority":    openPriority,
 	"gang":        openGang,
 	"conformance": openConformance,
