@@ -42,7 +42,7 @@ dist:
 	$(GO) run ./internal/tools/dist -version '$(VERSION)' $(DISTFLAGS)
 
 bench: build
-	$(GO) run ./internal/tools/bench $(BENCHFLAGS)
+	$(GO) run -ldflags '$(LDFLAGS)' ./internal/tools/bench $(BENCHFLAGS)
 
 clean:
 	rm -rf bin dist .cache
