@@ -33,7 +33,9 @@ never changes the cluster.`,
 
 		// queues
 	)
-	addGroup(root, "Try things:")// whatif, simulate, demo
+	addGroup(root, "Try things:",
+		newSimulateCommand(),
+	)
 
 	addGroup(root, "Record and step through:",
 		newSnapshotCommand(),

@@ -5,6 +5,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -128,16 +129,9 @@ func (l *Ledger) phase(job string) vcscheduling.PodGroupPhase {
 
 // title names a job by its top owner, since PodGroups carry a UID in their name.
 func (l *Ledger) title(job string) string {
-	const maxOwners = 8
-	namespace, name := cluster.SplitName(job)
-	o := l.cluster.Get(cluster.Key{Kind: cluster.KindPodGroup, Namespace: namespace, Name: name})
-	if o == nil {
+	group := l.cluster.PodGroups().Named(job)
+	if group == nil {
 		return ""
 	}
-	for i := 0; i < maxOwners && o != nil && len(o.GetOwnerReferences()) > 0; i++ {
-		ref := o.GetOwnerReferences()[0]
-		name = ref.Name
-		o = l.cluster.Get(cluster.Key{Kind: cluster.KindFor(ref.APIVersion, ref.Kind), Namespace: namespace, Name: name})
-	}
-	return namespace + "/" + name
+	return group.Namespace + "/" + simulation.TopOwner(l.cluster, group).Name
 }

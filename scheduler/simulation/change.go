@@ -74,7 +74,7 @@ func Apply(in cluster.Input, changes ...Change) (cluster.Input, error) {
 	if err != nil {
 		return cluster.Input{}, err
 	}
-	in.Cluster, in.Setup = edits.result(), setup
+	in.Cluster, in.Setup, in.CutOffs = edits.result(), setup, nil
 	return in, nil
 }
 

@@ -43,9 +43,6 @@ func AsRead(c *cluster.Cluster) *cluster.Cluster {
 			s.put(quota)
 		}
 	}
-	if s.untouched() {
-		return c
-	}
 	return s.result()
 }
 
@@ -100,6 +97,21 @@ func OwnerOf(o cluster.Object) (cluster.Key, bool) {
 		key.Namespace = ""
 	}
 	return key, true
+}
+
+// TopOwner follows o's owner references to their end, which may be an object
+// that c lacks. It returns o's own key if nothing owns it.
+func TopOwner(c *cluster.Cluster, o cluster.Object) cluster.Key {
+	const maxOwners = 8 // References can form a cycle.
+	top := cluster.KeyOf(o)
+	for i := 0; i < maxOwners && o != nil; i++ {
+		owner, owned := OwnerOf(o)
+		if !owned || owner.Kind == cluster.KindNode {
+			break
+		}
+		top, o = owner, c.Get(owner)
+	}
+	return top
 }
 
 func ownerReference(o cluster.Object) *metav1.OwnerReference {

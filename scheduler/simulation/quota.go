@@ -23,7 +23,7 @@ const (
 func (s *scope) syncQuotas() {
 	for quota := range s.base.ResourceQuotas().In(s.namespace).All() {
 		changed := len(quota.Spec.Hard) > 0 && !equality.Semantic.DeepEqual(quota.Spec.Hard, quota.Status.Hard)
-		if !changed && len(quota.Status.Used) > 0 {
+		if !changed && (len(quota.Status.Used) > 0 || len(quota.Status.Hard) == 0) {
 			continue
 		}
 		s.quotasChanged = true

@@ -67,6 +67,9 @@ func (s *store) namespaces() []string {
 }
 
 func (s *store) result() *cluster.Cluster {
+	if s.untouched() {
+		return s.base
+	}
 	var delta cluster.Delta
 	for key, o := range s.changed {
 		if o == nil {
