@@ -40,7 +40,7 @@ never changes the cluster.`,
 	addGroup(root, "Record and step through:",
 		newSnapshotCommand(),
 
-		// replay, attach
+		newReplayCommand(), newAttachCommand(),
 
 		// trace
 	)

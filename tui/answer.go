@@ -1,0 +1,72 @@
+package tui
+
+import (
+	"io"
+
+	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/report"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/tui/internal/pane"
+	"github.com/vcdebug/vcdebug/tui/internal/record"
+)
+
+// answer is what the explain command would say of an object.
+type answer struct {
+	// subject has the object's full name, however it was typed.
+	subject pane.Target
+	title   string
+	write   func(io.Writer, text.Terminal, report.Options)
+	// job is set for a job or a pod, and so is withFixes, which is slow.
+	job *inspect.JobAnswer
+}
+
+// answerFor may be slow. A name without a namespace is looked up in all.
+func answerFor(s *record.Session, target pane.Target) (*answer, error) {
+	in, err := s.Inspector()
+	if err != nil {
+		return nil, err
+	}
+	switch target.Kind {
+	case pane.Pod:
+		pod, err := in.ExplainPod("", target.Name)
+		if err != nil {
+			return nil, err
+		}
+		return podAnswer(in, pod), nil
+	}
+	workload, err := workloadOf(s, in, target)
+	if err != nil {
+		return nil, err
+	}
+	return jobAnswer(in, in.Explain(workload)), nil
+}
+
+func workloadOf(s *record.Session, in *inspect.Inspector, target pane.Target) (*inspect.Workload, error) {
+	switch {
+	case target.Answer != nil:
+		return target.Answer.Workload, nil
+	case s.State.Jobs.Row(target.Name) >= 0:
+		return in.Group(target.Name), nil
+	}
+	return in.Find("", target.Name)
+}
+
+func answerOf[T any](subject pane.Target, facts T, write func(io.Writer, text.Terminal, T, report.Options)) *answer {
+	return &answer{
+		subject: subject,
+		title:   string(subject.Kind) + " " + subject.Name,
+		write:   func(w io.Writer, term text.Terminal, o report.Options) { write(w, term, facts, o) },
+	}
+}
+
+func jobAnswer(in *inspect.Inspector, job *inspect.JobAnswer) *answer {
+	a := answerOf(pane.Target{Kind: pane.Job, Name: job.Job, Answer: job}, job, report.Job)
+	a.job = job
+	return a
+}
+
+func podAnswer(in *inspect.Inspector, pod *inspect.PodAnswer) *answer {
+	a := answerOf(pane.Target{Kind: pane.Pod, Name: pod.Pod, Answer: &pod.JobAnswer}, pod, report.Pod)
+	a.job = &pod.JobAnswer
+	return a
+}

@@ -1,0 +1,202 @@
+package tui
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/tui/internal/draw"
+	"github.com/vcdebug/vcdebug/tui/internal/pane"
+	"github.com/vcdebug/vcdebug/tui/internal/record"
+	"github.com/vcdebug/vcdebug/tui/internal/step"
+)
+
+// run continues to the next breakpoint in either direction, in any session.
+func (m *model) run(d step.Direction) {
+	at := m.stepper.at
+	from := at.Step
+	if !slices.Contains(m.stack, m.stepper.screen) {
+		from = at.Edge(d)
+	}
+	if len(m.breakpoints) == 0 {
+		m.stepper.enter(at.Edge(-d) - int(d))
+		m.say("No breakpoint is set. Press b on a step, or type :break job=NAME.")
+		return
+	}
+	if stop := m.stepper.tree.Hits.Between(from, at.Edge(-d)); stop >= 0 {
+		m.stepper.enter(stop)
+		m.announceStop()
+		return
+	}
+	m.hold()
+	feed, breakpoints, here, live := m.feed, m.breakpoints, at.Ref, m.options.Live
+	m.await("Looking for a breakpoint in "+ordinal(d)+" sessions", func(ctx context.Context) outcome {
+		t := feed.Await(ctx, func(t *record.Timeline) bool { return t.Complete || live || d == step.Backward })
+		if t == nil {
+			return nil
+		}
+		var hit record.Hit
+		if first, ok := t.Beyond(here, d); ok {
+			hit = t.Seek(ctx, first, d, breakpoints)
+		}
+		if hit.Unread > 0 {
+			feed.Refresh()
+		}
+		return func() { m.ran(hit, d, t) }
+	})
+}
+
+func (m *model) ran(hit record.Hit, d step.Direction, searched *record.Timeline) {
+	m.takeTimeline()
+	switch {
+	case hit.Found:
+		m.stopAt(hit, d)
+	case m.options.Live && d == step.Forward:
+		latest, _ := searched.Latest()
+		m.follow(latest)
+		m.say("Following the scheduler until a breakpoint is hit.%s", unread(hit))
+	default:
+		m.say("No %s step hits a breakpoint, repeated sessions aside.%s", ordinal(d), unread(hit))
+	}
+}
+
+func unread(hit record.Hit) string {
+	if hit.Unread == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" %s on the way could not be read.", text.Count(hit.Unread, "session"))
+}
+
+func (m *model) stopAt(hit record.Hit, d step.Direction) {
+	m.visit(hit.Session, d, func() {
+		if m.session.Ref != hit.Session {
+			return
+		}
+		m.stepper.enter(hit.Step)
+		m.announceStop()
+		m.notice.text += unread(hit)
+	})
+}
+
+func (m *model) announceStop() {
+	at := m.stepper.tree.Hits.At(m.stepper.at.Step)
+	if at < 0 {
+		return
+	}
+	m.say("Breakpoint %d (%s) in session %d.", at+1, m.breakpoints[at], m.session.Ref.ID)
+	if m.options.Live {
+		m.notice.text += " The scheduler runs on; f catches up."
+	}
+}
+
+// setBreakpoints never changes the old list, which a search may be reading.
+func (m *model) setBreakpoints(breakpoints []step.Breakpoint) {
+	m.breakpoints, m.live.rearmed = breakpoints, true
+	m.stepper.markHits()
+}
+
+func (m *model) breakpointAt(terms string) int {
+	return slices.IndexFunc(m.breakpoints, func(b step.Breakpoint) bool { return b.String() == terms })
+}
+
+func (m *model) addBreakpoint(terms string) {
+	b, err := step.ParseBreakpoint(terms)
+	if err != nil {
+		m.warn("%v", err)
+		return
+	}
+	if m.breakpointAt(b.String()) < 0 {
+		m.setBreakpoints(append(slices.Clip(m.breakpoints), b))
+	}
+	m.say("Breakpoint %d set: %s. c runs to it, C runs back.", m.breakpointAt(b.String())+1, b)
+}
+
+func (m *model) clearBreakpoint(at int) {
+	m.say("Breakpoint %d cleared: %s.", at+1, m.breakpoints[at])
+	m.setBreakpoints(slices.Delete(slices.Clone(m.breakpoints), at, at+1))
+}
+
+// toggleBreakpoint sets or clears one on the selected object, or else on
+// steps like the current one.
+func (m *model) toggleBreakpoint() {
+	terms := termsOf(m.top().at, m.subject())
+	if terms == "" && m.top() == m.stepper.screen {
+		terms = termsOfStep(m.stepper.at)
+	}
+	switch at := m.breakpointAt(terms); {
+	case terms == "":
+		m.say("Select a job, pod, queue, node or step first, or type :break.")
+	case at >= 0:
+		m.clearBreakpoint(at)
+	default:
+		m.addBreakpoint(terms)
+	}
+}
+
+func termsOf(at *pane.Position, target pane.Target) string {
+	switch {
+	case target.Kind == pane.Job && target.Answer != nil:
+		return "job=" + target.Answer.Job
+	case target.Name == "":
+		return ""
+	case target.Kind == pane.Job:
+		return "job=" + at.Owner(target.Name)
+	}
+	return string(target.Kind) + "=" + target.Name
+}
+
+func termsOfStep(at *pane.Position) string {
+	e := at.Current()
+	what := e.Kind.String()
+	switch {
+	case e.Kind == trace.KindAction:
+		return "action=" + at.Action(at.Step)
+	case e.Kind == trace.KindAsk:
+		what = e.Point.String()
+	}
+	switch {
+	case e.Job != "":
+		return "job=" + at.Owner(e.Job) + " " + what
+	case e.Queue != "":
+		return "queue=" + e.Queue + " " + what
+	}
+	return what
+}
+
+func (m *model) listBreakpoints() {
+	const name = "Breakpoints"
+	if m.top().name == name {
+		return
+	}
+	list := &pane.List{Name: name}
+	s := single(name, list, m.top().at, func(int) draw.Line { return draw.Dim.Text("Add one with :break, or with b on a step or a row.") })
+	var shown []step.Breakpoint
+	layout := s.layout
+	s.layout = func(area draw.Rect) []pane.Slot {
+		shown = m.breakpoints
+		list.Show(breakpointRows(shown))
+		return layout(area)
+	}
+	s.bindings = []binding{
+		{keys: "x", also: "delete", hint: "clear", help: "clear the selected breakpoint", run: func() {
+			if at := list.Selected(); at >= 0 && len(shown) == len(m.breakpoints) {
+				m.clearBreakpoint(at)
+			}
+		}},
+	}
+	m.push(s)
+}
+
+func breakpointRows(breakpoints []step.Breakpoint) pane.Rows {
+	return pane.Rows{
+		Len:     len(breakpoints),
+		Empty:   "No breakpoint is set. Try :break job=NAME discard",
+		Columns: []draw.Column{pane.Column("#"), pane.Shrinking("STOPS AT", 10)},
+		Cells: func(row int) []draw.Line {
+			return []draw.Line{draw.Dim.Textf("%d", row+1), draw.Plain.Text(breakpoints[row].String())}
+		},
+		Key: func(row int) string { return breakpoints[row].String() },
+	}
+}

@@ -1,0 +1,169 @@
+package tui
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/tui/internal/pane"
+	"github.com/vcdebug/vcdebug/tui/internal/record"
+	"github.com/vcdebug/vcdebug/tui/internal/step"
+)
+
+// command is what may be typed after a colon.
+type command struct {
+	// names holds the command's names; run gets the one that was typed.
+	names      []string
+	args, help string
+	run        func(name, args string)
+}
+
+func (m *model) commandList() []command {
+	plain := func(run func()) func(_, _ string) { return func(_, _ string) { run() } }
+	return []command{
+		{[]string{"break", "b"}, "TERM...", "set a breakpoint; with no terms, list them", m.breakCommand},
+		{[]string{"clear"}, "[N]", "clear one breakpoint, or all", m.clearCommand},
+		{[]string{"session"}, "N", "go to a session: a number, first or last", m.sessionCommand},
+		{[]string{"step"}, "N", "go to a step of this session", m.stepCommand},
+		{[]string{"job", "pod", "queue", "node"}, "NAME", "explain an object", m.explainCommand},
+		{[]string{"jobs", "pods", "queues", "nodes", "sessions"}, "", "let that list fill the screen", m.listCommand},
+		{[]string{"overview"}, "", "go back to the overview", plain(func() { m.push(m.overview.screen) })},
+		{[]string{"help"}, "", "show this help", plain(m.showHelp)},
+		{[]string{"quit", "q"}, "", "quit", plain(m.quit)},
+	}
+}
+
+func (m *model) commandNames() (names []string) {
+	for _, c := range m.commandList() {
+		names = append(names, c.names...)
+	}
+	return names
+}
+
+func (m *model) promptCommand() {
+	m.ask(&prompt{sign: ":", submit: m.execute, complete: m.completeCommand})
+}
+
+func (m *model) execute(line string) {
+	name, args, _ := strings.Cut(strings.TrimSpace(line), " ")
+	for _, c := range m.commandList() {
+		if slices.Contains(c.names, name) {
+			c.run(name, strings.TrimSpace(args))
+			return
+		}
+	}
+	if name == "" {
+		return
+	}
+	if near := text.Near(name, m.commandNames()); len(near) > 0 {
+		m.warn("There is no command %q. Did you mean %s?", name, near[0])
+	} else {
+		m.warn("There is no command %q. ? lists them.", name)
+	}
+}
+
+func (m *model) completeCommand(line string) string {
+	name, args, hasArgs := strings.Cut(line, " ")
+	word := args[strings.LastIndexByte(args, ' ')+1:]
+	key, value, keyed := strings.Cut(word, "=")
+	switch {
+	case !hasArgs:
+		return completion(name, m.commandNames()...)
+	case name != "break" && name != "b":
+		return m.completeName(name, word)
+	case keyed:
+		return m.completeName(key, value)
+	}
+	return completion(word, step.Words()...)
+}
+
+// completeName completes the name of an object in the session, with or
+// without its namespace.
+func (m *model) completeName(kind, word string) string {
+	state := m.session.State
+	var count int
+	var name func(row int) string
+	switch kind {
+	case "job":
+		count, name = state.Jobs.Len(), func(row int) string { return m.session.Owner(state.Jobs.Name(row)) }
+	case "pod":
+		count, name = state.Pods.Len(), state.Pods.Name
+	case "queue":
+		count, name = state.Queues.Len(), state.Queues.Name
+	case "node":
+		count, name = state.Nodes.Len(), state.Nodes.Name
+	case "plugin":
+		count, name = len(state.Plugins), func(row int) string { return state.Plugins[row].Plugin }
+	}
+	var rest string
+	for row := range count {
+		qualified := name(row)
+		bare := qualified[strings.IndexByte(qualified, '/')+1:]
+		if word == qualified || word == bare {
+			return ""
+		}
+		if rest == "" {
+			rest = completion(word, qualified, bare)
+		}
+	}
+	return rest
+}
+
+func (m *model) breakCommand(_, terms string) {
+	if terms == "" {
+		m.listBreakpoints()
+	} else {
+		m.addBreakpoint(terms)
+	}
+}
+
+func (m *model) clearCommand(_, number string) {
+	if number == "" {
+		m.say("Cleared %s.", text.Count(len(m.breakpoints), "breakpoint"))
+		m.setBreakpoints(nil)
+	} else if n, err := strconv.Atoi(number); err == nil && n >= 1 && n <= len(m.breakpoints) {
+		m.clearBreakpoint(n - 1)
+	} else {
+		m.warn("There is no breakpoint %q. B lists them.", number)
+	}
+}
+
+func (m *model) sessionCommand(_, which string) {
+	first, _ := m.timeline.Beyond(record.Ref{}, step.Forward)
+	last, _ := m.timeline.Latest()
+	id, _ := strconv.ParseUint(which, 10, 64)
+	switch r, ok := m.timeline.Named(id); {
+	case which == "first":
+		m.visit(first, step.Forward, m.stay)
+	case which == "last":
+		m.visit(last, step.Backward, m.stay)
+	case ok:
+		m.visit(r, step.Forward, m.stay)
+	default:
+		m.warn("There is no session %q. The first is %d and the last %d.", which, first.ID, last.ID)
+	}
+}
+
+func (m *model) stepCommand(_, number string) {
+	if n, err := strconv.Atoi(number); err == nil && m.session.Has(n-1) {
+		m.stepper.enter(n - 1)
+	} else {
+		m.warn("There is no step %q. This session has %s.", number, text.Count(m.session.Len(), "step"))
+	}
+}
+
+func (m *model) explainCommand(kind, name string) {
+	if name == "" {
+		m.listCommand(kind+"s", "")
+	} else {
+		m.explain(pane.Target{Kind: pane.TargetKind(kind), Name: name})
+	}
+}
+
+func (m *model) listCommand(title, _ string) {
+	if m.stay(); !m.top().board.Show(title) {
+		m.push(m.overview.screen)
+		m.top().board.Show(title)
+	}
+}

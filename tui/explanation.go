@@ -1,0 +1,113 @@
+package tui
+
+import (
+	"context"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/vcdebug/vcdebug/internal/report"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/tui/internal/draw"
+	"github.com/vcdebug/vcdebug/tui/internal/pane"
+)
+
+// explanation shows an answer, and links to what it names.
+type explanation struct {
+	*screen
+	m       *model
+	answer  *answer
+	text    pane.Text
+	links   pane.List
+	verbose bool
+	// progress stands where the fixes will.
+	progress string
+}
+
+// explain opens the explanation of an object in the session on the screen.
+func (m *model) explain(target pane.Target) {
+	s := m.top().at.Session
+	m.await("Explaining", func(context.Context) outcome {
+		a, err := answerFor(s, target)
+		return func() {
+			if err != nil {
+				m.warn("%s", sentence(err))
+				return
+			}
+			m.push(newExplanation(m, &pane.Position{Session: s, Step: s.Len()}, a).screen)
+		}
+	})
+}
+
+func newExplanation(m *model, at *pane.Position, a *answer) *explanation {
+	e := &explanation{m: m, answer: a}
+	e.text.Name, e.links.Name = a.title, "Links"
+	e.screen = &screen{
+		board: pane.NewBoard(&e.text), name: "Explanation", at: at, subject: a.subject, layout: e.arrange,
+		heading: func(width int) draw.Line { return sourceLine(at, width) },
+		bindings: []binding{
+			{keys: "d", hint: "deciding step", help: "go to the step that decided it", run: m.decidingStep},
+			{keys: "v", hint: "more", help: "show or hide the tables", run: func() { e.verbose = !e.verbose; e.show() }},
+		},
+	}
+	if a.job != nil && len(a.job.Causes) > 0 {
+		e.board = pane.NewBoard(&e.text, &e.links)
+		e.bindings = append(e.bindings,
+			binding{keys: "y", hint: "copy fix", help: "copy the commands of the selected fix, or of the first", run: e.copyFix},
+			binding{keys: "enter", hint: "link", help: "go to the links; follow the selected one", run: e.followLink},
+		)
+	}
+	e.show()
+	return e
+}
+
+func (e *explanation) show() {
+	e.text.Show(func(width int) (lines []draw.Line) {
+		var written strings.Builder
+		e.answer.write(&written, text.Terminal{Width: width, Color: true}, report.Options{Verbose: e.verbose})
+		for _, line := range draw.Styled(written.String()) {
+			lines = append(lines, line.Fold(width)...)
+		}
+		if e.progress != "" {
+			lines = append(append(lines, nil), draw.Dim.Wrap(e.progress, width)...)
+		}
+		return lines
+	})
+	if e.answer.job != nil {
+		e.links.Show(e.at.Links(e.answer.job))
+	}
+}
+
+func (e *explanation) followLink() {
+	switch target := e.m.target(); target.Kind {
+	case "":
+		e.board.Focus(&e.links)
+	case pane.Fix:
+		e.copyFix()
+	default:
+		e.m.open(target)
+	}
+}
+
+func (e *explanation) copyFix() {
+	at, fixes := e.m.target().Fix, e.answer.job.Fixes
+	if at >= len(fixes) || len(fixes[at].Commands) == 0 {
+		e.m.say("There are no commands to copy.")
+		return
+	}
+	commands := text.SafeLines(strings.Join(fixes[at].Commands, "\n"))
+	e.m.commands = append(e.m.commands, tea.SetClipboard(commands))
+	e.m.say("Sent the commands of fix %d to the terminal's clipboard. Nothing was run.", at+1)
+}
+
+func (e *explanation) arrange(area draw.Rect) []pane.Slot {
+	const tallFrom = 36
+	switch {
+	case e.answer.job == nil || len(e.answer.job.Causes) == 0:
+		return []pane.Slot{pane.In(area, &e.text)}
+	case area.Height < tallFrom:
+		return []pane.Slot{pane.In(area, &e.text, &e.links)}
+	}
+	above, below := area.Above(area.Height - min(e.links.Wants(), area.Height/3))
+	return []pane.Slot{pane.In(above, &e.text), pane.In(below, &e.links)}
+}

@@ -1,0 +1,119 @@
+package record
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// Feed keeps the timeline of a history that may grow, or give way to a new
+// leader's. It is safe for concurrent use.
+type Feed struct {
+	// growing is set if a scheduler may be writing the history.
+	growing bool
+
+	// building orders the changes, and guards what they are built from.
+	building sync.Mutex
+	logs     []trace.History
+	earlier  []Entry
+	notices  []Entry
+	lost     string
+	complete bool
+
+	mu      sync.Mutex
+	current *Timeline
+	changed chan struct{}
+}
+
+// NewFeed returns the feed of h. It reads nothing before the first change.
+func NewFeed(h trace.History, growing bool) *Feed {
+	return &Feed{growing: growing, logs: []trace.History{h}, current: &Timeline{}, changed: make(chan struct{})}
+}
+
+// Timeline returns the sessions known now.
+func (f *Feed) Timeline() *Timeline {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.current
+}
+
+// Await returns the first timeline that is ready, or nil if ctx ends first.
+func (f *Feed) Await(ctx context.Context, ready func(*Timeline) bool) *Timeline {
+	for {
+		f.mu.Lock()
+		current, changed := f.current, f.changed
+		f.mu.Unlock()
+		if ready(current) {
+			return current
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// Refresh lists the history again.
+func (f *Feed) Refresh() { f.change(func() {}) }
+
+// Finish is Refresh for a history that will not grow again.
+func (f *Feed) Finish() { f.change(func() { f.complete = true }) }
+
+// Update is Refresh with news. A history other than the present one takes
+// over from it, a notice enters the timeline, and lost says that the notice
+// is why no sessions arrive.
+func (f *Feed) Update(h trace.History, notice string, lost bool) {
+	f.change(func() {
+		if h != nil && h != f.logs[len(f.logs)-1] {
+			f.earlier = slices.Clip(f.current.Entries)
+			f.logs, f.notices = append(f.logs, h), nil
+		}
+		// Each failed attempt to reconnect would otherwise add a row.
+		if notice != "" && (!lost || f.lost == "") {
+			after, _ := f.current.Latest()
+			if log := len(f.logs) - 1; after.Log != log {
+				after = Ref{Log: log}
+			}
+			f.notices = append(f.notices, noteAfter(after, notice, lost))
+		}
+		f.lost = ""
+		if lost {
+			f.lost = notice
+		}
+	})
+}
+
+func (f *Feed) change(edit func()) {
+	f.building.Lock()
+	defer f.building.Unlock()
+	edit()
+	next := f.build()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	close(f.changed)
+	f.current, f.changed = next, make(chan struct{})
+}
+
+func (f *Feed) build() *Timeline {
+	t := &Timeline{Lost: f.lost, Complete: f.complete, logs: slices.Clip(f.logs)}
+	last := Ref{Log: len(f.logs) - 1}
+	h := f.logs[last.Log]
+	summaries := h.Summaries()
+	if len(summaries) > 0 {
+		last.ID = summaries[len(summaries)-1].ID
+	}
+	damage := damageOf(h, last, f.growing)
+	if len(damage) > 0 {
+		t.Damage = damage[0].Note
+	}
+	t.Entries = slices.Concat(f.earlier, fold(last.Log, summaries, slices.Concat(f.notices, notesOf(last.Log, h), damage)))
+	for at := range t.Entries {
+		if t.Entries[at].Note == "" {
+			t.runs = append(t.runs, at)
+		}
+	}
+	return t
+}

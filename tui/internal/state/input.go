@@ -1,0 +1,97 @@
+package state
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// New applies the steps of a session to its input, which index must have been
+// prepared from. With a nil index, only what the steps show is known.
+func New(session *trace.Session, index *scheduler.Scheduler) *State {
+	s := &State{Resources: []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory}}
+	s.statements.set(start, nil)
+	s.readInput(session, index)
+	(&fold{State: s, events: session.Events}).run()
+	s.Queues.sortBy(s.pathOf)
+	s.Nodes.sortBy(byName)
+	s.Jobs.sortBy(byName)
+	s.Pods.sortBy(func(h *history[Pod]) string { return h.latest().Job })
+	return s
+}
+
+func (s *State) readInput(session *trace.Session, index *scheduler.Scheduler) {
+	in := session.Input
+	// Room and counts made from some of the pods would be wrong, not partial.
+	complete := index != nil &&
+		(session.Origin.Kind != cluster.FromProcess || !slices.Contains(session.Origin.Unread, cluster.KindPod))
+	for queue := range in.Cluster.Queues().All() {
+		s.Queues.add(queue.Name, Queue{})
+	}
+	for node := range in.Cluster.Nodes().All() {
+		if !complete {
+			s.Nodes.add(node.Name, Node{})
+		} else if room, ok := index.NodeRoom(node.Name); ok {
+			s.Nodes.add(node.Name, Node{Known: true, Allocatable: room.Allocatable, Idle: room.Idle, Releasing: room.Releasing})
+		}
+	}
+	for group := range in.Cluster.PodGroups().All() {
+		name := cluster.NameOf(group)
+		job := Job{Known: complete, Queue: in.Setup.QueueOr(group.Spec.Queue), Phase: group.Status.Phase, Minimum: group.Spec.MinMember}
+		if complete {
+			for _, pod := range index.JobPods(name) {
+				status := statusOf(pod)
+				s.Pods.add(cluster.NameOf(pod), Pod{Job: name, Node: pod.Node, Status: status})
+				job.Pods[status]++
+			}
+		}
+		s.Jobs.add(name, job)
+	}
+}
+
+func statusOf(pod *cluster.Pod) Status {
+	switch phase := pod.Status.Phase; {
+	case phase == corev1.PodSucceeded:
+		return Succeeded
+	case phase == corev1.PodFailed:
+		return Failed
+	case phase != corev1.PodPending && phase != corev1.PodRunning:
+		return Unknown
+	case pod.DeletionTimestamp != nil:
+		return Releasing
+	case phase == corev1.PodRunning:
+		return Running
+	case pod.Binding:
+		return Binding
+	case pod.Node != "":
+		return Bound
+	}
+	return Pending
+}
+
+// Ancestors returns the queues above the named one, nearest first.
+func (s *State) Ancestors(queue string) []string {
+	var above []string
+	for row := s.Queues.Row(queue); row >= 0; {
+		account := s.Queues.rows[row].latest().Account
+		if account == nil || account.Parent == "" || account.Parent == queue || slices.Contains(above, account.Parent) {
+			break
+		}
+		above = append(above, account.Parent)
+		row = s.Queues.Row(account.Parent)
+	}
+	return above
+}
+
+// pathOf sorts each queue right below its parent.
+func (s *State) pathOf(queue *history[Queue]) string {
+	path := queue.name
+	for _, above := range s.Ancestors(queue.name) {
+		path = above + "\x00" + path
+	}
+	return path
+}

@@ -1,0 +1,181 @@
+package step
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// Owner returns the name by which a person knows a PodGroup: its top owner's.
+type Owner func(job string) string
+
+// Hits finds where breakpoints stop in one session. It is not safe for
+// concurrent use.
+type Hits struct{ matchers []*matcher }
+
+// NewHits applies breakpoints to t.
+func NewHits(t *Tree, breakpoints []Breakpoint, owner Owner) Hits {
+	var h Hits
+	for _, b := range breakpoints {
+		h.matchers = append(h.matchers, &matcher{Breakpoint: b, tree: t, owner: owner, jobs: map[string]bool{}})
+	}
+	return h
+}
+
+// At returns the position in the list of the first breakpoint that stops at
+// step i, or -1.
+func (h Hits) At(i int) int {
+	for at, m := range h.matchers {
+		if m.stopsAt(i) {
+			return at
+		}
+	}
+	return -1
+}
+
+// Between returns the first stop on the way from one step to another, both
+// left out, or -1.
+func (h Hits) Between(from, to int) int {
+	if len(h.matchers) == 0 || from == to {
+		return -1
+	}
+	by := 1
+	if to < from {
+		by = -1
+	}
+	for i := from + by; i != to; i += by {
+		if h.At(i) >= 0 {
+			return i
+		}
+	}
+	return -1
+}
+
+type matcher struct {
+	Breakpoint
+	tree  *Tree
+	owner Owner
+	jobs  map[string]bool
+	// A job's steps come in runs, so the last answer saves most look-ups.
+	lastJob     string
+	lastMatched bool
+}
+
+func (m *matcher) stopsAt(i int) bool {
+	if !m.matches(i) {
+		return false
+	}
+	if len(m.kinds) > 0 || m.point != 0 || m.outcome != 0 || m.code != "" || m.plugin != "" {
+		return true
+	}
+	parent := m.tree.Parent(i)
+	return parent < 0 || !m.matches(parent)
+}
+
+func (m *matcher) matches(i int) bool {
+	e := m.tree.Event(i)
+	return (len(m.kinds) == 0 || slices.Contains(m.kinds, e.Kind)) &&
+		(m.point == 0 || m.point == e.Point) &&
+		m.queue.accepts(e.Queue) && m.matchesJob(e.Job) && m.matchesPlacement(e) &&
+		(m.action == "" || m.action.accepts(m.tree.Action(i))) && m.matchesRule(i)
+}
+
+func (m *matcher) matchesJob(job string) bool {
+	if m.job == "" || job == "" {
+		return m.job == ""
+	}
+	if job != m.lastJob {
+		matched, known := m.jobs[job]
+		if !known {
+			matched = m.job.matches(job) || m.job.accepts(m.owner(job))
+			m.jobs[job] = matched
+		}
+		m.lastJob, m.lastMatched = job, matched
+	}
+	return m.lastMatched
+}
+
+// matchesPlacement lets a statement stand for its operations, and an
+// eviction for the pod that it makes room for.
+func (m *matcher) matchesPlacement(e *trace.Event) bool {
+	if m.pod.accepts(e.Pod) && m.node.accepts(e.Node) {
+		return true
+	}
+	switch detail := e.Detail.(type) {
+	case *trace.Statement:
+		return slices.ContainsFunc(detail.Operations, func(op trace.Operation) bool {
+			return m.pod.accepts(op.Pod) && m.node.accepts(op.Node)
+		})
+	case *trace.Step:
+		return m.pod.accepts(detail.For) && m.node.accepts(e.Node)
+	}
+	return false
+}
+
+// matchesRule tests plugin, outcome and code, which must hold of one answer.
+func (m *matcher) matchesRule(i int) bool {
+	e := m.tree.Event(i)
+	if m.plugin == "" && m.code == "" {
+		return m.outcome == 0 || m.outcome == e.Outcome
+	}
+	for at := range e.Verdicts {
+		if v := &e.Verdicts[at]; v.Outcome != trace.NotAsked && m.matchesAnswer(v.Plugin, v.Outcome, v.Code) {
+			return true
+		}
+	}
+	switch detail := e.Detail.(type) {
+	case *trace.Registration:
+		return m.matchesAnswer(detail.Plugin, 0, "")
+	case *trace.QueueState:
+		return m.matchesAnswer(detail.Plugin, 0, "")
+	case *trace.Skip:
+		return m.matchesAnswer("", trace.Reject, detail.Code)
+	case *trace.Warning:
+		return m.matchesAnswer("", 0, detail.Code)
+	case *trace.Filter:
+		return m.matchesFilter(detail)
+	case *trace.Score:
+		return m.matchesScorer(i)
+	case *trace.Attempt:
+		return m.matchesAttempt(e.Outcome, detail)
+	}
+	return false
+}
+
+func (m *matcher) matchesAnswer(plugin string, outcome trace.Outcome, code trace.Code) bool {
+	return (m.outcome == 0 || m.outcome == outcome) && m.plugin.accepts(plugin) && m.code.accepts(string(code))
+}
+
+func (m *matcher) matchesFilter(f *trace.Filter) bool {
+	for _, tally := range f.Refused {
+		for _, reason := range m.tree.Session.Refusals[tally.Refusal] {
+			if m.matchesAnswer(reason.Plugin, trace.Reject, reason.Code) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (m *matcher) matchesScorer(score int) bool {
+	if score == 0 {
+		return false
+	}
+	f, ok := m.tree.Event(m.tree.Previous(score)).Detail.(*trace.Filter)
+	return ok && slices.ContainsFunc(f.Scorers, func(scorer string) bool {
+		plugin, _, _ := strings.Cut(scorer, "/")
+		return m.matchesAnswer(plugin, 0, "")
+	})
+}
+
+func (m *matcher) matchesAttempt(outcome trace.Outcome, a *trace.Attempt) bool {
+	for _, candidate := range a.Candidates {
+		for _, veto := range candidate.Vetoes {
+			if m.matchesAnswer(veto.Plugin, trace.Reject, veto.Code) {
+				return true
+			}
+		}
+	}
+	return m.matchesAnswer("", outcome, a.Code)
+}

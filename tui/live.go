@@ -1,0 +1,106 @@
+package tui
+
+import (
+	"context"
+	"time"
+
+	"github.com/vcdebug/vcdebug/tui/internal/record"
+	"github.com/vcdebug/vcdebug/tui/internal/step"
+)
+
+// liveness says whether the view follows a running scheduler or is held.
+type liveness struct {
+	following bool
+	// examined is the last session searched for breakpoints.
+	examined record.Ref
+	// rearmed is set by a new breakpoint, which a repeat of that session may hit.
+	rearmed bool
+	// stop ends the catching up that is under way, if any.
+	stop context.CancelFunc
+}
+
+// hold stops following. The scheduler runs on, and the timeline grows.
+func (m *model) hold() {
+	if m.live.stop != nil {
+		m.live.stop()
+	}
+	m.live = liveness{}
+}
+
+// follow shows each new session, until one after examined hits a breakpoint.
+func (m *model) follow(examined record.Ref) {
+	m.hold()
+	m.live = liveness{following: true, examined: examined}
+	m.push(m.overview.screen)
+	m.keepUp()
+}
+
+// catchUp skips to the newest session, past any breakpoints on the way.
+func (m *model) catchUp() {
+	latest, _ := m.timeline.Latest()
+	if m.options.Live {
+		m.follow(latest)
+	} else {
+		m.visit(latest, step.Backward, m.stay)
+	}
+}
+
+// keepUp moves a view that follows to the newest session, one load at a time.
+func (m *model) keepUp() {
+	latest, ok := m.timeline.Latest()
+	if !ok || !m.live.following || m.live.stop != nil || latest == m.session.Ref {
+		return
+	}
+	first, search := m.timeline.Beyond(m.live.examined, step.Forward)
+	if m.live.rearmed {
+		first, search = m.timeline.Beside(m.live.examined, step.Forward)
+	}
+	ctx, stop := context.WithCancel(m.ctx)
+	m.live.stop, m.live.rearmed = stop, false
+	t, near, breakpoints, namespace := m.timeline, m.session, m.breakpoints, m.options.Namespace
+	m.spawn(ctx, func() outcome {
+		if search && len(breakpoints) > 0 {
+			if hit := t.Seek(ctx, first, step.Forward, breakpoints); hit.Found {
+				return func() { m.holdAt(hit) }
+			}
+		}
+		began := time.Now()
+		s, err := t.Load(latest, near)
+		if err != nil {
+			return func() { m.keptUp(ctx, latest, time.Second) }
+		}
+		answers, err := s.Waiting(namespace)
+		return func() {
+			m.overview.diagnosed = diagnosis{s, answers, err}
+			m.show(s)
+			m.keptUp(ctx, latest, time.Since(began))
+		}
+	})
+}
+
+// keptUp rests for as long as the load took, so that a large cluster does not
+// take a whole core, and looks again.
+func (m *model) keptUp(ctx context.Context, examined record.Ref, rest time.Duration) {
+	m.live.examined = examined
+	m.spawn(ctx, func() outcome {
+		select {
+		case <-time.After(rest):
+		case <-ctx.Done():
+		}
+		return func() {
+			m.live.stop()
+			m.live.stop = nil
+			m.keepUp()
+		}
+	})
+}
+
+// holdAt stops at a breakpoint that a new session hit. Whatever the user
+// waits for or types at that moment gives way.
+func (m *model) holdAt(hit record.Hit) {
+	if m.work.busy() {
+		m.work.cancel()
+	}
+	m.work, m.prompt = work{}, nil
+	m.stopAt(hit, step.Forward)
+}

@@ -1,0 +1,127 @@
+package tui
+
+import (
+	"context"
+
+	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/tui/internal/draw"
+	"github.com/vcdebug/vcdebug/tui/internal/pane"
+	"github.com/vcdebug/vcdebug/tui/internal/record"
+)
+
+// overview shows how a session ended, and the timeline.
+type overview struct {
+	*screen
+	m                                            *model
+	waiting, queues, nodes, jobs, pods, sessions pane.List
+
+	diagnosed diagnosis
+	// diagnosing is set while a diagnosis, perhaps of another session, is made.
+	diagnosing  bool
+	briefQueues bool
+}
+
+type diagnosis struct {
+	of      *record.Session
+	answers []*inspect.JobAnswer
+	err     error
+}
+
+// A terminal is wide from the size at which two tables fit side by side.
+const wideFrom = 140
+
+func newOverview(m *model) *overview {
+	o := &overview{m: m, briefQueues: true}
+	o.waiting.Name, o.queues.Name, o.nodes.Name = "Waiting", "Queues", "Nodes"
+	o.jobs.Name, o.pods.Name, o.sessions.Name = "Jobs", "Pods", "Sessions"
+	if m.options.Namespace != "" {
+		o.waiting.Name += " in " + m.options.Namespace
+	}
+	o.screen = &screen{
+		board: pane.NewBoard(&o.waiting, &o.queues, &o.nodes, &o.jobs, &o.pods, &o.sessions),
+		name:  "Overview", layout: o.arrange, heading: o.source,
+		bindings: []binding{
+			m.openBinding(),
+			{keys: "d", hint: "deciding step", help: "go to the step that decided the selected job's cause, or to the first about the selected row", run: m.decidingStep},
+			{keys: "s", hint: "step", help: "step through the session", run: func() { m.stepper.enter(m.stepper.at.Step) }},
+		},
+	}
+	return o
+}
+
+func (o *overview) show() {
+	s := o.m.session
+	o.at = &pane.Position{Session: s, Step: s.Len()}
+	o.queues.Show(o.at.Queues(o.briefQueues))
+	o.nodes.Show(o.at.Nodes())
+	o.jobs.Show(o.at.Jobs())
+	o.pods.Show(o.at.Pods())
+	o.showTimeline()
+	if !o.m.live.following || o.board.Focused() != &o.sessions {
+		o.sessions.Select(o.m.timeline.Entry(s.Ref))
+	}
+	o.showWaiting()
+}
+
+func (o *overview) showTimeline() { o.sessions.Show(pane.Sessions(o.m.timeline, o.at.Ref)) }
+
+func (o *overview) showWaiting() {
+	switch d := o.diagnosed; {
+	case d.of != o.at.Session:
+		o.waiting.Show(pane.Rows{Empty: "Finding out why jobs wait…"})
+		o.diagnose()
+	case d.err != nil:
+		o.waiting.Show(pane.Rows{Empty: "The causes are unknown: " + d.err.Error()})
+	default:
+		o.waiting.Show(pane.Waiting(d.answers, d.of.Session.Input.Now))
+	}
+}
+
+// diagnose works on one session at a time, however fast the user turns them.
+func (o *overview) diagnose() {
+	if o.diagnosing {
+		return
+	}
+	o.diagnosing = true
+	s, namespace := o.at.Session, o.m.options.Namespace
+	o.m.spawn(context.WithoutCancel(o.m.ctx), func() outcome {
+		answers, err := s.Waiting(namespace)
+		return func() {
+			if o.diagnosing = false; s == o.at.Session {
+				o.diagnosed = diagnosis{s, answers, err}
+			}
+			o.showWaiting()
+		}
+	})
+}
+
+func (o *overview) source(width int) draw.Line {
+	if lost := o.m.timeline.Lost; lost != "" {
+		return draw.Bad.Text(lost)
+	}
+	return sourceLine(o.at, width)
+}
+
+func (o *overview) arrange(area draw.Rect) []pane.Slot {
+	const footer, leastTable = 4, 6
+	bars := o.at.State.Queues.Len() * len(o.at.State.Resources)
+	if brief := bars > area.Height/3-2; brief != o.briefQueues {
+		o.briefQueues = brief
+		o.queues.Show(o.at.Queues(brief))
+	}
+	if area.Width < wideFrom {
+		rows := area.Stack(max(o.waiting.Wants()+footer, area.Height/2), max(o.queues.Wants(), leastTable), min(o.sessions.Wants(), area.Height/4))
+		if needed := o.waiting.Wants() + footer; needed > rows[0].Height {
+			rows = area.Stack(area.Height-leastTable-rows[2].Height, leastTable, rows[2].Height)
+		}
+		return []pane.Slot{pane.In(rows[0], &o.waiting), pane.In(rows[1], &o.queues, &o.nodes, &o.jobs, &o.pods), pane.In(rows[2], &o.sessions)}
+	}
+	top, rest := area.Above(min(max(o.waiting.Wants()+footer, area.Height/4), area.Height/2))
+	left, right := rest.Beside(area.Width / 2)
+	queues, sessions := left.Above(min(max(o.queues.Wants(), leastTable), rest.Height*2/3))
+	nodes, jobs := right.Above(min(max(o.nodes.Wants(), queues.Height), max(rest.Height/2, queues.Height)))
+	return []pane.Slot{
+		pane.In(top, &o.waiting), pane.In(queues, &o.queues), pane.In(sessions, &o.sessions),
+		pane.In(nodes, &o.nodes), pane.In(jobs, &o.jobs, &o.pods),
+	}
+}

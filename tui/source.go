@@ -1,0 +1,67 @@
+package tui
+
+import (
+	"strings"
+
+	"github.com/vcdebug/vcdebug/internal/redact"
+	"github.com/vcdebug/vcdebug/internal/source"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/tui/internal/draw"
+	"github.com/vcdebug/vcdebug/tui/internal/pane"
+	"github.com/vcdebug/vcdebug/tui/internal/record"
+)
+
+func sourceOf(at *pane.Position) string {
+	s := at.Session.Session
+	if !record.Recorded(s) {
+		return source.Line(s.Origin, 0)
+	}
+	return source.Line(s.Origin, s.ID)
+}
+
+// sourceLine says where the facts came from, and counts the warnings about them.
+func sourceLine(at *pane.Position, width int) draw.Line {
+	var warnings draw.Line
+	if n := len(at.Session.Session.Origin.Warnings); n > 0 {
+		warnings = draw.Join(draw.Warn.Text(text.Count(n, "warning")+"  "), hint("i", "shows"), draw.Space(1))
+	}
+	return draw.Ends(draw.Dim.Text(sourceOf(at)), warnings, width)
+}
+
+func (m *model) showSource() {
+	const name = "Source"
+	if m.top().name == name {
+		m.pop()
+		return
+	}
+	at, damage := m.top().at, m.timeline.Damage
+	page := &pane.Text{Name: name}
+	page.Show(func(width int) []draw.Line { return writeSource(at, damage, width) })
+	m.push(single(name, page, at, func(int) draw.Line { return draw.Dim.Text("What this session rests on.") }))
+}
+
+func writeSource(at *pane.Position, damage string, width int) []draw.Line {
+	s := at.Session.Session
+	lines := draw.Plain.Wrap(sourceOf(at), width)
+	section := func(heading string, style draw.Style, paragraphs ...string) {
+		if body := strings.TrimRight(strings.Join(paragraphs, "\n"), "\n"); body != "" {
+			lines = append(lines, nil, draw.Strong.Text(heading))
+			for paragraph := range strings.SplitSeq(body, "\n") {
+				lines = append(lines, style.Wrap("  "+paragraph, width)...)
+			}
+		}
+	}
+	section("Damage", draw.Warn, damage)
+	section("Warnings", draw.Warn, s.Origin.Warnings...)
+	var unread []string
+	for _, kind := range s.Origin.Unread {
+		unread = append(unread, kind.Name())
+	}
+	section("Absent or not read", draw.Plain, strings.Join(unread, ", "))
+	in, _ := redact.Credentials(s.Input)
+	if in.Setup.Config == "" {
+		in.Setup.Config = "None was read, so the default stands in. The stepper's Plugins pane lists its tiers."
+	}
+	section("Scheduler configuration", draw.Plain, in.Setup.Config)
+	return lines
+}

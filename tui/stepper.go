@@ -1,0 +1,166 @@
+package tui
+
+import (
+	"github.com/vcdebug/vcdebug/tui/internal/draw"
+	"github.com/vcdebug/vcdebug/tui/internal/pane"
+	"github.com/vcdebug/vcdebug/tui/internal/step"
+)
+
+// stepper shows a session as a tree, and the state as of the current step.
+type stepper struct {
+	*screen
+	m                                             *model
+	tree                                          *pane.Tree
+	detail                                        pane.Text
+	queues, nodes, jobs, pods, statement, plugins pane.List
+}
+
+func newStepper(m *model) *stepper {
+	s := &stepper{m: m}
+	s.tree = pane.NewTree(s.moveTo)
+	s.detail.Name, s.queues.Name, s.nodes.Name, s.jobs.Name = "Detail", "Queues", "Nodes", "Jobs"
+	s.pods.Name, s.statement.Name, s.plugins.Name = "Pods", "Statement", "Plugins"
+	s.screen = &screen{
+		board: pane.NewBoard(s.tree, &s.detail, &s.queues, &s.nodes, &s.jobs, &s.pods, &s.statement, &s.plugins),
+		name:  "Stepper", layout: s.arrange, heading: func(width int) draw.Line { return s.at.Crumbs(width) },
+		bindings: s.keys(),
+	}
+	return s
+}
+
+func (s *stepper) keys() []binding {
+	move := func(to func(t *step.Tree, from int) int) func() {
+		return s.onStep(func() { s.advance(to(s.at.Tree, s.at.Step)) })
+	}
+	return []binding{
+		{keys: "n N", hint: "next", help: "next step, over the parts of this one; back over the previous", run: move((*step.Tree).Next), reverse: move((*step.Tree).Previous)},
+		{keys: "s S", hint: "into", help: "step into the parts of this step; one step back", run: func() { s.advance(s.at.Step + 1) }, reverse: func() { s.advance(s.at.Step - 1) }},
+		{keys: "o O", hint: "out", help: "step out of the enclosing step; back to its start", run: move((*step.Tree).Out), reverse: move((*step.Tree).Parent)},
+		s.m.continueBinding(),
+		{keys: "t", hint: "table", help: "table of nodes and scores for a placement, or of candidates for an eviction", run: s.onStep(s.m.openTable)},
+		{keys: "e", hint: "explain", help: "explain the pod, job or queue of this step", run: s.onStep(s.explain)},
+		{keys: "enter", help: "open this step's table, fold or unfold it, or explain the selected row", run: s.onStep(s.open)},
+		{keys: "l h", also: "right left", help: "unfold or enter; fold or leave (also → ←)", run: s.onStep(s.tree.Expand), reverse: s.onStep(s.tree.Collapse)},
+		{keys: "+ -", help: "unfold all; fold all", run: func() { s.tree.UnfoldAll(true) }, reverse: func() { s.tree.UnfoldAll(false) }},
+	}
+}
+
+// onStep guards a key against a session without steps.
+func (s *stepper) onStep(run func()) func() {
+	return func() {
+		if s.at.Has(s.at.Step) {
+			run()
+		}
+	}
+}
+
+func (s *stepper) show() {
+	s.at = &pane.Position{Session: s.m.session}
+	s.tree.Show(s.at)
+	s.markHits()
+	s.queues.Show(s.at.Queues(true))
+	s.nodes.Show(s.at.Nodes())
+	s.jobs.Show(s.at.Jobs())
+	s.pods.Show(s.at.Pods())
+	s.moveTo(0)
+}
+
+func (s *stepper) markHits() { s.tree.Hits = step.NewHits(s.at.Tree, s.m.breakpoints, s.at.Owner) }
+
+// enter opens the stepper at a step. A live view is held from then on.
+func (s *stepper) enter(to int) {
+	s.m.hold()
+	s.m.push(s.screen)
+	s.moveTo(to)
+}
+
+func (s *stepper) moveTo(to int) {
+	s.at.Step = max(0, min(to, s.at.Len()-1))
+	s.tree.Reveal()
+	s.detail.Scroll(-pane.Far)
+	s.refresh()
+	for _, list := range []*pane.List{&s.queues, &s.nodes, &s.jobs, &s.pods, &s.statement, &s.plugins} {
+		list.Follow()
+	}
+}
+
+// refresh replaces the content that holds for one step only.
+func (s *stepper) refresh() {
+	s.detail.Show(s.at.Detail)
+	s.statement.Show(s.at.Statement())
+	s.plugins.Show(s.at.Plugins())
+}
+
+// advance goes towards a step. As in Delve, a breakpoint on the way stops it.
+// Past either end of the session it goes on in the neighbouring one.
+func (s *stepper) advance(to int) {
+	if stop := s.tree.Hits.Between(s.at.Step, min(to, s.at.Len())); stop >= 0 {
+		s.moveTo(stop)
+		s.m.announceStop()
+		return
+	}
+	switch {
+	case to < 0:
+		s.m.turnPage(step.Backward, false, func() { s.moveTo(s.at.Len() - 1) })
+	case to >= s.at.Len():
+		s.m.turnPage(step.Forward, false, func() {})
+	default:
+		s.moveTo(to)
+	}
+}
+
+func (s *stepper) open() {
+	filter, _ := s.at.Placement()
+	switch {
+	case s.m.target().Kind != "":
+		s.m.open(s.m.target())
+	case !s.at.Leaf(s.at.Step):
+		s.tree.Toggle()
+	case filter >= 0:
+		s.m.openTable()
+	default:
+		s.explain()
+	}
+}
+
+func (s *stepper) explain() {
+	switch e := s.at.Current(); {
+	case e.Pod != "":
+		s.m.open(pane.Target{Kind: pane.Pod, Name: e.Pod})
+	case e.Job != "":
+		s.m.open(pane.Target{Kind: pane.Job, Name: e.Job})
+	case e.Queue != "":
+		s.m.open(pane.Target{Kind: pane.Queue, Name: e.Queue})
+	default:
+		s.m.say("This step is about no pod, job or queue.")
+	}
+}
+
+func (s *stepper) arrange(area draw.Rect) []pane.Slot {
+	const tallFrom, statementHeight = 36, 8
+	state := []pane.Pane{&s.queues, &s.nodes, &s.jobs, &s.pods, &s.statement, &s.plugins}
+	if area.Width < wideFrom && area.Height < tallFrom {
+		tree, rest := area.Above((area.Height + 1) / 2)
+		return []pane.Slot{pane.In(tree, s.tree), pane.In(rest, append([]pane.Pane{&s.detail}, state...)...)}
+	}
+	if area.Width < wideFrom {
+		rows := area.Stack(area.Height, area.Height/4+1, area.Height/4+1)
+		return []pane.Slot{pane.In(rows[0], s.tree), pane.In(rows[1], &s.detail), pane.In(rows[2], state...)}
+	}
+	left, right := area.Beside(area.Width / 2)
+	tree, detail := left.Above(area.Height * 2 / 3)
+	slots := []pane.Slot{pane.In(tree, s.tree), pane.In(detail, &s.detail)}
+	if area.Height < tallFrom {
+		above, below := right.Above(area.Height / 2)
+		return append(slots, pane.In(above, state[:2]...), pane.In(below, state[2:]...))
+	}
+	const frameAndHeader = 3
+	rows := right.Stack(0, s.queues.Wants(), s.nodes.Wants(), max(s.jobs.Wants(), s.pods.Wants()), statementHeight, len(s.at.State.Plugins)+frameAndHeader+1)
+	// The room left over goes to the statement, whose size changes with the step.
+	heights := []int{rows[1].Height, rows[2].Height, rows[3].Height, rows[4].Height + rows[0].Height, rows[5].Height}
+	rows = right.Stack(heights...)
+	return append(slots,
+		pane.In(rows[0], &s.queues), pane.In(rows[1], &s.nodes), pane.In(rows[2], &s.jobs, &s.pods),
+		pane.In(rows[3], &s.statement), pane.In(rows[4], &s.plugins),
+	)
+}

@@ -1,0 +1,102 @@
+package tui
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/tui/internal/draw"
+	"github.com/vcdebug/vcdebug/tui/internal/pane"
+)
+
+// openTable shows the candidates of the current eviction, or else the nodes
+// of the current placement.
+func (m *model) openTable() {
+	at := new(*m.stepper.at)
+	attempt := at.Enclosing(at.Step, trace.KindAttempt)
+	switch filter, winner := at.Placement(); {
+	case attempt >= 0:
+		m.openCandidates(at, attempt)
+	case filter >= 0 && at.Event(filter).Detail != nil:
+		m.openScores(at, filter, winner)
+	default:
+		m.say("No nodes were tested here. Step into a task, or type :break filter and press c.")
+	}
+}
+
+func (m *model) openScores(at *pane.Position, filter int, winner string) {
+	table, pod := at.Session.Session.Table(filter), at.Event(filter).Pod
+	scores := pane.NewScores(table, winner)
+	scores.Name = "Nodes for " + pod
+	var caveat string
+	s := single("Table", scores, at, captioned(at, &caveat))
+	s.bindings = []binding{
+		{keys: "l h", also: "right left", label: "←/→", hint: "sort", help: "sort by the next column; by the previous (also → ←)", run: func() { scores.SortBy(1) }, reverse: func() { scores.SortBy(-1) }},
+		{keys: "r", hint: "reverse", help: "reverse the order", run: scores.Reverse},
+		m.openBinding(),
+	}
+	m.push(s)
+	switch table.Scope {
+	case trace.ScopeBest:
+		m.recompute(s, pod, &caveat, func(whole *trace.Session) { scores.Replace(whole.Table(filter)) })
+	case trace.ScopeNominated:
+		caveat = "Only the node that the pod was nominated for was tested."
+	case trace.ScopeSeen:
+		caveat = fmt.Sprintf("The capture read %d rows; whatever is not shown is unknown.", len(table.Rows))
+	case trace.ScopeChanged:
+	}
+}
+
+func (m *model) openCandidates(at *pane.Position, attempt int) {
+	e := at.Event(attempt)
+	list := &pane.List{Name: "Candidates on " + e.Node + " for " + e.Pod}
+	show := func(session *trace.Session) (listed int) {
+		var candidates []trace.Candidate
+		if detail, ok := session.Events[attempt].Detail.(*trace.Attempt); ok {
+			candidates = detail.Candidates
+		}
+		list.Show(at.Candidates(attempt, candidates))
+		return len(candidates)
+	}
+	caveat := pane.Words(at.Session, attempt)
+	s := single("Candidates", list, at, captioned(at, &caveat))
+	s.bindings = []binding{m.openBinding()}
+	m.push(s)
+	switch listed := show(at.Session.Session); {
+	case at.Captured():
+		caveat = "A capture sees only the pods that were evicted; the other candidates are unknown."
+	case listed == 0 && at.Session.Session.Abridged:
+		list.Show(pane.Rows{Empty: "The candidates were not recorded."})
+		m.recompute(s, e.Pod, &caveat, func(whole *trace.Session) { show(whole) })
+	}
+}
+
+// captioned heads a table with a caveat, or else with the call stack.
+func captioned(at *pane.Position, caveat *string) func(width int) draw.Line {
+	return func(width int) draw.Line {
+		if *caveat != "" {
+			return draw.Warn.Text(*caveat)
+		}
+		return at.Crumbs(width)
+	}
+}
+
+// recompute runs an abridged session again for one pod's whole table, while
+// the screen shows what was recorded.
+func (m *model) recompute(s *screen, pod string, caveat *string, show func(whole *trace.Session)) {
+	var ctx context.Context
+	ctx, s.stop = context.WithCancel(m.ctx)
+	was, session := *caveat, s.at.Session
+	*caveat = "The session is abridged. Running it again for the whole table…"
+	m.spawn(ctx, func() outcome {
+		whole, err := session.Whole(pod)
+		return func() {
+			if err != nil {
+				*caveat = "Abridged, and not recomputed: " + err.Error()
+				return
+			}
+			*caveat = was
+			show(whole)
+		}
+	})
+}

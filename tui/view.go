@@ -1,0 +1,170 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/tui/internal/draw"
+	"github.com/vcdebug/vcdebug/tui/internal/pane"
+)
+
+const (
+	leastWidth, leastHeight = 40, 16
+	headerLines             = 2
+	mostNoticeLines         = 4
+)
+
+// notice stands in for the hints until the next key.
+type notice struct {
+	text  string
+	style draw.Style
+}
+
+func (m *model) say(format string, args ...any) {
+	m.notice = notice{fmt.Sprintf(format, args...), draw.Plain}
+}
+
+func (m *model) warn(format string, args ...any) {
+	m.notice = notice{fmt.Sprintf(format, args...), draw.Warn}
+}
+
+// sentence words an error as a notice.
+func sentence(err error) string {
+	message := strings.Join(strings.Fields(err.Error()), " ")
+	first, size := utf8.DecodeRuneInString(message)
+	if message = string(unicode.ToUpper(first)) + message[size:]; strings.HasSuffix(message, "?") {
+		return message
+	}
+	return message + "."
+}
+
+// View implements [tea.Model].
+func (m *model) View() tea.View {
+	view := tea.NewView(m.theme.Render(m.lines()))
+	view.AltScreen, view.MouseMode = true, tea.MouseModeCellMotion
+	if m.prompt != nil {
+		_, column := m.prompt.line(m.width)
+		view.Cursor = tea.NewCursor(column, m.height-1)
+	}
+	return view
+}
+
+func (m *model) lines() []draw.Line {
+	if m.width < leastWidth || m.height < leastHeight {
+		return draw.Plain.Wrap(fmt.Sprintf("vcdebug needs %d×%d or more. q quits.", leastWidth, leastHeight), max(m.width, 1))
+	}
+	lines := make([]draw.Line, m.height)
+	lines[0] = draw.Ends(m.title(), m.badges(), m.width)
+	if m.session == nil {
+		lines[1] = draw.Bad.Text(" " + m.timeline.Lost).Cut(m.width)
+	} else {
+		s, area := m.top(), draw.Rect{Y: headerLines, Width: m.width, Height: m.height - headerLines - 1}
+		lines[1] = draw.Join(draw.Space(1), s.heading(m.width-1)).Cut(m.width)
+		copy(lines[headerLines:], s.board.Draw(area, s.layout(area)))
+	}
+	footer := m.footer()
+	copy(lines[m.height-len(footer):], footer)
+	return lines
+}
+
+func (m *model) title() draw.Line {
+	name := (draw.Accent | draw.Badge).Text(" vcdebug ")
+	if m.session == nil {
+		return name
+	}
+	at := m.top().at
+	session := draw.Strong.Textf("session %d", at.Ref.ID)
+	if latest, _ := m.timeline.Latest(); latest.Log == at.Ref.Log {
+		session = draw.Join(session, draw.Dim.Textf(" of %d", max(latest.ID, at.Ref.ID)))
+	} else {
+		session = draw.Join(session, draw.Dim.Text(" of an earlier log"))
+	}
+	clock := draw.Dim.Text(pane.Clock(at.Session.Session.Input.Now) + " UTC")
+	return draw.Join(name, draw.Space(1), draw.Separated(draw.Dim.Text(" · "), session, draw.Plain.Text(m.provenance(at)), clock))
+}
+
+// provenance says in a word whose decisions these are.
+func (m *model) provenance(at *pane.Position) string {
+	switch kind := at.Session.Session.Origin.Kind; {
+	case kind == cluster.FromScheduler:
+		return "recorded"
+	case kind == cluster.FromShadow:
+		return "a shadow's"
+	case kind == cluster.FromProcess:
+		return "captured"
+	case at.Ref.ID > 1 && !m.options.Live:
+		return "simulated"
+	}
+	return "re-run locally"
+}
+
+func (m *model) badges() draw.Line {
+	var breakpoints, damage, state draw.Line
+	if n := len(m.breakpoints); n > 0 {
+		breakpoints = draw.Join(draw.Bad.Text("●"), draw.Dim.Textf(" %d ", n))
+		if m.width >= wideFrom {
+			breakpoints = draw.Join(draw.Bad.Text("● "), draw.Dim.Text(text.Count(n, "breakpoint")+" "))
+		}
+	}
+	if m.timeline.Damage != "" {
+		damage = (draw.Warn | draw.Badge).Text(" DAMAGED ")
+	}
+	switch {
+	case !m.options.Live:
+	case m.timeline.Complete:
+		state = (draw.Bad | draw.Badge).Text(" ENDED ")
+	case m.timeline.Lost != "":
+		state = (draw.Bad | draw.Badge).Text(" RECONNECTING ")
+	case m.live.following && len(m.stack) == 1:
+		state = (draw.Good | draw.Badge).Text(" LIVE ")
+	case m.session != nil:
+		state = (draw.Warn | draw.Badge).Text(" HELD ")
+	}
+	return draw.Separated(draw.Space(1), breakpoints, damage, state)
+}
+
+func (m *model) footer() []draw.Line {
+	switch {
+	case m.prompt != nil:
+		line, _ := m.prompt.line(m.width)
+		return []draw.Line{line}
+	case m.session == nil:
+		return []draw.Line{draw.Join(draw.Plain.Text(" "+m.work.label+"…  "), hint("q", "quit"))}
+	case m.work.busy():
+		return []draw.Line{draw.Join(draw.Plain.Text(" "+m.work.label+"…  "), hint("esc", "cancel")).Cut(m.width)}
+	case m.notice.text != "":
+		lines := m.notice.style.Wrap(" "+m.notice.text, m.width)
+		return lines[:min(len(lines), mostNoticeLines)]
+	}
+	return []draw.Line{m.hints()}
+}
+
+// hints lists as many keys as fit, and always the ways to help and out.
+func (m *model) hints() draw.Line {
+	gap := draw.Space(2)
+	way := hint("esc", "back")
+	if len(m.stack) == 1 {
+		way = hint("q", "quit")
+	}
+	last := draw.Join(hint("?", "help"), gap, way, draw.Space(1))
+	common := m.commonKeys()
+	line := draw.Space(1)
+	// Catching up comes first: it is the way out of a held view.
+	for _, b := range slices.Concat(common[:1], m.top().bindings, common[1:]) {
+		if next := draw.Join(line, hint(b.name(), b.hint), gap); b.hint != "" && next.Width()+last.Width() <= m.width {
+			line = next
+		}
+	}
+	return draw.Join(line.Fit(m.width-last.Width()), last)
+}
+
+func hint(key, meaning string) draw.Line {
+	return draw.Join((draw.Accent | draw.Strong).Text(key), draw.Dim.Text(" "+meaning))
+}
