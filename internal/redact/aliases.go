@@ -3,6 +3,7 @@ package redact
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,11 +39,21 @@ func (a *aliases) keep(words ...string) {
 	}
 }
 
+// address matches an IPv4 address, and a private one as host names spell it.
+var address = regexp.MustCompile(`\b(\d{1,3}(\.\d{1,3}){3}|(10|100|172|192)(-\d{1,3}){3})\b`)
+
+// joint makes one word of an address, whose numbers would otherwise be kept
+// wherever they are also some pod's index. Like a dot, it sorts before digits.
+const joint = '\x01'
+
+var joinAddress = strings.NewReplacer(".", string(joint), "-", string(joint)).Replace
+
 func (a *aliases) of(name string) string {
+	joined := address.ReplaceAllStringFunc(name, joinAddress)
 	if a.settled {
-		return replaceRuns(name, inWord, func(word string) string { return a.byWord[word] })
+		return replaceRuns(joined, inWord, func(word string) string { return a.byWord[word] })
 	}
-	for _, word := range wordsOf(name) {
+	for _, word := range wordsOf(joined) {
 		a.byWord[word] = ""
 	}
 	return name
@@ -50,7 +61,7 @@ func (a *aliases) of(name string) string {
 
 // knows reports whether name is made of words that some name has.
 func (a *aliases) knows(name string) bool {
-	return !slices.ContainsFunc(wordsOf(name), func(word string) bool { return a.byWord[word] == "" })
+	return !slices.ContainsFunc(wordsOf(address.ReplaceAllStringFunc(name, joinAddress)), func(word string) bool { return a.byWord[word] == "" })
 }
 
 // settle numbers the words between each two that are kept.
@@ -99,7 +110,9 @@ func prefixBetween(low, high string) string {
 	return low + "x" // Out of order, which the check of the decisions will judge.
 }
 
-func inWord(r rune) bool { return r > unicode.MaxASCII || unicode.IsLetter(r) || unicode.IsDigit(r) }
+func inWord(r rune) bool {
+	return r == joint || r > unicode.MaxASCII || unicode.IsLetter(r) || unicode.IsDigit(r)
+}
 
 func wordsOf(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return !inWord(r) })

@@ -42,7 +42,12 @@ func (r *redactor) term(term string) string {
 	switch alias, isNode := r.nodes[term]; {
 	case isNode:
 		return alias
-	case vocabulary[strings.ToLower(term)], r.resources[resource], figure.MatchString(term):
+	case r.resources[resource] != "":
+		return strings.TrimSuffix(term, resource) + r.resources[resource]
+	case vocabulary[strings.ToLower(term)]:
+		return term
+	// A long number that is also a name or a label's value may be an account.
+	case figure.MatchString(term) && (len(term) <= 4 || !isNumber(term) || !r.names.knows(term)):
 		return term
 	case r.names.knows(term) && strings.ContainsFunc(term, unicode.IsLetter):
 		return r.names.of(term)

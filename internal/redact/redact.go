@@ -29,7 +29,7 @@ type Renaming struct{ Original, Redacted cluster.Key }
 // Input returns the redacted input, or an error if a session would decide
 // otherwise on it.
 func Input(in cluster.Input, origin cluster.Origin) (*Result, error) {
-	r := newRedactor(in.Cluster)
+	r := newRedactor(in)
 	r.input(in, origin)
 	r.names.settle()
 	result := r.input(in, origin)
@@ -44,12 +44,15 @@ type redactor struct {
 	nodes map[string]string
 	// compared holds the label keys whose values are compared as numbers.
 	compared map[string]bool
-	// resources holds the resource names seen, which messages may then use.
-	resources map[string]bool
+	// resources holds what became of each resource's name, for messages to use.
+	resources map[string]string
+	config    string
 }
 
-func newRedactor(c *cluster.Cluster) *redactor {
-	r := &redactor{names: newAliases(), nodes: map[string]string{}, compared: map[string]bool{}, resources: map[string]bool{}}
+func newRedactor(in cluster.Input) *redactor {
+	c := in.Cluster
+	r := &redactor{names: newAliases(), nodes: map[string]string{}, compared: map[string]bool{}, resources: map[string]string{}}
+	r.config = publicConfig(in.Setup.Config)
 	var nodes []string
 	for node := range c.Nodes().All() {
 		nodes = append(nodes, node.Name)
@@ -120,10 +123,13 @@ func (r *redactor) input(in cluster.Input, origin cluster.Origin) *Result {
 
 func (r *redactor) setup(setup cluster.Setup) cluster.Setup {
 	redacted := cluster.Setup{
-		Config:    publicConfig(setup.Config),
+		Config:    r.config,
 		ConfigMap: cluster.Key{Kind: setup.ConfigMap.Kind, Namespace: r.names.of(setup.ConfigMap.Namespace), Name: r.names.of(setup.ConfigMap.Name)},
 		Behavior:  setup.Behavior, DefaultQueue: r.names.of(setup.DefaultQueue),
-		NoPriorityClasses: setup.NoPriorityClasses, IgnoredProvisioners: setup.IgnoredProvisioners,
+		NoPriorityClasses: setup.NoPriorityClasses,
+	}
+	for _, name := range setup.IgnoredProvisioners {
+		redacted.IgnoredProvisioners = append(redacted.IgnoredProvisioners, r.driver(name))
 	}
 	for _, name := range setup.SchedulerNames {
 		redacted.SchedulerNames = append(redacted.SchedulerNames, r.names.of(name))

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"reflect"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -73,22 +74,37 @@ func (r *redactor) walkMap(v reflect.Value) {
 
 func (r *redactor) walkStruct(v reflect.Value) {
 	// A selector's or a taint's values are those of the label that it names.
-	label := ""
-	if key := v.FieldByName("Key"); key.Kind() == reflect.String {
-		label = key.String()
-	}
+	label := textOf(v, "Key")
+	group, _, _ := strings.Cut(textOf(v, "APIVersion")+textOf(v, "APIGroup")+textOf(v, "Group"), "/")
 	for i := range v.NumField() {
 		if field := v.Field(i); field.CanSet() && !field.IsZero() {
-			r.walk(field, r.forField(v.Type(), v.Type().Field(i).Name, label))
+			r.walk(field, r.forField(v.Type(), v.Type().Field(i).Name, label, group))
 		}
 	}
 }
 
-func (r *redactor) forField(in reflect.Type, field, label string) func(string) string {
+// textOf returns a struct's string field of that name, or "".
+func textOf(v reflect.Value, name string) string {
+	if field := reflect.Indirect(v.FieldByName(name)); field.Kind() == reflect.String {
+		return field.String()
+	}
+	return ""
+}
+
+func (r *redactor) forField(in reflect.Type, field, label, group string) func(string) string {
 	switch field {
-	case "APIVersion", "APIGroup", "Group", "Version", "Kind", "ResourceVersion", "Reason", "Type",
-		"Driver", "Provisioner", "StrVal", "Unit", "Logic":
+	case "Version", "ResourceVersion", "Reason", "Type", "StrVal", "Unit", "Logic":
 		return unchanged
+	case "APIVersion", "APIGroup", "Group":
+		return r.group
+	case "Kind":
+		if isPublicGroup(group) {
+			return unchanged
+		}
+	case "Driver", "Provisioner":
+		return r.driver
+	case "HostIP":
+		return r.hostIP
 	case "Message":
 		return r.message
 	case "Key", "TopologyKey", "TopologyKeys", "MatchLabelKeys", "MismatchLabelKeys", "Finalizers":
@@ -103,7 +119,7 @@ func (r *redactor) forField(in reflect.Type, field, label string) func(string) s
 	case "Name":
 		switch in {
 		case reflect.TypeFor[storagev1.CSINodeDriver]():
-			return unchanged
+			return r.driver
 		case reflect.TypeFor[corev1.ObjectReference](), reflect.TypeFor[metav1.OwnerReference]():
 			return r.node
 		}
@@ -120,6 +136,8 @@ func (r *redactor) forType(t reflect.Type, replace func(string) string) func(str
 		return r.names.of
 	case reflect.TypeFor[corev1.ResourceName]():
 		return r.resourceName
+	case reflect.TypeFor[corev1.NodeConditionType]():
+		return r.nodeCondition
 	}
 	return r.enumerated
 }
