@@ -55,7 +55,7 @@ func deploymentOf(o cluster.Object) *Deployment {
 	d.args = slices.Concat(d.container.Command, d.container.Args)
 	d.volumes = template.Spec.Volumes
 	d.Version = cluster.SchedulerVersion(d.container.Image)
-	d.Ours = labelled || strings.Contains(d.container.Image, "vcdebug") || strings.Contains(strings.Join(d.container.Command, " "), "vcdebug")
+	d.Ours = labelled || strings.HasPrefix(path.Base(d.container.Image), "vcdebug") || strings.Contains(strings.Join(d.container.Command, " "), "vcdebug")
 	d.Shadow = d.Ours && d.enabled("shadow")
 	return d
 }

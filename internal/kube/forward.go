@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -42,6 +43,7 @@ func (d *Deployment) TraceAddress() string { return d.flag("trace-address") }
 // It opens no local port, which other users of this machine could read.
 type Tunnel struct {
 	dialer httpstream.Dialer
+	direct refusalSpy
 
 	mu         sync.Mutex
 	connection httpstream.Connection
@@ -61,10 +63,27 @@ func (c *Client) Tunnel(namespace, pod string) (*Tunnel, error) {
 	if err != nil {
 		return nil, err
 	}
-	direct := spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: transport}, http.MethodPost, address)
-	return &Tunnel{dialer: portforward.NewFallbackDialerForStreaming(overWebSocket, direct, func(err error) bool {
+	t := &Tunnel{direct: refusalSpy{RoundTripper: transport}}
+	direct := spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: &t.direct}, http.MethodPost, address)
+	t.dialer = portforward.NewFallbackDialerForStreaming(overWebSocket, direct, func(err error) bool {
 		return httpstream.IsUpgradeFailure(err) || httpstream.IsHTTPSProxyError(err)
-	})}, nil
+	})
+	return t, nil
+}
+
+// Forbidden reports whether the last attempt to connect was refused for lack of rights.
+func (t *Tunnel) Forbidden() bool { return t.direct.forbidden.Load() }
+
+// refusalSpy notes a refusal, of which client-go's dialer keeps only the text.
+type refusalSpy struct {
+	http.RoundTripper
+	forbidden atomic.Bool
+}
+
+func (s *refusalSpy) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := s.RoundTripper.RoundTrip(request)
+	s.forbidden.Store(err == nil && response.StatusCode == http.StatusForbidden)
+	return response, err
 }
 
 // DialContext connects to the port that address names, inside the pod. It

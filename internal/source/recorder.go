@@ -136,8 +136,10 @@ func activeReplica(ctx context.Context, client *kube.Client, d *kube.Deployment)
 		}
 	}
 	pods, err := client.Replicas(ctx, d)
-	if err != nil {
-		return nil, refusal(err, d)
+	if apierrors.IsForbidden(err) {
+		return nil, mayNotForward(d.Namespace)
+	} else if err != nil {
+		return nil, err
 	}
 	replicas, failures := make([]*recorder, len(pods)), make([]error, len(pods))
 	ctx, found := context.WithCancel(ctx)
@@ -166,7 +168,7 @@ func activeReplica(ctx context.Context, client *kube.Client, d *kube.Deployment)
 	case len(pods) == 0:
 		return nil, errors.New("none of its pods is running")
 	}
-	return nil, refusal(cmp.Or(cmp.Or(failures...), errors.New("none of its pods holds the lease")), d)
+	return nil, cmp.Or(cmp.Or(failures...), errors.New("none of its pods holds the lease"))
 }
 
 func throughTunnel(ctx context.Context, client *kube.Client, namespace, pod, address string) (*recorder, error) {
@@ -176,17 +178,17 @@ func throughTunnel(ctx context.Context, client *kube.Client, namespace, pod, add
 	}
 	connection := &http.Client{Transport: &http.Transport{DialContext: tunnel.DialContext}, CheckRedirect: noRedirects}
 	r, err := greet(ctx, address, connection, tunnel.Close)
-	if err != nil && !apierrors.IsForbidden(err) {
-		return nil, fmt.Errorf("port-forward to %s: %w", pod, err)
+	switch {
+	case err == nil:
+		return r, nil
+	case tunnel.Forbidden():
+		return nil, mayNotForward(namespace)
 	}
-	return r, err
+	return nil, fmt.Errorf("port-forward to %s: %w", pod, err)
 }
 
-func refusal(err error, d *kube.Deployment) error {
-	if apierrors.IsForbidden(err) {
-		return fmt.Errorf("you may not port-forward to pods in %s; ask for the Role vcdebug-trace-reader (deploy/reader.yaml)", d.Namespace)
-	}
-	return err
+func mayNotForward(namespace string) error {
+	return fmt.Errorf("you may not port-forward to pods in %s; ask for the Role vcdebug-trace-reader (deploy/reader.yaml)", namespace)
 }
 
 // adopt makes a recorder's trace the source.

@@ -20,7 +20,9 @@ type View struct {
 
 	id uint64
 	// via says how a recorded session was reached.
-	via       string
+	via string
+	// line is set where Origin does not tell it.
+	line      string
 	scheduler func() (*scheduler.Scheduler, error)
 	session   func() (*trace.Session, error)
 }
@@ -33,7 +35,7 @@ func (v *View) Session() (*trace.Session, error) { return v.session() }
 
 // Line returns the line that says where the facts came from. It quotes names
 // as they are: make it safe before printing.
-func (v *View) Line() string { return line(v.Origin, v.id, v.via) }
+func (v *View) Line() string { return cmp.Or(v.line, line(v.Origin, v.id, v.via)) }
 
 func rerunView(in cluster.Input, origin cluster.Origin) *View {
 	v := &View{Input: in, Origin: origin, scheduler: prepareOnce(in)}
@@ -94,7 +96,9 @@ func (v *View) rerunWith(changes overrides) *View {
 	origin := v.Origin
 	origin.Kind, origin.TakenAt = cluster.FromSnapshot, v.Input.Now
 	origin.Name, origin.Version = fmt.Sprint("session ", v.id), ""
-	return rerunView(changes.apply(v.Input), origin)
+	rerun := rerunView(changes.apply(v.Input), origin)
+	rerun.line = words("Source: the input of", origin.Name, takenAt(origin.TakenAt)) + ", re-run locally"
+	return rerun
 }
 
 func prepareOnce(in cluster.Input) func() (*scheduler.Scheduler, error) {

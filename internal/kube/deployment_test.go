@@ -1,0 +1,88 @@
+package kube
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"sigs.k8s.io/yaml"
+)
+
+func deploymentWith(t *testing.T, template string) *Deployment {
+	t.Helper()
+	var set appsv1.StatefulSet
+	if err := yaml.UnmarshalStrict([]byte(template), &set.Spec.Template); err != nil {
+		t.Fatal(err)
+	}
+	return deploymentOf(&set)
+}
+
+func TestWhatIsAScheduler(t *testing.T) {
+	for template, want := range map[string]string{
+		"spec: {containers: [{image: nginx}]}":                                                       "none",
+		"spec: {containers: [{image: 'volcanosh/vc-controller-manager:v1.15.1'}]}":                   "none",
+		"spec: {containers: [{image: 'volcanosh/vc-agent-scheduler:v1.15.1'}]}":                      "none",
+		"spec: {containers: [{image: proxy}, {image: 'volcanosh/vc-scheduler:v1.9.0@sha256:0'}]}":    "stock v1.9.0",
+		"spec: {containers: [{image: 'all-in-one:v2', command: [/bin/vc-scheduler]}]}":               "stock v2",
+		"{metadata: {labels: {app: volcano-scheduler}}, spec: {containers: [{image: 'host:50/x'}]}}": "stock ",
+		"spec: {containers: [{image: 'vcdebug-scheduler:v1', args: [--shadow=false]}]}":              "ours v1",
+		"spec: {containers: [{image: 'vcdebug-scheduler:v1', args: [--shadow]}]}":                    "shadow v1",
+		"spec: {containers: [{image: 'mirror/vcdebug-team/vc-scheduler:v1.15.1'}]}":                  "stock v1.15.1",
+	} {
+		got := "none"
+		switch d := deploymentWith(t, template); {
+		case d == nil:
+		case d.Shadow:
+			got = "shadow " + d.Version
+		case d.Ours:
+			got = "ours " + d.Version
+		default:
+			got = "stock " + d.Version
+		}
+		if got != want {
+			t.Errorf("%s: got %q, want %q", template, got, want)
+		}
+	}
+}
+
+func TestMountedConfiguration(t *testing.T) {
+	const volumes = `[
+		{name: whole, configMap: {name: a}},
+		{name: renamed, configMap: {name: b, items: [{key: real, path: sub/shown}]}},
+		{name: both, projected: {sources: [{configMap: {name: c, items: [{key: k, path: conf}]}}, {configMap: {name: d}}]}},
+		{name: host, hostPath: {path: /etc}}]`
+	for _, test := range []struct{ args, mounts, want string }{
+		{"--scheduler-conf=/c/conf", "{name: whole, mountPath: /c/}", "a conf"},
+		{"--scheduler-conf, /c/conf", "{name: whole, mountPath: /c}", "a conf"},
+		{"--scheduler-conf=/x, --scheduler-conf=c/conf", "{name: whole, mountPath: /c}", "a conf"},
+		{`'-c', '/vc-scheduler --scheduler-conf="/c/conf" 2>&1'`, "{name: whole, mountPath: /c}", "a conf"},
+		{"--scheduler-conf=/etc/file", "{name: whole, mountPath: /etc/file, subPath: key}", "a key"},
+		{"--scheduler-conf=/c/sub/shown", "{name: renamed, mountPath: /c}", "b real"},
+		{"--scheduler-conf=/c/conf", "{name: both, mountPath: /c}", "c k"},
+		{"--scheduler-conf=/c/d/conf", "{name: whole, mountPath: /c/d}, {name: host, mountPath: /c}", "a conf"},
+		{"--scheduler-conf=/c/other", "{name: renamed, mountPath: /c}", ""},
+		{"--scheduler-conf=/config/conf", "{name: whole, mountPath: /c}", ""},
+		{"--scheduler-conf=/c/conf", "{name: host, mountPath: /c}", ""},
+	} {
+		d := deploymentWith(t, "spec: {containers: [{image: vc-scheduler, args: ["+test.args+"], volumeMounts: ["+test.mounts+"]}], volumes: "+volumes+"}")
+		configMap, key, found := d.mounted(d.flag("scheduler-conf"))
+		if got := strings.TrimSpace(configMap + " " + key); got != test.want || found != (got != "") {
+			t.Errorf("%s with %s: got %q, %t; want %q", test.args, test.mounts, got, found, test.want)
+		}
+	}
+}
+
+func TestFlagsThatAreNotModelled(t *testing.T) {
+	for container, want := range map[string][]string{
+		"args: [--scheduler-sharding-mode=none, --kube-api-qps=2000]":     nil,
+		"args: [--plugins-dir=/plugins]":                                  {"--plugins-dir=/plugins"},
+		"args: [--feature-gates=A=true, --scheduler-sharding-mode, hard]": {"--feature-gates=A=true", "--scheduler-sharding-mode=hard"},
+		"env: [{name: MULTI_SCHEDULER_ENABLE, value: 'true'}]":            {"split the jobs"},
+	} {
+		got := deploymentWith(t, "spec: {containers: [{image: 'vc-scheduler:v1.15.2', "+container+"}]}").caveats()
+		if !slices.EqualFunc(got, want, strings.Contains) {
+			t.Errorf("%s: caveats = %q, want %q", container, got, want)
+		}
+	}
+}
