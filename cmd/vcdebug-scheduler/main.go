@@ -1,0 +1,89 @@
+// Command vcdebug-scheduler takes the place of Volcano's vc-scheduler, or
+// runs in its shadow, and records every session.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/pflag"
+	_ "k8s.io/client-go/plugin/pkg/client/auth"
+	"k8s.io/klog/v2"
+
+	"github.com/vcdebug/vcdebug/internal/daemon"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/internal/version"
+)
+
+const usage = `vcdebug-scheduler takes the place of Volcano's vc-scheduler, or runs in its
+shadow, and records every session for kubectl vcdebug.
+
+It accepts all of vc-scheduler's flags, klog's among them. The main ones:
+
+`
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(args []string) int {
+	defer klog.Flush()
+	if err := schedule(args, os.Stdout); err != nil {
+		fmt.Fprintln(os.Stderr, "vcdebug-scheduler:", text.SafeLines(err.Error()))
+		return 1
+	}
+	return 0
+}
+
+func schedule(args []string, out io.Writer) error {
+	flags := pflag.NewFlagSet("vcdebug-scheduler", pflag.ContinueOnError)
+	flags.SortFlags = false
+	flags.Usage = func() { fmt.Fprint(out, usage, flags.FlagUsagesWrapped(text.TerminalOf(out).Width)) }
+	// Like every Kubernetes component, vc-scheduler reads log_dir and log-dir alike.
+	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-"))
+	})
+	var options daemon.Options
+	options.AddFlags(flags)
+	flushEvery := addLogFlags(flags)
+	printVersion := flags.Bool("version", false, "print the version and exit")
+	if err := flags.Parse(args); errors.Is(err, pflag.ErrHelp) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	for _, arg := range flags.Args() {
+		// The Helm chart passes this to the program, with no shell to read it.
+		if arg != "2>&1" {
+			return fmt.Errorf("unexpected argument %q; a switch takes its value as in --leader-elect=false", arg)
+		}
+	}
+	if *printVersion {
+		fmt.Fprintf(out, "vcdebug-scheduler %s, deciding as Volcano %s\n", version.String(), version.Volcano)
+		return nil
+	}
+	klog.StartFlushDaemon(max(*flushEvery, time.Second))
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+	return daemon.Run(ctx, &options)
+}
+
+func addLogFlags(flags *pflag.FlagSet) (flushEvery *time.Duration) {
+	logFlags := flag.NewFlagSet("", flag.ContinueOnError)
+	klog.InitFlags(logFlags)
+	flushEvery = logFlags.Duration("log-flush-frequency", 5*time.Second, "")
+	logFlags.VisitAll(func(goFlag *flag.Flag) {
+		f := pflag.PFlagFromGoFlag(goFlag)
+		f.Hidden = f.Name != "v"
+		flags.AddFlag(f)
+	})
+	return flushEvery
+}

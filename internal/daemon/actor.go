@@ -1,0 +1,133 @@
+package daemon
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/client-go/dynamic"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/klog/v2"
+
+	"github.com/vcdebug/vcdebug/internal/daemon/dispatch"
+	"github.com/vcdebug/vcdebug/internal/daemon/status"
+	"github.com/vcdebug/vcdebug/scheduler"
+)
+
+// Together with closePatience, these fit a pod's default 30 seconds of grace.
+const (
+	bindPatience   = 20 * time.Second
+	statusPatience = 3 * time.Second
+)
+
+// An actor is the role of the cluster's scheduler: it carries out decisions.
+type actor struct {
+	*loop
+	custom     dynamic.Interface
+	dispatcher *dispatch.Dispatcher
+	publisher  *status.Publisher
+	// rollbacks is the mirror's count as of the last rescue.
+	rollbacks int
+	rescues   rescues
+}
+
+func newActor(held context.Context, l *loop) (*actor, error) {
+	// Each client has a rate limit of its own, so statuses use up none of the binds'.
+	forBinds, err := corev1client.NewForConfig(l.api)
+	if err != nil {
+		return nil, err
+	}
+	forStatuses, err := corev1client.NewForConfig(l.api)
+	if err != nil {
+		return nil, err
+	}
+	a := &actor{loop: l}
+	if a.custom, err = dynamic.NewForConfig(l.api); err != nil {
+		return nil, err
+	}
+	a.dispatcher = dispatch.New(held, dispatch.Options{Client: forBinds, Mirror: &l.mirror, Report: a.dispatched, Discreet: l.discreet})
+	a.publisher = status.New(held, status.Options{
+		Core: forStatuses, Custom: a.custom, Mirror: &l.mirror, Binds: a.dispatcher,
+		Component: l.component(), Instance: l.host, Discreet: l.discreet,
+	})
+	l.meter.Gauge("vcdebug_dispatching", "Binds and evictions in flight.", func() float64 { return float64(a.dispatcher.Unfinished()) })
+	l.meter.Gauge("vcdebug_unwritten_statuses", "Statuses and events that wait to be written.", func() float64 { return float64(a.publisher.Unwritten()) })
+	return a, nil
+}
+
+func (a *actor) begin(ctx context.Context) error {
+	go a.createQueues(ctx)
+	s, err := a.prepare()
+	if err != nil {
+		return err
+	}
+	return a.rescue(s)
+}
+
+// createQueues keeps trying, as Volcano's webhook may come up later.
+func (a *actor) createQueues(ctx context.Context) {
+	existing := a.mirror.Snapshot().Observed
+	for wait := time.Second; ; wait = min(2*wait, time.Minute) {
+		err := status.CreateQueues(ctx, a.custom, existing, a.setup.DefaultQueue)
+		if err == nil || !pause(ctx, wait) {
+			return
+		}
+		klog.ErrorS(err, "Cannot create a built-in queue; trying again")
+	}
+}
+
+// before answers rollbacks. It also varies the seed, so that a pod which one
+// node cannot take is not sent to the same one of its equals for ever.
+func (a *actor) before(s *scheduler.Scheduler) (*scheduler.Scheduler, error) {
+	// More binds may fail during a rescue, but the other jobs must get their turn.
+	const rounds = 3
+	for round := 0; round < rounds && a.rollbacks != a.snapshot.Withdrawn; round++ {
+		a.rollbacks = a.snapshot.Withdrawn
+		var err error
+		if s, err = a.luck.reseed(s); err == nil {
+			err = a.rescue(s)
+		}
+		if err == nil {
+			s, err = a.prepare()
+		}
+		if err == nil {
+			s, err = a.luck.reseed(s)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func (a *actor) after(s *scheduler.Scheduler, result *scheduler.Result) {
+	a.dispatcher.Submit(result)
+	a.publisher.Publish(s, result)
+}
+
+func (a *actor) dispatched(outcome dispatch.Outcome) {
+	if outcome.Error != "" {
+		klog.InfoS("Rolled back", "decision", outcome.Kind, "pod", outcome.Pod, "node", outcome.Node, "reason", outcome.Error)
+	}
+	a.recorder.Result(outcome.Result)
+	a.meter.Dispatched(outcome)
+	a.publisher.Dispatched(outcome)
+}
+
+func (a *actor) end(ctx context.Context) {
+	klog.InfoS("Stopping", "inFlight", a.dispatcher.Unfinished())
+	drain(ctx, bindPatience, a.dispatcher.Unfinished)
+	drain(ctx, statusPatience, a.publisher.Unwritten)
+	if left := a.dispatcher.Unfinished(); left > 0 {
+		klog.InfoS("Leaving binds or evictions to the next scheduler", "count", left)
+	}
+}
+
+func drain(ctx context.Context, patience time.Duration, left func() int) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for left() > 0 {
+		if !pause(ctx, 20*time.Millisecond) {
+			return
+		}
+	}
+}

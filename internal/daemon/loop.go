@@ -1,0 +1,156 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+
+	"github.com/vcdebug/vcdebug/internal/daemon/metrics"
+	"github.com/vcdebug/vcdebug/internal/daemon/mirror"
+	"github.com/vcdebug/vcdebug/internal/daemon/record"
+	"github.com/vcdebug/vcdebug/internal/traceserver"
+	"github.com/vcdebug/vcdebug/internal/version"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// closePatience bounds the wait for a hung disk at shutdown.
+const closePatience = 5 * time.Second
+
+// A role is what a loop does around its sessions: act, or only compare.
+type role interface {
+	// begin runs once, when the cluster has been read.
+	begin(ctx context.Context) error
+	// before may adjust a session's input.
+	before(s *scheduler.Scheduler) (*scheduler.Scheduler, error)
+	after(s *scheduler.Scheduler, result *scheduler.Result)
+	// end finishes what is under way, unless ctx ends first.
+	end(ctx context.Context)
+}
+
+// A loop runs the sessions of one term as leader, on one goroutine.
+type loop struct {
+	*daemon
+	// api hides the daemon's, which can write even in a shadow.
+	api      *rest.Config
+	mirror   mirror.Mirror
+	recorder *record.Recorder
+	role     role
+
+	// prepared is the last session's, from which the next is forked.
+	prepared        *scheduler.Scheduler
+	snapshot        mirror.Snapshot
+	scripts         restingScripts
+	luck            luck
+	load            loadPoller
+	watchingArbiter bool
+}
+
+// lead runs sessions until ctx ends. When held ends, so does every request.
+func (d *daemon) lead(ctx, held context.Context) error {
+	held, letGo := context.WithCancel(held)
+	defer letGo()
+	l, err := d.newLoop(held)
+	if err != nil {
+		return err
+	}
+	running, stop := context.WithCancel(held)
+	defer stop()
+	defer context.AfterFunc(ctx, stop)()
+	if err = l.run(running, held); running.Err() != nil {
+		err = nil
+	}
+	l.role.end(held)
+	farewell := "stopped"
+	switch {
+	case err != nil:
+		farewell = "stopped: " + err.Error()
+	case held.Err() != nil:
+		farewell = "stopped: " + errLeaseLost.Error()
+	}
+	letGo()
+	l.note(trace.NoteScheduler, d.host, farewell)
+	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), closePatience)
+	defer cancel()
+	l.recorder.Close(closing)
+	d.feed.Update(func(status *traceserver.Status) { status.Active = false })
+	return err
+}
+
+func (d *daemon) newLoop(held context.Context) (*loop, error) {
+	l := &loop{daemon: d, api: d.api, scripts: restingScripts{}}
+	var err error
+	if d.shadow {
+		l.api, l.role = readOnly(d.api), newObserver(l)
+	} else if l.role, err = newActor(held, l); err != nil {
+		return nil, err
+	}
+	l.recorder = record.New(func() (record.Log, error) {
+		return trace.NewWriter(d.traceDir, trace.WriterOptions{Retention: d.retention.Value()})
+	}, &d.feed)
+	l.exportTraceMetrics()
+	return l, nil
+}
+
+func (l *loop) exportTraceMetrics() {
+	stats := l.recorder.Stats
+	l.meter.Gauge("vcdebug_trace_bytes", "Size of the trace folder.", func() float64 { return float64(stats().Bytes) })
+	l.meter.Gauge("vcdebug_trace_segments", "Segments in the trace folder.", func() float64 { return float64(stats().Segments) })
+	l.meter.Gauge("vcdebug_trace_failing", "1 while the trace cannot be written.", func() float64 { return metrics.Truth(stats().Failing) })
+	l.meter.Counter("vcdebug_trace_written_bytes_total", "Bytes written to the trace.", func() float64 { return float64(stats().Written) })
+	l.meter.Counter("vcdebug_trace_sessions_total", "Sessions recorded.", func() float64 { return float64(stats().Recorded) })
+	l.meter.Counter("vcdebug_trace_lost_sessions_total", "Sessions lost to a full or slow disk.", func() float64 { return float64(stats().Lost) })
+}
+
+// run watches for as long as held lasts, because the binds that follow the
+// last session still consult the mirror.
+func (l *loop) run(ctx, held context.Context) error {
+	l.note(trace.NoteScheduler, l.host, fmt.Sprintf("vcdebug-scheduler %s started as %s", version.String(), l.originKind()))
+	watching, stopWatching := context.WithCancel(held)
+	keepWatching := context.AfterFunc(ctx, stopWatching)
+	if err := l.mirror.Watch(watching, l.api, l.subjects()...); err != nil {
+		return err
+	}
+	keepWatching()
+	if err := l.role.begin(ctx); err != nil {
+		return err
+	}
+	l.config.reload()
+	for changed := true; ; changed = l.config.reload() {
+		if changed {
+			if err := l.reconfigure(ctx); err != nil {
+				return err
+			}
+		}
+		if err := l.session(); err != nil {
+			return err
+		}
+		if !pause(ctx, l.period) {
+			return nil
+		}
+	}
+}
+
+func pause(ctx context.Context, d time.Duration) (goOn bool) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return ctx.Err() == nil
+}
+
+func (l *loop) reconfigure(ctx context.Context) error {
+	l.note(trace.NoteConfiguration, l.config.path, l.config.String())
+	for _, warning := range l.config.parsed.Warnings {
+		klog.InfoS("The configuration has a part that is ignored", "warning", warning.Message)
+	}
+	return l.watchForPlugins(ctx)
+}
+
+func (l *loop) note(kind trace.NoteKind, subject, text string) {
+	klog.InfoS(text, string(kind), subject)
+	l.recorder.Note(kind, subject, text)
+}

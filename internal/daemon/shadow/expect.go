@@ -1,0 +1,81 @@
+package shadow
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler"
+)
+
+// An expectation is a decision that every session since some time has made.
+type expectation struct {
+	uid    types.UID
+	count  int
+	since  time.Time
+	judged bool
+}
+
+// Expect notes a session's decisions, and judges, once each, those that Volcano
+// has not followed within the grace period.
+func (j *Judge) Expect(s *scheduler.Scheduler, result *scheduler.Result) []Comparison {
+	in := s.Input()
+	expected := map[act]*expectation{}
+	var overdue []act
+	for a, count := range actsOf(result) {
+		e, uid := j.expected[a], uidOf(in.Cluster, a.job)
+		if e == nil || e.uid != uid || e.count != count {
+			e = &expectation{uid: uid, count: count, since: in.Now}
+		}
+		if expected[a] = e; !e.judged && in.Now.Sub(e.since) >= j.Grace {
+			e.judged, overdue = true, append(overdue, a)
+		}
+	}
+	j.previous, j.expected = in.Cluster, expected
+	slices.SortFunc(overdue, compareActs)
+	return j.judgeOverdue(s, overdue)
+}
+
+func compareActs(a, b act) int {
+	return cmp.Or(cmp.Compare(a.job, b.job), cmp.Compare(a.decision, b.decision))
+}
+
+func (j *Judge) judgeOverdue(s *scheduler.Scheduler, overdue []act) []Comparison {
+	byChance := map[act]bool{}
+	for seed := uint64(0); seed < seeds && len(byChance) < len(overdue); seed++ {
+		trial, err := variant(s, s.Input().Cluster, seed)
+		if err != nil {
+			break
+		}
+		acts := actsOf(j.decide(trial))
+		for _, a := range overdue {
+			if acts[a] == 0 {
+				byChance[a] = true
+			}
+		}
+	}
+	comparisons := make([]Comparison, len(overdue))
+	for i, a := range overdue {
+		comparisons[i] = Comparison{Decision: a.decision, Verdict: Chance, Subject: a.job}
+		if !byChance[a] {
+			comparisons[i].Verdict, comparisons[i].Text = Differed, j.unfollowed(a)
+		}
+	}
+	return comparisons
+}
+
+func (j *Judge) unfollowed(a act) string {
+	pods := text.Count(j.expected[a].count, "pod")
+	deed := "admitted " + a.job
+	switch a.decision {
+	case Bind:
+		deed = fmt.Sprintf("bound %s of %s", pods, a.job)
+	case Evict:
+		deed = fmt.Sprintf("evicted %s for %s", pods, a.job)
+	}
+	return fmt.Sprintf("the shadow would have %s, and after %s Volcano has not", deed, j.Grace)
+}

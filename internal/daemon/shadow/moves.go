@@ -1,0 +1,81 @@
+package shadow
+
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/daemon/podgroup"
+	"github.com/vcdebug/vcdebug/internal/daemon/podstatus"
+)
+
+// moves holds what Volcano did between two sessions: for each act, the objects
+// as it left them. An eviction counts for the victim's job, as nothing says
+// whom it served.
+type moves map[act][]cluster.Object
+
+func movesBetween(before *cluster.Cluster, now cluster.Input) moves {
+	m := moves{}
+	add := func(decision Decision, job string, o cluster.Object) {
+		m[act{decision, job}] = append(m[act{decision, job}], o)
+	}
+	for _, o := range before.Diff(now.Cluster).Put {
+		old := before.Get(cluster.KeyOf(o))
+		if old != nil && old.GetUID() != o.GetUID() {
+			old = nil
+		}
+		switch o := o.(type) {
+		case *vcscheduling.PodGroup:
+			if was, _ := old.(*vcscheduling.PodGroup); o.Status.Phase == vcscheduling.PodGroupInqueue && (was == nil || podgroup.Pending(was)) {
+				add(Admit, cluster.NameOf(o), o)
+			}
+		case *cluster.Pod:
+			was, _ := old.(*cluster.Pod)
+			switch {
+			case !now.Setup.Schedules(o.Spec.SchedulerName) || now.Cluster.PodGroups().Get(o.Namespace, o.Group()) == nil:
+			case evicted(o) && was != nil && !evicted(was):
+				add(Evict, podgroup.Of(o), o)
+			case o.Node != "" && o.DeletionTimestamp == nil && (was == nil || was.Node == ""):
+				add(Bind, podgroup.Of(o), o)
+			}
+		}
+	}
+	return m
+}
+
+// evicted knows Volcano's evictions, unlike kube-scheduler's, by their message.
+func evicted(pod *cluster.Pod) bool {
+	mark := podstatus.Find(&pod.Status, corev1.DisruptionTarget)
+	return mark != nil && mark.Status == corev1.ConditionTrue && mark.Reason == corev1.PodReasonPreemptionByScheduler &&
+		strings.HasPrefix(mark.Message, pod.Spec.SchedulerName+":")
+}
+
+// undo returns c as it would be without the given acts.
+func (m moves) undo(c *cluster.Cluster, acts []act) *cluster.Cluster {
+	var delta cluster.Delta
+	for _, a := range acts {
+		if group := c.PodGroups().Named(a.job); a.decision == Bind && group.Status.Phase != vcscheduling.PodGroupInqueue && m[act{Admit, a.job}] == nil {
+			// Volcano binds before it writes the admission.
+			delta.Put = append(delta.Put, podgroup.InPhase(group, vcscheduling.PodGroupInqueue))
+		}
+		for _, o := range m[a] {
+			delta.Put = append(delta.Put, undone(a.decision, o))
+		}
+	}
+	return c.Apply(delta)
+}
+
+func undone(decision Decision, o cluster.Object) cluster.Object {
+	if decision == Admit {
+		return podgroup.InPhase(o.(*vcscheduling.PodGroup), vcscheduling.PodGroupPending)
+	}
+	pod := *o.(*cluster.Pod)
+	if decision == Bind {
+		pod.Node, pod.Status = "", corev1.PodStatus{Phase: corev1.PodPending, QOSClass: pod.Status.QOSClass}
+	} else {
+		pod.DeletionTimestamp, pod.Status.Conditions = nil, nil
+	}
+	return &pod
+}

@@ -1,0 +1,164 @@
+package status
+
+import (
+	"fmt"
+	"hash/maphash"
+	"runtime/debug"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/klog/v2"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// causeLifetime is how long a cause stands while the cluster changes around a
+// job whose own situation does not.
+const causeLifetime = 30 * time.Second
+
+// causes remembers why jobs wait, to spare explaining them in every session.
+type causes struct {
+	waiters map[string]*waiter
+	// version counts the changes of the cluster and the configuration.
+	version uint64
+	cluster *cluster.Cluster
+}
+
+// A waiter is a job that waits, with its last explanation.
+type waiter struct {
+	group *vcscheduling.PodGroup
+	// job is nil if the session dropped the job, for want of its queue.
+	job       *scheduler.JobOutcome
+	situation situation
+	outdated  bool
+
+	cause       string
+	explainedAt time.Time
+	version     uint64
+
+	announced   string
+	announcedAt time.Time
+}
+
+// situation is what, if it changes, calls for a new explanation at once.
+type situation struct {
+	uid        types.UID
+	phase      vcscheduling.PodGroupPhase
+	gang       trace.Gang
+	queue      string
+	queueState vcscheduling.QueueState
+	config     string
+	// refusals digests the rules that refused nodes, but not how many.
+	refusals uint64
+}
+
+var refusalSeed = maphash.MakeSeed()
+
+func (w *waiter) known() string {
+	if w == nil {
+		return ""
+	}
+	return w.cause
+}
+
+// begin returns the session's waiting jobs by name.
+func (c *causes) begin(s session) map[string]*waiter {
+	in := s.Session.Input
+	if in.Cluster != c.cluster {
+		c.cluster, c.version = in.Cluster, c.version+1
+	}
+	waiters := make(map[string]*waiter, len(c.waiters))
+	add := func(name string, group *vcscheduling.PodGroup, job *scheduler.JobOutcome) {
+		w, now := c.waiters[name], situationOf(s, group, job)
+		if w == nil || w.situation.uid != now.uid {
+			w = &waiter{}
+		}
+		w.outdated = w.situation != now || w.version != c.version && in.Now.Sub(w.explainedAt) >= causeLifetime
+		if w.outdated {
+			w.explainedAt, w.version = in.Now, c.version
+		}
+		w.group, w.job, w.situation = group, job, now
+		waiters[name] = w
+	}
+	for i := range s.Jobs {
+		if job := &s.Jobs[i]; waits(job) {
+			add(job.Name, job.PodGroup, job)
+		}
+	}
+	for group := range in.Cluster.PodGroups().All() {
+		if in.Cluster.Queues().Get("", in.Setup.QueueOr(group.Spec.Queue)) == nil && !started(group.Status.Phase) {
+			add(cluster.NameOf(group), group, nil)
+		}
+	}
+	c.waiters = waiters
+	return waiters
+}
+
+func started(phase vcscheduling.PodGroupPhase) bool {
+	return phase == vcscheduling.PodGroupRunning || phase == vcscheduling.PodGroupCompleted
+}
+
+// waits is false for a job without pods that has just been admitted: its
+// controller has had no chance to create them.
+func waits(job *scheduler.JobOutcome) bool {
+	if job.Gang.Total > 0 {
+		return len(job.Waiting) > 0 || job.Condition == vcscheduling.PodGroupUnschedulableType
+	}
+	justAdmitted := job.Phase == vcscheduling.PodGroupInqueue && job.PodGroup.Status.Phase != job.Phase
+	return !started(job.Phase) && !justAdmitted
+}
+
+func situationOf(s session, group *vcscheduling.PodGroup, job *scheduler.JobOutcome) situation {
+	in := s.Session.Input
+	now := situation{uid: group.UID, queue: in.Setup.QueueOr(group.Spec.Queue), config: in.Setup.Config}
+	if queue := in.Cluster.Queues().Get("", now.queue); queue != nil {
+		now.queueState = queue.Status.State
+	}
+	if job == nil {
+		return now
+	}
+	now.phase, now.gang = job.Phase, job.Gang
+	for _, waiting := range job.Waiting {
+		for _, tally := range waiting.Refused {
+			for _, reason := range s.Session.Refusals[tally.Refusal] {
+				now.refusals += maphash.Comparable(refusalSeed, reason)
+			}
+		}
+	}
+	return now
+}
+
+// explain sets the cause of each waiter, with one probe for all.
+func (p *Publisher) explain(s session, waiters []*waiter) {
+	if len(waiters) == 0 {
+		return
+	}
+	defer func() {
+		if fault := recover(); fault != nil {
+			klog.ErrorS(fmt.Errorf("%v", fault), "Explaining failed; scheduling goes on", "session", s.Session.ID, "stack", string(debug.Stack()))
+		}
+	}()
+	inspector, err := inspect.New(s.Session, inspect.Options{Scheduler: s.scheduler})
+	if err != nil {
+		klog.ErrorS(err, "Cannot explain a session", "session", s.Session.ID)
+		return
+	}
+	workloads := make([]*inspect.Workload, len(waiters))
+	for i, w := range waiters {
+		workloads[i] = inspector.Group(cluster.NameOf(w.group))
+	}
+	for i, answer := range inspector.Diagnose(workloads...) {
+		switch root := answer.Root(); {
+		case root == nil:
+			waiters[i].cause = ""
+		case p.Discreet:
+			waiters[i].cause = string(root.Code)
+		default:
+			waiters[i].cause = fmt.Sprintf("%s: %s", root.Code, root.Summary)
+		}
+	}
+}
