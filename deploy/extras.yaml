@@ -1,0 +1,34 @@
+# Optional read-only rights that the Helm chart's role lacks. Without them the
+# scheduler goes on, and its trace lists the kinds as unread.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: vcdebug-scheduler-extras
+rules:
+  # For answers that name the Deployment or Job behind a pod.
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [list, watch]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [list, watch]
+  # For the usage plugin.
+  - apiGroups: [metrics.k8s.io]
+    resources: [nodes]
+    verbs: [list]
+  - apiGroups: [custom.metrics.k8s.io]
+    resources: ["*"]
+    verbs: [get, list]
+  # For the arbiter plugin.
+  - apiGroups: [arbiter.k8s.com.cn]
+    resources: [observabilityindicants, scores]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: vcdebug-scheduler-extras
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: vcdebug-scheduler-extras}
+subjects:
+  - {kind: ServiceAccount, name: volcano-scheduler, namespace: volcano-system}
+  - {kind: ServiceAccount, name: vcdebug-scheduler, namespace: volcano-system}
