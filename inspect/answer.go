@@ -66,6 +66,11 @@ type PodAnswer struct {
 	// NodeRulesOnly is set for a pod of another scheduler, whose own queues,
 	// preemption and plugins are not judged.
 	NodeRulesOnly bool `json:"nodeRulesOnly,omitempty"`
+	// Gone is set for a pod that is known only by its eviction.
+	Gone bool `json:"gone,omitempty"`
+	// Choice says why it got its node, and Eviction who took its room.
+	Choice   *NodeChoice `json:"choice,omitempty"`
+	Eviction *Eviction   `json:"eviction,omitempty"`
 	JobAnswer
 }
 

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,17 +15,24 @@ import (
 // ExplainPod explains the pod NAME, NAMESPACE/NAME or pod/NAME. An empty
 // namespace means any.
 func (in *Inspector) ExplainPod(namespace, name string) (*PodAnswer, error) {
-	pod, err := in.findPod(namespace, name)
-	if err != nil {
+	q := podQuery(namespace, name)
+	pod, err := in.findPod(q, name)
+	if errors.Is(err, ErrNotFound) {
+		return in.explainDepartedPod(q, err)
+	} else if err != nil {
 		return nil, err
 	}
+	explain := in.explainPlacedPod
 	if pod.Waiting() {
-		return in.explainWaitingPod(pod), nil
+		explain = in.explainWaitingPod
 	}
-	return in.explainPlacedPod(pod), nil
+	answer := explain(pod)
+	in.addEviction(answer, pod)
+	in.addChoice(answer, pod)
+	return answer, nil
 }
 
-func (in *Inspector) findPod(namespace, name string) (*cluster.Pod, error) {
+func podQuery(namespace, name string) query {
 	q := query{namespace: namespace, name: name}
 	if before, after, qualified := strings.Cut(name, "/"); qualified {
 		q.kind, q.name = before, after
@@ -32,6 +40,10 @@ func (in *Inspector) findPod(namespace, name string) (*cluster.Pod, error) {
 			q.namespace = before
 		}
 	}
+	return q
+}
+
+func (in *Inspector) findPod(q query, name string) (*cluster.Pod, error) {
 	var found, elsewhere []match
 	var names []string
 	for pod := range in.cluster.Pods().All() {

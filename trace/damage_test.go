@@ -50,7 +50,7 @@ func (sp *specimen) with(name string, data []byte) *Log {
 
 func fingerprint(s *Session) []byte {
 	input := must(inputMessage(&inputChange{must(settingOf(s)), cluster.Delta{Put: slices.Collect(s.Input.Cluster.All())}}))
-	h := head{kind: recordSession, summary: summarize(s), stamp: stamp{s.Input.Seed, s.Origin.TakenAt, s.Timing}}
+	h := head{kind: recordSession, summary: s.Summary(), stamp: stamp{s.Input.Seed, s.Origin.TakenAt, s.Timing}}
 	return slices.Concat(h.frame(), input, eventsMessage(s))
 }
 

@@ -35,8 +35,9 @@ func (s *Session) Decisions() iter.Seq[Decision] {
 	}
 }
 
-// summarize fills in what a Summary says of s alone.
-func summarize(s *Session) Summary {
+// Summary returns what can be said of s alone: Failed, Changed and Repeats are
+// left for a [History] to fill in.
+func (s *Session) Summary() Summary {
 	summary := Summary{ID: s.ID, Time: s.Input.Now, Duration: s.Timing.Total, Events: len(s.Events), Abridged: s.Abridged}
 	for d := range s.Decisions() {
 		switch d.Kind {

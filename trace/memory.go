@@ -33,7 +33,7 @@ func (m *Memory) Add(s *Session) {
 	if s.ID <= m.last {
 		s.ID = m.last + 1
 	}
-	summary := summarize(s)
+	summary := s.Summary()
 	if len(m.sessions) > 0 {
 		previous := m.sessions[len(m.sessions)-1]
 		delta := changes(previous.Input.Cluster, s.Input.Cluster)

@@ -131,7 +131,7 @@ func (w *Writer) writeSession(s *Session) error {
 	}
 	now := written{s.Input.Cluster, setting, eventsMessage(s)}
 	delta := changes(w.previous.cluster, now.cluster)
-	h := head{kind: recordSession, summary: summarize(s), stamp: stamp{s.Input.Seed, s.Origin.TakenAt, s.Timing}}
+	h := head{kind: recordSession, summary: s.Summary(), stamp: stamp{s.Input.Seed, s.Origin.TakenAt, s.Timing}}
 	h.summary.Changed = len(delta.Put) + len(delta.Remove)
 	h.summary.Repeats = bytes.Equal(now.events, w.previous.events)
 	if err := w.markGap(); err != nil {

@@ -15,7 +15,7 @@ func newExplainCommand() *cobra.Command {
 	cmd.AddCommand(
 		newExplainJobCommand(), newExplainPodCommand(),
 
-	// queue, node
+		newExplainQueueCommand(), newExplainNodeCommand(),
 	)
 	return cmd
 }

@@ -12,15 +12,19 @@ import (
 
 // Job writes the verdict on a job, then the stages in order, then what to do.
 func Job(w io.Writer, term text.Terminal, a *inspect.JobAnswer, o Options) {
-	newPage(w, term, o).answer(a.Job, a)
+	newPage(w, term, o).answer(a.Job, a, func() {})
 }
 
-// Pod is [Job] for one pod.
+// Pod is [Job] for one pod, with who evicted it and why it got its node.
 func Pod(w io.Writer, term text.Terminal, a *inspect.PodAnswer, o Options) {
-	newPage(w, term, o).answer("Pod "+a.Pod, &a.JobAnswer)
+	p := newPage(w, term, o)
+	p.answer("Pod "+a.Pod, &a.JobAnswer, func() {
+		p.eviction(a)
+		p.choice(a)
+	})
 }
 
-func (p *page) answer(subject string, a *inspect.JobAnswer) {
+func (p *page) answer(subject string, a *inspect.JobAnswer, more func()) {
 	p.verdict(subject, a)
 	p.stages(a)
 	p.block()
@@ -30,6 +34,7 @@ func (p *page) answer(subject string, a *inspect.JobAnswer) {
 	if p.Verbose {
 		p.tables(a)
 	}
+	more()
 	p.history(a)
 	p.evidence(a)
 	p.block()

@@ -1,0 +1,284 @@
+package inspect
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/narrate"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// maxRanked bounds the nodes whose scores a NodeChoice keeps.
+const maxRanked = 5
+
+// NodeChoice says why a pod got its node.
+type NodeChoice struct {
+	// Node is the chosen one. For Shadowed and Reconstructed evidence the pod
+	// may be on another.
+	Node     string   `json:"node"`
+	Evidence Evidence `json:"evidence"`
+	Moment
+	// Reason completes "the node was chosen because ...".
+	Reason string `json:"reason"`
+	// Tested counts the nodes, Scored those that were compared, and Ties those
+	// with the best score.
+	Tested int `json:"tested"`
+	Scored int `json:"scored"`
+	Ties   int `json:"ties"`
+	// Scorers names each node's Scores, as "plugin" or "plugin/part".
+	Scorers []string `json:"scorers,omitempty"`
+	// Ranking holds the winner, the runners-up, and the node that the pod is on.
+	Ranking []ScoredNode   `json:"ranking,omitempty"`
+	Refused []RefusedNodes `json:"refused,omitempty"`
+	Notes   []string       `json:"notes,omitempty"`
+}
+
+// ScoredNode is one node's weighted scores.
+type ScoredNode struct {
+	Node    string         `json:"node"`
+	Total   float64        `json:"total"`
+	Scores  []float64      `json:"scores"`
+	Scripts []ScriptResult `json:"scripts,omitempty"`
+}
+
+// ScriptResult is what a scoring script made of a node. One that fails scores 0.
+type ScriptResult struct {
+	Script  string   `json:"script"`
+	Result  int      `json:"result"`
+	Error   string   `json:"error,omitempty"`
+	Console []string `json:"console,omitempty"`
+}
+
+// RefusedNodes counts the nodes that were ruled out for one reason.
+type RefusedNodes struct {
+	Reason   string   `json:"reason"`
+	Nodes    int      `json:"nodes"`
+	Examples []string `json:"examples,omitempty"`
+}
+
+// addChoice says why the pod has its node, or gets it in this session.
+func (in *Inspector) addChoice(a *PodAnswer, pod *cluster.Pod) {
+	isPod := func(name string) bool { return name == a.Pod }
+	if pod.Node == "" {
+		if i := settledStep(in.session, trace.KindAllocate, isPod); i != NoEvent {
+			a.Choice = in.choiceAt(pastStep{in.session, i}, "")
+		}
+		return
+	}
+	if !in.schedules(pod) {
+		a.Notes = append(a.Notes, fmt.Sprintf("It belongs to %s, so why it got this node is not known here.", cmp.Or(pod.Spec.SchedulerName, "another scheduler")))
+		return
+	}
+	var when time.Time
+	if scheduled := podCondition(pod, corev1.PodScheduled); scheduled != nil {
+		when = scheduled.LastTransitionTime.Time
+	}
+	step, _ := in.findStep(trace.KindAllocate, when, isPod)
+	if step != nil && samePod(pod, step.session.Input.Cluster.Pods().Named(a.Pod)) &&
+		(step.event().Node == pod.Node || evidenceOf(step.session.Origin) == Shadowed) {
+		a.Choice = in.choiceAt(*step, pod.Node)
+	} else if isActive(pod) && !in.isCapture() {
+		a.Choice = in.placeAgain(pod)
+	}
+	if a.Choice == nil {
+		a.Notes = append(a.Notes, "No record of its placement was found, so why it got this node is not known.")
+	}
+}
+
+// placeAgain takes the pod off its node, and lets it be the only one that waits.
+func (in *Inspector) placeAgain(pod *cluster.Pod) *NodeChoice {
+	unbound := *pod
+	unbound.Node, unbound.Binding, unbound.Status = "", false, corev1.PodStatus{Phase: corev1.PodPending}
+	delta := cluster.Delta{Put: []cluster.Object{&unbound}}
+	for other := range in.cluster.Pods().All() {
+		if other.Waiting() {
+			delta.Remove = append(delta.Remove, cluster.KeyOf(other))
+		}
+	}
+	input := in.session.Input
+	input.Cluster, input.CutOffs = input.Cluster.Apply(delta), nil
+	fork, err := in.Fork(input)
+	if err != nil {
+		return nil
+	}
+	// Its gang may be short of pods by now, so a step that was undone will do.
+	i := slices.IndexFunc(fork.session.Events, func(e trace.Event) bool { return e.Kind == trace.KindAllocate && e.Pod == cluster.NameOf(pod) })
+	if i < 0 {
+		return nil
+	}
+	c := fork.choiceAt(pastStep{fork.session, i}, pod.Node)
+	if c != nil {
+		c.Evidence, c.Event = Reconstructed, NoEvent
+	}
+	return c
+}
+
+// choiceAt reads the choice that led to an Allocate step. actual is the node
+// that the pod is on, if any.
+func (in *Inspector) choiceAt(step pastStep, actual string) *NodeChoice {
+	s, at := step.session, step.index
+	for at >= 0 && s.Events[at].Kind != trace.KindChoice && s.Events[at].Kind != trace.KindTask {
+		at--
+	}
+	if at < 0 || s.Events[at].Pod != step.event().Pod {
+		return nil
+	}
+	chosen, isChoice := s.Events[at].Detail.(*trace.Choice)
+	filterAt := narrate.FilterOf(s, at)
+	if !isChoice || filterAt < 0 {
+		return nil
+	}
+	c := &NodeChoice{Node: s.Events[at].Node, Evidence: evidenceOf(s.Origin), Moment: momentOf(s, at), Ties: int(chosen.Ties)}
+	tested, table := s.Events[filterAt].Detail.(*trace.Filter), in.wholeTable(s, filterAt)
+	c.count(s, tested, table)
+	if !chosen.Unscored {
+		c.rank(table, actual)
+	}
+	c.Reason = c.reason(tested, s.Input.Seed)
+	c.noteActual(table, actual)
+	c.noteLimits(tested, table)
+	if pod := s.Input.Cluster.Pods().Named(step.event().Pod); pod != nil {
+		c.noteUnweighed(s.Input.Setup, pod)
+	}
+	if failure := in.failureOf(&step); failure != "" {
+		c.Notes = append(c.Notes, "The bind then failed: "+failure)
+	}
+	return c
+}
+
+// wholeTable returns a Filter's table, computing it again if it was abridged.
+func (in *Inspector) wholeTable(s *trace.Session, filter int) *trace.Table {
+	if s.Events[filter].Detail.(*trace.Filter).Scope == trace.ScopeBest {
+		if whole, err := in.scheduler.Unabridge(s, s.Events[filter].Pod); err == nil {
+			s = whole
+		}
+	}
+	return s.Table(filter)
+}
+
+func (c *NodeChoice) count(s *trace.Session, f *trace.Filter, table *trace.Table) {
+	c.Tested, c.Scored = int(f.Idle+f.Later), int(cmp.Or(f.Idle, f.Later))
+	for _, tally := range f.Refused {
+		refused := RefusedNodes{Reason: narrate.Refusal(s.Refusals[tally.Refusal]), Nodes: int(tally.Nodes)}
+		for _, row := range table.Rows {
+			if len(refused.Examples) < maxNames && row.Fit == tally.Refusal {
+				refused.Examples = append(refused.Examples, row.Node)
+			}
+		}
+		c.Tested, c.Refused = c.Tested+refused.Nodes, append(c.Refused, refused)
+	}
+	slices.SortStableFunc(c.Refused, func(a, b RefusedNodes) int { return b.Nodes - a.Nodes })
+}
+
+func (c *NodeChoice) rank(table *trace.Table, actual string) {
+	rows := filter(table.Rows, func(r trace.Row) bool { return len(r.Scores) > 0 })
+	slices.SortStableFunc(rows, func(a, b trace.Row) int {
+		return cmp.Or(oneIf(b.Node == c.Node)-oneIf(a.Node == c.Node), cmp.Compare(b.Total, a.Total))
+	})
+	if len(rows) == 0 || rows[0].Node != c.Node {
+		return
+	}
+	c.Scorers = table.Scorers
+	for place, row := range rows {
+		if place < maxRanked || row.Node == actual {
+			scripts := mapped(row.Scripts, func(r trace.ScriptRun) ScriptResult { return ScriptResult{r.Script, int(r.Result), r.Error, r.Console} })
+			c.Ranking = append(c.Ranking, ScoredNode{row.Node, row.Total, row.Scores, scripts})
+		}
+	}
+}
+
+func (c *NodeChoice) reason(f *trace.Filter, seed uint64) string {
+	switch {
+	case f.Scope == trace.ScopeNominated:
+		return "room had been made for it there, so no other node was tested"
+	case c.Scored == 1 && f.Later > 0:
+		return "it is the only node with room now; on " + text.Count(f.Later, "other") + ", room is still being freed"
+	case c.Tested == 1:
+		return "it is the only node"
+	case c.Scored == 1:
+		return fmt.Sprintf("it is the only one of %d nodes that takes the pod", c.Tested)
+	case c.Ties > 1:
+		return fmt.Sprintf("it shares the best score with %s, and %s", text.Count(c.Ties-1, "other node"), c.tieBreak(seed))
+	case len(c.Ranking) < 2:
+		return fmt.Sprintf("it has the best score of %d nodes", c.Scored)
+	}
+	winner, next := c.Ranking[0], c.Ranking[1]
+	return fmt.Sprintf("it scores %s, against %s for %s%s", text.Number(winner.Total), text.Number(next.Total), next.Node, c.margin(winner, next))
+}
+
+func (c *NodeChoice) tieBreak(seed uint64) string {
+	switch {
+	case c.Evidence == Rerun:
+		return "Volcano picks among those at random"
+	case seed == 0:
+		return "won the tie"
+	}
+	return "won the tie by chance"
+}
+
+// margin names the scorer that did most for the winner.
+func (c *NodeChoice) margin(winner, next ScoredNode) string {
+	best, lead := 0, math.Inf(-1)
+	for i := range c.Scorers {
+		if gain := winner.Scores[i] - next.Scores[i]; gain > lead {
+			best, lead = i, gain
+		}
+	}
+	if text.Number(lead) == "0" {
+		return ", a lead of less than 0.01"
+	}
+	return fmt.Sprintf("; %s does most for it (+%s)", c.Scorers[best], text.Number(lead))
+}
+
+// noteActual says how the node that the pod is on fared, if it was not scored.
+func (c *NodeChoice) noteActual(table *trace.Table, actual string) {
+	at := slices.IndexFunc(table.Rows, func(r trace.Row) bool { return r.Node == actual })
+	if at >= 0 && table.Rows[at].Fit.Refused() {
+		c.Notes = append(c.Notes, fmt.Sprintf("Its own node, %s, is ruled out: %s.", actual, narrate.Refusal(table.Rows[at].Refusal)))
+	}
+}
+
+// sampledAbove is the number of feasible nodes at which stock Volcano, by
+// default, may stop looking.
+const sampledAbove = 100
+
+func (c *NodeChoice) noteLimits(f *trace.Filter, table *trace.Table) {
+	if f.Idle > 1 && f.Later > 0 {
+		c.Notes = append(c.Notes, subject(int(f.Later), "node", "was", "were")+" not scored, as room is still being freed there.")
+	}
+	switch {
+	case table.Scope == trace.ScopeBest:
+		c.Notes = append(c.Notes, "The session was abridged, and running it again gave other events: only its best rows are known.")
+	case table.Scope == trace.ScopeSeen:
+		c.Notes = append(c.Notes, "Only the nodes and scores that the capture could read are known.")
+	case c.Evidence != Recorded && c.Scored > sampledAbove:
+		c.Notes = append(c.Notes, "Stock Volcano scores only a sample of this many nodes, so it may not see the best one.")
+	}
+}
+
+// noteUnweighed points out devices that binpack leaves out, which surprises most.
+func (c *NodeChoice) noteUnweighed(setup cluster.Setup, pod *cluster.Pod) {
+	config, err := scheduler.ParseConfig(setup.Config)
+	if err != nil || config.Plugin("binpack") == nil || !slices.Contains(c.Scorers, "binpack") {
+		return
+	}
+	weighed := config.Plugin("binpack").List("binpack.resources")
+	var devices []string
+	for _, amount := range cluster.ResourcesOf(pod.Requests()) {
+		if name := string(amount.Name); strings.Contains(name, "/") && amount.Value > 0 && !slices.Contains(weighed, name) {
+			devices = append(devices, name)
+		}
+	}
+	if len(devices) > 0 {
+		c.Notes = append(c.Notes, fmt.Sprintf("binpack ignores %s, which the pod requests. To pack by it, list it in the argument binpack.resources.", text.List(devices, 0)))
+	}
+}

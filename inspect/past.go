@@ -1,0 +1,208 @@
+package inspect
+
+import (
+	"iter"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// Moment is an event of a session.
+type Moment struct {
+	// Session is 0 for a re-run.
+	Session uint64    `json:"session,omitempty"`
+	Time    time.Time `json:"time"`
+	Event   int       `json:"event"`
+}
+
+func momentOf(s *trace.Session, event int) Moment { return Moment{s.ID, s.Input.Now, event} }
+
+// Evidence says how far an account of a decision can be relied on.
+type Evidence string
+
+// The kinds of evidence.
+const (
+	// Recorded decisions were made by the cluster's scheduler.
+	Recorded Evidence = "recorded"
+	// Shadowed decisions were made by a shadow scheduler, and not applied.
+	Shadowed Evidence = "shadow"
+	// Rerun decisions were made here, and are one possible outcome.
+	Rerun Evidence = "rerun"
+	// Reconstructed decisions come from placing a running pod again, in the
+	// cluster as it is now.
+	Reconstructed Evidence = "reconstructed"
+	// Reported decisions are known only from events and conditions.
+	Reported Evidence = "reported"
+)
+
+func evidenceOf(origin cluster.Origin) Evidence {
+	switch origin.Kind {
+	case cluster.FromScheduler, cluster.FromProcess:
+		return Recorded
+	case cluster.FromShadow:
+		return Shadowed
+	default:
+		return Rerun
+	}
+}
+
+// Activity counts what the latest sessions of a trace did to a queue or a node.
+type Activity struct {
+	// Since is the time of the first session counted.
+	Since     time.Time `json:"since"`
+	Sessions  int       `json:"sessions"`
+	Binds     int       `json:"binds"`
+	Evictions int       `json:"evictions"`
+	LastBind  *Moment   `json:"lastBind,omitempty"`
+}
+
+// activity counts the decisions whose Allocate or Evict event is of concern.
+func (in *Inspector) activity(concerns func(step *trace.Event) bool) *Activity {
+	past := in.pastSummaries()
+	if len(past) < 2 || evidenceOf(in.session.Origin) == Shadowed { // A shadow decides the same bind again and again.
+		return nil
+	}
+	a, scanned := new(Activity), 0
+	for _, summary := range slices.Backward(past) {
+		if summary.Binds+summary.Evictions > 0 {
+			s, err := in.log.Events(summary.ID)
+			if scanned++; err != nil || scanned > maxScannedSessions {
+				break
+			}
+			a.count(s, concerns)
+		}
+		a.Since, a.Sessions = summary.Time, a.Sessions+1
+	}
+	if a.Sessions == 0 {
+		return nil
+	}
+	return a
+}
+
+func (a *Activity) count(s *trace.Session, concerns func(step *trace.Event) bool) {
+	for i := range settledSteps(s) {
+		switch e := &s.Events[i]; {
+		case !concerns(e):
+		case e.Kind == trace.KindEvict:
+			a.Evictions++
+		case e.Kind == trace.KindAllocate:
+			if a.Binds++; a.LastBind == nil {
+				a.LastBind = new(momentOf(s, i))
+			}
+		}
+	}
+}
+
+// settledSteps yields the index of the step behind each of a session's decisions.
+func settledSteps(s *trace.Session) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		latest, next := map[trace.Operation]int{}, 0
+		for d := range s.Decisions() {
+			for ; next < d.Commit; next++ {
+				if e := &s.Events[next]; e.Kind == trace.KindAllocate || e.Kind == trace.KindPipeline || e.Kind == trace.KindEvict {
+					latest[trace.Operation{Kind: e.Kind, Pod: e.Pod, Node: e.Node}] = next
+				}
+			}
+			if i, found := latest[trace.Operation{Kind: d.Kind, Pod: d.Pod, Node: d.Node}]; found && !yield(i) {
+				return
+			}
+		}
+	}
+}
+
+// settledStep returns the index of the step that bound or evicted a pod, or NoEvent.
+func settledStep(s *trace.Session, kind trace.Kind, isPod func(string) bool) int {
+	for d := range s.Decisions() {
+		if d.Kind != kind || !isPod(d.Pod) {
+			continue
+		}
+		for i := d.Commit; i >= 0; i-- {
+			if e := &s.Events[i]; e.Kind == kind && e.Pod == d.Pod {
+				return i
+			}
+		}
+	}
+	return NoEvent
+}
+
+// A pastStep is a bind or an eviction, with the session that decided it.
+type pastStep struct {
+	session *trace.Session
+	index   int
+}
+
+func (p pastStep) event() *trace.Event { return &p.session.Events[p.index] }
+
+// findStep looks for a pod's bind or eviction in this session, then in the
+// earlier ones from the newest. If the cluster says when it happened, the
+// sessions before that time come first. searched is false if some were left out.
+func (in *Inspector) findStep(kind trace.Kind, when time.Time, isPod func(string) bool) (step *pastStep, searched bool) {
+	if i := settledStep(in.session, kind, isPod); i != NoEvent {
+		return &pastStep{in.session, i}, true
+	}
+	likely := filter(in.pastSummaries(), func(s trace.Summary) bool {
+		return s.ID != in.session.ID && (kind == trace.KindEvict && s.Evictions > 0 || kind == trace.KindAllocate && s.Binds > 0)
+	})
+	slices.Reverse(likely)
+	// The cluster's clock may lag the scheduler's, and counts whole seconds.
+	const skew = 5 * time.Second
+	if at := slices.IndexFunc(likely, func(s trace.Summary) bool { return s.Time.Before(when.Add(skew)) }); at > 0 {
+		likely = slices.Concat(likely[at:], likely[:at])
+	}
+	searched = len(likely) <= maxScannedSessions
+	for _, summary := range first(likely, maxScannedSessions) {
+		s, err := in.log.Events(summary.ID)
+		if err != nil {
+			searched = false
+			continue
+		}
+		if i := settledStep(s, kind, isPod); i != NoEvent {
+			if s, err = in.log.Session(summary.ID); err == nil {
+				return &pastStep{s, i}, true
+			}
+			searched = false
+		}
+	}
+	return nil, searched
+}
+
+// failureOf returns the API server's refusal of a step, if it refused.
+func (in *Inspector) failureOf(step *pastStep) string {
+	if in.log == nil {
+		return ""
+	}
+	results, _ := in.log.Results(step.session.ID) // Without them, the decision is still known.
+	for _, r := range results {
+		if e := step.event(); r.Kind == e.Kind && r.Pod == e.Pod && r.Error != "" {
+			return clip(r.Error, maxMessage)
+		}
+	}
+	return ""
+}
+
+// at returns an Inspector for looking up objects and events of another
+// session. It cannot probe.
+func (in *Inspector) at(s *trace.Session) *Inspector {
+	if s == in.session {
+		return in
+	}
+	return newInspector(s, Options{})
+}
+
+// samePod reports whether two versions of a name are one pod.
+func samePod(a, b *cluster.Pod) bool {
+	return a != nil && b != nil && a.UID == b.UID && a.CreationTimestamp.Equal(&b.CreationTimestamp)
+}
+
+func podCondition(pod *cluster.Pod, kind corev1.PodConditionType) *corev1.PodCondition {
+	for i := range pod.Status.Conditions {
+		if c := &pod.Status.Conditions[i]; c.Type == kind && c.Status == corev1.ConditionTrue {
+			return c
+		}
+	}
+	return nil
+}

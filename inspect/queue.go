@@ -1,0 +1,286 @@
+package inspect
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// QueuesAnswer lists the queues, each before its children.
+type QueuesAnswer struct {
+	Source Source         `json:"source"`
+	Items  []QueueSummary `json:"items"`
+	Notes  []string       `json:"notes,omitempty"`
+}
+
+// QueueSummary is a queue's account as the session opened.
+type QueueSummary struct {
+	Queue string                  `json:"queue"`
+	State vcscheduling.QueueState `json:"state"`
+	// Plugin is proportion or capacity, or empty if neither limits queues.
+	Plugin string `json:"plugin,omitempty"`
+	// Parent and Depth are set if the plugin treats queues as a tree. A parent's
+	// figures include its descendants'.
+	Parent   string `json:"parent,omitempty"`
+	Depth    int    `json:"depth,omitempty"`
+	Weight   int32  `json:"weight"`
+	Priority int32  `json:"priority,omitempty"`
+	// Jobs counts the PodGroups, and WaitingJobs those left short of pods on nodes.
+	Jobs        int `json:"jobs"`
+	WaitingJobs int `json:"waitingJobs"`
+	// Share is the largest ratio of held to deserved.
+	Share float64 `json:"share"`
+	// Overused is set if the queue ends the session holding its whole share of
+	// every resource, which is true too of one that has all it asks for.
+	Overused bool `json:"overused"`
+	// Resources holds those that the queue holds, wants or is promised.
+	Resources []QueueResource `json:"resources"`
+}
+
+// QueueResource is a queue's account of one resource, in cores, bytes or devices.
+type QueueResource struct {
+	Resource corev1.ResourceName `json:"resource"`
+	// Total is all that the nodes offer.
+	Total float64 `json:"total"`
+	// Held is what placed pods take, and Change what the session adds to that.
+	Held   float64 `json:"held"`
+	Change float64 `json:"change,omitempty"`
+	// Reserved is promised to admitted jobs and not yet taken.
+	Reserved float64 `json:"reserved"`
+	// Requested is Held and what the waiting pods request.
+	Requested  float64 `json:"requested"`
+	Guaranteed float64 `json:"guaranteed,omitempty"`
+	Deserved   float64 `json:"deserved"`
+	// Limit is the most it may hold, or nil for no limit.
+	Limit *float64    `json:"limit"`
+	Basis trace.Basis `json:"basis,omitempty"`
+}
+
+// Queues returns every queue's account.
+func (in *Inspector) Queues() *QueuesAnswer {
+	return &QueuesAnswer{
+		Source: in.Source(), Items: in.summarizeQueues(in.refusalsByQueue()),
+		Notes: in.caveats(cluster.KindQueue, cluster.KindNode, cluster.KindPod, cluster.KindPodGroup),
+	}
+}
+
+func (in *Inspector) summarizeQueues(refused map[string]queueRefusals) []QueueSummary {
+	all := []QueueSummary{}
+	counts, children := in.countJobs(), map[string][]string{}
+	for q := range in.cluster.Queues().All() {
+		parent := in.treeParent(q.Name)
+		children[parent] = append(children[parent], q.Name)
+	}
+	listed := map[string]bool{}
+	var list func(name string, depth int)
+	list = func(name string, depth int) {
+		if listed[name] {
+			return
+		}
+		summary := in.summarizeQueue(name, counts[name], refused[name].unadmittedBy)
+		summary.Depth, listed[name] = depth, true
+		all = append(all, summary)
+		for _, child := range children[name] {
+			list(child, depth+1)
+		}
+	}
+	for _, top := range children[""] {
+		list(top, 0)
+	}
+	for q := range in.cluster.Queues().All() { // Those that a broken tree does not reach.
+		list(q.Name, 0)
+	}
+	return all
+}
+
+// treeParent returns the queue's parent if queues are treated as a tree.
+func (in *Inspector) treeParent(name string) string {
+	if state := in.outline().opened[name]; state != nil {
+		return state.Parent
+	}
+	return ""
+}
+
+// lineage returns the queue and those whose accounts include it.
+func (in *Inspector) lineage(name string) []string {
+	var line []string
+	for ; name != "" && !slices.Contains(line, name); name = in.treeParent(name) {
+		line = append(line, name)
+	}
+	return line
+}
+
+func (in *Inspector) queueOf(group *vcscheduling.PodGroup) string {
+	return in.session.Input.Setup.QueueOr(group.Spec.Queue)
+}
+
+type jobCount struct{ all, waiting int }
+
+func (in *Inspector) countJobs() map[string]jobCount {
+	waiting, counts := in.session.Waiting(), map[string]jobCount{}
+	for group := range in.cluster.PodGroups().All() {
+		for _, queue := range in.lineage(in.queueOf(group)) {
+			counts[queue] = jobCount{counts[queue].all + 1, counts[queue].waiting + oneIf(waiting[cluster.NameOf(group)])}
+		}
+	}
+	return counts
+}
+
+// summarizeQueue also lists the resources that were refused, since what a job
+// without pods wants appears in no account.
+func (in *Inspector) summarizeQueue(name string, jobs jobCount, refused cluster.Resources) QueueSummary {
+	q := in.cluster.Queues().Get("", name)
+	opened := cmp.Or(in.outline().opened[name], new(trace.QueueState))
+	closed := cmp.Or(in.outline().closed[name], opened)
+	s := QueueSummary{
+		Queue: name, State: q.Status.State, Weight: q.Spec.Weight, Priority: q.Spec.Priority,
+		Plugin: opened.Plugin, Parent: opened.Parent, Share: opened.Share, Overused: closed.Overused,
+		Jobs: jobs.all, WaitingJobs: jobs.waiting, Resources: []QueueResource{},
+	}
+	guaranteed := opened.Guarantee
+	if len(guaranteed) == 0 && s.Plugin != "" { // A queue without jobs has no account, yet its guarantee counts.
+		guaranteed = cluster.ResourcesOf(q.Spec.Guarantee.Resource)
+	}
+	for _, resource := range resourcesIn(opened.Allocated, opened.Request, opened.Reserved, opened.Deserved, guaranteed, closed.Allocated, closed.Reserved, refused) {
+		r := QueueResource{
+			Resource: resource, Total: in.outline().total.Of(resource), Held: opened.Allocated.Of(resource),
+			Reserved: opened.Reserved.Of(resource), Requested: opened.Request.Of(resource),
+			Guaranteed: guaranteed.Of(resource), Deserved: opened.Deserved.Of(resource),
+		}
+		r.Change = closed.Allocated.Of(resource) - r.Held
+		if limit := opened.Limit.Of(resource); len(opened.Limit) > 0 && !math.IsInf(limit, 1) && limit < math.MaxInt64 {
+			r.Limit, r.Basis = &limit, in.basisOf(name, resource, limit)
+		}
+		s.Resources = append(s.Resources, r)
+	}
+	return s
+}
+
+// resourcesIn names the resources of which any list has some, other than pods.
+func resourcesIn(lists ...cluster.Resources) []corev1.ResourceName {
+	var names []corev1.ResourceName
+	for _, list := range lists {
+		for _, amount := range list {
+			if amount.Value != 0 && amount.Name != corev1.ResourcePods && !slices.Contains(names, amount.Name) {
+				names = append(names, amount.Name)
+			}
+		}
+	}
+	place := func(name corev1.ResourceName) int {
+		return oneIf(name != corev1.ResourceCPU && name != corev1.ResourceMemory)
+	}
+	slices.SortFunc(names, func(a, b corev1.ResourceName) int { return cmp.Or(place(a)-place(b), cmp.Compare(a, b)) })
+	return names
+}
+
+// basisOf names the figure that a queue's limit equals.
+func (in *Inspector) basisOf(queue string, resource corev1.ResourceName, limit float64) trace.Basis {
+	if capability, set := in.capability(queue, resource); set && near(capability, limit) {
+		return trace.BasisCapability
+	}
+	if parent := in.outline().opened[in.treeParent(queue)]; parent != nil && near(parent.Limit.Of(resource), limit) {
+		return trace.BasisAncestor
+	}
+	switch {
+	case in.treeParent(queue) == "" && near(in.outline().total.Of(resource), limit):
+		return trace.BasisCluster
+	case len(in.guarantors(queue, resource)) > 0:
+		return trace.BasisGuarantees
+	}
+	return ""
+}
+
+// QueueAnswer says whether a queue is overused, how its share came about, who
+// holds it and who waits.
+type QueueAnswer struct {
+	QueueSummary
+	Source Source `json:"source"`
+	// Verdict completes "the queue ...".
+	Verdict string `json:"verdict"`
+	// Overuse holds each of the four things that Volcano calls overused.
+	Overuse []Overuse `json:"overuse"`
+	// Rounds derives the deserved share, if it goes by weight; Derivation says
+	// in words what the rounds do not.
+	Rounds     []ShareRound `json:"rounds,omitempty"`
+	Derivation []string     `json:"derivation,omitempty"`
+	// Rivals holds the other queues with jobs that share its parent or the
+	// cluster, and Children the queues below it.
+	Rivals   []QueueSummary `json:"rivals,omitempty"`
+	Children []QueueSummary `json:"children,omitempty"`
+	// Holders is largest first.
+	Holders []Usage `json:"holders"`
+	// Waiting is in the order served. It is empty for a queue with children.
+	Waiting  []QueuedJob `json:"waiting"`
+	Moves    []Move      `json:"moves,omitempty"`
+	Activity *Activity   `json:"activity,omitempty"`
+	Notes    []string    `json:"notes,omitempty"`
+}
+
+// ExplainQueue explains the named queue.
+func (in *Inspector) ExplainQueue(name string) (*QueueAnswer, error) {
+	refused := in.refusalsByQueue()
+	all := in.summarizeQueues(refused)
+	at := slices.IndexFunc(all, func(q QueueSummary) bool { return q.Queue == name })
+	if at < 0 {
+		return nil, in.missing(cluster.KindQueue, name)
+	}
+	a := &QueueAnswer{QueueSummary: all[at], Source: in.Source()}
+	for _, other := range all {
+		switch {
+		case other.Parent == name:
+			a.Children = append(a.Children, other)
+		case other.Queue != name && other.Parent == a.Parent && len(other.Resources) > 0:
+			a.Rivals = append(a.Rivals, other)
+		}
+	}
+	below := func(queue string) bool { return slices.Contains(in.lineage(queue), name) }
+	a.Holders, a.Waiting = in.queueHolders(name, below), in.queueLine(name)
+	in.deriveShare(a)
+	in.judgeOveruse(a, refused[name])
+	concerns := func(step *trace.Event) bool { return below(step.Queue) }
+	a.Moves, a.Activity = in.moves(concerns), in.activity(concerns)
+	a.Notes = in.caveats(cluster.KindNode, cluster.KindPod, cluster.KindPodGroup)
+	return a, nil
+}
+
+// missing returns the error for a queue or a node that is not there.
+func (in *Inspector) missing(kind cluster.Kind, name string) error {
+	var names []string
+	for o := range in.cluster.Of(kind).All() {
+		names = append(names, o.GetName())
+	}
+	noun := strings.ToLower(kind.Name())
+	hint := text.DidYouMean(name, names)
+	switch {
+	case in.isUnread(kind):
+		hint = "; no " + kind.Name() + " objects were read"
+	case hint == "" && len(names) > 0:
+		hint = "; there " + agree(len(names), "is ", "are ") + text.List(names, maxObjects)
+	}
+	return fmt.Errorf("%s %q %w%s", noun, name, ErrNotFound, hint)
+}
+
+// caveats says what an answer that rests on the given kinds could not know.
+func (in *Inspector) caveats(kinds ...cluster.Kind) (notes []string) {
+	if unread := in.unread(kinds...); len(unread) > 0 {
+		notes = append(notes, "No "+text.Either(unread)+" objects were read, so these figures may be wrong.")
+	}
+	if only := in.session.Origin.Namespace; only != "" {
+		notes = append(notes, fmt.Sprintf("Only namespace %s could be read, so what others hold and ask for is missing.", only))
+	}
+	for _, i := range in.outline().warnings {
+		if w := in.session.Events[i].Detail.(*trace.Warning); w.Code == trace.CodeNotModelled {
+			notes = append(notes, "The real scheduler may decide otherwise: "+cmp.Or(w.Message, w.Subject+" is not modelled")+".")
+		}
+	}
+	return notes
+}

@@ -1,0 +1,89 @@
+package inspect
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler"
+)
+
+// QueuedJob is a job that waits in a queue.
+type QueuedJob struct {
+	Job      Object    `json:"job"`
+	Priority int32     `json:"priority"`
+	State    State     `json:"state"`
+	Since    time.Time `json:"since,omitzero"`
+	// Cause is the root cause, and Verdict says it in a clause.
+	Cause   Code   `json:"cause,omitempty"`
+	Verdict string `json:"verdict"`
+	// RankedBy is the plugin that puts it ahead of the next job, or "age" or
+	// "name" where none does. Rule says so in words. Both are empty for the last.
+	RankedBy string `json:"rankedBy,omitempty"`
+	Rule     string `json:"rule,omitempty"`
+}
+
+func (in *Inspector) queueHolders(name string, below func(queue string) bool) []Usage {
+	holders, reserved := []Usage{}, in.scheduler.Reservations(name)
+	for group := range in.cluster.PodGroups().All() {
+		job, queue := cluster.NameOf(group), in.queueOf(group)
+		if !below(queue) {
+			continue
+		}
+		u := Usage{Queue: queue, Reserved: reserved[job]}
+		for _, pod := range filter(in.scheduler.JobPods(job), isPlaced) {
+			in.addPod(&u, pod)
+		}
+		if u.Pods > 0 || len(u.Reserved) > 0 {
+			u.Job = in.Ref(groupKey(job))
+			holders = append(holders, u)
+		}
+	}
+	sortUsage(holders, in.outline().total)
+	return holders
+}
+
+// queueLine returns the queue's waiting jobs in the order they are served.
+func (in *Inspector) queueLine(name string) []QueuedJob {
+	answers := map[string]*JobAnswer{}
+	inQueue := filter(in.Waiting(), func(w *Workload) bool { return w.PodGroup != nil && in.queueOf(w.PodGroup) == name })
+	for _, a := range in.Diagnose(inQueue...) {
+		if a.State != Starting {
+			answers[a.Workload.Group] = a
+		}
+	}
+	ranks := in.scheduler.JobOrder(name, func(job string) bool { return answers[job] != nil })
+	line := make([]QueuedJob, len(ranks))
+	for i, rank := range ranks {
+		a := answers[rank.Job]
+		line[i] = QueuedJob{
+			Job: in.Ref(groupKey(rank.Job)), Priority: in.scheduler.JobPriority(rank.Job),
+			State: a.State, Since: a.Since, Cause: codeOf(a.Root()), Verdict: a.Verdict,
+		}
+		if i+1 < len(ranks) {
+			line[i].RankedBy, line[i].Rule = in.orderRule(rank, ranks[i+1].Job)
+		}
+	}
+	return line
+}
+
+func (in *Inspector) orderRule(rank scheduler.Rank, next string) (by, rule string) {
+	switch rank.By {
+	case "priority":
+		return rank.By, fmt.Sprintf("priority %d > %d", in.scheduler.JobPriority(rank.Job), in.scheduler.JobPriority(next))
+	case "gang":
+		return rank.By, "gang: below its minimum"
+	case "drf":
+		return rank.By, "drf: holds less"
+	case "sla":
+		return rank.By, "sla: due sooner"
+	case "":
+		groups := in.cluster.PodGroups()
+		if older := groups.Named(next).CreationTimestamp.Sub(groups.Named(rank.Job).CreationTimestamp.Time); older > 0 {
+			return "age", "older by " + text.Age(older)
+		}
+		return "name", "as old; by name"
+	}
+	return rank.By, rank.By
+}

@@ -1,0 +1,237 @@
+package inspect
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/narrate"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// Overuse says whether a queue is "overused" in one of Volcano's senses.
+type Overuse struct {
+	Sense Sense `json:"sense"`
+	// Message is how Volcano puts it, and Where the place it appears.
+	Message string `json:"message"`
+	Where   string `json:"where"`
+	Holds   bool   `json:"holds"`
+	// Why gives the figures.
+	Why string `json:"why"`
+}
+
+// Sense is one of the four things that Volcano calls overused.
+type Sense string
+
+// The senses.
+const (
+	// SenseQueue skips a queue that holds its whole share of every resource.
+	SenseQueue Sense = "queue"
+	// SensePod refuses one pod, for any reason of its queue's.
+	SensePod Sense = "pod"
+	// SenseCluster keeps a job out once the cluster's admission budget is spent.
+	SenseCluster Sense = "cluster"
+	// SenseMetric is SenseQueue under proportion, and borrowing under capacity.
+	SenseMetric Sense = "metric"
+)
+
+// queueRefusals is what a session refused the jobs of one queue.
+type queueRefusals struct {
+	// skipped is set if the whole queue was passed over.
+	skipped bool
+	// pods were refused by the queue; its jobs were kept out by overcommit or
+	// by the queue.
+	pods, overcommitted, unadmitted refusedJobs
+	// unadmittedBy holds a wanted amount of each resource that kept a job out.
+	unadmittedBy cluster.Resources
+}
+
+// refusedJobs keeps the jobs with one kind of refusal, and the first example.
+type refusedJobs struct {
+	jobs    map[string]bool
+	event   *trace.Event
+	verdict trace.Verdict
+}
+
+func (r *refusedJobs) add(e *trace.Event, v trace.Verdict) {
+	if r.jobs == nil {
+		r.jobs, r.event, r.verdict = map[string]bool{}, e, v
+	}
+	r.jobs[e.Job] = true
+}
+
+func (in *Inspector) refusalsByQueue() map[string]queueRefusals {
+	byQueue := map[string]queueRefusals{}
+	for i := range in.session.Events {
+		e := &in.session.Events[i]
+		if e.Kind != trace.KindAsk || e.Outcome != trace.Reject {
+			continue
+		}
+		v := trace.Verdict{Outcome: trace.Reject}
+		if at := slices.IndexFunc(e.Verdicts, func(v trace.Verdict) bool { return v.Outcome == trace.Reject }); at >= 0 {
+			v = e.Verdicts[at]
+		}
+		r := byQueue[e.Queue]
+		switch {
+		case e.Point == trace.PointOverused:
+			r.skipped = true
+		case e.Point == trace.PointAllocatable && e.Node == "": // With a node, it is preempt that asks.
+			r.pods.add(e, v)
+		case e.Point == trace.PointEnqueueable && v.Code == trace.CodeOvercommitted:
+			r.overcommitted.add(e, v)
+		case e.Point == trace.PointEnqueueable && v.Code == trace.CodeQueueLimit:
+			r.unadmitted.add(e, v)
+			for _, l := range v.Limits {
+				if r.unadmittedBy.Of(l.Resource) == 0 {
+					r.unadmittedBy = append(r.unadmittedBy, cluster.Amount{Name: l.Resource, Value: l.Wanted})
+				}
+			}
+		}
+		byQueue[e.Queue] = r
+	}
+	return byQueue
+}
+
+func (in *Inspector) judgeOveruse(a *QueueAnswer, refused queueRefusals) {
+	whole := in.wholeQueueOveruse(a, refused)
+	metric := Overuse{Sense: SenseMetric, Message: "volcano_queue_overused", Where: "metric"}
+	switch closed := in.outline().closed[a.Queue]; {
+	case a.Plugin == "capacity" && closed.Share > 1:
+		metric.Holds, metric.Why = true, fmt.Sprintf("it is at %s of its share, which under capacity is ordinary borrowing", percent(closed.Share))
+	case a.Plugin == "capacity":
+		metric.Why = "it does not hold more than it deserves"
+	case a.Plugin == "proportion":
+		metric.Holds, metric.Why = whole.Holds, "proportion sets it by the first test"
+	default:
+		metric.Why = "no plugin sets it"
+	}
+	a.Overuse = []Overuse{whole, in.podOveruse(refused.pods), in.clusterOveruse(refused.overcommitted), metric}
+	a.Verdict = a.verdict(refused)
+}
+
+func percent(ratio float64) string { return fmt.Sprintf("%.0f%%", 100*ratio) }
+
+func (in *Inspector) wholeQueueOveruse(a *QueueAnswer, refused queueRefusals) Overuse {
+	o := Overuse{Sense: SenseQueue, Message: "Queue <" + a.Queue + "> is overused, ignore it", Where: "log", Holds: refused.skipped || a.Overused}
+	closed := in.outline().closed[a.Queue]
+	switch {
+	case o.Holds && a.WaitingJobs > 0:
+		o.Why = "it holds its whole share of every resource, so the whole queue is skipped"
+	case o.Holds:
+		o.Why = "it has all that it asks for, and a queue deserves no more; nothing waits, so no harm is done"
+	case !in.answers(trace.PointOverused):
+		o.Why = "no configured plugin skips whole queues"
+	case closed == nil || a.Jobs == 0:
+		o.Why = "it has no jobs to skip"
+	default:
+		var left cluster.Resources
+		for _, deserved := range closed.Deserved {
+			if rest := deserved.Value - closed.Allocated.Of(deserved.Name); rest > tolerance {
+				left = append(left, cluster.Amount{Name: deserved.Name, Value: rest})
+			}
+		}
+		if others := filter(left, func(a cluster.Amount) bool { return a.Name != corev1.ResourcePods }); len(others) > 0 {
+			left = others
+		}
+		o.Why = "that takes using up every resource, and its share still has " + quantities(left)
+	}
+	return o
+}
+
+// answers reports whether any plugin is enabled at point.
+func (in *Inspector) answers(point trace.Point) bool {
+	return in.registered(func(r *trace.Registration) bool { return slices.Contains(r.Points, point) })
+}
+
+func (in *Inspector) registered(matches func(*trace.Registration) bool) bool {
+	for i := range in.session.Events {
+		switch detail := in.session.Events[i].Detail.(type) {
+		case *trace.Registration:
+			if matches(detail) {
+				return true
+			}
+		case *trace.Action:
+			return false
+		}
+	}
+	return false
+}
+
+func (in *Inspector) podOveruse(refused refusedJobs) Overuse {
+	o := Overuse{Sense: SensePod, Message: "is overused when considering task", Where: "log", Holds: refused.jobs != nil, Why: "it refused no pod"}
+	if o.Holds {
+		o.Why = "it refuses pod " + refused.event.Pod + refused.others() + ": " + groundsOf(refused.verdict)
+	}
+	return o
+}
+
+func (in *Inspector) clusterOveruse(refused refusedJobs) Overuse {
+	o := Overuse{Sense: SenseCluster, Message: "resource in cluster is overused", Where: "event", Holds: refused.jobs != nil}
+	switch {
+	case o.Holds:
+		o.Why = "not about queues: the cluster's admission budget keeps out " + ownerName(in.Ref(groupKey(refused.event.Job))) +
+			refused.others() + ": " + groundsOf(refused.verdict)
+	case in.registered(func(r *trace.Registration) bool { return r.Plugin == "overcommit" }):
+		o.Why = "the cluster's admission budget kept out none of its jobs"
+	default:
+		o.Why = "overcommit is not configured"
+	}
+	return o
+}
+
+func (r refusedJobs) others() string {
+	if len(r.jobs) == 1 {
+		return ""
+	}
+	return " (and " + text.Count(len(r.jobs)-1, "other job") + ")"
+}
+
+// groundsOf returns a refusal's first sum, or else its rule.
+func groundsOf(v trace.Verdict) string {
+	if len(v.Limits) > 0 {
+		return narrate.Limit(v.Limits[0])
+	}
+	return narrate.Answer(v)
+}
+
+func (a *QueueAnswer) verdict(refused queueRefusals) string {
+	switch {
+	case a.State != vcscheduling.QueueStateOpen && a.Plugin != "":
+		return "is not Open, so it takes no new pods"
+	case a.Overuse[0].Holds && a.WaitingJobs > 0:
+		return "is overused: it holds its whole share of every resource, so it is skipped with " + text.Count(a.WaitingJobs, "job") + " waiting"
+	case a.Overuse[0].Holds:
+		return "has all that it asks for; Volcano calls that overused, but nothing waits"
+	case refused.pods.jobs != nil:
+		return fmt.Sprintf("is not overused as a whole, but it refuses pods of %s: %s", text.Count(len(refused.pods.jobs), "job"), refusalClause(refused.pods.verdict))
+	case refused.unadmitted.jobs != nil:
+		return fmt.Sprintf("is not overused, but it does not admit %s: %s", text.Count(len(refused.unadmitted.jobs), "job"), refusalClause(refused.unadmitted.verdict))
+	case refused.overcommitted.jobs != nil:
+		return fmt.Sprintf("is not overused: it is the cluster's admission budget that keeps out %d of its jobs", len(refused.overcommitted.jobs))
+	case a.Overuse[3].Holds:
+		return "borrows beyond its share, which capacity allows; only the metric calls that overused"
+	case len(a.Children) > 0:
+		return "is not overused; its figures are the sums of its children's"
+	case a.WaitingJobs > 0:
+		return "is not overused; " + subject(a.WaitingJobs, "job", "waits", "wait") + " for other reasons"
+	}
+	return "is not overused, and no job is left waiting"
+}
+
+func refusalClause(v trace.Verdict) string {
+	if len(v.Limits) == 0 {
+		return narrate.Answer(v)
+	}
+	bound := "its share"
+	if v.Limits[0].Basis != trace.BasisShare {
+		bound = "its limit"
+	}
+	if v.Code == trace.CodeQueueLimit && v.Subject != "" {
+		bound = "the limit of " + v.Subject
+	}
+	return "too little " + resourceNames(mapped(v.Limits, limitOf)) + " is left of " + bound
+}

@@ -1,0 +1,162 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/text"
+)
+
+// The cells of a bar, whose whole length is the cluster.
+const (
+	cellHeld     = "█"
+	cellBorrowed = "▓"
+	cellDeserved = "▒"
+	cellAllowed  = "░"
+	cellBeyond   = "·"
+)
+
+// The least and the most cells of a bar.
+const (
+	shortestBar = 10
+	longestBar  = 40
+)
+
+// Queues writes the tree of queues, with a bar for each of their resources.
+func Queues(w io.Writer, term text.Terminal, a *inspect.QueuesAnswer, o Options) {
+	p := newPage(w, term, o)
+	if len(a.Items) == 0 {
+		p.line("There are no queues.")
+		return
+	}
+	if p.queueBars(a.Items, "", 0) {
+		p.block()
+		p.hangSafe("", p.Dim(fmt.Sprintf("A bar is the whole cluster: %s held, %s borrowed, %s deserved, %s up to the limit.",
+			cellHeld, cellBorrowed, cellDeserved, cellAllowed)))
+	}
+	p.remarks(a.Notes, a.Source)
+}
+
+// queueBars writes queues whose top level is depth, and reports whether any has a bar.
+func (p *page) queueBars(queues []inspect.QueueSummary, indent string, depth int) bool {
+	branches := branchesOf(queues, depth)
+	layout := func(cells int) []string {
+		table := text.Table{Indent: indent, Header: []string{"QUEUE", "", "HELD", "DESERVED", "LIMIT"}, Right: rightFrom(2, 5)}
+		for i, q := range queues {
+			for _, r := range q.Resources {
+				deserved := text.Amount(r.Resource, r.Deserved)
+				if q.Plugin == "" {
+					deserved = "-"
+				}
+				table.Add(p.Dim(branches[i].below)+"  "+text.Safe(string(r.Resource)), p.bar(r, q.Plugin != "", cells), text.Amount(r.Resource, r.Held), deserved, limitOf(r))
+			}
+		}
+		return strings.Split(table.Render(text.Terminal{Color: p.Color}), "\n")
+	}
+	lines := layout(min(max(p.Width-text.Width(layout(0)[0]), shortestBar), longestBar))
+	barred := len(lines) > 2
+	if barred {
+		p.line(lines[0])
+	}
+	lines = lines[1:]
+	for i, q := range queues {
+		p.hangSafe(indent+p.Dim(branches[i].own)+p.Bold(text.Safe(q.Queue))+"  ", p.standing(q))
+		for range q.Resources {
+			p.line(lines[0])
+			lines = lines[1:]
+		}
+	}
+	return barred
+}
+
+// A branch is the lines of the tree before a queue's name, and before its bars.
+type branch struct{ own, below string }
+
+func branchesOf(queues []inspect.QueueSummary, top int) []branch {
+	branches := make([]branch, len(queues))
+	// followed says, for each depth, whether a sibling is still to come.
+	followed := map[int]bool{}
+	for i, q := range slices.Backward(queues) {
+		b := &branches[i]
+		for depth := top + 1; depth <= q.Depth; depth++ {
+			own, below := "└ ", "  "
+			if followed[depth] {
+				own, below = "├ ", "│ "
+			}
+			b.own, b.below = b.below+own, b.below+below
+		}
+		if followed[q.Depth+1] {
+			b.below += "│"
+		}
+		followed[q.Depth], followed[q.Depth+1] = true, false
+	}
+	return branches
+}
+
+func (p *page) standing(q inspect.QueueSummary) string {
+	var parts []string
+	if q.State != vcscheduling.QueueStateOpen {
+		parts = append(parts, p.Bad(text.Safe(cmp.Or(string(q.State), "no state"))))
+	}
+	if q.Plugin == "proportion" {
+		parts = append(parts, fmt.Sprint("weight ", q.Weight))
+	}
+	if q.Priority != 0 {
+		parts = append(parts, fmt.Sprint("priority ", q.Priority))
+	}
+	parts = append(parts, text.Count(q.Jobs, "job"))
+	if q.WaitingJobs > 0 {
+		parts = append(parts, p.Warn(fmt.Sprint(q.WaitingJobs, " waiting")))
+	}
+	if q.Overused && q.WaitingJobs > 0 {
+		parts = append(parts, p.Bad("skipped as overused"))
+	}
+	for _, r := range q.Resources {
+		if r.Reserved > 0 && r.Limit != nil && r.Held+r.Reserved >= *r.Limit {
+			parts = append(parts, p.Warn(text.Safe(string(r.Resource))+" fully promised"))
+			break
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// bar draws an account against the cluster's total. Any amount gets a cell.
+func (p *page) bar(r inspect.QueueResource, shared bool, cells int) string {
+	if r.Total <= 0 {
+		return p.Dim(text.Truncate("none in the cluster", cells))
+	}
+	upTo := func(value float64) int {
+		if value <= 0 {
+			return 0
+		}
+		return min(max(int(math.Round(min(value/r.Total, 1)*float64(cells))), 1), cells)
+	}
+	deserved, limit := r.Deserved, r.Total
+	if !shared {
+		deserved = r.Held
+	}
+	if r.Limit != nil {
+		limit = *r.Limit
+	}
+	var bar strings.Builder
+	drawn := 0
+	for _, part := range []struct {
+		cell  string
+		end   int
+		style func(string) string
+	}{
+		{cellHeld, upTo(min(r.Held, deserved)), p.Good}, {cellBorrowed, upTo(r.Held), p.Warn},
+		{cellDeserved, upTo(deserved), p.Accent}, {cellAllowed, upTo(limit), p.Dim}, {cellBeyond, cells, p.Dim},
+	} {
+		bar.WriteString(part.style(strings.Repeat(part.cell, max(part.end-drawn, 0))))
+		drawn = max(drawn, part.end)
+	}
+	return bar.String()
+}

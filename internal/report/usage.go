@@ -1,0 +1,185 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// The most rows of jobs, and the most names in a sentence, of a brief answer.
+const (
+	maxJobRows = 8
+	maxNamed   = 3
+)
+
+// listed writes the first few names, or all of them if p is verbose.
+func (p *page) listed(names []string) string { return text.List(names, len(shown(p, names, maxNamed))) }
+
+// rightFrom returns the columns from first up to end, for aligning numbers.
+func rightFrom(first, end int) (columns []int) {
+	for column := first; column < end; column++ {
+		columns = append(columns, column)
+	}
+	return columns
+}
+
+func amountOrDash(resource corev1.ResourceName, value float64) string {
+	if math.Abs(value) < 1e-9 {
+		return "-"
+	}
+	return text.Amount(resource, value)
+}
+
+// resourceHeads returns a short heading for each resource: GPU for
+// nvidia.com/gpu, unless another would have it too.
+func resourceHeads(resources []corev1.ResourceName) []string {
+	heads := make([]string, len(resources))
+	for i, name := range resources {
+		heads[i] = path.Base(string(name))
+		if slices.ContainsFunc(resources, func(other corev1.ResourceName) bool { return other != name && path.Base(string(other)) == heads[i] }) {
+			heads[i] = string(name)
+		}
+		heads[i] = text.Safe(strings.ToUpper(heads[i]))
+	}
+	return heads
+}
+
+// A usageTable lists jobs with an amount of each resource.
+type usageTable struct {
+	title     string
+	jobs      []inspect.Usage
+	resources []corev1.ResourceName
+	amounts   func(inspect.Usage) cluster.Resources
+	// queues adds each job's queue, and pods its number of pods.
+	queues, pods bool
+}
+
+func (p *page) usage(u usageTable) {
+	jobs := slices.DeleteFunc(slices.Clone(u.jobs), func(job inspect.Usage) bool { return len(u.amounts(job)) == 0 })
+	if len(jobs) == 0 {
+		return
+	}
+	u.resources = slices.DeleteFunc(slices.Clone(u.resources), func(name corev1.ResourceName) bool {
+		return name == corev1.ResourcePods || !slices.ContainsFunc(jobs, func(job inspect.Usage) bool { return u.amounts(job).Of(name) != 0 })
+	})
+	table := text.Table{Indent: "  ", Header: u.cells("JOB", "QUEUE", "PODS", resourceHeads(u.resources))}
+	if table.Right = rightFrom(1, len(table.Header)); u.queues {
+		table.Right = rightFrom(2, len(table.Header))
+	}
+	some := shown(p, jobs, maxJobRows)
+	for _, job := range some {
+		addRow(&table, u.row(job.Job.Top().String(), job.Queue, job)...)
+	}
+	if rest := jobs[len(some):]; len(rest) > 0 {
+		addRow(&table, u.row(fmt.Sprintf("%d more (-v)", len(rest)), "", rest...)...)
+	}
+	p.heading(u.title)
+	p.table(&table)
+}
+
+func (u usageTable) cells(job, queue, pods string, amounts []string) []string {
+	cells := []string{job}
+	if u.queues {
+		cells = append(cells, queue)
+	}
+	if u.pods {
+		cells = append(cells, pods)
+	}
+	return append(cells, amounts...)
+}
+
+func (u usageTable) row(name, queue string, jobs ...inspect.Usage) []string {
+	pods, terminating, sums := 0, 0, make([]float64, len(u.resources))
+	for _, job := range jobs {
+		pods, terminating = pods+job.Pods, terminating+job.Terminating
+		for i, resource := range u.resources {
+			sums[i] += u.amounts(job).Of(resource)
+		}
+	}
+	amounts := make([]string, len(sums))
+	for i, sum := range sums {
+		amounts[i] = amountOrDash(u.resources[i], sum)
+	}
+	if terminating > 0 {
+		name += fmt.Sprintf(" (%d terminating)", terminating)
+	}
+	return u.cells(name, queue, strconv.Itoa(pods), amounts)
+}
+
+func held(u inspect.Usage) cluster.Resources     { return u.Held }
+func reserved(u inspect.Usage) cluster.Resources { return u.Reserved }
+
+// moves writes what the session does to a queue or a node.
+func (p *page) moves(moves []inspect.Move, source inspect.Source) {
+	if len(moves) == 0 {
+		return
+	}
+	switch {
+	case source.Rerun:
+		p.heading("In this re-run, one possible outcome")
+	case source.Kind == cluster.FromShadow:
+		p.heading("In the shadow's session, which was not applied")
+	default:
+		p.heading("In this session")
+	}
+	for _, kind := range []struct {
+		step trace.Kind
+		verb string
+	}{{trace.KindAllocate, "bound"}, {trace.KindEvict, "evicted"}, {trace.KindPipeline, "promised room"}} {
+		var pods []string
+		for _, m := range moves {
+			if m.Step == kind.step.String() {
+				pods = append(pods, strings.TrimSuffix(m.Pod+" for "+m.For, " for "))
+			}
+		}
+		if len(pods) > 0 {
+			p.hang("  "+kind.verb+": ", p.listed(pods))
+		}
+	}
+}
+
+func (p *page) activity(a *inspect.Activity, now time.Time) {
+	if a == nil {
+		return
+	}
+	words := fmt.Sprintf("In the last %s (%s): %s, %s", text.Count(a.Sessions, "session"), text.Age(now.Sub(a.Since)),
+		text.Count(a.Binds, "bind"), text.Count(a.Evictions, "eviction"))
+	if a.LastBind != nil {
+		words += "; the last bind was" + when(*a.LastBind, now)
+	}
+	p.block()
+	p.hang("", words+".")
+}
+
+// when writes " in session 4, 3m ago", or as much of that as is known.
+func when(m inspect.Moment, now time.Time) string {
+	var parts []string
+	if m.Session != 0 {
+		parts = append(parts, fmt.Sprint(" in session ", m.Session))
+	}
+	if !m.Time.IsZero() && now.Sub(m.Time) >= time.Second {
+		parts = append(parts, " "+text.Age(now.Sub(m.Time))+" ago")
+	}
+	return strings.Join(parts, ",")
+}
+
+func (p *page) remarks(notes []string, source inspect.Source) {
+	p.block()
+	if source.AssumedConfig {
+		notes = append(slices.Clip(notes), "No scheduler configuration was found, so the Helm chart's default is assumed.")
+	}
+	for _, note := range notes {
+		p.hang(p.Warn("Note:")+" ", note)
+	}
+}
