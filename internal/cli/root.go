@@ -31,7 +31,7 @@ never changes the cluster.`,
 		newExplainCommand(),
 		newPendingCommand(),
 
-		// queues
+		newQueuesCommand(),
 	)
 	addGroup(root, "Try things:",
 		newSimulateCommand(),
@@ -42,7 +42,7 @@ never changes the cluster.`,
 
 		newReplayCommand(), newAttachCommand(),
 
-		// trace
+		newTraceCommand(),
 	)
 	root.AddCommand(newVersionCommand(), newCompletionCommand())
 	addCompletions(root)
