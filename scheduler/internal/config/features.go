@@ -108,7 +108,7 @@ var features = []Feature{
 	have(PluginKind, "pdb", "Spares pods under a disruption budget.", nil),
 	have(PluginKind, "cdp", "Spares pods that were just scheduled.", nil),
 	have(PluginKind, "nodegroup", "Ties queues to groups of nodes.", signature{"strict": boolean, "enablePreferredOrder": boolean}),
-	have(PluginKind, "usage", "Load from metrics-server or Prometheus; not from Elasticsearch or the custom metrics API.", signature{
+	have(PluginKind, "usage", "Load from metrics-server or Prometheus; not from Elasticsearch.", signature{
 		"usage.weight": integer, "cpu.weight": integer, "memory.weight": integer, "thresholds": mapping,
 	}),
 	have(PluginKind, "arbiter", "Added by vcdebug: Arbiter's scoring scripts.", signature{

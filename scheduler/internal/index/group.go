@@ -56,7 +56,9 @@ func (c *Census) Count(status Status, bestEffort bool, n int32) {
 }
 
 // Holding returns the number of pods that hold room.
-func (c *Census) Holding() int32 { return c.By[Allocated] + c.By[Binding] + c.By[Bound] + c.By[Running] }
+func (c *Census) Holding() int32 {
+	return c.By[Allocated] + c.By[Binding] + c.By[Bound] + c.By[Running]
+}
 
 // Ready returns the number of pods that hold room or have succeeded.
 func (c *Census) Ready() int32 { return c.Holding() + c.By[Succeeded] }
@@ -145,4 +147,6 @@ func (ix *Index) FindJob(pod *Pod) (int, bool) {
 }
 
 // FindPod returns the position of one of g's pods in Pods.
-func (g *Group) FindPod(pod *Pod) (int, bool) { return slices.BinarySearchFunc(g.Pods, pod, comparePods) }
+func (g *Group) FindPod(pod *Pod) (int, bool) {
+	return slices.BinarySearchFunc(g.Pods, pod, comparePods)
+}

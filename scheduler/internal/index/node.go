@@ -21,6 +21,7 @@ type Node struct {
 	Allocatable, Declared vector.Vector
 	// Barring and Discouraging are its taints by effect.
 	Barring, Discouraging []Taint
+	Cordoned              bool
 }
 
 // Taint is a taint with its text.
@@ -30,7 +31,7 @@ type Taint struct {
 }
 
 func (ix *Index) newNode(object *corev1.Node, csi *storagev1.CSINode) *Node {
-	n := &Node{Object: object, CSI: csi, Declared: ix.Space.Of(object.Status.Allocatable)}
+	n := &Node{Object: object, CSI: csi, Cordoned: object.Spec.Unschedulable, Declared: ix.Space.Of(object.Status.Allocatable)}
 	n.Allocatable = n.Declared.Clone()
 	n.Allocatable[vector.CPU] += oversubscribed(object, "cpu")
 	n.Allocatable[vector.Memory] += oversubscribed(object, "memory")

@@ -66,7 +66,9 @@ func (g *gang) JobStarving(job *session.Job) trace.Verdict { return starvingBelo
 
 func (g *gang) Scheduled(job *session.Job) bool { return g.ready(&job.Census) >= job.Minimum }
 
-func (g *gang) CompareJobs(a, b *session.Job) int { return trueFirst(!g.Scheduled(a), !g.Scheduled(b)) }
+func (g *gang) CompareJobs(a, b *session.Job) int {
+	return session.TrueFirst(!g.Scheduled(a), !g.Scheduled(b))
+}
 
 func (g *gang) Preemptable(_ *session.Task, candidates []*session.Task, spared []trace.Code) {
 	clear(g.taken)

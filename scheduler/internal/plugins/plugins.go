@@ -3,11 +3,12 @@
 package plugins
 
 import (
-	"cmp"
 	"math"
 
 	"github.com/vcdebug/vcdebug/scheduler/internal/config"
 	"github.com/vcdebug/vcdebug/scheduler/internal/plugins/arbiter"
+	"github.com/vcdebug/vcdebug/scheduler/internal/plugins/nodes"
+	"github.com/vcdebug/vcdebug/scheduler/internal/plugins/shares"
 	"github.com/vcdebug/vcdebug/scheduler/internal/session"
 )
 
@@ -16,11 +17,24 @@ type opener func(s *session.Session, entry *config.Plugin) session.Plugin
 
 // openers has an entry for each plugin that config.Features calls implemented.
 var openers = map[string]opener{
-	"arbiter": arbiter.Open,
-
-	"priority":    openPriority,
-	"gang":        openGang,
-	"conformance": openConformance,
+	"priority":      openPriority,
+	"gang":          openGang,
+	"conformance":   openConformance,
+	"overcommit":    shares.OpenOvercommit,
+	"drf":           shares.OpenDRF,
+	"proportion":    shares.OpenProportion,
+	"capacity":      shares.OpenCapacity,
+	"sla":           openSLA,
+	"resourcequota": openResourceQuota,
+	"pdb":           openPDB,
+	"cdp":           openCDP,
+	"predicates":    nodes.OpenPredicates,
+	"nodeorder":     nodes.OpenNodeOrder,
+	"binpack":       nodes.OpenBinpack,
+	"nodegroup":     nodes.OpenNodeGroup,
+	"usage":         nodes.OpenUsage,
+	"kube-policy":   nodes.OpenPolicy,
+	"arbiter":       arbiter.Open,
 }
 
 // Register opens the configured plugins, in order. The configuration has
@@ -34,17 +48,3 @@ func Register(s *session.Session) {
 		}
 	}
 }
-
-// trueFirst orders what has a property before what lacks it.
-func trueFirst(a, b bool) int {
-	if a == b {
-		return 0
-	}
-	if a {
-		return -1
-	}
-	return 1
-}
-
-// higherFirst orders by descending value.
-func higherFirst[T cmp.Ordered](a, b T) int { return cmp.Compare(b, a) }

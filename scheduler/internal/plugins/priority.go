@@ -1,6 +1,8 @@
 package plugins
 
 import (
+	"cmp"
+
 	"github.com/vcdebug/vcdebug/scheduler/internal/config"
 	"github.com/vcdebug/vcdebug/scheduler/internal/index"
 	"github.com/vcdebug/vcdebug/scheduler/internal/session"
@@ -19,9 +21,9 @@ var _ interface {
 
 func openPriority(*session.Session, *config.Plugin) session.Plugin { return priority{} }
 
-func (priority) CompareJobs(a, b *session.Job) int { return higherFirst(a.Priority, b.Priority) }
+func (priority) CompareJobs(a, b *session.Job) int { return cmp.Compare(b.Priority, a.Priority) }
 
-func (priority) CompareTasks(a, b *session.Task) int { return higherFirst(a.Priority, b.Priority) }
+func (priority) CompareTasks(a, b *session.Task) int { return cmp.Compare(b.Priority, a.Priority) }
 
 func (priority) JobStarving(job *session.Job) trace.Verdict { return starvingBelow(job, job.Size()) }
 

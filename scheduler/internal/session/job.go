@@ -27,7 +27,9 @@ type Queue struct {
 func (q *Queue) Open() bool { return q.Object.Status.State == vcscheduling.QueueStateOpen }
 
 // Reclaimable reports whether other queues may take its pods' room.
-func (q *Queue) Reclaimable() bool { return q.Object.Spec.Reclaimable == nil || *q.Object.Spec.Reclaimable }
+func (q *Queue) Reclaimable() bool {
+	return q.Object.Spec.Reclaimable == nil || *q.Object.Spec.Reclaimable
+}
 
 func (s *Session) openQueues() {
 	s.queues = make(map[string]*Queue, s.Cluster.Queues().Len())

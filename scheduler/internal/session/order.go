@@ -88,3 +88,14 @@ func (s *Session) VictimLine(claimant *Task, victims []*Task) *Line[*Task] {
 		return s.CompareTasks(b, a)
 	})
 }
+
+// TrueFirst orders what has a property before what lacks it.
+func TrueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}

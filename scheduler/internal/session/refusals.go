@@ -62,7 +62,9 @@ func (r *refusals) shortageReason(dim int) trace.Reason {
 // final reports whether no eviction could lift a refusal.
 func (r *refusals) final(fit trace.Fit) bool { return fit.Refused() && !resolvable(r.list[fit]) }
 
-func resolvable(reasons trace.Refusal) bool { return len(reasons) == 0 || reasons[len(reasons)-1].Resolvable }
+func resolvable(reasons trace.Refusal) bool {
+	return len(reasons) == 0 || reasons[len(reasons)-1].Resolvable
+}
 
 // remembered stands for a refusal that the error cache replays.
 var remembered = trace.Reason{Code: trace.CodeRemembered}

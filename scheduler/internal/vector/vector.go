@@ -28,6 +28,22 @@ func (v Vector) Add(other Vector) {
 	}
 }
 
+// AddTimes adds factor times other to v.
+func (v Vector) AddTimes(other Vector, factor float64) {
+	for d, amount := range other {
+		// The conversion forbids a fused multiply-add, whose last bit differs.
+		v[d] += float64(amount * factor)
+	}
+}
+
+// At returns one dimension of v, which may be nil.
+func (v Vector) At(d int) float64 {
+	if v == nil {
+		return 0
+	}
+	return v[d]
+}
+
 // Sub subtracts other, which may be nil, from v.
 func (v Vector) Sub(other Vector) {
 	for d, amount := range other {

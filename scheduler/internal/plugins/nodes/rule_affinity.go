@@ -1,0 +1,77 @@
+package nodes
+
+import (
+	"slices"
+
+	"github.com/vcdebug/vcdebug/scheduler/internal/index"
+	"github.com/vcdebug/vcdebug/scheduler/internal/session"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// podAffinity enforces required terms: the pod's own, and others' against it.
+type podAffinity struct {
+	// wanted counts, for each attracting term, the pods that match all of them.
+	wanted []*counter
+	// founder is set if the pod matches them itself, and so may start its group.
+	founder             bool
+	unwanted, objectors []*counter
+}
+
+func (v *view) podAffinityRule(t *session.Task) (session.Rule, *trace.Verdict) {
+	own, r := v.termsOf(t.Pod), &podAffinity{}
+	if own.invalid != nil {
+		return nil, new(session.Reject(trace.CodeInvalidSelector, own.invalid.Error()))
+	}
+	matchesAll := func(pod *index.Pod, _ *session.Node) int32 {
+		return oneIf(!slices.ContainsFunc(own.byKind[attracting], func(each *term) bool { return !v.matches(each, pod) }))
+	}
+	r.founder = matchesAll(t.Pod, nil) > 0
+	for _, each := range own.byKind[attracting] {
+		r.wanted = append(r.wanted, v.count(v.topology(each.topologyKey), v.candidates(each.selector), matchesAll))
+	}
+	for _, each := range own.byKind[repelling] {
+		r.unwanted = append(r.unwanted, v.countMatches(each))
+	}
+	for _, each := range v.termsAbout(t.Pod) {
+		if each.kind == repelling {
+			r.objectors = append(r.objectors, v.countHolders(each))
+		}
+	}
+	if len(r.wanted)+len(r.unwanted)+len(r.objectors) == 0 {
+		return nil, nil
+	}
+	return r, nil
+}
+
+func (r *podAffinity) founding() bool {
+	return r.founder && !slices.ContainsFunc(r.wanted, func(c *counter) bool { return c.total > 0 })
+}
+
+func (r *podAffinity) Refuse(n *session.Node, reasons trace.Refusal) trace.Refusal {
+	for _, c := range r.wanted {
+		if !c.has(n) || c.near(n) == 0 && !r.founding() {
+			reasons = append(reasons, trace.Reason{Code: trace.CodePodAffinity, Subject: c.key})
+			break
+		}
+	}
+	occupied := func(c *counter) bool { return c.near(n) > 0 }
+	if at := slices.IndexFunc(r.unwanted, occupied); at >= 0 {
+		reasons = append(reasons, trace.Reason{Code: trace.CodePodAntiAffinity, Subject: r.unwanted[at].key, Resolvable: true})
+	}
+	if at := slices.IndexFunc(r.objectors, occupied); at >= 0 {
+		reasons = append(reasons, trace.Reason{Code: trace.CodeOthersAntiAffinity, Subject: r.objectors[at].key, Resolvable: true})
+	}
+	return reasons
+}
+
+func (r *podAffinity) Follow(change session.Change) (elsewhere bool) {
+	founding := r.founding()
+	for _, counters := range [...][]*counter{r.wanted, r.unwanted, r.objectors} {
+		for _, c := range counters {
+			occupied := c.near(change.Node) > 0
+			c.follow(change)
+			elsewhere = elsewhere || occupied != (c.near(change.Node) > 0) && c.shared(change.Node)
+		}
+	}
+	return elsewhere || founding != r.founding()
+}

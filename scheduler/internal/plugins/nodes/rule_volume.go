@@ -1,0 +1,141 @@
+package nodes
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+
+	"github.com/vcdebug/vcdebug/scheduler/internal/index"
+	"github.com/vcdebug/vcdebug/scheduler/internal/session"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// attachLimitRule counts a volume once, however many pods on the node share it.
+func attachLimitRule(t *session.Task) (session.Rule, *trace.Verdict) {
+	if len(t.Pod.Attachments) == 0 {
+		return nil, nil
+	}
+	return nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
+		if n.CSI == nil {
+			return reasons
+		}
+		for _, driver := range n.CSI.Spec.Drivers {
+			if driver.Allocatable == nil || driver.Allocatable.Count == nil {
+				continue
+			}
+			volumes := func(pod *index.Pod) (names []string) {
+				for _, attachment := range pod.Attachments {
+					if attachment.Driver == driver.Name {
+						names = append(names, attachment.Volume)
+					}
+				}
+				return names
+			}
+			if passesLimit(t.Pod, n, volumes, int(*driver.Allocatable.Count)) {
+				reasons = append(reasons, trace.Reason{Code: trace.CodeVolumeCount, Subject: driver.Name, Resolvable: true})
+			}
+		}
+		return reasons
+	}), nil
+}
+
+// passesLimit reports whether pod would add volumes to n beyond a limit.
+func passesLimit(pod *index.Pod, n *session.Node, volumes func(*index.Pod) []string, limit int) bool {
+	wanted := volumes(pod)
+	if len(wanted) == 0 {
+		return false
+	}
+	attached := map[string]bool{}
+	for resident := range n.Residents() {
+		for _, name := range volumes(resident) {
+			attached[name] = true
+		}
+	}
+	before := len(attached)
+	for _, name := range wanted {
+		attached[name] = true
+	}
+	return len(attached) > max(before, limit)
+}
+
+// zoneLabels pairs each label that places a volume with its successor.
+var zoneLabels = [...][2]string{
+	{corev1.LabelFailureDomainBetaZone, corev1.LabelTopologyZone},
+	{corev1.LabelFailureDomainBetaRegion, corev1.LabelTopologyRegion},
+	{corev1.LabelTopologyZone, corev1.LabelTopologyZone},
+	{corev1.LabelTopologyRegion, corev1.LabelTopologyRegion},
+}
+
+func (v *view) volumeZoneRule(t *session.Task) (session.Rule, *trace.Verdict) {
+	claims, rejection := v.claimsOf(t.Pod)
+	if rejection != nil || len(claims.volumes) == 0 {
+		return nil, rejection
+	}
+	return nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
+		for _, volume := range claims.volumes {
+			if outOfZone(volume, n.Object) {
+				reasons = append(reasons, trace.Reason{Code: trace.CodeVolumeZone, Subject: volume.Name})
+			}
+		}
+		return reasons
+	}), nil
+}
+
+// outOfZone is false for a node that is in no zone at all.
+func outOfZone(volume *corev1.PersistentVolume, node *corev1.Node) bool {
+	var zoned, differs bool
+	for _, keys := range zoneLabels {
+		value, labelled := node.Labels[keys[0]]
+		if zoned = zoned || labelled; !labelled {
+			value, labelled = node.Labels[keys[1]]
+		}
+		if allowed := volume.Labels[keys[0]]; allowed != "" {
+			differs = differs || !labelled || !slices.Contains(strings.Split(allowed, "__"), value)
+		}
+	}
+	return zoned && differs
+}
+
+// A placedVolume is a volume with its node affinity parsed.
+type placedVolume struct {
+	*corev1.PersistentVolume
+	affinity *nodeaffinity.LazyErrorNodeSelector
+}
+
+func place(volume *corev1.PersistentVolume) placedVolume {
+	if affinity := volume.Spec.NodeAffinity; affinity != nil && affinity.Required != nil {
+		return placedVolume{volume, nodeaffinity.NewLazyErrorNodeSelector(affinity.Required)}
+	}
+	return placedVolume{PersistentVolume: volume}
+}
+
+// reaches reads only the node's labels, as Kubernetes does for volumes.
+func (p placedVolume) reaches(n *session.Node) bool {
+	if p.affinity == nil {
+		return true
+	}
+	matches, _ := p.affinity.Match(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: n.Object.Labels}})
+	return matches
+}
+
+func (v *view) volumeAffinityRule(t *session.Task) (session.Rule, *trace.Verdict) {
+	claims, rejection := v.claimsOf(t.Pod)
+	if rejection != nil || len(claims.volumes) == 0 {
+		return nil, rejection
+	}
+	var volumes []placedVolume
+	for _, volume := range claims.volumes {
+		volumes = append(volumes, place(volume))
+	}
+	return nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
+		for _, volume := range volumes {
+			if !volume.reaches(n) {
+				reasons = append(reasons, trace.Reason{Code: trace.CodeVolumeAffinity, Subject: volume.Name})
+			}
+		}
+		return reasons
+	}), nil
+}
