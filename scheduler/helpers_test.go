@@ -2,10 +2,13 @@ package scheduler_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler"
 )
+
+var now = time.Date(2026, time.January, 1, 12, 0, 0, 0, time.UTC)
 
 func must(tb testing.TB, err error) {
 	tb.Helper()
@@ -18,6 +21,7 @@ func parse(tb testing.TB, manifests string) cluster.Input {
 	tb.Helper()
 	in, _, err := cluster.Parse("test", []byte(manifests))
 	must(tb, err)
+	in.Now = now
 	return in
 }
 

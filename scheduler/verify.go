@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -29,7 +28,7 @@ func (e *MismatchError) Error() string {
 // Verify runs a recorded session's input again. It returns a [*MismatchError]
 // unless that gives the same events.
 func Verify(recorded *trace.Session) error {
-	if recorded.Origin.Kind == cluster.FromProcess && len(recorded.Input.Cluster.Kinds()) == 0 {
+	if slices.ContainsFunc(recorded.Events, marksUnreadable) {
 		return ErrNotRepeatable
 	}
 	s, err := Prepare(recorded.Input)
@@ -51,6 +50,11 @@ func (s *Scheduler) Verify(recorded *trace.Session) error {
 	return &MismatchError{Event: first, Recorded: recorded, Rerun: rerun}
 }
 
+func marksUnreadable(e trace.Event) bool {
+	warning, ok := e.Detail.(*trace.Warning)
+	return ok && warning.Code == trace.CodeUnreadable
+}
+
 func samePrefix(a, b *trace.Session, events int) bool {
 	encode := func(s *trace.Session) []byte {
 		return trace.EncodeEvents(&trace.Session{Events: s.Events[:min(events, len(s.Events))], Nodes: s.Nodes, Refusals: s.Refusals})
@@ -63,31 +67,11 @@ func samePrefix(a, b *trace.Session, events int) bool {
 func ReplayOptions(recorded *trace.Session) Options {
 	options := Options{Replay: true, RowLimit: -1}
 	if recorded.Abridged {
-		options.RowLimit = max(wholeRows(recorded), 1)
+		options.RowLimit = recorded.RowLimit
 	}
 	options.HoldUnmodelled = slices.ContainsFunc(recorded.Events, func(e trace.Event) bool {
 		skip, ok := e.Detail.(*trace.Skip)
 		return ok && skip.Code == trace.CodeNotModelled && e.Job != ""
 	})
 	return options
-}
-
-// wholeRows counts the rows that a session recorded before it first left some out.
-func wholeRows(s *trace.Session) (rows int) {
-	for i := range s.Events {
-		switch detail := s.Events[i].Detail.(type) {
-		case *trace.Filter:
-			if detail.Scope == trace.ScopeBest {
-				return rows
-			} else if detail.Scope == trace.ScopeChanged {
-				rows += len(detail.Rows.Nodes)
-			}
-		case *trace.Attempt:
-			if detail.Others > 0 {
-				return rows
-			}
-			rows += len(detail.Candidates)
-		}
-	}
-	return rows
 }

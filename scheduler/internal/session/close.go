@@ -32,6 +32,9 @@ func (s *Session) Close() *trace.Session {
 		Abridged: s.rec.abridged, Timing: s.timing,
 	}
 	record.Input.CutOffs = s.CutOffs
+	if record.Abridged {
+		record.RowLimit = s.Options.RowLimit
+	}
 	if s.rec.on {
 		record.Nodes = slices.Grow(record.Nodes, len(s.Nodes))
 		for _, n := range s.Nodes {

@@ -19,7 +19,9 @@ const (
 // image holds an image's size on each node that has it.
 type image struct {
 	sizes []int64
-	nodes int
+	// seenOn counts, for each of those nodes, it and those before it by name.
+	seenOn []int
+	nodes  int
 }
 
 func (v *view) image(name string) *image {
@@ -34,9 +36,9 @@ func (v *view) image(name string) *image {
 		images := n.Object.Status.Images
 		if at := slices.IndexFunc(images, func(i corev1.ContainerImage) bool { return slices.Contains(i.Names, name) }); at >= 0 {
 			if found.nodes++; found.sizes == nil {
-				found.sizes = make([]int64, len(v.s.Nodes))
+				found.sizes, found.seenOn = make([]int64, len(v.s.Nodes)), make([]int, len(v.s.Nodes))
 			}
-			found.sizes[n.ID] = images[at].SizeBytes
+			found.sizes[n.ID], found.seenOn[n.ID] = images[at].SizeBytes, found.nodes
 		}
 	}
 	v.images[name] = found
@@ -56,6 +58,7 @@ func (v *view) cachedImages(lists ...[]corev1.Container) (images []*image) {
 }
 
 // imageScore discounts an image that few nodes have, lest they get every pod.
+// Volcano counts those nodes as each one reaches its cache, which at start-up is by name.
 func (v *view) imageScore(t *session.Task) session.Scorer {
 	spec := t.Pod.Spec
 	images, large := v.cachedImages(spec.InitContainers, spec.Containers), int64(len(spec.InitContainers)+len(spec.Containers))*largeImage
@@ -65,7 +68,7 @@ func (v *view) imageScore(t *session.Task) session.Scorer {
 	return nodeScorer(func(n *session.Node) float64 {
 		var sum int64
 		for _, each := range images {
-			sum += int64(float64(each.sizes[n.ID]) * (float64(each.nodes) / float64(len(v.s.Nodes))))
+			sum += int64(float64(each.sizes[n.ID]) * (float64(each.seenOn[n.ID]) / float64(len(v.s.Nodes))))
 		}
 		return float64(partOf(100, min(max(sum, smallImages), large)-smallImages, large-smallImages))
 	})
