@@ -1,6 +1,6 @@
 package inspect
 
-import "encoding/json"
+import "github.com/vcdebug/vcdebug/scheduler/simulation"
 
 // Fix is a way to make a job run. Nothing here ever applies one.
 type Fix struct {
@@ -33,24 +33,4 @@ const (
 )
 
 // Change is an edit of one object.
-type Change struct {
-	Op         Op     `json:"op"`
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Namespace  string `json:"namespace,omitempty"`
-	Name       string `json:"name"`
-	// Patch is a JSON merge patch. On a bare pod it stands for re-creating it.
-	Patch json.RawMessage `json:"patch,omitempty"`
-	// Object is the manifest to create.
-	Object json.RawMessage `json:"object,omitempty"`
-}
-
-// Op is the kind of a Change.
-type Op string
-
-// The operations. Deleting an object also removes what it owns.
-const (
-	OpPatch  Op = "patch"
-	OpCreate Op = "create"
-	OpDelete Op = "delete"
-)
+type Change = simulation.Change
