@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strconv"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -39,13 +40,27 @@ func queryFor(kind cluster.Kind) query {
 	info, _ := kind.Info()
 	q := query{KindInfo: info, keep: cluster.Trim}
 	if kind == cluster.KindEvent {
-		q.fields = WarningsOnly
+		q.fields, q.keep = TellingEvents, func(o cluster.Object) cluster.Object {
+			if !IsTelling(o) {
+				return nil
+			}
+			return cluster.Trim(o)
+		}
 	}
 	return q
 }
 
-// WarningsOnly is the field selector for the events that are read.
-const WarningsOnly = "type=Warning"
+// TellingEvents is a field selector that spares the network the commonest
+// events that [IsTelling] would drop. A selector has no "or".
+const TellingEvents = "reason!=Scheduled,reason!=Pulling,reason!=Pulled,reason!=Created,reason!=Started,reason!=Killing," +
+	"reason!=SuccessfulCreate,reason!=SuccessfulDelete,reason!=ScalingReplicaSet,reason!=Completed,reason!=AddedInterface"
+
+// IsTelling reports whether an event may say why something waits. Volcano
+// reports a refusal at enqueue in a Normal event of the PodGroup.
+func IsTelling(o cluster.Object) bool {
+	event, ok := o.(*corev1.Event)
+	return ok && (event.Type == corev1.EventTypeWarning || event.InvolvedObject.Kind == cluster.KindPodGroup.Name())
+}
 
 func (q query) in(namespace string) query {
 	q.namespace = namespace

@@ -138,7 +138,7 @@ func watch(ctx context.Context, client *kube.Client, reaches map[cluster.Kind]ku
 	for kind, reach := range reaches {
 		subject := mirror.Subject{Kind: kind, Need: mirror.Wanted}
 		if kind == cluster.KindEvent {
-			subject.Fields = kube.WarningsOnly
+			subject.Fields, subject.Keep = kube.TellingEvents, kube.IsTelling
 		}
 		if reach == kube.OneNamespace {
 			subject.Namespace = namespace

@@ -20,7 +20,10 @@ import (
 	"github.com/vcdebug/vcdebug/internal/cli"
 )
 
-const plugin = "kubectl-vcdebug"
+const (
+	plugin     = "kubectl-vcdebug"
+	dumpsQuota = "dump/quota.yaml"
+)
 
 // cp is shared by the tests, which therefore run one at a time.
 var cp *controlplane.ControlPlane
@@ -66,7 +69,7 @@ func restore(t *testing.T, objects *cluster.Cluster) {
 // restoreDump makes the cluster the one of the dump, with a scheduler that runs.
 func restoreDump(t *testing.T) {
 	t.Helper()
-	in, _, err := cluster.ReadFS(fixtures.FS, fixtures.Dump)
+	in, _, err := cluster.ReadFS(fixtures.FS, fixtures.Dump, dumpsQuota)
 	must(t, err)
 	restore(t, in.Cluster)
 	apply(t, stockScheduler.manifest())
