@@ -1,0 +1,28 @@
+package scheduler
+
+import (
+	"math"
+
+	"github.com/vcdebug/vcdebug/scheduler/internal/actions"
+	"github.com/vcdebug/vcdebug/scheduler/internal/session"
+)
+
+// RunUnshared computes each pod's table, and each search for victims, afresh.
+func (s *Scheduler) RunUnshared() *Result {
+	return s.run(session.Options{Tracing: true, RowLimit: math.MaxInt, Unshared: true})
+}
+
+// RunAfter lets meddle at the session before its actions begin.
+func (s *Scheduler) RunAfter(meddle func(*session.Session)) *Result {
+	ssn := s.open(session.Options{Tracing: true, RowLimit: math.MaxInt})
+	ssn.Unrecorded(func() { meddle(ssn) })
+	actions.Run(ssn, nil)
+	return resultOf(ssn)
+}
+
+// RunProbed is the run in which Probe asks its questions about every job.
+func (s *Scheduler) RunProbed() *Result {
+	p := newProber(s, func(string) bool { return true })
+	actions.Run(p.ssn, p)
+	return resultOf(p.ssn)
+}
