@@ -14,8 +14,22 @@ func EncodeEvents(s *Session) []byte { return compress(eventsMessage(s)) }
 
 func eventsMessage(s *Session) []byte {
 	var c wire.Coder
+	c.Expect(estimate(s))
 	codeEvents(&c, s)
 	return c.Message()
+}
+
+// estimate counts roughly the integers and the floats of a session's events.
+func estimate(s *Session) (integers, floats int) {
+	for i := range s.Events {
+		switch d := s.Events[i].Detail.(type) {
+		case *Filter:
+			integers, floats = integers+2*len(d.Rows.Nodes), floats+len(d.Rows.Scores)
+		case *Attempt:
+			integers += 8 * len(d.Candidates)
+		}
+	}
+	return integers + 16*len(s.Events), floats + 2*len(s.Events)
 }
 
 func decodeEvents(message []byte) (*Session, error) {

@@ -185,6 +185,7 @@ func TestLimitsAreEnforcedBeforeAllocating(t *testing.T) {
 	var claim wire.Coder
 	huge := uint64(1 << 40)
 	wire.Bool(&claim, new(bool))
+	wire.Int(&claim, new(int))
 	wire.Uint(&claim, &huge)
 	if _, err := decodeEvents(claim.Message()); err == nil {
 		t.Error("a list longer than its message was accepted")
@@ -193,7 +194,7 @@ func TestLimitsAreEnforcedBeforeAllocating(t *testing.T) {
 	// Each byte could be an event, and so many events exceed the memory allowed.
 	var many wire.Coder
 	count, padding := uint64(wire.MaxMemory/reflect.TypeFor[Event]().Size()+1), strings.Repeat("x", 48<<20)
-	for _, n := range []uint64{0, 0, 0, count} {
+	for _, n := range []uint64{0, 0, 0, 0, count} {
 		wire.Uint(&many, &n)
 	}
 	wire.Text(&many, &padding)

@@ -1,9 +1,27 @@
 package wire
 
+import "unsafe"
+
 // A table numbers a message's strings in the order of their first use.
 type table struct {
 	numbers map[string]uint64
 	strings []string
+	// recent saves hashing: a session uses the same few strings again and again.
+	recent *[recentSlots]numbered
+}
+
+const recentSlots = 1 << 10
+
+type numbered struct {
+	s      string
+	number uint64
+}
+
+// slotFor picks a slot by where s lies in memory. That only decides how fast
+// its number is found, never which it is.
+func (t *table) slotFor(s string) *numbered {
+	address := uint64(uintptr(unsafe.Pointer(unsafe.StringData(s))))
+	return &t.recent[address*0x9e3779b97f4a7c15>>32%recentSlots]
 }
 
 // References below firstKnown need no table.
@@ -49,20 +67,26 @@ func (t *table) encode(c *Coder, s string, fromEnd bool) {
 		c.put(streamMain, emptyString)
 		return
 	}
-	number, known := t.numbers[s]
-	if known {
-		if fromEnd {
-			number = uint64(len(t.numbers)) - 1 - number
-		}
-		c.put(streamMain, firstKnown+number)
-		return
-	}
 	if t.numbers == nil {
-		t.numbers = map[string]uint64{}
+		t.numbers, t.recent = map[string]uint64{}, new([recentSlots]numbered)
 	}
-	t.numbers[s] = uint64(len(t.numbers))
-	c.put(streamMain, newString)
-	Text(c, &s)
+	slot := t.slotFor(s)
+	if slot.s != s {
+		number, known := t.numbers[s]
+		if !known {
+			*slot = numbered{s, uint64(len(t.numbers))}
+			t.numbers[s] = slot.number
+			c.put(streamMain, newString)
+			Text(c, &s)
+			return
+		}
+		*slot = numbered{s, number}
+	}
+	if fromEnd {
+		c.put(streamMain, firstKnown+uint64(len(t.numbers))-1-slot.number)
+	} else {
+		c.put(streamMain, firstKnown+slot.number)
+	}
 }
 
 func (t *table) decode(c *Coder, fromEnd bool) (s string) {

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 	"unsafe"
 )
@@ -60,6 +61,13 @@ func NewDecoder(message []byte) *Coder {
 	return c
 }
 
+// Expect makes room for encoding about this many integers and floats.
+func (c *Coder) Expect(integers, floats int) {
+	c.streams[streamMain] = slices.Grow(c.streams[streamMain], integers+integers/4)
+	c.streams[streamNumbers] = slices.Grow(c.streams[streamNumbers], floats+floats/2)
+	c.streams[streamFractions] = slices.Grow(c.streams[streamFractions], floats)
+}
+
 // Decoding reports which way c works.
 func (c *Coder) Decoding() bool { return c.decoding }
 
@@ -103,6 +111,10 @@ func (c *Coder) remaining() int {
 }
 
 func (c *Coder) put(stream int, v uint64) {
+	if v < 0x80 { // Appending in place writes only the length, which needs no write barrier.
+		c.streams[stream] = append(c.streams[stream], byte(v))
+		return
+	}
 	c.streams[stream] = binary.AppendUvarint(c.streams[stream], v)
 }
 
@@ -131,7 +143,7 @@ func Uint[T ~uint8 | ~uint32 | ~uint64](c *Coder, v *T) {
 // Int codes a signed integer.
 func Int[T ~int | ~int32 | ~int64](c *Coder, v *T) {
 	if !c.decoding {
-		c.streams[streamMain] = binary.AppendVarint(c.streams[streamMain], int64(*v))
+		c.put(streamMain, uint64(int64(*v)<<1^int64(*v)>>63))
 		return
 	}
 	zigzag := c.get(streamMain)
