@@ -83,10 +83,13 @@ func (in *Inspector) addChoice(a *PodAnswer, pod *cluster.Pod) {
 		when = scheduled.LastTransitionTime.Time
 	}
 	step, _ := in.findStep(trace.KindAllocate, when, isPod)
-	if step != nil && samePod(pod, step.session.Input.Cluster.Pods().Named(a.Pod)) &&
-		(step.event().Node == pod.Node || evidenceOf(step.session.Origin) == Shadowed) {
+	switch {
+	case step != nil && samePod(pod, step.session.Input.Cluster.Pods().Named(a.Pod)) &&
+		(step.event().Node == pod.Node || evidenceOf(step.session.Origin) == Shadowed):
 		a.Choice = in.choiceAt(*step, pod.Node)
-	} else if isActive(pod) && !in.isCapture() {
+	case a.Eviction != nil && !a.Eviction.Earlier: // Its node is no longer the question.
+		return
+	case isActive(pod) && !in.isCapture():
 		a.Choice = in.placeAgain(pod)
 	}
 	if a.Choice == nil {

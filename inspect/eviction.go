@@ -269,7 +269,7 @@ func (h hearing) shareFact(e *Eviction) string {
 	if len(sums) == 0 {
 		return fmt.Sprintf("Queue %s deserved none of what the pod held.", e.Queue)
 	}
-	fact := fmt.Sprintf("When the session opened, queue %s held %s that it deserved.", e.Queue, text.List(sums, 0))
+	fact := fmt.Sprintf("As that session opened, queue %s held this of its share: %s.", e.Queue, text.List(sums, 0))
 	if within && slices.ContainsFunc(e.Votes, func(v Vote) bool { return v.Plugin == state.Plugin && v.Stance == NotAsked && v.Tier > e.Tier }) {
 		fact += fmt.Sprintf(" It was within its share, but tier %d decided and %s was never asked. To have shares respected, put %[2]s in tier %[1]d.", e.Tier, state.Plugin)
 	}

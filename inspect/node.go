@@ -215,16 +215,16 @@ func (a *NodeAnswer) verdict() string {
 	if gets := len(filter(a.Moves, func(m Move) bool { return m.Step != trace.KindEvict.String() })); gets > 0 {
 		verdict += fmt.Sprintf(", and the session gives it %d", gets)
 	}
-	left := subject(waiting, "pod", "is", "are") + " left waiting"
+	left := agree(waiting, "the one pod", fmt.Sprintf("the %d pods", waiting)) + " left waiting"
 	switch {
 	case waiting == 0:
 		return verdict + "; no pod is left waiting for a node"
 	case fitting == waiting:
-		return fmt.Sprintf("%s; %s, and the node is not what stops %s", verdict, left, agree(waiting, "it", "them"))
+		return verdict + "; it is not what stops " + left
 	case fitting > 0:
-		return fmt.Sprintf("%s; %s, of which it refuses %d, and the rest are stopped elsewhere", verdict, left, waiting-fitting)
+		return fmt.Sprintf("%s; it refuses %d of %s, and the rest are stopped elsewhere", verdict, waiting-fitting, left)
 	case len(a.Waiting) == 1:
-		return fmt.Sprintf("%s; %s, and it refuses %s: %s", verdict, left, agree(waiting, "that one", "them all"), a.Waiting[0].Reason)
+		return verdict + "; it refuses " + left + ": " + a.Waiting[0].Reason
 	}
-	return fmt.Sprintf("%s; %s, and it refuses them all", verdict, left)
+	return verdict + "; it refuses " + left
 }

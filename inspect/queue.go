@@ -11,6 +11,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/narrate"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -42,6 +43,8 @@ type QueueSummary struct {
 	// Overused is set if the queue ends the session holding its whole share of
 	// every resource, which is true too of one that has all it asks for.
 	Overused bool `json:"overused"`
+	// Skipped is set if that made the session pass over waiting pods.
+	Skipped bool `json:"skipped,omitempty"`
 	// Resources holds those that the queue holds, wants or is promised.
 	Resources []QueueResource `json:"resources"`
 }
@@ -67,10 +70,25 @@ type QueueResource struct {
 
 // Queues returns every queue's account.
 func (in *Inspector) Queues() *QueuesAnswer {
-	return &QueuesAnswer{
+	a := &QueuesAnswer{
 		Source: in.Source(), Items: in.summarizeQueues(in.refusalsByQueue()),
 		Notes: in.caveats(cluster.KindQueue, cluster.KindNode, cluster.KindPod, cluster.KindPodGroup),
 	}
+	if fault := in.treeFault(); fault != "" {
+		a.Notes = slices.Insert(a.Notes, 0, "The tree of queues is broken, so "+fault+".")
+	}
+	return a
+}
+
+// treeFault returns the session's warning of a broken tree of queues, if any.
+func (in *Inspector) treeFault() string {
+	faults := []trace.Code{trace.CodeTreeNoRoot, trace.CodeTreeCycle, trace.CodeTreeParentMissing, trace.CodeTreeJobInParent}
+	for _, i := range in.outline().warnings {
+		if w := in.session.Events[i].Detail.(*trace.Warning); slices.Contains(faults, w.Code) {
+			return cmp.Or(w.Message, narrate.Code(w.Code, w.Subject))
+		}
+	}
+	return ""
 }
 
 func (in *Inspector) summarizeQueues(refused map[string]queueRefusals) []QueueSummary {
@@ -86,7 +104,7 @@ func (in *Inspector) summarizeQueues(refused map[string]queueRefusals) []QueueSu
 		if listed[name] {
 			return
 		}
-		summary := in.summarizeQueue(name, counts[name], refused[name].unadmittedBy)
+		summary := in.summarizeQueue(name, counts[name], refused[name])
 		summary.Depth, listed[name] = depth, true
 		all = append(all, summary)
 		for _, child := range children[name] {
@@ -137,20 +155,20 @@ func (in *Inspector) countJobs() map[string]jobCount {
 
 // summarizeQueue also lists the resources that were refused, since what a job
 // without pods wants appears in no account.
-func (in *Inspector) summarizeQueue(name string, jobs jobCount, refused cluster.Resources) QueueSummary {
+func (in *Inspector) summarizeQueue(name string, jobs jobCount, refused queueRefusals) QueueSummary {
 	q := in.cluster.Queues().Get("", name)
 	opened := cmp.Or(in.outline().opened[name], new(trace.QueueState))
 	closed := cmp.Or(in.outline().closed[name], opened)
 	s := QueueSummary{
 		Queue: name, State: q.Status.State, Weight: q.Spec.Weight, Priority: q.Spec.Priority,
-		Plugin: opened.Plugin, Parent: opened.Parent, Share: opened.Share, Overused: closed.Overused,
+		Plugin: opened.Plugin, Parent: opened.Parent, Share: opened.Share, Overused: closed.Overused, Skipped: refused.skipped,
 		Jobs: jobs.all, WaitingJobs: jobs.waiting, Resources: []QueueResource{},
 	}
 	guaranteed := opened.Guarantee
 	if len(guaranteed) == 0 && s.Plugin != "" { // A queue without jobs has no account, yet its guarantee counts.
 		guaranteed = cluster.ResourcesOf(q.Spec.Guarantee.Resource)
 	}
-	for _, resource := range resourcesIn(opened.Allocated, opened.Request, opened.Reserved, opened.Deserved, guaranteed, closed.Allocated, closed.Reserved, refused) {
+	for _, resource := range resourcesIn(opened.Allocated, opened.Request, opened.Reserved, opened.Deserved, guaranteed, closed.Allocated, closed.Reserved, refused.unadmittedBy) {
 		r := QueueResource{
 			Resource: resource, Total: in.outline().total.Of(resource), Held: opened.Allocated.Of(resource),
 			Reserved: opened.Reserved.Of(resource), Requested: opened.Request.Of(resource),

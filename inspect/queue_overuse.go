@@ -111,6 +111,9 @@ func (in *Inspector) judgeOveruse(a *QueueAnswer, refused queueRefusals) {
 	}
 	a.Overuse = []Overuse{whole, in.podOveruse(refused.pods), in.clusterOveruse(refused.overcommitted), metric}
 	a.Verdict = a.verdict(refused)
+	if fault := in.treeFault(); fault != "" {
+		a.Verdict = "is frozen by a broken tree of queues: " + fault
+	}
 }
 
 func percent(ratio float64) string { return fmt.Sprintf("%.0f%%", 100*ratio) }
@@ -119,10 +122,10 @@ func (in *Inspector) wholeQueueOveruse(a *QueueAnswer, refused queueRefusals) Ov
 	o := Overuse{Sense: SenseQueue, Message: "Queue <" + a.Queue + "> is overused, ignore it", Where: "log", Holds: refused.skipped || a.Overused}
 	closed := in.outline().closed[a.Queue]
 	switch {
-	case o.Holds && a.WaitingJobs > 0:
+	case a.Skipped:
 		o.Why = "it holds its whole share of every resource, so the whole queue is skipped"
 	case o.Holds:
-		o.Why = "it has all that it asks for, and a queue deserves no more; nothing waits, so no harm is done"
+		o.Why = "it holds its whole share, which is never more than its pods request; no pod was passed over for that"
 	case !in.answers(trace.PointOverused):
 		o.Why = "no configured plugin skips whole queues"
 	case closed == nil || a.Jobs == 0:
@@ -137,7 +140,7 @@ func (in *Inspector) wholeQueueOveruse(a *QueueAnswer, refused queueRefusals) Ov
 		if others := filter(left, func(a cluster.Amount) bool { return a.Name != corev1.ResourcePods }); len(others) > 0 {
 			left = others
 		}
-		o.Why = "that takes using up every resource, and its share still has " + quantities(left)
+		o.Why = "that is for a share used up in every resource; it has left " + quantities(left)
 	}
 	return o
 }
@@ -199,19 +202,23 @@ func groundsOf(v trace.Verdict) string {
 }
 
 func (a *QueueAnswer) verdict(refused queueRefusals) string {
+	not := "is not overused, but it"
+	if a.Overused {
+		not = "is overused in name only; what matters is that it"
+	}
 	switch {
 	case a.State != vcscheduling.QueueStateOpen && a.Plugin != "":
 		return "is not Open, so it takes no new pods"
-	case a.Overuse[0].Holds && a.WaitingJobs > 0:
+	case a.Skipped:
 		return "is overused: it holds its whole share of every resource, so it is skipped with " + text.Count(a.WaitingJobs, "job") + " waiting"
-	case a.Overuse[0].Holds:
-		return "has all that it asks for; Volcano calls that overused, but nothing waits"
 	case refused.pods.jobs != nil:
-		return fmt.Sprintf("is not overused as a whole, but it refuses pods of %s: %s", text.Count(len(refused.pods.jobs), "job"), refusalClause(refused.pods.verdict))
+		return fmt.Sprintf("is not skipped as a whole, but it refuses pods of %s: %s", text.Count(len(refused.pods.jobs), "job"), a.refusalClause(refused.pods.verdict))
 	case refused.unadmitted.jobs != nil:
-		return fmt.Sprintf("is not overused, but it does not admit %s: %s", text.Count(len(refused.unadmitted.jobs), "job"), refusalClause(refused.unadmitted.verdict))
+		return fmt.Sprintf("%s does not admit %s: %s", not, text.Count(len(refused.unadmitted.jobs), "job"), a.refusalClause(refused.unadmitted.verdict))
 	case refused.overcommitted.jobs != nil:
-		return fmt.Sprintf("is not overused: it is the cluster's admission budget that keeps out %d of its jobs", len(refused.overcommitted.jobs))
+		return fmt.Sprintf("is not what holds its jobs back: the cluster's admission budget keeps out %d of them", len(refused.overcommitted.jobs))
+	case a.Overused:
+		return "holds its whole share; Volcano calls that overused, but no pod is passed over for it"
 	case a.Overuse[3].Holds:
 		return "borrows beyond its share, which capacity allows; only the metric calls that overused"
 	case len(a.Children) > 0:
@@ -222,7 +229,7 @@ func (a *QueueAnswer) verdict(refused queueRefusals) string {
 	return "is not overused, and no job is left waiting"
 }
 
-func refusalClause(v trace.Verdict) string {
+func (a *QueueAnswer) refusalClause(v trace.Verdict) string {
 	if len(v.Limits) == 0 {
 		return narrate.Answer(v)
 	}
@@ -230,8 +237,8 @@ func refusalClause(v trace.Verdict) string {
 	if v.Limits[0].Basis != trace.BasisShare {
 		bound = "its limit"
 	}
-	if v.Code == trace.CodeQueueLimit && v.Subject != "" {
-		bound = "the limit of " + v.Subject
+	if v.Code == trace.CodeQueueLimit && v.Subject != "" && v.Subject != a.Queue {
+		bound = "the limit of queue " + v.Subject
 	}
 	return "too little " + resourceNames(mapped(v.Limits, limitOf)) + " is left of " + bound
 }

@@ -26,7 +26,7 @@ func verdicts(e *trace.Event) (lines []string) {
 	switch e.Kind {
 	case trace.KindQueue, trace.KindTurn, trace.KindTask:
 		if len(e.Verdicts) > 0 {
-			return []string{e.Verdicts[0].Plugin + " ranks it ahead of the next in line"}
+			return []string{e.Verdicts[0].Plugin + " ranks it ahead of " + cmp.Or(e.Verdicts[0].Subject, "the next in line")}
 		}
 		return nil
 	case trace.KindAsk:
@@ -36,8 +36,15 @@ func verdicts(e *trace.Event) (lines []string) {
 	}
 	for _, v := range e.Verdicts {
 		line := Answer(v)
-		if v.Code != "" && v.Outcome == trace.Reject {
+		switch victims := e.Point == trace.PointPreemptable || e.Point == trace.PointReclaimable; {
+		case victims && v.Outcome == trace.Permit:
+			line = "offers victims"
+		case victims && v.Outcome == trace.Reject && v.Code != "":
+			line = "offers none; for the first, " + line
+		case v.Code != "" && v.Outcome == trace.Reject:
 			line = "rejects: " + line
+		case v.Outcome == trace.NotAsked:
+			line = "was " + line
 		}
 		if v.Plugin != "" {
 			line = fmt.Sprintf("%s (tier %d) %s", v.Plugin, v.Tier, line)

@@ -23,6 +23,9 @@ func line(s *trace.Session, e *trace.Event) string {
 	case trace.KindTask:
 		return "task " + e.Pod + colon(detailWords(s, e)) + ranked(e)
 	case trace.KindAsk:
+		if e.Depth == 1 && e.Job != "" { // No event above it names the job.
+			return "job " + e.Job + " " + ask(e)
+		}
 		return ask(e)
 	case trace.KindAdmit:
 		return "admit " + e.Job + ": Pending → Inqueue" + unopposed(e)
@@ -126,7 +129,7 @@ func detailWords(s *trace.Session, e *trace.Event) string {
 
 func queueState(q *trace.QueueState) string {
 	words := text.Count(q.Jobs, "job")
-	if q.Plugin != "" {
+	if len(q.Deserved) > 0 {
 		words += ", at " + text.Number(100*q.Share) + "% of its share"
 	}
 	if q.Overused {
@@ -142,15 +145,15 @@ func filter(s *trace.Session, f *trace.Filter) string {
 			commonest = tally
 		}
 	}
-	words := fmt.Sprintf("fits %d of %s", f.Idle, text.Count(total, "node"))
+	words := fmt.Sprintf("passes %d of %s", f.Idle, text.Count(total, "node"))
 	if f.Scope == trace.ScopeNominated {
-		words = fmt.Sprintf("fits %d of 1 nominated node", f.Idle)
+		words = fmt.Sprintf("passes %d of 1 nominated node", f.Idle)
 	}
 	if f.Later > 0 {
 		words += fmt.Sprintf(", %d more once room is freed", f.Later)
 	}
 	if commonest.Nodes > 0 {
-		words += fmt.Sprintf("; %d: %s", commonest.Nodes, Refusal(s.Refusals[commonest.Refusal]))
+		words += fmt.Sprintf("; refuses %d: %s", commonest.Nodes, Refusal(s.Refusals[commonest.Refusal]))
 	}
 	if others := len(f.Refused) - 1; others > 0 {
 		words += " (+" + text.Count(others, "other reason") + ")"
@@ -190,6 +193,8 @@ func statement(kind trace.Kind, s *trace.Statement) string {
 		}
 	}
 	switch words := strings.Join(parts, ", "); {
+	case words == "" && kind == trace.KindDiscard:
+		return "nothing to undo"
 	case words == "":
 		return "no steps"
 	case kind == trace.KindDiscard:

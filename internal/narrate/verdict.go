@@ -2,6 +2,7 @@ package narrate
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/text"
@@ -131,7 +132,7 @@ func Resources(r cluster.Resources) string {
 			some = append(some, amount)
 		}
 	}
-	return text.Safe(some.String())
+	return text.Safe(strings.Replace(" "+some.String(), " 1 pods", " 1 pod", 1)[1:])
 }
 
 // Request is [Resources] without the one pod that every pod requests.

@@ -20,7 +20,7 @@ func (p *page) choice(a *inspect.PodAnswer) {
 	}
 	title, lead := choiceWords(a)
 	p.heading(title)
-	p.hang("  ", lead+": "+c.Reason+".")
+	p.hang("  ", lead+" "+c.Reason+".")
 	nodes := p.compared(a)
 	p.scores(c, nodes)
 	p.scripts(nodes)
@@ -30,7 +30,7 @@ func (p *page) choice(a *inspect.PodAnswer) {
 		if more := r.Nodes - len(r.Examples); more > 0 {
 			names = text.Count(r.Nodes, "node")
 		}
-		p.hang("  Ruled out: ", names+": "+r.Reason)
+		p.hang("  Ruled out  ", names+": "+r.Reason)
 	}
 	if more := len(c.Refused) - len(shown(p, c.Refused, maxNamed)); more > 0 {
 		p.hang("  ", "and others for "+text.Count(more, "more reason")+"; -v lists them")
@@ -46,18 +46,18 @@ func choiceWords(a *inspect.PodAnswer) (title, lead string) {
 	case inspect.Reconstructed:
 		const unrecorded = "Its placement was not recorded. Placed again in the cluster as it is now, it "
 		if c.Node == a.Node {
-			return "Why " + a.Node + ", as far as can be told", unrecorded + "gets the same node"
+			return "Why " + a.Node + ", as far as can be told", unrecorded + "gets the same node:"
 		}
-		return "Why " + a.Node + " is not known", unrecorded + "gets " + c.Node + " instead"
+		return "Why " + a.Node + " is not known", unrecorded + "gets " + c.Node + " instead:"
 	case inspect.Shadowed:
-		return "Why the shadow chose " + c.Node, "It was chosen" + when(c.Moment, a.Source.Time) + ", though not applied"
+		return "Why the shadow chose " + c.Node, "It was chosen" + when(c.Moment, a.Source.Time) + ", and not applied:"
 	case inspect.Rerun:
 		if c.Session != 0 {
-			return "Why " + c.Node + ", one possible placement", "The simulation chose it" + when(c.Moment, a.Source.Time)
+			return "Why " + c.Node + ", one possible placement", "The simulation chose it" + when(c.Moment, a.Source.Time) + ":"
 		}
-		return "Why " + c.Node + ", one possible placement", "The re-run chose it"
+		return "Why " + c.Node + ", one possible placement", "In the re-run"
 	default:
-		return "Why " + c.Node, "It was chosen" + when(c.Moment, a.Source.Time)
+		return "Why " + c.Node, "It was chosen" + when(c.Moment, a.Source.Time) + ":"
 	}
 }
 

@@ -18,6 +18,11 @@ func Job(w io.Writer, term text.Terminal, a *inspect.JobAnswer, o Options) {
 // Pod is [Job] for one pod, with who evicted it and why it got its node.
 func Pod(w io.Writer, term text.Terminal, a *inspect.PodAnswer, o Options) {
 	p := newPage(w, term, o)
+	if a.Gone {
+		p.hangSafe("", p.Bold("Pod "+text.Safe(a.Pod))+" no longer exists.")
+		p.eviction(a)
+		return
+	}
 	p.answer("Pod "+a.Pod, &a.JobAnswer, func() {
 		p.eviction(a)
 		p.choice(a)

@@ -29,7 +29,7 @@ func Node(w io.Writer, term text.Terminal, a *inspect.NodeAnswer, o Options) {
 	p.moves(a.Moves, a.Source)
 	fits := func(k inspect.KeptOff) bool { return len(k.Rules) == 0 }
 	p.keptOff("Waiting pods that it refuses", slices.DeleteFunc(slices.Clone(a.Waiting), fits))
-	p.keptOff("Waiting pods that it would take, one at least, but for their job",
+	p.keptOff("Waiting pods that would each fit here, but whose job is stopped",
 		slices.DeleteFunc(slices.Clone(a.Waiting), func(k inspect.KeptOff) bool { return !fits(k) }))
 	p.activity(a.Activity, a.Source.Time)
 	p.remarks(a.Notes, a.Source)
@@ -70,6 +70,8 @@ func (p *page) keptOff(title string, groups []inspect.KeptOff) {
 		}
 		reason, whose := k.Reason, "of "+p.listed(jobs)
 		switch {
+		case len(k.Least) > 0 && k.Pods == 1:
+			whose += "; it needs " + k.Least.String()
 		case len(k.Least) > 0:
 			whose += "; each needs at least " + k.Least.String()
 		case k.Cause != "" && len(jobs) > 1:

@@ -52,10 +52,11 @@ func limitOf(r inspect.QueueResource) string {
 
 func (p *page) account(a *inspect.QueueAnswer) {
 	table := text.Table{Indent: "  ", Header: []string{"", "HELD", "RESERVED", "REQUESTED", "DESERVED", "LIMIT", "SET BY"}, Right: rightFrom(1, 6)}
+	changes := false
 	for _, r := range a.Resources {
 		holds := text.Amount(r.Resource, r.Held)
 		if after := text.Amount(r.Resource, r.Held+r.Change); after != holds {
-			holds += " → " + after
+			holds, changes = holds+" → "+after, true
 		}
 		cells := []string{
 			string(r.Resource), holds, amountOrDash(r.Resource, r.Reserved), text.Amount(r.Resource, r.Requested),
@@ -67,7 +68,9 @@ func (p *page) account(a *inspect.QueueAnswer) {
 		addRow(&table, cells...)
 	}
 	p.block()
-	p.table(&table)
+	if p.table(&table); changes {
+		p.hangSafe("  ", p.Dim("→ is at the session's end, counting room that is taken but not yet bound."))
+	}
 }
 
 func (p *page) overuse(senses []inspect.Overuse) {
@@ -109,7 +112,7 @@ var boundWords = map[inspect.ShareBound]string{
 
 func (p *page) rounds(a *inspect.QueueAnswer) {
 	rounds := telling(a.Rounds)
-	table := text.Table{Indent: "  ", Header: []string{"ROUND", "", "LEFT", "PART", "GIVES", "DESERVED", ""}, Right: []int{2, 4, 5}}
+	table := text.Table{Indent: "  ", Header: []string{"ROUND", "", "TO DIVIDE", "WEIGHT", "PART", "DESERVED", ""}, Right: rightFrom(2, 6)}
 	for i, round := range rounds {
 		if skipped := len(rounds) - maxRounds; !p.Verbose && skipped > 1 && i >= maxRounds-1 && i < len(rounds)-1 {
 			if i == maxRounds-1 {
@@ -204,8 +207,5 @@ func (p *page) queueLine(a *inspect.QueueAnswer) {
 	}
 	if more := len(a.Waiting) - len(jobs); more > 0 {
 		p.hang("  ", fmt.Sprintf("and %d more; -v lists them", more))
-	}
-	if len(a.Waiting) > 1 {
-		p.hangSafe("  ", p.Dim("A job that cannot start does not hold up those behind it."))
 	}
 }

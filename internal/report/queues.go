@@ -36,8 +36,22 @@ func Queues(w io.Writer, term text.Terminal, a *inspect.QueuesAnswer, o Options)
 		p.line("There are no queues.")
 		return
 	}
-	if p.queueBars(a.Items, "", 0) {
-		p.block()
+	// In a flat list, the queues with nothing to show share a line.
+	flat := !slices.ContainsFunc(a.Items, func(q inspect.QueueSummary) bool { return q.Depth > 0 })
+	var busy []inspect.QueueSummary
+	var idle []string
+	for _, q := range a.Items {
+		if flat && q.Jobs == 0 && len(q.Resources) == 0 && q.State == vcscheduling.QueueStateOpen {
+			idle = append(idle, q.Queue)
+		} else {
+			busy = append(busy, q)
+		}
+	}
+	barred := p.queueBars(busy, "", 0)
+	if p.block(); len(idle) > 0 {
+		p.hang("Without jobs: ", strings.Join(idle, ", "))
+	}
+	if barred {
 		p.hangSafe("", p.Dim(fmt.Sprintf("A bar is the whole cluster: %s held, %s borrowed, %s deserved, %s up to the limit.",
 			cellHeld, cellBorrowed, cellDeserved, cellAllowed)))
 	}
@@ -48,14 +62,15 @@ func Queues(w io.Writer, term text.Terminal, a *inspect.QueuesAnswer, o Options)
 func (p *page) queueBars(queues []inspect.QueueSummary, indent string, depth int) bool {
 	branches := branchesOf(queues, depth)
 	layout := func(cells int) []string {
-		table := text.Table{Indent: indent, Header: []string{"QUEUE", "", "HELD", "DESERVED", "LIMIT"}, Right: rightFrom(2, 5)}
+		table := text.Table{Indent: indent, Header: []string{"QUEUE", "", "HELD", "RESERVED", "DESERVED", "LIMIT"}, Right: rightFrom(2, 6)}
 		for i, q := range queues {
 			for _, r := range q.Resources {
 				deserved := text.Amount(r.Resource, r.Deserved)
 				if q.Plugin == "" {
 					deserved = "-"
 				}
-				table.Add(p.Dim(branches[i].below)+"  "+text.Safe(string(r.Resource)), p.bar(r, q.Plugin != "", cells), text.Amount(r.Resource, r.Held), deserved, limitOf(r))
+				table.Add(p.Dim(branches[i].below)+"  "+text.Safe(string(r.Resource)), p.bar(r, q.Plugin != "", cells),
+					text.Amount(r.Resource, r.Held), amountOrDash(r.Resource, r.Reserved), deserved, limitOf(r))
 			}
 		}
 		return strings.Split(table.Render(text.Terminal{Color: p.Color}), "\n")
@@ -115,11 +130,11 @@ func (p *page) standing(q inspect.QueueSummary) string {
 	if q.WaitingJobs > 0 {
 		parts = append(parts, p.Warn(fmt.Sprint(q.WaitingJobs, " waiting")))
 	}
-	if q.Overused && q.WaitingJobs > 0 {
+	if q.Skipped {
 		parts = append(parts, p.Bad("skipped as overused"))
 	}
 	for _, r := range q.Resources {
-		if r.Reserved > 0 && r.Limit != nil && r.Held+r.Reserved >= *r.Limit {
+		if r.Reserved > 0 && r.Limit != nil && r.Held+r.Reserved >= *r.Limit && *r.Limit > 0 {
 			parts = append(parts, p.Warn(text.Safe(string(r.Resource))+" fully promised"))
 			break
 		}

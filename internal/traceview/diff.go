@@ -41,8 +41,30 @@ func NewDiff(before, after *trace.Session) *Diff {
 	return &Diff{
 		Source: after.Origin, Before: before.ID, After: after.ID, Seconds: after.Input.Now.Sub(before.Input.Now).Seconds(),
 		Setup: setupChanges(before.Input, after.Input), Objects: objectChanges(before.Input.Cluster, after.Input.Cluster),
-		Diff: decisions.Compare(decisions.Of(before), decisions.Of(after)),
+		Diff: decisionChanges(before, after),
 	}
+}
+
+// decisionChanges compares two sessions that followed one another: a job is
+// not spared because its evicted pods are no longer there to evict.
+func decisionChanges(before, after *trace.Session) *decisions.Diff {
+	d := decisions.Compare(decisions.Of(before), decisions.Of(after))
+	survived := func(p decisions.Pod) bool {
+		was, is := before.Input.Cluster.Pods().Named(p.Pod), after.Input.Cluster.Pods().Named(p.Pod)
+		return p.Before.State == decisions.Evicted && p.After.State == decisions.Running && was != nil &&
+			is.UID == was.UID && is.Node == was.Node && is.DeletionTimestamp == nil
+	}
+	var rest []decisions.Job
+	d.Jobs = slices.DeleteFunc(d.Jobs, func(job decisions.Job) bool {
+		if job.Effect != decisions.Spared || slices.ContainsFunc(job.Pods, survived) {
+			return false
+		}
+		job.Effect = decisions.Differs
+		rest = append(rest, job)
+		return true
+	})
+	d.Jobs = append(d.Jobs, rest...)
+	return d
 }
 
 func setupChanges(before, after cluster.Input) []FieldChange {
@@ -153,7 +175,7 @@ func writeObjects(w io.Writer, term text.Terminal, alike []ObjectChange, verbose
 		fmt.Fprintln(w, label+kind+" "+text.Safe(o.Name))
 		indent := strings.Repeat(" ", len(label)+2)
 		for i, field := range o.Fields {
-			if !verbose && i == maxFields && len(o.Fields) > i+1 {
+			if !verbose && i > 0 && (i == maxFields || minor(field.Field) > 0) && len(o.Fields) > i+1 {
 				fmt.Fprintln(w, indent+term.Dim("and "+text.Count(len(o.Fields)-i, "more field")))
 				break
 			}

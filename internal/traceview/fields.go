@@ -29,10 +29,6 @@ func (c FieldChange) String() string {
 func fieldChanges(before, after any) (changes []FieldChange) {
 	a, b := leavesOf(before), leavesOf(after)
 	fields := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
-	// Times and the parts of conditions say least, so they come last.
-	minor := func(field string) int {
-		return strings.Count(field, "Time") + strings.Count(field, "status.conditions")
-	}
 	slices.SortFunc(fields, func(x, y string) int { return cmp.Or(minor(x)-minor(y), cmp.Compare(x, y)) })
 	for _, field := range slices.Compact(fields) {
 		if a[field] != b[field] && field != "metadata.resourceVersion" && field != "metadata.generation" {
@@ -40,6 +36,11 @@ func fieldChanges(before, after any) (changes []FieldChange) {
 		}
 	}
 	return changes
+}
+
+// minor is above 0 for times and the parts of conditions, which say least.
+func minor(field string) int {
+	return strings.Count(field, "Time") + strings.Count(field, "status.conditions")
 }
 
 // leavesOf returns a value's scalars by their paths.

@@ -49,9 +49,9 @@ func (t *Tree) writeTable(w io.Writer, term text.Terminal, bar string, i int, ta
 func unscored(row trace.Row) string {
 	switch row.Fit {
 	case trace.FitsIdle:
-		return "fits"
+		return "passes"
 	case trace.FitsLater:
-		return "fits once room is freed"
+		return "passes once room is freed"
 	default:
 		return narrate.Refusal(row.Refusal)
 	}

@@ -31,7 +31,9 @@ func (t *Tree) WriteText(w io.Writer, term text.Terminal) {
 		fmt.Fprintln(w, "No event matches.")
 	}
 	for _, i := range t.Events {
-		t.writeEvent(w, term, i)
+		if t.Verbose || !routine(&t.Session.Events[i]) {
+			t.writeEvent(w, term, i)
+		}
 	}
 	results := t.shownResults()
 	if len(results) > 0 {
@@ -44,6 +46,11 @@ func (t *Tree) WriteText(w io.Writer, term text.Terminal) {
 		}
 		fmt.Fprintln(w, hang("", line, term.Width))
 	}
+}
+
+// routine reports whether an event is a check that nearly always passes, and did.
+func routine(e *trace.Event) bool {
+	return e.Kind == trace.KindAsk && e.Outcome == trace.Permit && (e.Point == trace.PointPrePredicate || e.Point == trace.PointJobValid)
 }
 
 func (t *Tree) headline() string {
@@ -72,6 +79,8 @@ func (t *Tree) writeEvent(w io.Writer, term text.Terminal, i int) {
 	e := &t.Session.Events[i]
 	indent, line := strings.Repeat("  ", int(e.Depth)), narrate.Event(t.Session, i)
 	switch tone := narrate.Tone(e); {
+	case e.Kind == trace.KindAction && t.Session.End(i) == i+1:
+		line = term.Bold(line) + term.Dim(": nothing to do")
 	case e.Depth == 0:
 		line = term.Bold(line)
 	case tone == narrate.Good:
