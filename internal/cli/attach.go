@@ -12,8 +12,9 @@ import (
 )
 
 type attachOptions struct {
-	source *source.Flags
-	view   tui.Options
+	source  *source.Flags
+	view    tui.Options
+	process processOptions
 }
 
 func newAttachCommand() *cobra.Command {
@@ -25,20 +26,30 @@ func newAttachCommand() *cobra.Command {
 or a breakpoint holds the view; the scheduler is never stopped, and f catches up.
 
 Stock Volcano records nothing, so there attach watches the cluster and re-runs
-each change locally.`,
+each change locally.
+
+With --pid, attach instead stops a vc-scheduler or vcdebug-scheduler process on
+this machine, briefly and through Delve, and captures what it really decides.`,
 		Example: `  kubectl vcdebug attach
 
   # Hold the view when this gang is next thrown back
-  kubectl vcdebug attach --break 'job=lab/train discard'`,
+  kubectl vcdebug attach --break 'job=lab/train discard'
+
+  # Beside stock Volcano: what does the process itself decide?
+  kubectl vcdebug attach --pid 1 --sessions 3 --trace-out ./capture`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
 	o.source.Register(cmd.Flags())
 	addBreakFlag(cmd, &o.view)
+	o.process.register(cmd)
 	return cmd
 }
 
 func (o *attachOptions) run(cmd *cobra.Command) error {
+	if o.process.given() != "" {
+		return o.process.run(cmd, o.source, o.view)
+	}
 	if len(o.source.Files) > 0 {
 		return errors.New("files have no scheduler to follow; use replay -f")
 	}

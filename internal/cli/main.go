@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/vcdebug/vcdebug/internal/capture"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -26,6 +27,10 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 
 // Main runs the process's command line and returns its exit status.
 func Main() int {
+	// The tracer must not exit on a signal before it has let its process go.
+	if len(os.Args) == 3 && os.Args[1] == capture.TracerCommand {
+		return int(report(context.Background(), capture.ServeTracer(os.Args[2]), os.Stderr))
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	go stopOnSignal(cancel)

@@ -1,0 +1,77 @@
+package peek
+
+import (
+	"math/big"
+	"reflect"
+	"strings"
+	"time"
+
+	"gopkg.in/inf.v0"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// KubernetesRules returns the rules for API objects, with further conversions.
+// What may hold a secret and does not concern scheduling is never read.
+func KubernetesRules(more ...Conversion) Rules {
+	return Rules{
+		Lenient: func(t reflect.Type) bool {
+			return strings.HasPrefix(t.PkgPath(), "k8s.io/") || strings.HasPrefix(t.PkgPath(), "volcano.sh/")
+		},
+		Omit: map[reflect.Type][]string{
+			reflect.TypeFor[metav1.ObjectMeta](): {"ManagedFields"},
+			reflect.TypeFor[corev1.PodSpec]():    {"EphemeralContainers"},
+			reflect.TypeFor[corev1.Container](): {
+				"Command", "Args", "Env", "EnvFrom", "Lifecycle", "LivenessProbe", "ReadinessProbe", "StartupProbe",
+			},
+		},
+		Conversions: append(more, Via(instant.time), Via(quantity.quantity)),
+	}
+}
+
+// instant is a time.Time as that package stores it.
+type instant struct {
+	Wall uint64
+	Ext  int64
+}
+
+func (i instant) time() (time.Time, error) {
+	const nanosecondBits, hasMonotonic = 30, 1 << 63
+	seconds, epoch := i.Ext, time.Time{}
+	if i.Wall&hasMonotonic != 0 {
+		seconds, epoch = int64(i.Wall&^hasMonotonic>>nanosecondBits), time.Date(1885, 1, 1, 0, 0, 0, 0, time.UTC)
+	}
+	return time.Unix(epoch.Unix()+seconds, int64(i.Wall%(1<<nanosecondBits))).UTC(), nil
+}
+
+// quantity is a resource.Quantity: a small decimal, or else a large one.
+type quantity struct {
+	Small struct {
+		Value int64
+		Scale resource.Scale
+	} `peek:"i"`
+	Large struct {
+		Dec *struct {
+			Unscaled struct {
+				Neg bool
+				Abs []big.Word
+			}
+			Scale inf.Scale
+		}
+	} `peek:"d"`
+	Format resource.Format
+}
+
+func (q quantity) quantity() (resource.Quantity, error) {
+	if large := q.Large.Dec; large != nil {
+		digits := new(big.Int).SetBits(large.Unscaled.Abs)
+		if large.Unscaled.Neg {
+			digits.Neg(digits)
+		}
+		return *resource.NewDecimalQuantity(*inf.NewDecBig(digits, large.Scale), q.Format), nil
+	}
+	small := resource.NewScaledQuantity(q.Small.Value, q.Small.Scale)
+	small.Format = q.Format
+	return *small, nil
+}

@@ -1,0 +1,61 @@
+package peek
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+)
+
+const (
+	wordSize = 8
+	pageSize = 4096
+	// maxRead refuses a length that is garbage before it is allocated.
+	maxRead = 1 << 28
+	// maxPages bounds the tracer's memory: if it is killed for want of
+	// memory, the traced process may die with it.
+	maxPages = 1 << 14
+)
+
+// pages reads memory a page at a time, since neighbours are wanted together
+// and each read is a system call.
+type pages struct {
+	source io.ReaderAt
+	cached map[uint64][]byte
+}
+
+// read returns count elements of the given size, which must not be changed.
+func (p *pages) read(address, count uint64, size int64) ([]byte, error) {
+	if count > maxRead || count*uint64(size) > maxRead {
+		return nil, errImplausible
+	}
+	length := count * uint64(size)
+	if length == 0 {
+		return nil, nil
+	}
+	start := address % pageSize
+	if start+length > pageSize {
+		return p.fetch(address, length)
+	}
+	page, ok := p.cached[address-start]
+	if !ok {
+		var err error
+		if page, err = p.fetch(address-start, pageSize); err != nil {
+			return nil, err
+		}
+		if len(p.cached) == maxPages {
+			clear(p.cached)
+		}
+		p.cached[address-start] = page
+	}
+	return page[start : start+length], nil
+}
+
+func (p *pages) fetch(address, length uint64) ([]byte, error) {
+	content := make([]byte, length)
+	if _, err := p.source.ReadAt(content, int64(address)); err != nil {
+		return nil, fmt.Errorf("reading memory at %#x: %w", address, err)
+	}
+	return content, nil
+}
+
+func word(raw []byte, offset int64) uint64 { return binary.LittleEndian.Uint64(raw[offset:]) }

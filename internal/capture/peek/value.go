@@ -1,0 +1,187 @@
+package peek
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/go-delve/delve/pkg/dwarf/godwarf"
+)
+
+// Value is a value of any type that is decoded only when [As] asks. In place
+// of an interface it stands for what the interface holds. It may be kept while
+// the process runs if it is a pointer to something that the process keeps on
+// its heap, where nothing moves.
+type Value struct {
+	decoder *Decoder
+	typ     godwarf.Type
+	raw     []byte
+}
+
+// Undescribed stands for a type that the debug information omits, as Go 1.25's
+// does if no variable has it. Such a value is an error only once it is decoded.
+var Undescribed godwarf.Type = &godwarf.UnspecifiedType{BasicType: godwarf.BasicType{CommonType: godwarf.CommonType{Name: "undescribed type"}}}
+
+// Code is the address at which a function value's code begins, or 0.
+type Code uint64
+
+// Len is the number of a map's entries.
+type Len int
+
+// As decodes v. A nil v gives the zero T.
+func As[T any](v Value) (T, error) {
+	var decoded T
+	err := v.Into(&decoded)
+	return decoded, err
+}
+
+// Into decodes v into what pointer points to.
+func (v Value) Into(pointer any) error {
+	if v.typ == nil {
+		return nil
+	}
+	return v.decoder.Decode(v.typ, v.raw, reflect.ValueOf(pointer).Elem())
+}
+
+// Type returns the name of v's type with its package's path, or "" if v is a
+// nil interface.
+func (v Value) Type() string {
+	if v.typ == nil {
+		return ""
+	}
+	return v.typ.Common().Name
+}
+
+// Address returns the pointer that v is, or 0.
+func (v Value) Address() uint64 {
+	if v.typ == nil || !pointerShaped(v.typ) {
+		return 0
+	}
+	return word(v.raw, 0)
+}
+
+// maxNesting is deeper than any configuration, and ends a cycle.
+const maxNesting = 16
+
+// Plain decodes what a YAML or JSON parser leaves in an empty interface.
+func (v Value) Plain() (any, error) { return v.plain(maxNesting) }
+
+func (v Value) plain(depth int) (any, error) {
+	if depth == 0 {
+		return nil, fmt.Errorf("nested more than %d deep", maxNesting)
+	}
+	switch Underlying(v.typ).(type) {
+	case nil:
+		return nil, nil
+	case *godwarf.StringType:
+		return As[string](v)
+	case *godwarf.BoolType:
+		return As[bool](v)
+	case *godwarf.IntType:
+		return As[int64](v)
+	case *godwarf.UintType:
+		return As[uint64](v)
+	case *godwarf.FloatType:
+		return As[float64](v)
+	case *godwarf.SliceType:
+		return v.plainList(depth)
+	case *godwarf.MapType:
+		return v.plainMap(depth)
+	}
+	return nil, fmt.Errorf("a %s is not plain data", v.Type())
+}
+
+func (v Value) plainList(depth int) ([]any, error) {
+	elements, err := As[[]Value](v)
+	list := make([]any, len(elements))
+	for i := 0; i < len(elements) && err == nil; i++ {
+		list[i], err = elements[i].plain(depth - 1)
+	}
+	return list, err
+}
+
+func (v Value) plainMap(depth int) (map[string]any, error) {
+	entries, err := As[[]struct{ Key, Value Value }](v)
+	if err != nil {
+		return nil, err
+	}
+	plain := make(map[string]any, len(entries))
+	for _, entry := range entries {
+		key, err := entry.Key.plain(depth - 1)
+		if err != nil {
+			return nil, err
+		}
+		if plain[fmt.Sprint(key)], err = entry.Value.plain(depth - 1); err != nil {
+			return nil, err
+		}
+	}
+	return plain, nil
+}
+
+func (d *Decoder) lazy(from godwarf.Type) plan {
+	return func(raw []byte, into reflect.Value) (err error) {
+		value := Value{d, from, slices.Clone(raw[:from.Size()])}
+		if boxed, ok := from.(*godwarf.InterfaceType); ok {
+			value, err = d.unbox(boxed, value.raw)
+		}
+		into.Set(reflect.ValueOf(value))
+		return err
+	}
+}
+
+// unbox returns what an interface holds. Its first word leads to the type:
+// at once if it has no methods, else through the second word of a table.
+func (d *Decoder) unbox(from *godwarf.InterfaceType, raw []byte) (Value, error) {
+	descriptor := word(raw, 0)
+	if descriptor == 0 {
+		return Value{}, nil
+	}
+	if layout, ok := Underlying(from.Type).(*godwarf.StructType); ok && layout.Field[0].Name == "tab" {
+		table, err := d.memory.read(descriptor, 2, wordSize)
+		if err != nil {
+			return Value{}, err
+		}
+		descriptor = word(table, wordSize)
+	}
+	held, err := d.typeAt(descriptor)
+	if err != nil {
+		return Value{}, err
+	}
+	if pointerShaped(held) {
+		return Value{d, held, raw[wordSize:]}, nil
+	}
+	content, err := d.memory.read(word(raw, wordSize), 1, held.Size())
+	if err != nil {
+		return Value{}, err
+	}
+	return Value{d, held, slices.Clone(content)}, nil
+}
+
+// pointerShaped reports whether an interface holds t itself, not its address.
+func pointerShaped(t godwarf.Type) bool {
+	switch t := Underlying(t).(type) {
+	case *godwarf.PtrType, *godwarf.MapType, *godwarf.ChanType, *godwarf.FuncType:
+		return true
+	case *godwarf.StructType:
+		return len(t.Field) == 1 && pointerShaped(t.Field[0].Type)
+	case *godwarf.ArrayType:
+		return t.Count == 1 && pointerShaped(t.Type)
+	}
+	return false
+}
+
+func (d *Decoder) code(from godwarf.Type) (plan, error) {
+	if _, ok := from.(*godwarf.FuncType); !ok {
+		return nil, fmt.Errorf("is a %s, not a function", from)
+	}
+	return func(raw []byte, into reflect.Value) error {
+		if word(raw, 0) == 0 {
+			return nil
+		}
+		closure, err := d.memory.read(word(raw, 0), 1, wordSize)
+		if err == nil {
+			into.SetUint(word(closure, 0))
+		}
+		return err
+	}, nil
+}

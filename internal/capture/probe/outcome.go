@@ -1,0 +1,64 @@
+package probe
+
+import "time"
+
+// Target describes a process that passed every check.
+type Target struct {
+	PID     int    `json:"pid"`
+	Program string `json:"program"`
+	// Version is empty if the binary does not say.
+	Version string `json:"version,omitempty"`
+	// Series is that of the table that suits it.
+	Series string `json:"series,omitempty"`
+	// Args are the process's arguments that concern leader election.
+	Args []string `json:"args,omitempty"`
+	// AttachPause is how long the debug information took to load. Delve loads
+	// it again once it has stopped the process.
+	AttachPause time.Duration `json:"attachPause"`
+}
+
+// Budget bounds a capture. It ends when any part is spent.
+type Budget struct {
+	Sessions int `json:"sessions"`
+	Hits     int `json:"hits"`
+	// Pause is the time for which the process may be stopped, in all.
+	Pause time.Duration `json:"pause"`
+	// Timeout is the time for which it may be traced.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// Outcome says how a capture ended and what it cost the process.
+type Outcome struct {
+	Ending Ending `json:"ending"`
+	// Failure says what went wrong, if the ending is [Failed].
+	Failure string `json:"failure,omitempty"`
+	Hits    int    `json:"hits"`
+	// Paused includes Attaching, which is the first pause.
+	Paused    time.Duration `json:"paused"`
+	Attaching time.Duration `json:"attaching"`
+	// LongestHit is the longest pause after that.
+	LongestHit time.Duration `json:"longestHit"`
+}
+
+// Ending is the reason that a capture ended, in words.
+type Ending string
+
+// The endings. After all but Exited, the process runs on.
+const (
+	Complete    Ending = "the sessions asked for were captured"
+	HitsSpent   Ending = "the budget of hits was spent"
+	PauseSpent  Ending = "the budget of paused time was spent"
+	TimedOut    Ending = "the time limit passed"
+	Interrupted Ending = "the capture was interrupted"
+	Exited      Ending = "the process exited"
+	Failed      Ending = "the tracer failed"
+)
+
+// Error lets an ending travel through the code that reads memory.
+func (e Ending) Error() string { return string(e) }
+
+// Patch is a place where a breakpoint may stand, with the code it replaces.
+type Patch struct {
+	Address  uint64 `json:"address"`
+	Original []byte `json:"original"`
+}

@@ -1,0 +1,59 @@
+// Command target passes one value of each layout that a capture reads.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+)
+
+var version = "v1.2.3"
+
+// Go 1.25 describes a type only if a variable has it.
+var nested = map[any]any{"k": []any{1}}
+
+var failure = errors.New("as always")
+
+type leaf struct {
+	name  string
+	level int8
+}
+
+type sample struct {
+	Small, Large, Empty map[string]int
+	ByScore             map[float64][]*leaf
+	Boxed               []any
+	When, Monotonic     time.Time
+	Absent              *leaf
+}
+
+//go:noinline
+func inspect(round int, s *sample) (string, error) {
+	if round < 0 || s == nil {
+		return "", nil
+	}
+	return version, failure
+}
+
+func main() {
+	now := time.Now()
+	s := &sample{
+		Small: map[string]int{"a": 1, "b": 2}, Large: map[string]int{}, Empty: map[string]int{},
+		ByScore: map[float64][]*leaf{1.5: {{"x", -3}}},
+		Boxed:   []any{"text", 7, 2.5, true, nil, nested},
+		When:    time.Unix(1767614400, 5), Monotonic: now.Add(time.Unix(1767614400, 0).Sub(now)),
+	}
+	// Enough to split the map into several tables, with holes.
+	for i := range 6000 {
+		s.Large[strconv.Itoa(i)] = i
+	}
+	for i := 1; i < 6000; i += 2 {
+		delete(s.Large, strconv.Itoa(i))
+	}
+	fmt.Println("ready")
+	for round := 0; ; round++ {
+		inspect(round, s)
+		time.Sleep(time.Millisecond)
+	}
+}
