@@ -26,7 +26,9 @@ func (j *Judge) Expect(s *scheduler.Scheduler, result *scheduler.Result) []Compa
 	in := s.Input()
 	expected := map[act]*expectation{}
 	var overdue []act
-	for a, count := range actsOf(result) {
+	acts := actsOf(result)
+	j.foreseen.add(acts, in.Now)
+	for a, count := range acts {
 		e, uid := j.expected[a], uidOf(in.Cluster, a.job)
 		if e == nil || e.uid != uid || e.count != count {
 			e = &expectation{uid: uid, count: count, since: in.Now}

@@ -18,7 +18,7 @@ const scoreTolerance = 1e-6
 // compareNodes judges the node of each pod that Volcano bound. Rules are
 // checked for every pod; scores only while both schedulers are known to have
 // had the same cluster before them.
-func (j *Judge) compareNodes(before *scheduler.Scheduler, result *scheduler.Result, m moves, acts []act, calm bool) []Comparison {
+func (j *Judge) compareNodes(before *scheduler.Scheduler, result *scheduler.Result, m moves, acts []act, calm bool) ([]Comparison, error) {
 	var pods []*cluster.Pod
 	jobs := 0
 	for _, a := range acts {
@@ -30,14 +30,14 @@ func (j *Judge) compareNodes(before *scheduler.Scheduler, result *scheduler.Resu
 		}
 	}
 	var scored map[string]Comparison
-	if calm && jobs == 1 && j.ScoresAll(len(result.Session.Nodes)) {
+	if calm && jobs == 1 && !contested(result) && j.ScoresAll(len(result.Session.Nodes)) {
 		scored = compareScores(result, pods)
 	}
 	ours := make(map[string]string, len(result.Binds))
 	for _, bind := range result.Binds {
 		ours[cluster.NameOf(bind.Pod)] = bind.Node
 	}
-	rules := ruleChecker{before: before, previous: j.previous, surveys: map[*cluster.PodSpec]*scheduler.Survey{}}
+	rules := ruleChecker{in: before.Input(), previous: j.previous, alone: before}
 	comparisons := make([]Comparison, len(pods))
 	for i, pod := range pods {
 		name := cluster.NameOf(pod)
@@ -46,20 +46,24 @@ func (j *Judge) compareNodes(before *scheduler.Scheduler, result *scheduler.Resu
 			continue
 		}
 		comparisons[i].Verdict = Chance
-		if broken := rules.broken(pod); len(broken) > 0 {
+		if broken, err := rules.broken(pod); err != nil {
+			return nil, err
+		} else if len(broken) > 0 {
 			comparisons[i].Verdict = Differed
 			comparisons[i].Text = fmt.Sprintf("Volcano bound %s to %s, which the shadow rules out: %s", name, pod.Node, narrate.Refusal(broken))
 		} else if c, found := scored[name]; found {
 			comparisons[i] = c
 		}
 	}
-	return comparisons
+	return comparisons, nil
 }
 
+// A ruleChecker tests a pod against its node alone.
 type ruleChecker struct {
-	before   *scheduler.Scheduler
+	in       cluster.Input
 	previous *cluster.Cluster
-	surveys  map[*cluster.PodSpec]*scheduler.Survey
+	// alone is the scheduler of the last test.
+	alone *scheduler.Scheduler
 }
 
 // lasting holds the rules that depend on nothing but the pod's spec and the
@@ -68,22 +72,30 @@ var lasting = []trace.Code{trace.CodeCordoned, trace.CodeNodeSelector, trace.Cod
 
 // broken returns the lasting rules that forbid the pod its node, unless the
 // node has just changed.
-func (r ruleChecker) broken(pod *cluster.Pod) trace.Refusal {
-	c := r.before.Input().Cluster
-	node := c.Nodes().Get("", pod.Node)
+func (r *ruleChecker) broken(pod *cluster.Pod) (_ trace.Refusal, err error) {
+	node := r.in.Cluster.Nodes().Get("", pod.Node)
 	if node == nil || node != r.previous.Nodes().Get("", pod.Node) {
-		return nil
+		return nil, nil
 	}
-	survey, known := r.surveys[pod.Spec]
-	if !known {
-		survey = r.before.ProbePod(c.Pods().Get(pod.Namespace, pod.Name)).Survey
-		r.surveys[pod.Spec] = survey
+	spec := pod.Spec.PodSpec
+	spec.Volumes = nil
+	bare := unbound(pod)
+	bare.Spec = cluster.NewPodSpec(&spec)
+	if r.alone, err = variant(r.alone, cluster.New(node, bare), 0); err != nil {
+		return nil, err
 	}
-	at := slices.IndexFunc(survey.Nodes, func(n scheduler.SurveyedNode) bool { return n.Node.Name == pod.Node })
-	if at < 0 {
-		return nil
+	survey := r.alone.ProbePod(bare).Survey
+	if survey == nil || len(survey.Nodes) == 0 {
+		return nil, nil
 	}
-	return slices.DeleteFunc(slices.Clone(survey.Nodes[at].Reasons), func(r trace.Reason) bool { return !slices.Contains(lasting, r.Code) })
+	return slices.DeleteFunc(slices.Clone(survey.Nodes[0].Reasons), func(r trace.Reason) bool { return !slices.Contains(lasting, r.Code) }), nil
+}
+
+// contested reports whether other jobs took or freed room in the session. Where
+// they did is a matter of chance, and moves the scores.
+func contested(result *scheduler.Result) bool {
+	return len(result.Pipelined)+len(result.Evictions) > 0 ||
+		slices.ContainsFunc(result.Session.Events, func(e trace.Event) bool { return e.Kind == trace.KindHold })
 }
 
 // compareScores follows the session's binds up to the first that Volcano made

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/daemon/podgroup"
@@ -12,38 +15,83 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 )
 
+// settling is how long the nodes must have been left alone for both
+// schedulers to have scored the same ones.
+const settling = 3 * time.Second
+
 // Review judges what Volcano has done since the last session. If the two
 // differed, evidence is a session on the cluster as it was before.
 func (j *Judge) Review(now *scheduler.Scheduler) (comparisons []Comparison, evidence *trace.Session, err error) {
 	if j.previous == nil {
 		return nil, nil, nil
 	}
-	m, calm := movesBetween(j.previous, now.Input()), j.calm
+	in := now.Input()
+	delta := j.previous.Diff(in.Cluster)
+	m := movesBetween(j.previous, in, delta.Put)
+	calm := j.observe(in, delta)
 	acts := slices.SortedFunc(maps.Keys(m), compareActs)
-	j.calm = !slices.ContainsFunc(acts, func(a act) bool { return a.decision == Bind })
 	if len(acts) == 0 {
 		return nil, nil, nil
 	}
-	before, err := variant(now, m.undo(now.Input().Cluster, acts), 0)
+	before, err := variant(now, m.undo(in.Cluster, acts), 0)
 	if err != nil {
 		return nil, nil, err
 	}
 	result := before.Run(j.Run)
-	ours := actsOf(result)
+	j.foreseen.add(actsOf(result), in.Now)
+	foreseen := j.foreseen.counts()
 	var doubted []act
 	for _, a := range acts {
-		if m.matched(a, ours) || j.foresaw(a, m) {
+		if m.matched(a, foreseen) {
 			comparisons = append(comparisons, Comparison{Decision: a.decision, Verdict: Agreed, Subject: a.job})
 		} else {
 			doubted = append(doubted, a)
 		}
 	}
 	judged, err := j.judgeDoubted(now, before, m, doubted)
-	comparisons = slices.Concat(comparisons, judged, j.compareNodes(before, result, m, acts, calm))
+	if err != nil {
+		return nil, nil, err
+	}
+	nodes, err := j.compareNodes(before, result, m, acts, calm)
+	comparisons = slices.Concat(comparisons, judged, nodes)
 	if slices.ContainsFunc(comparisons, func(c Comparison) bool { return c.Verdict == Differed }) {
 		evidence = result.Session
 	}
 	return comparisons, evidence, err
+}
+
+// observe takes note of the cluster's changes, and reports whether the nodes
+// had settled before the latest binds.
+func (j *Judge) observe(in cluster.Input, delta cluster.Delta) (calm bool) {
+	horizon := in.Now.Add(-j.Grace)
+	j.foreseen.forget(horizon)
+	j.possible.forget(horizon)
+	j.departed = slices.DeleteFunc(j.departed, func(d departure) bool { return d.at.Before(horizon) })
+	bound := false
+	for _, key := range delta.Remove {
+		if key.Kind == cluster.KindPod || key.Kind == cluster.KindPodGroup || key.Kind == cluster.KindNode {
+			j.departed, j.stirred = append(j.departed, departure{j.previous.Get(key), in.Now}), in.Now
+		}
+	}
+	for _, o := range delta.Put {
+		switch o := o.(type) {
+		case *corev1.Node, *cluster.NodeMetrics:
+			j.stirred = in.Now
+		case *cluster.Pod:
+			was := j.previous.Pods().Get(o.Namespace, o.Name)
+			switch {
+			case o.Node == "":
+			case o.Finished() || o.DeletionTimestamp != nil || !in.Setup.Schedules(o.Spec.SchedulerName):
+				j.stirred = in.Now
+			case was == nil || was.Node == "":
+				bound = true
+			}
+		}
+	}
+	if calm = in.Now.Sub(j.stirred) >= settling; bound {
+		j.stirred = in.Now
+	}
+	return calm
 }
 
 // matched takes any eviction for any other: Volcano picks its victims in map order.
@@ -59,48 +107,49 @@ func (m moves) matched(theirs act, ours map[act]int) bool {
 	return false
 }
 
-// foresaw reports whether the last session decided likewise.
-func (j *Judge) foresaw(theirs act, m moves) bool {
-	if theirs.decision != Evict {
-		e := j.expected[theirs]
-		return e != nil && e.count >= len(m[theirs])
-	}
-	for a := range j.expected {
-		if a.decision == Evict {
-			return true
-		}
-	}
-	return false
-}
-
-// judgeDoubted looks for a way in which the shadow could have done the same:
-// from before all of Volcano's moves or after the undisputed ones, under other
-// tie orders, and without the rivals that Volcano may not yet have seen.
+// judgeDoubted looks for a way in which the shadow could have done the same.
 func (j *Judge) judgeDoubted(now, before *scheduler.Scheduler, m moves, doubted []act) ([]Comparison, error) {
 	var comparisons []Comparison
-	starts := [...]*cluster.Cluster{m.undo(now.Input().Cluster, doubted), before.Input().Cluster}
-	for trial := uint64(0); trial < 2*seeds && len(doubted) > 0; trial++ {
-		start := starts[trial%2]
-		if trial/2%2 == 1 {
-			start = j.withoutNewcomers(start, now.Input(), m)
-		}
-		s, err := variant(now, start, trial/2)
-		if err != nil {
-			return nil, err
-		}
-		ours := actsOf(j.decide(s))
+	explain := func(ours map[act]int) {
 		doubted = slices.DeleteFunc(doubted, func(a act) bool {
 			explained := m.matched(a, ours)
 			if explained {
+				// The rest of the same decision may show only in the next session.
+				j.possible.add(map[act]int{a: max(ours[a], 1)}, now.Input().Now)
 				comparisons = append(comparisons, Comparison{Decision: a.decision, Verdict: Chance, Subject: a.job})
 			}
 			return explained
 		})
 	}
+	explain(j.possible.counts())
+	if len(doubted) == 0 {
+		return comparisons, nil
+	}
+	views := j.views(now.Input(), m, m.undo(now.Input().Cluster, doubted), before.Input().Cluster)
+	for trial := 0; trial < seeds*len(views) && len(doubted) > 0; trial++ {
+		s, err := variant(now, views[trial%len(views)], uint64(trial/len(views)))
+		if err != nil {
+			return nil, err
+		}
+		explain(actsOf(j.decide(s)))
+	}
 	for _, a := range doubted {
 		comparisons = append(comparisons, Comparison{a.decision, Differed, a.job, m.unforeseen(a)})
 	}
 	return comparisons, nil
+}
+
+// views returns the clusters that Volcano may have seen: each start as it is,
+// without what has just come, and with what has just gone.
+func (j *Judge) views(now cluster.Input, m moves, starts ...*cluster.Cluster) []*cluster.Cluster {
+	var views []*cluster.Cluster
+	for _, start := range starts {
+		views = append(views, start, j.withoutNewcomers(start, now, m))
+		if len(j.departed) > 0 {
+			views = append(views, j.withDeparted(start))
+		}
+	}
+	return views
 }
 
 // withoutNewcomers removes the young jobs and waiting pods that Volcano has not
@@ -118,6 +167,20 @@ func (j *Judge) withoutNewcomers(c *cluster.Cluster, now cluster.Input, m moves)
 	for pod := range c.Pods().All() {
 		if pod.Waiting() && unseen(pod, podgroup.Of(pod)) {
 			delta.Remove = append(delta.Remove, cluster.KeyOf(pod))
+		}
+	}
+	return c.Apply(delta)
+}
+
+func (j *Judge) withDeparted(c *cluster.Cluster) *cluster.Cluster {
+	var delta cluster.Delta
+	for _, d := range j.departed {
+		o := d.object
+		if pod, isPod := o.(*cluster.Pod); isPod && evicted(pod) {
+			o = spared(pod)
+		}
+		if c.Get(cluster.KeyOf(o)) == nil {
+			delta.Put = append(delta.Put, o)
 		}
 	}
 	return c.Apply(delta)

@@ -7,6 +7,7 @@
 package shadow
 
 import (
+	"maps"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -69,12 +70,51 @@ type Judge struct {
 	previous *cluster.Cluster
 	// expected holds the last session's decisions.
 	expected map[act]*expectation
-	// calm is set if Volcano bound nothing between the last two sessions.
-	calm bool
+	// Within the grace period, foreseen holds what sessions have decided,
+	// possible what Volcano has begun by chance, and departed what was deleted.
+	foreseen, possible memory
+	departed           []departure
+	// stirred is when a node, or what one holds, last changed.
+	stirred time.Time
+}
+
+type departure struct {
+	object cluster.Object
+	at     time.Time
 }
 
 // NewJudge returns a judge that has seen nothing yet.
-func NewJudge(options Options) *Judge { return &Judge{Options: options} }
+func NewJudge(options Options) *Judge {
+	return &Judge{Options: options, foreseen: memory{}, possible: memory{}}
+}
+
+// A memory holds the largest count of each act, and when that was last reached.
+type memory map[act]sighting
+
+type sighting struct {
+	count int
+	at    time.Time
+}
+
+func (m memory) add(acts map[act]int, now time.Time) {
+	for a, count := range acts {
+		if count >= m[a].count {
+			m[a] = sighting{count, now}
+		}
+	}
+}
+
+func (m memory) forget(horizon time.Time) {
+	maps.DeleteFunc(m, func(_ act, s sighting) bool { return s.at.Before(horizon) })
+}
+
+func (m memory) counts() map[act]int {
+	counts := make(map[act]int, len(m))
+	for a, s := range m {
+		counts[a] = s.count
+	}
+	return counts
+}
 
 // An act is one kind of decision about one job.
 type act struct {
@@ -86,7 +126,7 @@ type act struct {
 func actsOf(result *scheduler.Result) map[act]int {
 	acts := map[act]int{}
 	for i := range result.Jobs {
-		if job := &result.Jobs[i]; podgroup.Pending(job.PodGroup) && job.Phase == vcscheduling.PodGroupInqueue {
+		if job := &result.Jobs[i]; podgroup.Pending(job.PodGroup) && (job.Phase == vcscheduling.PodGroupInqueue || job.Phase == vcscheduling.PodGroupRunning) {
 			acts[act{Admit, job.Name}]++
 		}
 	}
