@@ -151,6 +151,6 @@ func (l *loop) reconfigure(ctx context.Context) error {
 }
 
 func (l *loop) note(kind trace.NoteKind, subject, text string) {
-	klog.InfoS(text, string(kind), subject)
+	klog.InfoS(text, "note", kind, "subject", subject)
 	l.recorder.Note(kind, subject, text)
 }

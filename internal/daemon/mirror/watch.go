@@ -70,9 +70,12 @@ type follower struct {
 
 func (f *follower) run(ctx context.Context) {
 	defer f.settle()
+	// At the Helm chart's -v=3, each reflector would narrate its start.
+	quieter := klog.FromContext(ctx).V(2)
+	ctx = klog.NewContext(ctx, quieter)
 	backoff := wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 10, Cap: maxBackoff}
 	reflector := cache.NewReflectorWithOptions(f.source, nil, f, cache.ReflectorOptions{
-		Name: string(f.source.Kind), TypeDescription: f.source.Kind.Name(), Backoff: new(backoff),
+		Name: string(f.source.Kind), TypeDescription: f.source.Kind.Name(), Backoff: new(backoff), Logger: &quieter,
 	})
 	delays := backoff
 	for ctx.Err() == nil {

@@ -16,9 +16,13 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// causeLifetime is how long a cause stands while the cluster changes around a
-// job whose own situation does not.
-const causeLifetime = 30 * time.Second
+// While the cluster changes around a job whose own situation does not, its
+// cause is checked after causeLifetime. New figures alone wait for
+// wordsLifetime, as new words cost two writes for each of its pods.
+const (
+	causeLifetime = 30 * time.Second
+	wordsLifetime = 5 * time.Minute
+)
 
 // causes remembers why jobs wait, to spare explaining them in every session.
 type causes struct {
@@ -36,9 +40,14 @@ type waiter struct {
 	situation situation
 	outdated  bool
 
-	cause       string
 	explainedAt time.Time
 	version     uint64
+	code        inspect.Code
+	cause       string
+	// wordedAt is zero if cause is about another situation.
+	wordedAt time.Time
+	// behind is set while newer words are being held back.
+	behind bool
 
 	announced   string
 	announcedAt time.Time
@@ -65,6 +74,24 @@ func (w *waiter) known() string {
 	return w.cause
 }
 
+// observe works out whether the job must be explained again.
+func (w *waiter) observe(s situation, version uint64, now time.Time) {
+	changed := w.situation != s
+	if changed {
+		w.situation, w.wordedAt = s, time.Time{}
+	}
+	if w.outdated = changed || (w.behind || w.version != version) && now.Sub(w.explainedAt) >= causeLifetime; w.outdated {
+		w.explainedAt, w.version = now, version
+	}
+}
+
+func (w *waiter) learn(code inspect.Code, cause string) {
+	if code != w.code || w.explainedAt.Sub(w.wordedAt) >= wordsLifetime {
+		w.code, w.cause, w.wordedAt = code, cause, w.explainedAt
+	}
+	w.behind = cause != w.cause
+}
+
 // begin returns the session's waiting jobs by name.
 func (c *causes) begin(s session) map[string]*waiter {
 	in := s.Session.Input
@@ -77,11 +104,8 @@ func (c *causes) begin(s session) map[string]*waiter {
 		if w == nil || w.situation.uid != now.uid {
 			w = &waiter{}
 		}
-		w.outdated = w.situation != now || w.version != c.version && in.Now.Sub(w.explainedAt) >= causeLifetime
-		if w.outdated {
-			w.explainedAt, w.version = in.Now, c.version
-		}
-		w.group, w.job, w.situation = group, job, now
+		w.group, w.job = group, job
+		w.observe(now, c.version, in.Now)
 		waiters[name] = w
 	}
 	for i := range s.Jobs {
@@ -154,11 +178,11 @@ func (p *Publisher) explain(s session, waiters []*waiter) {
 	for i, answer := range inspector.Diagnose(workloads...) {
 		switch root := answer.Root(); {
 		case root == nil:
-			waiters[i].cause = ""
+			waiters[i].learn("", "")
 		case p.Discreet:
-			waiters[i].cause = string(root.Code)
+			waiters[i].learn(root.Code, string(root.Code))
 		default:
-			waiters[i].cause = fmt.Sprintf("%s: %s", root.Code, root.Summary)
+			waiters[i].learn(root.Code, fmt.Sprintf("%s: %s", root.Code, root.Summary))
 		}
 	}
 }

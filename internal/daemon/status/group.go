@@ -96,14 +96,16 @@ func (s groupStatus) applyTo(status *vcscheduling.PodGroupStatus) {
 	status.Conditions = append(status.Conditions, condition)
 }
 
-func (p *Publisher) reportGroup(job *scheduler.JobOutcome, cause string) {
+// reportGroup reports whether it has just sent a new condition on its way.
+func (p *Publisher) reportGroup(job *scheduler.JobOutcome, cause string) bool {
 	key, wanted := cluster.KeyOf(job.PodGroup), wantedStatus(job, cause)
 	group, _ := p.Mirror.Get(key).(*vcscheduling.PodGroup)
 	if group == nil || group.UID != job.PodGroup.UID || wanted.shownBy(&group.Status) {
 		p.groups.cancel(key)
-		return
+		return false
 	}
-	p.groups.set(key, func(ctx context.Context) error { return p.writeGroup(ctx, group, wanted) })
+	first := p.groups.set(key, func(ctx context.Context) error { return p.writeGroup(ctx, group, wanted) })
+	return first && !wanted.conditionShownBy(&group.Status)
 }
 
 // writeGroup lists and updates, which is all that Volcano's role allows. A

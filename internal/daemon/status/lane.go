@@ -44,17 +44,19 @@ func newLane(ctx context.Context, workers int, patience time.Duration, busy func
 	return l
 }
 
-// set replaces the write that waits for key, which keeps its place in line.
-func (l *lane) set(key cluster.Key, do func(context.Context) error) {
+// set replaces the write that waits for key, which keeps its place in line, and
+// reports whether none did.
+func (l *lane) set(key cluster.Key, do func(context.Context) error) (first bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.writes[key] == nil {
+	if first = l.writes[key] == nil; first {
 		if len(l.writes) >= maxWrites {
-			return
+			return false
 		}
 		l.queue.Add(key)
 	}
 	l.writes[key] = &write{do}
+	return first
 }
 
 func (l *lane) cancel(key cluster.Key) {

@@ -2,7 +2,6 @@ package status
 
 import (
 	"context"
-	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,15 +19,17 @@ func unscheduled(reason, message string) corev1.PodCondition {
 	return corev1.PodCondition{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: reason, Message: message}
 }
 
+// waitingCondition names no node for a pod that only waits for its gang: on a
+// busy cluster that would be another one, and another write, in every session.
 func waitingCondition(waiting scheduler.WaitingPod, cause string) corev1.PodCondition {
-	possible := fmt.Sprintf("Pod %s can possibly be assigned to %s, once ", cluster.NameOf(waiting.Pod), waiting.Node)
+	possible := "Pod " + cluster.NameOf(waiting.Pod) + " can possibly be assigned to "
 	switch {
 	case waiting.Pipelined:
-		return unscheduled(corev1.PodReasonUnschedulable, possible+"resource is released and minAvailable is satisfied")
+		return unscheduled(corev1.PodReasonUnschedulable, possible+waiting.Node+", once resource is released and minAvailable is satisfied")
 	case waiting.Node != "" && cause != "":
-		return unscheduled(reasonSchedulable, possible+"minAvailable is satisfied. Its gang waits: "+cause)
+		return unscheduled(reasonSchedulable, possible+"a node, once minAvailable is satisfied. Its gang waits: "+cause)
 	case waiting.Node != "":
-		return unscheduled(reasonSchedulable, possible+"minAvailable is satisfied")
+		return unscheduled(reasonSchedulable, possible+"a node, once minAvailable is satisfied")
 	case cause == "":
 		return unscheduled(corev1.PodReasonUnschedulable, "pod group is not ready")
 	}

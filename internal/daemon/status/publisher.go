@@ -156,8 +156,11 @@ func (p *Publisher) report(s session) {
 
 func (p *Publisher) reportJob(job *scheduler.JobOutcome, cause string) {
 	// In a burst, one write when the job's binds are done does for two.
-	if !p.Binds.Backlogged() || !p.Binds.Handling(job.Name) {
-		p.reportGroup(job, cause)
+	inBurst := p.Binds.Backlogged() && p.Binds.Handling(job.Name)
+	if !inBurst && p.reportGroup(job, cause) {
+		// The pods follow in the next session: it is their change that makes the
+		// job controller copy the PodGroup's condition to its Job.
+		return
 	}
 	for _, waiting := range job.Waiting {
 		p.reportPod(waiting, cause)
