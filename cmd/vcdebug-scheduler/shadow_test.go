@@ -1,0 +1,108 @@
+package main
+
+import (
+	"fmt"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// newShadow has the rights of deploy/shadow.yaml. It is asked to elect a
+// leader, as a copy of Volcano's arguments might.
+func (r *rig) newShadow(flags ...string) *replica {
+	r.Helper()
+	r.deploy("shadow.yaml")
+	account := r.serviceAccount("vcdebug-shadow")
+	r.awaitBasicRights(account)
+	r.Cleanup(func() {
+		if writes, err := r.cp.Writes(account); err != nil || len(writes) > 0 {
+			r.Errorf("the shadow sent the writes %v (%v)", writes, err)
+		}
+	})
+	return r.newReplica(append([]string{"--shadow", "--leader-elect=true", "--kubeconfig=" + account.Kubeconfig}, flags...)...)
+}
+
+func comparisons(decision, verdict string) string {
+	return fmt.Sprintf("vcdebug_shadow_comparisons_total{decision=%q,verdict=%q}", decision, verdict)
+}
+
+func (r *rig) bind(pod, node string) {
+	r.Helper()
+	binding := &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: pod}, Target: corev1.ObjectReference{Name: node}}
+	r.check(r.cp.Client.CoreV1().Pods(namespace).Bind(r.Context(), binding, metav1.CreateOptions{}))
+}
+
+// The test plays Volcano's part, and plays it wrongly.
+func TestShadowReportsDifferencesButNoTies(t *testing.T) {
+	r := newRig(t)
+	r.addNodes(4, "a", "b", "tainted")
+	r.apply(`{apiVersion: v1, kind: Node, metadata: {name: tainted}, spec: {taints: [{key: reserved, effect: NoSchedule}]}}`)
+	p := r.newShadow("--shadow-grace=1h").start()
+	submit := func(g gang) {
+		t.Helper()
+		r.apply(g.yaml() + "status: {phase: Inqueue}")
+		p.awaitSession("the job is seen", func(s *trace.Session) error {
+			c := s.Input.Cluster
+			return same(c.PodGroups().Get(namespace, g.name) != nil && c.Pods().Get(namespace, g.name+"-worker-0") != nil, true)
+		})
+		p.pass(2)
+	}
+
+	submit(gang{name: "tie", pods: 1, cpus: 1})
+	r.bind("tie-worker-0", "b")
+	p.awaitMetric(comparisons("bind", "agreed"), 1)
+	p.awaitMetric(comparisons("node", "chance"), 1)
+
+	submit(gang{name: "intolerant", pods: 1, cpus: 1})
+	r.bind("intolerant-worker-0", "tainted")
+	p.awaitNote(trace.NoteShadow, "Volcano bound lab/intolerant-worker-0 to tainted, which the shadow rules out", "reserved")
+
+	r.apply(queue("capped", "capability: {cpu: 1}"))
+	submit(gang{name: "over", pods: 1, cpus: 2, queue: "capped"})
+	r.bind("over-worker-0", "a")
+	p.awaitNote(trace.NoteShadow, "Volcano bound 1 pod of lab/over, more than the shadow would have; see session ")
+	p.finish()
+	for _, note := range p.notes(trace.NoteShadow) {
+		if has(note, "lab/tie") == nil {
+			t.Errorf("a tie was reported: %s", note)
+		}
+	}
+
+	r.apply(gang{name: "ignored", pods: 2, cpus: 1}.yaml())
+	p.start("--shadow-grace=100ms")
+	p.awaitNote(trace.NoteShadow, "the shadow would have bound 2 pods of lab/ignored, and after 100ms Volcano has not")
+	p.awaitSession("sessions are a shadow's", func(s *trace.Session) error { return same(s.Origin.Kind, cluster.FromShadow) })
+	r.wantBound("ignored", 0)
+	p.finish()
+	p.wantNothingForbidden()
+}
+
+// exercise has a scheduler admit, bind and preempt, each in the shadow's sight.
+func (p *replica) exercise() {
+	p.Helper()
+	low := gang{name: "low", pods: 8, minimum: 2, cpus: 1}
+	urgent := gang{name: "urgent", pods: 2, cpus: 2, priority: "high"}
+	p.addNodes(4, "a", "b")
+	p.apply(priorityClass("high", 100), low.yaml())
+	p.awaitRunning(low)
+	p.apply(urgent.yaml())
+	p.awaitRunning(urgent)
+	p.apply(gang{name: "huge", pods: 1, cpus: 5}.yaml())
+	p.awaitEvent("huge", "Unschedulable")
+	p.pass(5)
+	p.awaitMetric(comparisons("bind", "agreed"), 1)
+	p.finish()
+	if notes := p.notes(trace.NoteShadow); len(notes) > 0 {
+		p.Errorf("the shadow disagreed: %q", notes)
+	}
+}
+
+func TestShadowAgreesWithTheSameRules(t *testing.T) {
+	r := newRig(t)
+	r.newReplica("--schedule-period=200ms").configure(evictingConfig).start()
+	r.newShadow().configure(evictingConfig).start().exercise()
+}

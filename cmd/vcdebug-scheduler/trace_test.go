@@ -1,0 +1,151 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"k8s.io/client-go/transport"
+	"k8s.io/client-go/util/cert"
+
+	"github.com/vcdebug/vcdebug/fixtures/controlplane"
+	"github.com/vcdebug/vcdebug/internal/traceserver"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+func TestUnusableTraceFolderDoesNotStopScheduling(t *testing.T) {
+	r := newRig(t)
+	r.addNodes(4, "a")
+	job := gang{name: "job", pods: 2, cpus: 1}
+	r.apply(job.yaml())
+	p := r.newReplica()
+	r.check(os.WriteFile(p.traceDir(), nil, 0o600))
+	p.start()
+	r.awaitRunning(job)
+	r.check(same(p.metric("vcdebug_trace_failing"), 1))
+
+	r.check(os.Remove(p.traceDir()))
+	p.awaitNote(trace.NoteGap)
+	p.awaitMetric("vcdebug_trace_sessions_total", 1)
+	p.finish()
+}
+
+func TestTraceStaysWithinItsRetention(t *testing.T) {
+	const retention = 64 << 10
+	r := newRig(t)
+	r.addNodes(4, "a")
+	p := r.newReplica(fmt.Sprint("--trace-retention=", retention), "--schedule-period=1ms").start()
+	for p.metric("vcdebug_trace_written_bytes_total") < 2*retention {
+		p.configure(fmt.Sprintf("%s\n# %x", evictingConfig, noise(4<<10)))
+		p.pass(2)
+	}
+	p.finish()
+	size := int64(0)
+	segments, err := os.ReadDir(p.traceDir())
+	r.check(err)
+	for _, segment := range segments {
+		info, err := segment.Info()
+		r.check(err)
+		size += info.Size()
+	}
+	if first := p.log().Summaries()[0].ID; size > retention || first == 1 {
+		t.Errorf("the folder has %d bytes and begins with session %d; want at most %d, and the oldest gone", size, first, retention)
+	}
+}
+
+// noise does not compress.
+func noise(size int) []byte {
+	bytes := make([]byte, size)
+	_, _ = rand.Read(bytes) // It never fails.
+	return bytes
+}
+
+func TestFollowerResumesAfterARestart(t *testing.T) {
+	r := newRig(t)
+	r.addNodes(4, "a")
+	p := r.newReplica().start()
+	p.awaitMetric("vcdebug_trace_sessions_total", 1)
+	client := p.client()
+	log, err := trace.OpenFS(client.FS(t.Context()))
+	r.check(err)
+	followUntilBound := func(job gang) {
+		t.Helper()
+		r.apply(job.yaml())
+		ctx, cancel := context.WithTimeout(t.Context(), controlplane.Patience)
+		defer cancel()
+		for _, err := range client.Follow(ctx) {
+			r.check(err)
+			_, err = log.Refresh()
+			r.check(err)
+			if slices.ContainsFunc(log.Summaries(), func(s trace.Summary) bool { return s.Binds == job.pods }) {
+				return
+			}
+		}
+		t.Fatalf("the stream never showed %s bound", job.name)
+	}
+	followUntilBound(gang{name: "before", pods: 1, cpus: 1})
+	p.process.Kill()
+	p.start()
+	followUntilBound(gang{name: "after", pods: 2, cpus: 1})
+	for i, summary := range log.Summaries() {
+		if summary.ID != uint64(i+1) && len(p.notes(trace.NoteGap)) == 0 {
+			t.Fatalf("the follower missed session %d", i+1)
+		}
+		session, err := log.Session(summary.ID)
+		r.check(err)
+		p.verify(session)
+	}
+}
+
+func TestAuthenticatedTraceAsksTheAPIServer(t *testing.T) {
+	r := newRig(t)
+	r.deploy("remote-trace.yaml")
+	r.apply(`
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: readers}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: vcdebug-remote-reader}
+subjects: [{kind: ServiceAccount, name: reader, namespace: lab}]
+`)
+	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
+	r.check(err)
+	pair := filepath.Join(t.TempDir(), "pair.pem")
+	r.check(os.WriteFile(pair, slices.Concat(certificate, key), 0o600))
+	p := r.newReplica("--trace-authenticate", "--tls-cert-file="+pair, "--tls-private-key-file="+pair).start()
+
+	read := func(scheme, token string) error {
+		bearer, err := transport.New(&transport.Config{BearerToken: token, TLS: transport.TLSConfig{CAData: certificate}})
+		r.check(err)
+		client, err := traceserver.NewClient(scheme+"://"+p.served, &http.Client{Transport: bearer})
+		r.check(err)
+		log, err := trace.OpenFS(client.FS(t.Context()))
+		if err == nil {
+			_, err = trace.Latest(log)
+		}
+		return err
+	}
+	tokenOf := func(name string) string {
+		account, err := r.cp.ServiceAccount(t.Context(), namespace, name)
+		r.check(err)
+		return account.Config.BearerToken
+	}
+	reader, stranger := tokenOf("reader"), tokenOf("stranger")
+	r.until("the reader is let in", func() error { return read("https", reader) })
+	for _, c := range []struct{ scheme, token, complaint string }{
+		{"https", stranger, "system:serviceaccount:lab:stranger may not get the non-resource URL /vcdebug/trace"},
+		{"https", "expired", "does not accept this token"},
+		{"https", "", "a Kubernetes bearer token is required"},
+		{"http", "", "Bad Request"},
+	} {
+		if err := read(c.scheme, c.token); err == nil || !strings.Contains(err.Error(), c.complaint) {
+			t.Errorf("got %v, want %q", err, c.complaint)
+		}
+	}
+	p.finish()
+}
