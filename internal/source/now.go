@@ -63,5 +63,19 @@ func (l *latest) seeReportsOf(o cluster.Object) {
 		}
 	case *cluster.NodeMetrics:
 		l.see(o.Timestamp.Time)
+	case *cluster.Indicant:
+		l.seeSamplesOf(o)
+	}
+}
+
+func (l *latest) seeSamplesOf(indicant *cluster.Indicant) {
+	for _, metric := range indicant.Status.Metrics {
+		for _, series := range metric {
+			for _, sample := range series.Records {
+				if sample.Timestamp > 0 {
+					l.see(time.UnixMilli(sample.Timestamp))
+				}
+			}
+		}
 	}
 }

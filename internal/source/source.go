@@ -171,22 +171,31 @@ func (f *Flags) overrides() (overrides, error) {
 	if f.SchedulerConf == "" {
 		return overrides{Flags: f}, nil
 	}
-	content, err := os.ReadFile(f.SchedulerConf)
+	config, err := ReadConfig(f.SchedulerConf)
 	if err != nil {
 		return overrides{}, fmt.Errorf("--scheduler-conf: %w", err)
 	}
+	return overrides{f, config}, nil
+}
+
+// ReadConfig returns the scheduler configuration in a file, if Volcano would accept it.
+func ReadConfig(path string) (string, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
 	config := string(content)
 	if strings.TrimSpace(config) == "" {
-		return overrides{}, fmt.Errorf("--scheduler-conf: %s is empty", f.SchedulerConf)
+		return "", fmt.Errorf("%s is empty", path)
 	}
 	// People keep the file inside its ConfigMap, so take it from there too.
-	if in, _, err := cluster.Parse(f.SchedulerConf, content); err == nil && in.Setup.Config != "" {
+	if in, _, err := cluster.Parse(path, content); err == nil && in.Setup.Config != "" {
 		config = in.Setup.Config
 	}
 	if _, err := scheduler.ParseConfig(config); err != nil {
-		return overrides{}, fmt.Errorf("--scheduler-conf: %s: %w", f.SchedulerConf, err)
+		return "", fmt.Errorf("%s: %w", path, err)
 	}
-	return overrides{f, config}, nil
+	return config, nil
 }
 
 func (o overrides) any() bool {

@@ -94,7 +94,9 @@ func TestFlagsChangeTheInput(t *testing.T) {
 func TestFilesTellTheTime(t *testing.T) {
 	const pod = `{apiVersion: v1, kind: Pod, metadata: {name: p, creationTimestamp: "2027-01-01T00:00:00Z"}, spec: {containers: [{name: c}]}`
 	for files, want := range map[string]string{
-		onePod:    "2026-01-01T00:00:00Z",
+		onePod: "2026-01-01T00:00:00Z",
+		`{apiVersion: arbiter.k8s.com.cn/v1alpha1, kind: ObservabilityIndicant, metadata: {name: cpu},
+			status: {metrics: {cpu: [{records: [{timestamp: 1767614400000, value: "1"}]}]}}}`: "2026-01-05T12:00:00Z",
 		pod + "}": "2027-01-02T00:00:00Z",
 		pod + `, status: {conditions: [{type: PodScheduled, status: "False", lastTransitionTime: "2027-01-01T03:00:00Z"}]}}`: "2027-01-01T03:00:00Z",
 	} {
