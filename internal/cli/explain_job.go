@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/fix"
 	textreport "github.com/vcdebug/vcdebug/internal/report"
 	"github.com/vcdebug/vcdebug/internal/source"
 	"github.com/vcdebug/vcdebug/internal/text"
@@ -20,6 +21,7 @@ type explainOptions struct {
 	output            *output
 	report            textreport.Options
 	exitCode, noFixes bool
+	maxTrials         uint16
 }
 
 func addExplainFlags(cmd *cobra.Command) *explainOptions {
@@ -28,6 +30,7 @@ func addExplainFlags(cmd *cobra.Command) *explainOptions {
 	cmd.Flags().BoolVarP(&o.report.Verbose, "verbose", "v", false, "Add every fact and fix, and the tables of holders and nodes")
 	cmd.Flags().BoolVar(&o.exitCode, "exit-code", false, "Exit with 2 unless the state is Schedulable, Running or Completed")
 	cmd.Flags().BoolVar(&o.noFixes, "no-fixes", false, "Do not search for fixes")
+	cmd.Flags().Uint16Var(&o.maxTrials, "max-trials", 0, "Simulate at most this `number` of possible fixes (default 200, fewer on a large cluster)")
 	return o
 }
 
@@ -63,8 +66,10 @@ func (o *explainOptions) explainJob(cmd *cobra.Command, name string) error {
 	if err != nil {
 		return err
 	}
-	if err := o.searchFixes(cmd, inspector, answer); err != nil {
-		return err
+	if !o.noFixes {
+		if err := fix.Search(cmd.Context(), inspector, answer, o.fixOptions()); err != nil {
+			return err
+		}
 	}
 	err = o.output.print(cmd, answer, func(w io.Writer, term text.Terminal) error {
 		textreport.Source(w, term, src.Line(), src.Origin.Warnings)
@@ -74,8 +79,8 @@ func (o *explainOptions) explainJob(cmd *cobra.Command, name string) error {
 	return o.status(answer.State, err)
 }
 
-func (o *explainOptions) searchFixes(*cobra.Command, *inspect.Inspector, *inspect.JobAnswer) error {
-	return nil
+func (o *explainOptions) fixOptions() fix.Options {
+	return fix.Options{KubectlArgs: o.source.KubectlArgs(), MaxTrials: int(o.maxTrials)}
 }
 
 func (o *explainOptions) status(state inspect.State, err error) error {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vcdebug/vcdebug/inspect/fix"
 	textreport "github.com/vcdebug/vcdebug/internal/report"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
@@ -36,8 +37,10 @@ func (o *explainOptions) explainPod(cmd *cobra.Command, name string) error {
 	if err != nil {
 		return err
 	}
-	if err := o.searchFixes(cmd, inspector, &answer.JobAnswer); err != nil {
-		return err
+	if !o.noFixes {
+		if err := fix.SearchPod(cmd.Context(), inspector, answer, o.fixOptions()); err != nil {
+			return err
+		}
 	}
 	err = o.output.print(cmd, answer, func(w io.Writer, term text.Terminal) error {
 		textreport.Source(w, term, src.Line(), src.Origin.Warnings)

@@ -27,6 +27,8 @@ type Refusal struct {
 	Quota    cluster.Key           `json:"quota,omitzero"`
 	Short    corev1.ResourceList   `json:"short,omitempty"`
 	Unstated []corev1.ResourceName `json:"unstated,omitempty"`
+	// MissingClass is the PriorityClass that they name, if that is what is missing.
+	MissingClass string `json:"missingClass,omitempty"`
 	// Unexplained is set if a real controller did not create the pods, and the
 	// objects do not show why.
 	Unexplained bool `json:"unexplained,omitempty"`
@@ -66,7 +68,7 @@ func (s *scope) createPods(owner cluster.Object, existing []*cluster.Pod, missin
 func (s *scope) admit(pod *cluster.Pod) (why Refusal, admitted bool) {
 	class, classes := pod.Spec.PriorityClassName, s.base.PriorityClasses()
 	if class != "" && !strings.HasPrefix(class, "system-") && classes.Len() > 0 && classes.Get("", class) == nil {
-		return Refusal{Reason: fmt.Sprintf("PriorityClass %s does not exist", class)}, false
+		return Refusal{Reason: fmt.Sprintf("PriorityClass %s does not exist", class), MissingClass: class}, false
 	}
 	for quota := range s.quotasOf(pod) {
 		if names := unstated(quota, pod); len(names) > 0 {

@@ -87,7 +87,7 @@ func (c *controllers) evict(pod *cluster.Pod) {
 	if job, ok := owner.(*vcbatch.Job); ok {
 		c.applyPolicy(job, pod)
 	}
-	if owned && (owner == nil || !slices.Contains(workloadKinds, key.Kind)) {
+	if owned && (owner == nil || !Modelled(key.Kind)) {
 		again := &cluster.Pod{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec, Status: corev1.PodStatus{Phase: corev1.PodPending}}
 		again.ResourceVersion, again.CreationTimestamp = simulatedVersion, metav1.NewTime(c.input.Now)
 		c.create(again)

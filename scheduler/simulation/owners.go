@@ -21,6 +21,9 @@ var workloadKinds = []cluster.Kind{
 	cluster.KindVolcanoJob, cluster.KindDeployment, cluster.KindReplicaSet, cluster.KindStatefulSet, cluster.KindBatchJob,
 }
 
+// Modelled reports whether a simulation plays the controller of a kind of workload.
+func Modelled(kind cluster.Kind) bool { return slices.Contains(workloadKinds, kind) }
+
 // Simulated reports whether a simulation made o, which was therefore never read.
 func Simulated(o cluster.Object) bool { return o.GetResourceVersion() == simulatedVersion }
 

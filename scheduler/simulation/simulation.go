@@ -8,6 +8,7 @@
 package simulation
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -86,15 +87,54 @@ func (s *Simulation) Advance(result *scheduler.Result) {
 	kubelets.finishTransitions()
 	kubelets.carryOut(result)
 	in.Cluster = kubelets.result()
-
-	c := newControllers(in, s.memory, false)
-	c.reconcile(slices.Compact(slices.Sorted(slices.Values(append(s.stirred, kubelets.namespaces()...)))))
-	in.Cluster, s.stirred = c.result(), c.namespaces()
-
-	s.settled = kubelets.untouched() && c.untouched()
-	next, err := s.scheduler.Fork(in)
-	if err != nil {
+	if err := s.react(in, kubelets.namespaces()); err != nil {
 		panic(err) // The configuration is the same.
 	}
-	s.scheduler = next
+	s.settled = kubelets.untouched() && len(s.stirred) == 0
+}
+
+// Apply makes changes as a person would in a running cluster, and lets the
+// controllers react. After an error the simulation must not be used.
+func (s *Simulation) Apply(changes ...Change) error {
+	in, err := Apply(s.scheduler.Input(), changes...)
+	if err != nil {
+		return err
+	}
+	for _, change := range changes {
+		delete(s.memory.stalled, change.Key())
+	}
+	s.settled = false
+	return s.react(in, namespacesOf(in.Cluster))
+}
+
+// Drain cordons a node and evicts its pods, but for those that come with it.
+// Disruption budgets, which would only make a real drain wait, do not stop it.
+func (s *Simulation) Drain(name string) error {
+	in := s.scheduler.Input()
+	node := in.Cluster.Nodes().Get("", name)
+	if node == nil {
+		return fmt.Errorf("drain %s: %w", name, errNotFound)
+	}
+	c, cordoned := newControllers(in, s.memory, false), *node
+	cordoned.Spec.Unschedulable = true
+	c.put(&cordoned)
+	for _, pod := range s.scheduler.NodePods(name) {
+		if !OnEveryNode(pod) && pod.DeletionTimestamp == nil {
+			c.evict(pod)
+		}
+	}
+	in.Cluster, s.settled = c.result(), false
+	return s.react(in, c.namespaces())
+}
+
+// react makes in, after a pass of the controllers, the next session's input.
+func (s *Simulation) react(in cluster.Input, namespaces []string) error {
+	c := newControllers(in, s.memory, false)
+	c.reconcile(slices.Compact(slices.Sorted(slices.Values(append(s.stirred, namespaces...)))))
+	in.Cluster, s.stirred = c.result(), c.namespaces()
+	next, err := s.scheduler.Fork(in)
+	if err == nil {
+		s.scheduler = next
+	}
+	return err
 }

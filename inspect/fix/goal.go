@@ -1,0 +1,156 @@
+package fix
+
+import (
+	"slices"
+
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
+)
+
+// A goal is the job that is to run. A fix may replace its pods and its
+// PodGroup, so it is also known by its owners.
+type goal struct {
+	workload *inspect.Workload
+	// pods holds the names of its pods, and owners those top owners whose
+	// controllers a simulation plays.
+	pods   map[string]bool
+	owners map[cluster.Key]bool
+	// foreign is set if only another scheduler places its pods, and only if the
+	// question is about one of them.
+	foreign bool
+	only    *cluster.Pod
+	// podless is set for a job with neither pods nor a template.
+	podless bool
+}
+
+func goalOf(in *inspect.Inspector, w *inspect.Workload) *goal {
+	input := in.Session().Input
+	g := &goal{workload: w, pods: map[string]bool{}, owners: map[cluster.Key]bool{}}
+	tops := []cluster.Key{w.Owner}
+	for _, pod := range w.Pods {
+		g.pods[pod.Name], tops = true, append(tops, topOf(in, pod))
+	}
+	for _, top := range tops {
+		if simulation.Modelled(top.Kind) && input.Cluster.Get(top) != nil {
+			g.owners[top] = true
+		}
+	}
+	g.podless = len(g.owners) == 0 && len(w.Waiting) == 0
+	g.foreign = w.Group == "" && len(w.Waiting) > 0 &&
+		!slices.ContainsFunc(w.Waiting, func(pod *cluster.Pod) bool { return input.Setup.Schedules(pod.Spec.SchedulerName) })
+	return g
+}
+
+// topOf returns a pod's top owner. The pod may be yet to be created.
+func topOf(in *inspect.Inspector, pod *cluster.Pod) cluster.Key {
+	key := cluster.KeyOf(pod)
+	if owner, owned := simulation.OwnerOf(pod); owned && in.Session().Input.Cluster.Get(key) == nil {
+		key = owner
+	}
+	return in.Ref(key).Top().Key()
+}
+
+func (g *goal) namespace() string { return g.workload.Owner.Namespace }
+
+func (g *goal) includes(c *cluster.Cluster, pod *cluster.Pod) bool {
+	return pod.Namespace == g.namespace() && (g.pods[pod.Name] || len(g.owners) > 0 && g.owners[simulation.TopOwner(c, pod)])
+}
+
+func (g *goal) includesGroup(c *cluster.Cluster, group *vcscheduling.PodGroup) bool {
+	return group.Namespace == g.namespace() && (cluster.NameOf(group) == g.workload.Group || g.owners[simulation.TopOwner(c, group)])
+}
+
+// waitingIn returns the job's pods that lack a node.
+func (g *goal) waitingIn(c *cluster.Cluster) []*cluster.Pod {
+	var waiting []*cluster.Pod
+	for pod := range c.Pods().In(g.namespace()).All() {
+		if pod.Waiting() && g.includes(c, pod) {
+			waiting = append(waiting, pod)
+		}
+	}
+	return waiting
+}
+
+// reached says how far the job has come in a simulation. gang is the PodGroup
+// of the last of its pods that was bound, if any was.
+func (g *goal) reached(sim *simulation.Simulation, gang string) inspect.FixOutcome {
+	c := sim.Scheduler().Input().Cluster
+	if g.podless {
+		if group := c.PodGroups().Named(g.workload.Group); group != nil &&
+			(group.Status.Phase == vcscheduling.PodGroupInqueue || group.Status.Phase == vcscheduling.PodGroupRunning) {
+			return inspect.Admitted
+		}
+		return ""
+	}
+	group := c.PodGroups().Named(gang)
+	if group == nil {
+		return ""
+	}
+	if len(g.waitingIn(c)) == 0 && len(g.refusals(sim)) == 0 {
+		return inspect.Runs
+	}
+	placed := slices.DeleteFunc(sim.Scheduler().JobPods(gang), func(pod *cluster.Pod) bool { return pod.Node == "" })
+	if len(placed) >= int(group.Spec.MinMember) {
+		return inspect.Partial
+	}
+	return ""
+}
+
+// refusals returns why the job lacks pods that it wants.
+func (g *goal) refusals(sim *simulation.Simulation) []simulation.Refusal {
+	c := sim.Scheduler().Input().Cluster
+	return slices.DeleteFunc(sim.Refusals(), func(r simulation.Refusal) bool {
+		owner := c.Get(r.Owner)
+		return owner == nil || !g.owners[simulation.TopOwner(c, owner)]
+	})
+}
+
+// standIn returns the pod whose fit decides for another scheduler's job: one
+// that the fix has made or, failing that, the one that was asked about.
+func (g *goal) standIn(s *scheduler.Scheduler) *cluster.Pod {
+	waiting := g.waitingIn(s.Input().Cluster)
+	known := func(pod *cluster.Pod) bool {
+		return slices.ContainsFunc(g.workload.Pods, func(old *cluster.Pod) bool { return old.Spec == pod.Spec })
+	}
+	if at := slices.IndexFunc(waiting, func(pod *cluster.Pod) bool { return !known(pod) }); at >= 0 {
+		return waiting[at]
+	}
+	asked := g.only
+	if asked == nil {
+		asked = g.workload.Waiting[0]
+	}
+	if at := slices.IndexFunc(waiting, func(pod *cluster.Pod) bool { return pod.Name == asked.Name }); at >= 0 {
+		return waiting[at]
+	}
+	return nil
+}
+
+// diagnose asks anew why the job waits, once a trial has failed.
+func (g *goal) diagnose(in *inspect.Inspector) *inspect.JobAnswer {
+	c := in.Session().Input.Cluster
+	if g.foreign {
+		pod := g.standIn(in.Scheduler())
+		if pod == nil {
+			return nil
+		}
+		answer, err := in.ExplainPod(pod.Namespace, pod.Name)
+		if err != nil {
+			return nil
+		}
+		return &answer.JobAnswer
+	}
+	if waiting := g.waitingIn(c); len(waiting) > 0 {
+		newest := slices.MaxFunc(waiting, func(a, b *cluster.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+		return in.Diagnose(in.WorkloadOf(newest))[0]
+	}
+	for group := range c.PodGroups().In(g.namespace()).All() {
+		if g.includesGroup(c, group) {
+			return in.Diagnose(in.Group(cluster.NameOf(group)))[0]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,108 @@
+package draft
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler"
+)
+
+// helmConfigMap is where the Helm chart keeps the configuration.
+var helmConfigMap = cluster.Key{Kind: cluster.KindConfigMap, Namespace: "volcano-system", Name: "volcano-scheduler-configmap"}
+
+// maskedPassword is what stands for a password in a configuration that was redacted.
+const maskedPassword = "***"
+
+// EditConfig changes the scheduler's configuration, keeping its comments. what
+// says it in words, for one that no command may overwrite: a file, one that
+// was assumed, or one whose passwords are masked.
+func (d *Draft) EditConfig(what string, change func(Config)) {
+	setup := &d.in.Setup
+	var document yaml.Node
+	if yaml.Unmarshal([]byte(cmp.Or(setup.Config, scheduler.HelmConfig)), &document) != nil || len(document.Content) == 0 {
+		return // Volcano's parser is the more lenient. The edit then has no effect, and fails its trial.
+	}
+	change(Config{document.Content[0]})
+	var out strings.Builder
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	encoder.CompactSeqIndent()
+	if encoder.Encode(&document) != nil {
+		return
+	}
+	setup.Config = out.String()
+
+	key := cmp.Or(setup.ConfigMap, helmConfigMap)
+	e := d.open(key)
+	if e == nil {
+		configMap := &corev1.ConfigMap{}
+		configMap.Namespace, configMap.Name = key.Namespace, key.Name
+		e = d.add(&edit{key: key, after: configMap})
+	}
+	e.after.(*corev1.ConfigMap).Data = map[string]string{cluster.ConfigKey: setup.Config}
+	if e.before == nil || setup.ConfigFile != "" || strings.Contains(setup.Config, maskedPassword) {
+		e.implied = true
+		d.ByHand(fmt.Sprintf("In %s: %s.", cmp.Or(setup.ConfigFile, "the scheduler's configuration"), what))
+	}
+}
+
+// Config is a scheduler's configuration file, open for editing.
+type Config struct{ root *yaml.Node }
+
+// Actions returns the list of actions.
+func (c Config) Actions() []string {
+	return strings.Fields(strings.ReplaceAll(entry(c.root, "actions").Value, ",", " "))
+}
+
+// SetActions replaces the list of actions.
+func (c Config) SetActions(actions []string) {
+	node := entry(c.root, "actions")
+	node.Kind, node.Tag, node.Value = yaml.ScalarNode, "!!str", strings.Join(actions, ", ")
+}
+
+// Set gives a plugin's field, such as "arguments", "overcommit-factor", a plain value.
+func (c Config) Set(plugin, value string, path ...string) {
+	for _, tier := range entry(c.root, "tiers").Content {
+		for _, node := range entry(tier, "plugins").Content {
+			if entry(node, "name").Value != plugin {
+				continue
+			}
+			for _, key := range path {
+				node = entry(node, key)
+			}
+			node.Kind, node.Tag, node.Style, node.Value = yaml.ScalarNode, "", 0, value
+		}
+	}
+}
+
+// Remove takes a plugin out of every tier.
+func (c Config) Remove(plugin string) {
+	for _, tier := range entry(c.root, "tiers").Content {
+		plugins := entry(tier, "plugins")
+		plugins.Content = slices.DeleteFunc(plugins.Content, func(node *yaml.Node) bool { return entry(node, "name").Value == plugin })
+	}
+}
+
+// entry returns the value of a mapping's key, which it adds if need be.
+func entry(mapping *yaml.Node, key string) *yaml.Node {
+	if mapping.Kind == yaml.AliasNode {
+		mapping = mapping.Alias
+	}
+	if mapping.Kind != yaml.MappingNode {
+		*mapping = yaml.Node{Kind: yaml.MappingNode}
+	}
+	for i := 0; i+1 < len(mapping.Content); i += 2 {
+		if mapping.Content[i].Value == key {
+			return mapping.Content[i+1]
+		}
+	}
+	value := &yaml.Node{Kind: yaml.ScalarNode}
+	mapping.Content = append(mapping.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: key}, value)
+	return value
+}

@@ -1,0 +1,203 @@
+// Package draft collects edits to a cluster, and gives them in two forms: as
+// the changes that a simulation takes, and as the commands that a person runs.
+package draft
+
+import (
+	"errors"
+	"slices"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
+)
+
+// Draft is a cluster with edits. The cluster itself never changes.
+type Draft struct {
+	in    cluster.Input
+	edits []*edit
+	byKey map[cluster.Key]*edit
+	// steps are the commands that no edit gives by itself. They come first.
+	steps []step
+	// replaced holds the pods to delete once their owners are patched.
+	replaced []cluster.Key
+	done     map[string]bool
+	// restarted holds the running pods that the edits stop and start again.
+	restarted map[cluster.Key]bool
+}
+
+// An edit is one object's fate. Pods are held as *corev1.Pod.
+type edit struct {
+	key cluster.Key
+	// before is nil for an object that is created, after for one that is deleted.
+	before, after cluster.Object
+	// anew is set if the object is deleted and created, rather than patched.
+	anew bool
+	// implied is set if the edit follows from another's command, or from a step.
+	implied bool
+}
+
+// New returns a draft without edits.
+func New(in cluster.Input) *Draft {
+	return &Draft{in: in, byKey: map[cluster.Key]*edit{}, done: map[string]bool{}, restarted: map[cluster.Key]bool{}}
+}
+
+// Restarts counts the running pods that are stopped and started again.
+func (d *Draft) Restarts() int { return len(d.restarted) }
+
+// open returns the edit of an object, or nil if there is none to change.
+func (d *Draft) open(key cluster.Key) *edit {
+	if e := d.byKey[key]; e != nil {
+		if e.after == nil {
+			return nil
+		}
+		return e
+	}
+	before := d.in.Cluster.Get(key)
+	if pod, ok := before.(*cluster.Pod); ok {
+		before = pod.API()
+	}
+	copyable, ok := before.(runtime.Object)
+	if !ok {
+		return nil
+	}
+	return d.add(&edit{key: key, before: before, after: copyable.DeepCopyObject().(cluster.Object)})
+}
+
+func (d *Draft) add(e *edit) *edit {
+	if known := d.byKey[e.key]; known != nil {
+		*known = *e
+		return known
+	}
+	d.byKey[e.key], d.edits = e, append(d.edits, e)
+	return e
+}
+
+// Edit lets change patch an object in place, if it exists.
+func Edit[T cluster.Object](d *Draft, key cluster.Key, change func(T)) {
+	if e := d.open(key); e != nil {
+		if o, ok := e.after.(T); ok {
+			change(o)
+		}
+	}
+}
+
+// Create adds an object.
+func (d *Draft) Create(o cluster.Object) { d.add(&edit{key: cluster.KeyOf(o), after: o}) }
+
+// Provide adds objects that no command creates, such as nodes. what tells a
+// person to.
+func (d *Draft) Provide(what string, objects ...cluster.Object) {
+	d.ByHand(what)
+	for _, o := range objects {
+		d.add(&edit{key: cluster.KeyOf(o), after: o, implied: true})
+	}
+}
+
+// Delete removes an owner, which need not have been read, with all that it
+// owns. parts go with it even where the references between them were not read.
+func (d *Draft) Delete(owner cluster.Key, parts ...cluster.Key) {
+	d.add(&edit{key: owner, before: d.in.Cluster.Get(owner)})
+	for _, key := range parts {
+		if key != owner {
+			d.add(&edit{key: key, before: d.in.Cluster.Get(key), implied: true})
+		}
+	}
+}
+
+// Result returns the edited input, and the changes that make it. They include
+// what deletions take with them and what quotas then count, so that a reader
+// need play no controller.
+func (d *Draft) Result() (cluster.Input, []simulation.Change, error) {
+	changes, err := d.changes()
+	if err != nil {
+		return cluster.Input{}, nil, err
+	}
+	edited, err := simulation.Apply(d.in, changes...)
+	if err != nil {
+		return cluster.Input{}, nil, err
+	}
+	for quota := range edited.Cluster.ResourceQuotas().All() {
+		before := d.in.Cluster.ResourceQuotas().Get(quota.Namespace, quota.Name)
+		if before == nil || before == quota || equality.Semantic.DeepEqual(before.Status.Used, quota.Status.Used) {
+			continue
+		}
+		recounted := *before
+		recounted.Status.Used = quota.Status.Used
+		change, err := simulation.Patch(before, &recounted)
+		if err != nil {
+			return cluster.Input{}, nil, err
+		}
+		changes = append(changes, change)
+	}
+	return edited, changes, nil
+}
+
+func (d *Draft) changes() ([]simulation.Change, error) {
+	changes, gone := d.deletions()
+	var errs []error
+	for _, e := range d.edits {
+		var change simulation.Change
+		var err error
+		switch {
+		case e.after == nil, gone[e.key] && !e.anew:
+			continue
+		case e.before == nil, e.anew:
+			change, err = simulation.Create(cluster.Trim(d.fresh(e.after)))
+		case cluster.Implied(e.before): // No file holds it, so there is nothing to patch.
+			change, err = simulation.Create(cluster.Trim(e.after))
+		default:
+			change, err = simulation.Patch(cluster.Trim(e.before), cluster.Trim(e.after))
+		}
+		if errs = append(errs, err); string(change.Patch) != "{}" {
+			changes = append(changes, change)
+		}
+	}
+	return changes, errors.Join(errs...)
+}
+
+func (d *Draft) deletions() (changes []simulation.Change, gone map[cluster.Key]bool) {
+	var keys []cluster.Key
+	for _, e := range d.edits {
+		if e.after == nil || e.anew {
+			keys = append(keys, e.key)
+		}
+	}
+	objects := simulation.Dependents(d.in.Cluster, keys...)
+	for _, key := range keys {
+		objects = append(objects, d.in.Cluster.Get(key))
+	}
+	gone = map[cluster.Key]bool{}
+	for _, o := range objects {
+		if o != nil && !gone[cluster.KeyOf(o)] {
+			gone[cluster.KeyOf(o)], changes = true, append(changes, simulation.Delete(o))
+		}
+	}
+	return changes, gone
+}
+
+// fresh returns o as it is on being created now, at the back of every line.
+func (d *Draft) fresh(o cluster.Object) cluster.Object {
+	o = o.(runtime.Object).DeepCopyObject().(cluster.Object)
+	*o.(metav1.ObjectMetaAccessor).GetObjectMeta().(*metav1.ObjectMeta) = metav1.ObjectMeta{
+		Namespace: o.GetNamespace(), Name: o.GetName(), Labels: o.GetLabels(), Annotations: o.GetAnnotations(),
+		OwnerReferences: slices.Clone(o.GetOwnerReferences()), CreationTimestamp: metav1.NewTime(d.in.Now),
+	}
+	switch o := o.(type) {
+	case *corev1.Pod:
+		o.Spec.NodeName, o.Status = "", corev1.PodStatus{}
+	case *vcscheduling.PodGroup:
+		o.Status = vcscheduling.PodGroupStatus{}
+	case *vcbatch.Job:
+		o.Status = vcbatch.JobStatus{}
+	case *batchv1.Job:
+		o.Status = batchv1.JobStatus{}
+	}
+	return o
+}

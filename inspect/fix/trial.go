@@ -1,0 +1,165 @@
+package fix
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/fix/internal/draft"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
+)
+
+// A trial is a plan, and what a simulation made of it.
+type trial struct {
+	plan    plan
+	draft   *draft.Draft
+	changes []simulation.Change
+	// sim is nil if the changes could not be made.
+	sim     *simulation.Simulation
+	outcome inspect.FixOutcome
+	// reachedAt is the session that bound the last of the job's pods, and gang that
+	// pod's PodGroup.
+	reachedAt int
+	gang      string
+	// unsteady is set if one of the job's own pods was evicted.
+	unsteady bool
+	// The rest are about other jobs, each named by its top owner.
+	started  map[cluster.Key]int
+	evicted  map[cluster.Key]int
+	admitted map[cluster.Key]bool
+}
+
+// try simulates a plan with exactly the changes that its fix would list.
+func (s *search) try(p plan, seed uint64) *trial {
+	t := &trial{
+		plan: p, draft: p.drafted(s.input),
+		started: map[cluster.Key]int{}, evicted: map[cluster.Key]int{}, admitted: map[cluster.Key]bool{},
+	}
+	in, changes, err := t.draft.Result()
+	if err != nil || len(changes) == 0 && len(p) > 0 {
+		return t
+	}
+	t.changes, in.Seed = changes, seed
+	if t.sim, err = simulation.Try(s.scheduler, in); err != nil {
+		t.sim = nil
+		return t
+	}
+	if !s.goal.foreign {
+		s.play(t)
+	} else if pod := s.goal.standIn(t.sim.Scheduler()); pod != nil && t.sim.Scheduler().ProbePod(pod).Fitting > 0 {
+		t.outcome, t.reachedAt = inspect.Runs, 1
+	}
+	return t
+}
+
+func (s *search) play(t *trial) {
+	config := t.sim.Scheduler().Config()
+	evicts := config.HasAction("preempt") || config.HasAction("reclaim")
+	for session := 1; session <= simulation.MaxSessions && !t.sim.Settled(); session++ {
+		t.enter(s.goal, session, t.sim.Step(scheduler.Options{Untraced: true}))
+		// Where nothing evicts, a bind is for good. A session after it could only
+		// start more: pods that an owner adds once others run, or other jobs.
+		if !evicts && len(s.goal.owners) == 0 && s.baseline != nil && len(s.displaced(t)) == 0 && s.goal.reached(t.sim, t.gang) == inspect.Runs {
+			break
+		}
+	}
+	if t.unsteady {
+		return
+	}
+	t.outcome = s.goal.reached(t.sim, t.gang)
+	if s.baseline != nil && t.outcome != inspect.Runs && t.outcome == s.baseline.outcome {
+		t.outcome = ""
+	}
+	if t.outcome == inspect.Partial && s.answer.Pods.Running+s.answer.Pods.Starting >= max(s.answer.Pods.Minimum, 1) {
+		t.outcome = "" // Its minimum runs already.
+	}
+}
+
+func (t *trial) enter(g *goal, session int, result *scheduler.Result) {
+	c := result.Session.Input.Cluster
+	for _, bind := range result.Binds {
+		if g.includes(c, bind.Pod) {
+			t.reachedAt, t.gang = session, bind.Pod.Namespace+"/"+bind.Pod.Group()
+		} else {
+			t.started[jobOf(c, bind.Pod)]++
+		}
+	}
+	for _, eviction := range result.Evictions {
+		if g.includes(c, eviction.Pod) {
+			t.unsteady = true
+		} else {
+			t.evicted[jobOf(c, eviction.Pod)]++
+		}
+	}
+	for i := range result.Jobs {
+		job := &result.Jobs[i]
+		if job.Phase == vcscheduling.PodGroupInqueue && job.PodGroup.Status.Phase != job.Phase && !g.includesGroup(c, job.PodGroup) {
+			t.admitted[simulation.TopOwner(c, job.PodGroup)] = true
+		}
+	}
+}
+
+// jobOf names a pod's job as its owner knows it.
+func jobOf(c *cluster.Cluster, pod *cluster.Pod) cluster.Key {
+	if group := c.PodGroups().Get(pod.Namespace, pod.Group()); group != nil {
+		return simulation.TopOwner(c, group)
+	}
+	return simulation.TopOwner(c, pod)
+}
+
+// displaced returns the jobs that get further without the plan than with it.
+func (s *search) displaced(t *trial) []cluster.Key {
+	var jobs []cluster.Key
+	for job, pods := range s.baseline.started {
+		if t.started[job]-t.evicted[job] < pods-s.baseline.evicted[job] && t.evicted[job] <= s.baseline.evicted[job] {
+			jobs = append(jobs, job)
+		}
+	}
+	for job := range s.baseline.admitted {
+		if !t.admitted[job] && s.baseline.started[job] == 0 {
+			jobs = append(jobs, job)
+		}
+	}
+	return sortedKeys(slices.DeleteFunc(jobs, func(job cluster.Key) bool {
+		return slices.ContainsFunc(t.changes, func(c simulation.Change) bool { return c.Op == simulation.OpDelete && c.Key() == job })
+	}))
+}
+
+// harm says what the simulation did to others that it would not have done
+// without the plan, and what that costs.
+func (s *search) harm(t *trial) (harm []string, total cost) {
+	var victims []string
+	for _, job := range sortedKeys(slices.Collect(maps.Keys(t.evicted))) {
+		if pods := t.evicted[job] - s.baseline.evicted[job]; pods > 0 {
+			victims, total = append(victims, fmt.Sprintf("%s of %s", text.Count(pods, "pod"), nameOf(job))), total+costEviction+cost(pods)/10
+		}
+	}
+	if len(victims) > 0 {
+		harm = append(harm, "evicts "+text.List(victims, maxNames))
+	}
+	if jobs := s.displaced(t); len(jobs) > 0 {
+		harm = append(harm, text.List(mapped(jobs, nameOf), maxNames)+" would otherwise go ahead, and must now wait")
+		total += costDisplacing * cost(len(jobs))
+	}
+	if pods := t.draft.Restarts(); pods > 0 {
+		harm, total = append(harm, "restarts "+text.Count(pods, "running pod")), total+costRestart
+	}
+	if !t.sim.Settled() && len(victims) > 0 {
+		harm = append(harm, fmt.Sprintf("the cluster has not settled after %d sessions", simulation.MaxSessions))
+	}
+	return harm, total
+}
+
+func sortedKeys(keys []cluster.Key) []cluster.Key {
+	slices.SortFunc(keys, func(a, b cluster.Key) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
+	})
+	return keys
+}
