@@ -34,7 +34,9 @@ never changes the cluster.`,
 		newQueuesCommand(),
 	)
 	addGroup(root, "Try things:",
+		newWhatIfCommand(),
 		newSimulateCommand(),
+		newDemoCommand(),
 	)
 
 	addGroup(root, "Record and step through:",

@@ -122,13 +122,13 @@ func subjects(before, after *Ledger) (pods, groups []string) {
 }
 
 func (j *Job) effect() Effect {
-	var gained, evicted, waiting, left, moved int
+	var gained, arrived, evicted, waiting, left int
 	for _, pod := range j.Pods {
 		gained += oneIf(pod.After.placed()) - oneIf(pod.Before.placed())
 		evicted += oneIf(pod.After.evicted()) - oneIf(pod.Before.evicted())
 		waiting += oneIf(pod.After.State == Waiting && pod.Before.State != Waiting)
 		left += oneIf(pod.After.State != Absent)
-		moved += oneIf(pod.Before.placed() && pod.After.placed() && pod.Before.Node != pod.After.Node)
+		arrived += oneIf(pod.After.placed() && pod.Before.Node != pod.After.Node)
 	}
 	pending := vcscheduling.PodGroupPending
 	switch {
@@ -144,7 +144,7 @@ func (j *Job) effect() Effect {
 		return Admitted
 	case waiting > 0, j.PhaseAfter == pending && j.PhaseBefore != pending:
 		return Waits
-	case moved > 0:
+	case arrived > 0:
 		return Moves
 	}
 	return Differs

@@ -1,0 +1,158 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect"
+	textreport "github.com/vcdebug/vcdebug/internal/report"
+	"github.com/vcdebug/vcdebug/internal/source"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/internal/whatif"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+type whatIfOptions struct {
+	source    *source.Flags
+	output    *output
+	scenario  whatif.Scenario
+	manifests []string
+	// first and last bound the recorded sessions; last is 0 without --sessions.
+	first, last uint64
+	verbose     bool
+}
+
+func newWhatIfCommand() *cobra.Command {
+	o := whatIfOptions{source: source.NewFlags()}
+	cmd := &cobra.Command{
+		Use:   "whatif",
+		Short: "Say which decisions a change would alter",
+		Long: `Simulate the cluster twice, as it is and with your changes, each until it
+settles, and print the jobs that fare differently. Nothing is applied.
+
+With --sessions, each of those recorded sessions is instead run once more, from
+its own input with the changes made.`,
+		Example: `  # Would this job start, and at whose cost?
+  kubectl vcdebug whatif --apply job.yaml
+
+  kubectl vcdebug whatif --delete vcjob/oversized -n vision
+  kubectl vcdebug whatif --patch 'queue/lab={"spec":{"weight":3}}'
+  kubectl vcdebug whatif --drain gpu-1 --add-nodes gpu-2=3
+
+  # What would another configuration have decided?
+  kubectl vcdebug whatif --trace ./trace --sessions all --config new.conf`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
+	}
+	o.source.Register(cmd.Flags())
+	o.output = addOutputFlag(cmd)
+	flags := cmd.Flags()
+	flags.StringArrayVar(&o.manifests, "apply", nil, "Add or replace the objects at this `path` (repeatable)")
+	flags.StringArrayVar(&o.scenario.Patch, "patch", nil, "Merge a patch into an object: `KIND/NAME=PATCH` (repeatable)")
+	flags.StringSliceVar(&o.scenario.Delete, "delete", nil, "Delete the object `KIND/NAME` and what it owns (repeatable)")
+	flags.StringSliceVar(&o.scenario.AddNodes, "add-nodes", nil, "Add nodes like an existing one: `NODE[=COUNT]` (repeatable)")
+	flags.StringSliceVar(&o.scenario.Drain, "drain", nil, "Cordon this `node` and evict its pods (repeatable)")
+	flags.StringVar(&o.scenario.ConfigFile, "config", "", "Swap the scheduler's configuration for the one in this `file`")
+	flags.Func("sessions", "Run these recorded sessions again: a `range` such as 10-20, 10- or all", o.setSessions)
+	flags.BoolVarP(&o.verbose, "verbose", "v", false, "List every job and pod that differs")
+	return cmd
+}
+
+func (o *whatIfOptions) setSessions(value string) error {
+	from, to, isRange := strings.Cut(strings.Replace(value, "all", "1-", 1), "-")
+	var errFrom, errTo error
+	o.first, errFrom = strconv.ParseUint(from, 10, 64)
+	switch {
+	case !isRange:
+		o.last = o.first
+	case to == "":
+		o.last = math.MaxUint64
+	default:
+		o.last, errTo = strconv.ParseUint(to, 10, 64)
+	}
+	if errFrom != nil || errTo != nil || o.first == 0 || o.last < o.first {
+		return errors.New("use a range such as 10-20, 10- or all")
+	}
+	return nil
+}
+
+func (o *whatIfOptions) run(cmd *cobra.Command) error {
+	warnings, err := o.readScenario(cmd)
+	if err != nil {
+		return err
+	}
+	src, err := o.source.Open(cmd.Context(), cmd.InOrStdin(), cmd.ErrOrStderr())
+	if err != nil {
+		return err
+	}
+	defer src.Close()
+	o.scenario.Namespace = src.Namespace.Filter()
+	for _, object := range o.scenario.Apply {
+		// The reader has put what names no namespace in the default one.
+		if object.GetNamespace() == metav1.NamespaceDefault {
+			object.SetNamespace(src.Namespace.Name)
+		}
+	}
+	answer, err := o.answer(cmd, src)
+	if err != nil {
+		return err
+	}
+	answer.Source = inspect.Source{Origin: src.Origin, Time: src.Input.Now}
+	answer.Source.Warnings = slices.Concat(src.Origin.Warnings, warnings)
+	return o.output.print(cmd, answer, func(w io.Writer, term text.Terminal) error {
+		textreport.Source(w, term, src.Line(), answer.Source.Warnings)
+		answer.Write(w, term, o.verbose)
+		return nil
+	})
+}
+
+func (o *whatIfOptions) readScenario(cmd *cobra.Command) (warnings []string, err error) {
+	if slices.Contains(o.manifests, "-") && slices.Contains(o.source.Files, "-") {
+		return nil, errors.New("-f and --apply cannot both read standard input")
+	}
+	if len(o.manifests) > 0 {
+		in, origin, err := cluster.Reader{Stdin: cmd.InOrStdin()}.Read(o.manifests...)
+		if err != nil {
+			return nil, fmt.Errorf("--apply: %w", err)
+		}
+		o.scenario.Apply, warnings = slices.DeleteFunc(slices.Collect(in.Cluster.All()), cluster.Implied), origin.Warnings
+	}
+	if path := o.scenario.ConfigFile; path != "" {
+		if o.scenario.Config, err = source.ReadConfig(path); err != nil {
+			return nil, fmt.Errorf("--config: %w", err)
+		}
+	}
+	if o.scenario.Empty() {
+		return nil, errors.New("say what to change, with --apply, --patch, --delete, --add-nodes, --drain or --config; " +
+			"-f and --scheduler-conf give the cluster as it is")
+	}
+	return warnings, nil
+}
+
+func (o *whatIfOptions) answer(cmd *cobra.Command, src *source.Source) (*whatif.Answer, error) {
+	if o.last == 0 {
+		base, err := src.Scheduler()
+		if err != nil {
+			return nil, err
+		}
+		return o.scenario.Settle(cmd.Context(), base, src.Origin)
+	}
+	if src.Log == nil {
+		return nil, errors.New("--sessions picks recorded sessions, and a re-run has none")
+	}
+	all := src.Log.Summaries()
+	chosen := slices.DeleteFunc(slices.Clone(all), func(s trace.Summary) bool { return s.ID < o.first || s.ID > o.last })
+	if len(chosen) == 0 {
+		return nil, fmt.Errorf("--sessions: the trace holds sessions %d to %d", all[0].ID, all[len(all)-1].ID)
+	}
+	return o.scenario.Over(cmd.Context(), src.Log, chosen)
+}
