@@ -33,17 +33,9 @@ type doubt struct {
 
 // objectDecoder turns documents into objects, from several goroutines.
 type objectDecoder struct {
-	// Replicas repeat their spec to the byte, so JSON need not be decoded again.
-	mu        sync.Mutex
-	specs     map[string]placedSpec
-	specBytes int
+	replicas replicas
 	// checked holds each *PodSpec that has passed validation.
 	checked sync.Map
-}
-
-type placedSpec struct {
-	spec *PodSpec
-	node string
 }
 
 func (r *objectDecoder) decode(d *manifest.Document) (found, error) {
@@ -52,8 +44,8 @@ func (r *objectDecoder) decode(d *manifest.Document) (found, error) {
 		return decodeOwner(d)
 	}
 	if kind == KindPod {
-		if pod := r.decodeReplica(d); pod != nil {
-			return found{object: pod, line: d.Line}, r.validate(d, pod)
+		if pod := r.replicas.decode(d); pod != nil {
+			return r.validate(d, found{object: pod, line: d.Line})
 		}
 	}
 	target, finish := blank(d.Type)
@@ -73,43 +65,9 @@ func (r *objectDecoder) decode(d *manifest.Document) (found, error) {
 		return found{}, nil
 	}
 	if pod, ok := f.object.(*Pod); ok && unknown == nil && f.scheduler == nil {
-		r.remember(d.JSON("spec"), pod)
+		r.replicas.remember(d, pod)
 	}
-	return f, r.validate(d, f.object)
-}
-
-// decodeReplica returns a pod whose spec has been seen before, or else nil,
-// as it does if anything about the pod needs a closer look.
-func (r *objectDecoder) decodeReplica(d *manifest.Document) *Pod {
-	r.mu.Lock()
-	placed, seen := r.specs[string(d.JSON("spec"))]
-	r.mu.Unlock()
-	if !seen {
-		return nil
-	}
-	var pod struct {
-		metav1.TypeMeta `json:",inline"`
-		Metadata        metav1.ObjectMeta `json:"metadata"`
-		Spec            manifest.Ignored  `json:"spec"`
-		Status          corev1.PodStatus  `json:"status"`
-	}
-	if unknown, err := d.Decode(&pod); err != nil || unknown != nil || pod.Metadata.Name == "" {
-		return nil
-	}
-	return &Pod{ObjectMeta: trimMeta(pod.Metadata), Spec: placed.spec, Node: placed.node, Status: trimPodStatus(&pod.Status, &placed.spec.PodSpec)}
-}
-
-func (r *objectDecoder) remember(spec []byte, pod *Pod) {
-	const mostBytes = 8 << 20
-	if spec == nil {
-		return
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.specs == nil || r.specBytes > mostBytes {
-		r.specs, r.specBytes = map[string]placedSpec{}, 0
-	}
-	r.specs[string(spec)], r.specBytes = placedSpec{pod.Spec, pod.Node}, r.specBytes+len(spec)
+	return r.validate(d, f)
 }
 
 // decodeOwner reads only the metadata of a kind that is not modelled. Faults

@@ -2,12 +2,14 @@ package cluster_test
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -55,6 +57,26 @@ func TestFoldersAndStandardInput(t *testing.T) {
 	}
 	_, _, err := cluster.ReadFS(files, "absent.yaml")
 	expectRefusal(t, err, "absent.yaml: file does not exist")
+}
+
+func TestTimesAsOtherToolsWriteThem(t *testing.T) {
+	for _, written := range []string{"2026-01-05T09:00:00Z", "2026-01-05 09:00:00+00:00", "2026-01-05T14:30:00+0530"} {
+		in, _ := parse(t, strings.Replace(podYAML, "name: web", "name: web\n  creationTimestamp: "+written, 1))
+		expect(t, written, in.Cluster.Pods().At(0).CreationTimestamp.UTC().Format(time.DateTime), "2026-01-05 09:00:00")
+	}
+}
+
+func TestPodsWithOneSpecKeepTheirOwnStatus(t *testing.T) {
+	var pods []string
+	for i, phase := range []string{"Pending", "Pending", "Failed", "Pending"} {
+		pods = append(pods, fmt.Sprintf(`{"apiVersion":"v1","kind":"Pod","metadata":{"name":"p%d"},"spec":{},"status":{"phase":%q}}`, i, phase))
+	}
+	in, _ := parse(t, strings.Join(pods, "\n"))
+	for i, want := range []bool{true, true, false, true} {
+		expect(t, fmt.Sprint("pod ", i, " waits"), in.Cluster.Pods().At(i).Waiting(), want)
+	}
+	_, _, err := cluster.Parse("in.json", []byte(pods[0]+strings.Replace(pods[1], `"spec"`, `"metdata":{},"spec":{"a":1},"spec"`, 1)))
+	expectRefusal(t, err, `"spec" is given twice`)
 }
 
 func TestUnreadKinds(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -37,85 +38,129 @@ var choices = map[reflect.Type][]string{
 // counts are the fields that cannot be negative.
 var counts = []string{"replicas", "minAvailable", "minMember", "parallelism", "completions", "weight"}
 
-// fault is a value that an API server would refuse.
-type fault struct{ path, message string }
-
-func (f *fault) under(step string) *fault {
-	if f != nil {
-		f.path = step + f.path
-	}
-	return f
+// references are the fields that hold a name or a label, or maps or lists of them.
+var references = []string{
+	"name", "namespace", "queue", "parent", "schedulerName", "priorityClassName", "nodeName", "claimName", "storageClassName",
+	"labels", "matchLabels", "nodeSelector", "key", "value", "values", "topologyKey",
 }
 
-// validate refuses a hand-written object that no API server would hold and
-// that scheduling would misread.
-func (r *objectDecoder) validate(d *manifest.Document, o Object) error {
-	if !HandWritten(o) || KindOf(o).addOn() {
-		return nil
+// validator looks in a hand-written object for what no API server would hold
+// and scheduling would misread.
+type validator struct {
+	document *manifest.Document
+	path     manifest.Path
+	// problem is the first by line.
+	problem *manifest.Error
+	doubts  []doubt
+}
+
+func (r *objectDecoder) validate(d *manifest.Document, f found) (found, error) {
+	if !HandWritten(f.object) || KindOf(f.object).addOn() {
+		return f, nil
 	}
-	var f *fault
-	if pod, ok := o.(*Pod); !ok {
-		f = check(reflect.ValueOf(o))
-	} else if f = check(reflect.ValueOf(pod.Status.Phase)).under(".status.phase"); f == nil {
+	v := validator{document: d, doubts: f.doubts}
+	if pod, ok := f.object.(*Pod); ok {
+		v.checkAt("name", reflect.ValueOf(pod.Name), "metadata")
+		v.checkAt("labels", reflect.ValueOf(pod.Labels), "metadata")
+		v.checkAt("phase", reflect.ValueOf(pod.Status.Phase), "status")
 		if _, passed := r.checked.Load(pod.Spec); !passed {
-			if f = check(reflect.ValueOf(&pod.Spec.PodSpec)).under(".spec"); f == nil {
+			if v.checkAt("spec", reflect.ValueOf(&pod.Spec.PodSpec)); v.problem == nil && v.doubts == nil {
 				r.checked.Store(pod.Spec, true)
 			}
 		}
+	} else {
+		v.check(reflect.ValueOf(f.object), "")
 	}
-	if f != nil {
-		return d.Errorf("%s: %s", strings.TrimPrefix(f.path, "."), f.message)
+	if v.problem != nil {
+		return found{}, v.problem
 	}
-	return nil
+	f.doubts = v.doubts
+	return f, nil
 }
 
-func check(value reflect.Value) *fault {
+func (v *validator) checkAt(field string, value reflect.Value, parents ...string) {
+	v.path = v.path[:0]
+	for _, parent := range parents {
+		v.path = append(v.path, manifest.Step{Key: parent})
+	}
+	v.descend(manifest.Step{Key: field}, value, field)
+}
+
+func (v *validator) descend(step manifest.Step, value reflect.Value, field string) {
+	v.path = append(v.path, step)
+	v.check(value, field)
+	v.path = v.path[:len(v.path)-1]
+}
+
+func (v *validator) refuse(message string, last ...manifest.Step) {
+	if problem := v.document.ErrorAt(slices.Concat(v.path, last), message); v.problem == nil || problem.Line < v.problem.Line {
+		v.problem = problem
+	}
+}
+
+// check takes the name of the field that value is, or is an entry of.
+func (v *validator) check(value reflect.Value, field string) {
 	switch value.Kind() {
 	case reflect.Pointer:
-		return check(value.Elem())
+		v.check(value.Elem(), field)
 	case reflect.String:
-		if allowed := choices[value.Type()]; allowed != nil && value.Len() > 0 && !slices.Contains(allowed, value.String()) {
-			return &fault{message: fmt.Sprintf("%q is not %s", value.String(), text.Either(allowed))}
+		v.checkString(value.String(), choices[value.Type()], field)
+	case reflect.Int32, reflect.Int64:
+		if value.Int() < 0 && slices.Contains(counts, field) {
+			v.refuse(fmt.Sprintf("%d is negative", value.Int()))
 		}
 	case reflect.Slice:
 		for i := range value.Len() {
-			if f := check(value.Index(i)); f != nil {
-				return f.under(fmt.Sprintf("[%d]", i))
-			}
+			v.descend(manifest.Step{Index: i}, value.Index(i), field)
 		}
 	case reflect.Map:
-		if list, ok := value.Interface().(corev1.ResourceList); ok {
-			return checkResources(list)
-		}
+		v.checkMap(value, field)
 	case reflect.Struct:
-		return checkFields(value)
+		for _, inner := range manifest.FieldsOf(value.Type()).All {
+			v.descend(manifest.Step{Key: inner.Name}, value.FieldByIndex(inner.Index), inner.Name)
+		}
 	}
-	return nil
 }
 
-// checkFields returns the fault of the first field by name.
-func checkFields(value reflect.Value) *fault {
-	var first *fault
-	for name, index := range manifest.FieldsOf(value.Type()) {
-		field := reflect.Indirect(value.FieldByIndex(index))
-		f := check(field)
-		if field.IsValid() && field.CanInt() && field.Int() < 0 && slices.Contains(counts, name) {
-			f = &fault{message: fmt.Sprintf("%d is negative", field.Int())}
-		}
-		if f != nil && (first == nil || "."+name+f.path < first.path) {
-			first = f.under("." + name)
-		}
+func (v *validator) checkString(value string, allowed []string, field string) {
+	if allowed != nil && value != "" && !slices.Contains(allowed, value) {
+		v.refuse(fmt.Sprintf("%q is not %s", value, text.Either(allowed)))
 	}
-	return first
+	if at := strings.IndexFunc(value, strayInName); at >= 0 && slices.Contains(references, field) {
+		stray, _ := utf8.DecodeRuneInString(value[at:])
+		message := fmt.Sprintf("%q is taken as it is, but an API server would refuse the %q in it", value, stray)
+		v.doubts = append(v.doubts, doubt{"stray", v.document.ErrorAt(v.path, message)})
+	}
 }
 
-func checkResources(list corev1.ResourceList) *fault {
-	for _, name := range slices.Sorted(maps.Keys(list)) {
-		if message := resourceFault(string(name), list[name]); message != "" {
-			return &fault{"." + string(name), message}
+// strayInName reports what a word processor or a web page leaves in a name,
+// which then looks right and matches nothing.
+func strayInName(r rune) bool { return r <= ' ' || r > '~' || r == '"' || r == '\'' || r == ',' }
+
+func (v *validator) checkMap(value reflect.Value, field string) {
+	if value.Len() == 0 {
+		return
+	}
+	switch m := value.Interface().(type) {
+	case corev1.ResourceList:
+		for _, name := range slices.Sorted(maps.Keys(m)) {
+			if message := resourceFault(string(name), m[name]); message != "" {
+				v.refuse(message, manifest.Step{Key: string(name)})
+			}
+		}
+	case map[string]string:
+		var odd []string
+		for key, value := range m {
+			if strings.ContainsFunc(key, strayInName) || strings.ContainsFunc(value, strayInName) {
+				odd = append(odd, key)
+			}
+		}
+		if odd != nil {
+			key := slices.Min(odd)
+			v.checkString(key, nil, field)
+			v.descend(manifest.Step{Key: key}, reflect.ValueOf(m[key]), field)
 		}
 	}
-	return nil
 }
 
 func resourceFault(name string, amount resource.Quantity) string {
@@ -129,6 +174,8 @@ func resourceFault(name string, amount resource.Quantity) string {
 		return `no such resource; did you mean "cpu"?`
 	case name != "memory" && (lower == "mem" || text.Distance(lower, "memory", 1) <= 1):
 		return `no such resource; did you mean "memory"?`
+	case strings.ContainsFunc(name, strayInName):
+		return "no resource can have this name"
 	}
 	return ""
 }

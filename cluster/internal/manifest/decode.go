@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,26 +23,8 @@ func (*Ignored) UnmarshalJSON([]byte) error { return nil }
 // the line and the path of whatever is wrong.
 type decoder struct {
 	source  *yamlSource
-	path    []step
+	path    Path
 	unknown []Unknown
-}
-
-// A step of a path is a key or, without one, an index.
-type step struct {
-	key   string
-	index int
-}
-
-func (d *decoder) pathString() string {
-	var path strings.Builder
-	for _, s := range d.path {
-		if s.key == "" {
-			path.WriteString("[" + strconv.Itoa(s.index) + "]")
-		} else {
-			path.WriteString("." + s.key)
-		}
-	}
-	return strings.TrimPrefix(path.String(), ".")
 }
 
 func (d *decoder) fail(node *yaml.Node, format string, args ...any) *Error {
@@ -54,10 +35,10 @@ func (d *decoder) within(problem *Error) *Error {
 	if len(d.path) == 0 {
 		return problem
 	}
-	return &Error{problem.Line, fmt.Errorf("%s: %w", d.pathString(), problem.Err)}
+	return &Error{problem.Line, fmt.Errorf("%s: %w", d.path, problem.Err)}
 }
 
-func (d *decoder) descend(s step, node *yaml.Node, value reflect.Value) *Error {
+func (d *decoder) descend(s Step, node *yaml.Node, value reflect.Value) *Error {
 	d.path = append(d.path, s)
 	err := d.decode(resolve(node), value)
 	d.path = d.path[:len(d.path)-1]
@@ -117,7 +98,7 @@ func (d *decoder) decodeSlice(node *yaml.Node, value reflect.Value) *Error {
 	}
 	value.Set(reflect.MakeSlice(value.Type(), len(node.Content), len(node.Content)))
 	for i, item := range node.Content {
-		if err := d.descend(step{index: i}, item, value.Index(i)); err != nil {
+		if err := d.descend(Step{Index: i}, item, value.Index(i)); err != nil {
 			return err
 		}
 	}
@@ -132,7 +113,7 @@ func (d *decoder) decodeMap(entries []entry, value reflect.Value) *Error {
 			e = entry{entries[i-1].key, &yaml.Node{Kind: yaml.ScalarNode, Line: e.key.Line, Value: entries[i-1].value.Value + "," + e.key.Value}}
 		}
 		item := reflect.New(value.Type().Elem()).Elem()
-		if err := d.descend(step{key: e.key.Value}, e.value, item); err != nil {
+		if err := d.descend(Step{Key: e.key.Value}, e.value, item); err != nil {
 			return err
 		}
 		value.SetMapIndex(reflect.ValueOf(e.key.Value).Convert(value.Type().Key()), item)
@@ -143,10 +124,10 @@ func (d *decoder) decodeMap(entries []entry, value reflect.Value) *Error {
 func (d *decoder) decodeStruct(entries []entry, value reflect.Value) *Error {
 	fields := FieldsOf(value.Type())
 	for _, e := range entries {
-		index, known := fields[e.key.Value]
+		index, known := fields.byName[e.key.Value]
 		if !known {
-			d.noteUnknown(e.key, fields, entries)
-		} else if err := d.descend(step{key: e.key.Value}, e.value, value.FieldByIndex(index)); err != nil {
+			d.noteUnknown(e.key, fields.byName, entries)
+		} else if err := d.descend(Step{Key: e.key.Value}, e.value, value.FieldByIndex(index)); err != nil {
 			return err
 		}
 	}
@@ -164,31 +145,7 @@ func (d *decoder) noteUnknown(key *yaml.Node, fields map[string][]int, present [
 	}
 	d.unknown = append(d.unknown, Unknown{
 		Line:  key.Line + d.source.lineOffset,
-		Path:  strings.TrimPrefix(d.pathString()+"."+key.Value, "."),
+		Path:  strings.TrimPrefix(d.path.String()+"."+key.Value, "."),
 		Meant: meantField(key.Value, slices.Sorted(maps.Keys(absent))),
 	})
-}
-
-var fieldCache sync.Map // reflect.Type to map[string][]int
-
-// FieldsOf returns the index of each field of a struct by its JSON name. The
-// result is shared.
-func FieldsOf(t reflect.Type) map[string][]int {
-	if cached, found := fieldCache.Load(t); found {
-		return cached.(map[string][]int)
-	}
-	fields := map[string][]int{}
-	for field := range t.Fields() {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		switch {
-		case name == "" && field.Anonymous && field.Type.Kind() == reflect.Struct:
-			for inner, index := range FieldsOf(field.Type) {
-				fields[inner] = slices.Concat(field.Index, index)
-			}
-		case name != "" && name != "-":
-			fields[name] = field.Index
-		}
-	}
-	fieldCache.Store(t, fields)
-	return fields
 }

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -65,6 +66,19 @@ func (d *Document) JSON(field string) []byte {
 	return nil
 }
 
+// DecodeMetadata is a short cut for a JSON object whose other fields, given by
+// name, are known already. It fails if anything needs a closer look.
+func (d *Document) DecodeMetadata(meta *metav1.ObjectMeta, others ...string) bool {
+	expected := 0
+	for _, field := range append(others, "apiVersion", "kind", "metadata") {
+		if d.JSON(field) != nil {
+			expected++
+		}
+	}
+	faults, err := kjson.UnmarshalStrict(d.JSON("metadata"), meta)
+	return err == nil && faults == nil && expected == len(d.members)
+}
+
 // Has reports whether d has a top-level field.
 func (d *Document) Has(field string) bool {
 	if d.members != nil {
@@ -77,6 +91,9 @@ func (d *Document) Has(field string) bool {
 func (d *Document) String(path ...string) string {
 	if d.members != nil && len(path) == 1 {
 		raw := d.JSON(path[0])
+		if len(raw) > 0 && raw[0] == '"' && bytes.IndexByte(raw, '\\') < 0 {
+			return string(raw[1 : len(raw)-1])
+		}
 		var s string
 		if json.Unmarshal(raw, &s) != nil {
 			return string(raw)
@@ -92,15 +109,7 @@ func (d *Document) String(path ...string) string {
 func (d *Document) find(path ...string) *yaml.Node {
 	node := d.tree()
 	for _, field := range path {
-		var found *yaml.Node
-		// A mapping that is at fault is reported when it is decoded.
-		entries, _ := d.source.entries(node, 0)
-		for _, e := range entries {
-			if e.key.Value == field {
-				found = e.value
-			}
-		}
-		if node = found; node == nil {
+		if node = d.child(node, Step{Key: field}); node == nil {
 			return nil
 		}
 	}

@@ -37,15 +37,30 @@ func plainText(r io.Reader) (io.Reader, error) {
 		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Reader(in), nil
 	case starts("\xfe\xff") || zeros(0):
 		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder().Reader(in), nil
-	case bytes.IndexByte(head, 0) >= 0:
+	case bytes.IndexByte(head[:min(len(head), 512)], 0) >= 0:
 		return nil, errors.New("this is binary, not YAML or JSON; a trace is opened with --trace")
+	case bytes.Count(head, []byte("\r")) > 1 && !bytes.Contains(head, newline):
+		return carriageReturns{in}, nil
 	}
 	return in, nil
 }
 
+// carriageReturns reads text whose lines end as on the classic Mac OS.
+type carriageReturns struct{ io.Reader }
+
+func (c carriageReturns) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	for i := range n {
+		if p[i] == '\r' {
+			p[i] = '\n'
+		}
+	}
+	return n, err
+}
+
 func peek(r io.Reader) (*bufio.Reader, []byte, error) {
 	in := bufio.NewReader(r)
-	head, err := in.Peek(512)
+	head, err := in.Peek(in.Size())
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}

@@ -39,6 +39,9 @@ func parseYAML(p piece) ([]*Document, error) {
 	}
 	var documents []*Document
 	shared := &yamlSource{lineOffset: p.line - 1, budget: min(maxExpansion*len(text)+1<<16, 4*maxPiece)}
+	if node := parseBlock(text); node != nil {
+		return []*Document{yamlDocumentOf(node, shared)}, nil
+	}
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var node yaml.Node
 		err := decoder.Decode(&node)

@@ -47,6 +47,9 @@ func setScalar(node *yaml.Node, value reflect.Value) (err error) {
 		target.Time, err = parseTime(node)
 	case *metav1.MicroTime:
 		target.Time, err = parseTime(node)
+	case *time.Time:
+		*target, err = parseTime(node)
+		*target = target.UTC()
 	case *intstr.IntOrString:
 		*target = intstr.Parse(node.Value)
 	case json.Unmarshaler:
@@ -110,11 +113,13 @@ func setInt(s string, value reflect.Value) error {
 
 func parseTime(node *yaml.Node) (time.Time, error) {
 	// PyYAML writes a space for the T.
-	t, err := time.Parse(time.RFC3339, strings.Replace(node.Value, " ", "T", 1))
-	if err != nil {
-		return t, errors.New("is not a time such as 2026-01-05T09:00:00Z")
+	value := strings.Replace(node.Value, " ", "T", 1)
+	for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
+		if t, err := time.Parse(layout, value); err == nil {
+			return t.Local(), nil // As the API types decode it.
+		}
 	}
-	return t.Local(), nil // As the API types decode it.
+	return time.Time{}, errors.New("is not a time such as 2026-01-05T09:00:00Z")
 }
 
 var (

@@ -14,7 +14,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -37,7 +36,7 @@ const (
 
 const notAnObject = "skipped text that is not a Kubernetes object"
 
-// batchSize is how much text is gathered to be decoded in parallel.
+// batchSize is how much text may be decoded before any of it is delivered.
 const batchSize = 2 << 20
 
 // Error is a problem at a line of the file, counted from 1.
@@ -72,7 +71,11 @@ func Scan[T any](r io.Reader, handler Handler[T]) error {
 	if err != nil {
 		return err
 	}
-	s := &scanner[T]{handler: handler}
+	s := &scanner[T]{handler: handler, todo: make(chan *task[T], 1024)}
+	defer close(s.todo)
+	for range runtime.GOMAXPROCS(0) {
+		go s.work()
+	}
 	err = (&splitter{in: bufio.NewReaderSize(plain, 64<<10), line: 1, to: s}).split()
 	// What is still in the batch comes earlier in the file than err.
 	return cmp.Or(s.flush(), err)
@@ -100,8 +103,11 @@ type receiver interface {
 
 type scanner[T any] struct {
 	handler Handler[T]
-	batch   []piece
-	size    int
+	// The batch is decoded on every processor while the text is still being cut.
+	batch    []*task[T]
+	size     int
+	todo     chan *task[T]
+	decoding sync.WaitGroup
 
 	// The open list's type of item, its items that wait for that type, and
 	// those that share anchors.
@@ -110,13 +116,28 @@ type scanner[T any] struct {
 	anchored []piece
 }
 
+type task[T any] struct {
+	piece
+	outcome[T]
+}
+
+func (s *scanner[T]) work() {
+	for t := range s.todo {
+		t.outcome = s.decode(t.piece)
+		s.decoding.Done()
+	}
+}
+
 func (s *scanner[T]) skip(why *Error) { s.handler.Skipped(why) }
 
 func (s *scanner[T]) add(p piece) error {
 	if p.isItem {
 		p.itemType = s.itemType
 	}
-	s.batch, s.size = append(s.batch, p), s.size+len(p.text)
+	t := &task[T]{piece: p}
+	s.batch, s.size = append(s.batch, t), s.size+len(p.text)
+	s.decoding.Add(1)
+	s.todo <- t
 	if s.size < batchSize {
 		return nil
 	}
@@ -174,29 +195,19 @@ func stitch(parts []piece) (piece, error) {
 	return whole, nil
 }
 
-// flush decodes the batch on every processor and delivers it in order.
+// flush waits for the batch and delivers it in order.
 func (s *scanner[T]) flush() error {
 	batch := s.batch
 	s.batch, s.size = nil, 0
-	outcomes := make([]outcome[T], len(batch))
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(batch)) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < len(batch); i = int(next.Add(1)) - 1 {
-				outcomes[i] = s.decode(batch[i])
-			}
-		})
-	}
-	workers.Wait()
-	for i, o := range outcomes {
+	s.decoding.Wait()
+	for _, t := range batch {
 		switch {
-		case errors.Is(o.err, errAnchored):
-			s.anchored = append(s.anchored, batch[i])
-		case errors.Is(o.err, errUntyped) && batch[i].isItem:
-			s.untyped = append(s.untyped, batch[i])
+		case errors.Is(t.err, errAnchored):
+			s.anchored = append(s.anchored, t.piece)
+		case errors.Is(t.err, errUntyped) && t.isItem:
+			s.untyped = append(s.untyped, t.piece)
 		default:
-			if err := s.deliver(o); err != nil {
+			if err := s.deliver(t.outcome); err != nil {
 				return err
 			}
 		}

@@ -17,7 +17,7 @@ var (
 	promptLine = regexp.MustCompile(`^(?:(?:.*[$#%>❯➜λ] +(?:\S+ +){0,3}?)?(?:kubectl|k|oc|helm|kustomize|vcctl|cat|type)(?:\.exe)? +\S.*|EOF|[$%❯]|[$❯] .*|(?:\S+@\S+|\[\S+@|PS |[A-Z]:\\|bash-|sh-).*[$#%>])\s*$`)
 	// The first line of a YAML document, or a blank one.
 	yamlStart = regexp.MustCompile(`^(?:\s*(?:[#{"'&!]|\[\s*(?:[{\]]|$)|-\s|[^\s:]+\s*:\s)|(?:null|~)?\s*$)`)
-	keyLine    = regexp.MustCompile(`^(?:#|- |[\w./-]+:(?:\s|$))`)
+	keyLine   = regexp.MustCompile(`^(?:#|- |[\w./-]+:(?:\s|$))`)
 	// What kubectl prints on standard error.
 	noticeLine  = regexp.MustCompile(`^(?:Warning: |WARNING: |No resources found|[IWE]\d{4} \d\d:)`)
 	failureLine = regexp.MustCompile(`^(?:Error from server|error: )`)
@@ -76,8 +76,8 @@ func (s *splitter) atJSON() (bool, error) {
 	return jsonStart.Match(ahead), nil
 }
 
-// readLine returns the next line with a plain line break and plain spaces for
-// its indentation. It is valid until the next call.
+// readLine returns the next line with a plain line break and plain spaces.
+// It is valid until the next call.
 func (s *splitter) readLine() ([]byte, error) {
 	s.buffer = s.buffer[:0]
 	for {
@@ -92,12 +92,14 @@ func (s *splitter) readLine() ([]byte, error) {
 			return nil, err
 		}
 		s.line++
+		line := bytes.TrimPrefix(s.buffer, byteOrderMark)
 		// DOS programs end a file with ^Z.
-		line := append(bytes.TrimRight(bytes.TrimPrefix(s.buffer, byteOrderMark), "\r\n\x1a\x00"), '\n')
-		if bytes.HasPrefix(line[indentOf(line):], noBreakSpace) {
-			// Web pages indent with no-break spaces.
-			content := bytes.TrimLeft(line, " \u00A0")
-			line = append(bytes.ReplaceAll(line[:len(line)-len(content)], noBreakSpace, []byte(" ")), content...)
+		for n := len(line); n > 0 && (line[n-1] == '\n' || line[n-1] == '\r' || line[n-1] == '\x1a' || line[n-1] == 0); n-- {
+			line = line[:n-1]
+		}
+		// Web pages space with no-break spaces.
+		if line = append(line, '\n'); bytes.IndexByte(line, noBreakSpace[0]) >= 0 {
+			line = bytes.ReplaceAll(line, noBreakSpace, []byte(" "))
 		}
 		return line, nil
 	}
