@@ -199,3 +199,9 @@ func BenchmarkRead(b *testing.B) {
 		})
 	}
 }
+
+func TestTheManualGivesTheFetchCommand(t *testing.T) {
+	if page := string(must(os.ReadFile("../docs/input.md"))); !strings.Contains(page, "\n"+cluster.FetchCommand()+"\n") {
+		t.Errorf("docs/input.md lacks the line:\n%s", cluster.FetchCommand())
+	}
+}

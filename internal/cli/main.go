@@ -29,14 +29,14 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 func Main() int {
 	// The tracer must not exit on a signal before it has let its process go.
 	if len(os.Args) == 3 && os.Args[1] == capture.TracerCommand {
-		return int(report(context.Background(), capture.ServeTracer(os.Args[2]), os.Stderr))
+		return int(statusOf(context.Background(), capture.ServeTracer(os.Args[2]), os.Stderr))
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	go stopOnSignal(cancel)
 	root := newRootCommand()
 	root.SetArgs(arguments(os.Args))
-	return int(report(ctx, root.ExecuteContext(ctx), os.Stderr))
+	return int(statusOf(ctx, root.ExecuteContext(ctx), os.Stderr))
 }
 
 // stopOnSignal gives a command a moment to tidy up, and ends one that is busy
@@ -54,7 +54,8 @@ func stopOnSignal(cancel context.CancelFunc) {
 	os.Exit(int(statusInterrupted))
 }
 
-func report(ctx context.Context, err error, stderr io.Writer) exitStatus {
+// statusOf also prints the error.
+func statusOf(ctx context.Context, err error, stderr io.Writer) exitStatus {
 	var status exitStatus
 	switch {
 	case err == nil || errors.As(err, &status):

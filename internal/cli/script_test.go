@@ -13,7 +13,8 @@ import (
 var update = flag.Bool("update", false, "rewrite the expected output of scripts and generated pages")
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"kubectl-vcdebug": func() { os.Exit(Main()) }})
+	run := func() { os.Exit(Main()) }
+	testscript.Main(m, map[string]func(){"kubectl-vcdebug": run, "kubectl_complete-vcdebug": run})
 }
 
 // TestScripts runs the scenarios in testdata. Each has $FIXTURES and no kubeconfig.

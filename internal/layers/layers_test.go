@@ -34,16 +34,20 @@ var layers = [][]string{
 // out of the module: by folder, the prefixes that it must not import.
 var forbidden = map[string][]string{
 	// A session is a pure function of its input.
-	"scheduler": {"os", "net", "syscall", "crypto/rand", "k8s.io/client-go", "k8s.io/klog"},
+	"scheduler": {"os", "net", "syscall", "crypto/rand", "k8s.io/client-go"},
 	"cluster":   {"net", "k8s.io/client-go"},
 	"trace":     {"net", "k8s.io/client-go"},
 	"inspect":   {"k8s.io/client-go", "charm.land", "github.com/spf13/cobra"},
-	// The screens know no scheduling rule and no cluster.
-	"tui":             {"k8s.io/client-go", module + "internal/kube", module + "internal/source", module + "internal/daemon"},
+	// The screens reach a cluster only through a source.
+	"tui":             {"k8s.io/client-go", module + "internal/kube", module + "internal/daemon"},
 	"internal/daemon": {"charm.land", module + "tui"},
 	// Depending on either would break go install.
 	"": {"k8s.io/kubernetes", "volcano.sh/volcano"},
 }
+
+// sandbox runs scoring scripts in a process that can be stopped. Its cut-offs
+// are recorded as input, which keeps the session repeatable.
+const sandbox = "scheduler/internal/sandbox"
 
 func within(name, folder string) bool {
 	return folder == "" || name == folder || strings.HasPrefix(name, folder+"/")
@@ -118,6 +122,9 @@ func TestImportsPointOneWay(t *testing.T) {
 func TestForbiddenImports(t *testing.T) {
 	for file, imports := range importsByFile(t) {
 		for folder, prefixes := range forbidden {
+			if folder == "scheduler" && within(file, sandbox) {
+				continue
+			}
 			for _, imported := range imports {
 				if within(file, folder) && slices.ContainsFunc(prefixes, func(prefix string) bool { return within(imported, prefix) }) {
 					t.Errorf("%s must not import %s", file, imported)

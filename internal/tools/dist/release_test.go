@@ -122,7 +122,7 @@ func TestVersionsAreSemantic(t *testing.T) {
 
 func TestLicencesOfLinkedModulesAreGathered(t *testing.T) {
 	text := string(must(goToolchain{}.licences(plugin, platform{runtime.GOOS, runtime.GOARCH})))
-	for _, want := range []string{"==== github.com/spf13/cobra v", "==== volcano.sh/apis v", "Apache License"} {
+	for _, want := range []string{"==== github.com/spf13/cobra v", "==== sigs.k8s.io/yaml v", "Apache License"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("the licences lack %q", want)
 		}
