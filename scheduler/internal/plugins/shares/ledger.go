@@ -86,7 +86,7 @@ func (l *ledger) bound(a *account, whole, guaranteed, capability vector.Vector, 
 	for d := range whole {
 		left := max(whole[d]-guaranteed[d], 0) + a.guarantee[d]
 		a.limit[d], a.basis[d] = min(left, capability[d]), wholeIs
-		if capability[d] <= left && !math.IsInf(left, 1) {
+		if capability[d] <= left && !math.IsInf(capability[d], 1) {
 			a.basis[d] = trace.BasisCapability
 		} else if left < whole[d] {
 			a.basis[d] = trace.BasisGuarantees
