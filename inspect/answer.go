@@ -74,7 +74,8 @@ type PodAnswer struct {
 	JobAnswer
 }
 
-// Outlook says what would help a job, short of changing it or its queue.
+// Outlook says what would help a job, short of changing it or its queue. In an
+// answer, [Helps] has been shown by running a session.
 type Outlook struct {
 	Waiting   Prospect `json:"waitingHelps,omitempty"`
 	MoreNodes Prospect `json:"moreNodesHelp,omitempty"`

@@ -8,6 +8,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/narrate"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -30,15 +31,14 @@ func (d *diagnosis) checkAttempts(c Cause) {
 	action := c.Subject
 	s := d.searchBy(action)
 	c.Code, c.Spared = EvictionBlocked, s.spared
-	if !d.foreseen {
+	if d.judge == d.in {
 		c.Event = s.event
 	}
 	switch {
 	case len(d.did.promised) > 0 && len(d.did.evicted) == 0 && action == preempt:
 		node := d.did.promised[0].Node
 		c.Headline = fmt.Sprintf("%s evicts nobody, because %s already has enough free resources", action, node)
-		c.Facts = []string{"it frees resources only, and does not test the other rules again; so the pod is promised " +
-			node + " in every session, and nothing ever leaves"}
+		c.Facts = []string{"preempt evicts for resources only; the pod is promised " + node + " in every session, and nothing ever leaves"}
 		c.Objects = []Object{nodeRef(node)}
 	case s.succeeded > 0:
 		c.Headline = fmt.Sprintf("%s could make room for only %s, too few for the gang, so it evicts nobody", action, text.Count(s.succeeded, "pod"))
@@ -115,9 +115,13 @@ func (d *diagnosis) priorityFact() string {
 func (d *diagnosis) searchBy(action string) *search {
 	s := &search{event: NoEvent, ends: map[trace.Code]int{}, seen: map[string]bool{}}
 	events, span := d.did.session.Events, d.judge.outline().actions[action]
-	for _, i := range d.did.events {
-		if i >= span.first && i < span.end {
-			d.addToSearch(s, i, &events[i])
+	own := filter(d.did.events, span.contains)
+	for _, i := range own {
+		d.addToSearch(s, i, &events[i])
+	}
+	if len(s.ends) == 0 {
+		for _, i := range filter(d.searchLikeIt(own), span.contains) {
+			d.addToSearch(s, own[0], &events[i])
 		}
 	}
 	if at, overused := d.judge.outline().overused[d.answer.Queue]; overused && action == reclaim && s.event == NoEvent {
@@ -125,6 +129,22 @@ func (d *diagnosis) searchBy(action string) *search {
 	}
 	slices.SortStableFunc(s.spared, func(a, b Spared) int { return cmp.Or(remoteness(a.Rule)-remoteness(b.Rule), b.Pods-a.Pods) })
 	return s
+}
+
+// searchLikeIt returns the events of another job's pod, whose failed search
+// the session did not repeat for this job's.
+func (d *diagnosis) searchLikeIt(own []int) []int {
+	events := d.did.session.Events
+	for _, i := range own {
+		skip, ok := events[i].Detail.(*trace.Skip)
+		if !ok || skip.Code != trace.CodeSameAsBefore {
+			continue
+		}
+		if pod := d.judge.cluster.Pods().Named(skip.Subject); pod != nil {
+			return filter(d.judge.outline().jobs[pod.Namespace+"/"+pod.Group()], func(at int) bool { return events[at].Pod == skip.Subject })
+		}
+	}
+	return nil
 }
 
 func (d *diagnosis) addToSearch(s *search, i int, e *trace.Event) {
@@ -213,8 +233,11 @@ func (d *diagnosis) checkRelease() bool {
 		d.describeEvictions(&c)
 	}
 	d.describeTerminating(&c, leaving)
+	if rest := len(d.waiting) - granted; rest > 0 {
+		c.Facts = append(c.Facts, fmt.Sprintf("that completes its gang; there is no room yet for %d more of its pods", rest))
+	}
 	d.add(c)
-	return granted >= len(d.waiting)
+	return true
 }
 
 // leavingFor returns the pods that leave the nodes promised to the job.
@@ -245,7 +268,9 @@ func (d *diagnosis) describeEvictions(c *Cause) {
 		verb = "would evict"
 	}
 	c.Subject = action
-	c.Facts = []string{fmt.Sprintf("%s %s %s of queue %s for it", action, verb, text.Count(len(d.did.evicted), "pod"), queue)}
+	queues := mapped(d.did.evicted, func(p PodOnNode) string { return session.Events[d.judge.outline().evicted[p.Pod]].Queue })
+	c.Facts = []string{fmt.Sprintf("%s %s %s for it, from queue %s", action, verb, text.Count(len(d.did.evicted), "pod"), nameList(queues))}
+	c.Objects = append(c.Objects, mapped(first(queues, maxNames), queueRef)...)
 	if action != reclaim {
 		return
 	}
@@ -256,9 +281,22 @@ func (d *diagnosis) describeEvictions(c *Cause) {
 		})
 		if e.Point == trace.PointReclaimable && len(unasked) > 0 {
 			c.Facts = append(c.Facts, fmt.Sprintf("%s was never asked whether %s is over its share, because an earlier tier of plugins "+
-				"had already offered victims", unasked[0].Plugin, queue))
+				"had already offered victims%s", unasked[0].Plugin, queue, d.holdingOf(queue)))
 		}
 	}
+}
+
+// holdingOf sets what a queue holds of the job's scarcest resource beside its share.
+func (d *diagnosis) holdingOf(queue string) string {
+	state, total := d.judge.outline().opened[queue], d.in.outline().total
+	if state == nil {
+		return ""
+	}
+	request := d.judge.scheduler.Request(d.waiting[0])
+	scarcest := slices.MaxFunc(request, func(a, b cluster.Amount) int {
+		return cmp.Compare(state.Allocated.Of(a.Name)/total.Of(a.Name), state.Allocated.Of(b.Name)/total.Of(b.Name))
+	}).Name
+	return fmt.Sprintf("; it holds %s and deserves %s", quantity(scarcest, state.Allocated.Of(scarcest)), text.Amount(scarcest, state.Deserved.Of(scarcest)))
 }
 
 func (d *diagnosis) describeTerminating(c *Cause, leaving []*cluster.Pod) {
@@ -267,15 +305,14 @@ func (d *diagnosis) describeTerminating(c *Cause, leaving []*cluster.Pod) {
 		return
 	}
 	pod := slices.MinFunc(terminating, func(a, b *cluster.Pod) int { return a.DeletionTimestamp.Compare(b.DeletionTimestamp.Time) })
-	overdue := d.in.now().Sub(pod.DeletionTimestamp.Time)
-	if overdue < settleTime {
+	if !simulation.Overdue(pod, d.in.now()) {
 		c.Facts = append(c.Facts, cluster.NameOf(pod)+" is terminating")
 		return
 	}
-	c.Waiting = NoHelp
+	c.Waiting = MayHelp
 	hint := "check that the kubelet of " + pod.Node + " runs"
 	if len(pod.Finalizers) > 0 {
 		hint = "it has the finalizer " + text.List(pod.Finalizers, maxNames)
 	}
-	c.Facts = append(c.Facts, fmt.Sprintf("%s should have terminated %s ago; %s", cluster.NameOf(pod), text.Age(overdue), hint))
+	c.Facts = append(c.Facts, fmt.Sprintf("%s should have terminated %s ago; %s", cluster.NameOf(pod), text.Age(d.in.now().Sub(pod.DeletionTimestamp.Time)), hint))
 }

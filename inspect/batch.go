@@ -22,7 +22,7 @@ type batch struct {
 	depth   depth
 	surveys map[*scheduler.Survey]*survey
 	alone   map[podShape]*scheduler.BlockedPod
-	// stuck holds the root cause of each holder that waiting will never start.
+	// stuck holds, for each holder that waiting will never start, the reason.
 	stuck map[string]*Cause
 }
 
@@ -43,7 +43,9 @@ func (in *Inspector) complete(all []*diagnosis) {
 	for _, d := range all {
 		switch {
 		case !d.needsProbe():
-		case !d.foreseePods():
+		case d.allBound():
+			d.finding = &scheduler.Finding{Job: d.w.Group, Queue: d.answer.Queue}
+		case !d.foreseePods() && !d.queueUnread():
 			present = append(present, d)
 		case d.admitted():
 			admitted = append(admitted, d)
@@ -66,7 +68,7 @@ func (in *Inspector) complete(all []*diagnosis) {
 // foreseePods stands in, for a job without pods, those that its controller
 // would create.
 func (d *diagnosis) foreseePods() bool {
-	if slices.ContainsFunc(d.w.Pods, isActive) || d.in.isCapture() {
+	if slices.ContainsFunc(d.w.Pods, isActive) {
 		return false
 	}
 	pods := simulation.PodsFor(d.in.cluster, d.w.PodGroup)
@@ -76,6 +78,7 @@ func (d *diagnosis) foreseePods() bool {
 	return d.foreseen
 }
 
+// probeForeseen probes a fork that has the pods and queues which stand in for absent ones.
 func (in *Inspector) probeForeseen(diagnoses []*diagnosis) {
 	if len(diagnoses) == 0 {
 		return
@@ -85,14 +88,13 @@ func (in *Inspector) probeForeseen(diagnoses []*diagnosis) {
 		for _, pod := range d.waiting {
 			delta.Put = append(delta.Put, pod)
 		}
+		if d.queueUnread() {
+			delta.Put = append(delta.Put, standInQueue(d.answer.Queue))
+		}
 	}
 	input := in.session.Input
 	input.Cluster = input.Cluster.Apply(delta)
-	fork, err := in.Fork(input)
-	if err != nil {
-		// Only a configuration is ever refused, and this one has been accepted.
-		panic(err)
-	}
+	fork := rerun(in.forkScheduler(input), in.session.Origin)
 	for _, d := range diagnoses {
 		d.judge, d.did = fork, fork.record(d.w.Group)
 	}
@@ -103,12 +105,6 @@ func (in *Inspector) probe(diagnoses []*diagnosis) {
 	if len(diagnoses) == 0 {
 		return
 	}
-	if in.isCapture() {
-		for _, d := range diagnoses {
-			d.finding = d.capturedFinding()
-		}
-		return
-	}
 	wanted := map[string]bool{}
 	for _, d := range diagnoses {
 		wanted[d.w.Group] = true
@@ -116,6 +112,9 @@ func (in *Inspector) probe(diagnoses []*diagnosis) {
 	findings := in.scheduler.Probe(func(job string) bool { return wanted[job] })
 	for _, d := range diagnoses {
 		d.finding = findings[d.w.Group]
+		if d.judge == d.in && in.isCapture() && d.finding != nil && !d.rerunAgrees() {
+			d.finding, d.asCaptured = d.capturedFinding(), true
+		}
 	}
 }
 
@@ -138,8 +137,8 @@ func (in *Inspector) stuckHolders(diagnoses []*diagnosis) map[string]*Cause {
 	}
 	stuck := map[string]*Cause{}
 	for _, d := range in.diagnose(depthCauses, holders...) {
-		if root := d.answer.Root(); root != nil && root.Waiting == NoHelp {
-			stuck[d.w.Group] = root
+		if at := slices.IndexFunc(d.answer.Causes, func(c Cause) bool { return c.Waiting == NoHelp }); d.answer.Waiting == NoHelp {
+			stuck[d.w.Group] = &d.answer.Causes[at]
 		}
 	}
 	return stuck

@@ -26,6 +26,8 @@ func blockerOf(c *Cause) string {
 		if len(c.Pod.Pods) > 0 {
 			return selectorText(c.Pod.Pods[0])
 		}
+	case ActionDisabled:
+		return "action " + c.Subject
 	case NodeLoad:
 		return c.Subject + " load"
 	case OtherScheduler, ResourceNotOffered, PodTooLarge, Fragmentation, InsufficientResources, NodePressure,

@@ -12,12 +12,33 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// capturedFinding stands in for a probe where the session is another process's.
-// Its input is partial, so only what its events show counts.
-func (d *diagnosis) capturedFinding() *scheduler.Finding {
-	if len(d.recorded.events) == 0 && d.queue() == nil {
-		return nil
+// outcomes is how far a session took each job.
+type outcomes struct {
+	binds    map[string]int
+	admitted map[string]bool
+}
+
+func (in *Inspector) runAgain() *outcomes {
+	result := in.scheduler.Run(scheduler.Options{Untraced: true})
+	o := &outcomes{binds: map[string]int{}, admitted: map[string]bool{}}
+	for _, bind := range result.Binds {
+		o.binds[bind.Pod.Namespace+"/"+bind.Pod.Group()]++
 	}
+	for _, job := range result.Jobs {
+		o.admitted[job.Name] = isAdmitted(job.Phase)
+	}
+	return o
+}
+
+// rerunAgrees reports whether our scheduler takes the job as far as the
+// captured one did, so that our probes can stand for its reasons.
+func (d *diagnosis) rerunAgrees() bool {
+	again := d.in.repeat()
+	return again.binds[d.w.Group] == len(d.recorded.bound) && (d.w.admitted() || again.admitted[d.w.Group] == d.recorded.admitted)
+}
+
+// capturedFinding stands in for a probe with what the session's events show.
+func (d *diagnosis) capturedFinding() *scheduler.Finding {
 	f := &scheduler.Finding{Job: d.w.Group, Queue: d.answer.Queue}
 	f.Gang.Minimum = d.w.PodGroup.Spec.MinMember
 	f.Gang.Ready = int32(d.answer.Pods.Running + d.answer.Pods.Starting + d.answer.Pods.Succeeded)

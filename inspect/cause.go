@@ -29,7 +29,10 @@ type Cause struct {
 	Event int `json:"event"`
 	// Next marks a cause that the job has yet to meet, found by probing.
 	Next bool `json:"next,omitempty"`
-	Outlook
+	// Follows marks a cause that only restates an earlier one, and ends with it.
+	Follows bool `json:"follows,omitempty"`
+	// Outlook is what this cause, taken alone, suggests.
+	Outlook `json:"-"`
 
 	// Plugin and Rule are the plugin that refused and its reason. Subject is
 	// what Rule documents: a queue, quota, role, gate, taint, claim or

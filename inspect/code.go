@@ -13,6 +13,7 @@ const (
 	AdmissionRefused Code = "AdmissionRefused"
 	PodsMissing      Code = "PodsMissing"
 	SchedulingGated  Code = "SchedulingGated"
+	ActionDisabled   Code = "ActionDisabled"
 )
 
 // Causes that are a limit on a sum.
@@ -66,7 +67,7 @@ const (
 func Codes() []Code {
 	return []Code{
 		PodGroupMissing, OtherScheduler, QueueMissing, QueueNotOpen, QueueTreeInvalid, AdmissionRefused,
-		PodsMissing, SchedulingGated,
+		PodsMissing, SchedulingGated, ActionDisabled,
 		ClusterOvercommitted, NamespaceQuota, QueueCapability, QueueShare, QueueOverused,
 		ResourceNotOffered, PodTooLarge, Fragmentation, InsufficientResources, PlacementOrder,
 		NodeSelector, NodeTaint, NodeUnschedulable, NodePressure, NodeLoad, NodeGroup, HostPort, PodAffinity,

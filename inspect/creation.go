@@ -246,9 +246,6 @@ func usage(pods []*cluster.Pod, name corev1.ResourceName) float64 {
 // checkAdmission reports whether the objects show another reason for which the
 // API server would refuse the missing pods.
 func (d *diagnosis) checkAdmission() bool {
-	if d.in.isCapture() {
-		return false
-	}
 	for _, refusal := range d.in.refusals.get(d.w.Owner.Namespace, d.in.refusalsIn) {
 		if refusal.Unexplained || d.in.top(refusal.Owner) != d.w.Owner {
 			continue

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -29,6 +30,11 @@ type diagnosis struct {
 	did      *record
 	// finding is nil if no session would consider the job.
 	finding *scheduler.Finding
+	// asCaptured is set if finding holds only what a capture shows, because a
+	// re-run of its input ends differently for the job.
+	asCaptured bool
+	// podsAccountedFor is set if the objects that were read show why pods are missing.
+	podsAccountedFor bool
 	// only is set if the question is about one pod of the job.
 	only *cluster.Pod
 }
@@ -60,7 +66,7 @@ func (d *diagnosis) conclude() {
 		d.noteDoubts()
 		d.orderCauses()
 		d.listStages()
-		a.Outlook = combinedOutlook(a.Causes)
+		d.settleOutlook()
 	}
 	a.Warnings = d.warnings()
 	if len(d.w.OtherGroups) > 0 {
@@ -96,12 +102,17 @@ func (d *diagnosis) checkPlacement() {
 	if d.checkRelease() || d.allBound() {
 		return
 	}
+	d.checkActions()
 	d.checkOverused()
 	for i := range first(d.finding.Blocked, maxShapes) {
 		d.checkQueueLimits(&d.finding.Blocked[i])
 	}
 	for _, blocked := range first(filter(d.finding.Blocked, refusedByNodes), maxShapes) {
 		d.checkNodes(&blocked)
+		d.checkLimitsAhead(&blocked)
+	}
+	if bound := len(d.did.bound); bound > 0 && !d.foreseen {
+		d.note(fmt.Sprintf("The session places %d of its %d waiting pods, which completes its gang; this is about the others.", bound, len(d.waiting)))
 	}
 }
 
@@ -130,16 +141,33 @@ func (d *diagnosis) has(codes ...Code) bool {
 func (d *diagnosis) note(note string) { d.answer.Notes = append(d.answer.Notes, note) }
 
 func (d *diagnosis) orderCauses() {
+	d.markFollowers()
 	causes := d.answer.Causes
 	slices.SortStableFunc(causes, func(a, b Cause) int { return cmp.Compare(a.rank, b.rank) })
 	for i := range causes {
 		causes[i].Summary = summarize(causes[i].Headline, causes[i].Facts)
+		causes[i].Follows = causes[i].Follows && i > 0
 		causes[i].Objects = distinct(causes[i].Objects)
 		causes[i].Blocker = blockerOf(&causes[i])
 	}
 	if root := d.answer.Root(); root != nil && d.answer.Verdict == "" {
 		d.answer.Verdict = root.Headline
 	}
+}
+
+// markFollowers marks the limits that fail only because no node has a resource,
+// and drops those of them that the job has not met.
+func (d *diagnosis) markFollowers() {
+	if !d.has(ResourceNotOffered) {
+		return
+	}
+	offered := func(l Limit) bool { return l.Basis == trace.BasisQuota || d.in.outline().total.Of(l.Resource) > 0 }
+	for i := range d.answer.Causes {
+		if c := &d.answer.Causes[i]; c.Stage != StagePods && len(c.Limits) > 0 && !slices.ContainsFunc(c.Limits, offered) {
+			c.Follows, c.rank = true, rankBeside
+		}
+	}
+	d.answer.Causes = slices.DeleteFunc(d.answer.Causes, func(c Cause) bool { return c.Follows && c.Next })
 }
 
 // The bounds on a summary: its bytes, and the facts after the headline.
@@ -160,11 +188,11 @@ func summarize(headline string, facts []string) string {
 
 // openers holds the words that begin clauses and are never a name, which must
 // keep its case.
-var openers = strings.Fields(`a all an another as each even every evicting held in it its nearest no none nothing
-	only other others pod pods queue reserved role so that the their these they this to together volume with`)
+var openers = strings.Fields(`a all an another as by check each even every free if in it its likewise nearest no none nothing
+	only other pod queue reserved shares that the these they this those to together until volume with without`)
 
 func sentence(clause string) string {
-	if word, _, _ := strings.Cut(clause, " "); slices.Contains(openers, word) {
+	if word, _, _ := strings.Cut(clause, " "); slices.Contains(openers, strings.TrimRight(word, ",:")) {
 		clause = strings.ToUpper(clause[:1]) + clause[1:]
 	}
 	return strings.TrimSuffix(clause, ".") + "."
@@ -192,38 +220,6 @@ func distinct(objects []Object) []Object {
 	}
 	return kept
 }
-
-// combinedOutlook says what would get the job past all its causes. Of the
-// causes of one pod at the nodes, lifting any one will do.
-func combinedOutlook(causes []Cause) Outlook {
-	var needed []Outlook
-	seen := map[*NodeTally]bool{}
-	for _, c := range causes {
-		if c.Stage == StageEviction || c.Stage == StageModel || c.rank == rankClusterFull || seen[c.Nodes] {
-			continue
-		}
-		if c.Nodes != nil {
-			seen[c.Nodes] = true
-		}
-		needed = append(needed, c.Outlook)
-	}
-	if len(needed) == 0 {
-		return Outlook{}
-	}
-	all := needed[0]
-	for _, o := range needed[1:] {
-		all = Outlook{worse(all.Waiting, o.Waiting), worse(all.MoreNodes, o.MoreNodes)}
-	}
-	return all
-}
-
-func worse(a, b Prospect) Prospect {
-	order := []Prospect{NoHelp, "", MayHelp, Helps}
-	return order[min(slices.Index(order, a), slices.Index(order, b))]
-}
-
-// hopeless is the outlook of a cause that only a person can lift.
-var hopeless = Outlook{NoHelp, NoHelp}
 
 // cite returns the first of the events that exists.
 func cite(events ...int) int {

@@ -47,6 +47,7 @@ func (d *diagnosis) noteDoubts() {
 	}
 	switch {
 	case a.State == Pending:
+	case d.asCaptured:
 	case a.Doubt != "" && d.allBound():
 		a.State, a.Verdict = Unknown, "the re-run places it, but "+a.Doubt
 	case a.Doubt != "":
@@ -58,12 +59,20 @@ func (d *diagnosis) noteDoubts() {
 
 func (d *diagnosis) noteUnread() {
 	if d.in.isUnread(cluster.KindNode) {
-		d.withdraw("no nodes were read, so neither room nor any share of the cluster can be judged")
+		d.withdraw("no nodes were read, so neither room nor any share of the cluster can be judged", func(c Cause) bool {
+			return c.Stage == StageNodes && c.Code != Volume || c.Code == QueueOverused
+		})
+	}
+	if d.queueUnread() {
+		d.withdraw(fmt.Sprintf("queue %q was not read, so its state and limits cannot be judged", d.answer.Queue), func(c Cause) bool {
+			return c.Stage == StageQueue || c.Stage == StageShare || c.Code == QueueCapability || c.Code == WaitingForRelease
+		})
 	}
 	if namespace := d.in.session.Origin.Namespace; namespace != "" {
 		d.doubt(fmt.Sprintf("only the namespace %s could be read, so the room and shares that other namespaces take are not counted", namespace))
 		d.note("Only the namespace " + namespace + " could be read. What other namespaces hold is missing from every figure, " +
 			"so nodes and queues may be fuller than shown.")
+		d.noteQueueStatus()
 	}
 	if kinds := d.in.unread(d.decidingKinds()...); len(kinds) > 0 {
 		d.note(fmt.Sprintf("No %s objects were read. If the cluster has any, they could change this answer.", text.Either(kinds)))
@@ -73,20 +82,28 @@ func (d *diagnosis) noteUnread() {
 	}
 }
 
-// withdraw drops the causes that rest on the nodes.
-func (d *diagnosis) withdraw(why string) {
+// withdraw drops the causes that rest on what was not read, and those about
+// making room for them.
+func (d *diagnosis) withdraw(why string, restsOnIt func(Cause) bool) {
 	a := d.answer
-	a.Causes = slices.DeleteFunc(a.Causes, func(c Cause) bool {
-		return c.Stage == StageNodes || c.Stage == StageEviction || c.Code == QueueOverused ||
-			slices.ContainsFunc(c.Limits, func(l Limit) bool {
-				return l.Basis != "" && l.Basis != trace.BasisQuota && l.Basis != trace.BasisCapability
-			})
-	})
-	d.doubt(why)
-	if len(a.Causes) == 0 {
-		a.State = Unknown
-	} else {
+	a.Causes = slices.DeleteFunc(a.Causes, func(c Cause) bool { return restsOnIt(c) || c.Stage == StageEviction })
+	if len(a.Causes) > 0 || a.Doubt != "" {
 		d.note(sentence(why))
+	}
+	if d.doubt(why); len(a.Causes) == 0 {
+		a.State = Unknown
+	}
+}
+
+// noteQueueStatus draws on the queue's status, which counts every namespace.
+func (d *diagnosis) noteQueueStatus() {
+	queue := d.queue()
+	if queue == nil || d.has(QueueCapability) || d.w.PodGroup == nil || d.w.PodGroup.Spec.MinResources == nil || d.hasPlacedPods() {
+		return
+	}
+	limits := exceeded(cluster.ResourcesOf(*d.w.PodGroup.Spec.MinResources), cluster.ResourcesOf(queue.Status.Allocated), cluster.ResourcesOf(queue.Spec.Capability))
+	for _, l := range first(limits, 1) {
+		d.note(fmt.Sprintf("By its own status, queue %s is too full for the job, which is a likely cause: %s (its capability).", queue.Name, sum(l)))
 	}
 }
 
@@ -94,10 +111,11 @@ func (d *diagnosis) withdraw(why string) {
 func (d *diagnosis) decidingKinds() []cluster.Kind {
 	var kinds []cluster.Kind
 	config := d.in.scheduler.Config()
-	if d.has(PodsMissing) || d.foreseen && d.admitted() || config.Plugin("resourcequota") != nil && !d.admitted() {
+	unexplained := d.has(PodsMissing) && !d.podsAccountedFor || d.foreseen && d.admitted()
+	if !d.has(NamespaceQuota, AdmissionRefused) && (unexplained || config.Plugin("resourcequota") != nil && !d.admitted()) {
 		kinds = append(kinds, cluster.KindResourceQuota)
 	}
-	if d.has(PodsMissing, PodGroupMissing) {
+	if unexplained || d.has(PodGroupMissing) {
 		kinds = append(kinds, cluster.KindEvent)
 	}
 	if d.w.PodGroup != nil && d.w.PodGroup.Spec.PriorityClassName != "" {
@@ -139,21 +157,32 @@ func (d *diagnosis) checkModelled() {
 }
 
 func (d *diagnosis) noteWarning(at int, warning *trace.Warning) {
+	if d.isMoot(warning) {
+		return
+	}
 	if warning.Code != trace.CodeNotModelled || d.in.session.Origin.Kind == cluster.FromScheduler {
 		if note := sentence(warning.Message); !slices.Contains(d.answer.Notes, note) {
 			d.note(note)
 		}
 		return
 	}
-	if d.foreseen {
+	if d.judge != d.in {
 		at = NoEvent
 	}
-	d.doubt(warning.Subject + " is not modelled, and may decide otherwise")
+	d.doubt(warning.Subject + " is not modelled")
 	d.add(Cause{
 		Code: NotModelled, Stage: StageModel, rank: rankNotModelled, Event: at, Rule: warning.Code, Subject: warning.Subject,
-		Headline: warning.Subject + " is not modelled, so Volcano may decide otherwise",
-		Facts:    []string{warning.Message},
+		Headline: warning.Message, Facts: []string{"the re-run leaves it out, so Volcano may decide otherwise"},
 	})
+}
+
+// isMoot reports whether a warning adds nothing to the answer.
+func (d *diagnosis) isMoot(warning *trace.Warning) bool {
+	if warning.Code == trace.CodeUnreadable {
+		// Every capture lacks some detail; these leave out whole parts.
+		return !slices.Contains([]string{"the rest of the session", "other jobs", "the cache"}, warning.Subject)
+	}
+	return slices.ContainsFunc(d.answer.Causes, func(c Cause) bool { return c.Code == QueueTreeInvalid && c.Rule == warning.Code })
 }
 
 func (d *diagnosis) noteSource() {
@@ -161,14 +190,15 @@ func (d *diagnosis) noteSource() {
 	case source.Kind == cluster.FromShadow:
 		d.note("This is the view of a shadow scheduler, which writes nothing. The cluster's own scheduler makes the real decisions.")
 		d.noteDisagreement()
-	case source.Kind == cluster.FromProcess:
-		d.note("This is a capture of another process. It shows what that scheduler did, and nothing that it never tried, " +
-			"so there may be further causes.")
+	case d.asCaptured:
+		d.doubt("a re-run of the captured session ends differently for it")
+		d.note("A re-run of the captured session ends differently for this job, by chance or by a rule that is not modelled. " +
+			"So this is only what the capture shows, and there may be further causes.")
 	case source.AssumedConfig && d.w.PodGroup != nil:
 		d.note("No scheduler configuration was found, so the Helm chart's default is assumed. Another could decide otherwise; " +
 			"pass it with --scheduler-conf.")
 	}
-	if d.foreseen && d.answer.State == Pending {
+	if d.foreseen && slices.ContainsFunc(d.answer.Causes, func(c Cause) bool { return c.Pod != nil }) {
 		d.note("It has no pods yet; those named here are what its template would create.")
 	}
 }
@@ -224,7 +254,7 @@ const (
 func (d *diagnosis) noteChance() {
 	decided := d.answer.State == Schedulable || d.has(PlacementOrder, Fragmentation, InsufficientResources, PodAffinity, TopologySpread, HostPort)
 	tie := d.judge.outline().firstTie
-	if !decided || tie == NoEvent || len(d.waiting) == 0 || len(d.did.events) == 0 || d.in.isCapture() || !d.admitted() {
+	if !decided || tie == NoEvent || len(d.waiting) == 0 || len(d.did.events) == 0 || d.asCaptured || !d.admitted() {
 		return
 	}
 	seeds, placed := chanceSeeds, 0
@@ -234,11 +264,7 @@ func (d *diagnosis) noteChance() {
 	input := d.judge.session.Input
 	for range seeds {
 		input.Seed++
-		fork, err := d.judge.scheduler.Fork(input)
-		if err != nil {
-			return
-		}
-		binds := filter(fork.Run(scheduler.Options{Untraced: true}).Binds, func(b scheduler.Bind) bool { return d.isOwn(b.Pod) })
+		binds := filter(d.judge.forkScheduler(input).Run(scheduler.Options{Untraced: true}).Binds, func(b scheduler.Bind) bool { return d.isOwn(b.Pod) })
 		placed += oneIf(len(binds) >= len(d.waiting))
 	}
 	if d.allBound() && placed == seeds || !d.allBound() && placed == 0 {

@@ -60,7 +60,7 @@ func (d *diagnosis) addNoPods() {
 	default:
 		c.Facts = []string{"no event of " + kindAndName(d.w.Owner) + " says why; check that its controller runs, and its log"}
 	}
-	if reserved := d.minResources(); len(reserved) > 0 && d.in.scheduler.Config().HasAction("enqueue") {
+	if reserved := d.minResources(); len(reserved) > 0 && d.in.scheduler.Config().HasAction(enqueue) {
 		c.Facts = append(c.Facts, "it still reserves "+quantities(reserved)+", which can keep other jobs out")
 	}
 	d.add(c)
@@ -86,22 +86,26 @@ func (d *diagnosis) addTooFewPods(check scheduler.Check, refused bool) {
 	c.Headline = "it has too few pods for its gang"
 	if len(c.Limits) > 0 {
 		minimum, count := int(c.Limits[0].Wanted), int(c.Limits[0].Bound)
-		have := agree(count, "exists", "exist")
-		if d.foreseen {
-			have = "would be created"
-		}
-		c.Headline = fmt.Sprintf("its gang needs %s, and only %d %s", text.Count(minimum, "pod"), count, have)
+		need, have, exist := text.Count(minimum, "pod"), fmt.Sprint("only ", count), agree(max(count, 1), "exists", "exist")
 		if check.Code == trace.CodeTooFewOfRole {
-			c.Headline = fmt.Sprintf("its gang needs %s of role %q, and %d %s", text.Count(minimum, "pod"), check.Subject, count, have)
+			need += fmt.Sprintf(" of role %q", check.Subject)
 		}
+		if count == 0 {
+			have = "none"
+		}
+		if d.foreseen {
+			exist = "would be created"
+		}
+		c.Headline = fmt.Sprintf("its gang needs %s, and %s %s", need, have, exist)
 	}
 	field := fmt.Sprintf("minMember is %d", d.answer.Pods.Minimum)
 	if check.Code == trace.CodeTooFewOfRole {
 		field = "minTaskMember sets a minimum for each role"
 	}
 	c.Facts = []string{field + "; until that many pods exist, no node is tried for any of them"}
-	if !refused {
-		c.Facts = append(c.Facts, d.whyPodsAreMissing())
+	if c.Follows = refused; !refused {
+		why := d.whyPodsAreMissing()
+		c.Facts, d.podsAccountedFor = append(c.Facts, why), why != ""
 	}
 	d.add(c)
 }
@@ -141,8 +145,52 @@ func (d *diagnosis) checkGated() {
 		Facts:   []string{"no scheduler tries a gated pod; whatever set the gate must remove it"},
 		Objects: d.in.podRefs(gated),
 	}
-	if d.w.PodGroup != nil && !d.admitted() {
+	switch {
+	case d.w.PodGroup == nil:
+	case len(gated) <= d.spare() && len(gated)+len(d.did.bound) < len(d.waiting):
+		c.rank = rankBeside
+	case !d.admitted():
 		c.rank, c.Next = rankPodsLater, true
 	}
 	d.add(c)
+}
+
+// placingAction returns the action that would place a pod.
+func (d *diagnosis) placingAction(pod *cluster.Pod) string {
+	requests := slices.ContainsFunc(d.judge.scheduler.Request(pod), func(a cluster.Amount) bool { return a.Name != corev1.ResourcePods })
+	if requests || d.in.session.Input.Setup.Behavior == cluster.KubeBatch {
+		return allocate
+	}
+	return backfill
+}
+
+// checkActions finds pods that no configured action places.
+func (d *diagnosis) checkActions() {
+	for _, action := range []string{allocate, backfill} {
+		if d.in.scheduler.Config().HasAction(action) {
+			continue
+		}
+		pods := filter(d.waiting, func(pod *cluster.Pod) bool { return d.placingAction(pod) == action })
+		if len(pods) == 0 {
+			continue
+		}
+		c := Cause{
+			Code: ActionDisabled, Stage: StagePods, rank: rankPods, Event: NoEvent, Subject: action, Outlook: hopeless,
+			Headline: "allocate is not among the scheduler's actions, so no pod that requests anything is placed",
+			Facts:    []string{d.actionsFact()},
+		}
+		if action == backfill {
+			c.Headline = fmt.Sprintf("%s %s nothing, and backfill, which places such pods, is not among the scheduler's actions",
+				podsPhrase(pods), agree(len(pods), "requests", "request"))
+			c.Objects = d.in.podRefs(pods)
+		}
+		if len(pods)+len(d.did.bound) < len(d.waiting) {
+			c.rank = rankBeside // Such pods count towards the gang while they wait.
+		}
+		d.add(c)
+	}
+}
+
+func (d *diagnosis) actionsFact() string {
+	return "the configuration lists only " + text.List(d.in.scheduler.Config().Actions, 0)
 }

@@ -19,6 +19,9 @@ func (d *diagnosis) checkGates() {
 			Stage: StageEnqueue, rank: rankGate, Event: d.recorded.rejection(trace.PointEnqueueable),
 			Plugin: gate.Plugin, Rule: gate.Code, Subject: gate.Subject, Limits: d.limitsOf(gate),
 		}
+		if len(c.Limits) == 0 && len(gate.Limits) > 0 {
+			continue
+		}
 		switch gate.Code {
 		case trace.CodeOvercommitted:
 			d.describeOvercommit(&c)
@@ -68,9 +71,9 @@ func (d *diagnosis) addSums(c *Cause, basis func(Limit) string) {
 
 func (d *diagnosis) describeOvercommit(c *Cause) {
 	c.Code, c.Outlook = ClusterOvercommitted, Outlook{d.waitingHelps(c.Limits, wanted), Helps}
-	c.Headline = "the cluster has promised all the " + resourceNames(c.Limits) + " that it may to running and admitted jobs"
-	if len(c.Limits) == 0 {
-		c.Headline = "the cluster has promised all that it may to running and admitted jobs"
+	c.Headline = "the cluster has too little " + resourceNames(c.Limits) + " left to admit it, counting what other jobs reserve"
+	if !slices.ContainsFunc(c.Limits, func(l Limit) bool { return l.Reserved > 0 }) {
+		c.Headline = "the cluster has too little " + resourceNames(c.Limits) + " left to admit it"
 	}
 	for _, l := range c.Limits {
 		if l.Wanted > l.Bound {
@@ -93,6 +96,9 @@ func (d *diagnosis) describeQuotaGate(c *Cause) {
 	c.Headline = fmt.Sprintf("ResourceQuota %s has too little %s left to admit it", name, resourceNames(c.Limits))
 	c.Objects = []Object{ObjectFor(cluster.Key{Kind: cluster.KindResourceQuota, Namespace: namespace, Name: name})}
 	d.addSums(c, func(Limit) string { return "the quota" })
+	if slices.ContainsFunc(c.Limits, func(l Limit) bool { return l.Reserved > 0 }) {
+		c.MoreNodes = MayHelp // The jobs ahead of it may then be admitted for good.
+	}
 	twice := filter(c.Limits, func(l Limit) bool {
 		own := min(d.ownUsage(l.Resource), l.Held)
 		return own > 0 && l.Shortfall <= own+tolerance
@@ -128,12 +134,17 @@ func (d *diagnosis) describeCapability(c *Cause, need func(Limit) float64) {
 			c.MoreNodes = NoHelp
 		}
 	}
+	if c.Next && c.Waiting != NoHelp {
+		c.MoreNodes = better(c.MoreNodes, MayHelp) // It may then get in ahead of some holders.
+	}
 	d.addSums(c, func(l Limit) string { return d.basisOf(queue, l) })
 	c.Objects = append(c.Objects, queueRef(queue))
-	if c.Stage == StageEnqueue && len(d.w.Waiting) == 0 && c.MoreNodes == Helps && c.Waiting == NoHelp {
+	if c.Stage == StageEnqueue && len(d.w.Waiting) == 0 && c.MoreNodes == Helps && slices.ContainsFunc(c.Limits, exceedsCluster) {
 		c.Facts = append(c.Facts, "it has no pods until it is admitted, so an autoscaler sees nothing to add nodes for")
 	}
 }
+
+func exceedsCluster(l Limit) bool { return l.Basis == trace.BasisCluster && l.Wanted > l.Bound }
 
 func (d *diagnosis) capabilityHeadline(c *Cause, need func(Limit) float64) string {
 	queue := fmt.Sprintf("queue %q", c.Subject)
@@ -141,7 +152,7 @@ func (d *diagnosis) capabilityHeadline(c *Cause, need func(Limit) float64) strin
 		queue = fmt.Sprintf("queue %q, above its own queue %q,", c.Subject, d.answer.Queue)
 	}
 	for _, l := range c.Limits {
-		if need(l) > l.Bound+tolerance {
+		if need(l) > l.Bound+tolerance && !d.hasMinimum() {
 			return fmt.Sprintf("it needs %s, and %s may hold only %s", quantity(l.Resource, need(l)), queue, text.Amount(l.Resource, l.Bound))
 		}
 	}

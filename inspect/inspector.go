@@ -27,6 +27,7 @@ type Inspector struct {
 	running      func() map[string][]runningJob
 	arrivals     func() map[string][]*cluster.Pod
 	bindFailures func() map[string]bindFailure
+	repeat       func() *outcomes
 	namespaces   memo[string, *namespace]
 	labelValues  memo[string, []string]
 	refusals     memo[string, []simulation.Refusal]
@@ -70,6 +71,16 @@ func (in *Inspector) Fork(input cluster.Input) (*Inspector, error) {
 	return rerun(s, in.session.Origin), nil
 }
 
+// forkScheduler is for an input that keeps the setup, the only thing that a
+// scheduler can refuse.
+func (in *Inspector) forkScheduler(input cluster.Input) *scheduler.Scheduler {
+	s, err := in.scheduler.Fork(input)
+	if err != nil {
+		panic(err)
+	}
+	return s
+}
+
 func rerun(s *scheduler.Scheduler, origin cluster.Origin) *Inspector {
 	session := s.Run(scheduler.Options{}).Session
 	session.Origin = origin
@@ -82,6 +93,7 @@ func newInspector(session *trace.Session, o Options) *Inspector {
 	in.running = sync.OnceValue(in.runningJobs)
 	in.arrivals = sync.OnceValue(in.boundByNode)
 	in.bindFailures = sync.OnceValue(in.recentBindFailures)
+	in.repeat = sync.OnceValue(in.runAgain)
 	return in
 }
 
@@ -113,7 +125,8 @@ func (in *Inspector) ExplainJob(namespace, name string) (*JobAnswer, error) {
 }
 
 // Explain gives the whole answer for one workload: that of
-// [Inspector.Diagnose], its history, and whether it depends on chance.
+// [Inspector.Diagnose], its history, whether it depends on chance, and whether
+// waiting or more nodes are shown to help.
 func (in *Inspector) Explain(w *Workload) *JobAnswer {
 	d := in.diagnose(depthFull, w)[0]
 	d.noteChance()

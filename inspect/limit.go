@@ -1,10 +1,13 @@
 package inspect
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -25,6 +28,9 @@ func limitOf(l trace.Limit) Limit {
 // limitsOf returns the sums that a check failed, each with its holders.
 func (d *diagnosis) limitsOf(check scheduler.Check) []Limit {
 	limits := mapped(check.Limits, limitOf)
+	if d.in.isUnread(cluster.KindNode) {
+		limits = d.withoutNodes(limits, check.Subject)
+	}
 	for i := range limits {
 		for _, h := range check.Holders {
 			if h.Resource == limits[i].Resource {
@@ -33,6 +39,19 @@ func (d *diagnosis) limitsOf(check scheduler.Check) []Limit {
 		}
 	}
 	return limits
+}
+
+// withoutNodes keeps the sums that fail however large the cluster is.
+func (d *diagnosis) withoutNodes(limits []Limit, queue string) (certain []Limit) {
+	for _, l := range limits {
+		if capability, set := d.in.capability(queue, l.Resource); set && capability > 0 {
+			l.Basis, l.Bound, l.Shortfall = trace.BasisCapability, capability, l.Shortfall+l.Bound-capability
+		}
+		if l.Shortfall > tolerance && (l.Basis == trace.BasisCapability || l.Basis == trace.BasisQuota) {
+			certain = append(certain, l)
+		}
+	}
+	return certain
 }
 
 func (d *diagnosis) holderOf(h scheduler.Holder) Holder {
@@ -65,12 +84,12 @@ func sum(l Limit) string {
 // holderFacts says who makes up a sum.
 func (d *diagnosis) holderFacts(l Limit) []string {
 	var facts []string
-	held := d.holderList(l, func(h Holder) float64 { return h.Held })
+	held := d.holderList(l, l.Held, func(h Holder) float64 { return h.Held })
 	if held != "" {
 		facts = append(facts, "in use by "+held)
 	}
 	stuck := filter(l.Holders, func(h Holder) bool { return h.Stuck != "" })
-	reserved := d.holderList(l, func(h Holder) float64 { return h.Reserved })
+	reserved := d.holderList(l, l.Reserved, func(h Holder) float64 { return h.Reserved })
 	if reserved == "" {
 		return facts
 	}
@@ -78,12 +97,14 @@ func (d *diagnosis) holderFacts(l Limit) []string {
 	switch waiting := filter(l.Holders, func(h Holder) bool { return h.Reserved > 0 }); {
 	case len(stuck) == 0:
 		reserved += ", admitted and still waiting"
+	case len(stuck) == len(waiting) && !slices.ContainsFunc(stuck, d.hasPods):
+		reserved += ", which " + agree(len(stuck), "is admitted but has", "are admitted but have") + " no pods"
 	case len(waiting) == 1:
 		reserved += ", which cannot start: " + d.batch.stuck[stuck[0].Job.String()].Headline
-	case len(stuck) == len(waiting) && d.sameFault(stuck):
-		reserved += ", none of which can start; as for " + d.stuckClause(stuck[0])
+	case len(stuck) == 1:
+		reserved += "; " + d.stuckClause(stuck[0])
 	default:
-		reserved += fmt.Sprintf("; %d of them cannot start, such as %s", len(stuck), d.stuckClause(stuck[0]))
+		reserved += fmt.Sprintf("; %d of them are stuck, and %s", len(stuck), d.stuckClause(stuck[0]))
 	}
 	if len(stuck) > 0 {
 		return append([]string{reserved}, facts...)
@@ -91,38 +112,43 @@ func (d *diagnosis) holderFacts(l Limit) []string {
 	return append(facts, reserved)
 }
 
-func (d *diagnosis) sameFault(stuck []Holder) bool {
-	return len(filter(stuck, func(h Holder) bool { return h.Stuck == stuck[0].Stuck })) == len(stuck)
-}
+func (d *diagnosis) hasPods(h Holder) bool { return len(d.in.Group(h.Job.String()).Pods) > 0 }
 
 func (d *diagnosis) stuckClause(h Holder) string {
-	return ownerName(h.Job) + ": " + d.batch.stuck[h.Job.String()].Headline
+	return ownerName(h.Job) + " cannot start: " + d.batch.stuck[h.Job.String()].Headline
 }
 
-// holderList writes "a (4), b (2) and 7 other jobs (9)".
-func (d *diagnosis) holderList(l Limit, amount func(Holder) float64) string {
+// holderList writes "a (4), b (2) and other jobs (9)", the largest first.
+func (d *diagnosis) holderList(l Limit, total float64, amount func(Holder) float64) string {
+	holders := filter(l.Holders, func(h Holder) bool { return amount(h) > 0 })
+	slices.SortStableFunc(holders, func(a, b Holder) int { return cmp.Compare(amount(b), amount(a)) })
 	var named []string
-	others, rest := 0, 0.0
-	for _, h := range l.Holders {
-		switch {
-		case amount(h) <= 0:
-		case h.Others == 0 && len(named) < maxNames:
+	rest := 0.0
+	for _, h := range holders {
+		total -= amount(h)
+		if h.Others == 0 && (len(named) < maxNames || len(holders) == maxNames+1) {
 			named = append(named, d.holderName(h)+" ("+d.holderShare(l, h, amount(h))+")")
-		default:
-			others, rest = others+max(h.Others, 1), rest+amount(h)
+		} else {
+			rest += amount(h)
 		}
 	}
-	if others > 0 {
-		named = append(named, text.Count(others, "other job")+" ("+text.Amount(l.Resource, rest)+")")
+	if rest > 0 {
+		named = append(named, "other jobs ("+text.Amount(l.Resource, rest)+")")
+	}
+	if l.Basis == trace.BasisOvercommit && total > tolerance*max(1, l.Bound) {
+		named = append(named, "pods that are terminating or in no job ("+text.Amount(l.Resource, total)+")")
 	}
 	return text.List(named, 0)
 }
 
 func (d *diagnosis) holderName(h Holder) string {
-	if d.isSelf(h) {
+	switch {
+	case !d.isSelf(h):
+		return ownerName(h.Job)
+	case d.hasMinimum() || d.hasPlacedPods():
 		return "this job's own pods"
 	}
-	return ownerName(h.Job)
+	return "the pods of this gang that are tried first"
 }
 
 func (d *diagnosis) holderShare(l Limit, h Holder, value float64) string {
@@ -169,5 +195,8 @@ func (d *diagnosis) waitingHelps(limits []Limit, need func(Limit) float64) Prosp
 }
 
 func resourceNames(limits []Limit) string {
-	return text.Either(first(mapped(limits, func(l Limit) string { return string(l.Resource) }), maxNames))
+	if len(limits) == 0 {
+		return "room"
+	}
+	return text.List(mapped(limits, func(l Limit) string { return string(l.Resource) }), maxNames)
 }

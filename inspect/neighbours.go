@@ -22,7 +22,10 @@ func (n nodeCase) describeRule(c *Cause, rule *ruleTally) {
 	switch rule.Code {
 	case trace.CodeTaint:
 		n.describeTaint(c, rule)
-	case trace.CodeNodePressure, trace.CodeNodeLoad:
+	case trace.CodeNodePressure:
+		c.Waiting = better(c.Waiting, MayHelp)
+		c.Facts = []string{"the kubelet sets that condition, and clears it once the node has recovered"}
+	case trace.CodeNodeLoad:
 		c.Waiting = better(c.Waiting, MayHelp)
 		c.Facts = []string{n.loadFact(rule)}
 	case trace.CodeNodeGroup:
@@ -43,21 +46,19 @@ func (n nodeCase) describeRule(c *Cause, rule *ruleTally) {
 		c.MoreNodes = MayHelp
 		c.Facts = []string{n.volumeFact(rule.Subject)}
 		c.Objects = []Object{ObjectFor(cluster.Key{Kind: cluster.KindVolume, Name: rule.Subject})}
+		for claim := range n.in.cluster.Claims().In(pod.Namespace).All() {
+			if claim.Spec.VolumeName == rule.Subject {
+				c.Objects = append(c.Objects, ObjectFor(cluster.KeyOf(claim)))
+			}
+		}
 	case trace.CodeNoVolumeToBind:
 		_, name := cluster.SplitName(rule.Subject)
 		c.MoreNodes = MayHelp
 		c.Objects = []Object{ObjectFor(cluster.Key{Kind: cluster.KindClaim, Namespace: pod.Namespace, Name: name})}
-	case trace.CodeVolumeCount, trace.CodeDiskConflict:
+	case trace.CodeVolumeCount, trace.CodeDiskConflict, trace.CodeRemembered:
 		c.Waiting = Helps
 	default:
 	}
-}
-
-func better(a, b Prospect) Prospect {
-	if worse(a, b) == a {
-		return b
-	}
-	return a
 }
 
 func (n nodeCase) describeTaint(c *Cause, rule *ruleTally) {
@@ -65,7 +66,7 @@ func (n nodeCase) describeTaint(c *Cause, rule *ruleTally) {
 	case key == corev1.TaintNodeNotReady || key == corev1.TaintNodeUnreachable:
 		c.Waiting = better(c.Waiting, MayHelp)
 		c.Facts = []string{"that taint marks a node that is NotReady; it still counts as capacity, but repair it rather than tolerate it"}
-	case strings.HasPrefix(key, "node.kubernetes.io/"):
+	case strings.HasPrefix(key, conditionTaintPrefix):
 		c.Waiting = better(c.Waiting, MayHelp)
 		c.Facts = []string{"Kubernetes sets that taint from the node's condition, and removes it when that passes"}
 	case n.open.nodes == 0 && rule.large == n.large.nodes:
@@ -77,7 +78,7 @@ func (n nodeCase) describeTaint(c *Cause, rule *ruleTally) {
 func (n nodeCase) loadFact(rule *ruleTally) string {
 	node := rule.examples[0].Node
 	metrics := n.in.cluster.NodeMetrics().Get("", node.Name)
-	if rule.Code != trace.CodeNodeLoad || metrics == nil {
+	if metrics == nil {
 		return ""
 	}
 	resource := corev1.ResourceName(rule.Subject)
@@ -136,7 +137,10 @@ func (n nodeCase) addNeighbours(c *Cause, rule *ruleTally, key, lead string, mat
 	if others := filter(found, func(pod *cluster.Pod) bool { return !n.isOwn(pod) }); len(others) > 0 {
 		c.Waiting, c.Objects = Helps, n.in.podRefs(others)
 	} else {
-		c.Facts = append(c.Facts, "those are its own pods: each needs a "+domainName(key)+" to itself")
+		c.Facts = append(c.Facts, agree(len(found), "that is its own pod", "those are its own pods")+": each needs a "+domainName(key)+" to itself")
+		if key != corev1.LabelHostname {
+			c.MoreNodes = MayHelp
+		}
 	}
 }
 
@@ -202,8 +206,8 @@ func affinityFact(pod *cluster.Pod, key string) string {
 func spreadFact(pod *cluster.Pod, key string) string {
 	for _, c := range pod.Spec.TopologySpreadConstraints {
 		if c.TopologyKey == key && c.WhenUnsatisfiable == corev1.DoNotSchedule {
-			return fmt.Sprintf("no %s may have over %d more pods labelled %s than the emptiest, even if that one cannot take any",
-				domainName(key), c.MaxSkew, metav1.FormatLabelSelector(c.LabelSelector))
+			return fmt.Sprintf("maxSkew is %d: a %s may have only that many more pods labelled %s than the one with fewest, even if that one is full",
+				c.MaxSkew, domainName(key), metav1.FormatLabelSelector(c.LabelSelector))
 		}
 	}
 	return ""

@@ -12,10 +12,13 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// The actions that evict.
+// The scheduler's actions.
 const (
-	preempt = "preempt"
-	reclaim = "reclaim"
+	enqueue  = "enqueue"
+	allocate = "allocate"
+	backfill = "backfill"
+	preempt  = "preempt"
+	reclaim  = "reclaim"
 )
 
 // checkEviction finds why no room is made for a job that others keep out.
@@ -43,7 +46,7 @@ func (d *diagnosis) checkEviction() {
 		} else {
 			c.Code = EvictionDisabled
 			c.Headline = fmt.Sprintf("%s, but %s is not among the scheduler's actions", claim, action)
-			c.Facts = []string{"the actions are " + text.List(d.in.scheduler.Config().Actions, 0) + "; none of them evicts for that reason"}
+			c.Facts = []string{d.actionsFact()}
 		}
 		d.add(c)
 	}
@@ -57,6 +60,8 @@ func (d *diagnosis) contended() (lacking []corev1.ResourceName, contended bool) 
 			return nil, false
 		}
 		switch c.Code {
+		case ActionDisabled:
+			return nil, false
 		case InsufficientResources, Fragmentation:
 			lacking, contended = append(lacking, corev1.ResourceName(c.Subject)), contended || c.Waiting != NoHelp
 		case PodAffinity, HostPort:

@@ -28,6 +28,18 @@ func (d *diagnosis) queueName() string {
 
 func (d *diagnosis) queue() *vcscheduling.Queue { return d.in.cluster.Queues().Get("", d.answer.Queue) }
 
+// queueUnread reports whether the job's queue may exist although the input lacks it.
+func (d *diagnosis) queueUnread() bool {
+	return d.answer.Queue != "" && d.queue() == nil && d.in.isUnread(cluster.KindQueue)
+}
+
+// standInQueue lets a session reach the checks that do not depend on a queue.
+func standInQueue(name string) *vcscheduling.Queue {
+	queue := &vcscheduling.Queue{Spec: vcscheduling.QueueSpec{Weight: 1}, Status: vcscheduling.QueueStatus{State: vcscheduling.QueueStateOpen}}
+	queue.Name = name
+	return queue
+}
+
 // checkQueue finds what makes the job's queue take nothing at all.
 func (d *diagnosis) checkQueue() {
 	if d.w.PodGroup == nil || d.checkQueueExists() || d.finding == nil {
@@ -37,7 +49,7 @@ func (d *diagnosis) checkQueue() {
 		d.addQueueFault(gate, d.recorded.rejection(trace.PointEnqueueable))
 	}
 	if !d.allBound() {
-		for _, blocked := range first(d.finding.Blocked, 1) {
+		for _, blocked := range first(d.finding.Blocked, maxShapes) {
 			for _, check := range blocked.Queue {
 				d.addQueueFault(check, d.recorded.rejection(trace.PointAllocatable))
 			}
@@ -47,14 +59,10 @@ func (d *diagnosis) checkQueue() {
 
 // checkQueueExists reports whether the job's queue is missing.
 func (d *diagnosis) checkQueueExists() bool {
-	if d.queue() != nil || d.finding != nil {
+	if d.queue() != nil || d.finding != nil || d.queueUnread() {
 		return false
 	}
 	name := d.answer.Queue
-	if d.in.isCapture() || d.in.isUnread(cluster.KindQueue) {
-		d.answer.State, d.answer.Verdict = Unknown, fmt.Sprintf("queue %q was not read, so its limits cannot be judged", name)
-		return true
-	}
 	var names []string
 	for queue := range d.in.cluster.Queues().All() {
 		if queue.Name != "root" {
@@ -145,6 +153,9 @@ func (d *diagnosis) describeStrayJob(c *Cause, frozen string) {
 		"it refuses every job while one breaks that rule" + blame,
 	}
 	c.Objects = []Object{stray, queueRef(queue)}
+	if c.Subject != d.w.Group && (slices.ContainsFunc(d.in.scheduler.JobPods(c.Subject), isPlaced) || len(d.in.record(c.Subject).bound) > 0) {
+		c.Waiting = MayHelp // That job may end.
+	}
 }
 
 func (in *Inspector) parentOf(name string) string {

@@ -1,7 +1,7 @@
 package inspect
 
 // A rank places a cause among a job's others: the lowest is the root cause.
-// docs/causes/README.md gives the reasons for this order.
+// docs/causes.md gives the reasons for this order.
 type rank uint8
 
 const (
@@ -18,10 +18,10 @@ const (
 	rankOverused
 	rankShare
 	rankOrder
-	rankRule        // A rule refuses a node that has room.
-	rankRoom        // The nodes lack room.
-	rankOtherRule   // A rule that is not the likelier thing to change.
-	rankClusterFull // A queue's limit that only restates the lack of room.
+	rankRule      // A rule refuses a node that has room.
+	rankRoom      // The nodes lack room.
+	rankOtherRule // A rule that is not the likelier thing to change.
+	rankBeside    // It restates another cause, or holds only pods that the gang can spare.
 	rankEviction
 	rankAfter // It fails after the scheduler's decision.
 	rankNotModelled

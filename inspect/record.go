@@ -31,6 +31,8 @@ type outline struct {
 // A span is the events from first up to end.
 type span struct{ first, end int }
 
+func (s span) contains(event int) bool { return event >= s.first && event < s.end }
+
 func outlineOf(s *trace.Session) *outline {
 	o := &outline{
 		jobs: map[string][]int{}, overused: map[string]int{}, firstTie: NoEvent,

@@ -26,9 +26,6 @@ type nodeCase struct {
 
 // checkNodesAlone tests the node rules for pods that no session considers.
 func (d *diagnosis) checkNodesAlone() {
-	if d.in.isCapture() {
-		return
-	}
 	var seen []*cluster.PodSpec
 	for _, pod := range d.waiting {
 		if slices.Contains(seen, pod.Spec) || len(seen) == maxShapes {
@@ -117,6 +114,9 @@ func (d *diagnosis) describeNotOffered(c *Cause, resource corev1.ResourceName, n
 			need + "; the nodes offer only " + text.List(offered, maxObjects) + text.DidYouMean(string(resource), offered),
 			"if a node has the hardware, its device plugin is not advertising it",
 		}
+		if driver, isVolume := strings.CutPrefix(string(resource), corev1.ResourceAttachableVolumesPrefix+"csi-"); isVolume {
+			c.Facts = []string{"its volumes need the CSI driver " + driver + ", which no node's CSINode lists"}
+		}
 	}
 }
 
@@ -136,8 +136,7 @@ func (n nodeCase) describeTooLarge(c *Cause, set *nodeSet) {
 		needs := mapped(rooms, func(r Room) cluster.Amount { return cluster.Amount{Name: r.Resource, Value: r.Wanted} })
 		c.Headline = fmt.Sprintf("pod %s needs %s together, and no one node has all that", n.pod.Name, quantities(needs))
 	}
-	c.Facts = []string{fmt.Sprintf("it would not fit on %s even if that were empty; it takes a larger node or a smaller pod",
-		text.Either(first(set.roomiest.names(), 1)))}
+	c.Facts = []string{"it would not fit even on an empty node; it takes a larger node or a smaller pod"}
 	c.Objects = mapped(first(set.roomiest.names(), maxNames), nodeRef)
 }
 
@@ -157,6 +156,9 @@ func (n nodeCase) checkOrder() bool {
 		fmt.Sprintf("the scheduler puts %s, after which no node takes %s (%s), and it never goes back on a choice",
 			placements(before), n.pod.Name, quantities(n.requestOf())),
 		"this would fit: " + placements(n.finding.Reordered),
+	}
+	for _, rule := range filter(n.rules, func(r *ruleTally) bool { return r.Code == trace.CodeRemembered }) {
+		c.Rule, c.Facts[0] = rule.Code, n.ruleCause(rule, rule.nodes).Headline
 	}
 	for _, p := range first(before, maxNames) {
 		c.Objects = append(c.Objects, nodeRef(p.Node), n.in.Ref(cluster.KeyOf(p.Pod)))
@@ -178,7 +180,7 @@ func (n nodeCase) checkRoom() {
 		}
 		set, where = &n.large, "that it selects"
 	}
-	nodes := fmt.Sprintf("the %s %s", text.Count(set.nodes, "node"), where)
+	nodes := agree(set.nodes, "the one node ", fmt.Sprintf("the %d nodes ", set.nodes)) + where
 	if set.nodes == n.Total {
 		nodes = agree(set.nodes, "the only node", fmt.Sprintf("the %d nodes", set.nodes))
 	}
@@ -190,17 +192,20 @@ func (n nodeCase) checkRoom() {
 	case len(rooms) == 0:
 		c.Headline = fmt.Sprintf("%s %s no room for pod %s", nodes, agree(set.nodes, "has", "have"), n.pod.Name)
 	case scarce >= 0:
-		n.describeShortage(&c, rooms[scarce], nodes)
+		n.describeShortage(&c, set, rooms[scarce], nodes)
 	default:
 		n.describeFragmentation(&c, set, rooms, nodes)
 	}
+	if placed := len(n.placedBefore()); placed > 0 {
+		c.Headline = fmt.Sprintf("with %d of its pods placed, %s", placed, strings.Replace(c.Headline, " of its pods need", " more need", 1))
+	}
 	c.Objects = mapped(set.roomiest.names(), nodeRef)
-	c.Facts = append(c.Facts, n.gangFact())
 	if c.Waiting == NoHelp {
 		c.Facts = append(c.Facts, fmt.Sprintf("even if empty, %s would hold only %s like it", nodes, text.Count(set.slots, "pod")))
 	} else if len(rooms) > 0 {
 		n.addOccupants(&c, set.roomiest[0])
 	}
+	c.Facts = append(c.Facts, n.gangFact())
 	n.add(c)
 }
 
@@ -223,21 +228,20 @@ func (n nodeCase) placedBefore() []scheduler.Placement {
 	return first(n.finding.Placed, n.blocked.After)
 }
 
-func (n nodeCase) describeShortage(c *Cause, r Room, nodes string) {
+func (n nodeCase) describeShortage(c *Cause, set *nodeSet, r Room, nodes string) {
 	c.Subject = string(r.Resource)
 	need := fmt.Sprintf("pod %s needs %s", n.pod.Name, quantity(r.Resource, r.Wanted))
 	if n.pod.Needed > 1 {
 		need = fmt.Sprintf("%d of its pods need %s each", n.pod.Needed, quantity(r.Resource, r.Wanted))
 	}
-	free := "none is"
+	free := "none"
 	if r.Free > 0 {
-		free = "only " + text.Amount(r.Resource, r.Free) + agree(int(r.Free), " is", " are")
+		free = "only " + text.Amount(r.Resource, r.Free)
 	}
-	state := "free"
-	if n.pod.After > 0 {
-		state = "left"
+	c.Headline = fmt.Sprintf("%s, and %s %s %s free", need, nodes, agree(set.nodes, "has", "have"), free)
+	if r.Resource == corev1.ResourcePods {
+		c.Headline = fmt.Sprintf("%s %s too many pods to take %s", nodes, agree(set.nodes, "runs", "run"), podsPhrase(n.pod.Pods))
 	}
-	c.Headline = fmt.Sprintf("%s, and %s %s on %s", need, free, state, nodes)
 }
 
 func (n nodeCase) describeFragmentation(c *Cause, set *nodeSet, rooms []Room, nodes string) {
@@ -266,16 +270,15 @@ func (n nodeCase) gangFact() string {
 		return ""
 	}
 	gang := n.finding.Gang
-	have := int(gang.Ready) + n.pod.After
+	have := int(gang.Ready) + len(n.finding.Placed)
 	if have >= int(gang.Minimum) {
 		return ""
 	}
-	fate := "so all are released"
+	fate := "so none is bound"
 	if len(n.did.held) > 0 {
 		fate = "so they hold their room unbound"
 	}
-	return fmt.Sprintf("%d of the %d pods that the gang needs %s a node; %s does not, %s", have, gang.Minimum,
-		agree(have, "finds", "find"), n.pod.Name, fate)
+	return fmt.Sprintf("only %d of the %d pods that the gang needs %s a node, %s", have, gang.Minimum, agree(have, "finds", "find"), fate)
 }
 
 // addOccupants names the pods that would have to leave the nearest node.

@@ -30,6 +30,7 @@ var nodeRules = map[trace.Code]nodeRule{
 	trace.CodeNodePressure: {NodePressure, "{they are} under %s"},
 	trace.CodeNodeLoad:     {NodeLoad, "{their} measured %s load is above the threshold"},
 	trace.CodeNodeGroup:    {NodeGroup, "{they are} not in a node group that the queue may use"},
+	trace.CodeRemembered:   {PlacementOrder, "{they} refused an earlier pod of the role, and Volcano does not ask again (predicateErrorCacheEnable)"},
 	trace.CodeHostPort:     {HostPort, "host port %s is taken there"},
 
 	trace.CodePodAffinity:          {PodAffinity, "the pod's affinity finds no matching pod in the same %s"},
@@ -50,6 +51,28 @@ func ruleOf(reason trace.Reason) nodeRule {
 		return rule
 	}
 	return nodeRule{NotModelled, "the scheduler says: " + narrate.Reason(reason)}
+}
+
+// ruleLabel names a rule in a few words, for a count of nodes.
+func ruleLabel(reason trace.Reason) string {
+	switch reason.Code {
+	case trace.CodeNodeSelector:
+		return "not selected"
+	case trace.CodePodAffinity:
+		return "its pod affinity"
+	case trace.CodePodAntiAffinity:
+		return "its anti-affinity"
+	case trace.CodeOthersAntiAffinity:
+		return "another pod's anti-affinity"
+	case trace.CodeTopologySpread:
+		return "its spread over " + reason.Subject
+	case trace.CodeInsufficient:
+		if reason.Subject == string(corev1.ResourcePods) {
+			return "too many pods"
+		}
+	default:
+	}
+	return narrate.Reason(reason)
 }
 
 func withSubject(words string, reason trace.Reason) string {
@@ -74,8 +97,8 @@ func domainName(key string) string {
 }
 
 var (
-	oneNode   = strings.NewReplacer("{them}", "that node", "{they are}", "it is", "{their}", "its", "{they lack}", "it lacks")
-	manyNodes = strings.NewReplacer("{them}", "them", "{they are}", "they are", "{their}", "their", "{they lack}", "they lack")
+	oneNode   = strings.NewReplacer("{they}", "it", "{them}", "that node", "{they are}", "it is", "{their}", "its", "{they lack}", "it lacks")
+	manyNodes = strings.NewReplacer("{they}", "they", "{them}", "them", "{they are}", "they are", "{their}", "their", "{they lack}", "they lack")
 )
 
 func ruleClause(reason trace.Reason, nodes int) string {
@@ -89,6 +112,8 @@ func ruleClause(reason trace.Reason, nodes int) string {
 // maxRules bounds the rules that become causes for one pod.
 const maxRules = 4
 
+const conditionTaintPrefix = "node.kubernetes.io/"
+
 // checkRules finds the rules that refuse nodes which have room or, if rules
 // refuse every node that is large enough, those.
 func (n nodeCase) checkRules() {
@@ -101,11 +126,13 @@ func (n nodeCase) checkRules() {
 		return cmp.Or(oneIf(n.isFence(a))-oneIf(n.isFence(b)), b.alone-a.alone, weight(b)-weight(a))
 	})
 	for i, rule := range first(rules, maxRules) {
-		c := n.ruleCause(rule, weight(rule))
+		c := n.ruleCause(rule, cmp.Or(rule.alone, weight(rule)))
 		switch {
-		case n.reachable.nodes == 0 && !rule.Resolvable:
+		case n.reachable.nodes == 0 && isLasting(rule.Reason):
 			c.rank = rankNever
-		case n.isFence(rule) && n.open.nodes > 0 && n.roomComesFree(&n.open) != NoHelp:
+		case rule.Code == trace.CodeRemembered:
+			c.rank = rankOrder
+		case n.open.nodes > 0 && n.roomComesFree(&n.open) != NoHelp && (n.isFence(rule) || rule.alone == 0):
 			c.rank = rankOtherRule
 		}
 		if i == 0 && c.rank != rankOtherRule {
@@ -147,16 +174,28 @@ func (n nodeCase) ruleCause(rule *ruleTally, nodes int) Cause {
 	}
 	c.Headline = fmt.Sprintf("%s %s pod %s, but %s", someOf(names, nodes), have, n.pod.Name, ruleClause(rule.Reason, nodes))
 	n.describeRule(&c, rule)
+	if others := n.alsoRefusing(rule); len(others) > 0 {
+		c.Facts = append(c.Facts, fmt.Sprintf("lifting that alone is not enough; %s is also refused for: %s", names[0], strings.Join(others, "; ")))
+	}
 	c.Objects = append(c.Objects, mapped(names, nodeRef)...)
 	return c
 }
 
+// alsoRefusing returns what else keeps the pod from the rule's nearest node.
+func (n nodeCase) alsoRefusing(rule *ruleTally) []string {
+	nearest := rule.examples[0].SurveyedNode
+	others := filter(nearest.Reasons, func(r trace.Reason) bool { return !isEcho(nearest, r) && ruleOf(r).code != ruleOf(rule.Reason).code })
+	return first(slices.Compact(mapped(others, ruleLabel)), maxNames)
+}
+
 // usableFact says how much of what the cluster counts the pod cannot use.
 func (n nodeCase) usableFact() string {
-	if n.open.nodes == 0 {
-		return ""
+	for _, r := range first(n.roomOf(&n.open), 1) {
+		at := slices.Index(n.Survey.Resources, r.Resource)
+		return fmt.Sprintf("only %s of the cluster's %s is on nodes that it may use, and those are too full",
+			text.Amount(r.Resource, n.open.total[at]), quantity(r.Resource, n.all.total[at]))
 	}
-	return fmt.Sprintf("the %s that it may use %s full", text.Count(n.open.nodes, "node"), agree(n.open.nodes, "is too", "are too"))
+	return ""
 }
 
 // checkSelector finds a selector that matches no node, or keeps the pod from
@@ -198,7 +237,7 @@ func (n nodeCase) labelFacts(pod *cluster.Pod) []string {
 		if len(values) == 0 {
 			facts = append(facts, "no node has the label "+key)
 		} else {
-			facts = append(facts, fmt.Sprintf("the nodes have %s = %s", key, text.List(values, maxExamples)))
+			facts = append(facts, fmt.Sprintf("the values of %s on the nodes are %s", key, text.List(values, maxExamples)))
 		}
 	}
 	return facts
@@ -241,54 +280,4 @@ func requirementText(r corev1.NodeSelectorRequirement) string {
 		return r.Key + " " + string(r.Operator)
 	}
 	return fmt.Sprintf("%s %s (%s)", r.Key, r.Operator, strings.Join(r.Values, ", "))
-}
-
-// addUnfit words the refusal of a pod before any node is tested.
-func (n nodeCase) addUnfit(verdict trace.Verdict) {
-	c := n.base
-	c.Code, c.rank, c.Outlook = Volume, rankNever, hopeless
-	c.Plugin, c.Rule, c.Subject = verdict.Plugin, verdict.Code, verdict.Subject
-	_, name := cluster.SplitName(verdict.Subject)
-	claim := cluster.Key{Kind: cluster.KindClaim, Namespace: n.w.Owner.Namespace, Name: name}
-	uses := fmt.Sprintf("pod %s uses the volume claim %s, which ", n.pod.Name, name)
-	c.Objects = []Object{ObjectFor(claim)}
-	switch verdict.Code {
-	case trace.CodeClaimMissing:
-		c.Headline = uses + "does not exist"
-		if n.in.isUnread(cluster.KindClaim) {
-			n.doubt("its pods use volume claims, and none were read")
-			return
-		}
-	case trace.CodeClaimUnbound:
-		c.Headline, c.Waiting = uses+"is not bound", MayHelp
-		c.Facts = []string{n.claimFact(claim)}
-	case trace.CodeClaimUnusable:
-		c.Headline = uses + "is lost, being deleted, or another pod's"
-	case trace.CodeVolumeMissing:
-		c.Headline = fmt.Sprintf("a claim of pod %s is bound to the volume %s, which does not exist", n.pod.Name, name)
-		c.Objects = []Object{ObjectFor(cluster.Key{Kind: cluster.KindVolume, Name: name})}
-		if n.in.isUnread(cluster.KindVolume) {
-			n.doubt("its pods use persistent volumes, and none were read")
-			return
-		}
-	case trace.CodeInvalidSelector:
-		c.Code, c.Objects = PodAffinity, nil
-		c.Headline = fmt.Sprintf("pod %s has a selector that cannot be parsed: %s", n.pod.Name, verdict.Subject)
-	default:
-		c.Code, c.Objects, c.Outlook = NotModelled, nil, Outlook{}
-		c.Headline = fmt.Sprintf("%s refuses pod %s before testing any node%s", verdict.Plugin, n.pod.Name, inBrackets(verdict.Subject))
-	}
-	n.add(c)
-}
-
-func (n nodeCase) claimFact(key cluster.Key) string {
-	claim := n.in.cluster.Claims().Get(key.Namespace, key.Name)
-	if claim == nil || claim.Spec.StorageClassName == nil || *claim.Spec.StorageClassName == "" {
-		return "it has no storage class, so it waits for a matching PersistentVolume"
-	}
-	class := *claim.Spec.StorageClassName
-	if n.in.cluster.StorageClasses().Get("", class) == nil && !n.in.isUnread(cluster.KindStorageClass) {
-		return fmt.Sprintf("its storage class %s does not exist", class)
-	}
-	return fmt.Sprintf("its storage class %s must provide a volume before the pod is tried; the claim's events may say why it has not", class)
 }

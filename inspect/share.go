@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -26,7 +27,7 @@ func (d *diagnosis) checkQueueLimits(blocked *scheduler.BlockedPod) {
 		c.Next = c.Event == NoEvent
 		need := func(l Limit) float64 { return d.gangNeeds(blocked, l.Resource) }
 		limits := d.limitsOf(check)
-		if len(limits) == 0 {
+		if len(check.Limits) == 0 {
 			d.addShareCause(c, nil, check.Code == trace.CodeQueueShare, need)
 		}
 		byShare := func(l Limit) bool { return l.Basis == trace.BasisShare }
@@ -54,8 +55,16 @@ func (d *diagnosis) addShareCause(c Cause, limits []Limit, byWeight bool, need f
 	}
 	c.rank = rankCapability
 	d.describeCapability(&c, need)
+	if d.hasMinimum() {
+		c.Waiting = better(c.Waiting, MayHelp) // Its own pods may end.
+	}
 	if len(limits) > 0 && !slices.ContainsFunc(limits, func(l Limit) bool { return l.Basis != trace.BasisCluster }) {
-		c.rank = rankClusterFull
+		c.rank, c.Follows = rankBeside, true
+		c.Headline = fmt.Sprintf("queue %q may use the whole cluster, which has too little %s left", c.Subject, resourceNames(limits))
+		if holders := d.holderList(limits[0], limits[0].Held, func(h Holder) float64 { return h.Held }); holders != "" {
+			c.Headline += "; the rest is in use by " + holders
+			c.Facts = filter(c.Facts, func(fact string) bool { return !strings.HasSuffix(fact, holders) })
+		}
 		if c.Rule == trace.CodeQueueShare {
 			c.Code = QueueShare
 		}
@@ -76,18 +85,82 @@ func (d *diagnosis) unseenAtEnqueue(limits []Limit) string {
 }
 
 func (d *diagnosis) beyondMinimum(c Cause) string {
-	if gang := d.finding.Gang; gang.Ready < gang.Minimum || gang.Ready == 0 || c.MoreNodes != NoHelp {
+	if !d.hasMinimum() || c.MoreNodes != NoHelp {
 		return ""
 	}
-	return "the gang's minimum runs; the other pods are marked Unschedulable, which can mislead an autoscaler"
+	return "the gang has its minimum; the other pods are marked Unschedulable, which can mislead an autoscaler"
+}
+
+// hasMinimum reports whether the gang is complete, so that only further pods wait.
+func (d *diagnosis) hasMinimum() bool {
+	return d.finding != nil && d.finding.Gang.Ready >= max(d.finding.Gang.Minimum, 1)
+}
+
+// spare returns how many of the waiting pods the gang can do without.
+func (d *diagnosis) spare() int {
+	if d.finding == nil {
+		return len(d.waiting)
+	}
+	return int(d.finding.Gang.Ready + d.finding.Gang.Pending + d.finding.Gang.Pipelined - d.finding.Gang.Minimum)
+}
+
+// checkLimitsAhead finds a capability that the gang would pass if the nodes
+// took its pods. No plugin says so, since only placed pods count.
+func (d *diagnosis) checkLimitsAhead(blocked *scheduler.BlockedPod) {
+	if d.hasMinimum() || slices.ContainsFunc(d.answer.Causes, func(c Cause) bool { return c.Code == QueueCapability && !c.Follows }) {
+		return
+	}
+	for _, queue := range d.in.ancestors(d.answer.Queue) {
+		state := d.judge.outline().opened[queue]
+		if state == nil || state.Plugin == "" {
+			return
+		}
+		c := Cause{
+			Stage: StageShare, rank: rankOtherRule, Next: true, Event: NoEvent, Pod: d.podOf(blocked),
+			Plugin: state.Plugin, Rule: trace.CodeQueueLimit, Subject: queue, Limits: d.limitsAhead(blocked, queue),
+		}
+		if len(c.Limits) > 0 {
+			d.describeCapability(&c, func(l Limit) float64 { return d.gangNeeds(blocked, l.Resource) })
+			if c.Waiting == NoHelp {
+				c.rank = rankCapability
+			}
+			c.Facts = append(c.Facts, d.unseenAtEnqueue(c.Limits))
+			d.add(c)
+		}
+		if len(c.Limits) > 0 || state.Parent == "" {
+			return
+		}
+	}
+}
+
+func (d *diagnosis) limitsAhead(blocked *scheduler.BlockedPod, queue string) (limits []Limit) {
+	for _, request := range blocked.Request {
+		l := trace.Limit{
+			Resource: request.Name, Wanted: d.stillNeeds(blocked, request.Name),
+			Held: d.judge.outline().opened[queue].Allocated.Of(request.Name), Basis: trace.BasisCapability,
+		}
+		if l.Bound, _ = d.in.capability(queue, request.Name); l.Bound > 0 && request.Name != corev1.ResourcePods && l.Excess() > tolerance {
+			limits = append(limits, limitOf(l))
+		}
+	}
+	return limits
 }
 
 // gangNeeds returns how much the job must hold for the blocked pod to be bound.
 func (d *diagnosis) gangNeeds(blocked *scheduler.BlockedPod, resource corev1.ResourceName) float64 {
-	total := blocked.Request.Of(resource) * float64(d.podOf(blocked).Needed)
+	total := d.stillNeeds(blocked, resource)
 	for _, pod := range filter(d.w.Pods, isPlaced) {
 		total += d.judge.scheduler.Request(pod).Of(resource)
 	}
+	for _, bound := range d.did.bound {
+		total += d.judge.scheduler.Request(d.judge.cluster.Pods().Named(bound.Pod)).Of(resource)
+	}
+	return total
+}
+
+// stillNeeds is the part of gangNeeds that the job does not hold yet.
+func (d *diagnosis) stillNeeds(blocked *scheduler.BlockedPod, resource corev1.ResourceName) float64 {
+	total := blocked.Request.Of(resource) * float64(d.podOf(blocked).Needed)
 	for _, placed := range first(d.finding.Placed, blocked.After) {
 		total += d.judge.scheduler.Request(placed.Pod).Of(resource)
 	}
@@ -96,13 +169,9 @@ func (d *diagnosis) gangNeeds(blocked *scheduler.BlockedPod, resource corev1.Res
 
 func (d *diagnosis) podOf(blocked *scheduler.BlockedPod) *BlockedPod {
 	pod := blocked.Pods[0]
-	missing := 1
-	if d.finding != nil {
-		missing = int(d.finding.Gang.Minimum-d.finding.Gang.Ready) - blocked.After
-	}
 	return &BlockedPod{
 		Name: pod.Name, Role: pod.Role(), Request: blocked.Request, Pods: blocked.Pods, After: blocked.After,
-		Count: len(blocked.Pods), Needed: min(max(missing, 1), len(blocked.Pods)),
+		Count: len(blocked.Pods), Needed: max(len(blocked.Pods)-max(d.spare(), 0), 1),
 	}
 }
 
@@ -117,10 +186,14 @@ func (d *diagnosis) describeShare(c *Cause, need func(Limit) float64) {
 		return
 	}
 	l := c.Limits[0]
-	share := fmt.Sprintf("%s of the cluster's %s", text.Amount(l.Resource, l.Bound), quantity(l.Resource, d.in.outline().total.Of(l.Resource)))
-	c.Headline = fmt.Sprintf("queue %q has too little left of its share, %s", c.Subject, share)
-	if need(l) > l.Bound+tolerance {
-		c.Headline = fmt.Sprintf("it needs %s, and the share of queue %q is only %s", text.Amount(l.Resource, need(l)), c.Subject, share)
+	total := d.in.outline().total.Of(l.Resource)
+	share := fmt.Sprintf("%s of the cluster's %s", text.Amount(l.Resource, l.Bound), text.Amount(l.Resource, total))
+	c.Headline = fmt.Sprintf("queue %q has too little %s left in its share, which is %s", c.Subject, l.Resource, share)
+	if need(l) > l.Bound+tolerance && !d.hasMinimum() {
+		c.Headline = fmt.Sprintf("it needs %s, and the share of queue %q is only %s", quantity(l.Resource, need(l)), c.Subject, share)
+	}
+	if need(l) > total+tolerance {
+		c.rank, c.Follows = rankBeside, true // No weight would be enough.
 	}
 	c.Facts = slices.Insert(c.Facts, 1, d.rivalFact(c.Subject, l))
 	for _, rival := range first(l.Queues, maxNames) {
@@ -128,9 +201,10 @@ func (d *diagnosis) describeShare(c *Cause, need func(Limit) float64) {
 	}
 	c.Objects = append(c.Objects, queueRef(c.Subject))
 	used := slices.ContainsFunc(l.Queues, func(q QueueAmount) bool { return d.judge.outline().closed[q.Queue].Allocated.Of(l.Resource) > 0 })
-	if used && c.Waiting == NoHelp {
-		c.Waiting = MayHelp
-	} else if !used && len(l.Queues) > 0 {
+	if len(l.Queues) > 0 || d.hasMinimum() {
+		c.Waiting = better(c.Waiting, MayHelp) // A share grows as the other queues' jobs end.
+	}
+	if !used && len(l.Queues) > 0 {
 		c.Facts = append(c.Facts, "a queue gets its share by asking, even if its pods cannot start, and nobody may borrow it")
 	}
 }
@@ -172,6 +246,10 @@ func (in *Inspector) weight(queue string) int32 {
 
 // checkOverused finds that the job's whole queue was passed over.
 func (d *diagnosis) checkOverused() {
+	// A queue whose demand is met is overused too, and backfill does not ask.
+	if !slices.ContainsFunc(d.waiting, func(pod *cluster.Pod) bool { return d.placingAction(pod) == allocate }) {
+		return
+	}
 	for _, check := range first(d.finding.Overused, 1) {
 		queue := d.answer.Queue
 		c := Cause{
@@ -191,7 +269,7 @@ func (d *diagnosis) checkOverused() {
 		c.Objects = append(d.holderRefs(c.Limits), queueRef(queue))
 		d.describeSelfOverused(&c)
 		if slices.ContainsFunc(d.finding.Blocked, refusedByLimit) {
-			c.rank = rankClusterFull
+			c.rank, c.Follows = rankBeside, true
 		}
 		d.add(c)
 	}

@@ -2,14 +2,17 @@ package inspect
 
 import (
 	"fmt"
+	"strings"
 
-	"github.com/vcdebug/vcdebug/internal/text"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vcdebug/vcdebug/cluster"
 )
 
 // listStages says how the job fares at each stage that has something to say.
 func (d *diagnosis) listStages() {
 	a := d.answer
-	if len(a.Causes) == 0 && a.State != Schedulable {
+	if len(a.Causes) == 0 && a.State != Schedulable && a.State != Unknown {
 		return
 	}
 	stages := []struct {
@@ -48,10 +51,12 @@ func (d *diagnosis) queueStage() (Status, string) {
 
 func (d *diagnosis) enqueueStage() (Status, string) {
 	switch {
-	case d.finding == nil || !d.in.scheduler.Config().HasAction("enqueue"):
+	case d.finding == nil || !d.in.scheduler.Config().HasAction(enqueue):
 		return "", ""
 	case d.w.admitted():
 		return Passed, "admitted"
+	case d.answer.State == Unknown && d.in.isRerun():
+		return Uncertain, "its PodGroup is not admitted yet"
 	case d.recorded.admitted:
 		return Passed, "admitted in this session"
 	}
@@ -60,14 +65,18 @@ func (d *diagnosis) enqueueStage() (Status, string) {
 
 func (d *diagnosis) nodesStage() (Status, string) {
 	switch {
+	case d.in.isUnread(cluster.KindNode):
+		return Uncertain, "not read"
+	case d.allBound() && d.answer.State == Unknown:
+		return Uncertain, "in the re-run, " + d.waitingPods() + agree(len(d.waiting), " finds", " find") + " a node"
 	case d.allBound():
-		return Passed, agree(len(d.waiting), "its pod finds a node", fmt.Sprintf("all %d waiting pods find a node", len(d.waiting)))
+		return Passed, d.waitingPods() + agree(len(d.waiting), " finds", " find") + " a node" + d.choiceHint()
 	case d.has(WaitingForRelease):
 		return Passed, "there is room once other pods have left"
-	case d.in.isCapture() || d.in.cluster.Nodes().Len() == 0:
+	case d.asCaptured || d.in.cluster.Nodes().Len() == 0:
 		return "", ""
 	case len(d.waiting) == 0:
-		return NotReached, "not judged: it has neither pods nor a template"
+		return NotReached, "not reached; " + d.podlessClause()
 	}
 	fits := d.fitClause()
 	if fits == "" {
@@ -85,17 +94,70 @@ func (d *diagnosis) fitClause() string {
 		if len(d.finding.Placed) < len(d.waiting) {
 			return ""
 		}
-		return fmt.Sprintf("all %d pods would find a node", len(d.waiting))
+		return d.waitingPods() + " would find a node"
 	}
 	if d.finding != nil && !d.has(OtherScheduler) && len(d.finding.Placed) == 0 {
 		return ""
 	}
-	if d.batch.depth < depthFull {
-		return "the nodes have room for it"
+	if d.batch.depth < depthFull && d.finding != nil {
+		return d.waitingPods() + " would find a node"
 	}
 	blocked := d.probeAlone(d.waiting[0])
 	if blocked.Fitting == 0 || len(blocked.Unfit) > 0 {
 		return ""
 	}
-	return fmt.Sprintf("pod %s would fit on %d of %s", d.waiting[0].Name, blocked.Fitting, text.Count(d.in.outline().nodes, "node"))
+	return agree(len(d.waiting), "its pod", "a pod of it") + " would fit on " + d.nodeCount(blocked.Fitting)
+}
+
+func (d *diagnosis) waitingPods() string {
+	pods := "pods"
+	if d.podsExisting() > len(d.w.Waiting) || d.has(PodsMissing) && !d.foreseen {
+		pods = "waiting pods"
+	}
+	switch len(d.waiting) {
+	case 1:
+		return "its " + strings.TrimSuffix(pods, "s")
+	case 2:
+		return "both its " + pods
+	}
+	return fmt.Sprintf("all its %d %s", len(d.waiting), pods)
+}
+
+func (d *diagnosis) choiceHint() string {
+	if d.judge != d.in || d.only != nil || d.in.outline().nodes < 2 || d.answer.State != Schedulable {
+		return ""
+	}
+	return fmt.Sprintf(`; "explain pod %s" says why %s`, d.did.bound[0].Pod, d.did.bound[0].Node)
+}
+
+func (d *diagnosis) nodeCount(fitting int) string {
+	switch total := d.in.outline().nodes; {
+	case total == 1:
+		return "the only node"
+	case fitting == total:
+		return fmt.Sprintf("any of the %d nodes", total)
+	default:
+		return fmt.Sprintf("%d of the %d nodes", fitting, total)
+	}
+}
+
+// podlessClause judges the nodes for a PodGroup with neither pods nor a
+// template. If it is a gang of one, its minResources are that pod's request.
+func (d *diagnosis) podlessClause() string {
+	const unknown = "it has neither pods nor a template to judge them by"
+	if d.batch.depth < depthFull || d.answer.Pods.Minimum != 1 || len(d.minResources()) == 0 {
+		return unknown
+	}
+	requests := corev1.ResourceList{}
+	for _, amount := range d.minResources() {
+		requests[amount.Name] = (*d.w.PodGroup.Spec.MinResources)[amount.Name]
+	}
+	pod := &corev1.Pod{Status: corev1.PodStatus{Phase: corev1.PodPending}}
+	pod.Namespace, pod.Name = d.w.Owner.Namespace, d.answer.PodGroup
+	pod.Spec.Containers = []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: requests}}}
+	fitting := d.in.scheduler.ProbePod(cluster.NewPod(pod)).Fitting
+	if fitting == 0 {
+		return "it has no pods yet, and a plain pod of its minResources would fit on no node now"
+	}
+	return "it has no pods yet, but a plain pod of its minResources would fit on " + d.nodeCount(fitting)
 }

@@ -149,7 +149,7 @@ func (d *diagnosis) settleState() {
 	case waits:
 		a.State, a.Verdict = d.unblockedState()
 	case a.Pods.Starting > 0:
-		a.State = Starting
+		a.State, a.Since = Starting, oldest(filter(d.w.Pods, isStarting))
 		if len(a.Causes) == 0 {
 			a.Verdict = "all its pods have nodes, and " + subject(a.Pods.Starting, "pod", "is", "are") + " still starting"
 		}
@@ -196,7 +196,7 @@ func (d *diagnosis) unblockedState() (State, string) {
 		return Schedulable, "it is admitted; it has no pods yet, and no template to judge the nodes by"
 	case d.only != nil && d.w.Group == "":
 		return Schedulable, "the node rules let it onto " + text.Count(d.probeAlone(d.only).Fitting, "node")
-	case d.in.isCapture():
+	case d.asCaptured:
 		return Unknown, "the capture does not show why it was not placed"
 	}
 	return Unknown, "the session did not bind its pods, yet no rule was found that refuses them"

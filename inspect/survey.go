@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/narrate"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -35,8 +34,8 @@ type survey struct {
 type nodeSet struct {
 	nodes int
 	// slots counts the pods like this one that the nodes would hold if empty.
-	slots                   int
-	free, mostFree, largest []float64
+	slots                          int
+	total, free, mostFree, largest []float64
 	// short counts the nodes that lack the resource.
 	short []int
 	// roomiest holds the nodes that lack least.
@@ -86,7 +85,8 @@ func newSurvey(raw *scheduler.Survey) *survey {
 	s := &survey{NodeTally: &NodeTally{Total: len(raw.Nodes), Survey: raw}}
 	for _, set := range []*nodeSet{&s.all, &s.selected, &s.large, &s.reachable, &s.open} {
 		n := len(raw.Resources)
-		*set = nodeSet{free: make([]float64, n), mostFree: make([]float64, n), largest: make([]float64, n), short: make([]int, n)}
+		zeros := func() []float64 { return make([]float64, n) }
+		*set = nodeSet{total: zeros(), free: zeros(), mostFree: zeros(), largest: zeros(), short: make([]int, n)}
 	}
 	for i := range raw.Nodes {
 		s.addNode(&raw.Nodes[i])
@@ -116,11 +116,16 @@ func standingOf(node *scheduler.SurveyedNode) (st standing) {
 			st.short = true
 		default:
 			st.rules++
-			st.lasting = st.lasting || !reason.Resolvable && reason.Code != trace.CodeNodeLoad
+			st.lasting = st.lasting || isLasting(reason)
 		}
 		st.reasons++
 	}
 	return st
+}
+
+// isLasting reports whether a refusal outlives the pods on the node.
+func isLasting(r trace.Reason) bool {
+	return !r.Resolvable && r.Code != trace.CodeNodeLoad && r.Code != trace.CodeRemembered
 }
 
 func isShortage(r trace.Reason) bool {
@@ -132,6 +137,9 @@ func isEcho(node *scheduler.SurveyedNode, r trace.Reason) bool {
 	switch r.Code {
 	case trace.CodeTaint:
 		return node.Node.Spec.Unschedulable && strings.HasPrefix(r.Subject, corev1.TaintNodeUnschedulable)
+	case trace.CodeInsufficient:
+		return strings.HasPrefix(r.Subject, corev1.ResourceAttachableVolumesPrefix) &&
+			slices.ContainsFunc(node.Reasons, func(other trace.Reason) bool { return other.Code == trace.CodeVolumeCount })
 	case trace.CodeTooManyPods:
 		return slices.ContainsFunc(node.Reasons, func(other trace.Reason) bool {
 			return other.Code == trace.CodeInsufficient && other.Subject == string(corev1.ResourcePods)
@@ -185,6 +193,7 @@ func (s *survey) count(set *nodeSet, member bool, m miss, slots int) {
 	set.roomiest.offer(m)
 	for i, request := range s.Survey.Request {
 		free := max(m.Free[i], 0)
+		set.total[i] += m.Allocatable[i]
 		set.free[i] += free
 		set.mostFree[i] = max(set.mostFree[i], free)
 		set.largest[i] = max(set.largest[i], m.Allocatable[i])
@@ -235,7 +244,7 @@ func (s *survey) rule(reason trace.Reason) *ruleTally {
 func (s *survey) ruleCounts() []RuleCount {
 	counts := mapped(s.rules, func(r *ruleTally) RuleCount {
 		return RuleCount{
-			Rule: r.Code, Subject: r.Subject, Plugin: r.Plugin, Text: narrate.Reason(r.Reason),
+			Rule: r.Code, Subject: r.Subject, Plugin: r.Plugin, Text: ruleLabel(r.Reason),
 			Nodes: r.nodes, Alone: r.alone, Examples: r.examples.names(),
 		}
 	})
@@ -274,7 +283,7 @@ func (s *survey) nearMiss(m miss) NearMiss {
 			nearest.Lacks = append(nearest.Lacks, lack)
 			nearest.Reasons = append(nearest.Reasons, quantity(lack.Name, lack.Value)+" short")
 		default:
-			nearest.Reasons = append(nearest.Reasons, narrate.Reason(reason))
+			nearest.Reasons = append(nearest.Reasons, ruleLabel(reason))
 		}
 	}
 	slices.SortFunc(nearest.Lacks, func(a, b cluster.Amount) int { return cmp.Compare(a.Name, b.Name) })

@@ -45,6 +45,9 @@ func someOf(examples []string, size int) string {
 
 // quantity writes "8 nvidia.com/gpu" or "16Gi memory".
 func quantity(resource corev1.ResourceName, value float64) string {
+	if resource == corev1.ResourcePods {
+		return text.Count(int(value), "pod slot")
+	}
 	return text.Amount(resource, value) + " " + string(resource)
 }
 
@@ -57,8 +60,7 @@ func podsPhrase(pods []*cluster.Pod) string {
 	if len(pods) == 1 {
 		return "pod " + pods[0].Name
 	}
-	names := mapped(first(pods, maxNames), (*cluster.Pod).GetName)
-	return fmt.Sprintf("%d pods (%s)", len(pods), someOf(names, len(pods)))
+	return fmt.Sprintf("%d pods (%s)", len(pods), nameList(mapped(pods, (*cluster.Pod).GetName)))
 }
 
 // ownerName names an object as its owner would know it.

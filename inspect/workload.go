@@ -69,22 +69,33 @@ func (in *Inspector) workloadFor(key cluster.Key, m *members) *Workload {
 		all = append(all, newWorkload(in.top(key), m.loose))
 	}
 	return slices.MaxFunc(all, func(a, b *Workload) int {
-		return cmp.Or(a.urgency()-b.urgency(), a.created().Compare(b.created()))
+		return cmp.Or(cmp.Compare(a.urgency(), b.urgency()), a.created().Compare(b.created()))
 	})
 }
 
-func (w *Workload) urgency() int {
+// An urgency says how much a workload needs explaining.
+type urgency int
+
+const (
+	podsEnded urgency = iota
+	podsRun
+	podsStart
+	podsAwaited
+	podsWait
+)
+
+func (w *Workload) urgency() urgency {
 	switch {
 	case len(w.Waiting) > 0:
-		return 4
+		return podsWait
 	case w.awaitsPods():
-		return 3
+		return podsAwaited
 	case slices.ContainsFunc(w.Pods, isStarting):
-		return 2
+		return podsStart
 	case slices.ContainsFunc(w.Pods, isActive):
-		return 1
+		return podsRun
 	}
-	return 0
+	return podsEnded
 }
 
 // awaitsPods reports whether the PodGroup has yet to run, and has no live pod.
@@ -96,8 +107,10 @@ func (w *Workload) awaitsPods() bool {
 }
 
 // admitted reports whether the PodGroup had passed enqueue before the session.
-func (w *Workload) admitted() bool {
-	return w.PodGroup != nil && w.PodGroup.Status.Phase != "" && w.PodGroup.Status.Phase != vcscheduling.PodGroupPending
+func (w *Workload) admitted() bool { return w.PodGroup != nil && isAdmitted(w.PodGroup.Status.Phase) }
+
+func isAdmitted(phase vcscheduling.PodGroupPhase) bool {
+	return phase != "" && phase != vcscheduling.PodGroupPending
 }
 
 func (w *Workload) created() time.Time {
@@ -136,16 +149,28 @@ func (in *Inspector) waitingFor(key cluster.Key, m *members) *Workload {
 	if key.Kind == cluster.KindPodGroup {
 		w := newWorkload(key, in.namespace(key.Namespace).grouped[key.Name])
 		w.PodGroup = in.cluster.PodGroups().Get(key.Namespace, key.Name)
-		if w.urgency() < 2 {
+		w.Group = key.Namespace + "/" + key.Name
+		if w.urgency() < podsAwaited && !in.isHindered(w) {
 			return nil
 		}
-		return in.Group(key.Namespace + "/" + key.Name)
+		return in.Group(w.Group)
 	}
 	bare := len(m.groups) == 0 && len(m.loose) == 0 && in.wantsPodsHere(in.cluster.Get(key))
 	if (bare || slices.ContainsFunc(m.loose, in.waitsHere)) && in.top(key) == key {
 		return newWorkload(key, m.loose)
 	}
 	return nil
+}
+
+// isHindered reports whether a gang in which no pod waits has pods that do not
+// start, or that are not created.
+func (in *Inspector) isHindered(w *Workload) bool {
+	ns := in.namespace(w.Owner.Namespace)
+	mayBeRefused := len(ns.warnings) > 0 || in.cluster.ResourceQuotas().In(w.Owner.Namespace).Len() > 0
+	if urgency := w.urgency(); urgency == podsEnded || urgency == podsRun && !mayBeRefused {
+		return false
+	}
+	return in.diagnose(depthCauses, in.Group(w.Group))[0].answer.Root() != nil
 }
 
 func (in *Inspector) waitsHere(pod *cluster.Pod) bool { return pod.Waiting() && in.schedules(pod) }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
@@ -53,13 +54,13 @@ func (p *page) verdict(subject string, a *inspect.JobAnswer) {
 	state := p.state(a.State, string(a.State))
 	switch waited := waitedFor(a); {
 	case a.State == inspect.Unknown:
-		state = "is in an " + state + " state"
+		state = "is in state " + state
 	case a.State == inspect.Failed || a.State == inspect.Completed:
 		state = "has " + state
 	case a.State != inspect.Pending:
 		state = "is " + state
-	case a.Pods.Running > 0 && subject == a.Job:
-		state = "runs " + text.Count(a.Pods.Running, "pod") + ", and the rest is " + state
+	case a.Pods.Running > 0 && a.Pods.Waiting > 0 && subject == a.Job:
+		state = fmt.Sprintf("is %s in part (%d running, %d waiting)", state, a.Pods.Running, a.Pods.Waiting)
 	case waited != "":
 		state = "has been " + state + " for " + waited
 	default:
@@ -123,7 +124,7 @@ func (p *page) evidence(a *inspect.JobAnswer) {
 		}
 	}
 	reported := a.Reported
-	if reported != nil && !p.Verbose && (!a.Source.Rerun || quoted(a, reported.Message)) {
+	if reported != nil && !p.Verbose && (a.Source.Kind == cluster.FromScheduler || quoted(a, reported.Message)) {
 		reported = nil
 	}
 	if reported == nil && len(warnings) == 0 {
@@ -131,14 +132,14 @@ func (p *page) evidence(a *inspect.JobAnswer) {
 	}
 	p.heading("What the cluster last reported")
 	if reported != nil {
-		p.hang("  ", fmt.Sprintf("The scheduler%s: %s", ago(a, reported.Time), reported.Message))
+		p.hang("  - ", fmt.Sprintf("The scheduler%s: %s", ago(a, reported.Time), reported.Message))
 	}
 	for _, w := range shown(p, warnings, maxWarnings) {
 		times := ""
 		if w.Count > 1 {
 			times = fmt.Sprintf(" (%d times)", w.Count)
 		}
-		p.hang("  ", fmt.Sprintf("%s %s, %s%s%s: %s", w.Object.Kind, w.Object.Name, w.Reason, ago(a, w.Last), times, w.Message))
+		p.hang("  - ", fmt.Sprintf("%s %s, %s%s%s: %s", w.Object.Kind, w.Object.Name, w.Reason, ago(a, w.Last), times, w.Message))
 	}
 }
 

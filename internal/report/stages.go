@@ -53,33 +53,47 @@ func (p *page) causesAt(stage inspect.StageResult, a *inspect.JobAnswer) {
 	label := p.label(stage.Stage, stage.Status)
 	indent := text.Pad("", text.Width(label))
 	some := shown(p, causes, maxStageCauses)
+	said := map[string]bool{}
 	for _, c := range some {
-		p.cause(label, indent, c, a)
+		p.hangSafe(label, p.title(c, a))
+		for _, fact := range p.facts(c, a) {
+			if !said[fact] {
+				p.hang(indent+"- ", fact)
+			}
+			said[fact] = true
+		}
 	}
 	if more := len(causes) - len(some); more > 0 {
 		p.hang(indent, fmt.Sprintf("and %d more; -v lists them", more))
 	}
-	if tally := causes[0].Nodes; tally != nil && len(tally.Rules) > 1 && !p.Verbose {
+	if tally := causes[0].Nodes; tally != nil && len(tally.Rules) > 1 && tally.Total > 1 && !p.Verbose {
 		p.hang(indent, tallyLine(tally))
 	}
 }
 
-// cause writes a cause's code, the headline unless the verdict has it, and its facts.
-func (p *page) cause(label, indent string, c *inspect.Cause, a *inspect.JobAnswer) {
-	code, facts := p.Bold(string(c.Code)), c.Facts
-	if c != a.Root() {
-		code, facts = string(c.Code), shown(p, facts, maxLaterFacts)
-		if c.Next {
-			code = "next, " + code
-		}
+// title is a cause's code, with its headline unless the verdict stands for that.
+func (p *page) title(c *inspect.Cause, a *inspect.JobAnswer) string {
+	title := string(c.Code)
+	switch {
+	case c == a.Root():
+		title = p.Bold(title)
+	case c.Next:
+		title = "next, " + title
 	}
-	if c.Headline != a.Verdict {
-		code += ": " + text.Safe(c.Headline)
+	if c.Headline != a.Verdict || len(c.Facts) == 0 {
+		title += ": " + text.Safe(c.Headline)
 	}
-	p.hangSafe(label, code)
-	for _, fact := range facts {
-		p.hang(indent+"- ", fact)
+	return title
+}
+
+func (p *page) facts(c *inspect.Cause, a *inspect.JobAnswer) []string {
+	switch {
+	case c == a.Root():
+		return c.Facts
+	case c.Follows:
+		return shown(p, c.Facts, 0)
 	}
+	return shown(p, c.Facts, maxLaterFacts)
 }
 
 // tallyLine counts each rule on its own, so a node can be in several counts.
@@ -91,5 +105,5 @@ func tallyLine(tally *inspect.NodeTally) string {
 	if more := len(tally.Rules) - len(counts); more > 0 {
 		counts = append(counts, text.Count(more, "more rule"))
 	}
-	return fmt.Sprintf("Refusals among %s: %s", text.Count(tally.Total, "node"), strings.Join(counts, "; "))
+	return fmt.Sprintf("Nodes refused, of %d: %s", tally.Total, strings.Join(counts, ", "))
 }

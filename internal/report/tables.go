@@ -48,7 +48,7 @@ func (p *page) holders(c *inspect.Cause, l inspect.Limit) {
 }
 
 func (p *page) nodes(pod *inspect.BlockedPod, tally *inspect.NodeTally) {
-	title := fmt.Sprintf("The %s, for pod %s", text.Count(tally.Total, "node"), pod.Name)
+	title := fmt.Sprintf("%s tested for pod %s", text.Count(tally.Total, "node"), pod.Name)
 	if request := narrate.Request(pod.Request); request != "" {
 		title += " (" + request + ")"
 	}
