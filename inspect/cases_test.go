@@ -1,0 +1,124 @@
+package inspect_test
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/fixtures"
+	"github.com/vcdebug/vcdebug/fixtures/demo"
+	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
+)
+
+func inspectFixture(t *testing.T, paths ...string) *inspect.Inspector {
+	in, origin, err := cluster.ReadFS(fixtures.FS, paths...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return inspectInput(t, in, origin)
+}
+
+func inspectInput(t testing.TB, in cluster.Input, origin cluster.Origin) *inspect.Inspector {
+	in.Now = demo.Now
+	inspector, err := inspect.Run(simulation.Reconcile(in), origin)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return inspector
+}
+
+func explainJob(t testing.TB, in *inspect.Inspector, name string) *inspect.JobAnswer {
+	answer, err := in.ExplainJob("", name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return answer
+}
+
+func causeCodes(a *inspect.JobAnswer) []string {
+	var codes []string
+	for _, c := range a.Causes {
+		codes = append(codes, string(c.Code))
+	}
+	return codes
+}
+
+// rootOrState is the root cause's code, or the state of a job without one.
+func rootOrState(a *inspect.JobAnswer) string {
+	if root := a.Root(); root != nil {
+		return string(root.Code)
+	}
+	return string(a.State)
+}
+
+// partiesOf returns what a script would search for names: the summaries and objects.
+func partiesOf(t *testing.T, a *inspect.JobAnswer) string {
+	if len(a.Causes) == 0 {
+		return a.Verdict
+	}
+	var said strings.Builder
+	for _, c := range a.Causes {
+		said.WriteString(c.Summary)
+		if err := json.NewEncoder(&said).Encode(c.Objects); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return said.String()
+}
+
+func TestCasesFromBugReports(t *testing.T) {
+	for _, c := range fixtures.Cases() {
+		t.Run(c.Name, func(t *testing.T) {
+			answer := explainJob(t, inspectFixture(t, c.Path), c.Expect["job"])
+			codes := causeCodes(answer)
+			if string(answer.State) != c.Expect["state"] {
+				t.Errorf("state is %s, want %s", answer.State, c.Expect["state"])
+			}
+			if roots := strings.Fields(c.Expect["root"]); len(roots) > 0 && !slices.Contains(roots, rootOrState(answer)) {
+				t.Errorf("causes are %v, want one of %v first", codes, roots)
+			}
+			if also := c.Expect["also"]; also != "" && !slices.Contains(codes, also) {
+				t.Errorf("causes are %v, want %s among them", codes, also)
+			}
+			for name := range strings.FieldsSeq(c.Expect["names"]) {
+				if parties := partiesOf(t, answer); !strings.Contains(parties, name) {
+					t.Errorf("the causes never name %s:\n%s", name, parties)
+				}
+			}
+		})
+	}
+}
+
+func TestDumpOfARealVolcano(t *testing.T) {
+	data, err := fixtures.FS.ReadFile("dump/expected.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var expected map[string]string
+	if err := json.Unmarshal(data, &expected); err != nil {
+		t.Fatal(err)
+	}
+	for name, paths := range map[string][]string{"as dumped": {fixtures.Dump}, "with its quota": {fixtures.Dump, "dump/quota.yaml"}} {
+		t.Run(name, func(t *testing.T) {
+			in := inspectFixture(t, paths...)
+			listed := map[string]string{}
+			for _, answer := range in.Diagnose(in.Waiting()...) {
+				listed[answer.Job] = rootOrState(answer)
+			}
+			for job, want := range expected {
+				if got := rootOrState(explainJob(t, in, job)); got != want {
+					t.Errorf("%s: got %s, want %s", job, got, want)
+				}
+				if want == string(inspect.Running) || want == string(inspect.Suspended) {
+					want = ""
+				}
+				if listed[job] != want {
+					t.Errorf("%s is listed as waiting for %q, want %q", job, listed[job], want)
+				}
+			}
+		})
+	}
+}
