@@ -14,7 +14,7 @@ import (
 type Options struct {
 	// KubectlArgs are the flags, such as --context, that every command gets.
 	KubectlArgs []string
-	// MaxTrials bounds the simulations. The default is 200, and falls to 3 as
+	// MaxTrials bounds the simulations. The default is 200, and falls to 2 as
 	// the cluster grows.
 	MaxTrials int
 }

@@ -46,6 +46,8 @@ type move struct {
 	// command is that advice.
 	command []string
 	dial    *dial
+	// evicting is set if the move turns on an action that evicts.
+	evicting bool
 }
 
 // A dial is the amount of a move, where only trials can tell the least that works.

@@ -63,10 +63,12 @@ func (s *situation) dropQuotaPlugin(c *inspect.Cause) []move {
 
 // addAction puts an action where Volcano's own examples have it: after allocate.
 func (s *situation) addAction(action string) []move {
-	return []move{configuring("action "+action, "add the action "+action, costConfig, func(config draft.Config) {
+	m := configuring("action "+action, "add the action "+action, costConfig, func(config draft.Config) {
 		actions := config.Actions()
 		config.SetActions(slices.Insert(actions, slices.Index(actions, "allocate")+1, action))
-	})}
+	})
+	m.evicting = true
+	return []move{m}
 }
 
 // skipGates admits a job that could evict its way in, were it admitted.

@@ -77,11 +77,11 @@ func (s *search) caveat(t *trial) string {
 }
 
 func (s *search) note(fixes []inspect.Fix) string {
-	trials := text.Count(s.trials, "trial")
+	trials := text.Count(s.budget.trials, "trial")
 	switch {
 	case len(fixes) == 0 && s.cutShort:
 		return fmt.Sprintf("No fix was found before the search was cut short, after %s; --max-trials allows more.", trials)
-	case len(fixes) == 0 && s.trials == 0:
+	case len(fixes) == 0 && s.budget.trials == 0:
 		return "No change that can be checked by simulation addresses this cause."
 	case len(fixes) == 0:
 		return fmt.Sprintf("No change that was tried makes it run (%s).", trials)

@@ -36,7 +36,7 @@ type search struct {
 	baseline *trial
 
 	tried    map[string]bool
-	trials   int
+	budget   *budget
 	cutShort bool
 	found    []*finding
 	advice   []move
@@ -68,34 +68,16 @@ func newSearch(in *inspect.Inspector, answer *inspect.JobAnswer, g *goal, o Opti
 	// A fix can quote the whole configuration.
 	s.input, _ = redact.Credentials(in.Session().Input)
 	s.input.Cluster = simulation.AsRead(s.input.Cluster)
-	if s.options.MaxTrials <= 0 {
-		s.options.MaxTrials = trialsFor(s.input.Cluster)
-	}
+	s.budget = newBudget(s.scheduler, o.MaxTrials)
 	s.baseline = s.try(nil, s.input.Seed)
 	return s
-}
-
-// trialsFor keeps the work of a search about even: a trial's cost follows the
-// number of pods and nodes.
-func trialsFor(c *cluster.Cluster) int {
-	const work, podsPerNode, fewest, most = 600_000, 10, 3, 200
-	return min(max(work/(1+c.Pods().Len()+podsPerNode*c.Nodes().Len()), fewest), most)
-}
-
-// spend takes one trial from the budget, if one is left.
-func (s *search) spend(ctx context.Context) bool {
-	if s.trials == s.options.MaxTrials || ctx.Err() != nil {
-		return false
-	}
-	s.trials++
-	return true
 }
 
 func (s *search) run(ctx context.Context) error {
 	open := s.propose(&situation{search: s, in: s.inspector, answer: s.answer, sim: s.baseline.sim}, 0)
 	for round := 0; len(open) > 0 && ctx.Err() == nil; round++ {
 		failed := s.tryAll(ctx, open)
-		if s.cutShort || s.satisfied() {
+		if s.satisfied() {
 			break
 		}
 		if open = s.extend(ctx, failed); round == maxRounds {
@@ -122,9 +104,9 @@ func (s *search) tryAll(ctx context.Context, open []candidate) (failed []candida
 		if s.tried[signature] || s.superfluous(c.plan) {
 			continue
 		}
-		if !s.spend(ctx) {
+		if !s.budget.spend(ctx, c.plan) {
 			s.cutShort = true
-			break
+			continue
 		}
 		s.tried[signature] = true
 		if c.trial = s.try(c.plan, s.input.Seed); c.trial.outcome != "" {
@@ -167,12 +149,12 @@ func (s *search) extend(ctx context.Context, failed []candidate) (open []candida
 	extended := 0
 	for _, c := range failed {
 		if extended == maxOpen {
-			s.cutShort = len(s.found) == 0
+			s.cutShort = s.cutShort || len(s.found) == 0
 			break
 		}
-		if !s.spend(ctx) {
+		if !s.budget.spend(ctx, c.plan) {
 			s.cutShort = true
-			break
+			continue
 		}
 		now := s.situationAfter(c.trial)
 		if now == nil || slices.ContainsFunc(now.answer.Causes, func(cause inspect.Cause) bool { return cause.Summary == c.against }) {
@@ -224,7 +206,7 @@ func (s *search) advise(m move) {
 func (s *search) lessen(ctx context.Context, f *finding) {
 	f.least = true
 	works := func(p plan) bool {
-		if !s.spend(ctx) {
+		if !s.budget.spend(ctx, p) {
 			f.least = false
 			return false
 		}
@@ -257,7 +239,7 @@ func (s *search) lessen(ctx context.Context, f *finding) {
 // tryOtherSeeds finds out whether a plan relies on how ties between nodes fall.
 func (s *search) tryOtherSeeds(ctx context.Context, f *finding) {
 	const seeds = 3
-	for f.luck.Tried < seeds && !s.goal.foreign && !s.goal.podless && s.spend(ctx) {
+	for f.luck.Tried < seeds && !s.goal.foreign && !s.goal.podless && s.budget.spend(ctx, f.plan) {
 		f.luck.Tried++
 		if outcome := s.try(f.plan, s.input.Seed+uint64(f.luck.Tried)).outcome; outcome == f.outcome || outcome == inspect.Runs {
 			f.luck.Placed++

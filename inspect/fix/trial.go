@@ -60,13 +60,11 @@ func (s *search) try(p plan, seed uint64) *trial {
 }
 
 func (s *search) play(t *trial) {
-	config := t.sim.Scheduler().Config()
-	evicts := config.HasAction("preempt") || config.HasAction("reclaim")
 	for session := 1; session <= simulation.MaxSessions && !t.sim.Settled(); session++ {
 		t.enter(s.goal, session, t.sim.Step(scheduler.Options{Untraced: true}))
 		// Where nothing evicts, a bind is for good. A session after it could only
 		// start more: pods that an owner adds once others run, or other jobs.
-		if !evicts && len(s.goal.owners) == 0 && s.baseline != nil && len(s.displaced(t)) == 0 && s.goal.reached(t.sim, t.gang) == inspect.Runs {
+		if !evicts(t.sim.Scheduler()) && len(s.goal.owners) == 0 && s.baseline != nil && len(s.displaced(t)) == 0 && s.goal.reached(t.sim, t.gang) == inspect.Runs {
 			break
 		}
 	}
