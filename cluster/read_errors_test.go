@@ -121,6 +121,7 @@ func TestWarnings(t *testing.T) {
 		{"edited dump", stored + "  nodeSelecter: {a: b}", `ignored an unknown field; did you mean "nodeSelector"?`},
 		{"curly quotes", podYAML + "  nodeSelector: {gpu: “true”}", `in.yaml:25: Pod lab/web: spec.nodeSelector.gpu: "“true”" is taken as it is`},
 		{"stray comma", jobYAML + "  queue: research,", `in.yaml:27: Job lab/train: spec.queue: "research," is taken as it is`},
+		{"kinds left out", strings.Replace(stored, "  labels:", "  annotations: {scheduling.k8s.io/group-name: g}\n  labels:", 1), "holds no PodGroups or queues. To save"},
 		{"one namespace", stored, "every pod is in the namespace lab"},
 		{"two versions", documents(podYAML, podYAML+"  nodeName: node-a"), "in.yaml:27: Pod lab/web is used instead of the different one at in.yaml:11"},
 		{"missing class", podYAML + "  priorityClassName: high", `the input has no PriorityClass "high"`},
@@ -137,7 +138,7 @@ func TestWarnings(t *testing.T) {
 			}
 		})
 	}
-	if _, origin := parse(t, podYAML); !strings.Contains(strings.Join(origin.Warnings, ""), "no nodes, so no pod can be placed; to save everything: "+cluster.FetchCommand()) {
+	if _, origin := parse(t, podYAML); !strings.Contains(strings.Join(origin.Warnings, ""), "in.yaml holds no nodes. To save everything:\n  "+cluster.FetchCommand()) {
 		t.Errorf("without nodes, the warnings are %q", origin.Warnings)
 	}
 }

@@ -28,7 +28,7 @@ func (l *loader) finish() (Input, Origin, error) {
 		origin.Unread = l.unread()
 		origin.HandWritten = !slices.ContainsFunc(l.objects, func(o loaded) bool { return !HandWritten(o.object) })
 		in.Cluster = withImpliedQueues(in.Cluster)
-		l.warnOfGaps(in.Cluster)
+		l.warnOfGaps(in.Cluster, origin.HandWritten)
 	}
 	if l.snapshot == nil || l.addsToSnapshot(KindConfigMap) {
 		l.findSetup(&in, &origin)

@@ -4,12 +4,14 @@ import (
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/vcdebug/vcdebug/internal/text"
 )
 
 // warnOfGaps points out an input that is plainly less than a cluster.
-func (l *loader) warnOfGaps(c *Cluster) {
-	if c.Nodes().Len() == 0 {
-		l.warnings.add("", fmt.Sprintf("%s holds no nodes, so no pod can be placed; to save everything: %s", l.name, FetchCommand()))
+func (l *loader) warnOfGaps(c *Cluster, handWritten bool) {
+	if missing := l.missing(c, handWritten); missing != nil {
+		l.warnings.add("", fmt.Sprintf("%s holds no %s. To save everything:\n  %s", l.name, text.Either(missing), FetchCommand()))
 		return
 	}
 	pods := c.Pods()
@@ -19,6 +21,31 @@ func (l *loader) warnOfGaps(c *Cluster) {
 	if only := pods.At(0).Namespace; only != metav1.NamespaceSystem && pods.In(only).Len() == pods.Len() {
 		l.warnings.add("", fmt.Sprintf("every pod is in the namespace %s: if they were saved without -A, nodes and queues look emptier than they are", only))
 	}
+}
+
+// missing names the kinds that every such cluster has, but the files do not.
+func (l *loader) missing(c *Cluster, handWritten bool) []string {
+	var names []string
+	if c.Nodes().Len() == 0 {
+		names = append(names, "nodes")
+	}
+	if handWritten {
+		return names
+	}
+	grouped := false
+	for pod := range c.Pods().All() {
+		grouped = grouped || !HandWritten(pod) && pod.Group() != ""
+	}
+	if !l.seen[KindPod] {
+		names = append(names, "pods")
+	}
+	if grouped && !l.seen[KindPodGroup] {
+		names = append(names, "PodGroups")
+	}
+	if (grouped || l.seen[KindPodGroup] || l.seen[KindVolcanoJob]) && !l.seen[KindQueue] {
+		names = append(names, "queues")
+	}
+	return names
 }
 
 func (l *loader) warnOfMissingClass(c *Cluster, pod *Pod, where loaded) {

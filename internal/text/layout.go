@@ -21,11 +21,12 @@ func PadLeft(s string, width int) string { return spaces(width-Width(s)) + s }
 func spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }
 
 // Wrap breaks s into lines of at most width columns, or only at its own line
-// breaks if width is 0. A longer word stays whole, so names can be copied.
+// breaks if width is 0. A longer word stays whole, so names can be copied,
+// and so does an indented kubectl command.
 func Wrap(s string, width int) []string {
 	var lines []string
 	for paragraph := range strings.SplitSeq(s, "\n") {
-		if width <= 0 || Width(paragraph) <= width {
+		if width <= 0 || Width(paragraph) <= width || strings.HasPrefix(paragraph, "  kubectl ") {
 			lines = append(lines, paragraph)
 			continue
 		}

@@ -78,6 +78,7 @@ func TestLayout(t *testing.T) {
 		wrapped, "JOB   GPUS  CAUSE\n训练    16  the queue has no share\n            left to give\n\x1b[31mb\x1b[0m        2\n",
 		strings.Split(table.Render(Terminal{Width: 36}), "\n")[1], "训练    16  the queue has no share …",
 		strings.Join(Wrap("see namespace/a-long-name now\n  kept", 10), "|"), "see|namespace/a-long-name|now|  kept",
+		strings.Join(Wrap("run this:\n  kubectl get pods", 5), "|"), "run|this:|  kubectl get pods",
 		Hang("1. ", "a b", 0), "1. a b")
 }
 
