@@ -1,9 +1,11 @@
 package tui
 
 import (
+	"context"
 	"io"
 
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/fix"
 	"github.com/vcdebug/vcdebug/internal/report"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/tui/internal/pane"
@@ -17,7 +19,8 @@ type answer struct {
 	title   string
 	write   func(io.Writer, text.Terminal, report.Options)
 	// job is set for a job or a pod, and so is withFixes, which is slow.
-	job *inspect.JobAnswer
+	job       *inspect.JobAnswer
+	withFixes func(context.Context, fix.Options) (*answer, error)
 }
 
 // answerFor may be slow. A name without a namespace is looked up in all.
@@ -33,6 +36,12 @@ func answerFor(s *record.Session, target pane.Target) (*answer, error) {
 			return nil, err
 		}
 		return podAnswer(in, pod), nil
+	case pane.Queue:
+		queue, err := in.ExplainQueue(target.Name)
+		return answerOf(target, queue, report.Queue), err
+	case pane.Node:
+		node, err := in.ExplainNode(target.Name)
+		return answerOf(target, node, report.Node), err
 	}
 	workload, err := workloadOf(s, in, target)
 	if err != nil {
@@ -61,12 +70,21 @@ func answerOf[T any](subject pane.Target, facts T, write func(io.Writer, text.Te
 
 func jobAnswer(in *inspect.Inspector, job *inspect.JobAnswer) *answer {
 	a := answerOf(pane.Target{Kind: pane.Job, Name: job.Job, Answer: job}, job, report.Job)
-	a.job = job
+	a.job, a.withFixes = job, func(ctx context.Context, o fix.Options) (*answer, error) {
+		// The screen is reading the original.
+		fixed := new(*job)
+		err := fix.Search(ctx, in, fixed, o)
+		return jobAnswer(in, fixed), err
+	}
 	return a
 }
 
 func podAnswer(in *inspect.Inspector, pod *inspect.PodAnswer) *answer {
 	a := answerOf(pane.Target{Kind: pane.Pod, Name: pod.Pod, Answer: &pod.JobAnswer}, pod, report.Pod)
-	a.job = &pod.JobAnswer
+	a.job, a.withFixes = &pod.JobAnswer, func(ctx context.Context, o fix.Options) (*answer, error) {
+		fixed := new(*pod)
+		err := fix.SearchPod(ctx, in, fixed, o)
+		return podAnswer(in, fixed), err
+	}
 	return a
 }

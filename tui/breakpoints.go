@@ -172,17 +172,16 @@ func (m *model) listBreakpoints() {
 	}
 	list := &pane.List{Name: name}
 	s := single(name, list, m.top().at, func(int) draw.Line { return draw.Dim.Text("Add one with :break, or with b on a step or a row.") })
-	var shown []step.Breakpoint
 	layout := s.layout
 	s.layout = func(area draw.Rect) []pane.Slot {
-		shown = m.breakpoints
-		list.Show(breakpointRows(shown))
+		list.Show(breakpointRows(m.breakpoints))
 		return layout(area)
 	}
 	s.bindings = []binding{
 		{keys: "x", also: "delete", hint: "clear", help: "clear the selected breakpoint", run: func() {
-			if at := list.Selected(); at >= 0 && len(shown) == len(m.breakpoints) {
-				m.clearBreakpoint(at)
+			// Keys that were typed ahead arrive with no frame between them.
+			if list.Show(breakpointRows(m.breakpoints)); list.Selected() >= 0 {
+				m.clearBreakpoint(list.Selected())
 			}
 		}},
 	}

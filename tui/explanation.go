@@ -6,6 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/vcdebug/vcdebug/inspect/fix"
 	"github.com/vcdebug/vcdebug/internal/report"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/tui/internal/draw"
@@ -56,6 +57,7 @@ func newExplanation(m *model, at *pane.Position, a *answer) *explanation {
 			binding{keys: "y", hint: "copy fix", help: "copy the commands of the selected fix, or of the first", run: e.copyFix},
 			binding{keys: "enter", hint: "link", help: "go to the links; follow the selected one", run: e.followLink},
 		)
+		e.searchFixes()
 	}
 	e.show()
 	return e
@@ -76,6 +78,24 @@ func (e *explanation) show() {
 	if e.answer.job != nil {
 		e.links.Show(e.at.Links(e.answer.job))
 	}
+}
+
+func (e *explanation) searchFixes() {
+	var ctx context.Context
+	ctx, e.stop = context.WithCancel(e.m.ctx)
+	e.progress = "Looking for fixes…"
+	search, options := e.answer.withFixes, fix.Options{KubectlArgs: e.m.options.KubectlArgs}
+	e.m.spawn(ctx, func() outcome {
+		fixed, err := search(ctx, options)
+		return func() {
+			if err != nil {
+				e.progress = "The search for fixes failed: " + err.Error()
+			} else {
+				e.answer, e.progress = fixed, ""
+			}
+			e.show()
+		}
+	})
 }
 
 func (e *explanation) followLink() {

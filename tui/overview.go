@@ -27,8 +27,13 @@ type diagnosis struct {
 	err     error
 }
 
-// A terminal is wide from the size at which two tables fit side by side.
-const wideFrom = 140
+const (
+	// A terminal is wide from the size at which two tables fit side by side.
+	wideFrom = 140
+	// causeLines is the room below the waiting jobs for the selected one's cause.
+	causeLines = 4
+	leastTable = 6
+)
 
 func newOverview(m *model) *overview {
 	o := &overview{m: m, briefQueues: true}
@@ -103,20 +108,15 @@ func (o *overview) source(width int) draw.Line {
 }
 
 func (o *overview) arrange(area draw.Rect) []pane.Slot {
-	const footer, leastTable = 4, 6
 	bars := o.at.State.Queues.Len() * len(o.at.State.Resources)
 	if brief := bars > area.Height/3-2; brief != o.briefQueues {
 		o.briefQueues = brief
 		o.queues.Show(o.at.Queues(brief))
 	}
 	if area.Width < wideFrom {
-		rows := area.Stack(max(o.waiting.Wants()+footer, area.Height/2), max(o.queues.Wants(), leastTable), min(o.sessions.Wants(), area.Height/4))
-		if needed := o.waiting.Wants() + footer; needed > rows[0].Height {
-			rows = area.Stack(area.Height-leastTable-rows[2].Height, leastTable, rows[2].Height)
-		}
-		return []pane.Slot{pane.In(rows[0], &o.waiting), pane.In(rows[1], &o.queues, &o.nodes, &o.jobs, &o.pods), pane.In(rows[2], &o.sessions)}
+		return o.stacked(area)
 	}
-	top, rest := area.Above(min(max(o.waiting.Wants()+footer, area.Height/4), area.Height/2))
+	top, rest := area.Above(min(max(o.waiting.Wants()+causeLines, area.Height/4), area.Height/2))
 	left, right := rest.Beside(area.Width / 2)
 	queues, sessions := left.Above(min(max(o.queues.Wants(), leastTable), rest.Height*2/3))
 	nodes, jobs := right.Above(min(max(o.nodes.Wants(), queues.Height), max(rest.Height/2, queues.Height)))
@@ -124,4 +124,18 @@ func (o *overview) arrange(area draw.Rect) []pane.Slot {
 		pane.In(top, &o.waiting), pane.In(queues, &o.queues), pane.In(sessions, &o.sessions),
 		pane.In(nodes, &o.nodes), pane.In(jobs, &o.jobs, &o.pods),
 	}
+}
+
+// stacked puts the waiting jobs first: where they need the room, the timeline
+// becomes a tab.
+func (o *overview) stacked(area draw.Rect) []pane.Slot {
+	const roomy = 30
+	tables, waiting := []pane.Pane{&o.queues, &o.nodes, &o.jobs, &o.pods}, o.waiting.Wants()+causeLines
+	if waiting+2*leastTable > area.Height && area.Height < roomy {
+		top, rest := area.Above(min(waiting, area.Height-leastTable))
+		return []pane.Slot{pane.In(top, &o.waiting), pane.In(rest, append(tables, &o.sessions)...)}
+	}
+	top, rest := area.Above(min(waiting, max(area.Height/2, area.Height-3*leastTable)))
+	middle, bottom := rest.Above(max(leastTable, min(o.queues.Wants(), rest.Height-leastTable, rest.Height*2/3)))
+	return []pane.Slot{pane.In(top, &o.waiting), pane.In(middle, tables...), pane.In(bottom, &o.sessions)}
 }

@@ -39,9 +39,14 @@ func (m *model) takeTimeline() {
 
 func (m *model) openFirst() {
 	feed, id := m.feed, m.options.Session
+	// As in a debugger, breakpoints are run to from the start.
+	fromStart := id == 0 && len(m.breakpoints) > 0 && !m.options.Live
 	wanted := func(t *record.Timeline) (record.Ref, bool) {
-		if r, ok := t.Named(id); ok {
-			return r, true
+		if fromStart {
+			return t.Beyond(record.Ref{}, step.Forward)
+		}
+		if r, ok := t.Named(id); ok || id != 0 && !t.Complete {
+			return r, ok
 		}
 		return t.Latest()
 	}
@@ -58,6 +63,9 @@ func (m *model) openFirst() {
 			return func() { m.fail(errors.New(cmp.Or(t.Damage, t.Lost, "there is no session to show"))) }
 		}
 		s, err := loadFrom(ctx, feed, r, step.Backward, nil)
+		if s == nil {
+			s, err = loadFrom(ctx, feed, r, step.Forward, nil)
+		}
 		return func() { m.begin(s, err) }
 	})
 }

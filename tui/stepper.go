@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"slices"
+
 	"github.com/vcdebug/vcdebug/tui/internal/draw"
 	"github.com/vcdebug/vcdebug/tui/internal/pane"
 	"github.com/vcdebug/vcdebug/tui/internal/step"
@@ -137,7 +139,7 @@ func (s *stepper) explain() {
 }
 
 func (s *stepper) arrange(area draw.Rect) []pane.Slot {
-	const tallFrom, statementHeight = 36, 8
+	const tallFrom = 36
 	state := []pane.Pane{&s.queues, &s.nodes, &s.jobs, &s.pods, &s.statement, &s.plugins}
 	if area.Width < wideFrom && area.Height < tallFrom {
 		tree, rest := area.Above((area.Height + 1) / 2)
@@ -154,13 +156,27 @@ func (s *stepper) arrange(area draw.Rect) []pane.Slot {
 		above, below := right.Above(area.Height / 2)
 		return append(slots, pane.In(above, state[:2]...), pane.In(below, state[2:]...))
 	}
-	const frameAndHeader = 3
-	rows := right.Stack(0, s.queues.Wants(), s.nodes.Wants(), max(s.jobs.Wants(), s.pods.Wants()), statementHeight, len(s.at.State.Plugins)+frameAndHeader+1)
-	// The room left over goes to the statement, whose size changes with the step.
-	heights := []int{rows[1].Height, rows[2].Height, rows[3].Height, rows[4].Height + rows[0].Height, rows[5].Height}
-	rows = right.Stack(heights...)
-	return append(slots,
-		pane.In(rows[0], &s.queues), pane.In(rows[1], &s.nodes), pane.In(rows[2], &s.jobs, &s.pods),
-		pane.In(rows[3], &s.statement), pane.In(rows[4], &s.plugins),
-	)
+	return append(slots, s.stackState(right)...)
+}
+
+// stackState gives each state pane a box, but lets the pods share the jobs'
+// on all but a very tall screen. No box changes its size with the step.
+func (s *stepper) stackState(area draw.Rect) []pane.Slot {
+	const veryTallFrom, statementHeight, frameAndHeader = 44, 6, 3
+	boxes := [][]pane.Pane{{&s.queues}, {&s.nodes}, {&s.jobs}, {&s.pods}, {&s.statement}, {&s.plugins}}
+	wanted := []int{s.queues.Wants(), s.nodes.Wants(), s.jobs.Wants(), s.pods.Wants(), statementHeight, len(s.at.State.Plugins) + frameAndHeader}
+	if area.Height < veryTallFrom {
+		boxes = slices.Replace(boxes, 2, 4, []pane.Pane{&s.jobs, &s.pods})
+		wanted = slices.Replace(wanted, 2, 4, max(s.jobs.Wants(), min(s.pods.Wants(), leastTable-1)))
+	}
+	spare := area.Height
+	for _, height := range wanted {
+		spare -= height
+	}
+	wanted[len(wanted)-2] += max(spare, 0)
+	var slots []pane.Slot
+	for i, box := range area.Stack(wanted...) {
+		slots = append(slots, pane.In(box, boxes[i]...))
+	}
+	return slots
 }

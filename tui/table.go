@@ -49,26 +49,19 @@ func (m *model) openScores(at *pane.Position, filter int, winner string) {
 
 func (m *model) openCandidates(at *pane.Position, attempt int) {
 	e := at.Event(attempt)
-	list := &pane.List{Name: "Candidates on " + e.Node + " for " + e.Pod}
-	show := func(session *trace.Session) (listed int) {
-		var candidates []trace.Candidate
-		if detail, ok := session.Events[attempt].Detail.(*trace.Attempt); ok {
-			candidates = detail.Candidates
-		}
-		list.Show(at.Candidates(attempt, candidates))
-		return len(candidates)
+	if e.Node == "" {
+		m.say("The session is abridged, and only counts these attempts.")
+		return
 	}
-	caveat := pane.Words(at.Session, attempt)
+	list := &pane.List{Name: "Candidates on " + e.Node + " for " + e.Pod}
+	list.Show(at.Candidates(attempt))
+	var caveat string
+	if at.Captured() {
+		caveat = "A capture may have missed candidates and vetoes; what is not shown is unknown."
+	}
 	s := single("Candidates", list, at, captioned(at, &caveat))
 	s.bindings = []binding{m.openBinding()}
 	m.push(s)
-	switch listed := show(at.Session.Session); {
-	case at.Captured():
-		caveat = "A capture sees only the pods that were evicted; the other candidates are unknown."
-	case listed == 0 && at.Session.Session.Abridged:
-		list.Show(pane.Rows{Empty: "The candidates were not recorded."})
-		m.recompute(s, e.Pod, &caveat, func(whole *trace.Session) { show(whole) })
-	}
 }
 
 // captioned heads a table with a caveat, or else with the call stack.
@@ -86,7 +79,7 @@ func captioned(at *pane.Position, caveat *string) func(width int) draw.Line {
 func (m *model) recompute(s *screen, pod string, caveat *string, show func(whole *trace.Session)) {
 	var ctx context.Context
 	ctx, s.stop = context.WithCancel(m.ctx)
-	was, session := *caveat, s.at.Session
+	session := s.at.Session
 	*caveat = "The session is abridged. Running it again for the whole table…"
 	m.spawn(ctx, func() outcome {
 		whole, err := session.Whole(pod)
@@ -95,7 +88,7 @@ func (m *model) recompute(s *screen, pod string, caveat *string, show func(whole
 				*caveat = "Abridged, and not recomputed: " + err.Error()
 				return
 			}
-			*caveat = was
+			*caveat = "The session is abridged, so this table was computed again from its input."
 			show(whole)
 		}
 	})

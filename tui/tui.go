@@ -22,7 +22,8 @@ import (
 type Options struct {
 	// Session is the ID of the session to open.
 	Session uint64
-	// Breakpoints, such as "job=lab/train discard", are set and run to.
+	// Breakpoints, such as "job=lab/train discard", are set and run to, from
+	// Session or else the first.
 	Breakpoints []string
 	// Namespace, if set, narrows the list of waiting jobs.
 	Namespace string

@@ -26,8 +26,9 @@ func newReplayCommand() *cobra.Command {
 		Short: "Step through sessions, forwards and backwards",
 		Long: `Step through sessions as in a debugger, forwards and backwards. Press ? for the keys.
 
-A trace opens at its latest session. Files, or a cluster that runs stock Volcano,
-are re-run locally, and then simulated until nothing changes.`,
+A trace opens at its latest session; --break runs from its first. Files, or a
+cluster that runs stock Volcano, are re-run locally, and then simulated until
+nothing changes.`,
 		Example: `  kubectl vcdebug replay -f cluster.yaml
   kubectl vcdebug replay --trace ./trace --session 42
 
@@ -95,7 +96,7 @@ func replaySource(cmd *cobra.Command, src *source.Source, view tui.Options) erro
 		return err
 	}
 	history := new(trace.Memory)
-	view.Session, view.Updates = 1, forecast(first, src.Origin, history)
+	view.Session, view.Updates = max(view.Session, 1), forecast(first, src.Origin, history)
 	return browse(cmd, history, view)
 }
 

@@ -87,8 +87,10 @@ func Rule(width int) Line { return Frame.Text(strings.Repeat("┄", width)) }
 // is not positive and finite is left out.
 type Gauge struct{ Held, Deserved, Limit float64 }
 
-// Bar draws g: solid for what is held, shaded up to what is deserved and
-// dotted up to the limit. What is held beyond the deserved is hatched.
+// BarLegend explains the shades of a Bar, which are those of the queues command.
+const BarLegend = "█ held  ▓ borrowed  ▒ deserved  ░ limit"
+
+// Bar draws g, scaled to the largest of its marks.
 func (g Gauge) Bar(width int) Line {
 	scale := 0.0
 	for _, value := range [...]float64{g.Held, g.Deserved, g.Limit} {
@@ -110,8 +112,8 @@ func (g Gauge) Bar(width int) Line {
 	return Join(
 		Accent.Text(strings.Repeat("█", held-beyond)),
 		Warn.Text(strings.Repeat("▓", beyond)),
-		Accent.Text(strings.Repeat("░", max(deserved-held, 0))),
-		Frame.Text(strings.Repeat("·", width-max(held, deserved))),
+		Accent.Text(strings.Repeat("▒", max(deserved-held, 0))),
+		Frame.Text(strings.Repeat("░", width-max(held, deserved))),
 	)
 }
 

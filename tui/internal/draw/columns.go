@@ -8,6 +8,8 @@ type Column struct {
 	Shrink int
 	// Optional columns are dropped, last first, before others are cut.
 	Optional bool
+	// From is the least width of a table that has the column.
+	From int
 }
 
 const gap = 2
@@ -23,7 +25,7 @@ func Columns(columns []Column, rows [][]Line, width int) []Line {
 	widths := make([]int, len(columns))
 	for _, row := range rows {
 		for i, cell := range row {
-			if len(row) == len(columns) || i < len(row)-1 {
+			if (len(row) == len(columns) || i < len(row)-1) && width >= columns[i].From {
 				widths[i] = max(widths[i], cell.Width())
 			}
 		}

@@ -11,7 +11,11 @@ import (
 
 // Candidates lists the pods that the Attempt at a step might have evicted, and
 // who vetoed each.
-func (p *Position) Candidates(attempt int, candidates []trace.Candidate) Rows {
+func (p *Position) Candidates(attempt int) Rows {
+	var candidates []trace.Candidate
+	if detail, ok := p.Event(attempt).Detail.(*trace.Attempt); ok {
+		candidates = detail.Candidates
+	}
 	evicted := map[string]bool{}
 	for _, e := range p.Session.Session.Children(attempt) {
 		evicted[e.Pod] = evicted[e.Pod] || e.Kind == trace.KindEvict
@@ -32,6 +36,7 @@ func (p *Position) Candidates(attempt int, candidates []trace.Candidate) Rows {
 	candidates = slices.SortedStableFunc(slices.Values(candidates), func(a, b trace.Candidate) int { return fate(a) - fate(b) })
 	return Rows{
 		Len:     len(candidates),
+		Note:    Words(p.Session, attempt),
 		Empty:   "No pod on this node was considered.",
 		Columns: []draw.Column{Shrinking("POD", 20), Column("FATE"), Shrinking("VETOED BY", 24)},
 		Cells: func(row int) []draw.Line {

@@ -170,11 +170,7 @@ func (l *List) Draw(width, height int, focused bool) (body []draw.Line, note dra
 	footer := l.footer(width, height, focused)
 	l.lastDrawn = max(0, min(l.count(), height-1-len(footer)))
 	l.top = max(0, l.at-l.lastDrawn+1, min(l.top, l.at, l.count()-l.lastDrawn))
-	body = l.table(width, focused)
-	if len(footer) > 0 {
-		body = slices.Concat(body, make([]draw.Line, height-len(body)-len(footer)), footer)
-	}
-	return body, l.note(l.lastDrawn < l.count())
+	return append(l.table(width, focused), footer...), l.note(l.lastDrawn < l.count())
 }
 
 func (l *List) table(width int, focused bool) []draw.Line {
@@ -241,19 +237,4 @@ func indented(lines []draw.Line) []draw.Line {
 		moved[i] = draw.Join(draw.Space(1), line)
 	}
 	return moved
-}
-
-// Column returns a column that is never cut.
-func Column(name string) draw.Column { return draw.Column{Title: draw.Dim.Text(name)} }
-
-// Shrinking returns a column that may be cut to a width.
-func Shrinking(name string, least int) draw.Column {
-	return draw.Column{Title: draw.Dim.Text(name), Shrink: least}
-}
-
-func figure(name string) draw.Column { return draw.Column{Title: draw.Dim.Text(name), Right: true} }
-
-func optional(c draw.Column) draw.Column {
-	c.Optional = true
-	return c
 }

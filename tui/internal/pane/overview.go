@@ -17,7 +17,7 @@ func Waiting(answers []*inspect.JobAnswer, now time.Time) Rows {
 		Len:   len(answers),
 		Empty: "No job is waiting.",
 		Columns: []draw.Column{
-			Shrinking("JOB", 24), Shrinking("QUEUE", 10), figure("AGE"), Column("CAUSE"), Shrinking("WHY", 12),
+			Shrinking("JOB", 24), from(100, Shrinking("QUEUE", 10)), figure("AGE"), Column("CAUSE"), Shrinking("WHY", 12),
 		},
 		Cells: func(row int) []draw.Line {
 			a := answers[row]

@@ -18,13 +18,17 @@ func (p *Position) Queues(brief bool) Rows {
 	if brief {
 		each = 1
 	}
+	// Reservations are recorded when a session opens and closes, and not between.
+	var reserved draw.Column
+	if !p.Has(p.Step) && p.anyReserved() {
+		reserved = figure("RESERVED")
+	}
 	return Rows{
 		Len:   queues.Len() * each,
 		Empty: "The session knows no queue.",
-		Note:  "█ allocated  ░ deserved  ▓ beyond  · limit",
+		Note:  draw.BarLegend,
 		Columns: []draw.Column{
-			Shrinking("QUEUE", 10), figure("SHARE"), Shrinking("", 6), Column(""), figure("ALLOCATED"), figure("DESERVED"), figure("LIMIT"),
-			optional(Column("")),
+			Shrinking("QUEUE", 10), figure("SHARE"), Shrinking("", 6), Column(""), figure("HELD"), reserved, figure("DESERVED"), figure("LIMIT"),
 		},
 		Cells: func(row int) []draw.Line {
 			queue := queues.At(row/each, p.Step)
@@ -43,18 +47,28 @@ func (p *Position) Queues(brief bool) Rows {
 	}
 }
 
+func (p *Position) anyReserved() bool {
+	for row := range p.State.Queues.Len() {
+		if account := p.State.Queues.At(row, p.Step).Now.Account; account != nil && p.amounts(account.Reserved) != none {
+			return true
+		}
+	}
+	return false
+}
+
 func (p *Position) fullest(queue state.Queue) corev1.ResourceName {
 	fullest, most := corev1.ResourceCPU, 0.0
 	for _, resource := range p.State.Resources {
 		if queue.Account == nil {
 			break
 		}
+		wanted := queue.Allocated.Of(resource) + queue.Account.Reserved.Of(resource)
 		bound := queue.Account.Deserved.Of(resource)
 		if bound == 0 {
 			bound = queue.Account.Limit.Of(resource)
 		}
 		// Of two that tie, the later is the scarcer: a device rather than CPU.
-		if used := queue.Allocated.Of(resource) / bound; used > most || used == most && used > 0 && resource != corev1.ResourceMemory {
+		if used := wanted / bound; used > most || used == most && used > 0 && resource != corev1.ResourceMemory {
 			fullest, most = resource, used
 		}
 	}
@@ -62,9 +76,9 @@ func (p *Position) fullest(queue state.Queue) corev1.ResourceName {
 }
 
 func (p *Position) queueCells(queue state.Value[state.Queue], resource corev1.ResourceName, first bool) []draw.Line {
-	const barWidth = 14
+	const barWidth = 12
 	now, was, account := queue.Now, queue.Was, queue.Now.Account
-	var name, shared, overused draw.Line
+	var name, shared, reserved draw.Line
 	if first {
 		indent := strings.Repeat(" ", len(p.State.Ancestors(queue.Name)))
 		name, shared = subject(indent+queue.Name, queue.Name == p.Current().Queue), value(share(now), share(was))
@@ -75,9 +89,11 @@ func (p *Position) queueCells(queue state.Value[state.Queue], resource corev1.Re
 		}
 		return []draw.Line{name, draw.Dim.Text("no share recorded")}
 	}
-	// The flag is as old as the account, so it holds only at the session's end.
-	if first && account.Overused && !p.Has(p.Step) {
-		overused = draw.Warn.Text("overused")
+	if first && now.Skipped {
+		shared = draw.Warn.Text("overused")
+	}
+	if !p.Has(p.Step) && account.Reserved.Of(resource) > 0 {
+		reserved = draw.Plain.Text(amount(account.Reserved, resource))
 	}
 	gauge := draw.Gauge{Held: now.Allocated.Of(resource), Deserved: account.Deserved.Of(resource), Limit: account.Limit.Of(resource)}
 	deserved, limit := amount(account.Deserved, resource), amount(account.Limit, resource)
@@ -86,7 +102,7 @@ func (p *Position) queueCells(queue state.Value[state.Queue], resource corev1.Re
 	}
 	return []draw.Line{
 		name, shared, draw.Dim.Text(p.shortName(resource)), gauge.Bar(barWidth),
-		value(amount(now.Allocated, resource), amount(was.Allocated, resource)), value(deserved, deserved), value(limit, limit), overused,
+		value(amount(now.Allocated, resource), amount(was.Allocated, resource)), reserved, value(deserved, deserved), value(limit, limit),
 	}
 }
 

@@ -3,6 +3,7 @@ package pane
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -17,6 +18,10 @@ type Scores struct {
 	List
 	table  *trace.Table
 	winner string
+	// scorers holds the columns of the table's scores in the order they are
+	// drawn, and decimals the digits that they need.
+	scorers  []int
+	decimals int
 	// by is the column that orders the rows: byNode, byTotal, then each scorer.
 	by       int
 	reversed bool
@@ -46,13 +51,40 @@ func (s *Scores) Replace(table *trace.Table) {
 	for i := range table.Rows {
 		s.nameWidth = max(s.nameWidth, len(table.Rows[i].Node))
 	}
-	s.rows = Rows{}
+	s.arrangeScorers()
+	s.rows, s.by = Rows{}, min(s.by, byTotal+len(s.scorers))
 	s.sort()
+}
+
+// arrangeScorers puts last those that give all nodes the same, since they
+// decide nothing and a narrow screen hides the last columns.
+func (s *Scores) arrangeScorers() {
+	var first []float64
+	differs := make([]bool, len(s.table.Scorers))
+	s.scorers, s.decimals = nil, 0
+	for i := range s.table.Rows {
+		for at, score := range s.table.Rows[i].Scores {
+			if first == nil {
+				first = s.table.Rows[i].Scores
+			}
+			differs[at] = differs[at] || score != first[at]
+			if score != math.Trunc(score) {
+				s.decimals = 2
+			}
+		}
+	}
+	for _, wanted := range [...]bool{true, false} {
+		for at := range first {
+			if differs[at] == wanted {
+				s.scorers = append(s.scorers, at)
+			}
+		}
+	}
 }
 
 // SortBy orders the rows by the next column, or with -1 by the previous.
 func (s *Scores) SortBy(by int) {
-	columns := byFirstScorer + len(s.table.Scorers)
+	columns := byFirstScorer + len(s.scorers)
 	s.by, s.reversed = (s.by+by+columns)%columns, false
 	s.sort()
 }
@@ -114,34 +146,40 @@ func (s *Scores) score(row *trace.Row) float64 {
 	if s.by < byFirstScorer || len(row.Scores) == 0 {
 		return row.Total
 	}
-	return row.Scores[s.by-byFirstScorer]
+	return row.Scores[s.scorers[s.by-byFirstScorer]]
 }
 
 // Draw implements [Pane].
 func (s *Scores) Draw(width, height int, focused bool) (body []draw.Line, note draw.Line) {
 	s.fitColumns(width)
 	s.rows.Columns = []draw.Column{s.heading(byNode, "NODE"), s.heading(byTotal, "TOTAL")}
+	if len(s.scorers) == 0 {
+		s.rows.Columns[byTotal] = draw.Column{Title: s.heading(byTotal, "VERDICT").Title}
+	}
 	s.rows.Columns[byNode].Right, s.rows.Columns[byNode].Shrink = false, width/3
 	for i := s.hidden; i < s.hidden+s.shown; i++ {
-		s.rows.Columns = append(s.rows.Columns, s.heading(byFirstScorer+i, scorerName(s.table.Scorers[i])))
+		s.rows.Columns = append(s.rows.Columns, s.heading(byFirstScorer+i, s.scorerName(i)))
 	}
 	// A last column lets a refusal run on even where there are no scorers.
 	s.rows.Columns = append(s.rows.Columns, Column(""))
-	if s.rows.Note = ""; s.shown < len(s.table.Scorers) {
-		s.rows.Note = fmt.Sprintf("scores %d-%d of %d", s.hidden+1, s.hidden+s.shown, len(s.table.Scorers))
+	if s.hidden+s.shown < len(s.scorers) {
+		s.rows.Columns[len(s.rows.Columns)-1] = Column("…")
+	}
+	if s.rows.Note = ""; s.shown < len(s.scorers) {
+		s.rows.Note = fmt.Sprintf("scores %d-%d of %d", s.hidden+1, s.hidden+s.shown, len(s.scorers))
 	}
 	return s.List.Draw(width, height, focused)
 }
 
 // fitColumns scrolls sideways to keep the sorted column in view.
 func (s *Scores) fitColumns(width int) {
-	const gutterAndTotal, leastScore, gapAndArrow = 12, 6, 3
+	const gutterAndTotal, leastScore, gap = 16, 6, 2
 	sorted := max(s.by-byFirstScorer, 0)
 	for s.hidden = min(s.hidden, sorted); ; s.hidden++ {
 		room := width - gutterAndTotal - min(s.nameWidth, width/3)
 		s.shown = 0
-		for _, scorer := range s.table.Scorers[s.hidden:] {
-			if room -= max(len(scorerName(scorer)), leastScore) + gapAndArrow; room < 0 && s.shown > 0 {
+		for i := s.hidden; i < len(s.scorers); i++ {
+			if room -= max(len(s.scorerName(i)), leastScore) + gap; room < 0 && s.shown > 0 {
 				break
 			}
 			s.shown++
@@ -153,7 +191,10 @@ func (s *Scores) fitColumns(width int) {
 }
 
 // scorerName shortens "plugin/part" to its part.
-func scorerName(scorer string) string { return scorer[strings.LastIndexByte(scorer, '/')+1:] }
+func (s *Scores) scorerName(column int) string {
+	scorer := s.table.Scorers[s.scorers[column]]
+	return scorer[strings.LastIndexByte(scorer, '/')+1:]
+}
 
 func (s *Scores) heading(column int, name string) draw.Column {
 	if column != s.by {
@@ -188,12 +229,12 @@ func (s *Scores) cells(row int) []draw.Line {
 	case len(r.Scores) == 0:
 		return []draw.Line{style.Text(r.Node), draw.Dim.Text(verdict(r))}
 	}
-	cells := []draw.Line{style.Text(r.Node), style.Textf("%.2f", r.Total)}
-	for _, score := range r.Scores[s.hidden : s.hidden+s.shown] {
-		if score == 0 {
+	cells := []draw.Line{style.Text(r.Node), style.Textf("%.*f", s.decimals, r.Total)}
+	for _, at := range s.scorers[s.hidden : s.hidden+s.shown] {
+		if score := r.Scores[at]; score == 0 {
 			cells = append(cells, draw.Dim.Text("0"))
 		} else {
-			cells = append(cells, draw.Plain.Textf("%.2f", score))
+			cells = append(cells, draw.Plain.Textf("%.*f", s.decimals, score))
 		}
 	}
 	return append(cells, nil)
@@ -215,6 +256,9 @@ func verdict(row *trace.Row) string {
 
 func (s *Scores) footerOf(row int) []string {
 	r := &s.table.Rows[row]
+	if r.Fit.Refused() {
+		return objections(r)
+	}
 	said := r.Node + ": " + verdict(r)
 	var terms []string
 	for i, score := range r.Scores {
@@ -227,14 +271,19 @@ func (s *Scores) footerOf(row int) []string {
 	}
 	lines := []string{said}
 	for _, run := range r.Scripts {
-		if run.Error != "" {
-			lines = append(lines, fmt.Sprintf("script %s failed: %s", run.Script, run.Error))
-		} else {
-			lines = append(lines, fmt.Sprintf("script %s returned %d", run.Script, run.Result))
+		lines = append(lines, narrate.Script(r.Node, run)...)
+	}
+	return lines
+}
+
+// objections names the plugin behind each reason that rules out a node.
+func objections(r *trace.Row) (lines []string) {
+	for _, reason := range r.Refusal {
+		line := fmt.Sprintf("%s refuses %s: %s", cmp.Or(reason.Plugin, "the action"), r.Node, narrate.Reason(reason))
+		if reason.Resolvable {
+			line += "; evicting pods there could lift that"
 		}
-		for _, logged := range run.Console {
-			lines = append(lines, "  "+logged)
-		}
+		lines = append(lines, line)
 	}
 	return lines
 }

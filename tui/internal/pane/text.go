@@ -63,5 +63,8 @@ func (t *Text) Draw(width, height int, _ bool) (body []draw.Line, note draw.Line
 	if len(body) < len(t.lines) {
 		note = draw.Dim.Textf("lines %d-%d of %d", t.top+1, end, len(t.lines))
 	}
+	if end < len(t.lines) {
+		note = draw.Join((draw.Accent | draw.Strong).Text("↓ more  "), note)
+	}
 	return body, note
 }

@@ -3,10 +3,7 @@ package pane
 import (
 	"strings"
 
-	"github.com/vcdebug/vcdebug/internal/narrate"
-	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/internal/draw"
-	"github.com/vcdebug/vcdebug/tui/internal/record"
 	"github.com/vcdebug/vcdebug/tui/internal/step"
 )
 
@@ -125,77 +122,5 @@ func (t *Tree) row(i int) draw.Line {
 		fold = "▾ "
 	}
 	guides := draw.Frame.Text(strings.Repeat("│ ", int(t.at.Event(i).Depth)))
-	return draw.Join(stop, cursor, guides, draw.Dim.Text(fold), phrase(t.at.Session, i).Highlight(t.Query))
-}
-
-// Words returns the line of a step, with its job called by its owner's name.
-func Words(s *record.Session, i int) string {
-	words, e := narrate.Event(s.Session, i), s.Event(i)
-	if e.Job != "" && e.Pod == "" {
-		return strings.Replace(words, e.Job, s.Owner(e.Job), 1)
-	}
-	return words
-}
-
-// phrase colours what happened by its tone, and leaves the figures plain.
-func phrase(s *record.Session, i int) draw.Line {
-	words, e := Words(s, i), s.Event(i)
-	end := strings.IndexAny(words, ":;")
-	if end < 0 {
-		end = len(words)
-	}
-	style := [...]draw.Style{narrate.Neutral: draw.Plain, narrate.Good: draw.Good, narrate.Bad: draw.Bad}[narrate.Tone(e)]
-	if e.Depth == 0 {
-		style = draw.Accent | draw.Strong
-	}
-	return draw.Join(style.Text(words[:end]), draw.Dim.Text(words[end:]))
-}
-
-// Crumbs returns the call stack of the current step in at most width columns,
-// shortening the outer frames before the inner ones.
-func (p *Position) Crumbs(width int) draw.Line {
-	if !p.Has(p.Step) {
-		return nil
-	}
-	stack := p.Stack(p.Step)
-	crumbs := make([]draw.Line, len(stack))
-	joined := func() draw.Line { return draw.Separated(draw.Dim.Text(" › "), crumbs...) }
-	for _, brief := range [...]bool{false, true} {
-		for depth, i := range stack {
-			crumbs[depth] = p.crumb(i, brief)
-		}
-		crumbs[len(crumbs)-1] = crumbs[len(crumbs)-1].With(draw.Strong)
-		if joined().Width() <= width {
-			break
-		}
-	}
-	for depth := 1; depth < len(crumbs)-1 && joined().Width() > width; depth++ {
-		crumbs[depth] = draw.Dim.Text("…")
-	}
-	return joined().Cut(width)
-}
-
-func (p *Position) crumb(i int, brief bool) draw.Line {
-	e := p.Event(i)
-	var label, name string
-	switch e.Kind {
-	case trace.KindAction:
-		return draw.Accent.Text(p.Action(i))
-	case trace.KindAsk:
-		return draw.Plain.Text(e.Point.String())
-	case trace.KindQueue:
-		label, name = "queue ", e.Queue
-	case trace.KindTurn:
-		label, name = "job ", p.Owner(e.Job)
-	case trace.KindTask:
-		label, name = "task ", e.Pod[strings.IndexByte(e.Pod, '/')+1:]
-	case trace.KindAttempt:
-		label, name = "node ", e.Node
-	default:
-		return draw.Plain.Text(e.Kind.String())
-	}
-	if brief {
-		label = ""
-	}
-	return draw.Join(draw.Dim.Text(label), draw.Plain.Text(name))
+	return draw.Join(stop, cursor, guides, draw.Dim.Text(fold), phrase(t.at.Session, i, !t.outline.Unfolded(i)).Highlight(t.Query))
 }

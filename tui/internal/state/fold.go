@@ -49,6 +49,8 @@ func (f *fold) apply(e *trace.Event) {
 		f.open = nil
 	case trace.KindAdmit:
 		f.setPhase(e, vcscheduling.PodGroupInqueue)
+	case trace.KindAsk:
+		f.noteOveruse(e)
 	case trace.KindAttempt:
 		if e.Outcome == trace.Reject {
 			f.failed, f.beforeFailed = e, f.open
@@ -67,9 +69,16 @@ func (f *fold) describe(e *trace.Event) {
 		f.noteResources(detail.Request)
 	case *trace.QueueState:
 		f.noteResources(detail.Request)
-		f.Queues.update(e.Queue, f.step, func(q *Queue) { *q = Queue{detail, detail.Allocated, detail.Share} })
+		f.noteResources(detail.Reserved)
+		f.Queues.update(e.Queue, f.step, func(q *Queue) { q.Account, q.Allocated, q.Share = detail, detail.Allocated, detail.Share })
 	case *trace.JobStatus:
 		f.setPhase(e, detail.Phase)
+	}
+}
+
+func (f *fold) noteOveruse(e *trace.Event) {
+	if skipped := e.Outcome == trace.Reject; e.Point == trace.PointOverused && skipped != f.Queues.add(e.Queue, Queue{}).latest().Skipped {
+		f.Queues.update(e.Queue, f.step, func(q *Queue) { q.Skipped = skipped })
 	}
 }
 

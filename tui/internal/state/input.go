@@ -87,11 +87,18 @@ func (s *State) Ancestors(queue string) []string {
 	return above
 }
 
-// pathOf sorts each queue right below its parent.
-func (s *State) pathOf(queue *history[Queue]) string {
-	path := queue.name
-	for _, above := range s.Ancestors(queue.name) {
-		path = above + "\x00" + path
+// pathOf sorts each queue right below its parent, and unused ones last.
+func (s *State) pathOf(queue *history[Queue]) (path string) {
+	for _, name := range slices.Insert(s.Ancestors(queue.name), 0, queue.name) {
+		use := "in use"
+		if row := s.Queues.Row(name); row < 0 || s.Queues.rows[row].latest().unused() {
+			use = "unused"
+		}
+		path = use + name + "\x00" + path
 	}
 	return path
+}
+
+func (q Queue) unused() bool {
+	return q.Account == nil || q.Account.Jobs == 0 && !slices.ContainsFunc(q.Account.Request, func(a cluster.Amount) bool { return a.Value > 0 })
 }

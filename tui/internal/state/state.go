@@ -35,6 +35,8 @@ type Queue struct {
 	Allocated cluster.Resources
 	// Share is NaN where the session did not record it.
 	Share float64
+	// Skipped is set while the last answer to Overused has been yes.
+	Skipped bool
 }
 
 // Node is a node's room.

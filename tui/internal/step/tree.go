@@ -13,6 +13,7 @@ import (
 type Tree struct {
 	Session     *trace.Session
 	parent, end []int32
+	effects     map[int]Effects
 }
 
 // NewTree indexes s.
@@ -30,6 +31,7 @@ func NewTree(s *trace.Session) *Tree {
 	for ; open >= 0; open = t.parent[open] {
 		t.end[open] = int32(count)
 	}
+	t.effects = effectsOf(t)
 	return t
 }
 
@@ -94,6 +96,25 @@ func (t *Tree) Child(i int, kind trace.Kind) int {
 		}
 	}
 	return -1
+}
+
+// LastChild returns the last step directly below i, which must have one.
+func (t *Tree) LastChild(i int) int {
+	last := t.Next(i) - 1
+	for t.Parent(last) != i {
+		last = t.Parent(last)
+	}
+	return last
+}
+
+// Count returns the number of steps of the given kind directly below i.
+func (t *Tree) Count(i int, kind trace.Kind) (count int) {
+	for child := i + 1; child < t.Next(i); child = t.Next(child) {
+		if t.Event(child).Kind == kind {
+			count++
+		}
+	}
+	return count
 }
 
 // Action returns the name of the action that step i is part of, or "".
