@@ -65,11 +65,11 @@ func TestColumnsAlignWideText(t *testing.T) {
 
 func TestBars(t *testing.T) {
 	for gauge, want := range map[Gauge]string{
-		{2, 4, 8}:           "██░░····",
-		{6, 4, 8}:           "████▓▓··",
-		{0.01, 0, 8}:        "█·······",
-		{2, 4, math.Inf(1)}: "████░░░░",
-		{}:                  "········",
+		{2, 4, 8}:           "██▒▒░░░░",
+		{6, 4, 8}:           "████▓▓░░",
+		{0.01, 0, 8}:        "█░░░░░░░",
+		{2, 4, math.Inf(1)}: "████▒▒▒▒",
+		{}:                  "░░░░░░░░",
 	} {
 		if got := gauge.Bar(8).String(); got != want {
 			t.Errorf("%v is %s, want %s", gauge, got, want)
