@@ -106,6 +106,7 @@ func (in *Inspector) departed(key cluster.Key, eviction *Eviction) *PodAnswer {
 	pod := ObjectFor(key)
 	a := &PodAnswer{Pod: pod.String(), Gone: true, Eviction: eviction, JobAnswer: JobAnswer{
 		Job: pod.String(), Owner: pod, Source: in.Source(), State: Failed, Causes: []Cause{}, Verdict: "it was evicted, and no longer exists",
+		Workload: &Workload{Owner: key},
 	}}
 	if eviction.Evidence == Shadowed || eviction.Error != "" {
 		a.State, a.Verdict = Unknown, "it no longer exists"
@@ -186,7 +187,7 @@ func (in *Inspector) evictionAt(step pastStep) *Eviction {
 			e.With = append(e.With, sibling.Pod)
 		}
 	}
-	e.Facts = filter([]string{h.shareFact(e), h.priorityFact(e), overruledFact(e)}, func(fact string) bool { return fact != "" })
+	e.Facts = filter([]string{queueFact(&s.Events[step.index-1]), h.shareFact(e), h.priorityFact(e), overruledFact(e)}, func(fact string) bool { return fact != "" })
 	return e
 }
 
@@ -248,6 +249,16 @@ func (h hearing) offer(plugin string) string {
 		return "its job keeps a dominant share no smaller than the other's"
 	}
 	return offers[plugin]
+}
+
+// queueFact tells of a victim that went for its queue's sake. The queue is
+// asked only once the node has room.
+func queueFact(before *trace.Event) string {
+	at := slices.IndexFunc(before.Verdicts, func(v trace.Verdict) bool { return v.Outcome == trace.Reject })
+	if before.Point != trace.PointAllocatable || at < 0 {
+		return ""
+	}
+	return "The node had room without evicting it, but the queue did not: " + groundsOf(before.Verdicts[at]) + "."
 }
 
 // shareFact sets the victim's queue against its share, for a reclaim.

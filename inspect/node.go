@@ -220,9 +220,9 @@ func (a *NodeAnswer) verdict() string {
 	case waiting == 0:
 		return verdict + "; no pod is left waiting for a node"
 	case fitting == waiting:
-		return verdict + "; it is not what stops " + left
+		return verdict + "; it would take " + agree(waiting, "", "any one of ") + left + agree(waiting, ", but its job is stopped", ", but their jobs are stopped")
 	case fitting > 0:
-		return fmt.Sprintf("%s; it refuses %d of %s, and the rest are stopped elsewhere", verdict, waiting-fitting, left)
+		return fmt.Sprintf("%s; it refuses %d of %s, and would take any one of the rest", verdict, waiting-fitting, left)
 	case len(a.Waiting) == 1:
 		return verdict + "; it refuses " + left + ": " + a.Waiting[0].Reason
 	}

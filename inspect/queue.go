@@ -226,6 +226,8 @@ type QueueAnswer struct {
 	Verdict string `json:"verdict"`
 	// Overuse holds each of the four things that Volcano calls overused.
 	Overuse []Overuse `json:"overuse"`
+	// Unadmitted gives the first job that the queue's limit keeps out, with the sum.
+	Unadmitted string `json:"unadmitted,omitempty"`
 	// Rounds derives the deserved share, if it goes by weight; Derivation says
 	// in words what the rounds do not.
 	Rounds     []ShareRound `json:"rounds,omitempty"`

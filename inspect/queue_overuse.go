@@ -75,25 +75,31 @@ func (in *Inspector) refusalsByQueue() map[string]queueRefusals {
 		if at := slices.IndexFunc(e.Verdicts, func(v trace.Verdict) bool { return v.Outcome == trace.Reject }); at >= 0 {
 			v = e.Verdicts[at]
 		}
-		r := byQueue[e.Queue]
-		switch {
-		case e.Point == trace.PointOverused:
-			r.skipped = true
-		case e.Point == trace.PointAllocatable && e.Node == "": // With a node, it is preempt that asks.
-			r.pods.add(e, v)
-		case e.Point == trace.PointEnqueueable && v.Code == trace.CodeOvercommitted:
-			r.overcommitted.add(e, v)
-		case e.Point == trace.PointEnqueueable && v.Code == trace.CodeQueueLimit:
-			r.unadmitted.add(e, v)
-			for _, l := range v.Limits {
-				if r.unadmittedBy.Of(l.Resource) == 0 {
-					r.unadmittedBy = append(r.unadmittedBy, cluster.Amount{Name: l.Resource, Value: l.Wanted})
-				}
-			}
+		byQueue[e.Queue] = byQueue[e.Queue].with(e, v)
+		if v.Code == trace.CodeQueueLimit && v.Subject != "" && v.Subject != e.Queue { // An ancestor's limit.
+			byQueue[v.Subject] = byQueue[v.Subject].with(e, v)
 		}
-		byQueue[e.Queue] = r
 	}
 	return byQueue
+}
+
+func (r queueRefusals) with(e *trace.Event, v trace.Verdict) queueRefusals {
+	switch {
+	case e.Point == trace.PointOverused:
+		r.skipped = true
+	case e.Point == trace.PointAllocatable && e.Node == "": // With a node, it is preempt that asks.
+		r.pods.add(e, v)
+	case e.Point == trace.PointEnqueueable && v.Code == trace.CodeOvercommitted:
+		r.overcommitted.add(e, v)
+	case e.Point == trace.PointEnqueueable && v.Code == trace.CodeQueueLimit:
+		r.unadmitted.add(e, v)
+		for _, l := range v.Limits {
+			if r.unadmittedBy.Of(l.Resource) == 0 {
+				r.unadmittedBy = append(r.unadmittedBy, cluster.Amount{Name: l.Resource, Value: l.Wanted})
+			}
+		}
+	}
+	return r
 }
 
 func (in *Inspector) judgeOveruse(a *QueueAnswer, refused queueRefusals) {
@@ -109,8 +115,11 @@ func (in *Inspector) judgeOveruse(a *QueueAnswer, refused queueRefusals) {
 	default:
 		metric.Why = "no plugin sets it"
 	}
-	a.Overuse = []Overuse{whole, in.podOveruse(refused.pods), in.clusterOveruse(refused.overcommitted), metric}
+	a.Overuse = []Overuse{whole, podOveruse(refused.pods), in.clusterOveruse(refused.overcommitted), metric}
 	a.Verdict = a.verdict(refused)
+	if refused.unadmitted.jobs != nil {
+		a.Unadmitted = in.keptOut(refused.unadmitted)
+	}
 	if fault := in.treeFault(); fault != "" {
 		a.Verdict = "is frozen by a broken tree of queues: " + fault
 	}
@@ -164,7 +173,7 @@ func (in *Inspector) registered(matches func(*trace.Registration) bool) bool {
 	return false
 }
 
-func (in *Inspector) podOveruse(refused refusedJobs) Overuse {
+func podOveruse(refused refusedJobs) Overuse {
 	o := Overuse{Sense: SensePod, Message: "is overused when considering task", Where: "log", Holds: refused.jobs != nil, Why: "it refused no pod"}
 	if o.Holds {
 		o.Why = "it refuses pod " + refused.event.Pod + refused.others() + ": " + groundsOf(refused.verdict)
@@ -176,14 +185,17 @@ func (in *Inspector) clusterOveruse(refused refusedJobs) Overuse {
 	o := Overuse{Sense: SenseCluster, Message: "resource in cluster is overused", Where: "event", Holds: refused.jobs != nil}
 	switch {
 	case o.Holds:
-		o.Why = "not about queues: the cluster's admission budget keeps out " + ownerName(in.Ref(groupKey(refused.event.Job))) +
-			refused.others() + ": " + groundsOf(refused.verdict)
+		o.Why = "not about queues: the cluster's admission budget keeps out " + in.keptOut(refused)
 	case in.registered(func(r *trace.Registration) bool { return r.Plugin == "overcommit" }):
 		o.Why = "the cluster's admission budget kept out none of its jobs"
 	default:
 		o.Why = "overcommit is not configured"
 	}
 	return o
+}
+
+func (in *Inspector) keptOut(r refusedJobs) string {
+	return ownerName(in.Ref(groupKey(r.event.Job))) + r.others() + ": " + groundsOf(r.verdict)
 }
 
 func (r refusedJobs) others() string {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -85,13 +84,9 @@ func diffSessions(src *source.Source, id uint64) (*traceview.Diff, error) {
 // lastDifferent returns the last session before id with other events or, if
 // there is none, the first of all.
 func lastDifferent(summaries []trace.Summary, id uint64) (found uint64) {
-	repeats := true
-	for _, s := range slices.Backward(summaries) {
-		if s.ID < id && repeats {
-			found = s.ID
-		}
-		if s.ID <= id {
-			repeats = repeats && s.Repeats
+	for i, s := range summaries {
+		if i > 0 && s.ID <= id && (found == 0 || !s.Repeats) {
+			found = summaries[i-1].ID
 		}
 	}
 	return found

@@ -133,7 +133,7 @@ func queueState(q *trace.QueueState) string {
 		words += ", at " + text.Number(100*q.Share) + "% of its share"
 	}
 	if q.Overused {
-		words += ", overused"
+		words += ", which counts as overused"
 	}
 	return words
 }

@@ -149,16 +149,13 @@ func Request(r cluster.Resources) string {
 // Note returns a note on one line.
 func Note(n trace.Note) string {
 	words := n.Text
-	if n.Subject != "" {
-		words = n.Subject + ": " + words
-	}
 	switch {
 	case n.Missing == 1:
 		words = fmt.Sprintf("session %d was not recorded: %s", n.After+1, words)
 	case n.Missing > 1:
 		words = fmt.Sprintf("sessions %d to %d were not recorded: %s", n.After+1, n.After+n.Missing, words)
 	}
-	return text.Safe(string(n.Kind) + ": " + words)
+	return text.Safe(strings.TrimSpace(string(n.Kind)+" "+n.Subject) + ": " + words)
 }
 
 // Result says what became of a bind or an eviction.

@@ -51,7 +51,7 @@ func (p *page) room(a *inspect.NodeAnswer) {
 		if r.Load != nil {
 			remarks = append(remarks, amount(*r.Load)+" in use")
 		}
-		addRow(&table, string(r.Resource), amount(r.Allocatable), amount(r.Requested), amount(r.Free), strings.Join(remarks, ", "))
+		table.Add(labelOf(r.Resource), amount(r.Allocatable), amount(r.Requested), amount(r.Free), strings.Join(remarks, ", "))
 	}
 	p.block()
 	p.table(&table)

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/narrate"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -20,6 +21,9 @@ func Queue(w io.Writer, term text.Terminal, a *inspect.QueueAnswer, o Options) {
 	p := newPage(w, term, o)
 	p.hangSafe("", p.Bold("Queue "+text.Safe(a.Queue))+" "+text.Safe(a.Verdict)+".")
 	p.account(a)
+	if p.block(); a.Unadmitted != "" {
+		p.hang("  Not admitted  ", a.Unadmitted)
+	}
 	p.overuse(a.Overuse)
 	p.derivation(a)
 	if len(a.Children) > 0 {
@@ -39,8 +43,20 @@ func Queue(w io.Writer, term text.Terminal, a *inspect.QueueAnswer, o Options) {
 	p.remarks(a.Notes, a.Source)
 }
 
-var basisNames = map[trace.Basis]string{
-	trace.BasisCapability: "capability", trace.BasisAncestor: "parent's", trace.BasisCluster: "cluster", trace.BasisGuarantees: "guarantees",
+// limitBases says what sets the limits that are not simply the cluster's size.
+func limitBases(resources []inspect.QueueResource) (lines []string) {
+	for _, basis := range []trace.Basis{trace.BasisCapability, trace.BasisAncestor} {
+		var names []string
+		for _, r := range resources {
+			if r.Basis == basis {
+				names = append(names, string(r.Resource))
+			}
+		}
+		if len(names) > 0 {
+			lines = append(lines, fmt.Sprintf("The limit of %s is %s.", text.List(names, 0), narrate.Basis(basis)))
+		}
+	}
+	return lines
 }
 
 func limitOf(r inspect.QueueResource) string {
@@ -51,7 +67,7 @@ func limitOf(r inspect.QueueResource) string {
 }
 
 func (p *page) account(a *inspect.QueueAnswer) {
-	table := text.Table{Indent: "  ", Header: []string{"", "HELD", "RESERVED", "REQUESTED", "DESERVED", "LIMIT", "SET BY"}, Right: rightFrom(1, 6)}
+	table := text.Table{Indent: "  ", Header: []string{"", "HELD", "RESERVED", "REQUESTED", "DESERVED", "LIMIT"}, Right: rightFrom(1, 6)}
 	changes := false
 	for _, r := range a.Resources {
 		holds := text.Amount(r.Resource, r.Held)
@@ -59,17 +75,20 @@ func (p *page) account(a *inspect.QueueAnswer) {
 			holds, changes = holds+" → "+after, true
 		}
 		cells := []string{
-			string(r.Resource), holds, amountOrDash(r.Resource, r.Reserved), text.Amount(r.Resource, r.Requested),
-			text.Amount(r.Resource, r.Deserved), limitOf(r), basisNames[r.Basis],
+			labelOf(r.Resource), holds, amountOrDash(r.Resource, r.Reserved), text.Amount(r.Resource, r.Requested),
+			text.Amount(r.Resource, r.Deserved), limitOf(r),
 		}
 		if a.Plugin == "" {
 			table.Header, cells = table.Header[:2], cells[:2]
 		}
-		addRow(&table, cells...)
+		table.Add(cells...)
 	}
 	p.block()
 	if p.table(&table); changes {
 		p.hangSafe("  ", p.Dim("→ is at the session's end, counting room that is taken but not yet bound."))
+	}
+	for _, line := range limitBases(a.Resources) {
+		p.hang("  ", line)
 	}
 }
 
@@ -107,7 +126,7 @@ func (p *page) derivation(a *inspect.QueueAnswer) {
 }
 
 var boundWords = map[inspect.ShareBound]string{
-	inspect.ByRequest: "all it requests", inspect.ByLimit: "its limit", inspect.ByGuarantee: "its guarantee",
+	inspect.ByRequest: "its request", inspect.ByLimit: "its limit", inspect.ByGuarantee: "its guarantee",
 }
 
 func (p *page) rounds(a *inspect.QueueAnswer) {
@@ -127,7 +146,7 @@ func (p *page) rounds(a *inspect.QueueAnswer) {
 			if i > 0 {
 				gives = "+" + gives
 			}
-			addRow(&table, number, string(step.Resource), amount(step.Divided), fmt.Sprintf("%d/%d", a.Weight, round.Weights),
+			table.Add(number, labelOf(step.Resource), amount(step.Divided), fmt.Sprintf("%d/%d", a.Weight, round.Weights),
 				gives, amount(step.Deserved), boundWords[step.Bound])
 			number = ""
 		}

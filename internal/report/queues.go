@@ -10,6 +10,7 @@ import (
 
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
@@ -69,7 +70,7 @@ func (p *page) queueBars(queues []inspect.QueueSummary, indent string, depth int
 				if q.Plugin == "" {
 					deserved = "-"
 				}
-				table.Add(p.Dim(branches[i].below)+"  "+text.Safe(string(r.Resource)), p.bar(r, q.Plugin != "", cells),
+				table.Add(p.Dim(branches[i].below)+"  "+labelOf(r.Resource), p.bar(r, q.Plugin != "", cells),
 					text.Amount(r.Resource, r.Held), amountOrDash(r.Resource, r.Reserved), deserved, limitOf(r))
 			}
 		}
@@ -133,11 +134,14 @@ func (p *page) standing(q inspect.QueueSummary) string {
 	if q.Skipped {
 		parts = append(parts, p.Bad("skipped as overused"))
 	}
+	var guaranteed []string
 	for _, r := range q.Resources {
-		if r.Reserved > 0 && r.Limit != nil && r.Held+r.Reserved >= *r.Limit && *r.Limit > 0 {
-			parts = append(parts, p.Warn(text.Safe(string(r.Resource))+" fully promised"))
-			break
+		if r.Guaranteed > 0 {
+			guaranteed = append(guaranteed, text.Safe(cluster.Amount{Name: r.Resource, Value: r.Guaranteed}.String()))
 		}
+	}
+	if len(guaranteed) > 0 {
+		parts = append(parts, "guaranteed "+text.List(guaranteed, 0))
 	}
 	return strings.Join(parts, ", ")
 }

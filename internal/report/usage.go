@@ -41,16 +41,28 @@ func amountOrDash(resource corev1.ResourceName, value float64) string {
 	return text.Amount(resource, value)
 }
 
+// longestLabel bounds a resource's name in a table: a CSI driver's can take half the screen.
+const longestLabel = 18
+
+// labelOf names a resource in a table, by its end if it is too long.
+func labelOf(resource corev1.ResourceName) string {
+	name := []rune(text.Safe(string(resource)))
+	if len(name) <= longestLabel {
+		return string(name)
+	}
+	return "…" + string(name[len(name)-longestLabel+1:])
+}
+
 // resourceHeads returns a short heading for each resource: GPU for
 // nvidia.com/gpu, unless another would have it too.
 func resourceHeads(resources []corev1.ResourceName) []string {
 	heads := make([]string, len(resources))
 	for i, name := range resources {
-		heads[i] = path.Base(string(name))
-		if slices.ContainsFunc(resources, func(other corev1.ResourceName) bool { return other != name && path.Base(string(other)) == heads[i] }) {
-			heads[i] = string(name)
+		short := corev1.ResourceName(path.Base(string(name)))
+		if slices.ContainsFunc(resources, func(other corev1.ResourceName) bool { return other != name && path.Base(string(other)) == string(short) }) {
+			short = name
 		}
-		heads[i] = text.Safe(strings.ToUpper(heads[i]))
+		heads[i] = strings.ToUpper(labelOf(short))
 	}
 	return heads
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/decisions"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -68,7 +69,7 @@ func decisionChanges(before, after *trace.Session) *decisions.Diff {
 }
 
 func setupChanges(before, after cluster.Input) []FieldChange {
-	changes := lineChanges(before.Setup.Config, after.Setup.Config)
+	changes := lineChanges(cmp.Or(before.Setup.Config, scheduler.HelmConfig), cmp.Or(after.Setup.Config, scheduler.HelmConfig))
 	before.Setup.Config, after.Setup.Config, before.Now = "", "", after.Now
 	return append(changes, fieldChanges(before, after)...)
 }

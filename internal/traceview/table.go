@@ -124,8 +124,12 @@ func (t *Tree) scoreNotes(scorers []string, rows []trace.Row) (lines []string) {
 			same = append(same, text.Safe(path.Base(scorer))+" "+text.Number(score))
 		}
 	}
+	label := "the same on each: "
+	if len(rows) == 1 {
+		label = "made of "
+	}
 	if len(same) > 0 {
-		lines = append(lines, "the same on each: "+strings.Join(same, ", "))
+		lines = append(lines, label+strings.Join(same, ", "))
 	}
 	for _, row := range t.best(rows) {
 		for _, run := range row.Scripts {

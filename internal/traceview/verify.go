@@ -20,7 +20,7 @@ type Verification struct {
 	// OK is set if nothing is damaged and no session differs.
 	OK bool `json:"ok"`
 	// Of the Sessions listed, Verified gave the same events, Unreadable are
-	// damaged or expired, and Captured are another program's.
+	// damaged or expired, and Captured are partial captures of a process.
 	Sessions   int        `json:"sessions"`
 	Verified   int        `json:"verified"`
 	Unreadable int        `json:"unreadable"`
@@ -79,21 +79,30 @@ type verifier struct {
 	last *scheduler.Scheduler
 }
 
-func (v *verifier) verify(s *trace.Session) {
-	if s.Origin.Kind == cluster.FromProcess && !strings.HasPrefix(s.Origin.Version, "vcdebug") {
-		v.Captured++
-		return
+func (v *verifier) rerun(s *trace.Session) error {
+	if s.Origin.Kind == cluster.FromProcess { // Only this function can tell a capture that is whole.
+		return scheduler.Verify(s)
 	}
 	prepare := scheduler.Prepare
 	if v.last != nil {
 		prepare = v.last.Fork
 	}
 	next, err := prepare(s.Input)
-	if err == nil {
-		v.last, err = next, next.Verify(s)
+	if err != nil {
+		return err
 	}
-	if err == nil {
+	v.last = next
+	return next.Verify(s)
+}
+
+func (v *verifier) verify(s *trace.Session) {
+	err := v.rerun(s)
+	switch {
+	case err == nil:
 		v.Verified++
+		return
+	case errors.Is(err, scheduler.ErrNotRepeatable):
+		v.Captured++
 		return
 	}
 	m := Mismatch{Session: s.ID, Recorded: describe(s, 0)[0], Rerun: text.Safe(err.Error())}
@@ -149,7 +158,7 @@ func (v *Verification) WriteText(w io.Writer, term text.Terminal) {
 		say("%s %d of %s gave the recorded events when run again.", term.Bad("Not sound:"), v.Verified, text.Count(v.Sessions, "session"))
 	}
 	if v.Captured > 0 {
-		say("Captured from another program, and so not run again: %d.", v.Captured)
+		say("Captured in part from a process, and so not run again: %d.", v.Captured)
 	}
 	if v.Unreadable > 0 {
 		say("Damaged, or deleted meanwhile: %d.", v.Unreadable)
