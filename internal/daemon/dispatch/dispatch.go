@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	workers = 32
+	workers = 64
 	// attempts is how often a refused request is sent before its room is
 	// given up. With firstPause doubling, that takes three seconds.
 	attempts       = 5

@@ -14,8 +14,6 @@ type Assumption struct {
 	key    cluster.Key
 	uid    types.UID
 	edit   func(cluster.Object) (cluster.Object, bool)
-	// edited is kept for as long as base is, so that sessions see one pointer.
-	base, edited cluster.Object
 }
 
 // Assume replaces any earlier assumption about o. For each version of o,
@@ -28,7 +26,8 @@ func Assume[T cluster.Object](m *Mirror, o T, edit func(T) (T, bool)) *Assumptio
 	if m.assumptions == nil {
 		m.assumptions = map[cluster.Key]*Assumption{}
 	}
-	m.assumptions[a.key], m.assumed = a, nil
+	m.assumptions[a.key] = a
+	m.show(a.key, m.observed.get(a.key))
 	return a
 }
 
@@ -39,32 +38,26 @@ func (a *Assumption) Withdraw() {
 	defer m.mu.Unlock()
 	if m.assumptions[a.key] == a {
 		delete(m.assumptions, a.key)
-		m.assumed, m.withdrawn = nil, m.withdrawn+1
+		m.withdrawn++
+		m.show(a.key, m.observed.get(a.key))
 	}
 }
 
-// assumedObjects applies the assumptions, and drops those that have ended.
-func (m *Mirror) assumedObjects() []cluster.Object {
-	objects := make([]cluster.Object, 0, len(m.assumptions))
-	for key, a := range m.assumptions {
-		if a.applyTo(m.observed.Get(key)) {
-			objects = append(objects, a.edited)
+// show passes an observed object, or its absence, on to the assumed cluster.
+func (m *Mirror) show(key cluster.Key, o cluster.Object) {
+	if a := m.assumptions[key]; a != nil {
+		if edited, stands := a.applyTo(o); stands {
+			o = edited
 		} else {
 			delete(m.assumptions, key)
-			a.base, a.edited = nil, nil
 		}
 	}
-	return objects
+	m.assumed.set(key, o)
 }
 
-func (a *Assumption) applyTo(o cluster.Object) bool {
+func (a *Assumption) applyTo(o cluster.Object) (cluster.Object, bool) {
 	if o == nil || o.GetUID() != a.uid {
-		return false
+		return nil, false
 	}
-	if o == a.base {
-		return true
-	}
-	edited, needed := a.edit(o)
-	a.base, a.edited = o, edited
-	return needed
+	return a.edit(o)
 }

@@ -14,15 +14,11 @@ import (
 // cluster when one is asked for. Its zero value is empty, and it is safe for
 // concurrent use.
 type Mirror struct {
-	mu       sync.Mutex
-	observed *cluster.Cluster
-	// pending holds what arrived since the last Snapshot; nil is a removal.
-	pending     map[cluster.Key]cluster.Object
-	assumptions map[cluster.Key]*Assumption
-	// assumed is the last Snapshot's, or nil if that is out of date.
-	assumed   *cluster.Cluster
-	unread    map[cluster.Kind]bool
-	withdrawn int
+	mu                sync.Mutex
+	observed, assumed draft
+	assumptions       map[cluster.Key]*Assumption
+	withdrawn         int
+	unread            map[cluster.Kind]bool
 }
 
 // Snapshot is the cluster at one moment.
@@ -41,40 +37,18 @@ type Snapshot struct {
 func (m *Mirror) Snapshot() Snapshot {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.fold()
-	if m.assumed == nil {
-		m.assumed = m.observed.Apply(cluster.Delta{Put: m.assumedObjects()})
+	observed := m.observed.fold()
+	if len(m.assumptions) == 0 {
+		m.assumed = draft{folded: observed}
 	}
-	return Snapshot{m.observed, m.assumed, slices.Sorted(maps.Keys(m.unread)), m.withdrawn}
-}
-
-func (m *Mirror) fold() {
-	if len(m.pending) == 0 {
-		return
-	}
-	var delta cluster.Delta
-	for key, o := range m.pending {
-		if o == nil {
-			delta.Remove = append(delta.Remove, key)
-		} else {
-			delta.Put = append(delta.Put, o)
-		}
-	}
-	m.observed, m.pending, m.assumed = m.observed.Apply(delta), nil, nil
+	return Snapshot{observed, m.assumed.fold(), slices.Sorted(maps.Keys(m.unread)), m.withdrawn}
 }
 
 // Get returns the object as last reported, without assumptions, or nil.
 func (m *Mirror) Get(key cluster.Key) cluster.Object {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.latest(key)
-}
-
-func (m *Mirror) latest(key cluster.Key) cluster.Object {
-	if o, changed := m.pending[key]; changed {
-		return o
-	}
-	return m.observed.Get(key)
+	return m.observed.get(key)
 }
 
 // Put takes in a trimmed object, unless it changes nothing that is kept.
@@ -92,28 +66,26 @@ func (m *Mirror) Remove(key cluster.Key) {
 }
 
 func (m *Mirror) put(key cluster.Key, o cluster.Object) {
-	old := m.latest(key)
+	old := m.observed.get(key)
 	if old == nil && o == nil || old != nil && o != nil && cluster.Same(old, o) {
 		return
 	}
-	if m.pending == nil {
-		m.pending = map[cluster.Key]cluster.Object{}
-	}
-	m.pending[key] = o
+	m.observed.set(key, o)
+	m.show(key, o)
 }
 
 // Replace makes the given trimmed objects the only ones of their kind.
 func (m *Mirror) Replace(kind cluster.Kind, objects []cluster.Object) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.fold()
+	before := m.observed.fold()
 	listed := make(map[cluster.Key]bool, len(objects))
 	for _, o := range objects {
 		key := cluster.KeyOf(o)
 		listed[key] = true
 		m.put(key, o)
 	}
-	for o := range m.observed.Of(kind).All() {
+	for o := range before.Of(kind).All() {
 		if key := cluster.KeyOf(o); !listed[key] {
 			m.put(key, nil)
 		}
@@ -129,8 +101,7 @@ func (m *Mirror) markUnread(kind cluster.Kind) bool {
 	if m.unread[kind] {
 		return false
 	}
-	m.fold()
-	for o := range m.observed.Of(kind).All() {
+	for o := range m.observed.fold().Of(kind).All() {
 		m.put(cluster.KeyOf(o), nil)
 	}
 	if m.unread == nil {

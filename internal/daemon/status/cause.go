@@ -67,13 +67,6 @@ type situation struct {
 
 var refusalSeed = maphash.MakeSeed()
 
-func (w *waiter) known() string {
-	if w == nil {
-		return ""
-	}
-	return w.cause
-}
-
 // observe works out whether the job must be explained again.
 func (w *waiter) observe(s situation, version uint64, now time.Time) {
 	changed := w.situation != s

@@ -20,6 +20,10 @@ import (
 	"github.com/vcdebug/vcdebug/scheduler"
 )
 
+// burstPatience is how long a burst of binds may put off the statuses that
+// nothing waits for. Binding is limited by the API server, so they would slow it.
+const burstPatience = 15 * time.Second
+
 // Binds is the work that statuses give way to.
 type Binds interface {
 	Backlogged() bool
@@ -47,8 +51,10 @@ type Publisher struct {
 	latest               chan session
 	unreported           atomic.Int64
 	lastStamp            atomic.Int64
-	// causes belongs to the goroutine that reports sessions.
+	// The rest belongs to the goroutine that reports sessions.
 	causes causes
+	// lastLull is when binds were last seen not to be backlogged.
+	lastLull time.Time
 }
 
 type session struct {
@@ -66,7 +72,7 @@ func New(ctx context.Context, options Options) *Publisher {
 		groups: newLane(ctx, 8, 500*time.Millisecond, busy),
 		pods:   newLane(ctx, 4, 5*time.Second, busy),
 		events: newLane(ctx, 4, 5*time.Second, busy),
-		latest: make(chan session, 1),
+		latest: make(chan session, 1), lastLull: time.Now(),
 	}
 	go func() {
 		for {
@@ -127,15 +133,22 @@ func (p *Publisher) Unwritten() int {
 // report first handles the jobs that need no new explanation, so that working
 // one out delays no admission.
 func (p *Publisher) report(s session) {
+	if !p.Binds.Backlogged() {
+		p.lastLull = time.Now()
+	}
+	inBurst := p.Binds.Backlogged() && time.Since(p.lastLull) < burstPatience
 	var unexplained []*waiter
 	waiters := p.causes.begin(s)
 	for i := range s.Jobs {
 		job := &s.Jobs[i]
-		if w := waiters[job.Name]; w == nil || !w.outdated {
-			p.reportJob(job, w.known())
+		switch w := waiters[job.Name]; {
+		case w != nil && !w.outdated:
+			p.reportJob(job, w.cause)
+		case w == nil && (!inBurst || !started(job.Phase)):
+			p.reportJob(job, "")
 		}
 	}
-	for i := range s.Queues {
+	for i := 0; i < len(s.Queues) && !inBurst; i++ {
 		p.reportQueue(&s.Queues[i])
 	}
 	for _, w := range waiters {
@@ -155,9 +168,9 @@ func (p *Publisher) report(s session) {
 }
 
 func (p *Publisher) reportJob(job *scheduler.JobOutcome, cause string) {
-	// In a burst, one write when the job's binds are done does for two.
-	inBurst := p.Binds.Backlogged() && p.Binds.Handling(job.Name)
-	if !inBurst && p.reportGroup(job, cause) {
+	// One write when the job's binds are done does for two.
+	queued := p.Binds.Backlogged() && p.Binds.Handling(job.Name)
+	if !queued && p.reportGroup(job, cause) {
 		// The pods follow in the next session: it is their change that makes the
 		// job controller copy the PodGroup's condition to its Job.
 		return
