@@ -12,16 +12,20 @@ import (
 
 // BenchmarkShadowOfVolcano counts how often a shadow and stock Volcano agree
 // on 300 nodes, as jobs come and go until the cluster is far oversubscribed.
+// The control's shadow has another configuration, which it must notice.
 func BenchmarkShadowOfVolcano(b *testing.B) {
 	controlplane.NeedVolcano(b, controlplane.VolcanoScheduler)
-	for _, c := range []struct{ name, sampling string }{{"sampled", "0"}, {"all-nodes", "100"}} {
+	other := strings.NewReplacer("name: proportion", "name: pdb", "name: binpack", "name: cdp").Replace(evictingConfig)
+	for _, c := range []struct{ name, sampling, config string }{
+		{"sampled", "0", evictingConfig}, {"all-nodes", "100", evictingConfig}, {"control", "100", other},
+	} {
 		b.Run(c.name, func(b *testing.B) {
 			r, sampling := newRig(b), "--percentage-nodes-to-find="+c.sampling
 			r.addPools()
 			volcano, err := r.cp.StartVolcanoScheduler(evictingConfig, sampling)
 			r.check(err)
 			b.Cleanup(volcano.Kill)
-			p := r.newShadow(sampling, "--schedule-period=1s", "--shadow-grace=20s").configure(evictingConfig).start()
+			p := r.newShadow(sampling, "--schedule-period=1s", "--shadow-grace=20s").configure(c.config).start()
 			p.churn()
 			p.pass(25)
 			b.ReportMetric(0, "ns/op")
@@ -30,6 +34,7 @@ func BenchmarkShadowOfVolcano(b *testing.B) {
 					b.ReportMetric(p.metric(comparisons(decision, verdict)), decision+"-"+verdict)
 				}
 			}
+			b.ReportMetric(p.metric(comparisons("node", "unjudged")), "node-unjudged")
 			p.finish()
 			b.Log(strings.Join(p.notes(trace.NoteShadow), "\n"))
 		})
@@ -59,11 +64,12 @@ func (p *replica) churn() {
 			manifests, submitted = append(manifests, strings.Replace(g.yaml(), "spec: {minMember", demand, 1)), append(submitted, g.name)
 		}
 		p.apply(strings.Join(manifests, "---"))
-		if wave%4 == 3 {
+		if wave%4 == 1 {
 			p.deleteJob(submitted[0])
 			submitted = submitted[1:]
 		}
-		p.pass(3)
+		// A lone job has its scores compared if the nodes have been left alone.
+		p.pass(float64(2 + wave%2*4))
 	}
 }
 

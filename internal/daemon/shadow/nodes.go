@@ -1,24 +1,18 @@
 package shadow
 
 import (
-	"fmt"
-	"math"
+	"cmp"
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/narrate"
-	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// scoreTolerance covers the order in which floats were added.
-const scoreTolerance = 1e-6
-
-// compareNodes judges the node of each pod that Volcano bound. Rules are
-// checked for every pod; scores only while both schedulers are known to have
+// compareNodes judges the node of each pod that Volcano bound. Lasting rules are
+// checked for every pod; the rest only while both schedulers are known to have
 // had the same cluster before them.
-func (j *Judge) compareNodes(before *scheduler.Scheduler, result *scheduler.Result, m moves, acts []act, calm bool) ([]Comparison, error) {
+func (j *Judge) compareNodes(before *scheduler.Scheduler, result *scheduler.Result, m moves, acts []act, calm bool) (_ []Comparison, evidence *trace.Session, err error) {
 	var pods []*cluster.Pod
 	jobs := 0
 	for _, a := range acts {
@@ -30,32 +24,26 @@ func (j *Judge) compareNodes(before *scheduler.Scheduler, result *scheduler.Resu
 		}
 	}
 	var scored map[string]Comparison
-	if calm && jobs == 1 && !contested(result) && j.ScoresAll(len(result.Session.Nodes)) {
-		scored = compareScores(result, pods)
-	}
-	ours := make(map[string]string, len(result.Binds))
-	for _, bind := range result.Binds {
-		ours[cluster.NameOf(bind.Pod)] = bind.Node
+	if calm && jobs == 1 && j.ScoresAll(len(result.Session.Nodes)) {
+		if scored, evidence, err = j.compareScores(before, result, pods); err != nil {
+			return nil, nil, err
+		}
 	}
 	rules := ruleChecker{in: before.Input(), previous: j.previous, alone: before}
 	comparisons := make([]Comparison, len(pods))
 	for i, pod := range pods {
 		name := cluster.NameOf(pod)
-		comparisons[i] = Comparison{Decision: Node, Verdict: Agreed, Subject: name}
-		if ours[name] == pod.Node {
+		comparisons[i] = cmp.Or(scored[name], Comparison{Decision: Node, Verdict: Unjudged, Subject: name})
+		if comparisons[i].Verdict != Unjudged {
 			continue
 		}
-		comparisons[i].Verdict = Chance
 		if broken, err := rules.broken(pod); err != nil {
-			return nil, err
+			return nil, nil, err
 		} else if len(broken) > 0 {
-			comparisons[i].Verdict = Differed
-			comparisons[i].Text = fmt.Sprintf("Volcano bound %s to %s, which the shadow rules out: %s", name, pod.Node, narrate.Refusal(broken))
-		} else if c, found := scored[name]; found {
-			comparisons[i] = c
+			comparisons[i].Verdict, comparisons[i].Text = Differed, ruledOut(name, pod.Node, broken)
 		}
 	}
-	return comparisons, nil
+	return comparisons, evidence, nil
 }
 
 // A ruleChecker tests a pod against its node alone.
@@ -89,51 +77,4 @@ func (r *ruleChecker) broken(pod *cluster.Pod) (_ trace.Refusal, err error) {
 		return nil, nil
 	}
 	return slices.DeleteFunc(slices.Clone(survey.Nodes[0].Reasons), func(r trace.Reason) bool { return !slices.Contains(lasting, r.Code) }), nil
-}
-
-// contested reports whether other jobs took or freed room in the session. Where
-// they did is a matter of chance, and moves the scores.
-func contested(result *scheduler.Result) bool {
-	return len(result.Pipelined)+len(result.Evictions) > 0 ||
-		slices.ContainsFunc(result.Session.Events, func(e trace.Event) bool { return e.Kind == trace.KindHold })
-}
-
-// compareScores follows the session's binds up to the first that Volcano made
-// otherwise, and returns it if its node scored lower. From there on the two
-// clusters differ.
-func compareScores(result *scheduler.Result, pods []*cluster.Pod) map[string]Comparison {
-	theirs := make(map[string]string, len(pods))
-	for _, pod := range pods {
-		theirs[cluster.NameOf(pod)] = pod.Node
-	}
-	at := slices.IndexFunc(result.Binds, func(bind scheduler.Bind) bool { return theirs[cluster.NameOf(bind.Pod)] != bind.Node })
-	if at < 0 || len(result.Binds) != len(pods) {
-		return nil
-	}
-	pod, ourNode := cluster.NameOf(result.Binds[at].Pod), result.Binds[at].Node
-	scores := scoresOf(result.Session, pod)
-	our, ourKnown := scores[ourNode]
-	their, theirKnown := scores[theirs[pod]]
-	if !ourKnown || !theirKnown || math.Abs(our-their) < scoreTolerance {
-		return nil
-	}
-	words := fmt.Sprintf("Volcano bound %s to %s, which scores %s; the shadow would have taken %s, with %s",
-		pod, theirs[pod], text.Number(their), ourNode, text.Number(our))
-	return map[string]Comparison{pod: {Node, Differed, pod, words}}
-}
-
-// scoresOf returns the totals of the last time that nodes were scored for pod.
-func scoresOf(session *trace.Session, pod string) map[string]float64 {
-	scores := map[string]float64{}
-	for i, event := range slices.Backward(session.Events) {
-		if event.Kind == trace.KindFilter && event.Pod == pod {
-			for _, row := range session.Table(i).Rows {
-				if len(row.Scores) > 0 {
-					scores[row.Node] = row.Total
-				}
-			}
-			break
-		}
-	}
-	return scores
 }

@@ -52,9 +52,9 @@ func (j *Judge) Review(now *scheduler.Scheduler) (comparisons []Comparison, evid
 	if err != nil {
 		return nil, nil, err
 	}
-	nodes, err := j.compareNodes(before, result, m, acts, calm)
+	nodes, evidence, err := j.compareNodes(before, result, m, acts, calm)
 	comparisons = slices.Concat(comparisons, judged, nodes)
-	if slices.ContainsFunc(comparisons, func(c Comparison) bool { return c.Verdict == Differed }) {
+	if evidence == nil && slices.ContainsFunc(comparisons, func(c Comparison) bool { return c.Verdict == Differed }) {
 		evidence = result.Session
 	}
 	return comparisons, evidence, err
@@ -156,11 +156,11 @@ func (j *Judge) views(now cluster.Input, m moves, starts ...*cluster.Cluster) []
 // touched.
 func (j *Judge) withoutNewcomers(c *cluster.Cluster, now cluster.Input, m moves) *cluster.Cluster {
 	unseen := func(o cluster.Object, job string) bool {
-		return now.Now.Sub(o.GetCreationTimestamp().Time) < j.Grace && m[act{Admit, job}] == nil && m[act{Bind, job}] == nil
+		return now.Now.Sub(o.GetCreationTimestamp().Time) < j.Grace && m[act{Bind, job}] == nil
 	}
 	var delta cluster.Delta
 	for group := range c.PodGroups().All() {
-		if podgroup.Pending(group) && unseen(group, cluster.NameOf(group)) {
+		if job := cluster.NameOf(group); podgroup.Pending(group) && m[act{Admit, job}] == nil && unseen(group, job) {
 			delta.Remove = append(delta.Remove, cluster.KeyOf(group))
 		}
 	}
@@ -178,6 +178,8 @@ func (j *Judge) withDeparted(c *cluster.Cluster) *cluster.Cluster {
 		o := d.object
 		if pod, isPod := o.(*cluster.Pod); isPod && evicted(pod) {
 			o = spared(pod)
+		} else if isPod && pod.Waiting() {
+			o = unbound(pod)
 		}
 		if c.Get(cluster.KeyOf(o)) == nil {
 			delta.Put = append(delta.Put, o)

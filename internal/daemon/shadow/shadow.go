@@ -38,9 +38,11 @@ type Verdict string
 // The verdicts.
 const (
 	Agreed Verdict = "agreed"
-	// Chance is a difference that ties, node sampling or timing may explain.
+	// Chance is a difference that a tie or timing explains.
 	Chance   Verdict = "chance"
 	Differed Verdict = "differed"
+	// Unjudged is a node that breaks no lasting rule, and whose score cannot be compared.
+	Unjudged Verdict = "unjudged"
 )
 
 // Comparison is one decision of either scheduler, set beside the other's.
