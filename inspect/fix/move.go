@@ -125,6 +125,17 @@ func nameOf(key cluster.Key) string {
 	return key.Namespace + "/" + key.Name
 }
 
+// theQueues writes "queue a" or "queues a and b".
+func theQueues(names []string) string {
+	if len(names) == 1 {
+		return "queue " + names[0]
+	}
+	return "queues " + text.List(names, maxNames)
+}
+
+// its writes "its pod" or "its 2 pods".
+func its(n int, noun string) string { return "its " + strings.TrimPrefix(text.Count(n, noun), "1 ") }
+
 func amounts(resources cluster.Resources) string {
 	return text.List(mapped(resources, cluster.Amount.String), 0)
 }

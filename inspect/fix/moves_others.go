@@ -104,12 +104,12 @@ func (s *situation) deleting(id string, jobs []*inspect.Workload, why string, pr
 	m := move{id: id, cost: price + cost(len(jobs)-1)/10}
 	m.words = "delete " + text.List(mapped(jobs, func(w *inspect.Workload) string { return w.Owner.String() }), maxNames) + why
 	if len(jobs) == 1 && jobs[0].Owner.Kind == cluster.KindPodGroup && len(jobs[0].Pods) > 0 {
-		m.words = fmt.Sprintf("delete %s with its %s%s", jobs[0].Owner, text.Count(len(jobs[0].Pods), "pod"), why)
+		m.words = fmt.Sprintf("delete %s with %s%s", jobs[0].Owner, its(len(jobs[0].Pods), "pod"), why)
 	}
 	for _, w := range jobs {
 		if running := s.runningPods(w); running > 0 {
 			m.cost += costStop + cost(running)/10
-			m.harm = append(m.harm, fmt.Sprintf("%s loses its %s", nameOf(w.Owner), text.Count(running, "running pod")))
+			m.harm = append(m.harm, fmt.Sprintf("%s loses %s", nameOf(w.Owner), its(running, "running pod")))
 		}
 	}
 	if m.harm == nil {

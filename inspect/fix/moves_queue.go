@@ -66,7 +66,7 @@ func (s *situation) openQueue(name string) []move {
 	}
 	slices.Reverse(closed) // A queue opens only below an open one.
 	names := mapped(closed, (*vcscheduling.Queue).GetName)
-	m := move{id: "open " + name, words: "open the queue " + text.List(names, 0), cost: costLimit, apply: func(d *draft.Draft) {
+	m := move{id: "open " + name, words: "open the " + theQueues(names), cost: costLimit, apply: func(d *draft.Draft) {
 		for _, name := range names {
 			d.OpenQueue(name)
 		}
@@ -205,7 +205,7 @@ func (s *situation) raiseCapability(c *inspect.Cause) []move {
 			to = raised[name]
 		}
 	}
-	words := fmt.Sprintf("raise the capability of queue %s to %s", text.List(names, 0), amounts(cluster.ResourcesOf(to)))
+	words := fmt.Sprintf("raise the capability of %s to %s", theQueues(names), amounts(cluster.ResourcesOf(to)))
 	return []move{{id: "capability " + text.List(names, 0), words: words, cost: costLimit, apply: func(d *draft.Draft) {
 		for _, name := range slices.Backward(names) {
 			editQueue(d, name, func(spec *vcscheduling.QueueSpec) { maps.Copy(spec.Capability, raised[name]) })
@@ -265,7 +265,7 @@ func (s *situation) raiseWeight(c *inspect.Cause) []move {
 	return []move{dialled(int(min(weight, maxWeight)), int(read.Spec.Weight)+1, func(weight int) move {
 		return move{
 			id: "weight " + queue.Name, words: fmt.Sprintf("raise the weight of queue %s to %d", queue.Name, weight), cost: costOthersDue,
-			harm: []string{"lowers the share of queue " + text.List(rivals, maxNames)},
+			harm: []string{"lowers the share of " + theQueues(rivals)},
 			apply: func(d *draft.Draft) {
 				editQueue(d, queue.Name, func(spec *vcscheduling.QueueSpec) { spec.Weight = int32(weight) })
 			},

@@ -69,6 +69,9 @@ func (s *situation) shrinkForLimit(c *inspect.Cause) []move {
 	if len(waiting) == 0 || len(c.Limits) == 0 || c.Code == inspect.QueueOverused {
 		return nil
 	}
+	if c.Code == inspect.NamespaceQuota && s.cluster().ResourceQuotas().Named(c.Subject) == nil {
+		return nil // No trial would meet the quota.
+	}
 	l := c.Limits[0]
 	name := corev1.ResourceName(strings.TrimPrefix(string(l.Resource), corev1.DefaultResourceRequestsPrefix))
 	request := func(pod *cluster.Pod) float64 { return s.in.Scheduler().Request(pod).Of(name) }
@@ -100,7 +103,7 @@ func (s *situation) shrink(pods crew, resource corev1.ResourceName, to float64) 
 	follow := s.followInGroup(pods, resource)
 	return []move{dialled(cut, 1, func(cut int) move {
 		less := min(float64(cut)*step, own-step)
-		words := fmt.Sprintf("lower the request of %s from %s to %s", pods.name, text.Amount(resource, total), cluster.Amount{Name: resource, Value: total - less})
+		words := fmt.Sprintf("lower the %s request of %s from %s to %s", resource, pods.name, text.Amount(resource, total), text.Amount(resource, total-less))
 		m := pods.editing(id, words, costSmallerJob+cost(2*less/total), func(t *corev1.PodTemplateSpec) {
 			for _, container := range filter(containersOf(&t.Spec), func(c *corev1.Container) bool { return c.Name == name }) {
 				setRequest(container, resource, own-less)

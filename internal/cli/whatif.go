@@ -124,7 +124,9 @@ func (o *whatIfOptions) readScenario(cmd *cobra.Command) (warnings []string, err
 		if err != nil {
 			return nil, fmt.Errorf("--apply: %w", err)
 		}
-		o.scenario.Apply, warnings = slices.DeleteFunc(slices.Collect(in.Cluster.All()), cluster.Implied), origin.Warnings
+		o.scenario.Apply = slices.DeleteFunc(slices.Collect(in.Cluster.All()), cluster.Implied)
+		// These files are not meant to be a whole cluster.
+		warnings = slices.DeleteFunc(origin.Warnings, func(w string) bool { return strings.Contains(w, cluster.FetchCommand()) })
 	}
 	if path := o.scenario.ConfigFile; path != "" {
 		if o.scenario.Config, err = source.ReadConfig(path); err != nil {

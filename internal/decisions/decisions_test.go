@@ -55,6 +55,7 @@ func TestCompareSumsUpEachJob(t *testing.T) {
 		{Of(idle), Of(onA), "1 job starts."},
 		{Of(onA), Of(idle), "1 job waits."},
 		{Of(onA), Of(onB), "1 job moves."},
+		{Of(idle), Of(session(t, bind("lab/old-0", "a"))), "1 job restarts."},
 		{Of(sentBack), Of(idle), "1 job is admitted."},
 		{Of(idle), Of(sentBack), "1 job waits."},
 		{Of(idle), Of(deleted), "1 job is gone."},

@@ -49,10 +49,11 @@ const (
 	Admitted  Effect = "admitted"
 	Gone      Effect = "gone"
 	Moves     Effect = "moves"
+	Restarts  Effect = "restarts"
 	Differs   Effect = "differs"
 )
 
-var gravity = []Effect{LosesPods, Waits, Starts, Spared, Admitted, Gone, Moves, Differs}
+var gravity = []Effect{LosesPods, Waits, Starts, Spared, Admitted, Gone, Moves, Restarts, Differs}
 
 // Empty reports whether both sides decided the same.
 func (d *Diff) Empty() bool { return len(d.Jobs) == 0 }
@@ -122,11 +123,12 @@ func subjects(before, after *Ledger) (pods, groups []string) {
 }
 
 func (j *Job) effect() Effect {
-	var gained, arrived, evicted, waiting, left int
+	var gained, arrived, renewed, evicted, waiting, left int
 	for _, pod := range j.Pods {
 		gained += oneIf(pod.After.placed()) - oneIf(pod.Before.placed())
 		evicted += oneIf(pod.After.evicted()) - oneIf(pod.Before.evicted())
 		waiting += oneIf(pod.After.State == Waiting && pod.Before.State != Waiting)
+		renewed += oneIf(pod.Before.State == Running && pod.After.State == Bound)
 		left += oneIf(pod.After.State != Absent)
 		arrived += oneIf(pod.After.placed() && pod.Before.Node != pod.After.Node)
 	}
@@ -146,6 +148,8 @@ func (j *Job) effect() Effect {
 		return Waits
 	case arrived > 0:
 		return Moves
+	case renewed > 0:
+		return Restarts
 	}
 	return Differs
 }

@@ -28,7 +28,7 @@ const (
 
 var effectWords = map[Effect]string{
 	LosesPods: "is evicted", Waits: "waits", Starts: "starts", Spared: "is spared",
-	Admitted: "is admitted", Gone: "is gone", Moves: "moves", Differs: "differs",
+	Admitted: "is admitted", Gone: "is gone", Moves: "moves", Restarts: "restarts", Differs: "differs",
 }
 
 // Summary counts the jobs by effect, in a sentence.

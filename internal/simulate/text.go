@@ -130,7 +130,7 @@ func (s *Session) write(w io.Writer, term text.Terminal, verbose bool) {
 		for j, pod := range d.pods {
 			if verbose || s.Scores[pod] != nil {
 				_, name := cluster.SplitName(pod)
-				table.Add("", term.Dim(text.Safe(name+": "+d.nodes[j]+scoreWords(s.Scores[pod], verbose))))
+				table.Add("", term.Dim(text.Safe(name+": "+scoreWords(d.nodes[j], s.Scores[pod], verbose))))
 			}
 		}
 	}
@@ -145,13 +145,15 @@ func (d deed) words() string {
 	return strings.Join([]string{text.Count(len(d.pods), "pod"), d.verb, text.List(nodes, maxNames)}, " ")
 }
 
-func scoreWords(scores map[string]float64, verbose bool) string {
+// scoreWords gives the chosen node and, if nodes were scored, the runners-up.
+func scoreWords(chosen string, scores map[string]float64, verbose bool) string {
 	if len(scores) == 0 {
-		return ""
+		return chosen
 	}
-	nodes := slices.SortedFunc(maps.Keys(scores), func(a, b string) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(a, b)) })
-	for i, node := range nodes {
-		nodes[i] = node + " " + text.Number(scores[node])
+	others := slices.DeleteFunc(slices.Sorted(maps.Keys(scores)), func(node string) bool { return node == chosen })
+	slices.SortStableFunc(others, func(a, b string) int { return cmp.Compare(scores[b], scores[a]) })
+	for i, node := range others {
+		others[i] = node + " " + text.Number(scores[node])
 	}
-	return " (" + text.List(nodes, limit(maxNames, verbose)) + ")"
+	return strings.TrimSuffix(chosen+" "+text.Number(scores[chosen])+"; "+text.List(others, limit(2, verbose)), "; ")
 }

@@ -127,7 +127,7 @@ func (d *Draft) Commands(k Kubectl) ([]string, error) {
 			commands = append(commands,
 				k.Command(slices.Concat([]string{"get"}, target, []string{"-o", "yaml"})...)+" > "+text.Quote(file),
 				Kubectl{}.Command(slices.Concat([]string{"patch", "--local", "-f", file}, b.patch.flags(), []string{"-o", "json"})...)+
-					" | "+k.Command("replace", "--force", "--cascade", "foreground", "-f", "-"))
+					" | "+k.Command("replace", "--force", "--cascade=foreground", "-f", "-"))
 		}
 	}
 	if len(d.replaced) > 0 {

@@ -19,6 +19,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/utils/ptr"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
+
+	"github.com/vcdebug/vcdebug/cluster"
 )
 
 // object is a JSON object of any shape.
@@ -44,6 +46,13 @@ func patchOf(e *edit) (patch, error) {
 	before := e.before
 	if job, ok := before.(*batchv1.Job); ok && e.anew {
 		before = asServed(job)
+	}
+	if pod, ok := before.(*corev1.Pod); ok && e.verb() == resubmitting && pod.Spec.SchedulerName != corev1.DefaultSchedulerName &&
+		pod.Annotations[cluster.GroupAnnotation] == "" {
+		// In the cluster it names the PodGroup that was made for it, which goes when it does.
+		pod = pod.DeepCopy()
+		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, cluster.GroupAnnotation, "")
+		before = pod
 	}
 	was, errWas := decoded(before)
 	is, errIs := decoded(e.after)

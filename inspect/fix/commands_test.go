@@ -1,0 +1,99 @@
+package fix_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/fixtures/controlplane"
+	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/fix"
+)
+
+// TestCommandsDoWhatTheChangesSay pastes one fix of each form into a shell, and
+// simulates what the API server then holds.
+func TestCommandsDoWhatTheChangesSay(t *testing.T) {
+	cp, assets := controlplane.New(t), must(controlplane.Assets(t.Context()))
+	for _, test := range []struct{ scenario, summary string }{
+		{"taint and capability", "Let its pods tolerate"},
+		{"misspelt queue", "Create the queue"},
+		{"batch Job too large", "Lower the cpu request"},
+		{"Deployment too large", "Lower the memory request"},
+		{"other scheduler", "Set schedulerName"},
+		{"scheduling gate", "Remove the scheduling gate"},
+		{"preempt is off", "Add the action"},
+		{"preempt is off", "Delete PodGroup"},
+	} {
+		t.Run(test.summary, func(t *testing.T) {
+			file := named(test.scenario)
+			if err := errors.Join(cp.Reset(t.Context()), cp.Apply(t.Context(), string(file))); err != nil {
+				t.Fatal(err)
+			}
+			go collectGarbage(t.Context(), cp)
+			answer := search(t, file, "job", fix.Options{KubectlArgs: []string{"--kubeconfig", cp.Admin.Kubeconfig}})
+			chosen := answer.Fixes[slices.IndexFunc(answer.Fixes, func(f inspect.Fix) bool { return strings.HasPrefix(f.Summary, test.summary) })]
+
+			cp.StartKubelet(t.Context())
+			shell := exec.CommandContext(t.Context(), "sh", "-ec", strings.Join(chosen.Commands, "\n"))
+			shell.Dir = t.TempDir()
+			shell.Env = append(os.Environ(), "KUBECACHEDIR="+shell.Dir, "PATH="+assets+string(os.PathListSeparator)+os.Getenv("PATH"))
+			if output, err := shell.CombinedOutput(); err != nil {
+				t.Fatalf("%s\n%v: %s", chosen.Commands, err, output)
+			}
+
+			after := asManifests(t, cp)
+			if !strings.Contains(string(after), `"TOKEN"`) {
+				t.Errorf("%s lost the container's environment", chosen.Commands)
+			}
+			if got := outcomeAfter(t, after, answer, nil); got != inspect.Runs {
+				t.Errorf("after %s the outcome is %q", chosen.Commands, got)
+			}
+		})
+	}
+}
+
+var workloadKinds = []cluster.Kind{cluster.KindPod, cluster.KindBatchJob, cluster.KindVolcanoJob, cluster.KindDeployment}
+
+// collectGarbage ends foreground deletions. No controller runs, so nothing has dependents.
+func collectGarbage(ctx context.Context, cp *controlplane.ControlPlane) {
+	for ; ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
+		for _, kind := range workloadKinds {
+			info, _ := kind.Info()
+			client := cp.Dynamic.Resource(info.GroupVersionResource()).Namespace("lab")
+			list, err := client.List(ctx, metav1.ListOptions{})
+			if err != nil {
+				continue
+			}
+			for _, o := range list.Items {
+				if o.GetDeletionTimestamp() != nil {
+					// A failure is tried again.
+					_, _ = client.Patch(ctx, o.GetName(), types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
+				}
+			}
+		}
+	}
+}
+
+// asManifests returns the API server's objects as if no controller had seen them, as none has.
+func asManifests(t *testing.T, cp *controlplane.ControlPlane) []byte {
+	all := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "List"}}
+	kinds := []cluster.Kind{cluster.KindNode, cluster.KindQueue, cluster.KindPodGroup, cluster.KindConfigMap, cluster.KindPriorityClass}
+	for _, kind := range append(kinds, workloadKinds...) {
+		info, _ := kind.Info()
+		for _, o := range must(cp.Dynamic.Resource(info.GroupVersionResource()).List(t.Context(), metav1.ListOptions{})).Items {
+			o.SetResourceVersion("")
+			all.Items = append(all.Items, o)
+		}
+	}
+	return must(all.MarshalJSON())
+}

@@ -1,0 +1,237 @@
+package fix_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/fixtures"
+	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/fix"
+	"github.com/vcdebug/vcdebug/internal/source"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected fixes")
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func inspectorOf(t *testing.T, file []byte) *inspect.Inspector {
+	in, origin, err := cluster.Parse("test", file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	src := source.FromInput(in, origin)
+	return must(inspect.Run(src.Input, src.Origin))
+}
+
+func search(t *testing.T, file []byte, job string, o fix.Options) *inspect.JobAnswer {
+	in := inspectorOf(t, file)
+	answer, err := in.ExplainJob("", job)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := fix.Search(t.Context(), in, answer, o); err != nil {
+		t.Fatal(err)
+	}
+	return answer
+}
+
+// expect searches, proves each verified fix afresh, and describes the fixes.
+func expect(t *testing.T, w io.Writer, title string, file []byte, job string) {
+	answer := search(t, file, job, fix.Options{})
+	fmt.Fprintf(w, "# %s\n", title)
+	for _, f := range answer.Fixes {
+		outcome := "not verified"
+		if f.Verified {
+			outcome = string(f.Outcome)
+			if got := outcomeAfter(t, file, answer, f.Changes); got != f.Outcome {
+				t.Errorf("%s: %q is verified as %s, but gives %q", title, f.Summary, f.Outcome, got)
+			}
+		}
+		fmt.Fprintf(w, "%s: %s\n", outcome, f.Summary)
+		for _, line := range slices.Concat(f.Harm, f.Notes, f.Commands) {
+			fmt.Fprintf(w, "    %s\n", strings.ReplaceAll(line, "\n", "\n    "))
+		}
+	}
+	fmt.Fprintln(w, strings.TrimPrefix(answer.FixNote+"\n", "\n"))
+}
+
+// outcomeAfter shares nothing with the search: it edits the file's own
+// documents, reads them again and looks at where a simulation ends.
+func outcomeAfter(t *testing.T, file []byte, answer *inspect.JobAnswer, changes []inspect.Change) inspect.FixOutcome {
+	in := inspectorOf(t, edited(t, file, changes))
+	sim := simulation.Start(in.Scheduler())
+	for i := 0; i < simulation.MaxSessions && !sim.Settled(); i++ {
+		sim.Step(scheduler.Options{Untraced: true})
+	}
+	after := must(must(in.Fork(sim.Scheduler().Input())).ExplainJob(answer.Owner.Namespace, strings.ToLower(answer.Owner.Kind)+"/"+answer.Owner.Name))
+	switch pods, w := after.Pods, after.Workload; {
+	case after.State == inspect.Running && pods.Waiting == 0:
+		return inspect.Runs
+	case pods.Running >= max(pods.Minimum, 1):
+		return inspect.Partial
+	case len(w.Pods) == 0 && w.PodGroup != nil && w.PodGroup.Status.Phase == "Inqueue":
+		return inspect.Admitted
+	}
+	return ""
+}
+
+func edited(t *testing.T, file []byte, changes []inspect.Change) []byte {
+	documents := documentsOf(file)
+	for _, change := range changes {
+		key := change.Key()
+		if documents[key] == nil && change.Op != simulation.OpCreate {
+			t.Fatalf("%s %s: the file has no such object", change.Op, key)
+		}
+		switch change.Op {
+		case simulation.OpCreate:
+			documents[key] = change.Object
+		case simulation.OpDelete:
+			delete(documents, key)
+		default:
+			if (key.Kind == cluster.KindPod || key.Kind == cluster.KindPodGroup) &&
+				(bytes.Contains(change.Patch, []byte(`"status"`)) || bytes.Contains(change.Patch, []byte(`"nodeName"`))) {
+				t.Errorf("the patch of %s does the scheduler's work: %s", key, change.Patch)
+			}
+			documents[key] = must(jsonpatch.MergePatch(documents[key], change.Patch))
+		}
+	}
+	return fmt.Appendf(nil, `{"apiVersion": "v1", "kind": "List", "items": %s}`, must(json.Marshal(slices.Collect(maps.Values(documents)))))
+}
+
+func documentsOf(file []byte) map[cluster.Key]json.RawMessage {
+	documents := map[cluster.Key]json.RawMessage{}
+	for decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(file)); ; {
+		var document unstructured.Unstructured
+		if err := decoder.Decode(&document.Object); errors.Is(err, io.EOF) {
+			return documents
+		} else if err != nil {
+			panic(err)
+		}
+		items := []unstructured.Unstructured{document}
+		if document.IsList() {
+			items = must(document.ToList()).Items
+		}
+		for _, o := range items {
+			if o.Object != nil {
+				documents[cluster.Key{Kind: cluster.KindFor(o.GetAPIVersion(), o.GetKind()), Namespace: o.GetNamespace(), Name: o.GetName()}] = must(o.MarshalJSON())
+			}
+		}
+	}
+}
+
+func compare(t *testing.T, path, got string) {
+	if *update {
+		if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if diff := cmp.Diff(string(must(os.ReadFile(path))), got); diff != "" {
+		t.Errorf("%s differs; -update rewrites it:\n%s", path, diff)
+	}
+}
+
+func TestScenarios(t *testing.T) {
+	var got strings.Builder
+	for _, s := range scenarios {
+		t.Run(s.name, func(t *testing.T) { expect(t, &got, s.name, manifests(s.objects...), "job") })
+	}
+	compare(t, "testdata/scenarios.txt", got.String())
+}
+
+func TestCasesFromBugReports(t *testing.T) {
+	var got strings.Builder
+	for _, c := range fixtures.Cases() {
+		before := got.Len()
+		expect(t, &got, c.Name, must(fixtures.FS.ReadFile(c.Path)), c.Expect["job"])
+		if fixes := got.String()[before:]; c.Expect["fix"] != "" && !strings.Contains(fixes, "\nruns: ") && !strings.Contains(fixes, "\nadmitted: ") {
+			t.Errorf("%s has no verified fix", c.Name)
+		}
+	}
+	compare(t, "testdata/cases.txt", got.String())
+}
+
+func TestDumpOfARealControlPlane(t *testing.T) {
+	var got strings.Builder
+	dump := must(fixtures.FS.ReadFile(fixtures.Dump))
+	for _, job := range []string{
+		"research/llm-tune", "vision/segmenter", "speech/asr-limits", "speech/asr-requests", "legacy/nightly",
+		"nlp/pretrain", "nlp/mpi-ring", "etl/shuffle", "serving/embedder",
+	} {
+		expect(t, &got, job, dump, job)
+	}
+	expect(t, &got, "etl/shuffle, with its quota", slices.Concat(dump, []byte("\n---\n"), must(fixtures.FS.ReadFile("dump/quota.yaml"))), "etl/shuffle")
+	compare(t, "testdata/dump.txt", got.String())
+}
+
+func named(name string) []byte {
+	return manifests(scenarios[slices.IndexFunc(scenarios, func(s scenario) bool { return s.name == name })].objects...)
+}
+
+func TestSearchSaysWhenItIsCutShort(t *testing.T) {
+	answer := search(t, named("taint and capability"), "job", fix.Options{MaxTrials: 1})
+	if len(answer.Fixes) > 0 || !strings.Contains(answer.FixNote, "cut short, after 1 trial;") {
+		t.Errorf("got %d fixes and the note %q", len(answer.Fixes), answer.FixNote)
+	}
+}
+
+func TestSearchStopsWithItsContext(t *testing.T) {
+	in := inspectorOf(t, named("taint and capability"))
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if err := fix.Search(ctx, in, must(in.ExplainJob("", "job")), fix.Options{}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestCommandsAimAtTheSameCluster(t *testing.T) {
+	commands := search(t, named("misspelt selector"), "job", fix.Options{KubectlArgs: []string{"--context", "my prod"}}).Fixes[0].Commands
+	for _, want := range []string{"kubectl --context 'my prod' get vcjob job", "| kubectl --context 'my prod' replace"} {
+		if !strings.Contains(strings.Join(commands, "\n"), want) {
+			t.Errorf("%q lacks %q", commands, want)
+		}
+	}
+}
+
+func TestNoFixQuotesOrOverwritesAPassword(t *testing.T) {
+	secret := config("enqueue, ", "", "tiers:", "metrics: {type: elasticsearch, elasticsearch.password: hunter2}\ntiers:")
+	answer := search(t, manifests(append([]string{small, secret, vcjob("job", twoOfOne, "priorityClassName: high")}, lowRunning...)...), "job", fix.Options{})
+	at := slices.IndexFunc(answer.Fixes, func(f inspect.Fix) bool { return f.Summary == "Add the action preempt" })
+	if all := string(must(json.Marshal(answer.Fixes))); at < 0 || strings.Contains(all, "hunter2") || !strings.HasPrefix(answer.Fixes[at].Commands[0], "# ") {
+		t.Errorf("got %s", all)
+	}
+}
+
+func TestAPodOfAnotherSchedulerIsProvedByTheNodeRules(t *testing.T) {
+	in := inspectorOf(t, named("a Deployment of the default scheduler"))
+	answer := must(in.ExplainPod("lab", in.Session().Input.Cluster.Pods().At(0).Name))
+	if err := fix.SearchPod(t.Context(), in, answer, fix.Options{}); err != nil {
+		t.Fatal(err)
+	}
+	if len(answer.Fixes) != 1 || !answer.Fixes[0].Verified || !strings.HasPrefix(answer.Fixes[0].Commands[0], "kubectl patch deployment job -n lab") ||
+		!strings.Contains(answer.FixNote, "node rules only") {
+		t.Errorf("got %+v and the note %q", answer.Fixes, answer.FixNote)
+	}
+}
