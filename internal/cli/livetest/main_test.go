@@ -105,6 +105,7 @@ spec:
   template:
     metadata: {labels: {app: %[1]s}}
     spec:
+      nodeName: master
       containers:
       - name: scheduler
         image: %[5]s

@@ -1,0 +1,190 @@
+package livetest
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/vcdebug/vcdebug/fixtures/controlplane"
+	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/scheduler"
+)
+
+const (
+	lab = "lab"
+	// stuck names the workload in question, and is its pods' label "app".
+	stuck = "stuck"
+)
+
+// A situation is a way for a job to get stuck.
+type situation struct {
+	name, config string
+	steps        []step
+	root         inspect.Code
+	// args are further flags of the plugin.
+	args []string
+}
+
+// A step applies objects, and waits until a shell command succeeds.
+type step struct{ manifest, until string }
+
+// muchLater lets the times pass after which an object counts as abandoned.
+var muchLater = []string{"--now=2099-01-01"}
+
+const treeConfig = `
+actions: enqueue, allocate, backfill
+tiers:
+- plugins: [{name: priority}, {name: gang, enablePreemptable: false}, {name: conformance}]
+- plugins: [{name: predicates}, {name: capacity, enableHierarchy: true}, {name: nodeorder}]
+`
+
+var situations = []situation{
+	{name: "queue capability", root: inspect.QueueCapability, steps: []step{
+		node("a", 8, ""), queue("research", "capability: {cpu: 4}"),
+		running(workload{name: "holder", queue: "research", cpu: 3}), workload{queue: "research", cpu: 1, replicas: 2}.job(),
+	}},
+	{name: "closed queue", root: inspect.QueueNotOpen, steps: []step{
+		queue("legacy", ""), then(workload{queue: "legacy", cpu: 1}.job(), "kubectl get pg -n lab -o name | grep stuck"),
+		{`{apiVersion: bus.volcano.sh/v1alpha1, kind: Command, metadata: {name: close}, action: CloseQueue,
+			target: {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, name: legacy, uid: ""}}`, queueIs("legacy", "Clos")},
+		node("a", 8, ""),
+	}},
+	{name: "missing queue", root: inspect.QueueMissing, steps: []step{
+		queue("gone", ""), then(workload{queue: "gone", cpu: 1}.job(), "kubectl get pg -n lab -o name | grep stuck && kubectl delete queue gone"),
+		node("a", 8, ""),
+	}},
+	{name: "an oversized job holds the quota", root: inspect.QueueCapability, steps: []step{
+		node("a", 4, ""), node("b", 4, ""),
+		then(workload{name: "oversized", cpu: 8}.job(), "kubectl get pod oversized-w-0 -n lab"), workload{cpu: 1}.job(),
+	}},
+	{name: "a leftover PodGroup", root: inspect.ClusterOvercommitted, args: muchLater, steps: []step{
+		node("a", 10, ""), queue("other", ""),
+		{`{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: leftover, namespace: lab},
+			spec: {minMember: 1, queue: other, minResources: {cpu: 10}}}`, "kubectl get pg leftover -n lab -o yaml | grep Inqueue"},
+		workload{cpu: 3}.job(),
+	}},
+	{name: "a guarantee lies idle", root: inspect.QueueCapability, steps: []step{
+		node("a", 8, ""), queue("standby", "deserved: {cpu: 6}, guarantee: {resource: {cpu: 6}}"), workload{cpu: 4}.job(),
+	}},
+	{name: "a parent queue is full", root: inspect.QueueCapability, config: treeConfig, steps: []step{
+		node("a", 16, ""), queue("geo", "parent: root, capability: {cpu: 4}, deserved: {cpu: 4}"),
+		queue("routes", "parent: geo, capability: {cpu: 4}, deserved: {cpu: 2}"), queue("tiles", "parent: geo, capability: {cpu: 2}, deserved: {cpu: 2}"),
+		running(workload{name: "holder", queue: "routes", cpu: 4}), workload{queue: "tiles", cpu: 5}.job(),
+	}},
+	{name: "two queues split the cluster", root: inspect.QueueShare, steps: []step{
+		queue("red", ""), queue("blue", ""), node("a", 10, "unschedulable: true"),
+		then(workload{name: "rival", queue: "blue", cpu: 6}.job(), "kubectl get pod rival-w-0 -n lab"),
+		then(workload{queue: "red", cpu: 6}.job(), "kubectl get pod stuck-w-0 -n lab"), node("a", 10, "unschedulable: false"),
+	}},
+	{name: "taint", root: inspect.NodeTaint, steps: []step{
+		node("a", 8, "taints: [{key: reserved, value: ml, effect: NoSchedule}]"), workload{cpu: 1, replicas: 2}.job(),
+	}},
+	{name: "cordon", root: inspect.NodeUnschedulable, steps: []step{
+		node("a", 8, "unschedulable: true"), workload{cpu: 1}.job(),
+	}},
+	{name: "fragmentation", root: inspect.Fragmentation, steps: []step{
+		node("a", 4, ""), running(workload{name: "first", cpu: 2}), node("b", 4, ""),
+		running(workload{name: "second", cpu: 2, pod: "nodeSelector: {kubernetes.io/hostname: b}"}), workload{cpu: 3}.job(),
+	}},
+	{name: "the gang is larger than the cluster", root: inspect.ClusterOvercommitted, steps: []step{
+		node("a", 4, ""), workload{cpu: 2, replicas: 3}.job(),
+	}},
+	{name: "namespace quota", root: inspect.NamespaceQuota, steps: []step{
+		node("a", 8, ""),
+		{"{apiVersion: v1, kind: ResourceQuota, metadata: {name: compute, namespace: lab}, spec: {hard: {requests.cpu: 2}}}", "kubectl get quota compute -n lab -o yaml | grep used"},
+		workload{cpu: 1, replicas: 4}.job(),
+	}},
+	{name: "preemption is off", root: inspect.InsufficientResources, config: strings.Replace(scheduler.HelmConfig, "- name: proportion", "", 1), steps: []step{
+		node("a", 10, ""), {manifest: "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: urgent}, value: 1000}"},
+		running(workload{name: "holder", cpu: 2, replicas: 5, minimum: 1}), workload{cpu: 2, class: "urgent"}.job(),
+	}},
+	{name: "a Deployment's pod is too large", root: inspect.PodTooLarge, steps: []step{
+		node("a", 8, ""), node("b", 8, ""), workload{cpu: 10}.replicated("Deployment"),
+	}},
+	{name: "a Deployment's selector is misspelt", root: inspect.NodeSelector, steps: []step{
+		node("a", 8, ""), workload{cpu: 1, replicas: 2, pod: "nodeSelector: {pool: genral}"}.replicated("Deployment"),
+	}},
+	{name: "a StatefulSet's selector", root: inspect.NodeSelector, steps: []step{
+		node("a", 8, ""), workload{cpu: 1, pod: "nodeSelector: {pool: genral}"}.replicated("StatefulSet"),
+	}},
+	{name: "a batch Job's selector", root: inspect.NodeSelector, steps: []step{
+		node("a", 8, ""), workload{cpu: 1, pod: "restartPolicy: Never, nodeSelector: {pool: genral}"}.batchJob(),
+	}},
+	{name: "a pod that never ends", root: inspect.WaitingForRelease, args: muchLater, steps: []step{
+		node("a", 4, ""), {manifest: `{apiVersion: v1, kind: Pod, metadata: {name: zombie, namespace: lab, annotations: {` + controlplane.HoldAnnotation + `: ""}},
+			spec: {nodeName: a, containers: [{name: main, image: pause, resources: {requests: {cpu: 3}}}]}, status: {phase: Running}}`,
+			until: "kubectl delete pod zombie -n lab --grace-period=1 --wait=false"},
+		podGroup(1), workload{cpu: 2, group: stuck}.barePod(),
+	}},
+	{name: "no PodGroup", root: inspect.PodGroupMissing, steps: []step{
+		node("a", 8, ""), workload{cpu: 1, group: stuck}.barePod(),
+	}},
+	{name: "too few pods", root: inspect.PodsMissing, steps: []step{
+		node("a", 8, ""), podGroup(3), workload{cpu: 1, group: stuck}.barePod(),
+	}},
+	{name: "scheduling gate", root: inspect.SchedulingGated, steps: []step{
+		node("a", 8, ""), podGroup(1), workload{cpu: 1, group: stuck, pod: "schedulingGates: [{name: example.com/wait}]"}.barePod(),
+	}},
+	{name: "a bare pod's selector", root: inspect.NodeSelector, steps: []step{
+		node("a", 8, ""), podGroup(1), workload{cpu: 1, group: stuck, pod: "nodeSelector: {pool: genral}"}.barePod(),
+	}},
+}
+
+func then(s step, until string) step { return step{s.manifest, until} }
+
+func node(name string, cpu int, spec string) step {
+	return step{manifest: fmt.Sprintf(`{apiVersion: v1, kind: Node, metadata: {name: %s, labels: {kubernetes.io/hostname: %[1]s, pool: general}}, spec: {%s},
+		status: {capacity: &all {cpu: %d, memory: 64Gi, pods: 110}, allocatable: *all, conditions: [{type: Ready, status: "True"}]}}`, name, spec, cpu)}
+}
+
+func queue(name, spec string) step {
+	return step{fmt.Sprintf("{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: %s}, spec: {%s}}", name, spec), queueIs(name, "Open")}
+}
+
+func queueIs(name, state string) string {
+	return fmt.Sprintf("kubectl get queue %s -o jsonpath={.status.state} | grep %s", name, state)
+}
+
+func podGroup(minimum int) step {
+	return step{manifest: fmt.Sprintf("{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: stuck, namespace: lab}, spec: {minMember: %d}}", minimum)}
+}
+
+// A workload is one pod called stuck, unless its fields say otherwise.
+type workload struct {
+	name, queue, class, group string
+	cpu, replicas, minimum    int
+	// pod holds further fields of the pod's spec.
+	pod string
+}
+
+func (w workload) podSpec() string {
+	return fmt.Sprintf("{schedulerName: volcano, priorityClassName: %q, containers: [{name: main, image: pause, resources: {requests: {cpu: %d}}}], %s}", w.class, w.cpu, w.pod)
+}
+
+func (w workload) template() string {
+	return fmt.Sprintf("{metadata: {labels: {app: %s}}, spec: %s}", cmp.Or(w.name, stuck), w.podSpec())
+}
+
+func (w workload) job() step {
+	return step{manifest: fmt.Sprintf(`{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, metadata: {name: %s, namespace: lab},
+		spec: {schedulerName: volcano, queue: %s, priorityClassName: %q, minAvailable: %d, tasks: [{name: w, minAvailable: %[4]d, replicas: %d, template: %s}]}}`,
+		cmp.Or(w.name, stuck), cmp.Or(w.queue, "default"), w.class, cmp.Or(w.minimum, w.replicas, 1), cmp.Or(w.replicas, 1), w.template())}
+}
+
+func (w workload) batchJob() step {
+	return step{manifest: "{apiVersion: batch/v1, kind: Job, metadata: {name: stuck, namespace: lab}, spec: {template: " + w.template() + "}}"}
+}
+
+func (w workload) replicated(kind string) step {
+	return step{manifest: fmt.Sprintf(`{apiVersion: apps/v1, kind: %s, metadata: {name: stuck, namespace: lab},
+		spec: {replicas: %d, selector: {matchLabels: {app: stuck}}, template: %s}}`, kind, cmp.Or(w.replicas, 1), w.template())}
+}
+
+func (w workload) barePod() step {
+	return step{manifest: fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: stuck-0, namespace: lab, labels: {app: stuck},
+		annotations: {scheduling.k8s.io/group-name: %s}}, spec: %s}`, w.group, w.podSpec())}
+}
+
+func running(w workload) step {
+	return then(w.job(), fmt.Sprintf("kubectl get vcjob %s -n lab -o jsonpath={.status.running} | grep -x %d", w.name, cmp.Or(w.replicas, 1)))
+}
