@@ -63,11 +63,12 @@ volcano_open_session_duration_milliseconds_sum 100
 # TYPE volcano_action_scheduling_latency_milliseconds histogram
 volcano_action_scheduling_latency_milliseconds_sum{action="enqueue"} 20
 volcano_action_scheduling_latency_milliseconds_sum{action="allocate"} 2000
+volcano_action_scheduling_latency_milliseconds_count{action="backfill"} 1
 # TYPE volcano_task_scheduling_latency_milliseconds histogram
 volcano_task_scheduling_latency_milliseconds_count{stage="Assumed"} 200
 volcano_task_scheduling_latency_milliseconds_count{stage="Bound"} 150
 `))
-	if want := (volcanoSession{cost{Time: 2500 * time.Millisecond}, 2120 * time.Millisecond, 200}); err != nil || got != want {
+	if want := (volcanoSession{cost{Time: 2120 * time.Millisecond}, 2500 * time.Millisecond, 200}); err != nil || got != want {
 		t.Errorf("got %+v, %v; want %+v", got, err, want)
 	}
 }

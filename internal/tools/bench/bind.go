@@ -46,7 +46,7 @@ func (t *trial) binding(ctx context.Context) error {
 		runs               bool
 		start              binder
 	}{
-		{"Volcano", "2×", "", 2, t.withPeers && os.Getenv(controlplane.VolcanoScheduler) != "", startVolcano},
+		{"Volcano", "2×", "the same configuration", 2, t.withPeers && os.Getenv(controlplane.VolcanoScheduler) != "", startVolcano},
 		{"kube-scheduler", "ahead", "no gangs; Volcano's request limits", 1, t.withPeers, t.startKubeScheduler},
 		{"bare client", "", "only binds: the limit", 0, true, bindDirectly},
 	} {

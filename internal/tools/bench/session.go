@@ -51,7 +51,7 @@ func sessionOf(workload scale.Workload, speedup float64) func(*trial, context.Co
 		if t.withPeers && os.Getenv(controlplane.VolcanoScheduler) != "" {
 			var peer volcanoSession
 			if peer, err = t.volcanoSession(ctx, scale.Build(workload, t.nodes)); err == nil {
-				r.peerName, r.peer, r.notes = "Volcano", peer.cost, append(r.notes, peer.note(own.Traced.Time))
+				r.peerName, r.peer, r.notes = "Volcano", peer.cost, append(r.notes, peer.note())
 				r.target, r.met = fmt.Sprintf("%.0f×", speedup), r.speedup() >= speedup
 			}
 		}

@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
 	"time"
 
-	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 
@@ -18,19 +16,20 @@ import (
 
 // volcanoSession is Volcano's first session, as its own metrics tell it.
 type volcanoSession struct {
+	// cost ends with the last action. It leaves out the session's close, in
+	// which Volcano waits for the API server, so a ratio to it is a lower bound.
 	cost
-	// deciding leaves out the session's close, in which Volcano also waits
-	// for its status updates to reach the API server.
-	deciding time.Duration
-	placed   uint64
+	// whole includes the close, and is 0 until that is over.
+	whole time.Duration
+	bound uint64
 }
 
-func (s volcanoSession) note(own time.Duration) string {
-	if s.Unfinished {
-		return fmt.Sprintf("Volcano had bound %d when it was stopped", s.placed)
+func (s volcanoSession) note() string {
+	note := fmt.Sprintf("Volcano bound %d", s.bound)
+	if s.whole > 0 {
+		note += fmt.Sprintf(", and took %s with its status writes", duration(s.whole))
 	}
-	return fmt.Sprintf("Volcano bound %d, in %s (%s×) before it closed the session",
-		s.placed, duration(s.deciding), figure(float64(s.deciding)/float64(own)))
+	return note
 }
 
 func (t *trial) volcanoSession(ctx context.Context, in cluster.Input) (volcanoSession, error) {
@@ -59,21 +58,21 @@ func (t *trial) volcanoSession(ctx context.Context, in cluster.Input) (volcanoSe
 		// A scrape fails until the port is open.
 		session, err = scrape(ctx, address)
 		session.Peak = peakOfRunning(process.Pid)
-		if session.Time > 0 {
+		if session.whole > 0 {
 			return session, nil
 		}
-		if session.deciding > 0 && opened.IsZero() {
+		if session.Time > 0 && opened.IsZero() {
 			opened = time.Now()
 		}
 	}
-	if err != nil {
-		return session, err
+	switch {
+	case err != nil:
+	case opened.IsZero():
+		err = fmt.Errorf("vc-scheduler opened no session in %s:\n%s", t.patience, process.Tail())
+	case session.Unfinished:
+		session.Time = max(session.Time, time.Since(opened))
 	}
-	if opened.IsZero() {
-		return session, fmt.Errorf("vc-scheduler opened no session in %s:\n%s", t.patience, process.Tail())
-	}
-	session.Time, session.Unfinished = time.Since(opened), true
-	return session, nil
+	return session, err
 }
 
 func scrape(ctx context.Context, address string) (volcanoSession, error) {
@@ -102,12 +101,19 @@ func sessionIn(metrics io.Reader) (session volcanoSession, err error) {
 		}
 		return sum
 	}
-	session.Time = total("e2e_scheduling_latency")
-	session.deciding = total("open_session_duration") + total("action_scheduling_latency")
-	for _, series := range families["volcano_task_scheduling_latency_milliseconds"].GetMetric() {
-		if slices.ContainsFunc(series.GetLabel(), func(label *dto.LabelPair) bool { return label.GetValue() == "Assumed" }) {
-			session.placed = series.GetHistogram().GetSampleCount()
+	count := func(name, labelled string) uint64 {
+		for _, series := range families["volcano_"+name+"_milliseconds"].GetMetric() {
+			for _, label := range series.GetLabel() {
+				if label.GetValue() == labelled {
+					return series.GetHistogram().GetSampleCount()
+				}
+			}
 		}
+		return 0
 	}
+	session.Time = total("open_session_duration") + total("action_scheduling_latency")
+	// Every workload's last action is backfill.
+	session.Unfinished = count("action_scheduling_latency", "backfill") == 0
+	session.whole, session.bound = total("e2e_scheduling_latency"), count("task_scheduling_latency", "Assumed")
 	return session, nil
 }
