@@ -118,7 +118,7 @@ func (e *evictor) search(table *session.Table, t *session.Task, r reach, find fu
 	}
 	found := table.Filter(t, e.memory) > 0 && find()
 	e.hearing.Adjourn()
-	if !found && repeatable {
+	if !found && repeatable && !table.Remembering() {
 		e.fruitless[key] = t
 	}
 	return found

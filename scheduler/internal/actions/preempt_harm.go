@@ -75,25 +75,28 @@ func (p preemptor) plan(table *session.Table, t *session.Task, n *session.Node, 
 	if failure != "" {
 		return plan{node: n, failure: failure}
 	}
-	fitsWithout := func(victims []*session.Task) bool {
+	without := func(victims []*session.Task, test func() bool) bool {
 		trial := p.s.NewStatement()
 		defer trial.UndoTo(0)
 		for _, victim := range victims {
 			trial.Evict(victim, n, t)
 		}
-		return t.Pod.Fits(n.Future) && p.s.Allocatable(t) && !slices.ContainsFunc(table.Objections(n), concernsAffinity)
+		return test()
 	}
+	welcome := func() bool { return !slices.ContainsFunc(table.Objections(n), concernsAffinity) }
+	fits := func() bool { return t.Pod.Fits(n.Future) && p.s.Allocatable(t) && welcome() }
 	victims, needed := p.s.VictimLine(t, offered).Drain(), 1
-	for needed <= len(victims) && !fitsWithout(victims[:needed]) {
+	for needed <= len(victims) && !without(victims[:needed], fits) {
 		needed++
 	}
-	if len(victims) > 0 && needed > len(victims) {
+	// If only the queue still refuses, Volcano evicts them all and goes ahead.
+	if len(victims) > 0 && needed > len(victims) && !without(victims, welcome) {
 		return plan{node: n, failure: trace.CodeVictimsTooFew}
 	}
 	victims = victims[:min(needed, len(victims))]
 	slices.Reverse(victims)
 	for i := 0; i < len(victims); i++ {
-		if fewer := slices.Delete(slices.Clone(victims), i, i+1); fitsWithout(fewer) {
+		if fewer := slices.Delete(slices.Clone(victims), i, i+1); without(fewer, fits) {
 			victims, i = fewer, i-1
 		}
 	}

@@ -64,7 +64,8 @@ func attachResource(driver string) corev1.ResourceName {
 }
 
 // countsDriver reports whether a driver's volumes are a resource that pods request.
+// Volcano takes even kubernetes.io/no-provisioner for a driver, which no node offers.
 func (ix *Index) countsDriver(driver string) bool {
 	return driver != "rancher.io/local-path" && driver != "hostpath.csi.k8s.io" &&
-		driver != storagehelper.NotSupportedProvisioner && !slices.Contains(ix.Input.Setup.IgnoredProvisioners, driver)
+		!slices.Contains(ix.Input.Setup.IgnoredProvisioners, driver)
 }

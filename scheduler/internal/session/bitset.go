@@ -28,8 +28,14 @@ func (b Bitset) fill(n int) {
 	}
 }
 
-func (b Bitset) merge(other Bitset) {
+func (b Bitset) merge(other Bitset) { b.mergeExcept(other, nil) }
+
+// mergeExcept adds the members of other that but lacks.
+func (b Bitset) mergeExcept(other, but Bitset) {
 	for i, word := range other {
+		if but != nil {
+			word &^= but[i]
+		}
 		b[i] |= word
 	}
 }

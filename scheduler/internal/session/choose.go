@@ -44,17 +44,20 @@ func (t *Table) Nominated(task *Task) *Node {
 // Filter tests every node for task, and returns how many pass.
 func (t *Table) Filter(task *Task, memory Memory) int {
 	failedBefore := memory.of(task, len(t.fits))
+	var skipped Bitset
 	if t.shape.mode >= Preempting {
-		t.refresh(task, failedBefore, task.ruledOut)
-	} else {
-		t.refresh(task, failedBefore)
+		skipped = task.ruledOut
 	}
+	t.refresh(task, failedBefore, skipped)
 	if failedBefore != nil {
-		failedBefore.merge(t.refused)
+		failedBefore.mergeExcept(t.refused, skipped)
 	}
 	t.recordFilter(task)
 	return int(t.count(trace.FitsIdle) + t.count(trace.FitsLater))
 }
+
+// Remembering reports whether the last Filter refused a node that the rules now pass.
+func (t *Table) Remembering() bool { return t.stale.count() > 0 }
 
 // Fail leaves on task why it found no node.
 func (t *Table) Fail(task *Task) {
@@ -65,8 +68,7 @@ func (t *Table) Fail(task *Task) {
 		return
 	}
 	task.Refused = t.tally()
-	if t.finals == nil && t.Entangled() {
-		// Elsewhere, a final refusal would be given again anyway.
+	if t.finals == nil {
 		t.finals = newBitset(len(t.fits))
 		for id := range t.refused.all() {
 			t.finals.set(id, t.s.tables.refusals.final(t.fits[id]))

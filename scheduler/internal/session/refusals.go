@@ -67,7 +67,7 @@ func resolvable(reasons trace.Refusal) bool {
 }
 
 // remembered stands for a refusal that the error cache replays.
-var remembered = trace.Reason{Code: trace.CodeRemembered}
+var remembered = trace.Reason{Code: trace.CodeRemembered, Resolvable: true}
 
 // Memory is Volcano's predicate error cache: the nodes that failed for a role
 // of a job stay failed for its later pods, whatever has changed since.

@@ -24,7 +24,8 @@ type account struct {
 	// same but for a trap: it is infinite for a device that guarantees use up.
 	limit, ceiling vector.Vector
 	basis          []trace.Basis
-	share          float64
+	// share is the one that orders queues.
+	share float64
 }
 
 // lineage yields a, then its ancestors.
@@ -120,11 +121,14 @@ func (l *ledger) capability(a *account, otherwise vector.Vector) vector.Vector {
 	return capability
 }
 
-func (l *ledger) updateShare(a *account) {
-	if a.share = a.allocated.DominantShare(a.deserved); a.deserved.Empty() && l.unearned > 0 {
-		a.share = l.unearned
+func (l *ledger) shareOf(a *account) float64 {
+	if l.unearned > 0 && a.deserved.Empty() {
+		return l.unearned
 	}
+	return a.allocated.DominantShare(a.deserved)
 }
+
+func (l *ledger) updateShare(a *account) { a.share = l.shareOf(a) }
 
 // Observe leaves the shares of ancestors as they were at the opening, as Volcano does.
 func (l *ledger) Observe(change session.Change) {
@@ -160,9 +164,12 @@ func (l *ledger) QueueShare(q *session.Queue) float64 { return l.of(q).share }
 
 func (l *ledger) QueueState(q *session.Queue) trace.QueueState {
 	a, list := l.of(q), l.s.Space.Resources
+	// No vote reads the number of pods that is reserved or elastic.
+	reserved, elastic := a.reserved.Clone(), a.elastic.Clone()
+	reserved[vector.Pods], elastic[vector.Pods] = 0, 0
 	state := trace.QueueState{
-		Share: a.share, Allocated: list(a.allocated), Request: list(a.request), Reserved: list(a.reserved),
-		Elastic: list(a.elastic), Guarantee: list(a.guarantee), Deserved: list(a.deserved), Limit: list(a.limit),
+		Share: l.shareOf(a), Allocated: list(a.allocated), Request: list(a.request), Reserved: list(reserved),
+		Elastic: list(elastic), Guarantee: list(a.guarantee), Deserved: list(a.deserved), Limit: list(a.limit),
 	}
 	if a.parent != nil {
 		state.Parent = a.parent.queue.Name
