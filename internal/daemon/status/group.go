@@ -20,6 +20,9 @@ import (
 
 var podGroups = vcscheduling.SchemeGroupVersion.WithResource("podgroups")
 
+// conditionPatience is how long pods wait for their PodGroup's condition.
+const conditionPatience = 5 * time.Second
+
 // groupStatus is the part of a PodGroup's status that a session decides.
 type groupStatus struct {
 	phase                      vcscheduling.PodGroupPhase
@@ -96,7 +99,7 @@ func (s groupStatus) applyTo(status *vcscheduling.PodGroupStatus) {
 	status.Conditions = append(status.Conditions, condition)
 }
 
-// reportGroup reports whether it has just sent a new condition on its way.
+// reportGroup reports whether a new condition is about to show.
 func (p *Publisher) reportGroup(job *scheduler.JobOutcome, cause string) bool {
 	key, wanted := cluster.KeyOf(job.PodGroup), wantedStatus(job, cause)
 	group, _ := p.Mirror.Get(key).(*vcscheduling.PodGroup)
@@ -104,8 +107,8 @@ func (p *Publisher) reportGroup(job *scheduler.JobOutcome, cause string) bool {
 		p.groups.cancel(key)
 		return false
 	}
-	first := p.groups.set(key, func(ctx context.Context) error { return p.writeGroup(ctx, group, wanted) })
-	return first && !wanted.conditionShownBy(&group.Status)
+	waited := p.groups.set(key, func(ctx context.Context) error { return p.writeGroup(ctx, group, wanted) })
+	return waited < conditionPatience && !wanted.conditionShownBy(&group.Status)
 }
 
 // writeGroup lists and updates, which is all that Volcano's role allows. A

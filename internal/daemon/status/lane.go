@@ -21,7 +21,11 @@ const (
 
 // A write brings one object up to date. It reads the object afresh, because
 // the mirror holds only part of it.
-type write struct{ do func(context.Context) error }
+type write struct {
+	do func(context.Context) error
+	// since is when it, or the write that it replaced, began to wait.
+	since time.Time
+}
 
 // A lane holds the latest write for each object, and gives way to binds.
 type lane struct {
@@ -45,18 +49,21 @@ func newLane(ctx context.Context, workers int, patience time.Duration, busy func
 }
 
 // set replaces the write that waits for key, which keeps its place in line, and
-// reports whether none did.
-func (l *lane) set(key cluster.Key, do func(context.Context) error) (first bool) {
+// returns how long that has waited.
+func (l *lane) set(key cluster.Key, do func(context.Context) error) time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if first = l.writes[key] == nil; first {
-		if len(l.writes) >= maxWrites {
-			return false
-		}
+	w := &write{do, time.Now()}
+	switch old := l.writes[key]; {
+	case old != nil:
+		w.since = old.since
+	case len(l.writes) < maxWrites:
 		l.queue.Add(key)
+	default:
+		return 0
 	}
-	l.writes[key] = &write{do}
-	return first
+	l.writes[key] = w
+	return time.Since(w.since)
 }
 
 func (l *lane) cancel(key cluster.Key) {

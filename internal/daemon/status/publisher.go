@@ -72,7 +72,9 @@ func New(ctx context.Context, options Options) *Publisher {
 		groups: newLane(ctx, 8, 500*time.Millisecond, busy),
 		pods:   newLane(ctx, 4, 5*time.Second, busy),
 		events: newLane(ctx, 4, 5*time.Second, busy),
-		latest: make(chan session, 1), lastLull: time.Now(),
+		latest: make(chan session, 1),
+
+		lastLull: time.Now(),
 	}
 	go func() {
 		for {
@@ -171,7 +173,7 @@ func (p *Publisher) reportJob(job *scheduler.JobOutcome, cause string) {
 	// One write when the job's binds are done does for two.
 	queued := p.Binds.Backlogged() && p.Binds.Handling(job.Name)
 	if !queued && p.reportGroup(job, cause) {
-		// The pods follow in the next session: it is their change that makes the
+		// The pods follow in a later session: it is their change that makes the
 		// job controller copy the PodGroup's condition to its Job.
 		return
 	}
