@@ -79,10 +79,14 @@ func TestAPIServerRestartsInMidGang(t *testing.T) {
 	r := newRig(t)
 	p, inFlight := r.midGang()
 	r.cp.StopAPIServer()
-	inFlight.release()
-	p.pass(10)
-	r.check(r.cp.StartAPIServer(t.Context()))
+	func() {
+		// Whatever happens, the other tests need it back.
+		defer func() { r.check(r.cp.StartAPIServer(t.Context())) }()
+		inFlight.release()
+		p.awaitSession("sessions warn", func(s *trace.Session) error { return oneHas(s.Origin.Warnings, "may be out of date") })
+	}()
 	r.awaitBothInTurn()
+	p.awaitSession("the warning ends", func(s *trace.Session) error { return same(fmt.Sprint(s.Origin.Warnings), "[]") })
 	p.finish()
 }
 

@@ -107,6 +107,9 @@ func (l *loop) originKind() cluster.OriginKind {
 // warnings are repeated in every session, as a note may have been rotated out.
 func (l *loop) warnings() []string {
 	var warnings []string
+	if l.snapshot.Stale {
+		warnings = append(warnings, "the scheduler could not read from the API server, so its view of the cluster may be out of date")
+	}
 	if l.config.refusal != nil {
 		warnings = append(warnings, l.config.String())
 	}

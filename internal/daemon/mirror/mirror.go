@@ -18,7 +18,9 @@ type Mirror struct {
 	observed, assumed draft
 	assumptions       map[cluster.Key]*Assumption
 	withdrawn         int
-	unread            map[cluster.Kind]bool
+	// broken holds the required kinds whose last list or watch failed.
+	broken map[cluster.Kind]bool
+	unread map[cluster.Kind]bool
 }
 
 // Snapshot is the cluster at one moment.
@@ -30,6 +32,8 @@ type Snapshot struct {
 	Unread []cluster.Kind
 	// Withdrawn counts the assumptions that have ever been taken back.
 	Withdrawn int
+	// Stale is set while a required kind cannot be followed.
+	Stale bool
 }
 
 // Snapshot returns the current state. If nothing has changed, its clusters
@@ -41,7 +45,7 @@ func (m *Mirror) Snapshot() Snapshot {
 	if len(m.assumptions) == 0 {
 		m.assumed = draft{folded: observed}
 	}
-	return Snapshot{observed, m.assumed.fold(), slices.Sorted(maps.Keys(m.unread)), m.withdrawn}
+	return Snapshot{observed, m.assumed.fold(), slices.Sorted(maps.Keys(m.unread)), m.withdrawn, len(m.broken) > 0}
 }
 
 // Get returns the object as last reported, without assumptions, or nil.
@@ -91,6 +95,19 @@ func (m *Mirror) Replace(kind cluster.Kind, objects []cluster.Object) {
 		}
 	}
 	delete(m.unread, kind)
+}
+
+func (m *Mirror) setBroken(kind cluster.Kind, broken bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.broken == nil {
+		m.broken = map[cluster.Kind]bool{}
+	}
+	if broken {
+		m.broken[kind] = true
+	} else {
+		delete(m.broken, kind)
+	}
 }
 
 // markUnread empties a kind that can no longer be followed, and reports

@@ -2,6 +2,7 @@ package mirror
 
 import (
 	"context"
+	"net/http"
 	"sync"
 	"time"
 
@@ -49,7 +50,7 @@ type Subject struct {
 func (m *Mirror) Watch(ctx context.Context, config *rest.Config, subjects ...Subject) error {
 	var unsettled sync.WaitGroup
 	for _, subject := range subjects {
-		source, err := newSource(config, subject)
+		source, err := newSource(m.monitored(config, subject), subject)
 		if err != nil {
 			return err
 		}
@@ -60,6 +61,30 @@ func (m *Mirror) Watch(ctx context.Context, config *rest.Config, subjects ...Sub
 	unsettled.Wait()
 	return ctx.Err()
 }
+
+// monitored has a required subject's requests tell the mirror how they went.
+// The client hides a broken connection behind an empty watch.
+func (m *Mirror) monitored(config *rest.Config, subject Subject) *rest.Config {
+	if subject.Need == Required {
+		config = rest.CopyConfig(config)
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return monitor{next, m, subject.Kind} })
+	}
+	return config
+}
+
+type monitor struct {
+	next   http.RoundTripper
+	mirror *Mirror
+	kind   cluster.Kind
+}
+
+func (t monitor) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.next.RoundTrip(request)
+	t.mirror.setBroken(t.kind, err != nil || response.StatusCode != http.StatusOK)
+	return response, err
+}
+
+func (t monitor) WrappedRoundTripper() http.RoundTripper { return t.next }
 
 // A follower is a reflector's store that holds nothing itself.
 type follower struct {
