@@ -27,6 +27,9 @@ spec: {storageClassName: disk, accessModes: [ReadWriteOnce], resources: {request
 	return gang{name: name, pods: 1, cpus: 1, spec: "volumes: [{name: data, persistentVolumeClaim: {claimName: " + name + "}}]"}
 }
 
+// uncounted is needed for a provisioner that no CSINode lists, as with Volcano.
+func uncounted(provisioner string) string { return "--ignored-provisioners=" + provisioner }
+
 func localVolume(name, node string) string {
 	return fmt.Sprintf(`
 apiVersion: v1
@@ -59,7 +62,7 @@ func TestVolumeIsBoundBeforeItsPodAndOnlyOnce(t *testing.T) {
 	r.addNodes(4, "a", "b")
 	first, second := r.addClaim("first", volume.NotSupportedProvisioner), r.addClaim("second", volume.NotSupportedProvisioner)
 	r.apply(localVolume("only", "b"), first.yaml(), second.yaml())
-	p := r.newReplica().start()
+	p := r.newReplica(uncounted(volume.NotSupportedProvisioner)).start()
 	r.until("the volume is reserved", func() error {
 		pv, err := r.cp.Client.CoreV1().PersistentVolumes().Get(t.Context(), "only", metav1.GetOptions{})
 		r.check(err)
@@ -81,8 +84,7 @@ func TestFailedProvisioningIsRolledBackAndTriedAgain(t *testing.T) {
 	r.addNodes(4, "a", "b")
 	job := r.addClaim("job", "example.com/disk")
 	r.apply(job.yaml())
-	// No CSINode offers this driver, so its volumes must not be counted.
-	p := r.newReplica("--ignored-provisioners=example.com/disk").start()
+	p := r.newReplica(uncounted("example.com/disk")).start()
 	claims := r.cp.Client.CoreV1().PersistentVolumeClaims(namespace)
 	selected := func() (claim *corev1.PersistentVolumeClaim) {
 		r.until("a node is selected", func() (err error) {
