@@ -37,6 +37,7 @@ var optInPriorities = []string{"MostRequestedPriority", "ImageLocalityPriority",
 // OpenPolicy opens the plugin kube-policy.
 func OpenPolicy(s *session.Session, entry *config.Plugin) session.Plugin {
 	v := newView(s)
+	v.classic = true
 	// The classic scheduler never considered a cordoned node, whatever its policy.
 	p := &policy{view: v, ruleMakers: ruleMakers{cordonRule}, roundRobin: entry.Bool("roundRobin", false)}
 	rules, scorers := v.classicRules(), v.classicScorers()
@@ -80,7 +81,7 @@ func (v *view) classicScorers() map[string]func(*session.Task) session.Scorer {
 		"SelectorSpreadPriority":     v.selectorSpreadScore,
 		"NodeAffinityPriority":       func(t *session.Task) session.Scorer { return v.nodeAffinityScore(t, classicTop) },
 		"InterPodAffinityPriority": func(t *session.Task) session.Scorer {
-			return v.podAffinityScore(t, true, func(raw, low, high int64) int64 { return stretched(classicTop, raw, min(low, 0), max(high, 0)) })
+			return v.podAffinityScore(t, func(raw, low, high int64) int64 { return stretched(classicTop, raw, min(low, 0), max(high, 0)) })
 		},
 		"TaintTolerationPriority": func(t *session.Task) session.Scorer { return v.taintScore(t, classicTop) },
 		"ImageLocalityPriority":   v.classicImageScore,

@@ -32,9 +32,10 @@ func (v *view) podAffinityRule(t *session.Task) (session.Rule, *trace.Verdict) {
 	for _, each := range own.byKind[repelling] {
 		r.unwanted = append(r.unwanted, v.countMatches(each))
 	}
+	repels := func(pod *index.Pod) bool { return len(v.termsOf(pod).byKind[repelling]) > 0 }
 	for _, each := range v.termsAbout(t.Pod) {
 		if each.kind == repelling {
-			r.objectors = append(r.objectors, v.countHolders(each))
+			r.objectors = append(r.objectors, v.countHolders(each, repels))
 		}
 	}
 	if len(r.wanted)+len(r.unwanted)+len(r.objectors) == 0 {

@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
+	"github.com/vcdebug/vcdebug/scheduler/internal/index"
 	"github.com/vcdebug/vcdebug/scheduler/internal/session"
 )
 
@@ -113,16 +114,20 @@ func (v *view) taintScore(t *session.Task, top int64) session.Scorer {
 }
 
 // podAffinityScore sums the preferred terms of the pod and of those near a
-// node. With symmetric, others' required affinity weighs 1 too.
-func (v *view) podAffinityScore(t *session.Task, symmetric bool, scale func(raw, low, high int64) int64) session.Scorer {
+// node. In the classic view, others' required affinity weighs 1 too.
+func (v *view) podAffinityScore(t *session.Task, scale func(raw, low, high int64) int64) session.Scorer {
 	var counters []*counter
 	var weights []int64
 	for _, own := range v.termsOf(t.Pod).byKind[preferring] {
 		counters, weights = append(counters, v.countMatches(own)), append(weights, int64(own.weight))
 	}
+	var listed func(*index.Pod) bool
+	if len(counters) == 0 {
+		listed = func(pod *index.Pod) bool { return pod.Affine }
+	}
 	for _, about := range v.termsAbout(t.Pod) {
-		if about.kind == preferring || symmetric && about.kind == attracting {
-			counters, weights = append(counters, v.countHolders(about)), append(weights, int64(about.weight))
+		if about.kind == preferring || v.classic && about.kind == attracting {
+			counters, weights = append(counters, v.countHolders(about, listed)), append(weights, int64(about.weight))
 		}
 	}
 	if len(counters) == 0 {

@@ -238,10 +238,17 @@ func (v *view) countMatches(t *term) *counter {
 }
 
 // countHolders counts the pods that have t, as often as they have it.
-func (v *view) countHolders(t *term) *counter {
-	return v.count(v.topology(t.topologyKey), slices.Values(t.holders), func(pod *index.Pod, _ *session.Node) (times int32) {
+//
+// Volcano lists the nodes whose pods have terms when the session opens, and
+// looks for holders only there. listed says which pods put a node on that
+// list; if it is nil, every node is searched.
+func (v *view) countHolders(t *term, listed func(*index.Pod) bool) *counter {
+	return v.count(v.topology(t.topologyKey), slices.Values(t.holders), func(pod *index.Pod, n *session.Node) (times int32) {
 		for _, own := range v.termsOf(pod).byKind[t.kind] {
 			times += oneIf(own == t)
+		}
+		if times > 0 && listed != nil && !v.classic && !pod.OnNode() && !slices.ContainsFunc(v.s.Index.LoadOn(n.Name()).Pods, listed) {
+			return 0
 		}
 		return times
 	})

@@ -20,6 +20,8 @@ type view struct {
 	topologies map[string]*topology
 	terms      termIndex
 	images     map[string]*image
+	// classic is set for kube-scheduler's view, which has none of Volcano's traps.
+	classic bool
 	// discouraged is set if any node has a PreferNoSchedule taint.
 	discouraged bool
 }
