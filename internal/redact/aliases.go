@@ -70,7 +70,7 @@ func (a *aliases) settle() {
 	low := ""
 	for _, word := range slices.Sorted(maps.Keys(a.byWord)) {
 		// Nothing but 10 sorts between 1 and 100.
-		if !a.kept[word] && (low == "" || len(between) > 0 || strings.TrimRight(word, "0") != strings.TrimRight(low, "0")) {
+		if !a.kept[word] && (len(between) > 0 || strings.TrimRight(word, "0") != strings.TrimRight(low, "0")) {
 			between = append(between, word)
 			continue
 		}
