@@ -40,7 +40,9 @@ type Options struct {
 	Context string
 	// Namespace is where to read what may not be read in all namespaces.
 	Namespace string
-	PageSize  int
+	// NamedNamespace takes its place if the user can see workloads there.
+	NamedNamespace string
+	PageSize       int
 	// Progress, if set, is told of every page, from any goroutine.
 	Progress func(kind cluster.Kind, objects int)
 }
@@ -74,8 +76,17 @@ func Connect(ctx context.Context, config *rest.Config, options Options) (*Client
 	if c.rest, err = rest.UnversionedRESTClientForConfigAndClient(config, c.http); err != nil {
 		return nil, err
 	}
-	return c, c.Ping(ctx)
+	if err := c.Ping(ctx); err != nil {
+		return nil, err
+	}
+	if named := options.NamedNamespace; named != "" && named != options.Namespace && c.seesWorkloadsIn(ctx, named) {
+		c.options.Namespace = named
+	}
+	return c, nil
 }
+
+// Namespace is where the kinds are read that may not be read everywhere.
+func (c *Client) Namespace() string { return c.options.Namespace }
 
 // String names the cluster in a sentence.
 func (c *Client) String() string {

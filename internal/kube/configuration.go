@@ -74,9 +74,12 @@ func (c *Client) Reload(ctx context.Context, old Configuration) (Configuration, 
 func (c *Client) usualConfiguration(ctx context.Context) (Configuration, error) {
 	q := queryFor(cluster.KindConfigMap)
 	q.fields = "metadata.name=" + usualConfigMap
+	reason := "You may not read the scheduler's configuration. "
 	for _, namespace := range append([]string{""}, usualNamespaces...) {
 		found, err := c.list(ctx, q.in(namespace))
-		if err != nil && !apierrors.IsForbidden(err) {
+		if err == nil {
+			reason = "The scheduler's configuration was not found. "
+		} else if !apierrors.IsForbidden(err) {
 			return Configuration{}, c.failure(err)
 		}
 		if len(found.objects) == 1 {
@@ -85,7 +88,7 @@ func (c *Client) usualConfiguration(ctx context.Context) (Configuration, error) 
 			return config, nil
 		}
 	}
-	return Configuration{Caveat: "The scheduler's configuration was not found. " + assumed}, nil
+	return Configuration{Caveat: reason + assumed}, nil
 }
 
 // take accepts the ConfigMap's file if Volcano would.

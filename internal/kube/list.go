@@ -85,7 +85,7 @@ func (c *Client) list(ctx context.Context, q query) (listing, error) {
 	token, expiries := "", 0
 	for {
 		before := len(found.objects)
-		next, err := c.page(ctx, q, token, &found)
+		next, err := c.page(ctx, q, token, c.options.PageSize, &found)
 		if token != "" && apierrors.IsResourceExpired(err) {
 			// Going on from a newer state is no worse than reading kinds one
 			// by one, and a list that outlasts the history would never end otherwise.
@@ -118,8 +118,8 @@ func offeredToken(err error) string {
 }
 
 // page adds one page to found and returns the token of the next.
-func (c *Client) page(ctx context.Context, q query, token string, found *listing) (string, error) {
-	request := c.request(q.GroupVersionResource(), q.namespace).Param("limit", strconv.Itoa(c.options.PageSize))
+func (c *Client) page(ctx context.Context, q query, token string, size int, found *listing) (string, error) {
+	request := c.request(q.GroupVersionResource(), q.namespace).Param("limit", strconv.Itoa(size))
 	for name, value := range map[string]string{"continue": token, "fieldSelector": q.fields, "labelSelector": q.labels} {
 		if value != "" {
 			request.Param(name, value)

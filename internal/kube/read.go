@@ -86,6 +86,14 @@ func (c *Client) listWidest(ctx context.Context, q query) (listing, Reach, error
 	return found, reach, err
 }
 
+func (c *Client) seesWorkloadsIn(ctx context.Context, namespace string) bool {
+	return slices.ContainsFunc([]cluster.Kind{cluster.KindPodGroup, cluster.KindPod}, func(kind cluster.Kind) bool {
+		var first listing
+		_, err := c.page(ctx, queryFor(kind).in(namespace), "", 1, &first)
+		return err == nil && len(first.objects) > 0
+	})
+}
+
 func (r *Reading) add(more Reading) {
 	r.Objects = append(r.Objects, more.Objects...)
 	r.Malformed = append(r.Malformed, more.Malformed...)

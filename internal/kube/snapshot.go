@@ -69,7 +69,7 @@ func (c *Client) Snapshot(ctx context.Context, installation *Installation, confi
 
 	s := &Snapshot{Input: cluster.Input{Cluster: objects, Now: c.Now()}, Origin: c.origin(reading), Reach: reading.Reach}
 	s.Origin.TakenAt = s.Input.Now
-	warnings := slices.Concat(installation.caveats(), s.Origin.Warnings, config.caveats(installation.Scheduler), []string{load.Caveat})
+	warnings := slices.Concat(s.Origin.Warnings, installation.caveats(), config.caveats(installation.Scheduler), []string{load.Caveat})
 	s.Origin.Warnings = slices.DeleteFunc(warnings, func(warning string) bool { return warning == "" })
 	if load.Unread {
 		s.Origin.Unread = append(s.Origin.Unread, cluster.KindNodeMetrics)

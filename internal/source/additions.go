@@ -17,21 +17,20 @@ var explanatoryKinds = []cluster.Kind{cluster.KindVolcanoJob, cluster.KindDeploy
 // additions are the owners and events that the user can read in the cluster
 // and a scheduler, with its own rights, may not have recorded. Nil adds nothing.
 type additions struct {
-	client    *kube.Client
-	namespace string
-	reach     map[cluster.Kind]kube.Reach
-	objects   atomic.Pointer[cluster.Cluster]
+	client  *kube.Client
+	reach   map[cluster.Kind]kube.Reach
+	objects atomic.Pointer[cluster.Cluster]
 	// owners are those of other kinds, found for the first session that is read.
 	owners atomic.Pointer[cluster.Cluster]
 	find   func(*cluster.Cluster) []cluster.Object
 }
 
-func readAdditions(ctx context.Context, client *kube.Client, namespace string) (*additions, error) {
+func readAdditions(ctx context.Context, client *kube.Client) (*additions, error) {
 	reading, err := client.Read(ctx, explanatoryKinds...)
 	if err != nil {
 		return nil, err
 	}
-	a := &additions{client: client, namespace: namespace, reach: reading.Reach}
+	a := &additions{client: client, reach: reading.Reach}
 	a.objects.Store(cluster.New(reading.Objects...))
 	a.find = func(c *cluster.Cluster) []cluster.Object { return client.Owners(ctx, c) }
 	return a, nil
@@ -43,7 +42,7 @@ func (a *additions) keepFresh(ctx context.Context) {
 		return
 	}
 	go func() {
-		objects, err := watch(ctx, a.client, a.reach, a.namespace)
+		objects, err := watch(ctx, a.client, a.reach)
 		for err == nil && pause(ctx) {
 			a.objects.Store(objects.Snapshot().Observed)
 		}

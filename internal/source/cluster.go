@@ -69,7 +69,9 @@ func (s *Source) connect(ctx context.Context, f *Flags, meter *progress) (*kube.
 		return nil, fmt.Errorf("kubeconfig: %w", err)
 	}
 	s.Namespace.Given = true
-	return kube.Connect(ctx, config, kube.Options{Context: name, Namespace: s.Namespace.Name, PageSize: f.ChunkSize, Progress: meter.add})
+	return kube.Connect(ctx, config, kube.Options{
+		Context: name, Namespace: s.Namespace.Name, NamedNamespace: f.namedNamespace(), PageSize: f.ChunkSize, Progress: meter.add,
+	})
 }
 
 func (s *Source) openSnapshot(ctx context.Context, client *kube.Client, installation *kube.Installation, changes overrides, warnings []string) error {

@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -35,6 +37,9 @@ type Flags struct {
 	Behavior      cluster.Behavior
 	Seed          *uint64
 	Now           time.Time
+
+	// command holds the arguments too, once the flags are registered.
+	command *pflag.FlagSet
 }
 
 // NewFlags returns the flags with their defaults.
@@ -49,6 +54,7 @@ var shownKubectlFlags = map[string]bool{"kubeconfig": true, "context": true, "na
 
 // Register adds the flags to a command's.
 func (f *Flags) Register(flags *pflag.FlagSet) {
+	f.command = flags
 	kubectl := pflag.NewFlagSet("kubectl", pflag.ContinueOnError)
 	f.Kube.AddFlags(kubectl)
 	kubectl.IntVar(&f.ChunkSize, "chunk-size", f.ChunkSize, "Read lists in pages of this many objects")
@@ -125,6 +131,19 @@ func (f *Flags) check() error {
 		return errors.New("--chunk-size cannot be negative")
 	}
 	return nil
+}
+
+// namedNamespace returns what may be the namespace in an argument such as
+// lab/train, or "".
+func (f *Flags) namedNamespace() string {
+	if f.command == nil {
+		return ""
+	}
+	namespace, _, qualified := strings.Cut(f.command.Arg(0), "/")
+	if !qualified || len(validation.IsDNS1123Label(namespace)) > 0 {
+		return ""
+	}
+	return namespace
 }
 
 // Live reports whether the flags choose the cluster itself.

@@ -100,7 +100,7 @@ func (s *Source) openRecorder(ctx context.Context, client *kube.Client, installa
 		r.close()
 		return err
 	}
-	added, err := readAdditions(ctx, client, s.Namespace.Name)
+	added, err := readAdditions(ctx, client)
 	if err != nil {
 		r.close()
 		return err

@@ -49,7 +49,7 @@ func (w *watcher) follow(ctx context.Context, yield func(Update) bool) error {
 	if !yield(Update{Log: log, Notice: "Watching the cluster. Each change is re-run here, so these are not the scheduler's own sessions."}) {
 		return nil
 	}
-	objects, err := watch(ctx, w.client, w.snapshot.Reach, w.source.Namespace.Name)
+	objects, err := watch(ctx, w.client, w.snapshot.Reach)
 	if err != nil {
 		return err
 	}
@@ -133,7 +133,7 @@ func (w *watcher) origin(in cluster.Input) cluster.Origin {
 }
 
 // watch mirrors the kinds that could be read, as far as they could.
-func watch(ctx context.Context, client *kube.Client, reaches map[cluster.Kind]kube.Reach, namespace string) (*mirror.Mirror, error) {
+func watch(ctx context.Context, client *kube.Client, reaches map[cluster.Kind]kube.Reach) (*mirror.Mirror, error) {
 	var subjects []mirror.Subject
 	for kind, reach := range reaches {
 		subject := mirror.Subject{Kind: kind, Need: mirror.Wanted}
@@ -141,7 +141,7 @@ func watch(ctx context.Context, client *kube.Client, reaches map[cluster.Kind]ku
 			subject.Fields, subject.Keep = kube.TellingEvents, kube.IsTelling
 		}
 		if reach == kube.OneNamespace {
-			subject.Namespace = namespace
+			subject.Namespace = client.Namespace()
 		}
 		if reach == kube.OneNamespace || reach == kube.Everywhere {
 			subjects = append(subjects, subject)

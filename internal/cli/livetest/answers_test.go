@@ -123,7 +123,10 @@ func TestDumpUnderTheShippedRole(t *testing.T) {
 	})
 
 	t.Run("every command names its source", func(t *testing.T) {
-		for _, command := range []string{"explain job llm-tune -n research", "explain pod segmenter-worker-0 -n vision", "pending -A"} {
+		for _, command := range []string{
+			"explain job llm-tune -n research", "explain pod segmenter-worker-0 -n vision", "pending -A",
+			"queues", "explain queue research", "explain node a100-1", "simulate", "trace show",
+		} {
 			line, _, _ := strings.Cut(succeed(t, reader.Kubeconfig, strings.Fields(command)...), "\n")
 			if want := `Source: snapshot of context "test" (stock Volcano v1.15.1), re-run locally`; line != want {
 				t.Errorf("%s begins with %q", command, line)

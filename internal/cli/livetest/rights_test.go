@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"path"
 	"slices"
+	"strings"
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -47,8 +48,10 @@ func TestUserOfOneNamespace(t *testing.T) {
 			t.Errorf("%s: a fix is verified without a node being known", truth.Job)
 		}
 	}
-	wantText(t, succeed(t, user.Kubeconfig, "explain", "job", "segmenter", "-n", "vision"),
-		"You may not list nodes, queues", "only in namespace vision", "vcdebug-reader", "tasks in gang unschedulable")
+	for _, name := range []string{"segmenter -n vision", "vision/segmenter", "vcjob/segmenter -n vision"} {
+		wantText(t, succeed(t, user.Kubeconfig, strings.Fields("explain job "+name)...), "You may not list nodes, queues", "only in namespace vision",
+			"vcdebug-reader", "You may not read the scheduler's configuration", "tasks in gang unschedulable")
+	}
 	wantNoWrites(t, user)
 }
 
