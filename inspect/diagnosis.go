@@ -87,6 +87,7 @@ func (d *diagnosis) findCauses() {
 		d.checkSchedulerRuns()
 	} else {
 		d.checkCreation()
+		d.noteForeignPods()
 	}
 	d.checkBinds()
 	d.checkStart()

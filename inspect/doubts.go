@@ -26,6 +26,18 @@ func (in *Inspector) unread(kinds ...cluster.Kind) []string {
 	return mapped(filter(kinds, in.isUnread), cluster.Kind.Name)
 }
 
+// howToAdd gives the command that saves the kinds beside files that lack them.
+func (in *Inspector) howToAdd(kinds []cluster.Kind) string {
+	if in.session.Origin.Kind != cluster.FromFiles {
+		return ""
+	}
+	resources := mapped(kinds, func(kind cluster.Kind) string {
+		info, _ := kind.Info()
+		return info.Resource
+	})
+	return fmt.Sprintf(` Add the output of "kubectl get %s -A -o yaml" with another -f.`, strings.Join(resources, ","))
+}
+
 // doubt records why the real scheduler might decide otherwise.
 func (d *diagnosis) doubt(why string) { d.answer.Doubt = cmp.Or(d.answer.Doubt, why) }
 
@@ -63,6 +75,11 @@ func (d *diagnosis) noteUnread() {
 			return c.Stage == StageNodes && c.Code != Volume || c.Code == QueueOverused
 		})
 	}
+	if d.in.isUnread(cluster.KindCSINode) && slices.ContainsFunc(d.answer.Causes, lacksDriver) {
+		d.withdraw("its pods use CSI volumes, and no CSINode was read, so the nodes cannot be judged", func(c Cause) bool {
+			return lacksDriver(c) || slices.ContainsFunc(c.Limits, func(l Limit) bool { return isVolumeSlot(string(l.Resource)) })
+		})
+	}
 	if d.queueUnread() {
 		d.withdraw(fmt.Sprintf("queue %q was not read, so its state and limits cannot be judged", d.answer.Queue), func(c Cause) bool {
 			return c.Stage == StageQueue || c.Stage == StageShare || c.Code == QueueCapability || c.Code == WaitingForRelease
@@ -74,13 +91,20 @@ func (d *diagnosis) noteUnread() {
 			"so nodes and queues may be fuller than shown.")
 		d.noteQueueStatus()
 	}
-	if kinds := d.in.unread(d.decidingKinds()...); len(kinds) > 0 {
-		d.note(fmt.Sprintf("No %s objects were read. If the cluster has any, they could change this answer.", text.Either(kinds)))
+	if kinds := filter(d.decidingKinds(), d.in.isUnread); len(kinds) > 0 {
+		d.note(fmt.Sprintf("No %s objects were read. If the cluster has any, they could change this answer.%s",
+			text.Either(mapped(kinds, cluster.Kind.Name)), d.in.howToAdd(kinds)))
 	}
 	if d.in.isUnread(cluster.KindPod) && d.in.session.Origin.Kind != cluster.FromFiles {
 		d.doubt("no pods could be read, so every node looks empty")
 	}
 }
+
+func isVolumeSlot(resource string) bool {
+	return strings.HasPrefix(resource, corev1.ResourceAttachableVolumesPrefix)
+}
+
+func lacksDriver(c Cause) bool { return c.Code == ResourceNotOffered && isVolumeSlot(c.Subject) }
 
 // withdraw drops the causes that rest on what was not read, and those about
 // making room for them.
@@ -122,7 +146,7 @@ func (d *diagnosis) decidingKinds() []cluster.Kind {
 		kinds = append(kinds, cluster.KindPriorityClass)
 	}
 	if slices.ContainsFunc(d.waiting, usesClaims) {
-		kinds = append(kinds, cluster.KindClaim, cluster.KindVolume, cluster.KindStorageClass)
+		kinds = append(kinds, cluster.KindClaim, cluster.KindVolume, cluster.KindStorageClass, cluster.KindCSINode)
 	}
 	if config.Plugin("pdb") != nil && d.has(WaitingForRelease, EvictionBlocked) {
 		kinds = append(kinds, cluster.KindDisruptionBudget)
@@ -219,8 +243,7 @@ func (d *diagnosis) noteDisagreement() {
 // noteContradiction speaks up when a re-run places a job that the cluster's
 // scheduler has had ample time to place.
 func (d *diagnosis) noteContradiction() {
-	a, origin := d.answer, d.in.session.Origin
-	live := origin.Kind == cluster.FromCluster || origin.Kind == cluster.FromSnapshot && !origin.HandWritten
+	a, live := d.answer, d.in.isLive()
 	// A dump does not say when it was made, so only a complaint shows that the job was seen.
 	if !d.in.isRerun() || d.w.Group == "" || !live && a.Reported == nil || live && d.waited() < settleTime {
 		return
@@ -247,7 +270,6 @@ func (d *diagnosis) noteContradiction() {
 const (
 	chanceSeeds      = 8
 	chanceSeedsLarge = 2
-	largeCluster     = 500
 )
 
 // noteChance says if other choices among equally good nodes end differently.
@@ -258,7 +280,7 @@ func (d *diagnosis) noteChance() {
 		return
 	}
 	seeds, placed := chanceSeeds, 0
-	if d.in.cluster.Nodes().Len() > largeCluster {
+	if d.in.isLarge() {
 		seeds = chanceSeedsLarge
 	}
 	input := d.judge.session.Input
@@ -272,7 +294,12 @@ func (d *diagnosis) noteChance() {
 	}
 	d.answer.Chance = &Chance{Tried: seeds, Placed: placed}
 	d.note(fmt.Sprintf("This depends on chance: Volcano picks at random among equally good nodes, and %d of %d other draws place the job.", placed, seeds))
-	if !d.allBound() {
+	switch {
+	case d.allBound():
+	case d.in.isLive() && d.waited() > settleTime:
+		d.answer.Waiting = MayHelp
+		d.note("Volcano draws anew in every session and has not been lucky, so something that the re-run cannot see may hold the job too.")
+	default:
 		d.answer.Waiting = Helps
 	}
 }

@@ -32,9 +32,17 @@ func (d *diagnosis) checkGates() {
 		default:
 			continue
 		}
+		if d.slaComesFirst(gate) {
+			c.Waiting = better(c.Waiting, MayHelp)
+			c.Facts = append(c.Facts, "sla, in an earlier tier, admits a job regardless once its sla-waiting-time has passed, if it has one")
+		}
 		d.checkOffered(gate)
 		d.add(c)
 	}
+}
+
+func (d *diagnosis) slaComesFirst(gate scheduler.Check) bool {
+	return slices.ContainsFunc(d.finding.Gates, func(c scheduler.Check) bool { return c.Plugin == "sla" && c.Tier < gate.Tier })
 }
 
 func wanted(l Limit) float64 { return l.Wanted }

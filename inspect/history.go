@@ -6,11 +6,10 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// The bounds on looking back: each explained session costs a probe, and each
-// scanned one the decoding of its events.
+// Each session that is explained again costs a probe, so a large cluster gets fewer.
 const (
-	maxExplainedSessions = 24
-	maxScannedSessions   = 500
+	maxExplainedSessions      = 24
+	maxExplainedSessionsLarge = 6
 )
 
 // pastSummaries returns the log's sessions up to this one.
@@ -35,6 +34,9 @@ func (d *diagnosis) addHistory() {
 		return
 	}
 	l := &lookBack{diagnosis: d, last: d.in, budget: maxExplainedSessions}
+	if d.in.isLarge() {
+		l.budget = maxExplainedSessionsLarge
+	}
 	for i, s := range waited {
 		if i == 0 || i == len(waited)-1 || !s.Repeats || s.Changed > 0 {
 			l.sessions = append(l.sessions, s)
@@ -43,7 +45,7 @@ func (d *diagnosis) addHistory() {
 	l.roots = map[int]*Cause{len(l.sessions) - 1: root}
 	history := &History{Periods: l.periods(), Sampled: len(l.roots) < len(l.sessions)}
 	history.Earlier = start == 0 && history.Periods[0].Session == waited[0].ID && waited[0].Time.Sub(d.answer.Since) > settleTime
-	d.addOvertakers(history, waited)
+	d.addOvertakers(history, filter(waited, func(s trace.Summary) bool { return s.Binds > 0 && s.ID >= history.Periods[0].Session }))
 	d.answer.History = history
 }
 
@@ -68,7 +70,7 @@ func (l *lookBack) periods() []Period {
 		}
 	} else {
 		// A few even samples find causes that came and went; halving finds where each began.
-		const parts = 4
+		parts := l.budget / maxExplainedSessionsLarge
 		for part := parts - 1; part >= 0; part-- {
 			l.explain(end * part / parts)
 			l.bisect(end*part/parts, end*(part+1)/parts)
@@ -121,33 +123,5 @@ func (l *lookBack) explain(i int) {
 	l.roots[i] = nil
 	if w.PodGroup != nil || len(w.Pods) > 0 {
 		l.roots[i] = l.last.diagnose(depthCauses, w)[0].answer.Root()
-	}
-}
-
-// addOvertakers finds the younger jobs that were bound while this one waited.
-func (d *diagnosis) addOvertakers(history *History, waited []trace.Summary) {
-	binding := filter(waited, func(s trace.Summary) bool { return s.Binds > 0 && s.ID >= history.Periods[0].Session })
-	if len(binding) > maxScannedSessions {
-		binding, history.Sampled = binding[len(binding)-maxScannedSessions:], true
-	}
-	seen := map[string]bool{d.w.Group: true}
-	for _, summary := range binding {
-		session, err := d.in.log.Session(summary.ID)
-		if err != nil {
-			history.Sampled = true
-			continue
-		}
-		then := &Inspector{session: session, cluster: session.Input.Cluster}
-		for decision := range session.Decisions() {
-			job := session.Events[decision.Commit].Job
-			group := then.cluster.PodGroups().Named(job)
-			if decision.Kind != trace.KindAllocate || seen[job] || group == nil || !group.CreationTimestamp.After(d.w.created()) {
-				continue
-			}
-			seen[job] = true
-			if history.Overtaken++; len(history.Overtakers) < maxObjects {
-				history.Overtakers = append(history.Overtakers, Overtaker{then.Ref(groupKey(job)), summary.ID, summary.Time})
-			}
-		}
 	}
 }

@@ -107,15 +107,20 @@ func TestHistoryTellsEarlierCausesAndWhoOvertook(t *testing.T) {
 	r.add(3, cordoned, big)
 	r.add(2, open, big, old)
 	r.add(1, open, big, old, jobYAML("small", 7, 1, ""), jobYAML("senior", 1, 1, ""))
-	r.add(2, open, big, old, jobYAML("small", 7, 1, "node-a"))
+	r.add(1, open, big, old, jobYAML("small", 7, 1, "node-a"), jobYAML("brief", 8, 1, ""), jobYAML("weightless", 8, 0, ""))
+	r.add(1, open, big, old, jobYAML("small", 7, 1, "node-a"))
 
 	answer := r.explain(10, "big")
 	if got, want := periodsOf(answer), "NodeUnschedulable@3 InsufficientResources@6"; got != want {
 		t.Fatalf("periods are %s, want %s", got, want)
 	}
 	h := answer.History
-	if h.Overtaken != 1 || h.Overtakers[0].Job.Name != "small" || h.Overtakers[0].Session != 8 {
-		t.Errorf("overtaken by %+v, want only small, in session 8", h.Overtakers)
+	var overtakers []string
+	for _, o := range h.Overtakers {
+		overtakers = append(overtakers, fmt.Sprint(o.Job.Name, "@", o.Session))
+	}
+	if want := []string{"small@8", "brief@9"}; !slices.Equal(overtakers, want) || h.Overtaken != len(want) {
+		t.Errorf("overtaken %d times, by %v; want %v", h.Overtaken, overtakers, want)
 	}
 	if h.Sampled || h.Earlier {
 		t.Errorf("the history is whole, but says sampled=%t earlier=%t", h.Sampled, h.Earlier)

@@ -156,6 +156,15 @@ func (in *Inspector) isRerun() bool {
 	}
 }
 
+// isLive reports whether the input is a real cluster as it was at the session's time.
+func (in *Inspector) isLive() bool {
+	origin := in.session.Origin
+	return origin.Kind == cluster.FromCluster || origin.Kind == cluster.FromSnapshot && !origin.HandWritten
+}
+
+// isLarge reports whether sessions are too costly to run many of.
+func (in *Inspector) isLarge() bool { return in.cluster.Nodes().Len() > 500 }
+
 func (in *Inspector) isCapture() bool { return in.session.Origin.Kind == cluster.FromProcess }
 
 // A memo remembers a value for each key. Its zero value is ready for

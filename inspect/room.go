@@ -115,7 +115,7 @@ func (d *diagnosis) describeNotOffered(c *Cause, resource corev1.ResourceName, n
 			"if a node has the hardware, its device plugin is not advertising it",
 		}
 		if driver, isVolume := strings.CutPrefix(string(resource), corev1.ResourceAttachableVolumesPrefix+"csi-"); isVolume {
-			c.Facts = []string{"its volumes need the CSI driver " + driver + ", which no node's CSINode lists"}
+			describeMissingDriver(c, driver)
 		}
 	}
 }

@@ -134,6 +134,8 @@ func (d *diagnosis) nodeCount(fitting int) string {
 	switch total := d.in.outline().nodes; {
 	case total == 1:
 		return "the only node"
+	case fitting == 2 && total == 2:
+		return "either node"
 	case fitting == total:
 		return fmt.Sprintf("any of the %d nodes", total)
 	default:

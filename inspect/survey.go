@@ -138,7 +138,7 @@ func isEcho(node *scheduler.SurveyedNode, r trace.Reason) bool {
 	case trace.CodeTaint:
 		return node.Node.Spec.Unschedulable && strings.HasPrefix(r.Subject, corev1.TaintNodeUnschedulable)
 	case trace.CodeInsufficient:
-		return strings.HasPrefix(r.Subject, corev1.ResourceAttachableVolumesPrefix) &&
+		return isVolumeSlot(r.Subject) &&
 			slices.ContainsFunc(node.Reasons, func(other trace.Reason) bool { return other.Code == trace.CodeVolumeCount })
 	case trace.CodeTooManyPods:
 		return slices.ContainsFunc(node.Reasons, func(other trace.Reason) bool {

@@ -62,10 +62,15 @@ func (d *diagnosis) tryWaiting() {
 	case d.outlasts(keptBy(daemonSet, cluster.KindNode)) != NoHelp:
 		a.Waiting = MayHelp
 		d.note("It would not run even once all other jobs have ended; a Deployment or StatefulSet would have to shrink too.")
-	case d.hasMinimum() || slices.ContainsFunc(a.Causes, func(c Cause) bool { return c.Waiting == MayHelp && c.Stage == StageNodes && c.Code != PlacementOrder }):
-		// Its own pods may end, a node recover, or a pod that it wants nearby arrive.
+	case d.hasMinimum() || slices.ContainsFunc(a.Causes, mayPassUnaided):
 		a.Waiting = MayHelp
 	}
+}
+
+// mayPassUnaided reports whether a cause can end by what no trial plays: a node
+// recovers, a pod that is wanted nearby arrives, or an sla falls due.
+func mayPassUnaided(c Cause) bool {
+	return c.Waiting == MayHelp && (c.Stage == StageEnqueue || c.Stage == StageNodes && c.Code != PlacementOrder)
 }
 
 // outlasts ends the jobs that run, then those that take their place, and so
@@ -136,7 +141,6 @@ func (d *diagnosis) tryMoreNodes() {
 		a.MoreNodes = Helps
 	}
 }
-
 
 // kindsOfNode returns one of each set of nodes that differ only in their names.
 func kindsOfNode(c *cluster.Cluster) []*corev1.Node {

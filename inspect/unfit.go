@@ -71,3 +71,13 @@ func (n nodeCase) describeUnbound(c *Cause, key cluster.Key) {
 		c.Facts = append(c.Facts, fmt.Sprintf("the claim reports %s: %s", event.Reason, clip(messageOf(event), maxMessage)))
 	}
 }
+
+// describeMissingDriver words the lack of the resource that Volcano derives from a volume.
+func describeMissingDriver(c *Cause, driver string) {
+	c.Outlook = hopeless
+	c.Headline = fmt.Sprintf("Volcano takes its volume's provisioner, %s, for a CSI driver, and no node has that driver", driver)
+	c.Facts = []string{
+		"it counts the volume as a request for " + c.Subject + ", which only a node's CSINode can offer",
+		"if that is a CSI driver, check its pods on the nodes; if not, start the scheduler with --ignored-provisioners=" + driver,
+	}
+}

@@ -30,10 +30,21 @@ func (d *diagnosis) checkScheduler() {
 	if d.w.Group == "" {
 		// Nothing suggests that the pods were meant for Volcano.
 		c.rank, c.Outlook = rankAfter, Outlook{MayHelp, MayHelp}
-	} else if d.w.PodGroup != nil && len(foreign) == len(d.waiting) {
+	} else if len(foreign) < len(d.waiting) {
+		c.Facts = append(c.Facts, fmt.Sprintf("Volcano does not count such a pod towards the gang's minimum of %d while it waits", d.answer.Pods.Minimum))
+	} else if d.w.PodGroup != nil && !d.hasPlacedPods() {
 		c.Facts = append(c.Facts, "to Volcano the PodGroup looks empty, yet once admitted it keeps its reservation")
 	}
 	d.add(c)
+}
+
+// noteForeignPods points out a gang that runs only because Volcano was bypassed.
+func (d *diagnosis) noteForeignPods() {
+	foreign := filter(d.w.Pods, func(pod *cluster.Pod) bool { return isPlaced(pod) && !d.in.schedules(pod) })
+	if d.w.Group != "" && len(foreign) > 0 {
+		d.note(fmt.Sprintf("%s, not Volcano, placed %s, so no gang or queue rule applied.",
+			cmp.Or(foreign[0].Spec.SchedulerName, "default-scheduler"), podsPhrase(foreign)))
+	}
 }
 
 // checkPodGroup finds why the job has no PodGroup.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix"
-	textreport "github.com/vcdebug/vcdebug/internal/report"
+	"github.com/vcdebug/vcdebug/internal/report"
 	"github.com/vcdebug/vcdebug/internal/source"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
@@ -19,7 +19,7 @@ const statusBlocked exitStatus = 2
 type explainOptions struct {
 	source            *source.Flags
 	output            *output
-	report            textreport.Options
+	report            report.Options
 	exitCode, noFixes bool
 	maxTrials         uint16
 }
@@ -72,8 +72,8 @@ func (o *explainOptions) explainJob(cmd *cobra.Command, name string) error {
 		}
 	}
 	err = o.output.print(cmd, answer, func(w io.Writer, term text.Terminal) error {
-		textreport.Source(w, term, src.Line(), src.Origin.Warnings)
-		textreport.Job(w, term, answer, o.report)
+		report.Source(w, term, src.Line(), src.Origin.Warnings)
+		report.Job(w, term, answer, o.report)
 		return nil
 	})
 	return o.status(answer.State, err)

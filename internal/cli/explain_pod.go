@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vcdebug/vcdebug/inspect/fix"
-	textreport "github.com/vcdebug/vcdebug/internal/report"
+	"github.com/vcdebug/vcdebug/internal/report"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -43,8 +43,8 @@ func (o *explainOptions) explainPod(cmd *cobra.Command, name string) error {
 		}
 	}
 	err = o.output.print(cmd, answer, func(w io.Writer, term text.Terminal) error {
-		textreport.Source(w, term, src.Line(), src.Origin.Warnings)
-		textreport.Pod(w, term, answer, o.report)
+		report.Source(w, term, src.Line(), src.Origin.Warnings)
+		report.Pod(w, term, answer, o.report)
 		return nil
 	})
 	return o.status(answer.State, err)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
-	textreport "github.com/vcdebug/vcdebug/internal/report"
+	"github.com/vcdebug/vcdebug/internal/report"
 	"github.com/vcdebug/vcdebug/internal/source"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
@@ -21,7 +21,7 @@ import (
 type pendingOptions struct {
 	source    *source.Flags
 	output    *output
-	report    textreport.Options
+	report    report.Options
 	queue     string
 	olderThan time.Duration
 	exitCode  bool
@@ -80,11 +80,11 @@ func (o *pendingOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	list := textreport.NewList(inspector.Source(), answers)
+	list := report.NewList(inspector.Source(), answers)
 	err = o.output.print(cmd, list, func(w io.Writer, term text.Terminal) error {
-		textreport.Source(w, term, src.Line(), src.Origin.Warnings)
+		report.Source(w, term, src.Line(), src.Origin.Warnings)
 		if len(answers) > 0 {
-			textreport.Pending(w, term, list, o.report)
+			report.Pending(w, term, list, o.report)
 		} else {
 			fmt.Fprintln(w, text.Hang("", text.Safe(o.nothingWaits(namespace, elsewhere, src.Origin)), term.Width))
 		}

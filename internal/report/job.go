@@ -174,9 +174,9 @@ func (p *page) history(a *inspect.JobAnswer) {
 		p.hang("  ", text.Count(skipped, "earlier cause")+" (-v lists them), then:")
 	}
 	for i, period := range h.Periods[skipped:] {
-		since, what := fmt.Sprint("since session ", period.Session), string(period.Code)
+		since, what := fmt.Sprint("from session ", period.Session), string(period.Code)
 		if skipped+i == 0 && h.Earlier {
-			since = fmt.Sprint("before session ", period.Session)
+			since += " or before"
 		}
 		if skipped+i < len(h.Periods)-1 {
 			what += ": " + period.Headline

@@ -185,6 +185,20 @@ func TestEveryCodeHasAScenarioAndASectionInTheDocs(t *testing.T) {
 	}
 }
 
+func TestTheExampleInTheDocsIsARealAnswer(t *testing.T) {
+	docs, err := os.ReadFile("../../docs/causes.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	archive, err := txtar.ParseFile("testdata/unplaceable-job-holds-gpus.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if answer := (scenario{Archive: archive}).section("job vision/quick-eval"); len(answer) == 0 || !bytes.Contains(docs, answer) {
+		t.Errorf("docs/causes.md should show:\n%s", answer)
+	}
+}
+
 func TestColourChangesNothingElse(t *testing.T) {
 	for _, s := range scenarios(t) {
 		in := s.inspector(t)

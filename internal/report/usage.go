@@ -59,7 +59,9 @@ func resourceHeads(resources []corev1.ResourceName) []string {
 	heads := make([]string, len(resources))
 	for i, name := range resources {
 		short := corev1.ResourceName(path.Base(string(name)))
-		if slices.ContainsFunc(resources, func(other corev1.ResourceName) bool { return other != name && path.Base(string(other)) == string(short) }) {
+		if slices.ContainsFunc(resources, func(other corev1.ResourceName) bool {
+			return other != name && path.Base(string(other)) == string(short)
+		}) {
 			short = name
 		}
 		heads[i] = strings.ToUpper(labelOf(short))
