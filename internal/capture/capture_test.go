@@ -23,6 +23,7 @@ func TestCapture(t *testing.T) {
 		t.Run("decisions", r.testDecisions)
 		t.Run("one job", r.testFocus)
 		t.Run("command", r.testCommand)
+		t.Run("prompt", r.testPrompt)
 		t.Run("endings", r.testEndings)
 	})
 }

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/vcdebug/vcdebug/fixtures/terminal"
 )
 
 func (r *rig) plugin(t *testing.T, args ...string) *exec.Cmd {
@@ -34,6 +36,34 @@ func expectOutput(t *testing.T, command *exec.Cmd, succeeds bool, wanted ...stri
 	}
 }
 
+// testPrompt declines, then accepts and is shown the capture.
+func (r *rig) testPrompt(t *testing.T) {
+	for _, step := range []struct {
+		answer, shown string
+		status        int
+	}{{"n", "not attached", 1}, {"y", "QueueCapability", 0}} {
+		command := r.attach(t, "--no-compare")
+		command.Env = append(command.Env, "TERM=xterm-256color")
+		screen, err := terminal.Start(command, 120, 50)
+		must(t, err)
+		defer screen.Close()
+		await := func(want string) {
+			if last, err := screen.Await(func(s terminal.Screen) bool { return strings.Contains(s.Text, want) }); err != nil {
+				t.Fatalf("waiting for %q: %v\n%s", want, err, last.Text)
+			}
+		}
+		await("Attach? [y/N]")
+		must(t, untouched(r.scheduler.Pid))
+		must(t, screen.Press(step.answer, "enter"))
+		if await(step.shown); step.status == 0 {
+			must(t, screen.Press("q"))
+		}
+		if status, err := screen.Exit(); status != step.status {
+			t.Errorf("after %q, the status is %d (%v)", step.answer, status, err)
+		}
+	}
+}
+
 // testCommand uses the plugin as a person would, where the ConfigMap has a
 // plugin that the process does not run.
 func (r *rig) testCommand(t *testing.T) {
@@ -48,5 +78,6 @@ func (r *rig) testCommand(t *testing.T) {
 		"Captured 3 sessions", "It was stopped for", "differs from the API server's in 1 object", `only the ConfigMap has "name: pdb"`)
 	expectOutput(t, r.plugin(t, "trace", "show", "--trace", dir), true, "captured from", "lab/wide")
 	expectOutput(t, r.plugin(t, "explain", "job", "lab/greedy", "--trace", dir, "-o", "json"), true, `"code": "QueueCapability"`)
+	expectOutput(t, r.plugin(t, "explain", "job", "lab/lost", "--trace", dir, "-o", "json"), true, `"code": "QueueMissing"`)
 	r.stillSchedules(t)
 }

@@ -183,14 +183,10 @@ func TestBreakpointsOfAKilledTracerAreRemoved(t *testing.T) {
 	tracer, err := Start(t.Context(), pid)
 	must(t, err)
 	defer tracer.Close()
-	done := make(chan error)
-	go func() {
-		_, err := tracer.Capture(t.Context(), Request{Budget: ample})
-		done <- err
-	}()
+	wait := captureInBackground(t.Context(), tracer, ample)
 	awaitProbes(t, pid)
 	must(t, tracer.process.Process.Kill())
-	if err := <-done; err == nil || !strings.Contains(err.Error(), "were removed") {
+	if _, err := wait(); err == nil || !strings.Contains(err.Error(), "were removed") {
 		t.Errorf("got %v", err)
 	}
 	must(t, untouched(pid))
@@ -202,17 +198,10 @@ func TestTheProcessExitsDuringACapture(t *testing.T) {
 	tracer, err := Start(t.Context(), pid)
 	must(t, err)
 	defer tracer.Close()
-	done := make(chan *Capture, 1)
-	go func() {
-		captured, err := tracer.Capture(t.Context(), Request{Budget: ample})
-		if err != nil {
-			t.Error(err)
-		}
-		done <- captured
-	}()
+	wait := captureInBackground(t.Context(), tracer, ample)
 	awaitProbes(t, pid)
 	must(t, syscall.Kill(pid, syscall.SIGKILL))
-	if captured := <-done; captured != nil {
-		expectEnding(t, captured, probe.Exited)
-	}
+	captured, err := wait()
+	must(t, err)
+	expectEnding(t, captured, probe.Exited)
 }

@@ -289,23 +289,31 @@ func (r *rig) capture(t *testing.T, request Request) *Capture {
 	return captured
 }
 
+// captureInBackground returns the function that waits for the capture's end.
+func captureInBackground(ctx context.Context, tracer *Tracer, budget probe.Budget) func() (*Capture, error) {
+	var captured *Capture
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		captured, err = tracer.Capture(ctx, Request{Budget: budget})
+		done <- err
+	}()
+	return func() (*Capture, error) {
+		err := <-done
+		return captured, err
+	}
+}
+
 // captureWhile captures for as long as a function runs.
 func (r *rig) captureWhile(t *testing.T, tracer *Tracer, during func(stop func())) (*Capture, error) {
 	t.Helper()
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
-	var captured *Capture
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		captured, err = tracer.Capture(ctx, Request{Budget: ample})
-		done <- err
-	}()
+	wait := captureInBackground(ctx, tracer, ample)
 	r.awaitTracer(t)
 	// A session that was under way is not followed, so let that one pass.
 	r.bindCanary(t)
 	r.bindCanary(t)
 	during(stop)
-	err := <-done
-	return captured, err
+	return wait()
 }
