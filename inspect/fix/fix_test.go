@@ -61,14 +61,12 @@ func search(t *testing.T, file []byte, job string, o fix.Options) *inspect.JobAn
 // expect searches, proves each verified fix afresh, and describes the fixes.
 func expect(t *testing.T, w io.Writer, title string, file []byte, job string) {
 	answer := search(t, file, job, fix.Options{})
+	proveAll(t, title, file, answer)
 	fmt.Fprintf(w, "# %s\n", title)
 	for _, f := range answer.Fixes {
 		outcome := "not verified"
 		if f.Verified {
 			outcome = string(f.Outcome)
-			if got := outcomeAfter(t, file, answer, f.Changes); got != f.Outcome {
-				t.Errorf("%s: %q is verified as %s, but gives %q", title, f.Summary, f.Outcome, got)
-			}
 		}
 		fmt.Fprintf(w, "%s: %s\n", outcome, f.Summary)
 		for _, line := range slices.Concat(f.Harm, f.Notes, f.Commands) {
@@ -76,6 +74,19 @@ func expect(t *testing.T, w io.Writer, title string, file []byte, job string) {
 		}
 	}
 	fmt.Fprintln(w, strings.TrimPrefix(answer.FixNote+"\n", "\n"))
+}
+
+func proveAll(t *testing.T, title string, file []byte, answer *inspect.JobAnswer) (verified int) {
+	for _, f := range answer.Fixes {
+		if !f.Verified {
+			continue
+		}
+		verified++
+		if got := outcomeAfter(t, file, answer, f.Changes); got != f.Outcome {
+			t.Errorf("%s, %s: %q is verified as %s, but gives %q", title, answer.Job, f.Summary, f.Outcome, got)
+		}
+	}
+	return verified
 }
 
 // outcomeAfter shares nothing with the search: it edits the file's own

@@ -7,7 +7,6 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
-	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
@@ -109,43 +108,35 @@ func (g *goal) refusals(sim *simulation.Simulation) []simulation.Refusal {
 	})
 }
 
-// standIn returns the pod whose fit decides for another scheduler's job: one
-// that the fix has made or, failing that, the one that was asked about.
-func (g *goal) standIn(s *scheduler.Scheduler) *cluster.Pod {
-	waiting := g.waitingIn(s.Input().Cluster)
-	known := func(pod *cluster.Pod) bool {
-		return slices.ContainsFunc(g.workload.Pods, func(old *cluster.Pod) bool { return old.Spec == pod.Spec })
+// standIn returns the waiting pod that best stands for the job: one that a fix
+// has changed, else the one that was asked about, else any. It is nil if none waits.
+func (g *goal) standIn(c *cluster.Cluster) *cluster.Pod {
+	waiting, before := g.waitingIn(c), map[*cluster.PodSpec]bool{}
+	for _, pod := range g.workload.Pods {
+		before[pod.Spec] = true
 	}
-	if at := slices.IndexFunc(waiting, func(pod *cluster.Pod) bool { return !known(pod) }); at >= 0 {
-		return waiting[at]
+	at := slices.IndexFunc(waiting, func(pod *cluster.Pod) bool { return !before[pod.Spec] })
+	if at < 0 && g.only != nil {
+		at = slices.IndexFunc(waiting, func(pod *cluster.Pod) bool { return pod.Name == g.only.Name })
+	} else if at < 0 {
+		at = slices.IndexFunc(waiting, func(pod *cluster.Pod) bool { return g.pods[pod.Name] })
 	}
-	asked := g.only
-	if asked == nil {
-		asked = g.workload.Waiting[0]
+	if len(waiting) == 0 {
+		return nil
 	}
-	if at := slices.IndexFunc(waiting, func(pod *cluster.Pod) bool { return pod.Name == asked.Name }); at >= 0 {
-		return waiting[at]
-	}
-	return nil
+	return waiting[max(at, 0)]
 }
 
 // diagnose asks anew why the job waits, once a trial has failed.
 func (g *goal) diagnose(in *inspect.Inspector) *inspect.JobAnswer {
 	c := in.Session().Input.Cluster
-	if g.foreign {
-		pod := g.standIn(in.Scheduler())
-		if pod == nil {
-			return nil
+	if pod := g.standIn(c); pod != nil {
+		if !g.foreign {
+			return in.Diagnose(in.WorkloadOf(pod))[0]
 		}
-		answer, err := in.ExplainPod(pod.Namespace, pod.Name)
-		if err != nil {
-			return nil
+		if answer, err := in.ExplainPod(pod.Namespace, pod.Name); err == nil {
+			return &answer.JobAnswer
 		}
-		return &answer.JobAnswer
-	}
-	if waiting := g.waitingIn(c); len(waiting) > 0 {
-		newest := slices.MaxFunc(waiting, func(a, b *cluster.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
-		return in.Diagnose(in.WorkloadOf(newest))[0]
 	}
 	for group := range c.PodGroups().In(g.namespace()).All() {
 		if g.includesGroup(c, group) {

@@ -46,6 +46,8 @@ type move struct {
 	// command is that advice.
 	command []string
 	dial    *dial
+	// cutFurther, on a move that lowers a request, lowers it by so much more if that is plausible.
+	cutFurther func(by float64) []move
 	// evicting is set if the move turns on an action that evicts.
 	evicting bool
 }
@@ -111,8 +113,7 @@ func (p plan) summary() string {
 	if last := len(words) - 1; last > 0 {
 		words[last] = "and " + words[last]
 	}
-	summary := strings.Join(words, "; ")
-	return strings.ToUpper(summary[:1]) + summary[1:]
+	return capitalized(strings.Join(words, "; "))
 }
 
 // maxNames bounds the names in a sentence.
@@ -125,13 +126,17 @@ func nameOf(key cluster.Key) string {
 	return key.Namespace + "/" + key.Name
 }
 
-// theQueues writes "queue a" or "queues a and b".
-func theQueues(names []string) string {
-	if len(names) == 1 {
-		return "queue " + names[0]
+// the writes "the queue a" or "the queues a and b".
+func the(noun string, names []string) string {
+	if len(names) > 1 {
+		noun = text.Plural(noun)
 	}
-	return "queues " + text.List(names, maxNames)
+	return "the " + noun + " " + text.List(names, maxNames)
 }
+
+func capitalized(words string) string { return strings.ToUpper(words[:1]) + words[1:] }
+
+func sentence(words string) string { return capitalized(words) + "." }
 
 // its writes "its pod" or "its 2 pods".
 func its(n int, noun string) string { return "its " + strings.TrimPrefix(text.Count(n, noun), "1 ") }

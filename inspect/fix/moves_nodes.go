@@ -39,16 +39,16 @@ func (s *situation) addNodes(c *inspect.Cause) []move {
 		return nil
 	}
 	var moves []move
-	for _, model := range s.nodeKinds(c) {
-		needed := s.nodesNeeded(c, model)
-		if needed > maxNewNodes {
-			continue
-		}
-		moves = append(moves, dialled(needed, 1, func(n int) move {
-			words := fmt.Sprintf("add %s like %s (%s)", text.Count(n, "node"), model.Name, sizeOf(model))
-			return move{id: prefix + model.Name, words: words, cost: costNodes + cost(math.Log10(float64(n))), apply: func(d *draft.Draft) {
-				d.Provide(fmt.Sprintf("Add %s like %s to the cluster.", text.Count(n, "node"), model.Name), simulation.NodesLike(s.input.Cluster, model, n)...)
-			}}
+	for _, kind := range s.nodeKinds(c) {
+		model, but := relabelled(kind, s.whereVolumeIs(c))
+		moves = append(moves, dialled(s.nodesNeeded(c, model), 1, func(n int) move {
+			nodes := text.Count(n, "node") + " like " + model.Name
+			return move{
+				id: prefix + model.Name, words: fmt.Sprintf("add %s (%s)%s", nodes, sizeOf(model), but), cost: costNodes + cost(math.Log10(float64(n))),
+				apply: func(d *draft.Draft) {
+					d.Provide("Add "+nodes+but+" to the cluster.", simulation.NodesLike(s.input.Cluster, model, n)...)
+				},
+			}
 		}))
 	}
 	return moves
@@ -84,8 +84,9 @@ func (s *situation) nodeKinds(c *inspect.Cause) []*corev1.Node {
 func (s *situation) hospitable(c *inspect.Cause) []*corev1.Node {
 	if c.Nodes != nil {
 		var nodes []*corev1.Node
+		elsewhere := s.whereVolumeIs(c) != nil
 		for _, node := range c.Nodes.Survey.Nodes {
-			if !slices.ContainsFunc(node.Reasons, inherited) {
+			if !slices.ContainsFunc(node.Reasons, func(r trace.Reason) bool { return inherited(r) && (!elsewhere || r.Code != c.Rule) }) {
 				nodes = append(nodes, node.Node)
 			}
 		}

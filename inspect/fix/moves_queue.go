@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -66,7 +67,7 @@ func (s *situation) openQueue(name string) []move {
 	}
 	slices.Reverse(closed) // A queue opens only below an open one.
 	names := mapped(closed, (*vcscheduling.Queue).GetName)
-	m := move{id: "open " + name, words: "open the " + theQueues(names), cost: costLimit, apply: func(d *draft.Draft) {
+	m := move{id: "open " + name, words: "open " + the("queue", names), cost: costLimit, apply: func(d *draft.Draft) {
 		for _, name := range names {
 			d.OpenQueue(name)
 		}
@@ -172,41 +173,34 @@ func excess(c *inspect.Cause, l inspect.Limit) float64 {
 }
 
 // raiseCapability raises that of the queue which refused and, since none may
-// exceed its parent's, of those above it.
+// exceed its parent's, of those above it. It includes the plan's earlier raises.
 func (s *situation) raiseCapability(c *inspect.Cause) []move {
+	refusing := s.lineage(c.Subject)
 	raised := map[string]corev1.ResourceList{}
-	var names []string
-	for _, queue := range s.lineage(c.Subject) {
+	var names, clauses []string
+	helps := false
+	for _, queue := range s.lineage(s.answer.Queue) {
 		var list corev1.ResourceList
+		if read := s.input.Cluster.Queues().Get("", queue.Name); read != nil {
+			list = differing(queue.Spec.Capability, read.Spec.Capability)
+		}
 		for _, l := range c.Limits {
 			capability, limited := valueIn(queue.Spec.Capability, l.Resource)
 			unlimited := !limited || capability <= 0 && (l.Resource == corev1.ResourceCPU || l.Resource == corev1.ResourceMemory)
-			if need := l.Bound + excess(c, l); !unlimited && capability+tolerance < need {
+			if need := l.Bound + excess(c, l); !unlimited && capability+tolerance < need && slices.Contains(refusing, queue) {
 				set(&list, l.Resource, roundUp(l.Resource, need))
+				helps = true
 			}
 		}
 		if list != nil {
 			raised[queue.Name], names = list, append(names, queue.Name)
+			clauses = append(clauses, fmt.Sprintf("of queue %s to %s", queue.Name, amounts(cluster.ResourcesOf(list))))
 		}
 	}
-	if len(names) == 0 {
+	if !helps {
 		return nil
 	}
-	// What an earlier move raised must stay raised.
-	var to corev1.ResourceList
-	for _, name := range names {
-		read := s.input.Cluster.Queues().Get("", name)
-		for resource, now := range s.cluster().Queues().Get("", name).Spec.Capability {
-			if _, anew := raised[name][resource]; !anew && read != nil && !now.Equal(read.Spec.Capability[resource]) {
-				raised[name][resource] = now
-			}
-		}
-		if to == nil {
-			to = raised[name]
-		}
-	}
-	words := fmt.Sprintf("raise the capability of %s to %s", theQueues(names), amounts(cluster.ResourcesOf(to)))
-	return []move{{id: "capability " + text.List(names, 0), words: words, cost: costLimit, apply: func(d *draft.Draft) {
+	return []move{{id: "capability", words: "raise the capability " + strings.Join(clauses, ", and "), cost: costLimit, apply: func(d *draft.Draft) {
 		for _, name := range slices.Backward(names) {
 			editQueue(d, name, func(spec *vcscheduling.QueueSpec) { maps.Copy(spec.Capability, raised[name]) })
 		}
@@ -265,7 +259,7 @@ func (s *situation) raiseWeight(c *inspect.Cause) []move {
 	return []move{dialled(int(min(weight, maxWeight)), int(read.Spec.Weight)+1, func(weight int) move {
 		return move{
 			id: "weight " + queue.Name, words: fmt.Sprintf("raise the weight of queue %s to %d", queue.Name, weight), cost: costOthersDue,
-			harm: []string{"lowers the share of " + theQueues(rivals)},
+			harm: []string{"lowers the share of " + the("queue", rivals)},
 			apply: func(d *draft.Draft) {
 				editQueue(d, queue.Name, func(spec *vcscheduling.QueueSpec) { spec.Weight = int32(weight) })
 			},

@@ -25,11 +25,7 @@ func (s *situation) raiseQuota(c *inspect.Cause) []move {
 	}
 	var raised corev1.ResourceList
 	if read := s.input.Cluster.ResourceQuotas().Get(key.Namespace, key.Name); read != nil {
-		for name, now := range quota.Spec.Hard {
-			if !now.Equal(read.Spec.Hard[name]) {
-				set(&raised, name, now.AsFloat64Slow())
-			}
-		}
+		raised = differing(quota.Spec.Hard, read.Spec.Hard)
 	}
 	for _, l := range c.Limits {
 		set(&raised, l.Resource, roundUp(l.Resource, l.Bound+l.Shortfall))

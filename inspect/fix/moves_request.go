@@ -89,20 +89,18 @@ func (s *situation) shrink(pods crew, resource corev1.ResourceName, to float64) 
 	}
 	name, own := container.Name, amountOr(container.Resources, resource, 0)
 	if at := s.plan.index(id + " " + pods.id); at >= 0 {
-		earlier := s.plan[at].dial
-		if further := earlier.value + steps(total-to, stepOf(resource, total)); to >= total/2 {
-			return []move{earlier.at(further)}
-		}
-		return nil
+		return s.plan[at].cutFurther(total - to)
 	}
 	step := stepOf(resource, total)
 	cut := steps(total-to, step)
-	if left := own - float64(cut)*step; left < own*leastPart || left < tolerance {
+	tooFar := func(cut int) bool { return own-float64(cut)*step < own*leastPart-tolerance }
+	if tooFar(cut) {
 		return nil
 	}
 	follow := s.followInGroup(pods, resource)
-	return []move{dialled(cut, 1, func(cut int) move {
-		less := min(float64(cut)*step, own-step)
+	var at func(cut int) move
+	at = func(cut int) move {
+		less := float64(cut) * step
 		words := fmt.Sprintf("lower the %s request of %s from %s to %s", resource, pods.name, text.Amount(resource, total), text.Amount(resource, total-less))
 		m := pods.editing(id, words, costSmallerJob+cost(2*less/total), func(t *corev1.PodTemplateSpec) {
 			for _, container := range filter(containersOf(&t.Spec), func(c *corev1.Container) bool { return c.Name == name }) {
@@ -114,8 +112,18 @@ func (s *situation) shrink(pods crew, resource corev1.ResourceName, to float64) 
 			inPods(d)
 			follow(d, less)
 		}
+		if s.answer.Workload.Owner.Kind == cluster.KindDeployment && total-less < to-step {
+			m.notes = append(m.notes, "Until the rollout ends, the old pods' requests still count against limits.")
+		}
+		m.cutFurther = func(by float64) []move {
+			if further := cut + steps(by, step); !tooFar(further) {
+				return []move{dialled(further, 1, at)}
+			}
+			return nil
+		}
 		return m
-	})}
+	}
+	return []move{dialled(cut, 1, at)}
 }
 
 // followInGroup returns what takes a cut in each pod's request off the
@@ -196,8 +204,9 @@ func (s *situation) requestSomething(c *inspect.Cause) []move {
 	})}
 }
 
-// renameResource is for a misspelt resource.
-func (s *situation) renameResource(c *inspect.Cause) []move {
+// replaceResource is for a resource that no node offers: it is misspelt, or has
+// to be done without.
+func (s *situation) replaceResource(c *inspect.Cause) []move {
 	wrong := corev1.ResourceName(c.Subject)
 	offered := map[string]bool{}
 	for node := range s.cluster().Nodes().All() {
@@ -209,26 +218,32 @@ func (s *situation) renameResource(c *inspect.Cause) []move {
 	}
 	near := text.Near(c.Subject, slices.Sorted(maps.Keys(offered)))
 	asking := filter(s.waiting(), func(pod *cluster.Pod) bool { return largestContainer(&pod.Spec.PodSpec, wrong) != nil })
-	if len(near) == 0 || len(asking) == 0 {
+	if len(asking) == 0 || !strings.Contains(c.Subject, "/") || s.total(wrong) > 0 {
 		return nil
+	}
+	words, price, notes := "drop the request for "+c.Subject, costFence, []string{"This is only for a job that can work without it."}
+	if len(near) > 0 {
+		words, price, notes = fmt.Sprintf("request %s instead of %s", near[0], wrong), costLimit, nil
 	}
 	rename := func(list corev1.ResourceList) {
 		for _, prefix := range []corev1.ResourceName{"", corev1.DefaultResourceRequestsPrefix} {
 			if amount, found := list[prefix+wrong]; found {
 				delete(list, prefix+wrong)
-				list[prefix+corev1.ResourceName(near[0])] = amount
+				for _, right := range first(near, 1) {
+					list[prefix+corev1.ResourceName(right)] = amount
+				}
 			}
 		}
 	}
 	w := s.answer.Workload
-	m := s.crewOf(asking).editing("rename "+c.Subject, fmt.Sprintf("request %s instead of %s", near[0], wrong), costLimit, func(t *corev1.PodTemplateSpec) {
+	m := s.crewOf(asking).editing("rename "+c.Subject, words, price, func(t *corev1.PodTemplateSpec) {
 		for _, container := range containersOf(&t.Spec) {
 			rename(container.Resources.Requests)
 			rename(container.Resources.Limits)
 		}
 	})
 	inPods := m.apply
-	m.apply = func(d *draft.Draft) {
+	m.notes, m.apply = notes, func(d *draft.Draft) {
 		if inPods(d); w.PodGroup != nil && draft.KeeperOf(s.cluster(), w.PodGroup, w.Owner) != draft.VolcanoJob {
 			draft.Edit(d, groupKey(w.Group), func(group *vcscheduling.PodGroup) { rename(minResourcesOf(group)) })
 		}

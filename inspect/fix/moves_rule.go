@@ -12,7 +12,6 @@ import (
 	"k8s.io/utils/ptr"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
-	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/internal/draft"
 	"github.com/vcdebug/vcdebug/internal/text"
@@ -28,6 +27,9 @@ func (s *situation) relaxRule(c *inspect.Cause) []move {
 	pods := s.alike(c.Pod.Pods[0])
 	switch c.Rule {
 	case trace.CodeTaint:
+		if strings.HasPrefix(c.Subject, conditionTaint) {
+			return s.repairNodes(c)
+		}
 		return s.tolerate(pods, c.Subject)
 	case trace.CodeCordoned:
 		return s.uncordon(c)
@@ -42,7 +44,11 @@ func (s *situation) relaxRule(c *inspect.Cause) []move {
 	case trace.CodeNodeLoad:
 		return s.raiseThreshold(c)
 	case trace.CodeClaimMissing:
-		return s.renameClaim(pods, c.Subject)
+		return append(s.renameClaim(pods, c.Subject), s.provideVolumes()...)
+	case trace.CodeClaimUnbound, trace.CodeNoVolumeToBind:
+		return s.provideVolumes()
+	case trace.CodeNodePressure:
+		return s.repairNodes(c)
 	default:
 		return nil
 	}
@@ -58,7 +64,7 @@ func (s *situation) tolerate(pods crew, taint string) []move {
 	if toleration.Key, toleration.Value, _ = strings.Cut(pair, "="); toleration.Value == "" {
 		toleration.Operator = corev1.TolerationOpExists
 	}
-	if toleration.Key == "" || strings.HasPrefix(toleration.Key, conditionTaint) {
+	if toleration.Key == "" {
 		return nil
 	}
 	m := pods.editing("tolerate "+taint, fmt.Sprintf("let %s tolerate the taint %s", pods.name, taint), costConstraint, func(t *corev1.PodTemplateSpec) {
@@ -72,13 +78,21 @@ func (s *situation) tolerate(pods crew, taint string) []move {
 	return []move{m}
 }
 
-func (s *situation) uncordon(c *inspect.Cause) []move {
+// refusedBy returns as many nodes that a cause's rule refuses as the job could
+// use, those with the fewest other faults first.
+func refusedBy(c *inspect.Cause) []string {
 	if c.Nodes == nil {
 		return nil
 	}
-	cordoned := filter(c.Nodes.Survey.Nodes, func(n scheduler.SurveyedNode) bool { return n.Node.Spec.Unschedulable })
-	slices.SortStableFunc(cordoned, func(a, b scheduler.SurveyedNode) int { return len(a.Reasons) - len(b.Reasons) })
-	names := mapped(first(cordoned, c.Pod.Count), func(n scheduler.SurveyedNode) string { return n.Node.Name })
+	nodes := filter(c.Nodes.Survey.Nodes, func(n scheduler.SurveyedNode) bool {
+		return slices.ContainsFunc(n.Reasons, func(r trace.Reason) bool { return r.Code == c.Rule && r.Subject == c.Subject })
+	})
+	slices.SortStableFunc(nodes, func(a, b scheduler.SurveyedNode) int { return len(a.Reasons) - len(b.Reasons) })
+	return mapped(first(nodes, c.Pod.Count), func(n scheduler.SurveyedNode) string { return n.Node.Name })
+}
+
+func (s *situation) uncordon(c *inspect.Cause) []move {
+	names := refusedBy(c)
 	if len(names) == 0 {
 		return nil
 	}
@@ -87,6 +101,23 @@ func (s *situation) uncordon(c *inspect.Cause) []move {
 			id: "uncordon " + names[0], words: "uncordon " + text.List(names[:n], maxNames), cost: costLimit,
 			notes: []string{"Ask first why it was cordoned."}, apply: func(d *draft.Draft) { d.Uncordon(names[:n]...) },
 		}
+	})}
+}
+
+// repairNodes is for nodes that are not ready, or are under pressure.
+func (s *situation) repairNodes(c *inspect.Cause) []move {
+	names := refusedBy(c)
+	if len(names) == 0 {
+		return nil
+	}
+	return []move{dialled(len(names), 1, func(n int) move {
+		words := fmt.Sprintf("repair %s (%s)", the("node", names[:n]), c.Subject)
+		return move{id: "repair " + names[0], words: words, cost: costOthersDue, apply: func(d *draft.Draft) {
+			d.ByHand(sentence(words))
+			for _, name := range names[:n] {
+				d.Heal(name)
+			}
+		}}
 	})}
 }
 
@@ -214,21 +245,4 @@ func (s *situation) raiseThreshold(c *inspect.Cause) []move {
 		m.harm = []string{"puts more on nodes that are already busy"}
 		return m
 	})}
-}
-
-// renameClaim is for a misspelt claim.
-func (s *situation) renameClaim(pods crew, missing string) []move {
-	_, missing = cluster.SplitName(missing)
-	names := mapped(slices.Collect(s.cluster().Claims().In(pods.pod.Namespace).All()), (*corev1.PersistentVolumeClaim).GetName)
-	return mapped(first(text.Near(missing, names), 1), func(name string) move {
-		m := pods.editing("claim "+missing, fmt.Sprintf("use the claim %s instead of %s", name, missing), costConstraint, func(t *corev1.PodTemplateSpec) {
-			for _, volume := range t.Spec.Volumes {
-				if source := volume.PersistentVolumeClaim; source != nil && source.ClaimName == missing {
-					source.ClaimName = name
-				}
-			}
-		})
-		m.notes = []string{"Only the likeness of the names suggests this claim; check that it holds the right data."}
-		return m
-	})
 }

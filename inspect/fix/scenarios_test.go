@@ -36,6 +36,8 @@ var scenarios = []scenario{
 	{"cycle of queues", []string{small, hierarchy, queue("p", "parent: q"), queue("q", "parent: p"), vcjob("job", twoOfOne)}},
 	{"capability of queue and parent", []string{
 		small, hierarchy, queue("dept", "capability: {cpu: 1}"), queue("team", "parent: dept, capability: {cpu: 1}"), vcjob("job", twoOfOne, "queue: team"),
+		queue("sibling", "parent: dept"), inState("phase: Running", group("other", "minMember: 1, minResources: {cpu: 1}, queue: sibling")),
+		pod("other-0", "other", "cpu: 1", "nodeName: a"),
 	}},
 	{"capability of two resources, beyond the minimum", []string{
 		small, queue("team", "capability: {cpu: 1, memory: 1Gi}"), vcjob("job", task("worker", 3, "cpu: 1, memory: 1Gi"), "queue: team, minAvailable: 2"),
@@ -55,6 +57,11 @@ var scenarios = []scenario{
 	{"taint on a pod without a group", []string{tainted, strings.Replace(pod("job", "", "cpu: 1"), `scheduling.k8s.io/group-name: ""`, "", 1)}},
 	{"batch Job too large", []string{small, config("  - name: overcommit\n", ""), batchJob("job", "cpu: 6")}},
 	{"Deployment too large", []string{small, workload("Deployment", "job", 1, "cpu: 1, memory: 20Gi")}},
+	{"Deployment whose old pod keeps its reservation", []string{
+		node("a", "cpu: 8, memory: 16Gi", ""), node("b", "cpu: 8, memory: 16Gi", ""), workload("Deployment", "job", 1, "cpu: 10"),
+		ownedBy("apps/v1", "Deployment", "job", withMeta(workload("ReplicaSet", "job", 1, "cpu: 10"), "uid: set")),
+		inState("phase: Inqueue", ownedBy("apps/v1", "ReplicaSet", "job", group("podgroup-set", "minMember: 1, minResources: {cpu: 10}"))),
+	}},
 	{"misspelt selector", []string{small, vcjob("job", task("worker", 1, "cpu: 1", "nodeSelector: {pool: bleu, zone: x}"))}},
 	{"node affinity", []string{small, vcjob("job", task("worker", 1, "cpu: 1", "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: "+
 		"{nodeSelectorTerms: [{matchExpressions: [{key: disk, operator: Exists}]}]}}}"))}},
@@ -73,6 +80,19 @@ var scenarios = []scenario{
 		small, vcjob("job", task("worker", 1, "cpu: 1", "volumes: [{name: tmp, emptyDir: {}}, {name: data, persistentVolumeClaim: {claimName: datset}}]")),
 		"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: dataset, namespace: lab}, spec: {volumeName: disk}}",
 		"{apiVersion: v1, kind: PersistentVolume, metadata: {name: disk}, spec: {claimRef: {namespace: lab, name: dataset}}}",
+	}},
+	{"unbound claim", []string{
+		small, vcjob("job", task("worker", 1, "cpu: 1", "volumes: [{name: data, persistentVolumeClaim: {claimName: dataset}}]")),
+		"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: dataset, namespace: lab}, spec: {}}",
+	}},
+	{"volume in a zone without nodes", []string{
+		node("a", "cpu: 4, memory: 16Gi", "topology.kubernetes.io/zone: east"),
+		vcjob("job", task("worker", 1, "cpu: 1", "volumes: [{name: data, persistentVolumeClaim: {claimName: dataset}}]")),
+		"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: dataset, namespace: lab}, spec: {volumeName: disk}}",
+		"{apiVersion: v1, kind: PersistentVolume, metadata: {name: disk, labels: {topology.kubernetes.io/zone: west}}, spec: {}}",
+	}},
+	{"node not ready", []string{
+		node("a", "cpu: 4, memory: 16Gi", "", "taints: [{key: node.kubernetes.io/not-ready, effect: NoSchedule}]"), vcjob("job", twoOfOne),
 	}},
 	{"order of a Job's tasks", []string{
 		node("large", "cpu: 48, memory: 16Gi", ""), node("small", "cpu: 28, memory: 16Gi", ""), config("  - name: binpack\n", ""),

@@ -34,6 +34,8 @@ type search struct {
 	// input is the cluster as it was read, to which changes are made.
 	input    cluster.Input
 	baseline *trial
+	// holding is set if the scheduler leaves out jobs that use what is not modelled.
+	holding bool
 
 	tried    map[string]bool
 	budget   *budget
@@ -68,6 +70,7 @@ func newSearch(in *inspect.Inspector, answer *inspect.JobAnswer, g *goal, o Opti
 	// A fix can quote the whole configuration.
 	s.input, _ = redact.Credentials(in.Session().Input)
 	s.input.Cluster = simulation.AsRead(s.input.Cluster)
+	s.holding = scheduler.ReplayOptions(in.Session()).HoldUnmodelled
 	s.budget = newBudget(s.scheduler, o.MaxTrials)
 	s.baseline = s.try(nil, s.input.Seed)
 	return s
@@ -168,7 +171,7 @@ func (s *search) extend(ctx context.Context, failed []candidate) (open []candida
 
 func (s *search) situationAfter(t *trial) *situation {
 	prepared := t.sim.Scheduler()
-	session := prepared.Run(scheduler.Options{}).Session
+	session := prepared.Run(scheduler.Options{HoldUnmodelled: s.holding}).Session
 	session.Origin = s.inspector.Session().Origin
 	in, err := inspect.New(session, inspect.Options{Scheduler: prepared})
 	if err != nil {

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/internal/draft"
@@ -52,7 +50,7 @@ func (s *situation) movesFor(c *inspect.Cause) []move {
 		ways = slices.Concat(s.deleteStuck(c), s.requestSomething(c), s.raiseCapability(c), s.lowerGuarantee(c), s.raiseWeight(c),
 			s.shrinkForLimit(c), s.lowerMinimumForLimit(c), s.stopHolders(c))
 	case inspect.ResourceNotOffered:
-		ways = s.renameResource(c)
+		ways = s.replaceResource(c)
 	case inspect.PodTooLarge, inspect.Fragmentation, inspect.InsufficientResources:
 		ways = slices.Concat(s.shrinkForRoom(c), s.lowerMinimumForRoom(c), s.stopOccupants(c))
 	case inspect.PlacementOrder:
@@ -66,7 +64,7 @@ func (s *situation) movesFor(c *inspect.Cause) []move {
 	default:
 		ways = slices.Concat(s.relaxRule(c), s.lowerMinimumForRoom(c), s.stopOccupants(c))
 	}
-	if c.MoreNodes == inspect.Helps || c.MoreNodes == inspect.MayHelp && c.Code == inspect.QueueOverused {
+	if c.MoreNodes == inspect.Helps || c.MoreNodes == inspect.MayHelp || s.whereVolumeIs(c) != nil {
 		ways = append(ways, s.addNodes(c)...)
 	}
 	return ways
@@ -76,7 +74,7 @@ func (s *situation) movesFor(c *inspect.Cause) []move {
 func (s *situation) waiting() []*cluster.Pod {
 	w := s.answer.Workload
 	if s.goal.only != nil {
-		return filter([]*cluster.Pod{s.goal.standIn(s.in.Scheduler())}, func(pod *cluster.Pod) bool { return pod != nil })
+		return filter([]*cluster.Pod{s.goal.standIn(s.cluster())}, func(pod *cluster.Pod) bool { return pod != nil })
 	}
 	if len(w.Waiting) == 0 && w.PodGroup != nil {
 		return simulation.PodsFor(s.cluster(), w.PodGroup)
@@ -98,7 +96,13 @@ func (s *situation) crewOf(pods []*cluster.Pod) crew {
 		c.members = append(c.members, draft.Member{Pod: pod, Owner: topOf(s.in, pod)})
 	}
 	all, role := s.everyPod(), c.pod.Role()
-	c.id = cmp.Or(role, slices.Min(mapped(pods, (*cluster.Pod).GetName)))
+	// A workload's pods change their names in a rollout.
+	c.id = cmp.Or(role, slices.Min(mapped(c.members, func(m draft.Member) string {
+		if simulation.Modelled(m.Owner.Kind) {
+			return m.Owner.Name
+		}
+		return m.Pod.Name
+	})))
 	switch {
 	case len(all) == 1 && len(pods) == 1:
 		c.name = "its pod"
@@ -145,11 +149,3 @@ func groupKey(job string) cluster.Key {
 }
 
 func queueKey(name string) cluster.Key { return cluster.Key{Kind: cluster.KindQueue, Name: name} }
-
-// set gives a resource list an entry.
-func set(list *corev1.ResourceList, name corev1.ResourceName, value float64) {
-	if *list == nil {
-		*list = corev1.ResourceList{}
-	}
-	(*list)[name] = quantityOf(name, value)
-}

@@ -53,7 +53,7 @@ func (s *search) try(p plan, seed uint64) *trial {
 	}
 	if !s.goal.foreign {
 		s.play(t)
-	} else if pod := s.goal.standIn(t.sim.Scheduler()); pod != nil && t.sim.Scheduler().ProbePod(pod).Fitting > 0 {
+	} else if pod := s.goal.standIn(t.sim.Scheduler().Input().Cluster); pod != nil && t.sim.Scheduler().ProbePod(pod).Fitting > 0 {
 		t.outcome, t.reachedAt = inspect.Runs, 1
 	}
 	return t
@@ -61,7 +61,7 @@ func (s *search) try(p plan, seed uint64) *trial {
 
 func (s *search) play(t *trial) {
 	for session := 1; session <= simulation.MaxSessions && !t.sim.Settled(); session++ {
-		t.enter(s.goal, session, t.sim.Step(scheduler.Options{Untraced: true}))
+		t.enter(s.goal, session, t.sim.Step(scheduler.Options{Untraced: true, HoldUnmodelled: s.holding}))
 		// Where nothing evicts, a bind is for good. A session after it could only
 		// start more: pods that an owner adds once others run, or other jobs.
 		if !evicts(t.sim.Scheduler()) && len(s.goal.owners) == 0 && s.baseline != nil && len(s.displaced(t)) == 0 && s.goal.reached(t.sim, t.gang) == inspect.Runs {

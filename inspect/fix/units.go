@@ -59,3 +59,21 @@ func valueIn(list corev1.ResourceList, name corev1.ResourceName) (float64, bool)
 	quantity, found := list[name]
 	return quantity.AsFloat64Slow(), found
 }
+
+// set gives a resource list an entry.
+func set(list *corev1.ResourceList, name corev1.ResourceName, value float64) {
+	if *list == nil {
+		*list = corev1.ResourceList{}
+	}
+	(*list)[name] = quantityOf(name, value)
+}
+
+// differing returns the entries of now that were otherwise before, or nil.
+func differing(now, before corev1.ResourceList) (changed corev1.ResourceList) {
+	for name, amount := range now {
+		if !amount.Equal(before[name]) {
+			set(&changed, name, amount.AsFloat64Slow())
+		}
+	}
+	return changed
+}

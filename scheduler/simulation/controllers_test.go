@@ -203,4 +203,7 @@ func TestAsReadUndoesReconcile(t *testing.T) {
 	if got := slices.Collect(simulation.AsRead(reconciled.Cluster).All()); !slices.EqualFunc(got, slices.Collect(in.Cluster.All()), cluster.Same) {
 		t.Errorf("got %v", got)
 	}
+	sim := start(t, node("a", 8), apps("Deployment", 2, 1))
+	settle(t, sim)
+	want(t, "after sessions", simulation.AsRead(objectsOf(sim)), objectsOf(sim))
 }

@@ -71,7 +71,7 @@ func read(t *testing.T, objects ...string) cluster.Input {
 	if err != nil {
 		t.Fatal(err)
 	}
-	in.Now = now
+	in.Now, in.Setup.IgnoredProvisioners = now, []string{"kubernetes.io/no-provisioner"}
 	return in
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 )
@@ -28,13 +29,18 @@ func Modelled(kind cluster.Kind) bool { return slices.Contains(workloadKinds, ki
 func Simulated(o cluster.Object) bool { return o.GetResourceVersion() == simulatedVersion }
 
 // AsRead undoes the first pass of the controllers: it returns c without the
-// objects that [Reconcile] made.
+// objects that [Reconcile] made. If sessions have acted on those, there is no
+// going back, and it returns c.
 func AsRead(c *cluster.Cluster) *cluster.Cluster {
 	s := newStore(c)
 	for o := range c.All() {
-		if Simulated(o) {
-			s.remove(cluster.KeyOf(o))
+		if !Simulated(o) {
+			continue
 		}
+		if actedOn(o) {
+			return c
+		}
+		s.remove(cluster.KeyOf(o))
 	}
 	if !s.untouched() {
 		forgetAutomaticGroups(s)
@@ -47,6 +53,16 @@ func AsRead(c *cluster.Cluster) *cluster.Cluster {
 		}
 	}
 	return s.result()
+}
+
+func actedOn(o cluster.Object) bool {
+	switch o := o.(type) {
+	case *cluster.Pod:
+		return o.Status.StartTime != nil
+	case *vcscheduling.PodGroup:
+		return admitted(o)
+	}
+	return false
 }
 
 // Dependents returns what the garbage collector removes with the given

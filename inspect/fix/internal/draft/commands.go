@@ -85,6 +85,18 @@ func (d *Draft) Uncordon(names ...string) {
 	d.steps = append(d.steps, func(k Kubectl) string { return k.Command(slices.Concat([]string{"uncordon"}, names)...) })
 }
 
+// Heal makes a node ready and free of pressure, as a repair by hand would.
+func (d *Draft) Heal(name string) {
+	key := cluster.Key{Kind: cluster.KindNode, Name: name}
+	Edit(d, key, func(node *corev1.Node) {
+		node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
+		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool {
+			return strings.HasPrefix(t.Key, "node.kubernetes.io/") && t.Key != corev1.TaintNodeUnschedulable
+		})
+		d.byKey[key].implied = true
+	})
+}
+
 // A batch is the edits that one command makes: of one kind, in one namespace,
 // and with one patch.
 type batch struct {

@@ -91,12 +91,12 @@ func Edit[T cluster.Object](d *Draft, key cluster.Key, change func(T)) {
 // Create adds an object.
 func (d *Draft) Create(o cluster.Object) { d.add(&edit{key: cluster.KeyOf(o), after: o}) }
 
-// Provide adds objects that no command creates, such as nodes. what tells a
+// Provide adds or replaces objects that no command creates, such as nodes. what tells a
 // person to.
 func (d *Draft) Provide(what string, objects ...cluster.Object) {
 	d.ByHand(what)
 	for _, o := range objects {
-		d.add(&edit{key: cluster.KeyOf(o), after: o, implied: true})
+		d.add(&edit{key: cluster.KeyOf(o), before: d.in.Cluster.Get(cluster.KeyOf(o)), after: o, implied: true})
 	}
 }
 

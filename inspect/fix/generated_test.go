@@ -1,0 +1,56 @@
+package fix_test
+
+import (
+	"compress/gzip"
+	"encoding/json"
+	"flag"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/fix"
+)
+
+var every = flag.Int("every", 20, "of the generated clusters, search each one with this interval")
+
+// TestVerifiedFixesHoldOnGeneratedClusters searches for every waiting job of
+// clusters that nobody wrote with a fix in mind.
+func TestVerifiedFixesHoldOnGeneratedClusters(t *testing.T) {
+	var waiting, fixed, fixes int
+	for _, path := range must(filepath.Glob("../../fixtures/parity/*.jsonl.gz")) {
+		file := must(os.Open(path))
+		defer file.Close()
+		for i, decoder := 0, json.NewDecoder(must(gzip.NewReader(file))); decoder.More(); i++ {
+			var c struct {
+				Name    string
+				Cluster json.RawMessage
+			}
+			if err := decoder.Decode(&c); err != nil {
+				t.Fatal(err)
+			}
+			if i%*every != 0 {
+				continue
+			}
+			in := inspectorOf(t, c.Cluster)
+			for _, answer := range in.Diagnose(in.Waiting()...) {
+				if err := fix.Search(t.Context(), in, answer, fix.Options{}); err != nil {
+					t.Fatalf("%s, %s: %v", c.Name, answer.Job, err)
+				}
+				verified := proveAll(t, c.Name, c.Cluster, answer)
+				if answer.State != inspect.Pending || strings.HasPrefix(answer.FixNote, "No change is needed") {
+					continue
+				}
+				waiting, fixed, fixes = waiting+1, fixed+min(verified, 1), fixes+verified
+				if verified == 0 {
+					t.Logf("%s, %s: %s: %s", c.Name, answer.Job, answer.Root().Code, answer.FixNote)
+				}
+			}
+		}
+	}
+	t.Logf("%d of %d stuck jobs have a verified fix; %d fixes in all", fixed, waiting, fixes)
+	if fixed*10 < waiting*9 || waiting == 0 {
+		t.Errorf("only %d of %d stuck jobs have a verified fix", fixed, waiting)
+	}
+}
