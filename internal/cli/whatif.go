@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
@@ -86,8 +85,7 @@ func (o *whatIfOptions) setSessions(value string) error {
 }
 
 func (o *whatIfOptions) run(cmd *cobra.Command) error {
-	warnings, err := o.readScenario(cmd)
-	if err != nil {
+	if err := o.check(); err != nil {
 		return err
 	}
 	src, err := o.source.Open(cmd.Context(), cmd.InOrStdin(), cmd.ErrOrStderr())
@@ -95,12 +93,9 @@ func (o *whatIfOptions) run(cmd *cobra.Command) error {
 		return err
 	}
 	defer src.Close()
-	o.scenario.Namespace = src.Namespace.Filter()
-	for _, object := range o.scenario.Apply {
-		// The reader has put what names no namespace in the default one.
-		if object.GetNamespace() == metav1.NamespaceDefault {
-			object.SetNamespace(src.Namespace.Name)
-		}
+	warnings, err := o.readScenario(cmd, src.Namespace)
+	if err != nil {
+		return err
 	}
 	answer, err := o.answer(cmd, src)
 	if err != nil {
@@ -115,12 +110,23 @@ func (o *whatIfOptions) run(cmd *cobra.Command) error {
 	})
 }
 
-func (o *whatIfOptions) readScenario(cmd *cobra.Command) (warnings []string, err error) {
-	if slices.Contains(o.manifests, "-") && slices.Contains(o.source.Files, "-") {
-		return nil, errors.New("-f and --apply cannot both read standard input")
+// check refuses early what would otherwise fail after a long read.
+func (o *whatIfOptions) check() error {
+	s := &o.scenario
+	switch {
+	case len(o.manifests)+len(s.Patch)+len(s.Delete)+len(s.AddNodes)+len(s.Drain)+len(s.ConfigFile) == 0:
+		return errors.New("say what to change, with --apply, --patch, --delete, --add-nodes, --drain or --config; " +
+			"-f and --scheduler-conf give the cluster as it is")
+	case slices.Contains(o.manifests, "-") && slices.Contains(o.source.Files, "-"):
+		return errors.New("-f and --apply cannot both read standard input")
 	}
+	return nil
+}
+
+func (o *whatIfOptions) readScenario(cmd *cobra.Command, namespace source.Namespace) (warnings []string, err error) {
+	o.scenario.Namespace = namespace.Filter()
 	if len(o.manifests) > 0 {
-		in, origin, err := cluster.Reader{Stdin: cmd.InOrStdin()}.Read(o.manifests...)
+		in, origin, err := cluster.Reader{Stdin: cmd.InOrStdin(), Namespace: namespace.Name}.Read(o.manifests...)
 		if err != nil {
 			return nil, fmt.Errorf("--apply: %w", err)
 		}
@@ -132,10 +138,6 @@ func (o *whatIfOptions) readScenario(cmd *cobra.Command) (warnings []string, err
 		if o.scenario.Config, err = source.ReadConfig(path); err != nil {
 			return nil, fmt.Errorf("--config: %w", err)
 		}
-	}
-	if o.scenario.Empty() {
-		return nil, errors.New("say what to change, with --apply, --patch, --delete, --add-nodes, --drain or --config; " +
-			"-f and --scheduler-conf give the cluster as it is")
 	}
 	return warnings, nil
 }

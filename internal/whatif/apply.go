@@ -80,7 +80,7 @@ func (s *staging) resubmit(old, o cluster.Object) error {
 }
 
 func (s *staging) resubmission(old, o cluster.Object) ([]simulation.Change, error) {
-	s.words = append(s.words, "delete "+cluster.KeyOf(o).String()+" and submit it changed")
+	s.words = append(s.words, "resubmit "+cluster.KeyOf(o).String()+" with the change")
 	if pod, ok := o.(*cluster.Pod); ok && pod.Node == old.(*cluster.Pod).Node {
 		o = &cluster.Pod{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}
 	}

@@ -29,11 +29,6 @@ type Scenario struct {
 	Namespace string
 }
 
-// Empty reports whether s changes nothing.
-func (s *Scenario) Empty() bool {
-	return len(s.Apply)+len(s.Patch)+len(s.Delete)+len(s.AddNodes)+len(s.Drain) == 0 && s.Config == ""
-}
-
 // A staging is a simulation on its way to holding a scenario.
 type staging struct {
 	*Scenario
