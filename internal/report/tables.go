@@ -66,6 +66,9 @@ func (p *page) nodes(pod *inspect.BlockedPod, tally *inspect.NodeTally) {
 	p.block()
 	room := text.Table{Indent: "  ", Header: []string{"RESOURCE", "NEEDED", "FREE IN ALL", "MOST ON ONE", "LARGEST NODE"}, Right: []int{1, 2, 3, 4}}
 	for _, r := range tally.Room {
+		if r.Largest == 0 {
+			continue
+		}
 		amount := func(value float64) string { return text.Amount(r.Resource, value) }
 		addRow(&room, string(r.Resource), amount(r.Wanted), amount(r.Free), amount(r.MostFree), amount(r.Largest))
 	}
