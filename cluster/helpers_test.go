@@ -55,39 +55,39 @@ spec:
 
 func documents(texts ...string) string { return strings.Join(texts, "\n---\n") }
 
-func parse(t testing.TB, text string) (cluster.Input, cluster.Origin) {
-	t.Helper()
+func parse(tb testing.TB, text string) (cluster.Input, cluster.Origin) {
+	tb.Helper()
 	in, origin, err := cluster.Parse("in.yaml", []byte(text))
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return in, origin
 }
 
 // lines returns each object as JSON, for comparing clusters.
-func lines(t testing.TB, c *cluster.Cluster) []string {
-	t.Helper()
+func lines(tb testing.TB, c *cluster.Cluster) []string {
+	tb.Helper()
 	var all []string
 	for o := range c.All() {
-		all = append(all, marshal(t, o))
+		all = append(all, marshal(tb, o))
 	}
 	return all
 }
 
-func marshal(t testing.TB, o cluster.Object) string {
-	t.Helper()
+func marshal(tb testing.TB, o cluster.Object) string {
+	tb.Helper()
 	data, err := cluster.Marshal(o)
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return string(data)
 }
 
-func fixture(t testing.TB, path string) string {
-	t.Helper()
+func fixture(tb testing.TB, path string) string {
+	tb.Helper()
 	data, err := fs.ReadFile(fixtures.FS, path)
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return string(data)
 }

@@ -47,7 +47,7 @@ func refusals() []refusal {
 		{"template", pod("name: web", "name: {{ .Release.Name }}-web"), "in.yaml:4: this is a template"},
 		{"template that parses", pod("name: web", "name: {{ .Release.Name }}"), "this is a template"},
 		{"unknown anchor", asList(pod("name: web", "name: *web")), "unknown anchor 'web'"},
-		{"YAML cut short", list[:strings.Index(list, "  spec:")], "is the file cut short?"},
+		{"YAML cut short", strings.Split(list, "  spec:")[0], "is the file cut short?"},
 		{"JSON cut short", asJSON(list)[:300], "is the file cut short"},
 		{"gzip cut short", gzipped(list)[:100], "in.yaml: the gzip data is damaged or cut short"},
 		{"bad JSON", "{\n\"kind\": \"Pod\",\n}", "in.yaml:3: not valid JSON"},
@@ -84,20 +84,24 @@ func (e endless) Read(p []byte) (int, error) {
 }
 
 func TestLimits(t *testing.T) {
-	laughs := "apiVersion: v1\nkind: List\nl0: &l0 [[], []]\n"
-	merges := "apiVersion: v1\nkind: Pod\nm0: &m0 {a: b}\n"
-	for i := range 9 {
-		laughs += fmt.Sprintf("l%d: &l%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*l%d,", i), 10))
-		merges += fmt.Sprintf("m%d: &m%[1]d {<<: [%s]}\n", i+1, strings.Repeat(fmt.Sprintf("*m%d,", i), 10))
+	// Each level refers ten times to the one before.
+	levels := func(format string) string {
+		var lines []string
+		for i := range 9 {
+			lines = append(lines, fmt.Sprintf(format, i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 10)))
+		}
+		return strings.Join(lines, "")
 	}
+	laughs := "apiVersion: v1\nkind: List\na0: &a0 [[], []]\n" + levels("a%d: &a%[1]d [%s]\n")
+	merges := "apiVersion: v1\nkind: Pod\na0: &a0 {a: b}\n" + levels("a%d: &a%[1]d {<<: [%s]}\n")
 	text := strings.NewReader
 	for _, test := range []struct {
 		name string
 		in   io.Reader
 		want string
 	}{
-		{"aliased lists", text(laughs + "items: *l9\n"), "aliases expand the document"},
-		{"aliased merges", text(merges + "metadata: *m9\n"), "aliases expand the document"},
+		{"aliased lists", text(laughs + "items: *a9\n"), "aliases expand the document"},
+		{"aliased merges", text(merges + "metadata: *a9\n"), "aliases expand the document"},
 		{"list within itself", text("apiVersion: v1\nkind: List\nitems: &self [*self]\n"), "nested more than 32 deep"},
 		{"mapping within itself", text("apiVersion: v1\nkind: Pod\nmetadata: &self {<<: *self}\n"), "nested more than 32 deep"},
 		{"JSON nesting", io.MultiReader(text(`{"a":`), endless("[")), "nested more than 10000 deep"},

@@ -28,11 +28,11 @@ func outline(node *yaml.Node) string {
 	if isNull(node) && node.Value == "" {
 		return "null\n"
 	}
-	out := fmt.Sprintf("line %d: kind %d, %q, null %t, merge %t (\n", node.Line, node.Kind, node.Value, isNull(node), node.Tag == mergeTag)
+	var children []string
 	for _, child := range node.Content {
-		out += outline(child)
+		children = append(children, outline(child))
 	}
-	return out + ")\n"
+	return fmt.Sprintf("line %d: kind %d, %q, null %t, merge %t\n%s", node.Line, node.Kind, node.Value, isNull(node), node.Tag == mergeTag, children)
 }
 
 // agreesWithLibrary reports whether the block parser took the text on.
