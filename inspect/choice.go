@@ -82,7 +82,7 @@ func (in *Inspector) addChoice(a *PodAnswer, pod *cluster.Pod) {
 	if scheduled := podCondition(pod, corev1.PodScheduled); scheduled != nil {
 		when = scheduled.LastTransitionTime.Time
 	}
-	step, _ := in.findStep(trace.KindAllocate, when, isPod)
+	step, _ := in.findStep(trace.KindAllocate, pod.CreationTimestamp.Time, when, isPod)
 	switch {
 	case step != nil && samePod(pod, step.session.Input.Cluster.Pods().Named(a.Pod)) &&
 		(step.event().Node == pod.Node || evidenceOf(step.session.Origin) == Shadowed):
@@ -118,9 +118,15 @@ func (in *Inspector) placeAgain(pod *cluster.Pod) *NodeChoice {
 	if i < 0 {
 		return nil
 	}
+	fork.session.Origin.Kind = cluster.FromSnapshot // Whatever was recorded, this is a re-run.
 	c := fork.choiceAt(pastStep{fork.session, i}, pod.Node)
-	if c != nil {
-		c.Evidence, c.Event = Reconstructed, NoEvent
+	if c == nil {
+		return nil
+	}
+	c.Evidence, c.Event = Reconstructed, NoEvent
+	// A tie that went another way explains its node just as well.
+	if at := slices.IndexFunc(c.Ranking, func(n ScoredNode) bool { return n.Node == pod.Node }); at > 0 && c.Ties > 1 && c.Ranking[at].Total == c.Ranking[0].Total {
+		c.Node, c.Ranking[0], c.Ranking[at] = pod.Node, c.Ranking[at], c.Ranking[0]
 	}
 	return c
 }

@@ -66,7 +66,7 @@ func (in *Inspector) addEviction(a *PodAnswer, pod *cluster.Pod) {
 		when = reported.Time
 	}
 	a.Eviction = reported
-	step, _ := in.findStep(trace.KindEvict, when, func(name string) bool { return name == a.Pod })
+	step, _ := in.findStep(trace.KindEvict, pod.CreationTimestamp.Time, when, func(name string) bool { return name == a.Pod })
 	// What a shadow once meant to do to a pod that is still there is no news.
 	if step == nil || step.session != in.session && evidenceOf(step.session.Origin) == Shadowed && reported == nil {
 		return
@@ -79,7 +79,7 @@ func (in *Inspector) addEviction(a *PodAnswer, pod *cluster.Pod) {
 // explainDepartedPod answers for a pod that is gone, if it was evicted.
 // notFound is the error for one that was not.
 func (in *Inspector) explainDepartedPod(q query, notFound error) (*PodAnswer, error) {
-	step, searched := in.findStep(trace.KindEvict, time.Time{}, func(pod string) bool {
+	step, searched := in.findStep(trace.KindEvict, time.Time{}, time.Time{}, func(pod string) bool {
 		namespace, name := cluster.SplitName(pod)
 		return name == q.name && (q.namespace == "" || q.namespace == namespace)
 	})

@@ -60,17 +60,26 @@ type Activity struct {
 	LastBind  *Moment   `json:"lastBind,omitempty"`
 }
 
+// Activity is an aside, so it decodes no more than this.
+const (
+	maxCountedSessions = 100
+	maxCountedEvents   = 500_000
+)
+
 // activity counts the decisions whose Allocate or Evict event is of concern.
 func (in *Inspector) activity(concerns func(step *trace.Event) bool) *Activity {
 	past := in.pastSummaries()
 	if len(past) < 2 || evidenceOf(in.session.Origin) == Shadowed { // A shadow decides the same bind again and again.
 		return nil
 	}
-	a, scanned := new(Activity), 0
+	a, scanned, events := new(Activity), 0, 0
 	for _, summary := range slices.Backward(past) {
 		if summary.Binds+summary.Evictions > 0 {
+			if scanned++; scanned > maxCountedSessions || events > maxCountedEvents {
+				break
+			}
 			s, err := in.log.Events(summary.ID)
-			if scanned++; err != nil || scanned > maxScannedSessions {
+			if events += summary.Events; err != nil {
 				break
 			}
 			a.count(s, concerns)
@@ -138,14 +147,18 @@ type pastStep struct {
 func (p pastStep) event() *trace.Event { return &p.session.Events[p.index] }
 
 // findStep looks for a pod's bind or eviction in this session, then in the
-// earlier ones from the newest. If the cluster says when it happened, the
-// sessions before that time come first. searched is false if some were left out.
-func (in *Inspector) findStep(kind trace.Kind, when time.Time, isPod func(string) bool) (step *pastStep, searched bool) {
+// earlier ones from the newest, back to shortly before the pod was created. If
+// the cluster says when it happened, the sessions before that time come first.
+// searched is false if some were left out.
+func (in *Inspector) findStep(kind trace.Kind, created, when time.Time, isPod func(string) bool) (step *pastStep, searched bool) {
 	if i := settledStep(in.session, kind, isPod); i != NoEvent {
 		return &pastStep{in.session, i}, true
 	}
+	// A namesake is made only once the evicted pod has terminated.
+	earliest := created.Add(-time.Hour)
 	likely := filter(in.pastSummaries(), func(s trace.Summary) bool {
-		return s.ID != in.session.ID && (kind == trace.KindEvict && s.Evictions > 0 || kind == trace.KindAllocate && s.Binds > 0)
+		decides := kind == trace.KindEvict && s.Evictions > 0 || kind == trace.KindAllocate && s.Binds > 0
+		return decides && s.ID != in.session.ID && !s.Time.Before(earliest)
 	})
 	slices.Reverse(likely)
 	// The cluster's clock may lag the scheduler's, and counts whole seconds.

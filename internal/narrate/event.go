@@ -216,11 +216,25 @@ func tried(e *trace.Event) string {
 func attempt(e *trace.Event, a *trace.Attempt) string {
 	switch {
 	case e.Outcome == trace.Reject:
-		return Code(a.Code, "")
-	case a.Tier == 0:
-		return "there is room"
+		return Code(a.Code, "") + commonVeto(a.Candidates)
+	case a.Tier > 0:
+		return fmt.Sprintf("tier %d offers victims that make room", a.Tier)
+	case slices.ContainsFunc(a.Candidates, func(c trace.Candidate) bool { return c.Offered }): // A capture cannot see the tier.
+		return "victims make room"
 	}
-	return fmt.Sprintf("tier %d offers victims that make room", a.Tier)
+	return "there is room"
+}
+
+// commonVeto gives the rule that spares every pod of a node, if one does.
+func commonVeto(candidates []trace.Candidate) string {
+	if len(candidates) == 0 || len(candidates[0].Vetoes) == 0 {
+		return ""
+	}
+	veto := candidates[0].Vetoes[0]
+	if slices.ContainsFunc(candidates, func(c trace.Candidate) bool { return c.Offered || !slices.Contains(c.Vetoes, veto) }) {
+		return ""
+	}
+	return "; for each, " + Veto(veto)
 }
 
 func phases(s *trace.JobStatus) string {

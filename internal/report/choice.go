@@ -46,9 +46,9 @@ func choiceWords(a *inspect.PodAnswer) (title, lead string) {
 	case inspect.Reconstructed:
 		const unrecorded = "Its placement was not recorded. Placed again in the cluster as it is now, it "
 		if c.Node == a.Node {
-			return "Why " + a.Node + ", as far as can be told", unrecorded + "gets the same node:"
+			return "Why " + a.Node + ", as far as can be told", unrecorded + "can get the same node:"
 		}
-		return "Why " + a.Node + " is not known", unrecorded + "gets " + c.Node + " instead:"
+		return "Why it got " + a.Node + " is not known", unrecorded + "gets " + c.Node + " instead:"
 	case inspect.Shadowed:
 		return "Why the shadow chose " + c.Node, "It was chosen" + when(c.Moment, a.Source.Time) + ", and not applied:"
 	case inspect.Rerun:
@@ -112,8 +112,8 @@ func (p *page) scores(c *inspect.NodeChoice, nodes []inspect.ScoredNode) {
 		p.block()
 		p.table(&table)
 	}
-	if more := c.Scored - len(nodes); more > 0 {
-		p.hangSafe("  ", p.Dim(text.Count(more, "more node")+" scored no better."))
+	if c.Scored > len(nodes) {
+		p.hangSafe("  ", p.Dim(fmt.Sprintf("These are %d of the %d nodes scored.", len(nodes), c.Scored)))
 	}
 }
 

@@ -34,7 +34,8 @@ const (
 func Queues(w io.Writer, term text.Terminal, a *inspect.QueuesAnswer, o Options) {
 	p := newPage(w, term, o)
 	if len(a.Items) == 0 {
-		p.line("There are no queues.")
+		p.line("No queue was found.")
+		p.remarks(a.Notes, a.Source)
 		return
 	}
 	// In a flat list, the queues with nothing to show share a line.

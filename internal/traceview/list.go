@@ -65,6 +65,9 @@ func (l *List) WriteText(w io.Writer, term text.Terminal, fold bool) {
 	}
 	fmt.Fprint(w, lines[0])
 	notes := l.Notes
+	if fold {
+		notes = joinGaps(notes)
+	}
 	writeNotesBefore := func(id uint64) {
 		for ; len(notes) > 0 && notes[0].After < id; notes = notes[1:] {
 			fmt.Fprintln(w, text.Hang("  · ", term.Warn(narrate.Note(notes[0])), term.Width))
@@ -76,6 +79,21 @@ func (l *List) WriteText(w io.Writer, term text.Terminal, fold bool) {
 	}
 	writeNotesBefore(math.MaxUint64)
 	WriteDamage(w, term, l.Damage)
+}
+
+// joinGaps makes one of the gaps that follow each other for one cause: on a
+// full disk a note may fit where no session does.
+func joinGaps(notes []trace.Note) (joined []trace.Note) {
+	for _, n := range notes {
+		if len(joined) > 0 {
+			if last := &joined[len(joined)-1]; n.Missing > 0 && last.Missing > 0 && last.Text == n.Text && last.After+last.Missing == n.After {
+				last.Missing += n.Missing
+				continue
+			}
+		}
+		joined = append(joined, n)
+	}
+	return joined
 }
 
 // WriteDamage writes a paragraph on what cannot be read, if there is any.

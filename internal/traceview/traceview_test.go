@@ -155,7 +155,8 @@ func TestAListMarksGapsAndFailures(t *testing.T) {
 	w := must(trace.NewWriter(dir, trace.WriterOptions{}))
 	first, later := run(scale.Burst, scheduler.Options{RowLimit: 1}), run(scale.Burst, scheduler.Options{RowLimit: 1})
 	later.ID = 5
-	err := errors.Join(w.Append(first), w.AppendResults(trace.Result{Session: 1, Error: "refused"}), w.Append(later), w.Close())
+	err := errors.Join(w.Append(first), w.AppendResults(trace.Result{Session: 1, Error: "refused"}),
+		w.AppendNote(trace.Note{Kind: trace.NoteGap, Missing: 1, Text: "recording fell behind"}), w.Append(later), w.Close())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -158,13 +158,13 @@ func (v *Verification) WriteText(w io.Writer, term text.Terminal) {
 		say("%s %d of %s gave the recorded events when run again.", term.Bad("Not sound:"), v.Verified, text.Count(v.Sessions, "session"))
 	}
 	if v.Captured > 0 {
-		say("Captured in part from a process, and so not run again: %d.", v.Captured)
+		say("Not run again, being captured only in part: %s.", text.Count(v.Captured, "session"))
 	}
 	if v.Unreadable > 0 {
-		say("Damaged, or deleted meanwhile: %d.", v.Unreadable)
+		say("Damaged, or deleted meanwhile: %s.", text.Count(v.Unreadable, "session"))
 	}
 	if v.Unrecorded > 0 {
-		say("Never recorded, as trace ls shows: %d.", v.Unrecorded)
+		say("Never recorded: %s; trace ls shows the gaps.", text.Count(int64(v.Unrecorded), "session"))
 	}
 	for _, m := range v.Mismatches[:min(len(v.Mismatches), maxMismatches)] {
 		fmt.Fprintf(w, "\nSession %d differs from event %d on\n", m.Session, m.Event)
