@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -10,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
@@ -98,6 +96,10 @@ func (v *validator) refuse(message string, last ...manifest.Step) {
 	}
 }
 
+func (v *validator) doubt(topic, message string, last ...manifest.Step) {
+	v.doubts = append(v.doubts, doubt{topic, v.document.ErrorAt(slices.Concat(v.path, last), message)})
+}
+
 // check takes the name of the field that value is, or is an entry of.
 func (v *validator) check(value reflect.Value, field string) {
 	switch value.Kind() {
@@ -116,6 +118,9 @@ func (v *validator) check(value reflect.Value, field string) {
 	case reflect.Map:
 		v.checkMap(value, field)
 	case reflect.Struct:
+		if value.Type() == reflect.TypeFor[corev1.ResourceRequirements]() {
+			v.checkLimits(value.Interface().(corev1.ResourceRequirements))
+		}
 		for _, inner := range manifest.FieldsOf(value.Type()).All {
 			v.descend(manifest.Step{Key: inner.Name}, value.FieldByIndex(inner.Index), inner.Name)
 		}
@@ -128,8 +133,7 @@ func (v *validator) checkString(value string, allowed []string, field string) {
 	}
 	if at := strings.IndexFunc(value, strayInName); at >= 0 && slices.Contains(references, field) {
 		stray, _ := utf8.DecodeRuneInString(value[at:])
-		message := fmt.Sprintf("%q is taken as it is, but an API server would refuse the %q in it", value, stray)
-		v.doubts = append(v.doubts, doubt{"stray", v.document.ErrorAt(v.path, message)})
+		v.doubt("stray", fmt.Sprintf("%q is taken as it is, but an API server would refuse the %q in it", value, stray))
 	}
 }
 
@@ -143,11 +147,7 @@ func (v *validator) checkMap(value reflect.Value, field string) {
 	}
 	switch m := value.Interface().(type) {
 	case corev1.ResourceList:
-		for _, name := range slices.Sorted(maps.Keys(m)) {
-			if message := resourceFault(string(name), m[name]); message != "" {
-				v.refuse(message, manifest.Step{Key: string(name)})
-			}
-		}
+		v.checkResources(m, field)
 	case map[string]string:
 		var odd []string
 		for key, value := range m {
@@ -161,21 +161,4 @@ func (v *validator) checkMap(value reflect.Value, field string) {
 			v.descend(manifest.Step{Key: key}, reflect.ValueOf(m[key]), field)
 		}
 	}
-}
-
-func resourceFault(name string, amount resource.Quantity) string {
-	const mebibyte = 1 << 20
-	switch lower := strings.ToLower(name); {
-	case amount.Sign() < 0:
-		return amount.String() + " is negative"
-	case name == "memory" && amount.Value() < mebibyte && amount.MilliValue()%1000 != 0:
-		return amount.String() + ` is a fraction of a byte: "m" means thousandths, and "Mi" mebibytes`
-	case name != "cpu" && (lower == "cpu" || lower == "cpus"):
-		return `no such resource; did you mean "cpu"?`
-	case name != "memory" && (lower == "mem" || text.Distance(lower, "memory", 1) <= 1):
-		return `no such resource; did you mean "memory"?`
-	case strings.ContainsFunc(name, strayInName):
-		return "no resource can have this name"
-	}
-	return ""
 }

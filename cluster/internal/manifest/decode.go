@@ -70,10 +70,16 @@ func (d *decoder) decode(node *yaml.Node, value reflect.Value) *Error {
 		return d.fail(node, "expected fields, found %s", describe(node))
 	}
 	entries, err := d.source.entries(node, 0)
-	switch {
-	case err != nil:
+	if err != nil {
 		return d.within(err)
-	case value.Kind() == reflect.Map:
+	}
+	for _, e := range entries {
+		// In braces, {cpu:1} is a key without a value.
+		if isNull(e.value) && strings.Contains(e.key.Value, ":") {
+			return d.fail(e.key, "%s: %s", describe(e.key), spaceAfterColon)
+		}
+	}
+	if value.Kind() == reflect.Map {
 		return d.decodeMap(entries, value)
 	}
 	return d.decodeStruct(entries, value)

@@ -67,7 +67,8 @@ func hasAnchor(node *yaml.Node) bool {
 }
 
 var (
-	yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+	yamlError  = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+	tightColon = regexp.MustCompile(`^[ -]*\w+:[^\s/]\S*$`)
 
 	// The usual reasons for which YAML does not parse, which its parser words obscurely.
 	usualMistakes = []struct {
@@ -80,7 +81,10 @@ var (
 	}
 )
 
-const unrendered = "this is a template; render it first, as with helm template"
+const (
+	unrendered      = "this is a template; render it first, as with helm template"
+	spaceAfterColon = "a space must follow the colon"
+)
 
 func syntaxError(p piece, err error) error {
 	for _, mistake := range usualMistakes {
@@ -90,7 +94,14 @@ func syntaxError(p piece, err error) error {
 	}
 	parts := yamlError.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1]) // Without a number, it is the first line.
-	return errorAt(p.line+max(line-1, 0), "not valid YAML: %s", parts[2])
+	before, hint := max(line-1, 0), ""
+	switch lines := bytes.SplitN(p.text, newline, before+2); {
+	case before < len(lines) && tightColon.Match(lines[before]):
+		hint = "; " + spaceAfterColon
+	case strings.HasPrefix(parts[2], "mapping values") || strings.HasSuffix(parts[2], "expected key") || strings.Contains(parts[2], "'-' indicator"):
+		hint = "; check the indentation here and below"
+	}
+	return errorAt(p.line+before, "not valid YAML: %s%s", parts[2], hint)
 }
 
 // jsonTree returns valid JSON as the nodes that YAML parses to.
