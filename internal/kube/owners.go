@@ -56,7 +56,7 @@ func (c *Client) Owners(ctx context.Context, objects *cluster.Cluster) []cluster
 			}
 		}
 		fetched := c.fetchOwners(ctx, wanted)
-		owners, level = append(owners, fetched...), append(held, fetched...)
+		owners, level = append(owners, fetched...), slices.Concat(held, fetched)
 	}
 	return owners
 }

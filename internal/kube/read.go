@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
@@ -97,9 +98,7 @@ func (c *Client) seesWorkloadsIn(ctx context.Context, namespace string) bool {
 func (r *Reading) add(more Reading) {
 	r.Objects = append(r.Objects, more.Objects...)
 	r.Malformed = append(r.Malformed, more.Malformed...)
-	for kind, reach := range more.Reach {
-		r.Reach[kind] = reach
-	}
+	maps.Copy(r.Reach, more.Reach)
 }
 
 // With returns the kinds that have one of the given reaches, the most needed first.

@@ -52,11 +52,14 @@ func (s *statusSpy) WriteHeader(status int) {
 	s.ResponseWriter.WriteHeader(status)
 }
 
-func TestPages(t *testing.T) {
-	const pageSize = 7
-	want := scale.Build(scale.Stuck, 20).Cluster
+const pageSize = 7
+
+// restoreManyPages returns a check that the plugin reads the whole cluster.
+func restoreManyPages(t *testing.T) (want *cluster.Cluster, readAll func(t *testing.T, kubeconfig string)) {
+	t.Helper()
+	want = scale.Build(scale.Stuck, 20).Cluster
 	restore(t, want)
-	readAll := func(t *testing.T, kubeconfig string) {
+	return want, func(t *testing.T, kubeconfig string) {
 		t.Helper()
 		got, _ := snapshot(t, kubeconfig, fmt.Sprint("--chunk-size=", pageSize))
 		for _, kind := range []cluster.Kind{cluster.KindPod, cluster.KindPodGroup, cluster.KindNode, cluster.KindQueue} {
@@ -65,7 +68,10 @@ func TestPages(t *testing.T) {
 			}
 		}
 	}
+}
 
+func TestPages(t *testing.T) {
+	want, readAll := restoreManyPages(t)
 	t.Run("many pages, in protobuf", func(t *testing.T) {
 		var pages atomic.Int32
 		readAll(t, inFront(t, func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
@@ -101,7 +107,10 @@ func TestPages(t *testing.T) {
 			}
 		})
 	}
+}
 
+func TestPagesThatFail(t *testing.T) {
+	_, readAll := restoreManyPages(t)
 	expireFirst := func(t *testing.T, times int32) string {
 		t.Helper()
 		var pages atomic.Int32
