@@ -103,5 +103,5 @@ func (l *link) reconnect(ctx context.Context) (notice string, err error) {
 		last.status = next.status
 		return "Reconnected.", nil
 	}
-	return fmt.Sprintf("Now following %s, which keeps a trace of its own.", next.status.Identity), l.take(next)
+	return fmt.Sprintf("Now following %s.", next.status.Identity), l.take(next)
 }

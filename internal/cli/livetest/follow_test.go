@@ -2,6 +2,8 @@ package livetest
 
 import (
 	"context"
+	"net/http"
+	"sync/atomic"
 	"testing"
 
 	"github.com/vcdebug/vcdebug/fixtures/controlplane"
@@ -40,6 +42,26 @@ func TestFollowingStockVolcano(t *testing.T) {
 		return latest.Input.Cluster.Nodes().Get("", "added") != nil && latest.Input.Setup.Config == plainConfig && latest.Origin.SchedulerDown != ""
 	})
 	wantNoWrites(t, reader)
+}
+
+func TestFollowingOutlastsAnOutage(t *testing.T) {
+	restoreDump(t)
+	var down atomic.Bool
+	src := open(t, &controlplane.User{Kubeconfig: inFront(t, func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+		if down.Load() && !r.URL.Query().Has("watch") && !r.URL.Query().Has("limit") {
+			w.WriteHeader(http.StatusBadGateway)
+			return
+		}
+		apiServer.ServeHTTP(w, r)
+	})})
+	down.Store(true)
+	followUntil(t, src, func(update source.Update) bool {
+		if update.Lost {
+			wantText(t, update.Notice, "502 Bad Gateway")
+			down.Store(false)
+		}
+		return update.Notice == "The cluster answers again."
+	})
 }
 
 func wantNoWrites(t *testing.T, user *controlplane.User) {
