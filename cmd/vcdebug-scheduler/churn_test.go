@@ -25,7 +25,10 @@ func BenchmarkShadowOfVolcano(b *testing.B) {
 			volcano, err := r.cp.StartVolcanoScheduler(evictingConfig, sampling)
 			r.check(err)
 			b.Cleanup(volcano.Kill)
-			p := r.newShadow(sampling, "--schedule-period=1s", "--shadow-grace=20s").configure(c.config).start()
+			p := r.newShadow(sampling, "--schedule-period=1s", "--shadow-grace=20s").configure(c.config)
+			// With -artifacts, the trace is kept for looking into a difference.
+			p.volume = b.ArtifactDir()
+			p.start()
 			p.churn()
 			p.pass(25)
 			b.ReportMetric(0, "ns/op")

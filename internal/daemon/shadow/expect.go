@@ -64,20 +64,23 @@ func (j *Judge) judgeOverdue(s *scheduler.Scheduler, overdue []act) []Comparison
 	for i, a := range overdue {
 		comparisons[i] = Comparison{Decision: a.decision, Verdict: Chance, Subject: a.job}
 		if !byChance[a] {
-			comparisons[i].Verdict, comparisons[i].Text = Differed, j.unfollowed(a)
+			comparisons[i].Verdict, comparisons[i].Text = Differed, j.unfollowed(a, s.Input().Cluster.Nodes().Len())
 		}
 	}
 	return comparisons
 }
 
-func (j *Judge) unfollowed(a act) string {
+func (j *Judge) unfollowed(a act, nodes int) string {
 	pods := text.Count(j.expected[a].count, "pod")
-	deed := "admitted " + a.job
+	deed, excuse := "admitted "+a.job, ""
 	switch a.decision {
 	case Bind:
 		deed = fmt.Sprintf("bound %s of %s", pods, a.job)
 	case Evict:
 		deed = fmt.Sprintf("evicted %s for %s", pods, a.job)
+		if !j.ScoresAll(nodes) {
+			excuse = " (it searches only a sample of the nodes for victims)"
+		}
 	}
-	return fmt.Sprintf("the shadow would have %s, and after %s Volcano has not", deed, j.Grace)
+	return fmt.Sprintf("the shadow would have %s, and after %s Volcano has not%s", deed, j.Grace, excuse)
 }
