@@ -21,7 +21,7 @@ func inspectFixture(t *testing.T, paths ...string) *inspect.Inspector {
 	return inspectInput(t, in, origin)
 }
 
-func inspectInput(t testing.TB, in cluster.Input, origin cluster.Origin) *inspect.Inspector {
+func inspectInput(t *testing.T, in cluster.Input, origin cluster.Origin) *inspect.Inspector {
 	in.Now = demo.Now
 	inspector, err := inspect.Run(simulation.Reconcile(in), origin)
 	if err != nil {
@@ -30,10 +30,10 @@ func inspectInput(t testing.TB, in cluster.Input, origin cluster.Origin) *inspec
 	return inspector
 }
 
-func explainJob(t testing.TB, in *inspect.Inspector, name string) *inspect.JobAnswer {
+func explainJob(tb testing.TB, in *inspect.Inspector, name string) *inspect.JobAnswer {
 	answer, err := in.ExplainJob("", name)
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return answer
 }
@@ -89,6 +89,31 @@ func TestCasesFromBugReports(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestUnreadQueuesLeaveAnAnswerUnknownRatherThanWrong(t *testing.T) {
+	whole := inspectFixture(t, fixtures.Dump)
+	input, origin := whole.Session().Input, whole.Session().Origin
+	var queues cluster.Delta
+	for queue := range input.Cluster.Queues().All() {
+		queues.Remove = append(queues.Remove, cluster.KeyOf(queue))
+	}
+	input.Cluster, origin.Unread = input.Cluster.Apply(queues), append(slices.Clip(origin.Unread), cluster.KindQueue)
+	in := inspectInput(t, input, origin)
+	known := 0
+	for _, listed := range in.Diagnose(in.Waiting()...) {
+		want := rootOrState(explainJob(t, whole, listed.Job))
+		for _, answer := range []*inspect.JobAnswer{listed, explainJob(t, in, listed.Job)} {
+			if got := rootOrState(answer); got == want {
+				known++
+			} else if answer.State != inspect.Unknown {
+				t.Errorf("%s: got %s, want %s or Unknown", listed.Job, got, want)
+			}
+		}
+	}
+	if known == 0 {
+		t.Error("no cause was found, although several depend on no queue")
 	}
 }
 

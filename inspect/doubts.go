@@ -81,9 +81,7 @@ func (d *diagnosis) noteUnread() {
 		})
 	}
 	if d.queueUnread() {
-		d.withdraw(fmt.Sprintf("queue %q was not read, so its state and limits cannot be judged", d.answer.Queue), func(c Cause) bool {
-			return c.Stage == StageQueue || c.Stage == StageShare || c.Code == QueueCapability || c.Code == WaitingForRelease
-		})
+		d.withdraw(fmt.Sprintf("queue %q was not read, so its state and limits cannot be judged", d.answer.Queue), d.restsOnQueues)
 	}
 	if namespace := d.in.session.Origin.Namespace; namespace != "" {
 		d.doubt(fmt.Sprintf("only the namespace %s could be read, so the room and shares that other namespaces take are not counted", namespace))
@@ -97,6 +95,20 @@ func (d *diagnosis) noteUnread() {
 	}
 	if d.in.isUnread(cluster.KindPod) && d.in.session.Origin.Kind != cluster.FromFiles {
 		d.doubt("no pods could be read, so every node looks empty")
+	}
+}
+
+// restsOnQueues reports whether a cause might not hold under the real queues.
+// Those that stand in have no limits, so other jobs may take room that they
+// would really be denied.
+func (d *diagnosis) restsOnQueues(c Cause) bool {
+	switch c.Stage {
+	case StageNodes:
+		return c.rank != rankNever && len(d.judge.arrivals()) > 0
+	case StageQueue, StageShare:
+		return true
+	default:
+		return c.Code == QueueCapability || c.Code == ClusterOvercommitted || c.Code == WaitingForRelease
 	}
 }
 

@@ -162,6 +162,9 @@ func (in *Inspector) notFound(name string, readings []query) error {
 	if len(readings) == 1 {
 		where = inNamespace(q.namespace)
 	}
+	if readable := in.session.Origin.Namespace; readable != "" && readings[len(readings)-1].namespace != readable {
+		where += fmt.Sprintf("; only the namespace %q could be read", readable)
+	}
 	hint := cmp.Or(suggest(elsewhere), suggest(text.Near(q.name, slices.Compact(near))), in.unreadHint())
 	return fmt.Errorf("job %q %w%s%s", name, ErrNotFound, where, hint)
 }

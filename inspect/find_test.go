@@ -95,6 +95,13 @@ func TestFindSaysWhatToTypeInstead(t *testing.T) {
 	}
 }
 
+func TestFindSaysThatANamespaceCouldNotBeRead(t *testing.T) {
+	in := inspectInput(t, inspectYAML(t, namesakes).Session().Input, cluster.Origin{Kind: cluster.FromCluster, Namespace: "lab"})
+	if _, err := in.Find("lab", "ads/render"); err == nil || !strings.Contains(err.Error(), `only the namespace "lab" could be read`) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestOwnersThatFormACycleAreStillExplained(t *testing.T) {
 	in := inspectYAML(t, `
 apiVersion: scheduling.volcano.sh/v1beta1

@@ -20,7 +20,8 @@ func (d *diagnosis) checkPods() {
 		return
 	}
 	refused := d.checkCreation()
-	if len(d.w.Waiting) == 0 && d.w.admitted() && !refused && !(d.foreseen && d.isFresh()) {
+	onTheirWay := d.foreseen && d.isFresh()
+	if len(d.w.Waiting) == 0 && d.w.admitted() && !refused && !onTheirWay {
 		d.addNoPods()
 	}
 	if d.finding != nil && len(d.waiting) > 0 && !d.allBound() {
@@ -105,7 +106,9 @@ func (d *diagnosis) addTooFewPods(check scheduler.Check, refused bool) {
 	c.Facts = []string{field + "; until that many pods exist, no node is tried for any of them"}
 	if c.Follows = refused; !refused {
 		why := d.whyPodsAreMissing()
-		c.Facts, d.podsAccountedFor = append(c.Facts, why), why != ""
+		if c.Facts, d.podsAccountedFor = append(c.Facts, why), why != ""; d.podsAccountedFor && d.answer.Pods.Failed == 0 {
+			c.Waiting = NoHelp
+		}
 	}
 	d.add(c)
 }

@@ -27,12 +27,13 @@ func (d *diagnosis) checkScheduler() {
 		Facts:    []string{fmt.Sprintf("spec.schedulerName is %q, so no gang or queue rule applies", other)},
 		Objects:  d.in.podRefs(foreign),
 	}
-	if d.w.Group == "" {
+	switch {
+	case d.w.Group == "":
 		// Nothing suggests that the pods were meant for Volcano.
 		c.rank, c.Outlook = rankAfter, Outlook{MayHelp, MayHelp}
-	} else if len(foreign) < len(d.waiting) {
+	case len(foreign) < len(d.waiting):
 		c.Facts = append(c.Facts, fmt.Sprintf("Volcano does not count such a pod towards the gang's minimum of %d while it waits", d.answer.Pods.Minimum))
-	} else if d.w.PodGroup != nil && !d.hasPlacedPods() {
+	case d.w.PodGroup != nil && !d.hasPlacedPods():
 		c.Facts = append(c.Facts, "to Volcano the PodGroup looks empty, yet once admitted it keeps its reservation")
 	}
 	d.add(c)

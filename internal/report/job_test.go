@@ -16,7 +16,7 @@ import (
 )
 
 func TestHistoryAndFixes(t *testing.T) {
-	hoursAgo := func(n time.Duration) time.Time { return demo.Now.Add(-n * time.Hour) }
+	hoursAgo := func(n int) time.Time { return demo.Now.Add(-time.Duration(n) * time.Hour) }
 	answer := &inspect.JobAnswer{
 		Job: "lab/big", State: inspect.Pending, Verdict: "no node has room", Source: inspect.Source{Time: demo.Now}, Since: hoursAgo(5),
 		History: &inspect.History{

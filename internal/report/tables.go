@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -92,17 +93,14 @@ func (p *page) spared(c *inspect.Cause) {
 	p.heading("Pods that " + c.Subject + " spares")
 	table := text.Table{Indent: "  ", Header: []string{"PODS", "SPARED BY", "RULE"}, Right: []int{0}}
 	for _, s := range c.Spared {
-		by, examples := s.Plugin, make([]string, len(s.Examples))
-		if by == "" {
-			by = c.Subject
-		}
-		for i, pod := range s.Examples {
-			examples[i] = pod.String()
+		var examples []string
+		for _, pod := range s.Examples {
+			examples = append(examples, pod.String())
 		}
 		if s.Pods > len(examples) {
 			examples = append(examples, "...")
 		}
-		addRow(&table, strconv.Itoa(s.Pods), by, narrate.Code(s.Rule, "")+": "+strings.Join(examples, ", "))
+		addRow(&table, strconv.Itoa(s.Pods), cmp.Or(s.Plugin, c.Subject), narrate.Code(s.Rule, "")+": "+strings.Join(examples, ", "))
 	}
 	p.table(&table)
 }
