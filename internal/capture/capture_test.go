@@ -99,9 +99,9 @@ func steps(s *trace.Session) (lines []string) {
 	for _, e := range s.Events {
 		for _, v := range e.Verdicts {
 			if e.Kind == trace.KindAsk && v.Outcome == trace.Reject {
-				line := fmt.Sprintf("%s %s: %s %s", e.Job, e.Point, v.Plugin, v.Code)
+				line := fmt.Appendf(nil, "%s %s: %s %s", e.Job, e.Point, v.Plugin, v.Code)
 				for _, l := range v.Limits {
-					line += fmt.Sprintf(" %s %v+%v>%v", l.Resource, l.Wanted, l.Held, l.Bound)
+					line = fmt.Appendf(line, " %s %v+%v>%v", l.Resource, l.Wanted, l.Held, l.Bound)
 				}
 				add("%s", line)
 			}

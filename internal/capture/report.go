@@ -105,7 +105,7 @@ func (r *Report) Err() error {
 	case r.Ending == probe.Failed:
 		return fmt.Errorf("%s: %s", r.Ending, r.Failure)
 	case r.Ending == probe.Exited || r.Ending == probe.Interrupted:
-		return r.Ending
+		return probe.EndedError{Ending: r.Ending}
 	case len(r.Sessions) == 0:
 		return errors.New("nothing was captured")
 	}

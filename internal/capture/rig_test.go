@@ -73,16 +73,16 @@ var buildPrograms = sync.OnceValue(func() error {
 	return nil
 })
 
-func program(t *testing.T, name string) string {
-	t.Helper()
-	must(t, buildPrograms())
+func program(tb testing.TB, name string) string {
+	tb.Helper()
+	must(tb, buildPrograms())
 	return filepath.Join(binaries, name)
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
+func must(tb testing.TB, err error) {
+	tb.Helper()
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 }
 
@@ -108,15 +108,9 @@ type rig struct {
 // eachScheduler runs a test against vcdebug-scheduler and against stock Volcano.
 func eachScheduler(t *testing.T, test func(*testing.T, *rig)) {
 	t.Run("vcdebug", func(t *testing.T) {
-		path := program(t, "vcdebug-scheduler")
 		r := newRig(t)
 		r.traceDir = t.TempDir()
-		config, err := filepath.Abs("testdata/volcano-scheduler.conf")
-		must(t, err)
-		r.scheduler, err = r.Run("vcdebug-scheduler", path, "--kubeconfig="+r.Admin.Kubeconfig, "--leader-elect=false",
-			"--scheduler-conf="+config, "--schedule-period=250ms", "--trace-dir="+r.traceDir,
-			"--listen-address="+controlplane.FreeAddress(), "--healthz-address="+controlplane.FreeAddress(), "--trace-address="+controlplane.FreeAddress())
-		must(t, err)
+		r.scheduler = startOwn(t, r.ControlPlane, fixture(t, "volcano-scheduler.conf"), "--trace-dir="+r.traceDir, "--schedule-period=250ms")
 		r.stillSchedules(t)
 		test(t, r)
 	})
@@ -129,6 +123,17 @@ func eachScheduler(t *testing.T, test func(*testing.T, *rig)) {
 		r.stillSchedules(t)
 		test(t, r)
 	})
+}
+
+func startOwn(tb testing.TB, cp *controlplane.ControlPlane, config string, args ...string) *controlplane.Process {
+	path := filepath.Join(tb.TempDir(), "volcano-scheduler.conf")
+	must(tb, os.WriteFile(path, []byte(config), 0o600))
+	process, err := cp.Run("vcdebug-scheduler", program(tb, "vcdebug-scheduler"), append([]string{
+		"--kubeconfig=" + cp.Admin.Kubeconfig, "--leader-elect=false", "--scheduler-conf=" + path,
+		"--listen-address=" + controlplane.FreeAddress(), "--healthz-address=" + controlplane.FreeAddress(), "--trace-address=" + controlplane.FreeAddress(),
+	}, args...)...)
+	must(tb, err)
+	return process
 }
 
 func newRig(t *testing.T) *rig {

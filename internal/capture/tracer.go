@@ -83,7 +83,7 @@ func traceOnOrder(ctx context.Context, pid string, tables []*probe.Table, messag
 	case o := <-orders:
 		return carryOut(ctx, process, o, messages)
 	case <-ctx.Done():
-		return probe.Interrupted
+		return probe.EndedError{Ending: probe.Interrupted}
 	}
 }
 

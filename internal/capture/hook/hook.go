@@ -8,4 +8,4 @@ import "github.com/vcdebug/vcdebug/trace"
 // compiler inlined. Captures find it by its name and its parameter's.
 //
 //go:noinline
-func SessionEnded(session *trace.Session) {}
+func SessionEnded(session *trace.Session) {} //nolint:revive // A capture finds the parameter by its name.

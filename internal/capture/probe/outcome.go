@@ -54,8 +54,10 @@ const (
 	Failed      Ending = "the tracer failed"
 )
 
-// Error lets an ending travel through the code that reads memory.
-func (e Ending) Error() string { return string(e) }
+// EndedError lets an ending travel through the code that reads memory.
+type EndedError struct{ Ending Ending }
+
+func (e EndedError) Error() string { return string(e.Ending) }
 
 // Patch is a place where a breakpoint may stand, with the code it replaces.
 type Patch struct {

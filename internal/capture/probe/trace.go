@@ -36,7 +36,7 @@ func (p *Process) Trace(ctx context.Context, recorder Recorder, budget Budget, a
 	if t.debuggee, err = attach(p.Target.PID, announce); err != nil {
 		return Outcome{}, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, budget.Timeout, TimedOut)
+	ctx, cancel := context.WithTimeoutCause(ctx, budget.Timeout, EndedError{TimedOut})
 	defer cancel()
 	t.end(t.follow(ctx))
 	t.account(time.Since(t.stoppedAt))
@@ -82,7 +82,7 @@ func (t *tracing) follow(ctx context.Context) (err error) {
 	probes := t.recorder.Probes()
 	for t.recorder.Finished() < t.budget.Sessions {
 		if t.outcome.Hits >= t.budget.Hits {
-			return HitsSpent
+			return EndedError{HitsSpent}
 		}
 		if err := t.spent(ctx); err != nil {
 			return err
@@ -98,17 +98,17 @@ func (t *tracing) follow(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	return Complete
+	return EndedError{Complete}
 }
 
 func (t *tracing) spent(ctx context.Context) error {
 	switch {
-	case errors.Is(context.Cause(ctx), TimedOut):
-		return TimedOut
+	case errors.Is(context.Cause(ctx), EndedError{TimedOut}):
+		return EndedError{TimedOut}
 	case ctx.Err() != nil:
-		return Interrupted
+		return EndedError{Interrupted}
 	case t.outcome.Paused+time.Since(t.stoppedAt) >= t.budget.Pause:
-		return PauseSpent
+		return EndedError{PauseSpent}
 	}
 	return nil
 }
@@ -209,8 +209,10 @@ func (t *tracing) read(thread proc.Thread, probe armedProbe) (reflect.Value, err
 }
 
 func (t *tracing) end(reason error) {
+	var ended EndedError
 	switch {
-	case errors.As(reason, &t.outcome.Ending):
+	case errors.As(reason, &ended):
+		t.outcome.Ending = ended.Ending
 	case errors.As(reason, new(proc.ErrProcessExited)):
 		t.outcome.Ending = Exited
 	default:

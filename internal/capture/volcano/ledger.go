@@ -53,7 +53,7 @@ func (l *ledger) lineage(plugin, queue string) ([]string, error) {
 			return nil, err
 		}
 	}
-	lineage := append(above.Ancestors, queue)
+	lineage := slices.Concat(above.Ancestors, []string{queue})
 	slices.Reverse(lineage)
 	return lineage, nil
 }

@@ -92,7 +92,7 @@ func readView(session *sessionState, cache *schedulerCache) (*view, error) {
 
 // tolerate notes a failure to read what other goroutines were free to change.
 func (v *view) tolerate(part string, err error) error {
-	if err == nil || errors.As(err, new(probe.Ending)) {
+	if err == nil || errors.As(err, new(probe.EndedError)) {
 		return err
 	}
 	v.gaps = append(v.gaps, part+" could not be read: "+err.Error())

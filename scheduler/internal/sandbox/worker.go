@@ -112,9 +112,8 @@ func (d *watchdog) end(outcome Outcome, line int) {
 		d.cutOff(line)
 	}
 	outcome.Spent = processorTime() - d.started
-	if d.outcomes.Encode(outcome) != nil {
-		os.Exit(1)
-	}
+	// If the parent is gone, the next read ends the worker.
+	_ = d.outcomes.Encode(outcome)
 }
 
 // cutOff ends the process, which alone stops a built-in and frees its memory.

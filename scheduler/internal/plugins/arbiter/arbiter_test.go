@@ -46,10 +46,10 @@ func indicant(target string, age time.Duration, values ...string) string {
   spec: {targetRef: {group: "", version: v1, %s}}, status: {metrics: {load: [{targetItem: a, records: [%s]}, {records: []}]}}}`, target, strings.Join(records, ", "))
 }
 
-func input(t testing.TB, arguments string, documents ...string) cluster.Input {
+func input(tb testing.TB, arguments string, documents ...string) cluster.Input {
 	in, _, err := cluster.Parse("test.yaml", []byte(strings.Join(documents, "\n---\n")))
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	in.Now = now
 	in.Setup.Config = "actions: allocate\ntiers: [{plugins: [{name: arbiter, arguments: {" + arguments + "}}]}]"
