@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/controllers"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
 // A depth says how much work a diagnosis is worth.
@@ -71,7 +71,7 @@ func (d *diagnosis) foreseePods() bool {
 	if slices.ContainsFunc(d.w.Pods, isActive) {
 		return false
 	}
-	pods := simulation.PodsFor(d.in.cluster, d.w.PodGroup)
+	pods := controllers.PodsFor(d.in.cluster, d.w.PodGroup)
 	if len(pods) > 0 {
 		d.waiting, d.foreseen = pods, true
 	}

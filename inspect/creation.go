@@ -12,6 +12,7 @@ import (
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/controllers"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
@@ -275,5 +276,5 @@ func (d *diagnosis) checkAdmission() bool {
 }
 
 func (in *Inspector) refusalsIn(namespace string) []simulation.Refusal {
-	return simulation.Refusals(in.session.Input, namespace)
+	return controllers.Refusals(in.session.Input, namespace)
 }

@@ -9,10 +9,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/controllers"
 	"github.com/vcdebug/vcdebug/internal/narrate"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -152,7 +152,7 @@ func (in *Inspector) leftWaiting() (left []likePods) {
 		w, start := job.Workload, len(left)
 		pods := w.Waiting
 		if w.awaitsPods() && job.State == Pending {
-			pods = simulation.PodsFor(in.cluster, w.PodGroup)
+			pods = controllers.PodsFor(in.cluster, w.PodGroup)
 		}
 		for _, pod := range filter(pods, func(p *cluster.Pod) bool { return !settled[cluster.NameOf(p)] }) {
 			if at := slices.IndexFunc(left[start:], func(l likePods) bool { return l.pod.Spec == pod.Spec }); at >= 0 {

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/controllers"
 	"github.com/vcdebug/vcdebug/internal/text"
-	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -101,7 +101,7 @@ func (d *diagnosis) describeTerminating(c *Cause, leaving []*cluster.Pod) {
 		return
 	}
 	pod := slices.MinFunc(terminating, func(a, b *cluster.Pod) int { return a.DeletionTimestamp.Compare(b.DeletionTimestamp.Time) })
-	if !simulation.Overdue(pod, d.in.now()) {
+	if !controllers.Overdue(pod, d.in.now()) {
 		c.Facts = append(c.Facts, cluster.NameOf(pod)+" is terminating")
 		return
 	}

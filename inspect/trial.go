@@ -9,8 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/controllers"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
 // A trial changes most of the cluster, so it costs as much as loading it.
@@ -51,8 +51,8 @@ func (d *diagnosis) tryWaiting() {
 	a := d.answer
 	keptBy := func(kinds ...cluster.Kind) func(*cluster.Pod) bool {
 		return func(pod *cluster.Pod) bool {
-			owner, _ := simulation.OwnerOf(pod)
-			return simulation.Overdue(pod, d.in.now()) || slices.Contains(kinds, owner.Kind) && pod.DeletionTimestamp == nil
+			owner, _ := controllers.OwnerOf(pod)
+			return controllers.Overdue(pod, d.in.now()) || slices.Contains(kinds, owner.Kind) && pod.DeletionTimestamp == nil
 		}
 	}
 	const daemonSet = "DaemonSet.apps"

@@ -23,6 +23,7 @@ import (
 	"github.com/vcdebug/vcdebug/fixtures"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix"
+	"github.com/vcdebug/vcdebug/internal/controllers"
 	"github.com/vcdebug/vcdebug/internal/source"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
@@ -113,13 +114,13 @@ func edited(t *testing.T, file []byte, changes []inspect.Change) []byte {
 	documents := documentsOf(file)
 	for _, change := range changes {
 		key := change.Key()
-		if documents[key] == nil && change.Op != simulation.OpCreate {
+		if documents[key] == nil && change.Op != controllers.OpCreate {
 			t.Fatalf("%s %s: the file has no such object", change.Op, key)
 		}
 		switch change.Op {
-		case simulation.OpCreate:
+		case controllers.OpCreate:
 			documents[key] = change.Object
-		case simulation.OpDelete:
+		case controllers.OpDelete:
 			delete(documents, key)
 		default:
 			if (key.Kind == cluster.KindPod || key.Kind == cluster.KindPodGroup) &&

@@ -7,6 +7,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/controllers"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
@@ -34,7 +35,7 @@ func goalOf(in *inspect.Inspector, w *inspect.Workload) *goal {
 		g.pods[pod.Name], tops = true, append(tops, topOf(in, pod))
 	}
 	for _, top := range tops {
-		if simulation.Modelled(top.Kind) && input.Cluster.Get(top) != nil {
+		if controllers.Modelled(top.Kind) && input.Cluster.Get(top) != nil {
 			g.owners[top] = true
 		}
 	}
@@ -47,7 +48,7 @@ func goalOf(in *inspect.Inspector, w *inspect.Workload) *goal {
 // topOf returns a pod's top owner. The pod may be yet to be created.
 func topOf(in *inspect.Inspector, pod *cluster.Pod) cluster.Key {
 	key := cluster.KeyOf(pod)
-	if owner, owned := simulation.OwnerOf(pod); owned && in.Session().Input.Cluster.Get(key) == nil {
+	if owner, owned := controllers.OwnerOf(pod); owned && in.Session().Input.Cluster.Get(key) == nil {
 		key = owner
 	}
 	return in.Ref(key).Top().Key()
@@ -56,11 +57,11 @@ func topOf(in *inspect.Inspector, pod *cluster.Pod) cluster.Key {
 func (g *goal) namespace() string { return g.workload.Owner.Namespace }
 
 func (g *goal) includes(c *cluster.Cluster, pod *cluster.Pod) bool {
-	return pod.Namespace == g.namespace() && (g.pods[pod.Name] || len(g.owners) > 0 && g.owners[simulation.TopOwner(c, pod)])
+	return pod.Namespace == g.namespace() && (g.pods[pod.Name] || len(g.owners) > 0 && g.owners[controllers.TopOwner(c, pod)])
 }
 
 func (g *goal) includesGroup(c *cluster.Cluster, group *vcscheduling.PodGroup) bool {
-	return group.Namespace == g.namespace() && (cluster.NameOf(group) == g.workload.Group || g.owners[simulation.TopOwner(c, group)])
+	return group.Namespace == g.namespace() && (cluster.NameOf(group) == g.workload.Group || g.owners[controllers.TopOwner(c, group)])
 }
 
 // waitingIn returns the job's pods that lack a node.
@@ -104,7 +105,7 @@ func (g *goal) refusals(sim *simulation.Simulation) []simulation.Refusal {
 	c := sim.Scheduler().Input().Cluster
 	return slices.DeleteFunc(sim.Refusals(), func(r simulation.Refusal) bool {
 		owner := c.Get(r.Owner)
-		return owner == nil || !g.owners[simulation.TopOwner(c, owner)]
+		return owner == nil || !g.owners[controllers.TopOwner(c, owner)]
 	})
 }
 

@@ -12,8 +12,8 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/internal/draft"
+	"github.com/vcdebug/vcdebug/internal/controllers"
 	"github.com/vcdebug/vcdebug/internal/text"
-	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
 // deleteStuck deletes the jobs that reserve a limit and can never start.
@@ -131,7 +131,7 @@ func (s *situation) runningPods(w *inspect.Workload) int {
 		pods = append(pods, s.in.Scheduler().JobPods(group)...)
 	}
 	if w.Group == "" {
-		for _, o := range simulation.Dependents(s.cluster(), w.Owner) {
+		for _, o := range controllers.Dependents(s.cluster(), w.Owner) {
 			if pod, ok := o.(*cluster.Pod); ok {
 				pods = append(pods, pod)
 			}
@@ -167,7 +167,7 @@ func (s *situation) deleteWorkload(d *draft.Draft, w *inspect.Workload) {
 func (s *situation) clearTerminating(c *inspect.Cause) []move {
 	var overdue []*cluster.Pod
 	for _, o := range c.Objects {
-		if pod, ok := s.cluster().Get(o.Key()).(*cluster.Pod); ok && simulation.Overdue(pod, s.input.Now) {
+		if pod, ok := s.cluster().Get(o.Key()).(*cluster.Pod); ok && controllers.Overdue(pod, s.input.Now) {
 			overdue = append(overdue, pod)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/internal/draft"
+	"github.com/vcdebug/vcdebug/internal/controllers"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
@@ -150,7 +151,7 @@ func (s *situation) editingTemplates(id, words string, price cost, change draft.
 		if job, ok := s.input.Cluster.Get(owner).(*vcbatch.Job); ok {
 			roles = nil
 			for i := range job.Spec.Tasks {
-				roles = append(roles, simulation.TaskName(job, i))
+				roles = append(roles, controllers.TaskName(job, i))
 			}
 		}
 		for _, role := range roles {

@@ -47,6 +47,13 @@ func (s *search) fixOf(f *finding) (inspect.Fix, error) {
 	if fix.Verified = caveat == ""; !fix.Verified {
 		fix.Notes = slices.Insert(fix.Notes, 0, "It works in the simulation, but "+caveat+".")
 	}
+	if others := s.helped(f.trial); len(others) > 0 {
+		note := "It also starts " + text.List(mapped(others, nameOf), maxNames)
+		if f.again {
+			note += ", and the amount allows for that"
+		}
+		fix.Notes = append(fix.Notes, note+".")
+	}
 	if f.luck.Placed < f.luck.Tried {
 		fix.Notes = append(fix.Notes, fmt.Sprintf("It depends on chance: it worked in %d of %d other draws among equally good nodes.", f.luck.Placed, f.luck.Tried))
 	}

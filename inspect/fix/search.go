@@ -7,9 +7,9 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/controllers"
 	"github.com/vcdebug/vcdebug/internal/redact"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
 // The bounds of a search.
@@ -51,6 +51,7 @@ type finding struct {
 	cost cost
 	// least is set if no lesser amount works, as far as bisection can tell.
 	least bool
+	again bool
 	// luck counts the other seeds that were tried, and those under which it worked.
 	luck inspect.Chance
 }
@@ -62,14 +63,16 @@ type candidate struct {
 	against string
 	// penalty is added to its cost, for moves against lesser causes.
 	penalty cost
-	trial   *trial
+	// again is set if an amount of the plan has been raised after it failed.
+	again bool
+	trial *trial
 }
 
 func newSearch(in *inspect.Inspector, answer *inspect.JobAnswer, g *goal, o Options) *search {
 	s := &search{options: o, inspector: in, scheduler: in.Scheduler(), answer: answer, goal: g, tried: map[string]bool{}}
 	// A fix can quote the whole configuration.
 	s.input, _ = redact.Credentials(in.Session().Input)
-	s.input.Cluster = simulation.AsRead(s.input.Cluster)
+	s.input.Cluster = controllers.AsRead(s.input.Cluster)
 	s.holding = scheduler.ReplayOptions(in.Session()).HoldUnmodelled
 	s.budget = newBudget(s.scheduler, o.MaxTrials)
 	s.baseline = s.try(nil, s.input.Seed)
@@ -77,7 +80,7 @@ func newSearch(in *inspect.Inspector, answer *inspect.JobAnswer, g *goal, o Opti
 }
 
 func (s *search) run(ctx context.Context) error {
-	open := s.propose(&situation{search: s, in: s.inspector, answer: s.answer, sim: s.baseline.sim}, 0)
+	open := s.propose(&situation{search: s, in: s.inspector, answer: s.answer, sim: s.baseline.sim}, candidate{})
 	for round := 0; len(open) > 0 && ctx.Err() == nil; round++ {
 		failed := s.tryAll(ctx, open)
 		if s.satisfied() {
@@ -113,7 +116,7 @@ func (s *search) tryAll(ctx context.Context, open []candidate) (failed []candida
 		}
 		s.tried[signature] = true
 		if c.trial = s.try(c.plan, s.input.Seed); c.trial.outcome != "" {
-			s.keep(c.trial)
+			s.keep(c)
 		}
 		if c.trial.sim != nil && (c.trial.outcome == "" || c.trial.outcome == inspect.Partial) {
 			failed = append(failed, c)
@@ -127,8 +130,8 @@ func (s *search) superfluous(p plan) bool {
 	return slices.ContainsFunc(s.found, func(f *finding) bool { return f.outcome != inspect.Partial && p.covers(f.plan) })
 }
 
-func (s *search) keep(t *trial) {
-	f := &finding{}
+func (s *search) keep(c candidate) {
+	t, f := c.trial, &finding{again: c.again}
 	s.assess(f, t)
 	s.found = slices.DeleteFunc(s.found, func(old *finding) bool {
 		return old.plan.covers(t.plan) && (old.outcome == inspect.Partial || t.outcome != inspect.Partial)
@@ -164,7 +167,7 @@ func (s *search) extend(ctx context.Context, failed []candidate) (open []candida
 			continue
 		}
 		extended++
-		open = append(open, s.propose(now, c.penalty)...)
+		open = append(open, s.propose(now, c)...)
 	}
 	return open
 }
@@ -184,14 +187,16 @@ func (s *search) situationAfter(t *trial) *situation {
 	return &situation{search: s, in: in, answer: answer, sim: t.sim, plan: t.plan}
 }
 
-func (s *search) propose(now *situation, penalty cost) (open []candidate) {
+func (s *search) propose(now *situation, failed candidate) (open []candidate) {
 	for i := range now.answer.Causes {
 		cause := &now.answer.Causes[i]
 		for _, m := range now.movesFor(cause) {
 			if m.apply == nil {
 				s.advise(m)
 			} else if p := now.plan.with(m); len(p) <= maxMoves {
-				open = append(open, candidate{plan: p, against: cause.Summary, penalty: penalty + cost(min(i, 2))})
+				open = append(open, candidate{
+					plan: p, against: cause.Summary, penalty: failed.penalty + cost(min(i, 2)), again: failed.again || len(p) == len(now.plan),
+				})
 			}
 		}
 	}

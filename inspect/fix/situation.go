@@ -7,6 +7,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/internal/draft"
+	"github.com/vcdebug/vcdebug/internal/controllers"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
@@ -77,7 +78,7 @@ func (s *situation) waiting() []*cluster.Pod {
 		return filter([]*cluster.Pod{s.goal.standIn(s.cluster())}, func(pod *cluster.Pod) bool { return pod != nil })
 	}
 	if len(w.Waiting) == 0 && w.PodGroup != nil {
-		return simulation.PodsFor(s.cluster(), w.PodGroup)
+		return controllers.PodsFor(s.cluster(), w.PodGroup)
 	}
 	return w.Waiting
 }
@@ -98,7 +99,7 @@ func (s *situation) crewOf(pods []*cluster.Pod) crew {
 	all, role := s.everyPod(), c.pod.Role()
 	// A workload's pods change their names in a rollout.
 	c.id = cmp.Or(role, slices.Min(mapped(c.members, func(m draft.Member) string {
-		if simulation.Modelled(m.Owner.Kind) {
+		if controllers.Modelled(m.Owner.Kind) {
 			return m.Owner.Name
 		}
 		return m.Pod.Name

@@ -11,6 +11,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/internal/draft"
+	"github.com/vcdebug/vcdebug/internal/controllers"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
@@ -48,7 +49,6 @@ func (s *search) try(p plan, seed uint64) *trial {
 	}
 	t.changes, in.Seed = changes, seed
 	if t.sim, err = simulation.Try(s.scheduler, in); err != nil {
-		t.sim = nil
 		return t
 	}
 	if !s.goal.foreign {
@@ -99,7 +99,7 @@ func (t *trial) enter(g *goal, session int, result *scheduler.Result) {
 	for i := range result.Jobs {
 		job := &result.Jobs[i]
 		if job.Phase == vcscheduling.PodGroupInqueue && job.PodGroup.Status.Phase != job.Phase && !g.includesGroup(c, job.PodGroup) {
-			t.admitted[simulation.TopOwner(c, job.PodGroup)] = true
+			t.admitted[controllers.TopOwner(c, job.PodGroup)] = true
 		}
 	}
 }
@@ -107,9 +107,9 @@ func (t *trial) enter(g *goal, session int, result *scheduler.Result) {
 // jobOf names a pod's job as its owner knows it.
 func jobOf(c *cluster.Cluster, pod *cluster.Pod) cluster.Key {
 	if group := c.PodGroups().Get(pod.Namespace, pod.Group()); group != nil {
-		return simulation.TopOwner(c, group)
+		return controllers.TopOwner(c, group)
 	}
-	return simulation.TopOwner(c, pod)
+	return controllers.TopOwner(c, pod)
 }
 
 // displaced returns the jobs that get further without the plan than with it.
@@ -126,7 +126,14 @@ func (s *search) displaced(t *trial) []cluster.Key {
 		}
 	}
 	return sortedKeys(slices.DeleteFunc(jobs, func(job cluster.Key) bool {
-		return slices.ContainsFunc(t.changes, func(c simulation.Change) bool { return c.Op == simulation.OpDelete && c.Key() == job })
+		return slices.ContainsFunc(t.changes, func(c simulation.Change) bool { return c.Op == controllers.OpDelete && c.Key() == job })
+	}))
+}
+
+// helped returns the other jobs that start with the plan, and not without it.
+func (s *search) helped(t *trial) []cluster.Key {
+	return sortedKeys(filter(slices.Collect(maps.Keys(t.started)), func(job cluster.Key) bool {
+		return s.baseline.started[job] == 0 && t.evicted[job] == 0
 	}))
 }
 

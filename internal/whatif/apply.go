@@ -11,6 +11,7 @@ import (
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/controllers"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
@@ -85,7 +86,7 @@ func (s *staging) resubmission(old, o cluster.Object) ([]simulation.Change, erro
 		o = &cluster.Pod{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}
 	}
 	changes, err := s.submission(o)
-	return append([]simulation.Change{simulation.Delete(old)}, changes...), err
+	return append([]simulation.Change{controllers.Delete(old)}, changes...), err
 }
 
 // submission creates o now, so that it is last in every line.
@@ -117,7 +118,7 @@ var statusIsInput = []cluster.Kind{cluster.KindNode, cluster.KindIndicant, clust
 func manifest(o cluster.Object, meta metav1.ObjectMeta, old cluster.Object) ([]simulation.Change, error) {
 	meta.Namespace, meta.Name, meta.OwnerReferences = o.GetNamespace(), o.GetName(), o.GetOwnerReferences()
 	meta.Labels, meta.Annotations = o.GetLabels(), o.GetAnnotations()
-	change, err := simulation.Create(o)
+	change, err := controllers.Create(o)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/controllers"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
@@ -76,8 +77,8 @@ func (s *staging) patch(value string) error {
 	if err != nil {
 		return err
 	}
-	change := simulation.Delete(o)
-	change.Op, change.Patch = simulation.OpPatch, patch
+	change := controllers.Delete(o)
+	change.Op, change.Patch = controllers.OpPatch, patch
 	patched, err := simulation.Apply(s.sim.Scheduler().Input(), change)
 	if err != nil {
 		return err
@@ -98,7 +99,7 @@ func (s *staging) delete(name string) error {
 	if err != nil {
 		return err
 	}
-	changes, words := []simulation.Change{simulation.Delete(o)}, "delete "+cluster.KeyOf(o).String()
+	changes, words := []simulation.Change{controllers.Delete(o)}, "delete "+cluster.KeyOf(o).String()
 	var pods []*cluster.Pod
 	switch cluster.KindOf(o) {
 	case cluster.KindNode:
@@ -113,7 +114,7 @@ func (s *staging) delete(name string) error {
 		}
 	}
 	for _, pod := range pods {
-		changes = append(changes, simulation.Delete(pod))
+		changes = append(changes, controllers.Delete(pod))
 	}
 	s.words = append(s.words, words)
 	return s.sim.Apply(changes...)
@@ -132,8 +133,8 @@ func (s *staging) addNodes(value string) error {
 		return err
 	}
 	var changes []simulation.Change
-	for _, o := range simulation.NodesLike(s.cluster(), s.cluster().Nodes().Get("", name), n) {
-		change, err := simulation.Create(o)
+	for _, o := range controllers.NodesLike(s.cluster(), s.cluster().Nodes().Get("", name), n) {
+		change, err := controllers.Create(o)
 		if err != nil {
 			return err
 		}

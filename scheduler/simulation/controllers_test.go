@@ -9,6 +9,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures"
+	"github.com/vcdebug/vcdebug/internal/controllers"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
@@ -37,7 +38,7 @@ func TestControllersMakeThePodsInTheirOrder(t *testing.T) {
 func TestAJobGetsPodsOnlyOnceAdmitted(t *testing.T) {
 	sim := start(t, node("a", 8), vcjob("j", task("worker", 2, 1)))
 	want(t, "pods before a session", objectsOf(sim).Pods().Len(), 0)
-	want(t, "pods foreseen", len(simulation.PodsFor(objectsOf(sim), objectsOf(sim).PodGroups().At(0))), 2)
+	want(t, "pods foreseen", len(controllers.PodsFor(objectsOf(sim), objectsOf(sim).PodGroups().At(0))), 2)
 	sim.Step(scheduler.Options{})
 	want(t, "pods after it", census(sim), "Pending 1:2")
 }
@@ -69,7 +70,7 @@ func TestJobsGetWhatVolcanosControllerMade(t *testing.T) {
 	}
 	compared := 0
 	for made := range dump.Cluster.PodGroups().All() {
-		job := dump.Cluster.VolcanoJobs().Get(made.Namespace, simulation.TopOwner(dump.Cluster, made).Name)
+		job := dump.Cluster.VolcanoJobs().Get(made.Namespace, controllers.TopOwner(dump.Cluster, made).Name)
 		if job == nil {
 			continue
 		}
@@ -80,7 +81,7 @@ func TestJobsGetWhatVolcanosControllerMade(t *testing.T) {
 		if compared++; group == nil || !equality.Semantic.DeepEqual(group.Spec, made.Spec) {
 			t.Fatalf("%s: got %+v, Volcano made %+v", job.Name, group, made.Spec)
 		}
-		for _, pod := range simulation.PodsFor(ours, group) {
+		for _, pod := range controllers.PodsFor(ours, group) {
 			if same := dump.Cluster.Pods().Named(cluster.NameOf(pod)); same != nil &&
 				(same.Group() != pod.Group() || same.Role() != pod.Role() || !equality.Semantic.DeepEqual(same.Requests(), pod.Requests())) {
 				t.Errorf("%s: got %+v, Volcano made %+v", pod.Name, pod, same)
@@ -200,10 +201,10 @@ func TestAsReadUndoesReconcile(t *testing.T) {
 	if again := reconciled.Cluster.Diff(simulation.Reconcile(reconciled).Cluster); !again.Empty() || reconciled.Cluster.Pods().Len() != 3 {
 		t.Errorf("%d pods, and a second pass changes %v", reconciled.Cluster.Pods().Len(), again)
 	}
-	if got := slices.Collect(simulation.AsRead(reconciled.Cluster).All()); !slices.EqualFunc(got, slices.Collect(in.Cluster.All()), cluster.Same) {
+	if got := slices.Collect(controllers.AsRead(reconciled.Cluster).All()); !slices.EqualFunc(got, slices.Collect(in.Cluster.All()), cluster.Same) {
 		t.Errorf("got %v", got)
 	}
 	sim := start(t, node("a", 8), apps("Deployment", 2, 1))
 	settle(t, sim)
-	want(t, "after sessions", simulation.AsRead(objectsOf(sim)), objectsOf(sim))
+	want(t, "after sessions", controllers.AsRead(objectsOf(sim)), objectsOf(sim))
 }

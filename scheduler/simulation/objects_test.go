@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/controllers"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
@@ -122,13 +123,13 @@ func apply(t *testing.T, sim *simulation.Simulation, changes ...simulation.Chang
 }
 
 func patch(apiVersion, kind, name, body string) simulation.Change {
-	return simulation.Change{Op: simulation.OpPatch, APIVersion: apiVersion, Kind: kind, Namespace: "lab", Name: name, Patch: []byte(body)}
+	return simulation.Change{Op: controllers.OpPatch, APIVersion: apiVersion, Kind: kind, Namespace: "lab", Name: name, Patch: []byte(body)}
 }
 
 func create(t *testing.T, manifest string) simulation.Change {
 	for o := range read(t, manifest).Cluster.All() {
 		if !cluster.Implied(o) {
-			return must(simulation.Create(o))
+			return must(controllers.Create(o))
 		}
 	}
 	panic("no object")

@@ -8,12 +8,10 @@
 package simulation
 
 import (
-	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/controllers"
 	"github.com/vcdebug/vcdebug/scheduler"
 )
 
@@ -24,14 +22,33 @@ const MaxSessions = 20
 // period is the time between sessions, Volcano's default.
 const period = time.Second
 
+type (
+	// Change is an edit of the object that APIVersion, Kind, Namespace and Name
+	// give. Its Op is "patch", with a JSON merge patch in Patch; "create", with a
+	// manifest in Object; or "delete", which also removes what the object owns.
+	Change = controllers.Change
+	// Refusal says for what Reason an Owner lacks so many Pods that it wants.
+	Refusal = controllers.Refusal
+)
+
+// Apply returns in as it would be read had changes been made to its files.
+// No controller has reacted yet, but quotas count the pods that are left.
+func Apply(in cluster.Input, changes ...Change) (cluster.Input, error) {
+	return controllers.Apply(in, changes...)
+}
+
+// Reconcile returns in after the controllers' first pass, which gives
+// hand-written workloads their PodGroups and pods.
+func Reconcile(in cluster.Input) cluster.Input {
+	_, in = controllers.Start(in)
+	return in
+}
+
 // Simulation is a cluster between two sessions. It is not safe for concurrent use.
 type Simulation struct {
 	scheduler *scheduler.Scheduler
-	memory    *memory
-	// stirred holds the namespaces in which the controllers' last pass changed
-	// something, and so may have more to do.
-	stirred []string
-	settled bool
+	plane     *controllers.Plane
+	settled   bool
 }
 
 // Start begins a simulation of s's input, with the controllers' first pass.
@@ -45,13 +62,12 @@ func Start(s *scheduler.Scheduler) *Simulation {
 
 // Try is [Start] for another input, paying only for what differs from that of s.
 func Try(s *scheduler.Scheduler, in cluster.Input) (*Simulation, error) {
-	sim := &Simulation{memory: newMemory()}
-	c := newControllers(in, sim.memory, true)
-	c.reconcile(namespacesOf(in.Cluster))
-	in.Cluster, sim.stirred = c.result(), c.namespaces()
-	var err error
-	sim.scheduler, err = s.Fork(in)
-	return sim, err
+	plane, in := controllers.Start(in)
+	next, err := s.Fork(in)
+	if err != nil {
+		return nil, err
+	}
+	return &Simulation{scheduler: next, plane: plane}, nil
 }
 
 // Scheduler returns the scheduler of the next session.
@@ -62,13 +78,7 @@ func (s *Simulation) Scheduler() *scheduler.Scheduler { return s.scheduler }
 func (s *Simulation) Settled() bool { return s.settled }
 
 // Refusals returns why owners now lack pods that they want, by namespace.
-func (s *Simulation) Refusals() []Refusal {
-	var all []Refusal
-	for _, namespace := range slices.Sorted(maps.Keys(s.memory.refusals)) {
-		all = append(all, s.memory.refusals[namespace]...)
-	}
-	return all
-}
+func (s *Simulation) Refusals() []Refusal { return s.plane.Refusals() }
 
 // Step runs the next session and carries out its decisions.
 func (s *Simulation) Step(o scheduler.Options) *scheduler.Result {
@@ -82,59 +92,32 @@ func (s *Simulation) Step(o scheduler.Options) *scheduler.Result {
 func (s *Simulation) Advance(result *scheduler.Result) {
 	in := s.scheduler.Input()
 	in.Now, in.CutOffs = in.Now.Add(period), nil
-
-	kubelets := newControllers(in, s.memory, false)
-	kubelets.finishTransitions()
-	kubelets.carryOut(result)
-	in.Cluster = kubelets.result()
-	if err := s.react(in, kubelets.namespaces()); err != nil {
+	next := s.plane.CarryOut(in, result)
+	if err := s.moveTo(next, nil); err != nil {
 		panic(err) // The configuration is the same.
 	}
-	s.settled = kubelets.untouched() && len(s.stirred) == 0
+	s.settled = next.Cluster == in.Cluster
 }
 
 // Apply makes changes as a person would in a running cluster, and lets the
 // controllers react. After an error the simulation must not be used.
 func (s *Simulation) Apply(changes ...Change) error {
-	in, err := Apply(s.scheduler.Input(), changes...)
-	if err != nil {
-		return err
-	}
-	for _, change := range changes {
-		delete(s.memory.stalled, change.Key())
-	}
-	s.settled = false
-	return s.react(in, namespacesOf(in.Cluster))
+	return s.moveTo(s.plane.Apply(s.scheduler.Input(), changes...))
 }
 
 // Drain cordons a node and evicts its pods, but for those that come with it.
 // Disruption budgets, which would only make a real drain wait, do not stop it.
-func (s *Simulation) Drain(name string) error {
-	in := s.scheduler.Input()
-	node := in.Cluster.Nodes().Get("", name)
-	if node == nil {
-		return fmt.Errorf("drain %s: %w", name, errNotFound)
-	}
-	c, cordoned := newControllers(in, s.memory, false), *node
-	cordoned.Spec.Unschedulable = true
-	c.put(&cordoned)
-	for _, pod := range s.scheduler.NodePods(name) {
-		if !OnEveryNode(pod) && pod.DeletionTimestamp == nil {
-			c.evict(pod)
-		}
-	}
-	in.Cluster, s.settled = c.result(), false
-	return s.react(in, c.namespaces())
+func (s *Simulation) Drain(node string) error {
+	return s.moveTo(s.plane.Drain(s.scheduler.Input(), node))
 }
 
-// react makes in, after a pass of the controllers, the next session's input.
-func (s *Simulation) react(in cluster.Input, namespaces []string) error {
-	c := newControllers(in, s.memory, false)
-	c.reconcile(slices.Compact(slices.Sorted(slices.Values(append(s.stirred, namespaces...)))))
-	in.Cluster, s.stirred = c.result(), c.namespaces()
+func (s *Simulation) moveTo(in cluster.Input, err error) error {
+	if err != nil {
+		return err
+	}
 	next, err := s.scheduler.Fork(in)
 	if err == nil {
-		s.scheduler = next
+		s.scheduler, s.settled = next, false
 	}
 	return err
 }

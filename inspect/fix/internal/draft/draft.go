@@ -15,6 +15,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/controllers"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
@@ -130,7 +131,7 @@ func (d *Draft) Result() (cluster.Input, []simulation.Change, error) {
 		}
 		recounted := *before
 		recounted.Status.Used = quota.Status.Used
-		change, err := simulation.Patch(before, &recounted)
+		change, err := controllers.Patch(before, &recounted)
 		if err != nil {
 			return cluster.Input{}, nil, err
 		}
@@ -149,11 +150,11 @@ func (d *Draft) changes() ([]simulation.Change, error) {
 		case e.after == nil, gone[e.key] && !e.anew:
 			continue
 		case e.before == nil, e.anew:
-			change, err = simulation.Create(cluster.Trim(d.fresh(e.after)))
+			change, err = controllers.Create(cluster.Trim(d.fresh(e.after)))
 		case cluster.Implied(e.before): // No file holds it, so there is nothing to patch.
-			change, err = simulation.Create(cluster.Trim(e.after))
+			change, err = controllers.Create(cluster.Trim(e.after))
 		default:
-			change, err = simulation.Patch(cluster.Trim(e.before), cluster.Trim(e.after))
+			change, err = controllers.Patch(cluster.Trim(e.before), cluster.Trim(e.after))
 		}
 		if errs = append(errs, err); string(change.Patch) != "{}" {
 			changes = append(changes, change)
@@ -169,14 +170,14 @@ func (d *Draft) deletions() (changes []simulation.Change, gone map[cluster.Key]b
 			keys = append(keys, e.key)
 		}
 	}
-	objects := simulation.Dependents(d.in.Cluster, keys...)
+	objects := controllers.Dependents(d.in.Cluster, keys...)
 	for _, key := range keys {
 		objects = append(objects, d.in.Cluster.Get(key))
 	}
 	gone = map[cluster.Key]bool{}
 	for _, o := range objects {
 		if o != nil && !gone[cluster.KeyOf(o)] {
-			gone[cluster.KeyOf(o)], changes = true, append(changes, simulation.Delete(o))
+			gone[cluster.KeyOf(o)], changes = true, append(changes, controllers.Delete(o))
 		}
 	}
 	return changes, gone

@@ -13,7 +13,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/internal/controllers"
 )
 
 // Member is a pod, which may be yet to be created, and its top owner.
@@ -33,7 +33,7 @@ func (d *Draft) EditPods(members []Member, what string, change TemplateEdit) {
 		case *vcbatch.Job:
 			d.ResubmitJob(m.Owner, func(job *vcbatch.Job) {
 				for i := range job.Spec.Tasks {
-					if simulation.TaskName(job, i) == m.Pod.Role() {
+					if controllers.TaskName(job, i) == m.Pod.Role() {
 						change(&job.Spec.Tasks[i].Template)
 					}
 				}
@@ -74,7 +74,7 @@ func (d *Draft) editDeployment(m Member, change TemplateEdit) {
 	Edit(d, m.Owner, func(deployment *appsv1.Deployment) { change(&deployment.Spec.Template) })
 	d.restartPodsOf(m.Owner)
 	// Without its ReplicaSets no rollout can be played, so the pod stands for its successor.
-	if pod := d.in.Cluster.Get(cluster.KeyOf(m.Pod)); pod != nil && simulation.TopOwner(d.in.Cluster, pod) != m.Owner {
+	if pod := d.in.Cluster.Get(cluster.KeyOf(m.Pod)); pod != nil && controllers.TopOwner(d.in.Cluster, pod) != m.Owner {
 		d.editPod(cluster.KeyOf(pod), change)
 		d.byKey[cluster.KeyOf(pod)].implied = true
 	}
@@ -98,7 +98,7 @@ func (d *Draft) editBarePod(key cluster.Key, change TemplateEdit) {
 	}
 	// A PodGroup that the pod owns goes with it, and none is made for a pod that names one.
 	group := d.in.Cluster.PodGroups().Get(key.Namespace, e.after.GetAnnotations()[cluster.GroupAnnotation])
-	if group != nil && simulation.TopOwner(d.in.Cluster, group) == key {
+	if group != nil && controllers.TopOwner(d.in.Cluster, group) == key {
 		delete(e.after.GetAnnotations(), cluster.GroupAnnotation)
 		e.anew = true
 	}
@@ -153,7 +153,7 @@ func (d *Draft) restartPodsOf(owner cluster.Key) {
 	if !d.once("restart " + owner.String()) {
 		return
 	}
-	for _, o := range simulation.Dependents(d.in.Cluster, owner) {
+	for _, o := range controllers.Dependents(d.in.Cluster, owner) {
 		d.countRestart(o)
 	}
 }

@@ -1,4 +1,4 @@
-package simulation
+package controllers
 
 import (
 	"cmp"
@@ -21,7 +21,7 @@ func PodsFor(c *cluster.Cluster, group *vcscheduling.PodGroup) []*cluster.Pod {
 	if job == nil {
 		return nil
 	}
-	s := &scope{controllers: newControllers(cluster.Input{Cluster: c}, newMemory(), true), namespace: job.Namespace}
+	s := &scope{pass: newPass(cluster.Input{Cluster: c}, newMemory(), true), namespace: job.Namespace}
 	return slices.Collect(s.missingTaskPods(job, group.Name))
 }
 
@@ -33,7 +33,7 @@ func volcanoJobOf(c *cluster.Cluster, group *vcscheduling.PodGroup) *vcbatch.Job
 	return c.VolcanoJobs().Get(group.Namespace, group.Name)
 }
 
-func (c *controllers) needsGroup(pod *cluster.Pod) bool {
+func (c *pass) needsGroup(pod *cluster.Pod) bool {
 	return pod.Group() == "" && active(pod) && c.input.Setup.Schedules(pod.Spec.SchedulerName)
 }
 
@@ -46,7 +46,7 @@ func automaticGroupName(pod *cluster.Pod) string {
 
 // withAutomaticGroup returns pod as a member of the PodGroup that Volcano
 // makes for its owner, and makes that if pod is the first.
-func (c *controllers) withAutomaticGroup(pod *cluster.Pod) *cluster.Pod {
+func (c *pass) withAutomaticGroup(pod *cluster.Pod) *cluster.Pod {
 	name := automaticGroupName(pod)
 	if c.podGroup(pod.Namespace, name) == nil {
 		c.put(c.automaticGroup(pod, name))
@@ -56,7 +56,7 @@ func (c *controllers) withAutomaticGroup(pod *cluster.Pod) *cluster.Pod {
 	return &member
 }
 
-func (c *controllers) automaticGroup(pod *cluster.Pod, name string) *vcscheduling.PodGroup {
+func (c *pass) automaticGroup(pod *cluster.Pod, name string) *vcscheduling.PodGroup {
 	group := &vcscheduling.PodGroup{ObjectMeta: c.ownedMeta(pod, cluster.KindPodGroup, name)}
 	group.Annotations = map[string]string{}
 	group.Spec.MinMember = 1
@@ -102,7 +102,7 @@ func forgetAutomaticGroups(s *store) {
 }
 
 // dropAutomaticGroup removes the PodGroup of an owner that was scaled to nothing.
-func (c *controllers) dropAutomaticGroup(owner cluster.Object) {
+func (c *pass) dropAutomaticGroup(owner cluster.Object) {
 	c.remove(cluster.Key{Kind: cluster.KindPodGroup, Namespace: owner.GetNamespace(), Name: vcbatch.PodgroupNamePrefix + string(owner.GetUID())})
 }
 

@@ -1,4 +1,4 @@
-package simulation
+package controllers
 
 import (
 	corev1 "k8s.io/api/core/v1"
@@ -18,7 +18,7 @@ func claimVolume(name, claim string) corev1.Volume {
 
 // createClaim makes a claim unless it exists, and provisions its volume if
 // its class does so without waiting for a pod.
-func (c *controllers) createClaim(meta metav1.ObjectMeta, spec corev1.PersistentVolumeClaimSpec) {
+func (c *pass) createClaim(meta metav1.ObjectMeta, spec corev1.PersistentVolumeClaimSpec) {
 	claim := &corev1.PersistentVolumeClaim{ObjectMeta: meta, Spec: spec}
 	if c.get(cluster.KeyOf(claim)) != nil {
 		return
@@ -26,7 +26,7 @@ func (c *controllers) createClaim(meta metav1.ObjectMeta, spec corev1.Persistent
 	claim.Status.Phase = corev1.ClaimPending
 	class := c.base.StorageClasses().Get("", ptr.Deref(spec.StorageClassName, ""))
 	if spec.StorageClassName == nil {
-		class = DefaultStorageClass(c.base)
+		class = defaultStorageClass(c.base)
 	}
 	if class != nil {
 		claim.Spec.StorageClassName = &class.Name
@@ -43,8 +43,8 @@ func (c *controllers) createClaim(meta metav1.ObjectMeta, spec corev1.Persistent
 	c.bindClaim(claim, volume)
 }
 
-// DefaultStorageClass returns the class of a claim that names none, or nil.
-func DefaultStorageClass(c *cluster.Cluster) *storagev1.StorageClass {
+// defaultStorageClass returns the class of a claim that names none, or nil.
+func defaultStorageClass(c *cluster.Cluster) *storagev1.StorageClass {
 	var newest *storagev1.StorageClass
 	for class := range c.StorageClasses().All() {
 		if class.Annotations["storageclass.kubernetes.io/is-default-class"] == "true" &&
@@ -56,7 +56,7 @@ func DefaultStorageClass(c *cluster.Cluster) *storagev1.StorageClass {
 }
 
 // settleClaim carries out what a session chose for a claim of a pod that it bound.
-func (c *controllers) settleClaim(bind scheduler.Bind, chosen scheduler.VolumeBinding) {
+func (c *pass) settleClaim(bind scheduler.Bind, chosen scheduler.VolumeBinding) {
 	claim := lookup[*corev1.PersistentVolumeClaim](c.store, cluster.KindClaim, bind.Pod.Namespace, chosen.Claim)
 	if claim == nil {
 		return
@@ -72,7 +72,7 @@ func (c *controllers) settleClaim(bind scheduler.Bind, chosen scheduler.VolumeBi
 	c.put(&selected)
 }
 
-func (c *controllers) bindClaim(claim *corev1.PersistentVolumeClaim, volume *corev1.PersistentVolume) {
+func (c *pass) bindClaim(claim *corev1.PersistentVolumeClaim, volume *corev1.PersistentVolume) {
 	boundClaim, boundVolume := *claim, *volume
 	boundClaim.Annotations = with(claim.Annotations, volumehelper.AnnBindCompleted, "yes")
 	boundClaim.Spec.VolumeName, boundClaim.Status.Phase = volume.Name, corev1.ClaimBound

@@ -1,4 +1,4 @@
-package simulation
+package controllers
 
 import (
 	"maps"
@@ -28,8 +28,8 @@ func Modelled(kind cluster.Kind) bool { return slices.Contains(workloadKinds, ki
 // Simulated reports whether a simulation made o, which was therefore never read.
 func Simulated(o cluster.Object) bool { return o.GetResourceVersion() == simulatedVersion }
 
-// AsRead undoes the first pass of the controllers: it returns c without the
-// objects that [Reconcile] made. If sessions have acted on those, there is no
+// AsRead undoes the first pass of the pass: it returns c without the
+// objects that it made. If sessions have acted on those, there is no
 // going back, and it returns c.
 func AsRead(c *cluster.Cluster) *cluster.Cluster {
 	s := newStore(c)
@@ -142,7 +142,7 @@ func ownerReference(o cluster.Object) *metav1.OwnerReference {
 }
 
 // ownedMeta returns the metadata of an object that owner's controller makes.
-func (c *controllers) ownedMeta(owner cluster.Object, kind cluster.Kind, name string) metav1.ObjectMeta {
+func (c *pass) ownedMeta(owner cluster.Object, kind cluster.Kind, name string) metav1.ObjectMeta {
 	controller := true
 	meta := c.newMeta(owner, kind, name)
 	meta.OwnerReferences = []metav1.OwnerReference{{
@@ -154,7 +154,7 @@ func (c *controllers) ownedMeta(owner cluster.Object, kind cluster.Kind, name st
 
 // newMeta returns the metadata of an object made because of another. What a
 // hand-written object implies is as old as it is.
-func (c *controllers) newMeta(cause cluster.Object, kind cluster.Kind, name string) metav1.ObjectMeta {
+func (c *pass) newMeta(cause cluster.Object, kind cluster.Kind, name string) metav1.ObjectMeta {
 	created := metav1.NewTime(c.input.Now)
 	if c.first && !dumped(cause) {
 		created = cause.GetCreationTimestamp()

@@ -1,4 +1,4 @@
-package simulation
+package controllers
 
 import (
 	"slices"
@@ -15,7 +15,7 @@ import (
 )
 
 // finishTransitions ends the binds and deletions that the input caught under way.
-func (c *controllers) finishTransitions() {
+func (c *pass) finishTransitions() {
 	for _, key := range c.transitions {
 		if pod, ok := c.get(key).(*cluster.Pod); ok && pod.DeletionTimestamp != nil {
 			c.remove(key)
@@ -26,7 +26,7 @@ func (c *controllers) finishTransitions() {
 	c.transitions = nil
 }
 
-func (c *controllers) carryOut(result *scheduler.Result) {
+func (c *pass) carryOut(result *scheduler.Result) {
 	for _, bind := range result.Binds {
 		for _, volume := range bind.Volumes {
 			c.settleClaim(bind, volume)
@@ -50,7 +50,7 @@ func (c *controllers) carryOut(result *scheduler.Result) {
 	}
 }
 
-func (c *controllers) run(pod *cluster.Pod, node string) {
+func (c *pass) run(pod *cluster.Pod, node string) {
 	running := *pod
 	running.Node, running.Binding, running.Status = node, false, corev1.PodStatus{Phase: corev1.PodRunning}
 	now := metav1.NewTime(c.input.Now)
@@ -59,7 +59,7 @@ func (c *controllers) run(pod *cluster.Pod, node string) {
 	c.put(&running)
 }
 
-func (c *controllers) writeStatus(job *scheduler.JobOutcome) {
+func (c *pass) writeStatus(job *scheduler.JobOutcome) {
 	if job.Phase != job.PodGroup.Status.Phase {
 		group := *job.PodGroup
 		group.Status.Phase = job.Phase
@@ -76,7 +76,7 @@ func (c *controllers) writeStatus(job *scheduler.JobOutcome) {
 
 // evict removes pod. The next pass lets a modelled owner replace it; any
 // other owner is taken to make the same pod again.
-func (c *controllers) evict(pod *cluster.Pod) {
+func (c *pass) evict(pod *cluster.Pod) {
 	if !c.hasPod(pod.Namespace, pod.Name) {
 		return
 	}
@@ -94,7 +94,7 @@ func (c *controllers) evict(pod *cluster.Pod) {
 	}
 }
 
-func (c *controllers) spendBudgets(pod *cluster.Pod) {
+func (c *pass) spendBudgets(pod *cluster.Pod) {
 	for budget := range c.base.DisruptionBudgets().In(pod.Namespace).All() {
 		budget = lookup[*policyv1.PodDisruptionBudget](c.store, cluster.KindDisruptionBudget, budget.Namespace, budget.Name)
 		if budget.Status.DisruptionsAllowed > 0 && len(matching([]*cluster.Pod{pod}, budget.Spec.Selector)) > 0 {
@@ -106,7 +106,7 @@ func (c *controllers) spendBudgets(pod *cluster.Pod) {
 }
 
 // applyPolicy restarts or ends a whole job whose policy says to when a pod is evicted.
-func (c *controllers) applyPolicy(job *vcbatch.Job, pod *cluster.Pod) {
+func (c *pass) applyPolicy(job *vcbatch.Job, pod *cluster.Pod) {
 	phases := map[vcbus.Action]vcbatch.JobPhase{
 		vcbus.RestartJobAction: vcbatch.Restarting, vcbus.AbortJobAction: vcbatch.Aborted,
 		vcbus.TerminateJobAction: vcbatch.Terminated, vcbus.CompleteJobAction: vcbatch.Completed,

@@ -1,4 +1,4 @@
-package simulation
+package controllers
 
 import (
 	"regexp"
@@ -25,8 +25,8 @@ func newMemory() *memory {
 	return &memory{stalled: map[cluster.Key]bool{}, refusals: map[string][]Refusal{}}
 }
 
-// controllers is one pass of the controllers over a cluster.
-type controllers struct {
+// A pass is one turn of the controllers over a cluster.
+type pass struct {
 	*store
 	*memory
 	input cluster.Input
@@ -35,13 +35,13 @@ type controllers struct {
 	first bool
 }
 
-func newControllers(in cluster.Input, m *memory, first bool) *controllers {
-	return &controllers{store: newStore(in.Cluster), memory: m, input: in, first: first}
+func newPass(in cluster.Input, m *memory, first bool) *pass {
+	return &pass{store: newStore(in.Cluster), memory: m, input: in, first: first}
 }
 
 // scope is a pass within one namespace.
 type scope struct {
-	*controllers
+	*pass
 	namespace string
 	// pods holds each owner's pods, and orphans those without one.
 	pods    map[cluster.Key][]*cluster.Pod
@@ -53,7 +53,7 @@ type scope struct {
 	quotasChanged bool
 }
 
-func (c *controllers) reconcile(namespaces []string) {
+func (c *pass) reconcile(namespaces []string) {
 	for _, namespace := range namespaces {
 		delete(c.refusals, namespace)
 		s := c.scopeOf(namespace)
@@ -70,16 +70,16 @@ func (c *controllers) reconcile(namespaces []string) {
 	}
 }
 
-func (c *controllers) scopeOf(namespace string) *scope {
+func (c *pass) scopeOf(namespace string) *scope {
 	s := &scope{
-		controllers: c, namespace: namespace, pods: map[cluster.Key][]*cluster.Pod{},
+		pass: c, namespace: namespace, pods: map[cluster.Key][]*cluster.Pod{},
 		failed: map[cluster.Key]string{}, resumed: map[cluster.Key]bool{},
 	}
 	if c.first {
 		for event := range c.base.Events().In(namespace).All() {
 			if event.Reason == "FailedCreate" {
 				about := event.InvolvedObject
-				s.failed[cluster.Key{Kind: cluster.KindFor(about.APIVersion, about.Kind), Namespace: namespace, Name: about.Name}] = QuotaNamedBy(event)
+				s.failed[cluster.Key{Kind: cluster.KindFor(about.APIVersion, about.Kind), Namespace: namespace, Name: about.Name}] = quotaNamedBy(event)
 			}
 		}
 	}
@@ -88,9 +88,9 @@ func (c *controllers) scopeOf(namespace string) *scope {
 
 var quotaInMessage = regexp.MustCompile(`(?:exceeded|failed) quota: ([a-z0-9.-]+)`)
 
-// QuotaNamedBy returns the name of the ResourceQuota that, by this event,
+// quotaNamedBy returns the name of the ResourceQuota that, by this event,
 // refused an object, or "".
-func QuotaNamedBy(event *corev1.Event) string {
+func quotaNamedBy(event *corev1.Event) string {
 	if match := quotaInMessage.FindStringSubmatch(event.Message); match != nil {
 		return match[1]
 	}

@@ -1,4 +1,4 @@
-package simulation
+package controllers
 
 import (
 	"fmt"
@@ -96,14 +96,14 @@ func (s *scope) createPod(pod *cluster.Pod) {
 
 // A mould stamps out an owner's pods, which share one spec.
 type mould struct {
-	*controllers
+	*pass
 	owner cluster.Object
 	pod   *cluster.Pod
 }
 
 // mouldOf admits template as the API server would: requests follow limits,
 // and the priority its class.
-func (c *controllers) mouldOf(owner cluster.Object, template *corev1.PodTemplateSpec) mould {
+func (c *pass) mouldOf(owner cluster.Object, template *corev1.PodTemplateSpec) mould {
 	pod := &corev1.Pod{Spec: *template.Spec.DeepCopy()}
 	pod.Namespace, pod.Name = owner.GetNamespace(), owner.GetName()
 	pod.Labels, pod.Annotations = template.Labels, template.Annotations
@@ -118,7 +118,7 @@ func (m mould) stamp(name string) *cluster.Pod {
 }
 
 // numbered yields n pods of template, named by the lowest numbers not in use.
-func (c *controllers) numbered(owner cluster.Object, template *corev1.PodTemplateSpec, n int32) iter.Seq[*cluster.Pod] {
+func (c *pass) numbered(owner cluster.Object, template *corev1.PodTemplateSpec, n int32) iter.Seq[*cluster.Pod] {
 	return func(yield func(*cluster.Pod) bool) {
 		if n <= 0 {
 			return

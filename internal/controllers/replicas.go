@@ -1,4 +1,4 @@
-package simulation
+package controllers
 
 import (
 	"cmp"

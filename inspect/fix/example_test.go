@@ -1,0 +1,35 @@
+package fix_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/fix"
+)
+
+func ExampleSearch() {
+	input, origin, err := cluster.Read("../../fixtures/cases/quota-counted-twice.yaml")
+	if err != nil {
+		log.Fatal(err)
+	}
+	in, err := inspect.Run(input, origin)
+	if err != nil {
+		log.Fatal(err)
+	}
+	answer, err := in.ExplainJob("sandbox", "notebook")
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := fix.Search(context.Background(), in, answer, fix.Options{}); err != nil {
+		log.Fatal(err)
+	}
+	best := answer.Fixes[0]
+	fmt.Println(best.Summary, "→", best.Outcome)
+	fmt.Println(best.Commands[0])
+	// Output:
+	// Raise ResourceQuota compute to 10 cpu → runs
+	// kubectl patch resourcequota compute -n sandbox --type merge -p '{"spec":{"hard":{"cpu":"10"}}}'
+}
