@@ -21,7 +21,9 @@ var breakpointHelp = topic{"Breakpoints: all terms must hold", [][2]string{
 	{"discard", "a kind of step: open, admit, task, filter, score, choice, allocate, pipeline, attempt, evict, commit, hold, skip, job-status…"},
 	{"JobReady", "a question: JobEnqueueable, Overused, Allocatable, Preemptable…"},
 	{"reject", "an answer: permit, reject or abstain"},
-	{"for example", "job=lab/train discard   plugin=proportion reject   evict node=gpu-*"},
+	{"for example", "job=lab/train discard"},
+	{"", "plugin=proportion reject"},
+	{"", "evict node=gpu-*"},
 }}
 
 var markHelp = topic{"Marks", [][2]string{

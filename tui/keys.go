@@ -64,6 +64,8 @@ func digit(key string) (int, bool) {
 
 // commonKeys work on every screen.
 func (m *model) commonKeys() []binding {
+	continueUnlisted := m.continueBinding()
+	continueUnlisted.hint, continueUnlisted.help = "", ""
 	turn := func(d step.Direction, distinct bool) func() { return func() { m.turnPage(d, distinct, m.stay) } }
 	catchUp := binding{keys: "f", help: "go to the newest session and, if live, follow the scheduler", run: m.catchUp}
 	if m.options.Live && !m.live.following {
@@ -74,7 +76,7 @@ func (m *model) commonKeys() []binding {
 		{keys: "] [", label: "]/[", hint: "session", help: "next session; previous", run: turn(step.Forward, false), reverse: turn(step.Backward, false)},
 		{keys: "} {", help: "next session that differs; previous", run: turn(step.Forward, true), reverse: turn(step.Backward, true)},
 		{keys: "b B", label: "b/B", hint: "break", help: "set or clear a breakpoint on the selected row or step; list them", run: m.toggleBreakpoint, reverse: m.listBreakpoints},
-		{keys: "c C", run: func() { m.run(step.Forward) }, reverse: func() { m.run(step.Backward) }},
+		continueUnlisted,
 		{keys: "/", hint: "search", help: "search the steps or a text; filter a list", run: m.promptSearch},
 		{keys: ". ,", label: ". ,", help: "next match; previous", run: func() { m.search(step.Forward) }, reverse: func() { m.search(step.Backward) }},
 		{keys: ":", hint: "command", help: "type a command", run: m.promptCommand},

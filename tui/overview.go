@@ -49,6 +49,7 @@ func newOverview(m *model) *overview {
 			m.openBinding(),
 			{keys: "d", hint: "deciding step", help: "go to the step that decided the selected job's cause, or to the first about the selected row", run: m.decidingStep},
 			{keys: "s", hint: "step", help: "step through the session", run: func() { m.stepper.enter(m.stepper.at.Step) }},
+			m.continueBinding(),
 		},
 	}
 	return o
@@ -108,7 +109,7 @@ func (o *overview) source(width int) draw.Line {
 }
 
 func (o *overview) arrange(area draw.Rect) []pane.Slot {
-	bars := o.at.State.Queues.Len() * len(o.at.State.Resources)
+	bars := o.at.State.Queues.Len() * len(o.at.QueueResources())
 	if brief := bars > area.Height/3-2; brief != o.briefQueues {
 		o.briefQueues = brief
 		o.queues.Show(o.at.Queues(brief))

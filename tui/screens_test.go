@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"image/color"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures"
@@ -109,6 +111,24 @@ func TestAClustersTextStaysText(t *testing.T) {
 	d.keys("i")
 	d.sees(`训练任务\x1b[2J`)
 	checkScreen(t, d)
+}
+
+func TestColoursFollowTheTerminal(t *testing.T) {
+	d := replay(t, sessionsOf(t, demo.FS, "gang-of-six.yaml"))
+	d.send(tea.BackgroundColorMsg{Color: color.Black})
+	dark := d.View().Content
+	if d.send(tea.BackgroundColorMsg{Color: color.White}); d.View().Content == dark {
+		t.Error("a light terminal gets the dark one's colours")
+	}
+	d.send(tea.ColorProfileMsg{Profile: colorprofile.ANSI})
+	if d.send(tea.BackgroundColorMsg{Color: color.Black}); strings.Contains(d.View().Content, "38;5;") {
+		t.Error("a terminal of 16 colours is sent others")
+	}
+}
+
+func TestBreakpointsRunFromTheStartOfATrace(t *testing.T) {
+	history := trace.NewMemory(sessionsOf(t, demo.FS, "gang-of-six.yaml")...)
+	drive(t, history, Options{Breakpoints: []string{"commit"}}, 80, 24).sees("session 2 of 4", "commit: 3 allocations")
 }
 
 func TestAnUnreadableSessionIsPassedOver(t *testing.T) {

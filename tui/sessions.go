@@ -5,7 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/vcdebug/vcdebug/tui/internal/draw"
 	"github.com/vcdebug/vcdebug/tui/internal/record"
 	"github.com/vcdebug/vcdebug/tui/internal/step"
 )
@@ -30,11 +34,33 @@ func (m *model) takeTimeline() {
 	if m.timeline.Damage != was.Damage {
 		m.warn("%s", m.timeline.Damage)
 	}
+	if len(m.timeline.News) > len(was.News) {
+		m.announceNews()
+	}
 	m.overview.showTimeline()
 	m.keepUp()
 	if m.options.Live && !m.live.following {
 		m.fetchResults()
 	}
+}
+
+// announceNews shows the latest notice for a while, since the timeline that
+// keeps it may be out of sight.
+func (m *model) announceNews() {
+	const shownFor = 8 * time.Second
+	news := m.timeline.News
+	if len(news) == 0 || m.notice.style == draw.Warn {
+		return
+	}
+	m.say("%s", news[len(news)-1])
+	shown := m.notice
+	m.commands = append(m.commands, tea.Tick(shownFor, func(time.Time) tea.Msg {
+		return outcome(func() {
+			if m.notice == shown {
+				m.notice = notice{}
+			}
+		})
+	}))
 }
 
 func (m *model) openFirst() {
@@ -82,6 +108,7 @@ func (m *model) begin(s *record.Session, err error) {
 	}
 	m.timeline = m.feed.Timeline()
 	m.show(s)
+	m.announceNews()
 	switch {
 	case m.timeline.Damage != "":
 		m.warn("%s", m.timeline.Damage)

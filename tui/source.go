@@ -52,7 +52,9 @@ func writeSource(at *pane.Position, damage string, width int) []draw.Line {
 		}
 	}
 	section("Damage", draw.Warn, damage)
-	section("Warnings", draw.Warn, s.Origin.Warnings...)
+	for _, warning := range s.Origin.Warnings {
+		section("Warning", draw.Warn, warning)
+	}
 	var unread []string
 	for _, kind := range s.Origin.Unread {
 		unread = append(unread, kind.Name())

@@ -2,7 +2,6 @@ package tui
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/internal/draw"
@@ -42,7 +41,7 @@ func (m *model) openScores(at *pane.Position, filter int, winner string) {
 	case trace.ScopeNominated:
 		caveat = "Only the node that the pod was nominated for was tested."
 	case trace.ScopeSeen:
-		caveat = fmt.Sprintf("The capture read %d rows; whatever is not shown is unknown.", len(table.Rows))
+		caveat = "A capture shows only the nodes that the process tested."
 	case trace.ScopeChanged:
 	}
 }

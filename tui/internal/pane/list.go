@@ -199,23 +199,27 @@ func (l *List) table(width int, focused bool) []draw.Line {
 // part, so that the rows do not jump as the selection moves.
 func (l *List) footer(width, height int, focused bool) []draw.Line {
 	const leastHeight, usualLines = 7, 3
-	if l.rows.Footer == nil || !focused || height < leastHeight {
+	spare := height - 2 - l.count()
+	room := spare
+	if height >= leastHeight {
+		room = max(spare, min(usualLines, height/4+1))
+	}
+	if l.rows.Footer == nil || !focused || room < 1 {
 		return nil
 	}
 	var lines []draw.Line
 	for _, paragraph := range l.rows.Footer(l.Selected()) {
 		lines = append(lines, draw.Plain.Wrap(paragraph, width-2)...)
 	}
-	room := max(height-2-l.count(), min(usualLines, height/4+1))
+	if len(lines) == 0 {
+		return nil
+	}
 	if len(lines) > room {
 		lines = lines[:room]
 		lines[room-1] = draw.Join(lines[room-1].Cut(width-4), draw.Dim.Text(" …"))
 	}
-	if height-2-l.count() < room {
+	if spare < room {
 		lines = append(lines, make([]draw.Line, room-len(lines))...)
-	}
-	if len(lines) == 0 {
-		return nil
 	}
 	return slices.Insert(indented(lines), 0, draw.Rule(width))
 }

@@ -1,11 +1,14 @@
 package pane
 
 import (
+	"cmp"
 	"math"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/tui/internal/draw"
 	"github.com/vcdebug/vcdebug/tui/internal/state"
@@ -14,7 +17,8 @@ import (
 // Queues lists the queues as bars: one for each resource or, if brief, only
 // for the resource of which a queue has used the most.
 func (p *Position) Queues(brief bool) Rows {
-	queues, each := &p.State.Queues, len(p.State.Resources)
+	queues, resources := &p.State.Queues, p.QueueResources()
+	each := len(resources)
 	if brief {
 		each = 1
 	}
@@ -35,7 +39,7 @@ func (p *Position) Queues(brief bool) Rows {
 			if brief {
 				return p.queueCells(queue, p.fullest(queue.Now), true)
 			}
-			return p.queueCells(queue, p.State.Resources[row%each], row%each == 0)
+			return p.queueCells(queue, resources[row%each], row%each == 0)
 		},
 		Key:    func(row int) string { return queues.Name(row / each) },
 		Target: func(row int) Target { return Target{Kind: Queue, Name: queues.Name(row / each)} },
@@ -47,6 +51,17 @@ func (p *Position) Queues(brief bool) Rows {
 	}
 }
 
+// QueueResources lists the resources that get a bar. Pods do only where their
+// number sets a queue's share.
+func (p *Position) QueueResources() []corev1.ResourceName {
+	for row := range p.State.Queues.Len() {
+		if p.fullest(p.State.Queues.At(row, p.Step).Now) == corev1.ResourcePods {
+			return append(slices.Clip(p.State.Resources), corev1.ResourcePods)
+		}
+	}
+	return p.State.Resources
+}
+
 func (p *Position) anyReserved() bool {
 	for row := range p.State.Queues.Len() {
 		if account := p.State.Queues.At(row, p.Step).Now.Account; account != nil && p.amounts(account.Reserved) != none {
@@ -56,23 +71,27 @@ func (p *Position) anyReserved() bool {
 	return false
 }
 
+// fullest returns the resource that sets a queue's share or, if it holds
+// nothing, the one that it has reserved the most of.
 func (p *Position) fullest(queue state.Queue) corev1.ResourceName {
-	fullest, most := corev1.ResourceCPU, 0.0
-	for _, resource := range p.State.Resources {
-		if queue.Account == nil {
-			break
+	if queue.Account == nil {
+		return corev1.ResourceCPU
+	}
+	// Of two that tie the later wins, so a device does over CPU, and CPU over memory.
+	resources := slices.Concat([]corev1.ResourceName{corev1.ResourcePods, corev1.ResourceMemory, corev1.ResourceCPU}, p.State.Resources[2:])
+	for _, wanted := range [...]cluster.Resources{queue.Allocated, queue.Account.Reserved} {
+		fullest, most := corev1.ResourceCPU, 0.0
+		for _, resource := range resources {
+			bound := cmp.Or(queue.Account.Deserved.Of(resource), queue.Account.Limit.Of(resource))
+			if used := wanted.Of(resource) / bound; bound > 0 && used > 0 && used >= most {
+				fullest, most = resource, used
+			}
 		}
-		wanted := queue.Allocated.Of(resource) + queue.Account.Reserved.Of(resource)
-		bound := queue.Account.Deserved.Of(resource)
-		if bound == 0 {
-			bound = queue.Account.Limit.Of(resource)
-		}
-		// Of two that tie, the later is the scarcer: a device rather than CPU.
-		if used := wanted / bound; used > most || used == most && used > 0 && resource != corev1.ResourceMemory {
-			fullest, most = resource, used
+		if most > 0 {
+			return fullest
 		}
 	}
-	return fullest
+	return corev1.ResourceCPU
 }
 
 func (p *Position) queueCells(queue state.Value[state.Queue], resource corev1.ResourceName, first bool) []draw.Line {

@@ -22,6 +22,7 @@ type Scores struct {
 	// drawn, and decimals the digits that they need.
 	scorers  []int
 	decimals int
+	scored   bool
 	// by is the column that orders the rows: byNode, byTotal, then each scorer.
 	by       int
 	reversed bool
@@ -73,6 +74,10 @@ func (s *Scores) arrangeScorers() {
 			}
 		}
 	}
+	// A capture of stock Volcano has the total for its one score.
+	if s.scored = first != nil; s.totalOnly() {
+		return
+	}
 	for _, wanted := range [...]bool{true, false} {
 		for at := range first {
 			if differs[at] == wanted {
@@ -81,6 +86,8 @@ func (s *Scores) arrangeScorers() {
 		}
 	}
 }
+
+func (s *Scores) totalOnly() bool { return slices.Equal(s.table.Scorers, []string{"total"}) }
 
 // SortBy orders the rows by the next column, or with -1 by the previous.
 func (s *Scores) SortBy(by int) {
@@ -153,7 +160,7 @@ func (s *Scores) score(row *trace.Row) float64 {
 func (s *Scores) Draw(width, height int, focused bool) (body []draw.Line, note draw.Line) {
 	s.fitColumns(width)
 	s.rows.Columns = []draw.Column{s.heading(byNode, "NODE"), s.heading(byTotal, "TOTAL")}
-	if len(s.scorers) == 0 {
+	if !s.scored {
 		s.rows.Columns[byTotal] = draw.Column{Title: s.heading(byTotal, "VERDICT").Title}
 	}
 	s.rows.Columns[byNode].Right, s.rows.Columns[byNode].Shrink = false, width/3
@@ -266,7 +273,9 @@ func (s *Scores) footerOf(row int) []string {
 			terms = append(terms, s.table.Scorers[i]+" "+text.Number(score))
 		}
 	}
-	if len(terms) > 0 {
+	if len(terms) > 0 && s.totalOnly() {
+		said += "; what each plugin gave was not captured"
+	} else if len(terms) > 0 {
 		said += fmt.Sprintf("; %s = %s", text.Number(r.Total), strings.Join(terms, " + "))
 	}
 	lines := []string{said}

@@ -19,6 +19,7 @@ type Feed struct {
 	logs     []trace.History
 	earlier  []Entry
 	notices  []Entry
+	news     []string
 	lost     string
 	complete bool
 
@@ -67,7 +68,11 @@ func (f *Feed) Finish() { f.change(func() { f.complete = true }) }
 // is why no sessions arrive.
 func (f *Feed) Update(h trace.History, notice string, lost bool) {
 	f.change(func() {
-		if h != nil && h != f.logs[len(f.logs)-1] {
+		switch last := len(f.logs) - 1; {
+		case h == nil || h == f.logs[last]:
+		case continues(h, f.logs[last]):
+			f.logs = append(f.logs[:last:last], h)
+		default:
 			f.earlier = slices.Clip(f.current.Entries)
 			f.logs, f.notices = append(f.logs, h), nil
 		}
@@ -82,8 +87,21 @@ func (f *Feed) Update(h trace.History, notice string, lost bool) {
 		f.lost = ""
 		if lost {
 			f.lost = notice
+		} else if notice != "" {
+			f.news = append(f.news, notice)
 		}
 	})
+}
+
+// continues reports whether next is the old log written on, as it is by a
+// scheduler that restarts with its folder.
+func continues(next, old trace.History) bool {
+	known := old.Summaries()
+	if len(known) == 0 {
+		return false
+	}
+	last := known[len(known)-1]
+	return slices.ContainsFunc(next.Summaries(), func(s trace.Summary) bool { return s.ID == last.ID && s.Time.Equal(last.Time) })
 }
 
 func (f *Feed) change(edit func()) {
@@ -98,7 +116,7 @@ func (f *Feed) change(edit func()) {
 }
 
 func (f *Feed) build() *Timeline {
-	t := &Timeline{Lost: f.lost, Complete: f.complete, logs: slices.Clip(f.logs)}
+	t := &Timeline{Lost: f.lost, News: slices.Clip(f.news), Complete: f.complete, logs: slices.Clip(f.logs)}
 	last := Ref{Log: len(f.logs) - 1}
 	h := f.logs[last.Log]
 	summaries := h.Summaries()

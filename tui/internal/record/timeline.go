@@ -51,6 +51,8 @@ type Timeline struct {
 	Damage string
 	// Lost says why no sessions are arriving, if none are.
 	Lost string
+	// News holds the notices so far that were not about a loss.
+	News []string
 	// Complete is set once no more sessions will come.
 	Complete bool
 

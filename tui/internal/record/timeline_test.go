@@ -85,6 +85,15 @@ func TestANewLeadersSessionsFollowTheOld(t *testing.T) {
 	}
 }
 
+func TestARestartWithTheSameFolderListsNothingTwice(t *testing.T) {
+	feed := NewFeed(sessions(1, 2), true)
+	feed.Refresh()
+	feed.Update(sessions(1, 2, 3), "Restarted.", false)
+	if got, want := rows(feed.Timeline()), "0:1-1 0:2-2 note 0:3-3"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestAnUnfinishedEndIsDamageOnlyOnceNobodyWrites(t *testing.T) {
 	h := sessions(1, 2)
 	h.damage = []trace.Damage{{First: 3, Unfinished: true}}
