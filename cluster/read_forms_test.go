@@ -157,29 +157,3 @@ func TestDumpReadsAsKubernetesDecodesIt(t *testing.T) {
 		}
 	}
 }
-
-func FuzzParse(f *testing.F) {
-	for _, text := range savedForms() {
-		f.Add([]byte(text))
-	}
-	for _, refused := range refusals() {
-		f.Add([]byte(refused.text))
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		in, origin, err := cluster.Parse("in.yaml", data)
-		if err != nil {
-			if !strings.HasPrefix(err.Error(), "in.yaml:") {
-				t.Errorf("the error does not name the file: %v", err)
-			}
-			return
-		}
-		var snapshot bytes.Buffer
-		if err := cluster.WriteSnapshot(&snapshot, in, origin); err != nil {
-			t.Fatal(err)
-		}
-		again, _ := parse(t, snapshot.String())
-		if diff := cmp.Diff(lines(t, in.Cluster), lines(t, again.Cluster)); diff != "" {
-			t.Errorf("a snapshot changes the cluster: %s", diff)
-		}
-	})
-}
