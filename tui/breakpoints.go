@@ -150,10 +150,10 @@ func termsOf(at *pane.Position, target pane.Target) string {
 func termsOfStep(at *pane.Position) string {
 	e := at.Current()
 	what := e.Kind.String()
-	switch {
-	case e.Kind == trace.KindAction:
+	if e.Kind == trace.KindAction {
 		return "action=" + at.Action(at.Step)
-	case e.Kind == trace.KindAsk:
+	}
+	if e.Kind == trace.KindAsk {
 		what = e.Point.String()
 	}
 	switch {

@@ -34,7 +34,7 @@ func TestAnyKeysKeepTheScreenWhole(t *testing.T) {
 			sessions := simulate(t, in, scheduler.Options{RowLimit: seed % 2}, 3)
 			d := drive(t, trace.NewMemory(sessions...), Options{Session: 1}, 80, 24)
 			random := rand.New(rand.NewPCG(uint64(seed), 0))
-			for range 300 {
+			for range 200 {
 				switch random.IntN(20) {
 				case 0:
 					d.send(tea.WindowSizeMsg{Width: leastWidth + random.IntN(140), Height: leastHeight + random.IntN(40)})

@@ -44,7 +44,7 @@ var recorderCommands = map[string]func(*testscript.TestScript, bool, []string){
 }
 
 // do is "recorder start FILE", which sets $SCHEDULER, "recorder run N",
-// "recorder lose N", and "recorder down", "up" or "new-leader".
+// "recorder lose N", and "recorder down", "up", "stop" or "new-leader".
 func (r *recorder) do(ts *testscript.TestScript, args []string) {
 	count, _ := strconv.Atoi(args[len(args)-1])
 	switch args[0] {
@@ -64,6 +64,8 @@ func (r *recorder) do(ts *testscript.TestScript, args []string) {
 		r.server.CloseClientConnections()
 	case "up":
 		r.handler.Store(new(r.serving))
+	case "stop":
+		ts.Check(r.writer.Close())
 	case "new-leader":
 		r.lead(ts)
 	default:
