@@ -113,7 +113,7 @@ func TestDamageIsPutIntoWords(t *testing.T) {
 	sp := newSpecimen(t)
 	middle := sp.fsys[sp.names[1]].Data
 	newer := bytes.Clone(middle)
-	le.PutUint32(newer[8:], FormatVersion+1)
+	le.PutUint32(newer[8:], formatVersion+1)
 	le.PutUint32(newer[20:], crc32.Checksum(newer[:20], castagnoli))
 	missing := maps.Clone(sp.fsys)
 	delete(missing, sp.names[1])

@@ -19,8 +19,8 @@ import (
 //	segment = header record* [index-record trailer]
 //	record  = length head checksum block*
 
-// FormatVersion is the version of the segments that a [Writer] writes.
-const FormatVersion = 1
+// formatVersion is the version of the segments that a [Writer] writes.
+const formatVersion = 1
 
 // SegmentSuffix ends the name of every file of a log.
 const SegmentSuffix = ".vctrace"
@@ -65,7 +65,7 @@ func malformed(what string, err error) flaw {
 
 // header returns a segment's first bytes; after is the last session before it.
 func header(after uint64) []byte {
-	h := le.AppendUint64(le.AppendUint32([]byte(headerMagic), FormatVersion), after)
+	h := le.AppendUint64(le.AppendUint32([]byte(headerMagic), formatVersion), after)
 	return le.AppendUint32(h, crc32.Checksum(h, castagnoli))
 }
 
@@ -75,8 +75,8 @@ func parseHeader(h []byte) (after uint64, err error) {
 		return 0, flawForeign
 	case le.Uint32(h[20:]) != crc32.Checksum(h[:20], castagnoli):
 		return 0, flawChecksum
-	case version != FormatVersion:
-		return 0, flaw(fmt.Sprintf("it has format version %d, and this release reads version %d: upgrade vcdebug", version, FormatVersion))
+	case version != formatVersion:
+		return 0, flaw(fmt.Sprintf("it has format version %d, and this release reads version %d: upgrade vcdebug", version, formatVersion))
 	}
 	return le.Uint64(h[12:]), nil
 }
