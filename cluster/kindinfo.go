@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -87,25 +86,3 @@ func (k Kind) Info() (KindInfo, bool) {
 // addOn reports whether k is served only where something besides Kubernetes
 // and Volcano is installed.
 func (k Kind) addOn() bool { return k == KindNodeMetrics || k == KindScore || k == KindIndicant }
-
-// FetchCommand returns the command that saves every kind an answer may need.
-func FetchCommand() string {
-	shortNames := map[Kind]string{
-		KindVolcanoJob: "vcjob", KindConfigMap: "cm", KindPriorityClass: "pc", KindNamespace: "ns",
-		KindResourceQuota: "quota", KindVolume: "pv", KindClaim: "pvc", KindStorageClass: "sc",
-		KindDisruptionBudget: "pdb", KindDeployment: "deploy", KindReplicaSet: "rs", KindStatefulSet: "sts",
-		KindService: "svc", KindReplicationController: "rc",
-		// Other projects serve resources of these names.
-		KindQueue: "queues.scheduling.volcano.sh", KindPodGroup: "podgroups.scheduling.volcano.sh",
-		KindBatchJob: "jobs.batch",
-	}
-	var names []string
-	for _, info := range knownKinds {
-		if short, found := shortNames[info.Kind]; found {
-			names = append(names, short)
-		} else if !info.Kind.addOn() {
-			names = append(names, info.Resource)
-		}
-	}
-	return "kubectl get " + strings.Join(names, ",") + " -A -o yaml > cluster.yaml"
-}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/dump"
 )
 
 type refusal struct{ name, text, want string }
@@ -148,7 +149,7 @@ func TestWarnings(t *testing.T) {
 			}
 		})
 	}
-	if _, origin := parse(t, podYAML); !strings.Contains(strings.Join(origin.Warnings, ""), "in.yaml holds no nodes. To save everything:\n  "+cluster.FetchCommand()) {
+	if _, origin := parse(t, podYAML); !strings.Contains(strings.Join(origin.Warnings, ""), "in.yaml holds no nodes. To save everything:\n  "+dump.Command) {
 		t.Errorf("without nodes, the warnings are %q", origin.Warnings)
 	}
 }

@@ -8,13 +8,15 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/vcdebug/vcdebug/internal/dump"
 )
 
 // finish makes an input of what has been loaded.
 func (l *loader) finish() (Input, Origin, error) {
 	if len(l.seen) == 0 && l.snapshot == nil {
 		why := strings.Join(append(l.warnings.list(), ""), "\n")
-		return Input{}, Origin{}, fmt.Errorf("%s: found no Kubernetes objects in YAML or JSON\n%sTo save a cluster:\n  %s", l.name, why, FetchCommand())
+		return Input{}, Origin{}, fmt.Errorf("%s: found no Kubernetes objects in YAML or JSON\n%sTo save a cluster:\n  %s", l.name, why, dump.Command)
 	}
 	l.dropUnrelated()
 	in, origin := Input{}, Origin{Kind: FromFiles, Name: l.name, HandWritten: true}

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster/internal/manifest"
+	"github.com/vcdebug/vcdebug/internal/schedulerpod"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -173,11 +174,11 @@ func installationIn(o Object) *installation {
 	default:
 		return nil
 	}
-	container := SchedulerContainer(spec)
+	container := schedulerpod.Container(spec)
 	if container == nil || slices.Contains(container.Args, "--shadow") || slices.Contains(container.Args, "--shadow=true") {
 		return nil
 	}
-	in.args, in.version = slices.Concat(container.Command, container.Args), SchedulerVersion(container.Image)
+	in.args, in.version = slices.Concat(container.Command, container.Args), schedulerpod.Version(container.Image)
 	for _, volume := range spec.Volumes {
 		if volume.ConfigMap != nil {
 			in.configMaps = append(in.configMaps, volume.ConfigMap.Name)

@@ -16,6 +16,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures"
 	"github.com/vcdebug/vcdebug/fixtures/scale"
+	"github.com/vcdebug/vcdebug/internal/dump"
 )
 
 func keys(c *cluster.Cluster) []string {
@@ -184,10 +185,10 @@ func TestLargeListsReadInOrderAcrossBatches(t *testing.T) {
 }
 
 func BenchmarkRead(b *testing.B) {
-	var list, dump bytes.Buffer
+	var list, yaml bytes.Buffer
 	must(0, scale.WriteJSON(&list, scale.Build(scale.Stuck, 5000)))
-	must(0, scale.WriteDump(&dump, scale.Build(scale.Stuck, 50)))
-	for name, data := range map[string][]byte{"JSON": list.Bytes(), "YAML": dump.Bytes()} {
+	must(0, scale.WriteDump(&yaml, scale.Build(scale.Stuck, 50)))
+	for name, data := range map[string][]byte{"JSON": list.Bytes(), "YAML": yaml.Bytes()} {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(data)))
 			b.ReportAllocs()
@@ -200,8 +201,10 @@ func BenchmarkRead(b *testing.B) {
 	}
 }
 
-func TestTheManualGivesTheFetchCommand(t *testing.T) {
-	if page := string(must(os.ReadFile("../docs/input.md"))); !strings.Contains(page, "\n"+cluster.FetchCommand()+"\n") {
-		t.Errorf("docs/input.md lacks the line:\n%s", cluster.FetchCommand())
+func TestTheDumpCommandIsWholeAndInTheManual(t *testing.T) {
+	_, origin := parse(t, "{apiVersion: v1, kind: SecretList, items: []}")
+	expect(t, "kinds", len(strings.Split(strings.Fields(dump.Command)[2], ",")), len(origin.Unread))
+	if page := string(must(os.ReadFile("../docs/input.md"))); !strings.Contains(page, "\n"+dump.Command+"\n") {
+		t.Errorf("docs/input.md lacks the line:\n%s", dump.Command)
 	}
 }

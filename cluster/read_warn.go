@@ -5,13 +5,14 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/vcdebug/vcdebug/internal/dump"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
 // warnOfGaps points out an input that is plainly less than a cluster.
 func (l *loader) warnOfGaps(c *Cluster, handWritten bool) {
 	if missing := l.missing(c, handWritten); missing != nil {
-		l.warnings.add("", fmt.Sprintf("%s holds no %s. To save everything:\n  %s", l.name, text.Either(missing), FetchCommand()))
+		l.warnings.add("", fmt.Sprintf("%s holds no %s. To save everything:\n  %s", l.name, text.Either(missing), dump.Command))
 		return
 	}
 	pods := c.Pods()

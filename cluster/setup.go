@@ -1,48 +1,10 @@
 package cluster
 
 import (
-	"path"
 	"slices"
 	"strconv"
 	"strings"
-
-	corev1 "k8s.io/api/core/v1"
 )
-
-// SchedulerContainer returns the container that runs Volcano's scheduler or
-// vcdebug's, or nil. It needs an untrimmed spec.
-func SchedulerContainer(spec *corev1.PodSpec) *corev1.Container {
-	for i := range spec.Containers {
-		c := &spec.Containers[i]
-		repository, _ := splitImage(c.Image)
-		if isScheduler(repository) || len(c.Command) > 0 && isScheduler(c.Command[0]) {
-			return c
-		}
-	}
-	return nil
-}
-
-func isScheduler(program string) bool {
-	name := path.Base(program)
-	return name == "vc-scheduler" || name == "volcano-scheduler" || name == "vcdebug-scheduler"
-}
-
-// SchedulerVersion returns the tag of a scheduler's image, or "" if it has
-// none that tells a version.
-func SchedulerVersion(image string) string {
-	if _, tag := splitImage(image); tag != "latest" {
-		return tag
-	}
-	return ""
-}
-
-func splitImage(image string) (repository, tag string) {
-	image, _, _ = strings.Cut(image, "@")
-	if colon := strings.LastIndex(image, ":"); colon > strings.LastIndex(image, "/") {
-		return image[:colon], image[colon+1:]
-	}
-	return image, ""
-}
 
 // WithArgs returns s with the settings found on a scheduler's command line.
 // Flags that do not bear on decisions are passed over.

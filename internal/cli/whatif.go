@@ -13,6 +13,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/dump"
 	textreport "github.com/vcdebug/vcdebug/internal/report"
 	"github.com/vcdebug/vcdebug/internal/source"
 	"github.com/vcdebug/vcdebug/internal/text"
@@ -132,7 +133,7 @@ func (o *whatIfOptions) readScenario(cmd *cobra.Command, namespace source.Namesp
 		}
 		o.scenario.Apply = slices.DeleteFunc(slices.Collect(in.Cluster.All()), cluster.Implied)
 		// These files are not meant to be a whole cluster.
-		warnings = slices.DeleteFunc(origin.Warnings, func(w string) bool { return strings.Contains(w, cluster.FetchCommand()) })
+		warnings = slices.DeleteFunc(origin.Warnings, func(w string) bool { return strings.Contains(w, dump.Command) })
 	}
 	if path := o.scenario.ConfigFile; path != "" {
 		if o.scenario.Config, err = source.ReadConfig(path); err != nil {

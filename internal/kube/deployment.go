@@ -15,6 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/schedulerpod"
 	"github.com/vcdebug/vcdebug/internal/version"
 )
 
@@ -45,7 +46,7 @@ func deploymentOf(o cluster.Object) *Deployment {
 	d := &Deployment{Key: cluster.KeyOf(o)}
 	template := d.count(o)
 	labelled := template.Labels[ourLabel] == ourName
-	d.container = cluster.SchedulerContainer(&template.Spec)
+	d.container = schedulerpod.Container(&template.Spec)
 	if d.container == nil && (labelled || template.Labels["app"] == "volcano-scheduler") && len(template.Spec.Containers) > 0 {
 		d.container = &template.Spec.Containers[0]
 	}
@@ -54,7 +55,7 @@ func deploymentOf(o cluster.Object) *Deployment {
 	}
 	d.args = slices.Concat(d.container.Command, d.container.Args)
 	d.volumes = template.Spec.Volumes
-	d.Version = cluster.SchedulerVersion(d.container.Image)
+	d.Version = schedulerpod.Version(d.container.Image)
 	d.Ours = labelled || strings.HasPrefix(path.Base(d.container.Image), "vcdebug") || strings.Contains(strings.Join(d.container.Command, " "), "vcdebug")
 	d.Shadow = d.Ours && d.enabled("shadow")
 	return d
