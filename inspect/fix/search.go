@@ -14,10 +14,8 @@ import (
 
 // The bounds of a search.
 const (
-	// maxRounds is how often a failed plan is diagnosed and added to.
-	maxRounds = 8
-	maxMoves  = 4
-	// maxOpen is how many failed plans a round goes on with.
+	maxMoves = 4
+	// maxOpen is how many failed plans a round goes on with, once a fix is known.
 	maxOpen = 8
 	// enough is the number of harmless fixes after which no round follows.
 	enough = 2
@@ -81,15 +79,12 @@ func newSearch(in *inspect.Inspector, answer *inspect.JobAnswer, g *goal, o Opti
 
 func (s *search) run(ctx context.Context) error {
 	open := s.propose(&situation{search: s, in: s.inspector, answer: s.answer, sim: s.baseline.sim}, candidate{})
-	for round := 0; len(open) > 0 && ctx.Err() == nil; round++ {
+	for len(open) > 0 {
 		failed := s.tryAll(ctx, open)
 		if s.satisfied() {
 			break
 		}
-		if open = s.extend(ctx, failed); round == maxRounds {
-			s.cutShort = s.cutShort || len(open) > 0 && len(s.found) == 0
-			break
-		}
+		open = s.extend(ctx, failed)
 	}
 	s.rank()
 	s.found = first(s.found, maxFixes)
@@ -154,8 +149,7 @@ func (s *search) satisfied() bool {
 func (s *search) extend(ctx context.Context, failed []candidate) (open []candidate) {
 	extended := 0
 	for _, c := range failed {
-		if extended == maxOpen {
-			s.cutShort = s.cutShort || len(s.found) == 0
+		if extended >= maxOpen && len(s.found) > 0 {
 			break
 		}
 		if !s.budget.spend(ctx, c.plan) {
