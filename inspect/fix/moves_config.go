@@ -71,6 +71,17 @@ func (s *situation) addAction(action string) []move {
 	return []move{m}
 }
 
+// forgetRefusals has allocate test a node again for each pod of a role.
+func forgetRefusals(c *inspect.Cause) []move {
+	const cache = "predicateErrorCacheEnable"
+	if c.Rule != trace.CodeRemembered {
+		return nil
+	}
+	return []move{configuring(cache, "set "+cache+" to false on allocate", costSmallerJob, func(config draft.Config) {
+		config.SetActionArgument("allocate", cache, "false")
+	})}
+}
+
 // skipGates admits a job that could evict its way in, were it admitted.
 func (s *situation) skipGates(c *inspect.Cause) []move {
 	if c.Rule != trace.CodeNotAdmitted {

@@ -69,6 +69,10 @@ var scenarios = []scenario{
 	{"anti-affinity within the gang", []string{small, vcjob("job", task("worker", 3, "cpu: 1", onePerNode))}},
 	{"topology spread", []string{small, vcjob("job", task("worker", 2, "cpu: 1",
 		"topologySpreadConstraints: [{maxSkew: 1, minDomains: 2, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: job}}}]"))}},
+	{"a node that refused an earlier replica", []string{
+		small, node("b", "cpu: 4, memory: 16Gi", "zone: z"), config(), vcjob("job", task("worker", 4, "cpu: 1",
+			"topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: job}}}]")),
+	}},
 	{"node group", []string{
 		node("a", "cpu: 4, memory: 16Gi", "volcano.sh/nodegroup-name: blue"), config("name: binpack", "name: nodegroup"), vcjob("job", twoOfOne),
 	}},

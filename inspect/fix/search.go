@@ -15,7 +15,7 @@ import (
 // The bounds of a search.
 const (
 	maxMoves = 4
-	// maxOpen is how many failed plans a round goes on with, once a fix is known.
+	// maxOpen is how many failed plans a round goes on with.
 	maxOpen = 8
 	// enough is the number of harmless fixes after which no round follows.
 	enough = 2
@@ -79,12 +79,17 @@ func newSearch(in *inspect.Inspector, answer *inspect.JobAnswer, g *goal, o Opti
 
 func (s *search) run(ctx context.Context) error {
 	open := s.propose(&situation{search: s, in: s.inspector, answer: s.answer, sim: s.baseline.sim}, candidate{})
-	for len(open) > 0 {
+	// Plans that a round had no room for wait until the deeper ones have all failed.
+	var waiting []candidate
+	for len(open) > 0 || len(waiting) > 0 && len(s.found) == 0 {
 		failed := s.tryAll(ctx, open)
 		if s.satisfied() {
 			break
 		}
-		open = s.extend(ctx, failed)
+		if len(s.found) == 0 {
+			failed = append(failed, waiting...)
+		}
+		open, waiting = s.extend(ctx, failed)
 	}
 	s.rank()
 	s.found = first(s.found, maxFixes)
@@ -144,13 +149,13 @@ func (s *search) satisfied() bool {
 	return len(filter(s.found, func(f *finding) bool { return f.outcome != inspect.Partial && f.cost < costDisplacing })) >= enough
 }
 
-// extend adds to each failed plan that made a difference the moves for what
-// blocks the job now.
-func (s *search) extend(ctx context.Context, failed []candidate) (open []candidate) {
+// extend adds to the first failed plans that made a difference the moves for
+// what blocks the job now. It also returns the plans that it did not get to.
+func (s *search) extend(ctx context.Context, failed []candidate) (open, rest []candidate) {
 	extended := 0
-	for _, c := range failed {
-		if extended >= maxOpen && len(s.found) > 0 {
-			break
+	for i, c := range failed {
+		if extended == maxOpen {
+			return open, failed[i:]
 		}
 		if !s.budget.spend(ctx, c.plan) {
 			s.cutShort = true
@@ -163,7 +168,7 @@ func (s *search) extend(ctx context.Context, failed []candidate) (open []candida
 		extended++
 		open = append(open, s.propose(now, c)...)
 	}
-	return open
+	return open, nil
 }
 
 func (s *search) situationAfter(t *trial) *situation {

@@ -55,7 +55,7 @@ func (s *situation) movesFor(c *inspect.Cause) []move {
 	case inspect.PodTooLarge, inspect.Fragmentation, inspect.InsufficientResources:
 		ways = slices.Concat(s.shrinkForRoom(c), s.lowerMinimumForRoom(c), s.stopOccupants(c))
 	case inspect.PlacementOrder:
-		ways = s.placeFirst(c)
+		ways = slices.Concat(s.placeFirst(c), forgetRefusals(c))
 	case inspect.EvictionDisabled:
 		ways = s.addAction(c.Subject)
 	case inspect.EvictionBlocked:

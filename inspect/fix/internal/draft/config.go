@@ -70,15 +70,32 @@ func (c Config) SetActions(actions []string) {
 func (c Config) Set(plugin, value string, path ...string) {
 	for _, tier := range entry(c.root, "tiers").Content {
 		for _, node := range entry(tier, "plugins").Content {
-			if entry(node, "name").Value != plugin {
-				continue
+			if entry(node, "name").Value == plugin {
+				setPlain(node, value, path...)
 			}
-			for _, key := range path {
-				node = entry(node, key)
-			}
-			node.Kind, node.Tag, node.Style, node.Value = yaml.ScalarNode, "", 0, value
 		}
 	}
+}
+
+// SetActionArgument gives an action's argument a plain value.
+func (c Config) SetActionArgument(action, argument, value string) {
+	list := entry(c.root, "configurations")
+	if list.Kind != yaml.SequenceNode {
+		*list = yaml.Node{Kind: yaml.SequenceNode}
+	}
+	at := slices.IndexFunc(list.Content, func(node *yaml.Node) bool { return entry(node, "name").Value == action })
+	if at < 0 {
+		at, list.Content = len(list.Content), append(list.Content, &yaml.Node{})
+		setPlain(list.Content[at], action, "name")
+	}
+	setPlain(list.Content[at], value, "arguments", argument)
+}
+
+func setPlain(node *yaml.Node, value string, path ...string) {
+	for _, key := range path {
+		node = entry(node, key)
+	}
+	node.Kind, node.Tag, node.Style, node.Value = yaml.ScalarNode, "", 0, value
 }
 
 // Remove takes a plugin out of every tier.
