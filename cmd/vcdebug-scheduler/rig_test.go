@@ -47,22 +47,22 @@ type rig struct {
 	capacity sync.Map
 }
 
-func newRig(t testing.TB) *rig {
-	t.Helper()
-	r := &rig{TB: t, cp: shared}
+func newRig(tb testing.TB) *rig {
+	tb.Helper()
+	r := &rig{TB: tb, cp: shared}
 	if r.cp == nil {
 		var err error
-		shared, err = controlplane.Start(t.Context(), controlplane.Options{})
+		shared, err = controlplane.Start(tb.Context(), controlplane.Options{})
 		r.check(err)
 		r.cp = shared
 	}
 	r.account = r.serviceAccount("vcdebug-scheduler")
-	r.check(r.cp.Reset(t.Context()))
+	r.check(r.cp.Reset(tb.Context()))
 	// The authorizer's cache must lose the old grants before it gets the new.
 	r.awaitRight(r.account, false, authorizationv1.ResourceAttributes{Verb: "list", Resource: "nodes"})
 	r.deploy("scheduler.yaml")
 	r.awaitBasicRights(r.account)
-	r.cp.StartKubelet(t.Context())
+	r.cp.StartKubelet(tb.Context())
 	r.guardNodes()
 	r.apply(queue("default", ""))
 	return r

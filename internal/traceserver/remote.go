@@ -52,7 +52,7 @@ type remoteFile struct {
 func (f *remoteFile) Close() error { return nil }
 
 func (f *remoteFile) Stat() (fs.FileInfo, error) {
-	entries, err := f.remoteFolder.ReadDir(".")
+	entries, err := f.ReadDir(".")
 	for _, entry := range entries {
 		if entry.Name() == f.name {
 			return entry.Info()
