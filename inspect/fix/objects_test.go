@@ -45,9 +45,9 @@ func vcjob(name, tasks string, spec ...string) string {
 	return fmt.Sprintf("{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, metadata: {name: %s, namespace: lab}, spec: {tasks: [%s], %s}}", name, tasks, fields(spec))
 }
 
-func workload(kind, name string, replicas int, requests string, spec ...string) string {
+func workload(kind string, replicas int, requests string, spec ...string) string {
 	return fmt.Sprintf("{apiVersion: apps/v1, kind: %s, metadata: {name: %s, namespace: lab}, spec: {replicas: %d, "+
-		"selector: {matchLabels: {app: %[2]s}}, template: {metadata: {labels: {app: %[2]s}}, %[4]s}}}", kind, name, replicas, podSpec(requests, spec...))
+		"selector: {matchLabels: {app: %[2]s}}, template: {metadata: {labels: {app: %[2]s}}, %[4]s}}}", kind, "job", replicas, podSpec(requests, spec...))
 }
 
 func batchJob(name, requests string) string {

@@ -44,8 +44,8 @@ var scenarios = []scenario{
 	}},
 	{"guarantee without deserved", []string{small, queue("idle", "guarantee: {resource: {cpu: 3}}"), vcjob("job", twoOfOne)}},
 	{"quota refuses pods", []string{small, quota("requests.cpu: 2, pods: 2"), inState("phase: Inqueue", group("job", "minMember: 3")), vcjob("job", task("worker", 3, "cpu: 1"))}},
-	{"quota wants limits", []string{small, quota("limits.cpu: 8"), workload("Deployment", "job", 1, "cpu: 2")}},
-	{"missing priority class", []string{small, class("high", 100), workload("Deployment", "job", 1, "cpu: 1", "priorityClassName: gone")}},
+	{"quota wants limits", []string{small, quota("limits.cpu: 8"), workload("Deployment", 1, "cpu: 2")}},
+	{"missing priority class", []string{small, class("high", 100), workload("Deployment", 1, "cpu: 1", "priorityClassName: gone")}},
 	{"scheduling gate", []string{small, pytorch(group("job", "minMember: 1")), pytorch(pod("job-0", "job", "cpu: 1", "schedulingGates: [{name: example.com/hold}]"))}},
 	{"too few of a role", []string{
 		small, group("job", "minMember: 3, minTaskMember: {worker: 3}"),
@@ -53,13 +53,13 @@ var scenarios = []scenario{
 	}},
 	{"taint and capability", []string{tainted, queue("team", "capability: {cpu: 1}"), vcjob("job", twoOfOne, "queue: team")}},
 	{"taint on an operator's pods", []string{tainted, pytorch(group("job", "minMember: 2")), pytorch(pod("job-0", "job", "cpu: 1")), pytorch(pod("job-1", "job", "cpu: 1"))}},
-	{"taint on a StatefulSet", []string{tainted, workload("StatefulSet", "job", 2, "cpu: 1")}},
+	{"taint on a StatefulSet", []string{tainted, workload("StatefulSet", 2, "cpu: 1")}},
 	{"taint on a pod without a group", []string{tainted, strings.Replace(pod("job", "", "cpu: 1"), `scheduling.k8s.io/group-name: ""`, "", 1)}},
 	{"batch Job too large", []string{small, config("  - name: overcommit\n", ""), batchJob("job", "cpu: 6")}},
-	{"Deployment too large", []string{small, workload("Deployment", "job", 1, "cpu: 1, memory: 20Gi")}},
+	{"Deployment too large", []string{small, workload("Deployment", 1, "cpu: 1, memory: 20Gi")}},
 	{"Deployment whose old pod keeps its reservation", []string{
-		node("a", "cpu: 8, memory: 16Gi", ""), node("b", "cpu: 8, memory: 16Gi", ""), workload("Deployment", "job", 1, "cpu: 10"),
-		ownedBy("apps/v1", "Deployment", "job", withMeta(workload("ReplicaSet", "job", 1, "cpu: 10"), "uid: set")),
+		node("a", "cpu: 8, memory: 16Gi", ""), node("b", "cpu: 8, memory: 16Gi", ""), workload("Deployment", 1, "cpu: 10"),
+		ownedBy("apps/v1", "Deployment", "job", withMeta(workload("ReplicaSet", 1, "cpu: 10"), "uid: set")),
 		inState("phase: Inqueue", ownedBy("apps/v1", "ReplicaSet", "job", group("podgroup-set", "minMember: 1, minResources: {cpu: 10}"))),
 	}},
 	{"misspelt selector", []string{small, vcjob("job", task("worker", 1, "cpu: 1", "nodeSelector: {pool: bleu, zone: x}"))}},
@@ -124,5 +124,5 @@ var scenarios = []scenario{
 	{"a name like a flag", []string{
 		small, inState("phase: Inqueue", group("'--all'", "minMember: 1, minResources: {cpu: 4}")), vcjob("job", task("worker", 1, "cpu: 4")),
 	}},
-	{"a Deployment of the default scheduler", []string{tainted, workload("Deployment", "job", 2, "cpu: 1", "schedulerName: default-scheduler")}},
+	{"a Deployment of the default scheduler", []string{tainted, workload("Deployment", 2, "cpu: 1", "schedulerName: default-scheduler")}},
 }

@@ -47,7 +47,8 @@ func TestConsoleBlocks(t *testing.T) {
 // rerunBlock returns a block with each output that no longer matches replaced.
 func rerunBlock(t *testing.T, dir, block string) string {
 	outputs, commands := consoleCommand.Split(block, -1), consoleCommand.FindAllStringSubmatch(block, -1)
-	current := outputs[0]
+	var current strings.Builder
+	current.WriteString(outputs[0])
 	for i, command := range commands {
 		want, got := outputs[i+1], runInConsole(t, dir, command[1])
 		switch {
@@ -58,21 +59,21 @@ func rerunBlock(t *testing.T, dir, block string) string {
 		case strings.Contains("\n"+want, "\n"+elision):
 			t.Logf("the output of %q is now whole; shorten it again", command[1])
 		}
-		current += command[0] + got
+		current.WriteString(command[0] + got)
 	}
-	return current
+	return current.String()
 }
 
 func matchesOutput(want, got string) bool {
-	pattern := "^"
+	var pattern strings.Builder
 	for line := range strings.Lines(want) {
 		if strings.TrimLeft(line, " ") == elision {
-			pattern += `(?:.*\n)*`
+			pattern.WriteString(`(?:.*\n)*`)
 		} else {
-			pattern += regexp.QuoteMeta(line)
+			pattern.WriteString(regexp.QuoteMeta(line))
 		}
 	}
-	return regexp.MustCompile(pattern + "$").MatchString(got)
+	return regexp.MustCompile("^" + pattern.String() + "$").MatchString(got)
 }
 
 // runInConsole gives the shell a kubectl that has only this plugin.

@@ -156,7 +156,7 @@ func (s *scope) newReplicaSet(d *appsv1.Deployment, older []*appsv1.ReplicaSet) 
 	set.Annotations = with(d.Annotations, revisionAnnotation, strconv.Itoa(revision))
 	set.Spec = appsv1.ReplicaSetSpec{Replicas: new(int32), Template: d.Spec.Template}
 	set.Spec.Template.Labels = with(d.Spec.Template.Labels, appsv1.DefaultDeploymentUniqueLabelKey, hash)
-	set.Spec.Selector = ptr.To(ptr.Deref(d.Spec.Selector, metav1.LabelSelector{}))
+	set.Spec.Selector = new(ptr.Deref(d.Spec.Selector, metav1.LabelSelector{}))
 	set.Spec.Selector.MatchLabels = with(set.Spec.Selector.MatchLabels, appsv1.DefaultDeploymentUniqueLabelKey, hash)
 	s.put(set)
 	return set

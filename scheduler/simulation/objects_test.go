@@ -28,8 +28,8 @@ func podSpec(cpu int, more ...string) string {
 	return strings.Join(append(more, fmt.Sprintf("schedulerName: volcano, containers: [{name: main, image: app, resources: {requests: {cpu: %d}}}]", cpu)), ", ")
 }
 
-func template(cpu int, more ...string) string {
-	return "template: {metadata: {labels: {app: web}}, spec: {" + podSpec(cpu, more...) + "}}"
+func template(cpu int) string {
+	return "template: {metadata: {labels: {app: web}}, spec: {" + podSpec(cpu) + "}}"
 }
 
 func task(name string, replicas, cpu int, more ...string) string {
