@@ -44,8 +44,8 @@ func (f *filler) fill(v reflect.Value) {
 		f.fill(v.Index(0))
 		f.fill(v.Index(1))
 	case v.Kind() == reflect.Struct:
-		for i := range v.NumField() {
-			f.fill(v.Field(i))
+		for _, field := range v.Fields() {
+			f.fill(field)
 		}
 	case v.Type() != reflect.TypeFor[Detail]() && v.Type() != reflect.TypeFor[*cluster.Cluster]():
 		panic("the test cannot fill a " + v.Type().String())

@@ -114,7 +114,7 @@ func (f *folder) takeOver(file segmentFile, newest bool) error {
 			f.last = max(f.last, each.summary.ID)
 		}
 	}
-	switch torn := pass.flaw == flawCut || pass.flaw == "" && !pass.closed; {
+	switch torn := pass.flaw == errCut || pass.flaw == "" && !pass.closed; {
 	case newest && torn:
 		f.current, err = resumeSegment(f.path(file.name), pass)
 		return err

@@ -50,11 +50,11 @@ type flaw string
 func (f flaw) Error() string { return string(f) }
 
 const (
-	flawCut      flaw = "it ends within a record"
-	flawChecksum flaw = "a checksum does not match"
-	flawNoIndex  flaw = "it ends without its index"
-	flawIndex    flaw = "its index is damaged"
-	flawForeign  flaw = "it does not begin as a vcdebug trace does"
+	errCut      flaw = "it ends within a record"
+	errChecksum flaw = "a checksum does not match"
+	errNoIndex  flaw = "it ends without its index"
+	errBadIndex flaw = "its index is damaged"
+	errForeign  flaw = "it does not begin as a vcdebug trace does"
 )
 
 func asFlaw(err error) (flaw, bool) { return errors.AsType[flaw](err) }
@@ -72,9 +72,9 @@ func header(after uint64) []byte {
 func parseHeader(h []byte) (after uint64, err error) {
 	switch version := le.Uint32(h[8:]); {
 	case !bytes.HasPrefix(h, []byte(headerMagic)):
-		return 0, flawForeign
+		return 0, errForeign
 	case le.Uint32(h[20:]) != crc32.Checksum(h[:20], castagnoli):
-		return 0, flawChecksum
+		return 0, errChecksum
 	case version != formatVersion:
 		return 0, flaw(fmt.Sprintf("it has format version %d, and this release reads version %d: upgrade vcdebug", version, formatVersion))
 	}

@@ -89,7 +89,7 @@ const (
 )
 
 // Damage is a part of a log that cannot be read.
-type Damage struct {
+type Damage struct { //nolint:errname // It is a finding that is listed, and only sometimes an error.
 	Segment string `json:"segment"`
 	Offset  int64  `json:"offset"`
 	Reason  string `json:"reason"`

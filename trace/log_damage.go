@@ -31,11 +31,11 @@ func endOf(s *segment, later []*segment) (d Damage, damaged bool) {
 	d = Damage{Segment: s.name, Offset: s.end, Reason: string(s.flaw), First: s.last + 1}
 	switch {
 	case s.flaw != "":
-		d.Unfinished = len(later) == 0 && s.flaw == flawCut
+		d.Unfinished = len(later) == 0 && s.flaw == errCut
 	case len(later) == 0:
 		return d, false
 	case !s.closed:
-		d.Reason = string(flawNoIndex)
+		d.Reason = string(errNoIndex)
 	case s.end > 0 && later[0].after > s.last:
 		d.Reason = "the segment that followed it is missing"
 	default:
@@ -124,8 +124,8 @@ func (l *Log) checkRecord(s *segment, r *segmentReader, each *record) error {
 		return nil
 	}
 	_, err := r.record(each.offset)
-	if errors.Is(err, flawCut) { // The index knows better than the record's own length.
-		err = flawChecksum
+	if errors.Is(err, errCut) { // The index knows better than the record's own length.
+		err = errChecksum
 	}
 	err = keep(each.offset, err)
 	for _, b := range [...]block{each.input, each.content} {

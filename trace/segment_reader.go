@@ -40,14 +40,14 @@ func (r *segmentReader) close() { _ = r.file.Close() } // Nothing was written.
 
 func (r *segmentReader) bytes(offset, length int64) ([]byte, error) {
 	if offset < 0 || length > r.size-offset {
-		return nil, flawCut
+		return nil, errCut
 	}
 	if offset < r.start || offset+length > r.start+int64(len(r.window)) {
 		window := make([]byte, min(max(length, r.ahead), r.size-offset))
 		n, err := r.at.ReadAt(window, offset)
 		if int64(n) < length {
 			if err == nil || errors.Is(err, io.EOF) {
-				err = flawCut
+				err = errCut
 			}
 			return nil, err
 		}
@@ -77,11 +77,11 @@ func (r *segmentReader) record(offset int64) (*record, error) {
 		return nil, err
 	}
 	if le.Uint32(whole[framedSize:]) != headChecksum(whole[:framedSize], offset) {
-		return nil, flawChecksum
+		return nil, errChecksum
 	}
 	found, err := parseRecord(whole[:framedSize], offset)
 	if err == nil && found.end > r.size {
-		return nil, flawCut
+		return nil, errCut
 	}
 	return found, err
 }
@@ -89,7 +89,7 @@ func (r *segmentReader) record(offset int64) (*record, error) {
 func (r *segmentReader) packed(b block) ([]byte, error) {
 	packed, err := r.bytes(b.offset, int64(b.size))
 	if err == nil && crc32.Checksum(packed, castagnoli) != b.checksum {
-		return nil, flawChecksum
+		return nil, errChecksum
 	}
 	return packed, err
 }
@@ -109,14 +109,14 @@ func (r *segmentReader) index() ([]*record, error) {
 		return nil, err
 	}
 	if !bytes.HasSuffix(end, []byte(trailerMagic)) {
-		return nil, flawNoIndex
+		return nil, errNoIndex
 	}
 	index, err := r.record(int64(le.Uint64(end)))
 	if err != nil {
 		return nil, err
 	}
 	if index.kind != recordIndex || index.end != r.size-trailerSize {
-		return nil, flawIndex
+		return nil, errBadIndex
 	}
 	heads, err := r.message(index.content)
 	if err != nil {
@@ -138,7 +138,7 @@ func parseIndex(heads []byte, indexOffset int64) ([]*record, error) {
 		records, offset, heads = append(records, next), next.end, heads[size:]
 	}
 	if len(heads) > 0 || offset != indexOffset {
-		return nil, flawIndex
+		return nil, errBadIndex
 	}
 	return records, nil
 }
@@ -199,11 +199,11 @@ func (r *segmentReader) scan(pass *reading) error {
 func (r *segmentReader) finish(pass *reading, index *record) error {
 	pass.closed = true
 	if index.end+trailerSize > r.size {
-		return flawCut
+		return errCut
 	}
 	_, err := r.index()
 	if _, damaged := asFlaw(err); damaged {
-		return flawIndex
+		return errBadIndex
 	}
 	pass.end = r.size
 	return err

@@ -79,9 +79,9 @@ func (c *chrome) nameTrack(track int, name string) {
 }
 
 func (c *chrome) session(s *trace.Session, summary trace.Summary, events []int, results []trace.Result) {
-	steps := time.Duration(max(len(s.Events), 1))
-	start, step := max(summary.Time.Sub(c.origin), c.free), max(summary.Duration/steps, leastStep)
-	c.free = start + max(summary.Duration, step*steps)
+	steps := max(len(s.Events), 1)
+	start, step := max(summary.Time.Sub(c.origin), c.free), max(summary.Duration/time.Duration(steps), leastStep)
+	c.free = start + max(summary.Duration, step*time.Duration(steps))
 	c.entry(slice{"X", fmt.Sprint("session ", summary.ID), "session", sessionTrack, start, c.free - start},
 		func() { c.field("summary", summary) })
 	c.entry(slice{phase: "C", name: "jobs", track: sessionTrack, start: start}, func() { c.member("waiting", summary.Waiting) })

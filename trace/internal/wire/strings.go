@@ -34,7 +34,7 @@ const (
 // Text codes a string that is not expected to recur.
 func Text[T ~string](c *Coder, s *T) {
 	if !c.decoding {
-		c.put(streamMain, uint64(len(*s)))
+		c.put(uint64(len(*s)))
 		c.streams[streamText] = append(c.streams[streamText], *s...)
 		return
 	}
@@ -64,7 +64,7 @@ func intern[T ~string](c *Coder, t *table, s *T, fromEnd bool) {
 
 func (t *table) encode(c *Coder, s string, fromEnd bool) {
 	if s == "" {
-		c.put(streamMain, emptyString)
+		c.put(emptyString)
 		return
 	}
 	if t.numbers == nil {
@@ -76,16 +76,16 @@ func (t *table) encode(c *Coder, s string, fromEnd bool) {
 		if !known {
 			*slot = numbered{s, uint64(len(t.numbers))}
 			t.numbers[s] = slot.number
-			c.put(streamMain, newString)
+			c.put(newString)
 			Text(c, &s)
 			return
 		}
 		*slot = numbered{s, number}
 	}
 	if fromEnd {
-		c.put(streamMain, firstKnown+uint64(len(t.numbers))-1-slot.number)
+		c.put(firstKnown + uint64(len(t.numbers)) - 1 - slot.number)
 	} else {
-		c.put(streamMain, firstKnown+slot.number)
+		c.put(firstKnown + slot.number)
 	}
 }
 

@@ -110,12 +110,12 @@ func (c *Coder) remaining() int {
 	return left
 }
 
-func (c *Coder) put(stream int, v uint64) {
+func (c *Coder) put(v uint64) {
 	if v < 0x80 { // Appending in place writes only the length, which needs no write barrier.
-		c.streams[stream] = append(c.streams[stream], byte(v))
+		c.streams[streamMain] = append(c.streams[streamMain], byte(v))
 		return
 	}
-	c.streams[stream] = binary.AppendUvarint(c.streams[stream], v)
+	c.streams[streamMain] = binary.AppendUvarint(c.streams[streamMain], v)
 }
 
 func (c *Coder) get(stream int) uint64 {
@@ -131,7 +131,7 @@ func (c *Coder) get(stream int) uint64 {
 // Uint codes an unsigned integer.
 func Uint[T ~uint8 | ~uint32 | ~uint64](c *Coder, v *T) {
 	if !c.decoding {
-		c.put(streamMain, uint64(*v))
+		c.put(uint64(*v))
 		return
 	}
 	wide := c.get(streamMain)
@@ -143,7 +143,7 @@ func Uint[T ~uint8 | ~uint32 | ~uint64](c *Coder, v *T) {
 // Int codes a signed integer.
 func Int[T ~int | ~int32 | ~int64](c *Coder, v *T) {
 	if !c.decoding {
-		c.put(streamMain, uint64(int64(*v)<<1^int64(*v)>>63))
+		c.put(uint64(int64(*v)<<1 ^ int64(*v)>>63))
 		return
 	}
 	zigzag := c.get(streamMain)
@@ -159,9 +159,9 @@ func Bool(c *Coder, v *bool) {
 	case c.decoding:
 		*v = c.get(streamMain) != 0
 	case *v:
-		c.put(streamMain, 1)
+		c.put(1)
 	default:
-		c.put(streamMain, 0)
+		c.put(0)
 	}
 }
 
@@ -234,7 +234,7 @@ func (c *Coder) getFloat() float64 {
 // when decoding, makes the list. An empty list decodes as nil.
 func Size[S ~[]T, T any](c *Coder, list *S) {
 	if !c.decoding {
-		c.put(streamMain, uint64(len(*list)))
+		c.put(uint64(len(*list)))
 		return
 	}
 	*list = nil
