@@ -55,6 +55,10 @@ func BenchmarkKey(b *testing.B) {
 	}
 	middle := choice(d.session.Len() / 2)
 	lastJob := d.session.State.Jobs.Name(d.session.State.Jobs.Len() - 1)
+	var lastPod string
+	for decision := range d.session.Session.Decisions() {
+		lastPod = decision.Pod
+	}
 	for _, c := range []struct {
 		name        string
 		setup, keys []string
@@ -68,6 +72,7 @@ func BenchmarkKey(b *testing.B) {
 		{"ends", []string{middle, "enter", "+"}, []string{"G", "g"}},
 		{"continue", []string{middle, "enter", ":break commit", "enter"}, []string{"c", "c", "C", "C"}},
 		{"continue-far", []string{at(0), "enter", ":break open", "enter", ":break job=" + lastJob + " job-status", "enter"}, []string{"c", "C"}},
+		{"continue-far-by-name", []string{at(0), "enter", ":break open", "enter", ":break pod=" + lastPod, "enter"}, []string{"c", "C"}},
 		{"table", []string{choice(0), "enter"}, []string{"t", "right", "r", "G", "esc"}},
 		{"filter-pods", []string{middle, "enter", "6", "/"}, []string{"4", "2", "backspace", "backspace"}},
 		{"overview", []string{":overview", "enter", "5"}, []string{"G", "pgup", "g", "pgdown"}},

@@ -75,7 +75,7 @@ func (m *matcher) stopsAt(i int) bool {
 
 func (m *matcher) matches(i int) bool {
 	e := m.tree.Event(i)
-	return (len(m.kinds) == 0 || slices.Contains(m.kinds, e.Kind)) &&
+	return (len(m.kinds) == 0 || slices.Contains(m.kinds, m.tree.kinds[i])) &&
 		(m.point == 0 || m.point == e.Point) &&
 		m.queue.accepts(e.Queue) && m.matchesJob(e.Job) && m.matchesPlacement(e) &&
 		(m.action == "" || m.action.accepts(m.tree.Action(i))) && m.matchesRule(i)

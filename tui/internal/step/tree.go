@@ -13,20 +13,22 @@ import (
 type Tree struct {
 	Session     *trace.Session
 	parent, end []int32
-	effects     map[int]Effects
+	// kinds spares a search for a breakpoint from reading every event.
+	kinds   []trace.Kind
+	effects map[int]Effects
 }
 
 // NewTree indexes s.
 func NewTree(s *trace.Session) *Tree {
 	count := len(s.Events)
-	t := &Tree{Session: s, parent: make([]int32, count), end: make([]int32, count)}
+	t := &Tree{Session: s, parent: make([]int32, count), end: make([]int32, count), kinds: make([]trace.Kind, count)}
 	open := int32(-1)
 	for i := range s.Events {
 		for open >= 0 && s.Events[open].Depth >= s.Events[i].Depth {
 			t.end[open] = int32(i)
 			open = t.parent[open]
 		}
-		t.parent[i], open = open, int32(i)
+		t.parent[i], t.kinds[i], open = open, s.Events[i].Kind, int32(i)
 	}
 	for ; open >= 0; open = t.parent[open] {
 		t.end[open] = int32(count)
