@@ -12,8 +12,8 @@ import (
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
-// statusBlocked is what --exit-code gives for a job or pod that is not healthy.
-const statusBlocked exitStatus = 2
+// errBlocked is what --exit-code gives for a job or pod that is not healthy.
+const errBlocked exitError = 2
 
 // explainOptions are the flags of explain job and explain pod.
 type explainOptions struct {
@@ -85,7 +85,7 @@ func (o *explainOptions) fixOptions() fix.Options {
 
 func (o *explainOptions) status(state inspect.State, err error) error {
 	if err == nil && o.exitCode && !state.Healthy() {
-		return statusBlocked
+		return errBlocked
 	}
 	return err
 }

@@ -14,16 +14,16 @@ import (
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
-// exitStatus is the error of a command that has said all it has to say and
+// exitError is the error of a command that has said all it has to say and
 // ends with this status.
-type exitStatus int
+type exitError int
 
 const (
-	statusError       exitStatus = 1
-	statusInterrupted exitStatus = 130
+	errFailed      exitError = 1
+	errInterrupted exitError = 130
 )
 
-func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+func (s exitError) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 // Main runs the process's command line and returns its exit status.
 func Main() int {
@@ -51,18 +51,18 @@ func stopOnSignal(cancel context.CancelFunc) {
 	case <-signals:
 	case <-time.After(grace):
 	}
-	os.Exit(int(statusInterrupted))
+	os.Exit(int(errInterrupted))
 }
 
 // statusOf also prints the error.
-func statusOf(ctx context.Context, err error, stderr io.Writer) exitStatus {
-	var status exitStatus
+func statusOf(ctx context.Context, err error, stderr io.Writer) exitError {
+	var status exitError
 	switch {
 	case err == nil || errors.As(err, &status):
 		return status
 	case ctx.Err() != nil && errors.Is(err, context.Canceled):
-		return statusInterrupted
+		return errInterrupted
 	}
 	fmt.Fprintln(stderr, text.TerminalOf(stderr).Bad("error:"), text.SafeLines(err.Error()))
-	return statusError
+	return errFailed
 }

@@ -91,7 +91,7 @@ func (o *pendingOptions) run(cmd *cobra.Command) error {
 		return nil
 	})
 	if err == nil && o.exitCode && slices.ContainsFunc(answers, func(a *inspect.JobAnswer) bool { return !a.State.Healthy() }) {
-		return statusBlocked
+		return errBlocked
 	}
 	return err
 }

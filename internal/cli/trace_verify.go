@@ -50,7 +50,7 @@ compare the events. The exit status is 1 if anything is damaged or differs.`,
 			return nil
 		})
 		if err == nil && !v.OK {
-			return statusError
+			return errFailed
 		}
 		return err
 	}
