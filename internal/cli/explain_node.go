@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vcdebug/vcdebug/inspect"
-	textreport "github.com/vcdebug/vcdebug/internal/report"
+	"github.com/vcdebug/vcdebug/internal/report"
 )
 
 func newExplainNodeCommand() *cobra.Command {
@@ -22,5 +22,5 @@ refuses the pod, with every reason given, or something else stops the pod's job.
 		func(in *inspect.Inspector, args []string) (*inspect.NodeAnswer, error) {
 			return in.ExplainNode(strings.TrimPrefix(args[0], "node/"))
 		},
-		textreport.Node)
+		report.Node)
 }

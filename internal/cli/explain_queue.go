@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vcdebug/vcdebug/inspect"
-	textreport "github.com/vcdebug/vcdebug/internal/report"
+	"github.com/vcdebug/vcdebug/internal/report"
 	"github.com/vcdebug/vcdebug/internal/source"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
@@ -15,11 +15,11 @@ import (
 // the help for -v, if the answer has more to show.
 func answering[Answer any](cmd *cobra.Command, verbose string,
 	ask func(in *inspect.Inspector, args []string) (Answer, error),
-	write func(io.Writer, text.Terminal, Answer, textreport.Options),
+	write func(io.Writer, text.Terminal, Answer, report.Options),
 ) *cobra.Command {
 	flags, output := source.NewFlags(), addOutputFlag(cmd)
 	flags.Register(cmd.Flags())
-	var options textreport.Options
+	var options report.Options
 	if verbose != "" {
 		cmd.Flags().BoolVarP(&options.Verbose, "verbose", "v", false, verbose)
 	}
@@ -34,7 +34,7 @@ func answering[Answer any](cmd *cobra.Command, verbose string,
 			return err
 		}
 		return output.print(cmd, answer, func(w io.Writer, term text.Terminal) error {
-			textreport.Source(w, term, src.Line(), src.Origin.Warnings)
+			report.Source(w, term, src.Line(), src.Origin.Warnings)
 			write(w, term, answer, options)
 			return nil
 		})
@@ -56,5 +56,5 @@ jobs hold it; and in what order, by which rule, its waiting jobs are served.`,
 		func(in *inspect.Inspector, args []string) (*inspect.QueueAnswer, error) {
 			return in.ExplainQueue(args[0])
 		},
-		textreport.Queue)
+		report.Queue)
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vcdebug/vcdebug/inspect"
-	textreport "github.com/vcdebug/vcdebug/internal/report"
+	"github.com/vcdebug/vcdebug/internal/report"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -26,7 +26,7 @@ resource that a queue holds, wants or is promised.`,
 			answer := in.Queues()
 			return answer, keepResources(answer, resources)
 		},
-		textreport.Queues)
+		report.Queues)
 	cmd.Flags().StringSliceVar(&resources, "resource", nil, "Show only the resources with these `names`")
 	return cmd
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	textreport "github.com/vcdebug/vcdebug/internal/report"
+	"github.com/vcdebug/vcdebug/internal/report"
 	"github.com/vcdebug/vcdebug/internal/simulate"
 	"github.com/vcdebug/vcdebug/internal/source"
 	"github.com/vcdebug/vcdebug/internal/text"
@@ -73,7 +73,7 @@ func (o *simulateOptions) simulate(cmd *cobra.Command) error {
 	}
 	run.Seconds.Read = read.Seconds()
 	return o.output.print(cmd, run, func(w io.Writer, term text.Terminal) error {
-		textreport.Source(w, term, src.Line(), src.Origin.Warnings)
+		report.Source(w, term, src.Line(), src.Origin.Warnings)
 		run.Write(w, term, o.verbose)
 		if o.traceOut != "" {
 			fmt.Fprintf(w, "\nTo step through it:\n  %s\n", term.Accent(text.Command("kubectl", "vcdebug", "replay", "--trace", o.traceOut)))

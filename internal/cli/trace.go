@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	textreport "github.com/vcdebug/vcdebug/internal/report"
+	"github.com/vcdebug/vcdebug/internal/report"
 	"github.com/vcdebug/vcdebug/internal/source"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/internal/traceview"
@@ -73,7 +73,7 @@ func writeTraceSource(w io.Writer, term text.Terminal, src *source.Source) {
 	if session, err := src.Session(); err == nil && src.Log != nil {
 		line = strings.Replace(line, fmt.Sprint("session ", session.ID), "the sessions", 1)
 	}
-	textreport.Source(w, term, line, nil)
+	report.Source(w, term, line, nil)
 }
 
 func parseSession(arg string) (uint64, error) {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
-	textreport "github.com/vcdebug/vcdebug/internal/report"
+	"github.com/vcdebug/vcdebug/internal/report"
 	"github.com/vcdebug/vcdebug/internal/source"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/internal/traceview"
@@ -141,7 +141,7 @@ func (o *traceShowOptions) show(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	return o.output.print(cmd, &o.tree, func(w io.Writer, term text.Terminal) error {
-		textreport.Source(w, term, src.Line(), warnings)
+		report.Source(w, term, src.Line(), warnings)
 		o.tree.WriteText(w, term)
 		return nil
 	})

@@ -14,7 +14,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/internal/dump"
-	textreport "github.com/vcdebug/vcdebug/internal/report"
+	"github.com/vcdebug/vcdebug/internal/report"
 	"github.com/vcdebug/vcdebug/internal/source"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/internal/whatif"
@@ -105,7 +105,7 @@ func (o *whatIfOptions) run(cmd *cobra.Command) error {
 	answer.Source = inspect.Source{Origin: src.Origin, Time: src.Input.Now}
 	answer.Source.Warnings = slices.Concat(src.Origin.Warnings, warnings)
 	return o.output.print(cmd, answer, func(w io.Writer, term text.Terminal) error {
-		textreport.Source(w, term, src.Line(), answer.Source.Warnings)
+		report.Source(w, term, src.Line(), answer.Source.Warnings)
 		answer.Write(w, term, o.verbose)
 		return nil
 	})
