@@ -19,13 +19,13 @@ func TestVolcanoOverlooksAntiAffinityPlacedInTheSameSession(t *testing.T) {
 func TestTheErrorCacheKeepsANodeRefusedForARole(t *testing.T) {
 	const spread = "spec.topologySpreadConstraints: " +
 		"[{maxSkew: 1, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: a}}}]"
-	gang := twoZones + group("a", 4)
+	gang := []string{twoZones, group("a", 4)}
 	for _, name := range []string{"a-0", "a-1", "a-2", "a-3"} {
-		gang += pod(name, "cpu: 1", spread, "metadata.labels: {app: a, volcano.sh/task-spec: worker}")
+		gang = append(gang, pod(name, "cpu: 1", spread, "metadata.labels: {app: a, volcano.sh/task-spec: worker}"))
 	}
 	config := configured("allocate", base, justFilters)
 	// n1 fails for the second pod, and so for the third, which leaves the fourth no zone.
-	expect(t, "with the cache", outcome(run(t, input(t, config, gang))), "")
+	expect(t, "with the cache", outcome(run(t, input(t, config, gang...))), "")
 	config += "configurations: [{name: allocate, arguments: {predicateErrorCacheEnable: false}}]"
-	expect(t, "without it", outcome(run(t, input(t, config, gang))), "a-0→n1 a-1→n2 a-2→n1 a-3→n2")
+	expect(t, "without it", outcome(run(t, input(t, config, gang...))), "a-0→n1 a-1→n2 a-2→n1 a-3→n2")
 }

@@ -16,11 +16,11 @@ var urgentClass = priorityClass("urgent", 1000)
 // attemptsOf writes out each attempt, with what kept each pod on the node.
 func attemptsOf(r *scheduler.Result) (attempts []string) {
 	for e, attempt := range details[*trace.Attempt](r) {
-		line := fmt.Sprintf("%s %s tier %d:", e.Node, e.Outcome, attempt.Tier)
+		parts := []string{fmt.Sprintf("%s %s tier %d:", e.Node, e.Outcome, attempt.Tier)}
 		for _, c := range attempt.Candidates {
-			line += fmt.Sprintf(" %s %t %v", strings.TrimPrefix(c.Pod, "default/"), c.Offered, c.Vetoes)
+			parts = append(parts, fmt.Sprintf("%s %t %v", strings.TrimPrefix(c.Pod, "default/"), c.Offered, c.Vetoes))
 		}
-		attempts = append(attempts, line)
+		attempts = append(attempts, strings.Join(parts, " "))
 	}
 	return attempts
 }

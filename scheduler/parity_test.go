@@ -93,24 +93,28 @@ func TestDecidesAsVolcanoDid(t *testing.T) {
 			if diff := cmp.Diff(c.Expect.decided, decisionsOf(result), cmpopts.EquateEmpty()); diff != "" {
 				t.Errorf("decisions (-Volcano +ours):\n%s", diff)
 			}
-			for pod, want := range c.Expect.Scores {
-				got := totalsOf(result.Session, pod)
-				for node, total := range want {
-					if math.Abs(got[node]-total) > 0.01 {
-						t.Errorf("%s scores %v on %s; Volcano has %v", pod, got[node], node, total)
-					}
-				}
-			}
-			for _, q := range result.Queues {
-				for name, want := range c.Expect.Deserved[q.Name] {
-					if got := q.Deserved.Of(name); math.Abs(got-want) > max(0.01, want/1000) {
-						t.Errorf("%s deserves %v %s; Volcano has %v", q.Name, got, name, want)
-					}
-				}
-			}
+			c.checkFigures(t, result)
 			if err := scheduler.Verify(result.Session); err != nil {
 				t.Error(err)
 			}
 		})
+	}
+}
+
+func (c parityCase) checkFigures(t *testing.T, result *scheduler.Result) {
+	for pod, want := range c.Expect.Scores {
+		got := totalsOf(result.Session, pod)
+		for node, total := range want {
+			if math.Abs(got[node]-total) > 0.01 {
+				t.Errorf("%s scores %v on %s; Volcano has %v", pod, got[node], node, total)
+			}
+		}
+	}
+	for _, q := range result.Queues {
+		for name, want := range c.Expect.Deserved[q.Name] {
+			if got := q.Deserved.Of(name); math.Abs(got-want) > max(0.01, want/1000) {
+				t.Errorf("%s deserves %v %s; Volcano has %v", q.Name, got, name, want)
+			}
+		}
 	}
 }

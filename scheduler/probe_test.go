@@ -27,11 +27,11 @@ func TestAProbeCountsEveryRuleNotJustTheFirst(t *testing.T) {
 }
 
 func TestAProbeAsksEveryGateAndItsHoldersAddUp(t *testing.T) {
-	cluster := node("n1", "cpu: 30") + group("late", 1, "status.phase: Pending", "spec.minResources: {cpu: 20}") + pod("late-0", "cpu: 20")
+	cluster := []string{node("n1", "cpu: 30"), group("late", 1, "status.phase: Pending", "spec.minResources: {cpu: 20}"), pod("late-0", "cpu: 20")}
 	for i := range scheduler.MaxHolders + 5 {
-		cluster += group(fmt.Sprint("early", i), 1, "spec.minResources: {cpu: 1}")
+		cluster = append(cluster, group(fmt.Sprint("early", i), 1, "spec.minResources: {cpu: 1}"))
 	}
-	f := findingOf(prepare(t, input(t, "", cluster)), "late")
+	f := findingOf(prepare(t, input(t, "", cluster...)), "late")
 	expect(t, "the gates", []string{f.Gates[0].Plugin, f.Gates[1].Plugin}, []string{"overcommit", "proportion"})
 	for _, gate := range f.Gates {
 		jobs, reserved := 0, 0.0

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -62,9 +63,7 @@ func TestNoBindOverfillsANode(t *testing.T) {
 				used[node] = corev1.ResourceList{}
 			}
 			requests := corev1.ResourceList{corev1.ResourcePods: resource.MustParse("1")}
-			for name, amount := range pod.Requests() {
-				requests[name] = amount
-			}
+			maps.Copy(requests, pod.Requests())
 			for name, amount := range requests {
 				total := used[node][name]
 				total.Add(amount)

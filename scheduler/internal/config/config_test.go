@@ -11,11 +11,11 @@ import (
 func plugin(entry string) string { return "actions: allocate\ntiers: [{plugins: [" + entry + "]}]" }
 
 func aliasBomb() string {
-	text := "actions: allocate\na: &a [x, x, x, x, x, x, x, x, x]\n"
+	lines := []string{"actions: allocate", "a: &a [x, x, x, x, x, x, x, x, x]"}
 	for name := 'b'; name < 'n'; name++ {
-		text += string(name) + ": &" + string(name) + " [" + strings.Repeat("*"+string(name-1)+", ", 9) + "x]\n"
+		lines = append(lines, string(name)+": &"+string(name)+" ["+strings.Repeat("*"+string(name-1)+", ", 9)+"x]")
 	}
-	return text
+	return strings.Join(lines, "\n")
 }
 
 var refused = map[string]string{
@@ -48,7 +48,7 @@ var warned = map[string]string{
 	plugin("{name: numa-aware}"):                                  "is not modelled",
 	plugin("{name: kube-policy, arguments: {predicates: Other}}"): `has no rule "Other"`,
 	"actions: allocate\nconfigurations: [{name: alocate}]":        "it names no action",
-	"actions: allocate\nmetrics: {adress: here}":                  `did you mean "address"?`,
+	"actions: allocate\nmetrics: {addres5: here}":                 `did you mean "address"?`,
 }
 
 func TestParseWarnsOfWhatVolcanoIgnores(t *testing.T) {

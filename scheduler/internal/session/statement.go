@@ -81,10 +81,11 @@ func (st *Statement) Commit() {
 		st.s.recordStatement(trace.KindCommit, st.steps)
 	}
 	for _, step := range st.steps {
-		if step.Kind == trace.KindAllocate {
+		switch step.Kind {
+		case trace.KindAllocate:
 			step.Task.setStatus(index.Binding)
 			st.s.Bound = append(st.s.Bound, step)
-		} else if step.Kind == trace.KindEvict {
+		case trace.KindEvict:
 			st.s.Evicted = append(st.s.Evicted, step)
 		}
 	}
@@ -122,9 +123,10 @@ func (s *Session) apply(step Step, direction int) {
 	t, n := step.Task, step.Node
 	change := Change{Task: t, Node: n, Sign: direction}
 	list, status := &n.arrivals, index.Allocated
-	if step.Kind == trace.KindEvict {
+	switch step.Kind {
+	case trace.KindEvict:
 		change.Sign, list, status = -direction, &n.evictees, index.Releasing
-	} else if step.Kind == trace.KindPipeline {
+	case trace.KindPipeline:
 		status = index.Pipelined
 	}
 	if direction > 0 {

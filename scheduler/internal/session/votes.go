@@ -38,9 +38,10 @@ func poll[T any](s *Session, b ballot, members []member[T], ask func(T) trace.Ve
 		if !settled {
 			verdict = ask(m.impl)
 		}
-		if verdict.Outcome == trace.Reject {
+		switch verdict.Outcome {
+		case trace.Reject:
 			rejected, settled = true, true
-		} else if verdict.Outcome == trace.Permit {
+		case trace.Permit:
 			permittedIn = m.tier
 		}
 		verdict.Plugin, verdict.Tier = m.name, m.tier

@@ -11,8 +11,8 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 )
 
-// AttachPrefix, followed by a CSI driver's name, is the resource that counts
-// a node's attached volumes.
+// AttachPrefix and a CSI driver's name make the resource that counts a node's
+// attached volumes.
 const AttachPrefix = corev1.ResourceAttachableVolumesPrefix + "csi-"
 
 // Space maps resource names to dimensions.

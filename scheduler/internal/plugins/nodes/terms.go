@@ -207,7 +207,8 @@ func (v *view) termsAbout(pod *index.Pod) []*term {
 	if v.terms.anchored == nil {
 		v.indexTerms()
 	}
-	found := append(v.terms.found[:0], v.terms.floating...)
+	found := v.terms.found[:0]
+	found = append(found, v.terms.floating...)
 	for key, byValue := range v.terms.anchored {
 		if value, ok := pod.Labels[key]; ok {
 			found = append(found, byValue[value]...)
