@@ -112,7 +112,11 @@ func (d *diagnosis) checkPlacement() {
 		d.checkNodes(&blocked)
 		d.checkLimitsAhead(&blocked)
 	}
-	if bound := len(d.did.bound); bound > 0 && !d.foreseen {
+	switch bound := len(d.did.bound); {
+	case bound == 0:
+	case d.foreseen:
+		d.note(fmt.Sprintf("Once created, %d of its %d pods can be placed, which completes its gang; this is about the others.", bound, len(d.waiting)))
+	default:
 		d.note(fmt.Sprintf("The session places %d of its %d waiting pods, which completes its gang; this is about the others.", bound, len(d.waiting)))
 	}
 }

@@ -49,6 +49,7 @@ func (d *diagnosis) noteDoubts() {
 		return
 	}
 	d.noteUnread()
+	d.noteUncreated()
 	d.checkModelled()
 	d.noteSource()
 	if d.has(BindFailed) {

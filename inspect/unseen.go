@@ -72,6 +72,10 @@ func (d *diagnosis) checkPodGroup() {
 	case d.w.Owner.Kind == cluster.KindVolcanoJob:
 		c.Headline = "Volcano's controller has made no PodGroup for the Job, so the scheduler never considers it"
 		c.Facts = []string{"no warning event says why; check that the controller runs, and its log"}
+	case d.awaitsOperator():
+		d.answer.State = Unknown
+		d.doubt(fmt.Sprintf("the controller of %s is not simulated, and the input has neither its PodGroup nor its pods", kindAndName(d.w.Owner)))
+		return
 	case d.in.wantsPodsHere(d.in.cluster.Get(d.w.Owner)) || templatesOf(d.in.cluster.Get(d.w.Owner)) == nil:
 		c.Headline = kindAndName(d.w.Owner) + " has neither a PodGroup nor pods, so the scheduler has nothing to consider"
 		c.Facts = []string{"no warning event says why; check its status and its controller's log"}
@@ -83,6 +87,13 @@ func (d *diagnosis) checkPodGroup() {
 		c.Waiting = MayHelp
 	}
 	d.add(c)
+}
+
+// awaitsOperator reports whether the owner is a manifest that no controller,
+// real or simulated, has seen.
+func (d *diagnosis) awaitsOperator() bool {
+	owner, unmodelled := d.in.cluster.Get(d.w.Owner).(*cluster.Owner)
+	return unmodelled && cluster.HandWritten(owner)
 }
 
 func (d *diagnosis) describeMissingGroup(c *Cause, pods []*cluster.Pod) {

@@ -47,7 +47,10 @@ func searchFor(ctx context.Context, in *inspect.Inspector, answer *inspect.JobAn
 	s := newSearch(in, answer, g, o)
 	if s.baseline.outcome == inspect.Runs {
 		answer.FixNote = fmt.Sprintf("No change is needed: left alone, it runs after %s.", text.Count(s.baseline.reachedAt, "session"))
-		if answer.Doubt != "" || answer.Root().Code != inspect.WaitingForRelease && s.baseline.reachedAt == 1 {
+		switch root := answer.Root(); {
+		case root.Code == inspect.OtherScheduler:
+			answer.FixNote = fmt.Sprintf("No fix can be checked, since %s is not simulated. If the job is meant for Volcano, correct its schedulerName.", root.Subject)
+		case answer.Doubt != "" || root.Code != inspect.WaitingForRelease && s.baseline.reachedAt == 1:
 			answer.FixNote = "No fix can be checked, since a simulation places the job as it is."
 		}
 		return nil

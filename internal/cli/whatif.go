@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/internal/dump"
 	"github.com/vcdebug/vcdebug/internal/report"
+	"github.com/vcdebug/vcdebug/internal/simulate"
 	"github.com/vcdebug/vcdebug/internal/source"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/internal/whatif"
@@ -102,7 +102,10 @@ func (o *whatIfOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	answer.Source = inspect.Source{Origin: src.Origin, Time: src.Input.Now}
+	answer.Source = simulate.SourceOf(src.View)
+	if answer.Source.AssumedConfig {
+		answer.Notes = append(answer.Notes, "No scheduler configuration was found, so the Helm chart's default is assumed.")
+	}
 	answer.Source.Warnings = slices.Concat(src.Origin.Warnings, warnings)
 	return o.output.print(cmd, answer, func(w io.Writer, term text.Terminal) error {
 		report.Source(w, term, src.Line(), answer.Source.Warnings)

@@ -79,7 +79,7 @@ func Do(ctx context.Context, view *source.View, o Options) (*Run, error) {
 		return nil, err
 	}
 	sim := simulation.Start(prepared)
-	run := &Run{Source: inspect.Source{Origin: view.Origin, Time: view.Input.Now}, Seconds: Overhead{Index: time.Since(began).Seconds()}}
+	run := &Run{Source: SourceOf(view), Seconds: Overhead{Index: time.Since(began).Seconds()}}
 	run.Source.AssumedConfig = !view.Recorded && view.Input.Setup.Config == "" && view.Input.Setup.Behavior != cluster.KubeBatch
 	for !run.done(o.Sessions) {
 		if err := ctx.Err(); err != nil {
@@ -205,4 +205,13 @@ func totalsOf(table *trace.Table) map[string]float64 {
 		}
 	}
 	return totals
+}
+
+// SourceOf describes sessions that are run here, from the input of a view.
+func SourceOf(view *source.View) inspect.Source {
+	setup := view.Input.Setup
+	return inspect.Source{
+		Origin: view.Origin, Rerun: true, Time: view.Input.Now,
+		AssumedConfig: setup.Config == "" && setup.Behavior != cluster.KubeBatch,
+	}
 }

@@ -52,6 +52,7 @@ func (s *Scenario) Settle(ctx context.Context, base *scheduler.Scheduler, origin
 	}
 	a.Diff = decisions.Compare(before, after)
 	last.Origin = origin
+	a.noteOperators(s.Apply)
 	return a, a.explain(last, changed)
 }
 
@@ -85,6 +86,20 @@ func (a *Answer) noteUnmodelled(session *trace.Session) {
 		if !slices.Contains(a.Notes, note) {
 			a.Notes = append(a.Notes, note)
 		}
+	}
+}
+
+// noteOperators names the applied objects whose pods no simulation creates.
+func (a *Answer) noteOperators(applied []cluster.Object) {
+	var names []string
+	for _, o := range applied {
+		if _, unmodelled := o.(*cluster.Owner); unmodelled {
+			names = append(names, cluster.KeyOf(o).String())
+		}
+	}
+	if len(names) > 0 {
+		const most = 5
+		a.Notes = append(a.Notes, fmt.Sprintf("No controller is simulated for %s. Only the pods and PodGroups that you apply with it count.", text.List(names, most)))
 	}
 }
 
@@ -158,6 +173,7 @@ func (s *Scenario) Over(ctx context.Context, log trace.History, sessions []trace
 	if a.Changes == nil {
 		return nil, fmt.Errorf("in all %s: %w", text.Count(len(sessions), "session"), missing)
 	}
+	a.noteOperators(s.Apply)
 	return a, nil
 }
 
