@@ -195,8 +195,10 @@ func (ix *Index) demandOf(pod *cluster.Pod) *Demand {
 	requests := pod.Requests()
 	d := &Demand{Request: ix.Space.Of(requests), Attachments: attachmentsOf(ix.Input.Cluster, pod)}
 	d.Request[vector.Pods] = 1
+	// Only Volcano takes volumes for a resource, so they never hold up another scheduler's pod.
+	counted := pod.Node != "" || ix.Input.Setup.Schedules(pod.Spec.SchedulerName)
 	for _, attachment := range d.Attachments {
-		if dim, ok := ix.Space.Dim(attachResource(attachment.Driver)); ok && ix.countsDriver(attachment.Driver) {
+		if dim, ok := ix.Space.Dim(attachResource(attachment.Driver)); ok && counted && ix.countsDriver(attachment.Driver) {
 			d.Request[dim]++
 		}
 	}
