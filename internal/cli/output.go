@@ -66,9 +66,13 @@ func (o *output) encode(w io.Writer, value any) error {
 	}
 	encoded := text.SafeJSON(buffer.Bytes())
 	if *o == outputYAML {
-		var err error
-		if encoded, err = yaml.JSONToYAML(encoded); err != nil {
+		converted, err := yaml.JSONToYAML(encoded)
+		if err != nil {
 			return err
+		}
+		// The YAML writer unescapes direction overrides. JSON is YAML too, and keeps them escaped.
+		if bytes.Equal(converted, text.SafeJSON(converted)) {
+			encoded = converted
 		}
 	}
 	_, err := w.Write(encoded)

@@ -108,7 +108,10 @@ func (j *Job) side(phase vcscheduling.PodGroupPhase, fateOf func(Pod) Fate) stri
 		nodes[kind] = append(nodes[kind], fate.Node)
 	}
 	var parts []string
-	if phase != "" {
+	if phase == vcscheduling.PodGroupUnknown {
+		// Volcano's name for this would read as if the outcome were in doubt.
+		parts = append(parts, "Running below its minimum")
+	} else if phase != "" {
 		parts = append(parts, string(phase))
 	}
 	for _, kind := range kinds {

@@ -5,7 +5,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -19,11 +18,8 @@ type Options struct {
 	Verbose bool
 }
 
-// Prose is wrapped to pipeWidth in a pipe, and to at most widestProse on a terminal.
-const (
-	pipeWidth   = 80
-	widestProse = 100
-)
+// widestProse is the width to which prose is wrapped on a wider terminal.
+const widestProse = 100
 
 // A page writes blocks of text with one blank line between them.
 type page struct {
@@ -35,8 +31,7 @@ type page struct {
 }
 
 func newPage(w io.Writer, term text.Terminal, o Options) *page {
-	term.Width = cmp.Or(term.Width, pipeWidth)
-	return &page{Terminal: term, Options: o, w: w}
+	return &page{Terminal: term.Wrapping(), Options: o, w: w}
 }
 
 // block starts a new block, if anything follows.

@@ -13,7 +13,9 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/controllers"
 	"github.com/vcdebug/vcdebug/internal/source"
+	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
@@ -81,6 +83,7 @@ func Do(ctx context.Context, view *source.View, o Options) (*Run, error) {
 	sim := simulation.Start(prepared)
 	run := &Run{Source: SourceOf(view), Seconds: Overhead{Index: time.Since(began).Seconds()}}
 	run.Source.AssumedConfig = !view.Recorded && view.Input.Setup.Config == "" && view.Input.Setup.Behavior != cluster.KubeBatch
+	run.warnOfOperators(view.Input.Cluster)
 	for !run.done(o.Sessions) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -99,6 +102,29 @@ func Do(ctx context.Context, view *source.View, o Options) (*Run, error) {
 	}
 	run.Refusals, run.gaveUp = sim.Refusals(), o.Sessions == 0 && !run.Settled
 	return run, nil
+}
+
+// warnOfOperators names the hand-written objects whose pods nothing here creates.
+func (r *Run) warnOfOperators(c *cluster.Cluster) {
+	var written []cluster.Key
+	owns := map[cluster.Key]bool{}
+	for o := range c.All() {
+		if _, unmodelled := o.(*cluster.Owner); unmodelled && cluster.HandWritten(o) {
+			written = append(written, cluster.KeyOf(o))
+		}
+		if owner, owned := controllers.OwnerOf(o); owned {
+			owns[owner] = true
+		}
+	}
+	var idle []string
+	for _, key := range written {
+		if !owns[key] {
+			idle = append(idle, key.String())
+		}
+	}
+	if len(idle) > 0 {
+		r.Warnings = append(r.Warnings, "no controller is simulated for "+text.List(idle, maxNames)+", so no pods come of it")
+	}
 }
 
 func (r *Run) done(sessions int) bool {

@@ -82,6 +82,7 @@ func waitingAfter(result *scheduler.Result) []string {
 
 // Write prints what each session did, and how the run ended.
 func (r *Run) Write(w io.Writer, term text.Terminal, verbose bool) {
+	term = term.Wrapping()
 	say := func(prefix, words string) { fmt.Fprintln(w, text.Hang(prefix, text.Safe(words), term.Width)) }
 	for i := range r.Sessions {
 		fmt.Fprintln(w, term.Bold(fmt.Sprint("Session ", i+1)))
@@ -101,6 +102,9 @@ func (r *Run) Write(w io.Writer, term text.Terminal, verbose bool) {
 	}
 	for _, refusal := range r.Refusals[:min(len(r.Refusals), cmp.Or(limit(maxNames, verbose), len(r.Refusals)))] {
 		say("Not created: ", fmt.Sprintf("%s of %s: %s", text.Count(refusal.Pods, "pod"), refusal.Owner, refusal.Reason))
+	}
+	if r.Source.AssumedConfig {
+		say("", "No scheduler configuration was found, so the Helm chart's default is assumed.")
 	}
 	for _, warning := range r.Warnings {
 		say(term.Warn("Warning:")+" ", warning)

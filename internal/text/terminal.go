@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"strconv"
@@ -35,6 +36,13 @@ func TerminalOf(w io.Writer) Terminal {
 	if os.Getenv("NO_COLOR") != "" {
 		t.Color = false
 	}
+	return t
+}
+
+// Wrapping returns t with a width even for a pipe, for output that is read rather than parsed.
+func (t Terminal) Wrapping() Terminal {
+	const pipeWidth = 80
+	t.Width = cmp.Or(t.Width, pipeWidth)
 	return t
 }
 

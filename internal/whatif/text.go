@@ -11,6 +11,7 @@ import (
 // Write prints the changes, then the decisions that differ.
 func (a *Answer) Write(w io.Writer, term text.Terminal, verbose bool) {
 	const maxChanges = 5
+	term = term.Wrapping()
 	say := func(words string) { fmt.Fprintln(w, text.Hang("", text.Safe(words), term.Width)) }
 	layout := decisions.Layout{Before: "as it is", After: "changed", Verbose: verbose}
 	say("If you " + text.List(a.Changes, maxChanges) + ":")
