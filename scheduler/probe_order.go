@@ -22,13 +22,14 @@ func (p *prober) reorder(tasks []*session.Task) []Placement {
 	})
 	backwards := slices.Clone(tasks)
 	slices.Reverse(backwards)
+	orders := [][]*session.Task{tasks, p.pickiestFirst(largestFirst), largestFirst, backwards}
 
 	pickers := []picker{bySeed(0), tightest}
 	for seed := range uint64(seedsTried) {
 		pickers = append(pickers, bySeed(seed+1))
 	}
 	for _, pick := range pickers {
-		for _, order := range [][]*session.Task{tasks, p.pickiestFirst(largestFirst), largestFirst, backwards} {
+		for _, order := range orders {
 			if placed := p.placeAll(order, pick); placed != nil {
 				return placed
 			}

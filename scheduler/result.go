@@ -1,8 +1,6 @@
 package scheduler
 
 import (
-	"cmp"
-
 	"github.com/vcdebug/vcdebug/scheduler/internal/index"
 	"github.com/vcdebug/vcdebug/scheduler/internal/session"
 	"github.com/vcdebug/vcdebug/scheduler/internal/vector"
@@ -58,13 +56,17 @@ func queueOutcomes(ssn *session.Session) []QueueOutcome {
 	for i := range held {
 		held[i] = ssn.Space.Zero()
 	}
+	// The count ends the walk on a cycle of parents. Without a root, no ancestor counts.
+	levels := len(ssn.Queues)
+	if ssn.QueueNamed(session.RootQueue) == nil {
+		levels = 1
+	}
 	for _, q := range ssn.Queues {
 		own := ssn.Space.Zero()
 		for _, job := range q.Jobs {
 			own.Add(job.Held())
 		}
-		// The count ends the walk on a cycle of parents.
-		for above, steps := q, 0; above != nil && steps < len(held); above, steps = parentOf(ssn, above), steps+1 {
+		for above, steps := q, 0; above != nil && steps < levels; above, steps = ssn.ParentOf(above), steps+1 {
 			held[above.ID].Add(own)
 		}
 	}
@@ -73,11 +75,4 @@ func queueOutcomes(ssn *session.Session) []QueueOutcome {
 		outcomes[i] = QueueOutcome{Name: q.Name, QueueState: ssn.QueueState(q), Status: ssn.Space.Resources(held[i])}
 	}
 	return outcomes
-}
-
-func parentOf(ssn *session.Session, q *session.Queue) *session.Queue {
-	if q.Name == session.RootQueue || ssn.QueueNamed(session.RootQueue) == nil {
-		return nil
-	}
-	return ssn.QueueNamed(cmp.Or(q.Object.Spec.Parent, session.RootQueue))
 }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"slices"
 
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
@@ -41,6 +42,14 @@ func (s *Session) openQueues() {
 
 // QueueNamed returns the named queue, or nil.
 func (s *Session) QueueNamed(name string) *Queue { return s.queues[name] }
+
+// ParentOf returns nil for the root, and for a queue whose parent is missing.
+func (s *Session) ParentOf(q *Queue) *Queue {
+	if q.Name == RootQueue {
+		return nil
+	}
+	return s.queues[cmp.Or(q.Object.Spec.Parent, RootQueue)]
+}
 
 // Job is a PodGroup as the session has left it so far.
 type Job struct {

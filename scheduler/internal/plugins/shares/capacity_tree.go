@@ -1,21 +1,12 @@
 package shares
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/vcdebug/vcdebug/scheduler/internal/session"
 	"github.com/vcdebug/vcdebug/scheduler/internal/vector"
 	"github.com/vcdebug/vcdebug/trace"
 )
-
-// parentOf returns nil for the root, and for a queue whose parent is missing.
-func (c *capacity) parentOf(q *session.Queue) *session.Queue {
-	if q.Name == session.RootQueue {
-		return nil
-	}
-	return c.s.QueueNamed(cmp.Or(q.Object.Spec.Parent, session.RootQueue))
-}
 
 // checkTree returns what is wrong with the queues as a tree, or nil.
 func (c *capacity) checkTree() *trace.Verdict {
@@ -29,9 +20,9 @@ func (c *capacity) checkTree() *trace.Verdict {
 	// walked holds, for each queue, 1 + the ID of the queue whose walk first reached it.
 	walked, isParent := make([]int, len(c.s.Queues)), make([]bool, len(c.s.Queues))
 	for _, start := range c.s.Queues {
-		for q := start; walked[q.ID] == 0 && q.Name != session.RootQueue; q = c.parentOf(q) {
+		for q := start; walked[q.ID] == 0 && q.Name != session.RootQueue; q = c.s.ParentOf(q) {
 			walked[q.ID] = start.ID + 1
-			parent := c.parentOf(q)
+			parent := c.s.ParentOf(q)
 			if parent == nil {
 				return broken(trace.CodeTreeParentMissing, q.Name, "the parent %s of the queue %s does not exist", q.Object.Spec.Parent, q.Name)
 			}
@@ -54,7 +45,7 @@ func (c *capacity) growTree() {
 	for _, a := range c.accounts {
 		a.deserved = space.Of(a.queue.Object.Spec.Deserved)
 		a.deserved.Raise(a.guarantee)
-		if parent := c.parentOf(a.queue); parent != nil {
+		if parent := c.s.ParentOf(a.queue); parent != nil {
 			a.parent = c.of(parent)
 			a.parent.children = append(a.parent.children, a)
 		}
