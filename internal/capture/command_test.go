@@ -23,6 +23,9 @@ func (r *rig) attach(t *testing.T, args ...string) *exec.Cmd {
 	return r.plugin(t, append([]string{"attach", "--pid", strconv.Itoa(r.scheduler.Pid), "--max-pause=1h"}, args...)...)
 }
 
+// unwrapped undoes the wrapping of text, which moves with the length of a path.
+func unwrapped(text string) string { return strings.Join(strings.Fields(text), " ") }
+
 func expectOutput(t *testing.T, command *exec.Cmd, succeeds bool, wanted ...string) {
 	t.Helper()
 	output, err := command.CombinedOutput()
@@ -30,7 +33,7 @@ func expectOutput(t *testing.T, command *exec.Cmd, succeeds bool, wanted ...stri
 		t.Errorf("%v: got %v:\n%s", command.Args[1:], err, output)
 	}
 	for _, want := range wanted {
-		if !strings.Contains(string(output), want) {
+		if !strings.Contains(unwrapped(string(output)), want) {
 			t.Errorf("%v: want %q in:\n%s", command.Args[1:], want, output)
 		}
 	}
@@ -48,7 +51,7 @@ func (r *rig) testPrompt(t *testing.T) {
 		must(t, err)
 		defer screen.Close()
 		await := func(want string) {
-			if last, err := screen.Await(func(s terminal.Screen) bool { return strings.Contains(s.Text, want) }); err != nil {
+			if last, err := screen.Await(func(s terminal.Screen) bool { return strings.Contains(unwrapped(s.Text), want) }); err != nil {
 				t.Fatalf("waiting for %q: %v\n%s", want, err, last.Text)
 			}
 		}
