@@ -1,6 +1,9 @@
 package cluster
 
-import "time"
+import (
+	"regexp"
+	"time"
+)
 
 // Origin says where an input came from and what it lacks. It has no effect
 // on a session.
@@ -8,6 +11,8 @@ type Origin struct {
 	Kind OriginKind `json:"kind"`
 	// Name is the paths, the kubeconfig context or the scheduler's identity.
 	Name string `json:"name,omitempty"`
+	// Context is the kubeconfig context that the objects were read from, if known.
+	Context string `json:"context,omitempty"`
 	// Version is the version of the cluster's scheduler, if known.
 	Version string    `json:"version,omitempty"`
 	TakenAt time.Time `json:"takenAt,omitzero"`
@@ -35,3 +40,16 @@ const (
 	FromShadow    OriginKind = "shadow"
 	FromProcess   OriginKind = "process"
 )
+
+// serverAddress matches a URL, or a host and port.
+var serverAddress = regexp.MustCompile(`://|^[^/]*:\d+$`)
+
+// savedContext returns the context of a snapshot's origin. Those without the
+// field have it as the name of a live cluster, unless that is a server's
+// address or was redacted.
+func (o Origin) savedContext() string {
+	if o.Context == "" && o.Kind == FromCluster && o.Name != "redacted" && !serverAddress.MatchString(o.Name) {
+		return o.Name
+	}
+	return o.Context
+}

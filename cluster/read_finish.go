@@ -22,7 +22,7 @@ func (l *loader) finish() (Input, Origin, error) {
 	in, origin := Input{}, Origin{Kind: FromFiles, Name: l.name, HandWritten: true}
 	if l.snapshot != nil {
 		in, origin = l.snapshot.Input, l.snapshot.Origin
-		origin.Kind = FromSnapshot
+		origin.Kind, origin.Context = FromSnapshot, origin.savedContext()
 		origin.Unread = slices.DeleteFunc(origin.Unread, func(kind Kind) bool { return l.addsToSnapshot(kind) })
 	}
 	in.Cluster = l.complete()

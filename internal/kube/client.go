@@ -36,7 +36,7 @@ var ErrNoVolcano = errors.New("no Volcano is installed")
 
 // Options say how a cluster is read.
 type Options struct {
-	// Context names the kubeconfig's context in messages.
+	// Context is the kubeconfig's context, if one names this cluster.
 	Context string
 	// Namespace is where to read what may not be read in all namespaces.
 	Namespace string
@@ -84,6 +84,9 @@ func Connect(ctx context.Context, config *rest.Config, options Options) (*Client
 	}
 	return c, nil
 }
+
+// Context returns the kubeconfig's context, or "" if none names this cluster.
+func (c *Client) Context() string { return c.options.Context }
 
 // Namespace is where the kinds are read that may not be read everywhere.
 func (c *Client) Namespace() string { return c.options.Namespace }

@@ -90,7 +90,11 @@ var readOnDemand = []cluster.Kind{cluster.KindConfigMap, cluster.KindNodeMetrics
 
 // origin says what a reading lacks.
 func (c *Client) origin(reading Reading) cluster.Origin {
-	origin := cluster.Origin{Kind: cluster.FromCluster, Name: cmp.Or(c.options.Context, c.config.Host), Unread: reading.With(Forbidden, NotServed)}
+	// The host may lack a scheme, and would then pass for a context.
+	server := strings.TrimSuffix(c.rest.Get().AbsPath("/").Timeout(0).URL().Redacted(), "/")
+	origin := cluster.Origin{
+		Kind: cluster.FromCluster, Name: cmp.Or(c.Context(), server), Context: c.Context(), Unread: reading.With(Forbidden, NotServed),
+	}
 	confined, forbidden := reading.With(OneNamespace), reading.With(Forbidden)
 	if slices.Contains(confined, cluster.KindPod) || slices.Contains(confined, cluster.KindPodGroup) {
 		origin.Namespace = c.options.Namespace

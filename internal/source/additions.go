@@ -68,6 +68,7 @@ func (l *completedLog) Session(id uint64) (*trace.Session, error) {
 		return nil, err
 	}
 	session, a := new(*recorded), l.added
+	session.Origin.Context = a.client.Context()
 	session.Input.Cluster = withOlder(session.Input, a.objects.Load())
 	if a.owners.Load() == nil {
 		a.owners.Store(cluster.New(a.find(session.Input.Cluster)...))
