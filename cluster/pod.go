@@ -5,7 +5,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	resourcehelper "k8s.io/component-helpers/resource"
 )
 
 // The annotations that tie a pod to its job.
@@ -28,12 +27,14 @@ type Pod struct {
 
 // NewPod returns what scheduling reads of pod, which it leaves unchanged.
 func NewPod(pod *corev1.Pod) *Pod {
-	return &Pod{
+	p := &Pod{
 		ObjectMeta: trimMeta(pod.ObjectMeta),
 		Spec:       NewPodSpec(&pod.Spec),
 		Node:       pod.Spec.NodeName,
 		Status:     trimPodStatus(&pod.Status, &pod.Spec),
 	}
+	p.totalResize()
+	return p
 }
 
 // API returns p as an API object. It shares memory with p: deep-copy it
@@ -63,25 +64,4 @@ func (p *Pod) Finished() bool {
 // Waiting reports whether p still needs a node.
 func (p *Pod) Waiting() bool {
 	return p.Node == "" && p.Status.Phase == corev1.PodPending && p.DeletionTimestamp == nil
-}
-
-// Resized reports whether an in-place resize may set p's requests apart from
-// those of its Spec.
-func (p *Pod) Resized() bool {
-	for _, statuses := range [...][]corev1.ContainerStatus{p.Status.ContainerStatuses, p.Status.InitContainerStatuses} {
-		for i := range statuses {
-			if statuses[i].Resources != nil {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// Requests returns what p takes of a node. The result must not be changed.
-func (p *Pod) Requests() corev1.ResourceList {
-	if p.Resized() {
-		return resourcehelper.PodRequests(p.API(), resourcehelper.PodResourcesOptions{UseStatusResources: true})
-	}
-	return p.Spec.Requests
 }

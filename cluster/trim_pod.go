@@ -1,11 +1,9 @@
 package cluster
 
 import (
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 )
 
 // trimPodSpec leaves out what sets replicas apart, such as the node name, the
@@ -93,14 +91,6 @@ func trimContainerStatuses(statuses []corev1.ContainerStatus, containers []corev
 		}
 		return status, true
 	})
-}
-
-func resized(status *corev1.ContainerStatus, requests corev1.ResourceList) bool {
-	if status.Resources == nil {
-		return false
-	}
-	differs := func(list corev1.ResourceList) bool { return !maps.EqualFunc(list, requests, resource.Quantity.Equal) }
-	return differs(status.Resources.Requests) || len(status.AllocatedResources) > 0 && differs(status.AllocatedResources)
 }
 
 // trimState drops a termination message, which is the container's own output.

@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler/internal/vector"
@@ -155,12 +154,9 @@ func (d *Demand) Lacking(free vector.Vector) int {
 // Fits reports whether free meets d.
 func (d *Demand) Fits(free vector.Vector) bool { return d.Lacking(free) < 0 }
 
-var assumedRequests = resourcehelper.PodResourcesOptions{
-	UseStatusResources: true,
-	NonMissingContainerRequests: corev1.ResourceList{
-		corev1.ResourceCPU:    resource.MustParse("100m"),
-		corev1.ResourceMemory: resource.MustParse("200Mi"),
-	},
+var assumedRequests = corev1.ResourceList{
+	corev1.ResourceCPU:    resource.MustParse("100m"),
+	corev1.ResourceMemory: resource.MustParse("200Mi"),
 }
 
 // NewPod indexes a pod. Resources that the index has never seen are left out.
@@ -209,7 +205,7 @@ func (ix *Index) demandOf(pod *cluster.Pod) *Demand {
 	}
 	// Of two shortages, the pod count is the less telling one to report.
 	slices.SortStableFunc(d.Needs, func(a, b Need) int { return cmp.Compare(lastIfPods(a.Dim), lastIfPods(b.Dim)) })
-	copy(d.Assumed[:], ix.Space.Of(resourcehelper.PodRequests(pod.API(), assumedRequests)))
+	copy(d.Assumed[:], ix.Space.Of(pod.RequestsOr(assumedRequests)))
 	d.Amounts, d.BestEffort = ix.Space.Resources(d.Request), d.Request.Empty()
 	affinity := pod.Spec.Affinity
 	d.Affine = affinity != nil && (affinity.PodAffinity != nil || affinity.PodAntiAffinity != nil)
