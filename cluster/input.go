@@ -38,6 +38,8 @@ type Setup struct {
 	// ConfigFile is the file that Config came from, if any.
 	ConfigFile string   `json:"configFile,omitempty"`
 	Behavior   Behavior `json:"behavior,omitempty"`
+	// Safeguards are set for vcdebug-scheduler, and empty for Volcano.
+	Safeguards Safeguards `json:"safeguards,omitzero"`
 
 	// The rest mirror vc-scheduler's flags; empty means the flag's default.
 	SchedulerNames      []string `json:"schedulerNames,omitempty"`

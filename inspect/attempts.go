@@ -43,6 +43,9 @@ func (d *diagnosis) checkAttempts(c Cause) {
 	case s.ends[trace.CodeStillOverLimit] > 0:
 		c.Rule = trace.CodeStillOverLimit
 		c.Headline = action + " could make room on a node, but the queue's limit would still refuse the pod"
+	case s.ends[trace.CodeStillRefused] > 0:
+		c.Rule = trace.CodeStillRefused
+		c.Headline = action + " evicts nobody: it frees resources only, and a rule of the node would still refuse the pod"
 	case s.ends[trace.CodeVictimsTooFew] > 0:
 		c.Rule = trace.CodeVictimsTooFew
 		c.Headline = fmt.Sprintf("the pods that %s may evict would not make enough room on any node", action)

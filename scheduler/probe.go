@@ -119,7 +119,7 @@ func (p *prober) tryInOrder(f *Finding, tasks []*session.Task) (orderMatters boo
 			stranded = true
 			continue
 		}
-		trial.Place(t, n)
+		trial.Place(table, t, n)
 		f.Placed = append(f.Placed, Placement{t.Pod.Pod, n.Name()})
 	}
 	return stranded && len(f.Placed) > 0 && (entangled || len(shapes) > 1)

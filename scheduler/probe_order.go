@@ -66,7 +66,7 @@ func (p *prober) placeAll(tasks []*session.Task, pick picker) (placed []Placemen
 			return nil
 		}
 		n := pick(table, t)
-		trial.Place(t, n)
+		trial.Place(table, t, n)
 		placed = append(placed, Placement{t.Pod.Pod, n.Name()})
 	}
 	return placed

@@ -24,12 +24,20 @@ import (
 
 var clusters = flag.Uint64("clusters", 400, "the number of random clusters that each property is tested on")
 
-// forRandomClusters stops at the first cluster that fails. Every third one has a seed for its ties.
+// forRandomClusters stops at the first cluster that fails. Every third one has a seed for
+// its ties, and every other one has the safeguards.
 func forRandomClusters(t *testing.T, test func(in cluster.Input, chance *rand.Rand)) {
-	for seed := range *clusters {
+	forSoManyClusters(t, *clusters, test)
+}
+
+func forSoManyClusters(t *testing.T, count uint64, test func(in cluster.Input, chance *rand.Rand)) {
+	for seed := range count {
 		in := random.Cluster(seed)
 		if seed%3 == 2 {
 			in.Seed = seed
+		}
+		if seed%2 == 1 {
+			in.Setup.Safeguards = cluster.AllSafeguards()
 		}
 		if test(in, rand.New(rand.NewPCG(seed, 1))); t.Failed() {
 			t.Fatalf("on random.Cluster(%d)", seed)
@@ -113,7 +121,7 @@ func TestAGangBindsAllOrNone(t *testing.T) {
 func describe(s *session.Session) string {
 	var b strings.Builder
 	for _, n := range s.Nodes {
-		fmt.Fprintln(&b, n.Idle, n.Future, n.Present, n.Assumed, len(slices.Collect(n.Residents())))
+		fmt.Fprintln(&b, n.Idle, n.Future, n.Present, n.Assumed, len(slices.Collect(session.Expected.Residents(n))))
 	}
 	for _, q := range s.Queues {
 		fmt.Fprintln(&b, s.QueueState(q))
@@ -136,7 +144,7 @@ func takeRandomSteps(s *session.Session, statement *session.Statement, chance *r
 	for _, job := range s.Jobs {
 		for _, task := range job.Tasks(func(*session.Task) bool { return chance.IntN(2) == 0 }) {
 			if task.Pending() {
-				statement.Place(task, s.Nodes[chance.IntN(len(s.Nodes))])
+				statement.Place(s.TableFor(task, session.Placing), task, s.Nodes[chance.IntN(len(s.Nodes))])
 			} else if task.Status.Holding() {
 				statement.Evict(task, s.NodeNamed(task.Pod.Node), task)
 			}

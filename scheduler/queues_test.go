@@ -81,7 +81,9 @@ func TestWhatIsNotModelledIsNeverIgnoredSilently(t *testing.T) {
 	})
 	expect(t, "the outcome", outcome(r), "a-0→n1")
 
-	held := s.Run(scheduler.Options{HoldUnmodelled: true})
+	in := s.Input()
+	in.Setup.Safeguards.HoldUnmodelled = true
+	held := run(t, in)
 	expect(t, "the outcome with the job held", outcome(held), "")
 	must(t, scheduler.Verify(held.Session))
 }

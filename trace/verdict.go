@@ -162,5 +162,6 @@ const (
 	CodeNoVictims      Code = "NoVictims"      // The plugins offered none.
 	CodeVictimsTooFew  Code = "VictimsTooFew"  // Evicting all on offer would not make room.
 	CodeStillOverLimit Code = "StillOverLimit" // There would be room, but the queue would refuse.
+	CodeStillRefused   Code = "StillRefused"   // There would be room, but a node rule would refuse.
 	CodeOutranked      Code = "Outranked"      // Another node needed less harm.
 )

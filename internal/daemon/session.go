@@ -69,7 +69,7 @@ func (l *loop) runOnce(s *scheduler.Scheduler) (_ *scheduler.Scheduler, result *
 }
 
 func (l *loop) runOptions() scheduler.Options {
-	return scheduler.Options{RowLimit: l.rowLimit, HoldUnmodelled: true}
+	return scheduler.Options{RowLimit: l.rowLimit}
 }
 
 // keep numbers a session and hands it to the recorder.
@@ -84,6 +84,7 @@ func (l *loop) keep(session *trace.Session, warnings ...string) {
 func (l *loop) prepare() (s *scheduler.Scheduler, err error) {
 	l.snapshot = l.mirror.Snapshot()
 	in := cluster.Input{Cluster: l.snapshot.Assumed, Setup: l.setup, Now: time.Now().UTC().Truncate(time.Millisecond)}
+	in.Setup.Safeguards = l.safeguards()
 	in.CutOffs = l.scripts.cutOffs(in.Cluster, in.Now)
 	in.Setup.Config, in.Setup.ConfigMap = l.config.text, configMapOf(in.Cluster, l.config.text)
 	if l.config.text == scheduler.BuiltinConfig {
@@ -95,6 +96,14 @@ func (l *loop) prepare() (s *scheduler.Scheduler, err error) {
 		l.prepared, err = l.prepared.Fork(in)
 	}
 	return l.prepared, err
+}
+
+// safeguards leaves a shadow Volcano's harmful bugs, since it is to predict them.
+func (l *loop) safeguards() cluster.Safeguards {
+	if l.shadow {
+		return cluster.Safeguards{HoldUnmodelled: true}
+	}
+	return cluster.AllSafeguards()
 }
 
 func (l *loop) originKind() cluster.OriginKind {

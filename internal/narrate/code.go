@@ -93,6 +93,7 @@ var wordings = map[trace.Code]string{
 	trace.CodeNoVictims:      "the plugins offer no victim",
 	trace.CodeVictimsTooFew:  "evicting all on offer would not make room",
 	trace.CodeStillOverLimit: "there would be room, but the queue would refuse",
+	trace.CodeStillRefused:   "there would be room, but a rule of the node would refuse",
 	trace.CodeOutranked:      "another node needs less harm",
 }
 

@@ -51,7 +51,7 @@ func Run(s *session.Session, witness Witness) {
 
 // held reports whether job is left out for using what is not modelled.
 func held(s *session.Session, job *session.Job) bool {
-	if !s.Options.HoldUnmodelled || len(job.Group.Unmodelled) == 0 {
+	if !s.Safeguards.HoldUnmodelled || len(job.Group.Unmodelled) == 0 {
 		return false
 	}
 	s.SkipJob(job, trace.CodeNotModelled, job.Group.Unmodelled[0])

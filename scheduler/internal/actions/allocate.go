@@ -75,7 +75,7 @@ func (t *turn) run(tasks *session.Line[*session.Task]) (ready bool) {
 	case ready:
 		t.statement.Commit()
 	case t.s.JobPipelined(t.job):
-		t.statement.Hold()
+		t.statement.Hold(t.job)
 	default:
 		t.statement.Discard()
 		t.job.Unlucky = t.tied && t.mixed && t.job.AnyUnfit()
@@ -108,7 +108,7 @@ func (t *turn) try(task *session.Task) (placed, goOn bool) {
 		n, ties = table.Choose(task)
 		t.tied = t.tied || ties > 1
 	}
-	t.statement.Place(task, n)
+	t.statement.Place(table, task, n)
 	return true, true
 }
 

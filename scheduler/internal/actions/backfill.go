@@ -51,23 +51,21 @@ func after[T any](list []*T, i int) *T {
 // placeAlone places one task with no way back. If that makes its job ready,
 // all that the job holds is bound; if not, the room stays taken.
 func placeAlone(s *session.Session, t *session.Task, mode session.Mode) (placed bool) {
+	s.SetHeld(t.Job, false)
 	table := s.TableFor(t, mode)
 	if !table.PrePredicate() || table.Filter(t, nil) == 0 {
 		table.Fail(t)
+		s.SetHeld(t.Job, true)
 		return false
 	}
 	n, _ := table.Choose(t)
 	statement := s.NewStatement()
-	if mode == session.Backfilling {
-		statement.Allocate(t, n)
-	} else {
-		statement.Place(t, n)
-	}
+	statement.Place(table, t, n)
 	if s.JobReady(t.Job) {
 		statement.Resume(t.Job)
 		statement.Commit()
 	} else {
-		statement.Hold()
+		statement.Hold(t.Job)
 	}
 	return true
 }

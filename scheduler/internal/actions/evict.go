@@ -148,7 +148,7 @@ func (e *evictor) inOrder(statement *session.Statement, table *session.Table, t 
 	for n := range table.Descending(t) {
 		victims, failure := e.hear(t, n, r)
 		if failure == "" {
-			failure = e.makeRoom(statement, t, n, victims, r)
+			failure = e.makeRoom(statement, table, t, n, victims, r)
 		}
 		if e.hearing.End(failure); failure == "" {
 			return true
@@ -158,7 +158,9 @@ func (e *evictor) inOrder(statement *session.Statement, table *session.Table, t 
 }
 
 // makeRoom evicts no more victims than t needs, and promises it the room.
-func (e *evictor) makeRoom(statement *session.Statement, t *session.Task, n *session.Node, victims []*session.Task, r reach) trace.Code {
+func (e *evictor) makeRoom(
+	statement *session.Statement, table *session.Table, t *session.Task, n *session.Node, victims []*session.Task, r reach,
+) trace.Code {
 	before, line := statement.Len(), e.s.VictimLine(t, victims)
 	// Reclaim has asked the queue already, whether it is Preemptive.
 	for !t.Pod.Fits(n.Future) || r != otherQueues && !e.s.Allocatable(t) {
@@ -168,7 +170,25 @@ func (e *evictor) makeRoom(statement *session.Statement, t *session.Task, n *ses
 		}
 		statement.Evict(line.Pop(), n, t)
 	}
+	if failure := e.inVain(table, t, n, r == otherQueues); failure != "" {
+		statement.UndoTo(before)
+		return failure
+	}
 	t.Nominate = statement.Len() > before
 	statement.Pipeline(t, n)
+	return ""
+}
+
+// inVain returns why allocate would refuse t the room that was made on n.
+// Volcano does not ask, and evicts all the same.
+func (e *evictor) inVain(table *session.Table, t *session.Task, n *session.Node, askQueue bool) trace.Code {
+	switch {
+	case !e.s.Safeguards.UsefulEvictions:
+		return ""
+	case len(table.Objections(n)) > 0:
+		return trace.CodeStillRefused
+	case askQueue && !e.s.Allocatable(t):
+		return trace.CodeStillOverLimit
+	}
 	return ""
 }

@@ -103,6 +103,9 @@ func (p preemptor) plan(table *session.Table, t *session.Task, n *session.Node, 
 	if len(victims) == 0 {
 		return plan{node: n, failure: trace.CodeNoVictims}
 	}
+	if without(victims, func() bool { failure = p.inVain(table, t, n, true); return failure != "" }) {
+		return plan{node: n, failure: failure}
+	}
 	return plan{node: n, victims: victims}
 }
 

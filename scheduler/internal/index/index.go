@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -19,6 +20,8 @@ type Index struct {
 	// Nodes is sorted by name, and Total is all that they offer.
 	Nodes []*Node
 	Total vector.Vector
+	// Outside holds the nodes that the setup's NodeSelector leaves out.
+	Outside []*corev1.Node
 	// Jobs holds the groups that have a PodGroup, by namespace and name.
 	Jobs []*Group
 
@@ -62,7 +65,7 @@ func sameView(a, b cluster.Setup) bool {
 
 func (ix *Index) apply(in cluster.Input, delta cluster.Delta) *Index {
 	next := &Index{
-		Input: in, Space: ix.Space, Nodes: ix.Nodes, Total: ix.Total, Jobs: ix.Jobs,
+		Input: in, Space: ix.Space, Nodes: ix.Nodes, Total: ix.Total, Outside: ix.Outside, Jobs: ix.Jobs,
 		groups: ix.groups, loads: ix.loads, noLoad: ix.noLoad,
 	}
 	u := update{

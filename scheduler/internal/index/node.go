@@ -74,9 +74,10 @@ func selected(node *corev1.Node, selector []string) bool {
 
 func (ix *Index) indexNodes(previous []*Node) {
 	c := ix.Input.Cluster
-	ix.Nodes, ix.Total = make([]*Node, 0, c.Nodes().Len()), ix.Space.Zero()
+	ix.Nodes, ix.Total, ix.Outside = make([]*Node, 0, c.Nodes().Len()), ix.Space.Zero(), nil
 	for object := range c.Nodes().All() {
 		if !selected(object, ix.Input.Setup.NodeSelector) {
+			ix.Outside = append(ix.Outside, object)
 			continue
 		}
 		for len(previous) > 0 && previous[0].Object.Name < object.Name {

@@ -25,6 +25,7 @@ type shield func(*session.Task) trace.Code
 var _ interface {
 	session.PreemptableVoter
 	session.ReclaimableVoter
+	session.Protector
 } = shield(nil)
 
 func (spare shield) Preemptable(_ *session.Task, candidates []*session.Task, spared []trace.Code) {
@@ -36,3 +37,5 @@ func (spare shield) Preemptable(_ *session.Task, candidates []*session.Task, spa
 func (spare shield) Reclaimable(claimant *session.Task, candidates []*session.Task, spared []trace.Code) {
 	spare.Preemptable(claimant, candidates, spared)
 }
+
+func (shield) Protects(trace.Code) bool { return true }

@@ -6,48 +6,78 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/vcdebug/vcdebug/scheduler/internal/config"
+	"github.com/vcdebug/vcdebug/scheduler/internal/index"
 	"github.com/vcdebug/vcdebug/scheduler/internal/session"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// pdb spares pods whose eviction would break a disruption budget. As in
-// Volcano, each node's candidates are counted against the whole budget afresh.
-type pdb struct{ byNamespace map[string][]budget }
+// pdb spares pods whose eviction would break a disruption budget.
+type pdb struct {
+	byNamespace map[string][]*budget
+	// strict is the safeguard ProtectedPods. Without it, as in Volcano, each
+	// node's candidates have the whole budget, and one that selects all pods none.
+	strict bool
+}
 
 type budget struct {
 	*policyv1.PodDisruptionBudget
 	selector labels.Selector
+	evicted  int32
 }
 
 var _ interface {
 	session.PreemptableVoter
 	session.ReclaimableVoter
+	session.Protector
+	session.StepObserver
 } = pdb{}
 
 func openPDB(s *session.Session, _ *config.Plugin) session.Plugin {
-	p := pdb{map[string][]budget{}}
+	p := pdb{map[string][]*budget{}, s.Safeguards.ProtectedPods}
 	for object := range s.Cluster.DisruptionBudgets().All() {
-		if selector, err := metav1.LabelSelectorAsSelector(object.Spec.Selector); err == nil && !selector.Empty() {
-			p.byNamespace[object.Namespace] = append(p.byNamespace[object.Namespace], budget{object, selector})
+		selector, err := metav1.LabelSelectorAsSelector(object.Spec.Selector)
+		if err == nil && (p.strict || !selector.Empty()) {
+			b := &budget{PodDisruptionBudget: object, selector: selector}
+			p.byNamespace[object.Namespace] = append(p.byNamespace[object.Namespace], b)
 		}
 	}
 	return p
 }
 
+// covers reports whether evicting pod takes from the budget.
+func (b *budget) covers(pod *index.Pod) bool {
+	_, counted := b.Status.DisruptedPods[pod.Name]
+	return !counted && b.selector.Matches(labels.Set(pod.Labels))
+}
+
 func (p pdb) Preemptable(_ *session.Task, candidates []*session.Task, spared []trace.Code) {
-	spent := map[*policyv1.PodDisruptionBudget]int32{}
+	spent := map[*budget]int32{}
 	for i, t := range candidates {
 		if len(t.Pod.Labels) == 0 {
-			spared[i] = trace.CodeNoLabels
-			continue
-		}
-		for _, b := range p.byNamespace[t.Pod.Namespace] {
-			if _, counted := b.Status.DisruptedPods[t.Pod.Name]; counted || !b.selector.Matches(labels.Set(t.Pod.Labels)) {
+			if spared[i] = trace.CodeNoLabels; !p.strict {
 				continue
 			}
-			if spent[b.PodDisruptionBudget]++; spent[b.PodDisruptionBudget] > b.Status.DisruptionsAllowed {
+		}
+		for _, b := range p.byNamespace[t.Pod.Namespace] {
+			if !b.covers(t.Pod) {
+				continue
+			}
+			if spent[b]++; b.evicted+spent[b] > b.Status.DisruptionsAllowed {
 				spared[i] = trace.CodeDisruptionBudget
 			}
+		}
+	}
+}
+
+func (pdb) Protects(spared trace.Code) bool { return spared == trace.CodeDisruptionBudget }
+
+func (p pdb) Observe(change session.Change) {
+	if !p.strict || !change.Pod().OnNode() {
+		return
+	}
+	for _, b := range p.byNamespace[change.Pod().Namespace] {
+		if b.covers(change.Pod()) {
+			b.evicted -= int32(change.Sign)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/vcdebug/vcdebug/scheduler/internal/vector"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -144,7 +145,8 @@ func (t *Table) AllObjections(n *Node) trace.Refusal {
 	t.catchUp()
 	refusals, reasons := &t.s.tables.refusals, t.reasons[:0]
 	for _, need := range t.demand.Needs {
-		if t.shape.mode == Placing && n.Future[need.Dim] <= need.Above {
+		tested := t.shape.mode == Placing || need.Dim == vector.Pods && t.backfillOverbooks(n.Future)
+		if tested && n.Future[need.Dim] <= need.Above {
 			reasons = append(reasons, refusals.shortageReason(need.Dim))
 		}
 	}

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/vcdebug/vcdebug/scheduler/internal/index"
@@ -16,7 +15,7 @@ type Node struct {
 	// Idle is the room now, and may be negative. Future is the room once
 	// terminating pods are gone and pipelined ones have come.
 	Idle, Future vector.Vector
-	// Present and Assumed sum the Residents, as kube-scheduler's rules see them.
+	// Present and Assumed sum the expected residents, as kube-scheduler's rules see them.
 	Present vector.Vector
 	Assumed index.Assumed
 
@@ -56,23 +55,6 @@ func (n *Node) Releasing(dim int) float64 {
 	return amount
 }
 
-// Residents yields the pods that node rules see on n: terminating, allocated
-// and pipelined ones, but not those that this session evicted.
-func (n *Node) Residents() iter.Seq[*index.Pod] {
-	return func(yield func(*index.Pod) bool) {
-		for _, pod := range n.load.Pods {
-			if !n.evicted(pod) && !yield(pod) {
-				return
-			}
-		}
-		for _, t := range n.arrivals {
-			if !yield(t.Pod) {
-				return
-			}
-		}
-	}
-}
-
 func (n *Node) evicted(pod *index.Pod) bool {
 	return slices.ContainsFunc(n.evictees, func(t *Task) bool { return t.Pod == pod })
 }
@@ -81,18 +63,6 @@ func (n *Node) evicted(pod *index.Pod) bool {
 func (s *Session) NodeNamed(name string) *Node {
 	if at, ok := s.Index.FindNode(name); ok {
 		return s.Nodes[at]
-	}
-	return nil
-}
-
-// Residence returns the node of which pod is a resident, or nil.
-func (s *Session) Residence(pod *index.Pod) *Node {
-	if pod.OnNode() {
-		if n := s.NodeNamed(pod.Node); n != nil && !n.evicted(pod) {
-			return n
-		}
-	} else if job := s.jobOf(pod); job != nil && job.tasks != nil {
-		return job.taskOf(pod).Node
 	}
 	return nil
 }

@@ -58,6 +58,12 @@ type (
 	}
 )
 
+// Protector is a voter on victims that guards pods, where the others weigh claims.
+type Protector interface {
+	// Protects reports whether its reason for sparing a pod is such a guard.
+	Protects(spared trace.Code) bool
+}
+
 // The points that judge nodes. What they return for one task serves every
 // task of its shape.
 type (
@@ -65,6 +71,8 @@ type (
 	Predicate interface {
 		Rules(*Task) ([]Rule, trace.Verdict)
 	}
+	// FirmPredicate is a Predicate whose rules can also take the [Firm] outlook.
+	FirmPredicate interface{ FirmRules(*Task) []Rule }
 	// NodeOrderer returns the scores of a task's nodes.
 	NodeOrderer interface{ Columns(*Task) []Column }
 	// Shaper appends to a task's shape whatever it reads beyond the pod's spec.
@@ -110,6 +118,8 @@ type Change struct {
 	Node *Node
 	// Sign is 1 for an arrival and -1 for a departure.
 	Sign int
+	// firmSign is Sign in the [Firm] outlook. Tables also hear of changes to it alone.
+	firmSign int
 }
 
 // Pod returns the pod that came or went.

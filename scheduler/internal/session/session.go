@@ -35,6 +35,8 @@ type Session struct {
 	Space   *vector.Space
 	Config  *config.Config
 	Options Options
+	// Safeguards are those of the input.
+	Safeguards cluster.Safeguards
 
 	// Nodes, Queues and Jobs are sorted by name.
 	Nodes  []*Node
@@ -54,15 +56,19 @@ type Session struct {
 	tables  tables
 	changes []Change
 	state   uint64
-	timing  trace.Timing
+	// diverged is set once the firm outlook differs from the expected one.
+	diverged bool
+	timing   trace.Timing
 }
 
 // Open begins a session. The caller registers plugins, then calls Opened.
 func Open(ix *index.Index, conf *config.Config, options Options) *Session {
 	s := &Session{
 		Index: ix, Cluster: ix.Input.Cluster, Space: ix.Space, Config: conf, Options: options,
-		CutOffs: ix.Input.CutOffs[:len(ix.Input.CutOffs):len(ix.Input.CutOffs)],
+		Safeguards: ix.Input.Setup.Safeguards,
+		CutOffs:    ix.Input.CutOffs[:len(ix.Input.CutOffs):len(ix.Input.CutOffs)],
 	}
+	s.Safeguards.HoldUnmodelled = s.Safeguards.HoldUnmodelled || options.HoldUnmodelled
 	s.openNodes()
 	s.openQueues()
 	dropped := s.openJobs()

@@ -43,17 +43,13 @@ func (st *Statement) Resume(job *Job) {
 // Len returns the number of steps, which [Statement.UndoTo] can go back to.
 func (st *Statement) Len() int { return len(st.steps) }
 
-// Place allocates t on n if there is room now, and pipelines it there if not.
-func (st *Statement) Place(t *Task, n *Node) {
-	if t.Pod.Fits(n.Idle) {
-		st.Allocate(t, n)
-	} else {
+// Place allocates t on n if its table says that it fits there now, and
+// pipelines it there if not.
+func (st *Statement) Place(table *Table, t *Task, n *Node) {
+	if table.catchUp(); !table.fitsNow(n) {
 		st.Pipeline(t, n)
+		return
 	}
-}
-
-// Allocate gives t idle room on n.
-func (st *Statement) Allocate(t *Task, n *Node) {
 	t.Tried = Step{Kind: trace.KindAllocate, Task: t, Node: n}
 	st.take(t.Tried)
 }
@@ -92,9 +88,10 @@ func (st *Statement) Commit() {
 	st.steps = nil
 }
 
-// Hold leaves the steps standing for this session, and sends nothing.
-func (st *Statement) Hold() {
+// Hold leaves job's steps standing for this session, and sends nothing.
+func (st *Statement) Hold(job *Job) {
 	st.s.recordStatement(trace.KindHold, st.steps)
+	st.s.SetHeld(job, true)
 	st.steps = nil
 }
 
@@ -128,6 +125,8 @@ func (s *Session) apply(step Step, direction int) {
 		change.Sign, list, status = -direction, &n.evictees, index.Releasing
 	case trace.KindPipeline:
 		status = index.Pipelined
+	case trace.KindAllocate:
+		change.firmSign = direction
 	}
 	if direction > 0 {
 		*list, t.Node = append(*list, t), n
@@ -148,7 +147,7 @@ func (s *Session) apply(step Step, direction int) {
 	n.Assumed.Add(t.Pod.Assumed, sign)
 
 	s.state ^= scramble(scramble(t.serial+1) + uint64(n.ID)<<8 + uint64(step.Kind))
-	s.changes = append(s.changes, change)
+	s.announce(change)
 	for _, m := range s.plugins.observers {
 		m.impl.Observe(change)
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/vcdebug/vcdebug/scheduler/internal/index"
+	"github.com/vcdebug/vcdebug/scheduler/internal/vector"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -11,9 +12,11 @@ import (
 // A step changes one node, so bringing a table up to date mostly means
 // recomputing one row; that is what makes scoring every node affordable.
 type Table struct {
-	s       *Session
-	id      uint32
-	shape   Shape
+	s     *Session
+	id    uint32
+	shape Shape
+	// task is the first of the shape, and stands for all.
+	task    *Task
 	demand  *index.Demand
 	lastUse uint64
 
@@ -22,6 +25,8 @@ type Table struct {
 	rejection *trace.Verdict
 	rules     []member[[]Rule]
 	followers []Follower
+	// firm is nil until the session's outlooks diverge.
+	firm *firmRules
 
 	columns        []Column
 	names          []string
@@ -74,11 +79,15 @@ func (t *Table) catchUp() {
 		for _, follower := range t.followers {
 			everywhere = follower.Follow(change) || everywhere
 		}
+		everywhere = t.firm.follow(change) || everywhere
 		for _, follower := range t.scoreFollowers {
 			follower.Follow(change)
 		}
 	}
 	t.seen = len(t.s.changes)
+	if t.firm == nil && t.needsFirmRules() {
+		t.firm, everywhere = t.s.firmRules(t.task), true
+	}
 	if everywhere {
 		t.stale.fill(len(t.fits))
 	}
@@ -124,18 +133,23 @@ func (t *Table) test(n *Node) trace.Fit {
 	switch reasons := t.Objections(n); {
 	case len(reasons) > 0 && (mode < Preempting || !resolvable(reasons)):
 		return t.s.tables.refusals.of(reasons...)
-	case mode == Placing && !t.demand.Fits(n.Idle):
+	case t.backfillOverbooks(n.Future):
+		return t.s.tables.refusals.lackOf(vector.Pods)
+	case mode < Preempting && !t.fitsNow(n):
 		return trace.FitsLater
 	}
 	return trace.FitsIdle
 }
 
+// fitsNow reports whether a pod that passes on n may be bound there at once.
+func (t *Table) fitsNow(n *Node) bool {
+	return (t.shape.mode != Placing || t.demand.Fits(n.Idle)) && !t.backfillOverbooks(n.Idle) && t.firm.pass(n)
+}
+
 // Objections returns the reasons of the first plugin that refuses n, up to
 // the first that no eviction could lift. They are valid until the next call.
 func (t *Table) Objections(n *Node) trace.Refusal {
-	if t.seen < len(t.s.changes) {
-		t.catchUp()
-	}
+	t.catchUp()
 	reasons := t.reasons[:0]
 	for i := 0; i < len(t.rules) && len(reasons) == 0; i++ {
 		for _, rule := range t.rules[i].impl {

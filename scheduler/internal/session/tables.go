@@ -96,7 +96,8 @@ func (s *Session) spareTable() *Table {
 // reset makes t the empty table of a shape, keeping its memory.
 func (t *Table) reset(id uint32, shape Shape, task *Task) {
 	nodes := len(t.s.Nodes)
-	*t = Table{s: t.s, id: id, shape: shape, demand: task.Pod.Demand, seen: len(t.s.changes), grid: t.grid, regrouped: true}
+	*t = Table{s: t.s, id: id, shape: shape, task: task, demand: task.Pod.Demand, grid: t.grid}
+	t.seen, t.regrouped = len(t.s.changes), true
 	t.gatherRules(task)
 	if shape.mode != Reclaiming && t.rejection == nil {
 		t.gatherColumns(task)

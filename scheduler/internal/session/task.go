@@ -31,6 +31,8 @@ type Task struct {
 	Refused []trace.Tally
 
 	preemptable bool
+	// held is set while its allocation waits for its gang; see [Session.SetHeld].
+	held bool
 	// ordinal is the number that ends a name like job-worker-3, or -1.
 	ordinal  int
 	serial   uint64

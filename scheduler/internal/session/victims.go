@@ -9,10 +9,9 @@ import (
 // Hearing decides which pods on a node may be evicted. One Hearing serves
 // all the attempts of an action, since there can be millions.
 type Hearing struct {
-	s     *Session
-	point trace.Point
-	// voters holds the point's plugins behind one signature.
-	voters []member[func(claimant *Task, candidates []*Task, spared []trace.Code)]
+	s      *Session
+	point  trace.Point
+	voters []member[victimVoter]
 
 	// The last attempt: who was there, what the action and each plugin said
 	// of them, and the tier whose offer stood.
@@ -25,21 +24,35 @@ type Hearing struct {
 	victims    []*Task
 }
 
+// victimVoter puts the plugins of both points behind one signature.
+type victimVoter struct {
+	spare func(claimant *Task, candidates []*Task, spared []trace.Code)
+	// protector is set if the plugin's word holds in every tier.
+	protector Protector
+}
+
 // NewHearing returns a hearing for PointPreemptable or PointReclaimable.
 func (s *Session) NewHearing(point trace.Point) *Hearing {
-	type voter = member[func(*Task, []*Task, []trace.Code)]
 	h := &Hearing{s: s, point: point}
 	if point == trace.PointPreemptable {
 		for _, m := range s.plugins.preemptable {
-			h.voters = append(h.voters, voter{m.name, m.tier, m.impl.Preemptable})
+			h.addVoter(m.name, m.tier, m.impl, m.impl.Preemptable)
 		}
 	} else {
 		for _, m := range s.plugins.reclaimable {
-			h.voters = append(h.voters, voter{m.name, m.tier, m.impl.Reclaimable})
+			h.addVoter(m.name, m.tier, m.impl, m.impl.Reclaimable)
 		}
 	}
 	h.spared = make([][]trace.Code, len(h.voters))
 	return h
+}
+
+func (h *Hearing) addVoter(name string, tier uint8, plugin Plugin, spare func(*Task, []*Task, []trace.Code)) {
+	voter := victimVoter{spare: spare}
+	if h.s.Safeguards.ProtectedPods {
+		voter.protector, _ = plugin.(Protector)
+	}
+	h.voters = append(h.voters, member[victimVoter]{name, tier, voter})
 }
 
 // Begin begins an attempt on n, which [Hearing.End] ends. It returns the
@@ -76,19 +89,40 @@ func (h *Hearing) vote(claimant *Task) {
 	for i, m := range h.voters {
 		verdict := trace.Verdict{Plugin: m.name, Tier: m.tier, Outcome: trace.NotAsked}
 		h.spared[i] = h.spared[i][:0]
-		if m.tier != abandoned && (h.tier == 0 || h.tier == m.tier) {
+		heard := m.tier != abandoned && (h.tier == 0 || h.tier == m.tier)
+		if heard || m.impl.protector != nil {
 			h.spared[i] = blank(h.spared[i], len(h.candidates))
-			m.impl(claimant, h.candidates, h.spared[i])
+			m.impl.spare(claimant, h.candidates, h.spared[i])
 			verdict.Outcome = trace.Permit
 			if !slices.Contains(h.spared[i], "") {
-				verdict.Outcome, verdict.Code, abandoned = trace.Reject, h.spared[i][0], m.tier
+				verdict.Outcome, verdict.Code = trace.Reject, h.spared[i][0]
+			}
+		}
+		if heard {
+			if verdict.Outcome == trace.Reject {
+				abandoned = m.tier
 			}
 			h.narrow(h.spared[i], m.tier)
 		}
 		verdicts = append(verdicts, verdict)
 	}
+	h.withdrawProtected()
 	h.s.rec.scratch = verdicts
 	h.s.rec.ask(ballot{point: h.point}, h.tier != 0, verdicts)
+}
+
+func (h *Hearing) withdrawProtected() {
+	for i, m := range h.voters {
+		if m.impl.protector == nil {
+			continue
+		}
+		for at, code := range h.spared[i] {
+			h.offered[at] = h.offered[at] && (code == "" || !m.impl.protector.Protects(code))
+		}
+		if !slices.Contains(h.offered, true) {
+			h.tier = 0
+		}
+	}
 }
 
 // narrow intersects the offer with a plugin's, or adopts that if there is none.

@@ -13,7 +13,7 @@ import (
 // policy is the classic kube-scheduler: named predicates, and weighted
 // priorities from 0 to 10.
 type policy struct {
-	ruleMakers
+	filter
 	columnMakers
 	view       *view
 	roundRobin bool
@@ -24,6 +24,7 @@ type policy struct {
 
 var _ interface {
 	session.Predicate
+	session.FirmPredicate
 	session.NodeOrderer
 	session.Shaper
 	session.TieBreaker
@@ -38,14 +39,18 @@ var optInPriorities = []string{"MostRequestedPriority", "ImageLocalityPriority",
 func OpenPolicy(s *session.Session, entry *config.Plugin) session.Plugin {
 	v := newView(s)
 	v.classic = true
-	// The classic scheduler never considered a cordoned node, whatever its policy.
-	p := &policy{view: v, ruleMakers: ruleMakers{cordonRule}, roundRobin: entry.Bool("roundRobin", false)}
-	rules, scorers := v.classicRules(), v.classicScorers()
-	for _, name := range config.PolicyPredicates {
-		if !entry.Has("predicates") || slices.Contains(entry.List("predicates"), name) {
-			p.ruleMakers = append(p.ruleMakers, rules[name])
+	p := &policy{view: v, roundRobin: entry.Bool("roundRobin", false)}
+	p.filter = newFilter(v, func(v *view) ruleMakers {
+		// The classic scheduler never considered a cordoned node, whatever its policy.
+		makers, rules := ruleMakers{cordonRule}, v.classicRules()
+		for _, name := range config.PolicyPredicates {
+			if !entry.Has("predicates") || slices.Contains(entry.List("predicates"), name) {
+				makers = append(makers, rules[name])
+			}
 		}
-	}
+		return makers
+	})
+	scorers := v.classicScorers()
 	for _, name := range config.PolicyPriorities {
 		byDefault := oneIf(!entry.Has("priorities") && !slices.Contains(optInPriorities, name))
 		weight := entry.Section("priorities").Int(name, int(byDefault))
@@ -57,10 +62,10 @@ func OpenPolicy(s *session.Session, entry *config.Plugin) session.Plugin {
 func (v *view) classicRules() map[string]ruleMaker {
 	return map[string]ruleMaker{
 		"HostName":                hostNameRule,
-		"PodFitsHostPorts":        portRule,
+		"PodFitsHostPorts":        v.portRule,
 		"MatchNodeSelector":       selectorRule,
 		"PodFitsResources":        v.resourceRule,
-		"NoDiskConflict":          diskConflictRule,
+		"NoDiskConflict":          v.diskConflictRule,
 		"PodToleratesNodeTaints":  taintRule,
 		"MaxEBSVolumeCount":       v.diskCountRule(ebsDisks),
 		"MaxGCEPDVolumeCount":     v.diskCountRule(gceDisks),

@@ -82,13 +82,13 @@ func sharedDisk(a, b *corev1.Volume) string {
 	return ""
 }
 
-func diskConflictRule(t *session.Task) (session.Rule, *trace.Verdict) {
+func (v *view) diskConflictRule(t *session.Task) (session.Rule, *trace.Verdict) {
 	volumes := t.Pod.Spec.Volumes
 	if len(volumes) == 0 {
 		return nil, nil
 	}
 	return nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
-		for resident := range n.Residents() {
+		for resident := range v.outlook.Residents(n) {
 			for i := range resident.Spec.Volumes {
 				for j := range volumes {
 					if disk := sharedDisk(&resident.Spec.Volumes[i], &volumes[j]); disk != "" {
@@ -159,7 +159,7 @@ func (v *view) diskCountRule(kind diskKind) ruleMaker {
 			return nil, nil
 		}
 		return nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
-			if passesLimit(t.Pod, n, disks, kind.limit) {
+			if v.passesLimit(t.Pod, n, disks, kind.limit) {
 				return append(reasons, trace.Reason{Code: trace.CodeVolumeCount, Subject: kind.name, Resolvable: true})
 			}
 			return reasons

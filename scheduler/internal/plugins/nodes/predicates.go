@@ -7,7 +7,7 @@ import (
 
 // predicates applies kube-scheduler's filters, all but the test of resources.
 type predicates struct {
-	ruleMakers
+	filter
 	binder *binder
 	// binding is set if claims are settled as pods are placed.
 	binding bool
@@ -15,6 +15,7 @@ type predicates struct {
 
 var _ interface {
 	session.Predicate
+	session.FirmPredicate
 	session.Shaper
 	session.StepObserver
 } = (*predicates)(nil)
@@ -22,21 +23,25 @@ var _ interface {
 // OpenPredicates opens the plugin predicates.
 func OpenPredicates(s *session.Session, entry *config.Plugin) session.Plugin {
 	v := newView(s)
-	p := &predicates{ruleMakers: ruleMakers{podCountRule, cordonRule}, binder: newBinder(v)}
-	add := func(filter string, makers ...ruleMaker) (enabled bool) {
-		if enabled = entry.Bool("predicate."+filter+"Enable", true); enabled {
-			p.ruleMakers = append(p.ruleMakers, makers...)
+	enabled := func(name string) bool { return entry.Bool("predicate."+name+"Enable", true) }
+	p := &predicates{binder: newBinder(v), binding: enabled("VolumeBinding")}
+	p.filter = newFilter(v, func(v *view) ruleMakers {
+		makers := ruleMakers{podCountRule, cordonRule}
+		add := func(name string, more ...ruleMaker) {
+			if enabled(name) {
+				makers = append(makers, more...)
+			}
 		}
-		return enabled
-	}
-	add("NodeAffinity", selectorRule)
-	add("TaintToleration", taintRule)
-	add("NodePorts", portRule)
-	add("PodAffinity", v.podAffinityRule)
-	add("NodeVolumeLimits", attachLimitRule)
-	add("VolumeZone", v.volumeZoneRule)
-	add("PodTopologySpread", v.spreadRule)
-	p.binding = add("VolumeBinding", v.volumeAffinityRule, p.binder.rule)
+		add("NodeAffinity", selectorRule)
+		add("TaintToleration", taintRule)
+		add("NodePorts", v.portRule)
+		add("PodAffinity", v.podAffinityRule)
+		add("NodeVolumeLimits", v.attachLimitRule)
+		add("VolumeZone", v.volumeZoneRule)
+		add("PodTopologySpread", v.spreadRule)
+		add("VolumeBinding", v.volumeAffinityRule, p.binder.rule)
+		return makers
+	})
 	return p
 }
 

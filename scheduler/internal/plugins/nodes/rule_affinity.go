@@ -3,6 +3,8 @@ package nodes
 import (
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/vcdebug/vcdebug/scheduler/internal/index"
 	"github.com/vcdebug/vcdebug/scheduler/internal/session"
 	"github.com/vcdebug/vcdebug/trace"
@@ -30,18 +32,42 @@ func (v *view) podAffinityRule(t *session.Task) (session.Rule, *trace.Verdict) {
 		r.wanted = append(r.wanted, v.count(v.topology(each.topologyKey), v.candidates(each.selector), matchesAll))
 	}
 	for _, each := range own.byKind[repelling] {
-		r.unwanted = append(r.unwanted, v.countMatches(each))
+		r.unwanted = append(r.unwanted, v.withOutsiders(v.countMatches(each)))
 	}
-	repels := func(pod *index.Pod) bool { return len(v.termsOf(pod).byKind[repelling]) > 0 }
+	var repels func(*index.Pod) bool
+	if !v.s.Safeguards.AllAntiAffinity {
+		repels = func(pod *index.Pod) bool { return len(v.termsOf(pod).byKind[repelling]) > 0 }
+	}
 	for _, each := range v.termsAbout(t.Pod) {
 		if each.kind == repelling {
-			r.objectors = append(r.objectors, v.countHolders(each, repels))
+			r.objectors = append(r.objectors, v.withOutsiders(v.countHolders(each, repels)))
 		}
 	}
 	if len(r.wanted)+len(r.unwanted)+len(r.objectors) == 0 {
 		return nil, nil
 	}
 	return r, nil
+}
+
+// withOutsiders adds to c the pods on the nodes that the scheduler may not use,
+// which can share a zone with those that it may.
+func (v *view) withOutsiders(c *counter) *counter {
+	for _, node := range v.outside() {
+		value, labelled := node.Labels[c.key]
+		if domain, shared := c.domains[value]; labelled && shared {
+			for _, pod := range v.s.Index.LoadOn(node.Name).Pods {
+				c.counts[domain] += c.weigh(pod, nil)
+			}
+		}
+	}
+	return c
+}
+
+func (v *view) outside() []*corev1.Node {
+	if !v.s.Safeguards.AllAntiAffinity {
+		return nil
+	}
+	return v.s.Index.Outside
 }
 
 func (r *podAffinity) founding() bool {

@@ -36,6 +36,25 @@ func (makers ruleMakers) Rules(t *session.Task) (rules []session.Rule, verdict t
 	return rules, session.Permit
 }
 
+// filter is a plugin's rules in both outlooks.
+type filter struct {
+	ruleMakers
+	firm ruleMakers
+}
+
+func newFilter(v *view, makers func(*view) ruleMakers) filter {
+	f := filter{ruleMakers: makers(v)}
+	if v.s.Safeguards.FirmBinds {
+		f.firm = makers(v.firmly())
+	}
+	return f
+}
+
+func (f filter) FirmRules(t *session.Task) []session.Rule {
+	rules, _ := f.firm.Rules(t)
+	return rules
+}
+
 // nodeRule is a rule that reads nothing but the node it is asked about.
 type nodeRule func(n *session.Node, reasons trace.Refusal) trace.Refusal
 
@@ -129,8 +148,8 @@ func hostPorts(pod *index.Pod) iter.Seq[corev1.ContainerPort] {
 	}
 }
 
-func portTaken(n *session.Node, wanted corev1.ContainerPort) bool {
-	for pod := range n.Residents() {
+func (v *view) portTaken(n *session.Node, wanted corev1.ContainerPort) bool {
+	for pod := range v.outlook.Residents(n) {
 		for port := range hostPorts(pod) {
 			if port.HostPort == wanted.HostPort && port.Protocol == wanted.Protocol &&
 				(port.HostIP == wanted.HostIP || port.HostIP == anyAddress || wanted.HostIP == anyAddress) {
@@ -141,7 +160,7 @@ func portTaken(n *session.Node, wanted corev1.ContainerPort) bool {
 	return false
 }
 
-func portRule(t *session.Task) (session.Rule, *trace.Verdict) {
+func (v *view) portRule(t *session.Task) (session.Rule, *trace.Verdict) {
 	var ports []corev1.ContainerPort
 	var names []string
 	for port := range hostPorts(t.Pod) {
@@ -152,7 +171,7 @@ func portRule(t *session.Task) (session.Rule, *trace.Verdict) {
 	}
 	return nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
 		for i, port := range ports {
-			if portTaken(n, port) {
+			if v.portTaken(n, port) {
 				reasons = append(reasons, trace.Reason{Code: trace.CodeHostPort, Subject: names[i], Resolvable: true})
 			}
 		}

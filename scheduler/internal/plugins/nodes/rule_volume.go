@@ -14,7 +14,7 @@ import (
 )
 
 // attachLimitRule counts a volume once, however many pods on the node share it.
-func attachLimitRule(t *session.Task) (session.Rule, *trace.Verdict) {
+func (v *view) attachLimitRule(t *session.Task) (session.Rule, *trace.Verdict) {
 	if len(t.Pod.Attachments) == 0 {
 		return nil, nil
 	}
@@ -34,7 +34,7 @@ func attachLimitRule(t *session.Task) (session.Rule, *trace.Verdict) {
 				}
 				return names
 			}
-			if passesLimit(t.Pod, n, volumes, int(*driver.Allocatable.Count)) {
+			if v.passesLimit(t.Pod, n, volumes, int(*driver.Allocatable.Count)) {
 				reasons = append(reasons, trace.Reason{Code: trace.CodeVolumeCount, Subject: driver.Name, Resolvable: true})
 			}
 		}
@@ -43,13 +43,13 @@ func attachLimitRule(t *session.Task) (session.Rule, *trace.Verdict) {
 }
 
 // passesLimit reports whether pod would add volumes to n beyond a limit.
-func passesLimit(pod *index.Pod, n *session.Node, volumes func(*index.Pod) []string, limit int) bool {
+func (v *view) passesLimit(pod *index.Pod, n *session.Node, volumes func(*index.Pod) []string, limit int) bool {
 	wanted := volumes(pod)
 	if len(wanted) == 0 {
 		return false
 	}
 	attached := map[string]bool{}
-	for resident := range n.Residents() {
+	for resident := range v.outlook.Residents(n) {
 		for _, name := range volumes(resident) {
 			attached[name] = true
 		}

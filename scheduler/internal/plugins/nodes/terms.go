@@ -174,14 +174,23 @@ func (v *view) selectsNamespace(t *term, name string) bool {
 func (v *view) indexTerms() {
 	v.terms.anchored = map[string]map[string][]*term{}
 	for pod := range v.s.Index.Affine() {
-		for _, ofKind := range v.termsOf(pod).byKind {
-			for i, t := range ofKind {
-				if t.holders == nil {
-					v.terms.file(t)
-				}
-				if slices.Index(ofKind, t) == i {
-					t.holders = append(t.holders, pod)
-				}
+		v.fileTermsOf(pod)
+	}
+	for _, node := range v.outside() {
+		for _, pod := range v.s.Index.LoadOn(node.Name).Pods {
+			v.fileTermsOf(pod)
+		}
+	}
+}
+
+func (v *view) fileTermsOf(pod *index.Pod) {
+	for _, ofKind := range v.termsOf(pod).byKind {
+		for _, t := range ofKind {
+			if t.holders == nil {
+				v.terms.file(t)
+			}
+			if t.holders == nil || t.holders[len(t.holders)-1] != pod {
+				t.holders = append(t.holders, pod)
 			}
 		}
 	}

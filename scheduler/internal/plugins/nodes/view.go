@@ -18,8 +18,9 @@ import (
 type view struct {
 	s          *session.Session
 	topologies map[string]*topology
-	terms      termIndex
+	terms      *termIndex
 	images     map[string]*image
+	outlook    session.Outlook
 	// classic is set for kube-scheduler's view, which has none of Volcano's traps.
 	classic bool
 	// discouraged is set if any node has a PreferNoSchedule taint.
@@ -27,11 +28,18 @@ type view struct {
 }
 
 func newView(s *session.Session) *view {
-	v := &view{s: s, topologies: map[string]*topology{}, images: map[string]*image{}}
+	v := &view{s: s, topologies: map[string]*topology{}, terms: &termIndex{}, images: map[string]*image{}}
 	for _, n := range s.Nodes {
 		v.discouraged = v.discouraged || len(n.Discouraging) > 0
 	}
 	return v
+}
+
+// firmly returns v in the firm outlook. The two share what they look up.
+func (v *view) firmly() *view {
+	firm := *v
+	firm.outlook = session.Firm
+	return &firm
 }
 
 // A topology groups the nodes by their value of one label.
@@ -40,6 +48,8 @@ type topology struct {
 	// domainOf holds each node's group, or unlabelled.
 	domainOf []int32
 	sizes    []int32
+	// domains holds the group of each value.
+	domains map[string]int32
 }
 
 const unlabelled = -1
@@ -48,7 +58,8 @@ func (v *view) topology(key string) *topology {
 	if known := v.topologies[key]; known != nil {
 		return known
 	}
-	t, domains := &topology{key: key, domainOf: make([]int32, len(v.s.Nodes))}, map[string]int32{}
+	domains := map[string]int32{}
+	t := &topology{key: key, domainOf: make([]int32, len(v.s.Nodes)), domains: domains}
 	for _, n := range v.s.Nodes {
 		value, labelled := n.Object.Labels[key]
 		if !labelled {
@@ -86,6 +97,7 @@ func (t *topology) shared(n *session.Node) bool { return t.sizes[t.domainOf[n.ID
 // A counter keeps the number of certain pods in each domain of a topology.
 type counter struct {
 	*topology
+	outlook session.Outlook
 	// weigh says how many times a pod on a node counts.
 	weigh  func(*index.Pod, *session.Node) int32
 	counts []int32
@@ -94,9 +106,9 @@ type counter struct {
 
 // count counts the residents among candidates, which must hold every pod that weighs anything.
 func (v *view) count(t *topology, candidates iter.Seq[*index.Pod], weigh func(*index.Pod, *session.Node) int32) *counter {
-	c := &counter{topology: t, weigh: weigh, counts: make([]int32, len(t.sizes))}
+	c := &counter{topology: t, outlook: v.outlook, weigh: weigh, counts: make([]int32, len(t.sizes))}
 	for pod := range candidates {
-		if n := v.s.Residence(pod); n != nil {
+		if n := v.outlook.Residence(v.s, pod); n != nil {
 			c.add(pod, n, 1)
 		}
 	}
@@ -113,7 +125,7 @@ func (c *counter) add(pod *index.Pod, n *session.Node, sign int) (added int32) {
 }
 
 func (c *counter) follow(change session.Change) (added int32) {
-	return c.add(change.Pod(), change.Node, change.Sign)
+	return c.add(change.Pod(), change.Node, c.outlook.Sign(change))
 }
 
 // near returns the count in n's domain.
