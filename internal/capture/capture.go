@@ -1,11 +1,9 @@
-// Package capture records what a running scheduler decides, through Delve.
+// Package capture records what a running scheduler decides.
 //
-// A breakpoint that outlives its debugger kills the process at the next hit.
-// So the tracing is done by a second copy of this program, in a session of
-// its own where no signal for the terminal or for our process group reaches
-// it. It lets the scheduler go as soon as its standard input closes, which the
-// kernel sees to however we end. Should it die itself, we remove its
-// breakpoints, whose places it tells us before it sets them.
+// The tracing is done by a second copy of this program, in a session of its
+// own, so that suspending this one never holds the scheduler still, and so that
+// the kernel can kill a tracer that overstays. It lets the scheduler go as soon
+// as its standard input closes. If it dies, the kernel does.
 package capture
 
 import (
@@ -70,15 +68,6 @@ func DefaultPause(target probe.Target) time.Duration {
 		return min(deadline/2, most)
 	}
 	return most
-}
-
-// Affordable says why a budget would be spent by attaching alone.
-func Affordable(target probe.Target, budget probe.Budget) error {
-	if target.AttachPause < budget.Pause {
-		return nil
-	}
-	return fmt.Errorf("attaching would stop process %d for about %s, and the budget is %s: give this process more CPU, or raise --max-pause if the scheduler can bear it",
-		target.PID, target.AttachPause.Round(time.Millisecond), budget.Pause)
 }
 
 // Write adds sessions, which it numbers, and then notes to the trace in dir.

@@ -26,6 +26,7 @@ import (
 // The cases use the plugins and actions that testdata leaves out.
 func TestCasesOnStockVolcano(t *testing.T) {
 	controlplane.NeedVolcano(t, controlplane.VolcanoScheduler)
+	needRoot(t)
 	cp := controlplane.New(t)
 	for _, c := range fixtures.Cases() {
 		t.Run(c.Name, func(t *testing.T) {

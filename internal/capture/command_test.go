@@ -23,6 +23,13 @@ func (r *rig) attach(t *testing.T, args ...string) *exec.Cmd {
 	return r.plugin(t, append([]string{"attach", "--pid", strconv.Itoa(r.scheduler.Pid), "--max-pause=1h"}, args...)...)
 }
 
+// attachForLong captures until it is ended, with its temporary files in scratch.
+func (r *rig) attachForLong(t *testing.T, scratch string) *exec.Cmd {
+	command := r.attach(t, "--yes", "--no-compare", "--sessions=1000000", "--max-hits=100000000", "--timeout=10m", "--trace-out", t.TempDir())
+	command.Env = append(command.Env, "TMPDIR="+scratch)
+	return command
+}
+
 // unwrapped undoes the wrapping of text, which moves with the length of a path.
 func unwrapped(text string) string { return strings.Join(strings.Fields(text), " ") }
 

@@ -65,16 +65,9 @@ func (r *rig) testEndings(t *testing.T) {
 		}
 	})
 	survives("pause spent", func(t *testing.T) {
-		tracer, budget := r.start(t), ample
+		budget := ample
 		budget.Pause = time.Millisecond
-		if _, err := tracer.Capture(t.Context(), Request{Budget: budget}); err == nil || !strings.Contains(err.Error(), "--max-pause") {
-			t.Fatalf("got %v, want a refusal to attach", err)
-		}
-		// As if the estimate had been wrong.
-		tracer.Target.AttachPause = 0
-		captured, err := tracer.Capture(t.Context(), Request{Budget: budget})
-		must(t, err)
-		expectEnding(t, captured, probe.PauseSpent)
+		expectEnding(t, r.capture(t, Request{Budget: budget}), probe.PauseSpent)
 	})
 }
 
@@ -86,12 +79,12 @@ func expectEnding(t *testing.T, captured *Capture, want probe.Ending) {
 }
 
 func (r *rig) signalPlugin(t *testing.T, signal syscall.Signal) {
-	dir, scratch := filepath.Join(t.TempDir(), "trace"), t.TempDir()
-	command := r.attach(t, "--yes", "--no-compare", "--sessions=1000000", "--max-hits=100000000", "--timeout=10m", "--trace-out", dir)
-	command.Env, command.SysProcAttr = append(command.Env, "TMPDIR="+scratch), &syscall.SysProcAttr{Setpgid: true}
+	scratch := t.TempDir()
+	command := r.attachForLong(t, scratch)
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	must(t, command.Start())
 	r.awaitTracer(t)
-	// With that, breakpoints are known to be in place and being hit.
+	// With that, probes are known to be in place and being hit.
 	r.bindCanary(t)
 	must(t, syscall.Kill(-command.Process.Pid, signal))
 	if command.Wait() == nil {
@@ -152,32 +145,36 @@ func TestRefusalsLeaveTheProcessUntouched(t *testing.T) {
 	expectRefusal(t, 1<<22+1, "there is no process")
 }
 
-// A process whose file its user cannot read may not be traced by that user,
-// and root's may not be traced by another.
+// Another user may not read the process, and its own may not insert probes.
 func TestMissingPermission(t *testing.T) {
+	needRoot(t)
 	dir, err := os.MkdirTemp("/tmp", "capture-test-") //nolint:usetesting // Another user must be able to enter it.
 	must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	must(t, os.Chmod(dir, 0o755))
-	install := func(name string, mode os.FileMode) string {
+	must(t, os.Chmod(dir, 0o777))
+	install := func(name string) string {
 		content, err := os.ReadFile(program(t, name))
 		must(t, err)
-		must(t, os.WriteFile(filepath.Join(dir, name), content, mode))
+		must(t, os.WriteFile(filepath.Join(dir, name), content, 0o755))
 		return filepath.Join(dir, name)
 	}
-	pid := waiting(t, install("vcdebug-scheduler", 0o111))
-	command := exec.Command(install("kubectl-vcdebug", 0o755), "attach", "--yes", "--trace-out", dir, "--pid", strconv.Itoa(pid))
-	if os.Geteuid() == 0 {
-		const nobody = 65534
-		command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+	scheduler, plugin, pipe := install("vcdebug-scheduler"), install("kubectl-vcdebug"), filepath.Join(dir, "kubeconfig")
+	must(t, syscall.Mkfifo(pipe, 0o644))
+	const nobody = 65534
+	as := func(user uint32, command *exec.Cmd) *exec.Cmd {
+		command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: user, Gid: user}}
+		return command
 	}
-	output, err := command.CombinedOutput()
-	if err == nil || !strings.Contains(string(output), "SYS_PTRACE") || tracerOf(pid) != 0 {
-		t.Errorf("got %v: %s", err, output)
+	for _, owner := range []uint32{0, nobody} {
+		pid := running(t, as(owner, exec.Command(scheduler, "--kubeconfig="+pipe, "--trace-dir="+dir)))
+		attach := exec.Command(plugin, "attach", "--yes", "--no-compare", "--trace-out", dir, "--pid", strconv.Itoa(pid))
+		expectOutput(t, as(nobody, attach), false, "run as root with the SYS_ADMIN and SYS_PTRACE capabilities")
+		must(t, untouched(pid))
 	}
 }
 
-func TestBreakpointsOfAKilledTracerAreRemoved(t *testing.T) {
+func TestAKilledTracerIsReported(t *testing.T) {
+	needRoot(t)
 	t.Parallel()
 	pid := waiting(t, program(t, "vcdebug-scheduler"))
 	tracer, err := Start(t.Context(), pid)
@@ -186,13 +183,14 @@ func TestBreakpointsOfAKilledTracerAreRemoved(t *testing.T) {
 	wait := captureInBackground(t.Context(), tracer, ample)
 	awaitProbes(t, pid)
 	must(t, tracer.process.Process.Kill())
-	if _, err := wait(); err == nil || !strings.Contains(err.Error(), "were removed") {
+	if _, err := wait(); err == nil || !strings.Contains(err.Error(), "the tracer died (signal: killed)") {
 		t.Errorf("got %v", err)
 	}
 	must(t, untouched(pid))
 }
 
 func TestTheProcessExitsDuringACapture(t *testing.T) {
+	needRoot(t)
 	t.Parallel()
 	pid := waiting(t, program(t, "vcdebug-scheduler"))
 	tracer, err := Start(t.Context(), pid)

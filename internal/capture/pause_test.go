@@ -16,6 +16,7 @@ import (
 
 // BenchmarkPause captures one session of a full cluster with waiting gangs.
 func BenchmarkPause(b *testing.B) {
+	needRoot(b)
 	for _, nodes := range []int{20, 500} {
 		b.Run(fmt.Sprint(nodes, " nodes"), func(b *testing.B) {
 			cp := controlplane.New(b)
@@ -49,13 +50,13 @@ func measurePause(b *testing.B, process *controlplane.Process) {
 		return captured.Outcome, tracer.process.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
 	}
 	once() // This one waits for the scheduler to start.
-	var attaching, session, hits, peak float64
+	var longest, session, hits, peak float64
 	for b.Loop() {
 		outcome, kilobytes := once()
-		attaching, session = attaching+outcome.Attaching.Seconds(), session+(outcome.Paused-outcome.Attaching).Seconds()
+		session, longest = session+outcome.Paused.Seconds(), max(longest, outcome.LongestPause.Seconds())
 		hits, peak = hits+float64(outcome.Hits), max(peak, float64(kilobytes)/1024)
 	}
-	b.ReportMetric(attaching/float64(b.N), "s/attach")
+	b.ReportMetric(longest, "s/longest")
 	b.ReportMetric(session/float64(b.N), "s/session")
 	b.ReportMetric(hits/float64(b.N), "hits/session")
 	b.ReportMetric(peak, "tracer-MiB")

@@ -28,16 +28,15 @@ func paragraph(w io.Writer, term text.Terminal, prefix, content string) {
 	fmt.Fprintln(w, text.Hang(prefix, text.Safe(content), term.Width))
 }
 
-// WriteRisk says what attaching does to the target, and what can go wrong.
+// WriteRisk says what attaching does to the target.
 func WriteRisk(w io.Writer, term text.Terminal, target probe.Target, budget probe.Budget) {
-	paragraph(w, term, "", "This sets breakpoints in "+nameOf(target)+".")
-	paragraph(w, term, "  - ", fmt.Sprintf("It stops for about %s while Delve attaches, then briefly at each hit, and is let go after %s of pauses, %s or %s.",
-		rounded(target.AttachPause), budget.Pause, text.Count(budget.Hits, "hit"), budget.Timeout))
+	paragraph(w, term, "", "This has the kernel put probes into "+nameOf(target)+".")
+	paragraph(w, term, "  - ", fmt.Sprintf("It stops briefly at each hit, and is let go after %s of pauses, %s or %s.",
+		budget.Pause, text.Count(budget.Hits, "hit"), budget.Timeout))
 	if deadline, elects := RenewDeadline(target); elects {
-		paragraph(w, term, "  - ", fmt.Sprintf("As leader, it exits if it cannot renew its lease for %s. The first pause cannot be cut short.", deadline))
+		paragraph(w, term, "  - ", fmt.Sprintf("As leader, it exits if it cannot renew its lease for %s.", deadline))
 	}
-	paragraph(w, term, "  - ", "Ending or killing this command is safe. If the tracer, its child process, is killed with SIGKILL "+
-		"(as when memory runs out or its container is stopped), the scheduler may crash.")
+	paragraph(w, term, "  - ", "However this command ends, the kernel takes the probes out and it runs on.")
 	if target.Version == "" && target.Series != "" {
 		paragraph(w, term, "  - ", fmt.Sprintf("The binary names no version. It has every function and field that the probes for %sx need.", target.Series))
 	}
@@ -76,9 +75,9 @@ func (r *Report) Compare(before, after Reading) {
 }
 
 func (r *Report) cost() string {
-	cost := fmt.Sprintf("It was stopped for %s in all: %s to attach", rounded(r.Paused), rounded(r.Attaching))
+	cost := fmt.Sprintf("It was stopped for %s in all", rounded(r.Paused))
 	if r.Hits > 0 {
-		cost += fmt.Sprintf(", then %s of at most %s", text.Count(r.Hits, "hit"), rounded(r.LongestHit))
+		cost += fmt.Sprintf(": %s of at most %s", text.Count(r.Hits, "hit"), rounded(r.LongestPause))
 	}
 	return cost + "."
 }

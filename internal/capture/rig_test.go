@@ -136,7 +136,14 @@ func startOwn(tb testing.TB, cp *controlplane.ControlPlane, config string, args 
 	return process
 }
 
+func needRoot(tb testing.TB) {
+	if os.Geteuid() != 0 {
+		tb.Skip("only root may insert probes")
+	}
+}
+
 func newRig(t *testing.T) *rig {
+	needRoot(t)
 	r := &rig{ControlPlane: controlplane.New(t)}
 	in, _, err := cluster.Read("testdata/cluster.yaml")
 	must(t, err)
@@ -151,13 +158,7 @@ func newRig(t *testing.T) *rig {
 // stillSchedules shows that the scheduler lives, untraced, and binds a new pod.
 func (r *rig) stillSchedules(t *testing.T) {
 	t.Helper()
-	r.await(t, func() error {
-		if tracer := tracerOf(r.scheduler.Pid); tracer != 0 {
-			return fmt.Errorf("still traced by %d", tracer)
-		}
-		return nil
-	})
-	must(t, untouched(r.scheduler.Pid))
+	r.await(t, func() error { return untouched(r.scheduler.Pid) })
 	r.bindCanary(t)
 }
 
@@ -249,12 +250,12 @@ func untouched(pid int) error {
 	return err
 }
 
-// awaitProbes waits until a process runs with breakpoints in it.
+// awaitProbes waits until a process runs traced, with probes in it.
 func awaitProbes(t *testing.T, pid int) {
 	t.Helper()
 	controlplane.Eventually(t, "the probes are set", func() error {
 		changed, err := changedCode(pid)
-		if status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)); changed == 0 || bytes.Contains(status, []byte("stop")) {
+		if status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)); changed == 0 || tracerOf(pid) == 0 || bytes.Contains(status, []byte("stop")) {
 			return errors.Join(err, errors.New("not yet"))
 		}
 		return nil

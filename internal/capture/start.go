@@ -41,7 +41,6 @@ func Start(ctx context.Context, pid int) (*Tracer, error) {
 	if err := t.start(); err != nil {
 		return nil, fmt.Errorf("starting the tracer: %w", err)
 	}
-	// Until it has its order, nothing is lost by killing it.
 	keep := context.AfterFunc(ctx, func() { _ = t.process.Process.Kill() })
 	var first message
 	err := t.messages.Decode(&first)
@@ -87,14 +86,9 @@ func (t *Tracer) death() error {
 
 // Capture attaches, once. If ctx ends, it returns what was seen until then.
 func (t *Tracer) Capture(ctx context.Context, request Request) (*Capture, error) {
-	if err := errors.Join(ctx.Err(), Affordable(t.Target, request.Budget)); err != nil {
+	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	guard, err := probe.NewGuard(t.Target.PID)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = guard.Close() }() // Nothing is buffered.
 	dir, err := os.MkdirTemp("", "vcdebug-capture-")
 	if err != nil {
 		return nil, fmt.Errorf("%w; set TMPDIR to a folder that can be written", err)
@@ -104,34 +98,15 @@ func (t *Tracer) Capture(ctx context.Context, request Request) (*Capture, error)
 		return nil, t.death()
 	}
 	defer context.AfterFunc(ctx, func() { _ = t.orders.Close() })()
-	last, err := t.await(guard)
-	if err != nil {
-		return nil, err
+	var last message
+	if t.messages.Decode(&last) != nil {
+		return nil, fmt.Errorf("%w, and the capture is lost; the kernel has let process %d go", t.death(), t.Target.PID)
+	}
+	if last.Outcome == nil {
+		return nil, errors.New(last.Error)
 	}
 	sessions, err := readSessions(dir, last.Sessions)
 	return &Capture{Outcome: *last.Outcome, Focus: request.Focus, Sessions: sessions, Whole: last.Whole}, err
-}
-
-// await returns the tracer's last message, or else cleans up after it.
-func (t *Tracer) await(guard *probe.Guard) (*message, error) {
-	var patches []probe.Patch
-	for {
-		var m message
-		switch {
-		case t.messages.Decode(&m) != nil:
-			restored, err := guard.Restore(patches)
-			if err != nil {
-				return nil, fmt.Errorf("%w, and %w", t.death(), err)
-			}
-			return nil, fmt.Errorf("%w; %d breakpoints that it left in process %d were removed: check that the scheduler still runs", t.death(), restored, t.Target.PID)
-		case m.Patch != nil:
-			patches = append(patches, *m.Patch)
-		case m.Error != "":
-			return nil, errors.New(m.Error)
-		default:
-			return &m, nil
-		}
-	}
 }
 
 func readSessions(dir string, count int) ([]*trace.Session, error) {

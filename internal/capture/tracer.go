@@ -12,7 +12,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"strconv"
 	"syscall"
@@ -34,10 +33,9 @@ type order struct {
 }
 
 // message is a line of the tracer's standard output: first the target, then
-// the patches, then the outcome. An error takes the place of the rest.
+// the outcome. An error takes the place of the rest.
 type message struct {
 	Target   *probe.Target  `json:"target,omitempty"`
-	Patch    *probe.Patch   `json:"patch,omitempty"`
 	Outcome  *probe.Outcome `json:"outcome,omitempty"`
 	Sessions int            `json:"sessions,omitempty"`
 	Whole    int            `json:"whole,omitempty"`
@@ -50,7 +48,7 @@ func ServeTracer(pid string) error {
 }
 
 func serve(pid string, tables []*probe.Table) error {
-	// A stopped tracer would hold the scheduler still for ever.
+	// A stopped tracer would hold the scheduler still until its budget is spent.
 	signal.Ignore(syscall.SIGPIPE, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGABRT)
 	defer stop()
@@ -66,15 +64,12 @@ func traceOnOrder(ctx context.Context, pid string, tables []*probe.Table, messag
 	if err != nil {
 		return err
 	}
-	// Collecting garbage less often shortens the pause, which loading Delve's
-	// tables dominates.
-	debug.SetGCPercent(200)
 	process, err := probe.Open(id, tables)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, process.Close()) }()
-	runtime.GC()
+	runtime.GC() // Now, rather than during a pause.
 	if err := messages.Encode(message{Target: &process.Target}); err != nil {
 		return err
 	}
@@ -109,9 +104,7 @@ func carryOut(ctx context.Context, process *probe.Process, o order, messages *js
 		}
 	}()
 	recorder := process.Table.NewRecorder(o.Focus)
-	outcome, err := process.Trace(ctx, recorder, o.Budget, func(patch probe.Patch) {
-		_ = messages.Encode(message{Patch: &patch}) // If nobody listens, ctx has ended.
-	})
+	outcome, err := process.Trace(ctx, recorder, o.Budget)
 	if err != nil {
 		return err
 	}

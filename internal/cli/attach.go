@@ -29,7 +29,7 @@ Stock Volcano records nothing, so there attach watches the cluster and re-runs
 each change locally.
 
 With --pid, attach instead stops a vc-scheduler or vcdebug-scheduler process on
-this machine, briefly and through Delve, and captures what it really decides.`,
+this machine, briefly, and captures what it really decides.`,
 		Example: `  kubectl vcdebug attach
 
   # Hold the view when this gang is next thrown back

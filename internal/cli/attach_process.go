@@ -35,7 +35,7 @@ type processOptions struct {
 
 func (o *processOptions) register(cmd *cobra.Command) {
 	o.flags = pflag.NewFlagSet("", pflag.ContinueOnError)
-	o.flags.IntVar(&o.pid, "pid", 0, "Capture what the scheduler process with this `ID` decides, through Delve")
+	o.flags.IntVar(&o.pid, "pid", 0, "Capture what the scheduler process with this `ID` decides")
 	o.flags.IntVar(&o.budget.Sessions, "sessions", 1, "With --pid, capture this `number` of sessions")
 	o.flags.StringVar(&o.job, "job", "", "With --pid, follow only the PodGroup, or its owner, of this `name`")
 	o.flags.StringVar(&o.traceOut, "trace-out", "", "With --pid, keep the capture in this `folder` instead of showing it")
@@ -117,9 +117,6 @@ func (o *processOptions) run(cmd *cobra.Command, flags *source.Flags, view tui.O
 func (o *processOptions) agree(cmd *cobra.Command, target probe.Target) error {
 	if o.budget.Pause == 0 {
 		o.budget.Pause = capture.DefaultPause(target)
-	}
-	if err := capture.Affordable(target, o.budget); err != nil {
-		return err
 	}
 	stderr := cmd.ErrOrStderr()
 	capture.WriteRisk(stderr, text.TerminalOf(stderr), target, o.budget)

@@ -4,7 +4,7 @@ package hook
 import "github.com/vcdebug/vcdebug/trace"
 
 // SessionEnded does nothing. The scheduler calls it once for each session it
-// acts on, so that one breakpoint shows the whole session, whatever the
+// acts on, so that one probe shows the whole session, whatever the
 // compiler inlined. Captures find it by its name and its parameter's.
 //
 //go:noinline

@@ -11,8 +11,7 @@ const (
 	pageSize = 4096
 	// maxRead refuses a length that is garbage before it is allocated.
 	maxRead = 1 << 28
-	// maxPages bounds the tracer's memory: if it is killed for want of
-	// memory, the traced process may die with it.
+	// maxPages bounds the tracer's memory.
 	maxPages = 1 << 14
 )
 

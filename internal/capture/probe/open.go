@@ -14,7 +14,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/go-delve/delve/pkg/dwarf/godwarf"
 	"github.com/go-delve/delve/pkg/goversion"
@@ -30,6 +29,11 @@ type Process struct {
 	Table  *Table
 
 	memory *os.File
+	code   code
+	// entry is the address at which the program began.
+	entry   uint64
+	info    *proc.BinaryInfo
+	uprobes *uprobes
 	// types finds a type's description from its run-time descriptor's address.
 	types map[uint64]dwarf.Offset
 	// sites holds the checked places of the table's probes.
@@ -42,14 +46,17 @@ func Open(pid int, tables []*Table) (_ *Process, err error) {
 		return nil, err
 	}
 	p := &Process{Target: Target{PID: pid, Args: electionArgs(pid)}, sites: map[siteKey]*site{}}
-	if p.memory, err = openMemory(pid, os.O_RDONLY); err != nil {
-		return nil, err
-	}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, p.Close())
 		}
 	}()
+	if p.memory, err = openPart(pid, "mem"); err != nil {
+		return nil, err
+	}
+	if p.code.file, err = openPart(pid, "exe"); err != nil {
+		return nil, err
+	}
 	candidates, err := p.identify(tables)
 	if err != nil {
 		return nil, err
@@ -62,20 +69,37 @@ func Open(pid int, tables []*Table) (_ *Process, err error) {
 		return nil, err
 	}
 	p.Target.Series = p.Table.Series
+	if p.uprobes, err = newUprobes(pid, &p.code); err != nil {
+		return nil, err
+	}
 	return p, p.check(symbols)
 }
 
 // Close releases p.
-func (p *Process) Close() error { return p.memory.Close() }
+func (p *Process) Close() (err error) {
+	if p.uprobes != nil {
+		err = p.uprobes.close()
+	}
+	if p.info != nil {
+		err = errors.Join(err, p.info.Close())
+	}
+	for _, file := range []*os.File{p.memory, p.code.file} {
+		if file != nil {
+			err = errors.Join(err, file.Close())
+		}
+	}
+	return err
+}
 
-func (p *Process) executable() string { return procPath(p.Target.PID, "exe") }
+// alive reports whether the process still runs the program that was opened.
+func (p *Process) alive() bool {
+	_, err := p.memory.ReadAt(make([]byte, 1), int64(p.entry))
+	return err == nil
+}
 
 // identify returns the tables for the process's program.
 func (p *Process) identify(tables []*Table) ([]*Table, error) {
-	build, err := buildinfo.ReadFile(p.executable())
-	if errors.Is(err, os.ErrPermission) {
-		return nil, notPermitted(p.Target.PID)
-	}
+	build, err := buildinfo.Read(p.code.file)
 	var known []string
 	var candidates []*Table
 	for _, table := range tables {
@@ -85,7 +109,7 @@ func (p *Process) identify(tables []*Table) ([]*Table, error) {
 		}
 	}
 	if len(candidates) == 0 {
-		path, _ := os.Readlink(p.executable()) // It only improves the message.
+		path, _ := os.Readlink(p.code.path()) // It only improves the message.
 		return nil, fmt.Errorf("process %d runs %q, not %s", p.Target.PID, path, strings.Join(slices.Compact(known), " or "))
 	}
 	p.Target.Program = candidates[0].Program
@@ -93,14 +117,13 @@ func (p *Process) identify(tables []*Table) ([]*Table, error) {
 }
 
 // symbols holds run-time addresses.
-type symbols struct{ entry, types, version uint64 }
+type symbols struct{ types, version uint64 }
 
 func (p *Process) readSymbols(versionSymbol string) (found symbols, err error) {
-	file, err := elf.Open(p.executable())
+	file, err := elf.NewFile(p.code.file)
 	if err != nil {
 		return found, err
 	}
-	defer func() { err = errors.Join(err, file.Close()) }()
 	table, err := file.Symbols()
 	if err != nil || file.Section(".debug_info") == nil && file.Section(".zdebug_info") == nil {
 		return found, fmt.Errorf("the %s of process %d is stripped of its debug information: use a build made without -ldflags=\"-s -w\"", p.Target.Program, p.Target.PID)
@@ -112,8 +135,10 @@ func (p *Process) readSymbols(versionSymbol string) (found symbols, err error) {
 	if err != nil {
 		return found, err
 	}
-	found.entry = linutil.EntryPointFromAuxv(auxiliary, wordSize)
-	shift := found.entry - file.Entry
+	p.entry = linutil.EntryPointFromAuxv(auxiliary, wordSize)
+	shift := p.entry - file.Entry
+	text := file.Section(".text")
+	p.code.shift = shift + text.Addr - text.Offset
 	for _, symbol := range table {
 		if symbol.Name == "runtime.types" {
 			found.types = symbol.Value + shift
@@ -157,29 +182,30 @@ func readString(memory io.ReaderAt, address uint64) string {
 
 // check loads the debug information and finds all that the table names.
 func (p *Process) check(symbols symbols) (err error) {
-	began := time.Now()
 	info := proc.NewBinaryInfo(runtime.GOOS, runtime.GOARCH, true)
-	if err := info.LoadBinaryInfo(p.executable(), symbols.entry, nil); err != nil {
+	if err := info.LoadBinaryInfo(p.code.path(), p.entry, nil); err != nil {
 		return fmt.Errorf("reading the debug information of process %d: %w", p.Target.PID, err)
 	}
-	defer func() { err = errors.Join(err, info.Close()) }()
-	p.Target.AttachPause = time.Since(began)
-	if err := goversion.Compatible(info.DwarfVersion(), info.Producer(), false); err != nil {
-		return fmt.Errorf("process %d cannot be traced: %w", p.Target.PID, err)
+	p.info = info
+	// Delve's own message advises a flag that only dlv has.
+	if goversion.Compatible(info.DwarfVersion(), info.Producer(), false) != nil {
+		compiler, _, _ := strings.Cut(info.Producer(), ";")
+		return fmt.Errorf("process %d was built by %q, and only builds by Go 1.%d to 1.%d can be read", p.Target.PID, compiler,
+			goversion.MinSupportedVersionOfGoMinor, goversion.MaxSupportedVersionOfGoMinor)
 	}
 	if p.types, err = indexTypes(info, symbols.types); err != nil {
 		return err
 	}
-	if err := p.checkTable(info); err != nil {
+	if err := p.checkTable(); err != nil {
 		return fmt.Errorf("the %s of process %d is not one that the probes suit: %w", p.Target.Program, p.Target.PID, err)
 	}
 	return nil
 }
 
-func (p *Process) checkTable(info *proc.BinaryInfo) error {
-	decoder := p.newDecoder(info, p.memory)
+func (p *Process) checkTable() error {
+	decoder := p.newDecoder(p.memory)
 	for _, shape := range p.Table.Shapes {
-		from, err := info.FindType(shape.Name)
+		from, err := p.info.FindType(shape.Name)
 		if err != nil {
 			return fmt.Errorf("it has no type %s", shape.Name)
 		}
@@ -191,24 +217,24 @@ func (p *Process) checkTable(info *proc.BinaryInfo) error {
 		if probe.callee != nil {
 			continue
 		}
-		function, err := findFunction(info, probe.function)
+		function, err := findFunction(p.info, probe.function)
 		if err != nil {
 			return err
 		}
-		if p.sites[probe.key()], err = locate(info, p.memory, decoder, function, probe); err != nil {
+		if p.sites[probe.key()], err = locate(p.info, &p.code, decoder, function, probe); err != nil {
 			return fmt.Errorf("%s: %w", probe.function, err)
 		}
 	}
 	return nil
 }
 
-func (p *Process) newDecoder(info *proc.BinaryInfo, memory io.ReaderAt) *peek.Decoder {
+func (p *Process) newDecoder(memory io.ReaderAt) *peek.Decoder {
 	return peek.NewDecoder(memory, func(address uint64) (godwarf.Type, error) {
 		offset, ok := p.types[address]
 		if !ok {
 			return peek.Undescribed, nil
 		}
-		return info.Images[0].Type(offset)
+		return p.info.Images[0].Type(offset)
 	}, p.Table.Rules)
 }
 

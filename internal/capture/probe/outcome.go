@@ -12,9 +12,6 @@ type Target struct {
 	Series string `json:"series,omitempty"`
 	// Args are the process's arguments that concern leader election.
 	Args []string `json:"args,omitempty"`
-	// AttachPause is how long the debug information took to load. Delve loads
-	// it again once it has stopped the process.
-	AttachPause time.Duration `json:"attachPause"`
 }
 
 // Budget bounds a capture. It ends when any part is spent.
@@ -33,11 +30,9 @@ type Outcome struct {
 	// Failure says what went wrong, if the ending is [Failed].
 	Failure string `json:"failure,omitempty"`
 	Hits    int    `json:"hits"`
-	// Paused includes Attaching, which is the first pause.
-	Paused    time.Duration `json:"paused"`
-	Attaching time.Duration `json:"attaching"`
-	// LongestHit is the longest pause after that.
-	LongestHit time.Duration `json:"longestHit"`
+	// Paused is the sum of the pauses: one to attach, and one at each hit.
+	Paused       time.Duration `json:"paused"`
+	LongestPause time.Duration `json:"longestPause"`
 }
 
 // Ending is the reason that a capture ended, in words.
@@ -58,9 +53,3 @@ const (
 type EndedError struct{ Ending Ending }
 
 func (e EndedError) Error() string { return string(e.Ending) }
-
-// Patch is a place where a breakpoint may stand, with the code it replaces.
-type Patch struct {
-	Address  uint64 `json:"address"`
-	Original []byte `json:"original"`
-}

@@ -3,7 +3,7 @@
 package probe_test
 
 import (
-	"bufio"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -25,22 +25,17 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func startTarget(t *testing.T) int {
+func startTarget(t *testing.T, args ...string) *program {
+	if os.Geteuid() != 0 {
+		t.Skip("only root may insert probes")
+	}
 	path := filepath.Join(t.TempDir(), "target")
 	if output, err := exec.Command("go", "build", "-C", "testdata/target", "-o", path).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
-	target := exec.Command(path)
-	output, err := target.StdoutPipe()
-	must(t, err)
-	must(t, target.Start())
-	t.Cleanup(func() {
-		_ = target.Process.Kill()
-		_ = target.Wait()
-	})
-	_, err = bufio.NewReader(output).ReadString('\n')
-	must(t, err)
-	return target.Process.Pid
+	target := start(t, exec.Command(path, args...))
+	target.expect(t, "ready")
+	return target
 }
 
 type recorder struct {
@@ -112,10 +107,10 @@ func TestArgumentsAndResultsAreRead(t *testing.T) {
 		probe.Entry("main.inspect", probe.Always, entered),
 		probe.Return("main.inspect", func() bool { return len(rounds) > 0 }, returned),
 	}
-	process, err := probe.Open(startTarget(t), r.table("v1.2."))
+	process, err := probe.Open(startTarget(t).Process.Pid, r.table("v1.2."))
 	must(t, err)
 	defer process.Close()
-	outcome, err := process.Trace(t.Context(), r, probe.Budget{Sessions: 3, Hits: 100, Pause: time.Hour, Timeout: time.Hour}, func(probe.Patch) {})
+	outcome, err := process.Trace(t.Context(), r, probe.Budget{Sessions: 3, Hits: 100, Pause: time.Hour, Timeout: time.Hour})
 	must(t, err)
 	if outcome.Ending != probe.Complete || outcome.Hits != 6 || rounds[2] != rounds[0]+2 || process.Target.Version != "v1.2.3" {
 		t.Errorf("got %+v in the rounds %v of %+v", outcome, rounds, process.Target)
@@ -127,7 +122,7 @@ func entryTaking[A any](function string) probe.Probe {
 }
 
 func TestATableThatDoesNotSuitIsRefused(t *testing.T) {
-	pid := startTarget(t)
+	pid := startTarget(t).Process.Pid
 	for want, c := range map[string]struct {
 		series string
 		probe  probe.Probe

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -42,7 +41,7 @@ func threadStatuses(pid int) []status {
 	return statuses
 }
 
-// checkAttachable says why Delve could not, or should not, attach.
+// checkAttachable says why a process cannot be traced.
 func checkAttachable(pid int) error {
 	leader, err := readStatus(procPath(pid, "status"))
 	switch {
@@ -64,26 +63,28 @@ func checkAttachable(pid int) error {
 	case strings.HasPrefix(state, "Z"):
 		return fmt.Errorf("process %d has exited", pid)
 	}
-	// Delve stops threads with signals, which SYS_PTRACE alone does not allow.
-	if errors.Is(syscall.Kill(pid, 0), syscall.EPERM) {
-		return notPermitted(pid)
-	}
 	return nil
 }
 
-// openMemory needs the same permission as attaching, and leaves the process
-// alone. The file stays tied to the process even if its ID is used again.
-func openMemory(pid, mode int) (*os.File, error) {
-	memory, err := os.OpenFile(procPath(pid, "mem"), mode, 0)
+func threadEnded(pid, thread int) bool {
+	s, err := readStatus(procPath(pid, fmt.Sprintf("task/%d/status", thread)))
+	return err != nil || strings.HasPrefix(s["State"], "Z") || strings.HasPrefix(s["State"], "X")
+}
+
+// openPart opens a process's memory or program for reading. The file stays
+// tied to the process even if its ID is used again.
+func openPart(pid int, name string) (*os.File, error) {
+	file, err := os.Open(procPath(pid, name))
 	if errors.Is(err, fs.ErrPermission) {
 		return nil, notPermitted(pid)
 	}
-	return memory, err
+	return file, err
 }
 
 func notPermitted(pid int) error {
-	return fmt.Errorf("not permitted to trace process %d: run as root with the SYS_PTRACE and KILL capabilities (kubectl debug --profile=general), "+
-		"and see whether kernel.yama.ptrace_scope or a security profile forbids ptrace", pid)
+	return fmt.Errorf("not permitted to trace process %d: run as root with the SYS_ADMIN and SYS_PTRACE capabilities "+
+		"(kubectl debug --profile=sysadmin), and see whether kernel.yama.ptrace_scope or a security profile forbids "+
+		"ptrace, bpf or perf_event_open", pid)
 }
 
 // electionArgs returns the arguments about leader election, each as
@@ -103,46 +104,3 @@ func electionArgs(pid int) []string {
 	}
 	return kept
 }
-
-// trapPending reports whether a SIGTRAP has been sent and not yet delivered.
-func trapPending(pid int) bool {
-	return slices.ContainsFunc(threadStatuses(pid), func(thread status) bool {
-		own, _ := strconv.ParseUint(thread["SigPnd"], 16, 64)
-		shared, _ := strconv.ParseUint(thread["ShdPnd"], 16, 64)
-		return (own|shared)&(1<<(syscall.SIGTRAP-1)) != 0
-	})
-}
-
-// Guard can take breakpoints out of a process whose tracer has died.
-type Guard struct {
-	pid    int
-	memory *os.File
-}
-
-// NewGuard prepares to repair a process, so that the repair itself is quick.
-func NewGuard(pid int) (*Guard, error) {
-	memory, err := openMemory(pid, os.O_RDWR)
-	return &Guard{pid, memory}, err
-}
-
-// Restore puts the original code back where it is missing, and counts those
-// places. It also wakes the process, which a tracer's death can leave stopped.
-func (g *Guard) Restore(patches []Patch) (restored int, err error) {
-	for _, patch := range patches {
-		present := make([]byte, len(patch.Original))
-		if _, err := g.memory.ReadAt(present, int64(patch.Address)); err != nil {
-			return restored, fmt.Errorf("process %d has exited", g.pid)
-		}
-		if bytes.Equal(present, patch.Original) {
-			continue
-		}
-		if _, err := g.memory.WriteAt(patch.Original, int64(patch.Address)); err != nil {
-			return restored, fmt.Errorf("removing a breakpoint from process %d: %w", g.pid, err)
-		}
-		restored++
-	}
-	return restored, syscall.Kill(g.pid, syscall.SIGCONT)
-}
-
-// Close releases the guard.
-func (g *Guard) Close() error { return g.memory.Close() }

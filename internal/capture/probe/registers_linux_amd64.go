@@ -2,14 +2,22 @@ package probe
 
 import (
 	"debug/elf"
+	"unsafe"
 
-	"github.com/go-delve/delve/pkg/dwarf/regnum"
+	"golang.org/x/sys/unix"
 )
 
 const machine = elf.EM_X86_64
 
-// argumentRegisters carry integer arguments and results, in this order.
-var argumentRegisters = []uint64{
-	regnum.AMD64_Rax, regnum.AMD64_Rbx, regnum.AMD64_Rcx, regnum.AMD64_Rdi, regnum.AMD64_Rsi,
-	regnum.AMD64_R8, regnum.AMD64_R9, regnum.AMD64_R10, regnum.AMD64_R11,
+// saved is the layout in which the kernel keeps a thread's registers.
+var saved unix.PtraceRegs
+
+const programCounter = unsafe.Offsetof(saved.Rip)
+
+// argumentRegisters carry integer arguments and results, in this order. Each
+// is given by its offset in saved.
+var argumentRegisters = [...]uintptr{
+	unsafe.Offsetof(saved.Rax), unsafe.Offsetof(saved.Rbx), unsafe.Offsetof(saved.Rcx),
+	unsafe.Offsetof(saved.Rdi), unsafe.Offsetof(saved.Rsi), unsafe.Offsetof(saved.R8),
+	unsafe.Offsetof(saved.R9), unsafe.Offsetof(saved.R10), unsafe.Offsetof(saved.R11),
 }

@@ -6,7 +6,6 @@ import (
 	"debug/dwarf"
 	"errors"
 	"fmt"
-	"io"
 	"reflect"
 	"slices"
 
@@ -61,7 +60,7 @@ func findFunction(info *proc.BinaryInfo, name string) (*proc.Function, error) {
 	return found[0], nil
 }
 
-func locate(info *proc.BinaryInfo, code io.ReaderAt, decoder *peek.Decoder, function *proc.Function, probe Probe) (*site, error) {
+func locate(info *proc.BinaryInfo, code *code, decoder *peek.Decoder, function *proc.Function, probe Probe) (*site, error) {
 	all, err := signature(info, function, probe.atReturn)
 	if err != nil {
 		return nil, err
@@ -156,16 +155,16 @@ func registersFor(t godwarf.Type) int {
 	return int(t.Size()+wordSize-1) / wordSize
 }
 
-func returns(info *proc.BinaryInfo, code io.ReaderAt, function *proc.Function) ([]uint64, error) {
+func returns(info *proc.BinaryInfo, code *code, function *proc.Function) ([]uint64, error) {
 	none := proc.NewBreakpointMap()
-	instructions, err := proc.Disassemble(readOnly{code}, nil, &none, info, function.Entry, function.End)
+	instructions, err := proc.Disassemble(code, nil, &none, info, function.Entry, function.End)
 	if err != nil {
 		return nil, err
 	}
 	var addresses []uint64
 	for _, instruction := range instructions {
 		// Past an instruction of unknown length, a return may be an illusion,
-		// and a breakpoint there would corrupt the code.
+		// and a probe there would corrupt the code.
 		if instruction.Inst == nil || instruction.Text(proc.GoFlavour, info) == "?" {
 			return nil, fmt.Errorf("unknown instruction at %#x", instruction.Loc.PC)
 		}
@@ -178,12 +177,3 @@ func returns(info *proc.BinaryInfo, code io.ReaderAt, function *proc.Function) (
 	}
 	return addresses, nil
 }
-
-// readOnly presents memory in the form that Delve's disassembler takes.
-type readOnly struct{ io.ReaderAt }
-
-func (r readOnly) ReadMemory(into []byte, address uint64) (int, error) {
-	return r.ReadAt(into, int64(address))
-}
-
-func (readOnly) WriteMemory(uint64, []byte) (int, error) { return 0, errors.ErrUnsupported }

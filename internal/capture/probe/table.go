@@ -1,6 +1,9 @@
 // Package probe stops another Go process at chosen functions and hands their
-// arguments and results to a recorder. It is the only package that attaches
-// through Delve, whose Go interface may change between releases.
+// arguments and results to a recorder.
+//
+// It never writes to that process. Its probes and its hold on the threads are
+// the kernel's, which takes both back however this process ends. Delve only
+// reads the debug information.
 package probe
 
 import (

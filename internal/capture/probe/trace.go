@@ -8,61 +8,66 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"os/signal"
 	"reflect"
+	"syscall"
 	"time"
 
-	"github.com/go-delve/delve/pkg/proc"
+	"golang.org/x/sys/unix"
 
 	"github.com/vcdebug/vcdebug/internal/capture/peek"
 )
 
-// Trace attaches, feeds the recorder until the budget is spent or ctx ends,
-// and detaches, also after a panic. Delve waits for any child of its process,
-// so the caller must have none. An error means that it did not attach.
-func (p *Process) Trace(ctx context.Context, recorder Recorder, budget Budget, announce func(Patch)) (Outcome, error) {
+// Trace feeds the recorder until the budget is spent or ctx ends, and leaves
+// the process as it was. An error means that it did not attach. If the caller
+// is kept from ending a pause in time, the kernel kills it.
+func (p *Process) Trace(ctx context.Context, recorder Recorder, budget Budget) (_ Outcome, err error) {
 	// Time has passed since Open: the ID may now be another process's.
-	if _, err := p.memory.ReadAt(make([]byte, 1), int64(p.anyAddress())); err != nil {
+	if !p.alive() {
 		return Outcome{}, fmt.Errorf("process %d has exited", p.Target.PID)
 	}
 	if err := checkAttachable(p.Target.PID); err != nil {
 		return Outcome{}, err
 	}
-	guard, err := NewGuard(p.Target.PID)
-	if err != nil {
+	t := &tracing{
+		process: p, recorder: recorder, budget: budget,
+		threads: threads{pid: p.Target.PID, stops: map[int]*stop{}},
+		changes: make(chan os.Signal, 1), ticks: time.Tick(pollPeriod),
+	}
+	signal.Notify(t.changes, syscall.SIGCHLD)
+	defer signal.Stop(t.changes)
+	if t.watchdog, err = newWatchdog(); err != nil {
 		return Outcome{}, err
 	}
-	defer func() { _ = guard.Close() }() // Nothing is buffered.
-	t := &tracing{process: p, recorder: recorder, budget: budget, stoppedAt: time.Now()}
-	if t.debuggee, err = attach(p.Target.PID, announce); err != nil {
-		return Outcome{}, err
+	var reason error
+	err = onTracingThread(func() { reason = t.follow(ctx) })
+	t.endPause()
+	err = errors.Join(err, t.watchdog.close(), p.uprobes.remove())
+	if t.end(reason); t.outcome.Ending == Failed && len(t.threads.stops) == 0 {
+		return Outcome{}, errors.Join(reason, err)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, budget.Timeout, EndedError{TimedOut})
-	defer cancel()
-	t.end(t.follow(ctx))
-	t.account(time.Since(t.stoppedAt))
-	if err := t.debuggee.release(guard); err != nil {
-		t.end(err)
-	}
-	return t.outcome, nil
+	return t.outcome, err
 }
 
-func (p *Process) anyAddress() uint64 {
-	for _, s := range p.sites {
-		return s.addresses[0]
-	}
-	return 0
-}
+// pollPeriod is well within the watchdog's grace.
+const pollPeriod = 50 * time.Millisecond
 
 // tracing is the state of one capture.
 type tracing struct {
 	process  *Process
-	debuggee *debuggee
 	recorder Recorder
 	decoder  *peek.Decoder
+	threads  threads
+	// changes says that a thread may have stopped or ended.
+	changes chan os.Signal
+	ticks   <-chan time.Time
+
 	budget   Budget
+	watchdog watchdog
 	outcome  Outcome
-	// stoppedAt is when the present pause began.
-	stoppedAt time.Time
+	// The present pause began at stoppedAt, which is zero while there is none.
+	stoppedAt, resumedAt time.Time
 }
 
 // armedProbe is a probe with the site it has for now.
@@ -78,27 +83,135 @@ func (t *tracing) follow(ctx context.Context) (err error) {
 			err = fmt.Errorf("panic: %v", failure)
 		}
 	}()
-	t.decoder = t.process.newDecoder(t.debuggee.target.BinInfo(), metered{t.process.memory, func() error { return t.spent(ctx) }})
+	if err := t.insertProbes(); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, t.budget.Timeout, EndedError{TimedOut})
+	defer cancel()
+	if err := t.attach(ctx); err != nil {
+		return err
+	}
+	t.decoder = t.process.newDecoder(metered{t.process.memory, func() error { return t.spent(ctx) }})
 	probes := t.recorder.Probes()
 	for t.recorder.Finished() < t.budget.Sessions {
 		if t.outcome.Hits >= t.budget.Hits {
 			return EndedError{HitsSpent}
 		}
-		if err := t.spent(ctx); err != nil {
-			return err
-		}
 		armed := t.choose(probes)
-		if err := arm(t.debuggee, armed); err != nil {
+		if err := t.process.uprobes.arm(armed); err != nil {
 			return err
 		}
-		if err := t.run(ctx); err != nil {
+		hits, err := t.run(ctx)
+		if err != nil {
 			return err
 		}
-		if err := t.handle(armed); err != nil {
+		if err := t.handle(hits, armed); err != nil {
 			return err
 		}
 	}
 	return EndedError{Complete}
+}
+
+// insertProbes does, while the process runs, what would lengthen a pause.
+func (t *tracing) insertProbes() error {
+	for _, s := range t.process.sites {
+		for _, address := range s.addresses {
+			if err := t.process.uprobes.insert(address); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// attach holds every thread. Only then is it certain that none is being born unseen.
+func (t *tracing) attach(ctx context.Context) error {
+	t.stoppedAt = time.Now()
+	if err := t.watchdog.allow(t.pauseLeft()); err != nil {
+		return err
+	}
+	for {
+		if found, err := t.threads.seize(); !found || err != nil {
+			return err
+		}
+		if err := t.hold(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// run lets the process run until it hits a probe, and then holds all of it:
+// other goroutines change the cache that a handler may read.
+func (t *tracing) run(ctx context.Context) (hits []hit, err error) {
+	if err := t.threads.resume(); err != nil {
+		return nil, err
+	}
+	t.endPause()
+	err = t.await(ctx, func() (found bool, err error) {
+		if hits, err = t.process.uprobes.drain(hits); len(hits) > 0 || err != nil {
+			return true, err
+		}
+		// Whichever threads have stopped did so for signals of their own.
+		return false, t.threads.resume()
+	})
+	if err != nil {
+		return nil, err
+	}
+	t.stoppedAt = time.Now().Add(-min(age(hits[0].At), time.Since(t.resumedAt)))
+	if err := t.hold(ctx); err != nil {
+		return nil, err
+	}
+	t.decoder.Forget()
+	return t.process.uprobes.drain(hits)
+}
+
+// age returns the time since a reading of the monotonic clock.
+func age(reading time.Duration) time.Duration {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // Every Linux has this clock.
+	return max(time.Duration(now.Nano())-reading, 0)
+}
+
+func (t *tracing) hold(ctx context.Context) error {
+	if err := t.threads.interrupt(); err != nil {
+		return err
+	}
+	return t.await(ctx, func() (bool, error) { return t.threads.allHeld(), nil })
+}
+
+// await asks done whenever a thread may have changed, while the budget lasts.
+func (t *tracing) await(ctx context.Context, done func() (bool, error)) error {
+	for {
+		if err := errors.Join(t.spent(ctx), t.watchdog.allow(t.pauseLeft()), t.threads.poll()); err != nil {
+			return err
+		}
+		if finished, err := done(); finished || err != nil {
+			return err
+		}
+		select {
+		case <-t.changes:
+		case <-ctx.Done():
+		case <-t.ticks:
+			if !t.process.alive() {
+				return EndedError{Exited}
+			}
+		}
+	}
+}
+
+func (t *tracing) pause() time.Duration {
+	if t.stoppedAt.IsZero() {
+		return 0
+	}
+	return time.Since(t.stoppedAt)
+}
+
+func (t *tracing) pauseLeft() time.Duration { return t.budget.Pause - t.outcome.Paused - t.pause() }
+
+func (t *tracing) endPause() {
+	pause := t.pause()
+	t.outcome.Paused, t.outcome.LongestPause = t.outcome.Paused+pause, max(t.outcome.LongestPause, pause)
+	t.stoppedAt, t.resumedAt = time.Time{}, time.Now()
 }
 
 func (t *tracing) spent(ctx context.Context) error {
@@ -107,7 +220,7 @@ func (t *tracing) spent(ctx context.Context) error {
 		return EndedError{TimedOut}
 	case ctx.Err() != nil:
 		return EndedError{Interrupted}
-	case t.outcome.Paused+time.Since(t.stoppedAt) >= t.budget.Pause:
+	case t.pauseLeft() <= 0:
 		return EndedError{PauseSpent}
 	}
 	return nil
@@ -130,74 +243,43 @@ func (t *tracing) choose(probes []Probe) map[uint64][]armedProbe {
 
 // siteOf returns nil for a callee that fails the check.
 func (t *tracing) siteOf(probe Probe) *site {
-	key := probe.key()
-	s, checked := t.process.sites[key]
+	p, key := t.process, probe.key()
+	s, checked := p.sites[key]
 	if !checked {
-		info := t.debuggee.target.BinInfo()
-		if function := info.PCToFunc(uint64(key.callee)); function != nil && function.Entry == uint64(key.callee) {
-			if located, err := locate(info, t.process.memory, t.decoder, function, probe); err == nil {
+		if function := p.info.PCToFunc(uint64(key.callee)); function != nil && function.Entry == uint64(key.callee) {
+			if located, err := locate(p.info, &p.code, t.decoder, function, probe); err == nil {
 				s = located
 			}
 		}
-		t.process.sites[key] = s
+		p.sites[key] = s
 	}
 	return s
 }
 
-func (t *tracing) run(ctx context.Context) error {
-	began := time.Now()
-	resumedAt, err := t.debuggee.run(ctx)
-	t.account(resumedAt.Sub(t.stoppedAt))
-	// Delve does not say when it began to stop the threads. That is the same
-	// work as resuming them, and then as much again to look at each.
-	t.stoppedAt = time.Now().Add(-min(2*resumedAt.Sub(began), time.Since(resumedAt)))
-	t.decoder.Forget()
-	return err
-}
-
-func (t *tracing) account(pause time.Duration) {
-	if t.outcome.Paused == 0 {
-		t.outcome.Attaching = pause
-	} else {
-		t.outcome.LongestHit = max(t.outcome.LongestHit, pause)
-	}
-	t.outcome.Paused += pause
-}
-
-func (t *tracing) handle(armed map[uint64][]armedProbe) error {
-	for _, thread := range t.debuggee.target.ThreadList() {
-		breakpoint := thread.Breakpoint().Breakpoint
-		if breakpoint == nil {
-			continue
-		}
+func (t *tracing) handle(hits []hit, armed map[uint64][]armedProbe) error {
+	for i := range hits {
 		t.outcome.Hits++
-		for _, probe := range armed[breakpoint.Addr] {
-			values, err := t.read(thread, probe)
+		for _, probe := range armed[hits[i].Address] {
+			values, err := t.read(&hits[i], probe)
 			if err == nil {
 				err = probe.handle(values)
 			}
 			if err != nil {
-				return fmt.Errorf("in %s: %w", breakpoint.FunctionName, err)
+				return fmt.Errorf("in %s: %w", t.process.info.PCToFunc(hits[i].Address).Name, err)
 			}
 		}
 	}
 	return nil
 }
 
-func (t *tracing) read(thread proc.Thread, probe armedProbe) (reflect.Value, error) {
+func (t *tracing) read(h *hit, probe armedProbe) (reflect.Value, error) {
 	values := reflect.New(probe.Probe.values).Elem()
-	raw, err := thread.Registers()
-	if err != nil {
-		return values, err
-	}
-	info := thread.BinInfo()
-	registers := info.Arch.RegistersToDwarfRegisters(0, raw)
 	for i, value := range probe.site.values {
 		var words []byte
-		for _, register := range argumentRegisters[value.first:][:value.count] {
-			words = binary.LittleEndian.AppendUint64(words, registers.Uint64Val(register))
+		for _, register := range h.Arguments[value.first:][:value.count] {
+			words = binary.LittleEndian.AppendUint64(words, register)
 		}
-		from, err := info.Images[0].Type(value.typ)
+		from, err := t.process.info.Images[0].Type(value.typ)
 		if err == nil {
 			err = t.decoder.Decode(from, words, values.Field(i))
 		}
@@ -211,9 +293,10 @@ func (t *tracing) read(thread proc.Thread, probe armedProbe) (reflect.Value, err
 func (t *tracing) end(reason error) {
 	var ended EndedError
 	switch {
+	case reason == nil:
 	case errors.As(reason, &ended):
 		t.outcome.Ending = ended.Ending
-	case errors.As(reason, new(proc.ErrProcessExited)):
+	case !t.process.alive():
 		t.outcome.Ending = Exited
 	default:
 		t.outcome.Ending, t.outcome.Failure = Failed, reason.Error()

@@ -1,10 +1,15 @@
-// Command target passes one value of each layout that a capture reads.
+// Command target passes one value of each layout that a capture reads. It
+// answers each line of its input, and with an argument it is busy.
 package main
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
+	"os"
+	"runtime"
 	"strconv"
+	"sync/atomic"
 	"time"
 )
 
@@ -51,9 +56,41 @@ func main() {
 	for i := 1; i < 6000; i += 2 {
 		delete(s.Large, strconv.Itoa(i))
 	}
+	asked := make(chan struct{})
+	go func() {
+		for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+			asked <- struct{}{}
+		}
+		os.Exit(0)
+	}()
 	fmt.Println("ready")
 	for round := 0; ; round++ {
-		inspect(round, s)
-		time.Sleep(time.Millisecond)
+		call := func() { inspect(round, s) }
+		if len(os.Args) > 1 {
+			busily(call)
+		} else {
+			call()
+		}
+		select {
+		case <-asked:
+			inspect(round, s)
+			runtime.GC()
+			fmt.Println("working")
+		case <-time.After(time.Millisecond):
+		}
+	}
+}
+
+// busily makes a call on a thread that then ends, beside a loop that only a
+// signal can preempt and a collection that must preempt it.
+func busily(call func()) {
+	var done atomic.Bool
+	go func() {
+		runtime.LockOSThread()
+		call()
+		done.Store(true)
+	}()
+	go runtime.GC()
+	for !done.Load() {
 	}
 }
