@@ -117,15 +117,12 @@ func TestDamageIsPutIntoWords(t *testing.T) {
 	le.PutUint32(newer[20:], crc32.Checksum(newer[:20], castagnoli))
 	missing := maps.Clone(sp.fsys)
 	delete(missing, sp.names[1])
-	mixed := maps.Clone(sp.fsys)
-	mixed[sp.names[2]] = sp.fsys[sp.names[0]]
 	for want, l := range map[string]*Log{
 		"format version 2, and this release reads version 1: upgrade vcdebug; sessions 5 to 8 are lost": sp.with(sp.names[1], newer),
 		"it does not begin as a vcdebug trace does; sessions 5 to 8 are lost":                           sp.with(sp.names[1], bytes.Repeat([]byte("yaml"), 9)),
 		"it ends within a record; session 8 is lost":                                                    sp.with(sp.names[1], middle[:sp.ends[7].size-1]),
 		"it ends without its index; no session is lost":                                                 sp.with(sp.names[1], middle[:sp.ends[7].size]),
 		"the segment that followed it is missing; sessions 5 to 8 are lost":                             must(OpenFS(missing)),
-		"session 1 follows session 8, so the folder mixes two traces; any session from 9 on is lost":    must(OpenFS(mixed)),
 	} {
 		if damage := l.Damage(); len(damage) != 1 || !strings.HasSuffix(damage[0].Error(), want) {
 			t.Errorf("got %v, want %q", damage, want)

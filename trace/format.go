@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"strings"
 	"sync"
 	"time"
 
@@ -21,9 +22,6 @@ import (
 
 // formatVersion is the version of the segments that a [Writer] writes.
 const formatVersion = 1
-
-// SegmentSuffix ends the name of every file of a log.
-const SegmentSuffix = ".vctrace"
 
 const (
 	headerMagic  = "VCDTRACE"
@@ -76,10 +74,18 @@ func parseHeader(h []byte) (after uint64, err error) {
 	case le.Uint32(h[20:]) != crc32.Checksum(h[:20], castagnoli):
 		return 0, errChecksum
 	case version != formatVersion:
-		return 0, flaw(fmt.Sprintf("it has format version %d, and this release reads version %d: upgrade vcdebug", version, formatVersion))
+		return 0, versionFlaw(version)
 	}
 	return le.Uint64(h[12:]), nil
 }
+
+const versionPrefix = "it has format version "
+
+func versionFlaw(version uint32) flaw {
+	return flaw(fmt.Sprintf("%s%d, and this release reads version %d: upgrade vcdebug", versionPrefix, version, formatVersion))
+}
+
+func (f flaw) isVersion() bool { return strings.HasPrefix(string(f), versionPrefix) }
 
 func trailer(indexOffset int64) []byte {
 	return append(le.AppendUint64(nil, uint64(indexOffset)), trailerMagic...)

@@ -48,6 +48,8 @@ type Summary struct {
 	// Repeats is set if the events are those of the previous session.
 	Repeats  bool `json:"repeats"`
 	Abridged bool `json:"abridged"`
+	// Run is the same for the sessions of one [Run], and higher for a later one.
+	Run uint32 `json:"run,omitempty"`
 }
 
 // Result is the API server's answer to a bind or an eviction.
@@ -86,6 +88,10 @@ const (
 	NoteScheduler     NoteKind = "scheduler"     // The scheduler started, stopped, or won or lost its lease.
 	NoteShadow        NoteKind = "shadow"        // The cluster's scheduler did otherwise than its shadow.
 	NoteCapture       NoteKind = "capture"       // How the capture of another process went.
+	NoteRun           NoteKind = "run"           // The next session begins another Run.
+
+	// noteRotation ends a segment that another follows. A Log does not list it.
+	noteRotation NoteKind = "rotation"
 )
 
 // Damage is a part of a log that cannot be read.
@@ -100,9 +106,15 @@ type Damage struct { //nolint:errname // It is a finding that is listed, and onl
 	// Unfinished marks the end of the newest segment, which a writer may yet
 	// complete.
 	Unfinished bool `json:"unfinished,omitempty"`
+	// Aside lists the segments of another trace in the same folder, which the
+	// log leaves out as it is the older one.
+	Aside []string `json:"aside,omitempty"`
 }
 
 func (d Damage) Error() string {
+	if len(d.Aside) > 0 {
+		return d.Reason
+	}
 	lost := fmt.Sprintf("sessions %d to %d are lost", d.First, d.Last)
 	switch {
 	case d.First == 0:

@@ -1,14 +1,13 @@
 package trace
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 )
 
@@ -23,58 +22,19 @@ type Log struct {
 	// refreshing orders the changes to what mu guards. It is held while
 	// reading files, so that mu never is.
 	refreshing sync.Mutex
-	mu         sync.Mutex
-	catalogue
+	// traces has several entries if segments of different traces were put in
+	// one folder. Only Refresh uses it.
+	traces []*catalogue
+
+	mu sync.Mutex
+	// The catalogue is that of the newest trace, and aside names the others.
+	*catalogue
+	aside []Damage
 
 	cache cache
 }
 
 var _ History = (*Log)(nil)
-
-// A catalogue is what the heads of a log's records say.
-type catalogue struct {
-	segments []*segment
-	// summaries and entries are parallel.
-	summaries []Summary
-	entries   []entry
-	results   map[uint64]results
-	// last is the highest ID that a header, a session or a gap accounts for.
-	last uint64
-}
-
-type segment struct {
-	name string
-	// size is how much the last pass was given, and end how far it came.
-	size, end int64
-	flaw      flaw
-	closed    bool
-	// after and last are the catalogue's last before and after its records.
-	after, last uint64
-	inputs      []block
-	events      block
-	notes       []Note
-	// damage holds what reading its blocks has found, by offset.
-	damage map[int64]Damage
-}
-
-// An entry says where a session is.
-type entry struct {
-	stamp
-	segment *segment
-	// inputs counts the segment's input blocks that make up the session's input.
-	inputs int
-	events block
-}
-
-type results struct {
-	failed int
-	places []place
-}
-
-type place struct {
-	segment *segment
-	block
-}
 
 // OpenLog opens the log in a folder, or a single segment of one.
 func OpenLog(path string) (*Log, error) {
@@ -82,7 +42,7 @@ func OpenLog(path string) (*Log, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the trace: %w", err)
 	}
-	l := &Log{fsys: os.DirFS(path)}
+	l := &Log{fsys: os.DirFS(path), catalogue: newCatalogue()}
 	if !info.IsDir() {
 		l.fsys, l.only = os.DirFS(filepath.Dir(path)), filepath.Base(path)
 	}
@@ -95,37 +55,11 @@ func OpenLog(path string) (*Log, error) {
 // OpenFS opens the log at the root of fsys, whose files must implement
 // [io.ReaderAt]. It reads in few, large pieces, so fsys may be remote.
 func OpenFS(fsys fs.FS) (*Log, error) {
-	l := &Log{fsys: fsys}
+	l := &Log{fsys: fsys, catalogue: newCatalogue()}
 	if _, err := l.Refresh(); err != nil {
 		return nil, err
 	}
 	return l, nil
-}
-
-type segmentFile struct {
-	name string
-	size int64
-}
-
-// listSegments returns the segments in fsys, oldest first.
-func listSegments(fsys fs.FS) ([]segmentFile, error) {
-	entries, err := fs.ReadDir(fsys, ".")
-	if err != nil {
-		return nil, err
-	}
-	var files []segmentFile
-	for _, e := range entries {
-		if e.IsDir() || !strings.HasSuffix(e.Name(), SegmentSuffix) {
-			continue
-		}
-		switch info, err := e.Info(); {
-		case err == nil:
-			files = append(files, segmentFile{e.Name(), info.Size()})
-		case !errors.Is(err, fs.ErrNotExist):
-			return nil, err
-		}
-	}
-	return files, nil
 }
 
 func (l *Log) list() ([]segmentFile, error) {
@@ -145,138 +79,99 @@ func (l *Log) Refresh() (changed bool, err error) {
 	l.refreshing.Lock()
 	defer l.refreshing.Unlock()
 	files, err := l.list()
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) && len(l.traces) > 0 {
+		return false, nil // Its writer is about to make the folder again.
+	} else if err != nil {
 		return false, fmt.Errorf("list the trace: %w", err)
 	}
-	l.mu.Lock()
+	defer l.elect()
 	changed = l.forget(files)
-	l.mu.Unlock()
-	for i, file := range files {
-		s := &segment{name: file.name}
-		if i < len(l.segments) {
-			if s = l.segments[i]; s.size == file.size {
-				continue
+	known := l.known()
+	for _, file := range files {
+		if s := known[file.name]; s == nil || s.size != file.size {
+			if err := l.extend(s, file); err != nil {
+				return changed, fmt.Errorf("read the trace: %w", err)
 			}
+			changed = true
 		}
-		if err := l.extend(s, file.size, i == len(l.segments)); err != nil {
-			return changed, fmt.Errorf("read the trace: %w", err)
+	}
+	// Whatever came before a segment of a newer format is not the latest.
+	for _, c := range l.traces {
+		if s := c.end(); s.flaw.isVersion() {
+			return changed, fmt.Errorf("read the trace: segment %s: %w", s.name, s.flaw)
 		}
-		changed = true
 	}
 	return changed, nil
 }
 
-// forget drops the segments that are gone. Retention takes the oldest and a
-// writer extends the newest; after any other change, it drops all.
-func (c *catalogue) forget(files []segmentFile) (changed bool) {
-	gone := slices.IndexFunc(c.segments, func(s *segment) bool { return len(files) > 0 && s.name == files[0].name })
-	if gone < 0 || !continues(c.segments[gone:], files) {
-		changed = len(c.segments) > 0
-		*c = catalogue{results: map[uint64]results{}}
-		return changed
-	}
-	if gone == 0 {
-		return false
-	}
-	expired := c.segments[gone-1].last
-	kept, _ := slices.BinarySearchFunc(c.summaries, expired+1, byID)
-	c.segments, c.entries = slices.Delete(c.segments, 0, gone), slices.Delete(c.entries, 0, kept)
-	c.summaries = c.summaries[kept:]
-	maps.DeleteFunc(c.results, func(id uint64, _ results) bool { return id <= expired })
-	return true
-}
-
-func continues(known []*segment, files []segmentFile) bool {
-	if len(files) < len(known) {
-		return false
-	}
-	for i, s := range known {
-		growing := i == len(known)-1 && files[i].size >= s.end
-		if files[i].name != s.name || files[i].size != s.size && !growing {
-			return false
+func (l *Log) known() map[string]*segment {
+	known := map[string]*segment{}
+	for _, c := range l.traces {
+		for _, s := range c.segments {
+			known[s.name] = s
 		}
 	}
-	return true
+	return known
 }
 
-func (l *Log) extend(s *segment, size int64, isNew bool) error {
-	var pass reading
-	r, err := openSegment(l.fsys, s.name, size)
-	if err == nil {
-		pass, err = r.read(s.end)
-		r.close()
-	}
-	if errors.Is(err, fs.ErrNotExist) { // Retention came first; the next listing will show it.
-		pass, err = reading{end: s.end, closed: true}, nil
-	}
-	if err != nil {
-		return err
+// forget drops the segments that are gone. Retention takes the oldest and a
+// writer adds to the end; after any other change, it drops all.
+func (l *Log) forget(files []segmentFile) (changed bool) {
+	sizes, before := map[string]int64{}, len(l.known())
+	for _, file := range files {
+		sizes[file.name] = file.size
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if isNew {
-		l.segments = append(l.segments, s)
+	orderly := !slices.ContainsFunc(l.traces, func(c *catalogue) bool { return !c.forget(sizes) })
+	known := l.known()
+	if !orderly || slices.ContainsFunc(files[:len(known)], func(file segmentFile) bool { return known[file.name] == nil }) {
+		l.traces = nil
+		return true
 	}
-	l.take(s, size, pass)
+	return len(known) < before
+}
+
+// extend reads what is new in a file; s is nil if all of it is.
+func (l *Log) extend(s *segment, file segmentFile) error {
+	s = cmp.Or(s, &segment{name: file.name})
+	pass, err := readSegment(l.fsys, file, s.end)
+	vanished := errors.Is(err, fs.ErrNotExist) // The next listing will show it.
+	if vanished {
+		pass = reading{end: s.end, closed: true}
+	} else if err != nil {
+		return err
+	}
+	var parting string
+	c := l.holder(s)
+	isNew := c == nil
+	if isNew {
+		s.size = file.size
+		c, parting = l.predecessor(s, pass)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if c == nil {
+		c = newCatalogue()
+		l.traces = append(l.traces, c)
+	}
+	if isNew {
+		c.segments = append(c.segments, s)
+	}
+	if parting != "" {
+		c.part(s, pass.firstSession().summary.Time, parting)
+	}
+	c.take(s, file.size, pass)
+	s.goesOn = s.goesOn || vanished
 	return nil
 }
 
-func (c *catalogue) take(s *segment, size int64, pass reading) {
-	if s.end == 0 {
-		s.after, c.last = pass.after, max(c.last, pass.after)
+// holder returns the trace that a growing segment ends, or nil for a new one.
+func (l *Log) holder(s *segment) *catalogue {
+	if at := slices.IndexFunc(l.traces, func(c *catalogue) bool { return c.end() == s }); at >= 0 {
+		return l.traces[at]
 	}
-	s.size, s.end, s.flaw, s.closed = size, pass.end, pass.flaw, pass.closed
-	shared := true
-	for _, r := range pass.records {
-		if f := c.admit(s, r); f != "" {
-			s.end, s.flaw, s.closed = r.offset, f, false
-			break
-		}
-		if r.kind != recordResults || r.summary.Failed == 0 {
-			continue
-		}
-		if at, found := slices.BinarySearchFunc(c.summaries, r.summary.ID, byID); found {
-			if shared { // Callers may be reading the list.
-				c.summaries, shared = slices.Clone(c.summaries), false
-			}
-			c.summaries[at].Failed += r.summary.Failed
-		}
-	}
-	s.last = c.last
-}
-
-func (c *catalogue) admit(s *segment, r *record) flaw {
-	switch r.kind {
-	case recordSession:
-		return c.admitSession(s, r)
-	case recordResults:
-		known := c.results[r.summary.ID]
-		c.results[r.summary.ID] = results{known.failed + r.summary.Failed, append(known.places, place{s, r.content})}
-	case recordNote:
-		s.notes = append(s.notes, r.note)
-		c.last = max(c.last, r.note.After+r.note.Missing)
-	}
-	return ""
-}
-
-func (c *catalogue) admitSession(s *segment, r *record) flaw {
-	if r.summary.ID <= c.last {
-		return flaw(fmt.Sprintf("session %d follows session %d, so the folder mixes two traces", r.summary.ID, c.last))
-	}
-	if len(s.inputs) == 0 && (r.input.size == 0 || r.content.size == 0) {
-		return "its first session is not whole"
-	}
-	if r.input.size > 0 {
-		s.inputs = append(s.inputs, r.input)
-	}
-	if r.content.size > 0 {
-		s.events = r.content
-	}
-	r.summary.Failed = c.results[r.summary.ID].failed
-	c.summaries = append(c.summaries, r.summary)
-	c.entries = append(c.entries, entry{r.stamp, s, len(s.inputs), s.events})
-	c.last = r.summary.ID
-	return ""
+	return nil
 }
 
 // Summaries implements [History]. It may list a session that turns out to be
@@ -303,5 +198,5 @@ func (l *Log) Notes() []Note {
 func (l *Log) Closed() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return len(l.segments) > 0 && l.segments[len(l.segments)-1].closed
+	return len(l.segments) > 0 && l.end().closed && (!l.end().goesOn || l.only != "")
 }

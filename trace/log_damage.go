@@ -23,7 +23,7 @@ func (l *Log) Damage() []Damage {
 			all = append(all, d)
 		}
 	}
-	return all
+	return append(all, l.aside...)
 }
 
 // endOf says what is lost between the end of s and the later segments.

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"encoding/json"
 	"math/bits"
 	"slices"
@@ -49,6 +50,7 @@ func (l *Log) open(s *segment) (*segmentReader, error) {
 }
 
 // Session implements [History]. If the session is damaged, the error is a [Damage].
+// Its origin always has a time, so that it cannot pass for the present.
 func (l *Log) Session(id uint64) (*Session, error) {
 	summary, e, err := l.locate(id)
 	if err != nil {
@@ -63,7 +65,8 @@ func (l *Log) Session(id uint64) (*Session, error) {
 		return nil, err
 	}
 	s.Input.Cluster, s.Input.Setup, s.Input.CutOffs, s.Origin = in.cluster, in.Setup, in.CutOffs, in.Origin
-	s.Origin.TakenAt = e.takenAt
+	s.Origin.TakenAt = cmp.Or(e.takenAt, summary.Time)
+	s.Origin.Warnings = append(slices.Clip(s.Origin.Warnings), l.mixture()...)
 	return s, nil
 }
 

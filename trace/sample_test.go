@@ -121,6 +121,5 @@ func snapshot(dir string) (fsys fstest.MapFS, names []string) {
 // kill abandons w as a killed process would.
 func kill(tb testing.TB, w *Writer) {
 	tb.Helper()
-	check(tb, w.folder.current.file.Close())
-	check(tb, w.folder.lock.Close())
+	check(tb, w.folder.leave())
 }

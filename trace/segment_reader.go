@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"io"
 	"io/fs"
+	"slices"
 )
 
 // readAhead is how much a scan fetches at once: over a network, each read is
@@ -153,6 +154,22 @@ type reading struct {
 	flaw flaw
 	// closed is set if the pass reached the index, so that no record follows.
 	closed bool
+}
+
+func (pass *reading) firstSession() *record {
+	if at := slices.IndexFunc(pass.records, func(r *record) bool { return r.kind == recordSession }); at >= 0 {
+		return pass.records[at]
+	}
+	return nil
+}
+
+func readSegment(fsys fs.FS, file segmentFile, from int64) (reading, error) {
+	r, err := openSegment(fsys, file.name, file.size)
+	if err != nil {
+		return reading{}, err
+	}
+	defer r.close()
+	return r.read(from)
 }
 
 // read returns the records from an offset on: 0, or the end of an earlier pass.

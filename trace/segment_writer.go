@@ -1,14 +1,17 @@
 package trace
 
 import (
+	"cmp"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
+	"slices"
 )
 
 const (
-	// indexOverhead is more than the index's record and the trailer add to the heads.
-	indexOverhead = 128
+	// indexOverhead is more than closing a segment adds to the heads.
+	indexOverhead = 256
 	// leastReplay is how many changed objects a segment may always take.
 	leastReplay = 50_000
 )
@@ -19,6 +22,7 @@ type file interface {
 	io.Closer
 	Truncate(size int64) error
 	Sync() error
+	Stat() (fs.FileInfo, error)
 }
 
 func createFile(path string) (file, error) {
@@ -65,9 +69,21 @@ func resumeSegment(path string, pass reading) (*segmentWriter, error) {
 	}
 	s := &segmentWriter{path: path, file: f, after: pass.after, size: pass.end, torn: true, resumed: true}
 	for _, r := range pass.records {
-		s.index = append(s.index, r.frame()...)
+		if s.index = append(s.index, r.frame()...); r.kind == recordSession {
+			s.sessions, s.baseSize = s.sessions+1, cmp.Or(s.baseSize, r.end)
+		}
 	}
 	return s, nil
+}
+
+// intact reports whether the segment's name still leads to what was written.
+func (s *segmentWriter) intact() bool {
+	named, err := os.Stat(s.path)
+	if err != nil {
+		return false
+	}
+	open, err := s.file.Stat()
+	return err == nil && os.SameFile(named, open) && (open.Size() == s.size || s.torn && open.Size() > s.size)
 }
 
 // full reports whether the next session should begin a segment. The whole
@@ -94,12 +110,22 @@ func (s *segmentWriter) append(d draft) error {
 	return err
 }
 
-func (s *segmentWriter) seal() error {
-	d, err := newDraft(head{kind: recordIndex}, nil, s.index)
+// seal writes the index. If the log goes on, a note says so in the same
+// write, or a reader could take the moment before the next segment for the end.
+func (s *segmentWriter) seal(goesOn bool) error {
+	var data []byte
+	heads := s.index
+	if goesOn {
+		mark := head{kind: recordNote, note: Note{Kind: noteRotation, Text: "the next segment follows"}}
+		d := draft{framed: mark.frame()}
+		data, heads = d.bytesAt(s.size), slices.Concat(heads, d.framed)
+	}
+	d, err := newDraft(head{kind: recordIndex}, nil, heads)
 	if err != nil {
 		return err
 	}
-	return s.write(append(d.bytesAt(s.size), trailer(s.size)...))
+	at := s.size + int64(len(data))
+	return s.write(slices.Concat(data, d.bytesAt(at), trailer(at)))
 }
 
 // write appends all of data or nothing.

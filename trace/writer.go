@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -20,7 +21,8 @@ import (
 // WriterOptions size a log. The zero value keeps everything.
 type WriterOptions struct {
 	// Retention bounds the bytes of all segments, and their sessions to about
-	// a million. The oldest segments are deleted to stay within it.
+	// a million. The oldest segments are deleted to stay within it, and when
+	// the volume is full.
 	Retention int64
 	// SegmentSize is the size past which a new segment begins. The default is
 	// 16 MiB, or an eighth of Retention if that is less.
@@ -36,21 +38,27 @@ type Stats struct {
 	// and sessions written, and the sessions that went into gaps.
 	Written        int64
 	Sessions, Lost uint64
+	// Deleted counts the sessions that went with files that somebody else
+	// deleted or replaced, and Reopened how often that was found.
+	Deleted, Reopened uint64
 }
 
 // Writer appends to the log in a folder, and is safe for concurrent use.
 //
 // A call that fails, as on a full disk, leaves the log sound and the Writer
-// usable: the next call that succeeds first records a [NoteGap].
+// usable: the next call that succeeds first records a [NoteGap]. So does
+// one that finds the folder or the open segment gone, after making them again.
 type Writer struct {
 	mu     sync.Mutex
 	folder *folder
 	// previous is the last session written, which the next is compared with.
 	previous written
 	// The sessions after folder.last and before next are missing.
-	next  uint64
-	loss  loss
-	stats Stats
+	next uint64
+	loss loss
+	// parting is why the next session begins another run, if it does.
+	parting string
+	stats   Stats
 }
 
 type written struct {
@@ -65,6 +73,11 @@ type loss struct {
 	results, notes int
 }
 
+var (
+	errDeleted    = errors.New("the trace's files were deleted or replaced")
+	errUnrecorded = errors.New("the previous writer could not write")
+)
+
 // NewWriter opens the log in dir, which it creates if need be. Sessions are
 // numbered on from those already there. If the previous writer was killed, its
 // last, partial record is dropped.
@@ -73,7 +86,10 @@ func NewWriter(dir string, options WriterOptions) (*Writer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the trace in %s: %w", dir, err)
 	}
-	w := &Writer{folder: f, next: f.last + 1}
+	w := &Writer{folder: f, next: max(f.last, f.reserved) + 1}
+	if f.reserved > f.last {
+		w.loss.cause = errUnrecorded
+	}
 	if f.current != nil {
 		// A failure is recorded later, as a gap.
 		_ = w.AppendNote(Note{Kind: NoteScheduler, Text: "the previous writer stopped without closing the trace"})
@@ -115,6 +131,7 @@ func (w *Writer) Append(s *Session) error {
 	if w.next++; err != nil {
 		w.stats.Lost++
 		w.loss.cause = err
+		w.folder.reserve(s.ID)
 		return fmt.Errorf("record session %d: %w", s.ID, err)
 	}
 	w.stats.Sessions++
@@ -134,14 +151,60 @@ func (w *Writer) writeSession(s *Session) error {
 	h := head{kind: recordSession, summary: s.Summary(), stamp: stamp{s.Input.Seed, s.Origin.TakenAt, s.Timing}}
 	h.summary.Changed = len(delta.Put) + len(delta.Remove)
 	h.summary.Repeats = bytes.Equal(now.events, w.previous.events)
-	if err := w.markGap(); err != nil {
-		return err
+	if before := w.folder.inherited.signature(os.DirFS(w.folder.dir)); before != nil {
+		w.parting = before.parting(signatureOf(s.Origin, s.Input.Setup, s.Input.Cluster))
 	}
-	err = w.folder.writeSession(s.ID, func(whole bool) (draft, int, error) { return w.draft(h, now, delta, whole) })
+	w.folder.inherited = opening{}
+	err = w.write(func() error {
+		if err := w.markRun(); err != nil {
+			return err
+		}
+		return w.folder.writeSession(s.ID, func(whole bool) (draft, int, error) { return w.draft(h, now, delta, whole) })
+	})
 	if err == nil {
 		w.previous = now
 	}
 	return err
+}
+
+func (w *Writer) markRun() (err error) {
+	if w.parting == "" {
+		return nil
+	}
+	if err = w.writeNote(runNote(w.parting)); err == nil {
+		w.parting = ""
+	}
+	return err
+}
+
+// write calls record, more than once if room has to be made, when the folder
+// is in order and accounts for all that came before.
+func (w *Writer) write(record func() error) error {
+	if w.folder.closed {
+		return fs.ErrClosed
+	}
+	if err := w.restoreFolder(); err != nil {
+		return err
+	}
+	return w.folder.withRoom(func() error {
+		if err := w.markGap(); err != nil {
+			return err
+		}
+		return record()
+	})
+}
+
+func (w *Writer) restoreFolder() error {
+	if w.folder.intact() {
+		return nil
+	}
+	missing, err := w.folder.reenter()
+	if err != nil {
+		return err
+	}
+	w.stats.Deleted, w.stats.Reopened = w.stats.Deleted+missing, w.stats.Reopened+1
+	w.loss.cause, w.folder.inherited = errDeleted, opening{}
+	return nil
 }
 
 // draft returns a session's record, whole or as it differs from the previous
@@ -188,9 +251,6 @@ func (w *Writer) AppendResults(results ...Result) error {
 }
 
 func (w *Writer) writeResults(id uint64, results []Result) error {
-	if err := w.markGap(); err != nil {
-		return err
-	}
 	h := head{kind: recordResults, summary: Summary{ID: id}}
 	for _, r := range results {
 		if r.Error != "" {
@@ -199,7 +259,8 @@ func (w *Writer) writeResults(id uint64, results []Result) error {
 	}
 	var c wire.Coder
 	codeResults(&c, &results)
-	return w.folder.writeOther(h, c.Message())
+	message := c.Message()
+	return w.write(func() error { return w.folder.writeOther(h, message) })
 }
 
 // AppendNote records n after the sessions so far; without a Time, as of now.
@@ -207,10 +268,7 @@ func (w *Writer) writeResults(id uint64, results []Result) error {
 func (w *Writer) AppendNote(n Note) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	err := w.markGap()
-	if err == nil {
-		err = w.writeNote(n)
-	}
+	err := w.write(func() error { return w.writeNote(n) })
 	w.next, w.stats.Lost = w.next+n.Missing, w.stats.Lost+n.Missing
 	if err != nil {
 		w.loss.cause = err
@@ -250,6 +308,7 @@ func (w *Writer) markGap() error {
 		return err
 	}
 	w.loss = loss{}
+	w.folder.release()
 	return nil
 }
 
@@ -276,7 +335,12 @@ func (w *Writer) Close() error {
 		return nil
 	}
 	w.previous = written{}
-	if err := errors.Join(w.markGap(), w.folder.close()); err != nil {
+	err := errDeleted
+	if w.folder.intact() {
+		err = w.write(w.folder.finish)
+	}
+	w.folder.closed = true
+	if err := errors.Join(err, w.folder.leave()); err != nil {
 		return fmt.Errorf("close the trace: %w", err)
 	}
 	return nil

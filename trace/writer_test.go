@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -107,7 +108,7 @@ type fullFile struct {
 	room *int
 }
 
-var errFull = &fs.PathError{Op: "write", Path: "segment", Err: errors.New("no space left on device")}
+var errFull = &fs.PathError{Op: "write", Path: "segment", Err: syscall.ENOSPC}
 
 func (f fullFile) WriteAt(data []byte, offset int64) (int, error) {
 	n, err := f.file.WriteAt(data[:min(len(data), *f.room)], offset)
@@ -138,7 +139,7 @@ func TestAFullDiskLeavesAGap(t *testing.T) {
 		expectSound(t, l)
 		expectSessions(t, l, kept[max(0, len(kept)-3):]...)
 		for _, n := range l.Notes() {
-			if missing += n.Missing; n.Kind != NoteGap || n.Text != "no space left on device" {
+			if missing += n.Missing; n.Kind != NoteGap || n.Text != syscall.ENOSPC.Error() {
 				t.Fatalf("room for %d: note %+v", start, n)
 			}
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/vcdebug/vcdebug/trace"
@@ -40,22 +39,24 @@ func (s server) status(w http.ResponseWriter, _ *http.Request) { reply(w, s.feed
 
 func (s server) list(w http.ResponseWriter, _ *http.Request) {
 	entries, err := fs.ReadDir(s.folder, ".")
-	// A replica that never led has no folder yet.
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		http.Error(w, err.Error(), http.StatusInternalServerError)
-		return
-	}
 	segments := []segment{}
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && isSegment(info) {
 			segments = append(segments, segment{info.Name(), info.Size()})
 		}
 	}
-	reply(w, segments)
+	switch complaint := s.feed.Status().TraceError; {
+	case complaint != "" && len(segments) == 0:
+		http.Error(w, "it cannot record its trace: "+complaint, http.StatusServiceUnavailable)
+	case err != nil && !errors.Is(err, fs.ErrNotExist): // A replica that never led has no folder yet.
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+	default:
+		reply(w, segments)
+	}
 }
 
 func isSegment(info fs.FileInfo) bool {
-	return info.Mode().IsRegular() && strings.HasSuffix(info.Name(), trace.SegmentSuffix)
+	return info.Mode().IsRegular() && trace.IsSegment(info.Name())
 }
 
 func (s server) segment(w http.ResponseWriter, r *http.Request) {

@@ -50,8 +50,9 @@ type Stats struct {
 type Recorder struct {
 	open func() (Log, error)
 	feed *traceserver.Feed
-	wake chan struct{}
-	done chan struct{}
+	// wake says that something waits, and hurry that it is a session.
+	wake, hurry chan struct{}
+	done        chan struct{}
 
 	mu      sync.Mutex
 	waiting batch
@@ -63,6 +64,10 @@ type Recorder struct {
 	log Log
 	// firstID is the least ID that means the same here and in the log.
 	firstID uint64
+	// unopened is why the log could not be opened, while it cannot.
+	unopened error
+	// folder is the log's figures as of the last write.
+	folder trace.Stats
 }
 
 type batch struct {
@@ -82,7 +87,8 @@ type entry struct {
 // New starts a recorder. It calls open now and, for as long as that fails,
 // before each write. It tells feed whenever the log has grown.
 func New(open func() (Log, error), feed *traceserver.Feed) *Recorder {
-	r := &Recorder{open: open, feed: feed, wake: make(chan struct{}, 1), done: make(chan struct{}), nextID: 1}
+	r := &Recorder{open: open, feed: feed, nextID: 1}
+	r.wake, r.hurry, r.done = make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{})
 	r.conclude(0, r.ensureLog())
 	go r.run()
 	return r
@@ -98,6 +104,7 @@ func (r *Recorder) Session(s *trace.Session) {
 		}
 		b.entries, b.sessions = append(b.entries, entry{session: s}), b.sessions+1
 	})
+	signal(r.hurry)
 }
 
 // Result records how a bind or an eviction ended.
@@ -127,8 +134,12 @@ func (r *Recorder) add(edit func(*batch)) {
 	r.mu.Lock()
 	edit(&r.waiting)
 	r.mu.Unlock()
+	signal(r.wake)
+}
+
+func signal(c chan<- struct{}) {
 	select {
-	case r.wake <- struct{}{}:
+	case c <- struct{}{}:
 	default:
 	}
 }
@@ -163,7 +174,10 @@ func (r *Recorder) run() {
 			break
 		}
 		if len(b.results) > 0 {
-			time.Sleep(gathering)
+			select {
+			case <-time.After(gathering):
+			case <-r.hurry:
+			}
 		}
 	}
 	if r.log != nil {
@@ -179,6 +193,7 @@ func (r *Recorder) ensureLog() error {
 	}
 	log, err := r.open()
 	if err != nil {
+		r.unopened = err
 		return err
 	}
 	r.log, r.firstID = log, log.NextID()
@@ -211,9 +226,11 @@ func (r *Recorder) write(b batch) (latest uint64, failure error) {
 		return err == nil
 	}
 	for _, e := range b.entries {
-		if e.session == nil {
+		switch {
+		case e.session == nil:
 			succeeded(r.log.AppendNote(e.note))
-		} else if succeeded(r.log.Append(e.session)) {
+		case e.session.ID < r.firstID: // It was numbered before the log could be read.
+		case succeeded(r.explainLateStart(e.session.ID)) && succeeded(r.log.Append(e.session)):
 			latest, recorded = e.session.ID, recorded+1
 		}
 	}
@@ -225,14 +242,30 @@ func (r *Recorder) write(b batch) (latest uint64, failure error) {
 	return latest, failure
 }
 
+// explainLateStart says why the sessions before id are missing, if it is
+// because the log could not be opened.
+func (r *Recorder) explainLateStart(id uint64) error {
+	if r.unopened == nil {
+		return nil
+	}
+	gap := trace.Note{Kind: trace.NoteGap, Text: r.unopened.Error(), Missing: id - r.log.NextID()}
+	r.unopened = nil
+	return r.log.AppendNote(gap)
+}
+
 // conclude publishes the state after a write. Only a recorded session ends a
 // failure: a short note may fit where a session does not.
 func (r *Recorder) conclude(latest uint64, failure error) {
-	var folder trace.Stats
+	before := r.folder
 	if r.log != nil {
-		folder = r.log.Stats()
+		r.folder = r.log.Stats()
+	}
+	folder, deleted := r.folder, r.folder.Deleted-before.Deleted
+	if folder.Reopened > before.Reopened {
+		klog.ErrorS(nil, "The trace's files were deleted or replaced; recording goes on in new ones", "sessionsLost", deleted)
 	}
 	r.mu.Lock()
+	r.stats.Lost += deleted
 	wasFailing := r.stats.Failing
 	failing := failure != nil || wasFailing && latest == 0
 	r.stats.Bytes, r.stats.Written, r.stats.Segments, r.stats.Failing = folder.Bytes, folder.Written, folder.Segments, failing

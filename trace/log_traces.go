@@ -1,0 +1,125 @@
+package trace
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/vcdebug/vcdebug/internal/text"
+)
+
+// This file sorts the segments of one folder into the traces that they are of.
+
+const (
+	// A segment whose name links it to no other is compared with the one before,
+	// unless its input is dearer than cheapInput and it follows within briefPause.
+	cheapInput = 16 << 10
+	briefPause = 10 * time.Minute
+)
+
+// An affinity is how well a segment continues a trace.
+type affinity int
+
+const (
+	unrelated affinity = iota
+	// afterHole is the same run, with segments missing.
+	afterHole
+	// nextRun has the next numbers, but is another history.
+	nextRun
+	sameRun
+)
+
+// predecessor returns the trace that a new segment continues, if any, and why
+// it begins another run there, if only its content says so.
+func (l *Log) predecessor(s *segment, pass reading) (best *catalogue, parting string) {
+	closest := unrelated
+	for _, c := range l.traces {
+		if a, why := l.affinity(c, s, pass); a > closest || a == closest && best != nil && c.end().name > best.end().name {
+			best, parting, closest = c, why, a
+		}
+	}
+	return best, parting
+}
+
+func (l *Log) affinity(c *catalogue, s *segment, pass reading) (a affinity, parting string) {
+	name, _ := parseSegmentName(s.name)
+	hasHeader, first := pass.end > 0, pass.firstSession()
+	if a = afterHole; hasHeader && pass.after == c.last {
+		a = sameRun
+	}
+	switch {
+	case hasHeader && pass.after < c.last, name.linked && !c.includes(name.trace):
+		return unrelated, ""
+	case name.linked || first == nil || len(c.summaries) == 0:
+		return a, ""
+	}
+	pause := first.summary.Time.Sub(c.latest())
+	if a != sameRun || pause < 0 || pause > briefPause || first.input.size <= cheapInput {
+		before := c.entries[len(c.entries)-1].segment
+		parting = l.signature(before, before.inputs[0]).parting(l.signature(s, first.input))
+	}
+	switch {
+	case parting == "" && pause >= 0:
+		return a, ""
+	case a == sameRun:
+		return nextRun, parting
+	}
+	return unrelated, ""
+}
+
+func (c *catalogue) includes(trace string) bool {
+	for _, s := range slices.Backward(c.segments) {
+		if name, _ := parseSegmentName(s.name); name.trace == trace {
+			return true
+		}
+	}
+	return false
+}
+
+func (l *Log) signature(s *segment, first block) *signature {
+	if s.signature == nil {
+		s.signature = opening{segmentFile{s.name, s.size}, first}.signature(l.fsys)
+	}
+	return s.signature
+}
+
+// elect shows the trace whose last session is the latest.
+func (l *Log) elect() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.catalogue, l.aside = newCatalogue(), nil
+	if len(l.traces) > 0 {
+		l.catalogue = slices.MaxFunc(l.traces, func(a, b *catalogue) int {
+			return cmp.Or(a.latest().Compare(b.latest()), cmp.Compare(len(a.summaries), len(b.summaries)))
+		})
+	}
+	for _, c := range l.traces {
+		if c != l.catalogue && (len(c.summaries) > 0 || c.end().flaw != "" && c.end().flaw != errCut) {
+			l.aside = append(l.aside, c.asDamage())
+		}
+	}
+}
+
+// mixture returns the warning that a session carries if its folder holds other traces.
+func (l *Log) mixture() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if others := len(l.aside); others > 0 {
+		return []string{fmt.Sprintf("The folder mixes %d traces. Only the newest is read; trace ls names the others.", others+1)}
+	}
+	return nil
+}
+
+func (c *catalogue) asDamage() Damage {
+	d, held := Damage{Segment: c.segments[0].name}, "no readable session"
+	for _, s := range c.segments {
+		d.Aside = append(d.Aside, s.name)
+	}
+	if n := len(c.summaries); n > 0 {
+		held = fmt.Sprintf("sessions %d to %d, which ended at %s", c.summaries[0].ID, c.summaries[n-1].ID, c.latest().UTC().Format(time.RFC3339))
+	}
+	d.Reason = fmt.Sprintf("the folder mixes two traces, and the older run is left out: %s; to read it, move %s to a folder of its own",
+		held, text.List(d.Aside, 3))
+	return d
+}

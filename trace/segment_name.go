@@ -1,0 +1,77 @@
+package trace
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// SegmentSuffix ends the name of every segment of a log.
+const SegmentSuffix = ".vctrace"
+
+// IsSegment reports whether a file of this name is read as a segment. Hidden
+// files are not: macOS and rsync leave theirs beside a copy.
+func IsSegment(name string) bool {
+	return strings.HasSuffix(name, SegmentSuffix) && !strings.HasPrefix(name, ".")
+}
+
+// A segmentName is what the name SEQUENCE-RANDOM-TRACE.vctrace says.
+type segmentName struct {
+	sequence int
+	// trace is the same in segments that continue one another.
+	trace string
+	// linked is false for a name without TRACE. RANDOM then stands in for it,
+	// and only the segment's content tells which one it continues.
+	linked bool
+}
+
+var segmentPattern = regexp.MustCompile(`^(\d{10})-([0-9a-f]{8})(?:-([0-9a-f]{8}))?\.vctrace$`)
+
+// parseSegmentName reports false for a name that no writer gave.
+func parseSegmentName(name string) (segmentName, bool) {
+	parts := segmentPattern.FindStringSubmatch(name)
+	if parts == nil {
+		return segmentName{}, false
+	}
+	sequence, err := strconv.Atoi(parts[1])
+	return segmentName{sequence, cmp.Or(parts[3], parts[2]), parts[3] != ""}, err == nil
+}
+
+// newSegmentName has a random part, which keeps a reader from taking a new
+// segment for one that it knows.
+func newSegmentName(sequence int, trace string) string {
+	return fmt.Sprintf("%010d-%s-%s%s", sequence, randomPart(), trace, SegmentSuffix)
+}
+
+func randomPart() string { return fmt.Sprintf("%08x", rand.Uint32()) }
+
+type segmentFile struct {
+	name string
+	size int64
+}
+
+// listSegments returns the segments in fsys by name, which is oldest first.
+func listSegments(fsys fs.FS) ([]segmentFile, error) {
+	entries, err := fs.ReadDir(fsys, ".")
+	if err != nil {
+		return nil, err
+	}
+	var files []segmentFile
+	for _, e := range entries {
+		if e.IsDir() || !IsSegment(e.Name()) {
+			continue
+		}
+		switch info, err := e.Info(); {
+		case err == nil:
+			files = append(files, segmentFile{e.Name(), info.Size()})
+		case !errors.Is(err, fs.ErrNotExist):
+			return nil, err
+		}
+	}
+	return files, nil
+}
