@@ -12,13 +12,15 @@ const (
 	maxExplainedSessionsLarge = 6
 )
 
-// pastSummaries returns the log's sessions up to this one.
+// pastSummaries returns the sessions of this one's run, up to it. An earlier
+// run is another cluster's past, or another scheduler's.
 func (in *Inspector) pastSummaries() []trace.Summary {
 	if in.log == nil || in.session.ID == 0 {
 		return nil
 	}
 	all := in.log.Summaries()
-	return all[:sort.Search(len(all), func(i int) bool { return all[i].ID > in.session.ID })]
+	past := all[:sort.Search(len(all), func(i int) bool { return all[i].ID > in.session.ID })]
+	return past[sort.Search(len(past), func(i int) bool { return past[i].Run == past[len(past)-1].Run }):]
 }
 
 // addHistory says since when the root cause holds, what came before it, and

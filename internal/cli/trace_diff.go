@@ -71,7 +71,7 @@ func diffSessions(src *source.Source, id uint64) (*traceview.Diff, error) {
 	}
 	if id == 0 {
 		if id = lastDifferent(src.Log.Summaries(), after.ID); id == 0 {
-			return nil, fmt.Errorf("the trace holds no session before %d", after.ID)
+			return nil, fmt.Errorf("the trace holds no session before %d in its run", after.ID)
 		}
 	}
 	before, err := src.Log.Session(id)
@@ -82,10 +82,14 @@ func diffSessions(src *source.Source, id uint64) (*traceview.Diff, error) {
 }
 
 // lastDifferent returns the last session before id with other events or, if
-// there is none, the first of all.
+// its run has none, the first of that run.
 func lastDifferent(summaries []trace.Summary, id uint64) (found uint64) {
 	for i, s := range summaries {
-		if i > 0 && s.ID <= id && (found == 0 || !s.Repeats) {
+		switch {
+		case i == 0 || s.ID > id:
+		case s.Run != summaries[i-1].Run:
+			found = 0
+		case found == 0 || !s.Repeats:
 			found = summaries[i-1].ID
 		}
 	}

@@ -30,12 +30,16 @@ type List struct {
 	Sessions []trace.Summary `json:"sessions"`
 	Notes    []trace.Note    `json:"notes"`
 	Damage   []trace.Damage  `json:"damage"`
+	// Runs are those of the whole history.
+	Runs []trace.Run `json:"runs"`
 }
 
 // NewList returns the sessions of h that are in r.
 func NewList(h trace.History, origin cluster.Origin, r Range) *List {
 	l := &List{Source: origin, Sessions: []trace.Summary{}, Notes: []trace.Note{}, Damage: append([]trace.Damage{}, h.Damage()...)}
-	for _, s := range h.Summaries() {
+	all := h.Summaries()
+	l.Runs = trace.Runs(all)
+	for _, s := range all {
 		if r.holds(s.ID) {
 			l.Sessions = append(l.Sessions, s)
 		}
@@ -51,16 +55,16 @@ func NewList(h trace.History, origin cluster.Origin, r Range) *List {
 	return l
 }
 
-// WriteText writes a line for each session or, if fold is set, for each run
-// of sessions with the same events.
+// WriteText writes a line for each session or, if fold is set, for each
+// stretch of sessions with the same events.
 func (l *List) WriteText(w io.Writer, term text.Terminal, fold bool) {
-	runs := l.runs(fold)
+	rows := l.rows(fold)
 	table := text.Table{Header: []string{"SESSION", "TIME", "TOOK", "BINDS", "EVICTS", "WAITING", ""}, Right: []int{2, 3, 4, 5}}
-	for _, run := range runs {
-		table.Add(cells(term, run)...)
+	for _, row := range rows {
+		table.Add(cells(term, row)...)
 	}
 	lines := slices.Collect(strings.Lines(table.Render(text.Terminal{Color: term.Color})))
-	if len(runs) == 0 {
+	if len(rows) == 0 {
 		lines = []string{"No session is in that range.\n"}
 	}
 	fmt.Fprint(w, lines[0])
@@ -73,12 +77,32 @@ func (l *List) WriteText(w io.Writer, term text.Terminal, fold bool) {
 			fmt.Fprintln(w, text.Hang("  · ", term.Warn(narrate.Note(notes[0])), term.Width))
 		}
 	}
-	for i, run := range runs {
-		writeNotesBefore(run[0].ID)
+	for i, row := range rows {
+		writeNotesBefore(row[0].ID)
 		fmt.Fprint(w, lines[i+1])
 	}
 	writeNotesBefore(math.MaxUint64)
+	writeRuns(w, term, l.Runs)
 	WriteDamage(w, term, l.Damage)
+}
+
+// maxRuns bounds those that the text lists.
+const maxRuns = 10
+
+// writeRuns writes a paragraph on the runs, if there are several.
+func writeRuns(w io.Writer, term text.Terminal, runs []trace.Run) {
+	if len(runs) < 2 {
+		return
+	}
+	heading := fmt.Sprintf("The trace holds %d runs, each a history of its own. The last one answers.", len(runs))
+	fmt.Fprintf(w, "\n%s\n", hang("", term.Warn(heading), term.Width))
+	if earlier := len(runs) - maxRuns; earlier > 0 {
+		fmt.Fprintf(w, "  %s; -o json lists them\n", text.Count(earlier, "earlier run"))
+		runs = runs[earlier:]
+	}
+	for _, r := range runs {
+		fmt.Fprintf(w, "  sessions %d to %d, from %s to %s\n", r.First, r.Last, clock(r.From), clock(r.To))
+	}
 }
 
 // joinGaps makes one of the gaps that follow each other for one cause: on a
@@ -103,14 +127,17 @@ func WriteDamage(w io.Writer, term text.Terminal, damage []trace.Damage) {
 	}
 	for _, d := range damage {
 		line := term.Bad("Damage:") + " " + text.Safe(d.Error())
-		if d.Unfinished {
+		switch {
+		case len(d.Aside) > 0:
+			line = term.Bad("Mixed:") + " " + text.Safe(d.Error())
+		case d.Unfinished:
 			line = term.Warn("Unfinished:") + " " + text.Safe(d.Error()) + ", unless it is still being written"
 		}
 		fmt.Fprintln(w, hang("", line, term.Width))
 	}
 }
 
-func (l *List) runs(fold bool) (runs [][]trace.Summary) {
+func (l *List) rows(fold bool) (rows [][]trace.Summary) {
 	noted := map[uint64]bool{}
 	for _, n := range l.Notes {
 		noted[n.After] = true
@@ -118,22 +145,22 @@ func (l *List) runs(fold bool) (runs [][]trace.Summary) {
 	start := 0
 	for i, s := range l.Sessions {
 		if next := i + 1; next == len(l.Sessions) || !fold || noted[s.ID] || !l.Sessions[next].Repeats || l.Sessions[next].ID != s.ID+1 {
-			runs, start = append(runs, l.Sessions[start:next]), next
+			rows, start = append(rows, l.Sessions[start:next]), next
 		}
 	}
-	return runs
+	return rows
 }
 
-func cells(term text.Terminal, run []trace.Summary) []string {
-	first, id := run[0], strconv.FormatUint(run[0].ID, 10)
+func cells(term text.Terminal, row []trace.Summary) []string {
+	first, id := row[0], strconv.FormatUint(row[0].ID, 10)
 	var remarks []string
-	if len(run) > 1 {
-		id += "-" + strconv.FormatUint(run[len(run)-1].ID, 10)
-		remarks = append(remarks, term.Dim(fmt.Sprintf("%d alike", len(run))))
+	if len(row) > 1 {
+		id += "-" + strconv.FormatUint(row[len(row)-1].ID, 10)
+		remarks = append(remarks, term.Dim(fmt.Sprintf("%d alike", len(row))))
 	}
 	var took time.Duration
 	failed := 0
-	for _, s := range run {
+	for _, s := range row {
 		took, failed = took+s.Duration, failed+s.Failed
 	}
 	if failed > 0 {
@@ -143,7 +170,7 @@ func cells(term text.Terminal, run []trace.Summary) []string {
 		remarks = append(remarks, "abridged")
 	}
 	return []string{
-		id, clock(first.Time), Duration(took / time.Duration(len(run))),
+		id, clock(first.Time), Duration(took / time.Duration(len(row))),
 		strconv.Itoa(first.Binds), strconv.Itoa(first.Evictions), strconv.Itoa(first.Waiting), strings.Join(remarks, ", "),
 	}
 }

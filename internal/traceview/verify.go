@@ -29,6 +29,7 @@ type Verification struct {
 	// Unrecorded counts the sessions that the writer marked as missing.
 	Unrecorded uint64         `json:"unrecorded"`
 	Damage     []trace.Damage `json:"damage"`
+	Runs       []trace.Run    `json:"runs"`
 }
 
 // Mismatch is the first event in which a re-run departs from its record.
@@ -49,6 +50,7 @@ func Verify(ctx context.Context, h trace.History, list *List, progress func(done
 		}
 	}
 	v := &verifier{Verification: Verification{Source: list.Source, Sessions: len(list.Sessions), Mismatches: []Mismatch{}}}
+	v.Runs = list.Runs
 	for done, summary := range list.Sessions {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -178,5 +180,6 @@ func (v *Verification) WriteText(w io.Writer, term text.Terminal) {
 		}
 		say("Another release may decide or record otherwise. If this one wrote the trace, it is a bug: please report it.")
 	}
+	writeRuns(w, term, v.Runs)
 	WriteDamage(w, term, v.Damage)
 }

@@ -163,6 +163,10 @@ func damageOf(h trace.History, last Ref, growing bool) []Entry {
 		if damage.Unfinished && growing {
 			continue
 		}
+		if len(damage.Aside) > 0 {
+			notes = append(notes, noteAfter(last, "This is the newest run; "+damage.Error(), true))
+			continue
+		}
 		sound := last
 		if damage.First > 0 {
 			sound.ID = damage.First - 1
