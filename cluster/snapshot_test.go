@@ -2,10 +2,13 @@ package cluster_test
 
 import (
 	"bytes"
+	"strings"
 	"testing"
 	"testing/fstest"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -15,10 +18,15 @@ import (
 func TestSnapshotRoundTrip(t *testing.T) {
 	want, _ := parse(t, fixture(t, fixtures.Dump))
 	want.Now, want.Seed, want.Setup.SchedulerNames = time.Date(2026, 1, 5, 9, 0, 0, 0, time.UTC), 1<<63+1, []string{"gpu"}
-	origin := cluster.Origin{Kind: cluster.FromCluster, Name: "prod", Version: "v1.15.1", Unread: []cluster.Kind{cluster.KindResourceQuota}}
+	origin := cluster.Origin{Kind: cluster.FromCluster, Name: "prod", Context: "prod", Version: "v1.15.1", Unread: []cluster.Kind{cluster.KindResourceQuota}}
 	var file bytes.Buffer
 	must(0, cluster.WriteSnapshot(&file, want, origin))
 	origin.Kind, origin.TakenAt = cluster.FromSnapshot, want.Now
+	var shared []cluster.Object
+	for o := range want.Cluster.All() {
+		shared = append(shared, cluster.Shareable(o))
+	}
+	want.Cluster = cluster.New(shared...)
 
 	for name, text := range map[string]string{
 		"as written": file.String(), "gzipped": gzipped(file.String()), "turned into YAML": string(must(yaml.JSONToYAML(file.Bytes()))),
@@ -30,6 +38,16 @@ func TestSnapshotRoundTrip(t *testing.T) {
 		expect(t, name+": seed", got.Seed, want.Seed)
 		expect(t, name+": origin", gotOrigin, origin)
 	}
+}
+
+func TestSnapshotHoldsNoTerminalControls(t *testing.T) {
+	const label = "a\u009b2J\u202e"
+	in := cluster.Input{Cluster: cluster.New(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "n", Labels: map[string]string{"k": label}}})}
+	var file strings.Builder
+	must(0, cluster.WriteSnapshot(&file, in, cluster.Origin{Name: label}))
+	expect(t, "raw controls", strings.ContainsAny(file.String(), "\u009b\u202e"), false)
+	got, origin := parse(t, file.String())
+	expect(t, "values", []string{got.Cluster.Nodes().Get("", "n").Labels["k"], origin.Name}, []string{label, label})
 }
 
 func TestVersion1SnapshotStillOpens(t *testing.T) {

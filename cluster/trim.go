@@ -1,8 +1,6 @@
 package cluster
 
 import (
-	"strings"
-
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -91,49 +89,10 @@ func trimType(meta metav1.TypeMeta) metav1.TypeMeta {
 func trimMeta(meta metav1.ObjectMeta) metav1.ObjectMeta {
 	return metav1.ObjectMeta{
 		Name: meta.Name, Namespace: meta.Namespace, UID: meta.UID, ResourceVersion: meta.ResourceVersion,
-		CreationTimestamp: meta.CreationTimestamp, DeletionTimestamp: meta.DeletionTimestamp,
+		Generation: meta.Generation, CreationTimestamp: meta.CreationTimestamp, DeletionTimestamp: meta.DeletionTimestamp,
 		DeletionGracePeriodSeconds: meta.DeletionGracePeriodSeconds, Finalizers: meta.Finalizers,
 		Labels: meta.Labels, Annotations: trimAnnotations(meta.Annotations), OwnerReferences: meta.OwnerReferences,
 	}
-}
-
-func trimAnnotations(annotations map[string]string) map[string]string {
-	read := 0
-	for key := range annotations {
-		if annotationIsRead(key) {
-			read++
-		}
-	}
-	switch read {
-	case 0:
-		return nil
-	case len(annotations):
-		return annotations
-	}
-	kept := make(map[string]string, read)
-	for key, value := range annotations {
-		if annotationIsRead(key) {
-			kept[key] = value
-		}
-	}
-	return kept
-}
-
-func annotationIsRead(key string) bool {
-	switch key {
-	case "sla-waiting-time", corev1.MirrorPodAnnotationKey, batchv1.JobCompletionIndexAnnotation,
-		"deployment.kubernetes.io/revision", "meta.helm.sh/release-name", "meta.helm.sh/release-namespace":
-		return true
-	}
-	domain, name, _ := strings.Cut(key, "/")
-	switch domain {
-	case "scheduling.k8s.io", "scheduler.alpha.kubernetes.io",
-		"pv.kubernetes.io", "volume.kubernetes.io", "volume.beta.kubernetes.io",
-		"storageclass.kubernetes.io", "storageclass.beta.kubernetes.io", "storage.alpha.kubernetes.io":
-		return !strings.Contains(name, "secret")
-	}
-	// Device plugins rewrite a handshake annotation every few seconds.
-	return (domain == "volcano.sh" || strings.HasSuffix(domain, ".volcano.sh")) && !strings.Contains(name, "handshake")
 }
 
 // trimEach returns the trimmed items that trim keeps, or nil if there are none.

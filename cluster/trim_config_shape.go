@@ -24,7 +24,7 @@ var (
 	// aSwitch is all that is kept under an unknown key: it can hold no secret.
 	aSwitch = scalar(switches)
 	aNumber = scalar(switches + `|^[-+]?(0[box][\da-f_]+|[\d_.]+(e[-+]?\d+)?)$`)
-	aWord   = scalar(`^~?[\w.+-]*$`)
+	aPeriod = scalar(switches + `|^[-+]?([\d.]+[a-zµμ]{0,2})+$`)
 	aName   = scalar(`^(<<|~|[\w./-]*)$`)
 	anyText = scalar(``)
 	// aHost is a URL without a user, a path or a query.
@@ -34,7 +34,7 @@ var (
 		"actions":        scalar(`^~?[\w\s\pZ,-]*$`),
 		"tiers":          list(mapping(shapes{"plugins": list(entry)})),
 		"configurations": list(entry),
-		"metrics":        mapping(shapes{"type": aWord, "interval": aWord, "address": aHost}),
+		"metrics":        mapping(shapes{"type": aName, "interval": aPeriod, "address": aHost}),
 	})
 )
 
@@ -57,13 +57,13 @@ var arguments = map[string]shapes{
 		"binpack.weight": aNumber, "binpack.cpu": aNumber, "binpack.memory": aNumber,
 		"binpack.resources": anyText, "binpack.resources.": aNumber,
 	},
-	"sla": {"sla-waiting-time": anyText},
+	"sla": {"sla-waiting-time": aPeriod},
 	"usage": {
 		"usage.weight": aNumber, "cpu.weight": aNumber, "memory.weight": aNumber,
 		"thresholds": mapping(shapes{"cpu": aNumber, "mem": aNumber}),
 	},
 	"arbiter": {
-		"arbiter.weight": aNumber, "arbiter.namespace": anyText,
+		"arbiter.weight": aNumber, "arbiter.namespace": aName,
 		"arbiter.runMilliseconds": aNumber, "arbiter.sessionMilliseconds": aNumber,
 	},
 	"kube-policy": {"predicates": anyText, "priorities": mapping(shapes{"": aNumber})},

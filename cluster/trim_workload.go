@@ -43,6 +43,7 @@ func trimStatefulSet(set *appsv1.StatefulSet) *appsv1.StatefulSet {
 		Spec: appsv1.StatefulSetSpec{
 			Replicas: set.Spec.Replicas, Selector: set.Spec.Selector, Template: trimTemplate(&set.Spec.Template),
 			Ordinals: set.Spec.Ordinals, PodManagementPolicy: set.Spec.PodManagementPolicy, UpdateStrategy: set.Spec.UpdateStrategy,
+			PersistentVolumeClaimRetentionPolicy: set.Spec.PersistentVolumeClaimRetentionPolicy,
 			VolumeClaimTemplates: trimEach(set.Spec.VolumeClaimTemplates, func(c *corev1.PersistentVolumeClaim) (corev1.PersistentVolumeClaim, bool) {
 				return *trimClaim(c), true
 			}),

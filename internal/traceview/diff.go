@@ -69,9 +69,22 @@ func decisionChanges(before, after *trace.Session) *decisions.Diff {
 }
 
 func setupChanges(before, after cluster.Input) []FieldChange {
-	changes := lineChanges(cmp.Or(before.Setup.Config, scheduler.HelmConfig), cmp.Or(after.Setup.Config, scheduler.HelmConfig))
+	changes := lineChanges(shownConfig(before), shownConfig(after))
 	before.Setup.Config, after.Setup.Config, before.Now = "", "", after.Now
 	return append(changes, fieldChanges(before, after)...)
+}
+
+// shownConfig and shownObject trim what the writer of a trace may have left in.
+func shownConfig(in cluster.Input) string {
+	return cluster.TrimConfig(cmp.Or(in.Setup.Config, scheduler.HelmConfig))
+}
+
+func shownObject(o cluster.Object) any {
+	o = cluster.Shareable(o)
+	if pod, ok := o.(*cluster.Pod); ok {
+		return pod.API()
+	}
+	return o
 }
 
 // lineChanges returns the stretch of the configuration that differs.
@@ -103,7 +116,7 @@ func objectChanges(before, after *cluster.Cluster) []ObjectChange {
 		case old.GetUID() != o.GetUID():
 			add("replaced", cluster.KeyOf(o), nil)
 		default:
-			if fields := fieldChanges(plainForm(old), plainForm(o)); len(fields) > 0 {
+			if fields := fieldChanges(shownObject(old), shownObject(o)); len(fields) > 0 {
 				add("changed", cluster.KeyOf(o), fields)
 			}
 		}
@@ -115,13 +128,6 @@ func objectChanges(before, after *cluster.Cluster) []ObjectChange {
 		return cmp.Or(counts[a.Kind]-counts[b.Kind], cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Change, b.Change))
 	})
 	return changes
-}
-
-func plainForm(o cluster.Object) any {
-	if pod, ok := o.(*cluster.Pod); ok {
-		return pod.API()
-	}
-	return o
 }
 
 // The most objects of one kind and change, and fields of one object, in a brief diff.

@@ -1,0 +1,138 @@
+package cluster
+
+import (
+	_ "embed"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+//go:embed trim_message_words.txt
+var messageWords string
+
+var (
+	// vocabulary holds the words in which Kubernetes, Volcano and admission
+	// policies report on pods.
+	vocabulary = wordSet(strings.Fields(messageWords)...)
+	// beforeName holds the words that an object's name follows.
+	beforeName = wordSet(strings.Split("pod|pods|node|queue|job|podgroup|podgroups.scheduling.volcano.sh|container|volume|"+
+		"claim|class|persistentvolumeclaim|persistentvolumeclaims|persistentvolume|storageclass.storage.k8s.io|priorityclass|"+
+		"runtimeclass|resourcequota|serviceaccount|service account|configmap|namespace|deployment|replicaset|statefulset|"+
+		"webhook|podsecurity|validatingadmissionpolicy|binding|policy|policies|rule|label|plugin|image|taint|driver|"+
+		"provisioner|insufficient|for:|status:|assigned to|reason is|with name", "|")...)
+	afterName = wordSet("not found", "is forbidden", "is invalid", "already exists")
+	// beforeValue holds the words after which a message goes on to quote a
+	// container's settings or its output.
+	beforeValue = wordSet(strings.Fields(`arg args argument arguments command env environment exec hook output probe value
+		values variable variables`)...)
+
+	objectName = regexp.MustCompile(`^[a-z0-9][a-z0-9.,/-]*(:\d+/[a-z0-9./_-]+)?(:[\w.-]+)?$`)
+	// aFigure matches a count, a quantity, or the name of a resource or a label.
+	aFigure  = regexp.MustCompile(`^(\d{1,6}([./]\d{1,6})?([KMGTP]i|[mskMGTP%])?|[a-z0-9.-]+\.(io|com|sh|org|ai)/[a-z0-9.-]+)$`)
+	aField   = regexp.MustCompile(`^(spec|metadata|requests|limits|securityContext)(\.[a-zA-Z-]+|\[\d+\])+(/[a-z0-9.-]+|=true|=false)?$`)
+	anAmount = regexp.MustCompile(`^([a-z][a-zA-Z0-9./-]*=\d[\d.]*([KMGTPE]i|[numkMGTPE]|e\d+)?,?)+$`)
+
+	// quotedStatus finds the API server's words in a status that a controller
+	// printed as Go syntax.
+	quotedStatus = regexp.MustCompile(`Message:("(?:[^"\\]|\\.)*")`)
+)
+
+// TrimMessage returns the message of an event or a status with only what is
+// known to be harmless: Kubernetes' own words, figures and the names of
+// objects. Anything else may be quoted from a command or an environment, and
+// each stretch of it becomes ***.
+func TrimMessage(message string) string {
+	var kept []term
+	var m messageReader
+	terms := strings.Fields(unwrapStatus(message))
+	for i, text := range terms {
+		t, last := termOf(text), len(kept)-1
+		switch {
+		case m.knows(t, terms[i+1:]):
+			kept = append(kept, t)
+		case last >= 0 && kept[last].word == leftOut:
+			kept[last].closing = t.closing
+		default:
+			kept = append(kept, term{t.opening, leftOut, t.closing})
+		}
+	}
+	terms = terms[:0]
+	for _, t := range kept {
+		terms = append(terms, t.opening+t.word+t.closing)
+	}
+	return strings.Join(terms, " ")
+}
+
+func unwrapStatus(message string) string {
+	if found := quotedStatus.FindStringSubmatch(message); found != nil {
+		if inner, err := strconv.Unquote(found[1]); err == nil {
+			return inner
+		}
+	}
+	return message
+}
+
+// A term is what stands between two spaces: a word in its punctuation.
+type term struct{ opening, word, closing string }
+
+func termOf(text string) term {
+	rest := strings.TrimLeft(text, "\"'`([{<")
+	word := strings.TrimRight(rest, "\"'`)]}>,;:.")
+	// The bracket of node(s) or args[1] is part of the word.
+	if open := strings.LastIndexAny(word, "([)]"); open >= 0 && strings.ContainsRune("([", rune(word[open])) &&
+		strings.IndexAny(rest[len(word):], ")]") == 0 {
+		word = rest[:len(word)+1]
+	}
+	return term{text[:len(text)-len(rest)], word, rest[len(word):]}
+}
+
+// messageReader judges each term of a message by those before it.
+type messageReader struct {
+	// last and lastTwo are in lower case, with the punctuation that ends them.
+	last, lastTwo string
+	// quoting is set once the message may have turned to somebody's own text,
+	// in which a name or a number could be anything.
+	quoting bool
+}
+
+func (m *messageReader) knows(t term, following []string) (known bool) {
+	word := strings.ToLower(t.word)
+	switch {
+	case vocabulary[word], word == "", aField.MatchString(t.word):
+		known = true
+	case (m.last == "requested:" || m.last == "used:" || m.last == "limited:") && anAmount.MatchString(t.word):
+		known = true
+	case m.lastTwo == "exceeded quota:", m.lastTwo == "failed quota:",
+		(beforeName[m.last] || m.last == "secret") && isAPIError(following):
+		known = objectName.MatchString(t.word)
+	case m.quoting:
+	case beforeName[m.last], beforeName[m.lastTwo]:
+		known = objectName.MatchString(t.word) || aFigure.MatchString(t.word)
+	default:
+		known = aFigure.MatchString(t.word)
+	}
+	m.quoting = m.quoting || !known || slices.ContainsFunc(strings.FieldsFunc(word, endsField), func(field string) bool {
+		return beforeValue[field]
+	})
+	if !known {
+		word = leftOut
+	}
+	m.last, m.lastTwo = word+t.closing, m.last+" "+word+t.closing
+	return known
+}
+
+func endsField(r rune) bool { return r == '.' || r == '[' }
+
+// isAPIError reports whether the terms begin as the API server goes on after an object's name.
+func isAPIError(terms []string) bool {
+	return len(terms) > 1 && afterName[terms[0]+" "+termOf(terms[1]).word]
+}
+
+func wordSet(words ...string) map[string]bool {
+	set := make(map[string]bool, len(words))
+	for _, word := range words {
+		set[word] = true
+	}
+	return set
+}
