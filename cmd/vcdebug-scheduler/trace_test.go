@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -11,10 +12,12 @@ import (
 	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/transport"
 	"k8s.io/client-go/util/cert"
 
 	"github.com/vcdebug/vcdebug/fixtures/controlplane"
+	"github.com/vcdebug/vcdebug/internal/source"
 	"github.com/vcdebug/vcdebug/internal/traceserver"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -29,11 +32,98 @@ func TestUnusableTraceFolderDoesNotStopScheduling(t *testing.T) {
 	p.start()
 	r.awaitRunning(job)
 	r.check(same(p.metric("vcdebug_trace_failing"), 1))
+	p.awaitMetric("vcdebug_trace_lost_sessions_total", 1)
+	_, err := trace.OpenFS(p.client().FS(t.Context()))
+	r.check(has(fmt.Sprint(err), "it cannot record its trace", p.traceDir(), "not a directory"))
 
 	r.check(os.Remove(p.traceDir()))
-	p.awaitNote(trace.NoteGap)
+	p.awaitNote(trace.NoteGap, "not a directory")
 	p.awaitMetric("vcdebug_trace_sessions_total", 1)
 	p.finish()
+}
+
+func TestLostTraceIsMadeAgain(t *testing.T) {
+	r := newRig(t)
+	r.addNodes(4, "a")
+	p := r.newReplica().start()
+	dir := p.traceDir()
+	// remove deletes the segments but for the oldest that it spares.
+	remove := func(spare int) {
+		segments, err := filepath.Glob(filepath.Join(dir, "*"+trace.SegmentSuffix))
+		r.check(err)
+		for _, segment := range segments[min(spare, len(segments)-1):] {
+			r.check(os.Remove(segment))
+		}
+	}
+	for i, harm := range []func(){
+		func() { r.check(os.RemoveAll(dir)) },
+		func() { remove(0) },
+		func() { r.check(errors.Join(os.Rename(dir, dir+".old"), os.MkdirAll(dir, 0o750))) },
+		func() {
+			p.finish()
+			p.start().awaitMetric("vcdebug_trace_sessions_total", 1)
+			remove(1)
+		},
+	} {
+		p.awaitMetric("vcdebug_trace_sessions_total", p.metric("vcdebug_trace_sessions_total")+1)
+		harm()
+		job := gang{name: fmt.Sprint("job-", i), pods: 1, cpus: 1}
+		r.apply(job.yaml())
+		r.until("the scheduler serves a session with "+job.name, func() error {
+			log, err := trace.OpenFS(p.client().FS(t.Context()))
+			if err != nil {
+				return err
+			}
+			latest, err := trace.Latest(log)
+			if err != nil {
+				return err
+			}
+			return same(latest.Input.Cluster.PodGroups().Get(namespace, job.name) != nil, true)
+		})
+		p.awaitNote(trace.NoteGap, "deleted or replaced")
+		p.awaitMetric("vcdebug_trace_lost_sessions_total", 1)
+	}
+	p.finish()
+	r.check(has(p.process.Log(), "The trace's files were deleted or replaced"))
+	r.check(same(len(p.log().Damage()), 0))
+}
+
+func TestRunsInOneFolderAreToldApart(t *testing.T) {
+	r := newRig(t)
+	r.addNodes(4, "a")
+	p := r.newReplica()
+	run := func(p *replica, runs int) {
+		t.Helper()
+		p.start().awaitMetric("vcdebug_trace_sessions_total", 2)
+		p.finish()
+		r.check(same(len(trace.Runs(p.log().Summaries())), runs))
+	}
+	run(p, 1)
+	run(p, 1)
+
+	// To a scheduler, a cluster in which everything is new is another.
+	r.check(r.cp.Client.CoreV1().Nodes().Delete(t.Context(), "a", metav1.DeleteOptions{}))
+	r.check(r.cp.Dynamic.Resource(queues).DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
+	r.addNodes(4, "a")
+	run(p, 2)
+	p.awaitNote(trace.NoteRun, "on another cluster")
+
+	shadow := r.newShadow()
+	shadow.volume = p.volume
+	run(shadow, 3)
+	p.awaitNote(trace.NoteRun, "by another scheduler")
+
+	// A trace that is copied in has lower numbers, and answers as it is newer.
+	newer := r.newReplica()
+	run(newer, 1)
+	r.check(os.CopyFS(p.traceDir(), os.DirFS(newer.traceDir())))
+	opened, err := source.FromTrace(t.Context(), p.traceDir(), 0)
+	r.check(err)
+	defer opened.Close()
+	last := trace.Runs(newer.log().Summaries())[0]
+	r.check(has(opened.Line(), fmt.Sprintf("session %d of", last.Last), "recorded by vcdebug-scheduler"))
+	r.check(same(opened.Origin.TakenAt.Equal(last.To), true))
+	r.check(oneHas(opened.Origin.Warnings, "The folder mixes 2 traces"))
 }
 
 func TestTraceStaysWithinItsRetention(t *testing.T) {
@@ -42,7 +132,7 @@ func TestTraceStaysWithinItsRetention(t *testing.T) {
 	r.addNodes(4, "a")
 	p := r.newReplica(fmt.Sprint("--trace-retention=", retention), "--schedule-period=1ms").start()
 	for p.metric("vcdebug_trace_written_bytes_total") < 2*retention {
-		p.configure(fmt.Sprintf("%s\n# %x", evictingConfig, noise(4<<10)))
+		p.stir()
 		p.pass(2)
 	}
 	p.finish()
@@ -57,6 +147,16 @@ func TestTraceStaysWithinItsRetention(t *testing.T) {
 	if first := p.log().Summaries()[0].ID; size > retention || first == 1 {
 		t.Errorf("the folder has %d bytes and begins with session %d; want at most %d, and the oldest gone", size, first, retention)
 	}
+}
+
+// stir puts some kilobytes that do not compress into the next session's input.
+func (r *rig) stir() {
+	r.Helper()
+	var labels strings.Builder
+	for i := range 128 {
+		fmt.Fprintf(&labels, "noise-%d: x%x, ", i, noise(30))
+	}
+	r.apply(fmt.Sprintf("{apiVersion: v1, kind: Node, metadata: {name: noisy, labels: {%s}}}", &labels))
 }
 
 // noise does not compress.
