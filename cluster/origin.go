@@ -2,7 +2,11 @@ package cluster
 
 import (
 	"regexp"
+	"slices"
+	"strings"
 	"time"
+
+	"github.com/vcdebug/vcdebug/internal/schedulerpod"
 )
 
 // Origin says where an input came from and what it lacks. It has no effect
@@ -24,8 +28,13 @@ type Origin struct {
 	// Namespace is set if namespaced kinds could be read only there.
 	Namespace string `json:"namespace,omitempty"`
 	// SchedulerDown, if set, says how the cluster's scheduler was seen not to run.
-	SchedulerDown string   `json:"schedulerDown,omitempty"`
-	Warnings      []string `json:"warnings,omitempty"`
+	SchedulerDown string `json:"schedulerDown,omitempty"`
+	// RestartToReload, if set, is the scheduler's workload, or else its pod. It
+	// sees a change of its ConfigMap only once restarted.
+	RestartToReload Key `json:"restartToReload,omitzero"`
+	// Doubts holds those that were raised while reading; [Origin.DoubtsUnder] has all.
+	Doubts   []Doubt  `json:"doubts,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // OriginKind is the way an input was obtained.
@@ -40,6 +49,52 @@ const (
 	FromShadow    OriginKind = "shadow"
 	FromProcess   OriginKind = "process"
 )
+
+// Recorded reports whether sessions of this origin ran in a scheduler, and not here.
+func (k OriginKind) Recorded() bool { return k == FromScheduler || k == FromShadow || k == FromProcess }
+
+// restored returns the origin of a snapshot that was saved with this one.
+func (o Origin) restored(setup Setup) Origin {
+	o.Context = o.savedContext()
+	if len(o.Doubts) == 0 {
+		o.Doubts = doubtsIn(o.Warnings)
+	}
+	return o.Rerun(setup)
+}
+
+// Rerun returns the origin of a session that is run here on this one's input,
+// keeping what its kind implied.
+func (o Origin) Rerun(setup Setup) Origin {
+	o.Doubts = o.DoubtsUnder(setup)
+	if (o.Kind == FromScheduler || o.Kind == FromShadow) && !strings.HasPrefix(o.Version, schedulerpod.OurName) {
+		o.Version = strings.TrimSpace(schedulerpod.OurName + " " + o.Version)
+	}
+	o.Kind = FromSnapshot
+	return o
+}
+
+// savedWarnings are how snapshots without the field doubts recorded them.
+var savedWarnings = []struct {
+	words string
+	doubt Doubt
+}{
+	{"holds another; choose with --scheduler-conf", Doubt{Code: DoubtConfiguration}},
+	{"The scheduler's image does not tell its version", Doubt{Code: DoubtRelease}},
+	{"which the re-run does not model", Doubt{Code: DoubtSetting}},
+	{"if they were saved without -A", Doubt{Code: DoubtOneNamespace, Kind: KindPod}},
+	{"is one page of a longer list, so", Doubt{Code: DoubtPaged}},
+	{" was left out: ", Doubt{Code: DoubtMalformed}},
+}
+
+func doubtsIn(warnings []string) []Doubt {
+	var doubts []Doubt
+	for _, saved := range savedWarnings {
+		if slices.ContainsFunc(warnings, func(warning string) bool { return strings.Contains(warning, saved.words) }) {
+			doubts = append(doubts, saved.doubt)
+		}
+	}
+	return doubts
+}
 
 // serverAddress matches a URL, or a host and port.
 var serverAddress = regexp.MustCompile(`://|^[^/]*:\d+$`)

@@ -1,12 +1,10 @@
 package cluster
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/internal/dump"
@@ -19,11 +17,10 @@ func (l *loader) finish() (Input, Origin, error) {
 		return Input{}, Origin{}, fmt.Errorf("%s: found no Kubernetes objects in YAML or JSON\n%sTo save a cluster:\n  %s", l.name, why, dump.Command)
 	}
 	l.dropUnrelated()
-	in, origin := Input{}, Origin{Kind: FromFiles, Name: l.name, HandWritten: true}
+	in, origin := Input{}, Origin{Kind: FromFiles, Name: l.name}
 	if l.snapshot != nil {
-		in, origin = l.snapshot.Input, l.snapshot.Origin
-		origin.Kind, origin.Context = FromSnapshot, origin.savedContext()
-		origin.Unread = slices.DeleteFunc(origin.Unread, func(kind Kind) bool { return l.addsToSnapshot(kind) })
+		in, origin = l.snapshot.Input, l.snapshot.Origin.restored(l.snapshot.Input.Setup)
+		origin.Unread = slices.DeleteFunc(origin.Unread, l.addsToSnapshot)
 	}
 	in.Cluster = l.complete()
 	if l.snapshot == nil {
@@ -32,14 +29,15 @@ func (l *loader) finish() (Input, Origin, error) {
 		in.Cluster = withImpliedQueues(in.Cluster)
 		l.warnOfGaps(in.Cluster, origin.HandWritten)
 	}
-	if l.snapshot == nil || l.addsToSnapshot(KindConfigMap) {
-		l.findSetup(&in, &origin)
-	}
+	origin.Doubts = l.doubtsAboutObjects(in.Cluster, origin.Doubts)
+	l.findSetup(&in, &origin)
 	origin.Warnings = append(origin.Warnings, l.warnings.list()...)
 	return in, origin, nil
 }
 
-func (l *loader) inSnapshot(o loaded) bool { return l.snapshot != nil && o.file == l.snapshotFile }
+func (l *loader) isSnapshot(file string) bool { return l.snapshot != nil && file == l.snapshotFile }
+
+func (l *loader) inSnapshot(o loaded) bool { return l.isSnapshot(o.file) }
 
 // addsToSnapshot reports whether a file beside the snapshot holds the kind.
 func (l *loader) addsToSnapshot(kind Kind) bool {
@@ -143,48 +141,4 @@ func withImpliedQueues(c *Cluster) *Cluster {
 		}
 	}
 	return c.Apply(implied)
-}
-
-// findSetup takes the scheduler's flags from its pod or Deployment, and its
-// configuration from the ConfigMap that it mounts or else the likeliest.
-func (l *loader) findSetup(in *Input, origin *Origin) {
-	scheduler := l.chooseScheduler()
-	in.Setup = in.Setup.WithArgs(scheduler.args)
-	origin.Version = cmp.Or(scheduler.version, origin.Version)
-	configMaps := slices.Collect(in.Cluster.ConfigMaps().All())
-	if len(configMaps) == 0 {
-		return
-	}
-	chosen := slices.IndexFunc(configMaps, func(c *corev1.ConfigMap) bool {
-		return c.Namespace == scheduler.namespace && slices.Contains(scheduler.configMaps, c.Name) || KeyOf(c) == in.Setup.ConfigMap
-	})
-	if chosen < 0 {
-		chosen = max(slices.IndexFunc(configMaps, func(c *corev1.ConfigMap) bool { return c.Name == "volcano-scheduler-configmap" }), 0)
-		used := configMaps[chosen]
-		if other := slices.IndexFunc(configMaps, func(c *corev1.ConfigMap) bool { return c.Data[ConfigKey] != used.Data[ConfigKey] }); other >= 0 {
-			l.warnings.add("", fmt.Sprintf("the configuration in %s is used, but %s holds another; choose with --scheduler-conf",
-				KeyOf(used), NameOf(configMaps[other])))
-		}
-	}
-	// An empty Config would mean the Helm chart's, not an empty file.
-	in.Setup.Config, in.Setup.ConfigFile = cmp.Or(configMaps[chosen].Data[ConfigKey], "\n"), ""
-	in.Setup.ConfigMap = KeyOf(configMaps[chosen])
-}
-
-// chooseScheduler prefers the one that answers to "volcano", and then what
-// runs to what is meant to.
-func (l *loader) chooseScheduler() *installation {
-	rank := func(i *installation) (n int) {
-		if (Setup{}).WithArgs(i.args).Schedules("volcano") {
-			n += 2
-		}
-		if i.running {
-			n++
-		}
-		return n
-	}
-	if len(l.schedulers) == 0 {
-		return &installation{}
-	}
-	return slices.MaxFunc(l.schedulers, func(a, b *installation) int { return rank(a) - rank(b) })
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,10 +24,14 @@ type loader struct {
 	index   map[Key]int
 	// seen holds the kinds that an object, or a typed list without any, stood for.
 	seen       map[Kind]bool
+	listedPods bool
 	schedulers []*installation
-	warnings   warnings
-	lastPod    *Pod
-	generated  int
+	configs    []candidate
+	// gaps holds what the files say that they lack.
+	gaps      []gap
+	warnings  warnings
+	lastPod   *Pod
+	generated int
 
 	snapshot     *snapshotHeader
 	snapshotFile string
@@ -49,7 +54,7 @@ func (l *loader) load(file string, r io.Reader) error {
 		Convert: l.decoder.decode,
 		Object:  func(f found) { l.add(file, f) },
 		List:    func(list *manifest.Document) error { return l.addList(file, list) },
-		Skipped: func(why *manifest.Error) { l.warnings.add(why.Err.Error(), locate(file, why).Error()) },
+		Skipped: func(why *manifest.Error) { l.skip(file, why) },
 	})
 	if err != nil {
 		return locate(file, err)
@@ -71,7 +76,9 @@ func (l *loader) addList(file string, list *manifest.Document) error {
 	itemType := list.Type
 	itemType.Kind = strings.TrimSuffix(itemType.Kind, "List")
 	l.seen[heldAs(itemType)] = true
+	l.listedPods = l.listedPods || heldAs(itemType) == KindPod
 	if list.String("metadata", "continue") != "" {
+		l.notePage(file, heldAs(itemType))
 		l.warnings.add("", locate(file, list.Errorf("this is one page of a longer list, so objects are missing")).Error())
 	}
 	return nil
@@ -98,8 +105,15 @@ func (l *loader) add(file string, f found) {
 	}
 	l.identify(f)
 	if f.scheduler != nil {
-		f.scheduler.namespace = f.object.GetNamespace()
+		f.scheduler.object, f.scheduler.file = f.object, file
 		l.schedulers = append(l.schedulers, f.scheduler)
+	}
+	for _, key := range slices.Sorted(maps.Keys(f.configs)) {
+		l.configs = append(l.configs, candidate{KeyOf(f.object), key, f.configs[key], file})
+	}
+	if _, usual := f.configs[ConfigKey]; len(f.configs) > 0 && !usual {
+		l.seen[KindConfigMap] = true
+		return
 	}
 	if pod, ok := f.object.(*Pod); ok {
 		l.shareWithLast(pod)
@@ -153,7 +167,7 @@ func (l *loader) choose(earlier, later loaded) loaded {
 		kept.replaces = earlier.replaces
 	case HandWritten(later.object):
 		kept.replaces = earlier.object
-	case earlier.object.GetUID() == later.object.GetUID() && version(earlier.object) > version(later.object):
+	case earlier.object.GetUID() == later.object.GetUID() && resourceVersion(earlier.object) > resourceVersion(later.object):
 		kept, dropped = earlier, later
 	}
 	if _, known := KindOf(kept.object).Info(); known && KindOf(kept.object) != KindEvent {
@@ -163,7 +177,7 @@ func (l *loader) choose(earlier, later loaded) loaded {
 	return kept
 }
 
-func version(o Object) uint64 {
+func resourceVersion(o Object) uint64 {
 	n, _ := strconv.ParseUint(o.GetResourceVersion(), 10, 64) // One that is no number has no order.
 	return n
 }

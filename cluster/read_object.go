@@ -6,12 +6,9 @@ import (
 	"strings"
 	"sync"
 
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster/internal/manifest"
-	"github.com/vcdebug/vcdebug/internal/schedulerpod"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -23,7 +20,9 @@ type found struct {
 	// generateName stands in for a name that the API server would make up.
 	generateName string
 	scheduler    *installation
-	doubts       []doubt
+	// configs holds the keys of a ConfigMap that may be a configuration.
+	configs map[string]string
+	doubts  []doubt
 }
 
 // doubt is a warning. Those with one topic are reported once.
@@ -55,14 +54,14 @@ func (r *objectDecoder) decode(d *manifest.Document) (found, error) {
 		return found{}, err
 	}
 	whole := finish()
-	f := found{object: Trim(whole), line: d.Line, generateName: whole.GetGenerateName(), scheduler: installationIn(whole)}
+	f := found{object: Trim(whole), line: d.Line, generateName: whole.GetGenerateName(), scheduler: installationIn(whole), configs: configsIn(whole)}
 	if whole.GetName() == "" && f.generateName == "" {
 		return found{}, d.Errorf("metadata.name is missing%s", misspelt(unknown))
 	}
 	if f.doubts, err = judgeUnknown(d, f.object, unknown); err != nil {
 		return found{}, err
 	}
-	if configMap, ok := f.object.(*corev1.ConfigMap); ok && configMap.Data == nil {
+	if kind == KindConfigMap && len(f.configs) == 0 {
 		return found{}, nil
 	}
 	if pod, ok := f.object.(*Pod); ok && unknown == nil && f.scheduler == nil {
@@ -149,40 +148,4 @@ func misspelt(unknown []manifest.Unknown) string {
 		}
 	}
 	return ""
-}
-
-// installation is what the scheduler's own pod or Deployment tells of it.
-type installation struct {
-	namespace  string
-	args       []string
-	version    string
-	configMaps []string
-	// running is set for a pod, which outranks a Deployment's intention.
-	running bool
-}
-
-// installationIn needs an untrimmed object. It returns nil for any but the
-// scheduler's, and for a shadow of it.
-func installationIn(o Object) *installation {
-	in := installation{namespace: o.GetNamespace()}
-	var spec *corev1.PodSpec
-	switch o := o.(type) {
-	case *corev1.Pod:
-		spec, in.running = &o.Spec, o.Status.Phase == corev1.PodRunning && o.DeletionTimestamp == nil
-	case *appsv1.Deployment:
-		spec = &o.Spec.Template.Spec
-	default:
-		return nil
-	}
-	container := schedulerpod.Container(spec)
-	if container == nil || slices.Contains(container.Args, "--shadow") || slices.Contains(container.Args, "--shadow=true") {
-		return nil
-	}
-	in.args, in.version = slices.Concat(container.Command, container.Args), schedulerpod.Version(container.Image)
-	for _, volume := range spec.Volumes {
-		if volume.ConfigMap != nil {
-			in.configMaps = append(in.configMaps, volume.ConfigMap.Name)
-		}
-	}
-	return new(in)
 }

@@ -3,8 +3,6 @@ package cluster
 import (
 	"fmt"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/vcdebug/vcdebug/internal/dump"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
@@ -13,14 +11,6 @@ import (
 func (l *loader) warnOfGaps(c *Cluster, handWritten bool) {
 	if missing := l.missing(c, handWritten); missing != nil {
 		l.warnings.add("", fmt.Sprintf("%s holds no %s. To save everything:\n  %s", l.name, text.Either(missing), dump.Command))
-		return
-	}
-	pods := c.Pods()
-	if pods.Len() == 0 || HandWritten(pods.At(0)) {
-		return
-	}
-	if only := pods.At(0).Namespace; only != metav1.NamespaceSystem && pods.In(only).Len() == pods.Len() {
-		l.warnings.add("", fmt.Sprintf("every pod is in the namespace %s: if they were saved without -A, nodes and queues look emptier than they are", only))
 	}
 }
 

@@ -31,8 +31,11 @@ type JobAnswer struct {
 	Placement []PodOnNode `json:"placement,omitempty"`
 	// Notes says what else bears on the answer, and what it could not know.
 	Notes []string `json:"notes,omitempty"`
-	// Doubt, if set, says why the real scheduler might decide otherwise.
+	// Doubt, if set, says why the real scheduler might decide otherwise. The
+	// state is then not Schedulable, and no fix is verified.
 	Doubt string `json:"doubt,omitempty"`
+	// Doubts holds what the source lacks that could decide for this job.
+	Doubts []cluster.Doubt `json:"doubts,omitempty"`
 	// Chance is set if other choices among equally good nodes end differently.
 	Chance *Chance `json:"chance,omitempty"`
 	// Reported is what the cluster's own scheduler last wrote about the job.
@@ -79,19 +82,6 @@ type PodAnswer struct {
 type Outlook struct {
 	Waiting   Prospect `json:"waitingHelps,omitempty"`
 	MoreNodes Prospect `json:"moreNodesHelp,omitempty"`
-}
-
-// Source says where an answer's facts came from.
-type Source struct {
-	cluster.Origin
-	// Rerun is set if the session was run here, to stand for another scheduler's.
-	Rerun bool `json:"rerun"`
-	// Session is the recorded session's ID, or 0 for a re-run.
-	Session uint64    `json:"session,omitempty"`
-	Time    time.Time `json:"time,omitzero"`
-	// AssumedConfig is set if no scheduler configuration was found, and the
-	// Helm chart's stood in.
-	AssumedConfig bool `json:"assumedConfig,omitempty"`
 }
 
 // PodCounts counts a job's pods.

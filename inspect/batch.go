@@ -57,6 +57,7 @@ func (in *Inspector) complete(all []*diagnosis) {
 	// Pods that will not be created must not weigh on the shares of those that will.
 	in.probeForeseen(admitted)
 	in.probeForeseen(refused)
+	in.probePlainPods(filter(present, (*diagnosis).awaitsPods))
 	if len(all) > 0 && all[0].batch.depth >= depthHolders {
 		all[0].batch.stuck = in.stuckHolders(all)
 	}

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -35,6 +36,8 @@ type diagnosis struct {
 	asCaptured bool
 	// podsAccountedFor is set if the objects that were read show why pods are missing.
 	podsAccountedFor bool
+	// lacksRoom is set if plain pods, standing in for unknown ones, find no nodes.
+	lacksRoom bool
 	// only is set if the question is about one pod of the job.
 	only *cluster.Pod
 }
@@ -244,4 +247,13 @@ func (d *diagnosis) closedGates() []scheduler.Check {
 	}
 	gates := filter(d.finding.Gates, func(c scheduler.Check) bool { return c.Outcome == trace.Reject })
 	return filter(gates, func(c scheduler.Check) bool { return c.Tier == gates[0].Tier })
+}
+
+func (d *diagnosis) noteOtherGroups() {
+	if d.w.Group == "" || d.only != nil {
+		return
+	}
+	others := mapped(d.w.OtherGroups, func(group string) string { return groupKey(group).Name })
+	d.note(fmt.Sprintf("This is about the PodGroup %s. %s also has %s; ask for podgroup/NAME to see %s.",
+		d.answer.PodGroup, kindAndName(d.w.Owner), text.List(others, maxNames), agree(len(others), "that", "one of those")))
 }

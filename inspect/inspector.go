@@ -23,6 +23,8 @@ type Inspector struct {
 	log       trace.History
 	cluster   *cluster.Cluster
 
+	source       func() Source
+	ranksByClass func() bool
 	outline      func() *outline
 	running      func() map[string][]runningJob
 	arrivals     func() map[string][]*cluster.Pod
@@ -89,6 +91,8 @@ func rerun(s *scheduler.Scheduler, origin cluster.Origin) *Inspector {
 
 func newInspector(session *trace.Session, o Options) *Inspector {
 	in := &Inspector{session: session, scheduler: o.Scheduler, log: o.Log, cluster: session.Input.Cluster}
+	in.source = sync.OnceValue(func() Source { return SourceOf(session.Input, session.Origin) })
+	in.ranksByClass = sync.OnceValue(in.findsClassesInUse)
 	in.outline = sync.OnceValue(func() *outline { return outlineOf(session) })
 	in.running = sync.OnceValue(in.runningJobs)
 	in.arrivals = sync.OnceValue(in.boundByNode)
@@ -105,14 +109,9 @@ func (in *Inspector) Scheduler() *scheduler.Scheduler { return in.scheduler }
 
 // Source says where the session came from.
 func (in *Inspector) Source() Source {
-	setup := in.session.Input.Setup
-	return Source{
-		Origin:        in.session.Origin,
-		Rerun:         in.isRerun(),
-		Session:       in.session.ID,
-		Time:          in.now(),
-		AssumedConfig: setup.Config == "" && setup.Behavior != cluster.KubeBatch && in.isRerun(),
-	}
+	source := in.source()
+	source.Session = in.session.ID
+	return source
 }
 
 // ExplainJob explains the workload that [Inspector.Find] finds.
@@ -147,19 +146,14 @@ func (in *Inspector) now() time.Time { return in.session.Input.Now }
 
 // isRerun reports whether the session was run here, to stand for another
 // scheduler's.
-func (in *Inspector) isRerun() bool {
-	switch in.session.Origin.Kind {
-	case cluster.FromScheduler, cluster.FromShadow, cluster.FromProcess:
-		return false
-	default:
-		return true
-	}
-}
+func (in *Inspector) isRerun() bool { return !in.session.Origin.Kind.Recorded() }
+
+func (in *Inspector) isShadow() bool { return in.session.Origin.Kind == cluster.FromShadow }
 
 // isLive reports whether the input is a real cluster as it was at the session's time.
 func (in *Inspector) isLive() bool {
 	origin := in.session.Origin
-	return origin.Kind == cluster.FromCluster || origin.Kind == cluster.FromSnapshot && !origin.HandWritten
+	return origin.Kind == cluster.FromCluster || in.isShadow() || origin.Kind == cluster.FromSnapshot && !origin.HandWritten
 }
 
 // isLarge reports whether sessions are too costly to run many of.

@@ -88,6 +88,9 @@ func (in *Inspector) explainWaitingPod(pod *cluster.Pod) *PodAnswer {
 	if at := slices.IndexFunc(d.recorded.bound, isPod); at >= 0 && (answer.State.Healthy() || d.blockedByOthersOnly()) {
 		answer.State, answer.Causes, answer.Stages, answer.Outlook = Schedulable, []Cause{}, nil, Outlook{}
 		answer.Verdict = strings.Replace(d.placementClause(d.recorded.bound[at:at+1]), "its pod", "it", 1)
+		if d.answer.State != Schedulable {
+			d.doubtPlacedPod(answer)
+		}
 	} else if root := answer.Root(); root != nil && root.Pod != nil && !slices.Contains(root.Pod.Pods, pod) && w.Group != "" {
 		answer.Notes = slices.Insert(answer.Notes, 0, fmt.Sprintf("This pod waits with its gang, in which %s is the first to be refused.", root.Pod.Name))
 	}

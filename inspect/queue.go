@@ -291,11 +291,9 @@ func (in *Inspector) missing(kind cluster.Kind, name string) error {
 
 // caveats says what an answer that rests on the given kinds could not know.
 func (in *Inspector) caveats(kinds ...cluster.Kind) (notes []string) {
+	kinds = filter(kinds, func(kind cluster.Kind) bool { return !in.Source().doubtsKind(kind) })
 	if unread := in.unread(kinds...); len(unread) > 0 {
 		notes = append(notes, "No "+text.Either(unread)+" objects were read, so these figures may be wrong.")
-	}
-	if only := in.session.Origin.Namespace; only != "" {
-		notes = append(notes, fmt.Sprintf("Only namespace %s could be read, so what others hold and ask for is missing.", only))
 	}
 	for _, i := range in.outline().warnings {
 		if w := in.session.Events[i].Detail.(*trace.Warning); w.Code == trace.CodeNotModelled {

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/vcdebug/vcdebug/cluster"
 )
 
@@ -55,7 +53,7 @@ func (d *diagnosis) enqueueStage() (Status, string) {
 		return "", ""
 	case d.w.admitted():
 		return Passed, "admitted"
-	case d.answer.State == Unknown && d.in.isRerun():
+	case d.answer.State == Unknown && (d.in.isRerun() || d.in.isShadow()):
 		return Uncertain, "its PodGroup is not admitted yet"
 	case d.recorded.admitted:
 		return Passed, "admitted in this session"
@@ -68,7 +66,7 @@ func (d *diagnosis) nodesStage() (Status, string) {
 	case d.in.isUnread(cluster.KindNode):
 		return Uncertain, "not read"
 	case d.allBound() && d.answer.State == Unknown:
-		return Uncertain, "in the re-run, " + d.waitingPods() + agree(len(d.waiting), " finds", " find") + " a node"
+		return Uncertain, "in " + d.in.decider() + ", " + d.waitingPods() + agree(len(d.waiting), " finds", " find") + " a node"
 	case d.allBound():
 		return Passed, d.waitingPods() + agree(len(d.waiting), " finds", " find") + " a node" + d.choiceHint()
 	case d.has(WaitingForRelease):
@@ -141,25 +139,4 @@ func (d *diagnosis) nodeCount(fitting int) string {
 	default:
 		return fmt.Sprintf("%d of the %d nodes", fitting, total)
 	}
-}
-
-// podlessClause judges the nodes for a PodGroup with neither pods nor a
-// template. If it is a gang of one, its minResources are that pod's request.
-func (d *diagnosis) podlessClause() string {
-	const unknown = "it has neither pods nor a template to judge them by"
-	if d.batch.depth < depthFull || d.answer.Pods.Minimum != 1 || len(d.minResources()) == 0 {
-		return unknown
-	}
-	requests := corev1.ResourceList{}
-	for _, amount := range d.minResources() {
-		requests[amount.Name] = (*d.w.PodGroup.Spec.MinResources)[amount.Name]
-	}
-	pod := &corev1.Pod{Status: corev1.PodStatus{Phase: corev1.PodPending}}
-	pod.Namespace, pod.Name = d.w.Owner.Namespace, d.answer.PodGroup
-	pod.Spec.Containers = []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: requests}}}
-	fitting := d.in.scheduler.ProbePod(cluster.NewPod(pod)).Fitting
-	if fitting == 0 {
-		return "it has no pods yet, and a plain pod of its minResources would fit on no node now"
-	}
-	return "it has no pods yet, but a plain pod of its minResources would fit on " + d.nodeCount(fitting)
 }

@@ -1,11 +1,14 @@
 package tui
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/internal/redact"
 	"github.com/vcdebug/vcdebug/internal/source"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/internal/draw"
 	"github.com/vcdebug/vcdebug/tui/internal/pane"
 	"github.com/vcdebug/vcdebug/tui/internal/record"
@@ -19,10 +22,17 @@ func sourceOf(at *pane.Position) string {
 	return source.Line(s.Origin, s.ID)
 }
 
+// warningsOf returns the warnings about a session's facts, and what is in doubt.
+func warningsOf(s *trace.Session) []string {
+	source := inspect.SourceOf(s.Input, s.Origin)
+	source.AssumedConfig = source.AssumedConfig && len(source.Doubts) > 0
+	return slices.Concat(s.Origin.Warnings, source.Caveats())
+}
+
 // sourceLine says where the facts came from, and counts the warnings about them.
 func sourceLine(at *pane.Position, width int) draw.Line {
 	var warnings draw.Line
-	if n := len(at.Session.Session.Origin.Warnings); n > 0 {
+	if n := len(warningsOf(at.Session.Session)); n > 0 {
 		warnings = draw.Join(draw.Warn.Text(text.Count(n, "warning")+"  "), hint("i", "shows"), draw.Space(1))
 	}
 	return draw.Ends(draw.Dim.Text(sourceOf(at)), warnings, width)
@@ -52,7 +62,7 @@ func writeSource(at *pane.Position, damage string, width int) []draw.Line {
 		}
 	}
 	section("Damage", draw.Warn, damage)
-	for _, warning := range s.Origin.Warnings {
+	for _, warning := range warningsOf(s) {
 		section("Warning", draw.Warn, warning)
 	}
 	var unread []string

@@ -43,7 +43,7 @@ explain job for each, without fixes.`,
 	cmd.Flags().BoolVarP(&o.report.Verbose, "verbose", "v", false, "Add each job's verdict")
 	cmd.Flags().StringVar(&o.queue, "queue", "", "List only the jobs in the queue of this `name`, or below it")
 	cmd.Flags().Func("older-than", "List only the jobs that have waited this `long`, such as 30m or 2d", o.setOlderThan)
-	cmd.Flags().BoolVar(&o.exitCode, "exit-code", false, "Exit with 2 if a job that is listed is not Schedulable")
+	cmd.Flags().BoolVar(&o.exitCode, "exit-code", false, "Exit with 2 if a job that is listed is not Schedulable, or jobs may be missing")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return o.run(cmd) }
 	return cmd
 }
@@ -81,16 +81,18 @@ func (o *pendingOptions) run(cmd *cobra.Command) error {
 		return err
 	}
 	list := report.NewList(inspector.Source(), answers)
+	list.Unlisted = inspector.Unlisted(namespace)
 	err = o.output.print(cmd, list, func(w io.Writer, term text.Terminal) error {
 		report.Source(w, term, src.Line(), src.Origin.Warnings)
 		if len(answers) > 0 {
 			report.Pending(w, term, list, o.report)
 		} else {
-			fmt.Fprintln(w, text.Hang("", text.Safe(o.nothingWaits(namespace, elsewhere, src.Origin)), term.Width))
+			report.NonePending(w, term, list, o.nothingWaits(namespace, elsewhere, len(list.Unlisted) == 0))
 		}
 		return nil
 	})
-	if err == nil && o.exitCode && slices.ContainsFunc(answers, func(a *inspect.JobAnswer) bool { return !a.State.Healthy() }) {
+	blocked := slices.ContainsFunc(answers, func(a *inspect.JobAnswer) bool { return !a.State.Healthy() })
+	if err == nil && o.exitCode && (blocked || len(list.Unlisted) > 0) {
 		return errBlocked
 	}
 	return err
@@ -125,10 +127,13 @@ func isWithin(c *cluster.Cluster, name, ancestor string) bool {
 	return name == ancestor || ancestor == "root"
 }
 
-func (o *pendingOptions) nothingWaits(namespace string, elsewhere int, origin cluster.Origin) string {
+func (o *pendingOptions) nothingWaits(namespace string, elsewhere int, sure bool) string {
 	message := "No job waits"
 	if o.olderThan > 0 {
 		message = "No job has waited " + text.Age(o.olderThan)
+	}
+	if !sure {
+		message = strings.Replace(message, "No job", "No job that was read", 1)
 	}
 	if o.queue != "" {
 		message += fmt.Sprintf(" in queue %q", o.queue)
@@ -136,11 +141,8 @@ func (o *pendingOptions) nothingWaits(namespace string, elsewhere int, origin cl
 	if namespace != "" {
 		message += fmt.Sprintf(" in namespace %q", namespace)
 	}
-	switch {
-	case elsewhere > 0:
+	if elsewhere > 0 {
 		return fmt.Sprintf("%s; -A lists the %d in other namespaces.", message, elsewhere)
-	case slices.Contains(origin.Unread, cluster.KindPodGroup) && slices.Contains(origin.Unread, cluster.KindPod):
-		return message + ", but neither pods nor PodGroups were read."
 	}
 	return message + "."
 }

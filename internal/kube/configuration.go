@@ -4,18 +4,17 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/schedulerpod"
 	"github.com/vcdebug/vcdebug/scheduler"
 )
 
-// usualConfigMap is the name that Volcano's installers give the configuration.
-const usualConfigMap = "volcano-scheduler-configmap"
-
-const assumed = "The Helm chart's default stands in; --scheduler-conf names another."
+const assumed = "The Helm chart's default stands in."
 
 // Configuration is the scheduler's configuration file as the cluster holds it.
 type Configuration struct {
@@ -30,6 +29,8 @@ type Configuration struct {
 	Given bool
 
 	object cluster.Object
+	// changed is when the ConfigMap was last written, or zero if it does not tell.
+	changed time.Time
 }
 
 // Configuration reads the file that a scheduler mounts. With no scheduler, it
@@ -38,16 +39,16 @@ func (c *Client) Configuration(ctx context.Context, d *Deployment) (Configuratio
 	if d == nil {
 		return c.usualConfiguration(ctx)
 	}
-	file := d.flag("scheduler-conf")
+	file := d.ConfigFile()
 	if file == "" {
 		return Configuration{Text: scheduler.BuiltinConfig}, nil
 	}
-	name, key, found := d.mounted(file)
+	mount, found := d.ConfigMount()
 	if !found {
 		return Configuration{Caveat: fmt.Sprintf("The scheduler's configuration, %s, does not come from a ConfigMap. %s", file, assumed)}, nil
 	}
-	config := Configuration{ConfigMap: cluster.Key{Kind: cluster.KindConfigMap, Namespace: d.Namespace, Name: name}, Key: key}
-	return c.Reload(ctx, config)
+	configMap := cluster.Key{Kind: cluster.KindConfigMap, Namespace: d.Namespace, Name: mount.ConfigMap}
+	return c.Reload(ctx, Configuration{ConfigMap: configMap, Key: mount.Key})
 }
 
 // Reload reads a configuration's ConfigMap again.
@@ -73,7 +74,7 @@ func (c *Client) Reload(ctx context.Context, old Configuration) (Configuration, 
 
 func (c *Client) usualConfiguration(ctx context.Context) (Configuration, error) {
 	q := queryFor(cluster.KindConfigMap)
-	q.fields = "metadata.name=" + usualConfigMap
+	q.fields, q.keep = "metadata.name="+schedulerpod.UsualConfigMap, func(whole cluster.Object) cluster.Object { return whole }
 	reason := "You may not read the scheduler's configuration. "
 	for _, namespace := range append([]string{""}, usualNamespaces...) {
 		found, err := c.list(ctx, q.in(namespace))
@@ -83,8 +84,12 @@ func (c *Client) usualConfiguration(ctx context.Context) (Configuration, error) 
 			return Configuration{}, c.failure(err)
 		}
 		if len(found.objects) == 1 {
-			config := Configuration{ConfigMap: cluster.KeyOf(found.objects[0]), Key: cluster.ConfigKey}
-			config.take(found.objects[0].(*corev1.ConfigMap))
+			configMap := found.objects[0].(*corev1.ConfigMap)
+			config := Configuration{ConfigMap: cluster.KeyOf(configMap), Key: schedulerpod.ConfigKeyIn(configMap.Data, cluster.ConfigKey)}
+			if _, found := configMap.Data[config.Key]; !found {
+				return Configuration{Caveat: fmt.Sprintf("Nothing says which key of %s the scheduler reads. %s", config.ConfigMap, assumed)}, nil
+			}
+			config.take(configMap)
 			return config, nil
 		}
 	}
@@ -104,6 +109,11 @@ func (config *Configuration) take(configMap *corev1.ConfigMap) {
 		problem = err.Error()
 	default:
 		config.Text, config.object = text, cluster.Trim(configMap)
+		for _, write := range configMap.ManagedFields {
+			if write.Time != nil && write.Time.After(config.changed) {
+				config.changed = write.Time.Time
+			}
+		}
 		return
 	}
 	config.Caveat = fmt.Sprintf("Volcano refuses %s (%s), so an older configuration is in force, or the built-in one if it has restarted since. %s",
@@ -141,4 +151,16 @@ func (config Configuration) caveats(d *Deployment) []string {
 		}
 	}
 	return caveats
+}
+
+// doubts says why this may not be the configuration in force. The scheduler may be nil.
+func (config Configuration) doubts(d *Deployment, objects *cluster.Cluster) []cluster.Doubt {
+	if config.Given || config.ConfigMap.Name == "" || d == nil {
+		return nil
+	}
+	name := config.ConfigMap.Namespace + "/" + config.ConfigMap.Name
+	if mount, _ := d.ConfigMount(); config.Text != "" && mount.Frozen && (config.changed.IsZero() || !d.startedAfter(config.changed, objects)) {
+		return []cluster.Doubt{{Code: cluster.DoubtStaleConfiguration, Subject: name}}
+	}
+	return nil
 }

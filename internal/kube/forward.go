@@ -37,7 +37,7 @@ func (c *Client) Replicas(ctx context.Context, d *Deployment) ([]string, error) 
 }
 
 // TraceAddress returns the scheduler's --trace-address, or "" for the default.
-func (d *Deployment) TraceAddress() string { return d.flag("trace-address") }
+func (d *Deployment) TraceAddress() string { return d.Flag("trace-address") }
 
 // Tunnel leads to a pod through the API server, as kubectl port-forward does.
 // It opens no local port, which other users of this machine could read.

@@ -38,14 +38,31 @@ func (i *Installation) Recorder() *Deployment {
 	return i.Shadow
 }
 
-// Describe adds to the origin of a shadow's session what is known of the
-// scheduler that it watches.
-func (i *Installation) Describe(origin cluster.Origin) cluster.Origin {
-	if i.Scheduler != nil {
-		origin.SchedulerDown = i.Scheduler.down(cluster.New())
-		origin.Warnings = slices.Concat(origin.Warnings, i.Scheduler.caveats())
+// ShadowDoubts returns why the scheduler may decide otherwise than its shadow.
+func (i *Installation) ShadowDoubts() []cluster.Doubt {
+	doubts := i.doubts()
+	if i.Scheduler != nil && !i.Shadow.isSetUpLike(i.Scheduler) {
+		doubts = append(doubts, cluster.Doubt{Code: cluster.DoubtShadow})
 	}
-	return origin
+	return doubts
+}
+
+func (d *Deployment) isSetUpLike(other *Deployment) bool {
+	ours, mounted := d.ConfigMount()
+	theirs, _ := other.ConfigMount()
+	sameConfig := mounted && !ours.Frozen && ours == theirs && d.Namespace == other.Namespace || d.ConfigFile()+other.ConfigFile() == ""
+	a, b := d.setup(), other.setup()
+	return sameConfig && a.QueueOr("") == b.QueueOr("") && a.NoPriorityClasses == b.NoPriorityClasses &&
+		slices.Equal(a.NodeSelector, b.NodeSelector) && slices.Equal(a.IgnoredProvisioners, b.IgnoredProvisioners)
+}
+
+// Down says how the scheduler is seen not to run, in these objects or else
+// when it was found; "" if it runs or there is none.
+func (i *Installation) Down(objects *cluster.Cluster) string {
+	if i.Scheduler == nil {
+		return ""
+	}
+	return i.Scheduler.current(objects).down(objects)
 }
 
 // Discover searches the cluster's workloads for schedulers. If there are
@@ -126,7 +143,7 @@ func (d *Deployment) rank(choice string) int {
 
 func (d *Deployment) named(name string) bool { return name == d.Name || name == d.Namespace+"/"+d.Name }
 
-func (d *Deployment) setup() cluster.Setup { return cluster.Setup{}.WithArgs(d.args) }
+func (d *Deployment) setup() cluster.Setup { return cluster.Setup{}.WithArgs(d.Args) }
 
 // shadows reports whether d decides for the same pods as the other, if any.
 func (d *Deployment) shadows(other *Deployment) bool {
@@ -147,19 +164,29 @@ func namesOf(deployments []*Deployment) []string {
 	return names
 }
 
-// caveats says what is uncertain about which scheduler runs, and how.
+// doubts says how the scheduler may decide otherwise than a re-run. One that is
+// nowhere in the cluster, as when a provider runs it, gives no sign of that.
+func (i *Installation) doubts() []cluster.Doubt {
+	switch {
+	case i.Scheduler != nil:
+		return i.Scheduler.doubts()
+	case i.workloads.Reach[cluster.KindDeployment] != Everywhere:
+		return []cluster.Doubt{{Code: cluster.DoubtRelease}}
+	}
+	return nil
+}
+
+// caveats says what is uncertain about which scheduler runs.
 func (i *Installation) caveats() []string {
-	if i.Scheduler == nil {
-		reason := "No Deployment of the scheduler was found"
-		if i.workloads.Reach[cluster.KindDeployment] != Everywhere {
-			reason = "You may not read the scheduler's Deployment"
-		}
-		return []string{reason + ", so its version, its flags and whether it runs are unknown."}
+	const unknown = ", so its version, its flags and whether it runs are unknown."
+	switch {
+	case i.Scheduler == nil && i.workloads.Reach[cluster.KindDeployment] != Everywhere:
+		return []string{"You may not read the scheduler's Deployment" + unknown}
+	case i.Scheduler == nil:
+		return []string{"No Deployment of the scheduler was found" + unknown}
+	case len(i.others) > 0:
+		return []string{fmt.Sprintf("This is the view of the scheduler %s/%s. The cluster also has %s; choose with --scheduler.",
+			i.Scheduler.Namespace, i.Scheduler.Name, text.List(namesOf(i.others), 3))}
 	}
-	caveats := i.Scheduler.caveats()
-	if len(i.others) > 0 {
-		caveats = append(caveats, fmt.Sprintf("This is the view of the scheduler %s/%s. The cluster also has %s; choose with --scheduler.",
-			i.Scheduler.Namespace, i.Scheduler.Name, text.List(namesOf(i.others), 3)))
-	}
-	return caveats
+	return nil
 }

@@ -35,6 +35,8 @@ type Reading struct {
 	Reach   map[cluster.Kind]Reach
 	// Malformed has a sentence for each object that was left out.
 	Malformed []string
+	// damaged holds the kinds of those objects.
+	damaged []cluster.Kind
 }
 
 // Read lists kinds in parallel. A kind that is refused or missing is no error.
@@ -59,7 +61,10 @@ func (c *Client) read(ctx context.Context, queries []query) (Reading, error) {
 			}
 			mu.Lock()
 			defer mu.Unlock()
-			reading.add(Reading{found.objects, map[cluster.Kind]Reach{q.Kind: reach}, found.malformed})
+			reading.add(Reading{Objects: found.objects, Reach: map[cluster.Kind]Reach{q.Kind: reach}, Malformed: found.malformed})
+			if len(found.malformed) > 0 {
+				reading.damaged = append(reading.damaged, q.Kind)
+			}
 			return nil
 		})
 	}
@@ -67,6 +72,7 @@ func (c *Client) read(ctx context.Context, queries []query) (Reading, error) {
 		return Reading{}, c.failure(err)
 	}
 	slices.Sort(reading.Malformed)
+	slices.Sort(reading.damaged)
 	return reading, nil
 }
 
@@ -98,6 +104,7 @@ func (c *Client) seesWorkloadsIn(ctx context.Context, namespace string) bool {
 func (r *Reading) add(more Reading) {
 	r.Objects = append(r.Objects, more.Objects...)
 	r.Malformed = append(r.Malformed, more.Malformed...)
+	r.damaged = append(r.damaged, more.damaged...)
 	maps.Copy(r.Reach, more.Reach)
 }
 

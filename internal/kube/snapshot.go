@@ -24,19 +24,29 @@ type Snapshot struct {
 	Reach map[cluster.Kind]Reach
 	// Scheduler is nil if none was found.
 	Scheduler *Deployment
+
+	installation *Installation
+	// read is the origin without what depends on the moment.
+	read cluster.Origin
 }
 
-// SchedulerDown says how the scheduler is seen not to run, in the snapshot's
-// objects or later ones; "" if it runs or they do not tell.
-func (s *Snapshot) SchedulerDown(objects *cluster.Cluster) string {
-	if s.Scheduler == nil {
-		return ""
+// OriginOf returns the origin of the snapshot's input, or of a later one with
+// its configuration and load.
+func (s *Snapshot) OriginOf(in cluster.Input, config Configuration, load Load) cluster.Origin {
+	origin := s.read
+	origin.TakenAt, origin.SchedulerDown = in.Now, s.installation.Down(in.Cluster)
+	origin.Doubts = slices.Concat(config.doubts(s.Scheduler, in.Cluster), s.installation.doubts(), origin.Doubts)
+	warnings := slices.Concat(origin.Warnings, s.installation.caveats(), config.caveats(s.Scheduler), []string{load.Caveat})
+	origin.Warnings = slices.DeleteFunc(warnings, func(warning string) bool { return warning == "" })
+	if load.Unread {
+		origin.Unread = append(slices.Clip(origin.Unread), cluster.KindNodeMetrics)
 	}
-	d := *s.Scheduler
-	if current := objects.Get(d.Key); current != nil {
-		d.count(current)
-	}
-	return d.down(objects)
+	return origin
+}
+
+// Warn puts warnings before those of the reading.
+func (s *Snapshot) Warn(warnings ...string) {
+	s.read.Warnings, s.Origin.Warnings = slices.Concat(warnings, s.read.Warnings), slices.Concat(warnings, s.Origin.Warnings)
 }
 
 // Snapshot reads all that a session under the given configuration needs.
@@ -67,21 +77,18 @@ func (c *Client) Snapshot(ctx context.Context, installation *Installation, confi
 	load := c.Load(ctx, installation.Scheduler, config, objects)
 	objects = objects.Apply(cluster.Delta{Put: append(c.Owners(ctx, objects), load.Nodes...)})
 
-	s := &Snapshot{Input: cluster.Input{Cluster: objects, Now: c.Now()}, Origin: c.origin(reading), Reach: reading.Reach}
-	s.Origin.TakenAt = s.Input.Now
-	warnings := slices.Concat(s.Origin.Warnings, installation.caveats(), config.caveats(installation.Scheduler), []string{load.Caveat})
-	s.Origin.Warnings = slices.DeleteFunc(warnings, func(warning string) bool { return warning == "" })
-	if load.Unread {
-		s.Origin.Unread = append(s.Origin.Unread, cluster.KindNodeMetrics)
+	s := &Snapshot{
+		Input: cluster.Input{Cluster: objects, Now: c.Now()}, Reach: reading.Reach, Scheduler: installation.Scheduler,
+		installation: installation, read: c.origin(reading),
 	}
-	if d := installation.Scheduler; d != nil {
-		s.Scheduler, s.Input.Setup, s.Origin.Version = d, d.setup(), d.Version
-		s.Origin.SchedulerDown = s.SchedulerDown(objects)
-		if d.Ours {
-			s.Origin.Version = strings.TrimSpace(ourName + " " + d.Version)
+	if d := s.Scheduler; d != nil {
+		s.Input.Setup, s.read.Version = d.setup(), d.Version()
+		if mount, _ := d.ConfigMount(); mount.Frozen {
+			s.read.RestartToReload = d.Key
 		}
 	}
 	s.Input = config.Apply(s.Input)
+	s.Origin = s.OriginOf(s.Input, config, load)
 	return s, ctx.Err()
 }
 
@@ -98,6 +105,12 @@ func (c *Client) origin(reading Reading) cluster.Origin {
 	confined, forbidden := reading.With(OneNamespace), reading.With(Forbidden)
 	if slices.Contains(confined, cluster.KindPod) || slices.Contains(confined, cluster.KindPodGroup) {
 		origin.Namespace = c.options.Namespace
+	}
+	for _, kind := range confined {
+		origin.Doubts = append(origin.Doubts, cluster.Doubt{Code: cluster.DoubtUnread, Kind: kind, Subject: c.options.Namespace})
+	}
+	for _, kind := range reading.damaged {
+		origin.Doubts = append(origin.Doubts, cluster.Doubt{Code: cluster.DoubtMalformed, Kind: kind})
 	}
 	var limits []string
 	if len(forbidden) > 0 {

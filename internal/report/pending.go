@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
@@ -21,6 +22,8 @@ type List struct {
 	// job without a cause counts under its state.
 	ByCause   []Total `json:"byCause"`
 	ByBlocker []Total `json:"byBlocker"`
+	// Unlisted, if set, says why jobs may wait that are not among the items.
+	Unlisted []cluster.Doubt `json:"unlisted,omitempty"`
 }
 
 // Total counts the jobs that have something in common.
@@ -94,6 +97,21 @@ func Pending(w io.Writer, term text.Terminal, list *List, o Options) {
 	for _, note := range commonNotes(list) {
 		p.hang(p.Warn("Note:")+" ", note)
 	}
+	p.unlisted(list)
+}
+
+// NonePending writes a message for an empty list, and why jobs may wait all the same.
+func NonePending(w io.Writer, term text.Terminal, list *List, message string) {
+	p := newPage(w, term, Options{})
+	p.hang("", message)
+	p.block()
+	p.unlisted(list)
+}
+
+func (p *page) unlisted(list *List) {
+	for _, why := range list.Source.Explain(list.Unlisted) {
+		p.hang(p.Warn("Note:")+" ", "Jobs may be missing from this list: "+why)
+	}
 }
 
 func (p *page) totals(title string, all []Total, limit int) {
@@ -113,11 +131,14 @@ func (p *page) totals(title string, all []Total, limit int) {
 
 // commonNotes says what puts the list in doubt, each reason once.
 func commonNotes(list *List) []string {
-	var notes []string
-	if list.Source.AssumedConfig {
-		notes = append(notes, "No scheduler configuration was found, so the Helm chart's default is assumed.")
-	}
-	doubts := totals(list.Items, func(a *inspect.JobAnswer) string { return a.Doubt })
+	notes := list.Source.Caveats()
+	doubts := totals(list.Items, func(a *inspect.JobAnswer) string {
+		// The caveats have those that hold for every job.
+		if slices.ContainsFunc(notes, func(note string) bool { return strings.Contains(note, a.Doubt) }) {
+			return ""
+		}
+		return a.Doubt
+	})
 	for _, doubt := range doubts[:min(len(doubts), maxTotals)] {
 		notes = append(notes, fmt.Sprintf("The answer for %s is in doubt: %s.", text.Count(doubt.Jobs, "job"), doubt.Name))
 	}

@@ -190,10 +190,7 @@ func when(m inspect.Moment, now time.Time) string {
 
 func (p *page) remarks(notes []string, source inspect.Source) {
 	p.block()
-	if source.AssumedConfig {
-		notes = append(slices.Clip(notes), "No scheduler configuration was found, so the Helm chart's default is assumed.")
-	}
-	for _, note := range notes {
+	for _, note := range slices.Concat(notes, source.Caveats()) {
 		p.hang(p.Warn("Note:")+" ", note)
 	}
 }

@@ -1,38 +1,70 @@
-// Package schedulerpod recognises the scheduler in a pod's spec.
+// Package schedulerpod recognises the scheduler in a pod's spec, and reads how
+// it was started.
 package schedulerpod
 
 import (
 	"path"
+	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 )
 
-// Container returns the container that runs Volcano's scheduler or
-// vcdebug's, or nil. It needs an untrimmed spec.
-func Container(spec *corev1.PodSpec) *corev1.Container {
-	for i := range spec.Containers {
-		c := &spec.Containers[i]
-		repository, _ := splitImage(c.Image)
-		if isScheduler(repository) || len(c.Command) > 0 && isScheduler(c.Command[0]) {
-			return c
-		}
+// OurName is the name of vcdebug's scheduler. As the value of ourLabel it marks
+// its pods whatever their image is called.
+const (
+	OurName  = "vcdebug-scheduler"
+	ourLabel = "app.kubernetes.io/name"
+)
+
+// Program is Volcano's scheduler or vcdebug's, as a pod runs it.
+type Program struct {
+	// Args is the whole command line.
+	Args []string
+	// Ours is set for vcdebug-scheduler, and Shadow if that only watches.
+	Ours, Shadow bool
+
+	container *corev1.Container
+	volumes   []corev1.Volume
+}
+
+// In returns the scheduler of a pod with these labels and this untrimmed spec, or nil.
+func In(labels map[string]string, spec *corev1.PodSpec) *Program {
+	labelled := labels[ourLabel] == OurName
+	at := slices.IndexFunc(spec.Containers, runsScheduler)
+	if at < 0 && (len(spec.Containers) == 0 || !labelled && labels["app"] != "volcano-scheduler") {
+		return nil
 	}
-	return nil
+	c := &spec.Containers[max(at, 0)]
+	p := &Program{Args: slices.Concat(c.Command, c.Args), container: c, volumes: spec.Volumes}
+	repository, _ := splitImage(c.Image)
+	p.Ours = labelled || strings.Contains(path.Base(repository)+" "+strings.Join(c.Command, " "), "vcdebug")
+	p.Shadow = p.Ours && p.enabled("shadow")
+	return p
+}
+
+func runsScheduler(c corev1.Container) bool {
+	repository, _ := splitImage(c.Image)
+	return isScheduler(repository) || len(c.Command) > 0 && isScheduler(c.Command[0])
 }
 
 func isScheduler(program string) bool {
 	name := path.Base(program)
-	return name == "vc-scheduler" || name == "volcano-scheduler" || name == "vcdebug-scheduler"
+	return name == "vc-scheduler" || name == "volcano-scheduler" || name == OurName
 }
 
-// Version returns the tag of a scheduler's image, or "" if it has
-// none that tells a version.
-func Version(image string) string {
-	if _, tag := splitImage(image); tag != "latest" {
-		return tag
+// Version returns the image's tag, or "" if that tells no version. Ours has
+// [OurName] before it, so that it never passes for a release of Volcano.
+func (p *Program) Version() string {
+	_, tag := splitImage(p.container.Image)
+	if tag == "latest" {
+		tag = ""
 	}
-	return ""
+	if p.Ours {
+		return strings.TrimSpace(OurName + " " + tag)
+	}
+	return tag
 }
 
 func splitImage(image string) (repository, tag string) {
@@ -41,4 +73,42 @@ func splitImage(image string) (repository, tag string) {
 		return image[:colon], image[colon+1:]
 	}
 	return image, ""
+}
+
+// words splits the arguments again, since a shell's script arrives as one.
+func (p *Program) words() []string { return strings.Fields(strings.Join(p.Args, " ")) }
+
+// values returns all that is given to a flag that takes a value.
+func (p *Program) values(name string) []string {
+	var values []string
+	words := p.words()
+	for i, word := range words {
+		if given, found := strings.CutPrefix(word, "--"+name+"="); found {
+			values = append(values, strings.Trim(given, `"'`))
+		} else if word == "--"+name && i+1 < len(words) {
+			values = append(values, strings.Trim(words[i+1], `"'`))
+		}
+	}
+	return values
+}
+
+// Flag returns the last value given to a flag that takes one.
+func (p *Program) Flag(name string) string {
+	if values := p.values(name); len(values) > 0 {
+		return values[len(values)-1]
+	}
+	return ""
+}
+
+// enabled reports whether a boolean flag is on.
+func (p *Program) enabled(name string) bool {
+	on := false
+	for _, word := range p.words() {
+		if word == "--"+name {
+			on = true
+		} else if given, found := strings.CutPrefix(word, "--"+name+"="); found {
+			on, _ = strconv.ParseBool(given)
+		}
+	}
+	return on
 }

@@ -82,7 +82,6 @@ func Do(ctx context.Context, view *source.View, o Options) (*Run, error) {
 	}
 	sim := simulation.Start(prepared)
 	run := &Run{Source: SourceOf(view), Seconds: Overhead{Index: time.Since(began).Seconds()}}
-	run.Source.AssumedConfig = !view.Recorded && view.Input.Setup.Config == "" && view.Input.Setup.Behavior != cluster.KubeBatch
 	run.warnOfOperators(view.Input.Cluster)
 	for !run.done(o.Sessions) {
 		if err := ctx.Err(); err != nil {
@@ -91,7 +90,7 @@ func Do(ctx context.Context, view *source.View, o Options) (*Run, error) {
 		result := run.runSession(sim.Scheduler(), o)
 		if o.Record != nil {
 			began := time.Now()
-			result.Session.Origin = simulated(view.Origin)
+			result.Session.Origin = simulated(run.Source.Origin)
 			if err := o.Record(result.Session); err != nil {
 				return nil, fmt.Errorf("record session %d: %w", len(run.Sessions), err)
 			}
@@ -136,6 +135,9 @@ func (r *Run) done(sessions int) bool {
 
 // simulated keeps a simulation's trace from passing for a real scheduler's.
 func simulated(origin cluster.Origin) cluster.Origin {
+	if origin.Kind.Recorded() {
+		origin.Version = ""
+	}
 	origin.Kind, origin.SchedulerDown = cluster.FromFiles, ""
 	return origin
 }
@@ -235,9 +237,7 @@ func totalsOf(table *trace.Table) map[string]float64 {
 
 // SourceOf describes sessions that are run here, from the input of a view.
 func SourceOf(view *source.View) inspect.Source {
-	setup := view.Input.Setup
-	return inspect.Source{
-		Origin: view.Origin, Rerun: true, Time: view.Input.Now,
-		AssumedConfig: setup.Config == "" && setup.Behavior != cluster.KubeBatch,
-	}
+	source := inspect.SourceOf(view.Input, view.Origin)
+	source.Rerun = true
+	return source
 }

@@ -103,8 +103,8 @@ func (r *Run) Write(w io.Writer, term text.Terminal, verbose bool) {
 	for _, refusal := range r.Refusals[:min(len(r.Refusals), cmp.Or(limit(maxNames, verbose), len(r.Refusals)))] {
 		say("Not created: ", fmt.Sprintf("%s of %s: %s", text.Count(refusal.Pods, "pod"), refusal.Owner, refusal.Reason))
 	}
-	if r.Source.AssumedConfig {
-		say("", "No scheduler configuration was found, so the Helm chart's default is assumed.")
+	for _, caveat := range r.Source.Caveats() {
+		say("", caveat)
 	}
 	for _, warning := range r.Warnings {
 		say(term.Warn("Warning:")+" ", warning)

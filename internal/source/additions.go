@@ -15,7 +15,7 @@ import (
 var explanatoryKinds = []cluster.Kind{cluster.KindVolcanoJob, cluster.KindDeployment, cluster.KindBatchJob, cluster.KindEvent}
 
 // additions are the owners and events that the user can read in the cluster
-// and a scheduler, with its own rights, may not have recorded. Nil adds nothing.
+// and a scheduler, with its own rights, may not have recorded.
 type additions struct {
 	client  *kube.Client
 	reach   map[cluster.Kind]kube.Reach
@@ -36,7 +36,7 @@ func readAdditions(ctx context.Context, client *kube.Client) (*additions, error)
 	return a, nil
 }
 
-// keepFresh watches the added kinds until ctx ends.
+// keepFresh watches the added kinds, if a is not nil, until ctx ends.
 func (a *additions) keepFresh(ctx context.Context) {
 	if a == nil {
 		return
@@ -49,25 +49,7 @@ func (a *additions) keepFresh(ctx context.Context) {
 	}()
 }
 
-func (a *additions) to(log *trace.Log) trace.History {
-	if a == nil {
-		return log
-	}
-	return &completedLog{log, a}
-}
-
-// completedLog is a log whose sessions have the additions.
-type completedLog struct {
-	*trace.Log
-	added *additions
-}
-
-func (l *completedLog) Session(id uint64) (*trace.Session, error) {
-	recorded, err := l.Log.Session(id)
-	if err != nil {
-		return nil, err
-	}
-	session, a := new(*recorded), l.added
+func (a *additions) to(session *trace.Session) {
 	session.Origin.Context = a.client.Context()
 	session.Input.Cluster = withOlder(session.Input, a.objects.Load())
 	if a.owners.Load() == nil {
@@ -78,19 +60,18 @@ func (l *completedLog) Session(id uint64) (*trace.Session, error) {
 		reach, asked := a.reach[kind]
 		return asked && reach == kube.Everywhere
 	})
-	return session, nil
 }
 
 // withOlder adds the objects that existed at the session's time, of the kinds
-// that it did not record.
+// that it did not record, and the events, of which it records only some.
 func withOlder(in cluster.Input, more *cluster.Cluster) *cluster.Cluster {
 	var delta cluster.Delta
 	for _, kind := range more.Kinds() {
-		if in.Cluster.Of(kind).Len() > 0 {
+		if in.Cluster.Of(kind).Len() > 0 && kind != cluster.KindEvent {
 			continue
 		}
 		for o := range more.Of(kind).All() {
-			if !o.GetCreationTimestamp().After(in.Now) {
+			if !o.GetCreationTimestamp().After(in.Now) && in.Cluster.Get(cluster.KeyOf(o)) == nil {
 				delta.Put = append(delta.Put, o)
 			}
 		}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
@@ -86,7 +85,7 @@ func (s *Source) openSnapshot(ctx context.Context, client *kube.Client, installa
 	if err != nil {
 		return err
 	}
-	snapshot.Origin.Warnings = slices.Concat(warnings, snapshot.Origin.Warnings)
+	snapshot.Warn(warnings...)
 	s.View = rerunView(changes.apply(snapshot.Input), snapshot.Origin)
 	s.follow = (&watcher{source: s, client: client, snapshot: snapshot, config: config, changes: changes}).follow
 	return nil

@@ -14,6 +14,8 @@ type link struct {
 	lifetime context.Context //nolint:containedctx // A log reads on demand, long after it was opened.
 	find     finder
 	added    *additions
+	// amend returns the amendment for a recorder's sessions.
+	amend func(*recorder) amendment
 
 	mu sync.Mutex
 	// used holds every recorder so far: the TUI may still show their sessions.
@@ -30,7 +32,7 @@ func (l *link) take(r *recorder) error {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.used, l.log, l.history = append(l.used, r), log, l.added.to(log)
+	l.used, l.log, l.history = append(l.used, r), log, amended(log, l.amend(r))
 	return nil
 }
 

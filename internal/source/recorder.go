@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -18,6 +19,7 @@ import (
 	"github.com/vcdebug/vcdebug/internal/kube"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/internal/traceserver"
+	"github.com/vcdebug/vcdebug/trace"
 )
 
 const (
@@ -72,18 +74,21 @@ func (s *Source) openURL(ctx context.Context, f *Flags) error {
 	if err != nil {
 		return err
 	}
-	l := &link{lifetime: ctx, find: find}
-	if err := s.adopt(l, r, f.Session, "at "+f.SchedulerURL); err != nil {
-		return err
-	}
-	lag := lagOf(r.status, time.Now())
+	return s.adopt(&link{lifetime: ctx, find: find, amend: doubtLag}, r, f.Session, "at "+f.SchedulerURL)
+}
+
+// doubtLag marks the last session of a recorder that is behind. A later one
+// would show that it has caught up.
+func doubtLag(r *recorder) amendment {
+	last, lag := r.status.Latest, lagOf(r.status, time.Now())
 	if !r.status.Active {
 		lag = errors.New("this replica does not hold the lease")
 	}
-	if lag != nil && f.Session == 0 {
-		s.amend(warnOf(fmt.Sprintf("The trace may be out of date: %v.", lag)))
+	return func(session *trace.Session, log trace.History) {
+		if lag != nil && session.ID <= last && isLatest(session, log) {
+			markOutOfDate(&session.Origin, fmt.Sprintf("The trace may be out of date: %v.", lag))
+		}
 	}
-	return nil
 }
 
 func noRedirects(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
@@ -105,14 +110,18 @@ func (s *Source) openRecorder(ctx context.Context, client *kube.Client, installa
 		r.close()
 		return err
 	}
-	if err := s.adopt(&link{lifetime: ctx, find: find, added: added}, r, session, ""); err != nil {
-		return err
-	}
-	if session == 0 && d.Shadow {
+	amend := func(session *trace.Session, log trace.History) {
+		added.to(session)
+		if !d.Shadow {
+			return
+		}
+		session.Origin.Doubts = slices.Concat(session.Origin.Doubts, installation.ShadowDoubts())
 		// A shadow places what it can whether or not the real scheduler runs.
-		s.amend(installation.Describe)
+		if isLatest(session, log) {
+			session.Origin.SchedulerDown = installation.Down(added.objects.Load())
+		}
 	}
-	return nil
+	return s.adopt(&link{lifetime: ctx, find: find, added: added, amend: func(*recorder) amendment { return amend }}, r, session, "")
 }
 
 // lagOf says why a scheduler's latest recorded session is not the present.

@@ -123,7 +123,7 @@ func TestTrace(t *testing.T) {
 		"Source: session 1 of " + dir + ", recorded by vcdebug-scheduler s-0":    {"--session=1"},
 		"Source: the input of session 2 at 2026-01-01 00:00 UTC, re-run locally": {"--seed=1"},
 	} {
-		if got := open(t, "", append(args, "--trace", dir)...).Line(); got != want {
+		if got := open(t, "", append(args, "--trace", dir)...).Line(); !strings.HasPrefix(got, want) {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
 	}

@@ -12,23 +12,26 @@ func (s *Source) openTrace(path string, session uint64) error {
 	if err != nil {
 		return err
 	}
-	if s.View, err = recordedView(log, session, "of "+path); err != nil {
+	history := amended(log)
+	if s.View, err = recordedView(history, session, "of "+path); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	s.Log = log
+	s.Log = history
 	if !log.Closed() {
-		s.follow = func(ctx context.Context, yield func(Update) bool) error { return followFolder(ctx, log, yield) }
+		s.follow = func(ctx context.Context, yield func(Update) bool) error {
+			return followFolder(ctx, log, history, yield)
+		}
 	}
 	return nil
 }
 
-func followFolder(ctx context.Context, log *trace.Log, yield func(Update) bool) error {
+func followFolder(ctx context.Context, log *trace.Log, history trace.History, yield func(Update) bool) error {
 	for pause(ctx) {
 		changed, err := log.Refresh()
 		if err != nil {
 			return err
 		}
-		if changed && !yield(Update{Log: log}) {
+		if changed && !yield(Update{Log: history}) {
 			return nil
 		}
 		if log.Closed() {

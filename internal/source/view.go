@@ -3,7 +3,6 @@ package source
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -38,6 +37,7 @@ func (v *View) Session() (*trace.Session, error) { return v.session() }
 func (v *View) Line() string { return cmp.Or(v.line, line(v.Origin, v.id, v.via)) }
 
 func rerunView(in cluster.Input, origin cluster.Origin) *View {
+	origin.Doubts = origin.DoubtsUnder(in.Setup)
 	v := &View{Input: in, Origin: origin, scheduler: prepareOnce(in)}
 	v.session = sync.OnceValues(func() (*trace.Session, error) {
 		s, err := v.Scheduler()
@@ -66,36 +66,13 @@ func recordedView(log trace.History, id uint64, via string) (*View, error) {
 		id: session.ID, via: via, scheduler: prepareOnce(session.Input),
 		session: func() (*trace.Session, error) { return session, nil },
 	}
-	if id == 0 && endsInDamage(log, session.ID) {
-		v.amend(warnOf(fmt.Sprintf("The trace is damaged after session %d, so later ones may be missing; see trace verify.", session.ID)))
-	}
 	return v, nil
-}
-
-// amend adds to the origin of a recorded session that has not been handed out yet.
-func (v *View) amend(edit func(cluster.Origin) cluster.Origin) {
-	recorded, _ := v.session()
-	session := new(*recorded)
-	session.Origin = edit(session.Origin)
-	v.Origin, v.session = session.Origin, func() (*trace.Session, error) { return session, nil }
-}
-
-func warnOf(warning string) func(cluster.Origin) cluster.Origin {
-	return func(origin cluster.Origin) cluster.Origin {
-		origin.Warnings = append(slices.Clip(origin.Warnings), warning)
-		return origin
-	}
-}
-
-func endsInDamage(log trace.History, lastSound uint64) bool {
-	return slices.ContainsFunc(log.Damage(), func(d trace.Damage) bool { return !d.Unfinished && d.First > lastSound })
 }
 
 // rerunWith returns a re-run of a recorded session's input, changed.
 func (v *View) rerunWith(changes overrides) *View {
-	origin := v.Origin
-	origin.Kind, origin.TakenAt = cluster.FromSnapshot, v.Input.Now
-	origin.Name, origin.Version = fmt.Sprint("session ", v.id), ""
+	origin := v.Origin.Rerun(v.Input.Setup)
+	origin.Name, origin.Version, origin.TakenAt = fmt.Sprint("session ", v.id), "", v.Input.Now
 	rerun := rerunView(changes.apply(v.Input), origin)
 	rerun.line = words("Source: the input of", origin.Name, takenAt(origin.TakenAt)) + ", re-run locally"
 	return rerun

@@ -60,6 +60,7 @@ func (w *watcher) follow(ctx context.Context, yield func(Update) bool) error {
 	})
 	var (
 		seen            *cluster.Cluster
+		unread          []cluster.Kind
 		checked, ranAt  = time.Now(), time.Now()
 		lost, unsettled bool
 	)
@@ -71,16 +72,17 @@ func (w *watcher) follow(ctx context.Context, yield func(Update) bool) error {
 				return nil
 			}
 		}
-		current := objects.Snapshot().Observed
-		if lost || current == seen && !unsettled && time.Since(ranAt) < rerunAtLeast {
+		mirrored := objects.Snapshot()
+		current := mirrored.Observed
+		if lost || current == seen && slices.Equal(mirrored.Unread, unread) && !unsettled && time.Since(ranAt) < rerunAtLeast {
 			continue
 		}
-		seen, ranAt, unsettled = current, time.Now(), false
+		seen, unread, ranAt, unsettled = current, mirrored.Unread, time.Now(), false
 		if last, err = last.Fork(w.input(current.Apply(cluster.Delta{Put: slices.Concat(owners, w.measure(ctx, current))}))); err != nil {
 			return err
 		}
 		session := last.Run(scheduler.Options{}).Session
-		session.Origin = w.origin(session.Input)
+		session.Origin = w.origin(session.Input, unread)
 		log.Add(session)
 		log.Keep(keptReruns)
 		if !yield(Update{Log: log}) {
@@ -126,9 +128,13 @@ func (w *watcher) input(objects *cluster.Cluster) cluster.Input {
 	return w.changes.apply(w.config.Apply(in))
 }
 
-func (w *watcher) origin(in cluster.Input) cluster.Origin {
-	origin := w.snapshot.Origin
-	origin.TakenAt, origin.SchedulerDown = in.Now, w.snapshot.SchedulerDown(in.Cluster)
+// origin takes in the kinds that have become forbidden since the snapshot.
+func (w *watcher) origin(in cluster.Input, unread []cluster.Kind) cluster.Origin {
+	origin := w.snapshot.OriginOf(in, w.config, w.load)
+	origin.Unread = slices.Concat(origin.Unread, unread)
+	for _, kind := range unread {
+		origin.Warnings = append(origin.Warnings, kind.Name()+" objects can no longer be read.")
+	}
 	return origin
 }
 

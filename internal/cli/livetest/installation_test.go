@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -54,15 +55,32 @@ func TestDoubtsAboutTheScheduler(t *testing.T) {
 	for name, test := range map[string]struct {
 		objects       []string
 		warnings      []string
+		doubts        []cluster.Doubt
 		down, inForce string
 	}{
 		"another version": {
-			objects:  []string{usable, changed(func(d *schedulerDeployment) { d.image = "volcanosh/vc-scheduler:v1.9.0" })},
-			warnings: []string{"runs Volcano v1.9.0, which may decide otherwise"}, inForce: plainConfig,
+			objects: []string{usable, changed(func(d *schedulerDeployment) { d.image = "volcanosh/vc-scheduler:v1.9.0" })},
+			doubts:  []cluster.Doubt{{Code: cluster.DoubtRelease, Subject: "v1.9.0"}}, inForce: plainConfig,
 		},
 		"no version": {
-			objects:  []string{usable, changed(func(d *schedulerDeployment) { d.image = "volcanosh/vc-scheduler:latest" })},
-			warnings: []string{"does not tell its version"}, inForce: plainConfig,
+			objects: []string{usable, changed(func(d *schedulerDeployment) { d.image = "volcanosh/vc-scheduler:latest" })},
+			doubts:  []cluster.Doubt{{Code: cluster.DoubtRelease}}, inForce: plainConfig,
+		},
+		"flags that are not modelled": {
+			objects: []string{usable, changed(func(d *schedulerDeployment) { d.args = []string{"--plugins-dir=/p", "--csi-storage"} })},
+			doubts: []cluster.Doubt{
+				{Code: cluster.DoubtSetting, Subject: "--plugins-dir"},
+				{Code: cluster.DoubtSetting, Kind: cluster.KindClaim, Subject: "--csi-storage"},
+			},
+			inForce: plainConfig,
+		},
+		"a provider's scheduler, with another key": {
+			objects:  []string{strings.Replace(usable, cluster.ConfigKey, "default-scheduler.conf", 1)},
+			warnings: []string{"No Deployment of the scheduler was found"}, inForce: plainConfig,
+		},
+		"a provider's scheduler, with two keys": {
+			objects:  []string{strings.Replace(usable, cluster.ConfigKey, "a.conf: x, b.conf", 1)},
+			warnings: []string{"No Deployment of the scheduler was found", "Nothing says which key"},
 		},
 		"scaled to zero": {
 			objects: []string{usable, changed(func(d *schedulerDeployment) { d.replicas, d.ready = 0, 0 })},
@@ -91,6 +109,10 @@ func TestDoubtsAboutTheScheduler(t *testing.T) {
 			apply(t, test.objects...)
 			in, origin := snapshot(t, cp.Admin.Kubeconfig)
 			wantWarnings(t, origin, test.warnings...)
+			if test.inForce == "" {
+				test.doubts = []cluster.Doubt{{Code: cluster.DoubtConfiguration}}
+			}
+			wantDoubts(t, origin, test.doubts...)
 			if origin.SchedulerDown != test.down || in.Setup.Config != test.inForce {
 				t.Errorf("down = %q, configuration = %q", origin.SchedulerDown, in.Setup.Config)
 			}
@@ -103,6 +125,7 @@ func TestDoubtsAboutTheScheduler(t *testing.T) {
 		path := filepath.Join(t.TempDir(), "older.conf")
 		must(t, os.WriteFile(path, []byte(plainConfig), 0o600))
 		in, origin := snapshot(t, cp.Admin.Kubeconfig, "--scheduler-conf", path)
+		wantDoubts(t, origin)
 		if wantWarnings(t, origin); in.Setup.Config != plainConfig {
 			t.Errorf("configuration = %q", in.Setup.Config)
 		}

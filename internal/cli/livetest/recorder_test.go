@@ -168,7 +168,21 @@ func TestShadowsTrace(t *testing.T) {
 	startReplica(t, shadow, "s").lead(t)
 	src := open(t, cp.Admin)
 	wantText(t, src.Line(), "recorded by the shadow s; its decisions were not applied")
-	session, err := src.Session()
+	// The TUI reads the log.
+	session, err := trace.Latest(src.Log)
 	must(t, err)
 	wantText(t, session.Origin.SchedulerDown, "volcano-scheduler has no ready pod")
+	wantText(t, src.Origin.SchedulerDown, "volcano-scheduler has no ready pod")
+	wantDoubts(t, session.Origin)
+
+	other := stockScheduler
+	other.image, other.configMap = "volcanosh/vc-scheduler:v1.12.0", "tuned"
+	apply(t, other.manifest())
+	doubts := []cluster.Doubt{{Code: cluster.DoubtRelease, Subject: "v1.12.0"}, {Code: cluster.DoubtShadow}}
+	wantDoubts(t, open(t, cp.Admin).Origin, doubts...)
+	_, saved := snapshot(t, cp.Admin.Kubeconfig)
+	wantDoubts(t, saved, doubts...)
+	if context := contextOf(t, cp.Admin.Kubeconfig); session.Origin.Context != context || saved.Context != context {
+		t.Errorf("contexts %q and %q, want %q", session.Origin.Context, saved.Context, context)
+	}
 }

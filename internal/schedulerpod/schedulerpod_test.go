@@ -1,21 +1,21 @@
-package kube
+package schedulerpod
 
 import (
 	"slices"
 	"strings"
 	"testing"
 
-	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 )
 
-func deploymentWith(t *testing.T, template string) *Deployment {
+func programIn(t *testing.T, template string) *Program {
 	t.Helper()
-	var set appsv1.StatefulSet
-	if err := yaml.UnmarshalStrict([]byte(template), &set.Spec.Template); err != nil {
+	var pod corev1.PodTemplateSpec
+	if err := yaml.UnmarshalStrict([]byte(template), &pod); err != nil {
 		t.Fatal(err)
 	}
-	return deploymentOf(&set)
+	return In(pod.Labels, &pod.Spec)
 }
 
 func TestWhatIsAScheduler(t *testing.T) {
@@ -26,19 +26,19 @@ func TestWhatIsAScheduler(t *testing.T) {
 		"spec: {containers: [{image: proxy}, {image: 'volcanosh/vc-scheduler:v1.9.0@sha256:0'}]}":    "stock v1.9.0",
 		"spec: {containers: [{image: 'all-in-one:v2', command: [/bin/vc-scheduler]}]}":               "stock v2",
 		"{metadata: {labels: {app: volcano-scheduler}}, spec: {containers: [{image: 'host:50/x'}]}}": "stock ",
-		"spec: {containers: [{image: 'vcdebug-scheduler:v1', args: [--shadow=false]}]}":              "ours v1",
-		"spec: {containers: [{image: 'vcdebug-scheduler:v1', args: [--shadow]}]}":                    "shadow v1",
+		"spec: {containers: [{image: 'vcdebug-scheduler:v1', args: [--shadow=false]}]}":              "ours vcdebug-scheduler v1",
+		"spec: {containers: [{image: 'vcdebug-scheduler:v1', args: [--shadow]}]}":                    "shadow vcdebug-scheduler v1",
 		"spec: {containers: [{image: 'mirror/vcdebug-team/vc-scheduler:v1.15.1'}]}":                  "stock v1.15.1",
 	} {
 		got := "none"
-		switch d := deploymentWith(t, template); {
+		switch d := programIn(t, template); {
 		case d == nil:
 		case d.Shadow:
-			got = "shadow " + d.Version
+			got = "shadow " + d.Version()
 		case d.Ours:
-			got = "ours " + d.Version
+			got = "ours " + d.Version()
 		default:
-			got = "stock " + d.Version
+			got = "stock " + d.Version()
 		}
 		if got != want {
 			t.Errorf("%s: got %q, want %q", template, got, want)
@@ -65,9 +65,10 @@ func TestMountedConfiguration(t *testing.T) {
 		{"--scheduler-conf=/config/conf", "{name: whole, mountPath: /c}", ""},
 		{"--scheduler-conf=/c/conf", "{name: host, mountPath: /c}", ""},
 	} {
-		d := deploymentWith(t, "spec: {containers: [{image: vc-scheduler, args: ["+test.args+"], volumeMounts: ["+test.mounts+"]}], volumes: "+volumes+"}")
-		configMap, key, found := d.mounted(d.flag("scheduler-conf"))
-		if got := strings.TrimSpace(configMap + " " + key); got != test.want || found != (got != "") {
+		d := programIn(t, "spec: {containers: [{image: vc-scheduler, args: ["+test.args+"], volumeMounts: ["+test.mounts+"]}], volumes: "+volumes+"}")
+		mount, found := d.ConfigMount()
+		got := strings.TrimSpace(mount.ConfigMap + " " + mount.Key)
+		if got != test.want || found != (got != "") || mount.Frozen != strings.Contains(test.mounts, "subPath") {
 			t.Errorf("%s with %s: got %q, %t; want %q", test.args, test.mounts, got, found, test.want)
 		}
 	}
@@ -75,14 +76,19 @@ func TestMountedConfiguration(t *testing.T) {
 
 func TestFlagsThatAreNotModelled(t *testing.T) {
 	for container, want := range map[string][]string{
-		"args: [--scheduler-sharding-mode=none, --kube-api-qps=2000]":     nil,
-		"args: [--plugins-dir=/plugins]":                                  {"--plugins-dir=/plugins"},
-		"args: [--feature-gates=A=true, --scheduler-sharding-mode, hard]": {"--feature-gates=A=true", "--scheduler-sharding-mode=hard"},
-		"env: [{name: MULTI_SCHEDULER_ENABLE, value: 'true'}]":            {"split the jobs"},
+		"args: [--scheduler-sharding-mode=none, --kube-api-qps=2000]": nil,
+		"args: [--plugins-dir=/plugins]":                              {"--plugins-dir"},
+		"args: [--csi-storage]":                                       {"--csi-storage"},
+		"args: [--csi-storage=false]":                                 nil,
+		"args: ['--feature-gates=A=true,PriorityClass=true', --scheduler-sharding-mode, hard]": {"--scheduler-sharding-mode=hard"},
+		"args: [--feature-gates=PriorityClass=false, --feature-gates=A=true]":                  {"the feature gate PriorityClass=false"},
+		"args: [--feature-gates=AllAlpha=false]":                                               {"the feature gate AllAlpha=false"},
+		"args: ['--scheduler-name=$(NAME)']":                                                   {"a variable in --scheduler-name"},
+		"env: [{name: MULTI_SCHEDULER_ENABLE, value: 'true'}]":                                 {"MULTI_SCHEDULER_ENABLE"},
 	} {
-		got := deploymentWith(t, "spec: {containers: [{image: 'vc-scheduler:v1.15.2', "+container+"}]}").caveats()
-		if !slices.EqualFunc(got, want, strings.Contains) {
-			t.Errorf("%s: caveats = %q, want %q", container, got, want)
+		got := programIn(t, "spec: {containers: [{image: 'vc-scheduler:v1.15.2', "+container+"}]}").Unmodelled()
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", container, got, want)
 		}
 	}
 }

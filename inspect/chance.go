@@ -1,0 +1,45 @@
+package inspect
+
+import (
+	"fmt"
+
+	"github.com/vcdebug/vcdebug/scheduler"
+)
+
+// The other seeds that are tried: fewer once a session is costly.
+const (
+	chanceSeeds      = 8
+	chanceSeedsLarge = 2
+)
+
+// noteChance says if other choices among equally good nodes end differently.
+func (d *diagnosis) noteChance() {
+	decided := d.answer.State == Schedulable || d.has(PlacementOrder, Fragmentation, InsufficientResources, PodAffinity, TopologySpread, HostPort)
+	tie := d.judge.outline().firstTie
+	if !decided || tie == NoEvent || len(d.waiting) == 0 || len(d.did.events) == 0 || d.asCaptured || !d.admitted() {
+		return
+	}
+	seeds, placed := chanceSeeds, 0
+	if d.in.isLarge() {
+		seeds = chanceSeedsLarge
+	}
+	input := d.judge.session.Input
+	for range seeds {
+		input.Seed++
+		binds := filter(d.judge.forkScheduler(input).Run(scheduler.Options{Untraced: true}).Binds, func(b scheduler.Bind) bool { return d.isOwn(b.Pod) })
+		placed += oneIf(len(binds) >= len(d.waiting))
+	}
+	if d.allBound() && placed == seeds || !d.allBound() && placed == 0 {
+		return
+	}
+	d.answer.Chance = &Chance{Tried: seeds, Placed: placed}
+	d.note(fmt.Sprintf("This depends on chance: Volcano picks at random among equally good nodes, and %d of %d other draws place the job.", placed, seeds))
+	switch {
+	case d.allBound():
+	case d.in.isLive() && d.waited() > settleTime:
+		d.answer.Waiting = MayHelp
+		d.note("Volcano draws anew in every session and has not been lucky, so something that the re-run cannot see may hold the job too.")
+	default:
+		d.answer.Waiting = Helps
+	}
+}

@@ -1,0 +1,93 @@
+package inspect
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/vcdebug/vcdebug/cluster"
+)
+
+// maxPlainPods bounds the pods that stand in for one gang's.
+const maxPlainPods = 5_000
+
+// awaitsPods reports whether the session admits a PodGroup that has neither
+// pods nor a template.
+func (d *diagnosis) awaitsPods() bool {
+	return d.finding != nil && len(d.waiting) == 0 && d.recorded.admitted
+}
+
+// plainPods returns the gang's minimum of pods, with equal parts of its
+// minResources and no constraint. Nothing else is known of the real ones.
+func (d *diagnosis) plainPods() []*cluster.Pod {
+	size := max(d.answer.Pods.Minimum, 1)
+	if d.w.PodGroup.Spec.MinResources == nil || size > maxPlainPods {
+		return nil
+	}
+	requests := corev1.ResourceList{}
+	for _, amount := range d.minResources() {
+		total := (*d.w.PodGroup.Spec.MinResources)[amount.Name]
+		requests[amount.Name] = *resource.NewQuantity(total.Value()/int64(size), total.Format)
+		if amount.Name == corev1.ResourceCPU {
+			requests[amount.Name] = *resource.NewMilliQuantity(total.MilliValue()/int64(size), total.Format)
+		}
+	}
+	template := &corev1.Pod{Status: corev1.PodStatus{Phase: corev1.PodPending}}
+	template.Namespace, template.Annotations = d.w.PodGroup.Namespace, map[string]string{cluster.GroupAnnotation: d.w.PodGroup.Name}
+	template.Spec.SchedulerName = slices.Concat(d.in.session.Input.Setup.SchedulerNames, []string{"volcano"})[0]
+	template.Spec.Containers = []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: requests}}}
+	pods := make([]*cluster.Pod, size)
+	for i := range pods {
+		template.Name = fmt.Sprintf("%s-plain-%d", d.w.PodGroup.Name, i)
+		pods[i] = cluster.NewPod(template)
+	}
+	return pods
+}
+
+// probePlainPods finds which of the gangs that await their pods would have room.
+func (in *Inspector) probePlainPods(diagnoses []*diagnosis) {
+	var delta cluster.Delta
+	sizes := map[string]int{}
+	for _, d := range diagnoses {
+		d.lacksRoom = d.answer.Pods.Minimum > maxPlainPods
+		for _, pod := range d.plainPods() {
+			delta.Put = append(delta.Put, pod)
+			sizes[d.w.Group]++
+		}
+	}
+	if len(sizes) == 0 {
+		return
+	}
+	input := in.session.Input
+	input.Cluster = input.Cluster.Apply(delta)
+	findings := in.forkScheduler(input).Probe(func(job string) bool { return sizes[job] > 0 })
+	for _, d := range diagnoses {
+		if finding := findings[d.w.Group]; finding != nil {
+			d.lacksRoom = slices.ContainsFunc(finding.Blocked, refusedByNodes)
+		}
+	}
+}
+
+// doubtPodless withholds Schedulable from a gang whose minResources find no
+// room. That is no cause, since its pods may ask for less or tolerate more.
+func (d *diagnosis) doubtPodless() {
+	if d.lacksRoom && d.answer.State == Schedulable {
+		d.doubt("it has no pods yet, and plain pods that share its minResources would find no room")
+		d.note("Ask again once its pods exist, or add their manifests with -f.")
+	}
+}
+
+// podlessClause judges the nodes for a PodGroup with neither pods nor a
+// template. If it is a gang of one, its minResources are that pod's request.
+func (d *diagnosis) podlessClause() string {
+	if d.batch.depth < depthFull || d.answer.Pods.Minimum != 1 || len(d.minResources()) == 0 {
+		return "it has neither pods nor a template to judge them by"
+	}
+	fitting := d.in.scheduler.ProbePod(d.plainPods()[0]).Fitting
+	if fitting == 0 {
+		return "it has no pods yet, and a plain pod of its minResources would fit on no node now"
+	}
+	return "it has no pods yet, but a plain pod of its minResources would fit on " + d.nodeCount(fitting)
+}

@@ -1,0 +1,60 @@
+package source
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// An amendment adds to a copy of a session what its reader knows and its
+// recorder did not. It must not write to the slices of the origin.
+type amendment func(session *trace.Session, log trace.History)
+
+// amendedLog gives every reader of a history the same amended sessions.
+type amendedLog struct {
+	trace.History
+	amendments []amendment
+}
+
+func amended(log trace.History, amendments ...amendment) trace.History {
+	return &amendedLog{log, append(slices.Clip(amendments), doubtDamage)}
+}
+
+func (l *amendedLog) Session(id uint64) (*trace.Session, error) {
+	recorded, err := l.History.Session(id)
+	if err != nil {
+		return nil, err
+	}
+	session := new(*recorded)
+	for _, amend := range l.amendments {
+		amend(session, l.History)
+	}
+	return session, nil
+}
+
+// isLatest reports whether the session stands for the present.
+func isLatest(session *trace.Session, log trace.History) bool {
+	all := log.Summaries()
+	return len(all) > 0 && all[len(all)-1].ID == session.ID
+}
+
+func markOutOfDate(origin *cluster.Origin, warning string) {
+	origin.Warnings = append(slices.Clip(origin.Warnings), warning)
+	origin.Doubts = append(slices.Clip(origin.Doubts), cluster.Doubt{Code: cluster.DoubtOutOfDate})
+}
+
+// doubtDamage marks the last sound session of a log that ends in damage.
+func doubtDamage(session *trace.Session, log trace.History) {
+	damage := log.Damage()
+	if !slices.ContainsFunc(damage, func(d trace.Damage) bool { return !d.Unfinished && d.First > session.ID }) {
+		return
+	}
+	isSound := func(s trace.Summary) bool {
+		return !slices.ContainsFunc(damage, func(d trace.Damage) bool { return d.First != 0 && d.First <= s.ID && (d.Last == 0 || s.ID <= d.Last) })
+	}
+	if !slices.ContainsFunc(log.Summaries(), func(s trace.Summary) bool { return s.ID > session.ID && isSound(s) }) {
+		markOutOfDate(&session.Origin, fmt.Sprintf("The trace is damaged after session %d, so later ones may be missing; see trace verify.", session.ID))
+	}
+}
