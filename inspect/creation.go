@@ -8,10 +8,10 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/intake"
 	"github.com/vcdebug/vcdebug/internal/controllers"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
@@ -144,7 +144,7 @@ func parseAmounts(list string) cluster.Resources {
 	amounts := corev1.ResourceList{}
 	for pair := range strings.SplitSeq(list, ",") {
 		name, value, _ := strings.Cut(pair, "=")
-		if quantity, err := resource.ParseQuantity(strings.TrimRight(value, "]")); err == nil {
+		if quantity, err := intake.ParseQuantity(strings.TrimRight(value, "]")); err == nil {
 			amounts[corev1.ResourceName(name)] = quantity
 		}
 	}

@@ -79,6 +79,7 @@ func (d *diagnosis) conclude() {
 
 func (d *diagnosis) findCauses() {
 	if len(d.w.Waiting) > 0 || d.lacksAllPods() {
+		d.checkReadable()
 		d.checkScheduler()
 		d.checkPodGroup()
 		d.checkQueue()

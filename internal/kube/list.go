@@ -15,9 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
-	kjson "sigs.k8s.io/json"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/intake"
 )
 
 const (
@@ -150,6 +150,7 @@ func builtInPage(result rest.Result, q query, found *listing) (string, error) {
 		return "", err
 	}
 	err = meta.EachListItemWithAlloc(page, func(item runtime.Object) error {
+		intake.Cap(item)
 		found.add(q.keep(item.(cluster.Object)))
 		return nil
 	})
@@ -168,7 +169,7 @@ func customPage(result rest.Result, q query, found *listing) (string, error) {
 	}
 	for _, item := range page.Items {
 		o := q.New()
-		if err := kjson.UnmarshalCaseSensitivePreserveInts(item, o); err != nil {
+		if err := intake.JSON(item, o); err != nil {
 			var named metav1.PartialObjectMetadata
 			_ = json.Unmarshal(item, &named) // The message is of use without a name too.
 			found.malformed = append(found.malformed, fmt.Sprintf("%s %s was left out: %v.", q.Kind.Name(), cluster.NameOf(&named), err))

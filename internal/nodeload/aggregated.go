@@ -2,7 +2,6 @@ package nodeload
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/intake"
 )
 
 // aggregated reads the APIs that add-ons serve through the API server.
@@ -32,7 +32,7 @@ func listItems[T any](ctx context.Context, api aggregated, path string) ([]T, er
 	var list struct {
 		Items []T `json:"items"`
 	}
-	err := json.Unmarshal(body, &list)
+	err := intake.JSON(body, &list)
 	return list.Items, err
 }
 

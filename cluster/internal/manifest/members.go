@@ -1,6 +1,10 @@
 package manifest
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/vcdebug/vcdebug/internal/intake"
+)
 
 // A member is a key of a JSON object, with its value's text.
 type member struct {
@@ -57,7 +61,7 @@ func hasWildNumber(text []byte) bool {
 		for digit(i) {
 			i++
 		}
-		if i-start > maxDigits {
+		if i-start > intake.MaxDigits {
 			return true
 		}
 		if i == len(text) || text[i]|0x20 != 'e' || start > 0 && 'a' <= text[start-1] && text[start-1] <= 'z' {
@@ -67,7 +71,7 @@ func hasWildNumber(text []byte) bool {
 		after := bytes.TrimLeft(exponent, "0123456789")
 		// A UID goes on with a letter or a dash, or has one before its last group.
 		inUID := start > 1 && text[start-1] == '-' && text[start-2] >= '0' && text[start-2] != ':'
-		if len(exponent)-len(after) > maxExponentDigits && !inUID && len(after) > 0 && bytes.IndexByte([]byte("\",} \t\r\n"), after[0]) >= 0 {
+		if len(exponent)-len(after) > intake.MaxExponentDigits && !inUID && len(after) > 0 && bytes.IndexByte([]byte("\",} \t\r\n"), after[0]) >= 0 {
 			return true
 		}
 	}

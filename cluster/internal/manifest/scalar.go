@@ -15,12 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
-)
 
-// The longest quantity that is parsed.
-const (
-	maxDigits         = 100
-	maxExponentDigits = 2
+	"github.com/vcdebug/vcdebug/internal/intake"
 )
 
 var quantityType = reflect.TypeFor[resource.Quantity]()
@@ -123,18 +119,14 @@ func parseTime(node *yaml.Node) (time.Time, error) {
 }
 
 var (
-	wildExponent = regexp.MustCompile(fmt.Sprintf(`[eE][-+]?\d{%d}`, maxExponentDigits+1))
 	decimalComma = regexp.MustCompile(`^\d+,\d{1,2}[a-zA-Z]*$`)
 	byteUnit     = regexp.MustCompile(`(?i)^([\d.]+) *([kmgtp])i?b?$`)
 )
 
 func parseQuantity(s string) (resource.Quantity, error) {
-	if len(s) > maxDigits || wildExponent.MatchString(s) {
-		return resource.Quantity{}, errors.New("is out of range")
-	}
-	quantity, err := resource.ParseQuantity(strings.TrimSpace(s))
-	if err == nil {
-		return quantity, nil
+	quantity, err := intake.ParseQuantity(s)
+	if err == nil || errors.Is(err, intake.ErrOutOfRange) {
+		return quantity, err
 	}
 	hint := "write a number with an optional suffix, such as 2, 500m or 4Gi"
 	if unit := byteUnit.FindStringSubmatch(s); unit != nil {

@@ -16,6 +16,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/intake"
 )
 
 const pageSize = 500
@@ -131,10 +132,15 @@ func (s *source) trim(received any) cluster.Object {
 	o := received.(cluster.Object)
 	if untyped, ok := received.(*unstructured.Unstructured); ok {
 		o = s.info.New()
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(untyped.Object, o); err != nil {
+		if err := intake.Fields(untyped.Object, o); err != nil {
 			klog.ErrorS(err, "Ignoring a malformed object", "kind", s.Kind, "object", klog.KObj(untyped))
 			return nil
 		}
+		if fault := intake.Fault(o); fault != "" {
+			klog.InfoS("An object has a value that cannot be read", "kind", s.Kind, "object", klog.KObj(o), "field", fault)
+		}
+	} else {
+		intake.Cap(o)
 	}
 	if s.Keep != nil && !s.Keep(o) {
 		return nil

@@ -51,10 +51,10 @@ func Run(s *session.Session, witness Witness) {
 
 // held reports whether job is left out for using what is not modelled.
 func held(s *session.Session, job *session.Job) bool {
-	if !s.Safeguards.HoldUnmodelled || len(job.Group.Unmodelled) == 0 {
+	if !s.Safeguards.HoldUnmodelled || len(job.Unmodelled()) == 0 {
 		return false
 	}
-	s.SkipJob(job, trace.CodeNotModelled, job.Group.Unmodelled[0])
+	s.SkipJob(job, trace.CodeNotModelled, job.Unmodelled()[0])
 	return true
 }
 

@@ -29,7 +29,7 @@ func (s *Session) openRecord() {
 		s.Record("", &warning)
 	}
 	for _, job := range s.Jobs {
-		for _, field := range job.Group.Unmodelled {
+		for _, field := range job.Unmodelled() {
 			s.rec.add(trace.Event{Kind: trace.KindWarning, Queue: job.Queue.Name, Job: job.Name, Detail: &trace.Warning{
 				Code: trace.CodeNotModelled, Subject: field, Message: field + " is not modelled",
 			}})
