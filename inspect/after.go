@@ -83,7 +83,8 @@ func rejectedByKubelet(pod *cluster.Pod) bool {
 }
 
 func (d *diagnosis) reportedBindFailure() bindFailure {
-	for _, pod := range d.asked() {
+	inFlight := filter(d.w.Pods, func(pod *cluster.Pod) bool { return pod.Binding && (d.only == nil || d.only == pod) })
+	for _, pod := range slices.Concat(d.asked(), inFlight) {
 		failure := bindFailure{pod: cluster.NameOf(pod)}
 		for _, event := range d.in.eventsAbout(cluster.KeyOf(pod)) {
 			if event.Reason != "FailedScheduling" {

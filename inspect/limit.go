@@ -67,7 +67,9 @@ func (d *diagnosis) holderOf(h scheduler.Holder) Holder {
 	return holder
 }
 
-// sum writes a limit as the test that failed.
+// Sum writes the limit as the test that failed, without its holders.
+func (l Limit) Sum() string { return sum(l) }
+
 func sum(l Limit) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s in use", text.Amount(l.Resource, l.Held))

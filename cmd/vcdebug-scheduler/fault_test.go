@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -96,6 +97,8 @@ var quickLease = []string{
 	"--leader-elect-lease-duration=6s", "--leader-elect-renew-deadline=5s", "--leader-elect-retry-period=200ms",
 }
 
+var patientLease = slices.Concat(quickLease, []string{"--leader-elect-lease-duration=1h", "--leader-elect-renew-deadline=30m"})
+
 func (p *replica) wantLease() {
 	p.Helper()
 	status, err := p.client().Status(p.Context())
@@ -124,10 +127,9 @@ func TestLeaderIsCutOffInMidGang(t *testing.T) {
 
 	// With an hour's lease, only handing it on lets the next one in.
 	standby.finish()
-	patient := slices.Concat(quickLease, []string{"--leader-elect-lease-duration=1h", "--leader-elect-renew-deadline=30m"})
-	first := r.newReplica(patient...).start()
+	first := r.newReplica(patientLease...).start()
 	first.pass(1)
-	second := r.newReplica(patient...).start()
+	second := r.newReplica(patientLease...).start()
 	first.finish()
 	second.pass(1)
 	second.wantLease()
@@ -209,6 +211,47 @@ func TestBindWhoseAnswerIsLostKeepsItsRoom(t *testing.T) {
 			t.Errorf("session %d has a failed bind: %q", summary.ID, p.results())
 		}
 	}
+}
+
+func TestBindOfUnknownFateKeepsItsRoom(t *testing.T) {
+	r := newRig(t)
+	r.addNodes(2, "a", "b")
+	relay := r.newRelay()
+	// Neither bind is passed on yet. One is answered 500 each time, the other only at first.
+	var failing, refused atomic.Int32
+	timedOut := func(w http.ResponseWriter) {
+		w.Header().Set("Retry-After", "0")
+		http.Error(w, "etcdserver: request timed out", http.StatusInternalServerError)
+	}
+	relay.onBind(func(w http.ResponseWriter, _ *http.Request) {
+		failing.Add(1)
+		timedOut(w)
+	}, "failing-worker-0")
+	relay.onBind(func(w http.ResponseWriter, _ *http.Request) {
+		if refused.Add(1) == 1 {
+			timedOut(w)
+			return
+		}
+		http.Error(w, "the node is closed", http.StatusForbidden)
+	}, "refused-worker-0")
+	late := []gang{{name: "failing", pods: 1, cpus: 2}, {name: "refused", pods: 1, cpus: 2}}
+	r.apply(priorityClass("high", 100), late[0].yaml(), late[1].yaml())
+	p := r.newReplica(relay.flags...).start()
+	r.apply(gang{name: "urgent", pods: 2, minimum: 1, cpus: 2, priority: "high"}.yaml())
+
+	r.awaitEvent("failing-worker-0", "FailedScheduling: failed to bind to node ", "request timed out", "its room is kept")
+	r.until("the answer says why", func() error { return has(rootOf(p.explain("failing")), "BindFailed: ", "request timed out") })
+	r.until("both have outlasted a refused bind", func() error { return same(min(failing.Load(), refused.Load(), 7), 7) })
+	r.wantBound("urgent", 0)
+
+	pods := p.awaitSession("there is a session", func(*trace.Session) error { return nil }).Input.Cluster.Pods()
+	for _, pod := range []string{"failing-worker-0", "refused-worker-0"} {
+		r.bind(pod, pods.Get(namespace, pod).Node)
+	}
+	p.awaitMetric(`vcdebug_dispatched_total{decision="bind",result="success"}`, 2)
+	r.awaitRunning(late...)
+	p.finish()
+	r.wantBound("urgent", 0)
 }
 
 func TestNodeIsDeletedInMidBind(t *testing.T) {

@@ -16,6 +16,7 @@ func TestBadCommandLines(t *testing.T) {
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
+		backdate(t, path)
 		return path
 	}
 	const accepted = "not in a pod; pass --kubeconfig"
@@ -43,8 +44,8 @@ func TestBadCommandLines(t *testing.T) {
 		{"--feature-gates=SidecarContainers=maybe", "must be true or false"},
 		{"--scheduler-conf=" + file(unmodelledConfig), "not implemented: numa-aware; pass --allow-unmodelled"},
 		{"--allow-unmodelled --scheduler-conf=" + file(unmodelledConfig), accepted},
-		{"--scheduler-conf=" + file("actions: ["), accepted},
-		{"--disable-default-scheduler-config --scheduler-conf=" + file("actions: ["), "yaml"},
+		{"--scheduler-conf=" + file("actions: ["), "yaml"},
+		{"--discreet-events", accepted},
 		{"--disable-default-scheduler-config", "requires --scheduler-conf"},
 		{"--kubeconfig=" + file("{"), "finding the API server"},
 		{"--alsologtostderr --log_dir= --log-flush-frequency=5s --vmodule=x=1 -v 0 --resync-period=1m --cache-dumper=false 2>&1", accepted},

@@ -10,10 +10,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"testing"
 	"time"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures/controlplane"
+	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/internal/traceserver"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -51,12 +53,31 @@ func (r *rig) newReplica(flags ...string) *replica {
 func (p *replica) configure(text string) *replica {
 	p.Helper()
 	p.check(os.WriteFile(p.configuration+".new", []byte(text), 0o600))
+	backdate(p, p.configuration+".new")
 	p.check(os.Rename(p.configuration+".new", p.configuration))
 	return p
 }
 
+// backdate spares a test the wait for a configuration to settle.
+func backdate(tb testing.TB, path string) {
+	tb.Helper()
+	if err := os.Chtimes(path, time.Time{}, time.Now().Add(-time.Minute)); err != nil {
+		tb.Fatal(err)
+	}
+}
+
 // start returns once the replica is ready.
 func (p *replica) start(flags ...string) *replica {
+	p.Helper()
+	p.launch(flags...)
+	p.check(p.process.Await(p.Context(), func() error {
+		_, err := get("http://" + p.health + "/readyz")
+		return err
+	}))
+	return p
+}
+
+func (p *replica) launch(flags ...string) {
 	p.Helper()
 	self, err := os.Executable()
 	p.check(err)
@@ -67,15 +88,14 @@ func (p *replica) start(flags ...string) *replica {
 	p.process = process
 	p.Cleanup(func() {
 		process.Kill()
+		// A process that is killed has no exit status to report a race with.
+		if strings.Contains(process.Log(), "DATA RACE") {
+			p.Error("the scheduler has a data race")
+		}
 		if p.Failed() {
 			p.Logf("the scheduler's log:\n%s", process.Log())
 		}
 	})
-	p.check(process.Await(p.Context(), func() error {
-		_, err := get("http://" + p.health + "/readyz")
-		return err
-	}))
-	return p
 }
 
 func (p *replica) signal(signal os.Signal) {
@@ -121,7 +141,10 @@ func (p *replica) awaitMetric(series string, least float64) {
 // pass waits for more sessions to run.
 func (p *replica) pass(sessions float64) {
 	p.Helper()
-	const count = "volcano_e2e_scheduling_latency_milliseconds_count"
+	count := "volcano_e2e_scheduling_latency_milliseconds_count"
+	if slices.Contains(p.flags, "--shadow") {
+		count = strings.Replace(count, "volcano", "vcdebug_shadow", 1)
+	}
 	p.awaitMetric(count, p.metric(count)+sessions)
 }
 
@@ -189,6 +212,29 @@ func (p *replica) results() []string {
 func (p *replica) awaitResult(parts ...string) {
 	p.Helper()
 	p.until("the trace has a result", func() error { return oneHas(p.results(), parts...) })
+}
+
+// explain answers for a job from the replica's latest session.
+func (p *replica) explain(job string) *inspect.JobAnswer {
+	p.Helper()
+	return p.explainIn(p.awaitSession("there is a session", func(*trace.Session) error { return nil }), job)
+}
+
+func (r *rig) explainIn(session *trace.Session, job string) *inspect.JobAnswer {
+	r.Helper()
+	inspector, err := inspect.New(session, inspect.Options{})
+	r.check(err)
+	answer, err := inspector.ExplainJob(namespace, job)
+	r.check(err)
+	return answer
+}
+
+// rootOf returns an answer's root cause as "Code: summary", or else its state.
+func rootOf(answer *inspect.JobAnswer) string {
+	if root := answer.Root(); root != nil {
+		return fmt.Sprintf("%s: %s", root.Code, root.Summary)
+	}
+	return string(answer.State)
 }
 
 // finish stops the replica, which must leave a whole trace that verifies.

@@ -7,9 +7,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures/controlplane"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -122,33 +120,6 @@ func TestPreemptionCompletes(t *testing.T) {
 	p.wantNothingForbidden()
 }
 
-func TestReclaimCompletesDiscreetly(t *testing.T) {
-	r := newRig(t)
-	r.addNodes(4, "a")
-	greedy := gang{name: "greedy", pods: 4, minimum: 1, cpus: 1}
-	r.apply(queue("other", ""), greedy.yaml())
-	p := r.newReplica("--discreet-events").configure(evictingConfig).start()
-	r.awaitRunning(greedy)
-
-	secret := gang{name: "secret", pods: 2, cpus: 1, queue: "other"}
-	r.apply(strings.ReplaceAll(secret.yaml(), "namespace: "+namespace, "namespace: elsewhere"))
-	r.until("the queue has its share", func() error { return same(r.allocated("other"), "cpu=2 memory=0 pods=2") })
-	r.wantBound("greedy", 2)
-	r.awaitEvent("greedy", "Evict: reclaim: ", "a pod of another namespace")
-	r.apply(gang{name: "late", pods: 1, cpus: 8}.yaml())
-	r.until("a cause is given", func() error {
-		return same(r.condition("late-worker-0", corev1.PodScheduled), "False Unschedulable: PodTooLarge")
-	})
-	p.finish()
-	events, err := r.cp.Client.CoreV1().Events(namespace).List(t.Context(), metav1.ListOptions{})
-	r.check(err)
-	for _, event := range events.Items {
-		if strings.Contains(event.Message, "secret") {
-			t.Errorf("an event names another namespace's job: %s", event.Message)
-		}
-	}
-}
-
 func TestGangThatOnlyAnotherTieOrderPlaces(t *testing.T) {
 	r := newRig(t)
 	r.addNodes(2, "a", "b")
@@ -189,43 +160,3 @@ func TestJobsThatCannotBeScheduledAreToldWhy(t *testing.T) {
 	r.wantBound("topology", 0)
 	p.finish()
 }
-
-func TestConfigurationIsReloadedAndABadOneRefused(t *testing.T) {
-	r := newRig(t)
-	r.addNodes(4, "a")
-	p := r.newReplica().start()
-	inForce := func(config, warning string) {
-		t.Helper()
-		p.awaitSession("the configuration is in force", func(s *trace.Session) error {
-			if warnings := strings.Join(s.Origin.Warnings, "\n"); has(warnings, warning) != nil || warning == "" && warnings != "" {
-				return fmt.Errorf("the warnings are %q", warnings)
-			}
-			return same(s.Input.Setup.Config, config)
-		})
-	}
-	p.configure(evictingConfig)
-	inForce(evictingConfig, "")
-
-	for bad, complaint := range map[string]string{
-		"actions: [":       "yaml",
-		"actions: allocat": "allocat",
-		"":                 "empty",
-		unmodelledConfig:   "not implemented: numa-aware",
-	} {
-		p.configure(bad)
-		p.awaitNote(trace.NoteConfiguration, "was refused", complaint, "the last good one stays in force")
-		inForce(evictingConfig, complaint)
-	}
-	job := gang{name: "job", pods: 2, cpus: 1}
-	r.apply(job.yaml())
-	r.awaitRunning(job)
-
-	r.apply(fmt.Sprintf(`{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "conf", "namespace": "volcano-system"}, "data": {%q: %q}}`,
-		cluster.ConfigKey, scheduler.HelmConfig))
-	p.configure(scheduler.HelmConfig)
-	inForce(scheduler.HelmConfig, "")
-	p.awaitSession("the ConfigMap is known", func(s *trace.Session) error { return same(s.Input.Setup.ConfigMap.Name, "conf") })
-	p.finish()
-}
-
-const unmodelledConfig = "actions: allocate\ntiers: [{plugins: [{name: numa-aware}]}]"

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -77,6 +78,12 @@ func TestShadowReportsDifferencesButNoTies(t *testing.T) {
 	p.awaitNote(trace.NoteShadow, "the shadow would have bound 2 pods of lab/ignored, and after 100ms Volcano has not")
 	p.awaitSession("sessions are a shadow's", func(s *trace.Session) error { return same(s.Origin.Kind, cluster.FromShadow) })
 	r.wantBound("ignored", 0)
+	p.awaitMetric(`vcdebug_shadow_queue_allocated_milli_cpu{queue_name="default"}`, 1000)
+	page, err := get("http://" + p.metrics + "/metrics")
+	r.check(err)
+	if strings.Contains(page, "volcano_") {
+		t.Errorf("a shadow's metrics pass for Volcano's:\n%s", page)
+	}
 	p.finish()
 	p.wantNothingForbidden()
 }

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/client-go/dynamic"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
 	"github.com/vcdebug/vcdebug/internal/daemon/dispatch"
@@ -25,26 +26,23 @@ type actor struct {
 	custom     dynamic.Interface
 	dispatcher *dispatch.Dispatcher
 	publisher  *status.Publisher
-	// rollbacks is the mirror's count as of the last rescue.
-	rollbacks int
-	rescues   rescues
 }
 
-func newActor(held context.Context, l *loop) (*actor, error) {
+func newActor(held context.Context, l *loop, writing *rest.Config) (*actor, error) {
 	// Each client has a rate limit of its own, so statuses use up none of the binds'.
-	forBinds, err := corev1client.NewForConfig(l.api)
+	forBinds, err := corev1client.NewForConfig(writing)
 	if err != nil {
 		return nil, err
 	}
-	forStatuses, err := corev1client.NewForConfig(l.api)
+	forStatuses, err := corev1client.NewForConfig(writing)
 	if err != nil {
 		return nil, err
 	}
 	a := &actor{loop: l}
-	if a.custom, err = dynamic.NewForConfig(l.api); err != nil {
+	if a.custom, err = dynamic.NewForConfig(writing); err != nil {
 		return nil, err
 	}
-	a.dispatcher = dispatch.New(held, dispatch.Options{Client: forBinds, Mirror: &l.mirror, Report: a.dispatched, Discreet: l.discreet})
+	a.dispatcher = dispatch.New(held, dispatch.Options{Client: forBinds, Mirror: &l.mirror, Report: a.dispatched, Stalled: a.stalled})
 	a.publisher = status.New(held, status.Options{
 		Core: forStatuses, Custom: a.custom, Mirror: &l.mirror, Binds: a.dispatcher,
 		Component: l.component(), Instance: l.host, Discreet: l.discreet,
@@ -78,25 +76,24 @@ func (a *actor) createQueues(ctx context.Context) {
 // before answers rollbacks. It also varies the seed, so that a pod which one
 // node cannot take is not sent to the same one of its equals for ever.
 func (a *actor) before(s *scheduler.Scheduler) (*scheduler.Scheduler, error) {
-	// More binds may fail during a rescue, but the other jobs must get their turn.
-	const rounds = 3
-	for round := 0; round < rounds && a.rollbacks != a.snapshot.Withdrawn; round++ {
-		a.rollbacks = a.snapshot.Withdrawn
-		var err error
-		if s, err = a.luck.reseed(s); err == nil {
-			err = a.rescue(s)
-		}
-		if err == nil {
-			s, err = a.prepare()
-		}
-		if err == nil {
-			s, err = a.luck.reseed(s)
-		}
+	if !a.mirror.RollBack() {
+		return s, nil
+	}
+	prepare := func() (*scheduler.Scheduler, error) {
+		s, err := a.prepare()
 		if err != nil {
 			return nil, err
 		}
+		return a.luck.reseed(s)
 	}
-	return s, nil
+	s, err := prepare()
+	if err == nil {
+		err = a.rescue(s)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return prepare()
 }
 
 func (a *actor) after(s *scheduler.Scheduler, result *scheduler.Result) {
@@ -111,6 +108,12 @@ func (a *actor) dispatched(outcome dispatch.Outcome) {
 	a.recorder.Result(outcome.Result)
 	a.meter.Dispatched(outcome)
 	a.publisher.Dispatched(outcome)
+}
+
+func (a *actor) stalled(outcome dispatch.Outcome) {
+	klog.InfoS("No certain answer yet; trying on",
+		"decision", outcome.Kind, "pod", outcome.Pod, "node", outcome.Node, "reason", outcome.Error)
+	a.publisher.Stalled(outcome)
 }
 
 func (a *actor) end(ctx context.Context) {

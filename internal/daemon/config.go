@@ -1,14 +1,26 @@
 package daemon
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
+
+// settleTime is how long a file must have been left alone to count as written.
+// Nothing marks its end, and most of its beginnings are valid.
+const settleTime = 2 * time.Second
+
+var errCutShort = errors.New("it was rewritten in place and has only lost its end, as if half written; " +
+	"if that is meant, rename a new file over it")
 
 // configuration is the last good content of the configuration file.
 type configuration struct {
@@ -17,57 +29,103 @@ type configuration struct {
 
 	text   string
 	parsed *scheduler.Config
-	// seen is what the file last held, good or not.
-	seen string
-	// refusal says why that is not in force, if it is not.
+	// file is the one that last held text.
+	file fs.FileInfo
+	// refusal says why the file's content is not in force, if it is not.
 	refusal error
+
+	// latest is the last reading that differed. It is pending until it settles.
+	latest  reading
+	pending bool
 }
 
-// loadConfiguration starts, as Volcano does, with the built-in configuration
-// if the file is refused. One that Volcano would accept is never passed over.
-func loadConfiguration(o *Options) (*configuration, error) {
+// A reading is what the file held, or why it could not be read.
+type reading struct {
+	text string
+	file fs.FileInfo
+	err  error
+	// since is the earliest time from which the file is known to have been so.
+	since time.Time
+}
+
+// loadConfiguration fails if the file is refused. Volcano would go on under
+// its built-in configuration, and so drop every rule that the file adds.
+func loadConfiguration(ctx context.Context, o *Options) (*configuration, error) {
 	c := &configuration{path: o.setup.ConfigFile, allowUnmodelled: o.allowUnmodelled}
-	if err := c.adopt(scheduler.BuiltinConfig); err != nil {
-		return nil, err
-	}
-	if c.path == "" && o.requireConfig {
+	switch {
+	case c.path == "" && o.requireConfig:
 		return nil, errors.New("--disable-default-scheduler-config requires --scheduler-conf")
+	case c.path == "":
+		return c, c.adopt(reading{text: scheduler.BuiltinConfig})
 	}
-	c.reload()
-	if c.refusal != nil && (o.requireConfig || errors.As(c.refusal, new(notModelledError))) {
-		return nil, fmt.Errorf("%s: %w", c.path, c.refusal)
+	for !c.reload() {
+		if !pause(ctx, settleTime/20) {
+			return nil, ctx.Err()
+		}
+	}
+	if c.refusal != nil {
+		return nil, fmt.Errorf("--scheduler-conf %s: %w", c.path, c.refusal)
 	}
 	return c, nil
 }
 
-// reload reports whether the file has changed, for better or worse. Reading
-// it each time costs little, and sees the link swaps of a mounted ConfigMap.
+// reload reports whether the file has settled on a change, for better or worse.
+// Reading it each time costs little, and sees the link swaps of a mounted ConfigMap.
 func (c *configuration) reload() bool {
 	if c.path == "" {
 		return false
 	}
-	content, err := os.ReadFile(c.path)
-	seen := "read: " + string(content)
-	if err != nil {
-		seen = err.Error()
+	if now := read(c.path); !now.same(c.latest) {
+		c.latest, c.pending = now, true
 	}
-	if seen == c.seen {
+	if !c.pending || time.Since(c.latest.since) < settleTime {
 		return false
 	}
-	if err == nil {
-		err = c.adopt(string(content))
-	}
-	c.seen, c.refusal = seen, err
+	c.pending, c.refusal = false, c.adopt(c.latest)
 	return true
 }
 
-func (c *configuration) adopt(text string) error {
-	if strings.TrimSpace(text) == "" {
-		return errors.New("the file is empty")
+func read(path string) reading {
+	r := reading{since: time.Now()}
+	file, err := os.Open(path)
+	if err != nil {
+		r.err = err
+		return r
 	}
-	parsed, err := scheduler.ParseConfig(text)
+	defer file.Close()
+	content, err := io.ReadAll(file)
+	// Asked afterwards, the time also covers a write during the read.
+	r.file, r.err = file.Stat()
+	r.text, r.err = string(content), errors.Join(err, r.err)
+	if r.err == nil && r.file.ModTime().Before(r.since) {
+		r.since = r.file.ModTime()
+	}
+	return r
+}
+
+func (r reading) same(other reading) bool {
+	if r.err != nil || other.err != nil {
+		return fmt.Sprint(r.err) == fmt.Sprint(other.err)
+	}
+	return r.text == other.text && os.SameFile(r.file, other.file)
+}
+
+func (c *configuration) adopt(r reading) error {
+	lost, shortened := strings.CutPrefix(c.text, r.text)
+	switch {
+	case r.err != nil:
+		return r.err
+	case strings.TrimSpace(r.text) == "":
+		return errors.New("the file is empty")
+	case shortened && strings.TrimSpace(lost) != "" && os.SameFile(r.file, c.file):
+		return errCutShort
+	}
+	parsed, err := scheduler.ParseConfig(r.text)
 	if err != nil {
 		return err
+	}
+	if len(slices.Concat(parsed.Tiers...)) == 0 {
+		return errors.New("tiers names no plugin, so no gang, taint or queue would be respected")
 	}
 	var unmodelled notModelledError
 	for _, warning := range parsed.Warnings {
@@ -78,20 +136,16 @@ func (c *configuration) adopt(text string) error {
 	if len(unmodelled) > 0 && !c.allowUnmodelled {
 		return unmodelled
 	}
-	c.text, c.parsed = text, parsed
+	c.text, c.parsed, c.file = r.text, parsed, r.file
 	return nil
 }
 
 // String says which configuration is in force, and why.
 func (c *configuration) String() string {
-	inForce := "the last good one"
-	if c.text == scheduler.BuiltinConfig {
-		inForce = "the built-in one"
-	}
 	actions := strings.Join(c.parsed.Actions, ", ")
 	switch {
 	case c.refusal != nil:
-		return fmt.Sprintf("the configuration in %s was refused (%v), so %s stays in force", c.path, c.refusal, inForce)
+		return fmt.Sprintf("the configuration in %s was refused (%v), so the last good one stays in force", c.path, c.refusal)
 	case c.path == "":
 		return "the built-in configuration is in force: " + actions
 	}

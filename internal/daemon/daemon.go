@@ -36,7 +36,7 @@ type daemon struct {
 // Run schedules until ctx ends, then finishes the binds in flight. It fails
 // if the lease is lost.
 func Run(ctx context.Context, o *Options) error {
-	d, err := newDaemon(o)
+	d, err := newDaemon(ctx, o)
 	if err != nil {
 		return err
 	}
@@ -49,17 +49,17 @@ func Run(ctx context.Context, o *Options) error {
 	if o.elects() {
 		return d.campaign(ctx)
 	}
-	return d.lead(ctx, context.WithoutCancel(ctx))
+	return d.lead(ctx, context.WithoutCancel(ctx), d.api)
 }
 
-func newDaemon(o *Options) (*daemon, error) {
+func newDaemon(ctx context.Context, o *Options) (*daemon, error) {
 	if err := o.validate(); err != nil {
 		return nil, err
 	}
 	o.setup.NoPriorityClasses = !o.priorityClasses
-	d := &daemon{Options: o, meter: metrics.New()}
+	d := &daemon{Options: o, meter: metrics.New(o.shadow)}
 	var err error
-	if d.config, err = loadConfiguration(o); err != nil {
+	if d.config, err = loadConfiguration(ctx, o); err != nil {
 		return nil, err
 	}
 	if d.api, err = connect(o); err != nil {
@@ -109,7 +109,7 @@ type getOnly struct{ next http.RoundTripper }
 
 func (t getOnly) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Method != http.MethodGet {
-		return nil, errors.New("a shadow sends no write")
+		return nil, errors.New("this client only reads")
 	}
 	return t.next.RoundTrip(request)
 }

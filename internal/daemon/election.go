@@ -12,9 +12,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"k8s.io/klog/v2"
 )
-
-var errLeaseLost = errors.New("the lease was lost")
 
 // campaign leads once the lease is won. On shutdown the lease is renewed until
 // the last bind has ended, and only then handed on.
@@ -23,9 +22,12 @@ func (d *daemon) campaign(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	electing, resign := context.WithCancel(context.WithoutCancel(ctx))
+	defer resign()
+	timed := &lease{Interface: lock, term: d.election.renewDeadline, lose: resign}
 	won := make(chan context.Context, 1)
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
-		Lock: lock, LeaseDuration: d.election.lease, RenewDeadline: d.election.renewDeadline, RetryPeriod: d.election.retryPeriod,
+		Lock: timed, LeaseDuration: d.election.lease, RenewDeadline: d.election.renewDeadline, RetryPeriod: d.election.retryPeriod,
 		Callbacks: leaderelection.LeaderCallbacks{
 			OnStartedLeading: func(held context.Context) { won <- held },
 			OnStoppedLeading: func() {},
@@ -34,19 +36,16 @@ func (d *daemon) campaign(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("leader election: %w", err)
 	}
-	electing, resign := context.WithCancel(context.WithoutCancel(ctx))
 	resigned := make(chan struct{})
 	go func() {
 		defer close(resigned)
 		elector.Run(electing)
 	}()
-	select {
-	case held := <-won:
+	if held := d.standBy(ctx, won); held != nil {
 		d.starting.Store(true)
-		if err = d.lead(ctx, held); held.Err() != nil {
+		if err = d.lead(ctx, held, timed.fence(d.api)); held.Err() != nil {
 			err = errLeaseLost
 		}
-	case <-ctx.Done():
 	}
 	resign()
 	<-resigned
@@ -56,10 +55,29 @@ func (d *daemon) campaign(ctx context.Context) error {
 	return err
 }
 
+// standBy returns the term's context, or nil if ctx ends first. It follows the
+// configuration meanwhile, so as to take over under the leader's last good one.
+func (d *daemon) standBy(ctx context.Context, won <-chan context.Context) context.Context {
+	for {
+		select {
+		case held := <-won:
+			return held
+		case <-ctx.Done():
+			return nil
+		case <-time.After(d.period):
+			if d.config.reload() {
+				klog.InfoS(d.config.String())
+			}
+		}
+	}
+}
+
 func (d *daemon) leaseLock() (*resourcelock.LeaseLock, error) {
 	// One hung request must not use up the whole deadline.
 	config := rest.CopyConfig(d.api)
 	config.Timeout = max(d.election.renewDeadline/2, time.Second)
+	// The retry period paces renewals; a rate limit could only make them late.
+	config.QPS = -1
 	client, err := coordinationv1client.NewForConfig(config)
 	return &resourcelock.LeaseLock{
 		LeaseMeta:  metav1.ObjectMeta{Namespace: cmp.Or(d.election.oldNamespace, d.election.namespace), Name: d.election.name},

@@ -31,13 +31,13 @@ func (o *Options) addTraceFlags(flags *pflag.FlagSet) {
 		"`host:port` that serves the trace, or empty for none; beyond loopback it requires TLS and a Kubernetes token")
 	flags.BoolVar(&o.authenticate, "trace-authenticate", false, "require TLS and a token on loopback too, as for a pod on the host's network")
 	flags.IntVar(&o.rowLimit, "trace-row-limit", scheduler.DefaultRowLimit, "table rows after which a session is abridged; -1 lifts the limit")
-	flags.BoolVar(&o.discreet, "discreet-events", false, "give only a cause's code in events and conditions, so that they name no other namespace's jobs")
+	flags.BoolVar(&o.discreet, "discreet-events", false, "give only a cause's code in events and conditions, without its figures")
 	flags.BoolVar(&o.allowUnmodelled, "allow-unmodelled", false, "go on without a plugin, action or flag that is not implemented")
 }
 
 func (o *Options) addSchedulingFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.setup.ConfigFile, "scheduler-conf", "", "configuration `file`, read again before each session")
-	flags.BoolVar(&o.requireConfig, "disable-default-scheduler-config", false, "exit rather than start with the built-in configuration")
+	flags.BoolVar(&o.requireConfig, "disable-default-scheduler-config", false, "exit if --scheduler-conf is not given, rather than use the built-in configuration")
 	flags.StringArrayVar(&o.setup.SchedulerNames, "scheduler-name", []string{"volcano"}, "schedule the pods that give this `name`; repeatable")
 	flags.DurationVar(&o.period, "schedule-period", time.Second, "pause between sessions")
 	flags.StringVar(&o.setup.DefaultQueue, "default-queue", "default", "queue of a PodGroup that names none")

@@ -34,7 +34,7 @@ type role interface {
 // A loop runs the sessions of one term as leader, on one goroutine.
 type loop struct {
 	*daemon
-	// api hides the daemon's, which can write even in a shadow.
+	// api hides the daemon's, and only reads.
 	api      *rest.Config
 	mirror   mirror.Mirror
 	recorder *record.Recorder
@@ -50,10 +50,11 @@ type loop struct {
 }
 
 // lead runs sessions until ctx ends. When held ends, so does every request.
-func (d *daemon) lead(ctx, held context.Context) error {
+// Whatever changes the cluster goes through writing.
+func (d *daemon) lead(ctx, held context.Context, writing *rest.Config) error {
 	held, letGo := context.WithCancel(held)
 	defer letGo()
-	l, err := d.newLoop(held)
+	l, err := d.newLoop(held, writing)
 	if err != nil {
 		return err
 	}
@@ -80,12 +81,12 @@ func (d *daemon) lead(ctx, held context.Context) error {
 	return err
 }
 
-func (d *daemon) newLoop(held context.Context) (*loop, error) {
-	l := &loop{daemon: d, api: d.api, scripts: restingScripts{}}
+func (d *daemon) newLoop(held context.Context, writing *rest.Config) (*loop, error) {
+	l := &loop{daemon: d, api: readOnly(d.api), scripts: restingScripts{}}
 	var err error
 	if d.shadow {
-		l.api, l.role = readOnly(d.api), newObserver(l)
-	} else if l.role, err = newActor(held, l); err != nil {
+		l.role = newObserver(l)
+	} else if l.role, err = newActor(held, l, writing); err != nil {
 		return nil, err
 	}
 	l.recorder = record.New(func() (record.Log, error) {

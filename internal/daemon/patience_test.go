@@ -6,10 +6,8 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/daemon/podgroup"
 )
 
 func withScript(logic string) *cluster.Cluster {
@@ -35,31 +33,6 @@ func TestScriptThatKeepsHangingRunsEverMoreRarely(t *testing.T) {
 	}
 	if cutOffs := scripts.cutOffs(withScript("return 1"), in.Now); len(cutOffs)+len(scripts) > 0 {
 		t.Errorf("an edited script still rests: %v", cutOffs)
-	}
-}
-
-func TestGangThatCannotBeFinishedStopsComingFirst(t *testing.T) {
-	group := &vcscheduling.PodGroup{ObjectMeta: metav1.ObjectMeta{Namespace: "lab", Name: "job", UID: "1"}}
-	var r rescues
-	start, halfBound := time.Now(), gangs{"lab/job": group}
-	for _, step := range []struct {
-		why        string
-		after      time.Duration
-		phase      vcscheduling.PodGroupPhase
-		candidates gangs
-		want       int
-	}{
-		{"the first failure", 0, vcscheduling.PodGroupInqueue, halfBound, 1},
-		{"its binds are in flight", time.Second, vcscheduling.PodGroupInqueue, nil, 0},
-		{"another failure", rescuePatience / 2, vcscheduling.PodGroupInqueue, halfBound, 1},
-		{"patience has run out", rescuePatience, vcscheduling.PodGroupInqueue, halfBound, 0},
-		{"it has run", 2 * rescuePatience, vcscheduling.PodGroupRunning, nil, 0},
-		{"a failure after a restart of the job", 3 * rescuePatience, vcscheduling.PodGroupInqueue, halfBound, 1},
-	} {
-		in := cluster.Input{Cluster: cluster.New(podgroup.InPhase(group, step.phase)), Now: start.Add(step.after)}
-		if got := len(r.admit(in, step.candidates)); got != step.want {
-			t.Fatalf("%s: %d gangs come first, want %d", step.why, got, step.want)
-		}
 	}
 }
 

@@ -4,10 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -19,15 +17,13 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// rescuePatience is how long a gang whose binds keep failing comes first.
-const rescuePatience = time.Minute
-
 // rescue gives the gangs that a crash or a failed bind left half bound a
 // session to themselves. In a usual one they would come after the jobs that
-// hold nothing, lose their room, and keep the rest for no use.
+// hold nothing, lose their room, and keep the rest for no use. One whose
+// binds keep failing thus holds its minimum, as it would if it ran.
 func (a *actor) rescue(s *scheduler.Scheduler) error {
 	in := s.Input()
-	gangs := a.rescues.admit(in, halfBound(in))
+	gangs := halfBound(in)
 	if len(gangs) == 0 {
 		return nil
 	}
@@ -101,28 +97,4 @@ func withoutRivals(c *cluster.Cluster, kept gangs) *cluster.Cluster {
 		}
 	}
 	return c.Apply(delta)
-}
-
-// rescues holds when each gang was first rescued, until it runs or is gone.
-type rescues map[types.UID]time.Time
-
-// admit returns those of the gangs that may still come first.
-func (r *rescues) admit(in cluster.Input, candidates gangs) gangs {
-	since := rescues{}
-	for group := range in.Cluster.PodGroups().All() {
-		if first, known := (*r)[group.UID]; known && group.Status.Phase != vcscheduling.PodGroupRunning {
-			since[group.UID] = first
-		}
-	}
-	admitted := gangs{}
-	for job, group := range candidates {
-		if _, known := since[group.UID]; !known {
-			since[group.UID] = in.Now
-		}
-		if in.Now.Sub(since[group.UID]) < rescuePatience {
-			admitted[job] = group
-		}
-	}
-	*r = since
-	return admitted
 }

@@ -28,6 +28,8 @@ type binding struct {
 	deadline time.Time
 	// sent is set once a request may have reached the API server.
 	sent bool
+	// doubted is when a request last ended without a certain answer.
+	doubted time.Time
 }
 
 func (d *Dispatcher) bindOrder(bind scheduler.Bind) *order {
@@ -45,8 +47,11 @@ func (d *Dispatcher) bindOrder(bind scheduler.Bind) *order {
 }
 
 func (b *binding) try(ctx context.Context, last bool) error {
-	if pod, _ := b.Mirror.Get(cluster.KeyOf(b.Pod)).(*cluster.Pod); pod == nil || pod.UID != b.Pod.UID {
+	switch pod, _ := b.Mirror.Get(cluster.KeyOf(b.Pod)).(*cluster.Pod); {
+	case pod == nil || pod.UID != b.Pod.UID:
 		return errPodDeleted
+	case pod.Node != "":
+		return b.boundTo(pod.Node)
 	}
 	// The API server would bind a pod to a node that is gone.
 	if b.node() == nil {
@@ -58,15 +63,27 @@ func (b *binding) try(ctx context.Context, last bool) error {
 		}
 	}
 	b.sent = true
-	err := b.Client.Pods(b.Pod.Namespace).Bind(ctx, &corev1.Binding{
+	// The client's own retries would hide an uncertain answer behind a later refusal.
+	request := b.Client.RESTClient().Post().MaxRetries(0)
+	err := request.Namespace(b.Pod.Namespace).Resource("pods").Name(b.Pod.Name).SubResource("binding").Body(&corev1.Binding{
 		// The UID keeps the bind from a new pod of the same name.
 		ObjectMeta: metav1.ObjectMeta{Namespace: b.Pod.Namespace, Name: b.Pod.Name, UID: b.Pod.UID},
 		Target:     corev1.ObjectReference{Kind: "Node", Name: b.Node},
-	}, metav1.CreateOptions{})
-	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) || last && answered(err) {
+	}).Do(ctx).Error()
+	switch {
+	case apierrors.IsConflict(err), apierrors.IsNotFound(err), last && refused(err):
 		return b.settle(ctx, finalError{err})
+	case err != nil && !refused(err) && !apierrors.IsTooManyRequests(err):
+		b.doubted = time.Now()
 	}
 	return err
+}
+
+func (b *binding) boundTo(node string) error {
+	if node != b.Node {
+		return final("something else bound the pod to " + node)
+	}
+	return nil
 }
 
 func (b *binding) node() *corev1.Node {
@@ -75,7 +92,7 @@ func (b *binding) node() *corev1.Node {
 }
 
 // settle returns failure, unless an earlier request whose answer was lost
-// turns out to have bound the pod.
+// turns out to have bound the pod, or still could.
 func (b *binding) settle(ctx context.Context, failure error) error {
 	if !b.sent {
 		return failure
@@ -86,10 +103,10 @@ func (b *binding) settle(ctx context.Context, failure error) error {
 		return errPodDeleted
 	case err != nil:
 		return errUnsettled
-	case pod.Spec.NodeName == b.Node:
-		return nil
 	case pod.Spec.NodeName != "":
-		return final(fmt.Sprintf("something else bound the pod to %s", pod.Spec.NodeName))
+		return b.boundTo(pod.Spec.NodeName)
+	case time.Since(b.doubted) < lateness && pod.DeletionTimestamp == nil && b.node() != nil:
+		return fmt.Errorf("%s, but an earlier request may still take effect", failure.Error())
 	}
 	return failure
 }

@@ -8,6 +8,7 @@ package dispatch
 import (
 	"context"
 	"errors"
+	"net/http"
 	"sync"
 	"time"
 
@@ -30,13 +31,17 @@ const (
 	firstPause     = 200 * time.Millisecond
 	longestPause   = 2 * time.Second
 	requestTimeout = time.Minute
+	// lateness is how long a request that got no certain answer may still take
+	// effect: twice the time after which the API server gives up on one.
+	lateness = 2 * time.Minute
 )
 
 // Outcome is how a bind or an eviction ended.
 type Outcome struct {
 	trace.Result
 	Subject *cluster.Pod
-	// Action is the action behind an eviction, and For describes the pod it serves.
+	// Action is the action behind an eviction, and For describes the pod it serves,
+	// by name only within the victim's namespace.
 	Action, For string
 	// Took runs from the decision to the answer.
 	Took time.Duration
@@ -48,8 +53,9 @@ type Options struct {
 	Mirror *mirror.Mirror
 	// Report is called, from any goroutine, once for each decision.
 	Report func(Outcome)
-	// Discreet keeps the names of other namespaces' pods from a victim.
-	Discreet bool
+	// Stalled is called before that, with the latest error, if the attempts
+	// that would end a refused decision have left its fate open.
+	Stalled func(Outcome)
 }
 
 // Dispatcher works through decisions in the order they were made, so that few
@@ -67,11 +73,12 @@ type Dispatcher struct {
 type order struct {
 	outcome Outcome
 	decided time.Time
-	// try makes one attempt. Its error is nil, final, unsettled or a refusal.
+	// try makes one attempt. Its error is nil, final or unsettled, or the request's.
 	try         func(ctx context.Context, last bool) error
 	assumptions []*mirror.Assumption
-	refusals    int
-	pause       time.Duration
+	// failures counts the attempts that failed, and refusals those that were refused.
+	failures, refusals int
+	pause              time.Duration
 }
 
 // A finalError ends an order without further attempts.
@@ -152,21 +159,32 @@ func (d *Dispatcher) attempt(ctx context.Context, o *order) {
 	err := o.try(request, last)
 	cancel()
 	switch {
-	case err == nil, errors.As(err, new(finalError)), last && answered(err):
+	case err == nil, errors.As(err, new(finalError)), last && refused(err):
 		d.finish(o, err)
 		return
-	case answered(err):
+	case refused(err):
 		o.refusals++
+	}
+	if !errors.Is(err, errUnsettled) {
+		if o.failures++; o.failures == attempts {
+			stalled := o.outcome
+			stalled.Error = err.Error()
+			d.Stalled(stalled)
+		}
 	}
 	d.queue.AddAfter(o, o.pause)
 	o.pause = min(2*o.pause, longestPause)
 }
 
-// answered reports whether err is the API server's refusal. After a broken
-// connection or a timeout, the request may yet take effect.
-func answered(err error) bool {
+// refused reports whether err says that the request is not wanted, and took no
+// effect. After a broken connection, a timeout or any server error, it may yet.
+func refused(err error) bool {
 	var status apierrors.APIStatus
-	return errors.As(err, &status) && !apierrors.IsTimeout(err) && !apierrors.IsServerTimeout(err)
+	if !errors.As(err, &status) {
+		return false
+	}
+	code := status.Status().Code
+	return code/100 == 4 && code != http.StatusRequestTimeout && code != http.StatusTooManyRequests
 }
 
 func (d *Dispatcher) finish(o *order, err error) {

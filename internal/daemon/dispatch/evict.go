@@ -31,7 +31,7 @@ func (d *Dispatcher) evictOrder(eviction scheduler.Eviction) *order {
 		Result:  trace.Result{Kind: trace.KindEvict, Node: eviction.Pod.Node},
 		Subject: eviction.Pod, Action: eviction.Action, For: cluster.NameOf(eviction.For),
 	}
-	if d.Discreet && eviction.For.Namespace != eviction.Pod.Namespace {
+	if eviction.For.Namespace != eviction.Pod.Namespace {
 		outcome.For = "a pod of another namespace"
 	}
 	return &order{

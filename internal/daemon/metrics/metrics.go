@@ -34,22 +34,31 @@ type Metrics struct {
 	Reseeded prometheus.Counter
 }
 
-// New returns the metrics of one scheduler.
-func New() *Metrics {
+// New returns the metrics of one scheduler. What a shadow decides does not
+// happen, so it uses none of Volcano's names.
+func New(shadow bool) *Metrics {
 	m := &Metrics{registry: prometheus.NewRegistry()}
-	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), sessionCollector{&m.latest})
-	factory := promauto.With(m.registry)
+	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	prefix := "volcano_"
+	if shadow {
+		prefix = "vcdebug_shadow_"
+	}
+	asVolcano := prometheus.WrapRegistererWithPrefix(prefix, m.registry)
+	asVolcano.MustRegister(sessionCollector{&m.latest})
+	factory := promauto.With(asVolcano)
 	histogram := func(name, help string, least, most float64, buckets int) prometheus.HistogramOpts {
-		return prometheus.HistogramOpts{Name: "volcano_" + name + "_milliseconds", Help: help, Buckets: prometheus.ExponentialBucketsRange(least, most, buckets)}
+		return prometheus.HistogramOpts{Name: name + "_milliseconds", Help: help, Buckets: prometheus.ExponentialBucketsRange(least, most, buckets)}
 	}
 	m.sessionTime = factory.NewHistogram(histogram("e2e_scheduling_latency", "Length of a session, from reading the cache to its last decision.", 1, 5000, 20))
 	m.openTime = factory.NewHistogram(histogram("open_session_duration", "Time to take in the cluster's changes before a session.", 1, 5000, 20))
 	m.jobTime = factory.NewHistogram(histogram("e2e_job_scheduling_latency", "Age of a job in each session that places pods of it.", 100, 120000, 30))
 	m.taskTime = factory.NewHistogramVec(histogram("task_scheduling_latency", "Age of a pod when it reaches a stage.", 50, 60000, 30), []string{"stage"})
 	m.stageTime = factory.NewHistogramVec(histogram("scheduling_stage_duration", "Time from deciding a bind to its success.", 0.1, 500, 20), []string{"stage"})
-	m.attempts = factory.NewCounterVec(prometheus.CounterOpts{Name: "volcano_schedule_attempts_total", Help: "Pods that were bound, failed to bind or fitted no node."}, []string{"result"})
-	m.preemptions = factory.NewCounter(prometheus.CounterOpts{Name: "volcano_total_preemption_attempts", Help: "Nodes searched for victims."})
-	m.victims = factory.NewGauge(prometheus.GaugeOpts{Name: "volcano_pod_preemption_victims", Help: "Pods evicted by the last session that evicted any."})
+	m.attempts = factory.NewCounterVec(prometheus.CounterOpts{Name: "schedule_attempts_total", Help: "Pods that were bound, failed to bind or fitted no node."}, []string{"result"})
+	m.preemptions = factory.NewCounter(prometheus.CounterOpts{Name: "total_preemption_attempts", Help: "Nodes searched for victims."})
+	m.victims = factory.NewGauge(prometheus.GaugeOpts{Name: "pod_preemption_victims", Help: "Pods evicted by the last session that evicted any."})
+
+	factory = promauto.With(m.registry)
 	m.decisions = factory.NewCounterVec(prometheus.CounterOpts{Name: "vcdebug_dispatched_total", Help: "Binds and evictions that have ended."}, []string{"decision", "result"})
 	m.Comparisons = factory.NewCounterVec(prometheus.CounterOpts{Name: "vcdebug_shadow_comparisons_total", Help: "Decisions compared with Volcano's."}, []string{"decision", "verdict"})
 	m.Reseeded = factory.NewCounter(prometheus.CounterOpts{Name: "vcdebug_reseeded_sessions_total", Help: "Sessions in which another tie order placed a gang."})

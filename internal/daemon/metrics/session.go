@@ -58,7 +58,7 @@ func (m *Metrics) snapshotOf(result *scheduler.Result) *snapshot {
 }
 
 func describe(name, help string, labels ...string) *prometheus.Desc {
-	return prometheus.NewDesc("volcano_"+name, help, labels, nil)
+	return prometheus.NewDesc(name, help, labels, nil)
 }
 
 var (

@@ -31,16 +31,28 @@ func Assume[T cluster.Object](m *Mirror, o T, edit func(T) (T, bool)) *Assumptio
 	return a
 }
 
-// Withdraw takes back a change that will not happen.
+// Withdraw marks a change that will not happen, for [Mirror.RollBack].
 func (a *Assumption) Withdraw() {
 	m := a.mirror
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.assumptions[a.key] == a {
-		delete(m.assumptions, a.key)
-		m.withdrawn++
-		m.show(a.key, m.observed.get(a.key))
+	m.withdrawn = append(m.withdrawn, a)
+}
+
+// RollBack ends the assumptions that were withdrawn, and reports whether there
+// were any. Until then they stand, so the caller decides who sees the room first.
+func (m *Mirror) RollBack() (changed bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, a := range m.withdrawn {
+		if m.assumptions[a.key] == a {
+			delete(m.assumptions, a.key)
+			m.show(a.key, m.observed.get(a.key))
+			changed = true
+		}
 	}
+	m.withdrawn = nil
+	return changed
 }
 
 // show passes an observed object, or its absence, on to the assumed cluster.

@@ -17,7 +17,7 @@ type Mirror struct {
 	mu                sync.Mutex
 	observed, assumed draft
 	assumptions       map[cluster.Key]*Assumption
-	withdrawn         int
+	withdrawn         []*Assumption
 	// broken holds the required kinds whose last list or watch failed.
 	broken map[cluster.Kind]bool
 	unread map[cluster.Kind]bool
@@ -30,8 +30,6 @@ type Snapshot struct {
 	Observed, Assumed *cluster.Cluster
 	// Unread lists the optional kinds that are forbidden or not installed.
 	Unread []cluster.Kind
-	// Withdrawn counts the assumptions that have ever been taken back.
-	Withdrawn int
 	// Stale is set while a required kind cannot be followed.
 	Stale bool
 }
@@ -45,7 +43,7 @@ func (m *Mirror) Snapshot() Snapshot {
 	if len(m.assumptions) == 0 {
 		m.assumed = draft{folded: observed}
 	}
-	return Snapshot{observed, m.assumed.fold(), slices.Sorted(maps.Keys(m.unread)), m.withdrawn, len(m.broken) > 0}
+	return Snapshot{observed, m.assumed.fold(), slices.Sorted(maps.Keys(m.unread)), len(m.broken) > 0}
 }
 
 // Get returns the object as last reported, without assumptions, or nil.

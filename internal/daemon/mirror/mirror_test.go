@@ -49,7 +49,7 @@ func TestAssumptionLastsUntilItIsSettled(t *testing.T) {
 		then      func(*Mirror, *Assumption)
 		node      string
 		binding   bool
-		withdrawn int
+		withdrawn bool
 	}{
 		"nothing arrives":        {then: func(*Mirror, *Assumption) {}, node: "n1", binding: true},
 		"another change arrives": {then: func(m *Mirror, _ *Assumption) { m.Put(relabelled) }, node: "n1", binding: true},
@@ -57,7 +57,7 @@ func TestAssumptionLastsUntilItIsSettled(t *testing.T) {
 		"the bind arrives":       {then: func(m *Mirror, _ *Assumption) { m.Put(pod("a", "1", "n1")) }, node: "n1"},
 		"another's bind arrives": {then: func(m *Mirror, _ *Assumption) { m.Put(pod("a", "1", "n2")) }, node: "n2"},
 		"the pod is replaced":    {then: func(m *Mirror, _ *Assumption) { m.Put(pod("a", "2", "")) }},
-		"it is withdrawn":        {then: func(_ *Mirror, a *Assumption) { a.Withdraw() }, withdrawn: 1},
+		"it is withdrawn":        {then: func(_ *Mirror, a *Assumption) { a.Withdraw() }, withdrawn: true},
 		"its predecessor is withdrawn": {node: "n3", binding: true, then: func(m *Mirror, a *Assumption) {
 			assumeBound(m, relabelled, "n3")
 			a.Withdraw()
@@ -71,11 +71,20 @@ func TestAssumptionLastsUntilItIsSettled(t *testing.T) {
 				t.Fatalf("the assumption shows as observed, on %s", observed.Node)
 			}
 			c.then(&m, assumption)
-			snapshot := m.Snapshot()
-			if got := snapshot.Assumed.Pods().At(0); got.Node != c.node || got.Binding != c.binding || snapshot.Withdrawn != c.withdrawn {
-				t.Errorf("node %q, binding %t, %d withdrawn; want %q, %t, %d", got.Node, got.Binding, snapshot.Withdrawn, c.node, c.binding, c.withdrawn)
+			withdrawn := m.RollBack()
+			if got := m.Snapshot().Assumed.Pods().At(0); got.Node != c.node || got.Binding != c.binding || withdrawn != c.withdrawn {
+				t.Errorf("node %q, binding %t, withdrawn %t; want %q, %t, %t", got.Node, got.Binding, withdrawn, c.node, c.binding, c.withdrawn)
 			}
 		})
+	}
+}
+
+func TestWithdrawnRoomIsHeldUntilTheRollBack(t *testing.T) {
+	var m Mirror
+	m.Put(pod("a", "1", ""))
+	assumeBound(&m, pod("a", "1", ""), "n1").Withdraw()
+	if node := m.Snapshot().Assumed.Pods().At(0).Node; node != "n1" {
+		t.Errorf("the pod is on %q, want n1", node)
 	}
 }
 

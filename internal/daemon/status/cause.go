@@ -175,7 +175,7 @@ func (p *Publisher) explain(s session, waiters []*waiter) {
 		case p.Discreet:
 			waiters[i].learn(root.Code, string(root.Code))
 		default:
-			waiters[i].learn(root.Code, fmt.Sprintf("%s: %s", root.Code, root.Summary))
+			waiters[i].learn(root.Code, words(root))
 		}
 	}
 }

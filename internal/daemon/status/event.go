@@ -3,7 +3,6 @@ package status
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,8 +20,6 @@ const (
 	// reminder repeats a job's event before the API server, after an hour,
 	// drops the last one.
 	reminder = 30 * time.Minute
-	// maxEventMessage is the limit of the events.k8s.io API, in bytes.
-	maxEventMessage = 1024
 )
 
 // Dispatched reports how a bind or an eviction ended.
@@ -30,8 +27,7 @@ func (p *Publisher) Dispatched(outcome dispatch.Outcome) {
 	pod := outcome.Subject
 	switch failed := outcome.Error != ""; {
 	case outcome.Kind == trace.KindAllocate && failed:
-		message := fmt.Sprintf("failed to bind to node %s: %s", outcome.Node, outcome.Error)
-		p.markPod(pod, unscheduled(corev1.PodReasonSchedulerError, message), "")
+		p.markUnbound(outcome)
 	case outcome.Kind == trace.KindAllocate:
 		p.pods.cancel(cluster.KeyOf(pod))
 		p.event(podReference(pod), corev1.EventTypeNormal, "Scheduled", fmt.Sprintf("Successfully assigned %s to %s", outcome.Pod, outcome.Node))
@@ -42,6 +38,19 @@ func (p *Publisher) Dispatched(outcome dispatch.Outcome) {
 			p.event(groupReference(group), corev1.EventTypeNormal, "Evict", message)
 		}
 	}
+}
+
+// Stalled tells a pod why its bind has not ended.
+func (p *Publisher) Stalled(outcome dispatch.Outcome) {
+	if outcome.Kind == trace.KindAllocate {
+		outcome.Error += "; its room is kept, and the bind is tried again"
+		p.markUnbound(outcome)
+	}
+}
+
+func (p *Publisher) markUnbound(outcome dispatch.Outcome) {
+	message := fmt.Sprintf("failed to bind to node %s: %s", outcome.Node, outcome.Error)
+	p.markPod(outcome.Subject, unscheduled(corev1.PodReasonSchedulerError, message), "")
 }
 
 // announce tells of a job that is short of its minimum, when the cause is new.
@@ -70,14 +79,11 @@ func groupReference(group cluster.Object) corev1.ObjectReference {
 // event does without client-go's recorder, which drops what exceeds a thousand
 // waiting events and cannot give way to binds.
 func (p *Publisher) event(about corev1.ObjectReference, severity, reason, message string) {
-	if len(message) > maxEventMessage {
-		message = strings.ToValidUTF8(message[:maxEventMessage-len("...")], "") + "..."
-	}
 	now, name := metav1.Now(), util.GenerateEventName(about.Name, p.stamp())
 	p.events.set(cluster.Key{Kind: cluster.KindEvent, Namespace: about.Namespace, Name: name}, func(ctx context.Context) error {
 		_, err := p.Core.Events(about.Namespace).Create(ctx, &corev1.Event{
 			ObjectMeta:     metav1.ObjectMeta{Namespace: about.Namespace, Name: name},
-			InvolvedObject: about, Type: severity, Reason: reason, Message: message,
+			InvolvedObject: about, Type: severity, Reason: reason, Message: printable(message),
 			FirstTimestamp: now, LastTimestamp: now, Count: 1,
 			Source:              corev1.EventSource{Component: p.Component},
 			ReportingController: p.Component, ReportingInstance: p.Instance,

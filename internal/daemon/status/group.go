@@ -15,6 +15,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/intake"
 	"github.com/vcdebug/vcdebug/scheduler"
 )
 
@@ -37,7 +38,7 @@ func wantedStatus(job *scheduler.JobOutcome, cause string) groupStatus {
 	case vcscheduling.PodGroupScheduled:
 		condition.Reason = "tasks in gang are ready to be scheduled"
 	case vcscheduling.PodGroupUnschedulableType:
-		condition.Reason, condition.Message = vcscheduling.NotEnoughResourcesReason, gangMessage(job, cause)
+		condition.Reason, condition.Message = vcscheduling.NotEnoughResourcesReason, printable(gangMessage(job, cause))
 	}
 	return groupStatus{job.Phase, job.Running, job.Succeeded, job.Failed, condition}
 }
@@ -129,6 +130,7 @@ func (p *Publisher) writeGroup(ctx context.Context, group *vcscheduling.PodGroup
 	if object.Object["status"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(&status); err != nil {
 		return err
 	}
+	canonicalize(object)
 	if _, err := groups.Update(ctx, object, metav1.UpdateOptions{}); err != nil {
 		return err
 	}
@@ -138,7 +140,19 @@ func (p *Publisher) writeGroup(ctx context.Context, group *vcscheduling.PodGroup
 	return nil
 }
 
+// canonicalize writes minResources as Volcano's typed update does, which is the
+// form that the preconditions of printed fixes test for.
+func canonicalize(group *unstructured.Unstructured) {
+	field, _, _ := unstructured.NestedFieldNoCopy(group.Object, "spec", "minResources")
+	amounts, _ := field.(map[string]any)
+	for name, amount := range amounts {
+		if quantity, err := intake.ParseQuantity(fmt.Sprint(amount)); err == nil {
+			amounts[name] = quantity.String()
+		}
+	}
+}
+
 func readStatus[T any](object *unstructured.Unstructured, into *T) error {
 	status, _ := object.Object["status"].(map[string]any)
-	return runtime.DefaultUnstructuredConverter.FromUnstructured(status, into)
+	return intake.Fields(status, into)
 }

@@ -16,7 +16,7 @@ import (
 const reasonSchedulable = "Schedulable"
 
 func unscheduled(reason, message string) corev1.PodCondition {
-	return corev1.PodCondition{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: reason, Message: message}
+	return corev1.PodCondition{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: reason, Message: printable(message)}
 }
 
 // waitingCondition names no node for a pod that only waits for its gang: on a

@@ -38,8 +38,7 @@ type Options struct {
 	Binds  Binds
 	// Component and Instance are the source of events.
 	Component, Instance string
-	// Discreet leaves only the code of a cause, whose words may name the jobs
-	// of other namespaces.
+	// Discreet leaves only the code of a cause, without its figures.
 	Discreet bool
 }
 
