@@ -27,9 +27,12 @@ func words(c *inspect.Cause) string {
 	}
 	parts := []string{clause}
 	for _, l := range first(c.Limits) {
-		if c.Code == inspect.PodsMissing {
+		switch c.Code {
+		case inspect.PodsMissing:
 			parts = append(parts, fmt.Sprintf("it has %.0f of %.0f", l.Bound, l.Wanted))
-		} else {
+		case inspect.QueueOverused:
+			parts = append(parts, fmt.Sprintf("%s of %s %s", text.Amount(l.Resource, l.Held), text.Amount(l.Resource, l.Bound), l.Resource))
+		default:
 			parts = append(parts, l.Sum())
 		}
 	}
@@ -45,6 +48,9 @@ func nodeFigures(nodes *inspect.NodeTally) (figures []string) {
 		amount := func(value float64) string { return text.Amount(r.Resource, value) }
 		figures = append(figures, fmt.Sprintf("a pod needs %s %s, with %s free on %s, at most %s on one, and %s on the largest if empty",
 			amount(r.Wanted), r.Resource, amount(r.Free), text.Count(nodes.Selected, "node"), amount(r.MostFree), amount(r.Largest)))
+	}
+	if len(nodes.Rules) == 1 && nodes.Rules[0].Nodes == nodes.Total {
+		return figures // The cause has said it.
 	}
 	for _, r := range first(nodes.Rules) {
 		figures = append(figures, fmt.Sprintf("%d of %s: %s", r.Nodes, text.Count(nodes.Total, "node"), rule(r.Rule, r.Subject)))
@@ -83,7 +89,7 @@ var ownSubjects = []trace.Code{
 	trace.CodeClaimMissing, trace.CodeClaimUnbound, trace.CodeClaimUnusable, trace.CodeNoVolumeToBind, trace.CodeVolumeCount,
 	trace.CodePodAffinity, trace.CodePodAntiAffinity, trace.CodeTopologySpread, trace.CodeTopologyLabelMissing,
 	// The state of a node.
-	trace.CodeTaint, trace.CodeNodeLoad, trace.CodeNodePressure,
+	trace.CodeTaint, trace.CodeNodeGroup, trace.CodeNodeLoad, trace.CodeNodePressure,
 }
 
 func rule(code trace.Code, subject string) string {

@@ -1,0 +1,40 @@
+package status
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+func TestWordsTakeNothingThatCouldNameAnotherTenant(t *testing.T) {
+	const name = "secret"
+	object := inspect.Object{Kind: "PodGroup", Namespace: name, Name: name}
+	for _, code := range inspect.Codes() {
+		for _, rule := range []trace.Code{"", trace.CodeTreeJobInParent, trace.CodeTreeCycle, trace.CodeOthersAntiAffinity, "Newer"} {
+			got := words(&inspect.Cause{
+				Code: code, Rule: rule, Subject: name, Summary: name, Headline: name, Facts: []string{name}, Blocker: name,
+				Objects: []inspect.Object{object}, Spared: []inspect.Spared{{Examples: []inspect.Object{object}}},
+				Limits: []inspect.Limit{{
+					Resource: "cpu", Bound: 7, Holders: []inspect.Holder{{Job: object, Queue: name}}, Queues: []inspect.QueueAmount{{Queue: name}},
+				}},
+				Nodes: &inspect.NodeTally{
+					Total:   2,
+					Rules:   []inspect.RuleCount{{Rule: rule, Subject: name, Text: name}},
+					Nearest: []inspect.NearMiss{{Reasons: []string{name}}},
+				},
+			})
+			if strings.Contains(got, name) || !strings.HasPrefix(got, string(code)+": ") || !strings.Contains(got, "7") {
+				t.Errorf("got %q; want the code and the figures, and no name", got)
+			}
+		}
+	}
+}
+
+func TestMessagesAreShortAndPrintable(t *testing.T) {
+	got := printable("\x1b[2J\n" + strings.Repeat("é", maxMessage))
+	if len(got) > maxMessage || !strings.HasPrefix(got, `\x1b[2J é`) || !strings.HasSuffix(got, "é...") || printable(got) != got {
+		t.Errorf("got %d bytes: %q", len(got), got)
+	}
+}
