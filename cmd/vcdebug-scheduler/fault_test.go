@@ -84,10 +84,32 @@ func TestAPIServerRestartsInMidGang(t *testing.T) {
 		// Whatever happens, the other tests need it back.
 		defer func() { r.check(r.cp.StartAPIServer(t.Context())) }()
 		inFlight.release()
-		p.awaitSession("sessions warn", func(s *trace.Session) error { return oneHas(s.Origin.Warnings, "may be out of date") })
+		p.awaitNote(trace.NoteScheduler, "cannot read from the API server")
 	}()
 	r.awaitBothInTurn()
-	p.awaitSession("the warning ends", func(s *trace.Session) error { return same(fmt.Sprint(s.Origin.Warnings), "[]") })
+	p.awaitNote(trace.NoteScheduler, "reads from the API server again")
+	p.finish()
+}
+
+func TestNothingIsScheduledOnAViewThatIsOutOfDate(t *testing.T) {
+	r := newRig(t)
+	r.addNodes(2, "a")
+	relay := r.newRelay()
+	p := r.newReplica(relay.flags...).start()
+	shadow := r.newShadow(relay.flags...).start()
+	relay.blind.Store(true)
+	relay.server.CloseClientConnections()
+	r.until("it has stopped", func() error { return same(p.metric("vcdebug_active"), 0) })
+
+	job := gang{name: "job", pods: 1, cpus: 1}
+	r.apply(`{apiVersion: v1, kind: Node, metadata: {name: a}, spec: {unschedulable: true}}`, job.yaml())
+	// A shadow only predicts, so it goes on.
+	shadow.awaitSession("the shadow doubts its view", func(s *trace.Session) error {
+		return has(fmt.Sprint(s.Origin.Doubts, s.Origin.Warnings, s.Input.Cluster.PodGroups().Len()), "{OutOfDate", "may be out of date] 1")
+	})
+	relay.blind.Store(false)
+	r.awaitEvent("job", "NodeUnschedulable")
+	r.wantBound("job", 0)
 	p.finish()
 }
 

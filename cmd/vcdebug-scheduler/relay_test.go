@@ -25,6 +25,9 @@ type relay struct {
 	api   http.Handler
 	// cut makes every request fail, as if the network were gone.
 	cut atomic.Bool
+	// blind makes only the requests for nodes fail.
+	blind  atomic.Bool
+	server *httptest.Server
 
 	mu sync.Mutex
 	// faults holds what happens to the binds of a pod, in place of the usual.
@@ -43,16 +46,16 @@ func (r *rig) newRelay() *relay {
 		Transport: transport, FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
 		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { hangUp() },
 	}
-	server := httptest.NewServer(y)
-	r.Cleanup(server.Close)
-	y.flags = []string{"--kubeconfig=", "--master=" + server.URL}
+	y.server = httptest.NewServer(y)
+	r.Cleanup(y.server.Close)
+	y.flags = []string{"--kubeconfig=", "--master=" + y.server.URL}
 	return y
 }
 
 func hangUp() { panic(http.ErrAbortHandler) }
 
 func (y *relay) ServeHTTP(w http.ResponseWriter, request *http.Request) {
-	if y.cut.Load() {
+	if y.cut.Load() || y.blind.Load() && path.Base(request.URL.Path) == "nodes" {
 		hangUp()
 	}
 	handler := y.api

@@ -29,7 +29,7 @@ type daemon struct {
 	config *configuration
 	feed   traceserver.Feed
 	meter  *metrics.Metrics
-	// starting is set from taking the lead until the first session has run.
+	// starting is set from taking the lead, or losing sight of the cluster, until a session has run.
 	starting atomic.Bool
 }
 
@@ -74,7 +74,9 @@ func newDaemon(ctx context.Context, o *Options) (*daemon, error) {
 		run := string(uuid.NewUUID())
 		*status = traceserver.Status{Identity: d.host + "_" + run, Version: version.String(), Shadow: o.shadow, Log: run}
 	})
-	d.meter.Gauge("vcdebug_active", "1 while this replica runs sessions.", func() float64 { return metrics.Truth(d.feed.Status().Active) })
+	d.meter.Gauge("vcdebug_active", "1 while this replica runs sessions.", func() float64 {
+		return metrics.Truth(d.feed.Status().Active && !d.starting.Load())
+	})
 	return d, nil
 }
 

@@ -47,6 +47,7 @@ type loop struct {
 	luck            luck
 	load            loadPoller
 	watchingArbiter bool
+	blind           bool
 }
 
 // lead runs sessions until ctx ends. When held ends, so does every request.
@@ -126,13 +127,31 @@ func (l *loop) run(ctx, held context.Context) error {
 				return err
 			}
 		}
-		if err := l.session(); err != nil {
-			return err
+		if l.sees() {
+			if err := l.session(); err != nil {
+				return err
+			}
 		}
 		if !pause(ctx, l.period) {
 			return nil
 		}
 	}
+}
+
+// sees is false while the scheduler cannot follow the cluster. Its binds might
+// still get through, to a node that has since been filled or cordoned.
+func (l *loop) sees() bool {
+	blind := !l.shadow && l.mirror.Snapshot().Stale
+	switch {
+	case blind == l.blind:
+	case blind:
+		l.note(trace.NoteScheduler, l.host, "cannot read from the API server, so nothing is scheduled until it can")
+		l.starting.Store(true)
+	default:
+		l.note(trace.NoteScheduler, l.host, "reads from the API server again")
+	}
+	l.blind = blind
+	return !blind
 }
 
 func pause(ctx context.Context, d time.Duration) (goOn bool) {

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/schedulerpod"
 	"github.com/vcdebug/vcdebug/internal/traceserver"
 )
 
@@ -111,38 +112,12 @@ func (o *Options) validate() error {
 	return errors.Join(problems...)
 }
 
-// modelledGates holds the gates that bear on decisions, as they are taken to be.
-var modelledGates = map[string]bool{
-	"SchedulingGatesQueueAdmission": false,
-	"SidecarContainers":             true,
-	"InPlacePodVerticalScaling":     true,
-	"PodLevelResources":             true,
-	"PodDisruptionBudgetsSupport":   true,
-	"PriorityClass":                 true,
-}
-
 // unmodelled lists the settings under which Volcano would decide otherwise.
 func (o *Options) unmodelled() []string {
-	var settings []string
-	if o.pluginsDir != "" {
-		settings = append(settings, "--plugins-dir")
-	}
-	if o.shardingMode != "none" {
-		settings = append(settings, "--scheduler-sharding-mode="+o.shardingMode)
-	}
-	if o.csiStorage {
-		settings = append(settings, "--csi-storage")
-	}
-	if os.Getenv("MULTI_SCHEDULER_ENABLE") == "true" {
-		settings = append(settings, "MULTI_SCHEDULER_ENABLE")
-	}
-	for _, gate := range slices.Sorted(maps.Keys(o.featureGates)) {
-		modelled, matters := modelledGates[gate]
-		if on, err := strconv.ParseBool(o.featureGates[gate]); err == nil && matters && on != modelled {
-			settings = append(settings, fmt.Sprintf("the feature gate %s=%t", gate, on))
-		}
-	}
-	return settings
+	return schedulerpod.Settings{
+		PluginsDir: o.pluginsDir, ShardingMode: o.shardingMode, CSIStorage: o.csiStorage,
+		MultiScheduler: os.Getenv("MULTI_SCHEDULER_ENABLE") == "true", FeatureGates: o.featureGates,
+	}.Unmodelled()
 }
 
 // A notModelledError lists what Volcano would honour and this scheduler cannot.

@@ -76,7 +76,7 @@ func (l *loop) runOptions() scheduler.Options {
 func (l *loop) keep(session *trace.Session, warnings ...string) {
 	session.Origin = cluster.Origin{
 		Kind: l.originKind(), Name: l.host, Version: version.String(),
-		Unread: l.snapshot.Unread, Warnings: append(l.warnings(), warnings...),
+		Unread: l.snapshot.Unread, Doubts: l.doubts(), Warnings: append(l.warnings(), warnings...),
 	}
 	l.recorder.Session(session)
 }
@@ -126,4 +126,22 @@ func (l *loop) warnings() []string {
 		warnings = append(warnings, "the scheduler was started with "+setting+", which it ignores")
 	}
 	return warnings
+}
+
+// doubts says how the last snapshot, or a shadow's setup, may differ from the cluster's.
+func (l *loop) doubts() (doubts []cluster.Doubt) {
+	if l.snapshot.Stale {
+		doubts = append(doubts, cluster.Doubt{Code: cluster.DoubtOutOfDate})
+	}
+	for _, kind := range l.snapshot.Malformed {
+		doubts = append(doubts, cluster.Doubt{Code: cluster.DoubtMalformed, Kind: kind})
+	}
+	if !l.shadow {
+		return doubts
+	}
+	// Volcano takes some of the files that are refused here.
+	if l.config.refusal != nil {
+		doubts = append(doubts, cluster.Doubt{Code: cluster.DoubtShadow})
+	}
+	return append(doubts, cluster.SchedulerDoubts("vcdebug", l.unmodelled())...)
 }

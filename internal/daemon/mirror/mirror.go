@@ -21,6 +21,8 @@ type Mirror struct {
 	// broken holds the required kinds whose last list or watch failed.
 	broken map[cluster.Kind]bool
 	unread map[cluster.Kind]bool
+	// malformed holds the objects that were left out, as they do not fit their Go type.
+	malformed map[cluster.Key]bool
 }
 
 // Snapshot is the cluster at one moment.
@@ -30,6 +32,8 @@ type Snapshot struct {
 	Observed, Assumed *cluster.Cluster
 	// Unread lists the optional kinds that are forbidden or not installed.
 	Unread []cluster.Kind
+	// Malformed lists the kinds of which an object could not be decoded.
+	Malformed []cluster.Kind
 	// Stale is set while a required kind cannot be followed.
 	Stale bool
 }
@@ -43,7 +47,14 @@ func (m *Mirror) Snapshot() Snapshot {
 	if len(m.assumptions) == 0 {
 		m.assumed = draft{folded: observed}
 	}
-	return Snapshot{observed, m.assumed.fold(), slices.Sorted(maps.Keys(m.unread)), len(m.broken) > 0}
+	malformed := map[cluster.Kind]bool{}
+	for key := range m.malformed {
+		malformed[key.Kind] = true
+	}
+	return Snapshot{
+		Observed: observed, Assumed: m.assumed.fold(), Stale: len(m.broken) > 0,
+		Unread: slices.Sorted(maps.Keys(m.unread)), Malformed: slices.Sorted(maps.Keys(malformed)),
+	}
 }
 
 // Get returns the object as last reported, without assumptions, or nil.
@@ -68,6 +79,7 @@ func (m *Mirror) Remove(key cluster.Key) {
 }
 
 func (m *Mirror) put(key cluster.Key, o cluster.Object) {
+	delete(m.malformed, key)
 	old := m.observed.get(key)
 	if old == nil && o == nil || old != nil && o != nil && cluster.Same(old, o) {
 		return
@@ -80,6 +92,7 @@ func (m *Mirror) put(key cluster.Key, o cluster.Object) {
 func (m *Mirror) Replace(kind cluster.Kind, objects []cluster.Object) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	maps.DeleteFunc(m.malformed, func(key cluster.Key, _ bool) bool { return key.Kind == kind })
 	before := m.observed.fold()
 	listed := make(map[cluster.Key]bool, len(objects))
 	for _, o := range objects {
@@ -93,6 +106,17 @@ func (m *Mirror) Replace(kind cluster.Kind, objects []cluster.Object) {
 		}
 	}
 	delete(m.unread, kind)
+}
+
+// leaveOut drops an object that cannot be decoded, and remembers that it exists.
+func (m *Mirror) leaveOut(key cluster.Key) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.put(key, nil)
+	if m.malformed == nil {
+		m.malformed = map[cluster.Key]bool{}
+	}
+	m.malformed[key] = true
 }
 
 func (m *Mirror) setBroken(kind cluster.Kind, broken bool) {

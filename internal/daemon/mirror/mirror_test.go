@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -110,5 +111,23 @@ func TestUnreadKindIsEmptiedUntilItIsListed(t *testing.T) {
 	m.Replace(cluster.KindPod, nil)
 	if unread := m.Snapshot().Unread; len(unread) > 0 {
 		t.Errorf("%v is still unread after a list", unread)
+	}
+}
+
+func TestMalformedObjectIsRememberedUntilItIsMended(t *testing.T) {
+	var m Mirror
+	info, _ := cluster.KindScore.Info()
+	f := &follower{mirror: &m, source: &source{Subject: Subject{Kind: info.Kind}, info: info}}
+	for _, step := range []struct {
+		spec               any
+		objects, malformed int
+	}{{map[string]any{}, 1, 0}, {"words", 0, 1}, {map[string]any{}, 1, 0}} {
+		fields := map[string]any{"metadata": map[string]any{"namespace": "lab", "name": "load"}, "spec": step.spec}
+		if err := f.Update(&unstructured.Unstructured{Object: fields}); err != nil {
+			t.Fatal(err)
+		}
+		if s := m.Snapshot(); s.Observed.Of(info.Kind).Len() != step.objects || len(s.Malformed) != step.malformed {
+			t.Errorf("with the spec %v: %d objects, and %v malformed", step.spec, s.Observed.Of(info.Kind).Len(), s.Malformed)
+		}
 	}
 }

@@ -26,7 +26,13 @@ type source struct {
 	*cache.ListWatch
 	Subject
 	info   cluster.KindInfo
-	listed []cluster.Object
+	listed listing
+}
+
+// A listing is what is kept of received objects.
+type listing struct {
+	objects   []cluster.Object
+	malformed []cluster.Key
 }
 
 func newSource(config *rest.Config, subject Subject) (*source, error) {
@@ -94,7 +100,7 @@ func (*source) IsWatchListSemanticsUnSupported() bool { return true }
 // ever held whole. It names no resourceVersion: a lagging API server's answer
 // could lack the last binds of the previous leader.
 func (s *source) list(ctx context.Context, api *cache.ListWatch) (runtime.Object, error) {
-	var objects []cluster.Object
+	var found listing
 	options := metav1.ListOptions{Limit: pageSize}
 	for {
 		page, err := api.ListWithContext(ctx, options)
@@ -106,35 +112,34 @@ func (s *source) list(ctx context.Context, api *cache.ListWatch) (runtime.Object
 			return nil, err
 		}
 		err = meta.EachListItemWithAlloc(page, func(item runtime.Object) error {
-			if o := s.trim(item); o != nil {
-				objects = append(objects, o)
-			}
+			s.take(item, &found)
 			return nil
 		})
 		if err != nil {
 			return nil, err
 		}
 		if options.Continue = header.GetContinue(); options.Continue == "" {
-			s.listed = objects
+			s.listed = found
 			return &metav1.List{ListMeta: metav1.ListMeta{ResourceVersion: header.GetResourceVersion()}}, nil
 		}
 	}
 }
 
-func (s *source) takeListed() []cluster.Object {
+func (s *source) takeListed() listing {
 	listed := s.listed
-	s.listed = nil
+	s.listed = listing{}
 	return listed
 }
 
-// trim returns what is kept of a received object, or nil.
-func (s *source) trim(received any) cluster.Object {
+// take adds what is kept of a received object to found.
+func (s *source) take(received any, found *listing) {
 	o := received.(cluster.Object)
 	if untyped, ok := received.(*unstructured.Unstructured); ok {
 		o = s.info.New()
 		if err := intake.Fields(untyped.Object, o); err != nil {
 			klog.ErrorS(err, "Ignoring a malformed object", "kind", s.Kind, "object", klog.KObj(untyped))
-			return nil
+			found.malformed = append(found.malformed, cluster.Key{Kind: s.Kind, Namespace: untyped.GetNamespace(), Name: untyped.GetName()})
+			return
 		}
 		if fault := intake.Fault(o); fault != "" {
 			klog.InfoS("An object has a value that cannot be read", "kind", s.Kind, "object", klog.KObj(o), "field", fault)
@@ -142,8 +147,7 @@ func (s *source) trim(received any) cluster.Object {
 	} else {
 		intake.Cap(o)
 	}
-	if s.Keep != nil && !s.Keep(o) {
-		return nil
+	if s.Keep == nil || s.Keep(o) {
+		found.objects = append(found.objects, cluster.Trim(o))
 	}
-	return cluster.Trim(o)
 }

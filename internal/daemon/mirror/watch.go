@@ -140,11 +140,15 @@ func (f *follower) failed(err error) time.Duration {
 func (f *follower) Add(received any) error { return f.Update(received) }
 
 func (f *follower) Update(received any) error {
-	o := f.source.trim(received)
-	if o == nil {
+	var found listing
+	switch f.source.take(received, &found); {
+	case len(found.objects) > 0:
+		f.mirror.Put(found.objects[0])
+	case len(found.malformed) > 0:
+		f.mirror.leaveOut(found.malformed[0])
+	default:
 		return f.Delete(received)
 	}
-	f.mirror.Put(o)
 	return nil
 }
 
@@ -160,7 +164,11 @@ func (f *follower) Delete(received any) error {
 // Replace takes the objects from the source, which has trimmed them page by
 // page and told the reflector of none.
 func (f *follower) Replace([]any, string) error {
-	f.mirror.Replace(f.source.Kind, f.source.takeListed())
+	listed := f.source.takeListed()
+	f.mirror.Replace(f.source.Kind, listed.objects)
+	for _, key := range listed.malformed {
+		f.mirror.leaveOut(key)
+	}
 	f.settle()
 	return nil
 }
