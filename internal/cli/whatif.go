@@ -103,9 +103,7 @@ func (o *whatIfOptions) run(cmd *cobra.Command) error {
 		return err
 	}
 	answer.Source = simulate.SourceOf(src.View)
-	if answer.Source.AssumedConfig {
-		answer.Notes = append(answer.Notes, "No scheduler configuration was found, so the Helm chart's default is assumed.")
-	}
+	answer.Notes = append(answer.Notes, answer.Source.Caveats()...)
 	answer.Source.Warnings = slices.Concat(src.Origin.Warnings, warnings)
 	return o.output.print(cmd, answer, func(w io.Writer, term text.Terminal) error {
 		report.Source(w, term, src.Line(), answer.Source.Warnings)

@@ -3,7 +3,6 @@
 package controllers
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -56,24 +55,6 @@ func (p *Plane) Apply(in cluster.Input, changes ...Change) (cluster.Input, error
 	return p.react(in, namespacesOf(in.Cluster), false), nil
 }
 
-// Drain cordons a node and evicts its pods, but for those that come with it.
-func (p *Plane) Drain(in cluster.Input, name string) (cluster.Input, error) {
-	node := in.Cluster.Nodes().Get("", name)
-	if node == nil {
-		return in, fmt.Errorf("drain %s: %w", name, errNotFound)
-	}
-	c, cordoned := newPass(in, p.memory, false), *node
-	cordoned.Spec.Unschedulable = true
-	c.put(&cordoned)
-	for pod := range in.Cluster.Pods().All() {
-		if pod.Node == name && active(pod) && !onEveryNode(pod) {
-			c.evict(pod)
-		}
-	}
-	in.Cluster = c.result()
-	return p.react(in, c.namespaces(), false), nil
-}
-
 // Refusals returns why owners now lack pods that they want, by namespace.
 func (p *Plane) Refusals() []Refusal {
 	var all []Refusal
@@ -88,4 +69,10 @@ func Refusals(in cluster.Input, namespace string) []Refusal {
 	m := newMemory()
 	newPass(in, m, true).reconcile([]string{namespace})
 	return m.refusals[namespace]
+}
+
+// Admit returns why the API server would refuse to create pod in c, if it would.
+func Admit(c *cluster.Cluster, pod *cluster.Pod) (why Refusal, admitted bool) {
+	s := &scope{pass: newPass(cluster.Input{Cluster: c}, newMemory(), true), namespace: pod.Namespace}
+	return s.admit(pod)
 }

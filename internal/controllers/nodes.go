@@ -17,7 +17,7 @@ import (
 func NodesLike(c *cluster.Cluster, model *corev1.Node, n int) []cluster.Object {
 	allocatable := model.Status.Allocatable.DeepCopy()
 	for pod := range c.Pods().All() {
-		if pod.Node == model.Name && onEveryNode(pod) && !pod.Finished() {
+		if pod.Node == model.Name && OnEveryNode(pod) && !pod.Finished() {
 			for name, amount := range usageOf(&pod.Spec.PodSpec) {
 				if left, offered := allocatable[name]; offered {
 					left.Sub(amount)
@@ -48,9 +48,10 @@ func NodesLike(c *cluster.Cluster, model *corev1.Node, n int) []cluster.Object {
 	return objects
 }
 
-// onEveryNode reports whether pod comes with its node, as a DaemonSet's or a
+// OnEveryNode reports whether pod comes with its node, as a DaemonSet's or a
 // static pod does. Draining leaves such a pod.
-func onEveryNode(pod *cluster.Pod) bool {
+func OnEveryNode(pod *cluster.Pod) bool {
 	owner, _ := OwnerOf(pod)
-	return owner.Kind.Name() == "DaemonSet" || owner.Kind == cluster.KindNode
+	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
+	return mirror || owner.Kind.Name() == "DaemonSet" || owner.Kind == cluster.KindNode
 }

@@ -44,7 +44,7 @@ func (s *Scenario) Settle(ctx context.Context, base *scheduler.Scheduler, origin
 	if err != nil {
 		return nil, err
 	}
-	a := &Answer{Changes: changed.words}
+	a := &Answer{Changes: changed.words, Notes: changed.notes}
 	before, _, errBefore := a.play(ctx, simulation.Start(base), "As it is")
 	after, last, errAfter := a.play(ctx, changed.sim, "With the changes")
 	if err := errors.Join(errBefore, errAfter); err != nil {
@@ -83,9 +83,13 @@ func (a *Answer) noteUnmodelled(session *trace.Session) {
 		if w.Code == trace.CodeNotModelled {
 			note = "Volcano may decide otherwise: " + w.Message + "."
 		}
-		if !slices.Contains(a.Notes, note) {
-			a.Notes = append(a.Notes, note)
-		}
+		a.note(note)
+	}
+}
+
+func (a *Answer) note(note string) {
+	if !slices.Contains(a.Notes, note) {
+		a.Notes = append(a.Notes, note)
 	}
 }
 
@@ -193,6 +197,9 @@ func (a *Answer) compareOnce(s *Scenario, base *scheduler.Scheduler) (*decisions
 	before := simulation.Start(base).Scheduler().Run(scheduler.Options{}).Session
 	after := changed.sim.Scheduler().Run(scheduler.Options{}).Session
 	a.Changes = changed.words
+	for _, note := range changed.notes {
+		a.note(note)
+	}
 	a.noteUnmodelled(after)
 	return decisions.Compare(decisions.Of(before), decisions.Of(after)), nil
 }

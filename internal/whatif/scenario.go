@@ -34,8 +34,8 @@ type Scenario struct {
 type staging struct {
 	*Scenario
 	sim *simulation.Simulation
-	// words holds each change that was made, as a clause.
-	words []string
+	// words holds each change that was made, as a clause, and notes what hindered one.
+	words, notes []string
 }
 
 func (s *staging) cluster() *cluster.Cluster { return s.sim.Scheduler().Input().Cluster }
@@ -104,7 +104,7 @@ func (s *staging) delete(name string) error {
 	switch cluster.KindOf(o) {
 	case cluster.KindNode:
 		// The pod garbage collector removes what ran there.
-		if err := s.sim.Drain(o.GetName()); err != nil {
+		if err := s.sim.Lose(o.GetName()); err != nil {
 			return err
 		}
 		pods = s.sim.Scheduler().NodePods(o.GetName())
@@ -149,5 +149,24 @@ func (s *staging) drain(name string) error {
 		return err
 	}
 	s.words = append(s.words, "drain "+name)
-	return s.sim.Drain(name)
+	breaches, err := s.sim.Drain(name)
+	for _, breach := range breaches {
+		s.notes = append(s.notes, heldUp(name, breach))
+	}
+	return err
+}
+
+func heldUp(node string, breach simulation.Breach) string {
+	const most = 5
+	var pods []string
+	for _, pod := range breach.Pods {
+		pods = append(pods, pod.Name)
+	}
+	budget, allowed := cluster.NameOf(breach.Budget), int(breach.Budget.Status.DisruptionsAllowed)
+	if allowed <= 0 {
+		return fmt.Sprintf("The drain of %s is blocked: PodDisruptionBudget %s allows no eviction, so it leaves %s there.",
+			node, budget, text.List(pods, most))
+	}
+	return fmt.Sprintf("The drain of %s ends only if the replacements of %s become ready: PodDisruptionBudget %s allows %s at a time.",
+		node, text.List(pods, most), budget, text.Count(allowed, "eviction"))
 }

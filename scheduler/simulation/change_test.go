@@ -55,7 +55,7 @@ func TestDrainMovesAllButTheNodesOwnPods(t *testing.T) {
 	sim := start(t, node("a", 8), agent, vcjob("j", task("w", 1, 2)))
 	settle(t, sim)
 	apply(t, sim, create(t, node("b", 8)))
-	if err := sim.Drain("a"); err != nil {
+	if _, err := sim.Drain("a"); err != nil {
 		t.Fatal(err)
 	}
 	settle(t, sim)

@@ -29,6 +29,8 @@ type (
 	Change = controllers.Change
 	// Refusal says for what Reason an Owner lacks so many Pods that it wants.
 	Refusal = controllers.Refusal
+	// Breach is a disruption Budget, with more of its Pods than it lets go at once.
+	Breach = controllers.Breach
 )
 
 // Apply returns in as it would be read had changes been made to its files.
@@ -105,10 +107,17 @@ func (s *Simulation) Apply(changes ...Change) error {
 	return s.moveTo(s.plane.Apply(s.scheduler.Input(), changes...))
 }
 
-// Drain cordons a node and evicts its pods, but for those that come with it.
-// Disruption budgets, which would only make a real drain wait, do not stop it.
-func (s *Simulation) Drain(node string) error {
-	return s.moveTo(s.plane.Drain(s.scheduler.Input(), node))
+// Drain cordons a node and evicts its pods, but for those that come with it. It
+// returns the disruption budgets that hold a real drain up; the pods of one that
+// allows no eviction stay.
+func (s *Simulation) Drain(node string) ([]Breach, error) {
+	in, breaches, err := s.plane.Drain(s.scheduler.Input(), node)
+	return breaches, s.moveTo(in, err)
+}
+
+// Lose is [Simulation.Drain] for a node that fails, which no budget can prevent.
+func (s *Simulation) Lose(node string) error {
+	return s.moveTo(s.plane.Lose(s.scheduler.Input(), node))
 }
 
 func (s *Simulation) moveTo(in cluster.Input, err error) error {
