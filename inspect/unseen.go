@@ -3,6 +3,7 @@ package inspect
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
@@ -123,7 +124,10 @@ func (d *diagnosis) checkOwnersQueue() bool {
 
 // isFresh reports whether the job is so new that controllers may not have
 // reacted to it yet.
-func (d *diagnosis) isFresh() bool {
-	waited := d.waited()
-	return waited > 0 && waited < settleTime
-}
+func (d *diagnosis) isFresh() bool { return d.in.isRecent(d.waitingSince()) }
+
+// JustArrived reports whether a job is so new that its owner may not have seen
+// what becomes of it.
+func (in *Inspector) JustArrived(w *Workload) bool { return in.isRecent(w.created()) }
+
+func (in *Inspector) isRecent(t time.Time) bool { return !t.IsZero() && in.now().Sub(t) < settleTime }

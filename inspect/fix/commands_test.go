@@ -1,18 +1,15 @@
 package fix_test
 
 import (
-	"context"
 	"errors"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures/controlplane"
@@ -20,12 +17,15 @@ import (
 	"github.com/vcdebug/vcdebug/inspect/fix"
 )
 
-// TestCommandsDoWhatTheChangesSay pastes one fix of each form into a shell, and
+// TestCommandsDoWhatTheChangesSay pastes fixes for manifests into a shell, and
 // simulates what the API server then holds.
 func TestCommandsDoWhatTheChangesSay(t *testing.T) {
 	cp, assets := controlplane.New(t), must(controlplane.Assets(t.Context()))
+	collector := must(cp.StartKubeControllers("garbagecollector"))
+	defer collector.Kill()
 	for _, test := range []struct{ scenario, summary string }{
 		{"taint and capability", "Let its pods tolerate"},
+		{"taint on a pod without a group", "Let its pod tolerate"},
 		{"misspelt queue", "Create the queue"},
 		{"batch Job too large", "Lower the cpu request"},
 		{"Deployment too large", "Lower the memory request"},
@@ -39,12 +39,11 @@ func TestCommandsDoWhatTheChangesSay(t *testing.T) {
 			if err := errors.Join(cp.Reset(t.Context()), cp.Apply(t.Context(), string(file))); err != nil {
 				t.Fatal(err)
 			}
-			go collectGarbage(t.Context(), cp)
 			answer := search(t, file, "job", fix.Options{KubectlArgs: []string{"--kubeconfig", cp.Admin.Kubeconfig}})
 			chosen := answer.Fixes[slices.IndexFunc(answer.Fixes, func(f inspect.Fix) bool { return strings.HasPrefix(f.Summary, test.summary) })]
 
 			cp.StartKubelet(t.Context())
-			shell := exec.CommandContext(t.Context(), "sh", "-ec", strings.Join(chosen.Commands, "\n"))
+			shell := exec.CommandContext(t.Context(), "sh", "-c", strings.Join(chosen.Commands, "\n"))
 			shell.Dir = t.TempDir()
 			shell.Env = append(os.Environ(), "KUBECACHEDIR="+shell.Dir, "PATH="+assets+string(os.PathListSeparator)+os.Getenv("PATH"))
 			if output, err := shell.CombinedOutput(); err != nil {
@@ -63,26 +62,6 @@ func TestCommandsDoWhatTheChangesSay(t *testing.T) {
 }
 
 var workloadKinds = []cluster.Kind{cluster.KindPod, cluster.KindBatchJob, cluster.KindVolcanoJob, cluster.KindDeployment}
-
-// collectGarbage ends foreground deletions. No controller runs, so nothing has dependents.
-func collectGarbage(ctx context.Context, cp *controlplane.ControlPlane) {
-	for ; ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
-		for _, kind := range workloadKinds {
-			info, _ := kind.Info()
-			client := cp.Dynamic.Resource(info.GroupVersionResource()).Namespace("lab")
-			list, err := client.List(ctx, metav1.ListOptions{})
-			if err != nil {
-				continue
-			}
-			for _, o := range list.Items {
-				if o.GetDeletionTimestamp() != nil {
-					// A failure is tried again.
-					_, _ = client.Patch(ctx, o.GetName(), types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
-				}
-			}
-		}
-	}
-}
 
 // asManifests returns the API server's objects as if no controller had seen them, as none has.
 func asManifests(t *testing.T, cp *controlplane.ControlPlane) []byte {

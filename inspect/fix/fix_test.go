@@ -220,7 +220,7 @@ func TestSearchStopsWithItsContext(t *testing.T) {
 
 func TestCommandsAimAtTheSameCluster(t *testing.T) {
 	commands := search(t, named("misspelt selector"), "job", fix.Options{KubectlArgs: []string{"--context", "my prod"}}).Fixes[0].Commands
-	for _, want := range []string{"kubectl --context 'my prod' get vcjob job", "| kubectl --context 'my prod' replace"} {
+	for _, want := range []string{"kubectl --context 'my prod' get vcjob job", "| kubectl --context 'my prod' create --dry-run", "kubectl --context 'my prod' delete"} {
 		if !strings.Contains(strings.Join(commands, "\n"), want) {
 			t.Errorf("%q lacks %q", commands, want)
 		}

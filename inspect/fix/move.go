@@ -27,6 +27,7 @@ const (
 	costDisplacing cost = 8
 	costEviction   cost = 12
 	costStop       cost = 25 // Deleting a job that runs.
+	costData       cost = 40 // Deleting a claim.
 	costChance     cost = 3
 )
 
@@ -43,9 +44,13 @@ type move struct {
 	caveat string
 	// apply is nil for advice, whose effect on the objects is not known.
 	apply func(*draft.Draft)
-	// command is that advice.
-	command []string
-	dial    *dial
+	dial  *dial
+	// stops is set if the move ends another job's pods that run.
+	stops bool
+	// victims counts what it removes, if that is several things, and sparing
+	// returns the move without one of them.
+	victims int
+	sparing func(i int) move
 	// cutFurther, on a move that lowers a request, lowers it by so much more if that is plausible.
 	cutFurther func(by float64) []move
 	// evicting is set if the move turns on an action that evicts.
@@ -108,12 +113,14 @@ func (p plan) drafted(in cluster.Input) *draft.Draft {
 	return d
 }
 
-func (p plan) summary() string {
+func (p plan) summary() string { return capitalized(p.words()) }
+
+func (p plan) words() string {
 	words := mapped(p, func(m move) string { return m.words })
 	if last := len(words) - 1; last > 0 {
 		words[last] = "and " + words[last]
 	}
-	return capitalized(strings.Join(words, "; "))
+	return strings.Join(words, "; ")
 }
 
 // maxNames bounds the names in a sentence.

@@ -147,6 +147,9 @@ func (s *situation) outrank(victim *inspect.Workload) []move {
 	}
 	class := slices.MinFunc(higher, func(a, b *schedulingv1.PriorityClass) int { return cmp.Compare(a.Value, b.Value) }).Name
 	m := move{id: "priority", words: "give the job the PriorityClass " + class, cost: costLimit}
+	patch := func(d *draft.Draft) {
+		draft.Edit(d, groupKey(w.Group), func(group *vcscheduling.PodGroup) { group.Spec.PriorityClassName = class })
+	}
 	m.apply = func(d *draft.Draft) {
 		switch draft.KeeperOf(s.cluster(), w.PodGroup, w.Owner) {
 		case draft.VolcanoJob:
@@ -156,7 +159,10 @@ func (s *situation) outrank(victim *inspect.Workload) []move {
 			d.ResubmitByHand(w.Owner, w.PodGroup.Name, m.words)
 		default:
 		}
-		draft.Edit(d, groupKey(w.Group), func(group *vcscheduling.PodGroup) { group.Spec.PriorityClassName = class })
+		patch(d)
+	}
+	if s.isRebuilt(w) {
+		m.apply = s.throughTemplate(w, m.words, func(t *corev1.PodTemplateSpec) { t.Spec.PriorityClassName, t.Spec.Priority = class, nil }, patch)
 	}
 	return []move{m}
 }

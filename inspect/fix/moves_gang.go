@@ -18,6 +18,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/internal/draft"
+	"github.com/vcdebug/vcdebug/internal/controllers"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -54,15 +55,11 @@ func (s *situation) removeGates() []move {
 		return nil
 	}
 	pods, gates := s.crewOf(gated), mapped(gated[0].Spec.SchedulingGates, func(g corev1.PodSchedulingGate) string { return g.Name })
-	m := pods.editing("gates", fmt.Sprintf("remove the scheduling gate %s from %s", text.List(gates, maxNames), pods.name), costConstraint,
-		func(t *corev1.PodTemplateSpec) { t.Spec.SchedulingGates = nil })
+	remove := func(t *corev1.PodTemplateSpec) { t.Spec.SchedulingGates = nil }
+	m := pods.editing("gates", fmt.Sprintf("remove the scheduling gate %s from %s", text.List(gates, maxNames), pods.name), costConstraint, remove)
 	m.notes = []string{"This overrules whatever set the gate."}
 	if s.input.Cluster.Get(cluster.KeyOf(gated[0])) != nil {
-		m.apply = func(d *draft.Draft) {
-			for _, pod := range gated {
-				draft.Edit(d, cluster.KeyOf(pod), func(pod *corev1.Pod) { pod.Spec.SchedulingGates = nil })
-			}
-		}
+		m.apply = func(d *draft.Draft) { d.EditInPlace(pods.members, remove) }
 	}
 	return []move{m}
 }
@@ -131,7 +128,34 @@ func (s *situation) lowerMinimum(minimum int, price cost) []move {
 	default:
 		m.apply = patch
 	}
+	if s.isRebuilt(w) {
+		m.apply = func(d *draft.Draft) {
+			d.Annotate(w.Owner, vcscheduling.VolcanoGroupMinMemberAnnotationKey, strconv.Itoa(minimum))
+			patch(d)
+		}
+	}
 	return []move{m}
+}
+
+// isRebuilt reports whether Volcano makes a gang's PodGroup anew as its pods are
+// replaced, so that an edit lasts only if its owner has it too.
+func (s *situation) isRebuilt(w *inspect.Workload) bool {
+	owner, _ := controllers.OwnerOf(w.PodGroup)
+	return draft.KeeperOf(s.cluster(), w.PodGroup, w.Owner) == draft.PodGroupController && draft.Scalable(owner.Kind)
+}
+
+// throughTemplate changes what an automatic PodGroup takes from its pods. The one
+// that exists is patched too, but for a Deployment, whose next ReplicaSet gets its own.
+func (s *situation) throughTemplate(w *inspect.Workload, words string, change draft.TemplateEdit, patch func(*draft.Draft)) func(*draft.Draft) {
+	members := []draft.Member{{Pod: &cluster.Pod{}, Owner: w.Owner}}
+	if len(w.Waiting) > 0 {
+		members = s.crewOf(w.Waiting).members
+	}
+	return func(d *draft.Draft) {
+		if d.EditPods(members, words, change); w.Owner.Kind != cluster.KindDeployment {
+			patch(d)
+		}
+	}
 }
 
 func minResourcesOf(group *vcscheduling.PodGroup) corev1.ResourceList {

@@ -16,6 +16,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/internal/draft"
+	"github.com/vcdebug/vcdebug/internal/admission"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -51,7 +52,7 @@ func (s *situation) children(name string) []*vcscheduling.Queue {
 }
 
 func (s *situation) takesJobs(queue *vcscheduling.Queue) bool {
-	return queue.Name != rootQueue && queue.Status.State == vcscheduling.QueueStateOpen && len(s.children(queue.Name)) == 0
+	return admission.TakesJobs(s.cluster(), queue.Name) == nil
 }
 
 func (s *situation) createQueue(name string) []move {
@@ -112,9 +113,8 @@ func (s *situation) moveToQueue(w *inspect.Workload, queue, words string, price 
 			d.ResubmitByHand(w.Owner, w.PodGroup.Name, "set the queue to "+queue)
 			patch(d)
 		}
-	case draft.KeeperOf(s.cluster(), w.PodGroup, w.Owner) == draft.PodGroupController && len(w.Waiting) > 0 &&
-		(w.Owner.Kind == cluster.KindDeployment || s.input.Cluster.Get(groupKey(w.Group)) == nil):
-		m.apply = s.crewOf(w.Waiting).editing("", words, price, annotate).apply
+	case s.isRebuilt(w) || len(w.Waiting) > 0 && s.input.Cluster.Get(groupKey(w.Group)) == nil:
+		m.apply = s.throughTemplate(w, words, annotate, patch)
 	default:
 		m.apply = patch
 	}
@@ -155,8 +155,8 @@ func (s *situation) rehouse(stray *inspect.Workload) []move {
 		words := fmt.Sprintf("move %s to the queue %s, which has no children", stray.Owner, leaf.Name)
 		moves = s.moveToQueue(stray, leaf.Name, words, costLeftover)
 	}
-	if stray.Group != s.answer.Workload.Group {
-		moves = append(moves, s.deleting("stray", []*inspect.Workload{stray}, "", costOthersDue))
+	if victims := s.withVictim(nil, stray); victims != nil {
+		moves = append(moves, s.removing("stray", victims, nil, costOthersDue))
 	}
 	return moves
 }
@@ -173,13 +173,14 @@ func excess(c *inspect.Cause, l inspect.Limit) float64 {
 }
 
 // raiseCapability raises that of the queue which refused and, since none may
-// exceed its parent's, of those above it. It includes the plan's earlier raises.
+// exceed its parent's, of those above it but root, which cannot be edited. It
+// includes the plan's earlier raises.
 func (s *situation) raiseCapability(c *inspect.Cause) []move {
 	refusing := s.lineage(c.Subject)
 	raised := map[string]corev1.ResourceList{}
 	var names, clauses []string
 	helps := false
-	for _, queue := range s.lineage(s.answer.Queue) {
+	for _, queue := range filter(s.lineage(s.answer.Queue), func(q *vcscheduling.Queue) bool { return q.Name != rootQueue }) {
 		var list corev1.ResourceList
 		if read := s.input.Cluster.Queues().Get("", queue.Name); read != nil {
 			list = differing(queue.Spec.Capability, read.Spec.Capability)

@@ -1,7 +1,6 @@
 package fix
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -59,26 +58,20 @@ func quotaWords(key cluster.Key, hard corev1.ResourceList) string {
 }
 
 // raiseUnreadQuota advises on a quota that is known only from an event, whose
-// figures are for one pod.
+// figures are for one pod. No command overwrites what was not read.
 func (s *situation) raiseUnreadQuota(c *inspect.Cause, key cluster.Key) []move {
 	missing := 1
 	for _, refusal := range s.goal.refusals(s.sim) {
 		missing = max(missing, refusal.Pods)
 	}
-	var patch struct {
-		Spec corev1.ResourceQuotaSpec `json:"spec"`
-	}
+	var hard corev1.ResourceList
 	for _, l := range c.Limits {
-		set(&patch.Spec.Hard, l.Resource, roundUp(l.Resource, l.Held+l.Wanted*float64(missing)))
+		set(&hard, l.Resource, roundUp(l.Resource, l.Held+l.Wanted*float64(missing)))
 	}
-	body, err := json.Marshal(patch)
-	if err != nil || len(c.Limits) == 0 {
+	if hard == nil {
 		return nil
 	}
-	return []move{{
-		id: "quota " + c.Subject, words: quotaWords(key, patch.Spec.Hard), caveat: "the quota was not read, and these figures are from an event",
-		command: []string{"patch", "resourcequota/" + key.Name, "-n", key.Namespace, "--type", "merge", "-p", string(body)},
-	}}
+	return []move{{id: "quota " + c.Subject, words: quotaWords(key, hard), caveat: "the quota was not read, and these figures are from an event"}}
 }
 
 // stateResources gives containers the requests and limits that a quota insists on.

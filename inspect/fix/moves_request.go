@@ -9,11 +9,13 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/internal/draft"
+	"github.com/vcdebug/vcdebug/internal/admission"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -92,6 +94,9 @@ func (s *situation) shrink(pods crew, resource corev1.ResourceName, to float64) 
 		return s.plan[at].cutFurther(total - to)
 	}
 	step := stepOf(resource, total)
+	if resource == corev1.ResourceCPU && s.pinsCores(pods.members[0]) {
+		step = 1
+	}
 	cut := steps(total-to, step)
 	tooFar := func(cut int) bool { return own-float64(cut)*step < own*leastPart-tolerance }
 	if tooFar(cut) {
@@ -124,6 +129,14 @@ func (s *situation) shrink(pods crew, resource corev1.ResourceName, to float64) 
 		return m
 	}
 	return []move{dialled(cut, 1, at)}
+}
+
+// pinsCores reports whether a pod's task has a topologyPolicy, which takes whole cores.
+func (s *situation) pinsCores(m draft.Member) bool {
+	job, _ := s.input.Cluster.Get(m.Owner).(*vcbatch.Job)
+	return job != nil && slices.ContainsFunc(job.Spec.Tasks, func(task vcbatch.TaskSpec) bool {
+		return task.Name == m.Pod.Role() && admission.PinsCores(&task)
+	})
 }
 
 // followInGroup returns what takes a cut in each pod's request off the

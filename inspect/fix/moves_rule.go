@@ -8,10 +8,12 @@ import (
 	"strconv"
 	"strings"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/internal/draft"
 	"github.com/vcdebug/vcdebug/internal/text"
@@ -67,15 +69,30 @@ func (s *situation) tolerate(pods crew, taint string) []move {
 	if toleration.Key == "" {
 		return nil
 	}
-	m := pods.editing("tolerate "+taint, fmt.Sprintf("let %s tolerate the taint %s", pods.name, taint), costConstraint, func(t *corev1.PodTemplateSpec) {
+	add := func(t *corev1.PodTemplateSpec) {
 		if !slices.Contains(t.Spec.Tolerations, toleration) {
 			t.Spec.Tolerations = append(t.Spec.Tolerations, toleration)
 		}
-	})
+	}
+	m := pods.editing("tolerate "+taint, fmt.Sprintf("let %s tolerate the taint %s", pods.name, taint), costConstraint, add)
+	if owner := pods.members[0].Owner; owner.Kind != cluster.KindPod && s.areAllThereIs(pods) {
+		m.notes = []string{fmt.Sprintf("A pod that is made again lacks it, so add it to the template when you next submit the %s.", owner.Kind.Name())}
+		m.apply = func(d *draft.Draft) { d.EditInPlace(pods.members, add) }
+	}
 	if strings.HasPrefix(toleration.Key, "node-role.kubernetes.io/") || toleration.Key == "CriticalAddonsOnly" {
 		m.cost, m.harm = costFence, []string{"puts the job on nodes that are kept for the cluster's own use"}
 	}
 	return []move{m}
+}
+
+// areAllThereIs reports whether a crew's pods exist and no more are to come, and
+// their template cannot be edited without submitting the job again.
+func (s *situation) areAllThereIs(pods crew) bool {
+	return len(s.goal.refusals(s.sim)) == 0 && !slices.ContainsFunc(pods.members, func(m draft.Member) bool {
+		job, _ := s.input.Cluster.Get(m.Owner).(*batchv1.Job)
+		moreToCome := job != nil && ptr.Deref(job.Spec.Completions, 0) > ptr.Deref(job.Spec.Parallelism, 1)+job.Status.Succeeded
+		return moreToCome || draft.Scalable(m.Owner.Kind) || s.input.Cluster.Get(cluster.KeyOf(m.Pod)) == nil
+	})
 }
 
 // refusedBy returns as many nodes that a cause's rule refuses as the job could
@@ -208,10 +225,18 @@ func preferAffinity(pods crew, rule trace.Code) []move {
 func preferSpreading(pods crew, key string) []move {
 	words := fmt.Sprintf("make the spreading of %s over %s a preference", pods.name, key)
 	return []move{pods.editing("spread "+key, words, costConstraint, func(t *corev1.PodTemplateSpec) {
-		for i := range t.Spec.TopologySpreadConstraints {
-			if constraint := &t.Spec.TopologySpreadConstraints[i]; constraint.TopologyKey == key {
-				constraint.WhenUnsatisfiable, constraint.MinDomains = corev1.ScheduleAnyway, nil
-			}
+		all := t.Spec.TopologySpreadConstraints
+		at := func(action corev1.UnsatisfiableConstraintAction) int {
+			return slices.IndexFunc(all, func(c corev1.TopologySpreadConstraint) bool {
+				return c.TopologyKey == key && c.WhenUnsatisfiable == action
+			})
+		}
+		switch hard := at(corev1.DoNotSchedule); {
+		case hard < 0:
+		case at(corev1.ScheduleAnyway) >= 0: // A key can have only one of each.
+			t.Spec.TopologySpreadConstraints = slices.Delete(all, hard, hard+1)
+		default:
+			all[hard].WhenUnsatisfiable, all[hard].MinDomains = corev1.ScheduleAnyway, nil
 		}
 	})}
 }

@@ -54,7 +54,7 @@ var scenarios = []scenario{
 	{"taint and capability", []string{tainted, queue("team", "capability: {cpu: 1}"), vcjob("job", twoOfOne, "queue: team")}},
 	{"taint on an operator's pods", []string{tainted, pytorch(group("job", "minMember: 2")), pytorch(pod("job-0", "job", "cpu: 1")), pytorch(pod("job-1", "job", "cpu: 1"))}},
 	{"taint on a StatefulSet", []string{tainted, workload("StatefulSet", 2, "cpu: 1")}},
-	{"taint on a pod without a group", []string{tainted, strings.Replace(pod("job", "", "cpu: 1"), `scheduling.k8s.io/group-name: ""`, "", 1)}},
+	{"taint on a pod without a group", []string{tainted, strings.Replace(pod("job", "", "cpu: 1", "tolerations: [{key: spot}]"), `scheduling.k8s.io/group-name: ""`, "", 1)}},
 	{"batch Job too large", []string{small, config("  - name: overcommit\n", ""), batchJob("job", "cpu: 6")}},
 	{"Deployment too large", []string{small, workload("Deployment", 1, "cpu: 1, memory: 20Gi")}},
 	{"Deployment whose old pod keeps its reservation", []string{

@@ -8,7 +8,6 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/internal/controllers"
-	"github.com/vcdebug/vcdebug/internal/redact"
 	"github.com/vcdebug/vcdebug/scheduler"
 )
 
@@ -32,14 +31,14 @@ type search struct {
 	// input is the cluster as it was read, to which changes are made.
 	input    cluster.Input
 	baseline *trial
-	// holding is set if the scheduler leaves out jobs that use what is not modelled.
-	holding bool
 
 	tried    map[string]bool
 	budget   *budget
 	cutShort bool
 	found    []*finding
 	advice   []move
+	// refused holds the first plan that was not simulated, since it must not be run.
+	refused *trial
 }
 
 // A finding is a plan that works.
@@ -47,9 +46,9 @@ type finding struct {
 	*trial
 	harm []string
 	cost cost
-	// least is set if no lesser amount works, as far as bisection can tell.
-	least bool
-	again bool
+	// cutShort is set if a lesser plan was left untried.
+	cutShort bool
+	again    bool
 	// luck counts the other seeds that were tried, and those under which it worked.
 	luck inspect.Chance
 }
@@ -68,10 +67,8 @@ type candidate struct {
 
 func newSearch(in *inspect.Inspector, answer *inspect.JobAnswer, g *goal, o Options) *search {
 	s := &search{options: o, inspector: in, scheduler: in.Scheduler(), answer: answer, goal: g, tried: map[string]bool{}}
-	// A fix can quote the whole configuration.
-	s.input, _ = redact.Credentials(in.Session().Input)
+	s.input = in.Session().Input
 	s.input.Cluster = controllers.AsRead(s.input.Cluster)
-	s.holding = scheduler.ReplayOptions(in.Session()).HoldUnmodelled
 	s.budget = newBudget(s.scheduler, o.MaxTrials)
 	s.baseline = s.try(nil, s.input.Seed)
 	return s
@@ -93,6 +90,7 @@ func (s *search) run(ctx context.Context) error {
 	}
 	s.rank()
 	s.found = first(s.found, maxFixes)
+	s.found = filter(s.found, func(f *finding) bool { return s.spareBystanders(ctx, f) })
 	for _, f := range s.found {
 		s.lessen(ctx, f)
 	}
@@ -117,6 +115,9 @@ func (s *search) tryAll(ctx context.Context, open []candidate) (failed []candida
 		s.tried[signature] = true
 		if c.trial = s.try(c.plan, s.input.Seed); c.trial.outcome != "" {
 			s.keep(c)
+		}
+		if c.trial.refusal != nil && s.refused == nil {
+			s.refused = c.trial
 		}
 		if c.trial.sim != nil && (c.trial.outcome == "" || c.trial.outcome == inspect.Partial) {
 			failed = append(failed, c)
@@ -173,7 +174,7 @@ func (s *search) extend(ctx context.Context, failed []candidate) (open, rest []c
 
 func (s *search) situationAfter(t *trial) *situation {
 	prepared := t.sim.Scheduler()
-	session := prepared.Run(scheduler.Options{HoldUnmodelled: s.holding}).Session
+	session := prepared.Run(scheduler.Options{}).Session
 	session.Origin = s.inspector.Session().Origin
 	in, err := inspect.New(session, inspect.Options{Scheduler: prepared})
 	if err != nil {
@@ -205,41 +206,6 @@ func (s *search) propose(now *situation, failed candidate) (open []candidate) {
 func (s *search) advise(m move) {
 	if plan(s.advice).index(m.id) < 0 {
 		s.advice = append(s.advice, m)
-	}
-}
-
-// lessen drops the moves that a plan can do without, and turns each dial down
-// as far as the outcome stays.
-func (s *search) lessen(ctx context.Context, f *finding) {
-	f.least = true
-	works := func(p plan) bool {
-		if !s.budget.spend(ctx, p) {
-			f.least = false
-			return false
-		}
-		t := s.try(p, s.input.Seed)
-		if t.outcome != f.outcome && t.outcome != inspect.Runs {
-			return false
-		}
-		s.assess(f, t)
-		return true
-	}
-	for i := len(f.plan) - 1; i >= 0 && len(f.plan) > 1; i-- {
-		works(slices.Delete(slices.Clone(f.plan), i, i+1))
-	}
-	for _, m := range f.plan {
-		if m.dial == nil {
-			continue
-		}
-		// An estimate is often right, so the amount just below it goes first.
-		fails, passes := m.dial.least-1, m.dial.value
-		for next := passes - 1; next > fails && f.least; next = (fails + passes) / 2 {
-			if works(f.plan.with(m.dial.at(next))) {
-				passes = next
-			} else {
-				fails = next
-			}
-		}
 	}
 }
 

@@ -46,9 +46,9 @@ func (s *situation) movesFor(c *inspect.Cause) []move {
 	case inspect.NamespaceQuota:
 		ways = slices.Concat(s.raiseQuota(c), s.stateResources(), s.dropQuotaPlugin(c), s.shrinkForLimit(c))
 	case inspect.ClusterOvercommitted:
-		ways = slices.Concat(s.deleteStuck(c), s.raiseOvercommit(c), s.shrinkForLimit(c), s.lowerMinimumForLimit(c), s.stopHolders(c))
+		ways = slices.Concat(s.removeStuck(c), s.raiseOvercommit(c), s.shrinkForLimit(c), s.lowerMinimumForLimit(c), s.stopHolders(c))
 	case inspect.QueueCapability, inspect.QueueShare, inspect.QueueOverused:
-		ways = slices.Concat(s.deleteStuck(c), s.requestSomething(c), s.raiseCapability(c), s.lowerGuarantee(c), s.raiseWeight(c),
+		ways = slices.Concat(s.removeStuck(c), s.requestSomething(c), s.raiseCapability(c), s.lowerGuarantee(c), s.raiseWeight(c),
 			s.shrinkForLimit(c), s.lowerMinimumForLimit(c), s.stopHolders(c))
 	case inspect.ResourceNotOffered:
 		ways = s.replaceResource(c)

@@ -2,8 +2,6 @@ package fix
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
 	"slices"
 
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
@@ -12,7 +10,6 @@ import (
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/internal/draft"
 	"github.com/vcdebug/vcdebug/internal/controllers"
-	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
@@ -22,6 +19,8 @@ type trial struct {
 	plan    plan
 	draft   *draft.Draft
 	changes []simulation.Change
+	// refusal says why the plan must not be run, if it must not.
+	refusal error
 	// sim is nil if the changes could not be made.
 	sim     *simulation.Simulation
 	outcome inspect.FixOutcome
@@ -35,6 +34,8 @@ type trial struct {
 	started  map[cluster.Key]int
 	evicted  map[cluster.Key]int
 	admitted map[cluster.Key]bool
+	// victims holds the pods that were evicted.
+	victims []*cluster.Pod
 }
 
 // try simulates a plan with exactly the changes that its fix would list.
@@ -42,6 +43,9 @@ func (s *search) try(p plan, seed uint64) *trial {
 	t := &trial{
 		plan: p, draft: p.drafted(s.input),
 		started: map[cluster.Key]int{}, evicted: map[cluster.Key]int{}, admitted: map[cluster.Key]bool{},
+	}
+	if t.refusal = t.draft.Refusal(); t.refusal != nil {
+		return t
 	}
 	in, changes, err := t.draft.Result()
 	if err != nil || len(changes) == 0 && len(p) > 0 {
@@ -61,7 +65,7 @@ func (s *search) try(p plan, seed uint64) *trial {
 
 func (s *search) play(t *trial) {
 	for session := 1; session <= simulation.MaxSessions && !t.sim.Settled(); session++ {
-		t.enter(s.goal, session, t.sim.Step(scheduler.Options{Untraced: true, HoldUnmodelled: s.holding}))
+		t.enter(s.goal, session, t.sim.Step(scheduler.Options{Untraced: true}))
 		// Where nothing evicts, a bind is for good. A session after it could only
 		// start more: pods that an owner adds once others run, or other jobs.
 		if !evicts(t.sim.Scheduler()) && len(s.goal.owners) == 0 && s.baseline != nil && len(s.displaced(t)) == 0 && s.goal.reached(t.sim, t.gang) == inspect.Runs {
@@ -70,6 +74,12 @@ func (s *search) play(t *trial) {
 	}
 	if t.unsteady {
 		return
+	}
+	if s.baseline != nil {
+		// Volcano evicts by deleting, which no budget stops.
+		if t.refusal = draft.Protected(s.input.Cluster, filter(t.victims, s.baseline.spares)); t.refusal != nil {
+			return
+		}
 	}
 	t.outcome = s.goal.reached(t.sim, t.gang)
 	if s.baseline != nil && t.outcome != inspect.Runs && t.outcome == s.baseline.outcome {
@@ -94,6 +104,7 @@ func (t *trial) enter(g *goal, session int, result *scheduler.Result) {
 			t.unsteady = true
 		} else {
 			t.evicted[jobOf(c, eviction.Pod)]++
+			t.victims = append(t.victims, eviction.Pod)
 		}
 	}
 	for i := range result.Jobs {
@@ -104,62 +115,16 @@ func (t *trial) enter(g *goal, session int, result *scheduler.Result) {
 	}
 }
 
+func (t *trial) spares(pod *cluster.Pod) bool {
+	return !slices.ContainsFunc(t.victims, func(victim *cluster.Pod) bool { return cluster.KeyOf(victim) == cluster.KeyOf(pod) })
+}
+
 // jobOf names a pod's job as its owner knows it.
 func jobOf(c *cluster.Cluster, pod *cluster.Pod) cluster.Key {
 	if group := c.PodGroups().Get(pod.Namespace, pod.Group()); group != nil {
 		return controllers.TopOwner(c, group)
 	}
 	return controllers.TopOwner(c, pod)
-}
-
-// displaced returns the jobs that get further without the plan than with it.
-func (s *search) displaced(t *trial) []cluster.Key {
-	var jobs []cluster.Key
-	for job, pods := range s.baseline.started {
-		if t.started[job]-t.evicted[job] < pods-s.baseline.evicted[job] && t.evicted[job] <= s.baseline.evicted[job] {
-			jobs = append(jobs, job)
-		}
-	}
-	for job := range s.baseline.admitted {
-		if !t.admitted[job] && s.baseline.started[job] == 0 {
-			jobs = append(jobs, job)
-		}
-	}
-	return sortedKeys(slices.DeleteFunc(jobs, func(job cluster.Key) bool {
-		return slices.ContainsFunc(t.changes, func(c simulation.Change) bool { return c.Op == controllers.OpDelete && c.Key() == job })
-	}))
-}
-
-// helped returns the other jobs that start with the plan, and not without it.
-func (s *search) helped(t *trial) []cluster.Key {
-	return sortedKeys(filter(slices.Collect(maps.Keys(t.started)), func(job cluster.Key) bool {
-		return s.baseline.started[job] == 0 && t.evicted[job] == 0
-	}))
-}
-
-// harm says what the simulation did to others that it would not have done
-// without the plan, and what that costs.
-func (s *search) harm(t *trial) (harm []string, total cost) {
-	var victims []string
-	for _, job := range sortedKeys(slices.Collect(maps.Keys(t.evicted))) {
-		if pods := t.evicted[job] - s.baseline.evicted[job]; pods > 0 {
-			victims, total = append(victims, fmt.Sprintf("%s of %s", text.Count(pods, "pod"), nameOf(job))), total+costEviction+cost(pods)/10
-		}
-	}
-	if len(victims) > 0 {
-		harm = append(harm, "evicts "+text.List(victims, maxNames))
-	}
-	if jobs := s.displaced(t); len(jobs) > 0 {
-		harm = append(harm, text.List(mapped(jobs, nameOf), maxNames)+" would otherwise go ahead, and must now wait")
-		total += costDisplacing * cost(len(jobs))
-	}
-	if pods := t.draft.Restarts(); pods > 0 {
-		harm, total = append(harm, "restarts "+text.Count(pods, "running pod")), total+costRestart
-	}
-	if !t.sim.Settled() && len(victims) > 0 {
-		harm = append(harm, fmt.Sprintf("the cluster has not settled after %d sessions", simulation.MaxSessions))
-	}
-	return harm, total
 }
 
 func sortedKeys(keys []cluster.Key) []cluster.Key {

@@ -6,6 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/vcdebug/vcdebug/internal/admission"
 )
 
 // tolerance absorbs the error of summing cores and devices as floats.
@@ -27,7 +29,9 @@ func isCores(name corev1.ResourceName) bool {
 
 // stepOf returns the unit in which a person would change an amount of this size.
 func stepOf(name corev1.ResourceName, size float64) float64 {
-	switch {
+	switch page := admission.PageSize(name); {
+	case page > 0:
+		return float64(page) * math.Ceil(stepOf(corev1.ResourceMemory, size)/float64(page))
 	case isCores(name) && size < 4:
 		return 0.1
 	case isBytes(name) && size < 4*gibibyte:

@@ -86,7 +86,7 @@ func edit(in cluster.Input, changes []Change) (*store, cluster.Setup, error) {
 			deleted = append(deleted, change.Key())
 		}
 	}
-	for _, o := range Dependents(in.Cluster, deleted...) {
+	for _, o := range Dependents(withoutDisowned(in.Cluster, changes), deleted...) {
 		s.remove(cluster.KeyOf(o))
 	}
 	// Defaults are looked up in the cluster, which must first know new classes.
@@ -110,6 +110,27 @@ func edit(in cluster.Input, changes []Change) (*store, cluster.Setup, error) {
 		}
 	}
 	return s, in.Setup, nil
+}
+
+// Disowning is the merge patch that frees an object from its owners.
+const Disowning = `{"metadata":{"ownerReferences":null}}`
+
+// Disown returns the change that keeps o when its owner is deleted.
+func Disown(o cluster.Object) Change {
+	change := changeOf(OpPatch, o)
+	change.Patch = json.RawMessage(Disowning)
+	return change
+}
+
+// withoutDisowned returns c less the objects that changes take from their owners.
+func withoutDisowned(c *cluster.Cluster, changes []Change) *cluster.Cluster {
+	var delta cluster.Delta
+	for _, change := range changes {
+		if string(change.Patch) == Disowning {
+			delta.Remove = append(delta.Remove, change.Key())
+		}
+	}
+	return c.Apply(delta)
 }
 
 var errNotFound = errors.New("no such object")

@@ -28,7 +28,10 @@ func Modelled(kind cluster.Kind) bool { return slices.Contains(workloadKinds, ki
 // Simulated reports whether a simulation made o, which was therefore never read.
 func Simulated(o cluster.Object) bool { return o.GetResourceVersion() == simulatedVersion }
 
-// AsRead undoes the first pass of the pass: it returns c without the
+// Counted reports whether o is a hand-written quota whose usage a simulation counted.
+func Counted(o cluster.Object) bool { return o.GetResourceVersion() == countedVersion }
+
+// AsRead undoes the controllers' first pass: it returns c without the
 // objects that it made. If sessions have acted on those, there is no
 // going back, and it returns c.
 func AsRead(c *cluster.Cluster) *cluster.Cluster {

@@ -33,9 +33,16 @@ func (p *page) fixes(a *inspect.JobAnswer) {
 	if more := len(a.Fixes) - len(fixes); more > 0 {
 		p.hang(indent, fmt.Sprintf("-v shows %d more.", more))
 	}
+	if !a.Source.HandWritten && slices.ContainsFunc(fixes, hasCommand) {
+		p.hang(indent, "A command fails if its object has changed since it was read; then ask again.")
+	}
 	if a.FixNote != "" {
 		p.hang(indent, a.FixNote)
 	}
+}
+
+func hasCommand(fix inspect.Fix) bool {
+	return slices.ContainsFunc(fix.Commands, func(command string) bool { return !strings.HasPrefix(command, "#") })
 }
 
 func (p *page) fix(number int, fix inspect.Fix) {
@@ -60,11 +67,17 @@ func (p *page) fix(number int, fix inspect.Fix) {
 	}
 }
 
-// command writes a command so that it can be pasted: never wrapped, and with
-// its later lines as they are, since a here-document's end cannot be indented.
+// command writes a command so that it can be pasted: never wrapped, and with a
+// here-document as it is, since its end cannot be indented.
 func (p *page) command(indent, command string) {
+	inDocument := false
 	for line := range strings.SplitSeq(text.SafeLines(command), "\n") {
-		p.line(indent + p.Accent(line))
-		indent = ""
+		if inDocument {
+			p.line(p.Accent(line))
+			inDocument = line != "EOF"
+		} else {
+			p.line(indent + p.Accent(line))
+			inDocument = strings.HasSuffix(strings.TrimSuffix(line, " &&"), "<<'EOF'")
+		}
 	}
 }

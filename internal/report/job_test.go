@@ -29,7 +29,7 @@ func TestHistoryAndFixes(t *testing.T) {
 		},
 		Fixes: []inspect.Fix{
 			{Summary: "Delete lab/small", Verified: true, Outcome: inspect.Partial, Harm: []string{"lab/small\x1b[2J is deleted"}},
-			{Summary: "Create a queue", Notes: []string{"A plugin is not modelled."}, Commands: []string{"kubectl create -f - <<'EOF'\nkind: Queue\nEOF"}},
+			{Summary: "Create a queue", Notes: []string{"A plugin is not modelled."}, Commands: []string{"kubectl create -f - <<'EOF' &&\nkind: Queue\nEOF\nkubectl wait"}},
 		},
 		FixNote: "The search was cut short.",
 	}
@@ -45,9 +45,11 @@ Fixes
      Harm: lab/small\x1b[2J is deleted
   2. Create a queue → not verified
      A plugin is not modelled.
-       kubectl create -f - <<'EOF'
+       kubectl create -f - <<'EOF' &&
 kind: Queue
 EOF
+       kubectl wait
+  A command fails if its object has changed since it was read; then ask again.
   The search was cut short.
 `
 	var got strings.Builder

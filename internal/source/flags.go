@@ -3,6 +3,7 @@ package source
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -149,17 +150,39 @@ func (f *Flags) namedNamespace() string {
 // Live reports whether the flags choose the cluster itself.
 func (f *Flags) Live() bool { return len(f.Files) == 0 && f.Trace == "" && f.SchedulerURL == "" }
 
-// KubectlArgs returns the flags that aim a kubectl command at the same cluster.
-// Credentials are left out, since the commands are printed.
+// KubectlArgs returns the flags that aim a kubectl command at the same cluster,
+// as the same user. The commands are printed, so a token is left to fill in.
 func (f *Flags) KubectlArgs() []string {
 	var args []string
-	for _, flag := range []struct {
-		name  string
-		value *string
-	}{{"kubeconfig", f.Kube.KubeConfig}, {"context", f.Kube.Context}, {"cluster", f.Kube.ClusterName}, {"server", f.Kube.APIServer}} {
-		if *flag.value != "" {
-			args = append(args, "--"+flag.name, *flag.value)
+	add := func(flag string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				args = append(args, "--"+flag, value)
+			}
 		}
+	}
+	k := f.Kube
+	add("kubeconfig", *k.KubeConfig)
+	add("context", *k.Context)
+	add("cluster", *k.ClusterName)
+	add("server", userInfo.ReplaceAllString(*k.APIServer, "$1"))
+	add("certificate-authority", *k.CAFile)
+	add("tls-server-name", *k.TLSServerName)
+	add("user", *k.AuthInfoName)
+	add("client-certificate", *k.CertFile)
+	add("client-key", *k.KeyFile)
+	add("as", *k.Impersonate)
+	add("as-uid", *k.ImpersonateUID)
+	add("as-group", *k.ImpersonateGroup...)
+	add("as-user-extra", *k.ImpersonateUserExtra...)
+	if *k.BearerToken != "" {
+		add("token", "YOUR-TOKEN")
+	}
+	if *k.Insecure {
+		args = append(args, "--insecure-skip-tls-verify")
 	}
 	return args
 }
+
+// userInfo matches a server's address up to the end of a name and password.
+var userInfo = regexp.MustCompile(`^(\w+://)?[^/]*@`)

@@ -16,14 +16,15 @@ import (
 // helmConfigMap is where the Helm chart keeps the configuration.
 var helmConfigMap = cluster.Key{Kind: cluster.KindConfigMap, Namespace: "volcano-system", Name: "volcano-scheduler-configmap"}
 
-// maskedPassword is what stands for a password in a configuration that was redacted.
-const maskedPassword = "***"
-
-// EditConfig changes the scheduler's configuration, keeping its comments. what
+// EditConfig changes the scheduler's configuration. what
 // says it in words, for one that no command may overwrite: a file, one that
-// was assumed, or one whose passwords are masked.
+// was assumed, or one that holds more than may be printed.
 func (d *Draft) EditConfig(what string, change func(Config)) {
 	setup := &d.in.Setup
+	if d.once("config") {
+		setup.Config = cluster.TrimConfig(setup.Config)
+		d.configIsCut = !cluster.ConfigIsWhole(setup.Config)
+	}
 	var document yaml.Node
 	if yaml.Unmarshal([]byte(cmp.Or(setup.Config, scheduler.HelmConfig)), &document) != nil || len(document.Content) == 0 {
 		return // Volcano's parser is the more lenient. The edit then has no effect, and fails its trial.
@@ -46,9 +47,26 @@ func (d *Draft) EditConfig(what string, change func(Config)) {
 		e = d.add(&edit{key: key, after: configMap})
 	}
 	e.after.(*corev1.ConfigMap).Data = map[string]string{cluster.ConfigKey: setup.Config}
-	if e.before == nil || setup.ConfigFile != "" || strings.Contains(setup.Config, maskedPassword) {
+	switch {
+	case e.before == nil || setup.ConfigFile != "":
 		e.implied = true
 		d.ByHand(fmt.Sprintf("In %s: %s.", cmp.Or(setup.ConfigFile, "the scheduler's configuration"), what))
+	case d.configIsCut:
+		e.implied = true
+		d.ByHand(fmt.Sprintf("In %s: %s.", key, what))
+	}
+	d.config = e
+}
+
+// RestartToReload restarts a scheduler that would not see its configuration
+// change, if that was edited.
+func (d *Draft) RestartToReload(scheduler cluster.Key) {
+	switch {
+	case d.config == nil || scheduler.Name == "":
+	case d.config.implied || scheduler.Kind == cluster.KindPod:
+		d.ByHand(fmt.Sprintf("Once it is changed, restart %s, which mounts its configuration by subPath.", scheduler))
+	default:
+		d.steps = append(d.steps, func(s *script) { s.run(replacing, "rollout", flags("restart"), s.target(scheduler)) })
 	}
 }
 

@@ -24,11 +24,20 @@ type Draft struct {
 	in    cluster.Input
 	edits []*edit
 	byKey map[cluster.Key]*edit
-	// steps are the commands that no edit gives by itself. They come first.
-	steps []step
+	// byHand holds what no command can do, and steps what no edit gives by itself.
+	byHand []string
+	steps  []step
 	// replaced holds the pods to delete once their owners are patched.
 	replaced []cluster.Key
-	done     map[string]bool
+	// config is the edit of the scheduler's ConfigMap, and configIsCut set if
+	// that holds more than a command may print.
+	config      *edit
+	configIsCut bool
+	// retemplated holds the owners whose templates an edit was meant to change.
+	retemplated []cluster.Key
+	// groupOf holds a PodGroup of each owner that is deleted or scaled down.
+	groupOf map[cluster.Key]cluster.Key
+	done    map[string]bool
 	// restarted holds the running pods that the edits stop and start again.
 	restarted map[cluster.Key]bool
 }
@@ -44,13 +53,44 @@ type edit struct {
 	implied bool
 }
 
-// New returns a draft without edits.
-func New(in cluster.Input) *Draft {
-	return &Draft{in: in, byKey: map[cluster.Key]*edit{}, done: map[string]bool{}, restarted: map[cluster.Key]bool{}}
+// A verb is the way in which an edit is made.
+type verb uint8
+
+// The verbs, in the order of their commands. A resubmission is tried before
+// anything is removed.
+const (
+	create verb = iota
+	update
+	resubmit
+	remove
+)
+
+func (e *edit) verb() verb {
+	switch {
+	case e.after == nil:
+		return remove
+	case e.before == nil:
+		return create
+	case e.anew || needsNewPod(e):
+		return resubmit
+	}
+	return update
 }
 
-// Restarts counts the running pods that are stopped and started again.
-func (d *Draft) Restarts() int { return len(d.restarted) }
+// New returns a draft without edits.
+func New(in cluster.Input) *Draft {
+	return &Draft{
+		in: in, byKey: map[cluster.Key]*edit{}, groupOf: map[cluster.Key]cluster.Key{},
+		done: map[string]bool{}, restarted: map[cluster.Key]bool{},
+	}
+}
+
+// once reports whether this is the first call with id.
+func (d *Draft) once(id string) bool {
+	done := d.done[id]
+	d.done[id] = true
+	return !done
+}
 
 // open returns the edit of an object, or nil if there is none to change.
 func (d *Draft) open(key cluster.Key) *edit {
@@ -104,11 +144,21 @@ func (d *Draft) Provide(what string, objects ...cluster.Object) {
 // Delete removes an owner, which need not have been read, with all that it
 // owns. parts go with it even where the references between them were not read.
 func (d *Draft) Delete(owner cluster.Key, parts ...cluster.Key) {
+	d.takeParts(owner, parts)
 	d.add(&edit{key: owner, before: d.in.Cluster.Get(owner)})
-	for _, key := range parts {
-		if key != owner {
-			d.add(&edit{key: key, before: d.in.Cluster.Get(key), implied: true})
-		}
+}
+
+func (d *Draft) takeParts(owner cluster.Key, parts []cluster.Key) {
+	d.Vanish(parts...)
+	if at := slices.IndexFunc(parts, func(key cluster.Key) bool { return key.Kind == cluster.KindPodGroup }); at >= 0 {
+		d.groupOf[owner] = parts[at]
+	}
+}
+
+// Vanish removes objects that go without a command of their own.
+func (d *Draft) Vanish(keys ...cluster.Key) {
+	for _, key := range keys {
+		d.add(&edit{key: key, before: d.in.Cluster.Get(key), implied: true})
 	}
 }
 
@@ -141,7 +191,16 @@ func (d *Draft) Result() (cluster.Input, []simulation.Change, error) {
 }
 
 func (d *Draft) changes() ([]simulation.Change, error) {
-	changes, gone := d.deletions()
+	var changes []simulation.Change
+	for _, key := range d.kept() {
+		if o := d.in.Cluster.Get(key); o != nil {
+			changes = append(changes, controllers.Disown(o))
+		}
+	}
+	gone := map[cluster.Key]bool{}
+	for _, o := range d.gone() {
+		gone[cluster.KeyOf(o)], changes = true, append(changes, controllers.Delete(o))
+	}
 	var errs []error
 	for _, e := range d.edits {
 		var change simulation.Change
@@ -163,29 +222,9 @@ func (d *Draft) changes() ([]simulation.Change, error) {
 	return changes, errors.Join(errs...)
 }
 
-func (d *Draft) deletions() (changes []simulation.Change, gone map[cluster.Key]bool) {
-	var keys []cluster.Key
-	for _, e := range d.edits {
-		if e.after == nil || e.anew {
-			keys = append(keys, e.key)
-		}
-	}
-	objects := controllers.Dependents(d.in.Cluster, keys...)
-	for _, key := range keys {
-		objects = append(objects, d.in.Cluster.Get(key))
-	}
-	gone = map[cluster.Key]bool{}
-	for _, o := range objects {
-		if o != nil && !gone[cluster.KeyOf(o)] {
-			gone[cluster.KeyOf(o)], changes = true, append(changes, controllers.Delete(o))
-		}
-	}
-	return changes, gone
-}
-
 // fresh returns o as it is on being created now, at the back of every line.
 func (d *Draft) fresh(o cluster.Object) cluster.Object {
-	o = o.(runtime.Object).DeepCopyObject().(cluster.Object)
+	o = replacement(o)
 	*o.(metav1.ObjectMetaAccessor).GetObjectMeta().(*metav1.ObjectMeta) = metav1.ObjectMeta{
 		Namespace: o.GetNamespace(), Name: o.GetName(), Labels: o.GetLabels(), Annotations: o.GetAnnotations(),
 		OwnerReferences: slices.Clone(o.GetOwnerReferences()), CreationTimestamp: metav1.NewTime(d.in.Now),

@@ -12,12 +12,11 @@ import (
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
-	"k8s.io/utils/ptr"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -33,7 +32,7 @@ type patch struct {
 	kind, body string
 }
 
-func (p patch) empty() bool { return p.body == "{}" || p.body == "null" }
+func (p patch) empty() bool { return p.body == "" || p.body == "{}" }
 
 func (p patch) flags() []string {
 	if p.kind == "" {
@@ -42,40 +41,84 @@ func (p patch) flags() []string {
 	return []string{"--type", p.kind, "-p", p.body}
 }
 
-func patchOf(e *edit) (patch, error) {
-	before := e.before
-	if job, ok := before.(*batchv1.Job); ok && e.anew {
-		before = asServed(job)
+// patchInPlace returns a JSON patch, which alone can test what it overwrites,
+// wherever there is something to test and the paths are sure to exist.
+func patchInPlace(before, after cluster.Object) (patch, error) {
+	switch was := before.(type) {
+	case *corev1.Pod:
+		if !served(was) {
+			before, after = withDefaultToleration(was), withDefaultToleration(after.(*corev1.Pod))
+		}
+		if equality.Semantic.DeepEqual(was.Annotations, after.GetAnnotations()) {
+			return jsonPatch(before, after, nil, true) // Without a UID, pods can share a command.
+		}
+	case *corev1.ConfigMap:
+		if !served(was) {
+			return jsonPatch(before, after, nil, true)
+		}
+	case *vcbatch.Job:
+		return jsonPatch(before, after, unedited(was), false)
 	}
-	if pod, ok := before.(*corev1.Pod); ok && e.verb() == resubmitting && pod.Spec.SchedulerName != corev1.DefaultSchedulerName &&
-		pod.Annotations[cluster.GroupAnnotation] == "" {
-		// In the cluster it names the PodGroup that was made for it, which goes when it does.
-		pod = pod.DeepCopy()
-		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, cluster.GroupAnnotation, "")
-		before = pod
-	}
-	was, errWas := decoded(before)
-	is, errIs := decoded(e.after)
-	if err := errors.Join(errWas, errIs); err != nil {
-		return patch{}, err
+	if served(before) {
+		// Of annotations only some were read, so they may or may not exist.
+		p, err := jsonPatch(before, after, unedited(before), !versioned(before))
+		if !strings.Contains(p.body, `/annotations"`) && !strings.Contains(p.body, `/metadata"`) {
+			return p, err
+		}
 	}
 	switch before.(type) {
-	case *vcbatch.Job:
-		return encodedPatch("json", operations("", was, is))
-	case *corev1.Pod, *appsv1.Deployment, *appsv1.StatefulSet, *appsv1.ReplicaSet, *batchv1.Job:
-		if err := errors.Join(markUnread(was), markUnread(is)); err != nil {
-			return patch{}, err
-		}
-		body, err := strategicpatch.CreateTwoWayMergeMapPatch(was, is, before)
-		if err != nil {
-			return patch{}, err
-		}
-		return encodedPatch("", withoutOrder(object(body)))
+	case *corev1.Pod, *appsv1.Deployment, *appsv1.StatefulSet, *appsv1.ReplicaSet:
+		return strategicPatch(before, after)
 	}
-	from, errWas := json.Marshal(was)
-	to, errIs := json.Marshal(is)
+	return mergePatch(before, after)
+}
+
+// withDefaultToleration stands for those that the API server gives every pod,
+// and does not let a patch take away.
+func withDefaultToleration(pod *corev1.Pod) *corev1.Pod {
+	pod = pod.DeepCopy()
+	pod.Spec.Tolerations = slices.Insert(pod.Spec.Tolerations, 0, corev1.Toleration{Key: corev1.TaintNodeNotReady})
+	return pod
+}
+
+// jsonPatch begins with tests and, if testOld is set, tests each value that it replaces.
+func jsonPatch(before, after cluster.Object, tests []operation, testOld bool) (patch, error) {
+	was, errWas := decoded(before)
+	is, errIs := decoded(after)
+	edits := operations("", was, is)
+	if err := errors.Join(errWas, errIs); err != nil || len(edits) == 0 {
+		return patch{}, err
+	}
+	if testOld {
+		for _, edit := range edits {
+			if !strings.HasSuffix(edit.Path, "/-") {
+				tests = append(tests, test(edit.Path, edit.old))
+			}
+		}
+	}
+	return encodedPatch("json", append(tests, edits...))
+}
+
+func strategicPatch(before, after cluster.Object) (patch, error) {
+	was, errWas := decoded(before)
+	is, errIs := decoded(after)
+	if err := errors.Join(errWas, errIs, markUnread(was), markUnread(is)); err != nil {
+		return patch{}, err
+	}
+	body, err := strategicpatch.CreateTwoWayMergeMapPatch(was, is, before)
+	if err != nil {
+		return patch{}, err
+	}
+	return encodedPatch("", withoutOrder(object(body)))
+}
+
+func mergePatch(before, after cluster.Object) (patch, error) {
+	was, errWas := decoded(before)
+	is, errIs := decoded(after)
+	from, errFrom := json.Marshal(was)
+	to, errTo := json.Marshal(is)
 	body, err := jsonpatch.CreateMergePatch(from, to)
-	return patch{"merge", string(body)}, errors.Join(errWas, errIs, err)
+	return patch{kind: "merge", body: string(body)}, errors.Join(errWas, errIs, errFrom, errTo, err)
 }
 
 // markUnread stands for the entries that the cluster's object may have and ours
@@ -85,20 +128,6 @@ func markUnread(fields object) error {
 		return unstructured.SetNestedField(fields, "", "spec", "template", "metadata", "labels", "unread")
 	}
 	return unstructured.SetNestedField(fields, "", "metadata", "annotations", "unread")
-}
-
-// asServed gives a Job what the API server adds to it, which a file may lack
-// and the patch must still remove.
-func asServed(job *batchv1.Job) *batchv1.Job {
-	if ptr.Deref(job.Spec.ManualSelector, false) {
-		return job
-	}
-	job = job.DeepCopy()
-	job.Spec.Selector = &metav1.LabelSelector{}
-	for _, label := range generatedLabels {
-		metav1.SetMetaDataLabel(&job.Spec.Template.ObjectMeta, label, "")
-	}
-	return job
 }
 
 // decoded returns what a patch may touch of o: all but its status.
@@ -118,7 +147,7 @@ func encodedPatch(kind string, body any) (patch, error) {
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(body)
-	return patch{kind, strings.TrimSpace(out.String())}, err
+	return patch{kind: kind, body: strings.TrimSpace(out.String())}, err
 }
 
 // An operation is one step of a JSON patch.
@@ -126,6 +155,8 @@ type operation struct {
 	Op    string `json:"op"`
 	Path  string `json:"path"`
 	Value any    `json:"value,omitempty"`
+	// old is the value that it replaces, if any.
+	old any
 }
 
 var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
@@ -139,7 +170,7 @@ func operations(path string, was, is any) []operation {
 	var all []operation
 	switch is := is.(type) {
 	case nil:
-		return []operation{{Op: "remove", Path: path}}
+		return []operation{{Op: "remove", Path: path, old: was}}
 	case object:
 		if was, ok := was.(object); ok && len(was) > 0 {
 			keys := slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(is))
@@ -150,14 +181,17 @@ func operations(path string, was, is any) []operation {
 			return all
 		}
 	case []any:
-		if was, ok := was.([]any); ok && len(was) == len(is) && isObject(is[0]) {
-			for i := range is {
+		if was, ok := was.([]any); ok && len(was) > 0 && len(was) <= len(is) && isObject(is[0]) {
+			for i := range was {
 				all = append(all, operations(path+"/"+strconv.Itoa(i), was[i], is[i])...)
+			}
+			for _, added := range is[len(was):] {
+				all = append(all, operation{Op: "add", Path: path + "/-", Value: added})
 			}
 			return all
 		}
 	}
-	return []operation{{Op: "add", Path: path, Value: is}}
+	return []operation{{Op: "add", Path: path, Value: is, old: was}}
 }
 
 func isObject(value any) bool {

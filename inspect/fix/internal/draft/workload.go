@@ -3,14 +3,13 @@ package draft
 import (
 	"fmt"
 	"reflect"
-	"strings"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
+	"k8s.io/apimachinery/pkg/labels"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
-	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/controllers"
@@ -53,12 +52,33 @@ func (d *Draft) EditPods(members []Member, what string, change TemplateEdit) {
 		default:
 			if m.Owner == cluster.KeyOf(m.Pod) {
 				d.editBarePod(m.Owner, change)
-				continue
+			} else {
+				d.ResubmitByHand(m.Owner, m.Pod.Group(), what)
+				d.renew(cluster.KeyOf(m.Pod))
+				d.editPod(cluster.KeyOf(m.Pod), change)
 			}
-			d.ResubmitByHand(m.Owner, m.Pod.Group(), what)
-			d.renew(cluster.KeyOf(m.Pod))
-			d.editPod(cluster.KeyOf(m.Pod), change)
+			continue
 		}
+		if d.byKey[m.Owner] != nil && !slices.Contains(d.retemplated, m.Owner) {
+			d.retemplated = append(d.retemplated, m.Owner)
+		}
+	}
+}
+
+// Annotate sets an annotation of an owner, which need not have been read.
+func (d *Draft) Annotate(owner cluster.Key, key, value string) {
+	if !Scalable(owner.Kind) || d.in.Cluster.Get(owner) == nil {
+		d.ByHand(fmt.Sprintf("In %s: set the annotation %s to %q.", owner, key, value))
+		return
+	}
+	Edit(d, owner, func(o cluster.Object) { o.SetAnnotations(labels.Merge(o.GetAnnotations(), labels.Set{key: value})) })
+}
+
+// EditInPlace changes the pods themselves, whatever owns them, in what the API
+// server lets change.
+func (d *Draft) EditInPlace(members []Member, change TemplateEdit) {
+	for _, m := range members {
+		d.editPod(cluster.KeyOf(m.Pod), change)
 	}
 }
 
@@ -80,14 +100,27 @@ func (d *Draft) editDeployment(m Member, change TemplateEdit) {
 	}
 }
 
-// replacePod deletes a pod whose owner would not replace it unasked.
+// replacePod deletes a waiting pod whose owner would not replace it unasked.
 func (d *Draft) replacePod(pod *cluster.Pod, change TemplateEdit) {
 	key := cluster.KeyOf(pod)
-	if e := d.open(key); e != nil {
-		d.editPod(key, change)
-		e.implied = true
-		d.replaced = append(d.replaced, key)
+	e := d.open(key)
+	if e == nil {
+		return
 	}
+	d.editPod(key, change)
+	e.implied = true
+	if d.replaced = append(d.replaced, key); len(d.replaced) > 1 {
+		return
+	}
+	d.steps = append(d.steps, func(s *script) {
+		for _, key := range d.replaced {
+			if o := d.in.Cluster.Get(key); served(o) {
+				s.checkThat(key, noFurther(o))
+			}
+		}
+		// A rolling update may have been quicker.
+		s.run(deleting, "delete", s.target(d.replaced...), flags("--ignore-not-found"))
+	})
 }
 
 func (d *Draft) editBarePod(key cluster.Key, change TemplateEdit) {
@@ -96,22 +129,23 @@ func (d *Draft) editBarePod(key cluster.Key, change TemplateEdit) {
 	if e == nil || !needsNewPod(e) {
 		return
 	}
-	// A PodGroup that the pod owns goes with it, and none is made for a pod that names one.
+	// The PodGroup that was made for the pod goes with it, and none is made for a pod that names one.
 	group := d.in.Cluster.PodGroups().Get(key.Namespace, e.after.GetAnnotations()[cluster.GroupAnnotation])
-	if group != nil && controllers.TopOwner(d.in.Cluster, group) == key {
+	if group != nil && isAutomatic(group.Name) && controllers.TopOwner(d.in.Cluster, group) == key {
 		delete(e.after.GetAnnotations(), cluster.GroupAnnotation)
 		e.anew = true
 	}
 }
 
-// needsNewPod reports whether e changes more of a pod than the API server lets change.
+// needsNewPod reports whether e changes more of a pod than the API server lets
+// change: no edit here takes a toleration away, or adds a gate.
 func needsNewPod(e *edit) bool {
 	before, isPod := e.before.(*corev1.Pod)
 	if !isPod {
 		return false
 	}
 	was, is := before.Spec, e.after.(*corev1.Pod).Spec
-	was.SchedulingGates = is.SchedulingGates
+	was.SchedulingGates, was.Tolerations = is.SchedulingGates, is.Tolerations
 	return !reflect.DeepEqual(was, is)
 }
 
@@ -121,31 +155,11 @@ func (d *Draft) ResubmitJob(key cluster.Key, change func(*vcbatch.Job)) {
 	d.resubmit(key)
 }
 
-// generatedLabels tie a batch Job's template to the Job's UID.
-var generatedLabels = []string{"controller-uid", batchv1.ControllerUidLabel}
-
-// resubmit has a Job deleted and created, less what its controller filled in.
+// resubmit has a Job deleted and created.
 func (d *Draft) resubmit(key cluster.Key) {
-	e := d.open(key)
-	if e == nil || e.anew {
-		return
-	}
-	e.anew = true
-	d.restartPodsOf(key)
-	switch job := e.after.(type) {
-	case *vcbatch.Job:
-		for i := range job.Spec.Volumes {
-			if job.Spec.Volumes[i].VolumeClaim != nil {
-				job.Spec.Volumes[i].VolumeClaimName = ""
-			}
-		}
-	case *batchv1.Job:
-		if !ptr.Deref(job.Spec.ManualSelector, false) {
-			job.Spec.Selector = nil
-			for _, label := range generatedLabels {
-				delete(job.Spec.Template.Labels, label)
-			}
-		}
+	if e := d.open(key); e != nil {
+		e.anew = true
+		d.restartPodsOf(key)
 	}
 }
 
@@ -187,32 +201,4 @@ func (d *Draft) renew(key cluster.Key) {
 	if e := d.open(key); e != nil {
 		e.anew, e.implied = true, true
 	}
-}
-
-// Keeper says what has the last word on a PodGroup's spec.
-type Keeper uint8
-
-// The keepers.
-const (
-	// Nobody undoes a patch of the PodGroup.
-	Nobody Keeper = iota
-	// PodGroupController made it for pods without one, and leaves it alone since.
-	PodGroupController
-	// VolcanoJob has it follow the Job.
-	VolcanoJob
-	// Operator is any other owner, which is taken to undo a patch.
-	Operator
-)
-
-// KeeperOf returns what keeps a PodGroup whose top owner is given.
-func KeeperOf(c *cluster.Cluster, group *vcscheduling.PodGroup, top cluster.Key) Keeper {
-	switch {
-	case top.Kind == cluster.KindVolcanoJob && c.Get(top) != nil:
-		return VolcanoJob
-	case len(group.OwnerReferences) == 0:
-		return Nobody
-	case strings.HasPrefix(group.Name, vcbatch.PodgroupNamePrefix):
-		return PodGroupController
-	}
-	return Operator
 }

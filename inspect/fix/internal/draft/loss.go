@@ -1,0 +1,125 @@
+package draft
+
+import (
+	"fmt"
+	"slices"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/controllers"
+)
+
+// Loss is what a draft's commands take beside the jobs that they name.
+type Loss struct {
+	// Restarted counts the running pods that are stopped and started again, and
+	// Redone the pods whose finished work is done again.
+	Restarted, Redone int
+	// Objects go because their owners do. Pods, PodGroups and ReplicaSets, which
+	// are the job itself, are not listed.
+	Objects []cluster.Key
+	// Cascading holds the deleted objects that also take what they own and was not read.
+	Cascading []cluster.Key
+	// Freed holds what is kept but has no owner any more, and Orphaning the
+	// objects whose unread dependents fare the same.
+	Freed, Orphaning []cluster.Key
+	// Saved holds the patterns of the files in which replacements are left.
+	Saved []string
+}
+
+// Loss is worked out from the edits, so that no move can leave a part out.
+func (d *Draft) Loss() Loss {
+	loss := Loss{Restarted: len(d.restarted)}
+	gone := d.gone()
+	for _, o := range gone {
+		key := cluster.KeyOf(o)
+		if d.byKey[key] == nil && key.Kind != cluster.KindPod && key.Kind != cluster.KindPodGroup && key.Kind != cluster.KindReplicaSet {
+			loss.Objects = append(loss.Objects, key)
+		}
+	}
+	for _, e := range d.commanded() {
+		switch e.verb() {
+		case remove:
+			loss.remove(d.in.Cluster, e)
+		case resubmit:
+			loss.resubmit(d.in.Cluster, e, d.estateOf(e))
+		default:
+		}
+	}
+	return loss
+}
+
+func (l *Loss) remove(c *cluster.Cluster, e *edit) {
+	if e.key.Kind != cluster.KindPodGroup {
+		l.Cascading = append(l.Cascading, e.key)
+	}
+	if job, ok := e.before.(*vcbatch.Job); ok {
+		l.Objects = append(l.Objects, slices.DeleteFunc(claimsOf(job), func(claim cluster.Key) bool { return c.Get(claim) != nil })...)
+	}
+}
+
+func (l *Loss) resubmit(c *cluster.Cluster, e *edit, es estate) {
+	if es.orphaned {
+		l.Orphaning = append(l.Orphaning, e.key)
+	} else {
+		l.Cascading = append(l.Cascading, e.key)
+	}
+	l.Freed = append(l.Freed, slices.DeleteFunc(es.kept, func(key cluster.Key) bool { return key.Kind == cluster.KindPodGroup })...)
+	l.Saved = append(l.Saved, fmt.Sprint(fileStem(e.key), ".new.*"))
+
+	var succeeded int32
+	for _, key := range es.remade {
+		if pod, ok := c.Get(key).(*cluster.Pod); ok && pod.Status.Phase == corev1.PodSucceeded {
+			succeeded++
+		}
+	}
+	switch job := e.before.(type) {
+	case *vcbatch.Job:
+		succeeded = max(succeeded, job.Status.Succeeded)
+	case *batchv1.Job:
+		succeeded = max(succeeded, job.Status.Succeeded)
+	}
+	l.Redone += int(succeeded)
+}
+
+// gone returns the objects that the edits delete, each before its owner.
+func (d *Draft) gone() []cluster.Object {
+	var roots []cluster.Key
+	for _, e := range d.edits {
+		if e.after == nil || e.anew {
+			roots = append(roots, e.key)
+		} else if !e.implied && e.verb() == resubmit {
+			roots = append(roots, d.estateOf(e).remade...)
+		}
+	}
+	c := d.in.Cluster.Apply(cluster.Delta{Remove: d.kept()})
+	objects := controllers.Dependents(c, roots...)
+	for _, key := range roots {
+		if o := c.Get(key); o != nil {
+			objects = append(objects, o)
+		}
+	}
+	return objects
+}
+
+// kept returns what would go with the objects that are submitted anew, and does not.
+func (d *Draft) kept() (keys []cluster.Key) {
+	for _, e := range d.edits {
+		if e.anew && !e.implied {
+			keys = append(keys, d.estateOf(e).kept...)
+		}
+	}
+	return keys
+}
+
+// stopped returns the pods that go at once, as in no rolling update.
+func (d *Draft) stopped() (pods []*cluster.Pod) {
+	for _, o := range d.gone() {
+		if pod, ok := o.(*cluster.Pod); ok {
+			pods = append(pods, pod)
+		}
+	}
+	return pods
+}

@@ -1,0 +1,155 @@
+package draft
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/text"
+)
+
+// A phase is a part of a script. Their order is what makes it safe: all that
+// can be refused comes before all that cannot be undone.
+type phase uint8
+
+const (
+	checking  phase = iota // Is what will be deleted as it was read?
+	preparing              // Queues are opened, and objects created.
+	patching
+	trying // Each replacement is saved, and sent as a dry run.
+	deleting
+	replacing
+	phases
+)
+
+// A script is a draft's commands, as they are being written.
+type script struct {
+	*Draft
+	kubectl Kubectl
+	lines   [phases][]string
+	// checked holds what must be unchanged, and resubmissions counts the pairs of saved files.
+	checked       []batch
+	resubmissions int
+	// awaiting is the last command that only waits for another's effect.
+	awaiting string
+	err      error
+}
+
+// Commands returns what a person runs: a comment for each step by hand, then
+// one chain of commands that stops at the first failure.
+func (d *Draft) Commands(k Kubectl) ([]string, error) {
+	s := &script{Draft: d, kubectl: k}
+	for _, step := range d.steps {
+		step(s)
+	}
+	for _, b := range s.batches() {
+		s.write(b)
+	}
+	s.writeChecks()
+
+	var commands []string
+	for _, what := range d.byHand {
+		commands = append(commands, Comment(what))
+	}
+	lines := slices.Concat(s.lines[:]...)
+	if last := len(lines) - 1; last >= 0 && lines[last] == s.awaiting {
+		lines = lines[:last]
+	}
+	if len(lines) > 0 {
+		commands = append(commands, chain(lines))
+	}
+	return commands, s.err
+}
+
+// Comment gives a step that no command can do as a shell's comment.
+func Comment(what string) string { return "# " + text.Safe(what) }
+
+// chain joins commands with &&, since a shell runs every pasted line whatever
+// became of the last. The operator goes before a here-document.
+func chain(commands []string) string {
+	for i := range len(commands) - 1 {
+		line, document, hasDocument := strings.Cut(commands[i], "\n")
+		if commands[i] = line + " &&"; hasDocument {
+			commands[i] += "\n" + document
+		}
+	}
+	return strings.Join(commands, "\n")
+}
+
+func (s *script) add(p phase, commands ...string) { s.lines[p] = append(s.lines[p], commands...) }
+
+func (s *script) run(p phase, verb string, args ...[]string) {
+	s.add(p, s.kubectl.command(verb, args...))
+}
+
+// A batch is the edits that one command makes: of one kind, in one namespace,
+// and with one patch.
+type batch struct {
+	verb  verb
+	patch patch
+	keys  []cluster.Key
+}
+
+// batched adds b to the batch that it matches, or to the end.
+func batched(all []batch, b batch) []batch {
+	at := slices.IndexFunc(all, func(other batch) bool {
+		return other.verb == b.verb && b.verb != create && other.patch == b.patch &&
+			other.keys[0].Kind == b.keys[0].Kind && other.keys[0].Namespace == b.keys[0].Namespace
+	})
+	if at < 0 {
+		return append(all, b)
+	}
+	all[at].keys = append(all[at].keys, b.keys...)
+	return all
+}
+
+func (s *script) batches() (all []batch) {
+	for _, e := range s.commanded() {
+		b := batch{verb: e.verb(), keys: []cluster.Key{e.key}}
+		var err error
+		switch b.verb {
+		case update:
+			b.patch, err = patchInPlace(e.before, e.after)
+		case resubmit:
+			b.patch, err = s.patchForReplacement(e)
+		default:
+		}
+		if err != nil {
+			s.err = errors.Join(s.err, fmt.Errorf("patch %s: %w", e.key, err))
+		} else if b.verb != update || !b.patch.empty() {
+			all = batched(all, b)
+		}
+	}
+	return all
+}
+
+func (s *script) write(b batch) {
+	target := s.target(b.keys...)
+	switch b.verb {
+	case create:
+		manifest, err := manifestOf(s.byKey[b.keys[0]].after)
+		s.add(preparing, s.kubectl.create(manifest))
+		if s.err = errors.Join(s.err, err); b.keys[0].Kind == cluster.KindQueue {
+			s.awaitOpen(b.keys[0])
+		}
+	case update:
+		if b.patch.kind != "json" { // It cannot carry its own tests.
+			s.check(b.keys...)
+		}
+		s.run(patching, "patch", target, b.patch.flags())
+	case remove:
+		s.check(b.keys...)
+		s.run(deleting, "delete", target)
+	case resubmit:
+		s.check(b.keys...)
+		s.resubmit(b)
+	}
+}
+
+// awaitOpen holds the next command back until a queue's controller has opened it.
+func (s *script) awaitOpen(queue cluster.Key) {
+	s.awaiting = s.kubectl.command("wait", s.target(queue), flags("--for", "jsonpath={.status.state}=Open"))
+	s.add(preparing, s.awaiting)
+}

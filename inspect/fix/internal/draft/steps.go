@@ -1,0 +1,144 @@
+package draft
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/controllers"
+	"github.com/vcdebug/vcdebug/internal/text"
+)
+
+// A step writes the commands for an edit that is no plain creation, patch or deletion.
+type step func(*script)
+
+// ByHand adds a step that no command can do.
+func (d *Draft) ByHand(what string) {
+	if !slices.Contains(d.byHand, what) {
+		d.byHand = append(d.byHand, what)
+	}
+}
+
+// OpenQueue opens a queue by a Command, since the queue's controller owns its status.
+func (d *Draft) OpenQueue(name string) {
+	key := cluster.Key{Kind: cluster.KindQueue, Name: name}
+	Edit(d, key, func(queue *vcscheduling.Queue) {
+		queue.Status.State = vcscheduling.QueueStateOpen
+		manifest := fmt.Appendf(nil, "apiVersion: bus.volcano.sh/v1alpha1\nkind: Command\n"+
+			"metadata: {generateName: open-, namespace: default}\naction: OpenQueue\n"+
+			"target: {apiVersion: %s, kind: Queue, name: %s,\n  uid: %s}\n",
+			vcscheduling.SchemeGroupVersion, quoted(name), quoted(string(queue.UID)))
+		d.steps = append(d.steps, func(s *script) {
+			s.add(preparing, s.kubectl.create(manifest))
+			s.awaitOpen(key)
+		})
+	})
+}
+
+// quoted returns s as a string of JSON and YAML.
+func quoted(s string) []byte {
+	encoded, _ := json.Marshal(s) // A string always encodes.
+	return text.SafeJSON(encoded)
+}
+
+// Uncordon lets nodes take pods again.
+func (d *Draft) Uncordon(names ...string) {
+	for _, name := range names {
+		d.editNode(name, func(node *corev1.Node) {
+			node.Spec.Unschedulable = false
+			node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeUnschedulable })
+		})
+	}
+	if slices.ContainsFunc(names, looksLikeFlag) {
+		names = slices.Concat([]string{"--"}, names)
+	}
+	d.steps = append(d.steps, func(s *script) { s.run(patching, "uncordon", names) })
+}
+
+// Heal makes a node ready and free of pressure, as a repair by hand would.
+func (d *Draft) Heal(name string) {
+	d.editNode(name, func(node *corev1.Node) {
+		node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
+		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool {
+			return strings.HasPrefix(t.Key, "node.kubernetes.io/") && t.Key != corev1.TaintNodeUnschedulable
+		})
+	})
+}
+
+func (d *Draft) editNode(name string, change func(*corev1.Node)) {
+	key := cluster.Key{Kind: cluster.KindNode, Name: name}
+	Edit(d, key, func(node *corev1.Node) {
+		change(node)
+		d.byKey[key].implied = true
+	})
+}
+
+// Force removes a terminating pod without waiting for its node or its finalizers.
+func (d *Draft) Force(pod *cluster.Pod) {
+	key := cluster.KeyOf(pod)
+	d.Vanish(key)
+	d.steps = append(d.steps, func(s *script) {
+		s.check(key)
+		s.run(deleting, "delete", s.target(key), flags("--force", "--grace-period", "0", "--wait=false"))
+		if len(pod.Finalizers) > 0 {
+			s.run(deleting, "patch", s.target(key), flags("-p", `{"metadata":{"finalizers":null}}`))
+		}
+	})
+}
+
+// Scalable reports whether [Draft.ScaleDown] takes a kind.
+func Scalable(kind cluster.Kind) bool {
+	return kind == cluster.KindDeployment || kind == cluster.KindStatefulSet || kind == cluster.KindReplicaSet
+}
+
+// ScaleDown stops the pods of an owner, which need not have been read, and
+// keeps all else of it. parts are the pods and PodGroups that then go.
+func (d *Draft) ScaleDown(owner cluster.Key, parts ...cluster.Key) {
+	args := flags("--replicas", "0")
+	if replicas := d.zeroReplicas(owner); replicas != nil {
+		args = append(args, "--current-replicas", strconv.Itoa(int(*replicas)))
+	}
+	for _, o := range controllers.Dependents(d.in.Cluster, owner) {
+		switch key := cluster.KeyOf(o); key.Kind {
+		case cluster.KindReplicaSet:
+			d.zeroReplicas(key)
+		case cluster.KindPod, cluster.KindPodGroup:
+			parts = append(parts, key)
+		}
+	}
+	d.takeParts(owner, parts)
+	d.steps = append(d.steps, func(s *script) {
+		s.check(owner)
+		s.run(deleting, "scale", s.target(owner), args)
+	})
+}
+
+// zeroReplicas returns the replicas that an owner had, or nil if it was not read.
+func (d *Draft) zeroReplicas(key cluster.Key) *int32 {
+	e := d.open(key)
+	if e == nil {
+		return nil
+	}
+	var replicas **int32
+	switch o := e.after.(type) {
+	case *appsv1.Deployment:
+		replicas = &o.Spec.Replicas
+	case *appsv1.ReplicaSet:
+		replicas = &o.Spec.Replicas
+	case *appsv1.StatefulSet:
+		replicas = &o.Spec.Replicas
+	default:
+		return nil
+	}
+	had := ptr.Deref(*replicas, 1)
+	*replicas, e.implied = new(int32), true
+	return &had
+}

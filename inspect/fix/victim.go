@@ -1,0 +1,202 @@
+package fix
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/fix/internal/draft"
+	"github.com/vcdebug/vcdebug/internal/controllers"
+	"github.com/vcdebug/vcdebug/internal/text"
+)
+
+// A victim is another job that a fix removes.
+type victim struct {
+	*inspect.Workload
+	// key is the least object whose removal keeps the gang away.
+	key cluster.Key
+	// running holds the pods that stop with it, in any of its gangs.
+	running []*cluster.Pod
+}
+
+// withVictim adds a job to a list, unless it is there or no fix may remove it.
+func (s *situation) withVictim(victims []victim, w *inspect.Workload) []victim {
+	v := victim{Workload: w, key: s.leastOf(w)}
+	if slices.ContainsFunc(victims, func(known victim) bool { return known.key == v.key }) || s.isOwn(v) {
+		return victims
+	}
+	var otherGangs int
+	v.running, otherGangs = s.under(v)
+	switch {
+	case isSystem(v), s.in.JustArrived(w), draft.Protected(s.input.Cluster, v.running) != nil:
+		return victims
+	case slices.ContainsFunc(v.running, func(pod *cluster.Pod) bool { return controllers.Overdue(pod, s.input.Now) }):
+		return victims // A pod that has not ended when told to will not for being told again.
+	case otherGangs > 0 && v.key.Kind != cluster.KindDeployment:
+		return victims // The others have done nothing. A Deployment's are the same pods, in a rollout.
+	case v.key.Kind == cluster.KindReplicaSet && s.input.Cluster.Get(v.key) == nil:
+		return victims // Its Deployment, which is not known, would bring it back.
+	}
+	return append(victims, v)
+}
+
+func (s *situation) isOwn(v victim) bool {
+	return v.Group != "" && v.Group == s.answer.Workload.Group || s.goal.owners[v.key] || v.key == s.leastOf(s.goal.workload)
+}
+
+func isSystem(v victim) bool {
+	return v.key.Namespace == metav1.NamespaceSystem || slices.ContainsFunc(slices.Concat(v.Pods, v.running), func(pod *cluster.Pod) bool {
+		return controllers.OnEveryNode(pod) || strings.HasPrefix(pod.Spec.PriorityClassName, "system-")
+	})
+}
+
+// leastOf returns a gang's top owner, since a controller would bring anything
+// less back, but one run of a schedule, and the PodGroup that a rollout left behind.
+func (s *situation) leastOf(w *inspect.Workload) cluster.Key {
+	if w.PodGroup != nil && len(w.Pods) == 0 {
+		owner, _ := controllers.OwnerOf(w.PodGroup)
+		if set, ok := s.cluster().Get(owner).(*appsv1.ReplicaSet); ok && set.Spec.Replicas != nil && *set.Spec.Replicas == 0 {
+			return cluster.KeyOf(w.PodGroup)
+		}
+	}
+	switch {
+	case w.PodGroup != nil && len(w.PodGroup.OwnerReferences) > 0:
+		return s.runOf(w.PodGroup, w.Owner)
+	case len(w.Pods) > 0 && w.Owner.Kind != cluster.KindPodGroup:
+		return s.runOf(w.Pods[0], w.Owner)
+	}
+	return w.Owner
+}
+
+// runOf returns the last of o's owners below a schedule, or top if there is no schedule.
+func (s *situation) runOf(o cluster.Object, top cluster.Key) cluster.Key {
+	const maxOwners = 8 // References can form a cycle.
+	for i := 0; i < maxOwners && o != nil; i++ {
+		owner, _ := controllers.OwnerOf(o)
+		if isSchedule(owner.Kind) {
+			return cluster.KeyOf(o)
+		}
+		o = s.cluster().Get(owner)
+	}
+	return top
+}
+
+// isSchedule goes by the name, as operators have their own: CronJob, CronWorkflow,
+// RayCronJob, ScheduledSparkApplication. None starts a deleted run again.
+func isSchedule(kind cluster.Kind) bool {
+	return strings.Contains(kind.Name(), "Cron") || strings.HasPrefix(kind.Name(), "Scheduled")
+}
+
+// under returns the running pods that go with a victim, and counts its other gangs.
+func (s *situation) under(v victim) (running []*cluster.Pod, otherGangs int) {
+	pods := slices.Clone(v.Pods)
+	for _, group := range v.OtherGroups {
+		if other := s.in.Group(group); s.leastOf(other) == v.key {
+			pods, otherGangs = append(pods, other.Pods...), otherGangs+1
+		}
+	}
+	for _, o := range controllers.Dependents(s.cluster(), v.key) {
+		if pod, ok := o.(*cluster.Pod); ok {
+			pods = append(pods, pod)
+		}
+	}
+	counted := map[*cluster.Pod]bool{}
+	for _, pod := range pods {
+		read := s.input.Cluster.Pods().Get(pod.Namespace, pod.Name)
+		if read != nil && read.Node != "" && !read.Finished() && !counted[read] {
+			counted[read], running = true, append(running, read)
+		}
+	}
+	return running, otherGangs
+}
+
+// removing returns the move that deletes jobs or, where that is enough, scales them to nothing.
+// why, if set, ends its words.
+func (s *situation) removing(id string, victims []victim, why func([]victim) string, price cost) move {
+	m := move{id: id, words: removalWords(victims), cost: price + cost(len(victims)-1)/10}
+	if why != nil {
+		m.words += why(victims)
+	}
+	for _, v := range victims {
+		if len(v.running) > 0 {
+			m.cost += costStop + cost(len(v.running))/10
+			m.harm = append(m.harm, nameOf(v.key)+" loses "+its(len(v.running), "running pod"))
+		}
+	}
+	if m.stops = m.harm != nil; !m.stops {
+		m.harm = []string{"removes " + text.Count(len(victims), "waiting job") + "; no running pod stops"}
+	} else if source := s.search.answer.Source; !source.HandWritten && slices.Contains(source.Unread, cluster.KindDisruptionBudget) {
+		m.notes = []string{"No PodDisruptionBudgets were read: check that none protects those pods."}
+	}
+	for _, v := range victims {
+		if set, ok := s.input.Cluster.Get(v.key).(*appsv1.StatefulSet); ok && mayDropClaims(set) {
+			m.harm = append(m.harm, nameOf(v.key)+" loses its claims and their data, unless its whenScaled policy is Retain")
+		}
+	}
+	m.apply = func(d *draft.Draft) {
+		for _, v := range victims {
+			s.remove(d, v)
+		}
+	}
+	if len(victims) > 1 {
+		m.victims = len(victims)
+		m.sparing = func(i int) move { return s.removing(id, slices.Delete(slices.Clone(victims), i, i+1), why, price) }
+	}
+	return m
+}
+
+// mayDropClaims is also true where the policy was not read.
+func mayDropClaims(set *appsv1.StatefulSet) bool {
+	policy := set.Spec.PersistentVolumeClaimRetentionPolicy
+	return len(set.Spec.VolumeClaimTemplates) > 0 &&
+		(policy == nil && !cluster.HandWritten(set) || policy != nil && policy.WhenScaled == appsv1.DeletePersistentVolumeClaimRetentionPolicyType)
+}
+
+func removalWords(victims []victim) string {
+	if v := victims[0]; len(victims) == 1 && v.key.Kind == cluster.KindPodGroup && len(v.Pods) > 0 {
+		return "delete " + v.key.String() + " with " + its(len(v.Pods), "pod")
+	}
+	var deleted, scaled, clauses []string
+	for _, v := range victims {
+		if draft.Scalable(v.key.Kind) {
+			scaled = append(scaled, v.key.String())
+		} else {
+			deleted = append(deleted, v.key.String())
+		}
+	}
+	if deleted != nil {
+		clauses = append(clauses, "delete "+text.List(deleted, maxNames))
+	}
+	if scaled != nil {
+		clauses = append(clauses, "scale to zero "+text.List(scaled, maxNames))
+	}
+	return strings.Join(clauses, " and ")
+}
+
+// remove also takes the gang's pods and PodGroup that the victim does not own.
+func (s *situation) remove(d *draft.Draft, v victim) {
+	parts := map[cluster.Key][]cluster.Key{v.key: nil}
+	for _, pod := range v.Pods {
+		top := s.runOf(pod, topOf(s.in, pod))
+		parts[top] = append(parts[top], cluster.KeyOf(pod))
+	}
+	if v.PodGroup != nil {
+		top := cluster.KeyOf(v.PodGroup)
+		if len(v.PodGroup.OwnerReferences) > 0 {
+			top = v.key
+		}
+		parts[top] = append(parts[top], cluster.KeyOf(v.PodGroup))
+	}
+	for _, top := range sortedKeys(slices.Collect(maps.Keys(parts))) {
+		if draft.Scalable(top.Kind) {
+			d.ScaleDown(top, parts[top]...)
+		} else {
+			d.Delete(top, parts[top]...)
+		}
+	}
+}
