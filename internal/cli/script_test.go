@@ -24,7 +24,7 @@ func TestScripts(t *testing.T) {
 
 func scriptParams(t *testing.T, dir string) testscript.Params {
 	t.Helper()
-	fixtures, err := filepath.Abs("../../fixtures")
+	root, err := filepath.Abs("../..")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -34,9 +34,11 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 		RequireExplicitExec: true,
 		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"status": status},
 		Setup: func(env *testscript.Env) error {
-			env.Setenv("FIXTURES", fixtures)
+			env.Setenv("DOCS", filepath.Join(root, "docs"))
 			env.Setenv("TZ", "UTC")
-			return nil
+			// Answers name their files, so an absolute path would move their wraps.
+			env.Setenv("FIXTURES", "fixtures")
+			return os.Symlink(filepath.Join(root, "fixtures"), filepath.Join(env.WorkDir, "fixtures"))
 		},
 	}
 }

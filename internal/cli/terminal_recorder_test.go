@@ -74,7 +74,7 @@ func (r *recorder) do(ts *testscript.TestScript, args []string) {
 }
 
 func (r *recorder) start(ts *testscript.TestScript, path string) {
-	in, _, err := cluster.Read(path)
+	in, _, err := cluster.Read(ts.MkAbs(path))
 	ts.Check(err)
 	first, err := scheduler.Prepare(in)
 	ts.Check(err)

@@ -87,7 +87,7 @@ func (s *seat) resize(ts *testscript.TestScript, args []string) {
 func (s *seat) see(ts *testscript.TestScript, texts []string) {
 	var wrong string
 	screen, err := s.Await(func(screen terminal.Screen) bool {
-		shown := strings.Join(strings.Fields(screen.Text), " ")
+		shown := terminal.Unwrapped(screen.Text)
 		return !slices.ContainsFunc(texts, func(text string) bool {
 			wrong = text
 			text, unwanted := strings.CutPrefix(text, "!")

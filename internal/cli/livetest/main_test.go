@@ -17,6 +17,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures"
 	"github.com/vcdebug/vcdebug/fixtures/controlplane"
+	"github.com/vcdebug/vcdebug/fixtures/terminal"
 	"github.com/vcdebug/vcdebug/internal/cli"
 )
 
@@ -206,7 +207,7 @@ func snapshot(t *testing.T, kubeconfig string, args ...string) (cluster.Input, c
 func wantText(t *testing.T, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
-		if !strings.Contains(strings.Join(strings.Fields(text), " "), part) {
+		if !strings.Contains(terminal.Unwrapped(text), part) {
 			t.Errorf("%q is missing from:\n%s", part, text)
 		}
 	}
