@@ -19,6 +19,8 @@ type catalogue struct {
 	// run is that of the last session, and parted is set if the next begins another.
 	run    uint32
 	parted bool
+	// peak is the latest time from which the sessions went back.
+	peak time.Time
 }
 
 type segment struct {
@@ -148,6 +150,9 @@ func (c *catalogue) admitSession(s *segment, r *record) flaw {
 	}
 	if r.summary.Time.Before(c.latest()) {
 		c.part(s, r.summary.Time, "earlier in time")
+		if c.latest().After(c.peak) {
+			c.peak = c.latest()
+		}
 	}
 	if c.parted && len(c.summaries) > 0 {
 		c.run++

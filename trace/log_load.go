@@ -66,7 +66,7 @@ func (l *Log) Session(id uint64) (*Session, error) {
 	}
 	s.Input.Cluster, s.Input.Setup, s.Input.CutOffs, s.Origin = in.cluster, in.Setup, in.CutOffs, in.Origin
 	s.Origin.TakenAt = cmp.Or(e.takenAt, summary.Time)
-	s.Origin.Warnings = append(slices.Clip(s.Origin.Warnings), l.mixture()...)
+	s.Origin.Warnings = append(slices.Clip(s.Origin.Warnings), l.mixture(summary)...)
 	return s, nil
 }
 

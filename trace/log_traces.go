@@ -101,15 +101,21 @@ func (l *Log) elect() {
 	}
 }
 
-// mixture returns the warning that a session carries if its folder holds other traces.
-func (l *Log) mixture() []string {
+// mixture returns the warnings that a session carries if its folder holds
+// others that could be taken for newer ones.
+func (l *Log) mixture(of Summary) (warnings []string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if others := len(l.aside); others > 0 {
-		return []string{fmt.Sprintf("The folder mixes %d traces. Only the newest is read; trace ls names the others.", others+1)}
+		warnings = append(warnings, fmt.Sprintf("The folder mixes %d traces. Only the newest is read; trace ls names the others.", others+1))
 	}
-	return nil
+	if of.Run == l.run && l.peak.After(l.latest()) {
+		warnings = append(warnings, fmt.Sprintf("Time runs backwards in this trace: an earlier run reaches %s. trace ls lists the runs.", clock(l.peak)))
+	}
+	return warnings
 }
+
+func clock(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 func (c *catalogue) asDamage() Damage {
 	d, held := Damage{Segment: c.segments[0].name}, "no readable session"
@@ -117,7 +123,7 @@ func (c *catalogue) asDamage() Damage {
 		d.Aside = append(d.Aside, s.name)
 	}
 	if n := len(c.summaries); n > 0 {
-		held = fmt.Sprintf("sessions %d to %d, which ended at %s", c.summaries[0].ID, c.summaries[n-1].ID, c.latest().UTC().Format(time.RFC3339))
+		held = fmt.Sprintf("sessions %d to %d, which ended at %s", c.summaries[0].ID, c.summaries[n-1].ID, clock(c.latest()))
 	}
 	d.Reason = fmt.Sprintf("the folder mixes two traces, and the older run is left out: %s; to read it, move %s to a folder of its own",
 		held, text.List(d.Aside, 3))

@@ -98,6 +98,9 @@ func TestSuccessiveWritersAreOneRunOrTwo(t *testing.T) {
 				if got := Runs(l.Summaries()); len(got) != runs || !slices.Equal(runNotes(l), why) || !slices.Equal(ids(l), span(1, 5)) {
 					t.Errorf("runs %+v for %q; want %d for %q", got, runNotes(l), runs, why)
 				}
+				if warnings := must(Latest(l)).Origin.Warnings; len(warnings) > 0 != (c.next.hour < first.hour) {
+					t.Errorf("warnings: %q", warnings)
+				}
 			}
 		})
 	}

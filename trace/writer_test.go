@@ -58,7 +58,7 @@ func TestAWriterTakesOverAfterAKillAtAnyByte(t *testing.T) {
 		})
 
 		w := must(NewWriter(dir, WriterOptions{}))
-		added := add(t, w, new(churn), 2)
+		added := add(t, w, &churn{n: 20}, 2)
 		check(t, w.Close())
 		if added[0].ID != uint64(len(kept)+1) {
 			t.Fatalf("cut at %d: session %d follows %d", size, added[0].ID, len(kept))
@@ -75,7 +75,7 @@ func TestAWriterLeavesADamagedSegmentAlone(t *testing.T) {
 	damaged[sp.ends[8].size+5]++
 	check(t, os.CopyFS(dir, sp.fsys))
 	w := must(NewWriter(dir, WriterOptions{}))
-	added := add(t, w, new(churn), 1)
+	added := add(t, w, &churn{n: 20}, 1)
 	check(t, w.Close())
 	if added[0].ID <= 12 {
 		t.Errorf("ID %d is used twice", added[0].ID)

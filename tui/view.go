@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -86,7 +87,7 @@ func (m *model) title() draw.Line {
 	} else {
 		session = draw.Join(session, draw.Dim.Text(" of an earlier log"))
 	}
-	clock := draw.Dim.Text(pane.Clock(at.Session.Session.Input.Now) + " UTC")
+	clock := draw.Dim.Text(at.Session.Session.Input.Now.UTC().Format(time.DateTime) + " UTC")
 	return draw.Join(name, draw.Space(1), draw.Separated(draw.Dim.Text(" · "), session, draw.Plain.Text(m.provenance(at)), clock))
 }
 

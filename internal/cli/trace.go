@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -69,11 +68,7 @@ func (r *sessionRange) open(cmd *cobra.Command) (*source.Source, trace.History, 
 
 // writeTraceSource is the Source line of an answer about many sessions.
 func writeTraceSource(w io.Writer, term text.Terminal, src *source.Source) {
-	line := src.Line()
-	if session, err := src.Session(); err == nil && src.Log != nil {
-		line = strings.Replace(line, fmt.Sprint("session ", session.ID), "the sessions", 1)
-	}
-	report.Source(w, term, line, nil)
+	report.Source(w, term, src.TraceLine(), nil)
 }
 
 func parseSession(arg string) (uint64, error) {

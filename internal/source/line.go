@@ -13,31 +13,51 @@ import (
 // It quotes names as they are: make it safe before printing.
 func Line(origin cluster.Origin, session uint64) string { return line(origin, session, "") }
 
+// TraceLine is [View.Line] for an answer about the sessions up to this one.
+func (v *View) TraceLine() string {
+	if !v.Recorded {
+		return v.Line()
+	}
+	return recording(v.Origin, words("the sessions", v.via), dated("until", v.Origin.TakenAt))
+}
+
 func line(origin cluster.Origin, session uint64, via string) string {
 	recorded := "a session"
 	if session != 0 {
 		recorded = fmt.Sprint("session ", session)
 	}
-	switch origin.Kind {
-	case cluster.FromCluster:
+	switch {
+	case origin.Kind == cluster.FromCluster:
 		return words("Source: snapshot of", clusterName(origin.Name), schedulerName(origin.Version)) + ", re-run locally"
-	case cluster.FromSnapshot:
+	case origin.Kind == cluster.FromSnapshot:
 		return words("Source: snapshot", quoteOf(origin.Name), takenAt(origin.TakenAt), schedulerName(origin.Version)) + ", re-run locally"
+	case origin.Kind == cluster.FromScheduler, origin.Kind == cluster.FromShadow, origin.Kind == cluster.FromProcess, session != 0 && via != "":
+		return recording(origin, words(recorded, via), takenAt(origin.TakenAt))
+	}
+	return words("Source:", filesName(origin.Name), schedulerName(origin.Version)) + ", re-run locally"
+}
+
+// recording always says when, or an old one would read as the present.
+func recording(origin cluster.Origin, sessions, when string) string {
+	var how string
+	switch origin.Kind {
 	case cluster.FromScheduler:
-		return words("Source:", recorded, via) + words(", recorded by vcdebug-scheduler", origin.Name)
+		how = words("recorded by vcdebug-scheduler", origin.Name, when)
 	case cluster.FromShadow:
-		return words("Source:", recorded, via) + words(", recorded by the shadow", origin.Name) + "; its decisions were not applied"
+		how = words("recorded by the shadow", origin.Name, when) + "; its decisions were not applied"
 	case cluster.FromProcess:
-		return words("Source:", recorded, via) + words(", captured from", origin.Name, schedulerName(origin.Version))
+		how = words("captured from", origin.Name, schedulerName(origin.Version), when)
+	default:
+		how = words("simulated from", filesName(origin.Name), when)
 	}
-	name := origin.Name
+	return "Source: " + sessions + ", " + how
+}
+
+func filesName(name string) string {
 	if name == "-" {
-		name = "standard input"
+		return "standard input"
 	}
-	if session != 0 && via != "" {
-		return words("Source:", recorded, via) + words(", simulated from", name)
-	}
-	return words("Source:", name, schedulerName(origin.Version)) + ", re-run locally"
+	return name
 }
 
 func words(parts ...string) string {
@@ -59,11 +79,13 @@ func quoteOf(name string) string {
 	return fmt.Sprintf("of %q", name)
 }
 
-func takenAt(t time.Time) string {
+func takenAt(t time.Time) string { return dated("at", t) }
+
+func dated(preposition string, t time.Time) string {
 	if t.IsZero() {
 		return ""
 	}
-	return "at " + t.UTC().Format("2006-01-02 15:04 MST")
+	return preposition + t.UTC().Format(" 2006-01-02 15:04 MST")
 }
 
 func schedulerName(version string) string {
