@@ -50,7 +50,7 @@ func refusals() []refusal {
 		{"missing separator", nodeYAML + untyped(podYAML), `is a "---" missing`},
 		{"template", pod("name: web", "name: {{ .Release.Name }}-web"), "in.yaml:4: this is a template"},
 		{"template that parses", pod("name: web", "name: {{ .Release.Name }}"), "this is a template"},
-		{"unknown anchor", asList(pod("name: web", "name: *web")), "unknown anchor 'web'"},
+		{"unknown anchor", asList(pod("name: web", "name: *web")), "not valid YAML: unknown anchor"},
 		{"YAML cut short", strings.Split(list, "  spec:")[0], "is the file cut short?"},
 		{"JSON cut short", asJSON(list)[:300], "is the file cut short"},
 		{"gzip cut short", gzipped(list)[:100], "in.yaml: the gzip data is damaged or cut short"},

@@ -22,6 +22,7 @@ func TestSnapshotRoundTrip(t *testing.T) {
 	var file bytes.Buffer
 	must(0, cluster.WriteSnapshot(&file, want, origin))
 	origin.Kind, origin.TakenAt = cluster.FromSnapshot, want.Now
+	origin.Doubts = []cluster.Doubt{{Code: cluster.DoubtUnread, Kind: cluster.KindResourceQuota}}
 	var shared []cluster.Object
 	for o := range want.Cluster.All() {
 		shared = append(shared, cluster.Shareable(o))

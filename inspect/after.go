@@ -63,7 +63,7 @@ func (d *diagnosis) checkBinds() {
 	c.Subject, c.Objects = pod.Status.Reason, append(d.in.podRefs(rejected), nodeRef(pod.Node))
 	c.Headline = fmt.Sprintf("the kubelet of %s rejected %s after binding", pod.Node, podsPhrase(rejected))
 	c.Facts = []string{
-		strings.TrimSuffix(pod.Status.Reason+": "+clip(pod.Status.Message, maxMessage), ": "),
+		strings.TrimSuffix(pod.Status.Reason+": "+quote(pod.Status.Message), ": "),
 		"the node has less than the scheduler thinks: a device may be unhealthy, or a second scheduler may fill the same nodes",
 	}
 	d.add(c)
@@ -93,10 +93,10 @@ func (d *diagnosis) reportedBindFailure() bindFailure {
 			if !strings.Contains(event.Message, "failed to bind") && !strings.Contains(event.Message, "execute preBind") {
 				break
 			}
-			failure.message, failure.times = cmp.Or(failure.message, event.Message), failure.times+timesSeen(event)
+			failure.message, failure.times = cmp.Or(failure.message, quote(event.Message)), failure.times+timesSeen(event)
 		}
 		if c := unscheduled(pod); c != nil && c.Reason == corev1.PodReasonSchedulerError {
-			failure.message, failure.times = c.Message, max(failure.times, 1)
+			failure.message, failure.times = quote(c.Message), max(failure.times, 1)
 		}
 		if failure.times > 0 {
 			if rest, found := strings.CutPrefix(failure.message, "failed to bind to node "); found {
@@ -199,11 +199,11 @@ func (d *diagnosis) startFault(pod *cluster.Pod) (reason, fact string) {
 		if at := slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == container }); at >= 0 {
 			image = inBrackets(containers[at].Image)
 		}
-		return fault.Reason, fmt.Sprintf("%s, container %s%s: %s", where, container, image, clip(cmp.Or(fault.Message, fault.Reason), maxMessage))
+		return fault.Reason, fmt.Sprintf("%s, container %s%s: %s", where, container, image, cmp.Or(quote(fault.Message), fault.Reason))
 	}
 	for _, event := range d.in.eventsAbout(cluster.KeyOf(pod)) {
 		if !slices.Contains(schedulerReasons, event.Reason) {
-			return event.Reason, where + ": " + clip(messageOf(event), maxMessage)
+			return event.Reason, where + ": " + quote(event.Message)
 		}
 	}
 	for _, c := range pod.Status.Conditions {

@@ -124,7 +124,7 @@ func (in *Inspector) reportedEviction(key cluster.Key, pod *cluster.Pod) *Evicti
 		action, evicted := strings.CutPrefix(messageOf(event), evictedBecause)
 		if evicted && (e == nil || lastSeen(event).After(e.Time)) {
 			uid := event.InvolvedObject.UID
-			e = &Eviction{Moment: Moment{Time: lastSeen(event)}, Action: clip(action, maxMessage), Earlier: pod != nil && (uid != "" && uid != pod.UID || pod.Node == "")}
+			e = &Eviction{Moment: Moment{Time: lastSeen(event)}, Action: quote(action), Earlier: pod != nil && (uid != "" && uid != pod.UID || pod.Node == "")}
 		}
 	}
 	if pod != nil {

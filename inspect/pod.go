@@ -111,7 +111,7 @@ func (in *Inspector) explainPlacedPod(pod *cluster.Pod) *PodAnswer {
 	case pod.Status.Phase == corev1.PodSucceeded:
 		a.State, a.Verdict = Completed, "it succeeded"+onNode(pod.Node)
 	case pod.Status.Phase == corev1.PodFailed:
-		a.State, a.Verdict = Failed, "it failed"+onNode(pod.Node)+inBrackets(pod.Status.Reason, clip(pod.Status.Message, maxMessage))
+		a.State, a.Verdict = Failed, "it failed"+onNode(pod.Node)+inBrackets(pod.Status.Reason, quote(pod.Status.Message))
 	case pod.Node == "":
 		a.State, a.Verdict = Unknown, "it has no node, and is being deleted or has no phase, so no scheduler considers it"
 	case pod.DeletionTimestamp != nil:

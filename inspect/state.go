@@ -81,7 +81,7 @@ func (in *Inspector) ownerState(w *Workload) (State, string) {
 }
 
 func volcanoJobState(state vcbatch.JobState) (State, string) {
-	why := "its Volcano Job is " + string(state.Phase) + inBrackets(state.Reason, state.Message)
+	why := "its Volcano Job is " + string(state.Phase) + inBrackets(state.Reason, quote(state.Message))
 	switch state.Phase {
 	case vcbatch.Aborting, vcbatch.Aborted:
 		return Suspended, why + ", and has no pods until it is resumed"
@@ -101,7 +101,7 @@ func batchJobState(job *batchv1.Job) (State, string) {
 		case c.Type == batchv1.JobComplete:
 			return Completed, "its Job is complete"
 		case c.Type == batchv1.JobFailed:
-			return Failed, "its Job has failed" + inBrackets(c.Reason, c.Message)
+			return Failed, "its Job has failed" + inBrackets(c.Reason, quote(c.Message))
 		}
 	}
 	if job.Spec.Suspend != nil && *job.Spec.Suspend {

@@ -68,7 +68,7 @@ func (n nodeCase) describeUnbound(c *Cause, key cluster.Key) {
 		c.Facts, c.Waiting = []string{fmt.Sprintf("its storage class %s does not exist", class.Name)}, NoHelp
 	}
 	for _, event := range first(n.in.eventsAbout(key), 1) {
-		c.Facts = append(c.Facts, fmt.Sprintf("the claim reports %s: %s", event.Reason, clip(messageOf(event), maxMessage)))
+		c.Facts = append(c.Facts, fmt.Sprintf("the claim reports %s: %s", event.Reason, quote(event.Message)))
 	}
 }
 

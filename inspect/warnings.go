@@ -21,6 +21,9 @@ var schedulerReasons = []string{"Unschedulable", "FailedScheduling", "PodGroupPe
 // maxMessage bounds a message quoted from the cluster.
 const maxMessage = 400
 
+// quote returns what an answer may repeat of an event's or a status's message.
+func quote(message string) string { return clip(cluster.TrimMessage(message), maxMessage) }
+
 // eventsAbout returns the warning events of the objects, the latest first.
 // Those of an earlier object of the same name are left out.
 func (in *Inspector) eventsAbout(keys ...cluster.Key) []*corev1.Event {
@@ -96,7 +99,7 @@ func (d *diagnosis) warnings() []Warning {
 		at := slices.IndexFunc(warnings, func(w Warning) bool { return w.Reason == event.Reason && w.Object.Kind == about.Kind })
 		if at < 0 {
 			at = len(warnings)
-			message := clip(messageOf(event), maxMessage)
+			message := quote(event.Message)
 			warnings = append(warnings, Warning{Object: about, Reason: event.Reason, Message: message, Last: lastSeen(event)})
 		}
 		warnings[at].Count += timesSeen(event)
@@ -109,13 +112,13 @@ func (d *diagnosis) reported() *Report {
 	if d.w.PodGroup != nil && d.only == nil {
 		for _, c := range d.w.PodGroup.Status.Conditions {
 			if c.Type == vcscheduling.PodGroupUnschedulableType && c.Status == corev1.ConditionTrue && !d.hasPlacedPods() {
-				return &Report{Reason: c.Reason, Message: clip(c.Message, maxMessage), Time: c.LastTransitionTime.Time}
+				return &Report{Reason: c.Reason, Message: quote(c.Message), Time: c.LastTransitionTime.Time}
 			}
 		}
 	}
 	for _, pod := range d.asked() {
 		if c := unscheduled(pod); c != nil {
-			return &Report{Reason: c.Reason, Message: clip(c.Message, maxMessage), Time: c.LastTransitionTime.Time}
+			return &Report{Reason: c.Reason, Message: quote(c.Message), Time: c.LastTransitionTime.Time}
 		}
 	}
 	return d.reportedByEvent()
@@ -136,7 +139,7 @@ func (d *diagnosis) reportedByEvent() *Report {
 	if latest == nil || d.w.admitted() {
 		return nil
 	}
-	return &Report{Reason: latest.Reason, Message: clip(latest.Message, maxMessage), Time: lastSeen(latest)}
+	return &Report{Reason: latest.Reason, Message: quote(latest.Message), Time: lastSeen(latest)}
 }
 
 // unscheduled returns the pod's PodScheduled condition if that is false.

@@ -20,9 +20,9 @@ type setting struct {
 }
 
 func settingOf(s *Session) (string, error) {
-	origin := s.Origin
-	origin.TakenAt = time.Time{}
-	encoded, err := json.Marshal(setting{s.Input.Setup, s.Input.CutOffs, origin})
+	setup, origin := s.Input.Setup, s.Origin
+	setup.Config, origin.TakenAt = cluster.TrimConfig(setup.Config), time.Time{}
+	encoded, err := json.Marshal(setting{setup, s.Input.CutOffs, origin})
 	return string(encoded), err
 }
 
@@ -72,6 +72,7 @@ func codeInput(c *wire.Coder, change *inputChange) {
 	if c.Decoding() {
 		wire.List(c, &change.Put, newObjectDecoder().decode)
 	} else {
-		wire.List(c, &change.Put, objectEncoder{specs: map[*cluster.PodSpec]string{}}.encode)
+		encoder := objectEncoder{specs: map[*cluster.PodSpec]string{}}
+		wire.List(c, &change.Put, func(c *wire.Coder, o *cluster.Object) { encoder.encode(c, new(cluster.Shareable(*o))) })
 	}
 }

@@ -92,6 +92,7 @@ func TestEveryFieldOfASessionIsCarried(t *testing.T) {
 	f, dir := new(filler), t.TempDir()
 	s, note, result := filled[Session](f), filled[Note](f), filled[Result](f)
 	s.ID, result.Session, note.After = 1, 1, 1
+	s.Input.Setup.Config = "actions: allocate"
 	w := must(NewWriter(dir, WriterOptions{}))
 	check(t, w.Append(s))
 	check(t, w.AppendResults(*result))
@@ -159,6 +160,11 @@ func TestObjectsAreCarried(t *testing.T) {
 	check(t, w.Append(s))
 	check(t, w.Close())
 	l := must(OpenLog(dir))
+	var events cluster.Delta
+	for event := range in.Cluster.Events().All() {
+		events.Put = append(events.Put, cluster.Shareable(event))
+	}
+	s.Input.Cluster = in.Cluster.Apply(events)
 	expectSessions(t, l, s)
 	if got := must(l.Session(1)).Input.Cluster.Pods().Get("lab", "pod-1"); got.Spec != binding.Spec {
 		t.Error("equal pod specs are not shared")

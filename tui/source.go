@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
-	"github.com/vcdebug/vcdebug/internal/redact"
 	"github.com/vcdebug/vcdebug/internal/source"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
@@ -70,10 +70,10 @@ func writeSource(at *pane.Position, damage string, width int) []draw.Line {
 		unread = append(unread, kind.Name())
 	}
 	section("Absent or not read", draw.Plain, strings.Join(unread, ", "))
-	in, _ := redact.Credentials(s.Input)
-	if in.Setup.Config == "" {
-		in.Setup.Config = "None was read, so the default stands in. The stepper's Plugins pane lists its tiers."
+	config := cluster.TrimConfig(s.Input.Setup.Config)
+	if config == "" {
+		config = "None was read, so the default stands in. The stepper's Plugins pane lists its tiers."
 	}
-	section("Scheduler configuration", draw.Plain, in.Setup.Config)
+	section("Scheduler configuration", draw.Plain, config)
 	return lines
 }

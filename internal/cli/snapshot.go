@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/internal/redact"
 	"github.com/vcdebug/vcdebug/internal/source"
 	"github.com/vcdebug/vcdebug/internal/text"
@@ -32,8 +33,8 @@ func newSnapshotCommand() *cobra.Command {
 		Use:   "snapshot FILE",
 		Short: "Save one file that reproduces the cluster's scheduling anywhere",
 		Long: `Save what the scheduler reads, with its configuration and the time, in one file
-that -f opens. It covers all namespaces, and holds no environment, command,
-argument or Secret. A FILE that ends in .gz is compressed; - is standard output.
+that -f opens. It covers all namespaces, and holds no credential, environment,
+command or argument. A FILE that ends in .gz is compressed; - is standard output.
 
 --redact replaces names and label values. It then runs a session on both
 versions, and writes nothing if they decide differently.`,
@@ -62,7 +63,7 @@ func (o *snapshotOptions) run(cmd *cobra.Command, path string) error {
 	}
 	defer src.Close()
 
-	in, origin, notes := src.Input, src.Origin, slices.Clone(src.Origin.Warnings)
+	in, origin := src.Input, src.Origin
 	if o.redact {
 		result, err := redact.Input(in, origin)
 		if err != nil {
@@ -72,16 +73,11 @@ func (o *snapshotOptions) run(cmd *cobra.Command, path string) error {
 			return err
 		}
 		in, origin = result.Input, result.Origin
-		if scripts := in.Cluster.Scores().Len(); scripts > 0 {
-			notes = append(notes, fmt.Sprintf("%s could not be redacted, nor the names in them; read them before you share the file.", text.Count(scripts, "scoring script")))
-		}
-	} else if clean, found := redact.Credentials(in); found {
-		const note = "A password in the scheduler's configuration was replaced by ***; restore it in any fix that rewrites the configuration."
-		in, origin.Warnings, notes = clean, append(slices.Clip(origin.Warnings), note), append(notes, note)
 	}
 	if err := writeFile(cmd, path, func(w io.Writer) error { return cluster.WriteSnapshot(w, in, origin) }); err != nil {
 		return err
 	}
+	notes := slices.Concat(src.Origin.Warnings, inspect.SourceOf(src.Input, src.Origin).Caveats())
 	o.summarize(cmd.ErrOrStderr(), src.Line(), path, in.Cluster, notes)
 	return nil
 }

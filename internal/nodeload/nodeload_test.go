@@ -157,6 +157,16 @@ func TestCredentialsDoNotFollowARedirect(t *testing.T) {
 	}
 }
 
+func TestAFailedQueryNamesOnlyTheHost(t *testing.T) {
+	server := serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+	address := strings.Replace(server, "://", "://hunter2@", 1) + "/hunter2?key=hunter2"
+	source := must(nodeload.New(nodeload.Config{Type: nodeload.Prometheus, Address: address}, nil))
+	_, err := source.Measure(t.Context(), threeNodes())
+	if err == nil || !strings.Contains(err.Error(), server) || strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("got %v, want the host and no credential", err)
+	}
+}
+
 func TestBadConfigurations(t *testing.T) {
 	api := &rest.Config{Host: serve(t, http.NotFound)}
 	for _, c := range []struct{ kind, address, want string }{
@@ -164,6 +174,7 @@ func TestBadConfigurations(t *testing.T) {
 		{nodeload.Prometheus, "", "must be Prometheus's URL"},
 		{nodeload.Prometheus, "me:hunter2@prom:9090", "must be Prometheus's URL"},
 		{nodeload.Prometheus, "http://me:hunter2@127.0.0.1:9090", "not a Service"},
+		{nodeload.Prometheus, "http://hunter2@127.0.0.1:9090/hunter2?key=hunter2", "not a Service"},
 		{nodeload.Prometheus, "http://prom.corp.invalid", "not a Service"},
 	} {
 		_, err := nodeload.NewOutside(nodeload.Config{Type: c.kind, Address: c.address}, api, "volcano-system")

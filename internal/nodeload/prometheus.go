@@ -31,9 +31,12 @@ var queries = map[corev1.ResourceName]string{
 
 type prometheus struct {
 	api promv1.API
-	// name is the configured address without its password.
 	name string
 }
+
+// hostOf is all that an error says of an address, since its user, path and
+// query can each be a credential.
+func hostOf(address *url.URL) string { return address.Scheme + "://" + address.Host }
 
 func parseAddress(address string) (*url.URL, error) {
 	parsed, err := url.Parse(address)
@@ -58,7 +61,7 @@ func newPrometheus(configured, dialled *url.URL, transport http.RoundTripper) (S
 	if err != nil {
 		return nil, err
 	}
-	return prometheus{promv1.NewAPI(getOnly{client}), configured.Redacted()}, nil
+	return prometheus{promv1.NewAPI(getOnly{client}), hostOf(configured)}, nil
 }
 
 // getOnly turns the client's POST into a GET, which is all that a read-only
@@ -95,7 +98,7 @@ func proxyPrometheus(config Config, api *rest.Config, namespace string) (Source,
 	}
 	service, namespace, found := serviceNamed(address.Hostname(), namespace)
 	if !found {
-		return nil, fmt.Errorf("metrics: %s is not a Service, so only the scheduler can reach it", address.Redacted())
+		return nil, fmt.Errorf("metrics: %s is not a Service, so only the scheduler can reach it", hostOf(address))
 	}
 	server, _, err := rest.DefaultServerUrlFor(api)
 	if err != nil {
@@ -159,7 +162,9 @@ func (p prometheus) Measure(ctx context.Context, nodes cluster.Set[*corev1.Node]
 func (p prometheus) query(ctx context.Context, query string) (model.Vector, error) {
 	// Without a time the server's clock applies, whatever ours says.
 	value, _, err := p.api.Query(ctx, query, time.Time{})
-	if err != nil {
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		return nil, request.Err // The rest is the whole address.
+	} else if err != nil {
 		return nil, err
 	}
 	samples, isVector := value.(model.Vector)

@@ -5,81 +5,114 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler"
 )
 
-// Credentials returns the input without the passwords that a scheduler's
-// configuration may hold for its metrics server, and whether there were any.
-func Credentials(in cluster.Input) (cluster.Input, bool) {
-	var changed []cluster.Object
-	for configMap := range in.Cluster.ConfigMaps().All() {
-		if clean, found := withoutCredentials(configMap.Data[cluster.ConfigKey]); found {
-			changed = append(changed, &corev1.ConfigMap{ObjectMeta: configMap.ObjectMeta, Data: map[string]string{cluster.ConfigKey: clean}})
-		}
+// config returns a configuration with only Volcano's own words, numbers and
+// switches. Of one that Volcano would refuse, nothing is left.
+func (r *redactor) config(text string) string {
+	if text == "" {
+		return ""
 	}
-	clean, found := withoutCredentials(in.Setup.Config)
-	in.Setup.Config, in.Cluster = clean, in.Cluster.Apply(cluster.Delta{Put: changed})
-	return in, found || len(changed) > 0
-}
-
-func withoutCredentials(config string) (string, bool) {
-	clean, found := maskConfig(config, func(key, value string) bool {
-		return isCredential(key) || strings.Contains(value, "://") && strings.Contains(value, "@")
-	})
-	if !found {
-		return config, false
+	// An anchor's name is the author's own.
+	if strings.Contains(text, "&") {
+		text = markedAsCut(text)
 	}
-	return clean, true
-}
-
-// publicConfig returns a configuration without its comments, credentials and addresses.
-func publicConfig(config string) string {
-	clean, _ := maskConfig(config, func(key, value string) bool {
-		return isCredential(key) || key == "address" || strings.HasPrefix(key, "elasticsearch.") || strings.Contains(value, "://")
-	})
-	return clean
-}
-
-func isCredential(key string) bool {
-	return slices.ContainsFunc([]string{"password", "secret", "token"}, func(word string) bool {
-		return strings.Contains(strings.ToLower(key), word)
-	})
-}
-
-// maskConfig rewrites a configuration without comments and with its private
-// values masked, and says whether there were any. Of a text that is no YAML,
-// nothing is left.
-func maskConfig(config string, private func(key, value string) bool) (clean string, found bool) {
+	text = cluster.TrimConfig(text)
+	parsed, err := scheduler.ParseConfig(text)
 	var document yaml.Node
-	if yaml.Unmarshal([]byte(config), &document) != nil || document.IsZero() {
-		return "", private(config, "")
+	if err != nil || yaml.Unmarshal([]byte(text), &document) != nil {
+		return masked + "\n"
 	}
-	var visit func(node *yaml.Node, key string)
-	visit = func(node *yaml.Node, key string) {
-		node.HeadComment, node.LineComment, node.FootComment = "", "", ""
-		if node.Kind == yaml.ScalarNode && key != "" && node.Value != "" && node.Value != masked && private(key, node.Value) {
-			node.SetString(masked)
-			found = true
-		}
-		for i, child := range node.Content {
-			switch {
-			case node.Kind != yaml.MappingNode:
-				visit(child, key)
-			case i%2 == 0:
-				visit(child, "")
-			default:
-				visit(child, node.Content[i-1].Value)
-			}
-		}
+	c := configRedactor{redactor: r, unknown: map[string]bool{}, modelled: map[string]bool{}}
+	for _, warning := range parsed.Warnings {
+		c.unknown[warning.Subject] = true
 	}
-	visit(&document, "")
-	var text strings.Builder
-	encoder := yaml.NewEncoder(&text)
+	for _, feature := range scheduler.Features() {
+		c.modelled[feature.Name] = feature.Implemented
+		delete(c.unknown, feature.Name)
+	}
+	if c.visit(&document); !c.changed {
+		return text
+	}
+	var out strings.Builder
+	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
 	if encoder.Encode(&document) != nil {
-		return "", found
+		return masked + "\n"
 	}
-	return text.String(), found
+	return markedAsCut(out.String())
+}
+
+// markedAsCut gives [cluster.TrimConfig] a comment to leave out. It then
+// resolves anchors, and marks the text as one that no fix may write back.
+func markedAsCut(text string) string { return cluster.TrimConfig(text + "\n#") }
+
+type configRedactor struct {
+	*redactor
+	// unknown holds the keys, plugins and rules that the scheduler warns of.
+	unknown  map[string]bool
+	modelled map[string]bool
+	changed  bool
+}
+
+func (c *configRedactor) visit(node *yaml.Node) {
+	if node.Kind != yaml.MappingNode {
+		for _, child := range node.Content {
+			c.visit(child)
+		}
+		return
+	}
+	name := ""
+	for pair := range slices.Chunk(node.Content, 2) {
+		if pair[0].Value == "name" {
+			name = pair[1].Value
+		}
+	}
+	var kept []*yaml.Node
+	for pair := range slices.Chunk(node.Content, 2) {
+		key, value := pair[0], pair[1]
+		c.visit(value)
+		if key.Value == "address" || strings.HasPrefix(key.Value, "elasticsearch.") || key.Value == "arguments" && name != "" && !c.modelled[name] {
+			c.changed = true
+			continue
+		}
+		c.setting(key, value)
+		kept = append(kept, key, value)
+	}
+	node.Content = kept
+}
+
+func (c *configRedactor) setting(key, value *yaml.Node) {
+	const resourceWeight = "binpack.resources."
+	inList := func(c rune) bool { return c != ',' && c != ' ' && c != '\n' }
+	switch resource, weighs := strings.CutPrefix(key.Value, resourceWeight); {
+	case weighs:
+		c.set(key, resourceWeight+c.resourceName(resource))
+	case c.unknown[key.Value]:
+		c.set(key, c.names.of(key.Value))
+	case value.Kind != yaml.ScalarNode:
+	case key.Value == "binpack.resources":
+		c.set(value, replaceRuns(value.Value, inList, c.resourceName))
+	case key.Value == "arbiter.namespace", key.Value == "type" && !metricsTypes[value.Value]:
+		c.set(value, c.names.of(value.Value))
+	case key.Value == "name", key.Value == "predicates":
+		c.set(value, replaceRuns(value.Value, inList, func(name string) string {
+			if c.unknown[name] {
+				return c.names.of(name)
+			}
+			return name
+		}))
+	}
+}
+
+var metricsTypes = setOf("metrics-server prometheus prometheus_adaptor elasticsearch")
+
+func (c *configRedactor) set(node *yaml.Node, value string) {
+	if value != node.Value {
+		node.SetString(value)
+		c.changed = true
+	}
 }

@@ -84,8 +84,7 @@ func (r *redactor) resource(name string) string {
 			return prefix + r.resourceName(rest)
 		}
 	}
-	// The configuration's arguments stay, and so must the resources that they name.
-	if !strings.ContainsAny(name, "./") || strings.Contains(r.config, name) {
+	if !strings.ContainsAny(name, "./") {
 		return name
 	}
 	return r.driver(name)

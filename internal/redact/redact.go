@@ -3,6 +3,7 @@
 package redact
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler"
 )
 
 // Result is a redacted input.
@@ -26,13 +28,28 @@ type Result struct {
 // Renaming is an object's key before and after.
 type Renaming struct{ Original, Redacted cluster.Key }
 
+// ErrScripts reports a cluster that is scheduled by scripts, which can hold anything.
+var ErrScripts = errors.New("the plugin arbiter runs scoring scripts, which cannot be redacted; " +
+	"to share the rest, pass a configuration without it with --scheduler-conf")
+
 // Input returns the redacted input, or an error if a session would decide
 // otherwise on it.
 func Input(in cluster.Input, origin cluster.Origin) (*Result, error) {
+	config, err := scheduler.ParseConfig(in.Setup.Config)
+	if err != nil {
+		return nil, err
+	}
+	if config.Plugin("arbiter") != nil && in.Cluster.Scores().Len() > 0 {
+		return nil, ErrScripts
+	}
 	r := newRedactor(in)
 	r.input(in, origin)
 	r.names.settle()
 	result := r.input(in, origin)
+	if scripts := in.Cluster.Scores().Len(); scripts > 0 {
+		result.Origin.Warnings = append(result.Origin.Warnings,
+			fmt.Sprintf("Redacting left out %s, which the configuration does not run.", text.Count(scripts, "scoring script")))
+	}
 	if err := sameDecisions(in, result); err != nil {
 		return nil, err
 	}
@@ -46,13 +63,11 @@ type redactor struct {
 	compared map[string]bool
 	// resources holds what became of each resource's name, for messages to use.
 	resources map[string]string
-	config    string
 }
 
 func newRedactor(in cluster.Input) *redactor {
 	c := in.Cluster
 	r := &redactor{names: newAliases(), nodes: map[string]string{}, compared: map[string]bool{}, resources: map[string]string{}}
-	r.config = publicConfig(in.Setup.Config)
 	var nodes []string
 	for node := range c.Nodes().All() {
 		nodes = append(nodes, node.Name)
@@ -75,10 +90,6 @@ func newRedactor(in cluster.Input) *redactor {
 	nodes = slices.Compact(nodes)
 	for i, name := range nodes {
 		r.nodes[name] = numbered("node-", i, len(nodes))
-	}
-	// A script is kept as it is, so the names in it must be too.
-	for score := range c.Scores().All() {
-		r.names.keep(wordsOf(score.Spec.Logic)...)
 	}
 	return r
 }
@@ -109,10 +120,14 @@ func (r *redactor) noteComparisons(affinity *corev1.Affinity) {
 }
 
 func (r *redactor) input(in cluster.Input, origin cluster.Origin) *Result {
-	result := &Result{Input: cluster.Input{Setup: r.setup(in.Setup), Now: in.Now, Seed: in.Seed}, Origin: r.origin(origin)}
+	result := &Result{Input: cluster.Input{Setup: r.setup(in.Setup), Now: in.Now, Seed: in.Seed}, Origin: r.origin(origin, in.Setup)}
 	var objects []cluster.Object
 	for o := range in.Cluster.All() {
-		if redacted := r.object(o); r.names.settled {
+		switch o.(type) {
+		case *cluster.Score, *cluster.Indicant: // Only scripts read the latter.
+			continue
+		}
+		if redacted := r.object(cluster.Shareable(o)); r.names.settled {
 			objects = append(objects, redacted)
 			result.Names = append(result.Names, Renaming{cluster.KeyOf(o), cluster.KeyOf(redacted)})
 		}
@@ -123,10 +138,10 @@ func (r *redactor) input(in cluster.Input, origin cluster.Origin) *Result {
 
 func (r *redactor) setup(setup cluster.Setup) cluster.Setup {
 	redacted := cluster.Setup{
-		Config:    r.config,
+		Config:    r.config(setup.Config),
 		ConfigMap: cluster.Key{Kind: setup.ConfigMap.Kind, Namespace: r.names.of(setup.ConfigMap.Namespace), Name: r.names.of(setup.ConfigMap.Name)},
 		Behavior:  setup.Behavior, DefaultQueue: r.names.of(setup.DefaultQueue),
-		NoPriorityClasses: setup.NoPriorityClasses,
+		NoPriorityClasses: setup.NoPriorityClasses, Safeguards: setup.Safeguards,
 	}
 	for _, name := range setup.IgnoredProvisioners {
 		redacted.IgnoredProvisioners = append(redacted.IgnoredProvisioners, r.driver(name))
@@ -141,10 +156,11 @@ func (r *redactor) setup(setup cluster.Setup) cluster.Setup {
 	return redacted
 }
 
-func (r *redactor) origin(origin cluster.Origin) cluster.Origin {
+func (r *redactor) origin(origin cluster.Origin, setup cluster.Setup) cluster.Origin {
 	redacted := cluster.Origin{
 		Kind: origin.Kind, Name: "redacted", TakenAt: origin.TakenAt, Unread: origin.Unread, HandWritten: origin.HandWritten,
 		Namespace: r.names.of(origin.Namespace), SchedulerDown: r.message(origin.SchedulerDown),
+		Doubts: cluster.Anonymous(origin.DoubtsUnder(setup)),
 	}
 	// A tag may end in the name of whoever built the image.
 	if release, err := semver.ParseGeneric(origin.Version); err == nil {

@@ -83,6 +83,7 @@ func TestNothingPrivateIsLeft(t *testing.T) {
 	in, origin, err := cluster.Read("testdata/acme.yaml")
 	must(t, err)
 	origin.Warnings, origin.Namespace, origin.Version = []string{"acme"}, "acme", "v1.15.1-acme"
+	origin.Context, origin.Doubts = "acme", []cluster.Doubt{{Code: cluster.DoubtSetting, Subject: "--acme"}}
 	origin.SchedulerDown = "Deployment acme/acme is scaled to 0"
 	in.Setup = in.Setup.WithArgs([]string{"--scheduler-name=volcano", "--scheduler-name=acme", "--default-queue=acme"})
 	result, err := Input(simulation.Reconcile(in), origin)
@@ -93,7 +94,8 @@ func TestNothingPrivateIsLeft(t *testing.T) {
 	}
 	for _, kept := range []string{
 		`"kube-system"`, `"system-node-critical"`, `"nvidia.com/gpu":"4"`, `"kubernetes.io/hostname":"node-2"`, `"volcano.sh/preemptable":"false"`,
-		`"schedulerName":"volcano"`, `-10"`, `"version":"v1.15.1"`, `exceeded quota`, `requests.cpu=2`,
+		`"schedulerName":"volcano"`, `-10"`, `"version":"v1.15.1"`, `exceeded quota`, `name: binpack`,
+		`name: extender`, `"code":"Setting"`, `requests.cpu=2`,
 	} {
 		if !strings.Contains(file, kept) {
 			t.Errorf("%s is gone", kept)
@@ -125,17 +127,31 @@ func TestRefusedIfDecisionsDiffer(t *testing.T) {
 	}
 }
 
-func TestCredentials(t *testing.T) {
-	for config, want := range map[string]string{
-		"actions: allocate # kept as it is\n":                 "actions: allocate # kept as it is\n",
-		"metrics:\n  address: http://prometheus:9090\n":       "metrics:\n  address: http://prometheus:9090\n",
-		"metrics:\n  address: http://me:pw@prometheus\n":      "metrics:\n  address: '***'\n",
-		"metrics:\n  elasticsearch.password: pw # pw\n":       "metrics:\n  elasticsearch.password: '***'\n",
-		"metrics: {elasticsearch.password: pw, not YAML: [\n": "",
-	} {
-		in, found := Credentials(cluster.Input{Cluster: cluster.New(), Setup: cluster.Setup{Config: config}})
-		if in.Setup.Config != want || found != (want != config) {
-			t.Errorf("%q became %q, %t; want %q", config, in.Setup.Config, found, want)
+func TestScriptsAreLeftOutOrRefused(t *testing.T) {
+	in, origin, err := cluster.Parse("test", []byte(
+		`{apiVersion: arbiter.k8s.com.cn/v1alpha1, kind: Score, metadata: {name: s}, spec: {weight: 1, logic: "acme"}}`))
+	must(t, err)
+	result, err := Input(in, origin)
+	if must(t, err); result.Input.Cluster.Scores().Len() > 0 {
+		t.Error("a script that no plugin runs is kept")
+	}
+	in.Setup.Config = "{actions: allocate, tiers: [{plugins: [{name: arbiter}]}]}"
+	if _, err := Input(in, origin); !errors.Is(err, ErrScripts) {
+		t.Errorf("error = %v, want %v", err, ErrScripts)
+	}
+}
+
+func TestKnownReasonsStay(t *testing.T) {
+	r := newRedactor(cluster.Input{})
+	r.names.settle()
+	for reason := range strings.FieldsSeq(`FailedCreate FailedToCreatePod FailedScheduling Unschedulable Schedulable Scheduled
+		PodGroupPending PodGroupError PluginError PVCError NotEnoughResources NotEnoughTasks SchedulerError SchedulingGated
+		PreemptionByScheduler DisruptionTarget PodScheduled PodResizePending Infeasible Deferred Initialized ContainersReady
+		ContainerCreating PodInitializing ErrImagePull ImagePullBackOff CrashLoopBackOff CreateContainerConfigError OOMKilled
+		OutOfcpu UnexpectedAdmissionError TopologyAffinityError Evict Evicted Warning Normal Complete Failed FailureTarget
+		Suspended SuccessCriteriaMet Progressing ReplicaFailure BackoffLimitExceeded DeadlineExceeded ProvisioningFailed`) {
+		if got := r.reason(reason); got != reason {
+			t.Errorf("%s became %q", reason, got)
 		}
 	}
 }

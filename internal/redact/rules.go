@@ -3,6 +3,8 @@ package redact
 import (
 	"regexp"
 	"strings"
+
+	"github.com/vcdebug/vcdebug/cluster"
 )
 
 // node replaces a node's name whole, since it often spells an address. Any
@@ -45,6 +47,26 @@ func (r *redactor) enumerated(value string) string {
 		return r.key(value)
 	}
 	return value
+}
+
+// reasonWords are those of the known reasons and condition types that no message has.
+var reasonWords = setOf(`abort aborted crash criteria deferred disruption drain gated graceful infeasible initialized
+	initializing loop met mem node oom out pid readiness resize resumed suspend target to unexpected warning normal`)
+
+var camelWord = regexp.MustCompile(`OutOf(cpu|memory|pods|ephemeral-storage)|[A-Z][a-z]+|PVC|OOM|API|[A-Z]+|[^A-Z]+`)
+
+// reason redacts a reason or a type, such as FailedCreate, word by word.
+func (r *redactor) reason(reason string) string {
+	if strings.ContainsAny(reason, "./") && !strings.HasPrefix(reason, "OutOf") {
+		return r.key(reason)
+	}
+	return camelWord.ReplaceAllStringFunc(reason, func(word string) string {
+		known := cluster.TrimMessage(word) == word && !strings.ContainsAny(word, "0123456789")
+		if known || reasonWords[strings.ToLower(word)] || strings.HasPrefix(word, "OutOf") {
+			return word
+		}
+		return r.names.of(word)
+	})
 }
 
 var nodeConditions = setOf("Ready MemoryPressure DiskPressure PIDPressure NetworkUnavailable")

@@ -26,10 +26,8 @@ func (r *redactor) object(o cluster.Object) cluster.Object {
 	switch redacted := redacted.(type) {
 	case *corev1.Node, *storagev1.CSINode, *cluster.NodeMetrics:
 		redacted.SetName(r.node(o.GetName()))
-	case *cluster.Indicant:
-		redacted.Spec.TargetRef.Name = r.node(o.(*cluster.Indicant).Spec.TargetRef.Name)
 	case *corev1.ConfigMap:
-		redacted.Data = map[string]string{cluster.ConfigKey: publicConfig(o.(*corev1.ConfigMap).Data[cluster.ConfigKey])}
+		redacted.Data = map[string]string{cluster.ConfigKey: r.config(o.(*corev1.ConfigMap).Data[cluster.ConfigKey])}
 	}
 	return redacted
 }
@@ -93,15 +91,17 @@ func textOf(v reflect.Value, name string) string {
 
 func (r *redactor) forField(in reflect.Type, field, label, group string) func(string) string {
 	switch field {
-	case "Version", "ResourceVersion", "Reason", "Type", "StrVal", "Unit", "Logic":
-		return unchanged
+	case "ResourceVersion", "StrVal":
+		return r.unlessSetting
+	case "Reason", "Type":
+		return r.reason
 	case "APIVersion", "APIGroup", "Group":
 		return r.group
 	case "Kind":
 		if isPublicGroup(group) {
 			return unchanged
 		}
-	case "Driver", "Provisioner":
+	case "Driver", "Provisioner", "Attacher":
 		return r.driver
 	case "HostIP":
 		return r.hostIP
@@ -109,12 +109,9 @@ func (r *redactor) forField(in reflect.Type, field, label, group string) func(st
 		return r.message
 	case "Key", "TopologyKey", "TopologyKeys", "MatchLabelKeys", "MismatchLabelKeys", "Finalizers":
 		return r.key
-	case "NodeName", "NominatedNodeName", "TargetItem":
+	case "NodeName", "NominatedNodeName":
 		return r.node
 	case "Value", "Values":
-		if in == reflect.TypeFor[cluster.Sample]() {
-			return unchanged
-		}
 		return r.valueOf(label)
 	case "Name":
 		switch in {
@@ -138,6 +135,10 @@ func (r *redactor) forType(t reflect.Type, replace func(string) string) func(str
 		return r.resourceName
 	case reflect.TypeFor[corev1.NodeConditionType]():
 		return r.nodeCondition
+	}
+	// Operators add conditions of their own.
+	if strings.HasSuffix(t.Name(), "ConditionType") {
+		return r.reason
 	}
 	return r.enumerated
 }

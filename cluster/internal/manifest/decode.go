@@ -67,7 +67,7 @@ func (d *decoder) decode(node *yaml.Node, value reflect.Value) *Error {
 	case kind == reflect.Slice:
 		return d.decodeSlice(node, value)
 	case node.Kind != yaml.MappingNode:
-		return d.fail(node, "expected fields, found %s", describe(node))
+		return d.fail(node, "expected fields, found %s", shapeOf(node))
 	}
 	entries, err := d.source.entries(node, 0)
 	if err != nil {
@@ -75,14 +75,25 @@ func (d *decoder) decode(node *yaml.Node, value reflect.Value) *Error {
 	}
 	for _, e := range entries {
 		// In braces, {cpu:1} is a key without a value.
-		if isNull(e.value) && strings.Contains(e.key.Value, ":") {
-			return d.fail(e.key, "%s: %s", describe(e.key), spaceAfterColon)
+		if key, rest, tight := strings.Cut(e.key.Value, ":"); tight && isNull(e.value) {
+			if value.Kind() != reflect.Map || value.Type().Elem() != quantityType {
+				rest = "***"
+			}
+			return d.fail(e.key, "%s: %s", describe(&yaml.Node{Value: key + ":" + rest}), spaceAfterColon)
 		}
 	}
 	if value.Kind() == reflect.Map {
 		return d.decodeMap(entries, value)
 	}
 	return d.decodeStruct(entries, value)
+}
+
+// shapeOf describes a node without its value, which may be a command or an environment.
+func shapeOf(node *yaml.Node) string {
+	if node.Kind == yaml.ScalarNode {
+		return "a single value"
+	}
+	return describe(node)
 }
 
 func describe(node *yaml.Node) string {
@@ -100,7 +111,7 @@ func describe(node *yaml.Node) string {
 
 func (d *decoder) decodeSlice(node *yaml.Node, value reflect.Value) *Error {
 	if node.Kind != yaml.SequenceNode {
-		return d.fail(node, `expected a list, each entry after a "- ", found %s`, describe(node))
+		return d.fail(node, `expected a list, each entry after a "- ", found %s`, shapeOf(node))
 	}
 	value.Set(reflect.MakeSlice(value.Type(), len(node.Content), len(node.Content)))
 	for i, item := range node.Content {
@@ -132,7 +143,7 @@ func (d *decoder) decodeStruct(entries []entry, value reflect.Value) *Error {
 	for _, e := range entries {
 		index, known := fields.byName[e.key.Value]
 		if !known {
-			d.noteUnknown(e.key, fields.byName, entries)
+			d.noteUnknown(e, fields.byName, entries)
 		} else if err := d.descend(Step{Key: e.key.Value}, e.value, value.FieldByIndex(index)); err != nil {
 			return err
 		}
@@ -140,7 +151,7 @@ func (d *decoder) decodeStruct(entries []entry, value reflect.Value) *Error {
 	return nil
 }
 
-func (d *decoder) noteUnknown(key *yaml.Node, fields map[string][]int, present []entry) {
+func (d *decoder) noteUnknown(unknown entry, fields map[string][]int, present []entry) {
 	const most = 100
 	if len(d.unknown) == most {
 		return
@@ -149,9 +160,15 @@ func (d *decoder) noteUnknown(key *yaml.Node, fields map[string][]int, present [
 	for _, e := range present {
 		delete(absent, e.key.Value)
 	}
+	name := unknown.key.Value
+	meant := meantField(name, slices.Sorted(maps.Keys(absent)))
+	// In braces, what follows a comma in a value reads as a key without one.
+	if meant == "" && isNull(unknown.value) {
+		name = "***"
+	}
 	d.unknown = append(d.unknown, Unknown{
-		Line:  key.Line + d.source.lineOffset,
-		Path:  strings.TrimPrefix(d.path.String()+"."+key.Value, "."),
-		Meant: meantField(key.Value, slices.Sorted(maps.Keys(absent))),
+		Line:  unknown.key.Line + d.source.lineOffset,
+		Path:  strings.TrimPrefix(d.path.String()+"."+name, "."),
+		Meant: meant,
 	})
 }

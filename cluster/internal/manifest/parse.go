@@ -93,6 +93,11 @@ func syntaxError(p piece, err error) error {
 		}
 	}
 	parts := yamlError.FindStringSubmatch(err.Error())
+	// A password that starts with * reads as an alias, so its line stands for its name.
+	if name, found := strings.CutPrefix(parts[2], "unknown anchor '"); found {
+		before, _, _ := bytes.Cut(p.text, []byte("*"+strings.TrimSuffix(name, "' referenced")))
+		return errorAt(p.line+bytes.Count(before, newline), "not valid YAML: unknown anchor; a value that starts with * needs quotes")
+	}
 	line, _ := strconv.Atoi(parts[1]) // Without a number, it is the first line.
 	before, hint := max(line-1, 0), ""
 	switch lines := bytes.SplitN(p.text, newline, before+2); {

@@ -8,7 +8,12 @@ data:
     actions: "enqueue, allocate"
     tiers:
     - plugins: [{name: gang}, {name: predicates}, {name: proportion}, {name: nodegroup, arguments: {strict: false}}]
-    metrics: {type: elasticsearch, address: "https://es.acme.example", elasticsearch.username: acme, elasticsearch.password: acme}
+    - plugins:
+      - {name: acme-plugin, arguments: {acme.mode: true}}
+      - {name: extender, arguments: &acme {extender.acmeKey: acme, extender.urlPrefix: "acme:8080"}}
+      - {name: binpack, acmeFlag: true, arguments: {binpack.resources: "acme.example/fpga, nvidia.com/gpu", binpack.resources.acme.example/fpga: 2}}
+      - {name: arbiter, arguments: {arbiter.namespace: acme}}
+    metrics: {type: elasticsearch, authorization: Bearer acme, address: "https://es.acme.example", elasticsearch.username: acme, elasticsearch.password: acme}
 ---
 apiVersion: v1
 kind: Node
@@ -49,6 +54,7 @@ apiVersion: scheduling.volcano.sh/v1beta1
 kind: Queue
 metadata: {name: acme}
 spec:
+  type: acme
   affinity: {nodeGroupAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [acme-pool]}}
 ---
 apiVersion: scheduling.volcano.sh/v1beta1
@@ -60,7 +66,8 @@ metadata:
 spec: {minMember: 1, queue: acme, minTaskMember: {acme-worker: 1}}
 status:
   phase: Inqueue
-  conditions: [{type: Unschedulable, status: "True", reason: NotEnoughResources, message: "acme-train-acme-worker-10 failed on 172.31.5.6"}]
+  conditions: [{type: Unschedulable, status: "True", reason: NotEnoughResources, message: "acme-train-acme-worker-10 failed on 172.31.5.6"},
+    {type: AcmeApproved, status: "True", reason: AskedACME424242}]
 ---
 apiVersion: v1
 kind: Pod

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v2"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -61,9 +63,23 @@ func Parse(text string) (*Config, error) {
 	if len(text) > MaxSize {
 		return nil, fmt.Errorf("it has %d bytes; the limit is %d", len(text), MaxSize)
 	}
+	c, err := parse(text)
+	// Warnings quote keys and are recorded, so they are those of the text that a trace holds.
+	if trimmed := cluster.TrimConfig(text); err == nil && trimmed != text {
+		if stored, err := parse(trimmed); err == nil {
+			c.Warnings = stored.Warnings
+		}
+	}
+	return c, err
+}
+
+// quotedValue matches what the parser's errors repeat of the file.
+var quotedValue = regexp.MustCompile("(?s)(anchor )'.*'|(map key: ).*|`.*?`( into| as a)")
+
+func parse(text string) (*Config, error) {
 	var f file
 	if err := yaml.Unmarshal([]byte(text), &f); err != nil {
-		return nil, err
+		return nil, errors.New(quotedValue.ReplaceAllString(err.Error(), "${1}${2}***${3}"))
 	}
 	c := &Config{actionArguments: map[string]Arguments{}}
 	c.warnOfKeys("the file", f.Other, "actions", "tiers", "configurations", "metrics")

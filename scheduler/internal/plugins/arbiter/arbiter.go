@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -118,9 +119,23 @@ func (p *plugin) Columns(t *session.Task) []session.Column {
 func (p *plugin) jsonOf(n *session.Node) nodeJSON {
 	seen := &p.nodes[n.ID]
 	if seen.raw == nil {
-		*seen = nodeJSON{encode(n.Object), encode(p.indicants[n.Name()])}
+		*seen = nodeJSON{encodeNode(n.Object), encode(p.indicants[n.Name()])}
 	}
 	return *seen
+}
+
+// encodePod and encodeNode give the messages that a trace holds, so that a
+// script cannot print what was left out, and reads the same in a replay.
+func encodePod(pod *cluster.Pod) []byte {
+	seen := pod.API()
+	seen.Status = cluster.Shareable(pod).(*cluster.Pod).Status
+	return encode(seen)
+}
+
+func encodeNode(node *corev1.Node) []byte {
+	seen := *node
+	seen.Status = cluster.Shareable(node).(*corev1.Node).Status
+	return encode(&seen)
 }
 
 // encode is for API objects and finite numbers, which always can be encoded.

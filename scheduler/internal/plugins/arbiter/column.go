@@ -76,7 +76,7 @@ func newPod(t *session.Task) *pod { return &pod{task: t} }
 
 func (p *pod) encoded() *sandbox.Pod {
 	if p.document == nil {
-		p.document, p.answered = sandbox.NewPod(encode(p.task.Pod.API())), map[*readSet]string{}
+		p.document, p.answered = sandbox.NewPod(encodePod(p.task.Pod.Pod)), map[*readSet]string{}
 	}
 	return p.document
 }
