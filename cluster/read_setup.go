@@ -69,6 +69,9 @@ func (l *loader) findSetup(in *Input, origin *Origin) {
 	scheduler := l.chooseScheduler()
 	if scheduler != nil {
 		in.Setup, origin.Version = in.Setup.WithArgs(scheduler.Args), scheduler.Version()
+		if scheduler.Ours {
+			in.Setup.Safeguards = AllSafeguards()
+		}
 		// A manifest that asks for the latest image says nothing of any cluster.
 		doubts := slices.DeleteFunc(SchedulerDoubts(origin.Version, scheduler.Unmodelled()), func(d Doubt) bool {
 			return d == Doubt{Code: DoubtRelease} && origin.HandWritten

@@ -83,6 +83,9 @@ func (c *Client) Snapshot(ctx context.Context, installation *Installation, confi
 	}
 	if d := s.Scheduler; d != nil {
 		s.Input.Setup, s.read.Version = d.setup(), d.Version()
+		if d.Ours {
+			s.Input.Setup.Safeguards = cluster.AllSafeguards()
+		}
 		if mount, _ := d.ConfigMount(); mount.Frozen {
 			s.read.RestartToReload = d.Key
 		}
