@@ -58,6 +58,11 @@ func (d Doubt) AboutObjects() bool {
 	return !slices.Contains([]DoubtCode{DoubtConfiguration, DoubtStaleConfiguration, DoubtRelease, DoubtSetting, DoubtShadow}, d.Code)
 }
 
+// AboutAll reports whether the doubt bears on every job, whatever its pods use.
+func (d Doubt) AboutAll() bool {
+	return slices.Contains([]Kind{"", KindNode, KindPod, KindPodGroup, KindQueue, KindNodeMetrics}, d.Kind)
+}
+
 // Reason words the doubt as a clause. It quotes names as they are.
 func (d Doubt) Reason() string {
 	either := func(without, with string) string {

@@ -10,6 +10,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/vcdebug/vcdebug/internal/schedulerpod"
 )
@@ -31,7 +32,7 @@ func installationIn(o Object) *installation {
 	switch o := o.(type) {
 	case *corev1.Pod:
 		in.Program = schedulerpod.In(o.Labels, &o.Spec)
-		in.running = o.Status.Phase == corev1.PodRunning && o.DeletionTimestamp == nil
+		in.running = o.Status.Phase == corev1.PodRunning && o.DeletionTimestamp == nil && !slices.ContainsFunc(o.Status.Conditions, isNotReady)
 	case *appsv1.Deployment:
 		in.Program = schedulerpod.In(o.Spec.Template.Labels, &o.Spec.Template.Spec)
 	case *appsv1.StatefulSet:
@@ -43,15 +44,30 @@ func installationIn(o Object) *installation {
 	return new(in)
 }
 
+func isNotReady(c corev1.PodCondition) bool {
+	return c.Type == corev1.PodReady && c.Status == corev1.ConditionFalse
+}
+
+// down says how a stored Deployment shows that the scheduler does not run, or "".
+func (i *installation) down() string {
+	switch d, ok := i.object.(*appsv1.Deployment); {
+	case !ok || HandWritten(d):
+	case ptr.Deref(d.Spec.Replicas, 1) == 0:
+		return fmt.Sprintf("%s is scaled to 0", KeyOf(d))
+	case d.Status.Replicas > 0 && d.Status.ReadyReplicas == 0:
+		return fmt.Sprintf("%s has no ready pod", KeyOf(d))
+	}
+	return ""
+}
+
 // chooseScheduler prefers the one that answers to "volcano", and then what
 // runs to what is meant to. It returns nil if there is none.
 func (l *loader) chooseScheduler() *installation {
 	rank := func(i *installation) (n int) {
-		if (Setup{}).WithArgs(i.Args).Schedules("volcano") {
-			n += 2
-		}
-		if i.running {
-			n++
+		for _, holds := range []bool{(Setup{}).WithArgs(i.Args).Schedules("volcano"), i.running, KindOf(i.object) != KindPod, i.down() == ""} {
+			if n *= 2; holds {
+				n++
+			}
 		}
 		return n
 	}
@@ -69,6 +85,7 @@ func (l *loader) findSetup(in *Input, origin *Origin) {
 	scheduler := l.chooseScheduler()
 	if scheduler != nil {
 		in.Setup, origin.Version = in.Setup.WithArgs(scheduler.Args), scheduler.Version()
+		origin.SchedulerDown = scheduler.down()
 		if scheduler.Ours {
 			in.Setup.Safeguards = AllSafeguards()
 		}
@@ -156,9 +173,8 @@ func wantedConfig(scheduler *installation, setup Setup, doubts []Doubt) (func(ca
 		if at < 0 {
 			return func(c candidate) bool { return c.configMap == setup.ConfigMap }, nil
 		}
-		return func(c candidate) bool {
-			return qualify(c.configMap.Namespace, c.configMap.Name) == doubts[at].Subject
-		}, new(doubts[at])
+		doubt := doubts[at]
+		return func(c candidate) bool { return qualify(c.configMap.Namespace, c.configMap.Name) == doubt.Subject }, &doubt
 	}
 	namespace := scheduler.object.GetNamespace()
 	switch mount, mounted := scheduler.ConfigMount(); {

@@ -30,7 +30,6 @@ func (d *diagnosis) noteDoubts() {
 	d.checkModelled()
 	d.noteSource()
 	d.doubtSource()
-	d.answer.Notes = append(d.answer.Notes, d.answer.Source.notesOn(d.answer.Doubts)...)
 	if d.has(BindFailed) {
 		d.doubt("its binds fail, which a re-run cannot reproduce")
 	}
@@ -67,34 +66,37 @@ func (d *diagnosis) doubtSource() {
 	source := d.answer.Source
 	// What the cluster's scheduler was seen to do rests on nothing that we read.
 	seen := !d.in.isRerun() && !d.in.isShadow() && d.answer.State == Schedulable && !d.foreseen
-	for _, doubt := range source.Doubts {
-		if (!seen || doubt.Code == cluster.DoubtOutOfDate) && d.couldDecide(doubt) {
-			d.raise(doubt)
-		}
-	}
+	doubts := slices.Clip(source.Doubts)
 	for _, kind := range filter(d.telltaleKinds(), d.in.isUnread) {
-		if !seen && !source.doubtsKind(kind) {
-			d.raise(cluster.Doubt{Code: cluster.DoubtUnread, Kind: kind})
+		if !source.doubtsKind(kind) {
+			doubts = append(doubts, cluster.Doubt{Code: cluster.DoubtUnread, Kind: kind})
 		}
 	}
+	for _, doubt := range doubts {
+		if (!seen || doubt.Code == cluster.DoubtOutOfDate) && d.couldDecide(doubt) {
+			d.doubt(doubt.Reason())
+			d.answer.Doubts = append(d.answer.Doubts, doubt)
+		}
+	}
+	d.answer.Notes = append(d.answer.Notes, source.notesOn(d.answer.Doubts)...)
 }
+
+// volcanoKinds do not bear on a pod of another scheduler.
+var volcanoKinds = []cluster.Kind{cluster.KindPodGroup, cluster.KindQueue, cluster.KindNodeMetrics, cluster.KindPriorityClass}
 
 func (d *diagnosis) couldDecide(doubt cluster.Doubt) bool {
 	switch {
-	case !doubt.AboutObjects() && d.only != nil && !d.in.schedules(d.only):
+	case d.only != nil && !d.in.schedules(d.only) && (!doubt.AboutObjects() || slices.Contains(volcanoKinds, doubt.Kind)):
 		return false
-	case doubt.Kind == "" || slices.Contains(sharedKinds, doubt.Kind):
+	case doubt.AboutAll():
 		return true
 	case doubt.Code == cluster.DoubtUnread && doubt.Subject == d.w.Owner.Namespace:
 		return false
+	case doubt.Kind == cluster.KindResourceQuota && d.foreseen:
+		// A fix that has the job admitted would have its pods meet the quota.
+		return true
 	}
 	return slices.Contains(d.decidingKinds(), doubt.Kind)
-}
-
-// raise records a doubt about the source, and says what would settle it.
-func (d *diagnosis) raise(doubt cluster.Doubt) {
-	d.doubt(doubt.Reason())
-	d.answer.Doubts = append(d.answer.Doubts, doubt)
 }
 
 // doubtRunning withholds Running if a waiting pod may be on a page that is missing.
@@ -103,6 +105,7 @@ func (d *diagnosis) doubtRunning() {
 		if doubt.Code == cluster.DoubtPaged && (doubt.Kind == "" || doubt.Kind == cluster.KindPod) {
 			d.answer.State = Unknown
 			d.doubt(d.answer.Verdict + ", but others may wait: " + doubt.Reason())
+			return
 		}
 	}
 }

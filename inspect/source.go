@@ -28,18 +28,31 @@ func SourceOf(in cluster.Input, origin cluster.Origin) Source {
 	s := Source{Origin: origin, Rerun: !origin.Kind.Recorded(), Time: in.Now}
 	s.AssumedConfig = s.Rerun && in.Setup.Config == "" && in.Setup.Behavior != cluster.KubeBatch
 	s.Doubts = origin.DoubtsUnder(in.Setup)
-	config, err := scheduler.ParseConfig(in.Setup.Config)
-	if err != nil || config.Plugin("usage") == nil {
+	system, usesLoad := metricsOf(in.Setup.Config)
+	if !usesLoad {
 		s.Doubts = slices.DeleteFunc(s.Doubts, func(d cluster.Doubt) bool { return d.Kind == cluster.KindNodeMetrics })
 		return s
 	}
 	// Without a type, Volcano measures nothing, and vcdebug-scheduler asks metrics-server.
-	measures := config.Metrics.Type != "" || strings.HasPrefix(origin.Version, "vcdebug")
+	measures := system != "" || strings.HasPrefix(origin.Version, "vcdebug")
 	saved := origin.Kind == cluster.FromFiles || origin.Kind == cluster.FromSnapshot
 	if measures && saved && !origin.HandWritten && in.Cluster.NodeMetrics().Len() == 0 && !s.doubtsKind(cluster.KindNodeMetrics) {
 		s.Doubts = append(s.Doubts, cluster.Doubt{Code: cluster.DoubtUnread, Kind: cluster.KindNodeMetrics})
 	}
 	return s
+}
+
+// metricsOf returns a configuration's type of metrics, if it has the usage plugin.
+func metricsOf(text string) (system string, usesLoad bool) {
+	// The TUI asks for every frame, and most configurations need no parsing.
+	if !strings.Contains(text, "usage") {
+		return "", false
+	}
+	config, err := scheduler.ParseConfig(text)
+	if err != nil {
+		return "", false
+	}
+	return config.Metrics.Type, config.Plugin("usage") != nil
 }
 
 func (s Source) doubts(code cluster.DoubtCode) bool {
@@ -57,9 +70,7 @@ func (s Source) Caveats() []string {
 	if s.AssumedConfig && !s.doubts(cluster.DoubtConfiguration) {
 		notes = append(notes, "No scheduler configuration was found, so the Helm chart's default is assumed.")
 	}
-	return append(notes, s.notesOn(filter(s.Doubts, func(d cluster.Doubt) bool {
-		return d.Kind == "" || slices.Contains(sharedKinds, d.Kind)
-	}))...)
+	return append(notes, s.notesOn(filter(s.Doubts, cluster.Doubt.AboutAll))...)
 }
 
 func (s Source) notesOn(doubts []cluster.Doubt) []string {

@@ -65,6 +65,8 @@ func (d *diagnosis) nodesStage() (Status, string) {
 	switch {
 	case d.in.isUnread(cluster.KindNode):
 		return Uncertain, "not read"
+	case d.allBound() && d.answer.State == Unknown && d.in.isShadow():
+		return Uncertain, "the shadow finds a node for " + d.waitingPods()
 	case d.allBound() && d.answer.State == Unknown:
 		return Uncertain, "in " + d.in.decider() + ", " + d.waitingPods() + agree(len(d.waiting), " finds", " find") + " a node"
 	case d.allBound():

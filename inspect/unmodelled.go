@@ -34,6 +34,9 @@ func (d *diagnosis) noteWarning(at int, warning *trace.Warning) {
 	if d.isMoot(warning) {
 		return
 	}
+	if origin := d.in.session.Origin; warning.Code == trace.CodeMetricsStale && origin.Kind == cluster.FromFiles && !origin.HandWritten {
+		d.doubt("the nodes' metrics are older than the rest of the dump")
+	}
 	if warning.Code != trace.CodeNotModelled || d.in.session.Origin.Kind == cluster.FromScheduler {
 		if note := sentence(warning.Message); !slices.Contains(d.answer.Notes, note) {
 			d.note(note)

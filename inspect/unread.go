@@ -111,11 +111,7 @@ func (d *diagnosis) noteQueueStatus() {
 	}
 }
 
-// sharedKinds bear on every job, whichever namespace their objects are in. A
-// source doubts measurements only if its configuration uses them.
-var sharedKinds = []cluster.Kind{cluster.KindNode, cluster.KindPod, cluster.KindPodGroup, cluster.KindQueue, cluster.KindNodeMetrics}
-
-// decidingKinds returns the kinds beyond sharedKinds that bear on this job.
+// decidingKinds returns the kinds that bear on this job, and not on every one.
 func (d *diagnosis) decidingKinds() []cluster.Kind {
 	kinds := d.telltaleKinds()
 	if !d.has(NamespaceQuota, AdmissionRefused) && d.podsMayBeRefused() {
@@ -146,6 +142,8 @@ func (d *diagnosis) telltaleKinds() []cluster.Kind {
 	add(cluster.KindDisruptionBudget, config.Plugin("pdb") != nil && d.has(WaitingForRelease, EvictionBlocked, EvictionDisabled))
 	add(cluster.KindPriorityClass, d.in.ranksByClass())
 	add(cluster.KindStorageClass, slices.ContainsFunc(d.waiting, d.awaitsVolume))
+	// Without pods, only the owner's template says what they will ask for.
+	add(d.w.Owner.Kind, len(d.waiting) == 0 && d.w.Owner.Kind != cluster.KindPodGroup)
 	add(cluster.KindNamespace, slices.ContainsFunc(d.waiting, selectsNamespaces))
 	return kinds
 }

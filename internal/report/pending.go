@@ -110,7 +110,7 @@ func NonePending(w io.Writer, term text.Terminal, list *List, message string) {
 
 func (p *page) unlisted(list *List) {
 	for _, why := range list.Source.Explain(list.Unlisted) {
-		p.hang(p.Warn("Note:")+" ", "Jobs may be missing from this list: "+why)
+		p.hang(p.Warn("Note:")+" ", "The list is in doubt, and may lack jobs: "+why)
 	}
 }
 
@@ -131,10 +131,12 @@ func (p *page) totals(title string, all []Total, limit int) {
 
 // commonNotes says what puts the list in doubt, each reason once.
 func commonNotes(list *List) []string {
-	notes := list.Source.Caveats()
+	source := list.Source
+	source.Doubts = slices.DeleteFunc(slices.Clone(source.Doubts), func(d cluster.Doubt) bool { return slices.Contains(list.Unlisted, d) })
+	notes := source.Caveats()
 	doubts := totals(list.Items, func(a *inspect.JobAnswer) string {
-		// The caveats have those that hold for every job.
-		if slices.ContainsFunc(notes, func(note string) bool { return strings.Contains(note, a.Doubt) }) {
+		// Those that hold for every job have been said.
+		if len(a.Doubts) > 0 && a.Doubts[0].Reason() == a.Doubt && a.Doubts[0].AboutAll() {
 			return ""
 		}
 		return a.Doubt

@@ -4,7 +4,11 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/schedulerpod"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -19,7 +23,7 @@ type amendedLog struct {
 }
 
 func amended(log trace.History, amendments ...amendment) trace.History {
-	return &amendedLog{log, append(slices.Clip(amendments), doubtDamage)}
+	return &amendedLog{log, append(slices.Clip(amendments), doubtDamage, doubtWatched)}
 }
 
 func (l *amendedLog) Session(id uint64) (*trace.Session, error) {
@@ -56,5 +60,22 @@ func doubtDamage(session *trace.Session, log trace.History) {
 	}
 	if !slices.ContainsFunc(log.Summaries(), func(s trace.Summary) bool { return s.ID > session.ID && isSound(s) }) {
 		markOutOfDate(&session.Origin, fmt.Sprintf("The trace is damaged after session %d, so later ones may be missing; see trace verify.", session.ID))
+	}
+}
+
+// doubtWatched looks among a shadow's pods for the release that it watches.
+func doubtWatched(session *trace.Session, _ trace.History) {
+	origin := &session.Origin
+	if origin.Kind != cluster.FromShadow || slices.ContainsFunc(origin.Doubts, func(d cluster.Doubt) bool { return d.Code == cluster.DoubtRelease }) {
+		return
+	}
+	for _, namespace := range []string{session.Input.Setup.ConfigMap.Namespace, "volcano-system", metav1.NamespaceSystem} {
+		for pod := range session.Input.Cluster.Pods().In(namespace).All() {
+			program := schedulerpod.In(nil, &pod.Spec.PodSpec)
+			if program != nil && !program.Ours && pod.Status.Phase == corev1.PodRunning {
+				origin.Doubts = slices.Concat(origin.Doubts, cluster.SchedulerDoubts(program.Version(), nil))
+				return
+			}
+		}
 	}
 }
