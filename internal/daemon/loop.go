@@ -104,7 +104,8 @@ func (l *loop) exportTraceMetrics() {
 	l.meter.Gauge("vcdebug_trace_failing", "1 while the trace cannot be written.", func() float64 { return metrics.Truth(stats().Failing) })
 	l.meter.Counter("vcdebug_trace_written_bytes_total", "Bytes written to the trace.", func() float64 { return float64(stats().Written) })
 	l.meter.Counter("vcdebug_trace_sessions_total", "Sessions recorded.", func() float64 { return float64(stats().Recorded) })
-	l.meter.Counter("vcdebug_trace_lost_sessions_total", "Sessions lost to a full or slow disk.", func() float64 { return float64(stats().Lost) })
+	l.meter.Counter("vcdebug_trace_lost_sessions_total", "Sessions lost to a full or slow disk, or deleted with the trace's files.",
+		func() float64 { return float64(stats().Lost) })
 }
 
 // run watches for as long as held lasts, because the binds that follow the
