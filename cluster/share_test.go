@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/dop251/goja"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 )
@@ -130,5 +131,17 @@ func TestAScriptLosesOnlyItsComments(t *testing.T) {
 		if strings.Contains(shared, "CANARY") || outcome(shared) != outcome(script) {
 			t.Errorf("%q gives %s, and became %q, which gives %s", script, outcome(script), shared, outcome(shared))
 		}
+	}
+}
+
+func BenchmarkShareablePod(b *testing.B) {
+	for name, message := range map[string]string{"running": "", "waiting": harmlessMessages[1]} {
+		pod := cluster.NewPod(apiPod(`metadata: {annotations: {scheduling.k8s.io/group-name: a, volcano.sh/task-index: "1"}}`))
+		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Message: message}}
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				cluster.Shareable(pod)
+			}
+		})
 	}
 }

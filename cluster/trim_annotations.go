@@ -30,6 +30,8 @@ var schedulingAnnotations = wordSet(strings.Fields(`
 	volcano.sh/job-allocated-hypernode volcano.sh/resource-strategy-scoring-type volcano.sh/resource-strategy-weight
 	volcano.sh/gpu-index volcano.sh/gpu-unhealthy-ids volcano.sh/node-vgpu-register volcano.sh/vgpu-mode
 	volcano.sh/vgpu-node volcano.sh/vgpu-ids-new volcano.sh/devices-to-allocate volcano.sh/bind-phase
+	volcano.sh/oversubscription-cpu volcano.sh/oversubscription-memory scheduling.volcano.sh/queue-allocation-gate
+	volcano.sh/task-index volcano.sh/job-version volcano.sh/job-retry-count
 `)...)
 
 // plainSetting matches a switch or a number, with or without a unit.

@@ -117,13 +117,14 @@ func mapping(values shapes) shape {
 		}
 		kept := t.emptied(node)
 		for pair := range slices.Chunk(node.Content, 2) {
-			value := values.of(resolved(pair[0]).Value)
+			key := aName(t, pair[0])
+			value := values.of(key.Value)
 			if isMerge(pair[0]) {
 				if value = mapping(values); pair[1].Kind == yaml.SequenceNode {
 					value = list(value)
 				}
 			}
-			kept.Content = append(kept.Content, aName(t, pair[0]), value(t, pair[1]))
+			kept.Content = append(kept.Content, key, value(t, pair[1]))
 		}
 		return kept
 	}

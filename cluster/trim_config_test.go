@@ -30,6 +30,7 @@ var configsWithSecrets = map[string]string{
 	"unknown key":        plainConfig + "other: {nested: [CANARY], CANARY: 1}\n",
 	"missing space":      plainConfig + "metrics: {password:CANARY}\n",
 	"known plugin":       plainConfig + "          key: CANARY\n          binpack.cpu: CANARY\n",
+	"key with a prefix":  plainConfig + "          binpack.resources.a:CANARY: 2\n",
 	"extender":           plainConfig + "      - {name: extender, arguments: {extender.apiKey: CANARY}}\n",
 	"beside arguments":   plainConfig + "      - {name: drf, token: CANARY}\n",
 	"run into a name":    plainConfig + "      - name: drf\n          CANARY\n",

@@ -100,6 +100,7 @@ func TestNoOutputHoldsASecret(t *testing.T) {
 			mustPrint(t, "%s %s -v", command, source)
 			mustPrint(t, "%s %s -o json", command, source)
 		}
+		mustPrint(t, "whatif --config plain.conf -o json %s", source)
 		mustPrint(t, "snapshot - %s", source)
 		mustPrint(t, "snapshot - --redact --scheduler-conf plain.conf %s", source)
 		if _, err := printed(t, "snapshot - --redact %s", source); err == nil {
