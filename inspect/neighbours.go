@@ -3,20 +3,18 @@ package inspect
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// describeRule adds the other party to the cause of a node rule. The rule has
-// decided; this only looks up whom it saw.
+// describeRule adds the other party to the cause of a node rule.
 func (n nodeCase) describeRule(c *Cause, rule *ruleTally) {
 	pod := n.pod.Pods[0]
 	switch rule.Code {
@@ -31,11 +29,11 @@ func (n nodeCase) describeRule(c *Cause, rule *ruleTally) {
 	case trace.CodeNodeGroup:
 		c.Facts, c.Objects = []string{n.nodeGroupFact(rule)}, []Object{queueRef(n.answer.Queue)}
 	case trace.CodeHostPort:
-		n.addNeighbours(c, rule, corev1.LabelHostname, "the port is held by", func(other *cluster.Pod) bool { return usesPort(other, rule.Subject) })
+		n.addBlockers(c, rule, corev1.LabelHostname, "the port is held by")
 	case trace.CodePodAntiAffinity:
-		n.addNeighbours(c, rule, rule.Subject, "it must keep away from", func(other *cluster.Pod) bool { return shuns(pod, other, rule.Subject) })
+		n.addBlockers(c, rule, rule.Subject, "it must keep away from")
 	case trace.CodeOthersAntiAffinity:
-		n.addNeighbours(c, rule, rule.Subject, "it is kept out by", func(other *cluster.Pod) bool { return shuns(other, pod, rule.Subject) })
+		n.addBlockers(c, rule, rule.Subject, "it is kept out by")
 	case trace.CodePodAffinity:
 		c.Outlook = Outlook{better(c.Waiting, MayHelp), MayHelp}
 		c.Facts = []string{affinityFact(pod, rule.Subject)}
@@ -117,18 +115,11 @@ func (n nodeCase) volumeFact(name string) string {
 	return ""
 }
 
-// addNeighbours names the pods that match in the domains of the refused nodes.
-func (n nodeCase) addNeighbours(c *Cause, rule *ruleTally, key, lead string, matches func(*cluster.Pod) bool) {
-	var found []*cluster.Pod
-	var places []string
-	for _, node := range n.domainsOf(rule.examples, key) {
-		for _, pod := range filter(n.neighbours(node), matches) {
-			found, places = append(found, pod), append(places, cluster.NameOf(pod)+" on "+node)
-		}
-		if len(found) >= maxObjects {
-			break
-		}
-	}
+// addBlockers names the pods that the rule blames, on the nodes that come nearest.
+func (n nodeCase) addBlockers(c *Cause, rule *ruleTally, key, lead string) {
+	blockers := n.blockersOf(rule)
+	found := mapped(blockers, func(p scheduler.Placement) *cluster.Pod { return p.Pod })
+	places := mapped(blockers, func(p scheduler.Placement) string { return cluster.NameOf(p.Pod) + " on " + p.Node })
 	if len(found) == 0 {
 		c.Waiting = better(c.Waiting, MayHelp)
 		return
@@ -144,52 +135,25 @@ func (n nodeCase) addNeighbours(c *Cause, rule *ruleTally, key, lead string, mat
 	}
 }
 
-// domainsOf returns the nodes, then the others that share their value of a label.
-func (n nodeCase) domainsOf(nodes shortlist, key string) []string {
-	names := nodes.names()
-	if key == corev1.LabelHostname {
-		return names
-	}
-	for _, other := range n.Survey.Nodes {
-		value, labelled := other.Node.Labels[key]
-		shares := slices.ContainsFunc(nodes, func(m miss) bool { return m.Node.Labels[key] == value })
-		if labelled && shares && !slices.Contains(names[:len(nodes)], other.Node.Name) {
-			names = append(names, other.Node.Name)
+func (n nodeCase) blockersOf(rule *ruleTally) (found []scheduler.Placement) {
+	seen := map[*cluster.Pod]bool{}
+	for _, node := range rule.examples.names() {
+		for _, blockers := range n.Survey.Blockers[node] {
+			// A tally without a subject stands for many.
+			if blockers.Code != rule.Code || rule.Subject != "" && blockers.Subject != rule.Subject {
+				continue
+			}
+			for _, blocker := range blockers.Pods {
+				if !seen[blocker.Pod] {
+					seen[blocker.Pod], found = true, append(found, blocker)
+				}
+			}
+		}
+		if len(found) >= maxObjects {
+			break
 		}
 	}
-	return names
-}
-
-// neighbours returns the pods on a node, with the gang's own that went first.
-func (n nodeCase) neighbours(node string) []*cluster.Pod {
-	pods := n.occupants(node)
-	for _, placed := range n.placedBefore() {
-		if placed.Node == node && !slices.Contains(pods, placed.Pod) {
-			pods = append(pods, placed.Pod)
-		}
-	}
-	return pods
-}
-
-// usesPort takes a port as "8080/TCP".
-func usesPort(pod *cluster.Pod, port string) bool {
-	number, _, _ := strings.Cut(port, "/")
-	return slices.ContainsFunc(slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers), func(c corev1.Container) bool {
-		return slices.ContainsFunc(c.Ports, func(p corev1.ContainerPort) bool { return strconv.Itoa(int(p.HostPort)) == number })
-	})
-}
-
-// shuns reports whether a required anti-affinity term of pod selects other.
-func shuns(pod, other *cluster.Pod, key string) bool {
-	if pod.Spec.Affinity == nil || pod.Spec.Affinity.PodAntiAffinity == nil {
-		return false
-	}
-	return slices.ContainsFunc(pod.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution, func(term corev1.PodAffinityTerm) bool {
-		inScope := term.NamespaceSelector != nil || slices.Contains(term.Namespaces, other.Namespace) ||
-			len(term.Namespaces) == 0 && pod.Namespace == other.Namespace
-		selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)
-		return inScope && term.TopologyKey == key && err == nil && selector.Matches(labels.Set(other.Labels))
-	})
+	return found
 }
 
 func affinityFact(pod *cluster.Pod, key string) string {

@@ -76,6 +76,19 @@ type Survey struct {
 	Resources []corev1.ResourceName
 	Request   []float64
 	Nodes     []SurveyedNode
+	// Blockers holds, by node, the pods for whose host ports or anti-affinity
+	// it is refused.
+	Blockers map[string][]Blockers
+}
+
+// Blockers are pods behind one of a node's Reasons, which may have several
+// such lists. They are on that node or in its domain, and may have been placed
+// by the session or the probe.
+type Blockers struct {
+	Code    trace.Code
+	Subject string
+	// Pods is shared among the nodes of a domain.
+	Pods []Placement
 }
 
 // SurveyedNode is one node of a Survey.

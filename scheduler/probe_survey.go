@@ -40,8 +40,29 @@ func (p *prober) survey(table *session.Table, t *session.Task) *Survey {
 		}
 		survey.Nodes[i] = node
 	}
+	survey.Blockers = p.blockers(table, survey)
 	p.surveys[key] = survey
 	return survey
+}
+
+func (p *prober) blockers(table *session.Table, survey *Survey) map[string][]Blockers {
+	byNode, converted := map[string][]Blockers{}, map[*session.Resident][]Placement{}
+	for i, n := range p.ssn.Nodes {
+		// Shortages are the commonest reasons, and no rule's.
+		if !slices.ContainsFunc(survey.Nodes[i].Reasons, func(r trace.Reason) bool { return r.Plugin != "" && r.Resolvable }) {
+			continue
+		}
+		for _, blame := range table.Blames(n) {
+			list := &blame.Pods[0]
+			if converted[list] == nil {
+				for _, resident := range blame.Pods {
+					converted[list] = append(converted[list], Placement{resident.Pod.Pod, resident.Node.Name()})
+				}
+			}
+			byNode[n.Name()] = append(byNode[n.Name()], Blockers{blame.Reason.Code, blame.Reason.Subject, converted[list]})
+		}
+	}
+	return byNode
 }
 
 func (p *prober) checks(votes []session.Vote) (checks []Check) {

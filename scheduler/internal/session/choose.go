@@ -168,3 +168,16 @@ func (t *Table) AllObjections(n *Node) trace.Refusal {
 	fit := refusals.of(reasons...)
 	return refusals.list[fit]
 }
+
+// Blames returns the pods behind the rules' objections to n.
+func (t *Table) Blames(n *Node) (blames []Blame) {
+	t.catchUp()
+	for _, m := range t.rules {
+		for _, rule := range m.impl {
+			if blamer, ok := rule.(Blamer); ok {
+				blames = append(blames, blamer.Blame(n)...)
+			}
+		}
+	}
+	return blames
+}

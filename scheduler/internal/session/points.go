@@ -153,6 +153,8 @@ type (
 		// any node but the one it happened on.
 		Follow(Change) bool
 	}
+	// Blamer is a Rule that can say which pods make it refuse a node. Only probes ask.
+	Blamer interface{ Blame(n *Node) []Blame }
 	// Calibrator is a Scorer that depends on which nodes are scored.
 	Calibrator interface {
 		// Calibrate reports whether the scores of unchanged nodes may differ.
@@ -163,6 +165,19 @@ type (
 		Runs(n *Node) []trace.ScriptRun
 	}
 )
+
+// Blame is some of the pods behind one reason that a rule gave.
+type Blame struct {
+	Reason trace.Reason
+	// Pods is never empty, and may be shared among nodes.
+	Pods []Resident
+}
+
+// Resident is a pod and where it is.
+type Resident struct {
+	Pod  *index.Pod
+	Node *Node
+}
 
 // Contest is the nodes that are scored for a task.
 type Contest struct {

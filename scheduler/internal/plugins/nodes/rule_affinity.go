@@ -91,6 +91,26 @@ func (r *podAffinity) Refuse(n *session.Node, reasons trace.Refusal) trace.Refus
 	return reasons
 }
 
+// Blame names the pods of every term, although a reason has only the first one's key.
+func (r *podAffinity) Blame(n *session.Node) (blames []session.Blame) {
+	for _, reason := range r.Refuse(n, nil) {
+		var counters []*counter
+		switch reason.Code {
+		case trace.CodePodAntiAffinity:
+			counters = r.unwanted
+		case trace.CodeOthersAntiAffinity:
+			counters = r.objectors
+		default:
+		}
+		for _, c := range counters {
+			if pods := c.podsNear(n); len(pods) > 0 {
+				blames = append(blames, session.Blame{Reason: reason, Pods: pods})
+			}
+		}
+	}
+	return blames
+}
+
 func (r *podAffinity) Follow(change session.Change) (elsewhere bool) {
 	founding := r.founding()
 	for _, counters := range [...][]*counter{r.wanted, r.unwanted, r.objectors} {

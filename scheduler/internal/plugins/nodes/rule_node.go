@@ -1,10 +1,6 @@
 package nodes
 
 import (
-	"cmp"
-	"fmt"
-	"iter"
-
 	corev1 "k8s.io/api/core/v1"
 	corehelper "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
@@ -121,59 +117,6 @@ func selectorRule(t *session.Task) (session.Rule, *trace.Verdict) {
 	return nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
 		if !selects(affinity, n) {
 			return append(reasons, trace.Reason{Code: trace.CodeNodeSelector})
-		}
-		return reasons
-	}), nil
-}
-
-const anyAddress = "0.0.0.0"
-
-// hostPorts yields the ports that a pod takes of its node for as long as it runs.
-func hostPorts(pod *index.Pod) iter.Seq[corev1.ContainerPort] {
-	return func(yield func(corev1.ContainerPort) bool) {
-		for list, containers := range [...][]corev1.Container{pod.Spec.Containers, pod.Spec.InitContainers} {
-			for i := range containers {
-				policy := containers[i].RestartPolicy
-				if list > 0 && (policy == nil || *policy != corev1.ContainerRestartPolicyAlways) {
-					continue
-				}
-				for _, port := range containers[i].Ports {
-					port.Protocol, port.HostIP = cmp.Or(port.Protocol, corev1.ProtocolTCP), cmp.Or(port.HostIP, anyAddress)
-					if port.HostPort > 0 && !yield(port) {
-						return
-					}
-				}
-			}
-		}
-	}
-}
-
-func (v *view) portTaken(n *session.Node, wanted corev1.ContainerPort) bool {
-	for pod := range v.outlook.Residents(n) {
-		for port := range hostPorts(pod) {
-			if port.HostPort == wanted.HostPort && port.Protocol == wanted.Protocol &&
-				(port.HostIP == wanted.HostIP || port.HostIP == anyAddress || wanted.HostIP == anyAddress) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func (v *view) portRule(t *session.Task) (session.Rule, *trace.Verdict) {
-	var ports []corev1.ContainerPort
-	var names []string
-	for port := range hostPorts(t.Pod) {
-		ports, names = append(ports, port), append(names, fmt.Sprintf("%d/%s", port.HostPort, port.Protocol))
-	}
-	if len(ports) == 0 {
-		return nil, nil
-	}
-	return nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
-		for i, port := range ports {
-			if v.portTaken(n, port) {
-				reasons = append(reasons, trace.Reason{Code: trace.CodeHostPort, Subject: names[i], Resolvable: true})
-			}
 		}
 		return reasons
 	}), nil

@@ -102,6 +102,9 @@ type counter struct {
 	weigh  func(*index.Pod, *session.Node) int32
 	counts []int32
 	total  int32
+	// list lists the counted pods by domain, and listed keeps that until one moves.
+	list   func() map[int32][]session.Resident
+	listed map[int32][]session.Resident
 }
 
 // count counts the residents among candidates, which must hold every pod that weighs anything.
@@ -112,6 +115,15 @@ func (v *view) count(t *topology, candidates iter.Seq[*index.Pod], weigh func(*i
 			c.add(pod, n, 1)
 		}
 	}
+	c.list = func() map[int32][]session.Resident {
+		byDomain := map[int32][]session.Resident{}
+		for pod := range candidates {
+			if n := v.outlook.Residence(v.s, pod); n != nil && c.has(n) && weigh(pod, n) != 0 {
+				byDomain[c.domainOf[n.ID]] = append(byDomain[c.domainOf[n.ID]], session.Resident{Pod: pod, Node: n})
+			}
+		}
+		return byDomain
+	}
 	return c
 }
 
@@ -119,7 +131,7 @@ func (c *counter) add(pod *index.Pod, n *session.Node, sign int) (added int32) {
 	if c.has(n) {
 		added = int32(sign) * c.weigh(pod, n)
 		c.counts[c.domainOf[n.ID]] += added
-		c.total += added
+		c.total, c.listed = c.total+added, nil
 	}
 	return added
 }
@@ -134,6 +146,17 @@ func (c *counter) near(n *session.Node) int32 {
 		return 0
 	}
 	return c.counts[c.domainOf[n.ID]]
+}
+
+// podsNear returns the counted pods in n's domain.
+func (c *counter) podsNear(n *session.Node) []session.Resident {
+	if c.near(n) == 0 {
+		return nil
+	}
+	if c.listed == nil {
+		c.listed = c.list()
+	}
+	return c.listed[c.domainOf[n.ID]]
 }
 
 func oneIf(condition bool) int32 {
