@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/text"
@@ -56,7 +57,8 @@ func (d *diagnosis) checkOffered(gate scheduler.Check) {
 	for _, l := range gate.Limits {
 		if d.in.outline().total.Of(l.Resource) == 0 {
 			c := Cause{Stage: StageNodes, Event: d.recorded.rejection(trace.PointEnqueueable)}
-			d.describeNotOffered(&c, l.Resource, "its PodGroup asks for "+quantity(l.Resource, l.Wanted))
+			resource, wanted := d.unpool(l.Resource, l.Wanted, ptr.Deref(d.w.PodGroup.Spec.MinResources, nil))
+			d.describeNotOffered(&c, resource, "its PodGroup asks for "+wanted)
 			d.add(c)
 			return
 		}

@@ -83,8 +83,8 @@ func (n nodeCase) checkSize() bool {
 	case n.Total == 0:
 		n.describeNotOffered(&c, corev1.ResourceCPU, "")
 	case absent >= 0:
-		r := rooms[absent]
-		n.describeNotOffered(&c, r.Resource, fmt.Sprintf("pod %s needs %s", n.pod.Name, quantity(r.Resource, r.Wanted)))
+		resource, wanted := n.unpool(rooms[absent].Resource, rooms[absent].Wanted, n.pod.Pods[0].Requests())
+		n.describeNotOffered(&c, resource, fmt.Sprintf("pod %s needs %s", n.pod.Name, wanted))
 	case set.slots == 0:
 		n.describeTooLarge(&c, set)
 	default:
@@ -92,6 +92,16 @@ func (n nodeCase) checkSize() bool {
 	}
 	n.add(c)
 	return true
+}
+
+// unpool words an amount, naming the first of the requests that it stands for
+// if the scheduler has pooled them.
+func (d *diagnosis) unpool(resource corev1.ResourceName, wanted float64, requests corev1.ResourceList) (corev1.ResourceName, string) {
+	pooled := d.judge.scheduler.Pooled(requests)
+	if resource != scheduler.Unoffered || len(pooled) == 0 {
+		return resource, quantity(resource, wanted)
+	}
+	return pooled[0].Name, someOf(mapped(first(pooled, maxNames), cluster.Amount.String), len(pooled))
 }
 
 func (d *diagnosis) describeNotOffered(c *Cause, resource corev1.ResourceName, need string) {

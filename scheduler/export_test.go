@@ -26,3 +26,6 @@ func (s *Scheduler) RunProbed() *Result {
 	actions.Run(p.ssn, p)
 	return resultOf(p.ssn)
 }
+
+// Dimensions returns the width of every vector.
+func (s *Scheduler) Dimensions() int { return s.index.Space.Len() }

@@ -1,9 +1,14 @@
 package scheduler
 
 import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler/internal/index"
 	"github.com/vcdebug/vcdebug/scheduler/internal/session"
+	"github.com/vcdebug/vcdebug/scheduler/internal/vector"
 )
 
 // JobPods returns, by name, the pods that the scheduler counts for a job,
@@ -50,6 +55,18 @@ func (s *Scheduler) NodeRoom(node string) (Room, bool) {
 // Request returns what a pod takes of a node and of its queue, its one of
 // "pods" and its attached volumes included. It must not be changed.
 func (s *Scheduler) Request(pod *cluster.Pod) cluster.Resources { return s.index.DemandOf(pod).Amounts }
+
+// Unoffered stands in verdicts and surveys for all the resources that no node
+// offers, when pods name too many to keep apart.
+const Unoffered = vector.Unoffered
+
+// Pooled returns the part of a request that [Unoffered] stands for.
+func (s *Scheduler) Pooled(requests corev1.ResourceList) cluster.Resources {
+	return slices.DeleteFunc(cluster.ResourcesOf(requests), func(a cluster.Amount) bool {
+		_, own := s.index.Space.Dim(a.Name)
+		return own || !vector.Counted(a.Name) || a.Value <= 0
+	})
+}
 
 // JobPriority returns the priority of a job, or 0 if it has no PodGroup.
 func (s *Scheduler) JobPriority(job string) int32 {

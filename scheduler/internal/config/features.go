@@ -27,6 +27,7 @@ const (
 	FieldNetworkTopology = "PodGroup spec.networkTopology"
 	FieldSubGroups       = "PodGroup spec.subGroupPolicy"
 	FieldResourceClaims  = "Pod spec.resourceClaims"
+	FieldHugeTerms       = "Pod affinity or spreading of very many terms"
 )
 
 // Features returns everything that Volcano v1.15.1 schedules by, and the
@@ -139,4 +140,6 @@ var features = []Feature{
 	lack(FieldKind, FieldNetworkTopology, "Placement within a HyperNode."),
 	lack(FieldKind, FieldSubGroups, "Sub-groups of a gang."),
 	lack(FieldKind, FieldResourceClaims, "Dynamic resource allocation, and queues' quotas of device classes."),
+	lack(FieldKind, FieldHugeTerms, "A waiting pod with over 100 terms or 16 KiB about other pods, "+
+		"or over 1,000 expressions about nodes."),
 }

@@ -128,8 +128,13 @@ func (g *Group) count(pod *Pod) {
 	if gates := pod.Spec.SchedulingGates; len(gates) > 1 || len(gates) == 1 && gates[0].Name != queueAllocationGate {
 		g.Gated.Add(pod.Request)
 	}
-	if len(pod.Spec.ResourceClaims) > 0 && !slices.Contains(g.Unmodelled, config.FieldResourceClaims) {
-		g.Unmodelled = append(g.Unmodelled, config.FieldResourceClaims)
+	g.noteUnmodelled(config.FieldResourceClaims, len(pod.Spec.ResourceClaims) > 0)
+	g.noteUnmodelled(config.FieldHugeTerms, pod.Spec != pod.Pod.Spec)
+}
+
+func (g *Group) noteUnmodelled(field string, used bool) {
+	if used && !slices.Contains(g.Unmodelled, field) {
+		g.Unmodelled = append(g.Unmodelled, field)
 	}
 }
 

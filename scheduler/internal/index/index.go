@@ -35,7 +35,7 @@ type Index struct {
 func New(in cluster.Input) *Index {
 	all := cluster.Delta{Put: slices.Collect(in.Cluster.All())}
 	empty := &Index{
-		Space:  vector.NewSpace(resourceNames(all.Put), in.Setup.Behavior),
+		Space:  spaceOf(slices.Values(all.Put), in.Setup.Behavior),
 		groups: map[groupKey]*Group{},
 		loads:  map[string]*Load{},
 	}
@@ -49,10 +49,8 @@ func (ix *Index) Fork(in cluster.Input) *Index {
 		return New(in)
 	}
 	delta := ix.Input.Cluster.Diff(in.Cluster)
-	for _, name := range resourceNames(delta.Put) {
-		if _, known := ix.Space.Dim(name); !known && vector.Counted(name) {
-			return New(in)
-		}
+	if !ix.spaceHolds(in, delta) {
+		return New(in)
 	}
 	return ix.apply(in, delta)
 }

@@ -59,6 +59,8 @@ func statusOf(pod *cluster.Pod) Status {
 type Pod struct {
 	*cluster.Pod
 	*Demand
+	// Spec is the pod's, less the terms that are too many to work out.
+	Spec *cluster.PodSpec
 	// Initial is its status before any session.
 	Initial Status
 	// Job is the name of its PodGroup, within its namespace.
@@ -175,7 +177,7 @@ func (ix *Index) DemandOf(pod *cluster.Pod) *Demand {
 }
 
 func (ix *Index) newPod(pod *cluster.Pod, shared map[*cluster.PodSpec]*Demand) *Pod {
-	indexed := &Pod{Pod: pod, Initial: statusOf(pod), Job: pod.Group()}
+	indexed := &Pod{Pod: pod, Spec: workable(pod), Initial: statusOf(pod), Job: pod.Group()}
 	if pod.Resized() || HasClaims(pod.Spec) {
 		indexed.Demand = ix.demandOf(pod)
 		return indexed

@@ -36,11 +36,15 @@ func (r *refusals) of(reasons ...trace.Reason) trace.Fit {
 		return r.last
 	}
 	fit := trace.FitsIdle
+	// The new beginnings of a list share one copy, or a long list would cost its square.
+	var kept trace.Refusal
 	for i, reason := range reasons {
 		longer, known := r.next[extension{fit, reason}]
 		if !known {
-			longer = trace.Fit(len(r.list))
-			r.next[extension{fit, reason}], r.list = longer, append(r.list, slices.Clone(reasons[:i+1]))
+			if longer = trace.Fit(len(r.list)); kept == nil {
+				kept = slices.Clone(reasons)
+			}
+			r.next[extension{fit, reason}], r.list = longer, append(r.list, kept[:i+1:i+1])
 		}
 		fit = longer
 	}

@@ -15,6 +15,10 @@ import (
 // attached volumes.
 const AttachPrefix = corev1.ResourceAttachableVolumesPrefix + "csi-"
 
+// Unoffered is the dimension, if a space has it, of every resource that has
+// none of its own. It is no valid name, so no node offers any.
+const Unoffered corev1.ResourceName = "unoffered resources"
+
 // Space maps resource names to dimensions.
 type Space struct {
 	names  []corev1.ResourceName
@@ -43,7 +47,7 @@ func Counted(name corev1.ResourceName) bool {
 func NewSpace(named []corev1.ResourceName, behavior cluster.Behavior) *Space {
 	s := &Space{names: []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourcePods}}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(named))) {
-		if Counted(name) && !slices.Contains(s.names[:firstNamed], name) {
+		if (Counted(name) || name == Unoffered) && !slices.Contains(s.names[:firstNamed], name) {
 			s.names = append(s.names, name)
 		}
 	}
@@ -89,6 +93,9 @@ func (s *Space) Dim(name corev1.ResourceName) (int, bool) {
 	return d, ok
 }
 
+// Equal reports whether two spaces have the same dimensions.
+func (s *Space) Equal(other *Space) bool { return slices.Equal(s.names, other.names) }
+
 // Tolerance returns the shortfall that still counts as enough.
 func (s *Space) Tolerance(d int) float64 { return s.tolerance[d] }
 
@@ -107,9 +114,12 @@ func (s *Space) Of(list corev1.ResourceList) Vector {
 
 // Overlay sets the dimensions of v that list names.
 func (s *Space) Overlay(v Vector, list corev1.ResourceList) {
+	rest, pooled := s.dims[Unoffered]
 	for name, quantity := range list {
 		if d, ok := s.dims[name]; ok {
 			v[d] = units(quantity, s.scale[d])
+		} else if pooled && Counted(name) {
+			v[rest] = max(v[rest], units(quantity, s.scale[rest]))
 		}
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 // podAffinity enforces required terms: the pod's own, and others' against it.
 type podAffinity struct {
-	// wanted counts, for each attracting term, the pods that match all of them.
+	// wanted counts, for each topology of the attracting terms, the pods that match them all.
 	wanted []*counter
 	// founder is set if the pod matches them itself, and so may start its group.
 	founder             bool
@@ -29,7 +29,9 @@ func (v *view) podAffinityRule(t *session.Task) (session.Rule, *trace.Verdict) {
 	}
 	r.founder = matchesAll(t.Pod, nil) > 0
 	for _, each := range own.byKind[attracting] {
-		r.wanted = append(r.wanted, v.count(v.topology(each.topologyKey), v.candidates(each.selector), matchesAll))
+		if !slices.ContainsFunc(r.wanted, func(c *counter) bool { return c.key == each.topologyKey }) {
+			r.wanted = append(r.wanted, v.count(v.topology(each.topologyKey), v.candidates(each.selector), matchesAll))
+		}
 	}
 	for _, each := range own.byKind[repelling] {
 		r.unwanted = append(r.unwanted, v.withOutsiders(v.countMatches(each)))
@@ -38,10 +40,8 @@ func (v *view) podAffinityRule(t *session.Task) (session.Rule, *trace.Verdict) {
 	if !v.s.Safeguards.AllAntiAffinity {
 		repels = func(pod *index.Pod) bool { return len(v.termsOf(pod).byKind[repelling]) > 0 }
 	}
-	for _, each := range v.termsAbout(t.Pod) {
-		if each.kind == repelling {
-			r.objectors = append(r.objectors, v.withOutsiders(v.countHolders(each, repels)))
-		}
+	for _, bundle := range v.opinionOf(t.Pod).byKind[repelling] {
+		r.objectors = append(r.objectors, v.withOutsiders(v.countHolders(bundle, repels)))
 	}
 	if len(r.wanted)+len(r.unwanted)+len(r.objectors) == 0 {
 		return nil, nil

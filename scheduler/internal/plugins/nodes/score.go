@@ -2,6 +2,7 @@ package nodes
 
 import (
 	"math"
+	"slices"
 
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
@@ -125,10 +126,13 @@ func (v *view) podAffinityScore(t *session.Task, scale func(raw, low, high int64
 	if len(counters) == 0 {
 		listed = func(pod *index.Pod) bool { return pod.Affine }
 	}
-	for _, about := range v.termsAbout(t.Pod) {
-		if about.kind == preferring || v.classic && about.kind == attracting {
-			counters, weights = append(counters, v.countHolders(about, listed)), append(weights, int64(about.weight))
-		}
+	others := v.opinionOf(t.Pod)
+	bundles := others.byKind[preferring]
+	if v.classic {
+		bundles = slices.Concat(bundles, others.byKind[attracting])
+	}
+	for _, bundle := range bundles {
+		counters, weights = append(counters, v.countHolders(bundle, listed)), append(weights, 1)
 	}
 	if len(counters) == 0 {
 		return nil

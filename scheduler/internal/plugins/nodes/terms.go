@@ -1,7 +1,6 @@
 package nodes
 
 import (
-	"encoding/binary"
 	"fmt"
 	"slices"
 
@@ -12,7 +11,6 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler/internal/index"
-	"github.com/vcdebug/vcdebug/scheduler/internal/session"
 )
 
 type termKind uint8
@@ -34,7 +32,8 @@ type term struct {
 	namespaces  []string
 	// namespaceSelector adds to namespaces.
 	namespaceSelector labels.Selector
-	holders           []*index.Pod
+	// holders has each pod as often as it has the term.
+	holders []*index.Pod
 }
 
 // podTerms holds a pod's terms by kind.
@@ -51,7 +50,10 @@ type termIndex struct {
 	// and floating those that require none.
 	anchored map[string]map[string][]*term
 	floating []*term
-	found    []*term
+	// read holds the label keys that any of those terms reads.
+	read map[string]bool
+	// byLook holds the opinions by what terms see of a pod, and byTerms by their ids.
+	byLook, byTerms map[string]*opinion
 }
 
 // termsKey is equal for pods with equal terms.
@@ -63,7 +65,7 @@ type termsKey struct {
 var noTerms = &podTerms{}
 
 func (v *view) termsOf(pod *index.Pod) *podTerms {
-	if !pod.Affine {
+	if !pod.Affine || pod.Spec.Affinity == nil {
 		return noTerms
 	}
 	key := termsKey{spec: pod.Spec, namespace: pod.Namespace}
@@ -165,101 +167,11 @@ func (v *view) matches(t *term, pod *index.Pod) bool {
 }
 
 func (v *view) selectsNamespace(t *term, name string) bool {
+	if requirements, selectsAny := t.namespaceSelector.Requirements(); len(requirements) == 0 {
+		return selectsAny
+	}
 	if namespace := v.s.Cluster.Namespaces().Get("", name); namespace != nil && namespace.Labels != nil {
 		return t.namespaceSelector.Matches(labels.Set(namespace.Labels))
 	}
 	return t.namespaceSelector.Matches(labels.Set{corev1.LabelMetadataName: name})
-}
-
-func (v *view) indexTerms() {
-	v.terms.anchored = map[string]map[string][]*term{}
-	for pod := range v.s.Index.Affine() {
-		v.fileTermsOf(pod)
-	}
-	for _, node := range v.outside() {
-		for _, pod := range v.s.Index.LoadOn(node.Name).Pods {
-			v.fileTermsOf(pod)
-		}
-	}
-}
-
-func (v *view) fileTermsOf(pod *index.Pod) {
-	for _, ofKind := range v.termsOf(pod).byKind {
-		for _, t := range ofKind {
-			if t.holders == nil {
-				v.terms.file(t)
-			}
-			if t.holders == nil || t.holders[len(t.holders)-1] != pod {
-				t.holders = append(t.holders, pod)
-			}
-		}
-	}
-}
-
-func (ix *termIndex) file(t *term) {
-	key, values := anchorOf(t.selector)
-	if key == "" {
-		ix.floating = append(ix.floating, t)
-		return
-	}
-	if ix.anchored[key] == nil {
-		ix.anchored[key] = map[string][]*term{}
-	}
-	for _, value := range values {
-		ix.anchored[key][value] = append(ix.anchored[key][value], t)
-	}
-}
-
-// termsAbout returns the terms of placeable pods that match pod. The result
-// is valid until the next call.
-func (v *view) termsAbout(pod *index.Pod) []*term {
-	if v.terms.anchored == nil {
-		v.indexTerms()
-	}
-	found := v.terms.found[:0]
-	found = append(found, v.terms.floating...)
-	for key, byValue := range v.terms.anchored {
-		if value, ok := pod.Labels[key]; ok {
-			found = append(found, byValue[value]...)
-		}
-	}
-	v.terms.found = slices.DeleteFunc(found, func(t *term) bool { return !v.matches(t, pod) })
-	slices.SortFunc(v.terms.found, func(a, b *term) int { return int(a.id) - int(b.id) })
-	return v.terms.found
-}
-
-// appendTerms adds to a shape which terms a task has, and which speak of it.
-func (v *view) appendTerms(shape []byte, t *session.Task) []byte {
-	for _, about := range v.termsAbout(t.Pod) {
-		shape = binary.LittleEndian.AppendUint32(append(shape, 'a'), about.id)
-	}
-	for _, ofKind := range v.termsOf(t.Pod).byKind {
-		for _, own := range ofKind {
-			shape = binary.LittleEndian.AppendUint32(append(shape, 'o', byte(oneIf(v.matches(own, t.Pod)))), own.id)
-		}
-	}
-	return shape
-}
-
-// countMatches counts the pods that t speaks of.
-func (v *view) countMatches(t *term) *counter {
-	return v.count(v.topology(t.topologyKey), v.candidates(t.selector),
-		func(pod *index.Pod, _ *session.Node) int32 { return oneIf(v.matches(t, pod)) })
-}
-
-// countHolders counts the pods that have t, as often as they have it.
-//
-// Volcano lists the nodes whose pods have terms when the session opens, and
-// looks for holders only there. listed says which pods put a node on that
-// list; if it is nil, every node is searched.
-func (v *view) countHolders(t *term, listed func(*index.Pod) bool) *counter {
-	return v.count(v.topology(t.topologyKey), slices.Values(t.holders), func(pod *index.Pod, n *session.Node) (times int32) {
-		for _, own := range v.termsOf(pod).byKind[t.kind] {
-			times += oneIf(own == t)
-		}
-		if times > 0 && listed != nil && !v.classic && !pod.OnNode() && !slices.ContainsFunc(v.s.Index.LoadOn(n.Name()).Pods, listed) {
-			return 0
-		}
-		return times
-	})
 }

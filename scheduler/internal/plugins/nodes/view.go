@@ -4,6 +4,7 @@ package nodes
 
 import (
 	"iter"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -21,6 +22,8 @@ type view struct {
 	terms      *termIndex
 	images     map[string]*image
 	outlook    session.Outlook
+	// nodeLabels returns the keys that any node has.
+	nodeLabels func() map[string]bool
 	// classic is set for kube-scheduler's view, which has none of Volcano's traps.
 	classic bool
 	// discouraged is set if any node has a PreferNoSchedule taint.
@@ -32,6 +35,15 @@ func newView(s *session.Session) *view {
 	for _, n := range s.Nodes {
 		v.discouraged = v.discouraged || len(n.Discouraging) > 0
 	}
+	v.nodeLabels = sync.OnceValue(func() map[string]bool {
+		keys := map[string]bool{}
+		for _, n := range s.Nodes {
+			for key := range n.Object.Labels {
+				keys[key] = true
+			}
+		}
+		return keys
+	})
 	return v
 }
 
