@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
@@ -40,8 +41,10 @@ func (d *defaults) completeSpec(spec *corev1.PodSpec) *PodSpec {
 }
 
 func completeContainer(c *corev1.Container, hostNetwork bool) {
-	for name, limit := range c.Resources.Limits {
-		c.Resources.Requests = withEntry(c.Resources.Requests, name, limit)
+	if len(c.Resources.Limits) > 0 {
+		requests := maps.Clone(c.Resources.Limits)
+		maps.Copy(requests, c.Resources.Requests)
+		c.Resources.Requests = requests
 	}
 	for i := range c.Ports {
 		port := &c.Ports[i]
