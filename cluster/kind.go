@@ -33,6 +33,7 @@ const (
 	KindClaim                 Kind = "PersistentVolumeClaim"
 	KindStorageClass          Kind = "StorageClass.storage.k8s.io"
 	KindCSINode               Kind = "CSINode.storage.k8s.io"
+	KindAttachment            Kind = "VolumeAttachment.storage.k8s.io"
 	KindPriorityClass         Kind = "PriorityClass.scheduling.k8s.io"
 	KindDisruptionBudget      Kind = "PodDisruptionBudget.policy"
 	KindDeployment            Kind = "Deployment.apps"
@@ -94,6 +95,8 @@ func KindOf(o Object) Kind {
 		return KindStorageClass
 	case *storagev1.CSINode:
 		return KindCSINode
+	case *storagev1.VolumeAttachment:
+		return KindAttachment
 	case *schedulingv1.PriorityClass:
 		return KindPriorityClass
 	case *policyv1.PodDisruptionBudget:

@@ -50,6 +50,7 @@ var knownKinds = []KindInfo{
 	describe[corev1.PersistentVolumeClaim](KindClaim, "v1", "persistentvolumeclaims", namespaced),
 	describe[storagev1.StorageClass](KindStorageClass, "v1", "storageclasses", clusterWide),
 	describe[storagev1.CSINode](KindCSINode, "v1", "csinodes", clusterWide),
+	describe[storagev1.VolumeAttachment](KindAttachment, "v1", "volumeattachments", clusterWide),
 	describe[policyv1.PodDisruptionBudget](KindDisruptionBudget, "v1", "poddisruptionbudgets", namespaced),
 	describe[appsv1.Deployment](KindDeployment, "v1", "deployments", namespaced),
 	describe[appsv1.ReplicaSet](KindReplicaSet, "v1", "replicasets", namespaced),

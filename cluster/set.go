@@ -115,6 +115,11 @@ func (c *Cluster) CSINodes() Set[*storagev1.CSINode] {
 	return setOf[*storagev1.CSINode](c, KindCSINode)
 }
 
+// Attachments returns the VolumeAttachments.
+func (c *Cluster) Attachments() Set[*storagev1.VolumeAttachment] {
+	return setOf[*storagev1.VolumeAttachment](c, KindAttachment)
+}
+
 // PriorityClasses returns the PriorityClasses.
 func (c *Cluster) PriorityClasses() Set[*schedulingv1.PriorityClass] {
 	return setOf[*schedulingv1.PriorityClass](c, KindPriorityClass)

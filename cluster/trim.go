@@ -40,6 +40,8 @@ func Trim(o Object) Object {
 		return trimStorageClass(o)
 	case *storagev1.CSINode:
 		return &storagev1.CSINode{ObjectMeta: trimMeta(o.ObjectMeta), Spec: o.Spec}
+	case *storagev1.VolumeAttachment:
+		return trimAttachment(o)
 	case *schedulingv1.PriorityClass:
 		return &schedulingv1.PriorityClass{
 			ObjectMeta: trimMeta(o.ObjectMeta), Value: o.Value, GlobalDefault: o.GlobalDefault, PreemptionPolicy: o.PreemptionPolicy,

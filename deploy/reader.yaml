@@ -44,7 +44,7 @@ rules:
     resources: [priorityclasses]
     verbs: [list, watch]
   - apiGroups: [storage.k8s.io]
-    resources: [csinodes, storageclasses]
+    resources: [csinodes, storageclasses, volumeattachments]
     verbs: [list, watch]
   # Read only if the usage or the arbiter plugin is configured.
   - apiGroups: [metrics.k8s.io]

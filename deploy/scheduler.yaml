@@ -42,7 +42,7 @@ rules:
     resources: [priorityclasses]
     verbs: [list, watch]
   - apiGroups: [storage.k8s.io]
-    resources: [csinodes, storageclasses]
+    resources: [csinodes, storageclasses, volumeattachments]
     verbs: [list, watch]
   # Binding and evicting.
   - apiGroups: [""]

@@ -41,7 +41,7 @@ rules:
     resources: [priorityclasses]
     verbs: [list, watch]
   - apiGroups: [storage.k8s.io]
-    resources: [csinodes, storageclasses]
+    resources: [csinodes, storageclasses, volumeattachments]
     verbs: [list, watch]
   # For answers that name the Deployment or Job behind a pod.
   - apiGroups: [apps]

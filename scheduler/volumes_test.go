@@ -3,6 +3,7 @@ package scheduler_test
 import (
 	"testing"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -100,4 +101,34 @@ func TestAnAttachLimitCountsASharedVolumeOnce(t *testing.T) {
 		group("a", 1), pod("a-0", "cpu: 1", mounting("x")), pod("a-1", "cpu: 1", mounting("z")))
 	expect(t, "the outcome", outcome(r), "a-0→n1 a-1→n2")
 	expect(t, "the refusals", refusalsOf(tableOf(t, r, "a-1")), []string{"VolumeCount disks.example.com", ""})
+}
+
+func TestAVolumeAttachmentTakesASlotWithoutItsPod(t *testing.T) {
+	const onDriver = "spec.csi: {driver: disks.example.com, volumeHandle: h}"
+	attachment := func(volume string) string {
+		return object("storage.k8s.io/v1", "VolumeAttachment", "of-"+volume,
+			"spec: {attacher: disks.example.com, nodeName: n1, source: {persistentVolumeName: "+volume+"}}")
+	}
+	with := func(limit string, more ...string) cluster.Input {
+		in := input(t, configured("allocate, preempt", "{name: priority}", justFilters), append(more, node("n1", "cpu: 2"),
+			object("storage.k8s.io/v1", "CSINode", "n1", "spec.drivers: [{name: disks.example.com, nodeID: n1, allocatable: {count: "+limit+"}}]"),
+			boundClaim("x"), volume("x", "1Gi", onDriver), boundClaim("z"), volume("z", "1Gi", onDriver),
+			priorityClass("high", 9), group("a", 1, "spec.priorityClassName: high"), pod("a-0", "cpu: 1", mounting("z")))...)
+		in.Setup.Safeguards = cluster.AllSafeguards()
+		return in
+	}
+	user := running("old-0", "cpu: 1", "n1", mounting("x"))
+	expect(t, "with a leftover", outcome(run(t, with("1", attachment("x")))), "")
+	expect(t, "with one of a volume that is gone", outcome(run(t, with("1", attachment("gone")))), "a-0→n1")
+	expect(t, "with one that a pod uses", outcome(run(t, with("2", attachment("x"), user))), "a-0→n1")
+	expect(t, "with one that a victim uses", outcome(run(t, with("1", attachment("x"), user, group("old", 1)))), "a-0⇢n1 old-0✗")
+
+	full := with("1", attachment("x"))
+	for _, gone := range []cluster.Key{{Kind: cluster.KindAttachment, Name: "of-x"}, {Kind: cluster.KindVolume, Name: "x"}} {
+		freed := full
+		freed.Cluster = full.Cluster.Apply(cluster.Delta{Remove: []cluster.Key{gone}})
+		fork, err := prepare(t, full).Fork(freed)
+		must(t, err)
+		expect(t, "without "+gone.String(), outcome(fork.Run(scheduler.Options{})), "a-0→n1")
+	}
 }

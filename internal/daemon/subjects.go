@@ -21,7 +21,7 @@ func (o *Options) subjects() []mirror.Subject {
 	add(mirror.Required,
 		cluster.KindNode, cluster.KindPod, cluster.KindPodGroup, cluster.KindQueue, cluster.KindNamespace,
 		cluster.KindPriorityClass, cluster.KindResourceQuota, cluster.KindDisruptionBudget,
-		cluster.KindVolume, cluster.KindClaim, cluster.KindStorageClass, cluster.KindCSINode,
+		cluster.KindVolume, cluster.KindClaim, cluster.KindStorageClass, cluster.KindCSINode, cluster.KindAttachment,
 		// Default topology spreading selects pods as these do.
 		cluster.KindService, cluster.KindReplicationController, cluster.KindReplicaSet, cluster.KindStatefulSet)
 	add(mirror.Optional, cluster.KindVolcanoJob, cluster.KindDeployment, cluster.KindBatchJob)

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagehelper "k8s.io/component-helpers/storage/volume"
+	"k8s.io/utils/ptr"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler/internal/vector"
@@ -57,6 +58,18 @@ func attachmentsOf(c *cluster.Cluster, pod *cluster.Pod) (attachments []Attachme
 		}
 	}
 	return attachments
+}
+
+// attachmentsByNode leaves out, as Kubernetes does, the VolumeAttachments of no known CSI volume.
+func attachmentsByNode(c *cluster.Cluster) map[string][]Attachment {
+	byNode := map[string][]Attachment{}
+	for a := range c.Attachments().All() {
+		volume := c.Volumes().Get("", ptr.Deref(a.Spec.Source.PersistentVolumeName, ""))
+		if volume != nil && volume.Spec.CSI != nil {
+			byNode[a.Spec.NodeName] = append(byNode[a.Spec.NodeName], Attachment{a.Spec.Attacher, volume.Name})
+		}
+	}
+	return byNode
 }
 
 func attachResource(driver string) corev1.ResourceName {

@@ -79,7 +79,7 @@ func (ix *Index) apply(in cluster.Input, delta cluster.Delta) *Index {
 	if u.storageChanged {
 		u.revisitClaims()
 	}
-	if u.nodesChanged || next.Total == nil {
+	if u.nodesChanged || u.storageChanged && in.Cluster.Attachments().Len() > 0 || next.Total == nil {
 		next.indexNodes(ix.Nodes)
 	}
 	u.updateLoads()
@@ -135,7 +135,7 @@ func (u *update) touch(key cluster.Key, object cluster.Object) {
 		u.replacePod(u.old.Input.Cluster.Pods().Get(key.Namespace, key.Name), pod)
 	case cluster.KindPodGroup:
 		editsOf(u.groups, groupKey{key.Namespace, key.Name})
-	case cluster.KindNode, cluster.KindCSINode:
+	case cluster.KindNode, cluster.KindCSINode, cluster.KindAttachment:
 		u.nodesChanged = true
 	case cluster.KindClaim, cluster.KindVolume, cluster.KindStorageClass:
 		u.storageChanged = true

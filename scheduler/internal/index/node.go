@@ -16,6 +16,8 @@ import (
 type Node struct {
 	Object *corev1.Node
 	CSI    *storagev1.CSINode
+	// Attached holds its VolumeAttachments, which can outlast their pods.
+	Attached []Attachment
 	// Allocatable includes oversubscription and attach limits; Declared is
 	// the node's status alone, which is what kube-scheduler's rules read.
 	Allocatable, Declared vector.Vector
@@ -30,8 +32,9 @@ type Taint struct {
 	Text string
 }
 
-func (ix *Index) newNode(object *corev1.Node, csi *storagev1.CSINode) *Node {
-	n := &Node{Object: object, CSI: csi, Cordoned: object.Spec.Unschedulable, Declared: ix.Space.Of(object.Status.Allocatable)}
+func (ix *Index) newNode(object *corev1.Node, csi *storagev1.CSINode, attached []Attachment) *Node {
+	n := &Node{Object: object, CSI: csi, Attached: attached, Cordoned: object.Spec.Unschedulable}
+	n.Declared = ix.Space.Of(object.Status.Allocatable)
 	n.Allocatable = n.Declared.Clone()
 	n.Allocatable[vector.CPU] += oversubscribed(object, "cpu")
 	n.Allocatable[vector.Memory] += oversubscribed(object, "memory")
@@ -74,6 +77,7 @@ func selected(node *corev1.Node, selector []string) bool {
 
 func (ix *Index) indexNodes(previous []*Node) {
 	c := ix.Input.Cluster
+	attachments := attachmentsByNode(c)
 	ix.Nodes, ix.Total, ix.Outside = make([]*Node, 0, c.Nodes().Len()), ix.Space.Zero(), nil
 	for object := range c.Nodes().All() {
 		if !selected(object, ix.Input.Setup.NodeSelector) {
@@ -84,10 +88,11 @@ func (ix *Index) indexNodes(previous []*Node) {
 			previous = previous[1:]
 		}
 		var node *Node
-		if csi := c.CSINodes().Get("", object.Name); len(previous) > 0 && previous[0].Object == object && previous[0].CSI == csi {
+		csi, attached := c.CSINodes().Get("", object.Name), attachments[object.Name]
+		if len(previous) > 0 && previous[0].Object == object && previous[0].CSI == csi && slices.Equal(previous[0].Attached, attached) {
 			node = previous[0]
 		} else {
-			node = ix.newNode(object, csi)
+			node = ix.newNode(object, csi, attached)
 		}
 		ix.Nodes = append(ix.Nodes, node)
 		ix.Total.Add(node.Allocatable)

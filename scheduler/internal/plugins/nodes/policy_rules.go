@@ -159,7 +159,7 @@ func (v *view) diskCountRule(kind diskKind) ruleMaker {
 			return nil, nil
 		}
 		return nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
-			if v.passesLimit(t.Pod, n, disks, kind.limit) {
+			if v.passesLimit(t.Pod, n, disks, nil, kind.limit) {
 				return append(reasons, trace.Reason{Code: trace.CodeVolumeCount, Subject: kind.name, Resolvable: true})
 			}
 			return reasons

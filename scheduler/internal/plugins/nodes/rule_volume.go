@@ -26,15 +26,8 @@ func (v *view) attachLimitRule(t *session.Task) (session.Rule, *trace.Verdict) {
 			if driver.Allocatable == nil || driver.Allocatable.Count == nil {
 				continue
 			}
-			volumes := func(pod *index.Pod) (names []string) {
-				for _, attachment := range pod.Attachments {
-					if attachment.Driver == driver.Name {
-						names = append(names, attachment.Volume)
-					}
-				}
-				return names
-			}
-			if v.passesLimit(t.Pod, n, volumes, int(*driver.Allocatable.Count)) {
+			volumes := func(pod *index.Pod) []string { return volumesOf(driver.Name, pod.Attachments) }
+			if v.passesLimit(t.Pod, n, volumes, v.lingering(driver.Name, n), int(*driver.Allocatable.Count)) {
 				reasons = append(reasons, trace.Reason{Code: trace.CodeVolumeCount, Subject: driver.Name, Resolvable: true})
 			}
 		}
@@ -42,23 +35,52 @@ func (v *view) attachLimitRule(t *session.Task) (session.Rule, *trace.Verdict) {
 	}), nil
 }
 
-// passesLimit reports whether pod would add volumes to n beyond a limit.
-func (v *view) passesLimit(pod *index.Pod, n *session.Node, volumes func(*index.Pod) []string, limit int) bool {
+func volumesOf(driver string, attachments []index.Attachment) (names []string) {
+	for _, attachment := range attachments {
+		if attachment.Driver == driver {
+			names = append(names, attachment.Volume)
+		}
+	}
+	return names
+}
+
+// lingering returns the volumes that take a slot on n whether or not a resident uses them.
+func (v *view) lingering(driver string, n *session.Node) []string {
+	names := volumesOf(driver, n.Attached)
+	if !v.s.Safeguards.UsefulEvictions || v.outlook == session.Firm {
+		return names
+	}
+	// A victim's volumes are detached once it has gone, so its eviction is of use.
+	for _, pod := range v.s.Index.LoadOn(n.Name()).Pods {
+		names = slices.DeleteFunc(names, func(name string) bool {
+			return slices.Contains(pod.Attachments, index.Attachment{Driver: driver, Volume: name})
+		})
+	}
+	return names
+}
+
+// passesLimit reports whether pod would add volumes to n beyond a limit. As
+// in Kubernetes, one of its own that lingers there counts twice.
+func (v *view) passesLimit(pod *index.Pod, n *session.Node, volumes func(*index.Pod) []string, lingering []string, limit int) bool {
 	wanted := volumes(pod)
 	if len(wanted) == 0 {
 		return false
 	}
-	attached := map[string]bool{}
+	attached, added := map[string]bool{}, map[string]bool{}
 	for resident := range v.outlook.Residents(n) {
 		for _, name := range volumes(resident) {
 			attached[name] = true
 		}
 	}
-	before := len(attached)
 	for _, name := range wanted {
+		if !attached[name] {
+			added[name] = true
+		}
+	}
+	for _, name := range lingering {
 		attached[name] = true
 	}
-	return len(attached) > max(before, limit)
+	return len(added) > 0 && len(attached)+len(added) > limit
 }
 
 // zoneLabels pairs each label that places a volume with its successor.
