@@ -36,7 +36,7 @@ type folder struct {
 	old []oldSegment
 	// current is nil until there is something to write.
 	current  *segmentWriter
-	sequence int
+	sequence int64
 	// last is the highest ID that a session or a gap in the log accounts for.
 	last uint64
 	// reserved is the ID that the folder's reservation names, if it has one.

@@ -82,7 +82,7 @@ func (f *folder) survey() error {
 	}
 	newest := -1
 	for i, file := range slices.Backward(files) {
-		name, _ := parseSegmentName(file.name)
+		name := parseSegmentName(file.name)
 		f.sequence, f.trace = max(f.sequence, name.sequence), cmp.Or(f.trace, name.trace)
 		if name.trace == f.trace {
 			newest = max(newest, i)

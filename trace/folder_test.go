@@ -61,7 +61,7 @@ func TestAWriterMakesAgainWhatWasDeleted(t *testing.T) {
 			for _, l := range []*Log{follower, must(OpenLog(dir))} {
 				expectSound(t, l)
 				expectSessions(t, l, added...)
-				if want := append(c.kept, 9, 10); !slices.Equal(ids(l), want) || len(Runs(l.Summaries())) != 1 {
+				if want := slices.Concat(c.kept, span(9, 10)); !slices.Equal(ids(l), want) || len(Runs(l.Summaries())) != 1 {
 					t.Errorf("sessions %v in %v, want %v in one run", ids(l), Runs(l.Summaries()), want)
 				}
 				if gaps := gaps(l); len(gaps) != 1 || gaps[0].Missing != c.deleted || gaps[0].Text != errDeleted.Error() {

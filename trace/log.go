@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -134,7 +133,10 @@ func (l *Log) forget(files []segmentFile) (changed bool) {
 
 // extend reads what is new in a file; s is nil if all of it is.
 func (l *Log) extend(s *segment, file segmentFile) error {
-	s = cmp.Or(s, &segment{name: file.name})
+	isNew := s == nil
+	if isNew {
+		s = &segment{name: file.name, segmentName: parseSegmentName(file.name), size: file.size}
+	}
 	pass, err := readSegment(l.fsys, file, s.end)
 	vanished := errors.Is(err, fs.ErrNotExist) // The next listing will show it.
 	if vanished {
@@ -144,9 +146,7 @@ func (l *Log) extend(s *segment, file segmentFile) error {
 	}
 	var parting string
 	c := l.holder(s)
-	isNew := c == nil
 	if isNew {
-		s.size = file.size
 		c, parting = l.predecessor(s, pass)
 	}
 	l.mu.Lock()

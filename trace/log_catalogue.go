@@ -25,6 +25,7 @@ type catalogue struct {
 
 type segment struct {
 	name string
+	segmentName
 	// size is how much the last pass was given, and end how far it came.
 	size, end int64
 	flaw      flaw

@@ -43,15 +43,14 @@ func (l *Log) predecessor(s *segment, pass reading) (best *catalogue, parting st
 }
 
 func (l *Log) affinity(c *catalogue, s *segment, pass reading) (a affinity, parting string) {
-	name, _ := parseSegmentName(s.name)
 	hasHeader, first := pass.end > 0, pass.firstSession()
 	if a = afterHole; hasHeader && pass.after == c.last {
 		a = sameRun
 	}
 	switch {
-	case hasHeader && pass.after < c.last, name.linked && !c.includes(name.trace):
+	case hasHeader && pass.after < c.last, s.linked && !c.includes(s.trace):
 		return unrelated, ""
-	case name.linked || first == nil || len(c.summaries) == 0:
+	case s.linked || first == nil || len(c.summaries) == 0:
 		return a, ""
 	}
 	pause := first.summary.Time.Sub(c.latest())
@@ -69,12 +68,7 @@ func (l *Log) affinity(c *catalogue, s *segment, pass reading) (a affinity, part
 }
 
 func (c *catalogue) includes(trace string) bool {
-	for _, s := range slices.Backward(c.segments) {
-		if name, _ := parseSegmentName(s.name); name.trace == trace {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(c.segments, func(s *segment) bool { return s.trace == trace })
 }
 
 func (l *Log) signature(s *segment, first block) *signature {

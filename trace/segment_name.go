@@ -22,7 +22,7 @@ func IsSegment(name string) bool {
 
 // A segmentName is what the name SEQUENCE-RANDOM-TRACE.vctrace says.
 type segmentName struct {
-	sequence int
+	sequence int64
 	// trace is the same in segments that continue one another.
 	trace string
 	// linked is false for a name without TRACE. RANDOM then stands in for it,
@@ -32,19 +32,19 @@ type segmentName struct {
 
 var segmentPattern = regexp.MustCompile(`^(\d{10})-([0-9a-f]{8})(?:-([0-9a-f]{8}))?\.vctrace$`)
 
-// parseSegmentName reports false for a name that no writer gave.
-func parseSegmentName(name string) (segmentName, bool) {
+// parseSegmentName returns the zero value for a name that no writer gave.
+func parseSegmentName(name string) segmentName {
 	parts := segmentPattern.FindStringSubmatch(name)
 	if parts == nil {
-		return segmentName{}, false
+		return segmentName{}
 	}
-	sequence, err := strconv.Atoi(parts[1])
-	return segmentName{sequence, cmp.Or(parts[3], parts[2]), parts[3] != ""}, err == nil
+	sequence, _ := strconv.ParseInt(parts[1], 10, 64) // Ten digits always fit.
+	return segmentName{sequence, cmp.Or(parts[3], parts[2]), parts[3] != ""}
 }
 
 // newSegmentName has a random part, which keeps a reader from taking a new
 // segment for one that it knows.
-func newSegmentName(sequence int, trace string) string {
+func newSegmentName(sequence int64, trace string) string {
 	return fmt.Sprintf("%010d-%s-%s%s", sequence, randomPart(), trace, SegmentSuffix)
 }
 
