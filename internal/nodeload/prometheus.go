@@ -30,7 +30,7 @@ var queries = map[corev1.ResourceName]string{
 }
 
 type prometheus struct {
-	api promv1.API
+	api  promv1.API
 	name string
 }
 

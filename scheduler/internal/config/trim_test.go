@@ -54,7 +54,7 @@ func deciding(c *Config) []string {
 			if feature == nil {
 				continue
 			}
-			parts = append(parts, fmt.Sprint(tier, p.Name, p.Hierarchy, p.disabled))
+			parts = append(parts, fmt.Sprintf("%d %s %t %d", tier, p.Name, p.Hierarchy, p.disabled))
 			for _, key := range slices.Sorted(maps.Keys(feature.arguments)) {
 				if wanted := feature.arguments[key]; wanted == boolean {
 					parts = append(parts, fmt.Sprint(p.Bool(key, true), p.Bool(key, false)))
