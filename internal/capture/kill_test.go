@@ -147,10 +147,8 @@ func threadStates(pid int) (states []byte) {
 	return states
 }
 
-// held reports whether a tracer has stopped every thread.
-func held(pid int) bool {
-	return !slices.ContainsFunc(threadStates(pid), func(state byte) bool { return state != 't' })
-}
+// held reports whether a tracer has stopped a thread.
+func held(pid int) bool { return slices.Contains(threadStates(pid), 't') }
 
 // childOf returns the tracer among a plugin's children, or nil.
 func childOf(parent int) *os.Process {

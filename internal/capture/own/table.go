@@ -105,7 +105,7 @@ type recorder struct {
 }
 
 func (r *recorder) Probes() []probe.Probe {
-	return []probe.Probe{probe.Entry(module+"/internal/capture/hook.SessionEnded", probe.Always, r.ended)}
+	return []probe.Probe{probe.Entry(module+"/internal/capture/hook.SessionEnded", probe.Always, r.ended).HoldingAll()}
 }
 
 func (r *recorder) ended(args struct{ Session trace.Session }) error {

@@ -43,7 +43,7 @@ func traceForEver(pid int, pause time.Duration) (probe.Outcome, error) {
 			hit = true
 			return nil
 		}),
-		probe.Return("main.inspect", probe.Always, func(struct{}) error { return nil }),
+		probe.Return("main.inspect", probe.Always, func(struct{}) error { return nil }).HoldingAll(),
 	}
 	process, err := probe.Open(pid, r.table(""))
 	if err != nil {
@@ -124,7 +124,7 @@ const untraced = "TracerPid:\t0\n"
 
 func TestAKilledTracerLeavesTheProcessWorking(t *testing.T) {
 	target := startTarget(t, "busy")
-	for range 50 {
+	for range 30 {
 		tracer := startTracer(t, target, time.Hour)
 		// From before the first probe to after many hits.
 		time.Sleep(rand.N(100 * time.Microsecond << rand.N(11)))

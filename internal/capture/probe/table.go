@@ -67,8 +67,8 @@ type Shape struct {
 // ShapeOf returns the shape that decodes the named type into a T.
 func ShapeOf[T any](name string) Shape { return Shape{name, reflect.TypeFor[T]()} }
 
-// Recorder turns the hits of its probes into sessions. The process is stopped
-// while a handler runs; an error from one ends the capture.
+// Recorder turns the hits of its probes into sessions. The thread that hit one
+// is stopped while its handler runs; an error from that ends the capture.
 type Recorder interface {
 	Probes() []Probe
 	// Finished counts the sessions that were followed to their end.
@@ -86,9 +86,17 @@ type Probe struct {
 	callee func() peek.Code
 	// armed is asked after every hit, so that the process stops only where
 	// the recorder has something to learn.
-	armed  func() bool
-	values reflect.Type
-	handle func(reflect.Value) error
+	armed    func() bool
+	holdsAll bool
+	values   reflect.Type
+	handle   func(reflect.Value) error
+}
+
+// HoldingAll stops every thread, and not just the one that hit the probe, for a
+// handler that reads what other goroutines change.
+func (p Probe) HoldingAll() Probe {
+	p.holdsAll = true
+	return p
 }
 
 // Always arms a probe for the whole capture.

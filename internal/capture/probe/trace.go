@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"reflect"
+	"slices"
 	"syscall"
 	"time"
 
@@ -101,7 +102,7 @@ func (t *tracing) follow(ctx context.Context) (err error) {
 		if err := t.process.uprobes.arm(armed); err != nil {
 			return err
 		}
-		hits, err := t.run(ctx)
+		hits, err := t.run(ctx, armed)
 		if err != nil {
 			return err
 		}
@@ -140,29 +141,30 @@ func (t *tracing) attach(ctx context.Context) error {
 	}
 }
 
-// run lets the process run until it hits a probe, and then holds all of it:
-// other goroutines change the cache that a handler may read.
-func (t *tracing) run(ctx context.Context) (hits []hit, err error) {
-	if err := t.threads.resume(); err != nil {
-		return nil, err
-	}
-	t.endPause()
+// run lets the process run until a thread hits a probe. That thread gets no
+// further until it is resumed, since a signal awaits it.
+func (t *tracing) run(ctx context.Context, armed map[uint64][]armedProbe) (hits []hit, err error) {
 	err = t.await(ctx, func() (found bool, err error) {
 		if hits, err = t.process.uprobes.drain(hits); len(hits) > 0 || err != nil {
 			return true, err
 		}
-		// Whichever threads have stopped did so for signals of their own.
+		// Every hit has been handled, so no thread that has stopped need wait.
+		defer t.endPause()
 		return false, t.threads.resume()
 	})
 	if err != nil {
 		return nil, err
 	}
-	t.stoppedAt = time.Now().Add(-min(age(hits[0].At), time.Since(t.resumedAt)))
-	if err := t.hold(ctx); err != nil {
-		return nil, err
+	if t.stoppedAt.IsZero() {
+		t.stoppedAt = time.Now().Add(-min(age(hits[0].At), time.Since(t.resumedAt)))
 	}
 	t.decoder.Forget()
-	return t.process.uprobes.drain(hits)
+	if slices.ContainsFunc(hits, func(h hit) bool {
+		return slices.ContainsFunc(armed[h.Address], func(p armedProbe) bool { return p.holdsAll })
+	}) {
+		err = t.hold(ctx)
+	}
+	return hits, errors.Join(err, t.watchdog.allow(t.pauseLeft()))
 }
 
 // age returns the time since a reading of the monotonic clock.
@@ -209,6 +211,9 @@ func (t *tracing) pause() time.Duration {
 func (t *tracing) pauseLeft() time.Duration { return t.budget.Pause - t.outcome.Paused - t.pause() }
 
 func (t *tracing) endPause() {
+	if t.stoppedAt.IsZero() {
+		return
+	}
 	pause := t.pause()
 	t.outcome.Paused, t.outcome.LongestPause = t.outcome.Paused+pause, max(t.outcome.LongestPause, pause)
 	t.stoppedAt, t.resumedAt = time.Time{}, time.Now()

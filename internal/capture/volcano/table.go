@@ -72,8 +72,9 @@ func Table() *probe.Table {
 // Probes lists every place that the process may be stopped at, and when.
 func (r *recorder) Probes() []probe.Probe {
 	probes := []probe.Probe{
-		probe.Entry(schedulerPackage+".(*Scheduler).runOnce", r.at(betweenSessions), r.beginSession),
-		probe.Return(framework+"OpenSession", r.at(opening), r.opened),
+		// These two read the configuration and the cache. The rest is the session's own.
+		probe.Entry(schedulerPackage+".(*Scheduler).runOnce", r.at(betweenSessions), r.beginSession).HoldingAll(),
+		probe.Return(framework+"OpenSession", r.at(opening), r.opened).HoldingAll(),
 		probe.Entry(framework+"CloseSession", r.at(acting), r.closing),
 		probe.Entry(framework+"updateQueueStatus", r.at(closing), r.closed),
 
