@@ -4,6 +4,7 @@ package capture
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -64,10 +65,14 @@ func (r *rig) testDecisions(t *testing.T) {
 		t.Errorf("captured the evictions %v", evictions)
 	}
 	for _, s := range sessions {
-		var snapshot bytes.Buffer
-		must(t, cluster.WriteSnapshot(&snapshot, s.Input, s.Origin))
-		if s.Input.Cluster.Pods().Named("lab/secretive") == nil || strings.Contains(snapshot.String(), "s3cr3t") {
-			t.Fatal("want the pod lab/secretive, without its environment and arguments")
+		pod := s.Input.Cluster.Pods().Named("lab/secretive")
+		if pod == nil {
+			t.Fatal("want the pod lab/secretive")
+		}
+		// A snapshot would hide a leak, since it trims too.
+		held, err := json.Marshal([]any{s.Input.Setup, s.Origin, pod.ObjectMeta, pod.Spec.PodSpec, s.Events})
+		if must(t, err); bytes.Contains(held, []byte("s3cr3t")) {
+			t.Fatalf("the capture holds a secret: %s", held)
 		}
 	}
 	expectSteps(t, sessions)
@@ -214,7 +219,15 @@ func firstScores(s *trace.Session) (scores []string) {
 	if at < 0 {
 		return nil
 	}
+	preempts := slices.ContainsFunc(s.Events[:at], func(e trace.Event) bool {
+		action, ok := e.Detail.(*trace.Action)
+		return ok && action.Name == "preempt"
+	})
 	for _, row := range s.Table(at - 1).Rows {
+		// There, Volcano does not test again the nodes that no eviction could open.
+		if preempts && row.Fit.Refused() {
+			continue
+		}
 		scores = append(scores, fmt.Sprintf("%s on %s: %.6f", s.Events[at].Pod, row.Node, row.Total))
 	}
 	return scores

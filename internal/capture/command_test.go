@@ -39,6 +39,9 @@ func expectOutput(t *testing.T, command *exec.Cmd, succeeds bool, wanted ...stri
 	if (err == nil) != succeeds {
 		t.Errorf("%v: got %v:\n%s", command.Args[1:], err, output)
 	}
+	if strings.Contains(string(output), "s3cr3t") {
+		t.Errorf("%v: a secret is in:\n%s", command.Args[1:], output)
+	}
 	for _, want := range wanted {
 		if !strings.Contains(unwrapped(string(output)), want) {
 			t.Errorf("%v: want %q in:\n%s", command.Args[1:], want, output)

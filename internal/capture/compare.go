@@ -211,11 +211,12 @@ func compareConfig(process, before, after cluster.Setup) []Difference {
 	if after.ConfigMap == (cluster.Key{}) || before.Config != after.Config {
 		return nil
 	}
-	wanted, err := volcano.Normalize(after.Config)
+	// Lines are quoted below, so credentials go first.
+	wanted, err := volcano.Normalize(cluster.TrimConfig(after.Config))
 	if err != nil {
-		return []Difference{{after.ConfigMap, "the process cannot be running it, since it does not parse: " + err.Error()}}
+		return []Difference{{after.ConfigMap, "the process cannot be running it, since it does not parse"}}
 	}
-	running, err := volcano.Normalize(process.Config)
+	running, err := volcano.Normalize(cluster.TrimConfig(process.Config))
 	if err != nil || running == wanted {
 		return nil
 	}

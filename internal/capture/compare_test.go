@@ -52,6 +52,10 @@ func TestCompare(t *testing.T) {
 		"an earlier incarnation": {edited("queue-uid", "old"), steady, steady, "Queue q: the process holds an earlier object of this name"},
 		"a stale node":           {edited("cpu: 4", "cpu: 2"), steady, steady, "Node n1: allocatable cpu is 2 in the process and 4 in the API server"},
 		"a stale queue":          {edited("weight: 1", "weight: 3"), steady, steady, "Queue q: spec.weight is 3 in the process and 1 in the API server"},
+		"a credential is not quoted": {
+			edited("{name: gang}", "{name: gang, arguments: {token: s3cr3t}}"), steady, steady,
+			`ConfigMap sys/conf: the process runs another configuration; only the process has "arguments:" and "token: '***'"`,
+		},
 		"another configuration": {
 			edited("gang", "drf"), steady, steady,
 			`ConfigMap sys/conf: the process runs another configuration; only the process has "name: drf"; only the ConfigMap has "name: gang"`,

@@ -150,8 +150,9 @@ func newRig(t *testing.T) *rig {
 	must(t, r.Load(t.Context(), in.Cluster))
 	// Reading the file would have trimmed these secrets away.
 	must(t, r.Apply(t.Context(), `---
-{apiVersion: v1, kind: Pod, metadata: {name: secretive, namespace: lab},
- spec: {nodeName: node-4, containers: [{name: main, image: work, args: [s3cr3t], env: [{name: TOKEN, value: s3cr3t}]}]}}`))
+{apiVersion: v1, kind: Pod, metadata: {name: secretive, namespace: lab,
+  annotations: {kubectl.kubernetes.io/last-applied-configuration: s3cr3t, note: s3cr3t}},
+ spec: {nodeName: node-4, containers: [{name: main, image: work, command: [s3cr3t], args: [s3cr3t], env: [{name: TOKEN, value: s3cr3t}]}]}}`))
 	return r
 }
 

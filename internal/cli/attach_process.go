@@ -17,7 +17,6 @@ import (
 
 	"github.com/vcdebug/vcdebug/internal/capture"
 	"github.com/vcdebug/vcdebug/internal/capture/probe"
-	"github.com/vcdebug/vcdebug/internal/redact"
 	"github.com/vcdebug/vcdebug/internal/source"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
@@ -160,9 +159,6 @@ func (o *processOptions) capture(cmd *cobra.Command, tracer *capture.Tracer, fla
 	if err != nil {
 		return nil, err
 	}
-	for _, s := range captured.Sessions {
-		s.Input, _ = redact.Credentials(s.Input)
-	}
 	result := &capture.Report{Capture: captured, Target: tracer.Target}
 	if o.noCompare || len(captured.Sessions) == 0 || cmd.Context().Err() != nil {
 		return result, nil
@@ -187,8 +183,7 @@ func readCluster(cmd *cobra.Command, flags *source.Flags) (capture.Reading, erro
 		return capture.Reading{}, err
 	}
 	defer src.Close()
-	in, _ := redact.Credentials(src.Input)
-	return capture.Reading{Input: in, Origin: src.Origin}, nil
+	return capture.Reading{Input: src.Input, Origin: src.Origin}, nil
 }
 
 func (o *processOptions) keep(w io.Writer, result *capture.Report) error {
