@@ -5,19 +5,19 @@ import (
 	"errors"
 	"hash/crc32"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
-
-	"github.com/vcdebug/vcdebug/cluster"
 )
 
 // A specimen is a log of three segments, the last of them still open.
 type specimen struct {
-	fsys     fstest.MapFS
-	names    []string
-	sessions []*Session
+	fsys  fstest.MapFS
+	names []string
+	// sessions are what was written, and decoded what the sound log gives for them.
+	sessions, decoded []*Session
 	// ends says in which segment, and where, each session's record ends.
 	ends []segmentFile
 }
@@ -39,6 +39,11 @@ func newSpecimen(tb testing.TB) *specimen {
 	}
 	kill(tb, w)
 	sp.fsys, sp.names = snapshot(dir)
+	expectSessions(tb, must(OpenFS(sp.fsys)), sp.sessions...)
+	sound := must(OpenFS(sp.fsys))
+	for _, s := range sp.sessions {
+		sp.decoded = append(sp.decoded, must(sound.Session(s.ID)))
+	}
 	return sp
 }
 
@@ -46,12 +51,6 @@ func (sp *specimen) with(name string, data []byte) *Log {
 	fsys := maps.Clone(sp.fsys)
 	fsys[name] = &fstest.MapFile{Data: data}
 	return must(OpenFS(fsys))
-}
-
-func fingerprint(s *Session) []byte {
-	input := must(inputMessage(&inputChange{must(settingOf(s)), cluster.Delta{Put: slices.Collect(s.Input.Cluster.All())}}))
-	h := head{kind: recordSession, summary: s.Summary(), stamp: stamp{s.Input.Seed, s.Origin.TakenAt, s.Timing}}
-	return slices.Concat(h.frame(), input, eventsMessage(s))
 }
 
 // judge checks what is read of a log whose segment is damaged at offset.
@@ -62,13 +61,13 @@ func (sp *specimen) judge(t *testing.T, l *Log, name string, offset int, mustNot
 	if mustNotice && len(damage) == 0 {
 		t.Fatalf("byte %d: no damage is reported", offset)
 	}
-	for i, want := range sp.sessions {
+	for i, want := range sp.decoded {
 		got, err := l.Session(want.ID)
 		reported := slices.ContainsFunc(damage, func(d Damage) bool {
 			return d.First != 0 && d.First <= want.ID && (d.Last == 0 || want.ID <= d.Last)
 		})
 		switch {
-		case err == nil && !bytes.Equal(fingerprint(got), fingerprint(want)):
+		case err == nil && !reflect.DeepEqual(got, want):
 			t.Fatalf("byte %d: session %d is wrong", offset, want.ID)
 		case err == nil && reported:
 			t.Fatalf("byte %d: session %d is readable, yet reported lost: %v", offset, want.ID, damage)
