@@ -90,8 +90,8 @@ func lossNotes(loss draft.Loss) (notes []string) {
 	if len(loss.Orphaning) > 0 {
 		notes = append(notes, "Any ConfigMap or Service that "+ownersOwn(loss.Orphaning)+" is kept, without an owner.")
 	}
-	if len(loss.Saved) > 0 {
-		notes = append(notes, "If it fails after the deletion, kubectl create -f the file "+loss.Saved[0]+" that it saved.")
+	if loss.Saved != "" {
+		notes = append(notes, "If it fails after the deletion, kubectl create -f the file "+loss.Saved+" that it saved.")
 	}
 	return notes
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/fix/internal/draft"
+	"github.com/vcdebug/vcdebug/internal/controllers"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -105,8 +106,8 @@ func (p plan) cost() (total cost) {
 	return total
 }
 
-func (p plan) drafted(in cluster.Input) *draft.Draft {
-	d := draft.New(in)
+func (p plan) drafted(in cluster.Input, ownership *controllers.Ownership) *draft.Draft {
+	d := draft.New(in, ownership)
 	for _, m := range p {
 		m.apply(d)
 	}

@@ -98,7 +98,7 @@ func (s *search) caveat(t *trial) string {
 }
 
 func (s *search) stopsPods(t *trial) bool {
-	return slices.ContainsFunc(t.victims, s.baseline.spares) || slices.ContainsFunc(t.plan, func(m move) bool { return m.stops })
+	return len(s.evictedFor(t)) > 0 || slices.ContainsFunc(t.plan, func(m move) bool { return m.stops })
 }
 
 func (s *search) note(fixes []inspect.Fix) string {

@@ -109,6 +109,11 @@ func TestAFixRemovesTheLeastThatFreesTheRoom(t *testing.T) {
 			objects: with(holder("apps/v1", "StatefulSet", "other"), small, wholeNode,
 				other("StatefulSet", "persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}", "volumeClaimTemplates: [{metadata: {name: data}}]")),
 		},
+		promise{
+			name: "a gang of two owners", offers: `deletes Job lab/x\ndeletes Job lab/z\n.*delete job.batch x z`,
+			objects: with(cluster, inState("phase: Running", group("pair", "minMember: 2")),
+				ownedBy("batch/v1", "Job", "x", pod("x-0", "pair", "cpu: 1", "nodeName: a")), ownedBy("batch/v1", "Job", "z", pod("z-0", "pair", "cpu: 1", "nodeName: a"))),
+		},
 		promise{name: "a ReplicaSet that was not read", objects: with(holder("apps/v1", "ReplicaSet", "other-5d"), cluster...), refrains: `other-5d`},
 		promise{
 			name: "what the victim owns", offers: `deletes PersistentVolumeClaim lab/data, data and all.*delete pytorchjob`,

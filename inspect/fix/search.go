@@ -29,8 +29,9 @@ type search struct {
 	answer    *inspect.JobAnswer
 	goal      *goal
 	// input is the cluster as it was read, to which changes are made.
-	input    cluster.Input
-	baseline *trial
+	input     cluster.Input
+	ownership *controllers.Ownership
+	baseline  *trial
 
 	tried    map[string]bool
 	budget   *budget
@@ -69,6 +70,7 @@ func newSearch(in *inspect.Inspector, answer *inspect.JobAnswer, g *goal, o Opti
 	s := &search{options: o, inspector: in, scheduler: in.Scheduler(), answer: answer, goal: g, tried: map[string]bool{}}
 	s.input = in.Session().Input
 	s.input.Cluster = controllers.AsRead(s.input.Cluster)
+	s.ownership = controllers.OwnershipIn(s.input.Cluster)
 	s.budget = newBudget(s.scheduler, o.MaxTrials)
 	s.baseline = s.try(nil, s.input.Seed)
 	return s

@@ -2,6 +2,7 @@ package fix
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
@@ -35,14 +36,15 @@ type trial struct {
 	evicted  map[cluster.Key]int
 	admitted map[cluster.Key]bool
 	// victims holds the pods that were evicted.
-	victims []*cluster.Pod
+	victims map[cluster.Key]*cluster.Pod
 }
 
 // try simulates a plan with exactly the changes that its fix would list.
 func (s *search) try(p plan, seed uint64) *trial {
 	t := &trial{
-		plan: p, draft: p.drafted(s.input),
+		plan: p, draft: p.drafted(s.input, s.ownership),
 		started: map[cluster.Key]int{}, evicted: map[cluster.Key]int{}, admitted: map[cluster.Key]bool{},
+		victims: map[cluster.Key]*cluster.Pod{},
 	}
 	if t.refusal = t.draft.Refusal(); t.refusal != nil {
 		return t
@@ -77,7 +79,7 @@ func (s *search) play(t *trial) {
 	}
 	if s.baseline != nil {
 		// Volcano evicts by deleting, which no budget stops.
-		if t.refusal = draft.Protected(s.input.Cluster, filter(t.victims, s.baseline.spares)); t.refusal != nil {
+		if t.refusal = draft.Protected(s.input.Cluster, s.evictedFor(t)); t.refusal != nil {
 			return
 		}
 	}
@@ -104,7 +106,7 @@ func (t *trial) enter(g *goal, session int, result *scheduler.Result) {
 			t.unsteady = true
 		} else {
 			t.evicted[jobOf(c, eviction.Pod)]++
-			t.victims = append(t.victims, eviction.Pod)
+			t.victims[cluster.KeyOf(eviction.Pod)] = eviction.Pod
 		}
 	}
 	for i := range result.Jobs {
@@ -115,8 +117,14 @@ func (t *trial) enter(g *goal, session int, result *scheduler.Result) {
 	}
 }
 
-func (t *trial) spares(pod *cluster.Pod) bool {
-	return !slices.ContainsFunc(t.victims, func(victim *cluster.Pod) bool { return cluster.KeyOf(victim) == cluster.KeyOf(pod) })
+// evictedFor returns the pods that are evicted with a plan, and not without it.
+func (s *search) evictedFor(t *trial) (pods []*cluster.Pod) {
+	for _, key := range sortedKeys(slices.Collect(maps.Keys(t.victims))) {
+		if s.baseline.victims[key] == nil {
+			pods = append(pods, t.victims[key])
+		}
+	}
+	return pods
 }
 
 // jobOf names a pod's job as its owner knows it.

@@ -20,6 +20,9 @@ type victim struct {
 	*inspect.Workload
 	// key is the least object whose removal keeps the gang away.
 	key cluster.Key
+	// parts holds the gang's pods and PodGroup by what is removed for their sake:
+	// key and, if it does not own them all, their other owners or themselves.
+	parts map[cluster.Key][]cluster.Key
 	// running holds the pods that stop with it, in any of its gangs.
 	running []*cluster.Pod
 }
@@ -30,15 +33,16 @@ func (s *situation) withVictim(victims []victim, w *inspect.Workload) []victim {
 	if slices.ContainsFunc(victims, func(known victim) bool { return known.key == v.key }) || s.isOwn(v) {
 		return victims
 	}
-	var otherGangs int
-	v.running, otherGangs = s.under(v)
+	v.parts = s.partsOf(v)
+	var hasOthers bool
+	v.running, hasOthers = s.under(v)
 	switch {
 	case isSystem(v), s.in.JustArrived(w), draft.Protected(s.input.Cluster, v.running) != nil:
 		return victims
 	case slices.ContainsFunc(v.running, func(pod *cluster.Pod) bool { return controllers.Overdue(pod, s.input.Now) }):
 		return victims // A pod that has not ended when told to will not for being told again.
-	case otherGangs > 0 && v.key.Kind != cluster.KindDeployment:
-		return victims // The others have done nothing. A Deployment's are the same pods, in a rollout.
+	case hasOthers:
+		return victims // They have done nothing.
 	case v.key.Kind == cluster.KindReplicaSet && s.input.Cluster.Get(v.key) == nil:
 		return victims // Its Deployment, which is not known, would bring it back.
 	}
@@ -92,15 +96,34 @@ func isSchedule(kind cluster.Kind) bool {
 	return strings.Contains(kind.Name(), "Cron") || strings.HasPrefix(kind.Name(), "Scheduled")
 }
 
-// under returns the running pods that go with a victim, and counts its other gangs.
-func (s *situation) under(v victim) (running []*cluster.Pod, otherGangs int) {
+func (s *situation) partsOf(v victim) map[cluster.Key][]cluster.Key {
+	parts := map[cluster.Key][]cluster.Key{v.key: nil}
+	for _, pod := range v.Pods {
+		top := s.runOf(pod, topOf(s.in, pod))
+		parts[top] = append(parts[top], cluster.KeyOf(pod))
+	}
+	if v.PodGroup != nil {
+		top := cluster.KeyOf(v.PodGroup)
+		if len(v.PodGroup.OwnerReferences) > 0 {
+			top = v.key
+		}
+		parts[top] = append(parts[top], cluster.KeyOf(v.PodGroup))
+	}
+	return parts
+}
+
+func (v victim) removed() []cluster.Key { return sortedKeys(slices.Collect(maps.Keys(v.parts))) }
+
+// under returns the running pods that go with a victim, and whether other gangs
+// do. A Deployment's do not count, as they are the same pods in a rollout.
+func (s *situation) under(v victim) (running []*cluster.Pod, hasOthers bool) {
 	pods := slices.Clone(v.Pods)
 	for _, group := range v.OtherGroups {
 		if other := s.in.Group(group); s.leastOf(other) == v.key {
-			pods, otherGangs = append(pods, other.Pods...), otherGangs+1
+			pods, hasOthers = append(pods, other.Pods...), v.key.Kind != cluster.KindDeployment
 		}
 	}
-	for _, o := range controllers.Dependents(s.cluster(), v.key) {
+	for _, o := range s.ownership.Dependents(v.removed()...) {
 		if pod, ok := o.(*cluster.Pod); ok {
 			pods = append(pods, pod)
 		}
@@ -112,7 +135,7 @@ func (s *situation) under(v victim) (running []*cluster.Pod, otherGangs int) {
 			counted[read], running = true, append(running, read)
 		}
 	}
-	return running, otherGangs
+	return running, hasOthers
 }
 
 // removing returns the move that deletes jobs or, where that is enough, scales them to nothing.
@@ -134,13 +157,11 @@ func (s *situation) removing(id string, victims []victim, why func([]victim) str
 		m.notes = []string{"No PodDisruptionBudgets were read: check that none protects those pods."}
 	}
 	for _, v := range victims {
-		if set, ok := s.input.Cluster.Get(v.key).(*appsv1.StatefulSet); ok && mayDropClaims(set) {
-			m.harm = append(m.harm, nameOf(v.key)+" loses its claims and their data, unless its whenScaled policy is Retain")
-		}
+		m.harm = append(m.harm, s.furtherHarm(v)...)
 	}
 	m.apply = func(d *draft.Draft) {
 		for _, v := range victims {
-			s.remove(d, v)
+			v.remove(d)
 		}
 	}
 	if len(victims) > 1 {
@@ -148,6 +169,23 @@ func (s *situation) removing(id string, victims []victim, why func([]victim) str
 		m.sparing = func(i int) move { return s.removing(id, slices.Delete(slices.Clone(victims), i, i+1), why, price) }
 	}
 	return m
+}
+
+// furtherHarm names what goes beside the victim's own object and pods.
+func (s *situation) furtherHarm(v victim) (harm []string) {
+	for _, key := range v.removed() {
+		switch {
+		case key == v.key || key.Kind == cluster.KindPod:
+		case draft.Scalable(key.Kind):
+			harm = append(harm, "scales to zero "+key.String())
+		default:
+			harm = append(harm, "deletes "+key.String())
+		}
+		if set, ok := s.input.Cluster.Get(key).(*appsv1.StatefulSet); ok && mayDropClaims(set) {
+			harm = append(harm, nameOf(key)+" loses its claims and their data, unless its whenScaled policy is Retain")
+		}
+	}
+	return harm
 }
 
 // mayDropClaims is also true where the policy was not read.
@@ -178,25 +216,12 @@ func removalWords(victims []victim) string {
 	return strings.Join(clauses, " and ")
 }
 
-// remove also takes the gang's pods and PodGroup that the victim does not own.
-func (s *situation) remove(d *draft.Draft, v victim) {
-	parts := map[cluster.Key][]cluster.Key{v.key: nil}
-	for _, pod := range v.Pods {
-		top := s.runOf(pod, topOf(s.in, pod))
-		parts[top] = append(parts[top], cluster.KeyOf(pod))
-	}
-	if v.PodGroup != nil {
-		top := cluster.KeyOf(v.PodGroup)
-		if len(v.PodGroup.OwnerReferences) > 0 {
-			top = v.key
-		}
-		parts[top] = append(parts[top], cluster.KeyOf(v.PodGroup))
-	}
-	for _, top := range sortedKeys(slices.Collect(maps.Keys(parts))) {
-		if draft.Scalable(top.Kind) {
-			d.ScaleDown(top, parts[top]...)
+func (v victim) remove(d *draft.Draft) {
+	for _, key := range v.removed() {
+		if draft.Scalable(key.Kind) {
+			d.ScaleDown(key, v.parts[key]...)
 		} else {
-			d.Delete(top, parts[top]...)
+			d.Delete(key, v.parts[key]...)
 		}
 	}
 }

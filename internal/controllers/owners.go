@@ -68,27 +68,49 @@ func actedOn(o cluster.Object) bool {
 	return false
 }
 
+// Ownership says who owns what in one cluster. It reads a namespace once, when
+// first asked about it, and is not safe for concurrent use.
+type Ownership struct {
+	cluster *cluster.Cluster
+	owned   map[cluster.Key][]cluster.Object
+	indexed map[string]bool
+}
+
+// OwnershipIn returns the ownership of c.
+func OwnershipIn(c *cluster.Cluster) *Ownership {
+	return &Ownership{cluster: c, owned: map[cluster.Key][]cluster.Object{}, indexed: map[string]bool{"": true}}
+}
+
+// Owned returns what an object owns directly. The result must not be changed.
+func (o *Ownership) Owned(owner cluster.Key) []cluster.Object {
+	if !o.indexed[owner.Namespace] {
+		o.indexed[owner.Namespace] = true
+		for _, kind := range o.cluster.Kinds() {
+			for object := range o.cluster.Of(kind).In(owner.Namespace).All() {
+				if key, ok := OwnerOf(object); ok && key.Namespace != "" {
+					o.owned[key] = append(o.owned[key], object)
+				}
+			}
+		}
+	}
+	return o.owned[owner]
+}
+
 // Dependents returns what the garbage collector removes with the given
 // objects: all that they own, directly or not, each object before its owner.
-func Dependents(c *cluster.Cluster, owners ...cluster.Key) []cluster.Object {
-	owned := map[cluster.Key][]cluster.Object{}
-	indexed := map[string]bool{}
+func (o *Ownership) Dependents(owners ...cluster.Key) []cluster.Object {
 	seen := map[cluster.Key]bool{}
 	for _, owner := range owners {
 		seen[owner] = true
-		if owner.Namespace != "" && !indexed[owner.Namespace] {
-			indexed[owner.Namespace] = true
-			indexOwned(owned, c, owner.Namespace)
-		}
 	}
 	var dependents []cluster.Object
 	var visit func(owner cluster.Key)
 	visit = func(owner cluster.Key) {
-		for _, o := range owned[owner] {
-			if key := cluster.KeyOf(o); !seen[key] {
+		for _, object := range o.Owned(owner) {
+			if key := cluster.KeyOf(object); !seen[key] {
 				seen[key] = true
 				visit(key)
-				dependents = append(dependents, o)
+				dependents = append(dependents, object)
 			}
 		}
 	}
@@ -98,14 +120,9 @@ func Dependents(c *cluster.Cluster, owners ...cluster.Key) []cluster.Object {
 	return dependents
 }
 
-func indexOwned(owned map[cluster.Key][]cluster.Object, c *cluster.Cluster, namespace string) {
-	for _, kind := range c.Kinds() {
-		for o := range c.Of(kind).In(namespace).All() {
-			if owner, ok := OwnerOf(o); ok {
-				owned[owner] = append(owned[owner], o)
-			}
-		}
-	}
+// Dependents is [Ownership.Dependents] for a single question.
+func Dependents(c *cluster.Cluster, owners ...cluster.Key) []cluster.Object {
+	return OwnershipIn(c).Dependents(owners...)
 }
 
 // OwnerOf returns the key of o's controller or, failing that, of its only owner.

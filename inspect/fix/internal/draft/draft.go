@@ -21,9 +21,10 @@ import (
 
 // Draft is a cluster with edits. The cluster itself never changes.
 type Draft struct {
-	in    cluster.Input
-	edits []*edit
-	byKey map[cluster.Key]*edit
+	in        cluster.Input
+	ownership *controllers.Ownership
+	edits     []*edit
+	byKey     map[cluster.Key]*edit
 	// byHand holds what no command can do, and steps what no edit gives by itself.
 	byHand []string
 	steps  []step
@@ -77,10 +78,10 @@ func (e *edit) verb() verb {
 	return update
 }
 
-// New returns a draft without edits.
-func New(in cluster.Input) *Draft {
+// New returns a draft without edits. ownership is that of the input's cluster.
+func New(in cluster.Input, ownership *controllers.Ownership) *Draft {
 	return &Draft{
-		in: in, byKey: map[cluster.Key]*edit{}, groupOf: map[cluster.Key]cluster.Key{},
+		in: in, ownership: ownership, byKey: map[cluster.Key]*edit{}, groupOf: map[cluster.Key]cluster.Key{},
 		done: map[string]bool{}, restarted: map[cluster.Key]bool{},
 	}
 }
@@ -199,7 +200,9 @@ func (d *Draft) changes() ([]simulation.Change, error) {
 	}
 	gone := map[cluster.Key]bool{}
 	for _, o := range d.gone() {
-		gone[cluster.KeyOf(o)], changes = true, append(changes, controllers.Delete(o))
+		if key := cluster.KeyOf(o); !gone[key] {
+			gone[key], changes = true, append(changes, controllers.Delete(o))
+		}
 	}
 	var errs []error
 	for _, e := range d.edits {

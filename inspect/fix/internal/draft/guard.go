@@ -101,13 +101,14 @@ func (s *script) check(keys ...cluster.Key) {
 func (s *script) checkThat(key cluster.Key, tests []operation) {
 	if len(tests) > 0 {
 		p, err := encodedPatch("json", tests)
-		s.checked, s.err = batched(s.checked, batch{verb: update, patch: p, keys: []cluster.Key{key}}), errors.Join(s.err, err)
+		s.checked.add(update, p, key)
+		s.err = errors.Join(s.err, err)
 	}
 }
 
 // writeChecks tests a copy, since kubectl delete takes no precondition.
 func (s *script) writeChecks() {
-	for _, b := range s.checked {
+	for _, b := range s.checked.all {
 		s.add(checking, s.kubectl.command("get", s.target(b.keys...), flags("-o", "json"))+" | "+patchLocally("-", b.patch, "name"))
 	}
 }

@@ -37,10 +37,10 @@ func (d *Draft) target(keys ...cluster.Key) []string {
 	resource := d.resourceOf(keys[0])
 	var names []string
 	for _, key := range keys {
-		if !slices.Contains(names, key.Name) {
-			names = append(names, key.Name)
-		}
+		names = append(names, key.Name)
 	}
+	slices.Sort(names)
+	names = slices.Compact(names)
 	args := append([]string{resource}, names...)
 	if slices.ContainsFunc(args, looksLikeFlag) {
 		args = nil

@@ -1,7 +1,7 @@
 package draft
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -9,7 +9,6 @@ import (
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/controllers"
 )
 
 // Loss is what a draft's commands take beside the jobs that they name.
@@ -25,15 +24,14 @@ type Loss struct {
 	// Freed holds what is kept but has no owner any more, and Orphaning the
 	// objects whose unread dependents fare the same.
 	Freed, Orphaning []cluster.Key
-	// Saved holds the patterns of the files in which replacements are left.
-	Saved []string
+	// Saved is the pattern of the file in which the first replacement is left.
+	Saved string
 }
 
 // Loss is worked out from the edits, so that no move can leave a part out.
 func (d *Draft) Loss() Loss {
 	loss := Loss{Restarted: len(d.restarted)}
-	gone := d.gone()
-	for _, o := range gone {
+	for _, o := range d.gone() {
 		key := cluster.KeyOf(o)
 		if d.byKey[key] == nil && key.Kind != cluster.KindPod && key.Kind != cluster.KindPodGroup && key.Kind != cluster.KindReplicaSet {
 			loss.Objects = append(loss.Objects, key)
@@ -67,7 +65,7 @@ func (l *Loss) resubmit(c *cluster.Cluster, e *edit, es estate) {
 		l.Cascading = append(l.Cascading, e.key)
 	}
 	l.Freed = append(l.Freed, slices.DeleteFunc(es.kept, func(key cluster.Key) bool { return key.Kind == cluster.KindPodGroup })...)
-	l.Saved = append(l.Saved, fmt.Sprint(fileStem(e.key), ".new.*"))
+	l.Saved = cmp.Or(l.Saved, fileStem(e.key)+".new.*")
 
 	var succeeded int32
 	for _, key := range es.remade {
@@ -86,18 +84,21 @@ func (l *Loss) resubmit(c *cluster.Cluster, e *edit, es estate) {
 
 // gone returns the objects that the edits delete, each before its owner.
 func (d *Draft) gone() []cluster.Object {
-	var roots []cluster.Key
+	// A resubmitted object takes only what is remade with it.
+	var roots, resubmitted []cluster.Key
 	for _, e := range d.edits {
-		if e.after == nil || e.anew {
+		switch verb := e.verb(); {
+		case verb == remove, e.anew && e.implied:
 			roots = append(roots, e.key)
-		} else if !e.implied && e.verb() == resubmit {
-			roots = append(roots, d.estateOf(e).remade...)
+		case verb == resubmit && !e.implied:
+			if roots = append(roots, d.estateOf(e).remade...); e.anew {
+				resubmitted = append(resubmitted, e.key)
+			}
 		}
 	}
-	c := d.in.Cluster.Apply(cluster.Delta{Remove: d.kept()})
-	objects := controllers.Dependents(c, roots...)
-	for _, key := range roots {
-		if o := c.Get(key); o != nil {
+	objects := d.ownership.Dependents(roots...)
+	for _, key := range append(roots, resubmitted...) {
+		if o := d.in.Cluster.Get(key); o != nil {
 			objects = append(objects, o)
 		}
 	}

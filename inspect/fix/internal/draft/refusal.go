@@ -56,8 +56,8 @@ func (e *edit) refusalIn(c *cluster.Cluster) error {
 	case create:
 		return admission.Create(c, e.after)
 	case update:
-		if p, err := patchInPlace(e.before, e.after); err != nil || p.empty() {
-			return err
+		if queue, ok := e.after.(*vcscheduling.Queue); ok && equality.Semantic.DeepEqual(e.before.(*vcscheduling.Queue).Spec, queue.Spec) {
+			return nil // It is only opened, which takes no patch.
 		}
 		return admission.Update(c, e.before, e.after)
 	case resubmit:

@@ -32,12 +32,10 @@ type estate struct {
 
 func (d *Draft) estateOf(e *edit) estate {
 	es := estate{orphaned: canOrphan(e.before)}
-	for _, o := range controllers.Dependents(d.in.Cluster, e.key) {
-		switch owner, _ := controllers.OwnerOf(o); {
-		case owner != e.key:
-		case isRemade(o, e.before):
+	for _, o := range d.ownership.Owned(e.key) {
+		if isRemade(o, e.before) {
 			es.remade = append(es.remade, cluster.KeyOf(o))
-		default:
+		} else {
 			es.kept = append(es.kept, cluster.KeyOf(o))
 		}
 	}
@@ -207,7 +205,7 @@ func spareName(name string) string {
 }
 
 // resubmit saves, tries, deletes and creates the objects of a batch.
-func (s *script) resubmit(b batch) {
+func (s *script) resubmit(b *batch) {
 	number := ""
 	if s.resubmissions++; s.resubmissions > 1 {
 		number = strconv.Itoa(s.resubmissions)

@@ -30,7 +30,7 @@ type script struct {
 	kubectl Kubectl
 	lines   [phases][]string
 	// checked holds what must be unchanged, and resubmissions counts the pairs of saved files.
-	checked       []batch
+	checked       batches
 	resubmissions int
 	// awaiting is the last command that only waits for another's effect.
 	awaiting string
@@ -44,7 +44,7 @@ func (d *Draft) Commands(k Kubectl) ([]string, error) {
 	for _, step := range d.steps {
 		step(s)
 	}
-	for _, b := range s.batches() {
+	for _, b := range s.batchEdits() {
 		s.write(b)
 	}
 	s.writeChecks()
@@ -84,48 +84,63 @@ func (s *script) run(p phase, verb string, args ...[]string) {
 	s.add(p, s.kubectl.command(verb, args...))
 }
 
-// A batch is the edits that one command makes: of one kind, in one namespace,
-// and with one patch.
+// A batch is the objects that one command acts on: of one kind, in one
+// namespace, and with one patch.
 type batch struct {
 	verb  verb
 	patch patch
 	keys  []cluster.Key
 }
 
-// batched adds b to the batch that it matches, or to the end.
-func batched(all []batch, b batch) []batch {
-	at := slices.IndexFunc(all, func(other batch) bool {
-		return other.verb == b.verb && b.verb != create && other.patch == b.patch &&
-			other.keys[0].Kind == b.keys[0].Kind && other.keys[0].Namespace == b.keys[0].Namespace
-	})
-	if at < 0 {
-		return append(all, b)
-	}
-	all[at].keys = append(all[at].keys, b.keys...)
-	return all
+// batches gathers objects into as few commands as can be, in order.
+type batches struct {
+	all   []*batch
+	alike map[likeness]*batch
 }
 
-func (s *script) batches() (all []batch) {
+type likeness struct {
+	verb  verb
+	patch patch
+	key   cluster.Key
+}
+
+func (b *batches) add(v verb, p patch, key cluster.Key) {
+	like := likeness{v, p, key}
+	if v != create {
+		like.key.Name = ""
+	}
+	if b.alike[like] == nil {
+		if b.alike == nil {
+			b.alike = map[likeness]*batch{}
+		}
+		b.alike[like] = &batch{verb: v, patch: p}
+		b.all = append(b.all, b.alike[like])
+	}
+	b.alike[like].keys = append(b.alike[like].keys, key)
+}
+
+func (s *script) batchEdits() []*batch {
+	var edits batches
 	for _, e := range s.commanded() {
-		b := batch{verb: e.verb(), keys: []cluster.Key{e.key}}
+		var p patch
 		var err error
-		switch b.verb {
+		switch e.verb() {
 		case update:
-			b.patch, err = patchInPlace(e.before, e.after)
+			p, err = patchInPlace(e.before, e.after)
 		case resubmit:
-			b.patch, err = s.patchForReplacement(e)
+			p, err = s.patchForReplacement(e)
 		default:
 		}
 		if err != nil {
 			s.err = errors.Join(s.err, fmt.Errorf("patch %s: %w", e.key, err))
-		} else if b.verb != update || !b.patch.empty() {
-			all = batched(all, b)
+		} else if e.verb() != update || !p.empty() {
+			edits.add(e.verb(), p, e.key)
 		}
 	}
-	return all
+	return edits.all
 }
 
-func (s *script) write(b batch) {
+func (s *script) write(b *batch) {
 	target := s.target(b.keys...)
 	switch b.verb {
 	case create:

@@ -13,7 +13,6 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/controllers"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -106,7 +105,7 @@ func (d *Draft) ScaleDown(owner cluster.Key, parts ...cluster.Key) {
 	if replicas := d.zeroReplicas(owner); replicas != nil {
 		args = append(args, "--current-replicas", strconv.Itoa(int(*replicas)))
 	}
-	for _, o := range controllers.Dependents(d.in.Cluster, owner) {
+	for _, o := range d.ownership.Dependents(owner) {
 		switch key := cluster.KeyOf(o); key.Kind {
 		case cluster.KindReplicaSet:
 			d.zeroReplicas(key)

@@ -167,7 +167,7 @@ func (d *Draft) restartPodsOf(owner cluster.Key) {
 	if !d.once("restart " + owner.String()) {
 		return
 	}
-	for _, o := range controllers.Dependents(d.in.Cluster, owner) {
+	for _, o := range d.ownership.Dependents(owner) {
 		d.countRestart(o)
 	}
 }
