@@ -7,6 +7,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/trace"
 )
 
 func requires(kind, key, app string) string {
@@ -165,4 +166,22 @@ func TestAProbeHoldsWhatTheSessionHeld(t *testing.T) {
 	in.Setup.Safeguards.HoldUnmodelled = true
 	finding := prepare(t, in).Probe(func(job string) bool { return job == "default/b" })["default/b"]
 	expect(t, "the pods of b that find room", len(finding.Placed), 1)
+}
+
+func TestATraceWithoutSafeguardsHoldsWhatItsEventsHeld(t *testing.T) {
+	in := input(t, configured("allocate", base), node("n1", "cpu: 1"), group("a", 1, "spec.networkTopology: {mode: hard}"), pod("a-0", "cpu: 1"))
+	in.Setup.Safeguards.HoldUnmodelled = true
+	recorded, dir := run(t, in).Session, t.TempDir()
+	recorded.Input.Setup.Safeguards = cluster.Safeguards{}
+	writer, err := trace.NewWriter(dir, trace.WriterOptions{})
+	must(t, err)
+	must(t, writer.Append(recorded))
+	must(t, writer.Close())
+
+	log, err := trace.OpenLog(dir)
+	must(t, err)
+	stored, err := trace.Latest(log)
+	must(t, err)
+	expect(t, "the safeguards", stored.Input.Setup.Safeguards, in.Setup.Safeguards)
+	must(t, scheduler.Verify(stored))
 }

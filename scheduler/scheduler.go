@@ -70,7 +70,7 @@ func (s *Scheduler) Config() *Config { return s.config }
 // which a session's record is abridged.
 const DefaultRowLimit = 250_000
 
-// Options says how a session runs. Only HoldUnmodelled affects its decisions.
+// Options says how a session runs. None of it affects the decisions.
 type Options struct {
 	// Untraced records no events.
 	Untraced bool
@@ -81,9 +81,6 @@ type Options struct {
 	// Replay stops only those scripts that the input's CutOffs name. It is for
 	// recorded inputs: on any other, a script that never ends would hang it.
 	Replay bool
-	// HoldUnmodelled leaves jobs pending that use a field not implemented,
-	// rather than scheduling them as if they did not.
-	HoldUnmodelled bool
 }
 
 func (o Options) forSession() session.Options {
@@ -91,9 +88,7 @@ func (o Options) forSession() session.Options {
 	if rows < 0 {
 		rows = math.MaxInt
 	}
-	return session.Options{
-		Tracing: !o.Untraced, RowLimit: rows, WholeFor: o.WholeFor, Replay: o.Replay, HoldUnmodelled: o.HoldUnmodelled,
-	}
+	return session.Options{Tracing: !o.Untraced, RowLimit: rows, WholeFor: o.WholeFor, Replay: o.Replay}
 }
 
 // Run runs one session.

@@ -69,9 +69,5 @@ func ReplayOptions(recorded *trace.Session) Options {
 	if recorded.Abridged {
 		options.RowLimit = recorded.RowLimit
 	}
-	options.HoldUnmodelled = slices.ContainsFunc(recorded.Events, func(e trace.Event) bool {
-		skip, ok := e.Detail.(*trace.Skip)
-		return ok && skip.Code == trace.CodeNotModelled && e.Job != ""
-	})
 	return options
 }

@@ -22,8 +22,6 @@ type Options struct {
 	WholeFor string
 	// Replay leaves scripts untimed, so that only the input cuts them off.
 	Replay bool
-	// HoldUnmodelled leaves out the jobs that use a field not modelled.
-	HoldUnmodelled bool
 	// Unshared computes every pod's table afresh, to test sharing against.
 	Unshared bool
 }
@@ -68,7 +66,6 @@ func Open(ix *index.Index, conf *config.Config, options Options) *Session {
 		Safeguards: ix.Input.Setup.Safeguards,
 		CutOffs:    ix.Input.CutOffs[:len(ix.Input.CutOffs):len(ix.Input.CutOffs)],
 	}
-	s.Safeguards.HoldUnmodelled = s.Safeguards.HoldUnmodelled || options.HoldUnmodelled
 	s.openNodes()
 	s.openQueues()
 	dropped := s.openJobs()
