@@ -134,7 +134,7 @@ var features = []Feature{
 	have(FieldKind, "Pod requests", "Init containers, sidecars, overhead, pod-level requests and in-place resize.", nil),
 	have(FieldKind, "Pod spec.nodeSelector, affinity, tolerations, topologySpreadConstraints, host ports", "", nil),
 	have(FieldKind, "Pod spec.priority, preemptionPolicy, schedulingGates; status.nominatedNodeName", "", nil),
-	have(FieldKind, "Pod spec.volumes", "Bound, static and provisioned claims, generic ephemeral volumes and attach limits.", nil),
+	have(FieldKind, "Pod spec.volumes", "Bound, static and provisioned claims, generic ephemeral volumes, and attach limits with VolumeAttachments.", nil),
 	have(FieldKind, "Pod annotations volcano.sh/task-spec, task-priority, preemptable, cooldown-time", "", nil),
 	have(FieldKind, "Node annotations volcano.sh/oversubscription-cpu, oversubscription-memory", "", nil),
 	lack(FieldKind, FieldNetworkTopology, "Placement within a HyperNode."),
