@@ -36,8 +36,8 @@ type diagnosis struct {
 	asCaptured bool
 	// podsAccountedFor is set if the objects that were read show why pods are missing.
 	podsAccountedFor bool
-	// lacksRoom is set if plain pods, standing in for unknown ones, find no nodes.
-	lacksRoom bool
+	// noRoom says why pods that are not known yet cannot be taken to fit.
+	noRoom string
 	// only is set if the question is about one pod of the job.
 	only *cluster.Pod
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 )
 
-// maxPlainPods bounds the pods that stand in for one gang's.
-const maxPlainPods = 5_000
+// maxPlainPods bounds the pods that stand in for unknown ones in a batch.
+const maxPlainPods = 50_000
 
 // awaitsPods reports whether the session admits a PodGroup that has neither
 // pods nor a template.
@@ -23,7 +23,7 @@ func (d *diagnosis) awaitsPods() bool {
 // minResources and no constraint. Nothing else is known of the real ones.
 func (d *diagnosis) plainPods() []*cluster.Pod {
 	size := max(d.answer.Pods.Minimum, 1)
-	if d.w.PodGroup.Spec.MinResources == nil || size > maxPlainPods {
+	if d.w.PodGroup.Spec.MinResources == nil {
 		return nil
 	}
 	requests := corev1.ResourceList{}
@@ -51,7 +51,10 @@ func (in *Inspector) probePlainPods(diagnoses []*diagnosis) {
 	var delta cluster.Delta
 	sizes := map[string]int{}
 	for _, d := range diagnoses {
-		d.lacksRoom = d.answer.Pods.Minimum > maxPlainPods
+		if len(delta.Put)+d.answer.Pods.Minimum > maxPlainPods {
+			d.noRoom = "they are too many to try plain ones"
+			continue
+		}
 		for _, pod := range d.plainPods() {
 			delta.Put = append(delta.Put, pod)
 			sizes[d.w.Group]++
@@ -64,8 +67,8 @@ func (in *Inspector) probePlainPods(diagnoses []*diagnosis) {
 	input.Cluster = input.Cluster.Apply(delta)
 	findings := in.forkScheduler(input).Probe(func(job string) bool { return sizes[job] > 0 })
 	for _, d := range diagnoses {
-		if finding := findings[d.w.Group]; finding != nil {
-			d.lacksRoom = slices.ContainsFunc(finding.Blocked, refusedByNodes)
+		if finding := findings[d.w.Group]; finding != nil && slices.ContainsFunc(finding.Blocked, refusedByNodes) {
+			d.noRoom = "plain pods that share its minResources would find no room"
 		}
 	}
 }
@@ -73,8 +76,8 @@ func (in *Inspector) probePlainPods(diagnoses []*diagnosis) {
 // doubtPodless withholds Schedulable from a gang whose minResources find no
 // room. That is no cause, since its pods may ask for less or tolerate more.
 func (d *diagnosis) doubtPodless() {
-	if d.lacksRoom && d.answer.State == Schedulable {
-		d.doubt("it has no pods yet, and plain pods that share its minResources would find no room")
+	if d.noRoom != "" && d.answer.State == Schedulable {
+		d.doubt("it has no pods yet, and " + d.noRoom)
 		d.note("Ask again once its pods exist, or add their manifests with -f.")
 	}
 }

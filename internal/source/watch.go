@@ -59,8 +59,7 @@ func (w *watcher) follow(ctx context.Context, yield func(Update) bool) error {
 		return !isOwner
 	})
 	var (
-		seen            *cluster.Cluster
-		unread          []cluster.Kind
+		seen            mirror.Snapshot
 		checked, ranAt  = time.Now(), time.Now()
 		lost, unsettled bool
 	)
@@ -74,15 +73,16 @@ func (w *watcher) follow(ctx context.Context, yield func(Update) bool) error {
 		}
 		mirrored := objects.Snapshot()
 		current := mirrored.Observed
-		if lost || current == seen && slices.Equal(mirrored.Unread, unread) && !unsettled && time.Since(ranAt) < rerunAtLeast {
+		same := current == seen.Observed && slices.Equal(mirrored.Unread, seen.Unread) && slices.Equal(mirrored.Malformed, seen.Malformed)
+		if lost || same && !unsettled && time.Since(ranAt) < rerunAtLeast {
 			continue
 		}
-		seen, unread, ranAt, unsettled = current, mirrored.Unread, time.Now(), false
+		seen, ranAt, unsettled = mirrored, time.Now(), false
 		if last, err = last.Fork(w.input(current.Apply(cluster.Delta{Put: slices.Concat(owners, w.measure(ctx, current))}))); err != nil {
 			return err
 		}
 		session := last.Run(scheduler.Options{}).Session
-		session.Origin = w.origin(session.Input, unread)
+		session.Origin = w.origin(session.Input, mirrored)
 		log.Add(session)
 		log.Keep(keptReruns)
 		if !yield(Update{Log: log}) {
@@ -128,12 +128,16 @@ func (w *watcher) input(objects *cluster.Cluster) cluster.Input {
 	return w.changes.apply(w.config.Apply(in))
 }
 
-// origin takes in the kinds that have become forbidden since the snapshot.
-func (w *watcher) origin(in cluster.Input, unread []cluster.Kind) cluster.Origin {
+// origin takes in what has become unreadable since the snapshot.
+func (w *watcher) origin(in cluster.Input, mirrored mirror.Snapshot) cluster.Origin {
 	origin := w.snapshot.OriginOf(in, w.config, w.load)
-	origin.Unread = slices.Concat(origin.Unread, unread)
-	for _, kind := range unread {
+	origin.Unread = slices.Concat(origin.Unread, mirrored.Unread)
+	for _, kind := range mirrored.Unread {
 		origin.Warnings = append(origin.Warnings, kind.Name()+" objects can no longer be read.")
+	}
+	origin.Doubts = slices.DeleteFunc(origin.Doubts, func(d cluster.Doubt) bool { return d.Code == cluster.DoubtMalformed })
+	for _, kind := range mirrored.Malformed {
+		origin.Doubts = append(origin.Doubts, cluster.Doubt{Code: cluster.DoubtMalformed, Kind: kind})
 	}
 	return origin
 }
