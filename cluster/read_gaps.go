@@ -46,14 +46,19 @@ func (l *loader) doubtsAboutObjects(c *Cluster, saved []Doubt) []Doubt {
 		gaps = append(gaps, gap{doubt, l.snapshotFile})
 	}
 	only, several := namespaceOfPods(c)
-	switch {
-	case l.snapshot != nil || several || l.listedPods && only == "":
-	case only == "" && slices.ContainsFunc(l.objects, isStored(KindNode)):
-		gaps = append(gaps, gap{Doubt: Doubt{Code: DoubtUnread, Kind: KindPod}})
 	// Every cluster has pods in kube-system, and a new one has no others.
-	case only != "" && only != metav1.NamespaceSystem:
+	confined := only != "" && only != metav1.NamespaceSystem
+	switch {
+	case l.snapshot != nil:
+		known := slices.ContainsFunc(saved, func(d Doubt) bool { return d.Code == DoubtOneNamespace })
+		if confined && !known && l.snapshot.Origin.Kind == FromFiles {
+			gaps = append(gaps, gap{Doubt: Doubt{Code: DoubtOneNamespace, Kind: KindPod, Subject: only}})
+		}
+	case confined:
 		gaps = append(gaps, gap{Doubt: Doubt{Code: DoubtOneNamespace, Kind: KindPod, Subject: only}})
 		l.warnings.add("", "every pod is in the namespace "+only+": if they were saved without -A, nodes and queues look emptier than they are")
+	case only == "" && !several && !l.listedPods && slices.ContainsFunc(l.objects, isStored(KindNode)):
+		gaps = append(gaps, gap{Doubt: Doubt{Code: DoubtUnread, Kind: KindPod}})
 	}
 	var doubts []Doubt
 	for _, g := range slices.Concat(gaps, l.gaps) {
@@ -78,7 +83,8 @@ func isStored(kind Kind) func(loaded) bool {
 // server, unless they are in several.
 func namespaceOfPods(c *Cluster) (only string, several bool) {
 	for pod := range c.Pods().All() {
-		if HandWritten(pod) {
+		// Those that a simulation made have a version too, but no number.
+		if resourceVersion(pod) == 0 {
 			continue
 		}
 		if only != "" && only != pod.Namespace {

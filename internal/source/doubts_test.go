@@ -131,6 +131,10 @@ func TestDoubtsOfFiles(t *testing.T) {
 		"storage, without claims":     {files: withFlag("--csi-storage")},
 		"one namespace":               {files: dumpOf(dumpedCluster, dumpedConfig), doubts: "OneNamespace Pod"},
 		"and a manifest in another":   {files: dumpOf(dumpedCluster, dumpedConfig) + byHand(systemPod), doubts: "OneNamespace Pod"},
+		"and a workload in another": {
+			files: dumpOf(dumpedCluster, dumpedConfig) + byHand(`{apiVersion: batch/v1, kind: Job, metadata: {name: j, namespace: other},
+ spec: {template: {spec: {schedulerName: volcano, containers: [{name: c}]}}}}`), doubts: "OneNamespace Pod",
+		},
 		"real nodes without pods": {
 			files: dumpOf(strings.SplitN(dumpedCluster, "---", 2)[0], dumpedConfig) + byHand(strings.SplitN(dumpedCluster, "---", 2)[1]), doubts: "Unread Pod",
 		},
@@ -168,7 +172,12 @@ func TestFilesBesideASnapshotSettleDoubts(t *testing.T) {
 }
 
 func TestSnapshotsWithoutTheFieldDoubts(t *testing.T) {
-	_, items, _ := strings.Cut(snapshotOf(t, open(t, wholeDump(), "-f", "-")), `"items"`)
+	const header = `{"apiVersion":"vcdebug/v1","kind":"Snapshot","origin":{%s},"input":{"setup":{"config":%q},"now":"2026-01-05T12:00:00Z"},"items"`
+	_, items, _ := strings.Cut(snapshotOf(t, open(t, dumpOf(dumpedCluster), "-f", "-")), `"items"`)
+	wantAnswer(t, open(t, fmt.Sprintf(header, `"kind":"files"`, plainConfig)+items, "-f", "-"), "OneNamespace Pod")
+	wantAnswer(t, open(t, fmt.Sprintf(header, `"kind":"cluster"`, plainConfig)+items, "-f", "-"), "")
+
+	_, items, _ = strings.Cut(snapshotOf(t, open(t, wholeDump(), "-f", "-")), `"items"`)
 	for origin, doubts := range map[string]string{
 		`"kind":"cluster","version":"v1.15.0"`:                  "",
 		`"kind":"cluster","version":"v1.9.0"`:                   "Release",
@@ -180,7 +189,6 @@ func TestSnapshotsWithoutTheFieldDoubts(t *testing.T) {
 		`"kind":"files","warnings":["a.yaml:1: this is one page of a longer list, so objects are missing"]`:          "Paged",
 		`"kind":"cluster","doubts":[{"code":"FromALaterRelease"}]`:                                                   "FromALaterRelease",
 	} {
-		const header = `{"apiVersion":"vcdebug/v1","kind":"Snapshot","origin":{%s},"input":{"setup":{"config":%q},"now":"2026-01-05T12:00:00Z"},"items"`
 		wantAnswer(t, open(t, fmt.Sprintf(header, origin, plainConfig)+items, "-f", "-"), doubts)
 	}
 }
