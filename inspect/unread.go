@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -122,6 +123,9 @@ func (d *diagnosis) decidingKinds() []cluster.Kind {
 	}
 	if slices.ContainsFunc(d.waiting, usesClaims) {
 		kinds = append(kinds, cluster.KindClaim, cluster.KindVolume, cluster.KindStorageClass, cluster.KindCSINode)
+		if d.in.limitsVolumes() {
+			kinds = append(kinds, cluster.KindAttachment)
+		}
 	}
 	return kinds
 }
@@ -161,6 +165,16 @@ func (in *Inspector) findsClassesInUse() bool {
 	}
 	for group := range groups.All() {
 		if group.Spec.PriorityClassName != "" {
+			return true
+		}
+	}
+	return false
+}
+
+// limitsVolumes reports whether some node can attach only so many.
+func (in *Inspector) limitsVolumes() bool {
+	for node := range in.cluster.CSINodes().All() {
+		if slices.ContainsFunc(node.Spec.Drivers, func(driver storagev1.CSINodeDriver) bool { return driver.Allocatable != nil }) {
 			return true
 		}
 	}

@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"fmt"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/traceserver"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -312,4 +314,25 @@ func TestTheLastSessionBeforeDamageIsInDoubt(t *testing.T) {
 		return
 	}
 	t.Fatal("no damage put a session in doubt")
+}
+
+func TestASchedulerThatIsBehind(t *testing.T) {
+	var feed traceserver.Feed
+	dir := recorded(t, cluster.FromScheduler, time.Now(), wholeDump())
+	server := httptest.NewServer(traceserver.Handler(os.DirFS(dir), &feed))
+	defer server.Close()
+	address := strings.Replace(server.URL, "://", "://user:password@", 1)
+	for idle, doubts := range map[time.Duration]string{0: "", time.Hour: "OutOfDate"} {
+		feed.Update(func(s *traceserver.Status) {
+			s.Log, s.Active, s.Latest, s.LastSessionAt = "log", true, 1, time.Now().Add(-idle)
+		})
+		src := open(t, "", "--scheduler-url", address)
+		wantAnswer(t, src, doubts)
+		if got := codesOf(inspectorOf(t, src).Unlisted("")); got != doubts {
+			t.Errorf("the list is under %q, want %q", got, doubts)
+		}
+		if line := src.Line(); !strings.Contains(line, server.URL) || src.Origin.Context != "" {
+			t.Errorf("%s, with the context %q", line, src.Origin.Context)
+		}
+	}
 }

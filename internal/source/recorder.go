@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -74,7 +75,20 @@ func (s *Source) openURL(ctx context.Context, f *Flags) error {
 	if err != nil {
 		return err
 	}
-	return s.adopt(&link{lifetime: ctx, find: find, amend: doubtLag}, r, f.Session, "at "+f.SchedulerURL)
+	return s.adopt(&link{lifetime: ctx, find: find, amend: doubtLag}, r, f.Session, "at "+serverOf(f.SchedulerURL))
+}
+
+// serverOf leaves out the parts of an address that can hold a credential.
+func serverOf(address string) string {
+	scheme, rest, found := strings.Cut(address, "://")
+	if !found {
+		scheme, rest = "http", address
+	}
+	parsed, err := url.Parse("//" + rest)
+	if err != nil {
+		return "--scheduler-url"
+	}
+	return scheme + "://" + parsed.Host
 }
 
 // doubtLag marks the last session of a recorder that is behind. A later one

@@ -167,7 +167,7 @@ func TestShadowsTrace(t *testing.T) {
 	apply(t, shadow.manifest(), down.manifest())
 	startReplica(t, shadow, "s").lead(t)
 	src := open(t, cp.Admin)
-	wantText(t, src.Line(), "recorded by the shadow s; its decisions were not applied")
+	wantText(t, src.Line(), "recorded by the shadow s at ", " UTC; its decisions were not applied")
 	// The TUI reads the log.
 	session, err := trace.Latest(src.Log)
 	must(t, err)
