@@ -14,6 +14,9 @@ type Safeguards struct {
 	// FirmBinds binds a pod only where it fits with evicted pods still there,
 	// and without pods that were merely promised a place. Otherwise it is pipelined.
 	FirmBinds bool `json:"firmBinds,omitempty"`
+	// MigratedVolumes counts in-tree EBS, GCE and Azure disks against the attach
+	// limit of the CSI driver that serves them, as Kubernetes does.
+	MigratedVolumes bool `json:"migratedVolumes,omitempty"`
 	// UsefulEvictions evicts only if the node's rules and the queue's limits
 	// then take the pod that the room is for.
 	UsefulEvictions bool `json:"usefulEvictions,omitempty"`
@@ -24,5 +27,8 @@ type Safeguards struct {
 
 // AllSafeguards returns those of a scheduler that acts on a cluster.
 func AllSafeguards() Safeguards {
-	return Safeguards{HoldUnmodelled: true, AllAntiAffinity: true, FirmBinds: true, UsefulEvictions: true, ProtectedPods: true}
+	return Safeguards{
+		HoldUnmodelled: true, AllAntiAffinity: true, FirmBinds: true, MigratedVolumes: true,
+		UsefulEvictions: true, ProtectedPods: true,
+	}
 }

@@ -125,8 +125,8 @@ func diskOf(source corev1.PersistentVolumeSource) (kind diskKind, id string) {
 	return diskKind{}, ""
 }
 
-// disks returns pod's disks of one kind. A claim without a volume counts for every kind.
-func (v *view) disks(pod *index.Pod, kind diskKind) (ids []string) {
+// disks returns pod's disks of one kind, and its claims that have no volume yet.
+func (v *view) disks(pod *index.Pod, kind diskKind) (ids, unbound []string) {
 	add := func(source corev1.PersistentVolumeSource) {
 		if of, id := diskOf(source); of == kind {
 			ids = append(ids, id)
@@ -146,14 +146,18 @@ func (v *view) disks(pod *index.Pod, kind diskKind) (ids []string) {
 		if volume := v.s.Cluster.Volumes().Get("", c.Spec.VolumeName); volume != nil {
 			add(volume.Spec.PersistentVolumeSource)
 		} else {
-			ids = append(ids, cluster.NameOf(c))
+			unbound = append(unbound, cluster.NameOf(c))
 		}
 	}
-	return ids
+	return ids, unbound
 }
 
 func (v *view) diskCountRule(kind diskKind) ruleMaker {
-	disks := func(pod *index.Pod) []string { return v.disks(pod, kind) }
+	// A claim without a volume counts for every kind.
+	disks := func(pod *index.Pod) []string {
+		ids, unbound := v.disks(pod, kind)
+		return append(ids, unbound...)
+	}
 	return func(t *session.Task) (session.Rule, *trace.Verdict) {
 		if len(disks(t.Pod)) == 0 {
 			return nil, nil

@@ -15,7 +15,7 @@ import (
 
 // attachLimitRule counts a volume once, however many pods on the node share it.
 func (v *view) attachLimitRule(t *session.Task) (session.Rule, *trace.Verdict) {
-	if len(t.Pod.Attachments) == 0 {
+	if len(t.Pod.Attachments) == 0 && (!v.s.Safeguards.MigratedVolumes || len(t.Pod.Spec.Volumes) == 0) {
 		return nil, nil
 	}
 	return nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
@@ -26,13 +26,29 @@ func (v *view) attachLimitRule(t *session.Task) (session.Rule, *trace.Verdict) {
 			if driver.Allocatable == nil || driver.Allocatable.Count == nil {
 				continue
 			}
-			volumes := func(pod *index.Pod) []string { return volumesOf(driver.Name, pod.Attachments) }
+			volumes := func(pod *index.Pod) []string { return v.volumesOn(driver.Name, pod) }
 			if v.passesLimit(t.Pod, n, volumes, v.lingering(driver.Name, n), int(*driver.Allocatable.Count)) {
 				reasons = append(reasons, trace.Reason{Code: trace.CodeVolumeCount, Subject: driver.Name, Resolvable: true})
 			}
 		}
 		return reasons
 	}), nil
+}
+
+// migrated holds the in-tree disks that each CSI driver has taken over.
+var migrated = map[string]diskKind{
+	"ebs.csi.aws.com": ebsDisks, "pd.csi.storage.gke.io": gceDisks, "disk.csi.azure.com": azureDisks,
+}
+
+// volumesOn returns those of pod's volumes that a CSI driver attaches.
+func (v *view) volumesOn(driver string, pod *index.Pod) []string {
+	names := volumesOf(driver, pod.Attachments)
+	if kind, ok := migrated[driver]; ok && v.s.Safeguards.MigratedVolumes {
+		disks, _ := v.disks(pod, kind)
+		// A claim without a volume goes by its class's provisioner.
+		return slices.Concat(names, disks, volumesOf(kind.name, pod.Attachments))
+	}
+	return names
 }
 
 func volumesOf(driver string, attachments []index.Attachment) (names []string) {
