@@ -257,9 +257,9 @@ func TestBindOfUnknownFateKeepsItsRoom(t *testing.T) {
 		http.Error(w, "the node is closed", http.StatusForbidden)
 	}, "refused-worker-0")
 	late := []gang{{name: "failing", pods: 1, cpus: 2}, {name: "refused", pods: 1, cpus: 2}}
-	r.apply(priorityClass("high", 100), late[0].yaml(), late[1].yaml())
+	r.apply(priorityClass("urgent", 1000), late[0].yaml(), late[1].yaml())
 	p := r.newReplica(relay.flags...).start()
-	r.apply(gang{name: "urgent", pods: 2, minimum: 1, cpus: 2, priority: "high"}.yaml())
+	r.apply(gang{name: "urgent", pods: 2, minimum: 1, cpus: 2, priority: "urgent"}.yaml())
 
 	r.awaitEvent("failing-worker-0", "FailedScheduling: failed to bind to node ", "request timed out", "its room is kept")
 	r.until("the answer says why", func() error { return has(rootOf(p.explain("failing")), "BindFailed: ", "request timed out") })
