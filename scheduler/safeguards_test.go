@@ -15,8 +15,8 @@ func requires(kind, key, app string) string {
 		"[{topologyKey: %s, labelSelector: {matchLabels: {app: %s}}}]", kind, key, app)
 }
 
-func onPort(requests string, port int) string {
-	return fmt.Sprintf("spec.containers: [{name: main, resources: {requests: {%s}}, ports: [{containerPort: 1, hostPort: %d}]}]", requests, port)
+func onPort80(requests string) string {
+	return fmt.Sprintf("spec.containers: [{name: main, resources: {requests: {%s}}, ports: [{containerPort: 1, hostPort: 80}]}]", requests)
 }
 
 func zoned(name, allocatable, zone string) string {
@@ -60,8 +60,8 @@ func TestEachSafeguardStopsItsHarm(t *testing.T) {
 		},
 		"the host port of a pod that was just evicted": {
 			guard: firm, config: configured("preempt, backfill", filters),
-			objects: node("n1", "cpu: 3") + evicting + running("old-0", "", "n1", onPort("cpu: 2", 80)) +
-				pod("late-0", "", onPort("", 80), "spec.preemptionPolicy: Never"),
+			objects: node("n1", "cpu: 3") + evicting + running("old-0", "", "n1", onPort80("cpu: 2")) +
+				pod("late-0", "", onPort80(""), "spec.preemptionPolicy: Never"),
 			unguarded: "late-0→n1 urgent-0⇢n1 old-0✗", guarded: "late-0⇢n1 urgent-0⇢n1 old-0✗",
 		},
 		"the anti-affinity of a pod that was just evicted": {
@@ -110,19 +110,19 @@ func TestEachSafeguardStopsItsHarm(t *testing.T) {
 		"an eviction that leaves the host port taken": {
 			guard: useful, config: configured("preempt", filters),
 			objects: node("n1", "cpu: 2") + urgent + group("old", 1) + running("old-0", "cpu: 2", "n1") +
-				running("agent-0", "", "n1", onPort("", 80)) + pod("urgent-0", "", onPort("cpu: 2", 80)),
+				running("agent-0", "", "n1", onPort80("")) + pod("urgent-0", "", onPort80("cpu: 2")),
 			unguarded: "urgent-0⇢n1 old-0✗", guarded: "",
 		},
 		"the same in the topology-aware mode": {
 			guard: useful, config: configured("preempt", filters) + harmOnly,
 			objects: node("n1", "cpu: 2") + urgent + group("old", 1) + running("old-0", "cpu: 2", "n1") +
-				running("agent-0", "", "n1", onPort("", 80)) + pod("urgent-0", "", onPort("cpu: 2", 80)),
+				running("agent-0", "", "n1", onPort80("")) + pod("urgent-0", "", onPort80("cpu: 2")),
 			unguarded: "urgent-0⇢n1 old-0✗", guarded: "",
 		},
 		"an eviction of the port's holder, which is of use": {
 			guard: useful, config: configured("preempt", filters),
-			objects: node("n1", "cpu: 2") + urgent + group("old", 1) + running("old-0", "", "n1", onPort("cpu: 2", 80)) +
-				pod("urgent-0", "", onPort("cpu: 2", 80)),
+			objects: node("n1", "cpu: 2") + urgent + group("old", 1) + running("old-0", "", "n1", onPort80("cpu: 2")) +
+				pod("urgent-0", "", onPort80("cpu: 2")),
 			unguarded: "urgent-0⇢n1 old-0✗", guarded: "urgent-0⇢n1 old-0✗",
 		},
 		"an eviction after which the queue refuses": {
