@@ -16,7 +16,7 @@ func (d *diagnosis) checkRelease() bool {
 	leaving, nodes := d.leavingFor()
 	gang := d.finding.Gang
 	granted := len(d.did.bound) + len(d.did.held) + len(d.did.promised)
-	if len(leaving) == 0 || granted < len(d.waiting) && granted < int(gang.Minimum-gang.Ready-gang.BestEffort) {
+	if len(leaving) == 0 && !d.awaitsOthers() || granted < len(d.waiting) && granted < int(gang.Minimum-gang.Ready-gang.BestEffort) {
 		return false
 	}
 	names := mapped(first(leaving, maxNames), func(pod *cluster.Pod) string { return cluster.NameOf(pod) })
@@ -24,6 +24,10 @@ func (d *diagnosis) checkRelease() bool {
 		Code: WaitingForRelease, Stage: StageBind, rank: rankRelease, Outlook: Outlook{Helps, Helps},
 		Event: d.recorded.lastOf(trace.KindPipeline), Objects: append(d.in.podRefs(leaving), mapped(first(nodes, maxNames), nodeRef)...),
 		Headline: fmt.Sprintf("it is promised %s once %s %s gone", nameList(nodes), someOf(names, len(leaving)), agree(len(leaving), "has", "have")),
+	}
+	if len(leaving) == 0 {
+		c.Waiting, c.Headline = MayHelp, "it is promised "+nameList(nodes)+" once pods on other nodes have come or gone"
+		c.Facts = []string{"its affinity, anti-affinity or spreading holds there only with pods that are not bound yet, or without evicted ones"}
 	}
 	if len(d.did.evicted) > 0 {
 		d.describeEvictions(&c)
@@ -34,6 +38,16 @@ func (d *diagnosis) checkRelease() bool {
 	}
 	d.add(c)
 	return true
+}
+
+// awaitsOthers reports whether an action that binds pods only pipelined the
+// job's. With no pod leaving their nodes, that is the safeguard FirmBinds.
+func (d *diagnosis) awaitsOthers() bool {
+	if len(d.did.promised) == 0 {
+		return false
+	}
+	action := actionOf(d.did.session, d.did.lastOf(trace.KindPipeline))
+	return action != preempt && action != reclaim && d.did.session.Input.Setup.Safeguards.FirmBinds
 }
 
 // leavingFor returns the pods that leave the nodes promised to the job.
