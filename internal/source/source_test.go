@@ -140,10 +140,11 @@ func TestTrace(t *testing.T) {
 	}
 }
 
-func TestKubectlArgsHoldNoCredentials(t *testing.T) {
-	flags, err := parse("--context=prod", "--token=secret", "--client-key=key", "-n=lab")
+func TestKubectlArgsGiveTheClusterAndUserButNoCredentials(t *testing.T) {
+	flags, err := parse("--context=prod", "--server=https://me:secret@host", "--token=secret", "--client-key=path", "--as=ann", "--as-group=ml", "-n=lab")
 	must(t, err)
-	if got := flags.KubectlArgs(); !slices.Equal(got, []string{"--context", "prod"}) {
+	want := "--context prod --server https://host --client-key path --as ann --as-group ml --token YOUR-TOKEN"
+	if got := flags.KubectlArgs(); !slices.Equal(got, strings.Fields(want)) {
 		t.Errorf("args = %q", got)
 	}
 }
