@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 //go:embed trim_message_words.txt
@@ -112,9 +113,7 @@ func (m *messageReader) knows(t term, following []string) (known bool) {
 	default:
 		known = aFigure.MatchString(t.word)
 	}
-	m.quoting = m.quoting || !known || slices.ContainsFunc(strings.FieldsFunc(word, endsField), func(field string) bool {
-		return beforeValue[field]
-	})
+	m.quoting = m.quoting || !known || MentionsSettings(word)
 	if !known {
 		word = leftOut
 	}
@@ -122,7 +121,12 @@ func (m *messageReader) knows(t term, following []string) (known bool) {
 	return known
 }
 
-func endsField(r rune) bool { return r == '.' || r == '[' }
+// MentionsSettings reports whether a message speaks of a container's command,
+// environment or output, which it may then go on to quote.
+func MentionsSettings(message string) bool {
+	words := strings.FieldsFunc(strings.ToLower(message), func(r rune) bool { return !unicode.IsLetter(r) && r != '-' })
+	return slices.ContainsFunc(words, func(word string) bool { return beforeValue[word] })
+}
 
 // isAPIError reports whether the terms begin as the API server goes on after an object's name.
 func isAPIError(terms []string) bool {

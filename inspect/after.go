@@ -93,10 +93,10 @@ func (d *diagnosis) reportedBindFailure() bindFailure {
 			if !strings.Contains(event.Message, "failed to bind") && !strings.Contains(event.Message, "execute preBind") {
 				break
 			}
-			failure.message, failure.times = cmp.Or(failure.message, quote(event.Message)), failure.times+timesSeen(event)
+			failure.message, failure.times = cmp.Or(failure.message, d.in.quoteRefusal(event.Message)), failure.times+timesSeen(event)
 		}
 		if c := unscheduled(pod); c != nil && c.Reason == corev1.PodReasonSchedulerError {
-			failure.message, failure.times = quote(c.Message), max(failure.times, 1)
+			failure.message, failure.times = d.in.quoteRefusal(c.Message), max(failure.times, 1)
 		}
 		if failure.times > 0 {
 			if rest, found := strings.CutPrefix(failure.message, "failed to bind to node "); found {

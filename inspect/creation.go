@@ -105,7 +105,7 @@ func (d *diagnosis) refusalIn(event *corev1.Event) (Cause, bool) {
 		return c, d.describeExceededQuota(&c, owner, found[1:])
 	}
 	c.Objects = []Object{d.in.Ref(owner)}
-	c.Facts = []string{fmt.Sprintf("%s reports %s: %s", kindAndName(owner), event.Reason, quote(message))}
+	c.Facts = []string{fmt.Sprintf("%s reports %s: %s", kindAndName(owner), event.Reason, d.in.quoteRefusal(message))}
 	if strings.Contains(c.Facts[0], "***") {
 		c.Facts = append(c.Facts, "*** may quote a secret; kubectl describe shows the event whole")
 	}

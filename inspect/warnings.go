@@ -24,6 +24,16 @@ const maxMessage = 400
 // quote returns what an answer may repeat of an event's or a status's message.
 func quote(message string) string { return clip(cluster.TrimMessage(message), maxMessage) }
 
+// quoteRefusal is [quote] for a policy's reason, which is in words of its own and
+// is the whole answer. Whoever has read it from the cluster or a file sees it as
+// it is. A scheduler, whose answers are stored, does not repeat it, nor does a trace.
+func (in *Inspector) quoteRefusal(message string) string {
+	if !in.isRerun() || in.session.ID != 0 || cluster.MentionsSettings(message) {
+		return quote(message)
+	}
+	return clip(message, maxMessage)
+}
+
 // eventsAbout returns the warning events of the objects, the latest first.
 // Those of an earlier object of the same name are left out.
 func (in *Inspector) eventsAbout(keys ...cluster.Key) []*corev1.Event {

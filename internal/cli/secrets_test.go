@@ -150,6 +150,25 @@ func TestASnapshotDecidesAsItsSource(t *testing.T) {
 	}
 }
 
+func TestARefusalIsQuotedWholeButNotStored(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const reason = "finance has frozen this account"
+	writeInput(t, "refused.yaml", `
+{apiVersion: v1, kind: Node, metadata: {name: n1}, status: {capacity: {cpu: 4, memory: 8Gi}}}
+---
+{apiVersion: batch/v1, kind: Job, metadata: {name: etl, namespace: lab}, spec: {template: {spec: {schedulerName: volcano, containers: [{name: c}]}}}}
+---
+{apiVersion: v1, kind: Event, metadata: {name: e, namespace: lab}, type: Warning, reason: FailedCreate,
+ involvedObject: {apiVersion: batch/v1, kind: Job, name: etl, namespace: lab},
+ message: 'Error creating: admission webhook "policy.example.com" denied the request: `+reason+`'}`)
+	if answer := mustPrint(t, "explain job lab/etl -f refused.yaml -o json"); !strings.Contains(answer, reason) {
+		t.Errorf("the answer lacks the reason:\n%s", answer)
+	}
+	if snapshot := mustPrint(t, "snapshot - -f refused.yaml"); strings.Contains(snapshot, "finance") {
+		t.Errorf("the snapshot holds it:\n%s", snapshot)
+	}
+}
+
 func TestNoComplaintQuotesASecret(t *testing.T) {
 	t.Chdir(copyOfTestdata(t))
 	for _, container := range []string{

@@ -173,4 +173,4 @@ metadata: {name: bert.1, namespace: lab}
 involvedObject: {apiVersion: kubeflow.org/v1, kind: PyTorchJob, name: bert, namespace: lab}
 type: Warning
 reason: FailedCreatePodGroup
-message: 'admission webhook "policy.example.com" denied the request: canary-refusal is not allowed'
+message: 'admission webhook "policy.example.com" denied the request: the value canary-refusal is not allowed'
