@@ -14,15 +14,20 @@ const (
 	lab = "lab"
 	// stuck names the workload in question, and is its pods' label "app".
 	stuck = "stuck"
+	// secret is in every container's environment, which no answer holds and no fix may lose.
+	secret = "hunter2"
 )
 
 // A situation is a way for a job to get stuck.
 type situation struct {
 	name, config string
 	steps        []step
-	root         inspect.Code
+	// root, if set, is the cause that the answer must give.
+	root inspect.Code
 	// args are further flags of the plugin.
 	args []string
+	// fix, if set, begins the summaries of the fixes that the situation is there for.
+	fix string
 }
 
 // A step applies objects, and waits until a shell command succeeds.
@@ -39,21 +44,20 @@ tiers:
 `
 
 var situations = []situation{
-	{name: "queue capability", root: inspect.QueueCapability, steps: []step{
+	{name: "queue capability", root: inspect.QueueCapability, args: muchLater, steps: []step{
 		node("a", 8, ""), queue("research", "capability: {cpu: 4}"),
 		running(workload{name: "holder", queue: "research", cpu: 3}), workload{queue: "research", cpu: 1, replicas: 2}.job(),
 	}},
 	{name: "closed queue", root: inspect.QueueNotOpen, steps: []step{
 		queue("legacy", ""), then(workload{queue: "legacy", cpu: 1}.job(), "kubectl get pg -n lab -o name | grep stuck"),
-		{`{apiVersion: bus.volcano.sh/v1alpha1, kind: Command, metadata: {name: close}, action: CloseQueue,
-			target: {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, name: legacy, uid: ""}}`, queueIs("legacy", "Clos")},
+		closing("legacy"),
 		node("a", 8, ""),
 	}},
 	{name: "missing queue", root: inspect.QueueMissing, steps: []step{
 		queue("gone", ""), then(workload{queue: "gone", cpu: 1}.job(), "kubectl get pg -n lab -o name | grep stuck && kubectl delete queue gone"),
 		node("a", 8, ""),
 	}},
-	{name: "an oversized job holds the quota", root: inspect.QueueCapability, steps: []step{
+	{name: "an oversized job holds the quota", root: inspect.QueueCapability, args: muchLater, steps: []step{
 		node("a", 4, ""), node("b", 4, ""),
 		then(workload{name: "oversized", cpu: 8}.job(), "kubectl get pod oversized-w-0 -n lab"), workload{cpu: 1}.job(),
 	}},
@@ -77,7 +81,7 @@ var situations = []situation{
 		then(workload{queue: "red", cpu: 6}.job(), "kubectl get pod stuck-w-0 -n lab"), node("a", 10, "unschedulable: false"),
 	}},
 	{name: "taint", root: inspect.NodeTaint, steps: []step{
-		node("a", 8, "taints: [{key: reserved, value: ml, effect: NoSchedule}]"), workload{cpu: 1, replicas: 2}.job(),
+		node("a", 8, "taints: [{key: reserved, value: ml, effect: NoSchedule}]"), then(workload{cpu: 1, replicas: 2}.job(), "kubectl get pod stuck-w-1 -n lab"),
 	}},
 	{name: "cordon", root: inspect.NodeUnschedulable, steps: []step{
 		node("a", 8, "unschedulable: true"), workload{cpu: 1}.job(),
@@ -128,6 +132,65 @@ var situations = []situation{
 	{name: "a bare pod's selector", root: inspect.NodeSelector, steps: []step{
 		node("a", 8, ""), podGroup(1), workload{cpu: 1, group: stuck, pod: "nodeSelector: {pool: genral}"}.barePod(),
 	}},
+	{name: "a job with checkpoints", fix: "Lower the cpu", steps: []step{
+		node("a", 4, ""), {manifest: `{apiVersion: v1, kind: PersistentVolume, metadata: {name: disk}, spec: {capacity: {storage: 1Gi},
+			accessModes: [ReadWriteMany], persistentVolumeReclaimPolicy: Retain, nfs: {server: nfs.example, path: /}}}`},
+		then(workload{cpu: 3, replicas: 2, minimum: 1, spec: "volumes: [{mountPath: /data, volumeClaim: {accessModes: [ReadWriteMany], " +
+			"resources: {requests: {storage: 1Gi}}}}]"}.job(), "kubectl get vcjob stuck -n lab -o jsonpath={.status.running} | grep 1"),
+	}},
+	{name: "a batch Job with finished work", root: inspect.NodeSelector, steps: []step{
+		node("a", 8, ""), then(workload{cpu: 1, spec: "completions: 2", pod: "restartPolicy: Never, nodeSelector: {pool: general}"}.batchJob(),
+			"kubectl get pod -n lab -o jsonpath={..phase} | grep Running"),
+		{until: `kubectl label node a pool=genera --overwrite &&
+			kubectl patch $(kubectl get pod -n lab -o name) -n lab --subresource status -p '{"status": {"phase": "Succeeded"}}'`},
+		{until: "kubectl get job stuck -n lab -o jsonpath={.status.succeeded} | grep 1"},
+	}},
+	{name: "a Spark driver that owns its PodGroup", root: inspect.NodeSelector, steps: []step{
+		node("a", 8, ""), queue("etl", ""), workload{cpu: 1, group: stuck, pod: "nodeSelector: {pool: genral}"}.barePod(), podGroup(1),
+		{until: `kubectl patch pg stuck -n lab --type merge -p '{"spec": {"queue": "etl"}, "metadata": {"ownerReferences": [{"apiVersion": "v1",
+			"kind": "Pod", "name": "stuck-0", "uid": "'$(kubectl get pod stuck-0 -n lab -o jsonpath={.metadata.uid})'"}]}}'`},
+	}},
+	{name: "a pod with matchLabelKeys and no PodGroup of its own", root: inspect.NodeSelector, steps: []step{
+		node("a", 8, ""), workload{cpu: 1, pod: `nodeSelector: {pool: genral}, affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [
+			{topologyKey: kubernetes.io/hostname, labelSelector: {}, matchLabelKeys: [app]}]}}`}.barePod(),
+	}},
+	{name: "a hard and a soft spread on one key", fix: "Make the spreading", steps: []step{
+		node("a", 8, ""), workload{cpu: 1, pod: `topologySpreadConstraints: [{maxSkew: 1, topologyKey: rack, whenUnsatisfiable: DoNotSchedule},
+			{maxSkew: 1, topologyKey: rack, whenUnsatisfiable: ScheduleAnyway}]`}.job(),
+	}},
+	{name: "huge pages", fix: "Lower the hugepages", steps: []step{
+		{manifest: strings.Replace(node("a", 8, "").manifest, "pods: 110", "pods: 110, hugepages-1Gi: 3Gi", 1)},
+		{manifest: strings.Replace(workload{cpu: 1, replicas: 2}.job().manifest, "requests: {", "limits: {hugepages-1Gi: 2Gi}, requests: {hugepages-1Gi: 2Gi, ", 1)},
+	}},
+	{name: "a closed queue and a wrong selector", fix: "Open", steps: []step{
+		queue("legacy", ""), then(workload{queue: "legacy", cpu: 1, pod: "nodeSelector: {pool: genral}"}.job(), "kubectl get pg -n lab -o name | grep stuck"),
+		closing("legacy"), node("a", 8, ""),
+	}},
+	{name: "the order of a Job's tasks", fix: "Give", config: strings.Replace(scheduler.HelmConfig, "- name: binpack", "", 1), steps: []step{
+		node("large", 48, ""), node("small", 28, ""),
+		{manifest: fmt.Sprintf(`{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, metadata: {name: stuck, namespace: lab}, spec: {schedulerName: volcano,
+			minAvailable: 2, tasks: [{name: a, replicas: 1, template: %s}, {name: b, replicas: 1, template: %s}]}}`,
+			strings.Replace(workload{cpu: 24}.template(), "labels:", "annotations: {volcano.sh/task-priority: '5'}, labels:", 1), workload{cpu: 44}.template())},
+	}},
+	{name: "one run of a CronJob", args: muchLater, fix: "Delete", steps: []step{
+		node("a", 4, ""), node("b", 4, ""),
+		{fmt.Sprintf(`{apiVersion: batch/v1, kind: CronJob, metadata: {name: nightly, namespace: lab}, spec: {schedule: "@daily",
+			jobTemplate: {spec: {template: %s}}}}`, workload{name: "nightly", cpu: 8, pod: "restartPolicy: Never"}.template()),
+			"kubectl create job nightly-1 -n lab --from cronjob/nightly"},
+		{until: "kubectl get pg -n lab -o yaml | grep 'phase: Inqueue'"}, workload{cpu: 1}.job(),
+	}},
+	{name: "a Deployment fills the node", args: muchLater, fix: "Scale", steps: []step{
+		node("a", 4, ""), then(workload{name: "web", cpu: 4}.replicated("Deployment"), "kubectl get pod -n lab -o jsonpath={..phase} | grep Running"),
+		workload{cpu: 4}.job(),
+	}},
+	{name: "a pod fills the node", args: muchLater, fix: "Delete", steps: []step{
+		node("a", 4, ""), then(workload{name: "notebook", cpu: 4}.barePod(), "kubectl get pod -n lab -o jsonpath={..phase} | grep Running"),
+		workload{cpu: 4}.job(),
+	}},
+	{name: "a StatefulSet's minimum", fix: "Lower minMember", steps: []step{
+		node("a", 8, ""), {manifest: strings.Replace(workload{cpu: 1, replicas: 2, spec: "podManagementPolicy: Parallel"}.replicated("StatefulSet").manifest,
+			"metadata: {", "metadata: {annotations: {scheduling.volcano.sh/group-min-member: '3'}, ", 1), until: "kubectl get pod stuck-1 -n lab"},
+	}},
 }
 
 func then(s step, until string) step { return step{s.manifest, until} }
@@ -139,6 +202,11 @@ func node(name string, cpu int, spec string) step {
 
 func queue(name, spec string) step {
 	return step{fmt.Sprintf("{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: %s}, spec: {%s}}", name, spec), queueIs(name, "Open")}
+}
+
+func closing(queue string) step {
+	return step{`{apiVersion: bus.volcano.sh/v1alpha1, kind: Command, metadata: {name: close}, action: CloseQueue,
+		target: {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, name: ` + queue + `, uid: ""}}`, queueIs(queue, "Clos")}
 }
 
 func queueIs(name, state string) string {
@@ -153,12 +221,13 @@ func podGroup(minimum int) step {
 type workload struct {
 	name, queue, class, group string
 	cpu, replicas, minimum    int
-	// pod holds further fields of the pod's spec.
-	pod string
+	// spec holds further fields of the owner's spec, and pod of the pod's.
+	spec, pod string
 }
 
 func (w workload) podSpec() string {
-	return fmt.Sprintf("{schedulerName: volcano, priorityClassName: %q, containers: [{name: main, image: pause, resources: {requests: {cpu: %d}}}], %s}", w.class, w.cpu, w.pod)
+	return fmt.Sprintf("{schedulerName: volcano, priorityClassName: %q, containers: [{name: main, image: pause, env: [{name: TOKEN, value: %s}], "+
+		"resources: {requests: {cpu: %d}}}], %s}", w.class, secret, w.cpu, w.pod)
 }
 
 func (w workload) template() string {
@@ -167,22 +236,26 @@ func (w workload) template() string {
 
 func (w workload) job() step {
 	return step{manifest: fmt.Sprintf(`{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, metadata: {name: %s, namespace: lab},
-		spec: {schedulerName: volcano, queue: %s, priorityClassName: %q, minAvailable: %d, tasks: [{name: w, minAvailable: %[4]d, replicas: %d, template: %s}]}}`,
-		cmp.Or(w.name, stuck), cmp.Or(w.queue, "default"), w.class, cmp.Or(w.minimum, w.replicas, 1), cmp.Or(w.replicas, 1), w.template())}
+		spec: {schedulerName: volcano, queue: %s, priorityClassName: %q, minAvailable: %d, tasks: [{name: w, minAvailable: %[4]d, replicas: %d, template: %s}], %s}}`,
+		cmp.Or(w.name, stuck), cmp.Or(w.queue, "default"), w.class, cmp.Or(w.minimum, w.replicas, 1), cmp.Or(w.replicas, 1), w.template(), w.spec)}
 }
 
 func (w workload) batchJob() step {
-	return step{manifest: "{apiVersion: batch/v1, kind: Job, metadata: {name: stuck, namespace: lab}, spec: {template: " + w.template() + "}}"}
+	return step{manifest: "{apiVersion: batch/v1, kind: Job, metadata: {name: stuck, namespace: lab}, spec: {template: " + w.template() + ", " + w.spec + "}}"}
 }
 
 func (w workload) replicated(kind string) step {
-	return step{manifest: fmt.Sprintf(`{apiVersion: apps/v1, kind: %s, metadata: {name: stuck, namespace: lab},
-		spec: {replicas: %d, selector: {matchLabels: {app: stuck}}, template: %s}}`, kind, cmp.Or(w.replicas, 1), w.template())}
+	return step{manifest: fmt.Sprintf(`{apiVersion: apps/v1, kind: %s, metadata: {name: %s, namespace: lab},
+		spec: {replicas: %d, selector: {matchLabels: {app: %[2]s}}, template: %[4]s, %s}}`, kind, cmp.Or(w.name, stuck), cmp.Or(w.replicas, 1), w.template(), w.spec)}
 }
 
 func (w workload) barePod() step {
-	return step{manifest: fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: stuck-0, namespace: lab, labels: {app: stuck},
-		annotations: {scheduling.k8s.io/group-name: %s}}, spec: %s}`, w.group, w.podSpec())}
+	name, annotations := cmp.Or(w.name, stuck), ""
+	if w.group != "" {
+		name, annotations = name+"-0", "scheduling.k8s.io/group-name: "+w.group
+	}
+	return step{manifest: fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s, namespace: lab, labels: {app: %s},
+		annotations: {%s}}, spec: %s}`, name, cmp.Or(w.name, stuck), annotations, w.podSpec())}
 }
 
 func running(w workload) step {
