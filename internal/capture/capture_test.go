@@ -241,6 +241,9 @@ func (r *rig) testFocus(t *testing.T) {
 		t.Fatalf("got %d sessions and %+v", len(captured.Sessions), captured.Outcome)
 	}
 	s, filters := captured.Sessions[1], 0
+	if slices.Contains(s.Origin.Unread, cluster.KindAttachment) {
+		t.Error("the volume attachments were not read")
+	}
 	for i, e := range s.Events {
 		if e.Kind == trace.KindTurn && e.Job != "lab/wide" {
 			t.Errorf("%s has a turn", e.Job)

@@ -30,9 +30,6 @@ func (r *rig) attachForLong(t *testing.T, scratch string) *exec.Cmd {
 	return command
 }
 
-// unwrapped undoes the wrapping of text, which moves with the length of a path.
-func unwrapped(text string) string { return strings.Join(strings.Fields(text), " ") }
-
 func expectOutput(t *testing.T, command *exec.Cmd, succeeds bool, wanted ...string) {
 	t.Helper()
 	output, err := command.CombinedOutput()
@@ -43,7 +40,7 @@ func expectOutput(t *testing.T, command *exec.Cmd, succeeds bool, wanted ...stri
 		t.Errorf("%v: a secret is in:\n%s", command.Args[1:], output)
 	}
 	for _, want := range wanted {
-		if !strings.Contains(unwrapped(string(output)), want) {
+		if !strings.Contains(terminal.Unwrapped(string(output)), want) {
 			t.Errorf("%v: want %q in:\n%s", command.Args[1:], want, output)
 		}
 	}
@@ -61,7 +58,7 @@ func (r *rig) testPrompt(t *testing.T) {
 		must(t, err)
 		defer screen.Close()
 		await := func(want string) {
-			if last, err := screen.Await(func(s terminal.Screen) bool { return strings.Contains(unwrapped(s.Text), want) }); err != nil {
+			if last, err := screen.Await(func(s terminal.Screen) bool { return strings.Contains(terminal.Unwrapped(s.Text), want) }); err != nil {
 				t.Fatalf("waiting for %q: %v\n%s", want, err, last.Text)
 			}
 		}

@@ -52,7 +52,7 @@ type job struct {
 // informerKinds are read by plugins straight from their informers.
 var informerKinds = []cluster.Kind{
 	cluster.KindNamespace, cluster.KindResourceQuota, cluster.KindVolume, cluster.KindClaim,
-	cluster.KindStorageClass, cluster.KindCSINode, cluster.KindDisruptionBudget,
+	cluster.KindStorageClass, cluster.KindCSINode, cluster.KindAttachment, cluster.KindDisruptionBudget,
 }
 
 func readView(session *sessionState, cache *schedulerCache) (*view, error) {
