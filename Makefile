@@ -9,7 +9,7 @@ export GOFLAGS := $(shell $(GO) env GOFLAGS) -trimpath
 # No -s or -w: Delve needs the scheduler's symbols.
 LDFLAGS := -X github.com/vcdebug/vcdebug/internal/version.release=$(VERSION)
 
-.PHONY: build plugin test lint demo install dist bench clean
+.PHONY: build plugin test race lint demo install dist bench clean
 
 build:
 	$(GO) build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
@@ -19,6 +19,10 @@ plugin:
 
 test:
 	$(GO) test -timeout 30m $(TESTFLAGS) ./...
+
+# The packages that share memory between goroutines. The detector needs a C compiler.
+race:
+	CGO_ENABLED=1 $(GO) test -race -timeout 30m $(TESTFLAGS) ./cmd/vcdebug-scheduler ./internal/daemon/... ./trace/... ./tui/...
 
 lint: $(GOLANGCI_LINT)
 	$(GO) vet ./...
