@@ -219,12 +219,14 @@ func firstScores(s *trace.Session) (scores []string) {
 	if at < 0 {
 		return nil
 	}
-	preempts := slices.ContainsFunc(s.Events[:at], func(e trace.Event) bool {
-		action, ok := e.Detail.(*trace.Action)
-		return ok && action.Name == "preempt"
-	})
+	var preempts bool
+	for _, e := range s.Events[:at] {
+		if action, ok := e.Detail.(*trace.Action); ok {
+			preempts = action.Name == "preempt"
+		}
+	}
 	for _, row := range s.Table(at - 1).Rows {
-		// There, Volcano does not test again the nodes that no eviction could open.
+		// In preempt, Volcano does not test again the nodes that no eviction could open.
 		if preempts && row.Fit.Refused() {
 			continue
 		}
