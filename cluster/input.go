@@ -17,6 +17,9 @@ type Input struct {
 	// CutOffs are the script runs that a recorded session cut short. They
 	// depend on timing, so a replay takes them as given.
 	CutOffs []CutOff `json:"cutOffs,omitempty"`
+	// Unlimited lifts the limits on resource names and affinity terms that keep
+	// one pod from holding up a session. A trace recorded without them sets it.
+	Unlimited bool `json:"-"`
 }
 
 // CutOff names a run of a scoring script that was stopped.

@@ -1,6 +1,7 @@
 package scheduler_test
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures/scale"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/trace"
 )
 
 // huge is about as many of anything as fit in a pod that the API server accepts.
@@ -131,6 +133,35 @@ func TestMadeUpResourcesShareOneDimension(t *testing.T) {
 	})
 	expect(t, "the dimensions as jobs come and go",
 		[]int{widthWith(inputs[64]), widthWith(inputs[65]), widthWith(inputs[99]), widthWith(inputs[2])}, []int{68, 5, 5, 6})
+}
+
+// The first release recorded this trace. Of its pods, one names 70 resources,
+// one waits with 101 terms, and one is bound with 20 terms of three topologies.
+func TestATraceRecordedWithoutLimitsVerifies(t *testing.T) {
+	released, err := trace.OpenLog("../fixtures/golden/trace-unlimited")
+	must(t, err)
+	old, err := released.Session(1)
+	must(t, err)
+	must(t, scheduler.Verify(old))
+
+	in := old.Input
+	in.Unlimited = false
+	fork, err := prepare(t, old.Input).Fork(in)
+	must(t, err)
+	limited := fork.Run(scheduler.Options{})
+	expect(t, "the warnings under limits", warningsOf(limited), []string{"NotModelled Pod affinity or spreading of very many terms"})
+
+	dir := t.TempDir()
+	w, err := trace.NewWriter(dir, trace.WriterOptions{})
+	must(t, err)
+	must(t, errors.Join(w.Append(old), w.Append(limited.Session), w.Close()))
+	copied, err := trace.OpenLog(dir)
+	must(t, err)
+	for _, id := range []uint64{1, 2} {
+		s, err := copied.Session(id)
+		must(t, err)
+		must(t, scheduler.Verify(s))
+	}
 }
 
 // BenchmarkHugePod times a session and a probe of 1,000 busy nodes, with one such pod more.

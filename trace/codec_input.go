@@ -17,12 +17,14 @@ type setting struct {
 	Setup   cluster.Setup    `json:"setup"`
 	CutOffs []cluster.CutOff `json:"cutOffs,omitempty"`
 	Origin  cluster.Origin   `json:"origin"`
+	// Limited is the reverse of the input's Unlimited, so that its absence means no limits.
+	Limited bool `json:"limited,omitempty"`
 }
 
 func settingOf(s *Session) (string, error) {
 	setup, origin := s.Input.Setup, s.Origin
 	setup.Config, origin.TakenAt = cluster.TrimConfig(setup.Config), time.Time{}
-	encoded, err := json.Marshal(setting{setup, s.Input.CutOffs, origin})
+	encoded, err := json.Marshal(setting{setup, s.Input.CutOffs, origin, !s.Input.Unlimited})
 	return string(encoded), err
 }
 

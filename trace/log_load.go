@@ -65,6 +65,7 @@ func (l *Log) Session(id uint64) (*Session, error) {
 		return nil, err
 	}
 	s.Input.Cluster, s.Input.Setup, s.Input.CutOffs, s.Origin = in.cluster, in.Setup, in.CutOffs, in.Origin
+	s.Input.Unlimited = !in.Limited
 	s.Origin.TakenAt = cmp.Or(e.takenAt, summary.Time)
 	s.Origin.Warnings = append(slices.Clip(s.Origin.Warnings), l.mixture(summary)...)
 	// A setup without the field shows this safeguard only by its effect.

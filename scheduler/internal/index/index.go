@@ -35,7 +35,7 @@ type Index struct {
 func New(in cluster.Input) *Index {
 	all := cluster.Delta{Put: slices.Collect(in.Cluster.All())}
 	empty := &Index{
-		Space:  spaceOf(slices.Values(all.Put), in.Setup.Behavior),
+		Space:  spaceOf(slices.Values(all.Put), in),
 		groups: map[groupKey]*Group{},
 		loads:  map[string]*Load{},
 	}
@@ -45,7 +45,7 @@ func New(in cluster.Input) *Index {
 
 // Fork returns what New would, at a cost that follows the difference from ix.
 func (ix *Index) Fork(in cluster.Input) *Index {
-	if !sameView(ix.Input.Setup, in.Setup) {
+	if !sameView(ix.Input.Setup, in.Setup) || ix.Input.Unlimited != in.Unlimited {
 		return New(in)
 	}
 	delta := ix.Input.Cluster.Diff(in.Cluster)

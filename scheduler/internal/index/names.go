@@ -19,7 +19,7 @@ const maxUnoffered = 64
 
 // spaceOf returns the resources that the objects offer, request or limit. If
 // too many are only requested, those share the dimension [vector.Unoffered].
-func spaceOf(objects iter.Seq[cluster.Object], behavior cluster.Behavior) *vector.Space {
+func spaceOf(objects iter.Seq[cluster.Object], in cluster.Input) *vector.Space {
 	offered, unoffered := nameSet{}, nameSet{}
 	for object := range objects {
 		offered.addOffers(object)
@@ -28,12 +28,12 @@ func spaceOf(objects iter.Seq[cluster.Object], behavior cluster.Behavior) *vecto
 		if !offered[name] && vector.Counted(name) {
 			unoffered[name] = true
 		}
-		if len(unoffered) > maxUnoffered {
+		if len(unoffered) > maxUnoffered && !in.Unlimited {
 			unoffered = nameSet{vector.Unoffered: true}
 			break
 		}
 	}
-	return vector.NewSpace(slices.AppendSeq(slices.Collect(maps.Keys(offered)), maps.Keys(unoffered)), behavior)
+	return vector.NewSpace(slices.AppendSeq(slices.Collect(maps.Keys(offered)), maps.Keys(unoffered)), in.Setup.Behavior)
 }
 
 // spaceHolds reports whether ix's space gives the same sessions as the one of
@@ -44,9 +44,9 @@ func (ix *Index) spaceHolds(in cluster.Input, delta cluster.Delta) bool {
 	}
 	// What is pooled in a wide space depends on every object, also those that went.
 	if _, pooled := ix.Space.Dim(vector.Unoffered); pooled || ix.Space.Len() > maxUnoffered {
-		return ix.Space.Equal(spaceOf(in.Cluster.All(), in.Setup.Behavior))
+		return ix.Space.Equal(spaceOf(in.Cluster.All(), in))
 	}
-	needed := spaceOf(slices.Values(delta.Put), in.Setup.Behavior)
+	needed := spaceOf(slices.Values(delta.Put), in)
 	for d := range needed.Len() {
 		if _, known := ix.Space.Dim(needed.Name(d)); !known {
 			return false

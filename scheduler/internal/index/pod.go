@@ -177,7 +177,7 @@ func (ix *Index) DemandOf(pod *cluster.Pod) *Demand {
 }
 
 func (ix *Index) newPod(pod *cluster.Pod, shared map[*cluster.PodSpec]*Demand) *Pod {
-	indexed := &Pod{Pod: pod, Spec: workable(pod), Initial: statusOf(pod), Job: pod.Group()}
+	indexed := &Pod{Pod: pod, Spec: ix.workable(pod), Initial: statusOf(pod), Job: pod.Group()}
 	if pod.Resized() || HasClaims(pod.Spec) {
 		indexed.Demand = ix.demandOf(pod)
 		return indexed

@@ -16,8 +16,8 @@ const (
 
 // workable returns pod's spec or, if it waits and is past those limits, one
 // without its terms. What a bound pod asks of others always counts.
-func workable(pod *cluster.Pod) *cluster.PodSpec {
-	if pod.Node != "" || !hasHugeTerms(pod.Spec) {
+func (ix *Index) workable(pod *cluster.Pod) *cluster.PodSpec {
+	if pod.Node != "" || ix.Input.Unlimited || !hasHugeTerms(pod.Spec) {
 		return pod.Spec
 	}
 	plain := *pod.Spec

@@ -127,7 +127,8 @@ func (v *view) newOpinion(id uint32, terms []*term) *opinion {
 		kind     termKind
 		topology string
 	}
-	o, bundles, many := &opinion{id: id}, map[key]*bundle{}, len(terms) > fewTerms
+	o, bundles := &opinion{id: id}, map[key]*bundle{}
+	many := len(terms) > fewTerms && !v.s.Index.Input.Unlimited
 	for _, t := range terms {
 		if many && !v.nodeLabels()[t.topologyKey] {
 			continue
