@@ -19,7 +19,8 @@ import (
 const (
 	requestTimeout = 2 * time.Minute
 	maxReply       = 16 << 20
-	maxComplaint   = 500
+	// maxComplaint leaves room for a reason that follows a long path or two.
+	maxComplaint = 2 << 10
 )
 
 // Client reads from one scheduler. It is safe for concurrent use.
