@@ -39,14 +39,16 @@ func rootOf(a *inspect.JobAnswer) string {
 	return string(a.State)
 }
 
-// wantSameAnswer leaves out the source, and the notes, which speak of it.
+// wantSameAnswer leaves out the source, the notes, which speak of it, and the
+// commands, which aim at it.
 func wantSameAnswer(t *testing.T, got, want *inspect.JobAnswer) {
 	t.Helper()
 	bare := func(a inspect.JobAnswer) inspect.JobAnswer {
 		a.Source, a.Notes = inspect.Source{}, nil
 		return a
 	}
-	if diff := cmp.Diff(bare(*want), bare(*got), cmpopts.IgnoreUnexported(inspect.Cause{})); diff != "" {
+	ignored := cmp.Options{cmpopts.IgnoreUnexported(inspect.Cause{}), cmpopts.IgnoreFields(inspect.Fix{}, "Commands")}
+	if diff := cmp.Diff(bare(*want), bare(*got), ignored); diff != "" {
 		t.Errorf("%s (-from files +from the cluster):\n%s", want.Job, diff)
 	}
 }

@@ -212,5 +212,6 @@ func TestSnapshotHoldsNoSecrets(t *testing.T) {
 	if strings.Contains(out.stdout, "SECRET") {
 		t.Errorf("the snapshot holds a secret:\n%s", out.stdout)
 	}
-	wantText(t, out.stderr, "Wrote 1 node, 0 queues, 0 PodGroups and 1 pod", "A password in the scheduler's configuration was replaced")
+	wantText(t, out.stderr, "Wrote 1 node, 0 queues, 0 PodGroups and 1 pod")
+	wantText(t, out.stdout, "elasticsearch.password: '***'")
 }
