@@ -16,9 +16,9 @@ import (
 // helmConfigMap is where the Helm chart keeps the configuration.
 var helmConfigMap = cluster.Key{Kind: cluster.KindConfigMap, Namespace: "volcano-system", Name: "volcano-scheduler-configmap"}
 
-// EditConfig changes the scheduler's configuration. what
-// says it in words, for one that no command may overwrite: a file, one that
-// was assumed, or one that holds more than may be printed.
+// EditConfig changes the scheduler's configuration. what says it in words, for
+// one that no command may overwrite: a file, one that was assumed or is under
+// another key, or one that holds more than may be printed.
 func (d *Draft) EditConfig(what string, change func(Config)) {
 	setup := &d.in.Setup
 	if d.once("config") {
@@ -48,7 +48,7 @@ func (d *Draft) EditConfig(what string, change func(Config)) {
 	}
 	e.after.(*corev1.ConfigMap).Data = map[string]string{cluster.ConfigKey: setup.Config}
 	switch {
-	case e.before == nil || setup.ConfigFile != "":
+	case e.before == nil || setup.ConfigFile != "" || setup.ConfigMap != key:
 		e.implied = true
 		d.ByHand(fmt.Sprintf("In %s: %s.", cmp.Or(setup.ConfigFile, "the scheduler's configuration"), what))
 	case d.configIsCut:
