@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -157,7 +158,11 @@ func (s *situation) removing(id string, victims []victim, why func([]victim) str
 		m.notes = []string{"No PodDisruptionBudgets were read: check that none protects those pods."}
 	}
 	for _, v := range victims {
-		m.harm = append(m.harm, s.furtherHarm(v)...)
+		m.harm = append(m.harm, v.furtherHarm()...)
+		for _, key := range filter(v.removed(), func(key cluster.Key) bool { return s.mayDropClaims(key, v.Pods) }) {
+			m.cost += costData
+			m.harm = append(m.harm, nameOf(key)+" loses its claims and their data, unless its whenScaled policy is Retain")
+		}
 	}
 	m.apply = func(d *draft.Draft) {
 		for _, v := range victims {
@@ -172,7 +177,7 @@ func (s *situation) removing(id string, victims []victim, why func([]victim) str
 }
 
 // furtherHarm names what goes beside the victim's own object and pods.
-func (s *situation) furtherHarm(v victim) (harm []string) {
+func (v victim) furtherHarm() (harm []string) {
 	for _, key := range v.removed() {
 		switch {
 		case key == v.key || key.Kind == cluster.KindPod:
@@ -181,15 +186,19 @@ func (s *situation) furtherHarm(v victim) (harm []string) {
 		default:
 			harm = append(harm, "deletes "+key.String())
 		}
-		if set, ok := s.input.Cluster.Get(key).(*appsv1.StatefulSet); ok && mayDropClaims(set) {
-			harm = append(harm, nameOf(key)+" loses its claims and their data, unless its whenScaled policy is Retain")
-		}
 	}
 	return harm
 }
 
-// mayDropClaims is also true where the policy was not read.
-func mayDropClaims(set *appsv1.StatefulSet) bool {
+// mayDropClaims reports whether scaling the owner of pods down deletes their
+// claims. It is also true where the policy, or the StatefulSet, was not read.
+func (s *situation) mayDropClaims(owner cluster.Key, pods []*cluster.Pod) bool {
+	set, read := s.input.Cluster.Get(owner).(*appsv1.StatefulSet)
+	if !read {
+		return owner.Kind == cluster.KindStatefulSet && slices.ContainsFunc(pods, func(pod *cluster.Pod) bool {
+			return slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil })
+		})
+	}
 	policy := set.Spec.PersistentVolumeClaimRetentionPolicy
 	return len(set.Spec.VolumeClaimTemplates) > 0 &&
 		(policy == nil && !cluster.HandWritten(set) || policy != nil && policy.WhenScaled == appsv1.DeletePersistentVolumeClaimRetentionPolicyType)
