@@ -171,6 +171,7 @@ func TestAFixRefusesWhatHasChangedSinceItWasRead(t *testing.T) {
 		{"a victim that has started", "an oversized job holds the quota", "Delete", []step{
 			then(node("c", 8, ""), "kubectl get vcjob oversized -n lab -o jsonpath={.status.running} | grep 1"),
 		}},
+		{"one pod of a gang", "a gang of bare pods", "Select", []step{{until: "kubectl delete pod stuck-0 -n lab"}, misdirected.barePod()}},
 		{"a job that has started", "fragmentation", "Lower the cpu", []step{
 			then(node("c", 4, ""), "kubectl get vcjob stuck -n lab -o jsonpath={.status.running} | grep 1"),
 		}},

@@ -3,6 +3,7 @@ package livetest
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/vcdebug/vcdebug/fixtures/controlplane"
@@ -129,9 +130,12 @@ var situations = []situation{
 	{name: "scheduling gate", root: inspect.SchedulingGated, steps: []step{
 		node("a", 8, ""), podGroup(1), workload{cpu: 1, group: stuck, pod: "schedulingGates: [{name: example.com/wait}]"}.barePod(),
 	}},
-	{name: "a bare pod's selector", root: inspect.NodeSelector, steps: []step{
-		node("a", 8, ""), podGroup(1), workload{cpu: 1, group: stuck, pod: "nodeSelector: {pool: genral}"}.barePod(),
-	}},
+	{name: "a gang of bare pods", root: inspect.NodeSelector, steps: slices.Concat(
+		[]step{node("a", 8, ""), podGroup(2)}, twice(misdirected.barePod(), "stuck-0"),
+	)},
+	{name: "a gang of two batch Jobs", root: inspect.NodeSelector, steps: slices.Concat(
+		[]step{node("a", 8, ""), podGroup(2)}, twice(misdirected.batchJob(), stuck), []step{{until: "kubectl get pod -n lab -o name | grep -c . | grep 2"}},
+	)},
 	{name: "a job with checkpoints", fix: "Lower the cpu", steps: []step{
 		node("a", 4, ""), {manifest: `{apiVersion: v1, kind: PersistentVolume, metadata: {name: disk}, spec: {capacity: {storage: 1Gi},
 			accessModes: [ReadWriteMany], persistentVolumeReclaimPolicy: Retain, nfs: {server: nfs.example, path: /}}}`},
@@ -193,6 +197,14 @@ var situations = []situation{
 	}},
 }
 
+// misdirected is a member of the gang whose selector is misspelt.
+var misdirected = workload{cpu: 1, group: stuck, pod: "restartPolicy: Never, nodeSelector: {pool: genral}"}
+
+// twice makes two objects of the one with this name.
+func twice(s step, name string) []step {
+	return []step{s, {manifest: strings.Replace(s.manifest, "name: "+name, "name: "+name+"-too", 1)}}
+}
+
 func then(s step, until string) step { return step{s.manifest, until} }
 
 func node(name string, cpu int, spec string) step {
@@ -231,7 +243,11 @@ func (w workload) podSpec() string {
 }
 
 func (w workload) template() string {
-	return fmt.Sprintf("{metadata: {labels: {app: %s}}, spec: %s}", cmp.Or(w.name, stuck), w.podSpec())
+	annotations := ""
+	if w.group != "" {
+		annotations = ", annotations: {scheduling.k8s.io/group-name: " + w.group + "}"
+	}
+	return fmt.Sprintf("{metadata: {labels: {app: %s}%s}, spec: %s}", cmp.Or(w.name, stuck), annotations, w.podSpec())
 }
 
 func (w workload) job() step {

@@ -1,9 +1,13 @@
 package draft
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"reflect"
+	"slices"
+	"strings"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +16,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/controllers"
+	"github.com/vcdebug/vcdebug/internal/text"
 )
 
 // served reports whether o is known as an API server held it. Only then is
@@ -82,6 +87,9 @@ func noFurther(o cluster.Object) []operation {
 
 // check has the script begin by testing that objects are as they were read.
 func (s *script) check(keys ...cluster.Key) {
+	if s.checkPods(keys) {
+		return
+	}
 	for _, key := range keys {
 		o := s.in.Cluster.Get(key)
 		if served(o) {
@@ -96,6 +104,25 @@ func (s *script) check(keys ...cluster.Key) {
 			s.check(group)
 		}
 	}
+}
+
+// checkPods tests the UIDs and nodes of several pods in one command, and reports
+// whether it could. A JSON patch would take a command for each pod of a gang.
+func (s *script) checkPods(keys []cluster.Key) bool {
+	if len(keys) < 2 {
+		return false
+	}
+	var read strings.Builder
+	for _, key := range slices.SortedFunc(slices.Values(keys), func(a, b cluster.Key) int { return cmp.Compare(a.Name, b.Name) }) {
+		pod, ok := s.in.Cluster.Get(key).(*cluster.Pod)
+		if !ok || !served(pod) || pod.UID == "" {
+			return false
+		}
+		fmt.Fprintf(&read, "%s@%s ", pod.UID, pod.Node)
+	}
+	now := s.kubectl.command("get", s.target(keys...), flags("-o", "jsonpath={range .items[*]}{.metadata.uid}@{.spec.nodeName} {end}"))
+	s.add(checking, fmt.Sprintf(`{ test "$(%s)" = %s || { echo 'error: the pods have changed' >&2; false; }; }`, now, text.Quote(read.String())))
+	return true
 }
 
 func (s *script) checkThat(key cluster.Key, tests []operation) {

@@ -219,19 +219,20 @@ func (s *script) resubmit(b *batch) {
 		patchLocally(oldFile, b.patch, "json")+" >> "+newFile,
 		patchLocally(newFile, rename, "json")+" | "+s.kubectl.command("create", flags("--dry-run=server", "-f", "-")))
 
-	var adoptions []string
+	var orphans, adoptions []string
 	cascade := "foreground"
 	for _, key := range b.keys {
 		es := s.estateOf(s.byKey[key])
 		if s.prepareEstate(es); es.orphaned {
 			cascade = "orphan"
+			if job, ok := s.byKey[key].before.(*batchv1.Job); ok {
+				orphans = append(orphans, s.kubectl.command("delete", flags("pod", "-n", job.Namespace, "-l", metav1.FormatLabelSelector(job.Spec.Selector))))
+			}
 		}
 		adoptions = append(adoptions, s.adoptions(key, es)...)
 	}
 	s.run(replacing, "delete", target, flags("--cascade="+cascade))
-	if job, ok := s.byKey[b.keys[0]].before.(*batchv1.Job); ok && cascade == "orphan" {
-		s.run(replacing, "delete", flags("pod", "-n", job.Namespace, "-l", metav1.FormatLabelSelector(job.Spec.Selector)))
-	}
+	s.add(replacing, orphans...)
 	s.add(replacing, s.kubectl.command("create", flags("-f"))+" "+newFile)
 	s.add(replacing, adoptions...)
 }
