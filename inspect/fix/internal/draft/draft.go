@@ -212,11 +212,11 @@ func (d *Draft) changes() ([]simulation.Change, error) {
 		case e.after == nil, gone[e.key] && !e.anew:
 			continue
 		case e.before == nil, e.anew:
-			change, err = controllers.Create(cluster.Trim(d.fresh(e.after)))
+			change, err = controllers.Create(cluster.Trim(d.fresh(d.withAdditions(e))))
 		case cluster.Implied(e.before): // No file holds it, so there is nothing to patch.
 			change, err = controllers.Create(cluster.Trim(e.after))
 		default:
-			change, err = controllers.Patch(cluster.Trim(e.before), cluster.Trim(e.after))
+			change, err = controllers.Patch(cluster.Trim(e.before), cluster.Trim(d.withAdditions(e)))
 		}
 		if errs = append(errs, err); string(change.Patch) != "{}" {
 			changes = append(changes, change)
