@@ -84,7 +84,7 @@ func (s *search) caveat(t *trial) string {
 		return "whatever has kept its controller from creating pods was not read, and may do so again"
 	case s.answer.Doubt != "":
 		return s.answer.Doubt
-	case s.stopsPods(t) && slices.ContainsFunc(s.answer.Source.Doubts, func(d cluster.Doubt) bool { return d.Kind == cluster.KindDisruptionBudget }):
+	case s.mayBreakUnreadBudget(t):
 		return "the PodDisruptionBudgets could not be read, and one may protect the pods that it stops"
 	case s.goal.foreign && s.goal.only == nil:
 		return "only one pod was tried, against the node rules; " + s.goal.workload.Waiting[0].Spec.SchedulerName + " is not simulated"
@@ -97,8 +97,11 @@ func (s *search) caveat(t *trial) string {
 	return ""
 }
 
-func (s *search) stopsPods(t *trial) bool {
-	return len(s.evictedFor(t)) > 0 || slices.ContainsFunc(t.plan, func(m move) bool { return m.stops })
+func (s *search) mayBreakUnreadBudget(t *trial) bool {
+	return slices.ContainsFunc(s.answer.Source.Doubts, func(d cluster.Doubt) bool {
+		unread := func(pod *cluster.Pod) bool { return pod.Namespace != d.Subject }
+		return d.Kind == cluster.KindDisruptionBudget && slices.ContainsFunc(s.disrupted(t), unread)
+	})
 }
 
 func (s *search) note(fixes []inspect.Fix) string {

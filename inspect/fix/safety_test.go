@@ -1,12 +1,14 @@
 package fix_test
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix"
 )
@@ -16,13 +18,15 @@ import (
 type promise struct {
 	name    string
 	objects []string
+	// job is asked about, if that is not the Volcano Job called job.
+	job string
 	// offers must match a verified fix, refrains none at all, and note the answer's note.
 	offers, refrains, note string
 }
 
 func (p promise) check(t *testing.T) {
 	file := manifests(p.objects...)
-	answer := search(t, file, "vcjob/job", fix.Options{})
+	answer := search(t, file, cmp.Or(p.job, "vcjob/job"), fix.Options{})
 	proveAll(t, p.name, file, answer)
 	var all, verified []string
 	for _, f := range answer.Fixes {
@@ -59,8 +63,11 @@ func holder(apiVersion, kind, name string) []string {
 }
 
 func other(kind string, spec ...string) string {
-	manifest := strings.ReplaceAll(workload(kind, 1, "cpu: 2"), "job", "other")
-	return withMeta(strings.Replace(manifest, "spec: {", "spec: {"+fields(append(spec, "")), 1), "uid: u1")
+	return withMeta(withSpec(strings.ReplaceAll(workload(kind, 1, "cpu: 2"), "job", "other"), spec...), "uid: u1")
+}
+
+func withSpec(manifest string, spec ...string) string {
+	return strings.Replace(manifest, "spec: {", "spec: {"+fields(append(spec, "")), 1)
 }
 
 func budget(selector string, allowed int) string {
@@ -108,6 +115,11 @@ func TestAFixRemovesTheLeastThatFreesTheRoom(t *testing.T) {
 			name: "a StatefulSet that drops its claims", offers: `loses its claims and their data.*scale statefulset`,
 			objects: with(holder("apps/v1", "StatefulSet", "other"), small, wholeNode,
 				other("StatefulSet", "persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}", "volumeClaimTemplates: [{metadata: {name: data}}]")),
+		},
+		promise{
+			name: "a StatefulSet that was not read", offers: `loses its claims and their data.*scale statefulset`,
+			objects: with(cluster, disk, claim("data"), holder("apps/v1", "StatefulSet", "other")[0], ownedBy("apps/v1", "StatefulSet", "other",
+				pod("other-0", "podgroup-other", "cpu: 2", "nodeName: a", "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]"))),
 		},
 		promise{
 			name: "a gang of two owners", offers: `deletes Job lab/x\ndeletes Job lab/z\n.*delete job.batch x z`,
@@ -247,4 +259,127 @@ func TestAResubmissionKeepsOrCountsWhatTheJobHas(t *testing.T) {
 			objects: with(running, tainted, vcjob("job", task("worker", 2, "cpu: 3"), "minAvailable: 1")),
 		},
 	)
+}
+
+func TestATemplateIsEditedOnlyWhereThatReachesThePods(t *testing.T) {
+	misspelt := func(kind string, spec ...string) string {
+		return withSpec(workload(kind, 1, "cpu: 1", "nodeSelector: {pool: bleu}"), spec...)
+	}
+	waiting := pod("job-0", "", "cpu: 1", "nodeSelector: {pool: bleu}")
+	ofUnreadSet := ownedBy("apps/v1", "ReplicaSet", "job-5d", withMeta(strings.Replace(waiting, `app: ""`, "app: job, pod-template-hash: 5d", 1), "uid: p"))
+	checkAll(t,
+		promise{name: "a Deployment", job: "deployment/job", objects: []string{small, misspelt("Deployment"), ofUnreadSet}, offers: `patch deployment`},
+		promise{
+			name: "a paused Deployment", job: "deployment/job", refrains: `patch deployment`, note: `is paused`,
+			objects: []string{small, misspelt("Deployment", "paused: true"), ofUnreadSet},
+		},
+		promise{
+			name: "a StatefulSet's partition", job: "statefulset/job", refrains: `patch statefulset`, note: `has a partition`,
+			objects: []string{small, misspelt("StatefulSet", "updateStrategy: {rollingUpdate: {partition: 1}}"), ownedBy("apps/v1", "StatefulSet", "job", waiting)},
+		},
+	)
+}
+
+func TestAFixAllowsForWhatAdmissionAddedToThePods(t *testing.T) {
+	const helper = "{name: helper, image: app, resources: {requests: {cpu: 2}}}"
+	adding := func(container, manifest string) string {
+		return strings.Replace(manifest, "containers: [", "containers: ["+container+", ", 1)
+	}
+	job := vcjob("job", task("worker", 1, "cpu: 4"))
+	admitted := []string{
+		small, config("  - name: proportion\n", "", "  - name: overcommit\n", ""),
+		ownedBy("batch.volcano.sh/v1alpha1", "Job", "job", inState("phase: Inqueue", group("job", "minMember: 1"))),
+	}
+	waiting := func(spec ...string) string { return ofJob(pod("job-worker-0", "job", "cpu: 4", spec...)) }
+	checkAll(t,
+		promise{name: "a sidecar", objects: with(admitted, job, adding(helper, waiting())), offers: `from 6 to 4\n`, refrains: `to 5\n|helper`},
+		promise{
+			name: "a LimitRange's request", offers: `from 6 to 4\n`, refrains: `to 5\n|containers/0`,
+			objects: with(admitted, adding("{name: helper, image: app}", job), adding(helper, waiting())),
+		},
+		promise{name: "an overhead", objects: with(admitted, job, waiting("overhead: {cpu: 2}")), offers: `from 6 to 4\n`, refrains: `to 5\n|overhead`},
+		promise{
+			name: "a selector beside another fault", refrains: `delete vcjob`,
+			objects: with(admitted, vcjob("job", task("worker", 1, "cpu: 1", "nodeSelector: {pool: bleu}")),
+				ofJob(pod("job-worker-0", "job", "cpu: 1", "nodeSelector: {pool: bleu, sandbox: 'true'}"))),
+		},
+	)
+}
+
+func TestABudgetHoldsADeploymentThatStopsAllItsPodsAtOnce(t *testing.T) {
+	deployment := func(strategy string) []string {
+		ofSet := func(manifest string) string { return ownedBy("apps/v1", "ReplicaSet", "job", manifest) }
+		return []string{
+			small, config("  - name: proportion\n", ""), budget("{}", 0), withSpec(workload("Deployment", 2, "cpu: 3"), "strategy: "+strategy),
+			ownedBy("apps/v1", "Deployment", "job", withMeta(workload("ReplicaSet", 2, "cpu: 3"), "uid: u1")),
+			ofSet(inState("phase: Running", group("podgroup-u1", "minMember: 1"))),
+			ofSet(pod("job-0", "podgroup-u1", "cpu: 3", "nodeName: a")), ofSet(pod("job-1", "podgroup-u1", "cpu: 3")),
+		}
+	}
+	checkAll(t,
+		promise{name: "rolling", job: "deployment/job", objects: deployment("{rollingUpdate: {maxUnavailable: 2}}"), offers: `patch deployment`},
+		promise{name: "at once", job: "deployment/job", objects: deployment("{type: Recreate}"), refrains: `patch deployment`},
+	)
+}
+
+func TestAFixThatStopsPodsIsNotVerifiedIfBudgetsAreForbidden(t *testing.T) {
+	in := inspectorOf(t, manifests(
+		small, config("  - name: proportion\n", ""), vcjob("job", task("worker", 2, "cpu: 2"), "minAvailable: 1"),
+		ownedBy("batch.volcano.sh/v1alpha1", "Job", "job", inState("phase: Running", group("job", "minMember: 1"))),
+		ofJob(pod("job-worker-0", "job", "cpu: 2", "nodeName: a")), ofJob(pod("job-worker-1", "job", "cpu: 2")),
+		pod("other", "", "cpu: 1", "nodeName: a", "schedulerName: other"),
+	))
+	origin := in.Session().Origin
+	origin.Doubts = []cluster.Doubt{{Code: cluster.DoubtUnread, Kind: cluster.KindDisruptionBudget}}
+	in = must(inspect.Run(in.Session().Input, origin))
+	answer := must(in.ExplainJob("", "vcjob/job"))
+	if err := fix.Search(t.Context(), in, answer, fix.Options{}); err != nil {
+		t.Fatal(err)
+	}
+	for summary, stops := range map[string]bool{"Add 1 node": false, "Lower the cpu": true, "Delete Pod": true} {
+		f := fixBeginning(t, answer, summary)
+		if f.Verified == stops || strings.Contains(strings.Join(f.Notes, " "), "PodDisruptionBudgets could not be read") != stops {
+			t.Errorf("%s: verified is %t, with the notes %q", f.Summary, f.Verified, f.Notes)
+		}
+	}
+}
+
+func fixBeginning(t *testing.T, answer *inspect.JobAnswer, summary string) inspect.Fix {
+	t.Helper()
+	at := slices.IndexFunc(answer.Fixes, func(f inspect.Fix) bool { return strings.HasPrefix(f.Summary, summary) })
+	if at < 0 {
+		t.Fatalf("no fix begins with %q: %+v", summary, answer.Fixes)
+	}
+	return answer.Fixes[at]
+}
+
+func TestAConfigurationIsPatchedOnlyWhereTheSchedulerReadsIt(t *testing.T) {
+	// scheduler mounts a key of the Helm chart's ConfigMap, which has two.
+	scheduler := func(key, mount string) []string {
+		text := strings.SplitN(config("enqueue, ", ""), "volcano-scheduler.conf: ", 2)[1]
+		return with(lowRunning, small, vcjob("job", twoOfOne, "priorityClassName: high"),
+			"{apiVersion: v1, kind: ConfigMap, metadata: {name: volcano-scheduler-configmap, namespace: volcano-system}, "+
+				"data: {volcano-scheduler.conf: 'actions: allocate', "+key+": "+text,
+			"{apiVersion: apps/v1, kind: Deployment, metadata: {name: volcano-scheduler, namespace: volcano-system}, spec: {replicas: 0, template: {spec: {"+
+				"containers: [{name: s, image: 'volcanosh/vc-scheduler:v1.15.1', args: [--scheduler-conf=/c/"+key+"], volumeMounts: [{name: c, "+mount+"}]}], "+
+				"volumes: [{name: c, configMap: {name: volcano-scheduler-configmap}}]}}}}")
+	}
+	const usual, restart = cluster.ConfigKey, `Deployment volcano-system/volcano-scheduler, which mounts its configuration by subPath\.`
+	for _, test := range []struct{ name, key, mount, want string }{
+		{"the usual key", usual, "mountPath: /c", `^kubectl patch configmap volcano-scheduler-configmap -n volcano-system [^\n]*$`},
+		{"another key", "other.conf", "mountPath: /c", `^# In the scheduler's configuration: add the action preempt\.$`},
+		{
+			"a subPath", usual, "mountPath: /c/" + usual + ", subPath: " + usual,
+			`^kubectl patch configmap .* &&\nkubectl rollout restart deployment volcano-scheduler -n volcano-system$`,
+		},
+		{"another key by subPath", "other.conf", "mountPath: /c/other.conf, subPath: other.conf", `^# In .*\n# Once it is changed, restart ` + restart + `$`},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			file := strings.Replace(string(manifests(scheduler(test.key, test.mount)...)), usual+": 'actions: allocate', "+usual, usual, 1)
+			f := fixBeginning(t, search(t, []byte(file), "vcjob/job", fix.Options{}), "Add the action preempt")
+			if commands := strings.Join(f.Commands, "\n"); !f.Verified || !regexp.MustCompile(test.want).MatchString(commands) {
+				t.Errorf("verified is %t, with the notes %q and:\n%s", f.Verified, f.Notes, commands)
+			}
+		})
+	}
 }

@@ -77,9 +77,9 @@ func (s *search) play(t *trial) {
 	if t.unsteady {
 		return
 	}
-	if s.baseline != nil {
+	if s.baseline != nil && len(t.victims) > 0 {
 		// Volcano evicts by deleting, which no budget stops.
-		if t.refusal = draft.Protected(s.input.Cluster, s.evictedFor(t)); t.refusal != nil {
+		if t.refusal = draft.Protected(s.input.Cluster, s.disrupted(t)); t.refusal != nil {
 			return
 		}
 	}
@@ -117,8 +117,10 @@ func (t *trial) enter(g *goal, session int, result *scheduler.Result) {
 	}
 }
 
-// evictedFor returns the pods that are evicted with a plan, and not without it.
-func (s *search) evictedFor(t *trial) (pods []*cluster.Pod) {
+// disrupted returns the pods that a plan's commands stop, and those that are
+// evicted with it and not without it.
+func (s *search) disrupted(t *trial) []*cluster.Pod {
+	pods := t.draft.Stopped()
 	for _, key := range sortedKeys(slices.Collect(maps.Keys(t.victims))) {
 		if s.baseline.victims[key] == nil {
 			pods = append(pods, t.victims[key])

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
@@ -115,10 +116,16 @@ func (d *Draft) kept() (keys []cluster.Key) {
 	return keys
 }
 
-// stopped returns the pods that go at once, as in no rolling update.
-func (d *Draft) stopped() (pods []*cluster.Pod) {
-	for _, o := range d.gone() {
-		if pod, ok := o.(*cluster.Pod); ok {
+// Stopped returns the running pods that go at once, as in no rolling update.
+func (d *Draft) Stopped() (pods []*cluster.Pod) {
+	objects := d.gone()
+	for _, key := range d.retemplated {
+		if o, ok := d.byKey[key].after.(*appsv1.Deployment); ok && o.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
+			objects = append(objects, d.ownership.Dependents(key)...)
+		}
+	}
+	for _, o := range objects {
+		if pod, ok := o.(*cluster.Pod); ok && pod.Node != "" && !pod.Finished() && pod.DeletionTimestamp == nil {
 			pods = append(pods, pod)
 		}
 	}

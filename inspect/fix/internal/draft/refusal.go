@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/utils/ptr"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -19,8 +21,8 @@ import (
 // before it, and before any deletion.
 func (d *Draft) Refusal() error {
 	for _, key := range d.retemplated {
-		if e := d.byKey[key]; e.after != nil && equality.Semantic.DeepEqual(e.before, e.after) {
-			return fmt.Errorf("%s does not have in its template what its pods show", key)
+		if err := d.byKey[key].reachesPods(); err != nil {
+			return err
 		}
 	}
 	c := d.in.Cluster
@@ -40,7 +42,25 @@ func (d *Draft) Refusal() error {
 			c = c.Apply(cluster.Delta{Put: []cluster.Object{inForce(c, e.after)}})
 		}
 	}
-	return Protected(c, d.stopped())
+	return Protected(c, d.Stopped())
+}
+
+// reachesPods returns why the edit of a template would change no waiting pod, or nil.
+func (e *edit) reachesPods() error {
+	if e.after != nil && equality.Semantic.DeepEqual(e.before, e.after) {
+		return fmt.Errorf("%s does not have in its template what its pods show", e.key)
+	}
+	switch o := e.after.(type) {
+	case *appsv1.Deployment:
+		if o.Spec.Paused {
+			return fmt.Errorf("%s is paused, and rolls out no change", e.key)
+		}
+	case *appsv1.StatefulSet:
+		if update := o.Spec.UpdateStrategy.RollingUpdate; update != nil && ptr.Deref(update.Partition, 0) > 0 {
+			return fmt.Errorf("%s has a partition, below which pods keep the old template", e.key)
+		}
+	}
+	return nil
 }
 
 // Protected returns which disruption budget pods may not all be stopped for, or nil.
