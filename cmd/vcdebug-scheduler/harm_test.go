@@ -164,7 +164,8 @@ func TestAPodOfManyResourcesWaitsAlone(t *testing.T) {
 	huge := gang{name: "huge", pods: 1, cpus: 1, spec: "initContainers: [{name: init, image: none, resources: {limits: {" + limits.String() + "}}}]"}
 	r.apply(huge.yaml())
 
-	p := r.newReplica().start()
+	// Verifying reads that pod anew for each session, so there must be few.
+	p := r.newReplica("--schedule-period=2s").start()
 	r.until("the pod is explained", func() error {
 		return has(r.condition("huge-worker-0", corev1.PodScheduled), "ResourceNotOffered: ")
 	})
