@@ -8,7 +8,6 @@ import (
 	"io"
 
 	"k8s.io/client-go/tools/clientcmd"
-	"k8s.io/klog/v2"
 
 	"github.com/vcdebug/vcdebug/internal/kube"
 )
@@ -18,8 +17,6 @@ var errNoKubeconfig = errors.New("no cluster to read: no kubeconfig was found, o
 
 // openCluster prefers what the cluster's scheduler recorded to a re-run.
 func (s *Source) openCluster(ctx context.Context, f *Flags, changes overrides, stderr io.Writer) error {
-	// client-go logs what it also returns, and would write over an answer or the TUI.
-	klog.SetLogger(klog.Logger{})
 	meter := startProgress(stderr)
 	defer meter.stop()
 
