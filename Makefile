@@ -1,6 +1,7 @@
 GO ?= go
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 BINDIR ?= $(or $(shell $(GO) env GOBIN),$(shell $(GO) env GOPATH)/bin)
+PACKAGES ?= ./...
 LINT_VERSION := 2.12.2
 GOLANGCI_LINT ?= $(CURDIR)/.cache/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 
@@ -18,7 +19,7 @@ plugin:
 	$(GO) build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/kubectl-vcdebug
 
 test:
-	$(GO) test -timeout 30m $(TESTFLAGS) ./...
+	$(GO) test -timeout 30m $(TESTFLAGS) $(PACKAGES)
 
 # The packages that share memory between goroutines. The detector needs a C compiler.
 # The tests that damage every byte of a trace use one goroutine, and would take minutes.
