@@ -2,10 +2,12 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -124,8 +126,8 @@ spec:
 	p.finish()
 }
 
-func TestALeftoverAttachmentTakesItsSlot(t *testing.T) {
-	r := newRig(t)
+// fillOnlySlot adds a node whose one slot the volume "old" takes, and a job that needs another.
+func (r *rig) fillOnlySlot() gang {
 	r.addNodes(4, "only")
 	job := r.addClaim("job", "disks.example.com")
 	for _, name := range []string{"old", "new"} {
@@ -144,7 +146,12 @@ kind: VolumeAttachment
 metadata: {name: leftover}
 spec: {attacher: disks.example.com, nodeName: only, source: {persistentVolumeName: old}}
 `, job.yaml())
+	return job
+}
 
+func TestALeftoverAttachmentTakesItsSlot(t *testing.T) {
+	r := newRig(t)
+	job := r.fillOnlySlot()
 	p := r.newReplica().start()
 	r.awaitEvent("job", "Unschedulable: ", "Volume: ")
 	r.wantBound("job", 0)
@@ -152,6 +159,30 @@ spec: {attacher: disks.example.com, nodeName: only, source: {persistentVolumeNam
 	r.awaitRunning(job)
 	p.finish()
 	p.wantNothingForbidden()
+}
+
+func TestARoleWithoutVolumeAttachmentsWillDo(t *testing.T) {
+	r := newRig(t)
+	role, err := os.ReadFile("../../deploy/scheduler.yaml")
+	r.check(err)
+	r.apply(strings.Replace(string(role), ", volumeattachments", "", 1))
+	r.awaitRight(r.account, false, authorizationv1.ResourceAttributes{Verb: "list", Group: "storage.k8s.io", Resource: "volumeattachments"})
+	report := func(volumes string) {
+		patch := []byte(`{"status": {"volumesAttached": [` + volumes + `]}}`)
+		_, err := r.cp.Client.CoreV1().Nodes().Patch(t.Context(), "only", types.MergePatchType, patch, metav1.PatchOptions{}, "status")
+		r.check(err)
+	}
+	job, plain := r.fillOnlySlot(), gang{name: "plain", pods: 1, cpus: 1}
+	report(`{"name": "kubernetes.io/csi/disks.example.com^old", "devicePath": ""}`)
+	r.apply(plain.yaml())
+
+	p := r.newReplica().start()
+	r.awaitRunning(plain)
+	r.awaitEvent("job", "Unschedulable: ", "Volume: ")
+	r.wantBound("job", 0)
+	report("")
+	r.awaitRunning(job)
+	p.finish()
 }
 
 func TestAPodOfManyResourcesWaitsAlone(t *testing.T) {

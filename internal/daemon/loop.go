@@ -46,6 +46,7 @@ type loop struct {
 	scripts         restingScripts
 	luck            luck
 	load            loadPoller
+	reported        reportedVolumes
 	watchingArbiter bool
 	blind           bool
 }
@@ -118,6 +119,9 @@ func (l *loop) run(ctx, held context.Context) error {
 		return err
 	}
 	keepWatching()
+	if err := l.watchReportedVolumes(ctx); err != nil {
+		return err
+	}
 	if err := l.role.begin(ctx); err != nil {
 		return err
 	}
@@ -127,6 +131,9 @@ func (l *loop) run(ctx, held context.Context) error {
 			if err := l.reconfigure(ctx); err != nil {
 				return err
 			}
+		}
+		if err := l.watchReportedVolumes(ctx); err != nil {
+			return err
 		}
 		if l.sees() {
 			if err := l.session(); err != nil {

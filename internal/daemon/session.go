@@ -83,7 +83,8 @@ func (l *loop) keep(session *trace.Session, warnings ...string) {
 
 func (l *loop) prepare() (s *scheduler.Scheduler, err error) {
 	l.snapshot = l.mirror.Snapshot()
-	in := cluster.Input{Cluster: l.snapshot.Assumed, Setup: l.setup, Now: time.Now().UTC().Truncate(time.Millisecond)}
+	in := cluster.Input{Setup: l.setup, Now: time.Now().UTC().Truncate(time.Millisecond)}
+	in.Cluster = l.reported.complete(l.snapshot)
 	in.Setup.Safeguards = l.safeguards()
 	in.CutOffs = l.scripts.cutOffs(in.Cluster, in.Now)
 	in.Setup.Config, in.Setup.ConfigMap = l.config.text, configMapOf(in.Cluster, l.config.text)

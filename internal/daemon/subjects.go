@@ -21,9 +21,10 @@ func (o *Options) subjects() []mirror.Subject {
 	add(mirror.Required,
 		cluster.KindNode, cluster.KindPod, cluster.KindPodGroup, cluster.KindQueue, cluster.KindNamespace,
 		cluster.KindPriorityClass, cluster.KindResourceQuota, cluster.KindDisruptionBudget,
-		cluster.KindVolume, cluster.KindClaim, cluster.KindStorageClass, cluster.KindCSINode, cluster.KindAttachment,
+		cluster.KindVolume, cluster.KindClaim, cluster.KindStorageClass, cluster.KindCSINode,
 		// Default topology spreading selects pods as these do.
 		cluster.KindService, cluster.KindReplicationController, cluster.KindReplicaSet, cluster.KindStatefulSet)
+	add(mirror.Wanted, cluster.KindAttachment) // See reportedVolumes.
 	add(mirror.Optional, cluster.KindVolcanoJob, cluster.KindDeployment, cluster.KindBatchJob)
 	return append(subjects,
 		// These say why a gang lacks pods. Other events would change every input.

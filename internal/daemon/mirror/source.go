@@ -147,7 +147,12 @@ func (s *source) take(received any, found *listing) {
 	} else {
 		intake.Cap(o)
 	}
-	if s.Keep == nil || s.Keep(o) {
-		found.objects = append(found.objects, cluster.Trim(o))
+	if s.Keep != nil && !s.Keep(o) {
+		return
 	}
+	trim := s.Trim
+	if trim == nil {
+		trim = cluster.Trim
+	}
+	found.objects = append(found.objects, trim(o))
 }

@@ -19,7 +19,7 @@ const (
 	maxBackoff = 5 * time.Second
 	// refusedRetry is how long an optional kind that was refused is left alone.
 	refusedRetry = 5 * time.Minute
-	// absentRetry is the same for a kind that the configuration asks for.
+	// absentRetry is the same for a kind that is wanted.
 	absentRetry = 10 * time.Second
 )
 
@@ -43,6 +43,8 @@ type Subject struct {
 	// Namespace, Fields and Keep narrow it, if set.
 	Namespace, Fields string
 	Keep              func(cluster.Object) bool
+	// Trim takes the place of [cluster.Trim], if set.
+	Trim func(cluster.Object) cluster.Object
 }
 
 // Watch follows the subjects until ctx ends. It returns when each has been
