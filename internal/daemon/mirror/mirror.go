@@ -18,7 +18,7 @@ type Mirror struct {
 	observed, assumed draft
 	assumptions       map[cluster.Key]*Assumption
 	withdrawn         []*Assumption
-	// broken holds the required kinds whose last list or watch failed.
+	// broken holds the required kinds whose watch has failed, until it resumes or they are listed again.
 	broken map[cluster.Kind]bool
 	unread map[cluster.Kind]bool
 	// malformed holds the objects that were left out, as they do not fit their Go type.

@@ -82,7 +82,10 @@ type monitor struct {
 
 func (t monitor) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := t.next.RoundTrip(request)
-	t.mirror.setBroken(t.kind, err != nil || response.StatusCode != http.StatusOK)
+	// A list is good only once its last page has come.
+	if failed := err != nil || response.StatusCode != http.StatusOK; failed || request.URL.Query().Has("watch") {
+		t.mirror.setBroken(t.kind, failed)
+	}
 	return response, err
 }
 
@@ -108,6 +111,8 @@ func (f *follower) run(ctx context.Context) {
 	for ctx.Err() == nil {
 		began := time.Now()
 		err := reflector.ListAndWatchWithContext(ctx)
+		// A watch that has expired ends without an error, and has missed changes all the same.
+		f.mirror.setBroken(f.source.Kind, f.source.Need == Required)
 		if time.Since(began) > maxBackoff {
 			delays = backoff
 		}
@@ -171,6 +176,7 @@ func (f *follower) Replace([]any, string) error {
 	for _, key := range listed.malformed {
 		f.mirror.leaveOut(key)
 	}
+	f.mirror.setBroken(f.source.Kind, false)
 	f.settle()
 	return nil
 }
