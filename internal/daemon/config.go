@@ -29,7 +29,7 @@ type configuration struct {
 
 	text   string
 	parsed *scheduler.Config
-	// file is the one that last held text.
+	// file is the one that last held text, until it is replaced: its inode may then be used again.
 	file fs.FileInfo
 	// refusal says why the file's content is not in force, if it is not.
 	refusal error
@@ -77,6 +77,9 @@ func (c *configuration) reload() bool {
 	}
 	if now := read(c.path); !now.same(c.latest) {
 		c.latest, c.pending = now, true
+		if !os.SameFile(now.file, c.file) {
+			c.file = nil
+		}
 	}
 	if !c.pending || time.Since(c.latest.since) < settleTime {
 		return false
