@@ -40,7 +40,10 @@ func (c *Client) Configuration(ctx context.Context, d *Deployment) (Configuratio
 		return c.usualConfiguration(ctx)
 	}
 	file := d.ConfigFile()
-	if file == "" {
+	switch {
+	case file == "" && d.HidesFlags():
+		return Configuration{Caveat: "A script or a variable may give the scheduler its configuration. " + assumed}, nil
+	case file == "":
 		return Configuration{Text: scheduler.BuiltinConfig}, nil
 	}
 	mount, found := d.ConfigMount()

@@ -20,7 +20,7 @@ const (
 
 // Program is Volcano's scheduler or vcdebug's, as a pod runs it.
 type Program struct {
-	// Args is the whole command line.
+	// Args is the whole command line, word by word.
 	Args []string
 	// Ours is set for vcdebug-scheduler, and Shadow if that only watches.
 	Ours, Shadow bool
@@ -37,11 +37,32 @@ func In(labels map[string]string, spec *corev1.PodSpec) *Program {
 		return nil
 	}
 	c := &spec.Containers[max(at, 0)]
-	p := &Program{Args: slices.Concat(c.Command, c.Args), container: c, volumes: spec.Volumes}
+	p := &Program{Args: commandLine(c), container: c, volumes: spec.Volumes}
 	repository, _ := splitImage(c.Image)
 	p.Ours = labelled || strings.Contains(path.Base(repository)+" "+strings.Join(c.Command, " "), "vcdebug")
 	p.Shadow = p.Ours && p.enabled("shadow")
 	return p
+}
+
+// commandLine splits the arguments again, since a shell's script arrives as
+// one, and spells each flag with hyphens, for which Volcano also takes underscores.
+func commandLine(c *corev1.Container) []string {
+	words := strings.Fields(strings.Join(slices.Concat(c.Command, c.Args), " "))
+	for i, word := range words {
+		if word = strings.Trim(word, `"'`); strings.HasPrefix(word, "--") {
+			name, _, _ := strings.Cut(word, "=")
+			word = strings.ReplaceAll(name, "_", "-") + word[len(name):]
+		}
+		words[i] = word
+	}
+	return words
+}
+
+// HidesFlags reports whether the scheduler may get flags that the pod does not
+// show: from a script that starts it, or from a variable.
+func (p *Program) HidesFlags() bool {
+	wrapped := len(p.container.Command) > 0 && !slices.ContainsFunc(p.Args, isScheduler)
+	return wrapped || slices.ContainsFunc(p.Args, func(word string) bool { return strings.HasPrefix(word, "$") })
 }
 
 func runsScheduler(c corev1.Container) bool {
@@ -75,18 +96,14 @@ func splitImage(image string) (repository, tag string) {
 	return image, ""
 }
 
-// words splits the arguments again, since a shell's script arrives as one.
-func (p *Program) words() []string { return strings.Fields(strings.Join(p.Args, " ")) }
-
 // values returns all that is given to a flag that takes a value.
 func (p *Program) values(name string) []string {
 	var values []string
-	words := p.words()
-	for i, word := range words {
+	for i, word := range p.Args {
 		if given, found := strings.CutPrefix(word, "--"+name+"="); found {
 			values = append(values, strings.Trim(given, `"'`))
-		} else if word == "--"+name && i+1 < len(words) {
-			values = append(values, strings.Trim(words[i+1], `"'`))
+		} else if word == "--"+name && i+1 < len(p.Args) {
+			values = append(values, p.Args[i+1])
 		}
 	}
 	return values
@@ -103,7 +120,7 @@ func (p *Program) Flag(name string) string {
 // enabled reports whether a boolean flag is on.
 func (p *Program) enabled(name string) bool {
 	on := false
-	for _, word := range p.words() {
+	for _, word := range p.Args {
 		if word == "--"+name {
 			on = true
 		} else if given, found := strings.CutPrefix(word, "--"+name+"="); found {

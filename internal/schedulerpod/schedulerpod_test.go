@@ -54,6 +54,8 @@ func TestMountedConfiguration(t *testing.T) {
 		{name: host, hostPath: {path: /etc}}]`
 	for _, test := range []struct{ args, mounts, want string }{
 		{"--scheduler-conf=/c/conf", "{name: whole, mountPath: /c/}", "a conf"},
+		{"--scheduler_conf=/c/my_conf", "{name: whole, mountPath: /c}", "a my_conf"},
+		{`'-c', '/vc-scheduler "--scheduler-conf=/c/conf"'`, "{name: whole, mountPath: /c}", "a conf"},
 		{"--scheduler-conf, /c/conf", "{name: whole, mountPath: /c}", "a conf"},
 		{"--scheduler-conf=/x, --scheduler-conf=c/conf", "{name: whole, mountPath: /c}", "a conf"},
 		{`'-c', '/vc-scheduler --scheduler-conf="/c/conf" 2>&1'`, "{name: whole, mountPath: /c}", "a conf"},
@@ -74,10 +76,26 @@ func TestMountedConfiguration(t *testing.T) {
 	}
 }
 
+func TestHiddenFlags(t *testing.T) {
+	for container, want := range map[string]bool{
+		"args: [--logtostderr, -v=3, 2>&1]":                 false,
+		"args: ['--kube-api-qps=$(QPS)']":                   false,
+		"command: [sh, -c, 'exec /vc-scheduler -v=3']":      false,
+		"command: [sh, -c, 'exec /vc-scheduler -v=3 $ALL']": true,
+		"args: [--logtostderr, '$(FLAG)']":                  true,
+		"command: [/start.sh]":                              true,
+	} {
+		if got := programIn(t, "spec: {containers: [{image: vc-scheduler, "+container+"}]}").HidesFlags(); got != want {
+			t.Errorf("%s: got %t", container, got)
+		}
+	}
+}
+
 func TestFlagsThatAreNotModelled(t *testing.T) {
 	for container, want := range map[string][]string{
 		"args: [--scheduler-sharding-mode=none, --kube-api-qps=2000]": nil,
 		"args: [--plugins-dir=/plugins]":                              {"--plugins-dir"},
+		"args: [--plugins_dir, /plugins]":                             {"--plugins-dir"},
 		"args: [--csi-storage]":                                       {"--csi-storage"},
 		"args: [--csi-storage=false]":                                 nil,
 		"args: ['--feature-gates=A=true,PriorityClass=true', --scheduler-sharding-mode, hard]": {"--scheduler-sharding-mode=hard"},
