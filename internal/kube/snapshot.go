@@ -102,10 +102,9 @@ var readOnDemand = []cluster.Kind{cluster.KindConfigMap, cluster.KindNodeMetrics
 func (c *Client) origin(reading Reading) cluster.Origin {
 	// The host may lack a scheme, and would then pass for a context.
 	server := strings.TrimSuffix(c.rest.Get().AbsPath("/").Timeout(0).URL().Redacted(), "/")
-	origin := cluster.Origin{
-		Kind: cluster.FromCluster, Name: cmp.Or(c.Context(), server), Context: c.Context(), Unread: reading.With(Forbidden, NotServed),
-	}
+	// A kind that is not served has no objects, so nothing of it is missing.
 	confined, forbidden := reading.With(OneNamespace), reading.With(Forbidden)
+	origin := cluster.Origin{Kind: cluster.FromCluster, Name: cmp.Or(c.Context(), server), Context: c.Context(), Unread: forbidden}
 	if slices.Contains(confined, cluster.KindPod) || slices.Contains(confined, cluster.KindPodGroup) {
 		origin.Namespace = c.options.Namespace
 	}

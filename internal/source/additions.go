@@ -58,7 +58,7 @@ func (a *additions) to(session *trace.Session) {
 	session.Input.Cluster = withOlder(session.Input, a.owners.Load())
 	session.Origin.Unread = slices.DeleteFunc(slices.Clone(session.Origin.Unread), func(kind cluster.Kind) bool {
 		reach, asked := a.reach[kind]
-		return asked && reach == kube.Everywhere
+		return asked && (reach == kube.Everywhere || reach == kube.NotServed)
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -77,10 +78,12 @@ func TestGuessesAreWithheld(t *testing.T) {
 	admin, config := cp.Admin.Kubeconfig, stockScheduler.configuration(queueConfig)
 	old := stockScheduler
 	old.image = "volcanosh/vc-scheduler:v1.6.0"
+	hidden := regexp.MustCompile(`--scheduler-conf=[\w/.-]+`).ReplaceAllLiteralString(stockScheduler.manifest(), "$(FLAG)")
 	for remedy, objects := range map[string][]string{
-		"":                 {stockScheduler.manifest(), config},
-		"--scheduler-conf": {stockScheduler.manifest()},
-		"--behavior":       {old.manifest(), config},
+		"":                       {stockScheduler.manifest(), config},
+		"--scheduler-conf":       {stockScheduler.manifest()},
+		"A script or a variable": {hidden, config},
+		"--behavior":             {old.manifest(), config},
 	} {
 		restoreTwoJobs(t, objects...)
 		saved := filepath.Join(t.TempDir(), "saved.json")
@@ -124,6 +127,24 @@ func TestPendingPassesOnlyWhatWasRead(t *testing.T) {
 	all := run(t, user, "pending", "-n", "idle", "-A", "--exit-code")
 	if wantText(t, all.stdout, "No job that was read waits", "only in the namespace idle"); all.status != 2 {
 		t.Errorf("for all namespaces: %+v", all)
+	}
+}
+
+func TestAKindThatCannotDecideRaisesNoDoubt(t *testing.T) {
+	restoreTwoJobs(t, stockScheduler.manifest(), stockScheduler.configuration(queueConfig))
+	kubeconfig := inFront(t, func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+		switch resource := (schema.GroupResource{Resource: path.Base(r.URL.Path)}); {
+		case strings.HasPrefix(r.URL.Path, "/apis/batch.volcano.sh/"):
+			refuse(w, apierrors.NewNotFound(resource, ""))
+		case resource.Resource == "volumeattachments":
+			refuse(w, apierrors.NewForbidden(resource, "", errors.New("no")))
+		default:
+			apiServer.ServeHTTP(w, r)
+		}
+	})
+	wantKnown(t, kubeconfig, "")
+	if list := run(t, kubeconfig, "pending", "-n", "lab", "--exit-code"); list.status != 0 {
+		t.Errorf("without the kind of Volcano's Jobs: %+v", list)
 	}
 }
 
