@@ -150,6 +150,21 @@ func TestASnapshotDecidesAsItsSource(t *testing.T) {
 	}
 }
 
+func TestAScriptThatNothingRunsIsNotStored(t *testing.T) {
+	t.Chdir(copyOfTestdata(t))
+	writeInput(t, "idle.yaml", `{apiVersion: arbiter.k8s.com.cn/v1alpha1, kind: Score, metadata: {name: idle, namespace: lab},
+ spec: {logic: "const key = 'canary-script'"}}`)
+	const source = "-f " + withSecrets + " -f idle.yaml --scheduler-conf plain.conf"
+	if out := mustPrint(t, "snapshot - %s", source); !strings.Contains(out, "which the configuration does not run") {
+		t.Errorf("nothing says that scripts were left out:\n%s", out)
+	}
+	mustPrint(t, "simulate %s --sessions 2 --trace-out run", source)
+	if leaks := secretsIn(t, "run"); leaks != nil {
+		t.Errorf("the trace holds %v", leaks)
+	}
+	mustPrint(t, "trace verify --trace run")
+}
+
 func TestARefusalIsQuotedWholeButNotStored(t *testing.T) {
 	t.Chdir(t.TempDir())
 	const reason = "finance has frozen this account"

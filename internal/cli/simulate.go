@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/report"
 	"github.com/vcdebug/vcdebug/internal/simulate"
 	"github.com/vcdebug/vcdebug/internal/source"
@@ -90,7 +91,11 @@ func (o *simulateOptions) record(cmd *cobra.Command, src *source.Source) (*simul
 	if err != nil {
 		return nil, fmt.Errorf("--trace-out: %w", err)
 	}
-	o.run.Record = log.Append
+	idle := cluster.Delta{Remove: idleScripts(src.Input)}
+	o.run.Record = func(session *trace.Session) error {
+		session.Input.Cluster = session.Input.Cluster.Apply(idle)
+		return log.Append(session)
+	}
 	run, err := simulate.Do(cmd.Context(), src.View, o.run)
 	return run, errors.Join(err, log.Close())
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/vcdebug/vcdebug/internal/redact"
 	"github.com/vcdebug/vcdebug/internal/source"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler"
 )
 
 type snapshotOptions struct {
@@ -64,6 +65,7 @@ func (o *snapshotOptions) run(cmd *cobra.Command, path string) error {
 	defer src.Close()
 
 	in, origin := src.Input, src.Origin
+	notes := slices.Concat(origin.Warnings, inspect.SourceOf(in, origin).Caveats())
 	if o.redact {
 		result, err := redact.Input(in, origin)
 		if err != nil {
@@ -73,13 +75,32 @@ func (o *snapshotOptions) run(cmd *cobra.Command, path string) error {
 			return err
 		}
 		in, origin = result.Input, result.Origin
+	} else if scripts := idleScripts(in); len(scripts) > 0 {
+		note := fmt.Sprintf("The snapshot leaves out %s, which the configuration does not run.", text.Count(len(scripts), "scoring script"))
+		in.Cluster = in.Cluster.Apply(cluster.Delta{Remove: scripts})
+		origin.Warnings, notes = append(slices.Clip(origin.Warnings), note), append(notes, note)
 	}
 	if err := writeFile(cmd, path, func(w io.Writer) error { return cluster.WriteSnapshot(w, in, origin) }); err != nil {
 		return err
 	}
-	notes := slices.Concat(src.Origin.Warnings, inspect.SourceOf(src.Input, src.Origin).Caveats())
 	o.summarize(cmd.ErrOrStderr(), src.Line(), path, in.Cluster, notes)
 	return nil
+}
+
+// idleScripts returns the scripts of an input whose configuration runs none.
+// Their code can hold anything, so it is stored only where a session reads it.
+func idleScripts(in cluster.Input) []cluster.Key {
+	var scripts []cluster.Key
+	for script := range in.Cluster.Scores().All() {
+		scripts = append(scripts, cluster.KeyOf(script))
+	}
+	if scripts == nil {
+		return nil
+	}
+	if config, err := scheduler.ParseConfig(in.Setup.Config); err == nil && config.Plugin("arbiter") != nil {
+		return nil
+	}
+	return scripts
 }
 
 // check refuses early what would otherwise fail after a long read.
