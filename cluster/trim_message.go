@@ -104,8 +104,7 @@ func (m *messageReader) knows(t term, following []string) (known bool) {
 		known = true
 	case (m.last == "requested:" || m.last == "used:" || m.last == "limited:") && anAmount.MatchString(t.word):
 		known = true
-	case m.lastTwo == "exceeded quota:", m.lastTwo == "failed quota:",
-		(beforeName[m.last] || m.last == "secret") && isAPIError(following):
+	case m.lastTwo == "exceeded quota:", m.lastTwo == "failed quota:", isAPIError(m.last, t, following):
 		known = objectName.MatchString(t.word)
 	case m.quoting:
 	case beforeName[m.last], beforeName[m.lastTwo]:
@@ -128,9 +127,14 @@ func MentionsSettings(message string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return beforeValue[word] })
 }
 
-// isAPIError reports whether the terms begin as the API server goes on after an object's name.
-func isAPIError(terms []string) bool {
-	return len(terms) > 1 && afterName[terms[0]+" "+termOf(terms[1]).word]
+// isAPIError reports whether a term is an object's name in one of the API server's errors.
+func isAPIError(kind string, name term, following []string) bool {
+	if name.opening != `"` || len(following) < 2 {
+		return false
+	}
+	problem := following[0] + " " + termOf(following[1]).word
+	// A secret that is invalid may as well be a password.
+	return beforeName[kind] && afterName[problem] || kind == "secret" && problem == "not found"
 }
 
 func wordSet(words ...string) map[string]bool {
