@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -149,8 +150,12 @@ func (d Doubt) howToRead(from OriginKind) string {
 	case d.Subject != "":
 		return "Ask someone who may list them in the whole cluster for a snapshot."
 	case known && (from == FromFiles || from == FromSnapshot):
-		return fmt.Sprintf(`Add the output of "kubectl get %s -A -o yaml" with another -f or, if there are none, take a snapshot.`,
-			info.GroupVersionResource().GroupResource())
+		// Only the API server's own list can show that there are none.
+		root := "/api"
+		if strings.Contains(info.APIVersion, "/") {
+			root = "/apis"
+		}
+		return fmt.Sprintf(`Add the output of "kubectl get --raw %s" with another -f.`, path.Join(root, info.APIVersion, info.Resource))
 	}
 	return "Ask the cluster itself, with --rerun."
 }

@@ -80,6 +80,7 @@ var savedWarnings = []struct {
 }{
 	{"holds another; choose with --scheduler-conf", Doubt{Code: DoubtConfiguration}},
 	{"The scheduler's image does not tell its version", Doubt{Code: DoubtRelease}},
+	{"You may not read the scheduler's Deployment", Doubt{Code: DoubtRelease}},
 	{"which the re-run does not model", Doubt{Code: DoubtSetting}},
 	{"if they were saved without -A", Doubt{Code: DoubtOneNamespace, Kind: KindPod}},
 	{"is one page of a longer list, so", Doubt{Code: DoubtPaged}},

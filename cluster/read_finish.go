@@ -39,9 +39,10 @@ func (l *loader) isSnapshot(file string) bool { return l.snapshot != nil && file
 
 func (l *loader) inSnapshot(o loaded) bool { return l.isSnapshot(o.file) }
 
-// addsToSnapshot reports whether a file beside the snapshot holds the kind.
+// addsToSnapshot reports whether a file beside the snapshot holds the kind, or a list of it.
 func (l *loader) addsToSnapshot(kind Kind) bool {
-	return l.seen[kind] && slices.ContainsFunc(l.objects, func(o loaded) bool { return !l.inSnapshot(o) && KindOf(o.object) == kind })
+	return l.listed[kind] != nil ||
+		l.seen[kind] && slices.ContainsFunc(l.objects, func(o loaded) bool { return !l.inSnapshot(o) && KindOf(o.object) == kind })
 }
 
 // workloadGroups serve kinds that are worth naming even before they own anything.

@@ -57,19 +57,25 @@ func (l *loader) doubtsAboutObjects(c *Cluster, saved []Doubt) []Doubt {
 	case confined:
 		gaps = append(gaps, gap{Doubt: Doubt{Code: DoubtOneNamespace, Kind: KindPod, Subject: only}})
 		l.warnings.add("", "every pod is in the namespace "+only+": if they were saved without -A, nodes and queues look emptier than they are")
-	case only == "" && !several && !l.listedPods && slices.ContainsFunc(l.objects, isStored(KindNode)):
+	case only == "" && !several && l.listed[KindPod] == nil && slices.ContainsFunc(l.objects, isStored(KindNode)):
 		gaps = append(gaps, gap{Doubt: Doubt{Code: DoubtUnread, Kind: KindPod}})
 	}
 	var doubts []Doubt
 	for _, g := range slices.Concat(gaps, l.gaps) {
-		stored := isStored(g.Kind)
-		supplied := g.Code == DoubtUnread && g.Subject == "" &&
-			slices.ContainsFunc(l.objects, func(o loaded) bool { return o.file != g.file && stored(o) })
+		supplied := g.Code == DoubtUnread && g.Subject == "" && l.suppliedBeside(g.file, g.Kind)
 		if !supplied && (g.Code != DoubtOneNamespace || !several) && !slices.Contains(doubts, g.Doubt) {
 			doubts = append(doubts, g.Doubt)
 		}
 	}
 	return doubts
+}
+
+// suppliedBeside reports whether another file holds stored objects of the kind,
+// or a list of it, which may show that there are none.
+func (l *loader) suppliedBeside(file string, kind Kind) bool {
+	stored := isStored(kind)
+	return slices.ContainsFunc(l.listed[kind], func(other string) bool { return other != file }) ||
+		slices.ContainsFunc(l.objects, func(o loaded) bool { return o.file != file && stored(o) })
 }
 
 func isStored(kind Kind) func(loaded) bool {

@@ -23,8 +23,9 @@ type loader struct {
 	objects []loaded
 	index   map[Key]int
 	// seen holds the kinds that an object, or a typed list without any, stood for.
-	seen       map[Kind]bool
-	listedPods bool
+	seen map[Kind]bool
+	// listed holds the files in which a kind has a typed list.
+	listed     map[Kind][]string
 	schedulers []*installation
 	configs    []candidate
 	// gaps holds what the files say that they lack.
@@ -46,7 +47,7 @@ type loaded struct {
 }
 
 func newLoader(name, namespace string) *loader {
-	return &loader{name: name, namespace: namespace, index: map[Key]int{}, seen: map[Kind]bool{}}
+	return &loader{name: name, namespace: namespace, index: map[Key]int{}, seen: map[Kind]bool{}, listed: map[Kind][]string{}}
 }
 
 func (l *loader) load(file string, r io.Reader) error {
@@ -75,10 +76,10 @@ func (l *loader) addList(file string, list *manifest.Document) error {
 	}
 	itemType := list.Type
 	itemType.Kind = strings.TrimSuffix(itemType.Kind, "List")
-	l.seen[heldAs(itemType)] = true
-	l.listedPods = l.listedPods || heldAs(itemType) == KindPod
+	kind := heldAs(itemType)
+	l.seen[kind], l.listed[kind] = true, append(l.listed[kind], file)
 	if list.String("metadata", "continue") != "" {
-		l.notePage(file, heldAs(itemType))
+		l.notePage(file, kind)
 		l.warnings.add("", locate(file, list.Errorf("this is one page of a longer list, so objects are missing")).Error())
 	}
 	return nil
@@ -104,6 +105,10 @@ func (l *loader) add(file string, f found) {
 		return
 	}
 	l.identify(f)
+	// A snapshot was trimmed by its writer, whose scripts may have read more annotations.
+	if l.isSnapshot(file) && len(f.annotations) > 0 {
+		f.object.SetAnnotations(f.annotations)
+	}
 	if f.scheduler != nil {
 		f.scheduler.object, f.scheduler.file = f.object, file
 		l.schedulers = append(l.schedulers, f.scheduler)

@@ -20,6 +20,8 @@ type found struct {
 	// generateName stands in for a name that the API server would make up.
 	generateName string
 	scheduler    *installation
+	// annotations are the object's before it was trimmed.
+	annotations map[string]string
 	// configs holds the keys of a ConfigMap that may be a configuration.
 	configs map[string]string
 	doubts  []doubt
@@ -44,8 +46,8 @@ func (r *objectDecoder) decode(d *manifest.Document) (found, error) {
 		return decodeOwner(d)
 	}
 	if kind == KindPod {
-		if pod := r.replicas.decode(d); pod != nil {
-			return r.validate(d, found{object: pod, line: d.Line})
+		if pod, annotations := r.replicas.decode(d); pod != nil {
+			return r.validate(d, found{object: pod, line: d.Line, annotations: annotations})
 		}
 	}
 	target, finish := blank(d.Type)
@@ -54,7 +56,10 @@ func (r *objectDecoder) decode(d *manifest.Document) (found, error) {
 		return found{}, err
 	}
 	whole := finish()
-	f := found{object: Trim(whole), line: d.Line, generateName: whole.GetGenerateName(), scheduler: installationIn(whole), configs: configsIn(whole)}
+	f := found{
+		object: Trim(whole), line: d.Line, generateName: whole.GetGenerateName(),
+		scheduler: installationIn(whole), annotations: whole.GetAnnotations(), configs: configsIn(whole),
+	}
 	if whole.GetName() == "" && f.generateName == "" {
 		return found{}, d.Errorf("metadata.name is missing%s", misspelt(unknown))
 	}

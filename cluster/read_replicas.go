@@ -26,16 +26,16 @@ type replica struct {
 }
 
 // decode returns a pod that differs from a remembered one only in its
-// metadata, or else nil.
-func (r *replicas) decode(d *manifest.Document) *Pod {
+// metadata, with its untrimmed annotations, or else nil.
+func (r *replicas) decode(d *manifest.Document) (*Pod, map[string]string) {
 	r.mu.Lock()
 	like := r.bySpec[string(d.JSON("spec"))]
 	r.mu.Unlock()
 	var meta metav1.ObjectMeta
 	if like == nil || !bytes.Equal(like.statusJSON, d.JSON("status")) || !d.DecodeMetadata(&meta, "spec", "status") || meta.Name == "" {
-		return nil
+		return nil, nil
 	}
-	return &Pod{ObjectMeta: trimMeta(meta), Spec: like.spec, Node: like.node, Status: like.status}
+	return &Pod{ObjectMeta: trimMeta(meta), Spec: like.spec, Node: like.node, Status: like.status}, meta.Annotations
 }
 
 func (r *replicas) remember(d *manifest.Document, pod *Pod) {

@@ -95,7 +95,9 @@ func (l *loader) findSetup(in *Input, origin *Origin) {
 		})
 		origin.Doubts = append(without(origin.Doubts, DoubtRelease, DoubtSetting), doubts...)
 	}
-	if l.snapshot == nil || slices.ContainsFunc(l.configs, func(c candidate) bool { return !l.isSnapshot(c.file) }) {
+	// A snapshot's configuration stands, unless other files bring one or say which is mounted.
+	added := slices.ContainsFunc(l.configs, func(c candidate) bool { return !l.isSnapshot(c.file) })
+	if l.snapshot == nil || added || scheduler != nil && in.Setup.ConfigFile == "" {
 		l.findConfig(in, origin, scheduler)
 	}
 }

@@ -1,6 +1,9 @@
 package cluster_test
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"reflect"
 	"regexp"
 	"strings"
@@ -45,6 +48,29 @@ metadata:
 	expect(t, "generation", pod.Generation, 2)
 }
 
+func TestASnapshotOpensWithAllItsAnnotations(t *testing.T) {
+	const pod = `{"apiVersion":"v1","kind":"Pod","metadata":{"name":"NAME","namespace":"lab","annotations":{"volcano.sh/hint":"CANARY"}},` +
+		`"spec":{"containers":[{"name":"c"}]}}`
+	var pods []string
+	for i := range 50 {
+		pods = append(pods, strings.Replace(pod, "NAME", fmt.Sprint("p", i), 1))
+	}
+	path := filepath.Join(t.TempDir(), "snapshot.json")
+	content := `{"apiVersion":"vcdebug/v1","kind":"Snapshot","origin":{"kind":"cluster"},"items":[` + strings.Join(pods, ",\n") + "]}"
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	in, _, err := cluster.Read(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, "pods", in.Cluster.Pods().Len(), len(pods))
+	for pod := range in.Cluster.Pods().All() {
+		expect(t, "as read", pod.Annotations, map[string]string{"volcano.sh/hint": "CANARY"})
+		expect(t, "as shared", cluster.Shareable(pod).GetAnnotations(), nil)
+	}
+}
+
 // Messages in the forms that Kubernetes, Volcano and operators write.
 var harmlessMessages = []string{
 	`0/20 nodes are unavailable: 1 node(s) had untolerated taint(s), 17 Insufficient nvidia.com/mig-1g.10gb.`,
@@ -73,14 +99,17 @@ var harmlessMessages = []string{
 var messagesWithSecrets = map[string]string{
 	`Error: unable to start container process: exec: "train --password=CANARY": executable file not found in $PATH`: `Error: unable to start container process: exec: "***": executable file not found in $PATH`,
 	`Exec lifecycle hook ([login -u node canary 4242]) for Container "main" failed`:                                 `Exec lifecycle hook ([*** node ***]) for Container "***" failed`,
-	`exec: "job canary"`:                           `exec: "job ***"`,
-	`Liveness probe failed: 424242`:                `Liveness probe failed: ***`,
-	`spec.containers[0].args[1]: Invalid: "4242"`:  `spec.containers[0].args[1]: Invalid: "***"`,
-	`env TOKEN=canary is not allowed`:              `env *** is not allowed`,
-	`secret "canary" is too short`:                 `secret "***" is too short`,
-	`Failed to pull image "me:canary@example/a"`:   `Failed to pull image "***"`,
-	`failed: Post "http://me:canary@host": closed`: `failed: ***": closed`,
-	"no\x1b[2J image":                              `*** image`,
+	`exec: "job canary"`:                                `exec: "job ***"`,
+	`Liveness probe failed: 424242`:                     `Liveness probe failed: ***`,
+	`spec.containers[0].args[1]: Invalid: "4242"`:       `spec.containers[0].args[1]: Invalid: "***"`,
+	`env TOKEN=canary is not allowed`:                   `env *** is not allowed`,
+	`secret "canary" is too short`:                      `secret "***" is too short`,
+	`Liveness probe failed: secret canary is invalid`:   `Liveness probe failed: secret *** is invalid`,
+	`Liveness probe failed: secret "canary" is invalid`: `Liveness probe failed: secret "***" is invalid`,
+	`exec: "job canary not found"`:                      `exec: "job *** not found"`,
+	`Failed to pull image "me:canary@example/a"`:        `Failed to pull image "***"`,
+	`failed: Post "http://me:canary@host": closed`:      `failed: ***": closed`,
+	"no\x1b[2J image":                                   `*** image`,
 
 	`CANARY: pods "w-4" is forbidden: exceeded quota: q, requested: cpu=1, used: cpu=2, limited: cpu=2`: `***: pods "w-4" is forbidden: exceeded quota: q, requested: cpu=1, used: cpu=2, limited: cpu=2`,
 	`err: &errors.StatusError{Message:"pods \"a\" is forbidden: CANARY", Reason:"Forbidden"}`:           `pods "a" is forbidden: ***`,

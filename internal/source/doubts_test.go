@@ -173,6 +173,15 @@ func TestFilesBesideASnapshotSettleDoubts(t *testing.T) {
 	}
 }
 
+func TestASchedulerBesideASnapshot(t *testing.T) {
+	conf := fileWith(t, plainConfig)
+	dump, other := dumpOf(dumpedCluster, systemPod, dumpedConfig), strings.Replace(dumpedScheduler, "{name: volcano-", "{name: team-", 1)
+	saved, given := snapshotOf(t, open(t, dump, "-f", "-")), snapshotOf(t, open(t, dump, "-f", "-", "--scheduler-conf", conf))
+	wantAnswer(t, open(t, saved, "-f", "-", "-f", fileWith(t, dumpOf(dumpedScheduler))), "")
+	wantAnswer(t, open(t, saved, "-f", "-", "-f", fileWith(t, dumpOf(other))), "Configuration")
+	wantAnswer(t, open(t, given, "-f", "-", "-f", fileWith(t, dumpOf(other))), "")
+}
+
 func TestSnapshotsWithoutTheFieldDoubts(t *testing.T) {
 	const header = `{"apiVersion":"vcdebug/v1","kind":"Snapshot","origin":{%s},"input":{"setup":{"config":%q},"now":"2026-01-05T12:00:00Z"},"items"`
 	_, items, _ := strings.Cut(snapshotOf(t, open(t, dumpOf(dumpedCluster), "-f", "-")), `"items"`)
@@ -189,6 +198,7 @@ func TestSnapshotsWithoutTheFieldDoubts(t *testing.T) {
 		`"kind":"cluster","unread":["PersistentVolume"]`:        "",
 		`"kind":"cluster","warnings":["The scheduler runs with --plugins-dir=/p, which the re-run does not model."]`: "Setting",
 		`"kind":"files","warnings":["a.yaml:1: this is one page of a longer list, so objects are missing"]`:          "Paged",
+		`"kind":"cluster","warnings":["You may not read the scheduler's Deployment, so its version is unknown."]`:    "Release",
 		`"kind":"cluster","doubts":[{"code":"FromALaterRelease"}]`:                                                   "FromALaterRelease",
 	} {
 		wantAnswer(t, open(t, fmt.Sprintf(header, origin, plainConfig)+items, "-f", "-"), doubts)
@@ -253,6 +263,23 @@ func TestJobsThatAListMayLack(t *testing.T) {
 	} {
 		if got := codesOf(inspectorOf(t, open(t, test.files, "-f", "-")).Unlisted(test.namespace)); got != test.want {
 			t.Errorf("in %q: got %q, want %q of\n%s", test.namespace, got, test.want, test.files)
+		}
+	}
+}
+
+func TestAnEmptyListShowsThatThereAreNoJobs(t *testing.T) {
+	const refused = "---\nError from server (Forbidden): jobs.batch.volcano.sh is forbidden: no\n"
+	none := fileWith(t, `{"apiVersion":"batch.volcano.sh/v1alpha1","items":[],"kind":"JobList","metadata":{"continue":""}}`)
+	for _, dump := range []string{wholeDump(), wholeDump() + refused} {
+		for _, files := range []string{dump, snapshotOf(t, open(t, dump, "-f", "-"))} {
+			in := inspectorOf(t, open(t, files, "-f", "-"))
+			why := strings.Join(in.Source().Explain(in.Unlisted("")), " ")
+			if !strings.Contains(why, `"kubectl get --raw /apis/batch.volcano.sh/v1alpha1/jobs"`) {
+				t.Errorf("the remedy is %q", why)
+			}
+			if left := inspectorOf(t, open(t, files, "-f", "-", "-f", none)).Unlisted(""); len(left) > 0 {
+				t.Errorf("still in doubt: %s", codesOf(left))
+			}
 		}
 	}
 }
