@@ -205,6 +205,13 @@ func TestAFixPassesAdmission(t *testing.T) {
 			name: "a soft spread beside the hard one", offers: `"value":\[\{[^[]*ScheduleAnyway"\}\]`, refrains: `ScheduleAnyway.*ScheduleAnyway`,
 			objects: []string{small, vcjob("job", task("worker", 1, "cpu: 1", "topologySpreadConstraints: ["+spread("DoNotSchedule")+", "+spread("ScheduleAnyway")+"]"))},
 		},
+		promise{
+			name: "the same in a bare pod", job: "job", offers: `Constraints":\[\{[^[]*ScheduleAnyway"\},\{"\$patch":"replace"\}\]`, refrains: `"\$patch":"delete"`,
+			objects: []string{
+				small, group("job", "minMember: 1"),
+				pod("job-0", "job", "cpu: 1", "topologySpreadConstraints: ["+spread("DoNotSchedule")+", "+spread("ScheduleAnyway")+"]"),
+			},
+		},
 		promise{name: "an open queue's guarantee", objects: []string{small, idle, vcjob("job", twoOfOne)}, offers: `guarantee of queue idle`},
 		promise{name: "a closing queue's", objects: []string{small, inState("state: Closing", idle), vcjob("job", twoOfOne)}, refrains: `guarantee of queue idle`},
 		promise{

@@ -109,7 +109,22 @@ func strategicPatch(before, after cluster.Object) (patch, error) {
 	if err != nil {
 		return patch{}, err
 	}
+	for _, spec := range [][]string{{"spec"}, {"spec", "template", "spec"}} {
+		if err := replaceSpreading(body, is, append(spec, "topologySpreadConstraints")); err != nil {
+			return patch{}, err
+		}
+	}
 	return encodedPatch("", withoutOrder(object(body)))
+}
+
+// replaceSpreading has a patch that edits spread constraints give them all. They
+// merge by their topology key, which a hard and a soft one can share.
+func replaceSpreading(body, is object, path []string) error {
+	if _, edited, _ := unstructured.NestedFieldNoCopy(body, path...); !edited {
+		return nil
+	}
+	constraints, _, err := unstructured.NestedSlice(is, path...)
+	return errors.Join(err, unstructured.SetNestedSlice(body, append(constraints, object{"$patch": "replace"}), path...))
 }
 
 func mergePatch(before, after cluster.Object) (patch, error) {
