@@ -3,6 +3,7 @@ package livetest
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -83,7 +84,7 @@ func (all inventory) named(kind, name string) *unstructured.Unstructured {
 func attachBelongings(t *testing.T) {
 	t.Helper()
 	for _, o := range collected(t) {
-		isJob := o.GetKind() == "Job" || len(o.GetOwnerReferences()) == 0 && strings.Contains("Pod Deployment StatefulSet ", o.GetKind()+" ")
+		isJob := o.GetKind() == "Job" || len(o.GetOwnerReferences()) == 0 && slices.Contains([]string{"Pod", "Deployment", "StatefulSet"}, o.GetKind())
 		if !isJob || o.GetNamespace() != lab || o.GetDeletionTimestamp() != nil {
 			continue
 		}

@@ -82,10 +82,11 @@ func (s situation) arrange(t *testing.T, ready func(*inspect.JobAnswer) bool) *i
 			return errors.New(out.stderr)
 		}
 		answer = decode[inspect.JobAnswer](t, out.stdout)
-		said := fmt.Sprintf("%s: %s; %d fixes; %s", rootOf(answer), answer.Verdict, len(answer.Fixes), answer.Doubt)
+		lines := []string{fmt.Sprintf("%s: %s; %d fixes; %s", rootOf(answer), answer.Verdict, len(answer.Fixes), answer.Doubt)}
 		for _, fix := range answer.Fixes {
-			said += "\n" + strings.Join(fix.Commands, "\n")
+			lines = append(lines, fix.Commands...)
 		}
+		said := strings.Join(lines, "\n")
 		if said != last {
 			last, since = said, time.Now()
 		}

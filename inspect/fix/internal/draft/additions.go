@@ -33,7 +33,7 @@ func (d *Draft) withAdditions(e *edit) cluster.Object {
 	for template, pod := range samples {
 		maker, _ := controllers.OwnerOf(pod)
 		if origin := templateFor(pod, d.in.Cluster.Get(maker)); origin != nil {
-			carryOver(template, origin, pod.Spec.PodSpec.DeepCopy())
+			carryOver(template, origin, pod.Spec.DeepCopy())
 		}
 	}
 	return after
