@@ -5,6 +5,7 @@ package capture
 import (
 	"errors"
 	"os"
+	"os/signal"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -25,15 +26,15 @@ func (r *rig) testEndings(t *testing.T) {
 		})
 	}
 	// A terminal signals the whole process group, and so does this.
-	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGKILL} {
-		survives("plugin "+signal.String(), func(t *testing.T) { r.signalPlugin(t, signal) })
+	for _, sent := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGKILL} {
+		survives("plugin "+sent.String(), func(t *testing.T) { r.signalPlugin(t, sent) })
 	}
-	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP} {
-		survives("tracer "+signal.String(), func(t *testing.T) {
+	for _, sent := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP} {
+		survives("tracer "+sent.String(), func(t *testing.T) {
 			tracer := r.start(t)
 			captured, err := r.captureWhile(t, tracer, func(func()) {
 				expectRefusal(t, r.scheduler.Pid, "is already traced by process")
-				must(t, tracer.process.Process.Signal(signal))
+				must(t, tracer.process.Process.Signal(sent))
 			})
 			must(t, err)
 			expectEnding(t, captured, probe.Interrupted)
@@ -78,7 +79,11 @@ func expectEnding(t *testing.T, captured *Capture, want probe.Ending) {
 	}
 }
 
-func (r *rig) signalPlugin(t *testing.T, signal syscall.Signal) {
+func (r *rig) signalPlugin(t *testing.T, sent syscall.Signal) {
+	// A signal that the tests ignore, as under nohup, would be ignored by the plugin too.
+	if signal.Ignored(sent) {
+		signal.Notify(make(chan os.Signal, 1), sent)
+	}
 	scratch := t.TempDir()
 	command := r.attachForLong(t, scratch)
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -86,7 +91,7 @@ func (r *rig) signalPlugin(t *testing.T, signal syscall.Signal) {
 	r.awaitTracer(t)
 	// With that, probes are known to be in place and being hit.
 	r.bindCanary(t)
-	must(t, syscall.Kill(-command.Process.Pid, signal))
+	must(t, syscall.Kill(-command.Process.Pid, sent))
 	if command.Wait() == nil {
 		t.Error("the plugin reported success")
 	}
