@@ -5,8 +5,8 @@ package capture
 import (
 	"errors"
 	"os"
-	"os/signal"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strconv"
 	"strings"
