@@ -85,7 +85,7 @@ func lossWords(loss draft.Loss) (harm []string, total cost) {
 // lossNotes says what is left over once a plan's commands have run.
 func lossNotes(loss draft.Loss) (notes []string) {
 	if len(loss.Freed) > 0 {
-		notes = append(notes, fmt.Sprintf("It keeps %s, which you must then delete yourself.", text.List(mapped(loss.Freed, cluster.Key.String), 0)))
+		notes = append(notes, fmt.Sprintf("It keeps %s, which will then outlive the job.", text.List(mapped(loss.Freed, cluster.Key.String), 0)))
 	}
 	if len(loss.Orphaning) > 0 {
 		notes = append(notes, "Any ConfigMap or Service that "+ownersOwn(loss.Orphaning)+" is kept, without an owner.")
