@@ -20,12 +20,14 @@ import (
 // TestCommandsDoWhatTheChangesSay pastes fixes for manifests into a shell, and
 // simulates what the API server then holds.
 func TestCommandsDoWhatTheChangesSay(t *testing.T) {
-	cp, assets := controlplane.New(t), must(controlplane.Assets(t.Context()))
+	cp := controlplane.New(t)
 	collector := must(cp.StartKubeControllers("garbagecollector"))
 	defer collector.Kill()
 	for _, test := range []struct{ scenario, summary string }{
 		{"taint and capability", "Let its pods tolerate"},
 		{"taint on a pod without a group", "Let its pod tolerate"},
+		{"quota refuses pods", "Raise ResourceQuota"},
+		{"too few of a role", "Lower minMember"},
 		{"misspelt queue", "Create the queue"},
 		{"batch Job too large", "Lower the cpu request"},
 		{"Deployment too large", "Lower the memory request"},
@@ -43,10 +45,7 @@ func TestCommandsDoWhatTheChangesSay(t *testing.T) {
 			chosen := answer.Fixes[slices.IndexFunc(answer.Fixes, func(f inspect.Fix) bool { return strings.HasPrefix(f.Summary, test.summary) })]
 
 			cp.StartKubelet(t.Context())
-			shell := exec.CommandContext(t.Context(), "sh", "-c", strings.Join(chosen.Commands, "\n"))
-			shell.Dir = t.TempDir()
-			shell.Env = append(os.Environ(), "KUBECACHEDIR="+shell.Dir, "PATH="+assets+string(os.PathListSeparator)+os.Getenv("PATH"))
-			if output, err := shell.CombinedOutput(); err != nil {
+			if output, err := paste(t, chosen); err != nil {
 				t.Fatalf("%s\n%v: %s", chosen.Commands, err, output)
 			}
 
@@ -59,6 +58,31 @@ func TestCommandsDoWhatTheChangesSay(t *testing.T) {
 			}
 		})
 	}
+
+	t.Run("a raise does not lower what the cluster has", func(t *testing.T) {
+		file := func(gpus string) []byte {
+			return manifests(node("g", "cpu: 4, memory: 16Gi, nvidia.com/gpu: 4", ""), queue("team", "capability: {nvidia.com/gpu: "+gpus+"}"),
+				vcjob("job", task("worker", 2, "nvidia.com/gpu: 1"), "queue: team"))
+		}
+		raise := search(t, file("1"), "job", fix.Options{KubectlArgs: []string{"--kubeconfig", cp.Admin.Kubeconfig}}).Fixes[0]
+		for gpus, want := range map[string]string{"1": "patched", "'1'": "patched", "100": "condition not met"} {
+			if err := errors.Join(cp.Reset(t.Context()), cp.Apply(t.Context(), string(file(gpus)))); err != nil {
+				t.Fatal(err)
+			}
+			if output, err := paste(t, raise); !strings.Contains(output, want) || (err == nil) != (want == "patched") {
+				t.Errorf("on a capability of %s, %s gave %v: %s", gpus, raise.Commands, err, output)
+			}
+		}
+	})
+}
+
+func paste(t *testing.T, f inspect.Fix) (string, error) {
+	shell := exec.CommandContext(t.Context(), "sh", "-c", strings.Join(f.Commands, "\n"))
+	shell.Dir = t.TempDir()
+	path := must(controlplane.Assets(t.Context())) + string(os.PathListSeparator) + os.Getenv("PATH")
+	shell.Env = append(os.Environ(), "KUBECACHEDIR="+shell.Dir, "PATH="+path)
+	output, err := shell.CombinedOutput()
+	return string(output), err
 }
 
 var workloadKinds = []cluster.Kind{cluster.KindPod, cluster.KindBatchJob, cluster.KindVolcanoJob, cluster.KindDeployment}

@@ -31,5 +31,6 @@ func ExampleSearch() {
 	fmt.Println(best.Commands[0])
 	// Output:
 	// Raise ResourceQuota compute to 10 cpu → runs
+	// kubectl wait resourcequota compute -n sandbox --for 'jsonpath={.spec.hard.cpu}=8' --timeout 0 &&
 	// kubectl patch resourcequota compute -n sandbox --type merge -p '{"spec":{"hard":{"cpu":"10"}}}'
 }

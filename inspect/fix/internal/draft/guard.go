@@ -125,6 +125,31 @@ func (s *script) checkPods(keys []cluster.Key) bool {
 	return true
 }
 
+// checkWritten tests that the cluster has the values which a manifest gives and a
+// patch replaces. They are compared as text, since the manifest may have been
+// applied with 4 for "4", which a JSON patch tells apart.
+func (s *script) checkWritten(keys []cluster.Key) {
+	for _, key := range keys {
+		e := s.byKey[key]
+		if served(e.before) || cluster.Implied(e.before) {
+			continue
+		}
+		was, errWas := decoded(e.before)
+		is, errIs := decoded(e.after)
+		s.err = errors.Join(s.err, errWas, errIs)
+		for _, edit := range operations("", was, is) {
+			switch edit.old.(type) {
+			case string, float64, bool:
+				condition := fmt.Sprintf("jsonpath={%s}=%v", asJSONPath.Replace(edit.Path), edit.old)
+				s.run(checking, "wait", s.target(key), flags("--for", condition, "--timeout", "0"))
+			}
+		}
+	}
+}
+
+// asJSONPath rewrites a JSON pointer.
+var asJSONPath = strings.NewReplacer(".", `\.`, "/", ".", "~1", "/", "~0", "~")
+
 func (s *script) checkThat(key cluster.Key, tests []operation) {
 	if len(tests) > 0 {
 		p, err := encodedPatch("json", tests)

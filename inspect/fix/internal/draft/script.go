@@ -153,6 +153,9 @@ func (s *script) write(b *batch) {
 		if b.patch.kind != "json" { // It cannot carry its own tests.
 			s.check(b.keys...)
 		}
+		if b.patch.kind == "merge" {
+			s.checkWritten(b.keys)
+		}
 		s.run(patching, "patch", target, b.patch.flags())
 	case remove:
 		s.check(b.keys...)
