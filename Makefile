@@ -24,7 +24,7 @@ test:
 # The packages that share memory between goroutines. The detector needs a C compiler.
 # The tests that damage every byte of a trace use one goroutine, and would take minutes.
 race:
-	CGO_ENABLED=1 $(GO) test -race -timeout 30m -skip AnyByte $(TESTFLAGS) ./cmd/vcdebug-scheduler ./internal/daemon/... ./trace/... ./tui/...
+	CGO_ENABLED=1 $(GO) test -race -timeout 30m -skip AnyByte $(TESTFLAGS) ./cmd/vcdebug-scheduler ./scheduler/daemon/... ./trace ./trace/remote ./tui ./tui/record
 
 lint: $(GOLANGCI_LINT)
 	$(GO) vet ./...
@@ -45,10 +45,10 @@ install: plugin
 	ln -sf kubectl-vcdebug '$(DESTDIR)$(BINDIR)/kubectl_complete-vcdebug'
 
 dist:
-	$(GO) run ./internal/tools/dist -version '$(VERSION)' $(DISTFLAGS)
+	$(GO) run ./deploy/dist -version '$(VERSION)' $(DISTFLAGS)
 
 bench: build
-	$(GO) run -ldflags '$(LDFLAGS)' ./internal/tools/bench $(BENCHFLAGS)
+	$(GO) run -ldflags '$(LDFLAGS)' ./fixtures/bench $(BENCHFLAGS)
 
 clean:
 	rm -rf bin dist .cache

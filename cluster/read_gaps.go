@@ -6,7 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/vcdebug/vcdebug/cluster/internal/manifest"
+	"github.com/vcdebug/vcdebug/cluster/manifest"
 )
 
 // A gap is a doubt that one file raises.

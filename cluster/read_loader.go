@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vcdebug/vcdebug/cluster/internal/manifest"
+	"github.com/vcdebug/vcdebug/cluster/manifest"
 )
 
 // loader gathers the objects of several files into one input.

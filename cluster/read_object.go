@@ -8,7 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/vcdebug/vcdebug/cluster/internal/manifest"
+	"github.com/vcdebug/vcdebug/cluster/manifest"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 

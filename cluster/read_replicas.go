@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/vcdebug/vcdebug/cluster/internal/manifest"
+	"github.com/vcdebug/vcdebug/cluster/manifest"
 )
 
 // replicas remembers recent pods by the JSON of their spec. In snapshots and

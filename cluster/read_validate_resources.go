@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/vcdebug/vcdebug/cluster/internal/manifest"
+	"github.com/vcdebug/vcdebug/cluster/manifest"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 

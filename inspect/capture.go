@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/narrate"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/trace/narrate"
 )
 
 // outcomes is how far a session took each job.

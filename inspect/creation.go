@@ -11,10 +11,10 @@ import (
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/controllers"
-	"github.com/vcdebug/vcdebug/internal/intake"
+	"github.com/vcdebug/vcdebug/cluster/intake"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 	"github.com/vcdebug/vcdebug/trace"
 )
 

@@ -9,11 +9,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/controllers"
-	"github.com/vcdebug/vcdebug/internal/narrate"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/trace/narrate"
 )
 
 // NodeAnswer says what holds a node, and why waiting pods do not land on it.

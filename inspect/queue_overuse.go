@@ -8,9 +8,9 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/narrate"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/trace/narrate"
 )
 
 // Overuse says whether a queue is "overused" in one of Volcano's senses.

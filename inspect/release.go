@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/controllers"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 	"github.com/vcdebug/vcdebug/trace"
 )
 

@@ -9,8 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/controllers"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 )
 
 // A trial changes most of the cluster, so it costs as much as loading it.

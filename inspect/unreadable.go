@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/intake"
+	"github.com/vcdebug/vcdebug/cluster/intake"
 	"github.com/vcdebug/vcdebug/trace"
 )
 

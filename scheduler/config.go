@@ -3,7 +3,7 @@ package scheduler
 import (
 	"cmp"
 
-	"github.com/vcdebug/vcdebug/scheduler/internal/config"
+	"github.com/vcdebug/vcdebug/scheduler/config"
 )
 
 type (

@@ -3,8 +3,8 @@ package scheduler
 import (
 	"math"
 
-	"github.com/vcdebug/vcdebug/scheduler/internal/actions"
-	"github.com/vcdebug/vcdebug/scheduler/internal/session"
+	"github.com/vcdebug/vcdebug/scheduler/actions"
+	"github.com/vcdebug/vcdebug/scheduler/session"
 )
 
 // RunUnshared computes each pod's table, and each search for victims, afresh.

@@ -6,9 +6,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/scheduler/internal/index"
-	"github.com/vcdebug/vcdebug/scheduler/internal/session"
-	"github.com/vcdebug/vcdebug/scheduler/internal/vector"
+	"github.com/vcdebug/vcdebug/scheduler/index"
+	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/scheduler/vector"
 )
 
 // JobPods returns, by name, the pods that the scheduler counts for a job,

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/scheduler/internal/config"
+	"github.com/vcdebug/vcdebug/scheduler/config"
 )
 
 // disks returns a field of n inline volumes, whose source has %d for a number from first on.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/vcdebug/vcdebug/scheduler/internal/session"
+	"github.com/vcdebug/vcdebug/scheduler/session"
 )
 
 // seedsTried is the number of other ways of breaking ties that a probe tries.

@@ -18,7 +18,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures/random"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/internal/session"
+	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/trace"
 )
 

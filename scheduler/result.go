@@ -1,9 +1,9 @@
 package scheduler
 
 import (
-	"github.com/vcdebug/vcdebug/scheduler/internal/index"
-	"github.com/vcdebug/vcdebug/scheduler/internal/session"
-	"github.com/vcdebug/vcdebug/scheduler/internal/vector"
+	"github.com/vcdebug/vcdebug/scheduler/index"
+	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/scheduler/vector"
 	"github.com/vcdebug/vcdebug/trace"
 )
 

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/scheduler/internal/actions"
-	"github.com/vcdebug/vcdebug/scheduler/internal/index"
-	"github.com/vcdebug/vcdebug/scheduler/internal/plugins"
-	"github.com/vcdebug/vcdebug/scheduler/internal/session"
+	"github.com/vcdebug/vcdebug/scheduler/actions"
+	"github.com/vcdebug/vcdebug/scheduler/index"
+	"github.com/vcdebug/vcdebug/scheduler/plugins"
+	"github.com/vcdebug/vcdebug/scheduler/session"
 )
 
 // Scheduler is an input, indexed and ready for sessions. It never changes,

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/scheduler/internal/actions"
-	"github.com/vcdebug/vcdebug/scheduler/internal/session"
+	"github.com/vcdebug/vcdebug/scheduler/actions"
+	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/trace"
 )
 

@@ -3,7 +3,7 @@ package trace
 import (
 	"unsafe"
 
-	"github.com/vcdebug/vcdebug/trace/internal/wire"
+	"github.com/vcdebug/vcdebug/trace/wire"
 )
 
 // A detailTag says which type of Detail follows. The list only grows at the end.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/trace/internal/wire"
+	"github.com/vcdebug/vcdebug/trace/wire"
 )
 
 // EncodeEvents returns a session's Events, and all that they refer to, as a

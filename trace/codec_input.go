@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/trace/internal/wire"
+	"github.com/vcdebug/vcdebug/trace/wire"
 )
 
 // setting is the part of a session's input that is neither an object nor

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/trace/internal/wire"
+	"github.com/vcdebug/vcdebug/trace/wire"
 )
 
 // A storedObject keeps what sets an object apart from its body, which

@@ -17,7 +17,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures"
-	"github.com/vcdebug/vcdebug/trace/internal/wire"
+	"github.com/vcdebug/vcdebug/trace/wire"
 )
 
 // A filler sets every field to a value of its own, so that a field that a

@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/trace/internal/wire"
+	"github.com/vcdebug/vcdebug/trace/wire"
 )
 
 // maxCheckpoints bounds the inputs that a Log keeps. They share their objects.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/text"
-	"github.com/vcdebug/vcdebug/trace/internal/wire"
+	"github.com/vcdebug/vcdebug/trace/wire"
 )
 
 // WriterOptions size a log. The zero value keeps everything.

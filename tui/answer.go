@@ -6,10 +6,10 @@ import (
 
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix"
-	"github.com/vcdebug/vcdebug/internal/report"
 	"github.com/vcdebug/vcdebug/internal/text"
-	"github.com/vcdebug/vcdebug/tui/internal/pane"
-	"github.com/vcdebug/vcdebug/tui/internal/record"
+	"github.com/vcdebug/vcdebug/tui/pane"
+	"github.com/vcdebug/vcdebug/tui/record"
+	"github.com/vcdebug/vcdebug/tui/report"
 )
 
 // answer is what the explain command would say of an object.

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/vcdebug/vcdebug/internal/text"
-	"github.com/vcdebug/vcdebug/tui/internal/pane"
-	"github.com/vcdebug/vcdebug/tui/internal/record"
-	"github.com/vcdebug/vcdebug/tui/internal/step"
+	"github.com/vcdebug/vcdebug/tui/pane"
+	"github.com/vcdebug/vcdebug/tui/record"
+	"github.com/vcdebug/vcdebug/tui/step"
 )
 
 // command is what may be typed after a colon.

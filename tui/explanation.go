@@ -7,10 +7,10 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/vcdebug/vcdebug/inspect/fix"
-	"github.com/vcdebug/vcdebug/internal/report"
 	"github.com/vcdebug/vcdebug/internal/text"
-	"github.com/vcdebug/vcdebug/tui/internal/draw"
-	"github.com/vcdebug/vcdebug/tui/internal/pane"
+	"github.com/vcdebug/vcdebug/tui/draw"
+	"github.com/vcdebug/vcdebug/tui/pane"
+	"github.com/vcdebug/vcdebug/tui/report"
 )
 
 // explanation shows an answer, and links to what it names.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vcdebug/vcdebug/tui/internal/draw"
-	"github.com/vcdebug/vcdebug/tui/internal/pane"
+	"github.com/vcdebug/vcdebug/tui/draw"
+	"github.com/vcdebug/vcdebug/tui/pane"
 )
 
 // A topic is a heading of the help, with a term and its meaning on each row.

@@ -2,8 +2,8 @@ package tui
 
 import (
 	"github.com/vcdebug/vcdebug/inspect"
-	"github.com/vcdebug/vcdebug/tui/internal/pane"
-	"github.com/vcdebug/vcdebug/tui/internal/step"
+	"github.com/vcdebug/vcdebug/tui/pane"
+	"github.com/vcdebug/vcdebug/tui/step"
 )
 
 // jump opens the stepper at a step of the session on the screen, which a live

@@ -7,8 +7,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/vcdebug/vcdebug/tui/internal/pane"
-	"github.com/vcdebug/vcdebug/tui/internal/step"
+	"github.com/vcdebug/vcdebug/tui/pane"
+	"github.com/vcdebug/vcdebug/tui/step"
 )
 
 // binding declares a key once, for dispatch, the hints and the help.

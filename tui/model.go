@@ -8,10 +8,10 @@ import (
 	"github.com/charmbracelet/colorprofile"
 
 	"github.com/vcdebug/vcdebug/trace"
-	"github.com/vcdebug/vcdebug/tui/internal/draw"
-	"github.com/vcdebug/vcdebug/tui/internal/pane"
-	"github.com/vcdebug/vcdebug/tui/internal/record"
-	"github.com/vcdebug/vcdebug/tui/internal/step"
+	"github.com/vcdebug/vcdebug/tui/draw"
+	"github.com/vcdebug/vcdebug/tui/pane"
+	"github.com/vcdebug/vcdebug/tui/record"
+	"github.com/vcdebug/vcdebug/tui/step"
 )
 
 // model is the root of the screens. Only the UI loop touches it: slow work

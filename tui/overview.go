@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"github.com/vcdebug/vcdebug/inspect"
-	"github.com/vcdebug/vcdebug/tui/internal/draw"
-	"github.com/vcdebug/vcdebug/tui/internal/pane"
-	"github.com/vcdebug/vcdebug/tui/internal/record"
+	"github.com/vcdebug/vcdebug/tui/draw"
+	"github.com/vcdebug/vcdebug/tui/pane"
+	"github.com/vcdebug/vcdebug/tui/record"
 )
 
 // overview shows how a session ended, and the timeline.

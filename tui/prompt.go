@@ -7,7 +7,7 @@ import (
 	"charm.land/bubbles/v2/textinput"
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/vcdebug/vcdebug/tui/internal/draw"
+	"github.com/vcdebug/vcdebug/tui/draw"
 )
 
 // prompt is a line being typed after / or :.

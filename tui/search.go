@@ -3,8 +3,8 @@ package tui
 import (
 	"context"
 
-	"github.com/vcdebug/vcdebug/tui/internal/pane"
-	"github.com/vcdebug/vcdebug/tui/internal/step"
+	"github.com/vcdebug/vcdebug/tui/pane"
+	"github.com/vcdebug/vcdebug/tui/step"
 )
 
 type filterable interface {

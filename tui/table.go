@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/vcdebug/vcdebug/trace"
-	"github.com/vcdebug/vcdebug/tui/internal/draw"
-	"github.com/vcdebug/vcdebug/tui/internal/pane"
+	"github.com/vcdebug/vcdebug/tui/draw"
+	"github.com/vcdebug/vcdebug/tui/pane"
 )
 
 // openTable shows the candidates of the current eviction, or else the nodes

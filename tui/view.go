@@ -12,8 +12,8 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/text"
-	"github.com/vcdebug/vcdebug/tui/internal/draw"
-	"github.com/vcdebug/vcdebug/tui/internal/pane"
+	"github.com/vcdebug/vcdebug/tui/draw"
+	"github.com/vcdebug/vcdebug/tui/pane"
 )
 
 const (

@@ -17,7 +17,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/fixtures/controlplane"
 	"github.com/vcdebug/vcdebug/inspect"
-	"github.com/vcdebug/vcdebug/internal/source"
+	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )

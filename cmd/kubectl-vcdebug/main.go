@@ -5,7 +5,7 @@ package main
 import (
 	"os"
 
-	"github.com/vcdebug/vcdebug/internal/cli"
+	"github.com/vcdebug/vcdebug/cmd/kubectl-vcdebug/cli"
 )
 
 func main() { os.Exit(cli.Main()) }

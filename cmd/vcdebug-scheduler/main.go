@@ -18,9 +18,9 @@ import (
 	_ "k8s.io/client-go/plugin/pkg/client/auth"
 	"k8s.io/klog/v2"
 
-	"github.com/vcdebug/vcdebug/internal/daemon"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/internal/version"
+	"github.com/vcdebug/vcdebug/scheduler/daemon"
 )
 
 const usage = `vcdebug-scheduler takes the place of Volcano's vc-scheduler, or runs in its

@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/source"
-	"github.com/vcdebug/vcdebug/internal/traceserver"
+	"github.com/vcdebug/vcdebug/inspect/source"
+	"github.com/vcdebug/vcdebug/trace/remote"
 )
 
 // swappedDeployment is the Helm chart's, after only its image was changed.
@@ -49,7 +49,7 @@ metadata: {name: %s, namespace: volcano-system, labels: {%s}}
 spec: {nodeName: a, containers: [{name: main, image: none}]}
 status: {phase: Running}
 `, name, labels))
-	p.check(p.cp.Forward(p.Context(), "volcano-system", name, traceserver.DefaultPort, p.served))
+	p.check(p.cp.Forward(p.Context(), "volcano-system", name, remote.DefaultPort, p.served))
 }
 
 // openAsReader reads the cluster as the plugin does, under deploy/reader.yaml.

@@ -16,9 +16,9 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures/controlplane"
 	"github.com/vcdebug/vcdebug/inspect"
-	"github.com/vcdebug/vcdebug/internal/traceserver"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/trace/remote"
 )
 
 // A replica is one vcdebug-scheduler, with the files that outlast its process.
@@ -148,9 +148,9 @@ func (p *replica) pass(sessions float64) {
 	p.awaitMetric(count, p.metric(count)+sessions)
 }
 
-func (p *replica) client() *traceserver.Client {
+func (p *replica) client() *remote.Client {
 	p.Helper()
-	client, err := traceserver.NewClient(p.served, nil)
+	client, err := remote.NewClient(p.served, nil)
 	p.check(err)
 	return client
 }

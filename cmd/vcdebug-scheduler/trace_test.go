@@ -17,9 +17,9 @@ import (
 	"k8s.io/client-go/util/cert"
 
 	"github.com/vcdebug/vcdebug/fixtures/controlplane"
-	"github.com/vcdebug/vcdebug/internal/source"
-	"github.com/vcdebug/vcdebug/internal/traceserver"
+	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/trace/remote"
 )
 
 func TestUnusableTraceFolderDoesNotStopScheduling(t *testing.T) {
@@ -222,7 +222,7 @@ subjects: [{kind: ServiceAccount, name: reader, namespace: lab}]
 	read := func(scheme, token string) error {
 		bearer, err := transport.New(&transport.Config{BearerToken: token, TLS: transport.TLSConfig{CAData: certificate}})
 		r.check(err)
-		client, err := traceserver.NewClient(scheme+"://"+p.served, &http.Client{Transport: bearer})
+		client, err := remote.NewClient(scheme+"://"+p.served, &http.Client{Transport: bearer})
 		r.check(err)
 		log, err := trace.OpenFS(client.FS(t.Context()))
 		if err == nil {

@@ -23,10 +23,10 @@ import (
 	"github.com/vcdebug/vcdebug/fixtures"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix"
-	"github.com/vcdebug/vcdebug/internal/controllers"
-	"github.com/vcdebug/vcdebug/internal/source"
+	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected fixes")

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/inspect/fix/internal/draft"
-	"github.com/vcdebug/vcdebug/internal/controllers"
+	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 )
 
 // displaced returns the jobs that get further without the plan than with it.

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/inspect/fix/internal/draft"
-	"github.com/vcdebug/vcdebug/internal/controllers"
+	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 )
 
 // A cost is how much a change asks of people, or takes from them. Only the

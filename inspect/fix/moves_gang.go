@@ -17,9 +17,9 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
-	"github.com/vcdebug/vcdebug/inspect/fix/internal/draft"
-	"github.com/vcdebug/vcdebug/internal/controllers"
+	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 	"github.com/vcdebug/vcdebug/trace"
 )
 

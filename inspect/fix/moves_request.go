@@ -14,10 +14,10 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
-	"github.com/vcdebug/vcdebug/inspect/fix/internal/draft"
-	"github.com/vcdebug/vcdebug/internal/admission"
+	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 	"github.com/vcdebug/vcdebug/trace"
 )
 

@@ -9,10 +9,10 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
-	"github.com/vcdebug/vcdebug/inspect/fix/internal/draft"
-	"github.com/vcdebug/vcdebug/internal/controllers"
+	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 )
 
 // A trial is a plan, and what a simulation made of it.

@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/vcdebug/vcdebug/internal/admission"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 )
 
 // tolerance absorbs the error of summing cores and devices as floats.

@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/controllers"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 )
 
 func TestDeletingAnOwnerTakesWhatItOwns(t *testing.T) {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures"
-	"github.com/vcdebug/vcdebug/internal/controllers"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 )
 
 func TestControllersMakeThePodsInTheirOrder(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/controllers"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 )
 
 // MaxSessions is the number of sessions after which a simulation that has not

@@ -1,0 +1,170 @@
+// Package live reads a live cluster: its objects, how its scheduler is set up,
+// and the way to that scheduler's trace. It never changes the cluster.
+package live
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"sync/atomic"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/kubernetes/scheme"
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // As kubectl does.
+	"k8s.io/client-go/rest"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/version"
+)
+
+// DefaultPageSize is the number of objects asked for at a time.
+const DefaultPageSize = 1000
+
+// firstAnswer is how long a cluster may take to show that it is there.
+const firstAnswer = 10 * time.Second
+
+// ErrNoVolcano reports a cluster that does not serve Volcano's API.
+var ErrNoVolcano = errors.New("no Volcano is installed")
+
+// Options say how a cluster is read.
+type Options struct {
+	// Context is the kubeconfig's context, if one names this cluster.
+	Context string
+	// Namespace is where to read what may not be read in all namespaces.
+	Namespace string
+	// NamedNamespace takes its place if the user can see workloads there.
+	NamedNamespace string
+	PageSize       int
+	// Progress, if set, is told of every page, from any goroutine.
+	Progress func(kind cluster.Kind, objects int)
+}
+
+// Client reads one cluster. It is safe for concurrent use.
+type Client struct {
+	options Options
+	config  *rest.Config
+	http    *http.Client
+	rest    *rest.RESTClient
+	// skew is how far the API server's clock is ahead of ours.
+	skew atomic.Int64
+}
+
+// Connect returns a client once the cluster has answered and is known to have
+// Volcano.
+func Connect(ctx context.Context, config *rest.Config, options Options) (*Client, error) {
+	config = rest.CopyConfig(config)
+	config.UserAgent = "kubectl-vcdebug/" + version.String()
+	config.NegotiatedSerializer = scheme.Codecs.WithoutConversion()
+	config.WarningHandler = rest.NoWarnings{}
+	// The number of requests under way is bounded instead.
+	config.QPS = -1
+	options.PageSize = cmp.Or(options.PageSize, DefaultPageSize)
+
+	c := &Client{options: options, config: config}
+	var err error
+	if c.http, err = rest.HTTPClientFor(config); err != nil {
+		return nil, fmt.Errorf("cannot use the credentials for %s: %w", c, err)
+	}
+	if c.rest, err = rest.UnversionedRESTClientForConfigAndClient(config, c.http); err != nil {
+		return nil, err
+	}
+	if err := c.Ping(ctx); err != nil {
+		return nil, err
+	}
+	if named := options.NamedNamespace; named != "" && named != options.Namespace && c.seesWorkloadsIn(ctx, named) {
+		c.options.Namespace = named
+	}
+	return c, nil
+}
+
+// Context returns the kubeconfig's context, or "" if none names this cluster.
+func (c *Client) Context() string { return c.options.Context }
+
+// Namespace is where the kinds are read that may not be read everywhere.
+func (c *Client) Namespace() string { return c.options.Namespace }
+
+// String names the cluster in a sentence.
+func (c *Client) String() string {
+	if c.options.Context == "" {
+		return "the cluster at " + c.config.Host
+	}
+	return fmt.Sprintf("the cluster of context %q (%s)", c.options.Context, c.config.Host)
+}
+
+// Config returns the settings with which the cluster is reached.
+func (c *Client) Config() *rest.Config { return c.config }
+
+// Now returns the API server's time, by which objects' ages are measured.
+func (c *Client) Now() time.Time {
+	return time.Now().Add(time.Duration(c.skew.Load())).UTC().Truncate(time.Second)
+}
+
+// Ping asks for Volcano's API group, which every user may do.
+func (c *Client) Ping(ctx context.Context) error {
+	limit := cmp.Or(c.config.Timeout, firstAnswer)
+	waiting, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	// The clock starts at the connection: an auth plugin may first need a login.
+	timer := time.AfterFunc(limit, func() { cancel(context.DeadlineExceeded) })
+	timer.Stop()
+	defer timer.Stop()
+	waiting = httptrace.WithClientTrace(waiting, &httptrace.ClientTrace{GetConn: func(string) { timer.Reset(limit) }})
+
+	address := c.rest.Get().AbsPath("/apis", vcscheduling.SchemeGroupVersion.String()).URL()
+	request, err := http.NewRequestWithContext(waiting, http.MethodGet, address.String(), nil)
+	if err != nil {
+		return err
+	}
+	response, err := c.http.Do(request)
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case err != nil && (waiting.Err() != nil || errors.Is(err, context.DeadlineExceeded)):
+		return fmt.Errorf("cannot reach %s: no answer in %s; --request-timeout allows more", c, limit)
+	case err != nil:
+		return c.failure(err)
+	}
+	defer response.Body.Close()
+	// The header is exact to the second, so less than that is no skew.
+	if date, err := http.ParseTime(response.Header.Get("Date")); err == nil && time.Until(date).Abs() > 2*time.Second {
+		c.skew.Store(int64(time.Until(date)))
+	}
+	switch response.StatusCode {
+	case http.StatusOK, http.StatusForbidden:
+		return nil
+	case http.StatusNotFound:
+		return c.noVolcano()
+	case http.StatusUnauthorized:
+		return c.failure(apierrors.NewUnauthorized(""))
+	}
+	return fmt.Errorf("%s answered %s", c, response.Status)
+}
+
+func (c *Client) noVolcano() error {
+	return fmt.Errorf("%w in %s: it does not serve %s.\nChoose another with --context, or read files with -f", ErrNoVolcano, c, vcscheduling.SchemeGroupVersion)
+}
+
+// failure words an error that ends the reading.
+func (c *Client) failure(err error) error {
+	if apierrors.IsUnauthorized(err) {
+		return fmt.Errorf("%s does not accept your credentials; log in again", c)
+	}
+	if certificate, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return fmt.Errorf("cannot trust %s: %w", c, certificate.Err)
+	}
+	if network, ok := errors.AsType[*net.OpError](err); ok {
+		return fmt.Errorf("cannot reach %s: %w", c, network.Err)
+	}
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		err = request.Err
+	}
+	return fmt.Errorf("cannot read %s: %w", c, err)
+}

@@ -1,0 +1,92 @@
+package live
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/schedulerpod"
+)
+
+// Deployment is a Deployment or StatefulSet that runs Volcano's scheduler or
+// vcdebug's.
+type Deployment struct {
+	cluster.Key
+	*schedulerpod.Program
+
+	wanted, ready int32
+	selector      *metav1.LabelSelector
+}
+
+// deploymentOf returns the scheduler that an untrimmed workload runs, or nil.
+func deploymentOf(o cluster.Object) *Deployment {
+	d := &Deployment{Key: cluster.KeyOf(o)}
+	template := d.count(o)
+	if d.Program = schedulerpod.In(template.Labels, &template.Spec); d.Program == nil {
+		return nil
+	}
+	return d
+}
+
+// count takes the replicas of a Deployment or StatefulSet, and returns their template.
+func (d *Deployment) count(o cluster.Object) *corev1.PodTemplateSpec {
+	if set, ok := o.(*appsv1.StatefulSet); ok {
+		d.wanted, d.ready, d.selector = ptr.Deref(set.Spec.Replicas, 1), set.Status.ReadyReplicas, set.Spec.Selector
+		return &set.Spec.Template
+	}
+	deployment := o.(*appsv1.Deployment)
+	d.wanted, d.ready, d.selector = ptr.Deref(deployment.Spec.Replicas, 1), deployment.Status.ReadyReplicas, deployment.Spec.Selector
+	return &deployment.Spec.Template
+}
+
+// pods returns the scheduler's pods.
+func (d *Deployment) pods(objects *cluster.Cluster) []*cluster.Pod {
+	selector, err := metav1.LabelSelectorAsSelector(d.selector)
+	return slices.DeleteFunc(slices.Collect(objects.Pods().In(d.Namespace).All()), func(pod *cluster.Pod) bool {
+		return err != nil || !selector.Matches(labels.Set(pod.Labels))
+	})
+}
+
+// current returns d with the replicas that it has among later objects.
+func (d *Deployment) current(objects *cluster.Cluster) *Deployment {
+	later := new(*d)
+	if o := objects.Get(d.Key); o != nil {
+		later.count(o)
+	}
+	return later
+}
+
+// down says how the scheduler is seen not to run, or "" if it runs.
+func (d *Deployment) down(objects *cluster.Cluster) string {
+	switch {
+	case d.wanted == 0:
+		return fmt.Sprintf("%s is scaled to 0", d.Key)
+	case d.ready > 0:
+		return ""
+	}
+	for _, pod := range d.pods(objects) {
+		for _, status := range pod.Status.ContainerStatuses {
+			if waiting := status.State.Waiting; waiting != nil && waiting.Reason != "" {
+				return fmt.Sprintf("%s has no ready pod (%s is in %s)", d.Key, pod.Name, waiting.Reason)
+			}
+		}
+	}
+	return fmt.Sprintf("%s has no ready pod", d.Key)
+}
+
+func (d *Deployment) doubts() []cluster.Doubt {
+	return cluster.SchedulerDoubts(d.Version(), d.Unmodelled())
+}
+
+// startedAfter reports whether every running pod began after t.
+func (d *Deployment) startedAfter(t time.Time, objects *cluster.Cluster) bool {
+	pods := slices.DeleteFunc(d.pods(objects), (*cluster.Pod).Finished)
+	return len(pods) > 0 && !slices.ContainsFunc(pods, func(pod *cluster.Pod) bool { return pod.CreationTimestamp.Time.Before(t) })
+}

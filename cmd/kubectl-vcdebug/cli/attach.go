@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"iter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vcdebug/vcdebug/inspect/source"
+	"github.com/vcdebug/vcdebug/tui"
+)
+
+type attachOptions struct {
+	source  *source.Flags
+	view    tui.Options
+	process processOptions
+}
+
+func newAttachCommand() *cobra.Command {
+	o := attachOptions{source: source.NewFlags()}
+	cmd := &cobra.Command{
+		Use:   "attach",
+		Short: "Follow a running scheduler, and step through its sessions",
+		Long: `Follow the sessions of a running vcdebug-scheduler as it records them. Stepping
+or a breakpoint holds the view; the scheduler is never stopped, and f catches up.
+
+Stock Volcano records nothing, so there attach watches the cluster and re-runs
+each change locally.
+
+With --pid, attach instead stops a vc-scheduler or vcdebug-scheduler process on
+this machine, briefly, and captures what it really decides.`,
+		Example: `  kubectl vcdebug attach
+
+  # Hold the view when this gang is next thrown back
+  kubectl vcdebug attach --break 'job=lab/train discard'
+
+  # Beside stock Volcano: what does the process itself decide?
+  kubectl vcdebug attach --pid 1 --sessions 3 --trace-out ./capture`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
+	}
+	o.source.Register(cmd.Flags())
+	addBreakFlag(cmd, &o.view)
+	o.process.register(cmd)
+	return cmd
+}
+
+func (o *attachOptions) run(cmd *cobra.Command) error {
+	if o.process.given() != "" {
+		return o.process.run(cmd, o.source, o.view)
+	}
+	if len(o.source.Files) > 0 {
+		return errors.New("files have no scheduler to follow; use replay -f")
+	}
+	src, err := openForView(cmd, o.source, &o.view)
+	if err != nil {
+		return err
+	}
+	defer src.Close()
+	switch {
+	case src.CanFollow():
+	case src.Recorded:
+		return errors.New("the scheduler has closed this trace; use replay --trace")
+	default:
+		return errors.New("a recorded session with a changed input cannot be followed; use replay")
+	}
+	history, err := src.History()
+	if err != nil {
+		return err
+	}
+	o.view.Live, o.view.Updates = true, updatesOf(src)
+	return browse(cmd, history, o.view)
+}
+
+func updatesOf(src *source.Source) func(context.Context) iter.Seq[tui.Update] {
+	return func(ctx context.Context) iter.Seq[tui.Update] {
+		return func(yield func(tui.Update) bool) {
+			for update, err := range src.Follow(ctx) {
+				if err != nil {
+					update = source.Update{Notice: "No more sessions can be read: " + err.Error(), Lost: true}
+				}
+				if !yield(tui.Update{History: update.Log, Notice: update.Notice, Lost: update.Lost}) {
+					return
+				}
+			}
+		}
+	}
+}

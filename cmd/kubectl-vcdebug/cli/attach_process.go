@@ -1,0 +1,195 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"github.com/vcdebug/vcdebug/inspect/source"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/trace/capture"
+	"github.com/vcdebug/vcdebug/trace/capture/probe"
+	"github.com/vcdebug/vcdebug/tui"
+)
+
+// processOptions are the flags of attach that go with --pid.
+type processOptions struct {
+	flags          *pflag.FlagSet
+	pid            int
+	job, traceOut  string
+	budget         probe.Budget
+	yes, noCompare bool
+}
+
+func (o *processOptions) register(cmd *cobra.Command) {
+	o.flags = pflag.NewFlagSet("", pflag.ContinueOnError)
+	o.flags.IntVar(&o.pid, "pid", 0, "Capture what the scheduler process with this `ID` decides")
+	o.flags.IntVar(&o.budget.Sessions, "sessions", 1, "With --pid, capture this `number` of sessions")
+	o.flags.StringVar(&o.job, "job", "", "With --pid, follow only the PodGroup, or its owner, of this `name`")
+	o.flags.StringVar(&o.traceOut, "trace-out", "", "With --pid, keep the capture in this `folder` instead of showing it")
+	o.flags.DurationVar(&o.budget.Pause, "max-pause", 0, "With --pid, let go after stopping it for this `long` in all (default 5s, or half its lease's renewal deadline)")
+	o.flags.IntVar(&o.budget.Hits, "max-hits", capture.DefaultHits, "With --pid, let go after this `number` of stops")
+	o.flags.DurationVar(&o.budget.Timeout, "timeout", time.Minute, "With --pid, let go after this `long`")
+	o.flags.BoolVar(&o.noCompare, "no-compare", false, "With --pid, do not compare the process's view with the API server's")
+	o.flags.BoolVarP(&o.yes, "yes", "y", false, "With --pid, attach without asking")
+	cmd.Flags().AddFlagSet(o.flags)
+}
+
+// given returns the name of one of the flags that was given, or "".
+func (o *processOptions) given() (name string) {
+	o.flags.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed {
+			name = flag.Name
+		}
+	})
+	return name
+}
+
+// check refuses what it can before the process is looked at.
+func (o *processOptions) check(cmd *cobra.Command, view *tui.Options) error {
+	for _, name := range []string{"filename", "trace", "scheduler-url", "session", "rerun", "scheduler-conf", "behavior", "seed", "now"} {
+		if cmd.Flags().Changed(name) && o.flags.Changed("pid") {
+			return fmt.Errorf("--%s does not go with --pid, which shows what the process itself decides", name)
+		}
+	}
+	switch b := o.budget; {
+	case !o.flags.Changed("pid"):
+		return fmt.Errorf("--%s needs --pid", o.given())
+	case o.pid <= 0:
+		return errors.New("--pid needs the ID of a process")
+	case b.Sessions <= 0 || b.Hits <= 0 || b.Timeout <= 0 || b.Pause <= 0 && o.flags.Changed("max-pause"):
+		return errors.New("--sessions, --max-hits, --max-pause and --timeout must be above 0")
+	case o.traceOut != "" && len(view.Breakpoints) > 0:
+		return errors.New("--break is for the view, which --trace-out replaces; give it to replay")
+	case o.traceOut == "" && !onTerminal(cmd):
+		return errors.New("without a terminal to show the capture in, --pid needs --trace-out")
+	}
+	return view.Check()
+}
+
+func (o *processOptions) run(cmd *cobra.Command, flags *source.Flags, view tui.Options) error {
+	if err := o.check(cmd, &view); err != nil {
+		return err
+	}
+	tracer, err := capture.Start(cmd.Context(), o.pid)
+	if err != nil {
+		return err
+	}
+	defer tracer.Close()
+	if err := o.agree(cmd, tracer.Target); err != nil {
+		return err
+	}
+	if o.traceOut != "" {
+		if err := capture.Write(o.traceOut, nil, nil); err != nil {
+			return fmt.Errorf("--trace-out: %w", err)
+		}
+	}
+	result, err := o.capture(cmd, tracer, flags)
+	if err != nil {
+		return err
+	}
+	result.WriteText(cmd.OutOrStdout(), text.TerminalOf(cmd.OutOrStdout()))
+	failure := errors.Join(cmd.Context().Err(), result.Err())
+	switch {
+	case len(result.Sessions) == 0:
+	case o.traceOut != "":
+		failure = errors.Join(o.keep(cmd.OutOrStdout(), result), failure)
+	case cmd.Context().Err() == nil:
+		view.Session = 1
+		failure = errors.Join(browse(cmd, trace.NewMemory(result.Sessions...), view), failure)
+	}
+	return failure
+}
+
+// agree settles the budget, and has the user accept the risk.
+func (o *processOptions) agree(cmd *cobra.Command, target probe.Target) error {
+	if o.budget.Pause == 0 {
+		o.budget.Pause = capture.DefaultPause(target)
+	}
+	stderr := cmd.ErrOrStderr()
+	capture.WriteRisk(stderr, text.TerminalOf(stderr), target, o.budget)
+	if o.yes {
+		return nil
+	}
+	if in, ok := cmd.InOrStdin().(*os.File); !ok || !term.IsTerminal(int(in.Fd())) {
+		return errors.New("not attached: there is no terminal to ask on; --yes accepts the risk")
+	}
+	fmt.Fprint(stderr, "Attach? [y/N] ")
+	answers := make(chan string, 1)
+	go func() {
+		answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // The end of input is a no.
+		answers <- strings.ToLower(strings.TrimSpace(answer))
+	}()
+	select {
+	case answer := <-answers:
+		fmt.Fprintln(stderr)
+		if !slices.Contains([]string{"y", "yes"}, answer) {
+			return errors.New("not attached")
+		}
+		return nil
+	case <-cmd.Context().Done():
+		fmt.Fprintln(stderr)
+		return cmd.Context().Err()
+	}
+}
+
+// capture attaches between two readings of the cluster.
+func (o *processOptions) capture(cmd *cobra.Command, tracer *capture.Tracer, flags *source.Flags) (*capture.Report, error) {
+	request := capture.Request{Focus: probe.Focus(o.job), Budget: o.budget}
+	if namespace := *flags.Kube.Namespace; namespace != "" && o.job != "" && !strings.Contains(o.job, "/") {
+		request.Focus = probe.Focus(namespace + "/" + o.job)
+	}
+	var before, after capture.Reading
+	var unread error
+	if !o.noCompare {
+		before, unread = readCluster(cmd, flags)
+	}
+	captured, err := tracer.Capture(cmd.Context(), request)
+	if err != nil {
+		return nil, err
+	}
+	result := &capture.Report{Capture: captured, Target: tracer.Target}
+	if o.noCompare || len(captured.Sessions) == 0 || cmd.Context().Err() != nil {
+		return result, nil
+	}
+	if unread == nil {
+		after, unread = readCluster(cmd, flags)
+	}
+	if unread != nil {
+		result.NotCompared, _, _ = strings.Cut(unread.Error(), "\n")
+	} else {
+		result.Compare(before, after)
+	}
+	return result, nil
+}
+
+func readCluster(cmd *cobra.Command, flags *source.Flags) (capture.Reading, error) {
+	ctx, cancel := context.WithCancel(cmd.Context())
+	defer cancel()
+	flags.Rerun = true
+	src, err := flags.Open(ctx, nil, cmd.ErrOrStderr())
+	if err != nil {
+		return capture.Reading{}, err
+	}
+	defer src.Close()
+	return capture.Reading{Input: src.Input, Origin: src.Origin}, nil
+}
+
+func (o *processOptions) keep(w io.Writer, result *capture.Report) error {
+	if err := capture.Write(o.traceOut, result.Sessions, result.Notes(time.Now())); err != nil {
+		return fmt.Errorf("--trace-out: %w", err)
+	}
+	fmt.Fprintf(w, "\nRead it with replay, trace show or explain:\n  %s\n", text.Safe(text.Command("kubectl", "vcdebug", "replay", "--trace", o.traceOut)))
+	return nil
+}

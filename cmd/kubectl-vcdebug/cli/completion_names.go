@@ -1,0 +1,193 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/source"
+)
+
+// completionPatience is how long a key press may wait for a cluster.
+const completionPatience = 5 * time.Second
+
+// plainName matches what a shell can take onto its line as it is. A file may
+// hold any name at all.
+var plainName = regexp.MustCompile(`^\w[\w.:@/-]*$`)
+
+func offer(names []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	names = slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, typed) || !plainName.MatchString(name) })
+	slices.Sort(names)
+	return slices.Compact(names), cobra.ShellCompDirectiveNoFileComp
+}
+
+func completeObjects(kind cluster.Kind) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		scope := scopeOf(cmd, typed)
+		var names []string
+		for o := range scope.read(cmd.Context(), kind).Of(kind).All() {
+			names = scope.add(names, o.GetNamespace(), o.GetName())
+		}
+		return offer(names, typed)
+	}
+}
+
+// completeJobs offers each gang under the name of its top owner.
+func completeJobs(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	scope := scopeOf(cmd, typed)
+	c := scope.read(cmd.Context(), cluster.KindVolcanoJob, cluster.KindPodGroup, cluster.KindReplicaSet)
+	var names []string
+	for _, kind := range [...]cluster.Kind{cluster.KindVolcanoJob, cluster.KindPodGroup} {
+		for o := range c.Of(kind).All() {
+			names = scope.add(names, o.GetNamespace(), familiarName(c, o))
+		}
+	}
+	for pod := range c.Pods().All() {
+		if group := pod.Group(); group != "" && c.PodGroups().Get(pod.Namespace, group) == nil {
+			names = scope.add(names, pod.Namespace, group)
+		}
+	}
+	return offer(names, typed)
+}
+
+// familiarName looks through the objects whose names are generated.
+func familiarName(c *cluster.Cluster, o cluster.Object) string {
+	owner := metav1.GetControllerOfNoCopy(o)
+	if owner == nil || cluster.KindOf(o) != cluster.KindPodGroup {
+		return o.GetName()
+	}
+	key := cluster.Key{Kind: cluster.KindFor(owner.APIVersion, owner.Kind), Namespace: o.GetNamespace(), Name: owner.Name}
+	if replicas := c.Get(key); replicas != nil && key.Kind == cluster.KindReplicaSet {
+		owner = cmp.Or(metav1.GetControllerOfNoCopy(replicas), owner)
+	}
+	return owner.Name
+}
+
+func completeNamespaces(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	var names []string
+	for o := range scopeOf(cmd, "").read(cmd.Context(), cluster.KindNamespace).All() {
+		if cluster.KindOf(o) == cluster.KindNamespace {
+			names = append(names, o.GetName())
+		} else {
+			names = append(names, o.GetNamespace())
+		}
+	}
+	return offer(names, typed)
+}
+
+func completeContexts(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	config, _ := scopeOf(cmd, "").flags.Kube.ToRawKubeConfigLoader().RawConfig() // Without one, nothing is offered.
+	return offer(slices.Collect(maps.Keys(config.Contexts)), typed)
+}
+
+// nameScope is where the command line so far would look a name up.
+type nameScope struct {
+	flags *source.Flags
+	// namespace is empty for all. With qualified, names are typed after theirs.
+	namespace string
+	qualified bool
+}
+
+func scopeOf(cmd *cobra.Command, typed string) nameScope {
+	s := nameScope{flags: source.NewFlags()}
+	own := pflag.NewFlagSet("", pflag.ContinueOnError)
+	s.flags.Register(own)
+	cmd.Flags().Visit(func(given *pflag.Flag) {
+		flag := own.Lookup(given.Name)
+		if flag == nil || flag.Value.Type() != given.Value.Type() {
+			return
+		}
+		// Only a flag that bears on no name, such as --seed, cannot be copied.
+		if list, ok := given.Value.(pflag.SliceValue); ok {
+			_ = flag.Value.(pflag.SliceValue).Replace(slices.Compact(list.GetSlice()))
+		} else {
+			_ = flag.Value.Set(given.Value.String())
+		}
+	})
+	switch namespace, _, qualified := strings.Cut(typed, "/"); {
+	case qualified:
+		s.namespace, s.qualified = namespace, true
+	case s.flags.AllNamespaces:
+	case s.flags.Live():
+		s.namespace, _, _ = s.flags.Kube.ToRawKubeConfigLoader().Namespace() // Reading fails likewise.
+	default:
+		s.namespace = *s.flags.Kube.Namespace
+	}
+	return s
+}
+
+func (s nameScope) add(names []string, namespace, name string) []string {
+	switch {
+	case namespace != "" && s.namespace != "" && namespace != s.namespace:
+		return names
+	case s.qualified:
+		return append(names, namespace+"/"+name)
+	}
+	return append(names, name)
+}
+
+// read returns at least the metadata of the given kinds, as far as they can be
+// read: a failure leaves nothing to offer, and is for the command to report.
+func (s nameScope) read(ctx context.Context, kinds ...cluster.Kind) *cluster.Cluster {
+	ctx, cancel := context.WithTimeout(ctx, completionPatience)
+	defer cancel()
+	if s.flags.Live() {
+		return s.list(ctx, kinds)
+	}
+	src, err := s.flags.Open(ctx, strings.NewReader(""), io.Discard)
+	if err != nil {
+		return nil
+	}
+	defer src.Close()
+	return src.Input.Cluster
+}
+
+func (s nameScope) list(ctx context.Context, kinds []cluster.Kind) *cluster.Cluster {
+	config, err := s.flags.Kube.ToRESTConfig()
+	// Without a kubeconfig, the host is a guess.
+	if err != nil || config.Host == clientcmd.ClusterDefaults.Server && *s.flags.Kube.APIServer == "" {
+		return nil
+	}
+	config.WarningHandler = rest.NoWarnings{}
+	client, err := metadata.NewForConfig(config)
+	if err != nil {
+		return nil
+	}
+	var objects []cluster.Object
+	for _, kind := range kinds {
+		info, _ := kind.Info()
+		namespace := ""
+		if info.Namespaced {
+			namespace = s.namespace
+		}
+		list, err := client.Resource(info.GroupVersionResource()).Namespace(namespace).List(ctx, metav1.ListOptions{})
+		if err != nil {
+			continue
+		}
+		for _, item := range list.Items {
+			objects = append(objects, blankNamed(info, item.ObjectMeta))
+		}
+	}
+	return cluster.New(objects...)
+}
+
+func blankNamed(info cluster.KindInfo, meta metav1.ObjectMeta) cluster.Object {
+	o := info.New()
+	o.SetNamespace(meta.Namespace)
+	o.SetName(meta.Name)
+	o.SetOwnerReferences(meta.OwnerReferences)
+	return cluster.Trim(o)
+}

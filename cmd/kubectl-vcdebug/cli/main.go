@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace/capture"
+)
+
+// exitError is the error of a command that has said all it has to say and
+// ends with this status.
+type exitError int
+
+const (
+	errFailed      exitError = 1
+	errInterrupted exitError = 130
+)
+
+func (s exitError) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// Main runs the process's command line and returns its exit status.
+func Main() int {
+	// The tracer must not exit on a signal before it has let its process go.
+	if len(os.Args) == 3 && os.Args[1] == capture.TracerCommand {
+		return int(statusOf(context.Background(), capture.ServeTracer(os.Args[2]), os.Stderr))
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	go stopOnSignal(cancel)
+	root := newRootCommand()
+	root.SetArgs(arguments(os.Args))
+	return int(statusOf(ctx, root.ExecuteContext(ctx), os.Stderr))
+}
+
+// stopOnSignal gives a command a moment to tidy up, and ends one that is busy
+// with work that takes no context. A second signal ends it at once.
+func stopOnSignal(cancel context.CancelFunc) {
+	const grace = 10 * time.Second
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	<-signals
+	cancel()
+	select {
+	case <-signals:
+	case <-time.After(grace):
+	}
+	os.Exit(int(errInterrupted))
+}
+
+// statusOf also prints the error.
+func statusOf(ctx context.Context, err error, stderr io.Writer) exitError {
+	var status exitError
+	switch {
+	case err == nil || errors.As(err, &status):
+		return status
+	case ctx.Err() != nil && errors.Is(err, context.Canceled):
+		return errInterrupted
+	}
+	fmt.Fprintln(stderr, text.TerminalOf(stderr).Bad("error:"), text.SafeLines(err.Error()))
+	return errFailed
+}

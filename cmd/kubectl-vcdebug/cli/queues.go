@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/tui/report"
+)
+
+func newQueuesCommand() *cobra.Command {
+	var resources []string
+	cmd := answering(&cobra.Command{
+		Use:   "queues",
+		Short: "Show what each queue holds, deserves and may have",
+		Long: `Show the queues, as a tree if the scheduler treats them as one, with a bar for each
+resource that a queue holds, wants or is promised.`,
+		Example: `  kubectl vcdebug queues
+  kubectl vcdebug queues --resource nvidia.com/gpu`,
+		Args: cobra.NoArgs,
+	}, "",
+		func(in *inspect.Inspector, _ []string) (*inspect.QueuesAnswer, error) {
+			answer := in.Queues()
+			return answer, keepResources(answer, resources)
+		},
+		report.Queues)
+	cmd.Flags().StringSliceVar(&resources, "resource", nil, "Show only the resources with these `names`")
+	return cmd
+}
+
+// keepResources drops all but the named resources, if any are named.
+func keepResources(answer *inspect.QueuesAnswer, wanted []string) error {
+	if len(wanted) == 0 {
+		return nil
+	}
+	var used []string
+	for i := range answer.Items {
+		q := &answer.Items[i]
+		q.Resources = slices.DeleteFunc(q.Resources, func(r inspect.QueueResource) bool {
+			if !slices.Contains(used, string(r.Resource)) {
+				used = append(used, string(r.Resource))
+			}
+			return !slices.Contains(wanted, string(r.Resource))
+		})
+	}
+	for _, name := range wanted {
+		if !slices.Contains(used, name) {
+			return fmt.Errorf("no queue holds or wants %q%s", name, text.DidYouMean(name, used))
+		}
+	}
+	return nil
+}

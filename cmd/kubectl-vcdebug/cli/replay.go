@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/source"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/tui"
+)
+
+func newReplayCommand() *cobra.Command {
+	flags := source.NewFlags()
+	var view tui.Options
+	cmd := &cobra.Command{
+		Use:   "replay",
+		Short: "Step through sessions, forwards and backwards",
+		Long: `Step through sessions as in a debugger, forwards and backwards. Press ? for the keys.
+
+A trace opens at its latest session; --break runs from its first. Files, or a
+cluster that runs stock Volcano, are re-run locally, and then simulated until
+nothing changes.`,
+		Example: `  kubectl vcdebug replay -f cluster.yaml
+  kubectl vcdebug replay --trace ./trace --session 42
+
+  # Run to where this gang is thrown back
+  kubectl vcdebug replay -f cluster.yaml --break 'job=lab/train discard'`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			src, err := openForView(cmd, flags, &view)
+			if err != nil {
+				return err
+			}
+			defer src.Close()
+			return replaySource(cmd, src, view)
+		},
+	}
+	flags.Register(cmd.Flags())
+	addBreakFlag(cmd, &view)
+	return cmd
+}
+
+func addBreakFlag(cmd *cobra.Command, view *tui.Options) {
+	cmd.Flags().StringArrayVar(&view.Breakpoints, "break", nil, "Run to a breakpoint with these `terms`, such as 'job=lab/train discard'; repeatable")
+}
+
+// openForView refuses what it can before the slow part, and tells view what
+// the flags chose.
+func openForView(cmd *cobra.Command, flags *source.Flags, view *tui.Options) (*source.Source, error) {
+	if err := view.Check(); err != nil {
+		return nil, err
+	}
+	if err := needTerminal(cmd); err != nil {
+		return nil, err
+	}
+	src, err := flags.Open(cmd.Context(), cmd.InOrStdin(), cmd.ErrOrStderr())
+	if err != nil {
+		return nil, err
+	}
+	view.Session, view.KubectlArgs = flags.Session, flags.KubectlArgs()
+	// A scheduler serves all namespaces, so a context's own does not narrow the view.
+	if *flags.Kube.Namespace != "" {
+		view.Namespace = src.Namespace.Filter()
+	}
+	return src, nil
+}
+
+func onTerminal(cmd *cobra.Command) bool {
+	out, ok := cmd.OutOrStdout().(*os.File)
+	return ok && term.IsTerminal(int(out.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+func needTerminal(cmd *cobra.Command) error {
+	if onTerminal(cmd) {
+		return nil
+	}
+	return errors.New(cmd.Name() + " needs a terminal; `kubectl vcdebug trace show` prints a session as text")
+}
+
+// replaySource shows the recorded sessions or, for a re-run, those that would follow it.
+func replaySource(cmd *cobra.Command, src *source.Source, view tui.Options) error {
+	if src.Log != nil {
+		return browse(cmd, src.Log, view)
+	}
+	first, err := src.Scheduler()
+	if err != nil {
+		return err
+	}
+	history := new(trace.Memory)
+	view.Session, view.Updates = max(view.Session, 1), forecast(first, src.Origin, history)
+	return browse(cmd, history, view)
+}
+
+// forecast simulates sessions into history while the first is already shown.
+func forecast(first *scheduler.Scheduler, origin cluster.Origin, history *trace.Memory) func(context.Context) iter.Seq[tui.Update] {
+	return func(ctx context.Context) iter.Seq[tui.Update] {
+		return func(yield func(tui.Update) bool) {
+			sim := simulation.Start(first)
+			for range simulation.MaxSessions {
+				result := sim.Scheduler().Run(scheduler.Options{})
+				result.Session.Origin = origin
+				history.Add(result.Session)
+				if !yield(tui.Update{}) || ctx.Err() != nil {
+					return
+				}
+				if sim.Advance(result); sim.Settled() {
+					return
+				}
+			}
+			yield(tui.Update{Notice: fmt.Sprintf("The simulation ends here: %d sessions did not settle it.", simulation.MaxSessions)})
+		}
+	}
+}
+
+// browse runs the TUI. Keys come from the terminal even where -f - has used
+// up standard input.
+func browse(cmd *cobra.Command, history trace.History, view tui.Options) error {
+	view.Output = cmd.OutOrStdout()
+	return tui.Run(cmd.Context(), history, view)
+}

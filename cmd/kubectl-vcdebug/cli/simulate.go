@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/rerun/simulate"
+	"github.com/vcdebug/vcdebug/inspect/source"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/tui/report"
+)
+
+type simulateOptions struct {
+	source   *source.Flags
+	output   *output
+	run      simulate.Options
+	traceOut string
+	verbose  bool
+}
+
+func newSimulateCommand() *cobra.Command {
+	o := simulateOptions{source: source.NewFlags()}
+	cmd := &cobra.Command{
+		Use:   "simulate",
+		Short: "Run sessions on a cluster, with no API server",
+		Long: `Run scheduling sessions one after another. Between them vcdebug plays the
+controllers and kubelets: an admitted Job gets its pods, a bound pod runs, and an
+evicted one is replaced.
+
+Without --sessions it runs until nothing changes, and says so if 20 sessions do
+not settle it.`,
+		Example: `  kubectl vcdebug simulate -f cluster.yaml -f job.yaml
+
+  # One session, with every node's score
+  kubectl vcdebug simulate -f cluster.yaml --sessions 1 --scores -o json
+
+  # Keep the trace, and step through it
+  kubectl vcdebug simulate -f cluster.yaml --trace-out run
+  kubectl vcdebug replay --trace run`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return o.simulate(cmd) },
+	}
+	o.source.Register(cmd.Flags())
+	o.output = addOutputFlag(cmd)
+	cmd.Flags().IntVar(&o.run.Sessions, "sessions", 0, "Run exactly this `number` of sessions")
+	cmd.Flags().BoolVar(&o.run.Scores, "scores", false, "Give the total score of every node scored for a bound pod")
+	cmd.Flags().StringVar(&o.traceOut, "trace-out", "", "Record the sessions in this `folder`, after any already there")
+	cmd.Flags().BoolVar(&o.run.Unabridged, "unabridged", false, "Record every row of every table, however large the session")
+	cmd.Flags().BoolVarP(&o.verbose, "verbose", "v", false, "List every job and pod")
+	return cmd
+}
+
+func (o *simulateOptions) simulate(cmd *cobra.Command) error {
+	if cmd.Flags().Changed("sessions") && o.run.Sessions < 1 {
+		return errors.New("--sessions must be at least 1")
+	}
+	began := time.Now()
+	src, err := o.source.Open(cmd.Context(), cmd.InOrStdin(), cmd.ErrOrStderr())
+	if err != nil {
+		return err
+	}
+	defer src.Close()
+	read := time.Since(began)
+
+	run, err := o.record(cmd, src)
+	if err != nil {
+		return err
+	}
+	run.Seconds.Read = read.Seconds()
+	return o.output.print(cmd, run, func(w io.Writer, term text.Terminal) error {
+		report.Source(w, term, src.Line(), src.Origin.Warnings)
+		run.Write(w, term, o.verbose)
+		if o.traceOut != "" {
+			fmt.Fprintf(w, "\nTo step through it:\n  %s\n", term.Accent(text.Command("kubectl", "vcdebug", "replay", "--trace", o.traceOut)))
+		}
+		return nil
+	})
+}
+
+func (o *simulateOptions) record(cmd *cobra.Command, src *source.Source) (*simulate.Run, error) {
+	if o.traceOut == "" {
+		return simulate.Do(cmd.Context(), src.View, o.run)
+	}
+	log, err := trace.NewWriter(o.traceOut, trace.WriterOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("--trace-out: %w", err)
+	}
+	idle := cluster.Delta{Remove: idleScripts(src.Input)}
+	o.run.Record = func(session *trace.Session) error {
+		session.Input.Cluster = session.Input.Cluster.Apply(idle)
+		return log.Append(session)
+	}
+	run, err := simulate.Do(cmd.Context(), src.View, o.run)
+	return run, errors.Join(err, log.Close())
+}

@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vcdebug/vcdebug/inspect/source"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/trace/export"
+	"github.com/vcdebug/vcdebug/tui/report"
+)
+
+func newTraceCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "trace",
+		Short: "List, print, export, verify and compare recorded sessions",
+		Example: `  kubectl vcdebug trace ls --trace run
+  kubectl vcdebug trace show 12 --job train --trace run`,
+	}
+	cmd.AddCommand(newTraceListCommand(), newTraceShowCommand(), newTraceExportCommand(), newTraceVerifyCommand(), newTraceDiffCommand())
+	return cmd
+}
+
+// sessionRange holds the flags of a command that reads many sessions.
+type sessionRange struct {
+	source *source.Flags
+	export.Range
+}
+
+func addRangeFlags(cmd *cobra.Command) *sessionRange {
+	r := &sessionRange{source: source.NewFlags()}
+	r.source.Register(cmd.Flags())
+	cmd.Flags().Lookup("session").Usage = "Take only the session of this `number`"
+	cmd.Flags().Uint64Var(&r.From, "from", 0, "Begin at the session of this `number`")
+	cmd.Flags().Uint64Var(&r.To, "to", 0, "End at the session of this `number`")
+	cmd.Flags().IntVar(&r.Last, "last", 0, "Take only this `many` of the newest sessions")
+	return r
+}
+
+// open opens the source, which the caller closes, and lists the sessions in range.
+func (r *sessionRange) open(cmd *cobra.Command) (*source.Source, trace.History, *export.List, error) {
+	switch only := r.source.Session; {
+	case only != 0 && r.Range != (export.Range{}):
+		return nil, nil, nil, errors.New("--session picks one session; leave it out to use --from, --to or --last")
+	case only != 0:
+		r.From, r.To = only, only
+	case r.Last < 0:
+		return nil, nil, nil, errors.New("--last cannot be negative")
+	case r.To != 0 && r.From > r.To:
+		return nil, nil, nil, fmt.Errorf("--from %d is after --to %d", r.From, r.To)
+	}
+	src, err := r.source.Open(cmd.Context(), cmd.InOrStdin(), cmd.ErrOrStderr())
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	history, err := src.History()
+	if err != nil {
+		src.Close()
+		return nil, nil, nil, err
+	}
+	return src, history, export.NewList(history, src.Origin, r.Range), nil
+}
+
+// writeTraceSource is the Source line of an answer about many sessions.
+func writeTraceSource(w io.Writer, term text.Terminal, src *source.Source) {
+	report.Source(w, term, src.TraceLine(), nil)
+}
+
+func parseSession(arg string) (uint64, error) {
+	id, err := strconv.ParseUint(arg, 10, 64)
+	if err != nil || id == 0 {
+		return 0, fmt.Errorf("%q is not a session's number; trace ls lists them", arg)
+	}
+	return id, nil
+}
+
+var errNotRecorded = errors.New("this source has no recorded sessions; give --trace PATH or --scheduler-url URL, " +
+	"or record some with simulate --trace-out")
+
+func newTraceListCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "ls",
+		Aliases: []string{"list"},
+		Short:   "List the sessions of a trace",
+		Long: `List the sessions of a trace, with the gaps, notes and damage between them.
+Sessions in a row that have the same events share a line.`,
+		Example: `  kubectl vcdebug trace ls --last 100
+  kubectl vcdebug trace ls --trace run -o json`,
+		Args: cobra.NoArgs,
+	}
+	r, output := addRangeFlags(cmd), addOutputFlag(cmd)
+	all := cmd.Flags().Bool("all", false, "Give each session a line of its own")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		src, _, list, err := r.open(cmd)
+		if err != nil {
+			return err
+		}
+		defer src.Close()
+		return output.print(cmd, list, func(w io.Writer, term text.Terminal) error {
+			writeTraceSource(w, term, src)
+			list.WriteText(w, term, !*all)
+			return nil
+		})
+	}
+	return cmd
+}

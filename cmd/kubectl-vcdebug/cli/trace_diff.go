@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vcdebug/vcdebug/inspect/source"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/trace/export"
+)
+
+func newTraceDiffCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "diff [BEFORE [AFTER]]",
+		Short: "Compare two sessions: what changed, and what was decided otherwise",
+		Long: `Compare two sessions of a trace: the configuration and the objects that changed,
+then the jobs that fared differently.
+
+AFTER is the latest session by default, and BEFORE the last one before it whose
+events differ.`,
+		Example: `  # What changed last?
+  kubectl vcdebug trace diff
+
+  kubectl vcdebug trace diff 3 7 --trace run -v`,
+		Args: cobra.MaximumNArgs(2),
+	}
+	flags, output := source.NewFlags(), addOutputFlag(cmd)
+	flags.Register(cmd.Flags())
+	verbose := cmd.Flags().BoolP("verbose", "v", false, "List every object, field, job and pod")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		var ids [2]uint64
+		for i, arg := range args {
+			if ids[i], err = parseSession(arg); err != nil {
+				return err
+			}
+		}
+		if ids[1] != 0 && flags.Session != 0 {
+			return errors.New("give the later session once, as AFTER or with --session")
+		}
+		flags.Session += ids[1]
+		src, err := flags.Open(cmd.Context(), cmd.InOrStdin(), cmd.ErrOrStderr())
+		if err != nil {
+			return err
+		}
+		defer src.Close()
+		diff, err := diffSessions(src, ids[0])
+		if err != nil {
+			return err
+		}
+		return output.print(cmd, diff, func(w io.Writer, term text.Terminal) error {
+			writeTraceSource(w, term, src)
+			diff.WriteText(w, prose(term), *verbose)
+			return nil
+		})
+	}
+	return cmd
+}
+
+// diffSessions compares a session, or for 0 the last that differs, with the chosen one.
+func diffSessions(src *source.Source, id uint64) (*export.Diff, error) {
+	if src.Log == nil {
+		return nil, errNotRecorded
+	}
+	after, err := src.Session()
+	if err != nil {
+		return nil, err
+	}
+	if id == 0 {
+		if id = lastDifferent(src.Log.Summaries(), after.ID); id == 0 {
+			return nil, fmt.Errorf("the trace holds no session before %d in its run", after.ID)
+		}
+	}
+	before, err := src.Log.Session(id)
+	if err != nil {
+		return nil, err
+	}
+	return export.NewDiff(before, after), nil
+}
+
+// lastDifferent returns the last session before id with other events or, if
+// its run has none, the first of that run.
+func lastDifferent(summaries []trace.Summary, id uint64) (found uint64) {
+	for i, s := range summaries {
+		switch {
+		case i == 0 || s.ID > id:
+		case s.Run != summaries[i-1].Run:
+			found = 0
+		case found == 0 || !s.Repeats:
+			found = summaries[i-1].ID
+		}
+	}
+	return found
+}

@@ -1,0 +1,199 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/source"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/trace/export"
+	"github.com/vcdebug/vcdebug/tui/report"
+)
+
+func addSelectionFlags(cmd *cobra.Command) *export.Selection {
+	sel := new(export.Selection)
+	cmd.Flags().StringVar(&sel.Job, "job", "", "Keep the events of the job with this `name`, as explain job takes it")
+	cmd.Flags().StringVar(&sel.Pod, "pod", "", "Keep the events of the pod with this `name`")
+	cmd.Flags().StringVar(&sel.Queue, "queue", "", "Keep the events of the queue with this `name`")
+	cmd.Flags().StringVar(&sel.Node, "node", "", "Keep the choices, steps and attempts on the node with this `name`")
+	cmd.Flags().StringVar(&sel.Action, "action", "", "Keep the events of the action with this `name`, or of open or close")
+	cmd.Flags().IntVar(&sel.Depth, "depth", 0, "Keep only this `many` levels of the tree")
+	return sel
+}
+
+// resolveSelection turns the names that a user gave into those that events carry.
+func resolveSelection(sel *export.Selection, src *source.Source) error {
+	if sel.Depth < 0 {
+		return errors.New("--depth cannot be negative")
+	}
+	namespace := src.Namespace.Filter()
+	if sel.Pod = strings.TrimPrefix(sel.Pod, "pod/"); sel.Pod != "" && namespace != "" && !strings.Contains(sel.Pod, "/") {
+		sel.Pod = namespace + "/" + sel.Pod
+	}
+	if sel.Job == "" {
+		return nil
+	}
+	inspector, err := inspectorOf(src)
+	if err != nil {
+		return err
+	}
+	switch w, err := inspector.Find(namespace, sel.Job); {
+	case err != nil:
+		return err
+	case w.Group == "":
+		return fmt.Errorf("%s has no PodGroup, so no session deals with it; explain job says why", inspect.ObjectFor(w.Owner))
+	default:
+		sel.Job = w.Group
+		return nil
+	}
+}
+
+// checkSelection refuses a name that the session does not know, which would
+// only match nothing.
+func checkSelection(sel *export.Selection, s *trace.Session) error {
+	known := map[string][]string{"action": {"open", "close"}, "node": s.Nodes}
+	for i := range s.Events {
+		if action, ok := s.Events[i].Detail.(*trace.Action); ok {
+			known["action"] = append(known["action"], action.Name)
+		}
+	}
+	for q := range s.Input.Cluster.Queues().All() {
+		known["queue"] = append(known["queue"], q.Name)
+	}
+	for pod := range s.Input.Cluster.Pods().All() {
+		if strings.Contains(sel.Pod, "/") {
+			known["pod"] = append(known["pod"], cluster.NameOf(pod))
+		} else {
+			known["pod"] = append(known["pod"], pod.Name)
+		}
+	}
+	for _, flag := range [][2]string{{"action", sel.Action}, {"queue", sel.Queue}, {"node", sel.Node}, {"pod", sel.Pod}} {
+		if noun, name := flag[0], flag[1]; name != "" && !slices.Contains(known[noun], name) {
+			hint := text.DidYouMean(name, known[noun])
+			if noun == "action" {
+				hint = cmp.Or(hint, "; use "+text.Either(known[noun]))
+			}
+			return fmt.Errorf("the session has no %s %q%s", noun, name, hint)
+		}
+	}
+	return nil
+}
+
+type traceShowOptions struct {
+	source    *source.Flags
+	output    *output
+	selection *export.Selection
+	tree      export.Tree
+}
+
+func newTraceShowCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "show [SESSION]",
+		Short: "Print one session as a tree",
+		Long: `Print a session, the latest by default, as the tree of its actions, queues, jobs,
+pods and steps. -v adds each plugin's verdict and each table of nodes.
+
+A large session is recorded abridged, with only the best rows of its later tables.
+--pod with -v runs it again to give that pod's tables whole.`,
+		Example: `  kubectl vcdebug trace show --trace run --depth 3
+  kubectl vcdebug trace show 12 --trace run --pod train-worker-0 -v
+
+  # What would a session do with these objects?
+  kubectl vcdebug trace show -f cluster.yaml --job train`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	o := &traceShowOptions{source: source.NewFlags(), output: addOutputFlag(cmd), selection: addSelectionFlags(cmd)}
+	o.source.Register(cmd.Flags())
+	cmd.Flags().BoolVarP(&o.tree.Verbose, "verbose", "v", false, "Add each plugin's verdict, and the tables of nodes")
+	cmd.Flags().IntVar(&o.tree.Rows, "rows", 5, "Show this `many` nodes of a table, or 0 for all")
+	cmd.RunE = o.show
+	return cmd
+}
+
+func (o *traceShowOptions) show(cmd *cobra.Command, args []string) (err error) {
+	if o.tree.Rows < 0 {
+		return errors.New("--rows cannot be negative")
+	}
+	if len(args) > 0 {
+		if o.source.Session != 0 {
+			return errors.New("give the session once, as the argument or with --session")
+		}
+		if o.source.Session, err = parseSession(args[0]); err != nil {
+			return err
+		}
+	}
+	src, err := o.source.Open(cmd.Context(), cmd.InOrStdin(), cmd.ErrOrStderr())
+	if err != nil {
+		return err
+	}
+	defer src.Close()
+	warnings, err := o.read(src)
+	if err != nil {
+		return err
+	}
+	return o.output.print(cmd, &o.tree, func(w io.Writer, term text.Terminal) error {
+		report.Source(w, term, src.Line(), warnings)
+		o.tree.WriteText(w, term)
+		return nil
+	})
+}
+
+// read fills in the tree, and returns what stands against it.
+func (o *traceShowOptions) read(src *source.Source) (warnings []string, err error) {
+	t := &o.tree
+	if t.Session, err = src.Session(); err != nil {
+		return nil, err
+	}
+	if err := resolveSelection(o.selection, src); err != nil {
+		return nil, err
+	}
+	if t.Events = o.selection.Events(t.Session); len(t.Events) == 0 {
+		if err := checkSelection(o.selection, t.Session); err != nil {
+			return nil, err
+		}
+	}
+	warnings, t.Summary = slices.Clone(src.Origin.Warnings), t.Session.Summary()
+	if src.Log != nil {
+		if at := slices.IndexFunc(src.Log.Summaries(), func(s trace.Summary) bool { return s.ID == t.Session.ID }); at >= 0 {
+			t.Summary = src.Log.Summaries()[at]
+		}
+		if t.Results, err = src.Log.Results(t.Session.ID); err != nil {
+			warnings = append(warnings, "What became of its binds and evictions is not known: "+err.Error())
+		}
+	}
+	if err := o.unabridge(src); err != nil {
+		warnings = append(warnings, err.Error())
+	}
+	return warnings, nil
+}
+
+// unabridge computes the selected pod's tables again, if they are to be shown
+// and were cut short.
+func (o *traceShowOptions) unabridge(src *source.Source) error {
+	t := &o.tree
+	at := slices.IndexFunc(t.Events, func(i int) bool {
+		filter, ok := t.Session.Events[i].Detail.(*trace.Filter)
+		return ok && filter.Scope == trace.ScopeBest
+	})
+	if at < 0 || !t.Verbose || o.selection.Pod == "" {
+		return nil
+	}
+	s, err := src.Scheduler()
+	if err != nil {
+		return err
+	}
+	whole, err := s.Unabridge(t.Session, t.Session.Events[t.Events[at]].Pod)
+	if err == nil {
+		t.Session = whole
+	}
+	return err
+}

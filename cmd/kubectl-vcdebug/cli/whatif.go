@@ -1,0 +1,164 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/rerun/simulate"
+	"github.com/vcdebug/vcdebug/inspect/rerun/whatif"
+	"github.com/vcdebug/vcdebug/inspect/source"
+	"github.com/vcdebug/vcdebug/internal/dump"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/tui/report"
+)
+
+type whatIfOptions struct {
+	source    *source.Flags
+	output    *output
+	scenario  whatif.Scenario
+	manifests []string
+	// first and last bound the recorded sessions; last is 0 without --sessions.
+	first, last uint64
+	verbose     bool
+}
+
+func newWhatIfCommand() *cobra.Command {
+	o := whatIfOptions{source: source.NewFlags()}
+	cmd := &cobra.Command{
+		Use:   "whatif",
+		Short: "Say which decisions a change would alter",
+		Long: `Simulate the cluster twice, as it is and with your changes, each until it
+settles, and print the jobs that fare differently. Nothing is applied.
+
+With --sessions, each of those recorded sessions is instead run once more, from
+its own input with the changes made.`,
+		Example: `  # Would this job start, and at whose cost?
+  kubectl vcdebug whatif --apply job.yaml
+
+  kubectl vcdebug whatif --delete vcjob/oversized -n vision
+  kubectl vcdebug whatif --patch 'queue/lab={"spec":{"weight":3}}'
+  kubectl vcdebug whatif --drain gpu-1 --add-nodes gpu-2=3
+
+  # What would another configuration have decided?
+  kubectl vcdebug whatif --trace ./trace --sessions all --config new.conf`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
+	}
+	o.source.Register(cmd.Flags())
+	o.output = addOutputFlag(cmd)
+	flags := cmd.Flags()
+	flags.StringArrayVar(&o.manifests, "apply", nil, "Add or replace the objects at this `path` (repeatable)")
+	flags.StringArrayVar(&o.scenario.Patch, "patch", nil, "Merge a patch into an object: `KIND/NAME=PATCH` (repeatable)")
+	flags.StringSliceVar(&o.scenario.Delete, "delete", nil, "Delete the object `KIND/NAME` and what it owns (repeatable)")
+	flags.StringSliceVar(&o.scenario.AddNodes, "add-nodes", nil, "Add nodes like an existing one: `NODE[=COUNT]` (repeatable)")
+	flags.StringSliceVar(&o.scenario.Drain, "drain", nil, "Cordon this `node` and evict its pods (repeatable)")
+	flags.StringVar(&o.scenario.ConfigFile, "config", "", "Swap the scheduler's configuration for the one in this `file`")
+	flags.Func("sessions", "Run these recorded sessions again: a `range` such as 10-20, 10- or all", o.setSessions)
+	flags.BoolVarP(&o.verbose, "verbose", "v", false, "List every job and pod that differs")
+	return cmd
+}
+
+func (o *whatIfOptions) setSessions(value string) error {
+	from, to, isRange := strings.Cut(strings.Replace(value, "all", "1-", 1), "-")
+	var errFrom, errTo error
+	o.first, errFrom = strconv.ParseUint(from, 10, 64)
+	switch {
+	case !isRange:
+		o.last = o.first
+	case to == "":
+		o.last = math.MaxUint64
+	default:
+		o.last, errTo = strconv.ParseUint(to, 10, 64)
+	}
+	if errFrom != nil || errTo != nil || o.first == 0 || o.last < o.first {
+		return errors.New("use a range such as 10-20, 10- or all")
+	}
+	return nil
+}
+
+func (o *whatIfOptions) run(cmd *cobra.Command) error {
+	if err := o.check(); err != nil {
+		return err
+	}
+	src, err := o.source.Open(cmd.Context(), cmd.InOrStdin(), cmd.ErrOrStderr())
+	if err != nil {
+		return err
+	}
+	defer src.Close()
+	warnings, err := o.readScenario(cmd, src.Namespace)
+	if err != nil {
+		return err
+	}
+	answer, err := o.answer(cmd, src)
+	if err != nil {
+		return err
+	}
+	answer.Source = simulate.SourceOf(src.View)
+	answer.Notes = append(answer.Notes, answer.Source.Caveats()...)
+	answer.Source.Warnings = slices.Concat(src.Origin.Warnings, warnings)
+	return o.output.print(cmd, answer, func(w io.Writer, term text.Terminal) error {
+		report.Source(w, term, src.Line(), answer.Source.Warnings)
+		answer.Write(w, term, o.verbose)
+		return nil
+	})
+}
+
+// check refuses early what would otherwise fail after a long read.
+func (o *whatIfOptions) check() error {
+	s := &o.scenario
+	switch {
+	case len(o.manifests)+len(s.Patch)+len(s.Delete)+len(s.AddNodes)+len(s.Drain)+len(s.ConfigFile) == 0:
+		return errors.New("say what to change, with --apply, --patch, --delete, --add-nodes, --drain or --config; " +
+			"-f and --scheduler-conf give the cluster as it is")
+	case slices.Contains(o.manifests, "-") && slices.Contains(o.source.Files, "-"):
+		return errors.New("-f and --apply cannot both read standard input")
+	}
+	return nil
+}
+
+func (o *whatIfOptions) readScenario(cmd *cobra.Command, namespace source.Namespace) (warnings []string, err error) {
+	o.scenario.Namespace = namespace.Filter()
+	if len(o.manifests) > 0 {
+		in, origin, err := cluster.Reader{Stdin: cmd.InOrStdin(), Namespace: namespace.Name}.Read(o.manifests...)
+		if err != nil {
+			return nil, fmt.Errorf("--apply: %w", err)
+		}
+		o.scenario.Apply = slices.DeleteFunc(slices.Collect(in.Cluster.All()), cluster.Implied)
+		// These files are not meant to be a whole cluster.
+		warnings = slices.DeleteFunc(origin.Warnings, func(w string) bool { return strings.Contains(w, dump.Command) })
+	}
+	if path := o.scenario.ConfigFile; path != "" {
+		if o.scenario.Config, err = source.ReadConfig(path); err != nil {
+			return nil, fmt.Errorf("--config: %w", err)
+		}
+	}
+	return warnings, nil
+}
+
+func (o *whatIfOptions) answer(cmd *cobra.Command, src *source.Source) (*whatif.Answer, error) {
+	if o.last == 0 {
+		base, err := src.Scheduler()
+		if err != nil {
+			return nil, err
+		}
+		return o.scenario.Settle(cmd.Context(), base, src.Origin)
+	}
+	if src.Log == nil {
+		return nil, errors.New("--sessions picks recorded sessions, and a re-run has none")
+	}
+	all := src.Log.Summaries()
+	chosen := slices.DeleteFunc(slices.Clone(all), func(s trace.Summary) bool { return s.ID < o.first || s.ID > o.last })
+	if len(chosen) == 0 {
+		return nil, fmt.Errorf("--sessions: the trace holds sessions %d to %d", all[0].ID, all[len(all)-1].ID)
+	}
+	return o.scenario.Over(cmd.Context(), src.Log, chosen)
+}

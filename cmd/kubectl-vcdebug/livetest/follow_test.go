@@ -1,0 +1,76 @@
+package livetest
+
+import (
+	"context"
+	"net/http"
+	"sync/atomic"
+	"testing"
+
+	"github.com/vcdebug/vcdebug/fixtures/controlplane"
+	"github.com/vcdebug/vcdebug/inspect/source"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+func followUntil(t *testing.T, src *source.Source, done func(source.Update) bool) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), controlplane.Patience)
+	defer cancel()
+	for update, err := range src.Follow(ctx) {
+		if must(t, err); done(update) {
+			return
+		}
+	}
+	t.Fatal("the awaited update never came")
+}
+
+func TestFollowingStockVolcano(t *testing.T) {
+	restoreDump(t)
+	reader := newUser(t, "vcdebug-reader")
+	changed := false
+	followUntil(t, open(t, reader), func(update source.Update) bool {
+		if !changed {
+			changed = true
+			down := stockScheduler
+			down.ready = 0
+			apply(t, "{apiVersion: v1, kind: Node, metadata: {name: added}}", stockScheduler.configuration(plainConfig), down.manifest())
+		}
+		if update.Log == nil {
+			return false
+		}
+		latest, err := trace.Latest(update.Log)
+		must(t, err)
+		return latest.Input.Cluster.Nodes().Get("", "added") != nil && latest.Input.Setup.Config == plainConfig && latest.Origin.SchedulerDown != ""
+	})
+	wantNoWrites(t, reader)
+}
+
+func TestFollowingOutlastsAnOutage(t *testing.T) {
+	restoreDump(t)
+	var down atomic.Bool
+	src := open(t, &controlplane.User{Kubeconfig: inFront(t, func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+		if down.Load() && !r.URL.Query().Has("watch") && !r.URL.Query().Has("limit") {
+			w.WriteHeader(http.StatusBadGateway)
+			return
+		}
+		apiServer.ServeHTTP(w, r)
+	})})
+	down.Store(true)
+	followUntil(t, src, func(update source.Update) bool {
+		if update.Lost {
+			wantText(t, update.Notice, "502 Bad Gateway")
+			down.Store(false)
+		}
+		return update.Notice == "The cluster answers again."
+	})
+}
+
+func wantNoWrites(t *testing.T, user *controlplane.User) {
+	t.Helper()
+	requests, err := cp.Requests(user)
+	must(t, err)
+	writes, err := cp.Writes(user)
+	must(t, err)
+	if len(requests) == 0 || len(writes) > 0 {
+		t.Errorf("of %d requests, these were writes: %v", len(requests), writes)
+	}
+}

@@ -1,0 +1,166 @@
+package draft
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
+)
+
+// served reports whether o is known as an API server held it. Only then is
+// there something to hold a command to.
+func served(o cluster.Object) bool {
+	return o != nil && !cluster.HandWritten(o) && !controllers.Simulated(o) && !controllers.Counted(o)
+}
+
+// test returns the operation that fails unless path holds value. The zero
+// value stands for none, as the API leaves it out.
+func test[T any](path string, value T) operation {
+	if v := reflect.ValueOf(value); !v.IsValid() || v.IsZero() {
+		return operation{Op: "test", Path: path, Value: json.RawMessage("null")}
+	}
+	return operation{Op: "test", Path: path, Value: value}
+}
+
+// versioned reports whether a version tells of o's edits alone. A pod's, a
+// quota's and an operator's object's moves with its status. So does a PodGroup's,
+// which Volcano rewrites every minute once it has given it a condition.
+func versioned(o cluster.Object) bool {
+	switch o := o.(type) {
+	case *corev1.Pod, *cluster.Pod, *corev1.ResourceQuota, *cluster.Owner:
+		return false
+	case *vcscheduling.PodGroup:
+		return len(o.Status.Conditions) == 0
+	}
+	return true
+}
+
+// unedited returns the tests that fail once o has been made anew or, if it is
+// [versioned], edited.
+func unedited(o cluster.Object) (tests []operation) {
+	if !served(o) {
+		return nil
+	}
+	if o.GetUID() != "" {
+		tests = append(tests, test("/metadata/uid", o.GetUID()))
+	}
+	switch {
+	case !versioned(o):
+		return tests
+	case o.GetGeneration() > 0:
+		return append(tests, test("/metadata/generation", o.GetGeneration()))
+	}
+	return append(tests, test("/metadata/resourceVersion", o.GetResourceVersion()))
+}
+
+// noFurther returns the tests that fail once o has got further, so that ending
+// it would lose more than the fix says.
+func noFurther(o cluster.Object) []operation {
+	switch o := o.(type) {
+	case *cluster.Pod:
+		return []operation{test("/spec/nodeName", o.Node)}
+	case *vcscheduling.PodGroup:
+		if o.Status.Phase != "" {
+			return []operation{test("/status/phase", o.Status.Phase)}
+		}
+	case *vcbatch.Job:
+		if o.Status.State.Phase != "" {
+			return []operation{test("/status/running", o.Status.Running), test("/status/succeeded", o.Status.Succeeded)}
+		}
+	case *batchv1.Job:
+		return []operation{test("/status/ready", o.Status.Ready), test("/status/succeeded", o.Status.Succeeded)}
+	}
+	return nil
+}
+
+// check has the script begin by testing that objects are as they were read.
+func (s *script) check(keys ...cluster.Key) {
+	if s.checkPods(keys) {
+		return
+	}
+	for _, key := range keys {
+		o := s.in.Cluster.Get(key)
+		if served(o) {
+			tests := unedited(o)
+			if !versioned(o) || o.GetGeneration() > 0 { // A resourceVersion covers the status too.
+				tests = append(tests, noFurther(o)...)
+			}
+			s.checkThat(key, tests)
+		}
+		// Any other owner's progress shows in its PodGroup.
+		if group, found := s.groupOf[key]; found && group != key && noFurther(o) == nil {
+			s.check(group)
+		}
+	}
+}
+
+// checkPods tests the UIDs and nodes of several pods in one command, and reports
+// whether it could. A JSON patch would take a command for each pod of a gang.
+func (s *script) checkPods(keys []cluster.Key) bool {
+	if len(keys) < 2 {
+		return false
+	}
+	var read strings.Builder
+	for _, key := range slices.SortedFunc(slices.Values(keys), func(a, b cluster.Key) int { return cmp.Compare(a.Name, b.Name) }) {
+		pod, ok := s.in.Cluster.Get(key).(*cluster.Pod)
+		if !ok || !served(pod) || pod.UID == "" {
+			return false
+		}
+		fmt.Fprintf(&read, "%s@%s ", pod.UID, pod.Node)
+	}
+	now := s.kubectl.command("get", s.target(keys...), flags("-o", "jsonpath={range .items[*]}{.metadata.uid}@{.spec.nodeName} {end}"))
+	s.add(checking, fmt.Sprintf(`{ test "$(%s)" = %s || { echo 'error: the pods have changed' >&2; false; }; }`, now, text.Quote(read.String())))
+	return true
+}
+
+// checkWritten tests that the cluster has the values which a manifest gives and a
+// patch replaces. They are compared as text, since the manifest may have been
+// applied with 4 for "4", which a JSON patch tells apart.
+func (s *script) checkWritten(keys []cluster.Key) {
+	for _, key := range keys {
+		e := s.byKey[key]
+		if served(e.before) || cluster.Implied(e.before) {
+			continue
+		}
+		was, errWas := decoded(e.before)
+		is, errIs := decoded(e.after)
+		s.err = errors.Join(s.err, errWas, errIs)
+		for _, edit := range operations("", was, is) {
+			switch edit.old.(type) {
+			case string, float64, bool:
+				condition := fmt.Sprintf("jsonpath={%s}=%v", asJSONPath.Replace(edit.Path), edit.old)
+				s.run(checking, "wait", s.target(key), flags("--for", condition, "--timeout", "0"))
+			}
+		}
+	}
+}
+
+// asJSONPath rewrites a JSON pointer.
+var asJSONPath = strings.NewReplacer(".", `\.`, "/", ".", "~1", "/", "~0", "~")
+
+func (s *script) checkThat(key cluster.Key, tests []operation) {
+	if len(tests) > 0 {
+		p, err := encodedPatch("json", tests)
+		s.checked.add(update, p, key)
+		s.err = errors.Join(s.err, err)
+	}
+}
+
+// writeChecks tests a copy, since kubectl delete takes no precondition.
+func (s *script) writeChecks() {
+	for _, b := range s.checked.all {
+		s.add(checking, s.kubectl.command("get", s.target(b.keys...), flags("-o", "json"))+" | "+patchLocally("-", b.patch, "name"))
+	}
+}

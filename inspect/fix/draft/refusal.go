@@ -1,0 +1,110 @@
+package draft
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/utils/ptr"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
+)
+
+// Refusal returns why the commands would be refused or must not be run, or nil.
+// It meets each edit as the API server would: after the creations and patches
+// before it, and before any deletion.
+func (d *Draft) Refusal() error {
+	for _, key := range d.retemplated {
+		if err := d.byKey[key].reachesPods(); err != nil {
+			return err
+		}
+	}
+	c := d.in.Cluster
+	for _, e := range d.edits {
+		if queue, ok := e.before.(*vcscheduling.Queue); ok && e.after != nil {
+			opened := *queue
+			opened.Status = e.after.(*vcscheduling.Queue).Status
+			c = c.Apply(cluster.Delta{Put: []cluster.Object{&opened}})
+		}
+	}
+	for _, e := range d.commanded() {
+		if err := e.refusalIn(c); err != nil {
+			return err
+		}
+		switch e.key.Kind {
+		case cluster.KindQueue, cluster.KindPriorityClass, cluster.KindResourceQuota:
+			c = c.Apply(cluster.Delta{Put: []cluster.Object{inForce(c, e.after)}})
+		}
+	}
+	return Protected(c, d.Stopped())
+}
+
+// reachesPods returns why the edit of a template would change no waiting pod, or nil.
+func (e *edit) reachesPods() error {
+	if e.after != nil && equality.Semantic.DeepEqual(e.before, e.after) {
+		return fmt.Errorf("%s does not have in its template what its pods show", e.key)
+	}
+	switch o := e.after.(type) {
+	case *appsv1.Deployment:
+		if o.Spec.Paused {
+			return fmt.Errorf("%s is paused, and rolls out no change", e.key)
+		}
+	case *appsv1.StatefulSet:
+		if update := o.Spec.UpdateStrategy.RollingUpdate; update != nil && ptr.Deref(update.Partition, 0) > 0 {
+			return fmt.Errorf("%s has a partition, below which pods keep the old template", e.key)
+		}
+	}
+	return nil
+}
+
+// Protected returns which disruption budget pods may not all be stopped for, or nil.
+func Protected(c *cluster.Cluster, pods []*cluster.Pod) error {
+	for _, breach := range controllers.Breaches(c, pods) {
+		return fmt.Errorf("PodDisruptionBudget %s protects %s", cluster.NameOf(breach.Budget), cluster.NameOf(breach.Pods[0]))
+	}
+	return nil
+}
+
+func (e *edit) refusalIn(c *cluster.Cluster) error {
+	switch e.verb() {
+	case create:
+		return admission.Create(c, e.after)
+	case update:
+		if queue, ok := e.after.(*vcscheduling.Queue); ok && equality.Semantic.DeepEqual(e.before.(*vcscheduling.Queue).Spec, queue.Spec) {
+			return nil // It is only opened, which takes no patch.
+		}
+		return admission.Update(c, e.before, e.after)
+	case resubmit:
+		if pod, ok := e.after.(*corev1.Pod); ok {
+			if why, admitted := controllers.Admit(c, cluster.NewPod(pod)); !admitted {
+				return errors.New("no new pod can be tried beside the old: " + why.Reason)
+			}
+		}
+		return admission.Create(c, replacement(e.after))
+	default:
+		return nil
+	}
+}
+
+// inForce returns o once its controller has seen it.
+func inForce(c *cluster.Cluster, o cluster.Object) cluster.Object {
+	if quota, ok := o.(*corev1.ResourceQuota); ok {
+		quota = quota.DeepCopy()
+		quota.Status.Hard = quota.Spec.Hard
+		return quota
+	}
+	return c.WithDefaults(o)
+}
+
+// commanded returns the edits that have commands of their own, in the order of those.
+func (d *Draft) commanded() []*edit {
+	edits := slices.DeleteFunc(slices.Clone(d.edits), func(e *edit) bool { return e.implied })
+	slices.SortStableFunc(edits, func(a, b *edit) int { return int(a.verb()) - int(b.verb()) })
+	return edits
+}

@@ -1,0 +1,269 @@
+package draft
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
+	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
+)
+
+// An estate is what an object owns, by what becomes of it in a resubmission.
+type estate struct {
+	// remade holds what a controller makes again for the new object, and kept the rest.
+	remade, kept []cluster.Key
+	// orphaned is set if the deletion spares all that the object owns, read or
+	// not, and the script deletes what is remade. Otherwise the deletion cascades,
+	// and the script first takes what is kept out of its reach.
+	orphaned bool
+}
+
+func (d *Draft) estateOf(e *edit) estate {
+	es := estate{orphaned: canOrphan(e.before)}
+	for _, o := range d.ownership.Owned(e.key) {
+		if isRemade(o, e.before) {
+			es.remade = append(es.remade, cluster.KeyOf(o))
+		} else {
+			es.kept = append(es.kept, cluster.KeyOf(o))
+		}
+	}
+	if job, ok := e.before.(*vcbatch.Job); ok {
+		for _, claim := range claimsOf(job) {
+			if d.in.Cluster.Get(claim) == nil {
+				es.kept = append(es.kept, claim)
+			}
+		}
+	}
+	return es
+}
+
+// canOrphan reports whether all that must go with o can be named. It cannot for
+// a Volcano Job, whose controller goes on counting pods that were orphaned, and
+// so never makes the new Job's (pkg/controllers/job, updatePod).
+func canOrphan(o cluster.Object) bool {
+	switch o := o.(type) {
+	case *corev1.Pod:
+		return served(o) || o.Annotations[cluster.GroupAnnotation] != ""
+	case *batchv1.Job:
+		return served(o) && o.Spec.Selector != nil && !ptr.Deref(o.Spec.ManualSelector, false)
+	}
+	return false
+}
+
+func isRemade(o, owner cluster.Object) bool {
+	pod, ofPod := owner.(*corev1.Pod)
+	switch o.(type) {
+	case *cluster.Pod:
+		return !ofPod
+	case *vcscheduling.PodGroup:
+		_, ofVolcanoJob := owner.(*vcbatch.Job)
+		return ofVolcanoJob || isAutomatic(o.GetName())
+	case *corev1.PersistentVolumeClaim:
+		return ofPod && slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
+			return v.Ephemeral != nil && o.GetName() == pod.Name+"-"+v.Name
+		})
+	}
+	return false
+}
+
+func isAutomatic(group string) bool { return strings.HasPrefix(group, vcbatch.PodgroupNamePrefix) }
+
+// claimsOf returns the claims that Volcano's controller has made for a Job, and has the Job own.
+func claimsOf(job *vcbatch.Job) (claims []cluster.Key) {
+	for _, volume := range job.Spec.Volumes {
+		if volume.VolumeClaim != nil && volume.VolumeClaimName != "" {
+			claims = append(claims, cluster.Key{Kind: cluster.KindClaim, Namespace: job.Namespace, Name: volume.VolumeClaimName})
+		}
+	}
+	return claims
+}
+
+// generatedLabels tie a batch Job's template to the Job's name and UID.
+var generatedLabels = []string{"controller-uid", batchv1.ControllerUidLabel, "job-name", batchv1.JobNameLabel}
+
+// replacement returns o less what was filled in once it was submitted, which
+// would be refused or mistaken a second time.
+func replacement(o cluster.Object) cluster.Object {
+	o = o.(runtime.Object).DeepCopyObject().(cluster.Object)
+	switch o := o.(type) {
+	case *vcbatch.Job:
+		for i := range o.Spec.Volumes {
+			if volume := &o.Spec.Volumes[i]; volume.VolumeClaimName != "" {
+				volume.VolumeClaim = nil
+			}
+		}
+	case *batchv1.Job:
+		if !ptr.Deref(o.Spec.ManualSelector, false) {
+			o.Spec.Selector = nil
+			for _, label := range generatedLabels {
+				delete(o.Spec.Template.Labels, label)
+			}
+		}
+	case *corev1.Pod:
+		forgetMergedKeys(&o.Spec)
+	}
+	return o
+}
+
+// forgetMergedKeys drops the label keys that the API server has merged into
+// their selectors. It would merge them again, and then refuse the duplicate.
+func forgetMergedKeys(spec *corev1.PodSpec) {
+	forget := func(keys *[]string, selector *metav1.LabelSelector) {
+		*keys = slices.DeleteFunc(*keys, func(key string) bool {
+			return selector != nil && slices.ContainsFunc(selector.MatchExpressions, func(r metav1.LabelSelectorRequirement) bool { return r.Key == key })
+		})
+	}
+	for i := range spec.TopologySpreadConstraints {
+		constraint := &spec.TopologySpreadConstraints[i]
+		forget(&constraint.MatchLabelKeys, constraint.LabelSelector)
+	}
+	affinity := ptr.Deref(spec.Affinity, corev1.Affinity{})
+	for _, rules := range []*corev1.PodAffinity{affinity.PodAffinity, (*corev1.PodAffinity)(affinity.PodAntiAffinity)} {
+		if rules == nil {
+			continue
+		}
+		var terms []*corev1.PodAffinityTerm
+		for i := range rules.RequiredDuringSchedulingIgnoredDuringExecution {
+			terms = append(terms, &rules.RequiredDuringSchedulingIgnoredDuringExecution[i])
+		}
+		for i := range rules.PreferredDuringSchedulingIgnoredDuringExecution {
+			terms = append(terms, &rules.PreferredDuringSchedulingIgnoredDuringExecution[i].PodAffinityTerm)
+		}
+		for _, term := range terms {
+			forget(&term.MatchLabelKeys, term.LabelSelector)
+			forget(&term.MismatchLabelKeys, term.LabelSelector)
+		}
+	}
+}
+
+// patchForReplacement returns the patch that makes the new object of the
+// cluster's own copy. Ours lacks what scheduling does not read.
+func (d *Draft) patchForReplacement(e *edit) (patch, error) {
+	after := replacement(e.after)
+	switch before := e.before.(type) {
+	case *vcbatch.Job:
+		// A claim made since the Job was read would go with it.
+		var tests []operation
+		for i, volume := range before.Spec.Volumes {
+			if volume.VolumeClaim != nil {
+				tests = append(tests, test(fmt.Sprintf("/spec/volumes/%d/volumeClaimName", i), volume.VolumeClaimName))
+			}
+		}
+		return jsonPatch(before, after, tests, false)
+	case *batchv1.Job:
+		return strategicPatch(asServed(before), after)
+	case *corev1.Pod:
+		if d.in.Setup.Schedules(before.Spec.SchedulerName) && before.Annotations[cluster.GroupAnnotation] == "" {
+			// In the cluster it names the PodGroup that was made for it, which goes when it does.
+			before = before.DeepCopy()
+			metav1.SetMetaDataAnnotation(&before.ObjectMeta, cluster.GroupAnnotation, "")
+		}
+		return strategicPatch(before, after)
+	}
+	return patch{}, fmt.Errorf("a %s cannot be resubmitted", e.key.Kind.Name())
+}
+
+// asServed gives a Job what the API server adds to it, which a file may lack
+// and the patch must still remove.
+func asServed(job *batchv1.Job) *batchv1.Job {
+	if ptr.Deref(job.Spec.ManualSelector, false) {
+		return job
+	}
+	job = job.DeepCopy()
+	job.Spec.Selector = &metav1.LabelSelector{}
+	for _, label := range generatedLabels {
+		metav1.SetMetaDataLabel(&job.Spec.Template.ObjectMeta, label, "")
+	}
+	return job
+}
+
+var unsafeInFileName = regexp.MustCompile(`^[.-]|[^a-zA-Z0-9.-]`)
+
+// fileStem begins the names of the files in which an object is saved.
+func fileStem(key cluster.Key) string {
+	const longest = 200 // A name may be longer than a file's.
+	return unsafeInFileName.ReplaceAllString(key.Name[:min(len(key.Name), longest)], "_")
+}
+
+// spareName is a name for a dry run, which the object's own would fail as taken.
+// It is no longer, since limits of length apply to the names of a Job's pods.
+func spareName(name string) string {
+	const suffix = "dryrun"
+	return name[:max(len(name)-len(suffix), 0)] + suffix
+}
+
+// resubmit saves, tries, deletes and creates the objects of a batch.
+func (s *script) resubmit(b *batch) {
+	number := ""
+	if s.resubmissions++; s.resubmissions > 1 {
+		number = strconv.Itoa(s.resubmissions)
+	}
+	target, oldFile, newFile := s.target(b.keys...), `"$old`+number+`"`, `"$new`+number+`"`
+	rename := patch{kind: "merge", body: fmt.Sprintf(`{"metadata":{"name":%s}}`, quoted(spareName(b.keys[0].Name)))}
+	// mktemp makes files that are new and private. >> writes them under noclobber too.
+	s.add(trying,
+		fmt.Sprintf("old%s=$(mktemp %s.old.XXXXXX) && new%[1]s=$(mktemp %[2]s.new.XXXXXX)", number, fileStem(b.keys[0])),
+		s.kubectl.command("get", target, flags("-o", "yaml"))+" >> "+oldFile,
+		patchLocally(oldFile, b.patch, "json")+" >> "+newFile,
+		patchLocally(newFile, rename, "json")+" | "+s.kubectl.command("create", flags("--dry-run=server", "-f", "-")))
+
+	var orphans, adoptions []string
+	cascade := "foreground"
+	for _, key := range b.keys {
+		es := s.estateOf(s.byKey[key])
+		if s.prepareEstate(es); es.orphaned {
+			cascade = "orphan"
+			if job, ok := s.byKey[key].before.(*batchv1.Job); ok {
+				orphans = append(orphans, s.kubectl.command("delete", flags("pod", "-n", job.Namespace, "-l", metav1.FormatLabelSelector(job.Spec.Selector))))
+			}
+		}
+		adoptions = append(adoptions, s.adoptions(key, es)...)
+	}
+	s.run(replacing, "delete", target, flags("--cascade="+cascade))
+	s.add(replacing, orphans...)
+	s.add(replacing, s.kubectl.command("create", flags("-f"))+" "+newFile)
+	s.add(replacing, adoptions...)
+}
+
+// prepareEstate comes before the owner's deletion, so that a user who may not
+// touch what it owns is stopped while the owner is whole.
+func (s *script) prepareEstate(es estate) {
+	if !es.orphaned {
+		for _, key := range es.kept {
+			s.run(replacing, "patch", s.target(key), patch{kind: "merge", body: controllers.Disowning}.flags())
+		}
+		return
+	}
+	for _, key := range es.remade {
+		if key.Kind != cluster.KindPod {
+			s.run(replacing, "delete", s.target(key), flags("--ignore-not-found"))
+		}
+	}
+}
+
+// adoptions returns the commands that give the new object the PodGroups of the
+// old. One that outlived its pods would go on reserving room.
+func (s *script) adoptions(owner cluster.Key, es estate) (commands []string) {
+	for _, key := range es.kept {
+		if key.Kind != cluster.KindPodGroup {
+			continue
+		}
+		head := fmt.Sprintf(`{"metadata":{"ownerReferences":[{"apiVersion":%s,"kind":%s,"name":%s,"controller":true,"uid":"`,
+			quoted(cluster.APIVersionOf(s.in.Cluster.Get(owner))), quoted(owner.Kind.Name()), quoted(owner.Name))
+		commands = append(commands, "uid=$("+s.kubectl.command("get", s.target(owner), flags("-o", "jsonpath={.metadata.uid}"))+")",
+			s.kubectl.command("patch", s.target(key), flags("--type", "merge", "-p"))+" "+text.Quote(head)+`"$uid"'"}]}}'`)
+	}
+	return commands
+}

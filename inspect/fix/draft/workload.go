@@ -1,0 +1,204 @@
+package draft
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
+)
+
+// Member is a pod, which may be yet to be created, and its top owner.
+type Member struct {
+	Pod   *cluster.Pod
+	Owner cluster.Key
+}
+
+// A TemplateEdit changes a template, or a pod seen as one. It may be made twice.
+type TemplateEdit func(*corev1.PodTemplateSpec)
+
+// EditPods changes pods where that lasts: in their top owners. what says it in
+// words, for an owner whose fields are not known.
+func (d *Draft) EditPods(members []Member, what string, change TemplateEdit) {
+	for _, m := range members {
+		switch d.in.Cluster.Get(m.Owner).(type) {
+		case *vcbatch.Job:
+			d.ResubmitJob(m.Owner, func(job *vcbatch.Job) {
+				for i := range job.Spec.Tasks {
+					if controllers.TaskName(job, i) == m.Pod.Role() {
+						change(&job.Spec.Tasks[i].Template)
+					}
+				}
+			})
+		case *batchv1.Job:
+			Edit(d, m.Owner, func(job *batchv1.Job) { change(&job.Spec.Template) })
+			d.resubmit(m.Owner)
+		case *appsv1.Deployment:
+			d.editDeployment(m, change)
+		case *appsv1.StatefulSet:
+			Edit(d, m.Owner, func(set *appsv1.StatefulSet) { change(&set.Spec.Template) })
+			d.replacePod(m.Pod, change)
+			d.restartPodsOf(m.Owner)
+		case *appsv1.ReplicaSet:
+			Edit(d, m.Owner, func(set *appsv1.ReplicaSet) { change(&set.Spec.Template) })
+			d.replacePod(m.Pod, change)
+		default:
+			if m.Owner == cluster.KeyOf(m.Pod) {
+				d.editBarePod(m.Owner, change)
+			} else {
+				d.ResubmitByHand(m.Owner, m.Pod.Group(), what)
+				d.renew(cluster.KeyOf(m.Pod))
+				d.editPod(cluster.KeyOf(m.Pod), change)
+			}
+			continue
+		}
+		if d.byKey[m.Owner] != nil && !slices.Contains(d.retemplated, m.Owner) {
+			d.retemplated = append(d.retemplated, m.Owner)
+		}
+	}
+}
+
+// Annotate sets an annotation of an owner, which need not have been read.
+func (d *Draft) Annotate(owner cluster.Key, key, value string) {
+	if !Scalable(owner.Kind) || d.in.Cluster.Get(owner) == nil {
+		d.ByHand(fmt.Sprintf("In %s: set the annotation %s to %q.", owner, key, value))
+		return
+	}
+	Edit(d, owner, func(o cluster.Object) { o.SetAnnotations(labels.Merge(o.GetAnnotations(), labels.Set{key: value})) })
+}
+
+// EditInPlace changes the pods themselves, whatever owns them, in what the API
+// server lets change.
+func (d *Draft) EditInPlace(members []Member, change TemplateEdit) {
+	for _, m := range members {
+		d.editPod(cluster.KeyOf(m.Pod), change)
+	}
+}
+
+func (d *Draft) editPod(key cluster.Key, change TemplateEdit) {
+	Edit(d, key, func(pod *corev1.Pod) {
+		template := corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}
+		change(&template)
+		pod.ObjectMeta, pod.Spec = template.ObjectMeta, template.Spec
+	})
+}
+
+func (d *Draft) editDeployment(m Member, change TemplateEdit) {
+	Edit(d, m.Owner, func(deployment *appsv1.Deployment) { change(&deployment.Spec.Template) })
+	d.restartPodsOf(m.Owner)
+	// Without its ReplicaSets no rollout can be played, so the pod stands for its successor.
+	if pod := d.in.Cluster.Get(cluster.KeyOf(m.Pod)); pod != nil && controllers.TopOwner(d.in.Cluster, pod) != m.Owner {
+		d.editPod(cluster.KeyOf(pod), change)
+		d.byKey[cluster.KeyOf(pod)].implied = true
+	}
+}
+
+// replacePod deletes a waiting pod whose owner would not replace it unasked.
+func (d *Draft) replacePod(pod *cluster.Pod, change TemplateEdit) {
+	key := cluster.KeyOf(pod)
+	e := d.open(key)
+	if e == nil {
+		return
+	}
+	d.editPod(key, change)
+	e.implied = true
+	if d.replaced = append(d.replaced, key); len(d.replaced) > 1 {
+		return
+	}
+	d.steps = append(d.steps, func(s *script) {
+		for _, key := range d.replaced {
+			if o := d.in.Cluster.Get(key); served(o) {
+				s.checkThat(key, noFurther(o))
+			}
+		}
+		// A rolling update may have been quicker.
+		s.run(deleting, "delete", s.target(d.replaced...), flags("--ignore-not-found"))
+	})
+}
+
+func (d *Draft) editBarePod(key cluster.Key, change TemplateEdit) {
+	d.editPod(key, change)
+	e := d.open(key)
+	if e == nil || !needsNewPod(e) {
+		return
+	}
+	// The PodGroup that was made for the pod goes with it, and none is made for a pod that names one.
+	group := d.in.Cluster.PodGroups().Get(key.Namespace, e.after.GetAnnotations()[cluster.GroupAnnotation])
+	if group != nil && isAutomatic(group.Name) && controllers.TopOwner(d.in.Cluster, group) == key {
+		delete(e.after.GetAnnotations(), cluster.GroupAnnotation)
+		e.anew = true
+	}
+}
+
+// needsNewPod reports whether e changes more of a pod than the API server lets
+// change: no edit here takes a toleration away, or adds a gate.
+func needsNewPod(e *edit) bool {
+	before, isPod := e.before.(*corev1.Pod)
+	if !isPod {
+		return false
+	}
+	was, is := before.Spec, e.after.(*corev1.Pod).Spec
+	was.SchedulingGates, was.Tolerations = is.SchedulingGates, is.Tolerations
+	return !reflect.DeepEqual(was, is)
+}
+
+// ResubmitJob changes fields of a Volcano Job that its webhook holds fixed.
+func (d *Draft) ResubmitJob(key cluster.Key, change func(*vcbatch.Job)) {
+	Edit(d, key, change)
+	d.resubmit(key)
+}
+
+// resubmit has a Job deleted and created.
+func (d *Draft) resubmit(key cluster.Key) {
+	if e := d.open(key); e != nil {
+		e.anew = true
+		d.restartPodsOf(key)
+	}
+}
+
+func (d *Draft) restartPodsOf(owner cluster.Key) {
+	if !d.once("restart " + owner.String()) {
+		return
+	}
+	for _, o := range d.ownership.Dependents(owner) {
+		d.countRestart(o)
+	}
+}
+
+func (d *Draft) countRestart(o cluster.Object) {
+	if pod, ok := o.(*cluster.Pod); ok && pod.Node != "" && !pod.Finished() {
+		d.restarted[cluster.KeyOf(pod)] = true
+	}
+}
+
+// ResubmitByHand tells a person to change an owner whose fields are not known.
+// Its operator is taken to make the same PodGroup and pods again.
+func (d *Draft) ResubmitByHand(owner cluster.Key, group, what string) {
+	d.ByHand(fmt.Sprintf("In %s: %s, and submit it again.", owner, what))
+	if group == "" || !d.once("renew "+group) {
+		return
+	}
+	key := cluster.Key{Kind: cluster.KindPodGroup, Namespace: owner.Namespace, Name: group}
+	if o := d.in.Cluster.Get(key); o != nil && len(o.GetOwnerReferences()) > 0 {
+		d.renew(key)
+	}
+	for pod := range d.in.Cluster.Pods().In(owner.Namespace).All() {
+		if pod.Group() == group && !pod.Finished() && pod.DeletionTimestamp == nil && len(pod.OwnerReferences) > 0 {
+			d.renew(cluster.KeyOf(pod))
+			d.countRestart(pod)
+		}
+	}
+}
+
+func (d *Draft) renew(key cluster.Key) {
+	if e := d.open(key); e != nil {
+		e.anew, e.implied = true, true
+	}
+}

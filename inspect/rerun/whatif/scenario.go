@@ -1,0 +1,172 @@
+// Package whatif says which decisions differ once a cluster is changed.
+package whatif
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
+)
+
+// Scenario is the changes, as the command's flags give them.
+type Scenario struct {
+	// Apply holds the objects to add or replace.
+	Apply []cluster.Object
+	// Patch holds "KIND/NAME=PATCH", Delete "KIND/NAME", and AddNodes "NODE[=COUNT]".
+	Patch, Delete, AddNodes []string
+	Drain                   []string
+	// Config, if set, is the scheduler's configuration, read from ConfigFile.
+	Config, ConfigFile string
+	// Namespace is where names are looked up, or "" for anywhere.
+	Namespace string
+}
+
+// A staging is a simulation on its way to holding a scenario.
+type staging struct {
+	*Scenario
+	sim *simulation.Simulation
+	// words holds each change that was made, as a clause, and notes what hindered one.
+	words, notes []string
+}
+
+func (s *staging) cluster() *cluster.Cluster { return s.sim.Scheduler().Input().Cluster }
+
+// stage starts a simulation of base with the scenario's changes made.
+func (s *Scenario) stage(base *scheduler.Scheduler) (*staging, error) {
+	st, in := &staging{Scenario: s}, base.Input()
+	if s.Config != "" {
+		in.Setup.Config, st.words = s.Config, []string{"use the configuration in " + s.ConfigFile}
+	}
+	var err error
+	if st.sim, err = simulation.Try(base, in); err != nil {
+		return nil, err
+	}
+	if err := st.apply(); err != nil {
+		return nil, fmt.Errorf("--apply: %w", err)
+	}
+	for _, flag := range []struct {
+		name   string
+		values []string
+		do     func(string) error
+	}{{"patch", s.Patch, st.patch}, {"delete", s.Delete, st.delete}, {"add-nodes", s.AddNodes, st.addNodes}, {"drain", s.Drain, st.drain}} {
+		for _, value := range flag.values {
+			if err := flag.do(value); err != nil {
+				return nil, fmt.Errorf("--%s: %w", flag.name, err)
+			}
+		}
+	}
+	return st, nil
+}
+
+func (s *staging) patch(value string) error {
+	name, body, found := strings.Cut(value, "=")
+	patch, err := yaml.YAMLToJSON([]byte(body))
+	if !found || err != nil || patch[0] != '{' {
+		return errors.New(`use KIND/NAME=PATCH with a merge patch, such as 'queue/lab={"spec":{"weight":2}}'`)
+	}
+	o, err := s.find(name)
+	if err != nil {
+		return err
+	}
+	change := controllers.Delete(o)
+	change.Op, change.Patch = controllers.OpPatch, patch
+	patched, err := simulation.Apply(s.sim.Scheduler().Input(), change)
+	if err != nil {
+		return err
+	}
+	after := patched.Cluster.Get(change.Key())
+	if cluster.Same(o, after) {
+		return fmt.Errorf("the patch changes nothing that scheduling reads of %s; check its field names", change.Key())
+	}
+	if fixedOnceCreated(o, after) {
+		return s.resubmit(o, after)
+	}
+	s.words = append(s.words, "patch "+change.Key().String())
+	return s.sim.Apply(change)
+}
+
+func (s *staging) delete(name string) error {
+	o, err := s.find(name)
+	if err != nil {
+		return err
+	}
+	changes, words := []simulation.Change{controllers.Delete(o)}, "delete "+cluster.KeyOf(o).String()
+	var pods []*cluster.Pod
+	switch cluster.KindOf(o) {
+	case cluster.KindNode:
+		// The pod garbage collector removes what ran there.
+		if err := s.sim.Lose(o.GetName()); err != nil {
+			return err
+		}
+		pods = s.sim.Scheduler().NodePods(o.GetName())
+	case cluster.KindPodGroup:
+		if left := len(s.sim.Scheduler().JobPods(cluster.NameOf(o))); left > 0 {
+			words += fmt.Sprintf(", but not its %s", text.Count(left, "pod"))
+		}
+	}
+	for _, pod := range pods {
+		changes = append(changes, controllers.Delete(pod))
+	}
+	s.words = append(s.words, words)
+	return s.sim.Apply(changes...)
+}
+
+// maxNodes is the most nodes that a Kubernetes cluster is built to hold.
+const maxNodes = 5000
+
+func (s *staging) addNodes(value string) error {
+	name, count, _ := strings.Cut(value, "=")
+	n, err := strconv.Atoi(cmp.Or(count, "1"))
+	if err != nil || n < 1 || n > maxNodes {
+		return fmt.Errorf("use NODE or NODE=COUNT, with a count from 1 to %d", maxNodes)
+	}
+	if _, err := s.find("node/" + name); err != nil {
+		return err
+	}
+	var changes []simulation.Change
+	for _, o := range controllers.NodesLike(s.cluster(), s.cluster().Nodes().Get("", name), n) {
+		change, err := controllers.Create(o)
+		if err != nil {
+			return err
+		}
+		changes = append(changes, change)
+	}
+	s.words = append(s.words, fmt.Sprintf("add %s like %s", text.Count(n, "node"), name))
+	return s.sim.Apply(changes...)
+}
+
+func (s *staging) drain(name string) error {
+	if _, err := s.find("node/" + name); err != nil {
+		return err
+	}
+	s.words = append(s.words, "drain "+name)
+	breaches, err := s.sim.Drain(name)
+	for _, breach := range breaches {
+		s.notes = append(s.notes, heldUp(name, breach))
+	}
+	return err
+}
+
+func heldUp(node string, breach simulation.Breach) string {
+	const most = 5
+	var pods []string
+	for _, pod := range breach.Pods {
+		pods = append(pods, pod.Name)
+	}
+	budget, allowed := cluster.NameOf(breach.Budget), int(breach.Budget.Status.DisruptionsAllowed)
+	if allowed <= 0 {
+		return fmt.Sprintf("The drain of %s is blocked: PodDisruptionBudget %s allows no eviction, so it leaves %s there.",
+			node, budget, text.List(pods, most))
+	}
+	return fmt.Sprintf("The drain of %s ends only if the replacements of %s become ready: PodDisruptionBudget %s allows %s at a time.",
+		node, text.List(pods, most), budget, text.Count(allowed, "eviction"))
+}

@@ -1,0 +1,229 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/transport"
+
+	"github.com/vcdebug/vcdebug/cluster/live"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/trace/remote"
+)
+
+const (
+	// statusTimeout is how long a scheduler may take to say what it is.
+	statusTimeout = 15 * time.Second
+	// maxIdle is the age past which a session no longer stands for the present.
+	maxIdle = 2 * time.Minute
+)
+
+// A recorder is a connection to one vcdebug-scheduler.
+type recorder struct {
+	client *remote.Client
+	status remote.Status
+	close  func()
+}
+
+// A finder connects to the scheduler that is active now.
+type finder func(ctx context.Context) (*recorder, error)
+
+func greet(ctx context.Context, address string, client *http.Client, closer func()) (*recorder, error) {
+	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
+	defer cancel()
+	r := &recorder{close: closer}
+	var err error
+	if r.client, err = remote.NewClient(address, client); err == nil {
+		r.status, err = r.client.Status(ctx)
+	}
+	if err != nil {
+		closer()
+		return nil, err
+	}
+	return r, nil
+}
+
+// openURL sends --token, but nothing from the kubeconfig: the URL may belong
+// to anyone.
+func (s *Source) openURL(ctx context.Context, f *Flags) error {
+	if *f.Kube.BearerToken != "" && !strings.HasPrefix(f.SchedulerURL, "https://") {
+		return errors.New("--token is sent only to an https:// --scheduler-url")
+	}
+	roundTripper, err := transport.New(&transport.Config{
+		BearerToken: *f.Kube.BearerToken,
+		TLS:         transport.TLSConfig{CAFile: *f.Kube.CAFile, ServerName: *f.Kube.TLSServerName, Insecure: *f.Kube.Insecure},
+	})
+	if err != nil {
+		return err
+	}
+	// The token would be added to a redirected request too.
+	client := &http.Client{Transport: roundTripper, CheckRedirect: noRedirects}
+	find := func(ctx context.Context) (*recorder, error) { return greet(ctx, f.SchedulerURL, client, func() {}) }
+	r, err := find(ctx)
+	if err != nil {
+		return err
+	}
+	return s.adopt(&link{lifetime: ctx, find: find, amend: doubtLag}, r, f.Session, "at "+serverOf(f.SchedulerURL))
+}
+
+// serverOf leaves out the parts of an address that can hold a credential.
+func serverOf(address string) string {
+	scheme, rest, found := strings.Cut(address, "://")
+	if !found {
+		scheme, rest = "http", address
+	}
+	parsed, err := url.Parse("//" + rest)
+	if err != nil {
+		return "--scheduler-url"
+	}
+	return scheme + "://" + parsed.Host
+}
+
+// doubtLag marks the last session of a recorder that is behind. A later one
+// would show that it has caught up.
+func doubtLag(r *recorder) amendment {
+	last, lag := r.status.Latest, lagOf(r.status, time.Now())
+	if !r.status.Active {
+		lag = errors.New("this replica does not hold the lease")
+	}
+	return func(session *trace.Session, log trace.History) {
+		if lag != nil && session.ID <= last && isLatest(session, log) {
+			markOutOfDate(&session.Origin, fmt.Sprintf("The trace may be out of date: %v.", lag))
+		}
+	}
+}
+
+func noRedirects(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+
+// openRecorder reads the trace of a scheduler in the cluster.
+func (s *Source) openRecorder(ctx context.Context, client *live.Client, installation *live.Installation, session uint64) error {
+	d := installation.Recorder()
+	find := func(ctx context.Context) (*recorder, error) { return activeReplica(ctx, client, d) }
+	r, err := find(ctx)
+	if err != nil {
+		return err
+	}
+	if err := lagOf(r.status, client.Now()); err != nil && session == 0 {
+		r.close()
+		return err
+	}
+	added, err := readAdditions(ctx, client)
+	if err != nil {
+		r.close()
+		return err
+	}
+	amend := func(session *trace.Session, log trace.History) {
+		added.to(session)
+		if !d.Shadow {
+			return
+		}
+		session.Origin.Doubts = slices.Concat(session.Origin.Doubts, installation.ShadowDoubts())
+		// A shadow places what it can whether or not the real scheduler runs.
+		if isLatest(session, log) {
+			session.Origin.SchedulerDown = installation.Down(added.objects.Load())
+		}
+	}
+	return s.adopt(&link{lifetime: ctx, find: find, added: added, amend: func(*recorder) amendment { return amend }}, r, session, "")
+}
+
+// lagOf says why a scheduler's latest recorded session is not the present.
+func lagOf(status remote.Status, now time.Time) error {
+	switch idle := now.Sub(status.LastSessionAt); {
+	case status.TraceError != "":
+		return fmt.Errorf("it lags behind the sessions (%s)", status.TraceError)
+	case !status.LastSessionAt.IsZero() && idle > maxIdle:
+		return fmt.Errorf("the scheduler has run no session for %s", text.Age(idle))
+	}
+	return nil
+}
+
+// activeReplica asks every running pod, since a standby knows that it is one.
+func activeReplica(ctx context.Context, client *live.Client, d *live.Deployment) (*recorder, error) {
+	host, port := "localhost", strconv.Itoa(remote.DefaultPort)
+	if address := d.TraceAddress(); address != "" {
+		var err error
+		if _, port, err = net.SplitHostPort(address); err != nil || !remote.IsLoopback(address) {
+			return nil, fmt.Errorf("it is served at %s, beyond the pod's loopback; read it with --scheduler-url and --token", address)
+		}
+	}
+	pods, err := client.Replicas(ctx, d)
+	if apierrors.IsForbidden(err) {
+		return nil, mayNotForward(d.Namespace)
+	} else if err != nil {
+		return nil, err
+	}
+	replicas, failures := make([]*recorder, len(pods)), make([]error, len(pods))
+	ctx, found := context.WithCancel(ctx)
+	defer found()
+	var group sync.WaitGroup
+	for i, pod := range pods {
+		group.Go(func() {
+			replicas[i], failures[i] = throughTunnel(ctx, client, d.Namespace, pod, net.JoinHostPort(host, port))
+			if failures[i] == nil && replicas[i].status.Active {
+				found()
+			}
+		})
+	}
+	group.Wait()
+	var active *recorder
+	for _, r := range replicas {
+		if r != nil && r.status.Active && active == nil {
+			active = r
+		} else if r != nil {
+			r.close()
+		}
+	}
+	switch {
+	case active != nil:
+		return active, nil
+	case len(pods) == 0:
+		return nil, errors.New("none of its pods is running")
+	}
+	return nil, cmp.Or(cmp.Or(failures...), errors.New("none of its pods holds the lease"))
+}
+
+func throughTunnel(ctx context.Context, client *live.Client, namespace, pod, address string) (*recorder, error) {
+	tunnel, err := client.Tunnel(namespace, pod)
+	if err != nil {
+		return nil, err
+	}
+	connection := &http.Client{Transport: &http.Transport{DialContext: tunnel.DialContext}, CheckRedirect: noRedirects}
+	r, err := greet(ctx, address, connection, tunnel.Close)
+	switch {
+	case err == nil:
+		return r, nil
+	case tunnel.Forbidden():
+		return nil, mayNotForward(namespace)
+	}
+	return nil, fmt.Errorf("port-forward to %s: %w", pod, err)
+}
+
+func mayNotForward(namespace string) error {
+	return fmt.Errorf("you may not port-forward to pods in %s; ask for the Role vcdebug-trace-reader (deploy/reader.yaml)", namespace)
+}
+
+// adopt makes a recorder's trace the source.
+func (s *Source) adopt(l *link, r *recorder, session uint64, via string) error {
+	if err := l.take(r); err != nil {
+		return err
+	}
+	view, err := recordedView(l.history, session, via)
+	if err != nil {
+		l.close()
+		return err
+	}
+	s.View, s.Log, s.follow, s.closers = view, l.history, l.follow, append(s.closers, l.close)
+	return nil
+}

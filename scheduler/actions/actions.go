@@ -1,0 +1,148 @@
+// Package actions holds the loops that drive a session: who is served in
+// which order, and when a statement stands.
+package actions
+
+import (
+	"github.com/vcdebug/vcdebug/scheduler/index"
+	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// Witness is told of the moments at which a job's fate is settled. It must
+// leave the session as it finds it.
+type Witness interface {
+	// BeforeVote precedes the vote on admitting a job.
+	BeforeVote(*session.Job)
+	// AfterSetback follows a turn in which one of a job's pods was refused.
+	AfterSetback(*session.Job)
+}
+
+type noWitness struct{}
+
+func (noWitness) BeforeVote(*session.Job)   {}
+func (noWitness) AfterSetback(*session.Job) {}
+
+// Run runs the configured actions. The witness may be nil.
+func Run(s *session.Session, witness Witness) {
+	if witness == nil {
+		witness = noWitness{}
+	}
+	for _, name := range s.Config.Actions {
+		s.BeginAction(name)
+		switch {
+		case name == "enqueue":
+			enqueue(s, witness)
+		case name == "allocate" && s.KubeBatch():
+			allocateAsKubeBatch(s, witness)
+		case name == "allocate":
+			allocate(s, witness)
+		case name == "backfill":
+			backfill(s, witness)
+		case name == "preempt":
+			preempt(s)
+		case name == "reclaim":
+			reclaim(s)
+		default:
+			s.Skip(trace.CodeNotModelled, name)
+		}
+		s.End()
+	}
+}
+
+// held reports whether job is left out for using what is not modelled.
+func held(s *session.Session, job *session.Job) bool {
+	if !s.Safeguards.HoldUnmodelled || len(job.Unmodelled()) == 0 {
+		return false
+	}
+	s.SkipJob(job, trace.CodeNotModelled, job.Unmodelled()[0])
+	return true
+}
+
+// eligible reports whether an action that places pods may serve job.
+func eligible(s *session.Session, job *session.Job) bool {
+	if held(s, job) {
+		return false
+	}
+	if !job.Admitted() {
+		s.SkipJob(job, trace.CodeNotAdmitted, "")
+		return false
+	}
+	return s.JobValid(job)
+}
+
+func hasPending(job *session.Job) bool { return job.Census.By[index.Pending] > 0 }
+
+// ungatedTasks lines up the job's Pending tasks that keep says yes to, and
+// records those that a gate holds back.
+func ungatedTasks(s *session.Session, job *session.Job, keep func(*session.Task) bool) *session.Line[*session.Task] {
+	return session.NewLine(job.Tasks(func(t *session.Task) bool {
+		if !t.Pending() || !keep(t) {
+			return false
+		}
+		if t.Pod.Gated() {
+			s.SkipTask(t, trace.CodeGated, t.Pod.Spec.SchedulingGates[0].Name)
+		}
+		return !t.Pod.Gated()
+	}), s.CompareTasks)
+}
+
+func anyTask(*session.Task) bool { return true }
+
+// agenda is the work of one action: queues in line, each with its jobs in line.
+type agenda struct {
+	s      *session.Session
+	queues *session.Line[*session.Queue]
+	jobs   []*session.Line[*session.Job]
+	tasks  map[*session.Job]*session.Line[*session.Task]
+}
+
+func newAgenda(s *session.Session) *agenda {
+	return &agenda{
+		s: s, queues: session.NewLine(nil, s.CompareQueues),
+		jobs: make([]*session.Line[*session.Job], len(s.Queues)), tasks: map[*session.Job]*session.Line[*session.Task]{},
+	}
+}
+
+func (a *agenda) add(job *session.Job) {
+	if a.jobs[job.Queue.ID] == nil {
+		a.jobs[job.Queue.ID] = session.NewLine(nil, a.s.CompareJobs)
+		a.queues.Push(job.Queue)
+	}
+	a.jobs[job.Queue.ID].Push(job)
+}
+
+// addTasks adds a job with the tasks it is to place, unless there are none.
+func (a *agenda) addTasks(job *session.Job, tasks *session.Line[*session.Task]) {
+	if tasks.Len() > 0 {
+		a.tasks[job] = tasks
+		a.add(job)
+	}
+}
+
+// serve calls visit for the first queue in line, until none is left. A queue
+// gets back in line if visit says so and it still has jobs.
+func (a *agenda) serve(visit func(q *session.Queue, jobs *session.Line[*session.Job]) (again bool)) {
+	for a.queues.Len() > 0 {
+		q := a.queues.Pop()
+		a.s.BeginQueue(q, a.queues.Peek())
+		again := visit(q, a.jobs[q.ID])
+		a.s.End()
+		if again && a.jobs[q.ID].Len() > 0 {
+			a.queues.Push(q)
+		}
+	}
+}
+
+// beginTurn takes the first job out of line. The caller ends the turn.
+func beginTurn(s *session.Session, jobs *session.Line[*session.Job]) *session.Job {
+	job := jobs.Pop()
+	s.BeginTurn(job, jobs.Peek())
+	return job
+}
+
+// beginTask takes the first task out of line. The caller ends the work on it.
+func beginTask(s *session.Session, tasks *session.Line[*session.Task]) *session.Task {
+	t := tasks.Pop()
+	s.BeginTask(t, tasks.Peek())
+	return t
+}

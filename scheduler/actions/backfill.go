@@ -1,0 +1,71 @@
+package actions
+
+import (
+	"github.com/vcdebug/vcdebug/scheduler/index"
+	"github.com/vcdebug/vcdebug/scheduler/session"
+)
+
+// backfill places the pods that request nothing, whatever their queue says.
+func backfill(s *session.Session, witness Witness) {
+	work := newAgenda(s)
+	for _, job := range s.Jobs {
+		if job.Group.Census.BestEffort == 0 || !eligible(s, job) {
+			continue
+		}
+		for _, t := range job.Tasks(func(t *session.Task) bool { return t.Pod.BestEffort && t.Status == index.Pipelined }) {
+			s.Unpipeline(t)
+		}
+		work.addTasks(job, ungatedTasks(s, job, func(t *session.Task) bool { return t.Pod.BestEffort }))
+	}
+	// The order is fixed before the first placement moves any share.
+	queues := work.queues.Drain()
+	jobs := make([][]*session.Job, len(queues))
+	for i, q := range queues {
+		jobs[i] = work.jobs[q.ID].Drain()
+	}
+	for i, q := range queues {
+		s.BeginQueue(q, after(queues, i))
+		for j, job := range jobs[i] {
+			s.BeginTurn(job, after(jobs[i], j))
+			setback := false
+			for tasks := work.tasks[job]; tasks.Len() > 0; {
+				setback = !placeAlone(s, beginTask(s, tasks), session.Backfilling) || setback
+				s.End()
+			}
+			s.End()
+			if setback {
+				witness.AfterSetback(job)
+			}
+		}
+		s.End()
+	}
+}
+
+func after[T any](list []*T, i int) *T {
+	if i+1 < len(list) {
+		return list[i+1]
+	}
+	return nil
+}
+
+// placeAlone places one task with no way back. If that makes its job ready,
+// all that the job holds is bound; if not, the room stays taken.
+func placeAlone(s *session.Session, t *session.Task, mode session.Mode) (placed bool) {
+	s.SetHeld(t.Job, false)
+	table := s.TableFor(t, mode)
+	if !table.PrePredicate() || table.Filter(t, nil) == 0 {
+		table.Fail(t)
+		s.SetHeld(t.Job, true)
+		return false
+	}
+	n, _ := table.Choose(t)
+	statement := s.NewStatement()
+	statement.Place(table, t, n)
+	if s.JobReady(t.Job) {
+		statement.Resume(t.Job)
+		statement.Commit()
+	} else {
+		statement.Hold(t.Job)
+	}
+	return true
+}

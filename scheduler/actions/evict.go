@@ -1,0 +1,194 @@
+package actions
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vcdebug/vcdebug/scheduler/index"
+	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/scheduler/vector"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// A reach is the set of pods that a claimant may take room from.
+type reach uint8
+
+const (
+	otherJobs reach = iota
+	ownJob
+	otherQueues
+)
+
+// exclusion returns the action's own rule that keeps claimant from t, if any.
+func (r reach) exclusion(claimant, t *session.Task) trace.Code {
+	switch {
+	case t.Status != index.Running && (t.Status != index.Bound || r == otherQueues):
+		return trace.CodeNotRunning
+	case t.Job == nil:
+		return trace.CodeNoJob
+	case r == ownJob && t.Job != claimant.Job:
+		return trace.CodeOtherJob
+	case r == otherJobs && t.Job == claimant.Job:
+		return trace.CodeSameJob
+	case r == otherJobs && t.Job.Queue != claimant.Job.Queue:
+		return trace.CodeOtherQueue
+	case r == otherQueues && t.Job.Queue == claimant.Job.Queue:
+		return trace.CodeSameQueue
+	case r == otherQueues && !t.Job.Queue.Reclaimable():
+		return trace.CodeNotReclaimable
+	case !t.Preemptable():
+		return trace.CodeNotPreemptable
+	case r != otherQueues && claimant.Pod.BestEffort && !t.Pod.BestEffort:
+		return trace.CodeNotBestEffort
+	}
+	return ""
+}
+
+// evictor is what preempt and reclaim share: the search for a node on which
+// evictions make room.
+type evictor struct {
+	s       *session.Session
+	hearing *session.Hearing
+	memory  session.Memory
+	// fruitless holds the searches that failed, each with the task it was for.
+	fruitless map[search]*session.Task
+	room      vector.Vector
+}
+
+// search is all that a search's outcome depends on, if its job holds nothing.
+type search struct {
+	state    uint64
+	shape    session.Shape
+	queue    *session.Queue
+	priority int32
+	reach    reach
+}
+
+func newEvictor(s *session.Session, point trace.Point) *evictor {
+	return &evictor{s: s, hearing: s.NewHearing(point), fruitless: map[search]*session.Task{}, room: s.Space.Zero()}
+}
+
+// starving lists the jobs that may evict, with the tasks they would place.
+func starving(s *session.Session) *agenda {
+	work := newAgenda(s)
+	for _, job := range s.Jobs {
+		if hasPending(job) && eligible(s, job) && s.JobStarving(job) {
+			work.addTasks(job, ungatedTasks(s, job, anyTask))
+		}
+	}
+	return work
+}
+
+// gangTurn evicts for job's tasks while it starves, and keeps the evictions
+// only if the whole gang then has room. It reports whether they were kept and
+// the last task got its room.
+func (e *evictor) gangTurn(job *session.Job, tasks *session.Line[*session.Task], claim func(*session.Statement, *session.Task) bool) bool {
+	statement, placed := e.s.NewStatement(), false
+	for tasks.Len() > 0 && e.s.JobStarving(job) {
+		placed = claim(statement, beginTask(e.s, tasks))
+		e.s.End()
+	}
+	if !e.s.JobPipelined(job) {
+		statement.Discard()
+		return false
+	}
+	statement.Commit()
+	return placed
+}
+
+func (e *evictor) neverPreempts(t *session.Task) bool {
+	policy := t.Pod.Spec.PreemptionPolicy
+	if policy == nil || *policy != corev1.PreemptNever {
+		return false
+	}
+	e.s.Skip(trace.CodeNeverPreempts, "")
+	return true
+}
+
+// search filters the nodes for t and has find look among them, unless the
+// same search has just failed.
+func (e *evictor) search(table *session.Table, t *session.Task, r reach, find func() bool) bool {
+	if !table.PrePredicate() {
+		return false
+	}
+	key := search{e.s.State(), table.Shape(), t.Job.Queue, t.Job.Priority, r}
+	repeatable := t.Job.Share[vector.Pods] == 0 && !table.Entangled() && !e.s.Options.Unshared
+	if earlier := e.fruitless[key]; earlier != nil && repeatable {
+		e.s.Skip(trace.CodeSameAsBefore, earlier.Name)
+		return false
+	}
+	found := table.Filter(t, e.memory) > 0 && find()
+	e.hearing.Adjourn()
+	if !found && repeatable && !table.Remembering() {
+		e.fruitless[key] = t
+	}
+	return found
+}
+
+// hear begins an attempt on n. It returns the victims on offer, or why they
+// cannot make room.
+func (e *evictor) hear(t *session.Task, n *session.Node, r reach) ([]*session.Task, trace.Code) {
+	victims, asked := e.hearing.Begin(t, n, func(other *session.Task) trace.Code { return r.exclusion(t, other) })
+	copy(e.room, n.Future)
+	for _, victim := range victims {
+		e.room.Add(victim.Pod.Request)
+	}
+	switch enough := t.Pod.Fits(e.room); {
+	case !asked && (!enough || r == otherQueues):
+		return nil, trace.CodeNoCandidates
+	case enough:
+		return victims, ""
+	case len(victims) == 0:
+		return nil, trace.CodeNoVictims
+	}
+	return nil, trace.CodeVictimsTooFew
+}
+
+// inOrder takes the first node, best score first, on which evictions make room.
+func (e *evictor) inOrder(statement *session.Statement, table *session.Table, t *session.Task, r reach) bool {
+	for n := range table.Descending(t) {
+		victims, failure := e.hear(t, n, r)
+		if failure == "" {
+			failure = e.makeRoom(statement, table, t, n, victims, r)
+		}
+		if e.hearing.End(failure); failure == "" {
+			return true
+		}
+	}
+	return false
+}
+
+// makeRoom evicts no more victims than t needs, and promises it the room.
+func (e *evictor) makeRoom(
+	statement *session.Statement, table *session.Table, t *session.Task, n *session.Node, victims []*session.Task, r reach,
+) trace.Code {
+	before, line := statement.Len(), e.s.VictimLine(t, victims)
+	// Reclaim has asked the queue already, whether it is Preemptive.
+	for !t.Pod.Fits(n.Future) || r != otherQueues && !e.s.Allocatable(t) {
+		if line.Len() == 0 {
+			statement.UndoTo(before)
+			return trace.CodeStillOverLimit
+		}
+		statement.Evict(line.Pop(), n, t)
+	}
+	if failure := e.inVain(table, t, n, r == otherQueues); failure != "" {
+		statement.UndoTo(before)
+		return failure
+	}
+	t.Nominate = statement.Len() > before
+	statement.Pipeline(t, n)
+	return ""
+}
+
+// inVain returns why allocate would refuse t the room that was made on n.
+// Volcano does not ask, and evicts all the same.
+func (e *evictor) inVain(table *session.Table, t *session.Task, n *session.Node, askQueue bool) trace.Code {
+	switch {
+	case !e.s.Safeguards.UsefulEvictions:
+		return ""
+	case len(table.Objections(n)) > 0:
+		return trace.CodeStillRefused
+	case askQueue && !e.s.Allocatable(t):
+		return trace.CodeStillOverLimit
+	}
+	return ""
+}

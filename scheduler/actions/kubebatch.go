@@ -1,0 +1,31 @@
+package actions
+
+import "github.com/vcdebug/vcdebug/scheduler/session"
+
+// allocateAsKubeBatch places one pod a pass and asks before each whether the
+// queue is overused. Pods that request nothing wait in the same line, so a
+// queue whose share the others use up never gets to them.
+func allocateAsKubeBatch(s *session.Session, witness Witness) {
+	admitWithoutVote(s)
+	work := newAgenda(s)
+	for _, job := range s.Jobs {
+		if hasPending(job) && !held(s, job) {
+			work.addTasks(job, ungatedTasks(s, job, anyTask))
+		}
+	}
+	work.serve(func(q *session.Queue, jobs *session.Line[*session.Job]) bool {
+		if s.Overused(q) {
+			return false
+		}
+		job := beginTurn(s, jobs)
+		placed := placeAlone(s, beginTask(s, work.tasks[job]), session.Placing)
+		s.End()
+		s.End()
+		if !placed {
+			witness.AfterSetback(job)
+		} else if work.tasks[job].Len() > 0 {
+			jobs.Push(job)
+		}
+		return true
+	})
+}

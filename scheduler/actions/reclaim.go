@@ -1,0 +1,29 @@
+package actions
+
+import (
+	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// reclaim evicts other queues' pods for starving jobs, a whole queue at a time.
+func reclaim(s *session.Session) {
+	e, work := newEvictor(s, trace.PointReclaimable), starving(s)
+	claim := func(statement *session.Statement, t *session.Task) bool {
+		if e.neverPreempts(t) || !s.Preemptive(t) {
+			return false
+		}
+		table := s.TableFor(t, session.Reclaiming)
+		return e.search(table, t, otherQueues, func() bool { return e.inOrder(statement, table, t, otherQueues) })
+	}
+	work.serve(func(q *session.Queue, jobs *session.Line[*session.Job]) bool {
+		if s.Overused(q) {
+			return false
+		}
+		for jobs.Len() > 0 {
+			job := beginTurn(s, jobs)
+			e.gangTurn(job, work.tasks[job], claim)
+			s.End()
+		}
+		return false
+	})
+}

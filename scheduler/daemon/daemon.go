@@ -1,0 +1,119 @@
+// Package daemon runs sessions against an API server, as the cluster's
+// scheduler or as its shadow, and records them.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/uuid"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+
+	"github.com/vcdebug/vcdebug/internal/version"
+	"github.com/vcdebug/vcdebug/scheduler/daemon/metrics"
+	"github.com/vcdebug/vcdebug/trace/remote"
+)
+
+// A daemon is what lasts for the whole process, leading or not.
+type daemon struct {
+	*Options
+	api    *rest.Config
+	host   string
+	config *configuration
+	feed   remote.Feed
+	meter  *metrics.Metrics
+	// starting is set from taking the lead, or losing sight of the cluster, until a session has run.
+	starting atomic.Bool
+}
+
+// Run schedules until ctx ends, then finishes the binds in flight. It fails
+// if the lease is lost.
+func Run(ctx context.Context, o *Options) error {
+	d, err := newDaemon(ctx, o)
+	if err != nil {
+		return err
+	}
+	klog.InfoS("Starting", "version", version.String(), "decidesAs", "Volcano "+version.Volcano, "shadow", o.shadow, "trace", o.traceDir)
+	closeListeners, err := d.listen()
+	if err != nil {
+		return err
+	}
+	defer closeListeners()
+	if o.elects() {
+		return d.campaign(ctx)
+	}
+	return d.lead(ctx, context.WithoutCancel(ctx), d.api)
+}
+
+func newDaemon(ctx context.Context, o *Options) (*daemon, error) {
+	if err := o.validate(); err != nil {
+		return nil, err
+	}
+	o.setup.NoPriorityClasses = !o.priorityClasses
+	d := &daemon{Options: o, meter: metrics.New(o.shadow)}
+	var err error
+	if d.config, err = loadConfiguration(ctx, o); err != nil {
+		return nil, err
+	}
+	if d.api, err = connect(o); err != nil {
+		return nil, fmt.Errorf("finding the API server: %w", err)
+	}
+	if d.host, err = os.Hostname(); err != nil {
+		return nil, err
+	}
+	d.starting.Store(!o.elects())
+	d.feed.Update(func(status *remote.Status) {
+		// The plugin reads the leading pod's name from the lease, as with Volcano.
+		run := string(uuid.NewUUID())
+		*status = remote.Status{Identity: d.host + "_" + run, Version: version.String(), Shadow: o.shadow, Log: run}
+	})
+	d.meter.Gauge("vcdebug_active", "1 while this replica runs sessions.", func() float64 {
+		return metrics.Truth(d.feed.Status().Active && !d.starting.Load())
+	})
+	return d, nil
+}
+
+// connect never falls back on $KUBECONFIG or the home folder: a scheduler
+// must not start on whichever cluster a shell happens to point at.
+func connect(o *Options) (*rest.Config, error) {
+	config, err := rest.InClusterConfig()
+	if o.kubeconfig != "" || o.master != "" {
+		config, err = clientcmd.BuildConfigFromFlags(o.master, o.kubeconfig)
+	}
+	if errors.Is(err, rest.ErrNotInCluster) {
+		return nil, errors.New("not in a pod; pass --kubeconfig")
+	}
+	if err != nil {
+		return nil, err
+	}
+	config.QPS, config.Burst = o.qps, o.burst
+	config.UserAgent = "vcdebug-scheduler/" + version.String()
+	config.ContentType = runtime.ContentTypeProtobuf
+	return config, nil
+}
+
+// readOnly returns a copy of config that cannot send a write, whatever its
+// rights.
+func readOnly(config *rest.Config) *rest.Config {
+	config = rest.CopyConfig(config)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return getOnly{next} })
+	return config
+}
+
+type getOnly struct{ next http.RoundTripper }
+
+func (t getOnly) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.Method != http.MethodGet {
+		return nil, errors.New("this client only reads")
+	}
+	return t.next.RoundTrip(request)
+}
+
+func (t getOnly) WrappedRoundTripper() http.RoundTripper { return t.next }

@@ -1,0 +1,184 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+
+	"github.com/vcdebug/vcdebug/cluster/live/mirror"
+	"github.com/vcdebug/vcdebug/internal/version"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/daemon/metrics"
+	"github.com/vcdebug/vcdebug/scheduler/daemon/record"
+	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/trace/remote"
+)
+
+// closePatience bounds the wait for a hung disk at shutdown.
+const closePatience = 5 * time.Second
+
+// A role is what a loop does around its sessions: act, or only compare.
+type role interface {
+	// begin runs once, when the cluster has been read.
+	begin(ctx context.Context) error
+	// before may adjust a session's input.
+	before(s *scheduler.Scheduler) (*scheduler.Scheduler, error)
+	after(s *scheduler.Scheduler, result *scheduler.Result)
+	// end finishes what is under way, unless ctx ends first.
+	end(ctx context.Context)
+}
+
+// A loop runs the sessions of one term as leader, on one goroutine.
+type loop struct {
+	*daemon
+	// api hides the daemon's, and only reads.
+	api      *rest.Config
+	mirror   mirror.Mirror
+	recorder *record.Recorder
+	role     role
+
+	// prepared is the last session's, from which the next is forked.
+	prepared        *scheduler.Scheduler
+	snapshot        mirror.Snapshot
+	scripts         restingScripts
+	luck            luck
+	load            loadPoller
+	reported        reportedVolumes
+	watchingArbiter bool
+	blind           bool
+}
+
+// lead runs sessions until ctx ends. When held ends, so does every request.
+// Whatever changes the cluster goes through writing.
+func (d *daemon) lead(ctx, held context.Context, writing *rest.Config) error {
+	held, letGo := context.WithCancel(held)
+	defer letGo()
+	l, err := d.newLoop(held, writing)
+	if err != nil {
+		return err
+	}
+	running, stop := context.WithCancel(held)
+	defer stop()
+	defer context.AfterFunc(ctx, stop)()
+	if err = l.run(running, held); running.Err() != nil {
+		err = nil
+	}
+	l.role.end(held)
+	farewell := "stopped"
+	switch {
+	case err != nil:
+		farewell = "stopped: " + err.Error()
+	case held.Err() != nil:
+		farewell = "stopped: " + errLeaseLost.Error()
+	}
+	letGo()
+	l.note(trace.NoteScheduler, d.host, farewell)
+	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), closePatience)
+	defer cancel()
+	l.recorder.Close(closing)
+	d.feed.Update(func(status *remote.Status) { status.Active = false })
+	return err
+}
+
+func (d *daemon) newLoop(held context.Context, writing *rest.Config) (*loop, error) {
+	l := &loop{daemon: d, api: readOnly(d.api), scripts: restingScripts{}}
+	var err error
+	if d.shadow {
+		l.role = newObserver(l)
+	} else if l.role, err = newActor(held, l, writing); err != nil {
+		return nil, err
+	}
+	l.recorder = record.New(func() (record.Log, error) {
+		return trace.NewWriter(d.traceDir, trace.WriterOptions{Retention: d.retention.Value()})
+	}, &d.feed)
+	l.exportTraceMetrics()
+	return l, nil
+}
+
+func (l *loop) exportTraceMetrics() {
+	stats := l.recorder.Stats
+	l.meter.Gauge("vcdebug_trace_bytes", "Size of the trace folder.", func() float64 { return float64(stats().Bytes) })
+	l.meter.Gauge("vcdebug_trace_segments", "Segments in the trace folder.", func() float64 { return float64(stats().Segments) })
+	l.meter.Gauge("vcdebug_trace_failing", "1 while the trace cannot be written.", func() float64 { return metrics.Truth(stats().Failing) })
+	l.meter.Counter("vcdebug_trace_written_bytes_total", "Bytes written to the trace.", func() float64 { return float64(stats().Written) })
+	l.meter.Counter("vcdebug_trace_sessions_total", "Sessions recorded.", func() float64 { return float64(stats().Recorded) })
+	l.meter.Counter("vcdebug_trace_lost_sessions_total", "Sessions lost to a full or slow disk, or deleted with the trace's files.",
+		func() float64 { return float64(stats().Lost) })
+}
+
+// run watches for as long as held lasts, because the binds that follow the
+// last session still consult the mirror.
+func (l *loop) run(ctx, held context.Context) error {
+	l.note(trace.NoteScheduler, l.host, fmt.Sprintf("vcdebug-scheduler %s started as %s", version.String(), l.originKind()))
+	watching, stopWatching := context.WithCancel(held)
+	keepWatching := context.AfterFunc(ctx, stopWatching)
+	if err := l.mirror.Watch(watching, l.api, l.subjects()...); err != nil {
+		return err
+	}
+	keepWatching()
+	if err := l.watchReportedVolumes(ctx); err != nil {
+		return err
+	}
+	if err := l.role.begin(ctx); err != nil {
+		return err
+	}
+	l.config.reload()
+	for changed := true; ; changed = l.config.reload() {
+		if changed {
+			if err := l.reconfigure(ctx); err != nil {
+				return err
+			}
+		}
+		if err := l.watchReportedVolumes(ctx); err != nil {
+			return err
+		}
+		if l.sees() {
+			if err := l.session(); err != nil {
+				return err
+			}
+		}
+		if !pause(ctx, l.period) {
+			return nil
+		}
+	}
+}
+
+// sees is false while the scheduler cannot follow the cluster. Its binds might
+// still get through, to a node that has since been filled or cordoned.
+func (l *loop) sees() bool {
+	blind := !l.shadow && l.mirror.Snapshot().Stale
+	switch {
+	case blind == l.blind:
+	case blind:
+		l.note(trace.NoteScheduler, l.host, "cannot read from the API server, so nothing is scheduled until it can")
+		l.starting.Store(true)
+	default:
+		l.note(trace.NoteScheduler, l.host, "reads from the API server again")
+	}
+	l.blind = blind
+	return !blind
+}
+
+func pause(ctx context.Context, d time.Duration) (goOn bool) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return ctx.Err() == nil
+}
+
+func (l *loop) reconfigure(ctx context.Context) error {
+	l.note(trace.NoteConfiguration, l.config.path, l.config.String())
+	for _, warning := range l.config.parsed.Warnings {
+		klog.InfoS("The configuration has a part that is ignored", "warning", warning.Message)
+	}
+	return l.watchForPlugins(ctx)
+}
+
+func (l *loop) note(kind trace.NoteKind, subject, text string) {
+	klog.InfoS(text, "note", kind, "subject", subject)
+	l.recorder.Note(kind, subject, text)
+}

@@ -1,0 +1,96 @@
+package daemon
+
+import (
+	"slices"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/daemon/podgroup"
+)
+
+const (
+	seedsPerSession = 4
+	// seedsPerJob is where trying eases off: to one seed in each session whose
+	// cluster has changed.
+	seedsPerJob = 32
+)
+
+// luck looks for a tie order that places the gangs which the usual one strands.
+// Volcano breaks ties at random, so it would place them sooner or later.
+type luck struct {
+	lastSeed uint64
+	// tried counts the seeds spent on each job that is still unlucky.
+	tried   map[string]int
+	cluster *cluster.Cluster
+}
+
+// improve returns s with the seed that does best, or nil if none beats result.
+func (l *luck) improve(s *scheduler.Scheduler, result *scheduler.Result, options scheduler.Options) (best *scheduler.Scheduler, err error) {
+	options.Untraced = true
+	bestGain := 0
+	for range l.budget(s.Input().Cluster, result.Unlucky) {
+		trial, err := l.reseed(s)
+		if err != nil {
+			return nil, err
+		}
+		if gain := gain(result, trial.Run(options)); gain > bestGain {
+			best, bestGain = trial, gain
+		}
+		if bestGain == len(result.Unlucky) {
+			break
+		}
+	}
+	return best, nil
+}
+
+// reseed returns s with a seed that has not been used yet.
+func (l *luck) reseed(s *scheduler.Scheduler) (*scheduler.Scheduler, error) {
+	l.lastSeed++
+	in := s.Input()
+	in.Seed = l.lastSeed
+	return s.Fork(in)
+}
+
+func (l *luck) budget(c *cluster.Cluster, unlucky []string) int {
+	seeds := 0
+	if len(unlucky) > 0 && c != l.cluster {
+		seeds = 1
+	}
+	if slices.ContainsFunc(unlucky, func(job string) bool { return l.tried[job] < seedsPerJob }) {
+		seeds = seedsPerSession
+	}
+	tried := make(map[string]int, len(unlucky))
+	for _, job := range unlucky {
+		tried[job] = l.tried[job] + seeds
+	}
+	l.tried, l.cluster = tried, c
+	return seeds
+}
+
+// gain counts the jobs that trial rescues, less those that it strands instead.
+func gain(usual, trial *scheduler.Result) int {
+	before, after := placedPods(usual), placedPods(trial)
+	gain := 0
+	for _, job := range usual.Unlucky {
+		if after[job] > before[job] {
+			gain++
+		}
+	}
+	for _, job := range trial.Unlucky {
+		if after[job] < before[job] {
+			gain--
+		}
+	}
+	return gain
+}
+
+func placedPods(result *scheduler.Result) map[string]int {
+	pods := map[string]int{}
+	for _, bind := range result.Binds {
+		pods[podgroup.Of(bind.Pod)]++
+	}
+	for _, placement := range result.Pipelined {
+		pods[podgroup.Of(placement.Pod)]++
+	}
+	return pods
+}

@@ -1,0 +1,133 @@
+// Package metrics exports the scheduler's figures under Volcano's names and
+// units, and those of the trace and the shadow under its own.
+package metrics
+
+import (
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/daemon/dispatch"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// Metrics is safe for concurrent use, but Session takes one caller at a time.
+type Metrics struct {
+	registry *prometheus.Registry
+	latest   atomic.Pointer[snapshot]
+
+	sessionTime, openTime, jobTime prometheus.Histogram
+	taskTime, stageTime            *prometheus.HistogramVec
+	attempts, decisions            *prometheus.CounterVec
+	preemptions                    prometheus.Counter
+	victims                        prometheus.Gauge
+
+	// Comparisons counts a shadow's comparisons by decision and verdict.
+	Comparisons *prometheus.CounterVec
+	// Reseeded counts the sessions in which another tie order placed a gang.
+	Reseeded prometheus.Counter
+}
+
+// New returns the metrics of one scheduler. What a shadow decides does not
+// happen, so it uses none of Volcano's names.
+func New(shadow bool) *Metrics {
+	m := &Metrics{registry: prometheus.NewRegistry()}
+	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	prefix := "volcano_"
+	if shadow {
+		prefix = "vcdebug_shadow_"
+	}
+	asVolcano := prometheus.WrapRegistererWithPrefix(prefix, m.registry)
+	asVolcano.MustRegister(sessionCollector{&m.latest})
+	factory := promauto.With(asVolcano)
+	histogram := func(name, help string, least, most float64, buckets int) prometheus.HistogramOpts {
+		return prometheus.HistogramOpts{Name: name + "_milliseconds", Help: help, Buckets: prometheus.ExponentialBucketsRange(least, most, buckets)}
+	}
+	m.sessionTime = factory.NewHistogram(histogram("e2e_scheduling_latency", "Length of a session, from reading the cache to its last decision.", 1, 5000, 20))
+	m.openTime = factory.NewHistogram(histogram("open_session_duration", "Time to take in the cluster's changes before a session.", 1, 5000, 20))
+	m.jobTime = factory.NewHistogram(histogram("e2e_job_scheduling_latency", "Age of a job in each session that places pods of it.", 100, 120000, 30))
+	m.taskTime = factory.NewHistogramVec(histogram("task_scheduling_latency", "Age of a pod when it reaches a stage.", 50, 60000, 30), []string{"stage"})
+	m.stageTime = factory.NewHistogramVec(histogram("scheduling_stage_duration", "Time from deciding a bind to its success.", 0.1, 500, 20), []string{"stage"})
+	m.attempts = factory.NewCounterVec(prometheus.CounterOpts{Name: "schedule_attempts_total", Help: "Pods that were bound, failed to bind or fitted no node."}, []string{"result"})
+	m.preemptions = factory.NewCounter(prometheus.CounterOpts{Name: "total_preemption_attempts", Help: "Nodes searched for victims."})
+	m.victims = factory.NewGauge(prometheus.GaugeOpts{Name: "pod_preemption_victims", Help: "Pods evicted by the last session that evicted any."})
+
+	factory = promauto.With(m.registry)
+	m.decisions = factory.NewCounterVec(prometheus.CounterOpts{Name: "vcdebug_dispatched_total", Help: "Binds and evictions that have ended."}, []string{"decision", "result"})
+	m.Comparisons = factory.NewCounterVec(prometheus.CounterOpts{Name: "vcdebug_shadow_comparisons_total", Help: "Decisions compared with Volcano's."}, []string{"decision", "verdict"})
+	m.Reseeded = factory.NewCounter(prometheus.CounterOpts{Name: "vcdebug_reseeded_sessions_total", Help: "Sessions in which another tie order placed a gang."})
+	return m
+}
+
+// Handler serves the metrics.
+func (m *Metrics) Handler() http.Handler {
+	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
+}
+
+// Gauge exports what read returns at each scrape.
+func (m *Metrics) Gauge(name, help string, read func() float64) {
+	m.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, read))
+}
+
+// Counter is [Metrics.Gauge] for a figure that only grows.
+func (m *Metrics) Counter(name, help string, read func() float64) {
+	m.registry.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts{Name: name, Help: help}, read))
+}
+
+// Session accounts for a session that took total, of which opening came first.
+func (m *Metrics) Session(result *scheduler.Result, opening, total time.Duration) {
+	m.openTime.Observe(milliseconds(opening))
+	m.sessionTime.Observe(milliseconds(total))
+	now := result.Session.Input.Now
+	assumed := m.taskTime.WithLabelValues("Assumed")
+	for _, bind := range result.Binds {
+		assumed.Observe(milliseconds(now.Sub(bind.Pod.CreationTimestamp.Time)))
+	}
+	if len(result.Evictions) > 0 {
+		m.victims.Set(float64(len(result.Evictions)))
+	}
+	searched, unfit := 0, 0
+	for i := range result.Session.Events {
+		if result.Session.Events[i].Kind == trace.KindAttempt {
+			searched++
+		}
+	}
+	for i := range result.Jobs {
+		for _, waiting := range result.Jobs[i].Waiting {
+			if len(waiting.Refused) > 0 {
+				unfit++
+			}
+		}
+	}
+	m.preemptions.Add(float64(searched))
+	m.attempts.WithLabelValues("unschedulable").Add(float64(unfit))
+	m.latest.Store(m.snapshotOf(result))
+}
+
+// Dispatched accounts for the end of a bind or an eviction.
+func (m *Metrics) Dispatched(outcome dispatch.Outcome) {
+	result := "success"
+	if outcome.Error != "" {
+		result = "error"
+	}
+	if outcome.Kind == trace.KindEvict {
+		m.decisions.WithLabelValues("evict", result).Inc()
+		return
+	}
+	m.decisions.WithLabelValues("bind", result).Inc()
+	if outcome.Error != "" {
+		m.attempts.WithLabelValues("error").Inc()
+		return
+	}
+	m.attempts.WithLabelValues("scheduled").Inc()
+	m.stageTime.WithLabelValues("Bind").Observe(milliseconds(outcome.Took))
+	m.taskTime.WithLabelValues("Bound").Observe(milliseconds(outcome.Time.Sub(outcome.Subject.CreationTimestamp.Time)))
+}
+
+func milliseconds(d time.Duration) float64 { return float64(max(d, 0)) / float64(time.Millisecond) }

@@ -1,0 +1,110 @@
+package shadow
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/trace/narrate"
+)
+
+const (
+	// scoreTolerance covers the order in which floats were added.
+	scoreTolerance = 1e-6
+	// maxTies bounds the sessions spent on following one job.
+	maxTies = 16
+)
+
+// compareScores follows one job's binds in order. Where Volcano broke a tie
+// otherwise, it leaves the pods so far on Volcano's nodes and goes on from
+// there. It ends at the first difference, whose session is the evidence.
+func (j *Judge) compareScores(s *scheduler.Scheduler, result *scheduler.Result, pods []*cluster.Pod) (map[string]Comparison, *trace.Session, error) {
+	theirs := make(map[string]*cluster.Pod, len(pods))
+	for _, pod := range pods {
+		theirs[cluster.NameOf(pod)] = pod
+	}
+	judged := map[string]Comparison{}
+	for ties := 0; placesOnly(result, theirs); ties++ {
+		var settled cluster.Delta
+		var last Comparison
+		for _, bind := range result.Binds {
+			name := cluster.NameOf(bind.Pod)
+			last, settled.Put = compareChoice(result.Session, bind.Placement, theirs[name].Node), append(settled.Put, theirs[name])
+			judged[name] = last
+			if delete(theirs, name); last.Verdict != Agreed {
+				break
+			}
+		}
+		if last.Verdict == Differed {
+			return judged, result.Session, nil
+		}
+		if last.Verdict != Chance || len(theirs) == 0 || ties == maxTies || slices.ContainsFunc(pods, canRegainNodes) {
+			break
+		}
+		var err error
+		if s, err = variant(s, s.Input().Cluster.Apply(settled), 0); err != nil {
+			return nil, nil, err
+		}
+		result = s.Run(j.Run)
+	}
+	return judged, nil, nil
+}
+
+// placesOnly reports whether the session binds just these pods, and gives no
+// other job room, which would be a matter of chance and move the scores.
+func placesOnly(result *scheduler.Result, pods map[string]*cluster.Pod) bool {
+	return len(result.Binds) == len(pods) && len(result.Pipelined)+len(result.Evictions) == 0 &&
+		!slices.ContainsFunc(result.Binds, func(bind scheduler.Bind) bool { return pods[cluster.NameOf(bind.Pod)] == nil }) &&
+		!slices.ContainsFunc(result.Session.Events, func(e trace.Event) bool { return e.Kind == trace.KindHold })
+}
+
+// canRegainNodes reports whether a sibling's placement may open a node to the
+// pod. Within a turn Volcano remembers the refusal, which a new session cannot.
+func canRegainNodes(pod *cluster.Pod) bool {
+	affinity := pod.Spec.Affinity
+	return len(pod.Spec.TopologySpreadConstraints) > 0 || affinity != nil && affinity.PodAffinity != nil
+}
+
+func compareChoice(session *trace.Session, our scheduler.Placement, theirNode string) Comparison {
+	pod := cluster.NameOf(our.Pod)
+	c := Comparison{Decision: Node, Verdict: Agreed, Subject: pod}
+	if our.Node == theirNode {
+		return c
+	}
+	rows := lastRows(session, pod)
+	ours, theirs := rows[our.Node], rows[theirNode]
+	switch {
+	case len(theirs.Refusal) > 0:
+		c.Verdict, c.Text = Differed, ruledOut(pod, theirNode, theirs.Refusal)
+	case len(ours.Scores) == 0 || len(theirs.Scores) == 0:
+		c.Verdict = Unjudged
+	case math.Abs(ours.Total-theirs.Total) < scoreTolerance:
+		c.Verdict = Chance
+	default:
+		c.Verdict, c.Text = Differed, fmt.Sprintf("Volcano bound %s to %s, which scores %s; the shadow would have taken %s, with %s",
+			pod, theirNode, text.Number(theirs.Total), our.Node, text.Number(ours.Total))
+	}
+	return c
+}
+
+func ruledOut(pod, node string, refusal trace.Refusal) string {
+	return fmt.Sprintf("Volcano bound %s to %s, which the shadow rules out: %s", pod, node, narrate.Refusal(refusal))
+}
+
+// lastRows returns, by node, the table of the last time that pod was tried.
+func lastRows(session *trace.Session, pod string) map[string]trace.Row {
+	rows := map[string]trace.Row{}
+	for i, event := range slices.Backward(session.Events) {
+		if event.Kind == trace.KindFilter && event.Pod == pod {
+			for _, row := range session.Table(i).Rows {
+				rows[row.Node] = row
+			}
+			break
+		}
+	}
+	return rows
+}

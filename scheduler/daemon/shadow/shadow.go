@@ -1,0 +1,162 @@
+// Package shadow compares what Volcano is seen to do with what the sessions
+// here decide.
+//
+// The two never see the same cluster at the same moment, and Volcano breaks
+// ties at random. A difference is therefore reported only if it survives going
+// back to the cluster as it was before Volcano acted, and several tie orders.
+package shadow
+
+import (
+	"maps"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/daemon/podgroup"
+)
+
+// seeds is how many tie orders must all disagree with Volcano.
+const seeds = 8
+
+// Decision is what a comparison is about.
+type Decision string
+
+// The decisions. A Node is compared for a pod, the others for a job.
+const (
+	Admit Decision = "admit"
+	Bind  Decision = "bind"
+	Evict Decision = "evict"
+	Node  Decision = "node"
+)
+
+// Verdict is how a comparison came out.
+type Verdict string
+
+// The verdicts.
+const (
+	Agreed Verdict = "agreed"
+	// Chance is a difference that a tie or timing explains.
+	Chance   Verdict = "chance"
+	Differed Verdict = "differed"
+	// Unjudged is a node that breaks no lasting rule, and whose score cannot be compared.
+	Unjudged Verdict = "unjudged"
+)
+
+// Comparison is one decision of either scheduler, set beside the other's.
+type Comparison struct {
+	Decision Decision
+	Verdict  Verdict
+	// Subject is the job or the pod, as "namespace/name".
+	Subject string
+	// Text says who did what, if they differed.
+	Text string
+}
+
+// Options describe the Volcano that is shadowed.
+type Options struct {
+	// Grace is the longest that it may lag behind the cluster.
+	Grace time.Duration
+	// ScoresAll reports whether it scores every node of a cluster this large.
+	ScoresAll func(nodes int) bool
+	// Run is how the shadow's sessions are run.
+	Run scheduler.Options
+}
+
+// Judge compares one session after another: call Review before running each,
+// and Expect after.
+type Judge struct {
+	Options
+	previous *cluster.Cluster
+	// expected holds the last session's decisions.
+	expected map[act]*expectation
+	// Within the grace period, foreseen holds what sessions have decided,
+	// possible what Volcano has begun by chance, and departed what was deleted.
+	foreseen, possible memory
+	departed           []departure
+	// stirred is when a node, or what one holds, last changed.
+	stirred time.Time
+}
+
+type departure struct {
+	object cluster.Object
+	at     time.Time
+}
+
+// NewJudge returns a judge that has seen nothing yet.
+func NewJudge(options Options) *Judge {
+	return &Judge{Options: options, foreseen: memory{}, possible: memory{}}
+}
+
+// A memory holds the largest count of each act, and when that was last reached.
+type memory map[act]sighting
+
+type sighting struct {
+	count int
+	at    time.Time
+}
+
+func (m memory) add(acts map[act]int, now time.Time) {
+	for a, count := range acts {
+		if count >= m[a].count {
+			m[a] = sighting{count, now}
+		}
+	}
+}
+
+func (m memory) forget(horizon time.Time) {
+	maps.DeleteFunc(m, func(_ act, s sighting) bool { return s.at.Before(horizon) })
+}
+
+func (m memory) counts() map[act]int {
+	counts := make(map[act]int, len(m))
+	for a, s := range m {
+		counts[a] = s.count
+	}
+	return counts
+}
+
+// An act is one kind of decision about one job.
+type act struct {
+	decision Decision
+	job      string
+}
+
+// actsOf counts a session's decisions: an eviction for the job that it serves.
+func actsOf(result *scheduler.Result) map[act]int {
+	acts := map[act]int{}
+	for i := range result.Jobs {
+		if job := &result.Jobs[i]; podgroup.Pending(job.PodGroup) && (job.Phase == vcscheduling.PodGroupInqueue || job.Phase == vcscheduling.PodGroupRunning) {
+			acts[act{Admit, job.Name}]++
+		}
+	}
+	for _, bind := range result.Binds {
+		acts[act{Bind, podgroup.Of(bind.Pod)}]++
+	}
+	for _, eviction := range result.Evictions {
+		acts[act{Evict, podgroup.Of(eviction.For)}]++
+	}
+	return acts
+}
+
+func uidOf(c *cluster.Cluster, job string) types.UID {
+	if group := c.PodGroups().Named(job); group != nil {
+		return group.UID
+	}
+	return ""
+}
+
+// variant returns s on another cluster, with another seed.
+func variant(s *scheduler.Scheduler, c *cluster.Cluster, seed uint64) (*scheduler.Scheduler, error) {
+	in := s.Input()
+	in.Cluster, in.Seed = c, seed
+	return s.Fork(in)
+}
+
+func (j *Judge) decide(s *scheduler.Scheduler) *scheduler.Result {
+	options := j.Run
+	options.Untraced = true
+	return s.Run(options)
+}

@@ -1,0 +1,157 @@
+package index
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/scheduler/config"
+	"github.com/vcdebug/vcdebug/scheduler/vector"
+)
+
+// Group is a PodGroup and the pods that name it, with their sums.
+type Group struct {
+	// Name is "namespace/name".
+	Name string
+	// Object is nil if only pods name the group.
+	Object *vcscheduling.PodGroup
+	Pods   []*Pod
+	Census Census
+	// Roles holds the roles that have a minimum, and RoleMinimum their sum.
+	Roles       []Role
+	RoleMinimum int32
+	// MinResources is nil if the PodGroup states none.
+	MinResources vector.Vector
+	// Held sums the holding pods, Wanted the Pending ones, and Gated those of
+	// them whose gates excuse them from admission.
+	Held, Wanted, Gated vector.Vector
+	// Affine is set if any of the pods is.
+	Affine bool
+	// Unmodelled lists the fields in use that no session reads.
+	Unmodelled []string
+}
+
+// Role is one role of a job, with its minimum.
+type Role struct {
+	Name    string
+	Minimum int32
+	Census  Census
+}
+
+// Census counts pods by status.
+type Census struct {
+	By [statusCount]int32
+	// BestEffort counts the Pending pods that request nothing.
+	BestEffort int32
+}
+
+// Count adds n pods of one status.
+func (c *Census) Count(status Status, bestEffort bool, n int32) {
+	c.By[status] += n
+	if status == Pending && bestEffort {
+		c.BestEffort += n
+	}
+}
+
+// Holding returns the number of pods that hold room.
+func (c *Census) Holding() int32 {
+	return c.By[Allocated] + c.By[Binding] + c.By[Bound] + c.By[Running]
+}
+
+// Ready returns the number of pods that hold room or have succeeded.
+func (c *Census) Ready() int32 { return c.Holding() + c.By[Succeeded] }
+
+// RoleNamed returns the entry of roles with this name, or nil.
+func RoleNamed(roles []Role, name string) *Role {
+	for i := range roles {
+		if roles[i].Name == name {
+			return &roles[i]
+		}
+	}
+	return nil
+}
+
+type groupKey struct{ namespace, name string }
+
+const queueAllocationGate = "scheduling.volcano.sh/queue-allocation-gate"
+
+func (ix *Index) newGroup(key groupKey, object *vcscheduling.PodGroup, pods []*Pod) *Group {
+	sums := ix.Space.Slab(3)
+	g := &Group{
+		Name: key.namespace + "/" + key.name, Object: object, Pods: pods,
+		Held: sums.Copy(nil), Wanted: sums.Copy(nil), Gated: sums.Copy(nil),
+	}
+	if object != nil {
+		ix.readSpec(g, &object.Spec)
+	}
+	for _, pod := range pods {
+		g.count(pod)
+	}
+	return g
+}
+
+func (ix *Index) readSpec(g *Group, spec *vcscheduling.PodGroupSpec) {
+	if spec.MinResources != nil {
+		g.MinResources = ix.Space.Of(*spec.MinResources)
+	}
+	if len(spec.MinTaskMember) > 0 {
+		for _, name := range slices.Sorted(maps.Keys(spec.MinTaskMember)) {
+			g.Roles = append(g.Roles, Role{Name: name, Minimum: spec.MinTaskMember[name]})
+			g.RoleMinimum += spec.MinTaskMember[name]
+		}
+	}
+	if spec.NetworkTopology != nil {
+		g.Unmodelled = append(g.Unmodelled, config.FieldNetworkTopology)
+	}
+	if len(spec.SubGroupPolicy) > 0 {
+		g.Unmodelled = append(g.Unmodelled, config.FieldSubGroups)
+	}
+}
+
+func (g *Group) count(pod *Pod) {
+	g.Census.Count(pod.Initial, pod.BestEffort, 1)
+	if len(g.Roles) > 0 {
+		if role := RoleNamed(g.Roles, pod.Role()); role != nil {
+			role.Census.Count(pod.Initial, pod.BestEffort, 1)
+		}
+	}
+	g.Affine = g.Affine || pod.Affine
+	if pod.Initial.Holding() {
+		g.Held.Add(pod.Request)
+	}
+	if pod.Initial != Pending {
+		return
+	}
+	g.Wanted.Add(pod.Request)
+	if gates := pod.Spec.SchedulingGates; len(gates) > 1 || len(gates) == 1 && gates[0].Name != queueAllocationGate {
+		g.Gated.Add(pod.Request)
+	}
+	g.noteUnmodelled(config.FieldResourceClaims, len(pod.Spec.ResourceClaims) > 0)
+	g.noteUnmodelled(config.FieldHugeTerms, pod.Spec != pod.Pod.Spec)
+}
+
+func (g *Group) noteUnmodelled(field string, used bool) {
+	if used && !slices.Contains(g.Unmodelled, field) {
+		g.Unmodelled = append(g.Unmodelled, field)
+	}
+}
+
+// Group returns the named group, or nil if neither a pod nor a PodGroup has it.
+func (ix *Index) Group(namespace, name string) *Group { return ix.groups[groupKey{namespace, name}] }
+
+// FindJob returns the position in Jobs of the group that pod names.
+func (ix *Index) FindJob(pod *Pod) (int, bool) {
+	return slices.BinarySearchFunc(ix.Jobs, pod, func(g *Group, pod *Pod) int {
+		if g.Object.Namespace != pod.Namespace {
+			return strings.Compare(g.Object.Namespace, pod.Namespace)
+		}
+		return strings.Compare(g.Object.Name, pod.Job)
+	})
+}
+
+// FindPod returns the position of one of g's pods in Pods.
+func (g *Group) FindPod(pod *Pod) (int, bool) {
+	return slices.BinarySearchFunc(g.Pods, pod, comparePods)
+}

@@ -1,0 +1,105 @@
+package index
+
+import (
+	"iter"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler/vector"
+)
+
+// maxUnoffered bounds the dimensions for resources that only pods and PodGroups
+// name. Any tenant can make up such names, and each widens every vector.
+const maxUnoffered = 64
+
+// spaceOf returns the resources that the objects offer, request or limit. If
+// too many are only requested, those share the dimension [vector.Unoffered].
+func spaceOf(objects iter.Seq[cluster.Object], in cluster.Input) *vector.Space {
+	offered, unoffered := nameSet{}, nameSet{}
+	for object := range objects {
+		offered.addOffers(object)
+	}
+	for name := range requestedNames(objects) {
+		if !offered[name] && vector.Counted(name) {
+			unoffered[name] = true
+		}
+		if len(unoffered) > maxUnoffered && !in.Unlimited {
+			unoffered = nameSet{vector.Unoffered: true}
+			break
+		}
+	}
+	return vector.NewSpace(slices.AppendSeq(slices.Collect(maps.Keys(offered)), maps.Keys(unoffered)), in.Setup.Behavior)
+}
+
+// spaceHolds reports whether ix's space gives the same sessions as the one of
+// in, which differs from ix's input by delta.
+func (ix *Index) spaceHolds(in cluster.Input, delta cluster.Delta) bool {
+	if delta.Empty() {
+		return true
+	}
+	// What is pooled in a wide space depends on every object, also those that went.
+	if _, pooled := ix.Space.Dim(vector.Unoffered); pooled || ix.Space.Len() > maxUnoffered {
+		return ix.Space.Equal(spaceOf(in.Cluster.All(), in))
+	}
+	needed := spaceOf(slices.Values(delta.Put), in)
+	for d := range needed.Len() {
+		if _, known := ix.Space.Dim(needed.Name(d)); !known {
+			return false
+		}
+	}
+	return true
+}
+
+func requestedNames(objects iter.Seq[cluster.Object]) iter.Seq[corev1.ResourceName] {
+	return func(yield func(corev1.ResourceName) bool) {
+		seen := map[*cluster.PodSpec]bool{}
+		for object := range objects {
+			var requests corev1.ResourceList
+			if pod, ok := object.(*cluster.Pod); ok && !seen[pod.Spec] {
+				seen[pod.Spec], requests = true, pod.Spec.Requests
+			} else if group, ok := object.(*vcscheduling.PodGroup); ok && group.Spec.MinResources != nil {
+				requests = *group.Spec.MinResources
+			}
+			for name := range requests {
+				if !yield(name) {
+					return
+				}
+			}
+		}
+	}
+}
+
+type nameSet map[corev1.ResourceName]bool
+
+func (s nameSet) add(lists ...corev1.ResourceList) {
+	for _, list := range lists {
+		for name := range list {
+			s[name] = true
+		}
+	}
+}
+
+// addOffers adds the names in the objects that the cluster's operators keep.
+func (s nameSet) addOffers(object cluster.Object) {
+	switch o := object.(type) {
+	case *corev1.Node:
+		s.add(o.Status.Allocatable)
+	case *vcscheduling.Queue:
+		s.add(o.Spec.Capability, o.Spec.Deserved, o.Spec.Guarantee.Resource)
+	case *storagev1.CSINode:
+		for _, driver := range o.Spec.Drivers {
+			s[attachResource(driver.Name)] = true
+		}
+	case *storagev1.StorageClass:
+		s[attachResource(o.Provisioner)] = true
+	case *corev1.PersistentVolume:
+		if o.Spec.CSI != nil {
+			s[attachResource(o.Spec.CSI.Driver)] = true
+		}
+	}
+}

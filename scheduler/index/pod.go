@@ -1,0 +1,222 @@
+package index
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler/vector"
+)
+
+// Status is a pod's standing with the scheduler.
+type Status uint8
+
+// The statuses. Allocated and Pipelined occur only within a session.
+const (
+	Pending Status = iota
+	Allocated
+	Pipelined
+	Binding
+	Bound
+	Running
+	Releasing
+	Succeeded
+	Failed
+	Unknown
+	statusCount
+)
+
+// Holding reports whether a pod of this status counts against its job and queue.
+func (s Status) Holding() bool { return s == Allocated || s == Binding || s == Bound || s == Running }
+
+func statusOf(pod *cluster.Pod) Status {
+	phase := pod.Status.Phase
+	switch {
+	case phase == corev1.PodSucceeded:
+		return Succeeded
+	case phase == corev1.PodFailed:
+		return Failed
+	case phase != corev1.PodRunning && phase != corev1.PodPending:
+		return Unknown
+	case pod.DeletionTimestamp != nil:
+		return Releasing
+	case phase == corev1.PodRunning:
+		return Running
+	case pod.Node == "":
+		return Pending
+	case pod.Binding:
+		return Binding
+	}
+	return Bound
+}
+
+// Pod is a pod with what the index derives from it.
+type Pod struct {
+	*cluster.Pod
+	*Demand
+	// Spec is the pod's, less the terms that are too many to work out.
+	Spec *cluster.PodSpec
+	// Initial is its status before any session.
+	Initial Status
+	// Job is the name of its PodGroup, within its namespace.
+	Job string
+}
+
+// OnNode reports whether p occupies a node before any session.
+func (p *Pod) OnNode() bool { return p.Node != "" && p.Initial != Succeeded && p.Initial != Failed }
+
+// Gated reports whether scheduling gates hold p back.
+func (p *Pod) Gated() bool { return len(p.Spec.SchedulingGates) > 0 }
+
+// TaskPriority orders p among the pods of its job.
+func (p *Pod) TaskPriority() int32 {
+	if written, ok := p.Annotations["volcano.sh/task-priority"]; ok {
+		if priority, err := strconv.ParseInt(written, 10, 32); err == nil {
+			return int32(priority)
+		}
+	}
+	if p.Spec.Priority != nil {
+		return *p.Spec.Priority
+	}
+	return 1
+}
+
+// Preemptable reports whether p's owner allows evicting it.
+func (p *Pod) Preemptable() bool {
+	written, ok := p.Marked("volcano.sh/preemptable")
+	if !ok {
+		return true
+	}
+	allowed, err := strconv.ParseBool(written)
+	return err == nil && allowed
+}
+
+// Marked returns p's annotation of this key, or else its label.
+func (p *Pod) Marked(key string) (string, bool) {
+	if value, ok := p.Annotations[key]; ok {
+		return value, true
+	}
+	value, ok := p.Labels[key]
+	return value, ok
+}
+
+func comparePods(a, b *Pod) int {
+	if a.Namespace != b.Namespace {
+		return strings.Compare(a.Namespace, b.Namespace)
+	}
+	return strings.Compare(a.Name, b.Name)
+}
+
+// Demand is what a pod takes of a node. Replicas share one.
+type Demand struct {
+	Request vector.Vector
+	// Amounts is Request in the trace's form.
+	Amounts cluster.Resources
+	// Needs lists the dimensions that a node is tested in, in order.
+	Needs []Need
+	// Assumed is what scoring counts, which gives a default to containers
+	// that request nothing.
+	Assumed     Assumed
+	BestEffort  bool
+	Attachments []Attachment
+	// Affine is set if the pod has terms about other pods.
+	Affine bool
+}
+
+// Need is met by a node with more than Above free in dimension Dim.
+type Need struct {
+	Dim   int
+	Above float64
+}
+
+// Assumed is an amount of cpu in millicores and of memory in bytes.
+type Assumed [2]float64
+
+// Add adds sign times other to a.
+func (a *Assumed) Add(other Assumed, sign float64) {
+	a[vector.CPU] += sign * other[vector.CPU]
+	a[vector.Memory] += sign * other[vector.Memory]
+}
+
+// Lacking returns the first dimension in which free does not meet d, or -1.
+func (d *Demand) Lacking(free vector.Vector) int {
+	for _, need := range d.Needs {
+		if free[need.Dim] <= need.Above {
+			return need.Dim
+		}
+	}
+	return -1
+}
+
+// Fits reports whether free meets d.
+func (d *Demand) Fits(free vector.Vector) bool { return d.Lacking(free) < 0 }
+
+var assumedRequests = corev1.ResourceList{
+	corev1.ResourceCPU:    resource.MustParse("100m"),
+	corev1.ResourceMemory: resource.MustParse("200Mi"),
+}
+
+// NewPod indexes a pod. Resources that the index has never seen are left out.
+func (ix *Index) NewPod(pod *cluster.Pod) *Pod { return ix.newPod(pod, map[*cluster.PodSpec]*Demand{}) }
+
+// DemandOf returns what pod takes of a node, quickly if the index holds it.
+func (ix *Index) DemandOf(pod *cluster.Pod) *Demand {
+	pods := ix.LoadOn(pod.Node).Pods
+	if group := ix.Group(pod.Namespace, pod.Group()); group != nil {
+		pods = group.Pods
+	}
+	if at, ok := slices.BinarySearchFunc(pods, &Pod{Pod: pod}, comparePods); ok && pods[at].Pod == pod {
+		return pods[at].Demand
+	}
+	return ix.demandOf(pod)
+}
+
+func (ix *Index) newPod(pod *cluster.Pod, shared map[*cluster.PodSpec]*Demand) *Pod {
+	indexed := &Pod{Pod: pod, Spec: ix.workable(pod), Initial: statusOf(pod), Job: pod.Group()}
+	if pod.Resized() || HasClaims(pod.Spec) {
+		indexed.Demand = ix.demandOf(pod)
+		return indexed
+	}
+	if indexed.Demand = shared[pod.Spec]; indexed.Demand == nil {
+		indexed.Demand = ix.demandOf(pod)
+		shared[pod.Spec] = indexed.Demand
+	}
+	return indexed
+}
+
+func (ix *Index) demandOf(pod *cluster.Pod) *Demand {
+	requests := pod.Requests()
+	d := &Demand{Request: ix.Space.Of(requests), Attachments: attachmentsOf(ix.Input.Cluster, pod)}
+	d.Request[vector.Pods] = 1
+	// Only Volcano takes volumes for a resource, so they never hold up another scheduler's pod.
+	counted := pod.Node != "" || ix.Input.Setup.Schedules(pod.Spec.SchedulerName)
+	for _, attachment := range d.Attachments {
+		if dim, ok := ix.Space.Dim(attachResource(attachment.Driver)); ok && counted && ix.countsDriver(attachment.Driver) {
+			d.Request[dim]++
+		}
+	}
+	for dim, amount := range d.Request {
+		if _, named := requests[ix.Space.Name(dim)]; named || amount > 0 || dim <= vector.Memory {
+			d.Needs = append(d.Needs, Need{dim, amount - ix.Space.Tolerance(dim)})
+		}
+	}
+	// Of two shortages, the pod count is the less telling one to report.
+	slices.SortStableFunc(d.Needs, func(a, b Need) int { return cmp.Compare(lastIfPods(a.Dim), lastIfPods(b.Dim)) })
+	copy(d.Assumed[:], ix.Space.Of(pod.RequestsOr(assumedRequests)))
+	d.Amounts, d.BestEffort = ix.Space.Resources(d.Request), d.Request.Empty()
+	affinity := pod.Spec.Affinity
+	d.Affine = affinity != nil && (affinity.PodAffinity != nil || affinity.PodAntiAffinity != nil)
+	return d
+}
+
+func lastIfPods(dim int) int {
+	if dim == vector.Pods {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,41 @@
+package plugins
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/vcdebug/vcdebug/scheduler/config"
+	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// openConformance spares the pods that the cluster itself depends on.
+func openConformance(*session.Session, *config.Plugin) session.Plugin {
+	return shield(func(t *session.Task) trace.Code {
+		class := t.Pod.Spec.PriorityClassName
+		if t.Pod.Namespace == metav1.NamespaceSystem || class == "system-cluster-critical" || class == "system-node-critical" {
+			return trace.CodeCritical
+		}
+		return ""
+	})
+}
+
+// A shield is a plugin that judges each candidate victim by itself alone.
+type shield func(*session.Task) trace.Code
+
+var _ interface {
+	session.PreemptableVoter
+	session.ReclaimableVoter
+	session.Protector
+} = shield(nil)
+
+func (spare shield) Preemptable(_ *session.Task, candidates []*session.Task, spared []trace.Code) {
+	for i, t := range candidates {
+		spared[i] = spare(t)
+	}
+}
+
+func (spare shield) Reclaimable(claimant *session.Task, candidates []*session.Task, spared []trace.Code) {
+	spare.Preemptable(claimant, candidates, spared)
+}
+
+func (shield) Protects(trace.Code) bool { return true }

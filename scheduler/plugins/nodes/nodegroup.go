@@ -1,0 +1,105 @@
+package nodes
+
+import (
+	"cmp"
+	"slices"
+
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/scheduler/config"
+	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+const nodeGroupLabel = "volcano.sh/nodegroup-name"
+
+// nodeGroup ties each queue to the groups of nodes that its affinity names.
+type nodeGroup struct {
+	s                        *session.Session
+	inherit, strict, ordered bool
+}
+
+var _ interface {
+	session.Predicate
+	session.NodeOrderer
+	session.Shaper
+} = nodeGroup{}
+
+// OpenNodeGroup opens the plugin nodegroup.
+func OpenNodeGroup(s *session.Session, entry *config.Plugin) session.Plugin {
+	return nodeGroup{s, entry.Hierarchy, entry.Bool("strict", true), entry.Bool("enablePreferredOrder", false)}
+}
+
+// groups is a queue's affinity, as lists of node groups.
+type groups struct{ required, preferred, forbidden, avoided []string }
+
+// groupsOf returns nil if t's queue has no affinity, of its own or inherited.
+func (p nodeGroup) groupsOf(t *session.Task) *groups {
+	var affinity *vcscheduling.Affinity
+	// The count ends the walk on a cycle of parents.
+	for q, steps := t.Job.Queue, 0; q != nil && affinity == nil && (steps == 0 || p.inherit && steps < len(p.s.Queues)); steps++ {
+		affinity, q = q.Object.Spec.Affinity, p.s.QueueNamed(cmp.Or(q.Object.Spec.Parent, session.RootQueue))
+	}
+	if affinity == nil {
+		return nil
+	}
+	g := &groups{}
+	if a := affinity.NodeGroupAffinity; a != nil {
+		g.required, g.preferred = a.RequiredDuringSchedulingIgnoredDuringExecution, a.PreferredDuringSchedulingIgnoredDuringExecution
+	}
+	if a := affinity.NodeGroupAntiAffinity; a != nil {
+		g.forbidden, g.avoided = a.RequiredDuringSchedulingIgnoredDuringExecution, a.PreferredDuringSchedulingIgnoredDuringExecution
+	}
+	return g
+}
+
+// allow lets a queue use even the groups that it would rather avoid.
+func (g *groups) allow(group string) bool {
+	wanted := slices.Contains(g.required, group) || slices.Contains(g.preferred, group)
+	return slices.Contains(g.avoided, group) || wanted && !slices.Contains(g.forbidden, group)
+}
+
+func (p nodeGroup) AppendShape(shape []byte, t *session.Task) []byte {
+	if t.Job == nil {
+		return shape
+	}
+	return append(shape, t.Job.Queue.Name...)
+}
+
+func (p nodeGroup) Rules(t *session.Task) ([]session.Rule, trace.Verdict) {
+	if t.Job == nil {
+		return nil, session.Permit
+	}
+	g := p.groupsOf(t)
+	return []session.Rule{nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
+		group, labelled := n.Object.Labels[nodeGroupLabel]
+		if labelled && g != nil && g.allow(group) || !labelled && g == nil && !p.strict {
+			return reasons
+		}
+		return append(reasons, trace.Reason{Code: trace.CodeNodeGroup, Subject: group})
+	})}, session.Permit
+}
+
+func (p nodeGroup) Columns(t *session.Task) []session.Column {
+	if t.Job == nil {
+		return nil
+	}
+	g := p.groupsOf(t)
+	if g == nil {
+		return nil
+	}
+	return []session.Column{{Weight: 1, Scorer: nodeScorer(func(n *session.Node) (score float64) {
+		group := n.Object.Labels[nodeGroupLabel]
+		if slices.Contains(g.avoided, group) {
+			return -1
+		}
+		if slices.Contains(g.required, group) {
+			score = 100
+		}
+		rank := slices.Index(g.preferred, group)
+		if rank >= 0 && p.ordered {
+			return score + 50*float64(len(g.preferred)-rank)/float64(len(g.preferred))
+		}
+		return score + 50*float64(oneIf(rank >= 0))
+	})}}
+}

@@ -1,0 +1,123 @@
+package nodes
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	corehelper "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/klog/v2"
+
+	"github.com/vcdebug/vcdebug/scheduler/index"
+	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/scheduler/vector"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// A ruleMaker returns a task's rule, or none if no node could fail it, or
+// else the verdict that rejects the task whatever the node.
+type ruleMaker func(*session.Task) (session.Rule, *trace.Verdict)
+
+// ruleMakers is a Predicate made of rules, in the order they apply.
+type ruleMakers []ruleMaker
+
+func (makers ruleMakers) Rules(t *session.Task) (rules []session.Rule, verdict trace.Verdict) {
+	for _, makeRule := range makers {
+		rule, rejection := makeRule(t)
+		if rejection != nil {
+			return nil, *rejection
+		}
+		if rule != nil {
+			rules = append(rules, rule)
+		}
+	}
+	return rules, session.Permit
+}
+
+// filter is a plugin's rules in both outlooks.
+type filter struct {
+	ruleMakers
+	firm ruleMakers
+}
+
+func newFilter(v *view, makers func(*view) ruleMakers) filter {
+	f := filter{ruleMakers: makers(v)}
+	if v.s.Safeguards.FirmBinds {
+		f.firm = makers(v.firmly())
+	}
+	return f
+}
+
+func (f filter) FirmRules(t *session.Task) []session.Rule {
+	rules, _ := f.firm.Rules(t)
+	return rules
+}
+
+// nodeRule is a rule that reads nothing but the node it is asked about.
+type nodeRule func(n *session.Node, reasons trace.Refusal) trace.Refusal
+
+func (r nodeRule) Refuse(n *session.Node, reasons trace.Refusal) trace.Refusal { return r(n, reasons) }
+
+func podCountRule(*session.Task) (session.Rule, *trace.Verdict) {
+	return nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
+		if n.Present[vector.Pods] >= n.Allocatable[vector.Pods] {
+			return append(reasons, trace.Reason{Code: trace.CodeTooManyPods, Resolvable: true})
+		}
+		return reasons
+	}), nil
+}
+
+func tolerates(pod *index.Pod, taint *corev1.Taint) bool {
+	const comparisonOperators = false // Their feature gate is off in Volcano.
+	return corehelper.TolerationsTolerateTaint(klog.Logger{}, pod.Spec.Tolerations, taint, comparisonOperators)
+}
+
+func untolerated(pod *index.Pod, taints []index.Taint) (count int64) {
+	for i := range taints {
+		if !tolerates(pod, &taints[i].Taint) {
+			count++
+		}
+	}
+	return count
+}
+
+func cordonRule(t *session.Task) (session.Rule, *trace.Verdict) {
+	if tolerates(t.Pod, &corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}) {
+		return nil, nil
+	}
+	return nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
+		if n.Cordoned {
+			return append(reasons, trace.Reason{Code: trace.CodeCordoned})
+		}
+		return reasons
+	}), nil
+}
+
+func taintRule(t *session.Task) (session.Rule, *trace.Verdict) {
+	return nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
+		for i := range n.Barring {
+			if !tolerates(t.Pod, &n.Barring[i].Taint) {
+				reasons = append(reasons, trace.Reason{Code: trace.CodeTaint, Subject: n.Barring[i].Text})
+			}
+		}
+		return reasons
+	}), nil
+}
+
+// selects treats a term that does not parse as one that matches nothing, as Kubernetes does.
+func selects(affinity nodeaffinity.RequiredNodeAffinity, n *session.Node) bool {
+	matches, _ := affinity.Match(n.Object)
+	return matches
+}
+
+func selectorRule(t *session.Task) (session.Rule, *trace.Verdict) {
+	spec := t.Pod.Spec
+	if len(spec.NodeSelector) == 0 && (spec.Affinity == nil || spec.Affinity.NodeAffinity == nil) {
+		return nil, nil
+	}
+	affinity := nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, spec.Affinity)
+	return nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
+		if !selects(affinity, n) {
+			return append(reasons, trace.Reason{Code: trace.CodeNodeSelector})
+		}
+		return reasons
+	}), nil
+}

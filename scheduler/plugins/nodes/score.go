@@ -1,0 +1,154 @@
+package nodes
+
+import (
+	"math"
+	"slices"
+
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+
+	"github.com/vcdebug/vcdebug/scheduler/index"
+	"github.com/vcdebug/vcdebug/scheduler/session"
+)
+
+// nodeScorer is a scorer that reads nothing but the node it is asked about.
+type nodeScorer func(n *session.Node) float64
+
+func (f nodeScorer) Score(n *session.Node) float64 { return f(n) }
+
+type constant float64
+
+func (c constant) Score(*session.Node) float64 { return float64(c) }
+
+// relative scores a node by where its raw value lies among the contest's.
+type relative struct {
+	raw       func(*session.Node) int64
+	scale     func(raw, low, high int64) int64
+	low, high int64
+}
+
+func (r *relative) Score(n *session.Node) float64 { return float64(r.scale(r.raw(n), r.low, r.high)) }
+
+func (r *relative) Calibrate(contest session.Contest) bool {
+	return contest.Changed && r.span(contest.Nodes)
+}
+
+// span finds the lowest and highest raw values, and reports whether they moved.
+func (r *relative) span(nodes []*session.Node) bool {
+	low, high := int64(math.MaxInt64), int64(math.MinInt64)
+	for _, n := range nodes {
+		raw := r.raw(n)
+		low, high = min(low, raw), max(high, raw)
+	}
+	if len(nodes) == 0 {
+		low, high = 0, 0
+	}
+	moved := low != r.low || high != r.high
+	r.low, r.high = low, high
+	return moved
+}
+
+// fixed returns a relative scorer whose raw values no placement changes.
+func (v *view) fixed(raw func(*session.Node) int64, scale func(raw, low, high int64) int64) session.Scorer {
+	values := make([]int64, len(v.s.Nodes))
+	for _, n := range v.s.Nodes {
+		values[n.ID] = raw(n)
+	}
+	return &relative{raw: func(n *session.Node) int64 { return values[n.ID] }, scale: scale}
+}
+
+// counted is a relative scorer whose raw values come from counters.
+type counted struct {
+	relative
+	counters []*counter
+	// prepare, if set, sees the contest before any raw value is read.
+	prepare func(nodes []*session.Node)
+	moved   bool
+}
+
+func (c *counted) Follow(change session.Change) bool {
+	for _, each := range c.counters {
+		c.moved = each.follow(change) != 0 || c.moved
+	}
+	return c.moved
+}
+
+func (c *counted) Calibrate(contest session.Contest) bool {
+	if !c.moved && !contest.Changed {
+		return false
+	}
+	if c.moved = false; c.prepare != nil {
+		c.prepare(contest.Nodes)
+	}
+	c.span(contest.Nodes)
+	return true
+}
+
+// partOf returns top times part over whole, rounded down, or 0 if whole is 0.
+func partOf(top, part, whole int64) int64 {
+	if whole == 0 {
+		return 0
+	}
+	return top * part / whole
+}
+
+func (v *view) nodeAffinityScore(t *session.Task, top int64) session.Scorer {
+	affinity := t.Pod.Spec.Affinity
+	if affinity == nil || affinity.NodeAffinity == nil || len(affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution) == 0 {
+		return nil
+	}
+	terms, err := nodeaffinity.NewPreferredSchedulingTerms(affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution)
+	if err != nil {
+		return nil // The API server accepts no such pod.
+	}
+	return v.fixed(
+		func(n *session.Node) int64 { return terms.Score(n.Object) },
+		func(raw, _, high int64) int64 { return partOf(top, raw, high) })
+}
+
+func (v *view) taintScore(t *session.Task, top int64) session.Scorer {
+	if !v.discouraged {
+		return constant(top)
+	}
+	return v.fixed(
+		func(n *session.Node) int64 { return untolerated(t.Pod, n.Discouraging) },
+		func(raw, _, high int64) int64 { return top - partOf(top, raw, high) })
+}
+
+// podAffinityScore sums the preferred terms of the pod and of those near a
+// node. In the classic view, others' required affinity weighs 1 too.
+func (v *view) podAffinityScore(t *session.Task, scale func(raw, low, high int64) int64) session.Scorer {
+	var counters []*counter
+	var weights []int64
+	for _, own := range v.termsOf(t.Pod).byKind[preferring] {
+		counters, weights = append(counters, v.countMatches(own)), append(weights, int64(own.weight))
+	}
+	var listed func(*index.Pod) bool
+	if len(counters) == 0 {
+		listed = func(pod *index.Pod) bool { return pod.Affine }
+	}
+	others := v.opinionOf(t.Pod)
+	bundles := others.byKind[preferring]
+	if v.classic {
+		bundles = slices.Concat(bundles, others.byKind[attracting])
+	}
+	for _, bundle := range bundles {
+		counters, weights = append(counters, v.countHolders(bundle, listed)), append(weights, 1)
+	}
+	if len(counters) == 0 {
+		return nil
+	}
+	return &counted{counters: counters, relative: relative{scale: scale, raw: func(n *session.Node) (sum int64) {
+		for i, c := range counters {
+			sum += weights[i] * int64(c.near(n))
+		}
+		return sum
+	}}}
+}
+
+// stretched maps the range from low to high onto 0 to top.
+func stretched(top, raw, low, high int64) int64 {
+	if high <= low {
+		return 0
+	}
+	return int64(float64(top) * (float64(raw-low) / float64(high-low)))
+}

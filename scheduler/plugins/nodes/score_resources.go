@@ -1,0 +1,79 @@
+package nodes
+
+import (
+	"math"
+
+	"github.com/vcdebug/vcdebug/scheduler/index"
+	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/scheduler/vector"
+)
+
+// The amounts here are whole numbers, so truncating a quotient of floats
+// gives what kube-scheduler's integer division does, at less cost.
+
+// occupancy scores the cpu and memory that a node would have left or, if
+// most is set, in use. A container that requests none counts a default.
+type occupancy struct {
+	assumed index.Assumed
+	most    bool
+}
+
+func (o *occupancy) Score(n *session.Node) float64 {
+	var sum, resources int
+	for d, wanted := range o.assumed {
+		size := n.Declared[d]
+		if size == 0 {
+			continue
+		}
+		part := max(size-n.Assumed[d]-wanted, 0)
+		if o.most {
+			part = size - part
+		}
+		sum, resources = sum+int(part*100/size), resources+1
+	}
+	if resources == 2 {
+		sum /= 2
+	}
+	return float64(sum)
+}
+
+// balance scores how evenly a node's resources would be used.
+type balance struct {
+	dims    []int
+	request vector.Vector
+}
+
+func balanceScore(space *vector.Space, t *session.Task) session.Scorer {
+	b := &balance{dims: []int{vector.CPU, vector.Memory}, request: t.Pod.Request}
+	if gpu, ok := space.Dim("nvidia.com/gpu"); ok && b.request[gpu] > 0 {
+		b.dims = append(b.dims, gpu)
+	} else if b.request[vector.CPU] == 0 && b.request[vector.Memory] == 0 {
+		return nil
+	}
+	return b
+}
+
+func (b *balance) Score(n *session.Node) float64 {
+	var used [3]float64
+	count := 0
+	for _, d := range b.dims {
+		if size := n.Declared[d]; size > 0 {
+			if used[count] = (n.Present[d] + b.request[d]) / size; used[count] > 1 {
+				used[count] = 1
+			}
+			count++
+		}
+	}
+	deviation := 0.0
+	switch count {
+	case 2:
+		deviation = math.Abs(used[0]-used[1]) / 2
+	case 3:
+		mean := (used[0] + used[1] + used[2]) / 3
+		for _, fraction := range used {
+			deviation += float64((fraction - mean) * (fraction - mean))
+		}
+		deviation = math.Sqrt(deviation / 3)
+	}
+	return float64(int((1 - deviation) * 100))
+}

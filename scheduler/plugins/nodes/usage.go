@@ -1,0 +1,117 @@
+package nodes
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler/config"
+	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// staleAfter is the age at which a node's measured load no longer counts.
+const staleAfter = 5 * time.Minute
+
+var loadResources = [...]corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory}
+
+// load holds a figure for each of loadResources.
+type load [len(loadResources)]float64
+
+// usage refuses nodes whose measured load is too high, and scores quiet ones higher.
+type usage struct {
+	// percent is nil for a node without fresh metrics, which passes and scores 0.
+	percent             []*load
+	thresholds, weights load
+	weight              float64
+}
+
+var _ interface {
+	session.Predicate
+	session.NodeOrderer
+} = (*usage)(nil)
+
+// OpenUsage opens the plugin usage.
+func OpenUsage(s *session.Session, entry *config.Plugin) session.Plugin {
+	u := &usage{
+		weight: float64(entry.Int("usage.weight", 5)), thresholds: load{80, 80},
+		weights: load{float64(entry.Int("cpu.weight", 1)), float64(entry.Int("memory.weight", 1))},
+	}
+	thresholds := entry.Section("thresholds")
+	for i, key := range [...]string{"cpu", "mem"} {
+		if thresholds.Has(key) {
+			u.thresholds[i] = float64(thresholds.Int(key, 0))
+		}
+	}
+	u.measure(s)
+	return u
+}
+
+func (u *usage) measure(s *session.Session) {
+	var missing, empty, stale []string
+	u.percent = make([]*load, len(s.Nodes))
+	for _, n := range s.Nodes {
+		metrics := s.Cluster.NodeMetrics().Get("", n.Name())
+		switch {
+		case metrics == nil:
+			missing = append(missing, n.Name())
+		case !metrics.Timestamp.IsZero() && s.Now().Sub(metrics.Timestamp.Time) > staleAfter:
+			stale = append(stale, n.Name())
+		default:
+			if u.percent[n.ID] = percentOf(metrics.Usage, &n.Object.Status); len(metrics.Usage) == 0 {
+				empty = append(empty, n.Name())
+			}
+		}
+	}
+	warn := func(code trace.Code, nodes []string, format string) {
+		if len(nodes) > 0 {
+			s.Warn(code, "usage", format, text.List(nodes, 3))
+		}
+	}
+	warn(trace.CodeMetricsMissing, missing, "usage has no metrics for %s: such a node passes, and scores 0")
+	warn(trace.CodeMetricsMissing, empty, "usage found no series for %s: such a node counts as idle")
+	warn(trace.CodeMetricsStale, stale, "usage has only metrics older than 5m for %s: such a node passes, and scores 0")
+}
+
+func percentOf(used corev1.ResourceList, node *corev1.NodeStatus) *load {
+	var percent load
+	for i, name := range loadResources {
+		size, known := node.Capacity[name]
+		if !known {
+			size = node.Allocatable[name]
+		}
+		if amount := used[name]; size.Sign() > 0 {
+			percent[i] = 100 * amount.AsFloat64Slow() / size.AsFloat64Slow()
+		}
+	}
+	return &percent
+}
+
+func (u *usage) Rules(*session.Task) ([]session.Rule, trace.Verdict) {
+	return []session.Rule{u}, session.Permit
+}
+
+func (u *usage) Refuse(n *session.Node, reasons trace.Refusal) trace.Refusal {
+	for i, name := range loadResources {
+		if percent := u.percent[n.ID]; percent != nil && percent[i] > u.thresholds[i] {
+			reasons = append(reasons, trace.Reason{Code: trace.CodeNodeLoad, Subject: string(name)})
+		}
+	}
+	return reasons
+}
+
+func (u *usage) Columns(*session.Task) []session.Column {
+	if u.weights[0]+u.weights[1] == 0 {
+		return nil
+	}
+	return []session.Column{{Weight: u.weight, Scorer: u}}
+}
+
+func (u *usage) Score(n *session.Node) float64 {
+	percent := u.percent[n.ID]
+	if percent == nil {
+		return 0
+	}
+	return (float64((100-percent[0])*u.weights[0]) + float64((100-percent[1])*u.weights[1])) / (u.weights[0] + u.weights[1])
+}

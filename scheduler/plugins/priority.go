@@ -1,0 +1,47 @@
+package plugins
+
+import (
+	"cmp"
+
+	"github.com/vcdebug/vcdebug/scheduler/config"
+	"github.com/vcdebug/vcdebug/scheduler/index"
+	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// priority serves higher priorities first, and lets them displace lower ones.
+type priority struct{}
+
+var _ interface {
+	session.JobOrderer
+	session.TaskOrderer
+	session.StarvingVoter
+	session.PreemptableVoter
+} = priority{}
+
+func openPriority(*session.Session, *config.Plugin) session.Plugin { return priority{} }
+
+func (priority) CompareJobs(a, b *session.Job) int { return cmp.Compare(b.Priority, a.Priority) }
+
+func (priority) CompareTasks(a, b *session.Task) int { return cmp.Compare(b.Priority, a.Priority) }
+
+func (priority) JobStarving(job *session.Job) trace.Verdict { return starvingBelow(job, job.Size()) }
+
+func starvingBelow(job *session.Job, pods int32) trace.Verdict {
+	if job.Census.Ready()+job.Census.By[index.Pipelined] < pods {
+		return session.Permit
+	}
+	return session.Reject(trace.CodeNotStarving, "")
+}
+
+func (priority) Preemptable(claimant *session.Task, candidates []*session.Task, spared []trace.Code) {
+	for i, t := range candidates {
+		outranked := t.Job.Priority < claimant.Job.Priority
+		if t.Job == claimant.Job {
+			outranked = t.Priority < claimant.Priority
+		}
+		if !outranked {
+			spared[i] = trace.CodePriority
+		}
+	}
+}

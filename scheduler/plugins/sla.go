@@ -1,0 +1,66 @@
+package plugins
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/vcdebug/vcdebug/scheduler/config"
+	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// sla serves jobs by deadline, and overrules later tiers for one that has passed it.
+type sla struct {
+	now      time.Time
+	fallback time.Duration
+}
+
+var _ interface {
+	session.JobOrderer
+	session.EnqueueVoter
+	session.PipelinedVoter
+} = sla{}
+
+const slaKey = "sla-waiting-time"
+
+func openSLA(s *session.Session, entry *config.Plugin) session.Plugin {
+	return sla{s.Now(), positiveDuration(entry.String(slaKey))}
+}
+
+func positiveDuration(written string) time.Duration {
+	if written == "" {
+		return 0
+	}
+	if duration, err := time.ParseDuration(written); err == nil && duration > 0 {
+		return duration
+	}
+	return 0
+}
+
+// patience returns how long job may wait, or 0 for ever.
+func (p sla) patience(job *session.Job) time.Duration {
+	annotations := job.Group.Object.Annotations
+	return cmp.Or(positiveDuration(annotations["volcano.sh/"+slaKey]), positiveDuration(annotations[slaKey]), p.fallback)
+}
+
+func deadline(job *session.Job, patience time.Duration) time.Time {
+	return job.Group.Object.CreationTimestamp.Add(patience)
+}
+
+func (p sla) CompareJobs(a, b *session.Job) int {
+	left, right := p.patience(a), p.patience(b)
+	if left == 0 || right == 0 {
+		return session.TrueFirst(left != 0, right != 0)
+	}
+	return deadline(a, left).Compare(deadline(b, right))
+}
+
+func (p sla) Enqueueable(job *session.Job) trace.Verdict {
+	patience := p.patience(job)
+	if patience == 0 || p.now.Before(deadline(job, patience)) {
+		return session.Abstain
+	}
+	return trace.Verdict{Outcome: trace.Permit, Code: trace.CodeWaitedTooLong, Subject: patience.String()}
+}
+
+func (p sla) JobPipelined(job *session.Job) trace.Verdict { return p.Enqueueable(job) }

@@ -1,0 +1,183 @@
+package session
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"github.com/vcdebug/vcdebug/scheduler/vector"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// PrePredicate reports whether the table's tasks may be tested against nodes at all.
+func (t *Table) PrePredicate() bool {
+	t.s.rec.ask(ballot{point: trace.PointPrePredicate}, t.rejection == nil, t.verdicts)
+	return t.rejection == nil
+}
+
+// Shape returns the shape of the table's tasks.
+func (t *Table) Shape() Shape { return t.shape }
+
+// Rejection returns the verdict that fails PrePredicate, or nil.
+func (t *Table) Rejection() *trace.Verdict { return t.rejection }
+
+// Entangled reports whether a placement can change the verdict on other nodes.
+func (t *Table) Entangled() bool { return len(t.followers) > 0 }
+
+// Nominated returns the node that task was nominated for, if it passes.
+func (t *Table) Nominated(task *Task) *Node {
+	if task.Pod.Status.NominatedNodeName == "" {
+		return nil
+	}
+	n := t.s.NodeNamed(task.Pod.Status.NominatedNodeName)
+	if n == nil || !t.demand.Fits(n.Future) {
+		return nil
+	}
+	fit := t.test(n)
+	t.recordNominated(n, fit)
+	if fit.Refused() {
+		return nil
+	}
+	t.recordChoice(n, trace.Choice{Ties: 1, Unscored: true})
+	return n
+}
+
+// Filter tests every node for task, and returns how many pass.
+func (t *Table) Filter(task *Task, memory Memory) int {
+	failedBefore := memory.of(task, len(t.fits))
+	var skipped Bitset
+	if t.shape.mode >= Preempting {
+		skipped = task.ruledOut
+	}
+	t.refresh(task, failedBefore, skipped)
+	if failedBefore != nil {
+		failedBefore.mergeExcept(t.refused, skipped)
+	}
+	t.recordFilter(task)
+	return int(t.count(trace.FitsIdle) + t.count(trace.FitsLater))
+}
+
+// Remembering reports whether the last Filter refused a node that the rules now pass.
+func (t *Table) Remembering() bool { return t.stale.count() > 0 }
+
+// Fail leaves on task why it found no node.
+func (t *Table) Fail(task *Task) {
+	task.Job.MarkUnfit(task)
+	if r := t.rejection; r != nil {
+		refusal := t.s.tables.refusals.of(trace.Reason{Plugin: r.Plugin, Code: r.Code, Subject: r.Subject})
+		task.Refused = []trace.Tally{{Refusal: refusal, Nodes: int32(len(t.fits))}}
+		return
+	}
+	task.Refused = t.tally()
+	if t.finals == nil {
+		t.finals = newBitset(len(t.fits))
+		for id := range t.refused.all() {
+			t.finals.set(id, t.s.tables.refusals.final(t.fits[id]))
+		}
+	}
+	task.ruledOut = t.finals
+}
+
+// Choose returns the best of the nodes that passed Filter, and how many tie with it.
+func (t *Table) Choose(task *Task) (n *Node, ties int) {
+	watch := t.s.startWatch()
+	ties = int(t.ranking.best().ties)
+	pick := -1
+	for _, m := range t.s.plugins.tieBreakers {
+		if pick < 0 {
+			pick = m.impl.BreakTie(ties)
+		}
+	}
+	if pick < 0 {
+		pick = t.s.Draw(task, ties)
+	}
+	n = t.s.Nodes[t.ranking.winner(pick)]
+	watch.lap(&t.s.timing.Choosing)
+
+	if t.count(t.scored) == 1 {
+		t.recordChoice(n, trace.Choice{Ties: 1, Unscored: true})
+	} else {
+		t.recordScore()
+		t.recordChoice(n, trace.Choice{Score: t.ranking.best().total, Ties: int32(ties)})
+	}
+	return n, ties
+}
+
+// ChooseBySeed is Choose, unrecorded, with the ties that another seed gives.
+func (t *Table) ChooseBySeed(task *Task, seed uint64) *Node {
+	return t.s.Nodes[t.ranking.winner(Draw(seed, task, int(t.ranking.best().ties)))]
+}
+
+// Descending yields the nodes that passed Filter, best first.
+func (t *Table) Descending(task *Task) iter.Seq[*Node] {
+	if len(t.columns) > 0 {
+		t.recordScore()
+	}
+	ids := t.ranking.descending()
+	if first := int32(t.s.Draw(task, len(t.fits))); first > 0 {
+		after := func(id int32) int32 { return (id - first + int32(len(t.fits))) % int32(len(t.fits)) }
+		ids = slices.Values(slices.SortedFunc(ids, func(a, b int32) int {
+			return cmp.Or(t.ranking.leaf(b).compare(*t.ranking.leaf(a)), cmp.Compare(after(a), after(b)))
+		}))
+	}
+	return func(yield func(*Node) bool) {
+		for id := range ids {
+			if !yield(t.s.Nodes[id]) {
+				return
+			}
+		}
+	}
+}
+
+// Passing returns the nodes that passed Filter, by name.
+func (t *Table) Passing() (nodes []*Node) {
+	for id, fit := range t.fits {
+		if !fit.Refused() {
+			nodes = append(nodes, t.s.Nodes[id])
+		}
+	}
+	return nodes
+}
+
+// AllObjections returns everything that speaks against n: each resource that
+// it lacks, and each reason of each rule. Equal lists share their memory.
+func (t *Table) AllObjections(n *Node) trace.Refusal {
+	t.catchUp()
+	refusals, reasons := &t.s.tables.refusals, t.reasons[:0]
+	for _, need := range t.demand.Needs {
+		tested := t.shape.mode == Placing || need.Dim == vector.Pods && t.backfillOverbooks(n.Future)
+		if tested && n.Future[need.Dim] <= need.Above {
+			reasons = append(reasons, refusals.shortageReason(need.Dim))
+		}
+	}
+	for _, m := range t.rules {
+		first := len(reasons)
+		for _, rule := range m.impl {
+			reasons = rule.Refuse(n, reasons)
+		}
+		for i := first; i < len(reasons); i++ {
+			reasons[i].Plugin = m.name
+		}
+	}
+	if t.reasons = reasons; len(reasons) == 0 {
+		if fit := t.fits[n.ID]; fit.Refused() && refusals.list[fit][0] == remembered {
+			return refusals.list[fit]
+		}
+		return nil
+	}
+	fit := refusals.of(reasons...)
+	return refusals.list[fit]
+}
+
+// Blames returns the pods behind the rules' objections to n.
+func (t *Table) Blames(n *Node) (blames []Blame) {
+	t.catchUp()
+	for _, m := range t.rules {
+		for _, rule := range m.impl {
+			if blamer, ok := rule.(Blamer); ok {
+				blames = append(blames, blamer.Blame(n)...)
+			}
+		}
+	}
+	return blames
+}

@@ -1,0 +1,87 @@
+package session
+
+import (
+	"slices"
+
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/scheduler/index"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// Close sets each job's final phase and returns the session's record.
+func (s *Session) Close() *trace.Session {
+	s.rec.begin(trace.Event{Kind: trace.KindClose})
+	if s.rec.on {
+		s.recordChangedQueues()
+	}
+	for _, job := range s.Jobs {
+		was := job.Group.Object.Status.Phase
+		job.Phase = s.finalPhase(job)
+		if s.rec.on && (job.Phase != was || job.Group.Census.By[index.Pending] > 0 || job.Census.Ready() < job.Minimum) {
+			s.rec.add(trace.Event{
+				Kind: trace.KindJobStatus, Queue: job.Queue.Name, Job: job.Name,
+				Detail: &trace.JobStatus{Was: was, Phase: job.Phase, Gang: job.Gang()},
+			})
+		}
+	}
+	s.rec.end()
+
+	record := &trace.Session{
+		Input: s.Index.Input, Events: s.rec.events, Refusals: s.tables.refusals.list,
+		Abridged: s.rec.abridged, Timing: s.timing,
+	}
+	record.Input.CutOffs = s.CutOffs
+	if record.Abridged {
+		record.RowLimit = s.Options.RowLimit
+	}
+	if s.rec.on {
+		record.Nodes = slices.Grow(record.Nodes, len(s.Nodes))
+		for _, n := range s.Nodes {
+			record.Nodes = append(record.Nodes, n.Name())
+		}
+	}
+	return record
+}
+
+func (s *Session) recordChangedQueues() {
+	opening := s.rec.events
+	for i := 1; i < len(opening) && opening[i].Depth > 0; i++ {
+		was, ok := opening[i].Detail.(*trace.QueueState)
+		if !ok {
+			continue
+		}
+		now := s.QueueState(s.queues[opening[i].Queue])
+		if !slices.Equal(now.Allocated, was.Allocated) || !slices.Equal(now.Reserved, was.Reserved) {
+			s.Record(opening[i].Queue, &now)
+		}
+	}
+}
+
+// Condition returns the condition that job's PodGroup gets, if any.
+func (s *Session) Condition(job *Job) vcscheduling.PodGroupConditionType {
+	switch {
+	case len(s.plugins.reporters) == 0 || job.Size() == 0:
+		return ""
+	case s.plugins.reporters[0].impl.Scheduled(job):
+		return vcscheduling.PodGroupScheduled
+	}
+	return vcscheduling.PodGroupUnschedulableType
+}
+
+// finalPhase does not count pods being bound, so the phase lags a session.
+func (s *Session) finalPhase(job *Job) vcscheduling.PodGroupPhase {
+	by := &job.Census.By
+	live, finished := by[index.Running]+by[index.Bound], by[index.Succeeded]+by[index.Failed]
+	switch {
+	case by[index.Running] > 0 && s.Condition(job) == vcscheduling.PodGroupUnschedulableType:
+		return vcscheduling.PodGroupUnknown
+	case live+finished >= job.Minimum && live == 0:
+		return vcscheduling.PodGroupCompleted
+	case live+finished >= job.Minimum:
+		return vcscheduling.PodGroupRunning
+	case job.Phase == vcscheduling.PodGroupInqueue:
+		return job.Phase
+	}
+	return vcscheduling.PodGroupPending
+}

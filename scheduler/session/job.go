@@ -1,0 +1,208 @@
+package session
+
+import (
+	"cmp"
+	"slices"
+
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler/index"
+	"github.com/vcdebug/vcdebug/scheduler/vector"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// RootQueue is the parent of the queues that name none.
+const RootQueue = "root"
+
+// Queue is a queue and its jobs.
+type Queue struct {
+	Object *vcscheduling.Queue
+	Name   string
+	// ID is its position in [Session.Queues].
+	ID   int
+	Jobs []*Job
+}
+
+// Open reports whether the queue takes new work.
+func (q *Queue) Open() bool { return q.Object.Status.State == vcscheduling.QueueStateOpen }
+
+// Reclaimable reports whether other queues may take its pods' room.
+func (q *Queue) Reclaimable() bool {
+	return q.Object.Spec.Reclaimable == nil || *q.Object.Spec.Reclaimable
+}
+
+func (s *Session) openQueues() {
+	s.queues = make(map[string]*Queue, s.Cluster.Queues().Len())
+	for object := range s.Cluster.Queues().All() {
+		q := &Queue{Object: object, Name: object.Name, ID: len(s.Queues)}
+		s.Queues, s.queues[q.Name] = append(s.Queues, q), q
+	}
+}
+
+// QueueNamed returns the named queue, or nil.
+func (s *Session) QueueNamed(name string) *Queue { return s.queues[name] }
+
+// ParentOf returns nil for the root, and for a queue whose parent is missing.
+func (s *Session) ParentOf(q *Queue) *Queue {
+	if q.Name == RootQueue {
+		return nil
+	}
+	return s.queues[cmp.Or(q.Object.Spec.Parent, RootQueue)]
+}
+
+// Job is a PodGroup as the session has left it so far.
+type Job struct {
+	// Group is the job before the session.
+	Group *index.Group
+	Name  string
+	// ID is its position in [Session.Jobs].
+	ID       int
+	Queue    *Queue
+	Priority int32
+	Minimum  int32
+	Phase    vcscheduling.PodGroupPhase
+	Census   index.Census
+	Roles    []index.Role
+	// Share sums the holding and the pipelined tasks.
+	Share vector.Vector
+	// Unlucky is set if another choice among ties might have saved a turn.
+	Unlucky bool
+
+	// tasks is made on first use: most jobs just run, and are only summed.
+	tasks []Task
+	// unfit holds, by role, the first task that fitted no node.
+	unfit map[string]*Task
+}
+
+func (s *Session) openJobs() (dropped []*index.Group) {
+	priorities := NewPriorities(s.Index.Input)
+	jobs := make([]Job, len(s.Index.Jobs))
+	s.jobAt, s.Jobs = make([]*Job, len(jobs)), make([]*Job, 0, len(jobs))
+	for i, group := range s.Index.Jobs {
+		spec := &group.Object.Spec
+		queue := s.queues[s.Index.Input.Setup.QueueOr(spec.Queue)]
+		if queue == nil {
+			dropped = append(dropped, group)
+			continue
+		}
+		jobs[i] = Job{
+			Group: group, Name: group.Name, ID: len(s.Jobs), Queue: queue,
+			Priority: priorities.Of(spec.PriorityClassName), Minimum: spec.MinMember,
+			Phase: group.Object.Status.Phase, Census: group.Census, Roles: group.Roles, Share: group.Held,
+		}
+		s.jobAt[i], s.Jobs, queue.Jobs = &jobs[i], append(s.Jobs, &jobs[i]), append(queue.Jobs, &jobs[i])
+	}
+	return dropped
+}
+
+func (s *Session) jobOf(pod *index.Pod) *Job {
+	if at, ok := s.Index.FindJob(pod); ok {
+		return s.jobAt[at]
+	}
+	return nil
+}
+
+// Priorities resolves the priority classes of jobs.
+type Priorities struct {
+	byName   map[string]int32
+	fallback int32
+}
+
+// NewPriorities reads the input's priority classes.
+func NewPriorities(in cluster.Input) Priorities {
+	p := Priorities{byName: map[string]int32{}}
+	if in.Setup.NoPriorityClasses {
+		return p
+	}
+	for class := range in.Cluster.PriorityClasses().All() {
+		p.byName[class.Name] = class.Value
+		if class.GlobalDefault {
+			p.fallback = class.Value
+		}
+	}
+	return p
+}
+
+// Of returns the priority of a job that names this class.
+func (p Priorities) Of(class string) int32 {
+	if value, ok := p.byName[class]; ok {
+		return value
+	}
+	return p.fallback
+}
+
+// Admitted reports whether the job is past enqueue.
+func (j *Job) Admitted() bool { return j.Phase != "" && j.Phase != vcscheduling.PodGroupPending }
+
+// Size returns the number of the job's pods, of any status.
+func (j *Job) Size() int32 { return int32(len(j.Group.Pods)) }
+
+// RolesApply reports whether the roles' own minimums count.
+func (j *Job) RolesApply() bool { return j.Minimum >= j.Group.RoleMinimum }
+
+// Held returns Share without the pipelined tasks. It must not be changed.
+func (j *Job) Held() vector.Vector {
+	if j.Census.By[index.Pipelined] == 0 {
+		return j.Share
+	}
+	held := j.Share.Clone()
+	for _, t := range j.Tasks(func(t *Task) bool { return t.Status == index.Pipelined }) {
+		held.Sub(t.Pod.Request)
+	}
+	return held
+}
+
+// Gang returns the job's counts.
+func (j *Job) Gang() trace.Gang {
+	return trace.Gang{
+		Minimum: j.Minimum, Ready: j.Census.Ready(), Pipelined: j.Census.By[index.Pipelined],
+		Pending: j.Census.By[index.Pending], BestEffort: j.Census.BestEffort, Total: j.Size(),
+	}
+}
+
+// Tasks returns the job's tasks that keep says yes to, by name.
+func (j *Job) Tasks(keep func(*Task) bool) []*Task {
+	j.touch()
+	var kept []*Task
+	for i := range j.tasks {
+		if keep(&j.tasks[i]) {
+			kept = append(kept, &j.tasks[i])
+		}
+	}
+	return kept
+}
+
+func (j *Job) touch() {
+	if j.tasks != nil {
+		return
+	}
+	j.Share, j.Roles = j.Share.Clone(), slices.Clone(j.Roles)
+	j.tasks = make([]Task, len(j.Group.Pods))
+	for i, pod := range j.Group.Pods {
+		j.tasks[i].init(pod)
+		j.tasks[i].Job, j.tasks[i].serial = j, uint64(j.ID)<<32|uint64(i)
+	}
+}
+
+func (j *Job) taskOf(pod *index.Pod) *Task {
+	j.touch()
+	at, _ := j.Group.FindPod(pod)
+	return &j.tasks[at]
+}
+
+// MarkUnfit notes that t, one of j's tasks, fitted no node.
+func (j *Job) MarkUnfit(t *Task) {
+	if j.unfit == nil {
+		j.unfit = map[string]*Task{}
+	}
+	if j.unfit[t.Role] == nil {
+		j.unfit[t.Role] = t
+	}
+}
+
+// Unfit returns the first task of the role that fitted no node, or nil.
+func (j *Job) Unfit(role string) *Task { return j.unfit[role] }
+
+// AnyUnfit reports whether any task fitted no node.
+func (j *Job) AnyUnfit() bool { return len(j.unfit) > 0 }

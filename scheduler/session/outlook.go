@@ -1,0 +1,85 @@
+package session
+
+import (
+	"iter"
+
+	"github.com/vcdebug/vcdebug/scheduler/index"
+)
+
+// Outlook says which pods a node rule takes to be on the nodes.
+type Outlook uint8
+
+const (
+	// Expected is Volcano's: the session's evictions are over, and each pod
+	// that it placed is there.
+	Expected Outlook = iota
+	// Firm is what a pod meets if it is bound now: evicted pods are still
+	// there, and those that are pipelined or held may never come.
+	Firm
+)
+
+// Residents yields the pods on n, terminating ones too.
+func (o Outlook) Residents(n *Node) iter.Seq[*index.Pod] {
+	return func(yield func(*index.Pod) bool) {
+		for _, pod := range n.load.Pods {
+			if o.keeps(pod, n) && !yield(pod) {
+				return
+			}
+		}
+		for _, t := range n.arrivals {
+			if o.counts(t) && !yield(t.Pod) {
+				return
+			}
+		}
+	}
+}
+
+// Residence returns the node of which pod is a resident, or nil.
+func (o Outlook) Residence(s *Session, pod *index.Pod) *Node {
+	if pod.OnNode() {
+		if n := s.NodeNamed(pod.Node); n != nil && o.keeps(pod, n) {
+			return n
+		}
+	} else if job := s.jobOf(pod); job != nil && job.tasks != nil {
+		if t := job.taskOf(pod); o.counts(t) {
+			return t.Node
+		}
+	}
+	return nil
+}
+
+// Sign is 1 if the change is an arrival, -1 if a departure, and else 0.
+func (o Outlook) Sign(c Change) int {
+	if o == Firm {
+		return c.firmSign
+	}
+	return c.Sign
+}
+
+func (o Outlook) keeps(settled *index.Pod, n *Node) bool { return o == Firm || !n.evicted(settled) }
+
+func (o Outlook) counts(arrival *Task) bool {
+	return o == Expected || arrival.Status != index.Pipelined && !arrival.held
+}
+
+// SetHeld says whether job's allocations wait for a gang that is not ready, or
+// would be bound together with the next.
+func (s *Session) SetHeld(job *Job, held bool) {
+	if !s.Safeguards.FirmBinds || job.Census.By[index.Allocated] == 0 {
+		return
+	}
+	sign := 1
+	if held {
+		sign = -1
+	}
+	for _, t := range job.Tasks(func(t *Task) bool { return t.Status == index.Allocated && t.held != held }) {
+		t.held = held
+		s.announce(Change{Task: t, Node: t.Node, firmSign: sign})
+	}
+}
+
+// announce leaves a change for the tables to catch up with.
+func (s *Session) announce(change Change) {
+	s.changes = append(s.changes, change)
+	s.diverged = s.diverged || change.firmSign != change.Sign
+}

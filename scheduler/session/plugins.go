@@ -1,0 +1,114 @@
+package session
+
+import (
+	"github.com/vcdebug/vcdebug/scheduler/config"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// A member is a plugin at one extension point.
+type member[T any] struct {
+	name string
+	tier uint8
+	impl T
+}
+
+// plugins holds the members of each point, in the configuration's order.
+type plugins struct {
+	queueOrder       []member[QueueOrderer]
+	jobOrder         []member[JobOrderer]
+	taskOrder        []member[TaskOrderer]
+	victimQueueOrder []member[VictimQueueOrderer]
+	valid            []member[ValidVoter]
+	enqueue          []member[EnqueueVoter]
+	overused         []member[OverusedVoter]
+	allocatable      []member[AllocatableVoter]
+	preemptive       []member[PreemptiveVoter]
+	ready            []member[ReadyVoter]
+	pipelined        []member[PipelinedVoter]
+	starving         []member[StarvingVoter]
+	preemptable      []member[PreemptableVoter]
+	reclaimable      []member[ReclaimableVoter]
+	predicates       []member[Predicate]
+	nodeOrder        []member[NodeOrderer]
+	tieBreakers      []member[TieBreaker]
+	shapers          []member[Shaper]
+	timers           []member[Timer]
+	observers        []member[StepObserver]
+	accountants      []member[Accountant]
+	reporters        []member[Reporter]
+}
+
+type enrolment struct {
+	entry  *config.Plugin
+	tier   uint8
+	plugin Plugin
+	points []trace.Point
+}
+
+// unflagged stands for the points that no flag can turn off.
+const unflagged trace.Point = 0
+
+func enrol[T any](e *enrolment, members *[]member[T], point trace.Point) {
+	impl, implements := e.plugin.(T)
+	if !implements || !e.entry.Enabled(point) {
+		return
+	}
+	*members = append(*members, member[T]{e.entry.Name, e.tier, impl})
+	if point != unflagged {
+		e.points = append(e.points, point)
+	}
+}
+
+// Register opens a plugin and enrols it at the points that it implements and
+// that its entry enables. Tiers count from 1.
+func (s *Session) Register(entry *config.Plugin, tier uint8, open func() Plugin) {
+	registration := &trace.Registration{Plugin: entry.Name, Tier: tier}
+	s.rec.add(trace.Event{Kind: trace.KindPlugin, Detail: registration})
+	e, p := &enrolment{entry: entry, tier: tier, plugin: open()}, &s.plugins
+	enrol(e, &p.queueOrder, trace.PointQueueOrder)
+	enrol(e, &p.jobOrder, trace.PointJobOrder)
+	enrol(e, &p.taskOrder, trace.PointTaskOrder)
+	enrol(e, &p.valid, trace.PointJobValid)
+	enrol(e, &p.enqueue, trace.PointEnqueueable)
+	enrol(e, &p.overused, trace.PointOverused)
+	enrol(e, &p.allocatable, trace.PointAllocatable)
+	enrol(e, &p.predicates, trace.PointPredicate)
+	enrol(e, &p.nodeOrder, trace.PointNodeOrder)
+	enrol(e, &p.tieBreakers, trace.PointBestNode)
+	enrol(e, &p.ready, trace.PointJobReady)
+	enrol(e, &p.pipelined, trace.PointJobPipelined)
+	enrol(e, &p.starving, trace.PointJobStarving)
+	enrol(e, &p.preemptive, trace.PointPreemptive)
+	enrol(e, &p.preemptable, trace.PointPreemptable)
+	enrol(e, &p.reclaimable, trace.PointReclaimable)
+	enrol(e, &p.victimQueueOrder, unflagged)
+	enrol(e, &p.shapers, unflagged)
+	enrol(e, &p.timers, unflagged)
+	enrol(e, &p.observers, unflagged)
+	enrol(e, &p.accountants, unflagged)
+	enrol(e, &p.reporters, unflagged)
+	registration.Points = e.points
+}
+
+// QueueState returns q's account with the first plugin that keeps one.
+func (s *Session) QueueState(q *Queue) trace.QueueState {
+	if len(s.plugins.accountants) == 0 {
+		held := s.Space.Zero()
+		for _, job := range q.Jobs {
+			held.Add(job.Share)
+		}
+		return trace.QueueState{Jobs: len(q.Jobs), Allocated: s.Space.Resources(held)}
+	}
+	accountant := s.plugins.accountants[0]
+	state := accountant.impl.QueueState(q)
+	state.Plugin, state.Jobs = accountant.name, len(q.Jobs)
+	state.Overused = len(q.Jobs) > 0 && len(s.AskAllOverused(q)) > 0
+	return state
+}
+
+func (s *Session) queueShare(q *Queue) float64 {
+	if len(s.plugins.accountants) == 0 {
+		return 0
+	}
+	return s.plugins.accountants[0].impl.QueueShare(q)
+}

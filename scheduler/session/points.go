@@ -1,0 +1,188 @@
+package session
+
+import (
+	"iter"
+
+	"github.com/vcdebug/vcdebug/scheduler/index"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// Plugin is a value that implements some of the interfaces in this file.
+// A verdict's Plugin and Tier are the session's to fill in.
+type Plugin any
+
+// The points that order things. A negative result puts a first.
+type (
+	// QueueOrderer says which queue is served first.
+	QueueOrderer interface{ CompareQueues(a, b *Queue) int }
+	// JobOrderer says which job of a queue is served first.
+	JobOrderer interface{ CompareJobs(a, b *Job) int }
+	// TaskOrderer says which pod of a job is placed first.
+	TaskOrderer interface{ CompareTasks(a, b *Task) int }
+	// VictimQueueOrderer says which queue loses pods to claimant first.
+	VictimQueueOrderer interface {
+		CompareVictimQueues(a, b, claimant *Queue) int
+	}
+)
+
+// The points that vote. A vote must change nothing, so that probes can ask too.
+type (
+	// ValidVoter says whether a job could ever be ready.
+	ValidVoter interface{ JobValid(*Job) trace.Verdict }
+	// EnqueueVoter says whether to admit a job.
+	EnqueueVoter interface{ Enqueueable(*Job) trace.Verdict }
+	// OverusedVoter rejects a queue that is to be served no more.
+	OverusedVoter interface{ Overused(*Queue) trace.Verdict }
+	// AllocatableVoter says whether a task's queue may take it on.
+	AllocatableVoter interface{ Allocatable(*Task) trace.Verdict }
+	// PreemptiveVoter says whether a task's queue may reclaim for it.
+	PreemptiveVoter interface{ Preemptive(*Task) trace.Verdict }
+	// ReadyVoter says whether a job's allocations may be bound.
+	ReadyVoter interface{ JobReady(*Job) trace.Verdict }
+	// PipelinedVoter says whether a job that is not ready may keep its room.
+	PipelinedVoter interface{ JobPipelined(*Job) trace.Verdict }
+	// StarvingVoter permits a job to evict.
+	StarvingVoter interface{ JobStarving(*Job) trace.Verdict }
+)
+
+// The points that choose victims. Each sets spared[i] to the rule that
+// protects candidates[i], and leaves the rest empty.
+type (
+	// PreemptableVoter chooses within a queue.
+	PreemptableVoter interface {
+		Preemptable(claimant *Task, candidates []*Task, spared []trace.Code)
+	}
+	// ReclaimableVoter chooses between queues.
+	ReclaimableVoter interface {
+		Reclaimable(claimant *Task, candidates []*Task, spared []trace.Code)
+	}
+)
+
+// Protector is a voter on victims that guards pods, where the others weigh claims.
+type Protector interface {
+	// Protects reports whether its reason for sparing a pod is such a guard.
+	Protects(spared trace.Code) bool
+}
+
+// The points that judge nodes. What they return for one task serves every
+// task of its shape.
+type (
+	// Predicate returns the rules for a task's nodes, or rejects the task.
+	Predicate interface {
+		Rules(*Task) ([]Rule, trace.Verdict)
+	}
+	// FirmPredicate is a Predicate whose rules can also take the [Firm] outlook.
+	FirmPredicate interface{ FirmRules(*Task) []Rule }
+	// NodeOrderer returns the scores of a task's nodes.
+	NodeOrderer interface{ Columns(*Task) []Column }
+	// Shaper appends to a task's shape whatever it reads beyond the pod's spec.
+	Shaper interface {
+		AppendShape(shape []byte, t *Task) []byte
+	}
+	// TieBreaker picks one of several equally good nodes, or returns -1.
+	TieBreaker interface{ BreakTie(ties int) int }
+	// Timer asks for filtering, scoring and choosing to be timed.
+	Timer interface{ TimeNodeWork() }
+)
+
+// What a plugin may keep track of, and tell.
+type (
+	// PermitObserver hears of its own permit in a real enqueue vote.
+	PermitObserver interface{ Permitted(*Job) }
+	// AdmissionObserver hears of each job that enqueue admits.
+	AdmissionObserver interface{ Admitted(*Job) }
+	// StepObserver hears of each change, right after it is made.
+	StepObserver interface{ Observe(Change) }
+	// Accountant keeps the queues' accounts.
+	Accountant interface {
+		QueueState(*Queue) trace.QueueState
+		QueueShare(*Queue) float64
+	}
+	// Itemiser yields the jobs behind a limit that it rejected by.
+	Itemiser interface {
+		Itemise(trace.Verdict, trace.Limit) iter.Seq[Holding]
+	}
+	// Reporter sets the conditions of PodGroups when the session closes.
+	Reporter interface{ Scheduled(*Job) bool }
+)
+
+// Holding is a job's part of a limit, in the limit's units.
+type Holding struct {
+	Job                     *Job
+	Held, Reserved, Elastic float64
+}
+
+// Change is a task's becoming a resident of a node, or ceasing to be one.
+type Change struct {
+	Task *Task
+	Node *Node
+	// Sign is 1 for an arrival and -1 for a departure.
+	Sign int
+	// firmSign is Sign in the [Firm] outlook. Tables also hear of changes to it alone.
+	firmSign int
+}
+
+// Pod returns the pod that came or went.
+func (c Change) Pod() *index.Pod { return c.Task.Pod }
+
+// Rule is one test of a node.
+type Rule interface {
+	// Refuse appends what speaks against n, the weightiest reason first.
+	Refuse(n *Node, reasons trace.Refusal) trace.Refusal
+}
+
+// Column is one weighted score of a node.
+type Column struct {
+	// Part tells a plugin's columns apart.
+	Part   string
+	Weight float64
+	Scorer Scorer
+	// Late columns are summed apart and added last, as Volcano's batch
+	// scores are: the order decides the last bit, and so decides ties.
+	Late bool
+}
+
+// Scorer scores one node.
+type Scorer interface{ Score(n *Node) float64 }
+
+// What a Rule or a Scorer may implement besides.
+type (
+	// Follower depends on more than the node it is asked about.
+	Follower interface {
+		// Follow reports whether the change may alter a rule's answer for
+		// any node but the one it happened on.
+		Follow(Change) bool
+	}
+	// Blamer is a Rule that can say which pods make it refuse a node. Only probes ask.
+	Blamer interface{ Blame(n *Node) []Blame }
+	// Calibrator is a Scorer that depends on which nodes are scored.
+	Calibrator interface {
+		// Calibrate reports whether the scores of unchanged nodes may differ.
+		Calibrate(Contest) bool
+	}
+	// ScriptRunner is a Scorer that runs scripts.
+	ScriptRunner interface {
+		Runs(n *Node) []trace.ScriptRun
+	}
+)
+
+// Blame is some of the pods behind one reason that a rule gave.
+type Blame struct {
+	Reason trace.Reason
+	// Pods is never empty, and may be shared among nodes.
+	Pods []Resident
+}
+
+// Resident is a pod and where it is.
+type Resident struct {
+	Pod  *index.Pod
+	Node *Node
+}
+
+// Contest is the nodes that are scored for a task.
+type Contest struct {
+	Task  *Task
+	Nodes []*Node
+	// Changed is set if Nodes differs from the last contest's.
+	Changed bool
+}

@@ -1,0 +1,169 @@
+package session
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/vcdebug/vcdebug/scheduler/index"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// eventsPerPod is what a plain placement records.
+const eventsPerPod = 9
+
+func (s *Session) openRecord() {
+	s.rec = recorder{on: s.Options.Tracing, rowsLeft: s.Options.RowLimit, repeated: map[trace.Point][]trace.Verdict{}}
+	if !s.rec.on {
+		return
+	}
+	expected := 64
+	for _, job := range s.Jobs {
+		expected += eventsPerPod * int(job.Census.By[index.Pending])
+	}
+	s.rec.events = make([]trace.Event, 0, min(expected, 1<<19))
+	s.rec.begin(trace.Event{Kind: trace.KindOpen, Detail: &trace.Open{
+		Actions: s.Config.Actions, Nodes: len(s.Nodes), Queues: len(s.Queues), Jobs: len(s.Jobs),
+		Total: s.Space.Resources(s.Index.Total),
+	}})
+	for _, warning := range s.Config.Warnings {
+		s.Record("", &warning)
+	}
+	for _, job := range s.Jobs {
+		for _, field := range job.Unmodelled() {
+			s.rec.add(trace.Event{Kind: trace.KindWarning, Queue: job.Queue.Name, Job: job.Name, Detail: &trace.Warning{
+				Code: trace.CodeNotModelled, Subject: field, Message: field + " is not modelled",
+			}})
+		}
+	}
+}
+
+// Opened ends the session's opening.
+func (s *Session) Opened() {
+	if s.rec.on {
+		for _, q := range s.Queues {
+			s.Record(q.Name, new(s.QueueState(q)))
+		}
+	}
+	s.rec.end()
+}
+
+// Tracing reports whether events are kept.
+func (s *Session) Tracing() bool { return s.rec.on }
+
+// Unrecorded runs f without keeping its events. It is for trials that leave
+// the session as they found it.
+func (s *Session) Unrecorded(f func()) {
+	was := s.rec.on
+	s.rec.on = false
+	f()
+	s.rec.on = was
+}
+
+// Record adds a Warning, a ShareRound or a QueueState, about a queue or about none.
+func (s *Session) Record(queue string, detail trace.Detail) {
+	e := trace.Event{Kind: trace.KindWarning, Queue: queue, Detail: detail}
+	switch detail.(type) {
+	case *trace.ShareRound:
+		e.Kind = trace.KindShareRound
+	case *trace.QueueState:
+		e.Kind = trace.KindQueueState
+	}
+	s.rec.add(e)
+}
+
+// Warn records something that the session could not know or do.
+func (s *Session) Warn(code trace.Code, subject, format string, args ...any) {
+	s.Record("", &trace.Warning{Code: code, Subject: subject, Message: fmt.Sprintf(format, args...)})
+}
+
+// BeginAction begins an action. Each Begin needs an [Session.End].
+func (s *Session) BeginAction(name string) {
+	s.rec.action = name
+	s.rec.begin(trace.Event{Kind: trace.KindAction, Detail: &trace.Action{Name: name}})
+}
+
+// BeginQueue begins serving q, which was picked over next, if any.
+func (s *Session) BeginQueue(q, next *Queue) {
+	e := trace.Event{Kind: trace.KindQueue, Point: trace.PointQueueOrder, Queue: q.Name}
+	if s.rec.on && next != nil {
+		order, by := s.opinionOnQueues(q, next)
+		e.Verdicts = lead(order, by, next.Name)
+	}
+	s.rec.begin(e)
+}
+
+// BeginTurn begins the turn of job, which was picked over next, if any.
+func (s *Session) BeginTurn(job, next *Job) {
+	if !s.rec.on {
+		return
+	}
+	e := trace.Event{Kind: trace.KindTurn, Point: trace.PointJobOrder, Job: job.Name, Detail: new(job.Gang())}
+	if next != nil {
+		order, by := s.opinionOnJobs(job, next)
+		e.Verdicts = lead(order, by, next.Name)
+	}
+	s.rec.begin(e)
+}
+
+// BeginTask begins the work on t, which was picked over next, if any.
+func (s *Session) BeginTask(t, next *Task) {
+	if !s.rec.on {
+		return
+	}
+	e := trace.Event{Kind: trace.KindTask, Point: trace.PointTaskOrder, Pod: t.Name, Detail: &trace.Task{Role: t.Role, Request: t.Pod.Amounts}}
+	if next != nil {
+		order, by := s.opinionOnTasks(t, next)
+		e.Verdicts = lead(order, by, next.Name)
+	}
+	s.rec.begin(e)
+}
+
+// End ends what was begun last.
+func (s *Session) End() { s.rec.end() }
+
+// Skip records why the current queue, job or task is passed over.
+func (s *Session) Skip(code trace.Code, subject string) {
+	if s.rec.on {
+		s.rec.add(trace.Event{Kind: trace.KindSkip, Detail: &trace.Skip{Code: code, Subject: subject}})
+	}
+}
+
+// SkipJob records why job gets no turn.
+func (s *Session) SkipJob(job *Job, code trace.Code, subject string) {
+	if s.rec.on {
+		s.rec.add(trace.Event{Kind: trace.KindSkip, Queue: job.Queue.Name, Job: job.Name, Detail: &trace.Skip{Code: code, Subject: subject}})
+	}
+}
+
+// SkipTask records why t is not tried.
+func (s *Session) SkipTask(t *Task, code trace.Code, subject string) {
+	if s.rec.on {
+		s.rec.add(trace.Event{
+			Kind: trace.KindSkip, Queue: t.Job.Queue.Name, Job: t.Job.Name, Pod: t.Name,
+			Detail: &trace.Skip{Code: code, Subject: subject},
+		})
+	}
+}
+
+func (s *Session) recordStep(step Step) {
+	if !s.rec.on {
+		return
+	}
+	t := step.Task
+	detail := &trace.Step{Request: t.Pod.Amounts, Share: s.queueShare(t.Job.Queue)}
+	if step.For != nil {
+		detail.For = step.For.Name
+	}
+	s.rec.add(trace.Event{Kind: step.Kind, Queue: t.Job.Queue.Name, Job: t.Job.Name, Pod: t.Name, Node: step.Node.Name(), Detail: detail})
+}
+
+func (s *Session) recordStatement(kind trace.Kind, steps []Step) {
+	if !s.rec.on {
+		return
+	}
+	operations := slices.Grow([]trace.Operation(nil), len(steps))
+	for _, step := range steps {
+		operations = append(operations, trace.Operation{Kind: step.Kind, Pod: step.Task.Name, Node: step.Node.Name()})
+	}
+	s.rec.add(trace.Event{Kind: kind, Detail: &trace.Statement{Operations: operations}})
+}

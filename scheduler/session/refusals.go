@@ -1,0 +1,103 @@
+package session
+
+import (
+	"slices"
+
+	"github.com/vcdebug/vcdebug/scheduler/vector"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// refusals numbers the lists of reasons that occur in a session.
+type refusals struct {
+	list []trace.Refusal
+	// next leads from a list to that list with one more reason.
+	next map[extension]trace.Fit
+	last trace.Fit
+	// shortage holds, by dimension, the refusal for lack of it, or FitsIdle.
+	shortage []trace.Fit
+	space    *vector.Space
+}
+
+type extension struct {
+	of trace.Fit
+	by trace.Reason
+}
+
+func newRefusals(space *vector.Space) refusals {
+	return refusals{
+		next: map[extension]trace.Fit{}, last: trace.FitsIdle, space: space,
+		shortage: slices.Repeat([]trace.Fit{trace.FitsIdle}, space.Len()),
+	}
+}
+
+// of returns the number of a list of reasons, or FitsIdle for none.
+func (r *refusals) of(reasons ...trace.Reason) trace.Fit {
+	if r.last.Refused() && slices.Equal(r.list[r.last], reasons) {
+		return r.last
+	}
+	fit := trace.FitsIdle
+	// The new beginnings of a list share one copy, or a long list would cost its square.
+	var kept trace.Refusal
+	for i, reason := range reasons {
+		longer, known := r.next[extension{fit, reason}]
+		if !known {
+			if longer = trace.Fit(len(r.list)); kept == nil {
+				kept = slices.Clone(reasons)
+			}
+			r.next[extension{fit, reason}], r.list = longer, append(r.list, kept[:i+1:i+1])
+		}
+		fit = longer
+	}
+	r.last = fit
+	return fit
+}
+
+func (r *refusals) lackOf(dim int) trace.Fit {
+	if !r.shortage[dim].Refused() {
+		r.shortage[dim] = r.of(r.shortageReason(dim))
+	}
+	return r.shortage[dim]
+}
+
+func (r *refusals) shortageReason(dim int) trace.Reason {
+	return trace.Reason{Code: trace.CodeInsufficient, Subject: string(r.space.Name(dim)), Resolvable: true}
+}
+
+// final reports whether no eviction could lift a refusal.
+func (r *refusals) final(fit trace.Fit) bool { return fit.Refused() && !resolvable(r.list[fit]) }
+
+func resolvable(reasons trace.Refusal) bool {
+	return len(reasons) == 0 || reasons[len(reasons)-1].Resolvable
+}
+
+// remembered stands for a refusal that the error cache replays.
+var remembered = trace.Reason{Code: trace.CodeRemembered, Resolvable: true}
+
+// Memory is Volcano's predicate error cache: the nodes that failed for a role
+// of a job stay failed for its later pods, whatever has changed since.
+// A nil Memory remembers nothing.
+type Memory map[roleKey]Bitset
+
+type roleKey struct {
+	job  *Job
+	role string
+}
+
+// NewMemory returns the memory of the named action, which its arguments can turn off.
+func (s *Session) NewMemory(action string) Memory {
+	if !s.Config.ActionArguments(action).Bool("predicateErrorCacheEnable", true) {
+		return nil
+	}
+	return Memory{}
+}
+
+func (m Memory) of(t *Task, nodes int) Bitset {
+	if m == nil || t.Role == "" {
+		return nil
+	}
+	key := roleKey{t.Job, t.Role}
+	if m[key] == nil {
+		m[key] = newBitset(nodes)
+	}
+	return m[key]
+}

@@ -1,0 +1,154 @@
+package session
+
+import (
+	"slices"
+
+	"github.com/vcdebug/vcdebug/scheduler/index"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// Step is one operation on a task.
+type Step struct {
+	// Kind is KindAllocate, KindPipeline or KindEvict.
+	Kind trace.Kind
+	Task *Task
+	Node *Node
+	// For is the task that an eviction makes room for, in Action.
+	For    *Task
+	Action string
+}
+
+// Statement is a list of steps that stand or fall together. Each takes effect
+// on the session at once, so that the next one sees it.
+type Statement struct {
+	s     *Session
+	steps []Step
+}
+
+// NewStatement begins a statement.
+func (s *Session) NewStatement() *Statement { return &Statement{s: s} }
+
+// Resume takes on the allocations that earlier statements of job left held.
+func (st *Statement) Resume(job *Job) {
+	if int(job.Census.By[index.Allocated]) <= len(st.steps) {
+		return
+	}
+	var held []Step
+	for _, t := range job.Tasks(func(t *Task) bool { return t.Status == index.Allocated && !slices.Contains(st.steps, t.Tried) }) {
+		held = append(held, t.Tried)
+	}
+	st.steps = append(held, st.steps...)
+}
+
+// Len returns the number of steps, which [Statement.UndoTo] can go back to.
+func (st *Statement) Len() int { return len(st.steps) }
+
+// Place allocates t on n if its table says that it fits there now, and
+// pipelines it there if not.
+func (st *Statement) Place(table *Table, t *Task, n *Node) {
+	if table.catchUp(); !table.fitsNow(n) {
+		st.Pipeline(t, n)
+		return
+	}
+	t.Tried = Step{Kind: trace.KindAllocate, Task: t, Node: n}
+	st.take(t.Tried)
+}
+
+// Pipeline promises t room that is being freed on n.
+func (st *Statement) Pipeline(t *Task, n *Node) {
+	t.Tried = Step{Kind: trace.KindPipeline, Task: t, Node: n}
+	st.take(t.Tried)
+}
+
+// Evict has victim leave n to make room for claimant.
+func (st *Statement) Evict(victim *Task, n *Node, claimant *Task) {
+	st.take(Step{Kind: trace.KindEvict, Task: victim, Node: n, For: claimant, Action: st.s.rec.action})
+}
+
+func (st *Statement) take(step Step) {
+	st.steps = append(st.steps, step)
+	st.s.apply(step, 1)
+	st.s.recordStep(step)
+}
+
+// Commit sends the binds and the evictions.
+func (st *Statement) Commit() {
+	if len(st.steps) > 0 {
+		st.s.recordStatement(trace.KindCommit, st.steps)
+	}
+	for _, step := range st.steps {
+		switch step.Kind {
+		case trace.KindAllocate:
+			step.Task.setStatus(index.Binding)
+			st.s.Bound = append(st.s.Bound, step)
+		case trace.KindEvict:
+			st.s.Evicted = append(st.s.Evicted, step)
+		}
+	}
+	st.steps = nil
+}
+
+// Hold leaves job's steps standing for this session, and sends nothing.
+func (st *Statement) Hold(job *Job) {
+	st.s.recordStatement(trace.KindHold, st.steps)
+	st.s.SetHeld(job, true)
+	st.steps = nil
+}
+
+// Discard undoes the steps.
+func (st *Statement) Discard() {
+	st.s.recordStatement(trace.KindDiscard, st.steps)
+	st.UndoTo(0)
+}
+
+// UndoTo undoes, unrecorded, all but the first n steps.
+func (st *Statement) UndoTo(n int) {
+	for _, step := range slices.Backward(st.steps[n:]) {
+		st.s.apply(step, -1)
+	}
+	st.steps = st.steps[:n]
+}
+
+// Unpipeline takes back the room that was promised to t.
+func (s *Session) Unpipeline(t *Task) {
+	s.recordStatement(trace.KindDiscard, []Step{t.Tried})
+	s.apply(t.Tried, -1)
+}
+
+// apply makes a step or, with direction -1, takes it back.
+func (s *Session) apply(step Step, direction int) {
+	t, n := step.Task, step.Node
+	change := Change{Task: t, Node: n, Sign: direction}
+	list, status := &n.arrivals, index.Allocated
+	switch step.Kind {
+	case trace.KindEvict:
+		change.Sign, list, status = -direction, &n.evictees, index.Releasing
+	case trace.KindPipeline:
+		status = index.Pipelined
+	case trace.KindAllocate:
+		change.firmSign = direction
+	}
+	if direction > 0 {
+		*list, t.Node = append(*list, t), n
+	} else {
+		*list, t.Node, status = slices.DeleteFunc(*list, func(other *Task) bool { return other == t }), nil, t.Pod.Initial
+	}
+	t.setStatus(status)
+
+	sign := float64(change.Sign)
+	for d, amount := range t.Pod.Request {
+		n.Future[d] -= sign * amount
+		n.Present[d] += sign * amount
+		t.Job.Share[d] += sign * amount
+		if step.Kind == trace.KindAllocate {
+			n.Idle[d] -= sign * amount
+		}
+	}
+	n.Assumed.Add(t.Pod.Assumed, sign)
+
+	s.state ^= scramble(scramble(t.serial+1) + uint64(n.ID)<<8 + uint64(step.Kind))
+	s.announce(change)
+	for _, m := range s.plugins.observers {
+		m.impl.Observe(change)
+	}
+}

@@ -1,0 +1,86 @@
+// Package capture records what a running scheduler decides.
+//
+// The tracing is done by a second copy of this program, in a session of its
+// own, so that suspending this one never holds the scheduler still, and so that
+// the kernel can kill a tracer that overstays. It lets the scheduler go as soon
+// as its standard input closes. If it dies, the kernel does.
+package capture
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/trace/capture/probe"
+)
+
+// TracerCommand is the first argument with which [Start] runs this program
+// again. The program must then pass the second to [ServeTracer].
+const TracerCommand = "__tracer"
+
+// Request says what to capture.
+type Request struct {
+	Focus  probe.Focus  `json:"focus,omitempty"`
+	Budget probe.Budget `json:"budget"`
+}
+
+// Capture is what was seen, and at what cost.
+type Capture struct {
+	probe.Outcome
+	Focus probe.Focus
+	// Sessions may end in one that was cut short. They are not numbered.
+	Sessions []*trace.Session
+	// Whole counts those that were not.
+	Whole int
+}
+
+func noSuchJob(focus probe.Focus) string {
+	return fmt.Sprintf("the process holds no PodGroup that is, or is owned by, %q", focus)
+}
+
+// DefaultHits is enough for a few hundred placements by stock Volcano.
+const DefaultHits = 5000
+
+// RenewDeadline returns how long the target, as leader, may fail to renew its
+// lease before it exits. The answer is false if it elects no leader.
+func RenewDeadline(target probe.Target) (time.Duration, bool) {
+	deadline, elects := 10*time.Second, true
+	for _, arg := range target.Args {
+		switch name, value, _ := strings.Cut(arg, "="); name {
+		case "--leader-elect":
+			elects = value != "false"
+		case "--leader-elect-renew-deadline":
+			if given, err := time.ParseDuration(value); err == nil {
+				deadline = given
+			}
+		}
+	}
+	return deadline, elects
+}
+
+// DefaultPause returns a budget of paused time that leaves the target half of
+// its renewal deadline, and that a liveness probe of ten seconds survives.
+func DefaultPause(target probe.Target) time.Duration {
+	const most = 5 * time.Second
+	if deadline, elects := RenewDeadline(target); elects {
+		return min(deadline/2, most)
+	}
+	return most
+}
+
+// Write adds sessions, which it numbers, and then notes to the trace in dir.
+func Write(dir string, sessions []*trace.Session, notes []trace.Note) error {
+	w, err := trace.NewWriter(dir, trace.WriterOptions{})
+	if err != nil {
+		return err
+	}
+	for i := 0; i < len(sessions) && err == nil; i++ {
+		err = w.Append(sessions[i])
+	}
+	for i := 0; i < len(notes) && err == nil; i++ {
+		err = w.AppendNote(notes[i])
+	}
+	return errors.Join(err, w.Close())
+}

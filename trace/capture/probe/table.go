@@ -1,0 +1,125 @@
+// Package probe stops another Go process at chosen functions and hands their
+// arguments and results to a recorder.
+//
+// It never writes to that process. Its probes and its hold on the threads are
+// the kernel's, which takes both back however this process ends. Delve only
+// reads the debug information.
+package probe
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/trace/capture/peek"
+)
+
+// Table says how to trace one version of one program.
+type Table struct {
+	// Program is the name that people know it by, and Main its main package.
+	Program, Main string
+	// Series is how the versions that the table suits begin, such as "v1.15.".
+	// If it is empty, the check of the debug information alone decides.
+	Series string
+	// VersionSymbol is the string variable that the build sets, if any.
+	VersionSymbol string
+	Rules         peek.Rules
+	// Shapes lists what the recorder decodes out of a [peek.Value].
+	Shapes      []Shape
+	NewRecorder func(Focus) Recorder
+}
+
+// Focus names the job that a capture is narrowed to, as NAME or
+// NAMESPACE/NAME of a PodGroup or of its owner. Empty means every job.
+type Focus string
+
+// Includes reports whether f takes in a PodGroup.
+func (f Focus) Includes(group cluster.Object) bool {
+	namespace, name := cluster.SplitName(string(f))
+	if namespace != "" && namespace != group.GetNamespace() {
+		return false
+	}
+	return f == "" || name == group.GetName() ||
+		slices.ContainsFunc(group.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.Name == name })
+}
+
+// Warning returns the event that marks a session as narrowed.
+func (f Focus) Warning() trace.Event {
+	return Unread("other jobs", fmt.Sprintf("the capture was narrowed to the job %s: the turns of other jobs are left out", f))
+}
+
+// Unread returns the event, under a session's opening, that says what a
+// capture lacks.
+func Unread(subject, message string) trace.Event {
+	return trace.Event{Kind: trace.KindWarning, Depth: 1, Detail: &trace.Warning{Code: trace.CodeUnreadable, Subject: subject, Message: message}}
+}
+
+// Shape pairs a type of the process with one that it is decoded into.
+type Shape struct {
+	Name string
+	Into reflect.Type
+}
+
+// ShapeOf returns the shape that decodes the named type into a T.
+func ShapeOf[T any](name string) Shape { return Shape{name, reflect.TypeFor[T]()} }
+
+// Recorder turns the hits of its probes into sessions. The thread that hit one
+// is stopped while its handler runs; an error from that ends the capture.
+type Recorder interface {
+	Probes() []Probe
+	// Finished counts the sessions that were followed to their end.
+	Finished() int
+	// Sessions returns them, and then what there is of the one under way,
+	// marked as cut short for the given reason. The process is not read.
+	Sessions(cutShort string) []*trace.Session
+}
+
+// Probe is a place to stop at, and what to do there.
+type Probe struct {
+	function string
+	atReturn bool
+	// callee replaces function where only the running process knows it.
+	callee func() peek.Code
+	// armed is asked after every hit, so that the process stops only where
+	// the recorder has something to learn.
+	armed    func() bool
+	holdsAll bool
+	values   reflect.Type
+	handle   func(reflect.Value) error
+}
+
+// HoldingAll stops every thread, and not just the one that hit the probe, for a
+// handler that reads what other goroutines change.
+func (p Probe) HoldingAll() Probe {
+	p.holdsAll = true
+	return p
+}
+
+// Always arms a probe for the whole capture.
+func Always() bool { return true }
+
+// Entry stops where a function begins. The fields of A name parameters.
+func Entry[A any](function string, armed func() bool, handle func(A) error) Probe {
+	return Probe{function: function, armed: armed, values: reflect.TypeFor[A](), handle: func(values reflect.Value) error {
+		return handle(values.Interface().(A))
+	}}
+}
+
+// Return stops where a function returns. The fields of R are its results, in order.
+func Return[R any](function string, armed func() bool, handle func(R) error) Probe {
+	p := Entry(function, armed, handle)
+	p.atReturn = true
+	return p
+}
+
+// ReturnOf stops where the function that callee gives returns. It is not armed
+// while that is 0, or a function whose debug information does not suit R.
+func ReturnOf[R any](callee func() peek.Code, handle func(R) error) Probe {
+	p := Return("", func() bool { return callee() != 0 }, handle)
+	p.callee = callee
+	return p
+}

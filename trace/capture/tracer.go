@@ -1,0 +1,139 @@
+//go:build linux && (amd64 || arm64)
+
+package capture
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+	"strconv"
+	"syscall"
+
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/trace/capture/own"
+	"github.com/vcdebug/vcdebug/trace/capture/probe"
+	"github.com/vcdebug/vcdebug/trace/capture/volcano"
+)
+
+// order is the one thing that the tracer reads from its standard input.
+type order struct {
+	Request
+	// Dir is where it leaves the sessions, as a trace.
+	Dir string `json:"dir"`
+}
+
+// message is a line of the tracer's standard output: first the target, then
+// the outcome. An error takes the place of the rest.
+type message struct {
+	Target   *probe.Target  `json:"target,omitempty"`
+	Outcome  *probe.Outcome `json:"outcome,omitempty"`
+	Sessions int            `json:"sessions,omitempty"`
+	Whole    int            `json:"whole,omitempty"`
+	Error    string         `json:"error,omitempty"`
+}
+
+// ServeTracer is all that the tracing process does.
+func ServeTracer(pid string) error {
+	return serve(pid, []*probe.Table{volcano.Table(), own.Table()})
+}
+
+func serve(pid string, tables []*probe.Table) error {
+	// A stopped tracer would hold the scheduler still until its budget is spent.
+	signal.Ignore(syscall.SIGPIPE, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGABRT)
+	defer stop()
+	messages := json.NewEncoder(os.Stdout)
+	if err := traceOnOrder(ctx, pid, tables, messages); err != nil {
+		return messages.Encode(message{Error: err.Error()})
+	}
+	return nil
+}
+
+func traceOnOrder(ctx context.Context, pid string, tables []*probe.Table, messages *json.Encoder) (err error) {
+	id, err := strconv.Atoi(pid)
+	if err != nil {
+		return err
+	}
+	process, err := probe.Open(id, tables)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, process.Close()) }()
+	runtime.GC() // Now, rather than during a pause.
+	if err := messages.Encode(message{Target: &process.Target}); err != nil {
+		return err
+	}
+	ctx, orders := listen(ctx, os.Stdin)
+	select {
+	case o := <-orders:
+		return carryOut(ctx, process, o, messages)
+	case <-ctx.Done():
+		return probe.EndedError{Ending: probe.Interrupted}
+	}
+}
+
+// listen returns a context that ends when the input does.
+func listen(ctx context.Context, input io.Reader) (context.Context, <-chan order) {
+	ctx, cancel := context.WithCancel(ctx)
+	orders := make(chan order, 1)
+	go func() {
+		defer cancel()
+		var o order
+		if json.NewDecoder(input).Decode(&o) == nil {
+			orders <- o
+			_, _ = io.Copy(io.Discard, input) // An error ends it just as well.
+		}
+	}()
+	return ctx, orders
+}
+
+func carryOut(ctx context.Context, process *probe.Process, o order, messages *json.Encoder) (err error) {
+	defer func() {
+		if err != nil { // Nobody may be left to remove it.
+			err = errors.Join(err, os.RemoveAll(o.Dir))
+		}
+	}()
+	recorder := process.Table.NewRecorder(o.Focus)
+	outcome, err := process.Trace(ctx, recorder, o.Budget)
+	if err != nil {
+		return err
+	}
+	sessions := recorder.Sessions(string(outcome.Ending))
+	for _, s := range sessions {
+		stamp(s, process.Target, o.Focus)
+	}
+	if err := Write(o.Dir, sessions, nil); err != nil {
+		return fmt.Errorf("the process was let go, but the capture is lost: %w", err)
+	}
+	return messages.Encode(message{Outcome: &outcome, Sessions: len(sessions), Whole: recorder.Finished()})
+}
+
+func stamp(s *trace.Session, target probe.Target, focus probe.Focus) {
+	name := fmt.Sprintf("%s, process %d", target.Program, target.PID)
+	if s.Origin.Kind == cluster.FromShadow {
+		name += ", a shadow"
+	}
+	if s.ID != 0 {
+		name += fmt.Sprintf(", its session %d", s.ID)
+	}
+	// Readers take a bare version for Volcano's.
+	if s.Origin.Version != "" {
+		s.Origin.Version = "vcdebug " + s.Origin.Version
+	}
+	s.ID, s.Origin.Kind, s.Origin.Name = 0, cluster.FromProcess, name
+	s.Origin.Version, s.Origin.TakenAt = cmp.Or(s.Origin.Version, target.Version), s.Input.Now
+	groups := slices.Collect(s.Input.Cluster.PodGroups().All())
+	if focus != "" && !slices.ContainsFunc(groups, func(g *vcscheduling.PodGroup) bool { return focus.Includes(g) }) {
+		s.Origin.Warnings = append(s.Origin.Warnings, noSuchJob(focus))
+	}
+}

@@ -1,0 +1,195 @@
+package export
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/rerun/decisions"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// Diff is how two sessions differ in what they were given and what they decided.
+type Diff struct {
+	Source cluster.Origin `json:"source"`
+	Before uint64         `json:"before"`
+	After  uint64         `json:"after"`
+	// Seconds is how much later After ran.
+	Seconds float64 `json:"seconds"`
+	// Setup holds the changes to the configuration, the flags and the seed.
+	Setup []FieldChange `json:"setup"`
+	// Objects has the kinds with the fewest changes first, as those tell most.
+	Objects []ObjectChange `json:"objects"`
+	*decisions.Diff
+}
+
+// ObjectChange is an object that was added, changed or removed.
+type ObjectChange struct {
+	Change string        `json:"change"`
+	Kind   cluster.Kind  `json:"kind"`
+	Name   string        `json:"name"`
+	Fields []FieldChange `json:"fields,omitempty"`
+}
+
+// NewDiff compares two sessions.
+func NewDiff(before, after *trace.Session) *Diff {
+	return &Diff{
+		Source: after.Origin, Before: before.ID, After: after.ID, Seconds: after.Input.Now.Sub(before.Input.Now).Seconds(),
+		Setup: setupChanges(before.Input, after.Input), Objects: objectChanges(before.Input.Cluster, after.Input.Cluster),
+		Diff: decisionChanges(before, after),
+	}
+}
+
+// decisionChanges compares two sessions that followed one another: a job is
+// not spared because its evicted pods are no longer there to evict.
+func decisionChanges(before, after *trace.Session) *decisions.Diff {
+	d := decisions.Compare(decisions.Of(before), decisions.Of(after))
+	survived := func(p decisions.Pod) bool {
+		was, is := before.Input.Cluster.Pods().Named(p.Pod), after.Input.Cluster.Pods().Named(p.Pod)
+		return p.Before.State == decisions.Evicted && p.After.State == decisions.Running && was != nil &&
+			is.UID == was.UID && is.Node == was.Node && is.DeletionTimestamp == nil
+	}
+	var rest []decisions.Job
+	d.Jobs = slices.DeleteFunc(d.Jobs, func(job decisions.Job) bool {
+		if job.Effect != decisions.Spared || slices.ContainsFunc(job.Pods, survived) {
+			return false
+		}
+		job.Effect = decisions.Differs
+		rest = append(rest, job)
+		return true
+	})
+	d.Jobs = append(d.Jobs, rest...)
+	return d
+}
+
+func setupChanges(before, after cluster.Input) []FieldChange {
+	changes := lineChanges(shownConfig(before), shownConfig(after))
+	before.Setup.Config, after.Setup.Config, before.Now = "", "", after.Now
+	return append(changes, fieldChanges(before, after)...)
+}
+
+// shownConfig and shownObject trim what the writer of a trace may have left in.
+func shownConfig(in cluster.Input) string {
+	return cluster.TrimConfig(cmp.Or(in.Setup.Config, scheduler.HelmConfig))
+}
+
+func shownObject(o cluster.Object) any {
+	o = cluster.Shareable(o)
+	if pod, ok := o.(*cluster.Pod); ok {
+		return pod.API()
+	}
+	return o
+}
+
+// lineChanges returns the stretch of the configuration that differs.
+func lineChanges(before, after string) []FieldChange {
+	if before == after {
+		return []FieldChange{}
+	}
+	a, b, line := strings.Split(before, "\n"), strings.Split(after, "\n"), 1
+	for ; len(a) > 0 && len(b) > 0 && a[0] == b[0]; line++ {
+		a, b = a[1:], b[1:]
+	}
+	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	return []FieldChange{{fmt.Sprint("configuration, from line ", line), strings.Join(a, "\n"), strings.Join(b, "\n")}}
+}
+
+func objectChanges(before, after *cluster.Cluster) []ObjectChange {
+	delta, changes, counts := before.Diff(after), []ObjectChange{}, map[cluster.Kind]int{}
+	add := func(change string, key cluster.Key, fields []FieldChange) {
+		counts[key.Kind]++
+		changes = append(changes, ObjectChange{change, key.Kind, strings.TrimPrefix(key.Namespace+"/"+key.Name, "/"), fields})
+	}
+	for _, o := range delta.Put {
+		switch old := before.Get(cluster.KeyOf(o)); {
+		case old == nil:
+			add("added", cluster.KeyOf(o), nil)
+		case reflect.DeepEqual(old, o): // Each segment has its own copy.
+		case old.GetUID() != o.GetUID():
+			add("replaced", cluster.KeyOf(o), nil)
+		default:
+			if fields := fieldChanges(shownObject(old), shownObject(o)); len(fields) > 0 {
+				add("changed", cluster.KeyOf(o), fields)
+			}
+		}
+	}
+	for _, key := range delta.Remove {
+		add("removed", key, nil)
+	}
+	slices.SortStableFunc(changes, func(a, b ObjectChange) int {
+		return cmp.Or(counts[a.Kind]-counts[b.Kind], cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Change, b.Change))
+	})
+	return changes
+}
+
+// The most objects of one kind and change, and fields of one object, in a brief diff.
+const (
+	maxAlike  = 3
+	maxFields = 3
+)
+
+// WriteText writes the changes to the input, then those to the decisions.
+func (d *Diff) WriteText(w io.Writer, term text.Terminal, verbose bool) {
+	before, after := fmt.Sprint("session ", d.Before), fmt.Sprint("session ", d.After)
+	fmt.Fprintln(w, term.Bold("From "+before+" to "+after+", in the input"))
+	if len(d.Setup)+len(d.Objects) == 0 {
+		fmt.Fprintln(w, "  nothing changed but the time")
+	}
+	for _, change := range d.Setup {
+		writeSetup(w, term, change)
+	}
+	for rest := d.Objects; len(rest) > 0; {
+		alike := 1
+		for alike < len(rest) && rest[alike].Kind == rest[0].Kind && rest[alike].Change == rest[0].Change {
+			alike++
+		}
+		writeObjects(w, term, rest[:alike], verbose)
+		rest = rest[alike:]
+	}
+	fmt.Fprintf(w, "\n%s\n", term.Bold("In the decisions"))
+	d.Write(w, term, decisions.Layout{Before: before, After: after, Verbose: verbose})
+}
+
+func writeSetup(w io.Writer, term text.Terminal, change FieldChange) {
+	if !strings.HasPrefix(change.Field, "configuration") {
+		fmt.Fprintln(w, hang("  ", change.String(), term.Width))
+		return
+	}
+	fmt.Fprintln(w, "  "+change.Field)
+	for line := range strings.Lines(change.Before) {
+		fmt.Fprintln(w, term.Bad("    - "+text.Safe(strings.TrimSuffix(line, "\n"))))
+	}
+	for line := range strings.Lines(change.After) {
+		fmt.Fprintln(w, term.Good("    + "+text.Safe(strings.TrimSuffix(line, "\n"))))
+	}
+}
+
+func writeObjects(w io.Writer, term text.Terminal, alike []ObjectChange, verbose bool) {
+	shown, label := alike, "  "+text.Pad(alike[0].Change, len("replaced"))+" "
+	if !verbose && len(alike) > maxAlike+1 {
+		shown = alike[:maxAlike]
+	}
+	kind := text.Safe(alike[0].Kind.Name())
+	for _, o := range shown {
+		fmt.Fprintln(w, label+kind+" "+text.Safe(o.Name))
+		indent := strings.Repeat(" ", len(label)+2)
+		for i, field := range o.Fields {
+			if !verbose && i > 0 && (i == maxFields || minor(field.Field) > 0) && len(o.Fields) > i+1 {
+				fmt.Fprintln(w, indent+term.Dim("and "+text.Count(len(o.Fields)-i, "more field")))
+				break
+			}
+			fmt.Fprintln(w, hang(indent, field.String(), term.Width))
+		}
+	}
+	if more := len(alike) - len(shown); more > 0 {
+		fmt.Fprintln(w, label+term.Dim(text.Count(more, "more "+kind)+"; -v lists them"))
+	}
+}

@@ -1,0 +1,83 @@
+package export
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/vcdebug/vcdebug/internal/text"
+)
+
+// FieldChange is a value that differs. A side is empty where it is unset.
+type FieldChange struct {
+	Field  string `json:"field"`
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
+}
+
+func (c FieldChange) String() string {
+	return text.Safe(fmt.Sprintf("%s: %s → %s", c.Field, cmp.Or(c.Before, "unset"), cmp.Or(c.After, "unset")))
+}
+
+// fieldChanges compares two values by their JSON, leaving out what changes
+// with every write.
+func fieldChanges(before, after any) (changes []FieldChange) {
+	a, b := leavesOf(before), leavesOf(after)
+	fields := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.SortFunc(fields, func(x, y string) int { return cmp.Or(minor(x)-minor(y), cmp.Compare(x, y)) })
+	for _, field := range slices.Compact(fields) {
+		if a[field] != b[field] && field != "metadata.resourceVersion" && field != "metadata.generation" {
+			changes = append(changes, FieldChange{field, a[field], b[field]})
+		}
+	}
+	return changes
+}
+
+// minor is above 0 for times and the parts of conditions, which say least.
+func minor(field string) int {
+	return strings.Count(field, "Time") + strings.Count(field, "status.conditions")
+}
+
+// leavesOf returns a value's scalars by their paths.
+func leavesOf(value any) map[string]string {
+	var tree any
+	if encoded, err := json.Marshal(value); err == nil { // An input was decoded, so it encodes.
+		decoder := json.NewDecoder(bytes.NewReader(encoded))
+		decoder.UseNumber()
+		_ = decoder.Decode(&tree)
+	}
+	leaves := map[string]string{}
+	addLeaves(leaves, "", tree)
+	return leaves
+}
+
+func addLeaves(leaves map[string]string, path string, value any) {
+	switch value := value.(type) {
+	case nil:
+	case map[string]any:
+		for key, member := range value {
+			addLeaves(leaves, path+"."+key, member)
+		}
+	case []any:
+		for i, item := range value {
+			addLeaves(leaves, path+"["+itemName(path, i, item)+"]", item)
+		}
+	default:
+		if !strings.HasSuffix(path, "].type") || !strings.Contains(path, "conditions[") {
+			leaves[strings.TrimPrefix(path, ".")] = fmt.Sprint(value)
+		}
+	}
+}
+
+// itemName names a condition by its type, since their order means nothing.
+func itemName(path string, index int, item any) string {
+	if members, ok := item.(map[string]any); ok && strings.HasSuffix(path, ".conditions") {
+		return fmt.Sprint(members["type"])
+	}
+	return strconv.Itoa(index)
+}

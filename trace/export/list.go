@@ -1,0 +1,191 @@
+package export
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/trace/narrate"
+)
+
+// Range picks sessions by ID. Its zero value picks all.
+type Range struct {
+	From, To uint64
+	// Last keeps only that many of the newest.
+	Last int
+}
+
+func (r Range) holds(id uint64) bool { return id >= r.From && (r.To == 0 || id <= r.To) }
+
+// List is a range of a history's sessions, with what happened among them.
+type List struct {
+	Source   cluster.Origin  `json:"source"`
+	Sessions []trace.Summary `json:"sessions"`
+	Notes    []trace.Note    `json:"notes"`
+	Damage   []trace.Damage  `json:"damage"`
+	// Runs are those of the whole history.
+	Runs []trace.Run `json:"runs"`
+}
+
+// NewList returns the sessions of h that are in r.
+func NewList(h trace.History, origin cluster.Origin, r Range) *List {
+	l := &List{Source: origin, Sessions: []trace.Summary{}, Notes: []trace.Note{}, Damage: append([]trace.Damage{}, h.Damage()...)}
+	all := h.Summaries()
+	l.Runs = trace.Runs(all)
+	for _, s := range all {
+		if r.holds(s.ID) {
+			l.Sessions = append(l.Sessions, s)
+		}
+	}
+	if extra := len(l.Sessions) - r.Last; r.Last > 0 && extra > 0 {
+		l.Sessions, r.From = l.Sessions[extra:], l.Sessions[extra].ID
+	}
+	for _, n := range h.Notes() {
+		if r.holds(n.After) || n.Missing > 0 && r.holds(n.After+n.Missing) {
+			l.Notes = append(l.Notes, n)
+		}
+	}
+	return l
+}
+
+// WriteText writes a line for each session or, if fold is set, for each
+// stretch of sessions with the same events.
+func (l *List) WriteText(w io.Writer, term text.Terminal, fold bool) {
+	rows := l.rows(fold)
+	table := text.Table{Header: []string{"SESSION", "TIME", "TOOK", "BINDS", "EVICTS", "WAITING", ""}, Right: []int{2, 3, 4, 5}}
+	for _, row := range rows {
+		table.Add(cells(term, row)...)
+	}
+	lines := slices.Collect(strings.Lines(table.Render(text.Terminal{Color: term.Color})))
+	if len(rows) == 0 {
+		lines = []string{"No session is in that range.\n"}
+	}
+	fmt.Fprint(w, lines[0])
+	notes := l.Notes
+	if fold {
+		notes = joinGaps(notes)
+	}
+	writeNotesBefore := func(id uint64) {
+		for ; len(notes) > 0 && notes[0].After < id; notes = notes[1:] {
+			fmt.Fprintln(w, text.Hang("  · ", term.Warn(narrate.Note(notes[0])), term.Width))
+		}
+	}
+	for i, row := range rows {
+		writeNotesBefore(row[0].ID)
+		fmt.Fprint(w, lines[i+1])
+	}
+	writeNotesBefore(math.MaxUint64)
+	writeRuns(w, term, l.Runs)
+	WriteDamage(w, term, l.Damage)
+}
+
+// maxRuns bounds those that the text lists.
+const maxRuns = 10
+
+// writeRuns writes a paragraph on the runs, if there are several.
+func writeRuns(w io.Writer, term text.Terminal, runs []trace.Run) {
+	if len(runs) < 2 {
+		return
+	}
+	heading := fmt.Sprintf("The trace holds %d runs, each a history of its own. The last one answers.", len(runs))
+	fmt.Fprintf(w, "\n%s\n", hang("", term.Warn(heading), term.Width))
+	if earlier := len(runs) - maxRuns; earlier > 0 {
+		fmt.Fprintf(w, "  %s; -o json lists them\n", text.Count(earlier, "earlier run"))
+		runs = runs[earlier:]
+	}
+	for _, r := range runs {
+		fmt.Fprintf(w, "  sessions %d to %d, from %s to %s\n", r.First, r.Last, clock(r.From), clock(r.To))
+	}
+}
+
+// joinGaps makes one of the gaps that follow each other for one cause: on a
+// full disk a note may fit where no session does.
+func joinGaps(notes []trace.Note) (joined []trace.Note) {
+	for _, n := range notes {
+		if len(joined) > 0 {
+			if last := &joined[len(joined)-1]; n.Missing > 0 && last.Missing > 0 && last.Text == n.Text && last.After+last.Missing == n.After {
+				last.Missing += n.Missing
+				continue
+			}
+		}
+		joined = append(joined, n)
+	}
+	return joined
+}
+
+// WriteDamage writes a paragraph on what cannot be read, if there is any.
+func WriteDamage(w io.Writer, term text.Terminal, damage []trace.Damage) {
+	if len(damage) > 0 {
+		fmt.Fprintln(w)
+	}
+	for _, d := range damage {
+		line := term.Bad("Damage:") + " " + text.Safe(d.Error())
+		switch {
+		case len(d.Aside) > 0:
+			line = term.Bad("Mixed:") + " " + text.Safe(d.Error())
+		case d.Unfinished:
+			line = term.Warn("Unfinished:") + " " + text.Safe(d.Error()) + ", unless it is still being written"
+		}
+		fmt.Fprintln(w, hang("", line, term.Width))
+	}
+}
+
+func (l *List) rows(fold bool) (rows [][]trace.Summary) {
+	noted := map[uint64]bool{}
+	for _, n := range l.Notes {
+		noted[n.After] = true
+	}
+	start := 0
+	for i, s := range l.Sessions {
+		if next := i + 1; next == len(l.Sessions) || !fold || noted[s.ID] || !l.Sessions[next].Repeats || l.Sessions[next].ID != s.ID+1 {
+			rows, start = append(rows, l.Sessions[start:next]), next
+		}
+	}
+	return rows
+}
+
+func cells(term text.Terminal, row []trace.Summary) []string {
+	first, id := row[0], strconv.FormatUint(row[0].ID, 10)
+	var remarks []string
+	if len(row) > 1 {
+		id += "-" + strconv.FormatUint(row[len(row)-1].ID, 10)
+		remarks = append(remarks, term.Dim(fmt.Sprintf("%d alike", len(row))))
+	}
+	var took time.Duration
+	failed := 0
+	for _, s := range row {
+		took, failed = took+s.Duration, failed+s.Failed
+	}
+	if failed > 0 {
+		remarks = append(remarks, term.Bad(fmt.Sprintf("%d failed", failed)))
+	}
+	if first.Abridged {
+		remarks = append(remarks, "abridged")
+	}
+	return []string{
+		id, clock(first.Time), Duration(took / time.Duration(len(row))),
+		strconv.Itoa(first.Binds), strconv.Itoa(first.Evictions), strconv.Itoa(first.Waiting), strings.Join(remarks, ", "),
+	}
+}
+
+func clock(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+// Duration writes how long a session took, to about three digits.
+func Duration(d time.Duration) string {
+	switch {
+	case d >= time.Second:
+		return text.Number(d.Seconds()) + "s"
+	case d >= 10*time.Millisecond:
+		return d.Round(time.Millisecond).String()
+	case d == 0:
+		return "-"
+	}
+	return text.Number(d.Seconds()*1000) + "ms"
+}

@@ -1,0 +1,140 @@
+package export
+
+import (
+	"cmp"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/trace/narrate"
+)
+
+// writeTable writes the scored nodes, best first, and then the others by reason.
+func (t *Tree) writeTable(w io.Writer, term text.Terminal, bar string, i int, table *trace.Table) {
+	var scored []trace.Row
+	var reasons []string
+	others := map[string][]string{}
+	for _, row := range table.Rows {
+		if len(row.Scores) > 0 {
+			scored = append(scored, row)
+			continue
+		}
+		reason := unscored(row)
+		if others[reason] = append(others[reason], text.Safe(row.Node)); len(others[reason]) == 1 {
+			reasons = append(reasons, reason)
+		}
+	}
+	for _, line := range t.scoreLines(term, table.Scorers, scored, t.choiceAfter(i)) {
+		_, _ = io.WriteString(w, bar+line+"\n")
+	}
+	for _, line := range t.scoreNotes(table.Scorers, scored) {
+		writeBarred(w, term, bar, line)
+	}
+	for _, reason := range reasons {
+		writeBarred(w, term, bar, reason+": "+text.List(others[reason], t.Rows))
+	}
+	if table.Scope == trace.ScopeBest || table.Scope == trace.ScopeSeen {
+		for _, line := range narrate.Detail(t.Session, i) {
+			writeBarred(w, term, bar, line)
+		}
+	}
+	if table.Scope == trace.ScopeBest {
+		writeBarred(w, term, bar, "--pod "+text.Safe(t.Session.Events[i].Pod)+" computes the whole table again")
+	}
+}
+
+func unscored(row trace.Row) string {
+	switch row.Fit {
+	case trace.FitsIdle:
+		return "passes"
+	case trace.FitsLater:
+		return "passes once room is freed"
+	default:
+		return narrate.Refusal(row.Refusal)
+	}
+}
+
+// choiceAfter returns the node chosen from the table of event i, if one was.
+func (t *Tree) choiceAfter(i int) string {
+	for _, e := range t.Session.Events[i+1:] {
+		if e.Kind == trace.KindChoice {
+			return e.Node
+		}
+		if e.Kind != trace.KindScore {
+			break
+		}
+	}
+	return ""
+}
+
+func (t *Tree) best(rows []trace.Row) []trace.Row {
+	if t.Rows > 0 {
+		return rows[:min(t.Rows, len(rows))]
+	}
+	return rows
+}
+
+// scoreLines ranks rows, and lays out the scorers that tell them apart.
+func (t *Tree) scoreLines(term text.Terminal, scorers []string, rows []trace.Row, chosen string) []string {
+	if len(rows) == 0 {
+		return nil
+	}
+	if at := slices.IndexFunc(rows, func(r trace.Row) bool { return r.Node == chosen }); at > 0 {
+		copy(rows, append([]trace.Row{rows[at]}, rows[:at]...))
+	}
+	slices.SortStableFunc(rows, func(a, b trace.Row) int { return cmp.Compare(b.Total, a.Total) })
+	table, columns := text.Table{Header: []string{"  NODE", "TOTAL"}, Right: []int{1}}, []int(nil)
+	for column, scorer := range scorers {
+		if varies(rows, column) {
+			table.Right = append(table.Right, len(table.Header))
+			table.Header, columns = append(table.Header, text.Safe(path.Base(scorer))), append(columns, column)
+		}
+	}
+	for _, row := range t.best(rows) {
+		cells := []string{"  " + text.Safe(row.Node), text.Number(row.Total)}
+		if row.Node == chosen {
+			cells[0] = term.Good("* " + text.Safe(row.Node))
+		}
+		for _, column := range columns {
+			cells = append(cells, text.Number(row.Scores[column]))
+		}
+		table.Add(cells...)
+	}
+	return strings.Split(strings.TrimSuffix(table.Render(term), "\n"), "\n")
+}
+
+func varies(rows []trace.Row, column int) bool {
+	return slices.ContainsFunc(rows, func(r trace.Row) bool { return r.Scores[column] != rows[0].Scores[column] })
+}
+
+// scoreNotes says what the table of the ranked rows leaves out.
+func (t *Tree) scoreNotes(scorers []string, rows []trace.Row) (lines []string) {
+	if len(rows) == 0 {
+		return nil
+	}
+	if more := len(rows) - len(t.best(rows)); more > 0 {
+		lines = append(lines, "  and "+text.Count(more, "more node")+", down to "+text.Number(rows[len(rows)-1].Total))
+	}
+	var same []string
+	for column, scorer := range scorers {
+		if score := rows[0].Scores[column]; score != 0 && !varies(rows, column) {
+			same = append(same, text.Safe(path.Base(scorer))+" "+text.Number(score))
+		}
+	}
+	label := "the same on each: "
+	if len(rows) == 1 {
+		label = "made of "
+	}
+	if len(same) > 0 {
+		lines = append(lines, label+strings.Join(same, ", "))
+	}
+	for _, row := range t.best(rows) {
+		for _, run := range row.Scripts {
+			lines = append(lines, narrate.Script(row.Node, run)...)
+		}
+	}
+	return lines
+}

@@ -1,0 +1,152 @@
+package export
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/trace/narrate"
+)
+
+// Tree is one session, or a selection of it, as nested events.
+type Tree struct {
+	Session *trace.Session
+	Summary trace.Summary
+	Results []trace.Result
+	// Events holds the indexes to show.
+	Events []int
+	// Verbose adds each event's detail, and the tables of nodes.
+	Verbose bool
+	// Rows bounds the scored nodes of a table, unless it is 0.
+	Rows int
+}
+
+// WriteText writes the tree.
+func (t *Tree) WriteText(w io.Writer, term text.Terminal) {
+	fmt.Fprintf(w, "%s\n\n", text.Hang("", term.Bold(t.headline()), term.Width))
+	if len(t.Events) == 0 {
+		fmt.Fprintln(w, "No event matches.")
+	}
+	for _, i := range t.Events {
+		if t.Verbose || !routine(&t.Session.Events[i]) {
+			t.writeEvent(w, term, i)
+		}
+	}
+	results := t.shownResults()
+	if len(results) > 0 {
+		fmt.Fprintln(w)
+	}
+	for _, r := range results {
+		line := narrate.Result(r)
+		if r.Error != "" {
+			line = term.Bad(line)
+		}
+		fmt.Fprintln(w, hang("", line, term.Width))
+	}
+}
+
+// routine reports whether an event is a check that nearly always passes, and did.
+func routine(e *trace.Event) bool {
+	return e.Kind == trace.KindAsk && e.Outcome == trace.Permit && (e.Point == trace.PointPrePredicate || e.Point == trace.PointJobValid)
+}
+
+func (t *Tree) headline() string {
+	name := "Session"
+	if t.Session.ID != 0 {
+		name = fmt.Sprint("Session ", t.Session.ID)
+	}
+	words := fmt.Sprintf("%s at %s: %s, %s, %s waiting", name, clock(t.Summary.Time),
+		text.Count(t.Summary.Binds, "bind"), text.Count(t.Summary.Evictions, "eviction"), text.Count(t.Summary.Waiting, "job"))
+	if t.Session.Abridged {
+		words += " (abridged)"
+	}
+	return words
+}
+
+// hang writes a line with its continuation indented beyond the next level.
+func hang(indent, line string, width int) string {
+	const further = "    "
+	if width > 0 && text.Width(indent+line) > width {
+		line = strings.Join(text.Wrap(line, max(width-len(indent+further), 20)), "\n"+indent+further)
+	}
+	return indent + line
+}
+
+func (t *Tree) writeEvent(w io.Writer, term text.Terminal, i int) {
+	e := &t.Session.Events[i]
+	indent, line := strings.Repeat("  ", int(e.Depth)), narrate.Event(t.Session, i)
+	switch tone := narrate.Tone(e); {
+	case e.Kind == trace.KindAction && t.Session.End(i) == i+1:
+		line = term.Bold(line) + term.Dim(": nothing to do")
+	case e.Depth == 0:
+		line = term.Bold(line)
+	case tone == narrate.Good:
+		line = term.Good(line)
+	case tone == narrate.Bad:
+		line = term.Bad(line)
+	}
+	fmt.Fprintln(w, hang(indent, line, term.Width))
+	if !t.Verbose {
+		return
+	}
+	bar := indent + term.Dim("│") + " "
+	if table := t.Session.Table(i); table != nil {
+		t.writeTable(w, term, bar, i, table)
+		return
+	}
+	for _, detail := range narrate.Detail(t.Session, i) {
+		writeBarred(w, term, bar, detail)
+	}
+}
+
+func writeBarred(w io.Writer, term text.Terminal, bar, line string) {
+	words := strings.TrimLeft(line, " ")
+	bar += line[:len(line)-len(words)]
+	width := term.Width
+	if width > 0 {
+		width = max(width-text.Width(bar)-2, 20)
+	}
+	fmt.Fprintln(w, bar+strings.Join(text.Wrap(words, width), "\n"+bar+"  "))
+}
+
+// shownResults returns the results for the statements shown: the failures or,
+// if verbose, all.
+func (t *Tree) shownResults() []trace.Result {
+	if len(t.Results) == 0 {
+		return nil
+	}
+	shown := map[string]bool{}
+	for _, i := range t.Events {
+		if statement, ok := t.Session.Events[i].Detail.(*trace.Statement); ok {
+			for _, op := range statement.Operations {
+				shown[op.Pod] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(t.Results), func(r trace.Result) bool { return !shown[r.Pod] || r.Error == "" && !t.Verbose })
+}
+
+// MarshalJSON returns the session's summary, events and results.
+func (t *Tree) MarshalJSON() ([]byte, error) {
+	var out jsonWriter
+	out.begin('{')
+	out.field("source", t.Session.Origin)
+	out.field("session", t.Summary)
+	out.key("events")
+	out.begin('[')
+	parents := parentsOf(t.Session)
+	for _, i := range t.Events {
+		out.separate()
+		out.begin('{')
+		out.event(t.Session, i, parents[i], t.Verbose)
+		out.end('}')
+	}
+	out.end(']')
+	out.key("results")
+	out.plain(t.Results)
+	out.end('}')
+	return out.bytes, out.err
+}

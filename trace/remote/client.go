@@ -1,0 +1,160 @@
+package remote
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+)
+
+const (
+	requestTimeout = 2 * time.Minute
+	maxReply       = 16 << 20
+	// maxComplaint leaves room for a reason that follows a long path or two.
+	maxComplaint = 2 << 10
+)
+
+// Client reads from one scheduler. It is safe for concurrent use.
+type Client struct {
+	base *url.URL
+	http *http.Client
+}
+
+// NewClient returns a client of the scheduler at an http or https URL; a bare
+// HOST:PORT means http. A nil client is [http.DefaultClient].
+func NewClient(address string, client *http.Client) (*Client, error) {
+	full := address
+	if !strings.Contains(address, "://") {
+		full = "http://" + address
+	}
+	base, err := url.Parse(full)
+	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
+		return nil, fmt.Errorf("%q is not a scheduler's URL, such as http://localhost:%d", address, DefaultPort)
+	}
+	return &Client{base, cmp.Or(client, http.DefaultClient)}, nil
+}
+
+// Status asks the scheduler what it is.
+func (c *Client) Status(ctx context.Context) (Status, error) {
+	var status Status
+	if err := fetch(ctx, c, statusPath, &status); err != nil {
+		return Status{}, err
+	}
+	if status.Log == "" {
+		return Status{}, c.stranger()
+	}
+	return status, nil
+}
+
+// Follow yields the status at once, whenever the log has grown, and every few
+// seconds otherwise; refresh the log to read what is new. It ends with ctx, or
+// with an error when the scheduler is lost. Nothing is missed by calling it
+// again.
+func (c *Client) Follow(ctx context.Context) iter.Seq2[Status, error] {
+	return func(yield func(Status, error) bool) {
+		for {
+			more, err := c.stream(ctx, yield)
+			if err != nil && ctx.Err() == nil {
+				yield(Status{}, err)
+			}
+			if !more {
+				return
+			}
+		}
+	}
+}
+
+// stream follows one response, and reports whether the server ended it in
+// good order.
+func (c *Client) stream(ctx context.Context, yield func(Status, error) bool) (more bool, err error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	// A port-forward to a dead pod can stay open and silent.
+	const patience = 4 * heartbeat
+	silence := time.AfterFunc(patience, func() { cancel(fmt.Errorf("no word for %s", patience)) })
+	defer silence.Stop()
+	response, err := c.get(ctx, followPath, "")
+	if err != nil {
+		return false, err
+	}
+	defer response.Body.Close()
+	lines := bufio.NewScanner(response.Body)
+	for lines.Scan() && lines.Err() == nil {
+		var status Status
+		if json.Unmarshal(lines.Bytes(), &status) != nil || status.Log == "" {
+			return false, c.stranger()
+		}
+		silence.Stop()
+		if more = yield(status, nil); !more {
+			return false, nil
+		}
+		silence.Reset(patience)
+	}
+	if lines.Err() != nil || !more {
+		return false, fmt.Errorf("lost the scheduler at %s: %w", c.base.Host, notEOF(lines.Err()))
+	}
+	return true, nil
+}
+
+func fetch[T any](ctx context.Context, c *Client, path string, into *T) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	response, err := c.get(ctx, path, "")
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxReply))
+	if err != nil {
+		return fmt.Errorf("lost the scheduler at %s: %w", c.base.Host, err)
+	}
+	if json.Unmarshal(body, into) != nil {
+		return c.stranger()
+	}
+	return nil
+}
+
+// get returns a successful response, whose body the caller closes.
+func (c *Client) get(ctx context.Context, path, byteRange string) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.base.JoinPath(path).String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	if byteRange != "" {
+		request.Header.Set("Range", byteRange)
+	}
+	response, err := c.http.Do(request)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		err = failure.Err
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot reach the scheduler at %s: %w", c.base.Host, notEOF(err))
+	}
+	if response.StatusCode == http.StatusOK || response.StatusCode == http.StatusPartialContent {
+		return response, nil
+	}
+	defer response.Body.Close()
+	switch {
+	case response.StatusCode == http.StatusRequestedRangeNotSatisfiable:
+		return nil, io.EOF
+	case response.StatusCode == http.StatusNotFound && byteRange != "":
+		return nil, fs.ErrNotExist
+	case response.StatusCode == http.StatusNotFound:
+		return nil, c.stranger()
+	}
+	complaint, _ := io.ReadAll(io.LimitReader(response.Body, maxComplaint)) // The status is enough without it.
+	return nil, fmt.Errorf("the scheduler at %s answered %s: %q", c.base.Host, http.StatusText(response.StatusCode), strings.TrimSpace(string(complaint)))
+}
+
+func (c *Client) stranger() error {
+	return fmt.Errorf("%s does not serve a vcdebug trace; the scheduler's --trace-address is port %d by default", c.base.Host, DefaultPort)
+}

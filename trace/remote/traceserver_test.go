@@ -1,0 +1,172 @@
+package remote_test
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"iter"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/trace/remote"
+)
+
+type scheduler struct {
+	*httptest.Server
+	dir    string
+	feed   remote.Feed
+	writer *trace.Writer
+	client *remote.Client
+}
+
+func must[T any](t *testing.T) func(T, error) T {
+	return func(value T, err error) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+func serve(t *testing.T) *scheduler {
+	s := &scheduler{dir: t.TempDir()}
+	s.feed.Update(func(status *remote.Status) { status.Log, status.Active = "first", true })
+	s.Server = httptest.NewServer(remote.LoopbackOnly(remote.Handler(os.DirFS(s.dir), &s.feed)))
+	s.writer = must[*trace.Writer](t)(trace.NewWriter(s.dir, trace.WriterOptions{SegmentSize: 200}))
+	s.client = must[*remote.Client](t)(remote.NewClient(s.URL, nil))
+	t.Cleanup(func() {
+		s.CloseClientConnections()
+		s.Close()
+		if err := s.writer.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return s
+}
+
+func (s *scheduler) record(t *testing.T, sessions int) {
+	for range sessions {
+		session := &trace.Session{Input: cluster.Input{Now: time.Now(), Seed: s.writer.NextID()}, Events: []trace.Event{{Kind: trace.KindClose}}}
+		if err := s.writer.Append(session); err != nil {
+			t.Fatal(err)
+		}
+		s.feed.Update(func(status *remote.Status) { status.Latest = session.ID })
+	}
+}
+
+func TestFollowerResumesWithoutLoss(t *testing.T) {
+	s := serve(t)
+	s.record(t, 3)
+	log := must[*trace.Log](t)(trace.OpenFS(s.client.FS(t.Context())))
+	next, stop := iter.Pull2(s.client.Follow(t.Context()))
+	defer stop()
+	if status, err, _ := next(); err != nil || status.Latest != 3 {
+		t.Fatalf("the stream opens with %+v, %v; want session 3", status, err)
+	}
+
+	s.CloseClientConnections()
+	s.record(t, 20)
+	for {
+		_, err, more := next()
+		if !more {
+			t.Fatal("the stream ended without saying that the scheduler was lost")
+		}
+		if err != nil {
+			break
+		}
+	}
+	for status, err := range s.client.Follow(t.Context()) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		if status.Latest == 24 {
+			break
+		}
+		s.record(t, 1)
+	}
+
+	must[bool](t)(log.Refresh())
+	for id := uint64(1); id <= 24; id++ {
+		if session := must[*trace.Session](t)(log.Session(id)); session.Input.Seed != id {
+			t.Errorf("session %d has the seed of session %d", id, session.Input.Seed)
+		}
+	}
+}
+
+func TestOnlySegmentsAreServed(t *testing.T) {
+	s := serve(t)
+	s.record(t, 1)
+	if err := os.WriteFile(filepath.Join(s.dir, "notes.txt"), []byte("mine"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	folder := s.client.FS(t.Context())
+	entries := must[[]fs.DirEntry](t)(fs.ReadDir(folder, "."))
+	if len(entries) != 1 {
+		t.Fatalf("listed %v, want the one segment", entries)
+	}
+	got := must[[]byte](t)(fs.ReadFile(folder, entries[0].Name()))
+	if want := must[[]byte](t)(os.ReadFile(filepath.Join(s.dir, entries[0].Name()))); string(got) != string(want) {
+		t.Errorf("read %q, want %q", got, want)
+	}
+	for _, name := range []string{"notes.txt", "gone" + trace.SegmentSuffix} {
+		if _, err := fs.ReadFile(folder, name); !errors.Is(err, fs.ErrNotExist) {
+			t.Errorf("reading %s: %v, want that it does not exist", name, err)
+		}
+	}
+}
+
+func TestRefusedRequests(t *testing.T) {
+	handler := remote.LoopbackOnly(remote.Handler(os.DirFS(t.TempDir()), new(remote.Feed)))
+	for _, c := range []struct {
+		method, url string
+		want        int
+	}{
+		{http.MethodGet, "http://localhost:1/v1/segments", http.StatusOK},
+		{http.MethodGet, "http://[::1]/v1/segments", http.StatusOK},
+		{http.MethodGet, "http://example.com/v1/segments", http.StatusForbidden},
+		{http.MethodDelete, "http://localhost/v1/segments/a" + trace.SegmentSuffix, http.StatusMethodNotAllowed},
+	} {
+		reply := httptest.NewRecorder()
+		handler.ServeHTTP(reply, httptest.NewRequest(c.method, c.url, nil))
+		if reply.Code != c.want {
+			t.Errorf("%s %s: %d, want %d", c.method, c.url, reply.Code, c.want)
+		}
+	}
+}
+
+func TestBrokenTransferIsNotTheEndOfASegment(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Length", "100")
+		_, _ = io.WriteString(w, "short")
+	}))
+	defer server.Close()
+	client := must[*remote.Client](t)(remote.NewClient(server.URL, nil))
+	file := must[fs.File](t)(client.FS(t.Context()).Open("a"))
+	_, err := file.(io.ReaderAt).ReadAt(make([]byte, 100), 0)
+	if err == nil || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		t.Errorf("got %v, want an error other than the end of the file", err)
+	}
+}
+
+func TestAnotherServerIsNamedAsSuch(t *testing.T) {
+	for name, handler := range map[string]http.HandlerFunc{
+		"not found":  http.NotFound,
+		"text":       func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok") },
+		"other JSON": func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "{}") },
+	} {
+		server := httptest.NewServer(handler)
+		client := must[*remote.Client](t)(remote.NewClient(server.Listener.Addr().String(), nil))
+		if _, err := client.Status(t.Context()); err == nil || !strings.Contains(err.Error(), "does not serve a vcdebug trace") {
+			t.Errorf("%s: %v", name, err)
+		}
+		server.Close()
+	}
+}

@@ -1,0 +1,197 @@
+package pane
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/trace/narrate"
+	"github.com/vcdebug/vcdebug/tui/draw"
+	"github.com/vcdebug/vcdebug/tui/state"
+)
+
+// A statement can hold thousands of operations, which the other panes list.
+const mostFacts, mostChanges = 200, 12
+
+// Detail writes the current step in words and numbers, then what it changed.
+func (p *Position) Detail(width int) []draw.Line {
+	if !p.Has(p.Step) {
+		return nil
+	}
+	lines := draw.Strong.Wrap(Words(p.Session, p.Step), width)
+	facts := slices.Concat(p.refusals(), p.groupName(), narrate.Detail(p.Session.Session, p.Step))
+	for _, fact := range abridge(facts, mostFacts) {
+		lines = append(lines, draw.Plain.Wrap(fact, width)...)
+	}
+	for _, change := range p.changes() {
+		for i, line := range draw.Plain.Wrap(change, width-2) {
+			lines = append(lines, draw.Join(changeMarkIf(i == 0).Fit(2), line))
+		}
+	}
+	return append(lines, p.bestNodes(width)...)
+}
+
+func abridge(lines []string, most int) []string {
+	if len(lines) <= most {
+		return lines
+	}
+	return append(lines[:most:most], fmt.Sprintf("and %d more", len(lines)-most))
+}
+
+func (p *Position) groupName() []string {
+	if e := p.Current(); e.Kind == trace.KindTurn && p.Owner(e.Job) != e.Job {
+		return []string{"its PodGroup is " + e.Job}
+	}
+	return nil
+}
+
+// refusals lists the operations of a Commit that the API server then refused.
+func (p *Position) refusals() (lines []string) {
+	if statement, ok := p.Current().Detail.(*trace.Statement); ok && p.Current().Kind == trace.KindCommit {
+		for _, op := range statement.Operations {
+			if result := p.Results[op.Pod]; result.Error != "" {
+				lines = append(lines, "later, the "+narrate.Result(result))
+			}
+		}
+	}
+	return lines
+}
+
+func (p *Position) changes() []string {
+	// The first account of a queue is no change, and the last is listed in full.
+	if p.Current().Kind == trace.KindQueueState {
+		return nil
+	}
+	return slices.Concat(
+		changesOf(&p.State.Jobs, p.Step, p.jobChange),
+		changesOf(&p.State.Nodes, p.Step, p.nodeChange),
+		changesOf(&p.State.Queues, p.Step, p.queueChange),
+	)
+}
+
+func changesOf[T any](table *state.Table[T], step int, word func(state.Value[T]) string) (lines []string) {
+	rows := table.Changed(step)
+	for _, row := range rows[:min(len(rows), mostChanges)] {
+		if line := word(table.At(row, step)); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	if len(rows) > mostChanges {
+		lines = append(lines, fmt.Sprintf("and %d more", len(rows)-mostChanges))
+	}
+	return lines
+}
+
+// A difference collects the parts of an object that a step changed.
+type difference []string
+
+func (d *difference) add(name, was, now string) {
+	if was != now {
+		*d = append(*d, fmt.Sprintf("%s %s → %s", name, was, now))
+	}
+}
+
+func (d difference) of(subject string) string {
+	if len(d) == 0 {
+		return ""
+	}
+	return subject + ": " + strings.Join(d, ", ")
+}
+
+func (p *Position) jobChange(job state.Value[state.Job]) string {
+	var d difference
+	d.add("phase", phase(job.Was), phase(job.Now))
+	for status := range job.Now.Pods {
+		if job.Now.Known {
+			d.add(state.Status(status).String(), fmt.Sprint(job.Was.Pods[status]), fmt.Sprint(job.Now.Pods[status]))
+		}
+	}
+	return d.of("job " + p.Owner(job.Name))
+}
+
+func (p *Position) nodeChange(node state.Value[state.Node]) string {
+	if !node.Now.Known {
+		return "node " + node.Name + ": room unknown"
+	}
+	var d difference
+	for _, resource := range p.State.Resources {
+		name := p.shortName(resource)
+		d.add("idle "+name, amount(node.Was.Idle, resource), amount(node.Now.Idle, resource))
+		d.add("releasing "+name, amount(node.Was.Releasing, resource), amount(node.Now.Releasing, resource))
+		d.add("pipelined "+name, amount(node.Was.Pipelined, resource), amount(node.Now.Pipelined, resource))
+	}
+	return d.of("node " + node.Name)
+}
+
+func (p *Position) queueChange(queue state.Value[state.Queue]) string {
+	if queue.Now.Account == nil {
+		return ""
+	}
+	var d difference
+	d.add("share", share(queue.Was), share(queue.Now))
+	for _, resource := range p.State.Resources {
+		d.add(p.shortName(resource), amount(queue.Was.Allocated, resource), amount(queue.Now.Allocated, resource))
+	}
+	return d.of("queue " + queue.Name)
+}
+
+func (p *Position) bestNodes(width int) []draw.Line {
+	const shown = 5
+	kind := p.Current().Kind
+	filter, winner := p.Placement()
+	if filter < 0 || kind != trace.KindFilter && kind != trace.KindScore && kind != trace.KindChoice {
+		return nil
+	}
+	if kind != trace.KindChoice {
+		winner = ""
+	}
+	scores, tested := NewScores(p.Session.Session.Table(filter), winner), p.Tested(filter)
+	if scores.Len() == 0 {
+		return nil
+	}
+	lines := scores.Best(shown, width)
+	if tested > shown {
+		lines = append(lines, draw.Dim.Textf("  t shows the table of all %s", text.Count(tested, "node")))
+	}
+	return lines
+}
+
+// Placement returns the Filter of the task that the current step is part of,
+// or -1, and the node that was chosen, if any.
+func (p *Position) Placement() (filter int, winner string) {
+	if !p.Has(p.Step) {
+		return -1, ""
+	}
+	task := p.Enclosing(p.Step, trace.KindTask)
+	if task < 0 {
+		return -1, ""
+	}
+	// A nominated node that fails is followed by a Filter of all nodes.
+	filter = -1
+	for i := task + 1; i < p.Next(task); i = p.Next(i) {
+		switch e := p.Event(i); {
+		case e.Kind == trace.KindFilter && filter == p.Step:
+			return filter, ""
+		case e.Kind == trace.KindFilter:
+			filter = i
+		case e.Kind == trace.KindChoice, e.Kind == trace.KindAttempt && e.Outcome == trace.Permit:
+			winner = e.Node
+		}
+	}
+	return filter, winner
+}
+
+// Tested returns the number of nodes that a Filter tested, recorded or not.
+func (p *Position) Tested(filter int) int {
+	f, ok := p.Event(filter).Detail.(*trace.Filter)
+	if !ok {
+		return 0
+	}
+	tested := f.Idle + f.Later
+	for _, tally := range f.Refused {
+		tested += tally.Nodes
+	}
+	return int(tested)
+}

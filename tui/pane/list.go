@@ -1,0 +1,244 @@
+package pane
+
+import (
+	"slices"
+
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/tui/draw"
+	"github.com/vcdebug/vcdebug/tui/step"
+)
+
+// Rows is the content of a List. Its functions are called for visible rows
+// only, except Key.
+type Rows struct {
+	Len int
+	// Empty stands in for no rows.
+	Empty   string
+	Columns []draw.Column
+	Cells   func(row int) []draw.Line
+	// Key is the text that a filter searches, and that keeps a row selected
+	// when the rows are replaced.
+	Key func(row int) string
+
+	// The rest is optional.
+	Target func(row int) Target
+	// Mark is drawn left of a row.
+	Mark func(row int) draw.Line
+	// Footer says more about the selected row.
+	Footer func(row int) []string
+	// Note precedes the position in the frame.
+	Note string
+	// Follow returns the row that the current step concerns, or -1, and
+	// whether the step changed anything in the list.
+	Follow func() (row int, changed bool)
+}
+
+// List is a table with a selected row.
+type List struct {
+	Name string
+
+	rows    Rows
+	changed bool
+	query   step.Query
+	// matches holds the rows that pass the query; positions count within it.
+	matches   []int
+	at, top   int
+	lastDrawn int
+}
+
+// Show replaces the rows.
+func (l *List) Show(rows Rows) {
+	row, key := l.Selected(), ""
+	if row >= 0 {
+		key = l.rows.Key(row)
+	}
+	l.rows = rows
+	l.refilter()
+	if row < 0 || row < rows.Len && rows.Key(row) == key {
+		l.Select(row)
+		return
+	}
+	for row := range rows.Len {
+		if rows.Key(row) == key {
+			l.Select(row)
+			return
+		}
+	}
+}
+
+// Follow selects the row that the current step concerns.
+func (l *List) Follow() {
+	if l.rows.Follow != nil {
+		var row int
+		row, l.changed = l.rows.Follow()
+		l.Select(row)
+	}
+}
+
+// Filter hides the rows that do not match, and reports whether that changed
+// the filter.
+func (l *List) Filter(q step.Query) bool {
+	if slices.Equal(q, l.query) {
+		return false
+	}
+	row := l.Selected()
+	l.query, l.at = q, 0
+	l.refilter()
+	l.Select(row)
+	return true
+}
+
+func (l *List) refilter() {
+	l.matches = l.matches[:0]
+	for row := 0; len(l.query) > 0 && row < l.rows.Len; row++ {
+		if l.query.Matches(l.rows.Key(row)) {
+			l.matches = append(l.matches, row)
+		}
+	}
+	l.Scroll(0)
+}
+
+func (l *List) count() int {
+	if len(l.query) > 0 {
+		return len(l.matches)
+	}
+	return l.rows.Len
+}
+
+func (l *List) row(position int) int {
+	if len(l.query) > 0 {
+		return l.matches[position]
+	}
+	return position
+}
+
+// Selected returns the selected row, or -1.
+func (l *List) Selected() int {
+	if l.count() == 0 {
+		return -1
+	}
+	return l.row(l.at)
+}
+
+// Select selects a row, unless it is hidden or does not exist.
+func (l *List) Select(row int) {
+	position, shown := row, row >= 0 && row < l.rows.Len
+	if len(l.query) > 0 {
+		position, shown = slices.BinarySearch(l.matches, row)
+	}
+	if shown {
+		l.at = position
+	}
+}
+
+// Target returns what the selected row stands for, or the zero Target.
+func (l *List) Target() Target {
+	if row := l.Selected(); row >= 0 && l.rows.Target != nil {
+		return l.rows.Target(row)
+	}
+	return Target{}
+}
+
+// Wants returns the height of a box that shows every row.
+func (l *List) Wants() int {
+	const frameAndHeader = 3
+	return max(l.rows.Len, 1) + frameAndHeader
+}
+
+// Title implements [Pane].
+func (l *List) Title() draw.Line { return title(l.Name, l.changed) }
+
+// Scroll implements [Pane].
+func (l *List) Scroll(by int) { l.at = max(0, min(l.at+by, l.count()-1)) }
+
+// Click implements [Pane].
+func (l *List) Click(line int) {
+	if line >= 1 && line <= l.lastDrawn {
+		l.at = l.top
+		l.Scroll(line - 1)
+	}
+}
+
+// Draw implements [Pane].
+func (l *List) Draw(width, height int, focused bool) (body []draw.Line, note draw.Line) {
+	if l.lastDrawn = 0; l.count() == 0 {
+		if l.rows.Len > 0 {
+			return indented(draw.Dim.Wrap("Nothing matches. Esc clears the filter.", width-2)), l.note(true)
+		}
+		return indented(draw.Dim.Wrap(l.rows.Empty, width-2)), nil
+	}
+	footer := l.footer(width, height, focused)
+	l.lastDrawn = max(0, min(l.count(), height-1-len(footer)))
+	l.top = max(0, l.at-l.lastDrawn+1, min(l.top, l.at, l.count()-l.lastDrawn))
+	return append(l.table(width, focused), footer...), l.note(l.lastDrawn < l.count())
+}
+
+func (l *List) table(width int, focused bool) []draw.Line {
+	cells, marks := make([][]draw.Line, l.lastDrawn), make([]draw.Line, l.lastDrawn+1)
+	for i := range cells {
+		row := l.row(l.top + i)
+		if cells[i] = l.rows.Cells(row); l.rows.Mark != nil {
+			marks[i+1] = l.rows.Mark(row)
+		}
+	}
+	gutter := 1
+	if l.rows.Mark != nil {
+		gutter = 2
+	}
+	lines := draw.Columns(l.rows.Columns, cells, width-gutter-1)
+	for i, line := range lines {
+		lines[i] = draw.Join(marks[i].Fit(gutter), line.Highlight(l.query))
+		if focused && l.top+i-1 == l.at && i > 0 {
+			lines[i] = selected(lines[i], width)
+		}
+	}
+	return lines
+}
+
+// footer takes the room that the rows leave or, if they need it all, a fixed
+// part, so that the rows do not jump as the selection moves.
+func (l *List) footer(width, height int, focused bool) []draw.Line {
+	const leastHeight, usualLines = 7, 3
+	spare := height - 2 - l.count()
+	room := spare
+	if height >= leastHeight {
+		room = max(spare, min(usualLines, height/4+1))
+	}
+	if l.rows.Footer == nil || !focused || room < 1 {
+		return nil
+	}
+	var lines []draw.Line
+	for _, paragraph := range l.rows.Footer(l.Selected()) {
+		lines = append(lines, draw.Plain.Wrap(paragraph, width-2)...)
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	if len(lines) > room {
+		lines = lines[:room]
+		lines[room-1] = draw.Join(lines[room-1].Cut(width-4), draw.Dim.Text(" …"))
+	}
+	if spare < room {
+		lines = append(lines, make([]draw.Line, room-len(lines))...)
+	}
+	return slices.Insert(indented(lines), 0, draw.Rule(width))
+}
+
+func (l *List) note(clipped bool) draw.Line {
+	var filter, position draw.Line
+	if len(l.query) > 0 {
+		filter = draw.Warn.Text("/" + l.query.String())
+	}
+	if clipped {
+		position = draw.Dim.Textf("%s of %s", text.Number(float64(min(l.at+1, l.count()))), text.Number(float64(l.count())))
+	}
+	return draw.Separated(draw.Dim.Text(" · "), draw.Dim.Text(l.rows.Note), filter, position)
+}
+
+func indented(lines []draw.Line) []draw.Line {
+	moved := make([]draw.Line, len(lines))
+	for i, line := range lines {
+		moved[i] = draw.Join(draw.Space(1), line)
+	}
+	return moved
+}

@@ -1,0 +1,136 @@
+package pane
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/tui/draw"
+	"github.com/vcdebug/vcdebug/tui/state"
+)
+
+// Queues lists the queues as bars: one for each resource or, if brief, only
+// for the resource of which a queue has used the most.
+func (p *Position) Queues(brief bool) Rows {
+	queues, resources := &p.State.Queues, p.QueueResources()
+	each := len(resources)
+	if brief {
+		each = 1
+	}
+	// Reservations are recorded when a session opens and closes, and not between.
+	var reserved draw.Column
+	if !p.Has(p.Step) && p.anyReserved() {
+		reserved = figure("RESERVED")
+	}
+	return Rows{
+		Len:   queues.Len() * each,
+		Empty: "The session knows no queue.",
+		Note:  draw.BarLegend,
+		Columns: []draw.Column{
+			Shrinking("QUEUE", 10), figure("SHARE"), Shrinking("", 6), Column(""), figure("HELD"), reserved, figure("DESERVED"), figure("LIMIT"),
+		},
+		Cells: func(row int) []draw.Line {
+			queue := queues.At(row/each, p.Step)
+			if brief {
+				return p.queueCells(queue, p.fullest(queue.Now), true)
+			}
+			return p.queueCells(queue, resources[row%each], row%each == 0)
+		},
+		Key:    func(row int) string { return queues.Name(row / each) },
+		Target: func(row int) Target { return Target{Kind: Queue, Name: queues.Name(row / each)} },
+		Mark:   func(row int) draw.Line { return changeMarkIf(row%each == 0 && queues.At(row/each, p.Step).Changed) },
+		Follow: func() (int, bool) {
+			row, changed := follow(queues, p.Step, p.Current().Queue)
+			return row * each, changed
+		},
+	}
+}
+
+// QueueResources lists the resources that get a bar. Pods do only where their
+// number sets a queue's share.
+func (p *Position) QueueResources() []corev1.ResourceName {
+	for row := range p.State.Queues.Len() {
+		if p.fullest(p.State.Queues.At(row, p.Step).Now) == corev1.ResourcePods {
+			return append(slices.Clip(p.State.Resources), corev1.ResourcePods)
+		}
+	}
+	return p.State.Resources
+}
+
+func (p *Position) anyReserved() bool {
+	for row := range p.State.Queues.Len() {
+		if account := p.State.Queues.At(row, p.Step).Now.Account; account != nil && p.amounts(account.Reserved) != none {
+			return true
+		}
+	}
+	return false
+}
+
+// fullest returns the resource that sets a queue's share or, if it holds
+// nothing, the one that it has reserved the most of.
+func (p *Position) fullest(queue state.Queue) corev1.ResourceName {
+	if queue.Account == nil {
+		return corev1.ResourceCPU
+	}
+	// Of two that tie the later wins, so a device does over CPU, and CPU over memory.
+	resources := slices.Concat([]corev1.ResourceName{corev1.ResourcePods, corev1.ResourceMemory, corev1.ResourceCPU}, p.State.Resources[2:])
+	for _, wanted := range [...]cluster.Resources{queue.Allocated, queue.Account.Reserved} {
+		fullest, most := corev1.ResourceCPU, 0.0
+		for _, resource := range resources {
+			bound := cmp.Or(queue.Account.Deserved.Of(resource), queue.Account.Limit.Of(resource))
+			if used := wanted.Of(resource) / bound; bound > 0 && used > 0 && used >= most {
+				fullest, most = resource, used
+			}
+		}
+		if most > 0 {
+			return fullest
+		}
+	}
+	return corev1.ResourceCPU
+}
+
+func (p *Position) queueCells(queue state.Value[state.Queue], resource corev1.ResourceName, first bool) []draw.Line {
+	const barWidth = 12
+	now, was, account := queue.Now, queue.Was, queue.Now.Account
+	var name, shared, reserved draw.Line
+	if first {
+		indent := strings.Repeat(" ", len(p.State.Ancestors(queue.Name)))
+		name, shared = subject(indent+queue.Name, queue.Name == p.Current().Queue), value(share(now), share(was))
+	}
+	if account == nil {
+		if !first {
+			return nil
+		}
+		return []draw.Line{name, draw.Dim.Text("no share recorded")}
+	}
+	if first && now.Skipped {
+		shared = draw.Warn.Text("overused")
+	}
+	if !p.Has(p.Step) && account.Reserved.Of(resource) > 0 {
+		reserved = draw.Plain.Text(amount(account.Reserved, resource))
+	}
+	gauge := draw.Gauge{Held: now.Allocated.Of(resource), Deserved: account.Deserved.Of(resource), Limit: account.Limit.Of(resource)}
+	deserved, limit := amount(account.Deserved, resource), amount(account.Limit, resource)
+	if account.Plugin == "" {
+		deserved, limit = none, none
+	}
+	return []draw.Line{
+		name, shared, draw.Dim.Text(p.shortName(resource)), gauge.Bar(barWidth),
+		value(amount(now.Allocated, resource), amount(was.Allocated, resource)), reserved, value(deserved, deserved), value(limit, limit),
+	}
+}
+
+func share(queue state.Queue) string {
+	switch {
+	case queue.Account == nil || queue.Account.Plugin == "":
+		return none
+	case math.IsNaN(queue.Share):
+		return "?"
+	}
+	return text.Number(queue.Share)
+}

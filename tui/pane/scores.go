@@ -1,0 +1,307 @@
+package pane
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/trace/narrate"
+	"github.com/vcdebug/vcdebug/tui/draw"
+)
+
+// Scores is the node × plugin table of one placement.
+type Scores struct {
+	List
+	table  *trace.Table
+	winner string
+	// scorers holds the columns of the table's scores in the order they are
+	// drawn, and decimals the digits that they need.
+	scorers  []int
+	decimals int
+	scored   bool
+	// by is the column that orders the rows: byNode, byTotal, then each scorer.
+	by       int
+	reversed bool
+	// hidden counts the scorers scrolled off to the left, and shown those drawn.
+	hidden, shown int
+	nameWidth     int
+}
+
+const (
+	byNode = iota
+	byTotal
+	byFirstScorer
+)
+
+const winnerMark = "★"
+
+// NewScores returns the pane of a table, which it takes over and reorders.
+func NewScores(table *trace.Table, winner string) *Scores {
+	s := &Scores{winner: winner, by: byTotal}
+	s.Replace(table)
+	return s
+}
+
+// Replace shows another table in the same order.
+func (s *Scores) Replace(table *trace.Table) {
+	s.table, s.nameWidth = table, len("NODE ")
+	for i := range table.Rows {
+		s.nameWidth = max(s.nameWidth, len(table.Rows[i].Node))
+	}
+	s.arrangeScorers()
+	s.rows, s.by = Rows{}, min(s.by, byTotal+len(s.scorers))
+	s.sort()
+}
+
+// arrangeScorers puts last those that give all nodes the same, since they
+// decide nothing and a narrow screen hides the last columns.
+func (s *Scores) arrangeScorers() {
+	var first []float64
+	differs := make([]bool, len(s.table.Scorers))
+	s.scorers, s.decimals = nil, 0
+	for i := range s.table.Rows {
+		for at, score := range s.table.Rows[i].Scores {
+			if first == nil {
+				first = s.table.Rows[i].Scores
+			}
+			differs[at] = differs[at] || score != first[at]
+			if score != math.Trunc(score) {
+				s.decimals = 2
+			}
+		}
+	}
+	// A capture of stock Volcano has the total for its one score.
+	if s.scored = first != nil; s.totalOnly() {
+		return
+	}
+	for _, wanted := range [...]bool{true, false} {
+		for at := range first {
+			if differs[at] == wanted {
+				s.scorers = append(s.scorers, at)
+			}
+		}
+	}
+}
+
+func (s *Scores) totalOnly() bool { return slices.Equal(s.table.Scorers, []string{"total"}) }
+
+// SortBy orders the rows by the next column, or with -1 by the previous.
+func (s *Scores) SortBy(by int) {
+	columns := byFirstScorer + len(s.scorers)
+	s.by, s.reversed = (s.by+by+columns)%columns, false
+	s.sort()
+}
+
+// Reverse turns the order round.
+func (s *Scores) Reverse() {
+	s.reversed = !s.reversed
+	s.sort()
+}
+
+func (s *Scores) sort() {
+	slices.SortFunc(s.table.Rows, s.compare)
+	s.rows = Rows{
+		Len:    len(s.table.Rows),
+		Empty:  "No node was tested.",
+		Cells:  s.cells,
+		Key:    func(row int) string { return s.table.Rows[row].Node + " " + verdict(&s.table.Rows[row]) },
+		Target: func(row int) Target { return Target{Kind: Node, Name: s.table.Rows[row].Node} },
+		Mark:   s.mark,
+		Footer: s.footerOf,
+	}
+	s.refilter()
+	s.Scroll(-Far)
+}
+
+// compare keeps the nodes without scores last in any order of scores.
+func (s *Scores) compare(a, b trace.Row) int {
+	order := strings.Compare(a.Node, b.Node)
+	if s.by != byNode {
+		if group := standing(&a) - standing(&b); group != 0 {
+			return group
+		}
+		order = cmp.Or(cmp.Compare(s.score(&b), s.score(&a)), s.losing(&a)-s.losing(&b), order)
+	}
+	if s.reversed {
+		return -order
+	}
+	return order
+}
+
+func standing(row *trace.Row) int {
+	switch {
+	case len(row.Scores) > 0:
+		return 0
+	case !row.Fit.Refused():
+		return 1
+	}
+	return 2
+}
+
+func (s *Scores) losing(row *trace.Row) int {
+	if row.Node == s.winner {
+		return 0
+	}
+	return 1
+}
+
+func (s *Scores) score(row *trace.Row) float64 {
+	if s.by < byFirstScorer || len(row.Scores) == 0 {
+		return row.Total
+	}
+	return row.Scores[s.scorers[s.by-byFirstScorer]]
+}
+
+// Draw implements [Pane].
+func (s *Scores) Draw(width, height int, focused bool) (body []draw.Line, note draw.Line) {
+	s.fitColumns(width)
+	s.rows.Columns = []draw.Column{s.heading(byNode, "NODE"), s.heading(byTotal, "TOTAL")}
+	if !s.scored {
+		s.rows.Columns[byTotal] = draw.Column{Title: s.heading(byTotal, "VERDICT").Title}
+	}
+	s.rows.Columns[byNode].Right, s.rows.Columns[byNode].Shrink = false, width/3
+	for i := s.hidden; i < s.hidden+s.shown; i++ {
+		s.rows.Columns = append(s.rows.Columns, s.heading(byFirstScorer+i, s.scorerName(i)))
+	}
+	// A last column lets a refusal run on even where there are no scorers.
+	s.rows.Columns = append(s.rows.Columns, Column(""))
+	if s.hidden+s.shown < len(s.scorers) {
+		s.rows.Columns[len(s.rows.Columns)-1] = Column("…")
+	}
+	if s.rows.Note = ""; s.shown < len(s.scorers) {
+		s.rows.Note = fmt.Sprintf("scores %d-%d of %d", s.hidden+1, s.hidden+s.shown, len(s.scorers))
+	}
+	return s.List.Draw(width, height, focused)
+}
+
+// fitColumns scrolls sideways to keep the sorted column in view.
+func (s *Scores) fitColumns(width int) {
+	const gutterAndTotal, leastScore, gap = 16, 6, 2
+	sorted := max(s.by-byFirstScorer, 0)
+	for s.hidden = min(s.hidden, sorted); ; s.hidden++ {
+		room := width - gutterAndTotal - min(s.nameWidth, width/3)
+		s.shown = 0
+		for i := s.hidden; i < len(s.scorers); i++ {
+			if room -= max(len(s.scorerName(i)), leastScore) + gap; room < 0 && s.shown > 0 {
+				break
+			}
+			s.shown++
+		}
+		if sorted < s.hidden+s.shown || s.shown == 0 {
+			return
+		}
+	}
+}
+
+// scorerName shortens "plugin/part" to its part.
+func (s *Scores) scorerName(column int) string {
+	scorer := s.table.Scorers[s.scorers[column]]
+	return scorer[strings.LastIndexByte(scorer, '/')+1:]
+}
+
+func (s *Scores) heading(column int, name string) draw.Column {
+	if column != s.by {
+		return figure(name)
+	}
+	arrow := "↓"
+	if s.reversed != (column == byNode) {
+		arrow = "↑"
+	}
+	return draw.Column{Title: (draw.Accent | draw.Strong).Text(name + arrow), Right: true}
+}
+
+func (s *Scores) mark(row int) draw.Line {
+	switch r := &s.table.Rows[row]; {
+	case r.Node == s.winner:
+		return draw.Good.Text(winnerMark)
+	case r.Fit.Refused():
+		return draw.Bad.Text("✗")
+	}
+	return nil
+}
+
+func (s *Scores) cells(row int) []draw.Line {
+	r := &s.table.Rows[row]
+	style := draw.Plain
+	if r.Node == s.winner {
+		style = draw.Good | draw.Strong
+	}
+	switch {
+	case r.Fit.Refused():
+		return []draw.Line{draw.Dim.Text(r.Node), draw.Bad.Text(verdict(r))}
+	case len(r.Scores) == 0:
+		return []draw.Line{style.Text(r.Node), draw.Dim.Text(verdict(r))}
+	}
+	cells := []draw.Line{style.Text(r.Node), style.Textf("%.*f", s.decimals, r.Total)}
+	for _, at := range s.scorers[s.hidden : s.hidden+s.shown] {
+		if score := r.Scores[at]; score == 0 {
+			cells = append(cells, draw.Dim.Text("0"))
+		} else {
+			cells = append(cells, draw.Plain.Textf("%.*f", s.decimals, score))
+		}
+	}
+	return append(cells, nil)
+}
+
+func verdict(row *trace.Row) string {
+	switch {
+	case row.Fit.Refused():
+		return narrate.Refusal(row.Refusal)
+	case row.Fit == trace.FitsLater && len(row.Scores) == 0:
+		return "fits once terminating pods are gone; not scored"
+	case row.Fit == trace.FitsLater:
+		return "fits once terminating pods are gone"
+	case len(row.Scores) == 0:
+		return "fits; not scored"
+	}
+	return "fits"
+}
+
+func (s *Scores) footerOf(row int) []string {
+	r := &s.table.Rows[row]
+	if r.Fit.Refused() {
+		return objections(r)
+	}
+	said := r.Node + ": " + verdict(r)
+	var terms []string
+	for i, score := range r.Scores {
+		if score != 0 {
+			terms = append(terms, s.table.Scorers[i]+" "+text.Number(score))
+		}
+	}
+	if len(terms) > 0 && s.totalOnly() {
+		said += "; what each plugin gave was not captured"
+	} else if len(terms) > 0 {
+		said += fmt.Sprintf("; %s = %s", text.Number(r.Total), strings.Join(terms, " + "))
+	}
+	lines := []string{said}
+	for _, run := range r.Scripts {
+		lines = append(lines, narrate.Script(r.Node, run)...)
+	}
+	return lines
+}
+
+// objections names the plugin behind each reason that rules out a node.
+func objections(r *trace.Row) (lines []string) {
+	for _, reason := range r.Refusal {
+		line := fmt.Sprintf("%s refuses %s: %s", cmp.Or(reason.Plugin, "the action"), r.Node, narrate.Reason(reason))
+		if reason.Resolvable {
+			line += "; evicting pods there could lift that"
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// Best draws the first rows of the table, for a glance.
+func (s *Scores) Best(rows, width int) []draw.Line {
+	lines, _ := s.Draw(width, rows+1, false)
+	return lines
+}
+
+// Len returns the number of nodes in the table.
+func (s *Scores) Len() int { return len(s.table.Rows) }

@@ -1,0 +1,122 @@
+package record
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/tui/state"
+	"github.com/vcdebug/vcdebug/tui/step"
+)
+
+// Session is a session with the indexes that make every key quick. It is
+// immutable.
+type Session struct {
+	Ref Ref
+	*step.Tree
+	State *state.State
+
+	history   trace.History
+	inspector *inspect.Inspector
+	// unprepared says why there is no inspector.
+	unprepared error
+	owners     map[string]string
+}
+
+// Load reads and indexes a session. One that is near it in time, if given,
+// saves indexing what they share.
+func (t *Timeline) Load(r Ref, near *Session) (*Session, error) {
+	h := t.logs[r.Log]
+	session, err := h.Session(r.ID)
+	if err != nil {
+		return nil, fmt.Errorf("session %d cannot be read: %w", r.ID, err)
+	}
+	s := &Session{Ref: r, Tree: step.NewTree(session), history: h, owners: map[string]string{}}
+	s.inspector, s.unprepared = inspectorOf(session, h, near.index())
+	s.State = state.New(session, s.index())
+	for row := 0; s.inspector != nil && row < s.State.Jobs.Len(); row++ {
+		job := s.State.Jobs.Name(row)
+		s.owners[job] = ownerOf(s.inspector, job)
+	}
+	return s, nil
+}
+
+func (s *Session) index() *scheduler.Scheduler {
+	if s == nil || s.inspector == nil {
+		return nil
+	}
+	return s.inspector.Scheduler()
+}
+
+func inspectorOf(session *trace.Session, h trace.History, near *scheduler.Scheduler) (*inspect.Inspector, error) {
+	var options inspect.Options
+	// Simulated sessions are a forecast, not a history.
+	if Recorded(session) {
+		options.Log = h
+	}
+	if near != nil {
+		var err error
+		if options.Scheduler, err = near.Fork(session.Input); err != nil {
+			return nil, err
+		}
+	}
+	return inspect.New(session, options)
+}
+
+// Recorded reports whether a session was a scheduler's own, not a re-run.
+func Recorded(session *trace.Session) bool {
+	return slices.Contains([]cluster.OriginKind{cluster.FromScheduler, cluster.FromShadow, cluster.FromProcess}, session.Origin.Kind)
+}
+
+func ownerOf(in *inspect.Inspector, job string) string {
+	namespace, name := cluster.SplitName(job)
+	return in.Ref(cluster.Key{Kind: cluster.KindPodGroup, Namespace: namespace, Name: name}).Top().String()
+}
+
+// Owner returns the name by which a person knows a PodGroup: its top owner's.
+func (s *Session) Owner(job string) string { return cmp.Or(s.owners[job], job) }
+
+// Inspector returns what answers questions about the session.
+func (s *Session) Inspector() (*inspect.Inspector, error) { return s.inspector, s.unprepared }
+
+// Waiting diagnoses the jobs that wait in a namespace, or with "" in any. The
+// blocked ones come first.
+func (s *Session) Waiting(namespace string) ([]*inspect.JobAnswer, error) {
+	if s.inspector == nil {
+		return nil, s.unprepared
+	}
+	answers := s.inspector.Diagnose(slices.DeleteFunc(s.inspector.Waiting(), func(w *inspect.Workload) bool {
+		return namespace != "" && w.Owner.Namespace != namespace
+	})...)
+	unblocked := func(a *inspect.JobAnswer) int { return 1 - min(len(a.Causes), 1) }
+	slices.SortStableFunc(answers, func(a, b *inspect.JobAnswer) int { return unblocked(a) - unblocked(b) })
+	return answers, nil
+}
+
+// Results returns what the API server has so far made of the session's binds
+// and evictions, by pod.
+func (s *Session) Results() (map[string]trace.Result, error) {
+	results, err := s.history.Results(s.Ref.ID)
+	byPod := make(map[string]trace.Result, len(results))
+	for _, result := range results {
+		byPod[result.Pod] = result
+	}
+	return byPod, err
+}
+
+// Whole returns the session with nothing of one pod's tables and candidates
+// abridged, by running its input again.
+func (s *Session) Whole(pod string) (*trace.Session, error) {
+	if s.inspector == nil {
+		return nil, s.unprepared
+	}
+	return s.index().Unabridge(s.Session, pod)
+}
+
+// Captured reports whether the session was read out of another process, and
+// so may lack things.
+func (s *Session) Captured() bool { return s.Session.Origin.Kind == cluster.FromProcess }

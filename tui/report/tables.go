@@ -1,0 +1,128 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace/narrate"
+)
+
+// tables writes the figures behind the causes.
+func (p *page) tables(a *inspect.JobAnswer) {
+	var tallies []*inspect.NodeTally
+	for i := range a.Causes {
+		c := &a.Causes[i]
+		for _, limit := range c.Limits {
+			p.holders(c, limit)
+		}
+		if c.Nodes != nil && !slices.Contains(tallies, c.Nodes) {
+			tallies = append(tallies, c.Nodes)
+			p.nodes(c.Pod, c.Nodes)
+		}
+		p.spared(c)
+	}
+	p.placement(a)
+}
+
+func (p *page) holders(c *inspect.Cause, l inspect.Limit) {
+	if len(l.Holders) == 0 {
+		return
+	}
+	p.heading(fmt.Sprintf("Who holds %s (%s, limit %s)", l.Resource, c.Code, text.Amount(l.Resource, l.Bound)))
+	table := text.Table{Indent: "  ", Header: []string{"JOB", "QUEUE", "IN USE", "RESERVED", "STUCK ON"}, Right: []int{2, 3}}
+	for _, h := range l.Holders {
+		name := h.Job.Top().String()
+		if h.Others > 0 {
+			name = text.Count(h.Others, "other job")
+		}
+		addRow(&table, name, h.Queue, text.Amount(l.Resource, h.Held), text.Amount(l.Resource, h.Reserved), string(h.Stuck))
+	}
+	if !slices.ContainsFunc(l.Holders, func(h inspect.Holder) bool { return h.Stuck != "" }) {
+		table.Header[4] = ""
+	}
+	p.table(&table)
+}
+
+func (p *page) nodes(pod *inspect.BlockedPod, tally *inspect.NodeTally) {
+	title := fmt.Sprintf("%s tested for pod %s", text.Count(tally.Total, "node"), pod.Name)
+	if request := narrate.Request(pod.Request); request != "" {
+		title += " (" + request + ")"
+	}
+	p.heading(title)
+	rules := text.Table{Indent: "  ", Header: []string{"REFUSED", "BY THIS ALONE", "RULE"}, Right: []int{0, 1}}
+	for _, rule := range tally.Rules {
+		examples := strings.Join(rule.Examples, ", ")
+		if rule.Nodes > len(rule.Examples) {
+			examples += ", ..."
+		}
+		addRow(&rules, strconv.Itoa(rule.Nodes), strconv.Itoa(rule.Alone), rule.Text+": "+examples)
+	}
+	p.table(&rules)
+
+	p.block()
+	room := text.Table{Indent: "  ", Header: []string{"RESOURCE", "NEEDED", "FREE IN ALL", "MOST ON ONE", "LARGEST NODE"}, Right: []int{1, 2, 3, 4}}
+	for _, r := range tally.Room {
+		if r.Largest == 0 {
+			continue
+		}
+		amount := func(value float64) string { return text.Amount(r.Resource, value) }
+		addRow(&room, string(r.Resource), amount(r.Wanted), amount(r.Free), amount(r.MostFree), amount(r.Largest))
+	}
+	p.table(&room)
+	if room.Len() > 0 && tally.Selected < tally.Total {
+		p.hang("  ", fmt.Sprintf("(on the %s that it selects)", text.Count(tally.Selected, "node")))
+	}
+
+	p.block()
+	nearest := text.Table{Indent: "  ", Header: []string{"NEAREST NODE", "REFUSED FOR"}}
+	for _, miss := range tally.Nearest {
+		addRow(&nearest, miss.Node, strings.Join(miss.Reasons, "; "))
+	}
+	p.table(&nearest)
+}
+
+func (p *page) spared(c *inspect.Cause) {
+	if len(c.Spared) == 0 {
+		return
+	}
+	p.heading("Pods that " + c.Subject + " spares")
+	table := text.Table{Indent: "  ", Header: []string{"PODS", "SPARED BY", "RULE"}, Right: []int{0}}
+	for _, s := range c.Spared {
+		var examples []string
+		for _, pod := range s.Examples {
+			examples = append(examples, pod.String())
+		}
+		if s.Pods > len(examples) {
+			examples = append(examples, "...")
+		}
+		addRow(&table, strconv.Itoa(s.Pods), cmp.Or(s.Plugin, c.Subject), narrate.Code(s.Rule, "")+": "+strings.Join(examples, ", "))
+	}
+	p.table(&table)
+}
+
+// maxPlacements bounds the table of pods and their nodes; JSON has them all.
+const maxPlacements = 20
+
+func (p *page) placement(a *inspect.JobAnswer) {
+	if len(a.Placement) == 0 {
+		return
+	}
+	if a.Source.Rerun {
+		p.heading("One possible placement")
+	} else {
+		p.heading("Placement")
+	}
+	table := text.Table{Indent: "  ", Header: []string{"POD", "NODE"}}
+	for _, placed := range a.Placement[:min(len(a.Placement), maxPlacements)] {
+		addRow(&table, placed.Pod, placed.Node)
+	}
+	p.table(&table)
+	if more := len(a.Placement) - table.Len(); more > 0 {
+		p.hang("  ", fmt.Sprintf("and %d more; -o json lists them", more))
+	}
+}
