@@ -14,7 +14,7 @@ func (s *Scheduler) Probe(want func(job string) bool) map[string]*Finding {
 	p := newProber(s, want)
 	actions.Run(p.ssn, p)
 	for _, job := range p.ssn.Jobs {
-		p.AfterSetback(job)
+		p.AfterFailedTurn(job)
 	}
 	return p.findings
 }
@@ -62,7 +62,7 @@ func (p *prober) BeforeVote(job *session.Job) {
 	}
 }
 
-func (p *prober) AfterSetback(job *session.Job) {
+func (p *prober) AfterFailedTurn(job *session.Job) {
 	if p.findings[job.Name] != nil || !p.want(job.Name) {
 		return
 	}
@@ -71,10 +71,10 @@ func (p *prober) AfterSetback(job *session.Job) {
 		Valid: p.checks(p.ssn.AskAllValid(job)), Overused: p.checks(p.ssn.AskAllOverused(job.Queue)),
 	}
 	p.findings[job.Name] = f
-	if job.Census.By[index.Pending] == 0 {
+	if job.Counts.By[index.Pending] == 0 {
 		return
 	}
-	tasks := session.NewLine(job.Tasks((*session.Task).Pending), p.ssn.CompareTasks).Drain()
+	tasks := session.NewPriorityQueue(job.Tasks((*session.Task).Pending), p.ssn.CompareTasks).Drain()
 	if orderMatters := p.tryInOrder(f, tasks); orderMatters {
 		f.Reordered = p.reorder(tasks)
 	}
@@ -96,18 +96,18 @@ type fate struct {
 // tryInOrder places what it can, whatever the queue says, and notes every
 // refusal. It reports whether another order might place more.
 func (p *prober) tryInOrder(f *Finding, tasks []*session.Task) (orderMatters bool) {
-	trial, memory := p.ssn.NewStatement(), p.ssn.NewMemory("allocate")
+	trial, errorCache := p.ssn.NewStatement(), p.ssn.NewPredicateErrorCache("allocate")
 	defer trial.UndoTo(0)
 	entries, shapes := map[fate]int{}, map[session.Shape]bool{}
-	var entangled, stranded bool
+	var dependent, stranded bool
 	for _, t := range tasks {
 		table := p.ssn.TableFor(t, p.modeOf(t))
-		shapes[table.Shape()], entangled = true, entangled || table.Entangled()
+		shapes[table.Shape()], dependent = true, dependent || table.DependsOnOtherNodes()
 		var refusals []session.Vote
 		if !t.Pod.BestEffort && !p.ssn.KubeBatch() {
 			refusals = p.ssn.AskAllAllocatable(t)
 		}
-		n, fitting := p.find(table, t, memory)
+		n, fitting := p.find(table, t, errorCache)
 		if key := (fate{table.Shape(), len(refusals) > 0, n == nil}); key.byQueue || key.byNodes {
 			if _, known := entries[key]; !known {
 				entries[key], f.Blocked = len(f.Blocked), append(f.Blocked, p.blocked(table, t, refusals, fitting))
@@ -122,11 +122,11 @@ func (p *prober) tryInOrder(f *Finding, tasks []*session.Task) (orderMatters boo
 		trial.Place(table, t, n)
 		f.Placed = append(f.Placed, Placement{t.Pod.Pod, n.Name()})
 	}
-	return stranded && len(f.Placed) > 0 && (entangled || len(shapes) > 1)
+	return stranded && len(f.Placed) > 0 && (dependent || len(shapes) > 1)
 }
 
 // find returns the node that allocate would choose, if any, and how many take t.
-func (p *prober) find(table *session.Table, t *session.Task, memory session.Memory) (n *session.Node, fitting int) {
+func (p *prober) find(table *session.Table, t *session.Task, errorCache session.PredicateErrorCache) (n *session.Node, fitting int) {
 	if table.Rejection() != nil {
 		return nil, 0
 	}
@@ -134,9 +134,9 @@ func (p *prober) find(table *session.Table, t *session.Task, memory session.Memo
 		return n, table.Filter(t, nil)
 	}
 	if t.Pod.BestEffort || p.ssn.KubeBatch() {
-		memory = nil
+		errorCache = nil
 	}
-	if fitting = table.Filter(t, memory); fitting > 0 {
+	if fitting = table.Filter(t, errorCache); fitting > 0 {
 		n, _ = table.Choose(t)
 	}
 	return n, fitting

@@ -121,13 +121,13 @@ func TestAGangBindsAllOrNone(t *testing.T) {
 func describe(s *session.Session) string {
 	var b strings.Builder
 	for _, n := range s.Nodes {
-		fmt.Fprintln(&b, n.Idle, n.Future, n.Present, n.Assumed, len(slices.Collect(session.Expected.Residents(n))))
+		fmt.Fprintln(&b, n.Idle, n.Future, n.Present, n.NonZeroRequested, len(slices.Collect(session.Expected.Residents(n))))
 	}
 	for _, q := range s.Queues {
 		fmt.Fprintln(&b, s.QueueState(q))
 	}
 	for _, job := range s.Jobs {
-		fmt.Fprintln(&b, job.Census, job.Roles, job.Share)
+		fmt.Fprintln(&b, job.Counts, job.Roles, job.Share)
 		for _, task := range job.Tasks(func(*session.Task) bool { return true }) {
 			fmt.Fprintln(&b, task.Status, task.Node == nil, task.Volumes)
 			table := s.TableFor(task, session.Placing)

@@ -21,7 +21,7 @@ func resultOf(ssn *session.Session) *Result {
 		r.Evictions = append(r.Evictions, Eviction{Pod: step.Task.Pod.Pod, For: step.For.Pod.Pod, Action: step.Action})
 	}
 	for i, job := range ssn.Jobs {
-		by := &job.Census.By
+		by := &job.Counts.By
 		r.Jobs[i] = JobOutcome{
 			Name: job.Name, PodGroup: job.Group.Object, Queue: job.Queue.Name, Phase: job.Phase,
 			Gang: job.Gang(), Condition: ssn.Condition(job),

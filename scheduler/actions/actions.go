@@ -8,36 +8,36 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// Witness is told of the moments at which a job's fate is settled. It must
-// leave the session as it finds it.
-type Witness interface {
+// ProbeHooks are called at the moments that settle a job's fate. They must
+// leave the session as they find it.
+type ProbeHooks interface {
 	// BeforeVote precedes the vote on admitting a job.
 	BeforeVote(*session.Job)
-	// AfterSetback follows a turn in which one of a job's pods was refused.
-	AfterSetback(*session.Job)
+	// AfterFailedTurn follows a turn in which one of a job's pods was refused.
+	AfterFailedTurn(*session.Job)
 }
 
-type noWitness struct{}
+type noHooks struct{}
 
-func (noWitness) BeforeVote(*session.Job)   {}
-func (noWitness) AfterSetback(*session.Job) {}
+func (noHooks) BeforeVote(*session.Job)      {}
+func (noHooks) AfterFailedTurn(*session.Job) {}
 
-// Run runs the configured actions. The witness may be nil.
-func Run(s *session.Session, witness Witness) {
-	if witness == nil {
-		witness = noWitness{}
+// Run runs the configured actions. The hooks may be nil.
+func Run(s *session.Session, hooks ProbeHooks) {
+	if hooks == nil {
+		hooks = noHooks{}
 	}
 	for _, name := range s.Config.Actions {
 		s.BeginAction(name)
 		switch {
 		case name == "enqueue":
-			enqueue(s, witness)
+			enqueue(s, hooks)
 		case name == "allocate" && s.KubeBatch():
-			allocateAsKubeBatch(s, witness)
+			allocateAsKubeBatch(s, hooks)
 		case name == "allocate":
-			allocate(s, witness)
+			allocate(s, hooks)
 		case name == "backfill":
-			backfill(s, witness)
+			backfill(s, hooks)
 		case name == "preempt":
 			preempt(s)
 		case name == "reclaim":
@@ -70,12 +70,12 @@ func eligible(s *session.Session, job *session.Job) bool {
 	return s.JobValid(job)
 }
 
-func hasPending(job *session.Job) bool { return job.Census.By[index.Pending] > 0 }
+func hasPending(job *session.Job) bool { return job.Counts.By[index.Pending] > 0 }
 
 // ungatedTasks lines up the job's Pending tasks that keep says yes to, and
 // records those that a gate holds back.
-func ungatedTasks(s *session.Session, job *session.Job, keep func(*session.Task) bool) *session.Line[*session.Task] {
-	return session.NewLine(job.Tasks(func(t *session.Task) bool {
+func ungatedTasks(s *session.Session, job *session.Job, keep func(*session.Task) bool) *session.PriorityQueue[*session.Task] {
+	return session.NewPriorityQueue(job.Tasks(func(t *session.Task) bool {
 		if !t.Pending() || !keep(t) {
 			return false
 		}
@@ -91,28 +91,28 @@ func anyTask(*session.Task) bool { return true }
 // agenda is the work of one action: queues in line, each with its jobs in line.
 type agenda struct {
 	s      *session.Session
-	queues *session.Line[*session.Queue]
-	jobs   []*session.Line[*session.Job]
-	tasks  map[*session.Job]*session.Line[*session.Task]
+	queues *session.PriorityQueue[*session.Queue]
+	jobs   []*session.PriorityQueue[*session.Job]
+	tasks  map[*session.Job]*session.PriorityQueue[*session.Task]
 }
 
 func newAgenda(s *session.Session) *agenda {
 	return &agenda{
-		s: s, queues: session.NewLine(nil, s.CompareQueues),
-		jobs: make([]*session.Line[*session.Job], len(s.Queues)), tasks: map[*session.Job]*session.Line[*session.Task]{},
+		s: s, queues: session.NewPriorityQueue(nil, s.CompareQueues),
+		jobs: make([]*session.PriorityQueue[*session.Job], len(s.Queues)), tasks: map[*session.Job]*session.PriorityQueue[*session.Task]{},
 	}
 }
 
 func (a *agenda) add(job *session.Job) {
 	if a.jobs[job.Queue.ID] == nil {
-		a.jobs[job.Queue.ID] = session.NewLine(nil, a.s.CompareJobs)
+		a.jobs[job.Queue.ID] = session.NewPriorityQueue(nil, a.s.CompareJobs)
 		a.queues.Push(job.Queue)
 	}
 	a.jobs[job.Queue.ID].Push(job)
 }
 
 // addTasks adds a job with the tasks it is to place, unless there are none.
-func (a *agenda) addTasks(job *session.Job, tasks *session.Line[*session.Task]) {
+func (a *agenda) addTasks(job *session.Job, tasks *session.PriorityQueue[*session.Task]) {
 	if tasks.Len() > 0 {
 		a.tasks[job] = tasks
 		a.add(job)
@@ -121,7 +121,7 @@ func (a *agenda) addTasks(job *session.Job, tasks *session.Line[*session.Task]) 
 
 // serve calls visit for the first queue in line, until none is left. A queue
 // gets back in line if visit says so and it still has jobs.
-func (a *agenda) serve(visit func(q *session.Queue, jobs *session.Line[*session.Job]) (again bool)) {
+func (a *agenda) serve(visit func(q *session.Queue, jobs *session.PriorityQueue[*session.Job]) (again bool)) {
 	for a.queues.Len() > 0 {
 		q := a.queues.Pop()
 		a.s.BeginQueue(q, a.queues.Peek())
@@ -134,14 +134,14 @@ func (a *agenda) serve(visit func(q *session.Queue, jobs *session.Line[*session.
 }
 
 // beginTurn takes the first job out of line. The caller ends the turn.
-func beginTurn(s *session.Session, jobs *session.Line[*session.Job]) *session.Job {
+func beginTurn(s *session.Session, jobs *session.PriorityQueue[*session.Job]) *session.Job {
 	job := jobs.Pop()
 	s.BeginTurn(job, jobs.Peek())
 	return job
 }
 
 // beginTask takes the first task out of line. The caller ends the work on it.
-func beginTask(s *session.Session, tasks *session.Line[*session.Task]) *session.Task {
+func beginTask(s *session.Session, tasks *session.PriorityQueue[*session.Task]) *session.Task {
 	t := tasks.Pop()
 	s.BeginTask(t, tasks.Peek())
 	return t

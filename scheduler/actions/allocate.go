@@ -11,12 +11,12 @@ import (
 // allocate gives turns to the first job of the first queue in line. A turn
 // lasts until the job is ready, so a gang's first turn places its minimum
 // and each later one a single pod.
-func allocate(s *session.Session, witness Witness) {
+func allocate(s *session.Session, hooks ProbeHooks) {
 	admitWithoutVote(s)
 	work := newAgenda(s)
 	for _, job := range s.Jobs {
 		switch {
-		case job.Census.By[index.Pending] > job.Census.BestEffort:
+		case job.Counts.By[index.Pending] > job.Counts.BestEffort:
 			if eligible(s, job) {
 				work.addTasks(job, ungatedTasks(s, job, func(t *session.Task) bool { return !t.Pod.BestEffort }))
 			}
@@ -25,18 +25,18 @@ func allocate(s *session.Session, witness Witness) {
 			s.JobValid(job)
 		}
 	}
-	work.serve(func(q *session.Queue, jobs *session.Line[*session.Job]) bool {
+	work.serve(func(q *session.Queue, jobs *session.PriorityQueue[*session.Job]) bool {
 		if s.Overused(q) {
 			return false
 		}
 		job := beginTurn(s, jobs)
-		t := turn{s: s, job: job, statement: s.NewStatement(), memory: s.NewMemory("allocate")}
+		t := turn{s: s, job: job, statement: s.NewStatement(), errorCache: s.NewPredicateErrorCache("allocate")}
 		if t.run(work.tasks[job]) && work.tasks[job].Len() > 0 {
 			jobs.Push(job)
 		}
 		s.End()
-		if t.setback {
-			witness.AfterSetback(job)
+		if t.failed {
+			hooks.AfterFailedTurn(job)
 		}
 		return true
 	})
@@ -44,12 +44,12 @@ func allocate(s *session.Session, witness Witness) {
 
 // A turn is one job's chance to place pods, in one statement.
 type turn struct {
-	s         *session.Session
-	job       *session.Job
-	statement *session.Statement
-	memory    session.Memory
+	s          *session.Session
+	job        *session.Job
+	statement  *session.Statement
+	errorCache session.PredicateErrorCache
 
-	setback bool
+	failed bool
 	// tied is set once a tie has decided a placement.
 	tied bool
 	// first is the table shape of the first pod tried, and mixed is set if
@@ -59,16 +59,16 @@ type turn struct {
 }
 
 // run places tasks and settles the statement. It reports whether the job is ready.
-func (t *turn) run(tasks *session.Line[*session.Task]) (ready bool) {
+func (t *turn) run(tasks *session.PriorityQueue[*session.Task]) (ready bool) {
 	for goOn := true; goOn && !ready && tasks.Len() > 0; {
 		var placed bool
 		if placed, goOn = t.try(beginTask(t.s, tasks)); placed {
 			ready = t.s.JobReady(t.job)
 		}
-		t.setback = t.setback || !placed
+		t.failed = t.failed || !placed
 		t.s.End()
 	}
-	if !ready && t.setback {
+	if !ready && t.failed {
 		ready = t.s.JobReady(t.job)
 	}
 	switch {
@@ -100,7 +100,7 @@ func (t *turn) try(task *session.Task) (placed, goOn bool) {
 	}
 	n := table.Nominated(task)
 	if n == nil {
-		if table.Filter(task, t.memory) == 0 {
+		if table.Filter(task, t.errorCache) == 0 {
 			table.Fail(task)
 			return false, worthGoingOn(t.job)
 		}
@@ -116,7 +116,7 @@ func (t *turn) noteShape(table *session.Table) {
 	if t.first == nil {
 		t.first = new(table.Shape())
 	}
-	t.mixed = t.mixed || table.Entangled() || table.Shape() != *t.first
+	t.mixed = t.mixed || table.DependsOnOtherNodes() || table.Shape() != *t.first
 }
 
 // worthGoingOn reports whether job could still become ready after one of its
@@ -127,10 +127,10 @@ func worthGoingOn(job *session.Job) bool {
 	}
 	if !job.RolesApply() {
 		hopeful := job.Tasks(func(t *session.Task) bool { return t.Pending() && job.Unfit(t.Role) == nil })
-		return job.Census.Ready()+int32(len(hopeful)) >= job.Minimum
+		return job.Counts.Ready()+int32(len(hopeful)) >= job.Minimum
 	}
 	for _, role := range job.Roles {
-		if job.Unfit(role.Name) != nil && role.Census.Ready()+role.Census.BestEffort < role.Minimum {
+		if job.Unfit(role.Name) != nil && role.Counts.Ready()+role.Counts.BestEffort < role.Minimum {
 			return false
 		}
 	}

@@ -6,10 +6,10 @@ import (
 )
 
 // backfill places the pods that request nothing, whatever their queue says.
-func backfill(s *session.Session, witness Witness) {
+func backfill(s *session.Session, hooks ProbeHooks) {
 	work := newAgenda(s)
 	for _, job := range s.Jobs {
-		if job.Group.Census.BestEffort == 0 || !eligible(s, job) {
+		if job.Group.Counts.BestEffort == 0 || !eligible(s, job) {
 			continue
 		}
 		for _, t := range job.Tasks(func(t *session.Task) bool { return t.Pod.BestEffort && t.Status == index.Pipelined }) {
@@ -27,14 +27,14 @@ func backfill(s *session.Session, witness Witness) {
 		s.BeginQueue(q, after(queues, i))
 		for j, job := range jobs[i] {
 			s.BeginTurn(job, after(jobs[i], j))
-			setback := false
+			failed := false
 			for tasks := work.tasks[job]; tasks.Len() > 0; {
-				setback = !placeAlone(s, beginTask(s, tasks), session.Backfilling) || setback
+				failed = !placeAlone(s, beginTask(s, tasks), session.Backfilling) || failed
 				s.End()
 			}
 			s.End()
-			if setback {
-				witness.AfterSetback(job)
+			if failed {
+				hooks.AfterFailedTurn(job)
 			}
 		}
 		s.End()

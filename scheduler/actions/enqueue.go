@@ -7,21 +7,21 @@ import (
 
 // enqueue admits pending jobs, one from the first queue in line at a time.
 // A job that is refused does not hold up those behind it.
-func enqueue(s *session.Session, witness Witness) {
+func enqueue(s *session.Session, hooks ProbeHooks) {
 	work := newAgenda(s)
 	for _, job := range s.Jobs {
 		if !job.Admitted() && !held(s, job) {
 			work.add(job)
 		}
 	}
-	work.serve(func(_ *session.Queue, jobs *session.Line[*session.Job]) bool {
+	work.serve(func(_ *session.Queue, jobs *session.PriorityQueue[*session.Job]) bool {
 		job := beginTurn(s, jobs)
 		defer s.End()
 		if job.Group.MinResources == nil {
 			s.Admit(job, trace.CodeNoMinResources)
 			return true
 		}
-		witness.BeforeVote(job)
+		hooks.BeforeVote(job)
 		if s.Enqueueable(job) {
 			s.Admit(job, "")
 		}

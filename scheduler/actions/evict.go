@@ -46,9 +46,9 @@ func (r reach) exclusion(claimant, t *session.Task) trace.Code {
 // evictor is what preempt and reclaim share: the search for a node on which
 // evictions make room.
 type evictor struct {
-	s       *session.Session
-	hearing *session.Hearing
-	memory  session.Memory
+	s          *session.Session
+	selector   *session.VictimSelector
+	errorCache session.PredicateErrorCache
 	// fruitless holds the searches that failed, each with the task it was for.
 	fruitless map[search]*session.Task
 	room      vector.Vector
@@ -64,7 +64,7 @@ type search struct {
 }
 
 func newEvictor(s *session.Session, point trace.Point) *evictor {
-	return &evictor{s: s, hearing: s.NewHearing(point), fruitless: map[search]*session.Task{}, room: s.Space.Zero()}
+	return &evictor{s: s, selector: s.NewVictimSelector(point), fruitless: map[search]*session.Task{}, room: s.Space.Zero()}
 }
 
 // starving lists the jobs that may evict, with the tasks they would place.
@@ -81,7 +81,7 @@ func starving(s *session.Session) *agenda {
 // gangTurn evicts for job's tasks while it starves, and keeps the evictions
 // only if the whole gang then has room. It reports whether they were kept and
 // the last task got its room.
-func (e *evictor) gangTurn(job *session.Job, tasks *session.Line[*session.Task], claim func(*session.Statement, *session.Task) bool) bool {
+func (e *evictor) gangTurn(job *session.Job, tasks *session.PriorityQueue[*session.Task], claim func(*session.Statement, *session.Task) bool) bool {
 	statement, placed := e.s.NewStatement(), false
 	for tasks.Len() > 0 && e.s.JobStarving(job) {
 		placed = claim(statement, beginTask(e.s, tasks))
@@ -111,23 +111,23 @@ func (e *evictor) search(table *session.Table, t *session.Task, r reach, find fu
 		return false
 	}
 	key := search{e.s.State(), table.Shape(), t.Job.Queue, t.Job.Priority, r}
-	repeatable := t.Job.Share[vector.Pods] == 0 && !table.Entangled() && !e.s.Options.Unshared
+	repeatable := t.Job.Share[vector.Pods] == 0 && !table.DependsOnOtherNodes() && !e.s.Options.Unshared
 	if earlier := e.fruitless[key]; earlier != nil && repeatable {
 		e.s.Skip(trace.CodeSameAsBefore, earlier.Name)
 		return false
 	}
-	found := table.Filter(t, e.memory) > 0 && find()
-	e.hearing.Adjourn()
-	if !found && repeatable && !table.Remembering() {
+	found := table.Filter(t, e.errorCache) > 0 && find()
+	e.selector.Flush()
+	if !found && repeatable && !table.UsedErrorCache() {
 		e.fruitless[key] = t
 	}
 	return found
 }
 
-// hear begins an attempt on n. It returns the victims on offer, or why they
+// victimsOn begins an attempt on n. It returns the victims on offer, or why they
 // cannot make room.
-func (e *evictor) hear(t *session.Task, n *session.Node, r reach) ([]*session.Task, trace.Code) {
-	victims, asked := e.hearing.Begin(t, n, func(other *session.Task) trace.Code { return r.exclusion(t, other) })
+func (e *evictor) victimsOn(t *session.Task, n *session.Node, r reach) ([]*session.Task, trace.Code) {
+	victims, asked := e.selector.Begin(t, n, func(other *session.Task) trace.Code { return r.exclusion(t, other) })
 	copy(e.room, n.Future)
 	for _, victim := range victims {
 		e.room.Add(victim.Pod.Request)
@@ -146,11 +146,11 @@ func (e *evictor) hear(t *session.Task, n *session.Node, r reach) ([]*session.Ta
 // inOrder takes the first node, best score first, on which evictions make room.
 func (e *evictor) inOrder(statement *session.Statement, table *session.Table, t *session.Task, r reach) bool {
 	for n := range table.Descending(t) {
-		victims, failure := e.hear(t, n, r)
+		victims, failure := e.victimsOn(t, n, r)
 		if failure == "" {
 			failure = e.makeRoom(statement, table, t, n, victims, r)
 		}
-		if e.hearing.End(failure); failure == "" {
+		if e.selector.End(failure); failure == "" {
 			return true
 		}
 	}
@@ -161,7 +161,7 @@ func (e *evictor) inOrder(statement *session.Statement, table *session.Table, t 
 func (e *evictor) makeRoom(
 	statement *session.Statement, table *session.Table, t *session.Task, n *session.Node, victims []*session.Task, r reach,
 ) trace.Code {
-	before, line := statement.Len(), e.s.VictimLine(t, victims)
+	before, line := statement.Len(), e.s.VictimQueue(t, victims)
 	// Reclaim has asked the queue already, whether it is Preemptive.
 	for !t.Pod.Fits(n.Future) || r != otherQueues && !e.s.Allocatable(t) {
 		if line.Len() == 0 {

@@ -5,7 +5,7 @@ import "github.com/vcdebug/vcdebug/scheduler/session"
 // allocateAsKubeBatch places one pod a pass and asks before each whether the
 // queue is overused. Pods that request nothing wait in the same line, so a
 // queue whose share the others use up never gets to them.
-func allocateAsKubeBatch(s *session.Session, witness Witness) {
+func allocateAsKubeBatch(s *session.Session, hooks ProbeHooks) {
 	admitWithoutVote(s)
 	work := newAgenda(s)
 	for _, job := range s.Jobs {
@@ -13,7 +13,7 @@ func allocateAsKubeBatch(s *session.Session, witness Witness) {
 			work.addTasks(job, ungatedTasks(s, job, anyTask))
 		}
 	}
-	work.serve(func(q *session.Queue, jobs *session.Line[*session.Job]) bool {
+	work.serve(func(q *session.Queue, jobs *session.PriorityQueue[*session.Job]) bool {
 		if s.Overused(q) {
 			return false
 		}
@@ -22,7 +22,7 @@ func allocateAsKubeBatch(s *session.Session, witness Witness) {
 		s.End()
 		s.End()
 		if !placed {
-			witness.AfterSetback(job)
+			hooks.AfterFailedTurn(job)
 		} else if work.tasks[job].Len() > 0 {
 			jobs.Push(job)
 		}

@@ -14,8 +14,8 @@ import (
 // jobs, then from each job's own pods.
 func preempt(s *session.Session) {
 	p, work := preemptor{newEvictor(s, trace.PointPreemptable), sampleOf(s)}, starving(s)
-	p.memory = s.NewMemory("preempt")
-	work.serve(func(_ *session.Queue, jobs *session.Line[*session.Job]) bool {
+	p.errorCache = s.NewPredicateErrorCache("preempt")
+	work.serve(func(_ *session.Queue, jobs *session.PriorityQueue[*session.Job]) bool {
 		var served []*session.Job
 		for seen := map[*session.Job]bool{}; jobs.Len() > 0; {
 			job := beginTurn(s, jobs)
@@ -45,7 +45,7 @@ type preemptor struct {
 
 // within lets each waiting task displace its own job's, until one cannot.
 func (p preemptor) within(job *session.Job) {
-	tasks := session.NewLine(job.Tasks(func(t *session.Task) bool { return t.Pending() && !t.Pod.Gated() }), p.s.CompareTasks)
+	tasks := session.NewPriorityQueue(job.Tasks(func(t *session.Task) bool { return t.Pending() && !t.Pod.Gated() }), p.s.CompareTasks)
 	if tasks.Len() == 0 {
 		return
 	}

@@ -52,26 +52,26 @@ func (p preemptor) leastHarm(statement *session.Statement, table *session.Table,
 	// Only now is it known how each attempt ends.
 	for i, loser := range plans {
 		if i != best && p.s.Tracing() {
-			p.hear(t, loser.node, r)
-			p.hearing.End(cmp.Or(loser.failure, trace.CodeOutranked))
+			p.victimsOn(t, loser.node, r)
+			p.selector.End(cmp.Or(loser.failure, trace.CodeOutranked))
 		}
 	}
 	if best < 0 {
 		return false
 	}
-	p.hear(t, plans[best].node, r)
+	p.victimsOn(t, plans[best].node, r)
 	for _, victim := range plans[best].victims {
 		statement.Evict(victim, plans[best].node, t)
 	}
 	t.Nominate = true
 	statement.Pipeline(t, plans[best].node)
-	p.hearing.End("")
+	p.selector.End("")
 	return true
 }
 
 // plan removes victims until t fits, then gives back those it can do without.
 func (p preemptor) plan(table *session.Table, t *session.Task, n *session.Node, r reach) plan {
-	offered, failure := p.hear(t, n, r)
+	offered, failure := p.victimsOn(t, n, r)
 	if failure != "" {
 		return plan{node: n, failure: failure}
 	}
@@ -85,7 +85,7 @@ func (p preemptor) plan(table *session.Table, t *session.Task, n *session.Node, 
 	}
 	welcome := func() bool { return !slices.ContainsFunc(table.Objections(n), concernsAffinity) }
 	fits := func() bool { return t.Pod.Fits(n.Future) && p.s.Allocatable(t) && welcome() }
-	victims, needed := p.s.VictimLine(t, offered).Drain(), 1
+	victims, needed := p.s.VictimQueue(t, offered).Drain(), 1
 	for needed <= len(victims) && !without(victims[:needed], fits) {
 		needed++
 	}

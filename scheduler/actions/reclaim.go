@@ -15,7 +15,7 @@ func reclaim(s *session.Session) {
 		table := s.TableFor(t, session.Reclaiming)
 		return e.search(table, t, otherQueues, func() bool { return e.inOrder(statement, table, t, otherQueues) })
 	}
-	work.serve(func(q *session.Queue, jobs *session.Line[*session.Job]) bool {
+	work.serve(func(q *session.Queue, jobs *session.PriorityQueue[*session.Job]) bool {
 		if s.Overused(q) {
 			return false
 		}

@@ -18,7 +18,7 @@ type Group struct {
 	// Object is nil if only pods name the group.
 	Object *vcscheduling.PodGroup
 	Pods   []*Pod
-	Census Census
+	Counts StatusCounts
 	// Roles holds the roles that have a minimum, and RoleMinimum their sum.
 	Roles       []Role
 	RoleMinimum int32
@@ -37,18 +37,18 @@ type Group struct {
 type Role struct {
 	Name    string
 	Minimum int32
-	Census  Census
+	Counts  StatusCounts
 }
 
-// Census counts pods by status.
-type Census struct {
+// StatusCounts counts pods by status.
+type StatusCounts struct {
 	By [statusCount]int32
 	// BestEffort counts the Pending pods that request nothing.
 	BestEffort int32
 }
 
 // Count adds n pods of one status.
-func (c *Census) Count(status Status, bestEffort bool, n int32) {
+func (c *StatusCounts) Count(status Status, bestEffort bool, n int32) {
 	c.By[status] += n
 	if status == Pending && bestEffort {
 		c.BestEffort += n
@@ -56,12 +56,12 @@ func (c *Census) Count(status Status, bestEffort bool, n int32) {
 }
 
 // Holding returns the number of pods that hold room.
-func (c *Census) Holding() int32 {
+func (c *StatusCounts) Holding() int32 {
 	return c.By[Allocated] + c.By[Binding] + c.By[Bound] + c.By[Running]
 }
 
 // Ready returns the number of pods that hold room or have succeeded.
-func (c *Census) Ready() int32 { return c.Holding() + c.By[Succeeded] }
+func (c *StatusCounts) Ready() int32 { return c.Holding() + c.By[Succeeded] }
 
 // RoleNamed returns the entry of roles with this name, or nil.
 func RoleNamed(roles []Role, name string) *Role {
@@ -111,10 +111,10 @@ func (ix *Index) readSpec(g *Group, spec *vcscheduling.PodGroupSpec) {
 }
 
 func (g *Group) count(pod *Pod) {
-	g.Census.Count(pod.Initial, pod.BestEffort, 1)
+	g.Counts.Count(pod.Initial, pod.BestEffort, 1)
 	if len(g.Roles) > 0 {
 		if role := RoleNamed(g.Roles, pod.Role()); role != nil {
-			role.Census.Count(pod.Initial, pod.BestEffort, 1)
+			role.Counts.Count(pod.Initial, pod.BestEffort, 1)
 		}
 	}
 	g.Affine = g.Affine || pod.Affine

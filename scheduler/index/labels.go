@@ -38,7 +38,7 @@ func (ix *Index) placeable(affineOnly bool) iter.Seq[*Pod] {
 			}
 		}
 		for _, job := range ix.Jobs {
-			if (job.Affine || !affineOnly) && job.Census.By[Pending] > 0 && !each(job.Pods, true) {
+			if (job.Affine || !affineOnly) && job.Counts.By[Pending] > 0 && !each(job.Pods, true) {
 				return
 			}
 		}

@@ -21,9 +21,9 @@ type Node struct {
 	// Allocatable includes oversubscription and attach limits; Declared is
 	// the node's status alone, which is what kube-scheduler's rules read.
 	Allocatable, Declared vector.Vector
-	// Barring and Discouraging are its taints by effect.
-	Barring, Discouraging []Taint
-	Cordoned              bool
+	// HardTaints and SoftTaints are its taints by effect.
+	HardTaints, SoftTaints []Taint
+	Cordoned               bool
 }
 
 // Taint is a taint with its text.
@@ -50,9 +50,9 @@ func (ix *Index) newNode(object *corev1.Node, csi *storagev1.CSINode, attached [
 	for _, taint := range object.Spec.Taints {
 		switch taint.Effect {
 		case corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute:
-			n.Barring = append(n.Barring, Taint{taint, taint.ToString()})
+			n.HardTaints = append(n.HardTaints, Taint{taint, taint.ToString()})
 		case corev1.TaintEffectPreferNoSchedule:
-			n.Discouraging = append(n.Discouraging, Taint{taint, taint.ToString()})
+			n.SoftTaints = append(n.SoftTaints, Taint{taint, taint.ToString()})
 		}
 	}
 	return n
@@ -106,9 +106,9 @@ func (ix *Index) FindNode(name string) (int, bool) {
 
 // Load is the pods on one node, and their sums.
 type Load struct {
-	Pods            []*Pod
-	Used, Releasing vector.Vector
-	Assumed         Assumed
+	Pods             []*Pod
+	Used, Releasing  vector.Vector
+	NonZeroRequested NonZeroRequested
 	// Affine is set if any of the pods is.
 	Affine bool
 }
@@ -117,7 +117,7 @@ func (ix *Index) newLoad(pods []*Pod) *Load {
 	load := &Load{Pods: pods, Used: ix.Space.Zero(), Releasing: ix.Space.Zero()}
 	for _, pod := range pods {
 		load.Used.Add(pod.Request)
-		load.Assumed.Add(pod.Assumed, 1)
+		load.NonZeroRequested.Add(pod.NonZeroRequested, 1)
 		load.Affine = load.Affine || pod.Affine
 		if pod.Initial == Releasing {
 			load.Releasing.Add(pod.Request)

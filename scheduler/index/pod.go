@@ -13,7 +13,7 @@ import (
 	"github.com/vcdebug/vcdebug/scheduler/vector"
 )
 
-// Status is a pod's standing with the scheduler.
+// Status is a pod's state in the scheduler.
 type Status uint8
 
 // The statuses. Allocated and Pipelined occur only within a session.
@@ -119,11 +119,11 @@ type Demand struct {
 	Amounts cluster.Resources
 	// Needs lists the dimensions that a node is tested in, in order.
 	Needs []Need
-	// Assumed is what scoring counts, which gives a default to containers
+	// NonZeroRequested is what scoring counts, which gives a default to containers
 	// that request nothing.
-	Assumed     Assumed
-	BestEffort  bool
-	Attachments []Attachment
+	NonZeroRequested NonZeroRequested
+	BestEffort       bool
+	Attachments      []Attachment
 	// Affine is set if the pod has terms about other pods.
 	Affine bool
 }
@@ -134,11 +134,11 @@ type Need struct {
 	Above float64
 }
 
-// Assumed is an amount of cpu in millicores and of memory in bytes.
-type Assumed [2]float64
+// NonZeroRequested is an amount of cpu in millicores and of memory in bytes.
+type NonZeroRequested [2]float64
 
 // Add adds sign times other to a.
-func (a *Assumed) Add(other Assumed, sign float64) {
+func (a *NonZeroRequested) Add(other NonZeroRequested, sign float64) {
 	a[vector.CPU] += sign * other[vector.CPU]
 	a[vector.Memory] += sign * other[vector.Memory]
 }
@@ -156,7 +156,7 @@ func (d *Demand) Lacking(free vector.Vector) int {
 // Fits reports whether free meets d.
 func (d *Demand) Fits(free vector.Vector) bool { return d.Lacking(free) < 0 }
 
-var assumedRequests = corev1.ResourceList{
+var nonZeroDefaults = corev1.ResourceList{
 	corev1.ResourceCPU:    resource.MustParse("100m"),
 	corev1.ResourceMemory: resource.MustParse("200Mi"),
 }
@@ -207,7 +207,7 @@ func (ix *Index) demandOf(pod *cluster.Pod) *Demand {
 	}
 	// Of two shortages, the pod count is the less telling one to report.
 	slices.SortStableFunc(d.Needs, func(a, b Need) int { return cmp.Compare(lastIfPods(a.Dim), lastIfPods(b.Dim)) })
-	copy(d.Assumed[:], ix.Space.Of(pod.RequestsOr(assumedRequests)))
+	copy(d.NonZeroRequested[:], ix.Space.Of(pod.RequestsOr(nonZeroDefaults)))
 	d.Amounts, d.BestEffort = ix.Space.Resources(d.Request), d.Request.Empty()
 	affinity := pod.Spec.Affinity
 	d.Affine = affinity != nil && (affinity.PodAffinity != nil || affinity.PodAntiAffinity != nil)

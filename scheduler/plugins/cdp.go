@@ -14,7 +14,7 @@ const cooldownKey = "volcano.sh/cooldown-time"
 
 // openCDP spares a running pod until its cooldown since it was scheduled has passed.
 func openCDP(s *session.Session, _ *config.Plugin) session.Plugin {
-	return shield(func(t *session.Task) trace.Code {
+	return victimFilter(func(t *session.Task) trace.Code {
 		cooldown := positiveDuration(cmp.Or(t.Pod.Labels[cooldownKey], t.Pod.Annotations[cooldownKey]))
 		if cooldown == 0 || t.Pod.Status.Phase != corev1.PodRunning {
 			return ""

@@ -10,7 +10,7 @@ import (
 
 // openConformance spares the pods that the cluster itself depends on.
 func openConformance(*session.Session, *config.Plugin) session.Plugin {
-	return shield(func(t *session.Task) trace.Code {
+	return victimFilter(func(t *session.Task) trace.Code {
 		class := t.Pod.Spec.PriorityClassName
 		if t.Pod.Namespace == metav1.NamespaceSystem || class == "system-cluster-critical" || class == "system-node-critical" {
 			return trace.CodeCritical
@@ -19,23 +19,23 @@ func openConformance(*session.Session, *config.Plugin) session.Plugin {
 	})
 }
 
-// A shield is a plugin that judges each candidate victim by itself alone.
-type shield func(*session.Task) trace.Code
+// A victimFilter is a plugin that judges each candidate victim by itself alone.
+type victimFilter func(*session.Task) trace.Code
 
 var _ interface {
 	session.PreemptableVoter
 	session.ReclaimableVoter
 	session.Protector
-} = shield(nil)
+} = victimFilter(nil)
 
-func (spare shield) Preemptable(_ *session.Task, candidates []*session.Task, spared []trace.Code) {
+func (veto victimFilter) Preemptable(_ *session.Task, candidates []*session.Task, vetoes []trace.Code) {
 	for i, t := range candidates {
-		spared[i] = spare(t)
+		vetoes[i] = veto(t)
 	}
 }
 
-func (spare shield) Reclaimable(claimant *session.Task, candidates []*session.Task, spared []trace.Code) {
-	spare.Preemptable(claimant, candidates, spared)
+func (veto victimFilter) Reclaimable(claimant *session.Task, candidates []*session.Task, vetoes []trace.Code) {
+	veto.Preemptable(claimant, candidates, vetoes)
 }
 
-func (shield) Protects(trace.Code) bool { return true }
+func (victimFilter) Protects(trace.Code) bool { return true }

@@ -50,11 +50,11 @@ func (b *budget) covers(pod *index.Pod) bool {
 	return !counted && b.selector.Matches(labels.Set(pod.Labels))
 }
 
-func (p pdb) Preemptable(_ *session.Task, candidates []*session.Task, spared []trace.Code) {
+func (p pdb) Preemptable(_ *session.Task, candidates []*session.Task, vetoes []trace.Code) {
 	spent := map[*budget]int32{}
 	for i, t := range candidates {
 		if len(t.Pod.Labels) == 0 {
-			if spared[i] = trace.CodeNoLabels; !p.strict {
+			if vetoes[i] = trace.CodeNoLabels; !p.strict {
 				continue
 			}
 		}
@@ -63,13 +63,13 @@ func (p pdb) Preemptable(_ *session.Task, candidates []*session.Task, spared []t
 				continue
 			}
 			if spent[b]++; b.evicted+spent[b] > b.Status.DisruptionsAllowed {
-				spared[i] = trace.CodeDisruptionBudget
+				vetoes[i] = trace.CodeDisruptionBudget
 			}
 		}
 	}
 }
 
-func (pdb) Protects(spared trace.Code) bool { return spared == trace.CodeDisruptionBudget }
+func (pdb) Protects(vetoes trace.Code) bool { return vetoes == trace.CodeDisruptionBudget }
 
 func (p pdb) Observe(change session.Change) {
 	if !p.strict || !change.Pod().OnNode() {
@@ -82,6 +82,6 @@ func (p pdb) Observe(change session.Change) {
 	}
 }
 
-func (p pdb) Reclaimable(claimant *session.Task, candidates []*session.Task, spared []trace.Code) {
-	p.Preemptable(claimant, candidates, spared)
+func (p pdb) Reclaimable(claimant *session.Task, candidates []*session.Task, vetoes []trace.Code) {
+	p.Preemptable(claimant, candidates, vetoes)
 }

@@ -28,20 +28,20 @@ func (priority) CompareTasks(a, b *session.Task) int { return cmp.Compare(b.Prio
 func (priority) JobStarving(job *session.Job) trace.Verdict { return starvingBelow(job, job.Size()) }
 
 func starvingBelow(job *session.Job, pods int32) trace.Verdict {
-	if job.Census.Ready()+job.Census.By[index.Pipelined] < pods {
+	if job.Counts.Ready()+job.Counts.By[index.Pipelined] < pods {
 		return session.Permit
 	}
 	return session.Reject(trace.CodeNotStarving, "")
 }
 
-func (priority) Preemptable(claimant *session.Task, candidates []*session.Task, spared []trace.Code) {
+func (priority) Preemptable(claimant *session.Task, candidates []*session.Task, vetoes []trace.Code) {
 	for i, t := range candidates {
 		outranked := t.Job.Priority < claimant.Job.Priority
 		if t.Job == claimant.Job {
 			outranked = t.Priority < claimant.Priority
 		}
 		if !outranked {
-			spared[i] = trace.CodePriority
+			vetoes[i] = trace.CodePriority
 		}
 	}
 }

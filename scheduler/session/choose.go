@@ -21,8 +21,8 @@ func (t *Table) Shape() Shape { return t.shape }
 // Rejection returns the verdict that fails PrePredicate, or nil.
 func (t *Table) Rejection() *trace.Verdict { return t.rejection }
 
-// Entangled reports whether a placement can change the verdict on other nodes.
-func (t *Table) Entangled() bool { return len(t.followers) > 0 }
+// DependsOnOtherNodes reports whether a placement can change the verdict on other nodes.
+func (t *Table) DependsOnOtherNodes() bool { return len(t.followers) > 0 }
 
 // Nominated returns the node that task was nominated for, if it passes.
 func (t *Table) Nominated(task *Task) *Node {
@@ -43,8 +43,8 @@ func (t *Table) Nominated(task *Task) *Node {
 }
 
 // Filter tests every node for task, and returns how many pass.
-func (t *Table) Filter(task *Task, memory Memory) int {
-	failedBefore := memory.of(task, len(t.fits))
+func (t *Table) Filter(task *Task, errorCache PredicateErrorCache) int {
+	failedBefore := errorCache.of(task, len(t.fits))
 	var skipped Bitset
 	if t.shape.mode >= Preempting {
 		skipped = task.ruledOut
@@ -57,8 +57,8 @@ func (t *Table) Filter(task *Task, memory Memory) int {
 	return int(t.count(trace.FitsIdle) + t.count(trace.FitsLater))
 }
 
-// Remembering reports whether the last Filter refused a node that the rules now pass.
-func (t *Table) Remembering() bool { return t.stale.count() > 0 }
+// UsedErrorCache reports whether the last Filter refused a node that the rules now pass.
+func (t *Table) UsedErrorCache() bool { return t.stale.count() > 0 }
 
 // Fail leaves on task why it found no node.
 func (t *Table) Fail(task *Task) {
@@ -160,7 +160,7 @@ func (t *Table) AllObjections(n *Node) trace.Refusal {
 		}
 	}
 	if t.reasons = reasons; len(reasons) == 0 {
-		if fit := t.fits[n.ID]; fit.Refused() && refusals.list[fit][0] == remembered {
+		if fit := t.fits[n.ID]; fit.Refused() && refusals.list[fit][0] == cachedFailure {
 			return refusals.list[fit]
 		}
 		return nil

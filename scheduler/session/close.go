@@ -18,7 +18,7 @@ func (s *Session) Close() *trace.Session {
 	for _, job := range s.Jobs {
 		was := job.Group.Object.Status.Phase
 		job.Phase = s.finalPhase(job)
-		if s.rec.on && (job.Phase != was || job.Group.Census.By[index.Pending] > 0 || job.Census.Ready() < job.Minimum) {
+		if s.rec.on && (job.Phase != was || job.Group.Counts.By[index.Pending] > 0 || job.Counts.Ready() < job.Minimum) {
 			s.rec.add(trace.Event{
 				Kind: trace.KindJobStatus, Queue: job.Queue.Name, Job: job.Name,
 				Detail: &trace.JobStatus{Was: was, Phase: job.Phase, Gang: job.Gang()},
@@ -61,9 +61,9 @@ func (s *Session) recordChangedQueues() {
 // Condition returns the condition that job's PodGroup gets, if any.
 func (s *Session) Condition(job *Job) vcscheduling.PodGroupConditionType {
 	switch {
-	case len(s.plugins.reporters) == 0 || job.Size() == 0:
+	case len(s.plugins.jobReporters) == 0 || job.Size() == 0:
 		return ""
-	case s.plugins.reporters[0].impl.Scheduled(job):
+	case s.plugins.jobReporters[0].impl.Scheduled(job):
 		return vcscheduling.PodGroupScheduled
 	}
 	return vcscheduling.PodGroupUnschedulableType
@@ -71,7 +71,7 @@ func (s *Session) Condition(job *Job) vcscheduling.PodGroupConditionType {
 
 // finalPhase does not count pods being bound, so the phase lags a session.
 func (s *Session) finalPhase(job *Job) vcscheduling.PodGroupPhase {
-	by := &job.Census.By
+	by := &job.Counts.By
 	live, finished := by[index.Running]+by[index.Bound], by[index.Succeeded]+by[index.Failed]
 	switch {
 	case by[index.Running] > 0 && s.Condition(job) == vcscheduling.PodGroupUnschedulableType:

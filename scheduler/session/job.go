@@ -62,7 +62,7 @@ type Job struct {
 	Priority int32
 	Minimum  int32
 	Phase    vcscheduling.PodGroupPhase
-	Census   index.Census
+	Counts   index.StatusCounts
 	Roles    []index.Role
 	// Share sums the holding and the pipelined tasks.
 	Share vector.Vector
@@ -89,7 +89,7 @@ func (s *Session) openJobs() (dropped []*index.Group) {
 		jobs[i] = Job{
 			Group: group, Name: group.Name, ID: len(s.Jobs), Queue: queue,
 			Priority: priorities.Of(spec.PriorityClassName), Minimum: spec.MinMember,
-			Phase: group.Object.Status.Phase, Census: group.Census, Roles: group.Roles, Share: group.Held,
+			Phase: group.Object.Status.Phase, Counts: group.Counts, Roles: group.Roles, Share: group.Held,
 		}
 		s.jobAt[i], s.Jobs, queue.Jobs = &jobs[i], append(s.Jobs, &jobs[i]), append(queue.Jobs, &jobs[i])
 	}
@@ -143,7 +143,7 @@ func (j *Job) RolesApply() bool { return j.Minimum >= j.Group.RoleMinimum }
 
 // Held returns Share without the pipelined tasks. It must not be changed.
 func (j *Job) Held() vector.Vector {
-	if j.Census.By[index.Pipelined] == 0 {
+	if j.Counts.By[index.Pipelined] == 0 {
 		return j.Share
 	}
 	held := j.Share.Clone()
@@ -156,8 +156,8 @@ func (j *Job) Held() vector.Vector {
 // Gang returns the job's counts.
 func (j *Job) Gang() trace.Gang {
 	return trace.Gang{
-		Minimum: j.Minimum, Ready: j.Census.Ready(), Pipelined: j.Census.By[index.Pipelined],
-		Pending: j.Census.By[index.Pending], BestEffort: j.Census.BestEffort, Total: j.Size(),
+		Minimum: j.Minimum, Ready: j.Counts.Ready(), Pipelined: j.Counts.By[index.Pipelined],
+		Pending: j.Counts.By[index.Pending], BestEffort: j.Counts.BestEffort, Total: j.Size(),
 	}
 }
 

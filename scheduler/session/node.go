@@ -15,9 +15,9 @@ type Node struct {
 	// Idle is the room now, and may be negative. Future is the room once
 	// terminating pods are gone and pipelined ones have come.
 	Idle, Future vector.Vector
-	// Present and Assumed sum the expected residents, as kube-scheduler's rules see them.
-	Present vector.Vector
-	Assumed index.Assumed
+	// Present and NonZeroRequested sum the expected residents, as kube-scheduler's rules see them.
+	Present          vector.Vector
+	NonZeroRequested index.NonZeroRequested
 
 	load               *index.Load
 	settled            []*Task
@@ -35,7 +35,7 @@ func (s *Session) openNodes() {
 		n.Idle.Sub(n.load.Used)
 		n.Future = vectors.Copy(n.Idle)
 		n.Future.Add(n.load.Releasing)
-		n.Present, n.Assumed = vectors.Copy(n.load.Used), n.load.Assumed
+		n.Present, n.NonZeroRequested = vectors.Copy(n.load.Used), n.load.NonZeroRequested
 		s.Nodes[i] = n
 	}
 }

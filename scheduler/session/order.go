@@ -71,9 +71,9 @@ func (s *Session) CompareTasks(a, b *Task) int {
 	return cmp.Or(byAge, cmp.Compare(a.Pod.UID, b.Pod.UID), strings.Compare(a.Name, b.Name))
 }
 
-// VictimLine lines up tasks in the order in which they give way to claimant.
-func (s *Session) VictimLine(claimant *Task, victims []*Task) *Line[*Task] {
-	return NewLine(victims, func(a, b *Task) int {
+// VictimQueue lines up tasks in the order in which they give way to claimant.
+func (s *Session) VictimQueue(claimant *Task, victims []*Task) *PriorityQueue[*Task] {
+	return NewPriorityQueue(victims, func(a, b *Task) int {
 		if a.Job.Queue != b.Job.Queue {
 			order, _ := firstOpinion(s.plugins.victimQueueOrder, func(p VictimQueueOrderer) int {
 				return p.CompareVictimQueues(a.Job.Queue, b.Job.Queue, claimant.Job.Queue)

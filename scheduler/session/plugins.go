@@ -34,8 +34,8 @@ type plugins struct {
 	shapers          []member[Shaper]
 	timers           []member[Timer]
 	observers        []member[StepObserver]
-	accountants      []member[Accountant]
-	reporters        []member[Reporter]
+	queueReporters   []member[QueueReporter]
+	jobReporters     []member[JobReporter]
 }
 
 type enrolment struct {
@@ -85,30 +85,30 @@ func (s *Session) Register(entry *config.Plugin, tier uint8, open func() Plugin)
 	enrol(e, &p.shapers, unflagged)
 	enrol(e, &p.timers, unflagged)
 	enrol(e, &p.observers, unflagged)
-	enrol(e, &p.accountants, unflagged)
-	enrol(e, &p.reporters, unflagged)
+	enrol(e, &p.queueReporters, unflagged)
+	enrol(e, &p.jobReporters, unflagged)
 	registration.Points = e.points
 }
 
-// QueueState returns q's account with the first plugin that keeps one.
+// QueueState returns q's sums and limits from the first plugin that keeps them.
 func (s *Session) QueueState(q *Queue) trace.QueueState {
-	if len(s.plugins.accountants) == 0 {
+	if len(s.plugins.queueReporters) == 0 {
 		held := s.Space.Zero()
 		for _, job := range q.Jobs {
 			held.Add(job.Share)
 		}
 		return trace.QueueState{Jobs: len(q.Jobs), Allocated: s.Space.Resources(held)}
 	}
-	accountant := s.plugins.accountants[0]
-	state := accountant.impl.QueueState(q)
-	state.Plugin, state.Jobs = accountant.name, len(q.Jobs)
+	reporter := s.plugins.queueReporters[0]
+	state := reporter.impl.QueueState(q)
+	state.Plugin, state.Jobs = reporter.name, len(q.Jobs)
 	state.Overused = len(q.Jobs) > 0 && len(s.AskAllOverused(q)) > 0
 	return state
 }
 
 func (s *Session) queueShare(q *Queue) float64 {
-	if len(s.plugins.accountants) == 0 {
+	if len(s.plugins.queueReporters) == 0 {
 		return 0
 	}
-	return s.plugins.accountants[0].impl.QueueShare(q)
+	return s.plugins.queueReporters[0].impl.QueueShare(q)
 }

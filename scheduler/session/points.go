@@ -45,23 +45,23 @@ type (
 	StarvingVoter interface{ JobStarving(*Job) trace.Verdict }
 )
 
-// The points that choose victims. Each sets spared[i] to the rule that
+// The points that choose victims. Each sets vetoes[i] to the rule that
 // protects candidates[i], and leaves the rest empty.
 type (
 	// PreemptableVoter chooses within a queue.
 	PreemptableVoter interface {
-		Preemptable(claimant *Task, candidates []*Task, spared []trace.Code)
+		Preemptable(claimant *Task, candidates []*Task, vetoes []trace.Code)
 	}
 	// ReclaimableVoter chooses between queues.
 	ReclaimableVoter interface {
-		Reclaimable(claimant *Task, candidates []*Task, spared []trace.Code)
+		Reclaimable(claimant *Task, candidates []*Task, vetoes []trace.Code)
 	}
 )
 
 // Protector is a voter on victims that guards pods, where the others weigh claims.
 type Protector interface {
 	// Protects reports whether its reason for sparing a pod is such a guard.
-	Protects(spared trace.Code) bool
+	Protects(vetoes trace.Code) bool
 }
 
 // The points that judge nodes. What they return for one task serves every
@@ -93,8 +93,8 @@ type (
 	AdmissionObserver interface{ Admitted(*Job) }
 	// StepObserver hears of each change, right after it is made.
 	StepObserver interface{ Observe(Change) }
-	// Accountant keeps the queues' accounts.
-	Accountant interface {
+	// QueueReporter keeps each queue's sums and limits.
+	QueueReporter interface {
 		QueueState(*Queue) trace.QueueState
 		QueueShare(*Queue) float64
 	}
@@ -102,8 +102,8 @@ type (
 	Itemiser interface {
 		Itemise(trace.Verdict, trace.Limit) iter.Seq[Holding]
 	}
-	// Reporter sets the conditions of PodGroups when the session closes.
-	Reporter interface{ Scheduled(*Job) bool }
+	// JobReporter sets the conditions of PodGroups when the session closes.
+	JobReporter interface{ Scheduled(*Job) bool }
 )
 
 // Holding is a job's part of a limit, in the limit's units.
@@ -155,10 +155,10 @@ type (
 	}
 	// Blamer is a Rule that can say which pods make it refuse a node. Only probes ask.
 	Blamer interface{ Blame(n *Node) []Blame }
-	// Calibrator is a Scorer that depends on which nodes are scored.
-	Calibrator interface {
-		// Calibrate reports whether the scores of unchanged nodes may differ.
-		Calibrate(Contest) bool
+	// Normalizer is a Scorer that depends on which nodes are scored.
+	Normalizer interface {
+		// Normalize reports whether the scores of unchanged nodes may differ.
+		Normalize(ScoredNodes) bool
 	}
 	// ScriptRunner is a Scorer that runs scripts.
 	ScriptRunner interface {
@@ -179,10 +179,10 @@ type Resident struct {
 	Node *Node
 }
 
-// Contest is the nodes that are scored for a task.
-type Contest struct {
+// ScoredNodes is the nodes that are scored for a task.
+type ScoredNodes struct {
 	Task  *Task
 	Nodes []*Node
-	// Changed is set if Nodes differs from the last contest's.
+	// Changed is set if Nodes differs from those of the last call.
 	Changed bool
 }

@@ -6,8 +6,8 @@ import (
 	"math/bits"
 )
 
-// A standing is the best entry of part of a ranking, and how many tie for it.
-type standing struct {
+// A contender is the best entry of part of a ranking, and how many tie for it.
+type contender struct {
 	total float64
 	ties  int32
 	// class puts nodes with idle room above those with room later, whatever
@@ -15,7 +15,7 @@ type standing struct {
 	class int8
 }
 
-func (a standing) compare(b standing) int {
+func (a contender) compare(b contender) int {
 	if a.class != b.class {
 		return int(a.class - b.class)
 	}
@@ -25,11 +25,11 @@ func (a standing) compare(b standing) int {
 // ranking is a tournament over the nodes, so that the winner after one node
 // changed costs a walk up the tree. Entry i plays 2i against 2i+1; the second
 // half of the slice holds the nodes.
-type ranking []standing
+type ranking []contender
 
 func newRanking(nodes int) ranking { return make(ranking, 2<<bits.Len(uint(max(nodes, 1)-1))) }
 
-func (r ranking) leaf(id int32) *standing { return &r[len(r)/2+int(id)] }
+func (r ranking) leaf(id int32) *contender { return &r[len(r)/2+int(id)] }
 
 func (r ranking) play(i int) {
 	left, right := &r[2*i], &r[2*i+1]
@@ -39,7 +39,7 @@ func (r ranking) play(i int) {
 	case left.class < right.class || left.total < right.total:
 		r[i] = *right
 	default:
-		r[i] = standing{left.total, left.ties + right.ties, left.class}
+		r[i] = contender{left.total, left.ties + right.ties, left.class}
 	}
 }
 
@@ -58,7 +58,7 @@ func (r ranking) settle(changed Bitset) {
 	}
 }
 
-func (r ranking) best() standing { return r[1] }
+func (r ranking) best() contender { return r[1] }
 
 // winner returns the k-th, by name, of the nodes that tie for first place.
 func (r ranking) winner(k int) int32 {
@@ -81,7 +81,7 @@ func (r ranking) descending() iter.Seq[int32] {
 	height := bits.Len(uint(len(r) / 2))
 	firstLeaf := func(i int) int { return i << (height - bits.Len(uint(i))) }
 	return func(yield func(int32) bool) {
-		beaten := NewLine([]int{1}, func(a, b int) int { return cmp.Or(r[b].compare(r[a]), firstLeaf(a)-firstLeaf(b)) })
+		beaten := NewPriorityQueue([]int{1}, func(a, b int) int { return cmp.Or(r[b].compare(r[a]), firstLeaf(a)-firstLeaf(b)) })
 		for beaten.Len() > 0 && r[beaten.Peek()].class > 0 {
 			i := beaten.Pop()
 			for i < len(r)/2 {

@@ -18,8 +18,8 @@ type attemptRecorder struct {
 }
 
 // End ends an attempt, with the code of its failure or with none.
-func (h *Hearing) End(failure trace.Code) {
-	rec := &h.s.rec
+func (v *VictimSelector) End(failure trace.Code) {
+	rec := &v.s.rec
 	if !rec.on {
 		return
 	}
@@ -30,18 +30,18 @@ func (h *Hearing) End(failure trace.Code) {
 		outcome = trace.Reject
 		rec.attempts.failures++
 	}
-	if !rec.spend(len(h.tasks)) && failure != "" && rec.attempts.failures > keptFailures {
+	if !rec.spend(len(v.tasks)) && failure != "" && rec.attempts.failures > keptFailures {
 		rec.events = rec.events[:at]
 		rec.attempts.fold(failure)
 		return
 	}
 	rec.events[at].Outcome = outcome
-	rec.events[at].Detail = &trace.Attempt{Code: failure, Tier: h.tier, Candidates: h.recordCandidates()}
+	rec.events[at].Detail = &trace.Attempt{Code: failure, Tier: v.tier, Candidates: v.recordCandidates()}
 }
 
-// Adjourn ends the attempts for one task.
-func (h *Hearing) Adjourn() {
-	rec := &h.s.rec
+// Flush ends the attempts for one task.
+func (v *VictimSelector) Flush() {
+	rec := &v.s.rec
 	for _, folded := range rec.attempts.folded {
 		rec.add(trace.Event{Kind: trace.KindAttempt, Outcome: trace.Reject, Detail: &folded})
 	}
@@ -58,18 +58,18 @@ func (r *attemptRecorder) fold(failure trace.Code) {
 	r.folded = append(r.folded, trace.Attempt{Code: failure, Others: 1})
 }
 
-func (h *Hearing) recordCandidates() []trace.Candidate {
-	recorded := slices.Grow([]trace.Candidate(nil), len(h.tasks))
+func (v *VictimSelector) recordCandidates() []trace.Candidate {
+	recorded := slices.Grow([]trace.Candidate(nil), len(v.tasks))
 	asked := 0
-	for i, t := range h.tasks {
+	for i, t := range v.tasks {
 		candidate := trace.Candidate{Pod: t.Name}
 		if t.Job != nil {
 			candidate.Job = t.Job.Name
 		}
-		if code := h.excluded[i]; code != "" {
-			candidate.Vetoes = h.s.rec.attempts.with(nil, trace.Veto{Code: code})
+		if code := v.excluded[i]; code != "" {
+			candidate.Vetoes = v.s.rec.attempts.with(nil, trace.Veto{Code: code})
 		} else {
-			candidate.Offered, candidate.Vetoes = h.offered[asked], h.vetoesOf(asked)
+			candidate.Offered, candidate.Vetoes = v.offered[asked], v.vetoesOf(asked)
 			asked++
 		}
 		recorded = append(recorded, candidate)
@@ -77,13 +77,13 @@ func (h *Hearing) recordCandidates() []trace.Candidate {
 	return recorded
 }
 
-func (h *Hearing) vetoesOf(candidate int) (vetoes []trace.Veto) {
-	for i, spared := range h.spared {
-		if len(spared) > 0 && spared[candidate] != "" {
-			vetoes = h.s.rec.attempts.with(vetoes, trace.Veto{Plugin: h.voters[i].name, Code: spared[candidate]})
+func (v *VictimSelector) vetoesOf(candidate int) (all []trace.Veto) {
+	for i, vetoes := range v.vetoes {
+		if len(vetoes) > 0 && vetoes[candidate] != "" {
+			all = v.s.rec.attempts.with(all, trace.Veto{Plugin: v.voters[i].name, Code: vetoes[candidate]})
 		}
 	}
-	return vetoes
+	return all
 }
 
 // with returns vetoes and one more, leaving vetoes as it is.

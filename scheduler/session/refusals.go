@@ -70,28 +70,28 @@ func resolvable(reasons trace.Refusal) bool {
 	return len(reasons) == 0 || reasons[len(reasons)-1].Resolvable
 }
 
-// remembered stands for a refusal that the error cache replays.
-var remembered = trace.Reason{Code: trace.CodeRemembered, Resolvable: true}
+// cachedFailure stands for a refusal that the error cache replays.
+var cachedFailure = trace.Reason{Code: trace.CodeRemembered, Resolvable: true}
 
-// Memory is Volcano's predicate error cache: the nodes that failed for a role
+// PredicateErrorCache is Volcano's predicate error cache: the nodes that failed for a role
 // of a job stay failed for its later pods, whatever has changed since.
-// A nil Memory remembers nothing.
-type Memory map[roleKey]Bitset
+// A nil PredicateErrorCache remembers nothing.
+type PredicateErrorCache map[roleKey]Bitset
 
 type roleKey struct {
 	job  *Job
 	role string
 }
 
-// NewMemory returns the memory of the named action, which its arguments can turn off.
-func (s *Session) NewMemory(action string) Memory {
+// NewPredicateErrorCache returns the cache of the named action, which its arguments can turn off.
+func (s *Session) NewPredicateErrorCache(action string) PredicateErrorCache {
 	if !s.Config.ActionArguments(action).Bool("predicateErrorCacheEnable", true) {
 		return nil
 	}
-	return Memory{}
+	return PredicateErrorCache{}
 }
 
-func (m Memory) of(t *Task, nodes int) Bitset {
+func (m PredicateErrorCache) of(t *Task, nodes int) Bitset {
 	if m == nil || t.Role == "" {
 		return nil
 	}

@@ -30,7 +30,7 @@ func (s *Session) NewStatement() *Statement { return &Statement{s: s} }
 
 // Resume takes on the allocations that earlier statements of job left held.
 func (st *Statement) Resume(job *Job) {
-	if int(job.Census.By[index.Allocated]) <= len(st.steps) {
+	if int(job.Counts.By[index.Allocated]) <= len(st.steps) {
 		return
 	}
 	var held []Step
@@ -144,7 +144,7 @@ func (s *Session) apply(step Step, direction int) {
 			n.Idle[d] -= sign * amount
 		}
 	}
-	n.Assumed.Add(t.Pod.Assumed, sign)
+	n.NonZeroRequested.Add(t.Pod.NonZeroRequested, sign)
 
 	s.state ^= scramble(scramble(t.serial+1) + uint64(n.ID)<<8 + uint64(step.Kind))
 	s.announce(change)

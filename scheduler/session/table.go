@@ -31,12 +31,12 @@ type Table struct {
 	columns        []Column
 	names          []string
 	scoreFollowers []Follower
-	calibrators    []Calibrator
+	normalizers    []Normalizer
 	runners        []ScriptRunner
 
 	// seen counts the session's changes that the table has heard of.
 	seen int
-	// scored is the fit of the nodes in contest; regrouped is set if they
+	// scored is the fit of the scored nodes; regrouped is set if they
 	// are no longer the right ones.
 	scored    trace.Fit
 	regrouped bool
@@ -50,10 +50,10 @@ type grid struct {
 	fits   []trace.Fit
 	scores []float64
 	// counts holds the number of nodes of each fit, from untested up.
-	counts  []int32
-	ranking ranking
-	contest []*Node
-	refused Bitset
+	counts      []int32
+	ranking     ranking
+	scoredNodes []*Node
+	refused     Bitset
 	// stale rows must be recomputed; unrecorded ones differ from the trace.
 	stale, unrecorded, masked Bitset
 	reasons                   trace.Refusal
@@ -103,14 +103,14 @@ func (t *Table) refresh(task *Task, excluded ...Bitset) {
 	}
 	for _, set := range excluded {
 		for id := range set.except(t.refused) {
-			t.setFit(id, t.s.tables.refusals.of(remembered))
+			t.setFit(id, t.s.tables.refusals.of(cachedFailure))
 			t.masked.set(id, true)
 		}
 	}
 	t.stale.merge(t.masked)
 	watch.lap(&t.s.timing.Filtering)
 
-	if t.calibrate(task) {
+	if t.normalize(task) {
 		t.stale.fill(len(t.fits))
 	}
 	for id := range t.stale.all() {
@@ -185,26 +185,26 @@ func (t *Table) setFit(id int32, fit trace.Fit) {
 	t.unrecorded.set(id, true)
 }
 
-// calibrate tells the scorers which nodes compete, and reports whether that
+// normalize tells the scorers which nodes compete, and reports whether that
 // changes the scores of rows that are otherwise up to date.
-func (t *Table) calibrate(task *Task) (changed bool) {
+func (t *Table) normalize(task *Task) (changed bool) {
 	t.scored = trace.FitsIdle
 	if t.count(trace.FitsIdle) == 0 {
 		t.scored = trace.FitsLater
 	}
-	if len(t.calibrators) == 0 {
+	if len(t.normalizers) == 0 {
 		return false
 	}
 	if t.regrouped {
-		t.contest = t.contest[:0]
+		t.scoredNodes = t.scoredNodes[:0]
 		for id, fit := range t.fits {
 			if fit == t.scored {
-				t.contest = append(t.contest, t.s.Nodes[id])
+				t.scoredNodes = append(t.scoredNodes, t.s.Nodes[id])
 			}
 		}
 	}
-	for _, calibrator := range t.calibrators {
-		changed = calibrator.Calibrate(Contest{Task: task, Nodes: t.contest, Changed: t.regrouped}) || changed
+	for _, normalizer := range t.normalizers {
+		changed = normalizer.Normalize(ScoredNodes{Task: task, Nodes: t.scoredNodes, Changed: t.regrouped}) || changed
 	}
 	t.regrouped = false
 	return changed
@@ -215,7 +215,7 @@ func (t *Table) row(id int32) []float64 { return t.scores[int(id)*len(t.columns)
 func (t *Table) score(id int32) {
 	fit := t.fits[id]
 	if fit.Refused() {
-		*t.ranking.leaf(id) = standing{}
+		*t.ranking.leaf(id) = contender{}
 		return
 	}
 	n, row, changed := t.s.Nodes[id], t.row(id), len(t.runners) > 0
@@ -236,7 +236,7 @@ func (t *Table) score(id int32) {
 	if changed {
 		t.unrecorded.set(id, true)
 	}
-	*t.ranking.leaf(id) = standing{total: early + late, ties: 1, class: int8(fit - untested)}
+	*t.ranking.leaf(id) = contender{total: early + late, ties: 1, class: int8(fit - untested)}
 }
 
 // A stopwatch times node work if a plugin asked for that. Its readings go to

@@ -143,8 +143,8 @@ func (t *Table) gatherColumns(task *Task) {
 			if follower, ok := column.Scorer.(Follower); ok {
 				t.scoreFollowers = append(t.scoreFollowers, follower)
 			}
-			if calibrator, ok := column.Scorer.(Calibrator); ok {
-				t.calibrators = append(t.calibrators, calibrator)
+			if normalizer, ok := column.Scorer.(Normalizer); ok {
+				t.normalizers = append(t.normalizers, normalizer)
 			}
 			if runner, ok := column.Scorer.(ScriptRunner); ok {
 				t.runners = append(t.runners, runner)

@@ -69,14 +69,14 @@ func (t *Task) Preemptable() bool { return t.preemptable }
 func (t *Task) Pending() bool { return t.Status == index.Pending }
 
 func (t *Task) setStatus(status index.Status) {
-	censuses := [2]*index.Census{&t.Job.Census}
+	tallies := [2]*index.StatusCounts{&t.Job.Counts}
 	if role := index.RoleNamed(t.Job.Roles, t.Role); role != nil {
-		censuses[1] = &role.Census
+		tallies[1] = &role.Counts
 	}
-	for _, census := range censuses {
-		if census != nil {
-			census.Count(t.Status, t.Pod.BestEffort, -1)
-			census.Count(status, t.Pod.BestEffort, 1)
+	for _, counts := range tallies {
+		if counts != nil {
+			counts.Count(t.Status, t.Pod.BestEffort, -1)
+			counts.Count(status, t.Pod.BestEffort, 1)
 		}
 	}
 	t.Status = status

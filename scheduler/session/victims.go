@@ -6,9 +6,9 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// Hearing decides which pods on a node may be evicted. One Hearing serves
+// VictimSelector decides which pods on a node may be evicted. One VictimSelector serves
 // all the attempts of an action, since there can be millions.
-type Hearing struct {
+type VictimSelector struct {
 	s      *Session
 	point  trace.Point
 	voters []member[victimVoter]
@@ -18,7 +18,7 @@ type Hearing struct {
 	tasks      []*Task
 	excluded   []trace.Code
 	candidates []*Task
-	spared     [][]trace.Code
+	vetoes     [][]trace.Code
 	offered    []bool
 	tier       uint8
 	victims    []*Task
@@ -26,112 +26,112 @@ type Hearing struct {
 
 // victimVoter puts the plugins of both points behind one signature.
 type victimVoter struct {
-	spare func(claimant *Task, candidates []*Task, spared []trace.Code)
+	veto func(claimant *Task, candidates []*Task, vetoes []trace.Code)
 	// protector is set if the plugin's word holds in every tier.
 	protector Protector
 }
 
-// NewHearing returns a hearing for PointPreemptable or PointReclaimable.
-func (s *Session) NewHearing(point trace.Point) *Hearing {
-	h := &Hearing{s: s, point: point}
+// NewVictimSelector returns a selector for PointPreemptable or PointReclaimable.
+func (s *Session) NewVictimSelector(point trace.Point) *VictimSelector {
+	v := &VictimSelector{s: s, point: point}
 	if point == trace.PointPreemptable {
 		for _, m := range s.plugins.preemptable {
-			h.addVoter(m.name, m.tier, m.impl, m.impl.Preemptable)
+			v.addVoter(m.name, m.tier, m.impl, m.impl.Preemptable)
 		}
 	} else {
 		for _, m := range s.plugins.reclaimable {
-			h.addVoter(m.name, m.tier, m.impl, m.impl.Reclaimable)
+			v.addVoter(m.name, m.tier, m.impl, m.impl.Reclaimable)
 		}
 	}
-	h.spared = make([][]trace.Code, len(h.voters))
-	return h
+	v.vetoes = make([][]trace.Code, len(v.voters))
+	return v
 }
 
-func (h *Hearing) addVoter(name string, tier uint8, plugin Plugin, spare func(*Task, []*Task, []trace.Code)) {
-	voter := victimVoter{spare: spare}
-	if h.s.Safeguards.ProtectedPods {
+func (v *VictimSelector) addVoter(name string, tier uint8, plugin Plugin, veto func(*Task, []*Task, []trace.Code)) {
+	voter := victimVoter{veto: veto}
+	if v.s.Safeguards.ProtectedPods {
 		voter.protector, _ = plugin.(Protector)
 	}
-	h.voters = append(h.voters, member[victimVoter]{name, tier, voter})
+	v.voters = append(v.voters, member[victimVoter]{name, tier, voter})
 }
 
-// Begin begins an attempt on n, which [Hearing.End] ends. It returns the
+// Begin begins an attempt on n, which [VictimSelector.End] ends. It returns the
 // victims that the plugins offer, among the tasks for which exclude has no
 // code, and whether there was any such task. The result is valid until the
 // next attempt.
-func (h *Hearing) Begin(claimant *Task, n *Node, exclude func(*Task) trace.Code) (victims []*Task, asked bool) {
-	h.s.rec.begin(trace.Event{Kind: trace.KindAttempt, Node: n.Name()})
-	h.tasks, h.excluded, h.candidates, h.victims, h.tier = h.s.TasksOn(n), h.excluded[:0], h.candidates[:0], h.victims[:0], 0
-	for _, t := range h.tasks {
+func (v *VictimSelector) Begin(claimant *Task, n *Node, exclude func(*Task) trace.Code) (victims []*Task, asked bool) {
+	v.s.rec.begin(trace.Event{Kind: trace.KindAttempt, Node: n.Name()})
+	v.tasks, v.excluded, v.candidates, v.victims, v.tier = v.s.TasksOn(n), v.excluded[:0], v.candidates[:0], v.victims[:0], 0
+	for _, t := range v.tasks {
 		code := exclude(t)
-		if h.excluded = append(h.excluded, code); code == "" {
-			h.candidates = append(h.candidates, t)
+		if v.excluded = append(v.excluded, code); code == "" {
+			v.candidates = append(v.candidates, t)
 		}
 	}
-	if len(h.candidates) == 0 {
+	if len(v.candidates) == 0 {
 		return nil, false
 	}
-	h.vote(claimant)
-	for i, t := range h.candidates {
-		if h.offered[i] {
-			h.victims = append(h.victims, t)
+	v.vote(claimant)
+	for i, t := range v.candidates {
+		if v.offered[i] {
+			v.victims = append(v.victims, t)
 		}
 	}
-	return h.victims, true
+	return v.victims, true
 }
 
 // vote intersects the offers within each tier until a tier ends with any.
 // An empty offer is no veto: it only passes the question to the next tier.
-func (h *Hearing) vote(claimant *Task) {
-	h.offered = blank(h.offered, len(h.candidates))
-	verdicts := h.s.rec.scratch[:0]
+func (v *VictimSelector) vote(claimant *Task) {
+	v.offered = blank(v.offered, len(v.candidates))
+	verdicts := v.s.rec.scratch[:0]
 	var abandoned uint8
-	for i, m := range h.voters {
+	for i, m := range v.voters {
 		verdict := trace.Verdict{Plugin: m.name, Tier: m.tier, Outcome: trace.NotAsked}
-		h.spared[i] = h.spared[i][:0]
-		heard := m.tier != abandoned && (h.tier == 0 || h.tier == m.tier)
+		v.vetoes[i] = v.vetoes[i][:0]
+		heard := m.tier != abandoned && (v.tier == 0 || v.tier == m.tier)
 		if heard || m.impl.protector != nil {
-			h.spared[i] = blank(h.spared[i], len(h.candidates))
-			m.impl.spare(claimant, h.candidates, h.spared[i])
+			v.vetoes[i] = blank(v.vetoes[i], len(v.candidates))
+			m.impl.veto(claimant, v.candidates, v.vetoes[i])
 			verdict.Outcome = trace.Permit
-			if !slices.Contains(h.spared[i], "") {
-				verdict.Outcome, verdict.Code = trace.Reject, h.spared[i][0]
+			if !slices.Contains(v.vetoes[i], "") {
+				verdict.Outcome, verdict.Code = trace.Reject, v.vetoes[i][0]
 			}
 		}
 		if heard {
 			if verdict.Outcome == trace.Reject {
 				abandoned = m.tier
 			}
-			h.narrow(h.spared[i], m.tier)
+			v.narrow(v.vetoes[i], m.tier)
 		}
 		verdicts = append(verdicts, verdict)
 	}
-	h.withdrawProtected()
-	h.s.rec.scratch = verdicts
-	h.s.rec.ask(ballot{point: h.point}, h.tier != 0, verdicts)
+	v.withdrawProtected()
+	v.s.rec.scratch = verdicts
+	v.s.rec.ask(ballot{point: v.point}, v.tier != 0, verdicts)
 }
 
-func (h *Hearing) withdrawProtected() {
-	for i, m := range h.voters {
+func (v *VictimSelector) withdrawProtected() {
+	for i, m := range v.voters {
 		if m.impl.protector == nil {
 			continue
 		}
-		for at, code := range h.spared[i] {
-			h.offered[at] = h.offered[at] && (code == "" || !m.impl.protector.Protects(code))
+		for at, code := range v.vetoes[i] {
+			v.offered[at] = v.offered[at] && (code == "" || !m.impl.protector.Protects(code))
 		}
-		if !slices.Contains(h.offered, true) {
-			h.tier = 0
+		if !slices.Contains(v.offered, true) {
+			v.tier = 0
 		}
 	}
 }
 
 // narrow intersects the offer with a plugin's, or adopts that if there is none.
-func (h *Hearing) narrow(spared []trace.Code, tier uint8) {
-	adopt := h.tier == 0
-	h.tier = 0
-	for i, code := range spared {
-		if h.offered[i] = code == "" && (adopt || h.offered[i]); h.offered[i] {
-			h.tier = tier
+func (v *VictimSelector) narrow(vetoes []trace.Code, tier uint8) {
+	adopt := v.tier == 0
+	v.tier = 0
+	for i, code := range vetoes {
+		if v.offered[i] = code == "" && (adopt || v.offered[i]); v.offered[i] {
+			v.tier = tier
 		}
 	}
 }

@@ -22,17 +22,17 @@ type column struct {
 
 var _ interface {
 	session.Scorer
-	session.Calibrator
+	session.Normalizer
 	session.ScriptRunner
 } = (*column)(nil)
 
-func (c *column) Calibrate(contest session.Contest) bool {
+func (c *column) Normalize(scored session.ScoredNodes) bool {
 	// A script that was stopped counts for no node, not just for the later ones.
 	changed := c.cutOffsSeen != c.cutOffs
 	c.cutOffsSeen = c.cutOffs
-	if contest.Task != c.pod.task {
+	if scored.Task != c.pod.task {
 		previous := c.pod
-		c.pod = newPod(contest.Task)
+		c.pod = newPod(scored.Task)
 		for reads := range c.consulted {
 			changed = changed || c.pod.answers(reads) != previous.answers(reads)
 		}

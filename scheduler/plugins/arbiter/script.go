@@ -60,7 +60,7 @@ func (sc *script) resultFor(p *pod, n *session.Node) result {
 	if sc.stopped != "" {
 		return result{run: trace.ScriptRun{Node: n.ID, Script: sc.name, Error: sc.stopped}}
 	}
-	requested := sandbox.Requested{Millicores: int64(n.Assumed[vector.CPU]), Bytes: int64(n.Assumed[vector.Memory])}
+	requested := sandbox.Requested{Millicores: int64(n.NonZeroRequested[vector.CPU]), Bytes: int64(n.NonZeroRequested[vector.Memory])}
 	earlier := sc.results[n.ID]
 	for _, r := range slices.Backward(earlier) {
 		if (r.requested == nil || *r.requested == requested) && p.answers(r.reads) == r.answers {

@@ -44,8 +44,8 @@ func OpenNodeOrder(s *session.Session, entry *config.Plugin) session.Plugin {
 		return columnMaker{session.Column{Part: part, Weight: float64(entry.Int(part+".weight", weight)), Late: part != "imagelocality"}, scorer}
 	}
 	return nodeOrder{view: v, columnMakers: columnMakers{
-		column("leastrequested", 1, func(t *session.Task) session.Scorer { return &occupancy{assumed: t.Pod.Assumed} }),
-		column("mostrequested", 0, func(t *session.Task) session.Scorer { return &occupancy{assumed: t.Pod.Assumed, most: true} }),
+		column("leastrequested", 1, func(t *session.Task) session.Scorer { return &occupancy{request: t.Pod.NonZeroRequested} }),
+		column("mostrequested", 0, func(t *session.Task) session.Scorer { return &occupancy{request: t.Pod.NonZeroRequested, most: true} }),
 		column("balancedresource", 1, func(t *session.Task) session.Scorer { return balanceScore(s.Space, t) }),
 		column("nodeaffinity", 2, func(t *session.Task) session.Scorer { return v.nodeAffinityScore(t, 100) }),
 		column("tainttoleration", 3, func(t *session.Task) session.Scorer { return v.taintScore(t, 100) }),

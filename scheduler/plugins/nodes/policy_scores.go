@@ -18,8 +18,8 @@ func classicOccupancy(part func(used, size float64) float64) func(*session.Task)
 	return func(t *session.Task) session.Scorer {
 		return nodeScorer(func(n *session.Node) float64 {
 			sum := 0
-			for d, wanted := range t.Pod.Assumed {
-				if used, size := n.Assumed[d]+wanted, n.Declared[d]; size > 0 && used <= size {
+			for d, wanted := range t.Pod.NonZeroRequested {
+				if used, size := n.NonZeroRequested[d]+wanted, n.Declared[d]; size > 0 && used <= size {
 					sum += int(part(used, size) * classicTop / size)
 				}
 			}
@@ -31,11 +31,11 @@ func classicOccupancy(part func(used, size float64) float64) func(*session.Task)
 func classicBalance(t *session.Task) session.Scorer {
 	return nodeScorer(func(n *session.Node) float64 {
 		var used [2]float64
-		for d, wanted := range t.Pod.Assumed {
-			if n.Assumed[d]+wanted >= n.Declared[d] {
+		for d, wanted := range t.Pod.NonZeroRequested {
+			if n.NonZeroRequested[d]+wanted >= n.Declared[d] {
 				return 0
 			}
-			used[d] = (n.Assumed[d] + wanted) / n.Declared[d]
+			used[d] = (n.NonZeroRequested[d] + wanted) / n.Declared[d]
 		}
 		return math.Trunc((1 - math.Abs(used[vector.CPU]-used[vector.Memory])) * classicTop)
 	})
@@ -60,7 +60,7 @@ func (v *view) classicImageScore(t *session.Task) session.Scorer {
 type selectorSpread struct {
 	counted
 	zones *topology
-	// inZone sums the siblings on the nodes in contest.
+	// inZone sums the siblings on the scored nodes.
 	inZone     []int64
 	mostInZone int64
 }

@@ -93,9 +93,9 @@ func cordonRule(t *session.Task) (session.Rule, *trace.Verdict) {
 
 func taintRule(t *session.Task) (session.Rule, *trace.Verdict) {
 	return nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
-		for i := range n.Barring {
-			if !tolerates(t.Pod, &n.Barring[i].Taint) {
-				reasons = append(reasons, trace.Reason{Code: trace.CodeTaint, Subject: n.Barring[i].Text})
+		for i := range n.HardTaints {
+			if !tolerates(t.Pod, &n.HardTaints[i].Taint) {
+				reasons = append(reasons, trace.Reason{Code: trace.CodeTaint, Subject: n.HardTaints[i].Text})
 			}
 		}
 		return reasons

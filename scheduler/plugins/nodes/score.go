@@ -19,7 +19,7 @@ type constant float64
 
 func (c constant) Score(*session.Node) float64 { return float64(c) }
 
-// relative scores a node by where its raw value lies among the contest's.
+// relative scores a node by where its raw value lies among the scored nodes'.
 type relative struct {
 	raw       func(*session.Node) int64
 	scale     func(raw, low, high int64) int64
@@ -28,8 +28,8 @@ type relative struct {
 
 func (r *relative) Score(n *session.Node) float64 { return float64(r.scale(r.raw(n), r.low, r.high)) }
 
-func (r *relative) Calibrate(contest session.Contest) bool {
-	return contest.Changed && r.span(contest.Nodes)
+func (r *relative) Normalize(scored session.ScoredNodes) bool {
+	return scored.Changed && r.span(scored.Nodes)
 }
 
 // span finds the lowest and highest raw values, and reports whether they moved.
@@ -60,7 +60,7 @@ func (v *view) fixed(raw func(*session.Node) int64, scale func(raw, low, high in
 type counted struct {
 	relative
 	counters []*counter
-	// prepare, if set, sees the contest before any raw value is read.
+	// prepare, if set, sees the scored nodes before any raw value is read.
 	prepare func(nodes []*session.Node)
 	moved   bool
 }
@@ -72,14 +72,14 @@ func (c *counted) Follow(change session.Change) bool {
 	return c.moved
 }
 
-func (c *counted) Calibrate(contest session.Contest) bool {
-	if !c.moved && !contest.Changed {
+func (c *counted) Normalize(scored session.ScoredNodes) bool {
+	if !c.moved && !scored.Changed {
 		return false
 	}
 	if c.moved = false; c.prepare != nil {
-		c.prepare(contest.Nodes)
+		c.prepare(scored.Nodes)
 	}
-	c.span(contest.Nodes)
+	c.span(scored.Nodes)
 	return true
 }
 
@@ -106,11 +106,11 @@ func (v *view) nodeAffinityScore(t *session.Task, top int64) session.Scorer {
 }
 
 func (v *view) taintScore(t *session.Task, top int64) session.Scorer {
-	if !v.discouraged {
+	if !v.anySoftTaint {
 		return constant(top)
 	}
 	return v.fixed(
-		func(n *session.Node) int64 { return untolerated(t.Pod, n.Discouraging) },
+		func(n *session.Node) int64 { return untolerated(t.Pod, n.SoftTaints) },
 		func(raw, _, high int64) int64 { return top - partOf(top, raw, high) })
 }
 

@@ -14,18 +14,18 @@ import (
 // occupancy scores the cpu and memory that a node would have left or, if
 // most is set, in use. A container that requests none counts a default.
 type occupancy struct {
-	assumed index.Assumed
+	request index.NonZeroRequested
 	most    bool
 }
 
 func (o *occupancy) Score(n *session.Node) float64 {
 	var sum, resources int
-	for d, wanted := range o.assumed {
+	for d, wanted := range o.request {
 		size := n.Declared[d]
 		if size == 0 {
 			continue
 		}
-		part := max(size-n.Assumed[d]-wanted, 0)
+		part := max(size-n.NonZeroRequested[d]-wanted, 0)
 		if o.most {
 			part = size - part
 		}

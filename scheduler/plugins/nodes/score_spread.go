@@ -86,7 +86,7 @@ type spreadPart struct {
 	// keyed is the constraint's topology; for hostnames, counter goes by node.
 	keyed   *topology
 	maxSkew int32
-	// weight grows with the number of domains in contest.
+	// weight grows with the number of domains among the scored nodes.
 	weight float64
 }
 
@@ -132,10 +132,10 @@ func (s *spreadScorer) Score(n *session.Node) float64 {
 	return s.counted.Score(n)
 }
 
-func (s *spreadScorer) Calibrate(contest session.Contest) bool {
-	if contest.Changed {
+func (s *spreadScorer) Normalize(scored session.ScoredNodes) bool {
+	if scored.Changed {
 		s.scored = s.scored[:0]
-		for _, n := range contest.Nodes {
+		for _, n := range scored.Nodes {
 			if s.labelled(n) {
 				s.scored = append(s.scored, n)
 			}
@@ -144,8 +144,8 @@ func (s *spreadScorer) Calibrate(contest session.Contest) bool {
 			s.parts[i].weight = math.Log(float64(s.parts[i].domainsOf(s.scored) + 2))
 		}
 	}
-	contest.Nodes = s.scored
-	return s.counted.Calibrate(contest)
+	scored.Nodes = s.scored
+	return s.counted.Normalize(scored)
 }
 
 // domainsOf counts the domains of some nodes, those without one making one more.

@@ -61,7 +61,7 @@ func (v *view) eligible(pod *index.Pod, c constraint, labelled func(*session.Nod
 	byTaints := c.NodeTaintsPolicy != nil && *c.NodeTaintsPolicy == corev1.NodeInclusionPolicyHonor
 	eligible := make([]bool, len(v.s.Nodes))
 	for _, n := range v.s.Nodes {
-		eligible[n.ID] = labelled(n) && (!byAffinity || selects(affinity, n)) && (!byTaints || untolerated(pod, n.Barring) == 0)
+		eligible[n.ID] = labelled(n) && (!byAffinity || selects(affinity, n)) && (!byTaints || untolerated(pod, n.HardTaints) == 0)
 	}
 	return eligible
 }

@@ -26,14 +26,14 @@ type view struct {
 	nodeLabels func() map[string]bool
 	// classic is set for kube-scheduler's view, which has none of Volcano's traps.
 	classic bool
-	// discouraged is set if any node has a PreferNoSchedule taint.
-	discouraged bool
+	// anySoftTaint is set if any node has a PreferNoSchedule taint.
+	anySoftTaint bool
 }
 
 func newView(s *session.Session) *view {
 	v := &view{s: s, topologies: map[string]*topology{}, terms: &termIndex{}, images: map[string]*image{}}
 	for _, n := range s.Nodes {
-		v.discouraged = v.discouraged || len(n.Discouraging) > 0
+		v.anySoftTaint = v.anySoftTaint || len(n.SoftTaints) > 0
 	}
 	v.nodeLabels = sync.OnceValue(func() map[string]bool {
 		keys := map[string]bool{}

@@ -13,7 +13,7 @@ import (
 // capacity lets a queue borrow up to its limit, and reclaim up to what it
 // states that it deserves.
 type capacity struct {
-	*ledger
+	*queueAttrs
 	tree bool
 	// broken is the verdict on everything while the queues form no valid tree.
 	broken *trace.Verdict
@@ -30,13 +30,13 @@ var _ interface {
 	session.PreemptiveVoter
 	session.ReclaimableVoter
 	session.StepObserver
-	session.Accountant
+	session.QueueReporter
 	session.Itemiser
 } = (*capacity)(nil)
 
 // OpenCapacity opens the plugin capacity.
 func OpenCapacity(s *session.Session, entry *config.Plugin) session.Plugin {
-	c := &capacity{ledger: newLedger(s), reclaimLevels: max(entry.Int("ancestorReclaimLevel", 0), 0)}
+	c := &capacity{queueAttrs: newQueueAttrs(s), reclaimLevels: max(entry.Int("ancestorReclaimLevel", 0), 0)}
 	c.unearned = 1
 	if entry.Hierarchy {
 		c.broken = c.checkTree()
@@ -46,14 +46,14 @@ func OpenCapacity(s *session.Session, entry *config.Plugin) session.Plugin {
 		c.growTree()
 	} else {
 		c.boundByCluster()
-		for _, a := range c.accounts {
+		for _, a := range c.attrs {
 			a.deserved = s.Space.Of(a.queue.Object.Spec.Deserved)
-			a.deserved.Lower(a.ceiling)
+			a.deserved.Lower(a.deservedCap)
 			a.deserved.Raise(a.guarantee)
 		}
 	}
 	c.tally()
-	for _, a := range c.accounts {
+	for _, a := range c.attrs {
 		c.updateShare(a)
 	}
 	return c
@@ -86,11 +86,11 @@ func (c *capacity) Enqueueable(job *session.Job) trace.Verdict {
 	if c.broken != nil {
 		return *c.broken
 	}
-	return c.ledger.Enqueueable(job)
+	return c.queueAttrs.Enqueueable(job)
 }
 
 func (c *capacity) Allocatable(t *session.Task) trace.Verdict {
-	return c.withinLimits(t, len(c.accounts))
+	return c.withinLimits(t, len(c.attrs))
 }
 
 // withinLimits tests t against its queue and so many of that queue's ancestors.
@@ -102,7 +102,7 @@ func (c *capacity) withinLimits(t *session.Task, ancestors int) trace.Verdict {
 		return session.Reject(trace.CodeQueueNotOpen, t.Job.Queue.Name)
 	}
 	for a := c.of(t.Job.Queue); a != nil && ancestors >= 0; a, ancestors = a.parent, ancestors-1 {
-		if limits := (sum{wanted: t.Pod.Request, held: a.allocated}).beyond(c.s.Space, a.limit, a.basis); limits != nil {
+		if limits := (sum{wanted: t.Pod.Request, held: a.allocated}).beyond(c.s.Space, a.realCapability, a.basis); limits != nil {
 			return session.Reject(trace.CodeQueueLimit, a.queue.Name, limits...)
 		}
 	}
@@ -115,7 +115,7 @@ func (c *capacity) Preemptive(t *session.Task) trace.Verdict {
 		return verdict
 	}
 	own := c.of(t.Job.Queue)
-	for _, a := range append([]*account{own}, c.elders(own)...) {
+	for _, a := range append([]*queueAttr{own}, c.reclaimAncestors(own)...) {
 		if anyRequested(t, func(d int) bool { return a.allocated[d]+t.Pod.Request[d]-a.deserved[d] < c.s.Space.Tolerance(d) }) {
 			return session.Permit
 		}
@@ -124,27 +124,27 @@ func (c *capacity) Preemptive(t *session.Task) trace.Verdict {
 	return session.Reject(trace.CodeQueueShare, own.queue.Name, test.beyond(c.s.Space, own.deserved, everywhere(c.s.Space, trace.BasisShare))...)
 }
 
-// elders returns the ancestors of a that have a say in reclaiming, nearest first.
-func (c *capacity) elders(a *account) (elders []*account) {
-	for at := a.parent; at != nil && at.parent != nil && len(elders) < c.reclaimLevels; at = at.parent {
-		elders = append(elders, at)
+// reclaimAncestors returns the ancestors of a that have a say in reclaiming, nearest first.
+func (c *capacity) reclaimAncestors(a *queueAttr) (ancestors []*queueAttr) {
+	for at := a.parent; at != nil && at.parent != nil && len(ancestors) < c.reclaimLevels; at = at.parent {
+		ancestors = append(ancestors, at)
 	}
-	return elders
+	return ancestors
 }
 
-func (c *capacity) Reclaimable(claimant *session.Task, candidates []*session.Task, spared []trace.Code) {
+func (c *capacity) Reclaimable(claimant *session.Task, candidates []*session.Task, vetoes []trace.Code) {
 	left := remainder{}
-	for _, t := range c.s.VictimLine(claimant, candidates).Drain() {
+	for _, t := range c.s.VictimQueue(claimant, candidates).Drain() {
 		payers, code := c.payers(claimant, t, left)
-		spared[slices.Index(candidates, t)] = code
+		vetoes[slices.Index(candidates, t)] = code
 		for _, a := range payers {
 			left.take(a, t)
 		}
 	}
 }
 
-// payers returns the accounts that can spare t, or the rule that protects it.
-func (c *capacity) payers(claimant, t *session.Task, left remainder) ([]*account, trace.Code) {
+// payers returns the queues that can spare t, or the rule that protects it.
+func (c *capacity) payers(claimant, t *session.Task, left remainder) ([]*queueAttr, trace.Code) {
 	own, claimants := c.of(t.Job.Queue), c.of(claimant.Job.Queue)
 	if c.broken != nil {
 		return nil, c.broken.Code
@@ -156,12 +156,12 @@ func (c *capacity) payers(claimant, t *session.Task, left remainder) ([]*account
 	if after.Sub(t.Pod.Request); !c.s.Space.Covers(after, own.guarantee) {
 		return nil, trace.CodeGuarantee
 	}
-	ours, theirs := c.elders(own), c.elders(claimants)
-	kin := slices.ContainsFunc(ours, func(a *account) bool { return slices.Contains(theirs, a) })
+	ours, theirs := c.reclaimAncestors(own), c.reclaimAncestors(claimants)
+	kin := slices.ContainsFunc(ours, func(a *queueAttr) bool { return slices.Contains(theirs, a) })
 	if kin && !own.deservesAnyOf(t) && !claimants.deservesAnyOf(claimant) {
 		return nil, trace.CodeWithinShare
 	}
-	payers := []*account{own}
+	payers := []*queueAttr{own}
 	for level, a := range ours {
 		if level >= len(theirs) || theirs[level] != a {
 			payers = append(payers, a)
@@ -177,14 +177,14 @@ func (c *capacity) payers(claimant, t *session.Task, left remainder) ([]*account
 
 // names reports whether a's deserved has a figure for d. Zero devices are
 // one; zero cpu or memory is none.
-func (c *capacity) names(a *account, d int) bool {
+func (c *capacity) names(a *queueAttr, d int) bool {
 	spec := &a.queue.Object.Spec
 	_, deserved := spec.Deserved[c.s.Space.Name(d)]
 	_, guaranteed := spec.Guarantee.Resource[c.s.Space.Name(d)]
 	return a.deserved[d] > 0 || d > vector.Memory && (deserved || guaranteed)
 }
 
-func (a *account) deservesAnyOf(t *session.Task) bool {
+func (a *queueAttr) deservesAnyOf(t *session.Task) bool {
 	return anyRequested(t, func(d int) bool { return a.deserved[d] >= vector.Negligible })
 }
 

@@ -39,10 +39,10 @@ func (c *capacity) checkTree() *trace.Verdict {
 	return nil
 }
 
-// growTree links the accounts, and sets their limits from the root down.
+// growTree links the queues, and sets their limits from the root down.
 func (c *capacity) growTree() {
 	space := c.s.Space
-	for _, a := range c.accounts {
+	for _, a := range c.attrs {
 		a.deserved = space.Of(a.queue.Object.Spec.Deserved)
 		a.deserved.Raise(a.guarantee)
 		if parent := c.s.ParentOf(a.queue); parent != nil {
@@ -51,17 +51,17 @@ func (c *capacity) growTree() {
 		}
 	}
 	root := c.of(c.s.QueueNamed(session.RootQueue))
-	root.limit, root.basis = space.Of(root.queue.Object.Spec.Capability), everywhere(space, trace.BasisCapability)
-	if root.limit.Empty() {
+	root.realCapability, root.basis = space.Of(root.queue.Object.Spec.Capability), everywhere(space, trace.BasisCapability)
+	if root.realCapability.Empty() {
 		// The root then allows any amount of what some node offers.
-		root.limit, root.basis = space.Unlimited(), everywhere(space, trace.BasisCluster)
+		root.realCapability, root.basis = space.Unlimited(), everywhere(space, trace.BasisCluster)
 		for d := vector.Memory + 1; d < space.Len(); d++ {
 			if c.s.Index.Total[d] == 0 {
-				root.limit[d] = 0
+				root.realCapability[d] = 0
 			}
 		}
 	}
-	c.boundChildren(root, root.limit)
+	c.boundChildren(root, root.realCapability)
 	root.deserved, root.guarantee = space.Zero(), space.Zero()
 	for _, child := range root.children {
 		root.deserved.Add(child.deserved)
@@ -69,14 +69,14 @@ func (c *capacity) growTree() {
 	}
 }
 
-func (c *capacity) boundChildren(parent *account, inherited vector.Vector) {
+func (c *capacity) boundChildren(parent *queueAttr, inherited vector.Vector) {
 	guaranteed := c.s.Space.Zero()
 	for _, child := range parent.children {
 		guaranteed.Add(child.guarantee)
 	}
 	for _, child := range parent.children {
 		capability := c.capability(child, inherited)
-		c.bound(child, parent.limit, guaranteed, capability, trace.BasisAncestor)
+		c.bound(child, parent.realCapability, guaranteed, capability, trace.BasisAncestor)
 		for d, basis := range child.basis {
 			stated := child.queue.Object.Spec.Capability[c.s.Space.Name(d)]
 			switch inherits := basis == trace.BasisCapability && stated.IsZero() && capability[d] == inherited[d]; {
@@ -91,7 +91,7 @@ func (c *capacity) boundChildren(parent *account, inherited vector.Vector) {
 	}
 }
 
-func (a *account) depth() (depth int) {
+func (a *queueAttr) depth() (depth int) {
 	for ; a.parent != nil; a = a.parent {
 		depth++
 	}
@@ -99,7 +99,7 @@ func (a *account) depth() (depth int) {
 }
 
 // branches returns the ancestors of two leaves just below the point where their paths part.
-func branches(a, b *account) (*account, *account) {
+func branches(a, b *queueAttr) (*queueAttr, *queueAttr) {
 	left, right := slices.Collect(a.lineage()), slices.Collect(b.lineage())
 	for len(left) > 1 && len(right) > 1 && left[len(left)-1] == right[len(right)-1] {
 		left, right = left[:len(left)-1], right[:len(right)-1]

@@ -34,7 +34,7 @@ func (p drf) CompareJobs(a, b *session.Job) int {
 const equalShares = 1e-6
 
 // Preemptable counts each candidate as gone from its job, whether or not it is offered.
-func (p drf) Preemptable(claimant *session.Task, candidates []*session.Task, spared []trace.Code) {
+func (p drf) Preemptable(claimant *session.Task, candidates []*session.Task, vetoes []trace.Code) {
 	grown := claimant.Job.Share.Clone()
 	grown.Add(claimant.Pod.Request)
 	claimed, left := grown.DominantShare(p.total), map[*session.Job]vector.Vector{}
@@ -43,7 +43,7 @@ func (p drf) Preemptable(claimant *session.Task, candidates []*session.Task, spa
 			left[t.Job] = t.Job.Share.Clone()
 		}
 		if left[t.Job].Sub(t.Pod.Request); claimed-left[t.Job].DominantShare(p.total) > equalShares {
-			spared[i] = trace.CodeDominantShare
+			vetoes[i] = trace.CodeDominantShare
 		}
 	}
 }

@@ -154,13 +154,13 @@ func (t *drfTree) CompareQueues(a, b *session.Queue) int {
 }
 
 // Reclaimable offers a pod if the claimant's queue would still come first with its room.
-func (t *drfTree) Reclaimable(claimant *session.Task, candidates []*session.Task, spared []trace.Code) {
+func (t *drfTree) Reclaimable(claimant *session.Task, candidates []*session.Task, vetoes []trace.Code) {
 	t.move(claimant, 1)
 	defer t.move(claimant, -1)
 	for i, task := range candidates {
 		t.move(task, -1)
 		if t.CompareQueues(claimant.Job.Queue, task.Job.Queue) >= 0 {
-			spared[i] = trace.CodeDominantShare
+			vetoes[i] = trace.CodeDominantShare
 		}
 		t.move(task, 1)
 	}

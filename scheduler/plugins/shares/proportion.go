@@ -12,7 +12,7 @@ import (
 
 // proportion divides the cluster by weight, and holds each queue to its share.
 type proportion struct {
-	*ledger
+	*queueAttrs
 	// shareBasis says, by queue and dimension, what capped the share.
 	shareBasis [][]trace.Basis
 }
@@ -26,21 +26,21 @@ var _ interface {
 	session.PreemptiveVoter
 	session.ReclaimableVoter
 	session.StepObserver
-	session.Accountant
+	session.QueueReporter
 	session.Itemiser
 } = (*proportion)(nil)
 
 // OpenProportion opens the plugin proportion.
 func OpenProportion(s *session.Session, _ *config.Plugin) session.Plugin {
-	p := &proportion{ledger: newLedger(s)}
+	p := &proportion{queueAttrs: newQueueAttrs(s)}
 	p.tally()
 	p.boundByCluster()
 	p.divide()
-	for _, a := range p.accounts {
+	for _, a := range p.attrs {
 		p.updateShare(a)
 		basis := everywhere(s.Space, trace.BasisShare)
 		for d := range basis {
-			if a.deserved[d] == a.ceiling[d] {
+			if a.deserved[d] == a.deservedCap[d] {
 				basis[d] = a.basis[d]
 			}
 		}
@@ -56,7 +56,7 @@ const maxRounds = 1000
 // until none of them can use more.
 func (p *proportion) divide() {
 	remaining := shareable(p.s)
-	hungry := slices.DeleteFunc(slices.Clone(p.accounts), func(a *account) bool { return len(a.queue.Jobs) == 0 })
+	hungry := slices.DeleteFunc(slices.Clone(p.attrs), func(a *queueAttr) bool { return len(a.queue.Jobs) == 0 })
 	for round := 1; len(hungry) > 0; round++ {
 		record := &trace.ShareRound{Round: round, Remaining: p.s.Space.Resources(remaining)}
 		for _, a := range hungry {
@@ -69,7 +69,7 @@ func (p *proportion) divide() {
 			return
 		}
 		taken, returned := p.s.Space.Zero(), p.s.Space.Zero()
-		hungry = slices.DeleteFunc(hungry, func(a *account) bool {
+		hungry = slices.DeleteFunc(hungry, func(a *queueAttr) bool {
 			before := a.deserved.Clone()
 			grant := p.grant(a, remaining, record.Weights)
 			for d := range before {
@@ -89,7 +89,7 @@ func (p *proportion) divide() {
 	}
 }
 
-func weightOf(a *account) int32 { return max(a.queue.Object.Spec.Weight, 0) }
+func weightOf(a *queueAttr) int32 { return max(a.queue.Object.Spec.Weight, 0) }
 
 // shareable returns the cluster's total, in the dimensions that shares count.
 func shareable(s *session.Session) vector.Vector {
@@ -101,7 +101,7 @@ func shareable(s *session.Session) vector.Vector {
 }
 
 // claim returns what a requests, in the dimensions that shares count.
-func (p *proportion) claim(a *account) vector.Vector {
+func (p *proportion) claim(a *queueAttr) vector.Vector {
 	if !p.s.KubeBatch() {
 		return a.request
 	}
@@ -110,11 +110,11 @@ func (p *proportion) claim(a *account) vector.Vector {
 	return request
 }
 
-func (p *proportion) grant(a *account, remaining vector.Vector, weights int64) trace.Grant {
+func (p *proportion) grant(a *queueAttr, remaining vector.Vector, weights int64) trace.Grant {
 	grant := trace.Grant{Queue: a.queue.Name, Weight: weightOf(a)}
 	a.deserved.AddTimes(remaining, float64(grant.Weight)/float64(weights))
 	grant.Offered = p.s.Space.Resources(a.deserved)
-	a.deserved.Lower(a.ceiling)
+	a.deserved.Lower(a.deservedCap)
 	a.deserved.Lower(p.claim(a))
 	a.deserved.Raise(a.guarantee)
 	grant.Deserved = p.s.Space.Resources(a.deserved)
@@ -156,11 +156,11 @@ func (p *proportion) Preemptive(t *session.Task) trace.Verdict { return p.Alloca
 
 // Reclaimable offers pods while their queue is above its share, so the last
 // one may take it below.
-func (p *proportion) Reclaimable(_ *session.Task, candidates []*session.Task, spared []trace.Code) {
+func (p *proportion) Reclaimable(_ *session.Task, candidates []*session.Task, vetoes []trace.Code) {
 	left := remainder{}
 	for i, t := range candidates {
 		if a := p.of(t.Job.Queue); p.s.Space.Covers(a.deserved, left.of(a)) {
-			spared[i] = trace.CodeWithinShare
+			vetoes[i] = trace.CodeWithinShare
 		} else {
 			left.take(a, t)
 		}

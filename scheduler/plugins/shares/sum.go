@@ -46,7 +46,7 @@ func elasticPart(job *session.Job, d int) float64 {
 // yet, or nil if that is nothing.
 func unmetMinimum(s *session.Session, job *session.Job) vector.Vector {
 	group := job.Group
-	promised := job.Phase == vcscheduling.PodGroupInqueue || job.Phase == vcscheduling.PodGroupRunning && job.Census.Holding() >= job.Minimum
+	promised := job.Phase == vcscheduling.PodGroupInqueue || job.Phase == vcscheduling.PodGroupRunning && job.Counts.Holding() >= job.Minimum
 	if !promised || s.Space.Covers(group.Held, group.MinResources) {
 		return nil
 	}

@@ -17,11 +17,11 @@ func (s *Session) RankedBy(a, b *Job) string {
 	return ""
 }
 
-// Holdings yields the jobs that make up q's account of one resource. It is
-// empty if no plugin keeps accounts.
+// Holdings yields the jobs that make up q's sums of one resource. It is
+// empty if no plugin keeps sums.
 func (s *Session) Holdings(q *Queue, resource corev1.ResourceName) iter.Seq[Holding] {
-	if len(s.plugins.accountants) > 0 {
-		if itemiser, ok := s.plugins.accountants[0].impl.(Itemiser); ok {
+	if len(s.plugins.queueReporters) > 0 {
+		if itemiser, ok := s.plugins.queueReporters[0].impl.(Itemiser); ok {
 			return itemiser.Itemise(Reject(trace.CodeQueueLimit, q.Name), trace.Limit{Resource: resource, Reserved: 1})
 		}
 	}

@@ -12,46 +12,47 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// An account is one queue's standing. In a tree, the sums include its descendants.
-type account struct {
+// A queueAttr is one queue's sums and limits. In a tree, the sums include its descendants.
+type queueAttr struct {
 	queue    *session.Queue
-	parent   *account
-	children []*account
+	parent   *queueAttr
+	children []*queueAttr
 
 	allocated, request, reserved, elastic vector.Vector
 	guarantee, deserved                   vector.Vector
-	// limit is the most the queue may hold, and basis says why. ceiling is the
-	// same but for a trap: it is infinite for a device that guarantees use up.
-	limit, ceiling vector.Vector
-	basis          []trace.Basis
+	// realCapability is the most the queue may hold, and basis says why.
+	// deservedCap is the same, but infinite for a device that others'
+	// guarantees use up: Volcano drops such a device from the resource list.
+	realCapability, deservedCap vector.Vector
+	basis                       []trace.Basis
 	// share is the one that orders queues.
 	share float64
 }
 
 // lineage yields a, then its ancestors.
-func (a *account) lineage() iter.Seq[*account] {
-	return func(yield func(*account) bool) {
+func (a *queueAttr) lineage() iter.Seq[*queueAttr] {
+	return func(yield func(*queueAttr) bool) {
 		for at := a; at != nil && yield(at); {
 			at = at.parent
 		}
 	}
 }
 
-// ledger keeps the accounts that proportion and capacity have in common.
-type ledger struct {
+// queueAttrs is what proportion and capacity have in common.
+type queueAttrs struct {
 	s *session.Session
-	// accounts is parallel to the session's queues.
-	accounts []*account
+	// attrs is parallel to the session's queues.
+	attrs    []*queueAttr
 	reserves map[*session.Job]vector.Vector
 	// unearned is the share of a queue that deserves nothing.
 	unearned float64
 }
 
-func newLedger(s *session.Session) *ledger {
-	l := &ledger{s: s, reserves: map[*session.Job]vector.Vector{}}
+func newQueueAttrs(s *session.Session) *queueAttrs {
+	l := &queueAttrs{s: s, reserves: map[*session.Job]vector.Vector{}}
 	for _, q := range s.Queues {
 		zero := s.Space.Zero
-		l.accounts = append(l.accounts, &account{
+		l.attrs = append(l.attrs, &queueAttr{
 			queue: q, allocated: zero(), request: zero(), reserved: zero(), elastic: zero(), deserved: zero(),
 			guarantee: s.Space.Of(q.Object.Spec.Guarantee.Resource),
 		})
@@ -59,10 +60,10 @@ func newLedger(s *session.Session) *ledger {
 	return l
 }
 
-func (l *ledger) of(q *session.Queue) *account { return l.accounts[q.ID] }
+func (l *queueAttrs) of(q *session.Queue) *queueAttr { return l.attrs[q.ID] }
 
-// tally sums the jobs into their queues' accounts, once parents are linked.
-func (l *ledger) tally() {
+// tally sums the jobs into their queues, once parents are linked.
+func (l *queueAttrs) tally() {
 	for _, job := range l.s.Jobs {
 		reserve := unmetMinimum(l.s, job)
 		if reserve != nil {
@@ -82,37 +83,37 @@ func (l *ledger) tally() {
 
 // bound sets a's limit: what the whole leaves after all the guarantees that
 // are drawn on it, plus a's own, within its capability.
-func (l *ledger) bound(a *account, whole, guaranteed, capability vector.Vector, wholeIs trace.Basis) {
-	a.limit, a.ceiling, a.basis = l.s.Space.Zero(), l.s.Space.Zero(), make([]trace.Basis, len(whole))
+func (l *queueAttrs) bound(a *queueAttr, whole, guaranteed, capability vector.Vector, wholeIs trace.Basis) {
+	a.realCapability, a.deservedCap, a.basis = l.s.Space.Zero(), l.s.Space.Zero(), make([]trace.Basis, len(whole))
 	for d := range whole {
 		left := max(whole[d]-guaranteed[d], 0) + a.guarantee[d]
-		a.limit[d], a.basis[d] = min(left, capability[d]), wholeIs
+		a.realCapability[d], a.basis[d] = min(left, capability[d]), wholeIs
 		if capability[d] <= left && !math.IsInf(capability[d], 1) {
 			a.basis[d] = trace.BasisCapability
 		} else if left < whole[d] {
 			a.basis[d] = trace.BasisGuarantees
 		}
-		a.ceiling[d] = a.limit[d]
+		a.deservedCap[d] = a.realCapability[d]
 		if _, named := a.queue.Object.Spec.Guarantee.Resource[l.s.Space.Name(d)]; d > vector.Memory && left == 0 && !named {
-			a.ceiling[d] = math.Inf(1)
+			a.deservedCap[d] = math.Inf(1)
 		}
 	}
 }
 
 // boundByCluster sets the limits of queues that form no tree.
-func (l *ledger) boundByCluster() {
+func (l *queueAttrs) boundByCluster() {
 	guaranteed := l.s.Space.Zero()
-	for _, a := range l.accounts {
+	for _, a := range l.attrs {
 		guaranteed.Add(a.guarantee)
 	}
-	for _, a := range l.accounts {
+	for _, a := range l.attrs {
 		l.bound(a, l.s.Index.Total, guaranteed, l.capability(a, l.s.Space.Unlimited()), trace.BasisCluster)
 	}
 }
 
 // capability returns a's own, and the given one where it states none. Zero
 // cpu or memory states none; zero of anything else is a limit.
-func (l *ledger) capability(a *account, otherwise vector.Vector) vector.Vector {
+func (l *queueAttrs) capability(a *queueAttr, otherwise vector.Vector) vector.Vector {
 	capability := otherwise.Clone()
 	l.s.Space.Overlay(capability, a.queue.Object.Spec.Capability)
 	for _, d := range []int{vector.CPU, vector.Memory} {
@@ -121,17 +122,17 @@ func (l *ledger) capability(a *account, otherwise vector.Vector) vector.Vector {
 	return capability
 }
 
-func (l *ledger) shareOf(a *account) float64 {
+func (l *queueAttrs) shareOf(a *queueAttr) float64 {
 	if l.unearned > 0 && a.deserved.Empty() {
 		return l.unearned
 	}
 	return a.allocated.DominantShare(a.deserved)
 }
 
-func (l *ledger) updateShare(a *account) { a.share = l.shareOf(a) }
+func (l *queueAttrs) updateShare(a *queueAttr) { a.share = l.shareOf(a) }
 
 // Observe leaves the shares of ancestors as they were at the opening, as Volcano does.
-func (l *ledger) Observe(change session.Change) {
+func (l *queueAttrs) Observe(change session.Change) {
 	leaf := l.of(change.Task.Job.Queue)
 	for a := leaf; a != nil; a = a.parent {
 		a.allocated.AddTimes(change.Pod().Request, float64(change.Sign))
@@ -139,13 +140,13 @@ func (l *ledger) Observe(change session.Change) {
 	l.updateShare(leaf)
 }
 
-func (l *ledger) Enqueueable(job *session.Job) trace.Verdict {
+func (l *queueAttrs) Enqueueable(job *session.Job) trace.Verdict {
 	if !job.Queue.Open() {
 		return session.Reject(trace.CodeQueueNotOpen, job.Queue.Name)
 	}
 	for a := range l.of(job.Queue).lineage() {
 		test := sum{wanted: job.Group.MinResources, held: a.allocated, reserved: a.reserved, elastic: a.elastic}
-		if limits := test.beyond(l.s.Space, a.limit, a.basis); limits != nil {
+		if limits := test.beyond(l.s.Space, a.realCapability, a.basis); limits != nil {
 			return session.Reject(trace.CodeQueueLimit, a.queue.Name, limits...)
 		}
 	}
@@ -153,23 +154,23 @@ func (l *ledger) Enqueueable(job *session.Job) trace.Verdict {
 }
 
 // Permitted reserves at once, even if a later plugin then refuses the job.
-func (l *ledger) Permitted(job *session.Job) {
+func (l *queueAttrs) Permitted(job *session.Job) {
 	l.reserves[job] = lessGated(job, job.Group.MinResources)
 	for a := range l.of(job.Queue).lineage() {
 		a.reserved.Add(l.reserves[job])
 	}
 }
 
-func (l *ledger) QueueShare(q *session.Queue) float64 { return l.of(q).share }
+func (l *queueAttrs) QueueShare(q *session.Queue) float64 { return l.of(q).share }
 
-func (l *ledger) QueueState(q *session.Queue) trace.QueueState {
+func (l *queueAttrs) QueueState(q *session.Queue) trace.QueueState {
 	a, list := l.of(q), l.s.Space.Resources
 	// No vote reads the number of pods that is reserved or elastic.
 	reserved, elastic := a.reserved.Clone(), a.elastic.Clone()
 	reserved[vector.Pods], elastic[vector.Pods] = 0, 0
 	state := trace.QueueState{
 		Share: l.shareOf(a), Allocated: list(a.allocated), Request: list(a.request), Reserved: list(reserved),
-		Elastic: list(elastic), Guarantee: list(a.guarantee), Deserved: list(a.deserved), Limit: list(a.limit),
+		Elastic: list(elastic), Guarantee: list(a.guarantee), Deserved: list(a.deserved), Limit: list(a.realCapability),
 	}
 	if a.parent != nil {
 		state.Parent = a.parent.queue.Name
@@ -177,10 +178,10 @@ func (l *ledger) QueueState(q *session.Queue) trace.QueueState {
 	return state
 }
 
-func (l *ledger) Itemise(verdict trace.Verdict, limit trace.Limit) iter.Seq[session.Holding] {
+func (l *queueAttrs) Itemise(verdict trace.Verdict, limit trace.Limit) iter.Seq[session.Holding] {
 	d, _ := l.s.Space.Dim(limit.Resource)
 	return func(yield func(session.Holding) bool) {
-		for below := []*account{l.of(l.s.QueueNamed(verdict.Subject))}; len(below) > 0; below = append(below[1:], below[0].children...) {
+		for below := []*queueAttr{l.of(l.s.QueueNamed(verdict.Subject))}; len(below) > 0; below = append(below[1:], below[0].children...) {
 			for _, job := range below[0].queue.Jobs {
 				if h := l.holding(job, d, limit); h.Held+h.Reserved > 0 && !yield(h) {
 					return
@@ -191,7 +192,7 @@ func (l *ledger) Itemise(verdict trace.Verdict, limit trace.Limit) iter.Seq[sess
 }
 
 // holding returns job's part of those terms that the limit has.
-func (l *ledger) holding(job *session.Job, d int, limit trace.Limit) session.Holding {
+func (l *queueAttrs) holding(job *session.Job, d int, limit trace.Limit) session.Holding {
 	h := session.Holding{Job: job, Held: l.s.Space.Public(d, job.Share[d])}
 	if limit.Reserved > 0 {
 		h.Reserved = l.s.Space.Public(d, l.reserves[job].At(d))
@@ -206,17 +207,17 @@ func higherPriority(a, b *session.Queue) int {
 	return cmp.Compare(b.Object.Spec.Priority, a.Object.Spec.Priority)
 }
 
-// remainder follows what accounts would hold as candidates are taken from them.
-type remainder map[*account]vector.Vector
+// remainder follows what queues would hold as candidates are taken from them.
+type remainder map[*queueAttr]vector.Vector
 
-func (r remainder) of(a *account) vector.Vector {
+func (r remainder) of(a *queueAttr) vector.Vector {
 	if left, ok := r[a]; ok {
 		return left
 	}
 	return a.allocated
 }
 
-func (r remainder) take(a *account, t *session.Task) {
+func (r remainder) take(a *queueAttr, t *session.Task) {
 	if r[a] == nil {
 		r[a] = a.allocated.Clone()
 	}
