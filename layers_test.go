@@ -25,7 +25,6 @@ var pointingUp = []string{
 	"cluster/redact → scheduler",
 	"trace/export → scheduler",
 	"trace/export → inspect/rerun/decisions",
-	"scheduler/daemon/status → inspect",
 }
 
 // A limit keeps imports to the packages that may have them.

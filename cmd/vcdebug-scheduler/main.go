@@ -18,6 +18,7 @@ import (
 	_ "k8s.io/client-go/plugin/pkg/client/auth"
 	"k8s.io/klog/v2"
 
+	"github.com/vcdebug/vcdebug/inspect/tenant"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/internal/version"
 	"github.com/vcdebug/vcdebug/scheduler/daemon"
@@ -73,7 +74,7 @@ func schedule(args []string, out io.Writer) error {
 	defer stop()
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
-	return daemon.Run(ctx, &options)
+	return daemon.Run(ctx, &options, tenant.Explain)
 }
 
 func addLogFlags(flags *pflag.FlagSet) (flushEvery *time.Duration) {

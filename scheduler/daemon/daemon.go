@@ -18,28 +18,31 @@ import (
 
 	"github.com/vcdebug/vcdebug/internal/version"
 	"github.com/vcdebug/vcdebug/scheduler/daemon/metrics"
+	"github.com/vcdebug/vcdebug/scheduler/daemon/status"
 	"github.com/vcdebug/vcdebug/trace/remote"
 )
 
 // A daemon is what lasts for the whole process, leading or not.
 type daemon struct {
 	*Options
-	api    *rest.Config
-	host   string
-	config *configuration
-	feed   remote.Feed
-	meter  *metrics.Metrics
+	explain status.Explainer
+	api     *rest.Config
+	host    string
+	config  *configuration
+	feed    remote.Feed
+	meter   *metrics.Metrics
 	// starting is set from taking the lead, or losing sight of the cluster, until a session has run.
 	starting atomic.Bool
 }
 
 // Run schedules until ctx ends, then finishes the binds in flight. It fails
 // if the lease is lost.
-func Run(ctx context.Context, o *Options) error {
+func Run(ctx context.Context, o *Options, explain status.Explainer) error {
 	d, err := newDaemon(ctx, o)
 	if err != nil {
 		return err
 	}
+	d.explain = explain
 	klog.InfoS("Starting", "version", version.String(), "decidesAs", "Volcano "+version.Volcano, "shadow", o.shadow, "trace", o.traceDir)
 	closeListeners, err := d.listen()
 	if err != nil {
@@ -69,10 +72,10 @@ func newDaemon(ctx context.Context, o *Options) (*daemon, error) {
 		return nil, err
 	}
 	d.starting.Store(!o.elects())
-	d.feed.Update(func(status *remote.Status) {
+	d.feed.Update(func(s *remote.Status) {
 		// The plugin reads the leading pod's name from the lease, as with Volcano.
 		run := string(uuid.NewUUID())
-		*status = remote.Status{Identity: d.host + "_" + run, Version: version.String(), Shadow: o.shadow, Log: run}
+		*s = remote.Status{Identity: d.host + "_" + run, Version: version.String(), Shadow: o.shadow, Log: run}
 	})
 	d.meter.Gauge("vcdebug_active", "1 while this replica runs sessions.", func() float64 {
 		return metrics.Truth(d.feed.Status().Active && !d.starting.Load())

@@ -57,7 +57,8 @@ func (l *lease) check() error {
 	defer l.mu.Unlock()
 	// The monotonic clock stands still while the machine is suspended, and the wall clock can be set back.
 	age := max(time.Since(l.renewed), time.Since(l.renewed.Round(0)))
-	if l.lost = l.lost || !l.renewed.IsZero() && age > l.term; l.lost {
+	l.lost = l.lost || !l.renewed.IsZero() && age > l.term
+	if l.lost {
 		l.lose()
 		return errLeaseLost
 	}

@@ -16,8 +16,8 @@ import (
 
 const (
 	defaultLoadInterval = 30 * time.Second
-	// firstLoadPatience is how long sessions wait for the first measurement.
-	firstLoadPatience = 5 * time.Second
+	// firstLoadTimeout is how long sessions wait for the first measurement.
+	firstLoadTimeout = 5 * time.Second
 )
 
 // A loadPoller keeps node load in the mirror while the usage plugin is configured.
@@ -52,7 +52,7 @@ func (p *loadPoller) follow(ctx context.Context, config *scheduler.Config, shado
 	go pollLoad(ctx, source, cmp.Or(config.Metrics.Interval, defaultLoadInterval), m, first)
 	select {
 	case <-first:
-	case <-time.After(firstLoadPatience):
+	case <-time.After(firstLoadTimeout):
 	}
 }
 

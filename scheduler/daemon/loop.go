@@ -17,8 +17,8 @@ import (
 	"github.com/vcdebug/vcdebug/trace/remote"
 )
 
-// closePatience bounds the wait for a hung disk at shutdown.
-const closePatience = 5 * time.Second
+// closeTimeout bounds the wait for a hung disk at shutdown.
+const closeTimeout = 5 * time.Second
 
 // A role is what a loop does around its sessions: act, or only compare.
 type role interface {
@@ -43,19 +43,19 @@ type loop struct {
 	// prepared is the last session's, from which the next is forked.
 	prepared        *scheduler.Scheduler
 	snapshot        mirror.Snapshot
-	scripts         restingScripts
-	luck            luck
+	scripts         scriptBackoffs
+	seeds           seedRetrier
 	load            loadPoller
 	reported        reportedVolumes
 	watchingArbiter bool
-	blind           bool
+	stale           bool
 }
 
 // lead runs sessions until ctx ends. When held ends, so does every request.
 // Whatever changes the cluster goes through writing.
 func (d *daemon) lead(ctx, held context.Context, writing *rest.Config) error {
-	held, letGo := context.WithCancel(held)
-	defer letGo()
+	held, cancelHeld := context.WithCancel(held)
+	defer cancelHeld()
 	l, err := d.newLoop(held, writing)
 	if err != nil {
 		return err
@@ -67,16 +67,16 @@ func (d *daemon) lead(ctx, held context.Context, writing *rest.Config) error {
 		err = nil
 	}
 	l.role.end(held)
-	farewell := "stopped"
+	ending := "stopped"
 	switch {
 	case err != nil:
-		farewell = "stopped: " + err.Error()
+		ending = "stopped: " + err.Error()
 	case held.Err() != nil:
-		farewell = "stopped: " + errLeaseLost.Error()
+		ending = "stopped: " + errLeaseLost.Error()
 	}
-	letGo()
-	l.note(trace.NoteScheduler, d.host, farewell)
-	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), closePatience)
+	cancelHeld()
+	l.note(trace.NoteScheduler, d.host, ending)
+	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeTimeout)
 	defer cancel()
 	l.recorder.Close(closing)
 	d.feed.Update(func(status *remote.Status) { status.Active = false })
@@ -84,11 +84,11 @@ func (d *daemon) lead(ctx, held context.Context, writing *rest.Config) error {
 }
 
 func (d *daemon) newLoop(held context.Context, writing *rest.Config) (*loop, error) {
-	l := &loop{daemon: d, api: readOnly(d.api), scripts: restingScripts{}}
+	l := &loop{daemon: d, api: readOnly(d.api), scripts: scriptBackoffs{}}
 	var err error
 	if d.shadow {
-		l.role = newObserver(l)
-	} else if l.role, err = newActor(held, l, writing); err != nil {
+		l.role = newShadowRole(l)
+	} else if l.role, err = newActiveRole(held, l, writing); err != nil {
 		return nil, err
 	}
 	l.recorder = record.New(func() (record.Log, error) {
@@ -135,7 +135,7 @@ func (l *loop) run(ctx, held context.Context) error {
 		if err := l.watchReportedVolumes(ctx); err != nil {
 			return err
 		}
-		if l.sees() {
+		if l.synced() {
 			if err := l.session(); err != nil {
 				return err
 			}
@@ -146,20 +146,20 @@ func (l *loop) run(ctx, held context.Context) error {
 	}
 }
 
-// sees is false while the scheduler cannot follow the cluster. Its binds might
+// synced is false while the scheduler cannot follow the cluster. Its binds might
 // still get through, to a node that has since been filled or cordoned.
-func (l *loop) sees() bool {
-	blind := !l.shadow && l.mirror.Snapshot().Stale
+func (l *loop) synced() bool {
+	stale := !l.shadow && l.mirror.Snapshot().Stale
 	switch {
-	case blind == l.blind:
-	case blind:
+	case stale == l.stale:
+	case stale:
 		l.note(trace.NoteScheduler, l.host, "cannot read from the API server, so nothing is scheduled until it can")
 		l.starting.Store(true)
 	default:
 		l.note(trace.NoteScheduler, l.host, "reads from the API server again")
 	}
-	l.blind = blind
-	return !blind
+	l.stale = stale
+	return !stale
 }
 
 func pause(ctx context.Context, d time.Duration) (goOn bool) {

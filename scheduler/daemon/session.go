@@ -49,12 +49,12 @@ func (l *loop) decide(s *scheduler.Scheduler) (*scheduler.Scheduler, *scheduler.
 	if err != nil {
 		return nil, nil, err
 	}
-	luckier, err := l.luck.improve(s, result, l.runOptions())
-	if luckier == nil {
+	better, err := l.seeds.improve(s, result, l.runOptions())
+	if better == nil {
 		return s, result, err
 	}
 	l.meter.Reseeded.Inc()
-	return l.runOnce(luckier)
+	return l.runOnce(better)
 }
 
 // runOnce returns s with the cut-offs that the run added, so that no trial or

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/vcdebug/vcdebug/fixtures/controlplane"
+	"github.com/vcdebug/vcdebug/inspect/tenant"
 	"github.com/vcdebug/vcdebug/scheduler/daemon"
 	"github.com/vcdebug/vcdebug/trace/remote"
 )
@@ -44,7 +45,7 @@ func startScheduler(ctx context.Context, ts *testscript.TestScript) {
 	}))
 	ctx, stop := context.WithCancel(ctx)
 	ended := make(chan error, 1)
-	go func() { ended <- daemon.Run(ctx, &options) }()
+	go func() { ended <- daemon.Run(ctx, &options, tenant.Explain) }()
 	ts.Defer(func() {
 		stop()
 		ts.Check(<-ended)

@@ -166,7 +166,8 @@ func (d *Dispatcher) attempt(ctx context.Context, o *order) {
 		o.refusals++
 	}
 	if !errors.Is(err, errUnsettled) {
-		if o.failures++; o.failures == attempts {
+		o.failures++
+		if o.failures == attempts {
 			stalled := o.outcome
 			stalled.Error = err.Error()
 			d.Stalled(stalled)
@@ -200,7 +201,8 @@ func (d *Dispatcher) finish(o *order, err error) {
 	job := podgroup.Of(o.outcome.Subject)
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.open[job]--; d.open[job] == 0 {
+	d.open[job]--
+	if d.open[job] == 0 {
 		delete(d.open, job)
 	}
 }

@@ -27,13 +27,14 @@ func (j *Judge) Expect(s *scheduler.Scheduler, result *scheduler.Result) []Compa
 	expected := map[act]*expectation{}
 	var overdue []act
 	acts := actsOf(result)
-	j.foreseen.add(acts, in.Now)
+	j.decided.add(acts, in.Now)
 	for a, count := range acts {
 		e, uid := j.expected[a], uidOf(in.Cluster, a.job)
 		if e == nil || e.uid != uid || e.count != count {
 			e = &expectation{uid: uid, count: count, since: in.Now}
 		}
-		if expected[a] = e; !e.judged && in.Now.Sub(e.since) >= j.Grace {
+		expected[a] = e
+		if !e.judged && in.Now.Sub(e.since) >= j.Grace {
 			e.judged, overdue = true, append(overdue, a)
 		}
 	}
@@ -72,15 +73,15 @@ func (j *Judge) judgeOverdue(s *scheduler.Scheduler, overdue []act) []Comparison
 
 func (j *Judge) unfollowed(a act, nodes int) string {
 	pods := text.Count(j.expected[a].count, "pod")
-	deed, excuse := "admitted "+a.job, ""
+	decision, caveat := "admitted "+a.job, ""
 	switch a.decision {
 	case Bind:
-		deed = fmt.Sprintf("bound %s of %s", pods, a.job)
+		decision = fmt.Sprintf("bound %s of %s", pods, a.job)
 	case Evict:
-		deed = fmt.Sprintf("evicted %s for %s", pods, a.job)
+		decision = fmt.Sprintf("evicted %s for %s", pods, a.job)
 		if !j.ScoresAll(nodes) {
-			excuse = " (it searches only a sample of the nodes for victims)"
+			caveat = " (it searches only a sample of the nodes for victims)"
 		}
 	}
-	return fmt.Sprintf("the shadow would have %s, and after %s Volcano has not%s", deed, j.Grace, excuse)
+	return fmt.Sprintf("the shadow would have %s, and after %s Volcano has not%s", decision, j.Grace, caveat)
 }

@@ -94,7 +94,7 @@ func undone(decision Decision, o cluster.Object) cluster.Object {
 	case Bind:
 		return unbound(o.(*cluster.Pod))
 	}
-	return spared(o.(*cluster.Pod))
+	return unevicted(o.(*cluster.Pod))
 }
 
 func unbound(pod *cluster.Pod) *cluster.Pod {
@@ -103,7 +103,7 @@ func unbound(pod *cluster.Pod) *cluster.Pod {
 	return &waiting
 }
 
-func spared(victim *cluster.Pod) *cluster.Pod {
+func unevicted(victim *cluster.Pod) *cluster.Pod {
 	pod := *victim
 	pod.DeletionTimestamp, pod.Status.Conditions = nil, nil
 	return &pod

@@ -12,7 +12,7 @@ import (
 // compareNodes judges the node of each pod that Volcano bound. Lasting rules are
 // checked for every pod; the rest only while both schedulers are known to have
 // had the same cluster before them.
-func (j *Judge) compareNodes(before *scheduler.Scheduler, result *scheduler.Result, m moves, acts []act, calm bool) (_ []Comparison, evidence *trace.Session, err error) {
+func (j *Judge) compareNodes(before *scheduler.Scheduler, result *scheduler.Result, m moves, acts []act, settled bool) (_ []Comparison, evidence *trace.Session, err error) {
 	var pods []*cluster.Pod
 	jobs := 0
 	for _, a := range acts {
@@ -24,7 +24,7 @@ func (j *Judge) compareNodes(before *scheduler.Scheduler, result *scheduler.Resu
 		}
 	}
 	var scored map[string]Comparison
-	if calm && jobs == 1 && j.ScoresAll(len(result.Session.Nodes)) {
+	if settled && jobs == 1 && j.ScoresAll(len(result.Session.Nodes)) {
 		if scored, evidence, err = j.compareScores(before, result, pods); err != nil {
 			return nil, nil, err
 		}

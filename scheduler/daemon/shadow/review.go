@@ -28,7 +28,7 @@ func (j *Judge) Review(now *scheduler.Scheduler) (comparisons []Comparison, evid
 	in := now.Input()
 	delta := j.previous.Diff(in.Cluster)
 	m := movesBetween(j.previous, in, delta.Put)
-	calm := j.observe(in, delta)
+	settled := j.observe(in, delta)
 	acts := slices.SortedFunc(maps.Keys(m), compareActs)
 	if len(acts) == 0 {
 		return nil, nil, nil
@@ -38,11 +38,11 @@ func (j *Judge) Review(now *scheduler.Scheduler) (comparisons []Comparison, evid
 		return nil, nil, err
 	}
 	result := before.Run(j.Run)
-	j.foreseen.add(actsOf(result), in.Now)
-	foreseen := j.foreseen.counts()
+	j.decided.add(actsOf(result), in.Now)
+	decided := j.decided.counts()
 	var doubted []act
 	for _, a := range acts {
-		if m.matched(a, foreseen) {
+		if m.matched(a, decided) {
 			comparisons = append(comparisons, Comparison{Decision: a.decision, Verdict: Agreed, Subject: a.job})
 		} else {
 			doubted = append(doubted, a)
@@ -52,7 +52,7 @@ func (j *Judge) Review(now *scheduler.Scheduler) (comparisons []Comparison, evid
 	if err != nil {
 		return nil, nil, err
 	}
-	nodes, evidence, err := j.compareNodes(before, result, m, acts, calm)
+	nodes, evidence, err := j.compareNodes(before, result, m, acts, settled)
 	comparisons = slices.Concat(comparisons, judged, nodes)
 	if evidence == nil && slices.ContainsFunc(comparisons, func(c Comparison) bool { return c.Verdict == Differed }) {
 		evidence = result.Session
@@ -62,36 +62,37 @@ func (j *Judge) Review(now *scheduler.Scheduler) (comparisons []Comparison, evid
 
 // observe takes note of the cluster's changes, and reports whether the nodes
 // had settled before the latest binds.
-func (j *Judge) observe(in cluster.Input, delta cluster.Delta) (calm bool) {
+func (j *Judge) observe(in cluster.Input, delta cluster.Delta) (settled bool) {
 	horizon := in.Now.Add(-j.Grace)
-	j.foreseen.forget(horizon)
+	j.decided.forget(horizon)
 	j.possible.forget(horizon)
 	j.departed = slices.DeleteFunc(j.departed, func(d departure) bool { return d.at.Before(horizon) })
 	bound := false
 	for _, key := range delta.Remove {
 		if key.Kind == cluster.KindPod || key.Kind == cluster.KindPodGroup || key.Kind == cluster.KindNode {
-			j.departed, j.stirred = append(j.departed, departure{j.previous.Get(key), in.Now}), in.Now
+			j.departed, j.nodesChanged = append(j.departed, departure{j.previous.Get(key), in.Now}), in.Now
 		}
 	}
 	for _, o := range delta.Put {
 		switch o := o.(type) {
 		case *corev1.Node, *cluster.NodeMetrics:
-			j.stirred = in.Now
+			j.nodesChanged = in.Now
 		case *cluster.Pod:
 			was := j.previous.Pods().Get(o.Namespace, o.Name)
 			switch {
 			case o.Node == "":
 			case o.Finished() || o.DeletionTimestamp != nil || !in.Setup.Schedules(o.Spec.SchedulerName):
-				j.stirred = in.Now
+				j.nodesChanged = in.Now
 			case was == nil || was.Node == "":
 				bound = true
 			}
 		}
 	}
-	if calm = in.Now.Sub(j.stirred) >= settling; bound {
-		j.stirred = in.Now
+	settled = in.Now.Sub(j.nodesChanged) >= settling
+	if bound {
+		j.nodesChanged = in.Now
 	}
-	return calm
+	return settled
 }
 
 // matched takes any eviction for any other: Volcano picks its victims in map order.
@@ -134,7 +135,7 @@ func (j *Judge) judgeDoubted(now, before *scheduler.Scheduler, m moves, doubted 
 		explain(actsOf(j.decide(s)))
 	}
 	for _, a := range doubted {
-		comparisons = append(comparisons, Comparison{a.decision, Differed, a.job, m.unforeseen(a)})
+		comparisons = append(comparisons, Comparison{a.decision, Differed, a.job, m.describe(a)})
 	}
 	return comparisons, nil
 }
@@ -177,7 +178,7 @@ func (j *Judge) withDeparted(c *cluster.Cluster) *cluster.Cluster {
 	for _, d := range j.departed {
 		o := d.object
 		if pod, isPod := o.(*cluster.Pod); isPod && evicted(pod) {
-			o = spared(pod)
+			o = unevicted(pod)
 		} else if isPod && pod.Waiting() {
 			o = unbound(pod)
 		}
@@ -188,7 +189,7 @@ func (j *Judge) withDeparted(c *cluster.Cluster) *cluster.Cluster {
 	return c.Apply(delta)
 }
 
-func (m moves) unforeseen(a act) string {
+func (m moves) describe(a act) string {
 	pods := text.Count(len(m[a]), "pod")
 	switch a.decision {
 	case Admit:

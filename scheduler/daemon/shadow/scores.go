@@ -35,7 +35,8 @@ func (j *Judge) compareScores(s *scheduler.Scheduler, result *scheduler.Result, 
 			name := cluster.NameOf(bind.Pod)
 			last, settled.Put = compareChoice(result.Session, bind.Placement, theirs[name].Node), append(settled.Put, theirs[name])
 			judged[name] = last
-			if delete(theirs, name); last.Verdict != Agreed {
+			delete(theirs, name)
+			if last.Verdict != Agreed {
 				break
 			}
 		}

@@ -72,12 +72,12 @@ type Judge struct {
 	previous *cluster.Cluster
 	// expected holds the last session's decisions.
 	expected map[act]*expectation
-	// Within the grace period, foreseen holds what sessions have decided,
+	// Within the grace period, decided holds what sessions have decided,
 	// possible what Volcano has begun by chance, and departed what was deleted.
-	foreseen, possible memory
-	departed           []departure
-	// stirred is when a node, or what one holds, last changed.
-	stirred time.Time
+	decided, possible recentActs
+	departed          []departure
+	// nodesChanged is when a node, or what one holds, last changed.
+	nodesChanged time.Time
 }
 
 type departure struct {
@@ -87,18 +87,18 @@ type departure struct {
 
 // NewJudge returns a judge that has seen nothing yet.
 func NewJudge(options Options) *Judge {
-	return &Judge{Options: options, foreseen: memory{}, possible: memory{}}
+	return &Judge{Options: options, decided: recentActs{}, possible: recentActs{}}
 }
 
-// A memory holds the largest count of each act, and when that was last reached.
-type memory map[act]sighting
+// recentActs holds the largest count of each act, and when that was last reached.
+type recentActs map[act]sighting
 
 type sighting struct {
 	count int
 	at    time.Time
 }
 
-func (m memory) add(acts map[act]int, now time.Time) {
+func (m recentActs) add(acts map[act]int, now time.Time) {
 	for a, count := range acts {
 		if count >= m[a].count {
 			m[a] = sighting{count, now}
@@ -106,11 +106,11 @@ func (m memory) add(acts map[act]int, now time.Time) {
 	}
 }
 
-func (m memory) forget(horizon time.Time) {
+func (m recentActs) forget(horizon time.Time) {
 	maps.DeleteFunc(m, func(_ act, s sighting) bool { return s.at.Before(horizon) })
 }
 
-func (m memory) counts() map[act]int {
+func (m recentActs) counts() map[act]int {
 	counts := make(map[act]int, len(m))
 	for a, s := range m {
 		counts[a] = s.count

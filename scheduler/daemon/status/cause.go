@@ -11,7 +11,6 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -23,6 +22,10 @@ const (
 	causeLifetime = 30 * time.Second
 	wordsLifetime = 5 * time.Minute
 )
+
+// An Explainer calls found with the root cause of each of the PodGroups that has
+// one, in words that its namespace may read.
+type Explainer func(s *scheduler.Scheduler, session *trace.Session, groups []string, found func(group, code, message string)) error
 
 // causes remembers why jobs wait, to spare explaining them in every session.
 type causes struct {
@@ -42,7 +45,7 @@ type waiter struct {
 
 	explainedAt time.Time
 	version     uint64
-	code        inspect.Code
+	code        string
 	cause       string
 	// wordedAt is zero if cause is about another situation.
 	wordedAt time.Time
@@ -73,12 +76,13 @@ func (w *waiter) observe(s situation, version uint64, now time.Time) {
 	if changed {
 		w.situation, w.wordedAt = s, time.Time{}
 	}
-	if w.outdated = changed || (w.behind || w.version != version) && now.Sub(w.explainedAt) >= causeLifetime; w.outdated {
+	w.outdated = changed || (w.behind || w.version != version) && now.Sub(w.explainedAt) >= causeLifetime
+	if w.outdated {
 		w.explainedAt, w.version = now, version
 	}
 }
 
-func (w *waiter) learn(code inspect.Code, cause string) {
+func (w *waiter) learn(code, cause string) {
 	if code != w.code || w.explainedAt.Sub(w.wordedAt) >= wordsLifetime {
 		w.code, w.cause, w.wordedAt = code, cause, w.explainedAt
 	}
@@ -159,23 +163,20 @@ func (p *Publisher) explain(s session, waiters []*waiter) {
 			klog.ErrorS(fmt.Errorf("%v", fault), "Explaining failed; scheduling goes on", "session", s.Session.ID, "stack", string(debug.Stack()))
 		}
 	}()
-	inspector, err := inspect.New(s.Session, inspect.Options{Scheduler: s.scheduler})
+	groups := make([]string, len(waiters))
+	for i, w := range waiters {
+		groups[i] = cluster.NameOf(w.group)
+	}
+	codes, messages := map[string]string{}, map[string]string{}
+	err := p.Explain(s.scheduler, s.Session, groups, func(group, code, message string) { codes[group], messages[group] = code, message })
 	if err != nil {
 		klog.ErrorS(err, "Cannot explain a session", "session", s.Session.ID)
 		return
 	}
-	workloads := make([]*inspect.Workload, len(waiters))
-	for i, w := range waiters {
-		workloads[i] = inspector.Group(cluster.NameOf(w.group))
+	if p.Discreet {
+		messages = codes
 	}
-	for i, answer := range inspector.Diagnose(workloads...) {
-		switch root := answer.Root(); {
-		case root == nil:
-			waiters[i].learn("", "")
-		case p.Discreet:
-			waiters[i].learn(root.Code, string(root.Code))
-		default:
-			waiters[i].learn(root.Code, words(root))
-		}
+	for i, w := range waiters {
+		w.learn(codes[groups[i]], messages[groups[i]])
 	}
 }

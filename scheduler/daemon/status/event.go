@@ -3,6 +3,7 @@ package status
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,15 +13,13 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/daemon/dispatch"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-const (
-	// reminder repeats a job's event before the API server, after an hour,
-	// drops the last one.
-	reminder = 30 * time.Minute
-)
+// reminder repeats a job's event before the API server, after an hour, drops the last one.
+const reminder = 30 * time.Minute
 
 // Dispatched reports how a bind or an eviction ended.
 func (p *Publisher) Dispatched(outcome dispatch.Outcome) {
@@ -103,4 +102,16 @@ func (p *Publisher) stamp() int64 {
 			return next
 		}
 	}
+}
+
+// maxMessage is the limit of the events.k8s.io API, in bytes.
+const maxMessage = 1024
+
+// printable is what every message goes through before it is compared or
+// written: kubectl describe prints it as it is.
+func printable(message string) string {
+	if message = text.Safe(message); len(message) > maxMessage {
+		message = strings.ToValidUTF8(message[:maxMessage-len("...")], "") + "..."
+	}
+	return message
 }

@@ -21,8 +21,8 @@ import (
 
 var podGroups = vcscheduling.SchemeGroupVersion.WithResource("podgroups")
 
-// conditionPatience is how long pods wait for their PodGroup's condition.
-const conditionPatience = 5 * time.Second
+// conditionTimeout is how long pods wait for their PodGroup's condition.
+const conditionTimeout = 5 * time.Second
 
 // groupStatus is the part of a PodGroup's status that a session decides.
 type groupStatus struct {
@@ -109,7 +109,7 @@ func (p *Publisher) reportGroup(job *scheduler.JobOutcome, cause string) bool {
 		return false
 	}
 	waited := p.groups.set(key, func(ctx context.Context) error { return p.writeGroup(ctx, group, wanted) })
-	return waited < conditionPatience && !wanted.conditionShownBy(&group.Status)
+	return waited < conditionTimeout && !wanted.conditionShownBy(&group.Status)
 }
 
 // writeGroup lists and updates, which is all that Volcano's role allows. A

@@ -20,9 +20,9 @@ import (
 	"github.com/vcdebug/vcdebug/scheduler/daemon/podgroup"
 )
 
-// burstPatience is how long a burst of binds may put off the statuses that
+// maxBurstDelay is how long a burst of binds may put off the statuses that
 // nothing waits for. Binding is limited by the API server, so they would slow it.
-const burstPatience = 15 * time.Second
+const maxBurstDelay = 15 * time.Second
 
 // Binds is the work that statuses give way to.
 type Binds interface {
@@ -32,10 +32,11 @@ type Binds interface {
 
 // Options connect a Publisher.
 type Options struct {
-	Core   corev1client.CoreV1Interface
-	Custom dynamic.Interface
-	Mirror *mirror.Mirror
-	Binds  Binds
+	Core    corev1client.CoreV1Interface
+	Custom  dynamic.Interface
+	Mirror  *mirror.Mirror
+	Binds   Binds
+	Explain Explainer
 	// Component and Instance are the source of events.
 	Component, Instance string
 	// Discreet leaves only the code of a cause, without its figures.
@@ -46,7 +47,7 @@ type Options struct {
 // API server.
 type Publisher struct {
 	Options
-	groups, pods, events *lane
+	groups, pods, events *writeQueue
 	latest               chan session
 	unreported           atomic.Int64
 	lastStamp            atomic.Int64
@@ -67,10 +68,10 @@ func New(ctx context.Context, options Options) *Publisher {
 	p := &Publisher{
 		Options: options,
 		// Controllers create no pods before they see a PodGroup admitted, so
-		// that lane waits least.
-		groups: newLane(ctx, 8, 500*time.Millisecond, busy),
-		pods:   newLane(ctx, 4, 5*time.Second, busy),
-		events: newLane(ctx, 4, 5*time.Second, busy),
+		// that queue waits least.
+		groups: newWriteQueue(ctx, 8, 500*time.Millisecond, busy),
+		pods:   newWriteQueue(ctx, 4, 5*time.Second, busy),
+		events: newWriteQueue(ctx, 4, 5*time.Second, busy),
 		latest: make(chan session, 1),
 
 		lastLull: time.Now(),
@@ -137,7 +138,7 @@ func (p *Publisher) report(s session) {
 	if !p.Binds.Backlogged() {
 		p.lastLull = time.Now()
 	}
-	inBurst := p.Binds.Backlogged() && time.Since(p.lastLull) < burstPatience
+	inBurst := p.Binds.Backlogged() && time.Since(p.lastLull) < maxBurstDelay
 	var unexplained []*waiter
 	waiters := p.causes.begin(s)
 	for i := range s.Jobs {

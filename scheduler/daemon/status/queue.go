@@ -45,11 +45,11 @@ func (p *Publisher) reportQueue(outcome *scheduler.QueueOutcome) {
 		p.groups.cancel(key)
 		return
 	}
-	p.groups.set(key, func(ctx context.Context) error { return p.writeQueue(ctx, key.Name, allocated) })
+	p.groups.set(key, func(ctx context.Context) error { return p.writeAllocated(ctx, key.Name, allocated) })
 }
 
-// writeQueue leaves the rest of the status to the queue controller.
-func (p *Publisher) writeQueue(ctx context.Context, name string, allocated corev1.ResourceList) error {
+// writeAllocated leaves the rest of the status to the queue controller.
+func (p *Publisher) writeAllocated(ctx context.Context, name string, allocated corev1.ResourceList) error {
 	object, err := p.Custom.Resource(queues).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return err

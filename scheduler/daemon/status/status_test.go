@@ -3,6 +3,7 @@ package status
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -12,7 +13,6 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/scheduler"
 )
 
@@ -24,7 +24,7 @@ func TestWordsChangeOnlyWhenTheyAreWorthTheWrites(t *testing.T) {
 		after     time.Duration
 		situation situation
 		version   uint64
-		code      inspect.Code
+		code      string
 		words     string
 		want      string
 	}{
@@ -37,7 +37,8 @@ func TestWordsChangeOnlyWhenTheyAreWorthTheWrites(t *testing.T) {
 		{"they are due, though nothing changed since", 2 * wordsLifetime, moved, 4, "Fragmentation", "split worse", "split worse"},
 		{"nothing to ask about", 4 * wordsLifetime, moved, 4, "QueueShare", "never asked", "split worse"},
 	} {
-		if w.observe(step.situation, step.version, start.Add(step.after)); w.outdated {
+		w.observe(step.situation, step.version, start.Add(step.after))
+		if w.outdated {
 			w.learn(step.code, step.words)
 		}
 		if w.cause != step.want {
@@ -65,9 +66,9 @@ func TestTheSessionsConditionIsTheNewest(t *testing.T) {
 	}
 }
 
-func TestLaneWritesOnlyTheLatestAndGivesWayForAWhile(t *testing.T) {
+func TestWriteQueueWritesOnlyTheLatestAndGivesWayForAWhile(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l := newLane(t.Context(), 1, time.Minute, func() bool { return true })
+		l := newWriteQueue(t.Context(), 1, time.Minute, func() bool { return true })
 		written, failures := make(chan string, 10), 2
 		write := func(what string) func(context.Context) error {
 			return func(context.Context) error {
@@ -92,4 +93,11 @@ func TestLaneWritesOnlyTheLatestAndGivesWayForAWhile(t *testing.T) {
 			t.Errorf("%d more were written and %d wait; want none", len(written), l.len())
 		}
 	})
+}
+
+func TestMessagesAreShortAndPrintable(t *testing.T) {
+	got := printable("\x1b[2J\n" + strings.Repeat("é", maxMessage))
+	if len(got) > maxMessage || !strings.HasPrefix(got, `\x1b[2J é`) || !strings.HasSuffix(got, "é...") || printable(got) != got {
+		t.Errorf("got %d bytes: %q", len(got), got)
+	}
 }

@@ -14,21 +14,21 @@ import (
 	"github.com/vcdebug/vcdebug/scheduler/daemon/status"
 )
 
-// Together with closePatience, these fit a pod's default 30 seconds of grace.
+// Together with closeTimeout, these fit a pod's default 30 seconds of grace.
 const (
-	bindPatience   = 20 * time.Second
-	statusPatience = 3 * time.Second
+	bindTimeout   = 20 * time.Second
+	statusTimeout = 3 * time.Second
 )
 
-// An actor is the role of the cluster's scheduler: it carries out decisions.
-type actor struct {
+// activeRole is that of the cluster's scheduler: it carries out decisions.
+type activeRole struct {
 	*loop
 	custom     dynamic.Interface
 	dispatcher *dispatch.Dispatcher
 	publisher  *status.Publisher
 }
 
-func newActor(held context.Context, l *loop, writing *rest.Config) (*actor, error) {
+func newActiveRole(held context.Context, l *loop, writing *rest.Config) (*activeRole, error) {
 	// Each client has a rate limit of its own, so statuses use up none of the binds'.
 	forBinds, err := corev1client.NewForConfig(writing)
 	if err != nil {
@@ -38,13 +38,13 @@ func newActor(held context.Context, l *loop, writing *rest.Config) (*actor, erro
 	if err != nil {
 		return nil, err
 	}
-	a := &actor{loop: l}
+	a := &activeRole{loop: l}
 	if a.custom, err = dynamic.NewForConfig(writing); err != nil {
 		return nil, err
 	}
 	a.dispatcher = dispatch.New(held, dispatch.Options{Client: forBinds, Mirror: &l.mirror, Report: a.dispatched, Stalled: a.stalled})
 	a.publisher = status.New(held, status.Options{
-		Core: forStatuses, Custom: a.custom, Mirror: &l.mirror, Binds: a.dispatcher,
+		Core: forStatuses, Custom: a.custom, Mirror: &l.mirror, Binds: a.dispatcher, Explain: l.explain,
 		Component: l.component(), Instance: l.host, Discreet: l.discreet,
 	})
 	l.meter.Gauge("vcdebug_dispatching", "Binds and evictions in flight.", func() float64 { return float64(a.dispatcher.Unfinished()) })
@@ -52,17 +52,17 @@ func newActor(held context.Context, l *loop, writing *rest.Config) (*actor, erro
 	return a, nil
 }
 
-func (a *actor) begin(ctx context.Context) error {
+func (a *activeRole) begin(ctx context.Context) error {
 	go a.createQueues(ctx)
 	s, err := a.prepare()
 	if err != nil {
 		return err
 	}
-	return a.rescue(s)
+	return a.finishPartialGangs(s)
 }
 
 // createQueues keeps trying, as Volcano's webhook may come up later.
-func (a *actor) createQueues(ctx context.Context) {
+func (a *activeRole) createQueues(ctx context.Context) {
 	existing := a.mirror.Snapshot().Observed
 	for wait := time.Second; ; wait = min(2*wait, time.Minute) {
 		err := status.CreateQueues(ctx, a.custom, existing, a.setup.DefaultQueue)
@@ -75,7 +75,7 @@ func (a *actor) createQueues(ctx context.Context) {
 
 // before answers rollbacks. It also varies the seed, so that a pod which one
 // node cannot take is not sent to the same one of its equals for ever.
-func (a *actor) before(s *scheduler.Scheduler) (*scheduler.Scheduler, error) {
+func (a *activeRole) before(s *scheduler.Scheduler) (*scheduler.Scheduler, error) {
 	if !a.mirror.RollBack() {
 		return s, nil
 	}
@@ -84,11 +84,11 @@ func (a *actor) before(s *scheduler.Scheduler) (*scheduler.Scheduler, error) {
 		if err != nil {
 			return nil, err
 		}
-		return a.luck.reseed(s)
+		return a.seeds.reseed(s)
 	}
 	s, err := prepare()
 	if err == nil {
-		err = a.rescue(s)
+		err = a.finishPartialGangs(s)
 	}
 	if err != nil {
 		return nil, err
@@ -96,12 +96,12 @@ func (a *actor) before(s *scheduler.Scheduler) (*scheduler.Scheduler, error) {
 	return prepare()
 }
 
-func (a *actor) after(s *scheduler.Scheduler, result *scheduler.Result) {
+func (a *activeRole) after(s *scheduler.Scheduler, result *scheduler.Result) {
 	a.dispatcher.Submit(result)
 	a.publisher.Publish(s, result)
 }
 
-func (a *actor) dispatched(outcome dispatch.Outcome) {
+func (a *activeRole) dispatched(outcome dispatch.Outcome) {
 	if outcome.Error != "" {
 		klog.InfoS("Rolled back", "decision", outcome.Kind, "pod", outcome.Pod, "node", outcome.Node, "reason", outcome.Error)
 	}
@@ -110,23 +110,23 @@ func (a *actor) dispatched(outcome dispatch.Outcome) {
 	a.publisher.Dispatched(outcome)
 }
 
-func (a *actor) stalled(outcome dispatch.Outcome) {
+func (a *activeRole) stalled(outcome dispatch.Outcome) {
 	klog.InfoS("No certain answer yet; trying on",
 		"decision", outcome.Kind, "pod", outcome.Pod, "node", outcome.Node, "reason", outcome.Error)
 	a.publisher.Stalled(outcome)
 }
 
-func (a *actor) end(ctx context.Context) {
+func (a *activeRole) end(ctx context.Context) {
 	klog.InfoS("Stopping", "inFlight", a.dispatcher.Unfinished())
-	drain(ctx, bindPatience, a.dispatcher.Unfinished)
-	drain(ctx, statusPatience, a.publisher.Unwritten)
+	drain(ctx, bindTimeout, a.dispatcher.Unfinished)
+	drain(ctx, statusTimeout, a.publisher.Unwritten)
 	if left := a.dispatcher.Unfinished(); left > 0 {
 		klog.InfoS("Leaving binds or evictions to the next scheduler", "count", left)
 	}
 }
 
-func drain(ctx context.Context, patience time.Duration, left func() int) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func drain(ctx context.Context, timeout time.Duration, left func() int) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	for left() > 0 {
 		if !pause(ctx, 20*time.Millisecond) {

@@ -15,7 +15,7 @@ func withScript(logic string) *cluster.Cluster {
 }
 
 func TestScriptThatKeepsHangingRunsEverMoreRarely(t *testing.T) {
-	scripts, start := restingScripts{}, time.Now()
+	scripts, start := scriptBackoffs{}, time.Now()
 	in := cluster.Input{Cluster: withScript("for (;;) {}")}
 	var ranAt []int
 	for second := range 1000 {
@@ -37,7 +37,7 @@ func TestScriptThatKeepsHangingRunsEverMoreRarely(t *testing.T) {
 }
 
 func TestSeedsEaseOffForAGangThatNoneOfThemPlaces(t *testing.T) {
-	var l luck
+	var l seedRetrier
 	still, seeds := cluster.New(), 0
 	for range 100 {
 		seeds += l.budget(still, []string{"lab/hopeless"})

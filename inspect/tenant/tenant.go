@@ -1,4 +1,6 @@
-package status
+// Package tenant words a job's root cause for its own namespace to read, in
+// conditions and events. Nothing in it names another tenant.
+package tenant
 
 import (
 	"fmt"
@@ -7,12 +9,32 @@ import (
 
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
 )
 
 // maxFigures bounds the resources and the rules that a message goes through.
 const maxFigures = 3
+
+// Explain diagnoses PodGroups, named "namespace/name", in a session that s ran,
+// with one probe for all. It calls found for each that has a cause.
+func Explain(s *scheduler.Scheduler, session *trace.Session, groups []string, found func(group, code, message string)) error {
+	inspector, err := inspect.New(session, inspect.Options{Scheduler: s})
+	if err != nil {
+		return err
+	}
+	workloads := make([]*inspect.Workload, len(groups))
+	for i, group := range groups {
+		workloads[i] = inspector.Group(group)
+	}
+	for i, answer := range inspector.Diagnose(workloads...) {
+		if root := answer.Root(); root != nil {
+			found(groups[i], string(root.Code), words(root))
+		}
+	}
+	return nil
+}
 
 // words writes a cause for the job's own namespace to read. A cause's sentences
 // and objects name whoever is in the way, so none is used: the message is made
@@ -97,16 +119,4 @@ func rule(code trace.Code, subject string) string {
 		subject = ""
 	}
 	return narrate.Code(code, subject)
-}
-
-// maxMessage is the limit of the events.k8s.io API, in bytes.
-const maxMessage = 1024
-
-// printable is what every message goes through before it is compared or
-// written: kubectl describe prints it as it is.
-func printable(message string) string {
-	if message = text.Safe(message); len(message) > maxMessage {
-		message = strings.ToValidUTF8(message[:maxMessage-len("...")], "") + "..."
-	}
-	return message
 }

@@ -15,9 +15,9 @@ const (
 	seedsPerJob = 32
 )
 
-// luck looks for a tie order that places the gangs which the usual one strands.
+// seedRetrier looks for a tie order that places the gangs which the usual one strands.
 // Volcano breaks ties at random, so it would place them sooner or later.
-type luck struct {
+type seedRetrier struct {
 	lastSeed uint64
 	// tried counts the seeds spent on each job that is still unlucky.
 	tried   map[string]int
@@ -25,11 +25,11 @@ type luck struct {
 }
 
 // improve returns s with the seed that does best, or nil if none beats result.
-func (l *luck) improve(s *scheduler.Scheduler, result *scheduler.Result, options scheduler.Options) (best *scheduler.Scheduler, err error) {
+func (r *seedRetrier) improve(s *scheduler.Scheduler, result *scheduler.Result, options scheduler.Options) (best *scheduler.Scheduler, err error) {
 	options.Untraced = true
 	bestGain := 0
-	for range l.budget(s.Input().Cluster, result.Unlucky) {
-		trial, err := l.reseed(s)
+	for range r.budget(s.Input().Cluster, result.Unlucky) {
+		trial, err := r.reseed(s)
 		if err != nil {
 			return nil, err
 		}
@@ -44,30 +44,30 @@ func (l *luck) improve(s *scheduler.Scheduler, result *scheduler.Result, options
 }
 
 // reseed returns s with a seed that has not been used yet.
-func (l *luck) reseed(s *scheduler.Scheduler) (*scheduler.Scheduler, error) {
-	l.lastSeed++
+func (r *seedRetrier) reseed(s *scheduler.Scheduler) (*scheduler.Scheduler, error) {
+	r.lastSeed++
 	in := s.Input()
-	in.Seed = l.lastSeed
+	in.Seed = r.lastSeed
 	return s.Fork(in)
 }
 
-func (l *luck) budget(c *cluster.Cluster, unlucky []string) int {
+func (r *seedRetrier) budget(c *cluster.Cluster, unlucky []string) int {
 	seeds := 0
-	if len(unlucky) > 0 && c != l.cluster {
+	if len(unlucky) > 0 && c != r.cluster {
 		seeds = 1
 	}
-	if slices.ContainsFunc(unlucky, func(job string) bool { return l.tried[job] < seedsPerJob }) {
+	if slices.ContainsFunc(unlucky, func(job string) bool { return r.tried[job] < seedsPerJob }) {
 		seeds = seedsPerSession
 	}
 	tried := make(map[string]int, len(unlucky))
 	for _, job := range unlucky {
-		tried[job] = l.tried[job] + seeds
+		tried[job] = r.tried[job] + seeds
 	}
-	l.tried, l.cluster = tried, c
+	r.tried, r.cluster = tried, c
 	return seeds
 }
 
-// gain counts the jobs that trial rescues, less those that it strands instead.
+// gain counts the jobs that trial places, less those that it strands instead.
 func gain(usual, trial *scheduler.Result) int {
 	before, after := placedPods(usual), placedPods(trial)
 	gain := 0

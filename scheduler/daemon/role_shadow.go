@@ -9,21 +9,21 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// An observer is the role of a shadow: it compares, and acts on nothing.
-type observer struct {
+// shadowRole compares, and acts on nothing.
+type shadowRole struct {
 	*loop
 	judge *shadow.Judge
 }
 
-func newObserver(l *loop) *observer {
-	return &observer{l, shadow.NewJudge(shadow.Options{Grace: l.shadowGrace, Run: l.runOptions(), ScoresAll: l.sampling.scoresAll})}
+func newShadowRole(l *loop) *shadowRole {
+	return &shadowRole{l, shadow.NewJudge(shadow.Options{Grace: l.shadowGrace, Run: l.runOptions(), ScoresAll: l.sampling.scoresAll})}
 }
 
-func (*observer) begin(context.Context) error { return nil }
+func (*shadowRole) begin(context.Context) error { return nil }
 
-func (*observer) end(context.Context) {}
+func (*shadowRole) end(context.Context) {}
 
-func (o *observer) before(s *scheduler.Scheduler) (*scheduler.Scheduler, error) {
+func (o *shadowRole) before(s *scheduler.Scheduler) (*scheduler.Scheduler, error) {
 	comparisons, evidence, err := o.judge.Review(s)
 	if evidence != nil {
 		o.keep(evidence, "this session is a re-run on the cluster as it was before Volcano's latest decisions")
@@ -32,11 +32,11 @@ func (o *observer) before(s *scheduler.Scheduler) (*scheduler.Scheduler, error) 
 	return s, err
 }
 
-func (o *observer) after(s *scheduler.Scheduler, result *scheduler.Result) {
+func (o *shadowRole) after(s *scheduler.Scheduler, result *scheduler.Result) {
 	o.report(o.judge.Expect(s, result), result.Session)
 }
 
-func (o *observer) report(comparisons []shadow.Comparison, evidence *trace.Session) {
+func (o *shadowRole) report(comparisons []shadow.Comparison, evidence *trace.Session) {
 	for _, c := range comparisons {
 		o.meter.Comparisons.WithLabelValues(string(c.Decision), string(c.Verdict)).Inc()
 		if c.Verdict == shadow.Differed {

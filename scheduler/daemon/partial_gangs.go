@@ -17,17 +17,17 @@ import (
 	"github.com/vcdebug/vcdebug/trace/capture/hook"
 )
 
-// rescue gives the gangs that a crash or a failed bind left half bound a
+// finishPartialGangs gives the gangs that a crash or a failed bind left half bound a
 // session to themselves. In a usual one they would come after the jobs that
 // hold nothing, lose their room, and keep the rest for no use. One whose
 // binds keep failing thus holds its minimum, as it would if it ran.
-func (a *actor) rescue(s *scheduler.Scheduler) error {
+func (a *activeRole) finishPartialGangs(s *scheduler.Scheduler) error {
 	in := s.Input()
 	gangs := halfBound(in)
 	if len(gangs) == 0 {
 		return nil
 	}
-	in.Cluster = withoutRivals(in.Cluster, gangs)
+	in.Cluster = onlyWaiting(in.Cluster, gangs)
 	s, err := s.Fork(in)
 	if err != nil {
 		return err
@@ -79,10 +79,10 @@ func halfBound(in cluster.Input) gangs {
 	return found
 }
 
-// withoutRivals leaves no job waiting but the given ones, which it admits:
+// onlyWaiting leaves no job waiting but the given ones, which it admits:
 // their admission may not have been written, and a second one would count
 // their bound pods twice.
-func withoutRivals(c *cluster.Cluster, kept gangs) *cluster.Cluster {
+func onlyWaiting(c *cluster.Cluster, kept gangs) *cluster.Cluster {
 	var delta cluster.Delta
 	for pod := range c.Pods().All() {
 		if pod.Waiting() && kept[podgroup.Of(pod)] == nil {

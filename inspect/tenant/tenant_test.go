@@ -1,4 +1,4 @@
-package status
+package tenant
 
 import (
 	"strings"
@@ -29,12 +29,5 @@ func TestWordsTakeNothingThatCouldNameAnotherTenant(t *testing.T) {
 				t.Errorf("got %q; want the code and the figures, and no name", got)
 			}
 		}
-	}
-}
-
-func TestMessagesAreShortAndPrintable(t *testing.T) {
-	got := printable("\x1b[2J\n" + strings.Repeat("é", maxMessage))
-	if len(got) > maxMessage || !strings.HasPrefix(got, `\x1b[2J é`) || !strings.HasSuffix(got, "é...") || printable(got) != got {
-		t.Errorf("got %d bytes: %q", len(got), got)
 	}
 }
