@@ -49,6 +49,7 @@ type rig struct {
 
 func newRig(tb testing.TB) *rig {
 	tb.Helper()
+	controlplane.SkipIfShort(tb)
 	r := &rig{TB: tb, cp: shared}
 	if r.cp == nil {
 		var err error
@@ -118,13 +119,13 @@ func (r *rig) awaitRight(user *controlplane.User, allowed bool, to authorization
 // until gives up in time to show the logs, which a test's timeout would not.
 func (r *rig) until(what string, check func() error) {
 	r.Helper()
-	patience := controlplane.Patience
+	timeout := controlplane.Timeout
 	if t, isTest := r.TB.(*testing.T); isTest {
 		if deadline, set := t.Deadline(); set {
-			patience = time.Until(deadline) / 3
+			timeout = time.Until(deadline) / 3
 		}
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), patience)
+	ctx, cancel := context.WithTimeout(r.Context(), timeout)
 	defer cancel()
 	if err := controlplane.Wait(ctx, check); err != nil {
 		r.Fatalf("waiting until %s: %v", what, err)

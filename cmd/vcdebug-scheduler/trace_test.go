@@ -177,7 +177,7 @@ func TestFollowerResumesAfterARestart(t *testing.T) {
 	followUntilBound := func(job gang) {
 		t.Helper()
 		r.apply(job.yaml())
-		ctx, cancel := context.WithTimeout(t.Context(), controlplane.Patience)
+		ctx, cancel := context.WithTimeout(t.Context(), controlplane.Timeout)
 		defer cancel()
 		for _, err := range client.Follow(ctx) {
 			r.check(err)

@@ -121,7 +121,7 @@ func (a attachment) awaitQuiet(t *testing.T) {
 // spin waits for a state that may last less than a millisecond.
 func spin(t *testing.T, what string, reached func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(controlplane.Patience); !reached(); time.Sleep(50 * time.Microsecond) {
+	for deadline := time.Now().Add(controlplane.Timeout); !reached(); time.Sleep(50 * time.Microsecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("gave up waiting until ", what)
 		}

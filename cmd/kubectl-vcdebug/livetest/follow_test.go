@@ -13,7 +13,7 @@ import (
 
 func followUntil(t *testing.T, src *source.Source, done func(source.Update) bool) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), controlplane.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), controlplane.Timeout)
 	defer cancel()
 	for update, err := range src.Follow(ctx) {
 		if must(t, err); done(update) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -36,6 +37,10 @@ func TestMain(m *testing.M) {
 type withControlPlane struct{ *testing.M }
 
 func (m withControlPlane) Run() int {
+	flag.Parse()
+	if testing.Short() {
+		return 0 // Every test here needs an API server.
+	}
 	var err error
 	// Without the watch cache every list sees what was just loaded, and its
 	// continue tokens expire when etcd is compacted.

@@ -111,7 +111,7 @@ func paste(t *testing.T, dir, kubeconfig string, commands ...string) error {
 	t.Helper()
 	assets, err := controlplane.Assets(t.Context())
 	must(t, err)
-	ctx, cancel := context.WithTimeout(t.Context(), controlplane.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), controlplane.Timeout)
 	defer cancel()
 	command := exec.CommandContext(ctx, "sh", "-c", "umask 022\n"+strings.Join(commands, "\n"))
 	command.Dir, command.WaitDelay = dir, time.Second

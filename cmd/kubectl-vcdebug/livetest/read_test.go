@@ -162,7 +162,7 @@ func TestTimeIsTheAPIServers(t *testing.T) {
 		w.WriteHeader(answer.Code)
 		_, _ = answer.Body.WriteTo(w)
 	}))
-	if in.Now.Sub(there).Abs() > controlplane.Patience {
+	if in.Now.Sub(there).Abs() > controlplane.Timeout {
 		t.Errorf("now = %s, want about %s", in.Now, there)
 	}
 }
