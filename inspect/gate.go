@@ -212,11 +212,7 @@ func (d *diagnosis) basisOf(queue string, l Limit) string {
 }
 
 func (in *Inspector) capability(queue string, resource corev1.ResourceName) (float64, bool) {
-	if q := in.cluster.Queues().Get("", queue); q != nil {
-		capability, set := q.Spec.Capability[resource]
-		return capability.AsFloat64Slow(), set
-	}
-	return 0, false
+	return scheduler.Capability(in.cluster.Queues().Get("", queue), resource)
 }
 
 // guarantors returns the queues beside this one, or beside an ancestor, that

@@ -4,9 +4,11 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler/index"
+	"github.com/vcdebug/vcdebug/scheduler/plugins/shares"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/scheduler/vector"
 )
@@ -75,4 +77,14 @@ func (s *Scheduler) JobPriority(job string) int32 {
 		return 0
 	}
 	return session.NewPriorities(s.index.Input).Of(group.Spec.PriorityClassName)
+}
+
+// Capability returns the limit that a queue states for a resource, if it
+// states one that the scheduler heeds. The queue may be nil.
+func Capability(queue *vcscheduling.Queue, resource corev1.ResourceName) (limit float64, limited bool) {
+	if queue == nil {
+		return 0, false
+	}
+	stated, limited := shares.Capability(queue)[resource]
+	return max(stated.AsFloat64Slow(), 0), limited
 }

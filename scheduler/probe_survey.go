@@ -4,9 +4,23 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/trace"
 )
+
+// SurveyPod returns every rule's verdict on every node for a pod, before the
+// session and whether or not some node takes it. It is nil for a pod that is
+// rejected whatever the node. The pod need not be in the cluster.
+func (s *Scheduler) SurveyPod(pod *cluster.Pod) *Survey {
+	p := newProber(s, nil)
+	t := p.ssn.TaskFor(s.index.NewPod(pod))
+	table := p.ssn.TableFor(t, p.modeOf(t))
+	if table.Rejection() != nil {
+		return nil
+	}
+	return p.survey(table, t)
+}
 
 type surveyKey struct {
 	shape session.Shape

@@ -5,7 +5,12 @@ package shares
 import (
 	"cmp"
 	"iter"
+	"maps"
 	"math"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/scheduler/vector"
@@ -111,14 +116,20 @@ func (l *queueAttrs) boundByCluster() {
 	}
 }
 
-// capability returns a's own, and the given one where it states none. Zero
-// cpu or memory states none; zero of anything else is a limit.
+// Capability returns the resources of q's spec.capability that limit it. Zero
+// cpu or memory states no limit; zero of anything else is one.
+func Capability(q *vcscheduling.Queue) corev1.ResourceList {
+	stated := maps.Clone(q.Spec.Capability)
+	maps.DeleteFunc(stated, func(name corev1.ResourceName, amount resource.Quantity) bool {
+		return amount.Sign() <= 0 && (name == corev1.ResourceCPU || name == corev1.ResourceMemory)
+	})
+	return stated
+}
+
+// capability returns a's own, and the given one where it states none.
 func (l *queueAttrs) capability(a *queueAttr, otherwise vector.Vector) vector.Vector {
 	capability := otherwise.Clone()
-	l.s.Space.Overlay(capability, a.queue.Object.Spec.Capability)
-	for _, d := range []int{vector.CPU, vector.Memory} {
-		capability[d] = cmp.Or(capability[d], otherwise[d])
-	}
+	l.s.Space.Overlay(capability, Capability(a.queue.Object))
 	return capability
 }
 
