@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -31,7 +32,7 @@ func (d *diagnosis) checkSchedulerRuns() {
 		Headline: "Volcano's scheduler is not running, so nothing is placed", Facts: []string{how},
 	}
 	if d.allBound() {
-		c.Facts = append(c.Facts, "if it ran, "+d.placementClause(d.did.bound))
+		c.Facts = append(c.Facts, "if it ran, "+d.placementClause(d.outcome.bound))
 	}
 	d.add(c)
 }
@@ -55,7 +56,7 @@ func (d *diagnosis) checkBinds() {
 		d.add(c)
 		return
 	}
-	rejected := filter(d.w.Pods, rejectedByKubelet)
+	rejected := lists.Filter(d.w.Pods, rejectedByKubelet)
 	if len(rejected) == 0 || len(d.w.Waiting) == 0 && d.answer.Pods.Running >= max(d.podsWanted(), d.answer.Pods.Minimum, 1) {
 		return
 	}
@@ -83,7 +84,7 @@ func rejectedByKubelet(pod *cluster.Pod) bool {
 }
 
 func (d *diagnosis) reportedBindFailure() bindFailure {
-	inFlight := filter(d.w.Pods, func(pod *cluster.Pod) bool { return pod.Binding && (d.only == nil || d.only == pod) })
+	inFlight := lists.Filter(d.w.Pods, func(pod *cluster.Pod) bool { return pod.Binding && (d.only == nil || d.only == pod) })
 	for _, pod := range slices.Concat(d.asked(), inFlight) {
 		failure := bindFailure{pod: cluster.NameOf(pod)}
 		for _, event := range d.in.eventsAbout(cluster.KeyOf(pod)) {
@@ -124,7 +125,7 @@ const maxFailedSessions = 200
 // while before the session and in the session itself.
 func (in *Inspector) recentBindFailures() map[string]bindFailure {
 	failures := map[string]bindFailure{}
-	failed := filter(in.pastSummaries(), func(s trace.Summary) bool { return s.Failed > 0 && in.now().Sub(s.Time) < time.Hour })
+	failed := lists.Filter(in.pastSummaries(), func(s trace.Summary) bool { return s.Failed > 0 && in.now().Sub(s.Time) < time.Hour })
 	for _, summary := range failed[max(len(failed)-maxFailedSessions, 0):] {
 		results, err := in.log.Results(summary.ID)
 		if err != nil {
@@ -170,13 +171,13 @@ func containerFault(pod *cluster.Pod) (container string, fault *corev1.Container
 
 // checkStart finds pods that have a node and do not start.
 func (d *diagnosis) checkStart() {
-	starting := filter(d.w.Pods, func(pod *cluster.Pod) bool { return isStarting(pod) && (d.only == nil || d.only == pod) })
+	starting := lists.Filter(d.w.Pods, func(pod *cluster.Pod) bool { return isStarting(pod) && (d.only == nil || d.only == pod) })
 	for _, pod := range starting {
 		reason, fact := d.startFault(pod)
 		if fact == "" {
 			continue
 		}
-		alike := filter(starting, func(other *cluster.Pod) bool {
+		alike := lists.Filter(starting, func(other *cluster.Pod) bool {
 			otherReason, otherFact := d.startFault(other)
 			return otherFact != "" && otherReason == reason
 		})

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
@@ -29,12 +30,12 @@ func (d *diagnosis) checkAttempts(c Cause) {
 	action := c.Subject
 	s := d.searchBy(action)
 	c.Code, c.Spared = EvictionBlocked, s.spared
-	if d.judge == d.in {
+	if d.probed == d.in {
 		c.Event = s.event
 	}
 	switch {
-	case len(d.did.promised) > 0 && len(d.did.evicted) == 0 && action == preempt:
-		node := d.did.promised[0].Node
+	case len(d.outcome.promised) > 0 && len(d.outcome.evicted) == 0 && action == preempt:
+		node := d.outcome.promised[0].Node
 		c.Headline = fmt.Sprintf("%s evicts nobody, because %s already has enough free resources", action, node)
 		c.Facts = []string{"preempt evicts for resources only; the pod is promised " + node + " in every session, and nothing ever leaves"}
 		c.Objects = []Object{nodeRef(node)}
@@ -55,7 +56,7 @@ func (d *diagnosis) checkAttempts(c Cause) {
 	case s.stop.Code != "":
 		c.Plugin, c.Rule = s.stop.Plugin, s.stop.Code
 		c.Headline = fmt.Sprintf("it may not %s: %s", action, stopReason(s.stop))
-		for _, l := range first(s.stop.Limits, 1) {
+		for _, l := range lists.First(s.stop.Limits, 1) {
 			c.Facts = []string{s.stop.Plugin + ": " + sum(limitOf(l))}
 		}
 	default:
@@ -80,17 +81,17 @@ func stopReason(stop trace.Verdict) string {
 
 func (d *diagnosis) searchBy(action string) *search {
 	s := &search{event: NoEvent, ends: map[trace.Code]int{}, seen: map[string]bool{}}
-	events, span := d.did.session.Events, d.judge.outline().actions[action]
-	own := filter(d.did.events, span.contains)
+	events, span := d.outcome.session.Events, d.probed.outline().actions[action]
+	own := lists.Filter(d.outcome.events, span.contains)
 	for _, i := range own {
 		d.addToSearch(s, i, &events[i])
 	}
 	if len(s.ends) == 0 {
-		for _, i := range filter(d.searchLikeIt(own), span.contains) {
+		for _, i := range lists.Filter(d.searchLikeIt(own), span.contains) {
 			d.addToSearch(s, own[0], &events[i])
 		}
 	}
-	if at, overused := d.judge.outline().overused[d.answer.Queue]; overused && action == reclaim && s.event == NoEvent {
+	if at, overused := d.probed.outline().overused[d.answer.Queue]; overused && action == reclaim && s.event == NoEvent {
 		s.stop, s.event = refusalIn(&events[at]), at
 	}
 	slices.SortStableFunc(s.spared, func(a, b Spared) int { return cmp.Or(remoteness(a.Rule)-remoteness(b.Rule), b.Pods-a.Pods) })
@@ -100,14 +101,14 @@ func (d *diagnosis) searchBy(action string) *search {
 // searchLikeIt returns the events of another job's pod, whose failed search
 // the session did not repeat for this job's.
 func (d *diagnosis) searchLikeIt(own []int) []int {
-	events := d.did.session.Events
+	events := d.outcome.session.Events
 	for _, i := range own {
 		skip, ok := events[i].Detail.(*trace.Skip)
 		if !ok || skip.Code != trace.CodeSameAsBefore {
 			continue
 		}
-		if pod := d.judge.cluster.Pods().Named(skip.Subject); pod != nil {
-			return filter(d.judge.outline().jobs[pod.Namespace+"/"+pod.Group()], func(at int) bool { return events[at].Pod == skip.Subject })
+		if pod := d.probed.cluster.Pods().Named(skip.Subject); pod != nil {
+			return lists.Filter(d.probed.outline().jobs[pod.Namespace+"/"+pod.Group()], func(at int) bool { return events[at].Pod == skip.Subject })
 		}
 	}
 	return nil

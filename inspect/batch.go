@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 )
@@ -17,8 +18,8 @@ const (
 	depthFull                 // Also what takes a session of its own.
 )
 
-// A batch is the diagnoses that share their probes and what is made of them.
-type batch struct {
+// sharedWork is what diagnoses that are made together compute only once.
+type sharedWork struct {
 	depth   depth
 	surveys map[*scheduler.Survey]*survey
 	alone   map[podShape]*scheduler.BlockedPod
@@ -26,18 +27,18 @@ type batch struct {
 	stuck map[string]*Cause
 }
 
-func newBatch(depth depth) *batch {
-	return &batch{depth: depth, surveys: map[*scheduler.Survey]*survey{}, alone: map[podShape]*scheduler.BlockedPod{}}
+func newSharedWork(depth depth) *sharedWork {
+	return &sharedWork{depth: depth, surveys: map[*scheduler.Survey]*survey{}, alone: map[podShape]*scheduler.BlockedPod{}}
 }
 
 func (in *Inspector) diagnose(depth depth, workloads ...*Workload) []*diagnosis {
-	b := newBatch(depth)
-	all := mapped(workloads, func(w *Workload) *diagnosis { return newDiagnosis(in, b, w) })
+	b := newSharedWork(depth)
+	all := lists.Map(workloads, func(w *Workload) *diagnosis { return newDiagnosis(in, b, w) })
 	in.complete(all)
 	return all
 }
 
-// complete probes for the diagnoses of one batch, and concludes them.
+// complete probes for diagnoses that share their work, and concludes them.
 func (in *Inspector) complete(all []*diagnosis) {
 	var present, admitted, refused []*diagnosis
 	for _, d := range all {
@@ -45,7 +46,7 @@ func (in *Inspector) complete(all []*diagnosis) {
 		case !d.needsProbe():
 		case d.allBound():
 			d.finding = &scheduler.Finding{Job: d.w.Group, Queue: d.answer.Queue}
-		case !d.foreseePods() && !d.queueUnread():
+		case !d.synthesizePods() && !d.queueUnread():
 			present = append(present, d)
 		case d.admitted():
 			admitted = append(admitted, d)
@@ -55,32 +56,32 @@ func (in *Inspector) complete(all []*diagnosis) {
 	}
 	in.probe(present)
 	// Pods that will not be created must not weigh on the shares of those that will.
-	in.probeForeseen(admitted)
-	in.probeForeseen(refused)
-	in.probePlainPods(filter(present, (*diagnosis).awaitsPods))
-	if len(all) > 0 && all[0].batch.depth >= depthHolders {
-		all[0].batch.stuck = in.stuckHolders(all)
+	in.probeSynthesized(admitted)
+	in.probeSynthesized(refused)
+	in.probePlainPods(lists.Filter(present, (*diagnosis).awaitsPods))
+	if len(all) > 0 && all[0].shared.depth >= depthHolders {
+		all[0].shared.stuck = in.stuckHolders(all)
 	}
 	for _, d := range all {
 		d.conclude()
 	}
 }
 
-// foreseePods stands in, for a job without pods, those that its controller
+// synthesizePods stands in, for a job without pods, those that its controller
 // would create.
-func (d *diagnosis) foreseePods() bool {
+func (d *diagnosis) synthesizePods() bool {
 	if slices.ContainsFunc(d.w.Pods, isActive) {
 		return false
 	}
 	pods := controllers.PodsFor(d.in.cluster, d.w.PodGroup)
 	if len(pods) > 0 {
-		d.waiting, d.foreseen = pods, true
+		d.waiting, d.synthesized = pods, true
 	}
-	return d.foreseen
+	return d.synthesized
 }
 
-// probeForeseen probes a fork that has the pods and queues which stand in for absent ones.
-func (in *Inspector) probeForeseen(diagnoses []*diagnosis) {
+// probeSynthesized probes a fork that has the pods and queues which stand in for absent ones.
+func (in *Inspector) probeSynthesized(diagnoses []*diagnosis) {
 	if len(diagnoses) == 0 {
 		return
 	}
@@ -97,7 +98,7 @@ func (in *Inspector) probeForeseen(diagnoses []*diagnosis) {
 	input.Cluster = input.Cluster.Apply(delta)
 	fork := rerun(in.forkScheduler(input), in.session.Origin)
 	for _, d := range diagnoses {
-		d.judge, d.did = fork, fork.record(d.w.Group)
+		d.probed, d.outcome = fork, fork.record(d.w.Group)
 	}
 	fork.probe(diagnoses)
 }
@@ -113,7 +114,7 @@ func (in *Inspector) probe(diagnoses []*diagnosis) {
 	findings := in.scheduler.Probe(func(job string) bool { return wanted[job] })
 	for _, d := range diagnoses {
 		d.finding = findings[d.w.Group]
-		if d.judge == d.in && in.isCapture() && d.finding != nil && !d.rerunAgrees() {
+		if d.probed == d.in && in.isCapture() && d.finding != nil && !d.rerunAgrees() {
 			d.finding, d.asCaptured = d.capturedFinding(), true
 		}
 	}
@@ -155,8 +156,8 @@ type podShape struct {
 // probeAlone tests the node rules for a pod that no session considers.
 func (d *diagnosis) probeAlone(pod *cluster.Pod) *scheduler.BlockedPod {
 	shape := podShape{pod.Spec, d.w.Group, d.w.Owner}
-	if d.batch.alone[shape] == nil {
-		d.batch.alone[shape] = d.judge.scheduler.ProbePod(pod)
+	if d.shared.alone[shape] == nil {
+		d.shared.alone[shape] = d.probed.scheduler.ProbePod(pod)
 	}
-	return d.batch.alone[shape]
+	return d.shared.alone[shape]
 }

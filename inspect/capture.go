@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -84,8 +85,8 @@ func (d *diagnosis) addCapturedStep(f *scheduler.Finding, i int) {
 }
 
 func rejections(e *trace.Event) []scheduler.Check {
-	rejecting := filter(e.Verdicts, func(v trace.Verdict) bool { return v.Outcome == trace.Reject })
-	return mapped(rejecting, func(v trace.Verdict) scheduler.Check { return scheduler.Check{Verdict: v} })
+	rejecting := lists.Filter(e.Verdicts, func(v trace.Verdict) bool { return v.Outcome == trace.Reject })
+	return lists.Map(rejecting, func(v trace.Verdict) scheduler.Check { return scheduler.Check{Verdict: v} })
 }
 
 // addCapturedNodes turns the refusals that a capture read into causes. Volcano
@@ -100,16 +101,16 @@ func (d *diagnosis) addCapturedNodes(blocked *scheduler.BlockedPod, table *trace
 				tally.Rules = append(tally.Rules, RuleCount{Rule: reason.Code, Subject: reason.Subject, Plugin: reason.Plugin, Text: narrate.Reason(reason)})
 			}
 			rule := &tally.Rules[at]
-			rule.Nodes, rule.Examples = rule.Nodes+1, first(append(rule.Examples, row.Node), maxExamples)
+			rule.Nodes, rule.Examples = rule.Nodes+1, lists.First(append(rule.Examples, row.Node), maxExamples)
 		}
 	}
 	// Volcano tests room first, so a node refused by a rule has room.
 	slices.SortStableFunc(tally.Rules, func(a, b RuleCount) int { return cmp.Or(a.remoteness()-b.remoteness(), b.Nodes-a.Nodes) })
-	for _, rule := range first(tally.Rules, maxRules) {
+	for _, rule := range lists.First(tally.Rules, maxRules) {
 		reason := trace.Reason{Code: rule.Rule, Subject: rule.Subject}
 		c := Cause{
 			Code: ruleOf(reason).code, Stage: StageNodes, rank: rankRule, Event: d.recorded.failedFilter(), Pod: d.podOf(blocked), Nodes: tally,
-			Plugin: rule.Plugin, Rule: rule.Rule, Subject: rule.Subject, Objects: mapped(rule.Examples, nodeRef),
+			Plugin: rule.Plugin, Rule: rule.Rule, Subject: rule.Subject, Objects: lists.Map(rule.Examples, nodeRef),
 			Headline: fmt.Sprintf("%d of the %s tested %s pod %s: %s", rule.Nodes, text.Count(tally.Total, "node"),
 				agree(rule.Nodes, "refuses", "refuse"), blocked.Pods[0].Name, rule.Text),
 			Facts: []string{agree(rule.Nodes, "that is ", "those are ") + someOf(rule.Examples, rule.Nodes)},

@@ -3,6 +3,7 @@ package inspect
 import (
 	"fmt"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 )
 
@@ -15,19 +16,19 @@ const (
 // noteChance says if other choices among equally good nodes end differently.
 func (d *diagnosis) noteChance() {
 	decided := d.answer.State == Schedulable || d.has(PlacementOrder, Fragmentation, InsufficientResources, PodAffinity, TopologySpread, HostPort)
-	tie := d.judge.outline().firstTie
-	if !decided || tie == NoEvent || len(d.waiting) == 0 || len(d.did.events) == 0 || d.asCaptured || !d.admitted() {
+	tie := d.probed.outline().firstTie
+	if !decided || tie == NoEvent || len(d.waiting) == 0 || len(d.outcome.events) == 0 || d.asCaptured || !d.admitted() {
 		return
 	}
 	seeds, placed := chanceSeeds, 0
 	if d.in.isLarge() {
 		seeds = chanceSeedsLarge
 	}
-	input := d.judge.session.Input
+	input := d.probed.session.Input
 	for range seeds {
 		input.Seed++
-		binds := filter(d.judge.forkScheduler(input).Run(scheduler.Options{Untraced: true}).Binds, func(b scheduler.Bind) bool { return d.isOwn(b.Pod) })
-		placed += oneIf(len(binds) >= len(d.waiting))
+		binds := lists.Filter(d.probed.forkScheduler(input).Run(scheduler.Options{Untraced: true}).Binds, func(b scheduler.Bind) bool { return d.isOwn(b.Pod) })
+		placed += lists.OneIf(len(binds) >= len(d.waiting))
 	}
 	if d.allBound() && placed == seeds || !d.allBound() && placed == 0 {
 		return

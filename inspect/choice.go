@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -189,9 +190,9 @@ func (c *NodeChoice) count(s *trace.Session, f *trace.Filter, table *trace.Table
 }
 
 func (c *NodeChoice) rank(table *trace.Table, actual string) {
-	rows := filter(table.Rows, func(r trace.Row) bool { return len(r.Scores) > 0 })
+	rows := lists.Filter(table.Rows, func(r trace.Row) bool { return len(r.Scores) > 0 })
 	slices.SortStableFunc(rows, func(a, b trace.Row) int {
-		return cmp.Or(oneIf(b.Node == c.Node)-oneIf(a.Node == c.Node), cmp.Compare(b.Total, a.Total))
+		return cmp.Or(lists.OneIf(b.Node == c.Node)-lists.OneIf(a.Node == c.Node), cmp.Compare(b.Total, a.Total))
 	})
 	if len(rows) == 0 || rows[0].Node != c.Node {
 		return
@@ -199,7 +200,7 @@ func (c *NodeChoice) rank(table *trace.Table, actual string) {
 	c.Scorers = table.Scorers
 	for place, row := range rows {
 		if place < maxRanked || row.Node == actual {
-			scripts := mapped(row.Scripts, func(r trace.ScriptRun) ScriptResult { return ScriptResult{r.Script, int(r.Result), r.Error, r.Console} })
+			scripts := lists.Map(row.Scripts, func(r trace.ScriptRun) ScriptResult { return ScriptResult{r.Script, int(r.Result), r.Error, r.Console} })
 			c.Ranking = append(c.Ranking, ScoredNode{row.Node, row.Total, row.Scores, scripts})
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/intake"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
@@ -33,7 +34,7 @@ func (d *diagnosis) podsExisting() int {
 // podsWanted returns how many pods the job should have, as far as is known.
 func (d *diagnosis) podsWanted() int {
 	wanted := 0
-	for _, key := range first(d.in.owners(d.w), 1) {
+	for _, key := range lists.First(d.in.owners(d.w), 1) {
 		switch owner := d.in.cluster.Get(key).(type) {
 		case *vcbatch.Job:
 			for _, task := range owner.Spec.Tasks {
@@ -195,9 +196,9 @@ func (d *diagnosis) describeQuotaRefusal(c *Cause, quota cluster.Key, limits []L
 // checkQuotas reports whether a quota has no room for the pods that are missing.
 func (d *diagnosis) checkQuotas() bool {
 	pods := d.waiting
-	if !d.foreseen {
+	if !d.synthesized {
 		// Missing pods are taken to be like the last of their siblings.
-		pods = filter(d.w.Pods, isActive)
+		pods = lists.Filter(d.w.Pods, isActive)
 		if len(pods) == 0 || len(templatesOf(d.in.cluster.Get(d.w.Owner))) > 1 {
 			return false
 		}
@@ -208,10 +209,10 @@ func (d *diagnosis) checkQuotas() bool {
 			continue
 		}
 		used, hard := quotaAmounts(quota)
-		wanted := mapped(hard, func(a cluster.Amount) cluster.Amount { return cluster.Amount{Name: a.Name, Value: usage(pods, a.Name)} })
+		wanted := lists.Map(hard, func(a cluster.Amount) cluster.Amount { return cluster.Amount{Name: a.Name, Value: usage(pods, a.Name)} })
 		if limits := exceeded(wanted, used, hard); len(limits) > 0 {
 			c := Cause{Stage: StagePods, rank: rankRefused, Event: NoEvent, Outlook: hopeless}
-			if d.foreseen && !d.admitted() {
+			if d.synthesized && !d.admitted() {
 				c.rank, c.Next = rankPodsLater, true
 			}
 			d.describeQuotaRefusal(&c, cluster.KeyOf(quota), limits)
@@ -223,7 +224,7 @@ func (d *diagnosis) checkQuotas() bool {
 }
 
 func (d *diagnosis) ownUsage(name corev1.ResourceName) float64 {
-	return usage(filter(d.w.Pods, isActive), name)
+	return usage(lists.Filter(d.w.Pods, isActive), name)
 }
 
 // usage returns what the pods count for under one of a quota's names.

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -16,19 +17,19 @@ import (
 // A diagnosis gathers the answer for one workload.
 type diagnosis struct {
 	in     *Inspector
-	batch  *batch
+	shared *sharedWork
 	w      *Workload
 	answer *JobAnswer
 	// recorded is what the session did about the job.
 	recorded *record
 
-	// waiting holds the pods to be placed. If foreseen is set they do not exist
-	// yet, judge is a fork that has them, and did is what its session did.
-	// Otherwise those are in and recorded.
-	waiting  []*cluster.Pod
-	foreseen bool
-	judge    *Inspector
-	did      *record
+	// waiting holds the pods to be placed. If they are synthesized from a
+	// template, probed is a fork that has them, and outcome is what its session
+	// did. Otherwise those two are in and recorded.
+	waiting     []*cluster.Pod
+	synthesized bool
+	probed      *Inspector
+	outcome     *record
 	// finding is nil if no session would consider the job.
 	finding *scheduler.Finding
 	// asCaptured is set if finding holds only what a capture shows, because a
@@ -42,9 +43,9 @@ type diagnosis struct {
 	only *cluster.Pod
 }
 
-func newDiagnosis(in *Inspector, b *batch, w *Workload) *diagnosis {
-	d := &diagnosis{in: in, batch: b, w: w, waiting: w.Waiting, judge: in, recorded: in.record(w.Group)}
-	d.did = d.recorded
+func newDiagnosis(in *Inspector, b *sharedWork, w *Workload) *diagnosis {
+	d := &diagnosis{in: in, shared: b, w: w, waiting: w.Waiting, probed: in, recorded: in.record(w.Group)}
+	d.outcome = d.recorded
 	owner := ObjectFor(w.Owner)
 	d.answer = &JobAnswer{
 		Job: owner.String(), Owner: owner, PodGroup: groupKey(w.Group).Name, Queue: d.queueName(),
@@ -109,16 +110,16 @@ func (d *diagnosis) checkPlacement() {
 	}
 	d.checkActions()
 	d.checkOverused()
-	for i := range first(d.finding.Blocked, maxShapes) {
+	for i := range lists.First(d.finding.Blocked, maxShapes) {
 		d.checkQueueLimits(&d.finding.Blocked[i])
 	}
-	for _, blocked := range first(filter(d.finding.Blocked, refusedByNodes), maxShapes) {
+	for _, blocked := range lists.First(lists.Filter(d.finding.Blocked, refusedByNodes), maxShapes) {
 		d.checkNodes(&blocked)
 		d.checkLimitsAhead(&blocked)
 	}
-	switch bound := len(d.did.bound); {
+	switch bound := len(d.outcome.bound); {
 	case bound == 0:
-	case d.foreseen:
+	case d.synthesized:
 		d.note(fmt.Sprintf("Once created, %d of its %d pods can be placed, which completes its gang; this is about the others.", bound, len(d.waiting)))
 	default:
 		d.note(fmt.Sprintf("The session places %d of its %d waiting pods, which completes its gang; this is about the others.", bound, len(d.waiting)))
@@ -130,7 +131,9 @@ const maxShapes = 8
 
 func refusedByNodes(b scheduler.BlockedPod) bool { return b.Survey != nil || len(b.Unfit) > 0 }
 
-func (d *diagnosis) allBound() bool { return len(d.waiting) > 0 && len(d.did.bound) >= len(d.waiting) }
+func (d *diagnosis) allBound() bool {
+	return len(d.waiting) > 0 && len(d.outcome.bound) >= len(d.waiting)
+}
 
 // add records a cause, unless one like it is known.
 func (d *diagnosis) add(c Cause) {
@@ -187,7 +190,7 @@ const (
 
 func summarize(headline string, facts []string) string {
 	summary := sentence(headline)
-	for _, fact := range first(facts, maxSummaryFacts) {
+	for _, fact := range lists.First(facts, maxSummaryFacts) {
 		if next := summary + " " + sentence(fact); len(next) <= maxSummary {
 			summary = next
 		}
@@ -246,15 +249,15 @@ func (d *diagnosis) closedGates() []scheduler.Check {
 	if d.finding == nil || d.admitted() {
 		return nil
 	}
-	gates := filter(d.finding.Gates, func(c scheduler.Check) bool { return c.Outcome == trace.Reject })
-	return filter(gates, func(c scheduler.Check) bool { return c.Tier == gates[0].Tier })
+	gates := lists.Filter(d.finding.Gates, func(c scheduler.Check) bool { return c.Outcome == trace.Reject })
+	return lists.Filter(gates, func(c scheduler.Check) bool { return c.Tier == gates[0].Tier })
 }
 
 func (d *diagnosis) noteOtherGroups() {
 	if d.w.Group == "" || d.only != nil {
 		return
 	}
-	others := mapped(d.w.OtherGroups, func(group string) string { return groupKey(group).Name })
+	others := lists.Map(d.w.OtherGroups, func(group string) string { return groupKey(group).Name })
 	d.note(fmt.Sprintf("This is about the PodGroup %s. %s also has %s; ask for podgroup/NAME to see %s.",
 		d.answer.PodGroup, kindAndName(d.w.Owner), text.List(others, maxNames), agree(len(others), "that", "one of those")))
 }

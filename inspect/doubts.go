@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -65,9 +66,9 @@ func (in *Inspector) decider() string {
 func (d *diagnosis) doubtSource() {
 	source := d.answer.Source
 	// What the cluster's scheduler was seen to do rests on nothing that we read.
-	seen := !d.in.isRerun() && !d.in.isShadow() && d.answer.State == Schedulable && !d.foreseen
+	seen := !d.in.isRerun() && !d.in.isShadow() && d.answer.State == Schedulable && !d.synthesized
 	doubts := slices.Clip(source.Doubts)
-	for _, kind := range filter(d.telltaleKinds(), d.in.isUnread) {
+	for _, kind := range lists.Filter(d.telltaleKinds(), d.in.isUnread) {
 		if !source.doubtsKind(kind) {
 			doubts = append(doubts, cluster.Doubt{Code: cluster.DoubtUnread, Kind: kind})
 		}
@@ -92,7 +93,7 @@ func (d *diagnosis) couldDecide(doubt cluster.Doubt) bool {
 		return true
 	case doubt.Code == cluster.DoubtUnread && doubt.Subject == d.w.Owner.Namespace:
 		return false
-	case doubt.Kind == cluster.KindResourceQuota && d.foreseen:
+	case doubt.Kind == cluster.KindResourceQuota && d.synthesized:
 		// A fix that has the job admitted would have its pods meet the quota.
 		return true
 	}
@@ -123,7 +124,7 @@ func (d *diagnosis) noteSource() {
 		d.note("No scheduler configuration was found, so the Helm chart's default is assumed. Another could decide otherwise; " +
 			"pass it with --scheduler-conf.")
 	}
-	if d.foreseen && slices.ContainsFunc(d.answer.Causes, func(c Cause) bool { return c.Pod != nil }) {
+	if d.synthesized && slices.ContainsFunc(d.answer.Causes, func(c Cause) bool { return c.Pod != nil }) {
 		d.note("It has no pods yet; those named here are what its template would create.")
 	}
 }

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
@@ -182,12 +183,12 @@ func (in *Inspector) evictionAt(step pastStep) *Eviction {
 	for _, sibling := range s.Children(parent) {
 		switch {
 		case sibling.Point == trace.PointPreemptable || sibling.Point == trace.PointReclaimable:
-			e.Votes = mapped(sibling.Verdicts, h.vote)
+			e.Votes = lists.Map(sibling.Verdicts, h.vote)
 		case sibling.Kind == trace.KindEvict && sibling.Pod != victim.Pod:
 			e.With = append(e.With, sibling.Pod)
 		}
 	}
-	e.Facts = filter([]string{queueFact(&s.Events[step.index-1]), h.shareFact(e), h.priorityFact(e), overruledFact(e)}, func(fact string) bool { return fact != "" })
+	e.Facts = lists.Filter([]string{queueFact(&s.Events[step.index-1]), h.shareFact(e), h.priorityFact(e), overruledFact(e)}, func(fact string) bool { return fact != "" })
 	return e
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -137,7 +138,7 @@ func typedKind(kind cluster.Kind) string {
 
 func ambiguous(name string, found []match) error {
 	var list strings.Builder
-	for _, m := range first(found, maxCandidates) {
+	for _, m := range lists.First(found, maxCandidates) {
 		list.WriteString("\n  " + m.String())
 	}
 	if more := len(found) - maxCandidates; more > 0 {
@@ -148,7 +149,7 @@ func ambiguous(name string, found []match) error {
 
 func (in *Inspector) notFound(name string, readings []query) error {
 	q := readings[0]
-	elsewhere := mapped(in.lookUp(query{name: q.name}), match.String)
+	elsewhere := lists.Map(in.lookUp(query{name: q.name}), match.String)
 	var near []string
 	for _, namespace := range in.namespaceNames() {
 		for key := range in.namespace(namespace).members() {
@@ -180,7 +181,7 @@ func suggest(names []string) string {
 	if len(names) == 0 {
 		return ""
 	}
-	return "; did you mean " + text.Either(first(names, maxNames)) + "?"
+	return "; did you mean " + text.Either(lists.First(names, maxNames)) + "?"
 }
 
 func (in *Inspector) unreadHint() string {

@@ -8,6 +8,7 @@ import (
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -20,7 +21,7 @@ func (d *diagnosis) checkPods() {
 		return
 	}
 	refused := d.checkCreation()
-	onTheirWay := d.foreseen && d.isFresh()
+	onTheirWay := d.synthesized && d.isFresh()
 	if len(d.w.Waiting) == 0 && d.w.admitted() && !refused && !onTheirWay {
 		d.addNoPods()
 	}
@@ -73,17 +74,17 @@ func (d *diagnosis) minResources() cluster.Resources {
 	if d.w.PodGroup == nil || d.w.PodGroup.Spec.MinResources == nil {
 		return nil
 	}
-	return filter(cluster.ResourcesOf(*d.w.PodGroup.Spec.MinResources), func(a cluster.Amount) bool {
+	return lists.Filter(cluster.ResourcesOf(*d.w.PodGroup.Spec.MinResources), func(a cluster.Amount) bool {
 		return a.Value > 0 && a.Name != corev1.ResourcePods && d.in.outline().total.Of(a.Name) > 0
 	})
 }
 
 func (d *diagnosis) addTooFewPods(check scheduler.Check, refused bool) {
-	if d.has(PodsMissing) && !d.foreseen {
+	if d.has(PodsMissing) && !d.synthesized {
 		return
 	}
 	c := d.podsMissing()
-	c.Plugin, c.Rule, c.Subject, c.Limits = check.Plugin, check.Code, check.Subject, mapped(check.Limits, limitOf)
+	c.Plugin, c.Rule, c.Subject, c.Limits = check.Plugin, check.Code, check.Subject, lists.Map(check.Limits, limitOf)
 	c.Headline = "it has too few pods for its gang"
 	if len(c.Limits) > 0 {
 		minimum, count := int(c.Limits[0].Wanted), int(c.Limits[0].Bound)
@@ -94,7 +95,7 @@ func (d *diagnosis) addTooFewPods(check scheduler.Check, refused bool) {
 		if count == 0 {
 			have = "none"
 		}
-		if d.foreseen {
+		if d.synthesized {
 			exist = "would be created"
 		}
 		c.Headline = fmt.Sprintf("its gang needs %s, and %s %s", need, have, exist)
@@ -135,11 +136,11 @@ func (d *diagnosis) whyPodsAreMissing() string {
 }
 
 func (d *diagnosis) checkGated() {
-	gated := filter(d.waiting, func(pod *cluster.Pod) bool { return len(pod.Spec.SchedulingGates) > 0 })
+	gated := lists.Filter(d.waiting, func(pod *cluster.Pod) bool { return len(pod.Spec.SchedulingGates) > 0 })
 	if len(gated) == 0 {
 		return
 	}
-	gates := mapped(gated[0].Spec.SchedulingGates, func(g corev1.PodSchedulingGate) string { return g.Name })
+	gates := lists.Map(gated[0].Spec.SchedulingGates, func(g corev1.PodSchedulingGate) string { return g.Name })
 	c := Cause{
 		Code: SchedulingGated, Stage: StagePods, rank: rankPods, Outlook: Outlook{MayHelp, NoHelp},
 		Event: d.recorded.skip(trace.CodeGated), Rule: trace.CodeGated, Subject: gates[0],
@@ -150,7 +151,7 @@ func (d *diagnosis) checkGated() {
 	}
 	switch {
 	case d.w.PodGroup == nil:
-	case len(gated) <= d.spare() && len(gated)+len(d.did.bound) < len(d.waiting):
+	case len(gated) <= d.podsAboveMinimum() && len(gated)+len(d.outcome.bound) < len(d.waiting):
 		c.rank = rankBeside
 	case !d.admitted():
 		c.rank, c.Next = rankPodsLater, true
@@ -160,7 +161,7 @@ func (d *diagnosis) checkGated() {
 
 // placingAction returns the action that would place a pod.
 func (d *diagnosis) placingAction(pod *cluster.Pod) string {
-	requests := slices.ContainsFunc(d.judge.scheduler.Request(pod), func(a cluster.Amount) bool { return a.Name != corev1.ResourcePods })
+	requests := slices.ContainsFunc(d.probed.scheduler.Request(pod), func(a cluster.Amount) bool { return a.Name != corev1.ResourcePods })
 	if requests || d.in.session.Input.Setup.Behavior == cluster.KubeBatch {
 		return allocate
 	}
@@ -173,7 +174,7 @@ func (d *diagnosis) checkActions() {
 		if d.in.scheduler.Config().HasAction(action) {
 			continue
 		}
-		pods := filter(d.waiting, func(pod *cluster.Pod) bool { return d.placingAction(pod) == action })
+		pods := lists.Filter(d.waiting, func(pod *cluster.Pod) bool { return d.placingAction(pod) == action })
 		if len(pods) == 0 {
 			continue
 		}
@@ -187,7 +188,7 @@ func (d *diagnosis) checkActions() {
 				podsPhrase(pods), agree(len(pods), "requests", "request"))
 			c.Objects = d.in.podRefs(pods)
 		}
-		if len(pods)+len(d.did.bound) < len(d.waiting) {
+		if len(pods)+len(d.outcome.bound) < len(d.waiting) {
 			c.rank = rankBeside // Such pods count towards the gang while they wait.
 		}
 		d.add(c)

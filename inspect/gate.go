@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -67,7 +68,7 @@ func (d *diagnosis) checkOffered(gate scheduler.Check) {
 
 // addSums adds each limit's sum to the facts, and the holders of the first.
 func (d *diagnosis) addSums(c *Cause, basis func(Limit) string) {
-	for i, l := range first(c.Limits, maxNames) {
+	for i, l := range lists.First(c.Limits, maxNames) {
 		fact := sum(l) + " (" + basis(l) + ")"
 		if i > 0 {
 			c.Facts = append(c.Facts, "likewise "+fact)
@@ -109,7 +110,7 @@ func (d *diagnosis) describeQuotaGate(c *Cause) {
 	if slices.ContainsFunc(c.Limits, func(l Limit) bool { return l.Reserved > 0 }) {
 		c.MoreNodes = MayHelp // The jobs ahead of it may then be admitted for good.
 	}
-	twice := filter(c.Limits, func(l Limit) bool {
+	twice := lists.Filter(c.Limits, func(l Limit) bool {
 		own := min(d.ownUsage(l.Resource), l.Held)
 		return own > 0 && l.Shortfall <= own+tolerance
 	})
@@ -136,7 +137,7 @@ func (d *diagnosis) describeCapability(c *Cause, need func(Limit) float64) {
 		l := &c.Limits[i]
 		if l.Basis == trace.BasisGuarantees {
 			l.Queues = d.in.guarantors(queue, l.Resource)
-			for _, q := range first(l.Queues, maxNames) {
+			for _, q := range lists.First(l.Queues, maxNames) {
 				c.Objects = append(c.Objects, queueRef(q.Queue))
 			}
 		}
@@ -184,7 +185,7 @@ func (d *diagnosis) basisOf(queue string, l Limit) string {
 		}
 		return "the whole cluster"
 	case trace.BasisGuarantees:
-		guarantors := mapped(l.Queues, func(q QueueAmount) string {
+		guarantors := lists.Map(l.Queues, func(q QueueAmount) string {
 			idle := ""
 			if state := d.in.outline().opened[q.Queue]; state == nil || state.Allocated.Of(l.Resource) == 0 {
 				idle = ", which uses none of it"

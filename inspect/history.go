@@ -3,6 +3,7 @@ package inspect
 import (
 	"sort"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -47,7 +48,7 @@ func (d *diagnosis) addHistory() {
 	l.roots = map[int]*Cause{len(l.sessions) - 1: root}
 	history := &History{Periods: l.periods(), Sampled: len(l.roots) < len(l.sessions)}
 	history.Earlier = start == 0 && history.Periods[0].Session == waited[0].ID && waited[0].Time.Sub(d.answer.Since) > settleTime
-	d.addOvertakers(history, filter(waited, func(s trace.Summary) bool { return s.Binds > 0 && s.ID >= history.Periods[0].Session }))
+	d.addOvertakers(history, lists.Filter(waited, func(s trace.Summary) bool { return s.Binds > 0 && s.ID >= history.Periods[0].Session }))
 	d.answer.History = history
 }
 

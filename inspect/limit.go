@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -27,7 +28,7 @@ func limitOf(l trace.Limit) Limit {
 
 // limitsOf returns the sums that a check failed, each with its holders.
 func (d *diagnosis) limitsOf(check scheduler.Check) []Limit {
-	limits := mapped(check.Limits, limitOf)
+	limits := lists.Map(check.Limits, limitOf)
 	if d.in.isUnread(cluster.KindNode) {
 		limits = d.withoutNodes(limits, check.Subject)
 	}
@@ -61,7 +62,7 @@ func (d *diagnosis) holderOf(h scheduler.Holder) Holder {
 		return holder
 	}
 	holder.Job = d.in.Ref(groupKey(h.Job))
-	if root := d.batch.stuck[h.Job]; root != nil {
+	if root := d.shared.stuck[h.Job]; root != nil {
 		holder.Stuck = root.Code
 	}
 	return holder
@@ -90,19 +91,19 @@ func (d *diagnosis) holderFacts(l Limit) []string {
 	if held != "" {
 		facts = append(facts, "in use by "+held)
 	}
-	stuck := filter(l.Holders, func(h Holder) bool { return h.Stuck != "" })
+	stuck := lists.Filter(l.Holders, func(h Holder) bool { return h.Stuck != "" })
 	reserved := d.holderList(l, l.Reserved, func(h Holder) float64 { return h.Reserved })
 	if reserved == "" {
 		return facts
 	}
 	reserved = "reserved by " + reserved
-	switch waiting := filter(l.Holders, func(h Holder) bool { return h.Reserved > 0 }); {
+	switch waiting := lists.Filter(l.Holders, func(h Holder) bool { return h.Reserved > 0 }); {
 	case len(stuck) == 0:
 		reserved += ", admitted and still waiting"
 	case len(stuck) == len(waiting) && !slices.ContainsFunc(stuck, d.hasPods):
 		reserved += ", which " + agree(len(stuck), "is admitted but has", "are admitted but have") + " no pods"
 	case len(waiting) == 1:
-		reserved += ", which cannot start: " + d.batch.stuck[stuck[0].Job.String()].Headline
+		reserved += ", which cannot start: " + d.shared.stuck[stuck[0].Job.String()].Headline
 	case len(stuck) == 1:
 		reserved += "; " + d.stuckClause(stuck[0])
 	default:
@@ -117,12 +118,12 @@ func (d *diagnosis) holderFacts(l Limit) []string {
 func (d *diagnosis) hasPods(h Holder) bool { return len(d.in.Group(h.Job.String()).Pods) > 0 }
 
 func (d *diagnosis) stuckClause(h Holder) string {
-	return ownerName(h.Job) + " cannot start: " + d.batch.stuck[h.Job.String()].Headline
+	return ownerName(h.Job) + " cannot start: " + d.shared.stuck[h.Job.String()].Headline
 }
 
 // holderList writes "a (4), b (2) and other jobs (9)", the largest first.
 func (d *diagnosis) holderList(l Limit, total float64, amount func(Holder) float64) string {
-	holders := filter(l.Holders, func(h Holder) bool { return amount(h) > 0 })
+	holders := lists.Filter(l.Holders, func(h Holder) bool { return amount(h) > 0 })
 	slices.SortStableFunc(holders, func(a, b Holder) int { return cmp.Compare(amount(b), amount(a)) })
 	var named []string
 	rest := 0.0
@@ -176,7 +177,7 @@ func (d *diagnosis) holderRefs(limits []Limit) []Object {
 			}
 		}
 	}
-	return first(distinct(append(stuck, others...)), maxObjects)
+	return lists.First(distinct(append(stuck, others...)), maxObjects)
 }
 
 // waitingHelps says whether the limits would pass once the jobs that can end
@@ -200,5 +201,5 @@ func resourceNames(limits []Limit) string {
 	if len(limits) == 0 {
 		return "room"
 	}
-	return text.List(mapped(limits, func(l Limit) string { return string(l.Resource) }), maxNames)
+	return text.List(lists.Map(limits, func(l Limit) string { return string(l.Resource) }), maxNames)
 }

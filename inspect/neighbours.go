@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -105,8 +106,8 @@ func (n nodeCase) volumeFact(name string) string {
 		return ""
 	}
 	if affinity := volume.Spec.NodeAffinity; affinity != nil && affinity.Required != nil {
-		for _, term := range first(affinity.Required.NodeSelectorTerms, 1) {
-			return "the volume is tied to nodes with " + strings.Join(mapped(term.MatchExpressions, requirementText), " and ")
+		for _, term := range lists.First(affinity.Required.NodeSelectorTerms, 1) {
+			return "the volume is tied to nodes with " + strings.Join(lists.Map(term.MatchExpressions, requirementText), " and ")
 		}
 	}
 	if zone := volume.Labels[corev1.LabelTopologyZone]; zone != "" {
@@ -118,14 +119,14 @@ func (n nodeCase) volumeFact(name string) string {
 // addBlockers names the pods that the rule blames, on the nodes that come nearest.
 func (n nodeCase) addBlockers(c *Cause, rule *ruleTally, key, lead string) {
 	blockers := n.blockersOf(rule)
-	found := mapped(blockers, func(p scheduler.Placement) *cluster.Pod { return p.Pod })
-	places := mapped(blockers, func(p scheduler.Placement) string { return cluster.NameOf(p.Pod) + " on " + p.Node })
+	found := lists.Map(blockers, func(p scheduler.Placement) *cluster.Pod { return p.Pod })
+	places := lists.Map(blockers, func(p scheduler.Placement) string { return cluster.NameOf(p.Pod) + " on " + p.Node })
 	if len(found) == 0 {
 		c.Waiting = better(c.Waiting, MayHelp)
 		return
 	}
 	c.Facts, c.Objects = []string{lead + " " + text.List(places, maxNames)}, n.in.podRefs(found)
-	if others := filter(found, func(pod *cluster.Pod) bool { return !n.isOwn(pod) }); len(others) > 0 {
+	if others := lists.Filter(found, func(pod *cluster.Pod) bool { return !n.isOwn(pod) }); len(others) > 0 {
 		c.Waiting, c.Objects = Helps, n.in.podRefs(others)
 	} else {
 		c.Facts = append(c.Facts, agree(len(found), "that is its own pod", "those are its own pods")+": each needs a "+domainName(key)+" to itself")

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
@@ -154,7 +155,7 @@ func (in *Inspector) leftWaiting() (left []likePods) {
 		if w.awaitsPods() && job.State == Pending {
 			pods = controllers.PodsFor(in.cluster, w.PodGroup)
 		}
-		for _, pod := range filter(pods, func(p *cluster.Pod) bool { return !settled[cluster.NameOf(p)] }) {
+		for _, pod := range lists.Filter(pods, func(p *cluster.Pod) bool { return !settled[cluster.NameOf(p)] }) {
 			if at := slices.IndexFunc(left[start:], func(l likePods) bool { return l.pod.Spec == pod.Spec }); at >= 0 {
 				left[start+at].count++
 			} else {
@@ -167,12 +168,12 @@ func (in *Inspector) leftWaiting() (left []likePods) {
 
 func (in *Inspector) keptOff(node string) []KeptOff {
 	left := in.leftWaiting()
-	refusals := in.scheduler.ProbeNode(node, mapped(left, func(l likePods) *cluster.Pod { return l.pod }))
+	refusals := in.scheduler.ProbeNode(node, lists.Map(left, func(l likePods) *cluster.Pod { return l.pod }))
 	groups, places := []KeptOff{}, map[string]int{}
 	for i, l := range left {
 		surveyed := &scheduler.SurveyedNode{Node: in.cluster.Nodes().Get("", node), Reasons: refusals[i]}
-		reasons := filter(refusals[i], func(r trace.Reason) bool { return !isEcho(surveyed, r) })
-		k := KeptOff{Rules: mapped(reasons, func(r trace.Reason) trace.Code { return r.Code }), Reason: narrate.Refusal(reasons)}
+		reasons := lists.Filter(refusals[i], func(r trace.Reason) bool { return !isEcho(surveyed, r) })
+		k := KeptOff{Rules: lists.Map(reasons, func(r trace.Reason) trace.Code { return r.Code }), Reason: narrate.Refusal(reasons)}
 		if len(reasons) == 0 {
 			k.Cause, k.Reason = codeOf(l.job.Root()), l.job.Verdict
 		}
@@ -206,13 +207,13 @@ func (a *NodeAnswer) verdict() string {
 		holds += u.Pods
 	}
 	for _, k := range a.Waiting {
-		waiting, fitting = waiting+k.Pods, fitting+k.Pods*oneIf(len(k.Rules) == 0)
+		waiting, fitting = waiting+k.Pods, fitting+k.Pods*lists.OneIf(len(k.Rules) == 0)
 	}
 	verdict := "holds " + text.Count(holds, "pod")
 	if holds == 0 {
 		verdict = "is empty"
 	}
-	if gets := len(filter(a.Moves, func(m Move) bool { return m.Step != trace.KindEvict.String() })); gets > 0 {
+	if gets := len(lists.Filter(a.Moves, func(m Move) bool { return m.Step != trace.KindEvict.String() })); gets > 0 {
 		verdict += fmt.Sprintf(", and the session gives it %d", gets)
 	}
 	left := agree(waiting, "the one pod", fmt.Sprintf("the %d pods", waiting)) + " left waiting"

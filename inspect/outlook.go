@@ -12,11 +12,11 @@ var hopeless = Outlook{NoHelp, NoHelp}
 func (d *diagnosis) settleOutlook() {
 	a := d.answer
 	a.Outlook = combinedOutlook(a.Causes)
-	if d.batch.depth == depthCauses {
+	if d.shared.depth == depthCauses {
 		return
 	}
 	a.Waiting, a.MoreNodes = worse(a.Waiting, MayHelp), worse(a.MoreNodes, MayHelp)
-	if d.batch.depth == depthFull && d.suitsTrials() {
+	if d.shared.depth == depthFull && d.suitsTrials() {
 		d.tryWaiting()
 		d.tryMoreNodes()
 	}

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -156,7 +157,7 @@ func (in *Inspector) findStep(kind trace.Kind, created, when time.Time, isPod fu
 	}
 	// A namesake is made only once the evicted pod has terminated.
 	earliest := created.Add(-time.Hour)
-	likely := filter(in.pastSummaries(), func(s trace.Summary) bool {
+	likely := lists.Filter(in.pastSummaries(), func(s trace.Summary) bool {
 		decides := kind == trace.KindEvict && s.Evictions > 0 || kind == trace.KindAllocate && s.Binds > 0
 		return decides && s.ID != in.session.ID && !s.Time.Before(earliest)
 	})
@@ -167,7 +168,7 @@ func (in *Inspector) findStep(kind trace.Kind, created, when time.Time, isPod fu
 		likely = slices.Concat(likely[at:], likely[:at])
 	}
 	searched = len(likely) <= maxScannedSessions
-	for _, summary := range first(likely, maxScannedSessions) {
+	for _, summary := range lists.First(likely, maxScannedSessions) {
 		s, err := in.log.Events(summary.ID)
 		if err != nil {
 			searched = false

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -59,7 +60,7 @@ func (in *Inspector) findPod(q query, name string) (*cluster.Pod, error) {
 	}
 	switch len(found) {
 	case 0:
-		hint := suggest(append(mapped(elsewhere, match.String), text.Near(q.name, names)...))
+		hint := suggest(append(lists.Map(elsewhere, match.String), text.Near(q.name, names)...))
 		return nil, fmt.Errorf("pod %q %w%s%s", q.name, ErrNotFound, inNamespace(q.namespace), hint)
 	case 1:
 		return in.cluster.Pods().Get(found[0].key.Namespace, q.name), nil
@@ -70,7 +71,7 @@ func (in *Inspector) findPod(q query, name string) (*cluster.Pod, error) {
 func (in *Inspector) explainWaitingPod(pod *cluster.Pod) *PodAnswer {
 	w := in.WorkloadOf(pod)
 	answer := &PodAnswer{Pod: cluster.NameOf(pod), NodeRulesOnly: !in.schedules(pod)}
-	d := newDiagnosis(in, newBatch(depthFull), w)
+	d := newDiagnosis(in, newSharedWork(depthFull), w)
 	d.only = pod
 	if answer.NodeRulesOnly {
 		d.waiting = []*cluster.Pod{pod}
@@ -104,7 +105,7 @@ func (d *diagnosis) blockedByOthersOnly() bool {
 }
 
 func (in *Inspector) explainPlacedPod(pod *cluster.Pod) *PodAnswer {
-	d := newDiagnosis(in, newBatch(depthFull), in.WorkloadOf(pod))
+	d := newDiagnosis(in, newSharedWork(depthFull), in.WorkloadOf(pod))
 	d.only, d.waiting = pod, nil
 	a := d.answer
 	switch {

@@ -85,7 +85,7 @@ func (d *diagnosis) doubtPodless() {
 // podlessClause judges the nodes for a PodGroup with neither pods nor a
 // template. If it is a gang of one, its minResources are that pod's request.
 func (d *diagnosis) podlessClause() string {
-	if d.batch.depth < depthFull || d.answer.Pods.Minimum != 1 || len(d.minResources()) == 0 {
+	if d.shared.depth < depthFull || d.answer.Pods.Minimum != 1 || len(d.minResources()) == 0 {
 		return "it has neither pods nor a template to judge them by"
 	}
 	fitting := d.in.scheduler.ProbePod(d.plainPods()[0]).Fitting

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -88,8 +89,8 @@ func (d *diagnosis) claimBy(action string, lacking []corev1.ResourceName) (strin
 	if len(lower) == 0 {
 		return "", nil
 	}
-	objects := mapped(lower, func(job runningJob) Object { return d.in.Ref(groupKey(job.name)) })
-	return fmt.Sprintf("it outranks %s (priority %d against %d)", text.List(mapped(objects, ownerName), maxNames), priority, lower[0].priority), objects
+	objects := lists.Map(lower, func(job runningJob) Object { return d.in.Ref(groupKey(job.name)) })
+	return fmt.Sprintf("it outranks %s (priority %d against %d)", text.List(lists.Map(objects, ownerName), maxNames), priority, lower[0].priority), objects
 }
 
 // A runningJob is a job with pods on nodes.
@@ -136,7 +137,7 @@ func (d *diagnosis) outranked(priority int32, lacking []corev1.ResourceName) []r
 }
 
 func (d *diagnosis) claimOnBorrowers(lacking []corev1.ResourceName) (string, []Object) {
-	outline := d.judge.outline()
+	outline := d.probed.outline()
 	own := outline.opened[d.answer.Queue]
 	for _, resource := range lacking {
 		if own == nil || own.Allocated.Of(resource)+d.smallestRequest(resource) > own.Deserved.Of(resource)+tolerance {
@@ -156,7 +157,7 @@ func (d *diagnosis) claimOnBorrowers(lacking []corev1.ResourceName) (string, []O
 
 // smallestRequest returns the least of a resource that would let a pod of the job start.
 func (d *diagnosis) smallestRequest(resource corev1.ResourceName) float64 {
-	for _, blocked := range first(d.finding.Blocked, 1) {
+	for _, blocked := range lists.First(d.finding.Blocked, 1) {
 		return blocked.Request.Of(resource)
 	}
 	return d.minResources().Of(resource)

@@ -11,6 +11,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
@@ -147,7 +148,7 @@ func (in *Inspector) countJobs() map[string]jobCount {
 	waiting, counts := in.session.Waiting(), map[string]jobCount{}
 	for group := range in.cluster.PodGroups().All() {
 		for _, queue := range in.lineage(in.queueOf(group)) {
-			counts[queue] = jobCount{counts[queue].all + 1, counts[queue].waiting + oneIf(waiting[cluster.NameOf(group)])}
+			counts[queue] = jobCount{counts[queue].all + 1, counts[queue].waiting + lists.OneIf(waiting[cluster.NameOf(group)])}
 		}
 	}
 	return counts
@@ -184,9 +185,9 @@ func (in *Inspector) summarizeQueue(name string, jobs jobCount, refused queueRef
 }
 
 // resourcesIn names the resources of which any list has some, other than pods.
-func resourcesIn(lists ...cluster.Resources) []corev1.ResourceName {
+func resourcesIn(amounts ...cluster.Resources) []corev1.ResourceName {
 	var names []corev1.ResourceName
-	for _, list := range lists {
+	for _, list := range amounts {
 		for _, amount := range list {
 			if amount.Value != 0 && amount.Name != corev1.ResourcePods && !slices.Contains(names, amount.Name) {
 				names = append(names, amount.Name)
@@ -194,7 +195,7 @@ func resourcesIn(lists ...cluster.Resources) []corev1.ResourceName {
 		}
 	}
 	place := func(name corev1.ResourceName) int {
-		return oneIf(name != corev1.ResourceCPU && name != corev1.ResourceMemory)
+		return lists.OneIf(name != corev1.ResourceCPU && name != corev1.ResourceMemory)
 	}
 	slices.SortFunc(names, func(a, b corev1.ResourceName) int { return cmp.Or(place(a)-place(b), cmp.Compare(a, b)) })
 	return names
@@ -291,7 +292,7 @@ func (in *Inspector) missing(kind cluster.Kind, name string) error {
 
 // caveats says what an answer that rests on the given kinds could not know.
 func (in *Inspector) caveats(kinds ...cluster.Kind) (notes []string) {
-	kinds = filter(kinds, func(kind cluster.Kind) bool { return !in.Source().doubtsKind(kind) })
+	kinds = lists.Filter(kinds, func(kind cluster.Kind) bool { return !in.Source().doubtsKind(kind) })
 	if unread := in.unread(kinds...); len(unread) > 0 {
 		notes = append(notes, "No "+text.Either(unread)+" objects were read, so these figures may be wrong.")
 	}

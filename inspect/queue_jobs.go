@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 )
@@ -32,7 +33,7 @@ func (in *Inspector) queueHolders(name string, below func(queue string) bool) []
 			continue
 		}
 		u := Usage{Queue: queue, Reserved: reserved[job]}
-		for _, pod := range filter(in.scheduler.JobPods(job), isPlaced) {
+		for _, pod := range lists.Filter(in.scheduler.JobPods(job), isPlaced) {
 			in.addPod(&u, pod)
 		}
 		if u.Pods > 0 || len(u.Reserved) > 0 {
@@ -47,7 +48,7 @@ func (in *Inspector) queueHolders(name string, below func(queue string) bool) []
 // queueLine returns the queue's waiting jobs in the order they are served.
 func (in *Inspector) queueLine(name string) []QueuedJob {
 	answers := map[string]*JobAnswer{}
-	inQueue := filter(in.Waiting(), func(w *Workload) bool { return w.PodGroup != nil && in.queueOf(w.PodGroup) == name })
+	inQueue := lists.Filter(in.Waiting(), func(w *Workload) bool { return w.PodGroup != nil && in.queueOf(w.PodGroup) == name })
 	for _, a := range in.Diagnose(inQueue...) {
 		if a.State != Starting {
 			answers[a.Workload.Group] = a

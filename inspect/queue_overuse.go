@@ -8,6 +8,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
@@ -146,7 +147,7 @@ func (in *Inspector) wholeQueueOveruse(a *QueueAnswer, refused queueRefusals) Ov
 				left = append(left, cluster.Amount{Name: deserved.Name, Value: rest})
 			}
 		}
-		if others := filter(left, func(a cluster.Amount) bool { return a.Name != corev1.ResourcePods }); len(others) > 0 {
+		if others := lists.Filter(left, func(a cluster.Amount) bool { return a.Name != corev1.ResourcePods }); len(others) > 0 {
 			left = others
 		}
 		o.Why = "that is for a share used up in every resource; it has left " + quantities(left)
@@ -252,5 +253,5 @@ func (a *QueueAnswer) refusalClause(v trace.Verdict) string {
 	if v.Code == trace.CodeQueueLimit && v.Subject != "" && v.Subject != a.Queue {
 		bound = "the limit of queue " + v.Subject
 	}
-	return "too little " + resourceNames(mapped(v.Limits, limitOf)) + " is left of " + bound
+	return "too little " + resourceNames(lists.Map(v.Limits, limitOf)) + " is left of " + bound
 }

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -68,7 +69,7 @@ func (in *Inspector) deriveShare(a *QueueAnswer) {
 	}
 	for _, r := range a.Resources {
 		if r.Basis == trace.BasisGuarantees {
-			others := mapped(in.guarantors(a.Queue, r.Resource), func(q QueueAmount) string { return q.Queue + " (" + text.Amount(r.Resource, q.Value) + ")" })
+			others := lists.Map(in.guarantors(a.Queue, r.Resource), func(q QueueAmount) string { return q.Queue + " (" + text.Amount(r.Resource, q.Value) + ")" })
 			a.Derivation = append(a.Derivation, fmt.Sprintf("Its limit of %s is what is left after the guarantees of %s.",
 				quantity(r.Resource, *r.Limit), text.List(others, maxNames)))
 		}
@@ -81,7 +82,7 @@ func (a *QueueAnswer) addRound(round *trace.ShareRound) {
 		return
 	}
 	grant := round.Grants[at]
-	steps := mapped(a.Resources, func(r QueueResource) ShareStep {
+	steps := lists.Map(a.Resources, func(r QueueResource) ShareStep {
 		step := ShareStep{
 			Resource: r.Resource, Divided: round.Remaining.Of(r.Resource),
 			Offered: grant.Offered.Of(r.Resource), Deserved: grant.Deserved.Of(r.Resource),

@@ -9,6 +9,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -49,7 +50,7 @@ func (d *diagnosis) checkQueue() {
 		d.addQueueFault(gate, d.recorded.rejection(trace.PointEnqueueable))
 	}
 	if !d.allBound() {
-		for _, blocked := range first(d.finding.Blocked, maxShapes) {
+		for _, blocked := range lists.First(d.finding.Blocked, maxShapes) {
 			for _, check := range blocked.Queue {
 				d.addQueueFault(check, d.recorded.rejection(trace.PointAllocatable))
 			}
@@ -122,7 +123,7 @@ func (d *diagnosis) describeBrokenTree(c *Cause) {
 		c.Headline = frozen + fmt.Sprintf("queue %q is its own ancestor", c.Subject)
 		cycle := d.in.ancestors(c.Subject)
 		c.Facts = append(c.Facts, "the parents of "+text.List(cycle, maxObjects)+" form a cycle")
-		c.Objects = mapped(first(cycle, maxObjects), queueRef)
+		c.Objects = lists.Map(lists.First(cycle, maxObjects), queueRef)
 	case trace.CodeTreeParentMissing:
 		parent := d.in.parentOf(c.Subject)
 		c.Headline = frozen + fmt.Sprintf("queue %q names the parent %q, which does not exist", c.Subject, parent)
@@ -206,7 +207,7 @@ func (d *diagnosis) intendedQueue() (queue, asker string) {
 			askers = append(askers, owner)
 		}
 	}
-	for _, pod := range first(d.waiting, 1) {
+	for _, pod := range lists.First(d.waiting, 1) {
 		askers = append(askers, pod)
 	}
 	for _, o := range askers {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 	"github.com/vcdebug/vcdebug/trace"
@@ -15,21 +16,21 @@ import (
 func (d *diagnosis) checkRelease() bool {
 	leaving, nodes := d.leavingFor()
 	gang := d.finding.Gang
-	granted := len(d.did.bound) + len(d.did.held) + len(d.did.promised)
+	granted := len(d.outcome.bound) + len(d.outcome.held) + len(d.outcome.promised)
 	if len(leaving) == 0 && !d.awaitsOthers() || granted < len(d.waiting) && granted < int(gang.Minimum-gang.Ready-gang.BestEffort) {
 		return false
 	}
-	names := mapped(first(leaving, maxNames), func(pod *cluster.Pod) string { return cluster.NameOf(pod) })
+	names := lists.Map(lists.First(leaving, maxNames), func(pod *cluster.Pod) string { return cluster.NameOf(pod) })
 	c := Cause{
 		Code: WaitingForRelease, Stage: StageBind, rank: rankRelease, Outlook: Outlook{Helps, Helps},
-		Event: d.recorded.lastOf(trace.KindPipeline), Objects: append(d.in.podRefs(leaving), mapped(first(nodes, maxNames), nodeRef)...),
+		Event: d.recorded.lastOf(trace.KindPipeline), Objects: append(d.in.podRefs(leaving), lists.Map(lists.First(nodes, maxNames), nodeRef)...),
 		Headline: fmt.Sprintf("it is promised %s once %s %s gone", nameList(nodes), someOf(names, len(leaving)), agree(len(leaving), "has", "have")),
 	}
 	if len(leaving) == 0 {
 		c.Waiting, c.Headline = MayHelp, "it is promised "+nameList(nodes)+" once pods on other nodes have come or gone"
 		c.Facts = []string{"its affinity, anti-affinity or spreading holds there only with pods that are not bound yet, or without evicted ones"}
 	}
-	if len(d.did.evicted) > 0 {
+	if len(d.outcome.evicted) > 0 {
 		d.describeEvictions(&c)
 	}
 	d.describeTerminating(&c, leaving)
@@ -43,24 +44,24 @@ func (d *diagnosis) checkRelease() bool {
 // awaitsOthers reports whether an action that binds pods only pipelined the
 // job's. With no pod leaving their nodes, that is the safeguard FirmBinds.
 func (d *diagnosis) awaitsOthers() bool {
-	if len(d.did.promised) == 0 {
+	if len(d.outcome.promised) == 0 {
 		return false
 	}
-	action := actionOf(d.did.session, d.did.lastOf(trace.KindPipeline))
-	return action != preempt && action != reclaim && d.did.session.Input.Setup.Safeguards.FirmBinds
+	action := actionOf(d.outcome.session, d.outcome.lastOf(trace.KindPipeline))
+	return action != preempt && action != reclaim && d.outcome.session.Input.Setup.Safeguards.FirmBinds
 }
 
 // leavingFor returns the pods that leave the nodes promised to the job.
 func (d *diagnosis) leavingFor() (leaving []*cluster.Pod, nodes []string) {
-	for _, evicted := range d.did.evicted {
+	for _, evicted := range d.outcome.evicted {
 		if pod := d.in.cluster.Pods().Named(evicted.Pod); pod != nil {
 			leaving = append(leaving, pod)
 		}
 	}
-	nodes = slices.Compact(slices.Sorted(slices.Values(mapped(d.did.promised, func(p PodOnNode) string { return p.Node }))))
+	nodes = slices.Compact(slices.Sorted(slices.Values(lists.Map(d.outcome.promised, func(p PodOnNode) string { return p.Node }))))
 	for _, node := range nodes {
-		for _, pod := range d.judge.scheduler.NodePods(node) {
-			_, evicted := d.judge.outline().evicted[cluster.NameOf(pod)]
+		for _, pod := range d.probed.scheduler.NodePods(node) {
+			_, evicted := d.probed.outline().evicted[cluster.NameOf(pod)]
 			if (pod.DeletionTimestamp != nil || evicted) && !slices.Contains(leaving, pod) {
 				leaving = append(leaving, pod)
 			}
@@ -70,23 +71,23 @@ func (d *diagnosis) leavingFor() (leaving []*cluster.Pod, nodes []string) {
 }
 
 func (d *diagnosis) describeEvictions(c *Cause) {
-	session := d.did.session
-	at := d.judge.outline().evicted[d.did.evicted[0].Pod]
+	session := d.outcome.session
+	at := d.probed.outline().evicted[d.outcome.evicted[0].Pod]
 	action, queue := actionOf(session, at), session.Events[at].Queue
 	verb := "evicts"
 	if d.in.isRerun() || d.in.session.Origin.Kind == cluster.FromShadow {
 		verb = "would evict"
 	}
 	c.Subject = action
-	queues := mapped(d.did.evicted, func(p PodOnNode) string { return session.Events[d.judge.outline().evicted[p.Pod]].Queue })
-	c.Facts = []string{fmt.Sprintf("%s %s %s for it, from queue %s", action, verb, text.Count(len(d.did.evicted), "pod"), nameList(queues))}
-	c.Objects = append(c.Objects, mapped(first(queues, maxNames), queueRef)...)
+	queues := lists.Map(d.outcome.evicted, func(p PodOnNode) string { return session.Events[d.probed.outline().evicted[p.Pod]].Queue })
+	c.Facts = []string{fmt.Sprintf("%s %s %s for it, from queue %s", action, verb, text.Count(len(d.outcome.evicted), "pod"), nameList(queues))}
+	c.Objects = append(c.Objects, lists.Map(lists.First(queues, maxNames), queueRef)...)
 	if action != reclaim {
 		return
 	}
 	for i := range session.Children(session.Parent(at)) {
 		e := &session.Events[i]
-		unasked := filter(e.Verdicts, func(v trace.Verdict) bool {
+		unasked := lists.Filter(e.Verdicts, func(v trace.Verdict) bool {
 			return v.Outcome == trace.NotAsked && (v.Plugin == "capacity" || v.Plugin == "proportion")
 		})
 		if e.Point == trace.PointReclaimable && len(unasked) > 0 {
@@ -98,11 +99,11 @@ func (d *diagnosis) describeEvictions(c *Cause) {
 
 // holdingOf sets what a queue holds of the job's scarcest resource beside its share.
 func (d *diagnosis) holdingOf(queue string) string {
-	state, total := d.judge.outline().opened[queue], d.in.outline().total
+	state, total := d.probed.outline().opened[queue], d.in.outline().total
 	if state == nil {
 		return ""
 	}
-	request := d.judge.scheduler.Request(d.waiting[0])
+	request := d.probed.scheduler.Request(d.waiting[0])
 	scarcest := slices.MaxFunc(request, func(a, b cluster.Amount) int {
 		return cmp.Compare(state.Allocated.Of(a.Name)/total.Of(a.Name), state.Allocated.Of(b.Name)/total.Of(b.Name))
 	}).Name
@@ -110,7 +111,7 @@ func (d *diagnosis) holdingOf(queue string) string {
 }
 
 func (d *diagnosis) describeTerminating(c *Cause, leaving []*cluster.Pod) {
-	terminating := filter(leaving, func(pod *cluster.Pod) bool { return pod.DeletionTimestamp != nil })
+	terminating := lists.Filter(leaving, func(pod *cluster.Pod) bool { return pod.DeletionTimestamp != nil })
 	if len(terminating) == 0 {
 		return
 	}

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -33,7 +34,7 @@ func (d *diagnosis) checkNodesAlone() {
 		}
 		seen = append(seen, pod.Spec)
 		if blocked := *d.probeAlone(pod); blocked.Fitting == 0 {
-			blocked.Pods = filter(d.waiting, func(other *cluster.Pod) bool { return other.Spec == pod.Spec })
+			blocked.Pods = lists.Filter(d.waiting, func(other *cluster.Pod) bool { return other.Spec == pod.Spec })
 			d.checkNodes(&blocked)
 		}
 	}
@@ -53,7 +54,7 @@ func (d *diagnosis) checkNodes(blocked *scheduler.BlockedPod) {
 	if d.in.isUnread(cluster.KindNode) {
 		return
 	}
-	n.survey = d.batch.survey(blocked.Survey)
+	n.survey = d.shared.survey(blocked.Survey)
 	n.base.Nodes = n.NodeTally
 	if n.checkOrder() {
 		return
@@ -97,11 +98,11 @@ func (n nodeCase) checkSize() bool {
 // unpool words an amount, naming the first of the requests that it stands for
 // if the scheduler has pooled them.
 func (d *diagnosis) unpool(resource corev1.ResourceName, wanted float64, requests corev1.ResourceList) (corev1.ResourceName, string) {
-	pooled := d.judge.scheduler.Pooled(requests)
+	pooled := d.probed.scheduler.Pooled(requests)
 	if resource != scheduler.Unoffered || len(pooled) == 0 {
 		return resource, quantity(resource, wanted)
 	}
-	return pooled[0].Name, someOf(mapped(first(pooled, maxNames), cluster.Amount.String), len(pooled))
+	return pooled[0].Name, someOf(lists.Map(lists.First(pooled, maxNames), cluster.Amount.String), len(pooled))
 }
 
 func (d *diagnosis) describeNotOffered(c *Cause, resource corev1.ResourceName, need string) {
@@ -118,7 +119,7 @@ func (d *diagnosis) describeNotOffered(c *Cause, resource corev1.ResourceName, n
 		c.Headline = fmt.Sprintf("none of the nodes that it selects offers %s", resource)
 		c.Facts = []string{need + ", and selects " + selectorText(c.Pod.Pods[0])}
 	default:
-		offered := mapped(filter(total, func(a cluster.Amount) bool { return a.Value > 0 }), func(a cluster.Amount) string { return string(a.Name) })
+		offered := lists.Map(lists.Filter(total, func(a cluster.Amount) bool { return a.Value > 0 }), func(a cluster.Amount) string { return string(a.Name) })
 		c.Headline = fmt.Sprintf("no node offers %s", resource)
 		c.Facts = []string{
 			need + "; the nodes offer only " + text.List(offered, maxObjects) + text.DidYouMean(string(resource), offered),
@@ -143,11 +144,11 @@ func (n nodeCase) describeTooLarge(c *Cause, set *nodeSet) {
 		c.Headline = fmt.Sprintf("pod %s needs %s on one node, and %s has %s", n.pod.Name, quantity(r.Resource, r.Wanted), largest,
 			text.Amount(r.Resource, r.Largest))
 	} else {
-		needs := mapped(rooms, func(r Room) cluster.Amount { return cluster.Amount{Name: r.Resource, Value: r.Wanted} })
+		needs := lists.Map(rooms, func(r Room) cluster.Amount { return cluster.Amount{Name: r.Resource, Value: r.Wanted} })
 		c.Headline = fmt.Sprintf("pod %s needs %s together, and no one node has all that", n.pod.Name, quantities(needs))
 	}
 	c.Facts = []string{"it would not fit even on an empty node; it takes a larger node or a smaller pod"}
-	c.Objects = mapped(first(set.roomiest.names(), maxNames), nodeRef)
+	c.Objects = lists.Map(lists.First(set.roomiest.names(), maxNames), nodeRef)
 }
 
 // checkOrder reports whether the gang would fit in another order.
@@ -159,18 +160,18 @@ func (n nodeCase) checkOrder() bool {
 	c.Code, c.rank, c.Outlook = PlacementOrder, rankOrder, Outlook{MayHelp, Helps}
 	c.Headline = "its pods fit the nodes, but not in the order that they are tried"
 	placements := func(all []scheduler.Placement) string {
-		return someOf(mapped(first(all, maxNames), func(p scheduler.Placement) string { return p.Pod.Name + " on " + p.Node }), len(all))
+		return someOf(lists.Map(lists.First(all, maxNames), func(p scheduler.Placement) string { return p.Pod.Name + " on " + p.Node }), len(all))
 	}
-	before := first(n.finding.Placed, n.blocked.After)
+	before := lists.First(n.finding.Placed, n.blocked.After)
 	c.Facts = []string{
 		fmt.Sprintf("the scheduler puts %s, after which no node takes %s (%s), and it never goes back on a choice",
 			placements(before), n.pod.Name, quantities(n.requestOf())),
 		"this would fit: " + placements(n.finding.Reordered),
 	}
-	for _, rule := range filter(n.rules, func(r *ruleTally) bool { return r.Code == trace.CodeRemembered }) {
+	for _, rule := range lists.Filter(n.rules, func(r *ruleTally) bool { return r.Code == trace.CodeRemembered }) {
 		c.Rule, c.Facts[0] = rule.Code, n.ruleCause(rule, rule.nodes).Headline
 	}
-	for _, p := range first(before, maxNames) {
+	for _, p := range lists.First(before, maxNames) {
 		c.Objects = append(c.Objects, nodeRef(p.Node), n.in.Ref(cluster.KeyOf(p.Pod)))
 	}
 	n.add(c)
@@ -178,7 +179,7 @@ func (n nodeCase) checkOrder() bool {
 }
 
 func (n nodeCase) requestOf() cluster.Resources {
-	return filter(n.pod.Request, func(a cluster.Amount) bool { return a.Name != corev1.ResourcePods && a.Value > 0 })
+	return lists.Filter(n.pod.Request, func(a cluster.Amount) bool { return a.Name != corev1.ResourcePods && a.Value > 0 })
 }
 
 // checkRoom finds the lack of room on the nodes that the pod may use.
@@ -209,7 +210,7 @@ func (n nodeCase) checkRoom() {
 	if placed := len(n.placedBefore()); placed > 0 {
 		c.Headline = fmt.Sprintf("with %d of its pods placed, %s", placed, strings.Replace(c.Headline, " of its pods need", " more need", 1))
 	}
-	c.Objects = mapped(set.roomiest.names(), nodeRef)
+	c.Objects = lists.Map(set.roomiest.names(), nodeRef)
 	if c.Waiting == NoHelp {
 		c.Facts = append(c.Facts, fmt.Sprintf("even if empty, %s would hold only %s like it", nodes, text.Count(set.slots, "pod")))
 	} else if len(rooms) > 0 {
@@ -223,8 +224,8 @@ func (n nodeCase) checkRoom() {
 // all the gang's pods that are like this one.
 func (n nodeCase) roomComesFree(set *nodeSet) Prospect {
 	spec := n.pod.Pods[0].Spec
-	alike := n.pod.Needed + len(filter(n.w.Pods, func(p *cluster.Pod) bool { return isPlaced(p) && p.Spec == spec }))
-	alike += len(filter(n.placedBefore(), func(p scheduler.Placement) bool { return p.Pod.Spec == spec }))
+	alike := n.pod.Needed + len(lists.Filter(n.w.Pods, func(p *cluster.Pod) bool { return isPlaced(p) && p.Spec == spec }))
+	alike += len(lists.Filter(n.placedBefore(), func(p scheduler.Placement) bool { return p.Pod.Spec == spec }))
 	if alike > max(set.slots, n.reachable.slots) {
 		return NoHelp
 	}
@@ -235,7 +236,7 @@ func (n nodeCase) placedBefore() []scheduler.Placement {
 	if n.finding == nil || n.has(OtherScheduler) {
 		return nil
 	}
-	return first(n.finding.Placed, n.blocked.After)
+	return lists.First(n.finding.Placed, n.blocked.After)
 }
 
 func (n nodeCase) describeShortage(c *Cause, set *nodeSet, r Room, nodes string) {
@@ -258,16 +259,16 @@ func (n nodeCase) describeFragmentation(c *Cause, set *nodeSet, rooms []Room, no
 	c.Code, c.Subject = Fragmentation, string(rooms[0].Resource)
 	r := rooms[0]
 	if r.MostFree+tolerance >= r.Wanted {
-		needs := mapped(rooms, func(r Room) cluster.Amount { return cluster.Amount{Name: r.Resource, Value: r.Wanted} })
+		needs := lists.Map(rooms, func(r Room) cluster.Amount { return cluster.Amount{Name: r.Resource, Value: r.Wanted} })
 		c.Headline = fmt.Sprintf("pod %s needs %s on one node, and each node lacks one or another", n.pod.Name, quantities(needs))
-		free := mapped(rooms, func(r Room) cluster.Amount { return cluster.Amount{Name: r.Resource, Value: r.Free} })
+		free := lists.Map(rooms, func(r Room) cluster.Amount { return cluster.Amount{Name: r.Resource, Value: r.Free} })
 		c.Facts = []string{fmt.Sprintf("together, %s have %s free", nodes, quantities(free))}
 		return
 	}
 	c.Headline = fmt.Sprintf("pod %s needs %s on one node, and the %s that are free are spread over %s",
 		n.pod.Name, quantity(r.Resource, r.Wanted), text.Amount(r.Resource, r.Free), nodes)
 	at := slices.Index(n.Survey.Resources, r.Resource)
-	parts := mapped(set.roomiest, func(m miss) string { return text.Amount(r.Resource, max(m.Free[at], 0)) + " on " + m.Node.Name })
+	parts := lists.Map(set.roomiest, func(m miss) string { return text.Amount(r.Resource, max(m.Free[at], 0)) + " on " + m.Node.Name })
 	if more := set.nodes - len(parts); more > 0 {
 		parts = append(parts, fmt.Sprintf("at most %s on each of %d more", text.Amount(r.Resource, r.MostFree), more))
 	}
@@ -285,7 +286,7 @@ func (n nodeCase) gangFact() string {
 		return ""
 	}
 	fate := "so none is bound"
-	if len(n.did.held) > 0 {
+	if len(n.outcome.held) > 0 {
 		fate = "so they hold their room unbound"
 	}
 	return fmt.Sprintf("only %d of the %d pods that the gang needs %s a node, %s", have, gang.Minimum, agree(have, "finds", "find"), fate)
@@ -299,7 +300,7 @@ func (n nodeCase) addOccupants(c *Cause, nearest miss) {
 	}
 	fact := fmt.Sprintf("nearest is %s, %s short", nearest.Node.Name, quantities(lacks))
 	if leaving := n.mustLeave(nearest.Node.Name, lacks); len(leaving) > 0 {
-		names := mapped(first(leaving, maxNames), func(p *cluster.Pod) string { return cluster.NameOf(p) })
+		names := lists.Map(lists.First(leaving, maxNames), func(p *cluster.Pod) string { return cluster.NameOf(p) })
 		fact += "; " + someOf(names, len(leaving)) + " would have to leave"
 		c.Objects = append(c.Objects, n.in.podRefs(leaving)...)
 	}
@@ -316,7 +317,7 @@ func (n nodeCase) mustLeave(node string, lacks cluster.Resources) []*cluster.Pod
 	var occupants []occupant
 	for _, pod := range n.occupants(node) {
 		if pod.DeletionTimestamp == nil && !n.isOwn(pod) {
-			occupants = append(occupants, occupant{pod, n.judge.scheduler.Request(pod)})
+			occupants = append(occupants, occupant{pod, n.probed.scheduler.Request(pod)})
 		}
 	}
 	lacks = slices.Clone(lacks)
@@ -344,7 +345,7 @@ func (n nodeCase) mustLeave(node string, lacks cluster.Resources) []*cluster.Pod
 
 // occupants returns the pods on a node, with those that the session bound there.
 func (d *diagnosis) occupants(node string) []*cluster.Pod {
-	return slices.Concat(d.judge.scheduler.NodePods(node), d.judge.arrivals()[node])
+	return slices.Concat(d.probed.scheduler.NodePods(node), d.probed.arrivals()[node])
 }
 
 func (in *Inspector) boundByNode() map[string][]*cluster.Pod {

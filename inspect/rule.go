@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
@@ -121,11 +122,11 @@ func (n nodeCase) checkRules() {
 	if n.open.nodes == 0 && !slices.ContainsFunc(n.rules, func(r *ruleTally) bool { return r.roomy > 0 }) {
 		weight = func(r *ruleTally) int { return r.large }
 	}
-	rules := filter(n.rules, func(r *ruleTally) bool { return weight(r) > 0 && !isShortage(r.Reason) })
+	rules := lists.Filter(n.rules, func(r *ruleTally) bool { return weight(r) > 0 && !isShortage(r.Reason) })
 	slices.SortStableFunc(rules, func(a, b *ruleTally) int {
-		return cmp.Or(oneIf(n.isFence(a))-oneIf(n.isFence(b)), b.alone-a.alone, weight(b)-weight(a))
+		return cmp.Or(lists.OneIf(n.isFence(a))-lists.OneIf(n.isFence(b)), b.alone-a.alone, weight(b)-weight(a))
 	})
-	for i, rule := range first(rules, maxRules) {
+	for i, rule := range lists.First(rules, maxRules) {
 		c := n.ruleCause(rule, cmp.Or(rule.alone, weight(rule)))
 		switch {
 		case n.reachable.nodes == 0 && isLasting(rule.Reason):
@@ -167,7 +168,7 @@ func (n nodeCase) ruleCause(rule *ruleTally, nodes int) Cause {
 	if n.open.nodes > 0 {
 		c.Waiting = n.roomComesFree(&n.open)
 	}
-	names := first(rule.examples.names(), nodes)
+	names := lists.First(rule.examples.names(), nodes)
 	have := agree(nodes, "has room for", "have room for")
 	if rule.roomy == 0 && rule.Code != trace.CodeNodeSelector {
 		have = agree(nodes, "is large enough for", "are large enough for")
@@ -177,20 +178,20 @@ func (n nodeCase) ruleCause(rule *ruleTally, nodes int) Cause {
 	if others := n.alsoRefusing(rule); len(others) > 0 {
 		c.Facts = append(c.Facts, fmt.Sprintf("lifting that alone is not enough; %s is also refused for: %s", names[0], strings.Join(others, "; ")))
 	}
-	c.Objects = append(c.Objects, mapped(names, nodeRef)...)
+	c.Objects = append(c.Objects, lists.Map(names, nodeRef)...)
 	return c
 }
 
 // alsoRefusing returns what else keeps the pod from the rule's nearest node.
 func (n nodeCase) alsoRefusing(rule *ruleTally) []string {
 	nearest := rule.examples[0].SurveyedNode
-	others := filter(nearest.Reasons, func(r trace.Reason) bool { return !isEcho(nearest, r) && ruleOf(r).code != ruleOf(rule.Reason).code })
-	return first(slices.Compact(mapped(others, ruleLabel)), maxNames)
+	others := lists.Filter(nearest.Reasons, func(r trace.Reason) bool { return !isEcho(nearest, r) && ruleOf(r).code != ruleOf(rule.Reason).code })
+	return lists.First(slices.Compact(lists.Map(others, ruleLabel)), maxNames)
 }
 
 // usableFact says how much of what the cluster counts the pod cannot use.
 func (n nodeCase) usableFact() string {
-	for _, r := range first(n.roomOf(&n.open), 1) {
+	for _, r := range lists.First(n.roomOf(&n.open), 1) {
 		at := slices.Index(n.Survey.Resources, r.Resource)
 		return fmt.Sprintf("only %s of the cluster's %s is on nodes that it may use, and those are too full",
 			text.Amount(r.Resource, n.open.total[at]), quantity(r.Resource, n.all.total[at]))
@@ -218,9 +219,9 @@ func (n nodeCase) checkSelector() {
 	c.Code, c.rank, c.Outlook, c.Plugin, c.Rule = NodeSelector, rankNever, Outlook{NoHelp, MayHelp}, rule.Plugin, rule.Code
 	c.Headline = fmt.Sprintf("pod %s selects %s, and no node matches", n.pod.Name, selectorText(pod))
 	c.Facts = n.labelFacts(pod)
-	if names := first(rule.examples.names(), rule.alone); rule.alone > 0 {
+	if names := lists.First(rule.examples.names(), rule.alone); rule.alone > 0 {
 		c.Facts = append(c.Facts, "without the selector, "+someOf(names, rule.alone)+" would take it")
-		c.Objects = mapped(names, nodeRef)
+		c.Objects = lists.Map(names, nodeRef)
 	}
 	n.add(c)
 }
@@ -228,11 +229,11 @@ func (n nodeCase) checkSelector() {
 // labelFacts says what values the nodes have for the labels that a pod selects by.
 func (n nodeCase) labelFacts(pod *cluster.Pod) []string {
 	keys := slices.Sorted(maps.Keys(pod.Spec.NodeSelector))
-	for _, term := range first(requiredTerms(pod), 1) {
-		keys = append(keys, mapped(term.MatchExpressions, func(r corev1.NodeSelectorRequirement) string { return r.Key })...)
+	for _, term := range lists.First(requiredTerms(pod), 1) {
+		keys = append(keys, lists.Map(term.MatchExpressions, func(r corev1.NodeSelectorRequirement) string { return r.Key })...)
 	}
 	var facts []string
-	for _, key := range first(slices.Compact(keys), maxNames) {
+	for _, key := range lists.First(slices.Compact(keys), maxNames) {
 		values := n.in.labelValues.get(key, n.in.valuesOfLabel)
 		if len(values) == 0 {
 			facts = append(facts, "no node has the label "+key)
@@ -266,8 +267,8 @@ func selectorText(pod *cluster.Pod) string {
 	for _, key := range slices.Sorted(maps.Keys(pod.Spec.NodeSelector)) {
 		parts = append(parts, key+"="+pod.Spec.NodeSelector[key])
 	}
-	terms := mapped(requiredTerms(pod), func(term corev1.NodeSelectorTerm) string {
-		return strings.Join(mapped(slices.Concat(term.MatchExpressions, term.MatchFields), requirementText), " and ")
+	terms := lists.Map(requiredTerms(pod), func(term corev1.NodeSelectorTerm) string {
+		return strings.Join(lists.Map(slices.Concat(term.MatchExpressions, term.MatchFields), requirementText), " and ")
 	})
 	if len(terms) > 0 {
 		parts = append(parts, strings.Join(terms, ", or "))

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -31,10 +32,10 @@ func (d *diagnosis) checkQueueLimits(blocked *scheduler.BlockedPod) {
 			d.addShareCause(c, nil, check.Code == trace.CodeQueueShare, need)
 		}
 		byShare := func(l Limit) bool { return l.Basis == trace.BasisShare }
-		if capped := filter(limits, func(l Limit) bool { return !byShare(l) }); len(capped) > 0 {
+		if capped := lists.Filter(limits, func(l Limit) bool { return !byShare(l) }); len(capped) > 0 {
 			d.addShareCause(c, capped, false, need)
 		}
-		if shared := filter(limits, byShare); len(shared) > 0 {
+		if shared := lists.Filter(limits, byShare); len(shared) > 0 {
 			d.addShareCause(c, shared, true, need)
 		}
 	}
@@ -63,7 +64,7 @@ func (d *diagnosis) addShareCause(c Cause, limits []Limit, byWeight bool, need f
 		c.Headline = fmt.Sprintf("queue %q may use the whole cluster, which has too little %s left", c.Subject, resourceNames(limits))
 		if holders := d.holderList(limits[0], limits[0].Held, func(h Holder) float64 { return h.Held }); holders != "" {
 			c.Headline += "; the rest is in use by " + holders
-			c.Facts = filter(c.Facts, func(fact string) bool { return !strings.HasSuffix(fact, holders) })
+			c.Facts = lists.Filter(c.Facts, func(fact string) bool { return !strings.HasSuffix(fact, holders) })
 		}
 		if c.Rule == trace.CodeQueueShare {
 			c.Code = QueueShare
@@ -96,8 +97,8 @@ func (d *diagnosis) hasMinimum() bool {
 	return d.finding != nil && d.finding.Gang.Ready >= max(d.finding.Gang.Minimum, 1)
 }
 
-// spare returns how many of the waiting pods the gang can do without.
-func (d *diagnosis) spare() int {
+// podsAboveMinimum returns how many of the waiting pods the gang can do without.
+func (d *diagnosis) podsAboveMinimum() int {
 	if d.finding == nil {
 		return len(d.waiting)
 	}
@@ -111,7 +112,7 @@ func (d *diagnosis) checkLimitsAhead(blocked *scheduler.BlockedPod) {
 		return
 	}
 	for _, queue := range d.in.ancestors(d.answer.Queue) {
-		state := d.judge.outline().opened[queue]
+		state := d.probed.outline().opened[queue]
 		if state == nil || state.Plugin == "" {
 			return
 		}
@@ -137,7 +138,7 @@ func (d *diagnosis) limitsAhead(blocked *scheduler.BlockedPod, queue string) (li
 	for _, request := range blocked.Request {
 		l := trace.Limit{
 			Resource: request.Name, Wanted: d.stillNeeds(blocked, request.Name),
-			Held: d.judge.outline().opened[queue].Allocated.Of(request.Name), Basis: trace.BasisCapability,
+			Held: d.probed.outline().opened[queue].Allocated.Of(request.Name), Basis: trace.BasisCapability,
 		}
 		if l.Bound, _ = d.in.capability(queue, request.Name); l.Bound > 0 && request.Name != corev1.ResourcePods && l.Excess() > tolerance {
 			limits = append(limits, limitOf(l))
@@ -149,11 +150,11 @@ func (d *diagnosis) limitsAhead(blocked *scheduler.BlockedPod, queue string) (li
 // gangNeeds returns how much the job must hold for the blocked pod to be bound.
 func (d *diagnosis) gangNeeds(blocked *scheduler.BlockedPod, resource corev1.ResourceName) float64 {
 	total := d.stillNeeds(blocked, resource)
-	for _, pod := range filter(d.w.Pods, isPlaced) {
-		total += d.judge.scheduler.Request(pod).Of(resource)
+	for _, pod := range lists.Filter(d.w.Pods, isPlaced) {
+		total += d.probed.scheduler.Request(pod).Of(resource)
 	}
-	for _, bound := range d.did.bound {
-		total += d.judge.scheduler.Request(d.judge.cluster.Pods().Named(bound.Pod)).Of(resource)
+	for _, bound := range d.outcome.bound {
+		total += d.probed.scheduler.Request(d.probed.cluster.Pods().Named(bound.Pod)).Of(resource)
 	}
 	return total
 }
@@ -161,8 +162,8 @@ func (d *diagnosis) gangNeeds(blocked *scheduler.BlockedPod, resource corev1.Res
 // stillNeeds is the part of gangNeeds that the job does not hold yet.
 func (d *diagnosis) stillNeeds(blocked *scheduler.BlockedPod, resource corev1.ResourceName) float64 {
 	total := blocked.Request.Of(resource) * float64(d.podOf(blocked).Needed)
-	for _, placed := range first(d.finding.Placed, blocked.After) {
-		total += d.judge.scheduler.Request(placed.Pod).Of(resource)
+	for _, placed := range lists.First(d.finding.Placed, blocked.After) {
+		total += d.probed.scheduler.Request(placed.Pod).Of(resource)
 	}
 	return total
 }
@@ -171,7 +172,7 @@ func (d *diagnosis) podOf(blocked *scheduler.BlockedPod) *BlockedPod {
 	pod := blocked.Pods[0]
 	return &BlockedPod{
 		Name: pod.Name, Role: pod.Role(), Request: blocked.Request, Pods: blocked.Pods, After: blocked.After,
-		Count: len(blocked.Pods), Needed: max(len(blocked.Pods)-max(d.spare(), 0), 1),
+		Count: len(blocked.Pods), Needed: max(len(blocked.Pods)-max(d.podsAboveMinimum(), 0), 1),
 	}
 }
 
@@ -180,7 +181,7 @@ func (d *diagnosis) describeShare(c *Cause, need func(Limit) float64) {
 	c.Headline = fmt.Sprintf("queue %q would exceed its share of the cluster", c.Subject)
 	d.addSums(c, func(Limit) string { return "the share of queue " + c.Subject })
 	for i := range c.Limits {
-		c.Limits[i].Queues = d.judge.rivals(c.Subject, c.Limits[i].Resource)
+		c.Limits[i].Queues = d.probed.rivals(c.Subject, c.Limits[i].Resource)
 	}
 	if len(c.Limits) == 0 {
 		return
@@ -196,11 +197,11 @@ func (d *diagnosis) describeShare(c *Cause, need func(Limit) float64) {
 		c.rank, c.Follows = rankBeside, true // No weight would be enough.
 	}
 	c.Facts = slices.Insert(c.Facts, 1, d.rivalFact(c.Subject, l))
-	for _, rival := range first(l.Queues, maxNames) {
+	for _, rival := range lists.First(l.Queues, maxNames) {
 		c.Objects = append(c.Objects, queueRef(rival.Queue))
 	}
 	c.Objects = append(c.Objects, queueRef(c.Subject))
-	used := slices.ContainsFunc(l.Queues, func(q QueueAmount) bool { return d.judge.outline().closed[q.Queue].Allocated.Of(l.Resource) > 0 })
+	used := slices.ContainsFunc(l.Queues, func(q QueueAmount) bool { return d.probed.outline().closed[q.Queue].Allocated.Of(l.Resource) > 0 })
 	if len(l.Queues) > 0 || d.hasMinimum() {
 		c.Waiting = better(c.Waiting, MayHelp) // A share grows as the other queues' jobs end.
 	}
@@ -229,8 +230,8 @@ func (d *diagnosis) rivalFact(queue string, l Limit) string {
 	if len(l.Queues) == 0 {
 		return ""
 	}
-	rivals := mapped(first(l.Queues, maxNames), func(q QueueAmount) string {
-		state := d.judge.outline().closed[q.Queue]
+	rivals := lists.Map(lists.First(l.Queues, maxNames), func(q QueueAmount) string {
+		state := d.probed.outline().closed[q.Queue]
 		return fmt.Sprintf("%s gets %s (weight %d, asks for %s, uses %s)", q.Queue, text.Amount(l.Resource, q.Value), d.in.weight(q.Queue),
 			text.Amount(l.Resource, state.Request.Of(l.Resource)), text.Amount(l.Resource, state.Allocated.Of(l.Resource)))
 	})
@@ -250,7 +251,7 @@ func (d *diagnosis) checkOverused() {
 	if !slices.ContainsFunc(d.waiting, func(pod *cluster.Pod) bool { return d.placingAction(pod) == allocate }) {
 		return
 	}
-	for _, check := range first(d.finding.Overused, 1) {
+	for _, check := range lists.First(d.finding.Overused, 1) {
 		queue := d.answer.Queue
 		c := Cause{
 			Code: QueueOverused, Stage: StageShare, rank: rankOverused, Event: NoEvent, Outlook: Outlook{Helps, MayHelp},
@@ -261,9 +262,9 @@ func (d *diagnosis) checkOverused() {
 			c.Event = event
 		}
 		c.Next = c.Event == NoEvent
-		counted := filter(c.Limits, func(l Limit) bool { return l.Bound > 0 })
+		counted := lists.Filter(c.Limits, func(l Limit) bool { return l.Bound > 0 })
 		if len(counted) > 0 {
-			sums := mapped(counted, func(l Limit) string { return text.Amount(l.Resource, l.Held) + " of " + quantity(l.Resource, l.Bound) })
+			sums := lists.Map(counted, func(l Limit) string { return text.Amount(l.Resource, l.Held) + " of " + quantity(l.Resource, l.Bound) })
 			c.Facts = append([]string{c.Plugin + ": it uses " + text.List(sums, 0) + " that it deserves"}, d.holderFacts(counted[0])...)
 		}
 		c.Objects = append(d.holderRefs(c.Limits), queueRef(queue))
@@ -284,9 +285,9 @@ func refusedByLimit(blocked scheduler.BlockedPod) bool {
 // describeSelfOverused words the case of a gang whose pods without requests
 // come after those that use up all that the queue requests.
 func (d *diagnosis) describeSelfOverused(c *Cause) {
-	left := filter(d.waiting, func(pod *cluster.Pod) bool {
+	left := lists.Filter(d.waiting, func(pod *cluster.Pod) bool {
 		named := func(p PodOnNode) bool { return p.Pod == cluster.NameOf(pod) }
-		return !slices.ContainsFunc(d.did.held, named) && !slices.ContainsFunc(d.did.bound, named)
+		return !slices.ContainsFunc(d.outcome.held, named) && !slices.ContainsFunc(d.outcome.bound, named)
 	})
 	requesting := slices.ContainsFunc(left, func(pod *cluster.Pod) bool { return len(pod.Requests()) > 0 })
 	if requesting || len(left) == 0 {
@@ -296,8 +297,8 @@ func (d *diagnosis) describeSelfOverused(c *Cause) {
 	c.Headline = fmt.Sprintf("queue %q is skipped as overused before %s, which %s nothing, %s tried",
 		c.Subject, podsPhrase(left), agree(len(left), "requests", "request"), agree(len(left), "is", "are"))
 	facts := []string{"a queue deserves no more than its pods request, so those with requests use up its whole share"}
-	if held := len(d.did.held); held > 0 {
+	if held := len(d.outcome.held); held > 0 {
 		facts = append(facts, fmt.Sprintf("the gang stops at %d of %d, so none of its pods is bound", held, d.answer.Pods.Minimum))
 	}
-	c.Facts = append(first(c.Facts, 1), facts...)
+	c.Facts = append(lists.First(c.Facts, 1), facts...)
 }

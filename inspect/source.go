@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 )
 
@@ -70,11 +71,11 @@ func (s Source) Caveats() []string {
 	if s.AssumedConfig && !s.doubts(cluster.DoubtConfiguration) {
 		notes = append(notes, "No scheduler configuration was found, so the Helm chart's default is assumed.")
 	}
-	return append(notes, s.notesOn(filter(s.Doubts, cluster.Doubt.AboutAll))...)
+	return append(notes, s.notesOn(lists.Filter(s.Doubts, cluster.Doubt.AboutAll))...)
 }
 
 func (s Source) notesOn(doubts []cluster.Doubt) []string {
-	return mapped(s.Explain(doubts), func(why string) string { return "The answer is in doubt: " + why })
+	return lists.Map(s.Explain(doubts), func(why string) string { return "The answer is in doubt: " + why })
 }
 
 // Explain words doubts, each as a clause and then a sentence that says what
@@ -92,19 +93,19 @@ func (s Source) Explain(doubts []cluster.Doubt) []string {
 		}
 		reasons[remedy] = append(reasons[remedy], reason)
 	}
-	return mapped(remedies, func(remedy string) string { return strings.Join(reasons[remedy], "; ") + ". " + remedy })
+	return lists.Map(remedies, func(remedy string) string { return strings.Join(reasons[remedy], "; ") + ". " + remedy })
 }
 
 // Unlisted returns why [Inspector.Waiting] may lack jobs of a namespace, or of
 // any if that is empty.
 func (in *Inspector) Unlisted(namespace string) []cluster.Doubt {
 	source, listed := in.Source(), []cluster.Kind{cluster.KindPod, cluster.KindPodGroup, cluster.KindVolcanoJob}
-	doubts := filter(source.Doubts, func(d cluster.Doubt) bool {
+	doubts := lists.Filter(source.Doubts, func(d cluster.Doubt) bool {
 		confined := d.Code == cluster.DoubtUnread || d.Code == cluster.DoubtOneNamespace
 		covered := confined && namespace != "" && namespace == d.Subject
 		return d.AboutObjects() && !covered && (d.Kind == "" || slices.Contains(listed, d.Kind))
 	})
-	for _, kind := range filter(listed, in.isUnread) {
+	for _, kind := range lists.Filter(listed, in.isUnread) {
 		if !source.doubtsKind(kind) {
 			doubts = append(doubts, cluster.Doubt{Code: cluster.DoubtUnread, Kind: kind})
 		}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
@@ -16,7 +17,7 @@ import (
 
 // addSpared says which rules protect the pods that might have been evicted.
 func (d *diagnosis) addSpared(c *Cause) {
-	for i, spared := range first(c.Spared, maxNames) {
+	for i, spared := range lists.First(c.Spared, maxNames) {
 		if i > 0 && spared.Rule == trace.CodeNotRunning {
 			continue
 		}
@@ -25,7 +26,7 @@ func (d *diagnosis) addSpared(c *Cause) {
 		if spared.Pods > 1 {
 			joint = "; as for the first, "
 		}
-		names := someOf(mapped(spared.Examples, Object.String), spared.Pods)
+		names := someOf(lists.Map(spared.Examples, Object.String), spared.Pods)
 		c.Facts = append(c.Facts, fmt.Sprintf("%s spares %s%s%s", cmp.Or(spared.Plugin, c.Subject), names, joint, why))
 		c.Objects = slices.Concat(c.Objects, spared.Examples, parties)
 	}
@@ -65,7 +66,7 @@ func (d *diagnosis) sparedBecause(spared Spared) (string, []Object) {
 		return "it has volcano.sh/preemptable set to false", nil
 	case trace.CodeDisruptionBudget:
 		if budgets := d.in.budgetsOf(pod); len(budgets) > 0 {
-			return "its PodDisruptionBudget (" + nameList(mapped(budgets, Object.String)) + ") allows no further disruption", budgets
+			return "its PodDisruptionBudget (" + nameList(lists.Map(budgets, Object.String)) + ") allows no further disruption", budgets
 		}
 	default:
 	}

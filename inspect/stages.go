@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
 // listStages says how the job fares at each stage that has something to say.
@@ -22,7 +23,7 @@ func (d *diagnosis) listStages() {
 	}
 	for _, s := range stages {
 		result := StageResult{Stage: s.Stage}
-		switch causes := filter(a.Causes, func(c Cause) bool { return c.Stage == s.Stage }); {
+		switch causes := lists.Filter(a.Causes, func(c Cause) bool { return c.Stage == s.Stage }); {
 		case len(causes) > 0 && s.Stage == StageModel:
 			result.Status = Uncertain
 		case len(causes) > 0:
@@ -99,7 +100,7 @@ func (d *diagnosis) fitClause() string {
 	if d.finding != nil && !d.has(OtherScheduler) && len(d.finding.Placed) == 0 {
 		return ""
 	}
-	if d.batch.depth < depthFull && d.finding != nil {
+	if d.shared.depth < depthFull && d.finding != nil {
 		return d.waitingPods() + " would find a node"
 	}
 	blocked := d.probeAlone(d.waiting[0])
@@ -111,7 +112,7 @@ func (d *diagnosis) fitClause() string {
 
 func (d *diagnosis) waitingPods() string {
 	pods := "pods"
-	if d.podsExisting() > len(d.w.Waiting) || d.has(PodsMissing) && !d.foreseen {
+	if d.podsExisting() > len(d.w.Waiting) || d.has(PodsMissing) && !d.synthesized {
 		pods = "waiting pods"
 	}
 	switch len(d.waiting) {
@@ -124,10 +125,10 @@ func (d *diagnosis) waitingPods() string {
 }
 
 func (d *diagnosis) choiceHint() string {
-	if d.judge != d.in || d.only != nil || d.in.outline().nodes < 2 || d.answer.State != Schedulable {
+	if d.probed != d.in || d.only != nil || d.in.outline().nodes < 2 || d.answer.State != Schedulable {
 		return ""
 	}
-	return fmt.Sprintf(`; "explain pod %s" says why %s`, d.did.bound[0].Pod, d.did.bound[0].Node)
+	return fmt.Sprintf(`; "explain pod %s" says why %s`, d.outcome.bound[0].Pod, d.outcome.bound[0].Node)
 }
 
 func (d *diagnosis) nodeCount(fitting int) string {

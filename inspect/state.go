@@ -14,6 +14,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -46,7 +47,7 @@ func (in *Inspector) owners(w *Workload) []cluster.Key {
 	}
 	for _, pod := range w.Pods {
 		if owner, owned := in.ownerOf(pod); owned && !slices.Contains(keys, owner) {
-			keys = append(keys, filter(in.chain(owner), func(k cluster.Key) bool { return !slices.Contains(keys, k) })...)
+			keys = append(keys, lists.Filter(in.chain(owner), func(k cluster.Key) bool { return !slices.Contains(keys, k) })...)
 		}
 	}
 	if !slices.Contains(keys, w.Owner) {
@@ -118,7 +119,7 @@ func scaledState(replicas *int32, w *Workload) (State, string) {
 }
 
 func inBrackets(parts ...string) string {
-	if parts = filter(parts, func(s string) bool { return s != "" }); len(parts) == 0 {
+	if parts = lists.Filter(parts, func(s string) bool { return s != "" }); len(parts) == 0 {
 		return ""
 	}
 	return " (" + strings.Join(parts, ": ") + ")"
@@ -149,7 +150,7 @@ func (d *diagnosis) settleState() {
 	case waits:
 		a.State, a.Verdict = d.unblockedState()
 	case a.Pods.Starting > 0:
-		a.State, a.Since = Starting, oldest(filter(d.w.Pods, isStarting))
+		a.State, a.Since = Starting, oldest(lists.Filter(d.w.Pods, isStarting))
 		if len(a.Causes) == 0 {
 			a.Verdict = "all its pods have nodes, and " + subject(a.Pods.Starting, "pod", "is", "are") + " still starting"
 		}
@@ -174,7 +175,7 @@ func endedState(pods PodCounts) (State, string) {
 
 func (d *diagnosis) runningVerdict() string {
 	var nodes []string
-	for _, pod := range filter(d.w.Pods, isPlaced) {
+	for _, pod := range lists.Filter(d.w.Pods, isPlaced) {
 		nodes = append(nodes, pod.Node)
 	}
 	pods := d.answer.Pods
@@ -188,10 +189,10 @@ func (d *diagnosis) runningVerdict() string {
 // unblockedState judges a job that waits although no cause was found.
 func (d *diagnosis) unblockedState() (State, string) {
 	switch {
-	case d.allBound() && d.foreseen:
-		return Schedulable, "it is admitted, and once created, " + d.placementClause(d.did.bound)
+	case d.allBound() && d.synthesized:
+		return Schedulable, "it is admitted, and once created, " + d.placementClause(d.outcome.bound)
 	case d.allBound():
-		return Schedulable, d.placementClause(d.did.bound)
+		return Schedulable, d.placementClause(d.outcome.bound)
 	case len(d.waiting) == 0 && d.recorded.admitted:
 		return Schedulable, "it is admitted; it has no pods yet, and no template to judge the nodes by"
 	case d.only != nil && d.w.Group == "":
@@ -212,7 +213,7 @@ func (d *diagnosis) placementClause(bound []PodOnNode) string {
 		pods = "its " + text.Count(len(bound), "waiting pod")
 	}
 	switch {
-	case d.in.isRerun() || d.foreseen:
+	case d.in.isRerun() || d.synthesized:
 		return fmt.Sprintf("%s can be placed; one possible placement is on %s", pods, nameList(nodes))
 	case d.in.session.Origin.Kind == cluster.FromShadow:
 		return fmt.Sprintf("the shadow scheduler would place %s on %s", pods, nameList(nodes))

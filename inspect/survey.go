@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -69,12 +70,12 @@ func (s *shortlist) offer(m miss) {
 	for at > 0 && m.distance < (*s)[at-1].distance {
 		at--
 	}
-	*s = first(slices.Insert(*s, at, m), maxExamples)
+	*s = lists.First(slices.Insert(*s, at, m), maxExamples)
 }
 
-func (s shortlist) names() []string { return mapped(s, func(m miss) string { return m.Node.Name }) }
+func (s shortlist) names() []string { return lists.Map(s, func(m miss) string { return m.Node.Name }) }
 
-func (b *batch) survey(raw *scheduler.Survey) *survey {
+func (b *sharedWork) survey(raw *scheduler.Survey) *survey {
 	if b.surveys[raw] == nil {
 		b.surveys[raw] = newSurvey(raw)
 	}
@@ -94,7 +95,7 @@ func newSurvey(raw *scheduler.Survey) *survey {
 	s.Selected = s.selected.nodes
 	s.Rules = s.ruleCounts()
 	s.Room = s.roomOf(&s.selected)
-	s.Nearest = mapped(first(s.all.roomiest, maxNames), s.nearMiss)
+	s.Nearest = lists.Map(lists.First(s.all.roomiest, maxNames), s.nearMiss)
 	return s
 }
 
@@ -170,18 +171,11 @@ func (s *survey) addNode(node *scheduler.SurveyedNode) {
 		}
 		rule := s.rule(reason)
 		rule.nodes++
-		rule.alone += oneIf(st.reasons == 1)
-		rule.roomy += oneIf(large && !st.short)
-		rule.large += oneIf(large)
+		rule.alone += lists.OneIf(st.reasons == 1)
+		rule.roomy += lists.OneIf(large && !st.short)
+		rule.large += lists.OneIf(large)
 		rule.examples.offer(m)
 	}
-}
-
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
 }
 
 func (s *survey) count(set *nodeSet, member bool, m miss, slots int) {
@@ -197,7 +191,7 @@ func (s *survey) count(set *nodeSet, member bool, m miss, slots int) {
 		set.free[i] += free
 		set.mostFree[i] = max(set.mostFree[i], free)
 		set.largest[i] = max(set.largest[i], m.Allocatable[i])
-		set.short[i] += oneIf(free+tolerance < request)
+		set.short[i] += lists.OneIf(free+tolerance < request)
 	}
 }
 
@@ -242,7 +236,7 @@ func (s *survey) rule(reason trace.Reason) *ruleTally {
 }
 
 func (s *survey) ruleCounts() []RuleCount {
-	counts := mapped(s.rules, func(r *ruleTally) RuleCount {
+	counts := lists.Map(s.rules, func(r *ruleTally) RuleCount {
 		return RuleCount{
 			Rule: r.Code, Subject: r.Subject, Plugin: r.Plugin, Text: ruleLabel(r.Reason),
 			Nodes: r.nodes, Alone: r.alone, Examples: r.examples.names(),
@@ -264,7 +258,7 @@ func (s *survey) roomOf(set *nodeSet) []Room {
 	slices.SortStableFunc(lacking, func(a, b int) int {
 		return cmp.Or(set.short[b]-set.short[a], cmp.Compare(set.free[a]/s.Survey.Request[a], set.free[b]/s.Survey.Request[b]))
 	})
-	return mapped(lacking, func(i int) Room {
+	return lists.Map(lacking, func(i int) Room {
 		return Room{
 			Resource: s.Survey.Resources[i], Wanted: s.Survey.Request[i],
 			Free: set.free[i], MostFree: set.mostFree[i], Largest: set.largest[i],

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 )
@@ -35,15 +36,15 @@ func (d *diagnosis) suitsTrials() bool {
 // advancesOn runs a session on c, and reports whether the job gets further
 // than it did: another pod is bound or, if it has none, it is admitted.
 func (d *diagnosis) advancesOn(c *cluster.Cluster) (*scheduler.Result, bool) {
-	input := d.judge.session.Input
+	input := d.probed.session.Input
 	input.Cluster = c
-	result := d.judge.forkScheduler(input).Run(scheduler.Options{Untraced: true})
+	result := d.probed.forkScheduler(input).Run(scheduler.Options{Untraced: true})
 	if len(d.waiting) == 0 {
 		return result, slices.ContainsFunc(result.Jobs, func(job scheduler.JobOutcome) bool {
 			return job.Name == d.w.Group && isAdmitted(job.Phase)
 		})
 	}
-	return result, len(filter(result.Binds, func(b scheduler.Bind) bool { return d.isOwn(b.Pod) })) > len(d.did.bound)
+	return result, len(lists.Filter(result.Binds, func(b scheduler.Bind) bool { return d.isOwn(b.Pod) })) > len(d.outcome.bound)
 }
 
 // tryWaiting lets the other jobs end, and then the services too.
@@ -76,7 +77,7 @@ func mayPassUnaided(c Cause) bool {
 // outlasts ends the jobs that run, then those that take their place, and so
 // on, until the job in question gets its turn or nobody does.
 func (d *diagnosis) outlasts(stays func(*cluster.Pod) bool) Prospect {
-	c := d.judge.cluster
+	c := d.probed.cluster
 	ran := slices.Collect(c.Pods().All())
 	ran = slices.DeleteFunc(ran, func(pod *cluster.Pod) bool { return pod.Node == "" })
 	var admitted []string
@@ -90,7 +91,7 @@ func (d *diagnosis) outlasts(stays func(*cluster.Pod) bool) Prospect {
 		if advanced {
 			return Helps
 		}
-		ran = mapped(result.Binds, func(b scheduler.Bind) *cluster.Pod { return b.Pod })
+		ran = lists.Map(result.Binds, func(b scheduler.Bind) *cluster.Pod { return b.Pod })
 		admitted = admitted[:0]
 		for _, job := range result.Jobs {
 			// Such a job gets its pods next, and is taken to run.
@@ -115,19 +116,19 @@ func (d *diagnosis) ending(c *cluster.Cluster, pods []*cluster.Pod, jobs []strin
 	}
 	for _, job := range slices.Compact(slices.Sorted(slices.Values(jobs))) {
 		keys = append(keys, groupKey(job))
-		keys = append(keys, podKeys(filter(d.judge.scheduler.JobPods(job), (*cluster.Pod).Waiting))...)
+		keys = append(keys, podKeys(lists.Filter(d.probed.scheduler.JobPods(job), (*cluster.Pod).Waiting))...)
 	}
-	return filter(keys, func(key cluster.Key) bool { return c.Get(key) != nil })
+	return lists.Filter(keys, func(key cluster.Key) bool { return c.Get(key) != nil })
 }
 
 // tryMoreNodes adds enough of each kind of node to give every waiting pod its own.
 // A failure proves nothing, as another kind of node might do.
 func (d *diagnosis) tryMoreNodes() {
-	a, c := d.answer, d.judge.cluster
+	a, c := d.answer, d.probed.cluster
 	wanting := 0
 	for group := range c.PodGroups().All() {
-		pods := d.judge.scheduler.JobPods(cluster.NameOf(group))
-		wanting += max(len(filter(pods, (*cluster.Pod).Waiting)), int(group.Spec.MinMember)-len(filter(pods, isPlaced)))
+		pods := d.probed.scheduler.JobPods(cluster.NameOf(group))
+		wanting += max(len(lists.Filter(pods, (*cluster.Pod).Waiting)), int(group.Spec.MinMember)-len(lists.Filter(pods, isPlaced)))
 	}
 	kinds := kindsOfNode(c)
 	copies := min(max(wanting, c.Nodes().Len()), maxTrialNodes/max(len(kinds), 1))
@@ -149,7 +150,7 @@ func kindsOfNode(c *cluster.Cluster) []*corev1.Node {
 	for node := range c.Nodes().All() {
 		labels := maps.Clone(node.Labels)
 		delete(labels, corev1.LabelHostname)
-		taints := mapped(lastingTaints(node), func(t corev1.Taint) string { return t.ToString() })
+		taints := lists.Map(lastingTaints(node), func(t corev1.Taint) string { return t.ToString() })
 		if kind := fmt.Sprint(labels, taints, cluster.ResourcesOf(node.Status.Allocatable)); !seen[kind] {
 			seen[kind], kinds = true, append(kinds, node)
 		}
@@ -159,7 +160,7 @@ func kindsOfNode(c *cluster.Cluster) []*corev1.Node {
 
 // lastingTaints leaves out those that Kubernetes sets from a node's condition.
 func lastingTaints(node *corev1.Node) []corev1.Taint {
-	return filter(node.Spec.Taints, func(t corev1.Taint) bool { return !strings.HasPrefix(t.Key, conditionTaintPrefix) })
+	return lists.Filter(node.Spec.Taints, func(t corev1.Taint) bool { return !strings.HasPrefix(t.Key, conditionTaintPrefix) })
 }
 
 // freshCopy returns a healthy node like the given one, with its CSINode.

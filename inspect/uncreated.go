@@ -8,15 +8,16 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
 // noteUncreated says what the session cannot show of pods that do not exist yet.
 func (d *diagnosis) noteUncreated() {
 	d.noteLaterOrdinals()
-	if !d.foreseen {
+	if !d.synthesized {
 		return
 	}
-	for _, pod := range first(filter(d.waiting, func(pod *cluster.Pod) bool { return pod.Node != "" }), 1) {
+	for _, pod := range lists.First(lists.Filter(d.waiting, func(pod *cluster.Pod) bool { return pod.Node != "" }), 1) {
 		// Such a pod counts as held, so its queue seems to refuse it.
 		d.withdraw(fmt.Sprintf("its template sets nodeName to %s, so pod %s would bypass the scheduler", pod.Node, pod.Name),
 			func(c Cause) bool { return c.Code == QueueOverused })

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -67,7 +68,7 @@ func (n nodeCase) describeUnbound(c *Cause, key cluster.Key) {
 	if n.in.cluster.Get(class) == nil && !n.in.isUnread(class.Kind) {
 		c.Facts, c.Waiting = []string{fmt.Sprintf("its storage class %s does not exist", class.Name)}, NoHelp
 	}
-	for _, event := range first(n.in.eventsAbout(key), 1) {
+	for _, event := range lists.First(n.in.eventsAbout(key), 1) {
 		c.Facts = append(c.Facts, fmt.Sprintf("the claim reports %s: %s", event.Reason, quote(event.Message)))
 	}
 }

@@ -23,8 +23,8 @@ func (d *diagnosis) checkModelled() {
 		})
 		return
 	}
-	for _, at := range slices.Concat(d.did.events, d.judge.outline().warnings) {
-		if warning, ok := d.did.session.Events[at].Detail.(*trace.Warning); ok {
+	for _, at := range slices.Concat(d.outcome.events, d.probed.outline().warnings) {
+		if warning, ok := d.outcome.session.Events[at].Detail.(*trace.Warning); ok {
 			d.noteWarning(at, warning)
 		}
 	}
@@ -43,7 +43,7 @@ func (d *diagnosis) noteWarning(at int, warning *trace.Warning) {
 		}
 		return
 	}
-	if d.judge != d.in {
+	if d.probed != d.in {
 		at = NoEvent
 	}
 	d.doubt(warning.Subject + " is not modelled")

@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -22,7 +23,7 @@ func (in *Inspector) isUnread(kind cluster.Kind) bool {
 
 // unread returns the names of those kinds that are unread.
 func (in *Inspector) unread(kinds ...cluster.Kind) []string {
-	return mapped(filter(kinds, in.isUnread), cluster.Kind.Name)
+	return lists.Map(lists.Filter(kinds, in.isUnread), cluster.Kind.Name)
 }
 
 // howToAdd gives the command that saves the kinds beside files that lack them.
@@ -30,7 +31,7 @@ func (in *Inspector) howToAdd(kinds []cluster.Kind) string {
 	if in.session.Origin.Kind != cluster.FromFiles {
 		return ""
 	}
-	resources := mapped(kinds, func(kind cluster.Kind) string {
+	resources := lists.Map(kinds, func(kind cluster.Kind) string {
 		info, _ := kind.Info()
 		return info.Resource
 	})
@@ -58,12 +59,12 @@ func (d *diagnosis) noteUnread() {
 	if d.has(PodGroupMissing) || d.podsMayBeRefused() {
 		kinds = append(kinds, cluster.KindEvent)
 	}
-	kinds = filter(kinds, func(kind cluster.Kind) bool {
+	kinds = lists.Filter(kinds, func(kind cluster.Kind) bool {
 		return d.in.isUnread(kind) && !slices.Contains(d.telltaleKinds(), kind) && (kind == cluster.KindEvent || !d.answer.Source.doubtsKind(kind))
 	})
 	if len(kinds) > 0 {
 		d.note(fmt.Sprintf("No %s objects were read. If the cluster has any, they could change this answer.%s",
-			text.Either(mapped(kinds, cluster.Kind.Name)), d.in.howToAdd(kinds)))
+			text.Either(lists.Map(kinds, cluster.Kind.Name)), d.in.howToAdd(kinds)))
 	}
 }
 
@@ -73,7 +74,7 @@ func (d *diagnosis) noteUnread() {
 func (d *diagnosis) restsOnQueues(c Cause) bool {
 	switch c.Stage {
 	case StageNodes:
-		return c.rank != rankNever && len(d.judge.arrivals()) > 0
+		return c.rank != rankNever && len(d.probed.arrivals()) > 0
 	case StageQueue, StageShare:
 		return true
 	default:
@@ -107,7 +108,7 @@ func (d *diagnosis) noteQueueStatus() {
 		return
 	}
 	limits := exceeded(cluster.ResourcesOf(*d.w.PodGroup.Spec.MinResources), cluster.ResourcesOf(queue.Status.Allocated), cluster.ResourcesOf(queue.Spec.Capability))
-	for _, l := range first(limits, 1) {
+	for _, l := range lists.First(limits, 1) {
 		d.note(fmt.Sprintf("By its own status, queue %s is too full for the job, which is a likely cause: %s (its capability).", queue.Name, sum(l)))
 	}
 }
@@ -154,7 +155,7 @@ func (d *diagnosis) telltaleKinds() []cluster.Kind {
 
 // podsMayBeRefused reports whether the job needs pods that the API server has yet to accept.
 func (d *diagnosis) podsMayBeRefused() bool {
-	return d.has(PodsMissing) && !d.podsAccountedFor || d.foreseen && d.admitted()
+	return d.has(PodsMissing) && !d.podsAccountedFor || d.synthesized && d.admitted()
 }
 
 // findsClassesInUse reports whether priority classes order the jobs.
@@ -188,7 +189,7 @@ func (d *diagnosis) awaitsVolume(pod *cluster.Pod) bool {
 		if v.PersistentVolumeClaim != nil {
 			name = v.PersistentVolumeClaim.ClaimName
 		}
-		claim := d.judge.cluster.Claims().Get(pod.Namespace, name)
+		claim := d.probed.cluster.Claims().Get(pod.Namespace, name)
 		return claim != nil && claim.Spec.VolumeName == "" && ptr.Deref(claim.Spec.StorageClassName, "") != ""
 	})
 }

@@ -8,12 +8,13 @@ import (
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
 // checkScheduler finds waiting pods that are another scheduler's to place.
 func (d *diagnosis) checkScheduler() {
-	foreign := filter(d.waiting, func(pod *cluster.Pod) bool { return !d.in.schedules(pod) })
+	foreign := lists.Filter(d.waiting, func(pod *cluster.Pod) bool { return !d.in.schedules(pod) })
 	if len(foreign) == 0 || d.only != nil && d.w.Group == "" {
 		return
 	}
@@ -42,7 +43,7 @@ func (d *diagnosis) checkScheduler() {
 
 // noteForeignPods points out a gang that runs only because Volcano was bypassed.
 func (d *diagnosis) noteForeignPods() {
-	foreign := filter(d.w.Pods, func(pod *cluster.Pod) bool { return isPlaced(pod) && !d.in.schedules(pod) })
+	foreign := lists.Filter(d.w.Pods, func(pod *cluster.Pod) bool { return isPlaced(pod) && !d.in.schedules(pod) })
 	if d.w.Group != "" && len(foreign) > 0 {
 		d.note(fmt.Sprintf("%s, not Volcano, placed %s, so no gang or queue rule applied.",
 			cmp.Or(foreign[0].Spec.SchedulerName, "default-scheduler"), podsPhrase(foreign)))
@@ -51,7 +52,7 @@ func (d *diagnosis) noteForeignPods() {
 
 // checkPodGroup finds why the job has no PodGroup.
 func (d *diagnosis) checkPodGroup() {
-	ours := filter(d.waiting, d.in.schedules)
+	ours := lists.Filter(d.waiting, d.in.schedules)
 	if d.w.PodGroup != nil || len(ours) == 0 && len(d.waiting) > 0 {
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -23,7 +24,7 @@ type Usage struct {
 
 func (in *Inspector) addPod(u *Usage, pod *cluster.Pod) {
 	u.Pods++
-	u.Terminating += oneIf(pod.DeletionTimestamp != nil)
+	u.Terminating += lists.OneIf(pod.DeletionTimestamp != nil)
 	for _, amount := range in.scheduler.Request(pod) {
 		at, found := slices.BinarySearchFunc(u.Held, amount, func(a, b cluster.Amount) int { return cmp.Compare(a.Name, b.Name) })
 		if !found {

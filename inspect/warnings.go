@@ -12,6 +12,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
 // schedulerReasons holds the reasons of the events that only repeat what
@@ -83,7 +84,7 @@ func messageOf(e *corev1.Event) string {
 }
 
 func podKeys(pods []*cluster.Pod) []cluster.Key {
-	return mapped(pods, func(pod *cluster.Pod) cluster.Key { return cluster.KeyOf(pod) })
+	return lists.Map(pods, func(pod *cluster.Pod) cluster.Key { return cluster.KeyOf(pod) })
 }
 
 // warnings groups the warning events of the job's owners, PodGroup and pods.

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -37,7 +38,7 @@ func nameList(names []string) string {
 
 // someOf writes the examples of a set of the given size.
 func someOf(examples []string, size int) string {
-	if examples = first(examples, maxNames); size > len(examples) {
+	if examples = lists.First(examples, maxNames); size > len(examples) {
 		return strings.Join(examples, ", ") + " and " + strconv.Itoa(size-len(examples)) + " more"
 	}
 	return text.List(examples, 0)
@@ -52,7 +53,7 @@ func quantity(resource corev1.ResourceName, value float64) string {
 }
 
 func quantities(amounts cluster.Resources) string {
-	return text.List(mapped(amounts, func(a cluster.Amount) string { return quantity(a.Name, a.Value) }), 0)
+	return text.List(lists.Map(amounts, func(a cluster.Amount) string { return quantity(a.Name, a.Value) }), 0)
 }
 
 // podsPhrase writes "pod a" or "3 pods (a, b and c)".
@@ -60,7 +61,7 @@ func podsPhrase(pods []*cluster.Pod) string {
 	if len(pods) == 1 {
 		return "pod " + pods[0].Name
 	}
-	return fmt.Sprintf("%d pods (%s)", len(pods), nameList(mapped(pods, (*cluster.Pod).GetName)))
+	return fmt.Sprintf("%d pods (%s)", len(pods), nameList(lists.Map(pods, (*cluster.Pod).GetName)))
 }
 
 // ownerName names an object as its owner would know it.
@@ -70,13 +71,5 @@ func ownerName(o Object) string { return o.Top().String() }
 func kindAndName(key cluster.Key) string { return key.Kind.Name() + " " + key.Name }
 
 func (in *Inspector) podRefs(pods []*cluster.Pod) []Object {
-	return mapped(first(pods, maxObjects), func(pod *cluster.Pod) Object { return in.Ref(cluster.KeyOf(pod)) })
-}
-
-func mapped[T, U any](all []T, convert func(T) U) []U {
-	converted := make([]U, len(all))
-	for i, item := range all {
-		converted[i] = convert(item)
-	}
-	return converted
+	return lists.Map(lists.First(pods, maxObjects), func(pod *cluster.Pod) Object { return in.Ref(cluster.KeyOf(pod)) })
 }

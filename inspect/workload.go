@@ -10,6 +10,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
 // Workload is a job as its owner knows it: the top owner, with the one gang
@@ -56,7 +57,7 @@ func (in *Inspector) WorkloadOf(pod *cluster.Pod) *Workload {
 }
 
 func newWorkload(owner cluster.Key, pods []*cluster.Pod) *Workload {
-	return &Workload{Owner: owner, Pods: pods, Waiting: filter(pods, (*cluster.Pod).Waiting)}
+	return &Workload{Owner: owner, Pods: pods, Waiting: lists.Filter(pods, (*cluster.Pod).Waiting)}
 }
 
 // workloadFor picks, of all that key stands for, what most needs explaining.
@@ -212,15 +213,3 @@ func oldest(pods []*cluster.Pod) time.Time {
 	}
 	return first
 }
-
-func filter[T any](all []T, keep func(T) bool) []T {
-	var kept []T
-	for _, item := range all {
-		if keep(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
-}
-
-func first[T any](all []T, n int) []T { return all[:min(n, len(all))] }
