@@ -1,45 +1,29 @@
 package inspect
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// blockerOf returns a cause's Blocker, or "" if the job itself is to change.
-func blockerOf(c *Cause) string {
-	switch c.Code {
-	case ClusterOvercommitted, QueueCapability, QueueShare, QueueOverused:
-		return limitBlocker(c)
-	case QueueMissing, QueueNotOpen:
-		return "queue " + c.Subject
-	case NamespaceQuota:
-		return "quota " + c.Subject
-	case SchedulingGated:
-		return "gate " + c.Subject
-	case NodeTaint:
-		return "taint " + taintKey(c.Subject)
-	case HostPort:
-		return "port " + c.Subject
-	case NodeSelector:
-		if len(c.Pod.Pods) > 0 {
-			return selectorText(c.Pod.Pods[0])
-		}
-	case ActionDisabled:
-		return "action " + c.Subject
-	case NodeLoad:
-		return c.Subject + " load"
-	case OtherScheduler, ResourceNotOffered, PodTooLarge, Fragmentation, InsufficientResources, NodePressure,
-		TopologySpread, PodsNotStarting, NotModelled:
-		return c.Subject
-	case QueueTreeInvalid, NodeUnschedulable, NodeGroup, PodAffinity, Volume, WaitingForRelease:
-		if len(c.Objects) > 0 {
-			return blockerName(c.Objects[0])
-		}
-	default:
+// ownFault is the blocker of a cause for which the job itself is to change.
+func ownFault(*Cause) string { return "" }
+
+func subjectAs(format string) func(*Cause) string {
+	return func(c *Cause) string { return fmt.Sprintf(format, c.Subject) }
+}
+
+func taintBlocker(c *Cause) string { return "taint " + taintKey(c.Subject) }
+
+func selectorBlocker(c *Cause) string { return selectorText(c.Pod.Pods[0]) }
+
+func firstObject(c *Cause) string {
+	if len(c.Objects) == 0 {
+		return ""
 	}
-	return ""
+	return blockerName(c.Objects[0])
 }
 
 // limitBlocker prefers a reservation that will never be used, then another

@@ -1,9 +1,12 @@
 package inspect
 
 import (
+	"fmt"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -52,7 +55,51 @@ type Cause struct {
 	// Spared holds, for EvictionBlocked, the rules that protect running pods.
 	Spared []Spared `json:"spared,omitempty"`
 
+	// def is its row of [definitions]. A check may give it another rank or other words.
+	def definition
+	// A permanent cause keeps a pod from every node, however empty. A minor one is
+	// not the likelier thing to change. One that is aside only restates another,
+	// or holds only pods that the gang can spare.
+	permanent, minor, aside bool
+	evidence
+
 	rank rank
+}
+
+// evidence holds what a check found for the cause's words, beyond the exported fields.
+type evidence struct {
+	// pods are those that the headline is about.
+	pods []*cluster.Pod
+}
+
+// CauseKey is equal for two causes, of the same or of different sessions, if they
+// have the same rule, parties and deciding figures.
+type CauseKey struct {
+	code    Code
+	stage   Stage
+	rule    trace.Code
+	subject string
+	figures string
+}
+
+// Key returns the cause's key.
+func (c *Cause) Key() CauseKey {
+	figures := fmt.Append(nil, lists.Map(c.Objects, Object.Key), len(c.pods))
+	for _, l := range c.Limits {
+		figures = fmt.Appendln(figures, l.Resource, l.Wanted, l.Held, l.Reserved, l.Elastic, l.Bound, l.Basis)
+	}
+	for _, spared := range c.Spared {
+		figures = fmt.Appendln(figures, spared.Plugin, spared.Rule, spared.Pods)
+	}
+	if c.Pod != nil {
+		figures = fmt.Appendln(figures, c.Pod.Name, c.Pod.Needed, c.Pod.After)
+	}
+	if c.Nodes != nil {
+		own, _ := lists.Find(c.Nodes.Rules, func(r RuleCount) bool { return r.Rule == c.Rule && r.Subject == c.Subject })
+		figures = fmt.Appendln(figures, own.Nodes, own.Alone)
+		figures = fmt.Append(figures, lists.Filter(c.Nodes.Room, func(r Room) bool { return string(r.Resource) == c.Subject }))
+	}
+	return CauseKey{c.Code, c.Stage, c.Rule, c.Subject, string(figures)}
 }
 
 // Limit is the failed test Wanted + Held + Reserved - Elastic <= Bound, in

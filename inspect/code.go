@@ -63,20 +63,6 @@ const (
 	NotModelled         Code = "NotModelled"
 )
 
-// Codes returns every code, in the order a job meets them.
-func Codes() []Code {
-	return []Code{
-		PodGroupMissing, OtherScheduler, QueueMissing, QueueNotOpen, QueueTreeInvalid, AdmissionRefused,
-		PodsMissing, SchedulingGated, ActionDisabled,
-		ClusterOvercommitted, NamespaceQuota, QueueCapability, QueueShare, QueueOverused,
-		ResourceNotOffered, PodTooLarge, Fragmentation, InsufficientResources, PlacementOrder,
-		NodeSelector, NodeTaint, NodeUnschedulable, NodePressure, NodeLoad, NodeGroup, HostPort, PodAffinity,
-		TopologySpread, Volume,
-		EvictionDisabled, EvictionBlocked,
-		WaitingForRelease, BindFailed, PodsNotStarting, SchedulerNotRunning, NotModelled,
-	}
-}
-
 // State is where a job or a pod stands.
 type State string
 

@@ -137,8 +137,15 @@ func (d *diagnosis) allBound() bool {
 
 // add records a cause, unless one like it is known.
 func (d *diagnosis) add(c Cause) {
+	if c.def.code != c.Code {
+		c.def = newCauseAt(c.Code, c.Stage).def
+	}
+	if c.rank != 0 {
+		c.def.rank = c.rank
+		c.permanent, c.minor, c.aside = c.rank == rankPermanent, c.rank == rankMinor, c.rank == rankAside
+	}
 	known := slices.ContainsFunc(d.answer.Causes, func(k Cause) bool {
-		return k.Code == c.Code && k.Subject == c.Subject && k.rank <= c.rank
+		return k.Code == c.Code && k.Subject == c.Subject && k.order() <= c.order()
 	})
 	if !known {
 		c.Facts = slices.DeleteFunc(c.Facts, func(fact string) bool { return fact == "" })
@@ -155,12 +162,11 @@ func (d *diagnosis) note(note string) { d.answer.Notes = append(d.answer.Notes, 
 func (d *diagnosis) orderCauses() {
 	d.markFollowers()
 	causes := d.answer.Causes
-	slices.SortStableFunc(causes, func(a, b Cause) int { return cmp.Compare(a.rank, b.rank) })
+	slices.SortStableFunc(causes, func(a, b Cause) int { return cmp.Compare(a.order(), b.order()) })
 	for i := range causes {
-		causes[i].Summary = summarize(causes[i].Headline, causes[i].Facts)
 		causes[i].Follows = causes[i].Follows && i > 0
 		causes[i].Objects = distinct(causes[i].Objects)
-		causes[i].Blocker = blockerOf(&causes[i])
+		d.word(&causes[i])
 	}
 	if root := d.answer.Root(); root != nil && d.answer.Verdict == "" {
 		d.answer.Verdict = root.Headline
@@ -176,17 +182,11 @@ func (d *diagnosis) markFollowers() {
 	offered := func(l Limit) bool { return l.Basis == trace.BasisQuota || d.in.outline().total.Of(l.Resource) > 0 }
 	for i := range d.answer.Causes {
 		if c := &d.answer.Causes[i]; c.Stage != StagePods && len(c.Limits) > 0 && !slices.ContainsFunc(c.Limits, offered) {
-			c.Follows, c.rank = true, rankBeside
+			c.Follows, c.aside = true, true
 		}
 	}
 	d.answer.Causes = slices.DeleteFunc(d.answer.Causes, func(c Cause) bool { return c.Follows && c.Next })
 }
-
-// The bounds on a summary: its bytes, and the facts after the headline.
-const (
-	maxSummary      = 600
-	maxSummaryFacts = 2
-)
 
 func summarize(headline string, facts []string) string {
 	summary := sentence(headline)

@@ -140,23 +140,20 @@ func (d *diagnosis) checkGated() {
 	if len(gated) == 0 {
 		return
 	}
-	gates := lists.Map(gated[0].Spec.SchedulingGates, func(g corev1.PodSchedulingGate) string { return g.Name })
-	c := Cause{
-		Code: SchedulingGated, Stage: StagePods, rank: rankPods, Outlook: Outlook{MayHelp, NoHelp},
-		Event: d.recorded.skip(trace.CodeGated), Rule: trace.CodeGated, Subject: gates[0],
-		Headline: fmt.Sprintf("%s %s held by the scheduling %s %s", podsPhrase(gated), agree(len(gated), "is", "are"),
-			agree(len(gates), "gate", "gates"), text.List(gates, maxNames)),
-		Facts:   []string{"no scheduler tries a gated pod; whatever set the gate must remove it"},
-		Objects: d.in.podRefs(gated),
-	}
-	switch {
-	case d.w.PodGroup == nil:
-	case len(gated) <= d.podsAboveMinimum() && len(gated)+len(d.outcome.bound) < len(d.waiting):
-		c.rank = rankBeside
-	case !d.admitted():
-		c.rank, c.Next = rankPodsLater, true
+	c := causeBy(trace.Verdict{Code: trace.CodeGated, Subject: gated[0].Spec.SchedulingGates[0].Name}, StagePods)
+	c.Event, c.pods, c.Objects = d.recorded.skip(trace.CodeGated), gated, d.in.podRefs(gated)
+	if d.w.PodGroup != nil {
+		c.aside = len(gated) <= d.podsAboveMinimum() && len(gated)+len(d.outcome.bound) < len(d.waiting)
+		c.Next = !c.aside && !d.admitted()
 	}
 	d.add(c)
+}
+
+func sayGated(_ *diagnosis, c *Cause, w *wording) {
+	gates := lists.Map(c.pods[0].Spec.SchedulingGates, func(g corev1.PodSchedulingGate) string { return g.Name })
+	w.say("%s %s held by the scheduling %s %s", podsPhrase(c.pods), agree(len(c.pods), "is", "are"),
+		agree(len(gates), "gate", "gates"), text.List(gates, maxNames))
+	w.say("no scheduler tries a gated pod; whatever set the gate must remove it")
 }
 
 // placingAction returns the action that would place a pod.
@@ -189,7 +186,7 @@ func (d *diagnosis) checkActions() {
 			c.Objects = d.in.podRefs(pods)
 		}
 		if len(pods)+len(d.outcome.bound) < len(d.waiting) {
-			c.rank = rankBeside // Such pods count towards the gang while they wait.
+			c.rank = rankAside // Such pods count towards the gang while they wait.
 		}
 		d.add(c)
 	}

@@ -4,9 +4,6 @@ import (
 	"slices"
 )
 
-// hopeless is the outlook of a cause that only a person can lift.
-var hopeless = Outlook{NoHelp, NoHelp}
-
 // settleOutlook says whether waiting or more nodes would help. The causes can
 // rule either out, but only a trial shows that nothing else is in the way.
 func (d *diagnosis) settleOutlook() {
@@ -30,8 +27,8 @@ func combinedOutlook(causes []Cause) Outlook {
 	for i, c := range causes {
 		at, seen := places[c.Nodes]
 		switch {
-		case c.Stage == StageEviction || c.Stage == StageModel || c.rank == rankBeside && i > 0:
-		case seen && c.Nodes != nil && c.rank < rankOtherRule:
+		case c.Stage == StageEviction || c.Stage == StageModel || c.aside && i > 0:
+		case seen && c.Nodes != nil && !c.minor && !c.aside:
 			needed[at] = Outlook{better(needed[at].Waiting, c.Waiting), better(needed[at].MoreNodes, c.MoreNodes)}
 		case !seen || c.Nodes == nil:
 			places[c.Nodes], needed = len(needed), append(needed, c.Outlook)

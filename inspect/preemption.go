@@ -57,23 +57,19 @@ func (d *diagnosis) checkEviction() {
 // pods are what keeps it out.
 func (d *diagnosis) contended() (lacking []corev1.ResourceName, contended bool) {
 	for _, c := range d.answer.Causes {
-		if c.rank <= rankNever {
+		switch {
+		case c.permanent || c.is(unevictable) && !c.aside && !c.Next || c.Code == ActionDisabled:
 			return nil, false
-		}
-		switch c.Code {
-		case ActionDisabled:
-			return nil, false
-		case InsufficientResources, Fragmentation:
+		case c.is(shortage):
 			lacking, contended = append(lacking, corev1.ResourceName(c.Subject)), contended || c.Waiting != NoHelp
-		case PodAffinity, HostPort:
+		case c.is(neighbour):
 			contended = contended || c.Waiting == Helps
-		case QueueCapability, QueueShare, QueueOverused, ClusterOvercommitted:
+		case c.is(sharedLimit):
 			for _, l := range c.Limits {
 				if slices.ContainsFunc(l.Holders, func(h Holder) bool { return h.Held > 0 && !d.isSelf(h) }) {
 					lacking, contended = append(lacking, l.Resource), true
 				}
 			}
-		default:
 		}
 	}
 	return lacking, contended

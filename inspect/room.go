@@ -106,7 +106,7 @@ func (d *diagnosis) unpool(resource corev1.ResourceName, wanted float64, request
 }
 
 func (d *diagnosis) describeNotOffered(c *Cause, resource corev1.ResourceName, need string) {
-	c.Code, c.rank, c.Outlook = ResourceNotOffered, rankNever, Outlook{NoHelp, Helps}
+	c.Code, c.rank, c.Outlook = ResourceNotOffered, rankPermanent, Outlook{NoHelp, Helps}
 	c.Rule, c.Subject, c.Next = trace.CodeInsufficient, string(resource), false
 	total := d.in.outline().total
 	switch {
@@ -132,7 +132,7 @@ func (d *diagnosis) describeNotOffered(c *Cause, resource corev1.ResourceName, n
 }
 
 func (n nodeCase) describeTooLarge(c *Cause, set *nodeSet) {
-	c.Code, c.rank, c.Outlook, c.Rule = PodTooLarge, rankNever, Outlook{NoHelp, NoHelp}, trace.CodeInsufficient
+	c.Code, c.rank, c.Outlook, c.Rule = PodTooLarge, rankPermanent, Outlook{NoHelp, NoHelp}, trace.CodeInsufficient
 	rooms := n.roomOf(set)
 	largest := "the largest node"
 	if set.nodes < n.Total {

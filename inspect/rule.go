@@ -130,13 +130,13 @@ func (n nodeCase) checkRules() {
 		c := n.ruleCause(rule, cmp.Or(rule.alone, weight(rule)))
 		switch {
 		case n.reachable.nodes == 0 && isLasting(rule.Reason):
-			c.rank = rankNever
+			c.rank = rankPermanent
 		case rule.Code == trace.CodeRemembered:
 			c.rank = rankOrder
 		case n.open.nodes > 0 && n.roomComesFree(&n.open) != NoHelp && (n.isFence(rule) || rule.alone == 0):
-			c.rank = rankOtherRule
+			c.rank = rankMinor
 		}
-		if i == 0 && c.rank != rankOtherRule {
+		if i == 0 && c.rank != rankMinor {
 			c.Facts = append(c.Facts, n.gangFact(), n.usableFact())
 		}
 		n.add(c)
@@ -210,13 +210,13 @@ func (n nodeCase) checkSelector() {
 	if n.selected.nodes > 0 {
 		if rule.alone > 0 {
 			c := n.ruleCause(rule, rule.alone)
-			c.rank, c.Facts = rankOtherRule, []string{"it selects " + selectorText(pod)}
+			c.rank, c.Facts = rankMinor, []string{"it selects " + selectorText(pod)}
 			n.add(c)
 		}
 		return
 	}
 	c := n.base
-	c.Code, c.rank, c.Outlook, c.Plugin, c.Rule = NodeSelector, rankNever, Outlook{NoHelp, MayHelp}, rule.Plugin, rule.Code
+	c.Code, c.rank, c.Outlook, c.Plugin, c.Rule = NodeSelector, rankPermanent, Outlook{NoHelp, MayHelp}, rule.Plugin, rule.Code
 	c.Headline = fmt.Sprintf("pod %s selects %s, and no node matches", n.pod.Name, selectorText(pod))
 	c.Facts = n.labelFacts(pod)
 	if names := lists.First(rule.examples.names(), rule.alone); rule.alone > 0 {

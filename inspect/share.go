@@ -60,7 +60,7 @@ func (d *diagnosis) addShareCause(c Cause, limits []Limit, byWeight bool, need f
 		c.Waiting = better(c.Waiting, MayHelp) // Its own pods may end.
 	}
 	if len(limits) > 0 && !slices.ContainsFunc(limits, func(l Limit) bool { return l.Basis != trace.BasisCluster }) {
-		c.rank, c.Follows = rankBeside, true
+		c.rank, c.Follows = rankAside, true
 		c.Headline = fmt.Sprintf("queue %q may use the whole cluster, which has too little %s left", c.Subject, resourceNames(limits))
 		if holders := d.holderList(limits[0], limits[0].Held, func(h Holder) float64 { return h.Held }); holders != "" {
 			c.Headline += "; the rest is in use by " + holders
@@ -117,7 +117,7 @@ func (d *diagnosis) checkLimitsAhead(blocked *scheduler.BlockedPod) {
 			return
 		}
 		c := Cause{
-			Stage: StageShare, rank: rankOtherRule, Next: true, Event: NoEvent, Pod: d.podOf(blocked),
+			Stage: StageShare, rank: rankMinor, Next: true, Event: NoEvent, Pod: d.podOf(blocked),
 			Plugin: state.Plugin, Rule: trace.CodeQueueLimit, Subject: queue, Limits: d.limitsAhead(blocked, queue),
 		}
 		if len(c.Limits) > 0 {
@@ -194,7 +194,7 @@ func (d *diagnosis) describeShare(c *Cause, need func(Limit) float64) {
 		c.Headline = fmt.Sprintf("it needs %s, and the share of queue %q is only %s", quantity(l.Resource, need(l)), c.Subject, share)
 	}
 	if need(l) > total+tolerance {
-		c.rank, c.Follows = rankBeside, true // No weight would be enough.
+		c.rank, c.Follows = rankAside, true // No weight would be enough.
 	}
 	c.Facts = slices.Insert(c.Facts, 1, d.rivalFact(c.Subject, l))
 	for _, rival := range lists.First(l.Queues, maxNames) {
@@ -270,7 +270,7 @@ func (d *diagnosis) checkOverused() {
 		c.Objects = append(d.holderRefs(c.Limits), queueRef(queue))
 		d.describeSelfOverused(&c)
 		if slices.ContainsFunc(d.finding.Blocked, refusedByLimit) {
-			c.rank, c.Follows = rankBeside, true
+			c.rank, c.Follows = rankAside, true
 		}
 		d.add(c)
 	}

@@ -28,9 +28,7 @@ func (d *diagnosis) suitsTrials() bool {
 	c := d.in.cluster
 	return d.answer.State == Pending && d.answer.Doubt == "" && d.finding != nil && !d.asCaptured &&
 		c.Pods().Len() <= maxTrialPods && c.Nodes().Len() <= maxTrialNodes &&
-		!slices.ContainsFunc(d.answer.Causes, func(c Cause) bool {
-			return c.rank < rankRelease || c.rank == rankPodsLater || c.rank >= rankAfter || c.Code == NamespaceQuota
-		})
+		!slices.ContainsFunc(d.answer.Causes, func(c Cause) bool { return c.is(external) && !c.aside })
 }
 
 // advancesOn runs a session on c, and reports whether the job gets further

@@ -12,7 +12,7 @@ import (
 // addUnfit words the refusal of a pod before any node is tested.
 func (n nodeCase) addUnfit(verdict trace.Verdict) {
 	c := n.base
-	c.Code, c.rank, c.Outlook = Volume, rankNever, hopeless
+	c.Code, c.rank, c.Outlook = Volume, rankPermanent, hopeless
 	c.Plugin, c.Rule, c.Subject = verdict.Plugin, verdict.Code, verdict.Subject
 	_, name := cluster.SplitName(verdict.Subject)
 	claim := cluster.Key{Kind: cluster.KindClaim, Namespace: n.w.Owner.Namespace, Name: name}

@@ -74,7 +74,7 @@ func (d *diagnosis) noteUnread() {
 func (d *diagnosis) restsOnQueues(c Cause) bool {
 	switch c.Stage {
 	case StageNodes:
-		return c.rank != rankNever && len(d.probed.arrivals()) > 0
+		return !c.permanent && len(d.probed.arrivals()) > 0
 	case StageQueue, StageShare:
 		return true
 	default:

@@ -1,0 +1,164 @@
+package inspect
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/vcdebug/vcdebug/internal/lists"
+)
+
+// A definition is all that holds for a cause at one stage, whatever the job.
+type definition struct {
+	code  Code
+	stage Stage
+	rank  rank
+	// outlook holds unless the check knows better.
+	outlook Outlook
+	traits  trait
+	// blocker gives the cause's Blocker.
+	blocker func(*Cause) string
+	// words writes its Headline and Facts from its other fields and the cluster.
+	words func(*diagnosis, *Cause, *wording)
+}
+
+// A trait is something that the rest of an answer needs to know of a cause.
+type trait uint8
+
+const (
+	// external causes begin and end outside sessions, so no trial shows what would help.
+	external trait = 1 << iota
+	// luck in the choice among equally good nodes may lift the cause.
+	luck
+	// shortage is a lack of the resource Subject on the nodes.
+	shortage
+	// sharedLimit is a sum that other jobs make up.
+	sharedLimit
+	// neighbour is a rule that other pods set off.
+	neighbour
+	// unevictable causes leave no point in asking why nobody is evicted for the job.
+	unevictable
+
+	// untried causes keep the pods from being tried at all.
+	untried = external | unevictable
+)
+
+// The outlooks that several causes have.
+var (
+	hopeless   = Outlook{NoHelp, NoHelp}
+	mayPass    = Outlook{MayHelp, NoHelp}
+	needsNodes = Outlook{NoHelp, Helps}
+	passes     = Outlook{Helps, Helps}
+)
+
+// definitions is in the order in which a job meets the causes. A cause that
+// can arise at several stages has a row for each, the usual one first.
+var definitions = []definition{
+	{PodGroupMissing, StagePodGroup, rankUnseen, hopeless, untried, ownFault, nil},
+	{OtherScheduler, StagePodGroup, rankUnseen, hopeless, untried, subjectAs("%s"), nil},
+	{QueueMissing, StageQueue, rankQueue, hopeless, untried, subjectAs("queue %s"), nil},
+	{QueueNotOpen, StageQueue, rankQueue, hopeless, untried, subjectAs("queue %s"), nil},
+	{QueueTreeInvalid, StageQueue, rankQueue, hopeless, untried, firstObject, nil},
+	{AdmissionRefused, StagePods, rankRefused, hopeless, untried, ownFault, nil},
+	{PodsMissing, StagePods, rankPods, hopeless, untried, ownFault, nil},
+	{SchedulingGated, StagePods, rankPods, mayPass, untried, subjectAs("gate %s"), sayGated},
+	{ActionDisabled, StagePods, rankPods, hopeless, untried, subjectAs("action %s"), nil},
+
+	{ClusterOvercommitted, StageEnqueue, rankGate, passes, sharedLimit, limitBlocker, nil},
+	{NamespaceQuota, StageEnqueue, rankGate, Outlook{Helps, NoHelp}, external, subjectAs("quota %s"), nil},
+	{NamespaceQuota, StagePods, rankRefused, hopeless, untried, subjectAs("quota %s"), nil},
+	{QueueCapability, StageEnqueue, rankGate, passes, sharedLimit, limitBlocker, nil},
+	{QueueCapability, StageShare, rankCapability, passes, sharedLimit, limitBlocker, nil},
+	{QueueShare, StageShare, rankShare, passes, sharedLimit, limitBlocker, nil},
+	{QueueOverused, StageShare, rankOverused, Outlook{Helps, MayHelp}, sharedLimit, limitBlocker, nil},
+
+	{ResourceNotOffered, StageNodes, rankPermanent, needsNodes, 0, subjectAs("%s"), nil},
+	{PodTooLarge, StageNodes, rankPermanent, hopeless, 0, subjectAs("%s"), nil},
+	{Fragmentation, StageNodes, rankRoom, passes, shortage | luck, subjectAs("%s"), nil},
+	{InsufficientResources, StageNodes, rankRoom, passes, shortage | luck, subjectAs("%s"), nil},
+	{PlacementOrder, StageNodes, rankOrder, Outlook{MayHelp, Helps}, luck, ownFault, nil},
+
+	{NodeSelector, StageNodes, rankRule, needsNodes, 0, selectorBlocker, nil},
+	{NodeTaint, StageNodes, rankRule, needsNodes, 0, taintBlocker, nil},
+	{NodeUnschedulable, StageNodes, rankRule, needsNodes, 0, firstObject, nil},
+	{NodePressure, StageNodes, rankRule, needsNodes, 0, subjectAs("%s"), nil},
+	{NodeLoad, StageNodes, rankRule, needsNodes, 0, subjectAs("%s load"), nil},
+	{NodeGroup, StageNodes, rankRule, needsNodes, 0, firstObject, nil},
+	{HostPort, StageNodes, rankRule, needsNodes, neighbour | luck, subjectAs("port %s"), nil},
+	{PodAffinity, StageNodes, rankRule, needsNodes, neighbour | luck, firstObject, nil},
+	{TopologySpread, StageNodes, rankRule, needsNodes, luck, subjectAs("%s"), nil},
+	{Volume, StageNodes, rankRule, needsNodes, 0, firstObject, nil},
+	{Volume, StagePods, rankRefused, hopeless, untried, firstObject, nil},
+
+	{EvictionDisabled, StageEviction, rankEviction, Outlook{}, 0, ownFault, nil},
+	{EvictionBlocked, StageEviction, rankEviction, Outlook{}, 0, ownFault, nil},
+
+	{WaitingForRelease, StageBind, rankRelease, passes, unevictable, firstObject, nil},
+	{BindFailed, StageBind, rankAfter, mayPass, external, ownFault, nil},
+	{PodsNotStarting, StageStart, rankAfter, mayPass, external, subjectAs("%s"), nil},
+	{SchedulerNotRunning, StageBind, rankSchedulerDown, hopeless, external, ownFault, nil},
+	{NotModelled, StageModel, rankNotModelled, Outlook{}, external, subjectAs("%s"), nil},
+}
+
+// A rank orders a job's causes, and means nothing else: the lowest is the root
+// cause. docs/causes.md gives the reasons for this order.
+type rank uint8
+
+const (
+	rankSchedulerDown rank = iota + 1
+	rankUnseen             // No session sees the job or its pods.
+	rankQueue              // Its queue takes nothing.
+	rankRefused            // The API server refuses its pods.
+	rankPods               // It is admitted, but too few pods may be tried.
+	rankRelease            // It has been promised room.
+	rankPermanent          // A pod fits no node, however empty.
+	rankGate               // Enqueue refuses it.
+	rankPodsLater          // Once admitted, it would lack pods.
+	rankCapability
+	rankOverused
+	rankShare
+	rankOrder
+	rankRule // A rule refuses a node that has room.
+	rankRoom // The nodes lack room.
+	rankMinor
+	rankAside
+	rankEviction
+	rankAfter // It fails after the scheduler's decision.
+	rankNotModelled
+)
+
+// order returns the rank of the cause's definition, unless what was found moves it.
+func (c *Cause) order() rank {
+	switch {
+	case c.aside:
+		return rankAside
+	case c.minor:
+		return rankMinor
+	case c.permanent:
+		return rankPermanent
+	case c.Next && c.Stage == StagePods:
+		return rankPodsLater
+	}
+	return c.def.rank
+}
+
+func (c *Cause) is(t trait) bool { return c.def.traits&t != 0 }
+
+// Codes returns every code, in the order a job meets them.
+func Codes() []Code {
+	return slices.Compact(lists.Map(definitions, func(def definition) Code { return def.code }))
+}
+
+// newCause returns a cause as its definition has it, for a check to fill in.
+func newCause(code Code) Cause { return newCauseAt(code, "") }
+
+// newCauseAt takes the cause's row for a stage or, if it has none, its first.
+func newCauseAt(code Code, stage Stage) Cause {
+	def, found := lists.Find(definitions, func(def definition) bool { return def.code == code && def.stage == stage })
+	if !found {
+		def, found = lists.Find(definitions, func(def definition) bool { return def.code == code })
+	}
+	if !found {
+		panic(fmt.Sprintf("the cause %q has no definition", code))
+	}
+	return Cause{Code: code, Stage: def.stage, Event: NoEvent, Outlook: def.outlook, def: def}
+}

@@ -1,0 +1,61 @@
+package inspect
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/vcdebug/vcdebug/internal/lists"
+)
+
+// A wording collects what is said of one cause: its headline, then its facts.
+type wording struct{ clauses []clause }
+
+type clause struct {
+	text string
+	// named is set if it opens with a name, which keeps its case in a sentence.
+	named bool
+}
+
+// say adds a clause that opens with an ordinary word.
+func (w *wording) say(format string, args ...any) {
+	w.clauses = append(w.clauses, clause{text: fmt.Sprintf(format, args...)})
+}
+
+// sayNamed adds a clause that opens with a name: a node's, a plugin's, a field's.
+func (w *wording) sayNamed(format string, args ...any) {
+	w.clauses = append(w.clauses, clause{text: fmt.Sprintf(format, args...), named: true})
+}
+
+func (c clause) sentence() string {
+	if !c.named {
+		c.text = strings.ToUpper(c.text[:1]) + c.text[1:]
+	}
+	return strings.TrimSuffix(c.text, ".") + "."
+}
+
+// The bounds on a summary: its bytes, and the facts after the headline.
+const (
+	maxSummary      = 600
+	maxSummaryFacts = 2
+)
+
+// word writes a cause's sentences. It comes after all checks, none of which
+// sees a sentence.
+func (d *diagnosis) word(c *Cause) {
+	c.Blocker = c.def.blocker(c)
+	if c.def.words == nil {
+		c.Summary = summarize(c.Headline, c.Facts)
+		return
+	}
+	var w wording
+	c.def.words(d, c, &w)
+	headline, facts := w.clauses[0], w.clauses[1:]
+	c.Headline, c.Facts = headline.text, lists.Map(facts, func(fact clause) string { return fact.text })
+	summary := headline.sentence()
+	for _, fact := range lists.First(facts, maxSummaryFacts) {
+		if next := summary + " " + fact.sentence(); len(next) <= maxSummary {
+			summary = next
+		}
+	}
+	c.Summary = clip(summary, maxSummary)
+}
