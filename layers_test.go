@@ -23,8 +23,6 @@ var layers = []string{"internal", "cluster", "trace", "scheduler", "inspect", "t
 var pointingUp = []string{
 	"cluster/live → scheduler",
 	"cluster/redact → scheduler",
-	"trace/export → scheduler",
-	"trace/export → inspect/rerun/decisions",
 }
 
 // A limit keeps imports to the packages that may have them.

@@ -11,30 +11,32 @@ type Detail interface{ detail() }
 
 // Open describes the cluster as the session found it.
 type Open struct {
-	Actions             []string
-	Nodes, Queues, Jobs int
+	Actions []string `json:"actions,omitempty"`
+	Nodes   int      `json:"nodes"`
+	Queues  int      `json:"queues"`
+	Jobs    int      `json:"jobs"`
 	// Total is all that the nodes offer.
-	Total cluster.Resources
+	Total cluster.Resources `json:"total,omitempty"`
 }
 
 // Registration lists the extension points at which a plugin is enabled.
 type Registration struct {
-	Plugin string
-	Tier   uint8
-	Points []Point
+	Plugin string  `json:"plugin,omitempty"`
+	Tier   uint8   `json:"tier"`
+	Points []Point `json:"points,omitempty"`
 }
 
 // Warning reports something that the session ignored or could not know.
 type Warning struct {
-	Code    Code
-	Subject string
-	Message string
+	Code    Code   `json:"code,omitempty"`
+	Subject string `json:"subject,omitempty"`
+	Message string `json:"message,omitempty"`
 }
 
 // Skip says why the event's subject was passed over.
 type Skip struct {
-	Code    Code
-	Subject string
+	Code    Code   `json:"code,omitempty"`
+	Subject string `json:"subject,omitempty"`
 }
 
 // ShareRound is one round of dividing the cluster among queues by weight.
@@ -76,94 +78,102 @@ type QueueState struct {
 }
 
 // Action names the action that begins.
-type Action struct{ Name string }
+type Action struct {
+	Name string `json:"name,omitempty"`
+}
 
 // Gang counts a job's pods.
 type Gang struct {
-	Minimum int32
+	Minimum int32 `json:"minimum"`
 	// Ready pods hold room or have succeeded.
-	Ready     int32
-	Pipelined int32
+	Ready     int32 `json:"ready"`
+	Pipelined int32 `json:"pipelined"`
 	// BestEffort counts the Pending pods that request nothing.
-	Pending, BestEffort int32
-	Total               int32
+	Pending    int32 `json:"pending"`
+	BestEffort int32 `json:"bestEffort"`
+	Total      int32 `json:"total"`
 }
 
 // Task describes the pod that is tried.
 type Task struct {
-	Role    string
-	Request cluster.Resources
+	Role    string            `json:"role,omitempty"`
+	Request cluster.Resources `json:"request,omitempty"`
 }
 
 // Score says which nodes were scored. [Session.Table] has their scores.
 type Score struct {
-	Nodes int32
+	Nodes int32 `json:"nodes"`
 	// Fit is FitsIdle or FitsLater: only the best group is scored.
-	Fit Fit
+	Fit Fit `json:"fit"`
 }
 
 // Choice describes the chosen node's lead.
 type Choice struct {
-	Score float64
+	Score float64 `json:"score"`
 	// Ties counts the nodes with that score, the chosen one included.
-	Ties int32
+	Ties int32 `json:"ties"`
 	// Unscored marks a lone candidate, which is taken without scoring.
-	Unscored bool
+	Unscored bool `json:"unscored"`
 }
 
 // Step is one operation of a statement.
 type Step struct {
-	Request cluster.Resources
+	Request cluster.Resources `json:"request,omitempty"`
 	// Share is the queue's share after the step.
-	Share float64
+	Share float64 `json:"share"`
 	// For is the pod that an eviction makes room for.
-	For string
+	For string `json:"for,omitempty"`
 }
 
 // Statement lists the steps that are committed, discarded or held.
-type Statement struct{ Operations []Operation }
+type Statement struct {
+	Operations []Operation `json:"operations,omitempty"`
+}
 
 // Operation refers to an earlier Allocate, Pipeline or Evict event.
 type Operation struct {
-	Kind      Kind
-	Pod, Node string
+	Kind Kind   `json:"kind"`
+	Pod  string `json:"pod,omitempty"`
+	Node string `json:"node,omitempty"`
 }
 
 // Attempt is the search for victims on one node. If the event's Outcome is
 // Reject, the steps below it were undone.
 type Attempt struct {
 	// Code says why the attempt failed.
-	Code Code
+	Code Code `json:"code,omitempty"`
 	// Tier is the tier whose offer stood, or 0.
-	Tier uint8
+	Tier uint8 `json:"tier"`
 	// Candidates holds every pod on the node.
-	Candidates []Candidate
+	Candidates []Candidate `json:"candidates,omitempty"`
 	// Others, in an abridged session, counts further nodes on which the
 	// attempt failed with Code. Such an event names no node.
-	Others int32
+	Others int32 `json:"others"`
 }
 
 // Candidate is a pod that might have been evicted.
 type Candidate struct {
-	Pod, Job string
+	Pod string `json:"pod,omitempty"`
+	Job string `json:"job,omitempty"`
 	// Offered pods could be evicted; Evict events say which were.
-	Offered bool
+	Offered bool `json:"offered"`
 	// Vetoes are the rules that spared it. A tier that offers nobody is passed
 	// over, so an offered pod can have vetoes too.
-	Vetoes []Veto
+	Vetoes []Veto `json:"vetoes,omitempty"`
 }
 
 // Veto is one rule's refusal to give up a pod.
 type Veto struct {
 	// Plugin is empty for a rule of the action itself.
-	Plugin string
-	Code   Code
+	Plugin string `json:"plugin,omitempty"`
+	Code   Code   `json:"code,omitempty"`
 }
 
 // JobStatus is what the session leaves on a PodGroup.
 type JobStatus struct {
-	Was, Phase vcscheduling.PodGroupPhase
-	Gang       Gang
+	Was   vcscheduling.PodGroupPhase `json:"was,omitempty"`
+	Phase vcscheduling.PodGroupPhase `json:"phase,omitempty"`
+	Gang  Gang                       `json:"gang"`
 }
 
 func (*Open) detail()         {}

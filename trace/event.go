@@ -76,6 +76,9 @@ var kindNames = [...]string{
 
 func (k Kind) String() string { return nameIn(kindNames[:], k) }
 
+// MarshalText returns the kind's name.
+func (k Kind) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
+
 // Point is an extension point: a question that plugins answer.
 type Point uint8
 
@@ -107,6 +110,9 @@ var pointNames = [...]string{
 }
 
 func (p Point) String() string { return nameIn(pointNames[:], p) }
+
+// MarshalText returns the point's name.
+func (p Point) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
 
 func nameIn[T ~uint8](names []string, value T) string {
 	if int(value) >= len(names) {

@@ -30,6 +30,10 @@ type History interface {
 // ErrNoSession reports a session that a History does not hold, or no longer.
 var ErrNoSession = errors.New("no such session")
 
+// IsLost reports whether err says that a session is gone or damaged, which
+// leaves the others readable.
+func IsLost(err error) bool { return errors.Is(err, ErrNoSession) || errors.As(err, new(Damage)) }
+
 // Summary is what a list of sessions shows of one.
 type Summary struct {
 	ID       uint64        `json:"id"`
@@ -58,8 +62,8 @@ type Result struct {
 	Session uint64 `json:"session"`
 	// Kind is KindAllocate for a bind, or KindEvict.
 	Kind Kind      `json:"kind"`
-	Pod  string    `json:"pod"`
-	Node string    `json:"node"`
+	Pod  string    `json:"pod,omitempty"`
+	Node string    `json:"node,omitempty"`
 	Time time.Time `json:"time"`
 	// Error is empty if it took effect.
 	Error string `json:"error,omitempty"`

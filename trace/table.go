@@ -56,6 +56,17 @@ const (
 // Refused reports whether the node is ruled out.
 func (f Fit) Refused() bool { return f >= 0 }
 
+// MarshalText returns "idle", "later" or "refused".
+func (f Fit) MarshalText() ([]byte, error) {
+	switch f {
+	case FitsIdle:
+		return []byte("idle"), nil
+	case FitsLater:
+		return []byte("later"), nil
+	}
+	return []byte("refused"), nil
+}
+
 // Tally counts the nodes with one refusal.
 type Tally struct {
 	Refusal Fit
@@ -68,20 +79,20 @@ type Refusal []Reason
 // Reason is one rule's refusal of a node.
 type Reason struct {
 	// Plugin is empty for the action's own test of resources.
-	Plugin  string
-	Code    Code
-	Subject string
+	Plugin  string `json:"plugin,omitempty"`
+	Code    Code   `json:"code,omitempty"`
+	Subject string `json:"subject,omitempty"`
 	// Resolvable is set if evicting pods from the node could lift it.
-	Resolvable bool
+	Resolvable bool `json:"resolvable"`
 }
 
 // ScriptRun is one run of a scoring script for one node.
 type ScriptRun struct {
-	Node    int32
-	Script  string
-	Result  int32
-	Error   string
-	Console []string
+	Node    int32    `json:"-"`
+	Script  string   `json:"script,omitempty"`
+	Result  int32    `json:"result"`
+	Error   string   `json:"error,omitempty"`
+	Console []string `json:"console,omitempty"`
 }
 
 // Table is every node's verdict and scores for one pod.

@@ -21,18 +21,21 @@ var outcomeNames = [...]string{"", "permit", "reject", "abstain", "not asked", "
 
 func (o Outcome) String() string { return nameIn(outcomeNames[:], o) }
 
+// MarshalText returns the outcome's name.
+func (o Outcome) MarshalText() ([]byte, error) { return []byte(o.String()), nil }
+
 // Verdict is one plugin's answer, with the figures it rests on.
 type Verdict struct {
-	Plugin string
+	Plugin string `json:"plugin,omitempty"`
 	// Tier counts from 1.
-	Tier    uint8
-	Outcome Outcome
+	Tier    uint8   `json:"tier"`
+	Outcome Outcome `json:"outcome"`
 	// Code names the rule behind a Reject, and sometimes behind a Permit.
-	Code Code
+	Code Code `json:"code,omitempty"`
 	// Subject is the other party that Code documents.
-	Subject string
+	Subject string `json:"subject,omitempty"`
 	// Limits holds the sums that failed. A rejection lists all of them.
-	Limits []Limit
+	Limits []Limit `json:"limits,omitempty"`
 }
 
 // Limit is the test Wanted + Held + Reserved - Elastic <= Bound for one

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"iter"
 	"time"
 
 	"github.com/vcdebug/vcdebug/trace"
@@ -24,79 +25,71 @@ const leastStep = 10 * time.Nanosecond
 // part of its session: width is a count of steps. It returns how many sessions
 // could not be read.
 func (x *Export) WriteChrome(w io.Writer) (lost int, err error) {
-	c := &chrome{stream: stream{to: w}, tables: x.Tables}
+	c := &chrome{stream: stream{to: w}}
 	if len(x.List.Sessions) > 0 {
 		c.origin = x.List.Sessions[0].Time
 	}
-	c.write([]byte(`{"traceEvents":[`))
+	c.write(`{"traceEvents":[`)
 	c.nameTrack(sessionTrack, "sessions (an event's width counts its steps, not its time)")
 	c.nameTrack(outcomeTrack, "results and notes")
 	if lost, err = x.run(c, &c.stream); err == nil {
-		c.write([]byte("\n]}\n"))
+		c.write("\n]}\n")
 	}
 	return lost, cmp.Or(err, c.err)
 }
 
 type chrome struct {
 	stream
-	tables bool
 	// Times count from origin; free is when the last session ended.
 	origin time.Time
 	free   time.Duration
 	comma  string
 }
 
-// A slice is one entry of the format; phase is its letter for the entry's type.
-type slice struct {
-	phase, name, category string
-	track                 int
-	start, length         time.Duration
+// An entry's Phase is the format's letter for its type, and its times are in microseconds.
+type entry struct {
+	Phase    string  `json:"ph"`
+	Name     string  `json:"name"`
+	Category string  `json:"cat,omitempty"`
+	Process  int     `json:"pid"`
+	Track    int     `json:"tid"`
+	Start    float64 `json:"ts"`
+	Length   float64 `json:"dur,omitempty"`
+	Args     any     `json:"args"`
 }
 
-func (c *chrome) entry(s slice, args func()) {
-	c.object(c.comma+"\n", "", func() {
-		c.member("ph", s.phase)
-		c.member("name", s.name)
-		c.member("cat", s.category)
-		c.member("pid", 1)
-		c.member("tid", s.track)
-		c.member("ts", microseconds(s.start))
-		if s.phase == "X" {
-			c.member("dur", microseconds(s.length))
-		}
-		c.key("args")
-		c.begin('{')
-		args()
-		c.end('}')
-	})
+// The phases.
+const (
+	slice    = "X"
+	instant  = "i"
+	counter  = "C"
+	metadata = "M"
+)
+
+func (c *chrome) add(phase, name, category string, track int, start, length time.Duration, args any) {
+	const microsecond = float64(time.Microsecond)
+	c.line(c.comma+"\n", entry{phase, name, category, 1, track, float64(start) / microsecond, float64(length) / microsecond, args}, "")
 	c.comma = ","
 }
 
-func microseconds(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }
-
 func (c *chrome) nameTrack(track int, name string) {
-	c.entry(slice{phase: "M", name: "thread_name", track: track}, func() { c.member("name", name) })
+	c.add(metadata, "thread_name", "", track, 0, 0, map[string]string{"name": name})
 }
 
-func (c *chrome) session(s *trace.Session, summary trace.Summary, events []int, results []trace.Result) {
-	steps := max(len(s.Events), 1)
-	start, step := max(summary.Time.Sub(c.origin), c.free), max(summary.Duration/time.Duration(steps), leastStep)
-	c.free = start + max(summary.Duration, step*time.Duration(steps))
-	c.entry(slice{"X", fmt.Sprint("session ", summary.ID), "session", sessionTrack, start, c.free - start},
-		func() { c.field("summary", summary) })
-	c.entry(slice{phase: "C", name: "jobs", track: sessionTrack, start: start}, func() { c.member("waiting", summary.Waiting) })
-	parents := parentsOf(s)
-	for _, i := range events {
-		from, length := start+step*time.Duration(i), step*time.Duration(s.End(i)-i)
-		c.entry(slice{"X", narrate.Event(s, i), s.Events[i].Kind.String(), sessionTrack, from, length},
-			func() { c.event(s, i, parents[i], c.tables) })
+func (c *chrome) session(s *trace.Session, summary trace.Summary, events iter.Seq[Event], results []trace.Result) {
+	steps := time.Duration(max(len(s.Events), 1))
+	start, step := max(summary.Time.Sub(c.origin), c.free), max(summary.Duration/steps, leastStep)
+	c.free = start + max(summary.Duration, step*steps)
+	c.add(slice, fmt.Sprint("session ", summary.ID), "session", sessionTrack, start, c.free-start, map[string]trace.Summary{"summary": summary})
+	c.add(counter, "jobs", "", sessionTrack, start, 0, map[string]int{"waiting": summary.Waiting})
+	for e := range events {
+		c.add(slice, e.Text, e.Kind.String(), sessionTrack, start+step*time.Duration(e.Index), step*time.Duration(s.End(e.Index)-e.Index), e)
 	}
 	for _, r := range results {
-		c.entry(slice{"i", narrate.Result(r), "result", outcomeTrack, max(r.Time.Sub(c.origin), start), 0},
-			func() { c.member("session", r.Session) })
+		c.add(instant, narrate.Result(r), "result", outcomeTrack, max(r.Time.Sub(c.origin), start), 0, map[string]uint64{"session": r.Session})
 	}
 }
 
 func (c *chrome) note(n trace.Note) {
-	c.entry(slice{"i", narrate.Note(n), "note", outcomeTrack, c.free, 0}, func() { c.member("time", n.Time) })
+	c.add(instant, narrate.Note(n), "note", outcomeTrack, c.free, 0, map[string]time.Time{"time": n.Time})
 }

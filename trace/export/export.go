@@ -1,28 +1,32 @@
+// Package export writes recorded sessions for other programs: as JSON Lines,
+// and in Chrome's trace format, which Perfetto opens.
 package export
 
 import (
+	"bytes"
 	"cmp"
-	"errors"
+	"encoding/json"
 	"io"
+	"iter"
 	"math"
-	"reflect"
 
+	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// Export writes the sessions of a list for other programs.
+// Export writes the sessions of a list.
 type Export struct {
 	History trace.History
-	List    *List
+	List    *trace.List
 	// Selection picks each session's events.
-	Selection Selection
+	Selection trace.Selection
 	// Tables adds every node's row to each filter event.
 	Tables bool
 }
 
 // A format writes what an Export reads.
 type format interface {
-	session(s *trace.Session, summary trace.Summary, events []int, results []trace.Result)
+	session(s *trace.Session, summary trace.Summary, events iter.Seq[Event], results []trace.Result)
 	note(n trace.Note)
 }
 
@@ -37,81 +41,80 @@ func (x *Export) run(f format, out *stream) (lost int, err error) {
 	for _, summary := range x.List.Sessions {
 		writeNotesBefore(summary.ID)
 		s, err := x.History.Events(summary.ID)
-		if gone(err) {
+		if trace.IsLost(err) {
 			lost++
 			continue
 		}
 		results, resultsErr := x.History.Results(summary.ID)
-		if gone(resultsErr) {
+		if trace.IsLost(resultsErr) {
 			resultsErr = nil // The history's Damage tells of it.
 		}
 		if err := cmp.Or(err, resultsErr, out.err); err != nil {
 			return lost, err
 		}
-		f.session(s, summary, x.Selection.Events(s), results)
+		f.session(s, summary, Events(s, x.Selection.Events(s), x.Tables), results)
 	}
 	writeNotesBefore(math.MaxUint64)
 	return lost, out.err
 }
 
-func gone(err error) bool {
-	return errors.Is(err, trace.ErrNoSession) || errors.As(err, new(trace.Damage))
-}
-
-// A stream writes JSON objects one at a time, and keeps its first error.
+// A stream writes JSON values a line at a time, and keeps its first error.
 type stream struct {
-	jsonWriter
-	to io.Writer
+	to  io.Writer
+	err error
 }
 
-func (s *stream) object(before, after string, members func()) {
-	s.bytes = append(s.bytes[:0], before...)
-	s.begin('{')
-	members()
-	s.end('}')
-	s.write(append(s.bytes, after...))
+func (s *stream) line(before string, value any, after string) {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	s.err = cmp.Or(s.err, encoder.Encode(value))
+	s.write(before + string(text.SafeJSON(bytes.TrimSpace(line.Bytes()))) + after)
 }
 
-func (s *stream) write(data []byte) {
+func (s *stream) write(data string) {
 	if s.err == nil {
-		_, s.err = s.to.Write(data)
+		_, s.err = io.WriteString(s.to, data)
 	}
 }
 
 // WriteLines writes JSON Lines: an object for each session, event, result and
 // note, told apart by "type". It returns how many sessions could not be read.
 func (x *Export) WriteLines(w io.Writer) (lost int, err error) {
-	l := &lines{stream: stream{to: w}, tables: x.Tables}
+	l := &lines{stream{to: w}}
 	return x.run(l, &l.stream)
 }
 
-type lines struct {
-	stream
-	tables bool
+type lines struct{ stream }
+
+type lineHead struct {
+	Type    string `json:"type"`
+	Session uint64 `json:"session,omitempty"`
 }
 
-func (l *lines) line(kind string, members func()) {
-	l.object("", "\n", func() {
-		l.member("type", kind)
-		members()
-	})
-}
-
-func (l *lines) session(s *trace.Session, summary trace.Summary, events []int, results []trace.Result) {
-	l.line("session", func() {
-		l.member("session", summary.ID)
-		l.field("summary", summary)
-	})
-	parents := parentsOf(s)
-	for _, i := range events {
-		l.line("event", func() {
-			l.member("session", summary.ID)
-			l.event(s, i, parents[i], l.tables)
-		})
+func (l *lines) session(_ *trace.Session, summary trace.Summary, events iter.Seq[Event], results []trace.Result) {
+	l.line("", struct {
+		lineHead
+		Summary trace.Summary `json:"summary"`
+	}{lineHead{"session", summary.ID}, summary}, "\n")
+	for event := range events {
+		l.line("", struct {
+			lineHead
+			Event
+		}{lineHead{"event", summary.ID}, event}, "\n")
 	}
 	for _, r := range results {
-		l.line("result", func() { l.fields(reflect.ValueOf(r)) })
+		l.line("", struct {
+			Type string `json:"type"`
+			trace.Result
+		}{"result", r}, "\n")
 	}
 }
 
-func (l *lines) note(n trace.Note) { l.line("note", func() { l.fields(reflect.ValueOf(n)) }) }
+func (l *lines) note(n trace.Note) {
+	l.line("", struct {
+		Type string `json:"type"`
+		trace.Note
+		Missing uint64 `json:"missing"` // Even if it is 0.
+	}{"note", n, n.Missing}, "\n")
+}

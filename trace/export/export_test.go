@@ -2,19 +2,13 @@ package export
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
-	"errors"
-	"os"
-	"path/filepath"
-	"slices"
+	"math"
+	"reflect"
 	"strings"
 	"testing"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/fixtures/scale"
-	"github.com/vcdebug/vcdebug/internal/text"
-	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -25,81 +19,9 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func run(workload scale.Workload, options scheduler.Options) *trace.Session {
-	return must(scheduler.Prepare(scale.Build(workload, 20))).Run(options).Session
-}
-
-func verify(h trace.History) (*Verification, string) {
-	v := must(Verify(context.Background(), h, NewList(h, cluster.Origin{}, Range{}), func(int) {}))
-	var out strings.Builder
-	v.WriteText(&out, text.Terminal{})
-	return v, out.String()
-}
-
-// record writes each session to a segment of its own.
-func record(t *testing.T, sessions ...*trace.Session) (dir string) {
-	dir = t.TempDir()
-	for _, s := range sessions {
-		w := must(trace.NewWriter(dir, trace.WriterOptions{}))
-		if err := errors.Join(w.Append(s), w.Close()); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return dir
-}
-
-func TestSessionsVerifyWhereverTheyAreAbridged(t *testing.T) {
-	var sessions []*trace.Session
-	for _, workload := range scale.Workloads() {
-		for _, limit := range []int{-1, 1, 25, 60, 333} {
-			sessions = append(sessions, run(workload, scheduler.Options{RowLimit: limit}))
-		}
-	}
-	if v, said := verify(must(trace.OpenLog(record(t, sessions...)))); !v.OK || v.Verified != len(sessions) {
-		t.Error(said)
-	}
-}
-
-func TestVerifyNamesTheScoreThatDiffers(t *testing.T) {
-	s := run(scale.Burst, scheduler.Options{})
-	at := slices.IndexFunc(s.Events, func(e trace.Event) bool { return e.Kind == trace.KindFilter })
-	s.Events[at].Detail.(*trace.Filter).Rows.Scores[0] = 0.125
-	v, said := verify(trace.NewMemory(s))
-	if v.OK || len(v.Mismatches) != 1 || v.Mismatches[0].Event != at || !strings.Contains(said, "scores 0.125 by nodeorder/") {
-		t.Error(said)
-	}
-}
-
-func TestAPartialCaptureIsNotHeldAgainstARerun(t *testing.T) {
-	s := run(scale.Burst, scheduler.Options{})
-	s.Origin.Kind, s.Events = cluster.FromProcess, []trace.Event{{Kind: trace.KindWarning, Detail: &trace.Warning{Code: trace.CodeUnreadable}}}
-	if v, said := verify(trace.NewMemory(s)); !v.OK || v.Captured != 1 || v.Verified != 0 {
-		t.Error(said)
-	}
-}
-
-func TestDamageFailsVerifyAndSparesTheRest(t *testing.T) {
-	dir := record(t, run(scale.Burst, scheduler.Options{}), run(scale.Stuck, scheduler.Options{}))
-	segment := must(filepath.Glob(dir + "/*" + trace.SegmentSuffix))[0]
-	data := must(os.ReadFile(segment))
-	data[len(data)-500] ^= 1
-	if err := os.WriteFile(segment, data, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	log := must(trace.OpenLog(dir))
-	if v, said := verify(log); v.OK || v.Verified != 1 || v.Unreadable != 1 || !strings.Contains(said, "a checksum does not match; session 1 is lost") {
-		t.Error(said)
-	}
-	var out bytes.Buffer
-	export := Export{History: log, List: NewList(log, cluster.Origin{}, Range{})}
-	if lost := must(export.WriteLines(&out)); lost != 1 || !strings.HasPrefix(out.String(), `{"type":"session","session":2,`) {
-		t.Errorf("%d lost; the export begins %.60s", lost, &out)
-	}
-}
-
 func goldenExport() *Export {
 	log := must(trace.OpenLog("../../fixtures/golden/trace-v1"))
-	return &Export{History: log, List: NewList(log, cluster.Origin{}, Range{}), Tables: true}
+	return &Export{History: log, List: trace.NewList(log, cluster.Origin{}, trace.Range{}), Tables: true}
 }
 
 func TestEveryLineOfAnExportIsJSON(t *testing.T) {
@@ -150,19 +72,93 @@ func TestChromeSlicesNest(t *testing.T) {
 	}
 }
 
-func TestAListMarksGapsAndFailures(t *testing.T) {
-	dir := t.TempDir()
-	w := must(trace.NewWriter(dir, trace.WriterOptions{}))
-	first, later := run(scale.Burst, scheduler.Options{RowLimit: 1}), run(scale.Burst, scheduler.Options{RowLimit: 1})
-	later.ID = 5
-	err := errors.Join(w.Append(first), w.AppendResults(trace.Result{Session: 1, Error: "refused"}),
-		w.AppendNote(trace.Note{Kind: trace.NoteGap, Missing: 1, Text: "recording fell behind"}), w.Append(later), w.Close())
-	if err != nil {
-		t.Fatal(err)
+// full sets the strings and lists of v, and makes its floats infinite.
+func full(v reflect.Value) {
+	switch {
+	case v.CanUint():
+		v.SetUint(1)
+	case v.CanFloat():
+		v.SetFloat(math.Inf(1))
+	case v.Kind() == reflect.String:
+		v.SetString("x")
+	case v.Kind() == reflect.Slice:
+		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
+		full(v.Index(0))
+	case v.Kind() == reflect.Struct:
+		for _, field := range v.Fields() {
+			full(field)
+		}
 	}
+}
+
+func filled[T any]() *T {
+	value := new(T)
+	full(reflect.ValueOf(value).Elem())
+	return value
+}
+
+// Scripts rely on these keys. A new field adds one; none is ever renamed.
+func TestTheKeysOfEveryDetail(t *testing.T) {
+	const gang = `{"minimum":0,"ready":0,"pipelined":0,"pending":0,"bestEffort":0,"total":0}`
+	const reasons = `"reasons":[{"plugin":"x","code":"x","subject":"x","resolvable":false}]`
+	table := filled[trace.Filter]()
+	table.Rows.Nodes, table.Rows.Fits = []int32{0, 1}, []trace.Fit{trace.FitsLater, 0}
+	for detail, want := range map[trace.Detail]string{
+		filled[trace.Open]():         `{"actions":["x"],"nodes":0,"queues":0,"jobs":0,"total":{"x":null}}`,
+		filled[trace.Registration](): `{"plugin":"x","tier":1,"points":["QueueOrder"]}`,
+		filled[trace.Warning]():      `{"code":"x","subject":"x","message":"x"}`,
+		filled[trace.Skip]():         `{"code":"x","subject":"x"}`,
+		filled[trace.ShareRound](): `{"round":0,"remaining":{"x":null},"weights":0,` +
+			`"grants":[{"queue":"x","weight":0,"offered":{"x":null},"deserved":{"x":null},"satisfied":false}]}`,
+		filled[trace.QueueState](): `{"plugin":"x","parent":"x","jobs":0,"share":null,"allocated":{"x":null},"request":{"x":null},` +
+			`"reserved":{"x":null},"elastic":{"x":null},"guarantee":{"x":null},"deserved":{"x":null},"limit":{"x":null},"overused":false}`,
+		filled[trace.Action]():    `{"name":"x"}`,
+		filled[trace.Gang]():      gang,
+		filled[trace.Task]():      `{"role":"x","request":{"x":null}}`,
+		filled[trace.Score]():     `{"nodes":0,"fit":"refused"}`,
+		filled[trace.Choice]():    `{"score":null,"ties":0,"unscored":false}`,
+		filled[trace.Step]():      `{"request":{"x":null},"share":null,"for":"x"}`,
+		filled[trace.Statement](): `{"operations":[{"kind":"open","pod":"x","node":"x"}]}`,
+		filled[trace.Attempt](): `{"code":"x","tier":1,` +
+			`"candidates":[{"pod":"x","job":"x","offered":false,"vetoes":[{"plugin":"x","code":"x"}]}],"others":0}`,
+		filled[trace.JobStatus](): `{"was":"x","phase":"x","gang":` + gang + `}`,
+		table: `{"scope":"best","idle":0,"later":0,"refused":[{"nodes":0,` + reasons + `}],"scorers":["x"],"rows":[` +
+			`{"node":"a","fit":"later","scores":[null],"scripts":[{"script":"x","result":0,"error":"x","console":["x"]}]},` +
+			`{"node":"b","fit":"refused",` + reasons + `}]}`,
+	} {
+		s := &trace.Session{Events: []trace.Event{{Detail: detail}}, Nodes: []string{"a", "b"}, Refusals: *filled[[]trace.Refusal]()}
+		got := must(json.Marshal(detailOf(s, 0, true)))
+		if string(got) != want {
+			t.Errorf("%T:\n got %s\nwant %s", detail, got, want)
+		}
+		var members map[string]any
+		fields := reflect.TypeOf(detail).Elem().NumField()
+		if err := json.Unmarshal(got, &members); err != nil || len(members) != fields && detail != table {
+			t.Errorf("%T has %d fields, of which %d are exported; %v", detail, fields, len(members), err)
+		}
+	}
+}
+
+func TestTheKeysOfEveryLine(t *testing.T) {
+	event := filled[trace.Event]()
+	event.Kind = trace.KindClose
+	s := &trace.Session{Events: []trace.Event{{Kind: trace.KindClose}, *event}}
 	var out strings.Builder
-	NewList(must(trace.OpenLog(dir)), cluster.Origin{}, Range{}).WriteText(&out, text.Terminal{}, true)
-	if want := "1 failed, abridged\n  · gap: sessions 2 to 4 were not recorded: recording fell behind\n5 "; !strings.Contains(out.String(), want) {
-		t.Error(out.String())
+	l := &lines{stream{to: &out}}
+	l.session(s, trace.Summary{ID: 1}, Events(s, []int{1}, false), []trace.Result{
+		{Session: 1, Kind: trace.KindEvict, Pod: "x", Node: "x", Error: "<\u202e>"},
+	})
+	l.note(trace.Note{Kind: trace.NoteGap, Subject: "x", Text: "x"})
+	const never = `"time":"0001-01-01T00:00:00Z"`
+	want := `{"type":"session","session":1,"summary":{"id":1,` + never + `,"nanoseconds":0,"events":0,"binds":0,"evictions":0,` +
+		`"failed":0,"waiting":0,"changed":0,"repeats":false,"abridged":false}}
+{"type":"event","session":1,"index":1,"parent":0,"depth":1,"kind":"close","text":"close","point":"QueueOrder","outcome":"permit",` +
+		`"queue":"x","job":"x","pod":"x","node":"x","verdicts":[{"plugin":"x","tier":1,"outcome":"permit","code":"x","subject":"x",` +
+		`"limits":[{"resource":"x","wanted":null,"held":null,"reserved":null,"elastic":null,"bound":null,"basis":"x"}]}]}
+{"type":"result","session":1,"kind":"evict","pod":"x","node":"x",` + never + `,"error":"<\u202e>"}
+{"type":"note","kind":"gap",` + never + `,"subject":"x","text":"x","after":0,"missing":0}
+`
+	if out.String() != want {
+		t.Errorf("got:\n%swant:\n%s", &out, want)
 	}
 }

@@ -1,153 +1,82 @@
 package export
 
 import (
-	"cmp"
-	"encoding/json"
-	"fmt"
+	"iter"
 	"math"
-	"reflect"
 	"strconv"
-	"strings"
-	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
 )
 
-// A jsonWriter writes events as JSON. The standard encoder refuses the
-// infinities in their limits, and would give indexes in place of names.
-type jsonWriter struct {
-	bytes []byte
-	// filled is set once the open object or array has a member.
-	filled bool
-	err    error
-}
+// Most details are written as package trace tags them. The types here stand in
+// for those with numbers, which may be infinite, or with indexes into a session.
 
-func (w *jsonWriter) begin(bracket byte) { w.bytes, w.filled = append(w.bytes, bracket), false }
-func (w *jsonWriter) end(bracket byte)   { w.bytes, w.filled = append(w.bytes, bracket), true }
+// A number is null if it is not finite: no limit.
+type number float64
 
-func (w *jsonWriter) separate() {
-	if w.filled {
-		w.bytes = append(w.bytes, ',')
+func (n number) MarshalJSON() ([]byte, error) {
+	if math.IsInf(float64(n), 0) || math.IsNaN(float64(n)) {
+		return []byte("null"), nil
 	}
-	w.filled = true
+	return strconv.AppendFloat(nil, float64(n), 'f', -1, 64), nil
 }
 
-func (w *jsonWriter) key(name string) {
-	w.separate()
-	w.string(name)
-	w.bytes = append(w.bytes, ':')
-}
+// amounts is an object with a member for each resource.
+type amounts map[corev1.ResourceName]number
 
-func (w *jsonWriter) string(s string) {
-	if strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
-		w.standard(s)
-		return
+func amountsOf(resources cluster.Resources) amounts {
+	named := make(amounts, len(resources))
+	for _, amount := range resources {
+		named[amount.Name] = number(amount.Value)
 	}
-	w.bytes = append(append(append(w.bytes, '"'), s...), '"')
+	return named
 }
 
-func (w *jsonWriter) standard(value any) {
-	encoded, err := json.Marshal(value)
-	w.bytes, w.err = append(w.bytes, text.SafeJSON(encoded)...), cmp.Or(w.err, err)
+// Event is an event with its place in the tree and its line of text.
+type Event struct {
+	Index    int           `json:"index"`
+	Parent   *int          `json:"parent,omitempty"`
+	Depth    uint8         `json:"depth"`
+	Kind     trace.Kind    `json:"kind"`
+	Text     string        `json:"text"`
+	Point    trace.Point   `json:"point,omitempty"`
+	Outcome  trace.Outcome `json:"outcome,omitempty"`
+	Queue    string        `json:"queue,omitempty"`
+	Job      string        `json:"job,omitempty"`
+	Pod      string        `json:"pod,omitempty"`
+	Node     string        `json:"node,omitempty"`
+	Verdicts []verdict     `json:"verdicts,omitempty"`
+	Detail   any           `json:"detail,omitempty"`
 }
 
-// field writes a member whose value has a JSON form of its own.
-func (w *jsonWriter) field(name string, value any) {
-	w.key(name)
-	w.standard(value)
-}
-
-// member writes a member, unless its value is empty.
-func (w *jsonWriter) member(name string, value any) { w.reflectMember(name, reflect.ValueOf(value)) }
-
-func (w *jsonWriter) reflectMember(name string, v reflect.Value) {
-	if k := v.Kind(); k == reflect.Invalid || (k == reflect.String || k == reflect.Slice) && v.Len() == 0 {
-		return
-	}
-	w.key(name)
-	w.value(v)
-}
-
-// plain writes a value of the trace package: fields by their names, kinds and
-// outcomes in words, resources as an object, and no limit as null.
-func (w *jsonWriter) plain(value any) { w.value(reflect.ValueOf(value)) }
-
-func (w *jsonWriter) value(v reflect.Value) {
-	if w.special(v.Interface()) {
-		return
-	}
-	switch v = reflect.Indirect(v); v.Kind() {
-	case reflect.Struct:
-		w.begin('{')
-		w.fields(v)
-		w.end('}')
-	case reflect.Slice:
-		w.begin('[')
-		for i := range v.Len() {
-			w.separate()
-			w.value(v.Index(i))
+// Events yields the events at the given indexes. With tables, each filter has
+// every node's row.
+func Events(s *trace.Session, indexes []int, tables bool) iter.Seq[Event] {
+	parents := parentsOf(s)
+	return func(yield func(Event) bool) {
+		for _, i := range indexes {
+			e := &s.Events[i]
+			event := Event{
+				Index: i, Depth: e.Depth, Kind: e.Kind, Text: narrate.Event(s, i), Point: e.Point, Outcome: e.Outcome,
+				Queue: e.Queue, Job: e.Job, Pod: e.Pod, Node: e.Node,
+				Verdicts: lists.Map(e.Verdicts, verdictOf), Detail: detailOf(s, i, tables),
+			}
+			if parents[i] >= 0 {
+				event.Parent = &parents[i]
+			}
+			if !yield(event) {
+				return
+			}
 		}
-		w.end(']')
-	case reflect.String:
-		w.string(v.String())
-	default:
-		w.bytes = fmt.Append(w.bytes, v.Interface())
 	}
 }
 
-func (w *jsonWriter) fields(v reflect.Value) {
-	for i := range v.NumField() {
-		name := v.Type().Field(i).Name
-		w.reflectMember(strings.ToLower(name[:1])+name[1:], v.Field(i))
-	}
-}
-
-func (w *jsonWriter) special(value any) bool {
-	switch value := value.(type) {
-	case float64:
-		w.number(value)
-	case cluster.Resources:
-		w.begin('{')
-		for _, amount := range value {
-			w.key(string(amount.Name))
-			w.number(amount.Value)
-		}
-		w.end('}')
-	case time.Time:
-		w.standard(value)
-	case trace.Fit:
-		w.string(fitName(value))
-	case fmt.Stringer:
-		w.string(value.String())
-	default:
-		return false
-	}
-	return true
-}
-
-func (w *jsonWriter) number(value float64) {
-	if math.IsInf(value, 0) || math.IsNaN(value) {
-		w.bytes = append(w.bytes, "null"...)
-		return
-	}
-	w.bytes = strconv.AppendFloat(w.bytes, value, 'f', -1, 64)
-}
-
-func fitName(fit trace.Fit) string {
-	switch fit {
-	case trace.FitsIdle:
-		return "idle"
-	case trace.FitsLater:
-		return "later"
-	default:
-		return "refused"
-	}
-}
-
-// parentsOf returns the index of each event's parent, or -1.
+// parentsOf is [trace.Session.Parent] for all events, in one pass.
 func parentsOf(s *trace.Session) []int {
 	parents := make([]int, len(s.Events))
 	for i := range s.Events {
@@ -160,57 +89,124 @@ func parentsOf(s *trace.Session) []int {
 	return parents
 }
 
-// event writes the members of event i.
-func (w *jsonWriter) event(s *trace.Session, i, parent int, tables bool) {
-	e := &s.Events[i]
-	w.member("index", i)
-	if parent >= 0 {
-		w.member("parent", parent)
-	}
-	w.member("depth", e.Depth)
-	w.member("kind", e.Kind.String())
-	w.member("text", narrate.Event(s, i))
-	w.member("point", e.Point.String())
-	w.member("outcome", e.Outcome.String())
-	w.member("queue", e.Queue)
-	w.member("job", e.Job)
-	w.member("pod", e.Pod)
-	w.member("node", e.Node)
-	w.member("verdicts", e.Verdicts)
-	if f, ok := e.Detail.(*trace.Filter); ok {
-		w.member("detail", filterOf(s, i, f, tables))
-	} else {
-		w.member("detail", e.Detail)
+type verdict struct {
+	trace.Verdict
+	Limits []limit `json:"limits,omitempty"`
+}
+
+type limit struct {
+	Resource corev1.ResourceName `json:"resource,omitempty"`
+	Wanted   number              `json:"wanted"`
+	Held     number              `json:"held"`
+	Reserved number              `json:"reserved"`
+	Elastic  number              `json:"elastic"`
+	Bound    number              `json:"bound"`
+	Basis    trace.Basis         `json:"basis,omitempty"`
+}
+
+func verdictOf(v trace.Verdict) verdict {
+	return verdict{v, lists.Map(v.Limits, func(l trace.Limit) limit {
+		return limit{l.Resource, number(l.Wanted), number(l.Held), number(l.Reserved), number(l.Elastic), number(l.Bound), l.Basis}
+	})}
+}
+
+func detailOf(s *trace.Session, i int, tables bool) any {
+	switch d := s.Events[i].Detail.(type) {
+	case *trace.Open:
+		return open{d, amountsOf(d.Total)}
+	case *trace.ShareRound:
+		return shareRound{d.Round, amountsOf(d.Remaining), d.Weights, lists.Map(d.Grants, func(g trace.Grant) grant {
+			return grant{g.Queue, g.Weight, amountsOf(g.Offered), amountsOf(g.Deserved), g.Satisfied}
+		})}
+	case *trace.QueueState:
+		return queueState{
+			d.Plugin, d.Parent, d.Jobs, number(d.Share), amountsOf(d.Allocated), amountsOf(d.Request), amountsOf(d.Reserved),
+			amountsOf(d.Elastic), amountsOf(d.Guarantee), amountsOf(d.Deserved), amountsOf(d.Limit), d.Overused,
+		}
+	case *trace.Task:
+		return task{d, amountsOf(d.Request)}
+	case *trace.Filter:
+		return filterOf(s, i, d, tables)
+	case *trace.Choice:
+		return choice{number(d.Score), d}
+	case *trace.Step:
+		return step{amountsOf(d.Request), number(d.Share), d}
+	default:
+		return d
 	}
 }
 
-// A filter is a [trace.Filter] with names in place of indexes.
+type open struct {
+	*trace.Open
+	Total amounts `json:"total,omitempty"`
+}
+
+type shareRound struct {
+	Round     int     `json:"round"`
+	Remaining amounts `json:"remaining,omitempty"`
+	Weights   int64   `json:"weights"`
+	Grants    []grant `json:"grants,omitempty"`
+}
+
+type grant struct {
+	Queue     string  `json:"queue,omitempty"`
+	Weight    int32   `json:"weight"`
+	Offered   amounts `json:"offered,omitempty"`
+	Deserved  amounts `json:"deserved,omitempty"`
+	Satisfied bool    `json:"satisfied"`
+}
+
+type queueState struct {
+	Plugin    string  `json:"plugin,omitempty"`
+	Parent    string  `json:"parent,omitempty"`
+	Jobs      int     `json:"jobs"`
+	Share     number  `json:"share"`
+	Allocated amounts `json:"allocated,omitempty"`
+	Request   amounts `json:"request,omitempty"`
+	Reserved  amounts `json:"reserved,omitempty"`
+	Elastic   amounts `json:"elastic,omitempty"`
+	Guarantee amounts `json:"guarantee,omitempty"`
+	Deserved  amounts `json:"deserved,omitempty"`
+	Limit     amounts `json:"limit,omitempty"`
+	Overused  bool    `json:"overused"`
+}
+
+type task struct {
+	*trace.Task
+	Request amounts `json:"request,omitempty"`
+}
+
+type choice struct {
+	Score number `json:"score"`
+	*trace.Choice
+}
+
+type step struct {
+	Request amounts `json:"request,omitempty"`
+	Share   number  `json:"share"`
+	*trace.Step
+}
+
 type filter struct {
-	Scope       string
-	Idle, Later int32
-	Refused     []tally
-	Scorers     []string
-	Rows        []row
+	Scope   string   `json:"scope,omitempty"`
+	Idle    int32    `json:"idle"`
+	Later   int32    `json:"later"`
+	Refused []tally  `json:"refused,omitempty"`
+	Scorers []string `json:"scorers,omitempty"`
+	Rows    []row    `json:"rows,omitempty"`
 }
 
 type tally struct {
-	Nodes   int32
-	Reasons trace.Refusal
+	Nodes   int32         `json:"nodes"`
+	Reasons trace.Refusal `json:"reasons,omitempty"`
 }
 
 type row struct {
-	Node    string
-	Fit     trace.Fit
-	Reasons trace.Refusal
-	Scores  []float64
-	Scripts []script
-}
-
-type script struct {
-	Script  string
-	Result  int32
-	Error   string
-	Console []string
+	Node    string            `json:"node"`
+	Fit     trace.Fit         `json:"fit"`
+	Reasons trace.Refusal     `json:"reasons,omitempty"`
+	Scores  []number          `json:"scores,omitempty"`
+	Scripts []trace.ScriptRun `json:"scripts,omitempty"`
 }
 
 var scopeNames = map[trace.Scope]string{
@@ -219,19 +215,12 @@ var scopeNames = map[trace.Scope]string{
 
 func filterOf(s *trace.Session, i int, f *trace.Filter, tables bool) filter {
 	named := filter{Scope: scopeNames[f.Scope], Idle: f.Idle, Later: f.Later}
-	for _, t := range f.Refused {
-		named.Refused = append(named.Refused, tally{t.Nodes, s.Refusals[t.Refusal]})
-	}
-	if !tables {
-		return named
-	}
-	named.Scorers = f.Scorers
-	for _, r := range s.Table(i).Rows {
-		one := row{Node: r.Node, Fit: r.Fit, Reasons: r.Refusal, Scores: r.Scores}
-		for _, run := range r.Scripts {
-			one.Scripts = append(one.Scripts, script{run.Script, run.Result, run.Error, run.Console})
-		}
-		named.Rows = append(named.Rows, one)
+	named.Refused = lists.Map(f.Refused, func(t trace.Tally) tally { return tally{t.Nodes, s.Refusals[t.Refusal]} })
+	if tables {
+		named.Scorers = f.Scorers
+		named.Rows = lists.Map(s.Table(i).Rows, func(r trace.Row) row {
+			return row{r.Node, r.Fit, r.Refusal, lists.Map(r.Scores, func(score float64) number { return number(score) }), r.Scripts}
+		})
 	}
 	return named
 }

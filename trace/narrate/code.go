@@ -123,6 +123,18 @@ func Reason(r trace.Reason) string {
 // Refusal joins all the reasons that rule out a node.
 func Refusal(r trace.Refusal) string { return join(r, Reason, "; ") }
 
+// Fit says whether the node of a row passes, or why not.
+func Fit(row trace.Row) string {
+	switch row.Fit {
+	case trace.FitsIdle:
+		return "passes"
+	case trace.FitsLater:
+		return "passes once room is freed"
+	default:
+		return Refusal(row.Refusal)
+	}
+}
+
 // Veto says who spared a pod and why, such as "conformance: it is a critical pod".
 func Veto(v trace.Veto) string {
 	if v.Plugin == "" {

@@ -11,7 +11,6 @@ import (
 	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
-	"github.com/vcdebug/vcdebug/trace/export"
 	"github.com/vcdebug/vcdebug/tui/report"
 )
 
@@ -29,7 +28,7 @@ func newTraceCommand() *cobra.Command {
 // sessionRange holds the flags of a command that reads many sessions.
 type sessionRange struct {
 	source *source.Flags
-	export.Range
+	trace.Range
 }
 
 func addRangeFlags(cmd *cobra.Command) *sessionRange {
@@ -43,9 +42,9 @@ func addRangeFlags(cmd *cobra.Command) *sessionRange {
 }
 
 // open opens the source, which the caller closes, and lists the sessions in range.
-func (r *sessionRange) open(cmd *cobra.Command) (*source.Source, trace.History, *export.List, error) {
+func (r *sessionRange) open(cmd *cobra.Command) (*source.Source, trace.History, *trace.List, error) {
 	switch only := r.source.Session; {
-	case only != 0 && r.Range != (export.Range{}):
+	case only != 0 && r.Range != (trace.Range{}):
 		return nil, nil, nil, errors.New("--session picks one session; leave it out to use --from, --to or --last")
 	case only != 0:
 		r.From, r.To = only, only
@@ -63,7 +62,7 @@ func (r *sessionRange) open(cmd *cobra.Command) (*source.Source, trace.History, 
 		src.Close()
 		return nil, nil, nil, err
 	}
-	return src, history, export.NewList(history, src.Origin, r.Range), nil
+	return src, history, trace.NewList(history, src.Origin, r.Range), nil
 }
 
 // writeTraceSource is the Source line of an answer about many sessions.
@@ -103,7 +102,7 @@ Sessions in a row that have the same events share a line.`,
 		defer src.Close()
 		return output.print(cmd, list, func(w io.Writer, term text.Terminal) error {
 			writeTraceSource(w, term, src)
-			list.WriteText(w, term, !*all)
+			report.Sessions(w, term, list, !*all)
 			return nil
 		})
 	}

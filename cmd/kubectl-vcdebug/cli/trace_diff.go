@@ -7,10 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vcdebug/vcdebug/inspect/rerun"
 	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
-	"github.com/vcdebug/vcdebug/trace/export"
+	"github.com/vcdebug/vcdebug/tui/report"
 )
 
 func newTraceDiffCommand() *cobra.Command {
@@ -53,7 +54,7 @@ events differ.`,
 		}
 		return output.print(cmd, diff, func(w io.Writer, term text.Terminal) error {
 			writeTraceSource(w, term, src)
-			diff.WriteText(w, prose(term), *verbose)
+			report.SessionDiff(w, term, diff, *verbose)
 			return nil
 		})
 	}
@@ -61,7 +62,7 @@ events differ.`,
 }
 
 // diffSessions compares a session, or for 0 the last that differs, with the chosen one.
-func diffSessions(src *source.Source, id uint64) (*export.Diff, error) {
+func diffSessions(src *source.Source, id uint64) (*rerun.SessionDiff, error) {
 	if src.Log == nil {
 		return nil, errNotRecorded
 	}
@@ -78,7 +79,7 @@ func diffSessions(src *source.Source, id uint64) (*export.Diff, error) {
 	if err != nil {
 		return nil, err
 	}
-	return export.NewDiff(before, after), nil
+	return rerun.CompareSessions(before, after), nil
 }
 
 // lastDifferent returns the last session before id with other events or, if

@@ -10,6 +10,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace/export"
+	"github.com/vcdebug/vcdebug/tui/report"
 )
 
 func newTraceExportCommand() *cobra.Command {
@@ -47,7 +48,7 @@ func newTraceExportCommand() *cobra.Command {
 		w := bufio.NewWriter(cmd.OutOrStdout())
 		lost, err := write(&export.Export{History: history, List: list, Selection: *selection, Tables: *tables}, w)
 		stderr := cmd.ErrOrStderr()
-		export.WriteDamage(stderr, text.TerminalOf(stderr), history.Damage())
+		report.Damage(stderr, text.TerminalOf(stderr), history.Damage())
 		if err == nil && lost > 0 {
 			err = fmt.Errorf("%s could not be read; the rest were written", text.Count(lost, "session"))
 		}

@@ -19,8 +19,8 @@ import (
 	"github.com/vcdebug/vcdebug/tui/report"
 )
 
-func addSelectionFlags(cmd *cobra.Command) *export.Selection {
-	sel := new(export.Selection)
+func addSelectionFlags(cmd *cobra.Command) *trace.Selection {
+	sel := new(trace.Selection)
 	cmd.Flags().StringVar(&sel.Job, "job", "", "Keep the events of the job with this `name`, as explain job takes it")
 	cmd.Flags().StringVar(&sel.Pod, "pod", "", "Keep the events of the pod with this `name`")
 	cmd.Flags().StringVar(&sel.Queue, "queue", "", "Keep the events of the queue with this `name`")
@@ -31,7 +31,7 @@ func addSelectionFlags(cmd *cobra.Command) *export.Selection {
 }
 
 // resolveSelection turns the names that a user gave into those that events carry.
-func resolveSelection(sel *export.Selection, src *source.Source) error {
+func resolveSelection(sel *trace.Selection, src *source.Source) error {
 	if sel.Depth < 0 {
 		return errors.New("--depth cannot be negative")
 	}
@@ -59,7 +59,7 @@ func resolveSelection(sel *export.Selection, src *source.Source) error {
 
 // checkSelection refuses a name that the session does not know, which would
 // only match nothing.
-func checkSelection(sel *export.Selection, s *trace.Session) error {
+func checkSelection(sel *trace.Selection, s *trace.Session) error {
 	known := map[string][]string{"action": {"open", "close"}, "node": s.Nodes}
 	for i := range s.Events {
 		if action, ok := s.Events[i].Detail.(*trace.Action); ok {
@@ -91,8 +91,8 @@ func checkSelection(sel *export.Selection, s *trace.Session) error {
 type traceShowOptions struct {
 	source    *source.Flags
 	output    *output
-	selection *export.Selection
-	tree      export.Tree
+	selection *trace.Selection
+	tree      report.Tree
 }
 
 func newTraceShowCommand() *cobra.Command {
@@ -140,9 +140,19 @@ func (o *traceShowOptions) show(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	return o.output.print(cmd, &o.tree, func(w io.Writer, term text.Terminal) error {
+	t := &o.tree
+	shown := struct {
+		Source  cluster.Origin `json:"source"`
+		Session trace.Summary  `json:"session"`
+		Events  []export.Event `json:"events"`
+		Results []trace.Result `json:"results"`
+	}{t.Session.Origin, t.Summary, []export.Event{}, append([]trace.Result{}, t.Results...)}
+	if *o.output != outputText {
+		shown.Events = slices.AppendSeq(shown.Events, export.Events(t.Session, t.Events, t.Verbose))
+	}
+	return o.output.print(cmd, shown, func(w io.Writer, term text.Terminal) error {
 		report.Source(w, term, src.Line(), warnings)
-		o.tree.WriteText(w, term)
+		o.tree.Write(w, term)
 		return nil
 	})
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,8 +11,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/vcdebug/vcdebug/inspect/rerun"
 	"github.com/vcdebug/vcdebug/internal/text"
-	"github.com/vcdebug/vcdebug/trace/export"
+	"github.com/vcdebug/vcdebug/tui/report"
 )
 
 func newTraceVerifyCommand() *cobra.Command {
@@ -40,13 +40,13 @@ compare the events. The exit status is 1 if anything is damaged or differs.`,
 			return errors.New("no session is in that range; trace ls lists them")
 		}
 		show, erase := countUp(cmd.ErrOrStderr(), len(list.Sessions))
-		v, err := export.Verify(cmd.Context(), history, list, show)
+		v, err := rerun.Verify(cmd.Context(), history, list, show)
 		if erase(); err != nil {
 			return err
 		}
 		err = output.print(cmd, v, func(w io.Writer, term text.Terminal) error {
 			writeTraceSource(w, term, src)
-			v.WriteText(w, prose(term))
+			report.Verification(w, term, v)
 			return nil
 		})
 		if err == nil && !v.OK {
@@ -55,12 +55,6 @@ compare the events. The exit status is 1 if anything is damaged or differs.`,
 		return err
 	}
 	return cmd
-}
-
-// prose is term for sentences, which are wrapped in a pipe too.
-func prose(term text.Terminal) text.Terminal {
-	term.Width = cmp.Or(term.Width, 80)
-	return term
 }
 
 // countUp keeps a count of the sessions done on w, if it is a terminal and the

@@ -1,4 +1,4 @@
-package export
+package report
 
 import (
 	"fmt"
@@ -9,59 +9,18 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
 )
 
-// Range picks sessions by ID. Its zero value picks all.
-type Range struct {
-	From, To uint64
-	// Last keeps only that many of the newest.
-	Last int
-}
-
-func (r Range) holds(id uint64) bool { return id >= r.From && (r.To == 0 || id <= r.To) }
-
-// List is a range of a history's sessions, with what happened among them.
-type List struct {
-	Source   cluster.Origin  `json:"source"`
-	Sessions []trace.Summary `json:"sessions"`
-	Notes    []trace.Note    `json:"notes"`
-	Damage   []trace.Damage  `json:"damage"`
-	// Runs are those of the whole history.
-	Runs []trace.Run `json:"runs"`
-}
-
-// NewList returns the sessions of h that are in r.
-func NewList(h trace.History, origin cluster.Origin, r Range) *List {
-	l := &List{Source: origin, Sessions: []trace.Summary{}, Notes: []trace.Note{}, Damage: append([]trace.Damage{}, h.Damage()...)}
-	all := h.Summaries()
-	l.Runs = trace.Runs(all)
-	for _, s := range all {
-		if r.holds(s.ID) {
-			l.Sessions = append(l.Sessions, s)
-		}
-	}
-	if extra := len(l.Sessions) - r.Last; r.Last > 0 && extra > 0 {
-		l.Sessions, r.From = l.Sessions[extra:], l.Sessions[extra].ID
-	}
-	for _, n := range h.Notes() {
-		if r.holds(n.After) || n.Missing > 0 && r.holds(n.After+n.Missing) {
-			l.Notes = append(l.Notes, n)
-		}
-	}
-	return l
-}
-
-// WriteText writes a line for each session or, if fold is set, for each
+// Sessions writes a line for each session or, if fold is set, for each
 // stretch of sessions with the same events.
-func (l *List) WriteText(w io.Writer, term text.Terminal, fold bool) {
-	rows := l.rows(fold)
+func Sessions(w io.Writer, term text.Terminal, l *trace.List, fold bool) {
+	rows := sessionRows(l, fold)
 	table := text.Table{Header: []string{"SESSION", "TIME", "TOOK", "BINDS", "EVICTS", "WAITING", ""}, Right: []int{2, 3, 4, 5}}
 	for _, row := range rows {
-		table.Add(cells(term, row)...)
+		table.Add(sessionCells(term, row)...)
 	}
 	lines := slices.Collect(strings.Lines(table.Render(text.Terminal{Color: term.Color})))
 	if len(rows) == 0 {
@@ -83,7 +42,7 @@ func (l *List) WriteText(w io.Writer, term text.Terminal, fold bool) {
 	}
 	writeNotesBefore(math.MaxUint64)
 	writeRuns(w, term, l.Runs)
-	WriteDamage(w, term, l.Damage)
+	Damage(w, term, l.Damage)
 }
 
 // maxRuns bounds those that the text lists.
@@ -95,7 +54,7 @@ func writeRuns(w io.Writer, term text.Terminal, runs []trace.Run) {
 		return
 	}
 	heading := fmt.Sprintf("The trace holds %d runs, each a history of its own. The last one answers.", len(runs))
-	fmt.Fprintf(w, "\n%s\n", hang("", term.Warn(heading), term.Width))
+	fmt.Fprintf(w, "\n%s\n", hangLine("", term.Warn(heading), term.Width))
 	if earlier := len(runs) - maxRuns; earlier > 0 {
 		fmt.Fprintf(w, "  %s; -o json lists them\n", text.Count(earlier, "earlier run"))
 		runs = runs[earlier:]
@@ -120,8 +79,8 @@ func joinGaps(notes []trace.Note) (joined []trace.Note) {
 	return joined
 }
 
-// WriteDamage writes a paragraph on what cannot be read, if there is any.
-func WriteDamage(w io.Writer, term text.Terminal, damage []trace.Damage) {
+// Damage writes a paragraph on what cannot be read, if there is any.
+func Damage(w io.Writer, term text.Terminal, damage []trace.Damage) {
 	if len(damage) > 0 {
 		fmt.Fprintln(w)
 	}
@@ -133,11 +92,11 @@ func WriteDamage(w io.Writer, term text.Terminal, damage []trace.Damage) {
 		case d.Unfinished:
 			line = term.Warn("Unfinished:") + " " + text.Safe(d.Error()) + ", unless it is still being written"
 		}
-		fmt.Fprintln(w, hang("", line, term.Width))
+		fmt.Fprintln(w, hangLine("", line, term.Width))
 	}
 }
 
-func (l *List) rows(fold bool) (rows [][]trace.Summary) {
+func sessionRows(l *trace.List, fold bool) (rows [][]trace.Summary) {
 	noted := map[uint64]bool{}
 	for _, n := range l.Notes {
 		noted[n.After] = true
@@ -151,7 +110,7 @@ func (l *List) rows(fold bool) (rows [][]trace.Summary) {
 	return rows
 }
 
-func cells(term text.Terminal, row []trace.Summary) []string {
+func sessionCells(term text.Terminal, row []trace.Summary) []string {
 	first, id := row[0], strconv.FormatUint(row[0].ID, 10)
 	var remarks []string
 	if len(row) > 1 {
@@ -170,15 +129,15 @@ func cells(term text.Terminal, row []trace.Summary) []string {
 		remarks = append(remarks, "abridged")
 	}
 	return []string{
-		id, clock(first.Time), Duration(took / time.Duration(len(row))),
+		id, clock(first.Time), duration(took / time.Duration(len(row))),
 		strconv.Itoa(first.Binds), strconv.Itoa(first.Evictions), strconv.Itoa(first.Waiting), strings.Join(remarks, ", "),
 	}
 }
 
 func clock(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
-// Duration writes how long a session took, to about three digits.
-func Duration(d time.Duration) string {
+// duration writes how long a session took, to about three digits.
+func duration(d time.Duration) string {
 	switch {
 	case d >= time.Second:
 		return text.Number(d.Seconds()) + "s"

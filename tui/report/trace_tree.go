@@ -1,4 +1,4 @@
-package export
+package report
 
 import (
 	"fmt"
@@ -24,8 +24,8 @@ type Tree struct {
 	Rows int
 }
 
-// WriteText writes the tree.
-func (t *Tree) WriteText(w io.Writer, term text.Terminal) {
+// Write writes the tree.
+func (t *Tree) Write(w io.Writer, term text.Terminal) {
 	fmt.Fprintf(w, "%s\n\n", text.Hang("", term.Bold(t.headline()), term.Width))
 	if len(t.Events) == 0 {
 		fmt.Fprintln(w, "No event matches.")
@@ -44,7 +44,7 @@ func (t *Tree) WriteText(w io.Writer, term text.Terminal) {
 		if r.Error != "" {
 			line = term.Bad(line)
 		}
-		fmt.Fprintln(w, hang("", line, term.Width))
+		fmt.Fprintln(w, hangLine("", line, term.Width))
 	}
 }
 
@@ -66,8 +66,8 @@ func (t *Tree) headline() string {
 	return words
 }
 
-// hang writes a line with its continuation indented beyond the next level.
-func hang(indent, line string, width int) string {
+// hangLine writes a line with its continuation indented beyond the next level.
+func hangLine(indent, line string, width int) string {
 	const further = "    "
 	if width > 0 && text.Width(indent+line) > width {
 		line = strings.Join(text.Wrap(line, max(width-len(indent+further), 20)), "\n"+indent+further)
@@ -88,7 +88,7 @@ func (t *Tree) writeEvent(w io.Writer, term text.Terminal, i int) {
 	case tone == narrate.Bad:
 		line = term.Bad(line)
 	}
-	fmt.Fprintln(w, hang(indent, line, term.Width))
+	fmt.Fprintln(w, hangLine(indent, line, term.Width))
 	if !t.Verbose {
 		return
 	}
@@ -127,26 +127,4 @@ func (t *Tree) shownResults() []trace.Result {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(t.Results), func(r trace.Result) bool { return !shown[r.Pod] || r.Error == "" && !t.Verbose })
-}
-
-// MarshalJSON returns the session's summary, events and results.
-func (t *Tree) MarshalJSON() ([]byte, error) {
-	var out jsonWriter
-	out.begin('{')
-	out.field("source", t.Session.Origin)
-	out.field("session", t.Summary)
-	out.key("events")
-	out.begin('[')
-	parents := parentsOf(t.Session)
-	for _, i := range t.Events {
-		out.separate()
-		out.begin('{')
-		out.event(t.Session, i, parents[i], t.Verbose)
-		out.end('}')
-	}
-	out.end(']')
-	out.key("results")
-	out.plain(t.Results)
-	out.end('}')
-	return out.bytes, out.err
 }

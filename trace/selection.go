@@ -1,12 +1,8 @@
-// Package export writes recorded sessions out: as a list, as a tree, as
-// JSON Lines and in Chrome's trace format.
-package export
+package trace
 
 import (
 	"slices"
 	"strings"
-
-	"github.com/vcdebug/vcdebug/trace"
 )
 
 // Selection picks events. Its zero value picks all; each field narrows that.
@@ -20,7 +16,7 @@ type Selection struct {
 
 // Events returns the indexes of the events that match, of the events below
 // them and of those above them, in order.
-func (sel Selection) Events(s *trace.Session) []int {
+func (sel Selection) Events(s *Session) []int {
 	var picked, path []int
 	action, matchEnd, lastPicked := "", 0, -1
 	for i := range s.Events {
@@ -46,26 +42,26 @@ func (sel Selection) Events(s *trace.Session) []int {
 	return picked
 }
 
-func actionName(e *trace.Event) string {
-	if action, ok := e.Detail.(*trace.Action); ok {
+func actionName(e *Event) string {
+	if action, ok := e.Detail.(*Action); ok {
 		return action.Name
 	}
 	return e.Kind.String()
 }
 
-func (sel Selection) matches(e *trace.Event) bool {
+func (sel Selection) matches(e *Event) bool {
 	return (sel.Job == "" || e.Job == sel.Job) &&
 		(sel.Queue == "" || e.Queue == sel.Queue || grantsTo(e, sel.Queue)) &&
 		(sel.Pod == "" || sel.namesPod(e)) &&
-		(sel.Node == "" || e.Node == sel.Node || hasOperation(e, func(op trace.Operation) bool { return op.Node == sel.Node }))
+		(sel.Node == "" || e.Node == sel.Node || hasOperation(e, func(op Operation) bool { return op.Node == sel.Node }))
 }
 
-func (sel Selection) namesPod(e *trace.Event) bool {
-	if attempt, ok := e.Detail.(*trace.Attempt); ok &&
-		slices.ContainsFunc(attempt.Candidates, func(c trace.Candidate) bool { return sel.isPod(c.Pod) }) {
+func (sel Selection) namesPod(e *Event) bool {
+	if attempt, ok := e.Detail.(*Attempt); ok &&
+		slices.ContainsFunc(attempt.Candidates, func(c Candidate) bool { return sel.isPod(c.Pod) }) {
 		return true
 	}
-	return sel.isPod(e.Pod) || hasOperation(e, func(op trace.Operation) bool { return sel.isPod(op.Pod) })
+	return sel.isPod(e.Pod) || hasOperation(e, func(op Operation) bool { return sel.isPod(op.Pod) })
 }
 
 func (sel Selection) isPod(name string) bool {
@@ -73,12 +69,12 @@ func (sel Selection) isPod(name string) bool {
 	return found && (namespace == "" || strings.HasSuffix(namespace, "/"))
 }
 
-func hasOperation(e *trace.Event, matches func(trace.Operation) bool) bool {
-	statement, ok := e.Detail.(*trace.Statement)
+func hasOperation(e *Event, matches func(Operation) bool) bool {
+	statement, ok := e.Detail.(*Statement)
 	return ok && slices.ContainsFunc(statement.Operations, matches)
 }
 
-func grantsTo(e *trace.Event, queue string) bool {
-	round, ok := e.Detail.(*trace.ShareRound)
-	return ok && slices.ContainsFunc(round.Grants, func(g trace.Grant) bool { return g.Queue == queue })
+func grantsTo(e *Event, queue string) bool {
+	round, ok := e.Detail.(*ShareRound)
+	return ok && slices.ContainsFunc(round.Grants, func(g Grant) bool { return g.Queue == queue })
 }

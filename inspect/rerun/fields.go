@@ -1,4 +1,4 @@
-package export
+package rerun
 
 import (
 	"bytes"
@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/vcdebug/vcdebug/internal/text"
 )
 
 // FieldChange is a value that differs. A side is empty where it is unset.
@@ -18,10 +16,8 @@ type FieldChange struct {
 	Field  string `json:"field"`
 	Before string `json:"before,omitempty"`
 	After  string `json:"after,omitempty"`
-}
-
-func (c FieldChange) String() string {
-	return text.Safe(fmt.Sprintf("%s: %s → %s", c.Field, cmp.Or(c.Before, "unset"), cmp.Or(c.After, "unset")))
+	// Lines is set if the sides are lines of a file, and Minor if the field says little.
+	Lines, Minor bool `json:"-"`
 }
 
 // fieldChanges compares two values by their JSON, leaving out what changes
@@ -32,7 +28,7 @@ func fieldChanges(before, after any) (changes []FieldChange) {
 	slices.SortFunc(fields, func(x, y string) int { return cmp.Or(minor(x)-minor(y), cmp.Compare(x, y)) })
 	for _, field := range slices.Compact(fields) {
 		if a[field] != b[field] && field != "metadata.resourceVersion" && field != "metadata.generation" {
-			changes = append(changes, FieldChange{field, a[field], b[field]})
+			changes = append(changes, FieldChange{Field: field, Before: a[field], After: b[field], Minor: minor(field) > 0})
 		}
 	}
 	return changes

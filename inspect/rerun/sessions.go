@@ -1,22 +1,20 @@
-package export
+package rerun
 
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/rerun/decisions"
-	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// Diff is how two sessions differ in what they were given and what they decided.
-type Diff struct {
+// SessionDiff is how two sessions differ in what they were given and what they decided.
+type SessionDiff struct {
 	Source cluster.Origin `json:"source"`
 	Before uint64         `json:"before"`
 	After  uint64         `json:"after"`
@@ -37,9 +35,9 @@ type ObjectChange struct {
 	Fields []FieldChange `json:"fields,omitempty"`
 }
 
-// NewDiff compares two sessions.
-func NewDiff(before, after *trace.Session) *Diff {
-	return &Diff{
+// CompareSessions compares two sessions.
+func CompareSessions(before, after *trace.Session) *SessionDiff {
+	return &SessionDiff{
 		Source: after.Origin, Before: before.ID, After: after.ID, Seconds: after.Input.Now.Sub(before.Input.Now).Seconds(),
 		Setup: setupChanges(before.Input, after.Input), Objects: objectChanges(before.Input.Cluster, after.Input.Cluster),
 		Diff: decisionChanges(before, after),
@@ -99,7 +97,8 @@ func lineChanges(before, after string) []FieldChange {
 	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
 		a, b = a[:len(a)-1], b[:len(b)-1]
 	}
-	return []FieldChange{{fmt.Sprint("configuration, from line ", line), strings.Join(a, "\n"), strings.Join(b, "\n")}}
+	field := fmt.Sprint("configuration, from line ", line)
+	return []FieldChange{{Field: field, Before: strings.Join(a, "\n"), After: strings.Join(b, "\n"), Lines: true}}
 }
 
 func objectChanges(before, after *cluster.Cluster) []ObjectChange {
@@ -128,68 +127,4 @@ func objectChanges(before, after *cluster.Cluster) []ObjectChange {
 		return cmp.Or(counts[a.Kind]-counts[b.Kind], cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Change, b.Change))
 	})
 	return changes
-}
-
-// The most objects of one kind and change, and fields of one object, in a brief diff.
-const (
-	maxAlike  = 3
-	maxFields = 3
-)
-
-// WriteText writes the changes to the input, then those to the decisions.
-func (d *Diff) WriteText(w io.Writer, term text.Terminal, verbose bool) {
-	before, after := fmt.Sprint("session ", d.Before), fmt.Sprint("session ", d.After)
-	fmt.Fprintln(w, term.Bold("From "+before+" to "+after+", in the input"))
-	if len(d.Setup)+len(d.Objects) == 0 {
-		fmt.Fprintln(w, "  nothing changed but the time")
-	}
-	for _, change := range d.Setup {
-		writeSetup(w, term, change)
-	}
-	for rest := d.Objects; len(rest) > 0; {
-		alike := 1
-		for alike < len(rest) && rest[alike].Kind == rest[0].Kind && rest[alike].Change == rest[0].Change {
-			alike++
-		}
-		writeObjects(w, term, rest[:alike], verbose)
-		rest = rest[alike:]
-	}
-	fmt.Fprintf(w, "\n%s\n", term.Bold("In the decisions"))
-	d.Write(w, term, decisions.Layout{Before: before, After: after, Verbose: verbose})
-}
-
-func writeSetup(w io.Writer, term text.Terminal, change FieldChange) {
-	if !strings.HasPrefix(change.Field, "configuration") {
-		fmt.Fprintln(w, hang("  ", change.String(), term.Width))
-		return
-	}
-	fmt.Fprintln(w, "  "+change.Field)
-	for line := range strings.Lines(change.Before) {
-		fmt.Fprintln(w, term.Bad("    - "+text.Safe(strings.TrimSuffix(line, "\n"))))
-	}
-	for line := range strings.Lines(change.After) {
-		fmt.Fprintln(w, term.Good("    + "+text.Safe(strings.TrimSuffix(line, "\n"))))
-	}
-}
-
-func writeObjects(w io.Writer, term text.Terminal, alike []ObjectChange, verbose bool) {
-	shown, label := alike, "  "+text.Pad(alike[0].Change, len("replaced"))+" "
-	if !verbose && len(alike) > maxAlike+1 {
-		shown = alike[:maxAlike]
-	}
-	kind := text.Safe(alike[0].Kind.Name())
-	for _, o := range shown {
-		fmt.Fprintln(w, label+kind+" "+text.Safe(o.Name))
-		indent := strings.Repeat(" ", len(label)+2)
-		for i, field := range o.Fields {
-			if !verbose && i > 0 && (i == maxFields || minor(field.Field) > 0) && len(o.Fields) > i+1 {
-				fmt.Fprintln(w, indent+term.Dim("and "+text.Count(len(o.Fields)-i, "more field")))
-				break
-			}
-			fmt.Fprintln(w, hang(indent, field.String(), term.Width))
-		}
-	}
-	if more := len(alike) - len(shown); more > 0 {
-		fmt.Fprintln(w, label+term.Dim(text.Count(more, "more "+kind)+"; -v lists them"))
-	}
 }

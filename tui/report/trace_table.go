@@ -1,4 +1,4 @@
-package export
+package report
 
 import (
 	"cmp"
@@ -22,7 +22,7 @@ func (t *Tree) writeTable(w io.Writer, term text.Terminal, bar string, i int, ta
 			scored = append(scored, row)
 			continue
 		}
-		reason := unscored(row)
+		reason := narrate.Fit(row)
 		if others[reason] = append(others[reason], text.Safe(row.Node)); len(others[reason]) == 1 {
 			reasons = append(reasons, reason)
 		}
@@ -43,17 +43,6 @@ func (t *Tree) writeTable(w io.Writer, term text.Terminal, bar string, i int, ta
 	}
 	if table.Scope == trace.ScopeBest {
 		writeBarred(w, term, bar, "--pod "+text.Safe(t.Session.Events[i].Pod)+" computes the whole table again")
-	}
-}
-
-func unscored(row trace.Row) string {
-	switch row.Fit {
-	case trace.FitsIdle:
-		return "passes"
-	case trace.FitsLater:
-		return "passes once room is freed"
-	default:
-		return narrate.Refusal(row.Refusal)
 	}
 }
 

@@ -1,10 +1,9 @@
-package export
+package rerun
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -43,7 +42,7 @@ type Mismatch struct {
 
 // Verify tests every checksum of h, and runs the listed sessions again. It
 // calls progress with the number done before each.
-func Verify(ctx context.Context, h trace.History, list *List, progress func(done int)) (*Verification, error) {
+func Verify(ctx context.Context, h trace.History, list *trace.List, progress func(done int)) (*Verification, error) {
 	if log, ok := h.(interface{ Check() error }); ok {
 		if err := log.Check(); err != nil {
 			return nil, err
@@ -57,7 +56,7 @@ func Verify(ctx context.Context, h trace.History, list *List, progress func(done
 		}
 		progress(done)
 		switch s, err := h.Session(summary.ID); {
-		case gone(err):
+		case trace.IsLost(err):
 			v.Unreadable++
 		case err != nil:
 			return nil, err
@@ -123,7 +122,7 @@ func describe(s *trace.Session, i int) []string {
 	lines := append([]string{narrate.Event(s, i)}, narrate.Detail(s, i)...)
 	if table := s.Table(i); table != nil {
 		for _, row := range table.Rows {
-			lines = append(lines, text.Safe(row.Node)+" "+unscored(row))
+			lines = append(lines, text.Safe(row.Node)+" "+narrate.Fit(row))
 			for column, score := range row.Scores {
 				lines = append(lines, text.Safe(fmt.Sprintf("%s scores %v by %s", row.Node, score, table.Scorers[column])))
 			}
@@ -143,43 +142,4 @@ func contrast(a, b []string) (string, string) {
 		}
 	}
 	return a[0], "the same, but for a detail that trace export shows"
-}
-
-// maxMismatches bounds those that the text lists.
-const maxMismatches = 5
-
-// WriteText writes the verdict, then each difference and all damage.
-func (v *Verification) WriteText(w io.Writer, term text.Terminal) {
-	say := func(format string, args ...any) {
-		fmt.Fprintln(w, text.Hang("", fmt.Sprintf(format, args...), term.Width))
-	}
-	switch {
-	case v.OK:
-		say("%s every checksum matches, and %d of %s gave the recorded events when run again.", term.Good("Sound:"), v.Verified, text.Count(v.Sessions, "session"))
-	default:
-		say("%s %d of %s gave the recorded events when run again.", term.Bad("Not sound:"), v.Verified, text.Count(v.Sessions, "session"))
-	}
-	if v.Captured > 0 {
-		say("Not run again, being captured only in part: %s.", text.Count(v.Captured, "session"))
-	}
-	if v.Unreadable > 0 {
-		say("Damaged, or deleted meanwhile: %s.", text.Count(v.Unreadable, "session"))
-	}
-	if v.Unrecorded > 0 {
-		say("Never recorded: %s; trace ls shows the gaps.", text.Count(int64(v.Unrecorded), "session"))
-	}
-	for _, m := range v.Mismatches[:min(len(v.Mismatches), maxMismatches)] {
-		fmt.Fprintf(w, "\nSession %d differs from event %d on\n", m.Session, m.Event)
-		fmt.Fprintln(w, text.Hang("  recorded  ", m.Recorded, term.Width))
-		fmt.Fprintln(w, text.Hang("  re-run    ", m.Rerun, term.Width))
-	}
-	if len(v.Mismatches) > 0 {
-		fmt.Fprintln(w)
-		if more := len(v.Mismatches) - maxMismatches; more > 0 {
-			say("-o json lists %s that differ.", text.Count(more, "more session"))
-		}
-		say("Another release may decide or record otherwise. If this one wrote the trace, it is a bug: please report it.")
-	}
-	writeRuns(w, term, v.Runs)
-	WriteDamage(w, term, v.Damage)
 }

@@ -1,0 +1,43 @@
+package trace
+
+import "github.com/vcdebug/vcdebug/cluster"
+
+// Range picks sessions by ID. Its zero value picks all.
+type Range struct {
+	From, To uint64
+	// Last keeps only that many of the newest.
+	Last int
+}
+
+func (r Range) holds(id uint64) bool { return id >= r.From && (r.To == 0 || id <= r.To) }
+
+// List is a range of a history's sessions, with what happened among them.
+type List struct {
+	Source   cluster.Origin `json:"source"`
+	Sessions []Summary      `json:"sessions"`
+	Notes    []Note         `json:"notes"`
+	Damage   []Damage       `json:"damage"`
+	// Runs are those of the whole history.
+	Runs []Run `json:"runs"`
+}
+
+// NewList returns the sessions of h that are in r.
+func NewList(h History, origin cluster.Origin, r Range) *List {
+	l := &List{Source: origin, Sessions: []Summary{}, Notes: []Note{}, Damage: append([]Damage{}, h.Damage()...)}
+	all := h.Summaries()
+	l.Runs = Runs(all)
+	for _, s := range all {
+		if r.holds(s.ID) {
+			l.Sessions = append(l.Sessions, s)
+		}
+	}
+	if extra := len(l.Sessions) - r.Last; r.Last > 0 && extra > 0 {
+		l.Sessions, r.From = l.Sessions[extra:], l.Sessions[extra].ID
+	}
+	for _, n := range h.Notes() {
+		if r.holds(n.After) || n.Missing > 0 && r.holds(n.After+n.Missing) {
+			l.Notes = append(l.Notes, n)
+		}
+	}
+	return l
+}

@@ -1,0 +1,117 @@
+package report_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/fixtures/scale"
+	"github.com/vcdebug/vcdebug/inspect/rerun"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/trace/export"
+	"github.com/vcdebug/vcdebug/tui/report"
+)
+
+func orPanic[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func traced(workload scale.Workload, options scheduler.Options) *trace.Session {
+	return orPanic(scheduler.Prepare(scale.Build(workload, 20))).Run(options).Session
+}
+
+func verify(h trace.History) (*rerun.Verification, string) {
+	v := orPanic(rerun.Verify(context.Background(), h, trace.NewList(h, cluster.Origin{}, trace.Range{}), func(int) {}))
+	var out strings.Builder
+	report.Verification(&out, text.Terminal{Width: 200}, v)
+	return v, out.String()
+}
+
+// recordEach writes each session to a segment of its own.
+func recordEach(t *testing.T, sessions ...*trace.Session) (dir string) {
+	dir = t.TempDir()
+	for _, s := range sessions {
+		w := orPanic(trace.NewWriter(dir, trace.WriterOptions{}))
+		if err := errors.Join(w.Append(s), w.Close()); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}
+
+func TestSessionsVerifyWhereverTheyAreAbridged(t *testing.T) {
+	var sessions []*trace.Session
+	for _, workload := range scale.Workloads() {
+		for _, limit := range []int{-1, 1, 25, 60, 333} {
+			sessions = append(sessions, traced(workload, scheduler.Options{RowLimit: limit}))
+		}
+	}
+	if v, said := verify(orPanic(trace.OpenLog(recordEach(t, sessions...)))); !v.OK || v.Verified != len(sessions) {
+		t.Error(said)
+	}
+}
+
+func TestVerifyNamesTheScoreThatDiffers(t *testing.T) {
+	s := traced(scale.Burst, scheduler.Options{})
+	at := slices.IndexFunc(s.Events, func(e trace.Event) bool { return e.Kind == trace.KindFilter })
+	s.Events[at].Detail.(*trace.Filter).Rows.Scores[0] = 0.125
+	v, said := verify(trace.NewMemory(s))
+	if v.OK || len(v.Mismatches) != 1 || v.Mismatches[0].Event != at || !strings.Contains(said, "scores 0.125 by nodeorder/") {
+		t.Error(said)
+	}
+}
+
+func TestAPartialCaptureIsNotHeldAgainstARerun(t *testing.T) {
+	s := traced(scale.Burst, scheduler.Options{})
+	s.Origin.Kind, s.Events = cluster.FromProcess, []trace.Event{{Kind: trace.KindWarning, Detail: &trace.Warning{Code: trace.CodeUnreadable}}}
+	if v, said := verify(trace.NewMemory(s)); !v.OK || v.Captured != 1 || v.Verified != 0 {
+		t.Error(said)
+	}
+}
+
+func TestDamageFailsVerifyAndSparesTheRest(t *testing.T) {
+	dir := recordEach(t, traced(scale.Burst, scheduler.Options{}), traced(scale.Stuck, scheduler.Options{}))
+	segment := orPanic(filepath.Glob(dir + "/*" + trace.SegmentSuffix))[0]
+	data := orPanic(os.ReadFile(segment))
+	data[len(data)-500] ^= 1
+	if err := os.WriteFile(segment, data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	log := orPanic(trace.OpenLog(dir))
+	if v, said := verify(log); v.OK || v.Verified != 1 || v.Unreadable != 1 || !strings.Contains(said, "a checksum does not match; session 1 is lost") {
+		t.Error(said)
+	}
+	var out bytes.Buffer
+	export := export.Export{History: log, List: trace.NewList(log, cluster.Origin{}, trace.Range{})}
+	if lost := orPanic(export.WriteLines(&out)); lost != 1 || !strings.HasPrefix(out.String(), `{"type":"session","session":2,`) {
+		t.Errorf("%d lost; the export begins %.60s", lost, &out)
+	}
+}
+
+func TestAListMarksGapsAndFailures(t *testing.T) {
+	dir := t.TempDir()
+	w := orPanic(trace.NewWriter(dir, trace.WriterOptions{}))
+	first, later := traced(scale.Burst, scheduler.Options{RowLimit: 1}), traced(scale.Burst, scheduler.Options{RowLimit: 1})
+	later.ID = 5
+	err := errors.Join(w.Append(first), w.AppendResults(trace.Result{Session: 1, Error: "refused"}),
+		w.AppendNote(trace.Note{Kind: trace.NoteGap, Missing: 1, Text: "recording fell behind"}), w.Append(later), w.Close())
+	if err != nil {
+		t.Fatal(err)
+	}
+	var out strings.Builder
+	report.Sessions(&out, text.Terminal{}, trace.NewList(orPanic(trace.OpenLog(dir)), cluster.Origin{}, trace.Range{}), true)
+	if want := "1 failed, abridged\n  · gap: sessions 2 to 4 were not recorded: recording fell behind\n5 "; !strings.Contains(out.String(), want) {
+		t.Error(out.String())
+	}
+}

@@ -1,0 +1,49 @@
+package report
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/vcdebug/vcdebug/inspect/rerun"
+	"github.com/vcdebug/vcdebug/internal/text"
+)
+
+// maxMismatches bounds those that the text lists.
+const maxMismatches = 5
+
+// Verification writes the verdict, then each difference and all damage.
+func Verification(w io.Writer, term text.Terminal, v *rerun.Verification) {
+	term = term.Wrapping()
+	say := func(format string, args ...any) {
+		fmt.Fprintln(w, text.Hang("", fmt.Sprintf(format, args...), term.Width))
+	}
+	switch {
+	case v.OK:
+		say("%s every checksum matches, and %d of %s gave the recorded events when run again.", term.Good("Sound:"), v.Verified, text.Count(v.Sessions, "session"))
+	default:
+		say("%s %d of %s gave the recorded events when run again.", term.Bad("Not sound:"), v.Verified, text.Count(v.Sessions, "session"))
+	}
+	if v.Captured > 0 {
+		say("Not run again, being captured only in part: %s.", text.Count(v.Captured, "session"))
+	}
+	if v.Unreadable > 0 {
+		say("Damaged, or deleted meanwhile: %s.", text.Count(v.Unreadable, "session"))
+	}
+	if v.Unrecorded > 0 {
+		say("Never recorded: %s; trace ls shows the gaps.", text.Count(int64(v.Unrecorded), "session"))
+	}
+	for _, m := range v.Mismatches[:min(len(v.Mismatches), maxMismatches)] {
+		fmt.Fprintf(w, "\nSession %d differs from event %d on\n", m.Session, m.Event)
+		fmt.Fprintln(w, text.Hang("  recorded  ", m.Recorded, term.Width))
+		fmt.Fprintln(w, text.Hang("  re-run    ", m.Rerun, term.Width))
+	}
+	if len(v.Mismatches) > 0 {
+		fmt.Fprintln(w)
+		if more := len(v.Mismatches) - maxMismatches; more > 0 {
+			say("-o json lists %s that differ.", text.Count(more, "more session"))
+		}
+		say("Another release may decide or record otherwise. If this one wrote the trace, it is a bug: please report it.")
+	}
+	writeRuns(w, term, v.Runs)
+	Damage(w, term, v.Damage)
+}
