@@ -6,7 +6,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
 // A depth says how much work a diagnosis is worth.
@@ -73,7 +73,7 @@ func (d *diagnosis) synthesizePods() bool {
 	if slices.ContainsFunc(d.w.Pods, isActive) {
 		return false
 	}
-	pods := controllers.PodsFor(d.in.cluster, d.w.PodGroup)
+	pods := simulation.PodsFor(d.in.cluster, d.w.PodGroup)
 	if len(pods) > 0 {
 		d.waiting, d.synthesized = pods, true
 	}

@@ -15,7 +15,6 @@ import (
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -279,6 +278,6 @@ func (d *diagnosis) checkAdmission() bool {
 	return false
 }
 
-func (in *Inspector) refusalsIn(namespace string) []simulation.Refusal {
-	return controllers.Refusals(in.session.Input, namespace)
+func (in *Inspector) refusalsIn(namespace string) []simulation.Denial {
+	return simulation.DenialsIn(in.session.Input, namespace)
 }

@@ -32,7 +32,7 @@ type Inspector struct {
 	repeat       func() *outcomes
 	namespaces   memo[string, *namespace]
 	labelValues  memo[string, []string]
-	refusals     memo[string, []simulation.Refusal]
+	refusals     memo[string, []simulation.Denial]
 }
 
 // Options holds what an Inspector can use besides the session.

@@ -12,7 +12,7 @@ import (
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
 )
@@ -153,7 +153,7 @@ func (in *Inspector) leftWaiting() (left []likePods) {
 		w, start := job.Workload, len(left)
 		pods := w.Waiting
 		if w.awaitsPods() && job.State == Pending {
-			pods = controllers.PodsFor(in.cluster, w.PodGroup)
+			pods = simulation.PodsFor(in.cluster, w.PodGroup)
 		}
 		for _, pod := range lists.Filter(pods, func(p *cluster.Pod) bool { return !settled[cluster.NameOf(p)] }) {
 			if at := slices.IndexFunc(left[start:], func(l likePods) bool { return l.pod.Spec == pod.Spec }); at >= 0 {

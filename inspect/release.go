@@ -8,7 +8,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -116,7 +116,7 @@ func (d *diagnosis) describeTerminating(c *Cause, leaving []*cluster.Pod) {
 		return
 	}
 	pod := slices.MinFunc(terminating, func(a, b *cluster.Pod) int { return a.DeletionTimestamp.Compare(b.DeletionTimestamp.Time) })
-	if !controllers.Overdue(pod, d.in.now()) {
+	if !simulation.Overdue(pod, d.in.now()) {
 		c.Facts = append(c.Facts, cluster.NameOf(pod)+" is terminating")
 		return
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
 // A trial changes most of the cluster, so it costs as much as loading it.
@@ -50,8 +50,8 @@ func (d *diagnosis) tryWaiting() {
 	a := d.answer
 	keptBy := func(kinds ...cluster.Kind) func(*cluster.Pod) bool {
 		return func(pod *cluster.Pod) bool {
-			owner, _ := controllers.OwnerOf(pod)
-			return controllers.Overdue(pod, d.in.now()) || slices.Contains(kinds, owner.Kind) && pod.DeletionTimestamp == nil
+			owner, _ := simulation.OwnerOf(pod)
+			return simulation.Overdue(pod, d.in.now()) || slices.Contains(kinds, owner.Kind) && pod.DeletionTimestamp == nil
 		}
 	}
 	const daemonSet = "DaemonSet.apps"

@@ -26,7 +26,6 @@ import (
 	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected fixes")
@@ -114,13 +113,13 @@ func edited(t *testing.T, file []byte, changes []inspect.Change) []byte {
 	documents := documentsOf(file)
 	for _, change := range changes {
 		key := change.Key()
-		if documents[key] == nil && change.Op != controllers.OpCreate {
+		if documents[key] == nil && change.Op != simulation.OpCreate {
 			t.Fatalf("%s %s: the file has no such object", change.Op, key)
 		}
 		switch change.Op {
-		case controllers.OpCreate:
+		case simulation.OpCreate:
 			documents[key] = change.Object
-		case controllers.OpDelete:
+		case simulation.OpDelete:
 			delete(documents, key)
 		default:
 			if (key.Kind == cluster.KindPod || key.Kind == cluster.KindPodGroup) &&

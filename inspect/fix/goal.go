@@ -8,7 +8,6 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 )
 
 // A goal is the job that is to run. A fix may replace its pods and its
@@ -35,7 +34,7 @@ func goalOf(in *inspect.Inspector, w *inspect.Workload) *goal {
 		g.pods[pod.Name], tops = true, append(tops, topOf(in, pod))
 	}
 	for _, top := range tops {
-		if controllers.Modelled(top.Kind) && input.Cluster.Get(top) != nil {
+		if simulation.Modelled(top.Kind) && input.Cluster.Get(top) != nil {
 			g.owners[top] = true
 		}
 	}
@@ -48,7 +47,7 @@ func goalOf(in *inspect.Inspector, w *inspect.Workload) *goal {
 // topOf returns a pod's top owner. The pod may be yet to be created.
 func topOf(in *inspect.Inspector, pod *cluster.Pod) cluster.Key {
 	key := cluster.KeyOf(pod)
-	if owner, owned := controllers.OwnerOf(pod); owned && in.Session().Input.Cluster.Get(key) == nil {
+	if owner, owned := simulation.OwnerOf(pod); owned && in.Session().Input.Cluster.Get(key) == nil {
 		key = owner
 	}
 	return in.Ref(key).Top().Key()
@@ -57,11 +56,11 @@ func topOf(in *inspect.Inspector, pod *cluster.Pod) cluster.Key {
 func (g *goal) namespace() string { return g.workload.Owner.Namespace }
 
 func (g *goal) includes(c *cluster.Cluster, pod *cluster.Pod) bool {
-	return pod.Namespace == g.namespace() && (g.pods[pod.Name] || len(g.owners) > 0 && g.owners[controllers.TopOwner(c, pod)])
+	return pod.Namespace == g.namespace() && (g.pods[pod.Name] || len(g.owners) > 0 && g.owners[simulation.TopOwner(c, pod)])
 }
 
 func (g *goal) includesGroup(c *cluster.Cluster, group *vcscheduling.PodGroup) bool {
-	return group.Namespace == g.namespace() && (cluster.NameOf(group) == g.workload.Group || g.owners[controllers.TopOwner(c, group)])
+	return group.Namespace == g.namespace() && (cluster.NameOf(group) == g.workload.Group || g.owners[simulation.TopOwner(c, group)])
 }
 
 // waitingIn returns the job's pods that lack a node.
@@ -101,11 +100,11 @@ func (g *goal) reached(sim *simulation.Simulation, gang string) inspect.FixOutco
 }
 
 // refusals returns why the job lacks pods that it wants.
-func (g *goal) refusals(sim *simulation.Simulation) []simulation.Refusal {
+func (g *goal) refusals(sim *simulation.Simulation) []simulation.Denial {
 	c := sim.Scheduler().Input().Cluster
-	return slices.DeleteFunc(sim.Refusals(), func(r simulation.Refusal) bool {
+	return slices.DeleteFunc(sim.Denials(), func(r simulation.Denial) bool {
 		owner := c.Get(r.Owner)
-		return owner == nil || !g.owners[controllers.TopOwner(c, owner)]
+		return owner == nil || !g.owners[simulation.TopOwner(c, owner)]
 	})
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 )
 
 // displaced returns the jobs that get further without the plan than with it.
@@ -26,7 +25,7 @@ func (s *search) displaced(t *trial) []cluster.Key {
 		}
 	}
 	return sortedKeys(slices.DeleteFunc(jobs, func(job cluster.Key) bool {
-		return slices.ContainsFunc(t.changes, func(c simulation.Change) bool { return c.Op == controllers.OpDelete && c.Key() == job })
+		return slices.ContainsFunc(t.changes, func(c simulation.Change) bool { return c.Op == simulation.OpDelete && c.Key() == job })
 	}))
 }
 

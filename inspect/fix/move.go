@@ -7,7 +7,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/internal/text"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
 // A cost is how much a change asks of people, or takes from them. Only the
@@ -106,7 +106,7 @@ func (p plan) cost() (total cost) {
 	return total
 }
 
-func (p plan) drafted(in cluster.Input, ownership *controllers.Ownership) *draft.Draft {
+func (p plan) drafted(in cluster.Input, ownership *simulation.Ownership) *draft.Draft {
 	d := draft.New(in, ownership)
 	for _, m := range p {
 		m.apply(d)

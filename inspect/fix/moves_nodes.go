@@ -18,7 +18,7 @@ import (
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/internal/text"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -46,7 +46,7 @@ func (s *situation) addNodes(c *inspect.Cause) []move {
 			return move{
 				id: prefix + model.Name, words: fmt.Sprintf("add %s (%s)%s", nodes, sizeOf(model), but), cost: costNodes + cost(math.Log10(float64(n))),
 				apply: func(d *draft.Draft) {
-					d.Provide("Add "+nodes+but+" to the cluster.", controllers.NodesLike(s.input.Cluster, model, n)...)
+					d.Provide("Add "+nodes+but+" to the cluster.", simulation.NodesLike(s.input.Cluster, model, n)...)
 				},
 			}
 		}))

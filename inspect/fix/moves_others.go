@@ -9,7 +9,7 @@ import (
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/internal/text"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
 // removeStuck removes the jobs that reserve a limit and can never start.
@@ -86,7 +86,7 @@ func (s *situation) stopping(victims []victim) []move {
 func (s *situation) clearTerminating(c *inspect.Cause) []move {
 	var overdue []*cluster.Pod
 	for _, o := range c.Objects {
-		if pod, ok := s.cluster().Get(o.Key()).(*cluster.Pod); ok && controllers.Overdue(pod, s.input.Now) && !controllers.OnEveryNode(pod) {
+		if pod, ok := s.cluster().Get(o.Key()).(*cluster.Pod); ok && simulation.Overdue(pod, s.input.Now) && !simulation.OnEveryNode(pod) {
 			overdue = append(overdue, pod)
 		}
 	}
@@ -126,7 +126,7 @@ func clearing(overdue []*cluster.Pod) move {
 
 // isStateful reports whether a pod's owner promises that no two of its name run at once.
 func isStateful(pod *cluster.Pod) bool {
-	owner, _ := controllers.OwnerOf(pod)
+	owner, _ := simulation.OwnerOf(pod)
 	return owner.Kind.Name() == "StatefulSet"
 }
 

@@ -13,7 +13,6 @@ import (
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 )
 
 func (s *situation) raiseQuota(c *inspect.Cause) []move {
@@ -31,7 +30,7 @@ func (s *situation) raiseQuota(c *inspect.Cause) []move {
 		set(&raised, l.Resource, roundUp(l.Resource, l.Bound+l.Shortfall))
 	}
 	// The controllers know how many pods are still to come, and the cause may not.
-	for _, refusal := range filter(s.goal.refusals(s.sim), func(r simulation.Refusal) bool { return r.Quota == key }) {
+	for _, refusal := range filter(s.goal.refusals(s.sim), func(r simulation.Denial) bool { return r.Quota == key }) {
 		for _, short := range cluster.ResourcesOf(refusal.Short) {
 			hard, _ := valueIn(quota.Status.Hard, short.Name)
 			known, _ := valueIn(raised, short.Name)
@@ -78,7 +77,7 @@ func (s *situation) raiseUnreadQuota(c *inspect.Cause, key cluster.Key) []move {
 func (s *situation) stateResources() []move {
 	defaults := map[corev1.ResourceName]float64{corev1.ResourceCPU: 1, corev1.ResourceMemory: gibibyte}
 	var moves []move
-	for _, refusal := range first(filter(s.goal.refusals(s.sim), func(r simulation.Refusal) bool { return len(r.Unstated) > 0 }), 1) {
+	for _, refusal := range first(filter(s.goal.refusals(s.sim), func(r simulation.Denial) bool { return len(r.Unstated) > 0 }), 1) {
 		state := func(t *corev1.PodTemplateSpec) {
 			for _, container := range containersOf(&t.Spec) {
 				for _, name := range refusal.Unstated {
@@ -113,7 +112,7 @@ func amountOr(r corev1.ResourceRequirements, name corev1.ResourceName, fallback 
 // dropMissingClass is for pods that the API server refuses for their PriorityClass.
 func (s *situation) dropMissingClass() []move {
 	var moves []move
-	for _, refusal := range first(filter(s.goal.refusals(s.sim), func(r simulation.Refusal) bool { return r.MissingClass != "" }), 1) {
+	for _, refusal := range first(filter(s.goal.refusals(s.sim), func(r simulation.Denial) bool { return r.MissingClass != "" }), 1) {
 		class := refusal.MissingClass
 		words := "drop the PriorityClass " + class + ", which does not exist"
 		m := s.editingTemplates("class", words, costRepair, func(t *corev1.PodTemplateSpec) {
@@ -144,7 +143,7 @@ func (s *situation) editingTemplates(id, words string, price cost, change draft.
 		if job, ok := s.input.Cluster.Get(owner).(*vcbatch.Job); ok {
 			roles = nil
 			for i := range job.Spec.Tasks {
-				roles = append(roles, controllers.TaskName(job, i))
+				roles = append(roles, simulation.TaskName(job, i))
 			}
 		}
 		for _, role := range roles {

@@ -77,7 +77,7 @@ func unverified(why string) string { return "It could not be checked: " + why + 
 // caveat says why a trial that worked cannot be vouched for, if it cannot.
 func (s *search) caveat(t *trial) string {
 	unexplained := func(t *trial) bool {
-		return slices.ContainsFunc(s.goal.refusals(t.sim), func(r simulation.Refusal) bool { return r.Unexplained })
+		return slices.ContainsFunc(s.goal.refusals(t.sim), func(r simulation.Denial) bool { return r.Unexplained })
 	}
 	switch {
 	case unexplained(s.baseline) && !unexplained(t):

@@ -8,7 +8,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
 // The bounds of a search.
@@ -30,7 +30,7 @@ type search struct {
 	goal      *goal
 	// input is the cluster as it was read, to which changes are made.
 	input     cluster.Input
-	ownership *controllers.Ownership
+	ownership *simulation.Ownership
 	baseline  *trial
 
 	tried    map[string]bool
@@ -69,8 +69,8 @@ type candidate struct {
 func newSearch(in *inspect.Inspector, answer *inspect.JobAnswer, g *goal, o Options) *search {
 	s := &search{options: o, inspector: in, scheduler: in.Scheduler(), answer: answer, goal: g, tried: map[string]bool{}}
 	s.input = in.Session().Input
-	s.input.Cluster = controllers.AsRead(s.input.Cluster)
-	s.ownership = controllers.OwnershipIn(s.input.Cluster)
+	s.input.Cluster = simulation.AsRead(s.input.Cluster)
+	s.ownership = simulation.OwnershipIn(s.input.Cluster)
 	s.budget = newBudget(s.scheduler, o.MaxTrials)
 	s.baseline = s.try(nil, s.input.Seed)
 	return s

@@ -8,7 +8,6 @@ import (
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 )
 
 // A situation is the job as a plan leaves it, from which the next moves are
@@ -78,7 +77,7 @@ func (s *situation) waiting() []*cluster.Pod {
 		return filter([]*cluster.Pod{s.goal.standIn(s.cluster())}, func(pod *cluster.Pod) bool { return pod != nil })
 	}
 	if len(w.Waiting) == 0 && w.PodGroup != nil {
-		return controllers.PodsFor(s.cluster(), w.PodGroup)
+		return simulation.PodsFor(s.cluster(), w.PodGroup)
 	}
 	return w.Waiting
 }
@@ -99,7 +98,7 @@ func (s *situation) crewOf(pods []*cluster.Pod) crew {
 	all, role := s.everyPod(), c.pod.Role()
 	// A workload's pods change their names in a rollout.
 	c.id = cmp.Or(role, slices.Min(mapped(c.members, func(m draft.Member) string {
-		if controllers.Modelled(m.Owner.Kind) {
+		if simulation.Modelled(m.Owner.Kind) {
 			return m.Owner.Name
 		}
 		return m.Pod.Name

@@ -12,7 +12,6 @@ import (
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 )
 
 // A trial is a plan, and what a simulation made of it.
@@ -112,7 +111,7 @@ func (t *trial) enter(g *goal, session int, result *scheduler.Result) {
 	for i := range result.Jobs {
 		job := &result.Jobs[i]
 		if job.Phase == vcscheduling.PodGroupInqueue && job.PodGroup.Status.Phase != job.Phase && !g.includesGroup(c, job.PodGroup) {
-			t.admitted[controllers.TopOwner(c, job.PodGroup)] = true
+			t.admitted[simulation.TopOwner(c, job.PodGroup)] = true
 		}
 	}
 }
@@ -132,9 +131,9 @@ func (s *search) disrupted(t *trial) []*cluster.Pod {
 // jobOf names a pod's job as its owner knows it.
 func jobOf(c *cluster.Cluster, pod *cluster.Pod) cluster.Key {
 	if group := c.PodGroups().Get(pod.Namespace, pod.Group()); group != nil {
-		return controllers.TopOwner(c, group)
+		return simulation.TopOwner(c, group)
 	}
-	return controllers.TopOwner(c, pod)
+	return simulation.TopOwner(c, pod)
 }
 
 func sortedKeys(keys []cluster.Key) []cluster.Key {

@@ -13,7 +13,7 @@ import (
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/internal/text"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
 // A victim is another job that a fix removes.
@@ -40,7 +40,7 @@ func (s *situation) withVictim(victims []victim, w *inspect.Workload) []victim {
 	switch {
 	case isSystem(v), s.in.JustArrived(w), draft.Protected(s.input.Cluster, v.running) != nil:
 		return victims
-	case slices.ContainsFunc(v.running, func(pod *cluster.Pod) bool { return controllers.Overdue(pod, s.input.Now) }):
+	case slices.ContainsFunc(v.running, func(pod *cluster.Pod) bool { return simulation.Overdue(pod, s.input.Now) }):
 		return victims // A pod that has not ended when told to will not for being told again.
 	case hasOthers:
 		return victims // They have done nothing.
@@ -56,7 +56,7 @@ func (s *situation) isOwn(v victim) bool {
 
 func isSystem(v victim) bool {
 	return v.key.Namespace == metav1.NamespaceSystem || slices.ContainsFunc(slices.Concat(v.Pods, v.running), func(pod *cluster.Pod) bool {
-		return controllers.OnEveryNode(pod) || strings.HasPrefix(pod.Spec.PriorityClassName, "system-")
+		return simulation.OnEveryNode(pod) || strings.HasPrefix(pod.Spec.PriorityClassName, "system-")
 	})
 }
 
@@ -64,7 +64,7 @@ func isSystem(v victim) bool {
 // less back, but one run of a schedule, and the PodGroup that a rollout left behind.
 func (s *situation) leastOf(w *inspect.Workload) cluster.Key {
 	if w.PodGroup != nil && len(w.Pods) == 0 {
-		owner, _ := controllers.OwnerOf(w.PodGroup)
+		owner, _ := simulation.OwnerOf(w.PodGroup)
 		if set, ok := s.cluster().Get(owner).(*appsv1.ReplicaSet); ok && set.Spec.Replicas != nil && *set.Spec.Replicas == 0 {
 			return cluster.KeyOf(w.PodGroup)
 		}
@@ -82,7 +82,7 @@ func (s *situation) leastOf(w *inspect.Workload) cluster.Key {
 func (s *situation) runOf(o cluster.Object, top cluster.Key) cluster.Key {
 	const maxOwners = 8 // References can form a cycle.
 	for i := 0; i < maxOwners && o != nil; i++ {
-		owner, _ := controllers.OwnerOf(o)
+		owner, _ := simulation.OwnerOf(o)
 		if isSchedule(owner.Kind) {
 			return cluster.KeyOf(o)
 		}

@@ -8,13 +8,12 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 )
 
 func TestDeletingAnOwnerTakesWhatItOwns(t *testing.T) {
 	sim := start(t, node("a", 8), object("v1", "ResourceQuota", "q", "hard: {pods: 9}"), apps("Deployment", 2, 1))
 	settle(t, sim)
-	apply(t, sim, controllers.Delete(objectsOf(sim).Deployments().At(0)))
+	apply(t, sim, simulation.Delete(objectsOf(sim).Deployments().At(0)))
 	c := objectsOf(sim)
 	want(t, "objects left", c.ReplicaSets().Len()+c.Pods().Len()+c.PodGroups().Len(), 0)
 	want(t, "the quota's pods", c.ResourceQuotas().At(0).Status.Used.Pods().String(), "0")
@@ -39,7 +38,7 @@ func TestBadChangesAreNamed(t *testing.T) {
 		{patch("v1", "Pod", "gone", "{}"), "patch Pod lab/gone: no such object"},
 		{patch("v1", "Pod", "p", `{"metadata":{"name":"q"}}`), "the result is another object"},
 		{patch("v1", "Pod", "p", `{"spec":{"containers":7}}`), "spec.containers"},
-		{simulation.Change{Op: controllers.OpDelete, APIVersion: "v1", Kind: "Node", Name: "gone"}, "delete Node gone: no such object"},
+		{simulation.Change{Op: simulation.OpDelete, APIVersion: "v1", Kind: "Node", Name: "gone"}, "delete Node gone: no such object"},
 		{simulation.Change{Op: "move"}, "the operations are"},
 	} {
 		if _, err := simulation.Apply(in, test.change); err == nil || !strings.Contains(err.Error(), test.want) {
@@ -55,7 +54,7 @@ func TestDrainMovesAllButTheNodesOwnPods(t *testing.T) {
 	sim := start(t, node("a", 8), agent, vcjob("j", task("w", 1, 2)))
 	settle(t, sim)
 	apply(t, sim, create(t, node("b", 8)))
-	if _, err := sim.Drain("a"); err != nil {
+	if err := sim.Apply(simulation.Drain("a")); err != nil {
 		t.Fatal(err)
 	}
 	settle(t, sim)
@@ -67,7 +66,7 @@ func TestNewNodesAreHealthyAndLeaveRoomForDaemonSets(t *testing.T) {
 	model := strings.Replace(node("a", 8), "status:", "spec: {unschedulable: true, taints: "+
 		"[{key: node.kubernetes.io/unschedulable, effect: NoSchedule}, {key: dedicated, effect: NoSchedule}]}, status:", 1)
 	c := read(t, model, node("a-new-1", 8), agent).Cluster
-	added := controllers.NodesLike(c, c.Nodes().Get("", "a"), 1)
+	added := simulation.NodesLike(c, c.Nodes().Get("", "a"), 1)
 	twin := added[0].(*corev1.Node)
 	if len(added) != 1 || cluster.NameOf(twin) != "a-new-2" || twin.Labels[corev1.LabelHostname] != twin.Name ||
 		twin.Spec.Unschedulable || len(twin.Spec.Taints) != 1 || twin.Status.Allocatable.Cpu().Value() != 7 {

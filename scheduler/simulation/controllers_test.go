@@ -11,7 +11,6 @@ import (
 	"github.com/vcdebug/vcdebug/fixtures"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 )
 
 func TestControllersMakeThePodsInTheirOrder(t *testing.T) {
@@ -38,7 +37,7 @@ func TestControllersMakeThePodsInTheirOrder(t *testing.T) {
 func TestAJobGetsPodsOnlyOnceAdmitted(t *testing.T) {
 	sim := start(t, node("a", 8), vcjob("j", task("worker", 2, 1)))
 	want(t, "pods before a session", objectsOf(sim).Pods().Len(), 0)
-	want(t, "pods foreseen", len(controllers.PodsFor(objectsOf(sim), objectsOf(sim).PodGroups().At(0))), 2)
+	want(t, "pods foreseen", len(simulation.PodsFor(objectsOf(sim), objectsOf(sim).PodGroups().At(0))), 2)
 	sim.Step(scheduler.Options{})
 	want(t, "pods after it", census(sim), "Pending 1:2")
 }
@@ -70,7 +69,7 @@ func TestJobsGetWhatVolcanosControllerMade(t *testing.T) {
 	}
 	compared := 0
 	for made := range dump.Cluster.PodGroups().All() {
-		job := dump.Cluster.VolcanoJobs().Get(made.Namespace, controllers.TopOwner(dump.Cluster, made).Name)
+		job := dump.Cluster.VolcanoJobs().Get(made.Namespace, simulation.TopOwner(dump.Cluster, made).Name)
 		if job == nil {
 			continue
 		}
@@ -81,7 +80,7 @@ func TestJobsGetWhatVolcanosControllerMade(t *testing.T) {
 		if compared++; group == nil || !equality.Semantic.DeepEqual(group.Spec, made.Spec) {
 			t.Fatalf("%s: got %+v, Volcano made %+v", job.Name, group, made.Spec)
 		}
-		for _, pod := range controllers.PodsFor(ours, group) {
+		for _, pod := range simulation.PodsFor(ours, group) {
 			if same := dump.Cluster.Pods().Named(cluster.NameOf(pod)); same != nil &&
 				(same.Group() != pod.Group() || same.Role() != pod.Role() || !equality.Semantic.DeepEqual(same.Requests(), pod.Requests())) {
 				t.Errorf("%s: got %+v, Volcano made %+v", pod.Name, pod, same)
@@ -94,14 +93,14 @@ func TestJobsGetWhatVolcanosControllerMade(t *testing.T) {
 }
 
 func TestPodsThatARealControllerDidNotMakeStayUnmade(t *testing.T) {
-	refusalsWith := func(paths ...string) []simulation.Refusal {
+	refusalsWith := func(paths ...string) []simulation.Denial {
 		in, _, err := cluster.ReadFS(fixtures.FS, paths...)
 		if err != nil {
 			t.Fatal(err)
 		}
 		sim := simulation.Start(must(scheduler.Prepare(in)))
 		want(t, "decisions", settle(t, sim), "")
-		return sim.Refusals()
+		return sim.Denials()
 	}
 	if r := refusalsWith(fixtures.Dump); len(r) != 1 || !r[0].Unexplained || r[0].Pods != 2 {
 		t.Errorf("without the quota: %+v", r)
@@ -114,11 +113,11 @@ func TestPodsThatARealControllerDidNotMakeStayUnmade(t *testing.T) {
 func TestQuotasRefusePodsUntilRaised(t *testing.T) {
 	sim := start(t, node("a", 8), object("v1", "ResourceQuota", "q", "hard: {requests.cpu: 3}"), apps("ReplicaSet", 3, 2))
 	want(t, "decisions", settle(t, sim), "+web-0")
-	short := sim.Refusals()[0].Short["requests.cpu"]
+	short := sim.Denials()[0].Short["requests.cpu"]
 	want(t, "shortfall", short.String(), "3")
 	apply(t, sim, patch("v1", "ResourceQuota", "q", `{"spec":{"hard":{"requests.cpu":"6"}}}`))
 	want(t, "once raised", settle(t, sim), "+web-1 +web-2")
-	want(t, "refusals", len(sim.Refusals()), 0)
+	want(t, "refusals", len(sim.Denials()), 0)
 }
 
 func TestAdmissionRefusesPods(t *testing.T) {
@@ -132,7 +131,7 @@ func TestAdmissionRefusesPods(t *testing.T) {
 		sim := start(t, node("a", 8), urgent, object("v1", "ResourceQuota", "q", test.quota),
 			strings.Replace(apps("ReplicaSet", 1, 1), "schedulerName", test.spec+"schedulerName", 1))
 		settle(t, sim)
-		want(t, test.name, append(sim.Refusals(), simulation.Refusal{})[0].Reason, test.want)
+		want(t, test.name, append(sim.Denials(), simulation.Denial{})[0].Reason, test.want)
 	}
 }
 
@@ -201,10 +200,10 @@ func TestAsReadUndoesReconcile(t *testing.T) {
 	if again := reconciled.Cluster.Diff(simulation.Reconcile(reconciled).Cluster); !again.Empty() || reconciled.Cluster.Pods().Len() != 3 {
 		t.Errorf("%d pods, and a second pass changes %v", reconciled.Cluster.Pods().Len(), again)
 	}
-	if got := slices.Collect(controllers.AsRead(reconciled.Cluster).All()); !slices.EqualFunc(got, slices.Collect(in.Cluster.All()), cluster.Same) {
+	if got := slices.Collect(simulation.AsRead(reconciled.Cluster).All()); !slices.EqualFunc(got, slices.Collect(in.Cluster.All()), cluster.Same) {
 		t.Errorf("got %v", got)
 	}
 	sim := start(t, node("a", 8), apps("Deployment", 2, 1))
 	settle(t, sim)
-	want(t, "after sessions", controllers.AsRead(objectsOf(sim)), objectsOf(sim))
+	want(t, "after sessions", simulation.AsRead(objectsOf(sim)), objectsOf(sim))
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 )
 
 // These functions write manifests, each on one line. Their last arguments are
@@ -117,19 +116,19 @@ func census(sim *simulation.Simulation) string {
 
 func apply(t *testing.T, sim *simulation.Simulation, changes ...simulation.Change) {
 	t.Helper()
-	if err := sim.Apply(changes...); err != nil {
+	if err := sim.Apply(simulation.Changes(changes...)); err != nil {
 		t.Fatal(err)
 	}
 }
 
 func patch(apiVersion, kind, name, body string) simulation.Change {
-	return simulation.Change{Op: controllers.OpPatch, APIVersion: apiVersion, Kind: kind, Namespace: "lab", Name: name, Patch: []byte(body)}
+	return simulation.Change{Op: simulation.OpPatch, APIVersion: apiVersion, Kind: kind, Namespace: "lab", Name: name, Patch: []byte(body)}
 }
 
 func create(t *testing.T, manifest string) simulation.Change {
 	for o := range read(t, manifest).Cluster.All() {
 		if !cluster.Implied(o) {
-			return must(controllers.Create(o))
+			return must(simulation.Create(o))
 		}
 	}
 	panic("no object")

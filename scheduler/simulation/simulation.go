@@ -1,18 +1,24 @@
 // Package simulation runs one session after another, playing the part of the
 // API server, the controllers and the kubelets in between.
 //
+// It is the one way to ask what a change would do: [Start] a simulation,
+// [Simulation.Fork] it with edits, and [Simulation.Run] the fork.
+//
 // A simulation depends only on its input. Objects that a real controller has
 // already dealt with are taken as they are: pods that it failed to create are
 // made only if the objects show that the reason is gone. A bound pod runs from
-// the next session on and never ends; an evicted one is gone by then.
+// the next session on until an edit ends it; an evicted one is gone by then.
 package simulation
 
 import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 )
 
 // MaxSessions is the number of sessions after which a simulation that has not
@@ -22,36 +28,20 @@ const MaxSessions = 20
 // period is the time between sessions, Volcano's default.
 const period = time.Second
 
-type (
-	// Change is an edit of the object that APIVersion, Kind, Namespace and Name
-	// give. Its Op is "patch", with a JSON merge patch in Patch; "create", with a
-	// manifest in Object; or "delete", which also removes what the object owns.
-	Change = controllers.Change
-	// Refusal says for what Reason an Owner lacks so many Pods that it wants.
-	Refusal = controllers.Refusal
-	// Breach is a disruption Budget, with more of its Pods than it lets go at once.
-	Breach = controllers.Breach
-)
-
-// Apply returns in as it would be read had changes been made to its files.
-// No controller has reacted yet, but quotas count the pods that are left.
-func Apply(in cluster.Input, changes ...Change) (cluster.Input, error) {
-	return controllers.Apply(in, changes...)
+// Simulation is a cluster between two sessions. It is not safe for concurrent
+// use, but one that has run no session may be forked concurrently.
+type Simulation struct {
+	scheduler *scheduler.Scheduler
+	memory    *memory
+	// decided is the last session, until something asks what came of it. Many
+	// trials never do, and carrying it out can cost more than the session.
+	decided *scheduler.Result
+	settled bool
 }
 
 // Reconcile returns in after the controllers' first pass, which gives
 // hand-written workloads their PodGroups and pods.
-func Reconcile(in cluster.Input) cluster.Input {
-	_, in = controllers.Start(in)
-	return in
-}
-
-// Simulation is a cluster between two sessions. It is not safe for concurrent use.
-type Simulation struct {
-	scheduler *scheduler.Scheduler
-	plane     *controllers.Plane
-	settled   bool
-}
+func Reconcile(in cluster.Input) cluster.Input { return newMemory().firstPass(in) }
 
 // Start begins a simulation of s's input, with the controllers' first pass.
 func Start(s *scheduler.Scheduler) *Simulation {
@@ -62,71 +52,139 @@ func Start(s *scheduler.Scheduler) *Simulation {
 	return sim
 }
 
-// Try is [Start] for another input, paying only for what differs from that of s.
+// Try is [Start] for another input, such as [Apply] returns. It indexes only
+// what differs from the input of s.
 func Try(s *scheduler.Scheduler, in cluster.Input) (*Simulation, error) {
-	plane, in := controllers.Start(in)
-	next, err := s.Fork(in)
-	if err != nil {
+	sim := &Simulation{scheduler: s, memory: newMemory()}
+	if err := sim.moveTo(sim.memory.firstPass(in)); err != nil {
 		return nil, err
 	}
-	return &Simulation{scheduler: next, plane: plane}, nil
+	return sim, nil
 }
 
-// Scheduler returns the scheduler of the next session.
-func (s *Simulation) Scheduler() *scheduler.Scheduler { return s.scheduler }
+// WithoutControllers begins a simulation of exactly s's input. Decisions are
+// carried out, but no workload creates or removes a pod.
+func WithoutControllers(s *scheduler.Scheduler) *Simulation {
+	sim := &Simulation{scheduler: s, memory: newMemory()}
+	sim.memory.paused = true
+	return sim
+}
 
-// Settled reports whether the last session, and the controllers after it,
-// changed nothing. The next would then repeat it.
-func (s *Simulation) Settled() bool { return s.settled }
+// Fork returns a copy of s, with what its controllers know, and applies edits to it.
+func (s *Simulation) Fork(edits ...Edit) (*Simulation, error) {
+	fork := &Simulation{scheduler: s.Scheduler()}
+	fork.memory = s.memory.clone()
+	if err := fork.Apply(edits...); err != nil {
+		return nil, err
+	}
+	return fork, nil
+}
 
-// Refusals returns why owners now lack pods that they want, by namespace.
-func (s *Simulation) Refusals() []Refusal { return s.plane.Refusals() }
+// Apply makes edits as a person would in a running cluster. The controllers
+// then react in the namespaces that were touched. After an error the simulation
+// must not be used.
+func (s *Simulation) Apply(edits ...Edit) error {
+	if len(edits) == 0 {
+		return nil
+	}
+	in := s.Scheduler().Input()
+	for _, edit := range edits {
+		c := s.memory.pass(in)
+		if err := edit(c); err != nil {
+			return err
+		}
+		in = c.end()
+		if c.concernsAll() {
+			c.dirtyNamespaces = namespacesOf(in.Cluster)
+		}
+	}
+	return s.moveTo(s.memory.pass(in).reconcile())
+}
+
+// Options says how a simulation runs.
+type Options struct {
+	scheduler.Options
+	// Sessions, if positive, is exactly how many are run. Otherwise they run
+	// until the simulation settles, or [MaxSessions] have not settled it.
+	Sessions int
+}
+
+// Run runs sessions, and shows each to observe, which may be nil. It stops early
+// if observe returns false. To observe, the simulation is past that session,
+// and edits that it applies are there for the next.
+//
+// The only error is that of ctx, which is looked at before each session.
+func (s *Simulation) Run(ctx context.Context, o Options, observe func(*scheduler.Result) (more bool)) error {
+	for range cmp.Or(o.Sessions, MaxSessions) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if o.Sessions == 0 && s.Settled() {
+			break
+		}
+		result := s.Step(o.Options)
+		if observe != nil && !observe(result) {
+			break
+		}
+	}
+	return nil
+}
 
 // Step runs the next session and carries out its decisions.
 func (s *Simulation) Step(o scheduler.Options) *scheduler.Result {
-	result := s.scheduler.Run(o)
-	s.Advance(result)
-	return result
+	s.decided = s.Scheduler().Run(o)
+	return s.decided
 }
 
-// Advance carries out what the next session decided, and lets the controllers
-// react. It is the second half of [Simulation.Step].
-func (s *Simulation) Advance(result *scheduler.Result) {
+// Scheduler returns the scheduler of the next session.
+func (s *Simulation) Scheduler() *scheduler.Scheduler {
+	s.catchUp()
+	return s.scheduler
+}
+
+// Cluster returns the objects that the next session will see.
+func (s *Simulation) Cluster() *cluster.Cluster { return s.Scheduler().Input().Cluster }
+
+// Settled reports whether the last session, and the controllers after it,
+// changed nothing. The next would then repeat it.
+func (s *Simulation) Settled() bool {
+	s.catchUp()
+	return s.settled
+}
+
+// Denials returns why owners now lack pods that they want, by namespace.
+func (s *Simulation) Denials() []Denial {
+	s.catchUp()
+	var all []Denial
+	for _, namespace := range slices.Sorted(maps.Keys(s.memory.denials)) {
+		all = append(all, s.memory.denials[namespace]...)
+	}
+	return all
+}
+
+// catchUp carries out what the last session decided, and lets the controllers
+// react. Nothing else moves the time.
+func (s *Simulation) catchUp() {
+	if s.decided == nil {
+		return
+	}
 	in := s.scheduler.Input()
 	in.Now, in.CutOffs = in.Now.Add(period), nil
-	next := s.plane.CarryOut(in, result)
-	if err := s.moveTo(next, nil); err != nil {
+	c := s.memory.pass(in)
+	c.finishTransitions()
+	c.carryOut(s.decided)
+	next := s.memory.pass(c.end()).reconcile()
+	if err := s.moveTo(next); err != nil {
 		panic(err) // The configuration is the same.
 	}
 	s.settled = next.Cluster == in.Cluster
 }
 
-// Apply makes changes as a person would in a running cluster, and lets the
-// controllers react. After an error the simulation must not be used.
-func (s *Simulation) Apply(changes ...Change) error {
-	return s.moveTo(s.plane.Apply(s.scheduler.Input(), changes...))
-}
-
-// Drain cordons a node and evicts its pods, but for those that come with it. It
-// returns the disruption budgets that hold a real drain up; the pods of one that
-// allows no eviction stay.
-func (s *Simulation) Drain(node string) ([]Breach, error) {
-	in, breaches, err := s.plane.Drain(s.scheduler.Input(), node)
-	return breaches, s.moveTo(in, err)
-}
-
-// Lose is [Simulation.Drain] for a node that fails, which no budget can prevent.
-func (s *Simulation) Lose(node string) error {
-	return s.moveTo(s.plane.Lose(s.scheduler.Input(), node))
-}
-
-func (s *Simulation) moveTo(in cluster.Input, err error) error {
+func (s *Simulation) moveTo(in cluster.Input) error {
+	next, err := s.scheduler.Fork(in)
 	if err != nil {
 		return err
 	}
-	next, err := s.scheduler.Fork(in)
-	if err == nil {
-		s.scheduler, s.settled = next, false
-	}
-	return err
+	s.scheduler, s.decided, s.settled = next, nil, false
+	return nil
 }

@@ -104,19 +104,16 @@ func replaySource(cmd *cobra.Command, src *source.Source, view tui.Options) erro
 func forecast(first *scheduler.Scheduler, origin cluster.Origin, history *trace.Memory) func(context.Context) iter.Seq[tui.Update] {
 	return func(ctx context.Context) iter.Seq[tui.Update] {
 		return func(yield func(tui.Update) bool) {
-			sim := simulation.Start(first)
-			for range simulation.MaxSessions {
-				result := sim.Scheduler().Run(scheduler.Options{})
+			sim, watched := simulation.Start(first), true
+			err := sim.Run(ctx, simulation.Options{}, func(result *scheduler.Result) bool {
 				result.Session.Origin = origin
 				history.Add(result.Session)
-				if !yield(tui.Update{}) || ctx.Err() != nil {
-					return
-				}
-				if sim.Advance(result); sim.Settled() {
-					return
-				}
+				watched = yield(tui.Update{})
+				return watched
+			})
+			if err == nil && watched && !sim.Settled() {
+				yield(tui.Update{Notice: fmt.Sprintf("The simulation ends here: %d sessions did not settle it.", simulation.MaxSessions)})
 			}
-			yield(tui.Update{Notice: fmt.Sprintf("The simulation ends here: %d sessions did not settle it.", simulation.MaxSessions)})
 		}
 	}
 }

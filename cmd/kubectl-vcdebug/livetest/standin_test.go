@@ -19,7 +19,6 @@ import (
 	"github.com/vcdebug/vcdebug/cluster/live"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 )
 
 // A standIn does for Volcano's scheduler and controllers where there are none,
@@ -121,11 +120,11 @@ func (s standIn) syncJobs() {
 		case group.Spec.MinMember != wanted.Spec.MinMember || group.Spec.PriorityClassName != wanted.Spec.PriorityClassName:
 			followed := *group
 			followed.Spec = wanted.Spec
-			if change, err := controllers.Patch(group, &followed); err == nil {
+			if change, err := simulation.Patch(group, &followed); err == nil {
 				s.patch(group, types.MergePatchType, string(change.Patch))
 			}
 		case group.Status.Phase != vcscheduling.PodGroupPending:
-			for _, pod := range controllers.PodsFor(s.Cluster, group) {
+			for _, pod := range simulation.PodsFor(s.Cluster, group) {
 				s.create(pod)
 			}
 		}
@@ -150,13 +149,13 @@ func (s standIn) makeClaims(job *vcbatch.Job) bool {
 
 func (s standIn) reportJob(job *vcbatch.Job) {
 	reported, pods := *job, map[corev1.PodPhase]int32{}
-	for _, o := range controllers.Dependents(s.Cluster, cluster.KeyOf(job)) {
+	for _, o := range simulation.Dependents(s.Cluster, cluster.KeyOf(job)) {
 		if pod, ok := o.(*cluster.Pod); ok {
 			pods[pod.Status.Phase]++
 		}
 	}
 	reported.Status.State.Phase, reported.Status.Running, reported.Status.Succeeded = vcbatch.Pending, pods[corev1.PodRunning], pods[corev1.PodSucceeded]
-	if change, err := controllers.Patch(job, &reported); err == nil && string(change.Patch) != "{}" {
+	if change, err := simulation.Patch(job, &reported); err == nil && string(change.Patch) != "{}" {
 		s.patch(job, types.MergePatchType, string(change.Patch), "status")
 	}
 }
@@ -167,7 +166,7 @@ func (s standIn) groupPods() {
 			continue
 		}
 		var beside []cluster.Object
-		if owner, _ := controllers.OwnerOf(pod); s.Get(owner) != nil {
+		if owner, _ := simulation.OwnerOf(pod); s.Get(owner) != nil {
 			beside = append(beside, s.Get(owner))
 		}
 		if group := s.implied(new(*pod), beside...); group != nil {

@@ -11,7 +11,7 @@ import (
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
 // withAdditions returns an edited object as a simulation must see it. LimitRanges,
@@ -31,7 +31,7 @@ func (d *Draft) withAdditions(e *edit) cluster.Object {
 		}
 	}
 	for template, pod := range samples {
-		maker, _ := controllers.OwnerOf(pod)
+		maker, _ := simulation.OwnerOf(pod)
 		if origin := templateFor(pod, d.in.Cluster.Get(maker)); origin != nil {
 			carryOver(template, origin, pod.Spec.DeepCopy())
 		}
@@ -44,7 +44,7 @@ func templateFor(pod *cluster.Pod, owner cluster.Object) *corev1.PodSpec {
 	switch owner := owner.(type) {
 	case *vcbatch.Job:
 		for i := range owner.Spec.Tasks {
-			if controllers.TaskName(owner, i) == pod.Role() {
+			if simulation.TaskName(owner, i) == pod.Role() {
 				return &owner.Spec.Tasks[i].Template.Spec
 			}
 		}

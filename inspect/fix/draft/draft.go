@@ -16,13 +16,12 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 )
 
 // Draft is a cluster with edits. The cluster itself never changes.
 type Draft struct {
 	in        cluster.Input
-	ownership *controllers.Ownership
+	ownership *simulation.Ownership
 	edits     []*edit
 	byKey     map[cluster.Key]*edit
 	// byHand holds what no command can do, and steps what no edit gives by itself.
@@ -79,7 +78,7 @@ func (e *edit) verb() verb {
 }
 
 // New returns a draft without edits. ownership is that of the input's cluster.
-func New(in cluster.Input, ownership *controllers.Ownership) *Draft {
+func New(in cluster.Input, ownership *simulation.Ownership) *Draft {
 	return &Draft{
 		in: in, ownership: ownership, byKey: map[cluster.Key]*edit{}, groupOf: map[cluster.Key]cluster.Key{},
 		done: map[string]bool{}, restarted: map[cluster.Key]bool{},
@@ -182,7 +181,7 @@ func (d *Draft) Result() (cluster.Input, []simulation.Change, error) {
 		}
 		recounted := *before
 		recounted.Status.Used = quota.Status.Used
-		change, err := controllers.Patch(before, &recounted)
+		change, err := simulation.Patch(before, &recounted)
 		if err != nil {
 			return cluster.Input{}, nil, err
 		}
@@ -195,13 +194,13 @@ func (d *Draft) changes() ([]simulation.Change, error) {
 	var changes []simulation.Change
 	for _, key := range d.kept() {
 		if o := d.in.Cluster.Get(key); o != nil {
-			changes = append(changes, controllers.Disown(o))
+			changes = append(changes, simulation.Disown(o))
 		}
 	}
 	gone := map[cluster.Key]bool{}
 	for _, o := range d.gone() {
 		if key := cluster.KeyOf(o); !gone[key] {
-			gone[key], changes = true, append(changes, controllers.Delete(o))
+			gone[key], changes = true, append(changes, simulation.Delete(o))
 		}
 	}
 	var errs []error
@@ -212,11 +211,11 @@ func (d *Draft) changes() ([]simulation.Change, error) {
 		case e.after == nil, gone[e.key] && !e.anew:
 			continue
 		case e.before == nil, e.anew:
-			change, err = controllers.Create(cluster.Trim(d.fresh(d.withAdditions(e))))
+			change, err = simulation.Create(cluster.Trim(d.fresh(d.withAdditions(e))))
 		case cluster.Implied(e.before): // No file holds it, so there is nothing to patch.
-			change, err = controllers.Create(cluster.Trim(e.after))
+			change, err = simulation.Create(cluster.Trim(e.after))
 		default:
-			change, err = controllers.Patch(cluster.Trim(e.before), cluster.Trim(d.withAdditions(e)))
+			change, err = simulation.Patch(cluster.Trim(e.before), cluster.Trim(d.withAdditions(e)))
 		}
 		if errs = append(errs, err); string(change.Patch) != "{}" {
 			changes = append(changes, change)

@@ -16,13 +16,13 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/text"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
 // served reports whether o is known as an API server held it. Only then is
 // there something to hold a command to.
 func served(o cluster.Object) bool {
-	return o != nil && !cluster.HandWritten(o) && !controllers.Simulated(o) && !controllers.Counted(o)
+	return o != nil && !cluster.HandWritten(o) && !simulation.Simulated(o) && !simulation.Counted(o)
 }
 
 // test returns the operation that fails unless path holds value. The zero

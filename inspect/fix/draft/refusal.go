@@ -12,8 +12,8 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 )
 
 // Refusal returns why the commands would be refused or must not be run, or nil.
@@ -65,7 +65,7 @@ func (e *edit) reachesPods() error {
 
 // Protected returns which disruption budget pods may not all be stopped for, or nil.
 func Protected(c *cluster.Cluster, pods []*cluster.Pod) error {
-	for _, breach := range controllers.Breaches(c, pods) {
+	for _, breach := range simulation.Breaches(c, pods) {
 		return fmt.Errorf("PodDisruptionBudget %s protects %s", cluster.NameOf(breach.Budget), cluster.NameOf(breach.Pods[0]))
 	}
 	return nil
@@ -82,7 +82,7 @@ func (e *edit) refusalIn(c *cluster.Cluster) error {
 		return admission.Update(c, e.before, e.after)
 	case resubmit:
 		if pod, ok := e.after.(*corev1.Pod); ok {
-			if why, admitted := controllers.Admit(c, cluster.NewPod(pod)); !admitted {
+			if why, admitted := simulation.Admit(c, cluster.NewPod(pod)); !admitted {
 				return errors.New("no new pod can be tried beside the old: " + why.Reason)
 			}
 		}

@@ -17,7 +17,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/text"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
 // An estate is what an object owns, by what becomes of it in a resubmission.
@@ -242,7 +242,7 @@ func (s *script) resubmit(b *batch) {
 func (s *script) prepareEstate(es estate) {
 	if !es.orphaned {
 		for _, key := range es.kept {
-			s.run(replacing, "patch", s.target(key), patch{kind: "merge", body: controllers.Disowning}.flags())
+			s.run(replacing, "patch", s.target(key), patch{kind: "merge", body: simulation.Disowning}.flags())
 		}
 		return
 	}

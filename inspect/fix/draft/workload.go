@@ -12,7 +12,7 @@ import (
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
 // Member is a pod, which may be yet to be created, and its top owner.
@@ -32,7 +32,7 @@ func (d *Draft) EditPods(members []Member, what string, change TemplateEdit) {
 		case *vcbatch.Job:
 			d.ResubmitJob(m.Owner, func(job *vcbatch.Job) {
 				for i := range job.Spec.Tasks {
-					if controllers.TaskName(job, i) == m.Pod.Role() {
+					if simulation.TaskName(job, i) == m.Pod.Role() {
 						change(&job.Spec.Tasks[i].Template)
 					}
 				}
@@ -94,7 +94,7 @@ func (d *Draft) editDeployment(m Member, change TemplateEdit) {
 	Edit(d, m.Owner, func(deployment *appsv1.Deployment) { change(&deployment.Spec.Template) })
 	d.restartPodsOf(m.Owner)
 	// Without its ReplicaSets no rollout can be played, so the pod stands for its successor.
-	if pod := d.in.Cluster.Get(cluster.KeyOf(m.Pod)); pod != nil && controllers.TopOwner(d.in.Cluster, pod) != m.Owner {
+	if pod := d.in.Cluster.Get(cluster.KeyOf(m.Pod)); pod != nil && simulation.TopOwner(d.in.Cluster, pod) != m.Owner {
 		d.editPod(cluster.KeyOf(pod), change)
 		d.byKey[cluster.KeyOf(pod)].implied = true
 	}
@@ -131,7 +131,7 @@ func (d *Draft) editBarePod(key cluster.Key, change TemplateEdit) {
 	}
 	// The PodGroup that was made for the pod goes with it, and none is made for a pod that names one.
 	group := d.in.Cluster.PodGroups().Get(key.Namespace, e.after.GetAnnotations()[cluster.GroupAnnotation])
-	if group != nil && isAutomatic(group.Name) && controllers.TopOwner(d.in.Cluster, group) == key {
+	if group != nil && isAutomatic(group.Name) && simulation.TopOwner(d.in.Cluster, group) == key {
 		delete(e.after.GetAnnotations(), cluster.GroupAnnotation)
 		e.anew = true
 	}

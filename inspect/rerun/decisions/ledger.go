@@ -5,7 +5,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -133,5 +133,5 @@ func (l *Ledger) title(job string) string {
 	if group == nil {
 		return ""
 	}
-	return group.Namespace + "/" + controllers.TopOwner(l.cluster, group).Name
+	return group.Namespace + "/" + simulation.TopOwner(l.cluster, group).Name
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -38,7 +37,7 @@ type Run struct {
 	// Settled is set if another session would repeat the last.
 	Settled bool `json:"settled"`
 	// Refusals says why owners lack pods at the end.
-	Refusals []simulation.Refusal `json:"refusals,omitempty"`
+	Refusals []simulation.Denial `json:"refusals,omitempty"`
 	// Warnings says what the sessions ignored or do not model.
 	Warnings []string `json:"warnings,omitempty"`
 	Seconds  Overhead `json:"seconds"`
@@ -83,23 +82,28 @@ func Do(ctx context.Context, view *source.View, o Options) (*Run, error) {
 	sim := simulation.Start(prepared)
 	run := &Run{Source: SourceOf(view), Seconds: Overhead{Index: time.Since(began).Seconds()}}
 	run.warnOfOperators(view.Input.Cluster)
-	for !run.done(o.Sessions) {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		result := run.runSession(sim.Scheduler(), o)
+	options := simulation.Options{Sessions: o.Sessions}
+	if o.Scores || o.Unabridged {
+		options.RowLimit = -1
+	}
+	var errRecord error
+	err = sim.Run(ctx, options, func(result *scheduler.Result) bool {
+		run.add(result, o.Scores)
 		if o.Record != nil {
 			began := time.Now()
 			result.Session.Origin = simulated(run.Source.Origin)
-			if err := o.Record(result.Session); err != nil {
-				return nil, fmt.Errorf("record session %d: %w", len(run.Sessions), err)
-			}
+			errRecord = o.Record(result.Session)
 			run.Seconds.Record += time.Since(began).Seconds()
 		}
-		sim.Advance(result)
-		run.Settled = sim.Settled()
+		return errRecord == nil
+	})
+	if errRecord != nil {
+		return nil, fmt.Errorf("record session %d: %w", len(run.Sessions), errRecord)
+	} else if err != nil {
+		return nil, err
 	}
-	run.Refusals, run.gaveUp = sim.Refusals(), o.Sessions == 0 && !run.Settled
+	run.Settled = sim.Settled()
+	run.Refusals, run.gaveUp = sim.Denials(), o.Sessions == 0 && !run.Settled
 	return run, nil
 }
 
@@ -111,7 +115,7 @@ func (r *Run) warnOfOperators(c *cluster.Cluster) {
 		if _, unmodelled := o.(*cluster.Owner); unmodelled && cluster.HandWritten(o) {
 			written = append(written, cluster.KeyOf(o))
 		}
-		if owner, owned := controllers.OwnerOf(o); owned {
+		if owner, owned := simulation.OwnerOf(o); owned {
 			owns[owner] = true
 		}
 	}
@@ -126,13 +130,6 @@ func (r *Run) warnOfOperators(c *cluster.Cluster) {
 	}
 }
 
-func (r *Run) done(sessions int) bool {
-	if sessions > 0 {
-		return len(r.Sessions) == sessions
-	}
-	return r.Settled || len(r.Sessions) == simulation.MaxSessions
-}
-
 // simulated keeps a simulation's trace from passing for a real scheduler's.
 func simulated(origin cluster.Origin) cluster.Origin {
 	if origin.Kind.Recorded() {
@@ -142,24 +139,18 @@ func simulated(origin cluster.Origin) cluster.Origin {
 	return origin
 }
 
-func (r *Run) runSession(s *scheduler.Scheduler, o Options) *scheduler.Result {
-	var options scheduler.Options
-	if o.Scores || o.Unabridged {
-		options.RowLimit = -1
-	}
+func (r *Run) add(result *scheduler.Result, scores bool) {
 	began := time.Now()
-	result := s.Run(options)
 	trace.EncodeEvents(result.Session)
-	seconds := time.Since(began).Seconds()
+	took := result.Session.Timing.Total + time.Since(began)
 
 	session := sessionOf(result)
-	session.Seconds = seconds
-	if o.Scores {
+	session.Seconds = took.Seconds()
+	if scores {
 		session.Scores = scoresOf(result.Session, session.Binds)
 	}
 	r.Sessions, r.waiting = append(r.Sessions, session), waitingAfter(result)
 	r.addWarnings(result.Session)
-	return result
 }
 
 func (r *Run) addWarnings(s *trace.Session) {

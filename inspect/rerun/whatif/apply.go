@@ -12,7 +12,6 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 )
 
 // apply adds or replaces objects, as kubectl apply would.
@@ -43,8 +42,8 @@ func (s *staging) apply() error {
 	isClass := func(c simulation.Change) bool {
 		return c.Key().Kind == cluster.KindPriorityClass || c.Key().Kind == cluster.KindStorageClass
 	}
-	return s.sim.Apply(append(slices.DeleteFunc(slices.Clone(changes), func(c simulation.Change) bool { return !isClass(c) }),
-		slices.DeleteFunc(changes, isClass)...)...)
+	return s.sim.Apply(simulation.Changes(append(slices.DeleteFunc(slices.Clone(changes), func(c simulation.Change) bool { return !isClass(c) }),
+		slices.DeleteFunc(changes, isClass)...)...))
 }
 
 // fixedOnceCreated reports whether the API server, or Volcano's webhook, would
@@ -77,7 +76,7 @@ func (s *staging) resubmit(old, o cluster.Object) error {
 	if err != nil {
 		return err
 	}
-	return s.sim.Apply(changes...)
+	return s.sim.Apply(simulation.Changes(changes...))
 }
 
 func (s *staging) resubmission(old, o cluster.Object) ([]simulation.Change, error) {
@@ -86,7 +85,7 @@ func (s *staging) resubmission(old, o cluster.Object) ([]simulation.Change, erro
 		o = &cluster.Pod{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}
 	}
 	changes, err := s.submission(o)
-	return append([]simulation.Change{controllers.Delete(old)}, changes...), err
+	return append([]simulation.Change{simulation.Delete(old)}, changes...), err
 }
 
 // submission creates o now, so that it is last in every line.
@@ -118,7 +117,7 @@ var statusIsInput = []cluster.Kind{cluster.KindNode, cluster.KindIndicant, clust
 func manifest(o cluster.Object, meta metav1.ObjectMeta, old cluster.Object) ([]simulation.Change, error) {
 	meta.Namespace, meta.Name, meta.OwnerReferences = o.GetNamespace(), o.GetName(), o.GetOwnerReferences()
 	meta.Labels, meta.Annotations = o.GetLabels(), o.GetAnnotations()
-	change, err := controllers.Create(o)
+	change, err := simulation.Create(o)
 	if err != nil {
 		return nil, err
 	}

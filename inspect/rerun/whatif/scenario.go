@@ -14,7 +14,6 @@ import (
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/controllers"
 )
 
 // Scenario is the changes, as the command's flags give them.
@@ -77,8 +76,8 @@ func (s *staging) patch(value string) error {
 	if err != nil {
 		return err
 	}
-	change := controllers.Delete(o)
-	change.Op, change.Patch = controllers.OpPatch, patch
+	change := simulation.Delete(o)
+	change.Op, change.Patch = simulation.OpPatch, patch
 	patched, err := simulation.Apply(s.sim.Scheduler().Input(), change)
 	if err != nil {
 		return err
@@ -91,7 +90,7 @@ func (s *staging) patch(value string) error {
 		return s.resubmit(o, after)
 	}
 	s.words = append(s.words, "patch "+change.Key().String())
-	return s.sim.Apply(change)
+	return s.sim.Apply(simulation.Changes(change))
 }
 
 func (s *staging) delete(name string) error {
@@ -99,12 +98,12 @@ func (s *staging) delete(name string) error {
 	if err != nil {
 		return err
 	}
-	changes, words := []simulation.Change{controllers.Delete(o)}, "delete "+cluster.KeyOf(o).String()
+	changes, words := []simulation.Change{simulation.Delete(o)}, "delete "+cluster.KeyOf(o).String()
 	var pods []*cluster.Pod
 	switch cluster.KindOf(o) {
 	case cluster.KindNode:
 		// The pod garbage collector removes what ran there.
-		if err := s.sim.Lose(o.GetName()); err != nil {
+		if err := s.sim.Apply(simulation.Lose(o.GetName())); err != nil {
 			return err
 		}
 		pods = s.sim.Scheduler().NodePods(o.GetName())
@@ -114,10 +113,10 @@ func (s *staging) delete(name string) error {
 		}
 	}
 	for _, pod := range pods {
-		changes = append(changes, controllers.Delete(pod))
+		changes = append(changes, simulation.Delete(pod))
 	}
 	s.words = append(s.words, words)
-	return s.sim.Apply(changes...)
+	return s.sim.Apply(simulation.Changes(changes...))
 }
 
 // maxNodes is the most nodes that a Kubernetes cluster is built to hold.
@@ -133,15 +132,15 @@ func (s *staging) addNodes(value string) error {
 		return err
 	}
 	var changes []simulation.Change
-	for _, o := range controllers.NodesLike(s.cluster(), s.cluster().Nodes().Get("", name), n) {
-		change, err := controllers.Create(o)
+	for _, o := range simulation.NodesLike(s.cluster(), s.cluster().Nodes().Get("", name), n) {
+		change, err := simulation.Create(o)
 		if err != nil {
 			return err
 		}
 		changes = append(changes, change)
 	}
 	s.words = append(s.words, fmt.Sprintf("add %s like %s", text.Count(n, "node"), name))
-	return s.sim.Apply(changes...)
+	return s.sim.Apply(simulation.Changes(changes...))
 }
 
 func (s *staging) drain(name string) error {
@@ -149,11 +148,10 @@ func (s *staging) drain(name string) error {
 		return err
 	}
 	s.words = append(s.words, "drain "+name)
-	breaches, err := s.sim.Drain(name)
-	for _, breach := range breaches {
+	for _, breach := range simulation.DrainBreaches(s.cluster(), name) {
 		s.notes = append(s.notes, heldUp(name, breach))
 	}
-	return err
+	return s.sim.Apply(simulation.Drain(name))
 }
 
 func heldUp(node string, breach simulation.Breach) string {

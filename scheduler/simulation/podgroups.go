@@ -1,4 +1,4 @@
-package controllers
+package simulation
 
 import (
 	"cmp"
@@ -21,7 +21,8 @@ func PodsFor(c *cluster.Cluster, group *vcscheduling.PodGroup) []*cluster.Pod {
 	if job == nil {
 		return nil
 	}
-	s := &scope{pass: newPass(cluster.Input{Cluster: c}, newMemory(), true), namespace: job.Namespace}
+	s := &scope{pass: newMemory().pass(cluster.Input{Cluster: c}), namespace: job.Namespace}
+	s.first = true
 	return slices.Collect(s.missingTaskPods(job, group.Name))
 }
 

@@ -1,4 +1,4 @@
-package controllers
+package simulation
 
 import (
 	"encoding/json"
@@ -70,16 +70,16 @@ func Patch(before, after cluster.Object) (Change, error) {
 // Apply returns in as it would be read had changes been made to its files.
 // No controller has reacted yet, but quotas count the pods that are left.
 func Apply(in cluster.Input, changes ...Change) (cluster.Input, error) {
-	edits, setup, err := edit(in, changes)
-	if err != nil {
+	c := newMemory().pass(in)
+	if err := c.change(changes); err != nil {
 		return cluster.Input{}, err
 	}
-	in.Cluster, in.Setup, in.CutOffs = edits.result(), setup, nil
-	return in, nil
+	return c.end(), nil
 }
 
-func edit(in cluster.Input, changes []Change) (*store, cluster.Setup, error) {
-	s := newStore(in.Cluster)
+func (s *pass) change(changes []Change) error {
+	in := &s.input
+	in.CutOffs = nil
 	var deleted []cluster.Key
 	for _, change := range changes {
 		if change.Op == OpDelete {
@@ -95,7 +95,7 @@ func edit(in cluster.Input, changes []Change) (*store, cluster.Setup, error) {
 		o, err := s.edited(change)
 		switch {
 		case err != nil:
-			return nil, in.Setup, fmt.Errorf("%s %s: %w", change.Op, change.Key(), err)
+			return fmt.Errorf("%s %s: %w", change.Op, change.Key(), err)
 		case o == nil:
 			s.remove(change.Key())
 			continue
@@ -109,7 +109,7 @@ func edit(in cluster.Input, changes []Change) (*store, cluster.Setup, error) {
 			in.Setup.Config, in.Setup.ConfigMap = config.Data[cluster.ConfigKey], cluster.KeyOf(config)
 		}
 	}
-	return s, in.Setup, nil
+	return nil
 }
 
 // Disowning is the merge patch that frees an object from its owners.

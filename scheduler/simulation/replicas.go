@@ -1,4 +1,4 @@
-package controllers
+package simulation
 
 import (
 	"cmp"
@@ -130,7 +130,7 @@ func (s *scope) statefulPod(set *appsv1.StatefulSet, name string) *cluster.Pod {
 	for _, claim := range set.Spec.VolumeClaimTemplates {
 		template.Spec.Volumes = append(template.Spec.Volumes, claimVolume(claim.Name, claim.Name+"-"+name))
 	}
-	return s.mouldOf(set, &template).stamp(name)
+	return s.podFactory(set, &template).stamp(name)
 }
 
 func (s *scope) createOrdinalClaims(set *appsv1.StatefulSet, pod string) {

@@ -1,7 +1,6 @@
-package controllers
+package simulation
 
 import (
-	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -192,8 +191,8 @@ func hasWorkloads(c *cluster.Cluster, namespace string) bool {
 	return slices.ContainsFunc(workloadKinds, func(kind cluster.Kind) bool { return c.Of(kind).In(namespace).Len() > 0 })
 }
 
-// namespacesOf returns those that hold work for a controller, sorted.
-func namespacesOf(c *cluster.Cluster) []string {
+// namespacesOf returns those that hold work for a controller.
+func namespacesOf(c *cluster.Cluster) map[string]bool {
 	found := map[string]bool{}
 	for _, kind := range append(slices.Clip(workloadKinds), cluster.KindPod, cluster.KindResourceQuota) {
 		objects := c.Of(kind)
@@ -203,5 +202,5 @@ func namespacesOf(c *cluster.Cluster) []string {
 			i += objects.In(namespace).Len()
 		}
 	}
-	return slices.Sorted(maps.Keys(found))
+	return found
 }

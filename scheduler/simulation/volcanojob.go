@@ -1,4 +1,4 @@
-package controllers
+package simulation
 
 import (
 	"cmp"
@@ -221,7 +221,7 @@ func (s *scope) missingTaskPods(job *vcbatch.Job, group string) iter.Seq[*cluste
 			if !s.dependenciesMet(job, &job.Spec.Tasks[i]) {
 				continue
 			}
-			m := s.mouldOf(job, s.taskTemplate(job, i, group))
+			m := s.podFactory(job, s.taskTemplate(job, i, group))
 			for index := range min(job.Spec.Tasks[i].Replicas, maxReplicas) {
 				name := taskPodName(job, i, index)
 				if s.hasPod(job.Namespace, name) {

@@ -1,7 +1,9 @@
-package controllers
+package simulation
 
 import (
+	"maps"
 	"regexp"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,21 +13,32 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 )
 
-// memory is what a simulation knows beyond the objects.
+// memory is what the controllers know beyond the objects.
 type memory struct {
+	// paused keeps them from acting at all.
+	paused bool
+	// dirtyNamespaces holds those in which something changed since they last looked.
+	dirtyNamespaces map[string]bool
 	// stalled holds the owners whose real controller left something unmade,
 	// for a reason that the objects do not show.
 	stalled map[cluster.Key]bool
 	// transitions holds the pods that were being bound or deleted at the start.
 	transitions []cluster.Key
-	refusals    map[string][]Refusal
+	denials     map[string][]Denial
 }
 
 func newMemory() *memory {
-	return &memory{stalled: map[cluster.Key]bool{}, refusals: map[string][]Refusal{}}
+	return &memory{dirtyNamespaces: map[string]bool{}, stalled: map[cluster.Key]bool{}, denials: map[string][]Denial{}}
 }
 
-// A pass is one turn of the controllers over a cluster.
+func (m *memory) clone() *memory {
+	clone := *m
+	clone.dirtyNamespaces, clone.stalled, clone.denials = maps.Clone(m.dirtyNamespaces), maps.Clone(m.stalled), maps.Clone(m.denials)
+	return &clone
+}
+
+// A pass is one batch of writes to a cluster: an edit, a session's decisions,
+// or a turn of the controllers.
 type pass struct {
 	*store
 	*memory
@@ -35,8 +48,43 @@ type pass struct {
 	first bool
 }
 
-func newPass(in cluster.Input, m *memory, first bool) *pass {
-	return &pass{store: newStore(in.Cluster), memory: m, input: in, first: first}
+func (m *memory) pass(in cluster.Input) *pass {
+	return &pass{store: newStore(in.Cluster), memory: m, input: in}
+}
+
+func (m *memory) firstPass(in cluster.Input) cluster.Input {
+	c := m.pass(in)
+	c.first, c.dirtyNamespaces = true, namespacesOf(in.Cluster)
+	return c.reconcile()
+}
+
+// DenialsIn is [Simulation.Denials] for one namespace, judging by the objects alone.
+func DenialsIn(in cluster.Input, namespace string) []Denial {
+	c := newMemory().pass(in)
+	c.first = true
+	c.reconcileIn(namespace)
+	return c.denials[namespace]
+}
+
+// end returns the input that the pass leaves. Its cluster is the same one if nothing was written.
+func (c *pass) end() cluster.Input {
+	for key := range c.changed {
+		c.dirtyNamespaces[key.Namespace] = true
+	}
+	delete(c.dirtyNamespaces, "")
+	in := c.input
+	in.Cluster = c.result()
+	return in
+}
+
+// concernsAll reports whether the pass wrote what workloads of any namespace can wait for.
+func (c *pass) concernsAll() bool {
+	for key := range c.changed {
+		if key.Kind == cluster.KindQueue || key.Kind == cluster.KindPriorityClass {
+			return true
+		}
+	}
+	return false
 }
 
 // scope is a pass within one namespace.
@@ -53,20 +101,30 @@ type scope struct {
 	quotasChanged bool
 }
 
-func (c *pass) reconcile(namespaces []string) {
-	for _, namespace := range namespaces {
-		delete(c.refusals, namespace)
-		s := c.scopeOf(namespace)
-		s.syncQuotas()
-		s.scanPods()
-		s.syncVolcanoJobs()
-		s.syncReplicaSets(s.syncDeployments())
-		for set := range c.base.StatefulSets().In(namespace).All() {
-			s.syncStatefulSet(set)
-		}
-		for job := range c.base.BatchJobs().In(namespace).All() {
-			s.syncBatchJob(job)
-		}
+// reconcile gives each controller a turn in each dirty namespace, and ends the pass.
+func (c *pass) reconcile() cluster.Input {
+	if c.paused {
+		return c.input
+	}
+	for _, namespace := range slices.Sorted(maps.Keys(c.dirtyNamespaces)) {
+		c.reconcileIn(namespace)
+	}
+	clear(c.dirtyNamespaces)
+	return c.end()
+}
+
+func (c *pass) reconcileIn(namespace string) {
+	delete(c.denials, namespace)
+	s := c.scopeOf(namespace)
+	s.syncQuotas()
+	s.scanPods()
+	s.syncVolcanoJobs()
+	s.syncReplicaSets(s.syncDeployments())
+	for set := range c.base.StatefulSets().In(namespace).All() {
+		s.syncStatefulSet(set)
+	}
+	for job := range c.base.BatchJobs().In(namespace).All() {
+		s.syncBatchJob(job)
 	}
 }
 

@@ -1,4 +1,4 @@
-package controllers
+package simulation
 
 import (
 	"fmt"
@@ -15,8 +15,8 @@ import (
 // Kubernetes cluster is built to hold.
 const maxReplicas = 150_000
 
-// Refusal says why an owner lacks pods that it wants.
-type Refusal struct {
+// Denial says why an owner lacks pods that it wants.
+type Denial struct {
 	Owner cluster.Key `json:"owner"`
 	Pods  int         `json:"pods"`
 	// Reason completes "the pods were not created: ...".
@@ -39,7 +39,7 @@ type Refusal struct {
 func (s *scope) createPods(owner cluster.Object, existing []*cluster.Pod, missing iter.Seq[*cluster.Pod]) {
 	key := cluster.KeyOf(owner)
 	var refused []*cluster.Pod
-	var refusal Refusal
+	var denial Denial
 	for pod := range missing {
 		why, admitted := s.admit(pod)
 		if admitted && s.observed(owner, existing) && !s.quotaRelented(key) {
@@ -50,36 +50,41 @@ func (s *scope) createPods(owner cluster.Object, existing []*cluster.Pod, missin
 			continue
 		}
 		if admitted {
-			why = Refusal{Reason: "its controller has not created them, and the objects do not show why", Unexplained: true}
+			why = Denial{Reason: "its controller has not created them, and the objects do not show why", Unexplained: true}
 		}
 		if refused = append(refused, pod); len(refused) == 1 {
-			refusal = why
+			denial = why
 		}
 	}
 	if len(refused) > 0 {
-		refusal.Owner, refusal.Pods = key, len(refused)
-		if quota, ok := s.get(refusal.Quota).(*corev1.ResourceQuota); ok {
-			refusal.Short = shortfall(quota, refused...)
+		denial.Owner, denial.Pods = key, len(refused)
+		if quota, ok := s.get(denial.Quota).(*corev1.ResourceQuota); ok {
+			denial.Short = shortfall(quota, refused...)
 		}
-		s.refusals[s.namespace] = append(s.refusals[s.namespace], refusal)
+		s.denials[s.namespace] = append(s.denials[s.namespace], denial)
 	}
 }
 
-func (s *scope) admit(pod *cluster.Pod) (why Refusal, admitted bool) {
+// Admit returns why the API server would refuse to create pod in c, if it would.
+func Admit(c *cluster.Cluster, pod *cluster.Pod) (why Denial, admitted bool) {
+	return newStore(c).admit(pod)
+}
+
+func (s *store) admit(pod *cluster.Pod) (why Denial, admitted bool) {
 	class, classes := pod.Spec.PriorityClassName, s.base.PriorityClasses()
 	if class != "" && !strings.HasPrefix(class, "system-") && classes.Len() > 0 && classes.Get("", class) == nil {
-		return Refusal{Reason: fmt.Sprintf("PriorityClass %s does not exist", class), MissingClass: class}, false
+		return Denial{Reason: fmt.Sprintf("PriorityClass %s does not exist", class), MissingClass: class}, false
 	}
 	for quota := range s.quotasOf(pod) {
 		if names := unstated(quota, pod); len(names) > 0 {
 			reason := fmt.Sprintf("ResourceQuota %s requires every container to state %s", quota.Name, names[0])
-			return Refusal{Reason: reason, Quota: cluster.KeyOf(quota), Unstated: names}, false
+			return Denial{Reason: reason, Quota: cluster.KeyOf(quota), Unstated: names}, false
 		}
 		if len(shortfall(quota, pod)) > 0 {
-			return Refusal{Reason: fmt.Sprintf("they would exceed ResourceQuota %s", quota.Name), Quota: cluster.KeyOf(quota)}, false
+			return Denial{Reason: fmt.Sprintf("they would exceed ResourceQuota %s", quota.Name), Quota: cluster.KeyOf(quota)}, false
 		}
 	}
-	return Refusal{}, true
+	return Denial{}, true
 }
 
 func (s *scope) createPod(pod *cluster.Pod) {
@@ -94,23 +99,23 @@ func (s *scope) createPod(pod *cluster.Pod) {
 	s.create(pod)
 }
 
-// A mould stamps out an owner's pods, which share one spec.
-type mould struct {
+// A podFactory makes an owner's pods, which share one spec.
+type podFactory struct {
 	*pass
 	owner cluster.Object
 	pod   *cluster.Pod
 }
 
-// mouldOf admits template as the API server would: requests follow limits,
+// podFactory admits template as the API server would: requests follow limits,
 // and the priority its class.
-func (c *pass) mouldOf(owner cluster.Object, template *corev1.PodTemplateSpec) mould {
+func (c *pass) podFactory(owner cluster.Object, template *corev1.PodTemplateSpec) podFactory {
 	pod := &corev1.Pod{Spec: *template.Spec.DeepCopy()}
 	pod.Namespace, pod.Name = owner.GetNamespace(), owner.GetName()
 	pod.Labels, pod.Annotations = template.Labels, template.Annotations
-	return mould{c, owner, c.base.WithDefaults(pod).(*cluster.Pod)}
+	return podFactory{c, owner, c.base.WithDefaults(pod).(*cluster.Pod)}
 }
 
-func (m mould) stamp(name string) *cluster.Pod {
+func (m podFactory) stamp(name string) *cluster.Pod {
 	pod := *m.pod
 	pod.ObjectMeta = m.ownedMeta(m.owner, cluster.KindPod, name)
 	pod.Labels, pod.Annotations = m.pod.Labels, m.pod.Annotations
@@ -123,7 +128,7 @@ func (c *pass) numbered(owner cluster.Object, template *corev1.PodTemplateSpec, 
 		if n <= 0 {
 			return
 		}
-		m := c.mouldOf(owner, template)
+		m := c.podFactory(owner, template)
 		for i, left := 0, min(n, maxReplicas); left > 0; i++ {
 			name := fmt.Sprintf("%s-%d", owner.GetName(), i)
 			if c.hasPod(owner.GetNamespace(), name) {

@@ -1,4 +1,4 @@
-package controllers
+package simulation
 
 import (
 	"cmp"
@@ -84,7 +84,7 @@ func (s *scope) rollOut(d *appsv1.Deployment, sets []*appsv1.ReplicaSet) []int32
 		sizes[i] = ptr.Deref(set.Spec.Replicas, 1)
 		available[i] = min(count(s.podsOf(set, set.Spec.Selector), ready), sizes[i])
 	}
-	surge, unavailable := fences(d)
+	surge, unavailable := rollingUpdateLimits(d)
 	for before := []int32(nil); !slices.Equal(before, sizes); {
 		before = slices.Clone(sizes)
 		sizes[0] = min(wanted, sizes[0]+max(wanted+surge-sum(sizes), 0))
@@ -105,8 +105,8 @@ func (s *scope) rollOut(d *appsv1.Deployment, sets []*appsv1.ReplicaSet) []int32
 	return sizes
 }
 
-// fences returns a rolling update's maxSurge and maxUnavailable in pods.
-func fences(d *appsv1.Deployment) (surge, unavailable int32) {
+// rollingUpdateLimits returns a rolling update's maxSurge and maxUnavailable in pods.
+func rollingUpdateLimits(d *appsv1.Deployment) (surge, unavailable int32) {
 	update := ptr.Deref(d.Spec.Strategy.RollingUpdate, appsv1.RollingUpdateDeployment{})
 	pods := func(value *intstr.IntOrString, roundUp bool) int32 {
 		n, err := intstr.GetScaledValueFromIntOrPercent(intstr.ValueOrDefault(value, intstr.FromString("25%")), int(ptr.Deref(d.Spec.Replicas, 1)), roundUp)

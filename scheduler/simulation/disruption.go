@@ -1,4 +1,4 @@
-package controllers
+package simulation
 
 import (
 	"fmt"
@@ -49,24 +49,27 @@ func needsBudget(pod *cluster.Pod, budget *policyv1.PodDisruptionBudget) bool {
 	return ready(pod) || !healthy && ptr.Deref(budget.Spec.UnhealthyPodEvictionPolicy, "") != policyv1.AlwaysAllow
 }
 
-// Drain cordons a node and evicts its pods, but for those that come with it. It
-// returns the budgets that hold a real drain up. One that allows no eviction
-// keeps its pods; any other is taken to recover as pods are replaced.
-func (p *Plane) Drain(in cluster.Input, name string) (cluster.Input, []Breach, error) {
-	pods := leaving(in.Cluster, name)
-	breaches := Breaches(in.Cluster, pods)
-	for _, breach := range breaches {
-		if breach.Budget.Status.DisruptionsAllowed <= 0 {
-			pods = slices.DeleteFunc(pods, func(pod *cluster.Pod) bool { return slices.Contains(breach.Pods, pod) })
+// DrainBreaches returns the budgets that hold up a real drain of a node.
+func DrainBreaches(c *cluster.Cluster, node string) []Breach { return Breaches(c, leaving(c, node)) }
+
+// Drain cordons a node and evicts its pods, but for those that come with it. A
+// budget that allows no eviction keeps its pods; any other is taken to recover
+// as pods are replaced.
+func Drain(node string) Edit {
+	return func(c *pass) error {
+		pods := leaving(c.base, node)
+		for _, breach := range Breaches(c.base, pods) {
+			if breach.Budget.Status.DisruptionsAllowed <= 0 {
+				pods = slices.DeleteFunc(pods, func(pod *cluster.Pod) bool { return slices.Contains(breach.Pods, pod) })
+			}
 		}
+		return c.vacate(node, pods)
 	}
-	in, err := p.vacate(in, name, pods)
-	return in, breaches, err
 }
 
-// Lose is [Plane.Drain] for a node that fails, which no budget can prevent.
-func (p *Plane) Lose(in cluster.Input, name string) (cluster.Input, error) {
-	return p.vacate(in, name, leaving(in.Cluster, name))
+// Lose is [Drain] for a node that fails, which no budget can prevent.
+func Lose(node string) Edit {
+	return func(c *pass) error { return c.vacate(node, leaving(c.base, node)) }
 }
 
 func leaving(c *cluster.Cluster, node string) (pods []*cluster.Pod) {
@@ -78,17 +81,16 @@ func leaving(c *cluster.Cluster, node string) (pods []*cluster.Pod) {
 	return pods
 }
 
-func (p *Plane) vacate(in cluster.Input, name string, pods []*cluster.Pod) (cluster.Input, error) {
-	node := in.Cluster.Nodes().Get("", name)
+func (c *pass) vacate(name string, pods []*cluster.Pod) error {
+	node := c.base.Nodes().Get("", name)
 	if node == nil {
-		return in, fmt.Errorf("drain %s: %w", name, errNotFound)
+		return fmt.Errorf("drain %s: %w", name, errNotFound)
 	}
-	c, cordoned := newPass(in, p.memory, false), *node
+	cordoned := *node
 	cordoned.Spec.Unschedulable = true
 	c.put(&cordoned)
 	for _, pod := range pods {
 		c.evict(pod)
 	}
-	in.Cluster = c.result()
-	return p.react(in, c.namespaces(), false), nil
+	return nil
 }

@@ -1,9 +1,6 @@
-package controllers
+package simulation
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/vcdebug/vcdebug/cluster"
 )
 
@@ -54,16 +51,6 @@ func (s *store) remove(key cluster.Key) {
 		s.charge(pod, -1)
 	}
 	s.changed[key] = nil
-}
-
-// namespaces returns those in which something changed, sorted.
-func (s *store) namespaces() []string {
-	touched := map[string]bool{}
-	for key := range s.changed {
-		touched[key.Namespace] = true
-	}
-	delete(touched, "")
-	return slices.Sorted(maps.Keys(touched))
 }
 
 func (s *store) result() *cluster.Cluster {

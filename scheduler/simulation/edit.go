@@ -1,0 +1,54 @@
+package simulation
+
+import (
+	"github.com/vcdebug/vcdebug/cluster"
+)
+
+// An Edit is something that happens to a cluster between two sessions.
+type Edit func(*pass) error
+
+// Changes makes changes all at once.
+func Changes(changes ...Change) Edit {
+	return func(c *pass) error {
+		for _, change := range changes {
+			delete(c.stalled, change.Key())
+		}
+		return c.change(changes)
+	}
+}
+
+// Add creates objects exactly as given, in place of any of the same names.
+func Add(objects ...cluster.Object) Edit {
+	return func(c *pass) error {
+		for _, o := range objects {
+			c.create(o)
+		}
+		return nil
+	}
+}
+
+// Remove takes away those of the objects that exist, but not what they own.
+func Remove(keys ...cluster.Key) Edit {
+	return func(c *pass) error {
+		for _, key := range keys {
+			c.remove(key)
+		}
+		return nil
+	}
+}
+
+// Seed has sessions choose among equal nodes by another seed.
+func Seed(seed uint64) Edit {
+	return func(c *pass) error {
+		c.input.Seed = seed
+		return nil
+	}
+}
+
+// Configure swaps the scheduler's configuration.
+func Configure(config string) Edit {
+	return func(c *pass) error {
+		c.input.Setup.Config = config
+		return nil
+	}
+}
