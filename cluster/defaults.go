@@ -19,11 +19,6 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 )
 
-const (
-	defaultQueue = "default"
-	rootQueue    = "root"
-)
-
 // HandWritten reports whether o never passed through an API server.
 func HandWritten(o Object) bool { return o.GetResourceVersion() == "" }
 
@@ -110,7 +105,7 @@ func (d *defaults) apply(o Object) {
 	case *vcbatch.Job:
 		completeVolcanoJob(o)
 	case *vcscheduling.PodGroup:
-		o.Spec.Queue = cmp.Or(o.Spec.Queue, defaultQueue)
+		o.Spec.Queue = cmp.Or(o.Spec.Queue, DefaultQueue)
 		o.Status.Phase = cmp.Or(o.Status.Phase, vcscheduling.PodGroupPending)
 	case *vcscheduling.Queue:
 		completeQueue(o)
@@ -136,7 +131,7 @@ func (d *defaults) completeMeta(o Object) {
 	owners := slices.Clone(o.GetOwnerReferences())
 	for i, owner := range owners {
 		if owner.UID == "" {
-			owners[i].UID = d.uidOf(Key{KindFor(owner.APIVersion, owner.Kind), o.GetNamespace(), owner.Name})
+			owners[i].UID = d.uidOf(ReferencedKey(o, owner))
 		}
 	}
 	o.SetOwnerReferences(owners)
@@ -203,7 +198,7 @@ func (d *defaults) completeClaim(claim *corev1.PersistentVolumeClaim) {
 func completeVolcanoJob(job *vcbatch.Job) {
 	const maxRetry = 3
 	spec := &job.Spec
-	spec.Queue = cmp.Or(spec.Queue, defaultQueue)
+	spec.Queue = cmp.Or(spec.Queue, DefaultQueue)
 	spec.SchedulerName = cmp.Or(spec.SchedulerName, "volcano")
 	spec.MaxRetry = cmp.Or(spec.MaxRetry, maxRetry)
 	spec.Tasks = slices.Clone(spec.Tasks)
@@ -226,9 +221,9 @@ func completeVolcanoJob(job *vcbatch.Job) {
 
 func completeQueue(queue *vcscheduling.Queue) {
 	queue.Spec.Weight = cmp.Or(queue.Spec.Weight, 1)
-	queue.Spec.Reclaimable = cmp.Or(queue.Spec.Reclaimable, new(queue.Name != rootQueue))
-	if queue.Name != rootQueue {
-		queue.Spec.Parent = cmp.Or(queue.Spec.Parent, rootQueue)
+	queue.Spec.Reclaimable = cmp.Or(queue.Spec.Reclaimable, new(queue.Name != RootQueue))
+	if queue.Name != RootQueue {
+		queue.Spec.Parent = cmp.Or(queue.Spec.Parent, RootQueue)
 	}
 	queue.Status.State = cmp.Or(queue.Status.State, vcscheduling.QueueStateOpen)
 }

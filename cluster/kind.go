@@ -137,6 +137,12 @@ type Key struct {
 // KeyOf returns the key of o.
 func KeyOf(o Object) Key { return Key{KindOf(o), o.GetNamespace(), o.GetName()} }
 
+// Named returns the key of an object of this kind, by its name as [NameOf] gives it.
+func (k Kind) Named(qualified string) Key {
+	namespace, name := SplitName(qualified)
+	return Key{k, namespace, name}
+}
+
 // String returns the kind and the qualified name, as in "Pod lab/train-0".
 func (k Key) String() string { return k.Kind.Name() + " " + qualify(k.Namespace, k.Name) }
 

@@ -33,8 +33,8 @@ type Origin struct {
 	// sees a change of its ConfigMap only once restarted.
 	RestartToReload Key `json:"restartToReload,omitzero"`
 	// Doubts holds those that were raised while reading; [Origin.DoubtsUnder] has all.
-	Doubts   []Doubt  `json:"doubts,omitempty"`
-	Warnings []string `json:"warnings,omitempty"`
+	Doubts []Doubt `json:"doubts,omitempty"`
+	Warnings
 }
 
 // OriginKind is the way an input was obtained.
@@ -57,7 +57,7 @@ func (k OriginKind) Recorded() bool { return k == FromScheduler || k == FromShad
 func (o Origin) restored(setup Setup) Origin {
 	o.Context = o.savedContext()
 	if len(o.Doubts) == 0 {
-		o.Doubts = doubtsIn(o.Warnings)
+		o.Doubts = doubtsIn(o.Warnings.Texts)
 	}
 	return o.Rerun(setup)
 }

@@ -53,6 +53,14 @@ func (p *Pod) API() *corev1.Pod {
 // Group returns the name of the PodGroup that p names in its namespace, or "".
 func (p *Pod) Group() string { return p.Annotations[GroupAnnotation] }
 
+// Job returns the "namespace/name" of the PodGroup that p names, or "".
+func (p *Pod) Job() string {
+	if p.Group() == "" {
+		return ""
+	}
+	return p.Namespace + "/" + p.Group()
+}
+
 // Role returns the name of p's task within its job, or "".
 func (p *Pod) Role() string { return cmp.Or(p.Annotations[RoleAnnotation], p.Labels[RoleAnnotation]) }
 

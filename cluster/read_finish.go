@@ -13,7 +13,7 @@ import (
 // finish makes an input of what has been loaded.
 func (l *loader) finish() (Input, Origin, error) {
 	if len(l.seen) == 0 && l.snapshot == nil {
-		why := strings.Join(append(l.warnings.list(), ""), "\n")
+		why := strings.Join(append(l.warnings.list().Texts, ""), "\n")
 		return Input{}, Origin{}, fmt.Errorf("%s: found no Kubernetes objects in YAML or JSON\n%sTo save a cluster:\n  %s", l.name, why, dump.Command)
 	}
 	l.dropUnrelated()
@@ -31,7 +31,7 @@ func (l *loader) finish() (Input, Origin, error) {
 	}
 	origin.Doubts = l.doubtsAboutObjects(in.Cluster, origin.Doubts)
 	l.findSetup(&in, &origin)
-	origin.Warnings = append(origin.Warnings, l.warnings.list()...)
+	origin.Warnings = origin.Warnings.Then(l.warnings.list())
 	return in, origin, nil
 }
 
@@ -136,7 +136,7 @@ func withImpliedQueues(c *Cluster) *Cluster {
 		}
 	}
 	var implied Delta
-	for _, name := range [...]string{rootQueue, defaultQueue} {
+	for _, name := range [...]string{RootQueue, DefaultQueue} {
 		if c.Queues().Get("", name) == nil {
 			implied.Put = append(implied.Put, impliedQueue(name))
 		}

@@ -123,8 +123,8 @@ func TestSavedFormsReadAlike(t *testing.T) {
 			if diff := cmp.Diff(lines(t, want.Cluster), lines(t, got.Cluster)); diff != "" {
 				t.Error(diff)
 			}
-			if len(origin.Warnings) > 0 {
-				t.Errorf("warnings: %q", origin.Warnings)
+			if len(origin.Warnings.Texts) > 0 {
+				t.Errorf("warnings: %q", origin.Warnings.Texts)
 			}
 		})
 	}
@@ -152,7 +152,7 @@ func TestDumpReadsAsKubernetesDecodesIt(t *testing.T) {
 		if diff := cmp.Diff(want, lines(t, got.Cluster)); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
-		if len(origin.Warnings) > 0 || origin.HandWritten {
+		if len(origin.Warnings.Texts) > 0 || origin.HandWritten {
 			t.Errorf("%s: origin = %+v", name, origin)
 		}
 	}

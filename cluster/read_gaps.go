@@ -20,7 +20,7 @@ var refusedResource = regexp.MustCompile(`\(Forbidden\): (\S+) is forbidden`)
 
 // skip takes note of text that holds no object.
 func (l *loader) skip(file string, why *manifest.Error) {
-	l.warnings.add(why.Err.Error(), locate(file, why).Error())
+	l.warnings.add(WarnNotAnObject, why.Err.Error(), locate(file, why).Error())
 	refused := refusedResource.FindStringSubmatch(why.Err.Error())
 	for _, info := range knownKinds {
 		if refused != nil && refused[1] == info.GroupVersionResource().GroupResource().String() {
@@ -56,7 +56,7 @@ func (l *loader) doubtsAboutObjects(c *Cluster, saved []Doubt) []Doubt {
 		}
 	case confined:
 		gaps = append(gaps, gap{Doubt: Doubt{Code: DoubtOneNamespace, Kind: KindPod, Subject: only}})
-		l.warnings.add("", "every pod is in the namespace "+only+": if they were saved without -A, nodes and queues look emptier than they are")
+		l.warnings.add(WarnOneNamespace, "", "every pod is in the namespace "+only+": if they were saved without -A, nodes and queues look emptier than they are")
 	case only == "" && !several && l.listed[KindPod] == nil && slices.ContainsFunc(l.objects, isStored(KindNode)):
 		gaps = append(gaps, gap{Doubt: Doubt{Code: DoubtUnread, Kind: KindPod}})
 	}

@@ -47,7 +47,10 @@ type loaded struct {
 }
 
 func newLoader(name, namespace string) *loader {
-	return &loader{name: name, namespace: namespace, index: map[Key]int{}, seen: map[Kind]bool{}, listed: map[Kind][]string{}}
+	return &loader{
+		name: name, namespace: namespace, warnings: warnings{topics: map[string]*warning{}},
+		index: map[Key]int{}, seen: map[Kind]bool{}, listed: map[Kind][]string{},
+	}
 }
 
 func (l *loader) load(file string, r io.Reader) error {
@@ -80,7 +83,7 @@ func (l *loader) addList(file string, list *manifest.Document) error {
 	l.seen[kind], l.listed[kind] = true, append(l.listed[kind], file)
 	if list.String("metadata", "continue") != "" {
 		l.notePage(file, kind)
-		l.warnings.add("", locate(file, list.Errorf("this is one page of a longer list, so objects are missing")).Error())
+		l.warnings.add(WarnPaged, "", locate(file, list.Errorf("this is one page of a longer list, so objects are missing")).Error())
 	}
 	return nil
 }
@@ -99,7 +102,7 @@ func (l *loader) addSnapshot(file string, list *manifest.Document) error {
 
 func (l *loader) add(file string, f found) {
 	for _, d := range f.doubts {
-		l.warnings.add(d.topic, locate(file, d.problem).Error())
+		l.warnings.add(WarnUnknownField, d.topic, locate(file, d.problem).Error())
 	}
 	if f.object == nil {
 		return
@@ -176,7 +179,7 @@ func (l *loader) choose(earlier, later loaded) loaded {
 		kept, dropped = earlier, later
 	}
 	if _, known := KindOf(kept.object).Info(); known && KindOf(kept.object) != KindEvent {
-		l.warnings.add("twice", fmt.Sprintf("%s:%d: %s is used instead of the different one at %s:%d",
+		l.warnings.add(WarnDuplicate, "twice", fmt.Sprintf("%s:%d: %s is used instead of the different one at %s:%d",
 			kept.file, kept.line, KeyOf(kept.object), dropped.file, dropped.line))
 	}
 	return kept
@@ -209,37 +212,38 @@ func inherit(written, stored Object) {
 
 // warnings keeps the first of each topic, and counts the rest.
 type warnings struct {
-	texts   []string
-	repeats []int
-	topics  map[string]int
+	first  []*warning
+	topics map[string]*warning
+}
+
+type warning struct {
+	code    WarningCode
+	text    string
+	repeats int
 }
 
 // add records a warning. One without a topic is a topic of its own.
-func (w *warnings) add(topic, text string) {
+func (w *warnings) add(code WarningCode, topic, text string) {
 	topic = cmp.Or(topic, text)
-	if at, repeated := w.topics[topic]; repeated {
-		if w.texts[at] != text {
-			w.repeats[at]++
-		}
-		return
+	if first := w.topics[topic]; first == nil {
+		w.topics[topic] = &warning{code: code, text: text}
+		w.first = append(w.first, w.topics[topic])
+	} else if first.text != text {
+		first.repeats++
 	}
-	if w.topics == nil {
-		w.topics = map[string]int{}
-	}
-	w.topics[topic], w.texts, w.repeats = len(w.texts), append(w.texts, text), append(w.repeats, 0)
 }
 
-func (w *warnings) list() []string {
+func (w *warnings) list() (list Warnings) {
 	const most = 20
-	var list []string
-	for i, text := range w.texts {
-		if i == most {
-			return append(list, fmt.Sprintf("%d more warnings are not shown", len(w.texts)-most))
+	for _, first := range w.first[:min(most, len(w.first))] {
+		text := first.text
+		if first.repeats > 0 {
+			text += fmt.Sprintf(" (and %d more like it)", first.repeats)
 		}
-		if w.repeats[i] > 0 {
-			text += fmt.Sprintf(" (and %d more like it)", w.repeats[i])
-		}
-		list = append(list, text)
+		list.Warn(first.code, text)
+	}
+	if len(w.first) > most {
+		list.Warn(WarnMore, fmt.Sprintf("%d more warnings are not shown", len(w.first)-most))
 	}
 	return list
 }

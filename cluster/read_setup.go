@@ -205,7 +205,7 @@ func (l *loader) likeliest(all []candidate) (at int, rival bool) {
 		return plausible(c) && c.text != all[at].text && (c.key == ConfigKey || all[at].key != ConfigKey)
 	})
 	if other >= 0 {
-		l.warnings.add("", fmt.Sprintf("the configuration in %s is used, but %s holds another; choose with --scheduler-conf",
+		l.warnings.add(WarnConfiguration, "", fmt.Sprintf("the configuration in %s is used, but %s holds another; choose with --scheduler-conf",
 			all[at].configMap, qualify(all[other].configMap.Namespace, all[other].configMap.Name)))
 	}
 	return at, other >= 0

@@ -10,7 +10,7 @@ import (
 // warnOfGaps points out an input that is plainly less than a cluster.
 func (l *loader) warnOfGaps(c *Cluster, handWritten bool) {
 	if missing := l.missing(c, handWritten); missing != nil {
-		l.warnings.add("", fmt.Sprintf("%s holds no %s. To save everything:\n  %s", l.name, text.Either(missing), dump.Command))
+		l.warnings.add(WarnMissingKinds, "", fmt.Sprintf("%s holds no %s. To save everything:\n  %s", l.name, text.Either(missing), dump.Command))
 	}
 }
 
@@ -44,7 +44,7 @@ func (l *loader) warnOfMissingClass(c *Cluster, pod *Pod, where loaded) {
 	if _, builtIn := systemPriorities[class]; class == "" || builtIn || pod.Spec.Priority != nil || c.PriorityClasses().Get("", class) != nil {
 		return
 	}
-	l.warnings.add("class "+class, fmt.Sprintf("%s:%d: %s: the input has no PriorityClass %q, so its priority is taken as 0",
+	l.warnings.add(WarnDefaults, "class "+class, fmt.Sprintf("%s:%d: %s: the input has no PriorityClass %q, so its priority is taken as 0",
 		where.file, where.line, KeyOf(pod), class))
 }
 
@@ -62,7 +62,7 @@ func (l *loader) warnOfLimitRanges() {
 	}
 	for _, o := range l.objects {
 		if KindOf(o.object) == kindLimitRange && (written[o.object.GetNamespace()] || o.object.GetNamespace() == "" && written[l.namespace]) {
-			l.warnings.add("limits", fmt.Sprintf("%s:%d: the default requests of %s are not applied; write them into the pods", o.file, o.line, KeyOf(o.object)))
+			l.warnings.add(WarnDefaults, "limits", fmt.Sprintf("%s:%d: the default requests of %s are not applied; write them into the pods", o.file, o.line, KeyOf(o.object)))
 		}
 	}
 }

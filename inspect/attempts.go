@@ -108,7 +108,7 @@ func (d *diagnosis) searchLikeIt(own []int) []int {
 			continue
 		}
 		if pod := d.probed.cluster.Pods().Named(skip.Subject); pod != nil {
-			return lists.Filter(d.probed.outline().jobs[pod.Namespace+"/"+pod.Group()], func(at int) bool { return events[at].Pod == skip.Subject })
+			return lists.Filter(d.probed.outline().jobs[pod.Job()], func(at int) bool { return events[at].Pod == skip.Subject })
 		}
 	}
 	return nil

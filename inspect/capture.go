@@ -23,7 +23,7 @@ func (in *Inspector) runAgain() *outcomes {
 	result := in.scheduler.Run(scheduler.Options{Untraced: true})
 	o := &outcomes{binds: map[string]int{}, admitted: map[string]bool{}}
 	for _, bind := range result.Binds {
-		o.binds[bind.Pod.Namespace+"/"+bind.Pod.Group()]++
+		o.binds[bind.Pod.Job()]++
 	}
 	for _, job := range result.Jobs {
 		o.admitted[job.Name] = isAdmitted(job.Phase)

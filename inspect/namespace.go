@@ -58,21 +58,21 @@ func (in *Inspector) indexNamespace(name string) *namespace {
 func (in *Inspector) indexMembers(name string, ns *namespace) map[cluster.Key]*members {
 	index := membersIndex{}
 	for group := range in.cluster.PodGroups().In(name).All() {
-		index.addGroup(in.chain(cluster.KeyOf(group)), group.Name)
+		index.addGroup(in.cluster.OwnerChain(cluster.KeyOf(group)), group.Name)
 	}
 	for group, pods := range ns.grouped {
 		index.addGroup([]cluster.Key{{Kind: cluster.KindPodGroup, Namespace: name, Name: group}}, group)
 		var last cluster.Key
 		for _, pod := range pods {
-			if owner, owned := in.ownerOf(pod); owned && owner != last {
-				index.addGroup(in.chain(owner), group)
+			if owner, owned := in.cluster.OwnerOf(pod); owned && owner != last {
+				index.addGroup(in.cluster.OwnerChain(owner), group)
 				last = owner
 			}
 		}
 	}
 	for _, pod := range ns.loose {
-		if owner, owned := in.ownerOf(pod); owned {
-			for _, key := range in.chain(owner) {
+		if owner, owned := in.cluster.OwnerOf(pod); owned {
+			for _, key := range in.cluster.OwnerChain(owner) {
 				index.at(key).loose = append(index.at(key).loose, pod)
 			}
 		}
@@ -96,7 +96,7 @@ func (in *Inspector) indexWorkloads(name string, index membersIndex) {
 			m := index.at(cluster.KeyOf(o))
 			for _, template := range templates {
 				if group := template.Annotations[cluster.GroupAnnotation]; group != "" && len(m.groups) == 0 {
-					index.addGroup(in.chain(cluster.KeyOf(o)), group)
+					index.addGroup(in.cluster.OwnerChain(cluster.KeyOf(o)), group)
 				}
 			}
 		}

@@ -1,19 +1,13 @@
 package inspect
 
 import (
-	"strings"
-
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 )
-
-// maxOwners ends a walk along owner references that form a cycle.
-const maxOwners = 8
 
 // Ref returns the reference to key, with its top owner.
 func (in *Inspector) Ref(key cluster.Key) Object {
@@ -25,7 +19,7 @@ func (in *Inspector) Ref(key cluster.Key) Object {
 }
 
 func (in *Inspector) top(key cluster.Key) cluster.Key {
-	chain := in.chain(key)
+	chain := in.cluster.OwnerChain(key)
 	top := chain[len(chain)-1]
 	if top == key && key.Kind == cluster.KindPodGroup {
 		return in.commonOwner(key)
@@ -38,11 +32,11 @@ func (in *Inspector) top(key cluster.Key) cluster.Key {
 func (in *Inspector) commonOwner(group cluster.Key) cluster.Key {
 	common := group
 	for _, pod := range in.namespace(group.Namespace).grouped[group.Name] {
-		owner, owned := in.ownerOf(pod)
+		owner, owned := in.cluster.OwnerOf(pod)
 		if !owned {
 			return group
 		}
-		chain := in.chain(owner)
+		chain := in.cluster.OwnerChain(owner)
 		top := chain[len(chain)-1]
 		if common != group && top != common {
 			return group
@@ -50,58 +44,6 @@ func (in *Inspector) commonOwner(group cluster.Key) cluster.Key {
 		common = top
 	}
 	return common
-}
-
-// chain returns key, then its owners from the nearest to the top.
-func (in *Inspector) chain(key cluster.Key) []cluster.Key {
-	chain := []cluster.Key{key}
-	for len(chain) < maxOwners {
-		var owned bool
-		if o := in.cluster.Get(key); o != nil {
-			key, owned = in.ownerOf(o)
-		} else {
-			key, owned = in.deploymentOf(key)
-		}
-		if !owned {
-			break
-		}
-		chain = append(chain, key)
-	}
-	return chain
-}
-
-func (in *Inspector) ownerOf(o cluster.Object) (cluster.Key, bool) {
-	ref := metav1.GetControllerOfNoCopy(o)
-	if refs := o.GetOwnerReferences(); ref == nil && len(refs) > 0 {
-		ref = &refs[0]
-	}
-	if ref == nil {
-		return in.volcanoJobOf(o)
-	}
-	key := cluster.Key{Kind: cluster.KindFor(ref.APIVersion, ref.Kind), Namespace: o.GetNamespace(), Name: ref.Name}
-	owner := in.cluster.Get(key)
-	replaced := owner != nil && !cluster.HandWritten(owner) && ref.UID != "" && owner.GetUID() != ref.UID
-	return key, !replaced && key.Kind != cluster.KindNode
-}
-
-// volcanoJobOf finds the Job that Volcano's controller would take a PodGroup
-// of this name to belong to.
-func (in *Inspector) volcanoJobOf(o cluster.Object) (cluster.Key, bool) {
-	if cluster.KindOf(o) != cluster.KindPodGroup {
-		return cluster.Key{}, false
-	}
-	key := cluster.Key{Kind: cluster.KindVolcanoJob, Namespace: o.GetNamespace(), Name: o.GetName()}
-	return key, in.cluster.Get(key) != nil
-}
-
-// deploymentOf bridges a ReplicaSet that was not read, by its name.
-func (in *Inspector) deploymentOf(set cluster.Key) (cluster.Key, bool) {
-	hash := strings.LastIndexByte(set.Name, '-')
-	if set.Kind != cluster.KindReplicaSet || hash < 0 {
-		return cluster.Key{}, false
-	}
-	key := cluster.Key{Kind: cluster.KindDeployment, Namespace: set.Namespace, Name: set.Name[:hash]}
-	return key, in.cluster.Get(key) != nil
 }
 
 // templatesOf returns the pod templates of a workload whose kind is modelled.

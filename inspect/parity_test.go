@@ -170,7 +170,7 @@ func runsInTime(in *inspect.Inspector, first map[string]bool) func(*inspect.Work
 
 // runningBeside returns the pods and PodGroups of the other jobs that have a pod on a node.
 func runningBeside(c *cluster.Cluster, job string) (keys []cluster.Key) {
-	groupOf := func(pod *cluster.Pod) string { return pod.Namespace + "/" + pod.Group() }
+	groupOf := func(pod *cluster.Pod) string { return pod.Job() }
 	running := map[string]bool{}
 	for pod := range c.Pods().All() {
 		if pod.Node != "" && groupOf(pod) != job && pod.DeletionTimestamp == nil {

@@ -359,5 +359,5 @@ func (in *Inspector) boundByNode() map[string][]*cluster.Pod {
 }
 
 func (d *diagnosis) isOwn(pod *cluster.Pod) bool {
-	return pod.Group() != "" && pod.Namespace+"/"+pod.Group() == d.w.Group
+	return pod.Group() != "" && pod.Job() == d.w.Group
 }

@@ -43,11 +43,11 @@ func countPods(w *Workload) PodCounts {
 func (in *Inspector) owners(w *Workload) []cluster.Key {
 	var keys []cluster.Key
 	if w.PodGroup != nil {
-		keys = in.chain(groupKey(w.Group))[1:]
+		keys = in.cluster.OwnerChain(groupKey(w.Group))[1:]
 	}
 	for _, pod := range w.Pods {
-		if owner, owned := in.ownerOf(pod); owned && !slices.Contains(keys, owner) {
-			keys = append(keys, lists.Filter(in.chain(owner), func(k cluster.Key) bool { return !slices.Contains(keys, k) })...)
+		if owner, owned := in.cluster.OwnerOf(pod); owned && !slices.Contains(keys, owner) {
+			keys = append(keys, lists.Filter(in.cluster.OwnerChain(owner), func(k cluster.Key) bool { return !slices.Contains(keys, k) })...)
 		}
 	}
 	if !slices.Contains(keys, w.Owner) {

@@ -50,7 +50,7 @@ func (d *diagnosis) tryWaiting() {
 	a := d.answer
 	keptBy := func(kinds ...cluster.Kind) func(*cluster.Pod) bool {
 		return func(pod *cluster.Pod) bool {
-			owner, _ := simulation.OwnerOf(pod)
+			owner, _ := cluster.NamedOwner(pod)
 			return simulation.Overdue(pod, d.in.now()) || slices.Contains(kinds, owner.Kind) && pod.DeletionTimestamp == nil
 		}
 	}
@@ -109,7 +109,7 @@ func (d *diagnosis) ending(c *cluster.Cluster, pods []*cluster.Pod, jobs []strin
 			keys = append(keys, cluster.KeyOf(pod))
 		}
 		if !d.isOwn(pod) && pod.Group() != "" {
-			jobs = append(jobs, pod.Namespace+"/"+pod.Group())
+			jobs = append(jobs, pod.Job())
 		}
 	}
 	for _, job := range slices.Compact(slices.Sorted(slices.Values(jobs))) {

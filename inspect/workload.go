@@ -133,7 +133,7 @@ func (in *Inspector) Waiting() []*Workload {
 			}
 		}
 		for _, pod := range in.namespace(name).loose {
-			if _, owned := in.ownerOf(pod); !owned && in.waitsHere(pod) {
+			if _, owned := in.cluster.OwnerOf(pod); !owned && in.waitsHere(pod) {
 				waiting = append(waiting, in.WorkloadOf(pod))
 			}
 		}

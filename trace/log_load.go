@@ -67,7 +67,7 @@ func (l *Log) Session(id uint64) (*Session, error) {
 	s.Input.Cluster, s.Input.Setup, s.Input.CutOffs, s.Origin = in.cluster, in.Setup, in.CutOffs, in.Origin
 	s.Input.Unlimited = !in.Limited
 	s.Origin.TakenAt = cmp.Or(e.takenAt, summary.Time)
-	s.Origin.Warnings = append(slices.Clip(s.Origin.Warnings), l.mixture(summary)...)
+	s.Origin.Warn(cluster.WarnMixedTraces, l.mixture(summary)...)
 	// A setup without the field shows this safeguard only by its effect.
 	if guards := &s.Input.Setup.Safeguards; !guards.HoldUnmodelled {
 		guards.HoldUnmodelled = slices.ContainsFunc(s.Events, holdsUnmodelled)

@@ -36,8 +36,9 @@ func (s *Snapshot) OriginOf(in cluster.Input, config Configuration, load Load) c
 	origin := s.read
 	origin.TakenAt, origin.SchedulerDown = in.Now, s.installation.Down(in.Cluster)
 	origin.Doubts = slices.Concat(config.doubts(s.Scheduler, in.Cluster), s.installation.doubts(), origin.Doubts)
-	warnings := slices.Concat(origin.Warnings, s.installation.caveats(), config.caveats(s.Scheduler), []string{load.Caveat})
-	origin.Warnings = slices.DeleteFunc(warnings, func(warning string) bool { return warning == "" })
+	origin.Warn(cluster.WarnScheduler, s.installation.caveats()...)
+	origin.Warn(cluster.WarnConfiguration, config.caveats(s.Scheduler)...)
+	origin.Warn(cluster.WarnLoad, load.Caveat)
 	if load.Unread {
 		origin.Unread = append(slices.Clip(origin.Unread), cluster.KindNodeMetrics)
 	}
@@ -46,7 +47,9 @@ func (s *Snapshot) OriginOf(in cluster.Input, config Configuration, load Load) c
 
 // Warn puts warnings before those of the reading.
 func (s *Snapshot) Warn(warnings ...string) {
-	s.read.Warnings, s.Origin.Warnings = slices.Concat(warnings, s.read.Warnings), slices.Concat(warnings, s.Origin.Warnings)
+	var first cluster.Warnings
+	first.Warn(cluster.WarnScheduler, warnings...)
+	s.read.Warnings, s.Origin.Warnings = first.Then(s.read.Warnings), first.Then(s.Origin.Warnings)
 }
 
 // Snapshot reads all that a session under the given configuration needs.
@@ -122,12 +125,12 @@ func (c *Client) origin(reading Reading) cluster.Origin {
 		limits = append(limits, fmt.Sprintf("may list %s only in namespace %s", resourcesOf(confined), c.options.Namespace))
 	}
 	if len(limits) > 0 {
-		origin.Warnings = append(origin.Warnings, fmt.Sprintf("You %s. %s to see all.", strings.Join(limits, ", and "), askForRole))
+		origin.Warn(cluster.WarnUnread, fmt.Sprintf("You %s. %s to see all.", strings.Join(limits, ", and "), askForRole))
 	}
 	const shown = 3
-	origin.Warnings = append(origin.Warnings, reading.Malformed[:min(shown, len(reading.Malformed))]...)
+	origin.Warn(cluster.WarnMalformed, reading.Malformed[:min(shown, len(reading.Malformed))]...)
 	if more := len(reading.Malformed) - shown; more > 0 {
-		origin.Warnings = append(origin.Warnings, fmt.Sprintf("%s could not be decoded either.", text.Count(more, "other object")))
+		origin.Warn(cluster.WarnMalformed, fmt.Sprintf("%s could not be decoded either.", text.Count(more, "other object")))
 	}
 	return origin
 }

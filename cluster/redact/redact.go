@@ -47,7 +47,7 @@ func Input(in cluster.Input, origin cluster.Origin) (*Result, error) {
 	r.names.settle()
 	result := r.input(in, origin)
 	if scripts := in.Cluster.Scores().Len(); scripts > 0 {
-		result.Origin.Warnings = append(result.Origin.Warnings,
+		result.Origin.Warn(cluster.WarnLeftOut,
 			fmt.Sprintf("Redacting left out %s, which the configuration does not run.", text.Count(scripts, "scoring script")))
 	}
 	if err := sameDecisions(in, result); err != nil {
@@ -166,8 +166,8 @@ func (r *redactor) origin(origin cluster.Origin, setup cluster.Setup) cluster.Or
 	if release, err := semver.ParseGeneric(origin.Version); err == nil {
 		redacted.Version = "v" + release.String()
 	}
-	if count := len(origin.Warnings); count > 0 {
-		redacted.Warnings = []string{fmt.Sprintf("Redacting removed %s about how the cluster was read; ask whoever took the snapshot.", text.Count(count, "warning"))}
+	if count := len(origin.Warnings.Texts); count > 0 {
+		redacted.Warn(cluster.WarnLeftOut, fmt.Sprintf("Redacting removed %s about how the cluster was read; ask whoever took the snapshot.", text.Count(count, "warning")))
 	}
 	return redacted
 }

@@ -82,7 +82,7 @@ func TestEveryFixtureKeepsItsDecisions(t *testing.T) {
 func TestNothingPrivateIsLeft(t *testing.T) {
 	in, origin, err := cluster.Read("testdata/acme.yaml")
 	must(t, err)
-	origin.Warnings, origin.Namespace, origin.Version = []string{"acme"}, "acme", "v1.15.1-acme"
+	origin.Warnings.Texts, origin.Namespace, origin.Version = []string{"acme"}, "acme", "v1.15.1-acme"
 	origin.Context, origin.Doubts = "acme", []cluster.Doubt{{Code: cluster.DoubtSetting, Subject: "--acme"}}
 	origin.SchedulerDown = "Deployment acme/acme is scaled to 0"
 	in.Setup = in.Setup.WithArgs([]string{"--scheduler-name=volcano", "--scheduler-name=acme", "--default-queue=acme"})

@@ -123,7 +123,7 @@ func TestRunsInOneFolderAreToldApart(t *testing.T) {
 	last := trace.Runs(newer.log().Summaries())[0]
 	r.check(has(opened.Line(), fmt.Sprintf("session %d of", last.Last), "recorded by vcdebug-scheduler"))
 	r.check(same(opened.Origin.TakenAt.Equal(last.To), true))
-	r.check(oneHas(opened.Origin.Warnings, "The folder mixes 2 traces"))
+	r.check(oneHas(opened.Origin.Warnings.Texts, "The folder mixes 2 traces"))
 }
 
 func TestTraceStaysWithinItsRetention(t *testing.T) {

@@ -47,7 +47,7 @@ func goalOf(in *inspect.Inspector, w *inspect.Workload) *goal {
 // topOf returns a pod's top owner. The pod may be yet to be created.
 func topOf(in *inspect.Inspector, pod *cluster.Pod) cluster.Key {
 	key := cluster.KeyOf(pod)
-	if owner, owned := simulation.OwnerOf(pod); owned && in.Session().Input.Cluster.Get(key) == nil {
+	if owner, owned := cluster.NamedOwner(pod); owned && in.Session().Input.Cluster.Get(key) == nil {
 		key = owner
 	}
 	return in.Ref(key).Top().Key()
@@ -56,11 +56,11 @@ func topOf(in *inspect.Inspector, pod *cluster.Pod) cluster.Key {
 func (g *goal) namespace() string { return g.workload.Owner.Namespace }
 
 func (g *goal) includes(c *cluster.Cluster, pod *cluster.Pod) bool {
-	return pod.Namespace == g.namespace() && (g.pods[pod.Name] || len(g.owners) > 0 && g.owners[simulation.TopOwner(c, pod)])
+	return pod.Namespace == g.namespace() && (g.pods[pod.Name] || len(g.owners) > 0 && g.owners[c.TopOwner(pod)])
 }
 
 func (g *goal) includesGroup(c *cluster.Cluster, group *vcscheduling.PodGroup) bool {
-	return group.Namespace == g.namespace() && (cluster.NameOf(group) == g.workload.Group || g.owners[simulation.TopOwner(c, group)])
+	return group.Namespace == g.namespace() && (cluster.NameOf(group) == g.workload.Group || g.owners[c.TopOwner(group)])
 }
 
 // waitingIn returns the job's pods that lack a node.
@@ -104,7 +104,7 @@ func (g *goal) refusals(sim *simulation.Simulation) []simulation.Denial {
 	c := sim.Scheduler().Input().Cluster
 	return slices.DeleteFunc(sim.Denials(), func(r simulation.Denial) bool {
 		owner := c.Get(r.Owner)
-		return owner == nil || !g.owners[simulation.TopOwner(c, owner)]
+		return owner == nil || !g.owners[c.TopOwner(owner)]
 	})
 }
 

@@ -19,7 +19,6 @@ import (
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/internal/text"
-	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -140,7 +139,7 @@ func (s *situation) lowerMinimum(minimum int, price cost) []move {
 // isRebuilt reports whether Volcano makes a gang's PodGroup anew as its pods are
 // replaced, so that an edit lasts only if its owner has it too.
 func (s *situation) isRebuilt(w *inspect.Workload) bool {
-	owner, _ := simulation.OwnerOf(w.PodGroup)
+	owner, _ := cluster.NamedOwner(w.PodGroup)
 	return draft.KeeperOf(s.cluster(), w.PodGroup, w.Owner) == draft.PodGroupController && draft.Scalable(owner.Kind)
 }
 

@@ -126,7 +126,7 @@ func clearing(overdue []*cluster.Pod) move {
 
 // isStateful reports whether a pod's owner promises that no two of its name run at once.
 func isStateful(pod *cluster.Pod) bool {
-	owner, _ := simulation.OwnerOf(pod)
+	owner, _ := cluster.NamedOwner(pod)
 	return owner.Kind.Name() == "StatefulSet"
 }
 

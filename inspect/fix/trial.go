@@ -95,7 +95,7 @@ func (t *trial) enter(g *goal, session int, result *scheduler.Result) {
 	c := result.Session.Input.Cluster
 	for _, bind := range result.Binds {
 		if g.includes(c, bind.Pod) {
-			t.reachedAt, t.gang = session, bind.Pod.Namespace+"/"+bind.Pod.Group()
+			t.reachedAt, t.gang = session, bind.Pod.Job()
 		} else {
 			t.started[jobOf(c, bind.Pod)]++
 		}
@@ -111,7 +111,7 @@ func (t *trial) enter(g *goal, session int, result *scheduler.Result) {
 	for i := range result.Jobs {
 		job := &result.Jobs[i]
 		if job.Phase == vcscheduling.PodGroupInqueue && job.PodGroup.Status.Phase != job.Phase && !g.includesGroup(c, job.PodGroup) {
-			t.admitted[simulation.TopOwner(c, job.PodGroup)] = true
+			t.admitted[c.TopOwner(job.PodGroup)] = true
 		}
 	}
 }
@@ -131,9 +131,9 @@ func (s *search) disrupted(t *trial) []*cluster.Pod {
 // jobOf names a pod's job as its owner knows it.
 func jobOf(c *cluster.Cluster, pod *cluster.Pod) cluster.Key {
 	if group := c.PodGroups().Get(pod.Namespace, pod.Group()); group != nil {
-		return simulation.TopOwner(c, group)
+		return c.TopOwner(group)
 	}
-	return simulation.TopOwner(c, pod)
+	return c.TopOwner(pod)
 }
 
 func sortedKeys(keys []cluster.Key) []cluster.Key {

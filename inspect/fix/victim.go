@@ -64,7 +64,7 @@ func isSystem(v victim) bool {
 // less back, but one run of a schedule, and the PodGroup that a rollout left behind.
 func (s *situation) leastOf(w *inspect.Workload) cluster.Key {
 	if w.PodGroup != nil && len(w.Pods) == 0 {
-		owner, _ := simulation.OwnerOf(w.PodGroup)
+		owner, _ := cluster.NamedOwner(w.PodGroup)
 		if set, ok := s.cluster().Get(owner).(*appsv1.ReplicaSet); ok && set.Spec.Replicas != nil && *set.Spec.Replicas == 0 {
 			return cluster.KeyOf(w.PodGroup)
 		}
@@ -82,7 +82,7 @@ func (s *situation) leastOf(w *inspect.Workload) cluster.Key {
 func (s *situation) runOf(o cluster.Object, top cluster.Key) cluster.Key {
 	const maxOwners = 8 // References can form a cycle.
 	for i := 0; i < maxOwners && o != nil; i++ {
-		owner, _ := simulation.OwnerOf(o)
+		owner, _ := cluster.NamedOwner(o)
 		if isSchedule(owner.Kind) {
 			return cluster.KeyOf(o)
 		}

@@ -45,7 +45,7 @@ func isLatest(session *trace.Session, log trace.History) bool {
 }
 
 func markOutOfDate(origin *cluster.Origin, warning string) {
-	origin.Warnings = append(slices.Clip(origin.Warnings), warning)
+	origin.Warn(cluster.WarnOutOfDate, warning)
 	origin.Doubts = append(slices.Clip(origin.Doubts), cluster.Doubt{Code: cluster.DoubtOutOfDate})
 }
 

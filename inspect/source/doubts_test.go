@@ -329,14 +329,14 @@ func TestTheLastSessionBeforeDamageIsInDoubt(t *testing.T) {
 		damaged[at] ^= 0xff
 		must(t, os.WriteFile(segments[0], damaged, 0o600))
 		src, err := tryOpen(t, "", "--trace", dir)
-		if err != nil || src.id == 3 || len(src.Origin.Warnings) == 0 {
+		if err != nil || src.id == 3 || len(src.Origin.Warnings.Texts) == 0 {
 			continue
 		}
 		wantAnswer(t, src, "OutOfDate")
 		// The TUI reads the log.
 		session, err := trace.Latest(src.Log)
-		if must(t, err); !slices.Equal(session.Origin.Warnings, src.Origin.Warnings) {
-			t.Errorf("the log's session has the warnings %q", session.Origin.Warnings)
+		if must(t, err); !slices.Equal(session.Origin.Warnings.Texts, src.Origin.Warnings.Texts) {
+			t.Errorf("the log's session has the warnings %q", session.Origin.Warnings.Texts)
 		}
 		return
 	}

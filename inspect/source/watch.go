@@ -133,7 +133,7 @@ func (w *watcher) origin(in cluster.Input, mirrored mirror.Snapshot) cluster.Ori
 	origin := w.snapshot.OriginOf(in, w.config, w.load)
 	origin.Unread = slices.Concat(origin.Unread, mirrored.Unread)
 	for _, kind := range mirrored.Unread {
-		origin.Warnings = append(origin.Warnings, kind.Name()+" objects can no longer be read.")
+		origin.Warn(cluster.WarnUnread, kind.Name()+" objects can no longer be read.")
 	}
 	origin.Doubts = slices.DeleteFunc(origin.Doubts, func(d cluster.Doubt) bool { return d.Code == cluster.DoubtMalformed })
 	for _, kind := range mirrored.Malformed {

@@ -11,7 +11,6 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/daemon/podgroup"
 	"github.com/vcdebug/vcdebug/scheduler/daemon/status"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/capture/hook"
@@ -60,9 +59,9 @@ func halfBound(in cluster.Input) gangs {
 		switch {
 		case pod.Group() == "" || pod.DeletionTimestamp != nil || !in.Setup.Schedules(pod.Spec.SchedulerName):
 		case pod.Waiting():
-			waiting[podgroup.Of(pod)]++
+			waiting[pod.Job()]++
 		case pod.Node != "" && pod.Status.Phase != corev1.PodFailed:
-			bound[podgroup.Of(pod)]++
+			bound[pod.Job()]++
 		}
 	}
 	found := gangs{}
@@ -85,14 +84,14 @@ func halfBound(in cluster.Input) gangs {
 func onlyWaiting(c *cluster.Cluster, kept gangs) *cluster.Cluster {
 	var delta cluster.Delta
 	for pod := range c.Pods().All() {
-		if pod.Waiting() && kept[podgroup.Of(pod)] == nil {
+		if pod.Waiting() && kept[pod.Job()] == nil {
 			delta.Remove = append(delta.Remove, cluster.KeyOf(pod))
 		}
 	}
 	for group := range c.PodGroups().All() {
 		if kept[cluster.NameOf(group)] != nil {
-			delta.Put = append(delta.Put, podgroup.InPhase(group, vcscheduling.PodGroupInqueue))
-		} else if podgroup.Pending(group) {
+			delta.Put = append(delta.Put, cluster.InPhase(group, vcscheduling.PodGroupInqueue))
+		} else if cluster.Unadmitted(group) {
 			delta.Remove = append(delta.Remove, cluster.KeyOf(group))
 		}
 	}

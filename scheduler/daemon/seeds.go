@@ -5,7 +5,6 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/daemon/podgroup"
 )
 
 const (
@@ -87,10 +86,10 @@ func gain(usual, trial *scheduler.Result) int {
 func placedPods(result *scheduler.Result) map[string]int {
 	pods := map[string]int{}
 	for _, bind := range result.Binds {
-		pods[podgroup.Of(bind.Pod)]++
+		pods[bind.Pod.Job()]++
 	}
 	for _, placement := range result.Pipelined {
-		pods[podgroup.Of(placement.Pod)]++
+		pods[placement.Pod.Job()]++
 	}
 	return pods
 }

@@ -76,8 +76,9 @@ func (l *loop) runOptions() scheduler.Options {
 func (l *loop) keep(session *trace.Session, warnings ...string) {
 	session.Origin = cluster.Origin{
 		Kind: l.originKind(), Name: l.host, Version: version.String(),
-		Unread: l.snapshot.Unread, Doubts: l.doubts(), Warnings: append(l.warnings(), warnings...),
+		Unread: l.snapshot.Unread, Doubts: l.doubts(), Warnings: l.warnings(),
 	}
+	session.Origin.Warn(cluster.WarnScheduler, warnings...)
 	l.recorder.Session(session)
 }
 
@@ -115,16 +116,16 @@ func (l *loop) originKind() cluster.OriginKind {
 }
 
 // warnings are repeated in every session, as a note may have been rotated out.
-func (l *loop) warnings() []string {
-	var warnings []string
+func (l *loop) warnings() cluster.Warnings {
+	var warnings cluster.Warnings
 	if l.snapshot.Stale {
-		warnings = append(warnings, "the scheduler could not read from the API server, so its view of the cluster may be out of date")
+		warnings.Warn(cluster.WarnOutOfDate, "the scheduler could not read from the API server, so its view of the cluster may be out of date")
 	}
 	if l.config.refusal != nil {
-		warnings = append(warnings, l.config.String())
+		warnings.Warn(cluster.WarnConfiguration, l.config.String())
 	}
 	for _, setting := range l.unmodelled() {
-		warnings = append(warnings, "the scheduler was started with "+setting+", which it ignores")
+		warnings.Warn(cluster.WarnScheduler, "the scheduler was started with "+setting+", which it ignores")
 	}
 	return warnings
 }

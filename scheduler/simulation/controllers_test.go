@@ -69,7 +69,7 @@ func TestJobsGetWhatVolcanosControllerMade(t *testing.T) {
 	}
 	compared := 0
 	for made := range dump.Cluster.PodGroups().All() {
-		job := dump.Cluster.VolcanoJobs().Get(made.Namespace, simulation.TopOwner(dump.Cluster, made).Name)
+		job := dump.Cluster.VolcanoJobs().Get(made.Namespace, dump.Cluster.TopOwner(made).Name)
 		if job == nil {
 			continue
 		}

@@ -82,7 +82,7 @@ func (c *pass) evict(pod *cluster.Pod) {
 	}
 	c.remove(cluster.KeyOf(pod))
 	c.spendBudgets(pod)
-	key, owned := OwnerOf(pod)
+	key, owned := cluster.NamedOwner(pod)
 	owner := c.get(key)
 	if job, ok := owner.(*vcbatch.Job); ok {
 		c.applyPolicy(job, pod)

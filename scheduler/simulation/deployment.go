@@ -25,7 +25,7 @@ func (s *scope) syncDeployments() []*appsv1.ReplicaSet {
 	var all []*appsv1.ReplicaSet
 	owned := map[string][]*appsv1.ReplicaSet{}
 	for set := range s.base.ReplicaSets().In(s.namespace).All() {
-		if owner, ok := OwnerOf(set); ok && owner.Kind == cluster.KindDeployment && s.base.Get(owner) != nil {
+		if owner, ok := cluster.NamedOwner(set); ok && owner.Kind == cluster.KindDeployment && s.base.Get(owner) != nil {
 			owned[owner.Name] = append(owned[owner.Name], set)
 		} else {
 			all = append(all, set)

@@ -51,7 +51,7 @@ func NodesLike(c *cluster.Cluster, model *corev1.Node, n int) []cluster.Object {
 // OnEveryNode reports whether pod comes with its node, as a DaemonSet's or a
 // static pod does. Draining leaves such a pod.
 func OnEveryNode(pod *cluster.Pod) bool {
-	owner, _ := OwnerOf(pod)
+	owner, _ := cluster.NamedOwner(pod)
 	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
 	return mirror || owner.Kind.Name() == "DaemonSet" || owner.Kind == cluster.KindNode
 }

@@ -86,7 +86,7 @@ func (o *Ownership) Owned(owner cluster.Key) []cluster.Object {
 		o.indexed[owner.Namespace] = true
 		for _, kind := range o.cluster.Kinds() {
 			for object := range o.cluster.Of(kind).In(owner.Namespace).All() {
-				if key, ok := OwnerOf(object); ok && key.Namespace != "" {
+				if key, ok := cluster.NamedOwner(object); ok && key.Namespace != "" {
 					o.owned[key] = append(o.owned[key], object)
 				}
 			}
@@ -122,42 +122,6 @@ func (o *Ownership) Dependents(owners ...cluster.Key) []cluster.Object {
 // Dependents is [Ownership.Dependents] for a single question.
 func Dependents(c *cluster.Cluster, owners ...cluster.Key) []cluster.Object {
 	return OwnershipIn(c).Dependents(owners...)
-}
-
-// OwnerOf returns the key of o's controller or, failing that, of its only owner.
-func OwnerOf(o cluster.Object) (cluster.Key, bool) {
-	ref := ownerReference(o)
-	if ref == nil {
-		return cluster.Key{}, false
-	}
-	key := cluster.Key{Kind: cluster.KindFor(ref.APIVersion, ref.Kind), Namespace: o.GetNamespace(), Name: ref.Name}
-	if key.Kind == cluster.KindNode {
-		key.Namespace = ""
-	}
-	return key, true
-}
-
-// TopOwner follows o's owner references to their end, which may be an object
-// that c lacks. It returns o's own key if nothing owns it.
-func TopOwner(c *cluster.Cluster, o cluster.Object) cluster.Key {
-	const maxOwners = 8 // References can form a cycle.
-	top := cluster.KeyOf(o)
-	for i := 0; i < maxOwners && o != nil; i++ {
-		owner, owned := OwnerOf(o)
-		if !owned || owner.Kind == cluster.KindNode {
-			break
-		}
-		top, o = owner, c.Get(owner)
-	}
-	return top
-}
-
-func ownerReference(o cluster.Object) *metav1.OwnerReference {
-	refs := o.GetOwnerReferences()
-	if len(refs) == 1 {
-		return &refs[0]
-	}
-	return metav1.GetControllerOfNoCopy(o)
 }
 
 // ownedMeta returns the metadata of an object that owner's controller makes.

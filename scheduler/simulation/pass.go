@@ -169,7 +169,7 @@ func (s *scope) scanPods() {
 		if !index {
 			continue
 		}
-		if owner, ok := OwnerOf(pod); ok {
+		if owner, ok := cluster.NamedOwner(pod); ok {
 			s.pods[owner] = append(s.pods[owner], pod)
 		} else {
 			s.orphans = append(s.orphans, pod)

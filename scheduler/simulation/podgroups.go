@@ -27,7 +27,7 @@ func PodsFor(c *cluster.Cluster, group *vcscheduling.PodGroup) []*cluster.Pod {
 }
 
 func volcanoJobOf(c *cluster.Cluster, group *vcscheduling.PodGroup) *vcbatch.Job {
-	if owner, ok := OwnerOf(group); ok {
+	if owner, ok := cluster.NamedOwner(group); ok {
 		job, _ := c.Get(owner).(*vcbatch.Job)
 		return job
 	}
@@ -39,7 +39,7 @@ func (c *pass) needsGroup(pod *cluster.Pod) bool {
 }
 
 func automaticGroupName(pod *cluster.Pod) string {
-	if owner := ownerReference(pod); owner != nil {
+	if owner := cluster.OwnerReference(pod); owner != nil {
 		return vcbatch.PodgroupNamePrefix + cmp.Or(string(owner.UID), owner.Name)
 	}
 	return vcbatch.PodgroupNamePrefix + string(pod.UID)
@@ -61,7 +61,7 @@ func (c *pass) automaticGroup(pod *cluster.Pod, name string) *vcscheduling.PodGr
 	group := &vcscheduling.PodGroup{ObjectMeta: c.ownedMeta(pod, cluster.KindPodGroup, name)}
 	group.Annotations = map[string]string{}
 	group.Spec.MinMember = 1
-	if key, ok := OwnerOf(pod); ok {
+	if key, ok := cluster.NamedOwner(pod); ok {
 		group.OwnerReferences = pod.OwnerReferences
 		if owner := c.get(key); owner != nil && key.Kind != cluster.KindPod {
 			inherit(group, owner.GetAnnotations())

@@ -22,7 +22,7 @@ func (s *scope) syncVolcanoJobs() {
 	}
 	owned := map[string]*vcscheduling.PodGroup{}
 	for group := range s.base.PodGroups().In(s.namespace).All() {
-		if owner, ok := OwnerOf(group); ok && owner.Kind == cluster.KindVolcanoJob {
+		if owner, ok := cluster.NamedOwner(group); ok && owner.Kind == cluster.KindVolcanoJob {
 			owned[owner.Name] = group
 		}
 	}

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/capture/probe"
@@ -67,10 +67,10 @@ func (r *Report) Compare(before, after Reading) {
 	r.compared, r.differences, r.leftOut = true, Compare(last, before, after), leftOut(last, before, after)
 	const marked = 3
 	for _, d := range r.differences[:min(marked, len(r.differences))] {
-		last.Origin.Warnings = append(last.Origin.Warnings, d.String())
+		last.Origin.Warn(cluster.WarnDiffers, d.String())
 	}
 	if more := len(r.differences) - marked; more > 0 {
-		last.Origin.Warnings = append(last.Origin.Warnings, fmt.Sprintf("the process and the API server differ in %s", text.Count(more, "more object")))
+		last.Origin.Warn(cluster.WarnDiffers, fmt.Sprintf("the process and the API server differ in %s", text.Count(more, "more object")))
 	}
 }
 
@@ -125,7 +125,7 @@ func (r *Report) WriteText(w io.Writer, term text.Terminal) {
 	if shortfall := r.shortfall(); shortfall != "" {
 		paragraph(w, term, warning, shortfall)
 	}
-	if len(r.Sessions) > 0 && slices.Contains(r.Sessions[0].Origin.Warnings, noSuchJob(r.Focus)) {
+	if len(r.Sessions) > 0 && r.Sessions[0].Origin.Warned(cluster.WarnNoSuchJob) {
 		paragraph(w, term, warning, noSuchJob(r.Focus))
 	}
 	r.writeComparison(w, term)

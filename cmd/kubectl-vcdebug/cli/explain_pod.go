@@ -43,7 +43,7 @@ func (o *explainOptions) explainPod(cmd *cobra.Command, name string) error {
 		}
 	}
 	err = o.output.print(cmd, answer, func(w io.Writer, term text.Terminal) error {
-		report.Source(w, term, src.Line(), src.Origin.Warnings)
+		report.Source(w, term, src.Line(), src.Origin.Warnings.Texts)
 		report.Pod(w, term, answer, o.report)
 		return nil
 	})

@@ -34,7 +34,7 @@ func answering[Answer any](cmd *cobra.Command, verbose string,
 			return err
 		}
 		return output.print(cmd, answer, func(w io.Writer, term text.Terminal) error {
-			report.Source(w, term, src.Line(), src.Origin.Warnings)
+			report.Source(w, term, src.Line(), src.Origin.Warnings.Texts)
 			write(w, term, answer, options)
 			return nil
 		})

@@ -83,7 +83,7 @@ func (o *pendingOptions) run(cmd *cobra.Command) error {
 	list := report.NewList(inspector.Source(), answers)
 	list.Unlisted = inspector.Unlisted(namespace)
 	err = o.output.print(cmd, list, func(w io.Writer, term text.Terminal) error {
-		report.Source(w, term, src.Line(), src.Origin.Warnings)
+		report.Source(w, term, src.Line(), src.Origin.Warnings.Texts)
 		if len(answers) > 0 {
 			report.Pending(w, term, list, o.report)
 		} else {

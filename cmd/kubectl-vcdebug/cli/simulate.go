@@ -74,7 +74,7 @@ func (o *simulateOptions) simulate(cmd *cobra.Command) error {
 	}
 	run.Seconds.Read = read.Seconds()
 	return o.output.print(cmd, run, func(w io.Writer, term text.Terminal) error {
-		report.Source(w, term, src.Line(), src.Origin.Warnings)
+		report.Source(w, term, src.Line(), src.Origin.Warnings.Texts)
 		run.Write(w, term, o.verbose)
 		if o.traceOut != "" {
 			fmt.Fprintf(w, "\nTo step through it:\n  %s\n", term.Accent(text.Command("kubectl", "vcdebug", "replay", "--trace", o.traceOut)))

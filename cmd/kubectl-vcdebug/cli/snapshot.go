@@ -65,7 +65,7 @@ func (o *snapshotOptions) run(cmd *cobra.Command, path string) error {
 	defer src.Close()
 
 	in, origin := src.Input, src.Origin
-	notes := slices.Concat(origin.Warnings, inspect.SourceOf(in, origin).Caveats())
+	notes := slices.Concat(origin.Warnings.Texts, inspect.SourceOf(in, origin).Caveats())
 	if o.redact {
 		result, err := redact.Input(in, origin)
 		if err != nil {
@@ -78,7 +78,8 @@ func (o *snapshotOptions) run(cmd *cobra.Command, path string) error {
 	} else if scripts := idleScripts(in); len(scripts) > 0 {
 		note := fmt.Sprintf("The snapshot leaves out %s, which the configuration does not run.", text.Count(len(scripts), "scoring script"))
 		in.Cluster = in.Cluster.Apply(cluster.Delta{Remove: scripts})
-		origin.Warnings, notes = append(slices.Clip(origin.Warnings), note), append(notes, note)
+		origin.Warn(cluster.WarnLeftOut, note)
+		notes = append(notes, note)
 	}
 	if err := writeFile(cmd, path, func(w io.Writer) error { return cluster.WriteSnapshot(w, in, origin) }); err != nil {
 		return err

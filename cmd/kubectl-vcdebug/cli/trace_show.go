@@ -171,7 +171,7 @@ func (o *traceShowOptions) read(src *source.Source) (warnings []string, err erro
 			return nil, err
 		}
 	}
-	warnings, t.Summary = slices.Clone(src.Origin.Warnings), t.Session.Summary()
+	warnings, t.Summary = slices.Clone(src.Origin.Warnings.Texts), t.Session.Summary()
 	if src.Log != nil {
 		if at := slices.IndexFunc(src.Log.Summaries(), func(s trace.Summary) bool { return s.ID == t.Session.ID }); at >= 0 {
 			t.Summary = src.Log.Summaries()[at]

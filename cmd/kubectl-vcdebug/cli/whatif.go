@@ -15,7 +15,6 @@ import (
 	"github.com/vcdebug/vcdebug/inspect/rerun/simulate"
 	"github.com/vcdebug/vcdebug/inspect/rerun/whatif"
 	"github.com/vcdebug/vcdebug/inspect/source"
-	"github.com/vcdebug/vcdebug/internal/dump"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/report"
@@ -104,9 +103,9 @@ func (o *whatIfOptions) run(cmd *cobra.Command) error {
 	}
 	answer.Source = simulate.SourceOf(src.View)
 	answer.Notes = append(answer.Notes, answer.Source.Caveats()...)
-	answer.Source.Warnings = slices.Concat(src.Origin.Warnings, warnings)
+	answer.Source.Warnings = src.Origin.Warnings.Then(warnings)
 	return o.output.print(cmd, answer, func(w io.Writer, term text.Terminal) error {
-		report.Source(w, term, src.Line(), answer.Source.Warnings)
+		report.Source(w, term, src.Line(), answer.Source.Warnings.Texts)
 		answer.Write(w, term, o.verbose)
 		return nil
 	})
@@ -125,20 +124,20 @@ func (o *whatIfOptions) check() error {
 	return nil
 }
 
-func (o *whatIfOptions) readScenario(cmd *cobra.Command, namespace source.Namespace) (warnings []string, err error) {
+func (o *whatIfOptions) readScenario(cmd *cobra.Command, namespace source.Namespace) (warnings cluster.Warnings, err error) {
 	o.scenario.Namespace = namespace.Filter()
 	if len(o.manifests) > 0 {
 		in, origin, err := cluster.Reader{Stdin: cmd.InOrStdin(), Namespace: namespace.Name}.Read(o.manifests...)
 		if err != nil {
-			return nil, fmt.Errorf("--apply: %w", err)
+			return warnings, fmt.Errorf("--apply: %w", err)
 		}
 		o.scenario.Apply = slices.DeleteFunc(slices.Collect(in.Cluster.All()), cluster.Implied)
 		// These files are not meant to be a whole cluster.
-		warnings = slices.DeleteFunc(origin.Warnings, func(w string) bool { return strings.Contains(w, dump.Command) })
+		warnings = origin.Warnings.Except(cluster.WarnMissingKinds)
 	}
 	if path := o.scenario.ConfigFile; path != "" {
 		if o.scenario.Config, err = source.ReadConfig(path); err != nil {
-			return nil, fmt.Errorf("--config: %w", err)
+			return warnings, fmt.Errorf("--config: %w", err)
 		}
 	}
 	return warnings, nil

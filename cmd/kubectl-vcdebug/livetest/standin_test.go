@@ -166,7 +166,7 @@ func (s standIn) groupPods() {
 			continue
 		}
 		var beside []cluster.Object
-		if owner, _ := simulation.OwnerOf(pod); s.Get(owner) != nil {
+		if owner, _ := cluster.NamedOwner(pod); s.Get(owner) != nil {
 			beside = append(beside, s.Get(owner))
 		}
 		if group := s.implied(new(*pod), beside...); group != nil {

@@ -22,7 +22,7 @@ func (s *Scene) Write(ctx context.Context, w io.Writer, term text.Terminal) erro
 			return err
 		}
 		fmt.Fprintf(w, "%s\n\n%s\n", text.Hang("", term.Bold(stop.say), term.Width), term.Accent("$ "+stop.commandLine()))
-		report.Source(w, term, src.Line(), src.Origin.Warnings)
+		report.Source(w, term, src.Line(), src.Origin.Warnings.Texts)
 		if err := stop.run(ctx, w, term, src); err != nil {
 			return err
 		}

@@ -31,7 +31,7 @@ func (d *Draft) withAdditions(e *edit) cluster.Object {
 		}
 	}
 	for template, pod := range samples {
-		maker, _ := simulation.OwnerOf(pod)
+		maker, _ := cluster.NamedOwner(pod)
 		if origin := templateFor(pod, d.in.Cluster.Get(maker)); origin != nil {
 			carryOver(template, origin, pod.Spec.DeepCopy())
 		}

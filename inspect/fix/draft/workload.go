@@ -94,7 +94,8 @@ func (d *Draft) editDeployment(m Member, change TemplateEdit) {
 	Edit(d, m.Owner, func(deployment *appsv1.Deployment) { change(&deployment.Spec.Template) })
 	d.restartPodsOf(m.Owner)
 	// Without its ReplicaSets no rollout can be played, so the pod stands for its successor.
-	if pod := d.in.Cluster.Get(cluster.KeyOf(m.Pod)); pod != nil && simulation.TopOwner(d.in.Cluster, pod) != m.Owner {
+	set, _ := cluster.NamedOwner(m.Pod)
+	if pod := d.in.Cluster.Get(cluster.KeyOf(m.Pod)); pod != nil && (d.in.Cluster.Get(set) == nil || d.in.Cluster.TopOwner(pod) != m.Owner) {
 		d.editPod(cluster.KeyOf(pod), change)
 		d.byKey[cluster.KeyOf(pod)].implied = true
 	}
@@ -131,7 +132,7 @@ func (d *Draft) editBarePod(key cluster.Key, change TemplateEdit) {
 	}
 	// The PodGroup that was made for the pod goes with it, and none is made for a pod that names one.
 	group := d.in.Cluster.PodGroups().Get(key.Namespace, e.after.GetAnnotations()[cluster.GroupAnnotation])
-	if group != nil && isAutomatic(group.Name) && simulation.TopOwner(d.in.Cluster, group) == key {
+	if group != nil && isAutomatic(group.Name) && d.in.Cluster.TopOwner(group) == key {
 		delete(e.after.GetAnnotations(), cluster.GroupAnnotation)
 		e.anew = true
 	}

@@ -5,7 +5,6 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -107,7 +106,7 @@ func (l *Ledger) fate(name string) Fate {
 // job returns the pod's PodGroup, or "".
 func (l *Ledger) job(name string) string {
 	if pod := l.cluster.Pods().Named(name); pod != nil && pod.Group() != "" {
-		return pod.Namespace + "/" + pod.Group()
+		return pod.Job()
 	}
 	return l.jobs[name]
 }
@@ -133,5 +132,5 @@ func (l *Ledger) title(job string) string {
 	if group == nil {
 		return ""
 	}
-	return group.Namespace + "/" + simulation.TopOwner(l.cluster, group).Name
+	return group.Namespace + "/" + l.cluster.TopOwner(group).Name
 }

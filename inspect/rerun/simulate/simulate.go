@@ -115,7 +115,7 @@ func (r *Run) warnOfOperators(c *cluster.Cluster) {
 		if _, unmodelled := o.(*cluster.Owner); unmodelled && cluster.HandWritten(o) {
 			written = append(written, cluster.KeyOf(o))
 		}
-		if owner, owned := simulation.OwnerOf(o); owned {
+		if owner, owned := cluster.NamedOwner(o); owned {
 			owns[owner] = true
 		}
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
 // The most lines of a session, and names in a line, unless verbose.
@@ -66,7 +65,7 @@ func jobName(c *cluster.Cluster, pod *cluster.Pod) string {
 }
 
 func ownerName(c *cluster.Cluster, o cluster.Object) string {
-	return o.GetNamespace() + "/" + simulation.TopOwner(c, o).Name
+	return o.GetNamespace() + "/" + c.TopOwner(o).Name
 }
 
 func waitingAfter(result *scheduler.Result) []string {

@@ -19,7 +19,6 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/live/mirror"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/daemon/podgroup"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -113,7 +112,7 @@ func (d *Dispatcher) Submit(result *scheduler.Result) {
 	for _, o := range orders {
 		o.decided, o.pause = now, firstPause
 		o.outcome.Session, o.outcome.Pod = result.Session.ID, cluster.NameOf(o.outcome.Subject)
-		d.open[podgroup.Of(o.outcome.Subject)]++
+		d.open[o.outcome.Subject.Job()]++
 	}
 	d.mu.Unlock()
 	for _, o := range orders {
@@ -198,7 +197,7 @@ func (d *Dispatcher) finish(o *order, err error) {
 		}
 	}
 	d.Report(o.outcome)
-	job := podgroup.Of(o.outcome.Subject)
+	job := o.outcome.Subject.Job()
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.open[job]--

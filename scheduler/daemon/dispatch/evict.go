@@ -11,7 +11,6 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/live/mirror"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/daemon/podstatus"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -54,11 +53,11 @@ func (d *Dispatcher) evict(ctx context.Context, eviction Outcome) error {
 	if err != nil || pod.UID != eviction.Subject.UID || pod.DeletionTimestamp != nil {
 		return err
 	}
-	unready := podstatus.Set(&pod.Status, corev1.PodCondition{
+	unready := cluster.SetPodCondition(&pod.Status, corev1.PodCondition{
 		Type: corev1.PodReady, Status: corev1.ConditionFalse, Reason: "Evict",
 		Message: eviction.EvictionMessage(),
 	})
-	targeted := podstatus.Set(&pod.Status, corev1.PodCondition{
+	targeted := cluster.SetPodCondition(&pod.Status, corev1.PodCondition{
 		Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: corev1.PodReasonPreemptionByScheduler,
 		Message: fmt.Sprintf("%s: %s for %s", pod.Spec.SchedulerName, eviction.Action, eviction.For),
 	})

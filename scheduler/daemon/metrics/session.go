@@ -11,7 +11,6 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/daemon/podgroup"
 )
 
 // A snapshot is what scrapes read of the last session. Series end with the
@@ -36,7 +35,7 @@ func (m *Metrics) snapshotOf(result *scheduler.Result) *snapshot {
 	}
 	placed := map[string]bool{}
 	for _, bind := range result.Binds {
-		placed[podgroup.Of(bind.Pod)] = true
+		placed[bind.Pod.Job()] = true
 	}
 	in := result.Session.Input
 	s := &snapshot{in.Cluster, result.Jobs, result.Queues, make(map[types.UID]jobHistory, len(before))}

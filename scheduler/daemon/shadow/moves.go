@@ -8,8 +8,6 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/scheduler/daemon/podgroup"
-	"github.com/vcdebug/vcdebug/scheduler/daemon/podstatus"
 )
 
 // moves holds what Volcano did between two sessions: for each act, the objects
@@ -31,7 +29,7 @@ func movesBetween(before *cluster.Cluster, now cluster.Input, changed []cluster.
 		case *vcscheduling.PodGroup:
 			was, _ := old.(*vcscheduling.PodGroup)
 			// Volcano binds before it writes the admission, and the binds have been judged.
-			if o.Status.Phase == vcscheduling.PodGroupInqueue && (was == nil || podgroup.Pending(was) && !holdsRoom(before, was)) {
+			if o.Status.Phase == vcscheduling.PodGroupInqueue && (was == nil || cluster.Unadmitted(was) && !holdsRoom(before, was)) {
 				add(Admit, cluster.NameOf(o), o)
 			}
 		case *cluster.Pod:
@@ -39,9 +37,9 @@ func movesBetween(before *cluster.Cluster, now cluster.Input, changed []cluster.
 			switch {
 			case !now.Setup.Schedules(o.Spec.SchedulerName) || now.Cluster.PodGroups().Get(o.Namespace, o.Group()) == nil:
 			case evicted(o) && was != nil && !evicted(was):
-				add(Evict, podgroup.Of(o), o)
+				add(Evict, o.Job(), o)
 			case o.Node != "" && o.DeletionTimestamp == nil && (was == nil || was.Node == ""):
-				add(Bind, podgroup.Of(o), o)
+				add(Bind, o.Job(), o)
 			}
 		}
 	}
@@ -59,7 +57,7 @@ func holdsRoom(c *cluster.Cluster, group *vcscheduling.PodGroup) bool {
 
 // evicted knows Volcano's evictions, unlike kube-scheduler's, by their message.
 func evicted(pod *cluster.Pod) bool {
-	mark := podstatus.Find(&pod.Status, corev1.DisruptionTarget)
+	mark := cluster.PodCondition(&pod.Status, corev1.DisruptionTarget)
 	return mark != nil && mark.Status == corev1.ConditionTrue && mark.Reason == corev1.PodReasonPreemptionByScheduler &&
 		strings.HasPrefix(mark.Message, pod.Spec.SchedulerName+":")
 }
@@ -78,7 +76,7 @@ func (m moves) undo(c *cluster.Cluster, acts []act) *cluster.Cluster {
 	for _, a := range acts {
 		if group := c.PodGroups().Named(a.job); a.decision == Bind && group.Status.Phase != vcscheduling.PodGroupInqueue && m[act{Admit, a.job}] == nil {
 			// Volcano binds before it writes the admission.
-			delta.Put = append(delta.Put, podgroup.InPhase(group, vcscheduling.PodGroupInqueue))
+			delta.Put = append(delta.Put, cluster.InPhase(group, vcscheduling.PodGroupInqueue))
 		}
 		for _, o := range m[a] {
 			delta.Put = append(delta.Put, undone(a.decision, o))
@@ -90,7 +88,7 @@ func (m moves) undo(c *cluster.Cluster, acts []act) *cluster.Cluster {
 func undone(decision Decision, o cluster.Object) cluster.Object {
 	switch decision {
 	case Admit:
-		return podgroup.InPhase(o.(*vcscheduling.PodGroup), vcscheduling.PodGroupPending)
+		return cluster.InPhase(o.(*vcscheduling.PodGroup), vcscheduling.PodGroupPending)
 	case Bind:
 		return unbound(o.(*cluster.Pod))
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/daemon/podgroup"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -161,12 +160,12 @@ func (j *Judge) withoutNewcomers(c *cluster.Cluster, now cluster.Input, m moves)
 	}
 	var delta cluster.Delta
 	for group := range c.PodGroups().All() {
-		if job := cluster.NameOf(group); podgroup.Pending(group) && m[act{Admit, job}] == nil && unseen(group, job) {
+		if job := cluster.NameOf(group); cluster.Unadmitted(group) && m[act{Admit, job}] == nil && unseen(group, job) {
 			delta.Remove = append(delta.Remove, cluster.KeyOf(group))
 		}
 	}
 	for pod := range c.Pods().All() {
-		if pod.Waiting() && unseen(pod, podgroup.Of(pod)) {
+		if pod.Waiting() && unseen(pod, pod.Job()) {
 			delta.Remove = append(delta.Remove, cluster.KeyOf(pod))
 		}
 	}

@@ -15,7 +15,6 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/daemon/podgroup"
 )
 
 // seeds is how many tie orders must all disagree with Volcano.
@@ -128,15 +127,15 @@ type act struct {
 func actsOf(result *scheduler.Result) map[act]int {
 	acts := map[act]int{}
 	for i := range result.Jobs {
-		if job := &result.Jobs[i]; podgroup.Pending(job.PodGroup) && (job.Phase == vcscheduling.PodGroupInqueue || job.Phase == vcscheduling.PodGroupRunning) {
+		if job := &result.Jobs[i]; cluster.Unadmitted(job.PodGroup) && (job.Phase == vcscheduling.PodGroupInqueue || job.Phase == vcscheduling.PodGroupRunning) {
 			acts[act{Admit, job.Name}]++
 		}
 	}
 	for _, bind := range result.Binds {
-		acts[act{Bind, podgroup.Of(bind.Pod)}]++
+		acts[act{Bind, bind.Pod.Job()}]++
 	}
 	for _, eviction := range result.Evictions {
-		acts[act{Evict, podgroup.Of(eviction.For)}]++
+		acts[act{Evict, eviction.For.Job()}]++
 	}
 	return acts
 }

@@ -16,7 +16,6 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/daemon/podgroup"
 )
 
 const config = `
@@ -103,7 +102,7 @@ func watch(t *testing.T, changes ...cluster.Delta) string {
 func TestVerdicts(t *testing.T) {
 	large := job("large", 1)
 	large.Spec.MinResources = new(cpus(4))
-	unadmitted := podgroup.InPhase(large, vcscheduling.PodGroupPending)
+	unadmitted := cluster.InPhase(large, vcscheduling.PodGroupPending)
 	pair := put(node("a", 4), node("b", 4), node("c", 4), job("x", 2), pod("x-0", ""), pod("x-1", ""))
 	full := put(node("a", 2), job("low", 1), job("urgent", 1), pod("low-0", "a"))
 	for name, c := range map[string]struct {

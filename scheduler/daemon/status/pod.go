@@ -8,7 +8,6 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/daemon/podstatus"
 )
 
 // reasonSchedulable keeps the cluster autoscaler from adding a node for a pod
@@ -52,7 +51,7 @@ func (p *Publisher) reportPod(waiting scheduler.WaitingPod, cause string) {
 func (p *Publisher) markPod(subject *cluster.Pod, condition corev1.PodCondition, nominated string) {
 	key, uid := cluster.KeyOf(subject), subject.UID
 	shown := func(status *corev1.PodStatus) bool {
-		return podstatus.Has(status, condition) && (nominated == "" || status.NominatedNodeName == nominated)
+		return cluster.HasPodCondition(status, condition) && (nominated == "" || status.NominatedNodeName == nominated)
 	}
 	if pod, _ := p.Mirror.Get(key).(*cluster.Pod); pod == nil || pod.UID != uid || pod.Node != "" || shown(&pod.Status) {
 		p.pods.cancel(key)
@@ -64,7 +63,7 @@ func (p *Publisher) markPod(subject *cluster.Pod, condition corev1.PodCondition,
 		if err != nil || pod.UID != uid || pod.Spec.NodeName != "" || shown(&pod.Status) {
 			return err
 		}
-		podstatus.Set(&pod.Status, condition)
+		cluster.SetPodCondition(&pod.Status, condition)
 		if nominated != "" {
 			pod.Status.NominatedNodeName = nominated
 		}

@@ -17,7 +17,6 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/live/mirror"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/daemon/podgroup"
 )
 
 // maxBurstDelay is how long a burst of binds may put off the statuses that
@@ -115,7 +114,7 @@ func (p *Publisher) Publish(s *scheduler.Scheduler, result *scheduler.Result) {
 // AssumePhase shows sessions a PodGroup in the given phase until it is written.
 func AssumePhase(m *mirror.Mirror, group *vcscheduling.PodGroup, phase vcscheduling.PodGroupPhase) {
 	mirror.Assume(m, group, func(group *vcscheduling.PodGroup) (*vcscheduling.PodGroup, bool) {
-		return podgroup.InPhase(group, phase), group.Status.Phase != phase
+		return cluster.InPhase(group, phase), group.Status.Phase != phase
 	})
 }
 

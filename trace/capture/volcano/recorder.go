@@ -231,16 +231,18 @@ func (r *recorder) Sessions(cutShort string) []*trace.Session {
 		message := "the session went on unseen, because " + cutShort
 		r.lack("the rest of the session", message)
 		last := r.session()
-		last.Origin.Warnings = append(last.Origin.Warnings, message)
+		last.Origin.Warn(cluster.WarnCutShort, message)
 		sessions = append(sessions, last)
 	}
 	return sessions
 }
 
 func (d *draft) session() *trace.Session {
+	origin := cluster.Origin{Unread: d.unread()}
+	origin.Warn(cluster.WarnUnread, d.gaps...)
 	return &trace.Session{
 		Input:    cluster.Input{Cluster: d.cluster(d.began), Setup: d.setup, Now: d.began},
-		Origin:   cluster.Origin{Unread: d.unread(), Warnings: d.gaps},
+		Origin:   origin,
 		Events:   slices.Concat(d.opening, d.events),
 		Nodes:    d.nodeNames,
 		Refusals: d.refusals.list,

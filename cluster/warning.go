@@ -1,0 +1,81 @@
+package cluster
+
+import "slices"
+
+// Warnings tell a person what happened while an input was read or recorded.
+// Programs go by the codes. What bears on an answer is also a [Doubt].
+// Copies may share memory, so add to them only through [Warnings.Warn].
+type Warnings struct {
+	Texts []string `json:"warnings,omitempty"`
+	// Codes has the code of each text. Files from before there were codes have none.
+	Codes []WarningCode `json:"warningCodes,omitempty"`
+}
+
+// WarningCode says what a warning is about. Snapshots and traces store it.
+type WarningCode string
+
+// The warnings about files.
+const (
+	WarnNotAnObject  WarningCode = "NotAnObject"  // A document was skipped.
+	WarnUnknownField WarningCode = "UnknownField" // A field was ignored.
+	WarnDuplicate    WarningCode = "Duplicate"    // Two objects have one key.
+	WarnPaged        WarningCode = "Paged"        // A list is one page of a longer one.
+	WarnOneNamespace WarningCode = "OneNamespace" // Every pod is in one namespace.
+	WarnMissingKinds WarningCode = "MissingKinds" // The files are plainly less than a cluster.
+	WarnDefaults     WarningCode = "Defaults"     // A manifest lacks what the API server would give it.
+	WarnMore         WarningCode = "More"         // Further warnings are not shown.
+)
+
+// The warnings about a cluster and its scheduler.
+const (
+	WarnUnread        WarningCode = "Unread"        // Something was forbidden, or could not be read.
+	WarnMalformed     WarningCode = "Malformed"     // An object could not be decoded.
+	WarnOutOfDate     WarningCode = "OutOfDate"     // The present has moved on.
+	WarnScheduler     WarningCode = "Scheduler"     // Which scheduler runs, or how it was started.
+	WarnConfiguration WarningCode = "Configuration" // Which configuration is in force.
+	WarnLoad          WarningCode = "Load"          // The nodes' measured load.
+)
+
+// The warnings about a snapshot, a trace or a capture.
+const (
+	WarnLeftOut     WarningCode = "LeftOut"     // Something was not stored.
+	WarnMixedTraces WarningCode = "MixedTraces" // A folder holds several traces.
+	WarnCutShort    WarningCode = "CutShort"    // A session went on unseen.
+	WarnDiffers     WarningCode = "Differs"     // A process and the API server disagree.
+	WarnNoSuchJob   WarningCode = "NoSuchJob"   // The job to focus on was not there.
+)
+
+// Warn adds a warning for each text that is not empty.
+func (w *Warnings) Warn(code WarningCode, texts ...string) {
+	for _, text := range texts {
+		if text != "" {
+			*w = w.Then(Warnings{[]string{text}, []WarningCode{code}})
+		}
+	}
+}
+
+// Warned reports whether a warning has the code.
+func (w Warnings) Warned(code WarningCode) bool { return slices.Contains(w.Codes, code) }
+
+// Then returns w followed by later.
+func (w Warnings) Then(later Warnings) Warnings {
+	return Warnings{slices.Concat(w.Texts, later.Texts), slices.Concat(w.codes(), later.codes())}
+}
+
+// Except returns the warnings that have another code.
+func (w Warnings) Except(code WarningCode) Warnings {
+	var kept Warnings
+	for i, other := range w.codes() {
+		if other != code {
+			kept.Warn(other, w.Texts[i])
+		}
+	}
+	return kept
+}
+
+// codes has one for each text, whatever a file held.
+func (w Warnings) codes() []WarningCode {
+	codes := make([]WarningCode, len(w.Texts))
+	copy(codes, w.Codes)
+	return codes
+}
