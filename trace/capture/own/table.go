@@ -3,12 +3,13 @@
 package own
 
 import (
-	"fmt"
 	"reflect"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/version"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/capture/peek"
 	"github.com/vcdebug/vcdebug/trace/capture/probe"
@@ -16,23 +17,23 @@ import (
 
 const module = "github.com/vcdebug/vcdebug"
 
-// Table returns the probes for any build whose sessions have every field that
-// this build's have.
+// Table returns the probes for a daemon of this release. Where a build names
+// none, its sessions must have exactly the fields that this build's have.
 func Table() *probe.Table {
 	details, objects := detailTypes(), objectTypes()
 	table := &probe.Table{
 		Program:       "vcdebug-scheduler",
 		Main:          module + "/cmd/vcdebug-scheduler",
 		VersionSymbol: module + "/internal/version.release",
-		Rules: peek.KubernetesRules(
-			peek.Via(details.decode),
-			peek.Via(objects.decode),
-			peek.Via(sharedSpec),
-			peek.Via(wholeCluster),
-		),
-		NewRecorder: func(focus probe.Focus) probe.Recorder { return &recorder{focus: focus} },
+		Advice:        "; --pid needs the plugin of the daemon's own release, but attach without it reads the daemon's trace",
+		Rules:         peek.KubernetesRules(peek.Via(details.decode), peek.Via(objects.decode), peek.Via(sharedSpec), peek.Via(wholeCluster)),
+		Shapes:        append(details.shapes(), objects.shapes()...),
+		NewRecorder:   func(focus probe.Focus) probe.Recorder { return &recorder{focus: focus} },
 	}
-	table.Shapes = append(details.shapes(), objects.shapes()...)
+	table.Rules.Whole = func(t reflect.Type) bool { return strings.HasPrefix(t.PkgPath(), module) }
+	if release := version.String(); release != version.Unknown {
+		table.Release = release
+	}
 	return table
 }
 
@@ -43,22 +44,19 @@ type implementations[I any] map[string]reflect.Type
 func implementationsOf[I any](examples ...I) implementations[I] {
 	all := implementations[I]{}
 	for _, example := range examples {
-		pointee := reflect.TypeOf(example).Elem()
-		all["*"+pointee.PkgPath()+"."+pointee.Name()] = pointee
+		all[peek.PointerName(example)] = reflect.TypeOf(example).Elem()
 	}
 	return all
 }
 
-func (all implementations[I]) decode(held peek.Value) (decoded I, err error) {
-	if held.Type() == "" {
-		return decoded, nil
+func (all implementations[I]) decode(held peek.Value) (decoded I) {
+	if pointee, known := all[held.Type()]; known {
+		decoded = reflect.New(pointee).Interface().(I)
+		held.Into(decoded)
+	} else if held.Type() != "" {
+		peek.Fail("the session holds a %s, which this version of vcdebug does not know", held.Type())
 	}
-	pointee, known := all[held.Type()]
-	if !known {
-		return decoded, fmt.Errorf("the session holds a %s, which this version of vcdebug does not know", held.Type())
-	}
-	pointer := reflect.New(pointee).Interface()
-	return pointer.(I), held.Into(pointer)
+	return decoded
 }
 
 func (all implementations[I]) shapes() []probe.Shape {
@@ -87,16 +85,16 @@ func objectTypes() implementations[cluster.Object] {
 	return implementationsOf(examples...)
 }
 
-func sharedSpec(held struct{ PodSpec corev1.PodSpec }) (*cluster.PodSpec, error) {
-	return cluster.NewPodSpec(&held.PodSpec), nil
+func sharedSpec(held struct{ PodSpec corev1.PodSpec }) *cluster.PodSpec {
+	return cluster.NewPodSpec(&held.PodSpec)
 }
 
-func wholeCluster(held struct{ Objects map[string][]cluster.Object }) (*cluster.Cluster, error) {
+func wholeCluster(held struct{ Objects map[string][]cluster.Object }) *cluster.Cluster {
 	var objects []cluster.Object
 	for _, ofKind := range held.Objects {
 		objects = append(objects, ofKind...)
 	}
-	return cluster.New(objects...), nil
+	return cluster.New(objects...)
 }
 
 type recorder struct {
@@ -108,9 +106,8 @@ func (r *recorder) Probes() []probe.Probe {
 	return []probe.Probe{probe.Entry(module+"/trace/capture/hook.SessionEnded", probe.Always, r.ended).HoldingAll()}
 }
 
-func (r *recorder) ended(args struct{ Session trace.Session }) error {
+func (r *recorder) ended(args struct{ Session trace.Session }) {
 	r.sessions = append(r.sessions, &args.Session)
-	return nil
 }
 
 func (r *recorder) Finished() int { return len(r.sessions) }

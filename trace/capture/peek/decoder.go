@@ -7,10 +7,12 @@
 //
 // A field matches by name, or by name with a lower-case first letter, or by
 // its `peek` tag. Either side may have a pointer where the other has none.
+//
+// Any read can fail, and nothing that follows one that failed can be trusted.
+// So all reading is done under [Try], which the first failure ends.
 package peek
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"reflect"
@@ -18,11 +20,42 @@ import (
 	"github.com/go-delve/delve/pkg/dwarf/godwarf"
 )
 
+// failure is the panic with which [Fail] unwinds to [Try].
+type failure struct{ err error }
+
+// Try runs read, and returns the failure that ended it, if one did.
+func Try(read func()) (err error) {
+	defer func() {
+		switch raised := recover().(type) {
+		case nil:
+		case failure:
+			err = raised.err
+		default:
+			panic(raised)
+		}
+	}()
+	read()
+	return nil
+}
+
+// Fail ends the nearest [Try] with an error, formatted as by [fmt.Errorf].
+func Fail(format string, args ...any) { panic(failure{fmt.Errorf(format, args...)}) }
+
+// Within runs read, and puts the name of what it reads before its failure.
+func Within(name string, read func()) {
+	if err := Try(read); err != nil {
+		Fail("%s: %w", name, err)
+	}
+}
+
 // Rules adapt decoding to types that the caller did not declare for it.
 type Rules struct {
 	// Lenient reports whether the process may lack fields of a struct, as
 	// another version of a library does.
 	Lenient func(reflect.Type) bool
+	// Whole reports whether a struct must have every exported field that the
+	// process's has, since its meaning may rest on any of them.
+	Whole func(reflect.Type) bool
 	// Omit lists the fields that are never read.
 	Omit        map[reflect.Type][]string
 	Conversions []Conversion
@@ -31,19 +64,18 @@ type Rules struct {
 // Conversion makes one type out of another that is easier to read.
 type Conversion struct {
 	from, to reflect.Type
-	convert  func(from reflect.Value) (reflect.Value, error)
+	convert  func(from reflect.Value) reflect.Value
 }
 
 // Via returns the conversion that reads every T as an M.
-func Via[M, T any](convert func(M) (T, error)) Conversion {
-	return Conversion{reflect.TypeFor[M](), reflect.TypeFor[T](), func(from reflect.Value) (reflect.Value, error) {
-		to, err := convert(from.Interface().(M))
-		return reflect.ValueOf(&to).Elem(), err
+func Via[M, T any](convert func(M) T) Conversion {
+	return Conversion{reflect.TypeFor[M](), reflect.TypeFor[T](), func(from reflect.Value) reflect.Value {
+		return reflect.ValueOf(new(convert(from.Interface().(M)))).Elem()
 	}}
 }
 
 // TypeAt returns the type whose run-time descriptor lies at an address.
-type TypeAt func(address uint64) (godwarf.Type, error)
+type TypeAt func(address uint64) godwarf.Type
 
 // Decoder reads a stopped 64-bit little-endian process. It is not safe for
 // concurrent use.
@@ -51,15 +83,16 @@ type Decoder struct {
 	memory pages
 	typeAt TypeAt
 	rules  Rules
-	plans  map[pair]plan
-	// shared keeps what the process shares shared, and reads it once.
+	// plans holds nil for one that is being made.
+	plans map[typePair]plan
+	// shared holds the structs that were read through pointers, so that each is read once.
 	shared map[object]reflect.Value
 }
 
 // A plan decodes the bytes of one value into an addressable one.
-type plan func(raw []byte, into reflect.Value) error
+type plan func(raw []byte, into reflect.Value)
 
-type pair struct {
+type typePair struct {
 	from godwarf.Type
 	into reflect.Type
 }
@@ -71,13 +104,9 @@ type object struct {
 
 // NewDecoder returns a decoder of the given memory.
 func NewDecoder(memory io.ReaderAt, typeAt TypeAt, rules Rules) *Decoder {
-	return &Decoder{
-		memory: pages{source: memory, cached: map[uint64][]byte{}},
-		typeAt: typeAt,
-		rules:  rules,
-		plans:  map[pair]plan{},
-		shared: map[object]reflect.Value{},
-	}
+	d := &Decoder{memory: pages{source: memory}, typeAt: typeAt, rules: rules, plans: map[typePair]plan{}}
+	d.Forget()
+	return d
 }
 
 // Forget drops what was read. Call it whenever the process has run.
@@ -86,44 +115,39 @@ func (d *Decoder) Forget() {
 	d.shared = map[object]reflect.Value{}
 }
 
-// Check reports why values of one type cannot be decoded into the other. It
-// reads no memory.
-func (d *Decoder) Check(from godwarf.Type, into reflect.Type) error {
-	_, err := d.plan(from, into)
-	return err
-}
+// Check fails if values of one type cannot be decoded into the other. It reads no memory.
+func (d *Decoder) Check(from godwarf.Type, into reflect.Type) { d.plan(from, into) }
 
 // Decode decodes raw, the bytes of a value of type from.
-func (d *Decoder) Decode(from godwarf.Type, raw []byte, into reflect.Value) error {
-	decode, err := d.plan(from, into.Type())
-	if err != nil {
-		return err
-	}
-	return decode(raw, into)
+func (d *Decoder) Decode(from godwarf.Type, raw []byte, into reflect.Value) {
+	d.plan(from, into.Type())(raw, into)
 }
 
-func (d *Decoder) plan(from godwarf.Type, into reflect.Type) (plan, error) {
-	key := pair{from, into}
-	if made, begun := d.plans[key]; made != nil {
-		return made, nil
-	} else if begun {
+func (d *Decoder) plan(from godwarf.Type, into reflect.Type) plan {
+	key := typePair{from, into}
+	made, begun := d.plans[key]
+	if made != nil {
+		return made
+	}
+	if begun {
 		// Only a recursive type could follow a cycle of pointers for ever.
-		return nil, fmt.Errorf("%s is recursive", into)
+		Fail("%s is recursive", into)
 	}
 	d.plans[key] = nil
-	made, err := d.makePlan(Underlying(from), into)
-	if err != nil {
-		delete(d.plans, key)
-		return nil, err
-	}
+	defer func() {
+		if made == nil {
+			delete(d.plans, key)
+		}
+	}()
+	made = d.makePlan(Underlying(from), into)
 	if _, pointer := Underlying(from).(*godwarf.PtrType); pointer && into.Kind() == reflect.Pointer && into.Elem().Kind() == reflect.Struct {
 		made = d.once(made)
 	}
 	d.plans[key] = made
-	return made, nil
+	return made
 }
 
-func (d *Decoder) makePlan(from godwarf.Type, into reflect.Type) (plan, error) {
+func (d *Decoder) makePlan(from godwarf.Type, into reflect.Type) plan {
 	for _, conversion := range d.rules.Conversions {
 		if conversion.to == into {
 			return d.converting(from, conversion)
@@ -131,14 +155,14 @@ func (d *Decoder) makePlan(from godwarf.Type, into reflect.Type) (plan, error) {
 	}
 	switch into {
 	case reflect.TypeFor[Value]():
-		return d.lazy(from), nil
+		return d.lazy(from)
 	case reflect.TypeFor[Code]():
 		return d.code(from)
 	case reflect.TypeFor[Len]():
 		return d.length(from)
 	}
 	if pointer, ok := from.(*godwarf.PtrType); ok {
-		return d.following(pointer, into)
+		return d.pointee(pointer.Type.Size(), d.plan(pointer.Type, into))
 	}
 	if into.Kind() == reflect.Pointer {
 		return d.allocating(from, into)
@@ -156,50 +180,41 @@ func (d *Decoder) makePlan(from godwarf.Type, into reflect.Type) (plan, error) {
 	return number(from, into)
 }
 
-func (d *Decoder) converting(from godwarf.Type, conversion Conversion) (plan, error) {
-	decode, err := d.plan(from, conversion.from)
-	return func(raw []byte, into reflect.Value) error {
+func (d *Decoder) converting(from godwarf.Type, conversion Conversion) plan {
+	decode := d.plan(from, conversion.from)
+	return func(raw []byte, into reflect.Value) {
 		between := reflect.New(conversion.from).Elem()
-		if err := decode(raw, between); err != nil {
-			return err
-		}
-		converted, err := conversion.convert(between)
-		into.Set(converted)
-		return err
-	}, err
+		decode(raw, between)
+		into.Set(conversion.convert(between))
+	}
 }
 
 func (d *Decoder) once(decode plan) plan {
-	return func(raw []byte, into reflect.Value) error {
+	return func(raw []byte, into reflect.Value) {
 		key := object{word(raw, 0), into.Type()}
 		if known, ok := d.shared[key]; ok {
 			into.Set(known)
-			return nil
+			return
 		}
-		if err := decode(raw, into); err != nil {
-			return err
-		}
+		decode(raw, into)
 		d.shared[key] = reflect.ValueOf(into.Interface())
-		return nil
 	}
 }
 
 // Underlying returns t without the names that stand for it.
 func Underlying(t godwarf.Type) godwarf.Type {
-	for {
-		switch named := t.(type) {
-		case *godwarf.TypedefType:
-			t = named.Type
-		case *godwarf.ParametricType:
-			t = named.Type
-		default:
-			return t
-		}
+	switch named := t.(type) {
+	case *godwarf.TypedefType:
+		return Underlying(named.Type)
+	case *godwarf.ParametricType:
+		return Underlying(named.Type)
 	}
+	return t
 }
 
-var errImplausible = errors.New("implausible length: the value was being changed")
-
-func mismatch(from godwarf.Type, into reflect.Type) error {
-	return fmt.Errorf("is a %s, not a %s", from, into)
+// expect fails unless from suits into.
+func expect(suits bool, from godwarf.Type, into any) {
+	if !suits {
+		Fail("is a %s, not a %s", from, into)
+	}
 }

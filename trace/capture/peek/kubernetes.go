@@ -36,13 +36,13 @@ type instant struct {
 	Ext  int64
 }
 
-func (i instant) time() (time.Time, error) {
+func (i instant) time() time.Time {
 	const nanosecondBits, hasMonotonic = 30, 1 << 63
 	seconds, epoch := i.Ext, time.Time{}
 	if i.Wall&hasMonotonic != 0 {
 		seconds, epoch = int64(i.Wall&^hasMonotonic>>nanosecondBits), time.Date(1885, 1, 1, 0, 0, 0, 0, time.UTC)
 	}
-	return time.Unix(epoch.Unix()+seconds, int64(i.Wall%(1<<nanosecondBits))).UTC(), nil
+	return time.Unix(epoch.Unix()+seconds, int64(i.Wall%(1<<nanosecondBits))).UTC()
 }
 
 // quantity is a resource.Quantity: a small decimal, or else a large one.
@@ -63,15 +63,15 @@ type quantity struct {
 	Format resource.Format
 }
 
-func (q quantity) quantity() (resource.Quantity, error) {
+func (q quantity) quantity() resource.Quantity {
 	if large := q.Large.Dec; large != nil {
 		digits := new(big.Int).SetBits(large.Unscaled.Abs)
 		if large.Unscaled.Neg {
 			digits.Neg(digits)
 		}
-		return *resource.NewDecimalQuantity(*inf.NewDecBig(digits, large.Scale), q.Format), nil
+		return *resource.NewDecimalQuantity(*inf.NewDecBig(digits, large.Scale), q.Format)
 	}
 	small := resource.NewScaledQuantity(q.Small.Value, q.Small.Scale)
 	small.Format = q.Format
-	return *small, nil
+	return *small
 }

@@ -2,7 +2,6 @@ package peek
 
 import (
 	"encoding/binary"
-	"fmt"
 	"io"
 )
 
@@ -23,38 +22,33 @@ type pages struct {
 }
 
 // read returns count elements of the given size, which must not be changed.
-func (p *pages) read(address, count uint64, size int64) ([]byte, error) {
-	if count > maxRead || count*uint64(size) > maxRead {
-		return nil, errImplausible
-	}
-	length := count * uint64(size)
-	if length == 0 {
-		return nil, nil
-	}
-	start := address % pageSize
-	if start+length > pageSize {
+func (p *pages) read(address, count uint64, size int64) []byte {
+	length, start := count*uint64(size), address%pageSize
+	switch {
+	case count > maxRead || length > maxRead:
+		Fail("implausible length: the value was being changed")
+	case length == 0:
+		return nil
+	case start+length > pageSize:
 		return p.fetch(address, length)
 	}
 	page, ok := p.cached[address-start]
 	if !ok {
-		var err error
-		if page, err = p.fetch(address-start, pageSize); err != nil {
-			return nil, err
-		}
 		if len(p.cached) == maxPages {
 			clear(p.cached)
 		}
+		page = p.fetch(address-start, pageSize)
 		p.cached[address-start] = page
 	}
-	return page[start : start+length], nil
+	return page[start : start+length]
 }
 
-func (p *pages) fetch(address, length uint64) ([]byte, error) {
+func (p *pages) fetch(address, length uint64) []byte {
 	content := make([]byte, length)
 	if _, err := p.source.ReadAt(content, int64(address)); err != nil {
-		return nil, fmt.Errorf("reading memory at %#x: %w", address, err)
+		Fail("reading memory at %#x: %w", address, err)
 	}
-	return content, nil
+	return content
 }
 
 func word(raw []byte, offset int64) uint64 { return binary.LittleEndian.Uint64(raw[offset:]) }

@@ -29,18 +29,16 @@ type Code uint64
 type Len int
 
 // As decodes v. A nil v gives the zero T.
-func As[T any](v Value) (T, error) {
-	var decoded T
-	err := v.Into(&decoded)
-	return decoded, err
+func As[T any](v Value) (decoded T) {
+	v.Into(&decoded)
+	return decoded
 }
 
 // Into decodes v into what pointer points to.
-func (v Value) Into(pointer any) error {
-	if v.typ == nil {
-		return nil
+func (v Value) Into(pointer any) {
+	if v.typ != nil {
+		v.decoder.Decode(v.typ, v.raw, reflect.ValueOf(pointer).Elem())
 	}
-	return v.decoder.Decode(v.typ, v.raw, reflect.ValueOf(pointer).Elem())
 }
 
 // Type returns the name of v's type with its package's path, or "" if v is a
@@ -50,6 +48,12 @@ func (v Value) Type() string {
 		return ""
 	}
 	return v.typ.Common().Name
+}
+
+// PointerName returns what [Value.Type] is for a pointer of this type.
+func PointerName(pointer any) string {
+	pointee := reflect.TypeOf(pointer).Elem()
+	return "*" + pointee.PkgPath() + "." + pointee.Name()
 }
 
 // Address returns the pointer that v is, or 0.
@@ -64,15 +68,14 @@ func (v Value) Address() uint64 {
 const maxNesting = 16
 
 // Plain decodes what a YAML or JSON parser leaves in an empty interface.
-func (v Value) Plain() (any, error) { return v.plain(maxNesting) }
+func (v Value) Plain() any { return v.plain(maxNesting) }
 
-func (v Value) plain(depth int) (any, error) {
+func (v Value) plain(depth int) any {
 	if depth == 0 {
-		return nil, fmt.Errorf("nested more than %d deep", maxNesting)
+		Fail("nested more than %d deep", maxNesting)
 	}
 	switch Underlying(v.typ).(type) {
 	case nil:
-		return nil, nil
 	case *godwarf.StringType:
 		return As[string](v)
 	case *godwarf.BoolType:
@@ -84,77 +87,48 @@ func (v Value) plain(depth int) (any, error) {
 	case *godwarf.FloatType:
 		return As[float64](v)
 	case *godwarf.SliceType:
-		return v.plainList(depth)
+		list := []any{}
+		for _, element := range As[[]Value](v) {
+			list = append(list, element.plain(depth-1))
+		}
+		return list
 	case *godwarf.MapType:
-		return v.plainMap(depth)
-	}
-	return nil, fmt.Errorf("a %s is not plain data", v.Type())
-}
-
-func (v Value) plainList(depth int) ([]any, error) {
-	elements, err := As[[]Value](v)
-	list := make([]any, len(elements))
-	for i := 0; i < len(elements) && err == nil; i++ {
-		list[i], err = elements[i].plain(depth - 1)
-	}
-	return list, err
-}
-
-func (v Value) plainMap(depth int) (map[string]any, error) {
-	entries, err := As[[]struct{ Key, Value Value }](v)
-	if err != nil {
-		return nil, err
-	}
-	plain := make(map[string]any, len(entries))
-	for _, entry := range entries {
-		key, err := entry.Key.plain(depth - 1)
-		if err != nil {
-			return nil, err
+		entries := map[string]any{}
+		for _, entry := range As[[]struct{ Key, Value Value }](v) {
+			entries[fmt.Sprint(entry.Key.plain(depth-1))] = entry.Value.plain(depth - 1)
 		}
-		if plain[fmt.Sprint(key)], err = entry.Value.plain(depth - 1); err != nil {
-			return nil, err
-		}
+		return entries
+	default:
+		Fail("a %s is not plain data", v.Type())
 	}
-	return plain, nil
+	return nil
 }
 
 func (d *Decoder) lazy(from godwarf.Type) plan {
-	return func(raw []byte, into reflect.Value) (err error) {
+	return func(raw []byte, into reflect.Value) {
 		value := Value{d, from, slices.Clone(raw[:from.Size()])}
 		if boxed, ok := from.(*godwarf.InterfaceType); ok {
-			value, err = d.unbox(boxed, value.raw)
+			value = d.unbox(boxed, value.raw)
 		}
 		into.Set(reflect.ValueOf(value))
-		return err
 	}
 }
 
 // unbox returns what an interface holds. Its first word leads to the type:
 // at once if it has no methods, else through the second word of a table.
-func (d *Decoder) unbox(from *godwarf.InterfaceType, raw []byte) (Value, error) {
+func (d *Decoder) unbox(from *godwarf.InterfaceType, raw []byte) Value {
 	descriptor := word(raw, 0)
 	if descriptor == 0 {
-		return Value{}, nil
+		return Value{}
 	}
 	if layout, ok := Underlying(from.Type).(*godwarf.StructType); ok && layout.Field[0].Name == "tab" {
-		table, err := d.memory.read(descriptor, 2, wordSize)
-		if err != nil {
-			return Value{}, err
-		}
-		descriptor = word(table, wordSize)
+		descriptor = word(d.memory.read(descriptor, 2, wordSize), wordSize)
 	}
-	held, err := d.typeAt(descriptor)
-	if err != nil {
-		return Value{}, err
-	}
+	held := d.typeAt(descriptor)
 	if pointerShaped(held) {
-		return Value{d, held, raw[wordSize:]}, nil
+		return Value{d, held, raw[wordSize:]}
 	}
-	content, err := d.memory.read(word(raw, wordSize), 1, held.Size())
-	if err != nil {
-		return Value{}, err
-	}
-	return Value{d, held, slices.Clone(content)}, nil
+	return Value{d, held, slices.Clone(d.memory.read(word(raw, wordSize), 1, held.Size()))}
 }
 
 // pointerShaped reports whether an interface holds t itself, not its address.
@@ -170,18 +144,9 @@ func pointerShaped(t godwarf.Type) bool {
 	return false
 }
 
-func (d *Decoder) code(from godwarf.Type) (plan, error) {
-	if _, ok := from.(*godwarf.FuncType); !ok {
-		return nil, fmt.Errorf("is a %s, not a function", from)
-	}
-	return func(raw []byte, into reflect.Value) error {
-		if word(raw, 0) == 0 {
-			return nil
-		}
-		closure, err := d.memory.read(word(raw, 0), 1, wordSize)
-		if err == nil {
-			into.SetUint(word(closure, 0))
-		}
-		return err
-	}, nil
+// code reads a function value, which points to a closure that begins with the address.
+func (d *Decoder) code(from godwarf.Type) plan {
+	_, ok := from.(*godwarf.FuncType)
+	expect(ok, from, "function")
+	return d.pointee(wordSize, func(closure []byte, into reflect.Value) { into.SetUint(word(closure, 0)) })
 }

@@ -126,7 +126,8 @@ func (p *Process) readSymbols(versionSymbol string) (found symbols, err error) {
 	}
 	table, err := file.Symbols()
 	if err != nil || file.Section(".debug_info") == nil && file.Section(".zdebug_info") == nil {
-		return found, fmt.Errorf("the %s of process %d is stripped of its debug information: use a build made without -ldflags=\"-s -w\"", p.Target.Program, p.Target.PID)
+		return found, fmt.Errorf("the %s of process %d is stripped of its debug information: use a build made without -ldflags=\"-s -w\"",
+			p.Target.Program, p.Target.PID)
 	}
 	if file.Machine != machine {
 		return found, fmt.Errorf("process %d runs %v code, and this tracer is for %s", p.Target.PID, file.Machine, runtime.GOARCH)
@@ -153,6 +154,10 @@ func (p *Process) readSymbols(versionSymbol string) (found symbols, err error) {
 // check of its debug information has to decide.
 func (p *Process) chooseTable(candidates []*Table, symbols symbols) error {
 	version := readString(p.memory, symbols.version)
+	if want := candidates[0].Release; want != "" && version != "" && version != want {
+		return fmt.Errorf("process %d runs %s %q, and this program is of release %q%s",
+			p.Target.PID, p.Target.Program, version, want, candidates[0].Advice)
+	}
 	if !strings.HasPrefix(version, "v") {
 		p.Table = candidates[0]
 		return nil
@@ -166,7 +171,8 @@ func (p *Process) chooseTable(candidates []*Table, symbols symbols) error {
 		}
 		known = append(known, table.Series+"x")
 	}
-	return fmt.Errorf("process %d runs %s %q, and there are probes only for %s", p.Target.PID, p.Target.Program, version, strings.Join(known, ", "))
+	return fmt.Errorf("process %d runs %s %q, and there are probes only for %s",
+		p.Target.PID, p.Target.Program, version, strings.Join(known, ", "))
 }
 
 // readString returns the short string variable at an address, or "".
@@ -196,46 +202,48 @@ func (p *Process) check(symbols symbols) (err error) {
 	if p.types, err = indexTypes(info, symbols.types); err != nil {
 		return err
 	}
-	if err := p.checkTable(); err != nil {
-		return fmt.Errorf("the %s of process %d is not one that the probes suit: %w", p.Target.Program, p.Target.PID, err)
+	if err := peek.Try(p.checkTable); err != nil {
+		return fmt.Errorf("the %s of process %d is not one that the probes suit: %w%s", p.Target.Program, p.Target.PID, err, p.Table.Advice)
 	}
 	return nil
 }
 
-func (p *Process) checkTable() error {
+func (p *Process) checkTable() {
 	decoder := p.newDecoder(p.memory)
+	for _, probe := range p.Table.NewRecorder("").Probes() {
+		if probe.callee == nil {
+			function := p.function(probe.function)
+			peek.Within(probe.function, func() { p.sites[probe.key()] = p.locate(decoder, function, probe) })
+		}
+	}
 	for _, shape := range p.Table.Shapes {
 		from, err := p.info.FindType(shape.Name)
 		if err != nil {
-			return fmt.Errorf("it has no type %s", shape.Name)
+			peek.Fail("it has no type %s", shape.Name)
 		}
-		if err := decoder.Check(from, shape.Into); err != nil {
-			return fmt.Errorf("%s: %w", shape.Name, err)
-		}
+		peek.Within(shape.Name, func() { decoder.Check(from, shape.Into) })
 	}
-	for _, probe := range p.Table.NewRecorder("").Probes() {
-		if probe.callee != nil {
-			continue
-		}
-		function, err := findFunction(p.info, probe.function)
-		if err != nil {
-			return err
-		}
-		if p.sites[probe.key()], err = locate(p.info, &p.code, decoder, function, probe); err != nil {
-			return fmt.Errorf("%s: %w", probe.function, err)
-		}
-	}
-	return nil
 }
 
 func (p *Process) newDecoder(memory io.ReaderAt) *peek.Decoder {
-	return peek.NewDecoder(memory, func(address uint64) (godwarf.Type, error) {
-		offset, ok := p.types[address]
-		if !ok {
-			return peek.Undescribed, nil
+	return peek.NewDecoder(memory, func(address uint64) godwarf.Type {
+		if offset, ok := p.types[address]; ok {
+			return p.typeAt(offset)
 		}
-		return p.info.Images[0].Type(offset)
+		return peek.Undescribed
 	}, p.Table.Rules)
+}
+
+func (p *Process) typeAt(offset dwarf.Offset) godwarf.Type {
+	return must(p.info.Images[0].Type(offset))
+}
+
+// must fails the nearest [peek.Try] with an error of Delve's.
+func must[T any](value T, err error) T {
+	if err != nil {
+		peek.Fail("%w", err)
+	}
+	return value
 }
 
 // indexTypes reads where each type's descriptor lies, counted from base.

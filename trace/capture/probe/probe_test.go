@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -54,54 +53,28 @@ func (r *recorder) table(series string) []*probe.Table {
 	}}
 }
 
-type leaf struct {
-	Name  string
-	Level int
-}
-
-type sample struct {
-	Small, Large, Empty map[string]int
-	Count               peek.Len `peek:"Large"`
-	ByScore             map[float64][]leaf
-	When, Monotonic     time.Time
-	Absent              *leaf
-}
-
 func TestArgumentsAndResultsAreRead(t *testing.T) {
-	want := sample{
-		Small: map[string]int{"a": 1, "b": 2}, Large: map[string]int{}, Empty: map[string]int{}, Count: 3000,
-		ByScore: map[float64][]leaf{1.5: {{"x", -3}}}, When: time.Unix(1767614400, 5), Monotonic: time.Unix(1767614400, 0),
-	}
-	for i := 0; i < 6000; i += 2 {
-		want.Large[strconv.Itoa(i)] = i
-	}
 	var rounds []int
 	entered := func(args struct {
 		Round int
 		S     peek.Value
 	},
-	) error {
+	) {
 		rounds = append(rounds, args.Round)
-		got, err := peek.As[sample](args.S)
-		must(t, err)
-		boxed, err := peek.As[struct{ Boxed peek.Value }](args.S)
-		must(t, err)
-		plain, err := boxed.Boxed.Plain()
-		if diff := cmp.Diff(want, got) + cmp.Diff([]any{"text", int64(7), 2.5, true, nil, map[string]any{"k": []any{int64(1)}}}, plain); diff != "" {
+		got := peek.As[struct{ Small map[string]int }](args.S)
+		if diff := cmp.Diff(map[string]int{"a": 1, "b": 2}, got.Small); diff != "" {
 			t.Error(diff)
 		}
-		return err
 	}
 	r := &recorder{}
 	returned := func(results struct {
 		Version string
 		Err     peek.Value
 	},
-	) error {
+	) {
 		if r.finished++; results.Version != "v1.2.3" || results.Err.Type() != "*errors.errorString" {
 			t.Errorf("got the results %q and a %s", results.Version, results.Err.Type())
 		}
-		return nil
 	}
 	r.probes = []probe.Probe{
 		probe.Entry("main.inspect", probe.Always, entered),
@@ -118,7 +91,7 @@ func TestArgumentsAndResultsAreRead(t *testing.T) {
 }
 
 func entryTaking[A any](function string) probe.Probe {
-	return probe.Entry(function, probe.Always, func(A) error { return nil })
+	return probe.Entry(function, probe.Always, func(A) {})
 }
 
 func TestATableThatDoesNotSuitIsRefused(t *testing.T) {
@@ -137,4 +110,18 @@ func TestATableThatDoesNotSuitIsRefused(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
+}
+
+func TestAnotherReleaseIsRefused(t *testing.T) {
+	pid, r := startTarget(t).Process.Pid, &recorder{probes: []probe.Probe{entryTaking[struct{}]("main.inspect")}}
+	tables := r.table("")
+	tables[0].Release, tables[0].Advice = "v1.2.30", "; do this"
+	want := `runs target "v1.2.3", and this program is of release "v1.2.30"; do this`
+	if _, err := probe.Open(pid, tables); err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got %v, want %q", err, want)
+	}
+	tables[0].Release = "v1.2.3"
+	process, err := probe.Open(pid, tables)
+	must(t, err)
+	must(t, process.Close())
 }

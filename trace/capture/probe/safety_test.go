@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vcdebug/vcdebug/trace/capture/peek"
 	"github.com/vcdebug/vcdebug/trace/capture/probe"
 )
 
@@ -36,14 +37,13 @@ func TestMain(m *testing.M) {
 func traceForEver(pid int, pause time.Duration) (probe.Outcome, error) {
 	r, hit := &recorder{}, false
 	r.probes = []probe.Probe{
-		probe.Entry("main.inspect", probe.Always, func(struct{}) error {
+		probe.Entry("main.inspect", probe.Always, func(struct{}) {
 			if !hit {
 				fmt.Println("hit")
 			}
 			hit = true
-			return nil
 		}),
-		probe.Return("main.inspect", probe.Always, func(struct{}) error { return nil }).HoldingAll(),
+		probe.Return("main.inspect", probe.Always, func(struct{}) {}).HoldingAll(),
 	}
 	process, err := probe.Open(pid, r.table(""))
 	if err != nil {
@@ -175,12 +175,11 @@ func TestSignalsReachATracedProcess(t *testing.T) {
 func TestNoHitIsMissedOrDoubledWhileThreadsComeAndGo(t *testing.T) {
 	target := startTarget(t, "busy")
 	r, last := &recorder{}, -1
-	r.probes = []probe.Probe{probe.Entry("main.inspect", probe.Always, func(args struct{ Round int }) error {
+	r.probes = []probe.Probe{probe.Entry("main.inspect", probe.Always, func(args struct{ Round int }) {
 		if last >= 0 && args.Round != last+1 {
-			return fmt.Errorf("round %d follows round %d", args.Round, last)
+			peek.Fail("round %d follows round %d", args.Round, last)
 		}
 		r.finished, last = r.finished+1, args.Round
-		return nil
 	})}
 	process, err := probe.Open(target.Process.Pid, r.table(""))
 	must(t, err)

@@ -4,8 +4,6 @@ package probe
 
 import (
 	"debug/dwarf"
-	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 
@@ -29,7 +27,7 @@ type site struct {
 // passed is a parameter or result that is passed in whole registers.
 type passed struct {
 	name string
-	typ  dwarf.Offset
+	typ  godwarf.Type
 	// first indexes argumentRegisters.
 	first, count int
 }
@@ -49,95 +47,74 @@ func (p Probe) key() siteKey {
 	return key
 }
 
-func findFunction(info *proc.BinaryInfo, name string) (*proc.Function, error) {
-	found := info.LookupFunc()[name]
+func (p *Process) function(name string) *proc.Function {
+	found := p.info.LookupFunc()[name]
 	switch {
 	case len(found) != 1 || found[0].Entry == 0:
-		return nil, fmt.Errorf("it has no function %s", name)
+		peek.Fail("it has no function %s", name)
 	case len(found[0].InlinedCalls) > 0:
-		return nil, fmt.Errorf("%s was inlined, so a probe would miss calls", name)
+		peek.Fail("%s was inlined, so a probe would miss calls", name)
 	}
-	return found[0], nil
+	return found[0]
 }
 
-func locate(info *proc.BinaryInfo, code *code, decoder *peek.Decoder, function *proc.Function, probe Probe) (*site, error) {
-	all, err := signature(info, function, probe.atReturn)
-	if err != nil {
-		return nil, err
-	}
+// locate finds a probe's site in a function, and checks that its values can be read there.
+func (p *Process) locate(decoder *peek.Decoder, function *proc.Function, probe Probe) *site {
+	all := p.signature(function, probe.atReturn)
 	// The prologue runs twice if the stack has to grow.
 	s := &site{addresses: []uint64{function.PrologueEndPC()}}
-	for i := range probe.values.NumField() {
-		field, at := probe.values.Field(i), i
+	for field := range probe.values.Fields() {
+		at := len(s.values)
 		if !probe.atReturn {
 			at = slices.IndexFunc(all, func(p passed) bool { return peek.Matches(field, p.name) })
 		}
 		if at < 0 || at >= len(all) {
-			return nil, fmt.Errorf("no register holds %s", field.Name)
+			peek.Fail("no register holds %s", field.Name)
 		}
-		from, err := info.Images[0].Type(all[at].typ)
-		if err == nil {
-			err = decoder.Check(from, field.Type)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", all[at].name, err)
-		}
+		peek.Within(all[at].name, func() { decoder.Check(all[at].typ, field.Type) })
 		s.values = append(s.values, all[at])
 	}
 	if probe.atReturn {
-		s.addresses, err = returns(info, code, function)
+		s.addresses = p.returns(function)
 	}
-	return s, err
+	return s
 }
 
 // signature assigns registers to a function's parameters, or to its results.
 // It stops assigning at the first that is not a plain row of words.
-func signature(info *proc.BinaryInfo, function *proc.Function, results bool) ([]passed, error) {
-	entries, err := parameters(info.Images[0], function)
-	if err != nil {
-		return nil, err
-	}
-	var all []passed
+func (p *Process) signature(function *proc.Function, results bool) (all []passed) {
 	next := 0
-	for _, child := range entries {
+	for _, child := range parameters(p.info.Images[0], function) {
 		if result, _ := child.Val(dwarf.AttrVarParam).(bool); result != results {
 			continue
 		}
-		p := passed{first: next}
-		p.name, _ = child.Val(dwarf.AttrName).(string)
-		p.typ, _ = child.Val(dwarf.AttrType).(dwarf.Offset)
-		typ, err := info.Images[0].Type(p.typ)
-		if err != nil {
-			return nil, err
-		}
-		if p.count = registersFor(typ); p.count == 0 || next+p.count > len(argumentRegisters) {
+		name, _ := child.Val(dwarf.AttrName).(string)
+		offset, _ := child.Val(dwarf.AttrType).(dwarf.Offset)
+		typ := p.typeAt(offset)
+		count := registersFor(typ)
+		if count == 0 || next+count > len(argumentRegisters) {
 			break
 		}
-		all, next = append(all, p), next+p.count
+		all, next = append(all, passed{name, typ, next, count}), next+count
 	}
-	return all, nil
+	return all
 }
 
 // parameters returns the entries for a function's parameters and results.
-func parameters(image *proc.Image, function *proc.Function) ([]godwarf.Entry, error) {
+func parameters(image *proc.Image, function *proc.Function) (found []godwarf.Entry) {
 	entries, origins, start := image.DwarfReader(), image.DwarfReader(), function.Entry-image.StaticBase
-	if _, err := entries.SeekPC(start); err != nil {
-		return nil, err
-	}
-	var found []godwarf.Entry
+	must(entries.SeekPC(start))
 	for inside := false; ; {
-		entry, err := entries.Next()
-		switch {
-		case err != nil:
-			return nil, err
+		switch entry := must(entries.Next()); {
 		case entry == nil || entry.Tag == 0 && !inside:
-			return nil, errors.New("the debug information does not describe it")
+			peek.Fail("the debug information does not describe it")
 		case entry.Tag == 0:
-			return found, nil
+			return found
 		case entry.Tag == dwarf.TagSubprogram && entry.Val(dwarf.AttrLowpc) == start:
-			if inside = true; !entry.Children {
-				return nil, nil
+			if !entry.Children {
+				return nil
 			}
+			inside = true
 		case entry.Tag == dwarf.TagFormalParameter && inside:
 			whole, _ := godwarf.LoadAbstractOriginAndSpecification(entry, origins.Reader)
 			found = append(found, whole)
@@ -155,25 +132,20 @@ func registersFor(t godwarf.Type) int {
 	return int(t.Size()+wordSize-1) / wordSize
 }
 
-func returns(info *proc.BinaryInfo, code *code, function *proc.Function) ([]uint64, error) {
+func (p *Process) returns(function *proc.Function) (addresses []uint64) {
 	none := proc.NewBreakpointMap()
-	instructions, err := proc.Disassemble(code, nil, &none, info, function.Entry, function.End)
-	if err != nil {
-		return nil, err
-	}
-	var addresses []uint64
-	for _, instruction := range instructions {
+	for _, instruction := range must(proc.Disassemble(&p.code, nil, &none, p.info, function.Entry, function.End)) {
 		// Past an instruction of unknown length, a return may be an illusion,
 		// and a probe there would corrupt the code.
-		if instruction.Inst == nil || instruction.Text(proc.GoFlavour, info) == "?" {
-			return nil, fmt.Errorf("unknown instruction at %#x", instruction.Loc.PC)
+		if instruction.Inst == nil || instruction.Text(proc.GoFlavour, p.info) == "?" {
+			peek.Fail("unknown instruction at %#x", instruction.Loc.PC)
 		}
 		if instruction.IsRet() {
 			addresses = append(addresses, instruction.Loc.PC)
 		}
 	}
 	if len(addresses) == 0 {
-		return nil, errors.New("it never returns")
+		peek.Fail("it never returns")
 	}
-	return addresses, nil
+	return addresses
 }

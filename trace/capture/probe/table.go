@@ -25,6 +25,8 @@ type Table struct {
 	// Series is how the versions that the table suits begin, such as "v1.15.".
 	// If it is empty, the check of the debug information alone decides.
 	Series string
+	// Release, if set, is the only one that it suits. Advice is for a process that it does not suit.
+	Release, Advice string
 	// VersionSymbol is the string variable that the build sets, if any.
 	VersionSymbol string
 	Rules         peek.Rules
@@ -68,7 +70,7 @@ type Shape struct {
 func ShapeOf[T any](name string) Shape { return Shape{name, reflect.TypeFor[T]()} }
 
 // Recorder turns the hits of its probes into sessions. The thread that hit one
-// is stopped while its handler runs; an error from that ends the capture.
+// is stopped while its handler runs under [peek.Try]; a failure ends the capture.
 type Recorder interface {
 	Probes() []Probe
 	// Finished counts the sessions that were followed to their end.
@@ -89,7 +91,7 @@ type Probe struct {
 	armed    func() bool
 	holdsAll bool
 	values   reflect.Type
-	handle   func(reflect.Value) error
+	handle   func(reflect.Value)
 }
 
 // HoldingAll stops every thread, and not just the one that hit the probe, for a
@@ -103,14 +105,12 @@ func (p Probe) HoldingAll() Probe {
 func Always() bool { return true }
 
 // Entry stops where a function begins. The fields of A name parameters.
-func Entry[A any](function string, armed func() bool, handle func(A) error) Probe {
-	return Probe{function: function, armed: armed, values: reflect.TypeFor[A](), handle: func(values reflect.Value) error {
-		return handle(values.Interface().(A))
-	}}
+func Entry[A any](function string, armed func() bool, handle func(A)) Probe {
+	return Probe{function: function, armed: armed, values: reflect.TypeFor[A](), handle: func(v reflect.Value) { handle(v.Interface().(A)) }}
 }
 
 // Return stops where a function returns. The fields of R are its results, in order.
-func Return[R any](function string, armed func() bool, handle func(R) error) Probe {
+func Return[R any](function string, armed func() bool, handle func(R)) Probe {
 	p := Entry(function, armed, handle)
 	p.atReturn = true
 	return p
@@ -118,7 +118,7 @@ func Return[R any](function string, armed func() bool, handle func(R) error) Pro
 
 // ReturnOf stops where the function that callee gives returns. It is not armed
 // while that is 0, or a function whose debug information does not suit R.
-func ReturnOf[R any](callee func() peek.Code, handle func(R) error) Probe {
+func ReturnOf[R any](callee func() peek.Code, handle func(R)) Probe {
 	p := Return("", func() bool { return callee() != 0 }, handle)
 	p.callee = callee
 	return p

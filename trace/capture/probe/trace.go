@@ -45,7 +45,8 @@ func (p *Process) Trace(ctx context.Context, recorder Recorder, budget Budget) (
 	err = onTracingThread(func() { reason = t.follow(ctx) })
 	t.endPause()
 	err = errors.Join(err, t.watchdog.close(), p.uprobes.remove())
-	if t.end(reason); t.outcome.Ending == Failed && len(t.threads.stops) == 0 {
+	t.end(reason)
+	if t.outcome.Ending == Failed && len(t.threads.stops) == 0 {
 		return Outcome{}, errors.Join(reason, err)
 	}
 	return t.outcome, err
@@ -252,9 +253,7 @@ func (t *tracing) siteOf(probe Probe) *site {
 	s, checked := p.sites[key]
 	if !checked {
 		if function := p.info.PCToFunc(uint64(key.callee)); function != nil && function.Entry == uint64(key.callee) {
-			if located, err := locate(p.info, &p.code, t.decoder, function, probe); err == nil {
-				s = located
-			}
+			_ = peek.Try(func() { s = p.locate(t.decoder, function, probe) }) // Its answers are then marked unknown.
 		}
 		p.sites[key] = s
 	}
@@ -265,11 +264,7 @@ func (t *tracing) handle(hits []hit, armed map[uint64][]armedProbe) error {
 	for i := range hits {
 		t.outcome.Hits++
 		for _, probe := range armed[hits[i].Address] {
-			values, err := t.read(&hits[i], probe)
-			if err == nil {
-				err = probe.handle(values)
-			}
-			if err != nil {
+			if err := peek.Try(func() { probe.handle(t.read(&hits[i], probe)) }); err != nil {
 				return fmt.Errorf("in %s: %w", t.process.info.PCToFunc(hits[i].Address).Name, err)
 			}
 		}
@@ -277,22 +272,16 @@ func (t *tracing) handle(hits []hit, armed map[uint64][]armedProbe) error {
 	return nil
 }
 
-func (t *tracing) read(h *hit, probe armedProbe) (reflect.Value, error) {
+func (t *tracing) read(h *hit, probe armedProbe) reflect.Value {
 	values := reflect.New(probe.Probe.values).Elem()
 	for i, value := range probe.site.values {
 		var words []byte
 		for _, register := range h.Arguments[value.first:][:value.count] {
 			words = binary.LittleEndian.AppendUint64(words, register)
 		}
-		from, err := t.process.info.Images[0].Type(value.typ)
-		if err == nil {
-			err = t.decoder.Decode(from, words, values.Field(i))
-		}
-		if err != nil {
-			return values, fmt.Errorf("reading %s: %w", value.name, err)
-		}
+		peek.Within("reading "+value.name, func() { t.decoder.Decode(value.typ, words, values.Field(i)) })
 	}
-	return values, nil
+	return values
 }
 
 func (t *tracing) end(reason error) {

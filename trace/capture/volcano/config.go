@@ -2,7 +2,6 @@ package volcano
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -78,15 +77,12 @@ func (a arguments) MarshalYAML() (any, error) {
 	return written, nil
 }
 
-func plainArguments(held map[string]peek.Value) (arguments, error) {
+func plainArguments(held map[string]peek.Value) arguments {
 	plain := make(arguments, len(held))
 	for key, value := range held {
-		var err error
-		if plain[key], err = value.Plain(); err != nil {
-			return nil, fmt.Errorf("the argument %s: %w", key, err)
-		}
+		peek.Within("the argument "+key, func() { plain[key] = value.Plain() })
 	}
-	return plain, nil
+	return plain
 }
 
 // Normalize returns a configuration file in the form that a capture gives it,
@@ -125,7 +121,7 @@ func actionNames(held []peek.Value) []string {
 	return names
 }
 
-func setupOf(scheduler *schedulerState, cache *schedulerCache, session *sessionState) (cluster.Setup, error) {
+func setupOf(scheduler *schedulerState, cache *schedulerCache, session *sessionState) cluster.Setup {
 	text, err := configuration{
 		Actions:        strings.Join(actionNames(scheduler.Actions), ","),
 		Tiers:          session.Tiers,
@@ -133,7 +129,7 @@ func setupOf(scheduler *schedulerState, cache *schedulerCache, session *sessionS
 		Metrics:        scheduler.MetricsConf,
 	}.text()
 	if err != nil {
-		return cluster.Setup{}, fmt.Errorf("writing the configuration: %w", err)
+		peek.Fail("writing the configuration: %w", err)
 	}
 	return cluster.Setup{
 		Config:              text,
@@ -142,7 +138,7 @@ func setupOf(scheduler *schedulerState, cache *schedulerCache, session *sessionS
 		DefaultQueue:        cache.DefaultQueue,
 		NodeSelector:        slices.Sorted(maps.Keys(cache.NodeSelectorLabels)),
 		IgnoredProvisioners: slices.Sorted(maps.Keys(cache.IgnoredCSIProvisioners)),
-	}, nil
+	}
 }
 
 // voter is a plugin that is asked at some point.

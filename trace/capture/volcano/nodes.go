@@ -30,13 +30,9 @@ func (r *refusals) of(statuses []fitStatus) trace.Fit {
 
 // filtered records the nodes that were tested. On a large cluster that is not
 // all of them: the search ends when enough have passed.
-func (r *recorder) filtered(results struct {
-	Passed  []peek.Value
-	Refused fitErrors
-},
-) error {
+func (r *recorder) filtered(results predicateResults) {
 	if r.task == nil {
-		return nil
+		return
 	}
 	fits := map[int32]trace.Fit{}
 	for _, name := range slices.Sorted(maps.Keys(results.Refused.Nodes)) {
@@ -45,12 +41,8 @@ func (r *recorder) filtered(results struct {
 		}
 	}
 	for _, held := range results.Passed {
-		fit, err := r.fitOn(held)
-		if err != nil {
-			return err
-		}
 		if node, found := r.nodeAt[held.Address()]; found {
-			fits[node] = fit
+			fits[node] = r.fitOn(held)
 		}
 	}
 	if len(results.Passed) == 0 {
@@ -59,18 +51,13 @@ func (r *recorder) filtered(results struct {
 	r.filter, r.totals = newFilter(r.tables, fits), nil
 	r.tables++
 	r.add(underTask, trace.Event{Kind: trace.KindFilter, Detail: r.filter})
-	return nil
 }
 
-func (r *recorder) fitOn(node peek.Value) (trace.Fit, error) {
-	if r.action != allocate {
-		return trace.FitsIdle, nil
+func (r *recorder) fitOn(node peek.Value) trace.Fit {
+	if r.action != allocate || covers(peek.As[nodeRoom](node).Idle, r.task.InitResreq) {
+		return trace.FitsIdle
 	}
-	room, err := peek.As[nodeRoom](node)
-	if covers(room.Idle, r.task.InitResreq) {
-		return trace.FitsIdle, err
-	}
-	return trace.FitsLater, err
+	return trace.FitsLater
 }
 
 func newFilter(table uint32, fits map[int32]trace.Fit) *trace.Filter {
@@ -90,9 +77,9 @@ func newFilter(table uint32, fits map[int32]trace.Fit) *trace.Filter {
 }
 
 // scored adds the nodes' totals to the table of the pod's last filter.
-func (r *recorder) scored(results struct{ ByScore map[float64][]peek.Value }) error {
+func (r *recorder) scored(results struct{ ByScore map[float64][]peek.Value }) {
 	if r.filter == nil || len(results.ByScore) == 0 {
-		return nil
+		return
 	}
 	r.totals = map[int32]float64{}
 	for total, nodes := range results.ByScore {
@@ -110,15 +97,14 @@ func (r *recorder) scored(results struct{ ByScore map[float64][]peek.Value }) er
 		fit := r.filter.Rows.Fits[i]
 		total, scored := r.totals[node]
 		if fit == best && !scored {
-			r.lack("scores", "where only some of the nodes that fit were scored, as with shards, the table has no scores")
-			return nil
+			r.noteMissing("scores", "where only some of the nodes that fit were scored, as with shards, the table has no scores")
+			return
 		}
 		if !fit.Refused() {
 			column = append(column, total)
 		}
 	}
 	r.filter.Scorers, r.filter.Rows.Scores = []string{"total"}, column
-	return nil
 }
 
 // choose records the node that a filter and its scores led to.

@@ -15,8 +15,8 @@ import (
 // recorder follows the one goroutine that runs sessions.
 type recorder struct {
 	focus    probe.Focus
-	finished []draft
-	draft
+	finished []recording
+	recording
 }
 
 type stage uint8
@@ -28,22 +28,22 @@ const (
 	closing
 )
 
-// draft is a session under way.
-type draft struct {
+// recording is a session under way.
+type recording struct {
 	stage     stage
 	began     time.Time
 	scheduler schedulerState
 	setup     cluster.Setup
 	*view
-	voters  map[trace.Point][]voter
-	ledger  ledger
-	opening []trace.Event
+	voters   map[trace.Point][]voter
+	limiters limiters
+	opening  []trace.Event
 	// atOpen holds the queues' states, to tell which of them changed.
 	atOpen map[string]*trace.QueueState
 
 	tree
 	refusals refusals
-	ask      *ask
+	question *question
 	// validityAction is the one action whose questions about validity are
 	// traced: each action asks the same of every job.
 	validityAction string
@@ -64,34 +64,18 @@ func (r *recorder) following(actions ...string) func() bool {
 	return func() bool { return r.job != "" && slices.Contains(actions, r.action) }
 }
 
-func (r *recorder) beginSession(args struct{ Pc schedulerState }) error {
-	r.draft = draft{stage: opening, began: time.Now(), scheduler: args.Pc}
-	return nil
+func (r *recorder) beginSession(args struct{ Pc schedulerState }) {
+	r.recording = recording{stage: opening, began: time.Now(), scheduler: args.Pc}
 }
 
-func (r *recorder) opened(results struct{ Session sessionState }) error {
-	session := &results.Session
-	cache, err := peek.As[schedulerCache](r.scheduler.Cache)
-	if err != nil {
-		return err
-	}
-	if r.setup, err = setupOf(&r.scheduler, &cache, session); err != nil {
-		return err
-	}
-	if r.view, err = readView(session, &cache); err != nil {
-		return err
-	}
-	if r.ledger, err = openLedger(session.Plugins); err != nil {
-		return err
-	}
+func (r *recorder) opened(results struct{ Session sessionState }) {
+	session, cache := &results.Session, peek.As[schedulerCache](r.scheduler.Cache)
+	r.setup, r.view, r.limiters = setupOf(&r.scheduler, &cache, session), readView(session, &cache), readLimiters(session.Plugins)
 	var plugins []*trace.Registration
 	plugins, r.voters = registrations(session)
-	if r.atOpen, err = r.queueStates(); err != nil {
-		return err
-	}
+	r.atOpen = r.queueStates()
 	r.describeOpening(session, plugins)
 	r.stage = acting
-	return nil
 }
 
 func (r *recorder) describeOpening(session *sessionState, plugins []*trace.Registration) {
@@ -110,20 +94,21 @@ func (r *recorder) describeOpening(session *sessionState, plugins []*trace.Regis
 	for _, name := range slices.Sorted(maps.Keys(r.atOpen)) {
 		r.opening = append(r.opening, trace.Event{Kind: trace.KindQueueState, Depth: 1, Queue: name, Detail: r.atOpen[name]})
 	}
-	r.lack("each plugin's score", "a capture has each node's total score but not its parts, and not which plugin put a queue, job or pod first")
+	r.noteMissing("each plugin's score", "a capture has each node's total score but not its parts, "+
+		"and not which plugin put a queue, job or pod first")
 	if r.focus != "" {
 		r.opening = append(r.opening, r.focus.Warning())
 	}
 	if len(r.jobs) > maxValidityJobs {
-		r.lack("validity", fmt.Sprintf("with more than %d jobs, those passed over for having too few pods are not traced", maxValidityJobs))
+		r.noteMissing("validity", fmt.Sprintf("with more than %d jobs, those passed over for having too few pods are not traced", maxValidityJobs))
 	}
 	for _, gap := range r.gaps {
-		r.lack("the cache", gap)
+		r.noteMissing("the cache", gap)
 	}
 }
 
-// lack notes, once, something that the capture does not show.
-func (d *draft) lack(subject, message string) {
+// noteMissing notes, once, something that the capture does not show.
+func (d *recording) noteMissing(subject, message string) {
 	if !slices.ContainsFunc(d.opening, func(e trace.Event) bool {
 		warning, ok := e.Detail.(*trace.Warning)
 		return ok && warning.Message == message
@@ -132,54 +117,46 @@ func (d *draft) lack(subject, message string) {
 	}
 }
 
-func (r *recorder) beginAction(name string) func(struct{}) error {
-	return func(struct{}) error {
+func (r *recorder) beginAction(name string) func(struct{}) {
+	return func(struct{}) {
 		r.enterAction(name)
 		switch name {
 		case enqueue, allocate, backfill:
 		case preempt, reclaim:
-			r.lack("the search for victims", "the search for victims goes node by node, so only the attempts that succeeded are traced, without the pods that were spared")
+			r.noteMissing("the search for victims", "the search for victims goes node by node, "+
+				"so only the attempts that succeeded are traced, without the pods that were spared")
 		default:
-			r.lack(name, "of the action "+name+", only the statements that it commits are traced")
+			r.noteMissing(name, "of the action "+name+", only the statements that it commits are traced")
 		}
-		return nil
 	}
 }
 
-func (r *recorder) closing(struct{}) error {
+func (r *recorder) closing(struct{}) {
 	r.enterAction("")
-	states, err := r.queueStates()
-	if err != nil {
-		return err
-	}
+	states := r.queueStates()
 	r.stage = closing
 	r.add(0, trace.Event{Kind: trace.KindClose})
 	for _, name := range slices.Sorted(maps.Keys(states)) {
-		if state, was := states[name], r.atOpen[name]; !slices.Equal(state.Allocated, was.Allocated) || !slices.Equal(state.Reserved, was.Reserved) {
+		state, was := states[name], r.atOpen[name]
+		if !slices.Equal(state.Allocated, was.Allocated) || !slices.Equal(state.Reserved, was.Reserved) {
 			r.add(1, trace.Event{Kind: trace.KindQueueState, Queue: name, Detail: state})
 		}
 	}
-	return nil
 }
 
 // closed runs when the jobs' statuses have been written.
-func (r *recorder) closed(struct{}) error {
+func (r *recorder) closed(struct{}) {
 	waited := r.waited()
 	for _, name := range slices.Sorted(maps.Keys(r.jobs)) {
 		j := r.jobs[name]
 		if !r.focus.Includes(j.group) {
 			continue
 		}
-		status, err := j.status()
-		if err != nil {
-			return err
-		}
-		if waited[name] || status.Phase != status.Was || status.Gang.Ready < status.Gang.Minimum {
+		if status := j.status(); waited[name] || status.Phase != status.Was || status.Gang.Ready < status.Gang.Minimum {
 			r.add(1, trace.Event{Kind: trace.KindJobStatus, Queue: j.queue, Job: name, Detail: status})
 		}
 	}
-	r.finished, r.draft = append(r.finished, r.draft), draft{}
-	return nil
+	r.finished, r.recording = append(r.finished, r.recording), recording{}
 }
 
 // waited returns the jobs that had a pod without a node when the session opened.
@@ -193,11 +170,8 @@ func (v *view) waited() map[string]bool {
 	return jobs
 }
 
-func (j *job) status() (*trace.JobStatus, error) {
-	progress, err := peek.As[jobProgress](j.info)
-	if err != nil {
-		return nil, err
-	}
+func (j *job) status() *trace.JobStatus {
+	progress := peek.As[jobProgress](j.info)
 	count := func(status taskStatus) int32 { return int32(progress.TaskStatusIndex[status]) }
 	gang := trace.Gang{
 		Minimum:   progress.MinAvailable,
@@ -209,15 +183,13 @@ func (j *job) status() (*trace.JobStatus, error) {
 		gang.Total += count(status)
 	}
 	if j.hasBestEffort && gang.Pending > 0 {
-		var tasks jobPending
-		err = j.info.Into(&tasks)
-		for _, t := range tasks.TaskStatusIndex[statusPending] {
+		for _, t := range peek.As[jobPending](j.info).TaskStatusIndex[statusPending] {
 			if t.BestEffort {
 				gang.BestEffort++
 			}
 		}
 	}
-	return &trace.JobStatus{Was: j.group.Status.Phase, Phase: progress.PodGroup.PodGroup.Status.Phase, Gang: gang}, err
+	return &trace.JobStatus{Was: j.group.Status.Phase, Phase: progress.PodGroup.PodGroup.Status.Phase, Gang: gang}
 }
 
 func (r *recorder) Finished() int { return len(r.finished) }
@@ -229,7 +201,7 @@ func (r *recorder) Sessions(cutShort string) []*trace.Session {
 	}
 	if r.stage >= acting {
 		message := "the session went on unseen, because " + cutShort
-		r.lack("the rest of the session", message)
+		r.noteMissing("the rest of the session", message)
 		last := r.session()
 		last.Origin.Warn(cluster.WarnCutShort, message)
 		sessions = append(sessions, last)
@@ -237,7 +209,7 @@ func (r *recorder) Sessions(cutShort string) []*trace.Session {
 	return sessions
 }
 
-func (d *draft) session() *trace.Session {
+func (d *recording) session() *trace.Session {
 	origin := cluster.Origin{Unread: d.unread()}
 	origin.Warn(cluster.WarnUnread, d.gaps...)
 	return &trace.Session{

@@ -140,8 +140,11 @@ type nodeInfo struct {
 
 type nodeRoom struct{ Idle cluster.Resources }
 
-type fitErrors struct {
-	Nodes map[string]struct{ Status []fitStatus }
+type predicateResults struct {
+	Passed  []peek.Value
+	Refused struct {
+		Nodes map[string]struct{ Status []fitStatus }
+	}
 }
 
 const unresolvable = 3
@@ -158,12 +161,12 @@ type operation struct {
 	Task task
 }
 
-type queueAccounts struct {
+type sharePlugin struct {
 	TotalResource, TotalGuarantee cluster.Resources
 	QueueOpts                     map[string]peek.Value
 }
 
-type queueAccount struct {
+type queueAttr struct {
 	Share                                          float64
 	Deserved, Allocated, Request, Elastic, Inqueue cluster.Resources
 	Capability, RealCapability, Guarantee          cluster.Resources
@@ -172,7 +175,7 @@ type queueAccount struct {
 // queueAncestry runs from the root down.
 type queueAncestry struct{ Ancestors []string }
 
-type overcommitAccount struct {
+type overcommitPlugin struct {
 	TotalResource, IdleResource, InqueueResource cluster.Resources
 	OverCommitFactor                             float64
 }
@@ -183,7 +186,7 @@ type resource struct {
 }
 
 // amounts converts to cores, bytes and devices, and leaves out the zeros.
-func (r resource) amounts() (cluster.Resources, error) {
+func (r resource) amounts() cluster.Resources {
 	var amounts cluster.Resources
 	add := func(name corev1.ResourceName, value float64) {
 		if value == math.MaxFloat64 {
@@ -199,7 +202,7 @@ func (r resource) amounts() (cluster.Resources, error) {
 		add(name, value)
 	}
 	slices.SortFunc(amounts, func(a, b cluster.Amount) int { return strings.Compare(string(a.Name), string(b.Name)) })
-	return amounts, nil
+	return amounts
 }
 
 // unitsIn returns how many of Volcano's units make a core, byte or device.

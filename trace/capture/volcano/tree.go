@@ -1,8 +1,6 @@
 package volcano
 
-import (
-	"github.com/vcdebug/vcdebug/trace"
-)
+import "github.com/vcdebug/vcdebug/trace"
 
 // The depths of events below an action.
 const (
@@ -31,11 +29,11 @@ type turn struct {
 	// failed holds, by role, a pod that fitted nowhere.
 	failed                     map[string]string
 	readinessKnown, discardDue bool
-	try
+	taskTurn
 }
 
-// try is one pod's part of a turn.
-type try struct {
+// taskTurn is one pod's part of a turn.
+type taskTurn struct {
 	task *task
 	// cleared is set once the queue has let the pod through, and tested once
 	// the plugins have been asked about it.
@@ -96,62 +94,60 @@ func (t *tree) leaveTask() {
 			t.add(underTask, trace.Event{Kind: trace.KindSkip, Detail: &trace.Skip{Code: trace.CodeRoleFailed, Subject: like}})
 		}
 	}
-	t.try = try{}
+	t.taskTurn = taskTurn{}
 }
 
 // enterTurn gives a job a turn, unless it has it. It reports whether the job
 // is in focus.
-func (r *recorder) enterTurn(name string) (bool, error) {
+func (r *recorder) enterTurn(name string) bool {
 	if name == r.job {
-		return true, nil
+		return true
 	}
 	r.leaveTurn()
-	if j := r.jobs[name]; j == nil || !r.focus.Includes(j.group) {
-		return false, nil
+	if r.follows(name) {
+		r.beginTurn(name)
 	}
-	return true, r.beginTurn(name)
+	return r.job == name
 }
 
-func (r *recorder) beginTurn(name string) error {
+// follows reports whether a job of the session is in focus.
+func (r *recorder) follows(job string) bool {
+	return r.jobs[job] != nil && r.focus.Includes(r.jobs[job].group)
+}
+
+func (r *recorder) beginTurn(name string) {
 	j := r.jobs[name]
-	status, err := j.status()
-	if err != nil {
-		return err
-	}
+	gang := j.status().Gang
 	if j.queue != r.queue {
 		r.enterQueue(j.queue)
 	}
 	r.turn = turn{job: name, failed: map[string]string{}}
-	r.add(underQueue, trace.Event{Kind: trace.KindTurn, Detail: &status.Gang})
-	return nil
+	r.add(underQueue, trace.Event{Kind: trace.KindTurn, Detail: &gang})
 }
 
 // enterTask is enterTurn for a pod.
-func (r *recorder) enterTask(t *task) (bool, error) {
-	if followed, err := r.enterTurn(t.Job); !followed || err != nil {
-		return false, err
-	}
-	if r.task == nil || r.task.pod() != t.pod() {
+func (r *recorder) enterTask(t *task) bool {
+	followed := r.enterTurn(t.Job)
+	if followed && (r.task == nil || r.task.pod() != t.pod()) {
 		r.leaveTask()
 		r.task = t
 		r.add(underTurn, trace.Event{Kind: trace.KindTask, Detail: &trace.Task{Role: t.TaskRole, Request: t.InitResreq}})
 	}
-	return true, nil
+	return followed
 }
 
-func (r *recorder) allocateTurn(args struct{ SubJob struct{ Job string } }) error {
+func (r *recorder) allocateTurn(args struct{ SubJob struct{ Job string } }) {
 	r.leaveTurn()
-	followed, err := r.enterTurn(args.SubJob.Job)
-	if !followed {
+	if !r.enterTurn(args.SubJob.Job) {
 		r.dropIdleQueue()
 	}
-	return err
 }
 
 // dropIdleQueue forgets that the queue was picked, if that was only to give a
 // job out of focus its turn.
 func (t *tree) dropIdleQueue() {
-	if n := len(t.events); n >= 2 && t.events[n-2].Kind == trace.KindQueue && t.events[n-1].Point == trace.PointOverused && t.events[n-1].Outcome == trace.Permit {
+	n := len(t.events)
+	if n >= 2 && t.events[n-2].Kind == trace.KindQueue && t.events[n-1].Point == trace.PointOverused && t.events[n-1].Outcome == trace.Permit {
 		t.events, t.queue = t.events[:n-2], ""
 	}
 }

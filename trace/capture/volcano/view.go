@@ -3,7 +3,6 @@ package volcano
 import (
 	"errors"
 	"maps"
-	"reflect"
 	"slices"
 	"time"
 
@@ -55,7 +54,7 @@ var informerKinds = []cluster.Kind{
 	cluster.KindStorageClass, cluster.KindCSINode, cluster.KindAttachment, cluster.KindDisruptionBudget,
 }
 
-func readView(session *sessionState, cache *schedulerCache) (*view, error) {
+func readView(session *sessionState, cache *schedulerCache) *view {
 	v := &view{
 		pods: map[string]*placedPod{}, jobs: map[string]*job{}, queues: map[string]*vcscheduling.Queue{},
 		nodeAt: map[uint64]int32{}, queueless: map[string]string{},
@@ -66,44 +65,32 @@ func readView(session *sessionState, cache *schedulerCache) (*view, error) {
 		v.objects = append(v.objects, queue.Queue)
 	}
 	for name, info := range session.Jobs {
-		var err error
-		if v.jobs[name], err = v.readJob(info); err != nil {
-			return nil, err
-		}
+		v.jobs[name] = v.readJob(info)
 	}
 	v.nodeNames = slices.Sorted(maps.Keys(session.Nodes))
 	for i, name := range v.nodeNames {
 		v.nodeAt[session.Nodes[name].Address()] = int32(i)
-		node, err := peek.As[nodeInfo](session.Nodes[name])
-		if err == nil {
-			err = v.addNode(&node)
-		}
-		if err != nil {
-			return nil, err
-		}
+		v.addNode(peek.As[nodeInfo](session.Nodes[name]))
 	}
-	return v, errors.Join(
-		v.tolerate("the jobs that have no PodGroup or no queue", v.readOtherJobs(cache.Jobs)),
-		v.tolerate("the nodes that are not ready", v.readOtherNodes(cache.Nodes, session.Nodes)),
-		v.tolerate("the PriorityClasses", v.readPriorityClasses(cache.PriorityClasses)),
-		v.tolerate("the volumes, quotas and namespaces", v.readInformers(cache.InformerFactory)),
-	)
+	v.tolerate("the jobs that have no PodGroup or no queue", func() { v.readOtherJobs(cache.Jobs) })
+	v.tolerate("the nodes that are not ready", func() { v.readOtherNodes(cache.Nodes, session.Nodes) })
+	v.tolerate("the PriorityClasses", func() { v.readPriorityClasses(cache.PriorityClasses) })
+	v.tolerate("the volumes, quotas and namespaces", func() { v.readInformers(cache.InformerFactory) })
+	return v
 }
 
 // tolerate notes a failure to read what other goroutines were free to change.
-func (v *view) tolerate(part string, err error) error {
-	if err == nil || errors.As(err, new(probe.EndedError)) {
-		return err
+func (v *view) tolerate(part string, read func()) {
+	switch err := peek.Try(read); {
+	case errors.As(err, new(probe.EndedError)):
+		peek.Fail("%w", err)
+	case err != nil:
+		v.gaps = append(v.gaps, part+" could not be read: "+err.Error())
 	}
-	v.gaps = append(v.gaps, part+" could not be read: "+err.Error())
-	return nil
 }
 
-func (v *view) readJob(info peek.Value) (*job, error) {
-	held, err := peek.As[jobInfo](info)
-	if err != nil {
-		return nil, err
-	}
+func (v *view) readJob(info peek.Value) *job {
+	held := peek.As[jobInfo](info)
 	j := &job{info: info, queue: held.Queue}
 	if held.PodGroup != nil {
 		j.group = &held.PodGroup.PodGroup
@@ -112,37 +99,29 @@ func (v *view) readJob(info peek.Value) (*job, error) {
 	for _, t := range held.Tasks {
 		j.hasBestEffort = j.hasBestEffort || t.BestEffort
 	}
-	return j, v.readPods(held.Tasks)
+	v.readPods(held.Tasks)
+	return j
 }
 
-func (v *view) readPods(tasks map[string]taskPod) error {
+func (v *view) readPods(tasks map[string]taskPod) {
 	for _, t := range tasks {
-		if v.pods[t.UID] != nil {
-			continue
+		if v.pods[t.UID] == nil {
+			v.pods[t.UID] = &placedPod{t.TransactionContext, peek.As[corev1.Pod](t.Pod)}
 		}
-		pod := &placedPod{placement: t.TransactionContext}
-		if err := t.Pod.Into(&pod.pod); err != nil {
-			return err
-		}
-		v.pods[t.UID] = pod
 	}
-	return nil
 }
 
-func (v *view) addNode(node *nodeInfo) error {
+func (v *view) addNode(node nodeInfo) {
 	v.objects = append(v.objects, node.Node)
-	if load := node.load(); load != nil {
-		v.objects = append(v.objects, load)
+	if !node.ResourceUsage.MetricsTime.IsZero() {
+		v.objects = append(v.objects, node.load())
 	}
-	return v.readPods(node.Tasks)
+	v.readPods(node.Tasks)
 }
 
 // load turns the percentages that the usage plugin reads back into amounts.
 func (n *nodeInfo) load() *cluster.NodeMetrics {
 	const period, window = "10m", 10 * time.Minute
-	if n.ResourceUsage.MetricsTime.IsZero() {
-		return nil
-	}
 	cores := n.Node.Status.Capacity.Cpu().AsFloat64Slow() * n.ResourceUsage.CPUUsageAvg[period] / 100
 	bytes := n.Node.Status.Capacity.Memory().AsFloat64Slow() * n.ResourceUsage.MEMUsageAvg[period] / 100
 	return &cluster.NodeMetrics{
@@ -157,106 +136,57 @@ func (n *nodeInfo) load() *cluster.NodeMetrics {
 }
 
 // readOtherJobs reads the jobs that the cache holds and no session is given.
-func (v *view) readOtherJobs(cached peek.Value) error {
-	jobs, err := peek.As[map[string]peek.Value](cached)
-	if err != nil {
-		return err
-	}
-	for name, info := range jobs {
+func (v *view) readOtherJobs(cached peek.Value) {
+	for name, info := range peek.As[map[string]peek.Value](cached) {
 		if v.jobs[name] != nil {
 			continue
 		}
-		place, err := peek.As[jobPlace](info)
-		if err != nil {
-			return err
-		}
-		grouped := place.PodGroup.Address() != 0
-		if grouped && v.queues[place.Queue] != nil {
-			continue // It came after the session took its copy.
-		}
-		if _, err := v.readJob(info); err != nil {
-			return err
-		}
-		if grouped {
-			v.queueless[name] = place.Queue
+		// One with a PodGroup and a queue came after the session took its copy.
+		if place := peek.As[jobPlace](info); place.PodGroup.Address() == 0 {
+			v.readJob(info)
+		} else if v.queues[place.Queue] == nil {
+			v.queueless[name] = v.readJob(info).queue
 		}
 	}
-	return nil
 }
 
-func (v *view) readOtherNodes(cached peek.Value, inSession map[string]peek.Value) error {
-	nodes, err := peek.As[map[string]peek.Value](cached)
-	if err != nil {
-		return err
-	}
-	for name, info := range nodes {
+func (v *view) readOtherNodes(cached peek.Value, inSession map[string]peek.Value) {
+	for name, info := range peek.As[map[string]peek.Value](cached) {
 		if _, known := inSession[name]; known {
 			continue
 		}
-		node, err := peek.As[nodeInfo](info)
-		if err == nil && node.Node != nil && node.State.Phase != nodeReady {
-			err = v.addNode(&node)
-		}
-		if err != nil {
-			return err
+		if node := peek.As[nodeInfo](info); node.Node != nil && node.State.Phase != nodeReady {
+			v.addNode(node)
 		}
 	}
-	return nil
 }
 
-func (v *view) readPriorityClasses(cached peek.Value) error {
-	classes, err := peek.As[priorityClasses](cached)
-	if err != nil {
-		return err
-	}
-	for _, class := range classes {
+func (v *view) readPriorityClasses(cached peek.Value) {
+	for _, class := range peek.As[priorityClasses](cached) {
 		v.objects = append(v.objects, class)
 	}
 	v.read = append(v.read, cluster.KindPriorityClass)
-	return nil
 }
 
-func (v *view) readInformers(held peek.Value) error {
-	factory, err := peek.As[informerFactory](held)
-	if err != nil {
-		return err
-	}
+func (v *view) readInformers(factory peek.Value) {
 	kinds := map[string]cluster.KindInfo{}
 	for _, kind := range informerKinds {
 		info, _ := kind.Info()
-		typ := reflect.TypeOf(info.New()).Elem()
-		kinds["*"+typ.PkgPath()+"."+typ.Name()] = info
+		kinds[peek.PointerName(info.New())] = info
 	}
-	for _, entry := range factory.Informers {
-		each, err := peek.As[informer](entry.Value)
-		if kind, wanted := kinds[each.ObjectType.Type()]; wanted && err == nil {
-			err = v.readStore(each.Indexer, kind)
+	for _, entry := range peek.As[informerFactory](factory).Informers {
+		each := peek.As[informer](entry.Value)
+		kind, wanted := kinds[each.ObjectType.Type()]
+		if !wanted {
+			continue
 		}
-		if err != nil {
-			return err
+		for _, item := range peek.As[informerStore](peek.As[informerIndex](each.Indexer).CacheStorage).Items {
+			object := kind.New()
+			item.Into(object)
+			v.objects = append(v.objects, object)
 		}
+		v.read = append(v.read, kind.Kind)
 	}
-	return nil
-}
-
-func (v *view) readStore(indexer peek.Value, kind cluster.KindInfo) error {
-	index, err := peek.As[informerIndex](indexer)
-	if err != nil {
-		return err
-	}
-	store, err := peek.As[informerStore](index.CacheStorage)
-	if err != nil {
-		return err
-	}
-	for _, item := range store.Items {
-		object := kind.New()
-		if err := item.Into(object); err != nil {
-			return err
-		}
-		v.objects = append(v.objects, object)
-	}
-	v.read = append(v.read, kind.Kind)
-	return nil
 }
 
 func (v *view) cluster(now time.Time) *cluster.Cluster {

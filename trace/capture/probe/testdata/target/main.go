@@ -33,6 +33,8 @@ type sample struct {
 	Absent              *leaf
 }
 
+var held *sample
+
 //go:noinline
 func inspect(round int, s *sample) (string, error) {
 	if round < 0 || s == nil {
@@ -43,7 +45,7 @@ func inspect(round int, s *sample) (string, error) {
 
 func main() {
 	now := time.Now()
-	s := &sample{
+	held = &sample{
 		Small: map[string]int{"a": 1, "b": 2}, Large: map[string]int{}, Empty: map[string]int{},
 		ByScore: map[float64][]*leaf{1.5: {{"x", -3}}},
 		Boxed:   []any{"text", 7, 2.5, true, nil, nested},
@@ -51,10 +53,10 @@ func main() {
 	}
 	// Enough to split the map into several tables, with holes.
 	for i := range 6000 {
-		s.Large[strconv.Itoa(i)] = i
+		held.Large[strconv.Itoa(i)] = i
 	}
 	for i := 1; i < 6000; i += 2 {
-		delete(s.Large, strconv.Itoa(i))
+		delete(held.Large, strconv.Itoa(i))
 	}
 	asked := make(chan struct{})
 	go func() {
@@ -65,7 +67,7 @@ func main() {
 	}()
 	fmt.Println("ready")
 	for round := 0; ; round++ {
-		call := func() { inspect(round, s) }
+		call := func() { inspect(round, held) }
 		if len(os.Args) > 1 {
 			busily(call)
 		} else {
@@ -73,7 +75,7 @@ func main() {
 		}
 		select {
 		case <-asked:
-			inspect(round, s)
+			inspect(round, held)
 			runtime.GC()
 			fmt.Println("working")
 		case <-time.After(time.Millisecond):

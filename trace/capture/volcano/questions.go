@@ -1,6 +1,7 @@
 package volcano
 
 import (
+	"cmp"
 	"slices"
 
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
@@ -9,10 +10,10 @@ import (
 	"github.com/vcdebug/vcdebug/trace/capture/peek"
 )
 
-// ask is a question that the session has put to its plugins and that has yet
+// A question is one that the session has put to its plugins and that has yet
 // to be answered. The session passes on only the result, so each plugin's own
 // function is probed where the result would not tell who said what.
-type ask struct {
+type question struct {
 	point trace.Point
 	// event is -1 for a question that is recorded only if it is refused.
 	event      int
@@ -30,76 +31,64 @@ func byVote(point trace.Point) bool {
 }
 
 func (r *recorder) asking(point trace.Point) func() bool {
-	return func() bool { return r.ask != nil && r.ask.point == point }
+	return func() bool { return r.question != nil && r.question.point == point }
 }
 
-func (r *recorder) newAsk(point trace.Point) *ask {
-	r.ask = &ask{point: point, event: -1, queue: r.queue, job: r.job}
+func (r *recorder) newQuestion(point trace.Point) *question {
+	r.question = &question{point: point, event: -1, queue: r.queue, job: r.job}
 	for _, v := range r.voters[point] {
-		r.ask.verdicts = append(r.ask.verdicts, trace.Verdict{Plugin: v.plugin, Tier: v.tier, Outcome: trace.Unknown})
+		r.question.verdicts = append(r.question.verdicts, trace.Verdict{Plugin: v.plugin, Tier: v.tier, Outcome: trace.Unknown})
 	}
-	return r.ask
+	return r.question
 }
 
 // put records a question at once, so that it stays unknown if the capture
 // ends before the answer.
 func (r *recorder) put(depth uint8, point trace.Point, detail trace.Detail) {
-	a := r.newAsk(point)
+	a := r.newQuestion(point)
 	a.event = r.add(depth, trace.Event{Kind: trace.KindAsk, Point: point, Outcome: trace.Unknown, Verdicts: a.verdicts, Detail: detail})
 }
 
 func (r *recorder) awaitedVoter() peek.Code {
-	a := r.ask
+	a := r.question
 	if a == nil || a.event < 0 || a.heard == len(a.verdicts) || len(a.verdicts) == 1 && !byVote(a.point) {
 		return 0
 	}
 	return r.voters[a.point][a.heard].code
 }
 
-func (r *recorder) vote(results struct{ Vote peek.Value }) error {
-	a := r.ask
-	var outcome trace.Outcome
+func (r *recorder) vote(results struct{ Vote peek.Value }) {
+	a := r.question
 	if byVote(a.point) {
-		vote, err := peek.As[int](results.Vote)
-		if err != nil {
-			return err
-		}
-		outcome = [...]trace.Outcome{trace.Reject, trace.Abstain, trace.Permit}[min(max(vote, -1), 1)+1]
+		a.verdicts[a.heard].Outcome = outcomesBySign[cmp.Compare(peek.As[int](results.Vote), 0)]
 	} else {
-		yes, err := peek.As[bool](results.Vote)
-		if err != nil {
-			return err
-		}
-		outcome = a.outcomeOf(yes)
+		a.verdicts[a.heard].Outcome = a.outcomeOf(peek.As[bool](results.Vote))
 	}
-	a.verdicts[a.heard].Outcome = outcome
 	a.heard++
-	return nil
 }
 
-func (a *ask) outcomeOf(yes bool) trace.Outcome {
+var outcomesBySign = map[int]trace.Outcome{-1: trace.Reject, 0: trace.Abstain, 1: trace.Permit}
+
+func (a *question) outcomeOf(yes bool) trace.Outcome {
 	if yes == (a.point == trace.PointOverused) {
 		return trace.Reject
 	}
 	return trace.Permit
 }
 
-func (r *recorder) answer(results struct{ Yes bool }) error {
-	a, outcome := r.ask, r.ask.outcomeOf(results.Yes)
-	r.ask, r.events[a.event].Outcome = nil, outcome
+func (r *recorder) answer(results struct{ Yes bool }) {
+	a, outcome := r.question, r.question.outcomeOf(results.Yes)
+	r.question, r.events[a.event].Outcome = nil, outcome
 	r.cleared = a.point == trace.PointAllocatable && outcome == trace.Permit
 	r.discardDue = a.point == trace.PointJobPipelined && outcome == trace.Reject
 	a.settle(outcome)
-	for i := range a.verdicts {
-		if a.verdicts[i].Outcome == trace.Reject {
-			return r.explainRejection(a, &a.verdicts[i])
-		}
+	if at := slices.IndexFunc(a.verdicts, func(v trace.Verdict) bool { return v.Outcome == trace.Reject }); at >= 0 {
+		a.verdicts[at] = r.explained(a, a.verdicts[at])
 	}
-	return nil
 }
 
 // settle fills in what follows from the result for the plugins not heard.
-func (a *ask) settle(result trace.Outcome) {
+func (a *question) settle(result trace.Outcome) {
 	heard := a.verdicts[:a.heard]
 	for i := a.heard; i < len(a.verdicts); i++ {
 		v := &a.verdicts[i]
@@ -116,42 +105,31 @@ func (a *ask) settle(result trace.Outcome) {
 
 type jobArgument struct{ Obj peek.Value }
 
-func (r *recorder) turnOf(args jobArgument) (bool, error) {
-	name, err := peek.As[jobName](args.Obj)
-	if err != nil {
-		return false, err
-	}
-	return r.enterTurn(name.UID)
-}
+func (a jobArgument) name() string { return peek.As[jobName](a.Obj).UID }
 
-func (r *recorder) askEnqueueable(args jobArgument) error {
-	followed, err := r.turnOf(args)
-	if followed && err == nil {
+func (r *recorder) askEnqueueable(job jobArgument) {
+	if r.enterTurn(job.name()) {
 		r.put(underTurn, trace.PointEnqueueable, nil)
 	}
-	return err
 }
 
-func (r *recorder) admit(args jobArgument) error {
-	followed, err := r.turnOf(args)
-	if !followed || err != nil {
-		return err
+func (r *recorder) admit(job jobArgument) {
+	if !r.enterTurn(job.name()) {
+		return
 	}
 	admission := trace.Event{Kind: trace.KindAdmit}
 	if r.jobs[r.job].group.Spec.MinResources == nil {
 		admission.Verdicts = []trace.Verdict{{Outcome: trace.Permit, Code: trace.CodeNoMinResources}}
 	}
 	r.add(underTurn, admission)
-	return nil
 }
 
-func (r *recorder) askOverused(args struct{ Queue struct{ Name string } }) error {
+func (r *recorder) askOverused(args struct{ Queue struct{ Name string } }) {
 	r.leaveTurn()
 	if r.focus == "" || r.holdsFocus(args.Queue.Name) {
 		r.enterQueue(args.Queue.Name)
 		r.put(underQueue, trace.PointOverused, nil)
 	}
-	return nil
 }
 
 func (r *recorder) holdsFocus(queue string) bool {
@@ -163,23 +141,16 @@ func (r *recorder) holdsFocus(queue string) bool {
 	return false
 }
 
-func (r *recorder) askAllocatable(args struct{ Candidate task }) error {
-	return r.askOfTask(trace.PointAllocatable, &args.Candidate)
+func (r *recorder) askAllocatable(args struct{ Candidate task }) {
+	if r.enterTask(&args.Candidate) {
+		r.put(underTask, trace.PointAllocatable, nil)
+	}
 }
 
-func (r *recorder) askPreemptive(args struct{ Candidates []task }) error {
-	if len(args.Candidates) == 0 {
-		return nil
+func (r *recorder) askPreemptive(args struct{ Candidates []task }) {
+	if len(args.Candidates) > 0 && r.enterTask(&args.Candidates[0]) {
+		r.put(underTask, trace.PointPreemptive, nil)
 	}
-	return r.askOfTask(trace.PointPreemptive, &args.Candidates[0])
-}
-
-func (r *recorder) askOfTask(point trace.Point, t *task) error {
-	followed, err := r.enterTask(t)
-	if followed {
-		r.put(underTask, point, nil)
-	}
-	return err
 }
 
 // awaitsReadiness spares the stops at which the question is only repeated.
@@ -187,22 +158,17 @@ func (r *recorder) awaitsReadiness() bool {
 	return r.following(allocate, backfill)() && !r.readinessKnown
 }
 
-func (r *recorder) askGang(point trace.Point) func(jobArgument) error {
-	return func(args jobArgument) error {
-		if followed, err := r.turnOf(args); !followed || err != nil {
-			return err
+func (r *recorder) askGang(point trace.Point) func(jobArgument) {
+	return func(job jobArgument) {
+		if !r.enterTurn(job.name()) {
+			return
 		}
-		status, err := r.jobs[r.job].status()
-		if err != nil {
-			return err
-		}
-		depth := underTurn
+		gang, depth := r.jobs[r.job].status().Gang, underTurn
 		if last := r.events[len(r.events)-1].Kind; point == trace.PointJobReady && (last == trace.KindAllocate || last == trace.KindPipeline) {
 			depth = underTask
 		}
-		r.put(depth, point, &status.Gang)
-		r.ask.gang, r.readinessKnown = status.Gang, r.readinessKnown || point == trace.PointJobReady
-		return nil
+		r.put(depth, point, &gang)
+		r.question.gang, r.readinessKnown = gang, r.readinessKnown || point == trace.PointJobReady
 	}
 }
 
@@ -210,39 +176,33 @@ func (r *recorder) tracesValidity() bool {
 	return r.action != "" && len(r.jobs) <= maxValidityJobs && (r.validityAction == "" || r.validityAction == r.action)
 }
 
-func (r *recorder) askValid(args jobArgument) error {
+func (r *recorder) askValid(job jobArgument) {
 	r.validityAction = r.action
-	name, err := peek.As[jobName](args.Obj)
-	if j := r.jobs[name.UID]; j != nil && r.focus.Includes(j.group) {
-		a := r.newAsk(trace.PointJobValid)
-		a.queue, a.job = j.queue, name.UID
+	if name := job.name(); r.follows(name) {
+		a := r.newQuestion(trace.PointJobValid)
+		a.queue, a.job = r.jobs[name].queue, name
 	}
-	return err
 }
 
-func (r *recorder) answerValid(results struct{ Failure *struct{ Reason string } }) error {
-	a := r.ask
-	if r.ask = nil; results.Failure == nil {
-		return nil
+func (r *recorder) answerValid(results struct{ Failure *struct{ Reason string } }) {
+	a := r.question
+	r.question = nil
+	if results.Failure == nil {
+		return
 	}
-	status, err := r.jobs[a.job].status()
-	if err != nil {
-		return err
-	}
+	gang := r.jobs[a.job].status().Gang
 	if len(a.verdicts) == 1 {
 		v := &a.verdicts[0]
 		v.Outcome, v.Code, v.Subject = trace.Reject, trace.CodeUnreadable, results.Failure.Reason
 		if results.Failure.Reason == vcscheduling.NotEnoughPodsReason {
-			gang := status.Gang
 			v.Code, v.Subject, v.Limits = trace.CodeTooFewPods, "", tooFewPods(gang, gang.Ready+gang.Pipelined+gang.Pending)
 		}
 	}
 	r.leaveTurn()
 	r.queue = ""
 	r.add(underAction, trace.Event{
-		Kind: trace.KindAsk, Point: a.point, Outcome: trace.Reject, Queue: a.queue, Job: a.job, Verdicts: a.verdicts, Detail: &status.Gang,
+		Kind: trace.KindAsk, Point: a.point, Outcome: trace.Reject, Queue: a.queue, Job: a.job, Verdicts: a.verdicts, Detail: &gang,
 	})
-	return nil
 }
 
 // awaitsTask is true throughout the actions that show a pod to no plugin sooner.
@@ -250,43 +210,39 @@ func (r *recorder) awaitsTask() bool {
 	return r.in(backfill, preempt)() || r.following(allocate, reclaim)()
 }
 
-func (r *recorder) askPrePredicate(args struct{ Task task }) error {
-	followed, err := r.enterTask(&args.Task)
-	if followed {
-		r.newAsk(trace.PointPrePredicate)
+func (r *recorder) askPrePredicate(args struct{ Task task }) {
+	if r.enterTask(&args.Task) {
+		r.newQuestion(trace.PointPrePredicate)
 		r.tested = true
 	}
-	return err
 }
 
-func (r *recorder) answerPrePredicate(results struct{ Err peek.Value }) error {
-	verdicts := r.ask.verdicts
-	if r.ask = nil; results.Err.Type() == "" {
-		return nil
+func (r *recorder) answerPrePredicate(results struct{ Err peek.Value }) {
+	verdicts := r.question.verdicts
+	r.question = nil
+	if results.Err.Type() == "" {
+		return
 	}
-	message, err := errorText(results.Err)
-	code, subject := podRefusal(message)
+	code, subject := podRefusal(errorText(results.Err))
 	// Only one plugin has these words.
-	if at := slices.IndexFunc(verdicts, func(v trace.Verdict) bool { return v.Plugin == "predicates" }); at >= 0 && code != trace.CodeUnreadable {
+	at := slices.IndexFunc(verdicts, func(v trace.Verdict) bool { return v.Plugin == "predicates" })
+	if at >= 0 && code != trace.CodeUnreadable {
 		verdicts[at].Outcome, verdicts[at].Code, verdicts[at].Subject = trace.Reject, code, subject
 	} else {
 		verdicts = append(verdicts, trace.Verdict{Outcome: trace.Reject, Code: code, Subject: subject})
 	}
 	r.add(underTask, trace.Event{Kind: trace.KindAsk, Point: trace.PointPrePredicate, Outcome: trace.Reject, Verdicts: verdicts})
 	r.failed[r.task.TaskRole] = r.task.pod()
-	return err
 }
 
 // errorText returns an error's message if that can be had without calling
 // into the process, and else its type.
-func errorText(held peek.Value) (string, error) {
+func errorText(held peek.Value) string {
 	switch held.Type() {
 	case "*errors.errorString":
-		text, err := peek.As[struct{ S string }](held)
-		return text.S, err
+		return peek.As[struct{ S string }](held).S
 	case "*fmt.wrapError":
-		text, err := peek.As[struct{ Msg string }](held)
-		return text.Msg, err
+		return peek.As[struct{ Msg string }](held).Msg
 	}
-	return "an error of type " + held.Type(), nil
+	return "an error of type " + held.Type()
 }

@@ -18,66 +18,51 @@ const (
 	overcommit = "overcommit"
 )
 
-// ledger leads to the figures that the plugins which limit queues keep.
-type ledger struct {
-	// plugin is the one whose accounts are shown as the queues' states.
-	plugin     string
-	accounts   map[string]queueAccounts
+// limiters holds the plugins that limit queues, whose figures are read when needed.
+type limiters struct {
+	// shown is the one whose figures are shown as the queues' states.
+	shown      string
+	plugins    map[string]sharePlugin
 	overcommit peek.Value
 }
 
-func openLedger(plugins map[string]peek.Value) (ledger, error) {
-	l := ledger{accounts: map[string]queueAccounts{}, overcommit: plugins[overcommit]}
+func readLimiters(plugins map[string]peek.Value) limiters {
+	l := limiters{plugins: map[string]sharePlugin{}, overcommit: plugins[overcommit]}
 	for _, name := range []string{capacity, proportion} {
 		if held, configured := plugins[name]; configured {
-			accounts, err := peek.As[queueAccounts](held)
-			if err != nil {
-				return l, err
-			}
-			l.plugin, l.accounts[name] = name, accounts
+			l.shown, l.plugins[name] = name, peek.As[sharePlugin](held)
 		}
 	}
-	return l, nil
+	return l
 }
 
-// account is zero for a queue of which the plugin keeps none.
-func (l *ledger) account(plugin, queue string) (queueAccount, error) {
-	return peek.As[queueAccount](l.accounts[plugin].QueueOpts[queue])
+// attr is zero for a queue of which the plugin keeps none.
+func (l *limiters) attr(plugin, queue string) queueAttr {
+	return peek.As[queueAttr](l.plugins[plugin].QueueOpts[queue])
 }
 
-// lineage returns a queue, then the queues above it that limit it too.
-func (l *ledger) lineage(plugin, queue string) ([]string, error) {
-	var above queueAncestry
+// ancestors returns the queues that limit a queue too, the nearest first.
+func (l *limiters) ancestors(plugin, queue string) (above []string) {
 	if plugin == capacity {
-		if err := l.accounts[plugin].QueueOpts[queue].Into(&above); err != nil {
-			return nil, err
-		}
+		above = peek.As[queueAncestry](l.plugins[plugin].QueueOpts[queue]).Ancestors
+		slices.Reverse(above)
 	}
-	lineage := slices.Concat(above.Ancestors, []string{queue})
-	slices.Reverse(lineage)
-	return lineage, nil
+	return above
 }
 
-func (r *recorder) queueStates() (map[string]*trace.QueueState, error) {
+func (r *recorder) queueStates() map[string]*trace.QueueState {
 	states := map[string]*trace.QueueState{}
-	plugin := r.ledger.plugin
-	judgesUse := slices.ContainsFunc(r.voters[trace.PointOverused], func(v voter) bool { return v.plugin == proportion })
-	for name := range r.ledger.accounts[plugin].QueueOpts {
-		a, err := r.ledger.account(plugin, name)
-		if err != nil {
-			return nil, err
-		}
-		lineage, err := r.ledger.lineage(plugin, name)
-		if err != nil {
-			return nil, err
-		}
+	plugin := r.limiters.shown
+	testsOveruse := slices.ContainsFunc(r.voters[trace.PointOverused], func(v voter) bool { return v.plugin == proportion })
+	for name := range r.limiters.plugins[plugin].QueueOpts {
+		a := r.limiters.attr(plugin, name)
 		states[name] = &trace.QueueState{
 			Plugin: plugin, Share: a.Share, Allocated: a.Allocated, Request: a.Request,
 			Reserved: a.Inqueue, Elastic: a.Elastic, Guarantee: a.Guarantee, Deserved: a.Deserved, Limit: a.RealCapability,
-			Overused: judgesUse && covers(a.Allocated, a.Deserved),
+			Overused: testsOveruse && covers(a.Allocated, a.Deserved),
 		}
-		if len(lineage) > 1 {
-			states[name].Parent = lineage[1]
+		if above := r.limiters.ancestors(plugin, name); len(above) > 0 {
+			states[name].Parent = above[0]
 		}
 	}
 	for _, j := range r.jobs {
@@ -85,41 +70,40 @@ func (r *recorder) queueStates() (map[string]*trace.QueueState, error) {
 			state.Jobs++
 		}
 	}
-	return states, nil
+	return states
 }
 
-// explainRejection adds the figures that the plugin held when it refused. If
+// explained returns a rejection with the figures that the plugin held when it refused. If
 // they do not account for the refusal, its reason is marked as not read.
-func (r *recorder) explainRejection(a *ask, v *trace.Verdict) (err error) {
+func (r *recorder) explained(a *question, v trace.Verdict) trace.Verdict {
 	queue := r.queues[a.queue]
 	switch {
 	case v.Plugin == "gang":
 		v.Code, v.Limits = trace.CodeTooFewPods, gangShortfall(a)
 	case v.Plugin == overcommit:
-		v.Code = trace.CodeOvercommitted
-		v.Limits, err = r.ledger.overcommitted(r.wanted(a))
+		v.Code, v.Limits = trace.CodeOvercommitted, r.limiters.overcommitted(r.wanted(a))
 	case v.Plugin != proportion && v.Plugin != capacity:
 	case a.point == trace.PointOverused:
 		v.Code, v.Subject = trace.CodeQueueOverused, a.queue
-		v.Limits, err = r.ledger.use(v.Plugin, a.queue)
+		v.Limits = r.limiters.use(v.Plugin, a.queue)
 	case queue != nil && queue.Status.State != vcscheduling.QueueStateOpen:
 		v.Code, v.Subject = trace.CodeQueueNotOpen, a.queue
-		return nil
+		return v
 	case v.Plugin == proportion && a.point != trace.PointEnqueueable:
 		v.Code, v.Subject = trace.CodeQueueShare, a.queue
-		v.Limits, err = r.ledger.overShare(a.queue, r.wanted(a))
+		v.Limits = r.limiters.overShare(a.queue, r.wanted(a))
 	case a.point != trace.PointPreemptive:
 		v.Code = trace.CodeQueueLimit
-		v.Subject, v.Limits, err = r.ledger.overLimit(v.Plugin, a, r.wanted(a))
+		v.Subject, v.Limits = r.limiters.overLimit(v.Plugin, a, r.wanted(a))
 	}
 	if len(v.Limits) == 0 && v.Code != trace.CodeQueueOverused {
 		v.Code, v.Subject = trace.CodeUnreadable, "the plugin's reason"
 	}
-	return err
+	return v
 }
 
 // wanted returns what the question asks room for.
-func (r *recorder) wanted(a *ask) cluster.Resources {
+func (r *recorder) wanted(a *question) cluster.Resources {
 	if r.task != nil {
 		return r.task.InitResreq
 	}
@@ -129,7 +113,7 @@ func (r *recorder) wanted(a *ask) cluster.Resources {
 	return nil
 }
 
-func gangShortfall(a *ask) []trace.Limit {
+func gangShortfall(a *question) []trace.Limit {
 	count := a.gang.Ready + a.gang.BestEffort
 	if a.point == trace.PointJobPipelined {
 		count += a.gang.Pipelined
@@ -157,58 +141,58 @@ func exceeded(wanted cluster.Resources, sum func(corev1.ResourceName) trace.Limi
 	return failed
 }
 
-func (l *ledger) overcommitted(wanted cluster.Resources) ([]trace.Limit, error) {
-	a, err := peek.As[overcommitAccount](l.overcommit)
+func (l *limiters) overcommitted(wanted cluster.Resources) []trace.Limit {
+	a := peek.As[overcommitPlugin](l.overcommit)
 	return exceeded(wanted, func(name corev1.ResourceName) trace.Limit {
 		bound := a.TotalResource.Of(name) * a.OverCommitFactor
 		// The plugin keeps only the difference, which carries rounding errors.
 		held := math.Round((bound-a.IdleResource.Of(name))*unitsIn(name)) / unitsIn(name)
 		return trace.Limit{Held: held, Reserved: a.InqueueResource.Of(name), Bound: bound, Basis: trace.BasisOvercommit}
-	}), err
+	})
 }
 
-func (l *ledger) use(plugin, queue string) ([]trace.Limit, error) {
-	a, err := l.account(plugin, queue)
+func (l *limiters) use(plugin, queue string) []trace.Limit {
+	a := l.attr(plugin, queue)
 	var limits []trace.Limit
 	for _, deserved := range a.Deserved {
-		limits = append(limits, trace.Limit{Resource: deserved.Name, Held: a.Allocated.Of(deserved.Name), Bound: deserved.Value, Basis: trace.BasisShare})
+		held := a.Allocated.Of(deserved.Name)
+		limits = append(limits, trace.Limit{Resource: deserved.Name, Held: held, Bound: deserved.Value, Basis: trace.BasisShare})
 	}
-	return limits, err
+	return limits
 }
 
-func (l *ledger) overShare(queue string, wanted cluster.Resources) ([]trace.Limit, error) {
-	a, err := l.account(proportion, queue)
+func (l *limiters) overShare(queue string, wanted cluster.Resources) []trace.Limit {
+	a := l.attr(proportion, queue)
 	return exceeded(wanted, func(name corev1.ResourceName) trace.Limit {
 		limit := trace.Limit{Held: a.Allocated.Of(name), Bound: a.Deserved.Of(name), Basis: trace.BasisShare}
 		if limit.Bound == a.RealCapability.Of(name) {
 			limit.Basis = l.basis(proportion, &a, name)
 		}
 		return limit
-	}), err
+	})
 }
 
 // overLimit finds the nearest queue, going up, whose limit is passed.
-func (l *ledger) overLimit(plugin string, question *ask, wanted cluster.Resources) (string, []trace.Limit, error) {
-	lineage, err := l.lineage(plugin, question.queue)
-	for _, queue := range lineage {
-		a, err := l.account(plugin, queue)
+func (l *limiters) overLimit(plugin string, asked *question, wanted cluster.Resources) (string, []trace.Limit) {
+	for _, queue := range append([]string{asked.queue}, l.ancestors(plugin, asked.queue)...) {
+		a := l.attr(plugin, queue)
 		failed := exceeded(wanted, func(name corev1.ResourceName) trace.Limit {
 			limit := trace.Limit{Held: a.Allocated.Of(name), Bound: a.RealCapability.Of(name), Basis: l.basis(plugin, &a, name)}
-			if question.point == trace.PointEnqueueable {
+			if asked.point == trace.PointEnqueueable {
 				limit.Reserved, limit.Elastic = a.Inqueue.Of(name), a.Elastic.Of(name)
 			}
 			return limit
 		})
-		if err != nil || len(failed) > 0 {
-			return queue, failed, err
+		if len(failed) > 0 {
+			return queue, failed
 		}
 	}
-	return "", nil, err
+	return "", nil
 }
 
 // basis names the figure that a queue's limit equals, or is empty.
-func (l *ledger) basis(plugin string, a *queueAccount, name corev1.ResourceName) trace.Basis {
-	total, promised := l.accounts[plugin].TotalResource.Of(name), l.accounts[plugin].TotalGuarantee.Of(name)
+func (l *limiters) basis(plugin string, a *queueAttr, name corev1.ResourceName) trace.Basis {
+	total, promised := l.plugins[plugin].TotalResource.Of(name), l.plugins[plugin].TotalGuarantee.Of(name)
 	limit := a.RealCapability.Of(name)
 	capability, capped := a.Capability.Lookup(name)
 	switch {
@@ -222,8 +206,9 @@ func (l *ledger) basis(plugin string, a *queueAccount, name corev1.ResourceName)
 	return ""
 }
 
-// shareWith returns the share that a queue would have if it held more.
-func (a *queueAccount) shareWith(more []cluster.Resources) float64 {
+// share returns the share that a queue has, or would have if it held more.
+func (l *limiters) share(queue string, more ...cluster.Resources) float64 {
+	a := l.attr(l.shown, queue)
 	if len(more) == 0 {
 		return a.Share
 	}
