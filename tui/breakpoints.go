@@ -180,7 +180,8 @@ func (m *model) listBreakpoints() {
 	s.bindings = []binding{
 		{keys: "x", also: "delete", hint: "clear", help: "clear the selected breakpoint", run: func() {
 			// Keys that were typed ahead arrive with no frame between them.
-			if list.Show(breakpointRows(m.breakpoints)); list.Selected() >= 0 {
+			list.Show(breakpointRows(m.breakpoints))
+			if list.Selected() >= 0 {
 				m.clearBreakpoint(list.Selected())
 			}
 		}},

@@ -162,7 +162,8 @@ func (m *model) explainCommand(kind, name string) {
 }
 
 func (m *model) listCommand(title, _ string) {
-	if m.stay(); !m.top().board.Show(title) {
+	m.stay()
+	if !m.top().board.Show(title) {
 		m.push(m.overview.screen)
 		m.top().board.Show(title)
 	}

@@ -66,7 +66,7 @@ func digit(key string) (int, bool) {
 func (m *model) commonKeys() []binding {
 	continueUnlisted := m.continueBinding()
 	continueUnlisted.hint, continueUnlisted.help = "", ""
-	turn := func(d step.Direction, distinct bool) func() { return func() { m.turnPage(d, distinct, m.stay) } }
+	turn := func(d step.Direction, distinct bool) func() { return func() { m.changeSession(d, distinct, m.stay) } }
 	catchUp := binding{keys: "f", help: "go to the newest session and, if live, follow the scheduler", run: m.catchUp}
 	if m.options.Live && !m.live.following {
 		catchUp.hint = "catch up"

@@ -31,8 +31,8 @@ const (
 	// A terminal is wide from the size at which two tables fit side by side.
 	wideFrom = 140
 	// causeLines is the room below the waiting jobs for the selected one's cause.
-	causeLines = 4
-	leastTable = 6
+	causeLines     = 4
+	minTableHeight = 6
 )
 
 func newOverview(m *model) *overview {
@@ -93,7 +93,8 @@ func (o *overview) diagnose() {
 	o.m.spawn(context.WithoutCancel(o.m.ctx), func() outcome {
 		answers, err := s.Waiting(namespace)
 		return func() {
-			if o.diagnosing = false; s == o.at.Session {
+			o.diagnosing = false
+			if s == o.at.Session {
 				o.diagnosed = diagnosis{s, answers, err}
 			}
 			o.showWaiting()
@@ -119,7 +120,7 @@ func (o *overview) arrange(area draw.Rect) []pane.Slot {
 	}
 	top, rest := area.Above(min(max(o.waiting.Wants()+causeLines, area.Height/4), area.Height/2))
 	left, right := rest.Beside(area.Width / 2)
-	queues, sessions := left.Above(min(max(o.queues.Wants(), leastTable), rest.Height*2/3))
+	queues, sessions := left.Above(min(max(o.queues.Wants(), minTableHeight), rest.Height*2/3))
 	nodes, jobs := right.Above(min(max(o.nodes.Wants(), queues.Height), max(rest.Height/2, queues.Height)))
 	return []pane.Slot{
 		pane.In(top, &o.waiting), pane.In(queues, &o.queues), pane.In(sessions, &o.sessions),
@@ -132,11 +133,11 @@ func (o *overview) arrange(area draw.Rect) []pane.Slot {
 func (o *overview) stacked(area draw.Rect) []pane.Slot {
 	const roomy = 30
 	tables, waiting := []pane.Pane{&o.queues, &o.nodes, &o.jobs, &o.pods}, o.waiting.Wants()+causeLines
-	if waiting+2*leastTable > area.Height && area.Height < roomy {
-		top, rest := area.Above(min(waiting, area.Height-leastTable))
+	if waiting+2*minTableHeight > area.Height && area.Height < roomy {
+		top, rest := area.Above(min(waiting, area.Height-minTableHeight))
 		return []pane.Slot{pane.In(top, &o.waiting), pane.In(rest, append(tables, &o.sessions)...)}
 	}
-	top, rest := area.Above(min(waiting, max(area.Height/2, area.Height-3*leastTable)))
-	middle, bottom := rest.Above(max(leastTable, min(o.queues.Wants(), rest.Height-leastTable, rest.Height*2/3)))
+	top, rest := area.Above(min(waiting, max(area.Height/2, area.Height-3*minTableHeight)))
+	middle, bottom := rest.Above(max(minTableHeight, min(o.queues.Wants(), rest.Height-minTableHeight, rest.Height*2/3)))
 	return []pane.Slot{pane.In(top, &o.waiting), pane.In(middle, tables...), pane.In(bottom, &o.sessions)}
 }

@@ -73,7 +73,8 @@ func (p *prompt) set(text string) {
 }
 
 func (p *prompt) recall(entered []string, by int) {
-	if p.recalled = max(0, min(p.recalled+by, len(entered))); p.recalled == 0 {
+	p.recalled = max(0, min(p.recalled+by, len(entered)))
+	if p.recalled == 0 {
 		p.set("")
 		return
 	}

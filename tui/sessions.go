@@ -28,7 +28,8 @@ func (m *model) watchTimeline() {
 
 func (m *model) takeTimeline() {
 	was := m.timeline
-	if m.timeline = m.feed.Timeline(); m.timeline == was || m.session == nil {
+	m.timeline = m.feed.Timeline()
+	if m.timeline == was || m.session == nil {
 		return
 	}
 	if m.timeline.Damage != was.Damage {
@@ -156,7 +157,7 @@ func (m *model) show(s *record.Session) {
 func (m *model) fetchResults() {
 	s := m.session
 	at := m.timeline.Entry(s.Ref)
-	if at < 0 || !record.Recorded(s.Session) {
+	if at < 0 || !s.Session.Origin.Kind.Recorded() {
 		return
 	}
 	if decided := m.timeline.Entries[at].Summary; len(m.stepper.at.Results) >= decided.Binds+decided.Evictions {
@@ -197,9 +198,9 @@ func (m *model) visit(r record.Ref, d step.Direction, arrived func()) {
 	})
 }
 
-// turnPage goes to the next or previous session: with distinct, the next one
+// changeSession goes to the next or previous session: with distinct, the next one
 // that does not repeat this one.
-func (m *model) turnPage(d step.Direction, distinct bool, arrived func()) {
+func (m *model) changeSession(d step.Direction, distinct bool, arrived func()) {
 	r, ok := m.timeline.Beside(m.session.Ref, d)
 	if distinct {
 		r, ok = m.timeline.Beyond(m.session.Ref, d)

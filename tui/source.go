@@ -11,12 +11,11 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/draw"
 	"github.com/vcdebug/vcdebug/tui/pane"
-	"github.com/vcdebug/vcdebug/tui/record"
 )
 
 func sourceOf(at *pane.Position) string {
 	s := at.Session.Session
-	if !record.Recorded(s) {
+	if !s.Origin.Kind.Recorded() {
 		return source.Line(s.Origin, 0)
 	}
 	return source.Line(s.Origin, s.ID)

@@ -103,9 +103,9 @@ func (s *stepper) advance(to int) {
 	}
 	switch {
 	case to < 0:
-		s.m.turnPage(step.Backward, false, func() { s.moveTo(s.at.Len() - 1) })
+		s.m.changeSession(step.Backward, false, func() { s.moveTo(s.at.Len() - 1) })
 	case to >= s.at.Len():
-		s.m.turnPage(step.Forward, false, func() {})
+		s.m.changeSession(step.Forward, false, func() {})
 	default:
 		s.moveTo(to)
 	}
@@ -167,7 +167,7 @@ func (s *stepper) stackState(area draw.Rect) []pane.Slot {
 	wanted := []int{s.queues.Wants(), s.nodes.Wants(), s.jobs.Wants(), s.pods.Wants(), statementHeight, len(s.at.State.Plugins) + frameAndHeader}
 	if area.Height < veryTallFrom {
 		boxes = slices.Replace(boxes, 2, 4, []pane.Pane{&s.jobs, &s.pods})
-		wanted = slices.Replace(wanted, 2, 4, max(s.jobs.Wants(), min(s.pods.Wants(), leastTable-1)))
+		wanted = slices.Replace(wanted, 2, 4, max(s.jobs.Wants(), min(s.pods.Wants(), minTableHeight-1)))
 	}
 	spare := area.Height
 	for _, height := range wanted {

@@ -40,7 +40,8 @@ func (m *model) warn(format string, args ...any) {
 func sentence(err error) string {
 	message := strings.Join(strings.Fields(err.Error()), " ")
 	first, size := utf8.DecodeRuneInString(message)
-	if message = string(unicode.ToUpper(first)) + message[size:]; strings.HasSuffix(message, "?") {
+	message = string(unicode.ToUpper(first)) + message[size:]
+	if strings.HasSuffix(message, "?") {
 		return message
 	}
 	return message + "."

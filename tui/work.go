@@ -17,8 +17,8 @@ type work struct {
 	keys   []tea.KeyPressMsg
 }
 
-// mostKeysAhead bounds how far a held key runs on after its release.
-const mostKeysAhead = 128
+// maxKeysAhead bounds how far a held key runs on after its release.
+const maxKeysAhead = 128
 
 func (w *work) busy() bool { return w.cancel != nil }
 
@@ -70,7 +70,7 @@ func (m *model) receive(key tea.KeyPressMsg) {
 		m.work.cancel()
 		m.work = work{}
 		m.say("Cancelled.")
-	case len(m.work.keys) < mostKeysAhead:
+	case len(m.work.keys) < maxKeysAhead:
 		m.work.keys = append(m.work.keys, key)
 	}
 }

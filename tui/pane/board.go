@@ -101,7 +101,8 @@ func (b *Board) Page() int {
 
 // Draw fills area with slots, which must tile it and be listed from the left.
 func (b *Board) Draw(area draw.Rect, slots []Slot) []draw.Line {
-	if b.slots = slots; b.zoomed {
+	b.slots = slots
+	if b.zoomed {
 		b.slots = []Slot{In(area, b.panes...)}
 	}
 	lines := make([]draw.Line, area.Height)

@@ -13,7 +13,7 @@ import (
 )
 
 // A statement can hold thousands of operations, which the other panes list.
-const mostFacts, mostChanges = 200, 12
+const maxFacts, maxChanges = 200, 12
 
 // Detail writes the current step in words and numbers, then what it changed.
 func (p *Position) Detail(width int) []draw.Line {
@@ -22,7 +22,7 @@ func (p *Position) Detail(width int) []draw.Line {
 	}
 	lines := draw.Strong.Wrap(Words(p.Session, p.Step), width)
 	facts := slices.Concat(p.refusals(), p.groupName(), narrate.Detail(p.Session.Session, p.Step))
-	for _, fact := range abridge(facts, mostFacts) {
+	for _, fact := range abridge(facts, maxFacts) {
 		lines = append(lines, draw.Plain.Wrap(fact, width)...)
 	}
 	for _, change := range p.changes() {
@@ -73,13 +73,13 @@ func (p *Position) changes() []string {
 
 func changesOf[T any](table *state.Table[T], step int, word func(state.Value[T]) string) (lines []string) {
 	rows := table.Changed(step)
-	for _, row := range rows[:min(len(rows), mostChanges)] {
+	for _, row := range rows[:min(len(rows), maxChanges)] {
 		if line := word(table.At(row, step)); line != "" {
 			lines = append(lines, line)
 		}
 	}
-	if len(rows) > mostChanges {
-		lines = append(lines, fmt.Sprintf("and %d more", len(rows)-mostChanges))
+	if len(rows) > maxChanges {
+		lines = append(lines, fmt.Sprintf("and %d more", len(rows)-maxChanges))
 	}
 	return lines
 }

@@ -161,7 +161,8 @@ func (l *List) Click(line int) {
 
 // Draw implements [Pane].
 func (l *List) Draw(width, height int, focused bool) (body []draw.Line, note draw.Line) {
-	if l.lastDrawn = 0; l.count() == 0 {
+	l.lastDrawn = 0
+	if l.count() == 0 {
 		if l.rows.Len > 0 {
 			return indented(draw.Dim.Wrap("Nothing matches. Esc clears the filter.", width-2)), l.note(true)
 		}
@@ -177,7 +178,8 @@ func (l *List) table(width int, focused bool) []draw.Line {
 	cells, marks := make([][]draw.Line, l.lastDrawn), make([]draw.Line, l.lastDrawn+1)
 	for i := range cells {
 		row := l.row(l.top + i)
-		if cells[i] = l.rows.Cells(row); l.rows.Mark != nil {
+		cells[i] = l.rows.Cells(row)
+		if l.rows.Mark != nil {
 			marks[i+1] = l.rows.Mark(row)
 		}
 	}

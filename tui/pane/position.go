@@ -33,7 +33,8 @@ func (p *Position) Current() *trace.Event {
 // follow picks the row that the step is about, or else one that it changed.
 func follow[T any](table *state.Table[T], step int, subject string) (row int, changed bool) {
 	rows := table.Changed(step)
-	if row = table.Row(subject); row < 0 && len(rows) > 0 {
+	row = table.Row(subject)
+	if row < 0 && len(rows) > 0 {
 		row = rows[0]
 	}
 	return row, len(rows) > 0

@@ -75,7 +75,8 @@ func (s *Scores) arrangeScorers() {
 		}
 	}
 	// A capture of stock Volcano has the total for its one score.
-	if s.scored = first != nil; s.totalOnly() {
+	s.scored = first != nil
+	if s.totalOnly() {
 		return
 	}
 	for _, wanted := range [...]bool{true, false} {
@@ -172,7 +173,8 @@ func (s *Scores) Draw(width, height int, focused bool) (body []draw.Line, note d
 	if s.hidden+s.shown < len(s.scorers) {
 		s.rows.Columns[len(s.rows.Columns)-1] = Column("…")
 	}
-	if s.rows.Note = ""; s.shown < len(s.scorers) {
+	s.rows.Note = ""
+	if s.shown < len(s.scorers) {
 		s.rows.Note = fmt.Sprintf("scores %d-%d of %d", s.hidden+1, s.hidden+s.shown, len(s.scorers))
 	}
 	return s.List.Draw(width, height, focused)
@@ -186,7 +188,8 @@ func (s *Scores) fitColumns(width int) {
 		room := width - gutterAndTotal - min(s.nameWidth, width/3)
 		s.shown = 0
 		for i := s.hidden; i < len(s.scorers); i++ {
-			if room -= max(len(s.scorerName(i)), leastScore) + gap; room < 0 && s.shown > 0 {
+			room -= max(len(s.scorerName(i)), leastScore) + gap
+			if room < 0 && s.shown > 0 {
 				break
 			}
 			s.shown++

@@ -55,7 +55,7 @@ func (s *Session) index() *scheduler.Scheduler {
 func inspectorOf(session *trace.Session, h trace.History, near *scheduler.Scheduler) (*inspect.Inspector, error) {
 	var options inspect.Options
 	// Simulated sessions are a forecast, not a history.
-	if Recorded(session) {
+	if session.Origin.Kind.Recorded() {
 		options.Log = h
 	}
 	if near != nil {
@@ -65,11 +65,6 @@ func inspectorOf(session *trace.Session, h trace.History, near *scheduler.Schedu
 		}
 	}
 	return inspect.New(session, options)
-}
-
-// Recorded reports whether a session was a scheduler's own, not a re-run.
-func Recorded(session *trace.Session) bool {
-	return slices.Contains([]cluster.OriginKind{cluster.FromScheduler, cluster.FromShadow, cluster.FromProcess}, session.Origin.Kind)
 }
 
 func ownerOf(in *inspect.Inspector, job string) string {

@@ -22,7 +22,7 @@ type Metrics struct {
 	registry *prometheus.Registry
 	latest   atomic.Pointer[snapshot]
 
-	sessionTime, openTime, jobTime prometheus.Histogram
+	sessionTime, openTime, jobTime prometheus.Observer
 	taskTime, stageTime            *prometheus.HistogramVec
 	attempts, decisions            *prometheus.CounterVec
 	preemptions                    prometheus.Counter
@@ -46,22 +46,26 @@ func New(shadow bool) *Metrics {
 	asVolcano := prometheus.WrapRegistererWithPrefix(prefix, m.registry)
 	asVolcano.MustRegister(sessionCollector{&m.latest})
 	factory := promauto.With(asVolcano)
-	histogram := func(name, help string, least, most float64, buckets int) prometheus.HistogramOpts {
-		return prometheus.HistogramOpts{Name: name + "_milliseconds", Help: help, Buckets: prometheus.ExponentialBucketsRange(least, most, buckets)}
+	histogram := func(name, help string, least, most float64, buckets int, labels ...string) *prometheus.HistogramVec {
+		bounds := prometheus.ExponentialBucketsRange(least, most, buckets)
+		return factory.NewHistogramVec(prometheus.HistogramOpts{Name: name + "_milliseconds", Help: help, Buckets: bounds}, labels)
 	}
-	m.sessionTime = factory.NewHistogram(histogram("e2e_scheduling_latency", "Length of a session, from reading the cache to its last decision.", 1, 5000, 20))
-	m.openTime = factory.NewHistogram(histogram("open_session_duration", "Time to take in the cluster's changes before a session.", 1, 5000, 20))
-	m.jobTime = factory.NewHistogram(histogram("e2e_job_scheduling_latency", "Age of a job in each session that places pods of it.", 100, 120000, 30))
-	m.taskTime = factory.NewHistogramVec(histogram("task_scheduling_latency", "Age of a pod when it reaches a stage.", 50, 60000, 30), []string{"stage"})
-	m.stageTime = factory.NewHistogramVec(histogram("scheduling_stage_duration", "Time from deciding a bind to its success.", 0.1, 500, 20), []string{"stage"})
-	m.attempts = factory.NewCounterVec(prometheus.CounterOpts{Name: "schedule_attempts_total", Help: "Pods that were bound, failed to bind or fitted no node."}, []string{"result"})
-	m.preemptions = factory.NewCounter(prometheus.CounterOpts{Name: "total_preemption_attempts", Help: "Nodes searched for victims."})
-	m.victims = factory.NewGauge(prometheus.GaugeOpts{Name: "pod_preemption_victims", Help: "Pods evicted by the last session that evicted any."})
+	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return factory.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+	}
+	m.sessionTime = histogram("e2e_scheduling_latency", "Length of a session, reading the cache included.", 1, 5000, 20).With(nil)
+	m.openTime = histogram("open_session_duration", "Time to take in the cluster's changes before a session.", 1, 5000, 20).With(nil)
+	m.jobTime = histogram("e2e_job_scheduling_latency", "Age of a job in each session that places pods of it.", 100, 120000, 30).With(nil)
+	m.taskTime = histogram("task_scheduling_latency", "Age of a pod when it reaches a stage.", 50, 60000, 30, "stage")
+	m.stageTime = histogram("scheduling_stage_duration", "Time from deciding a bind to its success.", 0.1, 500, 20, "stage")
+	m.attempts = counter("schedule_attempts_total", "Pods that were bound, failed to bind or fitted no node.", "result")
+	m.preemptions = counter("total_preemption_attempts", "Nodes searched for victims.").With(nil)
+	m.victims = factory.NewGauge(prometheus.GaugeOpts{Name: "pod_preemption_victims", Help: "Pods evicted by the last session to evict."})
 
 	factory = promauto.With(m.registry)
-	m.decisions = factory.NewCounterVec(prometheus.CounterOpts{Name: "vcdebug_dispatched_total", Help: "Binds and evictions that have ended."}, []string{"decision", "result"})
-	m.Comparisons = factory.NewCounterVec(prometheus.CounterOpts{Name: "vcdebug_shadow_comparisons_total", Help: "Decisions compared with Volcano's."}, []string{"decision", "verdict"})
-	m.Reseeded = factory.NewCounter(prometheus.CounterOpts{Name: "vcdebug_reseeded_sessions_total", Help: "Sessions in which another tie order placed a gang."})
+	m.decisions = counter("vcdebug_dispatched_total", "Binds and evictions that have ended.", "decision", "result")
+	m.Comparisons = counter("vcdebug_shadow_comparisons_total", "Decisions compared with Volcano's.", "decision", "verdict")
+	m.Reseeded = counter("vcdebug_reseeded_sessions_total", "Sessions in which another tie order placed a gang.").With(nil)
 	return m
 }
 

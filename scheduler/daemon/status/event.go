@@ -110,7 +110,8 @@ const maxMessage = 1024
 // printable is what every message goes through before it is compared or
 // written: kubectl describe prints it as it is.
 func printable(message string) string {
-	if message = text.Safe(message); len(message) > maxMessage {
+	message = text.Safe(message)
+	if len(message) > maxMessage {
 		message = strings.ToValidUTF8(message[:maxMessage-len("...")], "") + "..."
 	}
 	return message
