@@ -6,19 +6,19 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
-	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/draw"
 	"github.com/vcdebug/vcdebug/tui/pane"
+	"github.com/vcdebug/vcdebug/tui/report"
 )
 
 func sourceOf(at *pane.Position) string {
 	s := at.Session.Session
 	if !s.Origin.Kind.Recorded() {
-		return source.Line(s.Origin, 0)
+		return report.SourceLine(s.Origin, 0, "")
 	}
-	return source.Line(s.Origin, s.ID)
+	return report.SourceLine(s.Origin, s.ID, "")
 }
 
 // warningsOf returns the warnings about a session's facts, and what is in doubt.

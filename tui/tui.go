@@ -31,22 +31,12 @@ type Options struct {
 	KubectlArgs []string
 	// Updates, if set, yields whenever the history has grown, until it is
 	// complete or ctx ends.
-	Updates func(ctx context.Context) iter.Seq[Update]
+	Updates func(ctx context.Context) iter.Seq[trace.Update]
 	// Live makes the view follow the newest session.
 	Live bool
 
 	Input  io.Reader
 	Output io.Writer
-}
-
-// Update says that the history may have grown.
-type Update struct {
-	// History, if set, takes over from the present one, as a new leader's does.
-	History trace.History
-	// Notice enters the timeline.
-	Notice string
-	// Lost says that no sessions arrive until the next Update, and Notice why.
-	Lost bool
 }
 
 // Check reports a mistake in o, so that a caller can do so before it has

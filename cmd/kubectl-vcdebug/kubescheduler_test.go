@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"regexp"
 	"slices"
@@ -126,14 +125,11 @@ func TestRejectedNodesAgreeWithKubeScheduler(t *testing.T) {
 }
 
 func inspectorOf(t *testing.T, cp *controlplane.ControlPlane) *inspect.Inspector {
-	flags := source.NewFlags()
-	flags.Kube.KubeConfig = &cp.Admin.Kubeconfig
-	src, err := flags.Open(t.Context(), nil, io.Discard)
+	src, err := source.Open(t.Context(), source.Spec{Cluster: cp.Admin.Config})
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer src.Close()
-	inspector, err := inspect.Run(src.Input, src.Origin)
+	inspector, err := src.Inspector()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"testing"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -61,11 +60,8 @@ func (r *rig) openAsReader() *source.Source {
 	r.check(err)
 	r.awaitRight(reader, true, authorizationv1.ResourceAttributes{Verb: "list", Resource: "nodes"})
 	r.awaitRight(reader, true, authorizationv1.ResourceAttributes{Verb: "create", Resource: "pods", Subresource: "portforward", Namespace: "volcano-system"})
-	flags := source.NewFlags()
-	*flags.Kube.KubeConfig = reader.Kubeconfig
-	opened, err := flags.Open(r.Context(), nil, io.Discard)
+	opened, err := source.Open(r.Context(), source.Spec{Cluster: reader.Config})
 	r.check(err)
-	r.Cleanup(opened.Close)
 	return opened
 }
 
@@ -78,9 +74,9 @@ func TestPluginReadsTheActiveReplica(t *testing.T) {
 	leader.runAsPod("scheduler-2", "app: volcano-scheduler")
 	r.newReplica("--leader-elect=true").start().runAsPod("scheduler-1", "app: volcano-scheduler")
 
-	view := r.openAsReader().View
-	if view.Origin.Kind != cluster.FromScheduler || view.Input.Setup.DefaultQueue != "leaders" {
-		t.Errorf("read %+v; want the leader's trace", view.Origin)
+	view := r.openAsReader()
+	if view.Origin().Kind != cluster.FromScheduler || view.Input().Setup.DefaultQueue != "leaders" {
+		t.Errorf("read %+v; want the leader's trace", view.Origin())
 	}
 	r.until("the missing default queue is made", func() error {
 		_, err := r.cp.Dynamic.Resource(queues).Get(t.Context(), "leaders", metav1.GetOptions{})
@@ -94,5 +90,5 @@ func TestPluginSaysThatItReadsAShadow(t *testing.T) {
 	shadow := r.newShadow().start()
 	shadow.awaitMetric("vcdebug_trace_sessions_total", 1)
 	shadow.runAsPod("shadow-1", "app.kubernetes.io/name: vcdebug-scheduler, app.kubernetes.io/component: shadow")
-	r.check(has(r.openAsReader().Line(), "shadow"))
+	r.check(same(r.openAsReader().Origin().Kind, cluster.FromShadow))
 }

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/transport"
 	"k8s.io/client-go/util/cert"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures/controlplane"
 	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/trace"
@@ -117,13 +118,13 @@ func TestRunsInOneFolderAreToldApart(t *testing.T) {
 	newer := r.newReplica()
 	run(newer, 1)
 	r.check(os.CopyFS(p.traceDir(), os.DirFS(newer.traceDir())))
-	opened, err := source.FromTrace(t.Context(), p.traceDir(), 0)
+	opened, err := source.Open(t.Context(), source.Spec{Trace: p.traceDir()})
 	r.check(err)
-	defer opened.Close()
 	last := trace.Runs(newer.log().Summaries())[0]
-	r.check(has(opened.Line(), fmt.Sprintf("session %d of", last.Last), "recorded by vcdebug-scheduler"))
-	r.check(same(opened.Origin.TakenAt.Equal(last.To), true))
-	r.check(oneHas(opened.Origin.Warnings.Texts, "The folder mixes 2 traces"))
+	r.check(same(opened.ID, last.Last))
+	r.check(same(opened.Origin().Kind, cluster.FromScheduler))
+	r.check(same(opened.Origin().TakenAt.Equal(last.To), true))
+	r.check(oneHas(opened.Origin().Warnings.Texts, "The folder mixes 2 traces"))
 }
 
 func TestTraceStaysWithinItsRetention(t *testing.T) {

@@ -43,7 +43,7 @@ func inspectorOf(t *testing.T, file []byte) *inspect.Inspector {
 		t.Fatal(err)
 	}
 	src := source.FromInput(in, origin)
-	return must(inspect.Run(src.Input, src.Origin))
+	return must(inspect.Run(src.Input(), src.Origin()))
 }
 
 func search(t *testing.T, file []byte, job string, o fix.Options) *inspect.JobAnswer {

@@ -55,9 +55,7 @@ func wholeDump(replacements ...string) string {
 
 func inspectorOf(t *testing.T, src *Source) *inspect.Inspector {
 	t.Helper()
-	session, err := src.Session()
-	must(t, err)
-	in, err := inspect.New(session, inspect.Options{Log: src.Log})
+	in, err := src.Inspector()
 	must(t, err)
 	return in
 }
@@ -85,7 +83,7 @@ func wantAnswer(t *testing.T, src *Source, doubts string) {
 	}
 	for _, a := range []*inspect.JobAnswer{job, &pod.JobAnswer} {
 		if a.State != state || codesOf(a.Doubts) != doubts || (a.Doubt == "") != (doubts == "") {
-			t.Errorf("%s: %s under %q (%s); want %s under %q", src.Line(), a.State, codesOf(a.Doubts), a.Verdict, state, doubts)
+			t.Errorf("%s under %q (%s); want %s under %q", a.State, codesOf(a.Doubts), a.Verdict, state, doubts)
 		}
 	}
 }
@@ -93,7 +91,7 @@ func wantAnswer(t *testing.T, src *Source, doubts string) {
 func snapshotOf(t *testing.T, src *Source) string {
 	t.Helper()
 	var saved bytes.Buffer
-	must(t, cluster.WriteSnapshot(&saved, src.Input, src.Origin))
+	must(t, cluster.WriteSnapshot(&saved, src.Input(), src.Origin()))
 	return saved.String()
 }
 
@@ -104,12 +102,12 @@ func TestDoubtsOfFiles(t *testing.T) {
 		metrics = `{apiVersion: metrics.k8s.io/v1beta1, kind: NodeMetrics, metadata: {name: n1}, usage: {cpu: "1"}}`
 		refusal = `Error from server (Forbidden): %s is forbidden: User "ci" cannot list resource` + "\n"
 	)
-	conf := []string{"--scheduler-conf", fileWith(t, plainConfig)}
+	conf := Overrides{Config: plainConfig, ConfigFile: "plain.conf"}
 	noConfig := dumpOf(dumpedCluster, systemPod, dumpedScheduler)
 	withFlag := func(flag string) string { return wholeDump("args: [", "args: ["+flag+", ") }
 	for name, test := range map[string]struct {
 		files, doubts string
-		args          []string
+		overrides     Overrides
 	}{
 		"a whole dump":                {files: wholeDump()},
 		"without its scheduler":       {files: dumpOf(dumpedCluster, systemPod, dumpedConfig)},
@@ -117,7 +115,7 @@ func TestDoubtsOfFiles(t *testing.T) {
 		"manifests of the latest":     {files: byHand(dumpedCluster, strings.Replace(dumpedScheduler, "v1.15.1", "latest", 1))},
 		"no configuration":            {files: noConfig, doubts: "Configuration"},
 		"nor a scheduler":             {files: dumpOf(dumpedCluster, systemPod), doubts: "Configuration"},
-		"a configuration given":       {files: noConfig, args: conf},
+		"a configuration given":       {files: noConfig, overrides: conf},
 		"another ConfigMap":           {files: wholeDump("configMap: {name: volcano-", "configMap: {name: team-"), doubts: "Configuration"},
 		"another key":                 {files: wholeDump("/c/volcano-", "/c/team-"), doubts: "Configuration"},
 		"that key":                    {files: wholeDump("volcano-scheduler.conf", "team.conf")},
@@ -126,8 +124,8 @@ func TestDoubtsOfFiles(t *testing.T) {
 		"a subPath":                   {files: wholeDump("mountPath: /c", "mountPath: /c/volcano-scheduler.conf, subPath: volcano-scheduler.conf"), doubts: "StaleConfiguration"},
 		"another release":             {files: wholeDump("v1.15.1", "v1.12.4"), doubts: "Release"},
 		"an unknown release":          {files: wholeDump("v1.15.1", "latest"), doubts: "Release"},
-		"a behaviour given":           {files: wholeDump("v1.15.1", "v1.12.4"), args: []string{"--behavior=volcano-1.15"}},
-		"a configuration is no proof": {files: wholeDump("v1.15.1", "v1.12.4"), args: conf, doubts: "Release"},
+		"a behaviour given":           {files: wholeDump("v1.15.1", "v1.12.4"), overrides: Overrides{Behavior: cluster.Volcano115}},
+		"a configuration is no proof": {files: wholeDump("v1.15.1", "v1.12.4"), overrides: conf, doubts: "Release"},
 		"our scheduler":               {files: wholeDump("vc-scheduler:v1.15.1", "vcdebug-scheduler:v0.1.0")},
 		"custom plugins":              {files: withFlag("--plugins-dir=/p"), doubts: "Setting"},
 		"storage, without claims":     {files: withFlag("--csi-storage")},
@@ -152,43 +150,43 @@ func TestDoubtsOfFiles(t *testing.T) {
 		"nothing is measured": {files: wholeDump(plugins, usage)},
 	} {
 		t.Run(name, func(t *testing.T) {
-			src := open(t, test.files, append(test.args, "-f", "-")...)
+			src := open(t, piped(test.files).with(test.overrides))
 			for range 3 {
 				wantAnswer(t, src, test.doubts)
-				src = open(t, snapshotOf(t, src), "-f", "-")
+				src = open(t, piped(snapshotOf(t, src)))
 			}
 		})
 	}
 }
 
 func TestFilesBesideASnapshotSettleDoubts(t *testing.T) {
-	saved := snapshotOf(t, open(t, dumpOf(dumpedCluster, dumpedScheduler), "-f", "-"))
+	saved := snapshotOf(t, open(t, piped(dumpOf(dumpedCluster, dumpedScheduler))))
 	for more, doubts := range map[string]string{
 		dumpOf(systemPod):               "Configuration",
 		dumpOf(dumpedConfig):            "OneNamespace Pod",
 		dumpOf(systemPod, dumpedConfig): "",
 		dumpOf(systemPod, strings.Replace(dumpedConfig, "name: volcano-", "name: team-", 1)): "Configuration",
 	} {
-		wantAnswer(t, open(t, saved, "-f", "-", "-f", fileWith(t, more)), doubts)
+		wantAnswer(t, open(t, piped(saved, fileWith(t, more))), doubts)
 	}
 }
 
 func TestASchedulerBesideASnapshot(t *testing.T) {
-	conf := fileWith(t, plainConfig)
+	conf := Overrides{Config: plainConfig, ConfigFile: "plain.conf"}
 	dump, other := dumpOf(dumpedCluster, systemPod, dumpedConfig), strings.Replace(dumpedScheduler, "{name: volcano-", "{name: team-", 1)
-	saved, given := snapshotOf(t, open(t, dump, "-f", "-")), snapshotOf(t, open(t, dump, "-f", "-", "--scheduler-conf", conf))
-	wantAnswer(t, open(t, saved, "-f", "-", "-f", fileWith(t, dumpOf(dumpedScheduler))), "")
-	wantAnswer(t, open(t, saved, "-f", "-", "-f", fileWith(t, dumpOf(other))), "Configuration")
-	wantAnswer(t, open(t, given, "-f", "-", "-f", fileWith(t, dumpOf(other))), "")
+	saved, given := snapshotOf(t, open(t, piped(dump))), snapshotOf(t, open(t, piped(dump).with(conf)))
+	wantAnswer(t, open(t, piped(saved, fileWith(t, dumpOf(dumpedScheduler)))), "")
+	wantAnswer(t, open(t, piped(saved, fileWith(t, dumpOf(other)))), "Configuration")
+	wantAnswer(t, open(t, piped(given, fileWith(t, dumpOf(other)))), "")
 }
 
 func TestSnapshotsWithoutTheFieldDoubts(t *testing.T) {
 	const header = `{"apiVersion":"vcdebug/v1","kind":"Snapshot","origin":{%s},"input":{"setup":{"config":%q},"now":"2026-01-05T12:00:00Z"},"items"`
-	_, items, _ := strings.Cut(snapshotOf(t, open(t, dumpOf(dumpedCluster), "-f", "-")), `"items"`)
-	wantAnswer(t, open(t, fmt.Sprintf(header, `"kind":"files"`, plainConfig)+items, "-f", "-"), "OneNamespace Pod")
-	wantAnswer(t, open(t, fmt.Sprintf(header, `"kind":"cluster"`, plainConfig)+items, "-f", "-"), "")
+	_, items, _ := strings.Cut(snapshotOf(t, open(t, piped(dumpOf(dumpedCluster)))), `"items"`)
+	wantAnswer(t, open(t, piped(fmt.Sprintf(header, `"kind":"files"`, plainConfig)+items)), "OneNamespace Pod")
+	wantAnswer(t, open(t, piped(fmt.Sprintf(header, `"kind":"cluster"`, plainConfig)+items)), "")
 
-	_, items, _ = strings.Cut(snapshotOf(t, open(t, wholeDump(), "-f", "-")), `"items"`)
+	_, items, _ = strings.Cut(snapshotOf(t, open(t, piped(wholeDump()))), `"items"`)
 	for origin, doubts := range map[string]string{
 		`"kind":"cluster","version":"v1.15.0"`:                  "",
 		`"kind":"cluster","version":"v1.9.0"`:                   "Release",
@@ -201,7 +199,7 @@ func TestSnapshotsWithoutTheFieldDoubts(t *testing.T) {
 		`"kind":"cluster","warnings":["You may not read the scheduler's Deployment, so its version is unknown."]`:    "Release",
 		`"kind":"cluster","doubts":[{"code":"FromALaterRelease"}]`:                                                   "FromALaterRelease",
 	} {
-		wantAnswer(t, open(t, fmt.Sprintf(header, origin, plainConfig)+items, "-f", "-"), doubts)
+		wantAnswer(t, open(t, piped(fmt.Sprintf(header, origin, plainConfig)+items)), doubts)
 	}
 }
 
@@ -209,7 +207,7 @@ func TestAPodIsPlacedUnderDoubtWhileItsJobIsPending(t *testing.T) {
 	const large = `{apiVersion: v1, kind: Pod, metadata: {name: fits-1, namespace: lab, annotations: {scheduling.k8s.io/group-name: fits}, RV},
  spec: {schedulerName: volcano, containers: [{name: c, resources: {requests: {cpu: "9"}}}]}, status: {phase: Pending}}`
 	for release, want := range map[string]inspect.State{"v1.15.1": inspect.Schedulable, "v1.6.0": inspect.Unknown} {
-		in := inspectorOf(t, open(t, wholeDump("v1.15.1", release)+dumpOf(large), "-f", "-"))
+		in := inspectorOf(t, open(t, piped(wholeDump("v1.15.1", release)+dumpOf(large))))
 		pod, err := in.ExplainPod("lab", "fits-0")
 		must(t, err)
 		job, err := in.ExplainJob("lab", "fits")
@@ -222,7 +220,7 @@ func TestAPodIsPlacedUnderDoubtWhileItsJobIsPending(t *testing.T) {
 
 func TestADumpShowsThatTheSchedulerIsDown(t *testing.T) {
 	for _, files := range []string{wholeDump("spec: {replicas: 1", "spec: {replicas: 0"), wholeDump("readyReplicas: 1", "readyReplicas: 0")} {
-		job, err := inspectorOf(t, open(t, files, "-f", "-")).ExplainJob("lab", "fits")
+		job, err := inspectorOf(t, open(t, piped(files))).ExplainJob("lab", "fits")
 		if must(t, err); job.Root() == nil || job.Root().Code != inspect.SchedulerNotRunning {
 			t.Errorf("%s: %s", job.State, job.Verdict)
 		}
@@ -243,7 +241,7 @@ func TestAGangWithoutPodsOrATemplate(t *testing.T) {
 		"minMember: 3, minResources: {cpu: 7500m}":      inspect.Unknown,
 		"minMember: 2000000000, minResources: {cpu: 1}": inspect.Unknown,
 	} {
-		in := inspectorOf(t, open(t, "---"+fmt.Sprintf(files, spec), "-f", "-"))
+		in := inspectorOf(t, open(t, piped("---"+fmt.Sprintf(files, spec))))
 		if listed := in.Diagnose(in.Waiting()...); len(listed) != 1 || listed[0].State != want {
 			t.Errorf("%s: got %+v, want %s", spec, listed, want)
 		}
@@ -261,7 +259,7 @@ func TestJobsThatAListMayLack(t *testing.T) {
 		{dumpOf(dumpedCluster, noJobs), "other", "OneNamespace Pod"},
 		{wholeDump() + dumpOf(noJobs, "{apiVersion: v1, kind: PodList, metadata: {continue: x}, items: []}"), "lab", "Paged Pod"},
 	} {
-		if got := codesOf(inspectorOf(t, open(t, test.files, "-f", "-")).Unlisted(test.namespace)); got != test.want {
+		if got := codesOf(inspectorOf(t, open(t, piped(test.files))).Unlisted(test.namespace)); got != test.want {
 			t.Errorf("in %q: got %q, want %q of\n%s", test.namespace, got, test.want, test.files)
 		}
 	}
@@ -271,27 +269,27 @@ func TestAnEmptyListShowsThatThereAreNoJobs(t *testing.T) {
 	const refused = "---\nError from server (Forbidden): jobs.batch.volcano.sh is forbidden: no\n"
 	none := fileWith(t, `{"apiVersion":"batch.volcano.sh/v1alpha1","items":[],"kind":"JobList","metadata":{"continue":""}}`)
 	for _, dump := range []string{wholeDump(), wholeDump() + refused} {
-		for _, files := range []string{dump, snapshotOf(t, open(t, dump, "-f", "-"))} {
-			in := inspectorOf(t, open(t, files, "-f", "-"))
+		for _, files := range []string{dump, snapshotOf(t, open(t, piped(dump)))} {
+			in := inspectorOf(t, open(t, piped(files)))
 			why := strings.Join(in.Source().Explain(in.Unlisted("")), " ")
 			if !strings.Contains(why, `"kubectl get --raw /apis/batch.volcano.sh/v1alpha1/jobs"`) {
 				t.Errorf("the remedy is %q", why)
 			}
-			if left := inspectorOf(t, open(t, files, "-f", "-", "-f", none)).Unlisted(""); len(left) > 0 {
+			if left := inspectorOf(t, open(t, piped(files, none))).Unlisted(""); len(left) > 0 {
 				t.Errorf("still in doubt: %s", codesOf(left))
 			}
 		}
 	}
 }
 
-// recorded returns the folder of a trace with a session on each of the files.
-func recorded(t *testing.T, kind cluster.OriginKind, now time.Time, files ...string) string {
+// record returns the folder of a trace with a session on each of the files.
+func record(t *testing.T, kind cluster.OriginKind, now time.Time, files ...string) string {
 	t.Helper()
 	dir := t.TempDir()
 	writer, err := trace.NewWriter(dir, trace.WriterOptions{})
 	must(t, err)
 	for _, content := range files {
-		session, err := open(t, content, "-f", "-", "--now", now.Format(time.RFC3339)).Session()
+		session, err := open(t, piped(content).with(Overrides{Now: now})).Session()
 		must(t, err)
 		session.Origin = cluster.Origin{Kind: kind, Name: "s-0", Version: "v0.1.0"}
 		must(t, writer.Append(session))
@@ -303,22 +301,22 @@ func recorded(t *testing.T, kind cluster.OriginKind, now time.Time, files ...str
 func TestAShadowsOpinion(t *testing.T) {
 	created := time.Date(2026, time.January, 5, 12, 0, 0, 0, time.UTC)
 	files := wholeDump("namespace: lab,", `namespace: lab, creationTimestamp: "2026-01-05T12:00:00Z",`)
-	wantAnswer(t, open(t, "", "--trace", recorded(t, cluster.FromShadow, created.Add(time.Second), files)), "")
-	wantAnswer(t, open(t, "", "--trace", recorded(t, cluster.FromScheduler, created.Add(time.Hour), files)), "")
+	wantAnswer(t, open(t, Spec{Trace: record(t, cluster.FromShadow, created.Add(time.Second), files)}), "")
+	wantAnswer(t, open(t, Spec{Trace: record(t, cluster.FromScheduler, created.Add(time.Hour), files)}), "")
 
-	late := inspectorOf(t, open(t, "", "--trace", recorded(t, cluster.FromShadow, created.Add(time.Hour), files)))
+	late := inspectorOf(t, open(t, Spec{Trace: record(t, cluster.FromShadow, created.Add(time.Hour), files)}))
 	if job, err := late.ExplainJob("lab", "fits"); err != nil || job.State != inspect.Unknown || !strings.Contains(job.Verdict, "waited for 1h") {
 		t.Errorf("a job that Volcano has left waiting: %+v, %v", job, err)
 	}
 
-	beside := recorded(t, cluster.FromShadow, created, files+dumpOf(`{apiVersion: v1, kind: Pod, metadata: {name: s, namespace: volcano-system, RV},
+	beside := record(t, cluster.FromShadow, created, files+dumpOf(`{apiVersion: v1, kind: Pod, metadata: {name: s, namespace: volcano-system, RV},
  spec: {nodeName: n1, containers: [{name: c, image: "vc-scheduler:v1.9.0"}]}, status: {phase: Running}}`))
-	wantAnswer(t, open(t, "", "--trace", beside), "Release")
-	wantAnswer(t, open(t, "", "--trace", beside, "--seed=1"), "Release")
+	wantAnswer(t, open(t, Spec{Trace: beside}), "Release")
+	wantAnswer(t, open(t, Spec{Trace: beside}.with(Overrides{Seed: new(uint64(1))})), "Release")
 }
 
 func TestTheLastSessionBeforeDamageIsInDoubt(t *testing.T) {
-	dir := recorded(t, cluster.FromScheduler, time.Now(), wholeDump(), wholeDump(`cpu: "4"`, `cpu: "5"`), wholeDump(`cpu: "4"`, `cpu: "6"`))
+	dir := record(t, cluster.FromScheduler, time.Now(), wholeDump(), wholeDump(`cpu: "4"`, `cpu: "5"`), wholeDump(`cpu: "4"`, `cpu: "6"`))
 	segments, err := filepath.Glob(filepath.Join(dir, "*.vctrace"))
 	must(t, err)
 	content, err := os.ReadFile(segments[0])
@@ -328,14 +326,14 @@ func TestTheLastSessionBeforeDamageIsInDoubt(t *testing.T) {
 		damaged := slices.Clone(content)
 		damaged[at] ^= 0xff
 		must(t, os.WriteFile(segments[0], damaged, 0o600))
-		src, err := tryOpen(t, "", "--trace", dir)
-		if err != nil || src.id == 3 || len(src.Origin.Warnings.Texts) == 0 {
+		src, err := Open(t.Context(), Spec{Trace: dir})
+		if err != nil || src.ID == 3 || len(src.Origin().Warnings.Texts) == 0 {
 			continue
 		}
 		wantAnswer(t, src, "OutOfDate")
 		// The TUI reads the log.
-		session, err := trace.Latest(src.Log)
-		if must(t, err); !slices.Equal(session.Origin.Warnings.Texts, src.Origin.Warnings.Texts) {
+		session, err := trace.Latest(historyOf(t, src))
+		if must(t, err); !slices.Equal(session.Origin.Warnings.Texts, src.Origin().Warnings.Texts) {
 			t.Errorf("the log's session has the warnings %q", session.Origin.Warnings.Texts)
 		}
 		return
@@ -345,7 +343,7 @@ func TestTheLastSessionBeforeDamageIsInDoubt(t *testing.T) {
 
 func TestASchedulerThatIsBehind(t *testing.T) {
 	var feed remote.Feed
-	dir := recorded(t, cluster.FromScheduler, time.Now(), wholeDump())
+	dir := record(t, cluster.FromScheduler, time.Now(), wholeDump())
 	server := httptest.NewServer(remote.Handler(os.DirFS(dir), &feed))
 	defer server.Close()
 	address := strings.Replace(server.URL, "://", "://user:password@", 1)
@@ -353,13 +351,13 @@ func TestASchedulerThatIsBehind(t *testing.T) {
 		feed.Update(func(s *remote.Status) {
 			s.Log, s.Active, s.Latest, s.LastSessionAt = "log", true, 1, time.Now().Add(-idle)
 		})
-		src := open(t, "", "--scheduler-url", address)
+		src := open(t, Spec{SchedulerURL: address})
 		wantAnswer(t, src, doubts)
 		if got := codesOf(inspectorOf(t, src).Unlisted("")); got != doubts {
 			t.Errorf("the list is under %q, want %q", got, doubts)
 		}
-		if line := src.Line(); !strings.Contains(line, server.URL) || src.Origin.Context != "" {
-			t.Errorf("%s, with the context %q", line, src.Origin.Context)
+		if context := src.Origin().Context; context != "" {
+			t.Errorf("a URL has the context %q", context)
 		}
 	}
 }

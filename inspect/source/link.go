@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -17,47 +16,31 @@ type link struct {
 	// amend returns the amendment for a recorder's sessions.
 	amend func(*recorder) amendment
 
-	mu sync.Mutex
-	// used holds every recorder so far: the TUI may still show their sessions.
-	used    []*recorder
+	current *recorder
 	log     *trace.Log
 	history trace.History
 }
 
+// take leaves the last recorder connected: the TUI may still show its sessions.
 func (l *link) take(r *recorder) error {
 	log, err := trace.OpenFS(r.client.FS(l.lifetime))
 	if err != nil {
 		r.close()
 		return err
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.used, l.log, l.history = append(l.used, r), log, amended(log, l.amend(r))
+	context.AfterFunc(l.lifetime, r.close)
+	l.current, l.log, l.history = r, log, amended(log, l.amend(r))
 	return nil
-}
-
-func (l *link) current() *recorder {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.used[len(l.used)-1]
-}
-
-func (l *link) close() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, r := range l.used {
-		r.close()
-	}
 }
 
 var errStopped = errors.New("the reader has stopped")
 
-func (l *link) follow(ctx context.Context, yield func(Update) bool) error {
+func (l *link) follow(ctx context.Context, yield func(trace.Update) bool) error {
 	l.added.keepFresh(ctx)
 	for notice := ""; ; {
 		err := l.stream(ctx, notice, yield)
 		for err != nil {
-			if errors.Is(err, errStopped) || ctx.Err() != nil || !yield(Update{Notice: sentence(err), Lost: true}) || !pause(ctx) {
+			if errors.Is(err, errStopped) || ctx.Err() != nil || !yield(trace.Update{Notice: sentence(err), Lost: true}) || !pause(ctx) {
 				return nil
 			}
 			notice, err = l.reconnect(ctx)
@@ -66,8 +49,8 @@ func (l *link) follow(ctx context.Context, yield func(Update) bool) error {
 }
 
 // stream yields the current recorder's sessions, and returns why it no longer can.
-func (l *link) stream(ctx context.Context, notice string, yield func(Update) bool) error {
-	r, lagging := l.current(), false
+func (l *link) stream(ctx context.Context, notice string, yield func(trace.Update) bool) error {
+	r, lagging := l.current, false
 	for status, err := range r.client.Follow(ctx) {
 		switch {
 		case err != nil:
@@ -83,7 +66,7 @@ func (l *link) stream(ctx context.Context, notice string, yield func(Update) boo
 			notice = "The scheduler cannot record: " + status.TraceError + "."
 		}
 		lagging = status.TraceError != ""
-		if (changed || notice != "") && !yield(Update{Log: l.history, Notice: notice}) {
+		if (changed || notice != "") && !yield(trace.Update{History: l.history, Notice: notice}) {
 			return errStopped
 		}
 		if notice = ""; r.status.Active && !status.Active {
@@ -98,7 +81,7 @@ func (l *link) reconnect(ctx context.Context) (notice string, err error) {
 	if err != nil {
 		return "", err
 	}
-	last := l.current()
+	last := l.current
 	if next.status.Log == last.status.Log {
 		// The old connection redials by itself, and its log keeps what it has read.
 		next.close()

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,40 +54,22 @@ func greet(ctx context.Context, address string, client *http.Client, closer func
 	return r, nil
 }
 
-// openURL sends --token, but nothing from the kubeconfig: the URL may belong
-// to anyone.
-func (s *Source) openURL(ctx context.Context, f *Flags) error {
-	if *f.Kube.BearerToken != "" && !strings.HasPrefix(f.SchedulerURL, "https://") {
-		return errors.New("--token is sent only to an https:// --scheduler-url")
+func openURL(ctx context.Context, spec Spec) (*Source, error) {
+	if spec.Credentials.BearerToken != "" && !strings.HasPrefix(spec.SchedulerURL, "https://") {
+		return nil, errors.New("--token is sent only to an https:// --scheduler-url")
 	}
-	roundTripper, err := transport.New(&transport.Config{
-		BearerToken: *f.Kube.BearerToken,
-		TLS:         transport.TLSConfig{CAFile: *f.Kube.CAFile, ServerName: *f.Kube.TLSServerName, Insecure: *f.Kube.Insecure},
-	})
+	roundTripper, err := transport.New(&spec.Credentials)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	// The token would be added to a redirected request too.
 	client := &http.Client{Transport: roundTripper, CheckRedirect: noRedirects}
-	find := func(ctx context.Context) (*recorder, error) { return greet(ctx, f.SchedulerURL, client, func() {}) }
+	find := func(ctx context.Context) (*recorder, error) { return greet(ctx, spec.SchedulerURL, client, func() {}) }
 	r, err := find(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return s.adopt(&link{lifetime: ctx, find: find, amend: doubtLag}, r, f.Session, "at "+serverOf(f.SchedulerURL))
-}
-
-// serverOf leaves out the parts of an address that can hold a credential.
-func serverOf(address string) string {
-	scheme, rest, found := strings.Cut(address, "://")
-	if !found {
-		scheme, rest = "http", address
-	}
-	parsed, err := url.Parse("//" + rest)
-	if err != nil {
-		return "--scheduler-url"
-	}
-	return scheme + "://" + parsed.Host
+	return (&link{lifetime: ctx, find: find, amend: doubtLag}).open(r, spec)
 }
 
 // doubtLag marks the last session of a recorder that is behind. A later one
@@ -108,21 +89,21 @@ func doubtLag(r *recorder) amendment {
 func noRedirects(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
 // openRecorder reads the trace of a scheduler in the cluster.
-func (s *Source) openRecorder(ctx context.Context, client *live.Client, installation *live.Installation, session uint64) error {
+func openRecorder(ctx context.Context, client *live.Client, installation *live.Installation, spec Spec) (*Source, error) {
 	d := installation.Recorder()
 	find := func(ctx context.Context) (*recorder, error) { return activeReplica(ctx, client, d) }
 	r, err := find(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := lagOf(r.status, client.Now()); err != nil && session == 0 {
+	if err := lagOf(r.status, client.Now()); err != nil && spec.Session == 0 {
 		r.close()
-		return err
+		return nil, err
 	}
 	added, err := readAdditions(ctx, client)
 	if err != nil {
 		r.close()
-		return err
+		return nil, err
 	}
 	amend := func(session *trace.Session, log trace.History) {
 		added.to(session)
@@ -135,7 +116,7 @@ func (s *Source) openRecorder(ctx context.Context, client *live.Client, installa
 			session.Origin.SchedulerDown = installation.Down(added.objects.Load())
 		}
 	}
-	return s.adopt(&link{lifetime: ctx, find: find, added: added, amend: func(*recorder) amendment { return amend }}, r, session, "")
+	return (&link{lifetime: ctx, find: find, added: added, amend: func(*recorder) amendment { return amend }}).open(r, spec)
 }
 
 // lagOf says why a scheduler's latest recorded session is not the present.
@@ -214,16 +195,16 @@ func mayNotForward(namespace string) error {
 	return fmt.Errorf("you may not port-forward to pods in %s; ask for the Role vcdebug-trace-reader (deploy/reader.yaml)", namespace)
 }
 
-// adopt makes a recorder's trace the source.
-func (s *Source) adopt(l *link, r *recorder, session uint64, via string) error {
+// open makes a recorder's trace the source.
+func (l *link) open(r *recorder, spec Spec) (*Source, error) {
 	if err := l.take(r); err != nil {
-		return err
+		return nil, err
 	}
-	view, err := recordedView(l.history, session, via)
+	s, err := recorded(l.history, spec)
 	if err != nil {
-		l.close()
-		return err
+		r.close()
+		return nil, err
 	}
-	s.View, s.Log, s.follow, s.closers = view, l.history, l.follow, append(s.closers, l.close)
-	return nil
+	s.Follow = following(l.follow)
+	return s, nil
 }

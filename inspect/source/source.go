@@ -1,155 +1,167 @@
-// Package source turns the flags that every reading command shares into the
-// session that the command is about.
+// Package source opens files, a trace, a running scheduler or a cluster as one
+// history of sessions. It prints nothing.
 package source
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"io"
-	"os"
-	"strings"
+	"iter"
 	"sync"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"time"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// Source is an opened source of facts. Close it when done.
+// Source is a history, and the session of it that was chosen. It is safe for
+// concurrent use.
 type Source struct {
-	// View is the chosen session.
-	*View
-	// Log holds the recorded sessions, the chosen one among them. It is nil
-	// for a re-run.
-	Log       trace.History
-	Namespace Namespace
+	// Recorded is set if the sessions were recorded, and are not run here.
+	Recorded bool
+	// ID numbers the recorded session that was chosen, or whose input is re-run.
+	ID uint64
+	// Follow, if set, yields whenever there are new sessions, until ctx ends or
+	// there can be no more. It reconnects by itself. It must not run twice at once.
+	Follow func(ctx context.Context) iter.Seq[trace.Update]
 
-	// reruns is the history of a source without a log.
-	reruns     trace.Memory
-	firstRerun sync.Once
-	follow     follower
-	closers    []func()
+	history trace.History
+	// chosen has no events yet if it is to be re-run, as not every caller needs them.
+	chosen    *trace.Session
+	session   func() (*trace.Session, error)
+	scheduler func() (*scheduler.Scheduler, error)
 }
 
-// Namespace is where names are looked up.
-type Namespace struct {
-	// Name is that of -n, else of the cluster's context, else "default".
-	Name string
-	// Given is set for -n, and for a live cluster, where kubectl's rules apply.
-	Given bool
-	// All is set for -A.
-	All bool
-}
-
-// Filter returns the one namespace to look in, or "" for all.
-func (n Namespace) Filter() string {
-	if n.Given && !n.All {
-		return n.Name
-	}
-	return ""
-}
-
-// Open reads the source that the flags choose, which stays usable until ctx
-// ends. If stderr is a terminal, it shows the progress of a slow read.
-func (f *Flags) Open(ctx context.Context, stdin io.Reader, stderr io.Writer) (*Source, error) {
-	if err := f.check(); err != nil {
-		return nil, err
-	}
-	changes, err := f.overrides()
-	if err != nil {
-		return nil, err
-	}
-	s := &Source{Namespace: Namespace{
-		Name: cmp.Or(*f.Kube.Namespace, metav1.NamespaceDefault), Given: *f.Kube.Namespace != "", All: f.AllNamespaces,
-	}}
+// Open reads a source. Its connections last until ctx ends.
+func Open(ctx context.Context, spec Spec) (*Source, error) {
+	open := openCluster
 	switch {
-	case len(f.Files) > 0:
-		err = s.openFiles(stdin, f.Files, changes)
-	case f.Trace != "":
-		err = s.openTrace(f.Trace, f.Session)
-	case f.SchedulerURL != "":
-		err = s.openURL(ctx, f)
-	default:
-		err = s.openCluster(ctx, f, changes, stderr)
+	case len(spec.Files) > 0:
+		open = openFiles
+	case spec.Trace != "":
+		open = openTrace
+	case spec.SchedulerURL != "":
+		open = openURL
 	}
+	spec.AllowDamage = spec.AllowDamage && spec.Overrides == Overrides{}
+	s, err := open(ctx, spec)
+	if err != nil || !s.Recorded || spec.Overrides == (Overrides{}) {
+		return s, err
+	}
+	origin := s.Origin().Rerun(s.Input().Setup)
+	origin.Name, origin.Version, origin.TakenAt = fmt.Sprint("session ", s.ID), "", s.Input().Now
+	changed := rerun(spec.apply(s.Input()), origin, new(trace.Memory))
+	changed.ID = s.ID
+	return changed, nil
+}
+
+// Input returns the input of the chosen session.
+func (s *Source) Input() cluster.Input { return s.chosen.Input }
+
+// Origin returns the origin of the chosen session.
+func (s *Source) Origin() cluster.Origin { return s.chosen.Origin }
+
+// Scheduler returns the scheduler of the chosen session's input, prepared once.
+func (s *Source) Scheduler() (*scheduler.Scheduler, error) { return s.scheduler() }
+
+// Session returns the chosen session. A re-run is made once, and has no ID.
+func (s *Source) Session() (*trace.Session, error) { return s.session() }
+
+// History returns the recorded sessions or else the re-runs, the chosen one among them.
+func (s *Source) History() (history trace.History, err error) {
+	if !s.Recorded {
+		_, err = s.session()
+	}
+	return s.history, err
+}
+
+// Inspector returns an inspector of the chosen session.
+func (s *Source) Inspector() (*inspect.Inspector, error) {
+	session, err := s.session()
 	if err != nil {
-		s.Close()
 		return nil, err
 	}
-	if s.Recorded && changes.any() {
-		s.View, s.Log, s.follow = s.rerunWith(changes), nil, nil
+	var options inspect.Options
+	if options.Scheduler, err = s.scheduler(); err != nil {
+		return nil, err
 	}
+	if s.Recorded {
+		options.Log = s.history
+	}
+	return inspect.New(session, options)
+}
+
+// recorded chooses a session of a history.
+func recorded(history trace.History, spec Spec) (*Source, error) {
+	read := history.Session
+	if spec.Session == 0 {
+		read = func(uint64) (*trace.Session, error) { return trace.Latest(history) }
+	}
+	chosen, err := read(spec.Session)
+	s := &Source{Recorded: true, history: history, chosen: cmp.Or(chosen, new(trace.Session))}
+	if err != nil && (!spec.AllowDamage || !errors.As(err, new(trace.Damage))) {
+		return nil, err
+	}
+	s.ID, s.scheduler = s.chosen.ID, prepareOnce(s.Input())
+	s.session = func() (*trace.Session, error) { return chosen, err }
 	return s, nil
+}
+
+// rerun returns the source of a session that is run here, and then added to history.
+func rerun(in cluster.Input, origin cluster.Origin, history *trace.Memory) *Source {
+	origin.Doubts = origin.DoubtsUnder(in.Setup)
+	s := &Source{history: history, chosen: &trace.Session{Input: in, Origin: origin}, scheduler: prepareOnce(in)}
+	s.session = sync.OnceValues(func() (*trace.Session, error) {
+		prepared, err := s.scheduler()
+		if err != nil {
+			return nil, err
+		}
+		session := prepared.Run(scheduler.Options{}).Session
+		session.Origin = origin
+		history.Add(new(*session)) // A history numbers what it is given.
+		return session, nil
+	})
+	return s
+}
+
+func prepareOnce(in cluster.Input) func() (*scheduler.Scheduler, error) {
+	return sync.OnceValues(func() (*scheduler.Scheduler, error) {
+		s, err := scheduler.Prepare(in)
+		if err == nil {
+			return s, nil
+		}
+		where := in.Setup.ConfigFile
+		if in.Setup.ConfigMap.Name != "" {
+			where = in.Setup.ConfigMap.String()
+		}
+		//nolint:staticcheck // It begins with a name.
+		return nil, fmt.Errorf("Volcano would refuse %s: %w\nIt keeps its previous configuration then; pass that with --scheduler-conf",
+			cmp.Or(where, "the configuration"), err)
+	})
+}
+
+func openFiles(_ context.Context, spec Spec) (*Source, error) {
+	in, origin, err := cluster.Reader{Stdin: spec.Stdin, Namespace: spec.Namespace}.Read(spec.Files...)
+	if err != nil {
+		return nil, err
+	}
+	return FromInput(spec.apply(in), origin), nil
 }
 
 // FromInput returns the source that files with this content would be.
 func FromInput(in cluster.Input, origin cluster.Origin) *Source {
-	return &Source{View: viewOfFiles(in, origin, overrides{}), Namespace: Namespace{Name: metav1.NamespaceDefault}}
-}
-
-// FromTrace returns the source of --trace and --session.
-func FromTrace(ctx context.Context, path string, session uint64) (*Source, error) {
-	flags := NewFlags()
-	flags.Trace, flags.Session = path, session
-	return flags.Open(ctx, nil, io.Discard)
-}
-
-// Close ends the source's connections.
-func (s *Source) Close() {
-	for _, closer := range s.closers {
-		closer()
-	}
-}
-
-// At returns another of the recorded sessions.
-func (s *Source) At(_ context.Context, id uint64) (*View, error) {
-	if s.Log == nil {
-		return nil, fmt.Errorf("%w: %d; a re-run has no recorded sessions", trace.ErrNoSession, id)
-	}
-	return recordedView(s.Log, id, s.via)
-}
-
-// History returns Log or, for a re-run, a history of its one session, to
-// which [Source.Follow] adds.
-func (s *Source) History() (trace.History, error) {
-	if s.Log != nil {
-		return s.Log, nil
-	}
-	return s.rerunHistory()
-}
-
-func (s *Source) rerunHistory() (*trace.Memory, error) {
-	session, err := s.Session()
-	if err != nil {
-		return nil, err
-	}
-	// A history numbers what it is given, so it gets a copy.
-	s.firstRerun.Do(func() { s.reruns.Add(new(*session)) })
-	return &s.reruns, nil
-}
-
-func (s *Source) openFiles(stdin io.Reader, paths []string, changes overrides) error {
-	in, origin, err := cluster.Reader{Stdin: stdin, Namespace: s.Namespace.Name}.Read(paths...)
-	if err != nil {
-		return err
-	}
-	s.View = viewOfFiles(in, origin, changes)
-	return nil
-}
-
-func viewOfFiles(in cluster.Input, origin cluster.Origin, changes overrides) *View {
-	if in = changes.apply(in); in.Now.IsZero() {
+	if in.Now.IsZero() {
 		in.Now = presentOf(in.Cluster)
 	}
 	// A snapshot must give the answers that its cluster gave.
 	if origin.Kind != cluster.FromSnapshot || hasHandWritten(in.Cluster) {
 		in = simulation.Reconcile(in)
 	}
-	return rerunView(in, origin)
+	return rerun(in, origin, new(trace.Memory))
 }
 
 func hasHandWritten(c *cluster.Cluster) bool {
@@ -161,59 +173,26 @@ func hasHandWritten(c *cluster.Cluster) bool {
 	return false
 }
 
-// overrides are the flags that change a session's input.
-type overrides struct {
-	*Flags
-	config string
+// following makes a [Source.Follow] of a function that returns an error only
+// if trying again is pointless.
+func following(follow func(context.Context, func(trace.Update) bool) error) func(context.Context) iter.Seq[trace.Update] {
+	return func(ctx context.Context) iter.Seq[trace.Update] {
+		return func(yield func(trace.Update) bool) {
+			ctx, cancel := context.WithCancel(ctx)
+			defer cancel()
+			if err := follow(ctx, yield); err != nil && ctx.Err() == nil {
+				yield(trace.Update{Notice: "No more sessions can be read: " + err.Error(), Lost: true})
+			}
+		}
+	}
 }
 
-func (f *Flags) overrides() (overrides, error) {
-	if f.SchedulerConf == "" {
-		return overrides{Flags: f}, nil
+// pause waits until a followed source is next looked at, and reports whether ctx is still live.
+func pause(ctx context.Context) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(time.Second):
+		return true
 	}
-	config, err := ReadConfig(f.SchedulerConf)
-	if err != nil {
-		return overrides{}, fmt.Errorf("--scheduler-conf: %w", err)
-	}
-	return overrides{f, config}, nil
-}
-
-// ReadConfig returns the scheduler configuration in a file, if Volcano would accept it.
-func ReadConfig(path string) (string, error) {
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return "", err
-	}
-	config := string(content)
-	if strings.TrimSpace(config) == "" {
-		return "", fmt.Errorf("%s is empty", path)
-	}
-	// People keep the file inside its ConfigMap, so take it from there too.
-	if in, _, err := cluster.Parse(path, content); err == nil && in.Setup.Config != "" {
-		config = in.Setup.Config
-	}
-	if _, err := scheduler.ParseConfig(config); err != nil {
-		return "", fmt.Errorf("%s: %w", path, err)
-	}
-	return config, nil
-}
-
-func (o overrides) any() bool {
-	return o.Flags != nil && (o.config != "" || o.Behavior != "" || o.Seed != nil || !o.Now.IsZero())
-}
-
-func (o overrides) apply(in cluster.Input) cluster.Input {
-	if !o.any() {
-		return in
-	}
-	if o.config != "" {
-		in.Setup.Config, in.Setup.ConfigFile, in.Setup.ConfigMap = o.config, o.SchedulerConf, cluster.Key{}
-	}
-	if o.Seed != nil {
-		in.Seed = *o.Seed
-	}
-	in.Setup.Behavior = cmp.Or(o.Behavior, in.Setup.Behavior)
-	in.Now = cmp.Or(o.Now, in.Now)
-	in.CutOffs = nil
-	return in
 }

@@ -7,37 +7,29 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-func (s *Source) openTrace(path string, session uint64) error {
-	log, err := trace.OpenLog(path)
+func openTrace(_ context.Context, spec Spec) (*Source, error) {
+	log, err := trace.OpenLog(spec.Trace)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	history := amended(log)
-	if s.View, err = recordedView(history, session, "of "+path); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+	s, err := recorded(amended(log), spec)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", spec.Trace, err)
 	}
-	s.Log = history
-	if !log.Closed() {
-		s.follow = func(ctx context.Context, yield func(Update) bool) error {
-			return followFolder(ctx, log, history, yield)
-		}
+	if log.Closed() {
+		return s, nil
 	}
-	return nil
-}
-
-func followFolder(ctx context.Context, log *trace.Log, history trace.History, yield func(Update) bool) error {
-	for pause(ctx) {
-		changed, err := log.Refresh()
-		if err != nil {
-			return err
+	s.Follow = following(func(ctx context.Context, yield func(trace.Update) bool) error {
+		for !log.Closed() {
+			if !pause(ctx) {
+				return nil
+			}
+			if changed, err := log.Refresh(); err != nil || changed && !yield(trace.Update{History: s.history}) {
+				return err
+			}
 		}
-		if changed && !yield(Update{Log: history}) {
-			return nil
-		}
-		if log.Closed() {
-			yield(Update{Notice: "The scheduler has closed its trace."})
-			return nil
-		}
-	}
-	return nil
+		yield(trace.Update{Notice: "The scheduler has closed its trace."})
+		return nil
+	})
+	return s, nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster/live"
 	"github.com/vcdebug/vcdebug/cluster/live/mirror"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/trace"
 )
 
 const (
@@ -33,20 +34,22 @@ type watcher struct {
 	client   *live.Client
 	snapshot *live.Snapshot
 	config   live.Configuration
-	changes  overrides
+	changes  Overrides
+	reruns   *trace.Memory
 
 	// load is polled, since it cannot be watched.
 	load       live.Load
 	measuredAt time.Time
 }
 
-func (w *watcher) follow(ctx context.Context, yield func(Update) bool) error {
-	log, err := w.source.rerunHistory()
+func (w *watcher) follow(ctx context.Context, yield func(trace.Update) bool) error {
+	log := w.reruns
+	_, err := w.source.History()
 	if err != nil {
 		return err
 	}
 	last, _ := w.source.Scheduler() // The session could not have run without it.
-	if !yield(Update{Log: log, Notice: "Watching the cluster. Each change is re-run here, so these are not the scheduler's own sessions."}) {
+	if !yield(trace.Update{History: log, Notice: "Watching the cluster. Each change is re-run here, so these are not the scheduler's own sessions."}) {
 		return nil
 	}
 	objects, err := watch(ctx, w.client, w.snapshot.Reach)
@@ -85,7 +88,7 @@ func (w *watcher) follow(ctx context.Context, yield func(Update) bool) error {
 		session.Origin = w.origin(session.Input, mirrored)
 		log.Add(session)
 		log.Keep(keptReruns)
-		if !yield(Update{Log: log}) {
+		if !yield(trace.Update{History: log}) {
 			return nil
 		}
 	}
@@ -93,7 +96,7 @@ func (w *watcher) follow(ctx context.Context, yield func(Update) bool) error {
 }
 
 // check reports a cluster that is lost or back, and a changed configuration.
-func (w *watcher) check(ctx context.Context, wasLost bool) (update Update, changed bool) {
+func (w *watcher) check(ctx context.Context, wasLost bool) (update trace.Update, changed bool) {
 	err := w.client.Ping(ctx)
 	config := w.config
 	if err == nil {
@@ -101,18 +104,18 @@ func (w *watcher) check(ctx context.Context, wasLost bool) (update Update, chang
 	}
 	switch {
 	case err != nil:
-		return Update{Notice: sentence(err), Lost: true}, false
+		return trace.Update{Notice: sentence(err), Lost: true}, false
 	case config.Text == "" && config.Caveat != w.config.Caveat && w.config.Text != "":
 		// Volcano keeps its configuration too.
 		w.config.Caveat = config.Caveat
-		return Update{Notice: "The scheduler's ConfigMap is no longer usable; going on with the configuration it had."}, false
+		return trace.Update{Notice: "The scheduler's ConfigMap is no longer usable; going on with the configuration it had."}, false
 	case config.Text != "" && config.Text != w.config.Text:
 		w.config, w.measuredAt = config, time.Time{}
-		return Update{Notice: "The scheduler's configuration has changed."}, true
+		return trace.Update{Notice: "The scheduler's configuration has changed."}, true
 	case wasLost:
-		return Update{Notice: "The cluster answers again."}, true
+		return trace.Update{Notice: "The cluster answers again."}, true
 	}
-	return Update{}, false
+	return trace.Update{}, false
 }
 
 func (w *watcher) measure(ctx context.Context, objects *cluster.Cluster) []cluster.Object {

@@ -1,24 +1,21 @@
 package cli
 
 import (
-	"context"
 	"errors"
-	"iter"
 
 	"github.com/spf13/cobra"
 
-	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/tui"
 )
 
 type attachOptions struct {
-	source  *source.Flags
+	source  *sourceFlags
 	view    tui.Options
 	process processOptions
 }
 
 func newAttachCommand() *cobra.Command {
-	o := attachOptions{source: source.NewFlags()}
+	o := attachOptions{}
 	cmd := &cobra.Command{
 		Use:   "attach",
 		Short: "Follow a running scheduler, and step through its sessions",
@@ -40,7 +37,7 @@ this machine, briefly, and captures what it really decides.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
-	o.source.Register(cmd.Flags())
+	o.source = addSourceFlags(cmd)
 	addBreakFlag(cmd, &o.view)
 	o.process.register(cmd)
 	return cmd
@@ -57,9 +54,8 @@ func (o *attachOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	defer src.Close()
 	switch {
-	case src.CanFollow():
+	case src.Follow != nil:
 	case src.Recorded:
 		return errors.New("the scheduler has closed this trace; use replay --trace")
 	default:
@@ -69,21 +65,6 @@ func (o *attachOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	o.view.Live, o.view.Updates = true, updatesOf(src)
+	o.view.Live, o.view.Updates = true, src.Follow
 	return browse(cmd, history, o.view)
-}
-
-func updatesOf(src *source.Source) func(context.Context) iter.Seq[tui.Update] {
-	return func(ctx context.Context) iter.Seq[tui.Update] {
-		return func(yield func(tui.Update) bool) {
-			for update, err := range src.Follow(ctx) {
-				if err != nil {
-					update = source.Update{Notice: "No more sessions can be read: " + err.Error(), Lost: true}
-				}
-				if !yield(tui.Update{History: update.Log, Notice: update.Notice, Lost: update.Lost}) {
-					return
-				}
-			}
-		}
-	}
 }

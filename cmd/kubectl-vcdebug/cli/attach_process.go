@@ -2,20 +2,16 @@ package cli
 
 import (
 	"bufio"
-	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
-	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/capture"
@@ -78,7 +74,7 @@ func (o *processOptions) check(cmd *cobra.Command, view *tui.Options) error {
 	return view.Check()
 }
 
-func (o *processOptions) run(cmd *cobra.Command, flags *source.Flags, view tui.Options) error {
+func (o *processOptions) run(cmd *cobra.Command, flags *sourceFlags, view tui.Options) error {
 	if err := o.check(cmd, &view); err != nil {
 		return err
 	}
@@ -122,7 +118,7 @@ func (o *processOptions) agree(cmd *cobra.Command, target probe.Target) error {
 	if o.yes {
 		return nil
 	}
-	if in, ok := cmd.InOrStdin().(*os.File); !ok || !term.IsTerminal(int(in.Fd())) {
+	if !isTerminal(cmd.InOrStdin()) {
 		return errors.New("not attached: there is no terminal to ask on; --yes accepts the risk")
 	}
 	fmt.Fprint(stderr, "Attach? [y/N] ")
@@ -145,9 +141,9 @@ func (o *processOptions) agree(cmd *cobra.Command, target probe.Target) error {
 }
 
 // capture attaches between two readings of the cluster.
-func (o *processOptions) capture(cmd *cobra.Command, tracer *capture.Tracer, flags *source.Flags) (*capture.Report, error) {
+func (o *processOptions) capture(cmd *cobra.Command, tracer *capture.Tracer, flags *sourceFlags) (*capture.Report, error) {
 	request := capture.Request{Focus: probe.Focus(o.job), Budget: o.budget}
-	if namespace := *flags.Kube.Namespace; namespace != "" && o.job != "" && !strings.Contains(o.job, "/") {
+	if namespace := *flags.kube.Namespace; namespace != "" && o.job != "" && !strings.Contains(o.job, "/") {
 		request.Focus = probe.Focus(namespace + "/" + o.job)
 	}
 	var before, after capture.Reading
@@ -174,16 +170,13 @@ func (o *processOptions) capture(cmd *cobra.Command, tracer *capture.Tracer, fla
 	return result, nil
 }
 
-func readCluster(cmd *cobra.Command, flags *source.Flags) (capture.Reading, error) {
-	ctx, cancel := context.WithCancel(cmd.Context())
-	defer cancel()
+func readCluster(cmd *cobra.Command, flags *sourceFlags) (capture.Reading, error) {
 	flags.Rerun = true
-	src, err := flags.Open(ctx, nil, cmd.ErrOrStderr())
+	src, err := flags.open(cmd)
 	if err != nil {
 		return capture.Reading{}, err
 	}
-	defer src.Close()
-	return capture.Reading{Input: src.Input, Origin: src.Origin}, nil
+	return capture.Reading{Input: src.Input(), Origin: src.Origin()}, nil
 }
 
 func (o *processOptions) keep(w io.Writer, result *capture.Report) error {

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"io"
 	"maps"
 	"regexp"
 	"slices"
@@ -89,22 +88,21 @@ func completeNamespaces(cmd *cobra.Command, _ []string, typed string) ([]cobra.C
 }
 
 func completeContexts(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	config, _ := scopeOf(cmd, "").flags.Kube.ToRawKubeConfigLoader().RawConfig() // Without one, nothing is offered.
+	config, _ := scopeOf(cmd, "").flags.kube.ToRawKubeConfigLoader().RawConfig() // Without one, nothing is offered.
 	return offer(slices.Collect(maps.Keys(config.Contexts)), typed)
 }
 
 // nameScope is where the command line so far would look a name up.
 type nameScope struct {
-	flags *source.Flags
+	flags *sourceFlags
 	// namespace is empty for all. With qualified, names are typed after theirs.
 	namespace string
 	qualified bool
 }
 
 func scopeOf(cmd *cobra.Command, typed string) nameScope {
-	s := nameScope{flags: source.NewFlags()}
-	own := pflag.NewFlagSet("", pflag.ContinueOnError)
-	s.flags.Register(own)
+	blank := new(cobra.Command)
+	s, own := nameScope{flags: addSourceFlags(blank)}, blank.Flags()
 	cmd.Flags().Visit(func(given *pflag.Flag) {
 		flag := own.Lookup(given.Name)
 		if flag == nil || flag.Value.Type() != given.Value.Type() {
@@ -120,11 +118,11 @@ func scopeOf(cmd *cobra.Command, typed string) nameScope {
 	switch namespace, _, qualified := strings.Cut(typed, "/"); {
 	case qualified:
 		s.namespace, s.qualified = namespace, true
-	case s.flags.AllNamespaces:
-	case s.flags.Live():
-		s.namespace, _, _ = s.flags.Kube.ToRawKubeConfigLoader().Namespace() // Reading fails likewise.
+	case s.flags.allNamespaces:
+	case s.flags.live():
+		s.namespace, _, _ = s.flags.kube.ToRawKubeConfigLoader().Namespace() // Reading fails likewise.
 	default:
-		s.namespace = *s.flags.Kube.Namespace
+		s.namespace = *s.flags.kube.Namespace
 	}
 	return s
 }
@@ -144,21 +142,24 @@ func (s nameScope) add(names []string, namespace, name string) []string {
 func (s nameScope) read(ctx context.Context, kinds ...cluster.Kind) *cluster.Cluster {
 	ctx, cancel := context.WithTimeout(ctx, completionPatience)
 	defer cancel()
-	if s.flags.Live() {
+	if s.flags.live() {
 		return s.list(ctx, kinds)
 	}
-	src, err := s.flags.Open(ctx, strings.NewReader(""), io.Discard)
+	if s.flags.complete() != nil {
+		return nil
+	}
+	s.flags.Stdin = strings.NewReader("")
+	src, err := source.Open(ctx, s.flags.Spec)
 	if err != nil {
 		return nil
 	}
-	defer src.Close()
-	return src.Input.Cluster
+	return src.Input().Cluster
 }
 
 func (s nameScope) list(ctx context.Context, kinds []cluster.Kind) *cluster.Cluster {
-	config, err := s.flags.Kube.ToRESTConfig()
+	config, err := s.flags.kube.ToRESTConfig()
 	// Without a kubeconfig, the host is a guess.
-	if err != nil || config.Host == clientcmd.ClusterDefaults.Server && *s.flags.Kube.APIServer == "" {
+	if err != nil || config.Host == clientcmd.ClusterDefaults.Server && *s.flags.kube.APIServer == "" {
 		return nil
 	}
 	config.WarningHandler = rest.NoWarnings{}

@@ -10,8 +10,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-
-	"github.com/vcdebug/vcdebug/inspect/source"
 )
 
 // commandsUnder returns cmd and the commands below it, in the order of help.
@@ -98,8 +96,9 @@ func TestReferenceIsCurrent(t *testing.T) {
 
 func reference(root *cobra.Command) string {
 	var page strings.Builder
-	shared := pflag.NewFlagSet("", pflag.ContinueOnError)
-	source.NewFlags().Register(shared)
+	blank := new(cobra.Command)
+	addSourceFlags(blank)
+	shared := blank.Flags()
 	page.WriteString("\n## Source flags\n" + flagTable(shared, nil))
 
 	var index, sections strings.Builder

@@ -13,18 +13,16 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
-	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/tui/report"
 )
 
 type pendingOptions struct {
-	source    *source.Flags
-	output    *output
-	report    report.Options
 	queue     string
 	olderThan time.Duration
-	exitCode  bool
+	// namespace is the one that was listed, and elsewhere counts the jobs that wait in others.
+	namespace string
+	elsewhere int
 }
 
 func newPendingCommand() *cobra.Command {
@@ -38,14 +36,17 @@ explain job for each, without fixes.`,
   kubectl vcdebug pending -A --queue research --older-than 30m -v`,
 		Args: cobra.NoArgs,
 	}
-	o := &pendingOptions{source: source.NewFlags(), output: addOutputFlag(cmd)}
-	o.source.Register(cmd.Flags())
-	cmd.Flags().BoolVarP(&o.report.Verbose, "verbose", "v", false, "Add each job's verdict")
+	o := new(pendingOptions)
 	cmd.Flags().StringVar(&o.queue, "queue", "", "List only the jobs in the queue of this `name`, or below it")
-	cmd.Flags().Func("older-than", "List only the jobs that have waited this `long`, such as 30m or 2d", o.setOlderThan)
-	cmd.Flags().BoolVar(&o.exitCode, "exit-code", false, "Exit with 2 if a job that is listed is not Schedulable, or jobs may be missing")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return o.run(cmd) }
-	return cmd
+	cmd.Flags().Func("older-than", "List only the jobs that have waited for `DURATION`, such as 30m or 2d", o.setOlderThan)
+	return answering(cmd, question[*report.List]{
+		ask: o.list, write: o.write,
+		healthy: func(list *report.List) bool {
+			return len(list.Unlisted) == 0 && !slices.ContainsFunc(list.Items, func(a *inspect.JobAnswer) bool { return !a.State.Healthy() })
+		},
+		verbose:  "Add each job's verdict",
+		exitCode: "Exit with 2 if a job that is listed is not Schedulable, or jobs may be missing",
+	})
 }
 
 // setOlderThan takes a Go duration, which may begin with days as ages do.
@@ -64,38 +65,18 @@ func (o *pendingOptions) setOlderThan(value string) error {
 	return nil
 }
 
-func (o *pendingOptions) run(cmd *cobra.Command) error {
-	src, inspector, err := openInspector(cmd, o.source)
-	if err != nil {
-		return err
-	}
-	defer src.Close()
-
-	namespace := src.Namespace.Filter()
-	waiting := inspector.Waiting()
+func (o *pendingOptions) list(r request) (*report.List, error) {
+	waiting := r.Waiting()
 	everywhere := len(waiting)
-	waiting = slices.DeleteFunc(waiting, func(w *inspect.Workload) bool { return namespace != "" && w.Owner.Namespace != namespace })
-	elsewhere := everywhere - len(waiting)
-	answers, err := o.narrow(inspector.Diagnose(waiting...), src.Input)
+	waiting = slices.DeleteFunc(waiting, func(w *inspect.Workload) bool { return r.namespace != "" && w.Owner.Namespace != r.namespace })
+	o.namespace, o.elsewhere = r.namespace, everywhere-len(waiting)
+	answers, err := o.narrow(r.Diagnose(waiting...), r.Session().Input)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	list := report.NewList(inspector.Source(), answers)
-	list.Unlisted = inspector.Unlisted(namespace)
-	err = o.output.print(cmd, list, func(w io.Writer, term text.Terminal) error {
-		report.Source(w, term, src.Line(), src.Origin.Warnings.Texts)
-		if len(answers) > 0 {
-			report.Pending(w, term, list, o.report)
-		} else {
-			report.NonePending(w, term, list, o.nothingWaits(namespace, elsewhere, len(list.Unlisted) == 0))
-		}
-		return nil
-	})
-	blocked := slices.ContainsFunc(answers, func(a *inspect.JobAnswer) bool { return !a.State.Healthy() })
-	if err == nil && o.exitCode && (blocked || len(list.Unlisted) > 0) {
-		return errBlocked
-	}
-	return err
+	list := report.NewList(r.Source(), answers)
+	list.Unlisted = r.Unlisted(r.namespace)
+	return list, nil
 }
 
 // narrow applies --queue and --older-than.
@@ -127,22 +108,28 @@ func isWithin(c *cluster.Cluster, name, ancestor string) bool {
 	return name == ancestor || ancestor == "root"
 }
 
-func (o *pendingOptions) nothingWaits(namespace string, elsewhere int, sure bool) string {
-	message := "No job waits"
-	if o.olderThan > 0 {
-		message = "No job has waited " + text.Age(o.olderThan)
+func (o *pendingOptions) write(w io.Writer, term text.Terminal, list *report.List, options report.Options) {
+	if len(list.Items) > 0 {
+		report.Pending(w, term, list, options)
+		return
 	}
-	if !sure {
-		message = strings.Replace(message, "No job", "No job that was read", 1)
+	message := "No job"
+	if len(list.Unlisted) > 0 {
+		message += " that was read"
+	}
+	if o.olderThan > 0 {
+		message += " has waited " + text.Age(o.olderThan)
+	} else {
+		message += " waits"
 	}
 	if o.queue != "" {
 		message += fmt.Sprintf(" in queue %q", o.queue)
 	}
-	if namespace != "" {
-		message += fmt.Sprintf(" in namespace %q", namespace)
+	if o.namespace != "" {
+		message += fmt.Sprintf(" in namespace %q", o.namespace)
 	}
-	if elsewhere > 0 {
-		return fmt.Sprintf("%s; -A lists the %d in other namespaces.", message, elsewhere)
+	if o.elsewhere > 0 {
+		message += fmt.Sprintf("; -A lists the %d in other namespaces", o.elsewhere)
 	}
-	return message + "."
+	report.NonePending(w, term, list, message+".")
 }

@@ -21,12 +21,13 @@ resource that a queue holds, wants or is promised.`,
 		Example: `  kubectl vcdebug queues
   kubectl vcdebug queues --resource nvidia.com/gpu`,
 		Args: cobra.NoArgs,
-	}, "",
-		func(in *inspect.Inspector, _ []string) (*inspect.QueuesAnswer, error) {
-			answer := in.Queues()
+	}, question[*inspect.QueuesAnswer]{
+		ask: func(r request) (*inspect.QueuesAnswer, error) {
+			answer := r.Queues()
 			return answer, keepResources(answer, resources)
 		},
-		report.Queues)
+		write: report.Queues,
+	})
 	cmd.Flags().StringSliceVar(&resources, "resource", nil, "Show only the resources with these `names`")
 	return cmd
 }

@@ -19,7 +19,7 @@ import (
 )
 
 func newReplayCommand() *cobra.Command {
-	flags := source.NewFlags()
+	var flags *sourceFlags
 	var view tui.Options
 	cmd := &cobra.Command{
 		Use:   "replay",
@@ -40,11 +40,10 @@ nothing changes.`,
 			if err != nil {
 				return err
 			}
-			defer src.Close()
-			return replaySource(cmd, src, view)
+			return replaySource(cmd, src.Source, view)
 		},
 	}
-	flags.Register(cmd.Flags())
+	flags = addSourceFlags(cmd)
 	addBreakFlag(cmd, &view)
 	return cmd
 }
@@ -55,64 +54,64 @@ func addBreakFlag(cmd *cobra.Command, view *tui.Options) {
 
 // openForView refuses what it can before the slow part, and tells view what
 // the flags chose.
-func openForView(cmd *cobra.Command, flags *source.Flags, view *tui.Options) (*source.Source, error) {
+func openForView(cmd *cobra.Command, flags *sourceFlags, view *tui.Options) (*opened, error) {
 	if err := view.Check(); err != nil {
 		return nil, err
 	}
-	if err := needTerminal(cmd); err != nil {
-		return nil, err
+	if !onTerminal(cmd) {
+		return nil, errors.New(cmd.Name() + " needs a terminal; `kubectl vcdebug trace show` prints a session as text")
 	}
-	src, err := flags.Open(cmd.Context(), cmd.InOrStdin(), cmd.ErrOrStderr())
+	src, err := flags.open(cmd)
 	if err != nil {
 		return nil, err
 	}
-	view.Session, view.KubectlArgs = flags.Session, flags.KubectlArgs()
+	view.Session, view.KubectlArgs = flags.Session, flags.kubectlArgs()
 	// A scheduler serves all namespaces, so a context's own does not narrow the view.
-	if *flags.Kube.Namespace != "" {
-		view.Namespace = src.Namespace.Filter()
+	if *flags.kube.Namespace != "" {
+		view.Namespace = src.namespace
 	}
 	return src, nil
 }
 
-func onTerminal(cmd *cobra.Command) bool {
-	out, ok := cmd.OutOrStdout().(*os.File)
-	return ok && term.IsTerminal(int(out.Fd())) && os.Getenv("TERM") != "dumb"
+// isTerminal reports whether a standard stream is a terminal.
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-func needTerminal(cmd *cobra.Command) error {
-	if onTerminal(cmd) {
-		return nil
-	}
-	return errors.New(cmd.Name() + " needs a terminal; `kubectl vcdebug trace show` prints a session as text")
+// onTerminal reports whether the TUI can be shown.
+func onTerminal(cmd *cobra.Command) bool {
+	return isTerminal(cmd.OutOrStdout()) && os.Getenv("TERM") != "dumb"
 }
 
 // replaySource shows the recorded sessions or, for a re-run, those that would follow it.
 func replaySource(cmd *cobra.Command, src *source.Source, view tui.Options) error {
-	if src.Log != nil {
-		return browse(cmd, src.Log, view)
+	if src.Recorded {
+		log, _ := src.History() // Only a re-run can fail.
+		return browse(cmd, log, view)
 	}
 	first, err := src.Scheduler()
 	if err != nil {
 		return err
 	}
 	history := new(trace.Memory)
-	view.Session, view.Updates = max(view.Session, 1), forecast(first, src.Origin, history)
+	view.Session, view.Updates = max(view.Session, 1), forecast(first, src.Origin(), history)
 	return browse(cmd, history, view)
 }
 
 // forecast simulates sessions into history while the first is already shown.
-func forecast(first *scheduler.Scheduler, origin cluster.Origin, history *trace.Memory) func(context.Context) iter.Seq[tui.Update] {
-	return func(ctx context.Context) iter.Seq[tui.Update] {
-		return func(yield func(tui.Update) bool) {
+func forecast(first *scheduler.Scheduler, origin cluster.Origin, history *trace.Memory) func(context.Context) iter.Seq[trace.Update] {
+	return func(ctx context.Context) iter.Seq[trace.Update] {
+		return func(yield func(trace.Update) bool) {
 			sim, watched := simulation.Start(first), true
 			err := sim.Run(ctx, simulation.Options{}, func(result *scheduler.Result) bool {
 				result.Session.Origin = origin
 				history.Add(result.Session)
-				watched = yield(tui.Update{})
+				watched = yield(trace.Update{})
 				return watched
 			})
 			if err == nil && watched && !sim.Settled() {
-				yield(tui.Update{Notice: fmt.Sprintf("The simulation ends here: %d sessions did not settle it.", simulation.MaxSessions)})
+				yield(trace.Update{Notice: fmt.Sprintf("The simulation ends here: %d sessions did not settle it.", simulation.MaxSessions)})
 			}
 		}
 	}

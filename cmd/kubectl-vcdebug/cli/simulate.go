@@ -10,14 +10,13 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/rerun/simulate"
-	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/report"
 )
 
 type simulateOptions struct {
-	source   *source.Flags
+	source   *sourceFlags
 	output   *output
 	run      simulate.Options
 	traceOut string
@@ -25,7 +24,7 @@ type simulateOptions struct {
 }
 
 func newSimulateCommand() *cobra.Command {
-	o := simulateOptions{source: source.NewFlags()}
+	o := simulateOptions{}
 	cmd := &cobra.Command{
 		Use:   "simulate",
 		Short: "Run sessions on a cluster, with no API server",
@@ -46,7 +45,7 @@ not settle it.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.simulate(cmd) },
 	}
-	o.source.Register(cmd.Flags())
+	o.source = addSourceFlags(cmd)
 	o.output = addOutputFlag(cmd)
 	cmd.Flags().IntVar(&o.run.Sessions, "sessions", 0, "Run exactly this `number` of sessions")
 	cmd.Flags().BoolVar(&o.run.Scores, "scores", false, "Give the total score of every node scored for a bound pod")
@@ -61,11 +60,10 @@ func (o *simulateOptions) simulate(cmd *cobra.Command) error {
 		return errors.New("--sessions must be at least 1")
 	}
 	began := time.Now()
-	src, err := o.source.Open(cmd.Context(), cmd.InOrStdin(), cmd.ErrOrStderr())
+	src, err := o.source.open(cmd)
 	if err != nil {
 		return err
 	}
-	defer src.Close()
 	read := time.Since(began)
 
 	run, err := o.record(cmd, src)
@@ -74,7 +72,7 @@ func (o *simulateOptions) simulate(cmd *cobra.Command) error {
 	}
 	run.Seconds.Read = read.Seconds()
 	return o.output.print(cmd, run, func(w io.Writer, term text.Terminal) error {
-		report.Source(w, term, src.Line(), src.Origin.Warnings.Texts)
+		report.Source(w, term, src.line(), src.Origin().Warnings.Texts)
 		run.Write(w, term, o.verbose)
 		if o.traceOut != "" {
 			fmt.Fprintf(w, "\nTo step through it:\n  %s\n", term.Accent(text.Command("kubectl", "vcdebug", "replay", "--trace", o.traceOut)))
@@ -83,19 +81,19 @@ func (o *simulateOptions) simulate(cmd *cobra.Command) error {
 	})
 }
 
-func (o *simulateOptions) record(cmd *cobra.Command, src *source.Source) (*simulate.Run, error) {
+func (o *simulateOptions) record(cmd *cobra.Command, src *opened) (*simulate.Run, error) {
 	if o.traceOut == "" {
-		return simulate.Do(cmd.Context(), src.View, o.run)
+		return simulate.Do(cmd.Context(), src.Source, o.run)
 	}
 	log, err := trace.NewWriter(o.traceOut, trace.WriterOptions{})
 	if err != nil {
 		return nil, fmt.Errorf("--trace-out: %w", err)
 	}
-	idle := cluster.Delta{Remove: idleScripts(src.Input)}
+	idle := cluster.Delta{Remove: idleScripts(src.Input())}
 	o.run.Record = func(session *trace.Session) error {
 		session.Input.Cluster = session.Input.Cluster.Apply(idle)
 		return log.Append(session)
 	}
-	run, err := simulate.Do(cmd.Context(), src.View, o.run)
+	run, err := simulate.Do(cmd.Context(), src.Source, o.run)
 	return run, errors.Join(err, log.Close())
 }

@@ -17,19 +17,18 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/redact"
 	"github.com/vcdebug/vcdebug/inspect"
-	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 )
 
 type snapshotOptions struct {
-	source        *source.Flags
+	source        *sourceFlags
 	redact, force bool
 	namesFile     string
 }
 
 func newSnapshotCommand() *cobra.Command {
-	o := snapshotOptions{source: source.NewFlags()}
+	o := snapshotOptions{}
 	cmd := &cobra.Command{
 		Use:   "snapshot FILE",
 		Short: "Save one file that reproduces the cluster's scheduling anywhere",
@@ -47,7 +46,7 @@ versions, and writes nothing if they decide differently.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd, args[0]) },
 	}
-	o.source.Register(cmd.Flags())
+	o.source = addSourceFlags(cmd)
 	cmd.Flags().BoolVar(&o.redact, "redact", false, "Replace names and label values, keeping the decisions")
 	cmd.Flags().StringVar(&o.namesFile, "names", "", "With --redact, list the old and new names in this `file`")
 	cmd.Flags().BoolVar(&o.force, "force", false, "Overwrite files that exist")
@@ -58,13 +57,12 @@ func (o *snapshotOptions) run(cmd *cobra.Command, path string) error {
 	if err := o.check(path); err != nil {
 		return err
 	}
-	src, err := o.source.Open(cmd.Context(), cmd.InOrStdin(), cmd.ErrOrStderr())
+	src, err := o.source.open(cmd)
 	if err != nil {
 		return err
 	}
-	defer src.Close()
 
-	in, origin := src.Input, src.Origin
+	in, origin := src.Input(), src.Origin()
 	notes := slices.Concat(origin.Warnings.Texts, inspect.SourceOf(in, origin).Caveats())
 	if o.redact {
 		result, err := redact.Input(in, origin)
@@ -84,7 +82,7 @@ func (o *snapshotOptions) run(cmd *cobra.Command, path string) error {
 	if err := writeFile(cmd, path, func(w io.Writer) error { return cluster.WriteSnapshot(w, in, origin) }); err != nil {
 		return err
 	}
-	o.summarize(cmd.ErrOrStderr(), src.Line(), path, in.Cluster, notes)
+	o.summarize(cmd.ErrOrStderr(), src.line(), path, in.Cluster, notes)
 	return nil
 }
 

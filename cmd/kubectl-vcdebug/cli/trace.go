@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/report"
@@ -27,13 +26,13 @@ func newTraceCommand() *cobra.Command {
 
 // sessionRange holds the flags of a command that reads many sessions.
 type sessionRange struct {
-	source *source.Flags
+	source *sourceFlags
 	trace.Range
 }
 
 func addRangeFlags(cmd *cobra.Command) *sessionRange {
-	r := &sessionRange{source: source.NewFlags()}
-	r.source.Register(cmd.Flags())
+	r := &sessionRange{source: addSourceFlags(cmd)}
+	r.source.AllowDamage = true
 	cmd.Flags().Lookup("session").Usage = "Take only the session of this `number`"
 	cmd.Flags().Uint64Var(&r.From, "from", 0, "Begin at the session of this `number`")
 	cmd.Flags().Uint64Var(&r.To, "to", 0, "End at the session of this `number`")
@@ -41,8 +40,8 @@ func addRangeFlags(cmd *cobra.Command) *sessionRange {
 	return r
 }
 
-// open opens the source, which the caller closes, and lists the sessions in range.
-func (r *sessionRange) open(cmd *cobra.Command) (*source.Source, trace.History, *trace.List, error) {
+// open opens the source, and lists the sessions in range.
+func (r *sessionRange) open(cmd *cobra.Command) (*opened, trace.History, *trace.List, error) {
 	switch only := r.source.Session; {
 	case only != 0 && r.Range != (trace.Range{}):
 		return nil, nil, nil, errors.New("--session picks one session; leave it out to use --from, --to or --last")
@@ -53,21 +52,20 @@ func (r *sessionRange) open(cmd *cobra.Command) (*source.Source, trace.History, 
 	case r.To != 0 && r.From > r.To:
 		return nil, nil, nil, fmt.Errorf("--from %d is after --to %d", r.From, r.To)
 	}
-	src, err := r.source.Open(cmd.Context(), cmd.InOrStdin(), cmd.ErrOrStderr())
+	src, err := r.source.open(cmd)
 	if err != nil {
 		return nil, nil, nil, err
 	}
 	history, err := src.History()
 	if err != nil {
-		src.Close()
 		return nil, nil, nil, err
 	}
-	return src, history, trace.NewList(history, src.Origin, r.Range), nil
+	return src, history, trace.NewList(history, src.Origin(), r.Range), nil
 }
 
 // writeTraceSource is the Source line of an answer about many sessions.
-func writeTraceSource(w io.Writer, term text.Terminal, src *source.Source) {
-	report.Source(w, term, src.TraceLine(), nil)
+func writeTraceSource(w io.Writer, term text.Terminal, src *opened) {
+	report.Source(w, term, src.traceLine(), nil)
 }
 
 func parseSession(arg string) (uint64, error) {
@@ -99,7 +97,6 @@ Sessions in a row that have the same events share a line.`,
 		if err != nil {
 			return err
 		}
-		defer src.Close()
 		return output.print(cmd, list, func(w io.Writer, term text.Terminal) error {
 			writeTraceSource(w, term, src)
 			report.Sessions(w, term, list, !*all)

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vcdebug/vcdebug/inspect/rerun"
-	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/report"
@@ -29,8 +28,7 @@ events differ.`,
   kubectl vcdebug trace diff 3 7 --trace run -v`,
 		Args: cobra.MaximumNArgs(2),
 	}
-	flags, output := source.NewFlags(), addOutputFlag(cmd)
-	flags.Register(cmd.Flags())
+	flags, output := addSourceFlags(cmd), addOutputFlag(cmd)
 	verbose := cmd.Flags().BoolP("verbose", "v", false, "List every object, field, job and pod")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		var ids [2]uint64
@@ -43,11 +41,10 @@ events differ.`,
 			return errors.New("give the later session once, as AFTER or with --session")
 		}
 		flags.Session += ids[1]
-		src, err := flags.Open(cmd.Context(), cmd.InOrStdin(), cmd.ErrOrStderr())
+		src, err := flags.open(cmd)
 		if err != nil {
 			return err
 		}
-		defer src.Close()
 		diff, err := diffSessions(src, ids[0])
 		if err != nil {
 			return err
@@ -62,20 +59,21 @@ events differ.`,
 }
 
 // diffSessions compares a session, or for 0 the last that differs, with the chosen one.
-func diffSessions(src *source.Source, id uint64) (*rerun.SessionDiff, error) {
-	if src.Log == nil {
+func diffSessions(src *opened, id uint64) (*rerun.SessionDiff, error) {
+	if !src.Recorded {
 		return nil, errNotRecorded
 	}
 	after, err := src.Session()
 	if err != nil {
 		return nil, err
 	}
+	log, _ := src.History() // Only a re-run can fail.
 	if id == 0 {
-		if id = lastDifferent(src.Log.Summaries(), after.ID); id == 0 {
+		if id = lastDifferent(log.Summaries(), after.ID); id == 0 {
 			return nil, fmt.Errorf("the trace holds no session before %d in its run", after.ID)
 		}
 	}
-	before, err := src.Log.Session(id)
+	before, err := log.Session(id)
 	if err != nil {
 		return nil, err
 	}

@@ -41,7 +41,6 @@ func newTraceExportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		defer src.Close()
 		if err := resolveSelection(selection, src); err != nil {
 			return err
 		}

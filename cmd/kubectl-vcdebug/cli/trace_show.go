@@ -12,7 +12,6 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
-	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/export"
@@ -31,18 +30,18 @@ func addSelectionFlags(cmd *cobra.Command) *trace.Selection {
 }
 
 // resolveSelection turns the names that a user gave into those that events carry.
-func resolveSelection(sel *trace.Selection, src *source.Source) error {
+func resolveSelection(sel *trace.Selection, src *opened) error {
 	if sel.Depth < 0 {
 		return errors.New("--depth cannot be negative")
 	}
-	namespace := src.Namespace.Filter()
+	namespace := src.namespace
 	if sel.Pod = strings.TrimPrefix(sel.Pod, "pod/"); sel.Pod != "" && namespace != "" && !strings.Contains(sel.Pod, "/") {
 		sel.Pod = namespace + "/" + sel.Pod
 	}
 	if sel.Job == "" {
 		return nil
 	}
-	inspector, err := inspectorOf(src)
+	inspector, err := src.Inspector()
 	if err != nil {
 		return err
 	}
@@ -89,7 +88,7 @@ func checkSelection(sel *trace.Selection, s *trace.Session) error {
 }
 
 type traceShowOptions struct {
-	source    *source.Flags
+	source    *sourceFlags
 	output    *output
 	selection *trace.Selection
 	tree      report.Tree
@@ -111,8 +110,8 @@ A large session is recorded abridged, with only the best rows of its later table
   kubectl vcdebug trace show -f cluster.yaml --job train`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	o := &traceShowOptions{source: source.NewFlags(), output: addOutputFlag(cmd), selection: addSelectionFlags(cmd)}
-	o.source.Register(cmd.Flags())
+	o := &traceShowOptions{output: addOutputFlag(cmd), selection: addSelectionFlags(cmd)}
+	o.source = addSourceFlags(cmd)
 	cmd.Flags().BoolVarP(&o.tree.Verbose, "verbose", "v", false, "Add each plugin's verdict, and the tables of nodes")
 	cmd.Flags().IntVar(&o.tree.Rows, "rows", 5, "Show this `many` nodes of a table, or 0 for all")
 	cmd.RunE = o.show
@@ -131,11 +130,10 @@ func (o *traceShowOptions) show(cmd *cobra.Command, args []string) (err error) {
 			return err
 		}
 	}
-	src, err := o.source.Open(cmd.Context(), cmd.InOrStdin(), cmd.ErrOrStderr())
+	src, err := o.source.open(cmd)
 	if err != nil {
 		return err
 	}
-	defer src.Close()
 	warnings, err := o.read(src)
 	if err != nil {
 		return err
@@ -151,14 +149,14 @@ func (o *traceShowOptions) show(cmd *cobra.Command, args []string) (err error) {
 		shown.Events = slices.AppendSeq(shown.Events, export.Events(t.Session, t.Events, t.Verbose))
 	}
 	return o.output.print(cmd, shown, func(w io.Writer, term text.Terminal) error {
-		report.Source(w, term, src.Line(), warnings)
+		report.Source(w, term, src.line(), warnings)
 		o.tree.Write(w, term)
 		return nil
 	})
 }
 
 // read fills in the tree, and returns what stands against it.
-func (o *traceShowOptions) read(src *source.Source) (warnings []string, err error) {
+func (o *traceShowOptions) read(src *opened) (warnings []string, err error) {
 	t := &o.tree
 	if t.Session, err = src.Session(); err != nil {
 		return nil, err
@@ -171,12 +169,13 @@ func (o *traceShowOptions) read(src *source.Source) (warnings []string, err erro
 			return nil, err
 		}
 	}
-	warnings, t.Summary = slices.Clone(src.Origin.Warnings.Texts), t.Session.Summary()
-	if src.Log != nil {
-		if at := slices.IndexFunc(src.Log.Summaries(), func(s trace.Summary) bool { return s.ID == t.Session.ID }); at >= 0 {
-			t.Summary = src.Log.Summaries()[at]
+	warnings, t.Summary = slices.Clone(src.Origin().Warnings.Texts), t.Session.Summary()
+	if src.Recorded {
+		log, _ := src.History() // Only a re-run can fail.
+		if at := slices.IndexFunc(log.Summaries(), func(s trace.Summary) bool { return s.ID == t.Session.ID }); at >= 0 {
+			t.Summary = log.Summaries()[at]
 		}
-		if t.Results, err = src.Log.Results(t.Session.ID); err != nil {
+		if t.Results, err = log.Results(t.Session.ID); err != nil {
 			warnings = append(warnings, "What became of its binds and evictions is not known: "+err.Error())
 		}
 	}
@@ -188,7 +187,7 @@ func (o *traceShowOptions) read(src *source.Source) (warnings []string, err erro
 
 // unabridge computes the selected pod's tables again, if they are to be shown
 // and were cut short.
-func (o *traceShowOptions) unabridge(src *source.Source) error {
+func (o *traceShowOptions) unabridge(src *opened) error {
 	t := &o.tree
 	at := slices.IndexFunc(t.Events, func(i int) bool {
 		filter, ok := t.Session.Events[i].Detail.(*trace.Filter)

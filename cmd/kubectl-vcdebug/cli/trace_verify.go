@@ -2,14 +2,9 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"io"
-	"os"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/vcdebug/vcdebug/inspect/rerun"
 	"github.com/vcdebug/vcdebug/internal/text"
@@ -32,16 +27,16 @@ compare the events. The exit status is 1 if anything is damaged or differs.`,
 		if err != nil {
 			return err
 		}
-		defer src.Close()
 		switch {
-		case src.Log == nil:
+		case !src.Recorded:
 			return errNotRecorded
 		case len(list.Sessions) == 0:
 			return errors.New("no session is in that range; trace ls lists them")
 		}
-		show, erase := countUp(cmd.ErrOrStderr(), len(list.Sessions))
-		v, err := rerun.Verify(cmd.Context(), history, list, show)
-		if erase(); err != nil {
+		meter := newMeter(cmd.ErrOrStderr())
+		v, err := rerun.Verify(cmd.Context(), history, list, func(done int) { meter.show("Ran %d of %d sessions", done, len(list.Sessions)) })
+		meter.stop()
+		if err != nil {
 			return err
 		}
 		err = output.print(cmd, v, func(w io.Writer, term text.Terminal) error {
@@ -55,22 +50,4 @@ compare the events. The exit status is 1 if anything is damaged or differs.`,
 		return err
 	}
 	return cmd
-}
-
-// countUp keeps a count of the sessions done on w, if it is a terminal and the
-// work takes a while.
-func countUp(w io.Writer, total int) (show func(done int), erase func()) {
-	file, isFile := w.(*os.File)
-	shown, line := time.Now(), ""
-	show = func(done int) {
-		if time.Since(shown) > time.Second/2 && isFile && term.IsTerminal(int(file.Fd())) {
-			shown, line = time.Now(), fmt.Sprintf("Ran %d of %d sessions", done, total)
-			fmt.Fprint(w, "\r", line)
-		}
-	}
-	return show, func() {
-		if line != "" {
-			fmt.Fprint(w, "\r", strings.Repeat(" ", len(line)), "\r")
-		}
-	}
 }

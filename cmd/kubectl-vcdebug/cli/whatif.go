@@ -21,7 +21,7 @@ import (
 )
 
 type whatIfOptions struct {
-	source    *source.Flags
+	source    *sourceFlags
 	output    *output
 	scenario  whatif.Scenario
 	manifests []string
@@ -31,7 +31,7 @@ type whatIfOptions struct {
 }
 
 func newWhatIfCommand() *cobra.Command {
-	o := whatIfOptions{source: source.NewFlags()}
+	o := whatIfOptions{}
 	cmd := &cobra.Command{
 		Use:   "whatif",
 		Short: "Say which decisions a change would alter",
@@ -52,7 +52,7 @@ its own input with the changes made.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
-	o.source.Register(cmd.Flags())
+	o.source = addSourceFlags(cmd)
 	o.output = addOutputFlag(cmd)
 	flags := cmd.Flags()
 	flags.StringArrayVar(&o.manifests, "apply", nil, "Add or replace the objects at this `path` (repeatable)")
@@ -88,12 +88,11 @@ func (o *whatIfOptions) run(cmd *cobra.Command) error {
 	if err := o.check(); err != nil {
 		return err
 	}
-	src, err := o.source.Open(cmd.Context(), cmd.InOrStdin(), cmd.ErrOrStderr())
+	src, err := o.source.open(cmd)
 	if err != nil {
 		return err
 	}
-	defer src.Close()
-	warnings, err := o.readScenario(cmd, src.Namespace)
+	warnings, err := o.readScenario(cmd, src.namespace)
 	if err != nil {
 		return err
 	}
@@ -101,11 +100,11 @@ func (o *whatIfOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	answer.Source = simulate.SourceOf(src.View)
+	answer.Source = simulate.SourceOf(src.Source)
 	answer.Notes = append(answer.Notes, answer.Source.Caveats()...)
-	answer.Source.Warnings = src.Origin.Warnings.Then(warnings)
+	answer.Source.Warnings = src.Origin().Warnings.Then(warnings)
 	return o.output.print(cmd, answer, func(w io.Writer, term text.Terminal) error {
-		report.Source(w, term, src.Line(), answer.Source.Warnings.Texts)
+		report.Source(w, term, src.line(), answer.Source.Warnings.Texts)
 		answer.Write(w, term, o.verbose)
 		return nil
 	})
@@ -124,10 +123,10 @@ func (o *whatIfOptions) check() error {
 	return nil
 }
 
-func (o *whatIfOptions) readScenario(cmd *cobra.Command, namespace source.Namespace) (warnings cluster.Warnings, err error) {
-	o.scenario.Namespace = namespace.Filter()
+func (o *whatIfOptions) readScenario(cmd *cobra.Command, namespace string) (warnings cluster.Warnings, err error) {
+	o.scenario.Namespace = namespace
 	if len(o.manifests) > 0 {
-		in, origin, err := cluster.Reader{Stdin: cmd.InOrStdin(), Namespace: namespace.Name}.Read(o.manifests...)
+		in, origin, err := cluster.Reader{Stdin: cmd.InOrStdin(), Namespace: o.source.Namespace}.Read(o.manifests...)
 		if err != nil {
 			return warnings, fmt.Errorf("--apply: %w", err)
 		}
@@ -143,21 +142,22 @@ func (o *whatIfOptions) readScenario(cmd *cobra.Command, namespace source.Namesp
 	return warnings, nil
 }
 
-func (o *whatIfOptions) answer(cmd *cobra.Command, src *source.Source) (*whatif.Answer, error) {
+func (o *whatIfOptions) answer(cmd *cobra.Command, src *opened) (*whatif.Answer, error) {
 	if o.last == 0 {
 		base, err := src.Scheduler()
 		if err != nil {
 			return nil, err
 		}
-		return o.scenario.Settle(cmd.Context(), base, src.Origin)
+		return o.scenario.Settle(cmd.Context(), base, src.Origin())
 	}
-	if src.Log == nil {
+	if !src.Recorded {
 		return nil, errors.New("--sessions picks recorded sessions, and a re-run has none")
 	}
-	all := src.Log.Summaries()
+	log, _ := src.History() // Only a re-run can fail.
+	all := log.Summaries()
 	chosen := slices.DeleteFunc(slices.Clone(all), func(s trace.Summary) bool { return s.ID < o.first || s.ID > o.last })
 	if len(chosen) == 0 {
 		return nil, fmt.Errorf("--sessions: the trace holds sessions %d to %d", all[0].ID, all[len(all)-1].ID)
 	}
-	return o.scenario.Over(cmd.Context(), src.Log, chosen)
+	return o.scenario.Over(cmd.Context(), log, chosen)
 }

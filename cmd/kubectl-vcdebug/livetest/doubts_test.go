@@ -17,7 +17,6 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures/controlplane"
 	"github.com/vcdebug/vcdebug/inspect"
-	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -110,7 +109,7 @@ func TestConfigurationMountedBySubPath(t *testing.T) {
 	controlplane.Eventually(t, "the ConfigMap is newer than the pod", func() error {
 		edits++
 		apply(t, stockScheduler.configuration(queueConfig+strings.Repeat("\n", edits)))
-		if origin := open(t, cp.Admin).Origin; len(origin.Doubts) == 0 || origin.RestartToReload.Name != stockScheduler.name {
+		if origin := open(t, cp.Admin).Origin(); len(origin.Doubts) == 0 || origin.RestartToReload.Name != stockScheduler.name {
 			return errors.New("nothing is in doubt")
 		}
 		return nil
@@ -163,8 +162,8 @@ func TestFollowingNoticesAKindThatIsRefused(t *testing.T) {
 		apiServer.ServeHTTP(w, r)
 	})})
 	close(opened)
-	followUntil(t, src, func(update source.Update) bool {
-		latest, err := trace.Latest(update.Log)
+	followUntil(t, src, func(update trace.Update) bool {
+		latest, err := trace.Latest(update.History)
 		if must(t, err); latest.Input.Cluster.PodGroups().Len() > 0 {
 			return false
 		}

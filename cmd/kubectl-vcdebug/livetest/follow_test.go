@@ -11,12 +11,12 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-func followUntil(t *testing.T, src *source.Source, done func(source.Update) bool) {
+func followUntil(t *testing.T, src *source.Source, done func(trace.Update) bool) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), controlplane.Timeout)
 	defer cancel()
-	for update, err := range src.Follow(ctx) {
-		if must(t, err); done(update) {
+	for update := range src.Follow(ctx) {
+		if done(update) {
 			return
 		}
 	}
@@ -27,17 +27,17 @@ func TestFollowingStockVolcano(t *testing.T) {
 	restoreDump(t)
 	reader := newUser(t, "vcdebug-reader")
 	changed := false
-	followUntil(t, open(t, reader), func(update source.Update) bool {
+	followUntil(t, open(t, reader), func(update trace.Update) bool {
 		if !changed {
 			changed = true
 			down := stockScheduler
 			down.ready = 0
 			apply(t, "{apiVersion: v1, kind: Node, metadata: {name: added}}", stockScheduler.configuration(plainConfig), down.manifest())
 		}
-		if update.Log == nil {
+		if update.History == nil {
 			return false
 		}
-		latest, err := trace.Latest(update.Log)
+		latest, err := trace.Latest(update.History)
 		must(t, err)
 		return latest.Input.Cluster.Nodes().Get("", "added") != nil && latest.Input.Setup.Config == plainConfig && latest.Origin.SchedulerDown != ""
 	})
@@ -55,7 +55,7 @@ func TestFollowingOutlastsAnOutage(t *testing.T) {
 		apiServer.ServeHTTP(w, r)
 	})})
 	down.Store(true)
-	followUntil(t, src, func(update source.Update) bool {
+	followUntil(t, src, func(update trace.Update) bool {
 		if update.Lost {
 			wantText(t, update.Notice, "502 Bad Gateway")
 			down.Store(false)

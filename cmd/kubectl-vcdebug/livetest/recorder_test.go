@@ -2,7 +2,6 @@ package livetest
 
 import (
 	"fmt"
-	"io"
 	"net/http/httptest"
 	"os"
 	"slices"
@@ -10,13 +9,17 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/client-go/tools/clientcmd"
+
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/live"
 	"github.com/vcdebug/vcdebug/fixtures"
 	"github.com/vcdebug/vcdebug/fixtures/controlplane"
 	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/remote"
+	"github.com/vcdebug/vcdebug/tui/report"
 )
 
 // A replica is a pod of vcdebug-scheduler that serves a trace of the dump.
@@ -72,23 +75,25 @@ func (r *replica) stop() {
 	r.server.CloseClientConnections()
 }
 
-func open(t *testing.T, user *controlplane.User, adjust ...func(*source.Flags)) *source.Source {
+func open(t *testing.T, user *controlplane.User, adjust ...func(*source.Spec)) *source.Source {
 	t.Helper()
-	flags := source.NewFlags()
-	*flags.Kube.KubeConfig = user.Kubeconfig
-	for _, adjust := range adjust {
-		adjust(flags)
-	}
-	src, err := flags.Open(t.Context(), nil, io.Discard)
+	config, err := clientcmd.BuildConfigFromFlags("", user.Kubeconfig)
 	must(t, err)
-	t.Cleanup(src.Close)
+	spec := source.Spec{Cluster: config, Options: live.Options{Context: contextOf(t, user.Kubeconfig), Namespace: "default"}}
+	for _, adjust := range adjust {
+		adjust(&spec)
+	}
+	src, err := source.Open(t.Context(), spec)
+	must(t, err)
 	return src
 }
 
+func lineOf(src *source.Source) string { return report.SourceLine(src.Origin(), src.ID, "") }
+
 func wantRerun(t *testing.T, src *source.Source, warnings ...string) {
 	t.Helper()
-	if wantWarnings(t, src.Origin, warnings...); src.Recorded || src.Origin.Kind != cluster.FromCluster {
-		t.Errorf("want a re-run, got: %s", src.Line())
+	if wantWarnings(t, src.Origin(), warnings...); src.Recorded || src.Origin().Kind != cluster.FromCluster {
+		t.Errorf("want a re-run, got: %s", lineOf(src))
 	}
 }
 
@@ -104,12 +109,12 @@ func TestActiveReplicasTraceIsPreferred(t *testing.T) {
 
 	t.Run("through a port-forward", func(t *testing.T) {
 		src := open(t, reader)
-		wantText(t, src.Line(), "Source: session 2, recorded by vcdebug-scheduler b")
-		if jobs := src.Input.Cluster.VolcanoJobs().Len(); jobs != 12 || len(src.Origin.Unread) != 0 {
-			t.Errorf("%d Volcano Jobs were added from the cluster; unread: %v", jobs, src.Origin.Unread)
+		wantText(t, lineOf(src), "Source: session 2, recorded by vcdebug-scheduler b")
+		if jobs := src.Input().Cluster.VolcanoJobs().Len(); jobs != 12 || len(src.Origin().Unread) != 0 {
+			t.Errorf("%d Volcano Jobs were added from the cluster; unread: %v", jobs, src.Origin().Unread)
 		}
-		wantText(t, open(t, reader, func(f *source.Flags) { f.Session = 1 }).Line(), "session 1,")
-		wantRerun(t, open(t, reader, func(f *source.Flags) { f.Rerun = true }))
+		wantText(t, lineOf(open(t, reader, func(f *source.Spec) { f.Session = 1 })), "session 1,")
+		wantRerun(t, open(t, reader, func(f *source.Spec) { f.Rerun = true }))
 		writes, err := cp.Writes(reader)
 		must(t, err)
 		for _, write := range writes {
@@ -120,7 +125,7 @@ func TestActiveReplicasTraceIsPreferred(t *testing.T) {
 	})
 
 	t.Run("with the trace's role alone", func(t *testing.T) {
-		wantText(t, open(t, newUser(t, "volcano-system/Role/vcdebug-trace-reader")).Line(), "recorded by vcdebug-scheduler b")
+		wantText(t, lineOf(open(t, newUser(t, "volcano-system/Role/vcdebug-trace-reader"))), "recorded by vcdebug-scheduler b")
 	})
 
 	t.Run("not without that role", func(t *testing.T) {
@@ -141,11 +146,11 @@ func TestActiveReplicasTraceIsPreferred(t *testing.T) {
 		src := open(t, reader)
 		leader.lead(t)
 		lost := false
-		followUntil(t, src, func(update source.Update) bool {
-			if lost = lost || update.Lost; update.Log == nil {
+		followUntil(t, src, func(update trace.Update) bool {
+			if lost = lost || update.Lost; update.History == nil {
 				return false
 			}
-			latest, err := trace.Latest(update.Log)
+			latest, err := trace.Latest(update.History)
 			must(t, err)
 			if latest.Origin.Name == "b" && !standby.feed.Status().Active {
 				standby.lead(t)
@@ -167,19 +172,21 @@ func TestShadowsTrace(t *testing.T) {
 	apply(t, shadow.manifest(), down.manifest())
 	startReplica(t, shadow, "s").lead(t)
 	src := open(t, cp.Admin)
-	wantText(t, src.Line(), "recorded by the shadow s at ", " UTC; its decisions were not applied")
+	wantText(t, lineOf(src), "recorded by the shadow s at ", " UTC; its decisions were not applied")
 	// The TUI reads the log.
-	session, err := trace.Latest(src.Log)
+	history, err := src.History()
+	must(t, err)
+	session, err := trace.Latest(history)
 	must(t, err)
 	wantText(t, session.Origin.SchedulerDown, "volcano-scheduler has no ready pod")
-	wantText(t, src.Origin.SchedulerDown, "volcano-scheduler has no ready pod")
+	wantText(t, src.Origin().SchedulerDown, "volcano-scheduler has no ready pod")
 	wantDoubts(t, session.Origin)
 
 	other := stockScheduler
 	other.image, other.configMap = "volcanosh/vc-scheduler:v1.12.0", "tuned"
 	apply(t, other.manifest())
 	doubts := []cluster.Doubt{{Code: cluster.DoubtRelease, Subject: "v1.12.0"}, {Code: cluster.DoubtShadow}}
-	wantDoubts(t, open(t, cp.Admin).Origin, doubts...)
+	wantDoubts(t, open(t, cp.Admin).Origin(), doubts...)
 	_, saved := snapshot(t, cp.Admin.Kubeconfig)
 	wantDoubts(t, saved, doubts...)
 	if context := contextOf(t, cp.Admin.Kubeconfig); session.Origin.Context != context || saved.Context != context {

@@ -6,7 +6,6 @@ import (
 	"io"
 	"path"
 
-	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix"
 	"github.com/vcdebug/vcdebug/inspect/rerun/simulate"
 	"github.com/vcdebug/vcdebug/inspect/source"
@@ -22,7 +21,7 @@ func (s *Scene) Write(ctx context.Context, w io.Writer, term text.Terminal) erro
 			return err
 		}
 		fmt.Fprintf(w, "%s\n\n%s\n", text.Hang("", term.Bold(stop.say), term.Width), term.Accent("$ "+stop.commandLine()))
-		report.Source(w, term, src.Line(), src.Origin.Warnings.Texts)
+		report.Source(w, term, report.SourceLine(src.Origin(), 0, ""), src.Origin().Warnings.Texts)
 		if err := stop.run(ctx, w, term, src); err != nil {
 			return err
 		}
@@ -52,13 +51,13 @@ func (s stop) commandLine() string {
 
 func (s stop) run(ctx context.Context, w io.Writer, term text.Terminal, src *source.Source) error {
 	if s.command[0] == "simulate" {
-		run, err := simulate.Do(ctx, src.View, simulate.Options{})
+		run, err := simulate.Do(ctx, src, simulate.Options{})
 		if err == nil {
 			run.Write(w, term, false)
 		}
 		return err
 	}
-	in, err := inspect.Run(src.Input, src.Origin)
+	in, err := src.Inspector()
 	if err != nil {
 		return err
 	}

@@ -73,7 +73,7 @@ type Session struct {
 }
 
 // Do simulates a view's input.
-func Do(ctx context.Context, view *source.View, o Options) (*Run, error) {
+func Do(ctx context.Context, view *source.Source, o Options) (*Run, error) {
 	began := time.Now()
 	prepared, err := view.Scheduler()
 	if err != nil {
@@ -81,7 +81,7 @@ func Do(ctx context.Context, view *source.View, o Options) (*Run, error) {
 	}
 	sim := simulation.Start(prepared)
 	run := &Run{Source: SourceOf(view), Seconds: Overhead{Index: time.Since(began).Seconds()}}
-	run.warnOfOperators(view.Input.Cluster)
+	run.warnOfOperators(view.Input().Cluster)
 	options := simulation.Options{Sessions: o.Sessions}
 	if o.Scores || o.Unabridged {
 		options.RowLimit = -1
@@ -227,8 +227,8 @@ func totalsOf(table *trace.Table) map[string]float64 {
 }
 
 // SourceOf describes sessions that are run here, from the input of a view.
-func SourceOf(view *source.View) inspect.Source {
-	source := inspect.SourceOf(view.Input, view.Origin)
+func SourceOf(view *source.Source) inspect.Source {
+	source := inspect.SourceOf(view.Input(), view.Origin())
 	source.Rerun = true
 	return source
 }

@@ -1,4 +1,4 @@
-package source
+package report
 
 import (
 	"testing"
@@ -15,7 +15,7 @@ func TestARecordingSaysWhen(t *testing.T) {
 		cluster.FromProcess:   "captured from s at 2025-03-02 00:30 UTC",
 		cluster.FromFiles:     "simulated from s at 2025-03-02 00:30 UTC",
 	} {
-		got := line(cluster.Origin{Kind: kind, Name: "s", TakenAt: then}, 7, "of run")
+		got := SourceLine(cluster.Origin{Kind: kind, Name: "s", TakenAt: then}, 7, "of run")
 		if want := "Source: session 7 of run, " + how; got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}

@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/tui/report"
+)
+
+// errBlocked is what --exit-code gives for an answer that is not healthy.
+const errBlocked exitError = 2
+
+// A question is what a command asks of the chosen session.
+type question[Answer any] struct {
+	ask   func(r request) (Answer, error)
+	write func(io.Writer, text.Terminal, Answer, report.Options)
+	// healthy, if set, decides --exit-code.
+	healthy func(Answer) bool
+	// verbose and exitCode are the help of those flags, if the command has them.
+	verbose, exitCode string
+}
+
+// A request is what a question is answered from.
+type request struct {
+	*inspect.Inspector
+	// namespace is where to look, or "" for all, and name the argument, if any.
+	namespace, name string
+	kubectlArgs     []string
+}
+
+// answering makes cmd open a source and print the answer to a question.
+func answering[Answer any](cmd *cobra.Command, q question[Answer]) *cobra.Command {
+	flags, output := addSourceFlags(cmd), addOutputFlag(cmd)
+	var options report.Options
+	var exitCode bool
+	if q.verbose != "" {
+		cmd.Flags().BoolVarP(&options.Verbose, "verbose", "v", false, q.verbose)
+	}
+	if q.exitCode != "" {
+		cmd.Flags().BoolVar(&exitCode, "exit-code", false, q.exitCode)
+	}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		src, err := flags.open(cmd)
+		if err != nil {
+			return err
+		}
+		inspector, err := src.Inspector()
+		if err != nil {
+			return err
+		}
+		answer, err := q.ask(request{inspector, src.namespace, cmd.Flags().Arg(0), flags.kubectlArgs()})
+		if err != nil {
+			return err
+		}
+		err = output.print(cmd, answer, func(w io.Writer, term text.Terminal) error {
+			src.writeSource(w, term)
+			q.write(w, term, answer, options)
+			return nil
+		})
+		if err == nil && exitCode && !q.healthy(answer) {
+			return errBlocked
+		}
+		return err
+	}
+	return cmd
+}

@@ -1,0 +1,148 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"strings"
+	"sync/atomic"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/transport"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/source"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/tui/report"
+)
+
+// opened is a source, with what the command line says of it.
+type opened struct {
+	*source.Source
+	// namespace is the one in which names are looked up, or "" for all.
+	namespace string
+	// via says how recorded sessions were reached.
+	via string
+}
+
+// open reads the source that the flags choose.
+func (f *sourceFlags) open(cmd *cobra.Command) (*opened, error) {
+	// An argument such as lab/train may name a namespace.
+	named, _, qualified := strings.Cut(cmd.Flags().Arg(0), "/")
+	if qualified && len(validation.IsDNS1123Label(named)) == 0 {
+		f.NamedNamespace = named
+	}
+	if err := f.complete(); err != nil {
+		return nil, err
+	}
+	meter := newMeter(cmd.ErrOrStderr())
+	defer meter.stop()
+	var objects, pods atomic.Int64
+	f.Stdin, f.Progress = cmd.InOrStdin(), func(kind cluster.Kind, more int) {
+		if kind == cluster.KindPod {
+			pods.Add(int64(more))
+		}
+		meter.show("Reading the cluster: %s, %s", text.Count(int(objects.Add(int64(more))), "object"), text.Count(int(pods.Load()), "pod"))
+	}
+	src, err := source.Open(cmd.Context(), f.Spec)
+	return &opened{Source: src, namespace: f.lookIn(), via: f.via()}, err
+}
+
+var errNoKubeconfig = errors.New("no cluster to read: no kubeconfig was found, or it has no current context.\n" +
+	"Name one with --kubeconfig or --context, read files with -f, or try: kubectl vcdebug demo")
+
+// complete checks the flags, and fills in the Spec from the files that they name.
+func (f *sourceFlags) complete() error {
+	err := f.check()
+	if err != nil {
+		return err
+	}
+	if f.ConfigFile != "" {
+		if f.Config, err = source.ReadConfig(f.ConfigFile); err != nil {
+			return fmt.Errorf("--scheduler-conf: %w", err)
+		}
+	}
+	k := f.kube
+	f.Namespace = cmp.Or(*k.Namespace, metav1.NamespaceDefault)
+	// A URL may belong to anyone, so it is sent nothing from the kubeconfig.
+	f.Credentials = transport.Config{
+		BearerToken: *k.BearerToken, TLS: transport.TLSConfig{CAFile: *k.CAFile, ServerName: *k.TLSServerName, Insecure: *k.Insecure},
+	}
+	if !f.live() {
+		return nil
+	}
+	switch err := f.loadKubeconfig(); {
+	case clientcmd.IsEmptyConfig(err):
+		return errNoKubeconfig
+	case err != nil:
+		return fmt.Errorf("kubeconfig: %w", err)
+	}
+	return nil
+}
+
+func (f *sourceFlags) loadKubeconfig() (err error) {
+	loader := f.kube.ToRawKubeConfigLoader()
+	if f.Cluster, err = f.kube.ToRESTConfig(); err != nil {
+		return err
+	}
+	raw, err := loader.RawConfig()
+	if err != nil {
+		return err
+	}
+	f.Context = cmp.Or(*f.kube.Context, raw.CurrentContext)
+	if *f.kube.APIServer != "" || *f.kube.ClusterName != "" {
+		f.Context = "" // The context no longer says which cluster this is.
+	} else if f.Context == "" && f.Cluster.Host == clientcmd.ClusterDefaults.Server {
+		return clientcmd.ErrEmptyConfig // kubectl would go on to try a port of this machine.
+	}
+	f.Namespace, _, err = loader.Namespace()
+	return err
+}
+
+// lookIn applies kubectl's rules to a live cluster. Other sources are narrowed only by -n.
+func (f *sourceFlags) lookIn() string {
+	if f.allNamespaces || !f.live() && *f.kube.Namespace == "" {
+		return ""
+	}
+	return f.Namespace
+}
+
+// via leaves out the parts of a URL that can hold a credential.
+func (f *sourceFlags) via() string {
+	switch {
+	case f.Trace != "":
+		return "of " + f.Trace
+	case f.SchedulerURL == "":
+		return ""
+	}
+	scheme, rest, found := strings.Cut(f.SchedulerURL, "://")
+	if !found {
+		scheme, rest = "http", f.SchedulerURL
+	}
+	parsed, err := url.Parse("//" + rest)
+	if err != nil {
+		return "at --scheduler-url"
+	}
+	return "at " + scheme + "://" + parsed.Host
+}
+
+// line says where the chosen session came from.
+func (src *opened) line() string { return report.SourceLine(src.Origin(), src.ID, src.via) }
+
+// traceLine is line for an answer about all the sessions up to the chosen one.
+func (src *opened) traceLine() string {
+	if !src.Recorded {
+		return src.line()
+	}
+	return report.TraceLine(src.Origin(), src.via)
+}
+
+// writeSource begins an answer with where its facts came from.
+func (src *opened) writeSource(w io.Writer, term text.Terminal) {
+	report.Source(w, term, src.line(), src.Origin().Warnings.Texts)
+}

@@ -1,0 +1,91 @@
+package source
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/transport"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/live"
+	"github.com/vcdebug/vcdebug/scheduler"
+)
+
+// Spec describes a source: the first that is set of Files, Trace, SchedulerURL and Cluster.
+type Spec struct {
+	// Files are paths, or "-" for Stdin. Objects without a namespace get Namespace.
+	Files []string
+	Stdin io.Reader
+
+	Trace string
+
+	SchedulerURL string
+	// Credentials are for SchedulerURL alone.
+	Credentials transport.Config
+
+	Cluster *rest.Config
+	live.Options
+	// Scheduler picks one of the cluster's schedulers, by name or "namespace/name".
+	Scheduler string
+	// Rerun prefers a re-run to the trace of that scheduler.
+	Rerun bool
+
+	// Session chooses a recorded session; 0 is the latest.
+	Session uint64
+	// AllowDamage opens a trace even if the chosen session is damaged. Its
+	// input and origin are then empty.
+	AllowDamage bool
+
+	Overrides
+}
+
+// Overrides change the chosen session's input, which is then re-run. Each is
+// unset while it is zero.
+type Overrides struct {
+	// Config is a scheduler configuration, and ConfigFile where it came from.
+	Config, ConfigFile string
+	Behavior           cluster.Behavior
+	Seed               *uint64
+	Now                time.Time
+}
+
+func (o Overrides) apply(in cluster.Input) cluster.Input {
+	if o == (Overrides{}) {
+		return in
+	}
+	if o.Config != "" {
+		in.Setup.Config, in.Setup.ConfigFile, in.Setup.ConfigMap = o.Config, o.ConfigFile, cluster.Key{}
+	}
+	if o.Seed != nil {
+		in.Seed = *o.Seed
+	}
+	in.Setup.Behavior = cmp.Or(o.Behavior, in.Setup.Behavior)
+	in.Now = cmp.Or(o.Now, in.Now)
+	in.CutOffs = nil
+	return in
+}
+
+// ReadConfig returns the scheduler configuration in a file, if Volcano would accept it.
+func ReadConfig(path string) (string, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	config := string(content)
+	if strings.TrimSpace(config) == "" {
+		return "", fmt.Errorf("%s is empty", path)
+	}
+	// People keep the file inside its ConfigMap, so take it from there too.
+	if in, _, err := cluster.Parse(path, content); err == nil && in.Setup.Config != "" {
+		config = in.Setup.Config
+	}
+	if _, err := scheduler.ParseConfig(config); err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	return config, nil
+}
