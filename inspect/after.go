@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -23,18 +22,17 @@ const (
 )
 
 func (d *diagnosis) checkSchedulerRuns() {
-	how := d.in.session.Origin.SchedulerDown
-	if how == "" || d.has(OtherScheduler) || d.only != nil && !d.in.schedules(d.only) {
-		return
+	if d.in.session.Origin.SchedulerDown != "" && !d.belongsToOthers() && !d.asksForeignPod() {
+		d.add(newCause(SchedulerNotRunning))
 	}
-	c := Cause{
-		Code: SchedulerNotRunning, Stage: StageBind, rank: rankSchedulerDown, Event: NoEvent, Outlook: hopeless,
-		Headline: "Volcano's scheduler is not running, so nothing is placed", Facts: []string{how},
-	}
+}
+
+func saySchedulerDown(d *diagnosis, _ *Cause, w *wording) {
+	w.say("Volcano's scheduler is not running, so nothing is placed")
+	w.say("%s", d.in.session.Origin.SchedulerDown)
 	if d.allBound() {
-		c.Facts = append(c.Facts, "if it ran, "+d.placementClause(d.outcome.bound))
+		w.say("if it ran, %s", d.placementClause(d.outcome.bound))
 	}
-	d.add(c)
 }
 
 // A bindFailure is a pod that was given a node, in vain.
@@ -45,29 +43,33 @@ type bindFailure struct {
 
 // checkBinds finds pods whose binds fail, or that their kubelets turn away.
 func (d *diagnosis) checkBinds() {
-	c := Cause{Code: BindFailed, Stage: StageBind, rank: rankAfter, Event: d.recorded.lastOf(trace.KindCommit), Outlook: Outlook{MayHelp, NoHelp}}
-	if failure := cmp.Or(d.loggedBindFailure(), d.reportedBindFailure()); failure.times > 0 {
-		c.Headline = fmt.Sprintf("pod %s is given a node, but binding it fails", groupKey(failure.pod).Name)
-		c.Facts = []string{fmt.Sprintf("%s failed%s: %s", text.Count(failure.times, "bind"), onNode(failure.node), clip(failure.message, maxMessage))}
-		c.Objects = []Object{d.in.Ref(podKey(failure.pod))}
-		if failure.node != "" {
-			c.Objects = append(c.Objects, nodeRef(failure.node))
+	c := newCause(BindFailed)
+	c.Event, c.failure = d.recorded.lastOf(trace.KindCommit), cmp.Or(d.loggedBindFailure(), d.reportedBindFailure())
+	switch rejected := lists.Filter(d.w.Pods, rejectedByKubelet); {
+	case c.failure.times > 0:
+		c.Objects = []Object{d.in.Ref(podKey(c.failure.pod))}
+		if c.failure.node != "" {
+			c.Objects = append(c.Objects, nodeRef(c.failure.node))
 		}
-		d.add(c)
+	case len(rejected) > 0 && (len(d.w.Waiting) > 0 || d.answer.Pods.Running < max(d.podsWanted(), d.answer.Pods.Minimum, 1)):
+		last := rejected[len(rejected)-1]
+		c.pods, c.Subject, c.Objects = rejected, last.Status.Reason, append(d.in.podRefs(rejected), nodeRef(last.Node))
+	default:
 		return
-	}
-	rejected := lists.Filter(d.w.Pods, rejectedByKubelet)
-	if len(rejected) == 0 || len(d.w.Waiting) == 0 && d.answer.Pods.Running >= max(d.podsWanted(), d.answer.Pods.Minimum, 1) {
-		return
-	}
-	pod := rejected[len(rejected)-1]
-	c.Subject, c.Objects = pod.Status.Reason, append(d.in.podRefs(rejected), nodeRef(pod.Node))
-	c.Headline = fmt.Sprintf("the kubelet of %s rejected %s after binding", pod.Node, podsPhrase(rejected))
-	c.Facts = []string{
-		strings.TrimSuffix(pod.Status.Reason+": "+quote(pod.Status.Message), ": "),
-		"the node has less than the scheduler thinks: a device may be unhealthy, or a second scheduler may fill the same nodes",
 	}
 	d.add(c)
+}
+
+func sayBindFailed(_ *diagnosis, c *Cause, w *wording) {
+	if f := c.failure; f.times > 0 {
+		w.say("pod %s is given a node, but binding it fails", podKey(f.pod).Name)
+		w.say("%s failed%s: %s", text.Count(f.times, "bind"), onNode(f.node), text.Clip(f.message, maxMessage))
+		return
+	}
+	last := c.pods[len(c.pods)-1]
+	w.say("the kubelet of %s rejected %s after binding", last.Node, podsPhrase(c.pods))
+	w.sayNamed("%s", text.Colon(last.Status.Reason, quote(last.Status.Message)))
+	w.say("the node has less than the scheduler thinks: a device may be unhealthy, or a second scheduler may fill the same nodes")
 }
 
 func onNode(node string) string {
@@ -122,7 +124,7 @@ func (d *diagnosis) loggedBindFailure() bindFailure {
 const maxFailedSessions = 200
 
 // recentBindFailures counts each pod's failed binds in the log, over the last
-// while before the session and in the session itself.
+// while before the session and in the session itself, unless that bound it.
 func (in *Inspector) recentBindFailures() map[string]bindFailure {
 	failures := map[string]bindFailure{}
 	failed := lists.Filter(in.pastSummaries(), func(s trace.Summary) bool { return s.Failed > 0 && in.now().Sub(s.Time) < time.Hour })
@@ -137,24 +139,15 @@ func (in *Inspector) recentBindFailures() map[string]bindFailure {
 			}
 		}
 	}
-	in.forgetBound(failures)
-	return failures
-}
-
-// forgetBound drops the failures of pods that the session itself then bound.
-func (in *Inspector) forgetBound(failures map[string]bindFailure) {
-	if len(failures) == 0 {
-		return
-	}
-	results, err := in.log.Results(in.session.ID)
-	if err != nil {
-		return
-	}
-	for _, r := range results {
-		if r.Kind == trace.KindAllocate && r.Error == "" {
-			delete(failures, r.Pod)
+	if len(failures) > 0 {
+		results, _ := in.log.Results(in.session.ID) // Without them, no failure is known to be past.
+		for _, r := range results {
+			if r.Kind == trace.KindAllocate && r.Error == "" {
+				delete(failures, r.Pod)
+			}
 		}
 	}
+	return failures
 }
 
 // containerFault returns a container that waits for more than its turn.
@@ -169,48 +162,61 @@ func containerFault(pod *cluster.Pod) (container string, fault *corev1.Container
 	return "", nil
 }
 
-// checkStart finds pods that have a node and do not start.
+// checkStart finds pods that have a node and do not start, for the reason that
+// the first of them has.
 func (d *diagnosis) checkStart() {
-	starting := lists.Filter(d.w.Pods, func(pod *cluster.Pod) bool { return isStarting(pod) && (d.only == nil || d.only == pod) })
-	for _, pod := range starting {
-		reason, fact := d.startFault(pod)
-		if fact == "" {
+	c := newCause(PodsNotStarting)
+	for _, pod := range d.w.Pods {
+		if !isStarting(pod) || d.only != nil && d.only != pod {
 			continue
 		}
-		alike := lists.Filter(starting, func(other *cluster.Pod) bool {
-			otherReason, otherFact := d.startFault(other)
-			return otherFact != "" && otherReason == reason
-		})
-		d.add(Cause{
-			Code: PodsNotStarting, Stage: StageStart, rank: rankAfter, Event: NoEvent, Subject: reason, Outlook: Outlook{MayHelp, NoHelp},
-			Headline: fmt.Sprintf("%s %s a node but %s not start%s", podsPhrase(alike), agree(len(alike), "has", "each have"),
-				agree(len(alike), "does", "do"), inBrackets(reason)),
-			Facts:   []string{fact, "the scheduler's part is done"},
-			Objects: append(d.in.podRefs(alike), nodeRef(pod.Node)),
-		})
-		return
+		if fault := d.in.startFault(pod); fault != (startFault{}) && (len(c.pods) == 0 || fault.reason == c.Subject) {
+			c.Subject, c.pods = fault.reason, append(c.pods, pod)
+		}
+	}
+	if len(c.pods) > 0 {
+		c.Objects = append(d.in.podRefs(c.pods), nodeRef(c.pods[0].Node))
+		d.add(c)
 	}
 }
 
-func (d *diagnosis) startFault(pod *cluster.Pod) (reason, fact string) {
-	where := pod.Name + " on " + pod.Node
-	if container, fault := containerFault(pod); fault != nil {
-		image := ""
-		containers := slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers)
-		if at := slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == container }); at >= 0 {
-			image = inBrackets(containers[at].Image)
-		}
-		return fault.Reason, fmt.Sprintf("%s, container %s%s: %s", where, container, image, cmp.Or(quote(fault.Message), fault.Reason))
+// A startFault is what a container's state or an event says of a pod that does
+// not start or, if they say nothing, how long it has been bound.
+type startFault struct {
+	container, reason, message string
+	bound                      time.Duration
+}
+
+func (in *Inspector) startFault(pod *cluster.Pod) startFault {
+	if container, waiting := containerFault(pod); waiting != nil {
+		return startFault{container: container, reason: waiting.Reason, message: waiting.Message}
 	}
-	for _, event := range d.in.eventsAbout(cluster.KeyOf(pod)) {
+	for _, event := range in.eventsAbout(cluster.KeyOf(pod)) {
 		if !slices.Contains(schedulerReasons, event.Reason) {
-			return event.Reason, where + ": " + quote(event.Message)
+			return startFault{reason: event.Reason, message: event.Message}
 		}
 	}
 	for _, c := range pod.Status.Conditions {
-		if age := d.in.now().Sub(c.LastTransitionTime.Time); c.Type == corev1.PodScheduled && !c.LastTransitionTime.IsZero() && age > startTime {
-			return "", fmt.Sprintf("%s was bound %s ago, and no event says what it waits for; check the node's kubelet", where, text.Age(age))
+		if age := in.now().Sub(c.LastTransitionTime.Time); c.Type == corev1.PodScheduled && !c.LastTransitionTime.IsZero() && age > startTime {
+			return startFault{bound: age}
 		}
 	}
-	return "", ""
+	return startFault{}
+}
+
+func sayNotStarting(d *diagnosis, c *Cause, w *wording) {
+	w.say("%s %s not start%s", podsPhrase(c.pods), text.Agree(len(c.pods), "has a node but does", "each have a node but do"),
+		text.InBrackets(c.Subject))
+	pod := c.pods[0]
+	switch fault, where := d.in.startFault(pod), pod.Name+" on "+pod.Node; {
+	case fault.container != "":
+		containers := slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers)
+		container, _ := lists.Find(containers, func(c corev1.Container) bool { return c.Name == fault.container })
+		w.sayNamed("%s, container %s%s: %s", where, fault.container, text.InBrackets(container.Image), cmp.Or(quote(fault.message), fault.reason))
+	case fault.bound > 0:
+		w.sayNamed("%s was bound %s ago, and no event says what it waits for; check the node's kubelet", where, text.Age(fault.bound))
+	default:
+		w.sayNamed("%s: %s", where, quote(fault.message))
+	}
+	w.say("the scheduler's part is done")
 }

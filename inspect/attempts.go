@@ -11,8 +11,8 @@ import (
 	"github.com/vcdebug/vcdebug/trace/narrate"
 )
 
-// A search is what one evicting action did for a job.
-type search struct {
+// A victimSearch is what one evicting action did for a job.
+type victimSearch struct {
 	// event is the first that ended a part of the search in failure.
 	event int
 	// stop is the rule that kept the job or a pod from searching at all.
@@ -79,8 +79,8 @@ func stopReason(stop trace.Verdict) string {
 	}
 }
 
-func (d *diagnosis) searchBy(action string) *search {
-	s := &search{event: NoEvent, ends: map[trace.Code]int{}, seen: map[string]bool{}}
+func (d *diagnosis) searchBy(action string) *victimSearch {
+	s := &victimSearch{event: NoEvent, ends: map[trace.Code]int{}, seen: map[string]bool{}}
 	events, span := d.outcome.session.Events, d.probed.outline().actions[action]
 	own := lists.Filter(d.outcome.events, span.contains)
 	for _, i := range own {
@@ -114,7 +114,7 @@ func (d *diagnosis) searchLikeIt(own []int) []int {
 	return nil
 }
 
-func (d *diagnosis) addToSearch(s *search, i int, e *trace.Event) {
+func (d *diagnosis) addToSearch(s *victimSearch, i int, e *trace.Event) {
 	switch detail := e.Detail.(type) {
 	case *trace.Attempt:
 		if e.Outcome != trace.Reject {
@@ -150,7 +150,7 @@ func refusalIn(e *trace.Event) trace.Verdict {
 }
 
 // addCandidate counts a spared pod under the one veto that is hardest to lift.
-func (d *diagnosis) addCandidate(s *search, candidate trace.Candidate) {
+func (d *diagnosis) addCandidate(s *victimSearch, candidate trace.Candidate) {
 	if candidate.Offered || len(candidate.Vetoes) == 0 || candidate.Job == d.w.Group || s.seen[candidate.Pod] {
 		return
 	}

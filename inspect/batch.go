@@ -4,9 +4,11 @@ import (
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/survey"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/trace"
 )
 
 // A depth says how much work a diagnosis is worth.
@@ -21,14 +23,21 @@ const (
 // sharedWork is what diagnoses that are made together compute only once.
 type sharedWork struct {
 	depth   depth
-	surveys map[*scheduler.Survey]*survey
+	tallies map[*scheduler.Survey]*survey.Tally
 	alone   map[podShape]*scheduler.BlockedPod
 	// stuck holds, for each holder that waiting will never start, the reason.
 	stuck map[string]*Cause
 }
 
 func newSharedWork(depth depth) *sharedWork {
-	return &sharedWork{depth: depth, surveys: map[*scheduler.Survey]*survey{}, alone: map[podShape]*scheduler.BlockedPod{}}
+	return &sharedWork{depth: depth, tallies: map[*scheduler.Survey]*survey.Tally{}, alone: map[podShape]*scheduler.BlockedPod{}}
+}
+
+func (s *sharedWork) tally(raw *scheduler.Survey) *survey.Tally {
+	if s.tallies[raw] == nil {
+		s.tallies[raw] = survey.Of(raw, func(code trace.Code) bool { return rules[code].lasting })
+	}
+	return s.tallies[raw]
 }
 
 func (in *Inspector) diagnose(depth depth, workloads ...*Workload) []*diagnosis {

@@ -1,16 +1,12 @@
 package inspect
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
-
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/survey"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
-	"github.com/vcdebug/vcdebug/trace/narrate"
 )
 
 // outcomes is how far a session took each job.
@@ -92,42 +88,19 @@ func rejections(e *trace.Event) []scheduler.Check {
 // addCapturedNodes turns the refusals that a capture read into causes. Volcano
 // stops at a node's first failure, so nothing is said of room or of other rules.
 func (d *diagnosis) addCapturedNodes(blocked *scheduler.BlockedPod, table *trace.Table) {
-	tally := &NodeTally{Total: len(table.Rows)}
-	for _, row := range table.Rows {
-		for _, reason := range row.Refusal {
-			at := slices.IndexFunc(tally.Rules, func(r RuleCount) bool { return r.Rule == reason.Code && r.Subject == reason.Subject })
-			if at < 0 {
-				at = len(tally.Rules)
-				tally.Rules = append(tally.Rules, RuleCount{Rule: reason.Code, Subject: reason.Subject, Plugin: reason.Plugin, Text: narrate.Reason(reason)})
-			}
-			rule := &tally.Rules[at]
-			rule.Nodes, rule.Examples = rule.Nodes+1, lists.First(append(rule.Examples, row.Node), maxExamples)
-		}
-	}
-	// Volcano tests room first, so a node refused by a rule has room.
-	slices.SortStableFunc(tally.Rules, func(a, b RuleCount) int { return cmp.Or(a.remoteness()-b.remoteness(), b.Nodes-a.Nodes) })
+	tally := survey.OfCapture(table)
 	for _, rule := range lists.First(tally.Rules, maxRules) {
-		reason := trace.Reason{Code: rule.Rule, Subject: rule.Subject}
-		c := Cause{
-			Code: ruleOf(reason).code, Stage: StageNodes, rank: rankRule, Event: d.recorded.failedFilter(), Pod: d.podOf(blocked), Nodes: tally,
-			Plugin: rule.Plugin, Rule: rule.Rule, Subject: rule.Subject, Objects: lists.Map(rule.Examples, nodeRef),
-			Headline: fmt.Sprintf("%d of the %s tested %s pod %s: %s", rule.Nodes, text.Count(tally.Total, "node"),
-				agree(rule.Nodes, "refuses", "refuse"), blocked.Pods[0].Name, rule.Text),
-			Facts: []string{agree(rule.Nodes, "that is ", "those are ") + someOf(rule.Examples, rule.Nodes)},
-		}
-		if isShortage(reason) {
-			c.Code = InsufficientResources
-		}
+		c := causeBy(trace.Verdict{Plugin: rule.Plugin, Code: rule.Rule, Subject: rule.Subject}, StageNodes)
+		c.def.rank, c.def.words, c.Outlook = rankRule, sayCaptured, Outlook{}
+		c.Event, c.Pod, c.Nodes, c.refusing = d.recorded.failedFilter(), d.podOf(blocked), tally, rule
+		c.Objects = lists.Map(rule.Examples, nodeRef)
 		d.add(c)
 	}
 }
 
-func (r RuleCount) remoteness() int {
-	switch {
-	case r.Rule == trace.CodeNodeSelector:
-		return 2
-	case isShortage(trace.Reason{Code: r.Rule}):
-		return 1
-	}
-	return 0
+func sayCaptured(_ *diagnosis, c *Cause, w *wording) {
+	rule := c.refusing
+	w.say("%d of the %s tested %s pod %s: %s",
+		rule.Nodes, text.Count(c.Nodes.Total, "node"), text.Agree(rule.Nodes, "refuses", "refuse"), c.Pod.Name, rule.Text)
+	w.say("%s %s", text.Agree(rule.Nodes, "that is", "those are"), someOf(rule.Examples, rule.Nodes))
 }

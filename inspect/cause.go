@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/survey"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -51,7 +52,7 @@ type Cause struct {
 	// Pod is the pod that was refused, for causes from StageShare on.
 	Pod *BlockedPod `json:"pod,omitempty"`
 	// Nodes is set for the causes of StageNodes that tested any.
-	Nodes *NodeTally `json:"nodes,omitempty"`
+	Nodes *survey.Tally `json:"nodes,omitempty"`
 	// Spared holds, for EvictionBlocked, the rules that protect running pods.
 	Spared []Spared `json:"spared,omitempty"`
 
@@ -68,8 +69,24 @@ type Cause struct {
 
 // evidence holds what a check found for the cause's words, beyond the exported fields.
 type evidence struct {
-	// pods are those that the headline is about.
+	// pods are those that the words are about.
 	pods []*cluster.Pod
+
+	// A lack of room was judged on set, by room. amounts is what is lacking.
+	set     *survey.Set
+	room    survey.Room
+	amounts cluster.Resources
+
+	// The rule that is refusing is to blame on refused of its nodes, because of the
+	// blockers. Of a pod's rules, the leading one also says how the rest stand.
+	refusing survey.RuleCount
+	refused  int
+	blockers []scheduler.Placement
+	leading  bool
+
+	warning *trace.Warning
+	failure bindFailure
+	search  *victimSearch
 }
 
 // CauseKey is equal for two causes, of the same or of different sessions, if they
@@ -95,9 +112,9 @@ func (c *Cause) Key() CauseKey {
 		figures = fmt.Appendln(figures, c.Pod.Name, c.Pod.Needed, c.Pod.After)
 	}
 	if c.Nodes != nil {
-		own, _ := lists.Find(c.Nodes.Rules, func(r RuleCount) bool { return r.Rule == c.Rule && r.Subject == c.Subject })
+		own, _ := lists.Find(c.Nodes.Rules, func(r survey.RuleCount) bool { return r.Rule == c.Rule && r.Subject == c.Subject })
 		figures = fmt.Appendln(figures, own.Nodes, own.Alone)
-		figures = fmt.Append(figures, lists.Filter(c.Nodes.Room, func(r Room) bool { return string(r.Resource) == c.Subject }))
+		figures = fmt.Append(figures, lists.Filter(c.Nodes.Room, func(r survey.Room) bool { return string(r.Resource) == c.Subject }))
 	}
 	return CauseKey{c.Code, c.Stage, c.Rule, c.Subject, string(figures)}
 }
@@ -155,55 +172,6 @@ type BlockedPod struct {
 	// Pods holds all Count pods. Those of a job that has only a template are
 	// not in the cluster.
 	Pods []*cluster.Pod `json:"-"`
-}
-
-// NodeTally is what every rule, counted on its own, makes of the nodes.
-// Causes share it, so it must not be changed.
-type NodeTally struct {
-	Total int `json:"total"`
-	// Selected nodes match the pod's selector and required node affinity.
-	Selected int `json:"selected"`
-	// Rules is ordered by the number of nodes refused.
-	Rules []RuleCount `json:"rules"`
-	// Room covers the selected nodes, for each resource that some of them lack.
-	Room []Room `json:"room,omitempty"`
-	// Nearest holds the few nodes that come closest to taking the pod.
-	Nearest []NearMiss `json:"nearest,omitempty"`
-
-	Survey *scheduler.Survey `json:"-"`
-}
-
-// RuleCount counts the nodes that one rule refuses.
-type RuleCount struct {
-	Rule    trace.Code `json:"rule"`
-	Subject string     `json:"subject,omitempty"`
-	Plugin  string     `json:"plugin,omitempty"`
-	// Text is the rule in words.
-	Text  string `json:"text"`
-	Nodes int    `json:"nodes"`
-	// Alone counts the nodes that nothing else refuses.
-	Alone int `json:"alone"`
-	// Examples names a few of the nodes, those counted in Alone first.
-	Examples []string `json:"examples"`
-}
-
-// Room is how much of one resource a set of nodes has.
-type Room struct {
-	Resource corev1.ResourceName `json:"resource"`
-	Wanted   float64             `json:"wanted"`
-	// Free is the sum over the nodes, MostFree the most on one, and Largest
-	// the most that one would have if empty.
-	Free     float64 `json:"free"`
-	MostFree float64 `json:"mostFree"`
-	Largest  float64 `json:"largest"`
-}
-
-// NearMiss is a node and all that keeps a pod from it.
-type NearMiss struct {
-	Node string `json:"node"`
-	// Lacks is what would have to be freed there.
-	Lacks   cluster.Resources `json:"lacks,omitempty"`
-	Reasons []string          `json:"reasons"`
 }
 
 // Spared is a rule that keeps running pods from being evicted.

@@ -44,24 +44,25 @@ const (
 
 // The outlooks that several causes have.
 var (
-	hopeless   = Outlook{NoHelp, NoHelp}
-	mayPass    = Outlook{MayHelp, NoHelp}
-	needsNodes = Outlook{NoHelp, Helps}
-	passes     = Outlook{Helps, Helps}
+	hopeless        = Outlook{NoHelp, NoHelp}
+	mayPass         = Outlook{MayHelp, NoHelp}
+	needsNodes      = Outlook{NoHelp, Helps}
+	needsRightNodes = Outlook{NoHelp, MayHelp}
+	passes          = Outlook{Helps, Helps}
 )
 
 // definitions is in the order in which a job meets the causes. A cause that
 // can arise at several stages has a row for each, the usual one first.
 var definitions = []definition{
-	{PodGroupMissing, StagePodGroup, rankUnseen, hopeless, untried, ownFault, nil},
-	{OtherScheduler, StagePodGroup, rankUnseen, hopeless, untried, subjectAs("%s"), nil},
+	{PodGroupMissing, StagePodGroup, rankUnseen, hopeless, untried, ownFault, sayPodGroupMissing},
+	{OtherScheduler, StagePodGroup, rankUnseen, hopeless, untried, subjectAs("%s"), sayOtherScheduler},
 	{QueueMissing, StageQueue, rankQueue, hopeless, untried, subjectAs("queue %s"), nil},
 	{QueueNotOpen, StageQueue, rankQueue, hopeless, untried, subjectAs("queue %s"), nil},
 	{QueueTreeInvalid, StageQueue, rankQueue, hopeless, untried, firstObject, nil},
 	{AdmissionRefused, StagePods, rankRefused, hopeless, untried, ownFault, nil},
-	{PodsMissing, StagePods, rankPods, hopeless, untried, ownFault, nil},
+	{PodsMissing, StagePods, rankPods, hopeless, untried, ownFault, sayTooFewPods},
 	{SchedulingGated, StagePods, rankPods, mayPass, untried, subjectAs("gate %s"), sayGated},
-	{ActionDisabled, StagePods, rankPods, hopeless, untried, subjectAs("action %s"), nil},
+	{ActionDisabled, StagePods, rankPods, hopeless, untried, subjectAs("action %s"), sayActionDisabled},
 
 	{ClusterOvercommitted, StageEnqueue, rankGate, passes, sharedLimit, limitBlocker, nil},
 	{NamespaceQuota, StageEnqueue, rankGate, Outlook{Helps, NoHelp}, external, subjectAs("quota %s"), nil},
@@ -71,32 +72,32 @@ var definitions = []definition{
 	{QueueShare, StageShare, rankShare, passes, sharedLimit, limitBlocker, nil},
 	{QueueOverused, StageShare, rankOverused, Outlook{Helps, MayHelp}, sharedLimit, limitBlocker, nil},
 
-	{ResourceNotOffered, StageNodes, rankPermanent, needsNodes, 0, subjectAs("%s"), nil},
-	{PodTooLarge, StageNodes, rankPermanent, hopeless, 0, subjectAs("%s"), nil},
-	{Fragmentation, StageNodes, rankRoom, passes, shortage | luck, subjectAs("%s"), nil},
-	{InsufficientResources, StageNodes, rankRoom, passes, shortage | luck, subjectAs("%s"), nil},
-	{PlacementOrder, StageNodes, rankOrder, Outlook{MayHelp, Helps}, luck, ownFault, nil},
+	{ResourceNotOffered, StageNodes, rankPermanent, needsNodes, 0, subjectAs("%s"), sayNotOffered},
+	{PodTooLarge, StageNodes, rankPermanent, hopeless, 0, subjectAs("%s"), sayTooLarge},
+	{Fragmentation, StageNodes, rankRoom, passes, shortage | luck, subjectAs("%s"), sayFragmentation},
+	{InsufficientResources, StageNodes, rankRoom, passes, shortage | luck, subjectAs("%s"), sayShortage},
+	{PlacementOrder, StageNodes, rankOrder, Outlook{MayHelp, Helps}, luck, ownFault, sayOrder},
 
-	{NodeSelector, StageNodes, rankRule, needsNodes, 0, selectorBlocker, nil},
-	{NodeTaint, StageNodes, rankRule, needsNodes, 0, taintBlocker, nil},
-	{NodeUnschedulable, StageNodes, rankRule, needsNodes, 0, firstObject, nil},
-	{NodePressure, StageNodes, rankRule, needsNodes, 0, subjectAs("%s"), nil},
-	{NodeLoad, StageNodes, rankRule, needsNodes, 0, subjectAs("%s load"), nil},
-	{NodeGroup, StageNodes, rankRule, needsNodes, 0, firstObject, nil},
-	{HostPort, StageNodes, rankRule, needsNodes, neighbour | luck, subjectAs("port %s"), nil},
-	{PodAffinity, StageNodes, rankRule, needsNodes, neighbour | luck, firstObject, nil},
-	{TopologySpread, StageNodes, rankRule, needsNodes, luck, subjectAs("%s"), nil},
-	{Volume, StageNodes, rankRule, needsNodes, 0, firstObject, nil},
+	{NodeSelector, StageNodes, rankRule, needsNodes, 0, selectorBlocker, sayRule},
+	{NodeTaint, StageNodes, rankRule, needsNodes, 0, taintBlocker, sayRule},
+	{NodeUnschedulable, StageNodes, rankRule, needsNodes, 0, firstObject, sayRule},
+	{NodePressure, StageNodes, rankRule, needsNodes, 0, subjectAs("%s"), sayRule},
+	{NodeLoad, StageNodes, rankRule, needsNodes, 0, subjectAs("%s load"), sayRule},
+	{NodeGroup, StageNodes, rankRule, needsNodes, 0, firstObject, sayRule},
+	{HostPort, StageNodes, rankRule, needsNodes, neighbour | luck, subjectAs("port %s"), sayRule},
+	{PodAffinity, StageNodes, rankRule, needsNodes, neighbour | luck, firstObject, sayRule},
+	{TopologySpread, StageNodes, rankRule, needsNodes, luck, subjectAs("%s"), sayRule},
+	{Volume, StageNodes, rankRule, needsNodes, 0, firstObject, sayRule},
 	{Volume, StagePods, rankRefused, hopeless, untried, firstObject, nil},
 
 	{EvictionDisabled, StageEviction, rankEviction, Outlook{}, 0, ownFault, nil},
 	{EvictionBlocked, StageEviction, rankEviction, Outlook{}, 0, ownFault, nil},
 
-	{WaitingForRelease, StageBind, rankRelease, passes, unevictable, firstObject, nil},
-	{BindFailed, StageBind, rankAfter, mayPass, external, ownFault, nil},
-	{PodsNotStarting, StageStart, rankAfter, mayPass, external, subjectAs("%s"), nil},
-	{SchedulerNotRunning, StageBind, rankSchedulerDown, hopeless, external, ownFault, nil},
-	{NotModelled, StageModel, rankNotModelled, Outlook{}, external, subjectAs("%s"), nil},
+	{WaitingForRelease, StageBind, rankRelease, passes, unevictable, firstObject, sayRelease},
+	{BindFailed, StageBind, rankAfter, mayPass, external, ownFault, sayBindFailed},
+	{PodsNotStarting, StageStart, rankAfter, mayPass, external, subjectAs("%s"), sayNotStarting},
+	{SchedulerNotRunning, StageBind, rankSchedulerDown, hopeless, external, ownFault, saySchedulerDown},
+	{NotModelled, StageModel, rankNotModelled, Outlook{}, external, subjectAs("%s"), sayUnknownRule},
 }
 
 // A rank orders a job's causes, and means nothing else: the lowest is the root

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
@@ -15,7 +16,7 @@ const (
 
 // noteChance says if other choices among equally good nodes end differently.
 func (d *diagnosis) noteChance() {
-	decided := d.answer.State == Schedulable || d.has(PlacementOrder, Fragmentation, InsufficientResources, PodAffinity, TopologySpread, HostPort)
+	decided := d.answer.State == Schedulable || slices.ContainsFunc(d.answer.Causes, func(c Cause) bool { return c.is(luck) })
 	tie := d.probed.outline().firstTie
 	if !decided || tie == NoEvent || len(d.waiting) == 0 || len(d.outcome.events) == 0 || d.asCaptured || !d.admitted() {
 		return

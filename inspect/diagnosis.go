@@ -56,7 +56,7 @@ func newDiagnosis(in *Inspector, b *sharedWork, w *Workload) *diagnosis {
 }
 
 func (d *diagnosis) needsProbe() bool {
-	return d.answer.State == "" && d.w.PodGroup != nil && (len(d.w.Waiting) > 0 || d.lacksAllPods())
+	return d.answer.State == "" && d.w.PodGroup != nil && d.waits()
 }
 
 // admitted reports whether the job is past enqueue when the session ends.
@@ -67,6 +67,7 @@ func (d *diagnosis) conclude() {
 	if a.State == "" {
 		d.findCauses()
 		d.settleState()
+		d.noteForeignPods()
 		d.noteDoubts()
 		d.orderCauses()
 		d.listStages()
@@ -78,29 +79,35 @@ func (d *diagnosis) conclude() {
 	}
 }
 
-func (d *diagnosis) findCauses() {
-	if len(d.w.Waiting) > 0 || d.lacksAllPods() {
-		d.checkReadable()
-		d.checkScheduler()
-		d.checkPodGroup()
-		d.checkQueue()
-		d.checkGates()
-		d.checkPods()
-		d.checkPlacement()
-		d.checkEviction()
-		d.checkIntendedQueue()
-		d.checkSchedulerRuns()
-	} else {
-		d.checkCreation()
-		d.noteForeignPods()
-	}
-	d.checkBinds()
-	d.checkStart()
+// checks find the causes of a job that waits. None reads what another has found,
+// and their order only breaks ties in rank.
+var checks = []func(*diagnosis){
+	(*diagnosis).checkReadable, (*diagnosis).checkScheduler, (*diagnosis).checkPodGroup, (*diagnosis).checkQueue,
+	(*diagnosis).checkGates, (*diagnosis).checkGated, (*diagnosis).checkPods, (*diagnosis).checkPlacement,
+	(*diagnosis).checkSchedulerRuns, (*diagnosis).checkBinds, (*diagnosis).checkStart,
 }
+
+func (d *diagnosis) findCauses() {
+	if !d.waits() {
+		d.checkCreation()
+		d.checkBinds()
+		d.checkStart()
+		return
+	}
+	for _, check := range checks {
+		check(d)
+	}
+	// These two are about the causes that the checks have found.
+	d.checkEviction()
+	d.checkIntendedQueue()
+}
+
+// waits reports whether the job has pods to place, or has yet to get any.
+func (d *diagnosis) waits() bool { return len(d.w.Waiting) > 0 || d.lacksAllPods() }
 
 // checkPlacement finds why the waiting pods were not bound.
 func (d *diagnosis) checkPlacement() {
-	if d.finding == nil || d.has(OtherScheduler) {
+	if d.finding == nil || d.belongsToOthers() {
 		d.checkNodesAlone()
 		return
 	}

@@ -66,7 +66,7 @@ func (in *Inspector) decider() string {
 func (d *diagnosis) doubtSource() {
 	source := d.answer.Source
 	// What the cluster's scheduler was seen to do rests on nothing that we read.
-	seen := !d.in.isRerun() && !d.in.isShadow() && d.answer.State == Schedulable && !d.synthesized
+	seen := !d.in.predicts() && d.answer.State == Schedulable && !d.synthesized
 	doubts := slices.Clip(source.Doubts)
 	for _, kind := range lists.Filter(d.telltaleKinds(), d.in.isUnread) {
 		if !source.doubtsKind(kind) {
@@ -87,7 +87,7 @@ var volcanoKinds = []cluster.Kind{cluster.KindPodGroup, cluster.KindQueue, clust
 
 func (d *diagnosis) couldDecide(doubt cluster.Doubt) bool {
 	switch {
-	case d.only != nil && !d.in.schedules(d.only) && (!doubt.AboutObjects() || slices.Contains(volcanoKinds, doubt.Kind)):
+	case d.asksForeignPod() && (!doubt.AboutObjects() || slices.Contains(volcanoKinds, doubt.Kind)):
 		return false
 	case doubt.AboutAll():
 		return true
@@ -150,7 +150,7 @@ func (d *diagnosis) noteDisagreement() {
 func (d *diagnosis) noteContradiction() {
 	a, live, decider := d.answer, d.in.isLive(), d.in.decider()
 	// A dump does not say when it was made, so only a complaint shows that the job was seen.
-	if !d.in.isRerun() && !d.in.isShadow() || d.w.Group == "" || !live && a.Reported == nil || live && d.waited() < settleTime {
+	if !d.in.predicts() || d.w.Group == "" || !live && a.Reported == nil || live && d.waited() < settleTime {
 		return
 	}
 	reasons := []string{"room may have come free only moments ago", "its binds may be failing"}
@@ -173,7 +173,7 @@ func (d *diagnosis) noteContradiction() {
 // doubtPlacedPod withholds Schedulable from a pod that is placed while others
 // of its job are not.
 func (d *diagnosis) doubtPlacedPod(answer *PodAnswer) {
-	if !d.in.isRerun() && !d.in.isShadow() && !d.answer.Source.doubts(cluster.DoubtOutOfDate) {
+	if !d.in.predicts() && !d.answer.Source.doubts(cluster.DoubtOutOfDate) {
 		answer.Doubt, answer.Doubts = "", nil
 		return
 	}

@@ -10,14 +10,12 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
-	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
 // checkPods finds why the gang has too few pods that may be tried.
 func (d *diagnosis) checkPods() {
-	d.checkGated()
-	if d.w.PodGroup == nil || d.has(OtherScheduler) {
+	if d.w.PodGroup == nil || d.belongsToOthers() {
 		return
 	}
 	refused := d.checkCreation()
@@ -25,18 +23,14 @@ func (d *diagnosis) checkPods() {
 	if len(d.w.Waiting) == 0 && d.w.admitted() && !refused && !onTheirWay {
 		d.addNoPods()
 	}
-	if d.finding != nil && len(d.waiting) > 0 && !d.allBound() {
-		for _, check := range d.finding.Valid {
-			d.addTooFewPods(check, refused)
-		}
+	if d.finding != nil && len(d.waiting) > 0 && !d.allBound() && len(d.finding.Valid) > 0 {
+		d.addTooFewPods(d.finding.Valid[0].Verdict, refused)
 	}
 }
 
-func (d *diagnosis) podsMissing() Cause {
-	c := Cause{Code: PodsMissing, Stage: StagePods, rank: rankPods, Outlook: hopeless, Event: d.recorded.rejection(trace.PointJobValid)}
-	if !d.admitted() {
-		c.rank, c.Next = rankPodsLater, true
-	}
+func (d *diagnosis) podsMissing(verdict trace.Verdict) Cause {
+	c := causeBy(verdict, StagePods)
+	c.Event, c.Next, c.Limits = d.recorded.rejection(trace.PointJobValid), !d.admitted(), lists.Map(verdict.Limits, limitOf)
 	if d.w.Owner.Kind != cluster.KindPodGroup {
 		c.Objects = []Object{ObjectFor(d.w.Owner)}
 	}
@@ -47,25 +41,29 @@ func (d *diagnosis) podsMissing() Cause {
 }
 
 func (d *diagnosis) addNoPods() {
-	c := d.podsMissing()
-	minimum := float64(max(d.answer.Pods.Minimum, 1))
-	c.Rule, c.Limits = trace.CodeTooFewPods, []Limit{{Resource: corev1.ResourcePods, Wanted: minimum, Shortfall: minimum}}
-	c.Headline = "it is admitted, but has no pods"
-	switch {
-	case d.in.isUnread(cluster.KindPod):
+	if d.in.isUnread(cluster.KindPod) {
 		d.answer.State, d.answer.Verdict = Unknown, "it is admitted, and no pods were read"
 		return
+	}
+	minimum := trace.Limit{Resource: corev1.ResourcePods, Wanted: float64(max(d.answer.Pods.Minimum, 1))}
+	c := d.podsMissing(trace.Verdict{Code: trace.CodeTooFewPods, Limits: []trace.Limit{minimum}})
+	c.def.words = sayNoPods
+	d.add(c)
+}
+
+func sayNoPods(d *diagnosis, _ *Cause, w *wording) {
+	w.say("it is admitted, but has no pods")
+	switch {
 	case d.w.Owner.Kind == cluster.KindPodGroup:
-		c.Facts = []string{"nothing owns the PodGroup and no pod names it, so it may be a leftover"}
+		w.say("nothing owns the PodGroup and no pod names it, so it may be a leftover")
 	case d.in.cluster.Get(d.w.Owner) == nil:
-		c.Facts = []string{"its owner, " + kindAndName(d.w.Owner) + ", was not read or no longer exists"}
+		w.say("its owner, %s, was not read or no longer exists", kindAndName(d.w.Owner))
 	default:
-		c.Facts = []string{"no event of " + kindAndName(d.w.Owner) + " says why; check that its controller runs, and its log"}
+		w.say("no event of %s says why; check that its controller runs, and its log", kindAndName(d.w.Owner))
 	}
 	if reserved := d.minResources(); len(reserved) > 0 && d.in.scheduler.Config().HasAction(enqueue) {
-		c.Facts = append(c.Facts, "it still reserves "+quantities(reserved)+", which can keep other jobs out")
+		w.say("it still reserves %s, which can keep other jobs out", quantities(reserved))
 	}
-	d.add(c)
 }
 
 // minResources returns what the PodGroup asks enqueue for, of the resources
@@ -79,60 +77,71 @@ func (d *diagnosis) minResources() cluster.Resources {
 	})
 }
 
-func (d *diagnosis) addTooFewPods(check scheduler.Check, refused bool) {
-	if d.has(PodsMissing) && !d.synthesized {
-		return
+// addTooFewPods takes a plugin's verdict on the gang. refused is set if the API
+// server refuses the pods that it lacks.
+func (d *diagnosis) addTooFewPods(verdict trace.Verdict, refused bool) {
+	c := d.podsMissing(verdict)
+	c.Follows = refused
+	_, waitsForItself := d.dependentTask()
+	byDesign := waitsForItself || d.isRollingOut() || d.mayCreateItsPods()
+	d.podsAccountedFor = !refused && (byDesign || d.answer.Pods.Failed > 0)
+	if d.podsAccountedFor && d.answer.Pods.Failed == 0 {
+		c.Waiting = NoHelp
 	}
-	c := d.podsMissing()
-	c.Plugin, c.Rule, c.Subject, c.Limits = check.Plugin, check.Code, check.Subject, lists.Map(check.Limits, limitOf)
-	c.Headline = "it has too few pods for its gang"
-	if len(c.Limits) > 0 {
+	d.add(c)
+}
+
+// dependentTask returns a task of a Volcano Job whose pods are created only once another runs.
+func (d *diagnosis) dependentTask() (vcbatch.TaskSpec, bool) {
+	job, isVolcanoJob := d.in.cluster.Get(d.w.Owner).(*vcbatch.Job)
+	if !isVolcanoJob {
+		return vcbatch.TaskSpec{}, false
+	}
+	return lists.Find(job.Spec.Tasks, func(task vcbatch.TaskSpec) bool {
+		created := slices.ContainsFunc(d.w.Pods, func(pod *cluster.Pod) bool { return pod.Role() == task.Name })
+		return task.DependsOn != nil && len(task.DependsOn.Name) > 0 && !created
+	})
+}
+
+func (d *diagnosis) isRollingOut() bool {
+	return d.w.Owner.Kind == cluster.KindDeployment && len(d.w.OtherGroups) > 0
+}
+
+func (d *diagnosis) mayCreateItsPods() bool {
+	return d.w.Owner.Kind == cluster.KindPod || d.w.Owner.Kind.Name() == "SparkApplication"
+}
+
+func sayTooFewPods(d *diagnosis, c *Cause, w *wording) {
+	role, field := "", fmt.Sprint("minMember is ", d.answer.Pods.Minimum)
+	if c.Rule == trace.CodeTooFewOfRole {
+		role, field = fmt.Sprintf(" of role %q", c.Subject), "minTaskMember sets a minimum for each role"
+	}
+	if len(c.Limits) == 0 {
+		w.say("it has too few pods for its gang")
+	} else {
 		minimum, count := int(c.Limits[0].Wanted), int(c.Limits[0].Bound)
-		need, have, exist := text.Count(minimum, "pod"), fmt.Sprint("only ", count), agree(max(count, 1), "exists", "exist")
-		if check.Code == trace.CodeTooFewOfRole {
-			need += fmt.Sprintf(" of role %q", check.Subject)
-		}
+		have, exist := fmt.Sprint("only ", count), text.Agree(max(count, 1), "exists", "exist")
 		if count == 0 {
 			have = "none"
 		}
 		if d.synthesized {
 			exist = "would be created"
 		}
-		c.Headline = fmt.Sprintf("its gang needs %s, and %s %s", need, have, exist)
+		w.say("its gang needs %s%s, and %s %s", text.Count(minimum, "pod"), role, have, exist)
 	}
-	field := fmt.Sprintf("minMember is %d", d.answer.Pods.Minimum)
-	if check.Code == trace.CodeTooFewOfRole {
-		field = "minTaskMember sets a minimum for each role"
-	}
-	c.Facts = []string{field + "; until that many pods exist, no node is tried for any of them"}
-	if c.Follows = refused; !refused {
-		why := d.whyPodsAreMissing()
-		if c.Facts, d.podsAccountedFor = append(c.Facts, why), why != ""; d.podsAccountedFor && d.answer.Pods.Failed == 0 {
-			c.Waiting = NoHelp
-		}
-	}
-	d.add(c)
-}
-
-func (d *diagnosis) whyPodsAreMissing() string {
-	if job, ok := d.in.cluster.Get(d.w.Owner).(*vcbatch.Job); ok {
-		for _, task := range job.Spec.Tasks {
-			created := slices.ContainsFunc(d.w.Pods, func(pod *cluster.Pod) bool { return pod.Role() == task.Name })
-			if task.DependsOn != nil && len(task.DependsOn.Name) > 0 && !created {
-				return fmt.Sprintf("the pods of task %s are created only once %s runs (dependsOn), yet they count in the "+
-					"minimum, so each waits for the other", task.Name, text.List(task.DependsOn.Name, maxNames))
-			}
-		}
-	}
-	switch {
+	w.sayNamed("%s; until that many pods exist, no node is tried for any of them", field)
+	switch task, dependent := d.dependentTask(); {
+	case !d.podsAccountedFor:
+	case dependent:
+		w.say("the pods of task %s are created only once %s runs (dependsOn), yet they count in the minimum, so each waits for the other",
+			task.Name, text.List(task.DependsOn.Name, maxNames))
 	case d.answer.Pods.Failed > 0:
-		return subject(d.answer.Pods.Failed, "pod", "has failed, and does", "have failed, and do") + " not count"
-	case d.w.Owner.Kind == cluster.KindDeployment && len(d.w.OtherGroups) > 0:
-		return "a rolling update creates only maxSurge new pods at a time, and waits for them to run"
-	case d.w.Owner.Kind == cluster.KindPod || d.w.Owner.Kind.Name() == "SparkApplication":
-		return "if this pod is to create the others, as a Spark driver does, the minimum must be 1"
+		w.say("%s not count", subject(d.answer.Pods.Failed, "pod", "has failed, and does", "have failed, and do"))
+	case d.isRollingOut():
+		w.say("a rolling update creates only maxSurge new pods at a time, and waits for them to run")
+	case d.mayCreateItsPods():
+		w.say("if this pod is to create the others, as a Spark driver does, the minimum must be 1")
 	}
-	return ""
 }
 
 func (d *diagnosis) checkGated() {
@@ -175,21 +184,25 @@ func (d *diagnosis) checkActions() {
 		if len(pods) == 0 {
 			continue
 		}
-		c := Cause{
-			Code: ActionDisabled, Stage: StagePods, rank: rankPods, Event: NoEvent, Subject: action, Outlook: hopeless,
-			Headline: "allocate is not among the scheduler's actions, so no pod that requests anything is placed",
-			Facts:    []string{d.actionsFact()},
-		}
+		c := newCause(ActionDisabled)
+		c.Subject, c.pods = action, pods
+		// Such pods count towards the gang while they wait.
+		c.aside = len(pods)+len(d.outcome.bound) < len(d.waiting)
 		if action == backfill {
-			c.Headline = fmt.Sprintf("%s %s nothing, and backfill, which places such pods, is not among the scheduler's actions",
-				podsPhrase(pods), agree(len(pods), "requests", "request"))
 			c.Objects = d.in.podRefs(pods)
-		}
-		if len(pods)+len(d.outcome.bound) < len(d.waiting) {
-			c.rank = rankAside // Such pods count towards the gang while they wait.
 		}
 		d.add(c)
 	}
+}
+
+func sayActionDisabled(d *diagnosis, c *Cause, w *wording) {
+	if c.Subject == backfill {
+		w.say("%s %s nothing, and backfill, which places such pods, is not among the scheduler's actions",
+			podsPhrase(c.pods), text.Agree(len(c.pods), "requests", "request"))
+	} else {
+		w.sayNamed("allocate is not among the scheduler's actions, so no pod that requests anything is placed")
+	}
+	w.say("%s", d.actionsFact())
 }
 
 func (d *diagnosis) actionsFact() string {

@@ -57,9 +57,8 @@ func (d *diagnosis) checkOffered(gate scheduler.Check) {
 	}
 	for _, l := range gate.Limits {
 		if d.in.outline().total.Of(l.Resource) == 0 {
-			c := Cause{Stage: StageNodes, Event: d.recorded.rejection(trace.PointEnqueueable)}
-			resource, wanted := d.unpool(l.Resource, l.Wanted, ptr.Deref(d.w.PodGroup.Spec.MinResources, nil))
-			d.describeNotOffered(&c, resource, "its PodGroup asks for "+wanted)
+			c := d.notOffered(l.Resource, l.Wanted, ptr.Deref(d.w.PodGroup.Spec.MinResources, nil))
+			c.Event = d.recorded.rejection(trace.PointEnqueueable)
 			d.add(c)
 			return
 		}

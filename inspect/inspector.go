@@ -150,6 +150,9 @@ func (in *Inspector) isRerun() bool { return !in.session.Origin.Kind.Recorded() 
 
 func (in *Inspector) isShadow() bool { return in.session.Origin.Kind == cluster.FromShadow }
 
+// predicts reports whether the session only stands for what the cluster's scheduler does.
+func (in *Inspector) predicts() bool { return in.isRerun() || in.isShadow() }
+
 // isLive reports whether the input is a real cluster as it was at the session's time.
 func (in *Inspector) isLive() bool {
 	origin := in.session.Origin

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/survey"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
@@ -172,7 +173,7 @@ func (in *Inspector) keptOff(node string) []KeptOff {
 	groups, places := []KeptOff{}, map[string]int{}
 	for i, l := range left {
 		surveyed := &scheduler.SurveyedNode{Node: in.cluster.Nodes().Get("", node), Reasons: refusals[i]}
-		reasons := lists.Filter(refusals[i], func(r trace.Reason) bool { return !isEcho(surveyed, r) })
+		reasons := survey.Reasons(surveyed)
 		k := KeptOff{Rules: lists.Map(reasons, func(r trace.Reason) trace.Code { return r.Code }), Reason: narrate.Refusal(reasons)}
 		if len(reasons) == 0 {
 			k.Cause, k.Reason = codeOf(l.job.Root()), l.job.Verdict

@@ -2,6 +2,8 @@ package inspect
 
 import (
 	"slices"
+
+	"github.com/vcdebug/vcdebug/inspect/survey"
 )
 
 // settleOutlook says whether waiting or more nodes would help. The causes can
@@ -23,7 +25,7 @@ func (d *diagnosis) settleOutlook() {
 // causes of one pod at the nodes, lifting any one will do.
 func combinedOutlook(causes []Cause) Outlook {
 	var needed []Outlook
-	places := map[*NodeTally]int{}
+	places := map[*survey.Tally]int{}
 	for i, c := range causes {
 		at, seen := places[c.Nodes]
 		switch {

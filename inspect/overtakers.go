@@ -92,21 +92,20 @@ func (d *diagnosis) contested() func(*trace.Event) bool {
 		step, ok := e.Detail.(*trace.Step)
 		return ok && step.Request.Of(resource) > 0
 	}
-	switch root := d.answer.Root(); root.Code {
-	case InsufficientResources, Fragmentation:
+	switch root := d.answer.Root(); {
+	case root.is(shortage):
 		unselected := map[string]bool{}
 		if root.Nodes.Survey != nil {
 			for _, node := range root.Nodes.Survey.Nodes {
-				unselected[node.Node.Name] = standingOf(&node).unselected
+				unselected[node.Node.Name] = slices.ContainsFunc(node.Reasons, func(r trace.Reason) bool { return r.Code == trace.CodeNodeSelector })
 			}
 		}
 		return func(e *trace.Event) bool { return takes(e, corev1.ResourceName(root.Subject)) && !unselected[e.Node] }
-	case QueueCapability, QueueShare, QueueOverused, ClusterOvercommitted:
+	case root.is(sharedLimit):
 		return func(e *trace.Event) bool {
 			within := root.Code == ClusterOvercommitted || slices.Contains(d.in.ancestors(e.Queue), root.Subject)
 			return within && slices.ContainsFunc(root.Limits, func(l Limit) bool { return takes(e, l.Resource) })
 		}
-	default:
-		return nil
 	}
+	return nil
 }

@@ -88,7 +88,7 @@ func (in *Inspector) explainWaitingPod(pod *cluster.Pod) *PodAnswer {
 	}
 	if at := slices.IndexFunc(d.recorded.bound, isPod); at >= 0 && (answer.State.Healthy() || d.blockedByOthersOnly()) {
 		answer.State, answer.Causes, answer.Stages, answer.Outlook = Schedulable, []Cause{}, nil, Outlook{}
-		answer.Verdict = strings.Replace(d.placementClause(d.recorded.bound[at:at+1]), "its pod", "it", 1)
+		answer.Verdict = d.placementOf("it", d.recorded.bound[at:at+1])
 		if d.answer.State != Schedulable {
 			d.doubtPlacedPod(answer)
 		}

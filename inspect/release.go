@@ -14,31 +14,49 @@ import (
 
 // checkRelease reports whether the job only waits for room that is being freed.
 func (d *diagnosis) checkRelease() bool {
-	leaving, nodes := d.leavingFor()
-	gang := d.finding.Gang
-	granted := len(d.outcome.bound) + len(d.outcome.held) + len(d.outcome.promised)
-	if len(leaving) == 0 && !d.awaitsOthers() || granted < len(d.waiting) && granted < int(gang.Minimum-gang.Ready-gang.BestEffort) {
+	leaving, gang := d.leavingPods(), d.finding.Gang
+	lacksRoom := d.podsGranted() < min(len(d.waiting), int(gang.Minimum-gang.Ready-gang.BestEffort))
+	if len(leaving) == 0 && !d.awaitsOthers() || lacksRoom {
 		return false
 	}
-	names := lists.Map(lists.First(leaving, maxNames), func(pod *cluster.Pod) string { return cluster.NameOf(pod) })
-	c := Cause{
-		Code: WaitingForRelease, Stage: StageBind, rank: rankRelease, Outlook: Outlook{Helps, Helps},
-		Event: d.recorded.lastOf(trace.KindPipeline), Objects: append(d.in.podRefs(leaving), lists.Map(lists.First(nodes, maxNames), nodeRef)...),
-		Headline: fmt.Sprintf("it is promised %s once %s %s gone", nameList(nodes), someOf(names, len(leaving)), agree(len(leaving), "has", "have")),
+	c := newCause(WaitingForRelease)
+	c.Event, c.pods = d.recorded.lastOf(trace.KindPipeline), leaving
+	c.Objects = slices.Concat(d.in.podRefs(leaving), lists.Map(lists.First(nodesOf(d.outcome.promised), maxNames), nodeRef))
+	if evictions := d.evictions(); len(evictions) > 0 {
+		c.Subject = actionOf(d.outcome.session, evictions[0])
+		c.Objects = append(c.Objects, lists.Map(lists.First(d.victimQueues(), maxNames), queueRef)...)
 	}
-	if len(leaving) == 0 {
-		c.Waiting, c.Headline = MayHelp, "it is promised "+nameList(nodes)+" once pods on other nodes have come or gone"
-		c.Facts = []string{"its affinity, anti-affinity or spreading holds there only with pods that are not bound yet, or without evicted ones"}
-	}
-	if len(d.outcome.evicted) > 0 {
-		d.describeEvictions(&c)
-	}
-	d.describeTerminating(&c, leaving)
-	if rest := len(d.waiting) - granted; rest > 0 {
-		c.Facts = append(c.Facts, fmt.Sprintf("that completes its gang; there is no room yet for %d more of its pods", rest))
+	if pod := longestTerminating(leaving); len(leaving) == 0 || pod != nil && simulation.Overdue(pod, d.in.now()) {
+		c.Waiting = MayHelp
 	}
 	d.add(c)
 	return true
+}
+
+// podsGranted counts the waiting pods that the session found room for, now or later.
+func (d *diagnosis) podsGranted() int {
+	return len(d.outcome.bound) + len(d.outcome.held) + len(d.outcome.promised)
+}
+
+func nodesOf(placements []PodOnNode) []string {
+	return slices.Compact(slices.Sorted(slices.Values(lists.Map(placements, func(p PodOnNode) string { return p.Node }))))
+}
+
+// evictions returns the events in which pods are evicted for the job.
+func (d *diagnosis) evictions() []int {
+	return lists.Map(d.outcome.evicted, func(p PodOnNode) int { return d.probed.outline().evicted[p.Pod] })
+}
+
+func (d *diagnosis) victimQueues() []string {
+	return lists.Map(d.evictions(), func(at int) string { return d.outcome.session.Events[at].Queue })
+}
+
+func longestTerminating(pods []*cluster.Pod) *cluster.Pod {
+	terminating := lists.Filter(pods, func(pod *cluster.Pod) bool { return pod.DeletionTimestamp != nil })
+	if len(terminating) == 0 {
+		return nil
+	}
+	return slices.MinFunc(terminating, func(a, b *cluster.Pod) int { return a.DeletionTimestamp.Compare(b.DeletionTimestamp.Time) })
 }
 
 // awaitsOthers reports whether an action that binds pods only pipelined the
@@ -51,15 +69,14 @@ func (d *diagnosis) awaitsOthers() bool {
 	return action != preempt && action != reclaim && d.outcome.session.Input.Setup.Safeguards.FirmBinds
 }
 
-// leavingFor returns the pods that leave the nodes promised to the job.
-func (d *diagnosis) leavingFor() (leaving []*cluster.Pod, nodes []string) {
+// leavingPods returns the pods that leave the nodes promised to the job.
+func (d *diagnosis) leavingPods() (leaving []*cluster.Pod) {
 	for _, evicted := range d.outcome.evicted {
 		if pod := d.in.cluster.Pods().Named(evicted.Pod); pod != nil {
 			leaving = append(leaving, pod)
 		}
 	}
-	nodes = slices.Compact(slices.Sorted(slices.Values(lists.Map(d.outcome.promised, func(p PodOnNode) string { return p.Node }))))
-	for _, node := range nodes {
+	for _, node := range nodesOf(d.outcome.promised) {
 		for _, pod := range d.probed.scheduler.NodePods(node) {
 			_, evicted := d.probed.outline().evicted[cluster.NameOf(pod)]
 			if (pod.DeletionTimestamp != nil || evicted) && !slices.Contains(leaving, pod) {
@@ -67,32 +84,49 @@ func (d *diagnosis) leavingFor() (leaving []*cluster.Pod, nodes []string) {
 			}
 		}
 	}
-	return leaving, nodes
+	return leaving
 }
 
-func (d *diagnosis) describeEvictions(c *Cause) {
-	session := d.outcome.session
-	at := d.probed.outline().evicted[d.outcome.evicted[0].Pod]
-	action, queue := actionOf(session, at), session.Events[at].Queue
-	verb := "evicts"
-	if d.in.isRerun() || d.in.session.Origin.Kind == cluster.FromShadow {
+func sayRelease(d *diagnosis, c *Cause, w *wording) {
+	nodes := nameList(nodesOf(d.outcome.promised))
+	if len(c.pods) > 0 {
+		w.say("it is promised %s once %s %s gone", nodes, podNames(c.pods), text.Agree(len(c.pods), "has", "have"))
+	} else {
+		w.say("it is promised %s once pods on other nodes have come or gone", nodes)
+		w.say("its affinity, anti-affinity or spreading holds there only with pods that are not bound yet, or without evicted ones")
+	}
+	if len(d.outcome.evicted) > 0 {
+		sayEvictions(d, c, w)
+	}
+	switch pod := longestTerminating(c.pods); {
+	case pod == nil:
+	case simulation.Overdue(pod, d.in.now()):
+		hint := "check that the kubelet of " + pod.Node + " runs"
+		if len(pod.Finalizers) > 0 {
+			hint = "it has the finalizer " + text.List(pod.Finalizers, maxNames)
+		}
+		w.sayNamed("%s should have terminated %s ago; %s", cluster.NameOf(pod), text.Age(d.in.now().Sub(pod.DeletionTimestamp.Time)), hint)
+	default:
+		w.sayNamed("%s is terminating", cluster.NameOf(pod))
+	}
+	if rest := len(d.waiting) - d.podsGranted(); rest > 0 {
+		w.say("that completes its gang; there is no room yet for %d more of its pods", rest)
+	}
+}
+
+func sayEvictions(d *diagnosis, c *Cause, w *wording) {
+	session, queues, verb := d.outcome.session, d.victimQueues(), "evicts"
+	if d.in.predicts() {
 		verb = "would evict"
 	}
-	c.Subject = action
-	queues := lists.Map(d.outcome.evicted, func(p PodOnNode) string { return session.Events[d.probed.outline().evicted[p.Pod]].Queue })
-	c.Facts = []string{fmt.Sprintf("%s %s %s for it, from queue %s", action, verb, text.Count(len(d.outcome.evicted), "pod"), nameList(queues))}
-	c.Objects = append(c.Objects, lists.Map(lists.First(queues, maxNames), queueRef)...)
-	if action != reclaim {
-		return
-	}
-	for i := range session.Children(session.Parent(at)) {
-		e := &session.Events[i]
-		unasked := lists.Filter(e.Verdicts, func(v trace.Verdict) bool {
+	w.sayNamed("%s %s %s for it, from queue %s", c.Subject, verb, text.Count(len(queues), "pod"), nameList(queues))
+	for i := range session.Children(session.Parent(d.evictions()[0])) {
+		unasked, found := lists.Find(session.Events[i].Verdicts, func(v trace.Verdict) bool {
 			return v.Outcome == trace.NotAsked && (v.Plugin == "capacity" || v.Plugin == "proportion")
 		})
-		if e.Point == trace.PointReclaimable && len(unasked) > 0 {
-			c.Facts = append(c.Facts, fmt.Sprintf("%s was never asked whether %s is over its share, because an earlier tier of plugins "+
-				"had already offered victims%s", unasked[0].Plugin, queue, d.holdingOf(queue)))
+		if found && session.Events[i].Point == trace.PointReclaimable {
+			w.sayNamed("%s was never asked whether %s is over its share, because an earlier tier of plugins had already offered victims%s",
+				unasked.Plugin, queues[0], d.holdingOf(queues[0]))
 		}
 	}
 }
@@ -108,22 +142,4 @@ func (d *diagnosis) holdingOf(queue string) string {
 		return cmp.Compare(state.Allocated.Of(a.Name)/total.Of(a.Name), state.Allocated.Of(b.Name)/total.Of(b.Name))
 	}).Name
 	return fmt.Sprintf("; it holds %s and deserves %s", quantity(scarcest, state.Allocated.Of(scarcest)), text.Amount(scarcest, state.Deserved.Of(scarcest)))
-}
-
-func (d *diagnosis) describeTerminating(c *Cause, leaving []*cluster.Pod) {
-	terminating := lists.Filter(leaving, func(pod *cluster.Pod) bool { return pod.DeletionTimestamp != nil })
-	if len(terminating) == 0 {
-		return
-	}
-	pod := slices.MinFunc(terminating, func(a, b *cluster.Pod) int { return a.DeletionTimestamp.Compare(b.DeletionTimestamp.Time) })
-	if !simulation.Overdue(pod, d.in.now()) {
-		c.Facts = append(c.Facts, cluster.NameOf(pod)+" is terminating")
-		return
-	}
-	c.Waiting = MayHelp
-	hint := "check that the kubelet of " + pod.Node + " runs"
-	if len(pod.Finalizers) > 0 {
-		hint = "it has the finalizer " + text.List(pod.Finalizers, maxNames)
-	}
-	c.Facts = append(c.Facts, fmt.Sprintf("%s should have terminated %s ago; %s", cluster.NameOf(pod), text.Age(d.in.now().Sub(pod.DeletionTimestamp.Time)), hint))
 }

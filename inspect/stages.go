@@ -2,10 +2,10 @@ package inspect
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/internal/text"
 )
 
 // listStages says how the job fares at each stage that has something to say.
@@ -54,7 +54,7 @@ func (d *diagnosis) enqueueStage() (Status, string) {
 		return "", ""
 	case d.w.admitted():
 		return Passed, "admitted"
-	case d.answer.State == Unknown && (d.in.isRerun() || d.in.isShadow()):
+	case d.answer.State == Unknown && d.in.predicts():
 		return Uncertain, "its PodGroup is not admitted yet"
 	case d.recorded.admitted:
 		return Passed, "admitted in this session"
@@ -91,13 +91,13 @@ func (d *diagnosis) nodesStage() (Status, string) {
 
 // fitClause says that the nodes would take pods that something else stops.
 func (d *diagnosis) fitClause() string {
-	if d.finding != nil && !d.has(OtherScheduler) && len(d.waiting) > 1 {
+	if d.finding != nil && !d.belongsToOthers() && len(d.waiting) > 1 {
 		if len(d.finding.Placed) < len(d.waiting) {
 			return ""
 		}
 		return d.waitingPods() + " would find a node"
 	}
-	if d.finding != nil && !d.has(OtherScheduler) && len(d.finding.Placed) == 0 {
+	if d.finding != nil && !d.belongsToOthers() && len(d.finding.Placed) == 0 {
 		return ""
 	}
 	if d.shared.depth < depthFull && d.finding != nil {
@@ -111,17 +111,17 @@ func (d *diagnosis) fitClause() string {
 }
 
 func (d *diagnosis) waitingPods() string {
-	pods := "pods"
+	pod := "pod"
 	if d.podsExisting() > len(d.w.Waiting) || d.has(PodsMissing) && !d.synthesized {
-		pods = "waiting pods"
+		pod = "waiting pod"
 	}
 	switch len(d.waiting) {
 	case 1:
-		return "its " + strings.TrimSuffix(pods, "s")
+		return "its " + pod
 	case 2:
-		return "both its " + pods
+		return "both its " + text.Plural(pod)
 	}
-	return fmt.Sprintf("all its %d %s", len(d.waiting), pods)
+	return "all its " + text.Count(len(d.waiting), pod)
 }
 
 func (d *diagnosis) choiceHint() string {

@@ -140,7 +140,7 @@ func (d *diagnosis) lacksAllPods() bool {
 func (d *diagnosis) settleState() {
 	a := d.answer
 	blocked := slices.ContainsFunc(a.Causes, func(c Cause) bool { return c.Code != PodsNotStarting })
-	waits := len(d.w.Waiting) > 0 || d.lacksAllPods()
+	waits := d.waits()
 	switch {
 	case a.State == Unknown:
 	case !waits && a.Pods.Running+a.Pods.Starting == 0:
@@ -204,21 +204,18 @@ func (d *diagnosis) unblockedState() (State, string) {
 }
 
 func (d *diagnosis) placementClause(bound []PodOnNode) string {
-	var nodes []string
-	for _, placed := range bound {
-		nodes = append(nodes, placed.Node)
-	}
-	pods := "its pod"
-	if len(bound) > 1 {
-		pods = "its " + text.Count(len(bound), "waiting pod")
-	}
-	switch {
+	return d.placementOf(text.Agree(len(bound), "its pod", "its "+text.Count(len(bound), "waiting pod")), bound)
+}
+
+func (d *diagnosis) placementOf(pods string, bound []PodOnNode) string {
+	switch nodes := nameList(nodesOf(bound)); {
 	case d.in.isRerun() || d.synthesized:
-		return fmt.Sprintf("%s can be placed; one possible placement is on %s", pods, nameList(nodes))
-	case d.in.session.Origin.Kind == cluster.FromShadow:
-		return fmt.Sprintf("the shadow scheduler would place %s on %s", pods, nameList(nodes))
+		return fmt.Sprintf("%s can be placed; one possible placement is on %s", pods, nodes)
+	case d.in.isShadow():
+		return fmt.Sprintf("the shadow scheduler would place %s on %s", pods, nodes)
+	default:
+		return fmt.Sprintf("the session placed %s on %s", pods, nodes)
 	}
-	return fmt.Sprintf("the session placed %s on %s", pods, nameList(nodes))
 }
 
 func (d *diagnosis) waitingSince() time.Time {

@@ -1,63 +1,105 @@
 package inspect
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/intake"
 	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/trace/narrate"
 )
+
+// heldBack returns the cause for what makes vcdebug-scheduler leave a job waiting.
+func heldBack(subject string, words func(*diagnosis, *Cause, *wording)) Cause {
+	c := causeBy(trace.Verdict{Code: trace.CodeNotModelled, Subject: subject}, StageModel)
+	c.def.rank, c.def.traits, c.def.words, c.Outlook = rankUnseen, untried, words, hopeless
+	return c
+}
+
+// checkReadable finds a value that had to be left out of the job's own objects
+// or its queue.
+func (d *diagnosis) checkReadable() {
+	for _, key := range [...]cluster.Key{d.w.Owner, groupKey(d.w.Group), {Kind: cluster.KindQueue, Name: d.answer.Queue}} {
+		if o := d.in.cluster.Get(key); o != nil && intake.Fault(o) != "" {
+			d.doubt(kindAndName(key) + " could not be read whole")
+			c := heldBack(intake.Subject(key.Kind.Name(), o), sayMalformed)
+			c.Objects = []Object{ObjectFor(key)}
+			d.add(c)
+		}
+	}
+}
+
+func sayMalformed(d *diagnosis, c *Cause, w *wording) {
+	key := c.Objects[0].Key()
+	w.sayNamed("%s has a value that is malformed or out of range (%s)", kindAndName(key), intake.Fault(d.in.cluster.Get(key)))
+	w.sayNamed("correct it: vcdebug-scheduler leaves the job waiting, and Volcano's own programs can stall on it")
+}
 
 // checkModelled finds the plugins and fields that the session left out.
 func (d *diagnosis) checkModelled() {
-	if d.only != nil && !d.in.schedules(d.only) {
+	if d.asksForeignPod() {
 		return
 	}
 	if at := d.recorded.skip(trace.CodeNotModelled); at != NoEvent {
-		field := d.in.session.Events[at].Detail.(*trace.Skip).Subject
-		d.answer.State, d.answer.Verdict = Pending, ""
-		d.add(Cause{
-			Code: NotModelled, Stage: StageModel, rank: rankUnseen, Event: at, Rule: trace.CodeNotModelled, Subject: field, Outlook: hopeless,
-			Headline: fmt.Sprintf("it uses %s, which vcdebug-scheduler does not implement", field),
-			Facts:    []string{"the job is left waiting rather than placed as if the field were absent"},
-		})
+		c := heldBack(d.in.session.Events[at].Detail.(*trace.Skip).Subject, sayHeldBack)
+		c.Event, d.answer.State, d.answer.Verdict = at, Pending, ""
+		d.add(c)
 		return
 	}
 	for _, at := range slices.Concat(d.outcome.events, d.probed.outline().warnings) {
-		if warning, ok := d.outcome.session.Events[at].Detail.(*trace.Warning); ok {
+		if warning, ok := d.outcome.session.Events[at].Detail.(*trace.Warning); ok && !d.isMoot(warning) {
 			d.noteWarning(at, warning)
 		}
 	}
 }
 
+func sayHeldBack(_ *diagnosis, c *Cause, w *wording) {
+	w.say("it uses %s, which vcdebug-scheduler does not implement", c.Subject)
+	w.say("the job is left waiting rather than placed as if the field were absent")
+}
+
 func (d *diagnosis) noteWarning(at int, warning *trace.Warning) {
-	if d.isMoot(warning) {
-		return
-	}
-	if origin := d.in.session.Origin; warning.Code == trace.CodeMetricsStale && origin.Kind == cluster.FromFiles && !origin.HandWritten {
+	origin := d.in.session.Origin
+	if warning.Code == trace.CodeMetricsStale && origin.Kind == cluster.FromFiles && !origin.HandWritten {
 		d.doubt("the nodes' metrics are older than the rest of the dump")
 	}
-	if warning.Code != trace.CodeNotModelled || d.in.session.Origin.Kind == cluster.FromScheduler {
+	if warning.Code != trace.CodeNotModelled || origin.Kind == cluster.FromScheduler {
 		if note := sentence(warning.Message); !slices.Contains(d.answer.Notes, note) {
 			d.note(note)
 		}
 		return
 	}
-	if d.probed != d.in {
-		at = NoEvent
-	}
 	d.doubt(warning.Subject + " is not modelled")
-	d.add(Cause{
-		Code: NotModelled, Stage: StageModel, rank: rankNotModelled, Event: at, Rule: warning.Code, Subject: warning.Subject,
-		Headline: warning.Message, Facts: []string{"the re-run leaves it out, so Volcano may decide otherwise"},
-	})
+	c := causeBy(trace.Verdict{Code: warning.Code, Subject: warning.Subject}, StageModel)
+	c.warning, c.def.words = warning, sayLeftOut
+	if d.probed == d.in {
+		c.Event = at
+	}
+	d.add(c)
+}
+
+func sayLeftOut(_ *diagnosis, c *Cause, w *wording) {
+	w.say("%s", c.warning.Message)
+	w.say("the re-run leaves it out, so Volcano may decide otherwise")
+}
+
+// sayUnknownRule words a refusal by a rule that has no words here.
+func sayUnknownRule(_ *diagnosis, c *Cause, w *wording) {
+	whom := "it"
+	if c.Pod != nil {
+		whom = "pod " + c.Pod.Name
+	}
+	if c.refused > 0 {
+		whom += " on " + someOf(c.refusing.Examples, c.refusing.Nodes)
+	}
+	w.sayNamed("%s refuses %s: %s", cmp.Or(c.Plugin, "a plugin"), whom, narrate.Reason(trace.Reason{Code: c.Rule, Subject: c.Subject}))
 }
 
 // isMoot reports whether a warning adds nothing to the answer.
 func (d *diagnosis) isMoot(warning *trace.Warning) bool {
 	if warning.Code == trace.CodeUnreadable {
-		// Every capture lacks some detail; these leave out whole parts.
-		return !slices.Contains([]string{"the rest of the session", "other jobs", "the cache"}, warning.Subject)
+		return !warning.LeavesOutPart() // Every capture lacks some detail.
 	}
 	return slices.ContainsFunc(d.answer.Causes, func(c Cause) bool { return c.Code == QueueTreeInvalid && c.Rule == warning.Code })
 }

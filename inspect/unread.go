@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/survey"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
@@ -46,7 +47,7 @@ func (d *diagnosis) noteUnread() {
 	}
 	if d.in.isUnread(cluster.KindCSINode) && slices.ContainsFunc(d.answer.Causes, lacksDriver) {
 		d.withdraw("its pods use CSI volumes, and no CSINode was read, so the nodes cannot be judged", func(c Cause) bool {
-			return lacksDriver(c) || slices.ContainsFunc(c.Limits, func(l Limit) bool { return isVolumeSlot(string(l.Resource)) })
+			return lacksDriver(c) || slices.ContainsFunc(c.Limits, func(l Limit) bool { return survey.IsVolumeSlot(l.Resource) })
 		})
 	}
 	if d.queueUnread() {
@@ -82,11 +83,7 @@ func (d *diagnosis) restsOnQueues(c Cause) bool {
 	}
 }
 
-func isVolumeSlot(resource string) bool {
-	return strings.HasPrefix(resource, corev1.ResourceAttachableVolumesPrefix)
-}
-
-func lacksDriver(c Cause) bool { return c.Code == ResourceNotOffered && isVolumeSlot(c.Subject) }
+func lacksDriver(c Cause) bool { return c.Code == ResourceNotOffered && survey.IsVolumeSlot(c.Subject) }
 
 // withdraw drops the causes that rest on what was not read, and those about
 // making room for them.

@@ -3,8 +3,10 @@ package inspect
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -12,41 +14,49 @@ import (
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
-// checkScheduler finds waiting pods that are another scheduler's to place.
+// belongsToOthers reports whether some waiting pod is another scheduler's to
+// place, unless the question is about such a pod alone.
+func (d *diagnosis) belongsToOthers() bool {
+	return (d.only == nil || d.w.Group != "") && slices.ContainsFunc(d.waiting, d.in.isForeign)
+}
+
+func (in *Inspector) isForeign(pod *cluster.Pod) bool { return !in.schedules(pod) }
+
+func schedulerOf(pod *cluster.Pod) string {
+	return cmp.Or(pod.Spec.SchedulerName, corev1.DefaultSchedulerName)
+}
+
 func (d *diagnosis) checkScheduler() {
-	foreign := lists.Filter(d.waiting, func(pod *cluster.Pod) bool { return !d.in.schedules(pod) })
-	if len(foreign) == 0 || d.only != nil && d.w.Group == "" {
+	if !d.belongsToOthers() {
 		return
 	}
-	other := cmp.Or(foreign[0].Spec.SchedulerName, "default-scheduler")
-	ours := "volcano"
-	if names := d.in.session.Input.Setup.SchedulerNames; len(names) > 0 {
-		ours = text.Either(names)
-	}
-	c := Cause{
-		Code: OtherScheduler, Stage: StagePodGroup, rank: rankUnseen, Event: NoEvent, Subject: other, Outlook: hopeless,
-		Headline: fmt.Sprintf("%s %s to %s, not to %s", podsPhrase(foreign), agree(len(foreign), "belongs", "belong"), other, ours),
-		Facts:    []string{fmt.Sprintf("spec.schedulerName is %q, so no gang or queue rule applies", other)},
-		Objects:  d.in.podRefs(foreign),
-	}
-	switch {
-	case d.w.Group == "":
+	c := newCause(OtherScheduler)
+	c.pods = lists.Filter(d.waiting, d.in.isForeign)
+	c.Subject, c.Objects = schedulerOf(c.pods[0]), d.in.podRefs(c.pods)
+	if d.w.Group == "" {
 		// Nothing suggests that the pods were meant for Volcano.
-		c.rank, c.Outlook = rankAfter, Outlook{MayHelp, MayHelp}
-	case len(foreign) < len(d.waiting):
-		c.Facts = append(c.Facts, fmt.Sprintf("Volcano does not count such a pod towards the gang's minimum of %d while it waits", d.answer.Pods.Minimum))
-	case d.w.PodGroup != nil && !d.hasPlacedPods():
-		c.Facts = append(c.Facts, "to Volcano the PodGroup looks empty, yet once admitted it keeps its reservation")
+		c.def.rank, c.Outlook = rankAfter, Outlook{MayHelp, MayHelp}
 	}
 	d.add(c)
+}
+
+func sayOtherScheduler(d *diagnosis, c *Cause, w *wording) {
+	ours := cmp.Or(text.Either(d.in.session.Input.Setup.SchedulerNames), "volcano")
+	w.say("%s %s to %s, not to %s", podsPhrase(c.pods), text.Agree(len(c.pods), "belongs", "belong"), c.Subject, ours)
+	w.sayNamed("spec.schedulerName is %q, so no gang or queue rule applies", c.Subject)
+	switch {
+	case d.w.Group != "" && len(c.pods) < len(d.waiting):
+		w.say("Volcano does not count such a pod towards the gang's minimum of %d while it waits", d.answer.Pods.Minimum)
+	case d.w.PodGroup != nil && !d.hasPlacedPods():
+		w.say("to Volcano the PodGroup looks empty, yet once admitted it keeps its reservation")
+	}
 }
 
 // noteForeignPods points out a gang that runs only because Volcano was bypassed.
 func (d *diagnosis) noteForeignPods() {
 	foreign := lists.Filter(d.w.Pods, func(pod *cluster.Pod) bool { return isPlaced(pod) && !d.in.schedules(pod) })
-	if d.w.Group != "" && len(foreign) > 0 {
-		d.note(fmt.Sprintf("%s, not Volcano, placed %s, so no gang or queue rule applied.",
-			cmp.Or(foreign[0].Spec.SchedulerName, "default-scheduler"), podsPhrase(foreign)))
+	if d.w.Group != "" && len(foreign) > 0 && !d.waits() {
+		d.note(fmt.Sprintf("%s, not Volcano, placed %s, so no gang or queue rule applied.", schedulerOf(foreign[0]), podsPhrase(foreign)))
 	}
 }
 
@@ -56,71 +66,56 @@ func (d *diagnosis) checkPodGroup() {
 	if d.w.PodGroup != nil || len(ours) == 0 && len(d.waiting) > 0 {
 		return
 	}
-	if d.checkCreation() || d.checkOwnersQueue() {
+	owner := d.in.cluster.Get(d.w.Owner)
+	// Volcano's controller makes no PodGroup for a Job whose queue is missing.
+	_, isVolcanoJob := owner.(*vcbatch.Job)
+	if d.checkCreation() || isVolcanoJob && d.checkQueueExists() {
 		return
 	}
-	if d.in.isUnread(cluster.KindPodGroup) {
-		d.answer.State, d.answer.Verdict = Unknown, "no PodGroups were read, so its gang cannot be judged"
-		return
-	}
-	c := Cause{Code: PodGroupMissing, Stage: StagePodGroup, rank: rankUnseen, Event: NoEvent, Outlook: hopeless}
+	_, unmodelled := owner.(*cluster.Owner)
+	bare := d.w.Group == "" && len(ours) == 0
 	switch {
-	case d.w.Group != "":
-		d.describeMissingGroup(&c, ours)
-	case len(ours) > 0:
-		c.Headline = podsPhrase(ours) + agree(len(ours), " names", " name") + " no PodGroup, so the scheduler never considers it"
-		c.Facts = []string{"Volcano's controller normally gives such a pod one within seconds; check that it runs"}
-		c.Objects = d.in.podRefs(ours)
-	case d.w.Owner.Kind == cluster.KindVolcanoJob:
-		c.Headline = "Volcano's controller has made no PodGroup for the Job, so the scheduler never considers it"
-		c.Facts = []string{"no warning event says why; check that the controller runs, and its log"}
-	case d.awaitsOperator():
+	case d.in.isUnread(cluster.KindPodGroup):
+		d.answer.State, d.answer.Verdict = Unknown, "no PodGroups were read, so its gang cannot be judged"
+	case bare && unmodelled && cluster.HandWritten(owner): // No controller, real or simulated, has seen it.
 		d.answer.State = Unknown
 		d.doubt(fmt.Sprintf("the controller of %s is not simulated, and the input has neither its PodGroup nor its pods", kindAndName(d.w.Owner)))
-		return
-	case d.in.wantsPodsHere(d.in.cluster.Get(d.w.Owner)) || templatesOf(d.in.cluster.Get(d.w.Owner)) == nil:
-		c.Headline = kindAndName(d.w.Owner) + " has neither a PodGroup nor pods, so the scheduler has nothing to consider"
-		c.Facts = []string{"no warning event says why; check its status and its controller's log"}
-	default:
+	case bare && !d.in.wantsPodsHere(owner) && templatesOf(owner) != nil:
 		d.answer.State, d.answer.Verdict = Unknown, "it has no pods, and its template does not name Volcano as its scheduler"
-		return
-	}
-	if d.isFresh() {
-		c.Waiting = MayHelp
-	}
-	d.add(c)
-}
-
-// awaitsOperator reports whether the owner is a manifest that no controller,
-// real or simulated, has seen.
-func (d *diagnosis) awaitsOperator() bool {
-	owner, unmodelled := d.in.cluster.Get(d.w.Owner).(*cluster.Owner)
-	return unmodelled && cluster.HandWritten(owner)
-}
-
-func (d *diagnosis) describeMissingGroup(c *Cause, pods []*cluster.Pod) {
-	key := groupKey(d.w.Group)
-	var names []string
-	for group := range d.in.cluster.PodGroups().In(key.Namespace).All() {
-		names = append(names, group.Name)
-	}
-	who := "its template names"
-	if len(pods) > 0 {
-		who = podsPhrase(pods) + agree(len(pods), " names", " name")
-	}
-	c.Subject, c.Objects = d.w.Group, []Object{ObjectFor(key)}
-	c.Headline = fmt.Sprintf("PodGroup %s does not exist, so the scheduler never considers its pods", d.w.Group)
-	c.Facts = []string{
-		fmt.Sprintf("%s it in the annotation %s%s", who, cluster.GroupAnnotation, text.DidYouMean(key.Name, names)),
-		"Volcano creates no PodGroup for a pod that already names one",
+	default:
+		c := newCause(PodGroupMissing)
+		c.Subject, c.pods, c.Objects = d.w.Group, ours, d.in.podRefs(ours)
+		if d.w.Group != "" {
+			c.Objects = []Object{ObjectFor(groupKey(d.w.Group))}
+		}
+		if d.isFresh() {
+			c.Waiting = MayHelp
+		}
+		d.add(c)
 	}
 }
 
-// checkOwnersQueue finds the missing queue for which Volcano's controller
-// makes no PodGroup.
-func (d *diagnosis) checkOwnersQueue() bool {
-	_, isVolcanoJob := d.in.cluster.Get(d.w.Owner).(*vcbatch.Job)
-	return isVolcanoJob && d.checkQueueExists()
+func sayPodGroupMissing(d *diagnosis, c *Cause, w *wording) {
+	whoNames := "its template names"
+	if len(c.pods) > 0 {
+		whoNames = podsPhrase(c.pods) + text.Agree(len(c.pods), " names", " name")
+	}
+	switch group := groupKey(c.Subject); {
+	case c.Subject != "":
+		w.say("PodGroup %s does not exist, so the scheduler never considers its pods", c.Subject)
+		w.say("%s it in the annotation %s%s", whoNames, cluster.GroupAnnotation,
+			text.DidYouMean(group.Name, namesIn(d.in.cluster.PodGroups().In(group.Namespace).All())))
+		w.say("Volcano creates no PodGroup for a pod that already names one")
+	case len(c.pods) > 0:
+		w.say("%s no PodGroup, so the scheduler never considers it", whoNames)
+		w.say("Volcano's controller normally gives such a pod one within seconds; check that it runs")
+	case d.w.Owner.Kind == cluster.KindVolcanoJob:
+		w.say("Volcano's controller has made no PodGroup for the Job, so the scheduler never considers it")
+		w.say("no warning event says why; check that the controller runs, and its log")
+	default:
+		w.sayNamed("%s has neither a PodGroup nor pods, so the scheduler has nothing to consider", kindAndName(d.w.Owner))
+		w.say("no warning event says why; check its status and its controller's log")
+	}
 }
 
 // isFresh reports whether the job is so new that controllers may not have

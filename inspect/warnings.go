@@ -171,4 +171,7 @@ func (d *diagnosis) asked() []*cluster.Pod {
 	return d.w.Waiting
 }
 
+// asksForeignPod reports whether the question is about one pod of another scheduler.
+func (d *diagnosis) asksForeignPod() bool { return d.only != nil && d.in.isForeign(d.only) }
+
 func (d *diagnosis) hasPlacedPods() bool { return slices.ContainsFunc(d.w.Pods, isPlaced) }

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -62,6 +63,15 @@ func podsPhrase(pods []*cluster.Pod) string {
 		return "pod " + pods[0].Name
 	}
 	return fmt.Sprintf("%d pods (%s)", len(pods), nameList(lists.Map(pods, (*cluster.Pod).GetName)))
+}
+
+// podNames writes the first few pods as "namespace/name".
+func podNames(pods []*cluster.Pod) string {
+	return someOf(lists.Map(lists.First(pods, maxNames), func(pod *cluster.Pod) string { return cluster.NameOf(pod) }), len(pods))
+}
+
+func namesIn[T cluster.Object](objects iter.Seq[T]) []string {
+	return lists.Map(slices.Collect(objects), T.GetName)
 }
 
 // ownerName names an object as its owner would know it.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/survey"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -65,7 +66,7 @@ func words(c *inspect.Cause) string {
 	return strings.TrimSuffix(fmt.Sprintf("%s: %s", c.Code, strings.Join(parts, "; ")), ": ")
 }
 
-func nodeFigures(nodes *inspect.NodeTally) (figures []string) {
+func nodeFigures(nodes *survey.Tally) (figures []string) {
 	for _, r := range first(nodes.Room) {
 		amount := func(value float64) string { return text.Amount(r.Resource, value) }
 		figures = append(figures, fmt.Sprintf("a pod needs %s %s, with %s free on %s, at most %s on one, and %s on the largest if empty",

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/survey"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -19,10 +20,10 @@ func TestWordsTakeNothingThatCouldNameAnotherTenant(t *testing.T) {
 				Limits: []inspect.Limit{{
 					Resource: "cpu", Bound: 7, Holders: []inspect.Holder{{Job: object, Queue: name}}, Queues: []inspect.QueueAmount{{Queue: name}},
 				}},
-				Nodes: &inspect.NodeTally{
+				Nodes: &survey.Tally{
 					Total:   2,
-					Rules:   []inspect.RuleCount{{Rule: rule, Subject: name, Text: name}},
-					Nearest: []inspect.NearMiss{{Reasons: []string{name}}},
+					Rules:   []survey.RuleCount{{Rule: rule, Subject: name, Text: name}},
+					Nearest: []survey.NearMiss{{Reasons: []string{name}}},
 				},
 			})
 			if strings.Contains(got, name) || !strings.HasPrefix(got, string(code)+": ") || !strings.Contains(got, "7") {

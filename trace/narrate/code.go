@@ -3,119 +3,128 @@
 package narrate
 
 import (
+	"fmt"
+	"maps"
+	"slices"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// wordings holds a clause for each code. "%" stands for the subject; without
-// one, what is in brackets is left out, or the part after "|" is used.
-var wordings = map[trace.Code]string{
-	trace.CodeQueueMissing:      "[queue %|its queue] does not exist",
-	trace.CodeQueueNotOpen:      "[queue %|its queue] is not Open",
-	trace.CodeQueueLimit:        "[queue %|its queue] would pass its limit",
-	trace.CodeQueueShare:        "[queue %|its queue] would pass its share",
-	trace.CodeQueueOverused:     "[queue %|its queue] holds all of its share",
-	trace.CodeTreeNoRoot:        "the queue tree has no root",
-	trace.CodeTreeCycle:         "the queue tree has a cycle[ through %]",
-	trace.CodeTreeParentMissing: "the parent of [queue %|a queue] does not exist",
-	trace.CodeTreeJobInParent:   "[job %|a job] is in a queue that has children",
-	trace.CodeOvercommitted:     "the cluster's admission budget is spent",
-	trace.CodeNamespaceQuota:    "[quota %|a quota] would be passed",
-	trace.CodeNoMinResources:    "it states no minResources, so nobody votes",
-	trace.CodeNoEnqueueAction:   "enqueue is not among the actions, so nobody votes",
-	trace.CodeWaitedTooLong:     "it has waited longer than its SLA[ of %]",
-	trace.CodeTooFewPods:        "too few pods",
-	trace.CodeTooFewOfRole:      "too few pods of [role %|one role]",
-	trace.CodeNotStarving:       "it has the pods it needs",
-	trace.CodeNotAdmitted:       "it has not been admitted",
-	trace.CodeNotModelled:       "[%|something it uses] is not modelled",
-	trace.CodeConfiguration:     "the configuration[ key %] has no effect",
-	trace.CodeMetricsMissing:    "[%|a plugin] has no metrics",
-	trace.CodeMetricsStale:      "[%|a plugin] has only stale metrics",
-	trace.CodeScriptFailed:      "[script %|a script] failed",
-	trace.CodeUnreadable:        "not captured[: %]",
+// A wording is a rule's clause: plain, and as a format for its subject if it has one.
+type wording struct{ plain, withSubject string }
 
-	trace.CodeGated:           "it has [the scheduling gate %|a scheduling gate]",
-	trace.CodeRoleFailed:      "[%, of the same role,|a pod of the same role] fitted nowhere",
-	trace.CodeNeverPreempts:   "its preemptionPolicy is Never",
-	trace.CodeNominated:       "it already waits for room[ on %]",
-	trace.CodeSameAsBefore:    "[%, which is alike,|a like pod] just found no victims",
-	trace.CodeClaimMissing:    "[claim %|its claim] does not exist",
-	trace.CodeClaimUnbound:    "[claim %|its claim] is not bound",
-	trace.CodeClaimUnusable:   "[claim %|its claim] is lost, being deleted or another pod's",
-	trace.CodeVolumeMissing:   "[volume %|its volume] does not exist",
-	trace.CodeInvalidSelector: "a selector is invalid[: %]",
+var wordings = map[trace.Code]wording{
+	trace.CodeQueueMissing:      {"its queue does not exist", "queue %s does not exist"},
+	trace.CodeQueueNotOpen:      {"its queue is not Open", "queue %s is not Open"},
+	trace.CodeQueueLimit:        {"its queue would pass its limit", "queue %s would pass its limit"},
+	trace.CodeQueueShare:        {"its queue would pass its share", "queue %s would pass its share"},
+	trace.CodeQueueOverused:     {"its queue holds all of its share", "queue %s holds all of its share"},
+	trace.CodeTreeNoRoot:        {plain: "the queue tree has no root"},
+	trace.CodeTreeCycle:         {"the queue tree has a cycle", "the queue tree has a cycle through %s"},
+	trace.CodeTreeParentMissing: {"the parent of a queue does not exist", "the parent of queue %s does not exist"},
+	trace.CodeTreeJobInParent:   {"a job is in a queue that has children", "job %s is in a queue that has children"},
+	trace.CodeOvercommitted:     {plain: "the cluster's admission budget is spent"},
+	trace.CodeNamespaceQuota:    {"a quota would be passed", "quota %s would be passed"},
+	trace.CodeNoMinResources:    {plain: "it states no minResources, so nobody votes"},
+	trace.CodeNoEnqueueAction:   {plain: "enqueue is not among the actions, so nobody votes"},
+	trace.CodeWaitedTooLong:     {"it has waited longer than its SLA", "it has waited longer than its SLA of %s"},
+	trace.CodeTooFewPods:        {plain: "too few pods"},
+	trace.CodeTooFewOfRole:      {"too few pods of one role", "too few pods of role %s"},
+	trace.CodeNotStarving:       {plain: "it has the pods it needs"},
+	trace.CodeNotAdmitted:       {plain: "it has not been admitted"},
+	trace.CodeNotModelled:       {"something it uses is not modelled", "%s is not modelled"},
+	trace.CodeConfiguration:     {"the configuration has no effect", "the configuration key %s has no effect"},
+	trace.CodeMetricsMissing:    {"a plugin has no metrics", "%s has no metrics"},
+	trace.CodeMetricsStale:      {"a plugin has only stale metrics", "%s has only stale metrics"},
+	trace.CodeScriptFailed:      {"a script failed", "script %s failed"},
+	trace.CodeUnreadable:        {"not captured", "not captured: %s"},
 
-	trace.CodeInsufficient:         "too little [%|room]",
-	trace.CodeTooManyPods:          "too many pods",
-	trace.CodeCordoned:             "cordoned",
-	trace.CodeNodeSelector:         "not chosen by the pod's selector or node affinity",
-	trace.CodeTaint:                "untolerated taint[ %]",
-	trace.CodeHostPort:             "host port[ %] is taken",
-	trace.CodePodAffinity:          "no pod it must be near[ in this %]",
-	trace.CodePodAntiAffinity:      "a pod it must avoid[ in this %]",
-	trace.CodeOthersAntiAffinity:   "a pod that must avoid it[ in this %]",
-	trace.CodeTopologySpread:       "would skew the spread[ over %]",
-	trace.CodeTopologyLabelMissing: "no label[ %] to spread over",
-	trace.CodeVolumeCount:          "too many[ %] volumes",
-	trace.CodeVolumeZone:           "outside the zone of [volume %|its volume]",
-	trace.CodeVolumeAffinity:       "cannot reach [volume %|its volume]",
-	trace.CodeNoVolumeToBind:       "no volume for [claim %|its claim]",
-	trace.CodeDiskConflict:         "[disk %|its disk] is in use",
-	trace.CodeNodeGroup:            "[node group % is not open to the queue|in no node group]",
-	trace.CodeNodeLoad:             "[% ]load is above the threshold",
-	trace.CodeNodePressure:         "reports [%|pressure]",
-	trace.CodeRemembered:           "failed for an earlier pod of the role, not tested again",
+	trace.CodeGated:           {"it has a scheduling gate", "it has the scheduling gate %s"},
+	trace.CodeRoleFailed:      {"a pod of the same role fitted nowhere", "%s, of the same role, fitted nowhere"},
+	trace.CodeNeverPreempts:   {plain: "its preemptionPolicy is Never"},
+	trace.CodeNominated:       {"it already waits for room", "it already waits for room on %s"},
+	trace.CodeSameAsBefore:    {"a like pod just found no victims", "%s, which is alike, just found no victims"},
+	trace.CodeClaimMissing:    {"its claim does not exist", "claim %s does not exist"},
+	trace.CodeClaimUnbound:    {"its claim is not bound", "claim %s is not bound"},
+	trace.CodeClaimUnusable:   {"its claim is lost, being deleted or another pod's", "claim %s is lost, being deleted or another pod's"},
+	trace.CodeVolumeMissing:   {"its volume does not exist", "volume %s does not exist"},
+	trace.CodeInvalidSelector: {"a selector is invalid", "a selector is invalid: %s"},
 
-	trace.CodeNotRunning:       "it is not running",
-	trace.CodeNotPreemptable:   "it is marked as not preemptable",
-	trace.CodeNotBestEffort:    "it has requests, and the waiting pod has none",
-	trace.CodeNoJob:            "it belongs to no PodGroup",
-	trace.CodeOtherQueue:       "it is in another queue",
-	trace.CodeSameQueue:        "it is in the same queue",
-	trace.CodeSameJob:          "it is in the same job",
-	trace.CodeOtherJob:         "it is in another job",
-	trace.CodeNotReclaimable:   "its queue is not reclaimable",
-	trace.CodePriority:         "its priority is not lower",
-	trace.CodeGangMinimum:      "its gang would fall below its minimum",
-	trace.CodeCritical:         "it is a critical pod",
-	trace.CodeDominantShare:    "its dominant share would end up the smaller",
-	trace.CodeWithinShare:      "its queue is within its share",
-	trace.CodeGuarantee:        "its queue would fall below its guarantee",
-	trace.CodeOtherResources:   "it holds nothing that the waiting pod needs",
-	trace.CodeDisruptionBudget: "its disruption budget is spent",
-	trace.CodeNoLabels:         "it has no labels, and such a pod is never offered",
-	trace.CodeCoolingDown:      "it is within its cooldown time",
+	trace.CodeInsufficient:         {"too little room", "too little %s"},
+	trace.CodeTooManyPods:          {plain: "too many pods"},
+	trace.CodeCordoned:             {plain: "cordoned"},
+	trace.CodeNodeSelector:         {plain: "not chosen by the pod's selector or node affinity"},
+	trace.CodeTaint:                {"untolerated taint", "untolerated taint %s"},
+	trace.CodeHostPort:             {"host port is taken", "host port %s is taken"},
+	trace.CodePodAffinity:          {"no pod it must be near", "no pod it must be near in this %s"},
+	trace.CodePodAntiAffinity:      {"a pod it must avoid", "a pod it must avoid in this %s"},
+	trace.CodeOthersAntiAffinity:   {"a pod that must avoid it", "a pod that must avoid it in this %s"},
+	trace.CodeTopologySpread:       {"would skew the spread", "would skew the spread over %s"},
+	trace.CodeTopologyLabelMissing: {"no label to spread over", "no label %s to spread over"},
+	trace.CodeVolumeCount:          {"too many volumes", "too many %s volumes"},
+	trace.CodeVolumeZone:           {"outside the zone of its volume", "outside the zone of volume %s"},
+	trace.CodeVolumeAffinity:       {"cannot reach its volume", "cannot reach volume %s"},
+	trace.CodeNoVolumeToBind:       {"no volume for its claim", "no volume for claim %s"},
+	trace.CodeDiskConflict:         {"its disk is in use", "disk %s is in use"},
+	trace.CodeNodeGroup:            {"in no node group", "node group %s is not open to the queue"},
+	trace.CodeNodeLoad:             {"load is above the threshold", "%s load is above the threshold"},
+	trace.CodeNodePressure:         {"reports pressure", "reports %s"},
+	trace.CodeRemembered:           {plain: "failed for an earlier pod of the role, not tested again"},
 
-	trace.CodeNoCandidates:   "no pod there is a candidate",
-	trace.CodeNoVictims:      "the plugins offer no victim",
-	trace.CodeVictimsTooFew:  "evicting all on offer would not make room",
-	trace.CodeStillOverLimit: "there would be room, but the queue would refuse",
-	trace.CodeStillRefused:   "there would be room, but a rule of the node would refuse",
-	trace.CodeOutranked:      "another node needs less harm",
+	trace.CodeNotRunning:       {plain: "it is not running"},
+	trace.CodeNotPreemptable:   {plain: "it is marked as not preemptable"},
+	trace.CodeNotBestEffort:    {plain: "it has requests, and the waiting pod has none"},
+	trace.CodeNoJob:            {plain: "it belongs to no PodGroup"},
+	trace.CodeOtherQueue:       {plain: "it is in another queue"},
+	trace.CodeSameQueue:        {plain: "it is in the same queue"},
+	trace.CodeSameJob:          {plain: "it is in the same job"},
+	trace.CodeOtherJob:         {plain: "it is in another job"},
+	trace.CodeNotReclaimable:   {plain: "its queue is not reclaimable"},
+	trace.CodePriority:         {plain: "its priority is not lower"},
+	trace.CodeGangMinimum:      {plain: "its gang would fall below its minimum"},
+	trace.CodeCritical:         {plain: "it is a critical pod"},
+	trace.CodeDominantShare:    {plain: "its dominant share would end up the smaller"},
+	trace.CodeWithinShare:      {plain: "its queue is within its share"},
+	trace.CodeGuarantee:        {plain: "its queue would fall below its guarantee"},
+	trace.CodeOtherResources:   {plain: "it holds nothing that the waiting pod needs"},
+	trace.CodeDisruptionBudget: {plain: "its disruption budget is spent"},
+	trace.CodeNoLabels:         {plain: "it has no labels, and such a pod is never offered"},
+	trace.CodeCoolingDown:      {plain: "it is within its cooldown time"},
+
+	trace.CodeNoCandidates:   {plain: "no pod there is a candidate"},
+	trace.CodeNoVictims:      {plain: "the plugins offer no victim"},
+	trace.CodeVictimsTooFew:  {plain: "evicting all on offer would not make room"},
+	trace.CodeStillOverLimit: {plain: "there would be room, but the queue would refuse"},
+	trace.CodeStillRefused:   {plain: "there would be room, but a rule of the node would refuse"},
+	trace.CodeOutranked:      {plain: "another node needs less harm"},
 }
+
+// Codes returns every rule that this release knows, sorted.
+func Codes() []trace.Code { return slices.Sorted(maps.Keys(wordings)) }
 
 // Code returns the rule as a clause, such as "queue lab is not Open".
 func Code(code trace.Code, subject string) string {
-	wording, known := wordings[code]
-	if !known { // A later release's.
+	switch words, known := wordings[code]; {
+	case !known: // A later release's.
 		return text.Safe(strings.TrimSpace(string(code) + " " + subject))
+	case subject == "" || words.withSubject == "":
+		return words.plain
+	default:
+		return fmt.Sprintf(words.withSubject, text.Safe(subject))
 	}
-	before, rest, _ := strings.Cut(wording, "[")
-	choice, after, _ := strings.Cut(rest, "]")
-	with, without, _ := strings.Cut(choice, "|")
-	if subject == "" {
-		return before + without + after
-	}
-	return before + strings.Replace(with, "%", text.Safe(subject), 1) + after
 }
 
 // Reason says why one rule refuses a node, such as "too little cpu".
 func Reason(r trace.Reason) string {
 	if r.Code == trace.CodeUnreadable && r.Subject != "" { // The captured scheduler's own words.
 		return text.Safe(r.Subject)
+	}
+	if r.Code == trace.CodeInsufficient && r.Subject == string(corev1.ResourcePods) {
+		return Code(trace.CodeTooManyPods, "")
 	}
 	return Code(r.Code, r.Subject)
 }

@@ -35,7 +35,7 @@ func TestEveryCodeHasWords(t *testing.T) {
 	}
 	for _, code := range codes {
 		for _, subject := range []string{"", "x"} {
-			if words := Code(code, subject); wordings[code] == "" || strings.ContainsAny(words, "[]|%") || strings.Contains(words, "  ") {
+			if words := Code(code, subject); wordings[code].plain == "" || strings.ContainsAny(words, "[]|%") || strings.Contains(words, "  ") {
 				t.Errorf("%s with subject %q: %q", code, subject, words)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/survey"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -97,7 +98,7 @@ func (p *page) facts(c *inspect.Cause, a *inspect.JobAnswer) []string {
 }
 
 // tallyLine counts each rule on its own, so a node can be in several counts.
-func tallyLine(tally *inspect.NodeTally) string {
+func tallyLine(tally *survey.Tally) string {
 	var counts []string
 	for _, rule := range tally.Rules[:min(len(tally.Rules), maxTallyRules)] {
 		counts = append(counts, fmt.Sprintf("%s (%d)", rule.Text, rule.Nodes))

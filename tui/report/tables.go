@@ -8,13 +8,14 @@ import (
 	"strings"
 
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/survey"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace/narrate"
 )
 
 // tables writes the figures behind the causes.
 func (p *page) tables(a *inspect.JobAnswer) {
-	var tallies []*inspect.NodeTally
+	var tallies []*survey.Tally
 	for i := range a.Causes {
 		c := &a.Causes[i]
 		for _, limit := range c.Limits {
@@ -48,7 +49,7 @@ func (p *page) holders(c *inspect.Cause, l inspect.Limit) {
 	p.table(&table)
 }
 
-func (p *page) nodes(pod *inspect.BlockedPod, tally *inspect.NodeTally) {
+func (p *page) nodes(pod *inspect.BlockedPod, tally *survey.Tally) {
 	title := fmt.Sprintf("%s tested for pod %s", text.Count(tally.Total, "node"), pod.Name)
 	if request := narrate.Request(pod.Request); request != "" {
 		title += " (" + request + ")"

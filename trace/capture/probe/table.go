@@ -51,7 +51,7 @@ func (f Focus) Includes(group cluster.Object) bool {
 
 // Warning returns the event that marks a session as narrowed.
 func (f Focus) Warning() trace.Event {
-	return Unread("other jobs", fmt.Sprintf("the capture was narrowed to the job %s: the turns of other jobs are left out", f))
+	return Unread(trace.UnseenOtherJobs, fmt.Sprintf("the capture was narrowed to the job %s: the turns of other jobs are left out", f))
 }
 
 // Unread returns the event, under a session's opening, that says what a

@@ -1,0 +1,207 @@
+package inspect
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/survey"
+	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// maxRules bounds the rules that become causes for one pod.
+const maxRules = 4
+
+const conditionTaintPrefix = "node.kubernetes.io/"
+
+// checkUnfit finds the cause for a refusal of the pod before any node is tested.
+func (n nodeCase) checkUnfit(verdict trace.Verdict) {
+	switch {
+	case verdict.Code == trace.CodeClaimMissing && n.in.isUnread(cluster.KindClaim):
+		n.doubt("its pods use volume claims, and none were read")
+	case verdict.Code == trace.CodeVolumeMissing && n.in.isUnread(cluster.KindVolume):
+		n.doubt("its pods use persistent volumes, and none were read")
+	default:
+		c := n.about(causeBy(verdict, StageNodes))
+		c.permanent = true
+		n.addByRule(c)
+	}
+}
+
+// addByRule completes a cause from the row of its rule, and adds it.
+func (n nodeCase) addByRule(c Cause) {
+	rule := rules[c.Rule]
+	c.def.words = sayRule
+	c.Outlook = Outlook{better(c.Waiting, cmp.Or(rule.outlook.Waiting, NoHelp)), cmp.Or(rule.outlook.MoreNodes, c.MoreNodes)}
+	if rule.parties != nil {
+		rule.parties(n, &c)
+	}
+	c.Objects = append(c.Objects, lists.Map(lists.First(c.refusing.Examples, c.refused), nodeRef)...)
+	n.add(c)
+}
+
+// checkRules finds the rules that refuse nodes which have room or, if rules
+// refuse every node that is large enough, those.
+func (n nodeCase) checkRules() {
+	weight := func(r survey.RuleCount) int { return r.Roomy }
+	if n.Open.Nodes == 0 && !n.anyRoomy() {
+		weight = func(r survey.RuleCount) int { return r.Large }
+	}
+	refusing := lists.Filter(n.Rules, func(r survey.RuleCount) bool { return weight(r) > 0 && !survey.IsShortage(r.Rule) })
+	slices.SortStableFunc(refusing, func(a, b survey.RuleCount) int {
+		return cmp.Or(lists.OneIf(n.isMeant(a))-lists.OneIf(n.isMeant(b)), b.Alone-a.Alone, weight(b)-weight(a), a.Met-b.Met)
+	})
+	waitingWillDo := n.Open.Nodes > 0 && n.roomComesFree(&n.Open) != NoHelp
+	for i, rule := range lists.First(refusing, maxRules) {
+		c := n.refusedBy(rule, cmp.Or(rule.Alone, weight(rule)))
+		c.permanent = n.Reachable.Nodes == 0 && rules[rule.Rule].lasting
+		c.minor = waitingWillDo && c.Code != PlacementOrder && (n.isMeant(rule) || rule.Alone == 0)
+		c.leading = i == 0 && !c.minor
+		n.addByRule(c)
+	}
+}
+
+// refusedBy returns the cause for a rule that is to blame on so many nodes.
+func (n nodeCase) refusedBy(rule survey.RuleCount, nodes int) Cause {
+	c := n.about(causeBy(trace.Verdict{Plugin: rule.Plugin, Code: rule.Rule, Subject: rule.Subject}, StageNodes))
+	c.refusing, c.refused, c.Outlook = rule, nodes, needsNodes
+	if n.Open.Nodes > 0 {
+		c.Waiting = n.roomComesFree(&n.Open)
+	}
+	return c
+}
+
+// isMeant reports whether a taint marks nodes that were never meant for the
+// pod: the control plane's, or those with a device that it does not ask for.
+func (n nodeCase) isMeant(rule survey.RuleCount) bool {
+	key := corev1.ResourceName(taintKey(rule.Subject))
+	return rule.Rule == trace.CodeTaint && (strings.HasPrefix(string(key), "node-role.kubernetes.io/") || key == "CriticalAddonsOnly" ||
+		n.in.outline().total.Of(key) > 0 && n.pod.Request.Of(key) == 0)
+}
+
+func taintKey(taint string) string {
+	if end := strings.IndexAny(taint, "=:"); end >= 0 {
+		return taint[:end]
+	}
+	return taint
+}
+
+// checkSelector finds a selector that matches no node, or keeps the pod from
+// nodes that would take it.
+func (n nodeCase) checkSelector() {
+	rule, found := lists.Find(n.Rules, func(r survey.RuleCount) bool { return r.Rule == trace.CodeNodeSelector })
+	if !found || n.Selected > 0 && rule.Alone == 0 {
+		return
+	}
+	c := n.refusedBy(rule, rule.Alone)
+	c.permanent, c.minor = n.Selected == 0, n.Selected > 0
+	if c.permanent {
+		c.MoreNodes = MayHelp
+	}
+	n.addByRule(c)
+}
+
+// What follows fills in the other parties, for the rows of [rules].
+
+func taintParties(n nodeCase, c *Cause) {
+	if strings.HasPrefix(c.Subject, conditionTaintPrefix) {
+		c.Waiting = better(c.Waiting, MayHelp)
+	} else if refusesAll(c) {
+		c.MoreNodes = MayHelp
+	}
+}
+
+// refusesAll reports whether a rule refuses every node that the pod could fit on.
+func refusesAll(c *Cause) bool {
+	return c.Nodes.Open.Nodes == 0 && c.refusing.Large == c.Nodes.Large.Nodes
+}
+
+func itsQueue(n nodeCase, c *Cause) { c.Objects = []Object{queueRef(n.answer.Queue)} }
+
+// claimKey returns the claim that is a rule's subject.
+func claimKey(c *Cause) cluster.Key {
+	_, name := cluster.SplitName(c.Subject)
+	return cluster.Key{Kind: cluster.KindClaim, Namespace: c.Pod.Pods[0].Namespace, Name: name}
+}
+
+func theClaim(_ nodeCase, c *Cause) { c.Objects = []Object{ObjectFor(claimKey(c))} }
+
+func claimAndClass(n nodeCase, c *Cause) {
+	theClaim(n, c)
+	if class, missing := n.storageClassOf(c); class.Name != "" {
+		c.Objects = append(c.Objects, ObjectFor(class))
+		if missing {
+			c.Waiting = NoHelp
+		}
+	}
+}
+
+// storageClassOf returns the class that a cause's claim names, if any.
+func (d *diagnosis) storageClassOf(c *Cause) (class cluster.Key, missing bool) {
+	class.Kind = cluster.KindStorageClass
+	if claim, found := d.in.cluster.Get(claimKey(c)).(*corev1.PersistentVolumeClaim); found {
+		class.Name = ptr.Deref(claim.Spec.StorageClassName, "")
+	}
+	return class, d.in.cluster.Get(class) == nil && !d.in.isUnread(class.Kind)
+}
+
+func theVolume(_ nodeCase, c *Cause) {
+	_, name := cluster.SplitName(c.Subject)
+	c.Objects = []Object{ObjectFor(cluster.Key{Kind: cluster.KindVolume, Name: name})}
+}
+
+func volumeAndClaims(n nodeCase, c *Cause) {
+	theVolume(n, c)
+	for claim := range n.in.cluster.Claims().In(n.pod.Pods[0].Namespace).All() {
+		if claim.Spec.VolumeName == c.Subject {
+			c.Objects = append(c.Objects, ObjectFor(cluster.KeyOf(claim)))
+		}
+	}
+}
+
+// blockingPods finds the pods that the rule blames, on the nodes that come nearest.
+func blockingPods(n nodeCase, c *Cause) {
+	seen := map[*cluster.Pod]bool{}
+	for _, node := range c.refusing.Examples {
+		for _, blockers := range n.Survey.Blockers[node] {
+			// A count without a subject stands for many.
+			if blockers.Code != c.Rule || c.Subject != "" && blockers.Subject != c.Subject {
+				continue
+			}
+			for _, blocker := range blockers.Pods {
+				if !seen[blocker.Pod] {
+					seen[blocker.Pod], c.blockers = true, append(c.blockers, blocker)
+				}
+			}
+		}
+		if len(c.blockers) >= maxObjects {
+			break
+		}
+	}
+	all := lists.Map(c.blockers, func(p scheduler.Placement) *cluster.Pod { return p.Pod })
+	switch others := lists.Filter(all, func(pod *cluster.Pod) bool { return !n.isOwn(pod) }); {
+	case len(all) == 0:
+		c.Waiting = better(c.Waiting, MayHelp)
+	case len(others) > 0:
+		c.Waiting, c.Objects = Helps, n.in.podRefs(others)
+	default:
+		c.Objects = n.in.podRefs(all)
+		if topologyKey(c) != corev1.LabelHostname {
+			c.MoreNodes = MayHelp
+		}
+	}
+}
+
+// topologyKey returns the label of the domains within which pods set off a rule.
+func topologyKey(c *Cause) string {
+	if c.Rule == trace.CodeHostPort {
+		return corev1.LabelHostname
+	}
+	return c.Subject
+}

@@ -1,0 +1,218 @@
+package survey
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/trace/narrate"
+)
+
+const (
+	// The most nodes that are kept by name: for a rule or a set, and in Nearest.
+	maxExamples = 5
+	maxNearest  = 3
+	// maxSubjects bounds the rules that are counted by their subject, which can be
+	// different on every node.
+	maxSubjects = 32
+	// tolerance absorbs the error of summing cores and devices as floats.
+	tolerance = 1e-6
+)
+
+// What each obstacle adds to a node's distance, to which a lack of room adds at most 1.
+const (
+	distanceOfRule     = 2
+	distanceUnselected = 3
+	distanceTooSmall   = 8
+)
+
+// Of tallies a probe's survey. lasts says whether a rule outlives the pods on a node.
+func Of(raw *scheduler.Survey, lasts func(trace.Code) bool) *Tally {
+	t := &Tally{Total: len(raw.Nodes), Rules: []RuleCount{}, Survey: raw}
+	for _, set := range []*Set{&t.All, &t.Matching, &t.Large, &t.Reachable, &t.Open} {
+		for i, resource := range raw.Resources {
+			set.Rooms = append(set.Rooms, Room{Resource: resource, Wanted: raw.Request[i]})
+		}
+	}
+	for i := range raw.Nodes {
+		t.add(&raw.Nodes[i], lasts)
+	}
+	for i := range t.Rules {
+		t.Rules[i].Examples = t.Rules[i].Nearest.Names()
+	}
+	slices.SortStableFunc(t.Rules, func(a, b RuleCount) int { return cmp.Or(b.Nodes-a.Nodes, b.Alone-a.Alone) })
+	t.Selected, t.Room = t.Matching.Nodes, t.Matching.Lacking()
+	t.Nearest = lists.Map(lists.First(t.All.Roomiest, maxNearest), t.NearMiss)
+	return t
+}
+
+// OfCapture tallies what another process made of the nodes. Volcano stops at a
+// node's first failure, and tests room first, so a node that a rule refuses has
+// room: those rules come first.
+func OfCapture(table *trace.Table) *Tally {
+	t := &Tally{Total: len(table.Rows)}
+	for _, row := range table.Rows {
+		for _, reason := range row.Refusal {
+			rule := t.rule(reason)
+			rule.Nodes, rule.Examples = rule.Nodes+1, lists.First(append(rule.Examples, row.Node), maxExamples)
+		}
+	}
+	remoteness := func(r RuleCount) int {
+		return 2*lists.OneIf(r.Rule == trace.CodeNodeSelector) + lists.OneIf(IsShortage(r.Rule))
+	}
+	slices.SortStableFunc(t.Rules, func(a, b RuleCount) int { return cmp.Or(remoteness(a)-remoteness(b), b.Nodes-a.Nodes) })
+	return t
+}
+
+// IsShortage reports whether a reason is a lack of room, rather than a rule.
+func IsShortage(code trace.Code) bool {
+	return code == trace.CodeInsufficient || code == trace.CodeTooManyPods
+}
+
+// IsVolumeSlot reports whether a resource is one that Volcano derives from a volume.
+func IsVolumeSlot[Name ~string](resource Name) bool {
+	return strings.HasPrefix(string(resource), corev1.ResourceAttachableVolumesPrefix)
+}
+
+// Reasons returns a node's reasons, less those that only repeat another.
+func Reasons(node *scheduler.SurveyedNode) trace.Refusal {
+	has := func(matches func(trace.Reason) bool) bool { return slices.ContainsFunc(node.Reasons, matches) }
+	repeats := func(r trace.Reason) bool {
+		switch {
+		case r.Code == trace.CodeTaint:
+			return node.Node.Spec.Unschedulable && strings.HasPrefix(r.Subject, corev1.TaintNodeUnschedulable)
+		case r.Code == trace.CodeInsufficient && IsVolumeSlot(r.Subject):
+			return has(func(other trace.Reason) bool { return other.Code == trace.CodeVolumeCount })
+		}
+		return r.Code == trace.CodeTooManyPods && has(func(other trace.Reason) bool {
+			return other.Code == trace.CodeInsufficient && other.Subject == string(corev1.ResourcePods)
+		})
+	}
+	if !has(repeats) {
+		return node.Reasons
+	}
+	return slices.DeleteFunc(slices.Clone(node.Reasons), repeats)
+}
+
+func (t *Tally) add(node *scheduler.SurveyedNode, lasts func(trace.Code) bool) {
+	reasons := Reasons(node)
+	selected, short, lasting, rules := true, false, false, 0
+	for _, reason := range reasons {
+		switch {
+		case reason.Code == trace.CodeNodeSelector:
+			selected = false
+		case IsShortage(reason.Code):
+			short = true
+		default:
+			rules, lasting = rules+1, lasting || lasts(reason.Code)
+		}
+	}
+	slots, lack := t.fit(node)
+	distance := distanceOfRule*rules + distanceUnselected*lists.OneIf(!selected) + distanceTooSmall*lists.OneIf(slots == 0)
+	candidate, large := Candidate{node, lack + float64(distance)}, selected && slots > 0
+	t.All.addIf(true, candidate, slots)
+	t.Matching.addIf(selected, candidate, slots)
+	t.Large.addIf(large, candidate, slots)
+	t.Reachable.addIf(large && !lasting, candidate, slots)
+	t.Open.addIf(large && rules == 0, candidate, slots)
+	for _, reason := range reasons {
+		rule := t.rule(reason)
+		rule.Nodes++
+		rule.Alone += lists.OneIf(len(reasons) == 1)
+		rule.Roomy += lists.OneIf(large && !short)
+		rule.Large += lists.OneIf(large)
+		rule.Nearest.offer(candidate)
+	}
+}
+
+// fit returns how many pods like this one the node would hold if empty, and the
+// mean part of the pod's requests that it lacks now.
+func (t *Tally) fit(node *scheduler.SurveyedNode) (slots int, lack float64) {
+	most := float64(math.MaxInt16)
+	for i, request := range t.Survey.Request {
+		if request > 0 {
+			most = min(most, (node.Allocatable[i]+tolerance)/request)
+			lack += min(max(1-node.Free[i]/request, 0), 1) / float64(len(t.Survey.Request))
+		}
+	}
+	return int(most), lack
+}
+
+func (t *Tally) rule(reason trace.Reason) *RuleCount {
+	for i := range t.Rules {
+		if rule := &t.Rules[i]; rule.Rule == reason.Code && rule.Subject == reason.Subject {
+			return rule
+		}
+	}
+	if len(t.Rules) >= maxSubjects && reason.Subject != "" {
+		reason.Subject = ""
+		return t.rule(reason)
+	}
+	t.Rules = append(t.Rules, RuleCount{
+		Rule: reason.Code, Subject: reason.Subject, Plugin: reason.Plugin, Text: narrate.Reason(reason), Met: len(t.Rules),
+	})
+	return &t.Rules[len(t.Rules)-1]
+}
+
+// NearMiss returns what keeps the pod from a node.
+func (t *Tally) NearMiss(node Candidate) NearMiss {
+	miss := NearMiss{Node: node.Node.Name, Reasons: []string{}}
+	for _, reason := range Reasons(node.SurveyedNode) {
+		words := narrate.Reason(reason)
+		if i := slices.Index(t.Survey.Resources, corev1.ResourceName(reason.Subject)); reason.Code == trace.CodeInsufficient && i >= 0 {
+			lack := cluster.Amount{Name: t.Survey.Resources[i], Value: t.Survey.Request[i] - node.Free[i]}
+			miss.Lacks, words = append(miss.Lacks, lack), text.Quantity(lack.Name, lack.Value)+" short"
+		}
+		miss.Reasons = append(miss.Reasons, words)
+	}
+	slices.SortFunc(miss.Lacks, func(a, b cluster.Amount) int { return cmp.Compare(a.Name, b.Name) })
+	return miss
+}
+
+func (s *Set) addIf(member bool, node Candidate, slots int) {
+	if !member {
+		return
+	}
+	s.Nodes++
+	s.Slots += slots
+	s.Roomiest.offer(node)
+	for i := range s.Rooms {
+		room, free := &s.Rooms[i], max(node.Free[i], 0)
+		room.Allocatable += node.Allocatable[i]
+		room.Free += free
+		room.MostFree = max(room.MostFree, free)
+		room.Largest = max(room.Largest, node.Allocatable[i])
+		room.Short += lists.OneIf(free+tolerance < room.Wanted)
+	}
+}
+
+// Lacking returns the room of the resources that some of the nodes lack, the
+// most widely lacking first.
+func (s *Set) Lacking() []Room {
+	lacking := lists.Filter(s.Rooms, func(r Room) bool { return r.Short > 0 })
+	slices.SortStableFunc(lacking, func(a, b Room) int { return cmp.Or(b.Short-a.Short, cmp.Compare(a.Free/a.Wanted, b.Free/b.Wanted)) })
+	return lacking
+}
+
+func (s *Shortlist) offer(node Candidate) {
+	at := len(*s)
+	for at > 0 && node.distance < (*s)[at-1].distance {
+		at--
+	}
+	if at < maxExamples {
+		*s = lists.First(slices.Insert(*s, at, node), maxExamples)
+	}
+}
+
+// Names returns the nodes' names.
+func (s Shortlist) Names() []string {
+	return lists.Map(s, func(node Candidate) string { return node.Node.Name })
+}
