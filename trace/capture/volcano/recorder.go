@@ -103,7 +103,7 @@ func (r *recorder) describeOpening(session *sessionState, plugins []*trace.Regis
 		r.noteMissing("validity", fmt.Sprintf("with more than %d jobs, those passed over for having too few pods are not traced", maxValidityJobs))
 	}
 	for _, gap := range r.gaps {
-		r.noteMissing("the cache", gap)
+		r.noteMissing(trace.UnseenCache, gap)
 	}
 }
 
@@ -201,7 +201,7 @@ func (r *recorder) Sessions(cutShort string) []*trace.Session {
 	}
 	if r.stage >= acting {
 		message := "the session went on unseen, because " + cutShort
-		r.noteMissing("the rest of the session", message)
+		r.noteMissing(trace.UnseenRest, message)
 		last := r.session()
 		last.Origin.Warn(cluster.WarnCutShort, message)
 		sessions = append(sessions, last)
