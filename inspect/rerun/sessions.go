@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/inspect/rerun/decisions"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -24,7 +23,7 @@ type SessionDiff struct {
 	Setup []FieldChange `json:"setup"`
 	// Objects has the kinds with the fewest changes first, as those tell most.
 	Objects []ObjectChange `json:"objects"`
-	*decisions.Diff
+	*Diff
 }
 
 // ObjectChange is an object that was added, changed or removed.
@@ -46,19 +45,19 @@ func CompareSessions(before, after *trace.Session) *SessionDiff {
 
 // decisionChanges compares two sessions that followed one another: a job is
 // not spared because its evicted pods are no longer there to evict.
-func decisionChanges(before, after *trace.Session) *decisions.Diff {
-	d := decisions.Compare(decisions.Of(before), decisions.Of(after))
-	survived := func(p decisions.Pod) bool {
+func decisionChanges(before, after *trace.Session) *Diff {
+	d := compare(decisionsOf(before), decisionsOf(after))
+	survived := func(p PodDiff) bool {
 		was, is := before.Input.Cluster.Pods().Named(p.Pod), after.Input.Cluster.Pods().Named(p.Pod)
-		return p.Before.State == decisions.Evicted && p.After.State == decisions.Running && was != nil &&
+		return p.Before.State == Evicted && p.After.State == Running && was != nil &&
 			is.UID == was.UID && is.Node == was.Node && is.DeletionTimestamp == nil
 	}
-	var rest []decisions.Job
-	d.Jobs = slices.DeleteFunc(d.Jobs, func(job decisions.Job) bool {
-		if job.Effect != decisions.Spared || slices.ContainsFunc(job.Pods, survived) {
+	var rest []JobDiff
+	d.Jobs = slices.DeleteFunc(d.Jobs, func(job JobDiff) bool {
+		if job.Effect != Spared || slices.ContainsFunc(job.Pods, survived) {
 			return false
 		}
-		job.Effect = decisions.Differs
+		job.Effect = Differs
 		rest = append(rest, job)
 		return true
 	})

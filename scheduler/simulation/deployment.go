@@ -39,7 +39,7 @@ func (s *scope) syncDeployments() []*appsv1.ReplicaSet {
 
 func (s *scope) syncDeployment(d *appsv1.Deployment, sets []*appsv1.ReplicaSet) []*appsv1.ReplicaSet {
 	key := cluster.KeyOf(d)
-	if s.first && len(sets) == 0 && (dumped(d) || s.selectsAnyPod(d.Spec.Selector)) {
+	if s.first && len(sets) == 0 && (Served(d) || s.selectsAnyPod(d.Spec.Selector)) {
 		s.stalled[key] = true // Its ReplicaSets were not read.
 	}
 	if d.DeletionTimestamp != nil || d.Spec.Paused || s.stalled[key] {

@@ -27,8 +27,10 @@ func Modelled(kind cluster.Kind) bool { return slices.Contains(workloadKinds, ki
 // Simulated reports whether a simulation made o, which was therefore never read.
 func Simulated(o cluster.Object) bool { return o.GetResourceVersion() == simulatedVersion }
 
-// Counted reports whether o is a hand-written quota whose usage a simulation counted.
-func Counted(o cluster.Object) bool { return o.GetResourceVersion() == countedVersion }
+// Served reports whether o came from an API server, and not from a person or a simulation.
+func Served(o cluster.Object) bool {
+	return !cluster.HandWritten(o) && !Simulated(o) && o.GetResourceVersion() != countedVersion
+}
 
 // AsRead undoes the controllers' first pass: it returns c without the
 // objects that it made. If sessions have acted on those, there is no
@@ -139,7 +141,7 @@ func (c *pass) ownedMeta(owner cluster.Object, kind cluster.Kind, name string) m
 // hand-written object implies is as old as it is.
 func (c *pass) newMeta(cause cluster.Object, kind cluster.Kind, name string) metav1.ObjectMeta {
 	created := metav1.NewTime(c.input.Now)
-	if c.first && !dumped(cause) {
+	if c.first && !Served(cause) {
 		created = cause.GetCreationTimestamp()
 	}
 	return metav1.ObjectMeta{
@@ -147,9 +149,6 @@ func (c *pass) newMeta(cause cluster.Object, kind cluster.Kind, name string) met
 		UID: cluster.UIDFor(cluster.Key{Kind: kind, Namespace: cause.GetNamespace(), Name: name}),
 	}
 }
-
-// dumped reports whether o came from an API server.
-func dumped(o cluster.Object) bool { return !cluster.HandWritten(o) && !Simulated(o) }
 
 func hasWorkloads(c *cluster.Cluster, namespace string) bool {
 	return slices.ContainsFunc(workloadKinds, func(kind cluster.Kind) bool { return c.Of(kind).In(namespace).Len() > 0 })

@@ -212,7 +212,7 @@ func (s *scope) observed(owner cluster.Object, pods []*cluster.Pod) bool {
 		return false
 	}
 	_, failed := s.failed[key]
-	return failed || dumped(owner) || len(pods) > 0 && !Simulated(pods[0])
+	return failed || Served(owner) || len(pods) > 0 && !Simulated(pods[0])
 }
 
 // quotaRelented reports whether a quota that was, or may have been, in

@@ -39,13 +39,19 @@ func (s *scope) syncQuotas() {
 	}
 }
 
-func (s *scope) usageUnder(quota *corev1.ResourceQuota) corev1.ResourceList {
-	counted := corev1.ResourceList{}
-	for pod := range s.base.Pods().In(s.namespace).All() {
+// QuotaUsage returns what those of pods that are in quota's scopes count for in it.
+func QuotaUsage(quota *corev1.ResourceQuota, pods ...*cluster.Pod) corev1.ResourceList {
+	usage := corev1.ResourceList{}
+	for _, pod := range pods {
 		if covers(quota, pod) {
-			addTo(counted, podUsage(pod), 1)
+			addTo(usage, podUsage(pod), 1)
 		}
 	}
+	return usage
+}
+
+func (s *scope) usageUnder(quota *corev1.ResourceQuota) corev1.ResourceList {
+	counted := QuotaUsage(quota, slices.Collect(s.base.Pods().In(s.namespace).All())...)
 	used := corev1.ResourceList{}
 	for name := range quota.Status.Hard {
 		amount, known := quota.Status.Used[name]
@@ -86,10 +92,7 @@ func (s *store) charge(pod *cluster.Pod, sign int64) {
 
 // shortfall returns by how much adding pods would pass each limit of quota.
 func shortfall(quota *corev1.ResourceQuota, pods ...*cluster.Pod) corev1.ResourceList {
-	wanted, short := corev1.ResourceList{}, corev1.ResourceList{}
-	for _, pod := range pods {
-		addTo(wanted, podUsage(pod), 1)
-	}
+	wanted, short := QuotaUsage(quota, pods...), corev1.ResourceList{}
 	for name, hard := range quota.Status.Hard {
 		total := wanted[name]
 		if total.IsZero() {

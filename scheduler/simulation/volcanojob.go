@@ -68,7 +68,7 @@ func (s *scope) createJobGroup(job *vcbatch.Job, pods []*cluster.Pod) {
 	// A real controller makes no PodGroup while the queue is missing, so a
 	// queue written in since is a reason to try again.
 	retried := job.Status.State.Phase == vcbatch.Restarting || cluster.HandWritten(queue) && !cluster.Implied(queue) && len(pods) == 0
-	if s.first && dumped(job) && !retried {
+	if s.first && Served(job) && !retried {
 		s.stalled[key] = true
 		return
 	}
@@ -186,7 +186,7 @@ func sumOfTaskMinimums(job *vcbatch.Job) (sum int32) {
 
 // jobMinimum applies the webhook's default, unless the job is past the webhook.
 func jobMinimum(job *vcbatch.Job) int32 {
-	if job.Spec.MinAvailable == 0 && !dumped(job) {
+	if job.Spec.MinAvailable == 0 && !Served(job) {
 		return sumOfTaskMinimums(job)
 	}
 	return job.Spec.MinAvailable

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/vcdebug/vcdebug/inspect/rerun"
-	"github.com/vcdebug/vcdebug/inspect/rerun/decisions"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -37,7 +36,7 @@ func SessionDiff(w io.Writer, term text.Terminal, d *rerun.SessionDiff, verbose 
 		rest = rest[alike:]
 	}
 	fmt.Fprintf(w, "\n%s\n", term.Bold("In the decisions"))
-	d.Write(w, term, decisions.Layout{Before: before, After: after, Verbose: verbose})
+	newPage(w, term, Options{Verbose: verbose}).diff("", d.Diff, before, after)
 }
 
 func writeSetup(w io.Writer, term text.Terminal, change rerun.FieldChange) {

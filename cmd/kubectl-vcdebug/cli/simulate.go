@@ -9,8 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/inspect/rerun/simulate"
+	"github.com/vcdebug/vcdebug/inspect/rerun"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/report"
 )
@@ -18,7 +19,7 @@ import (
 type simulateOptions struct {
 	source   *sourceFlags
 	output   *output
-	run      simulate.Options
+	run      rerun.SimulateOptions
 	traceOut string
 	verbose  bool
 }
@@ -65,15 +66,21 @@ func (o *simulateOptions) simulate(cmd *cobra.Command) error {
 		return err
 	}
 	read := time.Since(began)
+	base, err := src.Scheduler()
+	if err != nil {
+		return err
+	}
+	indexed := time.Since(began) - read
 
-	run, err := o.record(cmd, src)
+	run, err := o.record(cmd, src, base)
 	if err != nil {
 		return err
 	}
 	run.Seconds.Read = read.Seconds()
+	run.Seconds.Index += indexed.Seconds()
 	return o.output.print(cmd, run, func(w io.Writer, term text.Terminal) error {
 		report.Source(w, term, src.line(), src.Origin().Warnings.Texts)
-		run.Write(w, term, o.verbose)
+		report.Simulation(w, term, run, report.Options{Verbose: o.verbose})
 		if o.traceOut != "" {
 			fmt.Fprintf(w, "\nTo step through it:\n  %s\n", term.Accent(text.Command("kubectl", "vcdebug", "replay", "--trace", o.traceOut)))
 		}
@@ -81,9 +88,9 @@ func (o *simulateOptions) simulate(cmd *cobra.Command) error {
 	})
 }
 
-func (o *simulateOptions) record(cmd *cobra.Command, src *opened) (*simulate.Run, error) {
+func (o *simulateOptions) record(cmd *cobra.Command, src *opened, base *scheduler.Scheduler) (*rerun.Simulation, error) {
 	if o.traceOut == "" {
-		return simulate.Do(cmd.Context(), src.Source, o.run)
+		return rerun.Simulate(cmd.Context(), base, src.Origin(), o.run)
 	}
 	log, err := trace.NewWriter(o.traceOut, trace.WriterOptions{})
 	if err != nil {
@@ -94,6 +101,6 @@ func (o *simulateOptions) record(cmd *cobra.Command, src *opened) (*simulate.Run
 		session.Input.Cluster = session.Input.Cluster.Apply(idle)
 		return log.Append(session)
 	}
-	run, err := simulate.Do(cmd.Context(), src.Source, o.run)
+	run, err := rerun.Simulate(cmd.Context(), base, src.Origin(), o.run)
 	return run, errors.Join(err, log.Close())
 }

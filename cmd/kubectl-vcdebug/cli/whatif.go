@@ -12,8 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/inspect/rerun/simulate"
-	"github.com/vcdebug/vcdebug/inspect/rerun/whatif"
+	"github.com/vcdebug/vcdebug/inspect/rerun"
 	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
@@ -23,7 +22,7 @@ import (
 type whatIfOptions struct {
 	source    *sourceFlags
 	output    *output
-	scenario  whatif.Scenario
+	scenario  rerun.Scenario
 	manifests []string
 	// first and last bound the recorded sessions; last is 0 without --sessions.
 	first, last uint64
@@ -100,12 +99,12 @@ func (o *whatIfOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	answer.Source = simulate.SourceOf(src.Source)
+	answer.Source = rerun.SourceOf(src.Input(), src.Origin())
 	answer.Notes = append(answer.Notes, answer.Source.Caveats()...)
 	answer.Source.Warnings = src.Origin().Warnings.Then(warnings)
 	return o.output.print(cmd, answer, func(w io.Writer, term text.Terminal) error {
 		report.Source(w, term, src.line(), answer.Source.Warnings.Texts)
-		answer.Write(w, term, o.verbose)
+		report.WhatIf(w, term, answer, report.Options{Verbose: o.verbose})
 		return nil
 	})
 }
@@ -142,7 +141,7 @@ func (o *whatIfOptions) readScenario(cmd *cobra.Command, namespace string) (warn
 	return warnings, nil
 }
 
-func (o *whatIfOptions) answer(cmd *cobra.Command, src *opened) (*whatif.Answer, error) {
+func (o *whatIfOptions) answer(cmd *cobra.Command, src *opened) (*rerun.WhatIf, error) {
 	if o.last == 0 {
 		base, err := src.Scheduler()
 		if err != nil {

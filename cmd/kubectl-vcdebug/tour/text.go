@@ -7,7 +7,7 @@ import (
 	"path"
 
 	"github.com/vcdebug/vcdebug/inspect/fix"
-	"github.com/vcdebug/vcdebug/inspect/rerun/simulate"
+	"github.com/vcdebug/vcdebug/inspect/rerun"
 	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/tui/report"
@@ -50,18 +50,17 @@ func (s stop) commandLine() string {
 }
 
 func (s stop) run(ctx context.Context, w io.Writer, term text.Terminal, src *source.Source) error {
-	if s.command[0] == "simulate" {
-		run, err := simulate.Do(ctx, src, simulate.Options{})
-		if err == nil {
-			run.Write(w, term, false)
-		}
-		return err
-	}
 	in, err := src.Inspector()
 	if err != nil {
 		return err
 	}
 	switch {
+	case s.command[0] == "simulate":
+		run, err := rerun.Simulate(ctx, in.Scheduler(), src.Origin(), rerun.SimulateOptions{})
+		if err != nil {
+			return err
+		}
+		report.Simulation(w, term, run, report.Options{})
 	case s.command[0] == "pending":
 		report.Pending(w, term, report.NewList(in.Source(), in.Diagnose(in.Waiting()...)), report.Options{})
 	case s.command[1] == "pod":

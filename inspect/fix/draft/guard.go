@@ -22,7 +22,7 @@ import (
 // served reports whether o is known as an API server held it. Only then is
 // there something to hold a command to.
 func served(o cluster.Object) bool {
-	return o != nil && !cluster.HandWritten(o) && !simulation.Simulated(o) && !simulation.Counted(o)
+	return o != nil && simulation.Served(o)
 }
 
 // test returns the operation that fails unless path holds value. The zero

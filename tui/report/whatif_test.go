@@ -1,4 +1,4 @@
-package decisions
+package report
 
 import (
 	"strings"
@@ -7,11 +7,12 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/rerun"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-const objects = `
+const comparedObjects = `
 {apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, status: {phase: Inqueue},
  metadata: {name: new-5f0c, namespace: lab, ownerReferences: [{apiVersion: kubeflow.org/v1, kind: PyTorchJob, name: new}]}}
 ---
@@ -22,13 +23,15 @@ const objects = `
 {apiVersion: v1, kind: Pod, metadata: {name: old-0, namespace: lab, annotations: {scheduling.k8s.io/group-name: old}}, spec: {nodeName: a, containers: [{name: c}]}}
 `
 
-func session(t *testing.T, steps ...trace.Operation) *trace.Session {
-	in, _, err := cluster.Parse("objects", []byte("---"+objects))
+func decided(t *testing.T, steps ...trace.Operation) *trace.Session {
+	in, _, err := cluster.Parse("objects", []byte("---"+comparedObjects))
 	if err != nil {
 		t.Fatal(err)
 	}
 	return &trace.Session{Input: in, Events: []trace.Event{{Kind: trace.KindCommit, Detail: &trace.Statement{Operations: steps}}}}
 }
+
+func run(sessions ...*trace.Session) []*trace.Session { return sessions }
 
 func bind(pod, node string) trace.Operation {
 	return trace.Operation{Kind: trace.KindAllocate, Pod: pod, Node: node}
@@ -40,38 +43,38 @@ var (
 )
 
 func TestCompareSumsUpEachJob(t *testing.T) {
-	idle, onA, onB := session(t), session(t, bind("lab/new-0", "a")), session(t, bind("lab/new-0", "b"))
-	preempting, sentBack, deleted := session(t, evictOld, promiseNew), session(t), session(t)
+	idle, onA, onB := decided(t), decided(t, bind("lab/new-0", "a")), decided(t, bind("lab/new-0", "b"))
+	preempting, sentBack, deleted := decided(t, evictOld, promiseNew), decided(t), decided(t)
 	sentBack.Events = []trace.Event{{Kind: trace.KindJobStatus, Job: "lab/new-5f0c", Detail: &trace.JobStatus{Phase: vcscheduling.PodGroupPending}}}
 	deleted.Input.Cluster = deleted.Input.Cluster.Apply(cluster.Delta{Remove: []cluster.Key{
 		{Kind: cluster.KindPod, Namespace: "lab", Name: "old-0"}, {Kind: cluster.KindPodGroup, Namespace: "lab", Name: "old"},
 	}})
 	for _, test := range []struct {
-		before, after *Ledger
+		before, after []*trace.Session
 		want          string
 	}{
-		{Of(onA), Of(session(t, bind("lab/new-0", "a"))), "No decision differs."},
-		{Of(idle), Of(session(t, promiseNew), idle), "No decision differs."},
-		{Of(idle), Of(onA), "1 job starts."},
-		{Of(onA), Of(idle), "1 job waits."},
-		{Of(onA), Of(onB), "1 job moves."},
-		{Of(idle), Of(session(t, bind("lab/old-0", "a"))), "1 job restarts."},
-		{Of(sentBack), Of(idle), "1 job is admitted."},
-		{Of(idle), Of(sentBack), "1 job waits."},
-		{Of(idle), Of(deleted), "1 job is gone."},
-		{Of(idle), Of(preempting, onA), "1 job is evicted and 1 starts."},
-		{Of(preempting), Of(idle), "1 job waits and 1 is spared."},
+		{run(onA), run(decided(t, bind("lab/new-0", "a"))), "No decision differs."},
+		{run(idle), run(decided(t, promiseNew), idle), "No decision differs."},
+		{run(idle), run(onA), "1 job starts."},
+		{run(onA), run(idle), "1 job waits."},
+		{run(onA), run(onB), "1 job moves."},
+		{run(idle), run(decided(t, bind("lab/old-0", "a"))), "1 job restarts."},
+		{run(sentBack), run(idle), "1 job is admitted."},
+		{run(idle), run(sentBack), "1 job waits."},
+		{run(idle), run(deleted), "1 job is gone."},
+		{run(idle), run(preempting, onA), "1 job is evicted and 1 starts."},
+		{run(preempting), run(idle), "1 job waits and 1 is spared."},
 	} {
-		if got := Compare(test.before, test.after).Summary(); got != test.want {
+		if got := diffSummary(rerun.Compare(test.before, test.after)); got != test.want {
 			t.Errorf("got %q, want %q", got, test.want)
 		}
 	}
 }
 
 func TestWriteNamesOwnersAndKeepsAnEviction(t *testing.T) {
-	after := Of(session(t, evictOld, promiseNew), session(t, bind("lab/new-0", "a"), bind("lab/old-0", "b\x1b")))
+	after := run(decided(t, evictOld, promiseNew), decided(t, bind("lab/new-0", "a"), bind("lab/old-0", "b\x1b")))
 	var got strings.Builder
-	Compare(Of(session(t)), after).Write(&got, text.Terminal{}, Layout{Verbose: true})
+	newPage(&got, text.Terminal{}, Options{Verbose: true}).diff("", rerun.Compare(run(decided(t)), after), "before", "after")
 	const want = `1 job is evicted and 1 starts.
 
 - lab/old is evicted

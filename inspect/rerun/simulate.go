@@ -1,7 +1,7 @@
-// Package simulate runs the sessions of the simulate command, and reports them.
-package simulate
+package rerun
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -13,15 +13,14 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
-	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// Options says how long to run, and what to keep.
-type Options struct {
+// SimulateOptions says how long to run, and what to keep.
+type SimulateOptions struct {
 	// Sessions is 0 to run until nothing changes.
 	Sessions   int
 	Scores     bool
@@ -30,22 +29,22 @@ type Options struct {
 	Record func(*trace.Session) error
 }
 
-// Run is the outcome of a simulation.
-type Run struct {
+// Simulation is what the simulate command reports.
+type Simulation struct {
 	Source   inspect.Source `json:"source"`
 	Sessions []Session      `json:"sessions"`
 	// Settled is set if another session would repeat the last.
 	Settled bool `json:"settled"`
-	// Refusals says why owners lack pods at the end.
-	Refusals []simulation.Denial `json:"refusals,omitempty"`
+	// Denials says why owners lack pods at the end.
+	Denials []simulation.Denial `json:"refusals,omitempty"`
 	// Warnings says what the sessions ignored or do not model.
 	Warnings []string `json:"warnings,omitempty"`
 	Seconds  Overhead `json:"seconds"`
 
-	// waiting holds the jobs that the last session left waiting.
-	waiting []string
-	// gaveUp is set if the run was to settle and did not.
-	gaveUp bool
+	// Waiting holds the jobs that the last session left waiting.
+	Waiting []string `json:"-"`
+	// GaveUp is set if the run was to settle and did not.
+	GaveUp bool `json:"-"`
 }
 
 // Overhead is the time, in seconds, spent outside the sessions.
@@ -69,25 +68,31 @@ type Session struct {
 	// Seconds runs from opening the session until its events are encoded.
 	Seconds float64 `json:"seconds"`
 
-	deeds []deed
+	// ByJob holds the same decisions in the order made, alike ones together.
+	ByJob []JobDecision `json:"-"`
 }
 
-// Do simulates a view's input.
-func Do(ctx context.Context, view *source.Source, o Options) (*Run, error) {
+// JobDecision is a job's new Phase or, if that is empty, what became of some of its pods.
+type JobDecision struct {
+	Job   string
+	Phase vcscheduling.PodGroupPhase
+	State State
+	// Pods and Nodes are parallel.
+	Pods, Nodes []string
+}
+
+// Simulate plays the input of base on.
+func Simulate(ctx context.Context, base *scheduler.Scheduler, origin cluster.Origin, o SimulateOptions) (*Simulation, error) {
 	began := time.Now()
-	prepared, err := view.Scheduler()
-	if err != nil {
-		return nil, err
-	}
-	sim := simulation.Start(prepared)
-	run := &Run{Source: SourceOf(view), Seconds: Overhead{Index: time.Since(began).Seconds()}}
-	run.warnOfOperators(view.Input().Cluster)
+	sim := simulation.Start(base)
+	run := &Simulation{Source: SourceOf(base.Input(), origin), Seconds: Overhead{Index: time.Since(began).Seconds()}}
+	run.warnOfOperators(base.Input().Cluster)
 	options := simulation.Options{Sessions: o.Sessions}
 	if o.Scores || o.Unabridged {
 		options.RowLimit = -1
 	}
 	var errRecord error
-	err = sim.Run(ctx, options, func(result *scheduler.Result) bool {
+	err := sim.Run(ctx, options, func(result *scheduler.Result) bool {
 		run.add(result, o.Scores)
 		if o.Record != nil {
 			began := time.Now()
@@ -102,13 +107,13 @@ func Do(ctx context.Context, view *source.Source, o Options) (*Run, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	run.Settled = sim.Settled()
-	run.Refusals, run.gaveUp = sim.Denials(), o.Sessions == 0 && !run.Settled
+	run.Settled, run.Denials = sim.Settled(), sim.Denials()
+	run.GaveUp = o.Sessions == 0 && !run.Settled
 	return run, nil
 }
 
 // warnOfOperators names the hand-written objects whose pods nothing here creates.
-func (r *Run) warnOfOperators(c *cluster.Cluster) {
+func (r *Simulation) warnOfOperators(c *cluster.Cluster) {
 	var written []cluster.Key
 	owns := map[cluster.Key]bool{}
 	for o := range c.All() {
@@ -126,7 +131,8 @@ func (r *Run) warnOfOperators(c *cluster.Cluster) {
 		}
 	}
 	if len(idle) > 0 {
-		r.Warnings = append(r.Warnings, "no controller is simulated for "+text.List(idle, maxNames)+", so no pods come of it")
+		const most = 4
+		r.Warnings = append(r.Warnings, "no controller is simulated for "+text.List(idle, most)+", so no pods come of it")
 	}
 }
 
@@ -139,7 +145,7 @@ func simulated(origin cluster.Origin) cluster.Origin {
 	return origin
 }
 
-func (r *Run) add(result *scheduler.Result, scores bool) {
+func (r *Simulation) add(result *scheduler.Result, scores bool) {
 	began := time.Now()
 	trace.EncodeEvents(result.Session)
 	took := result.Session.Timing.Total + time.Since(began)
@@ -149,14 +155,11 @@ func (r *Run) add(result *scheduler.Result, scores bool) {
 	if scores {
 		session.Scores = scoresOf(result.Session, session.Binds)
 	}
-	r.Sessions, r.waiting = append(r.Sessions, session), waitingAfter(result)
-	r.addWarnings(result.Session)
-}
+	r.Sessions, r.Waiting = append(r.Sessions, session), waitingAfter(result)
 
-func (r *Run) addWarnings(s *trace.Session) {
 	const most = 20
-	for i := range s.Events {
-		if w, ok := s.Events[i].Detail.(*trace.Warning); ok && len(r.Warnings) < most && !slices.Contains(r.Warnings, w.Message) {
+	for w := range warningsOf(result.Session) {
+		if len(r.Warnings) < most && !slices.Contains(r.Warnings, w.Message) {
 			r.Warnings = append(r.Warnings, w.Message)
 		}
 	}
@@ -167,7 +170,7 @@ func sessionOf(result *scheduler.Result) Session {
 		Binds: make(map[string]string, len(result.Binds)), Pipelined: map[string]string{}, Evictions: []string{},
 		PodGroups: make(map[string]vcscheduling.PodGroupPhase, len(result.Jobs)),
 		Deserved:  map[string]map[corev1.ResourceName]float64{},
-		deeds:     deedsOf(result),
+		ByJob:     decisionsByJob(result),
 	}
 	for _, bind := range result.Binds {
 		s.Binds[cluster.NameOf(bind.Pod)] = bind.Node
@@ -226,9 +229,49 @@ func totalsOf(table *trace.Table) map[string]float64 {
 	return totals
 }
 
-// SourceOf describes sessions that are run here, from the input of a view.
-func SourceOf(view *source.Source) inspect.Source {
-	source := inspect.SourceOf(view.Input(), view.Origin())
-	source.Rerun = true
-	return source
+func decisionsByJob(result *scheduler.Result) []JobDecision {
+	c := result.Session.Input.Cluster
+	var all []JobDecision
+	for i := range result.Jobs {
+		if job := &result.Jobs[i]; job.Phase != cmp.Or(job.PodGroup.Status.Phase, vcscheduling.PodGroupPending) {
+			all = append(all, JobDecision{Job: ownerName(c, job.PodGroup), Phase: job.Phase})
+		}
+	}
+	at := map[[3]string]int{}
+	add := func(state State, pod *cluster.Pod, node string) {
+		key := [3]string{string(state), pod.Namespace, pod.Group()}
+		if _, known := at[key]; !known {
+			at[key], all = len(all), append(all, JobDecision{Job: jobName(c, pod), State: state})
+		}
+		d := &all[at[key]]
+		d.Pods, d.Nodes = append(d.Pods, cluster.NameOf(pod)), append(d.Nodes, node)
+	}
+	for _, bind := range result.Binds {
+		add(Bound, bind.Pod, bind.Node)
+	}
+	for _, eviction := range result.Evictions {
+		add(Evicted, eviction.Pod, eviction.Pod.Node)
+	}
+	for _, pipelined := range result.Pipelined {
+		add(Pipelined, pipelined.Pod, pipelined.Node)
+	}
+	return all
+}
+
+func jobName(c *cluster.Cluster, pod *cluster.Pod) string {
+	if group := c.PodGroups().Get(pod.Namespace, pod.Group()); group != nil {
+		return ownerName(c, group)
+	}
+	return ownerName(c, pod)
+}
+
+func waitingAfter(result *scheduler.Result) []string {
+	var waiting []string
+	for i := range result.Jobs {
+		job := &result.Jobs[i]
+		if len(job.Waiting) > 0 || job.Gang.Ready < job.Gang.Minimum && job.Phase != vcscheduling.PodGroupCompleted {
+			waiting = append(waiting, ownerName(result.Session.Input.Cluster, job.PodGroup))
+		}
+	}
+	return waiting
 }

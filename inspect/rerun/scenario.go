@@ -1,5 +1,4 @@
-// Package whatif says which decisions differ once a cluster is changed.
-package whatif
+package rerun
 
 import (
 	"cmp"
@@ -11,8 +10,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
-	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
@@ -37,16 +36,15 @@ type staging struct {
 	words, notes []string
 }
 
-func (s *staging) cluster() *cluster.Cluster { return s.sim.Scheduler().Input().Cluster }
-
-// stage starts a simulation of base with the scenario's changes made.
-func (s *Scenario) stage(base *scheduler.Scheduler) (*staging, error) {
-	st, in := &staging{Scenario: s}, base.Input()
+// stage forks a simulation with the scenario's changes made.
+func (s *Scenario) stage(base *simulation.Simulation) (*staging, error) {
+	st := &staging{Scenario: s}
+	var edits []simulation.Edit
 	if s.Config != "" {
-		in.Setup.Config, st.words = s.Config, []string{"use the configuration in " + s.ConfigFile}
+		edits, st.words = []simulation.Edit{simulation.Configure(s.Config)}, []string{"use the configuration in " + s.ConfigFile}
 	}
 	var err error
-	if st.sim, err = simulation.Try(base, in); err != nil {
+	if st.sim, err = base.Fork(edits...); err != nil {
 		return nil, err
 	}
 	if err := st.apply(); err != nil {
@@ -131,16 +129,8 @@ func (s *staging) addNodes(value string) error {
 	if _, err := s.find("node/" + name); err != nil {
 		return err
 	}
-	var changes []simulation.Change
-	for _, o := range simulation.NodesLike(s.cluster(), s.cluster().Nodes().Get("", name), n) {
-		change, err := simulation.Create(o)
-		if err != nil {
-			return err
-		}
-		changes = append(changes, change)
-	}
 	s.words = append(s.words, fmt.Sprintf("add %s like %s", text.Count(n, "node"), name))
-	return s.sim.Apply(simulation.Changes(changes...))
+	return s.sim.Apply(simulation.Add(simulation.NodesLike(s.sim.Cluster(), s.sim.Cluster().Nodes().Get("", name), n)...))
 }
 
 func (s *staging) drain(name string) error {
@@ -148,7 +138,7 @@ func (s *staging) drain(name string) error {
 		return err
 	}
 	s.words = append(s.words, "drain "+name)
-	for _, breach := range simulation.DrainBreaches(s.cluster(), name) {
+	for _, breach := range simulation.DrainBreaches(s.sim.Cluster(), name) {
 		s.notes = append(s.notes, heldUp(name, breach))
 	}
 	return s.sim.Apply(simulation.Drain(name))
@@ -156,10 +146,7 @@ func (s *staging) drain(name string) error {
 
 func heldUp(node string, breach simulation.Breach) string {
 	const most = 5
-	var pods []string
-	for _, pod := range breach.Pods {
-		pods = append(pods, pod.Name)
-	}
+	pods := lists.Map(breach.Pods, (*cluster.Pod).GetName)
 	budget, allowed := cluster.NameOf(breach.Budget), int(breach.Budget.Status.DisruptionsAllowed)
 	if allowed <= 0 {
 		return fmt.Sprintf("The drain of %s is blocked: PodDisruptionBudget %s allows no eviction, so it leaves %s there.",

@@ -1,4 +1,4 @@
-package whatif
+package rerun
 
 import (
 	"errors"
@@ -39,11 +39,11 @@ func (s *staging) find(reference string) (cluster.Object, error) {
 	namespace, word, name := parts[0], parts[1], parts[2]
 	var found []cluster.Object
 	var candidates, others []string
-	for _, kind := range s.cluster().Kinds() {
+	for _, kind := range s.sim.Cluster().Kinds() {
 		if !names(word, kind) {
 			continue
 		}
-		for o := range s.cluster().Of(kind).All() {
+		for o := range s.sim.Cluster().Of(kind).All() {
 			switch {
 			case namespace != "" && o.GetNamespace() != "" && o.GetNamespace() != namespace:
 			case o.GetName() == name:

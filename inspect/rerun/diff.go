@@ -1,4 +1,4 @@
-package decisions
+package rerun
 
 import (
 	"cmp"
@@ -8,15 +8,17 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/trace"
 )
 
 // Diff holds the jobs that fare differently, the gravest effect first.
 type Diff struct {
-	Jobs []Job `json:"jobs"`
+	Jobs []JobDiff `json:"jobs"`
 }
 
-// Job is a gang, or a pod outside any, that fares differently.
-type Job struct {
+// JobDiff is a gang, or a pod outside any, that fares differently.
+type JobDiff struct {
 	// Job is the "namespace/name" of the top owner, and PodGroup that of the gang.
 	Job      string `json:"job"`
 	PodGroup string `json:"podGroup,omitempty"`
@@ -25,13 +27,13 @@ type Job struct {
 	PhaseBefore vcscheduling.PodGroupPhase `json:"phaseBefore,omitempty"`
 	PhaseAfter  vcscheduling.PodGroupPhase `json:"phaseAfter,omitempty"`
 	// Pods holds those whose fates differ.
-	Pods []Pod `json:"pods,omitempty"`
+	Pods []PodDiff `json:"pods,omitempty"`
 	// Why is left for the caller, to say what the job waits for afterwards.
 	Why string `json:"why,omitempty"`
 }
 
-// Pod is a pod's two fates.
-type Pod struct {
+// PodDiff is a pod's two fates.
+type PodDiff struct {
 	Pod    string `json:"pod"`
 	Before Fate   `json:"before"`
 	After  Fate   `json:"after"`
@@ -58,13 +60,17 @@ var gravity = []Effect{LosesPods, Waits, Starts, Spared, Admitted, Gone, Moves, 
 // Empty reports whether both sides decided the same.
 func (d *Diff) Empty() bool { return len(d.Jobs) == 0 }
 
-// Compare returns how after differs from before.
-func Compare(before, after *Ledger) *Diff {
+// Compare returns how two runs of traced sessions differ in what they decided.
+func Compare(before, after []*trace.Session) *Diff {
+	return compare(decisionsOf(before...), decisionsOf(after...))
+}
+
+func compare(before, after *decisions) *Diff {
 	pods, groups := subjects(before, after)
-	jobs := map[string]*Job{}
-	gang := func(group string) *Job {
+	jobs := map[string]*JobDiff{}
+	gang := func(group string) *JobDiff {
 		if jobs[group] == nil {
-			jobs[group] = &Job{
+			jobs[group] = &JobDiff{
 				Job: cmp.Or(after.title(group), before.title(group), group), PodGroup: group,
 				PhaseBefore: before.phase(group), PhaseAfter: after.phase(group),
 			}
@@ -76,24 +82,24 @@ func Compare(before, after *Ledger) *Diff {
 			gang(group)
 		}
 	}
-	var loose []*Job
+	var loose []*JobDiff
 	for _, name := range pods {
-		pod := Pod{name, before.fate(name), after.fate(name)}
+		pod := PodDiff{name, before.fate(name), after.fate(name)}
 		switch group := cmp.Or(after.job(name), before.job(name)); {
 		case pod.Before == pod.After:
 		case group == "":
-			loose = append(loose, &Job{Job: name, Pods: []Pod{pod}})
+			loose = append(loose, &JobDiff{Job: name, Pods: []PodDiff{pod}})
 		default:
 			job := gang(group)
 			job.Pods = append(job.Pods, pod)
 		}
 	}
-	d := &Diff{Jobs: []Job{}}
+	d := &Diff{Jobs: []JobDiff{}}
 	for _, job := range slices.AppendSeq(loose, maps.Values(jobs)) {
 		job.Effect = job.effect()
 		d.Jobs = append(d.Jobs, *job)
 	}
-	slices.SortFunc(d.Jobs, func(a, b Job) int {
+	slices.SortFunc(d.Jobs, func(a, b JobDiff) int {
 		return cmp.Or(slices.Index(gravity, a.Effect)-slices.Index(gravity, b.Effect), cmp.Compare(a.Job, b.Job), cmp.Compare(a.PodGroup, b.PodGroup))
 	})
 	return d
@@ -101,8 +107,8 @@ func Compare(before, after *Ledger) *Diff {
 
 // subjects returns the pods and PodGroups that can differ: those that either
 // side decided on, and those that the inputs do not share.
-func subjects(before, after *Ledger) (pods, groups []string) {
-	for _, l := range []*Ledger{before, after} {
+func subjects(before, after *decisions) (pods, groups []string) {
+	for _, l := range []*decisions{before, after} {
 		pods, groups = slices.AppendSeq(pods, maps.Keys(l.fates)), slices.AppendSeq(groups, maps.Keys(l.phases))
 	}
 	delta := before.cluster.Diff(after.cluster)
@@ -122,15 +128,15 @@ func subjects(before, after *Ledger) (pods, groups []string) {
 	return slices.Compact(pods), groups
 }
 
-func (j *Job) effect() Effect {
+func (j *JobDiff) effect() Effect {
 	var gained, arrived, renewed, evicted, waiting, left int
 	for _, pod := range j.Pods {
-		gained += oneIf(pod.After.placed()) - oneIf(pod.Before.placed())
-		evicted += oneIf(pod.After.evicted()) - oneIf(pod.Before.evicted())
-		waiting += oneIf(pod.After.State == Waiting && pod.Before.State != Waiting)
-		renewed += oneIf(pod.Before.State == Running && pod.After.State == Bound)
-		left += oneIf(pod.After.State != Absent)
-		arrived += oneIf(pod.After.placed() && pod.Before.Node != pod.After.Node)
+		gained += lists.OneIf(pod.After.placed()) - lists.OneIf(pod.Before.placed())
+		evicted += lists.OneIf(pod.After.evicted()) - lists.OneIf(pod.Before.evicted())
+		waiting += lists.OneIf(pod.After.State == Waiting && pod.Before.State != Waiting)
+		renewed += lists.OneIf(pod.Before.State == Running && pod.After.State == Bound)
+		left += lists.OneIf(pod.After.State != Absent)
+		arrived += lists.OneIf(pod.After.placed() && pod.Before.Node != pod.After.Node)
 	}
 	pending := vcscheduling.PodGroupPending
 	switch {
@@ -152,11 +158,4 @@ func (j *Job) effect() Effect {
 		return Restarts
 	}
 	return Differs
-}
-
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
 }

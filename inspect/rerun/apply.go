@@ -1,4 +1,4 @@
-package whatif
+package rerun
 
 import (
 	"encoding/json"
@@ -20,7 +20,7 @@ func (s *staging) apply() error {
 	for _, o := range s.Apply {
 		var more []simulation.Change
 		var err error
-		switch old, key := s.cluster().Get(cluster.KeyOf(o)), cluster.KeyOf(o); {
+		switch old, key := s.sim.Cluster().Get(cluster.KeyOf(o)), cluster.KeyOf(o); {
 		case old == nil:
 			s.words = append(s.words, "add "+key.String())
 			more, err = s.submission(o)

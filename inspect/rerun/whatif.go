@@ -1,6 +1,7 @@
-package whatif
+package rerun
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,21 +10,20 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
-	"github.com/vcdebug/vcdebug/inspect/rerun/decisions"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// Answer is what a scenario changes.
-type Answer struct {
+// WhatIf is what a scenario changes.
+type WhatIf struct {
 	Source inspect.Source `json:"source"`
 	// Changes says what was changed, each in a clause.
 	Changes []string `json:"changes"`
 	// Diff compares the two clusters once they have settled. It is nil if
 	// Sessions answers for recorded sessions instead.
-	*decisions.Diff
+	*Diff
 	Sessions []Span `json:"sessions,omitempty"`
 	// Notes says what else bears on the answer.
 	Notes []string `json:"notes,omitempty"`
@@ -34,67 +34,65 @@ type Span struct {
 	First uint64 `json:"first"`
 	Last  uint64 `json:"last"`
 	// Diff is nil if Skipped says why the changes could not be made.
-	*decisions.Diff
+	*Diff
 	Skipped string `json:"skipped,omitempty"`
 }
 
 // Settle simulates a cluster as it is and as changed, and compares the ends.
-func (s *Scenario) Settle(ctx context.Context, base *scheduler.Scheduler, origin cluster.Origin) (*Answer, error) {
-	changed, err := s.stage(base)
+func (s *Scenario) Settle(ctx context.Context, base *scheduler.Scheduler, origin cluster.Origin) (*WhatIf, error) {
+	sim := simulation.Start(base)
+	changed, err := s.stage(sim)
 	if err != nil {
 		return nil, err
 	}
-	a := &Answer{Changes: changed.words, Notes: changed.notes}
-	before, _, errBefore := a.play(ctx, simulation.Start(base), "As it is")
+	a := &WhatIf{Changes: changed.words, Notes: changed.notes}
+	before, _, errBefore := a.play(ctx, sim, "As it is")
 	after, last, errAfter := a.play(ctx, changed.sim, "With the changes")
-	if err := errors.Join(errBefore, errAfter); err != nil {
+	if err := cmp.Or(errBefore, errAfter); err != nil {
 		return nil, err
 	}
-	a.Diff = decisions.Compare(before, after)
+	a.Diff = compare(before, after)
 	last.Origin = origin
 	a.noteOperators(s.Apply)
 	return a, a.explain(last, changed)
 }
 
-func (a *Answer) play(ctx context.Context, sim *simulation.Simulation, side string) (*decisions.Ledger, *trace.Session, error) {
-	ledger := decisions.Of()
-	for session := 1; ; session++ {
-		last := sim.Step(scheduler.Options{}).Session
-		ledger.Add(last)
+// play runs one side until it settles.
+func (a *WhatIf) play(ctx context.Context, sim *simulation.Simulation, side string) (made *decisions, last *trace.Session, err error) {
+	made = decisionsOf()
+	err = sim.Run(ctx, simulation.Options{}, func(result *scheduler.Result) bool {
+		last = result.Session
+		made.add(last)
 		a.noteUnmodelled(last)
-		switch {
-		case sim.Settled() || ctx.Err() != nil:
-			return ledger, last, ctx.Err()
-		case session == simulation.MaxSessions:
-			a.Notes = append(a.Notes, fmt.Sprintf("%s, the cluster has not settled after %d sessions.", side, session))
-			return ledger, last, nil
-		}
+		return true
+	})
+	if err == nil && !sim.Settled() {
+		a.note(fmt.Sprintf("%s, the cluster has not settled after %d sessions.", side, simulation.MaxSessions))
 	}
+	return made, last, err
 }
 
-func (a *Answer) noteUnmodelled(session *trace.Session) {
+func (a *WhatIf) noteUnmodelled(session *trace.Session) {
 	const most = 5
-	for i := range session.Events {
-		w, ok := session.Events[i].Detail.(*trace.Warning)
-		if !ok || len(a.Notes) >= most {
-			continue
+	for w := range warningsOf(session) {
+		switch {
+		case len(a.Notes) >= most:
+		case w.Code == trace.CodeNotModelled:
+			a.note("Volcano may decide otherwise: " + w.Message + ".")
+		default:
+			a.note("Warning: " + w.Message + ".")
 		}
-		note := "Warning: " + w.Message + "."
-		if w.Code == trace.CodeNotModelled {
-			note = "Volcano may decide otherwise: " + w.Message + "."
-		}
-		a.note(note)
 	}
 }
 
-func (a *Answer) note(note string) {
+func (a *WhatIf) note(note string) {
 	if !slices.Contains(a.Notes, note) {
 		a.Notes = append(a.Notes, note)
 	}
 }
 
 // noteOperators names the applied objects whose pods no simulation creates.
-func (a *Answer) noteOperators(applied []cluster.Object) {
+func (a *WhatIf) noteOperators(applied []cluster.Object) {
 	var names []string
 	for _, o := range applied {
 		if _, unmodelled := o.(*cluster.Owner); unmodelled {
@@ -103,13 +101,13 @@ func (a *Answer) noteOperators(applied []cluster.Object) {
 	}
 	if len(names) > 0 {
 		const most = 5
-		a.Notes = append(a.Notes, fmt.Sprintf("No controller is simulated for %s. Only the pods and PodGroups that you apply with it count.", text.List(names, most)))
+		a.note("No controller is simulated for " + text.List(names, most) + ". Only the pods and PodGroups that you apply with it count.")
 	}
 }
 
 // explain says why each job that differs is left waiting, and names the added
 // workloads that came to nothing.
-func (a *Answer) explain(last *trace.Session, changed *staging) error {
+func (a *WhatIf) explain(last *trace.Session, changed *staging) error {
 	in, err := inspect.New(last, inspect.Options{})
 	if err != nil {
 		return err
@@ -121,20 +119,21 @@ func (a *Answer) explain(last *trace.Session, changed *staging) error {
 		case job != nil:
 			job.Why = root.Headline
 		default:
-			a.Notes = append(a.Notes, fmt.Sprintf("%s waits: %s.", answer.Job, root.Headline))
+			a.note(fmt.Sprintf("%s waits: %s.", answer.Job, root.Headline))
 		}
 	}
 	for _, job := range a.Jobs {
-		if pod := last.Input.Cluster.Pods().Named(job.Job); job.PodGroup == "" && pod != nil && pod.Waiting() && !last.Input.Setup.Schedules(pod.Spec.SchedulerName) {
-			a.Notes = append(a.Notes, fmt.Sprintf("The pods of %s, such as %s, are left waiting, since it is not simulated.", pod.Spec.SchedulerName, job.Job))
+		pod := last.Input.Cluster.Pods().Named(job.Job)
+		if job.PodGroup == "" && pod != nil && pod.Waiting() && !last.Input.Setup.Schedules(pod.Spec.SchedulerName) {
+			a.note(fmt.Sprintf("The pods of %s, such as %s, are left waiting, since it is not simulated.", pod.Spec.SchedulerName, job.Job))
 			break
 		}
 	}
 	return nil
 }
 
-func (a *Answer) jobOf(w *inspect.Workload) *decisions.Job {
-	if at := slices.IndexFunc(a.Jobs, func(job decisions.Job) bool { return w.Group != "" && job.PodGroup == w.Group }); at >= 0 {
+func (a *WhatIf) jobOf(w *inspect.Workload) *JobDiff {
+	if at := slices.IndexFunc(a.Jobs, func(job JobDiff) bool { return w.Group != "" && job.PodGroup == w.Group }); at >= 0 {
 		return &a.Jobs[at]
 	}
 	return nil
@@ -146,8 +145,8 @@ func (s *staging) touches(owner cluster.Key) bool {
 
 // Over runs each of some recorded sessions again, as it was and as changed. A
 // session starts from its own recorded input, whatever the changes did to the last.
-func (s *Scenario) Over(ctx context.Context, log trace.History, sessions []trace.Summary) (*Answer, error) {
-	a := &Answer{}
+func (s *Scenario) Over(ctx context.Context, log trace.History, sessions []trace.Summary) (*WhatIf, error) {
+	a := &WhatIf{}
 	var base *scheduler.Scheduler
 	var missing error
 	for i, summary := range sessions {
@@ -189,22 +188,22 @@ func prepare(previous *scheduler.Scheduler, in cluster.Input) (*scheduler.Schedu
 	return previous.Fork(in)
 }
 
-func (a *Answer) compareOnce(s *Scenario, base *scheduler.Scheduler) (*decisions.Diff, error) {
-	changed, err := s.stage(base)
+func (a *WhatIf) compareOnce(s *Scenario, base *scheduler.Scheduler) (*Diff, error) {
+	sim := simulation.Start(base)
+	changed, err := s.stage(sim)
 	if err != nil {
 		return nil, err
 	}
-	before := simulation.Start(base).Scheduler().Run(scheduler.Options{}).Session
-	after := changed.sim.Scheduler().Run(scheduler.Options{}).Session
+	before, after := sim.Step(scheduler.Options{}).Session, changed.sim.Step(scheduler.Options{}).Session
 	a.Changes = changed.words
 	for _, note := range changed.notes {
 		a.note(note)
 	}
 	a.noteUnmodelled(after)
-	return decisions.Compare(decisions.Of(before), decisions.Of(after)), nil
+	return compare(decisionsOf(before), decisionsOf(after)), nil
 }
 
-func (a *Answer) add(span Span) {
+func (a *WhatIf) add(span Span) {
 	if last := len(a.Sessions) - 1; last >= 0 && a.Sessions[last].Skipped == span.Skipped && reflect.DeepEqual(a.Sessions[last].Diff, span.Diff) {
 		a.Sessions[last].Last = span.Last
 		return

@@ -1,0 +1,135 @@
+package rerun
+
+import (
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// decisions is what a run of sessions decided.
+type decisions struct {
+	// cluster is the input of the last session, and phases what that wrote.
+	cluster *cluster.Cluster
+	phases  map[string]vcscheduling.PodGroupPhase
+	fates   map[string]Fate
+	// jobs holds the job of each pod in fates, which may be gone by the end.
+	jobs map[string]string
+}
+
+func decisionsOf(sessions ...*trace.Session) *decisions {
+	d := &decisions{fates: map[string]Fate{}, jobs: map[string]string{}}
+	for _, s := range sessions {
+		d.add(s)
+	}
+	return d
+}
+
+// add enters the next session.
+func (d *decisions) add(s *trace.Session) {
+	d.cluster, d.phases = s.Input.Cluster, map[string]vcscheduling.PodGroupPhase{}
+	d.forgetPassing()
+	for i := range s.Events {
+		switch e := &s.Events[i]; detail := e.Detail.(type) {
+		case *trace.JobStatus:
+			d.phases[e.Job] = detail.Phase
+		case *trace.Step:
+			d.jobs[e.Pod] = e.Job
+		}
+	}
+	states := map[trace.Kind]State{trace.KindAllocate: Bound, trace.KindPipeline: Pipelined, trace.KindEvict: Evicted}
+	for made := range s.Decisions() {
+		d.fates[made.Pod] = Fate{State: states[made.Kind], Node: made.Node, EvictedBefore: d.fates[made.Pod].evicted()}
+	}
+}
+
+// forgetPassing drops pipelining, which lasts one session, and the binds of pods
+// that a controller has removed since.
+func (d *decisions) forgetPassing() {
+	for pod, fate := range d.fates {
+		switch {
+		case fate.State == Pipelined && fate.EvictedBefore:
+			d.fates[pod] = Fate{State: Evicted}
+		case fate.State == Pipelined, fate.State == Bound && d.cluster.Pods().Named(pod) == nil:
+			delete(d.fates, pod)
+		}
+	}
+}
+
+// State is where a pod stands.
+type State string
+
+// The states. The first three are decisions; the rest are as the pod was found.
+const (
+	Bound     State = "bound"
+	Pipelined State = "pipelined"
+	Evicted   State = "evicted"
+	Waiting   State = "waiting"
+	Running   State = "running"
+	Finished  State = "finished"
+	Absent    State = "absent"
+)
+
+// Fate is what became of a pod.
+type Fate struct {
+	State State  `json:"state"`
+	Node  string `json:"node,omitempty"`
+	// EvictedBefore is set if an earlier session evicted the pod.
+	EvictedBefore bool `json:"evictedBefore,omitempty"`
+}
+
+func (f Fate) evicted() bool { return f.State == Evicted || f.EvictedBefore }
+
+func (f Fate) placed() bool { return f.State == Bound || f.State == Running }
+
+func (d *decisions) fate(name string) Fate {
+	if fate, decided := d.fates[name]; decided {
+		return fate
+	}
+	switch pod := d.cluster.Pods().Named(name); {
+	case pod == nil:
+		return Fate{State: Absent}
+	case pod.Finished():
+		return Fate{State: Finished}
+	case pod.Node == "":
+		return Fate{State: Waiting}
+	default:
+		return Fate{State: Running, Node: pod.Node}
+	}
+}
+
+// job returns the pod's PodGroup, or "".
+func (d *decisions) job(name string) string {
+	if pod := d.cluster.Pods().Named(name); pod != nil && pod.Group() != "" {
+		return pod.Job()
+	}
+	return d.jobs[name]
+}
+
+// phase is empty for a PodGroup that does not exist.
+func (d *decisions) phase(job string) vcscheduling.PodGroupPhase {
+	if phase, written := d.phases[job]; written {
+		return phase
+	}
+	group := d.cluster.PodGroups().Named(job)
+	switch {
+	case group == nil:
+		return ""
+	case group.Status.Phase == "":
+		return vcscheduling.PodGroupPending
+	}
+	return group.Status.Phase
+}
+
+// title is empty for a PodGroup that does not exist.
+func (d *decisions) title(job string) string {
+	if group := d.cluster.PodGroups().Named(job); group != nil {
+		return ownerName(d.cluster, group)
+	}
+	return ""
+}
+
+// ownerName names a job by its top owner, since PodGroups carry a UID in their name.
+func ownerName(c *cluster.Cluster, o cluster.Object) string {
+	return o.GetNamespace() + "/" + c.TopOwner(o).Name
+}
