@@ -22,10 +22,13 @@ func (s *Scheduler) Unabridge(recorded *trace.Session, pod string) (*trace.Sessi
 	options.WholeFor = pod
 	whole := fork.Run(options).Session
 	if !slices.EqualFunc(recorded.Events, whole.Events, sameStep) {
-		return nil, fmt.Errorf("the tables of %s cannot be computed again: this release decides otherwise than the one that recorded the session", pod)
+		return nil, fmt.Errorf("the tables of %s cannot be computed again: "+
+			"this release decides otherwise than the one that recorded the session, or records other events", pod)
 	}
-	whole.ID, whole.Origin, whole.Timing = recorded.ID, recorded.Origin, recorded.Timing
-	return whole, nil
+	unabridged := *recorded
+	unabridged.Events, unabridged.Nodes, unabridged.Refusals = whole.Events, whole.Nodes, whole.Refusals
+	unabridged.Abridged, unabridged.RowLimit = whole.Abridged, whole.RowLimit
+	return &unabridged, nil
 }
 
 func sameStep(a, b trace.Event) bool {

@@ -1,24 +1,28 @@
 package scheduler
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
-	"sort"
 
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// ErrNotRepeatable is [Verify]'s answer for a capture of stock Volcano, whose
-// events are what a debugger saw rather than what a session recorded.
-var ErrNotRepeatable = errors.New("a capture of another program cannot be run again event for event")
+// The sessions that [Verify] does not run.
+var (
+	// ErrNotRepeatable is for a capture of stock Volcano, whose events are what
+	// a debugger saw rather than what a session recorded.
+	ErrNotRepeatable = errors.New("a capture of another program cannot be run again event for event")
+	// ErrSkipped is for a session of which the trace's reader passed over a part.
+	ErrSkipped = errors.New("a later release recorded more of the session than this one reads")
+)
 
 // MismatchError reports the first event in which a re-run departs from a record.
 type MismatchError struct {
-	// Event indexes the events of both. It is the length of one that ends early.
-	Event           int
-	Recorded, Rerun *trace.Session
+	// Event and RerunEvent index the events of each, or are the length of one that ends early.
+	Event, RerunEvent int
+	Recorded, Rerun   *trace.Session
 }
 
 func (e *MismatchError) Error() string {
@@ -26,10 +30,11 @@ func (e *MismatchError) Error() string {
 }
 
 // Verify runs a recorded session's input again. It returns a [*MismatchError]
-// unless that gives the same events.
+// unless that gives the same events or, if another release recorded it, the
+// same binds, evictions, promises of room and changes of phase.
 func Verify(recorded *trace.Session) error {
-	if slices.ContainsFunc(recorded.Events, marksUnreadable) {
-		return ErrNotRepeatable
+	if err := Repeatable(recorded); err != nil {
+		return err
 	}
 	s, err := Prepare(recorded.Input)
 	if err != nil {
@@ -38,16 +43,15 @@ func Verify(recorded *trace.Session) error {
 	return s.Verify(recorded)
 }
 
-// Verify is the function [Verify] for a scheduler prepared, or forked, from
-// the recorded input.
-func (s *Scheduler) Verify(recorded *trace.Session) error {
-	rerun := s.Run(ReplayOptions(recorded)).Session
-	if samePrefix(recorded, rerun, max(len(recorded.Events), len(rerun.Events))) {
-		return nil
+// Repeatable says why a session cannot be held against a re-run, or returns nil.
+func Repeatable(recorded *trace.Session) error {
+	switch {
+	case len(recorded.Skipped) > 0:
+		return ErrSkipped
+	case slices.ContainsFunc(recorded.Events, marksUnreadable):
+		return ErrNotRepeatable
 	}
-	shorter := min(len(recorded.Events), len(rerun.Events))
-	first := sort.Search(shorter, func(i int) bool { return !samePrefix(recorded, rerun, i+1) })
-	return &MismatchError{Event: first, Recorded: recorded, Rerun: rerun}
+	return nil
 }
 
 func marksUnreadable(e trace.Event) bool {
@@ -55,11 +59,51 @@ func marksUnreadable(e trace.Event) bool {
 	return ok && warning.Code == trace.CodeUnreadable
 }
 
-func samePrefix(a, b *trace.Session, events int) bool {
-	encode := func(s *trace.Session) []byte {
-		return trace.EncodeEvents(&trace.Session{Events: s.Events[:min(events, len(s.Events))], Nodes: s.Nodes, Refusals: s.Refusals})
+// Verify is the function [Verify] for a scheduler prepared, or forked, from
+// the input of a session that is [Repeatable].
+func (s *Scheduler) Verify(recorded *trace.Session) error {
+	rerun := s.Run(ReplayOptions(recorded)).Session
+	if recorded.Recorder != "" {
+		return compareEffects(recorded, rerun)
 	}
-	return bytes.Equal(encode(a), encode(b))
+	if at := trace.FirstDifference(recorded, rerun); at >= 0 {
+		return &MismatchError{at, at, recorded, rerun}
+	}
+	return nil
+}
+
+// An effect is something that a session did to the cluster: a pod's step to or
+// from a node, or a job's to a phase. Every release records these alike.
+type effect struct {
+	kind        trace.Kind
+	subject, to string
+	event       int
+}
+
+func compareEffects(recorded, rerun *trace.Session) error {
+	theirs := effectsOf(rerun)
+	for i, ours := range effectsOf(recorded) {
+		if again := theirs[i]; ours.kind != again.kind || ours.subject != again.subject || ours.to != again.to {
+			return &MismatchError{ours.event, again.event, recorded, rerun}
+		}
+	}
+	return nil
+}
+
+// effectsOf ends with the end of the session, so that lists of unequal length
+// differ before either runs out.
+func effectsOf(s *trace.Session) []effect {
+	var steps, phases []effect
+	for d := range s.Decisions() {
+		steps = append(steps, effect{d.Kind, d.Pod, d.Node, d.Commit})
+	}
+	for i, e := range s.Events {
+		if status, ok := e.Detail.(*trace.JobStatus); ok && status.Was != status.Phase {
+			phases = append(phases, effect{e.Kind, e.Job, string(status.Phase), i})
+		}
+	}
+	slices.SortFunc(phases, func(a, b effect) int { return cmp.Compare(a.subject, b.subject) })
+	return append(slices.Concat(steps, phases), effect{kind: trace.KindClose, event: len(s.Events)})
 }
 
 // ReplayOptions returns the options under which a recorded session's input

@@ -1,127 +1,34 @@
 package trace
 
 import (
+	"fmt"
 	"unsafe"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/trace/wire"
 )
 
-// A detailTag says which type of Detail follows. The list only grows at the end.
-type detailTag uint8
+// These layouts are released. A field that is added to one, and every field of
+// a new detail, is coded through [wire.Coder.Extension]; see format.go.
 
-const (
-	tagNone detailTag = iota
-	tagOpen
-	tagRegistration
-	tagWarning
-	tagSkip
-	tagShareRound
-	tagQueueState
-	tagAction
-	tagGang
-	tagTask
-	tagFilter
-	tagScore
-	tagChoice
-	tagStep
-	tagStatement
-	tagAttempt
-	tagJobStatus
-)
-
-func tagOf(d Detail) detailTag {
-	switch d.(type) {
-	case *Open:
-		return tagOpen
-	case *Registration:
-		return tagRegistration
-	case *Warning:
-		return tagWarning
-	case *Skip:
-		return tagSkip
-	case *ShareRound:
-		return tagShareRound
-	case *QueueState:
-		return tagQueueState
-	case *Action:
-		return tagAction
-	case *Gang:
-		return tagGang
-	case *Task:
-		return tagTask
-	case *Filter:
-		return tagFilter
-	case *Score:
-		return tagScore
-	case *Choice:
-		return tagChoice
-	case *Step:
-		return tagStep
-	case *Statement:
-		return tagStatement
-	case *Attempt:
-		return tagAttempt
-	case *JobStatus:
-		return tagJobStatus
-	}
-	return tagNone
-}
-
-func (ec *eventCoder) detail(c *wire.Coder, d *Detail) {
-	tag := tagOf(*d)
-	switch wire.Uint(c, &tag); tag {
-	case tagNone:
-	case tagOpen:
-		codeOpen(c, as[Open](c, d))
-	case tagRegistration:
-		codeRegistration(c, as[Registration](c, d))
-	case tagWarning:
-		codeWarning(c, as[Warning](c, d))
-	case tagSkip:
-		codeSkip(c, as[Skip](c, d))
-	case tagShareRound:
-		codeShareRound(c, as[ShareRound](c, d))
-	case tagQueueState:
-		codeQueueState(c, as[QueueState](c, d))
-	case tagAction:
-		wire.Word(c, &as[Action](c, d).Name)
-	case tagGang:
-		codeGang(c, as[Gang](c, d))
-	case tagTask:
-		codeTask(c, as[Task](c, d))
-	case tagFilter:
-		ec.filter(c, as[Filter](c, d))
-	case tagScore:
-		codeScore(c, as[Score](c, d))
-	case tagChoice:
-		codeChoice(c, as[Choice](c, d))
-	case tagStep:
-		codeStep(c, as[Step](c, d))
-	case tagStatement:
-		wire.List(c, &as[Statement](c, d).Operations, codeOperation)
-	case tagAttempt:
-		codeAttempt(c, as[Attempt](c, d))
-	case tagJobStatus:
-		codeJobStatus(c, as[JobStatus](c, d))
-	default:
-		c.Fail(wire.ErrMalformed)
-	}
-}
-
-// as returns the detail in its own type; when decoding, it first makes one.
-func as[T any, P interface {
+// holds codes the detail of a kind whose details are a *T.
+func holds[T any, P interface {
 	*T
 	Detail
-}](c *wire.Coder, d *Detail) P {
+}](c *wire.Coder, d *Detail) {
 	if c.Decoding() {
 		made := new(T)
 		c.Spend(uint64(unsafe.Sizeof(*made)))
 		*d = P(made)
 	}
-	return (*d).(P)
+	if detail, ok := (*d).(P); ok {
+		detail.code(c)
+	} else {
+		c.Fail(fmt.Errorf("an event has a %T in place of a %T", *d, detail))
+	}
 }
 
-func codeOpen(c *wire.Coder, o *Open) {
+func (o *Open) code(c *wire.Coder) {
 	wire.List(c, &o.Actions, wire.Word[string])
 	wire.Int(c, &o.Nodes)
 	wire.Int(c, &o.Queues)
@@ -129,24 +36,24 @@ func codeOpen(c *wire.Coder, o *Open) {
 	codeResources(c, &o.Total)
 }
 
-func codeRegistration(c *wire.Coder, r *Registration) {
+func (r *Registration) code(c *wire.Coder) {
 	wire.Word(c, &r.Plugin)
 	wire.Uint(c, &r.Tier)
 	wire.List(c, &r.Points, wire.Uint[Point])
 }
 
-func codeWarning(c *wire.Coder, w *Warning) {
+func (w *Warning) code(c *wire.Coder) {
 	wire.Word(c, &w.Code)
 	wire.Word(c, &w.Subject)
 	wire.Word(c, &w.Message)
 }
 
-func codeSkip(c *wire.Coder, s *Skip) {
+func (s *Skip) code(c *wire.Coder) {
 	wire.Word(c, &s.Code)
 	wire.Name(c, &s.Subject)
 }
 
-func codeShareRound(c *wire.Coder, r *ShareRound) {
+func (r *ShareRound) code(c *wire.Coder) {
 	wire.Int(c, &r.Round)
 	codeResources(c, &r.Remaining)
 	wire.Int(c, &r.Weights)
@@ -158,7 +65,7 @@ func codeShareRound(c *wire.Coder, r *ShareRound) {
 	})
 }
 
-func codeQueueState(c *wire.Coder, q *QueueState) {
+func (q *QueueState) code(c *wire.Coder) {
 	wire.Word(c, &q.Plugin)
 	wire.Name(c, &q.Parent)
 	wire.Int(c, &q.Jobs)
@@ -167,33 +74,37 @@ func codeQueueState(c *wire.Coder, q *QueueState) {
 	wire.Bool(c, &q.Overused)
 }
 
-func codeGang(c *wire.Coder, g *Gang) {
+func (a *Action) code(c *wire.Coder) { wire.Word(c, &a.Name) }
+
+func (g *Gang) code(c *wire.Coder) {
 	for _, count := range [...]*int32{&g.Minimum, &g.Ready, &g.Pipelined, &g.Pending, &g.BestEffort, &g.Total} {
 		wire.Int(c, count)
 	}
 }
 
-func codeTask(c *wire.Coder, t *Task) {
+func (t *Task) code(c *wire.Coder) {
 	wire.Word(c, &t.Role)
 	codeResources(c, &t.Request)
 }
 
-func codeScore(c *wire.Coder, s *Score) {
+func (s *Score) code(c *wire.Coder) {
 	wire.Int(c, &s.Nodes)
 	wire.Int(c, &s.Fit)
 }
 
-func codeChoice(c *wire.Coder, choice *Choice) {
+func (choice *Choice) code(c *wire.Coder) {
 	wire.Float(c, &choice.Score)
 	wire.Int(c, &choice.Ties)
 	wire.Bool(c, &choice.Unscored)
 }
 
-func codeStep(c *wire.Coder, s *Step) {
+func (s *Step) code(c *wire.Coder) {
 	codeResources(c, &s.Request)
 	wire.Float(c, &s.Share)
 	wire.Name(c, &s.For)
 }
+
+func (s *Statement) code(c *wire.Coder) { wire.List(c, &s.Operations, codeOperation) }
 
 func codeOperation(c *wire.Coder, o *Operation) {
 	wire.Uint(c, &o.Kind)
@@ -201,7 +112,7 @@ func codeOperation(c *wire.Coder, o *Operation) {
 	wire.Name(c, &o.Node)
 }
 
-func codeAttempt(c *wire.Coder, a *Attempt) {
+func (a *Attempt) code(c *wire.Coder) {
 	wire.Word(c, &a.Code)
 	wire.Uint(c, &a.Tier)
 	wire.List(c, &a.Candidates, codeCandidate)
@@ -218,8 +129,57 @@ func codeCandidate(c *wire.Coder, candidate *Candidate) {
 	})
 }
 
-func codeJobStatus(c *wire.Coder, s *JobStatus) {
+func (s *JobStatus) code(c *wire.Coder) {
 	wire.Word(c, &s.Was)
 	wire.Word(c, &s.Phase)
-	codeGang(c, &s.Gang)
+	s.Gang.code(c)
+}
+
+func codeResources(c *wire.Coder, lists ...*cluster.Resources) {
+	for _, list := range lists {
+		wire.List(c, list, func(c *wire.Coder, a *cluster.Amount) {
+			wire.Word(c, &a.Name)
+			wire.Float(c, &a.Value)
+		})
+	}
+}
+
+func (f *Filter) code(c *wire.Coder) {
+	wire.Uint(c, &f.Table)
+	wire.Uint(c, &f.Scope)
+	wire.Words(c, &f.Scorers)
+	codeRows(c, &f.Rows)
+	wire.Int(c, &f.Idle)
+	wire.Int(c, &f.Later)
+	wire.List(c, &f.Refused, func(c *wire.Coder, t *Tally) {
+		wire.Int(c, &t.Refusal)
+		wire.Int(c, &t.Nodes)
+	})
+	wire.List(c, &f.Scripts, codeScriptRun)
+}
+
+func codeRows(c *wire.Coder, r *Rows) {
+	wire.Size(c, &r.Nodes)
+	var last int32
+	for i, node := range r.Nodes {
+		step := node - last
+		wire.Int(c, &step)
+		last += step
+		if c.Decoding() {
+			r.Nodes[i] = last
+		}
+	}
+	wire.Size(c, &r.Fits)
+	for i := range r.Fits {
+		wire.Int(c, &r.Fits[i])
+	}
+	wire.Floats(c, &r.Scores)
+}
+
+func codeScriptRun(c *wire.Coder, r *ScriptRun) {
+	wire.Int(c, &r.Node)
+	wire.Word(c, &r.Script)
+	wire.Int(c, &r.Result)
+	wire.Word(c, &r.Error)
+	wire.List(c, &r.Console, wire.Word[string])
 }

@@ -1,22 +1,47 @@
 package trace
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
+	"sort"
 
-	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace/wire"
 )
 
 // EncodeEvents returns a session's Events, and all that they refer to, as a
-// log stores them. Equal events give equal bytes.
-func EncodeEvents(s *Session) []byte { return compress(eventsMessage(s)) }
+// log stores them, or nil if a log would refuse them. Equal events give equal bytes.
+func EncodeEvents(s *Session) []byte {
+	message, err := eventsMessage(s)
+	if err != nil {
+		return nil
+	}
+	return compress(message)
+}
 
-func eventsMessage(s *Session) []byte {
+// FirstDifference returns the index of the first event that differs between two
+// sessions, which is the length of one that ends early, or -1 if none does.
+func FirstDifference(a, b *Session) int {
+	differ := func(last int) bool {
+		upToLast := func(s *Session) ([]byte, error) {
+			return eventsMessage(&Session{Events: lists.First(s.Events, last+1), Nodes: s.Nodes, Refusals: s.Refusals})
+		}
+		ours, ourErr := upToLast(a)
+		theirs, theirErr := upToLast(b)
+		return ourErr != nil || theirErr != nil || !bytes.Equal(ours, theirs)
+	}
+	if !differ(max(len(a.Events), len(b.Events))) {
+		return -1
+	}
+	return sort.Search(min(len(a.Events), len(b.Events)), differ)
+}
+
+func eventsMessage(s *Session) ([]byte, error) {
 	var c wire.Coder
 	c.Expect(estimate(s))
 	codeEvents(&c, s)
-	return c.Message()
+	return c.Message(), c.Finish()
 }
 
 // estimate counts roughly the integers and the floats of a session's events.
@@ -38,7 +63,17 @@ func decodeEvents(message []byte) (*Session, error) {
 	if err := c.Finish(); err != nil {
 		return nil, err
 	}
+	if c.Skipped() || slices.ContainsFunc(s.Events, isLater) {
+		s.Skipped = []string{"events or their fields"}
+	}
 	return s, s.checkTables()
+}
+
+// isLater reports whether an event has a value that only a later release defines.
+func isLater(e Event) bool {
+	filter, _ := e.Detail.(*Filter)
+	return !e.Kind.Known() || int(e.Point) >= len(pointNames) || int(e.Outcome) >= len(outcomeNames) ||
+		filter != nil && filter.Scope > ScopeSeen
 }
 
 func codeEvents(c *wire.Coder, s *Session) {
@@ -46,32 +81,36 @@ func codeEvents(c *wire.Coder, s *Session) {
 	wire.Int(c, &s.RowLimit)
 	wire.List(c, &s.Nodes, wire.Name)
 	wire.List(c, &s.Refusals, func(c *wire.Coder, r *Refusal) { wire.List(c, r, codeReason) })
-	events := eventCoder{previous: new(Event)}
-	wire.List(c, &s.Events, events.code)
+	previous := new(Event)
+	wire.List(c, &s.Events, func(c *wire.Coder, e *Event) {
+		codeEvent(c, e, previous)
+		previous = e
+	})
 }
 
-// An eventCoder remembers what the next event is likely to repeat.
-type eventCoder struct {
-	previous *Event
-	scorers  []string
-}
-
-func (ec *eventCoder) code(c *wire.Coder, e *Event) {
+func codeEvent(c *wire.Coder, e, previous *Event) {
 	wire.Uint(c, &e.Kind)
 	wire.Uint(c, &e.Depth)
 	wire.Uint(c, &e.Point)
 	wire.Uint(c, &e.Outcome)
-	ec.subjects(c, e)
+	codeSubjects(c, e, previous)
 	wire.List(c, &e.Verdicts, codeVerdict)
-	ec.detail(c, &e.Detail)
-	ec.previous = e
+	detailed := e.Detail != nil
+	wire.Bool(c, &detailed)
+	// A reader without a row for the detail has met a later release's, which lies in an extension.
+	switch detail := e.Kind.info().detail; {
+	case detailed && detail != nil:
+		detail(c, &e.Detail)
+	case detailed && !c.Decoding():
+		c.Fail(fmt.Errorf("an event of the kind %q cannot have a %T", e.Kind, e.Detail))
+	}
 }
 
-// subjects codes a mask of the subjects that differ from the previous
+// codeSubjects codes a mask of the subjects that differ from the previous
 // event's, and then those.
-func (ec *eventCoder) subjects(c *wire.Coder, e *Event) {
+func codeSubjects(c *wire.Coder, e, previous *Event) {
 	now := [...]*string{&e.Queue, &e.Job, &e.Pod, &e.Node}
-	before := [...]string{ec.previous.Queue, ec.previous.Job, ec.previous.Pod, ec.previous.Node}
+	before := [...]string{previous.Queue, previous.Job, previous.Pod, previous.Node}
 	var changed uint8
 	for i, subject := range now {
 		if *subject != before[i] {
@@ -110,60 +149,6 @@ func codeReason(c *wire.Coder, r *Reason) {
 	wire.Word(c, &r.Code)
 	wire.Word(c, &r.Subject)
 	wire.Bool(c, &r.Resolvable)
-}
-
-func codeResources(c *wire.Coder, lists ...*cluster.Resources) {
-	for _, list := range lists {
-		wire.List(c, list, func(c *wire.Coder, a *cluster.Amount) {
-			wire.Word(c, &a.Name)
-			wire.Float(c, &a.Value)
-		})
-	}
-}
-
-func (ec *eventCoder) filter(c *wire.Coder, f *Filter) {
-	wire.Uint(c, &f.Table)
-	wire.Uint(c, &f.Scope)
-	same := slices.Equal(f.Scorers, ec.scorers)
-	if wire.Bool(c, &same); !same {
-		wire.List(c, &f.Scorers, wire.Word[string])
-		ec.scorers = f.Scorers
-	} else if c.Decoding() {
-		f.Scorers = ec.scorers
-	}
-	codeRows(c, &f.Rows)
-	wire.Int(c, &f.Idle)
-	wire.Int(c, &f.Later)
-	wire.List(c, &f.Refused, func(c *wire.Coder, t *Tally) {
-		wire.Int(c, &t.Refusal)
-		wire.Int(c, &t.Nodes)
-	})
-	wire.List(c, &f.Scripts, codeScriptRun)
-}
-
-func codeRows(c *wire.Coder, r *Rows) {
-	wire.Size(c, &r.Nodes)
-	var last int32
-	for i, node := range r.Nodes {
-		step := node - last
-		wire.Int(c, &step)
-		if last += step; c.Decoding() {
-			r.Nodes[i] = last
-		}
-	}
-	wire.Size(c, &r.Fits)
-	for i := range r.Fits {
-		wire.Int(c, &r.Fits[i])
-	}
-	wire.Floats(c, &r.Scores)
-}
-
-func codeScriptRun(c *wire.Coder, r *ScriptRun) {
-	wire.Int(c, &r.Node)
-	wire.Word(c, &r.Script)
-	wire.Int(c, &r.Result)
-	wire.Word(c, &r.Error)
-	wire.List(c, &r.Console, wire.Word[string])
 }
 
 // checkTables makes sure that every index in a Filter can be followed.

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -14,18 +15,30 @@ import (
 // setting is the part of a session's input that is neither an object nor
 // likely to differ from the previous session's.
 type setting struct {
-	Setup   cluster.Setup    `json:"setup"`
-	CutOffs []cluster.CutOff `json:"cutOffs,omitempty"`
-	Origin  cluster.Origin   `json:"origin"`
-	// Limited is the reverse of the input's Unlimited, so that its absence means no limits.
-	Limited bool `json:"limited,omitempty"`
+	Setup     cluster.Setup    `json:"setup"`
+	CutOffs   []cluster.CutOff `json:"cutOffs,omitempty"`
+	Origin    cluster.Origin   `json:"origin"`
+	Unlimited bool             `json:"unlimited,omitempty"`
+	Recorder  string           `json:"recorder"`
+	// Limited1 is format 1's reverse of Unlimited.
+	Limited1 bool `json:"limited,omitempty"`
 }
 
 func settingOf(s *Session) (string, error) {
-	setup, origin := s.Input.Setup, s.Origin
-	setup.Config, origin.TakenAt = cluster.TrimConfig(setup.Config), time.Time{}
-	encoded, err := json.Marshal(setting{setup, s.Input.CutOffs, origin, !s.Input.Unlimited})
+	stored := setting{
+		Setup: s.Input.Setup, CutOffs: s.Input.CutOffs, Origin: s.Origin, Unlimited: s.Input.Unlimited, Recorder: cmp.Or(s.Recorder, recorder),
+	}
+	stored.Setup.Config, stored.Origin.TakenAt = cluster.TrimConfig(stored.Setup.Config), time.Time{}
+	encoded, err := json.Marshal(stored)
 	return string(encoded), err
+}
+
+// restore is the reverse of settingOf.
+func (stored setting) restore(s *Session) {
+	s.Input.Setup, s.Input.CutOffs, s.Input.Unlimited, s.Origin = stored.Setup, stored.CutOffs, stored.Unlimited, stored.Origin
+	if stored.Recorder != recorder {
+		s.Recorder = stored.Recorder
+	}
 }
 
 // An inputChange turns one session's input into the next one's. The first of
@@ -34,6 +47,8 @@ type inputChange struct {
 	// setting is JSON, and empty if it stays.
 	setting string
 	cluster.Delta
+	// skipped names what decoding passed over.
+	skipped []string
 }
 
 func (change *inputChange) empty() bool { return change.setting == "" && change.Empty() }
@@ -61,6 +76,9 @@ func inputMessage(change *inputChange) ([]byte, error) {
 func decodeInput(message []byte) (*inputChange, error) {
 	change, c := new(inputChange), wire.NewDecoder(message)
 	codeInput(c, change)
+	if c.Skipped() {
+		change.skipped = append(change.skipped, "fields of the input")
+	}
 	return change, c.Finish()
 }
 
@@ -72,7 +90,12 @@ func codeInput(c *wire.Coder, change *inputChange) {
 		wire.Text(c, &key.Name)
 	})
 	if c.Decoding() {
-		wire.List(c, &change.Put, newObjectDecoder().decode)
+		decoder := newObjectDecoder()
+		wire.List(c, &change.Put, decoder.decode)
+		change.Put = slices.DeleteFunc(change.Put, func(o cluster.Object) bool { return o == nil })
+		for kind := range decoder.unknown {
+			change.skipped = append(change.skipped, "objects of the kind "+string(kind))
+		}
 	} else {
 		encoder := objectEncoder{specs: map[*cluster.PodSpec]string{}}
 		wire.List(c, &change.Put, func(c *wire.Coder, o *cluster.Object) { encoder.encode(c, new(cluster.Shareable(*o))) })

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	strictjson "sigs.k8s.io/json"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/trace/wire"
@@ -58,7 +59,10 @@ func (s *storedObject) code(c *wire.Coder) {
 		wire.Word(c, &s.status)
 		wire.Word(c, &s.node)
 		wire.Bool(c, &s.binding)
-	} else if wire.Bool(c, &s.body.protobuf); s.body.protobuf {
+		return
+	}
+	wire.Bool(c, &s.body.protobuf)
+	if s.body.protobuf {
 		wire.Word(c, &s.body.typeMeta.APIVersion)
 		wire.Word(c, &s.body.typeMeta.Kind)
 	}
@@ -153,21 +157,25 @@ type objectDecoder struct {
 	metas    map[string]*metav1.ObjectMeta
 	specs    map[string]*cluster.PodSpec
 	statuses map[string]*corev1.PodStatus
+	// unknown holds the kinds that only a later release knows.
+	unknown map[cluster.Kind]bool
 }
 
 func newObjectDecoder() objectDecoder {
 	return objectDecoder{
 		map[body]cluster.Object{}, map[string]*metav1.ObjectMeta{},
-		map[string]*cluster.PodSpec{}, map[string]*corev1.PodStatus{},
+		map[string]*cluster.PodSpec{}, map[string]*corev1.PodStatus{}, map[cluster.Kind]bool{},
 	}
 }
 
 // objectSize is roughly what an object takes besides its shared parts.
 const objectSize = 1 << 10
 
+// decode leaves o nil if its kind is unknown and it is no owner.
 func (d objectDecoder) decode(c *wire.Coder, o *cluster.Object) {
 	var stored storedObject
-	if stored.code(c); !c.Spend(objectSize) {
+	stored.code(c)
+	if !c.Spend(objectSize) {
 		return
 	}
 	if stored.body.kind == cluster.KindPod {
@@ -177,13 +185,14 @@ func (d objectDecoder) decode(c *wire.Coder, o *cluster.Object) {
 	shared, known := d.bodies[stored.body]
 	if !known {
 		var err error
-		if shared, err = stored.body.object(); err != nil {
+		if shared, err = d.object(stored.body); err != nil {
 			c.Fail(fmt.Errorf("%s %q: %w", stored.body.kind, stored.name, err))
-			return
 		}
 		d.bodies[stored.body] = shared
 	}
-	*o = copyWith(shared, stored.identity)
+	if shared != nil {
+		*o = copyWith(shared, stored.identity)
+	}
 }
 
 func (d objectDecoder) pod(c *wire.Coder, stored *storedObject) *cluster.Pod {
@@ -216,21 +225,30 @@ func unmarshalOnce[T any, P interface {
 	return message
 }
 
-func (b body) object() (cluster.Object, error) {
-	var o cluster.Object = new(cluster.Owner)
-	if info, known := b.kind.Info(); known {
-		o = info.New()
+func (d objectDecoder) object(b body) (o cluster.Object, err error) {
+	info, known := b.kind.Info()
+	if !known {
+		return d.owner(b), nil
 	}
+	o = info.New()
 	if message, ok := o.(protoMessage); ok && b.protobuf {
 		*typeMetaOf(o) = b.typeMeta
-		if err := message.Unmarshal([]byte(b.content)); err != nil {
-			return nil, err
-		}
-	} else if err := json.Unmarshal([]byte(b.content), o); err != nil {
-		return nil, err
+		return o, message.Unmarshal([]byte(b.content))
 	}
-	if b.kind == "" || cluster.KindOf(o) != b.kind {
-		return nil, wire.ErrMalformed
+	return o, json.Unmarshal([]byte(b.content), o)
+}
+
+// owner reads an object of a kind that this release does not know. Unless its
+// writer took it for a mere owner too, something is skipped.
+func (d objectDecoder) owner(b body) cluster.Object {
+	owner := new(cluster.Owner)
+	extra, err := strictjson.UnmarshalStrict([]byte(b.content), owner, strictjson.DisallowUnknownFields)
+	isOwner := err == nil && b.kind != "" && cluster.KindOf(owner) == b.kind
+	if !isOwner || len(extra) > 0 {
+		d.unknown[b.kind] = true
 	}
-	return o, nil
+	if !isOwner {
+		return nil
+	}
+	return owner
 }

@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
-	"os"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +15,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace/wire"
 )
 
@@ -58,29 +57,46 @@ func filled[T any](f *filler) *T {
 	return value
 }
 
-// everyDetail has each type of Detail, filled.
-func everyDetail(f *filler) []Detail {
-	return []Detail{
-		filled[Open](f), filled[Registration](f), filled[Warning](f), filled[Skip](f), filled[ShareRound](f),
-		filled[QueueState](f), filled[Action](f), filled[Gang](f), filled[Task](f), filled[Filter](f), filled[Score](f),
-		filled[Choice](f), filled[Step](f), filled[Statement](f), filled[Attempt](f), filled[JobStatus](f),
+// everyEvent has an event of each kind, with all that it can hold filled.
+func everyEvent(f *filler) (events []Event) {
+	for kind, info := range kinds {
+		e := filled[Event](f)
+		e.Kind = Kind(kind)
+		if info.detail != nil {
+			info.detail(wire.NewDecoder(nil), &e.Detail) // It makes the detail before it fails.
+			f.fill(reflect.ValueOf(e.Detail).Elem())
+		}
+		events = append(events, *e, *e)
+	}
+	return events
+}
+
+// The numbers are released, so a kind can only be added at the end.
+func TestTheKindsKeepTheirNumbersAndDetails(t *testing.T) {
+	const want = "1 open *trace.Open, 2 plugin *trace.Registration, 3 warning *trace.Warning, 4 skip *trace.Skip, " +
+		"5 share-round *trace.ShareRound, 6 queue-state *trace.QueueState, 7 action *trace.Action, 8 queue <nil>, " +
+		"9 turn *trace.Gang, 10 task *trace.Task, 11 ask *trace.Gang, 12 admit <nil>, 13 filter *trace.Filter, " +
+		"14 score *trace.Score, 15 choice *trace.Choice, 16 allocate *trace.Step, 17 pipeline *trace.Step, 18 evict *trace.Step, " +
+		"19 attempt *trace.Attempt, 20 commit *trace.Statement, 21 discard *trace.Statement, 22 hold *trace.Statement, " +
+		"23 close <nil>, 24 job-status *trace.JobStatus"
+	rows := lists.Map(everyEvent(new(filler)), func(e Event) string { return fmt.Sprintf("%d %s %T", e.Kind, e.Kind, e.Detail) })
+	if got := strings.Join(slices.Compact(rows)[1:], ", "); got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestADetailOfAnotherKindIsRefused(t *testing.T) {
+	for _, kind := range []Kind{KindTurn, KindClose} {
+		s := &Session{Events: []Event{{Kind: kind, Detail: new(Skip)}}}
+		if _, err := eventsMessage(s); err == nil || FirstDifference(s, s) != 0 {
+			t.Errorf("a %s was recorded with a Skip", kind)
+		}
 	}
 }
 
 func TestEveryFieldOfAnEventIsCarried(t *testing.T) {
-	f := new(filler)
-	details := everyDetail(f)
-	declared := regexp.MustCompile(`(?m)^func \(\*\w+\) detail\(\)`).FindAll(must(os.ReadFile("detail.go")), -1)
-	if len(declared) != len(details) {
-		t.Fatalf("detail.go declares %d details, and everyDetail lists %d", len(declared), len(details))
-	}
-	var want, got Session
-	for _, detail := range append(details, nil) {
-		e := filled[Event](f)
-		e.Detail = detail
-		want.Events = append(want.Events, *e, *e)
-	}
-	c := wire.NewDecoder(eventsMessage(&want))
+	want, got := Session{Events: everyEvent(new(filler))}, Session{}
+	c := wire.NewDecoder(must(eventsMessage(&want)))
 	codeEvents(c, &got)
 	check(t, c.Finish())
 	if diff := cmp.Diff(want.Events, got.Events); diff != "" {
@@ -92,6 +108,7 @@ func TestEveryFieldOfASessionIsCarried(t *testing.T) {
 	f, dir := new(filler), t.TempDir()
 	s, note, result := filled[Session](f), filled[Note](f), filled[Result](f)
 	s.ID, result.Session, note.After = 1, 1, 1
+	s.Events, s.Skipped, result.Skipped = []Event{{Kind: KindClose}}, nil, false // A reader sets the last two.
 	s.Input.Setup.Config = "actions: allocate"
 	w := must(NewWriter(dir, WriterOptions{}))
 	check(t, w.Append(s))
@@ -181,7 +198,7 @@ func TestATableThatCannotBeFollowedIsRefused(t *testing.T) {
 		"script":  {Scripts: []ScriptRun{{Node: -1}}},
 	} {
 		s := &Session{Nodes: []string{"a"}, Events: []Event{{Kind: KindFilter, Detail: f}}}
-		if _, err := decodeEvents(eventsMessage(s)); err == nil {
+		if _, err := decodeEvents(must(eventsMessage(s))); err == nil {
 			t.Errorf("a wrong %s was accepted", name)
 		}
 	}
@@ -218,15 +235,20 @@ func TestLimitsAreEnforcedBeforeAllocating(t *testing.T) {
 // Checksums keep a fuzzer from the decoders, so they are also fuzzed directly.
 func FuzzMessages(f *testing.F) {
 	s := new(churn).next()
-	f.Add(eventsMessage(s))
-	f.Add(must(inputMessage(&inputChange{must(settingOf(s)), cluster.Delta{Put: slices.Collect(s.Input.Cluster.All())}})))
-	for _, detail := range everyDetail(new(filler)) {
-		f.Add(eventsMessage(&Session{Events: []Event{{Detail: detail}}}))
+	f.Add(must(eventsMessage(s)))
+	f.Add(must(inputMessage(&inputChange{setting: must(settingOf(s)), Delta: cluster.Delta{Put: slices.Collect(s.Input.Cluster.All())}})))
+	for _, e := range everyEvent(new(filler)) {
+		f.Add(laterMessage(func(c *wire.Coder) { codeEvents(c, &Session{Events: []Event{e}}) }))
+	}
+	old := must(OpenLog("../fixtures/golden/trace-v1"))
+	for _, b := range []block{old.entries[0].events, old.segments[0].inputs[0]} {
+		f.Add(must(must(old.open(old.segments[0])).message(b)))
 	}
 	in, _, err := cluster.Parse("more.yaml", []byte("---"+moreKinds))
 	check(f, err)
 	f.Add(must(inputMessage(&inputChange{Delta: cluster.Delta{Put: slices.Collect(in.Cluster.All())}})))
 	f.Fuzz(func(t *testing.T, message []byte) {
+		asLater(func() { _, _ = decodeEvents(message) })
 		if change, err := decodeInput(message); err == nil {
 			cluster.New().Apply(change.Delta)
 		}
@@ -239,8 +261,8 @@ func FuzzMessages(f *testing.F) {
 		for i := range s.Events {
 			s.Table(i)
 		}
-		again := eventsMessage(s)
-		if !bytes.Equal(again, eventsMessage(must(decodeEvents(again)))) {
+		again := must(eventsMessage(s))
+		if !bytes.Equal(again, must(eventsMessage(must(decodeEvents(again))))) {
 			t.Error("events change when encoded and decoded")
 		}
 	})

@@ -3,7 +3,6 @@ package trace
 import (
 	"bytes"
 	"errors"
-	"hash/crc32"
 	"maps"
 	"reflect"
 	"slices"
@@ -39,6 +38,11 @@ func newSpecimen(tb testing.TB) *specimen {
 	}
 	kill(tb, w)
 	sp.fsys, sp.names = snapshot(dir)
+	return sp.decode(tb)
+}
+
+func (sp *specimen) decode(tb testing.TB) *specimen {
+	tb.Helper()
 	expectSessions(tb, must(OpenFS(sp.fsys)), sp.sessions...)
 	sound := must(OpenFS(sp.fsys))
 	for _, s := range sp.sessions {
@@ -79,8 +83,9 @@ func (sp *specimen) judge(t *testing.T, l *Log, name string, offset int, mustNot
 	}
 }
 
-func TestFlippingAnyByte(t *testing.T) {
-	sp := newSpecimen(t)
+func TestFlippingAnyByte(t *testing.T) { eachFormat(t, flipAnyByte) }
+
+func flipAnyByte(t *testing.T, sp *specimen) {
 	for _, name := range sp.names {
 		for offset := range sp.fsys[name].Data {
 			flipped := bytes.Clone(sp.fsys[name].Data)
@@ -90,8 +95,9 @@ func TestFlippingAnyByte(t *testing.T) {
 	}
 }
 
-func TestCuttingAtAnyByte(t *testing.T) {
-	sp := newSpecimen(t)
+func TestCuttingAtAnyByte(t *testing.T) { eachFormat(t, cutAtAnyByte) }
+
+func cutAtAnyByte(t *testing.T, sp *specimen) {
 	for i, name := range sp.names {
 		whole := sp.fsys[name].Data
 		r := must(openSegment(sp.fsys, name, int64(len(whole))))
@@ -111,17 +117,13 @@ func TestCuttingAtAnyByte(t *testing.T) {
 func TestDamageIsPutIntoWords(t *testing.T) {
 	sp := newSpecimen(t)
 	middle := sp.fsys[sp.names[1]].Data
-	newer := bytes.Clone(middle)
-	le.PutUint32(newer[8:], formatVersion+1)
-	le.PutUint32(newer[20:], crc32.Checksum(newer[:20], castagnoli))
 	missing := maps.Clone(sp.fsys)
 	delete(missing, sp.names[1])
 	for want, l := range map[string]*Log{
-		"format version 2, and this release reads version 1: upgrade vcdebug; sessions 5 to 8 are lost": sp.with(sp.names[1], newer),
-		"it does not begin as a vcdebug trace does; sessions 5 to 8 are lost":                           sp.with(sp.names[1], bytes.Repeat([]byte("yaml"), 9)),
-		"it ends within a record; session 8 is lost":                                                    sp.with(sp.names[1], middle[:sp.ends[7].size-1]),
-		"it ends without its index; no session is lost":                                                 sp.with(sp.names[1], middle[:sp.ends[7].size]),
-		"the segment that followed it is missing; sessions 5 to 8 are lost":                             must(OpenFS(missing)),
+		"it does not begin as a vcdebug trace does; sessions 5 to 8 are lost": sp.with(sp.names[1], bytes.Repeat([]byte("yaml"), 9)),
+		"it ends within a record; session 8 is lost":                          sp.with(sp.names[1], middle[:sp.ends[7].size-1]),
+		"it ends without its index; no session is lost":                       sp.with(sp.names[1], middle[:sp.ends[7].size]),
+		"the segment that followed it is missing; sessions 5 to 8 are lost":   must(OpenFS(missing)),
 	} {
 		if damage := l.Damage(); len(damage) != 1 || !strings.HasSuffix(damage[0].Error(), want) {
 			t.Errorf("got %v, want %q", damage, want)
@@ -144,9 +146,12 @@ func TestLatestPassesOverDamage(t *testing.T) {
 
 func FuzzSegment(f *testing.F) {
 	sp := newSpecimen(f)
-	for _, name := range sp.names {
-		f.Add(sp.fsys[name].Data)
+	for _, seed := range []*specimen{sp, specimen1(f)} {
+		for _, name := range seed.names {
+			f.Add(seed.fsys[name].Data)
+		}
 	}
+	f.Add(inNewerFormat(sp.fsys[sp.names[1]].Data))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		l := sp.with(sp.names[1], data)
 		check(t, l.Check())
@@ -156,7 +161,7 @@ func FuzzSegment(f *testing.F) {
 			}
 			_, _ = l.Results(summary.ID)
 		}
-		if len(l.Damage()) == 0 && len(l.Summaries()) != len(sp.sessions) {
+		if len(l.Damage()) == 0 && l.refusal(5) == nil && len(l.Summaries()) != len(sp.sessions) {
 			t.Error("sessions are gone without a report")
 		}
 	})

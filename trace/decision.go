@@ -38,7 +38,9 @@ func (s *Session) Decisions() iter.Seq[Decision] {
 // Summary returns what can be said of s alone: Failed, Changed and Repeats are
 // left for a [History] to fill in.
 func (s *Session) Summary() Summary {
-	summary := Summary{ID: s.ID, Time: s.Input.Now, Duration: s.Timing.Total, Events: len(s.Events), Abridged: s.Abridged}
+	summary := Summary{
+		ID: s.ID, Time: s.Input.Now, Duration: s.Timing.Total, Events: len(s.Events), Abridged: s.Abridged, Synthetic: s.Synthetic,
+	}
 	for d := range s.Decisions() {
 		switch d.Kind {
 		case KindAllocate:

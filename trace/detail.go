@@ -4,10 +4,11 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/trace/wire"
 )
 
 // Detail is the part of an event that depends on its kind.
-type Detail interface{ detail() }
+type Detail interface{ code(*wire.Coder) }
 
 // Open describes the cluster as the session found it.
 type Open struct {
@@ -175,20 +176,3 @@ type JobStatus struct {
 	Phase vcscheduling.PodGroupPhase `json:"phase,omitempty"`
 	Gang  Gang                       `json:"gang"`
 }
-
-func (*Open) detail()         {}
-func (*Registration) detail() {}
-func (*Warning) detail()      {}
-func (*Skip) detail()         {}
-func (*ShareRound) detail()   {}
-func (*QueueState) detail()   {}
-func (*Action) detail()       {}
-func (*Gang) detail()         {}
-func (*Task) detail()         {}
-func (*Filter) detail()       {}
-func (*Score) detail()        {}
-func (*Choice) detail()       {}
-func (*Step) detail()         {}
-func (*Statement) detail()    {}
-func (*Attempt) detail()      {}
-func (*JobStatus) detail()    {}

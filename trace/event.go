@@ -15,6 +15,8 @@
 // their lists only grow at the end.
 package trace
 
+import "github.com/vcdebug/vcdebug/trace/wire"
+
 // Event is one step of a session. Its slices may be shared with other events
 // and must not be changed.
 type Event struct {
@@ -33,48 +35,88 @@ type Event struct {
 	// a Queue, Turn or Task it holds the plugin that ranked the subject ahead
 	// of the next in line, and is empty if age or name decided.
 	Verdicts []Verdict
-	// Detail has the type that Kind documents, or is nil.
+	// Detail has the type that the table of kinds gives, or is nil.
 	Detail Detail
 }
 
 // Kind says what happened.
 type Kind uint8
 
-// The kinds of event, each with the type of its Detail.
+// The kinds of event. The table below gives the type of their Detail.
 const (
-	KindOpen       Kind = iota + 1 // *Open: the session opens.
-	KindPlugin                     // *Registration: a plugin registers.
-	KindWarning                    // *Warning
-	KindSkip                       // *Skip: a queue, job or pod is passed over.
-	KindShareRound                 // *ShareRound: one round of dividing the cluster.
-	KindQueueState                 // *QueueState, at open and, if it changed, at close.
-	KindAction                     // *Action
-	KindQueue                      // none: an action picks a queue.
-	KindTurn                       // *Gang: a job gets a turn.
-	KindTask                       // *Task: a pod is tried.
-	KindAsk                        // *Gang if the point concerns the gang, else none.
-	KindAdmit                      // none: the job moves from Pending to Inqueue.
-	KindFilter                     // *Filter
-	KindScore                      // *Score
-	KindChoice                     // *Choice: Node is chosen.
-	KindAllocate                   // *Step: Pod takes idle room on Node.
-	KindPipeline                   // *Step: Pod is promised room being freed on Node.
-	KindEvict                      // *Step: Pod, of Job and Queue, is to leave Node.
-	KindAttempt                    // *Attempt: Node is searched for victims.
-	KindCommit                     // *Statement: the steps take effect.
-	KindDiscard                    // *Statement: the steps are undone.
-	KindHold                       // *Statement: nothing binds, yet the room stays taken.
-	KindClose                      // none: the session closes.
-	KindJobStatus                  // *JobStatus, for each job that waited or changed phase.
+	KindOpen   Kind = iota + 1 // The session opens.
+	KindPlugin                 // A plugin registers.
+	KindWarning
+	KindSkip       // A queue, job or pod is passed over.
+	KindShareRound // One round of dividing the cluster.
+	KindQueueState // At open and, if it changed, at close.
+	KindAction
+	KindQueue // An action picks a queue.
+	KindTurn  // A job gets a turn.
+	KindTask  // A pod is tried.
+	KindAsk   // It has a Detail only if the point concerns the gang.
+	KindAdmit // The job moves from Pending to Inqueue.
+	KindFilter
+	KindScore
+	KindChoice    // Node is chosen.
+	KindAllocate  // Pod takes idle room on Node.
+	KindPipeline  // Pod is promised room being freed on Node.
+	KindEvict     // Pod, of Job and Queue, is to leave Node.
+	KindAttempt   // Node is searched for victims.
+	KindCommit    // The steps take effect.
+	KindDiscard   // The steps are undone.
+	KindHold      // Nothing binds, yet the room stays taken.
+	KindClose     // The session closes.
+	KindJobStatus // For each job that waited or changed phase.
 )
 
-var kindNames = [...]string{
-	"", "open", "plugin", "warning", "skip", "share-round", "queue-state", "action", "queue", "turn", "task",
-	"ask", "admit", "filter", "score", "choice", "allocate", "pipeline", "evict", "attempt", "commit",
-	"discard", "hold", "close", "job-status",
+// A kindInfo defines a kind of event for the log and for exports.
+type kindInfo struct {
+	name string
+	// detail codes the event's Detail, if the kind has one.
+	detail func(*wire.Coder, *Detail)
 }
 
-func (k Kind) String() string { return nameIn(kindNames[:], k) }
+// kinds only grows at the end, and a row's detail never changes its type.
+var kinds = []kindInfo{
+	KindOpen:       {"open", holds[Open]},
+	KindPlugin:     {"plugin", holds[Registration]},
+	KindWarning:    {"warning", holds[Warning]},
+	KindSkip:       {"skip", holds[Skip]},
+	KindShareRound: {"share-round", holds[ShareRound]},
+	KindQueueState: {"queue-state", holds[QueueState]},
+	KindAction:     {"action", holds[Action]},
+	KindQueue:      {"queue", nil},
+	KindTurn:       {"turn", holds[Gang]},
+	KindTask:       {"task", holds[Task]},
+	KindAsk:        {"ask", holds[Gang]},
+	KindAdmit:      {"admit", nil},
+	KindFilter:     {"filter", holds[Filter]},
+	KindScore:      {"score", holds[Score]},
+	KindChoice:     {"choice", holds[Choice]},
+	KindAllocate:   {"allocate", holds[Step]},
+	KindPipeline:   {"pipeline", holds[Step]},
+	KindEvict:      {"evict", holds[Step]},
+	KindAttempt:    {"attempt", holds[Attempt]},
+	KindCommit:     {"commit", holds[Statement]},
+	KindDiscard:    {"discard", holds[Statement]},
+	KindHold:       {"hold", holds[Statement]},
+	KindClose:      {"close", nil},
+	KindJobStatus:  {"job-status", holds[JobStatus]},
+}
+
+// Known reports whether this release defines the kind. An event of a later
+// one keeps its index, its place in the tree and its subjects, but has no Detail.
+func (k Kind) Known() bool { return int(k) < len(kinds) }
+
+func (k Kind) info() kindInfo {
+	if !k.Known() {
+		return kindInfo{name: "unknown"}
+	}
+	return kinds[k]
+}
+
+func (k Kind) String() string { return k.info().name }
 
 // MarshalText returns the kind's name.
 func (k Kind) MarshalText() ([]byte, error) { return []byte(k.String()), nil }

@@ -174,14 +174,14 @@ func (f *folder) begin() (err error) {
 }
 
 // rotate closes the current segment, to go on in another.
-func (f *folder) rotate() error { return f.seal(true) }
+func (f *folder) rotate() error { return f.seal(endRotation) }
 
 // seal closes the current segment. If the index cannot be written, the
 // segment stays current.
-func (f *folder) seal(goesOn bool) error {
+func (f *folder) seal(why ending) error {
 	s, before := f.current, f.current.size
 	f.wanted = int64(len(s.index)) + indexOverhead
-	if err := s.seal(goesOn); err != nil {
+	if err := s.seal(why); err != nil {
 		return err
 	}
 	f.written += s.size - before
@@ -194,5 +194,5 @@ func (f *folder) finish() error {
 	if f.current == nil {
 		return nil
 	}
-	return f.seal(false)
+	return f.seal(endClose)
 }

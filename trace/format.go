@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/vcdebug/vcdebug/internal/version"
 	"github.com/vcdebug/vcdebug/trace/wire"
 )
 
@@ -20,8 +20,22 @@ import (
 //	segment = header record* [index-record trailer]
 //	record  = length head checksum block*
 
-// formatVersion is the version of the segments that a [Writer] writes.
-const formatVersion = 1
+// formatVersion is the version of the segments that a [Writer] writes. Adding
+// a field, an event, a record or a kind of object does not raise it.
+const formatVersion = 2
+
+// The extensions of messages. What is added to the format takes the next
+// number, unless the last has not been released.
+const (
+	extensionMarks = iota + 1
+)
+
+// recording is raised whenever the same decisions come to be recorded in other
+// events. It tells builds apart that have no version.
+const recording = 1
+
+// recorder names this build in the sessions that it records.
+var recorder = fmt.Sprint(version.String(), "/", recording)
 
 const (
 	headerMagic  = "VCDTRACE"
@@ -55,7 +69,7 @@ const (
 	errForeign  flaw = "it does not begin as a vcdebug trace does"
 )
 
-func asFlaw(err error) (flaw, bool) { return errors.AsType[flaw](err) }
+func isFlaw(err error) bool { return errors.As(err, new(flaw)) }
 
 func malformed(what string, err error) flaw {
 	return flaw(fmt.Sprintf("%s cannot be decoded: %v", what, err))
@@ -67,25 +81,17 @@ func header(after uint64) []byte {
 	return le.AppendUint32(h, crc32.Checksum(h, castagnoli))
 }
 
-func parseHeader(h []byte) (after uint64, err error) {
-	switch version := le.Uint32(h[8:]); {
-	case !bytes.HasPrefix(h, []byte(headerMagic)):
-		return 0, errForeign
+// parseHeader reads any version's header, as they are all alike.
+func parseHeader(h []byte) (format uint32, after uint64, err error) {
+	format, after = le.Uint32(h[8:]), le.Uint64(h[12:])
+	switch {
+	case !bytes.HasPrefix(h, []byte(headerMagic)), format == 0:
+		return 0, 0, errForeign
 	case le.Uint32(h[20:]) != crc32.Checksum(h[:20], castagnoli):
-		return 0, errChecksum
-	case version != formatVersion:
-		return 0, versionFlaw(version)
+		return 0, 0, errChecksum
 	}
-	return le.Uint64(h[12:]), nil
+	return format, after, nil
 }
-
-const versionPrefix = "it has format version "
-
-func versionFlaw(version uint32) flaw {
-	return flaw(fmt.Sprintf("%s%d, and this release reads version %d: upgrade vcdebug", versionPrefix, version, formatVersion))
-}
-
-func (f flaw) isVersion() bool { return strings.HasPrefix(string(f), versionPrefix) }
 
 func trailer(indexOffset int64) []byte {
 	return append(le.AppendUint64(nil, uint64(indexOffset)), trailerMagic...)
@@ -101,6 +107,14 @@ const (
 	recordIndex
 )
 
+// An ending says why a segment was closed.
+type ending uint8
+
+const (
+	endRotation ending = iota + 1 // Another segment follows.
+	endClose                      // The writer closed the log.
+)
+
 // A head is the small part of a record: all that a list of sessions needs.
 type head struct {
 	kind recordType
@@ -108,8 +122,10 @@ type head struct {
 	summary Summary
 	stamp   stamp
 	note    Note
+	// ending is the index's.
+	ending ending
 	// A session has an input block if its input changed, and a content block,
-	// its events, if they did. Results and the index have only content.
+	// its events, if they did. Any other record has at most content.
 	input, content block
 }
 
@@ -128,7 +144,8 @@ type block struct {
 }
 
 func (h *head) code(c *wire.Coder) {
-	switch wire.Uint(c, &h.kind); h.kind {
+	wire.Uint(c, &h.kind)
+	switch h.kind {
 	case recordSession:
 		h.codeSession(c)
 		h.input.code(c)
@@ -141,8 +158,9 @@ func (h *head) code(c *wire.Coder) {
 		codeNote(c, &h.note)
 	case recordIndex:
 		h.content.code(c)
-	default:
-		c.Fail(fmt.Errorf("unknown record type %d", h.kind))
+		wire.Uint(c.Extension(extensionMarks), &h.ending)
+	default: // A later release's, with its own fields in an extension.
+		h.content.code(c)
 	}
 }
 
@@ -161,10 +179,12 @@ func (h *head) codeSession(c *wire.Coder) {
 	}
 	wire.Bool(c, &s.Repeats)
 	wire.Bool(c, &s.Abridged)
+	wire.Word(c.Extension(extensionMarks), &s.Synthetic)
 }
 
 func (b *block) code(c *wire.Coder) {
-	if wire.Uint(c, &b.size); b.size > 0 {
+	wire.Uint(c, &b.size)
+	if b.size > 0 {
 		wire.Uint(c, &b.checksum)
 	}
 	if b.size > maxBlock {
@@ -196,14 +216,19 @@ func codeResults(c *wire.Coder, results *[]Result) {
 type record struct {
 	head
 	offset, end int64
+	// framed is the head as it was stored, and skipped is set if not all of it is known.
+	framed  []byte
+	skipped bool
 }
 
 // parseRecord decodes a head, given with its length, that stands at offset.
 func parseRecord(framed []byte, offset int64) (*record, error) {
-	r, c := &record{offset: offset}, wire.NewDecoder(framed[lengthSize:])
-	if r.code(c); c.Finish() != nil {
-		return nil, malformed("a record", c.Err())
+	r, c := &record{offset: offset, framed: framed}, wire.NewDecoder(framed[lengthSize:])
+	r.code(c)
+	if err := c.Finish(); err != nil {
+		return nil, malformed("a record", err)
 	}
+	r.skipped = c.Skipped() || r.kind < recordSession || r.kind > recordIndex
 	r.input.offset = offset + int64(len(framed)) + checksumSize
 	r.content.offset = r.input.offset + int64(r.input.size)
 	r.end = r.content.offset + int64(r.content.size)

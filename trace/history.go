@@ -52,8 +52,16 @@ type Summary struct {
 	// Repeats is set if the events are those of the previous session.
 	Repeats  bool `json:"repeats"`
 	Abridged bool `json:"abridged"`
+	// Synthetic is the session's.
+	Synthetic Synthetic `json:"synthetic,omitempty"`
 	// Run is the same for the sessions of one [Run], and higher for a later one.
 	Run uint32 `json:"run,omitempty"`
+}
+
+// Continues reports whether s is the session after previous and as good as the
+// same, so that a list may give them one line.
+func (s Summary) Continues(previous Summary) bool {
+	return s.Repeats && s.ID == previous.ID+1 && s.Synthetic == previous.Synthetic
 }
 
 // Result is the API server's answer to a bind or an eviction.
@@ -67,6 +75,8 @@ type Result struct {
 	Time time.Time `json:"time"`
 	// Error is empty if it took effect.
 	Error string `json:"error,omitempty"`
+	// Skipped is set if a later release recorded more of it than this one reads.
+	Skipped bool `json:"skipped,omitempty"`
 }
 
 // Note is something that happened outside a session.
@@ -93,9 +103,7 @@ const (
 	NoteShadow        NoteKind = "shadow"        // The cluster's scheduler did otherwise than its shadow.
 	NoteCapture       NoteKind = "capture"       // How the capture of another process went.
 	NoteRun           NoteKind = "run"           // The next session begins another Run.
-
-	// noteRotation ends a segment that another follows. A Log does not list it.
-	noteRotation NoteKind = "rotation"
+	NoteSkipped       NoteKind = "skipped"       // The reader passed over what a later release wrote.
 )
 
 // Damage is a part of a log that cannot be read.
@@ -131,15 +139,23 @@ func (d Damage) Error() string {
 	return fmt.Sprintf("segment %s, byte %d: %s; %s", d.Segment, d.Offset, d.Reason, lost)
 }
 
-// Latest returns the newest session that can be read.
+// Latest returns the newest session that can be read. One that the scheduler
+// made up does not show the cluster as it was, so it answers only if no other does.
 func Latest(h History) (*Session, error) {
+	var synthetic *Session
 	var newest error
 	for _, summary := range slices.Backward(h.Summaries()) {
-		s, err := h.Session(summary.ID)
-		if !errors.As(err, new(Damage)) {
+		switch s, err := h.Session(summary.ID); {
+		case errors.As(err, new(Damage)):
+			newest = cmp.Or(newest, err)
+		case err == nil && s.Synthetic != "":
+			synthetic = cmp.Or(synthetic, s)
+		default:
 			return s, err
 		}
-		newest = cmp.Or(newest, err)
+	}
+	if synthetic != nil {
+		return synthetic, nil
 	}
 	if damage := h.Damage(); newest == nil && len(damage) > 0 {
 		newest = damage[0]
@@ -148,6 +164,16 @@ func Latest(h History) (*Session, error) {
 		return nil, fmt.Errorf("no session of the trace can be read: %w", newest)
 	}
 	return nil, fmt.Errorf("%w: the trace holds none yet", ErrNoSession)
+}
+
+// IsLatest reports whether no session but those that the scheduler made up came after s.
+func IsLatest(h History, s *Session) bool {
+	for _, summary := range slices.Backward(h.Summaries()) {
+		if summary.ID <= s.ID || summary.Synthetic == "" {
+			return summary.ID == s.ID
+		}
+	}
+	return false
 }
 
 // find returns the place of a session among summaries.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -94,10 +95,10 @@ func (l *Log) Refresh() (changed bool, err error) {
 			changed = true
 		}
 	}
-	// Whatever came before a segment of a newer format is not the latest.
+	// What came before a segment of a newer format must not pass for the latest.
 	for _, c := range l.traces {
-		if s := c.end(); s.flaw.isVersion() {
-			return changed, fmt.Errorf("read the trace: segment %s: %w", s.name, s.flaw)
+		if err := c.refusal(math.MaxUint64); err != nil {
+			return changed, fmt.Errorf("read the trace: %w", err)
 		}
 	}
 	return changed, nil
@@ -162,7 +163,9 @@ func (l *Log) extend(s *segment, file segmentFile) error {
 		c.part(s, pass.firstSession().summary.Time, parting)
 	}
 	c.take(s, file.size, pass)
-	s.goesOn = s.goesOn || vanished
+	if vanished {
+		s.ending = endRotation
+	}
 	return nil
 }
 
@@ -188,6 +191,9 @@ func (l *Log) Notes() []Note {
 	defer l.mu.Unlock()
 	var notes []Note
 	for _, s := range l.segments {
+		if err := s.newer(); err != nil {
+			notes = append(notes, Note{Kind: NoteSkipped, Text: err.Error(), After: s.after})
+		}
 		notes = append(notes, s.notes...)
 	}
 	return notes
@@ -198,5 +204,5 @@ func (l *Log) Notes() []Note {
 func (l *Log) Closed() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return len(l.segments) > 0 && l.end().closed && (!l.end().goesOn || l.only != "")
+	return len(l.segments) > 0 && l.end().closed && (l.end().ending == endClose || l.only != "")
 }

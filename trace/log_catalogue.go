@@ -21,6 +21,8 @@ type catalogue struct {
 	parted bool
 	// peak is the latest time from which the sessions went back.
 	peak time.Time
+	// rescue1 is the session that a note of format 1 last announced as a rescue.
+	rescue1 uint64
 }
 
 type segment struct {
@@ -29,8 +31,12 @@ type segment struct {
 	// size is how much the last pass was given, and end how far it came.
 	size, end int64
 	flaw      flaw
-	// closed is set by its index, and goesOn if its writer meant to begin another.
-	closed, goesOn bool
+	format    uint32
+	// closed is set by its index, which gives the ending.
+	closed bool
+	ending ending
+	// skipped is set if a later release wrote records, or fields of them, that were passed over.
+	skipped bool
 	// after and last are the catalogue's last before and after its records.
 	after, last uint64
 	inputs      []block
@@ -98,7 +104,7 @@ func (c *catalogue) forget(sizes map[string]int64) bool {
 
 func (c *catalogue) take(s *segment, size int64, pass reading) {
 	if s.end == 0 {
-		s.after, c.last = pass.after, max(c.last, pass.after)
+		s.format, s.after, c.last = pass.format, pass.after, max(c.last, pass.after)
 	}
 	s.size, s.end, s.flaw, s.closed = size, pass.end, pass.flaw, pass.closed
 	shared := true
@@ -117,13 +123,18 @@ func (c *catalogue) take(s *segment, size int64, pass reading) {
 			c.summaries[at].Failed += r.summary.Failed
 		}
 	}
+	if pass.index != nil && s.format != format1 {
+		s.ending = pass.index.ending
+		c.noteSkipped(s, pass.index)
+	}
 	s.last = c.last
 }
 
 func (c *catalogue) admit(s *segment, r *record) flaw {
-	if s.goesOn = r.note.Kind == noteRotation; s.goesOn {
+	if s.format == format1 && !c.migrateRecord(s, r) {
 		return ""
 	}
+	c.noteSkipped(s, r)
 	switch r.kind {
 	case recordSession:
 		return c.admitSession(s, r)
@@ -168,6 +179,34 @@ func (c *catalogue) admitSession(s *segment, r *record) flaw {
 func (c *catalogue) note(s *segment, n Note) {
 	s.notes = append(s.notes, n)
 	c.last, c.parted = max(c.last, n.After+n.Missing), c.parted || n.Kind == NoteRun
+}
+
+// noteSkipped leaves one note in a segment whose records are not all known.
+func (c *catalogue) noteSkipped(s *segment, r *record) {
+	if r.skipped && !s.skipped {
+		s.skipped = true
+		words := "a later release recorded more than this one reads: upgrade vcdebug"
+		c.note(s, Note{Kind: NoteSkipped, Time: c.latest(), Subject: s.name, Text: words, After: c.last})
+	}
+}
+
+// newer returns the refusal of a segment in a format that this release does not read, or nil.
+func (s *segment) newer() error {
+	if s.format <= formatVersion {
+		return nil
+	}
+	return fmt.Errorf("segment %s has format version %d, and this release reads up to version %d: upgrade vcdebug",
+		s.name, s.format, formatVersion)
+}
+
+// refusal is newer for the segment that holds session id, or any later session if none follows it.
+func (c *catalogue) refusal(id uint64) error {
+	for _, s := range slices.Backward(c.segments) {
+		if s.after < id && (s.newer() != nil || len(s.inputs) > 0) {
+			return s.newer()
+		}
+	}
+	return nil
 }
 
 // part notes that the next session begins a run, where its writer has not.

@@ -32,7 +32,7 @@ func endOf(s *segment, later []*segment) (d Damage, damaged bool) {
 	switch {
 	case s.flaw != "":
 		d.Unfinished = len(later) == 0 && s.flaw == errCut
-	case len(later) == 0:
+	case len(later) == 0, s.newer() != nil:
 		return d, false
 	case !s.closed:
 		d.Reason = string(errNoIndex)
@@ -41,7 +41,7 @@ func endOf(s *segment, later []*segment) (d Damage, damaged bool) {
 	default:
 		return d, false
 	}
-	next := slices.IndexFunc(later, func(s *segment) bool { return s.end >= headerSize })
+	next := slices.IndexFunc(later, func(s *segment) bool { return s.format > 0 })
 	switch {
 	case s.closed && s.flaw != "", next >= 0 && later[next].after == s.last:
 		d.First = 0
@@ -57,7 +57,7 @@ func (l *Log) blame(s *segment, offset int64, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%w: retention has deleted it", ErrNoSession)
 	}
-	f, damaged := asFlaw(err)
+	f, damaged := errors.AsType[flaw](err)
 	if !damaged {
 		return fmt.Errorf("read the trace: %w", err)
 	}
@@ -117,7 +117,7 @@ func (l *Log) check(s *segment) error {
 
 func (l *Log) checkRecord(s *segment, r *segmentReader, each *record) error {
 	keep := func(offset int64, err error) error {
-		if _, damaged := asFlaw(err); !damaged {
+		if !isFlaw(err) {
 			return err
 		}
 		_ = l.blame(s, offset, err) // Damage lists it.

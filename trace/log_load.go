@@ -2,10 +2,11 @@ package trace
 
 import (
 	"cmp"
-	"encoding/json"
 	"math/bits"
 	"slices"
 	"sync"
+
+	strictjson "sigs.k8s.io/json"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/trace/wire"
@@ -30,6 +31,8 @@ type checkpoint struct {
 	inputs  int
 	cluster *cluster.Cluster
 	setting
+	// skipped names what was passed over on the way.
+	skipped []string
 }
 
 func (l *Log) locate(id uint64) (Summary, entry, error) {
@@ -37,7 +40,7 @@ func (l *Log) locate(id uint64) (Summary, entry, error) {
 	defer l.mu.Unlock()
 	at, err := find(l.summaries, id)
 	if err != nil {
-		return Summary{}, entry{}, err
+		return Summary{}, entry{}, cmp.Or(l.refusal(id), err)
 	}
 	return l.summaries[at], l.entries[at], nil
 }
@@ -64,20 +67,14 @@ func (l *Log) Session(id uint64) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Input.Cluster, s.Input.Setup, s.Input.CutOffs, s.Origin = in.cluster, in.Setup, in.CutOffs, in.Origin
-	s.Input.Unlimited = !in.Limited
-	s.Origin.TakenAt = cmp.Or(e.takenAt, summary.Time)
-	s.Origin.Warn(cluster.WarnMixedTraces, l.mixture(summary)...)
-	// A setup without the field shows this safeguard only by its effect.
-	if guards := &s.Input.Setup.Safeguards; !guards.HoldUnmodelled {
-		guards.HoldUnmodelled = slices.ContainsFunc(s.Events, holdsUnmodelled)
+	in.restore(s)
+	s.Input.Cluster, s.Origin.TakenAt = in.cluster, cmp.Or(e.takenAt, summary.Time)
+	s.Skipped = slices.Concat(s.Skipped, in.skipped)
+	if e.segment.format == format1 {
+		migrateSession(s, in.setting)
 	}
+	l.warn(s, summary)
 	return s, nil
-}
-
-func holdsUnmodelled(e Event) bool {
-	skip, ok := e.Detail.(*Skip)
-	return ok && skip.Code == CodeNotModelled && e.Job != ""
 }
 
 // Events implements [History].
@@ -101,6 +98,12 @@ func (l *Log) events(summary Summary, e entry) (*Session, error) {
 	}
 	s := *l.cache.events
 	s.ID, s.Timing, s.Input.Now, s.Input.Seed = summary.ID, e.timing, summary.Time, e.seed
+	s.Synthetic = summary.Synthetic
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if e.segment.skipped {
+		s.Skipped = append(slices.Clip(s.Skipped), "records")
+	}
 	return &s, nil
 }
 
@@ -150,6 +153,9 @@ func (l *Log) Results(id uint64) ([]Result, error) {
 func decodeResults(message []byte) (results []Result, err error) {
 	c := wire.NewDecoder(message)
 	codeResults(c, &results)
+	for i := range results {
+		results[i].Skipped = c.Skipped()
+	}
 	return results, c.Finish()
 }
 
@@ -192,10 +198,17 @@ func (l *Log) input(e entry) (checkpoint, error) {
 func (at *checkpoint) advance(message []byte) (cluster.Delta, error) {
 	change, err := decodeInput(message)
 	if err == nil && change.setting != "" {
+		var unknown []error
 		at.setting = setting{}
-		err = json.Unmarshal([]byte(change.setting), &at.setting)
+		unknown, err = strictjson.UnmarshalStrict([]byte(change.setting), &at.setting, strictjson.DisallowUnknownFields)
+		if len(unknown) > 0 {
+			change.skipped = append(change.skipped, "settings")
+		}
 	}
 	at.inputs++
+	at.skipped = slices.Concat(at.skipped, change.skipped)
+	slices.Sort(at.skipped)
+	at.skipped = slices.Compact(at.skipped)
 	return change.Delta, err
 }
 

@@ -50,22 +50,29 @@ func TestNeighboursShareTheirObjects(t *testing.T) {
 	}
 }
 
-func TestASegmentIsReadableAlone(t *testing.T) {
-	sp, path := newSpecimen(t), filepath.Join(t.TempDir(), "attachment.bin")
+func TestASegmentIsReadableAlone(t *testing.T) { eachFormat(t, readAlone) }
+
+func readAlone(t *testing.T, sp *specimen) {
+	path := filepath.Join(t.TempDir(), "attachment.bin")
 	check(t, os.WriteFile(path, sp.fsys[sp.names[1]].Data, 0o600))
 	l := must(OpenLog(path))
 	expectSound(t, l)
 	expectSessions(t, l, sp.sessions[4:8]...)
 }
 
-func TestALogFollowsItsWriterByteByByte(t *testing.T) {
-	sp, growing := newSpecimen(t), fstest.MapFS{}
+func TestALogFollowsItsWriterByteByByte(t *testing.T) { eachFormat(t, followByteByByte) }
+
+func followByteByByte(t *testing.T, sp *specimen) {
+	growing := fstest.MapFS{}
 	l := must(OpenFS(growing))
 	for _, name := range sp.names {
 		for size := range len(sp.fsys[name].Data) + 1 {
 			growing[name] = &fstest.MapFile{Data: sp.fsys[name].Data[:size]}
 			if !must(l.Refresh()) || must(l.Refresh()) {
 				t.Fatalf("%s at %d: Refresh misreports the change", name, size)
+			}
+			if l.Closed() && l.end().format != format1 {
+				t.Fatalf("%s at %d: a rotation passes for a close", name, size)
 			}
 			if damage := l.Damage(); slices.ContainsFunc(damage, func(d Damage) bool { return !d.Unfinished }) {
 				t.Fatalf("%s at %d: %v", name, size, damage)
@@ -145,6 +152,27 @@ func TestOpeningReadsOnlyTheIndex(t *testing.T) {
 	remote.reads, remote.fail = 0, nil
 	if expectSessions(t, l, sessions[1999]); remote.reads > 5 {
 		t.Errorf("the last session took %d reads", remote.reads)
+	}
+}
+
+func TestTheLatestSessionIsNotOneThatWasMadeUp(t *testing.T) {
+	dir, c := t.TempDir(), new(churn)
+	w := must(NewWriter(dir, WriterOptions{}))
+	for _, step := range []struct {
+		synthetic Synthetic
+		latest    uint64
+	}{{SyntheticRescue, 1}, {"", 2}, {SyntheticEvidence, 2}, {SyntheticRescue, 2}, {"", 5}} {
+		s := c.next()
+		s.Synthetic = step.synthetic
+		check(t, w.Append(s))
+		l := must(OpenLog(dir))
+		if latest := must(Latest(l)); latest.ID != step.latest || !IsLatest(l, latest) || l.Summaries()[s.ID-1].Synthetic != step.synthetic {
+			t.Errorf("after session %d the latest is %d, of %+v", s.ID, latest.ID, l.Summaries())
+		}
+	}
+	check(t, w.Close())
+	if l := must(OpenLog(dir)); IsLatest(l, must(l.Session(2))) || l.Summaries()[3].Continues(l.Summaries()[2]) {
+		t.Errorf("a session passes for the latest, or for the one before: %+v", l.Summaries())
 	}
 }
 

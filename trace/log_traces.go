@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -95,18 +96,31 @@ func (l *Log) elect() {
 	}
 }
 
-// mixture returns the warnings that a session carries if its folder holds
-// others that could be taken for newer ones.
-func (l *Log) mixture(of Summary) (warnings []string) {
+const (
+	warnSkipped  cluster.WarningCode = "Skipped"
+	doubtSkipped cluster.DoubtCode   = "Skipped"
+)
+
+// warn tells a session's reader what it lacks, and of others in its folder
+// that could be taken for newer ones.
+func (l *Log) warn(s *Session, summary Summary) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if len(s.Skipped) > 0 {
+		s.Origin.Warn(warnSkipped, "A later release recorded this session, and some of its "+text.List(s.Skipped, 5)+" were skipped. Upgrade vcdebug.")
+		s.Origin.Doubts = append(slices.Clip(s.Origin.Doubts), cluster.Doubt{Code: doubtSkipped})
+	}
+	if at := slices.IndexFunc(l.segments, func(s *segment) bool { return s.newer() != nil }); at >= 0 {
+		s.Origin.Warn(warnSkipped, fmt.Sprintf("Part of the trace is left out: %v.", l.segments[at].newer()))
+	}
 	if others := len(l.aside); others > 0 {
-		warnings = append(warnings, fmt.Sprintf("The folder mixes %d traces. Only the newest is read; trace ls names the others.", others+1))
+		s.Origin.Warn(cluster.WarnMixedTraces,
+			fmt.Sprintf("The folder mixes %d traces. Only the newest is read; trace ls names the others.", others+1))
 	}
-	if of.Run == l.run && l.peak.After(l.latest()) {
-		warnings = append(warnings, fmt.Sprintf("Time runs backwards in this trace: an earlier run reaches %s. trace ls lists the runs.", clock(l.peak)))
+	if summary.Run == l.run && l.peak.After(l.latest()) {
+		s.Origin.Warn(cluster.WarnMixedTraces,
+			fmt.Sprintf("Time runs backwards in this trace: an earlier run reaches %s. trace ls lists the runs.", clock(l.peak)))
 	}
-	return warnings
 }
 
 func clock(t time.Time) string { return t.UTC().Format(time.RFC3339) }

@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"hash/crc32"
 	"os"
 	"path/filepath"
 	"slices"
@@ -178,22 +177,4 @@ func TestASidecarIsNoSegment(t *testing.T) {
 	if expectSound(t, l); len(l.Summaries()) != 2 {
 		t.Errorf("sessions: %v", ids(l))
 	}
-}
-
-func TestATraceThatEndsInANewerFormatIsRefused(t *testing.T) {
-	sp := newSpecimen(t)
-	newer := sp.fsys[sp.names[2]].Data
-	le.PutUint32(newer[8:], formatVersion+1)
-	le.PutUint32(newer[20:], crc32.Checksum(newer[:20], castagnoli))
-	if _, err := OpenFS(sp.fsys); err == nil || !strings.Contains(err.Error(), "format version 2, and this release reads version 1") {
-		t.Errorf("got %v", err)
-	}
-
-	// A scheduler that was rolled back records again.
-	dir := t.TempDir()
-	check(t, os.CopyFS(dir, sp.fsys))
-	w := must(NewWriter(dir, WriterOptions{}))
-	added := add(t, w, &churn{n: 20}, 1)
-	check(t, w.Close())
-	expectSessions(t, must(OpenLog(dir)), added...)
 }

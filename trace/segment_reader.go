@@ -57,14 +57,6 @@ func (r *segmentReader) bytes(offset, length int64) ([]byte, error) {
 	return r.window[offset-r.start:][:length], nil
 }
 
-func (r *segmentReader) header() (after uint64, err error) {
-	h, err := r.bytes(0, headerSize)
-	if err != nil {
-		return 0, err
-	}
-	return parseHeader(h)
-}
-
 // record returns the record at offset, if the segment holds all of it. Its
 // blocks are checked when they are read.
 func (r *segmentReader) record(offset int64) (*record, error) {
@@ -103,27 +95,28 @@ func (r *segmentReader) message(b block) ([]byte, error) {
 	return decompress(packed)
 }
 
-// index returns the records of a closed segment without reading them.
-func (r *segmentReader) index() ([]*record, error) {
+// index returns the index of a closed segment, and its records without reading them.
+func (r *segmentReader) index() (index *record, records []*record, err error) {
 	end, err := r.bytes(r.size-trailerSize, trailerSize)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if !bytes.HasSuffix(end, []byte(trailerMagic)) {
-		return nil, errNoIndex
+		return nil, nil, errNoIndex
 	}
-	index, err := r.record(int64(le.Uint64(end)))
+	index, err = r.record(int64(le.Uint64(end)))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if index.kind != recordIndex || index.end != r.size-trailerSize {
-		return nil, errBadIndex
+		return nil, nil, errBadIndex
 	}
 	heads, err := r.message(index.content)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return parseIndex(heads, index.offset)
+	records, err = parseIndex(heads, index.offset)
+	return index, records, err
 }
 
 // parseIndex lays the heads end to end; they must reach the index exactly.
@@ -146,7 +139,9 @@ func parseIndex(heads []byte, indexOffset int64) ([]*record, error) {
 
 // A reading is what one pass over a segment found.
 type reading struct {
-	// after is the header's, if the pass began there and end is beyond it.
+	// format and after are the header's, if the pass began there. It goes no
+	// further in a newer format, and its end stays 0.
+	format  uint32
 	after   uint64
 	records []*record
 	// end is where the pass stopped, and flaw why, unless the bytes ran out.
@@ -154,6 +149,8 @@ type reading struct {
 	flaw flaw
 	// closed is set if the pass reached the index, so that no record follows.
 	closed bool
+	// index is set if that is sound.
+	index *record
 }
 
 func (pass *reading) firstSession() *record {
@@ -176,26 +173,31 @@ func readSegment(fsys fs.FS, file segmentFile, from int64) (reading, error) {
 func (r *segmentReader) read(from int64) (reading, error) {
 	pass := reading{end: from}
 	err := r.fill(&pass)
-	if f, ok := asFlaw(err); ok {
+	if f, ok := errors.AsType[flaw](err); ok {
 		pass.flaw, err = f, nil
 	}
 	return pass, err
 }
 
-func (r *segmentReader) fill(pass *reading) (err error) {
-	if pass.end == 0 {
-		if pass.after, err = r.header(); err != nil {
-			return err
-		}
-		pass.end = headerSize
-		if pass.records, err = r.index(); err == nil {
-			pass.end, pass.closed = r.size, true
-		}
-		if _, damaged := asFlaw(err); !damaged {
-			return err
-		}
+func (r *segmentReader) fill(pass *reading) error {
+	if pass.end > 0 {
+		return r.scan(pass)
 	}
-	return r.scan(pass)
+	header, err := r.bytes(0, headerSize)
+	if err != nil {
+		return err
+	}
+	pass.format, pass.after, err = parseHeader(header)
+	if err != nil || pass.format > formatVersion {
+		return err
+	}
+	index, records, err := r.index()
+	if isFlaw(err) {
+		pass.end = headerSize
+		return r.scan(pass)
+	}
+	pass.index, pass.records, pass.end, pass.closed = index, records, r.size, true
+	return err
 }
 
 func (r *segmentReader) scan(pass *reading) error {
@@ -218,10 +220,10 @@ func (r *segmentReader) finish(pass *reading, index *record) error {
 	if index.end+trailerSize > r.size {
 		return errCut
 	}
-	_, err := r.index()
-	if _, damaged := asFlaw(err); damaged {
+	_, _, err := r.index()
+	if isFlaw(err) {
 		return errBadIndex
 	}
-	pass.end = r.size
+	pass.index, pass.end = index, r.size
 	return err
 }

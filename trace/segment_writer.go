@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"slices"
 )
 
 const (
@@ -31,10 +30,11 @@ func createFile(path string) (file, error) {
 
 // A segmentWriter appends records to one segment.
 type segmentWriter struct {
-	path  string
-	file  file
-	after uint64
-	size  int64
+	path   string
+	file   file
+	format uint32
+	after  uint64
+	size   int64
 	// index holds the heads so far.
 	index []byte
 	// torn is set while the file may hold part of a record beyond size.
@@ -53,7 +53,7 @@ func beginSegment(create func(string) (file, error), path string, after uint64) 
 	if err != nil {
 		return nil, err
 	}
-	s := &segmentWriter{path: path, file: f, after: after}
+	s := &segmentWriter{path: path, file: f, format: formatVersion, after: after}
 	if err := s.write(header(after)); err != nil {
 		_, _ = f.Close(), os.Remove(path) // An empty segment that stays does no harm.
 		return nil, err
@@ -67,9 +67,10 @@ func resumeSegment(path string, pass reading) (*segmentWriter, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &segmentWriter{path: path, file: f, after: pass.after, size: pass.end, torn: true, resumed: true}
+	s := &segmentWriter{path: path, file: f, format: pass.format, after: pass.after, size: pass.end, torn: true, resumed: true}
 	for _, r := range pass.records {
-		if s.index = append(s.index, r.frame()...); r.kind == recordSession {
+		s.index = append(s.index, r.framed...)
+		if r.kind == recordSession {
 			s.sessions, s.baseSize = s.sessions+1, cmp.Or(s.baseSize, r.end)
 		}
 	}
@@ -110,22 +111,21 @@ func (s *segmentWriter) append(d draft) error {
 	return err
 }
 
-// seal writes the index. If the log goes on, a note says so in the same
-// write, or a reader could take the moment before the next segment for the end.
-func (s *segmentWriter) seal(goesOn bool) error {
-	var data []byte
-	heads := s.index
-	if goesOn {
-		mark := head{kind: recordNote, note: Note{Kind: noteRotation, Text: "the next segment follows"}}
-		d := draft{framed: mark.frame()}
-		data, heads = d.bytesAt(s.size), slices.Concat(heads, d.framed)
+// seal writes the index, which says why the segment ends: a reader could
+// otherwise take the moment before the next segment for the end of the log.
+func (s *segmentWriter) seal(why ending) error {
+	if s.format == format1 {
+		return s.sealFormat1(why)
 	}
-	d, err := newDraft(head{kind: recordIndex}, nil, heads)
+	return s.writeIndex(why)
+}
+
+func (s *segmentWriter) writeIndex(why ending) error {
+	d, err := newDraft(head{kind: recordIndex, ending: why}, nil, s.index)
 	if err != nil {
 		return err
 	}
-	at := s.size + int64(len(data))
-	return s.write(slices.Concat(data, d.bytesAt(at), trailer(at)))
+	return s.write(append(d.bytesAt(s.size), trailer(s.size)...))
 }
 
 // write appends all of data or nothing.

@@ -24,7 +24,26 @@ type Session struct {
 	RowLimit int
 	// Timing is the only part that differs between runs of one input.
 	Timing Timing
+	// Synthetic is set if the scheduler made up the session's input.
+	Synthetic Synthetic
+	// Recorder names the build that recorded the session, unless that is this
+	// one. Another may record the same decisions in other events.
+	Recorder string
+	// Skipped names what a later release recorded and this one passed over.
+	Skipped []string
 }
+
+// Synthetic says why a scheduler ran a session on another input than the cluster as it was.
+type Synthetic string
+
+// The synthetic sessions.
+const (
+	// SyntheticRescue finishes gangs that were left partly bound. Its binds are
+	// real, but its input lacks the other waiting jobs.
+	SyntheticRescue Synthetic = "rescue"
+	// SyntheticEvidence is a shadow's session with Volcano's latest decisions undone.
+	SyntheticEvidence Synthetic = "evidence"
+)
 
 // Timing says how long a session took. The parts are measured only for a
 // plugin that asks for it.

@@ -128,7 +128,8 @@ func (w *Writer) Append(s *Session) error {
 	w.stats.Lost += s.ID - w.next
 	w.next = s.ID
 	err := w.writeSession(s)
-	if w.next++; err != nil {
+	w.next++
+	if err != nil {
 		w.stats.Lost++
 		w.loss.cause = err
 		w.folder.reserve(s.ID)
@@ -146,7 +147,11 @@ func (w *Writer) writeSession(s *Session) error {
 	if err != nil {
 		return err
 	}
-	now := written{s.Input.Cluster, setting, eventsMessage(s)}
+	events, err := eventsMessage(s)
+	if err != nil {
+		return err
+	}
+	now := written{s.Input.Cluster, setting, events}
 	delta := changes(w.previous.cluster, now.cluster)
 	h := head{kind: recordSession, summary: s.Summary(), stamp: stamp{s.Input.Seed, s.Origin.TakenAt, s.Timing}}
 	h.summary.Changed = len(delta.Put) + len(delta.Remove)
@@ -171,7 +176,8 @@ func (w *Writer) markRun() (err error) {
 	if w.parting == "" {
 		return nil
 	}
-	if err = w.writeNote(runNote(w.parting)); err == nil {
+	err = w.writeNote(runNote(w.parting))
+	if err == nil {
 		w.parting = ""
 	}
 	return err
@@ -210,7 +216,7 @@ func (w *Writer) restoreFolder() error {
 // draft returns a session's record, whole or as it differs from the previous
 // one, and counts the objects in it.
 func (w *Writer) draft(h head, now written, delta cluster.Delta, whole bool) (d draft, objects int, err error) {
-	change, events := &inputChange{now.setting, delta}, now.events
+	change, events := &inputChange{setting: now.setting, Delta: delta}, now.events
 	if whole {
 		change.Delta = cluster.Delta{Put: slices.Collect(now.cluster.All())}
 	} else {

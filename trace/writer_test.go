@@ -46,8 +46,9 @@ func TestAnUnchangedSessionCostsUnder100Bytes(t *testing.T) {
 	}
 }
 
-func TestAWriterTakesOverAfterAKillAtAnyByte(t *testing.T) {
-	sp := newSpecimen(t)
+func TestAWriterTakesOverAfterAKillAtAnyByte(t *testing.T) { eachFormat(t, killAtAnyByte) }
+
+func killAtAnyByte(t *testing.T, sp *specimen) {
 	newest := sp.names[2]
 	for size := 0; size <= len(sp.fsys[newest].Data); size += 13 {
 		dir := t.TempDir()

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -16,7 +18,7 @@ import (
 // Verification is what running a trace's sessions again has shown.
 type Verification struct {
 	Source cluster.Origin `json:"source"`
-	// OK is set if nothing is damaged and no session differs.
+	// OK is set if nothing is damaged or skipped, and no session differs.
 	OK bool `json:"ok"`
 	// Of the Sessions listed, Verified gave the same events, Unreadable are
 	// damaged or expired, and Captured are partial captures of a process.
@@ -25,6 +27,11 @@ type Verification struct {
 	Unreadable int        `json:"unreadable"`
 	Captured   int        `json:"captured"`
 	Mismatches []Mismatch `json:"mismatches"`
+	// ByDecisions counts those of Verified that another release recorded, so
+	// that only their decisions had to be the same.
+	ByDecisions int `json:"byDecisions"`
+	// Skipped is set if a later release recorded what this one cannot check.
+	Skipped bool `json:"skipped"`
 	// Unrecorded counts the sessions that the writer marked as missing.
 	Unrecorded uint64         `json:"unrecorded"`
 	Damage     []trace.Damage `json:"damage"`
@@ -48,8 +55,8 @@ func Verify(ctx context.Context, h trace.History, list *trace.List, progress fun
 			return nil, err
 		}
 	}
-	v := &verifier{Verification: Verification{Source: list.Source, Sessions: len(list.Sessions), Mismatches: []Mismatch{}}}
-	v.Runs = list.Runs
+	v := &Verification{Source: list.Source, Sessions: len(list.Sessions), Mismatches: []Mismatch{}, Runs: list.Runs}
+	var last *scheduler.Scheduler
 	for done, summary := range list.Sessions {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -61,57 +68,55 @@ func Verify(ctx context.Context, h trace.History, list *trace.List, progress fun
 		case err != nil:
 			return nil, err
 		default:
-			v.verify(s)
+			last, err = repeat(s, last)
+			v.count(s, err)
 		}
 	}
 	for _, n := range list.Notes {
 		v.Unrecorded += n.Missing
+		v.Skipped = v.Skipped || n.Kind == trace.NoteSkipped
 	}
-	v.Damage, v.OK = append([]trace.Damage{}, h.Damage()...), len(v.Mismatches) == 0
-	for _, d := range v.Damage {
-		v.OK = v.OK && d.Unfinished
-	}
-	return &v.Verification, nil
+	v.Damage = append([]trace.Damage{}, h.Damage()...)
+	v.OK = !v.Unsound() && !v.Skipped
+	return v, nil
 }
 
-type verifier struct {
-	Verification
-	// last is the scheduler that the next is forked from.
-	last *scheduler.Scheduler
+// Unsound reports whether a session differs or a part of the trace is damaged.
+func (v *Verification) Unsound() bool {
+	return len(v.Mismatches) > 0 || slices.ContainsFunc(v.Damage, func(d trace.Damage) bool { return !d.Unfinished })
 }
 
-func (v *verifier) rerun(s *trace.Session) error {
-	if s.Origin.Kind == cluster.FromProcess { // Only this function can tell a capture that is whole.
-		return scheduler.Verify(s)
+// repeat verifies s on a fork of last, if there is one, and returns the scheduler to fork next.
+func repeat(s *trace.Session, last *scheduler.Scheduler) (*scheduler.Scheduler, error) {
+	if err := scheduler.Repeatable(s); err != nil {
+		return last, err
 	}
 	prepare := scheduler.Prepare
-	if v.last != nil {
-		prepare = v.last.Fork
+	if last != nil {
+		prepare = last.Fork
 	}
 	next, err := prepare(s.Input)
 	if err != nil {
-		return err
+		return last, err
 	}
-	v.last = next
-	return next.Verify(s)
+	return next, next.Verify(s)
 }
 
-func (v *verifier) verify(s *trace.Session) {
-	err := v.rerun(s)
-	switch {
+func (v *Verification) count(s *trace.Session, err error) {
+	switch differs, isMismatch := errors.AsType[*scheduler.MismatchError](err); {
 	case err == nil:
 		v.Verified++
-		return
+		v.ByDecisions += lists.OneIf(s.Recorder != "")
 	case errors.Is(err, scheduler.ErrNotRepeatable):
 		v.Captured++
-		return
+	case errors.Is(err, scheduler.ErrSkipped):
+		v.Skipped = true
+	case isMismatch:
+		recorded, rerun := contrast(describe(s, differs.Event), describe(differs.Rerun, differs.RerunEvent))
+		v.Mismatches = append(v.Mismatches, Mismatch{s.ID, differs.Event, recorded, rerun})
+	default:
+		v.Mismatches = append(v.Mismatches, Mismatch{Session: s.ID, Recorded: describe(s, 0)[0], Rerun: text.Safe(err.Error())})
 	}
-	m := Mismatch{Session: s.ID, Recorded: describe(s, 0)[0], Rerun: text.Safe(err.Error())}
-	if differs, ok := errors.AsType[*scheduler.MismatchError](err); ok {
-		m.Event = differs.Event
-		m.Recorded, m.Rerun = contrast(describe(differs.Recorded, m.Event), describe(differs.Rerun, m.Event))
-	}
-	v.Mismatches = append(v.Mismatches, m)
 }
 
 // describe returns all that can be said of event i, its own line first.

@@ -39,6 +39,7 @@ func (a *activeRole) finishPartialGangs(s *scheduler.Scheduler) error {
 	words := fmt.Sprintf("finishing %s left half bound, with no other waiting job in view: %s",
 		text.Count(len(gangs), "gang"), text.List(slices.Sorted(maps.Keys(gangs)), 5))
 	a.note(trace.NoteScheduler, a.host, words)
+	result.Session.Synthetic = trace.SyntheticRescue
 	a.keep(result.Session, "this session was "+words)
 	for _, group := range gangs {
 		status.AssumePhase(&a.mirror, group, vcscheduling.PodGroupInqueue)

@@ -26,6 +26,7 @@ func (*shadowRole) end(context.Context) {}
 func (o *shadowRole) before(s *scheduler.Scheduler) (*scheduler.Scheduler, error) {
 	comparisons, evidence, err := o.judge.Review(s)
 	if evidence != nil {
+		evidence.Synthetic = trace.SyntheticEvidence
 		o.keep(evidence, "this session is a re-run on the cluster as it was before Volcano's latest decisions")
 	}
 	o.report(comparisons, evidence)

@@ -82,6 +82,9 @@ func (c *chrome) session(s *trace.Session, summary trace.Summary, events iter.Se
 	c.free = start + max(summary.Duration, step*steps)
 	c.add(slice, fmt.Sprint("session ", summary.ID), "session", sessionTrack, start, c.free-start, map[string]trace.Summary{"summary": summary})
 	c.add(counter, "jobs", "", sessionTrack, start, 0, map[string]int{"waiting": summary.Waiting})
+	if len(s.Skipped) > 0 {
+		c.add(instant, "skipped, as a later release recorded them", "note", outcomeTrack, start, 0, map[string][]string{"skipped": s.Skipped})
+	}
 	for e := range events {
 		c.add(slice, e.Text, e.Kind.String(), sessionTrack, start+step*time.Duration(e.Index), step*time.Duration(s.End(e.Index)-e.Index), e)
 	}

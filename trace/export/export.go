@@ -92,11 +92,12 @@ type lineHead struct {
 	Session uint64 `json:"session,omitempty"`
 }
 
-func (l *lines) session(_ *trace.Session, summary trace.Summary, events iter.Seq[Event], results []trace.Result) {
+func (l *lines) session(s *trace.Session, summary trace.Summary, events iter.Seq[Event], results []trace.Result) {
 	l.line("", struct {
 		lineHead
 		Summary trace.Summary `json:"summary"`
-	}{lineHead{"session", summary.ID}, summary}, "\n")
+		Skipped []string      `json:"skipped,omitempty"`
+	}{lineHead{"session", summary.ID}, summary, s.Skipped}, "\n")
 	for event := range events {
 		l.line("", struct {
 			lineHead

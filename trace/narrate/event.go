@@ -6,51 +6,79 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
 // Event returns event i as one short line, which begins with what happened.
 // Its time does not depend on the session's size.
-func Event(s *trace.Session, i int) string { return text.Safe(line(s, &s.Events[i])) }
+func Event(s *trace.Session, i int) string {
+	lead, rest := Parts(s, &s.Events[i])
+	return lead + rest
+}
 
-func line(s *trace.Session, e *trace.Event) string {
+// Parts returns an event's line in two: what happened, and the figures or
+// reasons that follow, with their punctuation.
+func Parts(s *trace.Session, e *trace.Event) (lead, rest string) {
+	lead, rest = e.Kind.String(), colon(detailWords(s, e))
 	switch e.Kind {
-	case trace.KindQueue:
-		return "queue " + e.Queue + ranked(e)
+	case trace.KindQueue, trace.KindQueueState:
+		lead, rest = "queue "+e.Queue, rest+ranked(e)
 	case trace.KindTurn:
-		return "job " + e.Job + colon(detailWords(s, e)) + ranked(e)
+		lead, rest = "job "+e.Job, rest+ranked(e)
 	case trace.KindTask:
-		return "task " + e.Pod + colon(detailWords(s, e)) + ranked(e)
+		lead, rest = "task "+e.Pod, rest+ranked(e)
 	case trace.KindAsk:
-		if e.Depth == 1 && e.Job != "" { // No event above it names the job.
-			return "job " + e.Job + " " + ask(e)
-		}
-		return ask(e)
+		lead, rest = question(e), grounds(e)
 	case trace.KindAdmit:
-		return "admit " + e.Job + ": Pending → Inqueue" + unopposed(e)
+		lead, rest = "admit "+e.Job, ": Pending → Inqueue"+unopposed(e)
 	case trace.KindChoice:
-		return "choose " + e.Node + colon(detailWords(s, e))
+		lead = "choose " + e.Node
 	case trace.KindAllocate:
-		return "allocate " + e.Pod + " on " + e.Node
+		lead = "allocate " + e.Pod + " on " + e.Node
 	case trace.KindPipeline:
-		return "pipeline " + e.Pod + " on " + e.Node + ", once room is freed"
+		lead = "pipeline " + e.Pod + " on " + e.Node + ", once room is freed"
 	case trace.KindEvict:
-		return "evict " + e.Pod + " from " + e.Node + detailWords(s, e)
+		lead = "evict " + e.Pod + " from " + e.Node
 	case trace.KindAttempt:
-		return "try " + tried(e) + colon(detailWords(s, e))
+		lead = "try " + e.Node
 	case trace.KindSkip:
-		return "skip " + subject(e) + colon(detailWords(s, e))
-	case trace.KindQueueState:
-		return "queue " + e.Queue + colon(detailWords(s, e))
+		lead = "skip " + subject(e)
 	case trace.KindJobStatus:
-		return "status of " + e.Job + colon(detailWords(s, e))
-	case trace.KindPlugin, trace.KindAction:
-		return strings.TrimSpace(e.Kind.String() + " " + detailWords(s, e))
-	case trace.KindShareRound:
-		return "share round " + detailWords(s, e)
+		lead = "status of " + e.Job
 	}
-	return e.Kind.String() + colon(detailWords(s, e))
+	switch d := e.Detail.(type) {
+	case *trace.Registration:
+		lead += fmt.Sprintf(" %s, tier %d", d.Plugin, d.Tier)
+	case *trace.Action:
+		lead += " " + d.Name
+	case *trace.ShareRound:
+		lead = fmt.Sprint("share round ", d.Round)
+	case *trace.Step:
+		if d.For != "" && e.Kind == trace.KindEvict {
+			lead += " for " + d.For
+		}
+	case *trace.Attempt:
+		if d.Others > 0 {
+			lead = "try " + text.Count(d.Others, "more node")
+		}
+	}
+	if !e.Kind.Known() {
+		lead, rest = "skipped", ": an event of a later release"
+	}
+	return text.Safe(lead), text.Safe(rest)
+}
+
+// Synthetic says in a few words why a scheduler made up a session.
+func Synthetic(why trace.Synthetic) string {
+	switch why {
+	case trace.SyntheticRescue:
+		return "made up to finish gangs"
+	case trace.SyntheticEvidence:
+		return "made up to compare with Volcano"
+	}
+	return "made up: " + text.Safe(string(why))
 }
 
 func colon(words string) string {
@@ -91,18 +119,14 @@ func detailWords(s *trace.Session, e *trace.Event) string {
 	switch d := e.Detail.(type) {
 	case *trace.Open:
 		return text.Count(d.Nodes, "node") + ", " + text.Count(d.Queues, "queue") + ", " + text.Count(d.Jobs, "job")
-	case *trace.Registration:
-		return fmt.Sprintf("%s, tier %d", d.Plugin, d.Tier)
 	case *trace.Warning:
 		return cmp.Or(d.Message, Code(d.Code, d.Subject))
 	case *trace.Skip:
 		return Code(d.Code, d.Subject)
 	case *trace.ShareRound:
-		return fmt.Sprintf("%d: %s among %s", d.Round, Request(d.Remaining), text.Count(len(d.Grants), "queue"))
+		return Request(d.Remaining) + " among " + text.Count(len(d.Grants), "queue")
 	case *trace.QueueState:
 		return queueState(d)
-	case *trace.Action:
-		return d.Name
 	case *trace.Gang:
 		return Gang(*d)
 	case *trace.Task:
@@ -113,10 +137,6 @@ func detailWords(s *trace.Session, e *trace.Event) string {
 		return scored(d)
 	case *trace.Choice:
 		return choice(d)
-	case *trace.Step:
-		if d.For != "" {
-			return " for " + d.For
-		}
 	case *trace.Statement:
 		return statement(e.Kind, d)
 	case *trace.Attempt:
@@ -141,7 +161,8 @@ func queueState(q *trace.QueueState) string {
 func filter(s *trace.Session, f *trace.Filter) string {
 	total, commonest := f.Idle+f.Later, trace.Tally{}
 	for _, tally := range f.Refused {
-		if total += tally.Nodes; tally.Nodes > commonest.Nodes {
+		total += tally.Nodes
+		if tally.Nodes > commonest.Nodes {
 			commonest = tally
 		}
 	}
@@ -206,13 +227,6 @@ func statement(kind trace.Kind, s *trace.Statement) string {
 	}
 }
 
-func tried(e *trace.Event) string {
-	if a, ok := e.Detail.(*trace.Attempt); ok && a.Others > 0 {
-		return text.Count(a.Others, "more node")
-	}
-	return e.Node
-}
-
 func attempt(e *trace.Event, a *trace.Attempt) string {
 	switch {
 	case e.Outcome == trace.Reject:
@@ -244,8 +258,7 @@ func phases(s *trace.JobStatus) string {
 	return string(s.Was) + " → " + string(s.Phase)
 }
 
-// questions words each point's question, and its Permit and Reject.
-var questions = map[trace.Point][3]string{
+var questions = map[trace.Point]struct{ question, permit, reject string }{
 	trace.PointJobValid:     {"valid?", "yes", "no"},
 	trace.PointEnqueueable:  {"admit?", "yes", "no"},
 	trace.PointOverused:     {"overused?", "no", "yes"},
@@ -259,27 +272,35 @@ var questions = map[trace.Point][3]string{
 	trace.PointReclaimable:  {"victims?", "yes", "none"},
 }
 
-func ask(e *trace.Event) string {
-	question, known := questions[e.Point]
+// question returns what was asked, and the answer.
+func question(e *trace.Event) string {
+	q, known := questions[e.Point]
 	if !known {
-		question = [3]string{e.Point.String() + "?", "yes", "no"}
+		q.question, q.permit, q.reject = e.Point.String()+"?", "yes", "no"
 	}
-	words := question[0] + " unknown"
+	if e.Depth == 1 && e.Job != "" { // No event above it names the job.
+		q.question = "job " + e.Job + " " + q.question
+	}
 	switch e.Outcome {
 	case trace.Permit:
-		words = question[0] + " " + question[1]
+		return q.question + " " + q.permit
 	case trace.Reject:
-		words = question[0] + " " + question[2]
+		return q.question + " " + q.reject
 	}
+	return q.question + " unknown"
+}
+
+// grounds returns the count or the verdict that settled a question.
+func grounds(e *trace.Event) string {
 	gang, counted := e.Detail.(*trace.Gang)
-	deciding := slices.IndexFunc(e.Verdicts, func(v trace.Verdict) bool { return v.Outcome == e.Outcome && v.Code != "" })
+	deciding, decided := lists.Find(e.Verdicts, func(v trace.Verdict) bool { return v.Outcome == e.Outcome && v.Code != "" })
 	switch {
-	case counted && (deciding < 0 || e.Verdicts[deciding].Code == trace.CodeTooFewPods && e.Point != trace.PointJobValid):
-		return words + ": " + Gang(*gang)
-	case deciding >= 0:
-		return words + "; " + Verdict(e.Verdicts[deciding])
+	case counted && (!decided || deciding.Code == trace.CodeTooFewPods && e.Point != trace.PointJobValid):
+		return ": " + Gang(*gang)
+	case decided:
+		return "; " + Verdict(deciding)
 	}
-	return words
+	return ""
 }
 
 // A Mood is what an event means for the job it is about.

@@ -1,6 +1,9 @@
 package wire
 
-import "unsafe"
+import (
+	"slices"
+	"unsafe"
+)
 
 // A table numbers a message's strings in the order of their first use.
 type table struct {
@@ -48,6 +51,18 @@ func Text[T ~string](c *Coder, s *T) {
 
 // Word codes a string from a small vocabulary, such as a plugin or a code.
 func Word[T ~string](c *Coder, s *T) { intern(c, &c.words, s, false) }
+
+// Words codes a list of words that is likely to be the same as the last one.
+func Words(c *Coder, list *[]string) {
+	same := slices.Equal(*list, c.lastWords)
+	Bool(c, &same)
+	if !same {
+		List(c, list, Word[string])
+		c.lastWords = *list
+	} else if c.decoding {
+		*list = c.lastWords
+	}
+}
 
 // Name codes a string that recurs soon after its first use, such as a pod.
 // It is referred to by its distance from the newest name, so that like

@@ -41,24 +41,35 @@ type Coder struct {
 	words, names table
 	memory       uint64
 	err          error
+	// lastWords is the last list that Words coded.
+	lastWords []string
+
+	// A message's own coder has its extensions, by number, and is their base.
+	extensions []*Coder
+	base       *Coder
+	number     uint64
+	// An extension is known once it is asked for, and absent if the message lacks it.
+	known, absent bool
 }
 
 // NewDecoder returns a Coder that decodes message and does not retain it.
 func NewDecoder(message []byte) *Coder {
 	c := &Coder{decoding: true}
+	c.readExtensions(c.readStreams(message))
+	return c
+}
+
+func (c *Coder) readStreams(message []byte) (rest []byte) {
 	for i := range c.streams {
 		size, n := binary.Uvarint(message)
 		if n <= 0 || size > uint64(len(message)-n) {
 			c.Fail(ErrMalformed)
-			return c
+			return nil
 		}
 		c.streams[i], message = message[n:n+int(size)], message[n+int(size):]
 	}
-	if len(message) > 0 {
-		c.Fail(ErrMalformed)
-	}
 	c.text, c.streams[streamText] = string(c.streams[streamText]), nil
-	return c
+	return message
 }
 
 // Expect makes room for encoding about this many integers and floats.
@@ -72,12 +83,10 @@ func (c *Coder) Expect(integers, floats int) {
 func (c *Coder) Decoding() bool { return c.decoding }
 
 // Message returns all that was encoded.
-func (c *Coder) Message() []byte {
-	size := streamCount * binary.MaxVarintLen64
-	for _, stream := range c.streams {
-		size += len(stream)
-	}
-	message := make([]byte, 0, size)
+func (c *Coder) Message() []byte { return c.appendExtensions(c.appendStreams(nil)) }
+
+func (c *Coder) appendStreams(message []byte) []byte {
+	message = slices.Grow(message, streamCount*binary.MaxVarintLen64+c.remaining())
 	for _, stream := range c.streams {
 		message = append(binary.AppendUvarint(message, uint64(len(stream))), stream...)
 	}
@@ -89,17 +98,25 @@ func (c *Coder) Fail(err error) {
 	if c.err == nil && err != nil {
 		c.err, c.streams, c.text = err, [streamCount][]byte{}, ""
 	}
+	if c.base != nil {
+		c.base.Fail(err)
+	}
 }
-
-// Err returns the first error.
-func (c *Coder) Err() error { return c.err }
 
 // Finish returns the first error, counting bytes left undecoded as one.
 func (c *Coder) Finish() error {
-	if c.decoding && c.remaining() > 0 {
+	unfinished := func(e *Coder) bool { return e.known && e.remaining() > 0 }
+	if c.decoding && (c.remaining() > 0 || slices.ContainsFunc(c.extensions, unfinished)) {
 		c.Fail(ErrMalformed)
 	}
 	return c.err
+}
+
+// exhausted fails a read past the end, unless all is zeros.
+func (c *Coder) exhausted() {
+	if !c.absent {
+		c.Fail(ErrMalformed)
+	}
 }
 
 func (c *Coder) remaining() int {
@@ -121,7 +138,7 @@ func (c *Coder) put(v uint64) {
 func (c *Coder) get(stream int) uint64 {
 	v, n := binary.Uvarint(c.streams[stream])
 	if n <= 0 {
-		c.Fail(ErrMalformed)
+		c.exhausted()
 		return 0
 	}
 	c.streams[stream] = c.streams[stream][n:]
@@ -135,7 +152,8 @@ func Uint[T ~uint8 | ~uint32 | ~uint64](c *Coder, v *T) {
 		return
 	}
 	wide := c.get(streamMain)
-	if *v = T(wide); uint64(*v) != wide {
+	*v = T(wide)
+	if uint64(*v) != wide {
 		c.Fail(ErrMalformed)
 	}
 }
@@ -148,7 +166,8 @@ func Int[T ~int | ~int32 | ~int64](c *Coder, v *T) {
 	}
 	zigzag := c.get(streamMain)
 	wide := int64(zigzag>>1) ^ -int64(zigzag&1)
-	if *v = T(wide); int64(*v) != wide {
+	*v = T(wide)
+	if int64(*v) != wide {
 		c.Fail(ErrMalformed)
 	}
 }
@@ -168,7 +187,8 @@ func Bool(c *Coder, v *bool) {
 // Time codes an instant to the nanosecond. It decodes in UTC.
 func Time(c *Coder, t *time.Time) {
 	set := !t.IsZero()
-	if Bool(c, &set); !set {
+	Bool(c, &set)
+	if !set {
 		return
 	}
 	seconds, nanos := t.Unix(), uint32(t.Nanosecond())
@@ -190,7 +210,8 @@ func Float(c *Coder, v *float64) {
 
 // Floats codes a list of numbers bit for bit.
 func Floats(c *Coder, values *[]float64) {
-	if Size(c, values); !c.decoding {
+	Size(c, values)
+	if !c.decoding {
 		c.putFloats(*values)
 		return
 	}
@@ -223,7 +244,7 @@ func (c *Coder) getFloat() float64 {
 	}
 	fractions := c.streams[streamFractions]
 	if len(fractions) < 8 {
-		c.Fail(ErrMalformed)
+		c.exhausted()
 		return 0
 	}
 	c.streams[streamFractions] = fractions[8:]
@@ -255,7 +276,11 @@ func Size[S ~[]T, T any](c *Coder, list *S) {
 // Spend counts memory that decoding is about to allocate, and reports whether
 // it stays within [MaxMemory].
 func (c *Coder) Spend(bytes uint64) bool {
-	if c.memory += bytes; c.memory > MaxMemory {
+	if c.base != nil {
+		return c.base.Spend(bytes)
+	}
+	c.memory += bytes
+	if c.memory > MaxMemory {
 		c.Fail(fmt.Errorf("decoding it would take more than %d GiB", MaxMemory>>30))
 	}
 	return c.err == nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace/narrate"
 	"github.com/vcdebug/vcdebug/tui/draw"
 	"github.com/vcdebug/vcdebug/tui/record"
 )
@@ -91,7 +92,10 @@ func sessionCells(e *record.Entry) []draw.Line {
 		return []draw.Line{draw.Dim.Text(e.Note)}
 	}
 	s, ids := e.Summary, draw.Plain.Textf("%d", e.First.ID)
-	var alike, refused, abridged draw.Line
+	var alike, refused, abridged, synthetic draw.Line
+	if s.Synthetic != "" {
+		synthetic = draw.Warn.Text(narrate.Synthetic(s.Synthetic))
+	}
 	if e.Last != e.First {
 		ids, alike = draw.Plain.Textf("%d-%d", e.First.ID, e.Last.ID), draw.Dim.Textf("%d alike", e.Last.ID-e.First.ID+1)
 	}
@@ -110,7 +114,7 @@ func sessionCells(e *record.Entry) []draw.Line {
 	return []draw.Line{
 		ids, draw.Plain.Text(Clock(s.Time)), draw.Plain.Text(took(s.Duration)),
 		tally(draw.Good, s.Binds), tally(draw.Bad, s.Evictions), tally(draw.Warn, s.Waiting),
-		draw.Separated(draw.Dim.Text(", "), refused, alike, abridged),
+		draw.Separated(draw.Dim.Text(", "), refused, synthetic, alike, abridged),
 	}
 }
 

@@ -1,8 +1,6 @@
 package pane
 
 import (
-	"strings"
-
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
@@ -13,11 +11,16 @@ import (
 
 // Words returns the line of a step, with its job called by its owner's name.
 func Words(s *record.Session, i int) string {
-	words, e := narrate.Event(s.Session, i), s.Event(i)
-	if e.Job != "" && e.Pod == "" {
-		return strings.Replace(words, e.Job, s.Owner(e.Job), 1)
+	lead, rest := parts(s, i)
+	return lead + rest
+}
+
+func parts(s *record.Session, i int) (lead, rest string) {
+	e := *s.Event(i)
+	if e.Job != "" {
+		e.Job = s.Owner(e.Job)
 	}
-	return words
+	return narrate.Parts(s.Session, &e)
 }
 
 var toneStyles = [...]draw.Style{narrate.Neutral: draw.Plain, narrate.Good: draw.Good, narrate.Bad: draw.Bad}
@@ -25,23 +28,18 @@ var toneStyles = [...]draw.Style{narrate.Neutral: draw.Plain, narrate.Good: draw
 // phrase colours what happened by its tone, and dims the figures. A folded
 // step gives its figures up for how it ended.
 func phrase(s *record.Session, i int, folded bool) draw.Line {
-	words, e := Words(s, i), s.Event(i)
-	end := len(words)
-	for _, mark := range [...]string{": ", "; ", " (first by"} {
-		if at := strings.Index(words[:end], mark); at >= 0 {
-			end = at
-		}
-	}
+	lead, rest := parts(s, i)
+	e := s.Event(i)
 	style := toneStyles[narrate.Tone(e)]
 	if e.Depth == 0 {
 		style = draw.Accent | draw.Strong
 	}
 	if folded {
 		if ended := ending(s, i); ended != nil {
-			return draw.Join(style.Text(words[:end]), ended)
+			return draw.Join(style.Text(lead), ended)
 		}
 	}
-	return draw.Join(style.Text(words[:end]), draw.Dim.Text(words[end:]))
+	return draw.Join(style.Text(lead), draw.Dim.Text(rest))
 }
 
 // ending says what came of an action, a queue's or a job's turn, or a task.

@@ -128,12 +128,12 @@ func (t *Timeline) firstEnding(r Ref) int {
 func fold(log int, summaries []trace.Summary, notes []Entry) []Entry {
 	slices.SortStableFunc(notes, func(a, b Entry) int { return a.Last.Compare(b.Last) })
 	var entries []Entry
-	for _, summary := range summaries {
+	for i, summary := range summaries {
 		r := Ref{log, summary.ID}
 		for ; len(notes) > 0 && notes[0].Last.ID < r.ID; notes = notes[1:] {
 			entries = append(entries, notes[0])
 		}
-		if last := len(entries) - 1; last >= 0 && summary.Repeats && entries[last].Holds(Ref{log, r.ID - 1}) {
+		if last := len(entries) - 1; i > 0 && summary.Continues(summaries[i-1]) && entries[last].Note == "" {
 			entries[last].Last = r
 			entries[last].Summary.Failed += summary.Failed
 			continue
@@ -150,7 +150,7 @@ func noteAfter(r Ref, text string, trouble bool) Entry {
 func notesOf(log int, h trace.History) []Entry {
 	var notes []Entry
 	for _, note := range h.Notes() {
-		notes = append(notes, noteAfter(Ref{log, note.After}, narrate.Note(note), note.Kind == trace.NoteGap))
+		notes = append(notes, noteAfter(Ref{log, note.After}, narrate.Note(note), note.Kind == trace.NoteGap || note.Kind == trace.NoteSkipped))
 	}
 	return notes
 }

@@ -103,7 +103,8 @@ func sessionRows(l *trace.List, fold bool) (rows [][]trace.Summary) {
 	}
 	start := 0
 	for i, s := range l.Sessions {
-		if next := i + 1; next == len(l.Sessions) || !fold || noted[s.ID] || !l.Sessions[next].Repeats || l.Sessions[next].ID != s.ID+1 {
+		next := i + 1
+		if next == len(l.Sessions) || !fold || noted[s.ID] || !l.Sessions[next].Continues(s) {
 			rows, start = append(rows, l.Sessions[start:next]), next
 		}
 	}
@@ -124,6 +125,9 @@ func sessionCells(term text.Terminal, row []trace.Summary) []string {
 	}
 	if failed > 0 {
 		remarks = append(remarks, term.Bad(fmt.Sprintf("%d failed", failed)))
+	}
+	if first.Synthetic != "" {
+		remarks = append(remarks, term.Warn(narrate.Synthetic(first.Synthetic)))
 	}
 	if first.Abridged {
 		remarks = append(remarks, "abridged")

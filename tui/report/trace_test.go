@@ -115,3 +115,66 @@ func TestAListMarksGapsAndFailures(t *testing.T) {
 		t.Error(out.String())
 	}
 }
+
+// altered returns the golden trace of the first release, with one session changed.
+func altered(id uint64, edit func(e *trace.Event)) trace.History {
+	log, m := orPanic(trace.OpenLog("../../fixtures/golden/trace-v1")), new(trace.Memory)
+	for _, summary := range log.Summaries() {
+		s := orPanic(log.Session(summary.ID))
+		if s.ID == id {
+			s.Events = slices.Clone(s.Events)
+			for i := range s.Events {
+				edit(&s.Events[i])
+			}
+		}
+		m.Add(s)
+	}
+	return m
+}
+
+func TestAnEarlierReleaseIsHeldToItsDecisions(t *testing.T) {
+	if v, said := verify(altered(0, nil)); !v.OK || v.Verified != 11 || v.ByDecisions != 11 {
+		t.Error(said)
+	}
+	operations := func(edit func([]trace.Operation) []trace.Operation) func(*trace.Event) {
+		return func(e *trace.Event) {
+			if s, ok := e.Detail.(*trace.Statement); ok && e.Kind == trace.KindCommit {
+				e.Detail = &trace.Statement{Operations: edit(slices.Clone(s.Operations))}
+			}
+		}
+	}
+	for want, h := range map[string]trace.History{
+		"allocate default/hotfix-worker-0 on node-z": altered(7, operations(func(ops []trace.Operation) []trace.Operation {
+			ops[0].Node = "node-z"
+			return ops
+		})),
+		"commit: 1 eviction":    altered(6, operations(func(ops []trace.Operation) []trace.Operation { return ops[1:] })),
+		"commit: 2 allocations": altered(7, operations(func(ops []trace.Operation) []trace.Operation { return append(ops, ops...) })),
+		"status of default/huge: ": altered(9, func(e *trace.Event) {
+			if e.Kind == trace.KindJobStatus && e.Job == "default/huge" {
+				e.Detail = &trace.JobStatus{Was: "Pending", Phase: "Running"}
+			}
+		}),
+	} {
+		if v, said := verify(h); v.OK || len(v.Mismatches) != 1 || !strings.Contains(v.Mismatches[0].Recorded, want) {
+			t.Errorf("want %q in:\n%s", want, said)
+		}
+	}
+}
+
+func TestWhatALaterReleaseRecordedIsNeitherSoundNorUnsound(t *testing.T) {
+	s := traced(scale.Burst, scheduler.Options{})
+	s.Skipped = []string{"settings"}
+	if v, said := verify(trace.NewMemory(s)); v.OK || v.Verified != 0 || !strings.HasPrefix(said, "Not verified:") {
+		t.Error(said)
+	}
+}
+
+func TestAListMarksSessionsThatWereMadeUp(t *testing.T) {
+	h := trace.NewMemory(new(trace.Session), &trace.Session{Synthetic: trace.SyntheticRescue}, new(trace.Session))
+	var out strings.Builder
+	report.Sessions(&out, text.Terminal{}, trace.NewList(h, cluster.Origin{}, trace.Range{}), true)
+	if lines := strings.Split(out.String(), "\n"); len(lines) != 5 || !strings.HasSuffix(lines[2], "made up to finish gangs") {
+		t.Error(&out)
+	}
+}

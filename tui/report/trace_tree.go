@@ -60,6 +60,9 @@ func (t *Tree) headline() string {
 	}
 	words := fmt.Sprintf("%s at %s: %s, %s, %s waiting", name, clock(t.Summary.Time),
 		text.Count(t.Summary.Binds, "bind"), text.Count(t.Summary.Evictions, "eviction"), text.Count(t.Summary.Waiting, "job"))
+	if t.Session.Synthetic != "" {
+		words += " (" + narrate.Synthetic(t.Session.Synthetic) + ")"
+	}
 	if t.Session.Abridged {
 		words += " (abridged)"
 	}

@@ -17,11 +17,24 @@ func Verification(w io.Writer, term text.Terminal, v *rerun.Verification) {
 	say := func(format string, args ...any) {
 		fmt.Fprintln(w, text.Hang("", fmt.Sprintf(format, args...), term.Width))
 	}
+	compared := "events"
+	if v.ByDecisions > 0 {
+		compared = "decisions"
+	}
+	count := fmt.Sprintf("%d of %s gave the recorded %s when run again.", v.Verified, text.Count(v.Sessions, "session"), compared)
 	switch {
 	case v.OK:
-		say("%s every checksum matches, and %d of %s gave the recorded events when run again.", term.Good("Sound:"), v.Verified, text.Count(v.Sessions, "session"))
+		say("%s every checksum matches, and %s", term.Good("Sound:"), count)
+	case v.Unsound():
+		say("%s %s", term.Bad("Not sound:"), count)
 	default:
-		say("%s %d of %s gave the recorded events when run again.", term.Bad("Not sound:"), v.Verified, text.Count(v.Sessions, "session"))
+		say("%s %s", term.Warn("Not verified:"), count)
+	}
+	if v.ByDecisions > 0 {
+		say("Recorded by another release, so not compared event for event: %s.", text.Count(v.ByDecisions, "session"))
+	}
+	if v.Skipped {
+		say("A later release recorded a part of this trace, which this one cannot check: upgrade vcdebug.")
 	}
 	if v.Captured > 0 {
 		say("Not run again, being captured only in part: %s.", text.Count(v.Captured, "session"))
@@ -42,7 +55,7 @@ func Verification(w io.Writer, term text.Terminal, v *rerun.Verification) {
 		if more := len(v.Mismatches) - maxMismatches; more > 0 {
 			say("-o json lists %s that differ.", text.Count(more, "more session"))
 		}
-		say("Another release may decide or record otherwise. If this one wrote the trace, it is a bug: please report it.")
+		say("Another release may decide otherwise. If this one wrote the trace, it is a bug: please report it.")
 	}
 	writeRuns(w, term, v.Runs)
 	Damage(w, term, v.Damage)

@@ -1,0 +1,69 @@
+package trace
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/vcdebug/vcdebug/cluster"
+)
+
+// This file is all that format 1 needs. Its bytes decode as format 2 without
+// any extension, so what is left is to supply what it did not record, or
+// recorded only in words.
+
+const format1 = 1
+
+// rotation1 was the last record of a segment that another follows. The first
+// writers left none, so their rotations look like a close until the next segment begins.
+var rotation1 = Note{Kind: "rotation", Text: "the next segment follows"}
+
+// migrateRecord sets the marks of a record, and reports whether it is more than a mark.
+func (c *catalogue) migrateRecord(s *segment, r *record) bool {
+	s.ending = endClose
+	switch {
+	case r.note.Kind == rotation1.Kind:
+		s.ending = endRotation
+		return false
+	case r.note.Kind == NoteScheduler && strings.Contains(r.note.Text, "left half bound, with no other waiting job in view"):
+		c.rescue1 = r.note.After + 1
+	case r.kind == recordSession && r.summary.ID == c.rescue1:
+		r.summary.Synthetic = SyntheticRescue
+	}
+	return true
+}
+
+// migrateSession completes a session. A shadow's evidence shows only here, in
+// its input, and not yet in its summary.
+func migrateSession(s *Session, stored setting) {
+	s.Recorder, s.Input.Unlimited = "format 1", !stored.Limited1
+	for _, warning := range s.Origin.Warnings.Texts {
+		switch {
+		case strings.HasPrefix(warning, "this session was finishing"):
+			s.Synthetic = SyntheticRescue
+		case strings.HasPrefix(warning, "this session is a re-run on the cluster as it was before"):
+			s.Synthetic = SyntheticEvidence
+		}
+	}
+	// The daemon always held such jobs. Elsewhere the safeguard shows only by its effect.
+	daemon := s.Origin.Kind == cluster.FromScheduler || s.Origin.Kind == cluster.FromShadow
+	if daemon || slices.ContainsFunc(s.Events, holdsUnmodelled) {
+		s.Input.Setup.Safeguards.HoldUnmodelled = true
+	}
+}
+
+func holdsUnmodelled(e Event) bool {
+	skip, ok := e.Detail.(*Skip)
+	return ok && skip.Code == CodeNotModelled && e.Job != ""
+}
+
+// sealFormat1 closes a segment that a killed writer left, in a way that its own
+// release can still read.
+func (s *segmentWriter) sealFormat1(why ending) error {
+	if why == endRotation {
+		mark := head{kind: recordNote, note: rotation1}
+		if err := s.append(draft{framed: mark.frame()}); err != nil {
+			return err
+		}
+	}
+	return s.writeIndex(0)
+}
