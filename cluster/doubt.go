@@ -9,7 +9,6 @@ import (
 
 	semver "k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/vcdebug/vcdebug/internal/schedulerpod"
 	"github.com/vcdebug/vcdebug/internal/version"
 )
 
@@ -51,6 +50,8 @@ const (
 	DoubtMalformed DoubtCode = "Malformed"
 	// DoubtOutOfDate: the session stands for the present, which has moved on.
 	DoubtOutOfDate DoubtCode = "OutOfDate"
+	// DoubtSkipped: a later release recorded what this one cannot read.
+	DoubtSkipped DoubtCode = "Skipped"
 )
 
 // AboutObjects reports whether objects may be missing or old, rather than the
@@ -94,6 +95,8 @@ func (d Doubt) Reason() string {
 		return "some " + objects + " could not be decoded"
 	case DoubtOutOfDate:
 		return "the session may be out of date"
+	case DoubtSkipped:
+		return "a later release recorded more of the session than this one reads"
 	}
 	return "a newer vcdebug recorded the doubt " + string(d.Code)
 }
@@ -175,7 +178,7 @@ func SchedulerDoubts(tag string, settings []string) []Doubt {
 	}
 	for _, setting := range settings {
 		doubt := Doubt{Code: DoubtSetting, Subject: setting}
-		if setting == schedulerpod.CSIStorage {
+		if setting == csiStorage {
 			doubt.Kind = KindClaim
 		}
 		doubts = append(doubts, doubt)

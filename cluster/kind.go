@@ -1,18 +1,11 @@
 package cluster
 
 import (
+	"reflect"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
-	schedulingv1 "k8s.io/api/scheduling/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
-	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 )
 
 // Kind is an API kind with its group, such as "Queue.scheduling.volcano.sh".
@@ -71,58 +64,13 @@ type Object = metav1.Object
 // KindOf returns the kind of o, or "" if a cluster cannot hold its type.
 func KindOf(o Object) Kind {
 	switch o := o.(type) {
-	case *Pod:
+	case *Pod: // Most objects are, so they are spared the lookup.
 		return KindPod
-	case *corev1.Node:
-		return KindNode
-	case *corev1.Namespace:
-		return KindNamespace
-	case *corev1.ConfigMap:
-		return KindConfigMap
-	case *corev1.Event:
-		return KindEvent
-	case *corev1.Service:
-		return KindService
-	case *corev1.ReplicationController:
-		return KindReplicationController
-	case *corev1.ResourceQuota:
-		return KindResourceQuota
-	case *corev1.PersistentVolume:
-		return KindVolume
-	case *corev1.PersistentVolumeClaim:
-		return KindClaim
-	case *storagev1.StorageClass:
-		return KindStorageClass
-	case *storagev1.CSINode:
-		return KindCSINode
-	case *storagev1.VolumeAttachment:
-		return KindAttachment
-	case *schedulingv1.PriorityClass:
-		return KindPriorityClass
-	case *policyv1.PodDisruptionBudget:
-		return KindDisruptionBudget
-	case *appsv1.Deployment:
-		return KindDeployment
-	case *appsv1.ReplicaSet:
-		return KindReplicaSet
-	case *appsv1.StatefulSet:
-		return KindStatefulSet
-	case *batchv1.Job:
-		return KindBatchJob
-	case *vcbatch.Job:
-		return KindVolcanoJob
-	case *vcscheduling.PodGroup:
-		return KindPodGroup
-	case *vcscheduling.Queue:
-		return KindQueue
-	case *NodeMetrics:
-		return KindNodeMetrics
-	case *Score:
-		return KindScore
-	case *Indicant:
-		return KindIndicant
 	case *Owner:
 		return KindFor(o.APIVersion, o.Kind)
+	}
+	if info := byHeldType[reflect.TypeOf(o)]; info != nil {
+		return info.Kind
 	}
 	return ""
 }

@@ -1,12 +1,8 @@
 package cluster
 
 import (
-	"regexp"
-	"slices"
 	"strings"
 	"time"
-
-	"github.com/vcdebug/vcdebug/internal/schedulerpod"
 )
 
 // Origin says where an input came from and what it lacks. It has no effect
@@ -53,59 +49,13 @@ const (
 // Recorded reports whether sessions of this origin ran in a scheduler, and not here.
 func (k OriginKind) Recorded() bool { return k == FromScheduler || k == FromShadow || k == FromProcess }
 
-// restored returns the origin of a snapshot that was saved with this one.
-func (o Origin) restored(setup Setup) Origin {
-	o.Context = o.savedContext()
-	if len(o.Doubts) == 0 {
-		o.Doubts = doubtsIn(o.Warnings.Texts)
-	}
-	return o.Rerun(setup)
-}
-
 // Rerun returns the origin of a session that is run here on this one's input,
 // keeping what its kind implied.
 func (o Origin) Rerun(setup Setup) Origin {
 	o.Doubts = o.DoubtsUnder(setup)
-	if (o.Kind == FromScheduler || o.Kind == FromShadow) && !strings.HasPrefix(o.Version, schedulerpod.OurName) {
-		o.Version = strings.TrimSpace(schedulerpod.OurName + " " + o.Version)
+	if (o.Kind == FromScheduler || o.Kind == FromShadow) && !strings.HasPrefix(o.Version, ourName) {
+		o.Version = strings.TrimSpace(ourName + " " + o.Version)
 	}
 	o.Kind = FromSnapshot
 	return o
-}
-
-// savedWarnings are how snapshots without the field doubts recorded them.
-var savedWarnings = []struct {
-	words string
-	doubt Doubt
-}{
-	{"holds another; choose with --scheduler-conf", Doubt{Code: DoubtConfiguration}},
-	{"The scheduler's image does not tell its version", Doubt{Code: DoubtRelease}},
-	{"You may not read the scheduler's Deployment", Doubt{Code: DoubtRelease}},
-	{"which the re-run does not model", Doubt{Code: DoubtSetting}},
-	{"if they were saved without -A", Doubt{Code: DoubtOneNamespace, Kind: KindPod}},
-	{"is one page of a longer list, so", Doubt{Code: DoubtPaged}},
-	{" was left out: ", Doubt{Code: DoubtMalformed}},
-}
-
-func doubtsIn(warnings []string) []Doubt {
-	var doubts []Doubt
-	for _, saved := range savedWarnings {
-		if slices.ContainsFunc(warnings, func(warning string) bool { return strings.Contains(warning, saved.words) }) {
-			doubts = append(doubts, saved.doubt)
-		}
-	}
-	return doubts
-}
-
-// serverAddress matches a URL, or a host and port.
-var serverAddress = regexp.MustCompile(`://|^[^/]*:\d+$`)
-
-// savedContext returns the context of a snapshot's origin. Those without the
-// field have it as the name of a live cluster, unless that is a server's
-// address or was redacted.
-func (o Origin) savedContext() string {
-	if o.Context == "" && o.Kind == FromCluster && o.Name != "redacted" && !serverAddress.MatchString(o.Name) {
-		return o.Name
-	}
-	return o.Context
 }

@@ -45,7 +45,7 @@ func Parse(name string, data []byte) (Input, Origin, error) {
 
 // Read returns the input that files, folders and, for "-", standard input hold
 // together. [HandWritten] objects get their defaults, and of two objects with
-// one key the later stays. Input.Now is zero unless a snapshot sets it.
+// one key the later stays. Input.Now comes from the files alone.
 // An error names the file, the line, the object and the field.
 func (r Reader) Read(paths ...string) (Input, Origin, error) {
 	names := make([]string, len(paths))

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/dump"
 )
 
 type refusal struct{ name, text, want string }
@@ -149,7 +148,7 @@ func TestWarnings(t *testing.T) {
 			}
 		})
 	}
-	if _, origin := parse(t, podYAML); !strings.Contains(strings.Join(origin.Warnings.Texts, ""), "in.yaml holds no nodes. To save everything:\n  "+dump.Command) {
+	if _, origin := parse(t, podYAML); !strings.Contains(strings.Join(origin.Warnings.Texts, ""), "in.yaml holds no nodes. To save everything:\n  "+cluster.DumpCommand("")) {
 		t.Errorf("without nodes, the warnings are %q", origin.Warnings.Texts)
 	}
 }

@@ -6,20 +6,18 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/vcdebug/vcdebug/internal/dump"
 )
 
 // finish makes an input of what has been loaded.
 func (l *loader) finish() (Input, Origin, error) {
 	if len(l.seen) == 0 && l.snapshot == nil {
 		why := strings.Join(append(l.warnings.list().Texts, ""), "\n")
-		return Input{}, Origin{}, fmt.Errorf("%s: found no Kubernetes objects in YAML or JSON\n%sTo save a cluster:\n  %s", l.name, why, dump.Command)
+		return Input{}, Origin{}, fmt.Errorf("%s: found no Kubernetes objects in YAML or JSON\n%sTo save a cluster:\n  %s", l.name, why, DumpCommand(""))
 	}
 	l.dropUnrelated()
 	in, origin := Input{}, Origin{Kind: FromFiles, Name: l.name}
 	if l.snapshot != nil {
-		in, origin = l.snapshot.Input, l.snapshot.Origin.restored(l.snapshot.Input.Setup)
+		in, origin = l.snapshot.Input, l.snapshot.Origin.ofSnapshot(l.snapshot.Input.Setup)
 		origin.Unread = slices.DeleteFunc(origin.Unread, l.addsToSnapshot)
 	}
 	in.Cluster = l.complete()
@@ -28,6 +26,9 @@ func (l *loader) finish() (Input, Origin, error) {
 		origin.HandWritten = !slices.ContainsFunc(l.objects, func(o loaded) bool { return !HandWritten(o.object) })
 		in.Cluster = withImpliedQueues(in.Cluster)
 		l.warnOfGaps(in.Cluster, origin.HandWritten)
+	}
+	if in.Now.IsZero() {
+		in.Now = presentOf(in.Cluster)
 	}
 	origin.Doubts = l.doubtsAboutObjects(in.Cluster, origin.Doubts)
 	l.findSetup(&in, &origin)

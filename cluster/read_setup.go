@@ -11,13 +11,11 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
-
-	"github.com/vcdebug/vcdebug/internal/schedulerpod"
 )
 
 // installation is the scheduler's own pod, Deployment or StatefulSet.
 type installation struct {
-	*schedulerpod.Program
+	*Program
 	// object is the trimmed one.
 	object Object
 	file   string
@@ -31,12 +29,12 @@ func installationIn(o Object) *installation {
 	var in installation
 	switch o := o.(type) {
 	case *corev1.Pod:
-		in.Program = schedulerpod.In(o.Labels, &o.Spec)
+		in.Program = ProgramIn(o.Labels, &o.Spec)
 		in.running = o.Status.Phase == corev1.PodRunning && o.DeletionTimestamp == nil && !slices.ContainsFunc(o.Status.Conditions, isNotReady)
 	case *appsv1.Deployment:
-		in.Program = schedulerpod.In(o.Spec.Template.Labels, &o.Spec.Template.Spec)
+		in.Program = ProgramIn(o.Spec.Template.Labels, &o.Spec.Template.Spec)
 	case *appsv1.StatefulSet:
-		in.Program = schedulerpod.In(o.Spec.Template.Labels, &o.Spec.Template.Spec)
+		in.Program = ProgramIn(o.Spec.Template.Labels, &o.Spec.Template.Spec)
 	}
 	if in.Program == nil || in.Shadow {
 		return nil
@@ -64,7 +62,7 @@ func (i *installation) down() string {
 // runs to what is meant to. It returns nil if there is none.
 func (l *loader) chooseScheduler() *installation {
 	rank := func(i *installation) (n int) {
-		for _, holds := range []bool{(Setup{}).WithArgs(i.Args).Schedules("volcano"), i.running, KindOf(i.object) != KindPod, i.down() == ""} {
+		for _, holds := range []bool{i.setup.Schedules("volcano"), i.running, KindOf(i.object) != KindPod, i.down() == ""} {
 			if n *= 2; holds {
 				n++
 			}
@@ -84,7 +82,7 @@ func (l *loader) chooseScheduler() *installation {
 func (l *loader) findSetup(in *Input, origin *Origin) {
 	scheduler := l.chooseScheduler()
 	if scheduler != nil {
-		in.Setup, origin.Version = in.Setup.WithArgs(scheduler.Args), scheduler.Version()
+		in.Setup, origin.Version = scheduler.Configure(in.Setup), scheduler.Version()
 		origin.SchedulerDown = scheduler.down()
 		if scheduler.Ours {
 			in.Setup.Safeguards = AllSafeguards()
@@ -186,7 +184,7 @@ func wantedConfig(scheduler *installation, setup Setup, doubts []Doubt) (func(ca
 		}, &Doubt{Code: DoubtConfiguration, Subject: qualify(namespace, mount.ConfigMap)}
 	case HandWritten(scheduler.object):
 		return func(c candidate) bool {
-			return c.configMap.Namespace == namespace && scheduler.HasVolumeOf(c.configMap.Name)
+			return c.configMap.Namespace == namespace && scheduler.hasVolumeOf(c.configMap.Name)
 		}, nil
 	}
 	return func(candidate) bool { return false }, &Doubt{Code: DoubtConfiguration}
@@ -195,7 +193,7 @@ func wantedConfig(scheduler *installation, setup Setup, doubts []Doubt) (func(ca
 // likeliest returns the place of the configuration to use when none is known
 // to be mounted, or -1, and whether another says otherwise.
 func (l *loader) likeliest(all []candidate) (at int, rival bool) {
-	isUsual := func(c candidate) bool { return c.configMap.Name == schedulerpod.UsualConfigMap }
+	isUsual := func(c candidate) bool { return c.configMap.Name == UsualConfigMap }
 	// Other programs have actions too, so another key counts only under the usual name.
 	plausible := func(c candidate) bool { return c.key == ConfigKey || isUsual(c) && strings.HasSuffix(c.key, ".conf") }
 	if at = slices.IndexFunc(all, func(c candidate) bool { return plausible(c) && isUsual(c) }); at < 0 {

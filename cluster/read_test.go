@@ -16,7 +16,6 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures"
 	"github.com/vcdebug/vcdebug/fixtures/scale"
-	"github.com/vcdebug/vcdebug/internal/dump"
 )
 
 func keys(c *cluster.Cluster) []string {
@@ -198,13 +197,5 @@ func BenchmarkRead(b *testing.B) {
 				}
 			}
 		})
-	}
-}
-
-func TestTheDumpCommandIsWholeAndInTheManual(t *testing.T) {
-	_, origin := parse(t, "{apiVersion: v1, kind: SecretList, items: []}")
-	expect(t, "kinds", len(strings.Split(strings.Fields(dump.Command)[2], ",")), len(origin.Unread))
-	if page := string(must(os.ReadFile("../docs/input.md"))); !strings.Contains(page, "\n"+dump.Command+"\n") {
-		t.Errorf("docs/input.md lacks the line:\n%s", dump.Command)
 	}
 }

@@ -3,14 +3,13 @@ package cluster
 import (
 	"fmt"
 
-	"github.com/vcdebug/vcdebug/internal/dump"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
 // warnOfGaps points out an input that is plainly less than a cluster.
 func (l *loader) warnOfGaps(c *Cluster, handWritten bool) {
 	if missing := l.missing(c, handWritten); missing != nil {
-		l.warnings.add(WarnMissingKinds, "", fmt.Sprintf("%s holds no %s. To save everything:\n  %s", l.name, text.Either(missing), dump.Command))
+		l.warnings.add(WarnMissingKinds, "", fmt.Sprintf("%s holds no %s. To save everything:\n  %s", l.name, text.Either(missing), DumpCommand("")))
 	}
 }
 

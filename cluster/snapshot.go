@@ -18,10 +18,10 @@ const (
 
 // snapshotHeader is all of a snapshot file but its items.
 type snapshotHeader struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Origin     Origin `json:"origin"`
-	Input      Input  `json:"input"`
+	APIVersion string       `json:"apiVersion"`
+	Kind       string       `json:"kind"`
+	Origin     StoredOrigin `json:"origin"`
+	Input      Input        `json:"input"`
 }
 
 // WriteSnapshot writes the file from which [Read] returns an input that gives
@@ -31,7 +31,7 @@ func WriteSnapshot(w io.Writer, in Input, origin Origin) error {
 		origin.TakenAt = in.Now
 	}
 	in.Setup.Config = TrimConfig(in.Setup.Config)
-	header, err := json.Marshal(snapshotHeader{snapshotAPIVersion, snapshotKind, origin, in})
+	header, err := json.Marshal(snapshotHeader{snapshotAPIVersion, snapshotKind, origin.Stored(), in})
 	if err != nil {
 		return err
 	}

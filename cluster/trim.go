@@ -1,14 +1,12 @@
 package cluster
 
 import (
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
+	"reflect"
+
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 )
 
@@ -17,65 +15,11 @@ import (
 // or changes with every heartbeat stays out, also when the API gains more of
 // it. Trim leaves o unchanged, and the result shares memory with it.
 func Trim(o Object) Object {
-	switch o := o.(type) {
-	case *corev1.Pod:
-		return NewPod(o)
-	case *corev1.Node:
-		return trimNode(o)
-	case *corev1.Namespace:
-		return &corev1.Namespace{ObjectMeta: trimMeta(o.ObjectMeta), Status: corev1.NamespaceStatus{Phase: o.Status.Phase}}
-	case *corev1.ConfigMap:
-		return trimConfigMap(o)
-	case *corev1.Event:
-		return trimEvent(o)
-	case *corev1.Service:
-		return &corev1.Service{ObjectMeta: trimMeta(o.ObjectMeta), Spec: corev1.ServiceSpec{Selector: o.Spec.Selector}}
-	case *corev1.ResourceQuota:
-		return &corev1.ResourceQuota{ObjectMeta: trimMeta(o.ObjectMeta), Spec: o.Spec, Status: o.Status}
-	case *corev1.PersistentVolume:
-		return trimVolume(o)
-	case *corev1.PersistentVolumeClaim:
-		return trimClaim(o)
-	case *storagev1.StorageClass:
-		return trimStorageClass(o)
-	case *storagev1.CSINode:
-		return &storagev1.CSINode{ObjectMeta: trimMeta(o.ObjectMeta), Spec: o.Spec}
-	case *storagev1.VolumeAttachment:
-		return trimAttachment(o)
-	case *schedulingv1.PriorityClass:
-		return &schedulingv1.PriorityClass{
-			ObjectMeta: trimMeta(o.ObjectMeta), Value: o.Value, GlobalDefault: o.GlobalDefault, PreemptionPolicy: o.PreemptionPolicy,
-		}
-	case *policyv1.PodDisruptionBudget:
-		budget := &policyv1.PodDisruptionBudget{ObjectMeta: trimMeta(o.ObjectMeta), Spec: o.Spec, Status: o.Status}
-		budget.Status.Conditions = nil
-		return budget
-	case *corev1.ReplicationController:
-		return trimReplicationController(o)
-	case *appsv1.Deployment:
-		return trimDeployment(o)
-	case *appsv1.ReplicaSet:
-		return trimReplicaSet(o)
-	case *appsv1.StatefulSet:
-		return trimStatefulSet(o)
-	case *batchv1.Job:
-		return trimBatchJob(o)
-	case *vcbatch.Job:
-		return trimVolcanoJob(o)
-	case *vcscheduling.PodGroup:
-		return trimPodGroup(o)
-	case *vcscheduling.Queue:
-		return &vcscheduling.Queue{TypeMeta: trimType(o.TypeMeta), ObjectMeta: trimMeta(o.ObjectMeta), Spec: o.Spec, Status: o.Status}
-	case *NodeMetrics:
-		// metrics-server copies the node's labels and stamps the time of each request.
-		meta := metav1.ObjectMeta{Name: o.Name}
-		return &NodeMetrics{ObjectMeta: meta, Timestamp: o.Timestamp, Window: o.Window, Usage: o.Usage}
-	case *Score:
-		return &Score{ObjectMeta: trimMeta(o.ObjectMeta), Spec: o.Spec}
-	case *Indicant:
-		return &Indicant{ObjectMeta: trimMeta(o.ObjectMeta), Spec: o.Spec, Status: o.Status}
-	case *Owner:
-		return &Owner{TypeMeta: o.TypeMeta, ObjectMeta: trimMeta(o.ObjectMeta)}
+	if info := byAPIType[reflect.TypeOf(o)]; info != nil {
+		return info.trim(o)
+	}
+	if owner, ok := o.(*Owner); ok {
+		return &Owner{TypeMeta: owner.TypeMeta, ObjectMeta: trimMeta(owner.ObjectMeta)}
 	}
 	return o
 }
@@ -159,4 +103,43 @@ func trimPodGroup(group *vcscheduling.PodGroup) *vcscheduling.PodGroup {
 		return condition, true
 	})
 	return &vcscheduling.PodGroup{TypeMeta: trimType(group.TypeMeta), ObjectMeta: trimMeta(group.ObjectMeta), Spec: group.Spec, Status: status}
+}
+
+func trimQueue(o *vcscheduling.Queue) *vcscheduling.Queue {
+	return &vcscheduling.Queue{TypeMeta: trimType(o.TypeMeta), ObjectMeta: trimMeta(o.ObjectMeta), Spec: o.Spec, Status: o.Status}
+}
+
+func trimNamespace(o *corev1.Namespace) *corev1.Namespace {
+	return &corev1.Namespace{ObjectMeta: trimMeta(o.ObjectMeta), Status: corev1.NamespaceStatus{Phase: o.Status.Phase}}
+}
+
+func trimService(o *corev1.Service) *corev1.Service {
+	return &corev1.Service{ObjectMeta: trimMeta(o.ObjectMeta), Spec: corev1.ServiceSpec{Selector: o.Spec.Selector}}
+}
+
+func trimQuota(o *corev1.ResourceQuota) *corev1.ResourceQuota {
+	return &corev1.ResourceQuota{ObjectMeta: trimMeta(o.ObjectMeta), Spec: o.Spec, Status: o.Status}
+}
+
+func trimPriorityClass(o *schedulingv1.PriorityClass) *schedulingv1.PriorityClass {
+	return &schedulingv1.PriorityClass{
+		ObjectMeta: trimMeta(o.ObjectMeta), Value: o.Value, GlobalDefault: o.GlobalDefault, PreemptionPolicy: o.PreemptionPolicy,
+	}
+}
+
+func trimBudget(o *policyv1.PodDisruptionBudget) *policyv1.PodDisruptionBudget {
+	budget := &policyv1.PodDisruptionBudget{ObjectMeta: trimMeta(o.ObjectMeta), Spec: o.Spec, Status: o.Status}
+	budget.Status.Conditions = nil
+	return budget
+}
+
+// trimNodeMetrics drops the node's labels, which metrics-server copies, and the time of the request.
+func trimNodeMetrics(o *NodeMetrics) *NodeMetrics {
+	return &NodeMetrics{ObjectMeta: metav1.ObjectMeta{Name: o.Name}, Timestamp: o.Timestamp, Window: o.Window, Usage: o.Usage}
+}
+
+func trimScore(o *Score) *Score { return &Score{ObjectMeta: trimMeta(o.ObjectMeta), Spec: o.Spec} }
+
+func trimIndicant(o *Indicant) *Indicant {
+	return &Indicant{ObjectMeta: trimMeta(o.ObjectMeta), Spec: o.Spec, Status: o.Status}
 }

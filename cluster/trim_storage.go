@@ -68,3 +68,16 @@ func trimStorageClass(class *storagev1.StorageClass) *storagev1.StorageClass {
 		AllowedTopologies: class.AllowedTopologies,
 	}
 }
+
+func trimCSINode(o *storagev1.CSINode) *storagev1.CSINode {
+	return &storagev1.CSINode{ObjectMeta: trimMeta(o.ObjectMeta), Spec: o.Spec}
+}
+
+// trimAttachment drops the status: a volume takes its slot whether it is
+// attaching, attached or detaching.
+func trimAttachment(a *storagev1.VolumeAttachment) *storagev1.VolumeAttachment {
+	return &storagev1.VolumeAttachment{ObjectMeta: trimMeta(a.ObjectMeta), Spec: storagev1.VolumeAttachmentSpec{
+		Attacher: a.Spec.Attacher, NodeName: a.Spec.NodeName,
+		Source: storagev1.VolumeAttachmentSource{PersistentVolumeName: a.Spec.Source.PersistentVolumeName},
+	}}
+}

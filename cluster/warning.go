@@ -39,6 +39,7 @@ const (
 // The warnings about a snapshot, a trace or a capture.
 const (
 	WarnLeftOut     WarningCode = "LeftOut"     // Something was not stored.
+	WarnSkipped     WarningCode = "Skipped"     // A later release recorded more than this one reads.
 	WarnMixedTraces WarningCode = "MixedTraces" // A folder holds several traces.
 	WarnCutShort    WarningCode = "CutShort"    // A session went on unseen.
 	WarnDiffers     WarningCode = "Differs"     // A process and the API server disagree.

@@ -22,14 +22,6 @@ var (
 // maxCandidates bounds the list in the error for an ambiguous name.
 const maxCandidates = 12
 
-// shortNames holds the abbreviations that kubectl accepts.
-var shortNames = map[string]cluster.Kind{
-	"vcjob": cluster.KindVolcanoJob, "vcjobs": cluster.KindVolcanoJob, "vj": cluster.KindVolcanoJob,
-	"pg": cluster.KindPodGroup, "deploy": cluster.KindDeployment, "rs": cluster.KindReplicaSet,
-	"sts": cluster.KindStatefulSet, "po": cluster.KindPod, "ds": "DaemonSet.apps", "cj": "CronJob.batch",
-	"sparkapp": "SparkApplication.sparkoperator.k8s.io",
-}
-
 // A query is one reading of a name. An empty namespace or kind matches any.
 type query struct{ namespace, kind, name string }
 
@@ -114,15 +106,7 @@ func (in *Inspector) searched(namespace string) []string {
 	return []string{namespace}
 }
 
-func (q query) accepts(kind cluster.Kind) bool {
-	typed := strings.ToLower(q.kind)
-	if typed == "" || shortNames[typed] == kind {
-		return true
-	}
-	name, group, grouped := strings.Cut(typed, ".")
-	bare := strings.ToLower(kind.Name())
-	return (name == bare || name == bare+"s") && (!grouped || group == kind.GroupKind().Group)
-}
+func (q query) accepts(kind cluster.Kind) bool { return q.kind == "" || kind.IsCalled(q.kind) }
 
 // typedKind returns a name of kind that matches no other.
 func typedKind(kind cluster.Kind) string {

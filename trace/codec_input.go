@@ -17,7 +17,7 @@ import (
 type setting struct {
 	Setup     cluster.Setup    `json:"setup"`
 	CutOffs   []cluster.CutOff `json:"cutOffs,omitempty"`
-	Origin    cluster.Origin   `json:"origin"`
+	Origin    cluster.StoredOrigin   `json:"origin"`
 	Unlimited bool             `json:"unlimited,omitempty"`
 	Recorder  string           `json:"recorder"`
 	// Limited1 is format 1's reverse of Unlimited.
@@ -26,7 +26,8 @@ type setting struct {
 
 func settingOf(s *Session) (string, error) {
 	stored := setting{
-		Setup: s.Input.Setup, CutOffs: s.Input.CutOffs, Origin: s.Origin, Unlimited: s.Input.Unlimited, Recorder: cmp.Or(s.Recorder, recorder),
+		Setup: s.Input.Setup, CutOffs: s.Input.CutOffs, Origin: s.Origin.Stored(), Unlimited: s.Input.Unlimited,
+		Recorder: cmp.Or(s.Recorder, recorder),
 	}
 	stored.Setup.Config, stored.Origin.TakenAt = cluster.TrimConfig(stored.Setup.Config), time.Time{}
 	encoded, err := json.Marshal(stored)
@@ -35,7 +36,7 @@ func settingOf(s *Session) (string, error) {
 
 // restore is the reverse of settingOf.
 func (stored setting) restore(s *Session) {
-	s.Input.Setup, s.Input.CutOffs, s.Input.Unlimited, s.Origin = stored.Setup, stored.CutOffs, stored.Unlimited, stored.Origin
+	s.Input.Setup, s.Input.CutOffs, s.Input.Unlimited, s.Origin = stored.Setup, stored.CutOffs, stored.Unlimited, stored.Origin.Opened()
 	if stored.Recorder != recorder {
 		s.Recorder = stored.Recorder
 	}

@@ -77,7 +77,7 @@ func (o opening) signature(fsys fs.FS) *signature {
 	if err != nil {
 		return nil
 	}
-	return signatureOf(first.Origin, first.Setup, first.cluster.Apply(delta))
+	return signatureOf(first.Origin.Opened(), first.Setup, first.cluster.Apply(delta))
 }
 
 // parting says why next cannot be of the same run as sig, if that is known.

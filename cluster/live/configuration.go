@@ -10,7 +10,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/schedulerpod"
 	"github.com/vcdebug/vcdebug/scheduler"
 )
 
@@ -39,7 +38,7 @@ func (c *Client) Configuration(ctx context.Context, d *Deployment) (Configuratio
 	if d == nil {
 		return c.usualConfiguration(ctx)
 	}
-	file := d.ConfigFile()
+	file := d.ConfigFile
 	switch {
 	case file == "" && d.HidesFlags():
 		return Configuration{Caveat: "A script or a variable may give the scheduler its configuration. " + assumed}, nil
@@ -77,7 +76,7 @@ func (c *Client) Reload(ctx context.Context, old Configuration) (Configuration, 
 
 func (c *Client) usualConfiguration(ctx context.Context) (Configuration, error) {
 	q := queryFor(cluster.KindConfigMap)
-	q.fields, q.keep = "metadata.name="+schedulerpod.UsualConfigMap, func(whole cluster.Object) cluster.Object { return whole }
+	q.fields, q.keep = "metadata.name="+cluster.UsualConfigMap, func(whole cluster.Object) cluster.Object { return whole }
 	reason := "You may not read the scheduler's configuration. "
 	for _, namespace := range append([]string{""}, usualNamespaces...) {
 		found, err := c.list(ctx, q.in(namespace))
@@ -88,7 +87,7 @@ func (c *Client) usualConfiguration(ctx context.Context) (Configuration, error) 
 		}
 		if len(found.objects) == 1 {
 			configMap := found.objects[0].(*corev1.ConfigMap)
-			config := Configuration{ConfigMap: cluster.KeyOf(configMap), Key: schedulerpod.ConfigKeyIn(configMap.Data, cluster.ConfigKey)}
+			config := Configuration{ConfigMap: cluster.KeyOf(configMap), Key: cluster.ConfigKeyIn(configMap.Data)}
 			if _, found := configMap.Data[config.Key]; !found {
 				return Configuration{Caveat: fmt.Sprintf("Nothing says which key of %s the scheduler reads. %s", config.ConfigMap, assumed)}, nil
 			}

@@ -12,14 +12,13 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/schedulerpod"
 )
 
 // Deployment is a Deployment or StatefulSet that runs Volcano's scheduler or
 // vcdebug's.
 type Deployment struct {
 	cluster.Key
-	*schedulerpod.Program
+	*cluster.Program
 
 	wanted, ready int32
 	selector      *metav1.LabelSelector
@@ -29,7 +28,7 @@ type Deployment struct {
 func deploymentOf(o cluster.Object) *Deployment {
 	d := &Deployment{Key: cluster.KeyOf(o)}
 	template := d.count(o)
-	if d.Program = schedulerpod.In(template.Labels, &template.Spec); d.Program == nil {
+	if d.Program = cluster.ProgramIn(template.Labels, &template.Spec); d.Program == nil {
 		return nil
 	}
 	return d

@@ -36,9 +36,6 @@ func (c *Client) Replicas(ctx context.Context, d *Deployment) ([]string, error) 
 	return names, err
 }
 
-// TraceAddress returns the scheduler's --trace-address, or "" for the default.
-func (d *Deployment) TraceAddress() string { return d.Flag("trace-address") }
-
 // Tunnel leads to a pod through the API server, as kubectl port-forward does.
 // It opens no local port, which other users of this machine could read.
 type Tunnel struct {

@@ -50,7 +50,7 @@ func (i *Installation) ShadowDoubts() []cluster.Doubt {
 func (d *Deployment) isSetUpLike(other *Deployment) bool {
 	ours, mounted := d.ConfigMount()
 	theirs, _ := other.ConfigMount()
-	sameConfig := mounted && !ours.Frozen && ours == theirs && d.Namespace == other.Namespace || d.ConfigFile()+other.ConfigFile() == ""
+	sameConfig := mounted && !ours.Frozen && ours == theirs && d.Namespace == other.Namespace || d.ConfigFile+other.ConfigFile == ""
 	a, b := d.setup(), other.setup()
 	return sameConfig && a.QueueOr("") == b.QueueOr("") && a.NoPriorityClasses == b.NoPriorityClasses &&
 		slices.Equal(a.NodeSelector, b.NodeSelector) && slices.Equal(a.IgnoredProvisioners, b.IgnoredProvisioners)
@@ -143,7 +143,7 @@ func (d *Deployment) rank(choice string) int {
 
 func (d *Deployment) named(name string) bool { return name == d.Name || name == d.Namespace+"/"+d.Name }
 
-func (d *Deployment) setup() cluster.Setup { return cluster.Setup{}.WithArgs(d.Args) }
+func (d *Deployment) setup() cluster.Setup { return d.Configure(cluster.Setup{}) }
 
 // shadows reports whether d decides for the same pods as the other, if any.
 func (d *Deployment) shadows(other *Deployment) bool {

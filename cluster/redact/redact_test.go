@@ -85,7 +85,7 @@ func TestNothingPrivateIsLeft(t *testing.T) {
 	origin.Warnings.Texts, origin.Namespace, origin.Version = []string{"acme"}, "acme", "v1.15.1-acme"
 	origin.Context, origin.Doubts = "acme", []cluster.Doubt{{Code: cluster.DoubtSetting, Subject: "--acme"}}
 	origin.SchedulerDown = "Deployment acme/acme is scaled to 0"
-	in.Setup = in.Setup.WithArgs([]string{"--scheduler-name=volcano", "--scheduler-name=acme", "--default-queue=acme"})
+	in.Setup.SchedulerNames, in.Setup.DefaultQueue = []string{"volcano", "acme"}, "acme"
 	result, err := Input(simulation.Reconcile(in), origin)
 	must(t, err)
 	file := written(t, result.Input, result.Origin)

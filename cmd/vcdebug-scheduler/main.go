@@ -10,7 +10,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 	"time"
 
@@ -46,10 +45,6 @@ func schedule(args []string, out io.Writer) error {
 	flags := pflag.NewFlagSet("vcdebug-scheduler", pflag.ContinueOnError)
 	flags.SortFlags = false
 	flags.Usage = func() { fmt.Fprint(out, usage, flags.FlagUsagesWrapped(text.TerminalOf(out).Width)) }
-	// Like every Kubernetes component, vc-scheduler reads log_dir and log-dir alike.
-	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-"))
-	})
 	var options daemon.Options
 	options.AddFlags(flags)
 	flushEvery := addLogFlags(flags)

@@ -12,21 +12,6 @@ import (
 // errNotFound lets a run over many sessions pass over those without the object.
 var errNotFound = errors.New("not found")
 
-var shortNames = map[string]cluster.Kind{
-	"vcjob": cluster.KindVolcanoJob, "vj": cluster.KindVolcanoJob, "pg": cluster.KindPodGroup, "q": cluster.KindQueue,
-	"po": cluster.KindPod, "no": cluster.KindNode, "deploy": cluster.KindDeployment, "rs": cluster.KindReplicaSet,
-	"sts": cluster.KindStatefulSet, "quota": cluster.KindResourceQuota, "pc": cluster.KindPriorityClass, "cm": cluster.KindConfigMap,
-	"pvc": cluster.KindClaim, "pv": cluster.KindVolume, "sc": cluster.KindStorageClass, "pdb": cluster.KindDisruptionBudget,
-}
-
-// names reports whether kubectl would take word for the kind.
-func names(word string, kind cluster.Kind) bool {
-	resource, group, qualified := strings.Cut(strings.ToLower(word), ".")
-	singular := strings.ToLower(kind.Name())
-	return shortNames[word] == kind ||
-		(resource == singular || resource == text.Plural(singular)) && (!qualified || group == kind.GroupKind().Group)
-}
-
 // find returns the object KIND/NAME or NAMESPACE/KIND/NAME.
 func (s *staging) find(reference string) (cluster.Object, error) {
 	parts := strings.Split(reference, "/")
@@ -40,7 +25,7 @@ func (s *staging) find(reference string) (cluster.Object, error) {
 	var found []cluster.Object
 	var candidates, others []string
 	for _, kind := range s.sim.Cluster().Kinds() {
-		if !names(word, kind) {
+		if !kind.IsCalled(word) {
 			continue
 		}
 		for o := range s.sim.Cluster().Of(kind).All() {

@@ -8,7 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/schedulerpod"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -71,7 +70,7 @@ func doubtWatched(session *trace.Session, _ trace.History) {
 	}
 	for _, namespace := range []string{session.Input.Setup.ConfigMap.Namespace, "volcano-system", metav1.NamespaceSystem} {
 		for pod := range session.Input.Cluster.Pods().In(namespace).All() {
-			program := schedulerpod.In(nil, &pod.Spec.PodSpec)
+			program := cluster.ProgramIn(nil, &pod.Spec.PodSpec)
 			if program != nil && !program.Ours && pod.Status.Phase == corev1.PodRunning {
 				origin.Doubts = slices.Concat(origin.Doubts, cluster.SchedulerDoubts(program.Version(), nil))
 				return

@@ -133,7 +133,7 @@ func lagOf(status remote.Status, now time.Time) error {
 // activeReplica asks every running pod, since a standby knows that it is one.
 func activeReplica(ctx context.Context, client *live.Client, d *live.Deployment) (*recorder, error) {
 	host, port := "localhost", strconv.Itoa(remote.DefaultPort)
-	if address := d.TraceAddress(); address != "" {
+	if address := d.TraceAddress; address != "" {
 		var err error
 		if _, port, err = net.SplitHostPort(address); err != nil || !remote.IsLoopback(address) {
 			return nil, fmt.Errorf("it is served at %s, beyond the pod's loopback; read it with --scheduler-url and --token", address)

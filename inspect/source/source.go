@@ -154,9 +154,6 @@ func openFiles(_ context.Context, spec Spec) (*Source, error) {
 
 // FromInput returns the source that files with this content would be.
 func FromInput(in cluster.Input, origin cluster.Origin) *Source {
-	if in.Now.IsZero() {
-		in.Now = presentOf(in.Cluster)
-	}
 	// A snapshot must give the answers that its cluster gave.
 	if origin.Kind != cluster.FromSnapshot || hasHandWritten(in.Cluster) {
 		in = simulation.Reconcile(in)

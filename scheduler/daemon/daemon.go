@@ -59,7 +59,6 @@ func newDaemon(ctx context.Context, o *Options) (*daemon, error) {
 	if err := o.validate(); err != nil {
 		return nil, err
 	}
-	o.setup.NoPriorityClasses = !o.priorityClasses
 	d := &daemon{Options: o, meter: metrics.New(o.shadow)}
 	var err error
 	if d.config, err = loadConfiguration(ctx, o); err != nil {

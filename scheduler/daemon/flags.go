@@ -38,12 +38,8 @@ func (o *Options) addTraceFlags(flags *pflag.FlagSet) {
 func (o *Options) addSchedulingFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.setup.ConfigFile, "scheduler-conf", "", "configuration `file`, read again before each session")
 	flags.BoolVar(&o.requireConfig, "disable-default-scheduler-config", false, "exit if --scheduler-conf is not given, rather than use the built-in configuration")
-	flags.StringArrayVar(&o.setup.SchedulerNames, "scheduler-name", []string{"volcano"}, "schedule the pods that give this `name`; repeatable")
 	flags.DurationVar(&o.period, "schedule-period", time.Second, "pause between sessions")
-	flags.StringVar(&o.setup.DefaultQueue, "default-queue", "default", "queue of a PodGroup that names none")
-	flags.StringSliceVar(&o.setup.NodeSelector, "node-selector", nil, "use only nodes with one of these `key:value` labels")
-	flags.BoolVar(&o.priorityClasses, "priority-class", true, "take jobs' priorities from PriorityClasses")
-	flags.StringSliceVar(&o.setup.IgnoredProvisioners, "ignored-provisioners", nil, "CSI drivers whose volumes are not counted")
+	o.flags.AddTo(flags, &o.setup)
 }
 
 func (o *Options) addConnectionFlags(flags *pflag.FlagSet) {
@@ -79,10 +75,6 @@ func (o *Options) addCompatibilityFlags(flags *pflag.FlagSet) {
 	hidden.StringVar(&o.election.oldNamespace, "lock-object-namespace", "", "")
 	hidden.Int32Var(&o.sampling.minimumNodes, "minimum-feasible-nodes", 100, "")
 	hidden.Int32Var(&o.sampling.percentage, "percentage-nodes-to-find", 0, "")
-	hidden.StringVar(&o.pluginsDir, "plugins-dir", "", "")
-	hidden.StringVar(&o.shardingMode, "scheduler-sharding-mode", "none", "")
-	hidden.BoolVar(&o.csiStorage, "csi-storage", false, "")
-	hidden.StringToStringVar(&o.featureGates, "feature-gates", nil, "")
 
 	hidden.Int32("minimum-percentage-nodes-to-find", 5, "")
 	hidden.String("scheduler-sharding-name", "volcano", "")

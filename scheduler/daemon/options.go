@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"net"
 	"os"
 	"path/filepath"
@@ -16,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/schedulerpod"
 	"github.com/vcdebug/vcdebug/trace/remote"
 )
 
@@ -27,7 +25,7 @@ type Options struct {
 	burst              int
 
 	setup           cluster.Setup
-	priorityClasses bool
+	flags           cluster.SchedulerFlags
 	period          time.Duration
 	requireConfig   bool
 	allowUnmodelled bool
@@ -47,10 +45,6 @@ type Options struct {
 	authenticate bool
 	retention    resource.QuantityValue
 	rowLimit     int
-
-	pluginsDir, shardingMode string
-	csiStorage               bool
-	featureGates             map[string]string
 }
 
 type election struct {
@@ -102,9 +96,10 @@ func (o *Options) validate() error {
 		refuse(err == nil && !remote.IsLoopback(o.traceAddress) && o.certFile == "",
 			"--trace-address %s is not on loopback, which requires --tls-cert-file and --tls-private-key-file", o.traceAddress)
 	}
-	for _, gate := range slices.Sorted(maps.Keys(o.featureGates)) {
-		_, err := strconv.ParseBool(o.featureGates[gate])
-		refuse(err != nil, "--feature-gates: %s must be true or false", gate)
+	for _, pair := range o.flags.FeatureGates {
+		gate, value, _ := strings.Cut(pair, "=")
+		_, err := strconv.ParseBool(value)
+		refuse(err != nil && pair != "", "--feature-gates: %s must be true or false", gate)
 	}
 	if unmodelled := o.unmodelled(); len(unmodelled) > 0 && !o.allowUnmodelled {
 		problems = append(problems, notModelledError(unmodelled))
@@ -114,10 +109,7 @@ func (o *Options) validate() error {
 
 // unmodelled lists the settings under which Volcano would decide otherwise.
 func (o *Options) unmodelled() []string {
-	return schedulerpod.Settings{
-		PluginsDir: o.pluginsDir, ShardingMode: o.shardingMode, CSIStorage: o.csiStorage,
-		MultiScheduler: os.Getenv("MULTI_SCHEDULER_ENABLE") == "true", FeatureGates: o.featureGates,
-	}.Unmodelled()
+	return o.flags.Unmodelled(os.Getenv(cluster.MultiSchedulerVariable) == "true")
 }
 
 // A notModelledError lists what Volcano would honour and this scheduler cannot.

@@ -12,24 +12,23 @@ import (
 // subjects lists what is watched under any configuration. The Helm chart's
 // role grants all of it but Deployments and batch Jobs.
 func (o *Options) subjects() []mirror.Subject {
+	needs := map[cluster.Need]mirror.Need{
+		cluster.ForSessions: mirror.Required, cluster.ForAccuracy: mirror.Wanted, cluster.ForAnswers: mirror.Optional,
+	}
 	var subjects []mirror.Subject
-	add := func(need mirror.Need, kinds ...cluster.Kind) {
-		for _, kind := range kinds {
-			subjects = append(subjects, mirror.Subject{Kind: kind, Need: need})
+	for _, info := range cluster.KnownKinds() {
+		subject := mirror.Subject{Kind: info.Kind, Need: needs[info.Need]}
+		switch info.Kind {
+		case cluster.KindEvent:
+			subject.Fields = "reason=FailedCreate" // These say why a gang lacks pods. Other events would change every input.
+		case cluster.KindConfigMap:
+			subject.Namespace, subject.Keep = o.namespace(), holdsConfiguration
+		}
+		if !info.Need.AddOn() {
+			subjects = append(subjects, subject)
 		}
 	}
-	add(mirror.Required,
-		cluster.KindNode, cluster.KindPod, cluster.KindPodGroup, cluster.KindQueue, cluster.KindNamespace,
-		cluster.KindPriorityClass, cluster.KindResourceQuota, cluster.KindDisruptionBudget,
-		cluster.KindVolume, cluster.KindClaim, cluster.KindStorageClass, cluster.KindCSINode,
-		// Default topology spreading selects pods as these do.
-		cluster.KindService, cluster.KindReplicationController, cluster.KindReplicaSet, cluster.KindStatefulSet)
-	add(mirror.Wanted, cluster.KindAttachment) // See reportedVolumes.
-	add(mirror.Optional, cluster.KindVolcanoJob, cluster.KindDeployment, cluster.KindBatchJob)
-	return append(subjects,
-		// These say why a gang lacks pods. Other events would change every input.
-		mirror.Subject{Kind: cluster.KindEvent, Need: mirror.Optional, Fields: "reason=FailedCreate"},
-		mirror.Subject{Kind: cluster.KindConfigMap, Need: mirror.Optional, Namespace: o.namespace(), Keep: holdsConfiguration})
+	return subjects
 }
 
 func holdsConfiguration(o cluster.Object) bool {

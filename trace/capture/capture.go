@@ -9,7 +9,6 @@ package capture
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/vcdebug/vcdebug/trace"
@@ -43,29 +42,12 @@ func noSuchJob(focus probe.Focus) string {
 // DefaultHits is enough for a few hundred placements by stock Volcano.
 const DefaultHits = 5000
 
-// RenewDeadline returns how long the target, as leader, may fail to renew its
-// lease before it exits. The answer is false if it elects no leader.
-func RenewDeadline(target probe.Target) (time.Duration, bool) {
-	deadline, elects := 10*time.Second, true
-	for _, arg := range target.Args {
-		switch name, value, _ := strings.Cut(arg, "="); name {
-		case "--leader-elect":
-			elects = value != "false"
-		case "--leader-elect-renew-deadline":
-			if given, err := time.ParseDuration(value); err == nil {
-				deadline = given
-			}
-		}
-	}
-	return deadline, elects
-}
-
 // DefaultPause returns a budget of paused time that leaves the target half of
 // its renewal deadline, and that a liveness probe of ten seconds survives.
 func DefaultPause(target probe.Target) time.Duration {
 	const most = 5 * time.Second
-	if deadline, elects := RenewDeadline(target); elects {
-		return min(deadline/2, most)
+	if target.RenewDeadline > 0 {
+		return min(target.RenewDeadline/2, most)
 	}
 	return most
 }

@@ -99,7 +99,7 @@ func TestDefaultPauseStaysWellInsideTheLease(t *testing.T) {
 		"--leader-elect-renew-deadline=60s": 5 * time.Second,
 		"--leader-elect=false --leader-elect-renew-deadline=4s": 5 * time.Second,
 	} {
-		if got := DefaultPause(probe.Target{Args: strings.Fields(args)}); got != want {
+		if got := DefaultPause(probe.Target{RenewDeadline: cluster.ParseCommandLine(strings.Fields(args)).RenewDeadline}); got != want {
 			t.Errorf("%q: got %v, want %v", args, got, want)
 		}
 	}

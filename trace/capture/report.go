@@ -33,7 +33,7 @@ func WriteRisk(w io.Writer, term text.Terminal, target probe.Target, budget prob
 	paragraph(w, term, "", "This has the kernel put probes into "+nameOf(target)+".")
 	paragraph(w, term, "  - ", fmt.Sprintf("It stops briefly at each hit, and is let go after %s of pauses, %s or %s.",
 		budget.Pause, text.Count(budget.Hits, "hit"), budget.Timeout))
-	if deadline, elects := RenewDeadline(target); elects {
+	if deadline := target.RenewDeadline; deadline > 0 {
 		paragraph(w, term, "  - ", fmt.Sprintf("As leader, it exits if it cannot renew its lease for %s.", deadline))
 	}
 	paragraph(w, term, "  - ", "However this command ends, the kernel takes the probes out and it runs on.")

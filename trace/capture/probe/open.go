@@ -45,7 +45,7 @@ func Open(pid int, tables []*Table) (_ *Process, err error) {
 	if err := checkAttachable(pid); err != nil {
 		return nil, err
 	}
-	p := &Process{Target: Target{PID: pid, Args: electionArgs(pid)}, sites: map[siteKey]*site{}}
+	p := &Process{Target: Target{PID: pid, RenewDeadline: renewDeadline(pid)}, sites: map[siteKey]*site{}}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, p.Close())

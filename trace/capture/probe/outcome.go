@@ -10,8 +10,8 @@ type Target struct {
 	Version string `json:"version,omitempty"`
 	// Series is that of the table that suits it.
 	Series string `json:"series,omitempty"`
-	// Args are the process's arguments that concern leader election.
-	Args []string `json:"args,omitempty"`
+	// RenewDeadline is how long it may fail to renew its lease before it exits, or 0 if it elects no leader.
+	RenewDeadline time.Duration `json:"renewDeadline,omitempty"`
 }
 
 // Budget bounds a capture. It ends when any part is spent.

@@ -3,7 +3,6 @@
 package probe
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +11,9 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
+
+	"github.com/vcdebug/vcdebug/cluster"
 )
 
 func procPath(pid int, name string) string { return filepath.Join("/proc", strconv.Itoa(pid), name) }
@@ -87,20 +89,8 @@ func notPermitted(pid int) error {
 		"ptrace, bpf or perf_event_open", pid)
 }
 
-// electionArgs returns the arguments about leader election, each as
-// --name=value. The others may hold secrets.
-func electionArgs(pid int) []string {
-	content, _ := os.ReadFile(procPath(pid, "cmdline")) // Without them, the defaults are assumed.
-	args := strings.Split(string(bytes.TrimRight(content, "\x00")), "\x00")
-	var kept []string
-	for i, arg := range args {
-		if !strings.HasPrefix(arg, "--leader-elect") {
-			continue
-		}
-		if !strings.Contains(arg, "=") && i+1 < len(args) && !strings.HasPrefix(args[i+1], "-") {
-			arg += "=" + args[i+1]
-		}
-		kept = append(kept, arg)
-	}
-	return kept
+// renewDeadline returns how long the process, as leader, may fail to renew its lease.
+func renewDeadline(pid int) time.Duration {
+	content, _ := os.ReadFile(procPath(pid, "cmdline")) // Without it, the default is assumed.
+	return cluster.ParseCommandLine(strings.Split(string(content), "\x00")).RenewDeadline
 }

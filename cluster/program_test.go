@@ -1,6 +1,7 @@
-package schedulerpod
+package cluster
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -15,7 +16,7 @@ func programIn(t *testing.T, template string) *Program {
 	if err := yaml.UnmarshalStrict([]byte(template), &pod); err != nil {
 		t.Fatal(err)
 	}
-	return In(pod.Labels, &pod.Spec)
+	return ProgramIn(pod.Labels, &pod.Spec)
 }
 
 func TestWhatIsAScheduler(t *testing.T) {
@@ -107,6 +108,20 @@ func TestFlagsThatAreNotModelled(t *testing.T) {
 		got := programIn(t, "spec: {containers: [{image: 'vc-scheduler:v1.15.2', "+container+"}]}").Unmodelled()
 		if !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, want %q", container, got, want)
+		}
+	}
+}
+
+func TestCommandLine(t *testing.T) {
+	for args, want := range map[string]Setup{
+		"--logtostderr -v=3 2>&1": {},
+		"tini -- /vc-scheduler -h --unknown x --scheduler_name a --scheduler-name='b'": {SchedulerNames: []string{"a", "b"}},
+		"--priority-class=false --default-queue q":                                     {NoPriorityClasses: true, DefaultQueue: "q"},
+		"--priority-class=$(ON) --node-selector=a:b,c:d --default-queue":               {NodeSelector: []string{"a:b", "c:d"}},
+	} {
+		line := ParseCommandLine(strings.Fields(args))
+		if got := line.Configure(Setup{}); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %+v, want %+v", args, got, want)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package source
+package cluster
 
 import (
 	"time"
@@ -6,8 +6,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
-
-	"github.com/vcdebug/vcdebug/cluster"
 )
 
 // timeless is the time of a cluster that mentions none.
@@ -19,7 +17,7 @@ var timeless = time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
 // A dump was taken soon after the last thing it reports. Manifests report
 // nothing; they are taken to have stood for a day, so that short waiting times
 // and cool-downs have passed.
-func presentOf(c *cluster.Cluster) time.Time {
+func presentOf(c *Cluster) time.Time {
 	var created, reported latest
 	for o := range c.All() {
 		created.see(o.GetCreationTimestamp().Time)
@@ -43,9 +41,9 @@ func (l *latest) see(t time.Time) {
 	}
 }
 
-func (l *latest) seeReportsOf(o cluster.Object) {
+func (l *latest) seeReportsOf(o Object) {
 	switch o := o.(type) {
-	case *cluster.Pod:
+	case *Pod:
 		for i := range o.Status.Conditions {
 			l.see(o.Status.Conditions[i].LastTransitionTime.Time)
 		}
@@ -61,14 +59,14 @@ func (l *latest) seeReportsOf(o cluster.Object) {
 		if o.Series != nil {
 			l.see(o.Series.LastObservedTime.Time)
 		}
-	case *cluster.NodeMetrics:
+	case *NodeMetrics:
 		l.see(o.Timestamp.Time)
-	case *cluster.Indicant:
+	case *Indicant:
 		l.seeSamplesOf(o)
 	}
 }
 
-func (l *latest) seeSamplesOf(indicant *cluster.Indicant) {
+func (l *latest) seeSamplesOf(indicant *Indicant) {
 	for _, metric := range indicant.Status.Metrics {
 		for _, series := range metric {
 			for _, sample := range series.Records {

@@ -1,4 +1,4 @@
-package schedulerpod
+package cluster
 
 import (
 	"path"
@@ -15,12 +15,9 @@ type Mount struct {
 	Frozen bool
 }
 
-// ConfigFile returns the path of the configuration, or "" if the built-in one applies.
-func (p *Program) ConfigFile() string { return p.Flag("scheduler-conf") }
-
 // ConfigMount returns where the configuration comes from, if that is a ConfigMap.
 func (p *Program) ConfigMount() (Mount, bool) {
-	file := path.Join("/", p.ConfigFile())
+	file := path.Join("/", p.ConfigFile)
 	var mount *corev1.VolumeMount
 	for i, m := range p.container.VolumeMounts {
 		point := path.Clean(m.MountPath)
@@ -47,8 +44,8 @@ func (p *Program) ConfigMount() (Mount, bool) {
 	return found, found != Mount{}
 }
 
-// HasVolumeOf reports whether a volume of the pod holds the named ConfigMap.
-func (p *Program) HasVolumeOf(configMap string) bool {
+// hasVolumeOf reports whether a volume of the pod holds the named ConfigMap.
+func (p *Program) hasVolumeOf(configMap string) bool {
 	for _, volume := range p.volumes {
 		for _, source := range p.configMapsIn(volume.Name) {
 			if source.Name == configMap {
@@ -84,9 +81,9 @@ const UsualConfigMap = "volcano-scheduler-configmap"
 
 // ConfigKeyIn returns the key of a ConfigMap that holds the configuration when
 // no scheduler says which: the usual one, or else the only *.conf.
-func ConfigKeyIn(data map[string]string, usual string) string {
-	if _, found := data[usual]; found {
-		return usual
+func ConfigKeyIn(data map[string]string) string {
+	if _, found := data[ConfigKey]; found {
+		return ConfigKey
 	}
 	var keys []string
 	for key := range data {
@@ -97,5 +94,5 @@ func ConfigKeyIn(data map[string]string, usual string) string {
 	if len(keys) == 1 {
 		return keys[0]
 	}
-	return usual
+	return ConfigKey
 }
