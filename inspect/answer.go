@@ -34,6 +34,8 @@ type JobAnswer struct {
 	// Doubt, if set, says why the real scheduler might decide otherwise. The
 	// state is then not Schedulable, and no fix is verified.
 	Doubt string `json:"doubt,omitempty"`
+	// DoubtIsCommon is set if Doubt is one of the source's, and holds for every job.
+	DoubtIsCommon bool `json:"-"`
 	// Doubts holds what the source lacks that could decide for this job.
 	Doubts []cluster.Doubt `json:"doubts,omitempty"`
 	// Chance is set if other choices among equally good nodes end differently.

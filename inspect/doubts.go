@@ -75,6 +75,7 @@ func (d *diagnosis) doubtSource() {
 	}
 	for _, doubt := range doubts {
 		if (!seen || doubt.Code == cluster.DoubtOutOfDate) && d.couldDecide(doubt) {
+			d.answer.DoubtIsCommon = d.answer.DoubtIsCommon || d.answer.Doubt == "" && doubt.AboutAll()
 			d.doubt(doubt.Reason())
 			d.answer.Doubts = append(d.answer.Doubts, doubt)
 		}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -93,11 +94,7 @@ func (p *page) scores(c *inspect.NodeChoice, nodes []inspect.ScoredNode) {
 		rest = rest[len(some):]
 		table := text.Table{Indent: "  ", Header: []string{""}, Right: rightFrom(1, len(some)+1)}
 		row := func(label string, score func(inspect.ScoredNode) float64) {
-			cells := []string{label}
-			for _, n := range some {
-				cells = append(cells, text.Number(score(n)))
-			}
-			addRow(&table, cells...)
+			addRow(&table, append([]string{label}, lists.Map(some, func(n inspect.ScoredNode) string { return text.Number(score(n)) })...)...)
 		}
 		for _, n := range some {
 			table.Header = append(table.Header, text.Safe(n.Node))
@@ -120,7 +117,8 @@ func (p *page) scores(c *inspect.NodeChoice, nodes []inspect.ScoredNode) {
 // fitting returns the first nodes whose columns fit in width, and at least one.
 func fitting(nodes []inspect.ScoredNode, width int) []inspect.ScoredNode {
 	for i, n := range nodes {
-		if width -= 2 + max(text.Width(text.Safe(n.Node)), len(text.Number(n.Total))+3); width < 0 && i > 0 {
+		width -= 2 + max(text.Width(text.Safe(n.Node)), len(text.Number(n.Total))+3)
+		if width < 0 && i > 0 {
 			return nodes[:i]
 		}
 	}

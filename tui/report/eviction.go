@@ -18,12 +18,13 @@ func (p *page) eviction(a *inspect.PodAnswer) {
 	if e.Error != "" {
 		p.hang("  ", "The API server refused the eviction: "+e.Error)
 	}
+	stances := map[inspect.Stance]string{
+		inspect.Offered: "offered it", inspect.Overruled: p.Warn("overruled"), inspect.NotAsked: p.Warn("never asked"),
+		inspect.Unseen: "not captured",
+	}
 	table := text.Table{Indent: "  "}
 	for _, v := range e.Votes {
-		stance := map[inspect.Stance]string{
-			inspect.Offered: "offered it", inspect.Overruled: p.Warn("overruled"), inspect.NotAsked: p.Warn("never asked"), inspect.Unseen: "not captured",
-		}[v.Stance]
-		table.Add(fmt.Sprint("tier ", v.Tier), text.Safe(v.Plugin), stance, text.Safe(v.Reason))
+		table.Add(fmt.Sprint("tier ", v.Tier), text.Safe(v.Plugin), stances[v.Stance], text.Safe(v.Reason))
 	}
 	p.block()
 	p.table(&table)

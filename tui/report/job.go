@@ -8,6 +8,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -43,16 +44,13 @@ func (p *page) answer(subject string, a *inspect.JobAnswer, more func()) {
 	more()
 	p.history(a)
 	p.evidence(a)
-	p.block()
-	for _, note := range a.Notes {
-		p.hang(p.Warn("Note:")+" ", note)
-	}
+	p.notes(a.Notes...)
 	p.fixes(a)
 }
 
 func (p *page) verdict(subject string, a *inspect.JobAnswer) {
 	state := p.state(a.State, string(a.State))
-	switch waited := waitedFor(a); {
+	switch waited := ageAt(a.Source.Time, a.Since); {
 	case a.State == inspect.Unknown:
 		state = "is in state " + state
 	case a.State == inspect.Failed || a.State == inspect.Completed:
@@ -80,20 +78,20 @@ func (p *page) state(state inspect.State, s string) string {
 	return p.Warn(s)
 }
 
-// waitedFor returns how long the job has waited, or "" if that is not known.
-func waitedFor(a *inspect.JobAnswer) string {
-	if a.Since.IsZero() || !a.Source.Time.After(a.Since) {
+// ageAt returns how long before now t was, or "" if that is not known.
+func ageAt(now, t time.Time) string {
+	if t.IsZero() || !now.After(t) {
 		return ""
 	}
-	return text.Age(a.Source.Time.Sub(a.Since))
+	return text.Age(now.Sub(t))
 }
 
 // ago writes how long before the answer t was, after a space, if that is known.
 func ago(a *inspect.JobAnswer, t time.Time) string {
-	if t.IsZero() || !a.Source.Time.After(t) {
-		return ""
+	if age := ageAt(a.Source.Time, t); age != "" {
+		return " " + age + " ago"
 	}
-	return " " + text.Age(a.Source.Time.Sub(t)) + " ago"
+	return ""
 }
 
 var (
@@ -117,12 +115,7 @@ const maxWarnings = 3
 
 // evidence writes what the cluster itself says about the job.
 func (p *page) evidence(a *inspect.JobAnswer) {
-	var warnings []inspect.Warning
-	for _, w := range a.Warnings {
-		if p.Verbose || !quoted(a, w.Message) {
-			warnings = append(warnings, w)
-		}
-	}
+	warnings := lists.Filter(a.Warnings, func(w inspect.Warning) bool { return p.Verbose || !quoted(a, w.Message) })
 	reported := a.Reported
 	if reported != nil && !p.Verbose && (a.Source.Kind == cluster.FromScheduler || quoted(a, reported.Message)) {
 		reported = nil
@@ -187,15 +180,12 @@ func (p *page) history(a *inspect.JobAnswer) {
 	}
 	p.table(&table)
 	if h.Overtaken > 0 {
-		p.hang("  ", overtakers(h, shown(p, h.Overtakers, 3)))
+		p.hang("  ", overtakers(h, shown(p, h.Overtakers, maxNamed)))
 	}
 }
 
 func overtakers(h *inspect.History, some []inspect.Overtaker) string {
-	var names []string
-	for _, o := range some {
-		names = append(names, fmt.Sprintf("%s (session %d)", o.Job.Top(), o.Session))
-	}
+	names := lists.Map(some, func(o inspect.Overtaker) string { return fmt.Sprintf("%s (session %d)", o.Job.Top(), o.Session) })
 	if more := h.Overtaken - len(names); more > 0 {
 		names = append(names, fmt.Sprintf("%d more", more))
 	}

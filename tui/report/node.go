@@ -3,12 +3,12 @@ package report
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -21,16 +21,12 @@ func Node(w io.Writer, term text.Terminal, a *inspect.NodeAnswer, o Options) {
 		p.hang("  "+p.Warn("!")+" ", mark)
 	}
 	p.room(a)
-	var resources []corev1.ResourceName
-	for _, r := range a.Resources {
-		resources = append(resources, r.Resource)
-	}
+	resources := lists.Map(a.Resources, func(r inspect.NodeResource) corev1.ResourceName { return r.Resource })
 	p.usage(usageTable{title: "Held by", jobs: a.Holders, resources: resources, amounts: held, queues: true, pods: true})
 	p.moves(a.Moves, a.Source)
-	fits := func(k inspect.KeptOff) bool { return len(k.Rules) == 0 }
-	p.keptOff("Waiting pods that it refuses", slices.DeleteFunc(slices.Clone(a.Waiting), fits))
+	p.keptOff("Waiting pods that it refuses", lists.Filter(a.Waiting, func(k inspect.KeptOff) bool { return len(k.Rules) > 0 }))
 	p.keptOff("Waiting pods that would each fit here, but whose job is stopped",
-		slices.DeleteFunc(slices.Clone(a.Waiting), func(k inspect.KeptOff) bool { return !fits(k) }))
+		lists.Filter(a.Waiting, func(k inspect.KeptOff) bool { return len(k.Rules) == 0 }))
 	p.activity(a.Activity, a.Source.Time)
 	p.remarks(a.Notes, a.Source)
 }
@@ -64,10 +60,7 @@ func (p *page) keptOff(title string, groups []inspect.KeptOff) {
 	p.heading(title)
 	table := text.Table{Indent: "  ", Right: []int{0}}
 	for _, k := range shown(p, groups, maxJobRows) {
-		var jobs []string
-		for _, job := range k.Jobs {
-			jobs = append(jobs, job.String())
-		}
+		jobs := lists.Map(k.Jobs, inspect.Object.String)
 		reason, whose := k.Reason, "of "+p.listed(jobs)
 		switch {
 		case len(k.Least) > 0 && k.Pods == 1:

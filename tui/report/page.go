@@ -9,6 +9,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -86,5 +87,32 @@ func shown[T any](p *page, items []T, limit int) []T {
 	if p.Verbose {
 		return items
 	}
-	return items[:min(limit, len(items))]
+	return lists.First(items, limit)
+}
+
+// more says how many of all the items a brief answer has left out, if any.
+func (p *page) more(indent string, all, limit int) {
+	if all > limit && !p.Verbose {
+		p.hang(indent, fmt.Sprintf("and %d more; -v lists them", all-limit))
+	}
+}
+
+// notes writes a block of notes.
+func (p *page) notes(notes ...string) {
+	p.block()
+	for _, note := range notes {
+		p.hang(p.Warn("Note:")+" ", note)
+	}
+}
+
+// rows writes a table of one line a row, and if p is verbose the rows' details below them.
+func (p *page) rows(t *text.Table, term text.Terminal, indent string, details []string) {
+	lines := strings.Split(t.Render(term), "\n")
+	p.line(lines[0])
+	for i, detail := range details {
+		p.line(lines[i+1])
+		if p.Verbose {
+			p.hang(indent, detail)
+		}
+	}
 }

@@ -6,10 +6,10 @@ import (
 	"io"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -80,38 +80,25 @@ func Pending(w io.Writer, term text.Terminal, list *List, o Options) {
 	p := newPage(w, term, o)
 	table := text.Table{Header: []string{"JOB", "QUEUE", "AGE", "CAUSE", "BLOCKER"}, Cut: true}
 	for _, a := range list.Items {
-		table.Add(text.Safe(a.Job), text.Safe(cmp.Or(a.Queue, "-")), cmp.Or(waitedFor(a), "-"),
+		table.Add(text.Safe(a.Job), text.Safe(cmp.Or(a.Queue, "-")), cmp.Or(ageAt(a.Source.Time, a.Since), "-"),
 			p.state(a.State, causeOf(a)), text.Safe(cmp.Or(blockerOf(a), "-")))
 	}
 	// A script that reads the table needs the blocker whole.
-	lines := strings.Split(table.Render(term), "\n")
-	p.line(lines[0])
-	for i, a := range list.Items {
-		if p.line(lines[i+1]); p.Verbose {
-			p.hang("  ", a.Verdict)
-		}
-	}
+	p.rows(&table, term, "  ", lists.Map(list.Items, func(a *inspect.JobAnswer) string { return a.Verdict }))
 	p.totals(text.Count(len(list.Items), "waiting job")+", by cause", list.ByCause, len(list.ByCause))
 	p.totals("By blocker", list.ByBlocker, maxTotals)
-	p.block()
-	for _, note := range commonNotes(list) {
-		p.hang(p.Warn("Note:")+" ", note)
-	}
-	p.unlisted(list)
+	p.notes(append(commonNotes(list), unlisted(list)...)...)
 }
 
 // NonePending writes a message for an empty list, and why jobs may wait all the same.
 func NonePending(w io.Writer, term text.Terminal, list *List, message string) {
 	p := newPage(w, term, Options{})
 	p.hang("", message)
-	p.block()
-	p.unlisted(list)
+	p.notes(unlisted(list)...)
 }
 
-func (p *page) unlisted(list *List) {
-	for _, why := range list.Source.Explain(list.Unlisted) {
-		p.hang(p.Warn("Note:")+" ", "The list is in doubt, and may lack jobs: "+why)
-	}
+func unlisted(list *List) []string {
+	return lists.Map(list.Source.Explain(list.Unlisted), func(why string) string { return "The list is in doubt, and may lack jobs: " + why })
 }
 
 func (p *page) totals(title string, all []Total, limit int) {
@@ -124,9 +111,7 @@ func (p *page) totals(title string, all []Total, limit int) {
 		addRow(&table, strconv.Itoa(total.Jobs), total.Name)
 	}
 	p.table(&table)
-	if more := len(all) - table.Len(); more > 0 {
-		p.hang("  ", fmt.Sprintf("and %d more; -v lists them", more))
-	}
+	p.more("  ", len(all), limit)
 }
 
 // commonNotes says what puts the list in doubt, each reason once.
@@ -136,12 +121,12 @@ func commonNotes(list *List) []string {
 	notes := source.Caveats()
 	doubts := totals(list.Items, func(a *inspect.JobAnswer) string {
 		// Those that hold for every job have been said.
-		if len(a.Doubts) > 0 && a.Doubts[0].Reason() == a.Doubt && a.Doubts[0].AboutAll() {
+		if a.DoubtIsCommon {
 			return ""
 		}
 		return a.Doubt
 	})
-	for _, doubt := range doubts[:min(len(doubts), maxTotals)] {
+	for _, doubt := range lists.First(doubts, maxTotals) {
 		notes = append(notes, fmt.Sprintf("The answer for %s is in doubt: %s.", text.Count(doubt.Jobs, "job"), doubt.Name))
 	}
 	return notes

@@ -6,11 +6,11 @@ import (
 	"io"
 	"slices"
 	"strconv"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
@@ -21,7 +21,8 @@ func Queue(w io.Writer, term text.Terminal, a *inspect.QueueAnswer, o Options) {
 	p := newPage(w, term, o)
 	p.hangSafe("", p.Bold("Queue "+text.Safe(a.Queue))+" "+text.Safe(a.Verdict)+".")
 	p.account(a)
-	if p.block(); a.Unadmitted != "" {
+	p.block()
+	if a.Unadmitted != "" {
 		p.hang("  Not admitted  ", a.Unadmitted)
 	}
 	p.overuse(a.Overuse)
@@ -30,13 +31,12 @@ func Queue(w io.Writer, term text.Terminal, a *inspect.QueueAnswer, o Options) {
 		p.heading("Its children")
 		p.queueBars(a.Children, "  ", a.Depth+1)
 	}
-	var resources []corev1.ResourceName
-	for _, r := range a.Resources {
-		resources = append(resources, r.Resource)
-	}
+	resources := lists.Map(a.Resources, func(r inspect.QueueResource) corev1.ResourceName { return r.Resource })
 	parent := len(a.Children) > 0
 	p.usage(usageTable{title: "Held by", jobs: a.Holders, resources: resources, amounts: held, queues: parent, pods: true})
-	p.usage(usageTable{title: "Reserved for jobs that are admitted and not placed", jobs: a.Holders, resources: resources, amounts: reserved, queues: parent})
+	p.usage(usageTable{
+		title: "Reserved for jobs that are admitted and not placed", jobs: a.Holders, resources: resources, amounts: reserved, queues: parent,
+	})
 	p.queueLine(a)
 	p.moves(a.Moves, a.Source)
 	p.activity(a.Activity, a.Source.Time)
@@ -84,7 +84,8 @@ func (p *page) account(a *inspect.QueueAnswer) {
 		table.Add(cells...)
 	}
 	p.block()
-	if p.table(&table); changes {
+	p.table(&table)
+	if changes {
 		p.hangSafe("  ", p.Dim("→ is at the session's end, counting room that is taken but not yet bound."))
 	}
 	for _, line := range limitBases(a.Resources) {
@@ -164,7 +165,8 @@ func telling(rounds []inspect.ShareRound) []inspect.ShareRound {
 				moved = append(moved, step)
 			}
 		}
-		if round.Resources = moved; len(moved) > 0 {
+		if len(moved) > 0 {
+			round.Resources = moved
 			kept = append(kept, round)
 		}
 	}
@@ -175,19 +177,17 @@ func telling(rounds []inspect.ShareRound) []inspect.ShareRound {
 // than it requests.
 func (p *page) rivals(a *inspect.QueueAnswer) {
 	for _, ours := range a.Resources {
-		if last := a.Rounds[len(a.Rounds)-1]; ours.Deserved >= ours.Requested-1e-6 || slices.ContainsFunc(last.Resources, func(s inspect.ShareStep) bool {
-			return s.Resource == ours.Resource && s.Bound == inspect.ByLimit
-		}) {
+		atLimit := func(s inspect.ShareStep) bool { return s.Resource == ours.Resource && s.Bound == inspect.ByLimit }
+		if ours.Deserved >= ours.Requested-1e-6 || slices.ContainsFunc(a.Rounds[len(a.Rounds)-1].Resources, atLimit) {
 			continue
 		}
-		rivals := slices.DeleteFunc(slices.Clone(a.Rivals), func(q inspect.QueueSummary) bool { return deservedBy(q, ours.Resource) == 0 })
+		rivals := lists.Filter(a.Rivals, func(q inspect.QueueSummary) bool { return deservedBy(q, ours.Resource) != 0 })
 		slices.SortStableFunc(rivals, func(a, b inspect.QueueSummary) int {
 			return cmp.Compare(deservedBy(b, ours.Resource), deservedBy(a, ours.Resource))
 		})
-		var names []string
-		for _, q := range rivals {
-			names = append(names, fmt.Sprintf("%s (%s, weight %d)", q.Queue, text.Amount(ours.Resource, deservedBy(q, ours.Resource)), q.Weight))
-		}
+		names := lists.Map(rivals, func(q inspect.QueueSummary) string {
+			return fmt.Sprintf("%s (%s, weight %d)", q.Queue, text.Amount(ours.Resource, deservedBy(q, ours.Resource)), q.Weight)
+		})
 		if len(names) > 0 {
 			p.hang("  ", fmt.Sprintf("The rest of the %s goes to %s.", ours.Resource, p.listed(names)))
 		}
@@ -195,12 +195,8 @@ func (p *page) rivals(a *inspect.QueueAnswer) {
 }
 
 func deservedBy(q inspect.QueueSummary, resource corev1.ResourceName) float64 {
-	for _, r := range q.Resources {
-		if r.Resource == resource {
-			return r.Deserved
-		}
-	}
-	return 0
+	r, _ := lists.Find(q.Resources, func(r inspect.QueueResource) bool { return r.Resource == resource })
+	return r.Deserved
 }
 
 func (p *page) queueLine(a *inspect.QueueAnswer) {
@@ -212,19 +208,12 @@ func (p *page) queueLine(a *inspect.QueueAnswer) {
 	if len(a.Waiting) == 1 {
 		table.Header = table.Header[:4]
 	}
-	jobs := shown(p, a.Waiting, maxJobRows)
-	for i, job := range jobs {
-		age := cmp.Or(waitedFor(&inspect.JobAnswer{Since: job.Since, Source: a.Source}), "-")
-		table.Add(strconv.Itoa(i+1), text.Safe(job.Job.Top().String()), age, p.state(job.State, cmp.Or(string(job.Cause), string(job.State))), text.Safe(job.Rule))
+	var verdicts []string
+	for i, job := range shown(p, a.Waiting, maxJobRows) {
+		table.Add(strconv.Itoa(i+1), text.Safe(job.Job.Top().String()), cmp.Or(ageAt(a.Source.Time, job.Since), "-"),
+			p.state(job.State, cmp.Or(string(job.Cause), string(job.State))), text.Safe(job.Rule))
+		verdicts = append(verdicts, job.Verdict)
 	}
-	lines := strings.Split(table.Render(p.Terminal), "\n")
-	p.line(lines[0])
-	for i, job := range jobs {
-		if p.line(lines[i+1]); p.Verbose {
-			p.hang("     ", job.Verdict)
-		}
-	}
-	if more := len(a.Waiting) - len(jobs); more > 0 {
-		p.hang("  ", fmt.Sprintf("and %d more; -v lists them", more))
-	}
+	p.rows(&table, p.Terminal, "     ", verdicts)
+	p.more("  ", len(a.Waiting), maxJobRows)
 }

@@ -50,7 +50,8 @@ func Queues(w io.Writer, term text.Terminal, a *inspect.QueuesAnswer, o Options)
 		}
 	}
 	barred := p.queueBars(busy, "", 0)
-	if p.block(); len(idle) > 0 {
+	p.block()
+	if len(idle) > 0 {
 		p.hang("Without jobs: ", strings.Join(idle, ", "))
 	}
 	if barred {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/survey"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -23,25 +24,18 @@ func (p *page) stages(a *inspect.JobAnswer) {
 	p.block()
 	for _, stage := range a.Stages {
 		if stage.Text != "" {
-			p.hang(p.label(stage.Stage, stage.Status), stage.Text)
+			p.hang(p.label(stage), stage.Text)
 		} else {
 			p.causesAt(stage, a)
 		}
 	}
 }
 
-func (p *page) label(stage inspect.Stage, status inspect.Status) string {
-	mark := p.Dim("·")
-	switch status {
-	case inspect.Passed:
-		mark = p.Good("✓")
-	case inspect.Blocked:
-		mark = p.Bad("✗")
-	case inspect.Uncertain:
-		mark = p.Warn("?")
-	case inspect.NotReached:
+func (p *page) label(stage inspect.StageResult) string {
+	marks := map[inspect.Status]string{
+		inspect.Passed: p.Good("✓"), inspect.Blocked: p.Bad("✗"), inspect.Uncertain: p.Warn("?"), inspect.NotReached: p.Dim("·"),
 	}
-	return "  " + mark + " " + text.Pad(string(stage), stageWidth)
+	return "  " + marks[stage.Status] + " " + text.Pad(string(stage.Stage), stageWidth)
 }
 
 func (p *page) causesAt(stage inspect.StageResult, a *inspect.JobAnswer) {
@@ -51,11 +45,10 @@ func (p *page) causesAt(stage inspect.StageResult, a *inspect.JobAnswer) {
 			causes = append(causes, &a.Causes[i])
 		}
 	}
-	label := p.label(stage.Stage, stage.Status)
+	label := p.label(stage)
 	indent := text.Pad("", text.Width(label))
-	some := shown(p, causes, maxStageCauses)
 	said := map[string]bool{}
-	for _, c := range some {
+	for _, c := range shown(p, causes, maxStageCauses) {
 		p.hangSafe(label, p.title(c, a))
 		for _, fact := range p.facts(c, a) {
 			if !said[fact] {
@@ -64,9 +57,7 @@ func (p *page) causesAt(stage inspect.StageResult, a *inspect.JobAnswer) {
 			said[fact] = true
 		}
 	}
-	if more := len(causes) - len(some); more > 0 {
-		p.hang(indent, fmt.Sprintf("and %d more; -v lists them", more))
-	}
+	p.more(indent, len(causes), maxStageCauses)
 	if tally := causes[0].Nodes; tally != nil && len(tally.Rules) > 1 && tally.Total > 1 && !p.Verbose {
 		p.hang(indent, tallyLine(tally))
 	}
@@ -81,7 +72,8 @@ func (p *page) title(c *inspect.Cause, a *inspect.JobAnswer) string {
 	case c.Next:
 		title = "next, " + title
 	}
-	if c.Headline != a.Verdict || len(c.Facts) == 0 {
+	isVerdict := c == a.Root() && (a.State == inspect.Pending || a.State == inspect.Starting)
+	if !isVerdict || len(c.Facts) == 0 {
 		title += ": " + text.Safe(c.Headline)
 	}
 	return title
@@ -99,10 +91,7 @@ func (p *page) facts(c *inspect.Cause, a *inspect.JobAnswer) []string {
 
 // tallyLine counts each rule on its own, so a node can be in several counts.
 func tallyLine(tally *survey.Tally) string {
-	var counts []string
-	for _, rule := range tally.Rules[:min(len(tally.Rules), maxTallyRules)] {
-		counts = append(counts, fmt.Sprintf("%s (%d)", rule.Text, rule.Nodes))
-	}
+	counts := lists.Map(lists.First(tally.Rules, maxTallyRules), func(r survey.RuleCount) string { return fmt.Sprintf("%s (%d)", r.Text, r.Nodes) })
 	if more := len(tally.Rules) - len(counts); more > 0 {
 		counts = append(counts, text.Count(more, "more rule"))
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/survey"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace/narrate"
 )
@@ -57,11 +58,7 @@ func (p *page) nodes(pod *inspect.BlockedPod, tally *survey.Tally) {
 	p.heading(title)
 	rules := text.Table{Indent: "  ", Header: []string{"REFUSED", "BY THIS ALONE", "RULE"}, Right: []int{0, 1}}
 	for _, rule := range tally.Rules {
-		examples := strings.Join(rule.Examples, ", ")
-		if rule.Nodes > len(rule.Examples) {
-			examples += ", ..."
-		}
-		addRow(&rules, strconv.Itoa(rule.Nodes), strconv.Itoa(rule.Alone), rule.Text+": "+examples)
+		addRow(&rules, strconv.Itoa(rule.Nodes), strconv.Itoa(rule.Alone), withExamples(rule.Text, rule.Examples, rule.Nodes))
 	}
 	p.table(&rules)
 
@@ -94,16 +91,18 @@ func (p *page) spared(c *inspect.Cause) {
 	p.heading("Pods that " + c.Subject + " spares")
 	table := text.Table{Indent: "  ", Header: []string{"PODS", "SPARED BY", "RULE"}, Right: []int{0}}
 	for _, s := range c.Spared {
-		var examples []string
-		for _, pod := range s.Examples {
-			examples = append(examples, pod.String())
-		}
-		if s.Pods > len(examples) {
-			examples = append(examples, "...")
-		}
-		addRow(&table, strconv.Itoa(s.Pods), cmp.Or(s.Plugin, c.Subject), narrate.Code(s.Rule, "")+": "+strings.Join(examples, ", "))
+		rule := withExamples(narrate.Code(s.Rule, ""), lists.Map(s.Examples, inspect.Object.String), s.Pods)
+		addRow(&table, strconv.Itoa(s.Pods), cmp.Or(s.Plugin, c.Subject), rule)
 	}
 	p.table(&table)
+}
+
+// withExamples writes a rule and some of all that it applies to.
+func withExamples(rule string, examples []string, all int) string {
+	if all > len(examples) {
+		examples = append(slices.Clip(examples), "...")
+	}
+	return rule + ": " + strings.Join(examples, ", ")
 }
 
 // maxPlacements bounds the table of pods and their nodes; JSON has them all.
@@ -119,7 +118,7 @@ func (p *page) placement(a *inspect.JobAnswer) {
 		p.heading("Placement")
 	}
 	table := text.Table{Indent: "  ", Header: []string{"POD", "NODE"}}
-	for _, placed := range a.Placement[:min(len(a.Placement), maxPlacements)] {
+	for _, placed := range lists.First(a.Placement, maxPlacements) {
 		addRow(&table, placed.Pod, placed.Node)
 	}
 	p.table(&table)

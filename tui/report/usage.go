@@ -13,6 +13,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -80,17 +81,15 @@ type usageTable struct {
 }
 
 func (p *page) usage(u usageTable) {
-	jobs := slices.DeleteFunc(slices.Clone(u.jobs), func(job inspect.Usage) bool { return len(u.amounts(job)) == 0 })
+	jobs := lists.Filter(u.jobs, func(job inspect.Usage) bool { return len(u.amounts(job)) > 0 })
 	if len(jobs) == 0 {
 		return
 	}
-	u.resources = slices.DeleteFunc(slices.Clone(u.resources), func(name corev1.ResourceName) bool {
-		return name == corev1.ResourcePods || !slices.ContainsFunc(jobs, func(job inspect.Usage) bool { return u.amounts(job).Of(name) != 0 })
+	u.resources = lists.Filter(u.resources, func(name corev1.ResourceName) bool {
+		return name != corev1.ResourcePods && slices.ContainsFunc(jobs, func(job inspect.Usage) bool { return u.amounts(job).Of(name) != 0 })
 	})
 	table := text.Table{Indent: "  ", Header: u.cells("JOB", "QUEUE", "PODS", resourceHeads(u.resources))}
-	if table.Right = rightFrom(1, len(table.Header)); u.queues {
-		table.Right = rightFrom(2, len(table.Header))
-	}
+	table.Right = rightFrom(1+lists.OneIf(u.queues), len(table.Header))
 	some := shown(p, jobs, maxJobRows)
 	for _, job := range some {
 		addRow(&table, u.row(job.Job.Top().String(), job.Queue, job)...)
@@ -151,16 +150,18 @@ func (p *page) moves(moves []inspect.Move, source inspect.Source) {
 		step trace.Kind
 		verb string
 	}{{trace.KindAllocate, "bound"}, {trace.KindEvict, "evicted"}, {trace.KindPipeline, "promised room"}} {
-		var pods []string
-		for _, m := range moves {
-			if m.Step == kind.step.String() {
-				pods = append(pods, strings.TrimSuffix(m.Pod+" for "+m.For, " for "))
-			}
-		}
+		pods := lists.Map(lists.Filter(moves, func(m inspect.Move) bool { return m.Step == kind.step.String() }), movedPod)
 		if len(pods) > 0 {
 			p.hang("  "+kind.verb+": ", p.listed(pods))
 		}
 	}
+}
+
+func movedPod(m inspect.Move) string {
+	if m.For != "" {
+		return m.Pod + " for " + m.For
+	}
+	return m.Pod
 }
 
 func (p *page) activity(a *inspect.Activity, now time.Time) {
@@ -188,9 +189,7 @@ func when(m inspect.Moment, now time.Time) string {
 	return strings.Join(parts, ",")
 }
 
+// remarks writes an answer's notes, then those that hold for its whole source.
 func (p *page) remarks(notes []string, source inspect.Source) {
-	p.block()
-	for _, note := range slices.Concat(notes, source.Caveats()) {
-		p.hang(p.Warn("Note:")+" ", note)
-	}
+	p.notes(slices.Concat(notes, source.Caveats())...)
 }
