@@ -41,7 +41,8 @@ func (d *diagnosis) addHistory() {
 		l.budget = maxExplainedSessionsLarge
 	}
 	for i, s := range waited {
-		if i == 0 || i == len(waited)-1 || !s.Repeats || s.Changed > 0 {
+		// A session that the scheduler made up may leave the job out.
+		if i == len(waited)-1 || s.Synthetic == "" && (len(l.sessions) == 0 || !s.Repeats || s.Changed > 0) {
 			l.sessions = append(l.sessions, s)
 		}
 	}

@@ -19,6 +19,8 @@ type recording struct {
 	trace.Memory
 	t       *testing.T
 	results map[uint64][]trace.Result
+	// synthetic marks the sessions that are added.
+	synthetic trace.Synthetic
 }
 
 func minute(n int) time.Time { return demo.Now.Add(time.Duration(n) * time.Minute) }
@@ -35,7 +37,7 @@ func (r *recording) add(times int, manifests ...string) {
 			r.t.Fatal(err)
 		}
 		session := s.Run(scheduler.Options{}).Session
-		session.Origin.Kind = cluster.FromScheduler
+		session.Origin.Kind, session.Synthetic = cluster.FromScheduler, r.synthetic
 		r.Add(session)
 	}
 }
@@ -162,5 +164,18 @@ func TestFailedBindsAreCountedFromTheTrace(t *testing.T) {
 	}
 	if got := rootOrState(r.explain(4, "train")); got != string(inspect.Schedulable) {
 		t.Errorf("once a bind has succeeded the answer is %s, want Schedulable", got)
+	}
+}
+
+func TestASessionThatWasMadeUpDoesNotEndAWait(t *testing.T) {
+	r := &recording{t: t}
+	cordoned, big := nodeYAML("node-a", "unschedulable: true"), jobYAML("big", 1, 8, "")
+	r.add(2, cordoned, big)
+	r.synthetic = trace.SyntheticRescue
+	r.add(1, cordoned)
+	r.synthetic = ""
+	r.add(2, cordoned, big)
+	if got := periodsOf(r.explain(5, "big")); got != "NodeUnschedulable@1" {
+		t.Errorf("got the periods %s, want one since the first session", got)
 	}
 }
