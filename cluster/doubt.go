@@ -202,7 +202,7 @@ func (o Origin) DoubtsUnder(setup Setup) []Doubt {
 
 func (o Origin) implied(setup Setup) []Doubt {
 	var doubts []Doubt
-	if o.Kind != "" && !o.Kind.Recorded() && !o.HandWritten && setup.Config == "" && setup.Behavior != KubeBatch {
+	if o.Kind != "" && !o.Kind.Recorded() && !o.HandWritten && setup.AssumesConfig() {
 		doubts = append(doubts, Doubt{Code: DoubtConfiguration})
 	}
 	if o.Version != "" && o.Kind != FromScheduler && o.Kind != FromShadow {

@@ -17,9 +17,6 @@ type Input struct {
 	// CutOffs are the script runs that a recorded session cut short. They
 	// depend on timing, so a replay takes them as given.
 	CutOffs []CutOff `json:"cutOffs,omitempty"`
-	// Unlimited lifts the limits on resource names and affinity terms that keep
-	// one pod from holding up a session. A trace recorded without them sets it.
-	Unlimited bool `json:"-"`
 }
 
 // CutOff names a run of a scoring script that was stopped.
@@ -39,10 +36,16 @@ type Setup struct {
 	// ConfigMap is the object that Config came from, if any.
 	ConfigMap Key `json:"configMap,omitzero"`
 	// ConfigFile is the file that Config came from, if any.
-	ConfigFile string   `json:"configFile,omitempty"`
-	Behavior   Behavior `json:"behavior,omitempty"`
+	ConfigFile string `json:"configFile,omitempty"`
+	// Behavior is empty unless somebody chose it.
+	Behavior Behavior `json:"behavior,omitempty"`
+	// BehaviorAssumed is set in a file if [Setup.Stored] named the behaviour.
+	BehaviorAssumed bool `json:"behaviorAssumed,omitempty"`
 	// Safeguards are set for vcdebug-scheduler, and empty for Volcano.
 	Safeguards Safeguards `json:"safeguards,omitzero"`
+	// Unlimited lifts the limits on resource names and affinity terms that keep
+	// one pod from holding up a session. A trace recorded without them sets it.
+	Unlimited bool `json:"unlimited,omitempty"`
 
 	// The rest mirror vc-scheduler's flags; empty means the flag's default.
 	SchedulerNames      []string `json:"schedulerNames,omitempty"`
@@ -58,7 +61,7 @@ const ConfigKey = "volcano-scheduler.conf"
 // Schedules reports whether pods that name this scheduler are its to place.
 func (s Setup) Schedules(schedulerName string) bool {
 	if len(s.SchedulerNames) == 0 {
-		return schedulerName == "volcano" || s.Behavior == KubeBatch && schedulerName == "kube-batch"
+		return schedulerName == "volcano" || schedulerName != "" && schedulerName == otherPrograms[s.Behavior].schedulerName
 	}
 	return slices.Contains(s.SchedulerNames, schedulerName)
 }
@@ -66,7 +69,11 @@ func (s Setup) Schedules(schedulerName string) bool {
 // QueueOr returns the queue of a PodGroup whose spec names the given one.
 func (s Setup) QueueOr(named string) string { return cmp.Or(named, s.DefaultQueue, "default") }
 
-// Behavior says whose rules a session follows. Empty means [Volcano115].
+// AssumesConfig reports whether the Helm chart's configuration stands in for one that was not found.
+func (s Setup) AssumesConfig() bool { return s.Config == "" && !otherPrograms[s.Behavior].noConfigFile }
+
+// Behavior names the rules that a session follows; package profile says what
+// they are. Empty means [Volcano115] for good, since released traces hold it.
 type Behavior string
 
 // The behaviours.
@@ -74,3 +81,28 @@ const (
 	Volcano115 Behavior = "volcano-1.15"
 	KubeBatch  Behavior = "kube-batch"
 )
+
+// otherPrograms says how those that are no release of Volcano are installed.
+var otherPrograms = map[Behavior]struct {
+	schedulerName string
+	noConfigFile  bool
+}{KubeBatch: {schedulerName: "kube-batch", noConfigFile: true}}
+
+// Stored returns the setup as a snapshot or a trace holds it: with its
+// configuration trimmed, and its behaviour named even if nobody chose it.
+func (s Setup) Stored() Setup {
+	s.Config = TrimConfig(s.Config)
+	if s.Behavior == "" {
+		s.Behavior, s.BehaviorAssumed = Volcano115, true
+	}
+	return s
+}
+
+// Opened takes back the name that [Setup.Stored] filled in, since only a
+// choice of behaviour settles the doubt about a cluster's release.
+func (s Setup) Opened() Setup {
+	if s.BehaviorAssumed && s.Behavior == Volcano115 {
+		s.Behavior, s.BehaviorAssumed = "", false
+	}
+	return s
+}

@@ -17,7 +17,9 @@ func (l *loader) finish() (Input, Origin, error) {
 	l.dropUnrelated()
 	in, origin := Input{}, Origin{Kind: FromFiles, Name: l.name}
 	if l.snapshot != nil {
-		in, origin = l.snapshot.Input, l.snapshot.Origin.ofSnapshot(l.snapshot.Input.Setup)
+		in = l.snapshot.Input
+		in.Setup = in.Setup.Opened()
+		origin = l.snapshot.Origin.ofSnapshot(in.Setup)
 		origin.Unread = slices.DeleteFunc(origin.Unread, l.addsToSnapshot)
 	}
 	in.Cluster = l.complete()

@@ -30,7 +30,7 @@ func WriteSnapshot(w io.Writer, in Input, origin Origin) error {
 	if origin.TakenAt.IsZero() {
 		origin.TakenAt = in.Now
 	}
-	in.Setup.Config = TrimConfig(in.Setup.Config)
+	in.Setup = in.Setup.Stored()
 	header, err := json.Marshal(snapshotHeader{snapshotAPIVersion, snapshotKind, origin.Stored(), in})
 	if err != nil {
 		return err

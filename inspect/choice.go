@@ -277,7 +277,7 @@ func (c *NodeChoice) noteLimits(f *trace.Filter, table *trace.Table) {
 
 // noteUnweighed points out devices that binpack leaves out, which surprises most.
 func (c *NodeChoice) noteUnweighed(setup cluster.Setup, pod *cluster.Pod) {
-	config, err := scheduler.ParseConfig(setup.Config)
+	config, err := scheduler.ParseConfig(setup)
 	if err != nil || config.Plugin("binpack") == nil || !slices.Contains(c.Scorers, "binpack") {
 		return
 	}

@@ -168,7 +168,7 @@ func sayGated(_ *diagnosis, c *Cause, w *wording) {
 // placingAction returns the action that would place a pod.
 func (d *diagnosis) placingAction(pod *cluster.Pod) string {
 	requests := slices.ContainsFunc(d.probed.scheduler.Request(pod), func(a cluster.Amount) bool { return a.Name != corev1.ResourcePods })
-	if requests || d.in.session.Input.Setup.Behavior == cluster.KubeBatch {
+	if requests || d.in.scheduler.Profile().AllocatesBestEffort {
 		return allocate
 	}
 	return backfill

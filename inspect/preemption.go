@@ -25,10 +25,13 @@ const (
 // checkEviction finds why no room is made for a job that others keep out.
 func (d *diagnosis) checkEviction() {
 	lacking, contended := d.contended()
-	if !contended || d.finding == nil || d.in.session.Input.Setup.Behavior == cluster.KubeBatch {
+	if !contended || d.finding == nil {
 		return
 	}
 	for _, action := range []string{preempt, reclaim} {
+		if !d.in.scheduler.Profile().CanRun(action) {
+			continue
+		}
 		c := Cause{Stage: StageEviction, rank: rankEviction, Event: NoEvent, Subject: action}
 		enabled := d.in.scheduler.Config().HasAction(action)
 		if enabled && d.admitted() {

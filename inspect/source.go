@@ -27,9 +27,9 @@ type Source struct {
 // SourceOf describes a session with this input and origin.
 func SourceOf(in cluster.Input, origin cluster.Origin) Source {
 	s := Source{Origin: origin, Rerun: !origin.Kind.Recorded(), Time: in.Now}
-	s.AssumedConfig = s.Rerun && in.Setup.Config == "" && in.Setup.Behavior != cluster.KubeBatch
+	s.AssumedConfig = s.Rerun && in.Setup.AssumesConfig()
 	s.Doubts = origin.DoubtsUnder(in.Setup)
-	system, usesLoad := metricsOf(in.Setup.Config)
+	system, usesLoad := metricsOf(in.Setup)
 	if !usesLoad {
 		s.Doubts = slices.DeleteFunc(s.Doubts, func(d cluster.Doubt) bool { return d.Kind == cluster.KindNodeMetrics })
 		return s
@@ -44,12 +44,12 @@ func SourceOf(in cluster.Input, origin cluster.Origin) Source {
 }
 
 // metricsOf returns a configuration's type of metrics, if it has the usage plugin.
-func metricsOf(text string) (system string, usesLoad bool) {
+func metricsOf(setup cluster.Setup) (system string, usesLoad bool) {
 	// The TUI asks for every frame, and most configurations need no parsing.
-	if !strings.Contains(text, "usage") {
+	if !strings.Contains(setup.Config, "usage") {
 		return "", false
 	}
-	config, err := scheduler.ParseConfig(text)
+	config, err := scheduler.ParseConfig(setup)
 	if err != nil {
 		return "", false
 	}

@@ -8,13 +8,14 @@ import (
 	"testing"
 
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/config"
 )
 
 var update = flag.Bool("update", false, "rewrite the tables of docs/compatibility.md")
 
 func featureTables() string {
 	var b strings.Builder
-	var previous scheduler.Feature
+	var previous config.Feature
 	for _, feature := range scheduler.Features() {
 		if kind := string(feature.Kind); feature.Kind != previous.Kind {
 			fmt.Fprintf(&b, "\n| %s | Implemented | Notes |\n|---|---|---|\n", strings.ToUpper(kind[:1])+kind[1:])

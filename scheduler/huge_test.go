@@ -145,7 +145,7 @@ func TestATraceRecordedWithoutLimitsVerifies(t *testing.T) {
 	must(t, scheduler.Verify(old))
 
 	in := old.Input
-	in.Unlimited = false
+	in.Setup.Unlimited = false
 	fork, err := prepare(t, old.Input).Fork(in)
 	must(t, err)
 	limited := fork.Run(scheduler.Options{})

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/scheduler/config"
+	nodeplugins "github.com/vcdebug/vcdebug/scheduler/plugins/nodes"
 )
 
 // disks returns a field of n inline volumes, whose source has %d for a number from first on.
@@ -73,7 +73,8 @@ func TestClassicPredicates(t *testing.T) {
 		expect(t, c.predicate+" on n1", got, c.want)
 		expect(t, c.predicate+"'s nodes, fitting or refused", fitting, 2)
 	}
-	expect(t, "the predicates tested", slices.Compact(tested), config.PolicyPredicates)
+	predicates, _ := nodeplugins.PolicyRules()
+	expect(t, "the predicates tested", slices.Compact(tested), predicates)
 }
 
 func TestClassicPriorities(t *testing.T) {
@@ -125,7 +126,8 @@ func TestClassicPriorities(t *testing.T) {
 		}
 		expect(t, c.priority, got, c.want)
 	}
-	expect(t, "the priorities tested", tested, config.PolicyPriorities)
+	_, priorities := nodeplugins.PolicyRules()
+	expect(t, "the priorities tested", tested, priorities)
 }
 
 func TestRoundRobinTakesTiedNodesInTurn(t *testing.T) {

@@ -81,7 +81,7 @@ func (p *prober) AfterFailedTurn(job *session.Job) {
 }
 
 func (p *prober) modeOf(t *session.Task) session.Mode {
-	if t.Pod.BestEffort && !p.ssn.KubeBatch() {
+	if t.Pod.BestEffort && !p.ssn.Profile.AllocatesBestEffort {
 		return session.Backfilling
 	}
 	return session.Placing
@@ -104,7 +104,7 @@ func (p *prober) tryInOrder(f *Finding, tasks []*session.Task) (orderMatters boo
 		table := p.ssn.TableFor(t, p.modeOf(t))
 		shapes[table.Shape()], dependent = true, dependent || table.DependsOnOtherNodes()
 		var refusals []session.Vote
-		if !t.Pod.BestEffort && !p.ssn.KubeBatch() {
+		if !t.Pod.BestEffort && !p.ssn.Profile.OnePodAPass {
 			refusals = p.ssn.AskAllAllocatable(t)
 		}
 		n, fitting := p.find(table, t, errorCache)
@@ -133,7 +133,7 @@ func (p *prober) find(table *session.Table, t *session.Task, errorCache session.
 	if n = table.Nominated(t); n != nil {
 		return n, table.Filter(t, nil)
 	}
-	if t.Pod.BestEffort || p.ssn.KubeBatch() {
+	if t.Pod.BestEffort {
 		errorCache = nil
 	}
 	if fitting = table.Filter(t, errorCache); fitting > 0 {

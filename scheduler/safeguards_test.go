@@ -176,11 +176,11 @@ func TestAProbeHoldsWhatTheSessionHeld(t *testing.T) {
 	expect(t, "the pods of b that find room", len(finding.Placed), 1)
 }
 
-func TestATraceWithoutSafeguardsHoldsWhatItsEventsHeld(t *testing.T) {
-	in := input(t, configured("allocate", base), node("n1", "cpu: 1"), group("a", 1, "spec.networkTopology: {mode: hard}"), pod("a-0", "cpu: 1"))
+func TestATraceReplaysAndProbesWithItsOwnSafeguards(t *testing.T) {
+	in := input(t, configured("allocate", base), node("n1", "cpu: 1"),
+		group("a", 1, "spec.networkTopology: {mode: hard}"), pod("a-0", "cpu: 1"), group("b", 1), pod("b-0", "cpu: 1"))
 	in.Setup.Safeguards.HoldUnmodelled = true
 	recorded, dir := run(t, in).Session, t.TempDir()
-	recorded.Input.Setup.Safeguards = cluster.Safeguards{}
 	writer, err := trace.NewWriter(dir, trace.WriterOptions{})
 	must(t, err)
 	must(t, writer.Append(recorded))
@@ -192,4 +192,6 @@ func TestATraceWithoutSafeguardsHoldsWhatItsEventsHeld(t *testing.T) {
 	must(t, err)
 	expect(t, "the safeguards", stored.Input.Setup.Safeguards, in.Setup.Safeguards)
 	must(t, scheduler.Verify(stored))
+	finding := prepare(t, stored.Input).Probe(func(job string) bool { return job == "default/b" })["default/b"]
+	expect(t, "the ready pods of b, which has the held job's room", finding.Gang.Ready, 1)
 }

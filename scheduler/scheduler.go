@@ -1,4 +1,4 @@
-// Package scheduler decides as Volcano v1.15.1 does, and records why.
+// Package scheduler decides as Volcano does, and records why.
 //
 // A session is a pure function of a [cluster.Input]: it reads no clock and
 // calls no API, so running an input again gives the same decisions and events.
@@ -8,12 +8,18 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler/actions"
+	"github.com/vcdebug/vcdebug/scheduler/config"
 	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/plugins"
+	"github.com/vcdebug/vcdebug/scheduler/plugins/nodes"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 )
 
@@ -21,50 +27,64 @@ import (
 // and is safe for concurrent use.
 type Scheduler struct {
 	index  *index.Index
-	config *Config
+	config *config.Config
 }
 
 // Prepare indexes an input. It fails only if the setup is unusable.
-func Prepare(in cluster.Input) (*Scheduler, error) {
-	config, err := configOf(in.Setup)
-	if err != nil {
-		return nil, err
-	}
-	return &Scheduler{index.New(in), config}, nil
-}
+func Prepare(in cluster.Input) (*Scheduler, error) { return new(Scheduler).Fork(in) }
 
 // Fork is [Prepare] at a cost that follows the difference from s's input.
 func (s *Scheduler) Fork(in cluster.Input) (*Scheduler, error) {
-	config, was := s.config, s.index.Input.Setup
-	if in.Setup.Config != was.Config || in.Setup.Behavior != was.Behavior {
-		var err error
-		if config, err = configOf(in.Setup); err != nil {
-			return nil, err
+	p, err := profile.Of(in.Setup)
+	if err != nil {
+		return nil, err
+	}
+	parsed := s.config
+	if parsed == nil || in.Setup.Config != s.Input().Setup.Config || p.Name != s.Profile().Name {
+		if parsed, err = ParseConfig(in.Setup); err != nil {
+			return nil, fmt.Errorf("the scheduler configuration: %w", err)
 		}
 	}
-	return &Scheduler{s.index.Fork(in), config}, nil
+	return &Scheduler{s.index.Fork(in, p), parsed}, nil
 }
 
-func configOf(setup cluster.Setup) (*Config, error) {
-	config, err := ParseConfig(setup.Config)
+// ParseConfig reads the configuration in force under a setup. It fails only
+// where the setup's release refuses the file.
+func ParseConfig(setup cluster.Setup) (*config.Config, error) {
+	p, err := profile.Of(setup)
 	if err != nil {
-		return nil, fmt.Errorf("the scheduler configuration: %w", err)
+		return nil, err
 	}
-	switch setup.Behavior {
-	case "", cluster.Volcano115:
-	case cluster.KubeBatch:
-		config.Actions = []string{"allocate"}
-	default:
-		return nil, fmt.Errorf("there is no behavior %q; use %s or %s", setup.Behavior, cluster.Volcano115, cluster.KubeBatch)
+	parsed, err := config.Parse(profile.ConfigText(setup), Features().Without(p.Lacks))
+	if err == nil && p.OnlyActions != nil {
+		parsed.Actions = p.OnlyActions
 	}
-	return config, nil
+	return parsed, err
 }
+
+// Features lists everything that any behaviour schedules by, implemented or not.
+func Features() config.Features {
+	return slices.Concat(actions.Features(), plugins.Features(), config.Fields())
+}
+
+// Profile returns the rules that s follows. It must not be changed.
+func (s *Scheduler) Profile() *profile.Profile { return s.index.Profile }
 
 // Input returns what s was prepared from.
 func (s *Scheduler) Input() cluster.Input { return s.index.Input }
 
 // Config returns the configuration in force. It must not be changed.
-func (s *Scheduler) Config() *Config { return s.config }
+func (s *Scheduler) Config() *config.Config { return s.config }
+
+// LoadThreshold returns the percentage of cpu or memory above which the plugin
+// usage refuses a node, if it is configured.
+func (s *Scheduler) LoadThreshold(resource corev1.ResourceName) (percent float64, configured bool) {
+	entry := s.config.Plugin("usage")
+	if entry == nil {
+		return 0, false
+	}
+	return nodes.Threshold(entry.Arguments, resource), true
+}
 
 // DefaultRowLimit is the number of table rows and victim candidates after
 // which a session's record is abridged.

@@ -21,3 +21,14 @@ func TestUsageRefusesANodeAboveAThreshold(t *testing.T) {
 		measured("n1", "12:00", "cpu: 8100m"), measured("n2", "12:00", "memory: 6Gi"), measured("n3", "12:00", "cpu: 8, memory: 5Gi")))
 	expect(t, "the refusals", refusalsOf(tableOf(t, r, "a-0")), []string{"NodeLoad cpu", "NodeLoad memory", ""})
 }
+
+func TestAFractionalThresholdIsZeroAndSaysSo(t *testing.T) {
+	s := prepare(t, input(t, configured("allocate", "{name: usage, arguments: {thresholds: {cpu: 80.5}}}"),
+		group("a", 1), pod("a-0", "cpu: 1"), measured("n1", "12:00", "cpu: 250m")))
+	r := run(t, s.Input())
+	expect(t, "the refusals", refusalsOf(tableOf(t, r, "a-0")), []string{"NodeLoad cpu"})
+	expect(t, "the warnings", warningsOf(r), []string{"Configuration thresholds.cpu"})
+	cpu, _ := s.LoadThreshold("cpu")
+	memory, _ := s.LoadThreshold("memory")
+	expect(t, "the thresholds in force", []float64{cpu, memory}, []float64{0, 80})
+}

@@ -15,28 +15,26 @@ import (
 // setting is the part of a session's input that is neither an object nor
 // likely to differ from the previous session's.
 type setting struct {
-	Setup     cluster.Setup    `json:"setup"`
-	CutOffs   []cluster.CutOff `json:"cutOffs,omitempty"`
-	Origin    cluster.StoredOrigin   `json:"origin"`
-	Unlimited bool             `json:"unlimited,omitempty"`
-	Recorder  string           `json:"recorder"`
+	Setup    cluster.Setup        `json:"setup"`
+	CutOffs  []cluster.CutOff     `json:"cutOffs,omitempty"`
+	Origin   cluster.StoredOrigin `json:"origin"`
+	Recorder string               `json:"recorder"`
 	// Limited1 is format 1's reverse of Unlimited.
 	Limited1 bool `json:"limited,omitempty"`
 }
 
 func settingOf(s *Session) (string, error) {
 	stored := setting{
-		Setup: s.Input.Setup, CutOffs: s.Input.CutOffs, Origin: s.Origin.Stored(), Unlimited: s.Input.Unlimited,
-		Recorder: cmp.Or(s.Recorder, recorder),
+		Setup: s.Input.Setup.Stored(), CutOffs: s.Input.CutOffs, Origin: s.Origin.Stored(), Recorder: cmp.Or(s.Recorder, recorder),
 	}
-	stored.Setup.Config, stored.Origin.TakenAt = cluster.TrimConfig(stored.Setup.Config), time.Time{}
+	stored.Origin.TakenAt = time.Time{}
 	encoded, err := json.Marshal(stored)
 	return string(encoded), err
 }
 
 // restore is the reverse of settingOf.
 func (stored setting) restore(s *Session) {
-	s.Input.Setup, s.Input.CutOffs, s.Input.Unlimited, s.Origin = stored.Setup, stored.CutOffs, stored.Unlimited, stored.Origin.Opened()
+	s.Input.Setup, s.Input.CutOffs, s.Origin = stored.Setup.Opened(), stored.CutOffs, stored.Origin.Opened()
 	if stored.Recorder != recorder {
 		s.Recorder = stored.Recorder
 	}

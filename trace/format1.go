@@ -35,7 +35,7 @@ func (c *catalogue) migrateRecord(s *segment, r *record) bool {
 // migrateSession completes a session. A shadow's evidence shows only here, in
 // its input, and not yet in its summary.
 func migrateSession(s *Session, stored setting) {
-	s.Recorder, s.Input.Unlimited = "format 1", !stored.Limited1
+	s.Recorder, s.Input.Setup.Unlimited = "format 1", !stored.Limited1
 	for _, warning := range s.Origin.Warnings.Texts {
 		switch {
 		case strings.HasPrefix(warning, "this session was finishing"):

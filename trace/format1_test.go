@@ -24,7 +24,7 @@ func specimen1(tb testing.TB) *specimen {
 	c := new(churn)
 	for id := range uint64(12) {
 		s := c.next()
-		s.ID, s.Recorder, s.Input.Unlimited, s.Input.Setup.Safeguards.HoldUnmodelled = id+1, "format 1", true, true
+		s.ID, s.Recorder, s.Input.Setup.Unlimited, s.Input.Setup.Safeguards.HoldUnmodelled = id+1, "format 1", true, true
 		sp.sessions = append(sp.sessions, s)
 	}
 	return sp.decode(tb)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 )
 
 const assumed = "The Helm chart's default stands in."
@@ -43,7 +44,7 @@ func (c *Client) Configuration(ctx context.Context, d *Deployment) (Configuratio
 	case file == "" && d.HidesFlags():
 		return Configuration{Caveat: "A script or a variable may give the scheduler its configuration. " + assumed}, nil
 	case file == "":
-		return Configuration{Text: scheduler.BuiltinConfig}, nil
+		return Configuration{Text: profile.Default().BuiltinConfig}, nil
 	}
 	mount, found := d.ConfigMount()
 	if !found {
@@ -102,7 +103,7 @@ func (c *Client) usualConfiguration(ctx context.Context) (Configuration, error) 
 func (config *Configuration) take(configMap *corev1.ConfigMap) {
 	text, found := configMap.Data[config.Key]
 	var problem string
-	switch _, err := scheduler.ParseConfig(text); {
+	switch _, err := scheduler.ParseConfig(cluster.Setup{Config: text}); {
 	case !found:
 		problem = "it has no key " + config.Key
 	case strings.TrimSpace(text) == "":
@@ -134,7 +135,7 @@ func (config Configuration) Apply(in cluster.Input) cluster.Input {
 }
 
 func (config Configuration) hasPlugin(name string) bool {
-	parsed, err := scheduler.ParseConfig(config.Text)
+	parsed, err := scheduler.ParseConfig(cluster.Setup{Config: config.Text})
 	return err == nil && parsed.Plugin(name) != nil
 }
 

@@ -25,7 +25,7 @@ type Load struct {
 // Load measures the nodes as the scheduler would, if its configuration uses
 // their load. The scheduler may be nil.
 func (c *Client) Load(ctx context.Context, d *Deployment, config Configuration, objects *cluster.Cluster) Load {
-	parsed, err := scheduler.ParseConfig(config.Text)
+	parsed, err := scheduler.ParseConfig(cluster.Setup{Config: config.Text})
 	if err != nil || parsed.Plugin("usage") == nil {
 		return Load{}
 	}

@@ -23,7 +23,7 @@ const (
 	Adapter       = "prometheus_adaptor"
 )
 
-// Config is the metrics section. A scheduler.MetricsConfig converts to it.
+// Config is the metrics section. A config.Metrics converts to it.
 type Config struct {
 	// An empty Type means MetricsServer.
 	Type, Address      string

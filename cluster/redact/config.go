@@ -21,7 +21,7 @@ func (r *redactor) config(text string) string {
 		text = markedAsCut(text)
 	}
 	text = cluster.TrimConfig(text)
-	parsed, err := scheduler.ParseConfig(text)
+	parsed, err := scheduler.ParseConfig(cluster.Setup{Config: text})
 	var document yaml.Node
 	if err != nil || yaml.Unmarshal([]byte(text), &document) != nil {
 		return masked + "\n"

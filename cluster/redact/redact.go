@@ -35,7 +35,7 @@ var ErrScripts = errors.New("the plugin arbiter runs scoring scripts, which cann
 // Input returns the redacted input, or an error if a session would decide
 // otherwise on it.
 func Input(in cluster.Input, origin cluster.Origin) (*Result, error) {
-	config, err := scheduler.ParseConfig(in.Setup.Config)
+	config, err := scheduler.ParseConfig(in.Setup)
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +141,7 @@ func (r *redactor) setup(setup cluster.Setup) cluster.Setup {
 		Config:    r.config(setup.Config),
 		ConfigMap: cluster.Key{Kind: setup.ConfigMap.Kind, Namespace: r.names.of(setup.ConfigMap.Namespace), Name: r.names.of(setup.ConfigMap.Name)},
 		Behavior:  setup.Behavior, DefaultQueue: r.names.of(setup.DefaultQueue),
-		NoPriorityClasses: setup.NoPriorityClasses, Safeguards: setup.Safeguards,
+		NoPriorityClasses: setup.NoPriorityClasses, Safeguards: setup.Safeguards, Unlimited: setup.Unlimited,
 	}
 	for _, name := range setup.IgnoredProvisioners {
 		redacted.IgnoredProvisioners = append(redacted.IgnoredProvisioners, r.driver(name))

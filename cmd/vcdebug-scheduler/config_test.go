@@ -8,14 +8,14 @@ import (
 	"time"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
 const onlyActions = "actions: \"enqueue, allocate, backfill\"\n"
 
 // withoutGang is a valid beginning of the chart's configuration.
-var withoutGang, _, _ = strings.Cut(scheduler.HelmConfig, "  - name: gang")
+var withoutGang, _, _ = strings.Cut(profile.Default().HelmConfig, "  - name: gang")
 
 // tooMany fits two nodes of 2 CPUs only in part.
 var tooMany = gang{name: "many", pods: 3, cpus: 2}
@@ -33,8 +33,8 @@ func TestUnusableConfigurationStopsTheStart(t *testing.T) {
 		r.check(has(fmt.Sprint(p.process.Stop()), "exit status 1"))
 	}
 	for bad, complaint := range map[string]string{
-		strings.Replace(scheduler.HelmConfig, "tiers:", "tiers", 1): "yaml",
-		strings.Replace(scheduler.HelmConfig, "tiers:", "tier:", 1): "no plugin",
+		strings.Replace(profile.Default().HelmConfig, "tiers:", "tiers", 1): "yaml",
+		strings.Replace(profile.Default().HelmConfig, "tiers:", "tier:", 1): "no plugin",
 		onlyActions: "no plugin",
 		"\n":        "empty",
 	} {
@@ -114,9 +114,9 @@ func TestConfigurationIsReloadedAndABadOneRefused(t *testing.T) {
 	r.awaitRunning(job)
 
 	r.apply(fmt.Sprintf(`{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "conf", "namespace": "volcano-system"}, "data": {%q: %q}}`,
-		cluster.ConfigKey, scheduler.HelmConfig))
-	p.configure(scheduler.HelmConfig)
-	inForce(scheduler.HelmConfig, "")
+		cluster.ConfigKey, profile.Default().HelmConfig))
+	p.configure(profile.Default().HelmConfig)
+	inForce(profile.Default().HelmConfig, "")
 	p.awaitSession("the ConfigMap is known", func(s *trace.Session) error { return same(s.Input.Setup.ConfigMap.Name, "conf") })
 	p.finish()
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/vcdebug/vcdebug/fixtures/controlplane"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/remote"
 )
@@ -38,7 +39,7 @@ func (r *rig) newReplica(flags ...string) *replica {
 		rig: r, volume: r.TempDir(), configuration: filepath.Join(r.TempDir(), "volcano-scheduler.conf"),
 		health: controlplane.FreeAddress(), metrics: controlplane.FreeAddress(), served: controlplane.FreeAddress(),
 	}
-	p.configure(scheduler.HelmConfig)
+	p.configure(profile.Default().HelmConfig)
 	p.flags = slices.Concat([]string{
 		"--logtostderr", "--scheduler-conf=" + p.configuration, "--enable-healthz=true", "--enable-metrics=true",
 		"--leader-elect=false", "--kube-api-qps=2000", "--kube-api-burst=2000", "--schedule-period=1s",

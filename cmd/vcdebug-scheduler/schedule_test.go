@@ -10,10 +10,11 @@ import (
 
 	"github.com/vcdebug/vcdebug/fixtures/controlplane"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-var evictingConfig = strings.Replace(scheduler.HelmConfig, "backfill", "preempt, reclaim, backfill", 1)
+var evictingConfig = strings.Replace(profile.Default().HelmConfig, "backfill", "preempt, reclaim, backfill", 1)
 
 // held keeps an evicted pod terminating until the test deletes it.
 const held = controlplane.HoldAnnotation + `: ""`

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 )
 
 // These functions write manifests, each on one line. Their last arguments are
@@ -65,7 +65,7 @@ func class(name string, value int) string {
 // config is the Helm chart's, with each pair of strings replaced.
 func config(pairs ...string) string {
 	return fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: scheduler, namespace: lab}, data: {volcano-scheduler.conf: %q}}",
-		strings.NewReplacer(pairs...).Replace(scheduler.HelmConfig))
+		strings.NewReplacer(pairs...).Replace(profile.Default().HelmConfig))
 }
 
 func withMeta(manifest, meta string) string {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -73,7 +73,7 @@ func setupChanges(before, after cluster.Input) []FieldChange {
 
 // shownConfig and shownObject trim what the writer of a trace may have left in.
 func shownConfig(in cluster.Input) string {
-	return cluster.TrimConfig(cmp.Or(in.Setup.Config, scheduler.HelmConfig))
+	return cluster.TrimConfig(profile.ConfigText(in.Setup))
 }
 
 func shownObject(o cluster.Object) any {

@@ -84,7 +84,7 @@ func ReadConfig(path string) (string, error) {
 	if in, _, err := cluster.Parse(path, content); err == nil && in.Setup.Config != "" {
 		config = in.Setup.Config
 	}
-	if _, err := scheduler.ParseConfig(config); err != nil {
+	if _, err := scheduler.ParseConfig(cluster.Setup{Config: config}); err != nil {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}
 	return config, nil

@@ -3,10 +3,48 @@
 package actions
 
 import (
+	"slices"
+
+	"github.com/vcdebug/vcdebug/scheduler/config"
 	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/trace"
 )
+
+// An action is all that the scheduler knows of one.
+type action struct {
+	name, note string
+	// run is nil if the action is not implemented.
+	run       func(*session.Session, ProbeHooks)
+	arguments config.Signature
+}
+
+var errorCache = config.Signature{"predicateErrorCacheEnable": config.Bool}
+
+var registry = []action{
+	{name: "enqueue", run: enqueue, note: "Admits jobs by their `minResources`."},
+	{name: "allocate", run: allocate, note: "Places gangs, with pipelining and nominated nodes.", arguments: errorCache},
+	{name: "backfill", run: backfill, note: "Places pods that request nothing.", arguments: errorCache},
+	{name: "preempt", run: preempt, note: "Between and within jobs; also the topology-aware mode.", arguments: config.Signature{
+		"predicateErrorCacheEnable": config.Bool, "enableTopologyAwarePreemption": config.Bool,
+		"topologyAwarePreemptWorkerNum": config.Int, "minCandidateNodesPercentage": config.Int,
+		"minCandidateNodesAbsolute": config.Int, "maxCandidateNodesAbsolute": config.Int,
+	}},
+	{name: "reclaim", run: reclaim, note: "Between queues.", arguments: errorCache},
+	{name: "shuffle", note: "Evicts the pods that plugins name."},
+	{name: "gangpreempt", note: "Evicts for a whole gang within a queue."},
+	{name: "gangreclaim", note: "Evicts for a whole gang between queues."},
+}
+
+// Features lists the actions.
+func Features() (features config.Features) {
+	for _, a := range registry {
+		features = append(features, config.Feature{
+			Kind: config.ActionKind, Name: a.name, Implemented: a.run != nil, Note: a.note, Arguments: a.arguments,
+		})
+	}
+	return features
+}
 
 // ProbeHooks are called at the moments that settle a job's fate. They must
 // leave the session as they find it.
@@ -29,20 +67,10 @@ func Run(s *session.Session, hooks ProbeHooks) {
 	}
 	for _, name := range s.Config.Actions {
 		s.BeginAction(name)
-		switch {
-		case name == "enqueue":
-			enqueue(s, hooks)
-		case name == "allocate" && s.KubeBatch():
-			allocateAsKubeBatch(s, hooks)
-		case name == "allocate":
-			allocate(s, hooks)
-		case name == "backfill":
-			backfill(s, hooks)
-		case name == "preempt":
-			preempt(s)
-		case name == "reclaim":
-			reclaim(s)
-		default:
+		at := slices.IndexFunc(registry, func(a action) bool { return a.name == name })
+		if run := registry[at].run; run != nil {
+			run(s, hooks)
+		} else {
 			s.Skip(trace.CodeNotModelled, name)
 		}
 		s.End()
@@ -51,7 +79,7 @@ func Run(s *session.Session, hooks ProbeHooks) {
 
 // held reports whether job is left out for using what is not modelled.
 func held(s *session.Session, job *session.Job) bool {
-	if !s.Safeguards.HoldUnmodelled || len(job.Unmodelled()) == 0 {
+	if !s.Profile.HoldUnmodelled || len(job.Unmodelled()) == 0 {
 		return false
 	}
 	s.SkipJob(job, trace.CodeNotModelled, job.Unmodelled()[0])

@@ -12,6 +12,10 @@ import (
 // lasts until the job is ready, so a gang's first turn places its minimum
 // and each later one a single pod.
 func allocate(s *session.Session, hooks ProbeHooks) {
+	if s.Profile.OnePodAPass {
+		allocateSingly(s, hooks)
+		return
+	}
 	admitWithoutVote(s)
 	work := newAgenda(s)
 	for _, job := range s.Jobs {

@@ -183,7 +183,7 @@ func (e *evictor) makeRoom(
 // Volcano does not ask, and evicts all the same.
 func (e *evictor) inVain(table *session.Table, t *session.Task, n *session.Node, askQueue bool) trace.Code {
 	switch {
-	case !e.s.Safeguards.UsefulEvictions:
+	case !e.s.Profile.UsefulEvictions:
 		return ""
 	case len(table.Objections(n)) > 0:
 		return trace.CodeStillRefused

@@ -12,7 +12,7 @@ import (
 
 // preempt evicts within each queue for its starving jobs: first from other
 // jobs, then from each job's own pods.
-func preempt(s *session.Session) {
+func preempt(s *session.Session, _ ProbeHooks) {
 	p, work := preemptor{newEvictor(s, trace.PointPreemptable), sampleOf(s)}, starving(s)
 	p.errorCache = s.NewPredicateErrorCache("preempt")
 	work.serve(func(_ *session.Queue, jobs *session.PriorityQueue[*session.Job]) bool {

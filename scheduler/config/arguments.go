@@ -25,7 +25,7 @@ func (a Arguments) Int(key string, fallback int) int {
 
 // Float returns an argument written as a finite YAML number.
 func (a Arguments) Float(key string, fallback float64) float64 {
-	if !number.accepts(a.values[key]) {
+	if !a.Is(key, Number) {
 		return fallback
 	}
 	if value, ok := a.values[key].(float64); ok {
@@ -59,6 +59,12 @@ func (a Arguments) List(key string) []string {
 // Has reports whether the argument is given, whatever its type.
 func (a Arguments) Has(key string) bool { return a.values[key] != nil }
 
+// Is reports whether the argument is given, and of this type.
+func (a Arguments) Is(key string, t Type) bool { return t.accepts(a.values[key]) }
+
+// Keys returns the keys that are written, in order.
+func (a Arguments) Keys() []string { return slices.Sorted(maps.Keys(a.values)) }
+
 // Section returns the arguments nested under key.
 func (a Arguments) Section(key string) Arguments {
 	nested, _ := a.values[key].(map[any]any)
@@ -69,39 +75,40 @@ func (a Arguments) Section(key string) Arguments {
 	return section
 }
 
-// valueType names the YAML that an argument takes, in the words of a warning.
-type valueType string
+// Type names the YAML that an argument takes, in the words of a warning.
+type Type string
 
+// The types.
 const (
-	integer valueType = "a whole number without quotes"
-	number  valueType = "a number without quotes"
-	boolean valueType = "true or false"
-	words   valueType = "a string"
-	mapping valueType = "a mapping"
+	Int     Type = "a whole number without quotes"
+	Number  Type = "a number without quotes"
+	Bool    Type = "true or false"
+	String  Type = "a string"
+	Mapping Type = "a mapping"
 )
 
-func (t valueType) accepts(value any) bool {
+func (t Type) accepts(value any) bool {
 	switch value := value.(type) {
 	case int:
-		return t == integer || t == number
+		return t == Int || t == Number
 	case float64:
-		return t == number && !math.IsNaN(value) && !math.IsInf(value, 0)
+		return t == Number && !math.IsNaN(value) && !math.IsInf(value, 0)
 	case bool:
-		return t == boolean
+		return t == Bool
 	case string:
 		_, err := strconv.ParseBool(value)
-		return t == words || t == boolean && err == nil
+		return t == String || t == Bool && err == nil
 	case map[any]any:
-		return t == mapping
+		return t == Mapping
 	}
 	return false
 }
 
-// A signature gives the type of each argument. A key that ends in a dot
+// A Signature gives the type of each argument. A key that ends in a dot
 // stands for every key with that prefix.
-type signature map[string]valueType
+type Signature map[string]Type
 
-func (s signature) typeOf(key string) (valueType, bool) {
+func (s Signature) typeOf(key string) (Type, bool) {
 	if t, ok := s[key]; ok {
 		return t, true
 	}
@@ -118,17 +125,21 @@ func (c *Config) readArguments(feature *Feature, values map[string]any) Argument
 		return Arguments{}
 	}
 	place := fmt.Sprintf("the %s %s", feature.Kind, feature.Name)
+	// A key that this release does not know is left out, as a plugin may read it for another.
+	arguments := Arguments{map[string]any{}}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
-		switch wanted, known := feature.arguments.typeOf(key); {
-		case !known:
-			c.warnOfKey(place, key, slices.Sorted(maps.Keys(feature.arguments)))
-		case !wanted.accepts(values[key]):
+		wanted, known := feature.Arguments.typeOf(key)
+		if !known {
+			c.warnOfKey(place, key, slices.Sorted(maps.Keys(feature.Arguments)))
+			continue
+		}
+		arguments.values[key] = values[key]
+		if !arguments.Is(key, wanted) {
 			c.warn(trace.CodeConfiguration, key, "%s ignores its argument %s, which must be %s", place, key, wanted)
 		}
 	}
-	arguments := Arguments{values}
-	if feature.Name == "kube-policy" {
-		c.checkPolicy(arguments)
+	if feature.Check != nil {
+		c.Warnings = append(c.Warnings, feature.Check(arguments)...)
 	}
 	return arguments
 }

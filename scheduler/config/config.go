@@ -27,6 +27,7 @@ type Config struct {
 	// Warnings lists what Volcano would ignore, and what vcdebug does not model.
 	Warnings []trace.Warning
 
+	features        Features
 	actionArguments map[string]Arguments
 }
 
@@ -58,15 +59,15 @@ type fileEntry struct {
 	Other     map[string]any `yaml:",inline"`
 }
 
-// Parse reads a configuration. It fails only where Volcano refuses the file.
-func Parse(text string) (*Config, error) {
+// Parse reads a configuration. It fails only where a Volcano with these features refuses the file.
+func Parse(text string, features Features) (*Config, error) {
 	if len(text) > MaxSize {
 		return nil, fmt.Errorf("it has %d bytes; the limit is %d", len(text), MaxSize)
 	}
-	c, err := parse(text)
+	c, err := parse(text, features)
 	// Warnings quote keys and are recorded, so they are those of the text that a trace holds.
 	if trimmed := cluster.TrimConfig(text); err == nil && trimmed != text {
-		if stored, err := parse(trimmed); err == nil {
+		if stored, err := parse(trimmed, features); err == nil {
 			c.Warnings = stored.Warnings
 		}
 	}
@@ -76,12 +77,12 @@ func Parse(text string) (*Config, error) {
 // quotedValue matches what the parser's errors repeat of the file.
 var quotedValue = regexp.MustCompile("(?s)(anchor )'.*'|(map key: ).*|`.*?`( into| as a)")
 
-func parse(text string) (*Config, error) {
+func parse(text string, features Features) (*Config, error) {
 	var f file
 	if err := yaml.Unmarshal([]byte(text), &f); err != nil {
 		return nil, errors.New(quotedValue.ReplaceAllString(err.Error(), "${1}${2}***${3}"))
 	}
-	c := &Config{actionArguments: map[string]Arguments{}}
+	c := &Config{features: features, actionArguments: map[string]Arguments{}}
 	c.warnOfKeys("the file", f.Other, "actions", "tiers", "configurations", "metrics")
 	if err := errors.Join(c.readActions(f), c.readTiers(f.Tiers)); err != nil {
 		return nil, err
@@ -93,21 +94,22 @@ func parse(text string) (*Config, error) {
 func (c *Config) readActions(f file) error {
 	for name := range strings.SplitSeq(f.Actions, ",") {
 		name = strings.TrimSpace(name)
-		feature := Lookup(ActionKind, name)
+		feature := c.features.Lookup(ActionKind, name)
 		switch {
 		case name == "":
 			return errors.New(`actions: a name is empty; write them as "enqueue, allocate, backfill"`)
 		case feature == nil:
-			return fmt.Errorf("actions: there is no action %q%s", name, hint(name, namesOf(ActionKind)))
+			return fmt.Errorf("actions: there is no action %q%s", name, Hint(name, c.features.names(ActionKind)))
 		case !feature.Implemented:
 			c.warn(trace.CodeNotModelled, name, "the action %s is not modelled", name)
 		}
 		c.Actions = append(c.Actions, name)
 	}
 	for _, entry := range f.Configurations {
-		feature := Lookup(ActionKind, entry.Name)
+		feature := c.features.Lookup(ActionKind, entry.Name)
 		if _, repeated := c.actionArguments[entry.Name]; feature == nil || repeated {
-			c.warn(trace.CodeConfiguration, entry.Name, "configurations: the entry %q is ignored; it names no action, or repeats one", entry.Name)
+			c.warn(trace.CodeConfiguration, entry.Name,
+				"configurations: the entry %q is ignored; it names no action, or repeats one", entry.Name)
 			continue
 		}
 		c.warnOfKeys("the action "+entry.Name, entry.Other, "name", "arguments")

@@ -4,9 +4,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/config"
 	"github.com/vcdebug/vcdebug/trace"
 )
+
+func parse(text string) (*config.Config, error) { return config.Parse(text, scheduler.Features()) }
 
 func plugin(entry string) string { return "actions: allocate\ntiers: [{plugins: [" + entry + "]}]" }
 
@@ -33,27 +36,30 @@ var refused = map[string]string{
 
 func TestParseRefusesWhatVolcanoDoes(t *testing.T) {
 	for text, want := range refused {
-		if _, err := config.Parse(text); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := parse(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Parse(%.60q) = %v, want an error with %q", text, err, want)
 		}
 	}
 }
 
 var warned = map[string]string{
-	"actions: allocate\ntier: []":                                 `the file has the unknown key "tier", which Volcano ignores; did you mean "tiers"?`,
-	plugin("{name: proportion, enableOverused: false}"):           `did you mean "enabledOverused"?`,
-	plugin("{name: binpack, arguments: {binpack.wieght: 3}}"):     `did you mean "binpack.weight"?`,
-	plugin(`{name: binpack, arguments: {binpack.weight: "3"}}`):   "must be a whole number without quotes",
-	plugin("{name: proportoin}"):                                  `did you mean "proportion"?`,
-	plugin("{name: numa-aware}"):                                  "is not modelled",
-	plugin("{name: kube-policy, arguments: {predicates: Other}}"): `has no rule "Other"`,
-	"actions: allocate\nconfigurations: [{name: alocate}]":        "it names no action",
-	"actions: allocate\nmetrics: {addres5: here}":                 `did you mean "address"?`,
+	plugin("{name: usage, arguments: {thresholds: {cpu: 80.5}}}"):  "reads its cpu threshold as 0",
+	plugin(`{name: usage, arguments: {thresholds: {mem: "80"}}}`):  "reads its mem threshold as 0",
+	plugin("{name: usage, arguments: {thresholds: {memory: 70}}}"): `ignores the threshold "memory"`,
+	"actions: allocate\ntier: []":                                  `the file has the unknown key "tier", which Volcano ignores; did you mean "tiers"?`,
+	plugin("{name: proportion, enableOverused: false}"):            `did you mean "enabledOverused"?`,
+	plugin("{name: binpack, arguments: {binpack.wieght: 3}}"):      `did you mean "binpack.weight"?`,
+	plugin(`{name: binpack, arguments: {binpack.weight: "3"}}`):    "must be a whole number without quotes",
+	plugin("{name: proportoin}"):                                   `did you mean "proportion"?`,
+	plugin("{name: numa-aware}"):                                   "is not modelled",
+	plugin("{name: kube-policy, arguments: {predicates: Other}}"):  `has no rule "Other"`,
+	"actions: allocate\nconfigurations: [{name: alocate}]":         "it names no action",
+	"actions: allocate\nmetrics: {addres5: here}":                  `did you mean "address"?`,
 }
 
 func TestParseWarnsOfWhatVolcanoIgnores(t *testing.T) {
 	for text, want := range warned {
-		c, err := config.Parse(text)
+		c, err := parse(text)
 		if err != nil {
 			t.Fatalf("Parse(%q): %v", text, err)
 		}
@@ -64,11 +70,13 @@ func TestParseWarnsOfWhatVolcanoIgnores(t *testing.T) {
 }
 
 func TestFlagsAndArguments(t *testing.T) {
-	c, err := config.Parse(plugin(`{name: predicates, enablePredicate: false, arguments: {a: 5.0, b: "5", c: 5, d: "false"}}`))
+	signature := config.Signature{"a": config.Int, "b": config.Int, "c": config.Int, "d": config.Bool}
+	features := append(scheduler.Features(), config.Feature{Kind: config.PluginKind, Name: "p", Implemented: true, Arguments: signature})
+	c, err := config.Parse(plugin(`{name: p, enablePredicate: false, arguments: {a: 5.0, b: "5", c: 5, d: "false"}}`), features)
 	if err != nil {
 		t.Fatal(err)
 	}
-	p := c.Plugin("predicates")
+	p := c.Plugin("p")
 	if p.Enabled(trace.PointPrePredicate) || p.Enabled(trace.PointPredicate) || !p.Enabled(trace.PointNodeOrder) {
 		t.Error("enablePredicate must turn off both predicate points, and no other")
 	}
@@ -80,18 +88,36 @@ func TestFlagsAndArguments(t *testing.T) {
 	}
 }
 
+func TestAReleaseDoesNotKnowWhatItLacks(t *testing.T) {
+	older := scheduler.Features().Without([]string{"reclaim", "capacity", "enablePreferredOrder"})
+	if _, err := config.Parse("actions: reclaim", older); err == nil {
+		t.Error("an action that the release lacks must refuse the file")
+	}
+	text := plugin("{name: capacity}, {name: nodegroup, arguments: {enablePreferredOrder: true}}")
+	c, err := config.Parse(text, older)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(c.Warnings) != 2 || c.Plugin("capacity").Implemented || c.Plugin("nodegroup").Bool("enablePreferredOrder", false) {
+		t.Errorf("the plugin and the argument must be ignored with a warning each, got %v", c.Warnings)
+	}
+	if c, _ := parse(text); len(c.Warnings) > 0 || !c.Plugin("nodegroup").Bool("enablePreferredOrder", false) {
+		t.Error("the release that has them lost them too")
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	for text := range warned {
 		f.Add(text)
 	}
 	f.Add(plugin("{name: usage, arguments: {thresholds: {cpu: 70, 1: [2]}}}, {name: kube-policy, arguments: {priorities: {EqualPriority: x}}}"))
 	f.Fuzz(func(t *testing.T, text string) {
-		c, err := config.Parse(text)
+		c, err := parse(text)
 		if err != nil {
 			return
 		}
 		for _, action := range c.Actions {
-			if config.Lookup(config.ActionKind, action) == nil {
+			if scheduler.Features().Lookup(config.ActionKind, action) == nil {
 				t.Errorf("accepted the action %q", action)
 			}
 		}

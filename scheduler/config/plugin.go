@@ -11,6 +11,8 @@ import (
 // Plugin is one entry of a tier.
 type Plugin struct {
 	Name string
+	// Implemented is set if a session opens the plugin.
+	Implemented bool
 	Arguments
 	// Hierarchy is the flag enableHierarchy.
 	Hierarchy bool
@@ -64,14 +66,14 @@ func (c *Config) readPlugin(entry fileEntry) (Plugin, error) {
 			plugin.disabled = append(plugin.disabled, points...)
 		}
 	}
-	switch feature := Lookup(PluginKind, entry.Name); {
+	switch feature := c.features.Lookup(PluginKind, entry.Name); {
 	case feature == nil:
 		c.warn(trace.CodeNotModelled, entry.Name, "the plugin %q is unknown: stock Volcano skips it, but a custom build may have it%s",
-			entry.Name, hint(entry.Name, namesOf(PluginKind)))
+			entry.Name, Hint(entry.Name, c.features.names(PluginKind)))
 	case !feature.Implemented:
 		c.warn(trace.CodeNotModelled, entry.Name, "the plugin %s is not modelled", entry.Name)
 	default:
-		plugin.Arguments = c.readArguments(feature, entry.Arguments)
+		plugin.Implemented, plugin.Arguments = true, c.readArguments(feature, entry.Arguments)
 	}
 	return plugin, nil
 }

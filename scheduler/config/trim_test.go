@@ -1,22 +1,28 @@
-package config
+package config_test
 
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"testing"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/config"
+	"github.com/vcdebug/vcdebug/trace"
 )
 
 // An argument that trimming dropped would make a replay decide otherwise.
 func TestTrimmingKeepsEveryArgument(t *testing.T) {
-	samples := map[valueType]string{integer: "17", number: "1.5", boolean: "true", words: "1h30m", mapping: "{cpu: 17}"}
-	for _, feature := range features {
-		for key, wanted := range feature.arguments {
+	samples := map[config.Type]string{
+		config.Int: "17", config.Number: "1.5", config.Bool: "true", config.String: "1h30m", config.Mapping: "{cpu: 17}",
+	}
+	for _, feature := range scheduler.Features() {
+		for key, wanted := range feature.Arguments {
 			entry := fmt.Sprintf("[{name: %s, arguments: {%s: %s}}]", feature.Name, key, samples[wanted])
 			text := "configurations: " + entry
-			if feature.Kind == PluginKind {
+			if feature.Kind == config.PluginKind {
 				text = "tiers: [{plugins: " + entry + "}]"
 			}
 			if trimmed := cluster.TrimConfig(text); trimmed != text {
@@ -46,19 +52,24 @@ func FuzzTrimmingKeepsWhatDecides(f *testing.F) {
 }
 
 // deciding lists the actions, and each modelled plugin with its switches and numbers.
-func deciding(c *Config) []string {
+func deciding(c *config.Config) []string {
 	parts := slices.Clone(c.Actions)
 	for tier, plugins := range c.Tiers {
 		for _, p := range plugins {
-			feature := Lookup(PluginKind, p.Name)
+			feature := scheduler.Features().Lookup(config.PluginKind, p.Name)
 			if feature == nil {
 				continue
 			}
-			parts = append(parts, fmt.Sprintf("%d %s %t %d", tier, p.Name, p.Hierarchy, p.disabled))
-			for _, key := range slices.Sorted(maps.Keys(feature.arguments)) {
-				if wanted := feature.arguments[key]; wanted == boolean {
+			parts = append(parts, fmt.Sprintf("%d %s %t", tier, p.Name, p.Hierarchy))
+			for point := range trace.Point(math.MaxUint8) {
+				if !p.Enabled(point) {
+					parts = append(parts, fmt.Sprint("without ", point))
+				}
+			}
+			for _, key := range slices.Sorted(maps.Keys(feature.Arguments)) {
+				if wanted := feature.Arguments[key]; wanted == config.Bool {
 					parts = append(parts, fmt.Sprint(p.Bool(key, true), p.Bool(key, false)))
-				} else if wanted != words {
+				} else if wanted != config.String {
 					parts = append(parts, fmt.Sprint(p.Float(key, -1), p.Int(key, -1)))
 				}
 			}

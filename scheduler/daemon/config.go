@@ -11,7 +11,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/config"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -28,7 +31,7 @@ type configuration struct {
 	allowUnmodelled bool
 
 	text   string
-	parsed *scheduler.Config
+	parsed *config.Config
 	// file is the one that last held text, until it is replaced: its inode may then be used again.
 	file fs.FileInfo
 	// refusal says why the file's content is not in force, if it is not.
@@ -56,7 +59,7 @@ func loadConfiguration(ctx context.Context, o *Options) (*configuration, error) 
 	case c.path == "" && o.requireConfig:
 		return nil, errors.New("--disable-default-scheduler-config requires --scheduler-conf")
 	case c.path == "":
-		return c, c.adopt(reading{text: scheduler.BuiltinConfig})
+		return c, c.adopt(reading{text: profile.Default().BuiltinConfig})
 	}
 	for !c.reload() {
 		if !pause(ctx, settleTime/20) {
@@ -123,7 +126,7 @@ func (c *configuration) adopt(r reading) error {
 	case shortened && strings.TrimSpace(lost) != "" && os.SameFile(r.file, c.file):
 		return errCutShort
 	}
-	parsed, err := scheduler.ParseConfig(r.text)
+	parsed, err := scheduler.ParseConfig(cluster.Setup{Config: r.text})
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 )
 
 func TestAShorterFileWithAnOldInodeIsNotHalfWritten(t *testing.T) {
@@ -23,11 +23,11 @@ func TestAShorterFileWithAnOldInodeIsNotHalfWritten(t *testing.T) {
 			t.Fatalf("%s was not seen: %v", name, err)
 		}
 	}
-	shorter, _, _ := strings.Cut(scheduler.HelmConfig, "  - name: binpack")
-	swapIn("a", scheduler.HelmConfig)
+	shorter, _, _ := strings.Cut(profile.Default().HelmConfig, "  - name: binpack")
+	swapIn("a", profile.Default().HelmConfig)
 	swapIn("b", "actions: [")
 	swapIn("a", shorter)
-	if c.refusal != nil || c.text != shorter || shorter == scheduler.HelmConfig {
+	if c.refusal != nil || c.text != shorter || shorter == profile.Default().HelmConfig {
 		t.Errorf("%s:\n%s", c, c.text)
 	}
 }

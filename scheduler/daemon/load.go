@@ -11,7 +11,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/live/mirror"
 	"github.com/vcdebug/vcdebug/cluster/load"
-	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/config"
 )
 
 const (
@@ -22,12 +22,12 @@ const (
 
 // A loadPoller keeps node load in the mirror while the usage plugin is configured.
 type loadPoller struct {
-	config scheduler.MetricsConfig
+	config config.Metrics
 	// stop is nil while nothing is polled.
 	stop context.CancelFunc
 }
 
-func (p *loadPoller) follow(ctx context.Context, config *scheduler.Config, shadow bool, api *rest.Config, m *mirror.Mirror) {
+func (p *loadPoller) follow(ctx context.Context, config *config.Config, shadow bool, api *rest.Config, m *mirror.Mirror) {
 	// Without a type Volcano measures nothing, so neither may its shadow.
 	wanted := config.Plugin("usage") != nil && (config.Metrics.Type != "" || !shadow)
 	if p.stop != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/version"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/capture/hook"
 	"github.com/vcdebug/vcdebug/trace/remote"
@@ -89,7 +90,7 @@ func (l *loop) prepare() (s *scheduler.Scheduler, err error) {
 	in.Setup.Safeguards = l.safeguards()
 	in.CutOffs = l.scripts.cutOffs(in.Cluster, in.Now)
 	in.Setup.Config, in.Setup.ConfigMap = l.config.text, configMapOf(in.Cluster, l.config.text)
-	if l.config.text == scheduler.BuiltinConfig {
+	if l.config.text == profile.Default().BuiltinConfig {
 		in.Setup.ConfigFile = ""
 	}
 	if l.prepared == nil {

@@ -10,13 +10,15 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 	"github.com/vcdebug/vcdebug/scheduler/vector"
 )
 
 // Index is a cluster, ready for sessions. It is safe for concurrent use.
 type Index struct {
-	Input cluster.Input
-	Space *vector.Space
+	Input   cluster.Input
+	Profile *profile.Profile
+	Space   *vector.Space
 	// Nodes is sorted by name, and Total is all that they offer.
 	Nodes []*Node
 	Total vector.Vector
@@ -31,39 +33,29 @@ type Index struct {
 	labels labelIndex
 }
 
-// New indexes a cluster.
-func New(in cluster.Input) *Index {
+// Fork indexes a cluster, at a cost that follows the difference from ix. A nil
+// ix is a start from nothing.
+func (ix *Index) Fork(in cluster.Input, p *profile.Profile) *Index {
+	if ix != nil && sameView(ix.Input.Setup, in.Setup) {
+		if delta := ix.Input.Cluster.Diff(in.Cluster); ix.spaceHolds(in.Cluster, delta) {
+			return ix.apply(in, p, delta)
+		}
+	}
 	all := cluster.Delta{Put: slices.Collect(in.Cluster.All())}
-	empty := &Index{
-		Space:  spaceOf(slices.Values(all.Put), in),
-		groups: map[groupKey]*Group{},
-		loads:  map[string]*Load{},
-	}
+	empty := &Index{Space: spaceOf(slices.Values(all.Put), p), groups: map[groupKey]*Group{}, loads: map[string]*Load{}}
 	empty.noLoad = empty.newLoad(nil)
-	return empty.apply(in, all)
-}
-
-// Fork returns what New would, at a cost that follows the difference from ix.
-func (ix *Index) Fork(in cluster.Input) *Index {
-	if !sameView(ix.Input.Setup, in.Setup) || ix.Input.Unlimited != in.Unlimited {
-		return New(in)
-	}
-	delta := ix.Input.Cluster.Diff(in.Cluster)
-	if !ix.spaceHolds(in, delta) {
-		return New(in)
-	}
-	return ix.apply(in, delta)
+	return empty.apply(in, p, all)
 }
 
 // sameView reports whether two setups show the scheduler the same objects.
 func sameView(a, b cluster.Setup) bool {
-	return a.Behavior == b.Behavior && slices.Equal(a.SchedulerNames, b.SchedulerNames) &&
+	return a.Behavior == b.Behavior && a.Unlimited == b.Unlimited && slices.Equal(a.SchedulerNames, b.SchedulerNames) &&
 		slices.Equal(a.NodeSelector, b.NodeSelector) && slices.Equal(a.IgnoredProvisioners, b.IgnoredProvisioners)
 }
 
-func (ix *Index) apply(in cluster.Input, delta cluster.Delta) *Index {
+func (ix *Index) apply(in cluster.Input, p *profile.Profile, delta cluster.Delta) *Index {
 	next := &Index{
-		Input: in, Space: ix.Space, Nodes: ix.Nodes, Total: ix.Total, Outside: ix.Outside, Jobs: ix.Jobs,
+		Input: in, Profile: p, Space: ix.Space, Nodes: ix.Nodes, Total: ix.Total, Outside: ix.Outside, Jobs: ix.Jobs,
 		groups: ix.groups, loads: ix.loads, noLoad: ix.noLoad,
 	}
 	u := update{

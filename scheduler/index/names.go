@@ -10,6 +10,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 	"github.com/vcdebug/vcdebug/scheduler/vector"
 )
 
@@ -19,7 +20,7 @@ const maxUnoffered = 64
 
 // spaceOf returns the resources that the objects offer, request or limit. If
 // too many are only requested, those share the dimension [vector.Unoffered].
-func spaceOf(objects iter.Seq[cluster.Object], in cluster.Input) *vector.Space {
+func spaceOf(objects iter.Seq[cluster.Object], p *profile.Profile) *vector.Space {
 	offered, unoffered := nameSet{}, nameSet{}
 	for object := range objects {
 		offered.addOffers(object)
@@ -28,25 +29,25 @@ func spaceOf(objects iter.Seq[cluster.Object], in cluster.Input) *vector.Space {
 		if !offered[name] && vector.Counted(name) {
 			unoffered[name] = true
 		}
-		if len(unoffered) > maxUnoffered && !in.Unlimited {
+		if len(unoffered) > maxUnoffered && !p.Unlimited {
 			unoffered = nameSet{vector.Unoffered: true}
 			break
 		}
 	}
-	return vector.NewSpace(slices.AppendSeq(slices.Collect(maps.Keys(offered)), maps.Keys(unoffered)), in.Setup.Behavior)
+	return vector.NewSpace(slices.AppendSeq(slices.Collect(maps.Keys(offered)), maps.Keys(unoffered)), p.Tolerance)
 }
 
 // spaceHolds reports whether ix's space gives the same sessions as the one of
-// in, which differs from ix's input by delta.
-func (ix *Index) spaceHolds(in cluster.Input, delta cluster.Delta) bool {
+// c, which differs from ix's input by delta.
+func (ix *Index) spaceHolds(c *cluster.Cluster, delta cluster.Delta) bool {
 	if delta.Empty() {
 		return true
 	}
 	// What is pooled in a wide space depends on every object, also those that went.
 	if _, pooled := ix.Space.Dim(vector.Unoffered); pooled || ix.Space.Len() > maxUnoffered {
-		return ix.Space.Equal(spaceOf(in.Cluster.All(), in))
+		return ix.Space.Equal(spaceOf(c.All(), ix.Profile))
 	}
-	needed := spaceOf(slices.Values(delta.Put), in)
+	needed := spaceOf(slices.Values(delta.Put), ix.Profile)
 	for d := range needed.Len() {
 		if _, known := ix.Space.Dim(needed.Name(d)); !known {
 			return false

@@ -7,7 +7,7 @@ import (
 )
 
 // Placing a pod matches each of its terms against every pod or every node, so
-// one with thousands would hold up every session. config.Features states these limits.
+// one with thousands would hold up every session. config.Fields states these limits.
 const (
 	maxPodTerms     = 100
 	maxPodTermBytes = 16 << 10
@@ -17,7 +17,7 @@ const (
 // workable returns pod's spec or, if it waits and is past those limits, one
 // without its terms. What a bound pod asks of others always counts.
 func (ix *Index) workable(pod *cluster.Pod) *cluster.PodSpec {
-	if pod.Node != "" || ix.Input.Unlimited || !hasHugeTerms(pod.Spec) {
+	if pod.Node != "" || ix.Profile.Unlimited || !hasHugeTerms(pod.Spec) {
 		return pod.Spec
 	}
 	plain := *pod.Spec

@@ -30,7 +30,7 @@ var _ interface {
 func openGang(s *session.Session, _ *config.Plugin) session.Plugin {
 	// Volcano trusts backfill to place the pods that request nothing.
 	g := &gang{ready: func(c *index.StatusCounts) int32 { return c.Ready() + c.BestEffort }, taken: map[*session.Job]int32{}}
-	if s.KubeBatch() {
+	if s.Profile.GangAwaitsBestEffort {
 		g.ready = (*index.StatusCounts).Ready
 	}
 	return g

@@ -33,7 +33,7 @@ var _ interface {
 } = pdb{}
 
 func openPDB(s *session.Session, _ *config.Plugin) session.Plugin {
-	p := pdb{map[string][]*budget{}, s.Safeguards.ProtectedPods}
+	p := pdb{map[string][]*budget{}, s.Profile.ProtectedPods}
 	for object := range s.Cluster.DisruptionBudgets().All() {
 		selector, err := metav1.LabelSelectorAsSelector(object.Spec.Selector)
 		if err == nil && (p.strict || !selector.Empty()) {

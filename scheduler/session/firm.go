@@ -16,7 +16,7 @@ type firmRules struct {
 // needsFirmRules spares most sessions the second set of rules: until a pod is
 // evicted, pipelined or held, it would say what the first does.
 func (t *Table) needsFirmRules() bool {
-	return t.s.diverged && t.s.Safeguards.FirmBinds && t.shape.mode < Preempting && t.rejection == nil
+	return t.s.diverged && t.s.Profile.FirmBinds && t.shape.mode < Preempting && t.rejection == nil
 }
 
 func (s *Session) firmRules(t *Task) *firmRules {
@@ -56,5 +56,5 @@ func (f *firmRules) pass(n *Node) bool {
 // backfillOverbooks tests the one resource that a pod without requests takes.
 // Volcano leaves that to the plugin predicates, which sees no evicted pod.
 func (t *Table) backfillOverbooks(free vector.Vector) bool {
-	return t.shape.mode == Backfilling && t.s.Safeguards.FirmBinds && free[vector.Pods] < 1
+	return t.shape.mode == Backfilling && t.s.Profile.FirmBinds && free[vector.Pods] < 1
 }

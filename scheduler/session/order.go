@@ -62,7 +62,7 @@ func (s *Session) CompareTasks(a, b *Task) int {
 		return order
 	}
 	byAge := 0
-	if !s.KubeBatch() {
+	if !s.Profile.TasksByUID {
 		if a.ordinal >= 0 && b.ordinal >= 0 && a.ordinal != b.ordinal {
 			return cmp.Compare(a.ordinal, b.ordinal)
 		}

@@ -65,7 +65,7 @@ func (o Outlook) counts(arrival *Task) bool {
 // SetHeld says whether job's allocations wait for a gang that is not ready, or
 // would be bound together with the next.
 func (s *Session) SetHeld(job *Job, held bool) {
-	if !s.Safeguards.FirmBinds || job.Counts.By[index.Allocated] == 0 {
+	if !s.Profile.FirmBinds || job.Counts.By[index.Allocated] == 0 {
 		return
 	}
 	sign := 1

@@ -61,10 +61,10 @@ func enrol[T any](e *enrolment, members *[]member[T], point trace.Point) {
 
 // Register opens a plugin and enrols it at the points that it implements and
 // that its entry enables. Tiers count from 1.
-func (s *Session) Register(entry *config.Plugin, tier uint8, open func() Plugin) {
+func (s *Session) Register(entry *config.Plugin, tier uint8, open func(*Session, *config.Plugin) Plugin) {
 	registration := &trace.Registration{Plugin: entry.Name, Tier: tier}
 	s.rec.add(trace.Event{Kind: trace.KindPlugin, Detail: registration})
-	e, p := &enrolment{entry: entry, tier: tier, plugin: open()}, &s.plugins
+	e, p := &enrolment{entry: entry, tier: tier, plugin: open(s, entry)}, &s.plugins
 	enrol(e, &p.queueOrder, trace.PointQueueOrder)
 	enrol(e, &p.jobOrder, trace.PointJobOrder)
 	enrol(e, &p.taskOrder, trace.PointTaskOrder)

@@ -85,7 +85,7 @@ type roleKey struct {
 
 // NewPredicateErrorCache returns the cache of the named action, which its arguments can turn off.
 func (s *Session) NewPredicateErrorCache(action string) PredicateErrorCache {
-	if !s.Config.ActionArguments(action).Bool("predicateErrorCacheEnable", true) {
+	if s.Profile.NoErrorCache || !s.Config.ActionArguments(action).Bool("predicateErrorCacheEnable", true) {
 		return nil
 	}
 	return PredicateErrorCache{}

@@ -4,11 +4,13 @@ package session
 
 import (
 	"hash/fnv"
+	"slices"
 	"time"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler/config"
 	"github.com/vcdebug/vcdebug/scheduler/index"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 	"github.com/vcdebug/vcdebug/scheduler/vector"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -32,9 +34,8 @@ type Session struct {
 	Cluster *cluster.Cluster
 	Space   *vector.Space
 	Config  *config.Config
+	Profile *profile.Profile
 	Options Options
-	// Safeguards are those of the input.
-	Safeguards cluster.Safeguards
 
 	// Nodes, Queues and Jobs are sorted by name.
 	Nodes  []*Node
@@ -62,9 +63,8 @@ type Session struct {
 // Open begins a session. The caller registers plugins, then calls Opened.
 func Open(ix *index.Index, conf *config.Config, options Options) *Session {
 	s := &Session{
-		Index: ix, Cluster: ix.Input.Cluster, Space: ix.Space, Config: conf, Options: options,
-		Safeguards: ix.Input.Setup.Safeguards,
-		CutOffs:    ix.Input.CutOffs[:len(ix.Input.CutOffs):len(ix.Input.CutOffs)],
+		Index: ix, Cluster: ix.Input.Cluster, Space: ix.Space, Config: conf, Profile: ix.Profile, Options: options,
+		CutOffs: slices.Clip(ix.Input.CutOffs),
 	}
 	s.openNodes()
 	s.openQueues()
@@ -81,9 +81,6 @@ func Open(ix *index.Index, conf *config.Config, options Options) *Session {
 
 // Now returns the session's time.
 func (s *Session) Now() time.Time { return s.Index.Input.Now }
-
-// KubeBatch reports whether the session follows kube-batch's rules.
-func (s *Session) KubeBatch() bool { return s.Index.Input.Setup.Behavior == cluster.KubeBatch }
 
 // State is equal at two moments of a session if the same steps stand at both.
 func (s *Session) State() uint64 { return s.state }

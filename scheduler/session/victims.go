@@ -49,7 +49,7 @@ func (s *Session) NewVictimSelector(point trace.Point) *VictimSelector {
 
 func (v *VictimSelector) addVoter(name string, tier uint8, plugin Plugin, veto func(*Task, []*Task, []trace.Code)) {
 	voter := victimVoter{veto: veto}
-	if v.s.Safeguards.ProtectedPods {
+	if v.s.Profile.ProtectedPods {
 		voter.protector, _ = plugin.(Protector)
 	}
 	v.voters = append(v.voters, member[victimVoter]{name, tier, voter})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
@@ -55,7 +56,7 @@ const urgent = "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata
 
 // preempting lets an urgent job evict whole gangs.
 var preempting = fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: conf, namespace: lab}, data: {volcano-scheduler.conf: %q}}",
-	strings.Replace(scheduler.HelmConfig, "enqueue, allocate", "allocate, preempt", 1))
+	strings.Replace(profile.Default().HelmConfig, "enqueue, allocate", "allocate, preempt", 1))
 
 var now = time.Date(2026, time.January, 5, 12, 0, 0, 0, time.UTC)
 

@@ -44,7 +44,7 @@ func Counted(name corev1.ResourceName) bool {
 }
 
 // NewSpace returns the space of the given resources.
-func NewSpace(named []corev1.ResourceName, behavior cluster.Behavior) *Space {
+func NewSpace(named []corev1.ResourceName, tolerance Tolerance) *Space {
 	s := &Space{names: []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourcePods}}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(named))) {
 		if (Counted(name) || name == Unoffered) && !slices.Contains(s.names[:firstNamed], name) {
@@ -56,7 +56,7 @@ func NewSpace(named []corev1.ResourceName, behavior cluster.Behavior) *Space {
 		s.dims[name] = d
 		s.byName = append(s.byName, d)
 		s.scale = append(s.scale, scaleOf(name))
-		s.tolerance = append(s.tolerance, toleranceOf(name, behavior))
+		s.tolerance = append(s.tolerance, tolerance.of(name))
 	}
 	slices.SortFunc(s.byName, func(a, b int) int { return strings.Compare(string(s.names[a]), string(s.names[b])) })
 	return s
@@ -69,16 +69,18 @@ func scaleOf(name corev1.ResourceName) float64 {
 	return 1000
 }
 
-func toleranceOf(name corev1.ResourceName, behavior cluster.Behavior) float64 {
+// Tolerance is the shortfall that still counts as enough: in bytes of memory,
+// and in thousandths of a core or a device. It is never below [Negligible].
+type Tolerance struct{ Bytes, Thousandths float64 }
+
+func (t Tolerance) of(name corev1.ResourceName) float64 {
 	switch {
-	case behavior != cluster.KubeBatch:
-		return Negligible
 	case name == corev1.ResourceMemory:
-		return 10 << 20
+		return max(t.Bytes, Negligible)
 	case scaleOf(name) == 1:
 		return Negligible
 	}
-	return 10
+	return max(t.Thousandths, Negligible)
 }
 
 // Len returns the number of dimensions.

@@ -18,7 +18,7 @@ import (
 	"github.com/vcdebug/vcdebug/fixtures"
 	"github.com/vcdebug/vcdebug/fixtures/controlplane"
 	"github.com/vcdebug/vcdebug/inspect"
-	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -35,7 +35,7 @@ func TestCasesOnStockVolcano(t *testing.T) {
 			in = simulation.Reconcile(in)
 			must(t, cp.Reset(t.Context()))
 			must(t, cp.Load(t.Context(), in.Cluster))
-			captured := firstSession(t, cp, cmp.Or(in.Setup.Config, scheduler.HelmConfig))
+			captured := firstSession(t, cp, profile.ConfigText(in.Setup))
 
 			rerun, err := inspect.Run(captured.Input, origin)
 			must(t, err)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/fixtures/controlplane"
 	"github.com/vcdebug/vcdebug/fixtures/scale"
-	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 	"github.com/vcdebug/vcdebug/trace/capture/probe"
 )
 
@@ -23,13 +23,13 @@ func BenchmarkPause(b *testing.B) {
 			must(b, cp.Load(b.Context(), scale.Build(scale.Stuck, nodes).Cluster))
 			if os.Getenv(controlplane.VolcanoScheduler) != "" {
 				b.Run("volcano", func(b *testing.B) {
-					process, err := cp.StartVolcanoScheduler(scheduler.HelmConfig)
+					process, err := cp.StartVolcanoScheduler(profile.Default().HelmConfig)
 					must(b, err)
 					measurePause(b, process)
 				})
 			}
 			b.Run("vcdebug", func(b *testing.B) {
-				measurePause(b, startOwn(b, cp, scheduler.HelmConfig, "--trace-dir="+b.TempDir()))
+				measurePause(b, startOwn(b, cp, profile.Default().HelmConfig, "--trace-dir="+b.TempDir()))
 			})
 		})
 	}

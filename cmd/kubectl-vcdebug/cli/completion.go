@@ -10,6 +10,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 )
 
 // arguments returns what the command line asks for. kubectl completes a
@@ -72,7 +73,7 @@ var (
 		"node":      completeObjects(cluster.KindNode),
 		"namespace": completeNamespaces,
 		"context":   completeContexts,
-		"behavior":  cobra.FixedCompletions([]string{string(cluster.Volcano115), string(cluster.KubeBatch)}, cobra.ShellCompDirectiveNoFileComp),
+		"behavior":  cobra.FixedCompletions(profile.Names(), cobra.ShellCompDirectiveNoFileComp),
 	}
 )
 

@@ -96,7 +96,7 @@ func idleScripts(in cluster.Input) []cluster.Key {
 	if scripts == nil {
 		return nil
 	}
-	if config, err := scheduler.ParseConfig(in.Setup.Config); err == nil && config.Plugin("arbiter") != nil {
+	if config, err := scheduler.ParseConfig(in.Setup); err == nil && config.Plugin("arbiter") != nil {
 		return nil
 	}
 	return scripts

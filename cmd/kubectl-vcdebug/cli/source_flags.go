@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,6 +17,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster/live"
 	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 )
 
 // sourceFlags are the flags that choose a source.
@@ -57,8 +60,8 @@ func addSourceFlags(cmd *cobra.Command) *sourceFlags {
 
 func (f *sourceFlags) setBehavior(value string) error {
 	f.Behavior = cluster.Behavior(value)
-	if f.Behavior != cluster.Volcano115 && f.Behavior != cluster.KubeBatch {
-		return fmt.Errorf("use %s or %s", cluster.Volcano115, cluster.KubeBatch)
+	if !slices.Contains(profile.Names(), value) {
+		return fmt.Errorf("use %s", strings.Join(profile.Names(), " or "))
 	}
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/fixtures/controlplane"
 	"github.com/vcdebug/vcdebug/inspect"
-	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 )
 
 const (
@@ -99,7 +99,7 @@ var situations = []situation{
 		{"{apiVersion: v1, kind: ResourceQuota, metadata: {name: compute, namespace: lab}, spec: {hard: {requests.cpu: 2}}}", "kubectl get quota compute -n lab -o yaml | grep used"},
 		workload{cpu: 1, replicas: 4}.job(),
 	}},
-	{name: "preemption is off", root: inspect.InsufficientResources, config: strings.Replace(scheduler.HelmConfig, "- name: proportion", "", 1), steps: []step{
+	{name: "preemption is off", root: inspect.InsufficientResources, config: strings.Replace(profile.Default().HelmConfig, "- name: proportion", "", 1), steps: []step{
 		node("a", 10, ""), {manifest: "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: urgent}, value: 1000}"},
 		running(workload{name: "holder", cpu: 2, replicas: 5, minimum: 1}), workload{cpu: 2, class: "urgent"}.job(),
 	}},
@@ -170,7 +170,7 @@ var situations = []situation{
 		queue("legacy", ""), then(workload{queue: "legacy", cpu: 1, pod: "nodeSelector: {pool: genral}"}.job(), "kubectl get pg -n lab -o name | grep stuck"),
 		closing("legacy"), node("a", 8, ""),
 	}},
-	{name: "the order of a Job's tasks", fix: "Give", config: strings.Replace(scheduler.HelmConfig, "- name: binpack", "", 1), steps: []step{
+	{name: "the order of a Job's tasks", fix: "Give", config: strings.Replace(profile.Default().HelmConfig, "- name: binpack", "", 1), steps: []step{
 		node("large", 48, ""), node("small", 28, ""),
 		{manifest: fmt.Sprintf(`{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, metadata: {name: stuck, namespace: lab}, spec: {schedulerName: volcano,
 			minAvailable: 2, tasks: [{name: a, replicas: 1, template: %s}, {name: b, replicas: 1, template: %s}]}}`,

@@ -15,7 +15,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures/controlplane"
 	"github.com/vcdebug/vcdebug/inspect"
-	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 )
 
 // volcanoPeriod is how often Volcano runs a session in these tests.
@@ -41,7 +41,7 @@ func TestVolcanoDoesNotPlaceWhatTheRerunDoes(t *testing.T) {
 	})
 
 	t.Run("it has died", func(t *testing.T) {
-		volcano := startVolcano(t, scheduler.HelmConfig)
+		volcano := startVolcano(t, profile.Default().HelmConfig)
 		perform(t, node("a", 8, "unschedulable: true"), then(workload{cpu: 1}.job(), "kubectl get pg -n lab -o yaml | grep 'Origin reason'"))
 		volcano.Kill()
 		perform(t, node("a", 8, "unschedulable: false"))
@@ -69,7 +69,7 @@ func perform(t *testing.T, steps ...step) {
 // has its root cause, is ready, and has stayed so for some sessions.
 func (s situation) arrange(t *testing.T, ready func(*inspect.JobAnswer) bool) *inspect.JobAnswer {
 	t.Helper()
-	startVolcano(t, cmp.Or(s.config, scheduler.HelmConfig))
+	startVolcano(t, cmp.Or(s.config, profile.Default().HelmConfig))
 	reader := newUser(t, "vcdebug-reader")
 	perform(t, s.steps...)
 	attachBelongings(t)

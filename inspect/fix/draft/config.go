@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 )
 
 // helmConfigMap is where the Helm chart keeps the configuration.
@@ -26,7 +26,7 @@ func (d *Draft) EditConfig(what string, change func(Config)) {
 		d.configIsCut = !cluster.ConfigIsWhole(setup.Config)
 	}
 	var document yaml.Node
-	if yaml.Unmarshal([]byte(cmp.Or(setup.Config, scheduler.HelmConfig)), &document) != nil || len(document.Content) == 0 {
+	if yaml.Unmarshal([]byte(profile.ConfigText(*setup)), &document) != nil || len(document.Content) == 0 {
 		return // Volcano's parser is the more lenient. The edit then has no effect, and fails its trial.
 	}
 	change(Config{document.Content[0]})

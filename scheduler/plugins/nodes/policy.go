@@ -5,9 +5,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/config"
 	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/trace"
 )
 
 // policy is the classic kube-scheduler: named predicates, and weighted
@@ -32,66 +34,104 @@ var _ interface {
 	session.Timer
 } = (*policy)(nil)
 
-// optInPriorities were not among kube-scheduler's defaults.
-var optInPriorities = []string{"MostRequestedPriority", "ImageLocalityPriority", "EqualPriority"}
+// A classicPredicate is a rule by kube-scheduler's name for it.
+type classicPredicate struct {
+	name string
+	rule ruleMaker
+}
+
+// classicPredicates are in the order that they apply.
+func (v *view) classicPredicates() []classicPredicate {
+	return []classicPredicate{
+		{"HostName", hostNameRule},
+		{"PodFitsHostPorts", v.portRule},
+		{"MatchNodeSelector", selectorRule},
+		{"PodFitsResources", v.resourceRule},
+		{"NoDiskConflict", v.diskConflictRule},
+		{"PodToleratesNodeTaints", taintRule},
+		{"MaxEBSVolumeCount", v.diskCountRule(ebsDisks)},
+		{"MaxGCEPDVolumeCount", v.diskCountRule(gceDisks)},
+		{"MaxAzureDiskVolumeCount", v.diskCountRule(azureDisks)},
+		{"NoVolumeNodeConflict", v.volumeAffinityRule},
+		{"NoVolumeZoneConflict", v.volumeZoneRule},
+		{"CheckNodeMemoryPressure", pressureRule(corev1.NodeMemoryPressure, inBestEffortClass)},
+		{"CheckNodeDiskPressure", pressureRule(corev1.NodeDiskPressure, func(*index.Pod) bool { return true })},
+		{"MatchInterPodAffinity", v.podAffinityRule},
+	}
+}
+
+// classicPriorities have kube-scheduler's default weights.
+func (v *view) classicPriorities() columnMakers {
+	priority := func(name string, weight float64, scorer func(*session.Task) session.Scorer) columnMaker {
+		return columnMaker{session.Column{Part: name, Weight: weight}, scorer}
+	}
+	return columnMakers{
+		priority("LeastRequestedPriority", 1, classicOccupancy(func(used, size float64) float64 { return size - used })),
+		priority("MostRequestedPriority", 0, classicOccupancy(func(used, _ float64) float64 { return used })),
+		priority("BalancedResourceAllocation", 1, classicBalance),
+		priority("SelectorSpreadPriority", 1, v.selectorSpreadScore),
+		priority("NodeAffinityPriority", 1, func(t *session.Task) session.Scorer { return v.nodeAffinityScore(t, classicTop) }),
+		priority("InterPodAffinityPriority", 1, func(t *session.Task) session.Scorer {
+			return v.podAffinityScore(t, func(raw, low, high int64) int64 { return stretched(classicTop, raw, min(low, 0), max(high, 0)) })
+		}),
+		priority("TaintTolerationPriority", 1, func(t *session.Task) session.Scorer { return v.taintScore(t, classicTop) }),
+		priority("ImageLocalityPriority", 0, v.classicImageScore),
+		priority("EqualPriority", 0, func(*session.Task) session.Scorer { return constant(1) }),
+	}
+}
+
+// PolicyRules names the predicates and the priorities of kube-policy.
+func PolicyRules() (predicates, priorities []string) {
+	var v view
+	return lists.Map(v.classicPredicates(), func(p classicPredicate) string { return p.name }),
+		lists.Map(v.classicPriorities(), func(p columnMaker) string { return p.Part })
+}
+
+// CheckPolicy reports an unknown rule as not modelled rather than misspelt:
+// kube-scheduler had more of them, and any one can decide a placement.
+func CheckPolicy(arguments config.Arguments) (warnings []trace.Warning) {
+	check := func(name string, known []string) {
+		if !slices.Contains(known, name) {
+			warnings = append(warnings, config.Warning(trace.CodeNotModelled, name,
+				"the plugin kube-policy has no rule %q%s", name, config.Hint(name, known)))
+		}
+	}
+	predicates, priorities := PolicyRules()
+	for _, name := range arguments.List("predicates") {
+		check(name, predicates)
+	}
+	weights := arguments.Section("priorities")
+	for _, name := range weights.Keys() {
+		check(name, priorities)
+		if !weights.Is(name, config.Int) {
+			warnings = append(warnings, config.Warning(trace.CodeConfiguration, name,
+				"the plugin kube-policy ignores %s, whose weight must be %s", name, config.Int))
+		}
+	}
+	return warnings
+}
 
 // OpenPolicy opens the plugin kube-policy.
 func OpenPolicy(s *session.Session, entry *config.Plugin) session.Plugin {
 	v := newView(s)
 	v.classic = true
-	p := &policy{view: v, roundRobin: entry.Bool("roundRobin", false)}
+	p := &policy{view: v, columnMakers: v.classicPriorities(), roundRobin: entry.Bool("roundRobin", false)}
 	p.filter = newFilter(v, func(v *view) ruleMakers {
 		// The classic scheduler never considered a cordoned node, whatever its policy.
-		makers, rules := ruleMakers{cordonRule}, v.classicRules()
-		for _, name := range config.PolicyPredicates {
-			if !entry.Has("predicates") || slices.Contains(entry.List("predicates"), name) {
-				makers = append(makers, rules[name])
+		makers := ruleMakers{cordonRule}
+		for _, predicate := range v.classicPredicates() {
+			if !entry.Has("predicates") || slices.Contains(entry.List("predicates"), predicate.name) {
+				makers = append(makers, predicate.rule)
 			}
 		}
 		return makers
 	})
-	scorers := v.classicScorers()
-	for _, name := range config.PolicyPriorities {
-		byDefault := oneIf(!entry.Has("priorities") && !slices.Contains(optInPriorities, name))
-		weight := entry.Section("priorities").Int(name, int(byDefault))
-		p.columnMakers = append(p.columnMakers, columnMaker{session.Column{Part: name, Weight: float64(weight)}, scorers[name]})
+	if entry.Has("priorities") {
+		for i, maker := range p.columnMakers {
+			p.columnMakers[i].Weight = float64(entry.Section("priorities").Int(maker.Part, 0))
+		}
 	}
 	return p
-}
-
-func (v *view) classicRules() map[string]ruleMaker {
-	return map[string]ruleMaker{
-		"HostName":                hostNameRule,
-		"PodFitsHostPorts":        v.portRule,
-		"MatchNodeSelector":       selectorRule,
-		"PodFitsResources":        v.resourceRule,
-		"NoDiskConflict":          v.diskConflictRule,
-		"PodToleratesNodeTaints":  taintRule,
-		"MaxEBSVolumeCount":       v.diskCountRule(ebsDisks),
-		"MaxGCEPDVolumeCount":     v.diskCountRule(gceDisks),
-		"MaxAzureDiskVolumeCount": v.diskCountRule(azureDisks),
-		"NoVolumeNodeConflict":    v.volumeAffinityRule,
-		"NoVolumeZoneConflict":    v.volumeZoneRule,
-		"CheckNodeMemoryPressure": pressureRule(corev1.NodeMemoryPressure, inBestEffortClass),
-		"CheckNodeDiskPressure":   pressureRule(corev1.NodeDiskPressure, func(*index.Pod) bool { return true }),
-		"MatchInterPodAffinity":   v.podAffinityRule,
-	}
-}
-
-func (v *view) classicScorers() map[string]func(*session.Task) session.Scorer {
-	return map[string]func(*session.Task) session.Scorer{
-		"LeastRequestedPriority":     classicOccupancy(func(used, size float64) float64 { return size - used }),
-		"MostRequestedPriority":      classicOccupancy(func(used, _ float64) float64 { return used }),
-		"BalancedResourceAllocation": classicBalance,
-		"SelectorSpreadPriority":     v.selectorSpreadScore,
-		"NodeAffinityPriority":       func(t *session.Task) session.Scorer { return v.nodeAffinityScore(t, classicTop) },
-		"InterPodAffinityPriority": func(t *session.Task) session.Scorer {
-			return v.podAffinityScore(t, func(raw, low, high int64) int64 { return stretched(classicTop, raw, min(low, 0), max(high, 0)) })
-		},
-		"TaintTolerationPriority": func(t *session.Task) session.Scorer { return v.taintScore(t, classicTop) },
-		"ImageLocalityPriority":   v.classicImageScore,
-		"EqualPriority":           func(*session.Task) session.Scorer { return constant(1) },
-	}
 }
 
 func (p *policy) AppendShape(shape []byte, t *session.Task) []byte {

@@ -37,7 +37,7 @@ func (v *view) podAffinityRule(t *session.Task) (session.Rule, *trace.Verdict) {
 		r.unwanted = append(r.unwanted, v.withOutsiders(v.countMatches(each)))
 	}
 	var repels func(*index.Pod) bool
-	if !v.s.Safeguards.AllAntiAffinity {
+	if !v.s.Profile.AllAntiAffinity {
 		repels = func(pod *index.Pod) bool { return len(v.termsOf(pod).byKind[repelling]) > 0 }
 	}
 	for _, bundle := range v.opinionOf(t.Pod).byKind[repelling] {
@@ -64,7 +64,7 @@ func (v *view) withOutsiders(c *counter) *counter {
 }
 
 func (v *view) outside() []*corev1.Node {
-	if !v.s.Safeguards.AllAntiAffinity {
+	if !v.s.Profile.AllAntiAffinity {
 		return nil
 	}
 	return v.s.Index.Outside

@@ -40,7 +40,7 @@ type filter struct {
 
 func newFilter(v *view, makers func(*view) ruleMakers) filter {
 	f := filter{ruleMakers: makers(v)}
-	if v.s.Safeguards.FirmBinds {
+	if v.s.Profile.FirmBinds {
 		f.firm = makers(v.firmly())
 	}
 	return f

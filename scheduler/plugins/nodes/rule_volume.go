@@ -15,7 +15,7 @@ import (
 
 // attachLimitRule counts a volume once, however many pods on the node share it.
 func (v *view) attachLimitRule(t *session.Task) (session.Rule, *trace.Verdict) {
-	if len(t.Pod.Attachments) == 0 && (!v.s.Safeguards.MigratedVolumes || len(t.Pod.Spec.Volumes) == 0) {
+	if len(t.Pod.Attachments) == 0 && (!v.s.Profile.MigratedVolumes || len(t.Pod.Spec.Volumes) == 0) {
 		return nil, nil
 	}
 	return nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
@@ -43,7 +43,7 @@ var migrated = map[string]diskKind{
 // volumesOn returns those of pod's volumes that a CSI driver attaches.
 func (v *view) volumesOn(driver string, pod *index.Pod) []string {
 	names := volumesOf(driver, pod.Attachments)
-	if kind, ok := migrated[driver]; ok && v.s.Safeguards.MigratedVolumes {
+	if kind, ok := migrated[driver]; ok && v.s.Profile.MigratedVolumes {
 		disks, _ := v.disks(pod, kind)
 		// A claim without a volume goes by its class's provisioner.
 		return slices.Concat(names, disks, volumesOf(kind.name, pod.Attachments))
@@ -63,7 +63,7 @@ func volumesOf(driver string, attachments []index.Attachment) (names []string) {
 // lingering returns the volumes that take a slot on n whether or not a resident uses them.
 func (v *view) lingering(driver string, n *session.Node) []string {
 	names := volumesOf(driver, n.Attached)
-	if !v.s.Safeguards.UsefulEvictions || v.outlook == session.Firm {
+	if !v.s.Profile.UsefulEvictions || v.outlook == session.Firm {
 		return names
 	}
 	// A victim's volumes are detached once it has gone, so its eviction is of use.

@@ -128,7 +128,7 @@ func (v *view) newOpinion(id uint32, terms []*term) *opinion {
 		topology string
 	}
 	o, bundles := &opinion{id: id}, map[key]*bundle{}
-	many := len(terms) > fewTerms && !v.s.Index.Input.Unlimited
+	many := len(terms) > fewTerms && !v.s.Profile.Unlimited
 	for _, t := range terms {
 		if many && !v.nodeLabels()[t.topologyKey] {
 			continue

@@ -1,6 +1,7 @@
 package nodes
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -35,17 +36,45 @@ var _ interface {
 // OpenUsage opens the plugin usage.
 func OpenUsage(s *session.Session, entry *config.Plugin) session.Plugin {
 	u := &usage{
-		weight: float64(entry.Int("usage.weight", 5)), thresholds: load{80, 80},
+		weight:  float64(entry.Int("usage.weight", 5)),
 		weights: load{float64(entry.Int("cpu.weight", 1)), float64(entry.Int("memory.weight", 1))},
 	}
-	thresholds := entry.Section("thresholds")
-	for i, key := range [...]string{"cpu", "mem"} {
-		if thresholds.Has(key) {
-			u.thresholds[i] = float64(thresholds.Int(key, 0))
-		}
+	for i, name := range loadResources {
+		u.thresholds[i] = Threshold(entry.Arguments, name)
 	}
 	u.measure(s)
 	return u
+}
+
+const defaultThreshold = 80
+
+// thresholdKeys is parallel to loadResources.
+var thresholdKeys = []string{"cpu", "mem"}
+
+// Threshold returns the percentage of cpu or memory above which usage refuses a
+// node. One that is no whole number is 0 (plugins/usage/usage.go, New).
+func Threshold(arguments config.Arguments, resource corev1.ResourceName) float64 {
+	thresholds, at := arguments.Section("thresholds"), slices.Index(loadResources[:], resource)
+	if at < 0 || !thresholds.Has(thresholdKeys[at]) {
+		return defaultThreshold
+	}
+	return float64(thresholds.Int(thresholdKeys[at], 0))
+}
+
+// CheckUsage warns of thresholds that do not mean what they say.
+func CheckUsage(arguments config.Arguments) (warnings []trace.Warning) {
+	thresholds := arguments.Section("thresholds")
+	for _, key := range thresholds.Keys() {
+		switch {
+		case !slices.Contains(thresholdKeys, key):
+			warnings = append(warnings, config.Warning(trace.CodeConfiguration, key,
+				"the plugin usage ignores the threshold %q: it knows only cpu and mem", key))
+		case thresholds.Has(key) && !thresholds.Is(key, config.Int):
+			warnings = append(warnings, config.Warning(trace.CodeConfiguration, "thresholds."+key,
+				"the plugin usage reads its %s threshold as 0, which refuses every node with any load: it must be %s", key, config.Int))
+		}
+	}
+	return warnings
 }
 
 func (u *usage) measure(s *session.Session) {

@@ -94,7 +94,7 @@ func weightOf(a *queueAttr) int32 { return max(a.queue.Object.Spec.Weight, 0) }
 // shareable returns the cluster's total, in the dimensions that shares count.
 func shareable(s *session.Session) vector.Vector {
 	total := s.Index.Total.Clone()
-	if s.KubeBatch() {
+	if s.Profile.SharesIgnorePods {
 		total[vector.Pods] = 0
 	}
 	return total
@@ -102,7 +102,7 @@ func shareable(s *session.Session) vector.Vector {
 
 // claim returns what a requests, in the dimensions that shares count.
 func (p *proportion) claim(a *queueAttr) vector.Vector {
-	if !p.s.KubeBatch() {
+	if !p.s.Profile.SharesIgnorePods {
 		return a.request
 	}
 	request := a.request.Clone()

@@ -2,10 +2,10 @@ package actions
 
 import "github.com/vcdebug/vcdebug/scheduler/session"
 
-// allocateAsKubeBatch places one pod a pass and asks before each whether the
+// allocateSingly places one pod a pass and asks before each whether the
 // queue is overused. Pods that request nothing wait in the same line, so a
 // queue whose share the others use up never gets to them.
-func allocateAsKubeBatch(s *session.Session, hooks ProbeHooks) {
+func allocateSingly(s *session.Session, hooks ProbeHooks) {
 	admitWithoutVote(s)
 	work := newAgenda(s)
 	for _, job := range s.Jobs {
