@@ -6,6 +6,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
 // The other seeds that are tried: fewer once a session is costly.
@@ -25,11 +26,11 @@ func (d *diagnosis) noteChance() {
 	if d.in.isLarge() {
 		seeds = chanceSeedsLarge
 	}
-	input := d.probed.session.Input
-	for range seeds {
-		input.Seed++
-		binds := lists.Filter(d.probed.forkScheduler(input).Run(scheduler.Options{Untraced: true}).Binds, func(b scheduler.Bind) bool { return d.isOwn(b.Pod) })
-		placed += lists.OneIf(len(binds) >= len(d.waiting))
+	for i := range seeds {
+		d.try(1, func(_ *simulation.Simulation, result *scheduler.Result) bool {
+			placed += lists.OneIf(d.ownBinds(result) >= len(d.waiting))
+			return false
+		}, simulation.Seed(d.probed.session.Input.Seed+uint64(i)+1))
 	}
 	if d.allBound() && placed == seeds || !d.allBound() && placed == 0 {
 		return

@@ -6,6 +6,7 @@
 package inspect
 
 import (
+	"context"
 	"fmt"
 	"sync"
 	"time"
@@ -18,6 +19,8 @@ import (
 
 // Inspector answers questions about one session. It is safe for concurrent use.
 type Inspector struct {
+	// ctx is what [Inspector.WithContext] gave.
+	ctx       context.Context
 	session   *trace.Session
 	scheduler *scheduler.Scheduler
 	log       trace.History
@@ -30,9 +33,9 @@ type Inspector struct {
 	arrivals     func() map[string][]*cluster.Pod
 	bindFailures func() map[string]bindFailure
 	repeat       func() *outcomes
-	namespaces   memo[string, *namespace]
-	labelValues  memo[string, []string]
-	refusals     memo[string, []simulation.Denial]
+	namespaces   *memo[string, *namespace]
+	labelValues  *memo[string, []string]
+	refusals     *memo[string, []simulation.Denial]
 }
 
 // Options holds what an Inspector can use besides the session.
@@ -91,6 +94,10 @@ func rerun(s *scheduler.Scheduler, origin cluster.Origin) *Inspector {
 
 func newInspector(session *trace.Session, o Options) *Inspector {
 	in := &Inspector{session: session, scheduler: o.Scheduler, log: o.Log, cluster: session.Input.Cluster}
+	in.namespaces = new(memo[string, *namespace])
+	in.labelValues = new(memo[string, []string])
+	in.refusals = new(memo[string, []simulation.Denial])
+	in.ctx = context.Background()
 	in.source = sync.OnceValue(func() Source { return SourceOf(session.Input, session.Origin) })
 	in.ranksByClass = sync.OnceValue(in.findsClassesInUse)
 	in.outline = sync.OnceValue(func() *outline { return outlineOf(session) })
@@ -120,17 +127,17 @@ func (in *Inspector) ExplainJob(namespace, name string) (*JobAnswer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return in.Explain(w), nil
+	return in.Explain(w)
 }
 
 // Explain gives the whole answer for one workload: that of
 // [Inspector.Diagnose], its history, whether it depends on chance, and whether
 // waiting or more nodes are shown to help.
-func (in *Inspector) Explain(w *Workload) *JobAnswer {
+func (in *Inspector) Explain(w *Workload) (*JobAnswer, error) {
 	d := in.diagnose(depthFull, w)[0]
 	d.noteChance()
 	d.addHistory()
-	return d.answer
+	return unlessCancelled(in.ctx, d.answer)
 }
 
 // Diagnose answers for each workload, in order. Many cost little more than one.

@@ -82,7 +82,7 @@ func (in *Inspector) ExplainNode(name string) (*NodeAnswer, error) {
 	a.Resources, a.Moves, a.Activity = in.nodeResources(name, room), in.moves(concerns), in.activity(concerns)
 	a.Waiting = in.keptOff(name)
 	a.Verdict = a.verdict()
-	return a, nil
+	return unlessCancelled(in.ctx, a)
 }
 
 func marksOf(node *corev1.Node) (marks []string) {

@@ -2,6 +2,7 @@ package inspect_test
 
 import (
 	"compress/gzip"
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -12,6 +13,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
@@ -76,7 +78,10 @@ func TestEveryWaitingJobOfTheGeneratedClusters(t *testing.T) {
 			if len(a.Workload.Waiting) == 0 || a.State != inspect.Pending {
 				continue
 			}
-			whole := in.Explain(a.Workload)
+			whole, err := in.Explain(a.Workload)
+			if err != nil {
+				t.Fatal(err)
+			}
 			if !slices.Equal(causeCodes(whole), causeCodes(a)) {
 				fail("explained alone, it has the causes %v", causeCodes(whole))
 			}
@@ -131,11 +136,12 @@ func checkProspects(of string, runs bool, fail failFunc, said ...inspect.Prospec
 // settle simulates until nothing changes, and adds the pods that were bound.
 func settle(s *scheduler.Scheduler, bound map[string]bool) *scheduler.Scheduler {
 	sim := simulation.Start(s)
-	for i := 0; i < simulation.MaxSessions && !sim.Settled(); i++ {
-		for _, bind := range sim.Step(scheduler.Options{Untraced: true}).Binds {
+	_ = sim.Run(context.Background(), simulation.Options{Options: scheduler.Options{Untraced: true}}, func(result *scheduler.Result) bool {
+		for _, bind := range result.Binds {
 			bound[cluster.NameOf(bind.Pod)] = true
 		}
-	}
+		return true
+	}) // The context never ends.
 	return sim.Scheduler()
 }
 
@@ -191,7 +197,7 @@ func runningBeside(c *cluster.Cluster, job string) (keys []cluster.Key) {
 }
 
 // runsOnMoreNodes reports whether a job is bound once each node has many
-// empty and healthy copies.
+// healthy copies, each with whole copies of its DaemonSet pods, as a real node gets.
 func runsOnMoreNodes(t *testing.T, in *inspect.Inspector, first map[string]bool) func(*inspect.Workload) bool {
 	const copies = 20
 	input := in.Session().Input
@@ -205,6 +211,13 @@ func runsOnMoreNodes(t *testing.T, in *inspect.Inspector, first map[string]bool)
 			added.Name, added.Labels = fmt.Sprint(node.Name, "-", i), maps.Clone(node.Labels)
 			added.Labels[corev1.LabelHostname] = added.Name
 			more.Put = append(more.Put, added)
+			for _, pod := range in.Scheduler().NodePods(node.Name) {
+				if len(pod.OwnerReferences) > 0 && pod.OwnerReferences[0].Kind == "DaemonSet" {
+					daemon := *pod
+					daemon.Name, daemon.UID, daemon.Node = pod.Name+"-"+added.Name, pod.UID+types.UID(added.Name), added.Name
+					more.Put = append(more.Put, &daemon)
+				}
+			}
 			if drivers := input.Cluster.CSINodes().Get("", node.Name); drivers != nil {
 				drivers = drivers.DeepCopy()
 				drivers.Name = added.Name

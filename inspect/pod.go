@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,7 +20,8 @@ func (in *Inspector) ExplainPod(namespace, name string) (*PodAnswer, error) {
 	q := podQuery(namespace, name)
 	pod, err := in.findPod(q, name)
 	if errors.Is(err, ErrNotFound) {
-		return in.explainDepartedPod(q, err)
+		answer, err := in.explainDepartedPod(q, err)
+		return answer, cmp.Or(in.ctx.Err(), err)
 	} else if err != nil {
 		return nil, err
 	}
@@ -30,7 +32,7 @@ func (in *Inspector) ExplainPod(namespace, name string) (*PodAnswer, error) {
 	answer := explain(pod)
 	in.addEviction(answer, pod)
 	in.addChoice(answer, pod)
-	return answer, nil
+	return unlessCancelled(in.ctx, answer)
 }
 
 func podQuery(namespace, name string) query {

@@ -270,7 +270,7 @@ func (in *Inspector) ExplainQueue(name string) (*QueueAnswer, error) {
 	concerns := func(step *trace.Event) bool { return below(step.Queue) }
 	a.Moves, a.Activity = in.moves(concerns), in.activity(concerns)
 	a.Notes = in.caveats(cluster.KindNode, cluster.KindPod, cluster.KindPodGroup)
-	return a, nil
+	return unlessCancelled(in.ctx, a)
 }
 
 // missing returns the error for a queue or a node that is not there.

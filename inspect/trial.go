@@ -1,12 +1,7 @@
 package inspect
 
 import (
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
@@ -31,34 +26,45 @@ func (d *diagnosis) suitsTrials() bool {
 		!slices.ContainsFunc(d.answer.Causes, func(c Cause) bool { return c.is(external) && !c.aside })
 }
 
-// advancesOn runs a session on c, and reports whether the job gets further
-// than it did: another pod is bound or, if it has none, it is admitted.
-func (d *diagnosis) advancesOn(c *cluster.Cluster) (*scheduler.Result, bool) {
-	input := d.probed.session.Input
-	input.Cluster = c
-	result := d.probed.forkScheduler(input).Run(scheduler.Options{Untraced: true})
-	if len(d.waiting) == 0 {
-		return result, slices.ContainsFunc(result.Jobs, func(job scheduler.JobOutcome) bool {
-			return job.Name == d.w.Group && isAdmitted(job.Phase)
-		})
+// try runs sessions on the probed cluster, after edits. A trial that is cancelled
+// shows nothing more, and the answer that it was for is dropped.
+func (d *diagnosis) try(sessions int, observe func(*simulation.Simulation, *scheduler.Result) (more bool), edits ...simulation.Edit) {
+	sim := simulation.WithoutControllers(d.probed.scheduler)
+	if d.in.ctx.Err() != nil || sim.Apply(edits...) != nil {
+		return
 	}
-	return result, len(lists.Filter(result.Binds, func(b scheduler.Bind) bool { return d.isOwn(b.Pod) })) > len(d.outcome.bound)
+	options := simulation.Options{Options: scheduler.Options{Untraced: true}, Sessions: sessions}
+	_ = sim.Run(d.in.ctx, options, func(result *scheduler.Result) bool { return observe(sim, result) }) // The caller asks the context.
+}
+
+// ownBinds counts the job's pods that a session bound.
+func (d *diagnosis) ownBinds(result *scheduler.Result) int {
+	return len(lists.Filter(result.Binds, func(b scheduler.Bind) bool { return d.isOwn(b.Pod) }))
+}
+
+// advances reports whether the job gets further than it did: with so many pods
+// bound or, if it has none, by being admitted in result.
+func (d *diagnosis) advances(bound int, result *scheduler.Result) bool {
+	if len(d.waiting) > 0 {
+		return bound > len(d.outcome.bound)
+	}
+	return slices.ContainsFunc(result.Jobs, func(job scheduler.JobOutcome) bool { return job.Name == d.w.Group && isAdmitted(job.Phase) })
 }
 
 // tryWaiting lets the other jobs end, and then the services too.
 func (d *diagnosis) tryWaiting() {
 	a := d.answer
-	keptBy := func(kinds ...cluster.Kind) func(*cluster.Pod) bool {
-		return func(pod *cluster.Pod) bool {
-			owner, _ := cluster.NamedOwner(pod)
-			return simulation.Overdue(pod, d.in.now()) || slices.Contains(kinds, owner.Kind) && pod.DeletionTimestamp == nil
-		}
+	isDaemon := func(pod *cluster.Pod) bool {
+		return simulation.Overdue(pod, d.in.now()) || simulation.OnEveryNode(pod) && pod.DeletionTimestamp == nil
 	}
-	const daemonSet = "DaemonSet.apps"
-	a.Waiting = d.outlasts(keptBy(daemonSet, cluster.KindNode, cluster.KindReplicaSet, cluster.KindStatefulSet))
+	isService := func(pod *cluster.Pod) bool {
+		owner, _ := cluster.NamedOwner(pod)
+		return isDaemon(pod) || (owner.Kind == cluster.KindReplicaSet || owner.Kind == cluster.KindStatefulSet) && pod.DeletionTimestamp == nil
+	}
+	a.Waiting = d.outlasts(isService)
 	switch {
 	case a.Waiting != NoHelp:
-	case d.outlasts(keptBy(daemonSet, cluster.KindNode)) != NoHelp:
+	case d.outlasts(isDaemon) != NoHelp:
 		a.Waiting = MayHelp
 		d.note("It would not run even once all other jobs have ended; a Deployment or StatefulSet would have to shrink too.")
 	case d.hasMinimum() || slices.ContainsFunc(a.Causes, mayPassUnaided):
@@ -75,36 +81,37 @@ func mayPassUnaided(c Cause) bool {
 // outlasts ends the jobs that run, then those that take their place, and so
 // on, until the job in question gets its turn or nobody does.
 func (d *diagnosis) outlasts(stays func(*cluster.Pod) bool) Prospect {
-	c := d.probed.cluster
-	ran := slices.Collect(c.Pods().All())
-	ran = slices.DeleteFunc(ran, func(pod *cluster.Pod) bool { return pod.Node == "" })
-	var admitted []string
-	for round := range maxTrialRounds {
-		ended := d.ending(c, slices.DeleteFunc(ran, stays), admitted)
-		if len(ended) == 0 && round > 0 {
-			return NoHelp
+	prospect, bound := MayHelp, 0
+	d.try(maxTrialRounds, func(sim *simulation.Simulation, result *scheduler.Result) bool {
+		bound += d.ownBinds(result)
+		if d.advances(bound, result) {
+			prospect = Helps
+			return false
 		}
-		c = c.Apply(cluster.Delta{Remove: ended})
-		result, advanced := d.advancesOn(c)
-		if advanced {
-			return Helps
-		}
-		ran = lists.Map(result.Binds, func(b scheduler.Bind) *cluster.Pod { return b.Pod })
-		admitted = admitted[:0]
+		var admitted []string
 		for _, job := range result.Jobs {
 			// Such a job gets its pods next, and is taken to run.
 			if job.Gang.Total == 0 && isAdmitted(job.Phase) && !isAdmitted(job.PodGroup.Status.Phase) {
 				admitted = append(admitted, job.Name)
 			}
 		}
-	}
-	return MayHelp
+		ended := d.ending(sim.Cluster(), stays, admitted)
+		if len(ended) == 0 && sim.Settled() {
+			prospect = NoHelp
+			return false
+		}
+		return sim.Apply(simulation.Remove(ended...)) == nil
+	}, simulation.Remove(d.ending(d.probed.cluster, stays, nil)...))
+	return prospect
 }
 
-// ending returns what goes when the given pods' jobs, and the given jobs, end.
-func (d *diagnosis) ending(c *cluster.Cluster, pods []*cluster.Pod, jobs []string) []cluster.Key {
+// ending returns what goes when the other jobs that run, and the given jobs, end.
+func (d *diagnosis) ending(c *cluster.Cluster, stays func(*cluster.Pod) bool, jobs []string) []cluster.Key {
 	var keys []cluster.Key
-	for _, pod := range pods {
+	for pod := range c.Pods().All() {
+		if pod.Node == "" || stays(pod) {
+			continue
+		}
 		if !d.isOwn(pod) || pod.DeletionTimestamp != nil {
 			keys = append(keys, cluster.KeyOf(pod))
 		}
@@ -128,51 +135,16 @@ func (d *diagnosis) tryMoreNodes() {
 		pods := d.probed.scheduler.JobPods(cluster.NameOf(group))
 		wanting += max(len(lists.Filter(pods, (*cluster.Pod).Waiting)), int(group.Spec.MinMember)-len(lists.Filter(pods, isPlaced)))
 	}
-	kinds := kindsOfNode(c)
+	kinds := simulation.KindsOfNode(c)
 	copies := min(max(wanting, c.Nodes().Len()), maxTrialNodes/max(len(kinds), 1))
-	var more cluster.Delta
+	var more []cluster.Object
 	for _, node := range kinds {
-		for i := range copies {
-			more.Put = append(more.Put, freshCopy(c, node, fmt.Sprintf("%s-copy-%d", node.Name, i))...)
+		more = append(more, simulation.NodesLike(c, node, copies)...)
+	}
+	d.try(1, func(_ *simulation.Simulation, result *scheduler.Result) bool {
+		if d.advances(d.ownBinds(result), result) {
+			a.MoreNodes = Helps
 		}
-	}
-	if _, advanced := d.advancesOn(c.Apply(more)); advanced {
-		a.MoreNodes = Helps
-	}
-}
-
-// kindsOfNode returns one of each set of nodes that differ only in their names.
-func kindsOfNode(c *cluster.Cluster) []*corev1.Node {
-	var kinds []*corev1.Node
-	seen := map[string]bool{}
-	for node := range c.Nodes().All() {
-		labels := maps.Clone(node.Labels)
-		delete(labels, corev1.LabelHostname)
-		taints := lists.Map(lastingTaints(node), func(t corev1.Taint) string { return t.ToString() })
-		if kind := fmt.Sprint(labels, taints, cluster.ResourcesOf(node.Status.Allocatable)); !seen[kind] {
-			seen[kind], kinds = true, append(kinds, node)
-		}
-	}
-	return kinds
-}
-
-// lastingTaints leaves out those that Kubernetes sets from a node's condition.
-func lastingTaints(node *corev1.Node) []corev1.Taint {
-	return lists.Filter(node.Spec.Taints, func(t corev1.Taint) bool { return !strings.HasPrefix(t.Key, conditionTaintPrefix) })
-}
-
-// freshCopy returns a healthy node like the given one, with its CSINode.
-func freshCopy(c *cluster.Cluster, node *corev1.Node, name string) []cluster.Object {
-	fresh := &corev1.Node{Spec: corev1.NodeSpec{Taints: lastingTaints(node)}}
-	fresh.Name, fresh.Labels = name, map[string]string{}
-	fresh.Status.Capacity, fresh.Status.Allocatable = node.Status.Capacity, node.Status.Allocatable
-	maps.Copy(fresh.Labels, node.Labels)
-	fresh.Labels[corev1.LabelHostname] = name
-	objects := []cluster.Object{fresh}
-	if drivers := c.CSINodes().Get("", node.Name); drivers != nil {
-		drivers = drivers.DeepCopy()
-		drivers.Name = name
-		objects = append(objects, drivers)
-	}
-	return objects
+		return false
+	}, simulation.Add(more...))
 }

@@ -24,30 +24,35 @@ type answer struct {
 }
 
 // answerFor may be slow. A name without a namespace is looked up in all.
-func answerFor(s *record.Session, target pane.Target) (*answer, error) {
+func answerFor(ctx context.Context, s *record.Session, target pane.Target) (*answer, error) {
 	in, err := s.Inspector()
 	if err != nil {
 		return nil, err
 	}
+	asked := in.WithContext(ctx)
 	switch target.Kind {
 	case pane.Pod:
-		pod, err := in.ExplainPod("", target.Name)
+		pod, err := asked.ExplainPod("", target.Name)
 		if err != nil {
 			return nil, err
 		}
 		return podAnswer(in, pod), nil
 	case pane.Queue:
-		queue, err := in.ExplainQueue(target.Name)
+		queue, err := asked.ExplainQueue(target.Name)
 		return answerOf(target, queue, report.Queue), err
 	case pane.Node:
-		node, err := in.ExplainNode(target.Name)
+		node, err := asked.ExplainNode(target.Name)
 		return answerOf(target, node, report.Node), err
 	}
 	workload, err := workloadOf(s, in, target)
 	if err != nil {
 		return nil, err
 	}
-	return jobAnswer(in, in.Explain(workload)), nil
+	job, err := asked.Explain(workload)
+	if err != nil {
+		return nil, err
+	}
+	return jobAnswer(in, job), nil
 }
 
 func workloadOf(s *record.Session, in *inspect.Inspector, target pane.Target) (*inspect.Workload, error) {

@@ -28,8 +28,8 @@ type explanation struct {
 // explain opens the explanation of an object in the session on the screen.
 func (m *model) explain(target pane.Target) {
 	s := m.top().at.Session
-	m.await("Explaining", func(context.Context) outcome {
-		a, err := answerFor(s, target)
+	m.await("Explaining", func(ctx context.Context) outcome {
+		a, err := answerFor(ctx, s, target)
 		return func() {
 			if err != nil {
 				m.warn("%s", sentence(err))

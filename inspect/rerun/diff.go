@@ -9,6 +9,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -114,7 +115,10 @@ func subjects(before, after *decisions) (pods, groups []string) {
 	delta := before.cluster.Diff(after.cluster)
 	keys := delta.Remove
 	for _, o := range delta.Put {
-		keys = append(keys, cluster.KeyOf(o))
+		// What comes with an added node is no decision.
+		if pod, ok := o.(*cluster.Pod); !ok || !simulation.Simulated(pod) || !simulation.OnEveryNode(pod) || pod.Node == "" {
+			keys = append(keys, cluster.KeyOf(o))
+		}
 	}
 	for _, key := range keys {
 		switch key.Kind {

@@ -82,6 +82,9 @@ func (c *pass) evict(pod *cluster.Pod) {
 	}
 	c.remove(cluster.KeyOf(pod))
 	c.spendBudgets(pod)
+	if c.paused {
+		return
+	}
 	key, owned := cluster.NamedOwner(pod)
 	owner := c.get(key)
 	if job, ok := owner.(*vcbatch.Job); ok {

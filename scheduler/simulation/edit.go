@@ -1,6 +1,8 @@
 package simulation
 
 import (
+	"time"
+
 	"github.com/vcdebug/vcdebug/cluster"
 )
 
@@ -33,6 +35,14 @@ func Remove(keys ...cluster.Key) Edit {
 		for _, key := range keys {
 			c.remove(key)
 		}
+		return nil
+	}
+}
+
+// At sets the time, of the edits that follow and of the next session.
+func At(now time.Time) Edit {
+	return func(c *pass) error {
+		c.input.Now = now
 		return nil
 	}
 }

@@ -10,24 +10,30 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
+// likeLabel names the node that a new one was modelled on, if pods come with that.
+const likeLabel = "vcdebug.io/node-like"
+
 // NodesLike returns n new nodes like model, with their CSINodes. They are
-// healthy and uncordoned, and offer what model's DaemonSet pods leave.
+// healthy and uncordoned, and offer what model's DaemonSet pods leave. A
+// simulation gives them those pods' ports, labels and affinity too.
 func NodesLike(c *cluster.Cluster, model *corev1.Node, n int) []cluster.Object {
-	allocatable := model.Status.Allocatable.DeepCopy()
+	labels, allocatable := model.Labels, model.Status.Allocatable.DeepCopy()
 	for pod := range c.Pods().All() {
-		if pod.Node == model.Name && OnEveryNode(pod) && !pod.Finished() {
-			for name, amount := range usageOf(&pod.Spec.PodSpec) {
-				if left, offered := allocatable[name]; offered {
-					left.Sub(amount)
-					allocatable[name] = left
-				}
+		if pod.Node != model.Name || !OnEveryNode(pod) || pod.Finished() {
+			continue
+		}
+		labels = with(model.Labels, likeLabel, model.Name)
+		for name, amount := range pod.Spec.Requests {
+			if left, offered := allocatable[name]; offered {
+				left.Sub(amount)
+				allocatable[name] = left
 			}
 		}
 	}
-	taints := slices.DeleteFunc(slices.Clone(model.Spec.Taints), func(t corev1.Taint) bool { return strings.HasPrefix(t.Key, "node.kubernetes.io/") })
-	drivers, _ := c.Get(cluster.Key{Kind: cluster.KindCSINode, Name: model.Name}).(*storagev1.CSINode)
+	taints, drivers := lastingTaints(model), c.CSINodes().Get("", model.Name)
 
 	var objects []cluster.Object
 	for i := 1; n > 0; i++ {
@@ -37,7 +43,7 @@ func NodesLike(c *cluster.Cluster, model *corev1.Node, n int) []cluster.Object {
 		}
 		n--
 		objects = append(objects, &corev1.Node{
-			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: with(model.Labels, corev1.LabelHostname, name)},
+			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: with(labels, corev1.LabelHostname, name)},
 			Spec:       corev1.NodeSpec{Taints: taints},
 			Status:     corev1.NodeStatus{Capacity: model.Status.Capacity, Allocatable: allocatable},
 		})
@@ -46,6 +52,58 @@ func NodesLike(c *cluster.Cluster, model *corev1.Node, n int) []cluster.Object {
 		}
 	}
 	return objects
+}
+
+// lastingTaints leaves out those that Kubernetes sets from a node's condition.
+func lastingTaints(node *corev1.Node) []corev1.Taint {
+	return lists.Filter(node.Spec.Taints, func(t corev1.Taint) bool { return !strings.HasPrefix(t.Key, "node.kubernetes.io/") })
+}
+
+// KindsOfNode returns one of each set of nodes that differ only in their names and health.
+func KindsOfNode(c *cluster.Cluster) []*corev1.Node {
+	var kinds []*corev1.Node
+	seen := map[string]bool{}
+	for node := range c.Nodes().All() {
+		taints := lists.Map(lastingTaints(node), func(t corev1.Taint) string { return t.ToString() })
+		kind := fmt.Sprint(with(node.Labels, corev1.LabelHostname, ""), taints, cluster.ResourcesOf(node.Status.Allocatable))
+		if !seen[kind] {
+			seen[kind], kinds = true, append(kinds, node)
+		}
+	}
+	return kinds
+}
+
+// startDaemons gives each node of [NodesLike] the pods that come with its model.
+// They request nothing, as the node already offers that much less.
+func (c *pass) startDaemons() {
+	copies := map[string][]string{}
+	for node := range c.base.Nodes().All() {
+		if model := node.Labels[likeLabel]; model != "" {
+			copies[model] = append(copies[model], node.Name)
+		}
+	}
+	if len(copies) == 0 {
+		return
+	}
+	for pod := range c.base.Pods().All() {
+		if copies[pod.Node] == nil || !OnEveryNode(pod) || pod.Finished() {
+			continue
+		}
+		ports := corev1.Container{Name: "ports"}
+		for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+			ports.Ports = append(ports.Ports, container.Ports...)
+		}
+		spec := cluster.NewPod(&corev1.Pod{Spec: corev1.PodSpec{
+			Containers: []corev1.Container{ports}, HostNetwork: pod.Spec.HostNetwork, Affinity: pod.Spec.Affinity, Priority: pod.Spec.Priority,
+		}}).Spec
+		for _, node := range copies[pod.Node] {
+			meta := c.newMeta(pod, cluster.KindPod, pod.Name+"-"+node)
+			meta.Labels, meta.Annotations = pod.Labels, map[string]string{corev1.MirrorPodAnnotationKey: ""}
+			if !c.hasPod(meta.Namespace, meta.Name) {
+				c.put(&cluster.Pod{ObjectMeta: meta, Spec: spec, Node: node, Status: corev1.PodStatus{Phase: corev1.PodRunning}})
+			}
+		}
+	}
 }
 
 // OnEveryNode reports whether pod comes with its node, as a DaemonSet's or a

@@ -55,6 +55,7 @@ func (m *memory) pass(in cluster.Input) *pass {
 func (m *memory) firstPass(in cluster.Input) cluster.Input {
 	c := m.pass(in)
 	c.first, c.dirtyNamespaces = true, namespacesOf(in.Cluster)
+	c.startDaemons()
 	return c.reconcile()
 }
 
@@ -104,7 +105,7 @@ type scope struct {
 // reconcile gives each controller a turn in each dirty namespace, and ends the pass.
 func (c *pass) reconcile() cluster.Input {
 	if c.paused {
-		return c.input
+		return c.end()
 	}
 	for _, namespace := range slices.Sorted(maps.Keys(c.dirtyNamespaces)) {
 		c.reconcileIn(namespace)

@@ -98,7 +98,9 @@ func (s *Simulation) Apply(edits ...Edit) error {
 			c.dirtyNamespaces = namespacesOf(in.Cluster)
 		}
 	}
-	return s.moveTo(s.memory.pass(in).reconcile())
+	c := s.memory.pass(in)
+	c.startDaemons()
+	return s.moveTo(c.reconcile())
 }
 
 // Options says how a simulation runs.
@@ -163,7 +165,7 @@ func (s *Simulation) Denials() []Denial {
 }
 
 // catchUp carries out what the last session decided, and lets the controllers
-// react. Nothing else moves the time.
+// react, one period later.
 func (s *Simulation) catchUp() {
 	if s.decided == nil {
 		return

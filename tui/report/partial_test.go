@@ -47,7 +47,10 @@ func checkEveryAnswer(t *testing.T, change string, input cluster.Input, origin c
 		t.Fatal(err)
 	}
 	for _, w := range in.Waiting() {
-		answer := in.Explain(w)
+		answer, err := in.Explain(w)
+		if err != nil {
+			t.Fatal(err)
+		}
 		var out strings.Builder
 		report.Job(&out, text.Terminal{}, answer, report.Options{Verbose: true})
 		checkLayout(t, out.String())

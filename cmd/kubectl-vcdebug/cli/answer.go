@@ -51,7 +51,7 @@ func answering[Answer any](cmd *cobra.Command, q question[Answer]) *cobra.Comman
 		if err != nil {
 			return err
 		}
-		answer, err := q.ask(request{inspector, src.namespace, cmd.Flags().Arg(0), flags.kubectlArgs()})
+		answer, err := q.ask(request{inspector.WithContext(cmd.Context()), src.namespace, cmd.Flags().Arg(0), flags.kubectlArgs()})
 		if err != nil {
 			return err
 		}

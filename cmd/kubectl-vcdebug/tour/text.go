@@ -54,6 +54,7 @@ func (s stop) run(ctx context.Context, w io.Writer, term text.Terminal, src *sou
 	if err != nil {
 		return err
 	}
+	in = in.WithContext(ctx)
 	switch {
 	case s.command[0] == "simulate":
 		run, err := rerun.Simulate(ctx, in.Scheduler(), src.Origin(), rerun.SimulateOptions{})

@@ -1,0 +1,63 @@
+package simulation_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
+)
+
+func sessionsRun(ctx context.Context, sim *simulation.Simulation, sessions int, more func(ran int) bool) (ran int, err error) {
+	err = sim.Run(ctx, simulation.Options{Sessions: sessions}, func(*scheduler.Result) bool {
+		ran++
+		return more(ran)
+	})
+	return ran, err
+}
+
+func TestARunEndsWhenSettledToldOrCancelled(t *testing.T) {
+	base := start(t, node("a", 8), vcjob("j", task("w", 1, 2)))
+	always := func(int) bool { return true }
+	sim := must(base.Fork())
+	untilSettled := must(sessionsRun(t.Context(), sim, 0, always))
+	want(t, "settled", sim.Settled(), true)
+	want(t, "sessions until it settles", untilSettled > 2 && untilSettled < simulation.MaxSessions, true)
+	want(t, "sessions when counted", must(sessionsRun(t.Context(), must(base.Fork()), 25, always)), 25)
+	want(t, "sessions when told", must(sessionsRun(t.Context(), must(base.Fork()), 0, func(int) bool { return false })), 1)
+
+	ctx, cancel := context.WithCancel(t.Context())
+	ran, err := sessionsRun(ctx, must(base.Fork()), 25, func(int) bool {
+		cancel()
+		return true
+	})
+	if ran != 1 || !errors.Is(err, context.Canceled) {
+		t.Errorf("cancelled in the first session, it ran %d and gave %v", ran, err)
+	}
+}
+
+func TestAForkLeavesItsOriginAlone(t *testing.T) {
+	quota := object("v1", "ResourceQuota", "q", "hard: {requests.cpu: 2}")
+	base := start(t, node("a", 8), quota, vcjob("j", task("w", 2, 2), "minAvailable: 1"))
+	want(t, "at first", settle(t, base), "+j-w-0")
+	fork := must(base.Fork(simulation.Changes(patch("v1", "ResourceQuota", "q", `{"spec":{"hard":{"requests.cpu":"4"}}}`))))
+	want(t, "the fork", settle(t, fork), "+j-w-1")
+	want(t, "the fork's denials", len(fork.Denials()), 0)
+	want(t, "the origin's denials", len(base.Denials()), 1)
+	want(t, "the origin", census(base), "Running 2:1")
+}
+
+func TestAQueueThatArrivesWakesEveryNamespace(t *testing.T) {
+	sim := start(t, node("a", 8), vcjob("j", task("w", 1, 2), "queue: late"),
+		"{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: default}}")
+	want(t, "without the queue", settle(t, sim), "")
+	late := read(t, "{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: late}}").Cluster.Queues().Get("", "late")
+	want(t, "with it", settle(t, must(sim.Fork(simulation.Add(late)))), "+j-w-0")
+}
+
+func TestWithoutControllersNoPodIsCreated(t *testing.T) {
+	sim := simulation.WithoutControllers(start(t, node("a", 8), vcjob("j", task("w", 1, 2))).Scheduler())
+	want(t, "binds", settle(t, sim), "")
+	want(t, "the phase", sim.Cluster().PodGroups().At(0).Status.Phase, "Inqueue")
+}
