@@ -1,5 +1,5 @@
-// Package live reads a live cluster: its objects, how its scheduler is set up,
-// and the way to that scheduler's trace. It never changes the cluster.
+// Package live reads an API server: it lists objects, keeps a cache of them up
+// to date, and tunnels to a pod. It never changes the cluster.
 package live
 
 import (
@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -28,11 +29,8 @@ import (
 // DefaultPageSize is the number of objects asked for at a time.
 const DefaultPageSize = 1000
 
-// firstAnswer is how long a cluster may take to show that it is there.
-const firstAnswer = 10 * time.Second
-
-// ErrNoVolcano reports a cluster that does not serve Volcano's API.
-var ErrNoVolcano = errors.New("no Volcano is installed")
+// pingTimeout is how long a cluster may take to show that it is there.
+const pingTimeout = 10 * time.Second
 
 // Options say how a cluster is read.
 type Options struct {
@@ -62,18 +60,10 @@ type Client struct {
 func Connect(ctx context.Context, config *rest.Config, options Options) (*Client, error) {
 	config = rest.CopyConfig(config)
 	config.UserAgent = "kubectl-vcdebug/" + version.String()
-	config.NegotiatedSerializer = scheme.Codecs.WithoutConversion()
 	config.WarningHandler = rest.NoWarnings{}
-	// The number of requests under way is bounded instead.
-	config.QPS = -1
-	options.PageSize = cmp.Or(options.PageSize, DefaultPageSize)
-
-	c := &Client{options: options, config: config}
-	var err error
-	if c.http, err = rest.HTTPClientFor(config); err != nil {
-		return nil, fmt.Errorf("cannot use the credentials for %s: %w", c, err)
-	}
-	if c.rest, err = rest.UnversionedRESTClientForConfigAndClient(config, c.http); err != nil {
+	config.QPS = -1 // The number of requests under way is bounded instead.
+	c, err := newClient(config, options)
+	if err != nil {
 		return nil, err
 	}
 	if err := c.Ping(ctx); err != nil {
@@ -83,6 +73,26 @@ func Connect(ctx context.Context, config *rest.Config, options Options) (*Client
 		c.options.Namespace = named
 	}
 	return c, nil
+}
+
+func newClient(config *rest.Config, options Options) (c *Client, err error) {
+	config.NegotiatedSerializer = scheme.Codecs.WithoutConversion()
+	options.PageSize = cmp.Or(options.PageSize, DefaultPageSize)
+	if options.Progress == nil {
+		options.Progress = func(cluster.Kind, int) {}
+	}
+	c = &Client{options: options, config: config}
+	if c.http, err = rest.HTTPClientFor(config); err != nil {
+		return nil, fmt.Errorf("cannot use the credentials for %s: %w", c, err)
+	}
+	c.rest, err = rest.UnversionedRESTClientForConfigAndClient(config, c.http)
+	return c, err
+}
+
+// Server returns the API server's URL, without a password. Unlike the
+// configured host, it always has a scheme, so it cannot pass for a context.
+func (c *Client) Server() string {
+	return strings.TrimSuffix(c.rest.Get().AbsPath("/").Timeout(0).URL().Redacted(), "/")
 }
 
 // Context returns the kubeconfig's context, or "" if none names this cluster.
@@ -109,7 +119,7 @@ func (c *Client) Now() time.Time {
 
 // Ping asks for Volcano's API group, which every user may do.
 func (c *Client) Ping(ctx context.Context) error {
-	limit := cmp.Or(c.config.Timeout, firstAnswer)
+	limit := cmp.Or(c.config.Timeout, pingTimeout)
 	waiting, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	// The clock starts at the connection: an auth plugin may first need a login.
@@ -149,11 +159,15 @@ func (c *Client) Ping(ctx context.Context) error {
 }
 
 func (c *Client) noVolcano() error {
-	return fmt.Errorf("%w in %s: it does not serve %s.\nChoose another with --context, or read files with -f", ErrNoVolcano, c, vcscheduling.SchemeGroupVersion)
+	return fmt.Errorf("no Volcano is installed in %s: it does not serve %s.\nChoose another with --context, or read files with -f",
+		c, vcscheduling.SchemeGroupVersion)
 }
 
-// failure words an error that ends the reading.
+// failure words an error, if there is one.
 func (c *Client) failure(err error) error {
+	if err == nil {
+		return nil
+	}
 	if apierrors.IsUnauthorized(err) {
 		return fmt.Errorf("%s does not accept your credentials; log in again", c)
 	}

@@ -4,109 +4,165 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"strconv"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/intake"
 )
 
-const (
-	acceptProtobuf = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
-	// maxRestarts bounds how often a list begins again because it expired.
-	maxRestarts = 3
-)
+// maxRestarts bounds how often a list begins again because it expired.
+const maxRestarts = 3
 
-// A query asks for the objects of one kind.
-type query struct {
-	cluster.KindInfo
-	// namespace is empty for all.
-	namespace      string
-	fields, labels string
-	// keep turns an API object into what is held of it, or nil.
-	keep func(cluster.Object) cluster.Object
+// Query asks for the objects of one kind.
+type Query struct {
+	Kind cluster.Kind
+	// Namespace and the selectors narrow it, if set.
+	Namespace, Fields, Labels string
+	// MetadataOnly leaves the rest of each object empty. It is not for a watch.
+	MetadataOnly bool
+	// Keep returns what is held of an API object, or nil. The default is [cluster.Trim].
+	Keep func(cluster.Object) cluster.Object
+
+	// foreign describes a kind that package cluster does not know.
+	foreign *cluster.KindInfo
+	// consistent asks for a list of one moment, from which a watch can go on.
+	consistent bool
 }
 
-func queryFor(kind cluster.Kind) query {
-	info, _ := kind.Info()
-	q := query{KindInfo: info, keep: cluster.Trim}
-	if kind == cluster.KindEvent {
-		q.fields, q.keep = TellingEvents, func(o cluster.Object) cluster.Object {
-			if !IsTelling(o) {
-				return nil
-			}
-			return cluster.Trim(o)
-		}
+func (q Query) info() cluster.KindInfo {
+	if q.foreign != nil {
+		return *q.foreign
 	}
-	return q
+	info, _ := q.Kind.Info()
+	return info
 }
 
-// TellingEvents is a field selector that spares the network the commonest
-// events that [IsTelling] would drop. A selector has no "or".
-const TellingEvents = "reason!=Scheduled,reason!=Pulling,reason!=Pulled,reason!=Created,reason!=Started,reason!=Killing," +
-	"reason!=SuccessfulCreate,reason!=SuccessfulDelete,reason!=ScalingReplicaSet,reason!=Completed,reason!=AddedInterface"
-
-// IsTelling reports whether an event may say why something waits. Volcano
-// reports a refusal at enqueue in a Normal event of the PodGroup.
-func IsTelling(o cluster.Object) bool {
-	event, ok := o.(*corev1.Event)
-	return ok && (event.Type == corev1.EventTypeWarning || event.InvolvedObject.Kind == cluster.KindPodGroup.Name())
+// typed reports whether client-go decodes the objects, which then come as protobuf.
+// Others are decoded one by one, so that one that a lax schema let in cannot hide the rest.
+func (q Query) typed() bool {
+	return !q.MetadataOnly && scheme.Scheme.IsVersionRegistered(q.info().GroupVersionResource().GroupVersion())
 }
 
-func (q query) in(namespace string) query {
-	q.namespace = namespace
-	return q
+// request begins a GET of the query's objects or, if name is set, of one of them.
+func (q Query) request(client *rest.RESTClient, name string) *rest.Request {
+	info := q.info()
+	root, accept, metadata := "/apis", runtime.ContentTypeJSON, "PartialObjectMetadataList"
+	if info.GroupVersionResource().Group == "" {
+		root = "/api"
+	}
+	request := client.Get().AbsPath(root, info.APIVersion).Resource(info.Resource).
+		NamespaceIfScoped(q.Namespace, info.Namespaced && q.Namespace != "")
+	if name != "" {
+		request, metadata = request.Name(name), "PartialObjectMetadata"
+	}
+	if q.typed() {
+		accept = runtime.ContentTypeProtobuf + "," + accept
+	} else if q.MetadataOnly {
+		accept += ";as=" + metadata + ";g=meta.k8s.io;v=v1," + accept
+	}
+	return request.SetHeader("Accept", accept)
 }
 
-func (q query) builtIn() bool {
-	return scheme.Scheme.IsVersionRegistered(q.GroupVersionResource().GroupVersion())
+func (q Query) selecting(client *rest.RESTClient, options metav1.ListOptions) *rest.Request {
+	options.FieldSelector, options.LabelSelector = q.Fields, q.Labels
+	return q.request(client, "").SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
 }
 
-// A listing is the answer to a query.
+// A listing is what is kept of received objects.
 type listing struct {
 	objects []cluster.Object
-	// malformed describes the objects that do not fit their Go type.
-	malformed []string
+	// malformed holds the objects that do not fit their Go type.
+	malformed       map[cluster.Key]error
+	resourceVersion string
+}
+
+// take adds an object that is typed, unstructured or raw JSON.
+func (l *listing) take(q Query, received any) {
+	var o cluster.Object
+	var named metav1.PartialObjectMetadata
+	var err error
+	switch received := received.(type) {
+	case json.RawMessage:
+		o = q.info().New()
+		if err = intake.JSON(received, o); err != nil {
+			_ = json.Unmarshal(received, &named) // The error is of use without a name too.
+		}
+	case *unstructured.Unstructured:
+		o, named.Namespace, named.Name = q.info().New(), received.GetNamespace(), received.GetName()
+		err = intake.Fields(received.Object, o)
+	case cluster.Object:
+		o = received
+		intake.Cap(o)
+	}
+	if err != nil {
+		klog.ErrorS(err, "Ignoring a malformed object", "kind", q.Kind, "object", klog.KObj(&named))
+		if l.malformed == nil {
+			l.malformed = map[cluster.Key]error{}
+		}
+		l.malformed[cluster.Key{Kind: q.Kind, Namespace: named.Namespace, Name: named.Name}] = err
+		return
+	}
+	if fault := intake.Fault(o); fault != "" {
+		klog.InfoS("An object has a value that cannot be read", "kind", q.Kind, "object", klog.KObj(o), "field", fault)
+	}
+	if q.Keep == nil {
+		q.Keep = cluster.Trim
+	}
+	if kept := q.Keep(o); kept != nil {
+		l.objects = append(l.objects, kept)
+	}
+}
+
+// List returns the objects that a query finds, less any that are malformed.
+func (c *Client) List(ctx context.Context, q Query) ([]cluster.Object, error) {
+	found, err := c.list(ctx, q)
+	return found.objects, c.failure(err)
+}
+
+// Get returns one object, whole.
+func (c *Client) Get(ctx context.Context, q Query, name string) (cluster.Object, error) {
+	o, result := q.info().New(), q.request(c.rest, name).Do(ctx)
+	if q.typed() {
+		return o, c.failure(result.Into(o.(runtime.Object)))
+	}
+	return o, c.failure(decodeJSON(result, o))
 }
 
 // list reads page by page and trims as it goes, so that it holds only one page
-// of whole objects at a time.
-func (c *Client) list(ctx context.Context, q query) (listing, error) {
+// of whole objects at a time. It names no resourceVersion: a lagging API
+// server's answer could lack the last binds of the previous leader.
+func (c *Client) list(ctx context.Context, q Query) (listing, error) {
 	var found listing
-	token, expiries := "", 0
+	options, restarts := metav1.ListOptions{Limit: int64(c.options.PageSize)}, 0
 	for {
 		before := len(found.objects)
-		next, err := c.page(ctx, q, token, c.options.PageSize, &found)
-		if token != "" && apierrors.IsResourceExpired(err) {
+		next, err := c.page(ctx, q, options, &found)
+		switch offered := offeredToken(err); {
+		case err == nil:
+			c.options.Progress(q.Kind, len(found.objects)-before)
+			if next == "" {
+				return found, nil
+			}
+		case options.Continue == "" || !apierrors.IsResourceExpired(err):
+			return listing{}, err
+		case offered != "" && offered != options.Continue && !q.consistent:
 			// Going on from a newer state is no worse than reading kinds one
 			// by one, and a list that outlasts the history would never end otherwise.
-			if next = offeredToken(err); next == "" || next == token {
-				found, next = listing{}, ""
-				expiries++
-			}
-			if expiries <= maxRestarts {
-				token = next
-				continue
-			}
-		}
-		if err != nil {
+			next = offered
+		case restarts < maxRestarts:
+			found, restarts = listing{}, restarts+1
+		default:
 			return listing{}, err
 		}
-		if c.options.Progress != nil {
-			c.options.Progress(q.Kind, len(found.objects)-before)
-		}
-		if token = next; token == "" {
-			return found, nil
-		}
+		options.Continue = next
 	}
 }
 
@@ -118,29 +174,20 @@ func offeredToken(err error) string {
 }
 
 // page adds one page to found and returns the token of the next.
-func (c *Client) page(ctx context.Context, q query, token string, size int, found *listing) (string, error) {
-	request := c.request(q.GroupVersionResource(), q.namespace).Param("limit", strconv.Itoa(size))
-	for name, value := range map[string]string{"continue": token, "fieldSelector": q.fields, "labelSelector": q.labels} {
-		if value != "" {
-			request.Param(name, value)
+func (c *Client) page(ctx context.Context, q Query, options metav1.ListOptions, found *listing) (string, error) {
+	result := q.selecting(c.rest, options).Do(ctx)
+	if !q.typed() {
+		var page struct {
+			Metadata metav1.ListMeta   `json:"metadata"`
+			Items    []json.RawMessage `json:"items"`
 		}
+		err := decodeJSON(result, &page)
+		for _, item := range page.Items {
+			found.take(q, item)
+		}
+		found.resourceVersion = page.Metadata.ResourceVersion
+		return page.Metadata.Continue, err
 	}
-	if q.builtIn() {
-		return builtInPage(request.SetHeader("Accept", acceptProtobuf).Do(ctx), q, found)
-	}
-	return customPage(request.Do(ctx), q, found)
-}
-
-func (c *Client) request(resource schema.GroupVersionResource, namespace string) *rest.Request {
-	root := "/apis"
-	if resource.Group == "" {
-		root = "/api"
-	}
-	return c.rest.Get().AbsPath(root, resource.Group, resource.Version).
-		NamespaceIfScoped(namespace, namespace != "").Resource(resource.Resource)
-}
-
-func builtInPage(result rest.Result, q query, found *listing) (string, error) {
 	page, err := result.Get()
 	if err != nil {
 		return "", err
@@ -149,48 +196,18 @@ func builtInPage(result rest.Result, q query, found *listing) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	err = meta.EachListItemWithAlloc(page, func(item runtime.Object) error {
-		intake.Cap(item)
-		found.add(q.keep(item.(cluster.Object)))
+	found.resourceVersion = header.GetResourceVersion()
+	return header.GetContinue(), meta.EachListItemWithAlloc(page, func(item runtime.Object) error {
+		found.take(q, item)
 		return nil
 	})
-	return header.GetContinue(), err
 }
 
-// customPage decodes each object apart, so that one that a lax schema let in
-// cannot hide all the others.
-func customPage(result rest.Result, q query, found *listing) (string, error) {
-	var page struct {
-		Metadata metav1.ListMeta   `json:"metadata"`
-		Items    []json.RawMessage `json:"items"`
-	}
-	if err := decodeJSON(result, &page); err != nil {
-		return "", err
-	}
-	for _, item := range page.Items {
-		o := q.New()
-		if err := intake.JSON(item, o); err != nil {
-			var named metav1.PartialObjectMetadata
-			_ = json.Unmarshal(item, &named) // The message is of use without a name too.
-			found.malformed = append(found.malformed, fmt.Sprintf("%s %s was left out: %v.", q.Kind.Name(), cluster.NameOf(&named), err))
-			continue
-		}
-		found.add(q.keep(o))
-	}
-	return page.Metadata.Continue, nil
-}
-
-func decodeJSON[T any](result rest.Result, into *T) error {
+func decodeJSON(result rest.Result, into any) error {
 	// Unlike Raw, Error gives the API server's own Status.
 	if err := result.Error(); err != nil {
 		return err
 	}
 	body, _ := result.Raw()
 	return json.Unmarshal(body, into)
-}
-
-func (l *listing) add(o cluster.Object) {
-	if o != nil {
-		l.objects = append(l.objects, o)
-	}
 }

@@ -9,11 +9,8 @@ import (
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/client-go/metadata"
-	"k8s.io/client-go/tools/pager"
 
 	"github.com/vcdebug/vcdebug/cluster"
 )
@@ -26,7 +23,7 @@ const (
 )
 
 // Owners returns the metadata of the objects of other kinds, such as a
-// PyTorchJob, that own PodGroups or waiting pods in c, directly or not. An
+// PyTorchJob, that own PodGroups or waiting pods, directly or not. An
 // owner that cannot be read is left out: the reference to it still names it.
 func (c *Client) Owners(ctx context.Context, objects *cluster.Cluster) []cluster.Object {
 	var level, owners []cluster.Object
@@ -42,7 +39,7 @@ func (c *Client) Owners(ctx context.Context, objects *cluster.Cluster) []cluster
 		wanted := map[metav1.TypeMeta][]cluster.Key{}
 		for _, o := range level {
 			for _, reference := range o.GetOwnerReferences() {
-				key := cluster.Key{Kind: cluster.KindFor(reference.APIVersion, reference.Kind), Namespace: o.GetNamespace(), Name: reference.Name}
+				key := cluster.ReferencedKey(o, reference)
 				if seen[key] {
 					continue
 				}
@@ -61,29 +58,16 @@ func (c *Client) Owners(ctx context.Context, objects *cluster.Cluster) []cluster
 	return owners
 }
 
-func (c *Client) fetchOwners(ctx context.Context, wanted map[metav1.TypeMeta][]cluster.Key) []cluster.Object {
-	client, err := metadata.NewForConfigAndClient(c.config, c.http)
-	if err != nil {
-		return nil
-	}
-	var (
-		mu     sync.Mutex
-		owners []cluster.Object
-		group  errgroup.Group
-	)
+func (c *Client) fetchOwners(ctx context.Context, wanted map[metav1.TypeMeta][]cluster.Key) (owners []cluster.Object) {
+	var mu sync.Mutex
+	var group errgroup.Group
 	group.SetLimit(parallelRequests)
 	for kind, keys := range wanted {
 		group.Go(func() error {
-			resource, served := c.resourceOf(ctx, kind)
-			if !served {
-				return nil
-			}
-			found := readMetadata(ctx, client.Resource(resource), keys)
+			found := c.readOwners(ctx, kind, keys)
 			mu.Lock()
 			defer mu.Unlock()
-			for _, meta := range found {
-				owners = append(owners, cluster.Trim(&cluster.Owner{TypeMeta: kind, ObjectMeta: meta}))
-			}
+			owners = append(owners, found...)
 			return nil
 		})
 	}
@@ -91,63 +75,57 @@ func (c *Client) fetchOwners(ctx context.Context, wanted map[metav1.TypeMeta][]c
 	return owners
 }
 
-// resourceOf looks up a namespaced kind. The names come from objects that
-// anyone may have written, so they are checked before they enter a URL.
-func (c *Client) resourceOf(ctx context.Context, kind metav1.TypeMeta) (schema.GroupVersionResource, bool) {
-	version, err := schema.ParseGroupVersion(kind.APIVersion)
-	if err != nil || !isAPIName(version.Group) || !isAPIName(version.Version) {
-		// The core group has no owners worth following, and it has Secrets.
-		return schema.GroupVersionResource{}, false
+func (c *Client) readOwners(ctx context.Context, kind metav1.TypeMeta, keys []cluster.Key) (found []cluster.Object) {
+	info := cluster.KindInfo{
+		APIVersion: kind.APIVersion, Resource: c.resourceOf(ctx, kind), Namespaced: true,
+		New: func() cluster.Object { return new(cluster.Owner) },
 	}
-	var served metav1.APIResourceList
-	if decodeJSON(c.rest.Get().AbsPath("/apis", version.Group, version.Version).Do(ctx), &served) != nil {
-		return schema.GroupVersionResource{}, false
+	if info.Resource == "" {
+		return nil
 	}
-	for _, resource := range served.APIResources {
-		if resource.Kind == kind.Kind && resource.Namespaced && !strings.Contains(resource.Name, "/") {
-			return version.WithResource(resource.Name), true
+	wanted := sets.New(keys...)
+	q := Query{foreign: &info, MetadataOnly: true, Keep: func(o cluster.Object) cluster.Object {
+		o.(*cluster.Owner).TypeMeta = kind
+		if !wanted.Has(cluster.KeyOf(o)) {
+			return nil
 		}
-	}
-	return schema.GroupVersionResource{}, false
-}
-
-func isAPIName(name string) bool { return len(validation.IsDNS1123Subdomain(name)) == 0 }
-
-func readMetadata(ctx context.Context, resource metadata.Getter, keys []cluster.Key) []metav1.ObjectMeta {
+		return cluster.Trim(o)
+	}}
 	if len(keys) > maxOwnerGets {
-		if found, err := listMetadata(ctx, resource, keys); err == nil {
-			return found
+		if listed, err := c.List(ctx, q); err == nil {
+			return listed
 		}
 	}
-	var found []metav1.ObjectMeta
 	refused := map[string]bool{}
 	for _, key := range keys {
 		if refused[key.Namespace] {
 			continue
 		}
-		o, err := resource.Namespace(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
-		if err == nil {
-			found = append(found, o.ObjectMeta)
+		q.Namespace = key.Namespace
+		o, err := c.Get(ctx, q, key.Name)
+		if err == nil && q.Keep(o) != nil {
+			found = append(found, cluster.Trim(o))
 		}
 		refused[key.Namespace] = apierrors.IsForbidden(err)
 	}
 	return found
 }
 
-func listMetadata(ctx context.Context, resource metadata.Getter, keys []cluster.Key) ([]metav1.ObjectMeta, error) {
-	wanted := map[[2]string]bool{}
-	for _, key := range keys {
-		wanted[[2]string{key.Namespace, key.Name}] = true
+// resourceOf returns the plural of a namespaced kind, or "". The names come from
+// objects that anyone may have written, so they are checked before they enter a URL.
+func (c *Client) resourceOf(ctx context.Context, kind metav1.TypeMeta) string {
+	var served metav1.APIResourceList
+	// The core group has no owners worth following, and it has Secrets.
+	group, version, _ := strings.Cut(kind.APIVersion, "/")
+	if !isAPIName(group) || !isAPIName(version) || decodeJSON(c.rest.Get().AbsPath("/apis", group, version).Do(ctx), &served) != nil {
+		return ""
 	}
-	var found []metav1.ObjectMeta
-	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		return resource.List(ctx, options)
-	})
-	err := pages.EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
-		if o := item.(*metav1.PartialObjectMetadata); wanted[[2]string{o.Namespace, o.Name}] {
-			found = append(found, o.ObjectMeta)
+	for _, resource := range served.APIResources {
+		if resource.Kind == kind.Kind && resource.Namespaced && !strings.Contains(resource.Name, "/") {
+			return resource.Name
 		}
-		return nil
-	})
-	return found, err
+	}
+	return ""
 }
+
+func isAPIName(name string) bool { return len(validation.IsDNS1123Subdomain(name)) == 0 }

@@ -8,7 +8,10 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 
 	"github.com/vcdebug/vcdebug/cluster"
 )
@@ -21,35 +24,57 @@ type Reach int
 
 // The reaches.
 const (
-	Everywhere Reach = iota
-	// OneNamespace means only [Options.Namespace].
-	OneNamespace
+	Everywhere   Reach = iota
+	OneNamespace       // Only in [Client.Namespace].
 	Forbidden
-	// NotServed kinds are not installed.
-	NotServed
+	NotServed // The kind is not installed.
 )
 
-// Reading is what was read of some kinds.
+// Reading is what the user may read of some kinds.
 type Reading struct {
-	Objects []cluster.Object
-	Reach   map[cluster.Kind]Reach
-	// Malformed has a sentence for each object that was left out.
-	Malformed []string
-	// damaged holds the kinds of those objects.
-	damaged []cluster.Kind
+	Objects *cluster.Cluster
+	// Reach has an entry for each kind that was asked for.
+	Reach map[cluster.Kind]Reach
+	// Malformed holds the objects that were left out.
+	Malformed map[cluster.Key]error
 }
 
-// Read lists kinds in parallel. A kind that is refused or missing is no error.
-func (c *Client) Read(ctx context.Context, kinds ...cluster.Kind) (Reading, error) {
-	queries := make([]query, len(kinds))
-	for i, kind := range kinds {
-		queries[i] = queryFor(kind)
+// With returns the kinds that have the given reach, the most needed first.
+func (r Reading) With(reach Reach) []cluster.Kind {
+	var kinds []cluster.Kind
+	for _, info := range cluster.KnownKinds() {
+		if got, asked := r.Reach[info.Kind]; asked && got == reach {
+			kinds = append(kinds, info.Kind)
+		}
 	}
-	return c.read(ctx, queries)
+	return kinds
 }
 
-func (c *Client) read(ctx context.Context, queries []query) (Reading, error) {
-	reading := Reading{Reach: map[cluster.Kind]Reach{}}
+// QueryFor asks for what scheduling and its explanations read of a kind.
+func QueryFor(kind cluster.Kind) Query {
+	if kind != cluster.KindEvent {
+		return Query{Kind: kind}
+	}
+	// A selector has no "or", so this one only spares the network the commonest of the rest.
+	const fields = "reason!=Scheduled,reason!=Pulling,reason!=Pulled,reason!=Created,reason!=Started,reason!=Killing," +
+		"reason!=SuccessfulCreate,reason!=SuccessfulDelete,reason!=ScalingReplicaSet,reason!=Completed,reason!=AddedInterface"
+	return Query{Kind: kind, Fields: fields, Keep: func(o cluster.Object) cluster.Object {
+		// Volcano reports a refusal at enqueue in a Normal event of the PodGroup.
+		if event := o.(*corev1.Event); event.Type == corev1.EventTypeWarning || event.InvolvedObject.Kind == cluster.KindPodGroup.Name() {
+			return cluster.Trim(o)
+		}
+		return nil
+	}}
+}
+
+// Read lists in parallel, and returns an earlier reading with the objects
+// added. A kind that is refused or missing is no error, unless it is PodGroup
+// that is missing.
+func (c *Client) Read(ctx context.Context, earlier Reading, queries ...Query) (Reading, error) {
+	reading := Reading{Reach: map[cluster.Kind]Reach{}, Malformed: map[cluster.Key]error{}}
+	maps.Copy(reading.Reach, earlier.Reach)
+	maps.Copy(reading.Malformed, earlier.Malformed)
+	var objects []cluster.Object
 	var mu sync.Mutex
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(parallelRequests)
@@ -57,64 +82,72 @@ func (c *Client) read(ctx context.Context, queries []query) (Reading, error) {
 		group.Go(func() error {
 			found, reach, err := c.listWidest(running, q)
 			if err != nil {
-				return fmt.Errorf("listing %s: %w", q.Resource, err)
+				return fmt.Errorf("listing %s: %w", q.info().Resource, err)
 			}
 			mu.Lock()
 			defer mu.Unlock()
-			reading.add(Reading{Objects: found.objects, Reach: map[cluster.Kind]Reach{q.Kind: reach}, Malformed: found.malformed})
-			if len(found.malformed) > 0 {
-				reading.damaged = append(reading.damaged, q.Kind)
-			}
+			objects, reading.Reach[q.Kind] = append(objects, found.objects...), reach
+			maps.Copy(reading.Malformed, found.malformed)
 			return nil
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return Reading{}, c.failure(err)
 	}
-	slices.Sort(reading.Malformed)
-	slices.Sort(reading.damaged)
+	if reading.Reach[cluster.KindPodGroup] == NotServed {
+		return Reading{}, c.noVolcano()
+	}
+	reading.Objects = earlier.Objects.Apply(cluster.Delta{Put: objects})
 	return reading, nil
 }
 
 // listWidest lists in all namespaces or, if that is refused, in the user's.
-func (c *Client) listWidest(ctx context.Context, q query) (listing, Reach, error) {
+func (c *Client) listWidest(ctx context.Context, q Query) (listing, Reach, error) {
 	found, err := c.list(ctx, q)
 	reach := Everywhere
-	if apierrors.IsForbidden(err) && q.Namespaced && c.options.Namespace != "" {
-		found, err = c.list(ctx, q.in(c.options.Namespace))
-		reach = OneNamespace
+	if apierrors.IsForbidden(err) && q.info().Namespaced && c.options.Namespace != "" {
+		q.Namespace, reach = c.options.Namespace, OneNamespace
+		found, err = c.list(ctx, q)
 	}
-	switch {
-	case apierrors.IsForbidden(err):
-		return found, Forbidden, nil
-	case apierrors.IsNotFound(err):
-		return found, NotServed, nil
+	if refused, ok := refusal(err); ok {
+		return found, refused, nil
 	}
 	return found, reach, err
+}
+
+// refusal tells an error that says how far a kind can be read from any other.
+func refusal(err error) (_ Reach, ok bool) {
+	if apierrors.IsNotFound(err) {
+		return NotServed, true
+	}
+	return Forbidden, apierrors.IsForbidden(err)
 }
 
 func (c *Client) seesWorkloadsIn(ctx context.Context, namespace string) bool {
 	return slices.ContainsFunc([]cluster.Kind{cluster.KindPodGroup, cluster.KindPod}, func(kind cluster.Kind) bool {
 		var first listing
-		_, err := c.page(ctx, queryFor(kind).in(namespace), "", 1, &first)
+		_, err := c.page(ctx, Query{Kind: kind, Namespace: namespace}, metav1.ListOptions{Limit: 1}, &first)
 		return err == nil && len(first.objects) > 0
 	})
 }
 
-func (r *Reading) add(more Reading) {
-	r.Objects = append(r.Objects, more.Objects...)
-	r.Malformed = append(r.Malformed, more.Malformed...)
-	r.damaged = append(r.damaged, more.damaged...)
-	maps.Copy(r.Reach, more.Reach)
-}
-
-// With returns the kinds that have one of the given reaches, the most needed first.
-func (r Reading) With(reaches ...Reach) []cluster.Kind {
-	var kinds []cluster.Kind
-	for _, info := range cluster.KnownKinds() {
-		if reach, asked := r.Reach[info.Kind]; asked && slices.Contains(reaches, reach) {
-			kinds = append(kinds, info.Kind)
+// Watch keeps a reading up to date until ctx ends. The objects that current
+// returns are the same pointer for as long as none changes.
+func (c *Client) Watch(ctx context.Context, first Reading) (current func() Reading, err error) {
+	var queries []Query
+	for _, kind := range slices.Concat(first.With(Everywhere), first.With(OneNamespace)) {
+		q := QueryFor(kind)
+		if first.Reach[kind] == OneNamespace {
+			q.Namespace = c.options.Namespace
 		}
+		queries = append(queries, q)
 	}
-	return kinds
+	config, cache := rest.CopyConfig(c.config), new(Cache)
+	config.Timeout = 0 // It would cut every watch short.
+	return func() Reading {
+		defer cache.lock()()
+		reach := maps.Clone(first.Reach)
+		maps.Copy(reach, cache.unread)
+		return Reading{Objects: cache.observed.fold(), Reach: reach, Malformed: maps.Clone(cache.malformed)}
+	}, cache.watch(ctx, config, queries, func(Query) cluster.Need { return cluster.ForAccuracy })
 }

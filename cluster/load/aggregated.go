@@ -8,23 +8,15 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/intake"
 )
 
-// aggregated reads the APIs that add-ons serve through the API server.
-type aggregated struct{ client *rest.RESTClient }
-
-func newAggregated(api *rest.Config) (aggregated, error) {
-	client, err := rest.UnversionedRESTClientFor(dynamic.ConfigFor(api))
-	return aggregated{client}, err
-}
-
-func listItems[T any](ctx context.Context, api aggregated, path string) ([]T, error) {
-	result := api.client.Get().AbsPath(path).SetHeader("Accept", "application/json").Do(ctx)
+// listItems reads an API that an add-on serves through the API server.
+func listItems[T any](ctx context.Context, api *rest.RESTClient, path string) ([]T, error) {
+	result := api.Get().AbsPath(path).SetHeader("Accept", "application/json").Do(ctx)
 	if err := result.Error(); err != nil {
 		return nil, err
 	}
@@ -37,7 +29,7 @@ func listItems[T any](ctx context.Context, api aggregated, path string) ([]T, er
 }
 
 // inOrder returns the measurements of the given nodes.
-func inOrder(nodes cluster.Set[*corev1.Node], byNode map[string]*cluster.NodeMetrics) (measured []*cluster.NodeMetrics) {
+func inOrder(nodes cluster.Set[*corev1.Node], byNode map[string]*cluster.NodeMetrics) (measured []cluster.Object) {
 	for node := range nodes.All() {
 		if metrics := byNode[node.Name]; metrics != nil {
 			measured = append(measured, metrics)
@@ -46,16 +38,11 @@ func inOrder(nodes cluster.Set[*corev1.Node], byNode map[string]*cluster.NodeMet
 	return measured
 }
 
-type metricsServer struct{ aggregated }
+type metricsServer struct{ api *rest.RESTClient }
 
-func newMetricsServer(api *rest.Config) (Source, error) {
-	client, err := newAggregated(api)
-	return metricsServer{client}, err
-}
-
-func (s metricsServer) Measure(ctx context.Context, nodes cluster.Set[*corev1.Node]) ([]*cluster.NodeMetrics, error) {
+func (s metricsServer) Measure(ctx context.Context, nodes cluster.Set[*corev1.Node]) ([]cluster.Object, error) {
 	info, _ := cluster.KindNodeMetrics.Info()
-	items, err := listItems[cluster.NodeMetrics](ctx, s.aggregated, "/apis/"+info.APIVersion+"/"+info.Resource)
+	items, err := listItems[cluster.NodeMetrics](ctx, s.api, "/apis/"+info.APIVersion+"/"+info.Resource)
 	if apierrors.IsNotFound(err) {
 		return nil, fmt.Errorf("metrics-server is not installed: %w", err)
 	} else if err != nil {
@@ -70,7 +57,7 @@ func (s metricsServer) Measure(ctx context.Context, nodes cluster.Set[*corev1.No
 
 // adapter reads the two fractions that Volcano's users have the Prometheus
 // adapter serve as custom metrics.
-type adapter struct{ aggregated }
+type adapter struct{ api *rest.RESTClient }
 
 var adapterMetrics = map[corev1.ResourceName]string{
 	corev1.ResourceCPU:    "node_cpu_usage_avg",
@@ -84,12 +71,7 @@ type customMetric struct {
 	Value           resource.Quantity      `json:"value"`
 }
 
-func newAdapter(api *rest.Config) (Source, error) {
-	client, err := newAggregated(api)
-	return adapter{client}, err
-}
-
-func (a adapter) Measure(ctx context.Context, nodes cluster.Set[*corev1.Node]) ([]*cluster.NodeMetrics, error) {
+func (a adapter) Measure(ctx context.Context, nodes cluster.Set[*corev1.Node]) ([]cluster.Object, error) {
 	byNode := map[string]*cluster.NodeMetrics{}
 	for _, name := range measuredResources {
 		values, err := a.list(ctx, adapterMetrics[name])
@@ -112,7 +94,7 @@ func (a adapter) Measure(ctx context.Context, nodes cluster.Set[*corev1.Node]) (
 
 func (a adapter) list(ctx context.Context, metric string) (values []customMetric, err error) {
 	for _, version := range [...]string{"v1beta2", "v1beta1"} {
-		values, err = listItems[customMetric](ctx, a.aggregated, "/apis/custom.metrics.k8s.io/"+version+"/nodes/*/"+metric)
+		values, err = listItems[customMetric](ctx, a.api, "/apis/custom.metrics.k8s.io/"+version+"/nodes/*/"+metric)
 		if !apierrors.IsNotFound(err) {
 			break
 		}

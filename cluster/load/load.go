@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -36,18 +37,20 @@ type Source interface {
 	// Measure returns the load of the given nodes, in their order and ready
 	// for a cluster to hold. Nodes that were not measured are left out, except
 	// that Prometheus gives them an empty Usage: Volcano takes them for idle.
-	Measure(ctx context.Context, nodes cluster.Set[*corev1.Node]) ([]*cluster.NodeMetrics, error)
+	Measure(ctx context.Context, nodes cluster.Set[*corev1.Node]) ([]cluster.Object, error)
 }
 
 // New returns the source for a scheduler, which dials the configured address.
 func New(config Config, api *rest.Config) (Source, error) {
+	if config.Type == Prometheus {
+		return dialPrometheus(config)
+	}
+	client, err := rest.UnversionedRESTClientFor(dynamic.ConfigFor(api))
 	switch config.Type {
 	case "", MetricsServer:
-		return newMetricsServer(api)
+		return metricsServer{client}, err
 	case Adapter:
-		return newAdapter(api)
-	case Prometheus:
-		return dialPrometheus(config)
+		return adapter{client}, err
 	}
 	return nil, fmt.Errorf("metrics: load cannot be read from %q; type may be %s, %s or %s", config.Type, MetricsServer, Prometheus, Adapter)
 }

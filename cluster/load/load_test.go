@@ -18,6 +18,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/load"
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
 func threeNodes() cluster.Set[*corev1.Node] {
@@ -38,10 +39,11 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 
 func expectLoad(t *testing.T, source load.Source, want ...string) []*cluster.NodeMetrics {
 	t.Helper()
-	measured, err := source.Measure(t.Context(), threeNodes())
+	objects, err := source.Measure(t.Context(), threeNodes())
 	if err != nil {
 		t.Fatal(err)
 	}
+	measured := lists.Map(objects, func(o cluster.Object) *cluster.NodeMetrics { return o.(*cluster.NodeMetrics) })
 	var got []string
 	for _, m := range measured {
 		got = append(got, m.Name+": "+cluster.ResourcesOf(m.Usage).String())

@@ -127,7 +127,7 @@ func serviceNamed(host, own string) (service, namespace string, found bool) {
 	return labels[0], labels[1], len(labels) == 2 || labels[2] == "svc"
 }
 
-func (p prometheus) Measure(ctx context.Context, nodes cluster.Set[*corev1.Node]) ([]*cluster.NodeMetrics, error) {
+func (p prometheus) Measure(ctx context.Context, nodes cluster.Set[*corev1.Node]) ([]cluster.Object, error) {
 	now := time.Now()
 	byNode := make(map[string]*cluster.NodeMetrics, nodes.Len())
 	for node := range nodes.All() {

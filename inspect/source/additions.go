@@ -2,11 +2,13 @@ package source
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync/atomic"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/live"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -18,48 +20,33 @@ var explanatoryKinds = []cluster.Kind{cluster.KindVolcanoJob, cluster.KindDeploy
 // and a scheduler, with its own rights, may not have recorded.
 type additions struct {
 	client  *live.Client
-	reach   map[cluster.Kind]live.Reach
-	objects atomic.Pointer[cluster.Cluster]
+	reading atomic.Pointer[live.Reading]
 	// owners are those of other kinds, found for the first session that is read.
 	owners atomic.Pointer[cluster.Cluster]
-	find   func(*cluster.Cluster) []cluster.Object
 }
 
-func readAdditions(ctx context.Context, client *live.Client) (*additions, error) {
-	reading, err := client.Read(ctx, explanatoryKinds...)
-	if err != nil {
-		return nil, err
-	}
-	a := &additions{client: client, reach: reading.Reach}
-	a.objects.Store(cluster.New(reading.Objects...))
-	a.find = func(c *cluster.Cluster) []cluster.Object { return client.Owners(ctx, c) }
-	return a, nil
-}
-
-// keepFresh watches the added kinds, if a is not nil, until ctx ends.
+// keepFresh watches the added kinds until ctx ends.
 func (a *additions) keepFresh(ctx context.Context) {
-	if a == nil {
-		return
+	current, err := a.client.Watch(ctx, *a.reading.Load())
+	for err == nil && pause(ctx) {
+		a.reading.Store(new(current()))
 	}
-	go func() {
-		objects, err := watch(ctx, a.client, a.reach)
-		for err == nil && pause(ctx) {
-			a.objects.Store(objects.Snapshot().Observed)
-		}
-	}()
 }
 
-func (a *additions) to(session *trace.Session) {
-	session.Origin.Context = a.client.Context()
-	session.Input.Cluster = withOlder(session.Input, a.objects.Load())
+func (a *additions) to(ctx context.Context, session *trace.Session) {
+	reading, origin := *a.reading.Load(), &session.Origin
+	origin.Context = a.client.Context()
+	session.Input.Cluster = withOlder(session.Input, reading.Objects)
 	if a.owners.Load() == nil {
-		a.owners.Store(cluster.New(a.find(session.Input.Cluster)...))
+		a.owners.Store(cluster.New(a.client.Owners(ctx, session.Input.Cluster)...))
 	}
 	session.Input.Cluster = withOlder(session.Input, a.owners.Load())
-	session.Origin.Unread = slices.DeleteFunc(slices.Clone(session.Origin.Unread), func(kind cluster.Kind) bool {
-		reach, asked := a.reach[kind]
-		return asked && (reach == live.Everywhere || reach == live.NotServed)
-	})
+	// The scheduler's own doubts cover the kinds that it read.
+	reading.Malformed = maps.Clone(reading.Malformed)
+	maps.DeleteFunc(reading.Malformed, func(key cluster.Key, _ error) bool { return !slices.Contains(origin.Unread, key.Kind) })
+	noteMalformed(origin, reading)
+	complete := slices.Concat(reading.With(live.Everywhere), reading.With(live.NotServed))
+	origin.Unread = lists.Filter(origin.Unread, func(kind cluster.Kind) bool { return !slices.Contains(complete, kind) })
 }
 
 // withOlder adds the objects that existed at the session's time, of the kinds

@@ -36,7 +36,9 @@ func (l *link) take(r *recorder) error {
 var errStopped = errors.New("the reader has stopped")
 
 func (l *link) follow(ctx context.Context, yield func(trace.Update) bool) error {
-	l.added.keepFresh(ctx)
+	if l.added != nil {
+		go l.added.keepFresh(ctx)
+	}
 	for notice := ""; ; {
 		err := l.stream(ctx, notice, yield)
 		for err != nil {

@@ -13,10 +13,14 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/transport"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/live"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/remote"
@@ -89,8 +93,8 @@ func doubtLag(r *recorder) amendment {
 func noRedirects(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
 // openRecorder reads the trace of a scheduler in the cluster.
-func openRecorder(ctx context.Context, client *live.Client, installation *live.Installation, spec Spec) (*Source, error) {
-	d := installation.Recorder()
+func openRecorder(ctx context.Context, client *live.Client, installation *installation, spec Spec) (*Source, error) {
+	d := installation.recorder()
 	find := func(ctx context.Context) (*recorder, error) { return activeReplica(ctx, client, d) }
 	r, err := find(ctx)
 	if err != nil {
@@ -100,20 +104,22 @@ func openRecorder(ctx context.Context, client *live.Client, installation *live.I
 		r.close()
 		return nil, err
 	}
-	added, err := readAdditions(ctx, client)
+	reading, err := client.Read(ctx, live.Reading{}, lists.Map(explanatoryKinds, live.QueryFor)...)
 	if err != nil {
 		r.close()
 		return nil, err
 	}
+	added := &additions{client: client}
+	added.reading.Store(&reading)
 	amend := func(session *trace.Session, log trace.History) {
-		added.to(session)
+		added.to(ctx, session)
 		if !d.Shadow {
 			return
 		}
-		session.Origin.Doubts = slices.Concat(session.Origin.Doubts, installation.ShadowDoubts())
+		session.Origin.Doubts = slices.Concat(session.Origin.Doubts, installation.shadowDoubts())
 		// A shadow places what it can whether or not the real scheduler runs.
 		if isLatest(session, log) {
-			session.Origin.SchedulerDown = installation.Down(added.objects.Load())
+			session.Origin.SchedulerDown = installation.scheduler.down(added.reading.Load().Objects)
 		}
 	}
 	return (&link{lifetime: ctx, find: find, added: added, amend: func(*recorder) amendment { return amend }}).open(r, spec)
@@ -131,7 +137,7 @@ func lagOf(status remote.Status, now time.Time) error {
 }
 
 // activeReplica asks every running pod, since a standby knows that it is one.
-func activeReplica(ctx context.Context, client *live.Client, d *live.Deployment) (*recorder, error) {
+func activeReplica(ctx context.Context, client *live.Client, d *deployment) (*recorder, error) {
 	host, port := "localhost", strconv.Itoa(remote.DefaultPort)
 	if address := d.TraceAddress; address != "" {
 		var err error
@@ -139,7 +145,13 @@ func activeReplica(ctx context.Context, client *live.Client, d *live.Deployment)
 			return nil, fmt.Errorf("it is served at %s, beyond the pod's loopback; read it with --scheduler-url and --token", address)
 		}
 	}
-	pods, err := client.Replicas(ctx, d)
+	selector, err := metav1.LabelSelectorAsSelector(d.selector)
+	if err != nil {
+		return nil, err
+	}
+	pods, err := client.List(ctx, live.Query{
+		Kind: cluster.KindPod, Namespace: d.Namespace, Labels: selector.String(), Fields: "status.phase=" + string(corev1.PodRunning),
+	})
 	if apierrors.IsForbidden(err) {
 		return nil, mayNotForward(d.Namespace)
 	} else if err != nil {
@@ -151,7 +163,7 @@ func activeReplica(ctx context.Context, client *live.Client, d *live.Deployment)
 	var group sync.WaitGroup
 	for i, pod := range pods {
 		group.Go(func() {
-			replicas[i], failures[i] = throughTunnel(ctx, client, d.Namespace, pod, net.JoinHostPort(host, port))
+			replicas[i], failures[i] = throughTunnel(ctx, client, d.Namespace, pod.GetName(), net.JoinHostPort(host, port))
 			if failures[i] == nil && replicas[i].status.Active {
 				found()
 			}

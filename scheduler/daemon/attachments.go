@@ -9,28 +9,28 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/cluster/live/mirror"
+	"github.com/vcdebug/vcdebug/cluster/live"
 )
 
 // reportedVolumes stands in for VolumeAttachments under a role that may not
 // list them, as in Volcano's older charts. A node's status names the same volumes.
 type reportedVolumes struct {
 	// nodes is nil until it is needed.
-	nodes *mirror.Mirror
+	nodes *live.Cache
 	// completed is base with the attachments that reports show.
 	base, reports, completed *cluster.Cluster
 }
 
-func lacksAttachments(s mirror.Snapshot) bool {
+func lacksAttachments(s live.Snapshot) bool {
 	return slices.Contains(s.Unread, cluster.KindAttachment)
 }
 
 func (l *loop) watchReportedVolumes(ctx context.Context) error {
-	if l.reported.nodes != nil || !lacksAttachments(l.mirror.Snapshot()) {
+	if l.reported.nodes != nil || !lacksAttachments(l.cache.Snapshot()) {
 		return nil
 	}
-	l.reported.nodes = new(mirror.Mirror)
-	return l.reported.nodes.Watch(ctx, l.api, mirror.Subject{Kind: cluster.KindNode, Trim: func(o cluster.Object) cluster.Object {
+	l.reported.nodes = new(live.Cache)
+	return l.reported.nodes.Watch(ctx, l.api, live.Query{Kind: cluster.KindNode, Keep: func(o cluster.Object) cluster.Object {
 		return &corev1.Node{
 			ObjectMeta: metav1.ObjectMeta{Name: o.GetName()},
 			Status:     corev1.NodeStatus{VolumesAttached: o.(*corev1.Node).Status.VolumesAttached},
@@ -39,7 +39,7 @@ func (l *loop) watchReportedVolumes(ctx context.Context) error {
 }
 
 // complete returns the cluster that a session must see.
-func (r *reportedVolumes) complete(s mirror.Snapshot) *cluster.Cluster {
+func (r *reportedVolumes) complete(s live.Snapshot) *cluster.Cluster {
 	if r.nodes == nil || !lacksAttachments(s) {
 		return s.Assumed
 	}

@@ -9,7 +9,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/cluster/live/mirror"
+	"github.com/vcdebug/vcdebug/cluster/live"
 	"github.com/vcdebug/vcdebug/cluster/load"
 	"github.com/vcdebug/vcdebug/scheduler/config"
 )
@@ -20,14 +20,14 @@ const (
 	firstLoadTimeout = 5 * time.Second
 )
 
-// A loadPoller keeps node load in the mirror while the usage plugin is configured.
+// A loadPoller keeps node load in the cache while the usage plugin is configured.
 type loadPoller struct {
 	config config.Metrics
 	// stop is nil while nothing is polled.
 	stop context.CancelFunc
 }
 
-func (p *loadPoller) follow(ctx context.Context, config *config.Config, shadow bool, api *rest.Config, m *mirror.Mirror) {
+func (p *loadPoller) follow(ctx context.Context, config *config.Config, shadow bool, api *rest.Config, m *live.Cache) {
 	// Without a type Volcano measures nothing, so neither may its shadow.
 	wanted := config.Plugin("usage") != nil && (config.Metrics.Type != "" || !shadow)
 	if p.stop != nil {
@@ -58,17 +58,13 @@ func (p *loadPoller) follow(ctx context.Context, config *config.Config, shadow b
 
 // pollLoad leaves the last measurements in place after a failure: the plugin
 // judges their age, and says so in the trace.
-func pollLoad(ctx context.Context, source load.Source, interval time.Duration, m *mirror.Mirror, tried chan<- struct{}) {
+func pollLoad(ctx context.Context, source load.Source, interval time.Duration, m *live.Cache, tried chan<- struct{}) {
 	for {
 		request, cancel := context.WithTimeout(ctx, max(interval, defaultLoadInterval))
 		measured, err := source.Measure(request, m.Snapshot().Observed.Nodes())
 		cancel()
 		if err == nil {
-			objects := make([]cluster.Object, len(measured))
-			for i, node := range measured {
-				objects[i] = node
-			}
-			m.Replace(cluster.KindNodeMetrics, objects)
+			m.Replace(cluster.KindNodeMetrics, measured)
 		} else if ctx.Err() == nil {
 			klog.ErrorS(err, "Cannot read the nodes' load")
 		}

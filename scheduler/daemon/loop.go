@@ -8,7 +8,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
-	"github.com/vcdebug/vcdebug/cluster/live/mirror"
+	"github.com/vcdebug/vcdebug/cluster/live"
 	"github.com/vcdebug/vcdebug/internal/version"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/daemon/metrics"
@@ -36,13 +36,13 @@ type loop struct {
 	*daemon
 	// api hides the daemon's, and only reads.
 	api      *rest.Config
-	mirror   mirror.Mirror
+	cache    live.Cache
 	recorder *record.Recorder
 	role     role
 
 	// prepared is the last session's, from which the next is forked.
 	prepared        *scheduler.Scheduler
-	snapshot        mirror.Snapshot
+	snapshot        live.Snapshot
 	scripts         scriptBackoffs
 	seeds           seedRetrier
 	load            loadPoller
@@ -110,12 +110,12 @@ func (l *loop) exportTraceMetrics() {
 }
 
 // run watches for as long as held lasts, because the binds that follow the
-// last session still consult the mirror.
+// last session still consult the cache.
 func (l *loop) run(ctx, held context.Context) error {
 	l.note(trace.NoteScheduler, l.host, fmt.Sprintf("vcdebug-scheduler %s started as %s", version.String(), l.originKind()))
 	watching, stopWatching := context.WithCancel(held)
 	keepWatching := context.AfterFunc(ctx, stopWatching)
-	if err := l.mirror.Watch(watching, l.api, l.subjects()...); err != nil {
+	if err := l.cache.Watch(watching, l.api, l.subjects()...); err != nil {
 		return err
 	}
 	keepWatching()
@@ -149,7 +149,7 @@ func (l *loop) run(ctx, held context.Context) error {
 // synced is false while the scheduler cannot follow the cluster. Its binds might
 // still get through, to a node that has since been filled or cordoned.
 func (l *loop) synced() bool {
-	stale := !l.shadow && l.mirror.Snapshot().Stale
+	stale := !l.shadow && l.cache.Snapshot().Stale
 	switch {
 	case stale == l.stale:
 	case stale:

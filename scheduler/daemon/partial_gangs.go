@@ -42,7 +42,7 @@ func (a *activeRole) finishPartialGangs(s *scheduler.Scheduler) error {
 	result.Session.Synthetic = trace.SyntheticRescue
 	a.keep(result.Session, "this session was "+words)
 	for _, group := range gangs {
-		status.AssumePhase(&a.mirror, group, vcscheduling.PodGroupInqueue)
+		status.AssumePhase(&a.cache, group, vcscheduling.PodGroupInqueue)
 	}
 	a.dispatcher.Submit(result)
 	hook.SessionEnded(result.Session)

@@ -42,9 +42,9 @@ func newActiveRole(held context.Context, l *loop, writing *rest.Config) (*active
 	if a.custom, err = dynamic.NewForConfig(writing); err != nil {
 		return nil, err
 	}
-	a.dispatcher = dispatch.New(held, dispatch.Options{Client: forBinds, Mirror: &l.mirror, Report: a.dispatched, Stalled: a.stalled})
+	a.dispatcher = dispatch.New(held, dispatch.Options{Client: forBinds, Cache: &l.cache, Report: a.dispatched, Stalled: a.stalled})
 	a.publisher = status.New(held, status.Options{
-		Core: forStatuses, Custom: a.custom, Mirror: &l.mirror, Binds: a.dispatcher, Explain: l.explain,
+		Core: forStatuses, Custom: a.custom, Cache: &l.cache, Binds: a.dispatcher, Explain: l.explain,
 		Component: l.component(), Instance: l.host, Discreet: l.discreet,
 	})
 	l.meter.Gauge("vcdebug_dispatching", "Binds and evictions in flight.", func() float64 { return float64(a.dispatcher.Unfinished()) })
@@ -63,7 +63,7 @@ func (a *activeRole) begin(ctx context.Context) error {
 
 // createQueues keeps trying, as Volcano's webhook may come up later.
 func (a *activeRole) createQueues(ctx context.Context) {
-	existing := a.mirror.Snapshot().Observed
+	existing := a.cache.Snapshot().Observed
 	for wait := time.Second; ; wait = min(2*wait, time.Minute) {
 		err := status.CreateQueues(ctx, a.custom, existing, a.setup.DefaultQueue)
 		if err == nil || !pause(ctx, wait) {
@@ -76,7 +76,7 @@ func (a *activeRole) createQueues(ctx context.Context) {
 // before answers rollbacks. It also varies the seed, so that a pod which one
 // node cannot take is not sent to the same one of its equals for ever.
 func (a *activeRole) before(s *scheduler.Scheduler) (*scheduler.Scheduler, error) {
-	if !a.mirror.RollBack() {
+	if !a.cache.RollBack() {
 		return s, nil
 	}
 	prepare := func() (*scheduler.Scheduler, error) {

@@ -84,7 +84,7 @@ func (l *loop) keep(session *trace.Session, warnings ...string) {
 }
 
 func (l *loop) prepare() (s *scheduler.Scheduler, err error) {
-	l.snapshot = l.mirror.Snapshot()
+	l.snapshot = l.cache.Snapshot()
 	in := cluster.Input{Setup: l.setup, Now: time.Now().UTC().Truncate(time.Millisecond)}
 	in.Cluster = l.reported.complete(l.snapshot)
 	in.Setup.Safeguards = l.safeguards()

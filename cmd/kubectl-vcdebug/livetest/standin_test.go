@@ -17,6 +17,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/live"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
@@ -39,10 +40,12 @@ func startStandIn(t *testing.T) {
 	go func() {
 		defer close(done)
 		for ctx := t.Context(); ctx.Err() == nil; time.Sleep(volcanoPeriod / 2) {
-			reading, err := client.Read(ctx, cluster.KindNode, cluster.KindPod, cluster.KindQueue, cluster.KindPodGroup, cluster.KindVolcanoJob,
-				cluster.KindConfigMap, cluster.KindPriorityClass, cluster.KindVolume, cluster.KindClaim, cluster.KindReplicaSet, cluster.KindStatefulSet)
+			reading, err := client.Read(ctx, live.Reading{}, lists.Map([]cluster.Kind{
+				cluster.KindNode, cluster.KindPod, cluster.KindQueue, cluster.KindPodGroup, cluster.KindVolcanoJob,
+				cluster.KindConfigMap, cluster.KindPriorityClass, cluster.KindVolume, cluster.KindClaim, cluster.KindReplicaSet, cluster.KindStatefulSet,
+			}, live.QueryFor)...)
 			if err == nil {
-				s := standIn{ctx, cluster.New(reading.Objects...)}
+				s := standIn{ctx, reading.Objects}
 				s.syncQueues()
 				s.syncJobs()
 				s.groupPods()

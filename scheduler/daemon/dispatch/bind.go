@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/cluster/live/mirror"
+	"github.com/vcdebug/vcdebug/cluster/live"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -33,7 +33,7 @@ type binding struct {
 }
 
 func (d *Dispatcher) bindOrder(bind scheduler.Bind) *order {
-	assumed := mirror.Assume(d.Mirror, bind.Pod, func(pod *cluster.Pod) (*cluster.Pod, bool) {
+	assumed := live.Assume(d.Cache, bind.Pod, func(pod *cluster.Pod) (*cluster.Pod, bool) {
 		placed := *pod
 		placed.Node, placed.Binding = bind.Node, true
 		return &placed, pod.Node == ""
@@ -47,7 +47,7 @@ func (d *Dispatcher) bindOrder(bind scheduler.Bind) *order {
 }
 
 func (b *binding) try(ctx context.Context, last bool) error {
-	switch pod, _ := b.Mirror.Get(cluster.KeyOf(b.Pod)).(*cluster.Pod); {
+	switch pod, _ := b.Cache.Get(cluster.KeyOf(b.Pod)).(*cluster.Pod); {
 	case pod == nil || pod.UID != b.Pod.UID:
 		return errPodDeleted
 	case pod.Node != "":
@@ -87,7 +87,7 @@ func (b *binding) boundTo(node string) error {
 }
 
 func (b *binding) node() *corev1.Node {
-	node, _ := b.Mirror.Get(cluster.Key{Kind: cluster.KindNode, Name: b.Node}).(*corev1.Node)
+	node, _ := b.Cache.Get(cluster.Key{Kind: cluster.KindNode, Name: b.Node}).(*corev1.Node)
 	return node
 }
 

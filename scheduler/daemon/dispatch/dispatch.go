@@ -1,6 +1,6 @@
 // Package dispatch carries out binds and evictions, off the session's path.
 //
-// Each is assumed in the mirror from the moment it is submitted, and is
+// Each is assumed in the cache from the moment it is submitted, and is
 // withdrawn only when the API server has said that it did not happen. Room is
 // therefore never given twice, however long an answer takes.
 package dispatch
@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/cluster/live/mirror"
+	"github.com/vcdebug/vcdebug/cluster/live"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -49,7 +49,7 @@ type Outcome struct {
 // Options connect a Dispatcher.
 type Options struct {
 	Client corev1client.CoreV1Interface
-	Mirror *mirror.Mirror
+	Cache  *live.Cache
 	// Report is called, from any goroutine, once for each decision.
 	Report func(Outcome)
 	// Stalled is called before that, with the latest error, if the attempts
@@ -74,7 +74,7 @@ type order struct {
 	decided time.Time
 	// try makes one attempt. Its error is nil, final or unsettled, or the request's.
 	try         func(ctx context.Context, last bool) error
-	assumptions []*mirror.Assumption
+	assumptions []*live.Assumption
 	// failures counts the attempts that failed, and refusals those that were refused.
 	failures, refusals int
 	pause              time.Duration

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/cluster/live/mirror"
+	"github.com/vcdebug/vcdebug/cluster/live"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -21,7 +21,7 @@ func (o Outcome) EvictionMessage() string {
 
 func (d *Dispatcher) evictOrder(eviction scheduler.Eviction) *order {
 	now := metav1.Now().Rfc3339Copy()
-	assumed := mirror.Assume(d.Mirror, eviction.Pod, func(pod *cluster.Pod) (*cluster.Pod, bool) {
+	assumed := live.Assume(d.Cache, eviction.Pod, func(pod *cluster.Pod) (*cluster.Pod, bool) {
 		leaving := *pod
 		leaving.DeletionTimestamp = &now
 		return &leaving, pod.DeletionTimestamp == nil
@@ -41,7 +41,7 @@ func (d *Dispatcher) evictOrder(eviction scheduler.Eviction) *order {
 			}
 			return nil
 		},
-		assumptions: []*mirror.Assumption{assumed},
+		assumptions: []*live.Assumption{assumed},
 	}
 }
 

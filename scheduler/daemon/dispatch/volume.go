@@ -11,7 +11,7 @@ import (
 	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/cluster/live/mirror"
+	"github.com/vcdebug/vcdebug/cluster/live"
 	"github.com/vcdebug/vcdebug/scheduler"
 )
 
@@ -19,25 +19,25 @@ import (
 const volumeTimeout = 10 * time.Minute
 
 func (b *binding) claim(name string) *corev1.PersistentVolumeClaim {
-	claim, _ := b.Mirror.Get(cluster.Key{Kind: cluster.KindClaim, Namespace: b.Pod.Namespace, Name: name}).(*corev1.PersistentVolumeClaim)
+	claim, _ := b.Cache.Get(cluster.Key{Kind: cluster.KindClaim, Namespace: b.Pod.Namespace, Name: name}).(*corev1.PersistentVolumeClaim)
 	return claim
 }
 
 func (b *binding) volume(name string) *corev1.PersistentVolume {
-	pv, _ := b.Mirror.Get(cluster.Key{Kind: cluster.KindVolume, Name: name}).(*corev1.PersistentVolume)
+	pv, _ := b.Cache.Get(cluster.Key{Kind: cluster.KindVolume, Name: name}).(*corev1.PersistentVolume)
 	return pv
 }
 
-func (b *binding) assumeVolumes() []*mirror.Assumption {
-	var assumptions []*mirror.Assumption
+func (b *binding) assumeVolumes() []*live.Assumption {
+	var assumptions []*live.Assumption
 	for _, wanted := range b.Volumes {
 		claim, pv := b.claim(wanted.Claim), b.volume(wanted.Volume)
 		switch {
 		case claim == nil:
 		case wanted.Volume == "":
-			assumptions = append(assumptions, mirror.Assume(b.Mirror, claim, b.selectNode))
+			assumptions = append(assumptions, live.Assume(b.Cache, claim, b.selectNode))
 		case pv != nil:
-			assumptions = append(assumptions, mirror.Assume(b.Mirror, pv, func(pv *corev1.PersistentVolume) (*corev1.PersistentVolume, bool) {
+			assumptions = append(assumptions, live.Assume(b.Cache, pv, func(pv *corev1.PersistentVolume) (*corev1.PersistentVolume, bool) {
 				return reserve(pv, claim)
 			}))
 		}
@@ -107,7 +107,7 @@ func (b *binding) requestVolume(ctx context.Context, wanted scheduler.VolumeBind
 	return err
 }
 
-// awaitVolume asks the API server, not the mirror, which may still show the
+// awaitVolume asks the API server, not the cache, which may still show the
 // claim as it was before the request.
 func (b *binding) awaitVolume(ctx context.Context, wanted scheduler.VolumeBinding) error {
 	claim, err := b.readClaim(ctx, wanted.Claim)

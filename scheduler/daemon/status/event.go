@@ -32,7 +32,7 @@ func (p *Publisher) Dispatched(outcome dispatch.Outcome) {
 		p.event(podReference(pod), corev1.EventTypeNormal, "Scheduled", fmt.Sprintf("Successfully assigned %s to %s", outcome.Pod, outcome.Node))
 	case !failed:
 		p.event(podReference(pod), corev1.EventTypeWarning, "Evict", outcome.EvictionMessage())
-		if group := p.Mirror.Get(cluster.Key{Kind: cluster.KindPodGroup, Namespace: pod.Namespace, Name: pod.Group()}); group != nil {
+		if group := p.Cache.Get(cluster.Key{Kind: cluster.KindPodGroup, Namespace: pod.Namespace, Name: pod.Group()}); group != nil {
 			message := fmt.Sprintf("%s: %s makes room for %s", outcome.Action, pod.Name, outcome.For)
 			p.event(groupReference(group), corev1.EventTypeNormal, "Evict", message)
 		}

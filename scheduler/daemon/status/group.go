@@ -103,7 +103,7 @@ func (s groupStatus) applyTo(status *vcscheduling.PodGroupStatus) {
 // reportGroup reports whether a new condition is about to show.
 func (p *Publisher) reportGroup(job *scheduler.JobOutcome, cause string) bool {
 	key, wanted := cluster.KeyOf(job.PodGroup), wantedStatus(job, cause)
-	group, _ := p.Mirror.Get(key).(*vcscheduling.PodGroup)
+	group, _ := p.Cache.Get(key).(*vcscheduling.PodGroup)
 	if group == nil || group.UID != job.PodGroup.UID || wanted.shownBy(&group.Status) {
 		p.groups.cancel(key)
 		return false

@@ -53,7 +53,7 @@ func (p *Publisher) markPod(subject *cluster.Pod, condition corev1.PodCondition,
 	shown := func(status *corev1.PodStatus) bool {
 		return cluster.HasPodCondition(status, condition) && (nominated == "" || status.NominatedNodeName == nominated)
 	}
-	if pod, _ := p.Mirror.Get(key).(*cluster.Pod); pod == nil || pod.UID != uid || pod.Node != "" || shown(&pod.Status) {
+	if pod, _ := p.Cache.Get(key).(*cluster.Pod); pod == nil || pod.UID != uid || pod.Node != "" || shown(&pod.Status) {
 		p.pods.cancel(key)
 		return
 	}

@@ -15,7 +15,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/cluster/live/mirror"
+	"github.com/vcdebug/vcdebug/cluster/live"
 	"github.com/vcdebug/vcdebug/scheduler"
 )
 
@@ -33,7 +33,7 @@ type Binds interface {
 type Options struct {
 	Core    corev1client.CoreV1Interface
 	Custom  dynamic.Interface
-	Mirror  *mirror.Mirror
+	Cache   *live.Cache
 	Binds   Binds
 	Explain Explainer
 	// Component and Instance are the source of events.
@@ -95,7 +95,7 @@ func (p *Publisher) Publish(s *scheduler.Scheduler, result *scheduler.Result) {
 	for i := range result.Jobs {
 		job := &result.Jobs[i]
 		if job.Phase != job.PodGroup.Status.Phase {
-			AssumePhase(p.Mirror, job.PodGroup, job.Phase)
+			AssumePhase(p.Cache, job.PodGroup, job.Phase)
 		}
 		for _, waiting := range job.Waiting {
 			if waiting.Nominate {
@@ -112,14 +112,14 @@ func (p *Publisher) Publish(s *scheduler.Scheduler, result *scheduler.Result) {
 }
 
 // AssumePhase shows sessions a PodGroup in the given phase until it is written.
-func AssumePhase(m *mirror.Mirror, group *vcscheduling.PodGroup, phase vcscheduling.PodGroupPhase) {
-	mirror.Assume(m, group, func(group *vcscheduling.PodGroup) (*vcscheduling.PodGroup, bool) {
+func AssumePhase(m *live.Cache, group *vcscheduling.PodGroup, phase vcscheduling.PodGroupPhase) {
+	live.Assume(m, group, func(group *vcscheduling.PodGroup) (*vcscheduling.PodGroup, bool) {
 		return cluster.InPhase(group, phase), group.Status.Phase != phase
 	})
 }
 
 func (p *Publisher) assumeNomination(pod *cluster.Pod, node string) {
-	mirror.Assume(p.Mirror, pod, func(pod *cluster.Pod) (*cluster.Pod, bool) {
+	live.Assume(p.Cache, pod, func(pod *cluster.Pod) (*cluster.Pod, bool) {
 		nominated := *pod
 		nominated.Status.NominatedNodeName = node
 		return &nominated, pod.Node == "" && pod.Status.NominatedNodeName != node

@@ -41,7 +41,7 @@ func CreateQueues(ctx context.Context, client dynamic.Interface, c *cluster.Clus
 
 func (p *Publisher) reportQueue(outcome *scheduler.QueueOutcome) {
 	key, allocated := cluster.Key{Kind: cluster.KindQueue, Name: outcome.Name}, quantities(outcome.Status)
-	if queue, _ := p.Mirror.Get(key).(*vcscheduling.Queue); queue == nil || sameAmounts(queue.Status.Allocated, allocated) {
+	if queue, _ := p.Cache.Get(key).(*vcscheduling.Queue); queue == nil || sameAmounts(queue.Status.Allocated, allocated) {
 		p.groups.cancel(key)
 		return
 	}

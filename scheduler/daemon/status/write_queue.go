@@ -20,7 +20,7 @@ const (
 )
 
 // A write brings one object up to date. It reads the object afresh, because
-// the mirror holds only part of it.
+// the cache holds only part of it.
 type write struct {
 	do func(context.Context) error
 	// since is when it, or the write that it replaced, began to wait.

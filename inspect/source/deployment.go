@@ -1,4 +1,4 @@
-package live
+package source
 
 import (
 	"fmt"
@@ -14,9 +14,9 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 )
 
-// Deployment is a Deployment or StatefulSet that runs Volcano's scheduler or
+// A deployment is a Deployment or StatefulSet that runs Volcano's scheduler or
 // vcdebug's.
-type Deployment struct {
+type deployment struct {
 	cluster.Key
 	*cluster.Program
 
@@ -25,8 +25,8 @@ type Deployment struct {
 }
 
 // deploymentOf returns the scheduler that an untrimmed workload runs, or nil.
-func deploymentOf(o cluster.Object) *Deployment {
-	d := &Deployment{Key: cluster.KeyOf(o)}
+func deploymentOf(o cluster.Object) *deployment {
+	d := &deployment{Key: cluster.KeyOf(o)}
 	template := d.count(o)
 	if d.Program = cluster.ProgramIn(template.Labels, &template.Spec); d.Program == nil {
 		return nil
@@ -35,35 +35,34 @@ func deploymentOf(o cluster.Object) *Deployment {
 }
 
 // count takes the replicas of a Deployment or StatefulSet, and returns their template.
-func (d *Deployment) count(o cluster.Object) *corev1.PodTemplateSpec {
+func (d *deployment) count(o cluster.Object) *corev1.PodTemplateSpec {
 	if set, ok := o.(*appsv1.StatefulSet); ok {
 		d.wanted, d.ready, d.selector = ptr.Deref(set.Spec.Replicas, 1), set.Status.ReadyReplicas, set.Spec.Selector
 		return &set.Spec.Template
 	}
-	deployment := o.(*appsv1.Deployment)
-	d.wanted, d.ready, d.selector = ptr.Deref(deployment.Spec.Replicas, 1), deployment.Status.ReadyReplicas, deployment.Spec.Selector
-	return &deployment.Spec.Template
+	w := o.(*appsv1.Deployment)
+	d.wanted, d.ready, d.selector = ptr.Deref(w.Spec.Replicas, 1), w.Status.ReadyReplicas, w.Spec.Selector
+	return &w.Spec.Template
 }
 
 // pods returns the scheduler's pods.
-func (d *Deployment) pods(objects *cluster.Cluster) []*cluster.Pod {
+func (d *deployment) pods(objects *cluster.Cluster) []*cluster.Pod {
 	selector, err := metav1.LabelSelectorAsSelector(d.selector)
 	return slices.DeleteFunc(slices.Collect(objects.Pods().In(d.Namespace).All()), func(pod *cluster.Pod) bool {
 		return err != nil || !selector.Matches(labels.Set(pod.Labels))
 	})
 }
 
-// current returns d with the replicas that it has among later objects.
-func (d *Deployment) current(objects *cluster.Cluster) *Deployment {
-	later := new(*d)
-	if o := objects.Get(d.Key); o != nil {
-		later.count(o)
+// down says how the scheduler is seen not to run, in these objects or else when
+// it was found; "" if it runs or d is nil.
+func (d *deployment) down(objects *cluster.Cluster) string {
+	if d == nil {
+		return ""
 	}
-	return later
-}
-
-// down says how the scheduler is seen not to run, or "" if it runs.
-func (d *Deployment) down(objects *cluster.Cluster) string {
+	if later := objects.Get(d.Key); later != nil {
+		d = new(*d)
+		d.count(later)
+	}
 	switch {
 	case d.wanted == 0:
 		return fmt.Sprintf("%s is scaled to 0", d.Key)
@@ -80,12 +79,8 @@ func (d *Deployment) down(objects *cluster.Cluster) string {
 	return fmt.Sprintf("%s has no ready pod", d.Key)
 }
 
-func (d *Deployment) doubts() []cluster.Doubt {
-	return cluster.SchedulerDoubts(d.Version(), d.Unmodelled())
-}
-
 // startedAfter reports whether every running pod began after t.
-func (d *Deployment) startedAfter(t time.Time, objects *cluster.Cluster) bool {
+func (d *deployment) startedAfter(t time.Time, objects *cluster.Cluster) bool {
 	pods := slices.DeleteFunc(d.pods(objects), (*cluster.Pod).Finished)
 	return len(pods) > 0 && !slices.ContainsFunc(pods, func(pod *cluster.Pod) bool { return pod.CreationTimestamp.Time.Before(t) })
 }

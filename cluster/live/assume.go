@@ -1,4 +1,4 @@
-package mirror
+package live
 
 import (
 	"k8s.io/apimachinery/pkg/types"
@@ -10,61 +10,55 @@ import (
 // reports it. It ends when the object shows the change, is deleted or is
 // replaced by another of its name.
 type Assumption struct {
-	mirror *Mirror
-	key    cluster.Key
-	uid    types.UID
-	edit   func(cluster.Object) (cluster.Object, bool)
+	cache *Cache
+	key   cluster.Key
+	uid   types.UID
+	edit  func(cluster.Object) (cluster.Object, bool)
 }
 
 // Assume replaces any earlier assumption about o. For each version of o,
 // edit returns a changed copy, or false once the change has arrived.
-func Assume[T cluster.Object](m *Mirror, o T, edit func(T) (T, bool)) *Assumption {
-	a := &Assumption{mirror: m, key: cluster.KeyOf(o), uid: o.GetUID()}
+func Assume[T cluster.Object](c *Cache, o T, edit func(T) (T, bool)) *Assumption {
+	a := &Assumption{cache: c, key: cluster.KeyOf(o), uid: o.GetUID()}
 	a.edit = func(o cluster.Object) (cluster.Object, bool) { return edit(o.(T)) }
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.assumptions == nil {
-		m.assumptions = map[cluster.Key]*Assumption{}
-	}
-	m.assumptions[a.key] = a
-	m.show(a.key, m.observed.get(a.key))
+	defer c.lock()()
+	c.assumptions[a.key] = a
+	c.show(a.key, c.observed.get(a.key))
 	return a
 }
 
-// Withdraw marks a change that will not happen, for [Mirror.RollBack].
+// Withdraw marks a change that will not happen, for [Cache.RollBack].
 func (a *Assumption) Withdraw() {
-	m := a.mirror
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.withdrawn = append(m.withdrawn, a)
+	c := a.cache
+	defer c.lock()()
+	c.withdrawn = append(c.withdrawn, a)
 }
 
 // RollBack ends the assumptions that were withdrawn, and reports whether there
 // were any. Until then they stand, so the caller decides who sees the room first.
-func (m *Mirror) RollBack() (changed bool) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for _, a := range m.withdrawn {
-		if m.assumptions[a.key] == a {
-			delete(m.assumptions, a.key)
-			m.show(a.key, m.observed.get(a.key))
+func (c *Cache) RollBack() (changed bool) {
+	defer c.lock()()
+	for _, a := range c.withdrawn {
+		if c.assumptions[a.key] == a {
+			delete(c.assumptions, a.key)
+			c.show(a.key, c.observed.get(a.key))
 			changed = true
 		}
 	}
-	m.withdrawn = nil
+	c.withdrawn = nil
 	return changed
 }
 
 // show passes an observed object, or its absence, on to the assumed cluster.
-func (m *Mirror) show(key cluster.Key, o cluster.Object) {
-	if a := m.assumptions[key]; a != nil {
+func (c *Cache) show(key cluster.Key, o cluster.Object) {
+	if a := c.assumptions[key]; a != nil {
 		if edited, stands := a.applyTo(o); stands {
 			o = edited
 		} else {
-			delete(m.assumptions, key)
+			delete(c.assumptions, key)
 		}
 	}
-	m.assumed.set(key, o)
+	c.assumed.set(key, o)
 }
 
 func (a *Assumption) applyTo(o cluster.Object) (cluster.Object, bool) {

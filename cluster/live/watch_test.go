@@ -1,4 +1,4 @@
-package mirror
+package live
 
 import (
 	"fmt"
@@ -16,7 +16,7 @@ func TestAViewIsStaleUntilItsLastPageHasCome(t *testing.T) {
 	const page = `{"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "QueueList", "items": [],
 		"metadata": {"resourceVersion": "1", "continue": %q}}`
 	const expired = `{"type": "ERROR", "object": {"apiVersion": "v1", "kind": "Status", "status": "Failure", "reason": "Expired", "code": 410}}`
-	var m Mirror
+	var m Cache
 	var requests atomic.Int32
 	stale := make(chan bool, 2)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
@@ -37,7 +37,7 @@ func TestAViewIsStaleUntilItsLastPageHasCome(t *testing.T) {
 		}
 	}))
 	t.Cleanup(server.Close)
-	if err := m.Watch(t.Context(), &rest.Config{Host: server.URL}, Subject{Kind: cluster.KindQueue}); err != nil {
+	if err := m.Watch(t.Context(), &rest.Config{Host: server.URL}, Query{Kind: cluster.KindQueue}); err != nil {
 		t.Fatal(err)
 	}
 	if during, after := <-stale, <-stale; !during || after {

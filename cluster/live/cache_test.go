@@ -1,4 +1,4 @@
-package mirror
+package live
 
 import (
 	"slices"
@@ -19,7 +19,12 @@ func pod(name string, uid types.UID, node string) *cluster.Pod {
 	})
 }
 
-func assumeBound(m *Mirror, p *cluster.Pod, node string) *Assumption {
+func (c *Cache) add(o cluster.Object) {
+	defer c.lock()()
+	c.put(cluster.KeyOf(o), o)
+}
+
+func assumeBound(m *Cache, p *cluster.Pod, node string) *Assumption {
 	return Assume(m, p, func(p *cluster.Pod) (*cluster.Pod, bool) {
 		placed := *p
 		placed.Node, placed.Binding = node, true
@@ -28,16 +33,16 @@ func assumeBound(m *Mirror, p *cluster.Pod, node string) *Assumption {
 }
 
 func TestUnchangedObjectsKeepTheSnapshot(t *testing.T) {
-	var m Mirror
-	m.Put(pod("a", "1", ""))
+	var m Cache
+	m.add(pod("a", "1", ""))
 	assumeBound(&m, pod("a", "1", ""), "n1")
 	first := m.Snapshot()
 
 	touched := pod("a", "1", "")
 	touched.ResourceVersion = "7"
-	m.Put(touched)
+	m.add(touched)
 	m.Replace(cluster.KindPod, []cluster.Object{touched})
-	m.Remove(cluster.KeyOf(pod("absent", "2", "")))
+	m.put(cluster.KeyOf(pod("absent", "2", "")), nil)
 	if second := m.Snapshot(); second.Observed != first.Observed || second.Assumed != first.Assumed {
 		t.Error("the snapshot changed though nothing that is kept did")
 	}
@@ -47,26 +52,26 @@ func TestAssumptionLastsUntilItIsSettled(t *testing.T) {
 	relabelled := pod("a", "1", "")
 	relabelled.Labels = map[string]string{"step": "2"}
 	for name, c := range map[string]struct {
-		then      func(*Mirror, *Assumption)
+		then      func(*Cache, *Assumption)
 		node      string
 		binding   bool
 		withdrawn bool
 	}{
-		"nothing arrives":        {then: func(*Mirror, *Assumption) {}, node: "n1", binding: true},
-		"another change arrives": {then: func(m *Mirror, _ *Assumption) { m.Put(relabelled) }, node: "n1", binding: true},
-		"a stale list arrives":   {then: func(m *Mirror, _ *Assumption) { m.Replace(cluster.KindPod, []cluster.Object{relabelled}) }, node: "n1", binding: true},
-		"the bind arrives":       {then: func(m *Mirror, _ *Assumption) { m.Put(pod("a", "1", "n1")) }, node: "n1"},
-		"another's bind arrives": {then: func(m *Mirror, _ *Assumption) { m.Put(pod("a", "1", "n2")) }, node: "n2"},
-		"the pod is replaced":    {then: func(m *Mirror, _ *Assumption) { m.Put(pod("a", "2", "")) }},
-		"it is withdrawn":        {then: func(_ *Mirror, a *Assumption) { a.Withdraw() }, withdrawn: true},
-		"its predecessor is withdrawn": {node: "n3", binding: true, then: func(m *Mirror, a *Assumption) {
+		"nothing arrives":        {then: func(*Cache, *Assumption) {}, node: "n1", binding: true},
+		"another change arrives": {then: func(m *Cache, _ *Assumption) { m.add(relabelled) }, node: "n1", binding: true},
+		"a stale list arrives":   {then: func(m *Cache, _ *Assumption) { m.Replace(cluster.KindPod, []cluster.Object{relabelled}) }, node: "n1", binding: true},
+		"the bind arrives":       {then: func(m *Cache, _ *Assumption) { m.add(pod("a", "1", "n1")) }, node: "n1"},
+		"another's bind arrives": {then: func(m *Cache, _ *Assumption) { m.add(pod("a", "1", "n2")) }, node: "n2"},
+		"the pod is replaced":    {then: func(m *Cache, _ *Assumption) { m.add(pod("a", "2", "")) }},
+		"it is withdrawn":        {then: func(_ *Cache, a *Assumption) { a.Withdraw() }, withdrawn: true},
+		"its predecessor is withdrawn": {node: "n3", binding: true, then: func(m *Cache, a *Assumption) {
 			assumeBound(m, relabelled, "n3")
 			a.Withdraw()
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var m Mirror
-			m.Put(pod("a", "1", ""))
+			var m Cache
+			m.add(pod("a", "1", ""))
 			assumption := assumeBound(&m, pod("a", "1", ""), "n1")
 			if observed := m.Snapshot().Observed.Pods().At(0); observed.Node != "" {
 				t.Fatalf("the assumption shows as observed, on %s", observed.Node)
@@ -81,8 +86,8 @@ func TestAssumptionLastsUntilItIsSettled(t *testing.T) {
 }
 
 func TestWithdrawnRoomIsHeldUntilTheRollBack(t *testing.T) {
-	var m Mirror
-	m.Put(pod("a", "1", ""))
+	var m Cache
+	m.add(pod("a", "1", ""))
 	assumeBound(&m, pod("a", "1", ""), "n1").Withdraw()
 	if node := m.Snapshot().Assumed.Pods().At(0).Node; node != "n1" {
 		t.Errorf("the pod is on %q, want n1", node)
@@ -90,8 +95,8 @@ func TestWithdrawnRoomIsHeldUntilTheRollBack(t *testing.T) {
 }
 
 func TestAssumptionDoesNotOutliveItsObject(t *testing.T) {
-	var m Mirror
-	m.Put(pod("a", "1", ""))
+	var m Cache
+	m.add(pod("a", "1", ""))
 	assumeBound(&m, pod("a", "1", ""), "n1")
 	m.Replace(cluster.KindPod, []cluster.Object{pod("b", "2", "")})
 	if pods := m.Snapshot().Assumed.Pods(); pods.Len() != 1 || pods.At(0).Name != "b" || len(m.assumptions) > 0 {
@@ -100,9 +105,9 @@ func TestAssumptionDoesNotOutliveItsObject(t *testing.T) {
 }
 
 func TestUnreadKindIsEmptiedUntilItIsListed(t *testing.T) {
-	var m Mirror
-	m.Put(pod("a", "1", ""))
-	if !m.markUnread(cluster.KindPod) || m.markUnread(cluster.KindPod) {
+	var m Cache
+	m.add(pod("a", "1", ""))
+	if !m.markUnread(cluster.KindPod, Forbidden) || m.markUnread(cluster.KindPod, Forbidden) {
 		t.Error("only the first refusal is news")
 	}
 	if s := m.Snapshot(); s.Observed.Pods().Len() > 0 || !slices.Equal(s.Unread, []cluster.Kind{cluster.KindPod}) {
@@ -115,9 +120,9 @@ func TestUnreadKindIsEmptiedUntilItIsListed(t *testing.T) {
 }
 
 func TestMalformedObjectIsRememberedUntilItIsMended(t *testing.T) {
-	var m Mirror
+	var m Cache
 	info, _ := cluster.KindScore.Info()
-	f := &follower{mirror: &m, source: &source{Subject: Subject{Kind: info.Kind}, info: info}}
+	f := &follower{cache: &m, Query: Query{Kind: info.Kind}}
 	for _, step := range []struct {
 		spec               any
 		objects, malformed int

@@ -12,29 +12,12 @@ import (
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/portforward"
 	"k8s.io/client-go/transport/spdy"
 	"k8s.io/streaming/pkg/httpstream"
 
 	"github.com/vcdebug/vcdebug/cluster"
 )
-
-// Replicas returns the names of a scheduler's running pods.
-func (c *Client) Replicas(ctx context.Context, d *Deployment) ([]string, error) {
-	selector, err := metav1.LabelSelectorAsSelector(d.selector)
-	if err != nil {
-		return nil, err
-	}
-	q := queryFor(cluster.KindPod).in(d.Namespace)
-	q.labels, q.fields = selector.String(), "status.phase="+string(corev1.PodRunning)
-	found, err := c.list(ctx, q)
-	names := make([]string, len(found.objects))
-	for i, pod := range found.objects {
-		names[i] = pod.GetName()
-	}
-	return names, err
-}
 
 // Tunnel leads to a pod through the API server, as kubectl port-forward does.
 // It opens no local port, which other users of this machine could read.
@@ -51,7 +34,7 @@ type Tunnel struct {
 // Tunnel returns a tunnel that connects when it is first dialled, and again
 // whenever it has been cut.
 func (c *Client) Tunnel(namespace, pod string) (*Tunnel, error) {
-	address := c.request(corev1.SchemeGroupVersion.WithResource("pods"), namespace).Name(pod).SubResource("portforward").URL()
+	address := Query{Kind: cluster.KindPod, Namespace: namespace}.request(c.rest, pod).SubResource("portforward").URL()
 	overWebSocket, err := portforward.NewSPDYOverWebsocketDialerForStreaming(address, c.config)
 	if err != nil {
 		return nil, err

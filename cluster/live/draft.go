@@ -1,4 +1,4 @@
-package mirror
+package live
 
 import "github.com/vcdebug/vcdebug/cluster"
 

@@ -1,0 +1,195 @@
+package live
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+
+	"github.com/vcdebug/vcdebug/cluster"
+)
+
+const (
+	watchPageSize = 500
+	maxBackoff    = 5 * time.Second
+	// refusedRetry is how long a refused kind is left alone if only answers need it.
+	refusedRetry = 5 * time.Minute
+	// absentRetry is the same for any other kind.
+	absentRetry = 10 * time.Second
+)
+
+// Watch follows the queries until ctx ends. It returns when each has been read
+// once. A kind that is forbidden or not installed is waited for if no session
+// runs without it, and is otherwise reported as unread.
+func (c *Cache) Watch(ctx context.Context, config *rest.Config, queries ...Query) error {
+	return c.watch(ctx, config, queries, func(q Query) cluster.Need { return q.info().Need })
+}
+
+func (c *Cache) watch(ctx context.Context, config *rest.Config, queries []Query, needOf func(Query) cluster.Need) error {
+	var unsettled sync.WaitGroup
+	for _, q := range queries {
+		q.consistent = true
+		f := &follower{Query: q, need: needOf(q), cache: c, settle: sync.OnceFunc(unsettled.Done)}
+		if err := f.connect(rest.CopyConfig(config)); err != nil {
+			return fmt.Errorf("watching %s: %w", q.Kind, err)
+		}
+		unsettled.Add(1)
+		go f.run(ctx)
+	}
+	unsettled.Wait()
+	return ctx.Err()
+}
+
+// A follower lists and watches for a reflector, and is its store, but holds nothing itself.
+type follower struct {
+	Query
+	need   cluster.Need
+	cache  *Cache
+	settle func()
+	lister *Client
+	// watcher leaves objects unstructured unless the query is typed.
+	watcher *rest.RESTClient
+	// listed waits for Replace: the reflector is told of no object.
+	listed listing
+}
+
+func (f *follower) connect(config *rest.Config) (err error) {
+	if f.need == cluster.ForSessions {
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return monitor{next, f} })
+	}
+	if f.lister, err = newClient(config, Options{PageSize: watchPageSize}); err != nil {
+		return err
+	}
+	f.watcher = f.lister.rest
+	if !f.typed() {
+		f.watcher, err = rest.UnversionedRESTClientForConfigAndClient(dynamic.ConfigFor(config), f.lister.http)
+	}
+	return err
+}
+
+// A monitor tells the cache how a required kind's requests went. The client
+// hides a broken connection behind an empty watch.
+type monitor struct {
+	next http.RoundTripper
+	*follower
+}
+
+func (m monitor) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := m.next.RoundTrip(request)
+	// A list is good only once its last page has come.
+	if failed := err != nil || response.StatusCode != http.StatusOK; failed || request.URL.Query().Has("watch") {
+		m.cache.setBroken(m.Kind, failed)
+	}
+	return response, err
+}
+
+func (m monitor) WrappedRoundTripper() http.RoundTripper { return m.next }
+
+func (f *follower) list(ctx context.Context, _ metav1.ListOptions) (_ runtime.Object, err error) {
+	f.listed, err = f.lister.list(ctx, f.Query)
+	return &metav1.List{ListMeta: metav1.ListMeta{ResourceVersion: f.listed.resourceVersion}}, err
+}
+
+func (f *follower) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	options.Watch = true
+	return f.selecting(f.watcher, options).Watch(ctx)
+}
+
+// listFirst keeps a reflector from streaming the first list into a store of its own.
+type listFirst struct{ *toolscache.ListWatch }
+
+func (listFirst) IsWatchListSemanticsUnSupported() bool { return true }
+
+func (f *follower) run(ctx context.Context) {
+	defer f.settle()
+	// At the Helm chart's -v=3, each reflector would narrate its start.
+	quieter := klog.FromContext(ctx).V(2)
+	ctx = klog.NewContext(ctx, quieter)
+	backoff := wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 10, Cap: maxBackoff}
+	source := listFirst{&toolscache.ListWatch{ListWithContextFunc: f.list, WatchFuncWithContext: f.watch}}
+	reflector := toolscache.NewReflectorWithOptions(source, nil, f, toolscache.ReflectorOptions{
+		Name: string(f.Kind), TypeDescription: f.Kind.Name(), Backoff: new(backoff), Logger: &quieter,
+	})
+	delays := backoff
+	for ctx.Err() == nil {
+		began := time.Now()
+		err := reflector.ListAndWatchWithContext(ctx)
+		// A watch that has expired ends without an error, and has missed changes all the same.
+		f.cache.setBroken(f.Kind, f.need == cluster.ForSessions)
+		if time.Since(began) > maxBackoff {
+			delays = backoff
+		}
+		pause := delays.Step()
+		if err != nil && ctx.Err() == nil {
+			pause = max(pause, f.failed(err))
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+	}
+}
+
+// failed reports an error, and returns the least time to wait after it.
+func (f *follower) failed(err error) time.Duration {
+	reach, refused := refusal(err)
+	if f.need == cluster.ForSessions || !refused {
+		klog.ErrorS(err, "Cannot read from the API server; trying again", "kind", f.Kind)
+		return 0
+	}
+	if f.cache.markUnread(f.Kind, reach) {
+		klog.InfoS("Going on without a kind that cannot be read", "kind", f.Kind, "reason", err)
+	}
+	f.settle()
+	if f.need == cluster.ForAnswers {
+		return refusedRetry
+	}
+	return absentRetry
+}
+
+func (f *follower) Add(received any) error { return f.Update(received) }
+
+func (f *follower) Update(received any) error {
+	var found listing
+	found.take(f.Query, received)
+	return f.apply(received, found)
+}
+
+func (f *follower) Delete(received any) error { return f.apply(received, listing{}) }
+
+// apply puts what was kept of a received object, if anything, in its place.
+func (f *follower) apply(received any, found listing) error {
+	name, err := toolscache.ObjectToName(received)
+	if err != nil {
+		return err
+	}
+	var kept cluster.Object
+	if len(found.objects) > 0 {
+		kept = found.objects[0]
+	}
+	defer f.cache.lock()()
+	f.cache.put(cluster.Key{Kind: f.Kind, Namespace: name.Namespace, Name: name.Name}, kept)
+	maps.Copy(f.cache.malformed, found.malformed)
+	return nil
+}
+
+func (f *follower) Replace([]any, string) error {
+	defer f.settle()
+	defer f.cache.lock()()
+	f.cache.replace(f.Kind, f.listed)
+	f.listed, f.cache.broken[f.Kind] = listing{}, false
+	return nil
+}
+
+func (f *follower) Resync() error { return nil }
