@@ -242,7 +242,7 @@ func FuzzMessages(f *testing.F) {
 	}
 	old := must(OpenLog("../fixtures/golden/trace-v1"))
 	for _, b := range []block{old.entries[0].events, old.segments[0].inputs[0]} {
-		f.Add(must(must(old.open(old.segments[0])).message(b)))
+		f.Add(must(old.reader(old.segments[0]).message(b)))
 	}
 	in, _, err := cluster.Parse("more.yaml", []byte("---"+moreKinds))
 	check(f, err)

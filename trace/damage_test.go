@@ -18,7 +18,7 @@ type specimen struct {
 	// sessions are what was written, and decoded what the sound log gives for them.
 	sessions, decoded []*Session
 	// ends says in which segment, and where, each session's record ends.
-	ends []segmentFile
+	ends []SegmentFile
 }
 
 func newSpecimen(tb testing.TB) *specimen {
@@ -30,7 +30,7 @@ func newSpecimen(tb testing.TB) *specimen {
 			check(tb, w.folder.rotate())
 		}
 		sp.sessions = append(sp.sessions, add(tb, w, c, 1)...)
-		sp.ends = append(sp.ends, segmentFile{w.folder.current.path[len(dir)+1:], w.folder.current.size})
+		sp.ends = append(sp.ends, SegmentFile{w.folder.current.path[len(dir)+1:], w.folder.current.size})
 		if i%4 == 1 {
 			check(tb, w.AppendResults(Result{Session: uint64(i), Kind: KindAllocate, Error: "refused"}))
 			check(tb, w.AppendNote(Note{Kind: NoteConfiguration, Text: "loaded"}))
@@ -43,8 +43,8 @@ func newSpecimen(tb testing.TB) *specimen {
 
 func (sp *specimen) decode(tb testing.TB) *specimen {
 	tb.Helper()
-	expectSessions(tb, must(OpenFS(sp.fsys)), sp.sessions...)
-	sound := must(OpenFS(sp.fsys))
+	expectSessions(tb, must(openMap(sp.fsys)), sp.sessions...)
+	sound := must(openMap(sp.fsys))
 	for _, s := range sp.sessions {
 		sp.decoded = append(sp.decoded, must(sound.Session(s.ID)))
 	}
@@ -54,7 +54,7 @@ func (sp *specimen) decode(tb testing.TB) *specimen {
 func (sp *specimen) with(name string, data []byte) *Log {
 	fsys := maps.Clone(sp.fsys)
 	fsys[name] = &fstest.MapFile{Data: data}
-	return must(OpenFS(fsys))
+	return must(openMap(fsys))
 }
 
 // judge checks what is read of a log whose segment is damaged at offset.
@@ -75,7 +75,7 @@ func (sp *specimen) judge(t *testing.T, l *Log, name string, offset int, mustNot
 			t.Fatalf("byte %d: session %d is wrong", offset, want.ID)
 		case err == nil && reported:
 			t.Fatalf("byte %d: session %d is readable, yet reported lost: %v", offset, want.ID, damage)
-		case err != nil && (sp.ends[i].name != name || sp.ends[i].size <= int64(offset)):
+		case err != nil && (sp.ends[i].Name != name || sp.ends[i].Size <= int64(offset)):
 			t.Fatalf("byte %d: session %d is whole, yet: %v", offset, want.ID, err)
 		case err != nil && mustNotice && !reported:
 			t.Fatalf("byte %d: session %d is lost (%v), yet not reported: %v", offset, want.ID, err, damage)
@@ -100,8 +100,7 @@ func TestCuttingAtAnyByte(t *testing.T) { eachFormat(t, cutAtAnyByte) }
 func cutAtAnyByte(t *testing.T, sp *specimen) {
 	for i, name := range sp.names {
 		whole := sp.fsys[name].Data
-		r := must(openSegment(sp.fsys, name, int64(len(whole))))
-		records := must(r.read(0)).records
+		records := must(readSegment(mapStore(sp.fsys), SegmentFile{name, int64(len(whole))}, 0)).records
 		for offset := range whole {
 			// Cut between records, an open segment is as its writer once left it.
 			between := slices.ContainsFunc(records, func(r *record) bool { return r.offset == int64(offset) })
@@ -121,9 +120,9 @@ func TestDamageIsPutIntoWords(t *testing.T) {
 	delete(missing, sp.names[1])
 	for want, l := range map[string]*Log{
 		"it does not begin as a vcdebug trace does; sessions 5 to 8 are lost": sp.with(sp.names[1], bytes.Repeat([]byte("yaml"), 9)),
-		"it ends within a record; session 8 is lost":                          sp.with(sp.names[1], middle[:sp.ends[7].size-1]),
-		"it ends without its index; no session is lost":                       sp.with(sp.names[1], middle[:sp.ends[7].size]),
-		"the segment that followed it is missing; sessions 5 to 8 are lost":   must(OpenFS(missing)),
+		"it ends within a record; session 8 is lost":                          sp.with(sp.names[1], middle[:sp.ends[7].Size-1]),
+		"it ends without its index; no session is lost":                       sp.with(sp.names[1], middle[:sp.ends[7].Size]),
+		"the segment that followed it is missing; sessions 5 to 8 are lost":   must(openMap(missing)),
 	} {
 		if damage := l.Damage(); len(damage) != 1 || !strings.HasSuffix(damage[0].Error(), want) {
 			t.Errorf("got %v, want %q", damage, want)
@@ -134,7 +133,7 @@ func TestDamageIsPutIntoWords(t *testing.T) {
 func TestLatestPassesOverDamage(t *testing.T) {
 	sp := newSpecimen(t)
 	data := bytes.Clone(sp.fsys[sp.names[2]].Data)
-	data[sp.ends[10].size-1]++
+	data[sp.ends[10].Size-1]++
 	l := sp.with(sp.names[2], data)
 	if s := must(Latest(l)); s.ID != 10 {
 		t.Errorf("the latest session is %d, want 10", s.ID)

@@ -51,12 +51,12 @@ type folder struct {
 }
 
 type oldSegment struct {
-	segmentFile
+	SegmentFile
 	after uint64
 }
 
 func (s *segmentWriter) asOld() oldSegment {
-	return oldSegment{segmentFile{filepath.Base(s.path), s.size}, s.after}
+	return oldSegment{SegmentFile{filepath.Base(s.path), s.size}, s.after}
 }
 
 func openFolder(dir string, options WriterOptions) (*folder, error) {
@@ -74,7 +74,7 @@ func (f *folder) path(name string) string { return filepath.Join(f.dir, name) }
 
 func (f *folder) oldBytes() (bytes int64) {
 	for _, s := range f.old {
-		bytes += s.size
+		bytes += s.Size
 	}
 	return bytes
 }

@@ -37,7 +37,7 @@ func (f *folder) overRetention(need int64) bool {
 // forgetDeleted stops counting the segments that somebody else has deleted.
 func (f *folder) forgetDeleted() {
 	f.old = slices.DeleteFunc(f.old, func(s oldSegment) bool {
-		_, err := os.Lstat(f.path(s.name))
+		_, err := os.Lstat(f.path(s.Name))
 		return errors.Is(err, fs.ErrNotExist)
 	})
 }
@@ -50,11 +50,11 @@ func (f *folder) deleteOldest() (freed int64, err error) {
 		return s.size, errors.Join(s.file.Close(), os.Remove(s.path))
 	}
 	oldest := f.old[0]
-	if err := os.Remove(f.path(oldest.name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Remove(f.path(oldest.Name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return 0, err
 	}
 	f.old = slices.Delete(f.old, 0, 1)
-	return oldest.size, nil
+	return oldest.Size, nil
 }
 
 func isFull(err error) bool { return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) }

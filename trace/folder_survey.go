@@ -69,20 +69,20 @@ func (f *folder) reenter() (missing uint64, err error) {
 // survey goes on with the trace that it has been writing, or at first with
 // that of the last segment. It leaves alone any file that no writer made.
 func (f *folder) survey() error {
-	files, err := listSegments(os.DirFS(f.dir))
+	files, err := dirStore(f.dir).Segments()
 	if err != nil {
 		return err
 	}
-	files = slices.DeleteFunc(files, func(file segmentFile) bool { return !segmentPattern.MatchString(file.name) })
-	if last := len(files) - 1; last >= 0 && files[last].size < headerSize {
-		if err := os.Remove(f.path(files[last].name)); err != nil {
+	files = slices.DeleteFunc(files, func(file SegmentFile) bool { return !segmentPattern.MatchString(file.Name) })
+	if last := len(files) - 1; last >= 0 && files[last].Size < headerSize {
+		if err := os.Remove(f.path(files[last].Name)); err != nil {
 			return err
 		}
 		files = files[:last]
 	}
 	newest := -1
 	for i, file := range slices.Backward(files) {
-		name := parseSegmentName(file.name)
+		name := parseSegmentName(file.Name)
 		f.sequence, f.trace = max(f.sequence, name.sequence), cmp.Or(f.trace, name.trace)
 		if name.trace == f.trace {
 			newest = max(newest, i)
@@ -90,7 +90,7 @@ func (f *folder) survey() error {
 	}
 	f.trace = cmp.Or(f.trace, randomPart())
 	for i, file := range files {
-		pass, err := readSegment(os.DirFS(f.dir), file, 0)
+		pass, err := readSegment(dirStore(f.dir), file, 0)
 		if err == nil && i <= newest {
 			err = f.takeOver(file, pass, i == newest)
 		}
@@ -107,7 +107,7 @@ func (f *folder) survey() error {
 // leastRecord is fewer bytes than any session's record takes.
 const leastRecord = 20
 
-func (f *folder) takeOver(file segmentFile, pass reading, newest bool) (err error) {
+func (f *folder) takeOver(file SegmentFile, pass reading, newest bool) (err error) {
 	if pass.end > 0 {
 		f.last = pass.after
 	}
@@ -121,10 +121,10 @@ func (f *folder) takeOver(file segmentFile, pass reading, newest bool) (err erro
 	}
 	switch torn := pass.end > 0 && (pass.flaw == errCut || pass.flaw == "" && !pass.closed); {
 	case newest && torn:
-		f.current, err = resumeSegment(f.path(file.name), pass)
+		f.current, err = resumeSegment(f.path(file.Name), pass)
 	case newest && !pass.closed:
 		// Sessions may lie behind the damage, and no ID is ever used twice.
-		f.last += uint64(file.size-pass.end) / leastRecord
+		f.last += uint64(file.Size-pass.end) / leastRecord
 	}
 	return err
 }

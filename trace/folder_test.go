@@ -49,7 +49,7 @@ func TestAWriterMakesAgainWhatWasDeleted(t *testing.T) {
 			check(t, w.folder.rotate())
 			add(t, w, sessions, 4)
 			follower := must(OpenLog(dir))
-			check(t, c.harm(dir, w.folder.path(w.folder.old[0].name), w.folder.current.path))
+			check(t, c.harm(dir, w.folder.path(w.folder.old[0].Name), w.folder.current.path))
 			must(follower.Refresh())
 
 			added := add(t, w, sessions, 2)
@@ -76,8 +76,8 @@ func TestAWriterMakesAgainWhatWasDeleted(t *testing.T) {
 }
 
 func bytesIn(dir string) (size int64) {
-	for _, file := range must(listSegments(os.DirFS(dir))) {
-		size += file.size
+	for _, file := range must(dirStore(dir).Segments()) {
+		size += file.Size
 	}
 	return size
 }

@@ -15,9 +15,9 @@ func specimen1(tb testing.TB) *specimen {
 	sp := new(specimen)
 	sp.fsys, sp.names = snapshot("testdata/specimen-v1")
 	for _, name := range sp.names {
-		for _, r := range must(readSegment(sp.fsys, segmentFile{name, int64(len(sp.fsys[name].Data))}, 0)).records {
+		for _, r := range must(readSegment(mapStore(sp.fsys), SegmentFile{name, int64(len(sp.fsys[name].Data))}, 0)).records {
 			if r.kind == recordSession {
-				sp.ends = append(sp.ends, segmentFile{name, r.end})
+				sp.ends = append(sp.ends, SegmentFile{name, r.end})
 			}
 		}
 	}
@@ -59,7 +59,7 @@ func TestAWriterGoesOnInAFolderOfFormat1(t *testing.T) {
 
 	// Its own release refuses a head with an extension, and that is where an ending would be.
 	fsys, _ := snapshot(dir)
-	if index := must(readSegment(fsys, segmentFile{sp.names[2], int64(len(fsys[sp.names[2]].Data))}, 0)).index; index.ending != 0 {
+	if index := must(readSegment(mapStore(fsys), SegmentFile{sp.names[2], int64(len(fsys[sp.names[2]].Data))}, 0)).index; index.ending != 0 {
 		t.Errorf("the segment of format 1 was given the ending %d", index.ending)
 	}
 }
@@ -83,7 +83,7 @@ func TestFormat1MarkedSyntheticSessionsInWords(t *testing.T) {
 	le.PutUint32(data[8:], format1)
 	le.PutUint32(data[20:], crc32.Checksum(data[:20], castagnoli))
 
-	l := must(OpenFS(fsys))
+	l := must(openMap(fsys))
 	got := []Synthetic{l.Summaries()[0].Synthetic, l.Summaries()[1].Synthetic, must(l.Session(2)).Synthetic, must(l.Session(3)).Synthetic}
 	if !slices.Equal(got, []Synthetic{"", SyntheticRescue, SyntheticRescue, SyntheticEvidence}) || must(Latest(l)).ID != 1 {
 		t.Errorf("marks %q, and the latest session is %d", got, must(Latest(l)).ID)

@@ -104,7 +104,7 @@ func TestALaterReleasesEventsAreSkipped(t *testing.T) {
 	expectSkipped(t, s, "events or their fields")
 
 	asLater(func() {
-		s := must(must(OpenFS(l.fsys)).Session(1))
+		s := must(must(OpenStore(l.store)).Session(1))
 		if diff := cmp.Diff(later, s.Events); diff != "" {
 			t.Errorf("as the later release reads them (-want +got):\n%s", diff)
 		}
@@ -247,14 +247,14 @@ func TestATraceThatEndsInANewerFormatIsRefused(t *testing.T) {
 		newest := sp.names[2]
 		data := sp.fsys[newest].Data
 		delete(sp.fsys, newest)
-		follower := must(OpenFS(sp.fsys))
+		follower := must(openMap(sp.fsys))
 		sp.fsys[newest] = &fstest.MapFile{Data: inNewerFormat(data)}
 		for range 2 {
 			_, err := follower.Refresh()
 			expectRefusal(t, err)
 			sp.fsys[newest].Data = append(sp.fsys[newest].Data, "more"...)
 		}
-		_, err := OpenFS(sp.fsys)
+		_, err := openMap(sp.fsys)
 		expectRefusal(t, err)
 
 		// A scheduler that was rolled back records again, and answers once it has a session.

@@ -15,9 +15,7 @@ import (
 // segments' indexes at once and a session only when asked. It keeps no file
 // open, so it never holds up the writer and needs no closing.
 type Log struct {
-	fsys fs.FS
-	// only is the segment's name if the log is a single file.
-	only string
+	store Store
 
 	// refreshing orders the changes to what mu guards. It is held while
 	// reading files, so that mu never is.
@@ -42,35 +40,19 @@ func OpenLog(path string) (*Log, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the trace: %w", err)
 	}
-	l := &Log{fsys: os.DirFS(path), catalogue: newCatalogue()}
-	if !info.IsDir() {
-		l.fsys, l.only = os.DirFS(filepath.Dir(path)), filepath.Base(path)
+	if info.IsDir() {
+		return OpenStore(dirStore(path))
 	}
+	return OpenStore(fileStore{dirStore(filepath.Dir(path)), filepath.Base(path)})
+}
+
+// OpenStore opens the log in a store.
+func OpenStore(store Store) (*Log, error) {
+	l := &Log{store: store, catalogue: newCatalogue()}
 	if _, err := l.Refresh(); err != nil {
 		return nil, err
 	}
 	return l, nil
-}
-
-// OpenFS opens the log at the root of fsys, whose files must implement
-// [io.ReaderAt]. It reads in few, large pieces, so fsys may be remote.
-func OpenFS(fsys fs.FS) (*Log, error) {
-	l := &Log{fsys: fsys, catalogue: newCatalogue()}
-	if _, err := l.Refresh(); err != nil {
-		return nil, err
-	}
-	return l, nil
-}
-
-func (l *Log) list() ([]segmentFile, error) {
-	if l.only == "" {
-		return listSegments(l.fsys)
-	}
-	info, err := fs.Stat(l.fsys, l.only)
-	if err != nil {
-		return nil, err
-	}
-	return []segmentFile{{l.only, info.Size()}}, nil
 }
 
 // Refresh takes in what was appended since the last call, forgets what
@@ -78,7 +60,7 @@ func (l *Log) list() ([]segmentFile, error) {
 func (l *Log) Refresh() (changed bool, err error) {
 	l.refreshing.Lock()
 	defer l.refreshing.Unlock()
-	files, err := l.list()
+	files, err := l.store.Segments()
 	if errors.Is(err, fs.ErrNotExist) && len(l.traces) > 0 {
 		return false, nil // Its writer is about to make the folder again.
 	} else if err != nil {
@@ -88,7 +70,7 @@ func (l *Log) Refresh() (changed bool, err error) {
 	changed = l.forget(files)
 	known := l.known()
 	for _, file := range files {
-		if s := known[file.name]; s == nil || s.size != file.size {
+		if s := known[file.Name]; s == nil || s.size != file.Size {
 			if err := l.extend(s, file); err != nil {
 				return changed, fmt.Errorf("read the trace: %w", err)
 			}
@@ -116,16 +98,16 @@ func (l *Log) known() map[string]*segment {
 
 // forget drops the segments that are gone. Retention takes the oldest and a
 // writer adds to the end; after any other change, it drops all.
-func (l *Log) forget(files []segmentFile) (changed bool) {
+func (l *Log) forget(files []SegmentFile) (changed bool) {
 	sizes, before := map[string]int64{}, len(l.known())
 	for _, file := range files {
-		sizes[file.name] = file.size
+		sizes[file.Name] = file.Size
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	orderly := !slices.ContainsFunc(l.traces, func(c *catalogue) bool { return !c.forget(sizes) })
 	known := l.known()
-	if !orderly || slices.ContainsFunc(files[:len(known)], func(file segmentFile) bool { return known[file.name] == nil }) {
+	if !orderly || slices.ContainsFunc(files[:len(known)], func(file SegmentFile) bool { return known[file.Name] == nil }) {
 		l.traces = nil
 		return true
 	}
@@ -133,12 +115,12 @@ func (l *Log) forget(files []segmentFile) (changed bool) {
 }
 
 // extend reads what is new in a file; s is nil if all of it is.
-func (l *Log) extend(s *segment, file segmentFile) error {
+func (l *Log) extend(s *segment, file SegmentFile) error {
 	isNew := s == nil
 	if isNew {
-		s = &segment{name: file.name, segmentName: parseSegmentName(file.name), size: file.size}
+		s = &segment{name: file.Name, segmentName: parseSegmentName(file.Name), size: file.Size}
 	}
-	pass, err := readSegment(l.fsys, file, s.end)
+	pass, err := readSegment(l.store, file, s.end)
 	vanished := errors.Is(err, fs.ErrNotExist) // The next listing will show it.
 	if vanished {
 		pass = reading{end: s.end, closed: true}
@@ -162,7 +144,7 @@ func (l *Log) extend(s *segment, file segmentFile) error {
 	if parting != "" {
 		c.part(s, pass.firstSession().summary.Time, parting)
 	}
-	c.take(s, file.size, pass)
+	c.take(s, file.Size, pass)
 	if vanished {
 		s.ending = endRotation
 	}
@@ -204,5 +186,6 @@ func (l *Log) Notes() []Note {
 func (l *Log) Closed() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return len(l.segments) > 0 && l.end().closed && (l.end().ending == endClose || l.only != "")
+	_, alone := l.store.(fileStore)
+	return len(l.segments) > 0 && l.end().closed && (l.end().ending == endClose || alone)
 }

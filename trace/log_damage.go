@@ -97,12 +97,8 @@ func (l *Log) Check() error {
 }
 
 func (l *Log) check(s *segment) error {
-	r, err := l.open(s)
-	if err != nil {
-		return err
-	}
-	defer r.close()
-	pass, err := r.read(0)
+	r := l.reader(s)
+	pass, err := readSegment(l.store, r.SegmentFile, 0)
 	if err != nil {
 		return err
 	}

@@ -45,11 +45,10 @@ func (l *Log) locate(id uint64) (Summary, entry, error) {
 	return l.summaries[at], l.entries[at], nil
 }
 
-func (l *Log) open(s *segment) (*segmentReader, error) {
+func (l *Log) reader(s *segment) *segmentReader {
 	l.mu.Lock()
-	size := s.size
-	l.mu.Unlock()
-	return openSegment(l.fsys, s.name, size)
+	defer l.mu.Unlock()
+	return &segmentReader{store: l.store, SegmentFile: SegmentFile{s.name, s.size}}
 }
 
 // Session implements [History]. If the session is damaged, the error is a [Damage].
@@ -109,11 +108,7 @@ func (l *Log) events(summary Summary, e entry) (*Session, error) {
 
 // load reads and decodes a single block.
 func load[T any](l *Log, at place, what string, decode func([]byte) (T, error)) (value T, err error) {
-	r, err := l.open(at.segment)
-	if err == nil {
-		defer r.close()
-		value, err = decodeBlock(r, at.block, what, decode)
-	}
+	value, err = decodeBlock(l.reader(at.segment), at.block, what, decode)
 	if err != nil {
 		err = l.blame(at.segment, at.offset, err)
 	}
@@ -170,11 +165,7 @@ func (l *Log) input(e entry) (checkpoint, error) {
 	l.mu.Lock()
 	blocks := e.segment.inputs[at.inputs:e.inputs]
 	l.mu.Unlock()
-	r, err := l.open(e.segment)
-	if err != nil {
-		return at, l.blame(e.segment, blocks[0].offset, err)
-	}
-	defer r.close()
+	r := l.reader(e.segment)
 	if len(blocks) > 1 {
 		r.ahead = readAhead
 	}

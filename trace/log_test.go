@@ -2,8 +2,6 @@ package trace
 
 import (
 	"errors"
-	"io"
-	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -64,7 +62,7 @@ func TestALogFollowsItsWriterByteByByte(t *testing.T) { eachFormat(t, followByte
 
 func followByteByByte(t *testing.T, sp *specimen) {
 	growing := fstest.MapFS{}
-	l := must(OpenFS(growing))
+	l := must(openMap(growing))
 	for _, name := range sp.names {
 		for size := range len(sp.fsys[name].Data) + 1 {
 			growing[name] = &fstest.MapFile{Data: sp.fsys[name].Data[:size]}
@@ -79,7 +77,7 @@ func followByteByByte(t *testing.T, sp *specimen) {
 			}
 		}
 	}
-	whole := must(OpenFS(sp.fsys))
+	whole := must(openMap(sp.fsys))
 	if diff := cmp.Diff(whole.Summaries(), l.Summaries()) + cmp.Diff(whole.Notes(), l.Notes()); diff != "" {
 		t.Errorf("(-opened +followed):\n%s", diff)
 	}
@@ -107,30 +105,18 @@ func TestALogNoticesThatItWasReplaced(t *testing.T) {
 
 // A meter counts reads, as a remote folder would pay for them.
 type meter struct {
-	fstest.MapFS
+	Store
 	reads, bytes int
 	fail         error
 }
 
-type meteredFile struct {
-	fs.File
-	*meter
-}
-
-func (m *meter) Open(name string) (fs.File, error) {
-	f, err := m.MapFS.Open(name)
-	return meteredFile{f, m}, err
-}
-
-func (f meteredFile) Stat() (fs.FileInfo, error) { return f.File.Stat() }
-
-func (f meteredFile) ReadAt(p []byte, offset int64) (int, error) {
-	if f.fail != nil {
-		return 0, f.fail
+func (m *meter) ReadAt(segment string, p []byte, offset int64) (int, error) {
+	if m.fail != nil {
+		return 0, m.fail
 	}
-	f.reads++
-	f.bytes += len(p)
-	return f.File.(io.ReaderAt).ReadAt(p, offset)
+	m.reads++
+	m.bytes += len(p)
+	return m.Store.ReadAt(segment, p, offset)
 }
 
 func TestOpeningReadsOnlyTheIndex(t *testing.T) {
@@ -138,9 +124,8 @@ func TestOpeningReadsOnlyTheIndex(t *testing.T) {
 	w := must(NewWriter(dir, WriterOptions{}))
 	sessions := add(t, w, new(churn), 2000)
 	check(t, w.Close())
-	fsys, _ := snapshot(dir)
-	remote := &meter{MapFS: fsys}
-	l := must(OpenFS(remote))
+	remote := &meter{Store: dirStore(dir)}
+	l := must(OpenStore(remote))
 	if remote.reads > 5 || int64(remote.bytes) > w.Stats().Bytes/8 {
 		t.Errorf("opening took %d reads of %d bytes, of %d", remote.reads, remote.bytes, w.Stats().Bytes)
 	}

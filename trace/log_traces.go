@@ -74,7 +74,7 @@ func (c *catalogue) includes(trace string) bool {
 
 func (l *Log) signature(s *segment, first block) *signature {
 	if s.signature == nil {
-		s.signature = opening{segmentFile{s.name, s.size}, first}.signature(l.fsys)
+		s.signature = opening{SegmentFile{s.name, s.size}, first}.signature(l.store)
 	}
 	return s.signature
 }

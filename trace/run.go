@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"io/fs"
 	"slices"
 	"time"
 
@@ -57,23 +56,18 @@ func signatureOf(origin cluster.Origin, setup cluster.Setup, c *cluster.Cluster)
 
 // An opening is where a segment's first input lies. Its zero value is none.
 type opening struct {
-	file  segmentFile
+	file  SegmentFile
 	input block
 }
 
 // signature returns nil if the input cannot be read. Whoever asks for its
 // session learns why.
-func (o opening) signature(fsys fs.FS) *signature {
+func (o opening) signature(store Store) *signature {
 	if o.input.size == 0 {
 		return nil
 	}
-	r, err := openSegment(fsys, o.file.name, o.file.size)
-	if err != nil {
-		return nil
-	}
-	defer r.close()
 	var first checkpoint
-	delta, err := decodeBlock(r, o.input, "a session's input", first.advance)
+	delta, err := decodeBlock(&segmentReader{store: store, SegmentFile: o.file}, o.input, "a session's input", first.advance)
 	if err != nil {
 		return nil
 	}

@@ -1,7 +1,10 @@
 package trace
 
 import (
+	"bytes"
 	"fmt"
+	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +19,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
 var epoch = time.Date(2025, 1, 6, 9, 0, 0, 0, time.UTC)
@@ -111,11 +115,26 @@ func ids(h History) (all []uint64) {
 // snapshot copies the segments in dir, and returns their names too.
 func snapshot(dir string) (fsys fstest.MapFS, names []string) {
 	fsys = fstest.MapFS{}
-	for _, file := range must(listSegments(os.DirFS(dir))) {
-		fsys[file.name] = &fstest.MapFile{Data: must(os.ReadFile(filepath.Join(dir, file.name)))}
-		names = append(names, file.name)
+	for _, file := range must(dirStore(dir).Segments()) {
+		fsys[file.Name] = &fstest.MapFile{Data: must(os.ReadFile(filepath.Join(dir, file.Name)))}
+		names = append(names, file.Name)
 	}
 	return fsys, names
+}
+
+type mapStore fstest.MapFS
+
+func openMap(files fstest.MapFS) (*Log, error) { return OpenStore(mapStore(files)) }
+
+func (m mapStore) Segments() ([]SegmentFile, error) {
+	return lists.Map(slices.Sorted(maps.Keys(m)), func(name string) SegmentFile { return SegmentFile{name, int64(len(m[name].Data))} }), nil
+}
+
+func (m mapStore) ReadAt(segment string, p []byte, offset int64) (int, error) {
+	if m[segment] == nil {
+		return 0, fs.ErrNotExist
+	}
+	return bytes.NewReader(m[segment].Data).ReadAt(p, offset)
 }
 
 // kill abandons w as a killed process would.

@@ -2,9 +2,7 @@ package trace
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"math/rand/v2"
 	"regexp"
 	"strconv"
@@ -49,29 +47,3 @@ func newSegmentName(sequence int64, trace string) string {
 }
 
 func randomPart() string { return fmt.Sprintf("%08x", rand.Uint32()) }
-
-type segmentFile struct {
-	name string
-	size int64
-}
-
-// listSegments returns the segments in fsys by name, which is oldest first.
-func listSegments(fsys fs.FS) ([]segmentFile, error) {
-	entries, err := fs.ReadDir(fsys, ".")
-	if err != nil {
-		return nil, err
-	}
-	var files []segmentFile
-	for _, e := range entries {
-		if e.IsDir() || !IsSegment(e.Name()) {
-			continue
-		}
-		switch info, err := e.Info(); {
-		case err == nil:
-			files = append(files, segmentFile{e.Name(), info.Size()})
-		case !errors.Is(err, fs.ErrNotExist):
-			return nil, err
-		}
-	}
-	return files, nil
-}

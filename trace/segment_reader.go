@@ -3,10 +3,8 @@ package trace
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io"
-	"io/fs"
 	"slices"
 )
 
@@ -14,38 +12,23 @@ import (
 // a round trip.
 const readAhead = 256 << 10
 
-// A segmentReader reads the first size bytes of one segment.
+// A segmentReader reads one segment, as far as it was listed.
 type segmentReader struct {
-	file fs.File
-	at   io.ReaderAt
-	size int64
+	store Store
+	SegmentFile
 	// ahead is the least that is fetched; window holds it, from start on.
 	ahead  int64
 	start  int64
 	window []byte
 }
 
-func openSegment(fsys fs.FS, name string, size int64) (*segmentReader, error) {
-	file, err := fsys.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	at, ok := file.(io.ReaderAt)
-	if !ok {
-		return nil, errors.Join(fmt.Errorf("segment %s is not an io.ReaderAt", name), file.Close())
-	}
-	return &segmentReader{file: file, at: at, size: size}, nil
-}
-
-func (r *segmentReader) close() { _ = r.file.Close() } // Nothing was written.
-
 func (r *segmentReader) bytes(offset, length int64) ([]byte, error) {
-	if offset < 0 || length > r.size-offset {
+	if offset < 0 || length > r.Size-offset {
 		return nil, errCut
 	}
 	if offset < r.start || offset+length > r.start+int64(len(r.window)) {
-		window := make([]byte, min(max(length, r.ahead), r.size-offset))
-		n, err := r.at.ReadAt(window, offset)
+		window := make([]byte, min(max(length, r.ahead), r.Size-offset))
+		n, err := r.store.ReadAt(r.Name, window, offset)
 		if int64(n) < length {
 			if err == nil || errors.Is(err, io.EOF) {
 				err = errCut
@@ -73,7 +56,7 @@ func (r *segmentReader) record(offset int64) (*record, error) {
 		return nil, errChecksum
 	}
 	found, err := parseRecord(whole[:framedSize], offset)
-	if err == nil && found.end > r.size {
+	if err == nil && found.end > r.Size {
 		return nil, errCut
 	}
 	return found, err
@@ -97,7 +80,7 @@ func (r *segmentReader) message(b block) ([]byte, error) {
 
 // index returns the index of a closed segment, and its records without reading them.
 func (r *segmentReader) index() (index *record, records []*record, err error) {
-	end, err := r.bytes(r.size-trailerSize, trailerSize)
+	end, err := r.bytes(r.Size-trailerSize, trailerSize)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -108,7 +91,7 @@ func (r *segmentReader) index() (index *record, records []*record, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if index.kind != recordIndex || index.end != r.size-trailerSize {
+	if index.kind != recordIndex || index.end != r.Size-trailerSize {
 		return nil, nil, errBadIndex
 	}
 	heads, err := r.message(index.content)
@@ -160,17 +143,9 @@ func (pass *reading) firstSession() *record {
 	return nil
 }
 
-func readSegment(fsys fs.FS, file segmentFile, from int64) (reading, error) {
-	r, err := openSegment(fsys, file.name, file.size)
-	if err != nil {
-		return reading{}, err
-	}
-	defer r.close()
-	return r.read(from)
-}
-
-// read returns the records from an offset on: 0, or the end of an earlier pass.
-func (r *segmentReader) read(from int64) (reading, error) {
+// readSegment returns the records from an offset on: 0, or the end of an earlier pass.
+func readSegment(store Store, file SegmentFile, from int64) (reading, error) {
+	r := &segmentReader{store: store, SegmentFile: file}
 	pass := reading{end: from}
 	err := r.fill(&pass)
 	if f, ok := errors.AsType[flaw](err); ok {
@@ -196,13 +171,13 @@ func (r *segmentReader) fill(pass *reading) error {
 		pass.end = headerSize
 		return r.scan(pass)
 	}
-	pass.index, pass.records, pass.end, pass.closed = index, records, r.size, true
+	pass.index, pass.records, pass.end, pass.closed = index, records, r.Size, true
 	return err
 }
 
 func (r *segmentReader) scan(pass *reading) error {
 	r.ahead = readAhead
-	for pass.end < r.size {
+	for pass.end < r.Size {
 		next, err := r.record(pass.end)
 		if err != nil {
 			return err
@@ -217,13 +192,13 @@ func (r *segmentReader) scan(pass *reading) error {
 
 func (r *segmentReader) finish(pass *reading, index *record) error {
 	pass.closed = true
-	if index.end+trailerSize > r.size {
+	if index.end+trailerSize > r.Size {
 		return errCut
 	}
 	_, _, err := r.index()
 	if isFlaw(err) {
 		return errBadIndex
 	}
-	pass.index, pass.end = index, r.size
+	pass.index, pass.end = index, r.Size
 	return err
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -156,7 +155,7 @@ func (w *Writer) writeSession(s *Session) error {
 	h := head{kind: recordSession, summary: s.Summary(), stamp: stamp{s.Input.Seed, s.Origin.TakenAt, s.Timing}}
 	h.summary.Changed = len(delta.Put) + len(delta.Remove)
 	h.summary.Repeats = bytes.Equal(now.events, w.previous.events)
-	if before := w.folder.inherited.signature(os.DirFS(w.folder.dir)); before != nil {
+	if before := w.folder.inherited.signature(dirStore(w.folder.dir)); before != nil {
 		w.parting = before.parting(signatureOf(s.Origin, s.Input.Setup, s.Input.Cluster))
 	}
 	w.folder.inherited = opening{}

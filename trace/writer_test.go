@@ -55,7 +55,7 @@ func killAtAnyByte(t *testing.T, sp *specimen) {
 		check(t, os.CopyFS(dir, sp.fsys))
 		check(t, os.Truncate(filepath.Join(dir, newest), int64(size)))
 		kept := slices.DeleteFunc(slices.Clone(sp.sessions), func(s *Session) bool {
-			return sp.ends[s.ID-1].name == newest && sp.ends[s.ID-1].size > int64(size)
+			return sp.ends[s.ID-1].Name == newest && sp.ends[s.ID-1].Size > int64(size)
 		})
 
 		w := must(NewWriter(dir, WriterOptions{}))
@@ -73,7 +73,7 @@ func killAtAnyByte(t *testing.T, sp *specimen) {
 func TestAWriterLeavesADamagedSegmentAlone(t *testing.T) {
 	sp, dir := newSpecimen(t), t.TempDir()
 	damaged := sp.fsys[sp.names[2]].Data
-	damaged[sp.ends[8].size+5]++
+	damaged[sp.ends[8].Size+5]++
 	check(t, os.CopyFS(dir, sp.fsys))
 	w := must(NewWriter(dir, WriterOptions{}))
 	added := add(t, w, &churn{n: 20}, 1)
@@ -232,8 +232,8 @@ func TestChurnKeepsMemoryFlatAndTheFolderWithinRetention(t *testing.T) {
 		check(t, w.AppendResults(Result{Session: id, Kind: KindAllocate, Error: "refused"}))
 		grown <- struct{}{}
 		var size int64
-		for _, file := range must(listSegments(os.DirFS(dir))) {
-			size += file.size
+		for _, file := range must(dirStore(dir).Segments()) {
+			size += file.Size
 		}
 		if size > retention || size != w.Stats().Bytes {
 			t.Fatalf("after session %d the folder holds %d bytes; stats say %d", c.n, size, w.Stats().Bytes)

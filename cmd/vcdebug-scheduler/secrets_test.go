@@ -54,7 +54,7 @@ func TestTraceListenerAndLogHoldNoSecret(t *testing.T) {
 	p.configure(config + "key: *canary-refused\n")
 	p.awaitNote(trace.NoteConfiguration, "refused")
 
-	served, err := trace.OpenFS(p.client().FS(t.Context()))
+	served, err := trace.OpenStore(p.client().Store(t.Context()))
 	r.check(err)
 	status, err := get("http://" + p.served + "/v1/status")
 	r.check(err)

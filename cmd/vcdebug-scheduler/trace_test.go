@@ -34,7 +34,7 @@ func TestUnusableTraceFolderDoesNotStopScheduling(t *testing.T) {
 	r.awaitRunning(job)
 	r.check(same(p.metric("vcdebug_trace_failing"), 1))
 	p.awaitMetric("vcdebug_trace_lost_sessions_total", 1)
-	_, err := trace.OpenFS(p.client().FS(t.Context()))
+	_, err := trace.OpenStore(p.client().Store(t.Context()))
 	r.check(has(fmt.Sprint(err), "it cannot record its trace", p.traceDir(), "not a directory"))
 
 	r.check(os.Remove(p.traceDir()))
@@ -71,7 +71,7 @@ func TestLostTraceIsMadeAgain(t *testing.T) {
 		job := gang{name: fmt.Sprint("job-", i), pods: 1, cpus: 1}
 		r.apply(job.yaml())
 		r.until("the scheduler serves a session with "+job.name, func() error {
-			log, err := trace.OpenFS(p.client().FS(t.Context()))
+			log, err := trace.OpenStore(p.client().Store(t.Context()))
 			if err != nil {
 				return err
 			}
@@ -173,7 +173,7 @@ func TestFollowerResumesAfterARestart(t *testing.T) {
 	p := r.newReplica().start()
 	p.awaitMetric("vcdebug_trace_sessions_total", 1)
 	client := p.client()
-	log, err := trace.OpenFS(client.FS(t.Context()))
+	log, err := trace.OpenStore(client.Store(t.Context()))
 	r.check(err)
 	followUntilBound := func(job gang) {
 		t.Helper()
@@ -225,7 +225,7 @@ subjects: [{kind: ServiceAccount, name: reader, namespace: lab}]
 		r.check(err)
 		client, err := remote.NewClient(scheme+"://"+p.served, &http.Client{Transport: bearer})
 		r.check(err)
-		log, err := trace.OpenFS(client.FS(t.Context()))
+		log, err := trace.OpenStore(client.Store(t.Context()))
 		if err == nil {
 			_, err = trace.Latest(log)
 		}

@@ -23,7 +23,7 @@ type link struct {
 
 // take leaves the last recorder connected: the TUI may still show its sessions.
 func (l *link) take(r *recorder) error {
-	log, err := trace.OpenFS(r.client.FS(l.lifetime))
+	log, err := trace.OpenStore(r.client.Store(l.lifetime))
 	if err != nil {
 		r.close()
 		return err

@@ -39,10 +39,10 @@ func (s server) status(w http.ResponseWriter, _ *http.Request) { reply(w, s.feed
 
 func (s server) list(w http.ResponseWriter, _ *http.Request) {
 	entries, err := fs.ReadDir(s.folder, ".")
-	segments := []segment{}
+	segments := []trace.SegmentFile{}
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && isSegment(info) {
-			segments = append(segments, segment{info.Name(), info.Size()})
+			segments = append(segments, trace.SegmentFile{Name: info.Name(), Size: info.Size()})
 		}
 	}
 	switch complaint := s.feed.Status().TraceError; {

@@ -1,7 +1,9 @@
 package remote_test
 
 import (
+	"encoding/binary"
 	"errors"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"iter"
@@ -65,7 +67,7 @@ func (s *scheduler) record(t *testing.T, sessions int) {
 func TestFollowerResumesWithoutLoss(t *testing.T) {
 	s := serve(t)
 	s.record(t, 3)
-	log := must[*trace.Log](t)(trace.OpenFS(s.client.FS(t.Context())))
+	log := must[*trace.Log](t)(trace.OpenStore(s.client.Store(t.Context())))
 	next, stop := iter.Pull2(s.client.Follow(t.Context()))
 	defer stop()
 	if status, err, _ := next(); err != nil || status.Latest != 3 {
@@ -107,18 +109,37 @@ func TestOnlySegmentsAreServed(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(s.dir, "notes.txt"), []byte("mine"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	folder := s.client.FS(t.Context())
-	entries := must[[]fs.DirEntry](t)(fs.ReadDir(folder, "."))
-	if len(entries) != 1 {
-		t.Fatalf("listed %v, want the one segment", entries)
+	store := s.client.Store(t.Context())
+	files := must[[]trace.SegmentFile](t)(store.Segments())
+	if len(files) != 1 {
+		t.Fatalf("listed %v, want the one segment", files)
 	}
-	got := must[[]byte](t)(fs.ReadFile(folder, entries[0].Name()))
-	if want := must[[]byte](t)(os.ReadFile(filepath.Join(s.dir, entries[0].Name()))); string(got) != string(want) {
+	got := make([]byte, files[0].Size)
+	must[int](t)(store.ReadAt(files[0].Name, got, 0))
+	if want := must[[]byte](t)(os.ReadFile(filepath.Join(s.dir, files[0].Name))); string(got) != string(want) {
 		t.Errorf("read %q, want %q", got, want)
 	}
 	for _, name := range []string{"notes.txt", "gone" + trace.SegmentSuffix} {
-		if _, err := fs.ReadFile(folder, name); !errors.Is(err, fs.ErrNotExist) {
+		if _, err := store.ReadAt(name, got, 0); !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("reading %s: %v, want that it does not exist", name, err)
+		}
+	}
+}
+
+func TestANewerFormatIsRefusedByName(t *testing.T) {
+	s := serve(t)
+	s.record(t, 3)
+	follower := must[*trace.Log](t)(trace.OpenStore(s.client.Store(t.Context())))
+	header := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint32([]byte("VCDTRACE"), 9), 3)
+	header = binary.LittleEndian.AppendUint32(header, crc32.Checksum(header, crc32.MakeTable(crc32.Castagnoli)))
+	if err := os.WriteFile(filepath.Join(s.dir, "0000000099-00000000"+trace.SegmentSuffix), header, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	_, following := follower.Refresh()
+	_, opening := trace.OpenStore(s.client.Store(t.Context()))
+	for _, err := range []error{following, opening} {
+		if err == nil || !strings.Contains(err.Error(), "format version 9") || trace.IsLost(err) {
+			t.Errorf("got %v", err)
 		}
 	}
 }
@@ -149,8 +170,7 @@ func TestBrokenTransferIsNotTheEndOfASegment(t *testing.T) {
 	}))
 	defer server.Close()
 	client := must[*remote.Client](t)(remote.NewClient(server.URL, nil))
-	file := must[fs.File](t)(client.FS(t.Context()).Open("a"))
-	_, err := file.(io.ReaderAt).ReadAt(make([]byte, 100), 0)
+	_, err := client.Store(t.Context()).ReadAt("a", make([]byte, 100), 0)
 	if err == nil || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		t.Errorf("got %v, want an error other than the end of the file", err)
 	}
