@@ -6,6 +6,7 @@ import (
 
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 )
 
@@ -23,7 +24,7 @@ func newBudget(s *scheduler.Scheduler, trials int) *budget {
 	const work, podsPerNode, seekersPerTrial, fewest, most = 300_000, 10, 10, 2, 200
 	c, seekers := s.Input().Cluster, 0
 	for group := range c.PodGroups().All() {
-		seekers += oneIf(group.Status.Phase == vcscheduling.PodGroupInqueue)
+		seekers += lists.OneIf(group.Status.Phase == vcscheduling.PodGroupInqueue)
 	}
 	b := &budget{left: trials, evictingPrice: 1 + seekers/seekersPerTrial}
 	size := 1 + c.Pods().Len() + podsPerNode*c.Nodes().Len()

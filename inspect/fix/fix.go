@@ -4,10 +4,8 @@ package fix
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/vcdebug/vcdebug/inspect"
-	"github.com/vcdebug/vcdebug/internal/text"
 )
 
 // Options says how far to search, and how to word commands.
@@ -41,37 +39,20 @@ func searchFor(ctx context.Context, in *inspect.Inspector, answer *inspect.JobAn
 	if answer.State != inspect.Pending || answer.Root() == nil {
 		return nil
 	}
-	if answer.FixNote = beyondReach(answer); answer.FixNote != "" {
+	if why := remedies[answer.Root().Code].none; why != "" {
+		answer.FixNote = why
 		return nil
 	}
-	s := newSearch(in, answer, g, o)
-	if s.baseline.outcome == inspect.Runs {
-		answer.FixNote = fmt.Sprintf("No change is needed: left alone, it runs after %s.", text.Count(s.baseline.reachedAt, "session"))
-		switch root := answer.Root(); {
-		case root.Code == inspect.OtherScheduler:
-			answer.FixNote = fmt.Sprintf("No fix can be checked, since %s is not simulated. If the job is meant for Volcano, correct its schedulerName.", root.Subject)
-		case answer.Doubt != "" || root.Code != inspect.WaitingForRelease && s.baseline.reachedAt == 1:
-			answer.FixNote = "No fix can be checked, since a simulation places the job as it is."
-		}
-		return nil
+	s := newSearch(ctx, in, answer, g, o)
+	if s.baseline.outcome != inspect.Runs {
+		s.run(ctx)
 	}
-	if err := s.run(ctx); err != nil {
+	// A trial that was cut off proves nothing.
+	if err := ctx.Err(); err != nil {
 		return err
 	}
 	var err error
 	answer.Fixes, err = s.fixes()
-	answer.FixNote = s.note(answer.Fixes)
+	answer.FixNote = s.note()
 	return err
-}
-
-// beyondReach says why no simulation could show a fix to work, if none could.
-func beyondReach(answer *inspect.JobAnswer) string {
-	switch answer.Root().Code {
-	case inspect.SchedulerNotRunning, inspect.BindFailed, inspect.PodsNotStarting:
-		return "The cause lies outside the scheduler's decisions, so no fix can be checked."
-	case inspect.NotModelled:
-		return "The cause is not modelled, so no fix can be checked."
-	default:
-		return ""
-	}
 }

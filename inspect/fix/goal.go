@@ -7,6 +7,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
@@ -31,7 +32,7 @@ func goalOf(in *inspect.Inspector, w *inspect.Workload) *goal {
 	g := &goal{workload: w, pods: map[string]bool{}, owners: map[cluster.Key]bool{}}
 	tops := []cluster.Key{w.Owner}
 	for _, pod := range w.Pods {
-		g.pods[pod.Name], tops = true, append(tops, topOf(in, pod))
+		g.pods[pod.Name], tops = true, append(tops, input.Cluster.TopOwner(pod))
 	}
 	for _, top := range tops {
 		if simulation.Modelled(top.Kind) && input.Cluster.Get(top) != nil {
@@ -42,15 +43,6 @@ func goalOf(in *inspect.Inspector, w *inspect.Workload) *goal {
 	g.foreign = w.Group == "" && len(w.Waiting) > 0 &&
 		!slices.ContainsFunc(w.Waiting, func(pod *cluster.Pod) bool { return input.Setup.Schedules(pod.Spec.SchedulerName) })
 	return g
-}
-
-// topOf returns a pod's top owner. The pod may be yet to be created.
-func topOf(in *inspect.Inspector, pod *cluster.Pod) cluster.Key {
-	key := cluster.KeyOf(pod)
-	if owner, owned := cluster.NamedOwner(pod); owned && in.Session().Input.Cluster.Get(key) == nil {
-		key = owner
-	}
-	return in.Ref(key).Top().Key()
 }
 
 func (g *goal) namespace() string { return g.workload.Owner.Namespace }
@@ -77,7 +69,7 @@ func (g *goal) waitingIn(c *cluster.Cluster) []*cluster.Pod {
 // reached says how far the job has come in a simulation. gang is the PodGroup
 // of the last of its pods that was bound, if any was.
 func (g *goal) reached(sim *simulation.Simulation, gang string) inspect.FixOutcome {
-	c := sim.Scheduler().Input().Cluster
+	c := sim.Cluster()
 	if g.podless {
 		if group := c.PodGroups().Named(g.workload.Group); group != nil &&
 			(group.Status.Phase == vcscheduling.PodGroupInqueue || group.Status.Phase == vcscheduling.PodGroupRunning) {
@@ -89,7 +81,7 @@ func (g *goal) reached(sim *simulation.Simulation, gang string) inspect.FixOutco
 	if group == nil {
 		return ""
 	}
-	if len(g.waitingIn(c)) == 0 && len(g.refusals(sim)) == 0 {
+	if len(g.waitingIn(c)) == 0 && len(g.denials(sim)) == 0 {
 		return inspect.Runs
 	}
 	placed := slices.DeleteFunc(sim.Scheduler().JobPods(gang), func(pod *cluster.Pod) bool { return pod.Node == "" })
@@ -99,9 +91,9 @@ func (g *goal) reached(sim *simulation.Simulation, gang string) inspect.FixOutco
 	return ""
 }
 
-// refusals returns why the job lacks pods that it wants.
-func (g *goal) refusals(sim *simulation.Simulation) []simulation.Denial {
-	c := sim.Scheduler().Input().Cluster
+// denials returns why the job lacks pods that it wants.
+func (g *goal) denials(sim *simulation.Simulation) []simulation.Denial {
+	c := sim.Cluster()
 	return slices.DeleteFunc(sim.Denials(), func(r simulation.Denial) bool {
 		owner := c.Get(r.Owner)
 		return owner == nil || !g.owners[c.TopOwner(owner)]
@@ -115,16 +107,16 @@ func (g *goal) standIn(c *cluster.Cluster) *cluster.Pod {
 	for _, pod := range g.workload.Pods {
 		before[pod.Spec] = true
 	}
-	at := slices.IndexFunc(waiting, func(pod *cluster.Pod) bool { return !before[pod.Spec] })
-	if at < 0 && g.only != nil {
-		at = slices.IndexFunc(waiting, func(pod *cluster.Pod) bool { return pod.Name == g.only.Name })
-	} else if at < 0 {
-		at = slices.IndexFunc(waiting, func(pod *cluster.Pod) bool { return g.pods[pod.Name] })
+	for _, suits := range []func(*cluster.Pod) bool{
+		func(pod *cluster.Pod) bool { return !before[pod.Spec] },
+		func(pod *cluster.Pod) bool { return g.pods[pod.Name] && (g.only == nil || pod.Name == g.only.Name) },
+		func(*cluster.Pod) bool { return true },
+	} {
+		if pod, found := lists.Find(waiting, suits); found {
+			return pod
+		}
 	}
-	if len(waiting) == 0 {
-		return nil
-	}
-	return waiting[max(at, 0)]
+	return nil
 }
 
 // diagnose asks anew why the job waits, once a trial has failed.

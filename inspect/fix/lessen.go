@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
 // works tries a lesser plan, which becomes the finding's if the outcome stays.
@@ -13,7 +14,7 @@ func (s *search) works(ctx context.Context, f *finding, p plan) bool {
 		f.cutShort = true
 		return false
 	}
-	t := s.try(p, s.input.Seed)
+	t := s.try(ctx, p, s.input.Seed)
 	if t.outcome != f.outcome && t.outcome != inspect.Runs {
 		return false
 	}
@@ -24,9 +25,9 @@ func (s *search) works(ctx context.Context, f *finding, p plan) bool {
 // spareBystanders leaves a plan only the running jobs that it cannot do without.
 // It reports whether there were trials enough to show that of each.
 func (s *search) spareBystanders(ctx context.Context, f *finding) bool {
-	for _, m := range filter(f.plan, func(m move) bool { return m.stops }) {
-		if !s.dropMove(ctx, f, m.id) {
-			s.dropVictims(ctx, f, m.id)
+	for _, m := range lists.Filter(f.plan, func(m move) bool { return m.stops }) {
+		if !s.dropMove(ctx, f, m.sets) {
+			s.dropVictims(ctx, f, m.sets)
 		}
 	}
 	s.cutShort = s.cutShort || f.cutShort
@@ -34,36 +35,36 @@ func (s *search) spareBystanders(ctx context.Context, f *finding) bool {
 }
 
 // lessen drops the other moves and victims that a plan can do without, and
-// turns each dial down as far as the outcome stays.
+// lowers each amount as far as the outcome stays.
 func (s *search) lessen(ctx context.Context, f *finding) {
-	rest := filter(f.plan, func(m move) bool { return !m.stops })
+	rest := lists.Filter(f.plan, func(m move) bool { return !m.stops })
 	for _, m := range slices.Backward(rest) {
-		s.dropMove(ctx, f, m.id)
+		s.dropMove(ctx, f, m.sets)
 	}
-	for _, m := range filter(rest, func(m move) bool { return f.plan.index(m.id) >= 0 }) {
-		if m.dial != nil {
-			s.turnDown(ctx, f, m.dial)
+	for _, m := range lists.Filter(rest, func(m move) bool { return f.plan.index(m.sets) >= 0 }) {
+		if m.amount != nil {
+			s.lowerAmount(ctx, f, m.amount)
 		}
-		s.dropVictims(ctx, f, m.id)
+		s.dropVictims(ctx, f, m.sets)
 	}
 }
 
-func (s *search) dropMove(ctx context.Context, f *finding, id string) bool {
-	return len(f.plan) > 1 && s.works(ctx, f, filter(f.plan, func(m move) bool { return m.id != id }))
+func (s *search) dropMove(ctx context.Context, f *finding, sets setting) bool {
+	return len(f.plan) > 1 && s.works(ctx, f, lists.Filter(f.plan, func(m move) bool { return m.sets != sets }))
 }
 
-func (s *search) dropVictims(ctx context.Context, f *finding, id string) {
-	current := func() move { return f.plan[f.plan.index(id)] }
+func (s *search) dropVictims(ctx context.Context, f *finding, sets setting) {
+	current := func() move { return f.plan[f.plan.index(sets)] }
 	for i := current().victims - 1; i >= 0 && current().victims > 1 && !f.cutShort; i-- {
 		s.works(ctx, f, f.plan.with(current().sparing(i)))
 	}
 }
 
-func (s *search) turnDown(ctx context.Context, f *finding, d *dial) {
+func (s *search) lowerAmount(ctx context.Context, f *finding, r *searchRange) {
 	// An estimate is often right, so the amount just below it goes first.
-	fails, passes := d.least-1, d.value
+	fails, passes := r.least-1, r.value
 	for next := passes - 1; next > fails && !f.cutShort; next = (fails + passes) / 2 {
-		if s.works(ctx, f, f.plan.with(d.at(next))) {
+		if s.works(ctx, f, f.plan.with(r.at(next))) {
 			passes = next
 		} else {
 			fails = next

@@ -2,12 +2,9 @@ package fix
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
-	"github.com/vcdebug/vcdebug/internal/text"
-	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
 // A cost is how much a change asks of people, or takes from them. Only the
@@ -22,8 +19,8 @@ const (
 	costOthersDue  cost = 4 // Taking from another queue's guarantee or share.
 	costSmallerJob cost = 5
 	costNodes      cost = 6
-	costConfig     cost = 7 // It bears on every job.
-	costFence      cost = 7.5
+	costConfig     cost = 7   // It bears on every job.
+	costDeliberate cost = 7.5 // Undoing what was probably meant.
 	costRestart    cost = 4
 	costDisplacing cost = 8
 	costEviction   cost = 12
@@ -34,41 +31,67 @@ const (
 
 // A move is one thing that a person can do.
 type move struct {
-	// id names what is set. In a plan, a later move takes the place of an earlier
-	// one with its id.
-	id string
-	// words is an imperative clause, in lower case.
-	words       string
-	cost        cost
-	harm, notes []string
-	// caveat, if set, says why no simulation can vouch for the move.
-	caveat string
+	// In a plan, a later move takes the place of an earlier one that sets the same.
+	sets setting
+	cost cost
 	// apply is nil for advice, whose effect on the objects is not known.
 	apply func(*draft.Draft)
-	dial  *dial
-	// stops is set if the move ends another job's pods that run.
-	stops bool
-	// victims counts what it removes, if that is several things, and sparing
-	// returns the move without one of them.
+	// stops is set if the move ends another job's pods that run, and evicting if it
+	// turns on an action that evicts.
+	stops, evicting bool
+
+	// amount is set where only trials can tell the least that works.
+	amount *searchRange
+	// victims counts what it removes, and sparing returns the move without one of them.
 	victims int
 	sparing func(i int) move
-	// cutFurther, on a move that lowers a request, lowers it by so much more if that is plausible.
-	cutFurther func(by float64) []move
-	// evicting is set if the move turns on an action that evicts.
-	evicting bool
+
+	// The rest is only ever shown. words is an imperative clause, in lower case, and
+	// caveat says why no simulation can vouch for the move.
+	words, caveat string
+	harm, notes   []string
 }
 
-// A dial is the amount of a move, where only trials can tell the least that works.
-type dial struct {
-	// value is the move's own amount, and least the smallest that makes sense.
-	value, least int
-	at           func(value int) move
+// A setting names what a move sets, whatever the value: a field, and of what.
+type setting struct{ field, of string }
+
+// and returns m with a further edit.
+func (m move) and(edit func(*draft.Draft)) move {
+	before := m.apply
+	m.apply = func(d *draft.Draft) {
+		before(d)
+		edit(d)
+	}
+	return m
 }
 
-// dialled returns the move of one amount, from which lesser ones can be had.
-func dialled(value, least int, at func(int) move) move {
-	m := at(value)
-	m.dial = &dial{value, least, func(v int) move { return dialled(v, least, at) }}
+// patching returns the edit that changes one object in place.
+func patching[T cluster.Object](key cluster.Key, change func(T)) func(*draft.Draft) {
+	return func(d *draft.Draft) { draft.Edit(d, key, change) }
+}
+
+func (m move) noting(notes ...string) move {
+	m.notes = append(slices.Clip(m.notes), notes...)
+	return m
+}
+
+// A searchRange is the amounts that a move can have, in whole steps.
+type searchRange struct {
+	// value is the move's own amount, within least and most.
+	value, least, most int
+	// step is how much of a resource one step is, where the amount is of one.
+	step   float64
+	moveOf func(value int) move
+}
+
+// upTo returns a move of the amount most, from which lesser ones can be had.
+func upTo(most int, moveOf func(int) move) move {
+	return searchRange{least: 1, most: most, moveOf: moveOf}.at(most)
+}
+
+func (r searchRange) at(value int) move {
+	m := r.moveOf(value)
+	r.value, m.amount = value, &r
 	return m
 }
 
@@ -78,25 +101,20 @@ type plan []move
 // with returns p with a further move.
 func (p plan) with(m move) plan {
 	p = slices.Clone(p)
-	if at := p.index(m.id); at >= 0 {
+	if at := p.index(m.sets); at >= 0 {
 		p[at] = m
 		return p
 	}
 	return append(p, m)
 }
 
-func (p plan) index(id string) int {
-	return slices.IndexFunc(p, func(m move) bool { return m.id == id })
+func (p plan) index(sets setting) int {
+	return slices.IndexFunc(p, func(m move) bool { return m.sets == sets })
 }
 
 // covers reports whether p sets all that other does.
 func (p plan) covers(other plan) bool {
-	return !slices.ContainsFunc(other, func(m move) bool { return p.index(m.id) < 0 })
-}
-
-// signature is the same for two plans that make the same moves.
-func (p plan) signature() string {
-	return strings.Join(slices.Sorted(slices.Values(mapped(p, func(m move) string { return m.id + "=" + m.words }))), "\n")
+	return !slices.ContainsFunc(other, func(m move) bool { return p.index(m.sets) < 0 })
 }
 
 func (p plan) cost() (total cost) {
@@ -105,64 +123,3 @@ func (p plan) cost() (total cost) {
 	}
 	return total
 }
-
-func (p plan) drafted(in cluster.Input, ownership *simulation.Ownership) *draft.Draft {
-	d := draft.New(in, ownership)
-	for _, m := range p {
-		m.apply(d)
-	}
-	return d
-}
-
-func (p plan) summary() string { return capitalized(p.words()) }
-
-func (p plan) words() string {
-	words := mapped(p, func(m move) string { return m.words })
-	if last := len(words) - 1; last > 0 {
-		words[last] = "and " + words[last]
-	}
-	return strings.Join(words, "; ")
-}
-
-// maxNames bounds the names in a sentence.
-const maxNames = 3
-
-func nameOf(key cluster.Key) string {
-	if key.Namespace == "" {
-		return key.Name
-	}
-	return key.Namespace + "/" + key.Name
-}
-
-// the writes "the queue a" or "the queues a and b".
-func the(noun string, names []string) string {
-	if len(names) > 1 {
-		noun = text.Plural(noun)
-	}
-	return "the " + noun + " " + text.List(names, maxNames)
-}
-
-func capitalized(words string) string { return strings.ToUpper(words[:1]) + words[1:] }
-
-func sentence(words string) string { return capitalized(words) + "." }
-
-// its writes "its pod" or "its 2 pods".
-func its(n int, noun string) string { return "its " + strings.TrimPrefix(text.Count(n, noun), "1 ") }
-
-func amounts(resources cluster.Resources) string {
-	return text.List(mapped(resources, cluster.Amount.String), 0)
-}
-
-func mapped[T, U any](all []T, convert func(T) U) []U {
-	converted := make([]U, len(all))
-	for i, item := range all {
-		converted[i] = convert(item)
-	}
-	return converted
-}
-
-func filter[S ~[]T, T any](all S, keep func(T) bool) S {
-	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !keep(item) })
-}
-
-func first[T any](all []T, n int) []T { return all[:min(n, len(all))] }

@@ -10,13 +10,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	corehelpers "k8s.io/component-helpers/scheduling/corev1"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
-	"k8s.io/klog/v2"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
@@ -30,125 +28,92 @@ const (
 
 // addNodes adds nodes of a kind that the cluster has. If the plan has added some
 // in vain, others have taken them, and it doubles their number.
-func (s *situation) addNodes(c *inspect.Cause) []move {
-	const prefix = "nodes like "
-	if at := slices.IndexFunc(s.plan, func(m move) bool { return strings.HasPrefix(m.id, prefix) }); at >= 0 {
-		if earlier := s.plan[at].dial; earlier.value < maxNewNodes {
-			return []move{earlier.at(min(2*earlier.value, maxNewNodes))}
-		}
-		return nil
+func addNodes(s *situation) {
+	const field = "nodes"
+	labels := s.volumeLabels()
+	if s.cause.MoreNodes != inspect.Helps && s.cause.MoreNodes != inspect.MayHelp && labels == nil {
+		return
 	}
-	var moves []move
-	for _, kind := range s.nodeKinds(c) {
-		model, but := relabelled(kind, s.whereVolumeIs(c))
-		moves = append(moves, dialled(s.nodesNeeded(c, model), 1, func(n int) move {
+	if earlier, found := lists.Find(s.plan, func(m move) bool { return m.sets.field == field }); found {
+		if r := earlier.amount; r.value < r.most {
+			s.offer(r.at(min(2*r.value, r.most)))
+		}
+		return
+	}
+	for _, kind := range s.nodeKinds(s.models(labels != nil)) {
+		model, but := relabelled(kind, labels)
+		s.offer(searchRange{least: 1, most: maxNewNodes, moveOf: func(n int) move {
 			nodes := text.Count(n, "node") + " like " + model.Name
 			return move{
-				id: prefix + model.Name, words: fmt.Sprintf("add %s (%s)%s", nodes, sizeOf(model), but), cost: costNodes + cost(math.Log10(float64(n))),
+				sets: setting{field, model.Name}, words: fmt.Sprintf("add %s (%s)%s", nodes, sizeOf(model), but),
+				cost: costNodes + cost(math.Log10(float64(n))),
 				apply: func(d *draft.Draft) {
 					d.Provide("Add "+nodes+but+" to the cluster.", simulation.NodesLike(s.input.Cluster, model, n)...)
 				},
 			}
-		}))
+		}}.at(s.nodesNeeded(model)))
 	}
-	return moves
 }
 
 func sizeOf(node *corev1.Node) string {
-	return filter(cluster.ResourcesOf(node.Status.Allocatable), func(a cluster.Amount) bool {
+	return lists.Filter(cluster.ResourcesOf(node.Status.Allocatable), func(a cluster.Amount) bool {
 		return a.Value > 0 && (a.Name == corev1.ResourceCPU || a.Name == corev1.ResourceMemory || strings.Contains(string(a.Name), "/"))
 	}).String()
 }
 
 // nodeKinds returns one node of each of the sizes that would help, those of
 // which fewest are needed first.
-func (s *situation) nodeKinds(c *inspect.Cause) []*corev1.Node {
-	var kinds []*corev1.Node
-	for _, node := range s.hospitable(c) {
+func (s *situation) nodeKinds(models []*corev1.Node) (kinds []*corev1.Node) {
+	c := s.cause
+	for _, node := range models {
 		same := func(kind *corev1.Node) bool {
 			return maps.EqualFunc(kind.Status.Allocatable, node.Status.Allocatable, resource.Quantity.Equal) &&
 				(c.Code != inspect.TopologySpread || c.Subject == corev1.LabelHostname || kind.Labels[c.Subject] == node.Labels[c.Subject])
 		}
-		if len(kinds) < 4*maxNodeKinds && s.input.Cluster.Get(cluster.KeyOf(node)) != nil && !slices.ContainsFunc(kinds, same) {
+		if len(kinds) < 4*maxNodeKinds && s.wasRead(node) && !slices.ContainsFunc(kinds, same) {
 			kinds = append(kinds, node)
 		}
 	}
 	// A node with devices that the job has no use for is the dearer one.
 	slices.SortStableFunc(kinds, func(a, b *corev1.Node) int {
-		return cmp.Or(len(a.Status.Allocatable)-len(b.Status.Allocatable), s.nodesNeeded(c, a)-s.nodesNeeded(c, b))
+		return cmp.Or(len(a.Status.Allocatable)-len(b.Status.Allocatable), s.nodesNeeded(a)-s.nodesNeeded(b))
 	})
-	return first(filter(kinds, func(node *corev1.Node) bool { return s.nodesNeeded(c, node) <= maxNewNodes }), maxNodeKinds)
+	return lists.First(lists.Filter(kinds, func(node *corev1.Node) bool { return s.nodesNeeded(node) <= maxNewNodes }), maxNodeKinds)
 }
 
-// hospitable returns the nodes whose empty, healthy twin might take the job's pod.
-func (s *situation) hospitable(c *inspect.Cause) []*corev1.Node {
-	if c.Nodes != nil {
-		var nodes []*corev1.Node
-		elsewhere := s.whereVolumeIs(c) != nil
-		for _, node := range c.Nodes.Survey.Nodes {
-			if !slices.ContainsFunc(node.Reasons, func(r trace.Reason) bool { return inherited(r) && (!elsewhere || r.Code != c.Rule) }) {
-				nodes = append(nodes, node.Node)
-			}
+// models returns the nodes whose empty, healthy twin might take the job's pod.
+// Where the twin is to be relabelled, the cause's own rule does not count.
+func (s *situation) models(relabelled bool) (nodes []*corev1.Node) {
+	if s.pod() == nil {
+		return slices.Collect(s.cluster().Nodes().All())
+	}
+	rulesOut := func(r trace.Reason) bool { return inspect.Inherited(r) && (!relabelled || r.Code != s.cause.Rule) }
+	for _, node := range s.survey().Nodes {
+		if !slices.ContainsFunc(node.Reasons, rulesOut) {
+			nodes = append(nodes, node.Node)
 		}
-		return nodes
 	}
-	nodes, pod := slices.Collect(s.cluster().Nodes().All()), s.podFor(c)
-	if pod == nil {
-		return nodes
-	}
-	selector := nodeaffinity.GetRequiredNodeAffinity(pod.API())
-	fence := func(t *corev1.Taint) bool {
-		return t.Effect != corev1.TaintEffectPreferNoSchedule && !strings.HasPrefix(t.Key, conditionTaint)
-	}
-	return filter(nodes, func(node *corev1.Node) bool {
-		selected, err := selector.Match(node)
-		_, fenced := corehelpers.FindMatchingUntoleratedTaint(klog.Logger{}, node.Spec.Taints, pod.Spec.Tolerations, fence, false)
-		return err == nil && selected && !fenced
-	})
-}
-
-// inherited reports whether a new node like the refused one would be refused too.
-func inherited(r trace.Reason) bool {
-	switch r.Code {
-	case trace.CodeInsufficient, trace.CodeCordoned, trace.CodeNodePressure, trace.CodeNodeLoad:
-		return false
-	case trace.CodeTaint:
-		return !strings.HasPrefix(r.Subject, conditionTaint)
-	default:
-		return !r.Resolvable
-	}
-}
-
-// podFor returns a pod that a cause is about, or nil for a job without any.
-func (s *situation) podFor(c *inspect.Cause) *cluster.Pod {
-	if c.Pod != nil {
-		return c.Pod.Pods[0]
-	}
-	if waiting := s.waiting(); len(waiting) > 0 {
-		return waiting[0]
-	}
-	return nil
+	return nodes
 }
 
 // nodesNeeded estimates how many nodes like this one lift a cause.
-func (s *situation) nodesNeeded(c *inspect.Cause, model *corev1.Node) int {
+func (s *situation) nodesNeeded(model *corev1.Node) int {
 	const never = maxNewNodes + 1
-	needed := 1
+	c, pod, needed := s.cause, s.pod(), 1
 	for _, l := range c.Limits {
-		offered, _ := valueIn(model.Status.Allocatable, l.Resource)
+		offered := valueIn(model.Status.Allocatable, l.Resource)
 		if offered == 0 {
 			return never
 		}
-		needed = max(needed, steps(excess(c, l), offered))
+		needed = max(needed, steps(s.excess(l), offered))
 	}
-	pod := s.podFor(c)
 	if pod == nil {
 		return needed
 	}
 	slots := math.Inf(1)
 	for _, request := range cluster.ResourcesOf(pod.Requests()) {
-		if offered, _ := valueIn(model.Status.Allocatable, request.Name); request.Value > 0 {
-			slots = min(slots, math.Floor(offered/request.Value+tolerance))
+		if request.Value > 0 {
+			slots = min(slots, math.Floor(valueIn(model.Status.Allocatable, request.Name)/request.Value+tolerance))
 		}
 	}
 	switch {

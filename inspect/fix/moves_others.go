@@ -8,24 +8,22 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
 // removeStuck removes the jobs that reserve a limit and can never start.
-func (s *situation) removeStuck(c *inspect.Cause) []move {
+func removeStuck(s *situation) {
 	var stuck []victim
 	empty := true
-	for _, l := range c.Limits {
+	for _, l := range s.cause.Limits {
 		for _, holder := range l.Holders {
 			if holder.Stuck != "" && holder.Others == 0 {
 				stuck = s.withVictim(stuck, s.in.Group(holder.Job.String()))
 				empty = empty && holder.Stuck == inspect.PodsMissing
 			}
 		}
-	}
-	if len(stuck) == 0 {
-		return nil
 	}
 	why := func(victims []victim) string {
 		switch {
@@ -36,76 +34,77 @@ func (s *situation) removeStuck(c *inspect.Cause) []move {
 		}
 		return ", which cannot start as it is"
 	}
-	return []move{dialled(len(stuck), 1, func(n int) move { return s.removing("stuck "+stuck[0].Group, stuck[:n], why, costLeftover) })}
+	if len(stuck) > 0 {
+		s.offer(upTo(len(stuck), func(n int) move { return s.removing(setting{"stuck", stuck[0].Group}, stuck[:n], why, costLeftover) }))
+	}
 }
 
 // stopHolders removes running jobs until a limit has room, the smallest that
 // is enough if there is one.
-func (s *situation) stopHolders(c *inspect.Cause) []move {
-	if len(c.Limits) == 0 {
-		return nil
+func stopHolders(s *situation) {
+	if len(s.cause.Limits) == 0 {
+		return
 	}
-	need := excess(c, c.Limits[0])
-	holders := filter(c.Limits[0].Holders, func(h inspect.Holder) bool {
+	need := s.excess(s.cause.Limits[0])
+	holders := lists.Filter(s.cause.Limits[0].Holders, func(h inspect.Holder) bool {
 		return h.Others == 0 && h.Held > 0 && len(s.withVictim(nil, s.in.Group(h.Job.String()))) > 0
 	})
-	if enough := filter(holders, func(h inspect.Holder) bool { return h.Held+tolerance >= need }); len(enough) > 0 {
+	if enough := lists.Filter(holders, func(h inspect.Holder) bool { return h.Held+tolerance >= need }); len(enough) > 0 {
 		holders = []inspect.Holder{slices.MinFunc(enough, func(a, b inspect.Holder) int { return cmp.Compare(a.Held, b.Held) })}
 	}
 	var victims []victim
-	for _, holder := range first(holders, maxStopped) {
-		if victims, need = s.withVictim(victims, s.in.Group(holder.Job.String())), need-holder.Held; need <= tolerance {
-			return s.stopping(victims)
+	for _, holder := range lists.First(holders, maxStopped) {
+		victims, need = s.withVictim(victims, s.in.Group(holder.Job.String())), need-holder.Held
+		if need <= tolerance {
+			s.offerToStop(victims)
+			return
 		}
 	}
-	return nil
 }
 
 // stopOccupants removes the jobs whose pods a cause names as being in the way.
-func (s *situation) stopOccupants(c *inspect.Cause) []move {
+func stopOccupants(s *situation) {
 	var victims []victim
-	for _, o := range c.Objects {
-		if pod, ok := s.cluster().Get(o.Key()).(*cluster.Pod); ok && pod.Node != "" && c.Stage == inspect.StageNodes {
+	for _, pod := range s.namedPods() {
+		if pod.Node != "" && s.cause.Stage == inspect.StageNodes {
 			victims = s.withVictim(victims, s.in.WorkloadOf(pod))
 		}
 	}
-	return s.stopping(victims)
+	s.offerToStop(victims)
 }
 
 // maxStopped is the most running jobs that a fix may remove.
 const maxStopped = 3
 
-func (s *situation) stopping(victims []victim) []move {
-	if len(victims) == 0 || len(victims) > maxStopped {
-		return nil
+func (s *situation) offerToStop(victims []victim) {
+	if len(victims) > 0 && len(victims) <= maxStopped {
+		s.offer(s.removing(setting{"stop", victims[0].key.String()}, victims, nil, 0))
 	}
-	return []move{s.removing("stop "+victims[0].key.String(), victims, nil, 0)}
 }
 
 // clearTerminating is for the pods that should long be gone.
-func (s *situation) clearTerminating(c *inspect.Cause) []move {
-	var overdue []*cluster.Pod
-	for _, o := range c.Objects {
-		if pod, ok := s.cluster().Get(o.Key()).(*cluster.Pod); ok && simulation.Overdue(pod, s.input.Now) && !simulation.OnEveryNode(pod) {
-			overdue = append(overdue, pod)
-		}
+func clearTerminating(s *situation) {
+	isOverdue := func(pod *cluster.Pod) bool {
+		return simulation.Overdue(pod, s.input.Now) && !simulation.OnEveryNode(pod)
 	}
-	if len(overdue) == 0 {
-		return nil
+	if overdue := lists.Filter(s.namedPods(), isOverdue); len(overdue) > 0 {
+		s.offer(clearing(overdue))
 	}
-	return []move{clearing(overdue)}
 }
 
 func clearing(overdue []*cluster.Pod) move {
 	names := func(pods []*cluster.Pod) string {
-		return text.List(mapped(pods, func(pod *cluster.Pod) string { return cluster.NameOf(pod) }), maxNames)
+		return text.List(lists.Map(pods, func(pod *cluster.Pod) string { return cluster.NameOf(pod) }), maxNames)
 	}
-	m := move{id: "clear", words: "get " + names(overdue) + " to end", cost: costOthersDue}
-	forced := filter(overdue, func(pod *cluster.Pod) bool { return !isStateful(pod) })
+	forced := lists.Filter(overdue, func(pod *cluster.Pod) bool { return !isStateful(pod) })
+	m := move{
+		sets: setting{field: "clear"}, words: "get " + names(overdue) + " to end", cost: costOthersDue, stops: len(forced) > 0,
+		victims: len(overdue), sparing: func(i int) move { return clearing(slices.Delete(slices.Clone(overdue), i, i+1)) },
+	}
 	if len(forced) == len(overdue) {
 		m.words = "force the deletion of " + names(forced)
 	}
-	if m.stops = len(forced) > 0; m.stops {
+	if m.stops {
 		m.harm = []string{"the containers of " + names(forced) + " may go on running, also beside a replacement, and no finalizer does its work"}
 	}
 	m.apply = func(d *draft.Draft) {
@@ -117,9 +116,6 @@ func clearing(overdue []*cluster.Pod) move {
 				d.Force(pod)
 			}
 		}
-	}
-	if len(overdue) > 1 {
-		m.victims, m.sparing = len(overdue), func(i int) move { return clearing(slices.Delete(slices.Clone(overdue), i, i+1)) }
 	}
 	return m
 }

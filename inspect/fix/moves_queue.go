@@ -16,17 +16,17 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-const rootQueue = "root"
-
 // editQueue patches a queue. Volcano's webhook refuses one whose deserved is
 // below its guarantee, and the scheduler takes the larger of the two anyway.
 func editQueue(d *draft.Draft, name string, change func(*vcscheduling.QueueSpec)) {
-	draft.Edit(d, queueKey(name), func(queue *vcscheduling.Queue) {
+	draft.Edit(d, cluster.KindQueue.Named(name), func(queue *vcscheduling.Queue) {
 		change(&queue.Spec)
 		for resource, guarantee := range queue.Spec.Guarantee.Resource {
 			if deserved, found := queue.Spec.Deserved[resource]; !found || deserved.Cmp(guarantee) < 0 {
@@ -36,134 +36,112 @@ func editQueue(d *draft.Draft, name string, change func(*vcscheduling.QueueSpec)
 	})
 }
 
-// lineage returns a queue, then those above it.
-func (s *situation) lineage(name string) []*vcscheduling.Queue {
-	var line []*vcscheduling.Queue
-	for queue := s.cluster().Queues().Get("", name); queue != nil && !slices.Contains(line, queue); {
-		line, queue = append(line, queue), s.cluster().Queues().Get("", cmp.Or(queue.Spec.Parent, rootQueue))
-	}
-	return line
+// editingQueue returns the move that changes the queue which it sets a field of.
+func editingQueue(sets setting, words string, price cost, change func(*vcscheduling.QueueSpec)) move {
+	return move{sets: sets, words: words, cost: price, apply: func(d *draft.Draft) { editQueue(d, sets.of, change) }}
 }
 
-func (s *situation) children(name string) []*vcscheduling.Queue {
-	return filter(slices.Collect(s.cluster().Queues().All()), func(q *vcscheduling.Queue) bool {
-		return q.Name != name && cmp.Or(q.Spec.Parent, rootQueue) == name
-	})
+// leafQueues returns the names of the queues that take jobs.
+func (s *situation) leafQueues() []string {
+	names := lists.Map(slices.Collect(s.cluster().Queues().All()), (*vcscheduling.Queue).GetName)
+	return lists.Filter(names, func(name string) bool { return admission.TakesJobs(s.cluster(), name) == nil })
 }
 
-func (s *situation) takesJobs(queue *vcscheduling.Queue) bool {
-	return admission.TakesJobs(s.cluster(), queue.Name) == nil
-}
-
-func (s *situation) createQueue(name string) []move {
-	return []move{{id: "queue " + name, words: "create the queue " + name, cost: costLimit, apply: func(d *draft.Draft) {
+func creatingQueue(name string) move {
+	return move{sets: setting{"queue", name}, words: "create the queue " + name, cost: costLimit, apply: func(d *draft.Draft) {
 		d.Create(&vcscheduling.Queue{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: vcscheduling.QueueSpec{Weight: 1}})
-	}}}
+	}}
 }
 
-func (s *situation) openQueue(name string) []move {
-	closed := filter(s.lineage(name), func(q *vcscheduling.Queue) bool { return q.Status.State != vcscheduling.QueueStateOpen })
-	if len(closed) == 0 {
-		return nil
+func createMissingQueue(s *situation) { s.offer(creatingQueue(s.cause.Subject)) }
+
+func createRoot(s *situation) { s.offer(creatingQueue(cluster.RootQueue)) }
+
+func createParent(s *situation) {
+	if queue := s.cluster().Queues().Named(s.cause.Subject); queue != nil {
+		s.offer(creatingQueue(queue.Spec.Parent))
 	}
-	slices.Reverse(closed) // A queue opens only below an open one.
-	names := mapped(closed, (*vcscheduling.Queue).GetName)
-	m := move{id: "open " + name, words: "open " + the("queue", names), cost: costLimit, apply: func(d *draft.Draft) {
+}
+
+func putUnderRoot(s *situation) {
+	s.offer(editingQueue(setting{"parent", s.cause.Subject}, "put the queue "+s.cause.Subject+" directly under root", costLimit,
+		func(spec *vcscheduling.QueueSpec) { spec.Parent = cluster.RootQueue }))
+}
+
+func openQueue(s *situation) {
+	isClosed := func(q *vcscheduling.Queue) bool { return q.Status.State != vcscheduling.QueueStateOpen }
+	closed := lists.Filter(s.cluster().QueueChain(s.cause.Subject), isClosed)
+	if len(closed) == 0 {
+		return
+	}
+	names := lists.Map(closed, (*vcscheduling.Queue).GetName)
+	slices.Reverse(names) // A queue opens only below an open one.
+	m := move{sets: setting{"state", s.cause.Subject}, words: "open " + the("queue", names), cost: costLimit, apply: func(d *draft.Draft) {
 		for _, name := range names {
 			d.OpenQueue(name)
 		}
 	}}
-	if closed[len(closed)-1].Status.State == "" {
+	if closed[0].Status.State == "" {
 		m.caveat = "the queue has no state, so the controller that would open it may not be running"
 	}
-	return []move{m}
+	s.offer(m)
 }
 
 // changeQueue moves the job to a queue whose name it may have misspelt, or else to the default one.
-func (s *situation) changeQueue() []move {
-	open := mapped(filter(slices.Collect(s.cluster().Queues().All()), s.takesJobs), (*vcscheduling.Queue).GetName)
-	names, price := text.Near(s.answer.Queue, open), costRepair
-	if fallback := s.input.Setup.QueueOr(""); len(names) == 0 && slices.Contains(open, fallback) {
-		names, price = []string{fallback}, costOthersDue
+func changeQueue(s *situation) {
+	leaves, queue, price := s.leafQueues(), s.input.Setup.QueueOr(""), costOthersDue
+	if near := text.Near(s.answer.Queue, leaves); len(near) > 0 {
+		queue = near[0]
+		if s.cluster().Queues().Named(s.answer.Queue) == nil {
+			price = costRepair
+		}
 	}
-	if len(names) == 0 {
-		return nil
+	if slices.Contains(leaves, queue) {
+		s.offerQueue(s.answer.Workload, queue, "move it to the queue "+queue, price)
 	}
-	if s.cluster().Queues().Get("", s.answer.Queue) != nil {
-		price = costOthersDue
-	}
-	return s.moveToQueue(s.answer.Workload, names[0], "move it to the queue "+names[0], price)
 }
 
-func (s *situation) moveToQueue(w *inspect.Workload, queue, words string, price cost) []move {
-	m := move{id: "queue of " + w.Owner.String(), words: words, cost: price}
-	annotate := func(t *corev1.PodTemplateSpec) {
-		metav1.SetMetaDataAnnotation(&t.ObjectMeta, vcscheduling.QueueNameAnnotationKey, queue)
-	}
-	patch := func(d *draft.Draft) {
-		draft.Edit(d, groupKey(w.Group), func(group *vcscheduling.PodGroup) { group.Spec.Queue = queue })
-	}
+func (s *situation) offerQueue(w *inspect.Workload, queue, words string, price cost) {
+	m := move{sets: setting{"spec.queue", w.Owner.String()}, words: words, cost: price}
 	switch {
-	case w.Owner.Kind == cluster.KindVolcanoJob && s.input.Cluster.Get(w.Owner) != nil:
+	case w.Owner.Kind == cluster.KindVolcanoJob && s.cluster().Get(w.Owner) != nil: // It has no PodGroup while its queue is missing.
 		m.apply = func(d *draft.Draft) { d.ResubmitJob(w.Owner, func(job *vcbatch.Job) { job.Spec.Queue = queue }) }
 	case w.PodGroup == nil:
-		return nil
-	case draft.KeeperOf(s.cluster(), w.PodGroup, w.Owner) == draft.Operator:
-		m.apply = func(d *draft.Draft) {
-			d.ResubmitByHand(w.Owner, w.PodGroup.Name, "set the queue to "+queue)
-			patch(d)
-		}
-	case s.isRebuilt(w) || len(w.Waiting) > 0 && s.input.Cluster.Get(groupKey(w.Group)) == nil:
-		m.apply = s.throughTemplate(w, words, annotate, patch)
+		return
 	default:
-		m.apply = patch
+		if s.specOwnerOf(w) == operator {
+			words = "set the queue to " + queue
+		}
+		m.apply = s.editingGroup(w, groupEdit{
+			words: words,
+			group: func(group *vcscheduling.PodGroup) { group.Spec.Queue = queue },
+			template: func(t *corev1.PodTemplateSpec) {
+				metav1.SetMetaDataAnnotation(&t.ObjectMeta, vcscheduling.QueueNameAnnotationKey, queue)
+			},
+		})
 	}
-	return []move{m}
+	s.offer(m)
 }
 
-func (s *situation) repairTree(c *inspect.Cause) []move {
-	adopt := move{id: "parent " + c.Subject, words: fmt.Sprintf("put the queue %s directly under root", c.Subject), cost: costLimit}
-	adopt.apply = func(d *draft.Draft) {
-		editQueue(d, c.Subject, func(spec *vcscheduling.QueueSpec) { spec.Parent = rootQueue })
-	}
-	switch c.Rule {
-	case trace.CodeTreeNoRoot:
-		return s.createQueue(rootQueue)
-	case trace.CodeTreeCycle:
-		return []move{adopt}
-	case trace.CodeTreeParentMissing:
-		if queue := s.cluster().Queues().Get("", c.Subject); queue != nil {
-			return append(s.createQueue(queue.Spec.Parent), adopt)
-		}
-		return nil
-	default:
-		return s.rehouse(s.in.Group(c.Subject))
-	}
-}
-
-// rehouse gets a job out of a queue that has children.
-func (s *situation) rehouse(stray *inspect.Workload) []move {
+// moveOutOfParent gets a job out of a queue that has children.
+func moveOutOfParent(s *situation) {
+	stray := s.in.Group(s.cause.Subject)
 	if stray.PodGroup == nil {
-		return nil
+		return
 	}
-	var moves []move
-	parent := s.cluster().Queues().Get("", s.input.Setup.QueueOr(stray.PodGroup.Spec.Queue))
-	below := func(leaf *vcscheduling.Queue) bool {
-		return s.takesJobs(leaf) && slices.Contains(s.lineage(leaf.Name), parent)
-	}
-	for _, leaf := range first(filter(slices.Collect(s.cluster().Queues().All()), below), 1) {
-		words := fmt.Sprintf("move %s to the queue %s, which has no children", stray.Owner, leaf.Name)
-		moves = s.moveToQueue(stray, leaf.Name, words, costLeftover)
+	parent := s.cluster().Queues().Named(s.input.Setup.QueueOr(stray.PodGroup.Spec.Queue))
+	isBelow := func(leaf string) bool { return slices.Contains(s.cluster().QueueChain(leaf), parent) }
+	if leaf, found := lists.Find(s.leafQueues(), isBelow); found {
+		s.offerQueue(stray, leaf, fmt.Sprintf("move %s to the queue %s, which has no children", stray.Owner, leaf), costLeftover)
 	}
 	if victims := s.withVictim(nil, stray); victims != nil {
-		moves = append(moves, s.removing("stray", victims, nil, costOthersDue))
+		s.offer(s.removing(setting{field: "stray"}, victims, nil, costOthersDue))
 	}
-	return moves
 }
 
 // excess returns by how much all the job's waiting pods would pass a limit.
-func excess(c *inspect.Cause, l inspect.Limit) float64 {
-	switch {
+func (s *situation) excess(l inspect.Limit) float64 {
+	switch c := s.cause; {
 	case c.Pod != nil:
 		return l.Shortfall + l.Wanted*float64(c.Pod.Count-1)
 	case c.Code == inspect.QueueOverused:
@@ -175,95 +153,88 @@ func excess(c *inspect.Cause, l inspect.Limit) float64 {
 // raiseCapability raises that of the queue which refused and, since none may
 // exceed its parent's, of those above it but root, which cannot be edited. It
 // includes the plan's earlier raises.
-func (s *situation) raiseCapability(c *inspect.Cause) []move {
-	refusing := s.lineage(c.Subject)
+func raiseCapability(s *situation) {
+	refusing := s.cluster().QueueChain(s.cause.Subject)
 	raised := map[string]corev1.ResourceList{}
 	var names, clauses []string
 	helps := false
-	for _, queue := range filter(s.lineage(s.answer.Queue), func(q *vcscheduling.Queue) bool { return q.Name != rootQueue }) {
-		var list corev1.ResourceList
-		if read := s.input.Cluster.Queues().Get("", queue.Name); read != nil {
-			list = differing(queue.Spec.Capability, read.Spec.Capability)
-		}
-		for _, l := range c.Limits {
-			capability, limited := valueIn(queue.Spec.Capability, l.Resource)
-			unlimited := !limited || capability <= 0 && (l.Resource == corev1.ResourceCPU || l.Resource == corev1.ResourceMemory)
-			if need := l.Bound + excess(c, l); !unlimited && capability+tolerance < need && slices.Contains(refusing, queue) {
+	for _, queue := range s.cluster().QueueChain(s.answer.Queue) {
+		list := differing(queue.Spec.Capability, s.asRead(queue).Spec.Capability)
+		for _, l := range s.cause.Limits {
+			capability, limited := scheduler.Capability(queue, l.Resource)
+			need := l.Bound + s.excess(l)
+			if limited && capability+tolerance < need && queue.Name != cluster.RootQueue && slices.Contains(refusing, queue) {
 				set(&list, l.Resource, roundUp(l.Resource, need))
 				helps = true
 			}
 		}
-		if list != nil {
+		if list != nil && queue.Name != cluster.RootQueue {
 			raised[queue.Name], names = list, append(names, queue.Name)
-			clauses = append(clauses, fmt.Sprintf("of queue %s to %s", queue.Name, amounts(cluster.ResourcesOf(list))))
+			clauses = append(clauses, fmt.Sprintf("of queue %s to %s", queue.Name, listOf(cluster.ResourcesOf(list))))
 		}
 	}
 	if !helps {
-		return nil
+		return
 	}
-	return []move{{id: "capability", words: "raise the capability " + strings.Join(clauses, ", and "), cost: costLimit, apply: func(d *draft.Draft) {
+	words := "raise the capability " + strings.Join(clauses, ", and ")
+	s.offer(move{sets: setting{field: "capability"}, words: words, cost: costLimit, apply: func(d *draft.Draft) {
 		for _, name := range slices.Backward(names) {
 			editQueue(d, name, func(spec *vcscheduling.QueueSpec) { maps.Copy(spec.Capability, raised[name]) })
 		}
-	}}}
+	}})
 }
 
-func (s *situation) lowerGuarantee(c *inspect.Cause) []move {
-	var moves []move
-	for _, l := range filter(c.Limits, func(l inspect.Limit) bool { return l.Basis == trace.BasisGuarantees }) {
-		for _, other := range first(l.Queues, 2) {
-			lowered, floor := max(other.Value-roundUp(l.Resource, excess(c, l)), 0), 0.0
-			for _, child := range s.children(other.Queue) {
-				guarantee, _ := valueIn(child.Spec.Guarantee.Resource, l.Resource)
-				floor += guarantee
+// asRead returns a queue as it was before the plan.
+func (s *situation) asRead(queue *vcscheduling.Queue) *vcscheduling.Queue {
+	return cmp.Or(s.input.Cluster.Queues().Named(queue.Name), queue)
+}
+
+func lowerGuarantee(s *situation) {
+	for _, l := range lists.Filter(s.cause.Limits, func(l inspect.Limit) bool { return l.Basis == trace.BasisGuarantees }) {
+		for _, other := range lists.First(l.Queues, 2) {
+			floor := 0.0
+			for _, child := range s.cluster().ChildQueues(other.Queue) {
+				floor += valueIn(child.Spec.Guarantee.Resource, l.Resource)
 			}
-			if lowered = max(lowered, floor); lowered >= other.Value {
-				continue
+			to := cluster.Amount{Name: l.Resource, Value: max(other.Value-roundUp(l.Resource, s.excess(l)), floor)}
+			if to.Value < other.Value {
+				words := fmt.Sprintf("lower the guarantee of queue %s to %s", other.Queue, to)
+				m := editingQueue(setting{"guarantee " + string(l.Resource), other.Queue}, words, costOthersDue,
+					func(spec *vcscheduling.QueueSpec) { set(&spec.Guarantee.Resource, l.Resource, to.Value) })
+				m.harm = []string{fmt.Sprintf("queue %s can count on less %s", other.Queue, l.Resource)}
+				s.offer(m)
 			}
-			to := cluster.Amount{Name: l.Resource, Value: lowered}
-			moves = append(moves, move{
-				id: fmt.Sprint("guarantee ", other.Queue, " ", l.Resource), cost: costOthersDue,
-				words: fmt.Sprintf("lower the guarantee of queue %s to %s", other.Queue, to),
-				harm:  []string{fmt.Sprintf("queue %s can count on less %s", other.Queue, l.Resource)},
-				apply: func(d *draft.Draft) {
-					editQueue(d, other.Queue, func(spec *vcscheduling.QueueSpec) { set(&spec.Guarantee.Resource, l.Resource, lowered) })
-				},
-			})
 		}
 	}
-	return moves
 }
 
-func (s *situation) raiseWeight(c *inspect.Cause) []move {
+func raiseWeight(s *situation) {
 	const maxWeight = 65535 // The most that the Queue's schema takes.
-	queue := s.cluster().Queues().Get("", c.Subject)
-	shares := filter(c.Limits, func(l inspect.Limit) bool { return l.Basis == trace.BasisShare && len(l.Queues) > 0 })
+	queue := s.cluster().Queues().Named(s.cause.Subject)
+	shares := lists.Filter(s.cause.Limits, func(l inspect.Limit) bool { return l.Basis == trace.BasisShare && len(l.Queues) > 0 })
 	if queue == nil || len(shares) == 0 {
-		return nil
+		return
 	}
-	weight := 0.0
+	// This is only an estimate, from which trials go down.
+	weight := float64(queue.Spec.Weight) + 1
 	for _, l := range shares {
-		need, total, others := l.Bound+excess(c, l), l.Bound, 0.0
+		need, total, others := l.Bound+s.excess(l), l.Bound, 0.0
 		for _, rival := range l.Queues {
 			total += rival.Value
-			if q := s.cluster().Queues().Get("", rival.Queue); q != nil {
+			if q := s.cluster().Queues().Named(rival.Queue); q != nil {
 				others += float64(q.Spec.Weight)
 			}
 		}
 		if need+tolerance >= total {
-			return nil // No weight gives a queue everything.
+			return // No weight gives a queue everything.
 		}
-		weight = max(weight, float64(queue.Spec.Weight)+1, math.Ceil(others*need/(total-need)-tolerance))
+		weight = max(weight, math.Ceil(others*need/(total-need)-tolerance))
 	}
-	read := cmp.Or(s.input.Cluster.Queues().Get("", queue.Name), queue)
-	rivals := mapped(shares[0].Queues, func(q inspect.QueueAmount) string { return q.Queue })
-	return []move{dialled(int(min(weight, maxWeight)), int(read.Spec.Weight)+1, func(weight int) move {
-		return move{
-			id: "weight " + queue.Name, words: fmt.Sprintf("raise the weight of queue %s to %d", queue.Name, weight), cost: costOthersDue,
-			harm: []string{"lowers the share of " + the("queue", rivals)},
-			apply: func(d *draft.Draft) {
-				editQueue(d, queue.Name, func(spec *vcscheduling.QueueSpec) { spec.Weight = int32(weight) })
-			},
-		}
-	})}
+	rivals := lists.Map(shares[0].Queues, func(q inspect.QueueAmount) string { return q.Queue })
+	s.offer(searchRange{least: int(s.asRead(queue).Spec.Weight) + 1, most: maxWeight, moveOf: func(weight int) move {
+		m := editingQueue(setting{"weight", queue.Name}, fmt.Sprintf("raise the weight of queue %s to %d", queue.Name, weight), costOthersDue,
+			func(spec *vcscheduling.QueueSpec) { spec.Weight = int32(weight) })
+		m.harm = []string{"lowers the share of " + the("queue", rivals)}
+		return m
+	}}.at(int(min(weight, maxWeight))))
 }

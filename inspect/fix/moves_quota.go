@@ -1,144 +1,123 @@
 package fix
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
-func (s *situation) raiseQuota(c *inspect.Cause) []move {
-	key := cluster.Key{Kind: cluster.KindResourceQuota}
-	key.Namespace, key.Name = cluster.SplitName(c.Subject)
-	quota, _ := s.cluster().Get(key).(*corev1.ResourceQuota)
-	if quota == nil {
-		return s.raiseUnreadQuota(c, key)
-	}
-	var raised corev1.ResourceList
-	if read := s.input.Cluster.ResourceQuotas().Get(key.Namespace, key.Name); read != nil {
-		raised = differing(quota.Spec.Hard, read.Spec.Hard)
-	}
-	for _, l := range c.Limits {
-		set(&raised, l.Resource, roundUp(l.Resource, l.Bound+l.Shortfall))
-	}
-	// The controllers know how many pods are still to come, and the cause may not.
-	for _, refusal := range filter(s.goal.refusals(s.sim), func(r simulation.Denial) bool { return r.Quota == key }) {
-		for _, short := range cluster.ResourcesOf(refusal.Short) {
-			hard, _ := valueIn(quota.Status.Hard, short.Name)
-			known, _ := valueIn(raised, short.Name)
-			set(&raised, short.Name, max(known, roundUp(short.Name, hard+short.Value)))
-		}
-	}
-	if raised == nil {
-		return nil
-	}
-	return []move{{id: "quota " + c.Subject, words: quotaWords(key, raised), cost: costLimit, apply: func(d *draft.Draft) {
-		draft.Edit(d, key, func(quota *corev1.ResourceQuota) {
+func raiseQuota(s *situation) {
+	key := cluster.KindResourceQuota.Named(s.cause.Subject)
+	m := move{sets: setting{"quota", s.cause.Subject}, cost: costLimit}
+	var hard corev1.ResourceList
+	if quota := s.cluster().ResourceQuotas().Named(s.cause.Subject); quota != nil {
+		hard = s.neededOf(quota)
+		m.apply = patching(key, func(quota *corev1.ResourceQuota) {
 			if len(quota.Spec.Hard) == 0 {
 				quota.Spec.Hard = quota.Status.Hard.DeepCopy()
 			}
-			for name, amount := range raised {
+			for name, amount := range hard {
 				set(&quota.Spec.Hard, name, amount.AsFloat64Slow())
 			}
 		})
-	}}}
-}
-
-func quotaWords(key cluster.Key, hard corev1.ResourceList) string {
-	return fmt.Sprintf("raise ResourceQuota %s to %s", key.Name, amounts(cluster.ResourcesOf(hard)))
-}
-
-// raiseUnreadQuota advises on a quota that is known only from an event, whose
-// figures are for one pod. No command overwrites what was not read.
-func (s *situation) raiseUnreadQuota(c *inspect.Cause, key cluster.Key) []move {
-	missing := 1
-	for _, refusal := range s.goal.refusals(s.sim) {
-		missing = max(missing, refusal.Pods)
+	} else {
+		// No command overwrites what was not read, so this is only advice.
+		hard, m.caveat = s.neededOfUnreadQuota(), "the quota was not read, and these figures are from an event"
 	}
-	var hard corev1.ResourceList
-	for _, l := range c.Limits {
+	if hard != nil {
+		m.words = fmt.Sprintf("raise ResourceQuota %s to %s", key.Name, listOf(cluster.ResourcesOf(hard)))
+		s.offer(m)
+	}
+}
+
+// neededOf returns the limits of a quota that must be raised, the plan's earlier raises included.
+func (s *situation) neededOf(quota *corev1.ResourceQuota) corev1.ResourceList {
+	hard := differing(quota.Spec.Hard, cmp.Or(s.input.Cluster.ResourceQuotas().Get(quota.Namespace, quota.Name), quota).Spec.Hard)
+	for _, l := range s.cause.Limits {
+		set(&hard, l.Resource, roundUp(l.Resource, l.Bound+l.Shortfall))
+	}
+	// The controllers know how many pods are still to come, and the cause may not.
+	for _, denial := range lists.Filter(s.goal.denials(s.sim), func(d simulation.Denial) bool { return d.Quota == cluster.KeyOf(quota) }) {
+		for _, short := range cluster.ResourcesOf(denial.Short) {
+			set(&hard, short.Name, max(valueIn(hard, short.Name), roundUp(short.Name, valueIn(quota.Status.Hard, short.Name)+short.Value)))
+		}
+	}
+	return hard
+}
+
+// neededOfUnreadQuota is for a quota that is known only from an event, whose figures are for one pod.
+func (s *situation) neededOfUnreadQuota() (hard corev1.ResourceList) {
+	missing := 1
+	for _, denial := range s.goal.denials(s.sim) {
+		missing = max(missing, denial.Pods)
+	}
+	for _, l := range s.cause.Limits {
 		set(&hard, l.Resource, roundUp(l.Resource, l.Held+l.Wanted*float64(missing)))
 	}
-	if hard == nil {
-		return nil
-	}
-	return []move{{id: "quota " + c.Subject, words: quotaWords(key, hard), caveat: "the quota was not read, and these figures are from an event"}}
+	return hard
 }
 
 // stateResources gives containers the requests and limits that a quota insists on.
-func (s *situation) stateResources() []move {
+func stateResources(s *situation) {
+	denial, found := lists.Find(s.goal.denials(s.sim), func(d simulation.Denial) bool { return len(d.Unstated) > 0 })
+	if !found {
+		return
+	}
 	defaults := map[corev1.ResourceName]float64{corev1.ResourceCPU: 1, corev1.ResourceMemory: gibibyte}
-	var moves []move
-	for _, refusal := range first(filter(s.goal.refusals(s.sim), func(r simulation.Denial) bool { return len(r.Unstated) > 0 }), 1) {
-		state := func(t *corev1.PodTemplateSpec) {
-			for _, container := range containersOf(&t.Spec) {
-				for _, name := range refusal.Unstated {
-					bare, isLimit := strings.CutPrefix(strings.TrimPrefix(string(name), corev1.DefaultResourceRequestsPrefix), "limits.")
-					resource, list := corev1.ResourceName(bare), &container.Resources.Requests
-					if isLimit {
-						list = &container.Resources.Limits
-					}
-					if _, stated := (*list)[resource]; !stated {
-						set(list, resource, amountOr(container.Resources, resource, defaults[resource]))
-					}
+	names := lists.Map(denial.Unstated, func(name corev1.ResourceName) string { return string(name) })
+	words := "state " + strings.Join(names, " and ") + " in every container"
+	s.offer(s.everyTemplate().editing("resources", words, costRepair, func(t *corev1.PodTemplateSpec) {
+		for _, container := range containersOf(&t.Spec) {
+			for _, name := range names {
+				bare, isLimit := strings.CutPrefix(strings.TrimPrefix(name, corev1.DefaultResourceRequestsPrefix), "limits.")
+				resource, list := corev1.ResourceName(bare), &container.Resources.Requests
+				if isLimit {
+					list = &container.Resources.Limits
+				}
+				if _, stated := (*list)[resource]; !stated {
+					set(list, resource, amountOr(container.Resources, resource, defaults[resource]))
 				}
 			}
 		}
-		names := mapped(refusal.Unstated, func(name corev1.ResourceName) string { return string(name) })
-		m := s.editingTemplates("state", "state "+strings.Join(names, " and ")+" in every container", costRepair, state)
-		m.notes = []string{"Where a container gave no amount, 1 cpu or 1Gi is a guess; use what it needs."}
-		moves = append(moves, m)
-	}
-	return moves
+	}).noting("Where a container gave no amount, 1 cpu or 1Gi is a guess; use what it needs."))
 }
 
 func amountOr(r corev1.ResourceRequirements, name corev1.ResourceName, fallback float64) float64 {
 	for _, list := range []corev1.ResourceList{r.Requests, r.Limits} {
-		if value, found := valueIn(list, name); found {
-			return value
+		if amount, found := list[name]; found {
+			return amount.AsFloat64Slow()
 		}
 	}
 	return fallback
 }
 
 // dropMissingClass is for pods that the API server refuses for their PriorityClass.
-func (s *situation) dropMissingClass() []move {
-	var moves []move
-	for _, refusal := range first(filter(s.goal.refusals(s.sim), func(r simulation.Denial) bool { return r.MissingClass != "" }), 1) {
-		class := refusal.MissingClass
-		words := "drop the PriorityClass " + class + ", which does not exist"
-		m := s.editingTemplates("class", words, costRepair, func(t *corev1.PodTemplateSpec) {
-			if t.Spec.PriorityClassName == class {
-				t.Spec.PriorityClassName = ""
-			}
-		})
-		inTemplates := m.apply
-		m.apply = func(d *draft.Draft) {
-			inTemplates(d)
-			draft.Edit(d, s.goal.workload.Owner, func(job *vcbatch.Job) {
-				if job.Spec.PriorityClassName == class {
-					job.Spec.PriorityClassName = ""
-				}
-			})
-		}
-		moves = append(moves, m)
+func dropMissingClass(s *situation) {
+	denial, found := lists.Find(s.goal.denials(s.sim), func(d simulation.Denial) bool { return d.MissingClass != "" })
+	if !found {
+		return
 	}
-	return moves
+	drop := func(class *string) {
+		if *class == denial.MissingClass {
+			*class = ""
+		}
+	}
+	words := "drop the PriorityClass " + denial.MissingClass + ", which does not exist"
+	m := s.everyTemplate().editing("class", words, costRepair, func(t *corev1.PodTemplateSpec) { drop(&t.Spec.PriorityClassName) })
+	s.offer(m.and(patching(s.goal.workload.Owner, func(job *vcbatch.Job) { drop(&job.Spec.PriorityClassName) })))
 }
 
-// editingTemplates returns the move that changes every template of a job whose
-// pods do not exist.
-func (s *situation) editingTemplates(id, words string, price cost, change draft.TemplateEdit) move {
-	var members []draft.Member
-	for _, owner := range sortedKeys(slices.Collect(maps.Keys(s.goal.owners))) {
+// everyTemplate stands for the pods of a job that has none.
+func (s *situation) everyTemplate() (pods podSet) {
+	for _, owner := range sortedKeys(s.goal.owners) {
 		roles := []string{""}
 		if job, ok := s.input.Cluster.Get(owner).(*vcbatch.Job); ok {
 			roles = nil
@@ -149,8 +128,8 @@ func (s *situation) editingTemplates(id, words string, price cost, change draft.
 		for _, role := range roles {
 			pod := &cluster.Pod{}
 			pod.Namespace, pod.Annotations = owner.Namespace, map[string]string{cluster.RoleAnnotation: role}
-			members = append(members, draft.Member{Pod: pod, Owner: owner})
+			pods.members = append(pods.members, draft.Member{Pod: pod, Owner: owner})
 		}
 	}
-	return crew{members: members}.editing(id, words, price, change)
+	return pods
 }

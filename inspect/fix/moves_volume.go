@@ -13,29 +13,29 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
 // renameClaim is for a misspelt claim.
-func (s *situation) renameClaim(pods crew, missing string) []move {
-	_, missing = cluster.SplitName(missing)
-	names := mapped(slices.Collect(s.cluster().Claims().In(pods.pod.Namespace).All()), (*corev1.PersistentVolumeClaim).GetName)
+func renameClaim(s *situation) {
+	_, missing := cluster.SplitName(s.cause.Subject)
+	names := lists.Map(slices.Collect(s.cluster().Claims().In(s.goal.namespace()).All()), (*corev1.PersistentVolumeClaim).GetName)
 	// Claims that differ by a number belong to different replicas.
-	names = filter(names, func(name string) bool { return withoutDigits(name) != withoutDigits(missing) })
-	return mapped(first(text.Near(missing, names), 1), func(name string) move {
-		m := pods.editing("claim "+missing, fmt.Sprintf("use the claim %s instead of %s", name, missing), costConstraint, func(t *corev1.PodTemplateSpec) {
-			for _, volume := range t.Spec.Volumes {
-				if source := volume.PersistentVolumeClaim; source != nil && source.ClaimName == missing {
-					source.ClaimName = name
-				}
+	near := text.Near(missing, lists.Filter(names, func(name string) bool { return withoutDigits(name) != withoutDigits(missing) }))
+	if len(near) == 0 {
+		return
+	}
+	words := fmt.Sprintf("use the claim %s instead of %s", near[0], missing)
+	s.offer(s.alike(s.pod()).editing("claim "+missing, words, costConstraint, func(t *corev1.PodTemplateSpec) {
+		for _, volume := range t.Spec.Volumes {
+			if source := volume.PersistentVolumeClaim; source != nil && source.ClaimName == missing {
+				source.ClaimName = near[0]
 			}
-		})
-		m.notes = []string{"Only the likeness of the names suggests this claim; check that it holds the right data."}
-		return m
-	})
+		}
+	}).noting("Only the likeness of the names suggests this claim; check that it holds the right data."))
 }
 
 func withoutDigits(name string) string {
@@ -44,34 +44,31 @@ func withoutDigits(name string) string {
 
 // provideVolumes has the job's claims exist and be bound. What a volume should
 // hold, and where it comes from, only a person knows.
-func (s *situation) provideVolumes() []move {
+func provideVolumes(s *situation) {
 	var names []string
+	var objects []cluster.Object
 	missing := false
 	for _, pod := range s.waiting() {
-		for _, volume := range filter(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil }) {
-			name := volume.PersistentVolumeClaim.ClaimName
-			if claim := s.cluster().Claims().Get(pod.Namespace, name); (claim == nil || claim.Spec.VolumeName == "") && !slices.Contains(names, name) {
-				names, missing = append(names, name), missing || claim == nil
+		for _, volume := range lists.Filter(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil }) {
+			meta := metav1.ObjectMeta{Namespace: pod.Namespace, Name: volume.PersistentVolumeClaim.ClaimName}
+			claim := s.cluster().Claims().Get(meta.Namespace, meta.Name)
+			if (claim == nil || claim.Spec.VolumeName == "") && !slices.Contains(names, meta.Name) {
+				names, missing = append(names, meta.Name), missing || claim == nil
+				objects = append(objects, bound(cmp.Or(claim, &corev1.PersistentVolumeClaim{ObjectMeta: meta}))...)
 			}
 		}
 	}
 	if len(names) == 0 {
-		return nil
+		return
 	}
 	words := "provide a volume for " + the("claim", names)
 	if missing {
 		words = "create " + the("claim", names) + ", bound to a volume"
 	}
-	return []move{{
-		id: "volumes", words: words, cost: costOthersDue, notes: []string{"The trial took each volume to be usable on every node."},
-		apply: func(d *draft.Draft) {
-			for _, name := range names {
-				key := cluster.Key{Kind: cluster.KindClaim, Namespace: s.goal.namespace(), Name: name}
-				claim, _ := s.cluster().Get(key).(*corev1.PersistentVolumeClaim)
-				d.Provide(sentence(words), bound(cmp.Or(claim, &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: name}}))...)
-			}
-		},
-	}}
+	s.offer(move{
+		sets: setting{field: "volumes"}, words: words, cost: costOthersDue, notes: []string{"The trial took each volume to be usable on every node."},
+		apply: func(d *draft.Draft) { d.Provide(sentence(words), objects...) },
+	})
 }
 
 // bound returns a claim as bound, and its new volume.
@@ -79,18 +76,18 @@ func bound(claim *corev1.PersistentVolumeClaim) []cluster.Object {
 	claim = claim.DeepCopy()
 	volume := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: "for-" + claim.Namespace + "-" + claim.Name}}
 	volume.Spec = corev1.PersistentVolumeSpec{
-		Capacity: claim.Spec.Resources.Requests, AccessModes: claim.Spec.AccessModes, StorageClassName: ptr.Deref(claim.Spec.StorageClassName, ""),
-		ClaimRef: &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name},
+		Capacity: claim.Spec.Resources.Requests, AccessModes: claim.Spec.AccessModes,
+		StorageClassName: ptr.Deref(claim.Spec.StorageClassName, ""), ClaimRef: &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name},
 	}
 	claim.Spec.VolumeName, claim.Status.Phase = volume.Name, corev1.ClaimBound
 	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, volumehelper.AnnBindCompleted, "yes")
 	return []cluster.Object{claim, volume}
 }
 
-// whereVolumeIs returns the labels that put a node where the volume of a cause
+// volumeLabels returns the labels that put a node where the volume of a cause
 // can be used, or nil if there are none or it is tied to one host.
-func (s *situation) whereVolumeIs(c *inspect.Cause) map[string]string {
-	volume := s.cluster().Volumes().Get("", c.Subject)
+func (s *situation) volumeLabels() map[string]string {
+	c, volume := s.cause, s.cluster().Volumes().Get("", s.cause.Subject)
 	if volume == nil || c.Rule != trace.CodeVolumeZone && c.Rule != trace.CodeVolumeAffinity {
 		return nil
 	}
@@ -100,11 +97,9 @@ func (s *situation) whereVolumeIs(c *inspect.Cause) map[string]string {
 			labels[key] = zone
 		}
 	}
-	if affinity := volume.Spec.NodeAffinity; affinity != nil && affinity.Required != nil {
-		for _, term := range first(affinity.Required.NodeSelectorTerms, 1) {
-			for _, r := range filter(term.MatchExpressions, func(r corev1.NodeSelectorRequirement) bool {
-				return r.Operator == corev1.NodeSelectorOpIn && len(r.Values) > 0
-			}) {
+	if affinity := volume.Spec.NodeAffinity; affinity != nil && affinity.Required != nil && len(affinity.Required.NodeSelectorTerms) > 0 {
+		for _, r := range affinity.Required.NodeSelectorTerms[0].MatchExpressions {
+			if r.Operator == corev1.NodeSelectorOpIn && len(r.Values) > 0 {
 				labels[r.Key] = r.Values[0]
 			}
 		}

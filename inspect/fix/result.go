@@ -8,6 +8,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
@@ -26,7 +27,7 @@ func (s *search) fixes() ([]inspect.Fix, error) {
 	}
 	for _, m := range s.advice {
 		fixes = append(fixes, inspect.Fix{
-			Summary: plan{m}.summary(), Harm: []string{}, Notes: []string{unverified(m.caveat)},
+			Summary: capitalized(m.words), Harm: []string{}, Notes: []string{"It could not be checked: " + m.caveat + "."},
 			Commands: []string{draft.Comment(sentence(m.words))}, Changes: []inspect.Change{},
 		})
 	}
@@ -36,29 +37,29 @@ func (s *search) fixes() ([]inspect.Fix, error) {
 func (s *search) fixOf(f *finding) (inspect.Fix, error) {
 	f.draft.RestartToReload(s.answer.Source.RestartToReload)
 	commands, err := f.draft.Commands(s.kubectl())
-	fix := inspect.Fix{Summary: f.plan.summary(), Outcome: f.outcome, Harm: []string{}, Commands: commands, Changes: f.changes}
+	caveat := s.caveat(f.trial)
+	fix := inspect.Fix{
+		Summary: capitalized(f.plan.words()), Verified: caveat == "", Outcome: f.outcome, Harm: []string{}, Commands: commands, Changes: f.changes,
+	}
+	if !fix.Verified {
+		fix.Notes = []string{"It works in the simulation, but " + caveat + "."}
+	}
 	for _, m := range f.plan {
 		fix.Harm = append(fix.Harm, m.harm...)
-		for _, note := range m.notes {
-			if !slices.Contains(fix.Notes, note) {
-				fix.Notes = append(fix.Notes, note)
-			}
-		}
+		fix.Notes = append(fix.Notes, lists.Filter(m.notes, func(note string) bool { return !slices.Contains(fix.Notes, note) })...)
 	}
-	fix.Harm, fix.Notes = append(fix.Harm, f.harm...), append(fix.Notes, lossNotes(f.draft.Loss())...)
-	caveat := s.caveat(f.trial)
-	if fix.Verified = caveat == ""; !fix.Verified {
-		fix.Notes = slices.Insert(fix.Notes, 0, "It works in the simulation, but "+caveat+".")
-	}
-	if others := s.helped(f.trial); len(others) > 0 {
-		note := "It also starts " + text.List(mapped(others, nameOf), maxNames)
-		if f.again {
+	fix.Harm, fix.Notes = append(fix.Harm, f.harm.words()...), append(fix.Notes, f.harm.notes()...)
+	helped := lists.Filter(sortedKeys(f.started), func(job cluster.Key) bool { return s.baseline.started[job] == 0 && f.evicted[job] == 0 })
+	if len(helped) > 0 {
+		note := "It also starts " + text.List(lists.Map(helped, nameOf), maxNames)
+		if f.raised {
 			note += ", and the amount allows for that"
 		}
 		fix.Notes = append(fix.Notes, note+".")
 	}
-	if f.luck.Placed < f.luck.Tried {
-		fix.Notes = append(fix.Notes, fmt.Sprintf("It depends on chance: it worked in %d of %d other draws among equally good nodes.", f.luck.Placed, f.luck.Tried))
+	if f.chance.Placed < f.chance.Tried {
+		fix.Notes = append(fix.Notes, fmt.Sprintf("It depends on chance: it worked in %d of %d other draws among equally good nodes.",
+			f.chance.Placed, f.chance.Tried))
 	}
 	return fix, err
 }
@@ -72,12 +73,10 @@ func (s *search) kubectl() draft.Kubectl {
 	return append(slices.Clone(args), "--context", context)
 }
 
-func unverified(why string) string { return "It could not be checked: " + why + "." }
-
 // caveat says why a trial that worked cannot be vouched for, if it cannot.
 func (s *search) caveat(t *trial) string {
 	unexplained := func(t *trial) bool {
-		return slices.ContainsFunc(s.goal.refusals(t.sim), func(r simulation.Denial) bool { return r.Unexplained })
+		return slices.ContainsFunc(s.goal.denials(t.sim), func(r simulation.Denial) bool { return r.Unexplained })
 	}
 	switch {
 	case unexplained(s.baseline) && !unexplained(t):
@@ -89,12 +88,8 @@ func (s *search) caveat(t *trial) string {
 	case s.goal.foreign && s.goal.only == nil:
 		return "only one pod was tried, against the node rules; " + s.goal.workload.Waiting[0].Spec.SchedulerName + " is not simulated"
 	}
-	for _, m := range t.plan {
-		if m.caveat != "" {
-			return m.caveat
-		}
-	}
-	return ""
+	m, _ := lists.Find(t.plan, func(m move) bool { return m.caveat != "" })
+	return m.caveat
 }
 
 func (s *search) mayBreakUnreadBudget(t *trial) bool {
@@ -104,17 +99,24 @@ func (s *search) mayBreakUnreadBudget(t *trial) bool {
 	})
 }
 
-func (s *search) note(fixes []inspect.Fix) string {
-	trials := text.Count(s.budget.trials, "trial")
+func (s *search) note() string {
+	trials, none := text.Count(s.budget.trials, "trial"), len(s.found)+len(s.advice) == 0
+	root, needless := s.answer.Root(), s.baseline.outcome == inspect.Runs
 	switch {
-	case len(fixes) == 0 && s.cutShort:
+	case needless && root.Code == inspect.OtherScheduler:
+		return "No fix can be checked, since " + root.Subject + " is not simulated. If the job is meant for Volcano, correct its schedulerName."
+	case needless && (s.answer.Doubt != "" || root.Code != inspect.WaitingForRelease && s.baseline.reachedAt == 1):
+		return "No fix can be checked, since a simulation places the job as it is."
+	case needless:
+		return fmt.Sprintf("No change is needed: left alone, it runs after %s.", text.Count(s.baseline.reachedAt, "session"))
+	case none && s.cutShort:
 		return fmt.Sprintf("No fix was found before the search was cut short, after %s; --max-trials allows more.", trials)
-	case len(fixes) == 0 && s.refused != nil:
+	case none && s.refused != nil:
 		return fmt.Sprintf("No change that may be made lets it run (%s). One that may not is to %s: %v.",
 			trials, s.refused.plan.words(), s.refused.refusal)
-	case len(fixes) == 0 && s.budget.trials == 0:
+	case none && s.budget.trials == 0:
 		return "No change that can be checked by simulation addresses this cause."
-	case len(fixes) == 0:
+	case none:
 		return fmt.Sprintf("No change that was tried makes it run (%s).", trials)
 	case s.cutShort || slices.ContainsFunc(s.found, func(f *finding) bool { return f.cutShort }):
 		return fmt.Sprintf("The search was cut short after %s, so other or smaller changes may work; --max-trials allows more.", trials)

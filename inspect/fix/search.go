@@ -7,6 +7,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
@@ -25,7 +26,6 @@ const (
 type search struct {
 	options   Options
 	inspector *inspect.Inspector
-	scheduler *scheduler.Scheduler
 	answer    *inspect.JobAnswer
 	goal      *goal
 	// input is the cluster as it was read, to which changes are made.
@@ -33,11 +33,12 @@ type search struct {
 	ownership *simulation.Ownership
 	baseline  *trial
 
+	// tried holds the fingerprints of the trials so far.
 	tried    map[string]bool
 	budget   *budget
 	cutShort bool
 	found    []*finding
-	advice   []move
+	advice   plan
 	// refused holds the first plan that was not simulated, since it must not be run.
 	refused *trial
 }
@@ -45,39 +46,37 @@ type search struct {
 // A finding is a plan that works.
 type finding struct {
 	*trial
-	harm []string
+	harm harm
 	cost cost
-	// cutShort is set if a lesser plan was left untried.
-	cutShort bool
-	again    bool
-	// luck counts the other seeds that were tried, and those under which it worked.
-	luck inspect.Chance
+	// cutShort is set if a lesser plan was left untried, and raised as in a candidate.
+	cutShort, raised bool
+	// chance counts the other seeds that were tried, and those under which it worked.
+	chance inspect.Chance
 }
 
 // A candidate is a plan that has yet to be tried or, with its trial, has failed.
 type candidate struct {
 	plan plan
-	// against is the summary of the cause that its last move is for.
-	against string
+	// against is the cause that its last move is for.
+	against inspect.CauseKey
 	// penalty is added to its cost, for moves against lesser causes.
 	penalty cost
-	// again is set if an amount of the plan has been raised after it failed.
-	again bool
-	trial *trial
+	// raised is set if an amount of the plan has been raised after it failed.
+	raised bool
+	trial  *trial
 }
 
-func newSearch(in *inspect.Inspector, answer *inspect.JobAnswer, g *goal, o Options) *search {
-	s := &search{options: o, inspector: in, scheduler: in.Scheduler(), answer: answer, goal: g, tried: map[string]bool{}}
-	s.input = in.Session().Input
+func newSearch(ctx context.Context, in *inspect.Inspector, answer *inspect.JobAnswer, g *goal, o Options) *search {
+	s := &search{options: o, inspector: in, answer: answer, goal: g, input: in.Session().Input, tried: map[string]bool{}}
 	s.input.Cluster = simulation.AsRead(s.input.Cluster)
 	s.ownership = simulation.OwnershipIn(s.input.Cluster)
-	s.budget = newBudget(s.scheduler, o.MaxTrials)
-	s.baseline = s.try(nil, s.input.Seed)
+	s.budget = newBudget(in.Scheduler(), o.MaxTrials)
+	s.baseline = s.try(ctx, nil, s.input.Seed)
 	return s
 }
 
-func (s *search) run(ctx context.Context) error {
-	open := s.propose(&situation{search: s, in: s.inspector, answer: s.answer, sim: s.baseline.sim}, candidate{})
+func (s *search) run(ctx context.Context) {
+	open := s.propose(situation{search: s, in: s.inspector, answer: s.answer, sim: s.baseline.sim}, candidate{})
 	// Plans that a round had no room for wait until the deeper ones have all failed.
 	var waiting []candidate
 	for len(open) > 0 || len(waiting) > 0 && len(s.found) == 0 {
@@ -91,8 +90,8 @@ func (s *search) run(ctx context.Context) error {
 		open, waiting = s.extend(ctx, failed)
 	}
 	s.rank()
-	s.found = first(s.found, maxFixes)
-	s.found = filter(s.found, func(f *finding) bool { return s.spareBystanders(ctx, f) })
+	s.found = lists.First(s.found, maxFixes)
+	s.found = lists.Filter(s.found, func(f *finding) bool { return s.spareBystanders(ctx, f) })
 	for _, f := range s.found {
 		s.lessen(ctx, f)
 	}
@@ -100,22 +99,22 @@ func (s *search) run(ctx context.Context) error {
 		s.tryOtherSeeds(ctx, f)
 	}
 	s.rank()
-	return ctx.Err()
 }
 
 func (s *search) tryAll(ctx context.Context, open []candidate) (failed []candidate) {
 	slices.SortStableFunc(open, func(a, b candidate) int { return cmp.Compare(a.plan.cost()+a.penalty, b.plan.cost()+b.penalty) })
 	for _, c := range open {
-		signature := c.plan.signature()
-		if s.tried[signature] || s.superfluous(c.plan) {
+		if s.superfluous(c.plan) || s.cutShort && s.budget.left == 0 {
 			continue
 		}
-		if !s.budget.spend(ctx, c.plan) {
-			s.cutShort = true
+		c.trial = s.prepare(c.plan)
+		fingerprint := c.trial.fingerprint()
+		if s.tried[fingerprint] || !s.spend(ctx, c.plan) {
 			continue
 		}
-		s.tried[signature] = true
-		if c.trial = s.try(c.plan, s.input.Seed); c.trial.outcome != "" {
+		s.tried[fingerprint] = true
+		s.simulate(ctx, c.trial, s.input.Seed)
+		if c.trial.outcome != "" {
 			s.keep(c)
 		}
 		if c.trial.refusal != nil && s.refused == nil {
@@ -128,13 +127,20 @@ func (s *search) tryAll(ctx context.Context, open []candidate) (failed []candida
 	return failed
 }
 
+// spend pays for one step of the search, which is cut short if it cannot.
+func (s *search) spend(ctx context.Context, p plan) bool {
+	paid := s.budget.spend(ctx, p)
+	s.cutShort = s.cutShort || !paid
+	return paid
+}
+
 // superfluous reports whether part of a plan is known to be enough.
 func (s *search) superfluous(p plan) bool {
 	return slices.ContainsFunc(s.found, func(f *finding) bool { return f.outcome != inspect.Partial && p.covers(f.plan) })
 }
 
 func (s *search) keep(c candidate) {
-	t, f := c.trial, &finding{again: c.again}
+	t, f := c.trial, &finding{raised: c.raised}
 	s.assess(f, t)
 	s.found = slices.DeleteFunc(s.found, func(old *finding) bool {
 		return old.plan.covers(t.plan) && (old.outcome == inspect.Partial || t.outcome != inspect.Partial)
@@ -143,13 +149,12 @@ func (s *search) keep(c candidate) {
 }
 
 func (s *search) assess(f *finding, t *trial) {
-	f.trial = t
-	f.harm, f.cost = s.harm(t)
-	f.cost += t.plan.cost()
+	f.trial, f.harm = t, s.harmOf(t)
+	f.cost = f.harm.cost() + t.plan.cost()
 }
 
 func (s *search) satisfied() bool {
-	return len(filter(s.found, func(f *finding) bool { return f.outcome != inspect.Partial && f.cost < costDisplacing })) >= enough
+	return len(lists.Filter(s.found, func(f *finding) bool { return f.outcome != inspect.Partial && f.cost < costDisplacing })) >= enough
 }
 
 // extend adds to the first failed plans that made a difference the moves for
@@ -160,67 +165,55 @@ func (s *search) extend(ctx context.Context, failed []candidate) (open, rest []c
 		if extended == maxOpen {
 			return open, failed[i:]
 		}
-		if !s.budget.spend(ctx, c.plan) {
-			s.cutShort = true
+		if !s.spend(ctx, c.plan) {
 			continue
 		}
 		now := s.situationAfter(c.trial)
-		if now == nil || slices.ContainsFunc(now.answer.Causes, func(cause inspect.Cause) bool { return cause.Summary == c.against }) {
-			continue
+		if now.answer != nil && !slices.ContainsFunc(now.answer.Causes, func(cause inspect.Cause) bool { return cause.Key() == c.against }) {
+			extended++
+			open = append(open, s.propose(now, c)...)
 		}
-		extended++
-		open = append(open, s.propose(now, c)...)
 	}
 	return open, nil
 }
 
-func (s *search) situationAfter(t *trial) *situation {
-	prepared := t.sim.Scheduler()
+// situationAfter has no answer if the job cannot be found again.
+func (s *search) situationAfter(t *trial) situation {
+	now, prepared := situation{search: s, sim: t.sim, plan: t.plan}, t.sim.Scheduler()
 	session := prepared.Run(scheduler.Options{}).Session
 	session.Origin = s.inspector.Session().Origin
-	in, err := inspect.New(session, inspect.Options{Scheduler: prepared})
-	if err != nil {
-		return nil
+	if in, err := inspect.New(session, inspect.Options{Scheduler: prepared}); err == nil {
+		now.in, now.answer = in, s.goal.diagnose(in)
 	}
-	answer := s.goal.diagnose(in)
-	if answer == nil {
-		return nil
-	}
-	return &situation{search: s, in: in, answer: answer, sim: t.sim, plan: t.plan}
+	return now
 }
 
-func (s *search) propose(now *situation, failed candidate) (open []candidate) {
+func (s *search) propose(now situation, failed candidate) (open []candidate) {
 	for i := range now.answer.Causes {
 		cause := &now.answer.Causes[i]
+		against, penalty := cause.Key(), failed.penalty+cost(min(i, 2))
 		for _, m := range now.movesFor(cause) {
-			if m.apply == nil {
-				s.advise(m)
-			} else if p := now.plan.with(m); len(p) <= maxMoves {
-				open = append(open, candidate{
-					plan: p, against: cause.Summary, penalty: failed.penalty + cost(min(i, 2)), again: failed.again || len(p) == len(now.plan),
-				})
+			switch p := now.plan.with(m); {
+			case m.apply == nil && s.advice.index(m.sets) < 0:
+				s.advice = append(s.advice, m)
+			case m.apply != nil && len(p) <= maxMoves:
+				open = append(open, candidate{plan: p, against: against, penalty: penalty, raised: failed.raised || len(p) == len(now.plan)})
 			}
 		}
 	}
 	return open
 }
 
-func (s *search) advise(m move) {
-	if plan(s.advice).index(m.id) < 0 {
-		s.advice = append(s.advice, m)
-	}
-}
-
 // tryOtherSeeds finds out whether a plan relies on how ties between nodes fall.
 func (s *search) tryOtherSeeds(ctx context.Context, f *finding) {
 	const seeds = 3
-	for f.luck.Tried < seeds && !s.goal.foreign && !s.goal.podless && s.budget.spend(ctx, f.plan) {
-		f.luck.Tried++
-		if outcome := s.try(f.plan, s.input.Seed+uint64(f.luck.Tried)).outcome; outcome == f.outcome || outcome == inspect.Runs {
-			f.luck.Placed++
+	for f.chance.Tried < seeds && !s.goal.foreign && !s.goal.podless && s.budget.spend(ctx, f.plan) {
+		f.chance.Tried++
+		if outcome := s.try(ctx, f.plan, s.input.Seed+uint64(f.chance.Tried)).outcome; outcome == f.outcome || outcome == inspect.Runs {
+			f.chance.Placed++
 		}
 	}
-	if f.luck.Placed < f.luck.Tried {
+	if f.chance.Placed < f.chance.Tried {
 		f.cost += costChance
 	}
 }
@@ -228,7 +221,7 @@ func (s *search) tryOtherSeeds(ctx context.Context, f *finding) {
 // rank puts the best findings first, and drops those that a better one makes pointless.
 func (s *search) rank() {
 	order := func(f *finding) int {
-		return 2*oneIf(s.caveat(f.trial) != "") + oneIf(f.outcome == inspect.Partial)
+		return 2*lists.OneIf(s.caveat(f.trial) != "") + lists.OneIf(f.outcome == inspect.Partial)
 	}
 	slices.SortStableFunc(s.found, func(a, b *finding) int { return cmp.Or(order(a)-order(b), cmp.Compare(a.cost, b.cost)) })
 	var kept []*finding
@@ -238,11 +231,4 @@ func (s *search) rank() {
 		}
 	}
 	s.found = kept
-}
-
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
 }

@@ -2,6 +2,8 @@ package fix
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -10,18 +12,21 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
 // A trial is a plan, and what a simulation made of it.
 type trial struct {
-	plan    plan
-	draft   *draft.Draft
+	plan  plan
+	draft *draft.Draft
+	// changes make edited of the input. Both are empty if the edits cannot be made.
 	changes []simulation.Change
+	edited  cluster.Input
 	// refusal says why the plan must not be run, if it must not.
 	refusal error
-	// sim is nil if the changes could not be made.
+	// sim is nil if nothing was simulated.
 	sim     *simulation.Simulation
 	outcome inspect.FixOutcome
 	// reachedAt is the session that bound the last of the job's pods, and gang that
@@ -39,59 +44,83 @@ type trial struct {
 }
 
 // try simulates a plan with exactly the changes that its fix would list.
-func (s *search) try(p plan, seed uint64) *trial {
-	t := &trial{
-		plan: p, draft: p.drafted(s.input, s.ownership),
-		started: map[cluster.Key]int{}, evicted: map[cluster.Key]int{}, admitted: map[cluster.Key]bool{},
-		victims: map[cluster.Key]*cluster.Pod{},
-	}
-	if t.refusal = t.draft.Refusal(); t.refusal != nil {
-		return t
-	}
-	in, changes, err := t.draft.Result()
-	if err != nil || len(changes) == 0 && len(p) > 0 {
-		return t
-	}
-	t.changes, in.Seed = changes, seed
-	if t.sim, err = simulation.Try(s.scheduler, in); err != nil {
-		return t
-	}
-	if !s.goal.foreign {
-		s.play(t)
-	} else if pod := s.goal.standIn(t.sim.Scheduler().Input().Cluster); pod != nil && t.sim.Scheduler().ProbePod(pod).Fitting > 0 {
-		t.outcome, t.reachedAt = inspect.Runs, 1
-	}
+func (s *search) try(ctx context.Context, p plan, seed uint64) *trial {
+	t := s.prepare(p)
+	s.simulate(ctx, t, seed)
 	return t
 }
 
-func (s *search) play(t *trial) {
-	for session := 1; session <= simulation.MaxSessions && !t.sim.Settled(); session++ {
-		t.enter(s.goal, session, t.sim.Step(scheduler.Options{Untraced: true}))
-		// Where nothing evicts, a bind is for good. A session after it could only
-		// start more: pods that an owner adds once others run, or other jobs.
-		if !evicts(t.sim.Scheduler()) && len(s.goal.owners) == 0 && s.baseline != nil && len(s.displaced(t)) == 0 && s.goal.reached(t.sim, t.gang) == inspect.Runs {
-			break
-		}
+// prepare works out a plan's changes.
+func (s *search) prepare(p plan) *trial {
+	t := &trial{
+		plan: p, draft: draft.New(s.input, s.ownership),
+		started: map[cluster.Key]int{}, evicted: map[cluster.Key]int{}, admitted: map[cluster.Key]bool{},
+		victims: map[cluster.Key]*cluster.Pod{},
 	}
-	if t.unsteady {
+	for _, m := range p {
+		m.apply(t.draft)
+	}
+	t.refusal = t.draft.Refusal()
+	t.edited, t.changes, _ = t.draft.Result() // A plan whose edits cannot be made is one that fails.
+	return t
+}
+
+// fingerprint is the same for two plans that make the same changes, in whatever order.
+func (t *trial) fingerprint() string {
+	changes := lists.Map(t.changes, func(c simulation.Change) string { return fmt.Sprintf("%s %s %s%s", c.Op, c.Key(), c.Patch, c.Object) })
+	slices.Sort(changes)
+	return fmt.Sprint(changes, t.refusal != nil)
+}
+
+func (s *search) simulate(ctx context.Context, t *trial, seed uint64) {
+	if t.refusal != nil || len(t.changes) == 0 && len(t.plan) > 0 {
 		return
 	}
-	if s.baseline != nil && len(t.victims) > 0 {
-		// Volcano evicts by deleting, which no budget stops.
-		if t.refusal = draft.Protected(s.input.Cluster, s.disrupted(t)); t.refusal != nil {
-			return
+	t.edited.Seed = seed
+	t.sim, _ = simulation.Try(s.inspector.Scheduler(), t.edited) // So is one whose configuration is refused.
+	switch {
+	case t.sim == nil:
+	case s.goal.foreign:
+		if pod := s.goal.standIn(t.sim.Cluster()); pod != nil && t.sim.Scheduler().ProbePod(pod).Fitting > 0 {
+			t.outcome, t.reachedAt = inspect.Runs, 1
 		}
-	}
-	t.outcome = s.goal.reached(t.sim, t.gang)
-	if s.baseline != nil && t.outcome != inspect.Runs && t.outcome == s.baseline.outcome {
-		t.outcome = ""
-	}
-	if t.outcome == inspect.Partial && s.answer.Pods.Running+s.answer.Pods.Starting >= max(s.answer.Pods.Minimum, 1) {
-		t.outcome = "" // Its minimum runs already.
+	default:
+		session := 0
+		err := t.sim.Run(ctx, simulation.Options{Options: scheduler.Options{Untraced: true}}, func(result *scheduler.Result) bool {
+			session++
+			t.record(s.goal, session, result)
+			return !s.isDecided(t)
+		})
+		if err == nil && !t.unsteady {
+			s.judge(t)
+		}
 	}
 }
 
-func (t *trial) enter(g *goal, session int, result *scheduler.Result) {
+// isDecided reports whether further sessions would change nothing that is told of
+// a trial. Where nothing evicts, a bind is for good, and they could only start more:
+// pods that an owner adds once others run, or other jobs.
+func (s *search) isDecided(t *trial) bool {
+	return len(t.plan) > 0 && !evicts(t.sim.Scheduler()) && len(s.goal.owners) == 0 && len(s.displaced(t)) == 0 &&
+		s.goal.reached(t.sim, t.gang) == inspect.Runs
+}
+
+// judge gives a trial its outcome, if it gains anything.
+func (s *search) judge(t *trial) {
+	// Volcano evicts by deleting, which no budget stops.
+	if len(t.plan) > 0 && len(t.victims) > 0 {
+		t.refusal = draft.Protected(s.input.Cluster, s.disrupted(t))
+	}
+	switch reached, pods := s.goal.reached(t.sim, t.gang), s.answer.Pods; {
+	case t.refusal != nil:
+	case len(t.plan) > 0 && reached != inspect.Runs && reached == s.baseline.outcome:
+	case reached == inspect.Partial && pods.Running+pods.Starting >= max(pods.Minimum, 1): // Its minimum runs already.
+	default:
+		t.outcome = reached
+	}
+}
+
+func (t *trial) record(g *goal, session int, result *scheduler.Result) {
 	c := result.Session.Input.Cluster
 	for _, bind := range result.Binds {
 		if g.includes(c, bind.Pod) {
@@ -120,7 +149,7 @@ func (t *trial) enter(g *goal, session int, result *scheduler.Result) {
 // evicted with it and not without it.
 func (s *search) disrupted(t *trial) []*cluster.Pod {
 	pods := t.draft.Stopped()
-	for _, key := range sortedKeys(slices.Collect(maps.Keys(t.victims))) {
+	for _, key := range sortedKeys(t.victims) {
 		if s.baseline.victims[key] == nil {
 			pods = append(pods, t.victims[key])
 		}
@@ -136,9 +165,8 @@ func jobOf(c *cluster.Cluster, pod *cluster.Pod) cluster.Key {
 	return c.TopOwner(pod)
 }
 
-func sortedKeys(keys []cluster.Key) []cluster.Key {
-	slices.SortFunc(keys, func(a, b cluster.Key) int {
+func sortedKeys[V any](m map[cluster.Key]V) []cluster.Key {
+	return slices.SortedFunc(maps.Keys(m), func(a, b cluster.Key) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 	})
-	return keys
 }

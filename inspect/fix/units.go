@@ -59,9 +59,8 @@ func quantityOf(name corev1.ResourceName, value float64) resource.Quantity {
 	return *resource.NewMilliQuantity(int64(math.Round(value*1000)), resource.DecimalSI)
 }
 
-func valueIn(list corev1.ResourceList, name corev1.ResourceName) (float64, bool) {
-	quantity, found := list[name]
-	return quantity.AsFloat64Slow(), found
+func valueIn(list corev1.ResourceList, name corev1.ResourceName) float64 {
+	return new(list[name]).AsFloat64Slow()
 }
 
 // set gives a resource list an entry.

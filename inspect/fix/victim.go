@@ -1,7 +1,6 @@
 package fix
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
@@ -80,27 +80,23 @@ func (s *situation) leastOf(w *inspect.Workload) cluster.Key {
 
 // runOf returns the last of o's owners below a schedule, or top if there is no schedule.
 func (s *situation) runOf(o cluster.Object, top cluster.Key) cluster.Key {
-	const maxOwners = 8 // References can form a cycle.
-	for i := 0; i < maxOwners && o != nil; i++ {
-		owner, _ := cluster.NamedOwner(o)
-		if isSchedule(owner.Kind) {
-			return cluster.KeyOf(o)
-		}
-		o = s.cluster().Get(owner)
+	chain := s.cluster().OwnerChain(cluster.KeyOf(o))
+	if at := slices.IndexFunc(chain[1:], isSchedule); at >= 0 {
+		return chain[at]
 	}
 	return top
 }
 
 // isSchedule goes by the name, as operators have their own: CronJob, CronWorkflow,
 // RayCronJob, ScheduledSparkApplication. None starts a deleted run again.
-func isSchedule(kind cluster.Kind) bool {
-	return strings.Contains(kind.Name(), "Cron") || strings.HasPrefix(kind.Name(), "Scheduled")
+func isSchedule(owner cluster.Key) bool {
+	return strings.Contains(owner.Kind.Name(), "Cron") || strings.HasPrefix(owner.Kind.Name(), "Scheduled")
 }
 
 func (s *situation) partsOf(v victim) map[cluster.Key][]cluster.Key {
 	parts := map[cluster.Key][]cluster.Key{v.key: nil}
 	for _, pod := range v.Pods {
-		top := s.runOf(pod, topOf(s.in, pod))
+		top := s.runOf(pod, s.cluster().TopOwner(pod))
 		parts[top] = append(parts[top], cluster.KeyOf(pod))
 	}
 	if v.PodGroup != nil {
@@ -113,8 +109,6 @@ func (s *situation) partsOf(v victim) map[cluster.Key][]cluster.Key {
 	return parts
 }
 
-func (v victim) removed() []cluster.Key { return sortedKeys(slices.Collect(maps.Keys(v.parts))) }
-
 // under returns the running pods that go with a victim, and whether other gangs
 // do. A Deployment's do not count, as they are the same pods in a rollout.
 func (s *situation) under(v victim) (running []*cluster.Pod, hasOthers bool) {
@@ -124,7 +118,7 @@ func (s *situation) under(v victim) (running []*cluster.Pod, hasOthers bool) {
 			pods, hasOthers = append(pods, other.Pods...), v.key.Kind != cluster.KindDeployment
 		}
 	}
-	for _, o := range s.ownership.Dependents(v.removed()...) {
+	for _, o := range s.ownership.Dependents(sortedKeys(v.parts)...) {
 		if pod, ok := o.(*cluster.Pod); ok {
 			pods = append(pods, pod)
 		}
@@ -141,44 +135,43 @@ func (s *situation) under(v victim) (running []*cluster.Pod, hasOthers bool) {
 
 // removing returns the move that deletes jobs or, where that is enough, scales them to nothing.
 // why, if set, ends its words.
-func (s *situation) removing(id string, victims []victim, why func([]victim) string, price cost) move {
-	m := move{id: id, words: removalWords(victims), cost: price + cost(len(victims)-1)/10}
+func (s *situation) removing(sets setting, victims []victim, why func([]victim) string, price cost) move {
+	m := move{sets: sets, words: removalWords(victims), cost: price + cost(len(victims)-1)/10, victims: len(victims)}
+	m.sparing = func(i int) move { return s.removing(sets, slices.Delete(slices.Clone(victims), i, i+1), why, price) }
 	if why != nil {
 		m.words += why(victims)
 	}
 	for _, v := range victims {
 		if len(v.running) > 0 {
-			m.cost += costStop + cost(len(v.running))/10
+			m.stops, m.cost = true, m.cost+costStop+cost(len(v.running))/10
 			m.harm = append(m.harm, nameOf(v.key)+" loses "+its(len(v.running), "running pod"))
 		}
 	}
-	if m.stops = m.harm != nil; !m.stops {
+	if source := s.search.answer.Source; !m.stops {
 		m.harm = []string{"removes " + text.Count(len(victims), "waiting job") + "; no running pod stops"}
-	} else if source := s.search.answer.Source; !source.HandWritten && slices.Contains(source.Unread, cluster.KindDisruptionBudget) {
+	} else if !source.HandWritten && slices.Contains(source.Unread, cluster.KindDisruptionBudget) {
 		m.notes = []string{"No PodDisruptionBudgets were read: check that none protects those pods."}
 	}
 	for _, v := range victims {
 		m.harm = append(m.harm, v.furtherHarm()...)
-		for _, key := range filter(v.removed(), func(key cluster.Key) bool { return s.mayDropClaims(key, v.Pods) }) {
+		for _, key := range lists.Filter(sortedKeys(v.parts), func(key cluster.Key) bool { return s.mayDropClaims(key, v.Pods) }) {
 			m.cost += costData
 			m.harm = append(m.harm, nameOf(key)+" loses its claims and their data, unless its whenScaled policy is Retain")
 		}
 	}
 	m.apply = func(d *draft.Draft) {
 		for _, v := range victims {
-			v.remove(d)
+			for _, key := range sortedKeys(v.parts) {
+				d.Remove(key, v.parts[key])
+			}
 		}
-	}
-	if len(victims) > 1 {
-		m.victims = len(victims)
-		m.sparing = func(i int) move { return s.removing(id, slices.Delete(slices.Clone(victims), i, i+1), why, price) }
 	}
 	return m
 }
 
 // furtherHarm names what goes beside the victim's own object and pods.
 func (v victim) furtherHarm() (harm []string) {
-	for _, key := range v.removed() {
+	for _, key := range sortedKeys(v.parts) {
 		switch {
 		case key == v.key || key.Kind == cluster.KindPod:
 		case draft.Scalable(key.Kind):
@@ -200,8 +193,8 @@ func (s *situation) mayDropClaims(owner cluster.Key, pods []*cluster.Pod) bool {
 		})
 	}
 	policy := set.Spec.PersistentVolumeClaimRetentionPolicy
-	return len(set.Spec.VolumeClaimTemplates) > 0 &&
-		(policy == nil && !cluster.HandWritten(set) || policy != nil && policy.WhenScaled == appsv1.DeletePersistentVolumeClaimRetentionPolicyType)
+	return len(set.Spec.VolumeClaimTemplates) > 0 && (policy == nil && !cluster.HandWritten(set) ||
+		policy != nil && policy.WhenScaled == appsv1.DeletePersistentVolumeClaimRetentionPolicyType)
 }
 
 func removalWords(victims []victim) string {
@@ -223,14 +216,4 @@ func removalWords(victims []victim) string {
 		clauses = append(clauses, "scale to zero "+text.List(scaled, maxNames))
 	}
 	return strings.Join(clauses, " and ")
-}
-
-func (v victim) remove(d *draft.Draft) {
-	for _, key := range v.removed() {
-		if draft.Scalable(key.Kind) {
-			d.ScaleDown(key, v.parts[key]...)
-		} else {
-			d.Delete(key, v.parts[key]...)
-		}
-	}
 }

@@ -7,7 +7,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -21,7 +20,7 @@ func (d *Draft) withAdditions(e *edit) cluster.Object {
 	if !e.anew && !slices.Contains(d.retemplated, e.key) {
 		return e.after
 	}
-	after := e.after.(runtime.Object).DeepCopyObject().(cluster.Object)
+	after := copyOf(e.after)
 	samples := map[*corev1.PodSpec]*cluster.Pod{}
 	for _, o := range d.ownership.Dependents(e.key) {
 		if pod, ok := o.(*cluster.Pod); ok {

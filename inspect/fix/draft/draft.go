@@ -63,6 +63,7 @@ const (
 	update
 	resubmit
 	remove
+	verbs
 )
 
 func (e *edit) verb() verb {
@@ -104,11 +105,10 @@ func (d *Draft) open(key cluster.Key) *edit {
 	if pod, ok := before.(*cluster.Pod); ok {
 		before = pod.API()
 	}
-	copyable, ok := before.(runtime.Object)
-	if !ok {
+	if _, copyable := before.(runtime.Object); !copyable {
 		return nil
 	}
-	return d.add(&edit{key: key, before: before, after: copyable.DeepCopyObject().(cluster.Object)})
+	return d.add(&edit{key: key, before: before, after: copyOf(before)})
 }
 
 func (d *Draft) add(e *edit) *edit {
@@ -129,21 +129,30 @@ func Edit[T cluster.Object](d *Draft, key cluster.Key, change func(T)) {
 	}
 }
 
-// Create adds an object.
-func (d *Draft) Create(o cluster.Object) { d.add(&edit{key: cluster.KeyOf(o), after: o}) }
+// Create adds an object, of which it keeps a copy.
+func (d *Draft) Create(o cluster.Object) { d.add(&edit{key: cluster.KeyOf(o), after: copyOf(o)}) }
+
+func copyOf(o cluster.Object) cluster.Object {
+	return o.(runtime.Object).DeepCopyObject().(cluster.Object)
+}
 
 // Provide adds or replaces objects that no command creates, such as nodes. what tells a
 // person to.
 func (d *Draft) Provide(what string, objects ...cluster.Object) {
 	d.ByHand(what)
 	for _, o := range objects {
-		d.add(&edit{key: cluster.KeyOf(o), before: d.in.Cluster.Get(cluster.KeyOf(o)), after: o, implied: true})
+		d.add(&edit{key: cluster.KeyOf(o), before: d.in.Cluster.Get(cluster.KeyOf(o)), after: copyOf(o), implied: true})
 	}
 }
 
-// Delete removes an owner, which need not have been read, with all that it
-// owns. parts go with it even where the references between them were not read.
-func (d *Draft) Delete(owner cluster.Key, parts ...cluster.Key) {
+// Remove stops the pods of an owner, which need not have been read. A [Scalable] one
+// is scaled to zero, and any other is deleted with all that it owns. parts are pods
+// and PodGroups that go even where the references between them were not read.
+func (d *Draft) Remove(owner cluster.Key, parts []cluster.Key) {
+	if Scalable(owner.Kind) {
+		d.scaleDown(owner, parts)
+		return
+	}
 	d.takeParts(owner, parts)
 	d.add(&edit{key: owner, before: d.in.Cluster.Get(owner)})
 }
@@ -217,7 +226,8 @@ func (d *Draft) changes() ([]simulation.Change, error) {
 		default:
 			change, err = simulation.Patch(cluster.Trim(e.before), cluster.Trim(d.withAdditions(e)))
 		}
-		if errs = append(errs, err); string(change.Patch) != "{}" {
+		errs = append(errs, err)
+		if string(change.Patch) != "{}" {
 			changes = append(changes, change)
 		}
 	}

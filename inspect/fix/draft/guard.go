@@ -3,7 +3,6 @@ package draft
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -121,7 +120,8 @@ func (s *script) checkPods(keys []cluster.Key) bool {
 		fmt.Fprintf(&read, "%s@%s ", pod.UID, pod.Node)
 	}
 	now := s.kubectl.command("get", s.target(keys...), flags("-o", "jsonpath={range .items[*]}{.metadata.uid}@{.spec.nodeName} {end}"))
-	s.add(checking, fmt.Sprintf(`{ test "$(%s)" = %s || { echo 'error: the pods have changed' >&2; false; }; }`, now, text.Quote(read.String())))
+	s.add(checking, fmt.Sprintf(`{ test "$(%s)" = %s || { echo 'error: the pods have changed' >&2; false; }; }`,
+		now, text.Quote(read.String())))
 	return true
 }
 
@@ -130,14 +130,10 @@ func (s *script) checkPods(keys []cluster.Key) bool {
 // applied with 4 for "4", which a JSON patch tells apart.
 func (s *script) checkWritten(keys []cluster.Key) {
 	for _, key := range keys {
-		e := s.byKey[key]
-		if served(e.before) || cluster.Implied(e.before) {
+		if before := s.byKey[key].before; served(before) || cluster.Implied(before) {
 			continue
 		}
-		was, errWas := decoded(e.before)
-		is, errIs := decoded(e.after)
-		s.err = errors.Join(s.err, errWas, errIs)
-		for _, edit := range operations("", was, is) {
+		for _, edit := range s.merged[key] {
 			switch edit.old.(type) {
 			case string, float64, bool:
 				condition := fmt.Sprintf("jsonpath={%s}=%v", asJSONPath.Replace(edit.Path), edit.old)
@@ -152,9 +148,7 @@ var asJSONPath = strings.NewReplacer(".", `\.`, "/", ".", "~1", "/", "~0", "~")
 
 func (s *script) checkThat(key cluster.Key, tests []operation) {
 	if len(tests) > 0 {
-		p, err := encodedPatch("json", tests)
-		s.checked.add(update, p, key)
-		s.err = errors.Join(s.err, err)
+		s.checked.add(update, patch{"json", s.encoded(tests)}, key)
 	}
 }
 

@@ -1,14 +1,13 @@
 package draft
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/yaml"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -35,18 +34,10 @@ func flags(words ...string) []string { return words }
 // target returns the arguments that name objects of one kind and namespace.
 func (d *Draft) target(keys ...cluster.Key) []string {
 	resource := d.resourceOf(keys[0])
-	var names []string
-	for _, key := range keys {
-		names = append(names, key.Name)
-	}
-	slices.Sort(names)
-	names = slices.Compact(names)
+	names := slices.Compact(slices.Sorted(slices.Values(lists.Map(keys, func(key cluster.Key) string { return key.Name }))))
 	args := append([]string{resource}, names...)
 	if slices.ContainsFunc(args, looksLikeFlag) {
-		args = nil
-		for _, name := range names {
-			args = append(args, strings.TrimLeft(resource, "-")+"/"+name)
-		}
+		args = lists.Map(names, func(name string) string { return strings.TrimLeft(resource, "-") + "/" + name })
 	}
 	if keys[0].Namespace != "" {
 		args = append(args, "-n", keys[0].Namespace)
@@ -70,17 +61,4 @@ func (d *Draft) resourceOf(key cluster.Key) string {
 		return strings.ToLower(kind.Kind)
 	}
 	return strings.ToLower(kind.Kind) + "." + kind.Group
-}
-
-func manifestOf(o cluster.Object) ([]byte, error) {
-	encoded, err := cluster.Marshal(o)
-	if err != nil {
-		return nil, err
-	}
-	var manifest object
-	if err := json.Unmarshal(encoded, &manifest); err != nil {
-		return nil, err
-	}
-	delete(manifest, "status")
-	return yaml.Marshal(withoutEmpty(manifest))
 }

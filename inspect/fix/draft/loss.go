@@ -17,9 +17,9 @@ type Loss struct {
 	// Restarted counts the running pods that are stopped and started again, and
 	// Redone the pods whose finished work is done again.
 	Restarted, Redone int
-	// Objects go because their owners do. Pods, PodGroups and ReplicaSets, which
-	// are the job itself, are not listed.
-	Objects []cluster.Key
+	// Claims and other Objects go because their owners do. Pods, PodGroups and
+	// ReplicaSets, which are the job itself, are not listed.
+	Claims, Objects []cluster.Key
 	// Cascading holds the deleted objects that also take what they own and was not read.
 	Cascading []cluster.Key
 	// Freed holds what is kept but has no owner any more, and Orphaning the
@@ -33,43 +33,40 @@ type Loss struct {
 func (d *Draft) Loss() Loss {
 	loss := Loss{Restarted: len(d.restarted)}
 	for _, o := range d.gone() {
-		key := cluster.KeyOf(o)
-		if d.byKey[key] == nil && key.Kind != cluster.KindPod && key.Kind != cluster.KindPodGroup && key.Kind != cluster.KindReplicaSet {
+		switch key := cluster.KeyOf(o); {
+		case d.byKey[key] != nil, key.Kind == cluster.KindPod, key.Kind == cluster.KindPodGroup, key.Kind == cluster.KindReplicaSet:
+		case key.Kind == cluster.KindClaim:
+			loss.Claims = append(loss.Claims, key)
+		default:
 			loss.Objects = append(loss.Objects, key)
 		}
 	}
 	for _, e := range d.commanded() {
 		switch e.verb() {
 		case remove:
-			loss.remove(d.in.Cluster, e)
+			loss.Claims = append(loss.Claims, d.unreadClaimsOf(e.before)...)
+			if e.key.Kind != cluster.KindPodGroup {
+				loss.Cascading = append(loss.Cascading, e.key)
+			}
 		case resubmit:
-			loss.resubmit(d.in.Cluster, e, d.estateOf(e))
+			loss.resubmit(d.in.Cluster, e, d.ownedBy(e))
 		default:
 		}
 	}
 	return loss
 }
 
-func (l *Loss) remove(c *cluster.Cluster, e *edit) {
-	if e.key.Kind != cluster.KindPodGroup {
-		l.Cascading = append(l.Cascading, e.key)
-	}
-	if job, ok := e.before.(*vcbatch.Job); ok {
-		l.Objects = append(l.Objects, slices.DeleteFunc(claimsOf(job), func(claim cluster.Key) bool { return c.Get(claim) != nil })...)
-	}
-}
-
-func (l *Loss) resubmit(c *cluster.Cluster, e *edit, es estate) {
-	if es.orphaned {
+func (l *Loss) resubmit(c *cluster.Cluster, e *edit, own owned) {
+	if own.orphaned {
 		l.Orphaning = append(l.Orphaning, e.key)
 	} else {
 		l.Cascading = append(l.Cascading, e.key)
 	}
-	l.Freed = append(l.Freed, slices.DeleteFunc(es.kept, func(key cluster.Key) bool { return key.Kind == cluster.KindPodGroup })...)
+	l.Freed = append(l.Freed, slices.DeleteFunc(own.kept, func(key cluster.Key) bool { return key.Kind == cluster.KindPodGroup })...)
 	l.Saved = cmp.Or(l.Saved, fileStem(e.key)+".new.*")
 
 	var succeeded int32
-	for _, key := range es.remade {
+	for _, key := range own.remade {
 		if pod, ok := c.Get(key).(*cluster.Pod); ok && pod.Status.Phase == corev1.PodSucceeded {
 			succeeded++
 		}
@@ -92,7 +89,8 @@ func (d *Draft) gone() []cluster.Object {
 		case verb == remove, e.anew && e.implied:
 			roots = append(roots, e.key)
 		case verb == resubmit && !e.implied:
-			if roots = append(roots, d.estateOf(e).remade...); e.anew {
+			roots = append(roots, d.ownedBy(e).remade...)
+			if e.anew {
 				resubmitted = append(resubmitted, e.key)
 			}
 		}
@@ -110,7 +108,7 @@ func (d *Draft) gone() []cluster.Object {
 func (d *Draft) kept() (keys []cluster.Key) {
 	for _, e := range d.edits {
 		if e.anew && !e.implied {
-			keys = append(keys, d.estateOf(e).kept...)
+			keys = append(keys, d.ownedBy(e).kept...)
 		}
 	}
 	return keys

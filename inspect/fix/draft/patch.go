@@ -1,10 +1,9 @@
 package draft
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
 	"maps"
+	"path"
 	"reflect"
 	"slices"
 	"strconv"
@@ -13,8 +12,6 @@ import (
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
@@ -41,36 +38,53 @@ func (p patch) flags() []string {
 	return []string{"--type", p.kind, "-p", p.body}
 }
 
+// A diff is an object before and after an edit, less its status, which no patch may touch.
+type diff struct {
+	*script
+	// schema is the object before, whose type says how its lists merge.
+	schema  cluster.Object
+	was, is object
+	edits   []operation
+}
+
+func (s *script) diff(before, after cluster.Object) diff {
+	was, is := s.decoded(json.Marshal(before)), s.decoded(json.Marshal(after))
+	return diff{s, before, was, is, operations("", was, is)}
+}
+
 // patchInPlace returns a JSON patch, which alone can test what it overwrites,
 // wherever there is something to test and the paths are sure to exist.
-func patchInPlace(before, after cluster.Object) (patch, error) {
+func (s *script) patchInPlace(e *edit) patch {
+	before, after := e.before, e.after
+	if pod, ok := before.(*corev1.Pod); ok && !served(pod) {
+		before, after = withDefaultToleration(pod), withDefaultToleration(after.(*corev1.Pod))
+	}
+	d := s.diff(before, after)
 	switch was := before.(type) {
 	case *corev1.Pod:
-		if !served(was) {
-			before, after = withDefaultToleration(was), withDefaultToleration(after.(*corev1.Pod))
-		}
-		if equality.Semantic.DeepEqual(was.Annotations, after.GetAnnotations()) {
-			return jsonPatch(before, after, nil, true) // Without a UID, pods can share a command.
+		if maps.Equal(was.Annotations, after.GetAnnotations()) {
+			return d.jsonPatch(nil, true) // Without a UID, pods can share a command.
 		}
 	case *corev1.ConfigMap:
 		if !served(was) {
-			return jsonPatch(before, after, nil, true)
+			return d.jsonPatch(nil, true)
 		}
 	case *vcbatch.Job:
-		return jsonPatch(before, after, unedited(was), false)
+		return d.jsonPatch(unedited(was), false)
 	}
-	if served(before) {
-		// Of annotations only some were read, so they may or may not exist.
-		p, err := jsonPatch(before, after, unedited(before), !versioned(before))
-		if !strings.Contains(p.body, `/annotations"`) && !strings.Contains(p.body, `/metadata"`) {
-			return p, err
-		}
+	// Of annotations only some were read, so they may or may not exist.
+	overwritesUnread := func(o operation) bool { return path.Base(o.Path) == "annotations" || path.Base(o.Path) == "metadata" }
+	if served(before) && !slices.ContainsFunc(d.edits, overwritesUnread) {
+		return d.jsonPatch(unedited(before), !versioned(before))
 	}
 	switch before.(type) {
 	case *corev1.Pod, *appsv1.Deployment, *appsv1.StatefulSet, *appsv1.ReplicaSet:
-		return strategicPatch(before, after)
+		return d.strategicPatch()
 	}
-	return mergePatch(before, after)
+	s.merged[e.key] = d.edits
+	body, err := jsonpatch.CreateMergePatch([]byte(s.encoded(d.was)), []byte(s.encoded(d.is)))
+	s.fail(err)
+	return patch{"merge", string(body)}
 }
 
 // withDefaultToleration stands for those that the API server gives every pod,
@@ -82,87 +96,50 @@ func withDefaultToleration(pod *corev1.Pod) *corev1.Pod {
 }
 
 // jsonPatch begins with tests and, if testOld is set, tests each value that it replaces.
-func jsonPatch(before, after cluster.Object, tests []operation, testOld bool) (patch, error) {
-	was, errWas := decoded(before)
-	is, errIs := decoded(after)
-	edits := operations("", was, is)
-	if err := errors.Join(errWas, errIs); err != nil || len(edits) == 0 {
-		return patch{}, err
+func (d diff) jsonPatch(tests []operation, testOld bool) patch {
+	if len(d.edits) == 0 {
+		return patch{}
 	}
-	if testOld {
-		for _, edit := range edits {
-			if !strings.HasSuffix(edit.Path, "/-") {
-				tests = append(tests, test(edit.Path, edit.old))
-			}
+	for _, edit := range d.edits {
+		if testOld && !strings.HasSuffix(edit.Path, "/-") {
+			tests = append(tests, test(edit.Path, edit.old))
 		}
 	}
-	return encodedPatch("json", append(tests, edits...))
+	return patch{"json", d.encoded(append(tests, d.edits...))}
 }
 
-func strategicPatch(before, after cluster.Object) (patch, error) {
-	was, errWas := decoded(before)
-	is, errIs := decoded(after)
-	if err := errors.Join(errWas, errIs, markUnread(was), markUnread(is)); err != nil {
-		return patch{}, err
+func (d diff) strategicPatch() patch {
+	// This stands for the entries that the cluster's object may have and ours lacks,
+	// so that removing our last one does not remove the whole map.
+	unread, spec := []string{"metadata", "annotations", "unread"}, []string{"spec"}
+	if _, isWorkload, _ := unstructured.NestedFieldNoCopy(d.was, "spec", "template"); isWorkload {
+		unread, spec = []string{"spec", "template", "metadata", "labels", "unread"}, []string{"spec", "template", "spec"}
 	}
-	body, err := strategicpatch.CreateTwoWayMergeMapPatch(was, is, before)
-	if err != nil {
-		return patch{}, err
+	d.fail(unstructured.SetNestedField(d.was, "", unread...), unstructured.SetNestedField(d.is, "", unread...))
+	body, err := strategicpatch.CreateTwoWayMergeMapPatch(d.was, d.is, d.schema)
+	d.fail(err)
+	// Spread constraints merge by their topology key, which a hard and a soft one can share.
+	spreading := append(spec, "topologySpreadConstraints")
+	if _, edited, _ := unstructured.NestedFieldNoCopy(body, spreading...); edited {
+		all, _, err := unstructured.NestedSlice(d.is, spreading...)
+		d.fail(err, unstructured.SetNestedSlice(body, append(all, object{"$patch": "replace"}), spreading...))
 	}
-	for _, spec := range [][]string{{"spec"}, {"spec", "template", "spec"}} {
-		if err := replaceSpreading(body, is, append(spec, "topologySpreadConstraints")); err != nil {
-			return patch{}, err
-		}
-	}
-	return encodedPatch("", withoutOrder(object(body)))
+	return patch{body: d.encoded(withoutOrder(object(body)))}
 }
 
-// replaceSpreading has a patch that edits spread constraints give them all. They
-// merge by their topology key, which a hard and a soft one can share.
-func replaceSpreading(body, is object, path []string) error {
-	if _, edited, _ := unstructured.NestedFieldNoCopy(body, path...); !edited {
-		return nil
-	}
-	constraints, _, err := unstructured.NestedSlice(is, path...)
-	return errors.Join(err, unstructured.SetNestedSlice(body, append(constraints, object{"$patch": "replace"}), path...))
-}
-
-func mergePatch(before, after cluster.Object) (patch, error) {
-	was, errWas := decoded(before)
-	is, errIs := decoded(after)
-	from, errFrom := json.Marshal(was)
-	to, errTo := json.Marshal(is)
-	body, err := jsonpatch.CreateMergePatch(from, to)
-	return patch{kind: "merge", body: string(body)}, errors.Join(errWas, errIs, errFrom, errTo, err)
-}
-
-// markUnread stands for the entries that the cluster's object may have and ours
-// lacks, so that removing our last one does not remove the whole map.
-func markUnread(fields object) error {
-	if _, isWorkload, _ := unstructured.NestedFieldNoCopy(fields, "spec", "template"); isWorkload {
-		return unstructured.SetNestedField(fields, "", "spec", "template", "metadata", "labels", "unread")
-	}
-	return unstructured.SetNestedField(fields, "", "metadata", "annotations", "unread")
-}
-
-// decoded returns what a patch may touch of o: all but its status.
-func decoded(o metav1.Object) (object, error) {
-	encoded, err := json.Marshal(o)
-	if err != nil {
-		return nil, err
-	}
-	var fields object
-	err = json.Unmarshal(encoded, &fields)
+// decoded returns the fields of an encoded object, but for its status.
+func (s *script) decoded(encoded []byte, err error) (fields object) {
+	s.fail(err, json.Unmarshal(encoded, &fields))
 	delete(fields, "status")
-	return fields, err
+	return fields
 }
 
-func encodedPatch(kind string, body any) (patch, error) {
-	var out bytes.Buffer
+func (s *script) encoded(body any) string {
+	var out strings.Builder
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(body)
-	return patch{kind: kind, body: strings.TrimSpace(out.String())}, err
+	s.fail(encoder.Encode(body))
+	return strings.TrimSpace(out.String())
 }
 
 // An operation is one step of a JSON patch.
@@ -178,35 +155,35 @@ var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
 
 // operations returns the JSON patch that makes is of was. An empty object may
 // be an artefact of Go's encoding, so nothing is added below one.
-func operations(path string, was, is any) []operation {
+func operations(pointer string, was, is any) []operation {
 	if reflect.DeepEqual(was, is) {
 		return nil
 	}
 	var all []operation
 	switch is := is.(type) {
 	case nil:
-		return []operation{{Op: "remove", Path: path, old: was}}
+		return []operation{{Op: "remove", Path: pointer, old: was}}
 	case object:
 		if was, ok := was.(object); ok && len(was) > 0 {
 			keys := slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(is))
 			slices.Sort(keys)
 			for _, key := range slices.Compact(keys) {
-				all = append(all, operations(path+"/"+pointerEscapes.Replace(key), was[key], is[key])...)
+				all = append(all, operations(pointer+"/"+pointerEscapes.Replace(key), was[key], is[key])...)
 			}
 			return all
 		}
 	case []any:
 		if was, ok := was.([]any); ok && len(was) > 0 && len(was) <= len(is) && isObject(is[0]) {
 			for i := range was {
-				all = append(all, operations(path+"/"+strconv.Itoa(i), was[i], is[i])...)
+				all = append(all, operations(pointer+"/"+strconv.Itoa(i), was[i], is[i])...)
 			}
 			for _, added := range is[len(was):] {
-				all = append(all, operation{Op: "add", Path: path + "/-", Value: added})
+				all = append(all, operation{Op: "add", Path: pointer + "/-", Value: added})
 			}
 			return all
 		}
 	}
-	return []operation{{Op: "add", Path: path, Value: is, old: was}}
+	return []operation{{Op: "add", Path: pointer, Value: is, old: was}}
 }
 
 func isObject(value any) bool {

@@ -65,8 +65,8 @@ func (e *edit) reachesPods() error {
 
 // Protected returns which disruption budget pods may not all be stopped for, or nil.
 func Protected(c *cluster.Cluster, pods []*cluster.Pod) error {
-	for _, breach := range simulation.Breaches(c, pods) {
-		return fmt.Errorf("PodDisruptionBudget %s protects %s", cluster.NameOf(breach.Budget), cluster.NameOf(breach.Pods[0]))
+	if breaches := simulation.Breaches(c, pods); len(breaches) > 0 {
+		return fmt.Errorf("PodDisruptionBudget %s protects %s", cluster.NameOf(breaches[0].Budget), cluster.NameOf(breaches[0].Pods[0]))
 	}
 	return nil
 }
@@ -104,7 +104,12 @@ func inForce(c *cluster.Cluster, o cluster.Object) cluster.Object {
 
 // commanded returns the edits that have commands of their own, in the order of those.
 func (d *Draft) commanded() []*edit {
-	edits := slices.DeleteFunc(slices.Clone(d.edits), func(e *edit) bool { return e.implied })
-	slices.SortStableFunc(edits, func(a, b *edit) int { return int(a.verb()) - int(b.verb()) })
-	return edits
+	var byVerb [verbs][]*edit
+	for _, e := range d.edits {
+		if !e.implied {
+			verb := e.verb()
+			byVerb[verb] = append(byVerb[verb], e)
+		}
+	}
+	return slices.Concat(byVerb[:]...)
 }

@@ -10,7 +10,6 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
@@ -20,8 +19,8 @@ import (
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
-// An estate is what an object owns, by what becomes of it in a resubmission.
-type estate struct {
+// owned is what an object owns, by what becomes of it in a resubmission.
+type owned struct {
 	// remade holds what a controller makes again for the new object, and kept the rest.
 	remade, kept []cluster.Key
 	// orphaned is set if the deletion spares all that the object owns, read or
@@ -30,23 +29,17 @@ type estate struct {
 	orphaned bool
 }
 
-func (d *Draft) estateOf(e *edit) estate {
-	es := estate{orphaned: canOrphan(e.before)}
+func (d *Draft) ownedBy(e *edit) owned {
+	own := owned{orphaned: canOrphan(e.before)}
 	for _, o := range d.ownership.Owned(e.key) {
 		if isRemade(o, e.before) {
-			es.remade = append(es.remade, cluster.KeyOf(o))
+			own.remade = append(own.remade, cluster.KeyOf(o))
 		} else {
-			es.kept = append(es.kept, cluster.KeyOf(o))
+			own.kept = append(own.kept, cluster.KeyOf(o))
 		}
 	}
-	if job, ok := e.before.(*vcbatch.Job); ok {
-		for _, claim := range claimsOf(job) {
-			if d.in.Cluster.Get(claim) == nil {
-				es.kept = append(es.kept, claim)
-			}
-		}
-	}
-	return es
+	own.kept = append(own.kept, d.unreadClaimsOf(e.before)...)
+	return own
 }
 
 // canOrphan reports whether all that must go with o can be named. It cannot for
@@ -69,7 +62,7 @@ func isRemade(o, owner cluster.Object) bool {
 		return !ofPod
 	case *vcscheduling.PodGroup:
 		_, ofVolcanoJob := owner.(*vcbatch.Job)
-		return ofVolcanoJob || isAutomatic(o.GetName())
+		return ofVolcanoJob || IsAutomatic(o.GetName())
 	case *corev1.PersistentVolumeClaim:
 		return ofPod && slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
 			return v.Ephemeral != nil && o.GetName() == pod.Name+"-"+v.Name
@@ -78,13 +71,18 @@ func isRemade(o, owner cluster.Object) bool {
 	return false
 }
 
-func isAutomatic(group string) bool { return strings.HasPrefix(group, vcbatch.PodgroupNamePrefix) }
+// IsAutomatic reports whether a PodGroup's name is that of one which Volcano made for pods without any.
+func IsAutomatic(group string) bool { return strings.HasPrefix(group, vcbatch.PodgroupNamePrefix) }
 
-// claimsOf returns the claims that Volcano's controller has made for a Job, and has the Job own.
-func claimsOf(job *vcbatch.Job) (claims []cluster.Key) {
-	for _, volume := range job.Spec.Volumes {
-		if volume.VolumeClaim != nil && volume.VolumeClaimName != "" {
-			claims = append(claims, cluster.Key{Kind: cluster.KindClaim, Namespace: job.Namespace, Name: volume.VolumeClaimName})
+// unreadClaimsOf returns the claims that Volcano's controller has made for a Job and has
+// the Job own, where only the Job tells of them.
+func (d *Draft) unreadClaimsOf(o cluster.Object) (claims []cluster.Key) {
+	if job, ok := o.(*vcbatch.Job); ok {
+		for _, volume := range job.Spec.Volumes {
+			key := cluster.Key{Kind: cluster.KindClaim, Namespace: job.Namespace, Name: volume.VolumeClaimName}
+			if volume.VolumeClaim != nil && key.Name != "" && d.in.Cluster.Get(key) == nil {
+				claims = append(claims, key)
+			}
 		}
 	}
 	return claims
@@ -96,7 +94,7 @@ var generatedLabels = []string{"controller-uid", batchv1.ControllerUidLabel, "jo
 // replacement returns o less what was filled in once it was submitted, which
 // would be refused or mistaken a second time.
 func replacement(o cluster.Object) cluster.Object {
-	o = o.(runtime.Object).DeepCopyObject().(cluster.Object)
+	o = copyOf(o)
 	switch o := o.(type) {
 	case *vcbatch.Job:
 		for i := range o.Spec.Volumes {
@@ -122,7 +120,8 @@ func replacement(o cluster.Object) cluster.Object {
 func forgetMergedKeys(spec *corev1.PodSpec) {
 	forget := func(keys *[]string, selector *metav1.LabelSelector) {
 		*keys = slices.DeleteFunc(*keys, func(key string) bool {
-			return selector != nil && slices.ContainsFunc(selector.MatchExpressions, func(r metav1.LabelSelectorRequirement) bool { return r.Key == key })
+			return selector != nil &&
+				slices.ContainsFunc(selector.MatchExpressions, func(r metav1.LabelSelectorRequirement) bool { return r.Key == key })
 		})
 	}
 	for i := range spec.TopologySpreadConstraints {
@@ -150,7 +149,7 @@ func forgetMergedKeys(spec *corev1.PodSpec) {
 
 // patchForReplacement returns the patch that makes the new object of the
 // cluster's own copy. Ours lacks what scheduling does not read.
-func (d *Draft) patchForReplacement(e *edit) (patch, error) {
+func (s *script) patchForReplacement(e *edit) patch {
 	after := replacement(e.after)
 	switch before := e.before.(type) {
 	case *vcbatch.Job:
@@ -161,18 +160,19 @@ func (d *Draft) patchForReplacement(e *edit) (patch, error) {
 				tests = append(tests, test(fmt.Sprintf("/spec/volumes/%d/volumeClaimName", i), volume.VolumeClaimName))
 			}
 		}
-		return jsonPatch(before, after, tests, false)
+		return s.diff(before, after).jsonPatch(tests, false)
 	case *batchv1.Job:
-		return strategicPatch(asServed(before), after)
+		return s.diff(asServed(before), after).strategicPatch()
 	case *corev1.Pod:
-		if d.in.Setup.Schedules(before.Spec.SchedulerName) && before.Annotations[cluster.GroupAnnotation] == "" {
+		if s.in.Setup.Schedules(before.Spec.SchedulerName) && before.Annotations[cluster.GroupAnnotation] == "" {
 			// In the cluster it names the PodGroup that was made for it, which goes when it does.
 			before = before.DeepCopy()
 			metav1.SetMetaDataAnnotation(&before.ObjectMeta, cluster.GroupAnnotation, "")
 		}
-		return strategicPatch(before, after)
+		return s.diff(before, after).strategicPatch()
 	}
-	return patch{}, fmt.Errorf("a %s cannot be resubmitted", e.key.Kind.Name())
+	s.fail(fmt.Errorf("%s cannot be resubmitted", e.key))
+	return patch{}
 }
 
 // asServed gives a Job what the API server adds to it, which a file may lack
@@ -197,21 +197,22 @@ func fileStem(key cluster.Key) string {
 	return unsafeInFileName.ReplaceAllString(key.Name[:min(len(key.Name), longest)], "_")
 }
 
-// spareName is a name for a dry run, which the object's own would fail as taken.
+// dryRunName is a name for a dry run, which the object's own would fail as taken.
 // It is no longer, since limits of length apply to the names of a Job's pods.
-func spareName(name string) string {
+func dryRunName(name string) string {
 	const suffix = "dryrun"
 	return name[:max(len(name)-len(suffix), 0)] + suffix
 }
 
 // resubmit saves, tries, deletes and creates the objects of a batch.
 func (s *script) resubmit(b *batch) {
+	s.resubmissions++
 	number := ""
-	if s.resubmissions++; s.resubmissions > 1 {
+	if s.resubmissions > 1 {
 		number = strconv.Itoa(s.resubmissions)
 	}
 	target, oldFile, newFile := s.target(b.keys...), `"$old`+number+`"`, `"$new`+number+`"`
-	rename := patch{kind: "merge", body: fmt.Sprintf(`{"metadata":{"name":%s}}`, quoted(spareName(b.keys[0].Name)))}
+	rename := patch{kind: "merge", body: fmt.Sprintf(`{"metadata":{"name":%s}}`, quoted(dryRunName(b.keys[0].Name)))}
 	// mktemp makes files that are new and private. >> writes them under noclobber too.
 	s.add(trying,
 		fmt.Sprintf("old%s=$(mktemp %s.old.XXXXXX) && new%[1]s=$(mktemp %[2]s.new.XXXXXX)", number, fileStem(b.keys[0])),
@@ -222,14 +223,16 @@ func (s *script) resubmit(b *batch) {
 	var orphans, adoptions []string
 	cascade := "foreground"
 	for _, key := range b.keys {
-		es := s.estateOf(s.byKey[key])
-		if s.prepareEstate(es); es.orphaned {
+		own := s.ownedBy(s.byKey[key])
+		s.prepareOwned(own)
+		if own.orphaned {
 			cascade = "orphan"
 			if job, ok := s.byKey[key].before.(*batchv1.Job); ok {
-				orphans = append(orphans, s.kubectl.command("delete", flags("pod", "-n", job.Namespace, "-l", metav1.FormatLabelSelector(job.Spec.Selector))))
+				pods := flags("pod", "-n", job.Namespace, "-l", metav1.FormatLabelSelector(job.Spec.Selector))
+				orphans = append(orphans, s.kubectl.command("delete", pods))
 			}
 		}
-		adoptions = append(adoptions, s.adoptions(key, es)...)
+		adoptions = append(adoptions, s.adoptions(key, own)...)
 	}
 	s.run(replacing, "delete", target, flags("--cascade="+cascade))
 	s.add(replacing, orphans...)
@@ -237,16 +240,16 @@ func (s *script) resubmit(b *batch) {
 	s.add(replacing, adoptions...)
 }
 
-// prepareEstate comes before the owner's deletion, so that a user who may not
+// prepareOwned comes before the owner's deletion, so that a user who may not
 // touch what it owns is stopped while the owner is whole.
-func (s *script) prepareEstate(es estate) {
-	if !es.orphaned {
-		for _, key := range es.kept {
+func (s *script) prepareOwned(own owned) {
+	if !own.orphaned {
+		for _, key := range own.kept {
 			s.run(replacing, "patch", s.target(key), patch{kind: "merge", body: simulation.Disowning}.flags())
 		}
 		return
 	}
-	for _, key := range es.remade {
+	for _, key := range own.remade {
 		if key.Kind != cluster.KindPod {
 			s.run(replacing, "delete", s.target(key), flags("--ignore-not-found"))
 		}
@@ -255,8 +258,8 @@ func (s *script) prepareEstate(es estate) {
 
 // adoptions returns the commands that give the new object the PodGroups of the
 // old. One that outlived its pods would go on reserving room.
-func (s *script) adoptions(owner cluster.Key, es estate) (commands []string) {
-	for _, key := range es.kept {
+func (s *script) adoptions(owner cluster.Key, own owned) (commands []string) {
+	for _, key := range own.kept {
 		if key.Kind != cluster.KindPodGroup {
 			continue
 		}

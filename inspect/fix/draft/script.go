@@ -2,11 +2,13 @@ package draft
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/yaml"
+
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -32,6 +34,8 @@ type script struct {
 	// checked holds what must be unchanged, and resubmissions counts the pairs of saved files.
 	checked       batches
 	resubmissions int
+	// merged holds what each object's merge patch does.
+	merged map[cluster.Key][]operation
 	// awaiting is the last command that only waits for another's effect.
 	awaiting string
 	err      error
@@ -40,7 +44,7 @@ type script struct {
 // Commands returns what a person runs: a comment for each step by hand, then
 // one chain of commands that stops at the first failure.
 func (d *Draft) Commands(k Kubectl) ([]string, error) {
-	s := &script{Draft: d, kubectl: k}
+	s := &script{Draft: d, kubectl: k, merged: map[cluster.Key][]operation{}}
 	for _, step := range d.steps {
 		step(s)
 	}
@@ -49,11 +53,7 @@ func (d *Draft) Commands(k Kubectl) ([]string, error) {
 	}
 	s.writeChecks()
 
-	var commands []string
-	for _, what := range d.byHand {
-		commands = append(commands, Comment(what))
-	}
-	lines := slices.Concat(s.lines[:]...)
+	commands, lines := lists.Map(d.byHand, Comment), slices.Concat(s.lines[:]...)
 	if last := len(lines) - 1; last >= 0 && lines[last] == s.awaiting {
 		lines = lines[:last]
 	}
@@ -71,12 +71,16 @@ func Comment(what string) string { return "# " + text.Safe(what) }
 func chain(commands []string) string {
 	for i := range len(commands) - 1 {
 		line, document, hasDocument := strings.Cut(commands[i], "\n")
-		if commands[i] = line + " &&"; hasDocument {
+		commands[i] = line + " &&"
+		if hasDocument {
 			commands[i] += "\n" + document
 		}
 	}
 	return strings.Join(commands, "\n")
 }
+
+// fail keeps any errors for [Draft.Commands] to return.
+func (s *script) fail(errs ...error) { s.err = errors.Join(append(errs, s.err)...) }
 
 func (s *script) add(p phase, commands ...string) { s.lines[p] = append(s.lines[p], commands...) }
 
@@ -122,19 +126,15 @@ func (b *batches) add(v verb, p patch, key cluster.Key) {
 func (s *script) batchEdits() []*batch {
 	var edits batches
 	for _, e := range s.commanded() {
-		var p patch
-		var err error
-		switch e.verb() {
+		switch verb := e.verb(); verb {
 		case update:
-			p, err = patchInPlace(e.before, e.after)
+			if p := s.patchInPlace(e); !p.empty() {
+				edits.add(verb, p, e.key)
+			}
 		case resubmit:
-			p, err = s.patchForReplacement(e)
+			edits.add(verb, s.patchForReplacement(e), e.key)
 		default:
-		}
-		if err != nil {
-			s.err = errors.Join(s.err, fmt.Errorf("patch %s: %w", e.key, err))
-		} else if e.verb() != update || !p.empty() {
-			edits.add(e.verb(), p, e.key)
+			edits.add(verb, patch{}, e.key)
 		}
 	}
 	return edits.all
@@ -144,9 +144,10 @@ func (s *script) write(b *batch) {
 	target := s.target(b.keys...)
 	switch b.verb {
 	case create:
-		manifest, err := manifestOf(s.byKey[b.keys[0]].after)
+		manifest, err := yaml.Marshal(withoutEmpty(s.decoded(cluster.Marshal(s.byKey[b.keys[0]].after))))
+		s.fail(err)
 		s.add(preparing, s.kubectl.create(manifest))
-		if s.err = errors.Join(s.err, err); b.keys[0].Kind == cluster.KindQueue {
+		if b.keys[0].Kind == cluster.KindQueue {
 			s.awaitOpen(b.keys[0])
 		}
 	case update:

@@ -28,7 +28,7 @@ func (d *Draft) ByHand(what string) {
 
 // OpenQueue opens a queue by a Command, since the queue's controller owns its status.
 func (d *Draft) OpenQueue(name string) {
-	key := cluster.Key{Kind: cluster.KindQueue, Name: name}
+	key := cluster.KindQueue.Named(name)
 	Edit(d, key, func(queue *vcscheduling.Queue) {
 		queue.Status.State = vcscheduling.QueueStateOpen
 		manifest := fmt.Appendf(nil, "apiVersion: bus.volcano.sh/v1alpha1\nkind: Command\n"+
@@ -50,21 +50,20 @@ func quoted(s string) []byte {
 
 // Uncordon lets nodes take pods again.
 func (d *Draft) Uncordon(names ...string) {
-	for _, name := range names {
-		d.editNode(name, func(node *corev1.Node) {
-			node.Spec.Unschedulable = false
-			node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeUnschedulable })
-		})
-	}
+	d.editNodes(names, func(node *corev1.Node) {
+		node.Spec.Unschedulable = false
+		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeUnschedulable })
+	})
 	if slices.ContainsFunc(names, looksLikeFlag) {
 		names = slices.Concat([]string{"--"}, names)
 	}
 	d.steps = append(d.steps, func(s *script) { s.run(patching, "uncordon", names) })
 }
 
-// Heal makes a node ready and free of pressure, as a repair by hand would.
-func (d *Draft) Heal(name string) {
-	d.editNode(name, func(node *corev1.Node) {
+// Heal makes nodes ready and free of pressure. what tells a person to.
+func (d *Draft) Heal(what string, names ...string) {
+	d.ByHand(what)
+	d.editNodes(names, func(node *corev1.Node) {
 		node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
 		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool {
 			return strings.HasPrefix(t.Key, "node.kubernetes.io/") && t.Key != corev1.TaintNodeUnschedulable
@@ -72,12 +71,13 @@ func (d *Draft) Heal(name string) {
 	})
 }
 
-func (d *Draft) editNode(name string, change func(*corev1.Node)) {
-	key := cluster.Key{Kind: cluster.KindNode, Name: name}
-	Edit(d, key, func(node *corev1.Node) {
-		change(node)
-		d.byKey[key].implied = true
-	})
+func (d *Draft) editNodes(names []string, change func(*corev1.Node)) {
+	for _, name := range names {
+		if e := d.open(cluster.KindNode.Named(name)); e != nil {
+			change(e.after.(*corev1.Node))
+			e.implied = true
+		}
+	}
 }
 
 // Force removes a terminating pod without waiting for its node or its finalizers.
@@ -93,14 +93,12 @@ func (d *Draft) Force(pod *cluster.Pod) {
 	})
 }
 
-// Scalable reports whether [Draft.ScaleDown] takes a kind.
+// Scalable reports whether a kind of owner can be scaled to zero.
 func Scalable(kind cluster.Kind) bool {
 	return kind == cluster.KindDeployment || kind == cluster.KindStatefulSet || kind == cluster.KindReplicaSet
 }
 
-// ScaleDown stops the pods of an owner, which need not have been read, and
-// keeps all else of it. parts are the pods and PodGroups that then go.
-func (d *Draft) ScaleDown(owner cluster.Key, parts ...cluster.Key) {
+func (d *Draft) scaleDown(owner cluster.Key, parts []cluster.Key) {
 	args := flags("--replicas", "0")
 	if replicas := d.zeroReplicas(owner); replicas != nil {
 		args = append(args, "--current-replicas", strconv.Itoa(int(*replicas)))

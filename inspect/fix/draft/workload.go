@@ -110,7 +110,8 @@ func (d *Draft) replacePod(pod *cluster.Pod, change TemplateEdit) {
 	}
 	d.editPod(key, change)
 	e.implied = true
-	if d.replaced = append(d.replaced, key); len(d.replaced) > 1 {
+	d.replaced = append(d.replaced, key)
+	if len(d.replaced) > 1 {
 		return
 	}
 	d.steps = append(d.steps, func(s *script) {
@@ -132,7 +133,7 @@ func (d *Draft) editBarePod(key cluster.Key, change TemplateEdit) {
 	}
 	// The PodGroup that was made for the pod goes with it, and none is made for a pod that names one.
 	group := d.in.Cluster.PodGroups().Get(key.Namespace, e.after.GetAnnotations()[cluster.GroupAnnotation])
-	if group != nil && isAutomatic(group.Name) && d.in.Cluster.TopOwner(group) == key {
+	if group != nil && IsAutomatic(group.Name) && d.in.Cluster.TopOwner(group) == key {
 		delete(e.after.GetAnnotations(), cluster.GroupAnnotation)
 		e.anew = true
 	}
