@@ -246,3 +246,38 @@ func TestAPodOfAnotherSchedulerIsProvedByTheNodeRules(t *testing.T) {
 		t.Errorf("got %+v and the note %q", answer.Fixes, answer.FixNote)
 	}
 }
+
+func TestADisabledActionIsAdded(t *testing.T) {
+	for action, file := range map[string][]byte{
+		"backfill": manifests(small, config(", backfill", ""), vcjob("job", task("worker", 1, ""))),
+		"allocate": manifests(small, config("allocate, ", ""), vcjob("job", twoOfOne)),
+	} {
+		answer := search(t, file, "job", fix.Options{})
+		if answer.Root().Code != inspect.ActionDisabled || proveAll(t, action, file, answer) != 1 {
+			t.Fatalf("%s: got %s, with %+v and the note %q", action, answer.Root().Code, answer.Fixes, answer.FixNote)
+		}
+		if f := answer.Fixes[0]; f.Summary != "Add the action "+action || !bytes.Contains(f.Changes[0].Patch, []byte("enqueue, allocate, backfill")) {
+			t.Errorf("%s: got %q, which is %s", action, f.Summary, f.Changes[0].Patch)
+		}
+	}
+}
+
+// A capture that the re-run contradicts has causes without a survey of the nodes.
+func TestACapturedCauseIsSearched(t *testing.T) {
+	job := []string{inState("phase: Inqueue", group("job", "minMember: 1")), pod("job-0", "job", "cpu: 3"), pod("job-1", "job", "cpu: 3")}
+	cordoned := node("b", "cpu: 4, memory: 16Gi", "", "unschedulable: true")
+	session := *inspectorOf(t, manifests(append(job, cordoned)...)).Session()
+	session.Input = inspectorOf(t, manifests(append(job, cordoned, small)...)).Session().Input
+	session.Origin = cluster.Origin{Kind: cluster.FromProcess}
+	in := must(inspect.New(&session, inspect.Options{}))
+	answer := must(in.ExplainJob("", "job"))
+	if root := answer.Root(); root.Code != inspect.NodeUnschedulable || root.Nodes.Survey != nil {
+		t.Fatalf("the root cause is %s, with the survey %v", root.Code, root.Nodes.Survey)
+	}
+	if err := fix.Search(t.Context(), in, answer, fix.Options{}); err != nil {
+		t.Fatal(err)
+	}
+	if len(answer.Fixes) == 0 || answer.Fixes[0].Summary != "Uncordon b" || answer.Fixes[0].Verified {
+		t.Errorf("got %+v and the note %q, want to uncordon b, unverified", answer.Fixes, answer.FixNote)
+	}
+}

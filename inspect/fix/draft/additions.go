@@ -21,7 +21,7 @@ func (d *Draft) withAdditions(e *edit) cluster.Object {
 		return e.after
 	}
 	after := copyOf(e.after)
-	samples := map[*corev1.PodSpec]*cluster.Pod{}
+	samples := map[*corev1.PodTemplateSpec]*cluster.Pod{}
 	for _, o := range d.ownership.Dependents(e.key) {
 		if pod, ok := o.(*cluster.Pod); ok {
 			if template := templateFor(pod, after); template != nil && (samples[template] == nil || pod.Waiting()) {
@@ -32,29 +32,29 @@ func (d *Draft) withAdditions(e *edit) cluster.Object {
 	for template, pod := range samples {
 		maker, _ := cluster.NamedOwner(pod)
 		if origin := templateFor(pod, d.in.Cluster.Get(maker)); origin != nil {
-			carryOver(template, origin, pod.Spec.DeepCopy())
+			carryOver(&template.Spec, &origin.Spec, pod.Spec.DeepCopy())
 		}
 	}
 	return after
 }
 
-// templateFor returns the spec from which an owner makes such a pod, or nil.
-func templateFor(pod *cluster.Pod, owner cluster.Object) *corev1.PodSpec {
+// templateFor returns the template from which an owner makes such a pod, or nil.
+func templateFor(pod *cluster.Pod, owner cluster.Object) *corev1.PodTemplateSpec {
 	switch owner := owner.(type) {
 	case *vcbatch.Job:
 		for i := range owner.Spec.Tasks {
 			if simulation.TaskName(owner, i) == pod.Role() {
-				return &owner.Spec.Tasks[i].Template.Spec
+				return &owner.Spec.Tasks[i].Template
 			}
 		}
 	case *batchv1.Job:
-		return &owner.Spec.Template.Spec
+		return &owner.Spec.Template
 	case *appsv1.Deployment:
-		return &owner.Spec.Template.Spec
+		return &owner.Spec.Template
 	case *appsv1.ReplicaSet:
-		return &owner.Spec.Template.Spec
+		return &owner.Spec.Template
 	case *appsv1.StatefulSet:
-		return &owner.Spec.Template.Spec
+		return &owner.Spec.Template
 	}
 	return nil
 }

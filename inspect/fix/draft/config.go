@@ -14,7 +14,7 @@ import (
 )
 
 // helmConfigMap is where the Helm chart keeps the configuration.
-var helmConfigMap = cluster.Key{Kind: cluster.KindConfigMap, Namespace: "volcano-system", Name: "volcano-scheduler-configmap"}
+var helmConfigMap = cluster.Key{Kind: cluster.KindConfigMap, Namespace: "volcano-system", Name: cluster.UsualConfigMap}
 
 // EditConfig changes the scheduler's configuration. what says it in words, for
 // one that no command may overwrite: a file, one that was assumed or is under

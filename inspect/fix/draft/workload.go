@@ -5,8 +5,6 @@ import (
 	"reflect"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
@@ -28,40 +26,44 @@ type TemplateEdit func(*corev1.PodTemplateSpec)
 // words, for an owner whose fields are not known.
 func (d *Draft) EditPods(members []Member, what string, change TemplateEdit) {
 	for _, m := range members {
-		switch d.in.Cluster.Get(m.Owner).(type) {
-		case *vcbatch.Job:
-			d.ResubmitJob(m.Owner, func(job *vcbatch.Job) {
-				for i := range job.Spec.Tasks {
-					if simulation.TaskName(job, i) == m.Pod.Role() {
-						change(&job.Spec.Tasks[i].Template)
-					}
-				}
-			})
-		case *batchv1.Job:
-			Edit(d, m.Owner, func(job *batchv1.Job) { change(&job.Spec.Template) })
-			d.resubmit(m.Owner)
-		case *appsv1.Deployment:
-			d.editDeployment(m, change)
-		case *appsv1.StatefulSet:
-			Edit(d, m.Owner, func(set *appsv1.StatefulSet) { change(&set.Spec.Template) })
-			d.replacePod(m.Pod, change)
-			d.restartPodsOf(m.Owner)
-		case *appsv1.ReplicaSet:
-			Edit(d, m.Owner, func(set *appsv1.ReplicaSet) { change(&set.Spec.Template) })
-			d.replacePod(m.Pod, change)
+		switch key := cluster.KeyOf(m.Pod); {
+		case simulation.Modelled(m.Owner.Kind) && d.in.Cluster.Get(m.Owner) != nil:
+			d.editTemplate(m, change)
+		case m.Owner == key:
+			d.editBarePod(key, change)
 		default:
-			if m.Owner == cluster.KeyOf(m.Pod) {
-				d.editBarePod(m.Owner, change)
-			} else {
-				d.ResubmitByHand(m.Owner, m.Pod.Group(), what)
-				d.renew(cluster.KeyOf(m.Pod))
-				d.editPod(cluster.KeyOf(m.Pod), change)
-			}
-			continue
+			d.ResubmitByHand(m.Owner, m.Pod.Group(), what)
+			d.renew(key)
+			d.editPod(key, change)
 		}
-		if d.byKey[m.Owner] != nil && !slices.Contains(d.retemplated, m.Owner) {
-			d.retemplated = append(d.retemplated, m.Owner)
+	}
+}
+
+// editTemplate changes the template of a pod, and has its owner make the pod anew.
+func (d *Draft) editTemplate(m Member, change TemplateEdit) {
+	Edit(d, m.Owner, func(owner cluster.Object) {
+		if template := templateFor(m.Pod, owner); template != nil {
+			change(template)
 		}
+	})
+	if !slices.Contains(d.retemplated, m.Owner) {
+		d.retemplated = append(d.retemplated, m.Owner)
+	}
+	switch m.Owner.Kind {
+	case cluster.KindDeployment:
+		d.restartPodsOf(m.Owner)
+		// Without its ReplicaSets no rollout can be played, so the pod stands for its successor.
+		set, _ := cluster.NamedOwner(m.Pod)
+		if d.in.Cluster.Get(set) == nil || d.in.Cluster.TopOwner(m.Pod) != m.Owner {
+			d.editImplied(cluster.KeyOf(m.Pod), change)
+		}
+	case cluster.KindStatefulSet:
+		d.restartPodsOf(m.Owner)
+		d.replacePod(cluster.KeyOf(m.Pod), change)
+	case cluster.KindReplicaSet:
+		d.replacePod(cluster.KeyOf(m.Pod), change)
+	default:
+		d.resubmit(m.Owner)
 	}
 }
 
@@ -90,26 +92,21 @@ func (d *Draft) editPod(key cluster.Key, change TemplateEdit) {
 	})
 }
 
-func (d *Draft) editDeployment(m Member, change TemplateEdit) {
-	Edit(d, m.Owner, func(deployment *appsv1.Deployment) { change(&deployment.Spec.Template) })
-	d.restartPodsOf(m.Owner)
-	// Without its ReplicaSets no rollout can be played, so the pod stands for its successor.
-	set, _ := cluster.NamedOwner(m.Pod)
-	if pod := d.in.Cluster.Get(cluster.KeyOf(m.Pod)); pod != nil && (d.in.Cluster.Get(set) == nil || d.in.Cluster.TopOwner(pod) != m.Owner) {
-		d.editPod(cluster.KeyOf(pod), change)
-		d.byKey[cluster.KeyOf(pod)].implied = true
+// editImplied changes a pod as its owner's edit will, and reports whether there is such a pod.
+func (d *Draft) editImplied(key cluster.Key, change TemplateEdit) bool {
+	e := d.open(key)
+	if e != nil {
+		d.editPod(key, change)
+		e.implied = true
 	}
+	return e != nil
 }
 
 // replacePod deletes a waiting pod whose owner would not replace it unasked.
-func (d *Draft) replacePod(pod *cluster.Pod, change TemplateEdit) {
-	key := cluster.KeyOf(pod)
-	e := d.open(key)
-	if e == nil {
+func (d *Draft) replacePod(key cluster.Key, change TemplateEdit) {
+	if !d.editImplied(key, change) {
 		return
 	}
-	d.editPod(key, change)
-	e.implied = true
 	d.replaced = append(d.replaced, key)
 	if len(d.replaced) > 1 {
 		return

@@ -1,0 +1,45 @@
+package fix
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/trace/narrate"
+)
+
+func TestEveryCauseHasMovesOrSaysWhyNot(t *testing.T) {
+	for _, code := range inspect.Codes() {
+		row := remedies[code]
+		if hasMoves := row.byRule || len(row.finders) > 0; hasMoves == (row.none != "") {
+			t.Errorf("%s must have either moves or a reason for having none", code)
+		}
+	}
+	if len(remedies) != len(inspect.Codes()) {
+		t.Errorf("%d rows for %d causes", len(remedies), len(inspect.Codes()))
+	}
+}
+
+// neitherCauseNorVeto are the rules that only tell how a session went.
+var neitherCauseNorVeto = []trace.Code{
+	trace.CodeNoMinResources, trace.CodeNoEnqueueAction, trace.CodeWaitedTooLong, trace.CodeNotStarving, trace.CodeNotAdmitted,
+	trace.CodeConfiguration, trace.CodeMetricsMissing, trace.CodeMetricsStale, trace.CodeScriptFailed, trace.CodeUnreadable,
+	trace.CodeRoleFailed, trace.CodeNeverPreempts, trace.CodeNominated, trace.CodeSameAsBefore,
+	trace.CodeNoCandidates, trace.CodeNoVictims, trace.CodeVictimsTooFew, trace.CodeStillOverLimit, trace.CodeStillRefused,
+	trace.CodeOutranked,
+}
+
+func TestEveryRuleThatMovesDependOnHasARow(t *testing.T) {
+	needless := slices.Clone(neitherCauseNorVeto)
+	for code, row := range remedies {
+		if !row.byRule {
+			needless = append(needless, code.Rules()...)
+		}
+	}
+	for _, rule := range narrate.Codes() {
+		if _, found := movesByRule[rule]; found == slices.Contains(needless, rule) {
+			t.Errorf("%s has a row: %t, and needs one: %t", rule, found, !found)
+		}
+	}
+}
