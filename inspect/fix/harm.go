@@ -64,7 +64,9 @@ func (h harm) words() (lines []string) {
 			lines = append(lines, line)
 		}
 	}
-	victims := lists.Map(sortedKeys(h.evicted), func(job cluster.Key) string { return text.Count(h.evicted[job], "pod") + " of " + nameOf(job) })
+	victims := lists.Map(sortedKeys(h.evicted), func(job cluster.Key) string {
+		return text.Count(h.evicted[job], "pod") + " of " + nameOf(job)
+	})
 	say(len(victims) > 0, "evicts "+text.List(victims, maxNames))
 	say(len(h.displaced) > 0, text.List(lists.Map(h.displaced, nameOf), maxNames)+" would otherwise go ahead, and must now wait")
 	say(h.loss.Restarted > 0, "restarts "+text.Count(h.loss.Restarted, "running pod"))

@@ -101,7 +101,8 @@ func skipGates(s *situation) {
 	}
 	var plugins []string
 	for _, plugin := range slices.Concat(s.in.Scheduler().Config().Tiers...) {
-		if slices.ContainsFunc(s.answer.Causes, func(c inspect.Cause) bool { return c.Stage == inspect.StageEnqueue && c.Plugin == plugin.Name }) {
+		isItsGate := func(c inspect.Cause) bool { return c.Stage == inspect.StageEnqueue && c.Plugin == plugin.Name }
+		if slices.ContainsFunc(s.answer.Causes, isItsGate) {
 			plugins = append(plugins, plugin.Name)
 		}
 	}

@@ -66,7 +66,8 @@ func provideVolumes(s *situation) {
 		words = "create " + the("claim", names) + ", bound to a volume"
 	}
 	s.offer(move{
-		sets: setting{field: "volumes"}, words: words, cost: costOthersDue, notes: []string{"The trial took each volume to be usable on every node."},
+		sets: setting{field: "volumes"}, words: words, cost: costOthersDue,
+		notes: []string{"The trial took each volume to be usable on every node."},
 		apply: func(d *draft.Draft) { d.Provide(sentence(words), objects...) },
 	})
 }
@@ -77,7 +78,8 @@ func bound(claim *corev1.PersistentVolumeClaim) []cluster.Object {
 	volume := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: "for-" + claim.Namespace + "-" + claim.Name}}
 	volume.Spec = corev1.PersistentVolumeSpec{
 		Capacity: claim.Spec.Resources.Requests, AccessModes: claim.Spec.AccessModes,
-		StorageClassName: ptr.Deref(claim.Spec.StorageClassName, ""), ClaimRef: &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name},
+		StorageClassName: ptr.Deref(claim.Spec.StorageClassName, ""),
+		ClaimRef:         &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name},
 	}
 	claim.Spec.VolumeName, claim.Status.Phase = volume.Name, corev1.ClaimBound
 	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, volumehelper.AnnBindCompleted, "yes")

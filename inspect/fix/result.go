@@ -39,7 +39,8 @@ func (s *search) fixOf(f *finding) (inspect.Fix, error) {
 	commands, err := f.draft.Commands(s.kubectl())
 	caveat := s.caveat(f.trial)
 	fix := inspect.Fix{
-		Summary: capitalized(f.plan.words()), Verified: caveat == "", Outcome: f.outcome, Harm: []string{}, Commands: commands, Changes: f.changes,
+		Summary: capitalized(f.plan.words()), Verified: caveat == "", Outcome: f.outcome,
+		Harm: []string{}, Commands: commands, Changes: f.changes,
 	}
 	if !fix.Verified {
 		fix.Notes = []string{"It works in the simulation, but " + caveat + "."}

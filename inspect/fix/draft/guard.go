@@ -18,12 +18,6 @@ import (
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
-// served reports whether o is known as an API server held it. Only then is
-// there something to hold a command to.
-func served(o cluster.Object) bool {
-	return o != nil && simulation.Served(o)
-}
-
 // test returns the operation that fails unless path holds value. The zero
 // value stands for none, as the API leaves it out.
 func test[T any](path string, value T) operation {
@@ -47,9 +41,9 @@ func versioned(o cluster.Object) bool {
 }
 
 // unedited returns the tests that fail once o has been made anew or, if it is
-// [versioned], edited.
+// [versioned], edited. Only what an API server held can be tested so.
 func unedited(o cluster.Object) (tests []operation) {
-	if !served(o) {
+	if !simulation.Served(o) {
 		return nil
 	}
 	if o.GetUID() != "" {
@@ -91,7 +85,7 @@ func (s *script) check(keys ...cluster.Key) {
 	}
 	for _, key := range keys {
 		o := s.in.Cluster.Get(key)
-		if served(o) {
+		if o != nil && simulation.Served(o) {
 			tests := unedited(o)
 			if !versioned(o) || o.GetGeneration() > 0 { // A resourceVersion covers the status too.
 				tests = append(tests, noFurther(o)...)
@@ -114,7 +108,7 @@ func (s *script) checkPods(keys []cluster.Key) bool {
 	var read strings.Builder
 	for _, key := range slices.SortedFunc(slices.Values(keys), func(a, b cluster.Key) int { return cmp.Compare(a.Name, b.Name) }) {
 		pod, ok := s.in.Cluster.Get(key).(*cluster.Pod)
-		if !ok || !served(pod) || pod.UID == "" {
+		if !ok || !simulation.Served(pod) || pod.UID == "" {
 			return false
 		}
 		fmt.Fprintf(&read, "%s@%s ", pod.UID, pod.Node)
@@ -130,7 +124,7 @@ func (s *script) checkPods(keys []cluster.Key) bool {
 // applied with 4 for "4", which a JSON patch tells apart.
 func (s *script) checkWritten(keys []cluster.Key) {
 	for _, key := range keys {
-		if before := s.byKey[key].before; served(before) || cluster.Implied(before) {
+		if before := s.byKey[key].before; simulation.Served(before) || cluster.Implied(before) {
 			continue
 		}
 		for _, edit := range s.merged[key] {

@@ -17,6 +17,7 @@ import (
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
 // object is a JSON object of any shape.
@@ -56,7 +57,7 @@ func (s *script) diff(before, after cluster.Object) diff {
 // wherever there is something to test and the paths are sure to exist.
 func (s *script) patchInPlace(e *edit) patch {
 	before, after := e.before, e.after
-	if pod, ok := before.(*corev1.Pod); ok && !served(pod) {
+	if pod, ok := before.(*corev1.Pod); ok && !simulation.Served(pod) {
 		before, after = withDefaultToleration(pod), withDefaultToleration(after.(*corev1.Pod))
 	}
 	d := s.diff(before, after)
@@ -66,7 +67,7 @@ func (s *script) patchInPlace(e *edit) patch {
 			return d.jsonPatch(nil, true) // Without a UID, pods can share a command.
 		}
 	case *corev1.ConfigMap:
-		if !served(was) {
+		if !simulation.Served(was) {
 			return d.jsonPatch(nil, true)
 		}
 	case *vcbatch.Job:
@@ -74,7 +75,7 @@ func (s *script) patchInPlace(e *edit) patch {
 	}
 	// Of annotations only some were read, so they may or may not exist.
 	overwritesUnread := func(o operation) bool { return path.Base(o.Path) == "annotations" || path.Base(o.Path) == "metadata" }
-	if served(before) && !slices.ContainsFunc(d.edits, overwritesUnread) {
+	if simulation.Served(before) && !slices.ContainsFunc(d.edits, overwritesUnread) {
 		return d.jsonPatch(unedited(before), !versioned(before))
 	}
 	switch before.(type) {

@@ -48,9 +48,9 @@ func (d *Draft) ownedBy(e *edit) owned {
 func canOrphan(o cluster.Object) bool {
 	switch o := o.(type) {
 	case *corev1.Pod:
-		return served(o) || o.Annotations[cluster.GroupAnnotation] != ""
+		return simulation.Served(o) || o.Annotations[cluster.GroupAnnotation] != ""
 	case *batchv1.Job:
-		return served(o) && o.Spec.Selector != nil && !ptr.Deref(o.Spec.ManualSelector, false)
+		return simulation.Served(o) && o.Spec.Selector != nil && !ptr.Deref(o.Spec.ManualSelector, false)
 	}
 	return false
 }

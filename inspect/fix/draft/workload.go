@@ -113,7 +113,7 @@ func (d *Draft) replacePod(key cluster.Key, change TemplateEdit) {
 	}
 	d.steps = append(d.steps, func(s *script) {
 		for _, key := range d.replaced {
-			if o := d.in.Cluster.Get(key); served(o) {
+			if o := d.in.Cluster.Get(key); simulation.Served(o) {
 				s.checkThat(key, noFurther(o))
 			}
 		}
