@@ -57,7 +57,7 @@ func (d *diagnosis) checkAttempts(c Cause) {
 		c.Plugin, c.Rule = s.stop.Plugin, s.stop.Code
 		c.Headline = fmt.Sprintf("it may not %s: %s", action, stopReason(s.stop))
 		for _, l := range lists.First(s.stop.Limits, 1) {
-			c.Facts = []string{s.stop.Plugin + ": " + sum(limitOf(l))}
+			c.Facts = []string{s.stop.Plugin + ": " + narrate.Sum(l)}
 		}
 	default:
 		return

@@ -9,6 +9,7 @@ import (
 	"github.com/vcdebug/vcdebug/inspect/survey"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -87,6 +88,19 @@ type evidence struct {
 	warning *trace.Warning
 	failure bindFailure
 	search  *victimSearch
+
+	// needs is all that the job must hold for Pod to be bound, and ownUsage what
+	// its pods count for under a quota.
+	needs, ownUsage cluster.Resources
+	// overruler is a plugin of an earlier tier that may yet admit the job.
+	overruler string
+	// claims are the pods that it has a right to displace, for the lacking resources.
+	claims  []scheduler.Claim
+	lacking []corev1.ResourceName
+	// report is the event that tells of a refusal to create its pods, and refusal
+	// one that the objects show.
+	report  *corev1.Event
+	refusal *simulation.Denial
 }
 
 // CauseKey is equal for two causes, of the same or of different sessions, if they

@@ -1,13 +1,14 @@
 package inspect
 
 import (
-	"fmt"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -16,6 +17,7 @@ import (
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/trace/narrate"
 )
 
 // The API server's words for a ResourceQuota's refusals.
@@ -33,32 +35,23 @@ func (d *diagnosis) podsExisting() int {
 // podsWanted returns how many pods the job should have, as far as is known.
 func (d *diagnosis) podsWanted() int {
 	wanted := 0
-	for _, key := range lists.First(d.in.owners(d.w), 1) {
-		switch owner := d.in.cluster.Get(key).(type) {
-		case *vcbatch.Job:
-			for _, task := range owner.Spec.Tasks {
-				wanted += int(task.Replicas)
-			}
-			wanted -= d.answer.Pods.Failed
-		case *appsv1.ReplicaSet:
-			wanted = replicas(owner.Spec.Replicas)
-		case *appsv1.Deployment:
-			wanted = replicas(owner.Spec.Replicas)
-		case *appsv1.StatefulSet:
-			wanted = replicas(owner.Spec.Replicas)
+	switch owner := d.in.cluster.Get(d.in.owners(d.w)[0]).(type) {
+	case *vcbatch.Job:
+		for _, task := range owner.Spec.Tasks {
+			wanted += int(task.Replicas)
 		}
+		wanted -= d.answer.Pods.Failed
+	case *appsv1.ReplicaSet:
+		wanted = int(ptr.Deref(owner.Spec.Replicas, 1))
+	case *appsv1.Deployment:
+		wanted = int(ptr.Deref(owner.Spec.Replicas, 1))
+	case *appsv1.StatefulSet:
+		wanted = int(ptr.Deref(owner.Spec.Replicas, 1))
 	}
 	if len(d.w.Waiting) > 0 || d.lacksAllPods() {
 		wanted = max(wanted, d.answer.Pods.Minimum, 1)
 	}
 	return wanted
-}
-
-func replicas(count *int32) int {
-	if count == nil {
-		return 1
-	}
-	return int(*count)
 }
 
 // checkCreation reports whether the API server refuses the job's pods or its
@@ -89,58 +82,47 @@ func isCreationFailure(e *corev1.Event) bool {
 		strings.Contains(e.Message, "admission webhook") || strings.Contains(e.Message, "is forbidden")
 }
 
+func isAboutGroup(e *corev1.Event) bool {
+	return strings.Contains(strings.ToLower(e.Reason+" "+messageOf(e)), "podgroup") && !strings.Contains(messageOf(e), `pods "`)
+}
+
 // refusalIn returns the cause that an owner's event shows, unless the objects
 // show it to be past.
-func (d *diagnosis) refusalIn(event *corev1.Event) (Cause, bool) {
+func (d *diagnosis) refusalIn(event *corev1.Event) (c Cause, current bool) {
 	message, owner := messageOf(event), eventSubject(event)
-	aboutGroup := strings.Contains(strings.ToLower(event.Reason+" "+message), "podgroup") && !strings.Contains(message, `pods "`)
-	if !isCreationFailure(event) || strings.Contains(message, "already exists") || aboutGroup && d.w.PodGroup != nil {
+	if !isCreationFailure(event) || strings.Contains(message, "already exists") || isAboutGroup(event) && d.w.PodGroup != nil {
 		return Cause{}, false
 	}
-	c := Cause{Code: AdmissionRefused, Stage: StagePods, rank: rankRefused, Event: NoEvent, Outlook: hopeless}
+	switch exceeded, failed := exceededQuota.FindStringSubmatch(message), failedQuota.FindStringSubmatch(message); {
+	case exceeded != nil:
+		name, wanted, used, hard := exceeded[1], parseAmounts(exceeded[2]), parseAmounts(exceeded[3]), parseAmounts(exceeded[4])
+		quota := d.in.cluster.ResourceQuotas().Get(owner.Namespace, name)
+		if quota != nil {
+			used, hard = quotaAmounts(quota)
+		}
+		c = d.quotaRefusal(quotaKey(owner.Namespace, name), failedSums(wanted, used, hard))
+		if len(c.Limits) == 0 || quota == nil && !slices.Contains(d.in.session.Origin.Unread, cluster.KindResourceQuota) {
+			return Cause{}, false
+		}
+	case failed != nil:
+		c = d.quotaRefusal(quotaKey(owner.Namespace, failed[1]), nil)
+	case event.Reason == string(vcbatch.PVCError):
+		c = newCauseAt(Volume, StagePods)
+	default:
+		c = newCause(AdmissionRefused)
+	}
+	if c.Objects == nil {
+		c.Objects = []Object{d.in.Ref(owner)}
+	}
 	if d.w.PodGroup == nil {
 		c.Stage = StagePodGroup
 	}
-	if found := exceededQuota.FindStringSubmatch(message); found != nil {
-		return c, d.describeExceededQuota(&c, owner, found[1:])
-	}
-	c.Objects = []Object{d.in.Ref(owner)}
-	c.Facts = []string{fmt.Sprintf("%s reports %s: %s", kindAndName(owner), event.Reason, d.in.quoteRefusal(message))}
-	if strings.Contains(c.Facts[0], "***") {
-		c.Facts = append(c.Facts, "*** may quote a secret; kubectl describe shows the event whole")
-	}
-	switch found := failedQuota.FindStringSubmatch(message); {
-	case found != nil:
-		quota := cluster.Key{Kind: cluster.KindResourceQuota, Namespace: owner.Namespace, Name: found[1]}
-		c.Code, c.Subject, c.Objects = NamespaceQuota, ObjectFor(quota).String(), []Object{ObjectFor(quota)}
-		c.Headline = fmt.Sprintf("ResourceQuota %s refuses its pods, which leave out a resource that it counts", quota.Name)
-	case event.Reason == string(vcbatch.PVCError):
-		c.Code, c.Headline = Volume, "a volume claim that the Job lists is missing or cannot be created"
-	case aboutGroup:
-		c.Headline = "the API server refuses to create its PodGroup"
-	case event.Reason == string(vcbatch.PluginError):
-		c.Headline = "one of the Job's plugins fails, so its controller goes no further"
-	default:
-		c.Headline = "the API server refuses to create its pods"
-	}
+	c.report = event
 	return c, true
 }
 
-// describeExceededQuota takes the quota's name and its three lists of amounts.
-func (d *diagnosis) describeExceededQuota(c *Cause, owner cluster.Key, quoted []string) (current bool) {
-	key := cluster.Key{Kind: cluster.KindResourceQuota, Namespace: owner.Namespace, Name: quoted[0]}
-	wanted, used, hard := parseAmounts(quoted[1]), parseAmounts(quoted[2]), parseAmounts(quoted[3])
-	if quota := d.in.cluster.ResourceQuotas().Get(key.Namespace, key.Name); quota != nil {
-		used, hard = quotaAmounts(quota)
-	} else if !slices.Contains(d.in.session.Origin.Unread, key.Kind) {
-		return false
-	}
-	limits := exceeded(wanted, used, hard)
-	d.describeQuotaRefusal(c, key, limits)
-	if d.in.cluster.Get(key) == nil {
-		c.Facts = append(c.Facts, "these figures are from an event of "+kindAndName(owner)+"; the quota itself was not read")
-	}
-	return len(limits) > 0
+func quotaKey(namespace, name string) cluster.Key {
+	return cluster.Key{Kind: cluster.KindResourceQuota, Namespace: namespace, Name: name}
 }
 
 func parseAmounts(list string) cluster.Resources {
@@ -161,7 +143,8 @@ func quotaAmounts(quota *corev1.ResourceQuota) (used, hard cluster.Resources) {
 	return cluster.ResourcesOf(quota.Status.Used), cluster.ResourcesOf(quota.Spec.Hard)
 }
 
-func exceeded(wanted, used, hard cluster.Resources) []Limit {
+// failedSums returns the sums of used and wanted that pass a hard limit.
+func failedSums(wanted, used, hard cluster.Resources) []Limit {
 	var limits []Limit
 	for _, want := range wanted {
 		bound, bounded := hard.Lookup(want.Name)
@@ -173,23 +156,28 @@ func exceeded(wanted, used, hard cluster.Resources) []Limit {
 	return limits
 }
 
-func (d *diagnosis) describeQuotaRefusal(c *Cause, quota cluster.Key, limits []Limit) {
-	c.Code, c.Rule, c.Subject, c.Limits = NamespaceQuota, trace.CodeNamespaceQuota, ObjectFor(quota).String(), limits
-	c.Objects = []Object{ObjectFor(quota)}
-	c.Headline = fmt.Sprintf("ResourceQuota %s refuses its pods", quota.Name)
-	if existing, wanted := d.podsExisting(), d.podsWanted(); existing > 0 {
-		c.Headline = fmt.Sprintf("only %d of its %d pods exist, because ResourceQuota %s refuses the rest", existing, wanted, quota.Name)
+// quotaRefusal returns the cause for a quota that refuses pods.
+func (d *diagnosis) quotaRefusal(quota cluster.Key, limits []Limit) Cause {
+	c := causeBy(trace.Verdict{Code: trace.CodeNamespaceQuota, Subject: ObjectFor(quota).String()}, StagePods)
+	c.Objects, c.Limits, c.ownUsage = []Object{ObjectFor(quota)}, limits, d.usageUnder(quota)
+	if len(limits) > 0 && !slices.ContainsFunc(limits, c.ownPodsFill) {
+		c.Waiting = MayHelp
 	}
-	c.Waiting = MayHelp
-	for _, l := range limits {
-		c.Facts = append(c.Facts, sum(l)+" (the quota)")
-		if own := d.ownUsage(l.Resource); own >= l.Held-tolerance || own+l.Wanted > l.Bound+tolerance {
-			c.Waiting = NoHelp
-			if own > 0 {
-				c.Facts = append(c.Facts, "its own pods count for "+quantity(l.Resource, own)+" of that, even while they wait")
-			}
-		}
-	}
+	return c
+}
+
+// ownPodsFill reports whether a quota would refuse the job's pods however many
+// other jobs ended.
+func (c *Cause) ownPodsFill(l Limit) bool {
+	own := c.ownUsage.Of(l.Resource)
+	return own >= l.Held-tolerance || own+l.Wanted > l.Bound+tolerance
+}
+
+// usageUnder returns what the job's pods count for under a quota. One that was
+// not read is taken to cover them all.
+func (d *diagnosis) usageUnder(key cluster.Key) cluster.Resources {
+	quota := cmp.Or(d.in.cluster.ResourceQuotas().Get(key.Namespace, key.Name), new(corev1.ResourceQuota))
+	return cluster.ResourcesOf(simulation.QuotaUsage(quota, lists.Filter(d.w.Pods, isActive)...))
 }
 
 // checkQuotas reports whether a quota has no room for the pods that are missing.
@@ -204,17 +192,10 @@ func (d *diagnosis) checkQuotas() bool {
 		pods = pods[len(pods)-1:]
 	}
 	for quota := range d.in.cluster.ResourceQuotas().In(d.w.Owner.Namespace).All() {
-		if len(quota.Spec.Scopes) > 0 || quota.Spec.ScopeSelector != nil {
-			continue
-		}
 		used, hard := quotaAmounts(quota)
-		wanted := lists.Map(hard, func(a cluster.Amount) cluster.Amount { return cluster.Amount{Name: a.Name, Value: usage(pods, a.Name)} })
-		if limits := exceeded(wanted, used, hard); len(limits) > 0 {
-			c := Cause{Stage: StagePods, rank: rankRefused, Event: NoEvent, Outlook: hopeless}
-			if d.synthesized && !d.admitted() {
-				c.rank, c.Next = rankPodsLater, true
-			}
-			d.describeQuotaRefusal(&c, cluster.KeyOf(quota), limits)
+		if limits := failedSums(cluster.ResourcesOf(simulation.QuotaUsage(quota, pods...)), used, hard); len(limits) > 0 {
+			c := d.quotaRefusal(cluster.KeyOf(quota), limits)
+			c.Next = d.synthesized && !d.admitted()
 			d.add(c)
 			return true
 		}
@@ -222,62 +203,84 @@ func (d *diagnosis) checkQuotas() bool {
 	return false
 }
 
-func (d *diagnosis) ownUsage(name corev1.ResourceName) float64 {
-	return usage(lists.Filter(d.w.Pods, isActive), name)
-}
-
-// usage returns what the pods count for under one of a quota's names.
-func usage(pods []*cluster.Pod, name corev1.ResourceName) float64 {
-	if name == corev1.ResourcePods || name == "count/pods" {
-		return float64(len(pods))
-	}
-	total := 0.0
-	limited, isLimit := strings.CutPrefix(string(name), "limits.")
-	for _, pod := range pods {
-		if !isLimit {
-			request := pod.Requests()[corev1.ResourceName(strings.TrimPrefix(string(name), corev1.DefaultResourceRequestsPrefix))]
-			total += request.AsFloat64Slow()
-			continue
-		}
-		for _, container := range pod.Spec.Containers {
-			limit := container.Resources.Limits[corev1.ResourceName(limited)]
-			total += limit.AsFloat64Slow()
-		}
-	}
-	return total
-}
-
 // checkAdmission reports whether the objects show another reason for which the
 // API server would refuse the missing pods.
 func (d *diagnosis) checkAdmission() bool {
-	for _, refusal := range d.in.refusals.get(d.w.Owner.Namespace, d.in.refusalsIn) {
-		if refusal.Unexplained || d.in.top(refusal.Owner) != d.w.Owner {
+	refusalsIn := func(namespace string) []simulation.Denial { return simulation.DenialsIn(d.in.session.Input, namespace) }
+	for _, refusal := range d.in.refusals.get(d.w.Owner.Namespace, refusalsIn) {
+		byQuota := refusal.Quota.Name != ""
+		if refusal.Unexplained || d.in.top(refusal.Owner) != d.w.Owner || !byQuota && d.in.isUnread(cluster.KindPriorityClass) {
 			continue
 		}
-		c := Cause{
-			Code: AdmissionRefused, Stage: StagePods, rank: rankRefused, Event: NoEvent, Outlook: hopeless,
-			Headline: fmt.Sprintf("the API server refuses %s of %s", text.Count(refusal.Pods, "pod"), kindAndName(refusal.Owner)),
-			Facts:    []string{refusal.Reason},
-			Objects:  []Object{d.in.Ref(refusal.Owner)},
+		c := newCause(AdmissionRefused)
+		c.Objects = []Object{d.in.Ref(refusal.Owner)}
+		if byQuota {
+			c = d.quotaRefusal(refusal.Quota, nil)
 		}
-		if quota := ObjectFor(refusal.Quota); quota.Name != "" {
-			c.Code, c.Rule, c.Subject, c.Objects = NamespaceQuota, trace.CodeNamespaceQuota, quota.String(), []Object{quota}
-			c.Headline = fmt.Sprintf("ResourceQuota %s refuses %d of its pods", quota.Name, refusal.Pods)
-			if len(refusal.Unstated) == 0 {
-				c.Waiting = MayHelp
-			}
-		} else if d.in.isUnread(cluster.KindPriorityClass) {
-			continue
+		if byQuota && len(refusal.Unstated) == 0 {
+			c.Waiting = MayHelp
 		}
 		if d.w.PodGroup == nil {
 			c.Stage = StagePodGroup
 		}
+		c.refusal = &refusal
 		d.add(c)
 		return true
 	}
 	return false
 }
 
-func (in *Inspector) refusalsIn(namespace string) []simulation.Denial {
-	return simulation.DenialsIn(in.session.Input, namespace)
+// sayRefused words the API server's refusal to create pods or a PodGroup.
+func sayRefused(d *diagnosis, c *Cause, w *wording) {
+	_, quota := cluster.SplitName(c.Subject)
+	switch {
+	case len(c.Limits) > 0:
+		sayQuotaFull(d, c, w)
+	case c.report != nil:
+		sayReported(d, c, w)
+	case c.Code == NamespaceQuota:
+		w.say("ResourceQuota %s refuses %d of its pods", quota, c.refusal.Pods)
+		w.say("%s", c.refusal.Reason)
+	default:
+		w.say("the API server refuses %s of %s", text.Count(c.refusal.Pods, "pod"), kindAndName(c.refusal.Owner))
+		w.say("%s", c.refusal.Reason)
+	}
+}
+
+func sayQuotaFull(d *diagnosis, c *Cause, w *wording) {
+	namespace, quota := cluster.SplitName(c.Subject)
+	if existing := d.podsExisting(); existing > 0 {
+		w.say("only %d of its %d pods exist, because ResourceQuota %s refuses the rest", existing, d.podsWanted(), quota)
+	} else {
+		w.say("ResourceQuota %s refuses its pods", quota)
+	}
+	for _, l := range c.Limits {
+		w.say("%s (%s)", l.Sum(), narrate.Basis(l.Basis))
+		if own := c.ownUsage.Of(l.Resource); own > 0 && c.ownPodsFill(l) {
+			w.say("its own pods count for %s of that, even while they wait", text.Quantity(l.Resource, own))
+		}
+	}
+	if d.in.cluster.ResourceQuotas().Get(namespace, quota) == nil {
+		w.say("these figures are from an event of %s; the quota itself was not read", kindAndName(eventSubject(c.report)))
+	}
+}
+
+func sayReported(d *diagnosis, c *Cause, w *wording) {
+	switch _, quota := cluster.SplitName(c.Subject); {
+	case c.Code == NamespaceQuota:
+		w.say("ResourceQuota %s refuses its pods, which leave out a resource that it counts", quota)
+	case c.Code == Volume:
+		w.say("a volume claim that the Job lists is missing or cannot be created")
+	case isAboutGroup(c.report):
+		w.say("the API server refuses to create its PodGroup")
+	case c.report.Reason == string(vcbatch.PluginError):
+		w.say("one of the Job's plugins fails, so its controller goes no further")
+	default:
+		w.say("the API server refuses to create its pods")
+	}
+	message := d.in.quoteRefusal(messageOf(c.report))
+	w.sayNamed("%s reports %s: %s", kindAndName(eventSubject(c.report)), c.report.Reason, message)
+	if strings.Contains(message, "***") {
+		w.say("*** may quote a secret; kubectl describe shows the event whole")
+	}
 }

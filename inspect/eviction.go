@@ -175,7 +175,7 @@ func (in *Inspector) evictionAt(step pastStep) *Eviction {
 	if !ok {
 		return e
 	}
-	h := hearing{then: then, victim: victim, claimant: claimant, priority: in.prioritiesAt(s)}
+	h := victimVote{then: then, victim: victim, claimant: claimant, priority: in.prioritiesAt(s)}
 	if at := slices.IndexFunc(attempt.Candidates, func(c trace.Candidate) bool { return c.Pod == victim.Pod }); at >= 0 {
 		h.vetoes = attempt.Candidates[at].Vetoes
 	}
@@ -188,7 +188,8 @@ func (in *Inspector) evictionAt(step pastStep) *Eviction {
 			e.With = append(e.With, sibling.Pod)
 		}
 	}
-	e.Facts = lists.Filter([]string{queueFact(&s.Events[step.index-1]), h.shareFact(e), h.priorityFact(e), overruledFact(e)}, func(fact string) bool { return fact != "" })
+	facts := []string{queueFact(&s.Events[step.index-1]), h.shareFact(e), h.priorityFact(e), overruledFact(e)}
+	e.Facts = lists.Filter(facts, func(fact string) bool { return fact != "" })
 	return e
 }
 
@@ -202,15 +203,15 @@ func (in *Inspector) prioritiesAt(s *trace.Session) func(job string) int32 {
 	return in.scheduler.JobPriority
 }
 
-// A hearing is what bears on the plugins' votes about one victim.
-type hearing struct {
+// A victimVote is what bears on the plugins' votes about one victim.
+type victimVote struct {
 	then             *Inspector
 	victim, claimant *trace.Event
 	vetoes           []trace.Veto
 	priority         func(job string) int32
 }
 
-func (h hearing) vote(v trace.Verdict) Vote {
+func (h victimVote) vote(v trace.Verdict) Vote {
 	vote := Vote{Plugin: v.Plugin, Tier: int(v.Tier)}
 	veto := slices.IndexFunc(h.vetoes, func(veto trace.Veto) bool { return veto.Plugin == v.Plugin })
 	switch {
@@ -228,42 +229,32 @@ func (h hearing) vote(v trace.Verdict) Vote {
 	return vote
 }
 
-// offers words the test that each plugin puts a victim to.
-var offers = map[string]string{
-	"gang":        "its job keeps its minimum without it",
-	"conformance": "it is not a critical pod",
-	"proportion":  "its queue holds more than its share",
-	"capacity":    "its queue holds more than it deserves, and keeps its guarantee",
-	"pdb":         "no disruption budget forbids it",
-	"cdp":         "it is not within a cooldown time",
-}
-
-func (h hearing) offer(plugin string) string {
-	switch {
-	case plugin == "priority" && h.victim.Job == h.claimant.Job:
+// offer words the test that a plugin put the victim to.
+func (h victimVote) offer(plugin string) string {
+	switch words := narrate.Plugin(plugin); {
+	case words.Ranks && h.victim.Job == h.claimant.Job:
 		return "it has a lower priority than that pod of its own job"
-	case plugin == "priority":
+	case words.Ranks:
 		return fmt.Sprintf("its job has priority %d, below %d", h.priority(h.victim.Job), h.priority(h.claimant.Job))
-	case plugin == "drf" && h.victim.Queue != h.claimant.Queue:
-		return "the other queue stays ahead in the hierarchy of shares"
-	case plugin == "drf":
-		return "its job keeps a dominant share no smaller than the other's"
+	case h.victim.Queue != h.claimant.Queue:
+		return cmp.Or(words.Reclaims, words.Preempts)
+	default:
+		return words.Preempts
 	}
-	return offers[plugin]
 }
 
 // queueFact tells of a victim that went for its queue's sake. The queue is
 // asked only once the node has room.
 func queueFact(before *trace.Event) string {
-	at := slices.IndexFunc(before.Verdicts, func(v trace.Verdict) bool { return v.Outcome == trace.Reject })
-	if before.Point != trace.PointAllocatable || at < 0 {
+	refusal := refusalIn(before)
+	if before.Point != trace.PointAllocatable || refusal.Outcome != trace.Reject {
 		return ""
 	}
-	return "The node had room without evicting it, but the queue did not: " + groundsOf(before.Verdicts[at]) + "."
+	return "The node had room without evicting it, but the queue did not: " + groundsOf(refusal) + "."
 }
 
 // shareFact sets the victim's queue against its share, for a reclaim.
-func (h hearing) shareFact(e *Eviction) string {
+func (h victimVote) shareFact(e *Eviction) string {
 	state := h.then.outline().opened[e.Queue]
 	step, ok := h.victim.Detail.(*trace.Step)
 	if !ok || state == nil || state.Plugin == "" || e.Queue == e.ForQueue {
@@ -275,7 +266,7 @@ func (h hearing) shareFact(e *Eviction) string {
 		held, deserved := state.Allocated.Of(amount.Name), state.Deserved.Of(amount.Name)
 		if amount.Name != corev1.ResourcePods && deserved > 0 {
 			within = within && held <= deserved+tolerance
-			sums = append(sums, text.Amount(amount.Name, held)+" of "+quantity(amount.Name, deserved))
+			sums = append(sums, text.Amount(amount.Name, held)+" of "+text.Quantity(amount.Name, deserved))
 		}
 	}
 	if len(sums) == 0 {
@@ -289,7 +280,7 @@ func (h hearing) shareFact(e *Eviction) string {
 }
 
 // priorityFact points out a preemption that priority did not decide.
-func (h hearing) priorityFact(e *Eviction) string {
+func (h victimVote) priorityFact(e *Eviction) string {
 	ours, theirs := h.priority(h.victim.Job), h.priority(h.claimant.Job)
 	if e.Queue != e.ForQueue || h.victim.Job == h.claimant.Job || ours < theirs {
 		return ""

@@ -29,7 +29,7 @@ type Inspector struct {
 	source       func() Source
 	ranksByClass func() bool
 	outline      func() *outline
-	running      func() map[string][]runningJob
+	opening      func() *scheduler.Opening
 	arrivals     func() map[string][]*cluster.Pod
 	bindFailures func() map[string]bindFailure
 	repeat       func() *outcomes
@@ -101,7 +101,7 @@ func newInspector(session *trace.Session, o Options) *Inspector {
 	in.source = sync.OnceValue(func() Source { return SourceOf(session.Input, session.Origin) })
 	in.ranksByClass = sync.OnceValue(in.findsClassesInUse)
 	in.outline = sync.OnceValue(func() *outline { return outlineOf(session) })
-	in.running = sync.OnceValue(in.runningJobs)
+	in.opening = sync.OnceValue(func() *scheduler.Opening { return in.scheduler.Open() })
 	in.arrivals = sync.OnceValue(in.boundByNode)
 	in.bindFailures = sync.OnceValue(in.recentBindFailures)
 	in.repeat = sync.OnceValue(in.runAgain)

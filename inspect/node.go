@@ -217,12 +217,12 @@ func (a *NodeAnswer) verdict() string {
 	if gets := len(lists.Filter(a.Moves, func(m Move) bool { return m.Step != trace.KindEvict.String() })); gets > 0 {
 		verdict += fmt.Sprintf(", and the session gives it %d", gets)
 	}
-	left := agree(waiting, "the one pod", fmt.Sprintf("the %d pods", waiting)) + " left waiting"
+	left := text.Agree(waiting, "the one pod", fmt.Sprintf("the %d pods", waiting)) + " left waiting"
 	switch {
 	case waiting == 0:
 		return verdict + "; no pod is left waiting for a node"
 	case fitting == waiting:
-		return verdict + "; it would take " + agree(waiting, "", "any one of ") + left + agree(waiting, ", but its job is stopped", ", but their jobs are stopped")
+		return verdict + "; it would take " + text.Agree(waiting, "", "any one of ") + left + text.Agree(waiting, ", but its job is stopped", ", but their jobs are stopped")
 	case fitting > 0:
 		return fmt.Sprintf("%s; it refuses %d of %s, and would take any one of the rest", verdict, waiting-fitting, left)
 	case len(a.Waiting) == 1:

@@ -103,7 +103,7 @@ func (d *diagnosis) contested() func(*trace.Event) bool {
 		return func(e *trace.Event) bool { return takes(e, corev1.ResourceName(root.Subject)) && !unselected[e.Node] }
 	case root.is(sharedLimit):
 		return func(e *trace.Event) bool {
-			within := root.Code == ClusterOvercommitted || slices.Contains(d.in.ancestors(e.Queue), root.Subject)
+			within := root.Code == ClusterOvercommitted || slices.Contains(d.in.chainOf(e.Queue), root.Subject)
 			return within && slices.ContainsFunc(root.Limits, func(l Limit) bool { return takes(e, l.Resource) })
 		}
 	}

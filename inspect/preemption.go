@@ -6,10 +6,12 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -28,32 +30,41 @@ func (d *diagnosis) checkEviction() {
 	if !contended || d.finding == nil {
 		return
 	}
-	for _, action := range []string{preempt, reclaim} {
-		if !d.in.scheduler.Profile().CanRun(action) {
-			continue
-		}
-		c := Cause{Stage: StageEviction, rank: rankEviction, Event: NoEvent, Subject: action}
-		enabled := d.in.scheduler.Config().HasAction(action)
-		if enabled && d.admitted() {
-			d.checkAttempts(c)
-			continue
-		}
-		claim, objects := d.claimBy(action, lacking)
-		if claim == "" {
-			continue
-		}
-		c.Objects = objects
-		if enabled {
-			c.Code, c.Rule, c.Event = EvictionBlocked, trace.CodeNotAdmitted, d.recorded.skip(trace.CodeNotAdmitted)
-			c.Headline = fmt.Sprintf("%s, but only admitted jobs may %s", claim, action)
-			c.Facts = []string{"enqueue does not count on evictions, so the job stays out whatever its priority"}
-		} else {
-			c.Code = EvictionDisabled
-			c.Headline = fmt.Sprintf("%s, but %s is not among the scheduler's actions", claim, action)
-			c.Facts = []string{d.actionsFact()}
-		}
-		d.add(c)
+	d.checkClaims(preempt, trace.PointPreemptable, lacking)
+	d.checkClaims(reclaim, trace.PointReclaimable, lacking)
+}
+
+// checkClaims finds the right to evict that a job has and cannot use.
+func (d *diagnosis) checkClaims(action string, point trace.Point, lacking []corev1.ResourceName) {
+	c := newCause(EvictionDisabled)
+	switch {
+	case !d.in.scheduler.Profile().CanRun(action):
+		return
+	case !d.in.scheduler.Config().HasAction(action):
+	case d.admitted():
+		d.checkAttempts(Cause{Stage: StageEviction, rank: rankEviction, Event: NoEvent, Subject: action})
+		return
+	default:
+		c = newCause(EvictionBlocked)
+		c.Rule, c.Event, c.def.words = trace.CodeNotAdmitted, d.recorded.skip(trace.CodeNotAdmitted), sayUnusedClaim
 	}
+	claims := d.probed.opening().Claims(point, d.w.Group, d.claimant(), lacking)
+	if len(claims) == 0 {
+		return
+	}
+	if offered := lists.Filter(claims, func(claim scheduler.Claim) bool { return claim.Veto.Code == "" }); len(offered) > 0 {
+		claims = offered
+	}
+	c.Subject, c.claims, c.lacking = action, lists.First(claims, maxNames), lacking
+	c.Objects = lists.Map(c.claims, func(claim scheduler.Claim) Object { return d.in.Ref(groupKey(claim.Job)) })
+	if action == reclaim {
+		c.Objects = []Object{queueRef(claims[0].Queue)}
+	}
+	if veto := claims[0].Veto; veto.Code != "" {
+		c.Spared = []Spared{{Plugin: veto.Plugin, Rule: veto.Code, Pods: 1, Examples: d.in.podRefs([]*cluster.Pod{claims[0].Pod})}}
+		c.Objects = append(c.Objects, d.sparedObjects(c.Spared)...)
+	}
+	d.add(c)
 }
 
 // contended returns the resources that the job lacks, and whether other jobs'
@@ -78,86 +89,46 @@ func (d *diagnosis) contended() (lacking []corev1.ResourceName, contended bool) 
 	return lacking, contended
 }
 
-// claimBy says what entitles the job to evict by an action, and from whom.
-func (d *diagnosis) claimBy(action string, lacking []corev1.ResourceName) (string, []Object) {
-	if action == reclaim {
-		return d.claimOnBorrowers(lacking)
+// claimant returns a pod that lacks room or, for a job that has none, one that
+// requests its whole minimum.
+func (d *diagnosis) claimant() *cluster.Pod {
+	switch {
+	case len(d.finding.Blocked) > 0:
+		return d.finding.Blocked[0].Pods[0]
+	case len(d.waiting) > 0:
+		return d.waiting[0]
 	}
-	priority := d.in.scheduler.JobPriority(d.w.Group)
-	lower := d.outranked(priority, lacking)
-	if len(lower) == 0 {
-		return "", nil
-	}
-	objects := lists.Map(lower, func(job runningJob) Object { return d.in.Ref(groupKey(job.name)) })
-	return fmt.Sprintf("it outranks %s (priority %d against %d)", text.List(lists.Map(objects, ownerName), maxNames), priority, lower[0].priority), objects
+	minimum := corev1.ResourceRequirements{Requests: ptr.Deref(d.w.PodGroup.Spec.MinResources, nil)}
+	return cluster.NewPod(&corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Resources: minimum}}}})
 }
 
-// A runningJob is a job with pods on nodes.
-type runningJob struct {
-	name     string
-	priority int32
+func sayUnusedClaim(d *diagnosis, c *Cause, w *wording) {
+	if c.Code == EvictionBlocked {
+		w.say("%s, but only admitted jobs may %s", claimClause(d, c), c.Subject)
+		w.sayNamed("enqueue does not count on evictions, so the job stays out whatever its priority")
+	} else {
+		w.say("%s, but %s is not among the scheduler's actions", claimClause(d, c), c.Subject)
+		w.say("%s", d.actionsFact())
+	}
+	for _, spared := range c.Spared {
+		w.say("even then, %s would spare %s: %s", cmp.Or(spared.Plugin, c.Subject), spared.Examples[0], sparedBecause(d, spared))
+	}
 }
 
-// runningJobs returns each queue's running jobs, the lowest priority first.
-func (in *Inspector) runningJobs() map[string][]runningJob {
-	byQueue := map[string][]runningJob{}
-	for group := range in.cluster.PodGroups().All() {
-		name := cluster.NameOf(group)
-		if slices.ContainsFunc(in.scheduler.JobPods(name), isPlaced) {
-			queue := in.session.Input.Setup.QueueOr(group.Spec.Queue)
-			byQueue[queue] = append(byQueue[queue], runningJob{name, in.scheduler.JobPriority(name)})
+// claimClause gives the figures behind the job's right to evict.
+func claimClause(d *diagnosis, c *Cause) string {
+	if c.Subject == preempt {
+		jobs := lists.Map(c.claims, func(claim scheduler.Claim) string { return ownerName(d.in.Ref(groupKey(claim.Job))) })
+		priority := d.in.scheduler.JobPriority
+		return fmt.Sprintf("it outranks %s (priority %d against %d)", text.List(jobs, maxNames), priority(d.w.Group), priority(c.claims[0].Job))
+	}
+	queue := c.claims[0].Queue
+	state := cmp.Or(d.probed.outline().opened[queue], new(trace.QueueState))
+	for _, resource := range slices.Concat(c.lacking, resourcesIn(state.Allocated)) {
+		if held, deserved := state.Allocated.Of(resource), state.Deserved.Of(resource); held > deserved+tolerance {
+			return fmt.Sprintf("its queue is below its share, while queue %s holds %s and deserves %s",
+				queue, text.Quantity(resource, held), text.Amount(resource, deserved))
 		}
 	}
-	for _, jobs := range byQueue {
-		slices.SortStableFunc(jobs, func(a, b runningJob) int { return cmp.Compare(a.priority, b.priority) })
-	}
-	return byQueue
-}
-
-// outranked returns a few running jobs of the queue that have a lower priority
-// and hold something that is lacking.
-func (d *diagnosis) outranked(priority int32, lacking []corev1.ResourceName) []runningJob {
-	var lower []runningJob
-	for _, job := range d.in.running()[d.answer.Queue] {
-		if job.priority >= priority || len(lower) == maxNames {
-			break
-		}
-		holds := func(pod *cluster.Pod) bool {
-			return isPlaced(pod) && slices.ContainsFunc(lacking, func(r corev1.ResourceName) bool {
-				_, requested := pod.Requests()[r]
-				return requested || r == corev1.ResourcePods
-			})
-		}
-		if len(lacking) == 0 || slices.ContainsFunc(d.in.scheduler.JobPods(job.name), holds) {
-			lower = append(lower, job)
-		}
-	}
-	return lower
-}
-
-func (d *diagnosis) claimOnBorrowers(lacking []corev1.ResourceName) (string, []Object) {
-	outline := d.probed.outline()
-	own := outline.opened[d.answer.Queue]
-	for _, resource := range lacking {
-		if own == nil || own.Allocated.Of(resource)+d.smallestRequest(resource) > own.Deserved.Of(resource)+tolerance {
-			continue
-		}
-		for _, queue := range outline.queues {
-			state := outline.opened[queue]
-			held, deserved := state.Allocated.Of(resource), state.Deserved.Of(resource)
-			if queue != d.answer.Queue && held > deserved+tolerance && len(d.in.running()[queue]) > 0 {
-				return fmt.Sprintf("its queue is below its share, while queue %s holds %s and deserves %s", queue,
-					quantity(resource, held), text.Amount(resource, deserved)), []Object{queueRef(queue)}
-			}
-		}
-	}
-	return "", nil
-}
-
-// smallestRequest returns the least of a resource that would let a pod of the job start.
-func (d *diagnosis) smallestRequest(resource corev1.ResourceName) float64 {
-	for _, blocked := range lists.First(d.finding.Blocked, 1) {
-		return blocked.Request.Of(resource)
-	}
-	return d.minResources().Of(resource)
+	return "its queue is below its share, while queue " + queue + " is above its own"
 }

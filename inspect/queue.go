@@ -3,6 +3,7 @@ package inspect
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -36,6 +37,8 @@ type QueueSummary struct {
 	Depth    int    `json:"depth,omitempty"`
 	Weight   int32  `json:"weight"`
 	Priority int32  `json:"priority,omitempty"`
+	// Weighted is set if shares go by weight.
+	Weighted bool `json:"-"`
 	// Jobs counts the PodGroups, and WaitingJobs those left short of pods on nodes.
 	Jobs        int `json:"jobs"`
 	WaitingJobs int `json:"waitingJobs"`
@@ -83,101 +86,69 @@ func (in *Inspector) Queues() *QueuesAnswer {
 
 // treeFault returns the session's warning of a broken tree of queues, if any.
 func (in *Inspector) treeFault() string {
-	faults := []trace.Code{trace.CodeTreeNoRoot, trace.CodeTreeCycle, trace.CodeTreeParentMissing, trace.CodeTreeJobInParent}
 	for _, i := range in.outline().warnings {
-		if w := in.session.Events[i].Detail.(*trace.Warning); slices.Contains(faults, w.Code) {
+		if w := in.session.Events[i].Detail.(*trace.Warning); rules[w.Code].cause == QueueTreeInvalid {
 			return cmp.Or(w.Message, narrate.Code(w.Code, w.Subject))
 		}
 	}
 	return ""
 }
 
+// summarizeQueues lists every queue, each before its children.
 func (in *Inspector) summarizeQueues(refused map[string]queueRefusals) []QueueSummary {
-	all := []QueueSummary{}
-	counts, children := in.countJobs(), map[string][]string{}
+	summaries, paths := map[string]*QueueSummary{}, map[string][]string{}
 	for q := range in.cluster.Queues().All() {
-		parent := in.treeParent(q.Name)
-		children[parent] = append(children[parent], q.Name)
-	}
-	listed := map[string]bool{}
-	var list func(name string, depth int)
-	list = func(name string, depth int) {
-		if listed[name] {
-			return
+		summary := in.summarizeQueue(q, refused[q.Name])
+		summaries[q.Name], paths[q.Name] = summary, []string{q.Name}
+		if summary.Parent != "" {
+			paths[q.Name] = in.chainOf(q.Name)
+			slices.Reverse(paths[q.Name])
 		}
-		summary := in.summarizeQueue(name, counts[name], refused[name])
-		summary.Depth, listed[name] = depth, true
-		all = append(all, summary)
-		for _, child := range children[name] {
-			list(child, depth+1)
+		summary.Depth = len(paths[q.Name]) - 1
+	}
+	waiting := in.session.Waiting()
+	for group := range in.cluster.PodGroups().All() {
+		for _, queue := range paths[in.queueOf(group)] {
+			summaries[queue].Jobs++
+			summaries[queue].WaitingJobs += lists.OneIf(waiting[cluster.NameOf(group)])
 		}
 	}
-	for _, top := range children[""] {
-		list(top, 0)
-	}
-	for q := range in.cluster.Queues().All() { // Those that a broken tree does not reach.
-		list(q.Name, 0)
-	}
-	return all
-}
-
-// treeParent returns the queue's parent if queues are treated as a tree.
-func (in *Inspector) treeParent(name string) string {
-	if state := in.outline().opened[name]; state != nil {
-		return state.Parent
-	}
-	return ""
-}
-
-// lineage returns the queue and those whose accounts include it.
-func (in *Inspector) lineage(name string) []string {
-	var line []string
-	for ; name != "" && !slices.Contains(line, name); name = in.treeParent(name) {
-		line = append(line, name)
-	}
-	return line
+	names := slices.SortedFunc(maps.Keys(paths), func(a, b string) int { return slices.Compare(paths[a], paths[b]) })
+	return lists.Map(names, func(name string) QueueSummary { return *summaries[name] })
 }
 
 func (in *Inspector) queueOf(group *vcscheduling.PodGroup) string {
 	return in.session.Input.Setup.QueueOr(group.Spec.Queue)
 }
 
-type jobCount struct{ all, waiting int }
-
-func (in *Inspector) countJobs() map[string]jobCount {
-	waiting, counts := in.session.Waiting(), map[string]jobCount{}
-	for group := range in.cluster.PodGroups().All() {
-		for _, queue := range in.lineage(in.queueOf(group)) {
-			counts[queue] = jobCount{counts[queue].all + 1, counts[queue].waiting + lists.OneIf(waiting[cluster.NameOf(group)])}
-		}
-	}
-	return counts
-}
-
 // summarizeQueue also lists the resources that were refused, since what a job
 // without pods wants appears in no account.
-func (in *Inspector) summarizeQueue(name string, jobs jobCount, refused queueRefusals) QueueSummary {
-	q := in.cluster.Queues().Get("", name)
-	opened := cmp.Or(in.outline().opened[name], new(trace.QueueState))
-	closed := cmp.Or(in.outline().closed[name], opened)
-	s := QueueSummary{
-		Queue: name, State: q.Status.State, Weight: q.Spec.Weight, Priority: q.Spec.Priority,
+func (in *Inspector) summarizeQueue(q *vcscheduling.Queue, refused queueRefusals) *QueueSummary {
+	opened := cmp.Or(in.outline().opened[q.Name], new(trace.QueueState))
+	closed := cmp.Or(in.outline().closed[q.Name], opened)
+	s := &QueueSummary{
+		Queue: q.Name, State: q.Status.State, Weight: q.Spec.Weight, Priority: q.Spec.Priority, Resources: []QueueResource{},
 		Plugin: opened.Plugin, Parent: opened.Parent, Share: opened.Share, Overused: closed.Overused, Skipped: refused.skipped,
-		Jobs: jobs.all, WaitingJobs: jobs.waiting, Resources: []QueueResource{},
+		Weighted: opened.Plugin != "" && !in.opening().Lends,
 	}
 	guaranteed := opened.Guarantee
 	if len(guaranteed) == 0 && s.Plugin != "" { // A queue without jobs has no account, yet its guarantee counts.
 		guaranteed = cluster.ResourcesOf(q.Spec.Guarantee.Resource)
 	}
-	for _, resource := range resourcesIn(opened.Allocated, opened.Request, opened.Reserved, opened.Deserved, guaranteed, closed.Allocated, closed.Reserved, refused.unadmittedBy) {
+	atOpen := slices.Concat(opened.Allocated, opened.Request, opened.Reserved, opened.Deserved, guaranteed)
+	for _, resource := range resourcesIn(atOpen, closed.Allocated, closed.Reserved, refused.unadmittedBy) {
 		r := QueueResource{
 			Resource: resource, Total: in.outline().total.Of(resource), Held: opened.Allocated.Of(resource),
 			Reserved: opened.Reserved.Of(resource), Requested: opened.Request.Of(resource),
 			Guaranteed: guaranteed.Of(resource), Deserved: opened.Deserved.Of(resource),
 		}
 		r.Change = closed.Allocated.Of(resource) - r.Held
-		if limit := opened.Limit.Of(resource); len(opened.Limit) > 0 && !math.IsInf(limit, 1) && limit < math.MaxInt64 {
-			r.Limit, r.Basis = &limit, in.basisOf(name, resource, limit)
+		if limit := opened.Limit.Of(resource); len(opened.Limit) > 0 && limit < math.MaxInt64 {
+			r.Limit = &limit
+		}
+		// A captured scheduler may have come to another limit than ours.
+		if ours := in.opening().Limit(q.Name, resource); r.Limit != nil && near(*r.Limit, ours.Bound) {
+			r.Basis = ours.Basis
 		}
 		s.Resources = append(s.Resources, r)
 	}
@@ -199,23 +170,6 @@ func resourcesIn(amounts ...cluster.Resources) []corev1.ResourceName {
 	}
 	slices.SortFunc(names, func(a, b corev1.ResourceName) int { return cmp.Or(place(a)-place(b), cmp.Compare(a, b)) })
 	return names
-}
-
-// basisOf names the figure that a queue's limit equals.
-func (in *Inspector) basisOf(queue string, resource corev1.ResourceName, limit float64) trace.Basis {
-	if capability, set := in.capability(queue, resource); set && near(capability, limit) {
-		return trace.BasisCapability
-	}
-	if parent := in.outline().opened[in.treeParent(queue)]; parent != nil && near(parent.Limit.Of(resource), limit) {
-		return trace.BasisAncestor
-	}
-	switch {
-	case in.treeParent(queue) == "" && near(in.outline().total.Of(resource), limit):
-		return trace.BasisCluster
-	case len(in.guarantors(queue, resource)) > 0:
-		return trace.BasisGuarantees
-	}
-	return ""
 }
 
 // QueueAnswer says whether a queue is overused, how its share came about, who
@@ -255,7 +209,9 @@ func (in *Inspector) ExplainQueue(name string) (*QueueAnswer, error) {
 		return nil, in.missing(cluster.KindQueue, name)
 	}
 	a := &QueueAnswer{QueueSummary: all[at], Source: in.Source()}
+	subtree := map[string]bool{}
 	for _, other := range all {
+		subtree[other.Queue] = other.Queue == name || subtree[other.Parent]
 		switch {
 		case other.Parent == name:
 			a.Children = append(a.Children, other)
@@ -263,11 +219,10 @@ func (in *Inspector) ExplainQueue(name string) (*QueueAnswer, error) {
 			a.Rivals = append(a.Rivals, other)
 		}
 	}
-	below := func(queue string) bool { return slices.Contains(in.lineage(queue), name) }
-	a.Holders, a.Waiting = in.queueHolders(name, below), in.queueLine(name)
+	a.Holders, a.Waiting = in.queueHolders(name, subtree), in.queueLine(name)
 	in.deriveShare(a)
 	in.judgeOveruse(a, refused[name])
-	concerns := func(step *trace.Event) bool { return below(step.Queue) }
+	concerns := func(step *trace.Event) bool { return subtree[step.Queue] }
 	a.Moves, a.Activity = in.moves(concerns), in.activity(concerns)
 	a.Notes = in.caveats(cluster.KindNode, cluster.KindPod, cluster.KindPodGroup)
 	return unlessCancelled(in.ctx, a)
@@ -275,19 +230,15 @@ func (in *Inspector) ExplainQueue(name string) (*QueueAnswer, error) {
 
 // missing returns the error for a queue or a node that is not there.
 func (in *Inspector) missing(kind cluster.Kind, name string) error {
-	var names []string
-	for o := range in.cluster.Of(kind).All() {
-		names = append(names, o.GetName())
-	}
-	noun := strings.ToLower(kind.Name())
+	names := namesIn(in.cluster.Of(kind).All())
 	hint := text.DidYouMean(name, names)
 	switch {
 	case in.isUnread(kind):
 		hint = "; no " + kind.Name() + " objects were read"
 	case hint == "" && len(names) > 0:
-		hint = "; there " + agree(len(names), "is ", "are ") + text.List(names, maxObjects)
+		hint = "; there " + text.Agree(len(names), "is ", "are ") + text.List(names, maxObjects)
 	}
-	return fmt.Errorf("%s %q %w%s", noun, name, ErrNotFound, hint)
+	return fmt.Errorf("%s %q %w%s", strings.ToLower(kind.Name()), name, ErrNotFound, hint)
 }
 
 // caveats says what an answer that rests on the given kinds could not know.

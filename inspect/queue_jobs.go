@@ -8,6 +8,7 @@ import (
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/trace/narrate"
 )
 
 // QueuedJob is a job that waits in a queue.
@@ -25,11 +26,11 @@ type QueuedJob struct {
 	Rule     string `json:"rule,omitempty"`
 }
 
-func (in *Inspector) queueHolders(name string, below func(queue string) bool) []Usage {
-	holders, reserved := []Usage{}, in.scheduler.Reservations(name)
+func (in *Inspector) queueHolders(name string, subtree map[string]bool) []Usage {
+	holders, reserved := []Usage{}, in.opening().Reservations(name)
 	for group := range in.cluster.PodGroups().All() {
 		job, queue := cluster.NameOf(group), in.queueOf(group)
-		if !below(queue) {
+		if !subtree[queue] {
 			continue
 		}
 		u := Usage{Queue: queue, Reserved: reserved[job]}
@@ -54,7 +55,7 @@ func (in *Inspector) queueLine(name string) []QueuedJob {
 			answers[a.Workload.Group] = a
 		}
 	}
-	ranks := in.scheduler.JobOrder(name, func(job string) bool { return answers[job] != nil })
+	ranks := in.opening().JobOrder(name, func(job string) bool { return answers[job] != nil })
 	line := make([]QueuedJob, len(ranks))
 	for i, rank := range ranks {
 		a := answers[rank.Job]
@@ -70,21 +71,15 @@ func (in *Inspector) queueLine(name string) []QueuedJob {
 }
 
 func (in *Inspector) orderRule(rank scheduler.Rank, next string) (by, rule string) {
-	switch rank.By {
-	case "priority":
+	groups := in.cluster.PodGroups()
+	older := groups.Named(next).CreationTimestamp.Sub(groups.Named(rank.Job).CreationTimestamp.Time)
+	switch words := narrate.Plugin(rank.By); {
+	case words.Ranks:
 		return rank.By, fmt.Sprintf("priority %d > %d", in.scheduler.JobPriority(rank.Job), in.scheduler.JobPriority(next))
-	case "gang":
-		return rank.By, "gang: below its minimum"
-	case "drf":
-		return rank.By, "drf: holds less"
-	case "sla":
-		return rank.By, "sla: due sooner"
-	case "":
-		groups := in.cluster.PodGroups()
-		if older := groups.Named(next).CreationTimestamp.Sub(groups.Named(rank.Job).CreationTimestamp.Time); older > 0 {
-			return "age", "older by " + text.Age(older)
-		}
-		return "name", "as old; by name"
+	case rank.By != "":
+		return rank.By, text.Colon(rank.By, words.Orders)
+	case older > 0:
+		return "age", "older by " + text.Age(older)
 	}
-	return rank.By, rank.By
+	return "name", "as old; by name"
 }

@@ -1,8 +1,8 @@
 package inspect
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
@@ -72,10 +72,8 @@ func (in *Inspector) refusalsByQueue() map[string]queueRefusals {
 		if e.Kind != trace.KindAsk || e.Outcome != trace.Reject {
 			continue
 		}
-		v := trace.Verdict{Outcome: trace.Reject}
-		if at := slices.IndexFunc(e.Verdicts, func(v trace.Verdict) bool { return v.Outcome == trace.Reject }); at >= 0 {
-			v = e.Verdicts[at]
-		}
+		v := refusalIn(e)
+		v.Outcome = trace.Reject // A capture may not know whose it was.
 		byQueue[e.Queue] = byQueue[e.Queue].with(e, v)
 		if v.Code == trace.CodeQueueLimit && v.Subject != "" && v.Subject != e.Queue { // An ancestor's limit.
 			byQueue[v.Subject] = byQueue[v.Subject].with(e, v)
@@ -104,20 +102,22 @@ func (r queueRefusals) with(e *trace.Event, v trace.Verdict) queueRefusals {
 }
 
 func (in *Inspector) judgeOveruse(a *QueueAnswer, refused queueRefusals) {
-	whole := in.wholeQueueOveruse(a, refused)
+	closed := cmp.Or(in.outline().closed[a.Queue], new(trace.QueueState))
+	whole := in.wholeQueueOveruse(a, closed)
 	metric := Overuse{Sense: SenseMetric, Message: "volcano_queue_overused", Where: "metric"}
-	switch closed := in.outline().closed[a.Queue]; {
-	case a.Plugin == "capacity" && closed.Share > 1:
-		metric.Holds, metric.Why = true, fmt.Sprintf("it is at %s of its share, which under capacity is ordinary borrowing", percent(closed.Share))
-	case a.Plugin == "capacity":
-		metric.Why = "it does not hold more than it deserves"
-	case a.Plugin == "proportion":
-		metric.Holds, metric.Why = whole.Holds, "proportion sets it by the first test"
-	default:
+	switch {
+	case a.Plugin == "":
 		metric.Why = "no plugin sets it"
+	case a.Weighted:
+		metric.Holds, metric.Why = whole.Holds, a.Plugin+" sets it by the first test"
+	case closed.Share > 1:
+		metric.Holds = true
+		metric.Why = fmt.Sprintf("it is at %.0f%% of its share, which under %s is ordinary borrowing", 100*closed.Share, a.Plugin)
+	default:
+		metric.Why = "it does not hold more than it deserves"
 	}
 	a.Overuse = []Overuse{whole, podOveruse(refused.pods), in.clusterOveruse(refused.overcommitted), metric}
-	a.Verdict = a.verdict(refused)
+	a.Verdict = a.verdict(refused, metric)
 	if refused.unadmitted.jobs != nil {
 		a.Unadmitted = in.keptOut(refused.unadmitted)
 	}
@@ -126,19 +126,16 @@ func (in *Inspector) judgeOveruse(a *QueueAnswer, refused queueRefusals) {
 	}
 }
 
-func percent(ratio float64) string { return fmt.Sprintf("%.0f%%", 100*ratio) }
-
-func (in *Inspector) wholeQueueOveruse(a *QueueAnswer, refused queueRefusals) Overuse {
-	o := Overuse{Sense: SenseQueue, Message: "Queue <" + a.Queue + "> is overused, ignore it", Where: "log", Holds: refused.skipped || a.Overused}
-	closed := in.outline().closed[a.Queue]
+func (in *Inspector) wholeQueueOveruse(a *QueueAnswer, closed *trace.QueueState) Overuse {
+	o := Overuse{Sense: SenseQueue, Message: "Queue <" + a.Queue + "> is overused, ignore it", Where: "log", Holds: a.Skipped || a.Overused}
 	switch {
 	case a.Skipped:
 		o.Why = "it holds its whole share of every resource, so the whole queue is skipped"
 	case o.Holds:
 		o.Why = "it holds its whole share, which is never more than its pods request; no pod was passed over for that"
-	case !in.answers(trace.PointOverused):
+	case !in.opening().Skips:
 		o.Why = "no configured plugin skips whole queues"
-	case closed == nil || a.Jobs == 0:
+	case closed.Plugin == "" || a.Jobs == 0:
 		o.Why = "it has no jobs to skip"
 	default:
 		var left cluster.Resources
@@ -155,25 +152,6 @@ func (in *Inspector) wholeQueueOveruse(a *QueueAnswer, refused queueRefusals) Ov
 	return o
 }
 
-// answers reports whether any plugin is enabled at point.
-func (in *Inspector) answers(point trace.Point) bool {
-	return in.registered(func(r *trace.Registration) bool { return slices.Contains(r.Points, point) })
-}
-
-func (in *Inspector) registered(matches func(*trace.Registration) bool) bool {
-	for i := range in.session.Events {
-		switch detail := in.session.Events[i].Detail.(type) {
-		case *trace.Registration:
-			if matches(detail) {
-				return true
-			}
-		case *trace.Action:
-			return false
-		}
-	}
-	return false
-}
-
 func podOveruse(refused refusedJobs) Overuse {
 	o := Overuse{Sense: SensePod, Message: "is overused when considering task", Where: "log", Holds: refused.jobs != nil, Why: "it refused no pod"}
 	if o.Holds {
@@ -187,7 +165,7 @@ func (in *Inspector) clusterOveruse(refused refusedJobs) Overuse {
 	switch {
 	case o.Holds:
 		o.Why = "not about queues: the cluster's admission budget keeps out " + in.keptOut(refused)
-	case in.registered(func(r *trace.Registration) bool { return r.Plugin == "overcommit" }):
+	case in.opening().Overcommits:
 		o.Why = "the cluster's admission budget kept out none of its jobs"
 	default:
 		o.Why = "overcommit is not configured"
@@ -214,7 +192,7 @@ func groundsOf(v trace.Verdict) string {
 	return narrate.Answer(v)
 }
 
-func (a *QueueAnswer) verdict(refused queueRefusals) string {
+func (a *QueueAnswer) verdict(refused queueRefusals, metric Overuse) string {
 	not := "is not overused, but it"
 	if a.Overused {
 		not = "is overused in name only; what matters is that it"
@@ -225,15 +203,15 @@ func (a *QueueAnswer) verdict(refused queueRefusals) string {
 	case a.Skipped:
 		return "is overused: it holds its whole share of every resource, so it is skipped with " + text.Count(a.WaitingJobs, "job") + " waiting"
 	case refused.pods.jobs != nil:
-		return fmt.Sprintf("is not skipped as a whole, but it refuses pods of %s: %s", text.Count(len(refused.pods.jobs), "job"), a.refusalClause(refused.pods.verdict))
+		return "is not skipped as a whole, but it refuses pods of " + refused.pods.clause(a.Queue)
 	case refused.unadmitted.jobs != nil:
-		return fmt.Sprintf("%s does not admit %s: %s", not, text.Count(len(refused.unadmitted.jobs), "job"), a.refusalClause(refused.unadmitted.verdict))
+		return not + " does not admit " + refused.unadmitted.clause(a.Queue)
 	case refused.overcommitted.jobs != nil:
 		return fmt.Sprintf("is not what holds its jobs back: the cluster's admission budget keeps out %d of them", len(refused.overcommitted.jobs))
 	case a.Overused:
 		return "holds its whole share; Volcano calls that overused, but no pod is passed over for it"
-	case a.Overuse[3].Holds:
-		return "borrows beyond its share, which capacity allows; only the metric calls that overused"
+	case metric.Holds:
+		return "borrows beyond its share, which " + a.Plugin + " allows; only the metric calls that overused"
 	case len(a.Children) > 0:
 		return "is not overused; its figures are the sums of its children's"
 	case a.WaitingJobs > 0:
@@ -242,16 +220,16 @@ func (a *QueueAnswer) verdict(refused queueRefusals) string {
 	return "is not overused, and no job is left waiting"
 }
 
-func (a *QueueAnswer) refusalClause(v trace.Verdict) string {
-	if len(v.Limits) == 0 {
-		return narrate.Answer(v)
-	}
-	bound := "its share"
-	if v.Limits[0].Basis != trace.BasisShare {
-		bound = "its limit"
-	}
-	if v.Code == trace.CodeQueueLimit && v.Subject != "" && v.Subject != a.Queue {
+// clause counts the jobs, and says what the queue lacked for the first.
+func (r refusedJobs) clause(queue string) string {
+	v, jobs, bound := r.verdict, text.Count(len(r.jobs), "job"), "its limit"
+	switch {
+	case len(v.Limits) == 0:
+		return jobs + ": " + narrate.Answer(v)
+	case v.Code == trace.CodeQueueLimit && v.Subject != "" && v.Subject != queue:
 		bound = "the limit of queue " + v.Subject
+	case v.Limits[0].Basis == trace.BasisShare:
+		bound = "its share"
 	}
-	return "too little " + resourceNames(lists.Map(v.Limits, limitOf)) + " is left of " + bound
+	return jobs + ": too little " + resourceNames(lists.Map(v.Limits, limitOf)) + " is left of " + bound
 }

@@ -59,19 +59,21 @@ func (in *Inspector) deriveShare(a *QueueAnswer) {
 		a.Derivation = []string{"The session does not record this queue's account."}
 	case a.Plugin == "":
 		a.Derivation = []string{"Neither proportion nor capacity is configured, so queues have no shares and no limits."}
-	case a.Plugin == "capacity":
+	case !a.Weighted:
 		a.Derivation = in.statedShare(a)
 	case a.Jobs == 0:
 		a.Derivation = []string{"It has no jobs, so it takes no part when the cluster is divided."}
 	}
-	if q := in.cluster.Queues().Get("", a.Queue); a.Plugin == "proportion" && len(q.Spec.Deserved) > 0 {
+	if q := in.cluster.Queues().Get("", a.Queue); a.Weighted && len(q.Spec.Deserved) > 0 {
 		a.Derivation = append(a.Derivation, "Its spec.deserved has no effect: only the capacity plugin reads it.")
 	}
 	for _, r := range a.Resources {
 		if r.Basis == trace.BasisGuarantees {
-			others := lists.Map(in.guarantors(a.Queue, r.Resource), func(q QueueAmount) string { return q.Queue + " (" + text.Amount(r.Resource, q.Value) + ")" })
+			others := lists.Map(in.guarantees(a.Queue, r.Resource), func(q QueueAmount) string {
+				return q.Queue + text.InBrackets(text.Amount(r.Resource, q.Value))
+			})
 			a.Derivation = append(a.Derivation, fmt.Sprintf("Its limit of %s is what is left after the guarantees of %s.",
-				quantity(r.Resource, *r.Limit), text.List(others, maxNames)))
+				text.Quantity(r.Resource, *r.Limit), text.List(others, maxNames)))
 		}
 	}
 }
@@ -111,22 +113,23 @@ func (r QueueResource) boundOf(step ShareStep) ShareBound {
 // statedShare explains a share that the queue states itself.
 func (in *Inspector) statedShare(a *QueueAnswer) []string {
 	stated := cluster.ResourcesOf(in.cluster.Queues().Get("", a.Queue).Spec.Deserved)
-	lines := []string{"capacity takes it from spec.deserved; weights play no part. The queue may borrow up to its limit, and other queues may reclaim what it borrows."}
+	lines := []string{a.Plugin + " takes it from spec.deserved; weights play no part. " +
+		"The queue may borrow up to its limit, and other queues may reclaim what it borrows."}
 	switch {
 	case len(a.Children) > 0 && a.Parent == "":
 		return []string{"The root deserves the sum of what its children deserve."}
 	case a.Jobs == 0 && a.Parent == "":
-		return append(lines, "It has no jobs, so capacity keeps no account of it.")
+		return append(lines, "It has no jobs, so "+a.Plugin+" keeps no account of it.")
 	case len(stated) == 0:
 		lines = append(lines, "It states none, so all that it holds beyond a guarantee is borrowed.")
 	}
 	for _, r := range a.Resources {
-		switch asked := stated.Of(r.Resource); {
-		case near(asked, r.Deserved):
-		case r.Deserved > asked:
-			lines = append(lines, fmt.Sprintf("Its guarantee raises %s from %s to %s.", r.Resource, text.Amount(r.Resource, asked), text.Amount(r.Resource, r.Deserved)))
-		default:
-			lines = append(lines, fmt.Sprintf("Its limit cuts %s from %s to %s.", r.Resource, text.Amount(r.Resource, asked), text.Amount(r.Resource, r.Deserved)))
+		asked, change := stated.Of(r.Resource), "Its limit cuts %s from %s to %s."
+		if r.Deserved > asked {
+			change = "Its guarantee raises %s from %s to %s."
+		}
+		if !near(asked, r.Deserved) {
+			lines = append(lines, fmt.Sprintf(change, r.Resource, text.Amount(r.Resource, asked), text.Amount(r.Resource, r.Deserved)))
 		}
 	}
 	return lines

@@ -17,12 +17,11 @@ import (
 
 // queueName returns the queue that the job is in, or will be, if known.
 func (d *diagnosis) queueName() string {
-	setup := d.in.session.Input.Setup
 	if d.w.PodGroup != nil {
-		return setup.QueueOr(d.w.PodGroup.Spec.Queue)
+		return d.in.queueOf(d.w.PodGroup)
 	}
 	if job, ok := d.in.cluster.Get(d.w.Owner).(*vcbatch.Job); ok {
-		return setup.QueueOr(job.Spec.Queue)
+		return d.in.session.Input.Setup.QueueOr(job.Spec.Queue)
 	}
 	return ""
 }
@@ -46,14 +45,10 @@ func (d *diagnosis) checkQueue() {
 	if d.w.PodGroup == nil || d.checkQueueExists() || d.finding == nil {
 		return
 	}
-	for _, gate := range d.closedGates() {
-		d.addQueueFault(gate, d.recorded.rejection(trace.PointEnqueueable))
-	}
+	d.addQueueFaults(d.closedGates(), trace.PointEnqueueable)
 	if !d.allBound() {
 		for _, blocked := range lists.First(d.finding.Blocked, maxShapes) {
-			for _, check := range blocked.Queue {
-				d.addQueueFault(check, d.recorded.rejection(trace.PointAllocatable))
-			}
+			d.addQueueFaults(blocked.Queue, trace.PointAllocatable)
 		}
 	}
 }
@@ -63,116 +58,103 @@ func (d *diagnosis) checkQueueExists() bool {
 	if d.queue() != nil || d.finding != nil || d.queueUnread() {
 		return false
 	}
-	name := d.answer.Queue
-	var names []string
-	for queue := range d.in.cluster.Queues().All() {
-		if queue.Name != "root" {
-			names = append(names, queue.Name)
-		}
-	}
-	existing := "no other queue exists either"
-	if len(names) > 0 {
-		existing = "the queues are " + text.List(names, maxObjects) + text.DidYouMean(name, names)
-	}
-	d.add(Cause{
-		Code: QueueMissing, Stage: StageQueue, rank: rankQueue, Outlook: hopeless,
-		Event: d.recorded.skip(trace.CodeQueueMissing), Rule: trace.CodeQueueMissing, Subject: name,
-		Headline: fmt.Sprintf("queue %q does not exist, so the job is left out of every session", name),
-		Facts:    []string{existing},
-		Objects:  []Object{queueRef(name)},
-	})
+	c := causeBy(trace.Verdict{Code: trace.CodeQueueMissing, Subject: d.answer.Queue}, StageQueue)
+	c.Event, c.Objects = d.recorded.skip(c.Rule), []Object{queueRef(c.Subject)}
+	d.add(c)
 	return true
 }
 
-func (d *diagnosis) addQueueFault(check scheduler.Check, event int) {
-	c := Cause{
-		Stage: StageQueue, rank: rankQueue, Outlook: hopeless, Event: event,
-		Plugin: check.Plugin, Rule: check.Code, Subject: check.Subject,
-	}
-	switch check.Code {
-	case trace.CodeQueueNotOpen:
-		d.describeClosedQueue(&c)
-	case trace.CodeTreeNoRoot, trace.CodeTreeCycle, trace.CodeTreeParentMissing, trace.CodeTreeJobInParent:
-		d.describeBrokenTree(&c)
-	default:
-		return
-	}
-	d.add(c)
+func isQueueFault(check scheduler.Check) bool {
+	return rules[check.Code].cause == QueueNotOpen || rules[check.Code].cause == QueueTreeInvalid
 }
 
-func (d *diagnosis) describeClosedQueue(c *Cause) {
-	name := d.answer.Queue
-	c.Code, c.Subject, c.Objects = QueueNotOpen, name, []Object{queueRef(name)}
-	c.Facts = []string{c.Plugin + " admits no job and places no pod unless the queue's state is Open"}
-	if queue := d.queue(); queue != nil && queue.Status.State != "" {
-		c.Headline = fmt.Sprintf("queue %q is %s, and takes no new pods", name, queue.Status.State)
-		return
-	}
-	c.Headline = fmt.Sprintf("queue %q has no state, so it does not count as Open", name)
-	c.Facts = append(c.Facts, "Volcano's controller sets the state; check that it runs")
-}
-
-func (d *diagnosis) describeBrokenTree(c *Cause) {
-	const frozen = "no job in the cluster can be scheduled, because "
-	c.Code = QueueTreeInvalid
-	c.Facts = []string{c.Plugin + " refuses every job until the tree of queues is valid"}
-	switch c.Rule {
-	case trace.CodeTreeNoRoot:
-		c.Headline, c.Objects = frozen+`the queue "root" does not exist`, []Object{queueRef("root")}
-	case trace.CodeTreeCycle:
-		c.Headline = frozen + fmt.Sprintf("queue %q is its own ancestor", c.Subject)
-		cycle := d.in.ancestors(c.Subject)
-		c.Facts = append(c.Facts, "the parents of "+text.List(cycle, maxObjects)+" form a cycle")
-		c.Objects = lists.Map(lists.First(cycle, maxObjects), queueRef)
-	case trace.CodeTreeParentMissing:
-		parent := d.in.parentOf(c.Subject)
-		c.Headline = frozen + fmt.Sprintf("queue %q names the parent %q, which does not exist", c.Subject, parent)
-		c.Objects = []Object{queueRef(c.Subject), queueRef(parent)}
-	default:
-		d.describeStrayJob(c, frozen)
-	}
-}
-
-func (d *diagnosis) describeStrayJob(c *Cause, frozen string) {
-	stray, queue := d.in.Ref(groupKey(c.Subject)), ""
-	if group := d.in.cluster.PodGroups().Named(c.Subject); group != nil {
-		queue = d.in.session.Input.Setup.QueueOr(group.Spec.Queue)
-	}
-	var children []string
-	for child := range d.in.cluster.Queues().All() {
-		if child.Name != queue && d.in.parentOf(child.Name) == queue {
-			children = append(children, child.Name)
+func (d *diagnosis) addQueueFaults(checks []scheduler.Check, point trace.Point) {
+	for _, check := range lists.Filter(checks, isQueueFault) {
+		c := causeBy(check.Verdict, StageQueue)
+		c.Event = d.recorded.rejection(point)
+		switch c.Rule {
+		case trace.CodeTreeNoRoot:
+			c.Objects = []Object{queueRef(cluster.RootQueue)}
+		case trace.CodeTreeCycle:
+			c.Objects = lists.Map(lists.First(d.in.chainOf(c.Subject), maxObjects), queueRef)
+		case trace.CodeTreeParentMissing:
+			c.Objects = []Object{queueRef(c.Subject), queueRef(d.in.parentOf(c.Subject))}
+		case trace.CodeTreeJobInParent:
+			c.Objects = []Object{d.in.Ref(groupKey(c.Subject)), queueRef(d.in.queueOfJob(c.Subject))}
+			runs := slices.ContainsFunc(d.in.scheduler.JobPods(c.Subject), isPlaced) || len(d.in.record(c.Subject).bound) > 0
+			if runs && c.Subject != d.w.Group {
+				c.Waiting = MayHelp // That job may end.
+			}
+		default:
+			c.Subject, c.Objects = d.answer.Queue, []Object{queueRef(d.answer.Queue)}
 		}
-	}
-	who, blame := ownerName(stray), "; this job is not at fault"
-	if c.Subject == d.w.Group {
-		who, blame = "this job", ""
-	}
-	c.Headline = frozen + fmt.Sprintf("%s is in queue %q, which has children", who, queue)
-	c.Facts = []string{
-		fmt.Sprintf("%s allows jobs only in queues without children, and %s has %s", c.Plugin, queue, nameList(children)),
-		"it refuses every job while one breaks that rule" + blame,
-	}
-	c.Objects = []Object{stray, queueRef(queue)}
-	if c.Subject != d.w.Group && (slices.ContainsFunc(d.in.scheduler.JobPods(c.Subject), isPlaced) || len(d.in.record(c.Subject).bound) > 0) {
-		c.Waiting = MayHelp // That job may end.
+		d.add(c)
 	}
 }
 
-func (in *Inspector) parentOf(name string) string {
-	if queue := in.cluster.Queues().Get("", name); queue != nil && name != "root" {
-		return cmp.Or(queue.Spec.Parent, "root")
+func (in *Inspector) queueOfJob(job string) string {
+	if group := in.cluster.PodGroups().Named(job); group != nil {
+		return in.queueOf(group)
 	}
 	return ""
 }
 
-// ancestors returns the queue, then those above it, each once.
-func (in *Inspector) ancestors(name string) []string {
-	var line []string
-	for ; name != "" && !slices.Contains(line, name); name = in.parentOf(name) {
-		line = append(line, name)
+func sayQueueMissing(d *diagnosis, c *Cause, w *wording) {
+	w.say("queue %q does not exist, so the job is left out of every session", c.Subject)
+	names := lists.Filter(namesIn(d.in.cluster.Queues().All()), func(name string) bool { return name != cluster.RootQueue })
+	if len(names) > 0 {
+		w.say("the queues are %s%s", text.List(names, maxObjects), text.DidYouMean(c.Subject, names))
+	} else {
+		w.say("no other queue exists either")
 	}
-	return line
+}
+
+func sayQueueNotOpen(d *diagnosis, c *Cause, w *wording) {
+	state := cmp.Or(d.queue(), new(vcscheduling.Queue)).Status.State
+	if state != "" {
+		w.say("queue %q is %s, and takes no new pods", c.Subject, state)
+	} else {
+		w.say("queue %q has no state, so it does not count as Open", c.Subject)
+	}
+	w.sayNamed("%s admits no job and places no pod unless the queue's state is Open", c.Plugin)
+	if state == "" {
+		w.say("Volcano's controller sets the state; check that it runs")
+	}
+}
+
+func sayBrokenTree(d *diagnosis, c *Cause, w *wording) {
+	const frozen = "no job in the cluster can be scheduled, because "
+	switch c.Rule {
+	case trace.CodeTreeNoRoot:
+		w.say(frozen + `the queue "root" does not exist`)
+	case trace.CodeTreeCycle:
+		w.say(frozen+"queue %q is its own ancestor", c.Subject)
+	case trace.CodeTreeParentMissing:
+		w.say(frozen+"queue %q names the parent %q, which does not exist", c.Subject, d.in.parentOf(c.Subject))
+	default:
+		queue, who, blame := d.in.queueOfJob(c.Subject), ownerName(c.Objects[0]), "; this job is not at fault"
+		if c.Subject == d.w.Group {
+			who, blame = "this job", ""
+		}
+		children := lists.Map(d.in.cluster.ChildQueues(queue), (*vcscheduling.Queue).GetName)
+		w.say(frozen+"%s is in queue %q, which has children", who, queue)
+		w.sayNamed("%s allows jobs only in queues without children, and %s has %s", c.Plugin, queue, nameList(children))
+		w.say("it refuses every job while one breaks that rule%s", blame)
+		return
+	}
+	w.sayNamed("%s refuses every job until the tree of queues is valid", c.Plugin)
+	if c.Rule == trace.CodeTreeCycle {
+		w.say("the parents of %s form a cycle", text.List(d.in.chainOf(c.Subject), maxObjects))
+	}
+}
+
+// chainOf names a queue, then those above it, each once.
+func (in *Inspector) chainOf(queue string) []string {
+	return lists.Map(in.cluster.QueueChain(queue), (*vcscheduling.Queue).GetName)
+}
+
+func (in *Inspector) parentOf(queue string) string {
+	return cluster.ParentOf(cmp.Or(in.cluster.Queues().Get("", queue), new(vcscheduling.Queue)))
 }
 
 // queueKeys holds the annotations and labels by which workloads ask for a queue.
@@ -188,12 +170,15 @@ func (d *diagnosis) checkIntendedQueue() {
 	if intended == "" {
 		return
 	}
-	fact := fmt.Sprintf("%s asks for queue %q, but its PodGroup is in %q", asker, intended, d.answer.Queue)
-	for i := range d.answer.Causes {
-		if c := &d.answer.Causes[i]; c.Stage == StageQueue || c.Stage == StageEnqueue || c.Stage == StageShare {
-			c.Facts = slices.Insert(c.Facts, min(1, len(c.Facts)), fact)
-			c.Objects = append(c.Objects, queueRef(intended))
-			break
+	ofQueue := func(c Cause) bool { return c.Stage == StageQueue || c.Stage == StageEnqueue || c.Stage == StageShare }
+	if at := slices.IndexFunc(d.answer.Causes, ofQueue); at >= 0 {
+		c := &d.answer.Causes[at]
+		words := c.def.words
+		c.Objects, c.def.words = append(c.Objects, queueRef(intended)), func(d *diagnosis, c *Cause, w *wording) {
+			words(d, c, w)
+			// It goes last among the facts of the summary.
+			fact := clause{text: fmt.Sprintf("%s asks for queue %q, but its PodGroup is in %q", asker, intended, d.answer.Queue)}
+			w.clauses = slices.Insert(w.clauses, min(maxSummaryFacts, len(w.clauses)), fact)
 		}
 	}
 	d.note(fmt.Sprintf("The job may be in the wrong queue: it asks for %q, and its PodGroup is in %q. "+
@@ -207,8 +192,8 @@ func (d *diagnosis) intendedQueue() (queue, asker string) {
 			askers = append(askers, owner)
 		}
 	}
-	for _, pod := range lists.First(d.waiting, 1) {
-		askers = append(askers, pod)
+	if len(d.waiting) > 0 {
+		askers = append(askers, d.waiting[0])
 	}
 	for _, o := range askers {
 		for _, key := range queueKeys {

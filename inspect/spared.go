@@ -5,8 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
@@ -17,76 +16,94 @@ import (
 
 // addSpared says which rules protect the pods that might have been evicted.
 func (d *diagnosis) addSpared(c *Cause) {
-	for i, spared := range lists.First(c.Spared, maxNames) {
-		if i > 0 && spared.Rule == trace.CodeNotRunning {
-			continue
+	var w wording
+	saySpared(d, c, &w)
+	c.Facts = append(c.Facts, lists.Map(w.clauses, func(fact clause) string { return fact.text })...)
+	c.Objects = append(c.Objects, d.sparedObjects(c.Spared)...)
+}
+
+// foremost returns the rules that an answer names.
+func foremost(all []Spared) (named []Spared) {
+	for i, spared := range lists.First(all, maxNames) {
+		if i == 0 || spared.Rule != trace.CodeNotRunning {
+			named = append(named, spared)
 		}
-		why, parties := d.sparedBecause(spared)
-		joint := ": "
-		if spared.Pods > 1 {
-			joint = "; as for the first, "
-		}
-		names := someOf(lists.Map(spared.Examples, Object.String), spared.Pods)
-		c.Facts = append(c.Facts, fmt.Sprintf("%s spares %s%s%s", cmp.Or(spared.Plugin, c.Subject), names, joint, why))
-		c.Objects = slices.Concat(c.Objects, spared.Examples, parties)
 	}
-	if slices.ContainsFunc(c.Spared, func(s Spared) bool { return s.Rule == trace.CodePriority }) {
-		c.Facts = append(c.Facts, d.priorityFact())
+	return named
+}
+
+// queueVetoes are the rules that spare a pod for its queue's sake, with their
+// words for that queue.
+var queueVetoes = map[trace.Code]string{
+	trace.CodeOtherQueue:     "it is in queue %s, and preempt stays within a queue",
+	trace.CodeNotReclaimable: "its queue, %s, has reclaimable: false",
+	trace.CodeWithinShare:    "its queue, %s, is within its share",
+	trace.CodeGuarantee:      "its queue, %s, would fall below its guarantee",
+}
+
+// sparedObjects returns the spared pods, and what each rule rests on.
+func (d *diagnosis) sparedObjects(all []Spared) (objects []Object) {
+	for _, spared := range foremost(all) {
+		objects = append(objects, spared.Examples...)
+		switch pod, group := d.in.firstSpared(spared); {
+		case group == nil:
+		case queueVetoes[spared.Rule] != "":
+			objects = append(objects, queueRef(d.in.queueOf(group)))
+		case spared.Rule == trace.CodeDisruptionBudget:
+			objects = append(objects, lists.Map(d.in.opening().Budgets(pod), ObjectFor)...)
+		}
+	}
+	return objects
+}
+
+func (in *Inspector) firstSpared(spared Spared) (*cluster.Pod, *vcscheduling.PodGroup) {
+	pod := in.cluster.Pods().Named(spared.Examples[0].String())
+	if pod == nil {
+		return nil, nil
+	}
+	return pod, in.cluster.PodGroups().Get(pod.Namespace, pod.Group())
+}
+
+// saySpared says which rules protect the pods that might have been evicted.
+func saySpared(d *diagnosis, c *Cause, w *wording) {
+	for _, spared := range foremost(c.Spared) {
+		w.sayNamed("%s spares %s%s%s", cmp.Or(spared.Plugin, c.Subject), someOf(lists.Map(spared.Examples, Object.String), spared.Pods),
+			text.Agree(spared.Pods, ": ", "; as for the first, "), sparedBecause(d, spared))
+	}
+	if !slices.ContainsFunc(c.Spared, func(s Spared) bool { return s.Rule == trace.CodePriority }) {
+		return
+	}
+	if class := d.waiting[0].Spec.PriorityClassName; class != "" && d.w.PodGroup.Spec.PriorityClassName == "" {
+		w.say("its pods have the priority class %s, but a job's priority comes from its PodGroup, which has none", class)
 	}
 }
 
-// sparedBecause words a rule for its first pod, and returns the objects that it rests on.
-func (d *diagnosis) sparedBecause(spared Spared) (string, []Object) {
-	generic := narrate.Code(spared.Rule, "")
-	pod := d.in.cluster.Pods().Named(spared.Examples[0].String())
-	if pod == nil || d.in.cluster.PodGroups().Get(pod.Namespace, pod.Group()) == nil {
-		return generic, nil
+// sparedBecause words a rule for its first pod.
+func sparedBecause(d *diagnosis, spared Spared) string {
+	pod, group := d.in.firstSpared(spared)
+	if group == nil {
+		return narrate.Code(spared.Rule, "")
 	}
-	victim := d.in.WorkloadOf(pod)
-	queue := d.in.session.Input.Setup.QueueOr(victim.PodGroup.Spec.Queue)
-	itsQueue := []Object{queueRef(queue)}
-	switch spared.Rule {
-	case trace.CodeOtherQueue:
-		return fmt.Sprintf("it is in queue %s, and preempt stays within a queue", queue), itsQueue
-	case trace.CodeSameQueue:
-		return "it is in the same queue, and reclaim takes only from others", nil
-	case trace.CodeNotReclaimable:
-		return fmt.Sprintf("its queue, %s, has reclaimable: false", queue), itsQueue
+	switch queue := d.in.queueOf(group); spared.Rule {
 	case trace.CodeWithinShare:
-		return fmt.Sprintf("its queue, %s, is within its share%s", queue, d.holdingOf(queue)), itsQueue
-	case trace.CodeGuarantee:
-		return fmt.Sprintf("its queue, %s, would fall below its guarantee", queue), itsQueue
+		return fmt.Sprintf(queueVetoes[spared.Rule], queue) + d.holdingOf(queue)
+	case trace.CodeOtherQueue, trace.CodeNotReclaimable, trace.CodeGuarantee:
+		return fmt.Sprintf(queueVetoes[spared.Rule], queue)
+	case trace.CodeSameQueue:
+		return "it is in the same queue, and reclaim takes only from others"
 	case trace.CodeGangMinimum:
-		pods := countPods(victim)
-		return fmt.Sprintf("its job runs %s and needs %d (minMember)", text.Count(pods.Running+pods.Starting, "pod"), pods.Minimum), nil
+		pods := countPods(d.in.WorkloadOf(pod))
+		return fmt.Sprintf("its job runs %s and needs %d (minMember)", text.Count(pods.Running+pods.Starting, "pod"), pods.Minimum)
 	case trace.CodePriority:
 		priority := d.in.scheduler.JobPriority
-		return fmt.Sprintf("its job's priority, %d, is not below this job's %d", priority(victim.Group), priority(d.w.Group)), nil
+		return fmt.Sprintf("its job's priority, %d, is not below this job's %d", priority(cluster.NameOf(group)), priority(d.w.Group))
 	case trace.CodeNotPreemptable:
-		return "it has volcano.sh/preemptable set to false", nil
+		return "it has volcano.sh/preemptable set to false"
 	case trace.CodeDisruptionBudget:
-		if budgets := d.in.budgetsOf(pod); len(budgets) > 0 {
-			return "its PodDisruptionBudget (" + nameList(lists.Map(budgets, Object.String)) + ") allows no further disruption", budgets
+		if budgets := lists.Map(d.in.opening().Budgets(pod), ObjectFor); len(budgets) > 0 {
+			return "its PodDisruptionBudget (" + nameList(lists.Map(budgets, Object.String)) + ") allows no further disruption"
 		}
 	default:
 	}
-	return generic, nil
-}
-
-func (in *Inspector) budgetsOf(pod *cluster.Pod) (budgets []Object) {
-	for budget := range in.cluster.DisruptionBudgets().In(pod.Namespace).All() {
-		if selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector); err == nil && !selector.Empty() && selector.Matches(labels.Set(pod.Labels)) {
-			budgets = append(budgets, ObjectFor(cluster.KeyOf(budget)))
-		}
-	}
-	return budgets
-}
-
-// priorityFact points out a priority that is on the pods, where it does not count.
-func (d *diagnosis) priorityFact() string {
-	class := d.waiting[0].Spec.PriorityClassName
-	if class == "" || d.w.PodGroup.Spec.PriorityClassName != "" {
-		return ""
-	}
-	return fmt.Sprintf("its pods have the priority class %s, but a job's priority comes from its PodGroup, which has none", class)
+	return narrate.Code(spared.Rule, "")
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
@@ -39,7 +40,7 @@ func (d *diagnosis) noteLaterOrdinals() {
 	if !ok || d.only != nil || d.answer.State != Schedulable || set.Spec.PodManagementPolicy == appsv1.ParallelPodManagement {
 		return
 	}
-	if judged, wanted := max(d.podsExisting(), len(d.waiting)), replicas(set.Spec.Replicas); judged < wanted {
+	if judged, wanted := max(d.podsExisting(), len(d.waiting)), int(ptr.Deref(set.Spec.Replicas, 1)); judged < wanted {
 		d.note(fmt.Sprintf(`The StatefulSet creates its pods one at a time, so this covers only %d of its %d; "simulate" tries the rest.`, judged, wanted))
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/vcdebug/vcdebug/inspect/survey"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler"
 )
 
 // isUnread reports whether objects of a kind may exist although the input has
@@ -104,9 +105,14 @@ func (d *diagnosis) noteQueueStatus() {
 	if queue == nil || d.has(QueueCapability) || d.w.PodGroup == nil || d.w.PodGroup.Spec.MinResources == nil || d.hasPlacedPods() {
 		return
 	}
-	limits := exceeded(cluster.ResourcesOf(*d.w.PodGroup.Spec.MinResources), cluster.ResourcesOf(queue.Status.Allocated), cluster.ResourcesOf(queue.Spec.Capability))
-	for _, l := range lists.First(limits, 1) {
-		d.note(fmt.Sprintf("By its own status, queue %s is too full for the job, which is a likely cause: %s (its capability).", queue.Name, sum(l)))
+	capability := lists.Filter(cluster.ResourcesOf(queue.Spec.Capability), func(a cluster.Amount) bool {
+		_, limited := scheduler.Capability(queue, a.Name)
+		return limited
+	})
+	wanted := cluster.ResourcesOf(*d.w.PodGroup.Spec.MinResources)
+	if limits := failedSums(wanted, cluster.ResourcesOf(queue.Status.Allocated), capability); len(limits) > 0 {
+		d.note(fmt.Sprintf("By its own status, queue %s is too full for the job, which is a likely cause: %s (its capability).",
+			queue.Name, limits[0].Sum()))
 	}
 }
 

@@ -25,13 +25,19 @@ type Usage struct {
 func (in *Inspector) addPod(u *Usage, pod *cluster.Pod) {
 	u.Pods++
 	u.Terminating += lists.OneIf(pod.DeletionTimestamp != nil)
-	for _, amount := range in.scheduler.Request(pod) {
-		at, found := slices.BinarySearchFunc(u.Held, amount, func(a, b cluster.Amount) int { return cmp.Compare(a.Name, b.Name) })
+	u.Held = plus(u.Held, in.scheduler.Request(pod), 1)
+}
+
+// plus adds a multiple of more to sum, which it may change.
+func plus(sum, more cluster.Resources, times int) cluster.Resources {
+	for _, amount := range more {
+		at, found := slices.BinarySearchFunc(sum, amount, func(a, b cluster.Amount) int { return cmp.Compare(a.Name, b.Name) })
 		if !found {
-			u.Held = slices.Insert(u.Held, at, cluster.Amount{Name: amount.Name})
+			sum = slices.Insert(sum, at, cluster.Amount{Name: amount.Name})
 		}
-		u.Held[at].Value += amount.Value
+		sum[at].Value += amount.Value * float64(times)
 	}
+	return sum
 }
 
 // sortUsage puts first the jobs that take the largest part of any resource.

@@ -1,13 +1,52 @@
 package scheduler
 
 import (
+	"cmp"
+	"math"
 	"slices"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/scheduler/actions"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/trace"
 )
+
+// Opening is a session before its first action, whose plugins answer questions
+// about queues and evictions. It is safe for concurrent use.
+type Opening struct {
+	Policy
+
+	ssn     *session.Session
+	limiter session.Limiter
+	// mu guards the maps, and the questions that fill ssn's own caches.
+	mu      sync.Mutex
+	holders map[string][]*session.Task
+	claims  map[claimant][]Claim
+}
+
+// Policy is how the configured plugins treat queues.
+type Policy struct {
+	// Plugin limits the queues. It is empty if none does.
+	Plugin string
+	// Lends is set if a queue states what it deserves, and may borrow more.
+	// Otherwise its share goes by weight.
+	Lends bool
+	// Skips is set if a queue that holds its whole share is passed over.
+	Skips bool
+	// Overcommits is set if jobs are admitted up to a multiple of the cluster.
+	Overcommits bool
+}
+
+// Open opens a session, to ask it questions.
+func (s *Scheduler) Open() *Opening {
+	o := &Opening{ssn: s.open(session.Options{}), holders: map[string][]*session.Task{}, claims: map[claimant][]Claim{}}
+	o.limiter, o.Plugin = o.ssn.Limiter()
+	o.Lends, o.Skips = o.limiter != nil && o.limiter.Lends(), o.ssn.SkipsQueues()
+	o.Overcommits = s.config.Plugin("overcommit") != nil
+	return o
+}
 
 // Rank is a job's place in line.
 type Rank struct {
@@ -17,36 +56,38 @@ type Rank struct {
 	By string
 }
 
-// JobOrder lines up the jobs of a queue that want says yes to, as a session
-// would on opening. The order can change as the session places pods.
-func (s *Scheduler) JobOrder(queue string, want func(job string) bool) []Rank {
-	ssn := s.open(session.Options{})
-	q := ssn.QueueNamed(queue)
+// JobOrder lines up the jobs of a queue that want says yes to. The order can
+// change as a session places pods.
+func (o *Opening) JobOrder(queue string, want func(job string) bool) []Rank {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	q := o.ssn.QueueNamed(queue)
 	if q == nil {
 		return nil
 	}
 	jobs := slices.DeleteFunc(slices.Clone(q.Jobs), func(job *session.Job) bool { return !want(job.Name) })
-	slices.SortStableFunc(jobs, ssn.CompareJobs)
+	slices.SortStableFunc(jobs, o.ssn.CompareJobs)
 	ranks := make([]Rank, len(jobs))
 	for i, job := range jobs {
-		if ranks[i].Job = job.Name; i+1 < len(jobs) {
-			ranks[i].By = ssn.RankedBy(job, jobs[i+1])
+		ranks[i].Job = job.Name
+		if i+1 < len(jobs) {
+			ranks[i].By = o.ssn.RankedBy(job, jobs[i+1])
 		}
 	}
 	return ranks
 }
 
-// Reservations returns, by job, what a queue has promised and not yet given
-// when a session opens.
-func (s *Scheduler) Reservations(queue string) map[string]cluster.Resources {
-	ssn := s.open(session.Options{})
-	q := ssn.QueueNamed(queue)
-	if q == nil {
+// Reservations returns, by job, what a queue has promised and not yet given.
+func (o *Opening) Reservations(queue string) map[string]cluster.Resources {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	q := o.ssn.QueueNamed(queue)
+	if q == nil || o.limiter == nil {
 		return nil
 	}
 	reserved := map[string]cluster.Resources{}
-	for _, amount := range ssn.QueueState(q).Reserved {
-		for holding := range ssn.Holdings(q, amount.Name) {
+	for _, amount := range o.ssn.QueueState(q).Reserved {
+		for holding := range o.limiter.Itemise(trace.Verdict{Subject: queue}, trace.Limit{Resource: amount.Name, Reserved: amount.Value}) {
 			if job := holding.Job.Name; holding.Reserved > 0 {
 				reserved[job] = append(reserved[job], cluster.Amount{Name: amount.Name, Value: holding.Reserved})
 			}
@@ -55,24 +96,53 @@ func (s *Scheduler) Reservations(queue string) map[string]cluster.Resources {
 	return reserved
 }
 
-// ProbeNode tests pods against one node as the session leaves it. For each pod
-// it returns every rule that refuses the node and each resource that the node
-// lacks. The pods need not be in the cluster.
-func (s *Scheduler) ProbeNode(node string, pods []*cluster.Pod) []trace.Refusal {
-	p, refusals := newProber(s, nil), make([]trace.Refusal, len(pods))
-	n := p.ssn.NodeNamed(node)
-	if n == nil || len(pods) == 0 {
-		return refusals
+// QueueLimit is the most that a queue may hold of one resource, and why.
+type QueueLimit struct {
+	Bound float64
+	Basis trace.Basis
+	// Ancestor is the nearest queue above it that states a capability, if any.
+	Ancestor string
+	// Guarantees holds those of other queues that it may not use, the largest first.
+	Guarantees []QueueAmount
+}
+
+// QueueAmount is a queue's amount of one resource.
+type QueueAmount struct {
+	Queue string
+	Value float64
+}
+
+// Limit returns a queue's limit, or the zero one if nothing limits it.
+func (o *Opening) Limit(queue string, resource corev1.ResourceName) QueueLimit {
+	q := o.ssn.QueueNamed(queue)
+	dim, counted := o.ssn.Space.Dim(resource)
+	if q == nil || o.limiter == nil || !counted {
+		return QueueLimit{}
 	}
-	actions.Run(p.ssn, nil)
-	for i, pod := range pods {
-		t := p.ssn.TaskFor(s.index.NewPod(pod))
-		table := p.ssn.TableFor(t, p.modeOf(t))
-		if v := table.Rejection(); v != nil {
-			refusals[i] = trace.Refusal{{Plugin: v.Plugin, Code: v.Code, Subject: v.Subject}}
-		} else {
-			refusals[i] = table.AllObjections(n)
+	found := o.limiter.LimitOf(q, dim)
+	limit := QueueLimit{Bound: o.ssn.Space.Public(dim, found.Bound), Basis: found.Basis, Ancestor: found.Ancestor}
+	for _, other := range found.Guarantors {
+		guarantee := other.Object.Spec.Guarantee.Resource[resource]
+		limit.Guarantees = append(limit.Guarantees, QueueAmount{other.Name, guarantee.AsFloat64Slow()})
+	}
+	slices.SortStableFunc(limit.Guarantees, func(a, b QueueAmount) int { return cmp.Compare(b.Value, a.Value) })
+	return limit
+}
+
+// WithinCapability says whether a queue could take on so much more, however
+// large the cluster. No session asks that of pods which find no node.
+func (o *Opening) WithinCapability(queue string, wanted cluster.Resources) trace.Verdict {
+	q, space := o.ssn.QueueNamed(queue), o.ssn.Space
+	if q == nil || o.limiter == nil {
+		return session.Permit
+	}
+	amounts := space.Zero()
+	for _, amount := range wanted {
+		if dim, counted := space.Dim(amount.Name); counted {
+			amounts[dim] = math.Round(amount.Value / space.Public(dim, 1))
 		}
 	}
-	return refusals
+	verdict := o.limiter.WithinCapability(q, amounts)
+	verdict.Plugin = o.Plugin
+	return verdict
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler/actions"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -20,6 +21,28 @@ func (s *Scheduler) SurveyPod(pod *cluster.Pod) *Survey {
 		return nil
 	}
 	return p.survey(table, t)
+}
+
+// ProbeNode tests pods against one node as the session leaves it. For each pod
+// it returns every rule that refuses the node and each resource that the node
+// lacks. The pods need not be in the cluster.
+func (s *Scheduler) ProbeNode(node string, pods []*cluster.Pod) []trace.Refusal {
+	p, refusals := newProber(s, nil), make([]trace.Refusal, len(pods))
+	n := p.ssn.NodeNamed(node)
+	if n == nil || len(pods) == 0 {
+		return refusals
+	}
+	actions.Run(p.ssn, nil)
+	for i, pod := range pods {
+		t := p.ssn.TaskFor(s.index.NewPod(pod))
+		table := p.ssn.TableFor(t, p.modeOf(t))
+		if v := table.Rejection(); v != nil {
+			refusals[i] = trace.Refusal{{Plugin: v.Plugin, Code: v.Code, Subject: v.Subject}}
+		} else {
+			refusals[i] = table.AllObjections(n)
+		}
+	}
+	return refusals
 }
 
 type surveyKey struct {

@@ -5,6 +5,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler/config"
 	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/session"
@@ -48,6 +49,16 @@ func openPDB(s *session.Session, _ *config.Plugin) session.Plugin {
 func (b *budget) covers(pod *index.Pod) bool {
 	_, counted := b.Status.DisruptedPods[pod.Name]
 	return !counted && b.selector.Matches(labels.Set(pod.Labels))
+}
+
+// BudgetsOf returns the budgets that evicting pod takes from.
+func BudgetsOf(s *session.Session, pod *index.Pod) (keys []cluster.Key) {
+	for _, b := range openPDB(s, nil).(pdb).byNamespace[pod.Namespace] {
+		if b.covers(pod) {
+			keys = append(keys, cluster.KeyOf(b.PodDisruptionBudget))
+		}
+	}
+	return keys
 }
 
 func (p pdb) Preemptable(_ *session.Task, candidates []*session.Task, vetoes []trace.Code) {

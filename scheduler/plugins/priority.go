@@ -17,6 +17,7 @@ var _ interface {
 	session.TaskOrderer
 	session.StarvingVoter
 	session.PreemptableVoter
+	session.Entitler
 } = priority{}
 
 func openPriority(*session.Session, *config.Plugin) session.Plugin { return priority{} }
@@ -45,3 +46,5 @@ func (priority) Preemptable(claimant *session.Task, candidates []*session.Task, 
 		}
 	}
 }
+
+func (priority) Entitles() {}

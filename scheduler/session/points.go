@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"github.com/vcdebug/vcdebug/scheduler/index"
+	"github.com/vcdebug/vcdebug/scheduler/vector"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -64,6 +65,10 @@ type Protector interface {
 	Protects(vetoes trace.Code) bool
 }
 
+// Entitler is a voter on victims whose offer gives the claimant a right to the
+// room: that of a higher priority, or of a queue below its share. Only probes ask.
+type Entitler interface{ Entitles() }
+
 // The points that judge nodes. What they return for one task serves every
 // task of its shape.
 type (
@@ -98,6 +103,17 @@ type (
 		QueueState(*Queue) trace.QueueState
 		QueueShare(*Queue) float64
 	}
+	// Limiter is a QueueReporter that can say how it limits a queue. Only probes ask.
+	Limiter interface {
+		Itemiser
+		LimitOf(q *Queue, dim int) QueueLimit
+		// WithinCapability tests what q holds and wants against the capabilities
+		// that it and its ancestors state, whatever the size of the cluster.
+		WithinCapability(q *Queue, wanted vector.Vector) trace.Verdict
+		// Lends reports whether a queue states what it deserves and may borrow
+		// more. Otherwise its share goes by weight, and is all that it may hold.
+		Lends() bool
+	}
 	// Itemiser yields the jobs behind a limit that it rejected by.
 	Itemiser interface {
 		Itemise(trace.Verdict, trace.Limit) iter.Seq[Holding]
@@ -105,6 +121,16 @@ type (
 	// JobReporter sets the conditions of PodGroups when the session closes.
 	JobReporter interface{ Scheduled(*Job) bool }
 )
+
+// QueueLimit is the most that a queue may hold in one dimension, and why.
+type QueueLimit struct {
+	Bound float64
+	Basis trace.Basis
+	// Ancestor is the nearest queue above it that states a capability, if any.
+	Ancestor string
+	// Guarantors are the queues, beside it or an ancestor, whose guarantees it may not use.
+	Guarantors []*Queue
+}
 
 // Holding is a job's part of a limit, in the limit's units.
 type Holding struct {

@@ -29,6 +29,7 @@ type victimVoter struct {
 	veto func(claimant *Task, candidates []*Task, vetoes []trace.Code)
 	// protector is set if the plugin's word holds in every tier.
 	protector Protector
+	entitles  bool
 }
 
 // NewVictimSelector returns a selector for PointPreemptable or PointReclaimable.
@@ -48,7 +49,8 @@ func (s *Session) NewVictimSelector(point trace.Point) *VictimSelector {
 }
 
 func (v *VictimSelector) addVoter(name string, tier uint8, plugin Plugin, veto func(*Task, []*Task, []trace.Code)) {
-	voter := victimVoter{veto: veto}
+	_, entitles := plugin.(Entitler)
+	voter := victimVoter{veto: veto, entitles: entitles}
 	if v.s.Profile.ProtectedPods {
 		voter.protector, _ = plugin.(Protector)
 	}

@@ -47,13 +47,13 @@ func TestEveryCodeHasWords(t *testing.T) {
 
 func TestALimitIsWrittenAsASum(t *testing.T) {
 	for want, limit := range map[string]trace.Limit{
-		"nvidia.com/gpu 0 held + 8 reserved + 1 needed > limit 8 (the whole cluster)": {
+		"0 in use + 8 reserved + 1 needed > limit 8 nvidia.com/gpu (the whole cluster)": {
 			Resource: "nvidia.com/gpu", Wanted: 1, Reserved: 8, Bound: 8, Basis: trace.BasisCluster,
 		},
-		"memory 4Gi held - 1Gi elastic + 512Mi needed <= share 8Gi": {
+		"4Gi in use - 1Gi beyond jobs' minimums + 512Mi needed <= limit 8Gi memory (its share by weight)": {
 			Resource: "memory", Wanted: 512 << 20, Held: 4 << 30, Elastic: 1 << 30, Bound: 8 << 30, Basis: trace.BasisShare,
 		},
-		"cpu 0 held + 500m needed <= limit unlimited": {Resource: "cpu", Wanted: 0.5, Bound: math.Inf(1)},
+		"0 in use + 500m needed <= limit unlimited cpu": {Resource: "cpu", Wanted: 0.5, Bound: math.Inf(1)},
 	} {
 		if got := Limit(limit); got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -10,7 +10,7 @@ import (
 )
 
 // Verdict returns one plugin's answer with its figures, such as
-// "proportion: queue lab would pass its limit: cpu 8 held + 4 needed > limit 8 (capability)".
+// "proportion: queue lab would pass its limit: 8 in use + 4 needed > limit 8 cpu (its capability)".
 func Verdict(v trace.Verdict) string {
 	words := text.Safe(v.Plugin) + ": " + Answer(v)
 	if figures := Figures(v); len(figures) > 0 {
@@ -53,32 +53,29 @@ func Figures(v trace.Verdict) []string {
 	return lines
 }
 
-// Limit returns the resource and its [Sum].
-func Limit(l trace.Limit) string { return text.Safe(string(l.Resource)) + " " + Sum(l) }
+// Limit returns the [Sum] and what set its bound.
+func Limit(l trace.Limit) string {
+	if l.Basis == "" {
+		return Sum(l)
+	}
+	return Sum(l) + " (" + Basis(l.Basis) + ")"
+}
 
-// Sum writes a limit out, such as
-// "0 held + 8 reserved + 1 needed > limit 8 (the whole cluster)".
+// Sum writes a limit out, such as "0 in use + 8 reserved + 1 needed > limit 8 cpu".
 func Sum(l trace.Limit) string {
 	amount := func(value float64) string { return text.Amount(l.Resource, value) }
-	sum := amount(l.Held) + " held"
-	if l.Elastic != 0 {
-		sum += " - " + amount(l.Elastic) + " elastic"
-	}
+	sum := amount(l.Held) + " in use"
 	if l.Reserved != 0 {
 		sum += " + " + amount(l.Reserved) + " reserved"
 	}
-	relation := " <= "
+	if l.Elastic != 0 {
+		sum += " - " + amount(l.Elastic) + " beyond jobs' minimums"
+	}
+	relation := "<="
 	if l.Excess() > 0 {
-		relation = " > "
+		relation = ">"
 	}
-	sum += " + " + amount(l.Wanted) + " needed" + relation
-	switch l.Basis {
-	case trace.BasisShare:
-		return sum + "share " + amount(l.Bound)
-	case "":
-		return sum + "limit " + amount(l.Bound)
-	}
-	return sum + "limit " + amount(l.Bound) + " (" + Basis(l.Basis) + ")"
+	return fmt.Sprintf("%s + %s needed %s limit %s", sum, amount(l.Wanted), relation, text.Safe(text.Quantity(l.Resource, l.Bound)))
 }
 
 // Basis says what set a bound, such as "the whole cluster".

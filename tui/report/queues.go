@@ -123,7 +123,7 @@ func (p *page) standing(q inspect.QueueSummary) string {
 	if q.State != vcscheduling.QueueStateOpen {
 		parts = append(parts, p.Bad(text.Safe(cmp.Or(string(q.State), "no state"))))
 	}
-	if q.Plugin == "proportion" {
+	if q.Weighted {
 		parts = append(parts, fmt.Sprint("weight ", q.Weight))
 	}
 	if q.Priority != 0 {

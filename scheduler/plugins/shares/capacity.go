@@ -31,7 +31,8 @@ var _ interface {
 	session.ReclaimableVoter
 	session.StepObserver
 	session.QueueReporter
-	session.Itemiser
+	session.Limiter
+	session.Entitler
 } = (*capacity)(nil)
 
 // OpenCapacity opens the plugin capacity.

@@ -27,7 +27,8 @@ var _ interface {
 	session.ReclaimableVoter
 	session.StepObserver
 	session.QueueReporter
-	session.Itemiser
+	session.Limiter
+	session.Entitler
 } = (*proportion)(nil)
 
 // OpenProportion opens the plugin proportion.

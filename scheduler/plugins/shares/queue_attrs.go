@@ -92,12 +92,7 @@ func (l *queueAttrs) bound(a *queueAttr, whole, guaranteed, capability vector.Ve
 	a.realCapability, a.deservedCap, a.basis = l.s.Space.Zero(), l.s.Space.Zero(), make([]trace.Basis, len(whole))
 	for d := range whole {
 		left := max(whole[d]-guaranteed[d], 0) + a.guarantee[d]
-		a.realCapability[d], a.basis[d] = min(left, capability[d]), wholeIs
-		if capability[d] <= left && !math.IsInf(capability[d], 1) {
-			a.basis[d] = trace.BasisCapability
-		} else if left < whole[d] {
-			a.basis[d] = trace.BasisGuarantees
-		}
+		a.realCapability[d], a.basis[d] = min(left, capability[d]), trace.BasisOf(capability[d], left, whole[d], wholeIs)
 		a.deservedCap[d] = a.realCapability[d]
 		if _, named := a.queue.Object.Spec.Guarantee.Resource[l.s.Space.Name(d)]; d > vector.Memory && left == 0 && !named {
 			a.deservedCap[d] = math.Inf(1)
@@ -187,31 +182,6 @@ func (l *queueAttrs) QueueState(q *session.Queue) trace.QueueState {
 		state.Parent = a.parent.queue.Name
 	}
 	return state
-}
-
-func (l *queueAttrs) Itemise(verdict trace.Verdict, limit trace.Limit) iter.Seq[session.Holding] {
-	d, _ := l.s.Space.Dim(limit.Resource)
-	return func(yield func(session.Holding) bool) {
-		for below := []*queueAttr{l.of(l.s.QueueNamed(verdict.Subject))}; len(below) > 0; below = append(below[1:], below[0].children...) {
-			for _, job := range below[0].queue.Jobs {
-				if h := l.holding(job, d, limit); h.Held+h.Reserved > 0 && !yield(h) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// holding returns job's part of those terms that the limit has.
-func (l *queueAttrs) holding(job *session.Job, d int, limit trace.Limit) session.Holding {
-	h := session.Holding{Job: job, Held: l.s.Space.Public(d, job.Share[d])}
-	if limit.Reserved > 0 {
-		h.Reserved = l.s.Space.Public(d, l.reserves[job].At(d))
-	}
-	if limit.Elastic > 0 {
-		h.Elastic = l.s.Space.Public(d, elasticPart(job, d))
-	}
-	return h
 }
 
 func higherPriority(a, b *session.Queue) int {

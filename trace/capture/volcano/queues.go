@@ -190,20 +190,19 @@ func (l *limiters) overLimit(plugin string, asked *question, wanted cluster.Reso
 	return "", nil
 }
 
-// basis names the figure that a queue's limit equals, or is empty.
+// basis names what sets a queue's limit. It is empty if the figures that were
+// read do not come to that limit.
 func (l *limiters) basis(plugin string, a *queueAttr, name corev1.ResourceName) trace.Basis {
 	total, promised := l.plugins[plugin].TotalResource.Of(name), l.plugins[plugin].TotalGuarantee.Of(name)
-	limit := a.RealCapability.Of(name)
+	left := max(total-promised, 0) + a.Guarantee.Of(name)
 	capability, capped := a.Capability.Lookup(name)
-	switch {
-	case limit == total:
-		return trace.BasisCluster
-	case capped && limit == capability:
-		return trace.BasisCapability
-	case !matters(name, math.Abs(max(total-promised, 0)+a.Guarantee.Of(name)-limit)):
-		return trace.BasisGuarantees
+	if !capped {
+		capability = math.Inf(1)
 	}
-	return ""
+	if matters(name, math.Abs(min(left, capability)-a.RealCapability.Of(name))) {
+		return ""
+	}
+	return trace.BasisOf(capability, left, total, trace.BasisCluster)
 }
 
 // share returns the share that a queue has, or would have if it held more.

@@ -1,0 +1,99 @@
+package scheduler
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler/actions"
+	"github.com/vcdebug/vcdebug/scheduler/plugins"
+	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// Claim is a running pod that another has a right to displace, by its job's
+// priority or its queue's share. It stands for its job.
+type Claim struct {
+	Pod        *cluster.Pod
+	Job, Queue string
+	// Veto is the rule that would spare it all the same, if any.
+	Veto trace.Veto
+}
+
+// maxClaims bounds the jobs that one question names.
+const maxClaims = 20
+
+// A claimant is all that the claims of a pod depend on.
+type claimant struct {
+	point            trace.Point
+	queue            *session.Queue
+	priority         int32
+	request, lacking string
+	// holder is its job, if that has pods of its own to leave out.
+	holder *session.Job
+}
+
+// Claims returns whom the plugins would let a pod of the job displace at
+// [trace.PointPreemptable] or [trace.PointReclaimable], if the action were on and
+// the job admitted. It looks at jobs that hold any of the lacking resources, the
+// lowest priority first. The pod need not be in the cluster, and the result must
+// not be changed.
+func (o *Opening) Claims(point trace.Point, job string, pod *cluster.Pod, lacking []corev1.ResourceName) []Claim {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	at := slices.IndexFunc(o.ssn.Jobs, func(j *session.Job) bool { return j.Name == job })
+	if at < 0 {
+		return nil
+	}
+	t := session.NewTask(o.ssn.Index.NewPod(pod))
+	t.Job = o.ssn.Jobs[at]
+	found := actions.Claims(o.ssn, point, t, o.holdersOf(lacking))
+	if found == nil {
+		return nil
+	}
+	key := claimant{point, t.Job.Queue, t.Job.Priority, fmt.Sprint(t.Pod.Request), fmt.Sprint(lacking), nil}
+	if !t.Job.Share.Empty() {
+		key.holder = t.Job
+	}
+	claims, known := o.claims[key]
+	if !known {
+		for victim, veto := range found {
+			claims = append(claims, Claim{victim.Pod.Pod, victim.Job.Name, victim.Job.Queue.Name, veto})
+			if len(claims) == maxClaims {
+				break
+			}
+		}
+		o.claims[key] = claims
+	}
+	return claims
+}
+
+// holdersOf returns a task of each job that holds any of the resources or, given
+// none, anything.
+func (o *Opening) holdersOf(resources []corev1.ResourceName) []*session.Task {
+	key := fmt.Sprint(resources)
+	holders, known := o.holders[key]
+	if known {
+		return holders
+	}
+	holds := func(t *session.Task) bool {
+		requested := func(name corev1.ResourceName) bool { return t.Pod.Amounts.Of(name) > 0 }
+		return t.Status.Holding() && (len(resources) == 0 || slices.ContainsFunc(resources, requested))
+	}
+	for _, job := range o.ssn.Jobs {
+		if tasks := job.Tasks(holds); len(tasks) > 0 {
+			holders = append(holders, tasks[max(slices.IndexFunc(tasks, (*session.Task).Preemptable), 0)])
+		}
+	}
+	slices.SortStableFunc(holders, func(a, b *session.Task) int { return cmp.Compare(a.Job.Priority, b.Job.Priority) })
+	o.holders[key] = holders
+	return holders
+}
+
+// Budgets returns the PodDisruptionBudgets that evicting a pod takes from.
+func (o *Opening) Budgets(pod *cluster.Pod) []cluster.Key {
+	return plugins.BudgetsOf(o.ssn, o.ssn.Index.NewPod(pod))
+}
