@@ -3,8 +3,8 @@ package scheduler
 import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler/actions"
-	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -71,7 +71,7 @@ func (p *prober) AfterFailedTurn(job *session.Job) {
 		Valid: p.checks(p.ssn.AskAllValid(job)), Overused: p.checks(p.ssn.AskAllOverused(job.Queue)),
 	}
 	p.findings[job.Name] = f
-	if job.Counts.By[index.Pending] == 0 {
+	if job.Counts.By[taskstatus.Pending] == 0 {
 		return
 	}
 	tasks := session.NewPriorityQueue(job.Tasks((*session.Task).Pending), p.ssn.CompareTasks).Drain()

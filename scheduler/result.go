@@ -1,8 +1,8 @@
 package scheduler
 
 import (
-	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/scheduler/vector"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -25,9 +25,9 @@ func resultOf(ssn *session.Session) *Result {
 		r.Jobs[i] = JobOutcome{
 			Name: job.Name, PodGroup: job.Group.Object, Queue: job.Queue.Name, Phase: job.Phase,
 			Gang: job.Gang(), Condition: ssn.Condition(job),
-			Running: by[index.Running], Succeeded: by[index.Succeeded], Failed: by[index.Failed],
+			Running: by[taskstatus.Running], Succeeded: by[taskstatus.Succeeded], Failed: by[taskstatus.Failed],
 		}
-		if by[index.Pending]+by[index.Allocated]+by[index.Pipelined] > 0 {
+		if by[taskstatus.Pending]+by[taskstatus.Allocated]+by[taskstatus.Pipelined] > 0 {
 			r.addWaiting(&r.Jobs[i], job)
 		}
 		if job.Unlucky {
@@ -38,13 +38,15 @@ func resultOf(ssn *session.Session) *Result {
 }
 
 func (r *Result) addWaiting(outcome *JobOutcome, job *session.Job) {
-	unbound := func(t *session.Task) bool { return t.Pod.Initial == index.Pending && t.Status != index.Binding }
+	unbound := func(t *session.Task) bool {
+		return t.Pod.Initial == taskstatus.Pending && t.Status != taskstatus.Binding
+	}
 	for _, t := range job.Tasks(unbound) {
 		waiting := WaitingPod{Pod: t.Pod.Pod, Refused: t.Refused}
 		if t.Tried.Node != nil {
 			waiting.Node, waiting.Pipelined, waiting.Nominate = t.Tried.Node.Name(), t.Tried.Kind == trace.KindPipeline, t.Nominate
 		}
-		if t.Status == index.Pipelined {
+		if t.Status == taskstatus.Pipelined {
 			r.Pipelined = append(r.Pipelined, Placement{waiting.Pod, waiting.Node})
 		}
 		outcome.Waiting = append(outcome.Waiting, waiting)

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/vcdebug/vcdebug/scheduler/config"
-	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -98,7 +98,7 @@ func eligible(s *session.Session, job *session.Job) bool {
 	return s.JobValid(job)
 }
 
-func hasPending(job *session.Job) bool { return job.Counts.By[index.Pending] > 0 }
+func hasPending(job *session.Job) bool { return job.Counts.By[taskstatus.Pending] > 0 }
 
 // ungatedTasks lines up the job's Pending tasks that keep says yes to, and
 // records those that a gate holds back.

@@ -3,8 +3,8 @@ package actions
 import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
-	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -20,7 +20,7 @@ func allocate(s *session.Session, hooks ProbeHooks) {
 	work := newAgenda(s)
 	for _, job := range s.Jobs {
 		switch {
-		case job.Counts.By[index.Pending] > job.Counts.BestEffort:
+		case job.Counts.By[taskstatus.Pending] > job.Counts.BestEffort:
 			if eligible(s, job) {
 				work.addTasks(job, ungatedTasks(s, job, func(t *session.Task) bool { return !t.Pod.BestEffort }))
 			}

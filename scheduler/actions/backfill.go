@@ -1,8 +1,8 @@
 package actions
 
 import (
-	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 )
 
 // backfill places the pods that request nothing, whatever their queue says.
@@ -12,7 +12,7 @@ func backfill(s *session.Session, hooks ProbeHooks) {
 		if job.Group.Counts.BestEffort == 0 || !eligible(s, job) {
 			continue
 		}
-		for _, t := range job.Tasks(func(t *session.Task) bool { return t.Pod.BestEffort && t.Status == index.Pipelined }) {
+		for _, t := range job.Tasks(func(t *session.Task) bool { return t.Pod.BestEffort && t.Status == taskstatus.Pipelined }) {
 			s.Unpipeline(t)
 		}
 		work.addTasks(job, ungatedTasks(s, job, func(t *session.Task) bool { return t.Pod.BestEffort }))

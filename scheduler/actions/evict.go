@@ -3,8 +3,8 @@ package actions
 import (
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/scheduler/vector"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -21,7 +21,7 @@ const (
 // exclusion returns the action's own rule that keeps claimant from t, if any.
 func (r reach) exclusion(claimant, t *session.Task) trace.Code {
 	switch {
-	case t.Status != index.Running && (t.Status != index.Bound || r == otherQueues):
+	case t.Status != taskstatus.Running && (t.Status != taskstatus.Bound || r == otherQueues):
 		return trace.CodeNotRunning
 	case t.Job == nil:
 		return trace.CodeNoJob

@@ -8,6 +8,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/scheduler/config"
+	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/scheduler/vector"
 )
 
@@ -42,26 +43,26 @@ type Role struct {
 
 // StatusCounts counts pods by status.
 type StatusCounts struct {
-	By [statusCount]int32
+	By [taskstatus.Count]int32
 	// BestEffort counts the Pending pods that request nothing.
 	BestEffort int32
 }
 
 // Count adds n pods of one status.
-func (c *StatusCounts) Count(status Status, bestEffort bool, n int32) {
+func (c *StatusCounts) Count(status taskstatus.Status, bestEffort bool, n int32) {
 	c.By[status] += n
-	if status == Pending && bestEffort {
+	if status == taskstatus.Pending && bestEffort {
 		c.BestEffort += n
 	}
 }
 
 // Holding returns the number of pods that hold room.
 func (c *StatusCounts) Holding() int32 {
-	return c.By[Allocated] + c.By[Binding] + c.By[Bound] + c.By[Running]
+	return c.By[taskstatus.Allocated] + c.By[taskstatus.Binding] + c.By[taskstatus.Bound] + c.By[taskstatus.Running]
 }
 
 // Ready returns the number of pods that hold room or have succeeded.
-func (c *StatusCounts) Ready() int32 { return c.Holding() + c.By[Succeeded] }
+func (c *StatusCounts) Ready() int32 { return c.Holding() + c.By[taskstatus.Succeeded] }
 
 // RoleNamed returns the entry of roles with this name, or nil.
 func RoleNamed(roles []Role, name string) *Role {
@@ -121,7 +122,7 @@ func (g *Group) count(pod *Pod) {
 	if pod.Initial.Holding() {
 		g.Held.Add(pod.Request)
 	}
-	if pod.Initial != Pending {
+	if pod.Initial != taskstatus.Pending {
 		return
 	}
 	g.Wanted.Add(pod.Request)

@@ -3,6 +3,8 @@ package index
 import (
 	"iter"
 	"sync"
+
+	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 )
 
 // labelIndex finds pods by label. A key is indexed when first asked for, as
@@ -26,7 +28,7 @@ func (ix *Index) placeable(affineOnly bool) iter.Seq[*Pod] {
 	return func(yield func(*Pod) bool) {
 		each := func(pods []*Pod, pendingOnly bool) bool {
 			for _, pod := range pods {
-				if (pod.Affine || !affineOnly) && (pod.Initial == Pending || !pendingOnly) && !yield(pod) {
+				if (pod.Affine || !affineOnly) && (pod.Initial == taskstatus.Pending || !pendingOnly) && !yield(pod) {
 					return false
 				}
 			}
@@ -38,7 +40,7 @@ func (ix *Index) placeable(affineOnly bool) iter.Seq[*Pod] {
 			}
 		}
 		for _, job := range ix.Jobs {
-			if (job.Affine || !affineOnly) && job.Counts.By[Pending] > 0 && !each(job.Pods, true) {
+			if (job.Affine || !affineOnly) && job.Counts.By[taskstatus.Pending] > 0 && !each(job.Pods, true) {
 				return
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 
+	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/scheduler/vector"
 )
 
@@ -119,7 +120,7 @@ func (ix *Index) newLoad(pods []*Pod) *Load {
 		load.Used.Add(pod.Request)
 		load.NonZeroRequested.Add(pod.NonZeroRequested, 1)
 		load.Affine = load.Affine || pod.Affine
-		if pod.Initial == Releasing {
+		if pod.Initial == taskstatus.Releasing {
 			load.Releasing.Add(pod.Request)
 		}
 	}

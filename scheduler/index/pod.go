@@ -10,50 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/scheduler/vector"
 )
-
-// Status is a pod's state in the scheduler.
-type Status uint8
-
-// The statuses. Allocated and Pipelined occur only within a session.
-const (
-	Pending Status = iota
-	Allocated
-	Pipelined
-	Binding
-	Bound
-	Running
-	Releasing
-	Succeeded
-	Failed
-	Unknown
-	statusCount
-)
-
-// Holding reports whether a pod of this status counts against its job and queue.
-func (s Status) Holding() bool { return s == Allocated || s == Binding || s == Bound || s == Running }
-
-func statusOf(pod *cluster.Pod) Status {
-	phase := pod.Status.Phase
-	switch {
-	case phase == corev1.PodSucceeded:
-		return Succeeded
-	case phase == corev1.PodFailed:
-		return Failed
-	case phase != corev1.PodRunning && phase != corev1.PodPending:
-		return Unknown
-	case pod.DeletionTimestamp != nil:
-		return Releasing
-	case phase == corev1.PodRunning:
-		return Running
-	case pod.Node == "":
-		return Pending
-	case pod.Binding:
-		return Binding
-	}
-	return Bound
-}
 
 // Pod is a pod with what the index derives from it.
 type Pod struct {
@@ -62,13 +21,15 @@ type Pod struct {
 	// Spec is the pod's, less the terms that are too many to work out.
 	Spec *cluster.PodSpec
 	// Initial is its status before any session.
-	Initial Status
+	Initial taskstatus.Status
 	// Job is the name of its PodGroup, within its namespace.
 	Job string
 }
 
 // OnNode reports whether p occupies a node before any session.
-func (p *Pod) OnNode() bool { return p.Node != "" && p.Initial != Succeeded && p.Initial != Failed }
+func (p *Pod) OnNode() bool {
+	return p.Node != "" && p.Initial != taskstatus.Succeeded && p.Initial != taskstatus.Failed
+}
 
 // Gated reports whether scheduling gates hold p back.
 func (p *Pod) Gated() bool { return len(p.Spec.SchedulingGates) > 0 }
@@ -177,7 +138,7 @@ func (ix *Index) DemandOf(pod *cluster.Pod) *Demand {
 }
 
 func (ix *Index) newPod(pod *cluster.Pod, shared map[*cluster.PodSpec]*Demand) *Pod {
-	indexed := &Pod{Pod: pod, Spec: ix.workable(pod), Initial: statusOf(pod), Job: pod.Group()}
+	indexed := &Pod{Pod: pod, Spec: ix.workable(pod), Initial: taskstatus.Of(pod), Job: pod.Group()}
 	if pod.Resized() || HasClaims(pod.Spec) {
 		indexed.Demand = ix.demandOf(pod)
 		return indexed

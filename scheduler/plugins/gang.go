@@ -6,6 +6,7 @@ import (
 	"github.com/vcdebug/vcdebug/scheduler/config"
 	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -53,13 +54,15 @@ func reaches(job *session.Job, count func(*index.StatusCounts) int32) trace.Verd
 }
 
 func (g *gang) JobValid(job *session.Job) trace.Verdict {
-	return reaches(job, func(c *index.StatusCounts) int32 { return c.Ready() + c.By[index.Pipelined] + c.By[index.Pending] })
+	return reaches(job, func(c *index.StatusCounts) int32 {
+		return c.Ready() + c.By[taskstatus.Pipelined] + c.By[taskstatus.Pending]
+	})
 }
 
 func (g *gang) JobReady(job *session.Job) trace.Verdict { return reaches(job, g.ready) }
 
 func (g *gang) JobPipelined(job *session.Job) trace.Verdict {
-	return reaches(job, func(c *index.StatusCounts) int32 { return g.ready(c) + c.By[index.Pipelined] })
+	return reaches(job, func(c *index.StatusCounts) int32 { return g.ready(c) + c.By[taskstatus.Pipelined] })
 }
 
 func (g *gang) JobStarving(job *session.Job) trace.Verdict { return starvingBelow(job, job.Minimum) }

@@ -4,8 +4,8 @@ import (
 	"cmp"
 
 	"github.com/vcdebug/vcdebug/scheduler/config"
-	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -29,7 +29,7 @@ func (priority) CompareTasks(a, b *session.Task) int { return cmp.Compare(b.Prio
 func (priority) JobStarving(job *session.Job) trace.Verdict { return starvingBelow(job, job.Size()) }
 
 func starvingBelow(job *session.Job, pods int32) trace.Verdict {
-	if job.Counts.Ready()+job.Counts.By[index.Pipelined] < pods {
+	if job.Counts.Ready()+job.Counts.By[taskstatus.Pipelined] < pods {
 		return session.Permit
 	}
 	return session.Reject(trace.CodeNotStarving, "")

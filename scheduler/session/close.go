@@ -5,7 +5,7 @@ import (
 
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
-	"github.com/vcdebug/vcdebug/scheduler/index"
+	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -18,7 +18,7 @@ func (s *Session) Close() *trace.Session {
 	for _, job := range s.Jobs {
 		was := job.Group.Object.Status.Phase
 		job.Phase = s.finalPhase(job)
-		if s.rec.on && (job.Phase != was || job.Group.Counts.By[index.Pending] > 0 || job.Counts.Ready() < job.Minimum) {
+		if s.rec.on && (job.Phase != was || job.Group.Counts.By[taskstatus.Pending] > 0 || job.Counts.Ready() < job.Minimum) {
 			s.rec.add(trace.Event{
 				Kind: trace.KindJobStatus, Queue: job.Queue.Name, Job: job.Name,
 				Detail: &trace.JobStatus{Was: was, Phase: job.Phase, Gang: job.Gang()},
@@ -72,9 +72,9 @@ func (s *Session) Condition(job *Job) vcscheduling.PodGroupConditionType {
 // finalPhase does not count pods being bound, so the phase lags a session.
 func (s *Session) finalPhase(job *Job) vcscheduling.PodGroupPhase {
 	by := &job.Counts.By
-	live, finished := by[index.Running]+by[index.Bound], by[index.Succeeded]+by[index.Failed]
+	live, finished := by[taskstatus.Running]+by[taskstatus.Bound], by[taskstatus.Succeeded]+by[taskstatus.Failed]
 	switch {
-	case by[index.Running] > 0 && s.Condition(job) == vcscheduling.PodGroupUnschedulableType:
+	case by[taskstatus.Running] > 0 && s.Condition(job) == vcscheduling.PodGroupUnschedulableType:
 		return vcscheduling.PodGroupUnknown
 	case live+finished >= job.Minimum && live == 0:
 		return vcscheduling.PodGroupCompleted

@@ -8,6 +8,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler/index"
+	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/scheduler/vector"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -143,11 +144,11 @@ func (j *Job) RolesApply() bool { return j.Minimum >= j.Group.RoleMinimum }
 
 // Held returns Share without the pipelined tasks. It must not be changed.
 func (j *Job) Held() vector.Vector {
-	if j.Counts.By[index.Pipelined] == 0 {
+	if j.Counts.By[taskstatus.Pipelined] == 0 {
 		return j.Share
 	}
 	held := j.Share.Clone()
-	for _, t := range j.Tasks(func(t *Task) bool { return t.Status == index.Pipelined }) {
+	for _, t := range j.Tasks(func(t *Task) bool { return t.Status == taskstatus.Pipelined }) {
 		held.Sub(t.Pod.Request)
 	}
 	return held
@@ -156,8 +157,8 @@ func (j *Job) Held() vector.Vector {
 // Gang returns the job's counts.
 func (j *Job) Gang() trace.Gang {
 	return trace.Gang{
-		Minimum: j.Minimum, Ready: j.Counts.Ready(), Pipelined: j.Counts.By[index.Pipelined],
-		Pending: j.Counts.By[index.Pending], BestEffort: j.Counts.BestEffort, Total: j.Size(),
+		Minimum: j.Minimum, Ready: j.Counts.Ready(), Pipelined: j.Counts.By[taskstatus.Pipelined],
+		Pending: j.Counts.By[taskstatus.Pending], BestEffort: j.Counts.BestEffort, Total: j.Size(),
 	}
 }
 

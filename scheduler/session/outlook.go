@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"github.com/vcdebug/vcdebug/scheduler/index"
+	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 )
 
 // Outlook says which pods a node rule takes to be on the nodes.
@@ -59,20 +60,20 @@ func (o Outlook) Sign(c Change) int {
 func (o Outlook) keeps(settled *index.Pod, n *Node) bool { return o == Firm || !n.evicted(settled) }
 
 func (o Outlook) counts(arrival *Task) bool {
-	return o == Expected || arrival.Status != index.Pipelined && !arrival.held
+	return o == Expected || arrival.Status != taskstatus.Pipelined && !arrival.held
 }
 
 // SetHeld says whether job's allocations wait for a gang that is not ready, or
 // would be bound together with the next.
 func (s *Session) SetHeld(job *Job, held bool) {
-	if !s.Profile.FirmBinds || job.Counts.By[index.Allocated] == 0 {
+	if !s.Profile.FirmBinds || job.Counts.By[taskstatus.Allocated] == 0 {
 		return
 	}
 	sign := 1
 	if held {
 		sign = -1
 	}
-	for _, t := range job.Tasks(func(t *Task) bool { return t.Status == index.Allocated && t.held != held }) {
+	for _, t := range job.Tasks(func(t *Task) bool { return t.Status == taskstatus.Allocated && t.held != held }) {
 		t.held = held
 		s.announce(Change{Task: t, Node: t.Node, firmSign: sign})
 	}

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/vcdebug/vcdebug/scheduler/index"
+	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -18,7 +18,7 @@ func (s *Session) openRecord() {
 	}
 	expected := 64
 	for _, job := range s.Jobs {
-		expected += eventsPerPod * int(job.Counts.By[index.Pending])
+		expected += eventsPerPod * int(job.Counts.By[taskstatus.Pending])
 	}
 	s.rec.events = make([]trace.Event, 0, min(expected, 1<<19))
 	s.rec.begin(trace.Event{Kind: trace.KindOpen, Detail: &trace.Open{

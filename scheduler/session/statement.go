@@ -3,7 +3,7 @@ package session
 import (
 	"slices"
 
-	"github.com/vcdebug/vcdebug/scheduler/index"
+	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -30,11 +30,11 @@ func (s *Session) NewStatement() *Statement { return &Statement{s: s} }
 
 // Resume takes on the allocations that earlier statements of job left held.
 func (st *Statement) Resume(job *Job) {
-	if int(job.Counts.By[index.Allocated]) <= len(st.steps) {
+	if int(job.Counts.By[taskstatus.Allocated]) <= len(st.steps) {
 		return
 	}
 	var held []Step
-	for _, t := range job.Tasks(func(t *Task) bool { return t.Status == index.Allocated && !slices.Contains(st.steps, t.Tried) }) {
+	for _, t := range job.Tasks(func(t *Task) bool { return t.Status == taskstatus.Allocated && !slices.Contains(st.steps, t.Tried) }) {
 		held = append(held, t.Tried)
 	}
 	st.steps = append(held, st.steps...)
@@ -79,7 +79,7 @@ func (st *Statement) Commit() {
 	for _, step := range st.steps {
 		switch step.Kind {
 		case trace.KindAllocate:
-			step.Task.setStatus(index.Binding)
+			step.Task.setStatus(taskstatus.Binding)
 			st.s.Bound = append(st.s.Bound, step)
 		case trace.KindEvict:
 			st.s.Evicted = append(st.s.Evicted, step)
@@ -119,12 +119,12 @@ func (s *Session) Unpipeline(t *Task) {
 func (s *Session) apply(step Step, direction int) {
 	t, n := step.Task, step.Node
 	change := Change{Task: t, Node: n, Sign: direction}
-	list, status := &n.arrivals, index.Allocated
+	list, status := &n.arrivals, taskstatus.Allocated
 	switch step.Kind {
 	case trace.KindEvict:
-		change.Sign, list, status = -direction, &n.evictees, index.Releasing
+		change.Sign, list, status = -direction, &n.evictees, taskstatus.Releasing
 	case trace.KindPipeline:
-		status = index.Pipelined
+		status = taskstatus.Pipelined
 	case trace.KindAllocate:
 		change.firmSign = direction
 	}

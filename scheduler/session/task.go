@@ -6,6 +6,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler/index"
+	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -18,7 +19,7 @@ type Task struct {
 	Job      *Job
 	Role     string
 	Priority int32
-	Status   index.Status
+	Status   taskstatus.Status
 	// Node is where this session put it.
 	Node *Node
 	// Volumes holds the bindings that its place on Node assumes.
@@ -66,9 +67,9 @@ func (t *Task) init(pod *index.Pod) {
 func (t *Task) Preemptable() bool { return t.preemptable }
 
 // Pending reports whether the task still needs a node.
-func (t *Task) Pending() bool { return t.Status == index.Pending }
+func (t *Task) Pending() bool { return t.Status == taskstatus.Pending }
 
-func (t *Task) setStatus(status index.Status) {
+func (t *Task) setStatus(status taskstatus.Status) {
 	tallies := [2]*index.StatusCounts{&t.Job.Counts}
 	if role := index.RoleNamed(t.Job.Roles, t.Role); role != nil {
 		tallies[1] = &role.Counts

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
 	"github.com/vcdebug/vcdebug/tui/draw"
@@ -105,7 +106,7 @@ func (p *Position) jobChange(job state.Value[state.Job]) string {
 	d.add("phase", phase(job.Was), phase(job.Now))
 	for status := range job.Now.Pods {
 		if job.Now.Known {
-			d.add(state.Status(status).String(), fmt.Sprint(job.Was.Pods[status]), fmt.Sprint(job.Now.Pods[status]))
+			d.add(taskstatus.Status(status).String(), fmt.Sprint(job.Was.Pods[status]), fmt.Sprint(job.Now.Pods[status]))
 		}
 	}
 	return d.of("job " + p.Owner(job.Name))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/tui/draw"
 	"github.com/vcdebug/vcdebug/tui/state"
 )
@@ -54,7 +55,7 @@ func podCounts(job state.Value[state.Job]) draw.Line {
 	var counts []draw.Line
 	for status, n := range job.Now.Pods {
 		if n > 0 {
-			counts = append(counts, value(fmt.Sprint(n, " ", state.Status(status)), fmt.Sprint(job.Was.Pods[status], " ", state.Status(status))))
+			counts = append(counts, value(fmt.Sprint(n, " ", taskstatus.Status(status)), fmt.Sprint(job.Was.Pods[status], " ", taskstatus.Status(status))))
 		}
 	}
 	if len(counts) == 0 {

@@ -7,6 +7,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -86,7 +87,7 @@ func (f *fold) setPhase(e *trace.Event, phase vcscheduling.PodGroupPhase) {
 	f.Jobs.update(e.Job, f.step, func(j *Job) { j.Queue, j.Phase = e.Queue, phase })
 }
 
-var statusAfter = map[trace.Kind]Status{trace.KindAllocate: Allocated, trace.KindPipeline: Pipelined, trace.KindEvict: Releasing}
+var statusAfter = map[trace.Kind]taskstatus.Status{trace.KindAllocate: taskstatus.Allocated, trace.KindPipeline: taskstatus.Pipelined, trace.KindEvict: taskstatus.Releasing}
 
 func (f *fold) operate(e *trace.Event) {
 	f.open = &Operation{
@@ -126,7 +127,7 @@ func (f *fold) settle(e *trace.Event) {
 			f.Nodes.update(op.Node, f.step, func(n *Node) { n.Known = false })
 		}
 		if e.Kind == trace.KindCommit && op.Kind == trace.KindAllocate {
-			now.Status = Binding
+			now.Status = taskstatus.Binding
 		}
 		if was != now {
 			f.move(op.Pod, now)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -44,33 +45,13 @@ func (s *State) readInput(session *trace.Session, index *scheduler.Scheduler) {
 		job := Job{Known: complete, Queue: in.Setup.QueueOr(group.Spec.Queue), Phase: group.Status.Phase, Minimum: group.Spec.MinMember}
 		if complete {
 			for _, pod := range index.JobPods(name) {
-				status := statusOf(pod)
+				status := taskstatus.Of(pod)
 				s.Pods.add(cluster.NameOf(pod), Pod{Job: name, Node: pod.Node, Status: status})
 				job.Pods[status]++
 			}
 		}
 		s.Jobs.add(name, job)
 	}
-}
-
-func statusOf(pod *cluster.Pod) Status {
-	switch phase := pod.Status.Phase; {
-	case phase == corev1.PodSucceeded:
-		return Succeeded
-	case phase == corev1.PodFailed:
-		return Failed
-	case phase != corev1.PodPending && phase != corev1.PodRunning:
-		return Unknown
-	case pod.DeletionTimestamp != nil:
-		return Releasing
-	case phase == corev1.PodRunning:
-		return Running
-	case pod.Binding:
-		return Binding
-	case pod.Node != "":
-		return Bound
-	}
-	return Pending
 }
 
 // Ancestors returns the queues above the named one, nearest first.

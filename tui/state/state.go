@@ -9,6 +9,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -53,37 +54,13 @@ type Job struct {
 	Queue   string
 	Phase   vcscheduling.PodGroupPhase
 	Minimum int32
-	Pods    [statuses]int32
+	Pods    [taskstatus.Count]int32
 }
 
 // Pod is where a pod stands.
 type Pod struct {
 	Job, Node string
-	Status    Status
-}
-
-// Status is a pod's status within a session.
-type Status uint8
-
-// The statuses, in the order a pod goes through them.
-const (
-	Unknown Status = iota
-	Pending
-	Allocated
-	Pipelined
-	Binding
-	Bound
-	Running
-	Releasing
-	Succeeded
-	Failed
-	statuses
-)
-
-func (s Status) String() string {
-	return [statuses]string{
-		"unknown", "pending", "allocated", "pipelined", "binding", "bound", "running", "releasing", "succeeded", "failed",
-	}[s]
+	Status    taskstatus.Status
 }
 
 // Plugin is a plugin in force from a step on.

@@ -9,6 +9,7 @@ import (
 	"github.com/vcdebug/vcdebug/fixtures/scale"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -61,8 +62,8 @@ func checkStep(t *testing.T, s *State, session *trace.Session, i int) {
 	e := &session.Events[i]
 	checkGang := func(gang trace.Gang) {
 		pods := s.Jobs.At(s.Jobs.Row(e.Job), i).Now.Pods
-		if ready := pods[Allocated] + pods[Binding] + pods[Bound] + pods[Running] + pods[Succeeded]; ready != gang.Ready ||
-			pods[Pending] != gang.Pending || pods[Pipelined] != gang.Pipelined {
+		if ready := pods[taskstatus.Allocated] + pods[taskstatus.Binding] + pods[taskstatus.Bound] + pods[taskstatus.Running] + pods[taskstatus.Succeeded]; ready != gang.Ready ||
+			pods[taskstatus.Pending] != gang.Pending || pods[taskstatus.Pipelined] != gang.Pipelined {
 			t.Errorf("step %d: %s has pods %v, the scheduler %+v", i, e.Job, pods, gang)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/vcdebug/vcdebug/scheduler/config"
 	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -139,7 +140,7 @@ func (p *policy) AppendShape(shape []byte, t *session.Task) []byte {
 }
 
 func (p *policy) Observe(change session.Change) {
-	if change.Pod().Initial == index.Pending {
+	if change.Pod().Initial == taskstatus.Pending {
 		p.placed += change.Sign
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -105,7 +106,7 @@ func (b *binder) waitingClaims(t *session.Task) ([]claim, *trace.Verdict) {
 }
 
 func placesClaims(change session.Change) bool {
-	return change.Pod().Initial == index.Pending && index.HasClaims(change.Pod().Spec)
+	return change.Pod().Initial == taskstatus.Pending && index.HasClaims(change.Pod().Spec)
 }
 
 func (b *binder) observe(change session.Change) {
