@@ -6,6 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
+
 	"github.com/vcdebug/vcdebug/cluster"
 )
 
@@ -15,6 +18,7 @@ func refusals() []refusal {
 	pod := func(old, replacement string) string { return strings.Replace(podYAML, old, replacement, 1) }
 	job := func(old, replacement string) string { return strings.Replace(jobYAML, old, replacement, 1) }
 	const requests = "Pod lab/web: spec.containers[0].resources.requests"
+	const pasted = "this line is not part of a manifest"
 	list := asList(nodeYAML, podYAML)
 	return []refusal{
 		{"tab", pod("  name: web", "\tname: web"), "in.yaml:4: a tab is used for indentation"},
@@ -53,11 +57,28 @@ func refusals() []refusal {
 		{"YAML cut short", strings.Split(list, "  spec:")[0], "is the file cut short?"},
 		{"JSON cut short", asJSON(list)[:300], "is the file cut short"},
 		{"gzip cut short", gzipped(list)[:100], "in.yaml: the gzip data is damaged or cut short"},
-		{"bad JSON", "{\n\"kind\": \"Pod\",\n}", "in.yaml:3: not valid JSON"},
+		{"bad JSON", "{\n\"kind\": \"Pod\"\n\"spec\": {}}", "in.yaml:2: not valid YAML"},
+		{"bad JSON in a list", strings.Replace(asJSON(list), `"4Gi"`, `4Gi`, 1), "in.yaml:34: not valid JSON"},
+		{"JSON list without a comma", strings.Replace(asJSON(list), "\t\t},\n\t\t{", "\t\t}\n\t\t{", 1), "in.yaml:17: not valid JSON"},
+		{"UTF-32", encoded(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), list), "in.yaml:1: this is binary, UTF-32, or UTF-16 without"},
+		{"UTF-16 without a mark", encoded(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), "# a\n"+list), "in.yaml:1: this is binary, UTF-32"},
+		{"CR", strings.ReplaceAll("# saved\n"+list, "\n", "\r"), "in.yaml:1: a line ends in a carriage return alone"},
+		{"no-break spaces", strings.ReplaceAll(podYAML, " ", "\u00A0"), "in.yaml:1: a no-break space"},
+		{"no-break indentation", podYAML + "\u00A0\u00A0nodeName: a", "in.yaml:15: Pod lab/web: a no-break space"},
+		{"prompt", "me@box:~$ kubectl get all -o yaml\n" + list, "in.yaml:1: " + pasted},
+		{"prompt alone", documents("$ helm template .", podYAML), "in.yaml:1: " + pasted},
+		{"last prompt", podYAML + "me@box:~$ \n", "in.yaml:15: " + pasted},
+		{"root prompt and JSON", "[root@master ~]# kubectl get all -o json\n" + asJSON(list), "in.yaml:1: " + pasted},
+		{"prompt after JSON", asJSON(nodeYAML) + "[root@master ~]#", "in.yaml:14: " + pasted},
+		{"PowerShell prompt", `PS C:\work> kubectl get all -o yaml` + "\n" + list, "in.yaml:1: " + pasted},
+		{"here-document", "cat <<EOF | kubectl apply -f -\n" + podYAML + "EOF\n", "in.yaml:1: " + pasted},
+		{"code fence", "```yaml\n" + podYAML + "```\n", "in.yaml:1: " + pasted},
+		{"prose", documents(nodeYAML, "Here is my pod:\n~~~\n"+podYAML), "in.yaml:11: " + pasted},
+		{"text after a separator", nodeYAML + "--- the pod\n" + podYAML, `in.yaml:9: only a comment may follow "---"`},
 		{"empty", "", "found no Kubernetes objects"},
-		{"kubectl's table", "NAME    STATUS\ntrain   Pending\n", "kubectl get nodes,pods,"},
+		{"kubectl's table", "NAME    STATUS\ntrain   Pending\n", "in.yaml:1: " + pasted},
 		{"configuration alone", "actions: allocate\ntiers: []\n", "name its file with --scheduler-conf"},
-		{"zip", "PK\x03\x04....", "this is an archive"},
+		{"zip", "PK\x03\x04\x14\x00", "unpack an archive"},
 		{"binary", "\x7fELF\x02\x01\x01\x00\x00", "this is binary"},
 		{"newer snapshot", `{"apiVersion":"vcdebug/v2","kind":"Snapshot","items":[{"spec":1}]}`, "this snapshot is vcdebug/v2"},
 	}
@@ -107,7 +128,7 @@ func TestLimits(t *testing.T) {
 		{"aliased merges", text(merges + "metadata: *a9\n"), "aliases expand the document"},
 		{"list within itself", text("apiVersion: v1\nkind: List\nitems: &self [*self]\n"), "nested more than 32 deep"},
 		{"mapping within itself", text("apiVersion: v1\nkind: Pod\nmetadata: &self {<<: *self}\n"), "nested more than 32 deep"},
-		{"JSON nesting", io.MultiReader(text(`{"a":`), endless("[")), "nested more than 10000 deep"},
+		{"JSON nesting", io.MultiReader(text(`{"a":`), io.LimitReader(endless("["), 1<<20)), "max depth of 10000"},
 		{"YAML nesting", text("kind: " + strings.Repeat("[", 20_000)), "max depth of 10000"},
 		{"endless line", endless("a"), "larger than 64 MiB"},
 		{"endless JSON", io.MultiReader(text(`{"a":"`), endless("a")), "larger than 64 MiB"},
@@ -136,7 +157,7 @@ func TestWarnings(t *testing.T) {
 		{"two versions", documents(podYAML, podYAML+"  nodeName: node-a"), "in.yaml:27: Pod lab/web is used instead of the different one at in.yaml:11"},
 		{"missing class", podYAML + "  priorityClassName: high", `the input has no PriorityClass "high"`},
 		{"LimitRange", documents(podYAML, "apiVersion: v1\nkind: LimitRange\nmetadata: {name: d, namespace: lab}"), "requests of LimitRange lab/d are not applied"},
-		{"stray text", "Here is\nmy cluster\n" + podYAML, "in.yaml:11: skipped text that is not a Kubernetes object (and 1 more like it)"},
+		{"other YAML", documents("replicas: 3", "name: chart"), "in.yaml:11: skipped text that is not a Kubernetes object (and 1 more like it)"},
 		{"forbidden", "Error from server (Forbidden): queues is forbidden", "kubectl reported: Error from server (Forbidden)"},
 		{"one page", `{"kind":"PodList","apiVersion":"v1","metadata":{"continue":"x"},"items":[]}`, "one page of a longer list"},
 		{"two configurations", documents(fmt.Sprintf(config, "a"), fmt.Sprintf(config, "b")), "ConfigMap default/a is used, but default/b holds another"},

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/vcdebug/vcdebug/cluster/manifest"
 )
 
@@ -54,9 +56,11 @@ func newLoader(name, namespace string) *loader {
 }
 
 func (l *loader) load(file string, r io.Reader) error {
-	err := manifest.Scan(r, manifest.Handler[found]{
-		Convert: l.decoder.decode,
-		Object:  func(f found) { l.add(file, f) },
+	err := manifest.Scan(r, manifest.Handler{
+		Object: func(d *manifest.Document) (func(), error) {
+			f, err := l.decoder.decode(d)
+			return func() { l.add(file, f) }, err
+		},
 		List:    func(list *manifest.Document) error { return l.addList(file, list) },
 		Skipped: func(why *manifest.Error) { l.skip(file, why) },
 	})
@@ -77,9 +81,11 @@ func (l *loader) addList(file string, list *manifest.Document) error {
 	if list.Type.Kind == snapshotKind && strings.HasPrefix(list.Type.APIVersion, snapshotGroup+"/") {
 		return l.addSnapshot(file, list)
 	}
-	itemType := list.Type
-	itemType.Kind = strings.TrimSuffix(itemType.Kind, "List")
-	kind := heldAs(itemType)
+	itemKind, isList := strings.CutSuffix(list.Type.Kind, "List")
+	if !isList {
+		return nil
+	}
+	kind := heldAs(metav1.TypeMeta{APIVersion: list.Type.APIVersion, Kind: itemKind})
 	l.seen[kind], l.listed[kind] = true, append(l.listed[kind], file)
 	if list.String("metadata", "continue") != "" {
 		l.notePage(file, kind)

@@ -13,6 +13,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster/manifest"
+	"github.com/vcdebug/vcdebug/internal/fields"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -121,7 +122,7 @@ func (v *validator) check(value reflect.Value, field string) {
 		if value.Type() == reflect.TypeFor[corev1.ResourceRequirements]() {
 			v.checkLimits(value.Interface().(corev1.ResourceRequirements))
 		}
-		for _, inner := range manifest.FieldsOf(value.Type()).All {
+		for _, inner := range fields.Of(value.Type()).All {
 			v.descend(manifest.Step{Key: inner.Name}, value.FieldByIndex(inner.Index), inner.Name)
 		}
 	}

@@ -19,6 +19,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	kjson "sigs.k8s.io/json"
+
+	"github.com/vcdebug/vcdebug/internal/fields"
 )
 
 // Annotation holds an object's [Fault]. It is never written to a cluster.
@@ -35,32 +37,34 @@ func Subject(kind string, o metav1.Object) string {
 
 // JSON decodes data as [Fields] does.
 func JSON(data []byte, into any) error {
-	if !mayBeOutOfRange(data) && kjson.UnmarshalCaseSensitivePreserveInts(data, into) == nil {
+	if !MayBeOutOfRange(data) && kjson.UnmarshalCaseSensitivePreserveInts(data, into) == nil {
 		Cap(into)
 		return nil
 	}
-	var fields map[string]any
-	if err := kjson.UnmarshalCaseSensitivePreserveInts(data, &fields); err != nil {
+	var members map[string]any
+	if err := kjson.UnmarshalCaseSensitivePreserveInts(data, &members); err != nil {
 		return err
 	}
-	return Fields(fields, into)
+	return Fields(members, into)
 }
 
-func mayBeOutOfRange(data []byte) bool {
-	for quoted := range bytes.SplitSeq(data, []byte(`"`)) {
-		if outOfRange(string(quoted)) {
+// MayBeOutOfRange reports whether JSON holds a word that, as a quantity, would be past the limits.
+func MayBeOutOfRange(data []byte) bool {
+	for word := range bytes.FieldsFuncSeq(data, func(r rune) bool { return r <= '"' || r == ',' || r == ':' || r == '}' || r > '~' }) {
+		// A quantity starts with a digit, a sign or a point.
+		if word[0] <= '9' && outOfRange(string(word)) {
 			return true
 		}
 	}
 	return false
 }
 
-// Fields fills the struct that into points at. It first deletes from fields
+// Fields fills the struct that into points at. It first deletes from members
 // each quantity, time or duration that cannot be read.
-func Fields(fields map[string]any, into any) error {
+func Fields(members map[string]any, into any) error {
 	var faults []string
-	prune(fields, reflect.TypeOf(into), nil, &faults)
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields, into); err != nil {
+	prune(members, reflect.TypeOf(into), nil, &faults)
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(members, into); err != nil {
 		return err
 	}
 	Cap(into)
@@ -121,23 +125,7 @@ func memberType(t reflect.Type, name string) reflect.Type {
 	case reflect.Map:
 		return t.Elem()
 	case reflect.Struct:
-		return membersOf(t)[name]
+		return fields.Of(t).ByName[name].Type
 	}
 	return nil
-}
-
-var members byType[map[string]reflect.Type]
-
-func membersOf(t reflect.Type) map[string]reflect.Type {
-	return members.get(t, func() map[string]reflect.Type {
-		found := map[string]reflect.Type{}
-		for field := range t.Fields() {
-			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
-				found[name] = field.Type
-			} else if field.Anonymous && field.Type.Kind() == reflect.Struct {
-				maps.Copy(found, membersOf(field.Type))
-			}
-		}
-		return found
-	})
 }

@@ -13,8 +13,8 @@ import (
 
 // The longest quantity that is parsed.
 const (
-	MaxDigits         = 100
-	MaxExponentDigits = 2
+	maxDigits         = 100
+	maxExponentDigits = 2
 )
 
 // ErrOutOfRange reports a quantity that is past those limits.
@@ -33,7 +33,7 @@ func outOfRange(s string) bool {
 	const digits = "0123456789"
 	s = strings.TrimSpace(s)
 	beforeExponent := strings.TrimRight(s, digits)
-	long := len(s) > MaxDigits || len(s)-len(beforeExponent) > MaxExponentDigits && strings.ContainsAny(s, "eE")
+	long := len(s) > maxDigits || len(s)-len(beforeExponent) > maxExponentDigits && strings.ContainsAny(s, "eE")
 	return long && strings.Trim(s, digits+"+-.eEinumkKMGTP") == ""
 }
 
@@ -77,18 +77,20 @@ func capOne(q *resource.Quantity) (changed bool) {
 	return true
 }
 
-var quantityFields byType[[]int]
+var quantityFields sync.Map // reflect.Type to []int
 
 // quantityFieldsOf returns the fields of a struct that may lead to a quantity.
-func quantityFieldsOf(t reflect.Type) []int {
-	return quantityFields.get(t, func() (found []int) {
-		for field := range t.Fields() {
-			if field.IsExported() && holdsQuantity(field.Type) {
-				found = append(found, field.Index[0])
-			}
+func quantityFieldsOf(t reflect.Type) (found []int) {
+	if cached, known := quantityFields.Load(t); known {
+		return cached.([]int)
+	}
+	for field := range t.Fields() {
+		if field.IsExported() && holdsQuantity(field.Type) {
+			found = append(found, field.Index[0])
 		}
-		return found
-	})
+	}
+	quantityFields.Store(t, found)
+	return found
 }
 
 func holdsQuantity(t reflect.Type) bool {
@@ -99,15 +101,4 @@ func holdsQuantity(t reflect.Type) bool {
 		return t == reflect.TypeFor[resource.Quantity]() || len(quantityFieldsOf(t)) > 0
 	}
 	return false
-}
-
-// byType remembers a value for each type, and is safe for concurrent use.
-type byType[V any] struct{ values sync.Map }
-
-func (b *byType[V]) get(t reflect.Type, compute func() V) V {
-	value, known := b.values.Load(t)
-	if !known {
-		value, _ = b.values.LoadOrStore(t, compute())
-	}
-	return value.(V)
 }

@@ -11,6 +11,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/vcdebug/vcdebug/internal/fields"
 )
 
 // Ignored is the type of a field whose content is passed over.
@@ -74,6 +76,9 @@ func (d *decoder) decode(node *yaml.Node, value reflect.Value) *Error {
 		return d.within(err)
 	}
 	for _, e := range entries {
+		if strings.HasPrefix(e.key.Value, "\u00A0") {
+			return d.fail(e.key, noBreakSpace)
+		}
 		// In braces, {cpu:1} is a key without a value.
 		if key, rest, tight := strings.Cut(e.key.Value, ":"); tight && isNull(e.value) {
 			if value.Kind() != reflect.Map || value.Type().Elem() != quantityType {
@@ -139,24 +144,24 @@ func (d *decoder) decodeMap(entries []entry, value reflect.Value) *Error {
 }
 
 func (d *decoder) decodeStruct(entries []entry, value reflect.Value) *Error {
-	fields := FieldsOf(value.Type())
+	byName := fields.Of(value.Type()).ByName
 	for _, e := range entries {
-		index, known := fields.byName[e.key.Value]
+		field, known := byName[e.key.Value]
 		if !known {
-			d.noteUnknown(e, fields.byName, entries)
-		} else if err := d.descend(Step{Key: e.key.Value}, e.value, value.FieldByIndex(index)); err != nil {
+			d.noteUnknown(e, byName, entries)
+		} else if err := d.descend(Step{Key: e.key.Value}, e.value, value.FieldByIndex(field.Index)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (d *decoder) noteUnknown(unknown entry, fields map[string][]int, present []entry) {
+func (d *decoder) noteUnknown(unknown entry, known map[string]reflect.StructField, present []entry) {
 	const most = 100
 	if len(d.unknown) == most {
 		return
 	}
-	absent := maps.Clone(fields)
+	absent := maps.Clone(known)
 	for _, e := range present {
 		delete(absent, e.key.Value)
 	}

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -11,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kjson "sigs.k8s.io/json"
 
+	"github.com/vcdebug/vcdebug/cluster/intake"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -34,11 +34,8 @@ type yamlSource struct {
 	budget int
 }
 
-func jsonDocument(text []byte, line int) *Document {
-	d := &Document{Line: line, json: text, source: &yamlSource{lineOffset: line - 1, budget: 4 * maxPiece}}
-	if text[0] == '{' {
-		d.members = membersOf(text)
-	}
+func jsonDocument(p piece) *Document {
+	d := &Document{Line: p.line, json: p.text, members: p.members, source: &yamlSource{lineOffset: p.line - 1, budget: 4 * maxPiece}}
 	d.Type = metav1.TypeMeta{APIVersion: d.String("apiVersion"), Kind: d.String("kind")}
 	return d
 }
@@ -59,7 +56,7 @@ func (d *Document) tree() *yaml.Node {
 // JSON returns the text of a top-level field, or nil unless the file is JSON.
 func (d *Document) JSON(field string) []byte {
 	for _, m := range d.members {
-		if string(m.key) == field {
+		if m.key == field {
 			return m.value
 		}
 	}
@@ -79,8 +76,8 @@ func (d *Document) DecodeMetadata(meta *metav1.ObjectMeta, others ...string) boo
 	return err == nil && faults == nil && expected == len(d.members)
 }
 
-// Has reports whether d has a top-level field.
-func (d *Document) Has(field string) bool {
+// has reports whether d has a top-level field.
+func (d *Document) has(field string) bool {
 	if d.members != nil {
 		return d.JSON(field) != nil
 	}
@@ -91,9 +88,6 @@ func (d *Document) Has(field string) bool {
 func (d *Document) String(path ...string) string {
 	if d.members != nil && len(path) == 1 {
 		raw := d.JSON(path[0])
-		if len(raw) > 0 && raw[0] == '"' && bytes.IndexByte(raw, '\\') < 0 {
-			return string(raw[1 : len(raw)-1])
-		}
 		var s string
 		if json.Unmarshal(raw, &s) != nil {
 			return string(raw)
@@ -121,11 +115,14 @@ func (d *Document) isNull() bool {
 	return isNull(node) || node.Kind == yaml.MappingNode && len(node.Content) == 0
 }
 
-// items returns the entries of a sequence, or of an object's "items".
+// items returns the entries of a sequence, or of a list's "items". A named
+// object of another kind may have a field of that name too.
 func (d *Document) items() (items []*Document, isList bool, err error) {
 	list := d.node
 	switch {
-	case d.Has("items"):
+	case d.has("items") && !strings.HasSuffix(d.Type.Kind, "List") && d.String("metadata", "name") != "":
+		return nil, false, nil
+	case d.has("items"):
 		list = d.find("items")
 		if _, err := d.source.entries(d.tree(), 0); err != nil {
 			return nil, false, err
@@ -134,7 +131,7 @@ func (d *Document) items() (items []*Document, isList bool, err error) {
 		list = d.tree()
 	}
 	if list == nil || list.Kind != yaml.SequenceNode {
-		return nil, d.Has("items") && isNull(list), nil
+		return nil, d.has("items") && isNull(list), nil
 	}
 	for _, item := range list.Content {
 		if err := d.source.spend(item); err != nil {
@@ -190,7 +187,7 @@ type Unknown struct {
 // as the type that its field needs, so "3" is a count and true a label's value.
 func (d *Document) Decode(target any) ([]Unknown, error) {
 	value := reflect.ValueOf(target).Elem()
-	if d.members != nil && !hasWildNumber(d.json) {
+	if d.members != nil && !intake.MayBeOutOfRange(d.json) {
 		blank := reflect.New(value.Type()).Elem()
 		blank.Set(value)
 		if faults, err := kjson.UnmarshalStrict(d.json, target); err == nil && faults == nil {

@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -17,32 +16,12 @@ import (
 var errAnchored = errors.New("the item defines or uses an anchor")
 
 func parse(p piece) ([]*Document, error) {
-	if !p.isJSON {
-		return parseYAML(p)
-	}
-	if !json.Valid(p.text) {
-		err := json.Unmarshal(p.text, &struct{}{})
-		line := p.line
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			line += bytes.Count(p.text[:syntax.Offset-1], newline)
-		}
-		return nil, errorAt(line, "not valid JSON: %w", err)
-	}
-	return []*Document{jsonDocument(p.text, p.line)}, nil
-}
-
-func parseYAML(p piece) ([]*Document, error) {
-	text := p.text
-	if !utf8.Valid(text) {
-		// Text in a legacy code page: only comments and annotations have any.
-		text = bytes.ToValidUTF8(text, []byte("?"))
+	if p.isJSON {
+		return []*Document{jsonDocument(p)}, nil
 	}
 	var documents []*Document
-	shared := &yamlSource{lineOffset: p.line - 1, budget: min(maxExpansion*len(text)+1<<16, 4*maxPiece)}
-	if node := parseBlock(text); node != nil {
-		return []*Document{yamlDocumentOf(node, shared)}, nil
-	}
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+	shared := &yamlSource{lineOffset: p.line - 1, budget: min(maxExpansion*len(p.text)+1<<16, 4*maxPiece)}
+	for decoder := yaml.NewDecoder(bytes.NewReader(p.text)); ; {
 		var node yaml.Node
 		err := decoder.Decode(&node)
 		switch {
@@ -77,20 +56,29 @@ var (
 	}{
 		{regexp.MustCompile(`(?m)^[ -]*\t[ \t]*\S`), "a tab is used for indentation; YAML allows only spaces"},
 		{regexp.MustCompile(`\x1b\[`), "the text holds terminal colour codes; save it without colour"},
+		{regexp.MustCompile(`(?m)^[ -]*(?:\w+:)?\x{A0}`), noBreakSpace},
 		{regexp.MustCompile(`\{\{-? *(?:\.[A-Z]|if |include |range |with |end |toYaml )`), unrendered},
+		// A line at the margin that is no key, entry, comment or bracket.
+		{regexp.MustCompile(`(?m)^(?:[^\s\w#{}[\]"'&!.<-]|\[\w|\w[\w./-]*(?:[^\w./:\n -]| +[^: ]|$))`), pasted},
 	}
 )
 
 const (
 	unrendered      = "this is a template; render it first, as with helm template"
+	pasted          = "this line is not part of a manifest; remove shell prompts, code fences, kubectl's messages and other pasted text"
+	noBreakSpace    = "a no-break space is used, as web pages do; YAML allows only plain spaces"
 	spaceAfterColon = "a space must follow the colon"
 )
 
 func syntaxError(p piece, err error) error {
+	first, message := len(p.text), ""
 	for _, mistake := range usualMistakes {
-		if at := mistake.pattern.FindIndex(p.text); at != nil {
-			return errorAt(p.line+bytes.Count(p.text[:at[0]], newline), "%s", mistake.message)
+		if at := mistake.pattern.FindIndex(p.text); at != nil && at[0] < first {
+			first, message = at[0], mistake.message
 		}
+	}
+	if message != "" {
+		return errorAt(p.line+bytes.Count(p.text[:first], newline), "%s", message)
 	}
 	parts := yamlError.FindStringSubmatch(err.Error())
 	// A password that starts with * reads as an alias, so its line stands for its name.

@@ -1,10 +1,9 @@
-// Package manifest finds the Kubernetes objects in a file as people save it.
+// Package manifest finds the Kubernetes objects in a file as kubectl reads it.
 // A list is read an item at a time, so memory follows the largest object
 // rather than the file.
 package manifest
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
@@ -15,6 +14,7 @@ import (
 	"strings"
 	"sync"
 
+	"go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -22,8 +22,6 @@ import (
 const (
 	// maxPiece bounds an object, or a list that cannot be read item by item.
 	maxPiece = 64 << 20
-	// maxNesting is also the limit of the YAML and JSON libraries.
-	maxNesting = 10_000
 	// maxLists bounds lists within lists, and merge keys within merge keys.
 	maxLists = 32
 	// Aliases may expand a document to maxExpansion times its size.
@@ -33,8 +31,6 @@ const (
 	maxInflated  = 8 << 30
 	maxInflation = 500
 )
-
-const notAnObject = "skipped text that is not a Kubernetes object"
 
 // batchSize is how much text may be decoded before any of it is delivered.
 const batchSize = 2 << 20
@@ -52,61 +48,54 @@ func errorAt(line int, format string, args ...any) *Error {
 	return &Error{line, fmt.Errorf(format, args...)}
 }
 
-// Handler receives a file's content.
-type Handler[T any] struct {
-	// Convert decodes an object. It is called from several goroutines.
-	Convert func(*Document) (T, error)
-	// Object receives what Convert returned, in the order of the file.
-	Object func(T)
+// Handler receives a file's content, in its order.
+type Handler struct {
+	// Object decodes an object. It is called from several goroutines, and what it
+	// returns is called in turn.
+	Object func(*Document) (deliver func(), err error)
 	// List receives a list without its items: after them, and also before
 	// them if its type comes first.
 	List func(*Document) error
-	// Skipped receives text that holds no object.
+	// Skipped receives a document that holds no object, or an error that kubectl printed.
 	Skipped func(*Error)
 }
 
 // Scan reads r to its end, or to the first problem.
-func Scan[T any](r io.Reader, handler Handler[T]) error {
+func Scan(r io.Reader, handler Handler) error {
 	plain, err := plainText(r)
 	if err != nil {
 		return err
 	}
-	s := &scanner[T]{handler: handler, todo: make(chan *task[T], 1024)}
+	s := &scanner{in: window{source: plain, line: 1}, handler: handler, todo: make(chan *task, 1024)}
 	defer close(s.todo)
 	for range runtime.GOMAXPROCS(0) {
 		go s.work()
 	}
-	err = (&splitter{in: bufio.NewReaderSize(plain, 64<<10), line: 1, to: s}).split()
+	err = s.split()
 	// What is still in the batch comes earlier in the file than err.
 	return cmp.Or(s.flush(), err)
 }
 
 // A piece is text that parses on its own: a document or an item of a list.
 type piece struct {
-	text   []byte
-	line   int
-	isJSON bool
-	isItem bool
+	text           []byte
+	line           int
+	isJSON, isItem bool
+	// members are those of a JSON object.
+	members []member
 	// itemType is the type of an item that states none, if its list has told.
 	itemType metav1.TypeMeta
 }
 
-// receiver takes the pieces that a splitter cuts.
-type receiver interface {
-	add(piece) error
-	// openList and closeList enclose a list's items. The first gets the text
-	// before them, the second all of the text around them.
-	openList(head piece) error
-	closeList(around ...piece) error
-	skip(*Error)
-}
+type scanner struct {
+	in       window
+	document yamlDocument
+	handler  Handler
 
-type scanner[T any] struct {
-	handler Handler[T]
 	// The batch is decoded on every processor while the text is still being cut.
-	batch    []*task[T]
+	batch    []*task
 	size     int
-	todo     chan *task[T]
+	todo     chan *task
 	decoding sync.WaitGroup
 
 	// The open list's type of item, its items that wait for that type, and
@@ -116,25 +105,26 @@ type scanner[T any] struct {
 	anchored []piece
 }
 
-type task[T any] struct {
+// A task is a piece and, once decoded, what it held.
+type task struct {
 	piece
-	outcome[T]
+	lists      []*Document
+	deliveries []func()
+	err        error
 }
 
-func (s *scanner[T]) work() {
+func (s *scanner) work() {
 	for t := range s.todo {
-		t.outcome = s.decode(t.piece)
+		s.decode(t)
 		s.decoding.Done()
 	}
 }
 
-func (s *scanner[T]) skip(why *Error) { s.handler.Skipped(why) }
-
-func (s *scanner[T]) add(p piece) error {
+func (s *scanner) add(p piece) error {
 	if p.isItem {
 		p.itemType = s.itemType
 	}
-	t := &task[T]{piece: p}
+	t := &task{piece: p}
 	s.batch, s.size = append(s.batch, t), s.size+len(p.text)
 	s.decoding.Add(1)
 	s.todo <- t
@@ -144,7 +134,8 @@ func (s *scanner[T]) add(p piece) error {
 	return s.flush()
 }
 
-func (s *scanner[T]) openList(head piece) error {
+// openList takes the text before a list's items.
+func (s *scanner) openList(head piece) error {
 	s.itemType = metav1.TypeMeta{}
 	// A head that does not parse is reported when the list closes.
 	if documents, _ := parse(head); len(documents) == 1 && documents[0].Type.Kind != "" {
@@ -154,7 +145,8 @@ func (s *scanner[T]) openList(head piece) error {
 	return nil
 }
 
-func (s *scanner[T]) closeList(around ...piece) error {
+// closeList takes all of the text around a list's items.
+func (s *scanner) closeList(around ...piece) error {
 	if err := s.flush(); err != nil {
 		return err
 	}
@@ -162,17 +154,15 @@ func (s *scanner[T]) closeList(around ...piece) error {
 	if err != nil {
 		return err
 	}
-	rest := s.decode(list)
-	if err := s.deliver(rest); err != nil {
+	rest, untyped := &task{piece: list}, s.untyped
+	s.untyped, s.anchored = nil, nil
+	s.decode(rest)
+	// Without a list, the items were a field of some other object.
+	if err := s.deliver(rest); err != nil || len(rest.lists) == 0 {
 		return err
 	}
-	untyped := s.untyped
-	s.untyped, s.anchored = nil, nil
-	if len(rest.lists) > 0 {
-		s.itemType = rest.lists[0].itemType()
-	}
 	for _, item := range untyped {
-		item.isItem, item.itemType = false, s.itemType
+		item.isItem, item.itemType = false, rest.lists[0].itemType()
 		if err := s.add(item); err != nil {
 			return err
 		}
@@ -196,7 +186,7 @@ func stitch(parts []piece) (piece, error) {
 }
 
 // flush waits for the batch and delivers it in order.
-func (s *scanner[T]) flush() error {
+func (s *scanner) flush() error {
 	batch := s.batch
 	s.batch, s.size = nil, 0
 	s.decoding.Wait()
@@ -207,7 +197,7 @@ func (s *scanner[T]) flush() error {
 		case errors.Is(t.err, errUntyped) && t.isItem:
 			s.untyped = append(s.untyped, t.piece)
 		default:
-			if err := s.deliver(t.outcome); err != nil {
+			if err := s.deliver(t); err != nil {
 				return err
 			}
 		}
@@ -215,63 +205,44 @@ func (s *scanner[T]) flush() error {
 	return nil
 }
 
-// outcome is what one piece held.
-type outcome[T any] struct {
-	objects []T
-	lists   []*Document
-	skipped []*Error
-	err     error
-}
-
-func (s *scanner[T]) deliver(o outcome[T]) error {
-	for _, list := range o.lists {
+func (s *scanner) deliver(t *task) error {
+	for _, list := range t.lists {
 		if err := s.handler.List(list); err != nil {
 			return err
 		}
 	}
-	for _, why := range o.skipped {
-		s.handler.Skipped(why)
+	for _, deliver := range t.deliveries {
+		deliver()
 	}
-	for _, object := range o.objects {
-		s.handler.Object(object)
-	}
-	return o.err
+	return t.err
 }
 
-func (s *scanner[T]) decode(p piece) outcome[T] {
-	var o outcome[T]
-	documents, err := parse(p)
-	if err != nil && !p.isItem && !p.isJSON && !mentionsObject(p.text) {
-		return outcome[T]{skipped: []*Error{errorAt(p.line, notAnObject)}}
+func (s *scanner) decode(t *task) {
+	var documents []*Document
+	documents, t.err = parse(t.piece)
+	for i := 0; i < len(documents) && t.err == nil; i++ {
+		t.err = s.visit(t, documents[i], t.itemType, 0)
 	}
-	o.err = err
-	for _, d := range documents {
-		if o.err = s.visit(&o, d, p.itemType, 0); o.err != nil {
-			break
-		}
-	}
-	return o
 }
 
-func (s *scanner[T]) visit(o *outcome[T], d *Document, itemType metav1.TypeMeta, depth int) error {
+func (s *scanner) visit(t *task, d *Document, itemType metav1.TypeMeta, depth int) error {
 	if depth > maxLists {
 		return errorAt(d.Line, "lists are nested more than %d deep", maxLists)
 	}
 	items, isList, err := d.items()
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	}
-	if !isList {
-		return s.visitObject(o, d, itemType)
-	}
-	if d.Type.APIVersion != "" && d.Type.Kind == "" {
+	case !isList:
+		return s.visitObject(t, d, itemType)
+	case d.Type.APIVersion != "" && d.Type.Kind == "":
 		return errorAt(d.Line, `the list that starts here has no "kind: List" at its end: is the file cut short?`)
+	case d.Type.Kind != "":
+		itemType = d.itemType()
 	}
-	if d.Type.Kind != "" {
-		o.lists, itemType = append(o.lists, d), d.itemType()
-	}
+	t.lists = append(t.lists, d)
 	for _, item := range items {
-		if err := s.visit(o, item, itemType, depth+1); err != nil {
+		if err := s.visit(t, item, itemType, depth+1); err != nil {
 			return err
 		}
 	}
@@ -280,24 +251,29 @@ func (s *scanner[T]) visit(o *outcome[T], d *Document, itemType metav1.TypeMeta,
 
 var errUntyped = errors.New("an object needs both apiVersion and kind")
 
-func (s *scanner[T]) visitObject(o *outcome[T], d *Document, itemType metav1.TypeMeta) error {
+func (s *scanner) visitObject(t *task, d *Document, itemType metav1.TypeMeta) error {
 	if d.Type.Kind == "" || d.Type.Kind == itemType.Kind {
 		d.Type = metav1.TypeMeta{APIVersion: cmp.Or(d.Type.APIVersion, itemType.APIVersion), Kind: itemType.Kind}
 	}
+	// A folder of manifests often holds other YAML too.
+	why := "skipped text that is not a Kubernetes object"
 	switch {
 	case d.Type.APIVersion != "" && d.Type.Kind != "":
-		object, err := s.handler.Convert(d)
+		deliver, err := s.handler.Object(d)
 		if err == nil {
-			o.objects = append(o.objects, object)
+			t.deliveries = append(t.deliveries, deliver)
 		}
 		return err
-	case d.Has("metadata") || d.Has("spec") || d.Has("status"):
+	case d.isNull():
+		return nil
+	case t.isItem || d.has("metadata") || d.has("spec") || d.has("status"):
 		return errorAt(d.Line, "%s%w%s", d.label(), errUntyped, d.misspeltType())
-	case d.Has("actions") && d.Has("tiers"):
-		o.skipped = append(o.skipped, errorAt(d.Line, "skipped a scheduler configuration; name its file with --scheduler-conf"))
-	case !d.isNull():
-		o.skipped = append(o.skipped, errorAt(d.Line, notAnObject))
+	case d.tree().Kind == yaml.ScalarNode:
+		return errorAt(d.Line, pasted)
+	case d.has("actions") && d.has("tiers"):
+		why = "skipped a scheduler configuration; name its file with --scheduler-conf"
 	}
+	t.deliveries = append(t.deliveries, func() { s.handler.Skipped(errorAt(d.Line, "%s", why)) })
 	return nil
 }
 

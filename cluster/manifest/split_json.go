@@ -2,155 +2,162 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/json"
 	"errors"
 	"io"
 	"slices"
 )
 
-// splitJSON reads one JSON value, passing on the entries of an array or of a
-// top-level "items" as they come. It only matches brackets: the pieces are
-// checked when they are parsed.
-func (s *splitter) splitJSON() error {
-	first, err := s.skipSpace()
-	if err != nil {
-		return err
-	}
-	whole := jsonValue{piece: piece{line: s.line, isJSON: true}, stopAtItems: true}
-	if first == '[' {
-		whole.text = []byte("{}")
-		if err := s.splitItems(whole.piece); err != nil {
-			return err
-		}
-		return s.to.closeList(piece{text: []byte("[]"), line: whole.line, isJSON: true})
-	}
-	if err := s.readJSON(&whole); err != nil {
-		return err
-	}
-	if whole.depth == 0 {
-		return s.to.add(whole.piece)
-	}
-	head := whole.piece
-	head.text = append(slices.Clip(head.text), "[]}"...)
-	if err := s.splitItems(head); err != nil {
-		return err
-	}
-	whole.text, whole.stopAtItems = append(whole.text, "[]"...), false
-	if err := s.readJSON(&whole); err != nil {
-		return err
-	}
-	return s.to.closeList(whole.piece)
+const whiteSpace = " \t\r\n"
+
+// A member is a key of a JSON object, with its value's text.
+type member struct {
+	key   string
+	value json.RawMessage
 }
 
-// splitItems reads the array that comes next.
-func (s *splitter) splitItems(head piece) error {
-	if err := s.to.openList(head); err != nil {
+// jsonSplitter reads one top-level value. It passes on the entries of an array,
+// or of an object's "items", as they come.
+type jsonSplitter struct {
+	*scanner
+	tokens *json.Decoder
+	// Of the value's text, the decoder has been served so much, and so much has been taken.
+	served, taken int
+}
+
+// splitJSON reads a value if one comes next, and otherwise leaves the text to
+// YAML. kubectl too tries JSON first.
+func (s *scanner) splitJSON() (found bool, err error) {
+	first, at, err := s.in.skip(0, whiteSpace)
+	if err != nil {
+		return false, err
+	}
+	// The indentation stays, since YAML needs it.
+	s.in.take(bytes.LastIndexByte(s.in.text[:at], '\n') + 1)
+	if first != '{' && first != '[' {
+		return false, nil
+	}
+	j := &jsonSplitter{scanner: s}
+	j.tokens = json.NewDecoder(j)
+	line := s.in.line
+	err = j.split(first)
+	_, invalid := errors.AsType[*json.SyntaxError](err)
+	switch {
+	case invalid && j.taken == 0:
+		return false, nil
+	case invalid:
+		return false, j.locate(err)
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return false, errorAt(line, "the JSON that starts here never ends: is the file cut short, or a quote or bracket missing?")
+	}
+	return true, err
+}
+
+// locate finds the line of a syntax error, whose offset counts from no fixed place.
+func (j *jsonSplitter) locate(err error) error {
+	_, at, _ := j.in.skip(j.offset(), whiteSpace+",:")
+	if inner, ok := errors.AsType[*json.SyntaxError](json.NewDecoder(bytes.NewReader(j.in.text[at:])).Decode(new(Ignored))); ok {
+		at += int(inner.Offset) - 1
+	}
+	return errorAt(j.in.lineAt(at), "not valid JSON: %w", err)
+}
+
+func (j *jsonSplitter) Read(p []byte) (int, error) {
+	if j.served-j.taken == len(j.in.text) {
+		if err := j.in.fill(); err != nil {
+			return 0, err
+		}
+	}
+	n := copy(p, j.in.text[j.served-j.taken:])
+	j.served += n
+	return n, nil
+}
+
+// offset returns the decoder's place in the window.
+func (j *jsonSplitter) offset() int { return int(j.tokens.InputOffset()) - j.taken }
+
+func (j *jsonSplitter) take(n int) []byte {
+	j.taken += n
+	return j.in.take(n)
+}
+
+// next returns the first byte of the value that the decoder comes to, and its offset.
+func (j *jsonSplitter) next() (byte, int) {
+	first, at, _ := j.in.skip(j.offset(), whiteSpace+",:") // The decoder meets the same error.
+	return first, at
+}
+
+func (j *jsonSplitter) split(first byte) error {
+	whole := piece{line: j.in.line, isJSON: true}
+	read := j.readMembers
+	if first == '[' {
+		read = j.splitItems
+	}
+	if err := read(&whole); err != nil {
 		return err
 	}
-	_, _ = s.in.Discard(len("[")) // The byte is buffered.
-	for {
-		next, err := s.skipSpace()
-		switch {
-		case errors.Is(err, io.EOF):
-			return cutShort(head.line)
-		case err != nil:
+	isList := j.taken > 0
+	whole.text = append(whole.text, j.take(j.offset())...)
+	if isList {
+		return j.closeList(whole)
+	}
+	return j.add(whole)
+}
+
+// each reads an object or an array, with one call for each entry.
+func (j *jsonSplitter) each(readEntry func() error) error {
+	_, err := j.tokens.Token()
+	for err == nil && j.tokens.More() {
+		err = readEntry()
+	}
+	if err == nil {
+		_, err = j.tokens.Token()
+	}
+	return err
+}
+
+func (j *jsonSplitter) readMembers(object *piece) error {
+	return j.each(func() error {
+		key, err := j.tokens.Token()
+		if err != nil {
 			return err
-		case next == ']':
-			_, err = s.in.Discard(1)
-			return err
-		case next == ',':
-			_, err = s.in.Discard(1)
-		case next == '{':
-			item := jsonValue{piece: piece{line: s.line, isJSON: true, isItem: true}}
-			if err = s.readJSON(&item); err == nil {
-				err = s.to.add(item.piece)
-			}
-		default:
-			err = errorAt(s.line, "not valid JSON: found %q where an object of the list should start", next)
+		}
+		m := member{key: key.(string)} // The decoder allows nothing else here.
+		if first, _ := j.next(); m.key == "items" && first == '[' && !object.isItem {
+			m.value, err = []byte("[]"), j.splitItems(object)
+		} else {
+			err = j.tokens.Decode(&m.value)
+		}
+		object.members = append(object.members, m)
+		return err
+	})
+}
+
+// splitItems passes on the entries of the array that comes next. The text
+// before the first becomes the list's.
+func (j *jsonSplitter) splitItems(list *piece) error {
+	opened := false
+	return j.each(func() (err error) {
+		first, start := j.next()
+		item := piece{isJSON: true, isItem: true}
+		if first == '{' {
+			err = j.readMembers(&item)
+		} else {
+			err = j.tokens.Decode(new(Ignored))
 		}
 		if err != nil {
 			return err
 		}
-	}
-}
-
-func cutShort(line int) error {
-	return errorAt(line, "the JSON that starts here never ends: is the file cut short, or a quote or bracket missing?")
-}
-
-// skipSpace returns the next byte that is not white space, leaving it unread.
-func (s *splitter) skipSpace() (byte, error) {
-	for {
-		c, err := s.in.ReadByte()
-		switch {
-		case err != nil:
-			return 0, err
-		case c == '\n':
-			s.line++
-		case !isSpace(c):
-			return c, s.in.UnreadByte()
+		before := j.take(start)
+		item.line = j.in.line
+		item.text = j.take(j.offset())
+		if !opened {
+			opened, list.text = true, append(list.text, before...)
+			head := *list
+			head.text = slices.Concat(list.text, []byte("]}"))
+			err = j.openList(head)
 		}
-	}
-}
-
-func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\r' || c == '\t' }
-
-// jsonValue is an object being read.
-type jsonValue struct {
-	piece
-	// stopAtItems makes reading pause before the array of the key "items".
-	stopAtItems      bool
-	depth            int
-	inString, escape bool
-}
-
-func (s *splitter) readJSON(v *jsonValue) error {
-	for {
-		if _, err := s.in.Peek(1); errors.Is(err, io.EOF) {
-			return cutShort(v.line)
-		} else if err != nil {
-			return err
-		}
-		chunk, _ := s.in.Peek(s.in.Buffered()) // The bytes are buffered.
-		n, stopped := v.scan(chunk)
-		v.text = append(v.text, chunk[:n]...)
-		s.line += bytes.Count(chunk[:n], newline)
-		_, _ = s.in.Discard(n)
-		switch {
-		case v.depth > maxNesting:
-			return errorAt(s.line, "nested more than %d deep", maxNesting)
-		case len(v.text) > maxPiece:
-			return tooLarge(v.line)
-		case stopped:
-			return nil
-		}
-	}
-}
-
-// scan returns how much of chunk belongs to v, and whether reading stops there.
-func (v *jsonValue) scan(chunk []byte) (int, bool) {
-	for i, c := range chunk {
-		switch {
-		case v.escape:
-			v.escape = false
-		case v.inString:
-			v.inString, v.escape = c != '"', c == '\\'
-		case c == '"':
-			v.inString = true
-		case c == '[' && v.depth == 1 && v.stopAtItems && followsItemsKey(v.text, chunk[:i]):
-			return i, true
-		case c == '{' || c == '[':
-			v.depth++
-		case c == '}' || c == ']':
-			if v.depth--; v.depth == 0 {
-				return i + 1, true
-			}
-		}
-	}
-	return len(chunk), false
-}
-
-func followsItemsKey(earlier, chunk []byte) bool {
-	const enough = 64
-	before := slices.Concat(earlier[max(len(earlier)-enough, 0):], chunk[max(len(chunk)-enough, 0):])
-	return bytes.HasSuffix(bytes.TrimRight(before, ": \t\r\n"), []byte(`"items"`))
+		return cmp.Or(err, j.add(item))
+	})
 }

@@ -40,68 +40,41 @@ func (s *yamlSource) entries(mapping *yaml.Node, depth int) ([]entry, *Error) {
 	if depth > maxLists {
 		return nil, s.errorAt(mapping, "merge keys are nested more than %d deep", maxLists)
 	}
-	found := entrySet{list: make([]entry, 0, len(mapping.Content)/2)}
+	found, values := make([]entry, 0, len(mapping.Content)/2), map[string]*yaml.Node{}
 	var merged []*yaml.Node
 	for i := 0; i+1 < len(mapping.Content); i += 2 {
 		key, value := resolve(mapping.Content[i]), resolve(mapping.Content[i+1])
 		if err := s.spend(key); err != nil {
-			return found.list, err
+			return found, err
 		}
-		switch earlier := found.valueOf(key); {
+		switch earlier := values[key.Value]; {
 		case key.Kind != yaml.ScalarNode:
-			return found.list, s.errorAt(key, unrendered)
+			return found, s.errorAt(key, unrendered)
 		case key.Tag == mergeTag && value.Kind == yaml.SequenceNode:
 			merged = append(merged, value.Content...)
 		case key.Tag == mergeTag:
 			merged = append(merged, value)
 		case earlier == nil:
-			found.add(entry{key, value})
+			found, values[key.Value] = append(found, entry{key, value}), value
 		case value.Kind != yaml.ScalarNode || earlier.Kind != yaml.ScalarNode || value.Value != earlier.Value:
-			return found.list, s.repeated(key)
+			return found, s.repeated(key)
 		}
 	}
 	for _, other := range merged {
 		if err := s.spend(other); err != nil {
-			return found.list, err
+			return found, err
 		}
 		inherited, err := s.entries(resolve(other), depth+1)
 		if err != nil {
-			return found.list, err
+			return found, err
 		}
 		for _, e := range inherited {
-			if found.valueOf(e.key) == nil {
-				found.add(e)
+			if values[e.key.Value] == nil {
+				found, values[e.key.Value] = append(found, e), e.value
 			}
 		}
 	}
-	return found.list, nil
-}
-
-// entrySet searches a few entries, and indexes many.
-type entrySet struct {
-	list  []entry
-	index map[string]*yaml.Node
-}
-
-const fewEntries = 32
-
-func (s *entrySet) add(e entry) {
-	if len(s.list) >= fewEntries {
-		if s.index == nil {
-			s.index = map[string]*yaml.Node{}
-		}
-		s.index[e.key.Value] = e.value
-	}
-	s.list = append(s.list, e)
-}
-
-func (s *entrySet) valueOf(key *yaml.Node) *yaml.Node {
-	for _, e := range s.list[:min(len(s.list), fewEntries)] {
-		if e.key.Value == key.Value {
-			return e.value
-		}
-	}
-	return s.index[key.Value]
+	return found, nil
 }
 
 func (s *yamlSource) repeated(key *yaml.Node) *Error {
