@@ -172,7 +172,7 @@ func TestObjectsAreCarried(t *testing.T) {
 	}
 	in.Cluster = in.Cluster.Apply(cluster.Delta{Put: append(slices.Collect(more.Cluster.All()), &binding)})
 
-	dir, s := t.TempDir(), &Session{Input: in}
+	dir, s := t.TempDir(), &Session{Input: in, Origin: cluster.Origin{TakenAt: in.Now}}
 	w := must(NewWriter(dir, WriterOptions{}))
 	check(t, w.Append(s))
 	check(t, w.Close())

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
@@ -25,6 +26,7 @@ func specimen1(tb testing.TB) *specimen {
 	for id := range uint64(12) {
 		s := c.next()
 		s.ID, s.Recorder, s.Input.Setup.Unlimited, s.Input.Setup.Safeguards.HoldUnmodelled = id+1, "format 1", true, true
+		s.Origin.Unread = []cluster.Kind{cluster.KindAttachment} // Its writer did not know the kind.
 		sp.sessions = append(sp.sessions, s)
 	}
 	return sp.decode(tb)
