@@ -168,7 +168,7 @@ func (s *search) extend(ctx context.Context, failed []candidate) (open, rest []c
 		if !s.spend(ctx, c.plan) {
 			continue
 		}
-		now := s.situationAfter(c.trial)
+		now := s.situationAfter(ctx, c.trial)
 		if now.answer != nil && !slices.ContainsFunc(now.answer.Causes, func(cause inspect.Cause) bool { return cause.Key() == c.against }) {
 			extended++
 			open = append(open, s.propose(now, c)...)
@@ -178,12 +178,13 @@ func (s *search) extend(ctx context.Context, failed []candidate) (open, rest []c
 }
 
 // situationAfter has no answer if the job cannot be found again.
-func (s *search) situationAfter(t *trial) situation {
+func (s *search) situationAfter(ctx context.Context, t *trial) situation {
 	now, prepared := situation{search: s, sim: t.sim, plan: t.plan}, t.sim.Scheduler()
 	session := prepared.Run(scheduler.Options{}).Session
 	session.Origin = s.inspector.Session().Origin
 	if in, err := inspect.New(session, inspect.Options{Scheduler: prepared}); err == nil {
-		now.in, now.answer = in, s.goal.diagnose(in)
+		now.in = in.WithContext(ctx)
+		now.answer = s.goal.diagnose(now.in)
 	}
 	return now
 }

@@ -28,15 +28,26 @@ type Request struct {
 // Capture is what was seen, and at what cost.
 type Capture struct {
 	probe.Outcome
-	Focus probe.Focus
+	Target probe.Target
 	// Sessions may end in one that was cut short. They are not numbered.
 	Sessions []*trace.Session
 	// Whole counts those that were not.
 	Whole int
+	// Comparison is for the caller to fill in.
+	Comparison *Comparison
 }
 
-func noSuchJob(focus probe.Focus) string {
-	return fmt.Sprintf("the process holds no PodGroup that is, or is owned by, %q", focus)
+// Err says why the capture counts as a failure, if it does.
+func (c *Capture) Err() error {
+	switch {
+	case c.Ending == probe.Failed:
+		return fmt.Errorf("%s: %s", c.Ending, c.Failure)
+	case c.Ending == probe.Exited || c.Ending == probe.Interrupted:
+		return probe.EndedError{Ending: c.Ending}
+	case len(c.Sessions) == 0:
+		return errors.New("nothing was captured")
+	}
+	return nil
 }
 
 // DefaultHits is enough for a few hundred placements by stock Volcano.

@@ -14,6 +14,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/capture/volcano"
@@ -27,6 +28,15 @@ type Difference struct {
 
 func (d Difference) String() string { return d.Object.String() + ": " + d.Text }
 
+// Comparison is a session's input set against the API server's.
+type Comparison struct {
+	// Failure says why they could not be compared, if so.
+	Failure     string
+	Differences []Difference
+	// LeftOut names what one side or the other could not read.
+	LeftOut []string
+}
+
 // Reading is the cluster as the API server gave it at one time.
 type Reading struct {
 	Input  cluster.Input
@@ -39,47 +49,50 @@ var comparedKinds = []cluster.Kind{
 	cluster.KindResourceQuota, cluster.KindDisruptionBudget, cluster.KindStorageClass, cluster.KindVolume, cluster.KindClaim,
 }
 
-// Compare sets a session's input against readings from before and after it.
-// What changed between those two proves nothing, and is passed over.
-func Compare(s *trace.Session, before, after Reading) []Difference {
-	differences := compareConfig(s.Input.Setup, before.Input.Setup, after.Input.Setup)
-	unread := slices.Concat(s.Origin.Unread, before.Origin.Unread, after.Origin.Unread)
+// Compare sets a session's input against readings from before and after it, and
+// warns of the first differences in the session's origin. What changed between
+// the readings proves nothing, and is passed over.
+func Compare(s *trace.Session, before, after Reading) *Comparison {
+	c := &Comparison{}
+	if !sameCluster(s.Input.Cluster, after.Input.Cluster) {
+		c.Failure = fmt.Sprintf("%q has none of its nodes, queues and namespaces, so it seems to be another cluster", after.Origin.Name)
+		return c
+	}
+	if setup := after.Input.Setup; setup.ConfigMap == (cluster.Key{}) {
+		c.LeftOut = append(c.LeftOut, "the configuration (no usable ConfigMap was read)")
+	} else if before.Input.Setup.Config == setup.Config {
+		c.add(setup.ConfigMap, differInConfig(s.Input.Setup.Config, setup.Config))
+	}
 	only := cmp.Or(before.Origin.Namespace, after.Origin.Namespace)
 	for _, kind := range comparedKinds {
-		if slices.Contains(unread, kind) {
+		if slices.Contains(slices.Concat(s.Origin.Unread, before.Origin.Unread, after.Origin.Unread), kind) {
+			c.LeftOut = append(c.LeftOut, text.Plural(kind.Name()))
 			continue
 		}
 		for _, key := range keysOf(kind, s.Input.Cluster, after.Input.Cluster) {
-			served := after.Input.Cluster.Get(key)
-			if only != "" && key.Namespace != "" && key.Namespace != only || !unchanged(before.Input.Cluster.Get(key), served) {
-				continue
-			}
-			held := s.Input.Cluster.Get(key)
-			if served == nil && !held.GetCreationTimestamp().Time.Before(before.Input.Now.Truncate(time.Second)) {
-				continue // It came and went between the readings.
-			}
-			if how := differ(s.Input, held, served); how != "" {
-				differences = append(differences, Difference{key, how})
+			held, served := s.Input.Cluster.Get(key), after.Input.Cluster.Get(key)
+			cameAndWent := served == nil && !held.GetCreationTimestamp().Time.Before(before.Input.Now.Truncate(time.Second))
+			if (only == "" || key.Namespace == "" || key.Namespace == only) && unchanged(before.Input.Cluster.Get(key), served) && !cameAndWent {
+				c.add(key, differ(s.Input, held, served))
 			}
 		}
 	}
-	return differences
+	if only != "" {
+		c.LeftOut = append(c.LeftOut, "namespaces other than "+only)
+	}
+	const warned = 3
+	s.Origin.Warn(cluster.WarnDiffers, lists.Map(lists.First(c.Differences, warned), Difference.String)...)
+	if more := len(c.Differences) - warned; more > 0 {
+		s.Origin.Warn(cluster.WarnDiffers, "the process and the API server differ in "+text.Count(more, "more object"))
+	}
+	return c
 }
 
-// leftOut names what [Compare] has to pass over.
-func leftOut(s *trace.Session, before, after Reading) (parts []string) {
-	if after.Input.Setup.ConfigMap == (cluster.Key{}) {
-		parts = append(parts, "the configuration (no usable ConfigMap was read)")
+// add takes how an object differs, which is empty if it does not.
+func (c *Comparison) add(object cluster.Key, how string) {
+	if how != "" {
+		c.Differences = append(c.Differences, Difference{object, how})
 	}
-	for _, kind := range comparedKinds {
-		if slices.Contains(slices.Concat(s.Origin.Unread, before.Origin.Unread, after.Origin.Unread), kind) {
-			parts = append(parts, text.Plural(kind.Name()))
-		}
-	}
-	if only := cmp.Or(before.Origin.Namespace, after.Origin.Namespace); only != "" {
-		parts = append(parts, "namespaces other than "+only)
-	}
-	return parts
 }
 
 // sameCluster guards against a kubeconfig that is aimed elsewhere.
@@ -134,7 +147,8 @@ func differ(process cluster.Input, held, served cluster.Object) string {
 	var parts []string
 	for _, name := range slices.Compact(names) {
 		if ours[name] != theirs[name] {
-			parts = append(parts, fmt.Sprintf("%s is %s in the process and %s in the API server", name, cmp.Or(ours[name], "unset"), cmp.Or(theirs[name], "unset")))
+			parts = append(parts, fmt.Sprintf("%s is %s in the process and %s in the API server",
+				name, cmp.Or(ours[name], "unset"), cmp.Or(theirs[name], "unset")))
 		}
 	}
 	return strings.Join(parts, "; ")
@@ -207,18 +221,15 @@ func (f facts) addSpec(spec any) {
 	}
 }
 
-func compareConfig(process, before, after cluster.Setup) []Difference {
-	if after.ConfigMap == (cluster.Key{}) || before.Config != after.Config {
-		return nil
-	}
+func differInConfig(process, served string) string {
 	// Lines are quoted below, so credentials go first.
-	wanted, err := volcano.Normalize(cluster.TrimConfig(after.Config))
+	wanted, err := volcano.Normalize(cluster.TrimConfig(served))
 	if err != nil {
-		return []Difference{{after.ConfigMap, "the process cannot be running it, since it does not parse"}}
+		return "the process cannot be running it, since it does not parse"
 	}
-	running, err := volcano.Normalize(cluster.TrimConfig(process.Config))
+	running, err := volcano.Normalize(cluster.TrimConfig(process))
 	if err != nil || running == wanted {
-		return nil
+		return ""
 	}
 	summary := "the process runs another configuration"
 	extra, missing := linesOnlyIn(running, wanted), linesOnlyIn(wanted, running)
@@ -231,7 +242,7 @@ func compareConfig(process, before, after cluster.Setup) []Difference {
 	if len(extra)+len(missing) == 0 {
 		summary += ", with the same entries in other places"
 	}
-	return []Difference{{after.ConfigMap, summary}}
+	return summary
 }
 
 func linesOnlyIn(one, other string) []string {

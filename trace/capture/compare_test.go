@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -8,7 +9,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/capture/probe"
 )
@@ -63,7 +63,7 @@ func TestCompare(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got []string
-			for _, d := range Compare(&trace.Session{Input: reading(t, c.process).Input}, reading(t, c.before), reading(t, c.after)) {
+			for _, d := range Compare(&trace.Session{Input: reading(t, c.process).Input}, reading(t, c.before), reading(t, c.after)).Differences {
 				got = append(got, d.String())
 			}
 			if diff := cmp.Diff(c.want, strings.Join(got, "\n")); diff != "" {
@@ -76,19 +76,16 @@ func TestCompare(t *testing.T) {
 func TestWhatWasNotReadIsNotCompared(t *testing.T) {
 	served := reading(t, steady)
 	served.Origin.Unread = []cluster.Kind{cluster.KindPod}
-	if got := Compare(&trace.Session{Input: reading(t, steady+ghost).Input}, served, served); len(got) > 0 {
+	if got := Compare(&trace.Session{Input: reading(t, steady+ghost).Input}, served, served); len(got.Differences) > 0 || !slices.Contains(got.LeftOut, "Pods") {
 		t.Errorf("got %v", got)
 	}
 }
 
 func TestAnotherClusterIsNotCompared(t *testing.T) {
-	report := Report{Capture: &Capture{Sessions: []*trace.Session{{Input: reading(t, steady).Input}}}}
 	other := reading(t, edited("-uid", "-other"))
-	report.Compare(other, other)
-	var out strings.Builder
-	report.WriteText(&out, text.Terminal{})
-	if !strings.Contains(out.String(), `"prod" has none of its nodes`) || strings.Contains(out.String(), "differs") {
-		t.Errorf("got:\n%s", &out)
+	got := Compare(&trace.Session{Input: reading(t, steady).Input}, other, other)
+	if !strings.Contains(got.Failure, `"prod" has none of its nodes`) || len(got.Differences) > 0 {
+		t.Errorf("got %+v", got)
 	}
 }
 

@@ -106,7 +106,7 @@ func (t *Tracer) Capture(ctx context.Context, request Request) (*Capture, error)
 		return nil, errors.New(last.Error)
 	}
 	sessions, err := readSessions(dir, last.Sessions)
-	return &Capture{Outcome: *last.Outcome, Focus: request.Focus, Sessions: sessions, Whole: last.Whole}, err
+	return &Capture{Outcome: *last.Outcome, Target: t.Target, Sessions: sessions, Whole: last.Whole}, err
 }
 
 func readSessions(dir string, count int) ([]*trace.Session, error) {

@@ -134,6 +134,6 @@ func stamp(s *trace.Session, target probe.Target, focus probe.Focus) {
 	s.Origin.Version, s.Origin.TakenAt = cmp.Or(s.Origin.Version, target.Version), s.Input.Now
 	groups := slices.Collect(s.Input.Cluster.PodGroups().All())
 	if focus != "" && !slices.ContainsFunc(groups, func(g *vcscheduling.PodGroup) bool { return focus.Includes(g) }) {
-		s.Origin.Warn(cluster.WarnNoSuchJob, noSuchJob(focus))
+		s.Origin.Warn(cluster.WarnNoSuchJob, fmt.Sprintf("the process holds no PodGroup that is, or is owned by, %q", focus))
 	}
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/vcdebug/vcdebug/trace/capture/probe"
 )
 
-var errUnsupported = fmt.Errorf("attaching to a process needs linux/amd64 or linux/arm64, and this is %s/%s: run it beside the scheduler, with kubectl debug",
-	runtime.GOOS, runtime.GOARCH)
+var errUnsupported = fmt.Errorf("attaching to a process needs linux/amd64 or linux/arm64, and this is %s/%s: "+
+	"run it beside the scheduler, with kubectl debug", runtime.GOOS, runtime.GOARCH)
 
 // Tracer does not exist on this platform.
 type Tracer struct{ Target probe.Target }

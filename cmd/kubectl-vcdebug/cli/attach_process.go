@@ -95,7 +95,7 @@ func (o *processOptions) run(cmd *cobra.Command, flags *sourceFlags, view tui.Op
 	if err != nil {
 		return err
 	}
-	result.WriteText(cmd.OutOrStdout(), text.TerminalOf(cmd.OutOrStdout()))
+	writeCapture(cmd.OutOrStdout(), result)
 	failure := errors.Join(cmd.Context().Err(), result.Err())
 	switch {
 	case len(result.Sessions) == 0:
@@ -114,7 +114,7 @@ func (o *processOptions) agree(cmd *cobra.Command, target probe.Target) error {
 		o.budget.Pause = capture.DefaultPause(target)
 	}
 	stderr := cmd.ErrOrStderr()
-	capture.WriteRisk(stderr, text.TerminalOf(stderr), target, o.budget)
+	writeRisk(stderr, target, o.budget)
 	if o.yes {
 		return nil
 	}
@@ -141,7 +141,7 @@ func (o *processOptions) agree(cmd *cobra.Command, target probe.Target) error {
 }
 
 // capture attaches between two readings of the cluster.
-func (o *processOptions) capture(cmd *cobra.Command, tracer *capture.Tracer, flags *sourceFlags) (*capture.Report, error) {
+func (o *processOptions) capture(cmd *cobra.Command, tracer *capture.Tracer, flags *sourceFlags) (*capture.Capture, error) {
 	request := capture.Request{Focus: probe.Focus(o.job), Budget: o.budget}
 	if namespace := *flags.kube.Namespace; namespace != "" && o.job != "" && !strings.Contains(o.job, "/") {
 		request.Focus = probe.Focus(namespace + "/" + o.job)
@@ -151,21 +151,18 @@ func (o *processOptions) capture(cmd *cobra.Command, tracer *capture.Tracer, fla
 	if !o.noCompare {
 		before, unread = readCluster(cmd, flags)
 	}
-	captured, err := tracer.Capture(cmd.Context(), request)
-	if err != nil {
-		return nil, err
-	}
-	result := &capture.Report{Capture: captured, Target: tracer.Target}
-	if o.noCompare || len(captured.Sessions) == 0 || cmd.Context().Err() != nil {
-		return result, nil
+	result, err := tracer.Capture(cmd.Context(), request)
+	if err != nil || o.noCompare || len(result.Sessions) == 0 || cmd.Context().Err() != nil {
+		return result, err
 	}
 	if unread == nil {
 		after, unread = readCluster(cmd, flags)
 	}
 	if unread != nil {
-		result.NotCompared, _, _ = strings.Cut(unread.Error(), "\n")
+		firstLine, _, _ := strings.Cut(unread.Error(), "\n")
+		result.Comparison = &capture.Comparison{Failure: firstLine}
 	} else {
-		result.Compare(before, after)
+		result.Comparison = capture.Compare(result.Sessions[len(result.Sessions)-1], before, after)
 	}
 	return result, nil
 }
@@ -179,8 +176,8 @@ func readCluster(cmd *cobra.Command, flags *sourceFlags) (capture.Reading, error
 	return capture.Reading{Input: src.Input(), Origin: src.Origin()}, nil
 }
 
-func (o *processOptions) keep(w io.Writer, result *capture.Report) error {
-	if err := capture.Write(o.traceOut, result.Sessions, result.Notes(time.Now())); err != nil {
+func (o *processOptions) keep(w io.Writer, result *capture.Capture) error {
+	if err := capture.Write(o.traceOut, result.Sessions, captureNotes(result, time.Now())); err != nil {
 		return fmt.Errorf("--trace-out: %w", err)
 	}
 	fmt.Fprintf(w, "\nRead it with replay, trace show or explain:\n  %s\n", text.Safe(text.Command("kubectl", "vcdebug", "replay", "--trace", o.traceOut)))

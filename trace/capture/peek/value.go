@@ -20,7 +20,9 @@ type Value struct {
 
 // Undescribed stands for a type that the debug information omits, as Go 1.25's
 // does if no variable has it. Such a value is an error only once it is decoded.
-var Undescribed godwarf.Type = &godwarf.UnspecifiedType{BasicType: godwarf.BasicType{CommonType: godwarf.CommonType{Name: "undescribed type"}}}
+var Undescribed godwarf.Type = &godwarf.UnspecifiedType{
+	BasicType: godwarf.BasicType{CommonType: godwarf.CommonType{Name: "undescribed type"}},
+}
 
 // Code is the address at which a function value's code begins, or 0.
 type Code uint64

@@ -48,7 +48,8 @@ func checkAttachable(pid int) error {
 	leader, err := readStatus(procPath(pid, "status"))
 	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ESRCH):
-		return fmt.Errorf("there is no process %d here; from another container, share the scheduler's process namespace (kubectl debug --target)", pid)
+		return fmt.Errorf("there is no process %d here; from another container, "+
+			"share the scheduler's process namespace (kubectl debug --target)", pid)
 	case err != nil:
 		return err
 	case leader["Tgid"] != strconv.Itoa(pid):

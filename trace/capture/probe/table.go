@@ -57,7 +57,8 @@ func (f Focus) Warning() trace.Event {
 // Unread returns the event, under a session's opening, that says what a
 // capture lacks.
 func Unread(subject, message string) trace.Event {
-	return trace.Event{Kind: trace.KindWarning, Depth: 1, Detail: &trace.Warning{Code: trace.CodeUnreadable, Subject: subject, Message: message}}
+	warning := &trace.Warning{Code: trace.CodeUnreadable, Subject: subject, Message: message}
+	return trace.Event{Kind: trace.KindWarning, Depth: 1, Detail: warning}
 }
 
 // Shape pairs a type of the process with one that it is decoded into.

@@ -26,11 +26,12 @@ var nodeRules = map[string]trace.Reason{
 	"node(s) had volume node affinity conflict":                                     {Code: trace.CodeVolumeAffinity},
 	"node(s) didn't find available persistent volumes to bind":                      {Code: trace.CodeNoVolumeToBind},
 	"node(s) had no available disk":                                                 {Code: trace.CodeDiskConflict},
-	"node group affinity not specified":                                             {Code: trace.CodeNodeGroup, Plugin: "nodegroup"},
-	"node group label not found":                                                    {Code: trace.CodeNodeGroup, Plugin: "nodegroup"},
-	"node does not satisfy the node group affinity":                                 {Code: trace.CodeNodeGroup, Plugin: "nodegroup"},
-	"the CPU load of the node exceeds the upper limit.":                             {Code: trace.CodeNodeLoad, Plugin: "usage", Subject: "cpu"},
-	"the memory load of the node exceeds the upper limit.":                          {Code: trace.CodeNodeLoad, Plugin: "usage", Subject: "memory"},
+
+	"node group affinity not specified":                    {Code: trace.CodeNodeGroup, Plugin: "nodegroup"},
+	"node group label not found":                           {Code: trace.CodeNodeGroup, Plugin: "nodegroup"},
+	"node does not satisfy the node group affinity":        {Code: trace.CodeNodeGroup, Plugin: "nodegroup"},
+	"the CPU load of the node exceeds the upper limit.":    {Code: trace.CodeNodeLoad, Plugin: "usage", Subject: "cpu"},
+	"the memory load of the node exceeds the upper limit.": {Code: trace.CodeNodeLoad, Plugin: "usage", Subject: "memory"},
 }
 
 func nodeRefusal(statuses []fitStatus) trace.Refusal {

@@ -100,7 +100,8 @@ func (r *recorder) describeOpening(session *sessionState, plugins []*trace.Regis
 		r.opening = append(r.opening, r.focus.Warning())
 	}
 	if len(r.jobs) > maxValidityJobs {
-		r.noteMissing("validity", fmt.Sprintf("with more than %d jobs, those passed over for having too few pods are not traced", maxValidityJobs))
+		r.noteMissing("validity",
+			fmt.Sprintf("with more than %d jobs, those passed over for having too few pods are not traced", maxValidityJobs))
 	}
 	for _, gap := range r.gaps {
 		r.noteMissing(trace.UnseenCache, gap)
@@ -108,12 +109,12 @@ func (r *recorder) describeOpening(session *sessionState, plugins []*trace.Regis
 }
 
 // noteMissing notes, once, something that the capture does not show.
-func (d *recording) noteMissing(subject, message string) {
-	if !slices.ContainsFunc(d.opening, func(e trace.Event) bool {
+func (r *recording) noteMissing(subject, message string) {
+	if !slices.ContainsFunc(r.opening, func(e trace.Event) bool {
 		warning, ok := e.Detail.(*trace.Warning)
 		return ok && warning.Message == message
 	}) {
-		d.opening = append(d.opening, probe.Unread(subject, message))
+		r.opening = append(r.opening, probe.Unread(subject, message))
 	}
 }
 
@@ -148,12 +149,11 @@ func (r *recorder) closing(struct{}) {
 func (r *recorder) closed(struct{}) {
 	waited := r.waited()
 	for _, name := range slices.Sorted(maps.Keys(r.jobs)) {
-		j := r.jobs[name]
-		if !r.focus.Includes(j.group) {
+		if !r.follows(name) {
 			continue
 		}
-		if status := j.status(); waited[name] || status.Phase != status.Was || status.Gang.Ready < status.Gang.Minimum {
-			r.add(1, trace.Event{Kind: trace.KindJobStatus, Queue: j.queue, Job: name, Detail: status})
+		if status := r.jobs[name].status(); waited[name] || status.Phase != status.Was || status.Gang.Ready < status.Gang.Minimum {
+			r.add(1, trace.Event{Kind: trace.KindJobStatus, Queue: r.jobs[name].queue, Job: name, Detail: status})
 		}
 	}
 	r.finished, r.recording = append(r.finished, r.recording), recording{}
@@ -209,14 +209,14 @@ func (r *recorder) Sessions(cutShort string) []*trace.Session {
 	return sessions
 }
 
-func (d *recording) session() *trace.Session {
-	origin := cluster.Origin{Unread: d.unread()}
-	origin.Warn(cluster.WarnUnread, d.gaps...)
+func (r *recording) session() *trace.Session {
+	origin := cluster.Origin{Unread: r.unread()}
+	origin.Warn(cluster.WarnUnread, r.gaps...)
 	return &trace.Session{
-		Input:    cluster.Input{Cluster: d.cluster(d.began), Setup: d.setup, Now: d.began},
+		Input:    cluster.Input{Cluster: r.cluster(r.began), Setup: r.setup, Now: r.began},
 		Origin:   origin,
-		Events:   slices.Concat(d.opening, d.events),
-		Nodes:    d.nodeNames,
-		Refusals: d.refusals.list,
+		Events:   slices.Concat(r.opening, r.events),
+		Nodes:    r.nodeNames,
+		Refusals: r.refusals.list,
 	}
 }

@@ -71,7 +71,8 @@ func (r *recorder) attempt(node string, operations []operation) {
 				later = append(later, other.InitResreq)
 			}
 		}
-		r.addStep(underAttempt, trace.KindEvict, victim, node, trace.Step{Share: r.limiters.share(r.queueOf(victim), later...), For: r.task.pod()})
+		share := r.limiters.share(r.queueOf(victim), later...)
+		r.addStep(underAttempt, trace.KindEvict, victim, node, trace.Step{Share: share, For: r.task.pod()})
 	}
 }
 
