@@ -126,7 +126,7 @@ func TestEveryFieldOfASessionIsCarried(t *testing.T) {
 func TestEveryFieldOfASummaryIsCarried(t *testing.T) {
 	h := head{kind: recordSession, summary: *filled[Summary](new(filler))}
 	h.summary.Failed, h.summary.Run, h.stamp.timing.Total = 0, 0, h.summary.Duration // A reader derives the first two.
-	if diff := cmp.Diff(h.summary, must(parseRecord(h.frame(), 0)).summary); diff != "" {
+	if diff := cmp.Diff(h.summary, must(parseRecord(new(wire.Coder), h.frame(), 0)).summary); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

@@ -221,9 +221,10 @@ type record struct {
 	skipped bool
 }
 
-// parseRecord decodes a head, given with its length, that stands at offset.
-func parseRecord(framed []byte, offset int64) (*record, error) {
-	r, c := &record{offset: offset, framed: framed}, wire.NewDecoder(framed[lengthSize:])
+// parseRecord has c decode a head, given with its length, that stands at offset.
+func parseRecord(c *wire.Coder, framed []byte, offset int64) (*record, error) {
+	r := &record{offset: offset, framed: framed}
+	c.Decode(framed[lengthSize:])
 	r.code(c)
 	if err := c.Finish(); err != nil {
 		return nil, malformed("a record", err)

@@ -6,6 +6,8 @@ import (
 	"hash/crc32"
 	"io"
 	"slices"
+
+	"github.com/vcdebug/vcdebug/trace/wire"
 )
 
 // readAhead is how much a scan fetches at once: over a network, each read is
@@ -20,6 +22,7 @@ type segmentReader struct {
 	ahead  int64
 	start  int64
 	window []byte
+	heads  wire.Coder
 }
 
 func (r *segmentReader) bytes(offset, length int64) ([]byte, error) {
@@ -55,7 +58,7 @@ func (r *segmentReader) record(offset int64) (*record, error) {
 	if le.Uint32(whole[framedSize:]) != headChecksum(whole[:framedSize], offset) {
 		return nil, errChecksum
 	}
-	found, err := parseRecord(whole[:framedSize], offset)
+	found, err := parseRecord(&r.heads, whole[:framedSize], offset)
 	if err == nil && found.end > r.Size {
 		return nil, errCut
 	}
@@ -104,11 +107,12 @@ func (r *segmentReader) index() (index *record, records []*record, err error) {
 
 // parseIndex lays the heads end to end; they must reach the index exactly.
 func parseIndex(heads []byte, indexOffset int64) ([]*record, error) {
+	var c wire.Coder
 	var records []*record
 	offset := int64(headerSize)
 	for len(heads) >= lengthSize && offset < indexOffset {
 		size := min(lengthSize+int(le.Uint16(heads)), len(heads))
-		next, err := parseRecord(heads[:size], offset)
+		next, err := parseRecord(&c, heads[:size], offset)
 		if err != nil {
 			return nil, err
 		}

@@ -2,29 +2,12 @@ package wire
 
 import (
 	"slices"
-	"unsafe"
 )
 
 // A table numbers a message's strings in the order of their first use.
 type table struct {
 	numbers map[string]uint64
 	strings []string
-	// recent saves hashing: a session uses the same few strings again and again.
-	recent *[recentSlots]numbered
-}
-
-const recentSlots = 1 << 10
-
-type numbered struct {
-	s      string
-	number uint64
-}
-
-// slotFor picks a slot by where s lies in memory. That only decides how fast
-// its number is found, never which it is.
-func (t *table) slotFor(s string) *numbered {
-	address := uint64(uintptr(unsafe.Pointer(unsafe.StringData(s))))
-	return &t.recent[address*0x9e3779b97f4a7c15>>32%recentSlots]
 }
 
 // References below firstKnown need no table.
@@ -82,25 +65,18 @@ func (t *table) encode(c *Coder, s string, fromEnd bool) {
 		c.put(emptyString)
 		return
 	}
-	if t.numbers == nil {
-		t.numbers, t.recent = map[string]uint64{}, new([recentSlots]numbered)
-	}
-	slot := t.slotFor(s)
-	if slot.s != s {
-		number, known := t.numbers[s]
-		if !known {
-			*slot = numbered{s, uint64(len(t.numbers))}
-			t.numbers[s] = slot.number
-			c.put(newString)
-			Text(c, &s)
-			return
+	switch number, known := t.numbers[s]; {
+	case !known:
+		if t.numbers == nil {
+			t.numbers = map[string]uint64{}
 		}
-		*slot = numbered{s, number}
-	}
-	if fromEnd {
-		c.put(firstKnown + uint64(len(t.numbers)) - 1 - slot.number)
-	} else {
-		c.put(firstKnown + slot.number)
+		t.numbers[s] = uint64(len(t.numbers))
+		c.put(newString)
+		Text(c, &s)
+	case fromEnd:
+		c.put(firstKnown + uint64(len(t.numbers)) - 1 - number)
+	default:
+		c.put(firstKnown + number)
 	}
 }
 

@@ -54,9 +54,20 @@ type Coder struct {
 
 // NewDecoder returns a Coder that decodes message and does not retain it.
 func NewDecoder(message []byte) *Coder {
-	c := &Coder{decoding: true}
-	c.readExtensions(c.readStreams(message))
+	c := new(Coder)
+	c.Decode(message)
 	return c
+}
+
+// Decode makes c a decoder of another message. That saves allocations where
+// there are many small ones.
+func (c *Coder) Decode(message []byte) {
+	// An absent extension has no state, and the next message is likely to lack it too.
+	*c = Coder{decoding: true, extensions: slices.DeleteFunc(c.extensions, func(e *Coder) bool { return !e.absent })}
+	if rest := c.readStreams(message); len(rest) > 0 {
+		c.extensions = nil
+		c.readExtensions(rest)
+	}
 }
 
 func (c *Coder) readStreams(message []byte) (rest []byte) {
