@@ -25,6 +25,9 @@ type History interface {
 	Notes() []Note
 	// Damage lists what has so far been found unreadable.
 	Damage() []Damage
+	// Check reads all of it, after which Damage is complete. Its error is a
+	// failure to read, never damage.
+	Check() error
 }
 
 // ErrNoSession reports a session that a History does not hold, or no longer.

@@ -74,8 +74,8 @@ func loggedWith(t *testing.T, s *Session, edit func(w *Writer)) *Log {
 
 func expectSkipped(t *testing.T, s *Session, want ...string) {
 	t.Helper()
-	doubted := slices.Contains(s.Origin.Doubts, cluster.Doubt{Code: doubtSkipped})
-	if some := len(want) > 0; !slices.Equal(s.Skipped, want) || doubted != some || s.Origin.Warned(warnSkipped) != some {
+	doubted := slices.Contains(s.Origin.Doubts, cluster.Doubt{Code: cluster.DoubtSkipped})
+	if some := len(want) > 0; !slices.Equal(s.Skipped, want) || doubted != some || s.Origin.Warned(cluster.WarnSkipped) != some {
 		t.Errorf("skipped %q, want %q; the origin is %+v", s.Skipped, want, s.Origin)
 	}
 }
@@ -281,7 +281,7 @@ func TestANewerFormatAmongOthersIsNoDamage(t *testing.T) {
 		if !slices.ContainsFunc(l.Notes(), func(n Note) bool { return n.Kind == NoteSkipped && strings.HasSuffix(n.Text, refusal) }) {
 			t.Errorf("notes: %v", l.Notes())
 		}
-		if s := must(Latest(l)); s.ID != 12 || !s.Origin.Warned(warnSkipped) {
+		if s := must(Latest(l)); s.ID != 12 || !s.Origin.Warned(cluster.WarnSkipped) {
 			t.Errorf("session %d, from %+v", s.ID, s.Origin)
 		}
 	})

@@ -82,8 +82,7 @@ func (l *Log) blame(s *segment, offset int64, err error) error {
 	return d
 }
 
-// Check tests every checksum of the log, after which [Log.Damage] is complete.
-// Its error is a failure to read, never damage.
+// Check implements [History] by testing every checksum.
 func (l *Log) Check() error {
 	l.mu.Lock()
 	segments := slices.Clone(l.segments)

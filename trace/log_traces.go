@@ -96,22 +96,18 @@ func (l *Log) elect() {
 	}
 }
 
-const (
-	warnSkipped  cluster.WarningCode = "Skipped"
-	doubtSkipped cluster.DoubtCode   = "Skipped"
-)
-
 // warn tells a session's reader what it lacks, and of others in its folder
 // that could be taken for newer ones.
 func (l *Log) warn(s *Session, summary Summary) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if len(s.Skipped) > 0 {
-		s.Origin.Warn(warnSkipped, "A later release recorded this session, and some of its "+text.List(s.Skipped, 5)+" were skipped. Upgrade vcdebug.")
-		s.Origin.Doubts = append(slices.Clip(s.Origin.Doubts), cluster.Doubt{Code: doubtSkipped})
+		s.Origin.Warn(cluster.WarnSkipped,
+			"A later release recorded this session, and some of its "+text.List(s.Skipped, 5)+" were skipped. Upgrade vcdebug.")
+		s.Origin.Doubts = append(slices.Clip(s.Origin.Doubts), cluster.Doubt{Code: cluster.DoubtSkipped})
 	}
 	if at := slices.IndexFunc(l.segments, func(s *segment) bool { return s.newer() != nil }); at >= 0 {
-		s.Origin.Warn(warnSkipped, fmt.Sprintf("Part of the trace is left out: %v.", l.segments[at].newer()))
+		s.Origin.Warn(cluster.WarnSkipped, fmt.Sprintf("Part of the trace is left out: %v.", l.segments[at].newer()))
 	}
 	if others := len(l.aside); others > 0 {
 		s.Origin.Warn(cluster.WarnMixedTraces,

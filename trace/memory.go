@@ -87,3 +87,6 @@ func (m *Memory) Notes() []Note { return nil }
 
 // Damage implements [History].
 func (m *Memory) Damage() []Damage { return nil }
+
+// Check implements [History].
+func (m *Memory) Check() error { return nil }

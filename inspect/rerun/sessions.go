@@ -23,6 +23,8 @@ type SessionDiff struct {
 	Setup []FieldChange `json:"setup"`
 	// Objects has the kinds with the fewest changes first, as those tell most.
 	Objects []ObjectChange `json:"objects"`
+	// Skipped is set if a later release recorded more of either than was compared.
+	Skipped bool `json:"skipped,omitempty"`
 	*Diff
 }
 
@@ -39,7 +41,7 @@ func CompareSessions(before, after *trace.Session) *SessionDiff {
 	return &SessionDiff{
 		Source: after.Origin, Before: before.ID, After: after.ID, Seconds: after.Input.Now.Sub(before.Input.Now).Seconds(),
 		Setup: setupChanges(before.Input, after.Input), Objects: objectChanges(before.Input.Cluster, after.Input.Cluster),
-		Diff: decisionChanges(before, after),
+		Skipped: len(before.Skipped)+len(after.Skipped) > 0, Diff: decisionChanges(before, after),
 	}
 }
 

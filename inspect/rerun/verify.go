@@ -50,10 +50,8 @@ type Mismatch struct {
 // Verify tests every checksum of h, and runs the listed sessions again. It
 // calls progress with the number done before each.
 func Verify(ctx context.Context, h trace.History, list *trace.List, progress func(done int)) (*Verification, error) {
-	if log, ok := h.(interface{ Check() error }); ok {
-		if err := log.Check(); err != nil {
-			return nil, err
-		}
+	if err := h.Check(); err != nil {
+		return nil, err
 	}
 	v := &Verification{Source: list.Source, Sessions: len(list.Sessions), Mismatches: []Mismatch{}, Runs: list.Runs}
 	var last *scheduler.Scheduler

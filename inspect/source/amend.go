@@ -37,12 +37,6 @@ func (l *amendedLog) Session(id uint64) (*trace.Session, error) {
 	return session, nil
 }
 
-// isLatest reports whether the session stands for the present.
-func isLatest(session *trace.Session, log trace.History) bool {
-	all := log.Summaries()
-	return len(all) > 0 && all[len(all)-1].ID == session.ID
-}
-
 func markOutOfDate(origin *cluster.Origin, warning string) {
 	origin.Warn(cluster.WarnOutOfDate, warning)
 	origin.Doubts = append(slices.Clip(origin.Doubts), cluster.Doubt{Code: cluster.DoubtOutOfDate})

@@ -84,7 +84,7 @@ func doubtLag(r *recorder) amendment {
 		lag = errors.New("this replica does not hold the lease")
 	}
 	return func(session *trace.Session, log trace.History) {
-		if lag != nil && session.ID <= last && isLatest(session, log) {
+		if lag != nil && session.ID <= last && trace.IsLatest(log, session) {
 			markOutOfDate(&session.Origin, fmt.Sprintf("The trace may be out of date: %v.", lag))
 		}
 	}
@@ -118,7 +118,7 @@ func openRecorder(ctx context.Context, client *live.Client, installation *instal
 		}
 		session.Origin.Doubts = slices.Concat(session.Origin.Doubts, installation.shadowDoubts())
 		// A shadow places what it can whether or not the real scheduler runs.
-		if isLatest(session, log) {
+		if trace.IsLatest(log, session) {
 			session.Origin.SchedulerDown = installation.scheduler.down(added.reading.Load().Objects)
 		}
 	}

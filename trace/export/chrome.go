@@ -1,7 +1,6 @@
 package export
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"iter"
@@ -22,9 +21,8 @@ const leastStep = 10 * time.Nanosecond
 
 // WriteChrome writes Chrome's trace format, which Perfetto opens. Sessions
 // have their true start and length. Events are not timed, so each gets an equal
-// part of its session: width is a count of steps. It returns how many sessions
-// could not be read.
-func (x *Export) WriteChrome(w io.Writer) (lost int, err error) {
+// part of its session: width is a count of steps.
+func (x *Export) WriteChrome(w io.Writer) error {
 	c := &chrome{stream: stream{to: w}}
 	if len(x.List.Sessions) > 0 {
 		c.origin = x.List.Sessions[0].Time
@@ -32,10 +30,11 @@ func (x *Export) WriteChrome(w io.Writer) (lost int, err error) {
 	c.write(`{"traceEvents":[`)
 	c.nameTrack(sessionTrack, "sessions (an event's width counts its steps, not its time)")
 	c.nameTrack(outcomeTrack, "results and notes")
-	if lost, err = x.run(c, &c.stream); err == nil {
-		c.write("\n]}\n")
+	if err := x.run(c, &c.stream); err != nil {
+		return err
 	}
-	return lost, cmp.Or(err, c.err)
+	c.write("\n]}\n")
+	return c.err
 }
 
 type chrome struct {

@@ -22,6 +22,11 @@ type Export struct {
 	Selection trace.Selection
 	// Tables adds every node's row to each filter event.
 	Tables bool
+
+	// Writing sets the rest. Lost counts the sessions that could not be read, and
+	// Skipped is set if a later release recorded more than was written.
+	Lost    int
+	Skipped bool
 }
 
 // A format writes what an Export reads.
@@ -30,19 +35,20 @@ type format interface {
 	note(n trace.Note)
 }
 
-// run passes every readable session to f, and returns how many were not.
-func (x *Export) run(f format, out *stream) (lost int, err error) {
+// run passes every readable session to f.
+func (x *Export) run(f format, out *stream) error {
 	notes := x.List.Notes
 	writeNotesBefore := func(id uint64) {
 		for ; len(notes) > 0 && notes[0].After < id; notes = notes[1:] {
 			f.note(notes[0])
+			x.Skipped = x.Skipped || notes[0].Kind == trace.NoteSkipped
 		}
 	}
 	for _, summary := range x.List.Sessions {
 		writeNotesBefore(summary.ID)
 		s, err := x.History.Events(summary.ID)
 		if trace.IsLost(err) {
-			lost++
+			x.Lost++
 			continue
 		}
 		results, resultsErr := x.History.Results(summary.ID)
@@ -50,12 +56,13 @@ func (x *Export) run(f format, out *stream) (lost int, err error) {
 			resultsErr = nil // The history's Damage tells of it.
 		}
 		if err := cmp.Or(err, resultsErr, out.err); err != nil {
-			return lost, err
+			return err
 		}
+		x.Skipped = x.Skipped || len(s.Skipped) > 0
 		f.session(s, summary, Events(s, x.Selection.Events(s), x.Tables), results)
 	}
 	writeNotesBefore(math.MaxUint64)
-	return lost, out.err
+	return out.err
 }
 
 // A stream writes JSON values a line at a time, and keeps its first error.
@@ -79,8 +86,8 @@ func (s *stream) write(data string) {
 }
 
 // WriteLines writes JSON Lines: an object for each session, event, result and
-// note, told apart by "type". It returns how many sessions could not be read.
-func (x *Export) WriteLines(w io.Writer) (lost int, err error) {
+// note, told apart by "type".
+func (x *Export) WriteLines(w io.Writer) error {
 	l := &lines{stream{to: w}}
 	return x.run(l, &l.stream)
 }

@@ -27,7 +27,9 @@ func goldenExport() *Export {
 func TestEveryLineOfAnExportIsJSON(t *testing.T) {
 	var out bytes.Buffer
 	export, counts := goldenExport(), map[string]int{}
-	must(export.WriteLines(&out))
+	if err := export.WriteLines(&out); err != nil {
+		t.Fatal(err)
+	}
 	for line := range bytes.Lines(out.Bytes()) {
 		var object struct{ Type string }
 		if err := json.Unmarshal(line, &object); err != nil {
@@ -46,7 +48,9 @@ func TestEveryLineOfAnExportIsJSON(t *testing.T) {
 // Perfetto drops a slice that overlaps another without lying within it.
 func TestChromeSlicesNest(t *testing.T) {
 	var out bytes.Buffer
-	must(goldenExport().WriteChrome(&out))
+	if err := goldenExport().WriteChrome(&out); err != nil {
+		t.Fatal(err)
+	}
 	var file struct {
 		TraceEvents []struct {
 			Ph, Name string

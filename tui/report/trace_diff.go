@@ -20,6 +20,9 @@ const (
 func SessionDiff(w io.Writer, term text.Terminal, d *rerun.SessionDiff, verbose bool) {
 	term = term.Wrapping()
 	before, after := fmt.Sprint("session ", d.Before), fmt.Sprint("session ", d.After)
+	if d.Skipped {
+		fmt.Fprintf(w, "%s\n\n", text.Hang(term.Warn("Warning:")+" ", LaterRelease, term.Width))
+	}
 	fmt.Fprintln(w, term.Bold("From "+before+" to "+after+", in the input"))
 	if len(d.Setup)+len(d.Objects) == 0 {
 		fmt.Fprintln(w, "  nothing changed but the time")

@@ -94,8 +94,8 @@ func TestDamageFailsVerifyAndSparesTheRest(t *testing.T) {
 	}
 	var out bytes.Buffer
 	export := export.Export{History: log, List: trace.NewList(log, cluster.Origin{}, trace.Range{})}
-	if lost := orPanic(export.WriteLines(&out)); lost != 1 || !strings.HasPrefix(out.String(), `{"type":"session","session":2,`) {
-		t.Errorf("%d lost; the export begins %.60s", lost, &out)
+	if err := export.WriteLines(&out); err != nil || export.Lost != 1 || !strings.HasPrefix(out.String(), `{"type":"session","session":2,`) {
+		t.Errorf("%d lost; the export begins %.60s", export.Lost, &out)
 	}
 }
 
@@ -165,8 +165,16 @@ func TestAnEarlierReleaseIsHeldToItsDecisions(t *testing.T) {
 func TestWhatALaterReleaseRecordedIsNeitherSoundNorUnsound(t *testing.T) {
 	s := traced(scale.Burst, scheduler.Options{})
 	s.Skipped = []string{"settings"}
-	if v, said := verify(trace.NewMemory(s)); v.OK || v.Verified != 0 || !strings.HasPrefix(said, "Not verified:") {
+	h := trace.NewMemory(s)
+	if v, said := verify(h); v.OK || v.Verified != 0 || !strings.HasPrefix(said, "Not verified:") {
 		t.Error(said)
+	}
+	var diff, lines strings.Builder
+	report.SessionDiff(&diff, text.Terminal{Width: 200}, rerun.CompareSessions(s, traced(scale.Burst, scheduler.Options{})), false)
+	x := export.Export{History: h, List: trace.NewList(h, cluster.Origin{}, trace.Range{})}
+	err := x.WriteLines(&lines)
+	if err != nil || !x.Skipped || !strings.Contains(lines.String(), `"skipped":["settings"]`) || !strings.Contains(diff.String(), "later release") {
+		t.Errorf("%v; the export begins %.300s, and the diff is:\n%s", err, &lines, &diff)
 	}
 }
 

@@ -8,6 +8,9 @@ import (
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
+// LaterRelease warns of an answer from a trace that was read only in part.
+const LaterRelease = "A later release recorded more than this one reads, and that part was skipped. Upgrade vcdebug."
+
 // maxMismatches bounds those that the text lists.
 const maxMismatches = 5
 
@@ -34,7 +37,7 @@ func Verification(w io.Writer, term text.Terminal, v *rerun.Verification) {
 		say("Recorded by another release, so not compared event for event: %s.", text.Count(v.ByDecisions, "session"))
 	}
 	if v.Skipped {
-		say("A later release recorded a part of this trace, which this one cannot check: upgrade vcdebug.")
+		say("%s", LaterRelease)
 	}
 	if v.Captured > 0 {
 		say("Not run again, being captured only in part: %s.", text.Count(v.Captured, "session"))

@@ -36,7 +36,7 @@ func addRangeFlags(cmd *cobra.Command) *sessionRange {
 	cmd.Flags().Lookup("session").Usage = "Take only the session of this `number`"
 	cmd.Flags().Uint64Var(&r.From, "from", 0, "Begin at the session of this `number`")
 	cmd.Flags().Uint64Var(&r.To, "to", 0, "End at the session of this `number`")
-	cmd.Flags().IntVar(&r.Last, "last", 0, "Take only this `many` of the newest sessions")
+	cmd.Flags().IntVar(&r.Last, "last", 0, "Take only the newest `N` sessions")
 	return r
 }
 

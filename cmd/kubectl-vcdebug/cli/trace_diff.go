@@ -81,16 +81,23 @@ func diffSessions(src *opened, id uint64) (*rerun.SessionDiff, error) {
 }
 
 // lastDifferent returns the last session before id with other events or, if
-// its run has none, the first of that run.
+// its run has none, the first of that run. It passes over those that the scheduler made up.
 func lastDifferent(summaries []trace.Summary, id uint64) (found uint64) {
-	for i, s := range summaries {
+	var previous trace.Summary
+	differs := false
+	for _, s := range summaries {
+		differs = differs || !s.Repeats
 		switch {
-		case i == 0 || s.ID > id:
-		case s.Run != summaries[i-1].Run:
+		case s.ID > id:
+			return found
+		case s.Synthetic != "" && s.ID != id:
+			continue
+		case s.Run != previous.Run:
 			found = 0
-		case found == 0 || !s.Repeats:
-			found = summaries[i-1].ID
+		case found == 0 || differs:
+			found = previous.ID
 		}
+		previous, differs = s, false
 	}
 	return found
 }

@@ -31,7 +31,7 @@ func newTraceExportCommand() *cobra.Command {
 	tables := cmd.Flags().Bool("tables", false, "Add every node's verdict and scores to each filter event")
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{"jsonl", "chrome"}, cobra.ShellCompDirectiveNoFileComp))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		write, known := map[string]func(*export.Export, io.Writer) (int, error){
+		write, known := map[string]func(*export.Export, io.Writer) error{
 			"jsonl": (*export.Export).WriteLines, "chrome": (*export.Export).WriteChrome,
 		}[*format]
 		if !known {
@@ -41,15 +41,19 @@ func newTraceExportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := resolveSelection(selection, src); err != nil {
+		if err := resolveSelection(selection, src, list.Sessions); err != nil {
 			return err
 		}
 		w := bufio.NewWriter(cmd.OutOrStdout())
-		lost, err := write(&export.Export{History: history, List: list, Selection: *selection, Tables: *tables}, w)
+		x := &export.Export{History: history, List: list, Selection: *selection, Tables: *tables}
+		err = write(x, w)
 		stderr := cmd.ErrOrStderr()
 		report.Damage(stderr, text.TerminalOf(stderr), history.Damage())
-		if err == nil && lost > 0 {
-			err = fmt.Errorf("%s could not be read; the rest were written", text.Count(lost, "session"))
+		if x.Skipped {
+			fmt.Fprintln(stderr, "Warning:", report.LaterRelease)
+		}
+		if err == nil && x.Lost > 0 {
+			err = fmt.Errorf("%s could not be read; the rest were written", text.Count(x.Lost, "session"))
 		}
 		return errors.Join(err, w.Flush())
 	}

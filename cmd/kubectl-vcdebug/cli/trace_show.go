@@ -25,27 +25,33 @@ func addSelectionFlags(cmd *cobra.Command) *trace.Selection {
 	cmd.Flags().StringVar(&sel.Queue, "queue", "", "Keep the events of the queue with this `name`")
 	cmd.Flags().StringVar(&sel.Node, "node", "", "Keep the choices, steps and attempts on the node with this `name`")
 	cmd.Flags().StringVar(&sel.Action, "action", "", "Keep the events of the action with this `name`, or of open or close")
-	cmd.Flags().IntVar(&sel.Depth, "depth", 0, "Keep only this `many` levels of the tree")
+	cmd.Flags().IntVar(&sel.Depth, "depth", 0, "Keep only `N` levels of the tree")
 	return sel
 }
 
-// resolveSelection turns the names that a user gave into those that events carry.
-func resolveSelection(sel *trace.Selection, src *opened) error {
+// resolveSelection turns the names that a user gave into those that events
+// carry. A job is looked for among the given sessions, and then in the chosen one.
+func resolveSelection(sel *trace.Selection, src *opened, among []trace.Summary) error {
 	if sel.Depth < 0 {
 		return errors.New("--depth cannot be negative")
 	}
-	namespace := src.namespace
-	if sel.Pod = strings.TrimPrefix(sel.Pod, "pod/"); sel.Pod != "" && namespace != "" && !strings.Contains(sel.Pod, "/") {
-		sel.Pod = namespace + "/" + sel.Pod
+	sel.Pod = strings.TrimPrefix(sel.Pod, "pod/")
+	if sel.Pod != "" && src.namespace != "" && !strings.Contains(sel.Pod, "/") {
+		sel.Pod = src.namespace + "/" + sel.Pod
 	}
 	if sel.Job == "" {
 		return nil
+	}
+	group, err := findGroup(src, among, sel.Job)
+	if err != nil || group != "" {
+		sel.Job = group
+		return err
 	}
 	inspector, err := src.Inspector()
 	if err != nil {
 		return err
 	}
-	switch w, err := inspector.Find(namespace, sel.Job); {
+	switch w, err := inspector.Find(src.namespace, sel.Job); {
 	case err != nil:
 		return err
 	case w.Group == "":
@@ -54,6 +60,43 @@ func resolveSelection(sel *trace.Selection, src *opened) error {
 		sel.Job = w.Group
 		return nil
 	}
+}
+
+// findGroup returns the PodGroup that a name stood for when the sessions last
+// dealt with it, or "". It reads a session's input only if its events name a
+// job that no later session's do.
+func findGroup(src *opened, sessions []trace.Summary, name string) (string, error) {
+	history, err := src.History()
+	if err != nil {
+		return "", err
+	}
+	seen := map[string]bool{"": true}
+	for i, summary := range slices.Backward(sessions) {
+		if summary.Repeats && i > 0 {
+			continue
+		}
+		s, err := history.Events(summary.ID)
+		if err != nil || !slices.ContainsFunc(s.Events, func(e trace.Event) bool { return !seen[e.Job] }) {
+			continue // The export reports what cannot be read.
+		}
+		if s, err = history.Session(summary.ID); err != nil {
+			continue
+		}
+		inspector, err := inspect.New(s, inspect.Options{})
+		if err != nil {
+			return "", err
+		}
+		switch w, err := inspector.Find(src.namespace, name); {
+		case errors.Is(err, inspect.ErrAmbiguous):
+			return "", err
+		case err == nil && w.Group != "":
+			return w.Group, nil
+		}
+		for _, e := range s.Events {
+			seen[e.Job] = true
+		}
+	}
+	return "", nil
 }
 
 // checkSelection refuses a name that the session does not know, which would
@@ -113,7 +156,7 @@ A large session is recorded abridged, with only the best rows of its later table
 	o := &traceShowOptions{output: addOutputFlag(cmd), selection: addSelectionFlags(cmd)}
 	o.source = addSourceFlags(cmd)
 	cmd.Flags().BoolVarP(&o.tree.Verbose, "verbose", "v", false, "Add each plugin's verdict, and the tables of nodes")
-	cmd.Flags().IntVar(&o.tree.Rows, "rows", 5, "Show this `many` nodes of a table, or 0 for all")
+	cmd.Flags().IntVar(&o.tree.Rows, "rows", 5, "Show `N` nodes of a table, or 0 for all")
 	cmd.RunE = o.show
 	return cmd
 }
@@ -161,10 +204,11 @@ func (o *traceShowOptions) read(src *opened) (warnings []string, err error) {
 	if t.Session, err = src.Session(); err != nil {
 		return nil, err
 	}
-	if err := resolveSelection(o.selection, src); err != nil {
+	if err := resolveSelection(o.selection, src, nil); err != nil {
 		return nil, err
 	}
-	if t.Events = o.selection.Events(t.Session); len(t.Events) == 0 {
+	t.Events = o.selection.Events(t.Session)
+	if len(t.Events) == 0 {
 		if err := checkSelection(o.selection, t.Session); err != nil {
 			return nil, err
 		}

@@ -16,7 +16,8 @@ func newTraceVerifyCommand() *cobra.Command {
 		Use:   "verify",
 		Short: "Check a trace, and run its sessions again to compare",
 		Long: `Test every checksum of a trace, then run each session's recorded input again and
-compare the events. The exit status is 1 if anything is damaged or differs.`,
+compare the events; if another release recorded it, only the decisions. The exit
+status is 1 if anything is damaged, differs, or is too new to be checked.`,
 		Example: `  kubectl vcdebug trace verify --trace run
   kubectl vcdebug trace verify --last 20`,
 		Args: cobra.NoArgs,
