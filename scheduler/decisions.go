@@ -4,6 +4,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler/reservation"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -30,19 +31,10 @@ type Placement struct {
 	Node string
 }
 
-// Bind sends a pod to a node.
+// Bind sends a pod to a node, once its reservation is carried out.
 type Bind struct {
 	Placement
-	// Volumes must be bound before the pod is.
-	Volumes []VolumeBinding
-}
-
-// VolumeBinding settles a claim, in the pod's namespace, that waited for its
-// first consumer.
-type VolumeBinding struct {
-	Claim string
-	// Volume is empty if one is to be provisioned for the node.
-	Volume string
+	reservation.Reservation
 }
 
 // Eviction removes a pod from its node to make room for another.

@@ -26,16 +26,13 @@ func (s *Scheduler) Probe(want func(job string) bool) map[string]*Finding {
 func (s *Scheduler) ProbePod(pod *cluster.Pod) *BlockedPod {
 	p := newProber(s, nil)
 	t := session.NewTask(s.index.NewPod(pod))
-	table := p.ssn.TableFor(t, p.modeOf(t))
-	blocked := &BlockedPod{Pods: []*cluster.Pod{pod}, Request: t.Pod.Amounts}
-	if rejection := table.Rejection(); rejection != nil {
-		blocked.Unfit = []trace.Verdict{*rejection}
-		return blocked
+	search := session.Search{Task: t, Table: p.ssn.TableFor(t, p.ssn.ModeOf(t))}
+	if search.Table.PrePredicate() {
+		search.Fitting = search.Table.Filter(t, nil)
 	}
-	if blocked.Fitting = table.Filter(t, nil); blocked.Fitting == 0 {
-		blocked.Survey = p.survey(table, t)
-	}
-	return blocked
+	blocked := p.blocked(search)
+	blocked.Pods = []*cluster.Pod{pod}
+	return &blocked
 }
 
 // prober asks its questions in the middle of an untraced session, and undoes
@@ -74,17 +71,13 @@ func (p *prober) AfterFailedTurn(job *session.Job) {
 	if job.Counts.By[taskstatus.Pending] == 0 {
 		return
 	}
-	tasks := session.NewPriorityQueue(job.Tasks((*session.Task).Pending), p.ssn.CompareTasks).Drain()
-	if orderMatters := p.tryInOrder(f, tasks); orderMatters {
-		f.Reordered = p.reorder(tasks)
+	pending := func() *session.PriorityQueue[*session.Task] {
+		return session.NewPriorityQueue(job.Tasks((*session.Task).Pending), p.ssn.CompareTasks)
 	}
-}
-
-func (p *prober) modeOf(t *session.Task) session.Mode {
-	if t.Pod.BestEffort && !p.ssn.Profile.AllocatesBestEffort {
-		return session.Backfilling
+	outcome := p.tryInOrder(f, pending())
+	if outcome.Failed && outcome.OrderMatters && len(f.Placed) > 0 {
+		f.Reordered = p.reorder(pending().Drain())
 	}
-	return session.Placing
 }
 
 // A fate is what like pods share when they are refused alike.
@@ -93,61 +86,50 @@ type fate struct {
 	byQueue, byNodes bool
 }
 
-// tryInOrder places what it can, whatever the queue says, and notes every
-// refusal. It reports whether another order might place more.
-func (p *prober) tryInOrder(f *Finding, tasks []*session.Task) (orderMatters bool) {
-	trial, errorCache := p.ssn.NewStatement(), p.ssn.NewPredicateErrorCache("allocate")
-	defer trial.UndoTo(0)
-	entries, shapes := map[fate]int{}, map[session.Shape]bool{}
-	var dependent, stranded bool
-	for _, t := range tasks {
-		table := p.ssn.TableFor(t, p.modeOf(t))
-		shapes[table.Shape()], dependent = true, dependent || table.DependsOnOtherNodes()
+// tryInOrder places what it can, whatever the queue says, and notes every refusal.
+func (p *prober) tryInOrder(f *Finding, tasks *session.PriorityQueue[*session.Task]) session.Outcome {
+	placer, entries := session.Placer{Statement: p.ssn.NewStatement()}, map[fate]int{}
+	defer placer.Undo()
+	placer.Found = func(search session.Search) {
+		t := search.Task
 		var refusals []session.Vote
-		if !t.Pod.BestEffort && !p.ssn.Profile.OnePodAPass {
+		if p.ssn.ModeOf(t) == session.Placing && !p.ssn.Profile.OnePodAPass {
 			refusals = p.ssn.AskAllAllocatable(t)
 		}
-		n, fitting := p.find(table, t, errorCache)
-		if key := (fate{table.Shape(), len(refusals) > 0, n == nil}); key.byQueue || key.byNodes {
-			if _, known := entries[key]; !known {
-				entries[key], f.Blocked = len(f.Blocked), append(f.Blocked, p.blocked(table, t, refusals, fitting))
-				f.Blocked[entries[key]].After = len(f.Placed)
-			}
-			f.Blocked[entries[key]].Pods = append(f.Blocked[entries[key]].Pods, t.Pod.Pod)
+		key := fate{search.Table.Shape(), len(refusals) > 0, search.Node == nil}
+		if !key.byQueue && !key.byNodes {
+			return
 		}
-		if n == nil {
-			stranded = true
-			continue
+		if _, known := entries[key]; !known {
+			blocked := p.blocked(search)
+			blocked.Queue, blocked.After = p.checks(refusals), len(placer.Steps())
+			entries[key], f.Blocked = len(f.Blocked), append(f.Blocked, blocked)
 		}
-		trial.Place(table, t, n)
-		f.Placed = append(f.Placed, Placement{t.Pod.Pod, n.Name()})
+		f.Blocked[entries[key]].Pods = append(f.Blocked[entries[key]].Pods, t.Pod.Pod)
 	}
-	return stranded && len(f.Placed) > 0 && (dependent || len(shapes) > 1)
+	outcome := placer.Place(tasks, nil)
+	f.Placed = placementsOf(placer.Steps())
+	return outcome
 }
 
-// find returns the node that allocate would choose, if any, and how many take t.
-func (p *prober) find(table *session.Table, t *session.Task, errorCache session.PredicateErrorCache) (n *session.Node, fitting int) {
-	if table.Rejection() != nil {
-		return nil, 0
-	}
-	if n = table.Nominated(t); n != nil {
-		return n, table.Filter(t, nil)
-	}
-	if t.Pod.BestEffort {
-		errorCache = nil
-	}
-	if fitting = table.Filter(t, errorCache); fitting > 0 {
-		n, _ = table.Choose(t)
-	}
-	return n, fitting
-}
-
-func (p *prober) blocked(table *session.Table, t *session.Task, refusals []session.Vote, fitting int) BlockedPod {
-	blocked := BlockedPod{Request: t.Pod.Amounts, Queue: p.checks(refusals), Fitting: fitting}
-	if rejection := table.Rejection(); rejection != nil {
-		blocked.Unfit = []trace.Verdict{*rejection}
-	} else if fitting == 0 {
+// blocked says what the nodes have against a search's pod.
+func (p *prober) blocked(search session.Search) BlockedPod {
+	table, t := search.Table, search.Task
+	blocked := BlockedPod{Request: t.Pod.Amounts, Fitting: search.Fitting}
+	switch {
+	case table.Rejection() != nil:
+		blocked.Unfit = []trace.Verdict{*table.Rejection()}
+	case search.Node != nil && search.Fitting == 0:
+		blocked.Fitting = table.Filter(t, nil)
+	case search.Fitting == 0:
 		blocked.Survey = p.survey(table, t)
 	}
 	return blocked
+}
+
+func placementsOf(steps []session.Step) (placed []Placement) {
+	for _, step := range steps {
+		placed = append(placed, Placement{step.Task.Pod.Pod, step.Node.Name()})
+	}
+	return placed
 }

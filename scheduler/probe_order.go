@@ -41,7 +41,7 @@ func (p *prober) reorder(tasks []*session.Task) []Placement {
 func (p *prober) pickiestFirst(tasks []*session.Task) []*session.Task {
 	fitting := make(map[*session.Task]int, len(tasks))
 	for _, t := range tasks {
-		fitting[t] = p.ssn.TableFor(t, p.modeOf(t)).Filter(t, nil)
+		fitting[t] = p.ssn.TableFor(t, p.ssn.ModeOf(t)).Filter(t, nil)
 	}
 	return slices.SortedStableFunc(slices.Values(tasks), func(a, b *session.Task) int { return fitting[a] - fitting[b] })
 }
@@ -57,17 +57,12 @@ func tightest(table *session.Table, t *session.Task) *session.Node {
 	})
 }
 
-func (p *prober) placeAll(tasks []*session.Task, pick picker) (placed []Placement) {
-	trial := p.ssn.NewStatement()
-	defer trial.UndoTo(0)
-	for _, t := range tasks {
-		table := p.ssn.TableFor(t, p.modeOf(t))
-		if table.Rejection() != nil || table.Filter(t, nil) == 0 {
-			return nil
-		}
-		n := pick(table, t)
-		trial.Place(table, t, n)
-		placed = append(placed, Placement{t.Pod.Pod, n.Name()})
+// placeAll returns nil unless every task finds a node.
+func (p *prober) placeAll(tasks []*session.Task, pick picker) []Placement {
+	placer := session.Placer{Statement: p.ssn.NewStatement(), Pick: pick, GoOn: func(s session.Search) bool { return s.Node != nil }}
+	defer placer.Undo()
+	if placer.Place(session.InOrder(tasks), nil).Failed {
+		return nil
 	}
-	return placed
+	return placementsOf(placer.Steps())
 }

@@ -16,7 +16,7 @@ import (
 func (s *Scheduler) SurveyPod(pod *cluster.Pod) *Survey {
 	p := newProber(s, nil)
 	t := p.ssn.TaskFor(s.index.NewPod(pod))
-	table := p.ssn.TableFor(t, p.modeOf(t))
+	table := p.ssn.TableFor(t, p.ssn.ModeOf(t))
 	if table.Rejection() != nil {
 		return nil
 	}
@@ -35,7 +35,7 @@ func (s *Scheduler) ProbeNode(node string, pods []*cluster.Pod) []trace.Refusal 
 	actions.Run(p.ssn, nil)
 	for i, pod := range pods {
 		t := p.ssn.TaskFor(s.index.NewPod(pod))
-		table := p.ssn.TableFor(t, p.modeOf(t))
+		table := p.ssn.TableFor(t, p.ssn.ModeOf(t))
 		if v := table.Rejection(); v != nil {
 			refusals[i] = trace.Refusal{{Plugin: v.Plugin, Code: v.Code, Subject: v.Subject}}
 		} else {

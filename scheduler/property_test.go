@@ -129,7 +129,7 @@ func describe(s *session.Session) string {
 	for _, job := range s.Jobs {
 		fmt.Fprintln(&b, job.Counts, job.Roles, job.Share)
 		for _, task := range job.Tasks(func(*session.Task) bool { return true }) {
-			fmt.Fprintln(&b, task.Status, task.Node == nil, task.Volumes)
+			fmt.Fprintln(&b, task.Status, task.Node == nil)
 			table := s.TableFor(task, session.Placing)
 			if fitting := table.Filter(task, nil); fitting > 0 {
 				best, ties := table.Choose(task)
@@ -144,7 +144,7 @@ func takeRandomSteps(s *session.Session, statement *session.Statement, chance *r
 	for _, job := range s.Jobs {
 		for _, task := range job.Tasks(func(*session.Task) bool { return chance.IntN(2) == 0 }) {
 			if task.Pending() {
-				statement.Place(s.TableFor(task, session.Placing), task, s.Nodes[chance.IntN(len(s.Nodes))])
+				statement.Allocate(s.TableFor(task, session.Placing), task, s.Nodes[chance.IntN(len(s.Nodes))])
 			} else if task.Status.Holding() {
 				statement.Evict(task, s.NodeNamed(task.Pod.Node), task)
 			}
@@ -158,7 +158,7 @@ func TestADiscardLeavesNoMark(t *testing.T) {
 		meddled := s.RunAfter(func(ssn *session.Session) {
 			before, statement := describe(ssn), ssn.NewStatement()
 			takeRandomSteps(ssn, statement, chance)
-			if statement.Len() > 0 && describe(ssn) == before {
+			if len(statement.Steps()) > 0 && describe(ssn) == before {
 				t.Error("the steps changed nothing")
 			}
 			statement.Discard()
@@ -218,14 +218,10 @@ func TestTheNumberOfProcessorsChangesNothing(t *testing.T) {
 	})
 }
 
-// placementTables returns the tables of allocate and backfill, in order.
-func placementTables(s *trace.Session) (tables []*trace.Table) {
-	placing := false
+// tablesOf returns every table in order, with nil for each search for victims that was not repeated.
+func tablesOf(s *trace.Session) (tables []*trace.Table) {
 	for i, e := range s.Events {
-		if action, ok := e.Detail.(*trace.Action); ok {
-			placing = action.Name == "allocate" || action.Name == "backfill"
-		}
-		if e.Kind == trace.KindFilter && placing {
+		if skip, ok := e.Detail.(*trace.Skip); e.Kind == trace.KindFilter || ok && skip.Code == trace.CodeSameAsBefore {
 			tables = append(tables, s.Table(i))
 		}
 	}
@@ -242,7 +238,13 @@ func TestSharedTablesEqualFreshOnes(t *testing.T) {
 		if diff := cmp.Diff(decisionsOf(fresh), decisionsOf(shared)); diff != "" {
 			t.Errorf("the decisions (-fresh +shared):\n%s", diff)
 		}
-		if diff := cmp.Diff(placementTables(fresh.Session), placementTables(shared.Session)); diff != "" {
+		want, got := tablesOf(fresh.Session), tablesOf(shared.Session)
+		for i := range min(len(want), len(got)) {
+			if got[i] == nil {
+				want[i] = nil
+			}
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("the tables (-fresh +shared):\n%s", diff)
 		}
 	})

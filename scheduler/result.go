@@ -1,6 +1,8 @@
 package scheduler
 
 import (
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/scheduler/vector"
@@ -11,11 +13,7 @@ import (
 func resultOf(ssn *session.Session) *Result {
 	r := &Result{Session: ssn.Close(), Jobs: make([]JobOutcome, len(ssn.Jobs)), Queues: queueOutcomes(ssn)}
 	for _, step := range ssn.Bound {
-		bind := Bind{Placement: Placement{step.Task.Pod.Pod, step.Node.Name()}}
-		for _, volume := range step.Task.Volumes {
-			bind.Volumes = append(bind.Volumes, VolumeBinding(volume))
-		}
-		r.Binds = append(r.Binds, bind)
+		r.Binds = append(r.Binds, Bind{Placement{step.Task.Pod.Pod, step.Node.Name()}, step.Reservation})
 	}
 	for _, step := range ssn.Evicted {
 		r.Evictions = append(r.Evictions, Eviction{Pod: step.Task.Pod.Pod, For: step.For.Pod.Pod, Action: step.Action})
@@ -54,27 +52,24 @@ func (r *Result) addWaiting(outcome *JobOutcome, job *session.Job) {
 }
 
 func queueOutcomes(ssn *session.Session) []QueueOutcome {
-	held := make([]vector.Vector, len(ssn.Queues))
-	for i := range held {
-		held[i] = ssn.Space.Zero()
-	}
-	// The count ends the walk on a cycle of parents. Without a root, no ancestor counts.
-	levels := len(ssn.Queues)
-	if ssn.QueueNamed(session.RootQueue) == nil {
-		levels = 1
-	}
+	held := lists.Map(ssn.Queues, func(*session.Queue) vector.Vector { return ssn.Space.Zero() })
+	// Without a root, no ancestor counts (framework/session.go, updateQueueStatus).
+	rooted := ssn.QueueNamed(cluster.RootQueue) != nil
 	for _, q := range ssn.Queues {
+		if len(q.Jobs) == 0 {
+			continue
+		}
 		own := ssn.Space.Zero()
 		for _, job := range q.Jobs {
 			own.Add(job.Held())
 		}
-		for above, steps := q, 0; above != nil && steps < levels; above, steps = ssn.ParentOf(above), steps+1 {
-			held[above.ID].Add(own)
+		for _, above := range ssn.Cluster.QueueChain(q.Name) {
+			if rooted || above == q.Object {
+				held[ssn.QueueNamed(above.Name).ID].Add(own)
+			}
 		}
 	}
-	outcomes := make([]QueueOutcome, len(ssn.Queues))
-	for i, q := range ssn.Queues {
-		outcomes[i] = QueueOutcome{Name: q.Name, QueueState: ssn.QueueState(q), Status: ssn.Space.Resources(held[i])}
-	}
-	return outcomes
+	return lists.Map(ssn.Queues, func(q *session.Queue) QueueOutcome {
+		return QueueOutcome{Name: q.Name, QueueState: ssn.QueueState(q), Status: ssn.Space.Resources(held[q.ID])}
+	})
 }

@@ -2,6 +2,9 @@
 //
 // A session is a pure function of a [cluster.Input]: it reads no clock and
 // calls no API, so running an input again gives the same decisions and events.
+//
+// A comment that ends like (api/job_info.go, IsReady) says where Volcano v1.15.1
+// has the behaviour, under pkg/scheduler or else pkg.
 package scheduler
 
 import (

@@ -151,26 +151,11 @@ func (a *agenda) addTasks(job *session.Job, tasks *session.PriorityQueue[*sessio
 // gets back in line if visit says so and it still has jobs.
 func (a *agenda) serve(visit func(q *session.Queue, jobs *session.PriorityQueue[*session.Job]) (again bool)) {
 	for a.queues.Len() > 0 {
-		q := a.queues.Pop()
-		a.s.BeginQueue(q, a.queues.Peek())
+		q := a.s.BeginQueue(a.queues)
 		again := visit(q, a.jobs[q.ID])
 		a.s.End()
 		if again && a.jobs[q.ID].Len() > 0 {
 			a.queues.Push(q)
 		}
 	}
-}
-
-// beginTurn takes the first job out of line. The caller ends the turn.
-func beginTurn(s *session.Session, jobs *session.PriorityQueue[*session.Job]) *session.Job {
-	job := jobs.Pop()
-	s.BeginTurn(job, jobs.Peek())
-	return job
-}
-
-// beginTask takes the first task out of line. The caller ends the work on it.
-func beginTask(s *session.Session, tasks *session.PriorityQueue[*session.Task]) *session.Task {
-	t := tasks.Pop()
-	s.BeginTask(t, tasks.Peek())
-	return t
 }

@@ -20,26 +20,27 @@ func allocate(s *session.Session, hooks ProbeHooks) {
 	work := newAgenda(s)
 	for _, job := range s.Jobs {
 		switch {
-		case job.Counts.By[taskstatus.Pending] > job.Counts.BestEffort:
+		case job.Counts.By[taskstatus.Pending] > job.Counts.BestEffort || s.Profile.AllocatesBestEffort && hasPending(job):
 			if eligible(s, job) {
-				work.addTasks(job, ungatedTasks(s, job, func(t *session.Task) bool { return !t.Pod.BestEffort }))
+				work.addTasks(job, ungatedTasks(s, job, func(t *session.Task) bool { return s.ModeOf(t) == session.Placing }))
 			}
 		case job.Phase == vcscheduling.PodGroupInqueue && s.Tracing():
 			// There is nothing to place; the answer says whether pods are missing.
 			s.JobValid(job)
 		}
 	}
+	turn := newTurn(s)
 	work.serve(func(q *session.Queue, jobs *session.PriorityQueue[*session.Job]) bool {
 		if s.Overused(q) {
 			return false
 		}
-		job := beginTurn(s, jobs)
-		t := turn{s: s, job: job, statement: s.NewStatement(), errorCache: s.NewPredicateErrorCache("allocate")}
-		if t.run(work.tasks[job]) && work.tasks[job].Len() > 0 {
+		job := s.BeginTurn(jobs)
+		outcome := turn.take(job, work.tasks[job])
+		if turn.ready && work.tasks[job].Len() > 0 {
 			jobs.Push(job)
 		}
 		s.End()
-		if t.failed {
+		if outcome.Failed {
 			hooks.AfterFailedTurn(job)
 		}
 		return true
@@ -48,83 +49,61 @@ func allocate(s *session.Session, hooks ProbeHooks) {
 
 // A turn is one job's chance to place pods, in one statement.
 type turn struct {
-	s          *session.Session
-	job        *session.Job
-	statement  *session.Statement
-	errorCache session.PredicateErrorCache
-
-	failed bool
-	// tied is set once a tie has decided a placement.
-	tied bool
-	// first is the table shape of the first pod tried, and mixed is set if
-	// where one pod goes can decide whether another fits.
-	first *session.Shape
-	mixed bool
+	s      *session.Session
+	placer session.Placer
+	ready  bool
 }
 
-// run places tasks and settles the statement. It reports whether the job is ready.
-func (t *turn) run(tasks *session.PriorityQueue[*session.Task]) (ready bool) {
-	for goOn := true; goOn && !ready && tasks.Len() > 0; {
-		var placed bool
-		if placed, goOn = t.try(beginTask(t.s, tasks)); placed {
-			ready = t.s.JobReady(t.job)
-		}
-		t.failed = t.failed || !placed
-		t.s.End()
-	}
-	if !ready && t.failed {
-		ready = t.s.JobReady(t.job)
+func newTurn(s *session.Session) *turn {
+	t := &turn{s: s}
+	t.placer = session.Placer{Statement: s.NewStatement(), Allow: t.allow, GoOn: t.goOn}
+	return t
+}
+
+// take places tasks and settles the statement.
+func (t *turn) take(job *session.Job, tasks *session.PriorityQueue[*session.Task]) session.Outcome {
+	t.ready = false
+	outcome := t.placer.Place(tasks, nil)
+	if !t.ready && outcome.Failed {
+		t.ready = t.s.JobReady(job)
 	}
 	switch {
-	case ready:
-		t.statement.Commit()
-	case t.s.JobPipelined(t.job):
-		t.statement.Hold(t.job)
+	case t.ready:
+		t.placer.Commit()
+	case t.s.JobPipelined(job):
+		t.placer.Hold(job)
 	default:
-		t.statement.Discard()
-		t.job.Unlucky = t.tied && t.mixed && t.job.AnyUnfit()
+		t.placer.Discard()
+		job.Unlucky = outcome.Tied && outcome.OrderMatters && job.AnyUnfit()
 	}
-	return ready
+	return outcome
 }
 
-func (t *turn) try(task *session.Task) (placed, goOn bool) {
+// allow passes over a role once one of its pods has fitted no node
+// (api/job_info.go, TaskHasFitErrors).
+func (t *turn) allow(task *session.Task) bool {
 	if !t.s.Allocatable(task) {
-		return false, true
+		return false
 	}
-	if earlier := t.job.Unfit(task.Role); earlier != nil && task.Role != "" {
-		t.s.Skip(trace.CodeRoleFailed, earlier.Name)
-		task.Refused = earlier.Refused
-		return false, true
+	earlier := task.Job.Unfit(task.Role)
+	if earlier == nil || task.Role == "" {
+		return true
 	}
-	table := t.s.TableFor(task, session.Placing)
-	t.noteShape(table)
-	if !table.PrePredicate() {
-		table.Fail(task)
-		return false, worthGoingOn(t.job)
-	}
-	n := table.Nominated(task)
-	if n == nil {
-		if table.Filter(task, t.errorCache) == 0 {
-			table.Fail(task)
-			return false, worthGoingOn(t.job)
-		}
-		var ties int
-		n, ties = table.Choose(task)
-		t.tied = t.tied || ties > 1
-	}
-	t.statement.Place(table, task, n)
-	return true, true
+	t.s.Skip(trace.CodeRoleFailed, earlier.Name)
+	task.Refused = earlier.Refused
+	return false
 }
 
-func (t *turn) noteShape(table *session.Table) {
-	if t.first == nil {
-		t.first = new(table.Shape())
+func (t *turn) goOn(search session.Search) bool {
+	if search.Node == nil {
+		return search.Table == nil || worthGoingOn(search.Task.Job)
 	}
-	t.mixed = t.mixed || table.DependsOnOtherNodes() || table.Shape() != *t.first
+	t.ready = t.s.JobReady(search.Task.Job)
+	return !t.ready
 }
 
 // worthGoingOn reports whether job could still become ready after one of its
-// pods found no node.
+// pods found no node (api/job_info.go, NeedContinueAllocating).
 func worthGoingOn(job *session.Job) bool {
 	if job.Minimum >= job.Size() {
 		return false

@@ -17,8 +17,8 @@ func allocateSingly(s *session.Session, hooks ProbeHooks) {
 		if s.Overused(q) {
 			return false
 		}
-		job := beginTurn(s, jobs)
-		placed := placeAlone(s, beginTask(s, work.tasks[job]), session.Placing)
+		job := s.BeginTurn(jobs)
+		placed := placeAlone(s, s.BeginTask(work.tasks[job]), session.Placing)
 		s.End()
 		s.End()
 		if !placed {

@@ -17,19 +17,17 @@ func backfill(s *session.Session, hooks ProbeHooks) {
 		}
 		work.addTasks(job, ungatedTasks(s, job, func(t *session.Task) bool { return t.Pod.BestEffort }))
 	}
-	// The order is fixed before the first placement moves any share.
+	// The order is fixed before the first placement moves any share (actions/backfill/backfill.go, pickUpPendingTasks).
 	queues := work.queues.Drain()
-	jobs := make([][]*session.Job, len(queues))
-	for i, q := range queues {
-		jobs[i] = work.jobs[q.ID].Drain()
+	for _, q := range queues {
+		work.jobs[q.ID] = session.InOrder(work.jobs[q.ID].Drain())
 	}
-	for i, q := range queues {
-		s.BeginQueue(q, after(queues, i))
-		for j, job := range jobs[i] {
-			s.BeginTurn(job, after(jobs[i], j))
-			failed := false
+	work.queues = session.InOrder(queues)
+	work.serve(func(_ *session.Queue, jobs *session.PriorityQueue[*session.Job]) bool {
+		for jobs.Len() > 0 {
+			job, failed := s.BeginTurn(jobs), false
 			for tasks := work.tasks[job]; tasks.Len() > 0; {
-				failed = !placeAlone(s, beginTask(s, tasks), session.Backfilling) || failed
+				failed = !placeAlone(s, s.BeginTask(tasks), session.Backfilling) || failed
 				s.End()
 			}
 			s.End()
@@ -37,19 +35,12 @@ func backfill(s *session.Session, hooks ProbeHooks) {
 				hooks.AfterFailedTurn(job)
 			}
 		}
-		s.End()
-	}
-}
-
-func after[T any](list []*T, i int) *T {
-	if i+1 < len(list) {
-		return list[i+1]
-	}
-	return nil
+		return false
+	})
 }
 
 // placeAlone places one task with no way back. If that makes its job ready,
-// all that the job holds is bound; if not, the room stays taken.
+// all that the job holds is bound; if not, the room stays taken (framework/session.go, Allocate).
 func placeAlone(s *session.Session, t *session.Task, mode session.Mode) (placed bool) {
 	s.SetHeld(t.Job, false)
 	table := s.TableFor(t, mode)
@@ -60,7 +51,7 @@ func placeAlone(s *session.Session, t *session.Task, mode session.Mode) (placed 
 	}
 	n, _ := table.Choose(t)
 	statement := s.NewStatement()
-	statement.Place(table, t, n)
+	statement.Allocate(table, t, n)
 	if s.JobReady(t.Job) {
 		statement.Resume(t.Job)
 		statement.Commit()

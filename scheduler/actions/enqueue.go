@@ -15,7 +15,7 @@ func enqueue(s *session.Session, hooks ProbeHooks) {
 		}
 	}
 	work.serve(func(_ *session.Queue, jobs *session.PriorityQueue[*session.Job]) bool {
-		job := beginTurn(s, jobs)
+		job := s.BeginTurn(jobs)
 		defer s.End()
 		if job.Group.MinResources == nil {
 			s.Admit(job, trace.CodeNoMinResources)
@@ -29,7 +29,8 @@ func enqueue(s *session.Session, hooks ProbeHooks) {
 	})
 }
 
-// admitWithoutVote does enqueue's part in a configuration that lacks it.
+// admitWithoutVote does enqueue's part in a configuration that lacks it
+// (actions/allocate/allocate.go, buildAllocateContext).
 func admitWithoutVote(s *session.Session) {
 	if s.Config.HasAction("enqueue") {
 		return

@@ -2,6 +2,7 @@ package actions
 
 import (
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
@@ -54,7 +55,8 @@ type evictor struct {
 	room      vector.Vector
 }
 
-// search is all that a search's outcome depends on, if its job holds nothing.
+// search is all that a search's outcome depends on, if its job holds nothing;
+// see [session.PreemptableVoter].
 type search struct {
 	state    uint64
 	shape    session.Shape
@@ -81,10 +83,12 @@ func starving(s *session.Session) *agenda {
 // gangTurn evicts for job's tasks while it starves, and keeps the evictions
 // only if the whole gang then has room. It reports whether they were kept and
 // the last task got its room.
-func (e *evictor) gangTurn(job *session.Job, tasks *session.PriorityQueue[*session.Task], claim func(*session.Statement, *session.Task) bool) bool {
+func (e *evictor) gangTurn(
+	job *session.Job, tasks *session.PriorityQueue[*session.Task], claim func(*session.Statement, *session.Task) bool,
+) bool {
 	statement, placed := e.s.NewStatement(), false
 	for tasks.Len() > 0 && e.s.JobStarving(job) {
-		placed = claim(statement, beginTask(e.s, tasks))
+		placed = claim(statement, e.s.BeginTask(tasks))
 		e.s.End()
 	}
 	if !e.s.JobPipelined(job) {
@@ -96,8 +100,7 @@ func (e *evictor) gangTurn(job *session.Job, tasks *session.PriorityQueue[*sessi
 }
 
 func (e *evictor) neverPreempts(t *session.Task) bool {
-	policy := t.Pod.Spec.PreemptionPolicy
-	if policy == nil || *policy != corev1.PreemptNever {
+	if ptr.Deref(t.Pod.Spec.PreemptionPolicy, "") != corev1.PreemptNever {
 		return false
 	}
 	e.s.Skip(trace.CodeNeverPreempts, "")
@@ -150,7 +153,8 @@ func (e *evictor) inOrder(statement *session.Statement, table *session.Table, t 
 		if failure == "" {
 			failure = e.makeRoom(statement, table, t, n, victims, r)
 		}
-		if e.selector.End(failure); failure == "" {
+		e.selector.End(failure)
+		if failure == "" {
 			return true
 		}
 	}
@@ -161,7 +165,7 @@ func (e *evictor) inOrder(statement *session.Statement, table *session.Table, t 
 func (e *evictor) makeRoom(
 	statement *session.Statement, table *session.Table, t *session.Task, n *session.Node, victims []*session.Task, r reach,
 ) trace.Code {
-	before, line := statement.Len(), e.s.VictimQueue(t, victims)
+	before, line := len(statement.Steps()), e.s.VictimQueue(t, victims)
 	// Reclaim has asked the queue already, whether it is Preemptive.
 	for !t.Pod.Fits(n.Future) || r != otherQueues && !e.s.Allocatable(t) {
 		if line.Len() == 0 {
@@ -174,13 +178,14 @@ func (e *evictor) makeRoom(
 		statement.UndoTo(before)
 		return failure
 	}
-	t.Nominate = statement.Len() > before
+	t.Nominate = len(statement.Steps()) > before
 	statement.Pipeline(t, n)
 	return ""
 }
 
 // inVain returns why allocate would refuse t the room that was made on n.
-// Volcano does not ask, and evicts all the same.
+// Volcano does not ask, and evicts all the same
+// (actions/preempt/preempt.go, normalPreempt; actions/reclaim/reclaim.go, reclaimForTask).
 func (e *evictor) inVain(table *session.Table, t *session.Task, n *session.Node, askQueue bool) trace.Code {
 	switch {
 	case !e.s.Profile.UsefulEvictions:

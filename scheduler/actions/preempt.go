@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/session"
@@ -18,7 +19,7 @@ func preempt(s *session.Session, _ ProbeHooks) {
 	work.serve(func(_ *session.Queue, jobs *session.PriorityQueue[*session.Job]) bool {
 		var served []*session.Job
 		for seen := map[*session.Job]bool{}; jobs.Len() > 0; {
-			job := beginTurn(s, jobs)
+			job := s.BeginTurn(jobs)
 			if !seen[job] {
 				seen[job], served = true, append(served, job)
 			}
@@ -49,11 +50,11 @@ func (p preemptor) within(job *session.Job) {
 	if tasks.Len() == 0 {
 		return
 	}
-	p.s.BeginTurn(job, nil)
+	p.s.BeginTurn(session.InOrder([]*session.Job{job}))
 	defer p.s.End()
 	for tasks.Len() > 0 {
 		statement := p.s.NewStatement()
-		placed := p.claim(statement, beginTask(p.s, tasks), ownJob)
+		placed := p.claim(statement, p.s.BeginTask(tasks), ownJob)
 		p.s.End()
 		if !placed {
 			statement.Discard()
@@ -81,7 +82,8 @@ func (p preemptor) claim(statement *session.Statement, t *session.Task, r reach)
 }
 
 // awaitsNominated reports whether t is to wait for the node that an earlier
-// session cleared for it. As in Volcano, that node's resources are not tested.
+// session cleared for it. As in Volcano, that node's resources are not tested
+// (actions/preempt/preempt.go, taskEligibleToPreempt).
 func (p preemptor) awaitsNominated(table *session.Table, t *session.Task) bool {
 	if t.Pod.Status.NominatedNodeName == "" {
 		return false
@@ -105,9 +107,5 @@ func leavingForPreemption(pod *index.Pod) bool {
 	})
 }
 
-func podPriority(pod *index.Pod) int32 {
-	if pod.Spec.Priority == nil {
-		return 0
-	}
-	return *pod.Spec.Priority
-}
+// podPriority is corev1.PodPriority, which takes only the API's own type.
+func podPriority(pod *index.Pod) int32 { return ptr.Deref(pod.Spec.Priority, 0) }

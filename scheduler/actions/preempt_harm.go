@@ -43,7 +43,8 @@ func (p preemptor) leastHarm(statement *session.Statement, table *session.Table,
 		for i := 0; i < len(nodes) && wanted > 0; i++ {
 			plans = append(plans, p.plan(table, t, nodes[(first+i)%len(nodes)], r))
 			if plans[i].failure == "" {
-				if wanted--; best < 0 || harmOf(plans[i].victims).compare(harmOf(plans[best].victims)) < 0 {
+				wanted--
+				if best < 0 || harmOf(plans[i].victims).compare(harmOf(plans[best].victims)) < 0 {
 					best = i
 				}
 			}
@@ -89,7 +90,8 @@ func (p preemptor) plan(table *session.Table, t *session.Task, n *session.Node, 
 	for needed <= len(victims) && !without(victims[:needed], fits) {
 		needed++
 	}
-	// If only the queue still refuses, Volcano evicts them all and goes ahead.
+	// If only the queue still refuses, Volcano evicts them all and goes ahead
+	// (actions/preempt/preempt.go, SelectVictimsOnNode).
 	if len(victims) > 0 && needed > len(victims) && !without(victims, welcome) {
 		return plan{node: n, failure: trace.CodeVictimsTooFew}
 	}
@@ -113,7 +115,7 @@ func concernsAffinity(reason trace.Reason) bool {
 	return reason.Code == trace.CodePodAffinity || reason.Code == trace.CodePodAntiAffinity || reason.Code == trace.CodeOthersAntiAffinity
 }
 
-// harm is what evicting some pods costs, its weightiest part first.
+// harm is what evicting some pods costs, its weightiest part first (actions/preempt/preempt.go, OrderedScoreFuncs).
 type harm struct {
 	priority int32
 	// sum shifts each priority above zero, so that more pods never weigh less.

@@ -20,7 +20,7 @@ func reclaim(s *session.Session, _ ProbeHooks) {
 			return false
 		}
 		for jobs.Len() > 0 {
-			job := beginTurn(s, jobs)
+			job := s.BeginTurn(jobs)
 			e.gangTurn(job, work.tasks[job], claim)
 			s.End()
 		}

@@ -12,7 +12,7 @@ import (
 )
 
 // Arguments holds a plugin's or an action's arguments. One of the wrong type
-// reads as absent, as it does in Volcano.
+// reads as absent, as it does in Volcano (framework/arguments.go, GetInt).
 type Arguments struct{ values map[string]any }
 
 // Int returns an argument written as a YAML integer.

@@ -26,7 +26,7 @@ func (p *Plugin) Enabled(point trace.Point) bool { return !slices.Contains(p.dis
 const hierarchyFlag = "enableHierarchy"
 
 // flagPoints lists Volcano's flags, in its uneven spelling, with the points
-// they gate. Those without points gate only what is not modelled.
+// they gate. Those without points gate only what is not modelled (conf/scheduler_conf.go, PluginOption).
 var flagPoints = map[string][]trace.Point{
 	"enableJobOrder":     {trace.PointJobOrder},
 	"enableJobReady":     {trace.PointJobReady},

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-helpers/storage/ephemeral"
 	storagehelper "k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
 
@@ -36,7 +38,7 @@ func ClaimNames(pod *cluster.Pod) iter.Seq2[string, bool] {
 		for i := range pod.Spec.Volumes {
 			volume := &pod.Spec.Volumes[i]
 			if volume.PersistentVolumeClaim != nil && !yield(volume.PersistentVolumeClaim.ClaimName, false) ||
-				volume.Ephemeral != nil && !yield(pod.Name+"-"+volume.Name, true) {
+				volume.Ephemeral != nil && !yield(ephemeral.VolumeClaimName(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: pod.Name}}, volume), true) {
 				return
 			}
 		}
@@ -77,7 +79,8 @@ func attachResource(driver string) corev1.ResourceName {
 }
 
 // countsDriver reports whether a driver's volumes are a resource that pods request.
-// Volcano takes even kubernetes.io/no-provisioner for a driver, which no node offers.
+// Volcano takes even kubernetes.io/no-provisioner for a driver, which no node offers
+// (cache/event_handlers.go, getPodCSIVolumes).
 func (ix *Index) countsDriver(driver string) bool {
 	return driver != "rancher.io/local-path" && driver != "hostpath.csi.k8s.io" &&
 		!slices.Contains(ix.Input.Setup.IgnoredProvisioners, driver)

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler/profile"
@@ -199,13 +198,8 @@ func (u *update) updateGroups() {
 			delete(u.next.groups, key)
 		}
 	}
-	u.next.Jobs = listJobs(objects, u.next.groups)
-}
-
-func listJobs(objects cluster.Set[*vcscheduling.PodGroup], groups map[groupKey]*Group) []*Group {
-	jobs := make([]*Group, 0, objects.Len())
+	u.next.Jobs = make([]*Group, 0, objects.Len())
 	for object := range objects.All() {
-		jobs = append(jobs, groups[groupKey{object.Namespace, object.Name}])
+		u.next.Jobs = append(u.next.Jobs, u.next.groups[groupKey{object.Namespace, object.Name}])
 	}
-	return jobs
 }

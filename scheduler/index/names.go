@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/utils/ptr"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -25,9 +26,12 @@ func spaceOf(objects iter.Seq[cluster.Object], p *profile.Profile) *vector.Space
 	for object := range objects {
 		offered.addOffers(object)
 	}
-	for name := range requestedNames(objects) {
-		if !offered[name] && vector.Counted(name) {
-			unoffered[name] = true
+	seen := map[*cluster.PodSpec]bool{}
+	for object := range objects {
+		for name := range newRequests(object, seen) {
+			if !offered[name] && vector.Counted(name) {
+				unoffered[name] = true
+			}
 		}
 		if len(unoffered) > maxUnoffered && !p.Unlimited {
 			unoffered = nameSet{vector.Unoffered: true}
@@ -56,23 +60,16 @@ func (ix *Index) spaceHolds(c *cluster.Cluster, delta cluster.Delta) bool {
 	return true
 }
 
-func requestedNames(objects iter.Seq[cluster.Object]) iter.Seq[corev1.ResourceName] {
-	return func(yield func(corev1.ResourceName) bool) {
-		seen := map[*cluster.PodSpec]bool{}
-		for object := range objects {
-			var requests corev1.ResourceList
-			if pod, ok := object.(*cluster.Pod); ok && !seen[pod.Spec] {
-				seen[pod.Spec], requests = true, pod.Spec.Requests
-			} else if group, ok := object.(*vcscheduling.PodGroup); ok && group.Spec.MinResources != nil {
-				requests = *group.Spec.MinResources
-			}
-			for name := range requests {
-				if !yield(name) {
-					return
-				}
-			}
-		}
+// newRequests returns what an object requests, unless it is a pod whose spec was seen.
+func newRequests(object cluster.Object, seen map[*cluster.PodSpec]bool) corev1.ResourceList {
+	if pod, ok := object.(*cluster.Pod); ok && !seen[pod.Spec] {
+		seen[pod.Spec] = true
+		return pod.Spec.Requests
 	}
+	if group, ok := object.(*vcscheduling.PodGroup); ok {
+		return ptr.Deref(group.Spec.MinResources, nil)
+	}
+	return nil
 }
 
 type nameSet map[corev1.ResourceName]bool

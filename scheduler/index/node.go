@@ -67,7 +67,8 @@ func oversubscribed(node *corev1.Node, resource string) float64 {
 	return amount
 }
 
-// selected applies the scheduler's --node-selector, of which any item may match.
+// selected applies the scheduler's --node-selector, of which any item may match
+// (cache/event_handlers.go, nodeCanAddCache).
 func selected(node *corev1.Node, selector []string) bool {
 	return len(selector) == 0 || slices.ContainsFunc(selector, func(item string) bool {
 		key, wanted, _ := strings.Cut(item, ":")

@@ -1,15 +1,16 @@
 package index
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/utils/ptr"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/scheduler/vector"
 )
@@ -34,20 +35,17 @@ func (p *Pod) OnNode() bool {
 // Gated reports whether scheduling gates hold p back.
 func (p *Pod) Gated() bool { return len(p.Spec.SchedulingGates) > 0 }
 
-// TaskPriority orders p among the pods of its job.
+// TaskPriority orders p among the pods of its job (api/job_info.go, NewTaskInfo).
 func (p *Pod) TaskPriority() int32 {
 	if written, ok := p.Annotations["volcano.sh/task-priority"]; ok {
 		if priority, err := strconv.ParseInt(written, 10, 32); err == nil {
 			return int32(priority)
 		}
 	}
-	if p.Spec.Priority != nil {
-		return *p.Spec.Priority
-	}
-	return 1
+	return ptr.Deref(p.Spec.Priority, 1)
 }
 
-// Preemptable reports whether p's owner allows evicting it.
+// Preemptable reports whether p's owner allows evicting it (api/pod_info.go, GetPodPreemptable).
 func (p *Pod) Preemptable() bool {
 	written, ok := p.Marked("volcano.sh/preemptable")
 	if !ok {
@@ -143,7 +141,8 @@ func (ix *Index) newPod(pod *cluster.Pod, shared map[*cluster.PodSpec]*Demand) *
 		indexed.Demand = ix.demandOf(pod)
 		return indexed
 	}
-	if indexed.Demand = shared[pod.Spec]; indexed.Demand == nil {
+	indexed.Demand = shared[pod.Spec]
+	if indexed.Demand == nil {
 		indexed.Demand = ix.demandOf(pod)
 		shared[pod.Spec] = indexed.Demand
 	}
@@ -167,17 +166,10 @@ func (ix *Index) demandOf(pod *cluster.Pod) *Demand {
 		}
 	}
 	// Of two shortages, the pod count is the less telling one to report.
-	slices.SortStableFunc(d.Needs, func(a, b Need) int { return cmp.Compare(lastIfPods(a.Dim), lastIfPods(b.Dim)) })
+	slices.SortStableFunc(d.Needs, func(a, b Need) int { return lists.OneIf(a.Dim == vector.Pods) - lists.OneIf(b.Dim == vector.Pods) })
 	copy(d.NonZeroRequested[:], ix.Space.Of(pod.RequestsOr(nonZeroDefaults)))
 	d.Amounts, d.BestEffort = ix.Space.Resources(d.Request), d.Request.Empty()
 	affinity := pod.Spec.Affinity
 	d.Affine = affinity != nil && (affinity.PodAffinity != nil || affinity.PodAntiAffinity != nil)
 	return d
-}
-
-func lastIfPods(dim int) int {
-	if dim == vector.Pods {
-		return 1
-	}
-	return 0
 }

@@ -29,7 +29,7 @@ var _ interface {
 } = (*gang)(nil)
 
 func openGang(s *session.Session, _ *config.Plugin) session.Plugin {
-	// Volcano trusts backfill to place the pods that request nothing.
+	// Volcano trusts backfill to place the pods that request nothing (api/job_info.go, IsReady).
 	g := &gang{ready: func(c *index.StatusCounts) int32 { return c.Ready() + c.BestEffort }, taken: map[*session.Job]int32{}}
 	if s.Profile.GangAwaitsBestEffort {
 		g.ready = (*index.StatusCounts).Ready

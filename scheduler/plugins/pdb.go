@@ -16,7 +16,7 @@ import (
 type pdb struct {
 	byNamespace map[string][]*budget
 	// strict is the safeguard ProtectedPods. Without it, as in Volcano, each
-	// node's candidates have the whole budget, and one that selects all pods none.
+	// node's candidates have the whole budget, and one that selects all pods none (plugins/pdb/pdb.go, OnSessionOpen).
 	strict bool
 }
 
@@ -65,7 +65,8 @@ func (p pdb) Preemptable(_ *session.Task, candidates []*session.Task, vetoes []t
 	spent := map[*budget]int32{}
 	for i, t := range candidates {
 		if len(t.Pod.Labels) == 0 {
-			if vetoes[i] = trace.CodeNoLabels; !p.strict {
+			vetoes[i] = trace.CodeNoLabels
+			if !p.strict {
 				continue
 			}
 		}
@@ -73,7 +74,8 @@ func (p pdb) Preemptable(_ *session.Task, candidates []*session.Task, vetoes []t
 			if !b.covers(t.Pod) {
 				continue
 			}
-			if spent[b]++; b.evicted+spent[b] > b.Status.DisruptionsAllowed {
+			spent[b]++
+			if b.evicted+spent[b] > b.Status.DisruptionsAllowed {
 				vetoes[i] = trace.CodeDisruptionBudget
 			}
 		}

@@ -42,7 +42,8 @@ func (p *resourceQuota) Enqueueable(job *session.Job) trace.Verdict {
 			wanted, used, reserved := minimum[key], quota.Status.Used[key], p.reserved[group.Namespace][key]
 			total := wanted.DeepCopy()
 			total.Add(used)
-			if total.Add(reserved); limited && total.Cmp(hard) > 0 {
+			total.Add(reserved)
+			if limited && total.Cmp(hard) > 0 {
 				limits = append(limits, trace.Limit{
 					Resource: key, Wanted: wanted.AsFloat64Slow(), Held: used.AsFloat64Slow(),
 					Reserved: reserved.AsFloat64Slow(), Bound: hard.AsFloat64Slow(), Basis: trace.BasisQuota,

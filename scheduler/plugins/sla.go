@@ -37,18 +37,18 @@ func positiveDuration(written string) time.Duration {
 	return 0
 }
 
-// patience returns how long job may wait, or 0 for ever.
-func (p sla) patience(job *session.Job) time.Duration {
+// waitingTime returns how long job may wait, or 0 for ever.
+func (p sla) waitingTime(job *session.Job) time.Duration {
 	annotations := job.Group.Object.Annotations
 	return cmp.Or(positiveDuration(annotations["volcano.sh/"+slaKey]), positiveDuration(annotations[slaKey]), p.fallback)
 }
 
-func deadline(job *session.Job, patience time.Duration) time.Time {
-	return job.Group.Object.CreationTimestamp.Add(patience)
+func deadline(job *session.Job, waitingTime time.Duration) time.Time {
+	return job.Group.Object.CreationTimestamp.Add(waitingTime)
 }
 
 func (p sla) CompareJobs(a, b *session.Job) int {
-	left, right := p.patience(a), p.patience(b)
+	left, right := p.waitingTime(a), p.waitingTime(b)
 	if left == 0 || right == 0 {
 		return session.TrueFirst(left != 0, right != 0)
 	}
@@ -56,11 +56,11 @@ func (p sla) CompareJobs(a, b *session.Job) int {
 }
 
 func (p sla) Enqueueable(job *session.Job) trace.Verdict {
-	patience := p.patience(job)
-	if patience == 0 || p.now.Before(deadline(job, patience)) {
+	waitingTime := p.waitingTime(job)
+	if waitingTime == 0 || p.now.Before(deadline(job, waitingTime)) {
 		return session.Abstain
 	}
-	return trace.Verdict{Outcome: trace.Permit, Code: trace.CodeWaitedTooLong, Subject: patience.String()}
+	return trace.Verdict{Outcome: trace.Permit, Code: trace.CodeWaitedTooLong, Subject: waitingTime.String()}
 }
 
 func (p sla) JobPipelined(job *session.Job) trace.Verdict { return p.Enqueueable(job) }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/vector"
 )
 
@@ -62,12 +63,7 @@ func Of(setup cluster.Setup) (*Profile, error) {
 func Default() Profile { return volcano115 }
 
 // Names lists the behaviours.
-func Names() (names []string) {
-	for _, p := range behaviors {
-		names = append(names, string(p.Name))
-	}
-	return names
-}
+func Names() []string { return lists.Map(behaviors, func(p Profile) string { return string(p.Name) }) }
 
 // ConfigText returns the configuration in force: the setup's, or else the Helm
 // chart's. A behaviour that [Of] refuses has no chart.

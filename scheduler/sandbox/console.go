@@ -15,7 +15,8 @@ const (
 
 func (r *run) console() *goja.Object {
 	console := r.vm.NewObject()
-	for _, level := range [...]struct{ method, prefix string }{{"log", ""}, {"info", ""}, {"debug", ""}, {"warn", "warn: "}, {"error", "error: "}} {
+	levels := []struct{ method, prefix string }{{"log", ""}, {"info", ""}, {"debug", ""}, {"warn", "warn: "}, {"error", "error: "}}
+	for _, level := range levels {
 		// A plain object accepts any property.
 		_ = console.Set(level.method, func(call goja.FunctionCall) goja.Value {
 			switch kept := len(r.outcome.Console); {

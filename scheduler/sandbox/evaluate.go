@@ -39,7 +39,8 @@ func (p *programs) compile(source string) (*goja.Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.size += len(source); p.size > cachedSource || p.bySource == nil {
+	p.size += len(source)
+	if p.size > cachedSource || p.bySource == nil {
 		p.bySource, p.size = map[string]*goja.Program{}, len(source)
 	}
 	p.bySource[source] = program

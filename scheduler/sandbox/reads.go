@@ -1,11 +1,14 @@
 package sandbox
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
 // Path leads from the global pod to a value. Each step is a NUL and a quoted key.
@@ -33,13 +36,7 @@ type Reads []Read
 
 func sortedReads(set map[Read]bool) Reads {
 	return slices.SortedFunc(maps.Keys(set), func(a, b Read) int {
-		if a.Path == b.Path && a.Keys != b.Keys {
-			if a.Keys {
-				return 1
-			}
-			return -1
-		}
-		return strings.Compare(string(a.Path), string(b.Path))
+		return cmp.Or(cmp.Compare(a.Path, b.Path), lists.OneIf(a.Keys)-lists.OneIf(b.Keys))
 	})
 }
 

@@ -58,8 +58,8 @@ type Outcome struct {
 	Spent  time.Duration
 }
 
-// patience is how long past its limit a silent worker is waited for.
-const patience = 20 * time.Second
+// silenceTimeout is how long past its limit a silent worker is waited for.
+const silenceTimeout = 20 * time.Second
 
 // idle holds the workers that wait for a call. They end with this process,
 // when their input closes.
@@ -131,7 +131,7 @@ func ownProgram() (string, error) {
 
 // run leaves the worker idle or ended.
 func (w *worker) run(call *Call) (outcome Outcome, answered bool) {
-	deadline := time.AfterFunc(call.Limits.Time+patience, func() { _ = w.process.Process.Kill() })
+	deadline := time.AfterFunc(call.Limits.Time+silenceTimeout, func() { _ = w.process.Process.Kill() })
 	answered = w.calls.Encode(call) == nil && w.outcomes.Decode(&outcome) == nil
 	late := !deadline.Stop()
 	switch {

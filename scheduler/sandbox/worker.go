@@ -83,9 +83,11 @@ func (d *watchdog) check() {
 	if d.vm == nil {
 		return
 	}
-	if d.measure(); d.broken != "" {
+	d.measure()
+	if d.broken != "" {
 		d.vm.Interrupt(nil)
-		if d.graces++; d.graces > graceChecks {
+		d.graces++
+		if d.graces > graceChecks {
 			d.cutOff(0)
 		}
 	}
@@ -108,7 +110,8 @@ func (d *watchdog) end(outcome Outcome, line int) {
 	defer d.mu.Unlock()
 	d.vm = nil
 	d.timer.Stop()
-	if d.measure(); d.broken != "" {
+	d.measure()
+	if d.broken != "" {
 		d.cutOff(line)
 	}
 	outcome.Spent = processorTime() - d.started

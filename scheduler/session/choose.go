@@ -24,13 +24,13 @@ func (t *Table) Rejection() *trace.Verdict { return t.rejection }
 // DependsOnOtherNodes reports whether a placement can change the verdict on other nodes.
 func (t *Table) DependsOnOtherNodes() bool { return len(t.followers) > 0 }
 
-// Nominated returns the node that task was nominated for, if it passes.
-func (t *Table) Nominated(task *Task) *Node {
+// nominated returns the node that task was nominated for, if it passes.
+func (t *Table) nominated(task *Task) *Node {
 	if task.Pod.Status.NominatedNodeName == "" {
 		return nil
 	}
 	n := t.s.NodeNamed(task.Pod.Status.NominatedNodeName)
-	if n == nil || !t.demand.Fits(n.Future) {
+	if n == nil || !t.scope.Has(n.ID) || !t.demand.Fits(n.Future) {
 		return nil
 	}
 	fit := t.test(n)
@@ -42,7 +42,7 @@ func (t *Table) Nominated(task *Task) *Node {
 	return n
 }
 
-// Filter tests every node for task, and returns how many pass.
+// Filter tests every node of the table for task, and returns how many pass.
 func (t *Table) Filter(task *Task, errorCache PredicateErrorCache) int {
 	failedBefore := errorCache.of(task, len(t.fits))
 	var skipped Bitset
@@ -62,10 +62,10 @@ func (t *Table) UsedErrorCache() bool { return t.stale.count() > 0 }
 
 // Fail leaves on task why it found no node.
 func (t *Table) Fail(task *Task) {
-	task.Job.MarkUnfit(task)
+	task.Job.markUnfit(task)
 	if r := t.rejection; r != nil {
 		refusal := t.s.tables.refusals.of(trace.Reason{Plugin: r.Plugin, Code: r.Code, Subject: r.Subject})
-		task.Refused = []trace.Tally{{Refusal: refusal, Nodes: int32(len(t.fits))}}
+		task.Refused = []trace.Tally{{Refusal: refusal, Nodes: int32(t.scope.count())}}
 		return
 	}
 	task.Refused = t.tally()
@@ -105,7 +105,7 @@ func (t *Table) Choose(task *Task) (n *Node, ties int) {
 
 // ChooseBySeed is Choose, unrecorded, with the ties that another seed gives.
 func (t *Table) ChooseBySeed(task *Task, seed uint64) *Node {
-	return t.s.Nodes[t.ranking.winner(Draw(seed, task, int(t.ranking.best().ties)))]
+	return t.s.Nodes[t.ranking.winner(draw(seed, task, int(t.ranking.best().ties)))]
 }
 
 // Descending yields the nodes that passed Filter, best first.
@@ -131,10 +131,8 @@ func (t *Table) Descending(task *Task) iter.Seq[*Node] {
 
 // Passing returns the nodes that passed Filter, by name.
 func (t *Table) Passing() (nodes []*Node) {
-	for id, fit := range t.fits {
-		if !fit.Refused() {
-			nodes = append(nodes, t.s.Nodes[id])
-		}
+	for id := range t.scope.except(t.refused) {
+		nodes = append(nodes, t.s.Nodes[id])
 	}
 	return nodes
 }
@@ -159,7 +157,8 @@ func (t *Table) AllObjections(n *Node) trace.Refusal {
 			reasons[i].Plugin = m.name
 		}
 	}
-	if t.reasons = reasons; len(reasons) == 0 {
+	t.reasons = reasons
+	if len(reasons) == 0 {
 		if fit := t.fits[n.ID]; fit.Refused() && refusals.list[fit][0] == cachedFailure {
 			return refusals.list[fit]
 		}

@@ -5,6 +5,7 @@ import (
 
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -36,10 +37,7 @@ func (s *Session) Close() *trace.Session {
 		record.RowLimit = s.Options.RowLimit
 	}
 	if s.rec.on {
-		record.Nodes = slices.Grow(record.Nodes, len(s.Nodes))
-		for _, n := range s.Nodes {
-			record.Nodes = append(record.Nodes, n.Name())
-		}
+		record.Nodes = lists.Map(s.Nodes, (*Node).Name)
 	}
 	return record
 }
@@ -69,7 +67,7 @@ func (s *Session) Condition(job *Job) vcscheduling.PodGroupConditionType {
 	return vcscheduling.PodGroupUnschedulableType
 }
 
-// finalPhase does not count pods being bound, so the phase lags a session.
+// finalPhase does not count pods being bound, so the phase lags a session (framework/session.go, getPodGroupPhase).
 func (s *Session) finalPhase(job *Job) vcscheduling.PodGroupPhase {
 	by := &job.Counts.By
 	live, finished := by[taskstatus.Running]+by[taskstatus.Bound], by[taskstatus.Succeeded]+by[taskstatus.Failed]

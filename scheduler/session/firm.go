@@ -46,7 +46,8 @@ func (f *firmRules) pass(n *Node) bool {
 		return true
 	}
 	for _, rule := range f.rules {
-		if f.scratch = rule.Refuse(n, f.scratch[:0]); len(f.scratch) > 0 {
+		f.scratch = rule.Refuse(n, f.scratch[:0])
+		if len(f.scratch) > 0 {
 			return false
 		}
 	}
@@ -54,7 +55,7 @@ func (f *firmRules) pass(n *Node) bool {
 }
 
 // backfillOverbooks tests the one resource that a pod without requests takes.
-// Volcano leaves that to the plugin predicates, which sees no evicted pod.
+// Volcano leaves that to the plugin predicates, which sees no evicted pod (plugins/predicates/predicates.go, Predicate).
 func (t *Table) backfillOverbooks(free vector.Vector) bool {
 	return t.shape.mode == Backfilling && t.s.Profile.FirmBinds && free[vector.Pods] < 1
 }

@@ -1,20 +1,17 @@
 package session
 
 import (
-	"cmp"
 	"slices"
 
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/intake"
 	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/scheduler/vector"
 	"github.com/vcdebug/vcdebug/trace"
 )
-
-// RootQueue is the parent of the queues that name none.
-const RootQueue = "root"
 
 // Queue is a queue and its jobs.
 type Queue struct {
@@ -45,12 +42,7 @@ func (s *Session) openQueues() {
 func (s *Session) QueueNamed(name string) *Queue { return s.queues[name] }
 
 // ParentOf returns nil for the root, and for a queue whose parent is missing.
-func (s *Session) ParentOf(q *Queue) *Queue {
-	if q.Name == RootQueue {
-		return nil
-	}
-	return s.queues[cmp.Or(q.Object.Spec.Parent, RootQueue)]
-}
+func (s *Session) ParentOf(q *Queue) *Queue { return s.queues[cluster.ParentOf(q.Object)] }
 
 // Job is a PodGroup as the session has left it so far.
 type Job struct {
@@ -192,8 +184,8 @@ func (j *Job) taskOf(pod *index.Pod) *Task {
 	return &j.tasks[at]
 }
 
-// MarkUnfit notes that t, one of j's tasks, fitted no node.
-func (j *Job) MarkUnfit(t *Task) {
+// markUnfit notes that t, one of j's tasks, fitted no node.
+func (j *Job) markUnfit(t *Task) {
 	if j.unfit == nil {
 		j.unfit = map[string]*Task{}
 	}
@@ -207,3 +199,16 @@ func (j *Job) Unfit(role string) *Task { return j.unfit[role] }
 
 // AnyUnfit reports whether any task fitted no node.
 func (j *Job) AnyUnfit() bool { return len(j.unfit) > 0 }
+
+// Unmodelled lists what the job uses that no session reads: fields that are
+// not implemented, and a value that was left out of its PodGroup or queue.
+func (j *Job) Unmodelled() []string {
+	fields := slices.Clip(j.Group.Unmodelled)
+	if group := j.Group.Object; group != nil && intake.Fault(group) != "" {
+		fields = append(fields, intake.Subject("PodGroup", group))
+	}
+	if queue := j.Queue.Object; queue != nil && intake.Fault(queue) != "" {
+		fields = append(fields, intake.Subject("Queue", queue))
+	}
+	return fields
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -71,7 +72,8 @@ func (s *Session) CompareTasks(a, b *Task) int {
 	return cmp.Or(byAge, cmp.Compare(a.Pod.UID, b.Pod.UID), strings.Compare(a.Name, b.Name))
 }
 
-// VictimQueue lines up tasks in the order in which they give way to claimant.
+// VictimQueue lines up tasks in the order in which they give way to claimant
+// (framework/session_plugins.go, BuildVictimsPriorityQueue).
 func (s *Session) VictimQueue(claimant *Task, victims []*Task) *PriorityQueue[*Task] {
 	return NewPriorityQueue(victims, func(a, b *Task) int {
 		if a.Job.Queue != b.Job.Queue {
@@ -90,12 +92,4 @@ func (s *Session) VictimQueue(claimant *Task, victims []*Task) *PriorityQueue[*T
 }
 
 // TrueFirst orders what has a property before what lacks it.
-func TrueFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	}
-	return 1
-}
+func TrueFirst(a, b bool) int { return lists.OneIf(b) - lists.OneIf(a) }

@@ -33,6 +33,7 @@ type plugins struct {
 	tieBreakers      []member[TieBreaker]
 	shapers          []member[Shaper]
 	timers           []member[Timer]
+	reservers        []member[Reserver]
 	observers        []member[StepObserver]
 	queueReporters   []member[QueueReporter]
 	jobReporters     []member[JobReporter]
@@ -84,6 +85,7 @@ func (s *Session) Register(entry *config.Plugin, tier uint8, open func(*Session,
 	enrol(e, &p.victimQueueOrder, unflagged)
 	enrol(e, &p.shapers, unflagged)
 	enrol(e, &p.timers, unflagged)
+	enrol(e, &p.reservers, unflagged)
 	enrol(e, &p.observers, unflagged)
 	enrol(e, &p.queueReporters, unflagged)
 	enrol(e, &p.jobReporters, unflagged)

@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"github.com/vcdebug/vcdebug/scheduler/index"
+	"github.com/vcdebug/vcdebug/scheduler/reservation"
 	"github.com/vcdebug/vcdebug/scheduler/vector"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -48,6 +49,12 @@ type (
 
 // The points that choose victims. Each sets vetoes[i] to the rule that
 // protects candidates[i], and leaves the rest empty.
+//
+// A search for victims that failed is not repeated while [Session.State] stays
+// the same, if the claimant's job holds nothing. So of such a claimant a voter
+// may read only its shape, its queue and its job's priority. One that reads
+// more must be a [Shaper] and add that to the shape. Whatever else it keeps
+// must follow from the steps that stand.
 type (
 	// PreemptableVoter chooses within a queue.
 	PreemptableVoter interface {
@@ -89,6 +96,14 @@ type (
 	// Timer asks for filtering, scoring and choosing to be timed.
 	Timer interface{ TimeNodeWork() }
 )
+
+// Reserver hands out what a placement takes besides room.
+type Reserver interface {
+	// Reserve fills in its part of what t would take on n. It changes nothing else.
+	Reserve(t *Task, n *Node, r *reservation.Reservation)
+	// Reserved hears of each reservation that is made or, with a departure, given back.
+	Reserved(Change, reservation.Reservation)
+}
 
 // What a plugin may keep track of, and tell.
 type (
@@ -164,7 +179,7 @@ type Column struct {
 	Weight float64
 	Scorer Scorer
 	// Late columns are summed apart and added last, as Volcano's batch
-	// scores are: the order decides the last bit, and so decides ties.
+	// scores are: the order decides the last bit, and so decides ties (util/scheduler_helper.go, PrioritizeNodes).
 	Late bool
 }
 

@@ -3,7 +3,7 @@ package session
 import "container/heap"
 
 // PriorityQueue is a binary heap. Its order may read shares that change while items
-// wait; as in Volcano, an item moves only when it is popped and pushed again.
+// wait; as in Volcano, an item moves only when it is popped and pushed again (util/priority_queue.go).
 type PriorityQueue[T any] struct{ items heapItems[T] }
 
 // NewPriorityQueue lines up items, the least by compare first.
@@ -14,6 +14,9 @@ func NewPriorityQueue[T any](items []T, compare func(a, b T) int) *PriorityQueue
 	}
 	return l
 }
+
+// InOrder returns a queue that gives out the items as they are listed, and takes no more.
+func InOrder[T any](items []T) *PriorityQueue[T] { return &PriorityQueue[T]{heapItems[T]{list: items}} }
 
 // Len returns the number of items; a nil PriorityQueue has none.
 func (l *PriorityQueue[T]) Len() int {
@@ -32,6 +35,10 @@ func (l *PriorityQueue[T]) Push(item T) {
 // Pop removes and returns the first item.
 func (l *PriorityQueue[T]) Pop() T {
 	first, last := l.items.list[0], len(l.items.list)-1
+	if l.items.compare == nil {
+		l.items.list = l.items.list[1:]
+		return first
+	}
 	l.items.list[0], l.items.list = l.items.list[last], l.items.list[:last]
 	if last > 0 {
 		heap.Fix(&l.items, 0)

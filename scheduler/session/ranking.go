@@ -85,7 +85,8 @@ func (r ranking) descending() iter.Seq[int32] {
 		for beaten.Len() > 0 && r[beaten.Peek()].class > 0 {
 			i := beaten.Pop()
 			for i < len(r)/2 {
-				if i *= 2; r[i].compare(r[i+1]) < 0 {
+				i *= 2
+				if r[i].compare(r[i+1]) < 0 {
 					i++
 				}
 				beaten.Push(i ^ 1)

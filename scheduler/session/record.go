@@ -82,67 +82,63 @@ func (s *Session) BeginAction(name string) {
 	s.rec.begin(trace.Event{Kind: trace.KindAction, Detail: &trace.Action{Name: name}})
 }
 
-// BeginQueue begins serving q, which was picked over next, if any.
-func (s *Session) BeginQueue(q, next *Queue) {
+// BeginQueue takes the first queue, and begins serving it.
+func (s *Session) BeginQueue(queues *PriorityQueue[*Queue]) *Queue {
+	q := queues.Pop()
 	e := trace.Event{Kind: trace.KindQueue, Point: trace.PointQueueOrder, Queue: q.Name}
-	if s.rec.on && next != nil {
+	if next := queues.Peek(); s.rec.on && next != nil {
 		order, by := s.opinionOnQueues(q, next)
 		e.Verdicts = lead(order, by, next.Name)
 	}
 	s.rec.begin(e)
+	return q
 }
 
-// BeginTurn begins the turn of job, which was picked over next, if any.
-func (s *Session) BeginTurn(job, next *Job) {
+// BeginTurn takes the first job from the queue, and begins its turn.
+func (s *Session) BeginTurn(jobs *PriorityQueue[*Job]) *Job {
+	job := jobs.Pop()
 	if !s.rec.on {
-		return
+		return job
 	}
 	e := trace.Event{Kind: trace.KindTurn, Point: trace.PointJobOrder, Job: job.Name, Detail: new(job.Gang())}
-	if next != nil {
+	if next := jobs.Peek(); next != nil {
 		order, by := s.opinionOnJobs(job, next)
 		e.Verdicts = lead(order, by, next.Name)
 	}
 	s.rec.begin(e)
+	return job
 }
 
-// BeginTask begins the work on t, which was picked over next, if any.
-func (s *Session) BeginTask(t, next *Task) {
+// BeginTask takes the first task from the queue, and begins the work on it.
+func (s *Session) BeginTask(tasks *PriorityQueue[*Task]) *Task {
+	t := tasks.Pop()
 	if !s.rec.on {
-		return
+		return t
 	}
-	e := trace.Event{Kind: trace.KindTask, Point: trace.PointTaskOrder, Pod: t.Name, Detail: &trace.Task{Role: t.Role, Request: t.Pod.Amounts}}
-	if next != nil {
+	e := trace.Event{Kind: trace.KindTask, Point: trace.PointTaskOrder, Pod: t.Name}
+	e.Detail = &trace.Task{Role: t.Role, Request: t.Pod.Amounts}
+	if next := tasks.Peek(); next != nil {
 		order, by := s.opinionOnTasks(t, next)
 		e.Verdicts = lead(order, by, next.Name)
 	}
 	s.rec.begin(e)
+	return t
 }
 
 // End ends what was begun last.
 func (s *Session) End() { s.rec.end() }
 
 // Skip records why the current queue, job or task is passed over.
-func (s *Session) Skip(code trace.Code, subject string) {
-	if s.rec.on {
-		s.rec.add(trace.Event{Kind: trace.KindSkip, Detail: &trace.Skip{Code: code, Subject: subject}})
-	}
-}
+func (s *Session) Skip(code trace.Code, subject string) { s.rec.skip("", "", "", code, subject) }
 
 // SkipJob records why job gets no turn.
 func (s *Session) SkipJob(job *Job, code trace.Code, subject string) {
-	if s.rec.on {
-		s.rec.add(trace.Event{Kind: trace.KindSkip, Queue: job.Queue.Name, Job: job.Name, Detail: &trace.Skip{Code: code, Subject: subject}})
-	}
+	s.rec.skip(job.Queue.Name, job.Name, "", code, subject)
 }
 
 // SkipTask records why t is not tried.
 func (s *Session) SkipTask(t *Task, code trace.Code, subject string) {
-	if s.rec.on {
-		s.rec.add(trace.Event{
-			Kind: trace.KindSkip, Queue: t.Job.Queue.Name, Job: t.Job.Name, Pod: t.Name,
-			Detail: &trace.Skip{Code: code, Subject: subject},
-		})
-	}
+	s.rec.skip(t.Job.Queue.Name, t.Job.Name, t.Name, code, subject)
 }
 
 func (s *Session) recordStep(step Step) {

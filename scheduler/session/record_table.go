@@ -36,8 +36,8 @@ func (t *Table) recordFilter(task *Task) {
 		t.copyRows(filter, t.unrecorded.all(), changed)
 		clear(t.unrecorded)
 	case task.Name == t.s.Options.WholeFor:
-		t.unrecorded.fill(len(t.fits))
-		t.copyRows(filter, t.unrecorded.all(), len(t.fits))
+		copy(t.unrecorded, t.scope)
+		t.copyRows(filter, t.scope.all(), t.scope.count())
 	default:
 		filter.Scope = trace.ScopeBest
 		best := t.best()
@@ -49,7 +49,8 @@ func (t *Table) recordFilter(task *Task) {
 func (t *Table) best() []int32 {
 	best := make([]int32, 0, bestRows)
 	for id := range t.ranking.descending() {
-		if best = append(best, id); len(best) == bestRows {
+		best = append(best, id)
+		if len(best) == bestRows {
 			break
 		}
 	}
@@ -88,7 +89,8 @@ func (t *Table) recordNominated(n *Node, fit trace.Fit) {
 
 func (t *Table) recordScore() {
 	if t.s.rec.on {
-		t.s.rec.add(trace.Event{Kind: trace.KindScore, Point: trace.PointNodeOrder, Detail: &trace.Score{Nodes: t.count(t.scored), Fit: t.scored}})
+		score := &trace.Score{Nodes: t.count(t.scored), Fit: t.scored}
+		t.s.rec.add(trace.Event{Kind: trace.KindScore, Point: trace.PointNodeOrder, Detail: score})
 	}
 }
 

@@ -28,7 +28,8 @@ func (r *recorder) add(e trace.Event) {
 	if !r.on {
 		return
 	}
-	if e.Depth = uint8(len(r.open)); e.Depth > 0 {
+	e.Depth = uint8(len(r.open))
+	if e.Depth > 0 {
 		parent := &r.events[r.open[e.Depth-1]]
 		e.Queue, e.Job = cmp.Or(e.Queue, parent.Queue), cmp.Or(e.Job, parent.Job)
 		e.Pod, e.Node = cmp.Or(e.Pod, parent.Pod), cmp.Or(e.Node, parent.Node)
@@ -50,6 +51,12 @@ func (r *recorder) begin(e trace.Event) {
 func (r *recorder) end() {
 	if r.on {
 		r.open = r.open[:len(r.open)-1]
+	}
+}
+
+func (r *recorder) skip(queue, job, pod string, code trace.Code, subject string) {
+	if r.on {
+		r.add(trace.Event{Kind: trace.KindSkip, Queue: queue, Job: job, Pod: pod, Detail: &trace.Skip{Code: code, Subject: subject}})
 	}
 }
 

@@ -41,7 +41,8 @@ func (r *refusals) of(reasons ...trace.Reason) trace.Fit {
 	for i, reason := range reasons {
 		longer, known := r.next[extension{fit, reason}]
 		if !known {
-			if longer = trace.Fit(len(r.list)); kept == nil {
+			longer = trace.Fit(len(r.list))
+			if kept == nil {
 				kept = slices.Clone(reasons)
 			}
 			r.next[extension{fit, reason}], r.list = longer, append(r.list, kept[:i+1:i+1])
@@ -73,8 +74,8 @@ func resolvable(reasons trace.Refusal) bool {
 // cachedFailure stands for a refusal that the error cache replays.
 var cachedFailure = trace.Reason{Code: trace.CodeRemembered, Resolvable: true}
 
-// PredicateErrorCache is Volcano's predicate error cache: the nodes that failed for a role
-// of a job stay failed for its later pods, whatever has changed since.
+// PredicateErrorCache keeps the nodes that failed for a role of a job
+// failed for its later pods, whatever has changed since (util/predicate_helper.go, PredicateNodes).
 // A nil PredicateErrorCache remembers nothing.
 type PredicateErrorCache map[roleKey]Bitset
 

@@ -72,9 +72,7 @@ func Open(ix *index.Index, conf *config.Config, options Options) *Session {
 	s.openRecord()
 	s.openTables()
 	for _, group := range dropped {
-		s.rec.add(trace.Event{Kind: trace.KindSkip, Job: group.Name, Detail: &trace.Skip{
-			Code: trace.CodeQueueMissing, Subject: ix.Input.Setup.QueueOr(group.Object.Spec.Queue),
-		}})
+		s.rec.skip("", group.Name, "", trace.CodeQueueMissing, ix.Input.Setup.QueueOr(group.Object.Spec.Queue))
 	}
 	return s
 }
@@ -87,10 +85,9 @@ func (s *Session) State() uint64 { return s.state }
 
 // Draw stands in for Volcano's random choices: it picks one of n for a task.
 // It depends on nothing but the seed and the task, and seed 0 picks the first.
-func (s *Session) Draw(t *Task, n int) int { return Draw(s.Index.Input.Seed, t, n) }
+func (s *Session) Draw(t *Task, n int) int { return draw(s.Index.Input.Seed, t, n) }
 
-// Draw is [Session.Draw] for any seed.
-func Draw(seed uint64, t *Task, n int) int {
+func draw(seed uint64, t *Task, n int) int {
 	if seed == 0 || n < 2 {
 		return 0
 	}

@@ -3,6 +3,7 @@ package session
 import (
 	"slices"
 
+	"github.com/vcdebug/vcdebug/scheduler/reservation"
 	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -13,6 +14,8 @@ type Step struct {
 	Kind trace.Kind
 	Task *Task
 	Node *Node
+	// Reservation is what a placement takes besides room.
+	Reservation reservation.Reservation
 	// For is the task that an eviction makes room for, in Action.
 	For    *Task
 	Action string
@@ -34,29 +37,36 @@ func (st *Statement) Resume(job *Job) {
 		return
 	}
 	var held []Step
-	for _, t := range job.Tasks(func(t *Task) bool { return t.Status == taskstatus.Allocated && !slices.Contains(st.steps, t.Tried) }) {
-		held = append(held, t.Tried)
+	for _, t := range job.Tasks(func(t *Task) bool { return t.Status == taskstatus.Allocated }) {
+		if !slices.ContainsFunc(st.steps, func(step Step) bool { return step.Task == t }) {
+			held = append(held, t.Tried)
+		}
 	}
 	st.steps = append(held, st.steps...)
 }
 
-// Len returns the number of steps, which [Statement.UndoTo] can go back to.
-func (st *Statement) Len() int { return len(st.steps) }
+// Steps returns the steps that stand. It must not be changed.
+func (st *Statement) Steps() []Step { return st.steps }
 
-// Place allocates t on n if its table says that it fits there now, and
+// Allocate gives t room on n if its table says that it fits there now, and
 // pipelines it there if not.
-func (st *Statement) Place(table *Table, t *Task, n *Node) {
-	if table.catchUp(); !table.fitsNow(n) {
+func (st *Statement) Allocate(table *Table, t *Task, n *Node) {
+	table.catchUp()
+	if table.fitsNow(n) {
+		st.place(trace.KindAllocate, t, n)
+	} else {
 		st.Pipeline(t, n)
-		return
 	}
-	t.Tried = Step{Kind: trace.KindAllocate, Task: t, Node: n}
-	st.take(t.Tried)
 }
 
 // Pipeline promises t room that is being freed on n.
-func (st *Statement) Pipeline(t *Task, n *Node) {
-	t.Tried = Step{Kind: trace.KindPipeline, Task: t, Node: n}
+func (st *Statement) Pipeline(t *Task, n *Node) { st.place(trace.KindPipeline, t, n) }
+
+func (st *Statement) place(kind trace.Kind, t *Task, n *Node) {
+	t.Tried = Step{Kind: kind, Task: t, Node: n}
+	for _, m := range st.s.plugins.reservers {
+		m.impl.Reserve(t, n, &t.Tried.Reservation)
+	}
 	st.take(t.Tried)
 }
 
@@ -146,8 +156,13 @@ func (s *Session) apply(step Step, direction int) {
 	}
 	n.NonZeroRequested.Add(t.Pod.NonZeroRequested, sign)
 
-	s.state ^= scramble(scramble(t.serial+1) + uint64(n.ID)<<8 + uint64(step.Kind))
+	s.state ^= scramble(scramble(t.serial+1) + uint64(n.ID)<<8 + uint64(step.Kind) + step.Reservation.Hash())
 	s.announce(change)
+	if !step.Reservation.Empty() {
+		for _, m := range s.plugins.reservers {
+			m.impl.Reserved(change, step.Reservation)
+		}
+	}
 	for _, m := range s.plugins.observers {
 		m.impl.Observe(change)
 	}

@@ -19,6 +19,8 @@ type Table struct {
 	task    *Task
 	demand  *index.Demand
 	lastUse uint64
+	// scope holds the nodes that have rows. The others stay untested.
+	scope Bitset
 
 	// verdicts answer PrePredicate, and rejection is the one that refused.
 	verdicts  []trace.Verdict
@@ -75,7 +77,7 @@ func (t *Table) count(fit trace.Fit) int32 { return t.counts[fit-untested] }
 func (t *Table) catchUp() {
 	everywhere := false
 	for _, change := range t.s.changes[t.seen:] {
-		t.stale.set(change.Node.ID, true)
+		t.stale.set(change.Node.ID, t.scope.Has(change.Node.ID))
 		for _, follower := range t.followers {
 			everywhere = follower.Follow(change) || everywhere
 		}
@@ -89,7 +91,7 @@ func (t *Table) catchUp() {
 		t.firm, everywhere = t.s.firmRules(t.task), true
 	}
 	if everywhere {
-		t.stale.fill(len(t.fits))
+		copy(t.stale, t.scope)
 	}
 }
 
@@ -103,15 +105,17 @@ func (t *Table) refresh(task *Task, excluded ...Bitset) {
 	}
 	for _, set := range excluded {
 		for id := range set.except(t.refused) {
-			t.setFit(id, t.s.tables.refusals.of(cachedFailure))
-			t.masked.set(id, true)
+			if t.scope.Has(id) {
+				t.setFit(id, t.s.tables.refusals.of(cachedFailure))
+				t.masked.set(id, true)
+			}
 		}
 	}
 	t.stale.merge(t.masked)
 	watch.lap(&t.s.timing.Filtering)
 
 	if t.normalize(task) {
-		t.stale.fill(len(t.fits))
+		copy(t.stale, t.scope)
 	}
 	for id := range t.stale.all() {
 		t.score(id)
@@ -154,7 +158,8 @@ func (t *Table) Objections(n *Node) trace.Refusal {
 	for i := 0; i < len(t.rules) && len(reasons) == 0; i++ {
 		for _, rule := range t.rules[i].impl {
 			before := len(reasons)
-			if reasons = rule.Refuse(n, reasons); len(reasons) == before {
+			reasons = rule.Refuse(n, reasons)
+			if len(reasons) == before {
 				continue
 			}
 			reasons = reasons[:before+1]

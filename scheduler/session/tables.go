@@ -22,12 +22,34 @@ const (
 	Reclaiming
 )
 
-// Shape is equal for tasks that every node rule and score treats alike.
+// ModeOf returns the mode of the action that places t.
+func (s *Session) ModeOf(t *Task) Mode {
+	if t.Pod.BestEffort && !s.Profile.AllocatesBestEffort {
+		return Backfilling
+	}
+	return Placing
+}
+
+// NodeSet is the nodes that a search is confined to; nil is all. Each set has
+// tables of its own, so one that is searched again should be kept.
+type NodeSet struct{ members Bitset }
+
+// NewNodeSet returns the set of the given nodes.
+func (s *Session) NewNodeSet(nodes ...*Node) *NodeSet {
+	set := &NodeSet{newBitset(len(s.Nodes))}
+	for _, n := range nodes {
+		set.members.set(n.ID, true)
+	}
+	return set
+}
+
+// Shape is equal for tasks that every node rule and score treats alike, on the same nodes.
 type Shape struct {
 	spec *cluster.PodSpec
 	// rest holds what plugins read beyond the spec.
-	rest string
-	mode Mode
+	rest  string
+	mode  Mode
+	nodes *NodeSet
 }
 
 const (
@@ -43,15 +65,16 @@ type tables struct {
 	made     uint32
 	uses     uint64
 	refusals refusals
+	allNodes Bitset
 	scratch  []byte
 }
 
 func (s *Session) openTables() {
-	s.tables = tables{byShape: map[Shape]*Table{}, refusals: newRefusals(s.Space)}
+	s.tables = tables{byShape: map[Shape]*Table{}, refusals: newRefusals(s.Space), allNodes: newBitset(len(s.Nodes))}
+	s.tables.allNodes.fill(len(s.Nodes))
 }
 
-// ShapeOf returns the shape of t for one mode.
-func (s *Session) ShapeOf(t *Task, mode Mode) Shape {
+func (s *Session) shapeOf(t *Task, mode Mode, nodes *NodeSet) Shape {
 	rest := s.tables.scratch[:0]
 	if t.Pod.Resized() || len(t.Pod.Attachments) > 0 {
 		for _, amount := range t.Pod.Amounts {
@@ -62,12 +85,16 @@ func (s *Session) ShapeOf(t *Task, mode Mode) Shape {
 		rest = append(m.impl.AppendShape(rest, t), 0)
 	}
 	s.tables.scratch = rest
-	return Shape{t.Pod.Spec, string(rest), mode}
+	return Shape{t.Pod.Spec, string(rest), mode, nodes}
 }
 
 // TableFor returns the table of t's shape. It is valid until the next call.
-func (s *Session) TableFor(t *Task, mode Mode) *Table {
-	ts, shape := &s.tables, s.ShapeOf(t, mode)
+func (s *Session) TableFor(t *Task, mode Mode) *Table { return s.TableWithin(t, mode, nil) }
+
+// TableWithin is [Session.TableFor] with rows for a set of nodes only. The pods
+// on other nodes still count, as for affinity.
+func (s *Session) TableWithin(t *Task, mode Mode, nodes *NodeSet) *Table {
+	ts, shape := &s.tables, s.shapeOf(t, mode, nodes)
 	table := ts.byShape[shape]
 	if table == nil {
 		table = s.spareTable()
@@ -97,7 +124,13 @@ func (s *Session) spareTable() *Table {
 func (t *Table) reset(id uint32, shape Shape, task *Task) {
 	nodes := len(t.s.Nodes)
 	*t = Table{s: t.s, id: id, shape: shape, task: task, demand: task.Pod.Demand, grid: t.grid}
-	t.seen, t.regrouped = len(t.s.changes), true
+	t.seen, t.regrouped, t.scope = len(t.s.changes), true, t.s.tables.allNodes
+	if shape.nodes != nil {
+		// The rows outside the set are never written, so the last shape's must go.
+		t.scope = shape.nodes.members
+		clear(t.ranking)
+		clear(t.refused)
+	}
 	t.gatherRules(task)
 	if shape.mode != Reclaiming && t.rejection == nil {
 		t.gatherColumns(task)
@@ -107,8 +140,8 @@ func (t *Table) reset(id uint32, shape Shape, task *Task) {
 		t.fits[i] = untested
 	}
 	clear(t.counts)
-	t.stale.fill(nodes)
-	t.unrecorded.fill(nodes)
+	copy(t.stale, t.scope)
+	copy(t.unrecorded, t.scope)
 }
 
 func (t *Table) gatherRules(task *Task) {

@@ -22,27 +22,26 @@ type Task struct {
 	Status   taskstatus.Status
 	// Node is where this session put it.
 	Node *Node
-	// Volumes holds the bindings that its place on Node assumes.
-	Volumes []VolumeBinding
-	// Tried is its last Allocate or Pipeline step, even if that was undone.
-	Tried Step
 	// Nominate is set once victims were chosen for it.
 	Nominate bool
-	// Refused counts the nodes by reason, if it fitted none.
-	Refused []trace.Tally
+	LastTry
 
 	preemptable bool
 	// held is set while its allocation waits for its gang; see [Session.SetHeld].
-	held bool
-	// ordinal is the number that ends a name like job-worker-3, or -1.
-	ordinal  int
-	serial   uint64
-	ruledOut Bitset
+	held    bool
+	ordinal int
+	serial  uint64
 }
 
-// VolumeBinding settles a claim that waited for its first consumer. Without
-// a Volume, one is to be provisioned.
-type VolumeBinding struct{ Claim, Volume string }
+// LastTry is what is left on a task of the last try to place it.
+type LastTry struct {
+	// Tried is its Allocate or Pipeline step, even if that was discarded.
+	Tried Step
+	// Refused counts the nodes by reason, if it fitted none.
+	Refused []trace.Tally
+	// ruledOut holds those of them on which no eviction could help.
+	ruledOut Bitset
+}
 
 // NewTask returns a task for a pod outside the session's jobs.
 func NewTask(pod *index.Pod) *Task {
@@ -53,14 +52,20 @@ func NewTask(pod *index.Pod) *Task {
 
 func (t *Task) init(pod *index.Pod) {
 	t.Pod, t.Name, t.Status = pod, cluster.NameOf(pod.Pod), pod.Initial
-	t.Role, t.Priority, t.preemptable, t.ordinal = pod.Role(), pod.TaskPriority(), pod.Preemptable(), -1
-	if name := pod.Name; strings.Count(name, "-") >= 2 {
-		if suffix := name[strings.LastIndexByte(name, '-')+1:]; strings.Trim(suffix, "0123456789") == "" {
-			if ordinal, err := strconv.Atoi(suffix); err == nil {
-				t.ordinal = ordinal
-			}
-		}
+	t.Role, t.Priority, t.preemptable, t.ordinal = pod.Role(), pod.TaskPriority(), pod.Preemptable(), ordinalOf(pod.Name)
+}
+
+// ordinalOf returns the number that ends a name like job-worker-3, or -1
+// (controllers/job/helpers/helpers.go, GetPodIndexUnderTask).
+func ordinalOf(name string) int {
+	suffix := name[strings.LastIndexByte(name, '-')+1:]
+	if strings.Count(name, "-") < 2 || strings.Trim(suffix, "0123456789") != "" {
+		return -1
 	}
+	if ordinal, err := strconv.Atoi(suffix); err == nil {
+		return ordinal
+	}
+	return -1
 }
 
 // Preemptable reports whether the pod's owner allows evicting it.
@@ -70,15 +75,14 @@ func (t *Task) Preemptable() bool { return t.preemptable }
 func (t *Task) Pending() bool { return t.Status == taskstatus.Pending }
 
 func (t *Task) setStatus(status taskstatus.Status) {
-	tallies := [2]*index.StatusCounts{&t.Job.Counts}
-	if role := index.RoleNamed(t.Job.Roles, t.Role); role != nil {
-		tallies[1] = &role.Counts
-	}
-	for _, counts := range tallies {
-		if counts != nil {
-			counts.Count(t.Status, t.Pod.BestEffort, -1)
-			counts.Count(status, t.Pod.BestEffort, 1)
-		}
-	}
+	t.count(-1)
 	t.Status = status
+	t.count(1)
+}
+
+func (t *Task) count(n int32) {
+	t.Job.Counts.Count(t.Status, t.Pod.BestEffort, n)
+	if role := index.RoleNamed(t.Job.Roles, t.Role); role != nil {
+		role.Counts.Count(t.Status, t.Pod.BestEffort, n)
+	}
 }

@@ -66,7 +66,8 @@ func (v *VictimSelector) Begin(claimant *Task, n *Node, exclude func(*Task) trac
 	v.tasks, v.excluded, v.candidates, v.victims, v.tier = v.s.TasksOn(n), v.excluded[:0], v.candidates[:0], v.victims[:0], 0
 	for _, t := range v.tasks {
 		code := exclude(t)
-		if v.excluded = append(v.excluded, code); code == "" {
+		v.excluded = append(v.excluded, code)
+		if code == "" {
 			v.candidates = append(v.candidates, t)
 		}
 	}
@@ -83,7 +84,8 @@ func (v *VictimSelector) Begin(claimant *Task, n *Node, exclude func(*Task) trac
 }
 
 // vote intersects the offers within each tier until a tier ends with any.
-// An empty offer is no veto: it only passes the question to the next tier.
+// An empty offer is no veto: it only passes the question to the next tier
+// (framework/session_plugins.go, Preemptable and Reclaimable).
 func (v *VictimSelector) vote(claimant *Task) {
 	v.offered = blank(v.offered, len(v.candidates))
 	verdicts := v.s.rec.scratch[:0]
@@ -132,7 +134,8 @@ func (v *VictimSelector) narrow(vetoes []trace.Code, tier uint8) {
 	adopt := v.tier == 0
 	v.tier = 0
 	for i, code := range vetoes {
-		if v.offered[i] = code == "" && (adopt || v.offered[i]); v.offered[i] {
+		v.offered[i] = code == "" && (adopt || v.offered[i])
+		if v.offered[i] {
 			v.tier = tier
 		}
 	}

@@ -114,7 +114,7 @@ func (s *Session) JobPipelined(job *Job) bool {
 		func(p PipelinedVoter) trace.Verdict { return p.JobPipelined(job) })
 }
 
-// JobStarving reports whether job may evict. With no voter it may not.
+// JobStarving reports whether job may evict. With no voter it may not (framework/session_plugins.go, JobStarving).
 func (s *Session) JobStarving(job *Job) bool {
 	if len(s.plugins.starving) == 0 {
 		s.SkipJob(job, trace.CodeNotStarving, "")

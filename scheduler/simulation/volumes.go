@@ -9,6 +9,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/reservation"
 )
 
 func claimVolume(name, claim string) corev1.Volume {
@@ -56,7 +57,7 @@ func defaultStorageClass(c *cluster.Cluster) *storagev1.StorageClass {
 }
 
 // settleClaim carries out what a session chose for a claim of a pod that it bound.
-func (c *pass) settleClaim(bind scheduler.Bind, chosen scheduler.VolumeBinding) {
+func (c *pass) settleClaim(bind scheduler.Bind, chosen reservation.Volume) {
 	claim := lookup[*corev1.PersistentVolumeClaim](c.store, cluster.KindClaim, bind.Pod.Namespace, chosen.Claim)
 	if claim == nil {
 		return

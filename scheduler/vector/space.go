@@ -29,7 +29,7 @@ type Space struct {
 	tolerance Vector
 }
 
-// Counted reports whether Volcano tracks a resource of this name at all.
+// Counted reports whether Volcano tracks a resource of this name at all (api/resource_info.go, NewResource).
 func Counted(name corev1.ResourceName) bool {
 	switch name {
 	case corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourcePods, corev1.ResourceEphemeralStorage:
@@ -164,22 +164,17 @@ func (s *Space) Resources(v Vector) cluster.Resources {
 	return resources
 }
 
-// Slab hands out zero vectors that share a few large allocations.
+// Slab hands out vectors that share one allocation.
 type Slab struct {
 	width int
 	free  Vector
 }
 
-// Slab returns a slab that first makes room for the given number of vectors.
-func (s *Space) Slab(vectors int) *Slab {
-	return &Slab{width: s.Len(), free: make(Vector, vectors*s.Len())}
-}
+// Slab returns a slab with room for the given number of vectors.
+func (s *Space) Slab(vectors int) *Slab { return &Slab{s.Len(), make(Vector, vectors*s.Len())} }
 
 // Copy returns a new vector equal to v, or to zero if v is nil.
 func (s *Slab) Copy(v Vector) Vector {
-	if len(s.free) < s.width {
-		s.free = make(Vector, 64*s.width)
-	}
 	copied := s.free[:s.width:s.width]
 	s.free = s.free[s.width:]
 	copy(copied, v)

@@ -15,7 +15,7 @@ const (
 // Volcano computes in, since its tolerance and its ties depend on them.
 type Vector []float64
 
-// Negligible is the amount below which Volcano sees nothing.
+// Negligible is the amount below which Volcano sees nothing (api/resource_info.go, minResource).
 const Negligible = 0.1
 
 // Clone returns a copy of v.

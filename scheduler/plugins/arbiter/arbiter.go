@@ -80,7 +80,8 @@ func Open(s *session.Session, entry *config.Plugin) session.Plugin {
 		if score.Spec.Weight > 0 && strings.TrimSpace(score.Spec.Logic) != "" {
 			usable = append(usable, p.newScript(score))
 		} else {
-			s.Warn(trace.CodeConfiguration, cluster.NameOf(score), "the Score %s never runs: it needs logic and a weight above 0", cluster.NameOf(score))
+			s.Warn(trace.CodeConfiguration, cluster.NameOf(score),
+				"the Score %s never runs: it needs logic and a weight above 0", cluster.NameOf(score))
 		}
 		p.scripts[score.Namespace] = usable
 	}

@@ -74,7 +74,8 @@ func (sc *script) resultFor(p *pod, n *session.Node) result {
 		r.run.Error = "cut off: " + outcome.CutOff
 		sc.stopped = r.run.Error
 		sc.cutOffs++
-		sc.s.Warn(trace.CodeScriptFailed, sc.name, "the Score %s is cut off, and gives 0 for the rest of the session: %s", sc.name, outcome.CutOff)
+		sc.s.Warn(trace.CodeScriptFailed, sc.name,
+			"the Score %s is cut off, and gives 0 for the rest of the session: %s", sc.name, outcome.CutOff)
 	case outcome.Unparsable:
 		sc.stopped = outcome.Error
 		sc.s.Warn(trace.CodeScriptFailed, sc.name, "the Score %s gives every node 0: %s", sc.name, outcome.Error)
@@ -107,7 +108,8 @@ func (sc *script) run(p *pod, n *session.Node, requested sandbox.Requested) sand
 		Source: sc.source, Pod: p.encoded().JSON, Node: node.raw, Indicants: node.indicants, Requested: requested,
 		Now: sc.s.Now(), Seed: identity.Sum64(), Limits: sc.limits,
 	})
-	if sc.spent += outcome.Spent; sc.spent > sc.sessionLimit && !sc.s.Options.Replay {
+	sc.spent += outcome.Spent
+	if sc.spent > sc.sessionLimit && !sc.s.Options.Replay {
 		outcome = sandbox.Outcome{CutOff: fmt.Sprintf("its runs in one session took more than %v", sc.sessionLimit)}
 	}
 	if outcome.CutOff != "" {

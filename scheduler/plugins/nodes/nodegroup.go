@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
-
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/config"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/trace"
@@ -35,10 +34,11 @@ type groups struct{ required, preferred, forbidden, avoided []string }
 
 // groupsOf returns nil if t's queue has no affinity, of its own or inherited.
 func (p nodeGroup) groupsOf(t *session.Task) *groups {
-	var affinity *vcscheduling.Affinity
-	// The count ends the walk on a cycle of parents.
-	for q, steps := t.Job.Queue, 0; q != nil && affinity == nil && (steps == 0 || p.inherit && steps < len(p.s.Queues)); steps++ {
-		affinity, q = q.Object.Spec.Affinity, p.s.QueueNamed(cmp.Or(q.Object.Spec.Parent, session.RootQueue))
+	affinity := t.Job.Queue.Object.Spec.Affinity
+	if affinity == nil && p.inherit {
+		for _, q := range p.s.Cluster.QueueChain(t.Job.Queue.Name) {
+			affinity = cmp.Or(affinity, q.Spec.Affinity)
+		}
 	}
 	if affinity == nil {
 		return nil
@@ -53,7 +53,7 @@ func (p nodeGroup) groupsOf(t *session.Task) *groups {
 	return g
 }
 
-// allow lets a queue use even the groups that it would rather avoid.
+// allow lets a queue use even the groups that it would rather avoid (plugins/nodegroup/nodegroup.go, predicate).
 func (g *groups) allow(group string) bool {
 	wanted := slices.Contains(g.required, group) || slices.Contains(g.preferred, group)
 	return slices.Contains(g.avoided, group) || wanted && !slices.Contains(g.forbidden, group)
@@ -100,6 +100,6 @@ func (p nodeGroup) Columns(t *session.Task) []session.Column {
 		if rank >= 0 && p.ordered {
 			return score + 50*float64(len(g.preferred)-rank)/float64(len(g.preferred))
 		}
-		return score + 50*float64(oneIf(rank >= 0))
+		return score + 50*float64(lists.OneIf(rank >= 0))
 	})}}
 }

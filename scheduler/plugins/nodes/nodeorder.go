@@ -19,7 +19,8 @@ func (makers columnMakers) Columns(t *session.Task) (columns []session.Column) {
 		if maker.Weight == 0 {
 			continue
 		}
-		if maker.Scorer = maker.scorer(t); maker.Scorer != nil {
+		maker.Scorer = maker.scorer(t)
+		if maker.Scorer != nil {
 			columns = append(columns, maker.Column)
 		}
 	}

@@ -16,12 +16,7 @@ func hostNameRule(t *session.Task) (session.Rule, *trace.Verdict) {
 	if t.Pod.Node == "" {
 		return nil, nil
 	}
-	return nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
-		if n.Name() != t.Pod.Node {
-			return append(reasons, trace.Reason{Code: trace.CodeNodeSelector})
-		}
-		return reasons
-	}), nil
+	return &simpleRule{trace.Reason{Code: trace.CodeNodeSelector}, func(n *session.Node) bool { return n.Name() != t.Pod.Node }}, nil
 }
 
 // resourceRule is stricter than allocate's own test: it knows nothing of
@@ -55,12 +50,8 @@ func pressureRule(pressure corev1.NodeConditionType, applies func(*index.Pod) bo
 		if !applies(t.Pod) {
 			return nil, nil
 		}
-		return nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
-			if slices.ContainsFunc(n.Object.Status.Conditions, pressed) {
-				return append(reasons, trace.Reason{Code: trace.CodeNodePressure, Subject: string(pressure)})
-			}
-			return reasons
-		}), nil
+		refuses := func(n *session.Node) bool { return slices.ContainsFunc(n.Object.Status.Conditions, pressed) }
+		return &simpleRule{trace.Reason{Code: trace.CodeNodePressure, Subject: string(pressure)}, refuses}, nil
 	}
 }
 
@@ -162,11 +153,7 @@ func (v *view) diskCountRule(kind diskKind) ruleMaker {
 		if len(disks(t.Pod)) == 0 {
 			return nil, nil
 		}
-		return nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
-			if v.passesLimit(t.Pod, n, disks, nil, kind.limit) {
-				return append(reasons, trace.Reason{Code: trace.CodeVolumeCount, Subject: kind.name, Resolvable: true})
-			}
-			return reasons
-		}), nil
+		refuses := func(n *session.Node) bool { return v.passesLimit(t.Pod, n, disks, nil, kind.limit) }
+		return &simpleRule{trace.Reason{Code: trace.CodeVolumeCount, Subject: kind.name, Resolvable: true}, refuses}, nil
 	}
 }

@@ -8,23 +8,21 @@ import (
 // predicates applies kube-scheduler's filters, all but the test of resources.
 type predicates struct {
 	filter
-	binder *binder
-	// binding is set if claims are settled as pods are placed.
-	binding bool
+	*binder
 }
 
 var _ interface {
 	session.Predicate
 	session.FirmPredicate
 	session.Shaper
-	session.StepObserver
+	session.Reserver
 } = (*predicates)(nil)
 
 // OpenPredicates opens the plugin predicates.
 func OpenPredicates(s *session.Session, entry *config.Plugin) session.Plugin {
 	v := newView(s)
 	enabled := func(name string) bool { return entry.Bool("predicate."+name+"Enable", true) }
-	p := &predicates{binder: newBinder(v), binding: enabled("VolumeBinding")}
+	p := &predicates{binder: newBinder(v, enabled("VolumeBinding"))}
 	p.filter = newFilter(v, func(v *view) ruleMakers {
 		makers := ruleMakers{podCountRule, cordonRule}
 		add := func(name string, more ...ruleMaker) {
@@ -39,18 +37,12 @@ func OpenPredicates(s *session.Session, entry *config.Plugin) session.Plugin {
 		add("NodeVolumeLimits", v.attachLimitRule)
 		add("VolumeZone", v.volumeZoneRule)
 		add("PodTopologySpread", v.spreadRule)
-		add("VolumeBinding", v.volumeAffinityRule, p.binder.rule)
+		add("VolumeBinding", v.volumeAffinityRule, p.rule)
 		return makers
 	})
 	return p
 }
 
 func (p *predicates) AppendShape(shape []byte, t *session.Task) []byte {
-	return appendClaims(appendSpread(p.binder.appendTerms(shape, t), t), t)
-}
-
-func (p *predicates) Observe(change session.Change) {
-	if p.binding {
-		p.binder.observe(change)
-	}
+	return appendClaims(appendSpread(p.appendTerms(shape, t), t), t)
 }

@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/trace"
@@ -25,7 +26,7 @@ func (v *view) podAffinityRule(t *session.Task) (session.Rule, *trace.Verdict) {
 		return nil, new(session.Reject(trace.CodeInvalidSelector, own.invalid.Error()))
 	}
 	matchesAll := func(pod *index.Pod, _ *session.Node) int32 {
-		return oneIf(!slices.ContainsFunc(own.byKind[attracting], func(each *term) bool { return !v.matches(each, pod) }))
+		return int32(lists.OneIf(!slices.ContainsFunc(own.byKind[attracting], func(each *term) bool { return !v.matches(each, pod) })))
 	}
 	r.founder = matchesAll(t.Pod, nil) > 0
 	for _, each := range own.byKind[attracting] {

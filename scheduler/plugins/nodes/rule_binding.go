@@ -2,7 +2,6 @@ package nodes
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,6 +9,7 @@ import (
 	storagehelper "k8s.io/component-helpers/storage/volume"
 
 	"github.com/vcdebug/vcdebug/scheduler/index"
+	"github.com/vcdebug/vcdebug/scheduler/reservation"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/trace"
@@ -21,6 +21,7 @@ type claim = *corev1.PersistentVolumeClaim
 // remembers what the session's placements have settled.
 type binder struct {
 	*view
+	enabled bool
 	// suitable holds the volumes that each claim could take, smallest first.
 	suitable map[claim][]placedVolume
 	settled  map[claim]settlement
@@ -34,8 +35,8 @@ type settlement struct {
 	volume, node string
 }
 
-func newBinder(v *view) *binder {
-	return &binder{v, map[claim][]placedVolume{}, map[claim]settlement{}, map[string]claim{}}
+func newBinder(v *view, enabled bool) *binder {
+	return &binder{v, enabled, map[claim][]placedVolume{}, map[claim]settlement{}, map[string]claim{}}
 }
 
 func (b *binder) volumesFor(c claim) []placedVolume {
@@ -60,15 +61,15 @@ func (b *binder) volumesFor(c claim) []placedVolume {
 }
 
 // settle returns how the claims would be bound on n, or the first that cannot be.
-func (b *binder) settle(claims []claim, n *session.Node) (bindings []session.VolumeBinding, stuck claim) {
+func (b *binder) settle(claims []claim, n *session.Node) (bindings []reservation.Volume, stuck claim) {
 	for _, c := range claims {
 		earlier := b.settled[c]
 		selected := cmp.Or(earlier.node, c.Annotations[storagehelper.AnnSelectedNode])
-		binding := session.VolumeBinding{Claim: c.Name}
+		binding := reservation.Volume{Claim: c.Name}
 		for _, volume := range b.volumesFor(c) {
 			free := earlier.volume == volume.Name || earlier.volume == "" && b.taken[volume.Name] == nil
 			if selected == "" && free && volume.reaches(n) &&
-				!slices.ContainsFunc(bindings, func(other session.VolumeBinding) bool { return other.Volume == volume.Name }) {
+				!slices.ContainsFunc(bindings, func(other reservation.Volume) bool { return other.Volume == volume.Name }) {
 				binding.Volume = volume.Name
 				break
 			}
@@ -105,34 +106,27 @@ func (b *binder) waitingClaims(t *session.Task) ([]claim, *trace.Verdict) {
 	return claims.waiting, rejection
 }
 
-func placesClaims(change session.Change) bool {
-	return change.Pod().Initial == taskstatus.Pending && index.HasClaims(change.Pod().Spec)
+func (b *binder) Reserve(t *session.Task, n *session.Node, r *reservation.Reservation) {
+	if b.enabled && index.HasClaims(t.Pod.Spec) {
+		claims, _ := b.waitingClaims(t)
+		r.Volumes, _ = b.settle(claims, n)
+	}
 }
 
-func (b *binder) observe(change session.Change) {
-	if !placesClaims(change) {
-		return
-	}
+// Reserved leaves a claim that several pods share to the first that settled it.
+func (b *binder) Reserved(change session.Change, r reservation.Reservation) {
 	t := change.Task
-	if change.Sign < 0 {
-		maps.DeleteFunc(b.settled, func(_ claim, s settlement) bool {
-			if s.by == t {
-				delete(b.taken, s.volume)
-			}
-			return s.by == t
-		})
-		t.Volumes = nil
-		return
-	}
-	claims, _ := b.waitingClaims(t)
-	t.Volumes, _ = b.settle(claims, change.Node)
-	for i, binding := range t.Volumes {
-		switch c := claims[i]; {
-		case b.settled[c].by != nil:
-		case binding.Volume == "":
+	for _, reserved := range r.Volumes {
+		c := b.s.Cluster.Claims().Get(t.Pod.Namespace, reserved.Claim)
+		switch earlier := b.settled[c]; {
+		case change.Sign < 0 && earlier.by == t:
+			delete(b.settled, c)
+			delete(b.taken, earlier.volume)
+		case change.Sign < 0 || earlier.by != nil:
+		case reserved.Volume == "":
 			b.settled[c] = settlement{by: t, node: change.Node.Name()}
 		default:
-			b.settled[c], b.taken[binding.Volume] = settlement{by: t, volume: binding.Volume}, c
+			b.settled[c], b.taken[reserved.Volume] = settlement{by: t, volume: reserved.Volume}, c
 		}
 	}
 }
@@ -158,4 +152,6 @@ func (r bindingRule) Refuse(n *session.Node, reasons trace.Refusal) trace.Refusa
 	return reasons
 }
 
-func (bindingRule) Follow(change session.Change) bool { return placesClaims(change) }
+func (bindingRule) Follow(change session.Change) bool {
+	return change.Pod().Initial == taskstatus.Pending && index.HasClaims(change.Pod().Spec)
+}

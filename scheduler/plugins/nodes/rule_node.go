@@ -56,13 +56,22 @@ type nodeRule func(n *session.Node, reasons trace.Refusal) trace.Refusal
 
 func (r nodeRule) Refuse(n *session.Node, reasons trace.Refusal) trace.Refusal { return r(n, reasons) }
 
+// simpleRule is a nodeRule with one reason.
+type simpleRule struct {
+	reason  trace.Reason
+	refuses func(*session.Node) bool
+}
+
+func (r *simpleRule) Refuse(n *session.Node, reasons trace.Refusal) trace.Refusal {
+	if r.refuses(n) {
+		return append(reasons, r.reason)
+	}
+	return reasons
+}
+
 func podCountRule(*session.Task) (session.Rule, *trace.Verdict) {
-	return nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
-		if n.Present[vector.Pods] >= n.Allocatable[vector.Pods] {
-			return append(reasons, trace.Reason{Code: trace.CodeTooManyPods, Resolvable: true})
-		}
-		return reasons
-	}), nil
+	full := func(n *session.Node) bool { return n.Present[vector.Pods] >= n.Allocatable[vector.Pods] }
+	return &simpleRule{trace.Reason{Code: trace.CodeTooManyPods, Resolvable: true}, full}, nil
 }
 
 func tolerates(pod *index.Pod, taint *corev1.Taint) bool {
@@ -83,12 +92,7 @@ func cordonRule(t *session.Task) (session.Rule, *trace.Verdict) {
 	if tolerates(t.Pod, &corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}) {
 		return nil, nil
 	}
-	return nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
-		if n.Cordoned {
-			return append(reasons, trace.Reason{Code: trace.CodeCordoned})
-		}
-		return reasons
-	}), nil
+	return &simpleRule{trace.Reason{Code: trace.CodeCordoned}, func(n *session.Node) bool { return n.Cordoned }}, nil
 }
 
 func taintRule(t *session.Task) (session.Rule, *trace.Verdict) {
@@ -114,10 +118,5 @@ func selectorRule(t *session.Task) (session.Rule, *trace.Verdict) {
 		return nil, nil
 	}
 	affinity := nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, spec.Affinity)
-	return nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
-		if !selects(affinity, n) {
-			return append(reasons, trace.Reason{Code: trace.CodeNodeSelector})
-		}
-		return reasons
-	}), nil
+	return &simpleRule{trace.Reason{Code: trace.CodeNodeSelector}, func(n *session.Node) bool { return !selects(affinity, n) }}, nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/session"
@@ -26,8 +27,7 @@ func hostPorts(pod *index.Pod) iter.Seq[hostPort] {
 	return func(yield func(hostPort) bool) {
 		for list, containers := range [...][]corev1.Container{pod.Spec.Containers, pod.Spec.InitContainers} {
 			for i := range containers {
-				policy := containers[i].RestartPolicy
-				if list > 0 && (policy == nil || *policy != corev1.ContainerRestartPolicyAlways) {
+				if list > 0 && ptr.Deref(containers[i].RestartPolicy, "") != corev1.ContainerRestartPolicyAlways {
 					continue
 				}
 				for _, p := range containers[i].Ports {

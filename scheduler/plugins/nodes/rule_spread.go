@@ -4,6 +4,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -37,7 +38,7 @@ func (v *view) spreadRule(t *session.Task) (session.Rule, *trace.Verdict) {
 		eligible := v.eligible(t.Pod, c, v.hasKeys(constraints))
 		k := &skew{
 			counter: v.countPeers(v.topology(c.TopologyKey), t.Pod.Namespace, c.selector, eligible),
-			slack:   c.MaxSkew - oneIf(c.selector.Matches(labels.Set(t.Pod.Labels))),
+			slack:   c.MaxSkew - int32(lists.OneIf(c.selector.Matches(labels.Set(t.Pod.Labels)))),
 		}
 		domains := k.survey(eligible)
 		k.tooFew = domains == 0 || c.MinDomains != nil && domains < *c.MinDomains

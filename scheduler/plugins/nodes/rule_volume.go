@@ -127,7 +127,8 @@ func outOfZone(volume *corev1.PersistentVolume, node *corev1.Node) bool {
 	var zoned, differs bool
 	for _, keys := range zoneLabels {
 		value, labelled := node.Labels[keys[0]]
-		if zoned = zoned || labelled; !labelled {
+		zoned = zoned || labelled
+		if !labelled {
 			value, labelled = node.Labels[keys[1]]
 		}
 		if allowed := volume.Labels[keys[0]]; allowed != "" {

@@ -76,7 +76,8 @@ func (c *counted) Normalize(scored session.ScoredNodes) bool {
 	if !c.moved && !scored.Changed {
 		return false
 	}
-	if c.moved = false; c.prepare != nil {
+	c.moved = false
+	if c.prepare != nil {
 		c.prepare(scored.Nodes)
 	}
 	c.span(scored.Nodes)

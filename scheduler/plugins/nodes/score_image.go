@@ -35,7 +35,8 @@ func (v *view) image(name string) *image {
 	for _, n := range v.s.Nodes {
 		images := n.Object.Status.Images
 		if at := slices.IndexFunc(images, func(i corev1.ContainerImage) bool { return slices.Contains(i.Names, name) }); at >= 0 {
-			if found.nodes++; found.sizes == nil {
+			found.nodes++
+			if found.sizes == nil {
 				found.sizes, found.seenOn = make([]int64, len(v.s.Nodes)), make([]int, len(v.s.Nodes))
 			}
 			found.sizes[n.ID], found.seenOn[n.ID] = images[at].SizeBytes, found.nodes
@@ -58,7 +59,8 @@ func (v *view) cachedImages(lists ...[]corev1.Container) (images []*image) {
 }
 
 // imageScore discounts an image that few nodes have, lest they get every pod.
-// Volcano counts those nodes as each one reaches its cache, which at start-up is by name.
+// Volcano counts those nodes as each one reaches its cache, which at start-up is by name
+// (cache/cache.go, createImageStateSummary).
 func (v *view) imageScore(t *session.Task) session.Scorer {
 	spec := t.Pod.Spec
 	images, large := v.cachedImages(spec.InitContainers, spec.Containers), int64(len(spec.InitContainers)+len(spec.Containers))*largeImage

@@ -58,7 +58,8 @@ func (b *balance) Score(n *session.Node) float64 {
 	count := 0
 	for _, d := range b.dims {
 		if size := n.Declared[d]; size > 0 {
-			if used[count] = (n.Present[d] + b.request[d]) / size; used[count] > 1 {
+			used[count] = (n.Present[d] + b.request[d]) / size
+			if used[count] > 1 {
 				used[count] = 1
 			}
 			count++

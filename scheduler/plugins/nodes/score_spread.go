@@ -26,7 +26,8 @@ func (v *view) siblingSelectors(pod *index.Pod) (selectors []labels.Selector) {
 	var written *metav1.LabelSelector
 	if set := c.ReplicaSets().Get(pod.Namespace, owner.Name); set != nil && owner.Kind == "ReplicaSet" {
 		written = set.Spec.Selector
-	} else if set := c.StatefulSets().Get(pod.Namespace, owner.Name); set != nil && owner.Kind == "StatefulSet" && owner.APIVersion == "apps/v1" {
+	} else if set := c.StatefulSets().Get(pod.Namespace, owner.Name); set != nil &&
+		owner.Kind == "StatefulSet" && owner.APIVersion == "apps/v1" {
 		written = set.Spec.Selector
 	} else if set := c.ReplicationControllers().Get(pod.Namespace, owner.Name); set != nil && owner.Kind == "ReplicationController" {
 		written = &metav1.LabelSelector{MatchLabels: set.Spec.Selector}

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 )
@@ -37,7 +38,7 @@ func appendSpread(shape []byte, t *session.Task) []byte {
 		written := &t.Pod.Spec.TopologySpreadConstraints[i]
 		shape = append(append(shape, 's'), t.Pod.Namespace...)
 		if selector, err := selectorFor(t.Pod, written.LabelSelector, written.MatchLabelKeys, nil); err == nil {
-			shape = append(append(shape, byte(oneIf(selector.Matches(labels.Set(t.Pod.Labels))))), selector.String()...)
+			shape = append(append(shape, byte(lists.OneIf(selector.Matches(labels.Set(t.Pod.Labels))))), selector.String()...)
 		}
 	}
 	return shape
@@ -73,7 +74,7 @@ func (v *view) countPeers(t *topology, namespace string, selector labels.Selecto
 		selector = labels.Nothing()
 	}
 	return v.count(t, v.candidates(selector), func(pod *index.Pod, n *session.Node) int32 {
-		return oneIf((eligible == nil || eligible[n.ID]) && isPeer(pod, namespace, selector))
+		return int32(lists.OneIf((eligible == nil || eligible[n.ID]) && isPeer(pod, namespace, selector)))
 	})
 }
 

@@ -155,7 +155,8 @@ func selectorText(selector labels.Selector) string {
 }
 
 func (ix *termIndex) intern(t *term) *term {
-	text := fmt.Sprintf("%d %d %q %q %q %q", t.kind, t.weight, t.topologyKey, t.namespaces, selectorText(t.selector), selectorText(t.namespaceSelector))
+	text := fmt.Sprintf("%d %d %q %q %q %q",
+		t.kind, t.weight, t.topologyKey, t.namespaces, selectorText(t.selector), selectorText(t.namespaceSelector))
 	if ix.byText[text] == nil {
 		t.id, ix.byText[text] = uint32(len(ix.byText)), t
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 )
@@ -153,7 +154,7 @@ func (v *view) appendTerms(shape []byte, t *session.Task) []byte {
 	shape = binary.LittleEndian.AppendUint32(append(shape, 'a'), v.opinionOf(t.Pod).id)
 	for _, ofKind := range v.termsOf(t.Pod).byKind {
 		for _, own := range ofKind {
-			shape = binary.LittleEndian.AppendUint32(append(shape, 'o', byte(oneIf(v.matches(own, t.Pod)))), own.id)
+			shape = binary.LittleEndian.AppendUint32(append(shape, 'o', byte(lists.OneIf(v.matches(own, t.Pod)))), own.id)
 		}
 	}
 	return shape
@@ -162,14 +163,14 @@ func (v *view) appendTerms(shape []byte, t *session.Task) []byte {
 // countMatches counts the pods that t speaks of.
 func (v *view) countMatches(t *term) *counter {
 	return v.count(v.topology(t.topologyKey), v.candidates(t.selector),
-		func(pod *index.Pod, _ *session.Node) int32 { return oneIf(v.matches(t, pod)) })
+		func(pod *index.Pod, _ *session.Node) int32 { return int32(lists.OneIf(v.matches(t, pod))) })
 }
 
 // countHolders sums the weights of the pods that have a bundle's terms.
 //
 // Volcano lists the nodes whose pods have terms when the session opens, and
 // looks for holders only there. listed says which pods put a node on that
-// list; if it is nil, every node is searched.
+// list; if it is nil, every node is searched (plugins/util/k8s/snapshot.go, NewSnapshot).
 func (v *view) countHolders(b *bundle, listed func(*index.Pod) bool) *counter {
 	return v.count(v.topology(b.topologyKey), slices.Values(b.holders), func(pod *index.Pod, n *session.Node) int32 {
 		weight := b.weights[pod]

@@ -88,7 +88,8 @@ func (u *usage) measure(s *session.Session) {
 		case !metrics.Timestamp.IsZero() && s.Now().Sub(metrics.Timestamp.Time) > staleAfter:
 			stale = append(stale, n.Name())
 		default:
-			if u.percent[n.ID] = percentOf(metrics.Usage, &n.Object.Status); len(metrics.Usage) == 0 {
+			u.percent[n.ID] = percentOf(metrics.Usage, &n.Object.Status)
+			if len(metrics.Usage) == 0 {
 				empty = append(empty, n.Name())
 			}
 		}

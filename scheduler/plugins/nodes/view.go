@@ -171,13 +171,6 @@ func (c *counter) podsNear(n *session.Node) []session.Resident {
 	return c.listed[c.domainOf[n.ID]]
 }
 
-func oneIf(condition bool) int32 {
-	if condition {
-		return 1
-	}
-	return 0
-}
-
 // anchorOf returns a label that has one of some values on every pod that the
 // selector matches, if there is such a label.
 func anchorOf(selector labels.Selector) (key string, values []string) {

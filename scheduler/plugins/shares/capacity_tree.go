@@ -3,6 +3,7 @@ package shares
 import (
 	"slices"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/scheduler/vector"
 	"github.com/vcdebug/vcdebug/trace"
@@ -14,13 +15,13 @@ func (c *capacity) checkTree() *trace.Verdict {
 		c.s.Warn(code, subject, "capacity refuses every job in the cluster: "+format, args...)
 		return new(session.Reject(code, subject))
 	}
-	if c.s.QueueNamed(session.RootQueue) == nil {
-		return broken(trace.CodeTreeNoRoot, "", "there is no queue %s", session.RootQueue)
+	if c.s.QueueNamed(cluster.RootQueue) == nil {
+		return broken(trace.CodeTreeNoRoot, "", "there is no queue %s", cluster.RootQueue)
 	}
 	// walked holds, for each queue, 1 + the ID of the queue whose walk first reached it.
 	walked, isParent := make([]int, len(c.s.Queues)), make([]bool, len(c.s.Queues))
 	for _, start := range c.s.Queues {
-		for q := start; walked[q.ID] == 0 && q.Name != session.RootQueue; q = c.s.ParentOf(q) {
+		for q := start; walked[q.ID] == 0 && q.Name != cluster.RootQueue; q = c.s.ParentOf(q) {
 			walked[q.ID] = start.ID + 1
 			parent := c.s.ParentOf(q)
 			if parent == nil {
@@ -50,7 +51,7 @@ func (c *capacity) growTree() {
 			a.parent.children = append(a.parent.children, a)
 		}
 	}
-	root := c.of(c.s.QueueNamed(session.RootQueue))
+	root := c.of(c.s.QueueNamed(cluster.RootQueue))
 	root.realCapability, root.basis = space.Of(root.queue.Object.Spec.Capability), everywhere(space, trace.BasisCapability)
 	if root.realCapability.Empty() {
 		// The root then allows any amount of what some node offers.

@@ -1,0 +1,122 @@
+package session
+
+import "slices"
+
+// Placer places a gang on a set of nodes, a task at a time. Its steps form a
+// statement, and [Placer.Undo] takes the whole try back, failures included.
+// Each of its functions may be nil.
+type Placer struct {
+	*Statement
+	// Allow reports whether to search for a node for a task.
+	Allow func(*Task) bool
+	// Pick chooses among the nodes that pass the rules. It takes the place of
+	// allocate's way: the nominated node, then the error cache and the best score.
+	Pick func(*Table, *Task) *Node
+	// Found hears of a search before its task is placed.
+	Found func(Search)
+	// GoOn follows the work on each task.
+	GoOn func(Search) bool
+
+	marks []mark
+}
+
+// Search is how the search for one task's node ended.
+type Search struct {
+	Task *Task
+	// Table is nil if the search was not allowed, and Node if it found none.
+	Table *Table
+	Node  *Node
+	// Fitting counts the nodes that passed, and Ties those as good as Node.
+	// Both are 0 for a nominated node, which is taken without a look at others.
+	Fitting, Ties int
+}
+
+// Outcome sums up a try.
+type Outcome struct {
+	// Failed is set if a task was left without a node.
+	Failed bool
+	// Tied is set if a tie decided a placement, and OrderMatters if where one
+	// task goes can decide whether another fits.
+	Tied, OrderMatters bool
+}
+
+// A mark is what a task and its role bore before a try.
+type mark struct {
+	task    *Task
+	lastTry LastTry
+	unfit   *Task
+}
+
+// Place begins a try, in which it takes tasks from the queue until none is left
+// or GoOn says no. The caller then settles the statement, or calls Undo.
+func (p *Placer) Place(tasks *PriorityQueue[*Task], nodes *NodeSet) (outcome Outcome) {
+	p.marks = p.marks[:0]
+	s, errorCache := p.s, p.s.NewPredicateErrorCache("allocate")
+	var first Shape
+	for goOn := true; goOn && tasks.Len() > 0; {
+		t := s.BeginTask(tasks)
+		p.marks = append(p.marks, mark{t, t.LastTry, t.Job.unfit[t.Role]})
+		search := Search{Task: t}
+		if p.Allow == nil || p.Allow(t) {
+			search = p.search(t, s.TableWithin(t, s.ModeOf(t), nodes), errorCache)
+			if first.spec == nil {
+				first = search.Table.shape
+			}
+			outcome.OrderMatters = outcome.OrderMatters || search.Table.shape != first || search.Table.DependsOnOtherNodes()
+			p.settle(search)
+		}
+		outcome.Failed, outcome.Tied = outcome.Failed || search.Node == nil, outcome.Tied || search.Ties > 1
+		goOn = p.GoOn == nil || p.GoOn(search)
+		s.End()
+	}
+	return outcome
+}
+
+func (p *Placer) search(t *Task, table *Table, errorCache PredicateErrorCache) Search {
+	search := Search{Task: t, Table: table}
+	if !table.PrePredicate() {
+		return search
+	}
+	if p.Pick == nil {
+		search.Node = table.nominated(t)
+	}
+	if search.Node != nil {
+		return search
+	}
+	if p.Pick != nil || table.shape.mode != Placing {
+		errorCache = nil
+	}
+	search.Fitting = table.Filter(t, errorCache)
+	switch {
+	case search.Fitting == 0:
+	case p.Pick != nil:
+		search.Node = p.Pick(table, t)
+	default:
+		search.Node, search.Ties = table.Choose(t)
+	}
+	return search
+}
+
+func (p *Placer) settle(search Search) {
+	if p.Found != nil {
+		p.Found(search)
+	}
+	if search.Node == nil {
+		search.Table.Fail(search.Task)
+	} else {
+		p.Allocate(search.Table, search.Task, search.Node)
+	}
+}
+
+// Undo leaves the session as the try found it, where Discard keeps the
+// failures for later actions and for the result. It records nothing.
+func (p *Placer) Undo() {
+	p.UndoTo(0)
+	for _, m := range slices.Backward(p.marks) {
+		m.task.LastTry = m.lastTry
+		if m.unfit == nil {
+			delete(m.task.Job.unfit, m.task.Role)
+		}
+	}
+	p.marks = p.marks[:0]
+}
