@@ -63,12 +63,12 @@ func (d *diagnosis) checkBinds() {
 func sayBindFailed(_ *diagnosis, c *Cause, w *wording) {
 	if f := c.failure; f.times > 0 {
 		w.say("pod %s is given a node, but binding it fails", podKey(f.pod).Name)
-		w.say("%s failed%s: %s", text.Count(f.times, "bind"), onNode(f.node), text.Clip(f.message, maxMessage))
+		w.say("%s failed%s: %s", text.Count(f.times, "bind"), onNode(f.node), w.quoting(text.Clip(f.message, maxMessage)))
 		return
 	}
 	last := c.pods[len(c.pods)-1]
 	w.say("the kubelet of %s rejected %s after binding", last.Node, podsPhrase(c.pods))
-	w.sayNamed("%s", text.Colon(last.Status.Reason, quote(last.Status.Message)))
+	w.sayNamed("%s", text.Colon(last.Status.Reason, w.quoting(quote(last.Status.Message))))
 	w.say("the node has less than the scheduler thinks: a device may be unhealthy, or a second scheduler may fill the same nodes")
 }
 
@@ -208,15 +208,16 @@ func sayNotStarting(d *diagnosis, c *Cause, w *wording) {
 	w.say("%s %s not start%s", podsPhrase(c.pods), text.Agree(len(c.pods), "has a node but does", "each have a node but do"),
 		text.InBrackets(c.Subject))
 	pod := c.pods[0]
-	switch fault, where := d.in.startFault(pod), pod.Name+" on "+pod.Node; {
+	fault, where := d.in.startFault(pod), pod.Name+" on "+pod.Node
+	switch message := w.quoting(quote(fault.message)); {
 	case fault.container != "":
 		containers := slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers)
 		container, _ := lists.Find(containers, func(c corev1.Container) bool { return c.Name == fault.container })
-		w.sayNamed("%s, container %s%s: %s", where, fault.container, text.InBrackets(container.Image), cmp.Or(quote(fault.message), fault.reason))
+		w.sayNamed("%s, container %s%s: %s", where, fault.container, text.InBrackets(container.Image), cmp.Or(message, fault.reason))
 	case fault.bound > 0:
 		w.sayNamed("%s was bound %s ago, and no event says what it waits for; check the node's kubelet", where, text.Age(fault.bound))
 	default:
-		w.sayNamed("%s: %s", where, quote(fault.message))
+		w.sayNamed("%s: %s", where, message)
 	}
 	w.say("the scheduler's part is done")
 }

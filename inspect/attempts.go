@@ -25,58 +25,68 @@ type victimSearch struct {
 	seen      map[string]bool
 }
 
-// checkAttempts words why an action that is enabled made no room.
-func (d *diagnosis) checkAttempts(c Cause) {
-	action := c.Subject
-	s := d.searchBy(action)
-	c.Code, c.Spared = EvictionBlocked, s.spared
+// checkAttempts finds why an action that is enabled made no room.
+func (d *diagnosis) checkAttempts(action string) {
+	s, c := d.searchBy(action), newCause(EvictionBlocked)
+	c.Subject, c.Spared, c.search = action, s.spared, s
 	if d.probed == d.in {
 		c.Event = s.event
 	}
-	switch {
+	switch end, cameClose := lists.Find(closestEnds, func(end trace.Code) bool { return s.ends[end] > 0 }); {
 	case len(d.outcome.promised) > 0 && len(d.outcome.evicted) == 0 && action == preempt:
-		node := d.outcome.promised[0].Node
-		c.Headline = fmt.Sprintf("%s evicts nobody, because %s already has enough free resources", action, node)
-		c.Facts = []string{"preempt evicts for resources only; the pod is promised " + node + " in every session, and nothing ever leaves"}
-		c.Objects = []Object{nodeRef(node)}
+		c.Objects, c.def.words = []Object{nodeRef(d.outcome.promised[0].Node)}, sayNothingToEvict
 	case s.succeeded > 0:
-		c.Headline = fmt.Sprintf("%s could make room for only %s, too few for the gang, so it evicts nobody", action, text.Count(s.succeeded, "pod"))
-	case s.ends[trace.CodeStillOverLimit] > 0:
-		c.Rule = trace.CodeStillOverLimit
-		c.Headline = action + " could make room on a node, but the queue's limit would still refuse the pod"
-	case s.ends[trace.CodeStillRefused] > 0:
-		c.Rule = trace.CodeStillRefused
-		c.Headline = action + " evicts nobody: it frees resources only, and a rule of the node would still refuse the pod"
-	case s.ends[trace.CodeVictimsTooFew] > 0:
-		c.Rule = trace.CodeVictimsTooFew
-		c.Headline = fmt.Sprintf("the pods that %s may evict would not make enough room on any node", action)
+	case cameClose:
+		c.Rule = end
 	case len(s.ends) > 0 && len(s.spared) > 0:
 		c.Plugin, c.Rule = s.spared[0].Plugin, s.spared[0].Rule
-		c.Headline = fmt.Sprintf("%s finds no pod that it may evict", action)
 	case s.stop.Code != "":
-		c.Plugin, c.Rule = s.stop.Plugin, s.stop.Code
-		c.Headline = fmt.Sprintf("it may not %s: %s", action, stopReason(s.stop))
-		for _, l := range lists.First(s.stop.Limits, 1) {
-			c.Facts = []string{s.stop.Plugin + ": " + narrate.Sum(l)}
-		}
+		c.Plugin, c.Rule, c.def.words = s.stop.Plugin, s.stop.Code, sayMayNotEvict
 	default:
 		return
 	}
-	d.addSpared(&c)
+	c.Objects = append(c.Objects, d.sparedObjects(c.Spared)...)
 	d.add(c)
 }
 
-func stopReason(stop trace.Verdict) string {
-	switch stop.Code {
-	case trace.CodeNotStarving:
-		return "its gang already has its minimum, and evictions are made only for that"
-	case trace.CodeNeverPreempts:
-		return "its pods have preemptionPolicy: Never"
-	case trace.CodeQueueShare:
-		return fmt.Sprintf("queue %q would then hold more than it deserves", stop.Subject)
+// closestEnds holds the ends of an attempt that found victims, the closest to success first.
+var closestEnds = []trace.Code{trace.CodeStillOverLimit, trace.CodeStillRefused, trace.CodeVictimsTooFew}
+
+func sayEvictionBlocked(d *diagnosis, c *Cause, w *wording) {
+	switch action := c.Subject; {
+	case c.search.succeeded > 0:
+		w.sayNamed("%s could make room for only %s, too few for the gang, so it evicts nobody", action, text.Count(c.search.succeeded, "pod"))
+	case c.Rule == trace.CodeStillOverLimit:
+		w.sayNamed("%s could make room on a node, but the queue's limit would still refuse the pod", action)
+	case c.Rule == trace.CodeStillRefused:
+		w.sayNamed("%s evicts nobody: it frees resources only, and a rule of the node would still refuse the pod", action)
+	case c.Rule == trace.CodeVictimsTooFew:
+		w.say("the pods that %s may evict would not make enough room on any node", action)
 	default:
-		return narrate.Code(stop.Code, stop.Subject)
+		w.sayNamed("%s finds no pod that it may evict", action)
 	}
+	saySpared(d, c, w)
+}
+
+func sayNothingToEvict(d *diagnosis, c *Cause, w *wording) {
+	node := c.Objects[0].Name
+	w.sayNamed("%s evicts nobody, because %s already has enough free resources", c.Subject, node)
+	w.sayNamed("preempt evicts for resources only; the pod is promised %s in every session, and nothing ever leaves", node)
+	saySpared(d, c, w)
+}
+
+func sayMayNotEvict(d *diagnosis, c *Cause, w *wording) {
+	stop := c.search.stop
+	fuller := map[trace.Code]string{
+		trace.CodeNotStarving:   "its gang already has its minimum, and evictions are made only for that",
+		trace.CodeNeverPreempts: "its pods have preemptionPolicy: Never",
+		trace.CodeQueueShare:    fmt.Sprintf("queue %q would then hold more than it deserves", stop.Subject),
+	}
+	w.say("it may not %s: %s", c.Subject, cmp.Or(fuller[stop.Code], narrate.Code(stop.Code, stop.Subject)))
+	if len(stop.Limits) > 0 {
+		w.sayNamed("%s: %s", stop.Plugin, narrate.Sum(stop.Limits[0]))
+	}
+	saySpared(d, c, w)
 }
 
 func (d *diagnosis) searchBy(action string) *victimSearch {
@@ -94,7 +104,7 @@ func (d *diagnosis) searchBy(action string) *victimSearch {
 	if at, overused := d.probed.outline().overused[d.answer.Queue]; overused && action == reclaim && s.event == NoEvent {
 		s.stop, s.event = refusalIn(&events[at]), at
 	}
-	slices.SortStableFunc(s.spared, func(a, b Spared) int { return cmp.Or(remoteness(a.Rule)-remoteness(b.Rule), b.Pods-a.Pods) })
+	slices.SortStableFunc(s.spared, func(a, b Spared) int { return cmp.Or(rules[a.Rule].remoteness-rules[b.Rule].remoteness, b.Pods-a.Pods) })
 	return s
 }
 
@@ -141,12 +151,8 @@ func (d *diagnosis) addToSearch(s *victimSearch, i int, e *trace.Event) {
 
 // refusalIn returns the verdict that rejected in an event.
 func refusalIn(e *trace.Event) trace.Verdict {
-	for _, verdict := range e.Verdicts {
-		if verdict.Outcome == trace.Reject {
-			return verdict
-		}
-	}
-	return trace.Verdict{}
+	verdict, _ := lists.Find(e.Verdicts, func(v trace.Verdict) bool { return v.Outcome == trace.Reject })
+	return verdict
 }
 
 // addCandidate counts a spared pod under the one veto that is hardest to lift.
@@ -154,7 +160,7 @@ func (d *diagnosis) addCandidate(s *victimSearch, candidate trace.Candidate) {
 	if candidate.Offered || len(candidate.Vetoes) == 0 || candidate.Job == d.w.Group || s.seen[candidate.Pod] {
 		return
 	}
-	veto := slices.MaxFunc(candidate.Vetoes, func(a, b trace.Veto) int { return remoteness(a.Code) - remoteness(b.Code) })
+	veto := slices.MaxFunc(candidate.Vetoes, func(a, b trace.Veto) int { return rules[a.Code].remoteness - rules[b.Code].remoteness })
 	if veto.Code == trace.CodeOtherJob || veto.Code == trace.CodeSameJob {
 		return
 	}
@@ -163,21 +169,8 @@ func (d *diagnosis) addCandidate(s *victimSearch, candidate trace.Candidate) {
 	if at < 0 {
 		at, s.spared = len(s.spared), append(s.spared, Spared{Plugin: veto.Plugin, Rule: veto.Code})
 	}
-	if s.spared[at].Pods++; len(s.spared[at].Examples) < maxNames {
+	s.spared[at].Pods++
+	if len(s.spared[at].Examples) < maxNames {
 		s.spared[at].Examples = append(s.spared[at].Examples, d.in.Ref(podKey(candidate.Pod)))
-	}
-}
-
-// remoteness grows with how far a veto leaves a pod from ever being evicted.
-func remoteness(veto trace.Code) int {
-	switch veto {
-	case trace.CodeNotRunning, trace.CodeNoJob:
-		return 3
-	case trace.CodeOtherQueue, trace.CodeSameQueue, trace.CodeOtherResources:
-		return 2
-	case trace.CodePriority, trace.CodeWithinShare:
-		return 1
-	default:
-		return 0
 	}
 }

@@ -25,6 +25,8 @@ type Cause struct {
 	// Headline is the cause in one clause, and Facts what it rests on.
 	Headline string   `json:"headline"`
 	Facts    []string `json:"facts,omitempty"`
+	// Quotes holds the cluster's messages that Facts repeat.
+	Quotes []string `json:"-"`
 	// Objects holds the other parties, the one most to blame first.
 	Objects []Object `json:"objects,omitempty"`
 	// Blocker names, in a few words, what to act on: a job, a queue, a taint, a
@@ -64,8 +66,6 @@ type Cause struct {
 	// or holds only pods that the gang can spare.
 	permanent, minor, aside bool
 	evidence
-
-	rank rank
 }
 
 // evidence holds what a check found for the cause's words, beyond the exported fields.

@@ -91,7 +91,7 @@ var definitions = []definition{
 	{Volume, StagePods, rankRefused, hopeless, untried, firstObject, sayRefused},
 
 	{EvictionDisabled, StageEviction, rankEviction, Outlook{}, 0, ownFault, sayUnusedClaim},
-	{EvictionBlocked, StageEviction, rankEviction, Outlook{}, 0, ownFault, nil},
+	{EvictionBlocked, StageEviction, rankEviction, Outlook{}, 0, ownFault, sayEvictionBlocked},
 
 	{WaitingForRelease, StageBind, rankRelease, passes, unevictable, firstObject, sayRelease},
 	{BindFailed, StageBind, rankAfter, mayPass, external, ownFault, sayBindFailed},

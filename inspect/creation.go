@@ -278,7 +278,7 @@ func sayReported(d *diagnosis, c *Cause, w *wording) {
 	default:
 		w.say("the API server refuses to create its pods")
 	}
-	message := d.in.quoteRefusal(messageOf(c.report))
+	message := w.quoting(d.in.quoteRefusal(messageOf(c.report)))
 	w.sayNamed("%s reports %s: %s", kindAndName(eventSubject(c.report)), c.report.Reason, message)
 	if strings.Contains(message, "***") {
 		w.say("*** may quote a secret; kubectl describe shows the event whole")

@@ -2,14 +2,11 @@ package inspect
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
-	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -62,21 +59,20 @@ func (d *diagnosis) needsProbe() bool {
 // admitted reports whether the job is past enqueue when the session ends.
 func (d *diagnosis) admitted() bool { return d.w.admitted() || d.recorded.admitted }
 
+// conclude finds the facts, then weighs them, and only then puts them into words.
 func (d *diagnosis) conclude() {
 	a := d.answer
 	if a.State == "" {
 		d.findCauses()
 		d.settleState()
-		d.noteForeignPods()
+		d.noteScope()
 		d.noteDoubts()
 		d.orderCauses()
 		d.listStages()
 		d.settleOutlook()
 	}
 	a.Warnings = d.warnings()
-	if len(d.w.OtherGroups) > 0 {
-		d.noteOtherGroups()
-	}
+	d.noteOtherGroups()
 }
 
 // checks find the causes of a job that waits. None reads what another has found,
@@ -97,7 +93,12 @@ func (d *diagnosis) findCauses() {
 	for _, check := range checks {
 		check(d)
 	}
-	// These two are about the causes that the checks have found.
+	// These depend on the causes found so far, each also on those of the one before.
+	if d.triesPods() && !d.has(WaitingForRelease) {
+		for _, blocked := range d.refusedByNodes() {
+			d.checkLimitsAhead(&blocked)
+		}
+	}
 	d.checkEviction()
 	d.checkIntendedQueue()
 }
@@ -120,17 +121,18 @@ func (d *diagnosis) checkPlacement() {
 	for i := range lists.First(d.finding.Blocked, maxShapes) {
 		d.checkQueueLimits(&d.finding.Blocked[i])
 	}
-	for _, blocked := range lists.First(lists.Filter(d.finding.Blocked, refusedByNodes), maxShapes) {
+	for _, blocked := range d.refusedByNodes() {
 		d.checkNodes(&blocked)
-		d.checkLimitsAhead(&blocked)
 	}
-	switch bound := len(d.outcome.bound); {
-	case bound == 0:
-	case d.synthesized:
-		d.note(fmt.Sprintf("Once created, %d of its %d pods can be placed, which completes its gang; this is about the others.", bound, len(d.waiting)))
-	default:
-		d.note(fmt.Sprintf("The session places %d of its %d waiting pods, which completes its gang; this is about the others.", bound, len(d.waiting)))
-	}
+}
+
+// triesPods reports whether a session would try the job's pods, and leaves some unbound.
+func (d *diagnosis) triesPods() bool {
+	return d.finding != nil && !d.belongsToOthers() && !d.allBound()
+}
+
+func (d *diagnosis) refusedByNodes() []scheduler.BlockedPod {
+	return lists.First(lists.Filter(d.finding.Blocked, refusedByNodes), maxShapes)
 }
 
 // maxShapes bounds the kinds of refused pod that an answer goes through.
@@ -144,18 +146,10 @@ func (d *diagnosis) allBound() bool {
 
 // add records a cause, unless one like it is known.
 func (d *diagnosis) add(c Cause) {
-	if c.def.code != c.Code {
-		c.def = newCauseAt(c.Code, c.Stage).def
-	}
-	if c.rank != 0 {
-		c.def.rank = c.rank
-		c.permanent, c.minor, c.aside = c.rank == rankPermanent, c.rank == rankMinor, c.rank == rankAside
-	}
 	known := slices.ContainsFunc(d.answer.Causes, func(k Cause) bool {
 		return k.Code == c.Code && k.Subject == c.Subject && k.order() <= c.order()
 	})
 	if !known {
-		c.Facts = slices.DeleteFunc(c.Facts, func(fact string) bool { return fact == "" })
 		d.answer.Causes = append(d.answer.Causes, c)
 	}
 }
@@ -163,8 +157,6 @@ func (d *diagnosis) add(c Cause) {
 func (d *diagnosis) has(codes ...Code) bool {
 	return slices.ContainsFunc(d.answer.Causes, func(c Cause) bool { return slices.Contains(codes, c.Code) })
 }
-
-func (d *diagnosis) note(note string) { d.answer.Notes = append(d.answer.Notes, note) }
 
 func (d *diagnosis) orderCauses() {
 	d.markFollowers()
@@ -193,28 +185,6 @@ func (d *diagnosis) markFollowers() {
 		}
 	}
 	d.answer.Causes = slices.DeleteFunc(d.answer.Causes, func(c Cause) bool { return c.Follows && c.Next })
-}
-
-func summarize(headline string, facts []string) string {
-	summary := sentence(headline)
-	for _, fact := range lists.First(facts, maxSummaryFacts) {
-		if next := summary + " " + sentence(fact); len(next) <= maxSummary {
-			summary = next
-		}
-	}
-	return clip(summary, maxSummary)
-}
-
-// openers holds the words that begin clauses and are never a name, which must
-// keep its case.
-var openers = strings.Fields(`a all an another as by check each even every free if in it its likewise nearest no none nothing
-	only other pod queue reserved shares that the these they this those to together until volume with without`)
-
-func sentence(clause string) string {
-	if word, _, _ := strings.Cut(clause, " "); slices.Contains(openers, strings.TrimRight(word, ",:")) {
-		clause = strings.ToUpper(clause[:1]) + clause[1:]
-	}
-	return strings.TrimSuffix(clause, ".") + "."
 }
 
 // clip cuts s to at most limit bytes, between characters.
@@ -258,13 +228,4 @@ func (d *diagnosis) closedGates() []scheduler.Check {
 	}
 	gates := lists.Filter(d.finding.Gates, func(c scheduler.Check) bool { return c.Outcome == trace.Reject })
 	return lists.Filter(gates, func(c scheduler.Check) bool { return c.Tier == gates[0].Tier })
-}
-
-func (d *diagnosis) noteOtherGroups() {
-	if d.w.Group == "" || d.only != nil {
-		return
-	}
-	others := lists.Map(d.w.OtherGroups, func(group string) string { return groupKey(group).Name })
-	d.note(fmt.Sprintf("This is about the PodGroup %s. %s also has %s; ask for podgroup/NAME to see %s.",
-		d.answer.PodGroup, kindAndName(d.w.Owner), text.List(others, maxNames), agree(len(others), "that", "one of those")))
 }

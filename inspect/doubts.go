@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -67,13 +66,7 @@ func (d *diagnosis) doubtSource() {
 	source := d.answer.Source
 	// What the cluster's scheduler was seen to do rests on nothing that we read.
 	seen := !d.in.predicts() && d.answer.State == Schedulable && !d.synthesized
-	doubts := slices.Clip(source.Doubts)
-	for _, kind := range lists.Filter(d.telltaleKinds(), d.in.isUnread) {
-		if !source.doubtsKind(kind) {
-			doubts = append(doubts, cluster.Doubt{Code: cluster.DoubtUnread, Kind: kind})
-		}
-	}
-	for _, doubt := range doubts {
+	for _, doubt := range d.in.doubtsWith(d.telltaleKinds()...) {
 		if (!seen || doubt.Code == cluster.DoubtOutOfDate) && d.couldDecide(doubt) {
 			d.answer.DoubtIsCommon = d.answer.DoubtIsCommon || d.answer.Doubt == "" && doubt.AboutAll()
 			d.doubt(doubt.Reason())
@@ -137,7 +130,7 @@ func (d *diagnosis) noteDisagreement() {
 	for _, note := range slices.Backward(d.in.log.Notes()) {
 		about := func(pod *cluster.Pod) bool { return cluster.NameOf(pod) == note.Subject }
 		if note.Kind == trace.NoteShadow && note.After <= d.in.session.ID && (note.Subject == d.w.Group || slices.ContainsFunc(d.w.Pods, about)) {
-			d.note("The two have disagreed on " + note.Subject + ": " + sentence(note.Text))
+			d.note("The two have disagreed on %s: %s", note.Subject, clause{text: note.Text, named: true}.sentence())
 			if d.answer.State == Schedulable {
 				d.doubt("the cluster's scheduler has decided otherwise for it")
 			}
@@ -164,7 +157,7 @@ func (d *diagnosis) noteContradiction() {
 		reasons = append(reasons, "Volcano may be less lucky among equally good nodes")
 	}
 	reasons = append(reasons, "it may run another version or configuration, or a plugin that is not modelled")
-	d.note(sentence(decider + " places this job, and Volcano had not. Likely reasons: " + strings.Join(reasons, "; ")))
+	d.note("%s", clause{text: decider + " places this job, and Volcano had not. Likely reasons: " + strings.Join(reasons, "; ")}.sentence())
 	if live {
 		d.doubt("the cluster's scheduler has not placed a job that " + decider + " places")
 		a.State, a.Verdict = Unknown, fmt.Sprintf("%s finds nothing that blocks it, yet it has waited for %s", decider, text.Age(d.waited()))

@@ -179,3 +179,14 @@ func TestASessionThatWasMadeUpDoesNotEndAWait(t *testing.T) {
 		t.Errorf("got the periods %s, want one since the first session", got)
 	}
 }
+
+func TestACauseKeepsItsKeyUntilItsFiguresMove(t *testing.T) {
+	r := &recording{t: t}
+	node, big := nodeYAML("node-a", ""), jobYAML("big", 1, 8, "")
+	r.add(2, node, big, jobYAML("old", 0, 2, "node-a"))
+	r.add(1, node, big, jobYAML("old", 0, 1, "node-a"))
+	first, same, less := r.explain(1, "big").Root(), r.explain(2, "big").Root(), r.explain(3, "big").Root()
+	if first.Key() != same.Key() || first.Key() == less.Key() || first.Code != less.Code {
+		t.Errorf("the keys are %v, %v and %v", first.Key(), same.Key(), less.Key())
+	}
+}

@@ -27,10 +27,14 @@ func (n nodeCase) checkUnfit(verdict trace.Verdict) {
 		n.doubt("its pods use volume claims, and none were read")
 	case verdict.Code == trace.CodeVolumeMissing && n.in.isUnread(cluster.KindVolume):
 		n.doubt("its pods use persistent volumes, and none were read")
-	default:
+	case rules[verdict.Code].ofPod:
 		c := n.about(causeBy(verdict, StageNodes))
 		c.permanent = true
 		n.addByRule(c)
+	default:
+		c := n.about(unexplained(verdict, StageNodes))
+		c.permanent = true
+		n.add(c)
 	}
 }
 

@@ -16,7 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/fixtures"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
@@ -233,4 +235,34 @@ func runsOnMoreNodes(t *testing.T, in *inspect.Inspector, first map[string]bool)
 	bound := map[string]bool{}
 	settle(s, bound)
 	return func(w *inspect.Workload) bool { return advances(w, first, bound) }
+}
+
+func TestTheOrderOfChecksChangesNoCause(t *testing.T) {
+	var inspectors []*inspect.Inspector
+	for _, c := range fixtures.Cases() {
+		inspectors = append(inspectors, inspectFixture(t, c.Path))
+	}
+	for _, c := range generatedClusters(t) {
+		input, origin, err := cluster.Parse(c.Name, c.Cluster)
+		if err != nil {
+			t.Fatal(err)
+		}
+		inspectors = append(inspectors, inspectInput(t, input, origin))
+	}
+	found := func(in *inspect.Inspector) map[string]inspect.State {
+		causes := map[string]inspect.State{}
+		for _, a := range in.Diagnose(in.Waiting()...) {
+			for _, c := range a.Causes {
+				causes[fmt.Sprintln(a.Job, c.Code, c.Subject)] = a.State
+			}
+		}
+		return causes
+	}
+	forwards := lists.Map(inspectors, found)
+	inspect.ReverseChecks(t)
+	for i, in := range inspectors {
+		if backwards := found(in); !maps.Equal(forwards[i], backwards) {
+			t.Errorf("in order the checks find\n%v, and backwards\n%v", forwards[i], backwards)
+		}
+	}
 }

@@ -77,8 +77,8 @@ func (in *Inspector) explainWaitingPod(pod *cluster.Pod) *PodAnswer {
 	d.only = pod
 	if answer.NodeRulesOnly {
 		d.waiting = []*cluster.Pod{pod}
-		d.note(fmt.Sprintf("This pod belongs to %s, so only the node rules were judged: not that scheduler's preemption, "+
-			"its other plugins or its configuration.", pod.Spec.SchedulerName))
+		d.note("This pod belongs to %s, so only the node rules were judged: not that scheduler's preemption, "+
+			"its other plugins or its configuration.", pod.Spec.SchedulerName)
 	}
 	in.complete([]*diagnosis{d})
 	d.noteChance()

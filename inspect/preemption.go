@@ -42,7 +42,7 @@ func (d *diagnosis) checkClaims(action string, point trace.Point, lacking []core
 		return
 	case !d.in.scheduler.Config().HasAction(action):
 	case d.admitted():
-		d.checkAttempts(Cause{Stage: StageEviction, rank: rankEviction, Event: NoEvent, Subject: action})
+		d.checkAttempts(action)
 		return
 	default:
 		c = newCause(EvictionBlocked)

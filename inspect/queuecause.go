@@ -181,8 +181,8 @@ func (d *diagnosis) checkIntendedQueue() {
 			w.clauses = slices.Insert(w.clauses, min(maxSummaryFacts, len(w.clauses)), fact)
 		}
 	}
-	d.note(fmt.Sprintf("The job may be in the wrong queue: it asks for %q, and its PodGroup is in %q. "+
-		"If an operator made it, check that its Volcano integration is on.", intended, d.answer.Queue))
+	d.note("The job may be in the wrong queue: it asks for %q, and its PodGroup is in %q. "+
+		"If an operator made it, check that its Volcano integration is on.", intended, d.answer.Queue)
 }
 
 func (d *diagnosis) intendedQueue() (queue, asker string) {

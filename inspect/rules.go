@@ -14,9 +14,13 @@ import (
 type rule struct {
 	// cause is empty for a reason that keeps no job waiting.
 	cause Code
+	// remoteness, for a veto, grows with how far it leaves a pod from ever being evicted.
+	remoteness int
 
 	// The rest is for rules about nodes, and may be left out.
 
+	// ofPod is set for a rule that refuses a pod before any node is tested.
+	ofPod bool
 	// A lasting rule outlives the pods on the node, and an inherited one would
 	// also refuse a new node like it.
 	lasting, inherited bool
@@ -43,13 +47,14 @@ var rules = map[trace.Code]rule{
 	trace.CodeTooFewPods:        {cause: PodsMissing},
 	trace.CodeTooFewOfRole:      {cause: PodsMissing},
 	trace.CodeNotModelled:       {cause: NotModelled},
+	trace.CodeUnreadable:        {cause: NotModelled},
 
 	trace.CodeGated:           {cause: SchedulingGated},
-	trace.CodeClaimMissing:    {cause: Volume, outlook: hopeless, parties: theClaim, words: sayClaimMissing},
-	trace.CodeClaimUnbound:    {cause: Volume, outlook: mayPass, parties: claimAndClass, words: sayClaimUnbound},
-	trace.CodeClaimUnusable:   {cause: Volume, outlook: hopeless, parties: theClaim, words: sayClaimUnusable},
-	trace.CodeVolumeMissing:   {cause: Volume, outlook: hopeless, parties: theVolume, words: sayVolumeMissing},
-	trace.CodeInvalidSelector: {cause: PodAffinity, outlook: hopeless, words: sayInvalidSelector},
+	trace.CodeClaimMissing:    {cause: Volume, ofPod: true, outlook: hopeless, parties: theClaim, words: sayClaimMissing},
+	trace.CodeClaimUnbound:    {cause: Volume, ofPod: true, outlook: mayPass, parties: claimAndClass, words: sayClaimUnbound},
+	trace.CodeClaimUnusable:   {cause: Volume, ofPod: true, outlook: hopeless, parties: theClaim, words: sayClaimUnusable},
+	trace.CodeVolumeMissing:   {cause: Volume, ofPod: true, outlook: hopeless, parties: theVolume, words: sayVolumeMissing},
+	trace.CodeInvalidSelector: {cause: PodAffinity, ofPod: true, outlook: hopeless, words: sayInvalidSelector},
 
 	trace.CodeInsufficient: {cause: InsufficientResources},
 	trace.CodeTooManyPods:  {cause: InsufficientResources},
@@ -76,6 +81,37 @@ var rules = map[trace.Code]rule{
 		parties: volumeAndClaims, words: tiedVolume("volume %s cannot be used there")},
 	trace.CodeNoVolumeToBind: {cause: Volume, lasting: true, inherited: true, outlook: needsRightNodes,
 		parties: theClaim, words: butOfSubject("no volume there can satisfy the claim %s")},
+
+	trace.CodeNotRunning:       {cause: EvictionBlocked, remoteness: 3},
+	trace.CodeNoJob:            {cause: EvictionBlocked, remoteness: 3},
+	trace.CodeOtherQueue:       {cause: EvictionBlocked, remoteness: 2},
+	trace.CodeSameQueue:        {cause: EvictionBlocked, remoteness: 2},
+	trace.CodeOtherResources:   {cause: EvictionBlocked, remoteness: 2},
+	trace.CodePriority:         {cause: EvictionBlocked, remoteness: 1},
+	trace.CodeWithinShare:      {cause: EvictionBlocked, remoteness: 1},
+	trace.CodeNotPreemptable:   {cause: EvictionBlocked},
+	trace.CodeNotBestEffort:    {cause: EvictionBlocked},
+	trace.CodeNotReclaimable:   {cause: EvictionBlocked},
+	trace.CodeGangMinimum:      {cause: EvictionBlocked},
+	trace.CodeCritical:         {cause: EvictionBlocked},
+	trace.CodeDominantShare:    {cause: EvictionBlocked},
+	trace.CodeGuarantee:        {cause: EvictionBlocked},
+	trace.CodeDisruptionBudget: {cause: EvictionBlocked},
+	trace.CodeNoLabels:         {cause: EvictionBlocked},
+	trace.CodeCoolingDown:      {cause: EvictionBlocked},
+	trace.CodeNotAdmitted:      {cause: EvictionBlocked},
+	trace.CodeNotStarving:      {cause: EvictionBlocked},
+	trace.CodeNeverPreempts:    {cause: EvictionBlocked},
+	trace.CodeNominated:        {cause: EvictionBlocked},
+	trace.CodeVictimsTooFew:    {cause: EvictionBlocked},
+	trace.CodeStillOverLimit:   {cause: EvictionBlocked},
+	trace.CodeStillRefused:     {cause: EvictionBlocked},
+
+	// These admit a job, warn, repeat another reason, or are only a step of a search for victims.
+	trace.CodeNoMinResources: {}, trace.CodeNoEnqueueAction: {}, trace.CodeWaitedTooLong: {},
+	trace.CodeConfiguration: {}, trace.CodeMetricsMissing: {}, trace.CodeMetricsStale: {}, trace.CodeScriptFailed: {},
+	trace.CodeRoleFailed: {}, trace.CodeSameAsBefore: {},
+	trace.CodeSameJob: {}, trace.CodeOtherJob: {}, trace.CodeNoCandidates: {}, trace.CodeNoVictims: {}, trace.CodeOutranked: {},
 }
 
 // Rules returns the scheduler's reasons that lead to the cause, sorted.
@@ -88,11 +124,20 @@ func Inherited(r trace.Reason) bool {
 	return rules[r.Code].inherited && (r.Code != trace.CodeTaint || !strings.HasPrefix(r.Subject, conditionTaintPrefix))
 }
 
-// causeBy returns the cause that a verdict at a stage leads to. A reason that
-// leads to none, such as one that a capture could not read, is not dropped: it
-// is NotModelled, in the scheduler's own words.
+// causeBy returns the cause that a verdict at a stage leads to.
 func causeBy(v trace.Verdict, stage Stage) Cause {
 	c := newCauseAt(cmp.Or(rules[v.Code].cause, NotModelled), stage)
+	if c.Stage != stage {
+		return unexplained(v, stage)
+	}
+	c.Plugin, c.Rule, c.Subject = v.Plugin, v.Code, v.Subject
+	return c
+}
+
+// unexplained returns the cause for a verdict that has none at its stage, such as
+// one that a capture could not read. It is given in the scheduler's own words.
+func unexplained(v trace.Verdict, stage Stage) Cause {
+	c := newCause(NotModelled)
 	c.Stage, c.Plugin, c.Rule, c.Subject = stage, v.Plugin, v.Code, v.Subject
 	return c
 }

@@ -96,19 +96,25 @@ func (s Source) Explain(doubts []cluster.Doubt) []string {
 	return lists.Map(remedies, func(remedy string) string { return strings.Join(reasons[remedy], "; ") + ". " + remedy })
 }
 
-// Unlisted returns why [Inspector.Waiting] may lack jobs of a namespace, or of
-// any if that is empty.
-func (in *Inspector) Unlisted(namespace string) []cluster.Doubt {
-	source, listed := in.Source(), []cluster.Kind{cluster.KindPod, cluster.KindPodGroup, cluster.KindVolcanoJob}
-	doubts := lists.Filter(source.Doubts, func(d cluster.Doubt) bool {
-		confined := d.Code == cluster.DoubtUnread || d.Code == cluster.DoubtOneNamespace
-		covered := confined && namespace != "" && namespace == d.Subject
-		return d.AboutObjects() && !covered && (d.Kind == "" || slices.Contains(listed, d.Kind))
-	})
-	for _, kind := range lists.Filter(listed, in.isUnread) {
-		if !source.doubtsKind(kind) {
+// doubtsWith returns the source's doubts, and one for each of the kinds that is unread.
+func (in *Inspector) doubtsWith(kinds ...cluster.Kind) []cluster.Doubt {
+	source := in.source()
+	doubts := slices.Clip(source.Doubts)
+	for _, kind := range kinds {
+		if in.isUnread(kind) && !source.doubtsKind(kind) {
 			doubts = append(doubts, cluster.Doubt{Code: cluster.DoubtUnread, Kind: kind})
 		}
 	}
 	return doubts
+}
+
+// Unlisted returns why [Inspector.Waiting] may lack jobs of a namespace, or of
+// any if that is empty.
+func (in *Inspector) Unlisted(namespace string) []cluster.Doubt {
+	listed := []cluster.Kind{cluster.KindPod, cluster.KindPodGroup, cluster.KindVolcanoJob}
+	return lists.Filter(in.doubtsWith(listed...), func(d cluster.Doubt) bool {
+		confined := d.Code == cluster.DoubtUnread || d.Code == cluster.DoubtOneNamespace
+		covered := confined && namespace != "" && namespace == d.Subject
+		return d.AboutObjects() && !covered && (d.Kind == "" || slices.Contains(listed, d.Kind))
+	})
 }

@@ -14,14 +14,6 @@ import (
 	"github.com/vcdebug/vcdebug/trace/narrate"
 )
 
-// addSpared says which rules protect the pods that might have been evicted.
-func (d *diagnosis) addSpared(c *Cause) {
-	var w wording
-	saySpared(d, c, &w)
-	c.Facts = append(c.Facts, lists.Map(w.clauses, func(fact clause) string { return fact.text })...)
-	c.Objects = append(c.Objects, d.sparedObjects(c.Spared)...)
-}
-
 // foremost returns the rules that an answer names.
 func foremost(all []Spared) (named []Spared) {
 	for i, spared := range lists.First(all, maxNames) {

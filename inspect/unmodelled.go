@@ -3,6 +3,7 @@ package inspect
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/intake"
@@ -65,8 +66,8 @@ func (d *diagnosis) noteWarning(at int, warning *trace.Warning) {
 		d.doubt("the nodes' metrics are older than the rest of the dump")
 	}
 	if warning.Code != trace.CodeNotModelled || origin.Kind == cluster.FromScheduler {
-		if note := sentence(warning.Message); !slices.Contains(d.answer.Notes, note) {
-			d.note(note)
+		if note := d.in.clauseOf(warning).sentence(); !slices.Contains(d.answer.Notes, note) {
+			d.note("%s", note)
 		}
 		return
 	}
@@ -77,6 +78,12 @@ func (d *diagnosis) noteWarning(at int, warning *trace.Warning) {
 		c.Event = at
 	}
 	d.add(c)
+}
+
+// clauseOf returns a session's warning, which may open with a plugin's name.
+func (in *Inspector) clauseOf(warning *trace.Warning) clause {
+	opening, _, _ := strings.Cut(warning.Message, " ")
+	return clause{text: warning.Message, named: in.scheduler.Config().Plugin(opening) != nil}
 }
 
 func sayLeftOut(_ *diagnosis, c *Cause, w *wording) {

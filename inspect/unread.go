@@ -65,8 +65,8 @@ func (d *diagnosis) noteUnread() {
 		return d.in.isUnread(kind) && !slices.Contains(d.telltaleKinds(), kind) && (kind == cluster.KindEvent || !d.answer.Source.doubtsKind(kind))
 	})
 	if len(kinds) > 0 {
-		d.note(fmt.Sprintf("No %s objects were read. If the cluster has any, they could change this answer.%s",
-			text.Either(lists.Map(kinds, cluster.Kind.Name)), d.in.howToAdd(kinds)))
+		d.note("No %s objects were read. If the cluster has any, they could change this answer.%s",
+			text.Either(lists.Map(kinds, cluster.Kind.Name)), d.in.howToAdd(kinds))
 	}
 }
 
@@ -92,9 +92,10 @@ func (d *diagnosis) withdraw(why string, restsOnIt func(Cause) bool) {
 	a := d.answer
 	a.Causes = slices.DeleteFunc(a.Causes, func(c Cause) bool { return restsOnIt(c) || c.Stage == StageEviction })
 	if len(a.Causes) > 0 || a.Doubt != "" {
-		d.note(sentence(why))
+		d.note("%s", clause{text: why}.sentence())
 	}
-	if d.doubt(why); len(a.Causes) == 0 {
+	d.doubt(why)
+	if len(a.Causes) == 0 {
 		a.State = Unknown
 	}
 }
@@ -111,8 +112,8 @@ func (d *diagnosis) noteQueueStatus() {
 	})
 	wanted := cluster.ResourcesOf(*d.w.PodGroup.Spec.MinResources)
 	if limits := failedSums(wanted, cluster.ResourcesOf(queue.Status.Allocated), capability); len(limits) > 0 {
-		d.note(fmt.Sprintf("By its own status, queue %s is too full for the job, which is a likely cause: %s (its capability).",
-			queue.Name, limits[0].Sum()))
+		d.note("By its own status, queue %s is too full for the job, which is a likely cause: %s (its capability).",
+			queue.Name, limits[0].Sum())
 	}
 }
 

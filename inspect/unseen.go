@@ -52,14 +52,6 @@ func sayOtherScheduler(d *diagnosis, c *Cause, w *wording) {
 	}
 }
 
-// noteForeignPods points out a gang that runs only because Volcano was bypassed.
-func (d *diagnosis) noteForeignPods() {
-	foreign := lists.Filter(d.w.Pods, func(pod *cluster.Pod) bool { return isPlaced(pod) && !d.in.schedules(pod) })
-	if d.w.Group != "" && len(foreign) > 0 && !d.waits() {
-		d.note(fmt.Sprintf("%s, not Volcano, placed %s, so no gang or queue rule applied.", schedulerOf(foreign[0]), podsPhrase(foreign)))
-	}
-}
-
 // checkPodGroup finds why the job has no PodGroup.
 func (d *diagnosis) checkPodGroup() {
 	ours := lists.Filter(d.waiting, d.in.schedules)

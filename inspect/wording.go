@@ -8,7 +8,10 @@ import (
 )
 
 // A wording collects what is said of one cause: its headline, then its facts.
-type wording struct{ clauses []clause }
+type wording struct {
+	clauses []clause
+	quotes  []string
+}
 
 type clause struct {
 	text string
@@ -26,8 +29,14 @@ func (w *wording) sayNamed(format string, args ...any) {
 	w.clauses = append(w.clauses, clause{text: fmt.Sprintf(format, args...), named: true})
 }
 
+// quoting returns one of the cluster's messages, and notes that a clause repeats it.
+func (w *wording) quoting(message string) string {
+	w.quotes = append(w.quotes, message)
+	return message
+}
+
 func (c clause) sentence() string {
-	if !c.named {
+	if !c.named && c.text != "" {
 		c.text = strings.ToUpper(c.text[:1]) + c.text[1:]
 	}
 	return strings.TrimSuffix(c.text, ".") + "."
@@ -42,15 +51,11 @@ const (
 // word writes a cause's sentences. It comes after all checks, none of which
 // sees a sentence.
 func (d *diagnosis) word(c *Cause) {
-	c.Blocker = c.def.blocker(c)
-	if c.def.words == nil {
-		c.Summary = summarize(c.Headline, c.Facts)
-		return
-	}
 	var w wording
 	c.def.words(d, c, &w)
 	headline, facts := w.clauses[0], w.clauses[1:]
 	c.Headline, c.Facts = headline.text, lists.Map(facts, func(fact clause) string { return fact.text })
+	c.Blocker, c.Quotes = c.def.blocker(c), w.quotes
 	summary := headline.sentence()
 	for _, fact := range lists.First(facts, maxSummaryFacts) {
 		if next := summary + " " + fact.sentence(); len(next) <= maxSummary {

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -138,14 +139,7 @@ func (p *page) evidence(a *inspect.JobAnswer) {
 
 // quoted reports whether a cause already gives the message.
 func quoted(a *inspect.JobAnswer, message string) bool {
-	for _, c := range a.Causes {
-		for _, fact := range c.Facts {
-			if strings.Contains(fact, message) {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(a.Causes, func(c inspect.Cause) bool { return slices.Contains(c.Quotes, message) })
 }
 
 // maxPeriods bounds the past causes in a brief answer.

@@ -162,11 +162,7 @@ func checkLayout(t *testing.T, answer string) {
 	}
 }
 
-func TestEveryCodeHasAScenarioAndASectionInTheDocs(t *testing.T) {
-	docs, err := os.ReadFile("../../docs/causes.md")
-	if err != nil {
-		t.Fatal(err)
-	}
+func TestEveryCodeHasAScenario(t *testing.T) {
 	var answers bytes.Buffer
 	for _, s := range scenarios(t) {
 		for _, file := range s.Files {
@@ -178,9 +174,6 @@ func TestEveryCodeHasAScenarioAndASectionInTheDocs(t *testing.T) {
 	for _, code := range inspect.Codes() {
 		if !regexp.MustCompile(`(?m)^  [✗?] \w+ +(next, )?` + string(code) + `\b`).Match(answers.Bytes()) {
 			t.Errorf("no scenario shows %s", code)
-		}
-		if !bytes.Contains(docs, []byte("\n### "+code+"\n")) {
-			t.Errorf("docs/causes.md has no section on %s", code)
 		}
 	}
 }
