@@ -46,7 +46,7 @@ var (
 func TrimMessage(message string) string {
 	var kept []term
 	var m messageReader
-	terms := strings.Fields(unwrapStatus(message))
+	terms := strings.Fields(UnwrapStatus(message))
 	for i, text := range terms {
 		t, last := termOf(text), len(kept)-1
 		switch {
@@ -65,7 +65,9 @@ func TrimMessage(message string) string {
 	return strings.Join(terms, " ")
 }
 
-func unwrapStatus(message string) string {
+// UnwrapStatus returns the API server's own words, if a controller has printed
+// its whole status, and otherwise the message.
+func UnwrapStatus(message string) string {
 	if found := quotedStatus.FindStringSubmatch(message); found != nil {
 		if inner, err := strconv.Unquote(found[1]); err == nil {
 			return inner

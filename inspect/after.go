@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
@@ -31,7 +32,7 @@ func saySchedulerDown(d *diagnosis, _ *Cause, w *wording) {
 	w.say("Volcano's scheduler is not running, so nothing is placed")
 	w.say("%s", d.in.session.Origin.SchedulerDown)
 	if d.allBound() {
-		w.say("if it ran, %s", d.placementClause(d.outcome.bound))
+		w.say("if it ran, %s", d.placementClause(d.outcome.Bound))
 	}
 }
 
@@ -44,10 +45,10 @@ type bindFailure struct {
 // checkBinds finds pods whose binds fail, or that their kubelets turn away.
 func (d *diagnosis) checkBinds() {
 	c := newCause(BindFailed)
-	c.Event, c.failure = d.recorded.lastOf(trace.KindCommit), cmp.Or(d.loggedBindFailure(), d.reportedBindFailure())
+	c.Event, c.failure = d.recorded.LastOf(trace.KindCommit), cmp.Or(d.loggedBindFailure(), d.reportedBindFailure())
 	switch rejected := lists.Filter(d.w.Pods, rejectedByKubelet); {
 	case c.failure.times > 0:
-		c.Objects = []Object{d.in.Ref(podKey(c.failure.pod))}
+		c.Objects = []Object{d.in.Ref(cluster.KindPod.Named(c.failure.pod))}
 		if c.failure.node != "" {
 			c.Objects = append(c.Objects, nodeRef(c.failure.node))
 		}
@@ -62,7 +63,7 @@ func (d *diagnosis) checkBinds() {
 
 func sayBindFailed(_ *diagnosis, c *Cause, w *wording) {
 	if f := c.failure; f.times > 0 {
-		w.say("pod %s is given a node, but binding it fails", podKey(f.pod).Name)
+		w.say("pod %s is given a node, but binding it fails", cluster.KindPod.Named(f.pod).Name)
 		w.say("%s failed%s: %s", text.Count(f.times, "bind"), onNode(f.node), w.quoting(text.Clip(f.message, maxMessage)))
 		return
 	}
@@ -89,14 +90,14 @@ func (d *diagnosis) reportedBindFailure() bindFailure {
 	inFlight := lists.Filter(d.w.Pods, func(pod *cluster.Pod) bool { return pod.Binding && (d.only == nil || d.only == pod) })
 	for _, pod := range slices.Concat(d.asked(), inFlight) {
 		failure := bindFailure{pod: cluster.NameOf(pod)}
-		for _, event := range d.in.eventsAbout(cluster.KeyOf(pod)) {
+		for _, event := range d.in.EventsAbout(cluster.KeyOf(pod)) {
 			if event.Reason != "FailedScheduling" {
 				continue
 			}
 			if !strings.Contains(event.Message, "failed to bind") && !strings.Contains(event.Message, "execute preBind") {
 				break
 			}
-			failure.message, failure.times = cmp.Or(failure.message, d.in.quoteRefusal(event.Message)), failure.times+timesSeen(event)
+			failure.message, failure.times = cmp.Or(failure.message, d.in.quoteRefusal(event.Message)), failure.times+workload.TimesSeen(event)
 		}
 		if c := unscheduled(pod); c != nil && c.Reason == corev1.PodReasonSchedulerError {
 			failure.message, failure.times = d.in.quoteRefusal(c.Message), max(failure.times, 1)
@@ -150,24 +151,12 @@ func (in *Inspector) recentBindFailures() map[string]bindFailure {
 	return failures
 }
 
-// containerFault returns a container that waits for more than its turn.
-func containerFault(pod *cluster.Pod) (container string, fault *corev1.ContainerStateWaiting) {
-	for _, statuses := range [...][]corev1.ContainerStatus{pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses} {
-		for i := range statuses {
-			if w := statuses[i].State.Waiting; w != nil && w.Reason != "" && w.Reason != "ContainerCreating" && w.Reason != "PodInitializing" {
-				return statuses[i].Name, w
-			}
-		}
-	}
-	return "", nil
-}
-
 // checkStart finds pods that have a node and do not start, for the reason that
 // the first of them has.
 func (d *diagnosis) checkStart() {
 	c := newCause(PodsNotStarting)
 	for _, pod := range d.w.Pods {
-		if !isStarting(pod) || d.only != nil && d.only != pod {
+		if !workload.IsStarting(pod) || d.only != nil && d.only != pod {
 			continue
 		}
 		if fault := d.in.startFault(pod); fault != (startFault{}) && (len(c.pods) == 0 || fault.reason == c.Subject) {
@@ -188,10 +177,10 @@ type startFault struct {
 }
 
 func (in *Inspector) startFault(pod *cluster.Pod) startFault {
-	if container, waiting := containerFault(pod); waiting != nil {
+	if container, waiting := workload.ContainerFault(pod); waiting != nil {
 		return startFault{container: container, reason: waiting.Reason, message: waiting.Message}
 	}
-	for _, event := range in.eventsAbout(cluster.KeyOf(pod)) {
+	for _, event := range in.EventsAbout(cluster.KeyOf(pod)) {
 		if !slices.Contains(schedulerReasons, event.Reason) {
 			return startFault{reason: event.Reason, message: event.Message}
 		}

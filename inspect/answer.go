@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/outline"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 )
 
 // JobAnswer says why a job is not running. Its strings quote names and
@@ -28,7 +30,7 @@ type JobAnswer struct {
 	Outlook
 	// Placement holds the waiting pods that the session gave a node. In a
 	// re-run it is one possible placement.
-	Placement []PodOnNode `json:"placement,omitempty"`
+	Placement []outline.PodOnNode `json:"placement,omitempty"`
 	// Notes says what else bears on the answer, and what it could not know.
 	Notes []string `json:"notes,omitempty"`
 	// Doubt, if set, says why the real scheduler might decide otherwise. The
@@ -50,7 +52,7 @@ type JobAnswer struct {
 	// FixNote says why there are no fixes, or that the search was cut short.
 	FixNote string `json:"fixNote,omitempty"`
 
-	Workload *Workload `json:"-"`
+	Workload *workload.Workload `json:"-"`
 }
 
 // Root returns the root cause, or nil.
@@ -104,12 +106,6 @@ type StageResult struct {
 	Text   string `json:"text,omitempty"`
 }
 
-// PodOnNode is a pod, as "namespace/name", and a node.
-type PodOnNode struct {
-	Pod  string `json:"pod"`
-	Node string `json:"node"`
-}
-
 // Chance says how many of the other seeds that were tried placed the job.
 type Chance struct {
 	Tried  int `json:"tried"`
@@ -161,45 +157,4 @@ type Overtaker struct {
 	Job     Object    `json:"job"`
 	Session uint64    `json:"session"`
 	Time    time.Time `json:"time"`
-}
-
-// Object refers to an object of the cluster.
-type Object struct {
-	Kind      string `json:"kind"`
-	APIGroup  string `json:"apiGroup,omitempty"`
-	Namespace string `json:"namespace,omitempty"`
-	Name      string `json:"name"`
-	// Owner is the top owner, if that is another object.
-	Owner *Object `json:"owner,omitempty"`
-}
-
-// ObjectFor returns the reference to key, without an owner.
-func ObjectFor(key cluster.Key) Object {
-	kind := key.Kind.GroupKind()
-	return Object{Kind: kind.Kind, APIGroup: kind.Group, Namespace: key.Namespace, Name: key.Name}
-}
-
-// Key returns the object's key in a cluster.
-func (o Object) Key() cluster.Key {
-	kind := o.Kind
-	if o.APIGroup != "" {
-		kind += "." + o.APIGroup
-	}
-	return cluster.Key{Kind: cluster.Kind(kind), Namespace: o.Namespace, Name: o.Name}
-}
-
-// Top returns the top owner, or o if it has none.
-func (o Object) Top() Object {
-	if o.Owner != nil {
-		return *o.Owner
-	}
-	return o
-}
-
-// String returns "namespace/name", or the name alone outside a namespace.
-func (o Object) String() string {
-	if o.Namespace == "" {
-		return o.Name
-	}
-	return o.Namespace + "/" + o.Name
 }

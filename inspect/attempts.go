@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
@@ -33,8 +34,8 @@ func (d *diagnosis) checkAttempts(action string) {
 		c.Event = s.event
 	}
 	switch end, cameClose := lists.Find(closestEnds, func(end trace.Code) bool { return s.ends[end] > 0 }); {
-	case len(d.outcome.promised) > 0 && len(d.outcome.evicted) == 0 && action == preempt:
-		c.Objects, c.def.words = []Object{nodeRef(d.outcome.promised[0].Node)}, sayNothingToEvict
+	case len(d.outcome.Promised) > 0 && len(d.outcome.Evicted) == 0 && action == preempt:
+		c.Objects, c.def.words = []Object{nodeRef(d.outcome.Promised[0].Node)}, sayNothingToEvict
 	case s.succeeded > 0:
 	case cameClose:
 		c.Rule = end
@@ -91,17 +92,17 @@ func sayMayNotEvict(d *diagnosis, c *Cause, w *wording) {
 
 func (d *diagnosis) searchBy(action string) *victimSearch {
 	s := &victimSearch{event: NoEvent, ends: map[trace.Code]int{}, seen: map[string]bool{}}
-	events, span := d.outcome.session.Events, d.probed.outline().actions[action]
-	own := lists.Filter(d.outcome.events, span.contains)
+	events := d.outcome.Session.Events
+	own := d.probed.outline().Within(action, d.outcome.Events)
 	for _, i := range own {
 		d.addToSearch(s, i, &events[i])
 	}
 	if len(s.ends) == 0 {
-		for _, i := range lists.Filter(d.searchLikeIt(own), span.contains) {
+		for _, i := range d.probed.outline().Within(action, d.searchLikeIt(own)) {
 			d.addToSearch(s, own[0], &events[i])
 		}
 	}
-	if at, overused := d.probed.outline().overused[d.answer.Queue]; overused && action == reclaim && s.event == NoEvent {
+	if at, overused := d.probed.outline().Overused[d.answer.Queue]; overused && action == reclaim && s.event == NoEvent {
 		s.stop, s.event = refusalIn(&events[at]), at
 	}
 	slices.SortStableFunc(s.spared, func(a, b Spared) int { return cmp.Or(rules[a.Rule].remoteness-rules[b.Rule].remoteness, b.Pods-a.Pods) })
@@ -111,14 +112,14 @@ func (d *diagnosis) searchBy(action string) *victimSearch {
 // searchLikeIt returns the events of another job's pod, whose failed search
 // the session did not repeat for this job's.
 func (d *diagnosis) searchLikeIt(own []int) []int {
-	events := d.outcome.session.Events
+	events := d.outcome.Session.Events
 	for _, i := range own {
 		skip, ok := events[i].Detail.(*trace.Skip)
 		if !ok || skip.Code != trace.CodeSameAsBefore {
 			continue
 		}
 		if pod := d.probed.cluster.Pods().Named(skip.Subject); pod != nil {
-			return lists.Filter(d.probed.outline().jobs[pod.Job()], func(at int) bool { return events[at].Pod == skip.Subject })
+			return lists.Filter(d.probed.outline().Job(pod.Job()).Events, func(at int) bool { return events[at].Pod == skip.Subject })
 		}
 	}
 	return nil
@@ -171,6 +172,6 @@ func (d *diagnosis) addCandidate(s *victimSearch, candidate trace.Candidate) {
 	}
 	s.spared[at].Pods++
 	if len(s.spared[at].Examples) < maxNames {
-		s.spared[at].Examples = append(s.spared[at].Examples, d.in.Ref(podKey(candidate.Pod)))
+		s.spared[at].Examples = append(s.spared[at].Examples, d.in.Ref(cluster.KindPod.Named(candidate.Pod)))
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/survey"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
@@ -40,9 +41,9 @@ func (s *sharedWork) tally(raw *scheduler.Survey) *survey.Tally {
 	return s.tallies[raw]
 }
 
-func (in *Inspector) diagnose(depth depth, workloads ...*Workload) []*diagnosis {
+func (in *Inspector) diagnose(depth depth, workloads ...*workload.Workload) []*diagnosis {
 	b := newSharedWork(depth)
-	all := lists.Map(workloads, func(w *Workload) *diagnosis { return newDiagnosis(in, b, w) })
+	all := lists.Map(workloads, func(w *workload.Workload) *diagnosis { return newDiagnosis(in, b, w) })
 	in.complete(all)
 	return all
 }
@@ -79,7 +80,7 @@ func (in *Inspector) complete(all []*diagnosis) {
 // synthesizePods stands in, for a job without pods, those that its controller
 // would create.
 func (d *diagnosis) synthesizePods() bool {
-	if slices.ContainsFunc(d.w.Pods, isActive) {
+	if slices.ContainsFunc(d.w.Pods, workload.IsActive) {
 		return false
 	}
 	pods := simulation.PodsFor(d.in.cluster, d.w.PodGroup)
@@ -107,7 +108,7 @@ func (in *Inspector) probeSynthesized(diagnoses []*diagnosis) {
 	input.Cluster = input.Cluster.Apply(delta)
 	fork := rerun(in.forkScheduler(input), in.session.Origin)
 	for _, d := range diagnoses {
-		d.probed, d.outcome = fork, fork.record(d.w.Group)
+		d.probed, d.outcome = fork, fork.outline().Job(d.w.Group)
 	}
 	fork.probe(diagnoses)
 }
@@ -142,7 +143,7 @@ func (in *Inspector) stuckHolders(diagnoses []*diagnosis) map[string]*Cause {
 		}
 	}
 	slices.Sort(jobs)
-	var holders []*Workload
+	var holders []*workload.Workload
 	for _, job := range slices.Compact(jobs) {
 		holders = append(holders, in.Group(job))
 	}

@@ -3,6 +3,7 @@ package inspect
 import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/survey"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
@@ -22,7 +23,7 @@ func (in *Inspector) runAgain() *outcomes {
 		o.binds[bind.Pod.Job()]++
 	}
 	for _, job := range result.Jobs {
-		o.admitted[job.Name] = isAdmitted(job.Phase)
+		o.admitted[job.Name] = workload.IsAdmitted(job.Phase)
 	}
 	return o
 }
@@ -31,7 +32,7 @@ func (in *Inspector) runAgain() *outcomes {
 // captured one did, so that our probes can stand for its reasons.
 func (d *diagnosis) rerunAgrees() bool {
 	again := d.in.repeat()
-	return again.binds[d.w.Group] == len(d.recorded.bound) && (d.w.admitted() || again.admitted[d.w.Group] == d.recorded.admitted)
+	return again.binds[d.w.Group] == len(d.recorded.Bound) && (d.w.Admitted() || again.admitted[d.w.Group] == d.recorded.Admitted)
 }
 
 // capturedFinding stands in for a probe with what the session's events show.
@@ -40,10 +41,10 @@ func (d *diagnosis) capturedFinding() *scheduler.Finding {
 	f.Gang.Minimum = d.w.PodGroup.Spec.MinMember
 	f.Gang.Ready = int32(d.answer.Pods.Running + d.answer.Pods.Starting + d.answer.Pods.Succeeded)
 	events := d.in.session.Events
-	if at, overused := d.in.outline().overused[d.answer.Queue]; overused {
+	if at, overused := d.in.outline().Overused[d.answer.Queue]; overused {
 		f.Overused = rejections(&events[at])
 	}
-	for _, i := range d.recorded.events {
+	for _, i := range d.recorded.Events {
 		switch e := &events[i]; {
 		case e.Outcome == trace.Reject && e.Point == trace.PointEnqueueable:
 			f.Gates = rejections(e)
@@ -72,7 +73,7 @@ func (d *diagnosis) addCapturedStep(f *scheduler.Finding, i int) {
 		blocked.Queue = rejections(e)
 	case e.Outcome == trace.Reject && e.Point == trace.PointPrePredicate:
 		blocked.Unfit = []trace.Verdict{refusalIn(e)}
-	case i == d.recorded.failedFilter():
+	case i == d.recorded.FailedFilter():
 		d.addCapturedNodes(&blocked, d.in.session.Table(i))
 	default:
 		return
@@ -92,7 +93,7 @@ func (d *diagnosis) addCapturedNodes(blocked *scheduler.BlockedPod, table *trace
 	for _, rule := range lists.First(tally.Rules, maxRules) {
 		c := causeBy(trace.Verdict{Plugin: rule.Plugin, Code: rule.Rule, Subject: rule.Subject}, StageNodes)
 		c.def.rank, c.def.words, c.Outlook = rankRule, sayCaptured, Outlook{}
-		c.Event, c.Pod, c.Nodes, c.refusing = d.recorded.failedFilter(), d.podOf(blocked), tally, rule
+		c.Event, c.Pod, c.Nodes, c.refusing = d.recorded.FailedFilter(), d.podOf(blocked), tally, rule
 		c.Objects = lists.Map(rule.Examples, nodeRef)
 		d.add(c)
 	}

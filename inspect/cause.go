@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/outline"
 	"github.com/vcdebug/vcdebug/inspect/survey"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
@@ -14,7 +15,7 @@ import (
 )
 
 // NoEvent is the Event of a cause that no event of the session decided.
-const NoEvent = -1
+const NoEvent = outline.None
 
 // Cause is one thing that keeps a job from running.
 type Cause struct {

@@ -17,8 +17,8 @@ const (
 // noteChance says if other choices among equally good nodes end differently.
 func (d *diagnosis) noteChance() {
 	decided := d.answer.State == Schedulable || slices.ContainsFunc(d.answer.Causes, func(c Cause) bool { return c.is(luck) })
-	tie := d.probed.outline().firstTie
-	if !decided || tie == NoEvent || len(d.waiting) == 0 || len(d.outcome.events) == 0 || d.asCaptured || !d.admitted() {
+	tie := d.probed.outline().FirstTie
+	if !decided || tie == NoEvent || len(d.waiting) == 0 || len(d.outcome.Events) == 0 || d.asCaptured || !d.admitted() {
 		return
 	}
 	seeds, placed := chanceSeeds, 0

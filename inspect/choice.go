@@ -11,6 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/outline"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
@@ -70,12 +72,12 @@ type RefusedNodes struct {
 func (in *Inspector) addChoice(a *PodAnswer, pod *cluster.Pod) {
 	isPod := func(name string) bool { return name == a.Pod }
 	if pod.Node == "" {
-		if i := settledStep(in.session, trace.KindAllocate, isPod); i != NoEvent {
+		if i := outline.Step(in.session, trace.KindAllocate, isPod); i != NoEvent {
 			a.Choice = in.choiceAt(pastStep{in.session, i}, "")
 		}
 		return
 	}
-	if !in.schedules(pod) {
+	if !in.Schedules(pod) {
 		a.Notes = append(a.Notes, fmt.Sprintf("It belongs to %s, so why it got this node is not known here.", cmp.Or(pod.Spec.SchedulerName, "another scheduler")))
 		return
 	}
@@ -90,7 +92,7 @@ func (in *Inspector) addChoice(a *PodAnswer, pod *cluster.Pod) {
 		a.Choice = in.choiceAt(*step, pod.Node)
 	case a.Eviction != nil && !a.Eviction.Earlier: // Its node is no longer the question.
 		return
-	case isActive(pod) && !in.isCapture():
+	case workload.IsActive(pod) && !in.isCapture():
 		a.Choice = in.placeAgain(pod)
 	}
 	if a.Choice == nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/intake"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
@@ -35,7 +36,7 @@ func (d *diagnosis) podsExisting() int {
 // podsWanted returns how many pods the job should have, as far as is known.
 func (d *diagnosis) podsWanted() int {
 	wanted := 0
-	switch owner := d.in.cluster.Get(d.in.owners(d.w)[0]).(type) {
+	switch owner := d.in.cluster.Get(d.in.Owners(d.w)[0]).(type) {
 	case *vcbatch.Job:
 		for _, task := range owner.Spec.Tasks {
 			wanted += int(task.Replicas)
@@ -64,10 +65,10 @@ func (d *diagnosis) checkCreation() bool {
 	if missing > 0 && (d.checkQuotas() || d.checkAdmission()) {
 		return true
 	}
-	if d.w.PodGroup != nil && !d.w.admitted() && d.w.Owner.Kind == cluster.KindVolcanoJob {
+	if d.w.PodGroup != nil && !d.w.Admitted() && d.w.Owner.Kind == cluster.KindVolcanoJob {
 		return false
 	}
-	for _, event := range d.in.eventsAbout(d.in.owners(d.w)...) {
+	for _, event := range d.in.EventsAbout(d.in.Owners(d.w)...) {
 		if c, refused := d.refusalIn(event); refused {
 			d.add(c)
 			return true
@@ -89,7 +90,7 @@ func isAboutGroup(e *corev1.Event) bool {
 // refusalIn returns the cause that an owner's event shows, unless the objects
 // show it to be past.
 func (d *diagnosis) refusalIn(event *corev1.Event) (c Cause, current bool) {
-	message, owner := messageOf(event), eventSubject(event)
+	message, owner := messageOf(event), workload.SubjectOf(event)
 	if !isCreationFailure(event) || strings.Contains(message, "already exists") || isAboutGroup(event) && d.w.PodGroup != nil {
 		return Cause{}, false
 	}
@@ -177,7 +178,7 @@ func (c *Cause) ownPodsFill(l Limit) bool {
 // not read is taken to cover them all.
 func (d *diagnosis) usageUnder(key cluster.Key) cluster.Resources {
 	quota := cmp.Or(d.in.cluster.ResourceQuotas().Get(key.Namespace, key.Name), new(corev1.ResourceQuota))
-	return cluster.ResourcesOf(simulation.QuotaUsage(quota, lists.Filter(d.w.Pods, isActive)...))
+	return cluster.ResourcesOf(simulation.QuotaUsage(quota, lists.Filter(d.w.Pods, workload.IsActive)...))
 }
 
 // checkQuotas reports whether a quota has no room for the pods that are missing.
@@ -185,8 +186,8 @@ func (d *diagnosis) checkQuotas() bool {
 	pods := d.waiting
 	if !d.synthesized {
 		// Missing pods are taken to be like the last of their siblings.
-		pods = lists.Filter(d.w.Pods, isActive)
-		if len(pods) == 0 || len(templatesOf(d.in.cluster.Get(d.w.Owner))) > 1 {
+		pods = lists.Filter(d.w.Pods, workload.IsActive)
+		if len(pods) == 0 || len(workload.TemplatesOf(d.in.cluster.Get(d.w.Owner))) > 1 {
 			return false
 		}
 		pods = pods[len(pods)-1:]
@@ -209,7 +210,7 @@ func (d *diagnosis) checkAdmission() bool {
 	refusalsIn := func(namespace string) []simulation.Denial { return simulation.DenialsIn(d.in.session.Input, namespace) }
 	for _, refusal := range d.in.refusals.get(d.w.Owner.Namespace, refusalsIn) {
 		byQuota := refusal.Quota.Name != ""
-		if refusal.Unexplained || d.in.top(refusal.Owner) != d.w.Owner || !byQuota && d.in.isUnread(cluster.KindPriorityClass) {
+		if refusal.Unexplained || d.in.Top(refusal.Owner) != d.w.Owner || !byQuota && d.in.IsUnread(cluster.KindPriorityClass) {
 			continue
 		}
 		c := newCause(AdmissionRefused)
@@ -261,7 +262,7 @@ func sayQuotaFull(d *diagnosis, c *Cause, w *wording) {
 		}
 	}
 	if d.in.cluster.ResourceQuotas().Get(namespace, quota) == nil {
-		w.say("these figures are from an event of %s; the quota itself was not read", kindAndName(eventSubject(c.report)))
+		w.say("these figures are from an event of %s; the quota itself was not read", kindAndName(workload.SubjectOf(c.report)))
 	}
 }
 
@@ -279,7 +280,7 @@ func sayReported(d *diagnosis, c *Cause, w *wording) {
 		w.say("the API server refuses to create its pods")
 	}
 	message := w.quoting(d.in.quoteRefusal(messageOf(c.report)))
-	w.sayNamed("%s reports %s: %s", kindAndName(eventSubject(c.report)), c.report.Reason, message)
+	w.sayNamed("%s reports %s: %s", kindAndName(workload.SubjectOf(c.report)), c.report.Reason, message)
 	if strings.Contains(message, "***") {
 		w.say("*** may quote a secret; kubectl describe shows the event whole")
 	}

@@ -3,9 +3,10 @@ package inspect
 import (
 	"cmp"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/outline"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -15,10 +16,10 @@ import (
 type diagnosis struct {
 	in     *Inspector
 	shared *sharedWork
-	w      *Workload
+	w      *workload.Workload
 	answer *JobAnswer
 	// recorded is what the session did about the job.
-	recorded *record
+	recorded *outline.Record
 
 	// waiting holds the pods to be placed. If they are synthesized from a
 	// template, probed is a fork that has them, and outcome is what its session
@@ -26,7 +27,7 @@ type diagnosis struct {
 	waiting     []*cluster.Pod
 	synthesized bool
 	probed      *Inspector
-	outcome     *record
+	outcome     *outline.Record
 	// finding is nil if no session would consider the job.
 	finding *scheduler.Finding
 	// asCaptured is set if finding holds only what a capture shows, because a
@@ -40,12 +41,12 @@ type diagnosis struct {
 	only *cluster.Pod
 }
 
-func newDiagnosis(in *Inspector, b *sharedWork, w *Workload) *diagnosis {
-	d := &diagnosis{in: in, shared: b, w: w, waiting: w.Waiting, probed: in, recorded: in.record(w.Group)}
+func newDiagnosis(in *Inspector, b *sharedWork, w *workload.Workload) *diagnosis {
+	d := &diagnosis{in: in, shared: b, w: w, waiting: w.Waiting, probed: in, recorded: in.outline().Job(w.Group)}
 	d.outcome = d.recorded
 	owner := ObjectFor(w.Owner)
 	d.answer = &JobAnswer{
-		Job: owner.String(), Owner: owner, PodGroup: groupKey(w.Group).Name, Queue: d.queueName(),
+		Job: owner.String(), Owner: owner, PodGroup: cluster.KindPodGroup.Named(w.Group).Name, Queue: d.queueName(),
 		Source: in.Source(), Pods: countPods(w), Causes: []Cause{}, Workload: w,
 	}
 	d.answer.State, d.answer.Verdict = in.ownerState(w)
@@ -57,7 +58,7 @@ func (d *diagnosis) needsProbe() bool {
 }
 
 // admitted reports whether the job is past enqueue when the session ends.
-func (d *diagnosis) admitted() bool { return d.w.admitted() || d.recorded.admitted }
+func (d *diagnosis) admitted() bool { return d.w.Admitted() || d.recorded.Admitted }
 
 // conclude finds the facts, then weighs them, and only then puts them into words.
 func (d *diagnosis) conclude() {
@@ -112,7 +113,7 @@ func (d *diagnosis) checkPlacement() {
 		d.checkNodesAlone()
 		return
 	}
-	d.answer.Placement = slices.Concat(d.recorded.bound, d.recorded.promised)
+	d.answer.Placement = slices.Concat(d.recorded.Bound, d.recorded.Promised)
 	if d.checkRelease() || d.allBound() {
 		return
 	}
@@ -141,7 +142,7 @@ const maxShapes = 8
 func refusedByNodes(b scheduler.BlockedPod) bool { return b.Survey != nil || len(b.Unfit) > 0 }
 
 func (d *diagnosis) allBound() bool {
-	return len(d.waiting) > 0 && len(d.outcome.bound) >= len(d.waiting)
+	return len(d.waiting) > 0 && len(d.outcome.Bound) >= len(d.waiting)
 }
 
 // add records a cause, unless one like it is known.
@@ -178,36 +179,13 @@ func (d *diagnosis) markFollowers() {
 	if !d.has(ResourceNotOffered) {
 		return
 	}
-	offered := func(l Limit) bool { return l.Basis == trace.BasisQuota || d.in.outline().total.Of(l.Resource) > 0 }
+	offered := func(l Limit) bool { return l.Basis == trace.BasisQuota || d.in.outline().Total.Of(l.Resource) > 0 }
 	for i := range d.answer.Causes {
 		if c := &d.answer.Causes[i]; c.Stage != StagePods && len(c.Limits) > 0 && !slices.ContainsFunc(c.Limits, offered) {
 			c.Follows, c.aside = true, true
 		}
 	}
 	d.answer.Causes = slices.DeleteFunc(d.answer.Causes, func(c Cause) bool { return c.Follows && c.Next })
-}
-
-// clip cuts s to at most limit bytes, between characters.
-func clip(s string, limit int) string {
-	const ellipsis = "..."
-	if len(s) <= limit {
-		return s
-	}
-	end := limit - len(ellipsis)
-	for !utf8.RuneStart(s[end]) {
-		end--
-	}
-	return s[:end] + ellipsis
-}
-
-func distinct(objects []Object) []Object {
-	var kept []Object
-	for _, o := range objects {
-		if !slices.ContainsFunc(kept, func(k Object) bool { return k.Key() == o.Key() }) {
-			kept = append(kept, o)
-		}
-	}
-	return kept
 }
 
 // cite returns the first of the events that exists.

@@ -43,7 +43,7 @@ func (d *diagnosis) noteDoubts() {
 	case a.Doubt == "":
 	case d.allBound():
 		a.State, a.Verdict = Unknown, d.in.decider()+" places it, but "+a.Doubt
-	case a.State == Schedulable && d.recorded.admitted:
+	case a.State == Schedulable && d.recorded.Admitted:
 		a.State, a.Verdict = Unknown, d.in.decider()+" admits it, but "+a.Doubt
 	default:
 		a.State, a.Verdict = Unknown, a.Doubt
@@ -153,7 +153,7 @@ func (d *diagnosis) noteContradiction() {
 	} else {
 		reasons = append(reasons, "the scheduler may have stopped, or have a stale cache")
 	}
-	if d.in.outline().firstTie != NoEvent {
+	if d.in.outline().FirstTie != NoEvent {
 		reasons = append(reasons, "Volcano may be less lucky among equally good nodes")
 	}
 	reasons = append(reasons, "it may run another version or configuration, or a plugin that is not modelled")

@@ -10,6 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/outline"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
@@ -79,20 +81,20 @@ func (in *Inspector) addEviction(a *PodAnswer, pod *cluster.Pod) {
 
 // explainDepartedPod answers for a pod that is gone, if it was evicted.
 // notFound is the error for one that was not.
-func (in *Inspector) explainDepartedPod(q query, notFound error) (*PodAnswer, error) {
+func (in *Inspector) explainDepartedPod(q workload.Query, notFound error) (*PodAnswer, error) {
 	step, searched := in.findStep(trace.KindEvict, time.Time{}, time.Time{}, func(pod string) bool {
 		namespace, name := cluster.SplitName(pod)
-		return name == q.name && (q.namespace == "" || q.namespace == namespace)
+		return name == q.Name && (q.Namespace == "" || q.Namespace == namespace)
 	})
 	if step != nil {
 		e, then := step.event(), in.at(step.session)
-		owner := then.Ref(podKey(e.Pod)).Top()
-		a := in.departed(podKey(e.Pod), in.evictionAt(*step))
-		a.Job, a.Owner, a.PodGroup, a.Queue = owner.String(), owner, groupKey(e.Job).Name, e.Queue
+		owner := then.Ref(cluster.KindPod.Named(e.Pod)).Top()
+		a := in.departed(cluster.KindPod.Named(e.Pod), in.evictionAt(*step))
+		a.Job, a.Owner, a.PodGroup, a.Queue = owner.String(), owner, cluster.KindPodGroup.Named(e.Job).Name, e.Queue
 		return a, nil
 	}
-	for _, namespace := range in.searched(q.namespace) {
-		key := cluster.Key{Kind: cluster.KindPod, Namespace: namespace, Name: q.name}
+	for _, namespace := range in.Namespaces(q.Namespace) {
+		key := cluster.Key{Kind: cluster.KindPod, Namespace: namespace, Name: q.Name}
 		if reported := in.reportedEviction(key, nil); reported != nil {
 			return in.departed(key, reported), nil
 		}
@@ -107,7 +109,7 @@ func (in *Inspector) departed(key cluster.Key, eviction *Eviction) *PodAnswer {
 	pod := ObjectFor(key)
 	a := &PodAnswer{Pod: pod.String(), Gone: true, Eviction: eviction, JobAnswer: JobAnswer{
 		Job: pod.String(), Owner: pod, Source: in.Source(), State: Failed, Causes: []Cause{}, Verdict: "it was evicted, and no longer exists",
-		Workload: &Workload{Owner: key},
+		Workload: &workload.Workload{Owner: key},
 	}}
 	if eviction.Evidence == Shadowed || eviction.Error != "" {
 		a.State, a.Verdict = Unknown, "it no longer exists"
@@ -121,11 +123,11 @@ const evictedBecause = "Pod is evicted, because of "
 // reportedEviction returns what the cluster says of an eviction. pod is nil if it is gone.
 func (in *Inspector) reportedEviction(key cluster.Key, pod *cluster.Pod) *Eviction {
 	var e *Eviction
-	for _, event := range in.namespace(key.Namespace).warnings[key] {
+	for _, event := range in.AllWarnings(key) {
 		action, evicted := strings.CutPrefix(messageOf(event), evictedBecause)
-		if evicted && (e == nil || lastSeen(event).After(e.Time)) {
+		if evicted && (e == nil || workload.LastSeen(event).After(e.Time)) {
 			uid := event.InvolvedObject.UID
-			e = &Eviction{Moment: Moment{Time: lastSeen(event)}, Action: quote(action), Earlier: pod != nil && (uid != "" && uid != pod.UID || pod.Node == "")}
+			e = &Eviction{Moment: Moment{Time: workload.LastSeen(event)}, Action: quote(action), Earlier: pod != nil && (uid != "" && uid != pod.UID || pod.Node == "")}
 		}
 	}
 	if pod != nil {
@@ -161,7 +163,7 @@ func (in *Inspector) evictionAt(step pastStep) *Eviction {
 	s, victim, then := step.session, step.event(), in.at(step.session)
 	e := &Eviction{
 		Evidence: evidenceOf(s.Origin), Moment: momentOf(s, step.index), Node: victim.Node, Queue: victim.Queue,
-		Action: actionOf(s, step.index), Error: in.failureOf(&step),
+		Action: outline.ActionOf(s, step.index), Error: in.failureOf(&step),
 	}
 	parent := s.Parent(step.index)
 	if parent < 0 {
@@ -169,7 +171,7 @@ func (in *Inspector) evictionAt(step pastStep) *Eviction {
 	}
 	claimant := &s.Events[parent]
 	if detail, ok := victim.Detail.(*trace.Step); ok && cmp.Or(detail.For, claimant.Pod) != "" {
-		e.For, e.ForQueue = new(then.Ref(podKey(cmp.Or(detail.For, claimant.Pod)))), claimant.Queue
+		e.For, e.ForQueue = new(then.Ref(cluster.KindPod.Named(cmp.Or(detail.For, claimant.Pod)))), claimant.Queue
 	}
 	attempt, ok := claimant.Detail.(*trace.Attempt)
 	if !ok {
@@ -255,7 +257,7 @@ func queueFact(before *trace.Event) string {
 
 // shareFact sets the victim's queue against its share, for a reclaim.
 func (h victimVote) shareFact(e *Eviction) string {
-	state := h.then.outline().opened[e.Queue]
+	state := h.then.outline().Opened[e.Queue]
 	step, ok := h.victim.Detail.(*trace.Step)
 	if !ok || state == nil || state.Plugin == "" || e.Queue == e.ForQueue {
 		return ""

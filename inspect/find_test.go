@@ -7,6 +7,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 )
 
 func inspectYAML(t *testing.T, manifests string) *inspect.Inspector {
@@ -81,11 +82,11 @@ func TestFindSaysWhatToTypeInstead(t *testing.T) {
 		is              error
 		want            string
 	}{
-		{"lab", "train", inspect.ErrAmbiguous, "\n  deployment/train -n lab\n  vcjob/train -n lab"},
-		{"", "vcjob/train", inspect.ErrAmbiguous, "\n  vcjob/train -n lab\n  vcjob/train -n prod"},
-		{"lab", "bret", inspect.ErrNotFound, "did you mean bert?"},
-		{"prod", "bert", inspect.ErrNotFound, `in namespace "prod"; did you mean pytorchjob/bert -n lab?`},
-		{"", "deployment/bert", inspect.ErrNotFound, "did you mean pytorchjob/bert -n lab?"},
+		{"lab", "train", workload.ErrAmbiguous, "\n  deployment/train -n lab\n  vcjob/train -n lab"},
+		{"", "vcjob/train", workload.ErrAmbiguous, "\n  vcjob/train -n lab\n  vcjob/train -n prod"},
+		{"lab", "bret", workload.ErrNotFound, "did you mean bert?"},
+		{"prod", "bert", workload.ErrNotFound, `in namespace "prod"; did you mean pytorchjob/bert -n lab?`},
+		{"", "deployment/bert", workload.ErrNotFound, "did you mean pytorchjob/bert -n lab?"},
 		{"", "lab/", nil, "give NAME, NAMESPACE/NAME or KIND/NAME"},
 	} {
 		_, err := in.Find(c.namespace, c.name)

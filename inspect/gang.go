@@ -20,7 +20,7 @@ func (d *diagnosis) checkPods() {
 	}
 	refused := d.checkCreation()
 	onTheirWay := d.synthesized && d.isFresh()
-	if len(d.w.Waiting) == 0 && d.w.admitted() && !refused && !onTheirWay {
+	if len(d.w.Waiting) == 0 && d.w.Admitted() && !refused && !onTheirWay {
 		d.addNoPods()
 	}
 	if d.finding != nil && len(d.waiting) > 0 && !d.allBound() && len(d.finding.Valid) > 0 {
@@ -30,7 +30,7 @@ func (d *diagnosis) checkPods() {
 
 func (d *diagnosis) podsMissing(verdict trace.Verdict) Cause {
 	c := causeBy(verdict, StagePods)
-	c.Event, c.Next, c.Limits = d.recorded.rejection(trace.PointJobValid), !d.admitted(), lists.Map(verdict.Limits, limitOf)
+	c.Event, c.Next, c.Limits = d.recorded.Rejection(trace.PointJobValid), !d.admitted(), lists.Map(verdict.Limits, limitOf)
 	if d.w.Owner.Kind != cluster.KindPodGroup {
 		c.Objects = []Object{ObjectFor(d.w.Owner)}
 	}
@@ -41,7 +41,7 @@ func (d *diagnosis) podsMissing(verdict trace.Verdict) Cause {
 }
 
 func (d *diagnosis) addNoPods() {
-	if d.in.isUnread(cluster.KindPod) {
+	if d.in.IsUnread(cluster.KindPod) {
 		d.answer.State, d.answer.Verdict = Unknown, "it is admitted, and no pods were read"
 		return
 	}
@@ -73,7 +73,7 @@ func (d *diagnosis) minResources() cluster.Resources {
 		return nil
 	}
 	return lists.Filter(cluster.ResourcesOf(*d.w.PodGroup.Spec.MinResources), func(a cluster.Amount) bool {
-		return a.Value > 0 && a.Name != corev1.ResourcePods && d.in.outline().total.Of(a.Name) > 0
+		return a.Value > 0 && a.Name != corev1.ResourcePods && d.in.outline().Total.Of(a.Name) > 0
 	})
 }
 
@@ -150,9 +150,9 @@ func (d *diagnosis) checkGated() {
 		return
 	}
 	c := causeBy(trace.Verdict{Code: trace.CodeGated, Subject: gated[0].Spec.SchedulingGates[0].Name}, StagePods)
-	c.Event, c.pods, c.Objects = d.recorded.skip(trace.CodeGated), gated, d.in.podRefs(gated)
+	c.Event, c.pods, c.Objects = d.recorded.Skip(trace.CodeGated), gated, d.in.podRefs(gated)
 	if d.w.PodGroup != nil {
-		c.aside = len(gated) <= d.podsAboveMinimum() && len(gated)+len(d.outcome.bound) < len(d.waiting)
+		c.aside = len(gated) <= d.podsAboveMinimum() && len(gated)+len(d.outcome.Bound) < len(d.waiting)
 		c.Next = !c.aside && !d.admitted()
 	}
 	d.add(c)
@@ -160,8 +160,8 @@ func (d *diagnosis) checkGated() {
 
 func sayGated(_ *diagnosis, c *Cause, w *wording) {
 	gates := lists.Map(c.pods[0].Spec.SchedulingGates, func(g corev1.PodSchedulingGate) string { return g.Name })
-	w.say("%s %s held by the scheduling %s %s", podsPhrase(c.pods), agree(len(c.pods), "is", "are"),
-		agree(len(gates), "gate", "gates"), text.List(gates, maxNames))
+	w.say("%s %s held by the scheduling %s %s", podsPhrase(c.pods), text.Agree(len(c.pods), "is", "are"),
+		text.Agree(len(gates), "gate", "gates"), text.List(gates, maxNames))
 	w.say("no scheduler tries a gated pod; whatever set the gate must remove it")
 }
 
@@ -187,7 +187,7 @@ func (d *diagnosis) checkActions() {
 		c := newCause(ActionDisabled)
 		c.Subject, c.pods = action, pods
 		// Such pods count towards the gang while they wait.
-		c.aside = len(pods)+len(d.outcome.bound) < len(d.waiting)
+		c.aside = len(pods)+len(d.outcome.Bound) < len(d.waiting)
 		if action == backfill {
 			c.Objects = d.in.podRefs(pods)
 		}

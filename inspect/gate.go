@@ -15,7 +15,7 @@ import (
 func (d *diagnosis) checkGates() {
 	for _, gate := range d.limitGates() {
 		c := causeBy(gate.Verdict, StageEnqueue)
-		c.Event, c.Limits = d.recorded.rejection(trace.PointEnqueueable), d.limitsOf(gate)
+		c.Event, c.Limits = d.recorded.Rejection(trace.PointEnqueueable), d.limitsOf(gate)
 		switch c.Code {
 		case QueueCapability:
 			d.weighCapability(&c)
@@ -49,9 +49,9 @@ func (d *diagnosis) checkOffered(gate scheduler.Check) {
 		return
 	}
 	for _, l := range gate.Limits {
-		if d.in.outline().total.Of(l.Resource) == 0 {
+		if d.in.outline().Total.Of(l.Resource) == 0 {
 			c := d.notOffered(l.Resource, l.Wanted, ptr.Deref(d.w.PodGroup.Spec.MinResources, nil))
-			c.Event = d.recorded.rejection(trace.PointEnqueueable)
+			c.Event = d.recorded.Rejection(trace.PointEnqueueable)
 			d.add(c)
 			return
 		}

@@ -126,6 +126,6 @@ func (l *lookBack) explain(i int) {
 	w := l.last.Group(l.w.Group)
 	l.roots[i] = nil
 	if w.PodGroup != nil || len(w.Pods) > 0 {
-		l.roots[i] = l.last.diagnose(depthCauses, w)[0].answer.Root()
+		l.roots[i] = l.last.rootCause(w)
 	}
 }

@@ -8,10 +8,13 @@ package inspect
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/outline"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
@@ -19,6 +22,9 @@ import (
 
 // Inspector answers questions about one session. It is safe for concurrent use.
 type Inspector struct {
+	// Index finds the workloads of the session's cluster.
+	*workload.Index
+
 	// ctx is what [Inspector.WithContext] gave.
 	ctx       context.Context
 	session   *trace.Session
@@ -28,12 +34,10 @@ type Inspector struct {
 
 	source       func() Source
 	ranksByClass func() bool
-	outline      func() *outline
+	outline      func() *outline.Outline
 	opening      func() *scheduler.Opening
-	arrivals     func() map[string][]*cluster.Pod
 	bindFailures func() map[string]bindFailure
 	repeat       func() *outcomes
-	namespaces   *memo[string, *namespace]
 	labelValues  *memo[string, []string]
 	refusals     *memo[string, []simulation.Denial]
 }
@@ -93,16 +97,14 @@ func rerun(s *scheduler.Scheduler, origin cluster.Origin) *Inspector {
 }
 
 func newInspector(session *trace.Session, o Options) *Inspector {
-	in := &Inspector{session: session, scheduler: o.Scheduler, log: o.Log, cluster: session.Input.Cluster}
-	in.namespaces = new(memo[string, *namespace])
+	in := &Inspector{Index: workload.NewIndex(session), session: session, scheduler: o.Scheduler, log: o.Log, cluster: session.Input.Cluster}
 	in.labelValues = new(memo[string, []string])
 	in.refusals = new(memo[string, []simulation.Denial])
 	in.ctx = context.Background()
 	in.source = sync.OnceValue(func() Source { return SourceOf(session.Input, session.Origin) })
 	in.ranksByClass = sync.OnceValue(in.findsClassesInUse)
-	in.outline = sync.OnceValue(func() *outline { return outlineOf(session) })
+	in.outline = sync.OnceValue(func() *outline.Outline { return outline.Of(session) })
 	in.opening = sync.OnceValue(func() *scheduler.Opening { return in.scheduler.Open() })
-	in.arrivals = sync.OnceValue(in.boundByNode)
 	in.bindFailures = sync.OnceValue(in.recentBindFailures)
 	in.repeat = sync.OnceValue(in.runAgain)
 	return in
@@ -133,7 +135,7 @@ func (in *Inspector) ExplainJob(namespace, name string) (*JobAnswer, error) {
 // Explain gives the whole answer for one workload: that of
 // [Inspector.Diagnose], its history, whether it depends on chance, and whether
 // waiting or more nodes are shown to help.
-func (in *Inspector) Explain(w *Workload) (*JobAnswer, error) {
+func (in *Inspector) Explain(w *workload.Workload) (*JobAnswer, error) {
 	d := in.diagnose(depthFull, w)[0]
 	d.noteChance()
 	d.addHistory()
@@ -141,12 +143,26 @@ func (in *Inspector) Explain(w *Workload) (*JobAnswer, error) {
 }
 
 // Diagnose answers for each workload, in order. Many cost little more than one.
-func (in *Inspector) Diagnose(workloads ...*Workload) []*JobAnswer {
+func (in *Inspector) Diagnose(workloads ...*workload.Workload) []*JobAnswer {
 	answers := make([]*JobAnswer, len(workloads))
 	for i, d := range in.diagnose(depthHolders, workloads...) {
 		answers[i] = d.answer
 	}
 	return answers
+}
+
+// Waiting returns the workloads that are this scheduler's to place and are not
+// running in full, by namespace and name.
+func (in *Inspector) Waiting() []*workload.Workload {
+	hindered := func(w *workload.Workload) bool { return in.rootCause(w) != nil }
+	return slices.DeleteFunc(in.Incomplete(hindered), func(w *workload.Workload) bool {
+		state, _ := in.ownerState(w)
+		return state != ""
+	})
+}
+
+func (in *Inspector) rootCause(w *workload.Workload) *Cause {
+	return in.diagnose(depthCauses, w)[0].answer.Root()
 }
 
 func (in *Inspector) now() time.Time { return in.session.Input.Now }

@@ -63,7 +63,7 @@ func (d *diagnosis) limitsOf(check scheduler.Check) []Limit {
 // certainLimits returns a check's sums or, if the nodes were not read, those
 // that fail however large the cluster is.
 func (d *diagnosis) certainLimits(check scheduler.Check) (certain []trace.Limit) {
-	if !d.in.isUnread(cluster.KindNode) {
+	if !d.in.IsUnread(cluster.KindNode) {
 		return check.Limits
 	}
 	for _, l := range check.Limits {
@@ -83,7 +83,7 @@ func (d *diagnosis) holderOf(h scheduler.Holder) Holder {
 		holder.Others = h.Jobs
 		return holder
 	}
-	holder.Job = d.in.Ref(groupKey(h.Job))
+	holder.Job = d.in.Ref(cluster.KindPodGroup.Named(h.Job))
 	if root := d.shared.stuck[h.Job]; root != nil {
 		holder.Stuck = root.Code
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 func sayOvercommitted(d *diagnosis, c *Cause, w *wording) {
-	total := d.in.outline().total
+	total := d.in.outline().Total
 	switch l, tooLarge := lists.Find(c.Limits, func(l Limit) bool { return l.Wanted > l.Bound }); {
 	case tooLarge:
 		w.say("it needs %s, and the whole cluster has %s", text.Quantity(l.Resource, l.Wanted), text.Amount(l.Resource, total.Of(l.Resource)))
@@ -87,7 +87,7 @@ func sayPitfalls(d *diagnosis, c *Cause, w *wording) {
 		return
 	}
 	minimum := d.minResources()
-	l, leftOut := lists.Find(c.Limits, func(l Limit) bool { return minimum.Of(l.Resource) == 0 && d.in.outline().total.Of(l.Resource) > 0 })
+	l, leftOut := lists.Find(c.Limits, func(l Limit) bool { return minimum.Of(l.Resource) == 0 && d.in.outline().Total.Of(l.Resource) > 0 })
 	if leftOut && len(minimum) > 0 {
 		w.sayNamed("enqueue let it pass because its PodGroup's minResources leaves out %s, "+
 			"as happens when a template gives only a limit", l.Resource)
@@ -102,9 +102,9 @@ func sayShare(d *diagnosis, c *Cause, w *wording) {
 		w.say("queue %q would exceed its share of the cluster", c.Subject)
 		return
 	}
-	l, closed := c.Limits[0], d.probed.outline().closed
+	l, closed := c.Limits[0], d.probed.outline().Closed
 	amount := func(value float64) string { return text.Amount(l.Resource, value) }
-	share := amount(l.Bound) + " of the cluster's " + amount(d.in.outline().total.Of(l.Resource))
+	share := amount(l.Bound) + " of the cluster's " + amount(d.in.outline().Total.Of(l.Resource))
 	if c.need(l) > l.Bound+tolerance && !d.hasMinimum() {
 		w.say("it needs %s, and the share of queue %q is only %s", text.Quantity(l.Resource, c.need(l)), c.Subject, share)
 	} else {
@@ -146,7 +146,7 @@ func sayOverused(d *diagnosis, c *Cause, w *wording) {
 		return
 	}
 	w.say("a queue deserves no more than its pods request, so those with requests use up its whole share")
-	if held := len(d.outcome.held); held > 0 {
+	if held := len(d.outcome.Held); held > 0 {
 		w.say("the gang stops at %d of %d, so none of its pods is bound", held, d.answer.Pods.Minimum)
 	}
 }
@@ -173,7 +173,7 @@ func sayOtherLimits(d *diagnosis, c *Cause, w *wording) {
 // basisOf says where the bound of a limit comes from.
 func basisOf(d *diagnosis, c *Cause, l Limit) string {
 	amount := func(value float64) string { return text.Amount(l.Resource, value) }
-	total := d.in.outline().total.Of(l.Resource)
+	total := d.in.outline().Total.Of(l.Resource)
 	switch l.Basis {
 	case trace.BasisOvercommit:
 		if total == 0 {
@@ -196,7 +196,7 @@ func basisOf(d *diagnosis, c *Cause, l Limit) string {
 		whole, guarantees := l.Bound, make([]string, len(l.Queues))
 		for i, q := range l.Queues {
 			whole, guarantees[i] = whole+q.Value, amount(q.Value)+" guaranteed to queue "+q.Queue
-			if state := d.in.outline().opened[q.Queue]; state == nil || state.Allocated.Of(l.Resource) == 0 {
+			if state := d.in.outline().Opened[q.Queue]; state == nil || state.Allocated.Of(l.Resource) == 0 {
 				guarantees[i] += ", which uses none of it"
 			}
 		}

@@ -124,7 +124,7 @@ func (in *Inspector) nodeResources(name string, room scheduler.Room) []NodeResou
 func (in *Inspector) nodeHolders(node *corev1.Node) []Usage {
 	holders, places := []Usage{}, map[cluster.Key]int{}
 	for _, pod := range in.scheduler.NodePods(node.Name) {
-		key, queue := in.top(cluster.KeyOf(pod)), ""
+		key, queue := in.Top(cluster.KeyOf(pod)), ""
 		if group := in.cluster.PodGroups().Get(pod.Namespace, pod.Group()); group != nil {
 			key, queue = cluster.KeyOf(group), in.queueOf(group)
 		}
@@ -153,7 +153,7 @@ func (in *Inspector) leftWaiting() (left []likePods) {
 	for _, job := range in.Diagnose(in.Waiting()...) {
 		w, start := job.Workload, len(left)
 		pods := w.Waiting
-		if w.awaitsPods() && job.State == Pending {
+		if w.AwaitsPods() && job.State == Pending {
 			pods = simulation.PodsFor(in.cluster, w.PodGroup)
 		}
 		for _, pod := range lists.Filter(pods, func(p *cluster.Pod) bool { return !settled[cluster.NameOf(p)] }) {

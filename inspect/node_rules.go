@@ -23,9 +23,9 @@ const conditionTaintPrefix = "node.kubernetes.io/"
 // checkUnfit finds the cause for a refusal of the pod before any node is tested.
 func (n nodeCase) checkUnfit(verdict trace.Verdict) {
 	switch {
-	case verdict.Code == trace.CodeClaimMissing && n.in.isUnread(cluster.KindClaim):
+	case verdict.Code == trace.CodeClaimMissing && n.in.IsUnread(cluster.KindClaim):
 		n.doubt("its pods use volume claims, and none were read")
-	case verdict.Code == trace.CodeVolumeMissing && n.in.isUnread(cluster.KindVolume):
+	case verdict.Code == trace.CodeVolumeMissing && n.in.IsUnread(cluster.KindVolume):
 		n.doubt("its pods use persistent volumes, and none were read")
 	case rules[verdict.Code].ofPod:
 		c := n.about(causeBy(verdict, StageNodes))
@@ -86,7 +86,7 @@ func (n nodeCase) refusedBy(rule survey.RuleCount, nodes int) Cause {
 func (n nodeCase) isMeant(rule survey.RuleCount) bool {
 	key := corev1.ResourceName(taintKey(rule.Subject))
 	return rule.Rule == trace.CodeTaint && (strings.HasPrefix(string(key), "node-role.kubernetes.io/") || key == "CriticalAddonsOnly" ||
-		n.in.outline().total.Of(key) > 0 && n.pod.Request.Of(key) == 0)
+		n.in.outline().Total.Of(key) > 0 && n.pod.Request.Of(key) == 0)
 }
 
 func taintKey(taint string) string {
@@ -152,7 +152,7 @@ func (d *diagnosis) storageClassOf(c *Cause) (class cluster.Key, missing bool) {
 	if claim, found := d.in.cluster.Get(claimKey(c)).(*corev1.PersistentVolumeClaim); found {
 		class.Name = ptr.Deref(claim.Spec.StorageClassName, "")
 	}
-	return class, d.in.cluster.Get(class) == nil && !d.in.isUnread(class.Kind)
+	return class, d.in.cluster.Get(class) == nil && !d.in.IsUnread(class.Kind)
 }
 
 func theVolume(_ nodeCase, c *Cause) {

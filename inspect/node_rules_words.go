@@ -225,7 +225,7 @@ func sayClaimUnbound(r refusal) {
 	default:
 		r.say("its storage class %s must provide a volume before the pod is tried", class.Name)
 	}
-	if events := r.in.eventsAbout(claimKey(r.Cause)); len(events) > 0 {
+	if events := r.in.EventsAbout(claimKey(r.Cause)); len(events) > 0 {
 		r.say("the claim reports %s: %s", events[0].Reason, r.quoting(quote(events[0].Message)))
 	}
 }

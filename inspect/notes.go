@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
@@ -19,8 +20,8 @@ func (d *diagnosis) note(format string, args ...any) {
 
 // noteScope says which of the job's pods the answer is not about.
 func (d *diagnosis) noteScope() {
-	foreign := lists.Filter(d.w.Pods, func(pod *cluster.Pod) bool { return isPlaced(pod) && d.in.isForeign(pod) })
-	switch bound := len(d.outcome.bound); {
+	foreign := lists.Filter(d.w.Pods, func(pod *cluster.Pod) bool { return workload.IsPlaced(pod) && d.in.isForeign(pod) })
+	switch bound := len(d.outcome.Bound); {
 	case d.w.Group != "" && len(foreign) > 0 && !d.waits():
 		d.note("%s, not Volcano, placed %s, so no gang or queue rule applied.", schedulerOf(foreign[0]), podsPhrase(foreign))
 	case bound == 0 || !d.triesPods() || d.has(WaitingForRelease):
@@ -35,7 +36,7 @@ func (d *diagnosis) noteOtherGroups() {
 	if len(d.w.OtherGroups) == 0 || d.only != nil {
 		return
 	}
-	others := lists.Map(d.w.OtherGroups, func(group string) string { return groupKey(group).Name })
+	others := lists.Map(d.w.OtherGroups, func(group string) string { return cluster.KindPodGroup.Named(group).Name })
 	d.note("This is about the PodGroup %s. %s also has %s; ask for podgroup/NAME to see %s.",
 		d.answer.PodGroup, kindAndName(d.w.Owner), text.List(others, maxNames), text.Agree(len(others), "that", "one of those"))
 }
@@ -60,7 +61,7 @@ func (d *diagnosis) noteUncreated() {
 func (d *diagnosis) lacksClass(pod *cluster.Pod) bool {
 	class := pod.Spec.PriorityClassName
 	return class != "" && !strings.HasPrefix(class, "system-") && d.in.cluster.PriorityClasses().Get("", class) == nil &&
-		!d.in.isUnread(cluster.KindPriorityClass)
+		!d.in.IsUnread(cluster.KindPriorityClass)
 }
 
 func (d *diagnosis) noteLaterOrdinals() {

@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/outline"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -33,8 +34,9 @@ func (d *diagnosis) addOvertakers(history *History, binding []trace.Summary) {
 			history.Sampled = true
 			continue
 		}
-		for _, e := range bindsOf(session) {
-			if seen[e.Job] || !contested(e) {
+		for i := range outline.Steps(session) {
+			e := &session.Events[i]
+			if e.Kind != trace.KindAllocate || seen[e.Job] || !contested(e) {
 				continue
 			}
 			seen[e.Job] = true
@@ -53,7 +55,7 @@ func (d *diagnosis) addOvertakers(history *History, binding []trace.Summary) {
 func (d *diagnosis) isOlderThan(job string, earlier *cluster.Cluster) bool {
 	for _, c := range []*cluster.Cluster{d.in.cluster, earlier} {
 		if group := c.PodGroups().Named(job); group != nil {
-			return group.CreationTimestamp.After(d.w.created())
+			return group.CreationTimestamp.After(d.w.Created())
 		}
 	}
 	return true
@@ -63,26 +65,10 @@ func (d *diagnosis) isOlderThan(job string, earlier *cluster.Cluster) bool {
 func (in *Inspector) refAsOf(id uint64, job string) Object {
 	if in.cluster.PodGroups().Named(job) == nil {
 		if session, err := in.log.Session(id); err == nil {
-			return newInspector(session, Options{}).Ref(groupKey(job))
+			return newInspector(session, Options{}).Ref(cluster.KindPodGroup.Named(job))
 		}
 	}
-	return in.Ref(groupKey(job))
-}
-
-// bindsOf returns the Allocate events that were committed.
-func bindsOf(s *trace.Session) (binds []*trace.Event) {
-	bound := map[string]string{}
-	for decision := range s.Decisions() {
-		if decision.Kind == trace.KindAllocate {
-			bound[decision.Pod] = decision.Node
-		}
-	}
-	for i := range s.Events {
-		if e := &s.Events[i]; e.Kind == trace.KindAllocate && bound[e.Pod] == e.Node {
-			binds = append(binds, e)
-		}
-	}
-	return binds
+	return in.Ref(cluster.KindPodGroup.Named(job))
 }
 
 // contested returns the test for a bind that takes what the root cause says is

@@ -18,6 +18,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
@@ -148,14 +149,14 @@ func settle(s *scheduler.Scheduler, bound map[string]bool) *scheduler.Scheduler 
 }
 
 // advances reports whether one more pod of a job is bound than the first session binds.
-func advances(w *inspect.Workload, first, bound map[string]bool) bool {
+func advances(w *workload.Workload, first, bound map[string]bool) bool {
 	return slices.ContainsFunc(w.Waiting, func(pod *cluster.Pod) bool { return bound[cluster.NameOf(pod)] && !first[cluster.NameOf(pod)] })
 }
 
 // runsInTime reports whether a job is bound if, again and again, every other
 // job that runs comes to an end.
-func runsInTime(in *inspect.Inspector, first map[string]bool) func(*inspect.Workload) bool {
-	outlasts := func(w *inspect.Workload, s *scheduler.Scheduler, bound map[string]bool) bool {
+func runsInTime(in *inspect.Inspector, first map[string]bool) func(*workload.Workload) bool {
+	outlasts := func(w *workload.Workload, s *scheduler.Scheduler, bound map[string]bool) bool {
 		for !advances(w, first, bound) {
 			input := s.Input()
 			ending := runningBeside(input.Cluster, w.Group)
@@ -171,7 +172,7 @@ func runsInTime(in *inspect.Inspector, first map[string]bool) func(*inspect.Work
 	bound := map[string]bool{}
 	settled := settle(in.Scheduler(), bound)
 	// The first jobs may end after the cluster has settled, or before.
-	return func(w *inspect.Workload) bool {
+	return func(w *workload.Workload) bool {
 		return outlasts(w, settled, maps.Clone(bound)) || outlasts(w, in.Scheduler(), map[string]bool{})
 	}
 }
@@ -200,7 +201,7 @@ func runningBeside(c *cluster.Cluster, job string) (keys []cluster.Key) {
 
 // runsOnMoreNodes reports whether a job is bound once each node has many
 // healthy copies, each with whole copies of its DaemonSet pods, as a real node gets.
-func runsOnMoreNodes(t *testing.T, in *inspect.Inspector, first map[string]bool) func(*inspect.Workload) bool {
+func runsOnMoreNodes(t *testing.T, in *inspect.Inspector, first map[string]bool) func(*workload.Workload) bool {
 	const copies = 20
 	input := in.Session().Input
 	var more cluster.Delta
@@ -234,7 +235,7 @@ func runsOnMoreNodes(t *testing.T, in *inspect.Inspector, first map[string]bool)
 	}
 	bound := map[string]bool{}
 	settle(s, bound)
-	return func(w *inspect.Workload) bool { return advances(w, first, bound) }
+	return func(w *workload.Workload) bool { return advances(w, first, bound) }
 }
 
 func TestTheOrderOfChecksChangesNoCause(t *testing.T) {

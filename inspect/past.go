@@ -1,14 +1,15 @@
 package inspect
 
 import (
-	"iter"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/outline"
 	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -94,7 +95,7 @@ func (in *Inspector) activity(concerns func(step *trace.Event) bool) *Activity {
 }
 
 func (a *Activity) count(s *trace.Session, concerns func(step *trace.Event) bool) {
-	for i := range settledSteps(s) {
+	for i := range outline.Steps(s) {
 		switch e := &s.Events[i]; {
 		case !concerns(e):
 		case e.Kind == trace.KindEvict:
@@ -105,38 +106,6 @@ func (a *Activity) count(s *trace.Session, concerns func(step *trace.Event) bool
 			}
 		}
 	}
-}
-
-// settledSteps yields the index of the step behind each of a session's decisions.
-func settledSteps(s *trace.Session) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		latest, next := map[trace.Operation]int{}, 0
-		for d := range s.Decisions() {
-			for ; next < d.Commit; next++ {
-				if e := &s.Events[next]; e.Kind == trace.KindAllocate || e.Kind == trace.KindPipeline || e.Kind == trace.KindEvict {
-					latest[trace.Operation{Kind: e.Kind, Pod: e.Pod, Node: e.Node}] = next
-				}
-			}
-			if i, found := latest[trace.Operation{Kind: d.Kind, Pod: d.Pod, Node: d.Node}]; found && !yield(i) {
-				return
-			}
-		}
-	}
-}
-
-// settledStep returns the index of the step that bound or evicted a pod, or NoEvent.
-func settledStep(s *trace.Session, kind trace.Kind, isPod func(string) bool) int {
-	for d := range s.Decisions() {
-		if d.Kind != kind || !isPod(d.Pod) {
-			continue
-		}
-		for i := d.Commit; i >= 0; i-- {
-			if e := &s.Events[i]; e.Kind == kind && e.Pod == d.Pod {
-				return i
-			}
-		}
-	}
-	return NoEvent
 }
 
 // A pastStep is a bind or an eviction, with the session that decided it.
@@ -152,7 +121,7 @@ func (p pastStep) event() *trace.Event { return &p.session.Events[p.index] }
 // the cluster says when it happened, the sessions before that time come first.
 // searched is false if some were left out.
 func (in *Inspector) findStep(kind trace.Kind, created, when time.Time, isPod func(string) bool) (step *pastStep, searched bool) {
-	if i := settledStep(in.session, kind, isPod); i != NoEvent {
+	if i := outline.Step(in.session, kind, isPod); i != NoEvent {
 		return &pastStep{in.session, i}, true
 	}
 	// A namesake is made only once the evicted pod has terminated.
@@ -174,7 +143,7 @@ func (in *Inspector) findStep(kind trace.Kind, created, when time.Time, isPod fu
 			searched = false
 			continue
 		}
-		if i := settledStep(s, kind, isPod); i != NoEvent {
+		if i := outline.Step(s, kind, isPod); i != NoEvent {
 			if s, err = in.log.Session(summary.ID); err == nil {
 				return &pastStep{s, i}, true
 			}
@@ -192,7 +161,7 @@ func (in *Inspector) failureOf(step *pastStep) string {
 	results, _ := in.log.Results(step.session.ID) // Without them, the decision is still known.
 	for _, r := range results {
 		if e := step.event(); r.Kind == e.Kind && r.Pod == e.Pod && r.Error != "" {
-			return clip(r.Error, maxMessage)
+			return text.Clip(r.Error, maxMessage)
 		}
 	}
 	return ""

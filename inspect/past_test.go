@@ -7,6 +7,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -94,7 +95,7 @@ func TestHistoryEndsAtTheChosenSession(t *testing.T) {
 	if a, err := (retold{}).explainPod(t, 5, "train-worker-0"); err != nil || a.Eviction != nil {
 		t.Errorf("before its eviction: %+v, %v", a.Eviction, err)
 	}
-	if _, err := (retold{}).explainPod(t, 5, "hotfix-worker-0"); !errors.Is(err, inspect.ErrNotFound) {
+	if _, err := (retold{}).explainPod(t, 5, "hotfix-worker-0"); !errors.Is(err, workload.ErrNotFound) {
 		t.Errorf("before its creation: %v", err)
 	}
 }

@@ -5,21 +5,21 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/inspect/outline"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
 // ExplainPod explains the pod NAME, NAMESPACE/NAME or pod/NAME. An empty
 // namespace means any.
 func (in *Inspector) ExplainPod(namespace, name string) (*PodAnswer, error) {
-	q := podQuery(namespace, name)
-	pod, err := in.findPod(q, name)
-	if errors.Is(err, ErrNotFound) {
+	q := workload.PodQuery(namespace, name)
+	pod, err := in.FindPod(q)
+	if errors.Is(err, workload.ErrNotFound) {
 		answer, err := in.explainDepartedPod(q, err)
 		return answer, cmp.Or(in.ctx.Err(), err)
 	} else if err != nil {
@@ -35,44 +35,9 @@ func (in *Inspector) ExplainPod(namespace, name string) (*PodAnswer, error) {
 	return unlessCancelled(in.ctx, answer)
 }
 
-func podQuery(namespace, name string) query {
-	q := query{namespace: namespace, name: name}
-	if before, after, qualified := strings.Cut(name, "/"); qualified {
-		q.kind, q.name = before, after
-		if !q.accepts(cluster.KindPod) {
-			q.namespace = before
-		}
-	}
-	return q
-}
-
-func (in *Inspector) findPod(q query, name string) (*cluster.Pod, error) {
-	var found, elsewhere []match
-	var names []string
-	for pod := range in.cluster.Pods().All() {
-		inScope := q.namespace == "" || pod.Namespace == q.namespace
-		switch {
-		case pod.Name == q.name && inScope:
-			found = append(found, match{key: cluster.KeyOf(pod)})
-		case pod.Name == q.name:
-			elsewhere = append(elsewhere, match{key: cluster.KeyOf(pod)})
-		case inScope:
-			names = append(names, pod.Name)
-		}
-	}
-	switch len(found) {
-	case 0:
-		hint := suggest(append(lists.Map(elsewhere, match.String), text.Near(q.name, names)...))
-		return nil, fmt.Errorf("pod %q %w%s%s", q.name, ErrNotFound, inNamespace(q.namespace), hint)
-	case 1:
-		return in.cluster.Pods().Get(found[0].key.Namespace, q.name), nil
-	}
-	return nil, ambiguous(name, found)
-}
-
 func (in *Inspector) explainWaitingPod(pod *cluster.Pod) *PodAnswer {
 	w := in.WorkloadOf(pod)
-	answer := &PodAnswer{Pod: cluster.NameOf(pod), NodeRulesOnly: !in.schedules(pod)}
+	answer := &PodAnswer{Pod: cluster.NameOf(pod), NodeRulesOnly: !in.Schedules(pod)}
 	d := newDiagnosis(in, newSharedWork(depthFull), w)
 	d.only = pod
 	if answer.NodeRulesOnly {
@@ -84,13 +49,13 @@ func (in *Inspector) explainWaitingPod(pod *cluster.Pod) *PodAnswer {
 	d.noteChance()
 	d.addHistory()
 	answer.JobAnswer = *d.answer
-	isPod := func(p PodOnNode) bool { return p.Pod == answer.Pod }
+	isPod := func(p outline.PodOnNode) bool { return p.Pod == answer.Pod }
 	if at := slices.IndexFunc(d.answer.Placement, isPod); at >= 0 {
 		answer.Node = d.answer.Placement[at].Node
 	}
-	if at := slices.IndexFunc(d.recorded.bound, isPod); at >= 0 && (answer.State.Healthy() || d.blockedByOthersOnly()) {
+	if at := slices.IndexFunc(d.recorded.Bound, isPod); at >= 0 && (answer.State.Healthy() || d.blockedByOthersOnly()) {
 		answer.State, answer.Causes, answer.Stages, answer.Outlook = Schedulable, []Cause{}, nil, Outlook{}
-		answer.Verdict = d.placementOf("it", d.recorded.bound[at:at+1])
+		answer.Verdict = d.placementOf("it", d.recorded.Bound[at:at+1])
 		if d.answer.State != Schedulable {
 			d.doubtPlacedPod(answer)
 		}
@@ -114,12 +79,12 @@ func (in *Inspector) explainPlacedPod(pod *cluster.Pod) *PodAnswer {
 	case pod.Status.Phase == corev1.PodSucceeded:
 		a.State, a.Verdict = Completed, "it succeeded"+onNode(pod.Node)
 	case pod.Status.Phase == corev1.PodFailed:
-		a.State, a.Verdict = Failed, "it failed"+onNode(pod.Node)+inBrackets(pod.Status.Reason, quote(pod.Status.Message))
+		a.State, a.Verdict = Failed, "it failed"+onNode(pod.Node)+text.InBrackets(pod.Status.Reason, quote(pod.Status.Message))
 	case pod.Node == "":
 		a.State, a.Verdict = Unknown, "it has no node, and is being deleted or has no phase, so no scheduler considers it"
 	case pod.DeletionTimestamp != nil:
 		a.State, a.Verdict = Running, "it is terminating"+onNode(pod.Node)
-	case isStarting(pod):
+	case workload.IsStarting(pod):
 		a.State, a.Verdict = Starting, ""
 		if d.checkStart(); len(a.Causes) == 0 {
 			a.Verdict = "it is bound to " + pod.Node

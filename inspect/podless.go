@@ -16,7 +16,7 @@ const maxPlainPods = 50_000
 // awaitsPods reports whether the session admits a PodGroup that has neither
 // pods nor a template.
 func (d *diagnosis) awaitsPods() bool {
-	return d.finding != nil && len(d.waiting) == 0 && d.recorded.admitted
+	return d.finding != nil && len(d.waiting) == 0 && d.recorded.Admitted
 }
 
 // plainPods returns the gang's minimum of pods, with equal parts of its

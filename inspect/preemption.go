@@ -46,7 +46,7 @@ func (d *diagnosis) checkClaims(action string, point trace.Point, lacking []core
 		return
 	default:
 		c = newCause(EvictionBlocked)
-		c.Rule, c.Event, c.def.words = trace.CodeNotAdmitted, d.recorded.skip(trace.CodeNotAdmitted), sayUnusedClaim
+		c.Rule, c.Event, c.def.words = trace.CodeNotAdmitted, d.recorded.Skip(trace.CodeNotAdmitted), sayUnusedClaim
 	}
 	claims := d.probed.opening().Claims(point, d.w.Group, d.claimant(), lacking)
 	if len(claims) == 0 {
@@ -56,7 +56,7 @@ func (d *diagnosis) checkClaims(action string, point trace.Point, lacking []core
 		claims = offered
 	}
 	c.Subject, c.claims, c.lacking = action, lists.First(claims, maxNames), lacking
-	c.Objects = lists.Map(c.claims, func(claim scheduler.Claim) Object { return d.in.Ref(groupKey(claim.Job)) })
+	c.Objects = lists.Map(c.claims, func(claim scheduler.Claim) Object { return d.in.Ref(cluster.KindPodGroup.Named(claim.Job)) })
 	if action == reclaim {
 		c.Objects = []Object{queueRef(claims[0].Queue)}
 	}
@@ -118,12 +118,12 @@ func sayUnusedClaim(d *diagnosis, c *Cause, w *wording) {
 // claimClause gives the figures behind the job's right to evict.
 func claimClause(d *diagnosis, c *Cause) string {
 	if c.Subject == preempt {
-		jobs := lists.Map(c.claims, func(claim scheduler.Claim) string { return ownerName(d.in.Ref(groupKey(claim.Job))) })
+		jobs := lists.Map(c.claims, func(claim scheduler.Claim) string { return ownerName(d.in.Ref(cluster.KindPodGroup.Named(claim.Job))) })
 		priority := d.in.scheduler.JobPriority
 		return fmt.Sprintf("it outranks %s (priority %d against %d)", text.List(jobs, maxNames), priority(d.w.Group), priority(c.claims[0].Job))
 	}
 	queue := c.claims[0].Queue
-	state := cmp.Or(d.probed.outline().opened[queue], new(trace.QueueState))
+	state := cmp.Or(d.probed.outline().Opened[queue], new(trace.QueueState))
 	for _, resource := range slices.Concat(c.lacking, resourcesIn(state.Allocated)) {
 		if held, deserved := state.Allocated.Of(resource), state.Deserved.Of(resource); held > deserved+tolerance {
 			return fmt.Sprintf("its queue is below its share, while queue %s holds %s and deserves %s",

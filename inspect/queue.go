@@ -12,6 +12,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
@@ -86,7 +87,7 @@ func (in *Inspector) Queues() *QueuesAnswer {
 
 // treeFault returns the session's warning of a broken tree of queues, if any.
 func (in *Inspector) treeFault() string {
-	for _, i := range in.outline().warnings {
+	for _, i := range in.outline().Warnings {
 		if w := in.session.Events[i].Detail.(*trace.Warning); rules[w.Code].cause == QueueTreeInvalid {
 			return cmp.Or(w.Message, narrate.Code(w.Code, w.Subject))
 		}
@@ -124,8 +125,8 @@ func (in *Inspector) queueOf(group *vcscheduling.PodGroup) string {
 // summarizeQueue also lists the resources that were refused, since what a job
 // without pods wants appears in no account.
 func (in *Inspector) summarizeQueue(q *vcscheduling.Queue, refused queueRefusals) *QueueSummary {
-	opened := cmp.Or(in.outline().opened[q.Name], new(trace.QueueState))
-	closed := cmp.Or(in.outline().closed[q.Name], opened)
+	opened := cmp.Or(in.outline().Opened[q.Name], new(trace.QueueState))
+	closed := cmp.Or(in.outline().Closed[q.Name], opened)
 	s := &QueueSummary{
 		Queue: q.Name, State: q.Status.State, Weight: q.Spec.Weight, Priority: q.Spec.Priority, Resources: []QueueResource{},
 		Plugin: opened.Plugin, Parent: opened.Parent, Share: opened.Share, Overused: closed.Overused, Skipped: refused.skipped,
@@ -138,7 +139,7 @@ func (in *Inspector) summarizeQueue(q *vcscheduling.Queue, refused queueRefusals
 	atOpen := slices.Concat(opened.Allocated, opened.Request, opened.Reserved, opened.Deserved, guaranteed)
 	for _, resource := range resourcesIn(atOpen, closed.Allocated, closed.Reserved, refused.unadmittedBy) {
 		r := QueueResource{
-			Resource: resource, Total: in.outline().total.Of(resource), Held: opened.Allocated.Of(resource),
+			Resource: resource, Total: in.outline().Total.Of(resource), Held: opened.Allocated.Of(resource),
 			Reserved: opened.Reserved.Of(resource), Requested: opened.Request.Of(resource),
 			Guaranteed: guaranteed.Of(resource), Deserved: opened.Deserved.Of(resource),
 		}
@@ -233,12 +234,12 @@ func (in *Inspector) missing(kind cluster.Kind, name string) error {
 	names := namesIn(in.cluster.Of(kind).All())
 	hint := text.DidYouMean(name, names)
 	switch {
-	case in.isUnread(kind):
+	case in.IsUnread(kind):
 		hint = "; no " + kind.Name() + " objects were read"
 	case hint == "" && len(names) > 0:
 		hint = "; there " + text.Agree(len(names), "is ", "are ") + text.List(names, maxObjects)
 	}
-	return fmt.Errorf("%s %q %w%s", strings.ToLower(kind.Name()), name, ErrNotFound, hint)
+	return fmt.Errorf("%s %q %w%s", strings.ToLower(kind.Name()), name, workload.ErrNotFound, hint)
 }
 
 // caveats says what an answer that rests on the given kinds could not know.
@@ -247,7 +248,7 @@ func (in *Inspector) caveats(kinds ...cluster.Kind) (notes []string) {
 	if unread := in.unread(kinds...); len(unread) > 0 {
 		notes = append(notes, "No "+text.Either(unread)+" objects were read, so these figures may be wrong.")
 	}
-	for _, i := range in.outline().warnings {
+	for _, i := range in.outline().Warnings {
 		if w := in.session.Events[i].Detail.(*trace.Warning); w.Code == trace.CodeNotModelled {
 			notes = append(notes, "The real scheduler may decide otherwise: "+cmp.Or(w.Message, w.Subject+" is not modelled")+".")
 		}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
@@ -34,22 +35,22 @@ func (in *Inspector) queueHolders(name string, subtree map[string]bool) []Usage 
 			continue
 		}
 		u := Usage{Queue: queue, Reserved: reserved[job]}
-		for _, pod := range lists.Filter(in.scheduler.JobPods(job), isPlaced) {
+		for _, pod := range lists.Filter(in.scheduler.JobPods(job), workload.IsPlaced) {
 			in.addPod(&u, pod)
 		}
 		if u.Pods > 0 || len(u.Reserved) > 0 {
-			u.Job = in.Ref(groupKey(job))
+			u.Job = in.Ref(cluster.KindPodGroup.Named(job))
 			holders = append(holders, u)
 		}
 	}
-	sortUsage(holders, in.outline().total)
+	sortUsage(holders, in.outline().Total)
 	return holders
 }
 
 // queueLine returns the queue's waiting jobs in the order they are served.
 func (in *Inspector) queueLine(name string) []QueuedJob {
 	answers := map[string]*JobAnswer{}
-	inQueue := lists.Filter(in.Waiting(), func(w *Workload) bool { return w.PodGroup != nil && in.queueOf(w.PodGroup) == name })
+	inQueue := lists.Filter(in.Waiting(), func(w *workload.Workload) bool { return w.PodGroup != nil && in.queueOf(w.PodGroup) == name })
 	for _, a := range in.Diagnose(inQueue...) {
 		if a.State != Starting {
 			answers[a.Workload.Group] = a
@@ -60,7 +61,7 @@ func (in *Inspector) queueLine(name string) []QueuedJob {
 	for i, rank := range ranks {
 		a := answers[rank.Job]
 		line[i] = QueuedJob{
-			Job: in.Ref(groupKey(rank.Job)), Priority: in.scheduler.JobPriority(rank.Job),
+			Job: in.Ref(cluster.KindPodGroup.Named(rank.Job)), Priority: in.scheduler.JobPriority(rank.Job),
 			State: a.State, Since: a.Since, Cause: codeOf(a.Root()), Verdict: a.Verdict,
 		}
 		if i+1 < len(ranks) {

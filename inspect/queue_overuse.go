@@ -102,7 +102,7 @@ func (r queueRefusals) with(e *trace.Event, v trace.Verdict) queueRefusals {
 }
 
 func (in *Inspector) judgeOveruse(a *QueueAnswer, refused queueRefusals) {
-	closed := cmp.Or(in.outline().closed[a.Queue], new(trace.QueueState))
+	closed := cmp.Or(in.outline().Closed[a.Queue], new(trace.QueueState))
 	whole := in.wholeQueueOveruse(a, closed)
 	metric := Overuse{Sense: SenseMetric, Message: "volcano_queue_overused", Where: "metric"}
 	switch {
@@ -174,7 +174,7 @@ func (in *Inspector) clusterOveruse(refused refusedJobs) Overuse {
 }
 
 func (in *Inspector) keptOut(r refusedJobs) string {
-	return ownerName(in.Ref(groupKey(r.event.Job))) + r.others() + ": " + groundsOf(r.verdict)
+	return ownerName(in.Ref(cluster.KindPodGroup.Named(r.event.Job))) + r.others() + ": " + groundsOf(r.verdict)
 }
 
 func (r refusedJobs) others() string {

@@ -55,7 +55,7 @@ func (in *Inspector) deriveShare(a *QueueAnswer) {
 	}
 	switch {
 	case len(a.Rounds) > 0:
-	case in.outline().opened[a.Queue] == nil:
+	case in.outline().Opened[a.Queue] == nil:
 		a.Derivation = []string{"The session does not record this queue's account."}
 	case a.Plugin == "":
 		a.Derivation = []string{"Neither proportion nor capacity is configured, so queues have no shares and no limits."}

@@ -9,6 +9,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
@@ -30,7 +31,7 @@ func (d *diagnosis) queue() *vcscheduling.Queue { return d.in.cluster.Queues().G
 
 // queueUnread reports whether the job's queue may exist although the input lacks it.
 func (d *diagnosis) queueUnread() bool {
-	return d.answer.Queue != "" && d.queue() == nil && d.in.isUnread(cluster.KindQueue)
+	return d.answer.Queue != "" && d.queue() == nil && d.in.IsUnread(cluster.KindQueue)
 }
 
 // standInQueue lets a session reach the checks that do not depend on a queue.
@@ -59,7 +60,7 @@ func (d *diagnosis) checkQueueExists() bool {
 		return false
 	}
 	c := causeBy(trace.Verdict{Code: trace.CodeQueueMissing, Subject: d.answer.Queue}, StageQueue)
-	c.Event, c.Objects = d.recorded.skip(c.Rule), []Object{queueRef(c.Subject)}
+	c.Event, c.Objects = d.recorded.Skip(c.Rule), []Object{queueRef(c.Subject)}
 	d.add(c)
 	return true
 }
@@ -71,7 +72,7 @@ func isQueueFault(check scheduler.Check) bool {
 func (d *diagnosis) addQueueFaults(checks []scheduler.Check, point trace.Point) {
 	for _, check := range lists.Filter(checks, isQueueFault) {
 		c := causeBy(check.Verdict, StageQueue)
-		c.Event = d.recorded.rejection(point)
+		c.Event = d.recorded.Rejection(point)
 		switch c.Rule {
 		case trace.CodeTreeNoRoot:
 			c.Objects = []Object{queueRef(cluster.RootQueue)}
@@ -80,8 +81,8 @@ func (d *diagnosis) addQueueFaults(checks []scheduler.Check, point trace.Point) 
 		case trace.CodeTreeParentMissing:
 			c.Objects = []Object{queueRef(c.Subject), queueRef(d.in.parentOf(c.Subject))}
 		case trace.CodeTreeJobInParent:
-			c.Objects = []Object{d.in.Ref(groupKey(c.Subject)), queueRef(d.in.queueOfJob(c.Subject))}
-			runs := slices.ContainsFunc(d.in.scheduler.JobPods(c.Subject), isPlaced) || len(d.in.record(c.Subject).bound) > 0
+			c.Objects = []Object{d.in.Ref(cluster.KindPodGroup.Named(c.Subject)), queueRef(d.in.queueOfJob(c.Subject))}
+			runs := slices.ContainsFunc(d.in.scheduler.JobPods(c.Subject), workload.IsPlaced) || len(d.in.outline().Job(c.Subject).Bound) > 0
 			if runs && c.Subject != d.w.Group {
 				c.Waiting = MayHelp // That job may end.
 			}
@@ -187,7 +188,7 @@ func (d *diagnosis) checkIntendedQueue() {
 
 func (d *diagnosis) intendedQueue() (queue, asker string) {
 	var askers []cluster.Object
-	for _, key := range d.in.owners(d.w) {
+	for _, key := range d.in.Owners(d.w) {
 		if owner := d.in.cluster.Get(key); owner != nil {
 			askers = append(askers, owner)
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/outline"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
@@ -20,10 +21,10 @@ func (d *diagnosis) checkRelease() bool {
 		return false
 	}
 	c := newCause(WaitingForRelease)
-	c.Event, c.pods = d.recorded.lastOf(trace.KindPipeline), leaving
-	c.Objects = slices.Concat(d.in.podRefs(leaving), lists.Map(lists.First(nodesOf(d.outcome.promised), maxNames), nodeRef))
+	c.Event, c.pods = d.recorded.LastOf(trace.KindPipeline), leaving
+	c.Objects = slices.Concat(d.in.podRefs(leaving), lists.Map(lists.First(nodesOf(d.outcome.Promised), maxNames), nodeRef))
 	if evictions := d.evictions(); len(evictions) > 0 {
-		c.Subject = actionOf(d.outcome.session, evictions[0])
+		c.Subject = outline.ActionOf(d.outcome.Session, evictions[0])
 		c.Objects = append(c.Objects, lists.Map(lists.First(d.victimQueues(), maxNames), queueRef)...)
 	}
 	if pod := longestTerminating(leaving); len(leaving) == 0 || pod != nil && simulation.Overdue(pod, d.in.now()) {
@@ -35,20 +36,20 @@ func (d *diagnosis) checkRelease() bool {
 
 // podsGranted counts the waiting pods that the session found room for, now or later.
 func (d *diagnosis) podsGranted() int {
-	return len(d.outcome.bound) + len(d.outcome.held) + len(d.outcome.promised)
+	return len(d.outcome.Bound) + len(d.outcome.Held) + len(d.outcome.Promised)
 }
 
-func nodesOf(placements []PodOnNode) []string {
-	return slices.Compact(slices.Sorted(slices.Values(lists.Map(placements, func(p PodOnNode) string { return p.Node }))))
+func nodesOf(placements []outline.PodOnNode) []string {
+	return slices.Compact(slices.Sorted(slices.Values(lists.Map(placements, func(p outline.PodOnNode) string { return p.Node }))))
 }
 
 // evictions returns the events in which pods are evicted for the job.
 func (d *diagnosis) evictions() []int {
-	return lists.Map(d.outcome.evicted, func(p PodOnNode) int { return d.probed.outline().evicted[p.Pod] })
+	return lists.Map(d.outcome.Evicted, func(p outline.PodOnNode) int { return d.probed.outline().Evicted[p.Pod] })
 }
 
 func (d *diagnosis) victimQueues() []string {
-	return lists.Map(d.evictions(), func(at int) string { return d.outcome.session.Events[at].Queue })
+	return lists.Map(d.evictions(), func(at int) string { return d.outcome.Session.Events[at].Queue })
 }
 
 func longestTerminating(pods []*cluster.Pod) *cluster.Pod {
@@ -62,23 +63,23 @@ func longestTerminating(pods []*cluster.Pod) *cluster.Pod {
 // awaitsOthers reports whether an action that binds pods only pipelined the
 // job's. With no pod leaving their nodes, that is the safeguard FirmBinds.
 func (d *diagnosis) awaitsOthers() bool {
-	if len(d.outcome.promised) == 0 {
+	if len(d.outcome.Promised) == 0 {
 		return false
 	}
-	action := actionOf(d.outcome.session, d.outcome.lastOf(trace.KindPipeline))
-	return action != preempt && action != reclaim && d.outcome.session.Input.Setup.Safeguards.FirmBinds
+	action := outline.ActionOf(d.outcome.Session, d.outcome.LastOf(trace.KindPipeline))
+	return action != preempt && action != reclaim && d.outcome.Session.Input.Setup.Safeguards.FirmBinds
 }
 
 // leavingPods returns the pods that leave the nodes promised to the job.
 func (d *diagnosis) leavingPods() (leaving []*cluster.Pod) {
-	for _, evicted := range d.outcome.evicted {
+	for _, evicted := range d.outcome.Evicted {
 		if pod := d.in.cluster.Pods().Named(evicted.Pod); pod != nil {
 			leaving = append(leaving, pod)
 		}
 	}
-	for _, node := range nodesOf(d.outcome.promised) {
+	for _, node := range nodesOf(d.outcome.Promised) {
 		for _, pod := range d.probed.scheduler.NodePods(node) {
-			_, evicted := d.probed.outline().evicted[cluster.NameOf(pod)]
+			_, evicted := d.probed.outline().Evicted[cluster.NameOf(pod)]
 			if (pod.DeletionTimestamp != nil || evicted) && !slices.Contains(leaving, pod) {
 				leaving = append(leaving, pod)
 			}
@@ -88,14 +89,14 @@ func (d *diagnosis) leavingPods() (leaving []*cluster.Pod) {
 }
 
 func sayRelease(d *diagnosis, c *Cause, w *wording) {
-	nodes := nameList(nodesOf(d.outcome.promised))
+	nodes := nameList(nodesOf(d.outcome.Promised))
 	if len(c.pods) > 0 {
 		w.say("it is promised %s once %s %s gone", nodes, podNames(c.pods), text.Agree(len(c.pods), "has", "have"))
 	} else {
 		w.say("it is promised %s once pods on other nodes have come or gone", nodes)
 		w.say("its affinity, anti-affinity or spreading holds there only with pods that are not bound yet, or without evicted ones")
 	}
-	if len(d.outcome.evicted) > 0 {
+	if len(d.outcome.Evicted) > 0 {
 		sayEvictions(d, c, w)
 	}
 	switch pod := longestTerminating(c.pods); {
@@ -115,7 +116,7 @@ func sayRelease(d *diagnosis, c *Cause, w *wording) {
 }
 
 func sayEvictions(d *diagnosis, c *Cause, w *wording) {
-	session, queues, verb := d.outcome.session, d.victimQueues(), "evicts"
+	session, queues, verb := d.outcome.Session, d.victimQueues(), "evicts"
 	if d.in.predicts() {
 		verb = "would evict"
 	}
@@ -133,7 +134,7 @@ func sayEvictions(d *diagnosis, c *Cause, w *wording) {
 
 // holdingOf sets what a queue holds of the job's scarcest resource beside its share.
 func (d *diagnosis) holdingOf(queue string) string {
-	state, total := d.probed.outline().opened[queue], d.in.outline().total
+	state, total := d.probed.outline().Opened[queue], d.in.outline().Total
 	if state == nil {
 		return ""
 	}
@@ -141,5 +142,5 @@ func (d *diagnosis) holdingOf(queue string) string {
 	scarcest := slices.MaxFunc(request, func(a, b cluster.Amount) int {
 		return cmp.Compare(state.Allocated.Of(a.Name)/total.Of(a.Name), state.Allocated.Of(b.Name)/total.Of(b.Name))
 	}).Name
-	return fmt.Sprintf("; it holds %s and deserves %s", quantity(scarcest, state.Allocated.Of(scarcest)), text.Amount(scarcest, state.Deserved.Of(scarcest)))
+	return fmt.Sprintf("; it holds %s and deserves %s", text.Quantity(scarcest, state.Allocated.Of(scarcest)), text.Amount(scarcest, state.Deserved.Of(scarcest)))
 }

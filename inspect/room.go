@@ -9,6 +9,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/survey"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -42,7 +43,7 @@ func (d *diagnosis) checkNodes(blocked *scheduler.BlockedPod) {
 	for _, verdict := range blocked.Unfit {
 		n.checkUnfit(verdict)
 	}
-	if blocked.Survey == nil || len(blocked.Unfit) > 0 && blocked.Fitting > 0 || d.in.isUnread(cluster.KindNode) {
+	if blocked.Survey == nil || len(blocked.Unfit) > 0 && blocked.Fitting > 0 || d.in.IsUnread(cluster.KindNode) {
 		return
 	}
 	n.Tally = d.shared.tally(blocked.Survey)
@@ -61,7 +62,7 @@ func (d *diagnosis) checkNodes(blocked *scheduler.BlockedPod) {
 
 // about fills in what all the pod's causes have in common.
 func (n nodeCase) about(c Cause) Cause {
-	c.Pod, c.Nodes, c.Event = n.pod, n.Tally, cite(n.recorded.failedFilter(), n.recorded.rejection(trace.PointPrePredicate))
+	c.Pod, c.Nodes, c.Event = n.pod, n.Tally, cite(n.recorded.FailedFilter(), n.recorded.Rejection(trace.PointPrePredicate))
 	c.Next = c.Event == NoEvent && n.w.Group != "" && !n.belongsToOthers()
 	return c
 }
@@ -80,7 +81,7 @@ func (n nodeCase) checkSize() {
 		set = &n.All
 	}
 	rooms := set.Lacking()
-	absent, isAbsent := lists.Find(rooms, func(r survey.Room) bool { return n.in.outline().total.Of(r.Resource) == 0 })
+	absent, isAbsent := lists.Find(rooms, func(r survey.Room) bool { return n.in.outline().Total.Of(r.Resource) == 0 })
 	if !isAbsent && n.Matching.Nodes > 0 {
 		absent, isAbsent = lists.Find(rooms, func(r survey.Room) bool { return r.Largest == 0 })
 	}
@@ -121,11 +122,11 @@ func (d *diagnosis) notOffered(resource corev1.ResourceName, wanted float64, req
 // resource that no node offers.
 func (d *diagnosis) missingDriver(c *Cause) (string, bool) {
 	driver, isVolume := strings.CutPrefix(c.Subject, corev1.ResourceAttachableVolumesPrefix+"csi-")
-	return driver, isVolume && d.in.seesNodes() && d.in.outline().total.Of(corev1.ResourceName(c.Subject)) == 0
+	return driver, isVolume && d.in.seesNodes() && d.in.outline().Total.Of(corev1.ResourceName(c.Subject)) == 0
 }
 
 func (in *Inspector) seesNodes() bool {
-	total := in.outline().total
+	total := in.outline().Total
 	return total.Of(corev1.ResourcePods) != 0 || total.Of(corev1.ResourceCPU) != 0
 }
 
@@ -174,7 +175,7 @@ func (n nodeCase) checkRoom() {
 // all the gang's pods that are like this one.
 func (n nodeCase) roomComesFree(set *survey.Set) Prospect {
 	spec := n.pod.Pods[0].Spec
-	alike := n.pod.Needed + len(lists.Filter(n.w.Pods, func(p *cluster.Pod) bool { return isPlaced(p) && p.Spec == spec }))
+	alike := n.pod.Needed + len(lists.Filter(n.w.Pods, func(p *cluster.Pod) bool { return workload.IsPlaced(p) && p.Spec == spec }))
 	alike += len(lists.Filter(n.placedBefore(n.pod), func(p scheduler.Placement) bool { return p.Pod.Spec == spec }))
 	if alike > max(set.Slots, n.Reachable.Slots) {
 		return NoHelp
@@ -228,17 +229,7 @@ func (n nodeCase) mustLeave(node string, lacks cluster.Resources) []*cluster.Pod
 
 // occupants returns the pods on a node, with those that the session bound there.
 func (d *diagnosis) occupants(node string) []*cluster.Pod {
-	return slices.Concat(d.probed.scheduler.NodePods(node), d.probed.arrivals()[node])
-}
-
-func (in *Inspector) boundByNode() map[string][]*cluster.Pod {
-	arrivals := map[string][]*cluster.Pod{}
-	for decision := range in.session.Decisions() {
-		if pod := in.cluster.Pods().Named(decision.Pod); pod != nil && decision.Kind == trace.KindAllocate {
-			arrivals[decision.Node] = append(arrivals[decision.Node], pod)
-		}
-	}
-	return arrivals
+	return slices.Concat(d.probed.scheduler.NodePods(node), d.probed.outline().Arrivals[node])
 }
 
 func (d *diagnosis) isOwn(pod *cluster.Pod) bool {

@@ -15,7 +15,7 @@ import (
 )
 
 func sayNotOffered(d *diagnosis, c *Cause, w *wording) {
-	total := d.in.outline().total
+	total := d.in.outline().Total
 	wanted := someOf(lists.Map(c.amounts, func(a cluster.Amount) string { return text.Quantity(a.Name, a.Value) }), len(c.amounts))
 	need := "its PodGroup asks for " + wanted
 	if c.Pod != nil {
@@ -158,7 +158,7 @@ func sayGangProgress(d *diagnosis, c *Cause, w *wording) {
 		return
 	}
 	fate := "so none is bound"
-	if len(d.outcome.held) > 0 {
+	if len(d.outcome.Held) > 0 {
 		fate = "so they hold their room unbound"
 	}
 	gang := d.finding.Gang

@@ -7,6 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/outline"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -41,7 +43,7 @@ func (d *diagnosis) podRefusal(code Code, v trace.Verdict, blocked *scheduler.Bl
 	c := newCauseAt(code, StageShare)
 	c.Plugin, c.Rule, c.Subject, c.Limits = v.Plugin, v.Code, cmp.Or(v.Subject, d.answer.Queue), limits
 	c.Pod, c.needs = d.podOf(blocked), d.gangNeeds(blocked)
-	c.Event = d.recorded.rejection(trace.PointAllocatable)
+	c.Event = d.recorded.Rejection(trace.PointAllocatable)
 	c.Next = c.Event == NoEvent
 	return c
 }
@@ -68,7 +70,7 @@ func (d *diagnosis) addShare(v trace.Verdict, blocked *scheduler.BlockedPod, lim
 	}
 	if len(limits) > 0 {
 		l := limits[0]
-		c.aside = c.need(l) > d.in.outline().total.Of(l.Resource)+tolerance // No weight would be enough.
+		c.aside = c.need(l) > d.in.outline().Total.Of(l.Resource)+tolerance // No weight would be enough.
 		c.Follows, c.Objects = c.aside, append(append(c.Objects, queueRefs(l.Queues)...), queueRef(c.Subject))
 		if len(l.Queues) > 0 || d.hasMinimum() {
 			c.Waiting = better(c.Waiting, MayHelp) // A share grows as the other queues' jobs end.
@@ -78,9 +80,9 @@ func (d *diagnosis) addShare(v trace.Verdict, blocked *scheduler.BlockedPod, lim
 }
 
 // rivals returns the other queues' shares of a resource, the largest first.
-func rivals(o *outline, queue string, resource corev1.ResourceName) (others []QueueAmount) {
-	for _, name := range o.queues {
-		if share := o.opened[name].Deserved.Of(resource); name != queue && share > 0 {
+func rivals(o *outline.Outline, queue string, resource corev1.ResourceName) (others []QueueAmount) {
+	for _, name := range o.Queues {
+		if share := o.Opened[name].Deserved.Of(resource); name != queue && share > 0 {
 			others = append(others, QueueAmount{name, share})
 		}
 	}
@@ -120,10 +122,10 @@ func (d *diagnosis) checkLimitsAhead(blocked *scheduler.BlockedPod) {
 // gangNeeds returns how much the job must hold for the blocked pod to be bound.
 func (d *diagnosis) gangNeeds(blocked *scheduler.BlockedPod) cluster.Resources {
 	total := d.stillNeeds(blocked)
-	for _, pod := range lists.Filter(d.w.Pods, isPlaced) {
+	for _, pod := range lists.Filter(d.w.Pods, workload.IsPlaced) {
 		total = plus(total, d.probed.scheduler.Request(pod), 1)
 	}
-	for _, bound := range d.outcome.bound {
+	for _, bound := range d.outcome.Bound {
 		total = plus(total, d.probed.scheduler.Request(d.probed.cluster.Pods().Named(bound.Pod)), 1)
 	}
 	return total
@@ -155,7 +157,7 @@ func (d *diagnosis) checkOverused() {
 	}
 	check, c := d.finding.Overused[0], newCause(QueueOverused)
 	c.Plugin, c.Rule, c.Subject, c.Limits = check.Plugin, check.Code, d.answer.Queue, d.limitsOf(check)
-	if event, skipped := d.in.outline().overused[c.Subject]; skipped {
+	if event, skipped := d.in.outline().Overused[c.Subject]; skipped {
 		c.Event = event
 	}
 	c.Next, c.aside = c.Event == NoEvent, slices.ContainsFunc(d.finding.Blocked, refusedByLimit)
@@ -176,9 +178,9 @@ func refusedByLimit(blocked scheduler.BlockedPod) bool {
 // untriedWithoutRequests returns the pods that got no room, if none of them
 // requests any: the gang's other pods have then used up the queue's share.
 func (d *diagnosis) untriedWithoutRequests() []*cluster.Pod {
-	placed := slices.Concat(d.outcome.held, d.outcome.bound)
+	placed := slices.Concat(d.outcome.Held, d.outcome.Bound)
 	left := lists.Filter(d.waiting, func(pod *cluster.Pod) bool {
-		return !slices.ContainsFunc(placed, func(p PodOnNode) bool { return p.Pod == cluster.NameOf(pod) })
+		return !slices.ContainsFunc(placed, func(p outline.PodOnNode) bool { return p.Pod == cluster.NameOf(pod) })
 	})
 	if slices.ContainsFunc(left, func(pod *cluster.Pod) bool { return len(pod.Requests()) > 0 }) {
 		return nil

@@ -101,7 +101,7 @@ func (in *Inspector) doubtsWith(kinds ...cluster.Kind) []cluster.Doubt {
 	source := in.source()
 	doubts := slices.Clip(source.Doubts)
 	for _, kind := range kinds {
-		if in.isUnread(kind) && !source.doubtsKind(kind) {
+		if in.IsUnread(kind) && !source.doubtsKind(kind) {
 			doubts = append(doubts, cluster.Doubt{Code: cluster.DoubtUnread, Kind: kind})
 		}
 	}

@@ -52,11 +52,11 @@ func (d *diagnosis) enqueueStage() (Status, string) {
 	switch {
 	case d.finding == nil || !d.in.scheduler.Config().HasAction(enqueue):
 		return "", ""
-	case d.w.admitted():
+	case d.w.Admitted():
 		return Passed, "admitted"
 	case d.answer.State == Unknown && d.in.predicts():
 		return Uncertain, "its PodGroup is not admitted yet"
-	case d.recorded.admitted:
+	case d.recorded.Admitted:
 		return Passed, "admitted in this session"
 	}
 	return NotReached, "not admitted"
@@ -64,14 +64,14 @@ func (d *diagnosis) enqueueStage() (Status, string) {
 
 func (d *diagnosis) nodesStage() (Status, string) {
 	switch {
-	case d.in.isUnread(cluster.KindNode):
+	case d.in.IsUnread(cluster.KindNode):
 		return Uncertain, "not read"
 	case d.allBound() && d.answer.State == Unknown && d.in.isShadow():
 		return Uncertain, "the shadow finds a node for " + d.waitingPods()
 	case d.allBound() && d.answer.State == Unknown:
-		return Uncertain, "in " + d.in.decider() + ", " + d.waitingPods() + agree(len(d.waiting), " finds", " find") + " a node"
+		return Uncertain, "in " + d.in.decider() + ", " + d.waitingPods() + text.Agree(len(d.waiting), " finds", " find") + " a node"
 	case d.allBound():
-		return Passed, d.waitingPods() + agree(len(d.waiting), " finds", " find") + " a node" + d.choiceHint()
+		return Passed, d.waitingPods() + text.Agree(len(d.waiting), " finds", " find") + " a node" + d.choiceHint()
 	case d.has(WaitingForRelease):
 		return Passed, "there is room once other pods have left"
 	case d.asCaptured || d.in.cluster.Nodes().Len() == 0:
@@ -107,7 +107,7 @@ func (d *diagnosis) fitClause() string {
 	if blocked.Fitting == 0 || len(blocked.Unfit) > 0 {
 		return ""
 	}
-	return agree(len(d.waiting), "its pod", "a pod of it") + " would fit on " + d.nodeCount(blocked.Fitting)
+	return text.Agree(len(d.waiting), "its pod", "a pod of it") + " would fit on " + d.nodeCount(blocked.Fitting)
 }
 
 func (d *diagnosis) waitingPods() string {
@@ -125,14 +125,14 @@ func (d *diagnosis) waitingPods() string {
 }
 
 func (d *diagnosis) choiceHint() string {
-	if d.probed != d.in || d.only != nil || d.in.outline().nodes < 2 || d.answer.State != Schedulable {
+	if d.probed != d.in || d.only != nil || d.in.outline().Nodes < 2 || d.answer.State != Schedulable {
 		return ""
 	}
-	return fmt.Sprintf(`; "explain pod %s" says why %s`, d.outcome.bound[0].Pod, d.outcome.bound[0].Node)
+	return fmt.Sprintf(`; "explain pod %s" says why %s`, d.outcome.Bound[0].Pod, d.outcome.Bound[0].Node)
 }
 
 func (d *diagnosis) nodeCount(fitting int) string {
-	switch total := d.in.outline().nodes; {
+	switch total := d.in.outline().Nodes; {
 	case total == 1:
 		return "the only node"
 	case fitting == 2 && total == 2:

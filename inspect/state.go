@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -14,11 +13,13 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/outline"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
-func countPods(w *Workload) PodCounts {
+func countPods(w *workload.Workload) PodCounts {
 	counts := PodCounts{Waiting: len(w.Waiting)}
 	if w.PodGroup != nil {
 		counts.Minimum = int(w.PodGroup.Spec.MinMember)
@@ -29,43 +30,18 @@ func countPods(w *Workload) PodCounts {
 			counts.Succeeded++
 		case pod.Status.Phase == corev1.PodFailed:
 			counts.Failed++
-		case isStarting(pod):
+		case workload.IsStarting(pod):
 			counts.Starting++
-		case isPlaced(pod):
+		case workload.IsPlaced(pod):
 			counts.Running++
 		}
 	}
 	return counts
 }
 
-// owners returns the keys of all that owns the workload's PodGroup or pods,
-// the nearest first.
-func (in *Inspector) owners(w *Workload) []cluster.Key {
-	var keys []cluster.Key
-	if w.PodGroup != nil {
-		keys = in.cluster.OwnerChain(groupKey(w.Group))[1:]
-	}
-	for _, pod := range w.Pods {
-		if owner, owned := in.cluster.OwnerOf(pod); owned && !slices.Contains(keys, owner) {
-			keys = append(keys, lists.Filter(in.cluster.OwnerChain(owner), func(k cluster.Key) bool { return !slices.Contains(keys, k) })...)
-		}
-	}
-	if !slices.Contains(keys, w.Owner) {
-		keys = append(keys, w.Owner)
-	}
-	if len(w.Pods) == 0 && w.Owner.Kind == cluster.KindDeployment {
-		for set := range in.cluster.ReplicaSets().In(w.Owner.Namespace).All() {
-			if key := cluster.KeyOf(set); in.top(key) == w.Owner && !slices.Contains(keys, key) {
-				keys = append(keys, key)
-			}
-		}
-	}
-	return keys
-}
-
 // ownerState returns the state of a workload that its owner has ended or put
 // on hold, with the reason; otherwise nothing.
-func (in *Inspector) ownerState(w *Workload) (State, string) {
+func (in *Inspector) ownerState(w *workload.Workload) (State, string) {
 	switch owner := in.cluster.Get(w.Owner).(type) {
 	case *vcbatch.Job:
 		return volcanoJobState(owner.Status.State)
@@ -82,7 +58,7 @@ func (in *Inspector) ownerState(w *Workload) (State, string) {
 }
 
 func volcanoJobState(state vcbatch.JobState) (State, string) {
-	why := "its Volcano Job is " + string(state.Phase) + inBrackets(state.Reason, quote(state.Message))
+	why := "its Volcano Job is " + string(state.Phase) + text.InBrackets(state.Reason, quote(state.Message))
 	switch state.Phase {
 	case vcbatch.Aborting, vcbatch.Aborted:
 		return Suspended, why + ", and has no pods until it is resumed"
@@ -102,7 +78,7 @@ func batchJobState(job *batchv1.Job) (State, string) {
 		case c.Type == batchv1.JobComplete:
 			return Completed, "its Job is complete"
 		case c.Type == batchv1.JobFailed:
-			return Failed, "its Job has failed" + inBrackets(c.Reason, quote(c.Message))
+			return Failed, "its Job has failed" + text.InBrackets(c.Reason, quote(c.Message))
 		}
 	}
 	if job.Spec.Suspend != nil && *job.Spec.Suspend {
@@ -111,23 +87,16 @@ func batchJobState(job *batchv1.Job) (State, string) {
 	return "", ""
 }
 
-func scaledState(replicas *int32, w *Workload) (State, string) {
+func scaledState(replicas *int32, w *workload.Workload) (State, string) {
 	if replicas != nil && *replicas == 0 && len(w.Waiting) == 0 {
 		return Suspended, "it is scaled to 0 replicas"
 	}
 	return "", ""
 }
 
-func inBrackets(parts ...string) string {
-	if parts = lists.Filter(parts, func(s string) bool { return s != "" }); len(parts) == 0 {
-		return ""
-	}
-	return " (" + strings.Join(parts, ": ") + ")"
-}
-
 // lacksAllPods reports whether the job has no live pod, though it has not ended.
 func (d *diagnosis) lacksAllPods() bool {
-	if slices.ContainsFunc(d.w.Pods, isActive) {
+	if slices.ContainsFunc(d.w.Pods, workload.IsActive) {
 		return false
 	}
 	if counts := d.answer.Pods; counts.Succeeded+counts.Failed == 0 {
@@ -150,7 +119,7 @@ func (d *diagnosis) settleState() {
 	case waits:
 		a.State, a.Verdict = d.unblockedState()
 	case a.Pods.Starting > 0:
-		a.State, a.Since = Starting, oldest(lists.Filter(d.w.Pods, isStarting))
+		a.State, a.Since = Starting, workload.Oldest(lists.Filter(d.w.Pods, workload.IsStarting))
 		if len(a.Causes) == 0 {
 			a.Verdict = "all its pods have nodes, and " + subject(a.Pods.Starting, "pod", "is", "are") + " still starting"
 		}
@@ -175,7 +144,7 @@ func endedState(pods PodCounts) (State, string) {
 
 func (d *diagnosis) runningVerdict() string {
 	var nodes []string
-	for _, pod := range lists.Filter(d.w.Pods, isPlaced) {
+	for _, pod := range lists.Filter(d.w.Pods, workload.IsPlaced) {
 		nodes = append(nodes, pod.Node)
 	}
 	pods := d.answer.Pods
@@ -190,10 +159,10 @@ func (d *diagnosis) runningVerdict() string {
 func (d *diagnosis) unblockedState() (State, string) {
 	switch {
 	case d.allBound() && d.synthesized:
-		return Schedulable, "it is admitted, and once created, " + d.placementClause(d.outcome.bound)
+		return Schedulable, "it is admitted, and once created, " + d.placementClause(d.outcome.Bound)
 	case d.allBound():
-		return Schedulable, d.placementClause(d.outcome.bound)
-	case len(d.waiting) == 0 && d.recorded.admitted:
+		return Schedulable, d.placementClause(d.outcome.Bound)
+	case len(d.waiting) == 0 && d.recorded.Admitted:
 		return Schedulable, "it is admitted; it has no pods yet, and no template to judge the nodes by"
 	case d.only != nil && d.w.Group == "":
 		return Schedulable, "the node rules let it onto " + text.Count(d.probeAlone(d.only).Fitting, "node")
@@ -203,11 +172,11 @@ func (d *diagnosis) unblockedState() (State, string) {
 	return Unknown, "the session did not bind its pods, yet no rule was found that refuses them"
 }
 
-func (d *diagnosis) placementClause(bound []PodOnNode) string {
+func (d *diagnosis) placementClause(bound []outline.PodOnNode) string {
 	return d.placementOf(text.Agree(len(bound), "its pod", "its "+text.Count(len(bound), "waiting pod")), bound)
 }
 
-func (d *diagnosis) placementOf(pods string, bound []PodOnNode) string {
+func (d *diagnosis) placementOf(pods string, bound []outline.PodOnNode) string {
 	switch nodes := nameList(nodesOf(bound)); {
 	case d.in.isRerun() || d.synthesized:
 		return fmt.Sprintf("%s can be placed; one possible placement is on %s", pods, nodes)
@@ -219,9 +188,9 @@ func (d *diagnosis) placementOf(pods string, bound []PodOnNode) string {
 }
 
 func (d *diagnosis) waitingSince() time.Time {
-	since := oldest(d.w.Waiting)
+	since := workload.Oldest(d.w.Waiting)
 	if !slices.ContainsFunc(d.w.Pods, func(p *cluster.Pod) bool { return p.Node != "" }) {
-		since = cmp.Or(d.w.created(), since)
+		since = cmp.Or(d.w.Created(), since)
 	}
 	if owner := d.in.cluster.Get(d.w.Owner); since.IsZero() && owner != nil {
 		since = owner.GetCreationTimestamp().Time

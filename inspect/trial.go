@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
@@ -46,9 +47,9 @@ func (d *diagnosis) ownBinds(result *scheduler.Result) int {
 // bound or, if it has none, by being admitted in result.
 func (d *diagnosis) advances(bound int, result *scheduler.Result) bool {
 	if len(d.waiting) > 0 {
-		return bound > len(d.outcome.bound)
+		return bound > len(d.outcome.Bound)
 	}
-	return slices.ContainsFunc(result.Jobs, func(job scheduler.JobOutcome) bool { return job.Name == d.w.Group && isAdmitted(job.Phase) })
+	return slices.ContainsFunc(result.Jobs, func(job scheduler.JobOutcome) bool { return job.Name == d.w.Group && workload.IsAdmitted(job.Phase) })
 }
 
 // tryWaiting lets the other jobs end, and then the services too.
@@ -91,7 +92,7 @@ func (d *diagnosis) outlasts(stays func(*cluster.Pod) bool) Prospect {
 		var admitted []string
 		for _, job := range result.Jobs {
 			// Such a job gets its pods next, and is taken to run.
-			if job.Gang.Total == 0 && isAdmitted(job.Phase) && !isAdmitted(job.PodGroup.Status.Phase) {
+			if job.Gang.Total == 0 && workload.IsAdmitted(job.Phase) && !workload.IsAdmitted(job.PodGroup.Status.Phase) {
 				admitted = append(admitted, job.Name)
 			}
 		}
@@ -120,7 +121,7 @@ func (d *diagnosis) ending(c *cluster.Cluster, stays func(*cluster.Pod) bool, jo
 		}
 	}
 	for _, job := range slices.Compact(slices.Sorted(slices.Values(jobs))) {
-		keys = append(keys, groupKey(job))
+		keys = append(keys, cluster.KindPodGroup.Named(job))
 		keys = append(keys, podKeys(lists.Filter(d.probed.scheduler.JobPods(job), (*cluster.Pod).Waiting))...)
 	}
 	return lists.Filter(keys, func(key cluster.Key) bool { return c.Get(key) != nil })
@@ -133,7 +134,7 @@ func (d *diagnosis) tryMoreNodes() {
 	wanting := 0
 	for group := range c.PodGroups().All() {
 		pods := d.probed.scheduler.JobPods(cluster.NameOf(group))
-		wanting += max(len(lists.Filter(pods, (*cluster.Pod).Waiting)), int(group.Spec.MinMember)-len(lists.Filter(pods, isPlaced)))
+		wanting += max(len(lists.Filter(pods, (*cluster.Pod).Waiting)), int(group.Spec.MinMember)-len(lists.Filter(pods, workload.IsPlaced)))
 	}
 	kinds := simulation.KindsOfNode(c)
 	copies := min(max(wanting, c.Nodes().Len()), maxTrialNodes/max(len(kinds), 1))

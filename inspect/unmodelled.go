@@ -21,7 +21,7 @@ func heldBack(subject string, words func(*diagnosis, *Cause, *wording)) Cause {
 // checkReadable finds a value that had to be left out of the job's own objects
 // or its queue.
 func (d *diagnosis) checkReadable() {
-	for _, key := range [...]cluster.Key{d.w.Owner, groupKey(d.w.Group), {Kind: cluster.KindQueue, Name: d.answer.Queue}} {
+	for _, key := range [...]cluster.Key{d.w.Owner, cluster.KindPodGroup.Named(d.w.Group), {Kind: cluster.KindQueue, Name: d.answer.Queue}} {
 		if o := d.in.cluster.Get(key); o != nil && intake.Fault(o) != "" {
 			d.doubt(kindAndName(key) + " could not be read whole")
 			c := heldBack(intake.Subject(key.Kind.Name(), o), sayMalformed)
@@ -42,14 +42,14 @@ func (d *diagnosis) checkModelled() {
 	if d.asksForeignPod() {
 		return
 	}
-	if at := d.recorded.skip(trace.CodeNotModelled); at != NoEvent {
+	if at := d.recorded.Skip(trace.CodeNotModelled); at != NoEvent {
 		c := heldBack(d.in.session.Events[at].Detail.(*trace.Skip).Subject, sayHeldBack)
 		c.Event, d.answer.State, d.answer.Verdict = at, Pending, ""
 		d.add(c)
 		return
 	}
-	for _, at := range slices.Concat(d.outcome.events, d.probed.outline().warnings) {
-		if warning, ok := d.outcome.session.Events[at].Detail.(*trace.Warning); ok && !d.isMoot(warning) {
+	for _, at := range slices.Concat(d.outcome.Events, d.probed.outline().Warnings) {
+		if warning, ok := d.outcome.Session.Events[at].Detail.(*trace.Warning); ok && !d.isMoot(warning) {
 			d.noteWarning(at, warning)
 		}
 	}

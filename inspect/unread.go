@@ -16,16 +16,9 @@ import (
 	"github.com/vcdebug/vcdebug/scheduler"
 )
 
-// isUnread reports whether objects of a kind may exist although the input has
-// none. Hand-written files are taken to be whole, but for their nodes.
-func (in *Inspector) isUnread(kind cluster.Kind) bool {
-	origin := in.session.Origin
-	return slices.Contains(origin.Unread, kind) && (!origin.HandWritten || kind == cluster.KindNode)
-}
-
 // unread returns the names of those kinds that are unread.
 func (in *Inspector) unread(kinds ...cluster.Kind) []string {
-	return lists.Map(lists.Filter(kinds, in.isUnread), cluster.Kind.Name)
+	return lists.Map(lists.Filter(kinds, in.IsUnread), cluster.Kind.Name)
 }
 
 // howToAdd gives the command that saves the kinds beside files that lack them.
@@ -41,12 +34,12 @@ func (in *Inspector) howToAdd(kinds []cluster.Kind) string {
 }
 
 func (d *diagnosis) noteUnread() {
-	if d.in.isUnread(cluster.KindNode) {
+	if d.in.IsUnread(cluster.KindNode) {
 		d.withdraw("no nodes were read, so neither room nor any share of the cluster can be judged", func(c Cause) bool {
 			return c.Stage == StageNodes && c.Code != Volume || c.Code == QueueOverused
 		})
 	}
-	if d.in.isUnread(cluster.KindCSINode) && slices.ContainsFunc(d.answer.Causes, lacksDriver) {
+	if d.in.IsUnread(cluster.KindCSINode) && slices.ContainsFunc(d.answer.Causes, lacksDriver) {
 		d.withdraw("its pods use CSI volumes, and no CSINode was read, so the nodes cannot be judged", func(c Cause) bool {
 			return lacksDriver(c) || slices.ContainsFunc(c.Limits, func(l Limit) bool { return survey.IsVolumeSlot(l.Resource) })
 		})
@@ -62,7 +55,7 @@ func (d *diagnosis) noteUnread() {
 		kinds = append(kinds, cluster.KindEvent)
 	}
 	kinds = lists.Filter(kinds, func(kind cluster.Kind) bool {
-		return d.in.isUnread(kind) && !slices.Contains(d.telltaleKinds(), kind) && (kind == cluster.KindEvent || !d.answer.Source.doubtsKind(kind))
+		return d.in.IsUnread(kind) && !slices.Contains(d.telltaleKinds(), kind) && (kind == cluster.KindEvent || !d.answer.Source.doubtsKind(kind))
 	})
 	if len(kinds) > 0 {
 		d.note("No %s objects were read. If the cluster has any, they could change this answer.%s",
@@ -76,7 +69,7 @@ func (d *diagnosis) noteUnread() {
 func (d *diagnosis) restsOnQueues(c Cause) bool {
 	switch c.Stage {
 	case StageNodes:
-		return !c.permanent && len(d.probed.arrivals()) > 0
+		return !c.permanent && len(d.probed.outline().Arrivals) > 0
 	case StageQueue, StageShare:
 		return true
 	default:
@@ -147,7 +140,7 @@ func (d *diagnosis) telltaleKinds() []cluster.Kind {
 	}
 	config := d.in.scheduler.Config()
 	add(cluster.KindPod, d.in.cluster.Nodes().Len() > 0)
-	add(cluster.KindResourceQuota, config.Plugin("resourcequota") != nil && !d.w.admitted())
+	add(cluster.KindResourceQuota, config.Plugin("resourcequota") != nil && !d.w.Admitted())
 	add(cluster.KindDisruptionBudget, config.Plugin("pdb") != nil && d.has(WaitingForRelease, EvictionBlocked, EvictionDisabled))
 	add(cluster.KindPriorityClass, d.in.ranksByClass())
 	add(cluster.KindStorageClass, slices.ContainsFunc(d.waiting, d.awaitsVolume))

@@ -10,6 +10,7 @@ import (
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
@@ -20,7 +21,7 @@ func (d *diagnosis) belongsToOthers() bool {
 	return (d.only == nil || d.w.Group != "") && slices.ContainsFunc(d.waiting, d.in.isForeign)
 }
 
-func (in *Inspector) isForeign(pod *cluster.Pod) bool { return !in.schedules(pod) }
+func (in *Inspector) isForeign(pod *cluster.Pod) bool { return !in.Schedules(pod) }
 
 func schedulerOf(pod *cluster.Pod) string {
 	return cmp.Or(pod.Spec.SchedulerName, corev1.DefaultSchedulerName)
@@ -54,7 +55,7 @@ func sayOtherScheduler(d *diagnosis, c *Cause, w *wording) {
 
 // checkPodGroup finds why the job has no PodGroup.
 func (d *diagnosis) checkPodGroup() {
-	ours := lists.Filter(d.waiting, d.in.schedules)
+	ours := lists.Filter(d.waiting, d.in.Schedules)
 	if d.w.PodGroup != nil || len(ours) == 0 && len(d.waiting) > 0 {
 		return
 	}
@@ -67,18 +68,18 @@ func (d *diagnosis) checkPodGroup() {
 	_, unmodelled := owner.(*cluster.Owner)
 	bare := d.w.Group == "" && len(ours) == 0
 	switch {
-	case d.in.isUnread(cluster.KindPodGroup):
+	case d.in.IsUnread(cluster.KindPodGroup):
 		d.answer.State, d.answer.Verdict = Unknown, "no PodGroups were read, so its gang cannot be judged"
 	case bare && unmodelled && cluster.HandWritten(owner): // No controller, real or simulated, has seen it.
 		d.answer.State = Unknown
 		d.doubt(fmt.Sprintf("the controller of %s is not simulated, and the input has neither its PodGroup nor its pods", kindAndName(d.w.Owner)))
-	case bare && !d.in.wantsPodsHere(owner) && templatesOf(owner) != nil:
+	case bare && !d.in.WantsPodsHere(owner) && workload.TemplatesOf(owner) != nil:
 		d.answer.State, d.answer.Verdict = Unknown, "it has no pods, and its template does not name Volcano as its scheduler"
 	default:
 		c := newCause(PodGroupMissing)
 		c.Subject, c.pods, c.Objects = d.w.Group, ours, d.in.podRefs(ours)
 		if d.w.Group != "" {
-			c.Objects = []Object{ObjectFor(groupKey(d.w.Group))}
+			c.Objects = []Object{ObjectFor(cluster.KindPodGroup.Named(d.w.Group))}
 		}
 		if d.isFresh() {
 			c.Waiting = MayHelp
@@ -92,7 +93,7 @@ func sayPodGroupMissing(d *diagnosis, c *Cause, w *wording) {
 	if len(c.pods) > 0 {
 		whoNames = podsPhrase(c.pods) + text.Agree(len(c.pods), " names", " name")
 	}
-	switch group := groupKey(c.Subject); {
+	switch group := cluster.KindPodGroup.Named(c.Subject); {
 	case c.Subject != "":
 		w.say("PodGroup %s does not exist, so the scheduler never considers its pods", c.Subject)
 		w.say("%s it in the annotation %s%s", whoNames, cluster.GroupAnnotation,
@@ -116,6 +117,6 @@ func (d *diagnosis) isFresh() bool { return d.in.isRecent(d.waitingSince()) }
 
 // JustArrived reports whether a job is so new that its owner may not have seen
 // what becomes of it.
-func (in *Inspector) JustArrived(w *Workload) bool { return in.isRecent(w.created()) }
+func (in *Inspector) JustArrived(w *workload.Workload) bool { return in.isRecent(w.Created()) }
 
 func (in *Inspector) isRecent(t time.Time) bool { return !t.IsZero() && in.now().Sub(t) < settleTime }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/outline"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -65,7 +66,7 @@ type Move struct {
 
 // moves returns the session's decisions whose step is of concern.
 func (in *Inspector) moves(concerns func(step *trace.Event) bool) (all []Move) {
-	for i := range settledSteps(in.session) {
+	for i := range outline.Steps(in.session) {
 		if e := &in.session.Events[i]; concerns(e) {
 			move := Move{Pod: e.Pod, Step: e.Kind.String(), Node: e.Node}
 			if step, ok := e.Detail.(*trace.Step); ok {

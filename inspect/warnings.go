@@ -1,18 +1,16 @@
 package inspect
 
 import (
-	"cmp"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/internal/text"
 )
 
 // schedulerReasons holds the reasons of the events that only repeat what
@@ -23,7 +21,7 @@ var schedulerReasons = []string{"Unschedulable", "FailedScheduling", "PodGroupPe
 const maxMessage = 400
 
 // quote returns what an answer may repeat of an event's or a status's message.
-func quote(message string) string { return clip(cluster.TrimMessage(message), maxMessage) }
+func quote(message string) string { return text.Clip(cluster.TrimMessage(message), maxMessage) }
 
 // quoteRefusal is [quote] for a policy's reason, which is in words of its own and
 // is the whole answer. Whoever has read it from the cluster or a file sees it as
@@ -32,55 +30,12 @@ func (in *Inspector) quoteRefusal(message string) string {
 	if !in.isRerun() || in.session.ID != 0 || cluster.MentionsSettings(message) {
 		return quote(message)
 	}
-	return clip(message, maxMessage)
+	return text.Clip(message, maxMessage)
 }
 
-// eventsAbout returns the warning events of the objects, the latest first.
-// Those of an earlier object of the same name are left out.
-func (in *Inspector) eventsAbout(keys ...cluster.Key) []*corev1.Event {
-	var events []*corev1.Event
-	for _, key := range keys {
-		for _, event := range in.namespace(key.Namespace).warnings[key] {
-			o, uid := in.cluster.Get(key), event.InvolvedObject.UID
-			if o == nil || cluster.HandWritten(o) || uid == "" || uid == o.GetUID() {
-				events = append(events, event)
-			}
-		}
-	}
-	slices.SortStableFunc(events, func(a, b *corev1.Event) int { return lastSeen(b).Compare(lastSeen(a)) })
-	return events
-}
-
-func lastSeen(e *corev1.Event) time.Time {
-	if e.Series != nil {
-		return e.Series.LastObservedTime.Time
-	}
-	return cmp.Or(e.LastTimestamp.Time, e.EventTime.Time, e.CreationTimestamp.Time)
-}
-
-func timesSeen(e *corev1.Event) int {
-	if e.Series != nil {
-		return int(e.Series.Count)
-	}
-	return max(int(e.Count), 1)
-}
-
-func eventSubject(e *corev1.Event) cluster.Key {
-	about := e.InvolvedObject
-	return cluster.Key{Kind: cluster.KindFor(about.APIVersion, about.Kind), Namespace: e.Namespace, Name: about.Name}
-}
-
-// quotedStatus finds the API server's words in a status that a controller
-// printed as Go syntax.
-var quotedStatus = regexp.MustCompile(`Message:("(?:[^"\\]|\\.)*")`)
-
+// messageOf returns an event's message without what controllers wrap it in.
 func messageOf(e *corev1.Event) string {
-	if found := quotedStatus.FindStringSubmatch(e.Message); found != nil {
-		if message, err := strconv.Unquote(found[1]); err == nil {
-			return message
-		}
-	}
-	return strings.TrimPrefix(e.Message, "(combined from similar events): ")
+	return strings.TrimPrefix(cluster.UnwrapStatus(e.Message), "(combined from similar events): ")
 }
 
 func podKeys(pods []*cluster.Pod) []cluster.Key {
@@ -96,24 +51,24 @@ func (d *diagnosis) warnings() []Warning {
 	if d.only != nil {
 		pods = d.asked()
 	}
-	keys := append(d.in.owners(d.w), podKeys(pods)...)
+	keys := append(d.in.Owners(d.w), podKeys(pods)...)
 	if d.w.Group != "" {
-		keys = append(keys, groupKey(d.w.Group))
+		keys = append(keys, cluster.KindPodGroup.Named(d.w.Group))
 	}
-	slices.SortFunc(keys, compareKeys)
+	slices.SortFunc(keys, workload.CompareKeys)
 	var warnings []Warning
-	for _, event := range d.in.eventsAbout(slices.Compact(keys)...) {
+	for _, event := range d.in.EventsAbout(slices.Compact(keys)...) {
 		if slices.Contains(schedulerReasons, event.Reason) {
 			continue
 		}
-		about := ObjectFor(eventSubject(event))
+		about := ObjectFor(workload.SubjectOf(event))
 		at := slices.IndexFunc(warnings, func(w Warning) bool { return w.Reason == event.Reason && w.Object.Kind == about.Kind })
 		if at < 0 {
 			at = len(warnings)
 			message := quote(event.Message)
-			warnings = append(warnings, Warning{Object: about, Reason: event.Reason, Message: message, Last: lastSeen(event)})
+			warnings = append(warnings, Warning{Object: about, Reason: event.Reason, Message: message, Last: workload.LastSeen(event)})
 		}
-		warnings[at].Count += timesSeen(event)
+		warnings[at].Count += workload.TimesSeen(event)
 	}
 	return warnings
 }
@@ -138,19 +93,11 @@ func (d *diagnosis) reported() *Report {
 // reportedByEvent covers a job without pods, which gets no condition. Volcano
 // gives the vote that refused it as a Normal event.
 func (d *diagnosis) reportedByEvent() *Report {
-	if d.w.PodGroup == nil {
+	latest := d.in.LastRefusal(cluster.KindPodGroup.Named(d.w.Group))
+	if latest == nil || d.w.PodGroup == nil || d.w.Admitted() {
 		return nil
 	}
-	var latest *corev1.Event
-	for _, event := range d.in.namespace(d.w.PodGroup.Namespace).refusals[d.w.PodGroup.Name] {
-		if latest == nil || lastSeen(event).After(lastSeen(latest)) {
-			latest = event
-		}
-	}
-	if latest == nil || d.w.admitted() {
-		return nil
-	}
-	return &Report{Reason: latest.Reason, Message: quote(latest.Message), Time: lastSeen(latest)}
+	return &Report{Reason: latest.Reason, Message: quote(latest.Message), Time: workload.LastSeen(latest)}
 }
 
 // unscheduled returns the pod's PodScheduled condition if that is false.
@@ -174,4 +121,4 @@ func (d *diagnosis) asked() []*cluster.Pod {
 // asksForeignPod reports whether the question is about one pod of another scheduler.
 func (d *diagnosis) asksForeignPod() bool { return d.only != nil && d.in.isForeign(d.only) }
 
-func (d *diagnosis) hasPlacedPods() bool { return slices.ContainsFunc(d.w.Pods, isPlaced) }
+func (d *diagnosis) hasPlacedPods() bool { return slices.ContainsFunc(d.w.Pods, workload.IsPlaced) }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/internal/text"
 )
 
 // A wording collects what is said of one cause: its headline, then its facts.
@@ -62,5 +63,5 @@ func (d *diagnosis) word(c *Cause) {
 			summary = next
 		}
 	}
-	c.Summary = clip(summary, maxSummary)
+	c.Summary = text.Clip(summary, maxSummary)
 }

@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
@@ -22,14 +20,7 @@ const (
 
 // subject writes "1 pod runs" or "2 pods run".
 func subject(n int, noun, singular, plural string) string {
-	return text.Count(n, noun) + " " + agree(n, singular, plural)
-}
-
-func agree(n int, singular, plural string) string {
-	if n == 1 {
-		return singular
-	}
-	return plural
+	return text.Count(n, noun) + " " + text.Agree(n, singular, plural)
 }
 
 // nameList writes the first few of the distinct names, in order.
@@ -45,16 +36,8 @@ func someOf(examples []string, size int) string {
 	return text.List(examples, 0)
 }
 
-// quantity writes "8 nvidia.com/gpu" or "16Gi memory".
-func quantity(resource corev1.ResourceName, value float64) string {
-	if resource == corev1.ResourcePods {
-		return text.Count(int(value), "pod slot")
-	}
-	return text.Amount(resource, value) + " " + string(resource)
-}
-
 func quantities(amounts cluster.Resources) string {
-	return text.List(lists.Map(amounts, func(a cluster.Amount) string { return quantity(a.Name, a.Value) }), 0)
+	return text.List(lists.Map(amounts, func(a cluster.Amount) string { return text.Quantity(a.Name, a.Value) }), 0)
 }
 
 // podsPhrase writes "pod a" or "3 pods (a, b and c)".
@@ -79,7 +62,3 @@ func ownerName(o Object) string { return o.Top().String() }
 
 // kindAndName writes "Deployment web".
 func kindAndName(key cluster.Key) string { return key.Kind.Name() + " " + key.Name }
-
-func (in *Inspector) podRefs(pods []*cluster.Pod) []Object {
-	return lists.Map(lists.First(pods, maxObjects), func(pod *cluster.Pod) Object { return in.Ref(cluster.KeyOf(pod)) })
-}

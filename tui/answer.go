@@ -6,6 +6,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/tui/pane"
 	"github.com/vcdebug/vcdebug/tui/record"
@@ -55,7 +56,7 @@ func answerFor(ctx context.Context, s *record.Session, target pane.Target) (*ans
 	return jobAnswer(in, job), nil
 }
 
-func workloadOf(s *record.Session, in *inspect.Inspector, target pane.Target) (*inspect.Workload, error) {
+func workloadOf(s *record.Session, in *inspect.Inspector, target pane.Target) (*workload.Workload, error) {
 	switch {
 	case target.Answer != nil:
 		return target.Answer.Workload, nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
@@ -14,7 +15,7 @@ import (
 // A goal is the job that is to run. A fix may replace its pods and its
 // PodGroup, so it is also known by its owners.
 type goal struct {
-	workload *inspect.Workload
+	workload *workload.Workload
 	// pods holds the names of its pods, and owners those top owners whose
 	// controllers a simulation plays.
 	pods   map[string]bool
@@ -27,7 +28,7 @@ type goal struct {
 	podless bool
 }
 
-func goalOf(in *inspect.Inspector, w *inspect.Workload) *goal {
+func goalOf(in *inspect.Inspector, w *workload.Workload) *goal {
 	input := in.Session().Input
 	g := &goal{workload: w, pods: map[string]bool{}, owners: map[cluster.Key]bool{}}
 	tops := []cluster.Key{w.Owner}

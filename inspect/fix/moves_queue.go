@@ -16,6 +16,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
@@ -101,7 +102,7 @@ func changeQueue(s *situation) {
 	}
 }
 
-func (s *situation) offerQueue(w *inspect.Workload, queue, words string, price cost) {
+func (s *situation) offerQueue(w *workload.Workload, queue, words string, price cost) {
 	m := move{sets: setting{"spec.queue", w.Owner.String()}, words: words, cost: price}
 	switch {
 	case w.Owner.Kind == cluster.KindVolcanoJob && s.cluster().Get(w.Owner) != nil: // It has no PodGroup while its queue is missing.

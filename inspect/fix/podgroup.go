@@ -6,8 +6,8 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 )
 
 // A specOwner is what has the last word on a PodGroup's spec.
@@ -24,7 +24,7 @@ const (
 	operator
 )
 
-func (s *situation) specOwnerOf(w *inspect.Workload) specOwner {
+func (s *situation) specOwnerOf(w *workload.Workload) specOwner {
 	switch {
 	case w.Owner.Kind == cluster.KindVolcanoJob && s.cluster().Get(w.Owner) != nil:
 		return volcanoJob
@@ -51,7 +51,7 @@ type groupEdit struct {
 }
 
 // editingGroup makes an edit of a job's PodGroup where it lasts.
-func (s *situation) editingGroup(w *inspect.Workload, e groupEdit) func(*draft.Draft) {
+func (s *situation) editingGroup(w *workload.Workload, e groupEdit) func(*draft.Draft) {
 	specOwner, key := s.specOwnerOf(w), cluster.KindPodGroup.Named(w.Group)
 	if specOwner == volcanoJob {
 		return e.job

@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
@@ -18,7 +18,7 @@ import (
 
 // A victim is another job that a fix removes.
 type victim struct {
-	*inspect.Workload
+	*workload.Workload
 	// key is the least object whose removal keeps the gang away.
 	key cluster.Key
 	// parts holds the gang's pods and PodGroup by what is removed for their sake:
@@ -29,7 +29,7 @@ type victim struct {
 }
 
 // withVictim adds a job to a list, unless it is there or no fix may remove it.
-func (s *situation) withVictim(victims []victim, w *inspect.Workload) []victim {
+func (s *situation) withVictim(victims []victim, w *workload.Workload) []victim {
 	v := victim{Workload: w, key: s.leastOf(w)}
 	if slices.ContainsFunc(victims, func(known victim) bool { return known.key == v.key }) || s.isOwn(v) {
 		return victims
@@ -62,7 +62,7 @@ func isSystem(v victim) bool {
 
 // leastOf returns a gang's top owner, since a controller would bring anything
 // less back, but one run of a schedule, and the PodGroup that a rollout left behind.
-func (s *situation) leastOf(w *inspect.Workload) cluster.Key {
+func (s *situation) leastOf(w *workload.Workload) cluster.Key {
 	if w.PodGroup != nil && len(w.Pods) == 0 {
 		owner, _ := cluster.NamedOwner(w.PodGroup)
 		if set, ok := s.cluster().Get(owner).(*appsv1.ReplicaSet); ok && set.Spec.Replicas != nil && *set.Spec.Replicas == 0 {

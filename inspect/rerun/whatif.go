@@ -10,6 +10,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
@@ -112,7 +113,7 @@ func (a *WhatIf) explain(last *trace.Session, changed *staging) error {
 	if err != nil {
 		return err
 	}
-	waiting := slices.DeleteFunc(in.Waiting(), func(w *inspect.Workload) bool { return a.jobOf(w) == nil && !changed.touches(w.Owner) })
+	waiting := slices.DeleteFunc(in.Waiting(), func(w *workload.Workload) bool { return a.jobOf(w) == nil && !changed.touches(w.Owner) })
 	for _, answer := range in.Diagnose(waiting...) {
 		switch root, job := answer.Root(), a.jobOf(answer.Workload); {
 		case root == nil:
@@ -132,7 +133,7 @@ func (a *WhatIf) explain(last *trace.Session, changed *staging) error {
 	return nil
 }
 
-func (a *WhatIf) jobOf(w *inspect.Workload) *JobDiff {
+func (a *WhatIf) jobOf(w *workload.Workload) *JobDiff {
 	if at := slices.IndexFunc(a.Jobs, func(job JobDiff) bool { return w.Group != "" && job.PodGroup == w.Group }); at >= 0 {
 		return &a.Jobs[at]
 	}

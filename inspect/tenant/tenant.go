@@ -9,6 +9,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/survey"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -25,7 +26,7 @@ func Explain(s *scheduler.Scheduler, session *trace.Session, groups []string, fo
 	if err != nil {
 		return err
 	}
-	workloads := make([]*inspect.Workload, len(groups))
+	workloads := make([]*workload.Workload, len(groups))
 	for i, group := range groups {
 		workloads[i] = inspector.Group(group)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/state"
@@ -84,7 +85,7 @@ func (s *Session) Waiting(namespace string) ([]*inspect.JobAnswer, error) {
 	if s.inspector == nil {
 		return nil, s.unprepared
 	}
-	answers := s.inspector.Diagnose(slices.DeleteFunc(s.inspector.Waiting(), func(w *inspect.Workload) bool {
+	answers := s.inspector.Diagnose(slices.DeleteFunc(s.inspector.Waiting(), func(w *workload.Workload) bool {
 		return namespace != "" && w.Owner.Namespace != namespace
 	})...)
 	unblocked := func(a *inspect.JobAnswer) int { return 1 - min(len(a.Causes), 1) }

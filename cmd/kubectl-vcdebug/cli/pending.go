@@ -13,6 +13,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/tui/report"
 )
@@ -68,7 +69,7 @@ func (o *pendingOptions) setOlderThan(value string) error {
 func (o *pendingOptions) list(r request) (*report.List, error) {
 	waiting := r.Waiting()
 	everywhere := len(waiting)
-	waiting = slices.DeleteFunc(waiting, func(w *inspect.Workload) bool { return r.namespace != "" && w.Owner.Namespace != r.namespace })
+	waiting = slices.DeleteFunc(waiting, func(w *workload.Workload) bool { return r.namespace != "" && w.Owner.Namespace != r.namespace })
 	o.namespace, o.elsewhere = r.namespace, everywhere-len(waiting)
 	answers, err := o.narrow(r.Diagnose(waiting...), r.Session().Input)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/export"
@@ -87,7 +88,7 @@ func findGroup(src *opened, sessions []trace.Summary, name string) (string, erro
 			return "", err
 		}
 		switch w, err := inspector.Find(src.namespace, name); {
-		case errors.Is(err, inspect.ErrAmbiguous):
+		case errors.Is(err, workload.ErrAmbiguous):
 			return "", err
 		case err == nil && w.Group != "":
 			return w.Group, nil

@@ -10,7 +10,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures/scale"
-	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
@@ -99,7 +99,7 @@ func TestExportFindsAJobThatHasGone(t *testing.T) {
 			t.Errorf("with %q, want events of %s: %v\n%s", flags, want, err, out)
 		}
 	}
-	if _, err := runTrace("export", "--trace", dir, "--job", "train", "--from", "5"); !errors.Is(err, inspect.ErrNotFound) {
+	if _, err := runTrace("export", "--trace", dir, "--job", "train", "--from", "5"); !errors.Is(err, workload.ErrNotFound) {
 		t.Errorf("in sessions without the job: %v", err)
 	}
 }

@@ -1,4 +1,4 @@
-package inspect
+package workload
 
 import (
 	"slices"
@@ -7,7 +7,30 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/trace"
 )
+
+// Index finds the workloads of one session's cluster, reading each namespace when
+// it is first asked about. It is safe for concurrent use.
+type Index struct {
+	session *trace.Session
+	cluster *cluster.Cluster
+
+	mu         sync.Mutex
+	namespaces map[string]*namespace
+}
+
+// NewIndex returns the index of a session's input.
+func NewIndex(s *trace.Session) *Index {
+	return &Index{session: s, cluster: s.Input.Cluster, namespaces: map[string]*namespace{}}
+}
+
+// IsUnread reports whether objects of a kind may exist although the input has
+// none. Hand-written files are taken to be whole, but for their nodes.
+func (x *Index) IsUnread(kind cluster.Kind) bool {
+	origin := x.session.Origin
+	return slices.Contains(origin.Unread, kind) && (!origin.HandWritten || kind == cluster.KindNode)
+}
 
 // A namespace indexes the objects of one namespace.
 type namespace struct {
@@ -28,56 +51,58 @@ type members struct {
 	loose  []*cluster.Pod
 }
 
-func (in *Inspector) namespace(name string) *namespace {
-	return in.namespaces.get(name, in.indexNamespace)
-}
-
-func (in *Inspector) indexNamespace(name string) *namespace {
+func (x *Index) namespace(name string) *namespace {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if ns := x.namespaces[name]; ns != nil {
+		return ns
+	}
 	ns := &namespace{
 		grouped: map[string][]*cluster.Pod{}, warnings: map[cluster.Key][]*corev1.Event{}, refusals: map[string][]*corev1.Event{},
 	}
-	for pod := range in.cluster.Pods().In(name).All() {
+	for pod := range x.cluster.Pods().In(name).All() {
 		if group := pod.Group(); group != "" {
 			ns.grouped[group] = append(ns.grouped[group], pod)
 		} else {
 			ns.loose = append(ns.loose, pod)
 		}
 	}
-	for event := range in.cluster.Events().In(name).All() {
-		switch key := eventSubject(event); {
+	for event := range x.cluster.Events().In(name).All() {
+		switch key := SubjectOf(event); {
 		case event.Type == corev1.EventTypeWarning:
 			ns.warnings[key] = append(ns.warnings[key], event)
 		case key.Kind == cluster.KindPodGroup && event.Reason == "Unschedulable":
 			ns.refusals[key.Name] = append(ns.refusals[key.Name], event)
 		}
 	}
-	ns.members = sync.OnceValue(func() map[cluster.Key]*members { return in.indexMembers(name, ns) })
+	ns.members = sync.OnceValue(func() map[cluster.Key]*members { return x.indexMembers(name, ns) })
+	x.namespaces[name] = ns
 	return ns
 }
 
-func (in *Inspector) indexMembers(name string, ns *namespace) map[cluster.Key]*members {
+func (x *Index) indexMembers(name string, ns *namespace) map[cluster.Key]*members {
 	index := membersIndex{}
-	for group := range in.cluster.PodGroups().In(name).All() {
-		index.addGroup(in.cluster.OwnerChain(cluster.KeyOf(group)), group.Name)
+	for group := range x.cluster.PodGroups().In(name).All() {
+		index.addGroup(x.cluster.OwnerChain(cluster.KeyOf(group)), group.Name)
 	}
 	for group, pods := range ns.grouped {
 		index.addGroup([]cluster.Key{{Kind: cluster.KindPodGroup, Namespace: name, Name: group}}, group)
 		var last cluster.Key
 		for _, pod := range pods {
-			if owner, owned := in.cluster.OwnerOf(pod); owned && owner != last {
-				index.addGroup(in.cluster.OwnerChain(owner), group)
+			if owner, owned := x.cluster.OwnerOf(pod); owned && owner != last {
+				index.addGroup(x.cluster.OwnerChain(owner), group)
 				last = owner
 			}
 		}
 	}
 	for _, pod := range ns.loose {
-		if owner, owned := in.cluster.OwnerOf(pod); owned {
-			for _, key := range in.cluster.OwnerChain(owner) {
+		if owner, owned := x.cluster.OwnerOf(pod); owned {
+			for _, key := range x.cluster.OwnerChain(owner) {
 				index.at(key).loose = append(index.at(key).loose, pod)
 			}
 		}
 	}
-	in.indexWorkloads(name, index)
+	x.indexWorkloads(name, index)
 	for _, m := range index {
 		slices.Sort(m.groups)
 		m.groups = slices.Compact(m.groups)
@@ -86,17 +111,17 @@ func (in *Inspector) indexMembers(name string, ns *namespace) map[cluster.Key]*m
 }
 
 // indexWorkloads adds the owners that no pod or PodGroup leads to.
-func (in *Inspector) indexWorkloads(name string, index membersIndex) {
-	for _, kind := range in.cluster.Kinds() {
-		for o := range in.cluster.Of(kind).In(name).All() {
-			templates := templatesOf(o)
+func (x *Index) indexWorkloads(name string, index membersIndex) {
+	for _, kind := range x.cluster.Kinds() {
+		for o := range x.cluster.Of(kind).In(name).All() {
+			templates := TemplatesOf(o)
 			if _, custom := o.(*cluster.Owner); !custom && templates == nil {
 				break
 			}
 			m := index.at(cluster.KeyOf(o))
 			for _, template := range templates {
 				if group := template.Annotations[cluster.GroupAnnotation]; group != "" && len(m.groups) == 0 {
-					index.addGroup(in.cluster.OwnerChain(cluster.KeyOf(o)), group)
+					index.addGroup(x.cluster.OwnerChain(cluster.KeyOf(o)), group)
 				}
 			}
 		}
@@ -118,10 +143,13 @@ func (index membersIndex) addGroup(owners []cluster.Key, group string) {
 	}
 }
 
-// namespaceNames returns the namespaces that hold an object, sorted.
-func (in *Inspector) namespaceNames() []string {
+// Namespaces returns the given one or, if that is empty, all that hold an object, sorted.
+func (x *Index) Namespaces(only string) []string {
+	if only != "" {
+		return []string{only}
+	}
 	var names []string
-	for o := range in.cluster.All() {
+	for o := range x.cluster.All() {
 		if name := o.GetNamespace(); name != "" && (len(names) == 0 || names[len(names)-1] != name) {
 			names = append(names, name)
 		}

@@ -1,0 +1,229 @@
+// Package workload finds a job as its owner knows it: by name, through its owners,
+// with its gang, its pods and their events.
+package workload
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
+)
+
+// Workload is a job as its owner knows it: the top owner, with the one gang
+// of it that an answer is about.
+type Workload struct {
+	// Owner is the top owner, which is the PodGroup or a pod if nothing owns
+	// it. It may be known only from an owner reference.
+	Owner cluster.Key
+	// Group is the gang's "namespace/name", or empty if nothing names one.
+	Group string
+	// PodGroup is nil if it does not exist.
+	PodGroup *vcscheduling.PodGroup
+	// Pods holds the gang's pods or, without a Group, the owner's; Waiting
+	// those that still need a node. Both are sorted by name.
+	Pods, Waiting []*cluster.Pod
+	// OtherGroups names the owner's other gangs, such as a Deployment's during
+	// a rollout.
+	OtherGroups []string
+}
+
+// Group returns the workload of the gang "namespace/name", whether or not its
+// PodGroup exists.
+func (x *Index) Group(job string) *Workload {
+	key := cluster.KindPodGroup.Named(job)
+	ns := x.namespace(key.Namespace)
+	w := newWorkload(x.Top(key), ns.grouped[key.Name])
+	w.Group, w.PodGroup = job, x.cluster.PodGroups().Named(job)
+	if owner := ns.members()[w.Owner]; owner != nil {
+		for _, other := range owner.groups {
+			if other != key.Name {
+				w.OtherGroups = append(w.OtherGroups, key.Namespace+"/"+other)
+			}
+		}
+	}
+	return w
+}
+
+// WorkloadOf returns the pod's gang or, if it names none, the pod alone.
+func (x *Index) WorkloadOf(pod *cluster.Pod) *Workload {
+	if pod.Job() != "" {
+		return x.Group(pod.Job())
+	}
+	return newWorkload(x.Top(cluster.KeyOf(pod)), []*cluster.Pod{pod})
+}
+
+func newWorkload(owner cluster.Key, pods []*cluster.Pod) *Workload {
+	return &Workload{Owner: owner, Pods: pods, Waiting: lists.Filter(pods, (*cluster.Pod).Waiting)}
+}
+
+// workloadFor picks, of all that key stands for, what most needs explaining.
+func (x *Index) workloadFor(key cluster.Key, m *members) *Workload {
+	var all []*Workload
+	for _, group := range m.groups {
+		all = append(all, x.Group(key.Namespace+"/"+group))
+	}
+	if len(m.loose) > 0 || len(all) == 0 {
+		all = append(all, newWorkload(x.Top(key), m.loose))
+	}
+	return slices.MaxFunc(all, func(a, b *Workload) int {
+		return cmp.Or(cmp.Compare(a.urgency(), b.urgency()), a.Created().Compare(b.Created()))
+	})
+}
+
+// An urgency says how much a workload needs explaining.
+type urgency int
+
+const (
+	podsEnded urgency = iota
+	podsRun
+	podsStart
+	podsAwaited
+	podsWait
+)
+
+func (w *Workload) urgency() urgency {
+	switch {
+	case len(w.Waiting) > 0:
+		return podsWait
+	case w.AwaitsPods():
+		return podsAwaited
+	case slices.ContainsFunc(w.Pods, IsStarting):
+		return podsStart
+	case slices.ContainsFunc(w.Pods, IsActive):
+		return podsRun
+	}
+	return podsEnded
+}
+
+// AwaitsPods reports whether the PodGroup has yet to run, and has no live pod.
+func (w *Workload) AwaitsPods() bool {
+	if w.PodGroup == nil || slices.ContainsFunc(w.Pods, IsActive) {
+		return false
+	}
+	return !w.Admitted() || w.PodGroup.Status.Phase == vcscheduling.PodGroupInqueue
+}
+
+// Admitted reports whether the PodGroup had passed enqueue before the session.
+func (w *Workload) Admitted() bool { return w.PodGroup != nil && IsAdmitted(w.PodGroup.Status.Phase) }
+
+// IsAdmitted reports whether a PodGroup in this phase has passed enqueue.
+func IsAdmitted(phase vcscheduling.PodGroupPhase) bool {
+	return phase != "" && phase != vcscheduling.PodGroupPending
+}
+
+// Created returns when the gang was made, if that is known.
+func (w *Workload) Created() time.Time {
+	if w.PodGroup != nil {
+		return w.PodGroup.CreationTimestamp.Time
+	}
+	return Oldest(w.Pods)
+}
+
+// Incomplete returns the workloads that are this scheduler's to place and lack pods
+// on nodes, by namespace and name. Of a gang in which no pod waits, it asks hindered
+// whether pods fail to start or to be created.
+func (x *Index) Incomplete(hindered func(*Workload) bool) []*Workload {
+	var waiting []*Workload
+	for _, name := range x.Namespaces("") {
+		index := x.namespace(name).members()
+		for _, key := range slices.SortedFunc(maps.Keys(index), CompareKeys) {
+			if w := x.waitingFor(key, index[key], hindered); w != nil {
+				waiting = append(waiting, w)
+			}
+		}
+		for _, pod := range x.namespace(name).loose {
+			if _, owned := x.cluster.OwnerOf(pod); !owned && x.waitsHere(pod) {
+				waiting = append(waiting, x.WorkloadOf(pod))
+			}
+		}
+	}
+	return waiting
+}
+
+// waitingFor returns the waiting workload that key, rather than an owner or a
+// gang of it, stands for.
+func (x *Index) waitingFor(key cluster.Key, m *members, hindered func(*Workload) bool) *Workload {
+	if key.Kind == cluster.KindPodGroup {
+		ns := x.namespace(key.Namespace)
+		w := newWorkload(key, ns.grouped[key.Name])
+		w.Group, w.PodGroup = key.Namespace+"/"+key.Name, x.cluster.PodGroups().Get(key.Namespace, key.Name)
+		mayBeRefused := len(ns.warnings) > 0 || x.cluster.ResourceQuotas().In(key.Namespace).Len() > 0
+		urgency := w.urgency()
+		if urgency == podsEnded || urgency == podsRun && !mayBeRefused {
+			return nil
+		}
+		if w = x.Group(w.Group); urgency >= podsAwaited || hindered(w) {
+			return w
+		}
+		return nil
+	}
+	bare := len(m.groups) == 0 && len(m.loose) == 0 && x.WantsPodsHere(x.cluster.Get(key))
+	if (bare || slices.ContainsFunc(m.loose, x.waitsHere)) && x.Top(key) == key {
+		return newWorkload(key, m.loose)
+	}
+	return nil
+}
+
+func (x *Index) waitsHere(pod *cluster.Pod) bool { return pod.Waiting() && x.Schedules(pod) }
+
+// Schedules reports whether the pod is this scheduler's to place.
+func (x *Index) Schedules(pod *cluster.Pod) bool {
+	return x.session.Input.Setup.Schedules(pod.Spec.SchedulerName)
+}
+
+// WantsPodsHere reports whether an owner's pods would be this scheduler's to place.
+func (x *Index) WantsPodsHere(owner cluster.Object) bool {
+	return owner != nil && (cluster.KindOf(owner) == cluster.KindVolcanoJob ||
+		slices.ContainsFunc(TemplatesOf(owner), func(t *corev1.PodTemplateSpec) bool {
+			return x.session.Input.Setup.Schedules(t.Spec.SchedulerName)
+		}))
+}
+
+// CompareKeys orders keys by namespace, name and kind.
+func CompareKeys(a, b cluster.Key) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
+}
+
+// IsActive reports whether the pod waits, starts or runs.
+func IsActive(pod *cluster.Pod) bool { return !pod.Finished() && pod.DeletionTimestamp == nil }
+
+// IsPlaced reports whether the pod starts or runs.
+func IsPlaced(pod *cluster.Pod) bool { return IsActive(pod) && pod.Node != "" }
+
+// IsStarting reports whether the pod has a node, but does not run yet.
+func IsStarting(pod *cluster.Pod) bool {
+	if !IsPlaced(pod) {
+		return false
+	}
+	_, fault := ContainerFault(pod)
+	return pod.Status.Phase != corev1.PodRunning || fault != nil
+}
+
+// Oldest returns when the first of the pods was made.
+func Oldest(pods []*cluster.Pod) time.Time {
+	var first time.Time
+	for _, pod := range pods {
+		if created := pod.CreationTimestamp.Time; first.IsZero() || !created.IsZero() && created.Before(first) {
+			first = created
+		}
+	}
+	return first
+}
+
+// ContainerFault returns a container that waits for more than its turn.
+func ContainerFault(pod *cluster.Pod) (container string, fault *corev1.ContainerStateWaiting) {
+	for _, statuses := range [...][]corev1.ContainerStatus{pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses} {
+		for i := range statuses {
+			if w := statuses[i].State.Waiting; w != nil && w.Reason != "" && w.Reason != "ContainerCreating" && w.Reason != "PodInitializing" {
+				return statuses[i].Name, w
+			}
+		}
+	}
+	return "", nil
+}
