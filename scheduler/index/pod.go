@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/utils/ptr"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
@@ -47,21 +48,15 @@ func (p *Pod) TaskPriority() int32 {
 
 // Preemptable reports whether p's owner allows evicting it (api/pod_info.go, GetPodPreemptable).
 func (p *Pod) Preemptable() bool {
-	written, ok := p.Marked("volcano.sh/preemptable")
+	written, ok := p.Annotations[vcscheduling.PodPreemptable]
+	if !ok {
+		written, ok = p.Labels[vcscheduling.PodPreemptable]
+	}
 	if !ok {
 		return true
 	}
 	allowed, err := strconv.ParseBool(written)
 	return err == nil && allowed
-}
-
-// Marked returns p's annotation of this key, or else its label.
-func (p *Pod) Marked(key string) (string, bool) {
-	if value, ok := p.Annotations[key]; ok {
-		return value, true
-	}
-	value, ok := p.Labels[key]
-	return value, ok
 }
 
 func comparePods(a, b *Pod) int {

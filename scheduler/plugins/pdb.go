@@ -82,7 +82,7 @@ func (p pdb) Preemptable(_ *session.Task, candidates []*session.Task, vetoes []t
 	}
 }
 
-func (pdb) Protects(vetoes trace.Code) bool { return vetoes == trace.CodeDisruptionBudget }
+func (pdb) Protects(veto trace.Code) bool { return veto == trace.CodeDisruptionBudget }
 
 func (p pdb) Observe(change session.Change) {
 	if !p.strict || !change.Pod().OnNode() {

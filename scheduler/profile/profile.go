@@ -62,7 +62,7 @@ func Of(setup cluster.Setup) (*Profile, error) {
 // Default returns the profile of a setup that names no behaviour.
 func Default() Profile { return volcano115 }
 
-// Names lists the behaviours.
+// Names lists the behaviours, the default first.
 func Names() []string { return lists.Map(behaviors, func(p Profile) string { return string(p.Name) }) }
 
 // ConfigText returns the configuration in force: the setup's, or else the Helm

@@ -5,15 +5,14 @@ import (
 	"math/bits"
 )
 
-// Bitset is a set of node IDs. A nil Bitset is empty and cannot grow.
-type Bitset []uint64
+// bitset is a set of node IDs.
+type bitset []uint64
 
-func newBitset(nodes int) Bitset { return make(Bitset, (nodes+63)/64) }
+func newBitset(nodes int) bitset { return make(bitset, (nodes+63)/64) }
 
-// Has reports whether the node is in b.
-func (b Bitset) Has(id int32) bool { return b != nil && b[id>>6]&(1<<(id&63)) != 0 }
+func (b bitset) has(id int32) bool { return b[id>>6]&(1<<(id&63)) != 0 }
 
-func (b Bitset) set(id int32, member bool) {
+func (b bitset) set(id int32, member bool) {
 	if member {
 		b[id>>6] |= 1 << (id & 63)
 	} else {
@@ -22,16 +21,16 @@ func (b Bitset) set(id int32, member bool) {
 }
 
 // fill adds the first n nodes.
-func (b Bitset) fill(n int) {
+func (b bitset) fill(n int) {
 	for i := range b {
 		b[i] = ^uint64(0) >> max(64*(i+1)-n, 0)
 	}
 }
 
-func (b Bitset) merge(other Bitset) { b.mergeExcept(other, nil) }
+func (b bitset) merge(other bitset) { b.mergeExcept(other, nil) }
 
 // mergeExcept adds the members of other that but lacks.
-func (b Bitset) mergeExcept(other, but Bitset) {
+func (b bitset) mergeExcept(other, but bitset) {
 	for i, word := range other {
 		if but != nil {
 			word &^= but[i]
@@ -40,7 +39,7 @@ func (b Bitset) mergeExcept(other, but Bitset) {
 	}
 }
 
-func (b Bitset) count() (n int) {
+func (b bitset) count() (n int) {
 	for _, word := range b {
 		n += bits.OnesCount64(word)
 	}
@@ -48,10 +47,10 @@ func (b Bitset) count() (n int) {
 }
 
 // all yields the members in ascending order.
-func (b Bitset) all() iter.Seq[int32] { return b.except(nil) }
+func (b bitset) all() iter.Seq[int32] { return b.except(nil) }
 
 // except yields the members that other lacks.
-func (b Bitset) except(other Bitset) iter.Seq[int32] {
+func (b bitset) except(other bitset) iter.Seq[int32] {
 	return func(yield func(int32) bool) {
 		for i, word := range b {
 			if other != nil {

@@ -30,7 +30,7 @@ func (t *Table) nominated(task *Task) *Node {
 		return nil
 	}
 	n := t.s.NodeNamed(task.Pod.Status.NominatedNodeName)
-	if n == nil || !t.scope.Has(n.ID) || !t.demand.Fits(n.Future) {
+	if n == nil || !t.scope.has(n.ID) || !t.demand.Fits(n.Future) {
 		return nil
 	}
 	fit := t.test(n)
@@ -45,7 +45,7 @@ func (t *Table) nominated(task *Task) *Node {
 // Filter tests every node of the table for task, and returns how many pass.
 func (t *Table) Filter(task *Task, errorCache PredicateErrorCache) int {
 	failedBefore := errorCache.of(task, len(t.fits))
-	var skipped Bitset
+	var skipped bitset
 	if t.shape.mode >= Preempting {
 		skipped = task.ruledOut
 	}

@@ -72,7 +72,7 @@ func (s *Session) CompareTasks(a, b *Task) int {
 	return cmp.Or(byAge, cmp.Compare(a.Pod.UID, b.Pod.UID), strings.Compare(a.Name, b.Name))
 }
 
-// VictimQueue lines up tasks in the order in which they give way to claimant
+// VictimQueue puts tasks in the order in which they give way to claimant
 // (framework/session_plugins.go, BuildVictimsPriorityQueue).
 func (s *Session) VictimQueue(claimant *Task, victims []*Task) *PriorityQueue[*Task] {
 	return NewPriorityQueue(victims, func(a, b *Task) int {

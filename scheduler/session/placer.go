@@ -43,7 +43,7 @@ type Outcome struct {
 // A mark is what a task and its role bore before a try.
 type mark struct {
 	task    *Task
-	lastTry LastTry
+	lastTry lastTry
 	unfit   *Task
 }
 
@@ -55,7 +55,7 @@ func (p *Placer) Place(tasks *PriorityQueue[*Task], nodes *NodeSet) (outcome Out
 	var first Shape
 	for goOn := true; goOn && tasks.Len() > 0; {
 		t := s.BeginTask(tasks)
-		p.marks = append(p.marks, mark{t, t.LastTry, t.Job.unfit[t.Role]})
+		p.marks = append(p.marks, mark{t, t.lastTry, t.Job.unfit[t.Role]})
 		search := Search{Task: t}
 		if p.Allow == nil || p.Allow(t) {
 			search = p.search(t, s.TableWithin(t, s.ModeOf(t), nodes), errorCache)
@@ -113,7 +113,7 @@ func (p *Placer) settle(search Search) {
 func (p *Placer) Undo() {
 	p.UndoTo(0)
 	for _, m := range slices.Backward(p.marks) {
-		m.task.LastTry = m.lastTry
+		m.task.lastTry = m.lastTry
 		if m.unfit == nil {
 			delete(m.task.Job.unfit, m.task.Role)
 		}

@@ -69,7 +69,7 @@ type (
 // Protector is a voter on victims that guards pods, where the others weigh claims.
 type Protector interface {
 	// Protects reports whether its reason for sparing a pod is such a guard.
-	Protects(vetoes trace.Code) bool
+	Protects(veto trace.Code) bool
 }
 
 // Entitler is a voter on victims whose offer gives the claimant a right to the

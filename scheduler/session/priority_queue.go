@@ -6,59 +6,59 @@ import "container/heap"
 // wait; as in Volcano, an item moves only when it is popped and pushed again (util/priority_queue.go).
 type PriorityQueue[T any] struct{ items heapItems[T] }
 
-// NewPriorityQueue lines up items, the least by compare first.
+// NewPriorityQueue orders items, the least by compare first.
 func NewPriorityQueue[T any](items []T, compare func(a, b T) int) *PriorityQueue[T] {
-	l := &PriorityQueue[T]{heapItems[T]{make([]T, 0, len(items)), compare}}
+	q := &PriorityQueue[T]{heapItems[T]{make([]T, 0, len(items)), compare}}
 	for _, item := range items {
-		l.Push(item)
+		q.Push(item)
 	}
-	return l
+	return q
 }
 
 // InOrder returns a queue that gives out the items as they are listed, and takes no more.
 func InOrder[T any](items []T) *PriorityQueue[T] { return &PriorityQueue[T]{heapItems[T]{list: items}} }
 
 // Len returns the number of items; a nil PriorityQueue has none.
-func (l *PriorityQueue[T]) Len() int {
-	if l == nil {
+func (q *PriorityQueue[T]) Len() int {
+	if q == nil {
 		return 0
 	}
-	return len(l.items.list)
+	return len(q.items.list)
 }
 
 // Push adds an item.
-func (l *PriorityQueue[T]) Push(item T) {
-	l.items.list = append(l.items.list, item)
-	heap.Fix(&l.items, len(l.items.list)-1)
+func (q *PriorityQueue[T]) Push(item T) {
+	q.items.list = append(q.items.list, item)
+	heap.Fix(&q.items, len(q.items.list)-1)
 }
 
 // Pop removes and returns the first item.
-func (l *PriorityQueue[T]) Pop() T {
-	first, last := l.items.list[0], len(l.items.list)-1
-	if l.items.compare == nil {
-		l.items.list = l.items.list[1:]
+func (q *PriorityQueue[T]) Pop() T {
+	first, last := q.items.list[0], len(q.items.list)-1
+	if q.items.compare == nil {
+		q.items.list = q.items.list[1:]
 		return first
 	}
-	l.items.list[0], l.items.list = l.items.list[last], l.items.list[:last]
+	q.items.list[0], q.items.list = q.items.list[last], q.items.list[:last]
 	if last > 0 {
-		heap.Fix(&l.items, 0)
+		heap.Fix(&q.items, 0)
 	}
 	return first
 }
 
 // Drain empties the queue and returns its items in order.
-func (l *PriorityQueue[T]) Drain() []T {
-	items := make([]T, 0, l.Len())
-	for l.Len() > 0 {
-		items = append(items, l.Pop())
+func (q *PriorityQueue[T]) Drain() []T {
+	items := make([]T, 0, q.Len())
+	for q.Len() > 0 {
+		items = append(items, q.Pop())
 	}
 	return items
 }
 
-// Peek returns the first item, or the zero value if there is none.
-func (l *PriorityQueue[T]) Peek() (first T) {
-	if l.Len() > 0 {
-		first = l.items.list[0]
+// peek returns the first item, or the zero value if there is none.
+func (q *PriorityQueue[T]) peek() (first T) {
+	if q.Len() > 0 {
+		first = q.items.list[0]
 	}
 	return first
 }
@@ -69,8 +69,8 @@ type heapItems[T any] struct {
 	compare func(a, b T) int
 }
 
-func (l *heapItems[T]) Len() int           { return len(l.list) }
-func (l *heapItems[T]) Less(i, j int) bool { return l.compare(l.list[i], l.list[j]) < 0 }
-func (l *heapItems[T]) Swap(i, j int)      { l.list[i], l.list[j] = l.list[j], l.list[i] }
-func (l *heapItems[T]) Push(any)           { panic("session: use PriorityQueue.Push") }
-func (l *heapItems[T]) Pop() any           { panic("session: use PriorityQueue.Pop") }
+func (q *heapItems[T]) Len() int           { return len(q.list) }
+func (q *heapItems[T]) Less(i, j int) bool { return q.compare(q.list[i], q.list[j]) < 0 }
+func (q *heapItems[T]) Swap(i, j int)      { q.list[i], q.list[j] = q.list[j], q.list[i] }
+func (q *heapItems[T]) Push(any)           { panic("session: use PriorityQueue.Push") }
+func (q *heapItems[T]) Pop() any           { panic("session: use PriorityQueue.Pop") }

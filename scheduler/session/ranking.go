@@ -44,7 +44,7 @@ func (r ranking) play(i int) {
 }
 
 // settle replays the matches above the changed nodes.
-func (r ranking) settle(changed Bitset) {
+func (r ranking) settle(changed bitset) {
 	if changed.count()*bits.Len(uint(len(r))) > len(r)/2 {
 		for i := len(r)/2 - 1; i > 0; i-- {
 			r.play(i)
@@ -82,7 +82,7 @@ func (r ranking) descending() iter.Seq[int32] {
 	firstLeaf := func(i int) int { return i << (height - bits.Len(uint(i))) }
 	return func(yield func(int32) bool) {
 		beaten := NewPriorityQueue([]int{1}, func(a, b int) int { return cmp.Or(r[b].compare(r[a]), firstLeaf(a)-firstLeaf(b)) })
-		for beaten.Len() > 0 && r[beaten.Peek()].class > 0 {
+		for beaten.Len() > 0 && r[beaten.peek()].class > 0 {
 			i := beaten.Pop()
 			for i < len(r)/2 {
 				i *= 2

@@ -86,7 +86,7 @@ func (s *Session) BeginAction(name string) {
 func (s *Session) BeginQueue(queues *PriorityQueue[*Queue]) *Queue {
 	q := queues.Pop()
 	e := trace.Event{Kind: trace.KindQueue, Point: trace.PointQueueOrder, Queue: q.Name}
-	if next := queues.Peek(); s.rec.on && next != nil {
+	if next := queues.peek(); s.rec.on && next != nil {
 		order, by := s.opinionOnQueues(q, next)
 		e.Verdicts = lead(order, by, next.Name)
 	}
@@ -101,7 +101,7 @@ func (s *Session) BeginTurn(jobs *PriorityQueue[*Job]) *Job {
 		return job
 	}
 	e := trace.Event{Kind: trace.KindTurn, Point: trace.PointJobOrder, Job: job.Name, Detail: new(job.Gang())}
-	if next := jobs.Peek(); next != nil {
+	if next := jobs.peek(); next != nil {
 		order, by := s.opinionOnJobs(job, next)
 		e.Verdicts = lead(order, by, next.Name)
 	}
@@ -117,7 +117,7 @@ func (s *Session) BeginTask(tasks *PriorityQueue[*Task]) *Task {
 	}
 	e := trace.Event{Kind: trace.KindTask, Point: trace.PointTaskOrder, Pod: t.Name}
 	e.Detail = &trace.Task{Role: t.Role, Request: t.Pod.Amounts}
-	if next := tasks.Peek(); next != nil {
+	if next := tasks.peek(); next != nil {
 		order, by := s.opinionOnTasks(t, next)
 		e.Verdicts = lead(order, by, next.Name)
 	}

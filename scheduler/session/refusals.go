@@ -77,7 +77,7 @@ var cachedFailure = trace.Reason{Code: trace.CodeRemembered, Resolvable: true}
 // PredicateErrorCache keeps the nodes that failed for a role of a job
 // failed for its later pods, whatever has changed since (util/predicate_helper.go, PredicateNodes).
 // A nil PredicateErrorCache remembers nothing.
-type PredicateErrorCache map[roleKey]Bitset
+type PredicateErrorCache map[roleKey]bitset
 
 type roleKey struct {
 	job  *Job
@@ -92,7 +92,7 @@ func (s *Session) NewPredicateErrorCache(action string) PredicateErrorCache {
 	return PredicateErrorCache{}
 }
 
-func (m PredicateErrorCache) of(t *Task, nodes int) Bitset {
+func (m PredicateErrorCache) of(t *Task, nodes int) bitset {
 	if m == nil || t.Role == "" {
 		return nil
 	}

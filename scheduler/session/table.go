@@ -20,7 +20,7 @@ type Table struct {
 	demand  *index.Demand
 	lastUse uint64
 	// scope holds the nodes that have rows. The others stay untested.
-	scope Bitset
+	scope bitset
 
 	// verdicts answer PrePredicate, and rejection is the one that refused.
 	verdicts  []trace.Verdict
@@ -43,7 +43,7 @@ type Table struct {
 	scored    trace.Fit
 	regrouped bool
 	tallies   []trace.Tally
-	finals    Bitset
+	finals    bitset
 	grid
 }
 
@@ -55,9 +55,9 @@ type grid struct {
 	counts      []int32
 	ranking     ranking
 	scoredNodes []*Node
-	refused     Bitset
+	refused     bitset
 	// stale rows must be recomputed; unrecorded ones differ from the trace.
-	stale, unrecorded, masked Bitset
+	stale, unrecorded, masked bitset
 	reasons                   trace.Refusal
 }
 
@@ -77,7 +77,7 @@ func (t *Table) count(fit trace.Fit) int32 { return t.counts[fit-untested] }
 func (t *Table) catchUp() {
 	everywhere := false
 	for _, change := range t.s.changes[t.seen:] {
-		t.stale.set(change.Node.ID, t.scope.Has(change.Node.ID))
+		t.stale.set(change.Node.ID, t.scope.has(change.Node.ID))
 		for _, follower := range t.followers {
 			everywhere = follower.Follow(change) || everywhere
 		}
@@ -97,7 +97,7 @@ func (t *Table) catchUp() {
 
 // refresh brings the table up to date for task, with the nodes in the given
 // sets refused whatever the rules say now.
-func (t *Table) refresh(task *Task, excluded ...Bitset) {
+func (t *Table) refresh(task *Task, excluded ...bitset) {
 	watch := t.s.startWatch()
 	t.catchUp()
 	for id := range t.stale.all() {
@@ -105,7 +105,7 @@ func (t *Table) refresh(task *Task, excluded ...Bitset) {
 	}
 	for _, set := range excluded {
 		for id := range set.except(t.refused) {
-			if t.scope.Has(id) {
+			if t.scope.has(id) {
 				t.setFit(id, t.s.tables.refusals.of(cachedFailure))
 				t.masked.set(id, true)
 			}

@@ -32,7 +32,7 @@ func (s *Session) ModeOf(t *Task) Mode {
 
 // NodeSet is the nodes that a search is confined to; nil is all. Each set has
 // tables of its own, so one that is searched again should be kept.
-type NodeSet struct{ members Bitset }
+type NodeSet struct{ members bitset }
 
 // NewNodeSet returns the set of the given nodes.
 func (s *Session) NewNodeSet(nodes ...*Node) *NodeSet {
@@ -65,7 +65,7 @@ type tables struct {
 	made     uint32
 	uses     uint64
 	refusals refusals
-	allNodes Bitset
+	allNodes bitset
 	scratch  []byte
 }
 

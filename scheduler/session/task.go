@@ -24,7 +24,7 @@ type Task struct {
 	Node *Node
 	// Nominate is set once victims were chosen for it.
 	Nominate bool
-	LastTry
+	lastTry
 
 	preemptable bool
 	// held is set while its allocation waits for its gang; see [Session.SetHeld].
@@ -33,14 +33,14 @@ type Task struct {
 	serial  uint64
 }
 
-// LastTry is what is left on a task of the last try to place it.
-type LastTry struct {
+// lastTry is what is left on a task of the last try to place it.
+type lastTry struct {
 	// Tried is its Allocate or Pipeline step, even if that was discarded.
 	Tried Step
 	// Refused counts the nodes by reason, if it fitted none.
 	Refused []trace.Tally
 	// ruledOut holds those of them on which no eviction could help.
-	ruledOut Bitset
+	ruledOut bitset
 }
 
 // NewTask returns a task for a pod outside the session's jobs.

@@ -52,7 +52,8 @@ func addSourceFlags(cmd *cobra.Command) *sourceFlags {
 	flags.StringVar(&f.SchedulerURL, "scheduler-url", "", "Read the trace of the vcdebug-scheduler at this `URL`")
 	flags.Uint64Var(&f.Session, "session", 0, "Use the recorded session of this `number` (default the latest)")
 	flags.StringVar(&f.ConfigFile, "scheduler-conf", "", "Re-run with the scheduler configuration in this `file`")
-	flags.Func("behavior", "Re-run by these `rules`: "+string(cluster.Volcano115)+" (default) or "+string(cluster.KubeBatch), f.setBehavior)
+	names := profile.Names()
+	flags.Func("behavior", "Re-run by these `rules`: "+names[0]+" (default) or "+strings.Join(names[1:], ", "), f.setBehavior)
 	flags.Func("seed", "Break ties with this `number` (default 0: by name)", f.setSeed)
 	flags.Func("now", "Re-run at this `time`, such as 2026-01-05T09:00:00Z, or \"now\"", f.setNow)
 	return f
