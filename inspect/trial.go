@@ -60,7 +60,8 @@ func (d *diagnosis) tryWaiting() {
 	}
 	isService := func(pod *cluster.Pod) bool {
 		owner, _ := cluster.NamedOwner(pod)
-		return isDaemon(pod) || (owner.Kind == cluster.KindReplicaSet || owner.Kind == cluster.KindStatefulSet) && pod.DeletionTimestamp == nil
+		replicated := owner.Kind == cluster.KindReplicaSet || owner.Kind == cluster.KindStatefulSet
+		return isDaemon(pod) || replicated && pod.DeletionTimestamp == nil
 	}
 	a.Waiting = d.outlasts(isService)
 	switch {

@@ -23,7 +23,7 @@ func Assume[T cluster.Object](c *Cache, o T, edit func(T) (T, bool)) *Assumption
 	a.edit = func(o cluster.Object) (cluster.Object, bool) { return edit(o.(T)) }
 	defer c.lock()()
 	c.assumptions[a.key] = a
-	c.show(a.key, c.observed.get(a.key))
+	c.show(a.key, c.observed.Get(a.key))
 	return a
 }
 
@@ -41,7 +41,7 @@ func (c *Cache) RollBack() (changed bool) {
 	for _, a := range c.withdrawn {
 		if c.assumptions[a.key] == a {
 			delete(c.assumptions, a.key)
-			c.show(a.key, c.observed.get(a.key))
+			c.show(a.key, c.observed.Get(a.key))
 			changed = true
 		}
 	}
@@ -58,7 +58,7 @@ func (c *Cache) show(key cluster.Key, o cluster.Object) {
 			delete(c.assumptions, key)
 		}
 	}
-	c.assumed.set(key, o)
+	c.assumed.Set(key, o)
 }
 
 func (a *Assumption) applyTo(o cluster.Object) (cluster.Object, bool) {

@@ -16,7 +16,7 @@ import (
 // and it is safe for concurrent use.
 type Cache struct {
 	mu                sync.Mutex
-	observed, assumed draft
+	observed, assumed cluster.Draft
 	assumptions       map[cluster.Key]*Assumption
 	withdrawn         []*Assumption
 	// broken marks the required kinds whose watch has failed, until it resumes or they are listed again.
@@ -53,12 +53,12 @@ func (c *Cache) lock() (unlock func()) {
 // are the same pointers as last time.
 func (c *Cache) Snapshot() Snapshot {
 	defer c.lock()()
-	observed := c.observed.fold()
+	observed := c.observed.Fold()
 	if len(c.assumptions) == 0 {
-		c.assumed = draft{folded: observed}
+		c.assumed = cluster.Draft{Base: observed}
 	}
 	return Snapshot{
-		Observed: observed, Assumed: c.assumed.fold(), Stale: slices.Contains(slices.Collect(maps.Values(c.broken)), true),
+		Observed: observed, Assumed: c.assumed.Fold(), Stale: slices.Contains(slices.Collect(maps.Values(c.broken)), true),
 		Unread: slices.Sorted(maps.Keys(c.unread)), Malformed: KindsOf(c.malformed),
 	}
 }
@@ -75,7 +75,7 @@ func KindsOf(malformed map[cluster.Key]error) []cluster.Kind {
 // Get returns the object as last reported, without assumptions, or nil.
 func (c *Cache) Get(key cluster.Key) cluster.Object {
 	defer c.lock()()
-	return c.observed.get(key)
+	return c.observed.Get(key)
 }
 
 // Replace makes the given trimmed objects the only ones of their kind.
@@ -85,7 +85,7 @@ func (c *Cache) Replace(kind cluster.Kind, objects []cluster.Object) {
 }
 
 func (c *Cache) replace(kind cluster.Kind, found listing) {
-	before, listed := c.observed.fold(), make(map[cluster.Key]bool, len(found.objects))
+	before, listed := c.observed.Fold(), make(map[cluster.Key]bool, len(found.objects))
 	for _, o := range found.objects {
 		key := cluster.KeyOf(o)
 		listed[key] = true
@@ -104,11 +104,11 @@ func (c *Cache) replace(kind cluster.Kind, found listing) {
 // put takes in a trimmed object or, for nil, its absence, unless that changes nothing that is kept.
 func (c *Cache) put(key cluster.Key, o cluster.Object) {
 	delete(c.malformed, key)
-	old := c.observed.get(key)
+	old := c.observed.Get(key)
 	if old == nil && o == nil || old != nil && o != nil && cluster.Same(old, o) {
 		return
 	}
-	c.observed.set(key, o)
+	c.observed.Set(key, o)
 	c.show(key, o)
 }
 

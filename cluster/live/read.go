@@ -148,6 +148,6 @@ func (c *Client) Watch(ctx context.Context, first Reading) (current func() Readi
 		defer cache.lock()()
 		reach := maps.Clone(first.Reach)
 		maps.Copy(reach, cache.unread)
-		return Reading{Objects: cache.observed.fold(), Reach: reach, Malformed: maps.Clone(cache.malformed)}
+		return Reading{Objects: cache.observed.Fold(), Reach: reach, Malformed: maps.Clone(cache.malformed)}
 	}, cache.watch(ctx, config, queries, func(Query) cluster.Need { return cluster.ForAccuracy })
 }

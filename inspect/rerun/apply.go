@@ -14,36 +14,33 @@ import (
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
-// apply adds or replaces objects, as kubectl apply would.
-func (s *staging) apply() error {
+// apply adds or replaces objects all at once, as kubectl apply would.
+func (s *staging) apply(objects ...cluster.Object) error {
 	var changes []simulation.Change
-	for _, o := range s.Apply {
-		var more []simulation.Change
-		var err error
-		switch old, key := s.sim.Cluster().Get(cluster.KeyOf(o)), cluster.KeyOf(o); {
+	for _, o := range objects {
+		key := cluster.KeyOf(o)
+		old := s.sim.Cluster().Get(key)
+		// What is submitted now is last in every line.
+		meta := metav1.ObjectMeta{CreationTimestamp: metav1.NewTime(s.sim.Scheduler().Input().Now)}
+		switch {
 		case old == nil:
 			s.words = append(s.words, "add "+key.String())
-			more, err = s.submission(o)
+			o = submitted(o, nil)
 		case fixedOnceCreated(old, o):
-			more, err = s.resubmission(old, o)
+			s.words = append(s.words, "resubmit "+key.String()+" with the change")
+			changes = append(changes, simulation.Delete(old))
+			o, old = submitted(o, old), nil
 		default:
 			s.words = append(s.words, "change "+key.String())
-			more, err = update(old, o)
+			meta.UID, meta.ResourceVersion, meta.CreationTimestamp = old.GetUID(), old.GetResourceVersion(), old.GetCreationTimestamp()
 		}
+		change, err := creation(o, meta, old)
 		if err != nil {
 			return err
 		}
-		changes = append(changes, more...)
+		changes = append(changes, change)
 	}
-	if len(changes) == 0 {
-		return nil
-	}
-	// Pods take their priority from a class, and claims their defaults.
-	isClass := func(c simulation.Change) bool {
-		return c.Key().Kind == cluster.KindPriorityClass || c.Key().Kind == cluster.KindStorageClass
-	}
-	return s.sim.Apply(simulation.Changes(append(slices.DeleteFunc(slices.Clone(changes), func(c simulation.Change) bool { return !isClass(c) }),
-		slices.DeleteFunc(changes, isClass)...)...))
+	return s.sim.Apply(simulation.Changes(changes...))
 }
 
 // fixedOnceCreated reports whether the API server, or Volcano's webhook, would
@@ -71,58 +68,31 @@ func fixedPart(job *vcbatch.Job) *vcbatch.JobSpec {
 	return spec
 }
 
-func (s *staging) resubmit(old, o cluster.Object) error {
-	changes, err := s.resubmission(old, o)
-	if err != nil {
-		return err
+// submitted clears what the cluster will decide anew for a pod that replaces old, which may be nil.
+func submitted(o, old cluster.Object) cluster.Object {
+	pod, ok := o.(*cluster.Pod)
+	if !ok {
+		return o
 	}
-	return s.sim.Apply(simulation.Changes(changes...))
-}
-
-func (s *staging) resubmission(old, o cluster.Object) ([]simulation.Change, error) {
-	s.words = append(s.words, "resubmit "+cluster.KeyOf(o).String()+" with the change")
-	if pod, ok := o.(*cluster.Pod); ok && pod.Node == old.(*cluster.Pod).Node {
-		o = &cluster.Pod{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}
+	fresh := pod.API()
+	fresh.Spec.Priority = nil // The class may be one that only the cluster has.
+	if old, ok := old.(*cluster.Pod); ok && old.Node == pod.Node {
+		fresh.Spec.NodeName = ""
 	}
-	changes, err := s.submission(o)
-	return append([]simulation.Change{simulation.Delete(old)}, changes...), err
-}
-
-// submission creates o now, so that it is last in every line.
-func (s *staging) submission(o cluster.Object) ([]simulation.Change, error) {
-	if pod, ok := o.(*cluster.Pod); ok {
-		// The class may be one that only the cluster has.
-		admitted := pod.API()
-		admitted.Spec.Priority = nil
-		o = cluster.NewPod(admitted)
-	}
-	meta := metav1.ObjectMeta{CreationTimestamp: metav1.NewTime(s.sim.Scheduler().Input().Now)}
-	return manifest(o, meta, nil)
-}
-
-// update gives old the spec, labels and annotations of o.
-func update(old, o cluster.Object) ([]simulation.Change, error) {
-	meta := metav1.ObjectMeta{UID: old.GetUID(), ResourceVersion: old.GetResourceVersion(), CreationTimestamp: old.GetCreationTimestamp()}
-	if pod, ok := old.(*cluster.Pod); ok {
-		o = &cluster.Pod{ObjectMeta: o.(*cluster.Pod).ObjectMeta, Spec: o.(*cluster.Pod).Spec, Node: pod.Node}
-	}
-	return manifest(o, meta, old)
+	return cluster.NewPod(fresh)
 }
 
 // statusIsInput holds the kinds whose status a person writes in a what-if.
 var statusIsInput = []cluster.Kind{cluster.KindNode, cluster.KindIndicant, cluster.KindDisruptionBudget}
 
-// manifest returns the change that creates o with the identity in meta, and
+// creation returns the change that creates o with the identity in meta, and
 // with the status of old, which may be nil.
-func manifest(o cluster.Object, meta metav1.ObjectMeta, old cluster.Object) ([]simulation.Change, error) {
+func creation(o cluster.Object, meta metav1.ObjectMeta, old cluster.Object) (simulation.Change, error) {
 	meta.Namespace, meta.Name, meta.OwnerReferences = o.GetNamespace(), o.GetName(), o.GetOwnerReferences()
 	meta.Labels, meta.Annotations = o.GetLabels(), o.GetAnnotations()
 	change, err := simulation.Create(o)
-	if err != nil {
-		return nil, err
-	}
 	var fields, oldFields map[string]json.RawMessage
-	errs := []error{json.Unmarshal(change.Object, &fields)}
+	errs := []error{err, json.Unmarshal(change.Object, &fields)}
 	if old != nil {
 		encoded, err := cluster.Marshal(old)
 		errs = append(errs, err, json.Unmarshal(encoded, &oldFields))
@@ -133,5 +103,5 @@ func manifest(o cluster.Object, meta metav1.ObjectMeta, old cluster.Object) ([]s
 	fields["metadata"], err = json.Marshal(meta)
 	errs = append(errs, err)
 	change.Object, err = json.Marshal(fields)
-	return []simulation.Change{change}, errors.Join(append(errs, err)...)
+	return change, errors.Join(append(errs, err)...)
 }

@@ -58,9 +58,6 @@ const (
 
 var gravity = []Effect{LosesPods, Waits, Starts, Spared, Admitted, Gone, Moves, Restarts, Differs}
 
-// Empty reports whether both sides decided the same.
-func (d *Diff) Empty() bool { return len(d.Jobs) == 0 }
-
 // Compare returns how two runs of traced sessions differ in what they decided.
 func Compare(before, after []*trace.Session) *Diff {
 	return compare(decisionsOf(before...), decisionsOf(after...))
@@ -101,7 +98,8 @@ func compare(before, after *decisions) *Diff {
 		d.Jobs = append(d.Jobs, *job)
 	}
 	slices.SortFunc(d.Jobs, func(a, b JobDiff) int {
-		return cmp.Or(slices.Index(gravity, a.Effect)-slices.Index(gravity, b.Effect), cmp.Compare(a.Job, b.Job), cmp.Compare(a.PodGroup, b.PodGroup))
+		return cmp.Or(slices.Index(gravity, a.Effect)-slices.Index(gravity, b.Effect),
+			cmp.Compare(a.Job, b.Job), cmp.Compare(a.PodGroup, b.PodGroup))
 	})
 	return d
 }

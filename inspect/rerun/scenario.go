@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -47,7 +48,7 @@ func (s *Scenario) stage(base *simulation.Simulation) (*staging, error) {
 	if st.sim, err = base.Fork(edits...); err != nil {
 		return nil, err
 	}
-	if err := st.apply(); err != nil {
+	if err := st.apply(s.Apply...); err != nil {
 		return nil, fmt.Errorf("--apply: %w", err)
 	}
 	for _, flag := range []struct {
@@ -85,7 +86,7 @@ func (s *staging) patch(value string) error {
 		return fmt.Errorf("the patch changes nothing that scheduling reads of %s; check its field names", change.Key())
 	}
 	if fixedOnceCreated(o, after) {
-		return s.resubmit(o, after)
+		return s.apply(after)
 	}
 	s.words = append(s.words, "patch "+change.Key().String())
 	return s.sim.Apply(simulation.Changes(change))
@@ -96,25 +97,17 @@ func (s *staging) delete(name string) error {
 	if err != nil {
 		return err
 	}
-	changes, words := []simulation.Change{simulation.Delete(o)}, "delete "+cluster.KeyOf(o).String()
-	var pods []*cluster.Pod
+	edit, words := simulation.Changes(simulation.Delete(o)), "delete "+cluster.KeyOf(o).String()
 	switch cluster.KindOf(o) {
 	case cluster.KindNode:
-		// The pod garbage collector removes what ran there.
-		if err := s.sim.Apply(simulation.Lose(o.GetName())); err != nil {
-			return err
-		}
-		pods = s.sim.Scheduler().NodePods(o.GetName())
+		edit = simulation.Lose(o.GetName())
 	case cluster.KindPodGroup:
 		if left := len(s.sim.Scheduler().JobPods(cluster.NameOf(o))); left > 0 {
-			words += fmt.Sprintf(", but not its %s", text.Count(left, "pod"))
+			words += ", but not its " + text.Count(left, "pod")
 		}
 	}
-	for _, pod := range pods {
-		changes = append(changes, simulation.Delete(pod))
-	}
 	s.words = append(s.words, words)
-	return s.sim.Apply(simulation.Changes(changes...))
+	return s.sim.Apply(edit)
 }
 
 // maxNodes is the most nodes that a Kubernetes cluster is built to hold.
@@ -126,11 +119,12 @@ func (s *staging) addNodes(value string) error {
 	if err != nil || n < 1 || n > maxNodes {
 		return fmt.Errorf("use NODE or NODE=COUNT, with a count from 1 to %d", maxNodes)
 	}
-	if _, err := s.find("node/" + name); err != nil {
+	model, err := s.find("node/" + name)
+	if err != nil {
 		return err
 	}
 	s.words = append(s.words, fmt.Sprintf("add %s like %s", text.Count(n, "node"), name))
-	return s.sim.Apply(simulation.Add(simulation.NodesLike(s.sim.Cluster(), s.sim.Cluster().Nodes().Get("", name), n)...))
+	return s.sim.Apply(simulation.Add(simulation.NodesLike(s.sim.Cluster(), model.(*corev1.Node), n)...))
 }
 
 func (s *staging) drain(name string) error {

@@ -206,10 +206,10 @@ func scoresOf(s *trace.Session, bound map[string]string) map[string]map[string]f
 		case *trace.Filter:
 			filter = i
 		case *trace.Choice:
-			if delete(scores, e.Pod); bound[e.Pod] == "" || detail.Unscored {
-				continue
+			delete(scores, e.Pod)
+			if bound[e.Pod] != "" && !detail.Unscored {
+				scores[e.Pod] = totalsOf(s.Table(filter))
 			}
-			scores[e.Pod] = totalsOf(s.Table(filter))
 		}
 	}
 	return scores

@@ -109,7 +109,11 @@ func (a *WhatIf) noteOperators(applied []cluster.Object) {
 // explain says why each job that differs is left waiting, and names the added
 // workloads that came to nothing.
 func (a *WhatIf) explain(last *trace.Session, changed *staging) error {
-	in, err := inspect.New(last, inspect.Options{})
+	prepared, err := changed.sim.Scheduler().Fork(last.Input)
+	if err != nil {
+		return err
+	}
+	in, err := inspect.New(last, inspect.Options{Scheduler: prepared})
 	if err != nil {
 		return err
 	}
@@ -205,7 +209,8 @@ func (a *WhatIf) compareOnce(s *Scenario, base *scheduler.Scheduler) (*Diff, err
 }
 
 func (a *WhatIf) add(span Span) {
-	if last := len(a.Sessions) - 1; last >= 0 && a.Sessions[last].Skipped == span.Skipped && reflect.DeepEqual(a.Sessions[last].Diff, span.Diff) {
+	last := len(a.Sessions) - 1
+	if last >= 0 && a.Sessions[last].Skipped == span.Skipped && reflect.DeepEqual(a.Sessions[last].Diff, span.Diff) {
 		a.Sessions[last].Last = span.Last
 		return
 	}

@@ -62,11 +62,7 @@ func (p *resourceQuota) Permitted(job *session.Job) {
 	if p.reserved[namespace] == nil {
 		p.reserved[namespace] = corev1.ResourceList{}
 	}
-	for key, amount := range *job.Group.Object.Spec.MinResources {
-		total := p.reserved[namespace][key]
-		total.Add(amount)
-		p.reserved[namespace][key] = total
-	}
+	cluster.AddTo(p.reserved[namespace], *job.Group.Object.Spec.MinResources, 1)
 	p.permitted[namespace] = append(p.permitted[namespace], job)
 }
 

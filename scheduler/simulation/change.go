@@ -4,11 +4,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
 // Change is an edit of one object.
@@ -40,7 +42,8 @@ func (c Change) Key() cluster.Key {
 }
 
 func changeOf(op Op, o cluster.Object) Change {
-	return Change{Op: op, APIVersion: cluster.APIVersionOf(o), Kind: cluster.KindOf(o).Name(), Namespace: o.GetNamespace(), Name: o.GetName()}
+	key := cluster.KeyOf(o)
+	return Change{Op: op, APIVersion: cluster.APIVersionOf(o), Kind: key.Kind.Name(), Namespace: key.Namespace, Name: key.Name}
 }
 
 // Delete returns the change that removes o.
@@ -77,8 +80,8 @@ func Apply(in cluster.Input, changes ...Change) (cluster.Input, error) {
 	return c.end(), nil
 }
 
-func (s *pass) change(changes []Change) error {
-	in := &s.input
+func (c *pass) change(changes []Change) error {
+	in := &c.input
 	in.CutOffs = nil
 	var deleted []cluster.Key
 	for _, change := range changes {
@@ -86,23 +89,24 @@ func (s *pass) change(changes []Change) error {
 			deleted = append(deleted, change.Key())
 		}
 	}
-	for _, o := range Dependents(withoutDisowned(in.Cluster, changes), deleted...) {
-		s.remove(cluster.KeyOf(o))
+	for _, o := range OwnershipIn(withoutDisowned(in.Cluster, changes)).Dependents(deleted...) {
+		c.remove(cluster.KeyOf(o))
 	}
 	// Defaults are looked up in the cluster, which must first know new classes.
 	known := in.Cluster
-	for _, change := range changes {
-		o, err := s.edited(change)
+	later := func(change Change) int { return lists.OneIf(!isClass(change.Key().Kind)) }
+	for _, change := range slices.SortedStableFunc(slices.Values(changes), func(a, b Change) int { return later(a) - later(b) }) {
+		o, err := c.edited(change)
 		switch {
 		case err != nil:
 			return fmt.Errorf("%s %s: %w", change.Op, change.Key(), err)
 		case o == nil:
-			s.remove(change.Key())
+			c.remove(change.Key())
 			continue
 		}
 		o = known.WithDefaults(o)
-		s.create(o)
-		if kind := cluster.KindOf(o); kind == cluster.KindPriorityClass || kind == cluster.KindStorageClass {
+		c.create(o)
+		if isClass(cluster.KindOf(o)) {
 			known = known.Apply(cluster.Delta{Put: []cluster.Object{o}})
 		}
 		if config, ok := o.(*corev1.ConfigMap); ok && in.Setup.ConfigFile == "" && config.Data[cluster.ConfigKey] != "" {
@@ -110,6 +114,10 @@ func (s *pass) change(changes []Change) error {
 		}
 	}
 	return nil
+}
+
+func isClass(kind cluster.Kind) bool {
+	return kind == cluster.KindPriorityClass || kind == cluster.KindStorageClass
 }
 
 // Disowning is the merge patch that frees an object from its owners.
@@ -136,17 +144,17 @@ func withoutDisowned(c *cluster.Cluster, changes []Change) *cluster.Cluster {
 var errNotFound = errors.New("no such object")
 
 // edited returns the object that change leaves, or nil.
-func (s *store) edited(change Change) (cluster.Object, error) {
+func (c *pass) edited(change Change) (cluster.Object, error) {
 	switch change.Op {
 	case OpDelete:
-		if s.base.Get(change.Key()) == nil && s.get(change.Key()) == nil {
+		if c.Base.Get(change.Key()) == nil && c.Get(change.Key()) == nil {
 			return nil, errNotFound
 		}
 		return nil, nil
 	case OpCreate:
 		return decode(change, change.Object)
 	case OpPatch:
-		o := s.get(change.Key())
+		o := c.Get(change.Key())
 		if o == nil {
 			return nil, errNotFound
 		}

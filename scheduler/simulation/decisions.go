@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 	vcbus "volcano.sh/apis/pkg/apis/bus/v1alpha1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
@@ -17,7 +18,7 @@ import (
 // finishTransitions ends the binds and deletions that the input caught under way.
 func (c *pass) finishTransitions() {
 	for _, key := range c.transitions {
-		if pod, ok := c.get(key).(*cluster.Pod); ok && pod.DeletionTimestamp != nil {
+		if pod, ok := c.Get(key).(*cluster.Pod); ok && pod.DeletionTimestamp != nil {
 			c.remove(key)
 		} else if ok {
 			c.run(pod, pod.Node)
@@ -41,7 +42,7 @@ func (c *pass) carryOut(result *scheduler.Result) {
 	for _, eviction := range result.Evictions {
 		c.evict(eviction.Pod)
 	}
-	for queue := range c.base.Queues().All() {
+	for queue := range c.Base.Queues().All() {
 		if queue.Status.State == vcscheduling.QueueStateClosing && !occupied[queue.Name] {
 			closed := *queue
 			closed.Status.State = vcscheduling.QueueStateClosed
@@ -61,9 +62,7 @@ func (c *pass) run(pod *cluster.Pod, node string) {
 
 func (c *pass) writeStatus(job *scheduler.JobOutcome) {
 	if job.Phase != job.PodGroup.Status.Phase {
-		group := *job.PodGroup
-		group.Status.Phase = job.Phase
-		c.put(&group)
+		c.put(cluster.InPhase(job.PodGroup, job.Phase))
 	}
 	for _, waiting := range job.Waiting {
 		if waiting.Nominate && waiting.Pod.Status.NominatedNodeName != waiting.Node {
@@ -86,7 +85,7 @@ func (c *pass) evict(pod *cluster.Pod) {
 		return
 	}
 	key, owned := cluster.NamedOwner(pod)
-	owner := c.get(key)
+	owner := c.Get(key)
 	if job, ok := owner.(*vcbatch.Job); ok {
 		c.applyPolicy(job, pod)
 	}
@@ -98,9 +97,9 @@ func (c *pass) evict(pod *cluster.Pod) {
 }
 
 func (c *pass) spendBudgets(pod *cluster.Pod) {
-	for budget := range c.base.DisruptionBudgets().In(pod.Namespace).All() {
-		budget = lookup[*policyv1.PodDisruptionBudget](c.store, cluster.KindDisruptionBudget, budget.Namespace, budget.Name)
-		if budget.Status.DisruptionsAllowed > 0 && len(matching([]*cluster.Pod{pod}, budget.Spec.Selector)) > 0 {
+	for budget := range c.Base.DisruptionBudgets().In(pod.Namespace).All() {
+		budget = lookup[*policyv1.PodDisruptionBudget](c, cluster.KindDisruptionBudget, budget.Namespace, budget.Name)
+		if budget.Status.DisruptionsAllowed > 0 && selectorOf(budget).Matches(labels.Set(pod.Labels)) {
 			spent := *budget
 			spent.Status.DisruptionsAllowed--
 			c.put(&spent)
@@ -118,7 +117,7 @@ func (c *pass) applyPolicy(job *vcbatch.Job, pod *cluster.Pod) {
 	if !ends {
 		return
 	}
-	for _, o := range Dependents(c.base, cluster.KeyOf(job)) {
+	for _, o := range OwnershipIn(c.Base).Dependents(cluster.KeyOf(job)) {
 		if key := cluster.KeyOf(o); key.Kind != cluster.KindClaim {
 			c.remove(key)
 		}

@@ -23,11 +23,7 @@ type Breach struct {
 func Breaches(c *cluster.Cluster, pods []*cluster.Pod) []Breach {
 	var breaches []Breach
 	for budget := range c.DisruptionBudgets().All() {
-		selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
-		if err != nil {
-			continue
-		}
-		breach := Breach{Budget: budget}
+		selector, breach := selectorOf(budget), Breach{Budget: budget}
 		for _, pod := range pods {
 			if pod.Namespace == budget.Namespace && selector.Matches(labels.Set(pod.Labels)) && needsBudget(pod, budget) {
 				breach.Pods = append(breach.Pods, pod)
@@ -38,6 +34,13 @@ func Breaches(c *cluster.Cluster, pods []*cluster.Pod) []Breach {
 		}
 	}
 	return breaches
+}
+
+func selectorOf(budget *policyv1.PodDisruptionBudget) labels.Selector {
+	if selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector); err == nil {
+		return selector
+	}
+	return labels.Nothing()
 }
 
 func needsBudget(pod *cluster.Pod, budget *policyv1.PodDisruptionBudget) bool {
@@ -57,8 +60,8 @@ func DrainBreaches(c *cluster.Cluster, node string) []Breach { return Breaches(c
 // as pods are replaced.
 func Drain(node string) Edit {
 	return func(c *pass) error {
-		pods := leaving(c.base, node)
-		for _, breach := range Breaches(c.base, pods) {
+		pods := leaving(c.Base, node)
+		for _, breach := range Breaches(c.Base, pods) {
 			if breach.Budget.Status.DisruptionsAllowed <= 0 {
 				pods = slices.DeleteFunc(pods, func(pod *cluster.Pod) bool { return slices.Contains(breach.Pods, pod) })
 			}
@@ -67,9 +70,21 @@ func Drain(node string) Edit {
 	}
 }
 
-// Lose is [Drain] for a node that fails, which no budget can prevent.
+// Lose removes a node, which no budget can prevent. The pods that a drain would
+// move count as evicted, and the pod garbage collector removes the rest.
 func Lose(node string) Edit {
-	return func(c *pass) error { return c.vacate(node, leaving(c.base, node)) }
+	return func(c *pass) error {
+		if err := c.vacate(node, leaving(c.Base, node)); err != nil {
+			return err
+		}
+		for pod := range c.Base.Pods().All() {
+			if pod.Node == node && c.Get(cluster.KeyOf(pod)) == pod && !pod.Finished() {
+				c.remove(cluster.KeyOf(pod))
+			}
+		}
+		c.remove(cluster.Key{Kind: cluster.KindNode, Name: node})
+		return nil
+	}
 }
 
 func leaving(c *cluster.Cluster, node string) (pods []*cluster.Pod) {
@@ -82,7 +97,7 @@ func leaving(c *cluster.Cluster, node string) (pods []*cluster.Pod) {
 }
 
 func (c *pass) vacate(name string, pods []*cluster.Pod) error {
-	node := c.base.Nodes().Get("", name)
+	node := c.Base.Nodes().Get("", name)
 	if node == nil {
 		return fmt.Errorf("drain %s: %w", name, errNotFound)
 	}

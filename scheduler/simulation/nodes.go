@@ -77,7 +77,7 @@ func KindsOfNode(c *cluster.Cluster) []*corev1.Node {
 // They request nothing, as the node already offers that much less.
 func (c *pass) startDaemons() {
 	copies := map[string][]string{}
-	for node := range c.base.Nodes().All() {
+	for node := range c.Base.Nodes().All() {
 		if model := node.Labels[likeLabel]; model != "" {
 			copies[model] = append(copies[model], node.Name)
 		}
@@ -85,7 +85,7 @@ func (c *pass) startDaemons() {
 	if len(copies) == 0 {
 		return
 	}
-	for pod := range c.base.Pods().All() {
+	for pod := range c.Base.Pods().All() {
 		if copies[pod.Node] == nil || !OnEveryNode(pod) || pod.Finished() {
 			continue
 		}
@@ -94,7 +94,8 @@ func (c *pass) startDaemons() {
 			ports.Ports = append(ports.Ports, container.Ports...)
 		}
 		spec := cluster.NewPod(&corev1.Pod{Spec: corev1.PodSpec{
-			Containers: []corev1.Container{ports}, HostNetwork: pod.Spec.HostNetwork, Affinity: pod.Spec.Affinity, Priority: pod.Spec.Priority,
+			Containers: []corev1.Container{ports}, HostNetwork: pod.Spec.HostNetwork,
+			Affinity: pod.Spec.Affinity, Priority: pod.Spec.Priority,
 		}}).Spec
 		for _, node := range copies[pod.Node] {
 			meta := c.newMeta(pod, cluster.KindPod, pod.Name+"-"+node)

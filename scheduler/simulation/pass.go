@@ -2,13 +2,6 @@ package simulation
 
 import (
 	"maps"
-	"regexp"
-	"slices"
-	"time"
-
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/vcdebug/vcdebug/cluster"
 )
@@ -40,7 +33,7 @@ func (m *memory) clone() *memory {
 // A pass is one batch of writes to a cluster: an edit, a session's decisions,
 // or a turn of the controllers.
 type pass struct {
-	*store
+	cluster.Draft
 	*memory
 	input cluster.Input
 	// first is set for the pass before any session, which has to judge what
@@ -49,7 +42,7 @@ type pass struct {
 }
 
 func (m *memory) pass(in cluster.Input) *pass {
-	return &pass{store: newStore(in.Cluster), memory: m, input: in}
+	return &pass{Draft: cluster.Draft{Base: in.Cluster}, memory: m, input: in}
 }
 
 func (m *memory) firstPass(in cluster.Input) cluster.Input {
@@ -69,179 +62,44 @@ func DenialsIn(in cluster.Input, namespace string) []Denial {
 
 // end returns the input that the pass leaves. Its cluster is the same one if nothing was written.
 func (c *pass) end() cluster.Input {
-	for key := range c.changed {
+	everywhere := false
+	for key := range c.Written() {
 		c.dirtyNamespaces[key.Namespace] = true
+		// Workloads of any namespace can wait for these.
+		everywhere = everywhere || key.Kind == cluster.KindQueue || key.Kind == cluster.KindPriorityClass
 	}
 	delete(c.dirtyNamespaces, "")
-	in := c.input
-	in.Cluster = c.result()
-	return in
+	c.input.Cluster = c.Fold()
+	if everywhere {
+		maps.Copy(c.dirtyNamespaces, namespacesOf(c.Base))
+	}
+	return c.input
 }
 
-// concernsAll reports whether the pass wrote what workloads of any namespace can wait for.
-func (c *pass) concernsAll() bool {
-	for key := range c.changed {
-		if key.Kind == cluster.KindQueue || key.Kind == cluster.KindPriorityClass {
-			return true
-		}
-	}
-	return false
+// lookup returns an object as written so far, or nil.
+func lookup[T cluster.Object](c *pass, kind cluster.Kind, namespace, name string) T {
+	o, _ := c.Get(cluster.Key{Kind: kind, Namespace: namespace, Name: name}).(T)
+	return o
 }
 
-// scope is a pass within one namespace.
-type scope struct {
-	*pass
-	namespace string
-	// pods holds each owner's pods, and orphans those without one.
-	pods    map[cluster.Key][]*cluster.Pod
-	orphans []*cluster.Pod
-	// failed holds the owners with a FailedCreate event, and the quota it names.
-	failed map[cluster.Key]string
-	// resumed holds the owners that this pass gave a new reason to act.
-	resumed       map[cluster.Key]bool
-	quotasChanged bool
+// put replaces an object with one that quotas count the same.
+func (c *pass) put(o cluster.Object) { c.Set(cluster.KeyOf(o), o) }
+
+// create and remove keep quotas in step, as the API server does.
+func (c *pass) create(o cluster.Object) {
+	c.remove(cluster.KeyOf(o))
+	if pod, ok := o.(*cluster.Pod); ok {
+		c.charge(pod, 1)
+	}
+	c.put(o)
 }
 
-// reconcile gives each controller a turn in each dirty namespace, and ends the pass.
-func (c *pass) reconcile() cluster.Input {
-	if c.paused {
-		return c.end()
+func (c *pass) remove(key cluster.Key) {
+	o := c.Get(key)
+	if pod, ok := o.(*cluster.Pod); ok {
+		c.charge(pod, -1)
 	}
-	for _, namespace := range slices.Sorted(maps.Keys(c.dirtyNamespaces)) {
-		c.reconcileIn(namespace)
+	if o != nil {
+		c.Set(key, nil)
 	}
-	clear(c.dirtyNamespaces)
-	return c.end()
-}
-
-func (c *pass) reconcileIn(namespace string) {
-	delete(c.denials, namespace)
-	s := c.scopeOf(namespace)
-	s.syncQuotas()
-	s.scanPods()
-	s.syncVolcanoJobs()
-	s.syncReplicaSets(s.syncDeployments())
-	for set := range c.base.StatefulSets().In(namespace).All() {
-		s.syncStatefulSet(set)
-	}
-	for job := range c.base.BatchJobs().In(namespace).All() {
-		s.syncBatchJob(job)
-	}
-}
-
-func (c *pass) scopeOf(namespace string) *scope {
-	s := &scope{
-		pass: c, namespace: namespace, pods: map[cluster.Key][]*cluster.Pod{},
-		failed: map[cluster.Key]string{}, resumed: map[cluster.Key]bool{},
-	}
-	if c.first {
-		for event := range c.base.Events().In(namespace).All() {
-			if event.Reason == "FailedCreate" {
-				about := event.InvolvedObject
-				s.failed[cluster.Key{Kind: cluster.KindFor(about.APIVersion, about.Kind), Namespace: namespace, Name: about.Name}] = quotaNamedBy(event)
-			}
-		}
-	}
-	return s
-}
-
-var quotaInMessage = regexp.MustCompile(`(?:exceeded|failed) quota: ([a-z0-9.-]+)`)
-
-// quotaNamedBy returns the name of the ResourceQuota that, by this event,
-// refused an object, or "".
-func quotaNamedBy(event *corev1.Event) string {
-	if match := quotaInMessage.FindStringSubmatch(event.Message); match != nil {
-		return match[1]
-	}
-	return ""
-}
-
-// scanPods is the one walk over the namespace's pods.
-func (s *scope) scanPods() {
-	index := hasWorkloads(s.base, s.namespace)
-	for pod := range s.base.Pods().In(s.namespace).All() {
-		if s.first && (pod.Binding || pod.DeletionTimestamp != nil && !Overdue(pod, s.input.Now)) {
-			s.transitions = append(s.transitions, cluster.KeyOf(pod))
-		}
-		if cluster.HandWritten(pod) && s.needsGroup(pod) {
-			pod = s.withAutomaticGroup(pod)
-			s.put(pod)
-		}
-		if !index {
-			continue
-		}
-		if owner, ok := cluster.NamedOwner(pod); ok {
-			s.pods[owner] = append(s.pods[owner], pod)
-		} else {
-			s.orphans = append(s.orphans, pod)
-		}
-	}
-}
-
-// Overdue reports whether pod is still there minutes after its grace period
-// ended. A simulation does not expect such a pod to go.
-func Overdue(pod *cluster.Pod, now time.Time) bool {
-	const patience = 5 * time.Minute
-	return pod.DeletionTimestamp != nil && now.Sub(pod.DeletionTimestamp.Time) > patience
-}
-
-// podsOf returns owner's pods, with the orphans that it would adopt.
-func (s *scope) podsOf(owner cluster.Object, adopts *metav1.LabelSelector) []*cluster.Pod {
-	pods := s.pods[cluster.KeyOf(owner)]
-	return append(pods[:len(pods):len(pods)], matching(s.orphans, adopts)...)
-}
-
-func matching(pods []*cluster.Pod, by *metav1.LabelSelector) []*cluster.Pod {
-	selector, err := metav1.LabelSelectorAsSelector(by)
-	if by == nil || err != nil || selector.Empty() {
-		return nil
-	}
-	var matched []*cluster.Pod
-	for _, pod := range pods {
-		if selector.Matches(labels.Set(pod.Labels)) {
-			matched = append(matched, pod)
-		}
-	}
-	return matched
-}
-
-// observed reports whether a real controller has already had its turn at
-// owner, so that whatever is missing is missing for a reason.
-func (s *scope) observed(owner cluster.Object, pods []*cluster.Pod) bool {
-	key := cluster.KeyOf(owner)
-	if !s.first || s.resumed[key] {
-		return false
-	}
-	_, failed := s.failed[key]
-	return failed || Served(owner) || len(pods) > 0 && !Simulated(pods[0])
-}
-
-// quotaRelented reports whether a quota that was, or may have been, in
-// owner's way is at hand to say that it no longer is.
-func (s *scope) quotaRelented(owner cluster.Key) bool {
-	quota, failed := s.failed[owner]
-	if !failed {
-		return s.quotasChanged
-	}
-	return quota != "" && s.base.ResourceQuotas().Get(s.namespace, quota) != nil
-}
-
-func active(pod *cluster.Pod) bool { return !pod.Finished() && pod.DeletionTimestamp == nil }
-
-func ready(pod *cluster.Pod) bool {
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodReady && condition.Status == corev1.ConditionFalse {
-			return false
-		}
-	}
-	return pod.Status.Phase == corev1.PodRunning && pod.DeletionTimestamp == nil
-}
-
-func count(pods []*cluster.Pod, test func(*cluster.Pod) bool) (n int32) {
-	for _, pod := range pods {
-		if test(pod) {
-			n++
-		}
-	}
-	return n
 }

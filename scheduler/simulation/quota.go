@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,7 +22,7 @@ const (
 // syncQuotas makes each quota's status follow its spec. Usage that the status
 // gives is trusted, since not every pod need have been read.
 func (s *scope) syncQuotas() {
-	for quota := range s.base.ResourceQuotas().In(s.namespace).All() {
+	for quota := range s.Base.ResourceQuotas().In(s.namespace).All() {
 		changed := len(quota.Spec.Hard) > 0 && !equality.Semantic.DeepEqual(quota.Spec.Hard, quota.Status.Hard)
 		if !changed && (len(quota.Status.Used) > 0 || len(quota.Status.Hard) == 0) {
 			continue
@@ -44,30 +45,27 @@ func QuotaUsage(quota *corev1.ResourceQuota, pods ...*cluster.Pod) corev1.Resour
 	usage := corev1.ResourceList{}
 	for _, pod := range pods {
 		if covers(quota, pod) {
-			addTo(usage, podUsage(pod), 1)
+			cluster.AddTo(usage, podUsage(pod), 1)
 		}
 	}
 	return usage
 }
 
 func (s *scope) usageUnder(quota *corev1.ResourceQuota) corev1.ResourceList {
-	counted := QuotaUsage(quota, slices.Collect(s.base.Pods().In(s.namespace).All())...)
+	counted := QuotaUsage(quota, slices.Collect(s.Base.Pods().In(s.namespace).All())...)
+	maps.Copy(counted, quota.Status.Used)
 	used := corev1.ResourceList{}
 	for name := range quota.Status.Hard {
-		amount, known := quota.Status.Used[name]
-		if !known {
-			amount = counted[name]
-		}
-		used[name] = amount
+		used[name] = counted[name]
 	}
 	return used
 }
 
 // quotasOf yields the quotas that count pod, as edited so far.
-func (s *store) quotasOf(pod *cluster.Pod) iter.Seq[*corev1.ResourceQuota] {
+func (c *pass) quotasOf(pod *cluster.Pod) iter.Seq[*corev1.ResourceQuota] {
 	return func(yield func(*corev1.ResourceQuota) bool) {
-		for quota := range s.base.ResourceQuotas().In(pod.Namespace).All() {
-			quota = lookup[*corev1.ResourceQuota](s, cluster.KindResourceQuota, quota.Namespace, quota.Name)
+		for quota := range c.Base.ResourceQuotas().In(pod.Namespace).All() {
+			quota = lookup[*corev1.ResourceQuota](c, cluster.KindResourceQuota, quota.Namespace, quota.Name)
 			if quota != nil && covers(quota, pod) && !yield(quota) {
 				return
 			}
@@ -76,17 +74,19 @@ func (s *store) quotasOf(pod *cluster.Pod) iter.Seq[*corev1.ResourceQuota] {
 }
 
 // charge adds pod to the usage of its quotas or, with a sign of -1, takes it off.
-func (s *store) charge(pod *cluster.Pod, sign int64) {
-	for quota := range s.quotasOf(pod) {
-		usage, charged := podUsage(pod), *quota
+func (c *pass) charge(pod *cluster.Pod, sign int32) {
+	for quota := range c.quotasOf(pod) {
+		change, charged := corev1.ResourceList{}, *quota
+		cluster.AddTo(change, podUsage(pod), sign)
 		charged.Status.Used = quota.Status.Used.DeepCopy()
 		for name, used := range charged.Status.Used {
-			if used.Add(times(usage[name], sign)); used.Sign() < 0 {
+			used.Add(change[name])
+			if used.Sign() < 0 {
 				used = resource.Quantity{}
 			}
 			charged.Status.Used[name] = used
 		}
-		s.put(&charged)
+		c.put(&charged)
 	}
 }
 
@@ -99,7 +99,8 @@ func shortfall(quota *corev1.ResourceQuota, pods ...*cluster.Pod) corev1.Resourc
 			continue
 		}
 		total.Add(quota.Status.Used[name])
-		if total.Sub(hard); total.Sign() > 0 {
+		total.Sub(hard)
+		if total.Sign() > 0 {
 			short[name] = total
 		}
 	}
@@ -182,22 +183,4 @@ func inScope(scope corev1.ScopedResourceSelectorRequirement, spec *cluster.PodSp
 		return slices.Contains(scope.Values, spec.PriorityClassName) == (scope.Operator == corev1.ScopeSelectorOpIn)
 	}
 	return false
-}
-
-// addTo adds n times list to sum.
-func addTo(sum, list corev1.ResourceList, n int32) {
-	if n <= 0 {
-		return
-	}
-	for name, amount := range list {
-		total := times(amount, int64(n))
-		total.Add(sum[name])
-		sum[name] = total
-	}
-}
-
-func times(amount resource.Quantity, n int64) resource.Quantity {
-	product := amount.DeepCopy()
-	product.Mul(n)
-	return product
 }

@@ -61,3 +61,21 @@ func TestWithoutControllersNoPodIsCreated(t *testing.T) {
 	want(t, "binds", settle(t, sim), "")
 	want(t, "the phase", sim.Cluster().PodGroups().At(0).Status.Phase, "Inqueue")
 }
+
+func TestAnEditElsewhereDoesNotHurryTheControllers(t *testing.T) {
+	sim := start(t, node("a", 8), apps("Deployment", 4, 1))
+	settle(t, sim)
+	apply(t, sim, patch("apps/v1", "Deployment", "web", `{"spec":{"template":{"metadata":{"labels":{"v":"2"}}}}}`))
+	for !sim.Settled() {
+		want(t, "the same objects", must(sim.Fork(simulation.Seed(1))).Cluster() == sim.Cluster(), true)
+		sim.Step(scheduler.Options{Untraced: true})
+	}
+}
+
+func TestALostNodeTakesItsOwnPodsWithIt(t *testing.T) {
+	sim := start(t, node("a", 8), agent, vcjob("j", task("w", 1, 2)))
+	settle(t, sim)
+	sim = must(sim.Fork(simulation.Lose("a")))
+	want(t, "nodes", sim.Cluster().Nodes().Len(), 0)
+	want(t, "pods", census(sim), "Pending 2:1")
+}

@@ -84,23 +84,22 @@ func (s *Simulation) Fork(edits ...Edit) (*Simulation, error) {
 // then react in the namespaces that were touched. After an error the simulation
 // must not be used.
 func (s *Simulation) Apply(edits ...Edit) error {
-	if len(edits) == 0 {
-		return nil
-	}
 	in := s.Scheduler().Input()
+	// What was due before the edits stays so, or a fork would run ahead of its origin.
+	due := maps.Clone(s.memory.dirtyNamespaces)
+	clear(s.memory.dirtyNamespaces)
 	for _, edit := range edits {
 		c := s.memory.pass(in)
 		if err := edit(c); err != nil {
 			return err
 		}
 		in = c.end()
-		if c.concernsAll() {
-			c.dirtyNamespaces = namespacesOf(in.Cluster)
-		}
 	}
 	c := s.memory.pass(in)
 	c.startDaemons()
-	return s.moveTo(c.reconcile())
+	in = c.reconcile()
+	maps.Copy(s.memory.dirtyNamespaces, due)
+	return s.moveTo(in)
 }
 
 // Options says how a simulation runs.

@@ -21,13 +21,13 @@ func claimVolume(name, claim string) corev1.Volume {
 // its class does so without waiting for a pod.
 func (c *pass) createClaim(meta metav1.ObjectMeta, spec corev1.PersistentVolumeClaimSpec) {
 	claim := &corev1.PersistentVolumeClaim{ObjectMeta: meta, Spec: spec}
-	if c.get(cluster.KeyOf(claim)) != nil {
+	if c.Get(cluster.KeyOf(claim)) != nil {
 		return
 	}
 	claim.Status.Phase = corev1.ClaimPending
-	class := c.base.StorageClasses().Get("", ptr.Deref(spec.StorageClassName, ""))
+	class := c.Base.StorageClasses().Get("", ptr.Deref(spec.StorageClassName, ""))
 	if spec.StorageClassName == nil {
-		class = defaultStorageClass(c.base)
+		class = defaultStorageClass(c.Base)
 	}
 	if class != nil {
 		claim.Spec.StorageClassName = &class.Name
@@ -39,7 +39,7 @@ func (c *pass) createClaim(meta metav1.ObjectMeta, spec corev1.PersistentVolumeC
 	}
 	volume := &corev1.PersistentVolume{ObjectMeta: c.newMeta(claim, cluster.KindVolume, "pvc-"+string(claim.UID))}
 	volume.Namespace = ""
-	volume.Spec = corev1.PersistentVolumeSpec{Capacity: spec.Resources.Requests, AccessModes: spec.AccessModes, StorageClassName: class.Name}
+	volume.Spec.Capacity, volume.Spec.AccessModes, volume.Spec.StorageClassName = spec.Resources.Requests, spec.AccessModes, class.Name
 	volume.Spec.CSI = &corev1.CSIPersistentVolumeSource{Driver: class.Provisioner, VolumeHandle: volume.Name}
 	c.bindClaim(claim, volume)
 }
@@ -58,11 +58,11 @@ func defaultStorageClass(c *cluster.Cluster) *storagev1.StorageClass {
 
 // settleClaim carries out what a session chose for a claim of a pod that it bound.
 func (c *pass) settleClaim(bind scheduler.Bind, chosen reservation.Volume) {
-	claim := lookup[*corev1.PersistentVolumeClaim](c.store, cluster.KindClaim, bind.Pod.Namespace, chosen.Claim)
+	claim := lookup[*corev1.PersistentVolumeClaim](c, cluster.KindClaim, bind.Pod.Namespace, chosen.Claim)
 	if claim == nil {
 		return
 	}
-	if volume := lookup[*corev1.PersistentVolume](c.store, cluster.KindVolume, "", chosen.Volume); volume != nil {
+	if volume := lookup[*corev1.PersistentVolume](c, cluster.KindVolume, "", chosen.Volume); volume != nil {
 		c.bindClaim(claim, volume)
 		return
 	}

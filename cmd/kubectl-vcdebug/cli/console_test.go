@@ -21,7 +21,7 @@ var (
 // TestConsoleBlocks runs the commands in the pages' console blocks, in a folder
 // that has the demo's files, and compares what they print.
 func TestConsoleBlocks(t *testing.T) {
-	for _, page := range []string{"README.md", "docs/tutorial.md", "docs/fixes.md"} {
+	for _, page := range []string{"README.md", "docs/tutorial.md", "docs/fixes.md", "docs/what-if.md"} {
 		t.Run(page, func(t *testing.T) {
 			path, dir := filepath.Join("../../..", page), t.TempDir()
 			written, err := os.ReadFile(path)

@@ -82,7 +82,8 @@ func (o *simulateOptions) simulate(cmd *cobra.Command) error {
 		report.Source(w, term, src.line(), src.Origin().Warnings.Texts)
 		report.Simulation(w, term, run, report.Options{Verbose: o.verbose})
 		if o.traceOut != "" {
-			fmt.Fprintf(w, "\nTo step through it:\n  %s\n", term.Accent(text.Command("kubectl", "vcdebug", "replay", "--trace", o.traceOut)))
+			replay := text.Command("kubectl", "vcdebug", "replay", "--trace", o.traceOut)
+			fmt.Fprintf(w, "\nTo step through it:\n  %s\n", term.Accent(replay))
 		}
 		return nil
 	})

@@ -152,7 +152,7 @@ func (s standIn) makeClaims(job *vcbatch.Job) bool {
 
 func (s standIn) reportJob(job *vcbatch.Job) {
 	reported, pods := *job, map[corev1.PodPhase]int32{}
-	for _, o := range simulation.Dependents(s.Cluster, cluster.KeyOf(job)) {
+	for _, o := range simulation.OwnershipIn(s.Cluster).Dependents(cluster.KeyOf(job)) {
 		if pod, ok := o.(*cluster.Pod); ok {
 			pods[pod.Status.Phase]++
 		}

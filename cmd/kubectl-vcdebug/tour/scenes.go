@@ -47,7 +47,8 @@ var scenes = []*Scene{
 	}},
 	{name: "overused-queue", title: "kube-batch starves a gang on an empty cluster", stops: []stop{
 		{
-			say:     "Two workers that request a CPU and a GPU, and two parameter servers that request nothing. Under early kube-batch they never run.",
+			say: "Two workers that request a CPU and a GPU, and two parameter servers that request nothing. " +
+				"Under early kube-batch they never run.",
 			command: []string{"explain", "job", "mnist"}, files: []string{"overused-queue.yaml"}, behavior: cluster.KubeBatch,
 		},
 		{
@@ -57,7 +58,8 @@ var scenes = []*Scene{
 	}},
 	{name: "busy-node", title: "a busy node looks empty, until scoring reads its load", stepped: 2, stops: []stop{
 		{
-			say:     "On the node busy, a pod that requests 100m burns a whole core. Going by requests, four replicas spread over both nodes.",
+			say: "On the node busy, a pod that requests 100m burns a whole core. " +
+				"Going by requests, four replicas spread over both nodes.",
 			command: []string{"simulate"}, files: []string{"busy-node.yaml"},
 		},
 		{

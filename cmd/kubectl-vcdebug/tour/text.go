@@ -27,7 +27,8 @@ func (s *Scene) Write(ctx context.Context, w io.Writer, term text.Terminal) erro
 		}
 		fmt.Fprintln(w)
 	}
-	fmt.Fprintf(w, "%s\n  %s\n\n", term.Bold("To run these commands yourself, first save the files:"), term.Accent("kubectl vcdebug demo --save "+folder))
+	fmt.Fprintf(w, "%s\n  %s\n\n", term.Bold("To run these commands yourself, first save the files:"),
+		term.Accent("kubectl vcdebug demo --save "+folder))
 	others := text.Table{Indent: "  "}
 	for _, scene := range scenes {
 		if scene != s {

@@ -53,7 +53,7 @@ func TakesJobs(c *cluster.Cluster, queue string) error {
 	if err := checkOpen(c, queue); err != nil {
 		return err
 	}
-	if queue == rootQueue || len(childrenOf(c, queue)) > 0 {
+	if queue == cluster.RootQueue || len(c.ChildQueues(queue)) > 0 {
 		return fmt.Errorf("queue %s is a parent, and only a leaf takes jobs", queue)
 	}
 	return nil

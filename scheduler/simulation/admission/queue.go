@@ -8,12 +8,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/resource"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 )
-
-const rootQueue = "root"
 
 // checkQueue follows Volcano's pkg/webhooks/admission/queues/validate. before
 // is empty for a new queue.
@@ -33,9 +32,9 @@ func checkQueue(c *cluster.Cluster, before, after *vcscheduling.Queue) error {
 	}
 	resized := !equality.Semantic.DeepEqual(amounts(before), amounts(after))
 	switch {
-	case after.Name == rootQueue && before.Name != "" && resized:
+	case after.Name == cluster.RootQueue && before.Name != "" && resized:
 		return errors.New("the amounts of the queue root cannot be edited")
-	case after.Name == rootQueue, !resized && before.Spec.Parent == after.Spec.Parent:
+	case after.Name == cluster.RootQueue, !resized && before.Spec.Parent == after.Spec.Parent:
 		return nil
 	}
 	return checkTree(c.Apply(cluster.Delta{Put: []cluster.Object{after}}), after)
@@ -43,7 +42,7 @@ func checkQueue(c *cluster.Cluster, before, after *vcscheduling.Queue) error {
 
 // checkTree holds a queue to its parent, and its children to it. Root binds nobody.
 func checkTree(c *cluster.Cluster, queue *vcscheduling.Queue) error {
-	if name := queue.Spec.Parent; name != "" && name != rootQueue {
+	if name := queue.Spec.Parent; name != "" && name != cluster.RootQueue {
 		parent := c.Queues().Get("", name)
 		if parent == nil {
 			return fmt.Errorf("the parent of queue %s, %s, does not exist", queue.Name, name)
@@ -53,13 +52,15 @@ func checkTree(c *cluster.Cluster, queue *vcscheduling.Queue) error {
 		}
 	}
 	for other := range c.Queues().All() {
-		above := ancestorsOf(c, other)
+		above := slices.DeleteFunc(c.QueueChain(other.Name)[1:], func(q *vcscheduling.Queue) bool { return q.Name == cluster.RootQueue })
 		if other != queue && !slices.Contains(above, queue) {
 			continue
 		}
 		for _, ancestor := range above {
-			capability := positive(ancestor.Spec.Capability)
-			if name, over := exceeds(limitedBy(capability, other.Spec.Capability), capability); over && (other == queue || ancestor == queue) {
+			capability := maps.Clone(ancestor.Spec.Capability)
+			maps.DeleteFunc(capability, func(_ corev1.ResourceName, amount resource.Quantity) bool { return amount.Sign() <= 0 })
+			name, over := exceeds(limitedBy(capability, other.Spec.Capability), capability)
+			if over && (other == queue || ancestor == queue) {
 				return fmt.Errorf("queue %s has a higher capability of %s than %s above it", other.Name, name, ancestor.Name)
 			}
 		}
@@ -70,9 +71,9 @@ func checkTree(c *cluster.Cluster, queue *vcscheduling.Queue) error {
 // checkShares requires a parent to cover what its children are guaranteed and deserve.
 func checkShares(c *cluster.Cluster, parent *vcscheduling.Queue) error {
 	guaranteed, deserved := corev1.ResourceList{}, corev1.ResourceList{}
-	for _, child := range childrenOf(c, parent.Name) {
-		add(guaranteed, child.Spec.Guarantee.Resource)
-		add(deserved, child.Spec.Deserved)
+	for _, child := range c.ChildQueues(parent.Name) {
+		cluster.AddTo(guaranteed, child.Spec.Guarantee.Resource, 1)
+		cluster.AddTo(deserved, child.Spec.Deserved, 1)
 	}
 	if name, over := exceeds(guaranteed, parent.Spec.Guarantee.Resource); over {
 		return fmt.Errorf("the children of queue %s are guaranteed more %s than it is", parent.Name, name)
@@ -81,20 +82,6 @@ func checkShares(c *cluster.Cluster, parent *vcscheduling.Queue) error {
 		return fmt.Errorf("the children of queue %s deserve more %s than it does", parent.Name, name)
 	}
 	return nil
-}
-
-func childrenOf(c *cluster.Cluster, name string) []*vcscheduling.Queue {
-	return slices.DeleteFunc(slices.Collect(c.Queues().All()), func(q *vcscheduling.Queue) bool { return q.Spec.Parent != name })
-}
-
-// ancestorsOf stops below root, and where parents form a cycle.
-func ancestorsOf(c *cluster.Cluster, queue *vcscheduling.Queue) (above []*vcscheduling.Queue) {
-	for {
-		if queue = c.Queues().Get("", queue.Spec.Parent); queue == nil || queue.Name == rootQueue || slices.Contains(above, queue) {
-			return above
-		}
-		above = append(above, queue)
-	}
 }
 
 // exceeds returns the first resource of which list has more than bound. What
@@ -115,22 +102,4 @@ func limitedBy(limits, list corev1.ResourceList) corev1.ResourceList {
 		limited[name] = list[name]
 	}
 	return limited
-}
-
-func positive(list corev1.ResourceList) corev1.ResourceList {
-	kept := corev1.ResourceList{}
-	for name, amount := range list {
-		if amount.Sign() > 0 {
-			kept[name] = amount
-		}
-	}
-	return kept
-}
-
-func add(sum, list corev1.ResourceList) {
-	for name, amount := range list {
-		total := sum[name]
-		total.Add(amount)
-		sum[name] = total
-	}
 }

@@ -63,12 +63,12 @@ func (c *pass) automaticGroup(pod *cluster.Pod, name string) *vcscheduling.PodGr
 	group.Spec.MinMember = 1
 	if key, ok := cluster.NamedOwner(pod); ok {
 		group.OwnerReferences = pod.OwnerReferences
-		if owner := c.get(key); owner != nil && key.Kind != cluster.KindPod {
+		if owner := c.Get(key); owner != nil && key.Kind != cluster.KindPod {
 			inherit(group, owner.GetAnnotations())
 		}
 	}
 	minimum := corev1.ResourceList{}
-	addTo(minimum, usageOf(&pod.Spec.PodSpec), group.Spec.MinMember)
+	cluster.AddTo(minimum, usageOf(&pod.Spec.PodSpec), group.Spec.MinMember)
 	group.Spec.MinResources = &minimum
 	group.Spec.Queue = c.input.Setup.QueueOr(pod.Annotations[vcscheduling.QueueNameAnnotationKey])
 	group.Spec.PriorityClassName = pod.Spec.PriorityClassName
@@ -87,30 +87,26 @@ func inherit(group *vcscheduling.PodGroup, annotations map[string]string) {
 	}
 }
 
-// forgetAutomaticGroups takes pods out of the automatic groups that s removed.
-func forgetAutomaticGroups(s *store) {
-	for pod := range s.base.Pods().All() {
+// forgetAutomaticGroups takes pods out of the automatic groups that c removed.
+func forgetAutomaticGroups(c *pass) {
+	for pod := range c.Base.Pods().All() {
 		if !cluster.HandWritten(pod) || !strings.HasPrefix(pod.Group(), vcbatch.PodgroupNamePrefix) {
 			continue
 		}
-		if group := s.base.PodGroups().Get(pod.Namespace, pod.Group()); group != nil && Simulated(group) {
+		if group := c.Base.PodGroups().Get(pod.Namespace, pod.Group()); group != nil && Simulated(group) {
 			written := *pod
 			written.Annotations = maps.Clone(pod.Annotations)
 			delete(written.Annotations, cluster.GroupAnnotation)
-			s.put(&written)
+			c.put(&written)
 		}
 	}
 }
 
 // dropAutomaticGroup removes the PodGroup of an owner that was scaled to nothing.
 func (c *pass) dropAutomaticGroup(owner cluster.Object) {
-	c.remove(cluster.Key{Kind: cluster.KindPodGroup, Namespace: owner.GetNamespace(), Name: vcbatch.PodgroupNamePrefix + string(owner.GetUID())})
+	c.remove(cluster.KindPodGroup.Named(owner.GetNamespace() + "/" + vcbatch.PodgroupNamePrefix + string(owner.GetUID())))
 }
 
-func (s *store) podGroup(namespace, name string) *vcscheduling.PodGroup {
-	return lookup[*vcscheduling.PodGroup](s, cluster.KindPodGroup, namespace, name)
-}
-
-func admitted(group *vcscheduling.PodGroup) bool {
-	return group.Status.Phase != "" && group.Status.Phase != vcscheduling.PodGroupPending
+func (c *pass) podGroup(namespace, name string) *vcscheduling.PodGroup {
+	return lookup[*vcscheduling.PodGroup](c, cluster.KindPodGroup, namespace, name)
 }

@@ -24,14 +24,14 @@ const revisionAnnotation = "deployment.kubernetes.io/revision"
 func (s *scope) syncDeployments() []*appsv1.ReplicaSet {
 	var all []*appsv1.ReplicaSet
 	owned := map[string][]*appsv1.ReplicaSet{}
-	for set := range s.base.ReplicaSets().In(s.namespace).All() {
-		if owner, ok := cluster.NamedOwner(set); ok && owner.Kind == cluster.KindDeployment && s.base.Get(owner) != nil {
+	for set := range s.Base.ReplicaSets().In(s.namespace).All() {
+		if owner, ok := cluster.NamedOwner(set); ok && owner.Kind == cluster.KindDeployment && s.Base.Get(owner) != nil {
 			owned[owner.Name] = append(owned[owner.Name], set)
 		} else {
 			all = append(all, set)
 		}
 	}
-	for deployment := range s.base.Deployments().In(s.namespace).All() {
+	for deployment := range s.Base.Deployments().In(s.namespace).All() {
 		all = append(all, s.syncDeployment(deployment, owned[deployment.Name])...)
 	}
 	return all
@@ -109,7 +109,8 @@ func (s *scope) rollOut(d *appsv1.Deployment, sets []*appsv1.ReplicaSet) []int32
 func rollingUpdateLimits(d *appsv1.Deployment) (surge, unavailable int32) {
 	update := ptr.Deref(d.Spec.Strategy.RollingUpdate, appsv1.RollingUpdateDeployment{})
 	pods := func(value *intstr.IntOrString, roundUp bool) int32 {
-		n, err := intstr.GetScaledValueFromIntOrPercent(intstr.ValueOrDefault(value, intstr.FromString("25%")), int(ptr.Deref(d.Spec.Replicas, 1)), roundUp)
+		value = intstr.ValueOrDefault(value, intstr.FromString("25%"))
+		n, err := intstr.GetScaledValueFromIntOrPercent(value, int(ptr.Deref(d.Spec.Replicas, 1)), roundUp)
 		if err != nil {
 			return 0
 		}

@@ -52,13 +52,14 @@ func (s *scope) createPods(owner cluster.Object, existing []*cluster.Pod, missin
 		if admitted {
 			why = Denial{Reason: "its controller has not created them, and the objects do not show why", Unexplained: true}
 		}
-		if refused = append(refused, pod); len(refused) == 1 {
+		if len(refused) == 0 {
 			denial = why
 		}
+		refused = append(refused, pod)
 	}
 	if len(refused) > 0 {
 		denial.Owner, denial.Pods = key, len(refused)
-		if quota, ok := s.get(denial.Quota).(*corev1.ResourceQuota); ok {
+		if quota, ok := s.Get(denial.Quota).(*corev1.ResourceQuota); ok {
 			denial.Short = shortfall(quota, refused...)
 		}
 		s.denials[s.namespace] = append(s.denials[s.namespace], denial)
@@ -67,15 +68,15 @@ func (s *scope) createPods(owner cluster.Object, existing []*cluster.Pod, missin
 
 // Admit returns why the API server would refuse to create pod in c, if it would.
 func Admit(c *cluster.Cluster, pod *cluster.Pod) (why Denial, admitted bool) {
-	return newStore(c).admit(pod)
+	return newMemory().pass(cluster.Input{Cluster: c}).admit(pod)
 }
 
-func (s *store) admit(pod *cluster.Pod) (why Denial, admitted bool) {
-	class, classes := pod.Spec.PriorityClassName, s.base.PriorityClasses()
+func (c *pass) admit(pod *cluster.Pod) (why Denial, admitted bool) {
+	class, classes := pod.Spec.PriorityClassName, c.Base.PriorityClasses()
 	if class != "" && !strings.HasPrefix(class, "system-") && classes.Len() > 0 && classes.Get("", class) == nil {
 		return Denial{Reason: fmt.Sprintf("PriorityClass %s does not exist", class), MissingClass: class}, false
 	}
-	for quota := range s.quotasOf(pod) {
+	for quota := range c.quotasOf(pod) {
 		if names := unstated(quota, pod); len(names) > 0 {
 			reason := fmt.Sprintf("ResourceQuota %s requires every container to state %s", quota.Name, names[0])
 			return Denial{Reason: reason, Quota: cluster.KeyOf(quota), Unstated: names}, false
@@ -112,7 +113,7 @@ func (c *pass) podFactory(owner cluster.Object, template *corev1.PodTemplateSpec
 	pod := &corev1.Pod{Spec: *template.Spec.DeepCopy()}
 	pod.Namespace, pod.Name = owner.GetNamespace(), owner.GetName()
 	pod.Labels, pod.Annotations = template.Labels, template.Annotations
-	return podFactory{c, owner, c.base.WithDefaults(pod).(*cluster.Pod)}
+	return podFactory{c, owner, c.Base.WithDefaults(pod).(*cluster.Pod)}
 }
 
 func (m podFactory) stamp(name string) *cluster.Pod {
@@ -134,15 +135,16 @@ func (c *pass) numbered(owner cluster.Object, template *corev1.PodTemplateSpec, 
 			if c.hasPod(owner.GetNamespace(), name) {
 				continue
 			}
-			if left--; !yield(m.stamp(name)) {
+			left--
+			if !yield(m.stamp(name)) {
 				return
 			}
 		}
 	}
 }
 
-func (s *store) hasPod(namespace, name string) bool {
-	return s.get(cluster.Key{Kind: cluster.KindPod, Namespace: namespace, Name: name}) != nil
+func (c *pass) hasPod(namespace, name string) bool {
+	return c.Get(cluster.Key{Kind: cluster.KindPod, Namespace: namespace, Name: name}) != nil
 }
 
 // with returns a copy of m that also holds the given keys and values.

@@ -16,12 +16,12 @@ import (
 )
 
 func (s *scope) syncVolcanoJobs() {
-	jobs := s.base.VolcanoJobs().In(s.namespace)
+	jobs := s.Base.VolcanoJobs().In(s.namespace)
 	if jobs.Len() == 0 {
 		return
 	}
 	owned := map[string]*vcscheduling.PodGroup{}
-	for group := range s.base.PodGroups().In(s.namespace).All() {
+	for group := range s.Base.PodGroups().In(s.namespace).All() {
 		if owner, ok := cluster.NamedOwner(group); ok && owner.Kind == cluster.KindVolcanoJob {
 			owned[owner.Name] = group
 		}
@@ -39,8 +39,8 @@ func (s *scope) syncVolcanoJobs() {
 }
 
 func underWay(job *vcbatch.Job) bool {
-	phase := job.Status.State.Phase
-	return job.DeletionTimestamp == nil && (phase == "" || phase == vcbatch.Pending || phase == vcbatch.Running || phase == vcbatch.Restarting)
+	phases := []vcbatch.JobPhase{"", vcbatch.Pending, vcbatch.Running, vcbatch.Restarting}
+	return job.DeletionTimestamp == nil && slices.Contains(phases, job.Status.State.Phase)
 }
 
 func (s *scope) syncVolcanoJob(job *vcbatch.Job, group *vcscheduling.PodGroup) {
@@ -50,7 +50,7 @@ func (s *scope) syncVolcanoJob(job *vcbatch.Job, group *vcscheduling.PodGroup) {
 		return
 	}
 	s.followJob(job, group)
-	if !admitted(group) {
+	if cluster.Unadmitted(group) {
 		return
 	}
 	s.dropSurplusTaskPods(job, pods)
@@ -61,7 +61,7 @@ func (s *scope) syncVolcanoJob(job *vcbatch.Job, group *vcscheduling.PodGroup) {
 
 func (s *scope) createJobGroup(job *vcbatch.Job, pods []*cluster.Pod) {
 	key := cluster.KeyOf(job)
-	queue := s.base.Queues().Get("", s.input.Setup.QueueOr(job.Spec.Queue))
+	queue := s.Base.Queues().Get("", s.input.Setup.QueueOr(job.Spec.Queue))
 	if queue == nil || s.stalled[key] || s.lacksClaim(job) {
 		return
 	}
@@ -142,13 +142,13 @@ func (s *scope) minResources(job *vcbatch.Job) corev1.ResourceList {
 	for i := range tasks {
 		more := max(min(left, tasks[i].Replicas-taken[i]), 0)
 		left -= more
-		addTo(sum, usageOf(&tasks[i].Template.Spec), taken[i]+more)
+		cluster.AddTo(sum, usageOf(&tasks[i].Template.Spec), taken[i]+more)
 	}
 	return sum
 }
 
 func (s *scope) priorityOf(task *vcbatch.TaskSpec) int32 {
-	if class := s.base.PriorityClasses().Get("", task.Template.Spec.PriorityClassName); class != nil {
+	if class := s.Base.PriorityClasses().Get("", task.Template.Spec.PriorityClassName); class != nil {
 		return class.Value
 	}
 	return 0
@@ -238,8 +238,8 @@ func (s *scope) missingTaskPods(job *vcbatch.Job, group string) iter.Seq[*cluste
 }
 
 func (s *scope) taskTemplate(job *vcbatch.Job, task int, group string) *corev1.PodTemplateSpec {
-	template := job.Spec.Tasks[task].Template
-	shared := []string{vcbatch.TaskSpecKey, TaskName(job, task), vcbatch.JobNameKey, job.Name, vcbatch.QueueNameKey, s.input.Setup.QueueOr(job.Spec.Queue)}
+	template, queue := job.Spec.Tasks[task].Template, s.input.Setup.QueueOr(job.Spec.Queue)
+	shared := []string{vcbatch.TaskSpecKey, TaskName(job, task), vcbatch.JobNameKey, job.Name, vcbatch.QueueNameKey, queue}
 	template.Labels = with(with(template.Labels, shared...), vcbatch.JobNamespaceKey, job.Namespace)
 	template.Annotations = with(with(template.Annotations, shared...), cluster.GroupAnnotation, group)
 	for _, key := range []string{vcscheduling.PodPreemptable, vcscheduling.CooldownTime} {
@@ -275,7 +275,7 @@ func (s *scope) dependenciesMet(job *vcbatch.Job, task *vcbatch.TaskSpec) bool {
 func (s *scope) taskIsUp(job *vcbatch.Job, task int) bool {
 	var up int32
 	for index := range min(job.Spec.Tasks[task].Replicas, maxReplicas) {
-		pod := lookup[*cluster.Pod](s.store, cluster.KindPod, job.Namespace, taskPodName(job, task, index))
+		pod := lookup[*cluster.Pod](s.pass, cluster.KindPod, job.Namespace, taskPodName(job, task, index))
 		if pod != nil && (ready(pod) || pod.Status.Phase == corev1.PodSucceeded) {
 			up++
 		}
@@ -299,6 +299,6 @@ func (s *scope) createJobClaims(job *vcbatch.Job) {
 
 func (s *scope) lacksClaim(job *vcbatch.Job) bool {
 	return slices.ContainsFunc(job.Spec.Volumes, func(volume vcbatch.VolumeSpec) bool {
-		return volume.VolumeClaim == nil && s.base.Claims().Get(job.Namespace, volume.VolumeClaimName) == nil
+		return volume.VolumeClaim == nil && s.Base.Claims().Get(job.Namespace, volume.VolumeClaimName) == nil
 	})
 }

@@ -32,11 +32,10 @@ func Served(o cluster.Object) bool {
 	return !cluster.HandWritten(o) && !Simulated(o) && o.GetResourceVersion() != countedVersion
 }
 
-// AsRead undoes the controllers' first pass: it returns c without the
-// objects that it made. If sessions have acted on those, there is no
-// going back, and it returns c.
+// AsRead undoes [Reconcile]: it returns c without the objects that the controllers
+// made. If sessions have acted on those, there is no going back, and it returns c.
 func AsRead(c *cluster.Cluster) *cluster.Cluster {
-	s := newStore(c)
+	s := newMemory().pass(cluster.Input{Cluster: c})
 	for o := range c.All() {
 		if !Simulated(o) {
 			continue
@@ -46,9 +45,7 @@ func AsRead(c *cluster.Cluster) *cluster.Cluster {
 		}
 		s.remove(cluster.KeyOf(o))
 	}
-	if !s.untouched() {
-		forgetAutomaticGroups(s)
-	}
+	forgetAutomaticGroups(s)
 	for quota := range c.ResourceQuotas().All() {
 		if quota.ResourceVersion == countedVersion {
 			quota = quota.DeepCopy()
@@ -56,7 +53,7 @@ func AsRead(c *cluster.Cluster) *cluster.Cluster {
 			s.put(quota)
 		}
 	}
-	return s.result()
+	return s.Fold()
 }
 
 func actedOn(o cluster.Object) bool {
@@ -64,66 +61,9 @@ func actedOn(o cluster.Object) bool {
 	case *cluster.Pod:
 		return o.Status.StartTime != nil
 	case *vcscheduling.PodGroup:
-		return admitted(o)
+		return !cluster.Unadmitted(o)
 	}
 	return false
-}
-
-// Ownership says who owns what in one cluster. It reads a namespace once, when
-// first asked about it, and is not safe for concurrent use.
-type Ownership struct {
-	cluster *cluster.Cluster
-	owned   map[cluster.Key][]cluster.Object
-	indexed map[string]bool
-}
-
-// OwnershipIn returns the ownership of c.
-func OwnershipIn(c *cluster.Cluster) *Ownership {
-	return &Ownership{cluster: c, owned: map[cluster.Key][]cluster.Object{}, indexed: map[string]bool{"": true}}
-}
-
-// Owned returns what an object owns directly. The result must not be changed.
-func (o *Ownership) Owned(owner cluster.Key) []cluster.Object {
-	if !o.indexed[owner.Namespace] {
-		o.indexed[owner.Namespace] = true
-		for _, kind := range o.cluster.Kinds() {
-			for object := range o.cluster.Of(kind).In(owner.Namespace).All() {
-				if key, ok := cluster.NamedOwner(object); ok && key.Namespace != "" {
-					o.owned[key] = append(o.owned[key], object)
-				}
-			}
-		}
-	}
-	return o.owned[owner]
-}
-
-// Dependents returns what the garbage collector removes with the given
-// objects: all that they own, directly or not, each object before its owner.
-func (o *Ownership) Dependents(owners ...cluster.Key) []cluster.Object {
-	seen := map[cluster.Key]bool{}
-	for _, owner := range owners {
-		seen[owner] = true
-	}
-	var dependents []cluster.Object
-	var visit func(owner cluster.Key)
-	visit = func(owner cluster.Key) {
-		for _, object := range o.Owned(owner) {
-			if key := cluster.KeyOf(object); !seen[key] {
-				seen[key] = true
-				visit(key)
-				dependents = append(dependents, object)
-			}
-		}
-	}
-	for _, owner := range owners {
-		visit(owner)
-	}
-	return dependents
-}
-
-// Dependents is [Ownership.Dependents] for a single question.
-func Dependents(c *cluster.Cluster, owners ...cluster.Key) []cluster.Object {
-	return OwnershipIn(c).Dependents(owners...)
 }
 
 // ownedMeta returns the metadata of an object that owner's controller makes.

@@ -17,7 +17,9 @@ import (
 func (s *scope) syncReplicaSets(sets []*appsv1.ReplicaSet) {
 	// Pods go before others come, since they may share a quota.
 	for _, set := range sets {
-		if wanted := ptr.Deref(set.Spec.Replicas, 1); s.dropSurplus(s.podsOf(set, set.Spec.Selector), wanted) && wanted == 0 {
+		wanted := ptr.Deref(set.Spec.Replicas, 1)
+		dropped := s.dropSurplus(s.podsOf(set, set.Spec.Selector), wanted)
+		if dropped && wanted == 0 {
 			s.dropAutomaticGroup(set)
 		}
 	}
@@ -98,7 +100,8 @@ func (s *scope) syncStatefulSet(set *appsv1.StatefulSet) {
 	}
 	pods := s.pods[cluster.KeyOf(set)]
 	surplus := slices.DeleteFunc(slices.Clone(pods), func(pod *cluster.Pod) bool { return wanted[pod.Name] })
-	if s.dropSurplus(surplus, 0) && len(names) == 0 {
+	dropped := s.dropSurplus(surplus, 0)
+	if dropped && len(names) == 0 {
 		s.dropAutomaticGroup(set)
 	}
 	s.createPods(set, pods, s.missingOrdinals(set, names))
@@ -109,9 +112,10 @@ func (s *scope) syncStatefulSet(set *appsv1.StatefulSet) {
 func (s *scope) missingOrdinals(set *appsv1.StatefulSet, names []string) iter.Seq[*cluster.Pod] {
 	return func(yield func(*cluster.Pod) bool) {
 		for _, name := range names {
-			pod := lookup[*cluster.Pod](s.store, cluster.KindPod, set.Namespace, name)
+			pod := lookup[*cluster.Pod](s.pass, cluster.KindPod, set.Namespace, name)
 			if pod == nil {
-				if pod = s.statefulPod(set, name); !yield(pod) {
+				pod = s.statefulPod(set, name)
+				if !yield(pod) {
 					return
 				}
 				s.createOrdinalClaims(set, name)
