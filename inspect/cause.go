@@ -134,24 +134,17 @@ func (c *Cause) Key() CauseKey {
 	return CauseKey{c.Code, c.Stage, c.Rule, c.Subject, string(figures)}
 }
 
-// Limit is the failed test Wanted + Held + Reserved - Elastic <= Bound, in
-// cores, bytes, devices or pods.
+// Limit is a failed sum, with the parties to it.
 type Limit struct {
-	Resource corev1.ResourceName `json:"resource"`
-	Wanted   float64             `json:"wanted"`
-	Held     float64             `json:"held"`
-	Reserved float64             `json:"reserved"`
-	Elastic  float64             `json:"elastic"`
-	Bound    float64             `json:"bound"`
+	trace.Limit
 	// Shortfall is by how much the sum passes Bound. At StageShare it is for
 	// one pod; the pods after it need more.
-	Shortfall float64     `json:"shortfall"`
-	Basis     trace.Basis `json:"basis,omitempty"`
+	Shortfall float64 `json:"shortfall"`
 	// Holders is largest first.
 	Holders []Holder `json:"holders,omitempty"`
 	// Queues holds the other queues that lower Bound: by their guarantees or,
 	// for a share, by their own shares.
-	Queues []QueueAmount `json:"queues,omitempty"`
+	Queues []trace.QueueAmount `json:"queues,omitempty"`
 }
 
 // Holder is a job's part of a limit.
@@ -165,12 +158,6 @@ type Holder struct {
 	// Stuck is the root cause of a holder that waiting will never start:
 	// PodsMissing for a leftover PodGroup, PodTooLarge, and so on.
 	Stuck Code `json:"stuck,omitempty"`
-}
-
-// QueueAmount is a queue's guarantee or share of one resource.
-type QueueAmount struct {
-	Queue string  `json:"queue"`
-	Value float64 `json:"value"`
 }
 
 // BlockedPod is a pod that was refused, with those like it.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -279,18 +278,7 @@ func (c *NodeChoice) noteLimits(f *trace.Filter, table *trace.Table) {
 
 // noteUnweighed points out devices that binpack leaves out, which surprises most.
 func (c *NodeChoice) noteUnweighed(setup cluster.Setup, pod *cluster.Pod) {
-	config, err := scheduler.ParseConfig(setup)
-	if err != nil || config.Plugin("binpack") == nil || !slices.Contains(c.Scorers, "binpack") {
-		return
-	}
-	weighed := config.Plugin("binpack").List("binpack.resources")
-	var devices []string
-	for _, amount := range cluster.ResourcesOf(pod.Requests()) {
-		if name := string(amount.Name); strings.Contains(name, "/") && amount.Value > 0 && !slices.Contains(weighed, name) {
-			devices = append(devices, name)
-		}
-	}
-	if len(devices) > 0 {
+	if devices := scheduler.Unpacked(setup, c.Scorers, pod); len(devices) > 0 {
 		c.Notes = append(c.Notes, fmt.Sprintf("binpack ignores %s, which the pod requests. To pack by it, list it in the argument binpack.resources.", text.List(devices, 0)))
 	}
 }

@@ -256,7 +256,7 @@ func sayQuotaFull(d *diagnosis, c *Cause, w *wording) {
 		w.say("ResourceQuota %s refuses its pods", quota)
 	}
 	for _, l := range c.Limits {
-		w.say("%s (%s)", l.Sum(), narrate.Basis(l.Basis))
+		w.say("%s", narrate.Limit(l.Limit))
 		if own := c.ownUsage.Of(l.Resource); own > 0 && c.ownPodsFill(l) {
 			w.say("its own pods count for %s of that, even while they wait", text.Quantity(l.Resource, own))
 		}

@@ -127,11 +127,12 @@ func (in *Inspector) reportedEviction(key cluster.Key, pod *cluster.Pod) *Evicti
 		action, evicted := strings.CutPrefix(messageOf(event), evictedBecause)
 		if evicted && (e == nil || workload.LastSeen(event).After(e.Time)) {
 			uid := event.InvolvedObject.UID
-			e = &Eviction{Moment: Moment{Time: workload.LastSeen(event)}, Action: quote(action), Earlier: pod != nil && (uid != "" && uid != pod.UID || pod.Node == "")}
+			e = &Eviction{Moment: Moment{Time: workload.LastSeen(event)}, Action: quote(action)}
+			e.Earlier = pod != nil && (uid != "" && uid != pod.UID || pod.Node == "")
 		}
 	}
-	if pod != nil {
-		if c := podCondition(pod, corev1.DisruptionTarget); c != nil && c.Reason == corev1.PodReasonPreemptionByScheduler && (e == nil || e.Earlier) {
+	if pod != nil && (e == nil || e.Earlier) {
+		if c := podCondition(pod, corev1.DisruptionTarget); c != nil && c.Reason == corev1.PodReasonPreemptionByScheduler {
 			e = &Eviction{Moment: Moment{Time: c.LastTransitionTime.Time}}
 		}
 	}
@@ -275,8 +276,10 @@ func (h victimVote) shareFact(e *Eviction) string {
 		return fmt.Sprintf("Queue %s deserved none of what the pod held.", e.Queue)
 	}
 	fact := fmt.Sprintf("As that session opened, queue %s held this of its share: %s.", e.Queue, text.List(sums, 0))
-	if within && slices.ContainsFunc(e.Votes, func(v Vote) bool { return v.Plugin == state.Plugin && v.Stance == NotAsked && v.Tier > e.Tier }) {
-		fact += fmt.Sprintf(" It was within its share, but tier %d decided and %s was never asked. To have shares respected, put %[2]s in tier %[1]d.", e.Tier, state.Plugin)
+	unasked := func(v Vote) bool { return v.Plugin == state.Plugin && v.Stance == NotAsked && v.Tier > e.Tier }
+	if within && slices.ContainsFunc(e.Votes, unasked) {
+		fact += fmt.Sprintf(" It was within its share, but tier %d decided and %s was never asked. "+
+			"To have shares respected, put %[2]s in tier %[1]d.", e.Tier, state.Plugin)
 	}
 	return fact
 }

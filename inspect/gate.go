@@ -85,7 +85,7 @@ func (d *diagnosis) weighCapability(c *Cause) {
 	for i := range c.Limits {
 		l := &c.Limits[i]
 		if l.Basis == trace.BasisGuarantees {
-			l.Queues = d.probed.guarantees(c.Subject, l.Resource)
+			l.Queues = d.probed.opening().Limit(c.Subject, l.Resource).Guarantees
 			c.Objects = append(c.Objects, queueRefs(l.Queues)...)
 		}
 		capability, limited := d.in.capability(c.Subject, l.Resource)

@@ -9,7 +9,6 @@ import (
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
-	"github.com/vcdebug/vcdebug/trace/narrate"
 )
 
 // tolerance absorbs the error of summing cores and devices as floats.
@@ -17,17 +16,7 @@ const tolerance = 1e-6
 
 func near(a, b float64) bool { return math.Abs(a-b) <= tolerance*max(1, math.Abs(a)) }
 
-func limitOf(l trace.Limit) Limit {
-	return Limit{
-		Resource: l.Resource, Wanted: l.Wanted, Held: l.Held, Reserved: l.Reserved, Elastic: l.Elastic,
-		Bound: l.Bound, Shortfall: l.Excess(), Basis: l.Basis,
-	}
-}
-
-// Sum writes the limit as the test that failed, without its holders.
-func (l Limit) Sum() string {
-	return narrate.Sum(trace.Limit{Resource: l.Resource, Wanted: l.Wanted, Held: l.Held, Reserved: l.Reserved, Elastic: l.Elastic, Bound: l.Bound})
-}
+func limitOf(l trace.Limit) Limit { return Limit{Limit: l, Shortfall: l.Excess()} }
 
 func isReserved(l Limit) bool { return l.Reserved > 0 }
 
@@ -38,13 +27,8 @@ func (in *Inspector) capability(queue string, resource corev1.ResourceName) (flo
 	return scheduler.Capability(in.cluster.Queues().Get("", queue), resource)
 }
 
-// guarantees returns those of other queues that lower a queue's limit.
-func (in *Inspector) guarantees(queue string, resource corev1.ResourceName) []QueueAmount {
-	return lists.Map(in.opening().Limit(queue, resource).Guarantees, func(q scheduler.QueueAmount) QueueAmount { return QueueAmount(q) })
-}
-
-func queueRefs(queues []QueueAmount) []Object {
-	return lists.Map(lists.First(queues, maxNames), func(q QueueAmount) Object { return queueRef(q.Queue) })
+func queueRefs(queues []trace.QueueAmount) []Object {
+	return lists.Map(lists.First(queues, maxNames), func(q trace.QueueAmount) Object { return queueRef(q.Queue) })
 }
 
 // limitsOf returns the sums that a check failed, each with its holders.

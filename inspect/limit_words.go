@@ -115,7 +115,7 @@ func sayShare(d *diagnosis, c *Cause, w *wording) {
 		weight := func(queue string) int32 {
 			return cmp.Or(d.probed.cluster.Queues().Get("", queue), new(vcscheduling.Queue)).Spec.Weight
 		}
-		rivals := lists.Map(lists.First(l.Queues, maxNames), func(q QueueAmount) string {
+		rivals := lists.Map(lists.First(l.Queues, maxNames), func(q trace.QueueAmount) string {
 			return fmt.Sprintf("%s gets %s (weight %d, asks for %s, uses %s)", q.Queue, amount(q.Value), weight(q.Queue),
 				amount(closed[q.Queue].Request.Of(l.Resource)), amount(closed[q.Queue].Allocated.Of(l.Resource)))
 		})
@@ -123,7 +123,7 @@ func sayShare(d *diagnosis, c *Cause, w *wording) {
 	}
 	sayHolders(d, c, w)
 	sayOtherLimits(d, c, w)
-	if len(l.Queues) > 0 && !slices.ContainsFunc(l.Queues, func(q QueueAmount) bool { return closed[q.Queue].Allocated.Of(l.Resource) > 0 }) {
+	if len(l.Queues) > 0 && !slices.ContainsFunc(l.Queues, func(q trace.QueueAmount) bool { return closed[q.Queue].Allocated.Of(l.Resource) > 0 }) {
 		w.say("a queue gets its share by asking, even if its pods cannot start, and nobody may borrow it")
 	}
 }
@@ -154,7 +154,7 @@ func sayOverused(d *diagnosis, c *Cause, w *wording) {
 // saySum gives the first of a cause's limits.
 func saySum(d *diagnosis, c *Cause, w *wording) {
 	if len(c.Limits) > 0 {
-		w.sayNamed("%s: %s (%s)", c.Plugin, c.Limits[0].Sum(), basisOf(d, c, c.Limits[0]))
+		w.sayNamed("%s: %s (%s)", c.Plugin, narrate.Sum(c.Limits[0].Limit), basisOf(d, c, c.Limits[0]))
 	}
 }
 
@@ -162,7 +162,7 @@ func saySum(d *diagnosis, c *Cause, w *wording) {
 func sayOtherLimits(d *diagnosis, c *Cause, w *wording) {
 	for i, l := range lists.First(c.Limits, maxNames) {
 		if i > 0 {
-			w.say("likewise %s (%s)", l.Sum(), basisOf(d, c, l))
+			w.say("likewise %s (%s)", narrate.Sum(l.Limit), basisOf(d, c, l))
 		}
 	}
 	if c.overruler != "" {

@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -75,7 +74,8 @@ func (in *Inspector) ExplainNode(name string) (*NodeAnswer, error) {
 	a.Holders, a.Notes = in.nodeHolders(node), in.caveats(cluster.KindPod, cluster.KindPodGroup)
 	room, seen := in.scheduler.NodeRoom(name)
 	if !seen {
-		a.Verdict = "is not seen by the scheduler: it matches none of its --node-selector " + strings.Join(in.session.Input.Setup.NodeSelector, ",")
+		a.Verdict = "is not seen by the scheduler: it matches none of its --node-selector " +
+			strings.Join(in.session.Input.Setup.NodeSelector, ",")
 		return a, nil
 	}
 	concerns := func(step *trace.Event) bool { return step.Node == name }
@@ -109,8 +109,8 @@ func (in *Inspector) nodeResources(name string, room scheduler.Room) []NodeResou
 	metrics := in.cluster.NodeMetrics().Get("", name)
 	var all []NodeResource
 	for _, resource := range append(resourcesIn(room.Allocatable, room.Idle), corev1.ResourcePods) {
-		r := NodeResource{Resource: resource, Allocatable: room.Allocatable.Of(resource), Releasing: room.Releasing.Of(resource), Free: room.Idle.Of(resource)}
-		r.Requested = r.Allocatable - r.Free
+		r := NodeResource{Resource: resource, Allocatable: room.Allocatable.Of(resource), Free: room.Idle.Of(resource)}
+		r.Requested, r.Releasing = r.Allocatable-r.Free, room.Releasing.Of(resource)
 		if metrics != nil {
 			if load, measured := metrics.Usage[resource]; measured {
 				r.Load = new(load.AsFloat64Slow())
@@ -178,7 +178,10 @@ func (in *Inspector) keptOff(node string) []KeptOff {
 		if len(reasons) == 0 {
 			k.Cause, k.Reason = codeOf(l.job.Root()), l.job.Verdict
 		}
-		key := cmp.Or(string(k.Cause), k.Reason)
+		key := fmt.Sprint(k.Cause, reasons)
+		if len(reasons) == 0 && k.Cause == "" {
+			key = l.job.Job // Its verdict is its own.
+		}
 		if _, known := places[key]; !known {
 			places[key], groups = len(groups), append(groups, k)
 		}
@@ -190,14 +193,15 @@ func (in *Inspector) keptOff(node string) []KeptOff {
 
 func (k *KeptOff) add(l likePods, reasons trace.Refusal, request cluster.Resources) {
 	for _, amount := range request {
-		lacked := slices.ContainsFunc(reasons, func(r trace.Reason) bool { return r.Code == trace.CodeInsufficient && r.Subject == string(amount.Name) })
+		lacks := func(r trace.Reason) bool { return r.Code == trace.CodeInsufficient && r.Subject == string(amount.Name) }
 		if at := slices.IndexFunc(k.Least, func(a cluster.Amount) bool { return a.Name == amount.Name }); at >= 0 {
 			k.Least[at].Value = min(k.Least[at].Value, amount.Value)
-		} else if lacked {
+		} else if slices.ContainsFunc(reasons, lacks) {
 			k.Least = append(k.Least, amount)
 		}
 	}
-	if k.Pods += l.count; len(k.Jobs) == 0 || k.Jobs[len(k.Jobs)-1] != l.job.Owner {
+	k.Pods += l.count
+	if len(k.Jobs) == 0 || k.Jobs[len(k.Jobs)-1] != l.job.Owner {
 		k.Jobs = append(k.Jobs, l.job.Owner)
 	}
 }
@@ -221,8 +225,10 @@ func (a *NodeAnswer) verdict() string {
 	switch {
 	case waiting == 0:
 		return verdict + "; no pod is left waiting for a node"
+	case fitting == 1 && waiting == 1:
+		return verdict + "; it would take " + left + ", but its job is stopped"
 	case fitting == waiting:
-		return verdict + "; it would take " + text.Agree(waiting, "", "any one of ") + left + text.Agree(waiting, ", but its job is stopped", ", but their jobs are stopped")
+		return verdict + "; it would take any one of " + left + ", but their jobs are stopped"
 	case fitting > 0:
 		return fmt.Sprintf("%s; it refuses %d of %s, and would take any one of the rest", verdict, waiting-fitting, left)
 	case len(a.Waiting) == 1:

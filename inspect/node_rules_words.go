@@ -114,13 +114,12 @@ func sayLoad(r refusal) {
 
 func sayNodeGroup(r refusal) {
 	r.but("%s not in a node group that the queue may use", r.agree("it is", "they are"))
-	group, allowed := "the group "+r.Subject, "names no group in spec.affinity"
+	group, allowed := "the group "+r.Subject, "names no group in spec.affinity that it may use"
 	if r.Subject == "" {
 		group = "no group (the label volcano.sh/nodegroup-name)"
 	}
-	if queue := r.queue(); queue != nil && queue.Spec.Affinity != nil && queue.Spec.Affinity.NodeGroupAffinity != nil {
-		a := queue.Spec.Affinity.NodeGroupAffinity
-		allowed = "may use " + nameList(slices.Concat(a.RequiredDuringSchedulingIgnoredDuringExecution, a.PreferredDuringSchedulingIgnoredDuringExecution))
+	if groups := r.in.scheduler.NodeGroups(r.answer.Queue); len(groups) > 0 {
+		allowed = "may use " + nameList(groups)
 	}
 	r.sayNamed("%s is in %s, and queue %s %s", r.refusing.Examples[0], group, r.answer.Queue, allowed)
 }

@@ -153,9 +153,9 @@ func (in *Inspector) wholeQueueOveruse(a *QueueAnswer, closed *trace.QueueState)
 }
 
 func podOveruse(refused refusedJobs) Overuse {
-	o := Overuse{Sense: SensePod, Message: "is overused when considering task", Where: "log", Holds: refused.jobs != nil, Why: "it refused no pod"}
-	if o.Holds {
-		o.Why = "it refuses pod " + refused.event.Pod + refused.others() + ": " + groundsOf(refused.verdict)
+	o := Overuse{Sense: SensePod, Message: "is overused when considering task", Where: "log", Why: "it refused no pod"}
+	if refused.jobs != nil {
+		o.Holds, o.Why = true, "it refuses pod "+refused.event.Pod+refused.others()+": "+groundsOf(refused.verdict)
 	}
 	return o
 }
@@ -201,7 +201,8 @@ func (a *QueueAnswer) verdict(refused queueRefusals, metric Overuse) string {
 	case a.State != vcscheduling.QueueStateOpen && a.Plugin != "":
 		return "is not Open, so it takes no new pods"
 	case a.Skipped:
-		return "is overused: it holds its whole share of every resource, so it is skipped with " + text.Count(a.WaitingJobs, "job") + " waiting"
+		return "is overused: it holds its whole share of every resource, so it is skipped with " +
+			text.Count(a.WaitingJobs, "job") + " waiting"
 	case refused.pods.jobs != nil:
 		return "is not skipped as a whole, but it refuses pods of " + refused.pods.clause(a.Queue)
 	case refused.unadmitted.jobs != nil:

@@ -69,7 +69,7 @@ func (in *Inspector) deriveShare(a *QueueAnswer) {
 	}
 	for _, r := range a.Resources {
 		if r.Basis == trace.BasisGuarantees {
-			others := lists.Map(in.guarantees(a.Queue, r.Resource), func(q QueueAmount) string {
+			others := lists.Map(in.opening().Limit(a.Queue, r.Resource).Guarantees, func(q trace.QueueAmount) string {
 				return q.Queue + text.InBrackets(text.Amount(r.Resource, q.Value))
 			})
 			a.Derivation = append(a.Derivation, fmt.Sprintf("Its limit of %s is what is left after the guarantees of %s.",

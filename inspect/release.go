@@ -123,7 +123,7 @@ func sayEvictions(d *diagnosis, c *Cause, w *wording) {
 	w.sayNamed("%s %s %s for it, from queue %s", c.Subject, verb, text.Count(len(queues), "pod"), nameList(queues))
 	for i := range session.Children(session.Parent(d.evictions()[0])) {
 		unasked, found := lists.Find(session.Events[i].Verdicts, func(v trace.Verdict) bool {
-			return v.Outcome == trace.NotAsked && (v.Plugin == "capacity" || v.Plugin == "proportion")
+			return v.Outcome == trace.NotAsked && v.Plugin == d.probed.opening().Plugin
 		})
 		if found && session.Events[i].Point == trace.PointReclaimable {
 			w.sayNamed("%s was never asked whether %s is over its share, because an earlier tier of plugins had already offered victims%s",

@@ -80,13 +80,13 @@ func (d *diagnosis) addShare(v trace.Verdict, blocked *scheduler.BlockedPod, lim
 }
 
 // rivals returns the other queues' shares of a resource, the largest first.
-func rivals(o *outline.Outline, queue string, resource corev1.ResourceName) (others []QueueAmount) {
+func rivals(o *outline.Outline, queue string, resource corev1.ResourceName) (others []trace.QueueAmount) {
 	for _, name := range o.Queues {
 		if share := o.Opened[name].Deserved.Of(resource); name != queue && share > 0 {
-			others = append(others, QueueAmount{name, share})
+			others = append(others, trace.QueueAmount{Queue: name, Value: share})
 		}
 	}
-	slices.SortStableFunc(others, func(a, b QueueAmount) int { return cmp.Compare(b.Value, a.Value) })
+	slices.SortStableFunc(others, func(a, b trace.QueueAmount) int { return cmp.Compare(b.Value, a.Value) })
 	return others
 }
 

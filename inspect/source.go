@@ -53,7 +53,7 @@ func metricsOf(setup cluster.Setup) (system string, usesLoad bool) {
 	if err != nil {
 		return "", false
 	}
-	return config.Metrics.Type, config.Plugin("usage") != nil
+	return config.Metrics.Type, config.Reads(cluster.KindNodeMetrics)
 }
 
 func (s Source) doubts(code cluster.DoubtCode) bool {

@@ -14,6 +14,7 @@ import (
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/trace/narrate"
 )
 
 // unread returns the names of those kinds that are unread.
@@ -106,7 +107,7 @@ func (d *diagnosis) noteQueueStatus() {
 	wanted := cluster.ResourcesOf(*d.w.PodGroup.Spec.MinResources)
 	if limits := failedSums(wanted, cluster.ResourcesOf(queue.Status.Allocated), capability); len(limits) > 0 {
 		d.note("By its own status, queue %s is too full for the job, which is a likely cause: %s (its capability).",
-			queue.Name, limits[0].Sum())
+			queue.Name, narrate.Sum(limits[0].Limit))
 	}
 }
 
@@ -140,8 +141,8 @@ func (d *diagnosis) telltaleKinds() []cluster.Kind {
 	}
 	config := d.in.scheduler.Config()
 	add(cluster.KindPod, d.in.cluster.Nodes().Len() > 0)
-	add(cluster.KindResourceQuota, config.Plugin("resourcequota") != nil && !d.w.Admitted())
-	add(cluster.KindDisruptionBudget, config.Plugin("pdb") != nil && d.has(WaitingForRelease, EvictionBlocked, EvictionDisabled))
+	add(cluster.KindResourceQuota, config.Reads(cluster.KindResourceQuota) && !d.w.Admitted())
+	add(cluster.KindDisruptionBudget, config.Reads(cluster.KindDisruptionBudget) && d.has(WaitingForRelease, EvictionBlocked, EvictionDisabled))
 	add(cluster.KindPriorityClass, d.in.ranksByClass())
 	add(cluster.KindStorageClass, slices.ContainsFunc(d.waiting, d.awaitsVolume))
 	// Without pods, only the owner's template says what they will ask for.
@@ -158,7 +159,7 @@ func (d *diagnosis) podsMayBeRefused() bool {
 // findsClassesInUse reports whether priority classes order the jobs.
 func (in *Inspector) findsClassesInUse() bool {
 	groups := in.cluster.PodGroups()
-	if groups.Len() < 2 || in.session.Input.Setup.NoPriorityClasses || in.scheduler.Config().Plugin("priority") == nil {
+	if groups.Len() < 2 || in.session.Input.Setup.NoPriorityClasses || !in.scheduler.Config().Reads(cluster.KindPriorityClass) {
 		return false
 	}
 	for group := range groups.All() {

@@ -2,12 +2,14 @@ package scheduler
 
 import (
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler/index"
+	"github.com/vcdebug/vcdebug/scheduler/plugins/nodes"
 	"github.com/vcdebug/vcdebug/scheduler/plugins/shares"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/scheduler/vector"
@@ -87,4 +89,30 @@ func Capability(queue *vcscheduling.Queue, resource corev1.ResourceName) (limit 
 	}
 	stated, limited := shares.Capability(queue)[resource]
 	return max(stated.AsFloat64Slow(), 0), limited
+}
+
+// NodeGroups returns the groups of nodes that a queue may use, if a plugin ties it to some.
+func (s *Scheduler) NodeGroups(queue string) []string {
+	entry := s.config.Plugin("nodegroup")
+	if entry == nil {
+		return nil
+	}
+	return nodes.AllowedGroups(s.index.Input.Cluster, entry, queue)
+}
+
+// Unpacked returns the devices of a pod that are left out when nodes are scored
+// by how full they are, if that is one of the scorers.
+func Unpacked(setup cluster.Setup, scorers []string, pod *cluster.Pod) (devices []string) {
+	const binpack = "binpack"
+	config, err := ParseConfig(setup)
+	if err != nil || config.Plugin(binpack) == nil || !slices.Contains(scorers, binpack) {
+		return nil
+	}
+	weighed := config.Plugin(binpack).List("binpack.resources")
+	for _, amount := range cluster.ResourcesOf(pod.Requests()) {
+		if name := string(amount.Name); strings.Contains(name, "/") && amount.Value > 0 && !slices.Contains(weighed, name) {
+			devices = append(devices, name)
+		}
+	}
+	return devices
 }

@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"sync"
@@ -96,37 +95,14 @@ func (o *Opening) Reservations(queue string) map[string]cluster.Resources {
 	return reserved
 }
 
-// QueueLimit is the most that a queue may hold of one resource, and why.
-type QueueLimit struct {
-	Bound float64
-	Basis trace.Basis
-	// Ancestor is the nearest queue above it that states a capability, if any.
-	Ancestor string
-	// Guarantees holds those of other queues that it may not use, the largest first.
-	Guarantees []QueueAmount
-}
-
-// QueueAmount is a queue's amount of one resource.
-type QueueAmount struct {
-	Queue string
-	Value float64
-}
-
 // Limit returns a queue's limit, or the zero one if nothing limits it.
-func (o *Opening) Limit(queue string, resource corev1.ResourceName) QueueLimit {
+func (o *Opening) Limit(queue string, resource corev1.ResourceName) trace.QueueLimit {
 	q := o.ssn.QueueNamed(queue)
 	dim, counted := o.ssn.Space.Dim(resource)
 	if q == nil || o.limiter == nil || !counted {
-		return QueueLimit{}
+		return trace.QueueLimit{}
 	}
-	found := o.limiter.LimitOf(q, dim)
-	limit := QueueLimit{Bound: o.ssn.Space.Public(dim, found.Bound), Basis: found.Basis, Ancestor: found.Ancestor}
-	for _, other := range found.Guarantors {
-		guarantee := other.Object.Spec.Guarantee.Resource[resource]
-		limit.Guarantees = append(limit.Guarantees, QueueAmount{other.Name, guarantee.AsFloat64Slow()})
-	}
-	slices.SortStableFunc(limit.Guarantees, func(a, b QueueAmount) int { return cmp.Compare(b.Value, a.Value) })
-	return limit
+	return o.limiter.LimitOf(q, dim)
 }
 
 // WithinCapability says whether a queue could take on so much more, however

@@ -2,12 +2,12 @@ package scheduler_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -16,25 +16,25 @@ func TestALimitNamesTheQueuesBehindIt(t *testing.T) {
 	guarantee := func(cpu int) string { return fmt.Sprintf("spec.guarantee.resource: {cpu: %d}", cpu) }
 	for name, c := range map[string]struct {
 		config, queues string
-		want           scheduler.QueueLimit
+		want           trace.QueueLimit
 	}{
-		"a capability of zero cpu": {flat, queue("q", "spec.capability: {cpu: 0}"), scheduler.QueueLimit{Bound: 8, Basis: trace.BasisCluster}},
+		"a capability of zero cpu": {flat, queue("q", "spec.capability: {cpu: 0}"), trace.QueueLimit{Bound: 8, Basis: trace.BasisCluster}},
 		"a capability equal to the cluster": {
-			flat, queue("q", "spec.capability: {cpu: 8}"), scheduler.QueueLimit{Bound: 8, Basis: trace.BasisCapability},
+			flat, queue("q", "spec.capability: {cpu: 8}"), trace.QueueLimit{Bound: 8, Basis: trace.BasisCapability},
 		},
 		"guarantees": {
 			flat, queue("q", guarantee(1)) + queue("a", guarantee(1)) + queue("b", guarantee(2)),
-			scheduler.QueueLimit{Bound: 5, Basis: trace.BasisGuarantees, Guarantees: []scheduler.QueueAmount{{Queue: "b", Value: 2}, {Queue: "a", Value: 1}}},
+			trace.QueueLimit{Bound: 5, Basis: trace.BasisGuarantees, Guarantees: []trace.QueueAmount{{Queue: "b", Value: 2}, {Queue: "a", Value: 1}}},
 		},
 		"the nearest ancestor that states one": {
 			tree, queue("root") + queue("top", "spec.capability: {cpu: 6}") + queue("mid", "spec.parent: top", "spec.capability: {cpu: 0}") +
 				queue("q", "spec.parent: mid"),
-			scheduler.QueueLimit{Bound: 6, Basis: trace.BasisAncestor, Ancestor: "top"},
+			trace.QueueLimit{Bound: 6, Basis: trace.BasisAncestor, Ancestor: "top"},
 		},
 		"a sibling's guarantee, and not a nephew's": {
 			tree, queue("root") + queue("top", "spec.capability: {cpu: 6}") + queue("q", "spec.parent: top") +
 				queue("sibling", "spec.parent: top", guarantee(2)) + queue("nephew", "spec.parent: sibling", guarantee(1)),
-			scheduler.QueueLimit{Bound: 4, Basis: trace.BasisGuarantees, Ancestor: "top", Guarantees: []scheduler.QueueAmount{{Queue: "sibling", Value: 2}}},
+			trace.QueueLimit{Bound: 4, Basis: trace.BasisGuarantees, Ancestor: "top", Guarantees: []trace.QueueAmount{{Queue: "sibling", Value: 2}}},
 		},
 	} {
 		expect(t, name, prepare(t, input(t, c.config, node("n1", "cpu: 8"), c.queues)).Open().Limit("q", corev1.ResourceCPU), c.want)
@@ -81,5 +81,15 @@ func TestClaimsAreThePluginsOwn(t *testing.T) {
 			got = append(got, claim.Pod.Name+" "+string(claim.Veto.Code))
 		}
 		expect(t, name, got, c.want)
+	}
+}
+
+func TestAQueuesNodeGroupsAreThoseThatThePluginAllows(t *testing.T) {
+	const required = "{requiredDuringSchedulingIgnoredDuringExecution: [%s]}"
+	affinity := fmt.Sprintf("spec.affinity: {nodeGroupAffinity: "+required+", nodeGroupAntiAffinity: "+required+"}", "a, b", "b")
+	for inherit, want := range map[bool][]string{true: {"a"}, false: nil} {
+		config := configured("allocate", fmt.Sprintf("{name: nodegroup, enableHierarchy: %t}", inherit))
+		s := prepare(t, input(t, config, queue("top", affinity), queue("q", "spec.parent: top")))
+		expect(t, fmt.Sprint("inheriting: ", inherit), slices.Concat(s.NodeGroups("q")), want)
 	}
 }

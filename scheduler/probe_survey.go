@@ -135,9 +135,11 @@ func (p *prober) holdersOf(vote session.Vote, limit trace.Limit) []Holder {
 		holder := Holder{holding.Job.Name, holding.Job.Queue.Name, 1, limit.Resource, holding.Held, holding.Reserved, holding.Elastic}
 		// Of equal holders, the earlier stays ahead.
 		at, _ := slices.BinarySearchFunc(largest, holder, func(a, b Holder) int { return cmp.Or(cmp.Compare(weight(b), weight(a)), -1) })
-		if largest = slices.Insert(largest, at, holder); len(largest) > MaxHolders {
+		largest = slices.Insert(largest, at, holder)
+		if len(largest) > MaxHolders {
 			last := largest[MaxHolders]
-			rest.Jobs, rest.Held, rest.Reserved, rest.Elastic = rest.Jobs+1, rest.Held+last.Held, rest.Reserved+last.Reserved, rest.Elastic+last.Elastic
+			rest.Jobs++
+			rest.Held, rest.Reserved, rest.Elastic = rest.Held+last.Held, rest.Reserved+last.Reserved, rest.Elastic+last.Elastic
 			largest = largest[:MaxHolders]
 		}
 	}

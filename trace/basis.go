@@ -14,3 +14,19 @@ func BasisOf(capability, left, whole float64, wholeIs Basis) Basis {
 	}
 	return wholeIs
 }
+
+// QueueLimit is the most that a queue may hold of one resource, and why.
+type QueueLimit struct {
+	Bound float64
+	Basis Basis
+	// Ancestor is the nearest queue above it that states a capability, if any.
+	Ancestor string
+	// Guarantees holds those of other queues that it may not use, the largest first.
+	Guarantees []QueueAmount
+}
+
+// QueueAmount is a queue's guarantee or share of one resource.
+type QueueAmount struct {
+	Queue string  `json:"queue"`
+	Value float64 `json:"value"`
+}

@@ -41,16 +41,16 @@ type Verdict struct {
 // Limit is the test Wanted + Held + Reserved - Elastic <= Bound for one
 // resource, in cores, bytes, devices or pods.
 type Limit struct {
-	Resource corev1.ResourceName
-	Wanted   float64
+	Resource corev1.ResourceName `json:"resource"`
+	Wanted   float64             `json:"wanted"`
 	// Held is what placed pods take.
-	Held float64
+	Held float64 `json:"held"`
 	// Reserved is promised to admitted jobs and not yet taken.
-	Reserved float64
+	Reserved float64 `json:"reserved"`
 	// Elastic is the part of Held beyond its jobs' minimums.
-	Elastic float64
-	Bound   float64
-	Basis   Basis
+	Elastic float64 `json:"elastic"`
+	Bound   float64 `json:"bound"`
+	Basis   Basis   `json:"basis,omitempty"`
 }
 
 // Excess returns by how much the sum passes the bound.

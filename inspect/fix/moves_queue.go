@@ -231,7 +231,7 @@ func raiseWeight(s *situation) {
 		}
 		weight = max(weight, math.Ceil(others*need/(total-need)-tolerance))
 	}
-	rivals := lists.Map(shares[0].Queues, func(q inspect.QueueAmount) string { return q.Queue })
+	rivals := lists.Map(shares[0].Queues, func(q trace.QueueAmount) string { return q.Queue })
 	s.offer(searchRange{least: int(s.asRead(queue).Spec.Weight) + 1, most: maxWeight, moveOf: func(weight int) move {
 		m := editingQueue(setting{"weight", queue.Name}, fmt.Sprintf("raise the weight of queue %s to %d", queue.Name, weight), costOthersDue,
 			func(spec *vcscheduling.QueueSpec) { spec.Weight = int32(weight) })

@@ -25,7 +25,7 @@ type measurement struct {
 // measure reads the nodes' load as the scheduler would, if its configuration uses it.
 func (s *snapshotter) measure(ctx context.Context, objects *cluster.Cluster) (m measurement) {
 	parsed, err := scheduler.ParseConfig(cluster.Setup{Config: s.config.text})
-	if err != nil || parsed.Plugin("usage") == nil {
+	if err != nil || !parsed.Reads(cluster.KindNodeMetrics) {
 		return m
 	}
 	if system := parsed.Metrics.Type; (system == "" || system == load.MetricsServer) && s.config.runsOnVolcano(s.scheduler) {

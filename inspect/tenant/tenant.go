@@ -57,7 +57,7 @@ func words(c *inspect.Cause) string {
 		case inspect.QueueOverused:
 			parts = append(parts, fmt.Sprintf("%s of %s %s", text.Amount(l.Resource, l.Held), text.Amount(l.Resource, l.Bound), l.Resource))
 		default:
-			parts = append(parts, l.Sum())
+			parts = append(parts, narrate.Sum(l.Limit))
 		}
 	}
 	if c.Nodes != nil {

@@ -18,7 +18,7 @@ func TestWordsTakeNothingThatCouldNameAnotherTenant(t *testing.T) {
 				Code: code, Rule: rule, Subject: name, Summary: name, Headline: name, Facts: []string{name}, Blocker: name,
 				Objects: []inspect.Object{object}, Spared: []inspect.Spared{{Examples: []inspect.Object{object}}},
 				Limits: []inspect.Limit{{
-					Resource: "cpu", Bound: 7, Holders: []inspect.Holder{{Job: object, Queue: name}}, Queues: []inspect.QueueAmount{{Queue: name}},
+					Limit: trace.Limit{Resource: "cpu", Bound: 7}, Holders: []inspect.Holder{{Job: object, Queue: name}}, Queues: []trace.QueueAmount{{Queue: name}},
 				}},
 				Nodes: &survey.Tally{
 					Total:   2,

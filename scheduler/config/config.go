@@ -175,3 +175,8 @@ func (c *Config) Plugin(name string) *Plugin {
 	}
 	return nil
 }
+
+// Reads reports whether a configured plugin decides by objects of this kind.
+func (c *Config) Reads(kind cluster.Kind) bool {
+	return slices.ContainsFunc(c.features, func(f Feature) bool { return f.Reads == kind && c.Plugin(f.Name) != nil })
+}

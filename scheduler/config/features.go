@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -24,6 +25,8 @@ type Feature struct {
 	Implemented bool
 	Note        string
 	Arguments   Signature
+	// Reads is the kind of object that decides nothing without this plugin.
+	Reads cluster.Kind
 	// Check, if set, warns of arguments that have the right type and still go wrong.
 	Check func(Arguments) []trace.Warning
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler/config"
 	"github.com/vcdebug/vcdebug/scheduler/plugins/arbiter"
 	"github.com/vcdebug/vcdebug/scheduler/plugins/nodes"
@@ -20,11 +21,12 @@ type entry struct {
 	// open makes its state for one session. It is nil if the plugin is not implemented.
 	open      func(*session.Session, *config.Plugin) session.Plugin
 	arguments config.Signature
+	reads     cluster.Kind
 	check     func(config.Arguments) []trace.Warning
 }
 
 var registry = []entry{
-	{name: "priority", open: openPriority, note: "Orders jobs and pods; offers those of lower priority."},
+	{name: "priority", open: openPriority, reads: cluster.KindPriorityClass, note: "Orders jobs and pods; offers those of lower priority."},
 	{name: "gang", open: openGang, note: "Minimums of jobs and roles."},
 	{name: "conformance", open: openConformance, note: "Spares critical pods."},
 	{name: "overcommit", open: shares.OpenOvercommit, note: "The cluster-wide admission budget.", arguments: config.Signature{
@@ -56,13 +58,13 @@ var registry = []entry{
 	{name: "sla", open: openSLA, note: "Admits and holds room for jobs that waited too long.", arguments: config.Signature{
 		"sla-waiting-time": config.String,
 	}},
-	{name: "resourcequota", open: openResourceQuota, note: "Admits by the namespace's quotas."},
-	{name: "pdb", open: openPDB, note: "Spares pods under a disruption budget."},
+	{name: "resourcequota", open: openResourceQuota, reads: cluster.KindResourceQuota, note: "Admits by the namespace's quotas."},
+	{name: "pdb", open: openPDB, reads: cluster.KindDisruptionBudget, note: "Spares pods under a disruption budget."},
 	{name: "cdp", open: openCDP, note: "Spares pods that were just scheduled."},
 	{name: "nodegroup", open: nodes.OpenNodeGroup, note: "Ties queues to groups of nodes.", arguments: config.Signature{
 		"strict": config.Bool, "enablePreferredOrder": config.Bool,
 	}},
-	{name: "usage", open: nodes.OpenUsage, check: nodes.CheckUsage,
+	{name: "usage", open: nodes.OpenUsage, reads: cluster.KindNodeMetrics, check: nodes.CheckUsage,
 		note: "Load from metrics-server or Prometheus; not from Elasticsearch.", arguments: config.Signature{
 			"usage.weight": config.Int, "cpu.weight": config.Int, "memory.weight": config.Int, "thresholds": config.Mapping,
 		}},
@@ -89,7 +91,7 @@ var registry = []entry{
 func Features() (features config.Features) {
 	for _, e := range registry {
 		features = append(features, config.Feature{
-			Kind: config.PluginKind, Name: e.name, Implemented: e.open != nil, Note: e.note, Arguments: e.arguments, Check: e.check,
+			Kind: config.PluginKind, Name: e.name, Implemented: e.open != nil, Note: e.note, Arguments: e.arguments, Check: e.check, Reads: e.reads,
 		})
 	}
 	return features

@@ -121,7 +121,7 @@ type (
 	// Limiter is a QueueReporter that can say how it limits a queue. Only probes ask.
 	Limiter interface {
 		Itemiser
-		LimitOf(q *Queue, dim int) QueueLimit
+		LimitOf(q *Queue, dim int) trace.QueueLimit
 		// WithinCapability tests what q holds and wants against the capabilities
 		// that it and its ancestors state, whatever the size of the cluster.
 		WithinCapability(q *Queue, wanted vector.Vector) trace.Verdict
@@ -136,16 +136,6 @@ type (
 	// JobReporter sets the conditions of PodGroups when the session closes.
 	JobReporter interface{ Scheduled(*Job) bool }
 )
-
-// QueueLimit is the most that a queue may hold in one dimension, and why.
-type QueueLimit struct {
-	Bound float64
-	Basis trace.Basis
-	// Ancestor is the nearest queue above it that states a capability, if any.
-	Ancestor string
-	// Guarantors are the queues, beside it or an ancestor, whose guarantees it may not use.
-	Guarantors []*Queue
-}
 
 // Holding is a job's part of a limit, in the limit's units.
 type Holding struct {

@@ -1,10 +1,14 @@
 package narrate
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -45,7 +49,8 @@ func Figures(v trace.Verdict) []string {
 		case trace.CodeTooFewPods, trace.CodeTooFewOfRole:
 			lines = append(lines, fmt.Sprintf("%s of the %s needed", text.Number(l.Bound), text.Number(l.Wanted)))
 		case trace.CodeQueueOverused:
-			lines = append(lines, fmt.Sprintf("%s %s held of %s deserved", text.Safe(string(l.Resource)), text.Amount(l.Resource, l.Held), text.Amount(l.Resource, l.Bound)))
+			held, deserved := text.Amount(l.Resource, l.Held), text.Amount(l.Resource, l.Bound)
+			lines = append(lines, fmt.Sprintf("%s %s held of %s deserved", text.Safe(string(l.Resource)), held, deserved))
 		default:
 			lines = append(lines, Limit(l))
 		}
@@ -123,24 +128,20 @@ func Gang(g trace.Gang) string {
 // Resources lists amounts, such as "500m cpu, 16Gi memory". It leaves out
 // those that are zero.
 func Resources(r cluster.Resources) string {
-	var some cluster.Resources
+	var amounts []string
 	for _, amount := range r {
-		if amount.Value != 0 {
-			some = append(some, amount)
+		if amount.Name == corev1.ResourcePods && amount.Value == 1 {
+			amounts = append(amounts, "1 pod")
+		} else if amount.Value != 0 {
+			amounts = append(amounts, amount.String())
 		}
 	}
-	return text.Safe(strings.Replace(" "+some.String(), " 1 pods", " 1 pod", 1)[1:])
+	return text.Safe(cmp.Or(strings.Join(amounts, ", "), "nothing"))
 }
 
 // Request is [Resources] without the one pod that every pod requests.
 func Request(r cluster.Resources) string {
-	var rest cluster.Resources
-	for _, amount := range r {
-		if amount.Name != "pods" {
-			rest = append(rest, amount)
-		}
-	}
-	return Resources(rest)
+	return Resources(lists.Filter(r, func(a cluster.Amount) bool { return a.Name != corev1.ResourcePods }))
 }
 
 // Note returns a note on one line.

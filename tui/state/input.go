@@ -81,5 +81,6 @@ func (s *State) pathOf(queue *history[Queue]) (path string) {
 }
 
 func (q Queue) unused() bool {
-	return q.Account == nil || q.Account.Jobs == 0 && !slices.ContainsFunc(q.Account.Request, func(a cluster.Amount) bool { return a.Value > 0 })
+	some := func(a cluster.Amount) bool { return a.Value > 0 }
+	return q.Account == nil || q.Account.Jobs == 0 && !slices.ContainsFunc(q.Account.Request, some)
 }

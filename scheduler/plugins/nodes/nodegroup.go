@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"slices"
 
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/config"
 	"github.com/vcdebug/vcdebug/scheduler/session"
@@ -32,12 +35,13 @@ func OpenNodeGroup(s *session.Session, entry *config.Plugin) session.Plugin {
 // groups is a queue's affinity, as lists of node groups.
 type groups struct{ required, preferred, forbidden, avoided []string }
 
-// groupsOf returns nil if t's queue has no affinity, of its own or inherited.
-func (p nodeGroup) groupsOf(t *session.Task) *groups {
-	affinity := t.Job.Queue.Object.Spec.Affinity
-	if affinity == nil && p.inherit {
-		for _, q := range p.s.Cluster.QueueChain(t.Job.Queue.Name) {
-			affinity = cmp.Or(affinity, q.Spec.Affinity)
+// groupsOf returns nil if the queue has no affinity, of its own or inherited.
+func groupsOf(c *cluster.Cluster, queue string, inherit bool) *groups {
+	var affinity *vcscheduling.Affinity
+	for _, q := range c.QueueChain(queue) {
+		affinity = q.Spec.Affinity
+		if affinity != nil || !inherit {
+			break
 		}
 	}
 	if affinity == nil {
@@ -59,6 +63,12 @@ func (g *groups) allow(group string) bool {
 	return slices.Contains(g.avoided, group) || wanted && !slices.Contains(g.forbidden, group)
 }
 
+// AllowedGroups returns the groups of nodes that the plugin lets a queue use.
+func AllowedGroups(c *cluster.Cluster, entry *config.Plugin, queue string) []string {
+	g := cmp.Or(groupsOf(c, queue, entry.Hierarchy), new(groups))
+	return lists.Filter(slices.Concat(g.required, g.preferred, g.avoided), g.allow)
+}
+
 func (p nodeGroup) AppendShape(shape []byte, t *session.Task) []byte {
 	if t.Job == nil {
 		return shape
@@ -70,7 +80,7 @@ func (p nodeGroup) Rules(t *session.Task) ([]session.Rule, trace.Verdict) {
 	if t.Job == nil {
 		return nil, session.Permit
 	}
-	g := p.groupsOf(t)
+	g := groupsOf(p.s.Cluster, t.Job.Queue.Name, p.inherit)
 	return []session.Rule{nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
 		group, labelled := n.Object.Labels[nodeGroupLabel]
 		if labelled && g != nil && g.allow(group) || !labelled && g == nil && !p.strict {
@@ -84,7 +94,7 @@ func (p nodeGroup) Columns(t *session.Task) []session.Column {
 	if t.Job == nil {
 		return nil
 	}
-	g := p.groupsOf(t)
+	g := groupsOf(p.s.Cluster, t.Job.Queue.Name, p.inherit)
 	if g == nil {
 		return nil
 	}

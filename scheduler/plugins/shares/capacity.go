@@ -122,7 +122,8 @@ func (c *capacity) Preemptive(t *session.Task) trace.Verdict {
 		}
 	}
 	test := sum{wanted: t.Pod.Request, held: own.allocated}
-	return session.Reject(trace.CodeQueueShare, own.queue.Name, test.beyond(c.s.Space, own.deserved, everywhere(c.s.Space, trace.BasisShare))...)
+	limits := test.beyond(c.s.Space, own.deserved, everywhere(c.s.Space, trace.BasisShare))
+	return session.Reject(trace.CodeQueueShare, own.queue.Name, limits...)
 }
 
 // reclaimAncestors returns the ancestors of a that have a say in reclaiming, nearest first.
@@ -154,7 +155,8 @@ func (c *capacity) payers(claimant, t *session.Task, left remainder) ([]*queueAt
 		return nil, trace.CodeOtherResources
 	}
 	after := left.of(own).Clone()
-	if after.Sub(t.Pod.Request); !c.s.Space.Covers(after, own.guarantee) {
+	after.Sub(t.Pod.Request)
+	if !c.s.Space.Covers(after, own.guarantee) {
 		return nil, trace.CodeGuarantee
 	}
 	ours, theirs := c.reclaimAncestors(own), c.reclaimAncestors(claimants)

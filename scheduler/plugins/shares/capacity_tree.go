@@ -27,7 +27,8 @@ func (c *capacity) checkTree() *trace.Verdict {
 			if parent == nil {
 				return broken(trace.CodeTreeParentMissing, q.Name, "the parent %s of the queue %s does not exist", q.Object.Spec.Parent, q.Name)
 			}
-			if isParent[parent.ID] = true; walked[parent.ID] == start.ID+1 {
+			isParent[parent.ID] = true
+			if walked[parent.ID] == start.ID+1 {
 				return broken(trace.CodeTreeCycle, parent.Name, "the queue %s is its own ancestor", parent.Name)
 			}
 		}

@@ -42,7 +42,8 @@ func (p drf) Preemptable(claimant *session.Task, candidates []*session.Task, vet
 		if left[t.Job] == nil {
 			left[t.Job] = t.Job.Share.Clone()
 		}
-		if left[t.Job].Sub(t.Pod.Request); claimed-left[t.Job].DominantShare(p.total) > equalShares {
+		left[t.Job].Sub(t.Pod.Request)
+		if claimed-left[t.Job].DominantShare(p.total) > equalShares {
 			vetoes[i] = trace.CodeDominantShare
 		}
 	}

@@ -94,7 +94,8 @@ func (t *drfTree) move(task *session.Task, sign float64) {
 	leaf := t.leaves[task.Job.ID]
 	for d, amount := range task.Pod.Request {
 		was := t.exhausted(d)
-		if t.allocated[d] += sign * amount; t.exhausted(d) != was {
+		t.allocated[d] += sign * amount
+		if t.exhausted(d) != was {
 			t.epoch++
 		}
 	}
@@ -110,7 +111,8 @@ func (t *drfTree) settle(b *branch) {
 	if b.epoch == t.epoch {
 		return
 	}
-	if b.epoch = t.epoch; b.request == nil {
+	b.epoch = t.epoch
+	if b.request == nil {
 		t.sumChildren(b)
 	} else {
 		b.saturated = false
@@ -127,7 +129,8 @@ func (t *drfTree) sumChildren(b *branch) {
 	poorest := 1.0
 	b.saturated = true
 	for _, child := range b.children {
-		if t.settle(child); !child.saturated && child.share > 0 {
+		t.settle(child)
+		if !child.saturated && child.share > 0 {
 			poorest = min(poorest, child.share)
 		}
 		b.saturated = b.saturated && child.saturated
@@ -146,7 +149,8 @@ func (t *drfTree) CompareQueues(a, b *session.Queue) int {
 	t.settle(t.root)
 	for level := range min(len(t.paths[a.ID]), len(t.paths[b.ID])) {
 		left, right := t.paths[a.ID][level], t.paths[b.ID][level]
-		if order := cmp.Or(session.TrueFirst(!left.saturated, !right.saturated), cmp.Compare(left.share/left.weight, right.share/right.weight)); order != 0 {
+		order := cmp.Or(session.TrueFirst(!left.saturated, !right.saturated), cmp.Compare(left.share/left.weight, right.share/right.weight))
+		if order != 0 {
 			return order
 		}
 	}

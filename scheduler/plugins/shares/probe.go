@@ -1,6 +1,7 @@
 package shares
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -36,20 +37,21 @@ func (l *queueAttrs) holding(job *session.Job, d int, limit trace.Limit) session
 	return h
 }
 
-func (l *queueAttrs) LimitOf(q *session.Queue, d int) session.QueueLimit {
-	own := l.of(q)
-	limit, line := session.QueueLimit{Bound: own.realCapability[d], Basis: own.basis[d]}, slices.Collect(own.lineage())
+func (l *queueAttrs) LimitOf(q *session.Queue, d int) trace.QueueLimit {
+	own, space := l.of(q), l.s.Space
+	limit, line := trace.QueueLimit{Bound: space.Public(d, own.realCapability[d]), Basis: own.basis[d]}, slices.Collect(own.lineage())
 	for _, above := range slices.Backward(line[1:]) {
-		if _, limited := Capability(above.queue.Object)[l.s.Space.Name(d)]; limited {
+		if _, limited := Capability(above.queue.Object)[space.Name(d)]; limited {
 			limit.Ancestor = above.queue.Name
 		}
 	}
 	for _, other := range l.attrs {
 		beside := other.parent == own.parent || slices.Contains(line[1:], other.parent)
 		if beside && other.guarantee[d] > 0 && !slices.Contains(line, other) {
-			limit.Guarantors = append(limit.Guarantors, other.queue)
+			limit.Guarantees = append(limit.Guarantees, trace.QueueAmount{Queue: other.queue.Name, Value: space.Public(d, other.guarantee[d])})
 		}
 	}
+	slices.SortStableFunc(limit.Guarantees, func(a, b trace.QueueAmount) int { return cmp.Compare(b.Value, a.Value) })
 	return limit
 }
 

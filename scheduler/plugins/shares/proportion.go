@@ -57,20 +57,20 @@ const maxRounds = 1000
 // until none of them can use more.
 func (p *proportion) divide() {
 	remaining := shareable(p.s)
-	hungry := slices.DeleteFunc(slices.Clone(p.attrs), func(a *queueAttr) bool { return len(a.queue.Jobs) == 0 })
-	for round := 1; len(hungry) > 0; round++ {
+	unsatisfied := slices.DeleteFunc(slices.Clone(p.attrs), func(a *queueAttr) bool { return len(a.queue.Jobs) == 0 })
+	for round := 1; len(unsatisfied) > 0; round++ {
 		record := &trace.ShareRound{Round: round, Remaining: p.s.Space.Resources(remaining)}
-		for _, a := range hungry {
+		for _, a := range unsatisfied {
 			record.Weights += int64(weightOf(a))
 		}
 		if record.Weights == 0 || round > maxRounds {
-			p.s.Warn(trace.CodeConfiguration, hungry[0].queue.Name,
+			p.s.Warn(trace.CodeConfiguration, unsatisfied[0].queue.Name,
 				"proportion stops dividing in round %d: the queues that want more, such as %s, have weights that sum to %d",
-				round, hungry[0].queue.Name, record.Weights)
+				round, unsatisfied[0].queue.Name, record.Weights)
 			return
 		}
 		taken, returned := p.s.Space.Zero(), p.s.Space.Zero()
-		hungry = slices.DeleteFunc(hungry, func(a *queueAttr) bool {
+		unsatisfied = slices.DeleteFunc(unsatisfied, func(a *queueAttr) bool {
 			before := a.deserved.Clone()
 			grant := p.grant(a, remaining, record.Weights)
 			for d := range before {
@@ -84,7 +84,8 @@ func (p *proportion) divide() {
 		p.s.Record("", record)
 		offered := remaining.Clone()
 		remaining.Add(returned)
-		if remaining.Deduct(taken); remaining.Empty() || slices.Equal(offered, remaining) {
+		remaining.Deduct(taken)
+		if remaining.Empty() || slices.Equal(offered, remaining) {
 			return
 		}
 	}
