@@ -104,8 +104,9 @@ func sayTaint(r refusal) {
 }
 
 func sayLoad(r refusal) {
-	r.but("%s measured %s load is above the threshold", r.agree("its", "their"), r.subject())
 	node, resource := r.refusing.Nearest[0].Node, corev1.ResourceName(r.Subject)
+	threshold, _ := r.in.scheduler.LoadThreshold(resource)
+	r.but("%s measured %s load is above the threshold of %s%%", r.agree("its", "their"), r.subject(), text.Number(threshold))
 	if metrics := r.in.cluster.NodeMetrics().Get("", node.Name); metrics != nil {
 		used, has := cluster.ResourcesOf(metrics.Usage).Of(resource), cluster.ResourcesOf(node.Status.Allocatable).Of(resource)
 		r.sayNamed("%s really uses %s of its %s, whatever its pods request", node.Name, text.Amount(resource, used), text.Quantity(resource, has))
