@@ -1,12 +1,16 @@
 package live
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path"
 	"sync/atomic"
 	"testing"
+	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -42,5 +46,47 @@ func TestAViewIsStaleUntilItsLastPageHasCome(t *testing.T) {
 	}
 	if during, after := <-stale, <-stale; !during || after {
 		t.Errorf("stale is %t during the second list and %t after it", during, after)
+	}
+}
+
+func TestAWatchedReadingTellsWhatItCanNoLongerRead(t *testing.T) {
+	const (
+		empty     = `{"items": [], "metadata": {"resourceVersion": "1"}}`
+		malformed = `{"type": "ADDED", "object": {"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "PodGroup",
+			"metadata": {"namespace": "lab", "name": "odd", "resourceVersion": "2"}, "spec": "words"}}`
+	)
+	var revoked atomic.Bool
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		switch {
+		case revoked.Load() && path.Base(request.URL.Path) == "queues":
+			w.WriteHeader(http.StatusForbidden)
+		case request.URL.Query().Has("watch"):
+			fmt.Fprint(w, malformed)
+			w.(http.Flusher).Flush()
+			<-request.Context().Done()
+		default:
+			fmt.Fprint(w, empty)
+		}
+	}))
+	t.Cleanup(server.Close)
+	client, err := Connect(t.Context(), &rest.Config{Host: server.URL}, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	first, err := client.Read(t.Context(), Reading{}, QueryFor(cluster.KindQueue), QueryFor(cluster.KindPodGroup))
+	if err != nil || len(first.With(Everywhere)) != 2 {
+		t.Fatalf("read %v: %v", first.Reach, err)
+	}
+	revoked.Store(true)
+	current, err := client.Watch(t.Context(), first)
+	if err != nil || current().Reach[cluster.KindQueue] != Forbidden {
+		t.Fatalf("watched %v: %v", current().Reach, err)
+	}
+	err = wait.PollUntilContextTimeout(t.Context(), 10*time.Millisecond, 5*time.Minute, true, func(context.Context) (bool, error) {
+		return current().Malformed[cluster.KindPodGroup.Named("lab/odd")] != nil, nil
+	})
+	if err != nil {
+		t.Errorf("the malformed PodGroup was not reported: %v", err)
 	}
 }

@@ -19,10 +19,18 @@ var explanatoryKinds = []cluster.Kind{cluster.KindVolcanoJob, cluster.KindDeploy
 // additions are the owners and events that the user can read in the cluster
 // and a scheduler, with its own rights, may not have recorded.
 type additions struct {
-	client  *live.Client
-	reading atomic.Pointer[live.Reading]
+	client       *live.Client
+	installation *installation
+	reading      atomic.Pointer[live.Reading]
 	// owners are those of other kinds, found for the first session that is read.
 	owners atomic.Pointer[cluster.Cluster]
+}
+
+func readAdditions(ctx context.Context, client *live.Client, installation *installation) (*additions, error) {
+	reading, err := client.Read(ctx, live.Reading{}, lists.Map(explanatoryKinds, live.QueryFor)...)
+	a := &additions{client: client, installation: installation}
+	a.reading.Store(&reading)
+	return a, err
 }
 
 // keepFresh watches the added kinds until ctx ends.
@@ -33,7 +41,24 @@ func (a *additions) keepFresh(ctx context.Context) {
 	}
 }
 
-func (a *additions) to(ctx context.Context, session *trace.Session) {
+// amendment does nothing if a is nil.
+func (a *additions) amendment(ctx context.Context) amendment {
+	return func(session *trace.Session, log trace.History) {
+		if a == nil {
+			return
+		}
+		a.addTo(ctx, session)
+		if i := a.installation; i.recorder().Shadow {
+			session.Origin.Doubts = slices.Concat(session.Origin.Doubts, i.shadowDoubts())
+			// A shadow places what it can whether or not the real scheduler runs.
+			if trace.IsLatest(log, session) {
+				session.Origin.SchedulerDown = i.scheduler.down(a.reading.Load().Objects)
+			}
+		}
+	}
+}
+
+func (a *additions) addTo(ctx context.Context, session *trace.Session) {
 	reading, origin := *a.reading.Load(), &session.Origin
 	origin.Context = a.client.Context()
 	session.Input.Cluster = withOlder(session.Input, reading.Objects)

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/trace"
@@ -37,8 +36,8 @@ func (l *amendedLog) Session(id uint64) (*trace.Session, error) {
 	return session, nil
 }
 
-func markOutOfDate(origin *cluster.Origin, warning string) {
-	origin.Warn(cluster.WarnOutOfDate, warning)
+func markOutOfDate(origin *cluster.Origin, format string, args ...any) {
+	origin.Warn(cluster.WarnOutOfDate, fmt.Sprintf(format, args...))
 	origin.Doubts = append(slices.Clip(origin.Doubts), cluster.Doubt{Code: cluster.DoubtOutOfDate})
 }
 
@@ -49,20 +48,23 @@ func doubtDamage(session *trace.Session, log trace.History) {
 		return
 	}
 	isSound := func(s trace.Summary) bool {
-		return !slices.ContainsFunc(damage, func(d trace.Damage) bool { return d.First != 0 && d.First <= s.ID && (d.Last == 0 || s.ID <= d.Last) })
+		return !slices.ContainsFunc(damage, func(d trace.Damage) bool {
+			return d.First != 0 && d.First <= s.ID && (d.Last == 0 || s.ID <= d.Last)
+		})
 	}
 	if !slices.ContainsFunc(log.Summaries(), func(s trace.Summary) bool { return s.ID > session.ID && isSound(s) }) {
-		markOutOfDate(&session.Origin, fmt.Sprintf("The trace is damaged after session %d, so later ones may be missing; see trace verify.", session.ID))
+		markOutOfDate(&session.Origin, "The trace is damaged after session %d, so later ones may be missing; see trace verify.", session.ID)
 	}
 }
 
 // doubtWatched looks among a shadow's pods for the release that it watches.
 func doubtWatched(session *trace.Session, _ trace.History) {
 	origin := &session.Origin
-	if origin.Kind != cluster.FromShadow || slices.ContainsFunc(origin.Doubts, func(d cluster.Doubt) bool { return d.Code == cluster.DoubtRelease }) {
+	isRelease := func(d cluster.Doubt) bool { return d.Code == cluster.DoubtRelease }
+	if origin.Kind != cluster.FromShadow || slices.ContainsFunc(origin.Doubts, isRelease) {
 		return
 	}
-	for _, namespace := range []string{session.Input.Setup.ConfigMap.Namespace, "volcano-system", metav1.NamespaceSystem} {
+	for _, namespace := range append([]string{session.Input.Setup.ConfigMap.Namespace}, usualNamespaces...) {
 		for pod := range session.Input.Cluster.Pods().In(namespace).All() {
 			program := cluster.ProgramIn(nil, &pod.Spec.PodSpec)
 			if program != nil && !program.Ours && pod.Status.Phase == corev1.PodRunning {

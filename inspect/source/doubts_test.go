@@ -356,6 +356,10 @@ func TestASchedulerThatIsBehind(t *testing.T) {
 		if got := codesOf(inspectorOf(t, src).Unlisted("")); got != doubts {
 			t.Errorf("the list is under %q, want %q", got, doubts)
 		}
+		// The TUI reads the history.
+		if session, err := historyOf(t, src).Session(1); err != nil || session.Origin.Warned(cluster.WarnOutOfDate) != (idle > 0) {
+			t.Errorf("after %s, the history's session is %+v, %v", idle, session, err)
+		}
 		if context := src.Origin().Context; context != "" {
 			t.Errorf("a URL has the context %q", context)
 		}

@@ -11,14 +11,26 @@ import (
 // A link is the connection to whichever scheduler is active.
 type link struct {
 	lifetime context.Context //nolint:containedctx // A log reads on demand, long after it was opened.
-	find     finder
-	added    *additions
-	// amend returns the amendment for a recorder's sessions.
-	amend func(*recorder) amendment
+	// find connects to the one that is active now.
+	find func(context.Context) (*recorder, error)
+	// added is nil unless the cluster can be read too.
+	added *additions
 
 	current *recorder
 	log     *trace.Log
 	history trace.History
+}
+
+// open makes a recorder's trace the source.
+func (l *link) open(r *recorder, spec Spec) (*Source, error) {
+	if err := l.take(r); err != nil {
+		return nil, err
+	}
+	s, err := recorded(l.history, spec)
+	if err == nil {
+		s.Follow = following(l.follow)
+	}
+	return s, err
 }
 
 // take leaves the last recorder connected: the TUI may still show its sessions.
@@ -29,7 +41,7 @@ func (l *link) take(r *recorder) error {
 		return err
 	}
 	context.AfterFunc(l.lifetime, r.close)
-	l.current, l.log, l.history = r, log, amended(log, l.amend(r))
+	l.current, l.log, l.history = r, log, amended(log, r.doubtLag(), l.added.amendment(l.lifetime))
 	return nil
 }
 
@@ -71,7 +83,8 @@ func (l *link) stream(ctx context.Context, notice string, yield func(trace.Updat
 		if (changed || notice != "") && !yield(trace.Update{History: l.history, Notice: notice}) {
 			return errStopped
 		}
-		if notice = ""; r.status.Active && !status.Active {
+		notice = ""
+		if r.status.Active && !status.Active {
 			return fmt.Errorf("scheduler %s no longer holds the lease", status.Identity)
 		}
 	}

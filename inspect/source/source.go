@@ -103,7 +103,8 @@ func recorded(history trace.History, spec Spec) (*Source, error) {
 	}
 	chosen, err := read(spec.Session)
 	s := &Source{Recorded: true, history: history, chosen: cmp.Or(chosen, new(trace.Session))}
-	if err != nil && (!spec.AllowDamage || !errors.As(err, new(trace.Damage))) {
+	// A trace whose first session is still being written has nothing to report on.
+	if damage, damaged := errors.AsType[trace.Damage](err); err != nil && (!spec.AllowDamage || !damaged || damage.Unfinished) {
 		return nil, err
 	}
 	s.ID, s.scheduler = s.chosen.ID, prepareOnce(s.Input())

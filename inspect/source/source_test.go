@@ -1,8 +1,10 @@
 package source
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -91,5 +93,37 @@ func TestTrace(t *testing.T) {
 	}
 	if sessions := len(historyOf(t, src).Summaries()); sessions != 3 || !strings.Contains(last.Notice, "closed its trace") {
 		t.Errorf("followed to %d sessions and %q", sessions, last.Notice)
+	}
+}
+
+func TestFollowingOutlastsARotation(t *testing.T) {
+	written, followed := t.TempDir(), t.TempDir()
+	writer, err := trace.NewWriter(written, trace.WriterOptions{SegmentSize: 1})
+	must(t, err)
+	const sessions = 20
+	for i := range sessions {
+		session, err := open(t, piped(strings.Replace(onePod, "name: p", fmt.Sprint("name: p", i), 1))).Session()
+		must(t, err)
+		must(t, writer.Append(session))
+	}
+	must(t, writer.Close())
+	segments, err := filepath.Glob(filepath.Join(written, "*"+trace.SegmentSuffix))
+	if must(t, err); len(segments) < 2 {
+		t.Fatalf("the segments are %q", segments)
+	}
+	arrive := func(segments ...string) {
+		for _, segment := range segments {
+			must(t, os.Rename(segment, filepath.Join(followed, filepath.Base(segment))))
+		}
+	}
+	arrive(segments[0])
+	src := open(t, Spec{Trace: followed})
+	if src.Follow == nil {
+		t.Fatal("a trace between two segments passes for closed")
+	}
+	arrive(segments[1:]...)
+	updates := slices.Collect(src.Follow(t.Context()))
+	if got := len(historyOf(t, src).Summaries()); got != sessions {
+		t.Errorf("followed to %d sessions: %+v", got, updates)
 	}
 }

@@ -31,12 +31,13 @@ type processOptions struct {
 func (o *processOptions) register(cmd *cobra.Command) {
 	o.flags = pflag.NewFlagSet("", pflag.ContinueOnError)
 	o.flags.IntVar(&o.pid, "pid", 0, "Capture what the scheduler process with this `ID` decides")
-	o.flags.IntVar(&o.budget.Sessions, "sessions", 1, "With --pid, capture this `number` of sessions")
+	o.flags.IntVar(&o.budget.Sessions, "sessions", 1, "With --pid, capture `N` sessions")
 	o.flags.StringVar(&o.job, "job", "", "With --pid, follow only the PodGroup, or its owner, of this `name`")
 	o.flags.StringVar(&o.traceOut, "trace-out", "", "With --pid, keep the capture in this `folder` instead of showing it")
-	o.flags.DurationVar(&o.budget.Pause, "max-pause", 0, "With --pid, let go after stopping it for this `long` in all (default 5s, or half its lease's renewal deadline)")
-	o.flags.IntVar(&o.budget.Hits, "max-hits", capture.DefaultHits, "With --pid, let go after this `number` of stops")
-	o.flags.DurationVar(&o.budget.Timeout, "timeout", time.Minute, "With --pid, let go after this `long`")
+	o.flags.DurationVar(&o.budget.Pause, "max-pause", 0,
+		"With --pid, let go after stopping it for `DURATION` in all (default 5s, or half its lease's renewal deadline)")
+	o.flags.IntVar(&o.budget.Hits, "max-hits", capture.DefaultHits, "With --pid, let go after `N` stops")
+	o.flags.DurationVar(&o.budget.Timeout, "timeout", time.Minute, "With --pid, let go after `DURATION`")
 	o.flags.BoolVar(&o.noCompare, "no-compare", false, "With --pid, do not compare the process's view with the API server's")
 	o.flags.BoolVarP(&o.yes, "yes", "y", false, "With --pid, attach without asking")
 	cmd.Flags().AddFlagSet(o.flags)

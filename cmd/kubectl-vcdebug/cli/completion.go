@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -9,7 +8,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/profile"
 )
 
@@ -21,40 +19,6 @@ func arguments(commandLine []string) []string {
 		return append([]string{cobra.ShellCompRequestCmd}, commandLine[1:]...)
 	}
 	return commandLine[1:]
-}
-
-func newCompletionCommand() *cobra.Command {
-	shells := []string{"bash", "zsh", "fish", "powershell"}
-	return &cobra.Command{
-		Use:   "completion SHELL",
-		Short: "Print the script that completes commands, flags and names",
-		Long: `Print the script that makes bash, zsh, fish or powershell complete kubectl-vcdebug:
-its commands and flags, and the names of jobs, pods, queues and nodes.
-
-"kubectl vcdebug" is completed by kubectl's own script instead, from kubectl 1.26.
-That needs a link or a copy of this program on the PATH, by another name:
-
-  ln -s "$(command -v kubectl-vcdebug)" ~/.local/bin/kubectl_complete-vcdebug`,
-		Example: `  # In ~/.bashrc; zsh is alike
-  source <(kubectl vcdebug completion bash)
-
-  kubectl vcdebug completion fish > ~/.config/fish/completions/kubectl-vcdebug.fish`,
-		Args:      cobra.ExactArgs(1),
-		ValidArgs: shells,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			switch root, out := cmd.Root(), cmd.OutOrStdout(); args[0] {
-			case "bash":
-				return root.GenBashCompletionV2(out, true)
-			case "zsh":
-				return root.GenZshCompletion(out)
-			case "fish":
-				return root.GenFishCompletion(out, true)
-			case "powershell":
-				return root.GenPowerShellCompletionWithDesc(out)
-			}
-			return fmt.Errorf("there is no script for %q; use %s", args[0], text.Either(shells))
-		},
-	}
 }
 
 // argumentCompletions are by a command's parent and name, flagCompletions by

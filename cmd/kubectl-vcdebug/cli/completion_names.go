@@ -12,16 +12,15 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/metadata"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/live"
 	"github.com/vcdebug/vcdebug/inspect/source"
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
-// completionPatience is how long a key press may wait for a cluster.
-const completionPatience = 5 * time.Second
+// completionTimeout is how long a key press may wait for a cluster.
+const completionTimeout = 5 * time.Second
 
 // plainName matches what a shell can take onto its line as it is. A file may
 // hold any name at all.
@@ -94,7 +93,8 @@ func completeContexts(cmd *cobra.Command, _ []string, typed string) ([]cobra.Com
 
 // nameScope is where the command line so far would look a name up.
 type nameScope struct {
-	flags *sourceFlags
+	flags  *sourceFlags
+	usable bool
 	// namespace is empty for all. With qualified, names are typed after theirs.
 	namespace string
 	qualified bool
@@ -115,14 +115,10 @@ func scopeOf(cmd *cobra.Command, typed string) nameScope {
 			_ = flag.Value.Set(given.Value.String())
 		}
 	})
-	switch namespace, _, qualified := strings.Cut(typed, "/"); {
-	case qualified:
+	s.usable = s.flags.complete() == nil
+	s.namespace = s.flags.lookIn()
+	if namespace, _, qualified := strings.Cut(typed, "/"); qualified {
 		s.namespace, s.qualified = namespace, true
-	case s.flags.allNamespaces:
-	case s.flags.live():
-		s.namespace, _, _ = s.flags.kube.ToRawKubeConfigLoader().Namespace() // Reading fails likewise.
-	default:
-		s.namespace = *s.flags.kube.Namespace
 	}
 	return s
 }
@@ -140,55 +136,25 @@ func (s nameScope) add(names []string, namespace, name string) []string {
 // read returns at least the metadata of the given kinds, as far as they can be
 // read: a failure leaves nothing to offer, and is for the command to report.
 func (s nameScope) read(ctx context.Context, kinds ...cluster.Kind) *cluster.Cluster {
-	ctx, cancel := context.WithTimeout(ctx, completionPatience)
+	ctx, cancel := context.WithTimeout(ctx, completionTimeout)
 	defer cancel()
-	if s.flags.live() {
-		return s.list(ctx, kinds)
-	}
-	if s.flags.complete() != nil {
+	if !s.usable {
 		return nil
 	}
-	s.flags.Stdin = strings.NewReader("")
-	src, err := source.Open(ctx, s.flags.Spec)
-	if err != nil {
-		return nil
-	}
-	return src.Input().Cluster
-}
-
-func (s nameScope) list(ctx context.Context, kinds []cluster.Kind) *cluster.Cluster {
-	config, err := s.flags.kube.ToRESTConfig()
-	// Without a kubeconfig, the host is a guess.
-	if err != nil || config.Host == clientcmd.ClusterDefaults.Server && *s.flags.kube.APIServer == "" {
-		return nil
-	}
-	config.WarningHandler = rest.NoWarnings{}
-	client, err := metadata.NewForConfig(config)
-	if err != nil {
-		return nil
-	}
-	var objects []cluster.Object
-	for _, kind := range kinds {
-		info, _ := kind.Info()
-		namespace := ""
-		if info.Namespaced {
-			namespace = s.namespace
-		}
-		list, err := client.Resource(info.GroupVersionResource()).Namespace(namespace).List(ctx, metav1.ListOptions{})
+	if !s.flags.live() {
+		s.flags.Stdin = strings.NewReader("")
+		src, err := source.Open(ctx, s.flags.Spec)
 		if err != nil {
-			continue
+			return nil
 		}
-		for _, item := range list.Items {
-			objects = append(objects, blankNamed(info, item.ObjectMeta))
-		}
+		return src.Input().Cluster
 	}
-	return cluster.New(objects...)
-}
-
-func blankNamed(info cluster.KindInfo, meta metav1.ObjectMeta) cluster.Object {
-	o := info.New()
-	o.SetNamespace(meta.Namespace)
-	o.SetName(meta.Name)
-	o.SetOwnerReferences(meta.OwnerReferences)
-	return cluster.Trim(o)
+	client, err := live.Connect(ctx, s.flags.Cluster, live.Options{})
+	if err != nil {
+		return nil
+	}
+	reading, _ := client.Read(ctx, live.Reading{}, lists.Map(kinds, func(kind cluster.Kind) live.Query {
+		return live.Query{Kind: kind, Namespace: s.namespace, MetadataOnly: true}
+	})...)
+	return reading.Objects
 }

@@ -16,7 +16,7 @@ import (
 func commandsUnder(cmd *cobra.Command) []*cobra.Command {
 	all := []*cobra.Command{cmd}
 	for _, sub := range cmd.Commands() {
-		if !sub.Hidden {
+		if !sub.Hidden && sub.Name() != "completion" { // That one is Cobra's.
 			all = append(all, commandsUnder(sub)...)
 		}
 	}

@@ -10,6 +10,9 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace/capture"
 )
@@ -25,6 +28,10 @@ const (
 
 func (s exitError) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
+// client-go logs what it also returns, and would write over an answer or the
+// TUI. Its logger can safely be set only before any goroutine uses it.
+func init() { klog.SetLogger(klog.Logger{}) }
+
 // Main runs the process's command line and returns its exit status.
 func Main() int {
 	// The tracer must not exit on a signal before it has let its process go.
@@ -34,9 +41,14 @@ func Main() int {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	go stopOnSignal(cancel)
-	root := newRootCommand()
+	root, understood := newRootCommand(), false
 	root.SetArgs(arguments(os.Args))
-	return int(statusOf(ctx, root.ExecuteContext(ctx), os.Stderr))
+	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && !understood {
+		err = fmt.Errorf("%w\nUsage: %s\nFor more, see '%s --help'", err, cmd.UseLine(), cmd.CommandPath())
+	}
+	return int(statusOf(ctx, err, os.Stderr))
 }
 
 // stopOnSignal gives a command a moment to tidy up, and ends one that is busy

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
@@ -83,7 +84,7 @@ func (o *pendingOptions) list(r request) (*report.List, error) {
 // narrow applies --queue and --older-than.
 func (o *pendingOptions) narrow(answers []*inspect.JobAnswer, in cluster.Input) ([]*inspect.JobAnswer, error) {
 	if o.queue != "" {
-		answers = slices.DeleteFunc(answers, func(a *inspect.JobAnswer) bool { return !isWithin(in.Cluster, a.Queue, o.queue) })
+		answers = slices.DeleteFunc(answers, func(a *inspect.JobAnswer) bool { return !o.covers(in.Cluster, a.Queue) })
 		if len(answers) == 0 && in.Cluster.Queues().Get("", o.queue) == nil {
 			var names []string
 			for queue := range in.Cluster.Queues().All() {
@@ -97,16 +98,10 @@ func (o *pendingOptions) narrow(answers []*inspect.JobAnswer, in cluster.Input) 
 	}), nil
 }
 
-// isWithin reports whether a queue is the given one or lies below it.
-func isWithin(c *cluster.Cluster, name, ancestor string) bool {
-	for range c.Queues().Len() { // Parents can form a cycle.
-		queue := c.Queues().Get("", name)
-		if name == ancestor || queue == nil {
-			break
-		}
-		name = queue.Spec.Parent
-	}
-	return name == ancestor || ancestor == "root"
+// covers reports whether a queue, which need not exist, is that of --queue or lies below it.
+func (o *pendingOptions) covers(c *cluster.Cluster, name string) bool {
+	isChild := func(queue *vcscheduling.Queue) bool { return cluster.ParentOf(queue) == o.queue }
+	return o.queue == name || o.queue == cluster.RootQueue || slices.ContainsFunc(c.QueueChain(name), isChild)
 }
 
 func (o *pendingOptions) write(w io.Writer, term text.Terminal, list *report.List, options report.Options) {

@@ -1,4 +1,4 @@
-// Package cli is the command line of kubectl-vcdebug, one file to a command.
+// Package cli is the command line of kubectl-vcdebug.
 package cli
 
 import (
@@ -27,28 +27,19 @@ never changes the cluster.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	addGroup(root, "Find out why:",
-		newExplainCommand(),
-		newPendingCommand(),
-
-		newQueuesCommand(),
-	)
-	addGroup(root, "Try things:",
-		newWhatIfCommand(),
-		newSimulateCommand(),
-		newDemoCommand(),
-	)
-
-	addGroup(root, "Record and step through:",
-		newSnapshotCommand(),
-
-		newReplayCommand(), newAttachCommand(),
-
-		newTraceCommand(),
-	)
-	root.AddCommand(newVersionCommand(), newCompletionCommand())
+	addGroup(root, "Find out why:", newExplainCommand(), newPendingCommand(), newQueuesCommand())
+	addGroup(root, "Try things:", newWhatIfCommand(), newSimulateCommand(), newDemoCommand())
+	addGroup(root, "Record and step through:", newSnapshotCommand(), newReplayCommand(), newAttachCommand(), newTraceCommand())
+	root.AddCommand(newVersionCommand())
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		if cmd.HasSubCommands() {
+			// Left alone, Cobra answers an unknown subcommand with help, and succeeds.
+			cmd.Args, cmd.FParseErrWhitelist.UnknownFlags = cobra.NoArgs, true
+			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		}
+	}
 	addCompletions(root)
-	explainMisuse(root)
 	return root
 }
 

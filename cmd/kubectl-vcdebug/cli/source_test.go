@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"bytes"
+	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -119,5 +122,37 @@ func TestTheSourceLineHoldsNoCredential(t *testing.T) {
 	flags.SchedulerURL = "https://user:password@scheduler.example:8443/?token=secret"
 	if got := flags.via(); got != "at https://scheduler.example:8443" {
 		t.Errorf("via = %q", got)
+	}
+}
+
+func TestATraceWithNoSoundSessionIsStillReportedOn(t *testing.T) {
+	dir := t.TempDir()
+	writer, err := trace.NewWriter(dir, trace.WriterOptions{})
+	mustNot(t, err)
+	session, err := mustOpen(t, onePod, "-f", "-").Session()
+	mustNot(t, err)
+	mustNot(t, errors.Join(writer.Append(session), writer.Close()))
+	segments, err := filepath.Glob(filepath.Join(dir, "*"+trace.SegmentSuffix))
+	mustNot(t, err)
+	content, err := os.ReadFile(segments[0])
+	mustNot(t, err)
+	for name, at := range map[string]int{"the header": 0, "the session": len(content) / 3} {
+		damaged := slices.Clone(content)
+		damaged[at] ^= 0xff
+		mustNot(t, os.WriteFile(segments[0], damaged, 0o600))
+		if _, err := tryOpen(t, "", "--trace", dir); !errors.As(err, new(trace.Damage)) {
+			t.Errorf("%s: a question about a session gets the error %v", name, err)
+		}
+		out, root := new(bytes.Buffer), newRootCommand()
+		root.SetOut(out)
+		root.SetArgs([]string{"trace", "verify", "--trace", dir, "-o", "json"})
+		err := root.ExecuteContext(t.Context())
+		var printed struct {
+			OK     bool
+			Damage []trace.Damage
+		}
+		if json.Unmarshal(out.Bytes(), &printed) != nil || printed.OK || len(printed.Damage) == 0 || !errors.Is(err, errFailed) {
+			t.Errorf("%s: verify ends in %v, having printed %q", name, err, out)
+		}
 	}
 }

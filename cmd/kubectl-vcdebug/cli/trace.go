@@ -32,7 +32,6 @@ type sessionRange struct {
 
 func addRangeFlags(cmd *cobra.Command) *sessionRange {
 	r := &sessionRange{source: addSourceFlags(cmd)}
-	r.source.AllowDamage = true
 	cmd.Flags().Lookup("session").Usage = "Take only the session of this `number`"
 	cmd.Flags().Uint64Var(&r.From, "from", 0, "Begin at the session of this `number`")
 	cmd.Flags().Uint64Var(&r.To, "to", 0, "End at the session of this `number`")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/inspect/rerun"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/report"
 )
 
@@ -23,6 +24,7 @@ status is 1 if anything is damaged, differs, or is too new to be checked.`,
 		Args: cobra.NoArgs,
 	}
 	r, output := addRangeFlags(cmd), addOutputFlag(cmd)
+	r.source.AllowDamage = true
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		src, history, list, err := r.open(cmd)
 		if err != nil {
@@ -31,7 +33,7 @@ status is 1 if anything is damaged, differs, or is too new to be checked.`,
 		switch {
 		case !src.Recorded:
 			return errNotRecorded
-		case len(list.Sessions) == 0:
+		case len(list.Sessions) == 0 && (r.Range != trace.Range{} || len(history.Damage()) == 0):
 			return errors.New("no session is in that range; trace ls lists them")
 		}
 		meter := newMeter(cmd.ErrOrStderr())
