@@ -22,7 +22,6 @@ var layers = []string{"internal", "cluster", "trace", "scheduler", "inspect", "t
 // pointingUp lists the imports that break the order.
 var pointingUp = []string{
 	"cluster/live → scheduler",
-	"cluster/redact → scheduler",
 }
 
 // A limit keeps imports to the packages that may have them.

@@ -40,6 +40,7 @@ func refusals() []refusal {
 		{"another kind's field", job("minAvailable", "minMember"), `did you mean "minAvailable"?`},
 		{"misspelt value", podYAML + "  tolerations: [{operator: exists}]", `spec.tolerations[0].operator: "exists" is not Equal, Exists`},
 		{"misspelt kind", pod("kind: Pod", "kind: pod"), "did you mean apiVersion v1, kind Pod?"},
+		{"full-width kind", pod("kind: Pod", "kind: Ｐｏｄ"), "in.yaml:1: Ｐｏｄ lab/web: no API server has this"},
 		{"wrong group", job("batch.volcano.sh/v1alpha1", "batch/v1"), "only a Volcano Job has tasks"},
 		{"misspelt kind key", pod("kind:", "Kind:"), `in.yaml:1: lab/web: an object needs both apiVersion and kind; is "Kind" meant as "kind"?`},
 		{"item without a kind", asList(untyped(podYAML)), "in.yaml:3: lab/web: an object needs both apiVersion and kind"},

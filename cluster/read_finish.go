@@ -12,7 +12,8 @@ import (
 func (l *loader) finish() (Input, Origin, error) {
 	if len(l.seen) == 0 && l.snapshot == nil {
 		why := strings.Join(append(l.warnings.list().Texts, ""), "\n")
-		return Input{}, Origin{}, fmt.Errorf("%s: found no Kubernetes objects in YAML or JSON\n%sTo save a cluster:\n  %s", l.name, why, DumpCommand(""))
+		return Input{}, Origin{}, fmt.Errorf("%s: found no Kubernetes objects in YAML or JSON\n%sTo save a cluster:\n  %s",
+			l.name, why, DumpCommand(""))
 	}
 	l.dropUnrelated()
 	in, origin := Input{}, Origin{Kind: FromFiles, Name: l.name}
@@ -97,7 +98,8 @@ func (l *loader) dropUnrelated() {
 func (l *loader) complete() *Cluster {
 	objects := make([]Object, len(l.objects))
 	for i, o := range l.objects {
-		if objects[i] = o.object; o.replaces != nil {
+		objects[i] = o.object
+		if o.replaces != nil {
 			inherit(o.object, o.replaces)
 		}
 	}
@@ -111,7 +113,8 @@ func (l *loader) complete() *Cluster {
 		if pod, ok := o.object.(*Pod); ok {
 			l.warnOfMissingClass(c, pod, o)
 		}
-		if d.apply(o.object); o.replaces != nil {
+		d.apply(o.object)
+		if o.replaces != nil {
 			o.object.SetResourceVersion(o.replaces.GetResourceVersion())
 		}
 	}

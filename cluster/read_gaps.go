@@ -56,7 +56,8 @@ func (l *loader) doubtsAboutObjects(c *Cluster, saved []Doubt) []Doubt {
 		}
 	case confined:
 		gaps = append(gaps, gap{Doubt: Doubt{Code: DoubtOneNamespace, Kind: KindPod, Subject: only}})
-		l.warnings.add(WarnOneNamespace, "", "every pod is in the namespace "+only+": if they were saved without -A, nodes and queues look emptier than they are")
+		l.warnings.add(WarnOneNamespace, "",
+			"every pod is in the namespace "+only+": if they were saved without -A, nodes and queues look emptier than they are")
 	case only == "" && !several && l.listed[KindPod] == nil && slices.ContainsFunc(l.objects, isStored(KindNode)):
 		gaps = append(gaps, gap{Doubt: Doubt{Code: DoubtUnread, Kind: KindPod}})
 	}

@@ -89,7 +89,11 @@ func decodeOwner(d *manifest.Document) (found, error) {
 		other.Metadata = metav1.ObjectMeta{}
 	}
 	if meant, near := meantKind(d.Type); near && other.Metadata.ResourceVersion == "" {
-		return found{}, d.Errorf("%s has no such kind; did you mean apiVersion %s, kind %s?", d.Type.APIVersion, meant.APIVersion, meant.Kind.Name())
+		return found{}, d.Errorf("%s has no such kind; did you mean apiVersion %s, kind %s?",
+			d.Type.APIVersion, meant.APIVersion, meant.Kind.Name())
+	}
+	if strings.ContainsFunc(d.Type.APIVersion+d.Type.Kind, strayInName) {
+		return found{}, d.Errorf("no API server has this apiVersion and kind; type them again in plain letters")
 	}
 	if other.Metadata.Name == "" {
 		return found{}, nil

@@ -11,6 +11,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
 // installation is the scheduler's own pod, Deployment or StatefulSet.
@@ -61,20 +63,15 @@ func (i *installation) down() string {
 // chooseScheduler prefers the one that answers to "volcano", and then what
 // runs to what is meant to. It returns nil if there is none.
 func (l *loader) chooseScheduler() *installation {
-	rank := func(i *installation) (n int) {
-		for _, holds := range []bool{i.setup.Schedules("volcano"), i.running, KindOf(i.object) != KindPod, i.down() == ""} {
-			if n *= 2; holds {
-				n++
-			}
-		}
-		return n
+	rank := func(i *installation) []int {
+		return lists.Map([]bool{i.setup.Schedules("volcano"), i.running, KindOf(i.object) != KindPod, i.down() == ""}, lists.OneIf)
 	}
 	// A snapshot's have lost their arguments and volumes.
 	l.schedulers = slices.DeleteFunc(l.schedulers, func(i *installation) bool { return l.isSnapshot(i.file) })
 	if len(l.schedulers) == 0 {
 		return nil
 	}
-	return slices.MaxFunc(l.schedulers, func(a, b *installation) int { return rank(a) - rank(b) })
+	return slices.MaxFunc(l.schedulers, func(a, b *installation) int { return slices.Compare(rank(a), rank(b)) })
 }
 
 // findSetup takes the scheduler's flags from its pod or Deployment, and its
@@ -146,7 +143,8 @@ func (l *loader) findConfig(in *Input, origin *Origin, scheduler *installation) 
 	mayEdit := doubt == nil
 	if at < 0 {
 		var rival bool
-		if at, rival = l.likeliest(all); rival {
+		at, rival = l.likeliest(all)
+		if rival {
 			doubt = cmp.Or(doubt, &Doubt{Code: DoubtConfiguration})
 		}
 	}

@@ -63,7 +63,8 @@ func (r *objectDecoder) validate(d *manifest.Document, f found) (found, error) {
 		v.checkAt("labels", reflect.ValueOf(pod.Labels), "metadata")
 		v.checkAt("phase", reflect.ValueOf(pod.Status.Phase), "status")
 		if _, passed := r.checked.Load(pod.Spec); !passed {
-			if v.checkAt("spec", reflect.ValueOf(&pod.Spec.PodSpec)); v.problem == nil && v.doubts == nil {
+			v.checkAt("spec", reflect.ValueOf(&pod.Spec.PodSpec))
+			if v.problem == nil && v.doubts == nil {
 				r.checked.Store(pod.Spec, true)
 			}
 		}

@@ -9,7 +9,8 @@ import (
 // warnOfGaps points out an input that is plainly less than a cluster.
 func (l *loader) warnOfGaps(c *Cluster, handWritten bool) {
 	if missing := l.missing(c, handWritten); missing != nil {
-		l.warnings.add(WarnMissingKinds, "", fmt.Sprintf("%s holds no %s. To save everything:\n  %s", l.name, text.Either(missing), DumpCommand("")))
+		l.warnings.add(WarnMissingKinds, "",
+			fmt.Sprintf("%s holds no %s. To save everything:\n  %s", l.name, text.Either(missing), DumpCommand("")))
 	}
 }
 
@@ -61,7 +62,8 @@ func (l *loader) warnOfLimitRanges() {
 	}
 	for _, o := range l.objects {
 		if KindOf(o.object) == kindLimitRange && (written[o.object.GetNamespace()] || o.object.GetNamespace() == "" && written[l.namespace]) {
-			l.warnings.add(WarnDefaults, "limits", fmt.Sprintf("%s:%d: the default requests of %s are not applied; write them into the pods", o.file, o.line, KeyOf(o.object)))
+			l.warnings.add(WarnDefaults, "limits", fmt.Sprintf("%s:%d: the default requests of %s are not applied; write them into the pods",
+				o.file, o.line, KeyOf(o.object)))
 		}
 	}
 }

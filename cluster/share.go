@@ -9,7 +9,8 @@ import (
 
 // Shareable returns an object as it may be stored or printed. Beyond [Trim], it
 // cuts the texts that a running program needs whole but no decision depends on:
-// see [TrimConfig] and [TrimMessage]. A script loses its comments. Shareable
+// see [TrimConfig] and [TrimMessage]. A script loses its comments. It trims anew,
+// since a caller or an older trace may have put in a whole object. Shareable
 // leaves o unchanged, and the result shares memory with it.
 func Shareable(o Object) Object {
 	switch o := Trim(o).(type) {
@@ -27,7 +28,6 @@ func Shareable(o Object) Object {
 		o.Message = TrimMessage(o.Message)
 		return o
 	default:
-		o = shallowCopy(o)
 		if status := reflect.ValueOf(o).Elem().FieldByName("Status"); status.IsValid() {
 			trimMessages(status)
 		}

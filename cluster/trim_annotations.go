@@ -3,11 +3,13 @@ package cluster
 import (
 	"regexp"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // schedulingAnnotations holds the annotations by which Volcano and Kubernetes
 // place pods and bind volumes, and those that say who manages an object.
-var schedulingAnnotations = wordSet(strings.Fields(`
+var schedulingAnnotations = sets.New(strings.Fields(`
 	sla-waiting-time kubernetes.io/config.mirror batch.kubernetes.io/job-completion-index
 	deployment.kubernetes.io/revision meta.helm.sh/release-name meta.helm.sh/release-namespace vcdebug.io/unreadable
 
@@ -60,7 +62,7 @@ func trimAnnotations(annotations map[string]string) map[string]string {
 }
 
 func annotationIsRead(key, value string) bool {
-	if schedulingAnnotations[key] {
+	if schedulingAnnotations.Has(key) {
 		return true
 	}
 	// Anyone can make up a key in these domains, so the rest must be plain settings.

@@ -112,7 +112,8 @@ func (s shapes) of(key string) shape {
 // mapping keeps unknown keys that are names, so that a warning can point at a misspelt one.
 func mapping(values shapes) shape {
 	return func(t *configTrimmer, node *yaml.Node) *yaml.Node {
-		if node = resolved(node); node.Kind != yaml.MappingNode {
+		node = resolved(node)
+		if node.Kind != yaml.MappingNode {
 			return aSwitch(t, node)
 		}
 		kept := t.emptied(node)
@@ -120,7 +121,8 @@ func mapping(values shapes) shape {
 			key := aName(t, pair[0])
 			value := values.of(key.Value)
 			if isMerge(pair[0]) {
-				if value = mapping(values); pair[1].Kind == yaml.SequenceNode {
+				value = mapping(values)
+				if pair[1].Kind == yaml.SequenceNode {
 					value = list(value)
 				}
 			}
@@ -132,7 +134,8 @@ func mapping(values shapes) shape {
 
 func list(item shape) shape {
 	return func(t *configTrimmer, node *yaml.Node) *yaml.Node {
-		if node = resolved(node); node.Kind != yaml.SequenceNode {
+		node = resolved(node)
+		if node.Kind != yaml.SequenceNode {
 			return aSwitch(t, node)
 		}
 		kept := t.emptied(node)

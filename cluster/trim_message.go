@@ -3,10 +3,11 @@ package cluster
 import (
 	_ "embed"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 //go:embed trim_message_words.txt
@@ -15,17 +16,17 @@ var messageWords string
 var (
 	// vocabulary holds the words in which Kubernetes, Volcano and admission
 	// policies report on pods.
-	vocabulary = wordSet(strings.Fields(messageWords)...)
+	vocabulary = sets.New(strings.Fields(messageWords)...)
 	// beforeName holds the words that an object's name follows.
-	beforeName = wordSet(strings.Split("pod|pods|node|queue|job|podgroup|podgroups.scheduling.volcano.sh|container|volume|"+
+	beforeName = sets.New(strings.Split("pod|pods|node|queue|job|podgroup|podgroups.scheduling.volcano.sh|container|volume|"+
 		"claim|class|persistentvolumeclaim|persistentvolumeclaims|persistentvolume|storageclass.storage.k8s.io|priorityclass|"+
 		"runtimeclass|resourcequota|serviceaccount|service account|configmap|namespace|deployment|replicaset|statefulset|"+
 		"webhook|podsecurity|validatingadmissionpolicy|binding|policy|policies|rule|label|plugin|image|taint|driver|"+
 		"provisioner|insufficient|for:|status:|assigned to|reason is|with name", "|")...)
-	afterName = wordSet("not found", "is forbidden", "is invalid", "already exists")
+	afterName = sets.New("not found", "is forbidden", "is invalid", "already exists")
 	// beforeValue holds the words after which a message goes on to quote a
 	// container's settings or its output.
-	beforeValue = wordSet(strings.Fields(`arg args argument arguments command env environment exec hook output probe value
+	beforeValue = sets.New(strings.Fields(`arg args argument arguments command env environment exec hook output probe value
 		values variable variables`)...)
 
 	objectName = regexp.MustCompile(`^[a-z0-9][a-z0-9.,/-]*(:\d+/[a-z0-9./_-]+)?(:[\w.-]+)?$`)
@@ -102,14 +103,14 @@ type messageReader struct {
 func (m *messageReader) knows(t term, following []string) (known bool) {
 	word := strings.ToLower(t.word)
 	switch {
-	case vocabulary[word], word == "", aField.MatchString(t.word):
+	case vocabulary.Has(word), word == "", aField.MatchString(t.word):
 		known = true
 	case (m.last == "requested:" || m.last == "used:" || m.last == "limited:") && anAmount.MatchString(t.word):
 		known = true
 	case m.lastTwo == "exceeded quota:", m.lastTwo == "failed quota:", isAPIError(m.last, t, following):
 		known = objectName.MatchString(t.word)
 	case m.quoting:
-	case beforeName[m.last], beforeName[m.lastTwo]:
+	case beforeName.Has(m.last), beforeName.Has(m.lastTwo):
 		known = objectName.MatchString(t.word) || aFigure.MatchString(t.word)
 	default:
 		known = aFigure.MatchString(t.word)
@@ -126,7 +127,7 @@ func (m *messageReader) knows(t term, following []string) (known bool) {
 // environment or output, which it may then go on to quote.
 func MentionsSettings(message string) bool {
 	words := strings.FieldsFunc(strings.ToLower(message), func(r rune) bool { return !unicode.IsLetter(r) && r != '-' })
-	return slices.ContainsFunc(words, func(word string) bool { return beforeValue[word] })
+	return beforeValue.HasAny(words...)
 }
 
 // isAPIError reports whether a term is an object's name in one of the API server's errors.
@@ -136,13 +137,5 @@ func isAPIError(kind string, name term, following []string) bool {
 	}
 	problem := following[0] + " " + termOf(following[1]).word
 	// A secret that is invalid may as well be a password.
-	return beforeName[kind] && afterName[problem] || kind == "secret" && problem == "not found"
-}
-
-func wordSet(words ...string) map[string]bool {
-	set := make(map[string]bool, len(words))
-	for _, word := range words {
-		set[word] = true
-	}
-	return set
+	return beforeName.Has(kind) && afterName.Has(problem) || kind == "secret" && problem == "not found"
 }

@@ -74,7 +74,9 @@ func trimPodStatus(status *corev1.PodStatus, spec *corev1.PodSpec) corev1.PodSta
 
 func trimPodCondition(c *corev1.PodCondition) (corev1.PodCondition, bool) {
 	milestone := c.Type == corev1.PodInitialized || c.Type == corev1.ContainersReady || c.Type == corev1.PodReadyToStartContainers
-	condition := corev1.PodCondition{Type: c.Type, Status: c.Status, Reason: c.Reason, Message: c.Message, LastTransitionTime: c.LastTransitionTime}
+	condition := corev1.PodCondition{
+		Type: c.Type, Status: c.Status, Reason: c.Reason, Message: c.Message, LastTransitionTime: c.LastTransitionTime,
+	}
 	return condition, !milestone || c.Status != corev1.ConditionTrue
 }
 

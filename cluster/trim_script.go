@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // The tokens of JavaScript, as far as they tell a comment from a literal. No
@@ -18,8 +20,8 @@ var (
 	templateText = regexp.MustCompile("^(?s:.(?:\\\\.|[^\\\\])*?(?:`|\\$\\{|\\\\?$))")
 	endsOperand  = regexp.MustCompile("(?:[\\pL\\pN_$\"'`)\\]]|\\+\\+|--|./)$")
 
-	beforeOperand   = wordSet(strings.Fields("return typeof instanceof in of new delete void throw case do else yield await")...)
-	beforeCondition = wordSet("if", "while", "for", "with")
+	beforeOperand   = sets.New(strings.Fields("return typeof instanceof in of new delete void throw case do else yield await")...)
+	beforeCondition = sets.New("if", "while", "for", "with")
 )
 
 // withoutComments blanks a script's comments. The rest keeps its lines and
@@ -80,10 +82,11 @@ func (s *scriptScanner) next(script string) string {
 	case token == "/" && !s.divides:
 		token = cmp.Or(regexpLiteral.FindString(script), token)
 	case token == "`" || closed == "${":
-		if token = templateText.FindString(script); strings.HasSuffix(token, "${") {
+		token = templateText.FindString(script)
+		if strings.HasSuffix(token, "${") {
 			s.open = append(s.open, "${")
 		}
-	case token == "(" && beforeCondition[s.last]:
+	case token == "(" && beforeCondition.Has(s.last):
 		s.open = append(s.open, "if(")
 	case token == "(" || token == "{":
 		s.open = append(s.open, token)
@@ -91,7 +94,7 @@ func (s *scriptScanner) next(script string) string {
 	if s.last == "." {
 		s.last, s.divides = "property", true
 	} else {
-		s.last, s.divides = token, endsOperand.MatchString(token) && !beforeOperand[token] && closed != "if("
+		s.last, s.divides = token, endsOperand.MatchString(token) && !beforeOperand.Has(token) && closed != "if("
 	}
 	return token
 }

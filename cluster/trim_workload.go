@@ -44,9 +44,10 @@ func trimStatefulSet(set *appsv1.StatefulSet) *appsv1.StatefulSet {
 			Replicas: set.Spec.Replicas, Selector: set.Spec.Selector, Template: trimTemplate(&set.Spec.Template),
 			Ordinals: set.Spec.Ordinals, PodManagementPolicy: set.Spec.PodManagementPolicy, UpdateStrategy: set.Spec.UpdateStrategy,
 			PersistentVolumeClaimRetentionPolicy: set.Spec.PersistentVolumeClaimRetentionPolicy,
-			VolumeClaimTemplates: trimEach(set.Spec.VolumeClaimTemplates, func(c *corev1.PersistentVolumeClaim) (corev1.PersistentVolumeClaim, bool) {
-				return *trimClaim(c), true
-			}),
+			VolumeClaimTemplates: trimEach(set.Spec.VolumeClaimTemplates,
+				func(c *corev1.PersistentVolumeClaim) (corev1.PersistentVolumeClaim, bool) {
+					return *trimClaim(c), true
+				}),
 		},
 		Status: set.Status,
 	}

@@ -91,7 +91,8 @@ func syntaxError(p piece, err error) error {
 	switch lines := bytes.SplitN(p.text, newline, before+2); {
 	case before < len(lines) && tightColon.Match(lines[before]):
 		hint = "; " + spaceAfterColon
-	case strings.HasPrefix(parts[2], "mapping values") || strings.HasSuffix(parts[2], "expected key") || strings.Contains(parts[2], "'-' indicator"):
+	case strings.HasPrefix(parts[2], "mapping values") || strings.HasSuffix(parts[2], "expected key") ||
+		strings.Contains(parts[2], "'-' indicator"):
 		hint = "; check the indentation here and below"
 	}
 	return errorAt(p.line+before, "not valid YAML: %s%s", parts[2], hint)

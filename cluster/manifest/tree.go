@@ -25,7 +25,8 @@ func (s *yamlSource) errorAt(node *yaml.Node, format string, args ...any) *Error
 
 // spend charges for visiting a node, which aliases can make happen very often.
 func (s *yamlSource) spend(node *yaml.Node) *Error {
-	if s.budget -= 1 + len(node.Value); s.budget < 0 {
+	s.budget -= 1 + len(node.Value)
+	if s.budget < 0 {
 		return s.errorAt(node, "aliases expand the document to more than %d times its size", maxExpansion)
 	}
 	return nil

@@ -61,7 +61,8 @@ func (a *aliases) of(name string) string {
 
 // knows reports whether name is made of words that some name has.
 func (a *aliases) knows(name string) bool {
-	return !slices.ContainsFunc(wordsOf(address.ReplaceAllStringFunc(name, joinAddress)), func(word string) bool { return a.byWord[word] == "" })
+	words := wordsOf(address.ReplaceAllStringFunc(name, joinAddress))
+	return !slices.ContainsFunc(words, func(word string) bool { return a.byWord[word] == "" })
 }
 
 // settle numbers the words between each two that are kept.

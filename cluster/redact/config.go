@@ -5,10 +5,18 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/scheduler"
 )
+
+// ConfigNames is what the scheduler says of the names in a configuration.
+type ConfigNames struct {
+	// Unknown holds the keys, plugins and rules that are not Volcano's.
+	Unknown sets.Set[string]
+	// Modelled holds the actions and plugins whose arguments a session reads.
+	Modelled sets.Set[string]
+}
 
 // config returns a configuration with only Volcano's own words, numbers and
 // switches. Of one that Volcano would refuse, nothing is left.
@@ -21,20 +29,14 @@ func (r *redactor) config(text string) string {
 		text = markedAsCut(text)
 	}
 	text = cluster.TrimConfig(text)
-	parsed, err := scheduler.ParseConfig(cluster.Setup{Config: text})
+	names, err := r.parseConfig(text)
 	var document yaml.Node
 	if err != nil || yaml.Unmarshal([]byte(text), &document) != nil {
 		return masked + "\n"
 	}
-	c := configRedactor{redactor: r, unknown: map[string]bool{}, modelled: map[string]bool{}}
-	for _, warning := range parsed.Warnings {
-		c.unknown[warning.Subject] = true
-	}
-	for _, feature := range scheduler.Features() {
-		c.modelled[feature.Name] = feature.Implemented
-		delete(c.unknown, feature.Name)
-	}
-	if c.visit(&document); !c.changed {
+	c := configRedactor{redactor: r, ConfigNames: names}
+	c.visit(&document)
+	if !c.changed {
 		return text
 	}
 	var out strings.Builder
@@ -52,10 +54,8 @@ func markedAsCut(text string) string { return cluster.TrimConfig(text + "\n#") }
 
 type configRedactor struct {
 	*redactor
-	// unknown holds the keys, plugins and rules that the scheduler warns of.
-	unknown  map[string]bool
-	modelled map[string]bool
-	changed  bool
+	ConfigNames
+	changed bool
 }
 
 func (c *configRedactor) visit(node *yaml.Node) {
@@ -75,7 +75,8 @@ func (c *configRedactor) visit(node *yaml.Node) {
 	for pair := range slices.Chunk(node.Content, 2) {
 		key, value := pair[0], pair[1]
 		c.visit(value)
-		if key.Value == "address" || strings.HasPrefix(key.Value, "elasticsearch.") || key.Value == "arguments" && name != "" && !c.modelled[name] {
+		unread := key.Value == "arguments" && name != "" && !c.Modelled.Has(name)
+		if unread || key.Value == "address" || strings.HasPrefix(key.Value, "elasticsearch.") {
 			c.changed = true
 			continue
 		}
@@ -91,16 +92,16 @@ func (c *configRedactor) setting(key, value *yaml.Node) {
 	switch resource, weighs := strings.CutPrefix(key.Value, resourceWeight); {
 	case weighs:
 		c.set(key, resourceWeight+c.resourceName(resource))
-	case c.unknown[key.Value]:
+	case c.Unknown.Has(key.Value):
 		c.set(key, c.names.of(key.Value))
 	case value.Kind != yaml.ScalarNode:
 	case key.Value == "binpack.resources":
 		c.set(value, replaceRuns(value.Value, inList, c.resourceName))
-	case key.Value == "arbiter.namespace", key.Value == "type" && !metricsTypes[value.Value]:
+	case key.Value == "arbiter.namespace", key.Value == "type" && !metricsTypes.Has(value.Value):
 		c.set(value, c.names.of(value.Value))
 	case key.Value == "name", key.Value == "predicates":
 		c.set(value, replaceRuns(value.Value, inList, func(name string) string {
-			if c.unknown[name] {
+			if c.Unknown.Has(name) {
 				return c.names.of(name)
 			}
 			return name

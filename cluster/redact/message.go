@@ -4,13 +4,15 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // masked stands for what was removed.
 const masked = "***"
 
-// vocabulary holds the words in which Kubernetes and Volcano report on
-// scheduling, and the states that Volcano counts.
+// vocabulary holds those of [cluster.TrimMessage]'s words that stay even if a
+// name has them too: answers go by them, and they say nothing of a cluster.
 var vocabulary = setOf(`a admission affinity allocated already an and anti-affinity any are assigned available back-off be because
 	bind binding bound by can cannot capability claim cluster condition container containers could cpu crashloopbackoff create
 	created creating deleted denied deployment didn't disk error errimagepull evicted exceed exceeded exist failed find for
@@ -44,7 +46,7 @@ func (r *redactor) term(term string) string {
 		return alias
 	case r.resources[resource] != "":
 		return strings.TrimSuffix(term, resource) + r.resources[resource]
-	case vocabulary[strings.ToLower(term)]:
+	case vocabulary.Has(strings.ToLower(term)):
 		return term
 	// A long number that is also a name or a label's value may be an account.
 	case figure.MatchString(term) && (len(term) <= 4 || !isNumber(term) || !r.names.knows(term)):
@@ -55,10 +57,4 @@ func (r *redactor) term(term string) string {
 	return masked
 }
 
-func setOf(words string) map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		set[word] = true
-	}
-	return set
-}
+func setOf(words string) sets.Set[string] { return sets.New(strings.Fields(words)...) }

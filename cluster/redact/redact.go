@@ -1,9 +1,8 @@
 // Package redact makes a session's input fit to share: it replaces names and
-// label values, and checks that the same decisions still follow.
+// label values, in a way that is meant to leave every decision as it was.
 package redact
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/text"
-	"github.com/vcdebug/vcdebug/scheduler"
 )
 
 // Result is a redacted input.
@@ -28,21 +26,11 @@ type Result struct {
 // Renaming is an object's key before and after.
 type Renaming struct{ Original, Redacted cluster.Key }
 
-// ErrScripts reports a cluster that is scheduled by scripts, which can hold anything.
-var ErrScripts = errors.New("the plugin arbiter runs scoring scripts, which cannot be redacted; " +
-	"to share the rest, pass a configuration without it with --scheduler-conf")
-
-// Input returns the redacted input, or an error if a session would decide
-// otherwise on it.
-func Input(in cluster.Input, origin cluster.Origin) (*Result, error) {
-	config, err := scheduler.ParseConfig(in.Setup)
-	if err != nil {
-		return nil, err
-	}
-	if config.Plugin("arbiter") != nil && in.Cluster.Scores().Len() > 0 {
-		return nil, ErrScripts
-	}
+// Input returns the redacted input. The caller must check that a session
+// decides alike on both, as rerun.Redact does.
+func Input(in cluster.Input, origin cluster.Origin, parseConfig func(string) (ConfigNames, error)) *Result {
 	r := newRedactor(in)
+	r.parseConfig = parseConfig
 	r.input(in, origin)
 	r.names.settle()
 	result := r.input(in, origin)
@@ -50,13 +38,12 @@ func Input(in cluster.Input, origin cluster.Origin) (*Result, error) {
 		result.Origin.Warn(cluster.WarnLeftOut,
 			fmt.Sprintf("Redacting left out %s, which the configuration does not run.", text.Count(scripts, "scoring script")))
 	}
-	if err := sameDecisions(in, result); err != nil {
-		return nil, err
-	}
-	return result, nil
+	return result
 }
 
 type redactor struct {
+	parseConfig func(string) (ConfigNames, error)
+
 	names *aliases
 	nodes map[string]string
 	// compared holds the label keys whose values are compared as numbers.
@@ -137,9 +124,11 @@ func (r *redactor) input(in cluster.Input, origin cluster.Origin) *Result {
 }
 
 func (r *redactor) setup(setup cluster.Setup) cluster.Setup {
+	configMap := setup.ConfigMap
+	configMap.Namespace, configMap.Name = r.names.of(configMap.Namespace), r.names.of(configMap.Name)
 	redacted := cluster.Setup{
 		Config:    r.config(setup.Config),
-		ConfigMap: cluster.Key{Kind: setup.ConfigMap.Kind, Namespace: r.names.of(setup.ConfigMap.Namespace), Name: r.names.of(setup.ConfigMap.Name)},
+		ConfigMap: configMap,
 		Behavior:  setup.Behavior, DefaultQueue: r.names.of(setup.DefaultQueue),
 		NoPriorityClasses: setup.NoPriorityClasses, Safeguards: setup.Safeguards, Unlimited: setup.Unlimited,
 	}
@@ -167,7 +156,9 @@ func (r *redactor) origin(origin cluster.Origin, setup cluster.Setup) cluster.Or
 		redacted.Version = "v" + release.String()
 	}
 	if count := len(origin.Warnings.Texts); count > 0 {
-		redacted.Warn(cluster.WarnLeftOut, fmt.Sprintf("Redacting removed %s about how the cluster was read; ask whoever took the snapshot.", text.Count(count, "warning")))
+		redacted.Warn(cluster.WarnLeftOut, fmt.Sprintf(
+			"Redacting removed %s about how the cluster was read; ask whoever took the snapshot.",
+			text.Count(count, "warning")))
 	}
 	return redacted
 }

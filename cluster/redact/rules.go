@@ -62,7 +62,7 @@ func (r *redactor) reason(reason string) string {
 	}
 	return camelWord.ReplaceAllStringFunc(reason, func(word string) string {
 		known := cluster.TrimMessage(word) == word && !strings.ContainsAny(word, "0123456789")
-		if known || reasonWords[strings.ToLower(word)] || strings.HasPrefix(word, "OutOf") {
+		if known || reasonWords.Has(strings.ToLower(word)) || strings.HasPrefix(word, "OutOf") {
 			return word
 		}
 		return r.names.of(word)
@@ -72,7 +72,7 @@ func (r *redactor) reason(reason string) string {
 var nodeConditions = setOf("Ready MemoryPressure DiskPressure PIDPressure NetworkUnavailable")
 
 func (r *redactor) nodeCondition(name string) string {
-	if nodeConditions[name] {
+	if nodeConditions.Has(name) {
 		return name
 	}
 	return r.names.of(name)

@@ -17,6 +17,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/redact"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/rerun"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 )
@@ -65,7 +66,7 @@ func (o *snapshotOptions) run(cmd *cobra.Command, path string) error {
 	in, origin := src.Input(), src.Origin()
 	notes := slices.Concat(origin.Warnings.Texts, inspect.SourceOf(in, origin).Caveats())
 	if o.redact {
-		result, err := redact.Input(in, origin)
+		result, err := rerun.Redact(in, origin)
 		if err != nil {
 			return fmt.Errorf("%w\nNothing was written", err)
 		}

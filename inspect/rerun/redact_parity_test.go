@@ -1,4 +1,4 @@
-package redact
+package rerun
 
 import (
 	"compress/gzip"
@@ -13,25 +13,25 @@ import (
 // The parity clusters use every plugin, so they show a rule that breaks one.
 func TestGeneratedClustersKeepTheirDecisions(t *testing.T) {
 	paths, err := filepath.Glob("../../fixtures/parity/*.jsonl.gz")
-	if must(t, err); len(paths) == 0 {
+	if noError(t, err); len(paths) == 0 {
 		t.Fatal("no clusters found")
 	}
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			file, err := os.Open(path)
-			must(t, err)
+			noError(t, err)
 			defer file.Close()
 			lines, err := gzip.NewReader(file)
-			must(t, err)
+			noError(t, err)
 			for decoder := json.NewDecoder(lines); decoder.More(); {
 				var generated struct {
 					Name    string
 					Cluster json.RawMessage
 				}
-				must(t, decoder.Decode(&generated))
+				noError(t, decoder.Decode(&generated))
 				in, origin, err := cluster.Parse(generated.Name, generated.Cluster)
-				must(t, err)
-				if _, err := Input(in, origin); err != nil {
+				noError(t, err)
+				if _, err := Redact(in, origin); err != nil {
 					t.Errorf("%s: %v", generated.Name, err)
 				}
 			}

@@ -1,4 +1,4 @@
-package redact
+package rerun
 
 import (
 	"cmp"
@@ -7,7 +7,10 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/redact"
 	"github.com/vcdebug/vcdebug/scheduler"
 )
 
@@ -15,16 +18,54 @@ import (
 // in a way that redacting does not preserve.
 var ErrDecisionsDiffer = errors.New("redacting would change the scheduler's decisions")
 
-func sameDecisions(original cluster.Input, redacted *Result) error {
+// ErrScripts reports a cluster that is scheduled by scripts, which can hold anything.
+var ErrScripts = errors.New("the plugin arbiter runs scoring scripts, which cannot be redacted; " +
+	"to share the rest, pass a configuration without it with --scheduler-conf")
+
+// Redact returns the redacted input, or an error if a session would decide otherwise on it.
+func Redact(in cluster.Input, origin cluster.Origin) (*redact.Result, error) {
+	config, err := scheduler.ParseConfig(in.Setup)
+	if err != nil {
+		return nil, err
+	}
+	if config.Plugin("arbiter") != nil && in.Cluster.Scores().Len() > 0 {
+		return nil, ErrScripts
+	}
+	result := redact.Input(in, origin, configNames)
+	if err := sameDecisions(in, result); err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+func configNames(text string) (redact.ConfigNames, error) {
+	names := redact.ConfigNames{Unknown: sets.New[string](), Modelled: sets.New[string]()}
+	config, err := scheduler.ParseConfig(cluster.Setup{Config: text})
+	if err != nil {
+		return names, err
+	}
+	for _, warning := range config.Warnings {
+		names.Unknown.Insert(warning.Subject)
+	}
+	for _, feature := range scheduler.Features() {
+		names.Unknown.Delete(feature.Name)
+		if feature.Implemented {
+			names.Modelled.Insert(feature.Name)
+		}
+	}
+	return names, nil
+}
+
+func sameDecisions(original cluster.Input, redacted *redact.Result) error {
 	originals := map[cluster.Key]cluster.Key{}
 	for _, renaming := range redacted.Names {
 		originals[renaming.Redacted] = renaming.Original
 	}
-	before, err := decide(original, func(key cluster.Key) cluster.Key { return key })
+	before, err := decisionsInWords(original, func(key cluster.Key) cluster.Key { return key })
 	if err != nil {
 		return err
 	}
-	after, err := decide(redacted.Input, func(key cluster.Key) cluster.Key { return originals[key] })
+	after, err := decisionsInWords(redacted.Input, func(key cluster.Key) cluster.Key { return originals[key] })
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrDecisionsDiffer, err)
 	}
@@ -39,9 +80,9 @@ func sameDecisions(original cluster.Input, redacted *Result) error {
 	return nil
 }
 
-// decide runs a session and words what it does with each pod and job, under
+// decisionsInWords runs a session and words what it does with each pod and job, under
 // the names that rename gives.
-func decide(in cluster.Input, rename func(cluster.Key) cluster.Key) (map[string]string, error) {
+func decisionsInWords(in cluster.Input, rename func(cluster.Key) cluster.Key) (map[string]string, error) {
 	s, err := scheduler.Prepare(in)
 	if err != nil {
 		return nil, err
