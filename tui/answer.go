@@ -7,7 +7,6 @@ import (
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix"
 	"github.com/vcdebug/vcdebug/inspect/workload"
-	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/tui/pane"
 	"github.com/vcdebug/vcdebug/tui/record"
 	"github.com/vcdebug/vcdebug/tui/report"
@@ -18,7 +17,7 @@ type answer struct {
 	// subject has the object's full name, however it was typed.
 	subject pane.Target
 	title   string
-	write   func(io.Writer, text.Terminal, report.Options)
+	write   func(io.Writer, report.Terminal, report.Options)
 	// job is set for a job or a pod, and so is withFixes, which is slow.
 	job       *inspect.JobAnswer
 	withFixes func(context.Context, fix.Options) (*answer, error)
@@ -66,11 +65,11 @@ func workloadOf(s *record.Session, in *inspect.Inspector, target pane.Target) (*
 	return in.Find("", target.Name)
 }
 
-func answerOf[T any](subject pane.Target, facts T, write func(io.Writer, text.Terminal, T, report.Options)) *answer {
+func answerOf[T any](subject pane.Target, facts T, write func(io.Writer, report.Terminal, T, report.Options)) *answer {
 	return &answer{
 		subject: subject,
 		title:   string(subject.Kind) + " " + subject.Name,
-		write:   func(w io.Writer, term text.Terminal, o report.Options) { write(w, term, facts, o) },
+		write:   func(w io.Writer, term report.Terminal, o report.Options) { write(w, term, facts, o) },
 	}
 }
 

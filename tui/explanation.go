@@ -66,7 +66,7 @@ func newExplanation(m *model, at *pane.Position, a *answer) *explanation {
 func (e *explanation) show() {
 	e.text.Show(func(width int) (lines []draw.Line) {
 		var written strings.Builder
-		e.answer.write(&written, text.Terminal{Width: width, Color: true}, report.Options{Verbose: e.verbose})
+		e.answer.write(&written, report.Terminal{Width: width, Color: true}, report.Options{Verbose: e.verbose})
 		for _, line := range draw.Styled(written.String()) {
 			lines = append(lines, line.Fold(width)...)
 		}

@@ -6,10 +6,10 @@ import (
 	"testing"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures"
-	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -59,7 +59,7 @@ func checkScreen(t *testing.T, d *driver) {
 	}
 	for y, line := range lines {
 		framed := y >= headerLines && y < d.height-len(d.footer())
-		if width := text.Width(line.String()); width > d.width || framed && width != d.width || strings.ContainsAny(line.String(), "\x1b\n") {
+		if width := ansi.StringWidth(line.String()); width > d.width || framed && width != d.width || strings.ContainsAny(line.String(), "\x1b\n") {
 			t.Fatalf("line %d takes %d of %d columns:\n%s", y, width, d.width, d.text())
 		}
 	}

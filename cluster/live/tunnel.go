@@ -148,7 +148,8 @@ func relay(local net.Conn, connection httpstream.Connection, failures, data http
 func (t *Tunnel) Close() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.closed = true; t.connection != nil {
+	t.closed = true
+	if t.connection != nil {
 		_ = t.connection.Close()
 	}
 }

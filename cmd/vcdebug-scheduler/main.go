@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+	"golang.org/x/term"
 	_ "k8s.io/client-go/plugin/pkg/client/auth"
 	"k8s.io/klog/v2"
 
@@ -44,7 +45,8 @@ func run(args []string) int {
 func schedule(args []string, out io.Writer) error {
 	flags := pflag.NewFlagSet("vcdebug-scheduler", pflag.ContinueOnError)
 	flags.SortFlags = false
-	flags.Usage = func() { fmt.Fprint(out, usage, flags.FlagUsagesWrapped(text.TerminalOf(out).Width)) }
+	width, _, _ := term.GetSize(int(os.Stdout.Fd())) // 0 for a pipe, which needs no wrapping.
+	flags.Usage = func() { fmt.Fprint(out, usage, flags.FlagUsagesWrapped(width)) }
 	var options daemon.Options
 	options.AddFlags(flags)
 	flushEvery := addLogFlags(flags)

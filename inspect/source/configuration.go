@@ -161,7 +161,8 @@ func (config configuration) doubts(d *deployment, objects *cluster.Cluster) []cl
 		return nil
 	}
 	name := config.configMap.Namespace + "/" + config.configMap.Name
-	if mount, _ := d.ConfigMount(); config.text != "" && mount.Frozen && (config.changed.IsZero() || !d.startedAfter(config.changed, objects)) {
+	mount, _ := d.ConfigMount()
+	if config.text != "" && mount.Frozen && (config.changed.IsZero() || !d.startedAfter(config.changed, objects)) {
 		return []cluster.Doubt{{Code: cluster.DoubtStaleConfiguration, Subject: name}}
 	}
 	return nil

@@ -28,7 +28,8 @@ type deployment struct {
 func deploymentOf(o cluster.Object) *deployment {
 	d := &deployment{Key: cluster.KeyOf(o)}
 	template := d.count(o)
-	if d.Program = cluster.ProgramIn(template.Labels, &template.Spec); d.Program == nil {
+	d.Program = cluster.ProgramIn(template.Labels, &template.Spec)
+	if d.Program == nil {
 		return nil
 	}
 	return d

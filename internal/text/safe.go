@@ -1,5 +1,5 @@
-// Package text words and lays out what vcdebug prints: amounts, ages, lists,
-// tables and shell commands, with a cluster's own strings made harmless.
+// Package text words what vcdebug prints: amounts, ages, lists and shell
+// commands, with a cluster's own strings made harmless.
 package text
 
 import (

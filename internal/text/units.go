@@ -20,7 +20,7 @@ func Amount[Name ~string](name Name, value float64) string {
 		return cores(value)
 	case resource == "memory" || strings.HasPrefix(resource, "hugepages-") ||
 		resource == "storage" || resource == "ephemeral-storage":
-		return Bytes(value)
+		return size(value)
 	}
 	return Number(value)
 }
@@ -40,8 +40,8 @@ func cores(value float64) string {
 	return decimals(value, 3)
 }
 
-// Bytes writes a size in binary units: "512Mi", "1.5Gi".
-func Bytes(value float64) string {
+// size writes bytes in binary units: "512Mi", "1.5Gi".
+func size(value float64) string {
 	unit := ""
 	for _, larger := range [...]string{"Ki", "Mi", "Gi", "Ti", "Pi", "Ei"} {
 		if math.Abs(value) < 1024 {

@@ -5,9 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
 
-	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/tui/report"
 )
 
 func anyLine(t *rapid.T) Line {
@@ -24,7 +25,7 @@ func TestLinesKeepTheirColumns(t *testing.T) {
 		line, width := anyLine(t), rapid.IntRange(8, 40).Draw(t, "width")
 		box := Box{Title: anyLine(t), Note: anyLine(t), Body: []Line{line}}.Lines(Rect{Width: width, Height: 4})
 		for _, fitted := range append(box, line.Fit(width), line.FitRight(width), Ends(line, anyLine(t), width)) {
-			if text.Width(fitted.String()) != width || strings.ContainsAny(fitted.String(), "\x1b\t\n") {
+			if ansi.StringWidth(fitted.String()) != width || strings.ContainsAny(fitted.String(), "\x1b\t\n") {
 				t.Fatalf("%q is not %d harmless columns", fitted, width)
 			}
 		}
@@ -78,7 +79,7 @@ func TestBars(t *testing.T) {
 }
 
 func TestStyledReadsAReport(t *testing.T) {
-	term := text.Terminal{Color: true}
+	term := report.Terminal{Color: true}
 	got := Styled("a " + term.Bad("b") + "\n" + term.Bold(term.Accent("c")) + "\n")
 	want := []Line{Join(Plain.Text("a "), Bad.Text("b")), (Strong | Accent).Text("c")}
 	if theme := NewTheme(Dark); theme.Render(got) != theme.Render(want) {

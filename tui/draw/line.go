@@ -36,7 +36,7 @@ func (s Style) Textf(format string, args ...any) Line { return s.Text(fmt.Sprint
 func (s Style) Wrap(plain string, width int) []Line {
 	body := strings.TrimLeft(plain, " ")
 	indent := len(plain) - len(body)
-	if text.Width(plain) <= width || indent > width/2 {
+	if ansi.StringWidth(plain) <= width || indent > width/2 {
 		return []Line{s.Text(plain)}
 	}
 	var lines []Line

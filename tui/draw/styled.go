@@ -2,7 +2,7 @@ package draw
 
 import "strings"
 
-// styleOfCode maps the sequences of [text.Terminal] to this package's styles.
+// styleOfCode maps the sequences of [report.Terminal] to this package's styles.
 var styleOfCode = map[string]Style{"1": Strong, "2": Dim, "31": Bad, "32": Good, "33": Warn, "36": Accent}
 
 // Styled reads what a report wrote for a colour terminal, so that it takes on

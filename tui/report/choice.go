@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
@@ -83,7 +85,7 @@ func (p *page) scores(c *inspect.NodeChoice, nodes []inspect.ScoredNode) {
 	for i, scorer := range c.Scorers {
 		switch differs := slices.ContainsFunc(nodes, func(n inspect.ScoredNode) bool { return n.Scores[i] != nodes[0].Scores[i] }); {
 		case differs || p.Verbose:
-			rows, labels = append(rows, i), max(labels, text.Width(scorer))
+			rows, labels = append(rows, i), max(labels, ansi.StringWidth(scorer))
 		case nodes[0].Scores[i] != 0:
 			alike = append(alike, scorer)
 		}
@@ -92,7 +94,7 @@ func (p *page) scores(c *inspect.NodeChoice, nodes []inspect.ScoredNode) {
 	for rest := nodes; len(rest) > 0; {
 		some := fitting(rest, p.Width-2-max(labels, len(sameLabel)))
 		rest = rest[len(some):]
-		table := text.Table{Indent: "  ", Header: []string{""}, Right: rightFrom(1, len(some)+1)}
+		table := Table{Indent: "  ", Header: []string{""}, Right: rightFrom(1, len(some)+1)}
 		row := func(label string, score func(inspect.ScoredNode) float64) {
 			addRow(&table, append([]string{label}, lists.Map(some, func(n inspect.ScoredNode) string { return text.Number(score(n)) })...)...)
 		}
@@ -117,7 +119,7 @@ func (p *page) scores(c *inspect.NodeChoice, nodes []inspect.ScoredNode) {
 // fitting returns the first nodes whose columns fit in width, and at least one.
 func fitting(nodes []inspect.ScoredNode, width int) []inspect.ScoredNode {
 	for i, n := range nodes {
-		width -= 2 + max(text.Width(text.Safe(n.Node)), len(text.Number(n.Total))+3)
+		width -= 2 + max(ansi.StringWidth(text.Safe(n.Node)), len(text.Number(n.Total))+3)
 		if width < 0 && i > 0 {
 			return nodes[:i]
 		}

@@ -22,7 +22,7 @@ func (p *page) eviction(a *inspect.PodAnswer) {
 		inspect.Offered: "offered it", inspect.Overruled: p.Warn("overruled"), inspect.NotAsked: p.Warn("never asked"),
 		inspect.Unseen: "not captured",
 	}
-	table := text.Table{Indent: "  "}
+	table := Table{Indent: "  "}
 	for _, v := range e.Votes {
 		table.Add(fmt.Sprint("tier ", v.Tier), text.Safe(v.Plugin), stances[v.Stance], text.Safe(v.Reason))
 	}

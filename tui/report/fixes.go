@@ -54,7 +54,7 @@ func (p *page) fix(number int, fix inspect.Fix) {
 		}
 	}
 	prefix := fmt.Sprintf("  %d. ", number)
-	indent := text.Pad("", len(prefix))
+	indent := pad("", len(prefix))
 	p.hangSafe(prefix, text.Safe(fix.Summary)+" → "+outcome)
 	for _, harm := range fix.Harm {
 		p.hang(indent+p.Warn("Harm:")+" ", harm)

@@ -14,12 +14,12 @@ import (
 )
 
 // Job writes the verdict on a job, then the stages in order, then what to do.
-func Job(w io.Writer, term text.Terminal, a *inspect.JobAnswer, o Options) {
+func Job(w io.Writer, term Terminal, a *inspect.JobAnswer, o Options) {
 	newPage(w, term, o).answer(a.Job, a, func() {})
 }
 
 // Pod is [Job] for one pod, with who evicted it and why it got its node.
-func Pod(w io.Writer, term text.Terminal, a *inspect.PodAnswer, o Options) {
+func Pod(w io.Writer, term Terminal, a *inspect.PodAnswer, o Options) {
 	p := newPage(w, term, o)
 	if a.Gone {
 		p.hangSafe("", p.Bold("Pod "+text.Safe(a.Pod))+" no longer exists.")
@@ -155,7 +155,7 @@ func (p *page) history(a *inspect.JobAnswer) {
 		title += ", from a sample of the sessions"
 	}
 	p.heading(title)
-	table := text.Table{Indent: "  "}
+	table := Table{Indent: "  "}
 	skipped := len(h.Periods) - len(shown(p, h.Periods, maxPeriods))
 	if skipped > 0 {
 		p.hang("  ", text.Count(skipped, "earlier cause")+" (-v lists them), then:")

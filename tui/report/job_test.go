@@ -11,7 +11,6 @@ import (
 	"github.com/vcdebug/vcdebug/fixtures/demo"
 	"github.com/vcdebug/vcdebug/fixtures/scale"
 	"github.com/vcdebug/vcdebug/inspect"
-	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/tui/report"
 )
 
@@ -53,7 +52,7 @@ EOF
   The search was cut short.
 `
 	var got strings.Builder
-	report.Job(&got, text.Terminal{}, answer, report.Options{})
+	report.Job(&got, report.Terminal{}, answer, report.Options{})
 	if diff := cmp.Diff(want, got.String()); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
@@ -67,7 +66,7 @@ func TestAnAnswerOnFiveThousandNodesFitsAScreenOrTwo(t *testing.T) {
 	}
 	namespace, name := scale.LastJob(input)
 	for question, most := range map[string]int{"job ": 30, "job -v ": 100} {
-		got, _ := ask(t, in, question+namespace+"/"+name, text.Terminal{})
+		got, _ := ask(t, in, question+namespace+"/"+name, report.Terminal{})
 		checkLayout(t, got)
 		if lines := strings.Count(got, "\n"); lines > most || !strings.Contains(got, "Pending") {
 			t.Errorf("%q gives %d lines, want a pending job in at most %d:\n%s", question, lines, most, got)

@@ -13,7 +13,7 @@ import (
 )
 
 // Node writes what holds a node, and what keeps each waiting pod off it.
-func Node(w io.Writer, term text.Terminal, a *inspect.NodeAnswer, o Options) {
+func Node(w io.Writer, term Terminal, a *inspect.NodeAnswer, o Options) {
 	p := newPage(w, term, o)
 	p.hangSafe("", p.Bold("Node "+text.Safe(a.Node))+" "+text.Safe(a.Verdict)+".")
 	p.block()
@@ -32,7 +32,7 @@ func Node(w io.Writer, term text.Terminal, a *inspect.NodeAnswer, o Options) {
 }
 
 func (p *page) room(a *inspect.NodeAnswer) {
-	table := text.Table{Indent: "  ", Header: []string{"", "ALLOCATABLE", "REQUESTED", "FREE", ""}, Right: rightFrom(1, 4)}
+	table := Table{Indent: "  ", Header: []string{"", "ALLOCATABLE", "REQUESTED", "FREE", ""}, Right: rightFrom(1, 4)}
 	for _, r := range a.Resources {
 		amount := func(value float64) string { return text.Amount(r.Resource, value) }
 		// Nodes offer much that nobody asks for, such as storage and huge pages.
@@ -58,7 +58,7 @@ func (p *page) keptOff(title string, groups []inspect.KeptOff) {
 		return
 	}
 	p.heading(title)
-	table := text.Table{Indent: "  ", Right: []int{0}}
+	table := Table{Indent: "  ", Right: []int{0}}
 	for _, k := range shown(p, groups, maxJobRows) {
 		jobs := lists.Map(k.Jobs, inspect.Object.String)
 		reason, whose := k.Reason, "of "+p.listed(jobs)

@@ -24,14 +24,14 @@ const widestProse = 100
 
 // A page writes blocks of text with one blank line between them.
 type page struct {
-	text.Terminal
+	Terminal
 	Options
 	w io.Writer
 	// written is set once there is a line, and gap if a blank one is due.
 	written, gap bool
 }
 
-func newPage(w io.Writer, term text.Terminal, o Options) *page {
+func newPage(w io.Writer, term Terminal, o Options) *page {
 	return &page{Terminal: term.Wrapping(), Options: o, w: w}
 }
 
@@ -50,21 +50,21 @@ func (p *page) line(s string) {
 // hang writes prefix and then s, made safe and wrapped.
 func (p *page) hang(prefix, s string) { p.hangSafe(prefix, text.Safe(s)) }
 
-func (p *page) hangSafe(prefix, s string) { p.line(text.Hang(prefix, s, min(p.Width, widestProse))) }
+func (p *page) hangSafe(prefix, s string) { p.line(Hang(prefix, s, min(p.Width, widestProse))) }
 
 func (p *page) heading(title string) {
 	p.block()
 	p.hangSafe("", p.Bold(text.Safe(title)))
 }
 
-func (p *page) table(t *text.Table) {
+func (p *page) table(t *Table) {
 	if t.Len() > 0 {
 		p.line(strings.TrimSuffix(t.Render(p.Terminal), "\n"))
 	}
 }
 
 // addRow adds cells, made safe, to a table.
-func addRow(t *text.Table, cells ...string) {
+func addRow(t *Table, cells ...string) {
 	for i, cell := range cells {
 		cells[i] = text.Safe(cell)
 	}
@@ -73,7 +73,7 @@ func addRow(t *text.Table, cells ...string) {
 
 // Source writes the line that says where the facts came from, the source's
 // warnings, and a blank line.
-func Source(w io.Writer, term text.Terminal, line string, warnings []string) {
+func Source(w io.Writer, term Terminal, line string, warnings []string) {
 	p := newPage(w, term, Options{})
 	p.hangSafe("", p.Dim(text.Safe(line)))
 	for _, warning := range warnings {
@@ -106,7 +106,7 @@ func (p *page) notes(notes ...string) {
 }
 
 // rows writes a table of one line a row, and if p is verbose the rows' details below them.
-func (p *page) rows(t *text.Table, term text.Terminal, indent string, details []string) {
+func (p *page) rows(t *Table, term Terminal, indent string, details []string) {
 	lines := strings.Split(t.Render(term), "\n")
 	p.line(lines[0])
 	for i, detail := range details {

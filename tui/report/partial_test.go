@@ -8,7 +8,6 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
-	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/tui/report"
 )
 
@@ -52,7 +51,7 @@ func checkEveryAnswer(t *testing.T, change string, input cluster.Input, origin c
 			t.Fatal(err)
 		}
 		var out strings.Builder
-		report.Job(&out, text.Terminal{}, answer, report.Options{Verbose: true})
+		report.Job(&out, report.Terminal{}, answer, report.Options{Verbose: true})
 		checkLayout(t, out.String())
 		unexplained := answer.State == inspect.Unknown && answer.Doubt == "" && len(origin.Unread) == 0
 		if answer.Verdict == "" || answer.State == inspect.Pending && answer.Root() == nil || unexplained || strings.Contains(out.String(), "%!") {

@@ -76,9 +76,9 @@ func totals(items []*inspect.JobAnswer, nameOf func(*inspect.JobAnswer) string) 
 const maxTotals = 8
 
 // Pending writes a line for each job of a list that is not empty, then the totals.
-func Pending(w io.Writer, term text.Terminal, list *List, o Options) {
+func Pending(w io.Writer, term Terminal, list *List, o Options) {
 	p := newPage(w, term, o)
-	table := text.Table{Header: []string{"JOB", "QUEUE", "AGE", "CAUSE", "BLOCKER"}, Cut: true}
+	table := Table{Header: []string{"JOB", "QUEUE", "AGE", "CAUSE", "BLOCKER"}, Cut: true}
 	for _, a := range list.Items {
 		table.Add(text.Safe(a.Job), text.Safe(cmp.Or(a.Queue, "-")), cmp.Or(ageAt(a.Source.Time, a.Since), "-"),
 			p.state(a.State, causeOf(a)), text.Safe(cmp.Or(blockerOf(a), "-")))
@@ -91,7 +91,7 @@ func Pending(w io.Writer, term text.Terminal, list *List, o Options) {
 }
 
 // NonePending writes a message for an empty list, and why jobs may wait all the same.
-func NonePending(w io.Writer, term text.Terminal, list *List, message string) {
+func NonePending(w io.Writer, term Terminal, list *List, message string) {
 	p := newPage(w, term, Options{})
 	p.hang("", message)
 	p.notes(unlisted(list)...)
@@ -106,7 +106,7 @@ func (p *page) totals(title string, all []Total, limit int) {
 		return
 	}
 	p.heading(title)
-	table := text.Table{Indent: "  ", Right: []int{0}}
+	table := Table{Indent: "  ", Right: []int{0}}
 	for _, total := range shown(p, all, limit) {
 		addRow(&table, strconv.Itoa(total.Jobs), total.Name)
 	}

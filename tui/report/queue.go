@@ -17,7 +17,7 @@ import (
 )
 
 // Queue writes whether a queue is overused, its share, its holders and its line.
-func Queue(w io.Writer, term text.Terminal, a *inspect.QueueAnswer, o Options) {
+func Queue(w io.Writer, term Terminal, a *inspect.QueueAnswer, o Options) {
 	p := newPage(w, term, o)
 	p.hangSafe("", p.Bold("Queue "+text.Safe(a.Queue))+" "+text.Safe(a.Verdict)+".")
 	p.account(a)
@@ -67,7 +67,7 @@ func limitOf(r inspect.QueueResource) string {
 }
 
 func (p *page) account(a *inspect.QueueAnswer) {
-	table := text.Table{Indent: "  ", Header: []string{"", "HELD", "RESERVED", "REQUESTED", "DESERVED", "LIMIT"}, Right: rightFrom(1, 6)}
+	table := Table{Indent: "  ", Header: []string{"", "HELD", "RESERVED", "REQUESTED", "DESERVED", "LIMIT"}, Right: rightFrom(1, 6)}
 	changes := false
 	for _, r := range a.Resources {
 		holds := text.Amount(r.Resource, r.Held)
@@ -132,7 +132,7 @@ var boundWords = map[inspect.ShareBound]string{
 
 func (p *page) rounds(a *inspect.QueueAnswer) {
 	rounds := telling(a.Rounds)
-	table := text.Table{Indent: "  ", Header: []string{"ROUND", "", "TO DIVIDE", "WEIGHT", "PART", "DESERVED", ""}, Right: rightFrom(2, 6)}
+	table := Table{Indent: "  ", Header: []string{"ROUND", "", "TO DIVIDE", "WEIGHT", "PART", "DESERVED", ""}, Right: rightFrom(2, 6)}
 	for i, round := range rounds {
 		if skipped := len(rounds) - maxRounds; !p.Verbose && skipped > 1 && i >= maxRounds-1 && i < len(rounds)-1 {
 			if i == maxRounds-1 {
@@ -204,7 +204,7 @@ func (p *page) queueLine(a *inspect.QueueAnswer) {
 		return
 	}
 	p.heading("Waiting, in the order served")
-	table := text.Table{Indent: "  ", Header: []string{"#", "JOB", "AGE", "CAUSE", "AHEAD OF THE NEXT"}, Right: []int{0}, Cut: true}
+	table := Table{Indent: "  ", Header: []string{"#", "JOB", "AGE", "CAUSE", "AHEAD OF THE NEXT"}, Right: []int{0}, Cut: true}
 	if len(a.Waiting) == 1 {
 		table.Header = table.Header[:4]
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -31,7 +32,7 @@ const (
 )
 
 // Queues writes the tree of queues, with a bar for each of their resources.
-func Queues(w io.Writer, term text.Terminal, a *inspect.QueuesAnswer, o Options) {
+func Queues(w io.Writer, term Terminal, a *inspect.QueuesAnswer, o Options) {
 	p := newPage(w, term, o)
 	if len(a.Items) == 0 {
 		p.line("No queue was found.")
@@ -65,7 +66,7 @@ func Queues(w io.Writer, term text.Terminal, a *inspect.QueuesAnswer, o Options)
 func (p *page) queueBars(queues []inspect.QueueSummary, indent string, depth int) bool {
 	branches := branchesOf(queues, depth)
 	layout := func(cells int) []string {
-		table := text.Table{Indent: indent, Header: []string{"QUEUE", "", "HELD", "RESERVED", "DESERVED", "LIMIT"}, Right: rightFrom(2, 6)}
+		table := Table{Indent: indent, Header: []string{"QUEUE", "", "HELD", "RESERVED", "DESERVED", "LIMIT"}, Right: rightFrom(2, 6)}
 		for i, q := range queues {
 			for _, r := range q.Resources {
 				deserved := text.Amount(r.Resource, r.Deserved)
@@ -76,9 +77,9 @@ func (p *page) queueBars(queues []inspect.QueueSummary, indent string, depth int
 					text.Amount(r.Resource, r.Held), amountOrDash(r.Resource, r.Reserved), deserved, limitOf(r))
 			}
 		}
-		return strings.Split(table.Render(text.Terminal{Color: p.Color}), "\n")
+		return strings.Split(table.Render(Terminal{Color: p.Color}), "\n")
 	}
-	lines := layout(min(max(p.Width-text.Width(layout(0)[0]), shortestBar), longestBar))
+	lines := layout(min(max(p.Width-ansi.StringWidth(layout(0)[0]), shortestBar), longestBar))
 	barred := len(lines) > 2
 	if barred {
 		p.line(lines[0])
@@ -151,7 +152,7 @@ func (p *page) standing(q inspect.QueueSummary) string {
 // bar draws an account against the cluster's total. Any amount gets a cell.
 func (p *page) bar(r inspect.QueueResource, shared bool, cells int) string {
 	if r.Total <= 0 {
-		return p.Dim(text.Truncate("none in the cluster", cells))
+		return p.Dim(truncate("none in the cluster", cells))
 	}
 	upTo := func(value float64) int {
 		if value <= 0 {

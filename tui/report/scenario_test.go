@@ -103,7 +103,7 @@ func dumpTime(c *cluster.Cluster) (last time.Time) {
 }
 
 // ask returns the text of an answer, and false if question is not one.
-func ask(t *testing.T, in *inspect.Inspector, question string, term text.Terminal) (string, bool) {
+func ask(t *testing.T, in *inspect.Inspector, question string, term report.Terminal) (string, bool) {
 	words := strings.Fields(question)
 	name, o := words[len(words)-1], report.Options{Verbose: slices.Contains(words, "-v")}
 	var out strings.Builder
@@ -133,7 +133,7 @@ func TestScenarios(t *testing.T) {
 		t.Run(strings.TrimSuffix(filepath.Base(s.path), ".txtar"), func(t *testing.T) {
 			in := s.inspector(t)
 			for i, file := range s.Files {
-				got, isQuestion := ask(t, in, file.Name, text.Terminal{})
+				got, isQuestion := ask(t, in, file.Name, report.Terminal{})
 				if !isQuestion {
 					continue
 				}
@@ -156,7 +156,7 @@ func TestScenarios(t *testing.T) {
 func checkLayout(t *testing.T, answer string) {
 	for line := range strings.Lines(answer) {
 		line = strings.TrimSuffix(line, "\n")
-		if text.Width(line) > 80 || text.Safe(line) != line || strings.HasSuffix(line, " ") {
+		if ansi.StringWidth(line) > 80 || text.Safe(line) != line || strings.HasSuffix(line, " ") {
 			t.Errorf("line is wider than 80 columns, unsafe or ends in a space: %q", line)
 		}
 	}
@@ -196,7 +196,7 @@ func TestColourChangesNothingElse(t *testing.T) {
 	for _, s := range scenarios(t) {
 		in := s.inspector(t)
 		for _, file := range s.Files {
-			got, isQuestion := ask(t, in, file.Name, text.Terminal{Width: 80, Color: true})
+			got, isQuestion := ask(t, in, file.Name, report.Terminal{Width: 80, Color: true})
 			if plain := ansi.Strip(got); isQuestion && (plain == got || plain != string(file.Data)) {
 				t.Errorf("%s, %s: in colour it is\n%s", s.path, file.Name, got)
 			}

@@ -20,7 +20,7 @@ const (
 )
 
 // Simulation writes what each session did, and how the run ended.
-func Simulation(w io.Writer, term text.Terminal, run *rerun.Simulation, o Options) {
+func Simulation(w io.Writer, term Terminal, run *rerun.Simulation, o Options) {
 	p := newPage(w, term, o)
 	for i := range run.Sessions {
 		p.line(p.Bold(fmt.Sprint("Session ", i+1)))
@@ -54,7 +54,7 @@ func (p *page) simulated(s *rerun.Session) {
 		p.line(p.Dim("  no decisions"))
 		return
 	}
-	table, listed := text.Table{Indent: "  "}, shown(p, s.ByJob, maxSessionLines)
+	table, listed := Table{Indent: "  "}, shown(p, s.ByJob, maxSessionLines)
 	for _, d := range listed {
 		if d.Phase != "" {
 			addRow(&table, d.Job, "becomes "+string(d.Phase))

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/survey"
 	"github.com/vcdebug/vcdebug/internal/lists"
@@ -35,7 +37,7 @@ func (p *page) label(stage inspect.StageResult) string {
 	marks := map[inspect.Status]string{
 		inspect.Passed: p.Good("✓"), inspect.Blocked: p.Bad("✗"), inspect.Uncertain: p.Warn("?"), inspect.NotReached: p.Dim("·"),
 	}
-	return "  " + marks[stage.Status] + " " + text.Pad(string(stage.Stage), stageWidth)
+	return "  " + marks[stage.Status] + " " + pad(string(stage.Stage), stageWidth)
 }
 
 func (p *page) causesAt(stage inspect.StageResult, a *inspect.JobAnswer) {
@@ -46,7 +48,7 @@ func (p *page) causesAt(stage inspect.StageResult, a *inspect.JobAnswer) {
 		}
 	}
 	label := p.label(stage)
-	indent := text.Pad("", text.Width(label))
+	indent := pad("", ansi.StringWidth(label))
 	said := map[string]bool{}
 	for _, c := range shown(p, causes, maxStageCauses) {
 		p.hangSafe(label, p.title(c, a))

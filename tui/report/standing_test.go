@@ -13,11 +13,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
-	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/report"
@@ -87,7 +87,7 @@ func (a *audit) run() {
 	a.abridged, err = inspect.New(s.Run(scheduler.Options{RowLimit: 1}).Session, inspect.Options{Scheduler: s})
 	a.sure(err)
 
-	a.printable(a.in.Queues(), func(w *strings.Builder) { report.Queues(w, text.Terminal{}, a.in.Queues(), report.Options{}) })
+	a.printable(a.in.Queues(), func(w *strings.Builder) { report.Queues(w, report.Terminal{}, a.in.Queues(), report.Options{}) })
 	for q := range input.Cluster.Queues().All() {
 		a.queue(q.Name)
 	}
@@ -106,7 +106,7 @@ func (a *audit) printable(answer any, write func(*strings.Builder)) {
 	var out strings.Builder
 	write(&out)
 	for line := range strings.Lines(out.String()) {
-		a.expect(text.Width(line) <= 80 && !strings.Contains(line, "%!") && !strings.Contains(line, "NaN"), "the line %q", line)
+		a.expect(ansi.StringWidth(line) <= 80 && !strings.Contains(line, "%!") && !strings.Contains(line, "NaN"), "the line %q", line)
 	}
 }
 
@@ -115,7 +115,7 @@ func alike(a, b float64) bool { return math.Abs(a-b) <= 1e-6*max(1, a) }
 func (a *audit) queue(name string) {
 	q, err := a.in.ExplainQueue(name)
 	a.sure(err)
-	a.printable(q, func(w *strings.Builder) { report.Queue(w, text.Terminal{}, q, report.Options{}) })
+	a.printable(q, func(w *strings.Builder) { report.Queue(w, report.Terminal{}, q, report.Options{}) })
 	for i, r := range q.Resources {
 		var held, reserved float64
 		for _, h := range q.Holders {
@@ -147,7 +147,7 @@ func (a *audit) queue(name string) {
 func (a *audit) node(name string) {
 	n, err := a.in.ExplainNode(name)
 	a.sure(err)
-	a.printable(n, func(w *strings.Builder) { report.Node(w, text.Terminal{}, n, report.Options{}) })
+	a.printable(n, func(w *strings.Builder) { report.Node(w, report.Terminal{}, n, report.Options{}) })
 	for _, r := range n.Resources {
 		var held float64
 		for _, h := range n.Holders {
@@ -163,7 +163,7 @@ func (a *audit) node(name string) {
 func (a *audit) pod(in *inspect.Inspector, name string) *inspect.PodAnswer {
 	p, err := in.ExplainPod("", name)
 	a.sure(err)
-	a.printable(p, func(w *strings.Builder) { report.Pod(w, text.Terminal{}, p, report.Options{}) })
+	a.printable(p, func(w *strings.Builder) { report.Pod(w, report.Terminal{}, p, report.Options{}) })
 	return p
 }
 

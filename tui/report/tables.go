@@ -36,7 +36,7 @@ func (p *page) holders(c *inspect.Cause, l inspect.Limit) {
 		return
 	}
 	p.heading(fmt.Sprintf("Who holds %s (%s, limit %s)", l.Resource, c.Code, text.Amount(l.Resource, l.Bound)))
-	table := text.Table{Indent: "  ", Header: []string{"JOB", "QUEUE", "IN USE", "RESERVED", "STUCK ON"}, Right: []int{2, 3}}
+	table := Table{Indent: "  ", Header: []string{"JOB", "QUEUE", "IN USE", "RESERVED", "STUCK ON"}, Right: []int{2, 3}}
 	for _, h := range l.Holders {
 		name := h.Job.Top().String()
 		if h.Others > 0 {
@@ -56,14 +56,14 @@ func (p *page) nodes(pod *inspect.BlockedPod, tally *survey.Tally) {
 		title += " (" + request + ")"
 	}
 	p.heading(title)
-	rules := text.Table{Indent: "  ", Header: []string{"REFUSED", "BY THIS ALONE", "RULE"}, Right: []int{0, 1}}
+	rules := Table{Indent: "  ", Header: []string{"REFUSED", "BY THIS ALONE", "RULE"}, Right: []int{0, 1}}
 	for _, rule := range tally.Rules {
 		addRow(&rules, strconv.Itoa(rule.Nodes), strconv.Itoa(rule.Alone), withExamples(rule.Text, rule.Examples, rule.Nodes))
 	}
 	p.table(&rules)
 
 	p.block()
-	room := text.Table{Indent: "  ", Header: []string{"RESOURCE", "NEEDED", "FREE IN ALL", "MOST ON ONE", "LARGEST NODE"}, Right: []int{1, 2, 3, 4}}
+	room := Table{Indent: "  ", Header: []string{"RESOURCE", "NEEDED", "FREE IN ALL", "MOST ON ONE", "LARGEST NODE"}, Right: []int{1, 2, 3, 4}}
 	for _, r := range tally.Room {
 		if r.Largest == 0 {
 			continue
@@ -77,7 +77,7 @@ func (p *page) nodes(pod *inspect.BlockedPod, tally *survey.Tally) {
 	}
 
 	p.block()
-	nearest := text.Table{Indent: "  ", Header: []string{"NEAREST NODE", "REFUSED FOR"}}
+	nearest := Table{Indent: "  ", Header: []string{"NEAREST NODE", "REFUSED FOR"}}
 	for _, miss := range tally.Nearest {
 		addRow(&nearest, miss.Node, strings.Join(miss.Reasons, "; "))
 	}
@@ -89,7 +89,7 @@ func (p *page) spared(c *inspect.Cause) {
 		return
 	}
 	p.heading("Pods that " + c.Subject + " spares")
-	table := text.Table{Indent: "  ", Header: []string{"PODS", "SPARED BY", "RULE"}, Right: []int{0}}
+	table := Table{Indent: "  ", Header: []string{"PODS", "SPARED BY", "RULE"}, Right: []int{0}}
 	for _, s := range c.Spared {
 		rule := withExamples(narrate.Code(s.Rule, ""), lists.Map(s.Examples, inspect.Object.String), s.Pods)
 		addRow(&table, strconv.Itoa(s.Pods), cmp.Or(s.Plugin, c.Subject), rule)
@@ -117,7 +117,7 @@ func (p *page) placement(a *inspect.JobAnswer) {
 	} else {
 		p.heading("Placement")
 	}
-	table := text.Table{Indent: "  ", Header: []string{"POD", "NODE"}}
+	table := Table{Indent: "  ", Header: []string{"POD", "NODE"}}
 	for _, placed := range lists.First(a.Placement, maxPlacements) {
 		addRow(&table, placed.Pod, placed.Node)
 	}

@@ -17,11 +17,11 @@ const (
 )
 
 // SessionDiff writes the changes to the input, then those to the decisions.
-func SessionDiff(w io.Writer, term text.Terminal, d *rerun.SessionDiff, verbose bool) {
+func SessionDiff(w io.Writer, term Terminal, d *rerun.SessionDiff, verbose bool) {
 	term = term.Wrapping()
 	before, after := fmt.Sprint("session ", d.Before), fmt.Sprint("session ", d.After)
 	if d.Skipped {
-		fmt.Fprintf(w, "%s\n\n", text.Hang(term.Warn("Warning:")+" ", LaterRelease, term.Width))
+		fmt.Fprintf(w, "%s\n\n", Hang(term.Warn("Warning:")+" ", LaterRelease, term.Width))
 	}
 	fmt.Fprintln(w, term.Bold("From "+before+" to "+after+", in the input"))
 	if len(d.Setup)+len(d.Objects) == 0 {
@@ -42,7 +42,7 @@ func SessionDiff(w io.Writer, term text.Terminal, d *rerun.SessionDiff, verbose 
 	newPage(w, term, Options{Verbose: verbose}).diff("", d.Diff, before, after)
 }
 
-func writeSetup(w io.Writer, term text.Terminal, change rerun.FieldChange) {
+func writeSetup(w io.Writer, term Terminal, change rerun.FieldChange) {
 	if !change.Lines {
 		fmt.Fprintln(w, hangLine("  ", fieldChange(change), term.Width))
 		return
@@ -56,8 +56,8 @@ func writeSetup(w io.Writer, term text.Terminal, change rerun.FieldChange) {
 	}
 }
 
-func writeObjects(w io.Writer, term text.Terminal, alike []rerun.ObjectChange, verbose bool) {
-	shown, label := alike, "  "+text.Pad(alike[0].Change, len("replaced"))+" "
+func writeObjects(w io.Writer, term Terminal, alike []rerun.ObjectChange, verbose bool) {
+	shown, label := alike, "  "+pad(alike[0].Change, len("replaced"))+" "
 	if !verbose && len(alike) > maxAlike+1 {
 		shown = alike[:maxAlike]
 	}

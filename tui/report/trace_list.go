@@ -16,13 +16,13 @@ import (
 
 // Sessions writes a line for each session or, if fold is set, for each
 // stretch of sessions with the same events.
-func Sessions(w io.Writer, term text.Terminal, l *trace.List, fold bool) {
+func Sessions(w io.Writer, term Terminal, l *trace.List, fold bool) {
 	rows := sessionRows(l, fold)
-	table := text.Table{Header: []string{"SESSION", "TIME", "TOOK", "BINDS", "EVICTS", "WAITING", ""}, Right: []int{2, 3, 4, 5}}
+	table := Table{Header: []string{"SESSION", "TIME", "TOOK", "BINDS", "EVICTS", "WAITING", ""}, Right: []int{2, 3, 4, 5}}
 	for _, row := range rows {
 		table.Add(sessionCells(term, row)...)
 	}
-	lines := slices.Collect(strings.Lines(table.Render(text.Terminal{Color: term.Color})))
+	lines := slices.Collect(strings.Lines(table.Render(Terminal{Color: term.Color})))
 	if len(rows) == 0 {
 		lines = []string{"No session is in that range.\n"}
 	}
@@ -33,7 +33,7 @@ func Sessions(w io.Writer, term text.Terminal, l *trace.List, fold bool) {
 	}
 	writeNotesBefore := func(id uint64) {
 		for ; len(notes) > 0 && notes[0].After < id; notes = notes[1:] {
-			fmt.Fprintln(w, text.Hang("  · ", term.Warn(narrate.Note(notes[0])), term.Width))
+			fmt.Fprintln(w, Hang("  · ", term.Warn(narrate.Note(notes[0])), term.Width))
 		}
 	}
 	for i, row := range rows {
@@ -49,7 +49,7 @@ func Sessions(w io.Writer, term text.Terminal, l *trace.List, fold bool) {
 const maxRuns = 10
 
 // writeRuns writes a paragraph on the runs, if there are several.
-func writeRuns(w io.Writer, term text.Terminal, runs []trace.Run) {
+func writeRuns(w io.Writer, term Terminal, runs []trace.Run) {
 	if len(runs) < 2 {
 		return
 	}
@@ -80,7 +80,7 @@ func joinGaps(notes []trace.Note) (joined []trace.Note) {
 }
 
 // Damage writes a paragraph on what cannot be read, if there is any.
-func Damage(w io.Writer, term text.Terminal, damage []trace.Damage) {
+func Damage(w io.Writer, term Terminal, damage []trace.Damage) {
 	if len(damage) > 0 {
 		fmt.Fprintln(w)
 	}
@@ -111,7 +111,7 @@ func sessionRows(l *trace.List, fold bool) (rows [][]trace.Summary) {
 	return rows
 }
 
-func sessionCells(term text.Terminal, row []trace.Summary) []string {
+func sessionCells(term Terminal, row []trace.Summary) []string {
 	first, id := row[0], strconv.FormatUint(row[0].ID, 10)
 	var remarks []string
 	if len(row) > 1 {

@@ -13,7 +13,7 @@ import (
 )
 
 // writeTable writes the scored nodes, best first, and then the others by reason.
-func (t *Tree) writeTable(w io.Writer, term text.Terminal, bar string, i int, table *trace.Table) {
+func (t *Tree) writeTable(w io.Writer, term Terminal, bar string, i int, table *trace.Table) {
 	var scored []trace.Row
 	var reasons []string
 	others := map[string][]string{}
@@ -67,7 +67,7 @@ func (t *Tree) best(rows []trace.Row) []trace.Row {
 }
 
 // scoreLines ranks rows, and lays out the scorers that tell them apart.
-func (t *Tree) scoreLines(term text.Terminal, scorers []string, rows []trace.Row, chosen string) []string {
+func (t *Tree) scoreLines(term Terminal, scorers []string, rows []trace.Row, chosen string) []string {
 	if len(rows) == 0 {
 		return nil
 	}
@@ -75,7 +75,7 @@ func (t *Tree) scoreLines(term text.Terminal, scorers []string, rows []trace.Row
 		copy(rows, append([]trace.Row{rows[at]}, rows[:at]...))
 	}
 	slices.SortStableFunc(rows, func(a, b trace.Row) int { return cmp.Compare(b.Total, a.Total) })
-	table, columns := text.Table{Header: []string{"  NODE", "TOTAL"}, Right: []int{1}}, []int(nil)
+	table, columns := Table{Header: []string{"  NODE", "TOTAL"}, Right: []int{1}}, []int(nil)
 	for column, scorer := range scorers {
 		if varies(rows, column) {
 			table.Right = append(table.Right, len(table.Header))

@@ -13,7 +13,6 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures/scale"
 	"github.com/vcdebug/vcdebug/inspect/rerun"
-	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/export"
@@ -34,7 +33,7 @@ func traced(workload scale.Workload, options scheduler.Options) *trace.Session {
 func verify(h trace.History) (*rerun.Verification, string) {
 	v := orPanic(rerun.Verify(context.Background(), h, trace.NewList(h, cluster.Origin{}, trace.Range{}), func(int) {}))
 	var out strings.Builder
-	report.Verification(&out, text.Terminal{Width: 200}, v)
+	report.Verification(&out, report.Terminal{Width: 200}, v)
 	return v, out.String()
 }
 
@@ -110,7 +109,7 @@ func TestAListMarksGapsAndFailures(t *testing.T) {
 		t.Fatal(err)
 	}
 	var out strings.Builder
-	report.Sessions(&out, text.Terminal{}, trace.NewList(orPanic(trace.OpenLog(dir)), cluster.Origin{}, trace.Range{}), true)
+	report.Sessions(&out, report.Terminal{}, trace.NewList(orPanic(trace.OpenLog(dir)), cluster.Origin{}, trace.Range{}), true)
 	if want := "1 failed, abridged\n  · gap: sessions 2 to 4 were not recorded: recording fell behind\n5 "; !strings.Contains(out.String(), want) {
 		t.Error(out.String())
 	}
@@ -170,7 +169,7 @@ func TestWhatALaterReleaseRecordedIsNeitherSoundNorUnsound(t *testing.T) {
 		t.Error(said)
 	}
 	var diff, lines strings.Builder
-	report.SessionDiff(&diff, text.Terminal{Width: 200}, rerun.CompareSessions(s, traced(scale.Burst, scheduler.Options{})), false)
+	report.SessionDiff(&diff, report.Terminal{Width: 200}, rerun.CompareSessions(s, traced(scale.Burst, scheduler.Options{})), false)
 	x := export.Export{History: h, List: trace.NewList(h, cluster.Origin{}, trace.Range{})}
 	err := x.WriteLines(&lines)
 	if err != nil || !x.Skipped || !strings.Contains(lines.String(), `"skipped":["settings"]`) || !strings.Contains(diff.String(), "later release") {
@@ -181,7 +180,7 @@ func TestWhatALaterReleaseRecordedIsNeitherSoundNorUnsound(t *testing.T) {
 func TestAListMarksSessionsThatWereMadeUp(t *testing.T) {
 	h := trace.NewMemory(new(trace.Session), &trace.Session{Synthetic: trace.SyntheticRescue}, new(trace.Session))
 	var out strings.Builder
-	report.Sessions(&out, text.Terminal{}, trace.NewList(h, cluster.Origin{}, trace.Range{}), true)
+	report.Sessions(&out, report.Terminal{}, trace.NewList(h, cluster.Origin{}, trace.Range{}), true)
 	if lines := strings.Split(out.String(), "\n"); len(lines) != 5 || !strings.HasSuffix(lines[2], "made up to finish gangs") {
 		t.Error(&out)
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
@@ -25,8 +27,8 @@ type Tree struct {
 }
 
 // Write writes the tree.
-func (t *Tree) Write(w io.Writer, term text.Terminal) {
-	fmt.Fprintf(w, "%s\n\n", text.Hang("", term.Bold(t.headline()), term.Width))
+func (t *Tree) Write(w io.Writer, term Terminal) {
+	fmt.Fprintf(w, "%s\n\n", Hang("", term.Bold(t.headline()), term.Width))
 	if len(t.Events) == 0 {
 		fmt.Fprintln(w, "No event matches.")
 	}
@@ -72,13 +74,13 @@ func (t *Tree) headline() string {
 // hangLine writes a line with its continuation indented beyond the next level.
 func hangLine(indent, line string, width int) string {
 	const further = "    "
-	if width > 0 && text.Width(indent+line) > width {
-		line = strings.Join(text.Wrap(line, max(width-len(indent+further), 20)), "\n"+indent+further)
+	if width > 0 && ansi.StringWidth(indent+line) > width {
+		line = strings.Join(wrap(line, max(width-len(indent+further), 20)), "\n"+indent+further)
 	}
 	return indent + line
 }
 
-func (t *Tree) writeEvent(w io.Writer, term text.Terminal, i int) {
+func (t *Tree) writeEvent(w io.Writer, term Terminal, i int) {
 	e := &t.Session.Events[i]
 	indent, line := strings.Repeat("  ", int(e.Depth)), narrate.Event(t.Session, i)
 	switch tone := narrate.Tone(e); {
@@ -105,14 +107,14 @@ func (t *Tree) writeEvent(w io.Writer, term text.Terminal, i int) {
 	}
 }
 
-func writeBarred(w io.Writer, term text.Terminal, bar, line string) {
+func writeBarred(w io.Writer, term Terminal, bar, line string) {
 	words := strings.TrimLeft(line, " ")
 	bar += line[:len(line)-len(words)]
 	width := term.Width
 	if width > 0 {
-		width = max(width-text.Width(bar)-2, 20)
+		width = max(width-ansi.StringWidth(bar)-2, 20)
 	}
-	fmt.Fprintln(w, bar+strings.Join(text.Wrap(words, width), "\n"+bar+"  "))
+	fmt.Fprintln(w, bar+strings.Join(wrap(words, width), "\n"+bar+"  "))
 }
 
 // shownResults returns the results for the statements shown: the failures or,

@@ -15,10 +15,10 @@ const LaterRelease = "A later release recorded more than this one reads, and tha
 const maxMismatches = 5
 
 // Verification writes the verdict, then each difference and all damage.
-func Verification(w io.Writer, term text.Terminal, v *rerun.Verification) {
+func Verification(w io.Writer, term Terminal, v *rerun.Verification) {
 	term = term.Wrapping()
 	say := func(format string, args ...any) {
-		fmt.Fprintln(w, text.Hang("", fmt.Sprintf(format, args...), term.Width))
+		fmt.Fprintln(w, Hang("", fmt.Sprintf(format, args...), term.Width))
 	}
 	compared := "events"
 	if v.ByDecisions > 0 {
@@ -50,8 +50,8 @@ func Verification(w io.Writer, term text.Terminal, v *rerun.Verification) {
 	}
 	for _, m := range v.Mismatches[:min(len(v.Mismatches), maxMismatches)] {
 		fmt.Fprintf(w, "\nSession %d differs from event %d on\n", m.Session, m.Event)
-		fmt.Fprintln(w, text.Hang("  recorded  ", m.Recorded, term.Width))
-		fmt.Fprintln(w, text.Hang("  re-run    ", m.Rerun, term.Width))
+		fmt.Fprintln(w, Hang("  recorded  ", m.Recorded, term.Width))
+		fmt.Fprintln(w, Hang("  re-run    ", m.Rerun, term.Width))
 	}
 	if len(v.Mismatches) > 0 {
 		fmt.Fprintln(w)

@@ -88,7 +88,7 @@ func (p *page) usage(u usageTable) {
 	u.resources = lists.Filter(u.resources, func(name corev1.ResourceName) bool {
 		return name != corev1.ResourcePods && slices.ContainsFunc(jobs, func(job inspect.Usage) bool { return u.amounts(job).Of(name) != 0 })
 	})
-	table := text.Table{Indent: "  ", Header: u.cells("JOB", "QUEUE", "PODS", resourceHeads(u.resources))}
+	table := Table{Indent: "  ", Header: u.cells("JOB", "QUEUE", "PODS", resourceHeads(u.resources))}
 	table.Right = rightFrom(1+lists.OneIf(u.queues), len(table.Header))
 	some := shown(p, jobs, maxJobRows)
 	for _, job := range some {

@@ -16,7 +16,7 @@ import (
 )
 
 // WhatIf writes the changes, then the decisions that differ.
-func WhatIf(w io.Writer, term text.Terminal, a *rerun.WhatIf, o Options) {
+func WhatIf(w io.Writer, term Terminal, a *rerun.WhatIf, o Options) {
 	const maxChanges = 5
 	p := newPage(w, term, o)
 	p.hang("", "If you "+text.List(a.Changes, maxChanges)+":")
@@ -90,14 +90,14 @@ func (p *page) jobDiff(job rerun.JobDiff, before, after string) {
 		mark = p.Good("+")
 	}
 	p.line(mark + " " + text.Safe(job.Job) + " " + effectWords[job.Effect].one)
-	sides := text.Table{Indent: "    "}
+	sides := Table{Indent: "    "}
 	sides.Add(p.Dim(before), sideWords(job.PhaseBefore, lists.Map(job.Pods, func(pod rerun.PodDiff) rerun.Fate { return pod.Before })))
 	sides.Add(p.Dim(after), sideWords(job.PhaseAfter, lists.Map(job.Pods, func(pod rerun.PodDiff) rerun.Fate { return pod.After })))
 	if job.Why != "" {
 		sides.Add(p.Dim("why"), text.Safe(job.Why))
 	}
 	p.table(&sides)
-	pods := text.Table{Indent: "      "}
+	pods := Table{Indent: "      "}
 	for _, pod := range shown(p, job.Pods, 0) {
 		addRow(&pods, pod.Pod, fateWords(pod.Before)+" → "+fateWords(pod.After))
 	}

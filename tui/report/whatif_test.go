@@ -8,7 +8,6 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/rerun"
-	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -74,7 +73,7 @@ func TestCompareSumsUpEachJob(t *testing.T) {
 func TestWriteNamesOwnersAndKeepsAnEviction(t *testing.T) {
 	after := run(decided(t, evictOld, promiseNew), decided(t, bind("lab/new-0", "a"), bind("lab/old-0", "b\x1b")))
 	var got strings.Builder
-	newPage(&got, text.Terminal{}, Options{Verbose: true}).diff("", rerun.Compare(run(decided(t)), after), "before", "after")
+	newPage(&got, Terminal{}, Options{Verbose: true}).diff("", rerun.Compare(run(decided(t)), after), "before", "after")
 	const want = `1 job is evicted and 1 starts.
 
 - lab/old is evicted

@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vcdebug/vcdebug/inspect"
-	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/tui/report"
 )
 
@@ -16,7 +15,7 @@ const errBlocked exitError = 2
 // A question is what a command asks of the chosen session.
 type question[Answer any] struct {
 	ask   func(r request) (Answer, error)
-	write func(io.Writer, text.Terminal, Answer, report.Options)
+	write func(io.Writer, report.Terminal, Answer, report.Options)
 	// healthy, if set, decides --exit-code.
 	healthy func(Answer) bool
 	// verbose and exitCode are the help of those flags, if the command has them.
@@ -55,7 +54,7 @@ func answering[Answer any](cmd *cobra.Command, q question[Answer]) *cobra.Comman
 		if err != nil {
 			return err
 		}
-		err = output.print(cmd, answer, func(w io.Writer, term text.Terminal) error {
+		err = output.print(cmd, answer, func(w io.Writer, term report.Terminal) error {
 			src.writeSource(w, term)
 			q.write(w, term, answer, options)
 			return nil

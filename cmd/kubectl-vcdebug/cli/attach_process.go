@@ -181,6 +181,7 @@ func (o *processOptions) keep(w io.Writer, result *capture.Capture) error {
 	if err := capture.Write(o.traceOut, result.Sessions, captureNotes(result, time.Now())); err != nil {
 		return fmt.Errorf("--trace-out: %w", err)
 	}
-	fmt.Fprintf(w, "\nRead it with replay, trace show or explain:\n  %s\n", text.Safe(text.Command("kubectl", "vcdebug", "replay", "--trace", o.traceOut)))
+	fmt.Fprintf(w, "\nRead it with replay, trace show or explain:\n  %s\n",
+		text.Safe(text.Command("kubectl", "vcdebug", "replay", "--trace", o.traceOut)))
 	return nil
 }

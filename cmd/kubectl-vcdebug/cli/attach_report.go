@@ -15,6 +15,7 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/capture"
 	"github.com/vcdebug/vcdebug/trace/capture/probe"
+	"github.com/vcdebug/vcdebug/tui/report"
 )
 
 func targetName(target probe.Target) string {
@@ -23,9 +24,9 @@ func targetName(target probe.Target) string {
 
 // paragraphs writes wrapped text, each paragraph hanging from a prefix.
 func paragraphs(w io.Writer) (say func(prefix, format string, args ...any)) {
-	width := text.TerminalOf(w).Width
+	width := report.TerminalOf(w).Width
 	return func(prefix, format string, args ...any) {
-		fmt.Fprintln(w, text.Hang(prefix, text.Safe(fmt.Sprintf(format, args...)), width))
+		fmt.Fprintln(w, report.Hang(prefix, text.Safe(fmt.Sprintf(format, args...)), width))
 	}
 }
 
@@ -49,7 +50,7 @@ func writeRisk(w io.Writer, target probe.Target, budget probe.Budget) {
 
 // writeCapture says what was captured, at what cost, and how it compares.
 func writeCapture(w io.Writer, c *capture.Capture) {
-	say, warning, seen := paragraphs(w), text.TerminalOf(w).Warn("Warning:")+" ", text.Count(c.Whole, "session")
+	say, warning, seen := paragraphs(w), report.TerminalOf(w).Warn("Warning:")+" ", text.Count(c.Whole, "session")
 	if len(c.Sessions) > c.Whole && c.Whole > 0 {
 		seen += " and part of another"
 	} else if len(c.Sessions) > c.Whole {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"regexp"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/live"
@@ -48,10 +46,11 @@ func completeJobs(cmd *cobra.Command, _ []string, typed string) ([]cobra.Complet
 	scope := scopeOf(cmd, typed)
 	c := scope.read(cmd.Context(), cluster.KindVolcanoJob, cluster.KindPodGroup, cluster.KindReplicaSet)
 	var names []string
-	for _, kind := range [...]cluster.Kind{cluster.KindVolcanoJob, cluster.KindPodGroup} {
-		for o := range c.Of(kind).All() {
-			names = scope.add(names, o.GetNamespace(), familiarName(c, o))
-		}
+	for job := range c.VolcanoJobs().All() {
+		names = scope.add(names, job.Namespace, job.Name)
+	}
+	for group := range c.PodGroups().All() {
+		names = scope.add(names, group.Namespace, c.TopOwner(group).Name)
 	}
 	for pod := range c.Pods().All() {
 		if group := pod.Group(); group != "" && c.PodGroups().Get(pod.Namespace, group) == nil {
@@ -59,19 +58,6 @@ func completeJobs(cmd *cobra.Command, _ []string, typed string) ([]cobra.Complet
 		}
 	}
 	return offer(names, typed)
-}
-
-// familiarName looks through the objects whose names are generated.
-func familiarName(c *cluster.Cluster, o cluster.Object) string {
-	owner := metav1.GetControllerOfNoCopy(o)
-	if owner == nil || cluster.KindOf(o) != cluster.KindPodGroup {
-		return o.GetName()
-	}
-	key := cluster.Key{Kind: cluster.KindFor(owner.APIVersion, owner.Kind), Namespace: o.GetNamespace(), Name: owner.Name}
-	if replicas := c.Get(key); replicas != nil && key.Kind == cluster.KindReplicaSet {
-		owner = cmp.Or(metav1.GetControllerOfNoCopy(replicas), owner)
-	}
-	return owner.Name
 }
 
 func completeNamespaces(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {

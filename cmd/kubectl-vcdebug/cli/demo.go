@@ -10,6 +10,7 @@ import (
 	"github.com/vcdebug/vcdebug/cmd/kubectl-vcdebug/tour"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/tui"
+	"github.com/vcdebug/vcdebug/tui/report"
 )
 
 func newDemoCommand() *cobra.Command {
@@ -45,7 +46,7 @@ The scenes are:
 			return stepThroughDemo(cmd, scene)
 		}
 		w := bufio.NewWriter(cmd.OutOrStdout())
-		return errors.Join(scene.Write(cmd.Context(), w, text.TerminalOf(cmd.OutOrStdout())), w.Flush())
+		return errors.Join(scene.Write(cmd.Context(), w, report.TerminalOf(cmd.OutOrStdout())), w.Flush())
 	}
 	return cmd
 }
@@ -56,7 +57,7 @@ func saveDemo(cmd *cobra.Command, folder string) error {
 		return fmt.Errorf("--save: %w", err)
 	}
 	summary := fmt.Sprintf("Wrote %s to %s.", text.List(names, 0), text.Safe(folder))
-	_, err = fmt.Fprintln(cmd.OutOrStdout(), text.Hang("", summary, text.TerminalOf(cmd.OutOrStdout()).Width))
+	_, err = fmt.Fprintln(cmd.OutOrStdout(), report.Hang("", summary, report.TerminalOf(cmd.OutOrStdout()).Width))
 	return err
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace/capture"
+	"github.com/vcdebug/vcdebug/tui/report"
 )
 
 // exitError is the error of a command that has said all it has to say and
@@ -75,6 +76,6 @@ func statusOf(ctx context.Context, err error, stderr io.Writer) exitError {
 	case ctx.Err() != nil && errors.Is(err, context.Canceled):
 		return errInterrupted
 	}
-	fmt.Fprintln(stderr, text.TerminalOf(stderr).Bad("error:"), text.SafeLines(err.Error()))
+	fmt.Fprintln(stderr, report.TerminalOf(stderr).Bad("error:"), text.SafeLines(err.Error()))
 	return errFailed
 }

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/tui/report"
 )
 
 // output is the value of -o.
@@ -45,11 +46,11 @@ func (o *output) Set(value string) error {
 
 // print writes value as JSON or YAML, or has render write it as text. The
 // writer keeps its first error, so render need not check each write.
-func (o *output) print(cmd *cobra.Command, value any, render func(w io.Writer, term text.Terminal) error) error {
+func (o *output) print(cmd *cobra.Command, value any, render func(w io.Writer, term report.Terminal) error) error {
 	w := bufio.NewWriter(cmd.OutOrStdout())
 	var err error
 	if *o == outputText {
-		err = render(w, text.TerminalOf(cmd.OutOrStdout()))
+		err = render(w, report.TerminalOf(cmd.OutOrStdout()))
 	} else {
 		err = o.encode(w, value)
 	}

@@ -104,7 +104,7 @@ func (o *pendingOptions) covers(c *cluster.Cluster, name string) bool {
 	return o.queue == name || o.queue == cluster.RootQueue || slices.ContainsFunc(c.QueueChain(name), isChild)
 }
 
-func (o *pendingOptions) write(w io.Writer, term text.Terminal, list *report.List, options report.Options) {
+func (o *pendingOptions) write(w io.Writer, term report.Terminal, list *report.List, options report.Options) {
 	if len(list.Items) > 0 {
 		report.Pending(w, term, list, options)
 		return

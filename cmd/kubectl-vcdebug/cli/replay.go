@@ -49,7 +49,8 @@ nothing changes.`,
 }
 
 func addBreakFlag(cmd *cobra.Command, view *tui.Options) {
-	cmd.Flags().StringArrayVar(&view.Breakpoints, "break", nil, "Run to a breakpoint with these `terms`, such as 'job=lab/train discard'; repeatable")
+	cmd.Flags().StringArrayVar(&view.Breakpoints, "break", nil,
+		"Run to a breakpoint with these `terms`, such as 'job=lab/train discard'; repeatable")
 }
 
 // openForView refuses what it can before the slow part, and tells view what

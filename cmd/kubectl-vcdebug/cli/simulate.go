@@ -78,7 +78,7 @@ func (o *simulateOptions) simulate(cmd *cobra.Command) error {
 	}
 	run.Seconds.Read = read.Seconds()
 	run.Seconds.Index += indexed.Seconds()
-	return o.output.print(cmd, run, func(w io.Writer, term text.Terminal) error {
+	return o.output.print(cmd, run, func(w io.Writer, term report.Terminal) error {
 		report.Source(w, term, src.line(), src.Origin().Warnings.Texts)
 		report.Simulation(w, term, run, report.Options{Verbose: o.verbose})
 		if o.traceOut != "" {

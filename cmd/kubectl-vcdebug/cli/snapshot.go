@@ -20,6 +20,7 @@ import (
 	"github.com/vcdebug/vcdebug/inspect/rerun"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/tui/report"
 )
 
 type snapshotOptions struct {
@@ -147,7 +148,7 @@ func (o *snapshotOptions) writeNames(cmd *cobra.Command, names []redact.Renaming
 
 // summarize goes to stderr, since the snapshot may go to stdout.
 func (o *snapshotOptions) summarize(w io.Writer, sourceLine, path string, c *cluster.Cluster, notes []string) {
-	term := text.TerminalOf(w)
+	term := report.TerminalOf(w)
 	if path == "-" {
 		path = "standard output"
 	}
@@ -160,7 +161,7 @@ func (o *snapshotOptions) summarize(w io.Writer, sourceLine, path string, c *clu
 		fmt.Fprintln(w, "Names and label values are replaced; a session decides the same on both.")
 	}
 	for _, note := range notes {
-		fmt.Fprintln(w, text.Hang(term.Warn("Warning:")+" ", text.Safe(note), term.Width))
+		fmt.Fprintln(w, report.Hang(term.Warn("Warning:")+" ", text.Safe(note), term.Width))
 	}
 }
 

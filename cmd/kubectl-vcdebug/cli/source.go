@@ -143,6 +143,6 @@ func (src *opened) traceLine() string {
 }
 
 // writeSource begins an answer with where its facts came from.
-func (src *opened) writeSource(w io.Writer, term text.Terminal) {
+func (src *opened) writeSource(w io.Writer, term report.Terminal) {
 	report.Source(w, term, src.line(), src.Origin().Warnings.Texts)
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/report"
 )
@@ -63,7 +62,7 @@ func (r *sessionRange) open(cmd *cobra.Command) (*opened, trace.History, *trace.
 }
 
 // writeTraceSource is the Source line of an answer about many sessions.
-func writeTraceSource(w io.Writer, term text.Terminal, src *opened) {
+func writeTraceSource(w io.Writer, term report.Terminal, src *opened) {
 	report.Source(w, term, src.traceLine(), nil)
 }
 
@@ -96,7 +95,7 @@ Sessions in a row that have the same events share a line.`,
 		if err != nil {
 			return err
 		}
-		return output.print(cmd, list, func(w io.Writer, term text.Terminal) error {
+		return output.print(cmd, list, func(w io.Writer, term report.Terminal) error {
 			writeTraceSource(w, term, src)
 			report.Sessions(w, term, list, !*all)
 			return nil

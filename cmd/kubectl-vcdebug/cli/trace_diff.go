@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vcdebug/vcdebug/inspect/rerun"
-	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/report"
 )
@@ -49,7 +48,7 @@ events differ.`,
 		if err != nil {
 			return err
 		}
-		return output.print(cmd, diff, func(w io.Writer, term text.Terminal) error {
+		return output.print(cmd, diff, func(w io.Writer, term report.Terminal) error {
 			writeTraceSource(w, term, src)
 			report.SessionDiff(w, term, diff, *verbose)
 			return nil

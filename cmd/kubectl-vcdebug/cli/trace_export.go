@@ -48,7 +48,7 @@ func newTraceExportCommand() *cobra.Command {
 		x := &export.Export{History: history, List: list, Selection: *selection, Tables: *tables}
 		err = write(x, w)
 		stderr := cmd.ErrOrStderr()
-		report.Damage(stderr, text.TerminalOf(stderr), history.Damage())
+		report.Damage(stderr, report.TerminalOf(stderr), history.Damage())
 		if x.Skipped {
 			fmt.Fprintln(stderr, "Warning:", report.LaterRelease)
 		}

@@ -192,7 +192,7 @@ func (o *traceShowOptions) show(cmd *cobra.Command, args []string) (err error) {
 	if *o.output != outputText {
 		shown.Events = slices.AppendSeq(shown.Events, export.Events(t.Session, t.Events, t.Verbose))
 	}
-	return o.output.print(cmd, shown, func(w io.Writer, term text.Terminal) error {
+	return o.output.print(cmd, shown, func(w io.Writer, term report.Terminal) error {
 		report.Source(w, term, src.line(), warnings)
 		o.tree.Write(w, term)
 		return nil

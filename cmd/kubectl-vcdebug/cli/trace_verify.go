@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vcdebug/vcdebug/inspect/rerun"
-	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/report"
 )
@@ -42,7 +41,7 @@ status is 1 if anything is damaged, differs, or is too new to be checked.`,
 		if err != nil {
 			return err
 		}
-		err = output.print(cmd, v, func(w io.Writer, term text.Terminal) error {
+		err = output.print(cmd, v, func(w io.Writer, term report.Terminal) error {
 			writeTraceSource(w, term, src)
 			report.Verification(w, term, v)
 			return nil

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/internal/version"
+	"github.com/vcdebug/vcdebug/tui/report"
 )
 
 func newVersionCommand() *cobra.Command {
@@ -27,7 +27,7 @@ func newVersionCommand() *cobra.Command {
 			Go       string `json:"go"`
 			Platform string `json:"platform"`
 		}{version.String(), version.Volcano, runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
-		return out.print(cmd, build, func(w io.Writer, _ text.Terminal) error {
+		return out.print(cmd, build, func(w io.Writer, _ report.Terminal) error {
 			fmt.Fprintf(w, "vcdebug %s (%s, %s)\nDecides as Volcano %s does.\n", build.Version, build.Go, build.Platform, build.Volcano)
 			return nil
 		})

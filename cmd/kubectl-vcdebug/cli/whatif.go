@@ -14,7 +14,6 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/rerun"
 	"github.com/vcdebug/vcdebug/inspect/source"
-	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/report"
 )
@@ -102,7 +101,7 @@ func (o *whatIfOptions) run(cmd *cobra.Command) error {
 	answer.Source = rerun.SourceOf(src.Input(), src.Origin())
 	answer.Notes = append(answer.Notes, answer.Source.Caveats()...)
 	answer.Source.Warnings = src.Origin().Warnings.Then(warnings)
-	return o.output.print(cmd, answer, func(w io.Writer, term text.Terminal) error {
+	return o.output.print(cmd, answer, func(w io.Writer, term report.Terminal) error {
 		report.Source(w, term, src.line(), answer.Source.Warnings.Texts)
 		report.WhatIf(w, term, answer, report.Options{Verbose: o.verbose})
 		return nil

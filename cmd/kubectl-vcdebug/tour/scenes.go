@@ -9,6 +9,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/tui/report"
 )
 
 // Scene is a cluster, and the commands that show what is going on in it.
@@ -87,11 +88,11 @@ func Names() []string {
 
 // List returns a line for each scene.
 func List() string {
-	table := text.Table{Indent: "  "}
+	table := report.Table{Indent: "  "}
 	for _, scene := range scenes {
 		table.Add(scene.name, scene.title)
 	}
-	return strings.TrimSuffix(table.Render(text.Terminal{}), "\n")
+	return strings.TrimSuffix(table.Render(report.Terminal{}), "\n")
 }
 
 // Find returns the scene of a name.

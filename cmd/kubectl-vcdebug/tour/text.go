@@ -14,13 +14,13 @@ import (
 )
 
 // Write prints each of the scene's commands with its output, then how to go on.
-func (s *Scene) Write(ctx context.Context, w io.Writer, term text.Terminal) error {
+func (s *Scene) Write(ctx context.Context, w io.Writer, term report.Terminal) error {
 	for _, stop := range s.stops {
 		src, err := stop.open()
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(w, "%s\n\n%s\n", text.Hang("", term.Bold(stop.say), term.Width), term.Accent("$ "+stop.commandLine()))
+		fmt.Fprintf(w, "%s\n\n%s\n", report.Hang("", term.Bold(stop.say), term.Width), term.Accent("$ "+stop.commandLine()))
 		report.Source(w, term, report.SourceLine(src.Origin(), 0, ""), src.Origin().Warnings.Texts)
 		if err := stop.run(ctx, w, term, src); err != nil {
 			return err
@@ -29,7 +29,7 @@ func (s *Scene) Write(ctx context.Context, w io.Writer, term text.Terminal) erro
 	}
 	fmt.Fprintf(w, "%s\n  %s\n\n", term.Bold("To run these commands yourself, first save the files:"),
 		term.Accent("kubectl vcdebug demo --save "+folder))
-	others := text.Table{Indent: "  "}
+	others := report.Table{Indent: "  "}
 	for _, scene := range scenes {
 		if scene != s {
 			others.Add(term.Accent(scene.name), scene.title)
@@ -50,7 +50,7 @@ func (s stop) commandLine() string {
 	return text.Command(args...)
 }
 
-func (s stop) run(ctx context.Context, w io.Writer, term text.Terminal, src *source.Source) error {
+func (s stop) run(ctx context.Context, w io.Writer, term report.Terminal, src *source.Source) error {
 	in, err := src.Inspector()
 	if err != nil {
 		return err

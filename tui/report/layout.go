@@ -1,4 +1,4 @@
-package text
+package report
 
 import (
 	"strings"
@@ -6,34 +6,28 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-// Width returns the columns that s takes, colour sequences aside.
-func Width(s string) int { return ansi.StringWidth(s) }
+// truncate cuts s to width columns, ending in an ellipsis if it had to.
+func truncate(s string, width int) string { return ansi.Truncate(s, width, "…") }
 
-// Truncate cuts s to width columns, ending in an ellipsis if it had to.
-func Truncate(s string, width int) string { return ansi.Truncate(s, width, "…") }
-
-// Pad fills s with spaces up to width columns.
-func Pad(s string, width int) string { return s + spaces(width-Width(s)) }
-
-// PadLeft is [Pad] with the spaces in front.
-func PadLeft(s string, width int) string { return spaces(width-Width(s)) + s }
+// pad fills s with spaces up to width columns.
+func pad(s string, width int) string { return s + spaces(width-ansi.StringWidth(s)) }
 
 func spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }
 
-// Wrap breaks s into lines of at most width columns, or only at its own line
+// wrap breaks s into lines of at most width columns, or only at its own line
 // breaks if width is 0. A longer word stays whole, so names can be copied,
 // and so does an indented kubectl command.
-func Wrap(s string, width int) []string {
+func wrap(s string, width int) []string {
 	var lines []string
 	for paragraph := range strings.SplitSeq(s, "\n") {
-		if width <= 0 || Width(paragraph) <= width || strings.HasPrefix(paragraph, "  kubectl ") {
+		if width <= 0 || ansi.StringWidth(paragraph) <= width || strings.HasPrefix(paragraph, "  kubectl ") {
 			lines = append(lines, paragraph)
 			continue
 		}
 		words := strings.Split(paragraph, " ")
-		line, used := words[0], Width(words[0])
+		line, used := words[0], ansi.StringWidth(words[0])
 		for _, word := range words[1:] {
-			size := Width(word)
+			size := ansi.StringWidth(word)
 			if used+1+size > width && word != "" && strings.TrimSpace(line) != "" {
 				lines = append(lines, strings.TrimRight(line, " "))
 				line, used = word, size
@@ -53,9 +47,9 @@ const narrowest = 20
 // Hang writes prefix and then s, wrapped to width with its later lines
 // aligned under its first. There is no final line break.
 func Hang(prefix, s string, width int) string {
-	indent := Width(prefix)
+	indent := ansi.StringWidth(prefix)
 	if width > 0 {
 		width = max(width-indent, narrowest)
 	}
-	return prefix + strings.Join(Wrap(s, width), "\n"+spaces(indent))
+	return prefix + strings.Join(wrap(s, width), "\n"+spaces(indent))
 }

@@ -1,4 +1,4 @@
-package text
+package report
 
 import (
 	"cmp"
@@ -6,6 +6,8 @@ import (
 	"os"
 	"strconv"
 
+	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/colorprofile"
 	"golang.org/x/term"
 )
 
@@ -17,24 +19,16 @@ type Terminal struct {
 	Color bool
 }
 
-// TerminalOf describes w. Colour needs a terminal and follows NO_COLOR,
-// CLICOLOR_FORCE and TERM; COLUMNS overrides the width.
+// TerminalOf describes w. COLUMNS overrides its width.
 func TerminalOf(w io.Writer) Terminal {
-	var t Terminal
-	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		t.Color = os.Getenv("TERM") != "dumb" && enableEscapes(file)
-		if width, _, err := term.GetSize(int(file.Fd())); err == nil {
-			t.Width = width
-		}
+	// The library lets CLICOLOR_FORCE outrank NO_COLOR in a pipe.
+	t := Terminal{Color: colorprofile.Detect(w, os.Environ()) > colorprofile.ASCII && os.Getenv("NO_COLOR") == ""}
+	if file, ok := w.(*os.File); ok {
+		lipgloss.EnableLegacyWindowsANSI(file)
+		t.Width, _, _ = term.GetSize(int(file.Fd())) // Only a terminal has one.
 	}
 	if columns, err := strconv.Atoi(os.Getenv("COLUMNS")); err == nil && columns > 0 {
 		t.Width = columns
-	}
-	if force := os.Getenv("CLICOLOR_FORCE"); force != "" && force != "0" {
-		t.Color = true
-	}
-	if os.Getenv("NO_COLOR") != "" {
-		t.Color = false
 	}
 	return t
 }
@@ -47,7 +41,7 @@ func (t Terminal) Wrapping() Terminal {
 }
 
 // Bold marks a verdict or a heading. Like the other styles it takes s as it
-// is: pass a cluster's strings through [Safe] first.
+// is: pass a cluster's strings through [text.Safe] first.
 func (t Terminal) Bold(s string) string { return t.style("1", s) }
 
 // Dim marks what is secondary.

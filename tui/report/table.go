@@ -1,12 +1,14 @@
-package text
+package report
 
 import (
 	"slices"
 	"strings"
+
+	"github.com/charmbracelet/x/ansi"
 )
 
 // Table lays out rows in aligned columns. Cells may be coloured, and must
-// already be [Safe].
+// already be [text.Safe].
 type Table struct {
 	Header []string
 	// Right lists the columns, from 0, that align to the right.
@@ -39,7 +41,7 @@ func (t *Table) Render(term Terminal) string {
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[i] = max(widths[i], Width(cell))
+			widths[i] = max(widths[i], ansi.StringWidth(cell))
 		}
 	}
 	var out strings.Builder
@@ -56,11 +58,11 @@ func (t *Table) line(row []string, widths []int, width int) string {
 	for i, cell := range row {
 		switch {
 		case slices.Contains(t.Right, i):
-			line += PadLeft(cell, widths[i]) + gap
+			line += spaces(widths[i]-ansi.StringWidth(cell)) + cell + gap
 		case i < len(widths)-1:
-			line += Pad(cell, widths[i]) + gap
+			line += pad(cell, widths[i]) + gap
 		case t.Cut && width > 0:
-			line += Truncate(cell, max(width-Width(line), narrowest))
+			line += truncate(cell, max(width-ansi.StringWidth(line), narrowest))
 		default:
 			line = Hang(line, cell, width)
 		}

@@ -1,7 +1,0 @@
-//go:build !windows
-
-package text
-
-import "os"
-
-func enableEscapes(*os.File) bool { return true }
