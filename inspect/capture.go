@@ -3,36 +3,17 @@ package inspect
 import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/survey"
-	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// outcomes is how far a session took each job.
-type outcomes struct {
-	binds    map[string]int
-	admitted map[string]bool
-}
-
-func (in *Inspector) runAgain() *outcomes {
-	result := in.scheduler.Run(scheduler.Options{Untraced: true})
-	o := &outcomes{binds: map[string]int{}, admitted: map[string]bool{}}
-	for _, bind := range result.Binds {
-		o.binds[bind.Pod.Job()]++
-	}
-	for _, job := range result.Jobs {
-		o.admitted[job.Name] = workload.IsAdmitted(job.Phase)
-	}
-	return o
-}
-
 // rerunAgrees reports whether our scheduler takes the job as far as the
 // captured one did, so that our probes can stand for its reasons.
 func (d *diagnosis) rerunAgrees() bool {
-	again := d.in.repeat()
-	return again.binds[d.w.Group] == len(d.recorded.Bound) && (d.w.Admitted() || again.admitted[d.w.Group] == d.recorded.Admitted)
+	again := d.in.repeat().Job(d.w.Group)
+	return len(again.Bound) == len(d.recorded.Bound) && (d.w.Admitted() || again.Admitted == d.recorded.Admitted)
 }
 
 // capturedFinding stands in for a probe with what the session's events show.

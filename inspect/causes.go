@@ -48,6 +48,7 @@ var (
 	mayPass         = Outlook{MayHelp, NoHelp}
 	needsNodes      = Outlook{NoHelp, Helps}
 	needsRightNodes = Outlook{NoHelp, MayHelp}
+	uncertain       = Outlook{MayHelp, MayHelp}
 	passes          = Outlook{Helps, Helps}
 )
 

@@ -35,7 +35,8 @@ func (d *diagnosis) noteChance() {
 		return
 	}
 	d.answer.Chance = &Chance{Tried: seeds, Placed: placed}
-	d.note("This depends on chance: Volcano picks at random among equally good nodes, and %d of %d other draws place the job.", placed, seeds)
+	d.note("This depends on chance: Volcano picks at random among equally good nodes, and %d of %d other draws place the job.",
+		placed, seeds)
 	switch {
 	case d.allBound():
 	case d.in.isLive() && d.waited() > settleTime:

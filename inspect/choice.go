@@ -11,7 +11,6 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/outline"
-	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
@@ -77,11 +76,12 @@ func (in *Inspector) addChoice(a *PodAnswer, pod *cluster.Pod) {
 		return
 	}
 	if !in.Schedules(pod) {
-		a.Notes = append(a.Notes, fmt.Sprintf("It belongs to %s, so why it got this node is not known here.", cmp.Or(pod.Spec.SchedulerName, "another scheduler")))
+		a.Notes = append(a.Notes, fmt.Sprintf("It belongs to %s, so why it got this node is not known here.",
+			cmp.Or(pod.Spec.SchedulerName, "another scheduler")))
 		return
 	}
 	var when time.Time
-	if scheduled := podCondition(pod, corev1.PodScheduled); scheduled != nil {
+	if scheduled := podCondition(pod, corev1.PodScheduled, corev1.ConditionTrue); scheduled != nil {
 		when = scheduled.LastTransitionTime.Time
 	}
 	step, _ := in.findStep(trace.KindAllocate, pod.CreationTimestamp.Time, when, isPod)
@@ -91,7 +91,7 @@ func (in *Inspector) addChoice(a *PodAnswer, pod *cluster.Pod) {
 		a.Choice = in.choiceAt(*step, pod.Node)
 	case a.Eviction != nil && !a.Eviction.Earlier: // Its node is no longer the question.
 		return
-	case workload.IsActive(pod) && !in.isCapture():
+	case pod.Active() && !in.isCapture():
 		a.Choice = in.placeAgain(pod)
 	}
 	if a.Choice == nil {
@@ -111,23 +111,25 @@ func (in *Inspector) placeAgain(pod *cluster.Pod) *NodeChoice {
 	}
 	input := in.session.Input
 	input.Cluster, input.CutOffs = input.Cluster.Apply(delta), nil
-	fork, err := in.Fork(input)
+	s, err := in.scheduler.Fork(input)
 	if err != nil {
 		return nil
 	}
+	fork := rerun(s, cluster.Origin{Kind: cluster.FromSnapshot}) // Whatever was recorded, this is a re-run.
 	// Its gang may be short of pods by now, so a step that was undone will do.
-	i := slices.IndexFunc(fork.session.Events, func(e trace.Event) bool { return e.Kind == trace.KindAllocate && e.Pod == cluster.NameOf(pod) })
+	name := cluster.NameOf(pod)
+	i := slices.IndexFunc(fork.session.Events, func(e trace.Event) bool { return e.Kind == trace.KindAllocate && e.Pod == name })
 	if i < 0 {
 		return nil
 	}
-	fork.session.Origin.Kind = cluster.FromSnapshot // Whatever was recorded, this is a re-run.
 	c := fork.choiceAt(pastStep{fork.session, i}, pod.Node)
 	if c == nil {
 		return nil
 	}
 	c.Evidence, c.Event = Reconstructed, NoEvent
 	// A tie that went another way explains its node just as well.
-	if at := slices.IndexFunc(c.Ranking, func(n ScoredNode) bool { return n.Node == pod.Node }); at > 0 && c.Ties > 1 && c.Ranking[at].Total == c.Ranking[0].Total {
+	at := slices.IndexFunc(c.Ranking, func(n ScoredNode) bool { return n.Node == pod.Node })
+	if at > 0 && c.Ties > 1 && c.Ranking[at].Total == c.Ranking[0].Total {
 		c.Node, c.Ranking[0], c.Ranking[at] = pod.Node, c.Ranking[at], c.Ranking[0]
 	}
 	return c
@@ -201,7 +203,9 @@ func (c *NodeChoice) rank(table *trace.Table, actual string) {
 	c.Scorers = table.Scorers
 	for place, row := range rows {
 		if place < maxRanked || row.Node == actual {
-			scripts := lists.Map(row.Scripts, func(r trace.ScriptRun) ScriptResult { return ScriptResult{r.Script, int(r.Result), r.Error, r.Console} })
+			scripts := lists.Map(row.Scripts, func(r trace.ScriptRun) ScriptResult {
+				return ScriptResult{r.Script, int(r.Result), r.Error, r.Console}
+			})
 			c.Ranking = append(c.Ranking, ScoredNode{row.Node, row.Total, row.Scores, scripts})
 		}
 	}
@@ -223,7 +227,8 @@ func (c *NodeChoice) reason(f *trace.Filter, seed uint64) string {
 		return fmt.Sprintf("it has the best score of %d nodes", c.Scored)
 	}
 	winner, next := c.Ranking[0], c.Ranking[1]
-	return fmt.Sprintf("it scores %s, against %s for %s%s", text.Number(winner.Total), text.Number(next.Total), next.Node, c.margin(winner, next))
+	return fmt.Sprintf("it scores %s, against %s for %s%s",
+		text.Number(winner.Total), text.Number(next.Total), next.Node, c.margin(winner, next))
 }
 
 func (c *NodeChoice) tieBreak(seed uint64) string {
@@ -279,6 +284,7 @@ func (c *NodeChoice) noteLimits(f *trace.Filter, table *trace.Table) {
 // noteUnweighed points out devices that binpack leaves out, which surprises most.
 func (c *NodeChoice) noteUnweighed(setup cluster.Setup, pod *cluster.Pod) {
 	if devices := scheduler.Unpacked(setup, c.Scorers, pod); len(devices) > 0 {
-		c.Notes = append(c.Notes, fmt.Sprintf("binpack ignores %s, which the pod requests. To pack by it, list it in the argument binpack.resources.", text.List(devices, 0)))
+		c.Notes = append(c.Notes, fmt.Sprintf("binpack ignores %s, which the pod requests. "+
+			"To pack by it, list it in the argument binpack.resources.", text.List(devices, 0)))
 	}
 }

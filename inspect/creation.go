@@ -178,7 +178,7 @@ func (c *Cause) ownPodsFill(l Limit) bool {
 // not read is taken to cover them all.
 func (d *diagnosis) usageUnder(key cluster.Key) cluster.Resources {
 	quota := cmp.Or(d.in.cluster.ResourceQuotas().Get(key.Namespace, key.Name), new(corev1.ResourceQuota))
-	return cluster.ResourcesOf(simulation.QuotaUsage(quota, lists.Filter(d.w.Pods, workload.IsActive)...))
+	return cluster.ResourcesOf(simulation.QuotaUsage(quota, lists.Filter(d.w.Pods, (*cluster.Pod).Active)...))
 }
 
 // checkQuotas reports whether a quota has no room for the pods that are missing.
@@ -186,7 +186,7 @@ func (d *diagnosis) checkQuotas() bool {
 	pods := d.waiting
 	if !d.synthesized {
 		// Missing pods are taken to be like the last of their siblings.
-		pods = lists.Filter(d.w.Pods, workload.IsActive)
+		pods = lists.Filter(d.w.Pods, (*cluster.Pod).Active)
 		if len(pods) == 0 || len(workload.TemplatesOf(d.in.cluster.Get(d.w.Owner))) > 1 {
 			return false
 		}

@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -129,7 +128,8 @@ func (d *diagnosis) noteDisagreement() {
 	}
 	for _, note := range slices.Backward(d.in.log.Notes()) {
 		about := func(pod *cluster.Pod) bool { return cluster.NameOf(pod) == note.Subject }
-		if note.Kind == trace.NoteShadow && note.After <= d.in.session.ID && (note.Subject == d.w.Group || slices.ContainsFunc(d.w.Pods, about)) {
+		if note.Kind == trace.NoteShadow && note.After <= d.in.session.ID &&
+			(note.Subject == d.w.Group || slices.ContainsFunc(d.w.Pods, about)) {
 			d.note("The two have disagreed on %s: %s", note.Subject, clause{text: note.Text, named: true}.sentence())
 			if d.answer.State == Schedulable {
 				d.doubt("the cluster's scheduler has decided otherwise for it")
@@ -160,7 +160,7 @@ func (d *diagnosis) noteContradiction() {
 	d.note("%s", clause{text: decider + " places this job, and Volcano had not. Likely reasons: " + strings.Join(reasons, "; ")}.sentence())
 	if live {
 		d.doubt("the cluster's scheduler has not placed a job that " + decider + " places")
-		a.State, a.Verdict = Unknown, fmt.Sprintf("%s finds nothing that blocks it, yet it has waited for %s", decider, text.Age(d.waited()))
+		a.State, a.Verdict = Unknown, decider+" finds nothing that blocks it, yet it has waited for "+text.Age(d.waited())
 	}
 }
 

@@ -132,7 +132,7 @@ func (in *Inspector) reportedEviction(key cluster.Key, pod *cluster.Pod) *Evicti
 		}
 	}
 	if pod != nil && (e == nil || e.Earlier) {
-		if c := podCondition(pod, corev1.DisruptionTarget); c != nil && c.Reason == corev1.PodReasonPreemptionByScheduler {
+		if c := podCondition(pod, corev1.DisruptionTarget, corev1.ConditionTrue); c != nil && c.Reason == corev1.PodReasonPreemptionByScheduler {
 			e = &Eviction{Moment: Moment{Time: c.LastTransitionTime.Time}}
 		}
 	}

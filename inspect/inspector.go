@@ -37,8 +37,7 @@ type Inspector struct {
 	outline      func() *outline.Outline
 	opening      func() *scheduler.Opening
 	bindFailures func() map[string]bindFailure
-	repeat       func() *outcomes
-	labelValues  *memo[string, []string]
+	repeat       func() *outline.Outline
 	refusals     *memo[string, []simulation.Denial]
 }
 
@@ -70,22 +69,13 @@ func Run(input cluster.Input, origin cluster.Origin) (*Inspector, error) {
 	return rerun(s, origin), nil
 }
 
-// Fork is [Run] for a changed version of the session's input, paying only for
-// what differs.
-func (in *Inspector) Fork(input cluster.Input) (*Inspector, error) {
+// fork returns the scheduler of the session's cluster with some objects changed.
+func (in *Inspector) fork(delta cluster.Delta) *scheduler.Scheduler {
+	input := in.session.Input
+	input.Cluster = input.Cluster.Apply(delta)
 	s, err := in.scheduler.Fork(input)
 	if err != nil {
-		return nil, err
-	}
-	return rerun(s, in.session.Origin), nil
-}
-
-// forkScheduler is for an input that keeps the setup, the only thing that a
-// scheduler can refuse.
-func (in *Inspector) forkScheduler(input cluster.Input) *scheduler.Scheduler {
-	s, err := in.scheduler.Fork(input)
-	if err != nil {
-		panic(err)
+		panic(err) // A scheduler refuses only a setup, and that is the same.
 	}
 	return s
 }
@@ -97,16 +87,17 @@ func rerun(s *scheduler.Scheduler, origin cluster.Origin) *Inspector {
 }
 
 func newInspector(session *trace.Session, o Options) *Inspector {
-	in := &Inspector{Index: workload.NewIndex(session), session: session, scheduler: o.Scheduler, log: o.Log, cluster: session.Input.Cluster}
-	in.labelValues = new(memo[string, []string])
-	in.refusals = new(memo[string, []simulation.Denial])
-	in.ctx = context.Background()
+	in := &Inspector{
+		Index: workload.NewIndex(session), ctx: context.Background(),
+		session: session, scheduler: o.Scheduler, log: o.Log, cluster: session.Input.Cluster,
+		refusals: new(memo[string, []simulation.Denial]),
+	}
 	in.source = sync.OnceValue(func() Source { return SourceOf(session.Input, session.Origin) })
 	in.ranksByClass = sync.OnceValue(in.findsClassesInUse)
 	in.outline = sync.OnceValue(func() *outline.Outline { return outline.Of(session) })
 	in.opening = sync.OnceValue(func() *scheduler.Opening { return in.scheduler.Open() })
 	in.bindFailures = sync.OnceValue(in.recentBindFailures)
-	in.repeat = sync.OnceValue(in.runAgain)
+	in.repeat = sync.OnceValue(func() *outline.Outline { return rerun(in.scheduler, session.Origin).outline() })
 	return in
 }
 

@@ -109,7 +109,8 @@ func sayLoad(r refusal) {
 	r.but("%s measured %s load is above the threshold of %s%%", r.agree("its", "their"), r.subject(), text.Number(threshold))
 	if metrics := r.in.cluster.NodeMetrics().Get("", node.Name); metrics != nil {
 		used, has := cluster.ResourcesOf(metrics.Usage).Of(resource), cluster.ResourcesOf(node.Status.Allocatable).Of(resource)
-		r.sayNamed("%s really uses %s of its %s, whatever its pods request", node.Name, text.Amount(resource, used), text.Quantity(resource, has))
+		r.sayNamed("%s really uses %s of its %s, whatever its pods request",
+			node.Name, text.Amount(resource, used), text.Quantity(resource, has))
 	}
 }
 
@@ -254,7 +255,7 @@ func saySelector(r refusal) {
 		keys = append(keys, lists.Map(terms[0].MatchExpressions, func(e corev1.NodeSelectorRequirement) string { return e.Key })...)
 	}
 	for _, key := range lists.First(slices.Compact(keys), maxNames) {
-		if values := r.in.labelValues.get(key, r.in.valuesOfLabel); len(values) > 0 {
+		if values := r.shared.labelValues.get(key, r.in.valuesOfLabel); len(values) > 0 {
 			r.say("the values of %s on the nodes are %s", key, text.List(values, maxLabelValues))
 		} else {
 			r.say("no node has the label %s", key)

@@ -9,7 +9,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
@@ -20,7 +19,7 @@ func (d *diagnosis) note(format string, args ...any) {
 
 // noteScope says which of the job's pods the answer is not about.
 func (d *diagnosis) noteScope() {
-	foreign := lists.Filter(d.w.Pods, func(pod *cluster.Pod) bool { return workload.IsPlaced(pod) && d.in.isForeign(pod) })
+	foreign := lists.Filter(d.w.Pods, func(pod *cluster.Pod) bool { return pod.Placed() && d.in.isForeign(pod) })
 	switch bound := len(d.outcome.Bound); {
 	case d.w.Group != "" && len(foreign) > 0 && !d.waits():
 		d.note("%s, not Volcano, placed %s, so no gang or queue rule applied.", schedulerOf(foreign[0]), podsPhrase(foreign))
@@ -70,6 +69,7 @@ func (d *diagnosis) noteLaterOrdinals() {
 		return
 	}
 	if judged, wanted := max(d.podsExisting(), len(d.waiting)), int(ptr.Deref(set.Spec.Replicas, 1)); judged < wanted {
-		d.note(`The StatefulSet creates its pods one at a time, so this covers only %d of its %d; "simulate" tries the rest.`, judged, wanted)
+		d.note(`The StatefulSet creates its pods one at a time, so this covers only %d of its %d; "simulate" tries the rest.`,
+			judged, wanted)
 	}
 }

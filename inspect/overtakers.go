@@ -43,7 +43,8 @@ func (d *diagnosis) addOvertakers(history *History, binding []trace.Summary) {
 			if !d.isOlderThan(e.Job, earliest.Input.Cluster) {
 				continue
 			}
-			if history.Overtaken++; len(history.Overtakers) < maxObjects {
+			history.Overtaken++
+			if len(history.Overtakers) < maxObjects {
 				history.Overtakers = append(history.Overtakers, Overtaker{d.in.refAsOf(summary.ID, e.Job), summary.ID, summary.Time})
 			}
 		}
@@ -63,12 +64,13 @@ func (d *diagnosis) isOlderThan(job string, earlier *cluster.Cluster) bool {
 
 // refAsOf finds the owner of a job that may have gone since an earlier session.
 func (in *Inspector) refAsOf(id uint64, job string) Object {
-	if in.cluster.PodGroups().Named(job) == nil {
+	key := cluster.KindPodGroup.Named(job)
+	if in.cluster.Get(key) == nil {
 		if session, err := in.log.Session(id); err == nil {
-			return newInspector(session, Options{}).Ref(cluster.KindPodGroup.Named(job))
+			return in.at(session).Ref(key)
 		}
 	}
-	return in.Ref(cluster.KindPodGroup.Named(job))
+	return in.Ref(key)
 }
 
 // contested returns the test for a bind that takes what the root cause says is
@@ -82,8 +84,9 @@ func (d *diagnosis) contested() func(*trace.Event) bool {
 	case root.is(shortage):
 		unselected := map[string]bool{}
 		if root.Nodes.Survey != nil {
+			bySelector := func(r trace.Reason) bool { return r.Code == trace.CodeNodeSelector }
 			for _, node := range root.Nodes.Survey.Nodes {
-				unselected[node.Node.Name] = slices.ContainsFunc(node.Reasons, func(r trace.Reason) bool { return r.Code == trace.CodeNodeSelector })
+				unselected[node.Node.Name] = slices.ContainsFunc(node.Reasons, bySelector)
 			}
 		}
 		return func(e *trace.Event) bool { return takes(e, corev1.ResourceName(root.Subject)) && !unselected[e.Node] }

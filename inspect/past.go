@@ -4,8 +4,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/outline"
 	"github.com/vcdebug/vcdebug/internal/lists"
@@ -62,7 +60,7 @@ type Activity struct {
 	LastBind  *Moment   `json:"lastBind,omitempty"`
 }
 
-// Activity is an aside, so it decodes no more than this.
+// Activity is only a footnote to an answer, so the sessions read for it are bounded.
 const (
 	maxCountedSessions = 100
 	maxCountedEvents   = 500_000
@@ -77,13 +75,15 @@ func (in *Inspector) activity(concerns func(step *trace.Event) bool) *Activity {
 	a, scanned, events := new(Activity), 0, 0
 	for _, summary := range slices.Backward(past) {
 		if summary.Binds+summary.Evictions > 0 {
-			if scanned++; scanned > maxCountedSessions || events > maxCountedEvents {
+			scanned++
+			if scanned > maxCountedSessions || events > maxCountedEvents {
 				break
 			}
 			s, err := in.log.Events(summary.ID)
-			if events += summary.Events; err != nil {
+			if err != nil {
 				break
 			}
+			events += summary.Events
 			a.count(s, concerns)
 		}
 		a.Since, a.Sessions = summary.Time, a.Sessions+1
@@ -101,7 +101,8 @@ func (a *Activity) count(s *trace.Session, concerns func(step *trace.Event) bool
 		case e.Kind == trace.KindEvict:
 			a.Evictions++
 		case e.Kind == trace.KindAllocate:
-			if a.Binds++; a.LastBind == nil {
+			a.Binds++
+			if a.LastBind == nil {
 				a.LastBind = new(momentOf(s, i))
 			}
 		}
@@ -144,8 +145,8 @@ func (in *Inspector) findStep(kind trace.Kind, created, when time.Time, isPod fu
 			continue
 		}
 		if i := outline.Step(s, kind, isPod); i != NoEvent {
-			if s, err = in.log.Session(summary.ID); err == nil {
-				return &pastStep{s, i}, true
+			if whole, err := in.log.Session(summary.ID); err == nil {
+				return &pastStep{whole, i}, true
 			}
 			searched = false
 		}
@@ -179,13 +180,4 @@ func (in *Inspector) at(s *trace.Session) *Inspector {
 // samePod reports whether two versions of a name are one pod.
 func samePod(a, b *cluster.Pod) bool {
 	return a != nil && b != nil && a.UID == b.UID && a.CreationTimestamp.Equal(&b.CreationTimestamp)
-}
-
-func podCondition(pod *cluster.Pod, kind corev1.PodConditionType) *corev1.PodCondition {
-	for i := range pod.Status.Conditions {
-		if c := &pod.Status.Conditions[i]; c.Type == kind && c.Status == corev1.ConditionTrue {
-			return c
-		}
-	}
-	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/outline"
 	"github.com/vcdebug/vcdebug/inspect/workload"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -50,9 +51,8 @@ func (in *Inspector) explainWaitingPod(pod *cluster.Pod) *PodAnswer {
 	d.addHistory()
 	answer.JobAnswer = *d.answer
 	isPod := func(p outline.PodOnNode) bool { return p.Pod == answer.Pod }
-	if at := slices.IndexFunc(d.answer.Placement, isPod); at >= 0 {
-		answer.Node = d.answer.Placement[at].Node
-	}
+	placed, _ := lists.Find(d.answer.Placement, isPod)
+	answer.Node = placed.Node
 	if at := slices.IndexFunc(d.recorded.Bound, isPod); at >= 0 && (answer.State.Healthy() || d.blockedByOthersOnly()) {
 		answer.State, answer.Causes, answer.Stages, answer.Outlook = Schedulable, []Cause{}, nil, Outlook{}
 		answer.Verdict = d.placementOf("it", d.recorded.Bound[at:at+1])
@@ -60,7 +60,8 @@ func (in *Inspector) explainWaitingPod(pod *cluster.Pod) *PodAnswer {
 			d.doubtPlacedPod(answer)
 		}
 	} else if root := answer.Root(); root != nil && root.Pod != nil && !slices.Contains(root.Pod.Pods, pod) && w.Group != "" {
-		answer.Notes = slices.Insert(answer.Notes, 0, fmt.Sprintf("This pod waits with its gang, in which %s is the first to be refused.", root.Pod.Name))
+		note := fmt.Sprintf("This pod waits with its gang, in which %s is the first to be refused.", root.Pod.Name)
+		answer.Notes = slices.Insert(answer.Notes, 0, note)
 	}
 	return answer
 }
@@ -86,7 +87,8 @@ func (in *Inspector) explainPlacedPod(pod *cluster.Pod) *PodAnswer {
 		a.State, a.Verdict = Running, "it is terminating"+onNode(pod.Node)
 	case workload.IsStarting(pod):
 		a.State, a.Verdict = Starting, ""
-		if d.checkStart(); len(a.Causes) == 0 {
+		d.checkStart()
+		if len(a.Causes) == 0 {
 			a.Verdict = "it is bound to " + pod.Node
 		}
 		d.orderCauses()

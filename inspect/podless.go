@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -10,7 +11,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 )
 
-// maxPlainPods bounds the pods that stand in for unknown ones in a batch.
+// maxPlainPods bounds the pods that stand in for unknown ones in diagnoses that are made together.
 const maxPlainPods = 50_000
 
 // awaitsPods reports whether the session admits a PodGroup that has neither
@@ -36,7 +37,7 @@ func (d *diagnosis) plainPods() []*cluster.Pod {
 	}
 	template := &corev1.Pod{Status: corev1.PodStatus{Phase: corev1.PodPending}}
 	template.Namespace, template.Annotations = d.w.PodGroup.Namespace, map[string]string{cluster.GroupAnnotation: d.w.PodGroup.Name}
-	template.Spec.SchedulerName = slices.Concat(d.in.session.Input.Setup.SchedulerNames, []string{"volcano"})[0]
+	template.Spec.SchedulerName = cmp.Or(cmp.Or(d.in.session.Input.Setup.SchedulerNames...), "volcano")
 	template.Spec.Containers = []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: requests}}}
 	pods := make([]*cluster.Pod, size)
 	for i := range pods {
@@ -63,9 +64,7 @@ func (in *Inspector) probePlainPods(diagnoses []*diagnosis) {
 	if len(sizes) == 0 {
 		return
 	}
-	input := in.session.Input
-	input.Cluster = input.Cluster.Apply(delta)
-	findings := in.forkScheduler(input).Probe(func(job string) bool { return sizes[job] > 0 })
+	findings := in.fork(delta).Probe(func(job string) bool { return sizes[job] > 0 })
 	for _, d := range diagnoses {
 		if finding := findings[d.w.Group]; finding != nil && slices.ContainsFunc(finding.Blocked, refusedByNodes) {
 			d.noRoom = "plain pods that share its minResources would find no room"

@@ -35,7 +35,7 @@ func (in *Inspector) queueHolders(name string, subtree map[string]bool) []Usage 
 			continue
 		}
 		u := Usage{Queue: queue, Reserved: reserved[job]}
-		for _, pod := range lists.Filter(in.scheduler.JobPods(job), workload.IsPlaced) {
+		for _, pod := range lists.Filter(in.scheduler.JobPods(job), (*cluster.Pod).Placed) {
 			in.addPod(&u, pod)
 		}
 		if u.Pods > 0 || len(u.Reserved) > 0 {

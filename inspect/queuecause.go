@@ -9,7 +9,6 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
@@ -82,7 +81,7 @@ func (d *diagnosis) addQueueFaults(checks []scheduler.Check, point trace.Point) 
 			c.Objects = []Object{queueRef(c.Subject), queueRef(d.in.parentOf(c.Subject))}
 		case trace.CodeTreeJobInParent:
 			c.Objects = []Object{d.in.Ref(cluster.KindPodGroup.Named(c.Subject)), queueRef(d.in.queueOfJob(c.Subject))}
-			runs := slices.ContainsFunc(d.in.scheduler.JobPods(c.Subject), workload.IsPlaced) || len(d.in.outline().Job(c.Subject).Bound) > 0
+			runs := slices.ContainsFunc(d.in.scheduler.JobPods(c.Subject), (*cluster.Pod).Placed) || len(d.in.outline().Job(c.Subject).Bound) > 0
 			if runs && c.Subject != d.w.Group {
 				c.Waiting = MayHelp // That job may end.
 			}

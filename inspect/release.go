@@ -142,5 +142,6 @@ func (d *diagnosis) holdingOf(queue string) string {
 	scarcest := slices.MaxFunc(request, func(a, b cluster.Amount) int {
 		return cmp.Compare(state.Allocated.Of(a.Name)/total.Of(a.Name), state.Allocated.Of(b.Name)/total.Of(b.Name))
 	}).Name
-	return fmt.Sprintf("; it holds %s and deserves %s", text.Quantity(scarcest, state.Allocated.Of(scarcest)), text.Amount(scarcest, state.Deserved.Of(scarcest)))
+	return fmt.Sprintf("; it holds %s and deserves %s",
+		text.Quantity(scarcest, state.Allocated.Of(scarcest)), text.Amount(scarcest, state.Deserved.Of(scarcest)))
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/survey"
-	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -175,7 +174,7 @@ func (n nodeCase) checkRoom() {
 // all the gang's pods that are like this one.
 func (n nodeCase) roomComesFree(set *survey.Set) Prospect {
 	spec := n.pod.Pods[0].Spec
-	alike := n.pod.Needed + len(lists.Filter(n.w.Pods, func(p *cluster.Pod) bool { return workload.IsPlaced(p) && p.Spec == spec }))
+	alike := n.pod.Needed + len(lists.Filter(n.w.Pods, func(p *cluster.Pod) bool { return p.Placed() && p.Spec == spec }))
 	alike += len(lists.Filter(n.placedBefore(n.pod), func(p scheduler.Placement) bool { return p.Pod.Spec == spec }))
 	if alike > max(set.Slots, n.Reachable.Slots) {
 		return NoHelp

@@ -67,7 +67,7 @@ var rules = map[trace.Code]rule{
 	trace.CodeNodeGroup:    {cause: NodeGroup, lasting: true, inherited: true, parties: itsQueue, words: sayNodeGroup},
 	trace.CodeHostPort:     {cause: HostPort, parties: blockingPods, words: sayHostPort},
 
-	trace.CodePodAffinity:          {cause: PodAffinity, lasting: true, inherited: true, outlook: Outlook{MayHelp, MayHelp}, words: sayAffinity},
+	trace.CodePodAffinity:          {cause: PodAffinity, lasting: true, inherited: true, outlook: uncertain, words: sayAffinity},
 	trace.CodePodAntiAffinity:      {cause: PodAffinity, parties: blockingPods, words: sayAntiAffinity},
 	trace.CodeOthersAntiAffinity:   {cause: PodAffinity, parties: blockingPods, words: sayOthersAntiAffinity},
 	trace.CodeTopologySpread:       {cause: TopologySpread, outlook: needsRightNodes, words: saySpread},

@@ -8,7 +8,6 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/outline"
-	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -122,7 +121,7 @@ func (d *diagnosis) checkLimitsAhead(blocked *scheduler.BlockedPod) {
 // gangNeeds returns how much the job must hold for the blocked pod to be bound.
 func (d *diagnosis) gangNeeds(blocked *scheduler.BlockedPod) cluster.Resources {
 	total := d.stillNeeds(blocked)
-	for _, pod := range lists.Filter(d.w.Pods, workload.IsPlaced) {
+	for _, pod := range lists.Filter(d.w.Pods, (*cluster.Pod).Placed) {
 		total = plus(total, d.probed.scheduler.Request(pod), 1)
 	}
 	for _, bound := range d.outcome.Bound {

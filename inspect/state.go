@@ -32,7 +32,7 @@ func countPods(w *workload.Workload) PodCounts {
 			counts.Failed++
 		case workload.IsStarting(pod):
 			counts.Starting++
-		case workload.IsPlaced(pod):
+		case pod.Placed():
 			counts.Running++
 		}
 	}
@@ -96,7 +96,7 @@ func scaledState(replicas *int32, w *workload.Workload) (State, string) {
 
 // lacksAllPods reports whether the job has no live pod, though it has not ended.
 func (d *diagnosis) lacksAllPods() bool {
-	if slices.ContainsFunc(d.w.Pods, workload.IsActive) {
+	if slices.ContainsFunc(d.w.Pods, (*cluster.Pod).Active) {
 		return false
 	}
 	if counts := d.answer.Pods; counts.Succeeded+counts.Failed == 0 {
@@ -144,7 +144,7 @@ func endedState(pods PodCounts) (State, string) {
 
 func (d *diagnosis) runningVerdict() string {
 	var nodes []string
-	for _, pod := range lists.Filter(d.w.Pods, workload.IsPlaced) {
+	for _, pod := range lists.Filter(d.w.Pods, (*cluster.Pod).Placed) {
 		nodes = append(nodes, pod.Node)
 	}
 	pods := d.answer.Pods

@@ -135,7 +135,7 @@ func (d *diagnosis) tryMoreNodes() {
 	wanting := 0
 	for group := range c.PodGroups().All() {
 		pods := d.probed.scheduler.JobPods(cluster.NameOf(group))
-		wanting += max(len(lists.Filter(pods, (*cluster.Pod).Waiting)), int(group.Spec.MinMember)-len(lists.Filter(pods, workload.IsPlaced)))
+		wanting += max(len(lists.Filter(pods, (*cluster.Pod).Waiting)), int(group.Spec.MinMember)-len(lists.Filter(pods, (*cluster.Pod).Placed)))
 	}
 	kinds := simulation.KindsOfNode(c)
 	copies := min(max(wanting, c.Nodes().Len()), maxTrialNodes/max(len(kinds), 1))

@@ -21,7 +21,7 @@ func heldBack(subject string, words func(*diagnosis, *Cause, *wording)) Cause {
 // checkReadable finds a value that had to be left out of the job's own objects
 // or its queue.
 func (d *diagnosis) checkReadable() {
-	for _, key := range [...]cluster.Key{d.w.Owner, cluster.KindPodGroup.Named(d.w.Group), {Kind: cluster.KindQueue, Name: d.answer.Queue}} {
+	for _, key := range []cluster.Key{d.w.Owner, cluster.KindPodGroup.Named(d.w.Group), queueRef(d.answer.Queue).Key()} {
 		if o := d.in.cluster.Get(key); o != nil && intake.Fault(o) != "" {
 			d.doubt(kindAndName(key) + " could not be read whole")
 			c := heldBack(intake.Subject(key.Kind.Name(), o), sayMalformed)

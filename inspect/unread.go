@@ -56,7 +56,8 @@ func (d *diagnosis) noteUnread() {
 		kinds = append(kinds, cluster.KindEvent)
 	}
 	kinds = lists.Filter(kinds, func(kind cluster.Kind) bool {
-		return d.in.IsUnread(kind) && !slices.Contains(d.telltaleKinds(), kind) && (kind == cluster.KindEvent || !d.answer.Source.doubtsKind(kind))
+		return d.in.IsUnread(kind) && !slices.Contains(d.telltaleKinds(), kind) &&
+			(kind == cluster.KindEvent || !d.answer.Source.doubtsKind(kind))
 	})
 	if len(kinds) > 0 {
 		d.note("No %s objects were read. If the cluster has any, they could change this answer.%s",

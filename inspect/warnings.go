@@ -83,7 +83,7 @@ func (d *diagnosis) reported() *Report {
 		}
 	}
 	for _, pod := range d.asked() {
-		if c := unscheduled(pod); c != nil {
+		if c := podCondition(pod, corev1.PodScheduled, corev1.ConditionFalse); c != nil {
 			return &Report{Reason: c.Reason, Message: quote(c.Message), Time: c.LastTransitionTime.Time}
 		}
 	}
@@ -100,12 +100,10 @@ func (d *diagnosis) reportedByEvent() *Report {
 	return &Report{Reason: latest.Reason, Message: quote(latest.Message), Time: workload.LastSeen(latest)}
 }
 
-// unscheduled returns the pod's PodScheduled condition if that is false.
-func unscheduled(pod *cluster.Pod) *corev1.PodCondition {
-	for i, c := range pod.Status.Conditions {
-		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse {
-			return &pod.Status.Conditions[i]
-		}
+// podCondition returns one of the pod's conditions, if it has that status.
+func podCondition(pod *cluster.Pod, kind corev1.PodConditionType, status corev1.ConditionStatus) *corev1.PodCondition {
+	if c := cluster.PodCondition(&pod.Status, kind); c != nil && c.Status == status {
+		return c
 	}
 	return nil
 }
@@ -121,4 +119,4 @@ func (d *diagnosis) asked() []*cluster.Pod {
 // asksForeignPod reports whether the question is about one pod of another scheduler.
 func (d *diagnosis) asksForeignPod() bool { return d.only != nil && d.in.isForeign(d.only) }
 
-func (d *diagnosis) hasPlacedPods() bool { return slices.ContainsFunc(d.w.Pods, workload.IsPlaced) }
+func (d *diagnosis) hasPlacedPods() bool { return slices.ContainsFunc(d.w.Pods, (*cluster.Pod).Placed) }

@@ -97,7 +97,8 @@ func outcomeAfter(t *testing.T, file []byte, answer *inspect.JobAnswer, changes 
 	for i := 0; i < simulation.MaxSessions && !sim.Settled(); i++ {
 		sim.Step(scheduler.Options{Untraced: true})
 	}
-	after := must(must(in.Fork(sim.Scheduler().Input())).ExplainJob(answer.Owner.Namespace, strings.ToLower(answer.Owner.Kind)+"/"+answer.Owner.Name))
+	settled := must(inspect.Run(sim.Scheduler().Input(), in.Session().Origin))
+	after := must(settled.ExplainJob(answer.Owner.Namespace, strings.ToLower(answer.Owner.Kind)+"/"+answer.Owner.Name))
 	switch pods, w := after.Pods, after.Workload; {
 	case after.State == inspect.Running && pods.Waiting == 0:
 		return inspect.Runs

@@ -10,6 +10,7 @@ import (
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/survey"
 	"github.com/vcdebug/vcdebug/inspect/workload"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -50,7 +51,7 @@ func words(c *inspect.Cause) string {
 		clause = rule(c.Rule, c.Subject)
 	}
 	parts := []string{clause}
-	for _, l := range first(c.Limits) {
+	for _, l := range lists.First(c.Limits, maxFigures) {
 		switch c.Code {
 		case inspect.PodsMissing:
 			parts = append(parts, fmt.Sprintf("it has %.0f of %.0f", l.Bound, l.Wanted))
@@ -68,7 +69,7 @@ func words(c *inspect.Cause) string {
 }
 
 func nodeFigures(nodes *survey.Tally) (figures []string) {
-	for _, r := range first(nodes.Room) {
+	for _, r := range lists.First(nodes.Room, maxFigures) {
 		amount := func(value float64) string { return text.Amount(r.Resource, value) }
 		figures = append(figures, fmt.Sprintf("a pod needs %s %s, with %s free on %s, at most %s on one, and %s on the largest if empty",
 			amount(r.Wanted), r.Resource, amount(r.Free), text.Count(nodes.Selected, "node"), amount(r.MostFree), amount(r.Largest)))
@@ -76,13 +77,11 @@ func nodeFigures(nodes *survey.Tally) (figures []string) {
 	if len(nodes.Rules) == 1 && nodes.Rules[0].Nodes == nodes.Total {
 		return figures // The cause has said it.
 	}
-	for _, r := range first(nodes.Rules) {
+	for _, r := range lists.First(nodes.Rules, maxFigures) {
 		figures = append(figures, fmt.Sprintf("%d of %s: %s", r.Nodes, text.Count(nodes.Total, "node"), rule(r.Rule, r.Subject)))
 	}
 	return figures
 }
-
-func first[T any](all []T) []T { return all[:min(len(all), maxFigures)] }
 
 // clauses words the causes that their rule does not sum up.
 var clauses = map[inspect.Code]string{

@@ -95,7 +95,7 @@ func (w *Workload) urgency() urgency {
 		return podsAwaited
 	case slices.ContainsFunc(w.Pods, IsStarting):
 		return podsStart
-	case slices.ContainsFunc(w.Pods, IsActive):
+	case slices.ContainsFunc(w.Pods, (*cluster.Pod).Active):
 		return podsRun
 	}
 	return podsEnded
@@ -103,7 +103,7 @@ func (w *Workload) urgency() urgency {
 
 // AwaitsPods reports whether the PodGroup has yet to run, and has no live pod.
 func (w *Workload) AwaitsPods() bool {
-	if w.PodGroup == nil || slices.ContainsFunc(w.Pods, IsActive) {
+	if w.PodGroup == nil || slices.ContainsFunc(w.Pods, (*cluster.Pod).Active) {
 		return false
 	}
 	return !w.Admitted() || w.PodGroup.Status.Phase == vcscheduling.PodGroupInqueue
@@ -190,15 +190,9 @@ func CompareKeys(a, b cluster.Key) int {
 	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 }
 
-// IsActive reports whether the pod waits, starts or runs.
-func IsActive(pod *cluster.Pod) bool { return !pod.Finished() && pod.DeletionTimestamp == nil }
-
-// IsPlaced reports whether the pod starts or runs.
-func IsPlaced(pod *cluster.Pod) bool { return IsActive(pod) && pod.Node != "" }
-
 // IsStarting reports whether the pod has a node, but does not run yet.
 func IsStarting(pod *cluster.Pod) bool {
-	if !IsPlaced(pod) {
+	if !pod.Placed() {
 		return false
 	}
 	_, fault := ContainerFault(pod)
@@ -220,7 +214,8 @@ func Oldest(pods []*cluster.Pod) time.Time {
 func ContainerFault(pod *cluster.Pod) (container string, fault *corev1.ContainerStateWaiting) {
 	for _, statuses := range [...][]corev1.ContainerStatus{pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses} {
 		for i := range statuses {
-			if w := statuses[i].State.Waiting; w != nil && w.Reason != "" && w.Reason != "ContainerCreating" && w.Reason != "PodInitializing" {
+			w := statuses[i].State.Waiting
+			if w != nil && w.Reason != "" && w.Reason != "ContainerCreating" && w.Reason != "PodInitializing" {
 				return statuses[i].Name, w
 			}
 		}

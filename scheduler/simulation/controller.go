@@ -152,8 +152,6 @@ func (s *scope) quotaRelented(owner cluster.Key) bool {
 	return quota != "" && s.Base.ResourceQuotas().Get(s.namespace, quota) != nil
 }
 
-func active(pod *cluster.Pod) bool { return !pod.Finished() && pod.DeletionTimestamp == nil }
-
 func ready(pod *cluster.Pod) bool {
 	if condition := cluster.PodCondition(&pod.Status, corev1.PodReady); condition != nil && condition.Status == corev1.ConditionFalse {
 		return false

@@ -35,7 +35,7 @@ func volcanoJobOf(c *cluster.Cluster, group *vcscheduling.PodGroup) *vcbatch.Job
 }
 
 func (c *pass) needsGroup(pod *cluster.Pod) bool {
-	return pod.Group() == "" && active(pod) && c.input.Setup.Schedules(pod.Spec.SchedulerName)
+	return pod.Group() == "" && pod.Active() && c.input.Setup.Schedules(pod.Spec.SchedulerName)
 }
 
 func automaticGroupName(pod *cluster.Pod) string {

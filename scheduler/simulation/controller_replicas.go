@@ -26,7 +26,7 @@ func (s *scope) syncReplicaSets(sets []*appsv1.ReplicaSet) {
 	for _, set := range sets {
 		if set.DeletionTimestamp == nil {
 			pods := s.podsOf(set, set.Spec.Selector)
-			s.createPods(set, pods, s.numbered(set, &set.Spec.Template, ptr.Deref(set.Spec.Replicas, 1)-count(pods, active)))
+			s.createPods(set, pods, s.numbered(set, &set.Spec.Template, ptr.Deref(set.Spec.Replicas, 1)-count(pods, (*cluster.Pod).Active)))
 		}
 	}
 }
@@ -34,7 +34,7 @@ func (s *scope) syncReplicaSets(sets []*appsv1.ReplicaSet) {
 // dropSurplus removes the active pods beyond wanted, the least advanced first,
 // and reports whether there were any.
 func (s *scope) dropSurplus(pods []*cluster.Pod, wanted int32) bool {
-	surplus := count(pods, active) - max(wanted, 0)
+	surplus := count(pods, (*cluster.Pod).Active) - max(wanted, 0)
 	if surplus <= 0 {
 		return false
 	}
@@ -47,7 +47,7 @@ func (s *scope) dropSurplus(pods []*cluster.Pod, wanted int32) bool {
 		}
 		return 2
 	}
-	pods = slices.DeleteFunc(slices.Clone(pods), func(pod *cluster.Pod) bool { return !active(pod) })
+	pods = slices.DeleteFunc(slices.Clone(pods), func(pod *cluster.Pod) bool { return !pod.Active() })
 	slices.SortFunc(pods, func(a, b *cluster.Pod) int {
 		return cmp.Or(progress(a)-progress(b), b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(b.Name, a.Name))
 	})
@@ -78,7 +78,7 @@ func (s *scope) syncBatchJob(job *batchv1.Job) {
 	template := job.Spec.Template
 	template.Labels = with(template.Labels, batchv1.JobNameLabel, job.Name, "job-name", job.Name)
 	s.dropSurplus(pods, wanted)
-	s.createPods(job, pods, s.numbered(job, &template, wanted-count(pods, active)))
+	s.createPods(job, pods, s.numbered(job, &template, wanted-count(pods, (*cluster.Pod).Active)))
 }
 
 func hasCondition(job *batchv1.Job, kind batchv1.JobConditionType) bool {

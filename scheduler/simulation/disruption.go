@@ -44,7 +44,7 @@ func selectorOf(budget *policyv1.PodDisruptionBudget) labels.Selector {
 }
 
 func needsBudget(pod *cluster.Pod, budget *policyv1.PodDisruptionBudget) bool {
-	if !active(pod) || pod.Status.Phase == corev1.PodPending {
+	if !pod.Active() || pod.Status.Phase == corev1.PodPending {
 		return false
 	}
 	status := budget.Status
@@ -89,7 +89,7 @@ func Lose(node string) Edit {
 
 func leaving(c *cluster.Cluster, node string) (pods []*cluster.Pod) {
 	for pod := range c.Pods().All() {
-		if pod.Node == node && active(pod) && !OnEveryNode(pod) {
+		if pod.Node == node && pod.Active() && !OnEveryNode(pod) {
 			pods = append(pods, pod)
 		}
 	}

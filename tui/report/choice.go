@@ -96,7 +96,8 @@ func (p *page) scores(c *inspect.NodeChoice, nodes []inspect.ScoredNode) {
 		rest = rest[len(some):]
 		table := Table{Indent: "  ", Header: []string{""}, Right: rightFrom(1, len(some)+1)}
 		row := func(label string, score func(inspect.ScoredNode) float64) {
-			addRow(&table, append([]string{label}, lists.Map(some, func(n inspect.ScoredNode) string { return text.Number(score(n)) })...)...)
+			scores := lists.Map(some, func(n inspect.ScoredNode) string { return text.Number(score(n)) })
+			addRow(&table, append([]string{label}, scores...)...)
 		}
 		for _, n := range some {
 			table.Header = append(table.Header, text.Safe(n.Node))

@@ -98,7 +98,8 @@ func NonePending(w io.Writer, term Terminal, list *List, message string) {
 }
 
 func unlisted(list *List) []string {
-	return lists.Map(list.Source.Explain(list.Unlisted), func(why string) string { return "The list is in doubt, and may lack jobs: " + why })
+	reasons := list.Source.Explain(list.Unlisted)
+	return lists.Map(reasons, func(why string) string { return "The list is in doubt, and may lack jobs: " + why })
 }
 
 func (p *page) totals(title string, all []Total, limit int) {

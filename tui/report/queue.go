@@ -35,7 +35,8 @@ func Queue(w io.Writer, term Terminal, a *inspect.QueueAnswer, o Options) {
 	parent := len(a.Children) > 0
 	p.usage(usageTable{title: "Held by", jobs: a.Holders, resources: resources, amounts: held, queues: parent, pods: true})
 	p.usage(usageTable{
-		title: "Reserved for jobs that are admitted and not placed", jobs: a.Holders, resources: resources, amounts: reserved, queues: parent,
+		title: "Reserved for jobs that are admitted and not placed",
+		jobs:  a.Holders, resources: resources, amounts: reserved, queues: parent,
 	})
 	p.queueLine(a)
 	p.moves(a.Moves, a.Source)

@@ -93,7 +93,8 @@ func (p *page) facts(c *inspect.Cause, a *inspect.JobAnswer) []string {
 
 // tallyLine counts each rule on its own, so a node can be in several counts.
 func tallyLine(tally *survey.Tally) string {
-	counts := lists.Map(lists.First(tally.Rules, maxTallyRules), func(r survey.RuleCount) string { return fmt.Sprintf("%s (%d)", r.Text, r.Nodes) })
+	most := lists.First(tally.Rules, maxTallyRules)
+	counts := lists.Map(most, func(r survey.RuleCount) string { return fmt.Sprintf("%s (%d)", r.Text, r.Nodes) })
 	if more := len(tally.Rules) - len(counts); more > 0 {
 		counts = append(counts, text.Count(more, "more rule"))
 	}

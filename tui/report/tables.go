@@ -63,7 +63,8 @@ func (p *page) nodes(pod *inspect.BlockedPod, tally *survey.Tally) {
 	p.table(&rules)
 
 	p.block()
-	room := Table{Indent: "  ", Header: []string{"RESOURCE", "NEEDED", "FREE IN ALL", "MOST ON ONE", "LARGEST NODE"}, Right: []int{1, 2, 3, 4}}
+	header := []string{"RESOURCE", "NEEDED", "FREE IN ALL", "MOST ON ONE", "LARGEST NODE"}
+	room := Table{Indent: "  ", Header: header, Right: rightFrom(1, len(header))}
 	for _, r := range tally.Room {
 		if r.Largest == 0 {
 			continue

@@ -86,7 +86,8 @@ func (p *page) usage(u usageTable) {
 		return
 	}
 	u.resources = lists.Filter(u.resources, func(name corev1.ResourceName) bool {
-		return name != corev1.ResourcePods && slices.ContainsFunc(jobs, func(job inspect.Usage) bool { return u.amounts(job).Of(name) != 0 })
+		return name != corev1.ResourcePods &&
+			slices.ContainsFunc(jobs, func(job inspect.Usage) bool { return u.amounts(job).Of(name) != 0 })
 	})
 	table := Table{Indent: "  ", Header: u.cells("JOB", "QUEUE", "PODS", resourceHeads(u.resources))}
 	table.Right = rightFrom(1+lists.OneIf(u.queues), len(table.Header))

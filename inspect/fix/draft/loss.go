@@ -123,7 +123,7 @@ func (d *Draft) Stopped() (pods []*cluster.Pod) {
 		}
 	}
 	for _, o := range objects {
-		if pod, ok := o.(*cluster.Pod); ok && pod.Node != "" && !pod.Finished() && pod.DeletionTimestamp == nil {
+		if pod, ok := o.(*cluster.Pod); ok && pod.Placed() {
 			pods = append(pods, pod)
 		}
 	}

@@ -189,7 +189,7 @@ func (d *Draft) ResubmitByHand(owner cluster.Key, group, what string) {
 		d.renew(key)
 	}
 	for pod := range d.in.Cluster.Pods().In(owner.Namespace).All() {
-		if pod.Group() == group && !pod.Finished() && pod.DeletionTimestamp == nil && len(pod.OwnerReferences) > 0 {
+		if pod.Group() == group && pod.Active() && len(pod.OwnerReferences) > 0 {
 			d.renew(cluster.KeyOf(pod))
 			d.countRestart(pod)
 		}

@@ -23,9 +23,10 @@ const (
 
 // sharedWork is what diagnoses that are made together compute only once.
 type sharedWork struct {
-	depth   depth
-	tallies map[*scheduler.Survey]*survey.Tally
-	alone   map[podShape]*scheduler.BlockedPod
+	depth       depth
+	tallies     map[*scheduler.Survey]*survey.Tally
+	alone       map[podShape]*scheduler.BlockedPod
+	labelValues memo[string, []string]
 	// stuck holds, for each holder that waiting will never start, the reason.
 	stuck map[string]*Cause
 }
@@ -80,7 +81,7 @@ func (in *Inspector) complete(all []*diagnosis) {
 // synthesizePods stands in, for a job without pods, those that its controller
 // would create.
 func (d *diagnosis) synthesizePods() bool {
-	if slices.ContainsFunc(d.w.Pods, workload.IsActive) {
+	if slices.ContainsFunc(d.w.Pods, (*cluster.Pod).Active) {
 		return false
 	}
 	pods := simulation.PodsFor(d.in.cluster, d.w.PodGroup)
@@ -104,9 +105,7 @@ func (in *Inspector) probeSynthesized(diagnoses []*diagnosis) {
 			delta.Put = append(delta.Put, standInQueue(d.answer.Queue))
 		}
 	}
-	input := in.session.Input
-	input.Cluster = input.Cluster.Apply(delta)
-	fork := rerun(in.forkScheduler(input), in.session.Origin)
+	fork := rerun(in.fork(delta), in.session.Origin)
 	for _, d := range diagnoses {
 		d.probed, d.outcome = fork, fork.outline().Job(d.w.Group)
 	}

@@ -97,9 +97,10 @@ func (d *diagnosis) reportedBindFailure() bindFailure {
 			if !strings.Contains(event.Message, "failed to bind") && !strings.Contains(event.Message, "execute preBind") {
 				break
 			}
-			failure.message, failure.times = cmp.Or(failure.message, d.in.quoteRefusal(event.Message)), failure.times+workload.TimesSeen(event)
+			failure.message = cmp.Or(failure.message, d.in.quoteRefusal(event.Message))
+			failure.times += workload.TimesSeen(event)
 		}
-		if c := unscheduled(pod); c != nil && c.Reason == corev1.PodReasonSchedulerError {
+		if c := podCondition(pod, corev1.PodScheduled, corev1.ConditionFalse); c != nil && c.Reason == corev1.PodReasonSchedulerError {
 			failure.message, failure.times = d.in.quoteRefusal(c.Message), max(failure.times, 1)
 		}
 		if failure.times > 0 {
@@ -185,8 +186,8 @@ func (in *Inspector) startFault(pod *cluster.Pod) startFault {
 			return startFault{reason: event.Reason, message: event.Message}
 		}
 	}
-	for _, c := range pod.Status.Conditions {
-		if age := in.now().Sub(c.LastTransitionTime.Time); c.Type == corev1.PodScheduled && !c.LastTransitionTime.IsZero() && age > startTime {
+	if c := cluster.PodCondition(&pod.Status, corev1.PodScheduled); c != nil && !c.LastTransitionTime.IsZero() {
+		if age := in.now().Sub(c.LastTransitionTime.Time); age > startTime {
 			return startFault{bound: age}
 		}
 	}

@@ -56,7 +56,8 @@ var closestEnds = []trace.Code{trace.CodeStillOverLimit, trace.CodeStillRefused,
 func sayEvictionBlocked(d *diagnosis, c *Cause, w *wording) {
 	switch action := c.Subject; {
 	case c.search.succeeded > 0:
-		w.sayNamed("%s could make room for only %s, too few for the gang, so it evicts nobody", action, text.Count(c.search.succeeded, "pod"))
+		w.sayNamed("%s could make room for only %s, too few for the gang, so it evicts nobody",
+			action, text.Count(c.search.succeeded, "pod"))
 	case c.Rule == trace.CodeStillOverLimit:
 		w.sayNamed("%s could make room on a node, but the queue's limit would still refuse the pod", action)
 	case c.Rule == trace.CodeStillRefused:
@@ -105,7 +106,9 @@ func (d *diagnosis) searchBy(action string) *victimSearch {
 	if at, overused := d.probed.outline().Overused[d.answer.Queue]; overused && action == reclaim && s.event == NoEvent {
 		s.stop, s.event = refusalIn(&events[at]), at
 	}
-	slices.SortStableFunc(s.spared, func(a, b Spared) int { return cmp.Or(rules[a.Rule].remoteness-rules[b.Rule].remoteness, b.Pods-a.Pods) })
+	slices.SortStableFunc(s.spared, func(a, b Spared) int {
+		return cmp.Or(rules[a.Rule].remoteness-rules[b.Rule].remoteness, b.Pods-a.Pods)
+	})
 	return s
 }
 

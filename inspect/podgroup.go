@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -36,7 +35,7 @@ func (d *diagnosis) checkScheduler() {
 	c.Subject, c.Objects = schedulerOf(c.pods[0]), d.in.podRefs(c.pods)
 	if d.w.Group == "" {
 		// Nothing suggests that the pods were meant for Volcano.
-		c.def.rank, c.Outlook = rankAfter, Outlook{MayHelp, MayHelp}
+		c.def.rank, c.Outlook = rankAfter, uncertain
 	}
 	d.add(c)
 }
@@ -72,7 +71,7 @@ func (d *diagnosis) checkPodGroup() {
 		d.answer.State, d.answer.Verdict = Unknown, "no PodGroups were read, so its gang cannot be judged"
 	case bare && unmodelled && cluster.HandWritten(owner): // No controller, real or simulated, has seen it.
 		d.answer.State = Unknown
-		d.doubt(fmt.Sprintf("the controller of %s is not simulated, and the input has neither its PodGroup nor its pods", kindAndName(d.w.Owner)))
+		d.doubt("the controller of " + kindAndName(d.w.Owner) + " is not simulated, and the input has neither its PodGroup nor its pods")
 	case bare && !d.in.WantsPodsHere(owner) && workload.TemplatesOf(owner) != nil:
 		d.answer.State, d.answer.Verdict = Unknown, "it has no pods, and its template does not name Volcano as its scheduler"
 	default:
