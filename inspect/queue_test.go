@@ -2,8 +2,10 @@ package inspect_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 )
 
@@ -33,6 +35,43 @@ func TestAZeroCapabilityLimitsDevicesOnly(t *testing.T) {
 		a := in.Diagnose(in.Group("lab/it"))[0]
 		if a.Root().Code != inspect.QueueCapability || a.MoreNodes != c.moreNodes {
 			t.Errorf("capability %s: %s, and more nodes help: %q; want QueueCapability and %q", c.capability, a.Root().Code, a.MoreNodes, c.moreNodes)
+		}
+	}
+}
+
+func podOf(name, group, spec string) string {
+	return fmt.Sprintf("---\n{apiVersion: v1, kind: Pod, metadata: {name: %s, namespace: lab, annotations: {%s: %s}}, "+
+		"spec: {schedulerName: volcano, %s}}\n", name, cluster.GroupAnnotation, group, spec)
+}
+
+func admitted(name, spec string) string {
+	return fmt.Sprintf("---\n{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: %s, namespace: lab}, "+
+		"spec: {%s}, status: {phase: Inqueue}}\n", name, spec)
+}
+
+func TestAQuotaCountsPodsAsTheAPIServerDoes(t *testing.T) {
+	const containers = "initContainers: [{name: init, resources: {limits: {cpu: 3}}}], containers: [{name: main, resources: {limits: {cpu: 1}}}]"
+	for scope, refuses := range map[string]bool{"": true, "NotTerminating": true, "Terminating": false} {
+		quota := "---\n{apiVersion: v1, kind: ResourceQuota, metadata: {name: cap, namespace: lab}, " +
+			"spec: {hard: {limits.cpu: 5}, scopes: [" + scope + "]}, status: {hard: {limits.cpu: 5}, used: {limits.cpu: 3}}}\n"
+		in := inspectYAML(t, smallNode+quota+admitted("it", "minMember: 2")+podOf("it-0", "it", containers))
+		root := explainJob(t, in, "lab/it").Root()
+		if (root.Code == inspect.NamespaceQuota) != refuses || refuses && root.Limits[0].Wanted != 3 {
+			t.Errorf("scope %q: %s", scope, root.Summary)
+		}
+	}
+}
+
+func TestNoEvictionIsHeldOutToAPodThatNeverPreempts(t *testing.T) {
+	const (
+		class = "---\n{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 10}\n"
+		whole = "containers: [{name: main, resources: {requests: {cpu: 4}}}]"
+	)
+	for policy, want := range map[string]bool{"PreemptLowerPriority": true, "Never": false} {
+		in := inspectYAML(t, smallNode+class+admitted("low", "minMember: 1")+podOf("low-0", "low", "nodeName: n1, "+whole)+
+			admitted("it", "minMember: 1, priorityClassName: high")+podOf("it-0", "it", "preemptionPolicy: "+policy+", "+whole))
+		if codes := causeCodes(explainJob(t, in, "lab/it")); slices.Contains(codes, string(inspect.EvictionDisabled)) != want {
+			t.Errorf("%s: the causes are %v", policy, codes)
 		}
 	}
 }

@@ -110,7 +110,7 @@ func (c *capacity) withinLimits(t *session.Task, ancestors int) trace.Verdict {
 	return session.Permit
 }
 
-// Preemptive needs room within deserved in just one of the dimensions requested.
+// Preemptive needs room within deserved in just one of the dimensions requested (capacity.go, AddPreemptiveFn).
 func (c *capacity) Preemptive(t *session.Task) trace.Verdict {
 	if verdict := c.withinLimits(t, 0); verdict.Outcome == trace.Reject {
 		return verdict
@@ -145,7 +145,7 @@ func (c *capacity) Reclaimable(claimant *session.Task, candidates []*session.Tas
 	}
 }
 
-// payers returns the queues that can spare t, or the rule that protects it.
+// payers returns the queues that can spare t, or the rule that protects it (capacity.go, AddReclaimableFn).
 func (c *capacity) payers(claimant, t *session.Task, left remainder) ([]*queueAttr, trace.Code) {
 	own, claimants := c.of(t.Job.Queue), c.of(claimant.Job.Queue)
 	if c.broken != nil {
@@ -179,7 +179,7 @@ func (c *capacity) payers(claimant, t *session.Task, left remainder) ([]*queueAt
 }
 
 // names reports whether a's deserved has a figure for d. Zero devices are
-// one; zero cpu or memory is none.
+// one; zero cpu or memory is none (capacity.go, checkDeservedExceedance).
 func (c *capacity) names(a *queueAttr, d int) bool {
 	spec := &a.queue.Object.Spec
 	_, deserved := spec.Deserved[c.s.Space.Name(d)]

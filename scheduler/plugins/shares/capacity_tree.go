@@ -41,7 +41,7 @@ func (c *capacity) checkTree() *trace.Verdict {
 	return nil
 }
 
-// growTree links the queues, and sets their limits from the root down.
+// growTree links the queues, and sets their limits from the root down (capacity.go, checkHierarchicalQueue).
 func (c *capacity) growTree() {
 	space := c.s.Space
 	for _, a := range c.attrs {

@@ -33,7 +33,7 @@ func (p drf) CompareJobs(a, b *session.Job) int {
 // equalShares is the difference within which two shares count as equal.
 const equalShares = 1e-6
 
-// Preemptable counts each candidate as gone from its job, whether or not it is offered.
+// Preemptable counts each candidate as gone from its job, whether or not it is offered (drf.go, AddPreemptableFn).
 func (p drf) Preemptable(claimant *session.Task, candidates []*session.Task, vetoes []trace.Code) {
 	grown := claimant.Job.Share.Clone()
 	grown.Add(claimant.Pod.Request)

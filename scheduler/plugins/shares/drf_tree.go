@@ -124,7 +124,7 @@ func (t *drfTree) settle(b *branch) {
 }
 
 // sumChildren scales the children that still want more down to the poorest
-// of them, so that a rich one does not starve its siblings.
+// of them, so that a rich one does not starve its siblings (drf.go, updateHierarchicalShare).
 func (t *drfTree) sumChildren(b *branch) {
 	poorest := 1.0
 	b.saturated = true

@@ -43,7 +43,7 @@ func OpenOvercommit(s *session.Session, entry *config.Plugin) session.Plugin {
 	}
 	for _, job := range s.Jobs {
 		if job.Phase == vcscheduling.PodGroupInqueue && job.Group.MinResources != nil {
-			// Its whole minimum counts, even the part that it already holds.
+			// Its whole minimum counts, even the part that it already holds (overcommit.go, OnSessionOpen).
 			o.Admitted(job)
 		} else {
 			o.reserve(job, unmetMinimum(s, job))

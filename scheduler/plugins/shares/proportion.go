@@ -54,7 +54,7 @@ func OpenProportion(s *session.Session, _ *config.Plugin) session.Plugin {
 const maxRounds = 1000
 
 // divide offers what remains to the queues that have jobs, round after round,
-// until none of them can use more.
+// until none of them can use more (proportion.go, OnSessionOpen).
 func (p *proportion) divide() {
 	remaining := shareable(p.s)
 	unsatisfied := slices.DeleteFunc(slices.Clone(p.attrs), func(a *queueAttr) bool { return len(a.queue.Jobs) == 0 })
@@ -127,7 +127,7 @@ func (p *proportion) CompareQueues(a, b *session.Queue) int {
 	return cmp.Or(higherPriority(a, b), cmp.Compare(p.of(a).share, p.of(b).share))
 }
 
-// Overused needs every dimension used up, the number of pods among them.
+// Overused needs every dimension used up, the number of pods among them (proportion.go, AddOverusedFn).
 func (p *proportion) Overused(q *session.Queue) trace.Verdict {
 	a := p.of(q)
 	if !p.s.Space.Covers(a.allocated, a.deserved) {
@@ -157,7 +157,7 @@ func (p *proportion) Allocatable(t *session.Task) trace.Verdict {
 func (p *proportion) Preemptive(t *session.Task) trace.Verdict { return p.Allocatable(t) }
 
 // Reclaimable offers pods while their queue is above its share, so the last
-// one may take it below.
+// one may take it below (proportion.go, AddReclaimableFn).
 func (p *proportion) Reclaimable(_ *session.Task, candidates []*session.Task, vetoes []trace.Code) {
 	left := remainder{}
 	for i, t := range candidates {

@@ -1,5 +1,6 @@
 // Package shares holds the plugins that divide the cluster among queues and
-// jobs: proportion, capacity, overcommit and drf.
+// jobs: proportion, capacity, overcommit and drf. Each follows its namesake in
+// Volcano's pkg/scheduler/plugins, whose functions the comments cite.
 package shares
 
 import (
@@ -112,7 +113,7 @@ func (l *queueAttrs) boundByCluster() {
 }
 
 // Capability returns the resources of q's spec.capability that limit it. Zero
-// cpu or memory states no limit; zero of anything else is one.
+// cpu or memory states no limit; zero of anything else is one (capacity.go, buildQueueAttrs).
 func Capability(q *vcscheduling.Queue) corev1.ResourceList {
 	stated := maps.Clone(q.Spec.Capability)
 	maps.DeleteFunc(stated, func(name corev1.ResourceName, amount resource.Quantity) bool {
@@ -137,7 +138,7 @@ func (l *queueAttrs) shareOf(a *queueAttr) float64 {
 
 func (l *queueAttrs) updateShare(a *queueAttr) { a.share = l.shareOf(a) }
 
-// Observe leaves the shares of ancestors as they were at the opening, as Volcano does.
+// Observe leaves the shares of ancestors as they were at the opening (capacity.go, AllocateFunc).
 func (l *queueAttrs) Observe(change session.Change) {
 	leaf := l.of(change.Task.Job.Queue)
 	for a := leaf; a != nil; a = a.parent {
@@ -159,7 +160,7 @@ func (l *queueAttrs) Enqueueable(job *session.Job) trace.Verdict {
 	return session.Permit
 }
 
-// Permitted reserves at once, even if a later plugin then refuses the job.
+// Permitted reserves at once, even if a later plugin then refuses the job (proportion.go, AddJobEnqueueableFn).
 func (l *queueAttrs) Permitted(job *session.Job) {
 	l.reserves[job] = lessGated(job, job.Group.MinResources)
 	for a := range l.of(job.Queue).lineage() {
