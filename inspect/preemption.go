@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -48,7 +49,7 @@ func (d *diagnosis) checkClaims(action string, point trace.Point, lacking []core
 		c = newCause(EvictionBlocked)
 		c.Rule, c.Event, c.def.words = trace.CodeNotAdmitted, d.recorded.Skip(trace.CodeNotAdmitted), sayUnusedClaim
 	}
-	claims := d.probed.opening().Claims(point, d.w.Group, d.claimant(), lacking)
+	claims := d.probed.opening().Claims(point, d.claimant(), lacking)
 	if len(claims) == 0 {
 		return
 	}
@@ -99,7 +100,8 @@ func (d *diagnosis) claimant() *cluster.Pod {
 		return d.waiting[0]
 	}
 	minimum := corev1.ResourceRequirements{Requests: ptr.Deref(d.w.PodGroup.Spec.MinResources, nil)}
-	return cluster.NewPod(&corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Resources: minimum}}}})
+	meta := metav1.ObjectMeta{Namespace: d.w.PodGroup.Namespace, Annotations: map[string]string{cluster.GroupAnnotation: d.w.PodGroup.Name}}
+	return cluster.NewPod(&corev1.Pod{ObjectMeta: meta, Spec: corev1.PodSpec{Containers: []corev1.Container{{Resources: minimum}}}})
 }
 
 func sayUnusedClaim(d *diagnosis, c *Cause, w *wording) {

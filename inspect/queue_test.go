@@ -3,6 +3,7 @@ package inspect_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -39,6 +40,11 @@ func TestAZeroCapabilityLimitsDevicesOnly(t *testing.T) {
 	}
 }
 
+const (
+	highClass = "---\n{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 10}\n"
+	wholeNode = "containers: [{name: main, resources: {requests: {cpu: 4}}}]"
+)
+
 func podOf(name, group, spec string) string {
 	return fmt.Sprintf("---\n{apiVersion: v1, kind: Pod, metadata: {name: %s, namespace: lab, annotations: {%s: %s}}, "+
 		"spec: {schedulerName: volcano, %s}}\n", name, cluster.GroupAnnotation, group, spec)
@@ -62,14 +68,19 @@ func TestAQuotaCountsPodsAsTheAPIServerDoes(t *testing.T) {
 	}
 }
 
+func TestAJobWithoutPodsIsToldWhomItOutranks(t *testing.T) {
+	group := strings.Replace(unadmitted("it", "default", "cpu: 4"), "minMember: 1", "minMember: 1, priorityClassName: high", 1)
+	low := strings.Replace(admitted("low", "minMember: 1, minResources: {cpu: 4}"), "Inqueue", "Running", 1)
+	a := explainJob(t, inspectYAML(t, smallNode+highClass+group+low+podOf("low-0", "low", "nodeName: n1, "+wholeNode)), "lab/it")
+	if last := a.Causes[len(a.Causes)-1]; last.Code != inspect.EvictionDisabled || last.Objects[0].Name != "low" {
+		t.Errorf("the causes are %v, the last of them about %v", causeCodes(a), last.Objects)
+	}
+}
+
 func TestNoEvictionIsHeldOutToAPodThatNeverPreempts(t *testing.T) {
-	const (
-		class = "---\n{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 10}\n"
-		whole = "containers: [{name: main, resources: {requests: {cpu: 4}}}]"
-	)
 	for policy, want := range map[string]bool{"PreemptLowerPriority": true, "Never": false} {
-		in := inspectYAML(t, smallNode+class+admitted("low", "minMember: 1")+podOf("low-0", "low", "nodeName: n1, "+whole)+
-			admitted("it", "minMember: 1, priorityClassName: high")+podOf("it-0", "it", "preemptionPolicy: "+policy+", "+whole))
+		in := inspectYAML(t, smallNode+highClass+admitted("low", "minMember: 1")+podOf("low-0", "low", "nodeName: n1, "+wholeNode)+
+			admitted("it", "minMember: 1, priorityClassName: high")+podOf("it-0", "it", "preemptionPolicy: "+policy+", "+wholeNode))
 		if codes := causeCodes(explainJob(t, in, "lab/it")); slices.Contains(codes, string(inspect.EvictionDisabled)) != want {
 			t.Errorf("%s: the causes are %v", policy, codes)
 		}

@@ -8,7 +8,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/actions"
+	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/plugins"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/trace"
@@ -36,20 +38,18 @@ type claimant struct {
 	holder *session.Job
 }
 
-// Claims returns whom the plugins would let a pod of the job displace at
+// Claims returns whom the plugins would let a pod displace at
 // [trace.PointPreemptable] or [trace.PointReclaimable], if the action were on and
-// the job admitted. It looks at jobs that hold any of the lacking resources, the
+// its job admitted. It looks at jobs that hold any of the lacking resources, the
 // lowest priority first. The pod need not be in the cluster, and the result must
 // not be changed.
-func (o *Opening) Claims(point trace.Point, job string, pod *cluster.Pod, lacking []corev1.ResourceName) []Claim {
+func (o *Opening) Claims(point trace.Point, pod *cluster.Pod, lacking []corev1.ResourceName) []Claim {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	at := slices.IndexFunc(o.ssn.Jobs, func(j *session.Job) bool { return j.Name == job })
-	if at < 0 {
+	t := o.ssn.TaskFor(o.ssn.Index.NewPod(pod))
+	if t.Job == nil {
 		return nil
 	}
-	t := session.NewTask(o.ssn.Index.NewPod(pod))
-	t.Job = o.ssn.Jobs[at]
 	found := actions.Claims(o.ssn, point, t, o.holdersOf(lacking))
 	if found == nil {
 		return nil
@@ -79,13 +79,17 @@ func (o *Opening) holdersOf(resources []corev1.ResourceName) []*session.Task {
 	if known {
 		return holders
 	}
-	holds := func(t *session.Task) bool {
-		requested := func(name corev1.ResourceName) bool { return t.Pod.Amounts.Of(name) > 0 }
-		return t.Status.Holding() && (len(resources) == 0 || slices.ContainsFunc(resources, requested))
+	holds := func(pod *index.Pod) bool {
+		requested := func(name corev1.ResourceName) bool { return pod.Amounts.Of(name) > 0 }
+		return pod.Initial.Holding() && (len(resources) == 0 || slices.ContainsFunc(resources, requested))
 	}
 	for _, job := range o.ssn.Jobs {
-		if tasks := job.Tasks(holds); len(tasks) > 0 {
-			holders = append(holders, tasks[max(slices.IndexFunc(tasks, (*session.Task).Preemptable), 0)])
+		pod, found := lists.Find(job.Group.Pods, func(pod *index.Pod) bool { return holds(pod) && pod.Preemptable() })
+		if !found {
+			pod, found = lists.Find(job.Group.Pods, holds)
+		}
+		if found {
+			holders = append(holders, o.ssn.TaskFor(pod))
 		}
 	}
 	slices.SortStableFunc(holders, func(a, b *session.Task) int { return cmp.Compare(a.Job.Priority, b.Job.Priority) })

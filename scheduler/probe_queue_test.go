@@ -77,7 +77,7 @@ func TestClaimsAreThePluginsOwn(t *testing.T) {
 			group("a", 1, "spec.priorityClassName: high"), pod("a-0", "cpu: 1", c.claimant...))
 		var got []string
 		claimant, lacking := in.Cluster.Pods().Named("default/a-0"), []corev1.ResourceName{corev1.ResourceCPU}
-		for _, claim := range prepare(t, in).Open().Claims(c.point, "default/a", claimant, lacking) {
+		for _, claim := range prepare(t, in).Open().Claims(c.point, claimant, lacking) {
 			got = append(got, claim.Pod.Name+" "+string(claim.Veto.Code))
 		}
 		expect(t, name, got, c.want)
