@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/text"
 )
 
 // Each query gives every node's ten-minute mean as a fraction, from
@@ -33,10 +34,6 @@ type prometheus struct {
 	api  promv1.API
 	name string
 }
-
-// hostOf is all that an error says of an address, since its user, path and
-// query can each be a credential.
-func hostOf(address *url.URL) string { return address.Scheme + "://" + address.Host }
 
 func parseAddress(address string) (*url.URL, error) {
 	parsed, err := url.Parse(address)
@@ -61,7 +58,7 @@ func newPrometheus(configured, dialled *url.URL, transport http.RoundTripper) (S
 	if err != nil {
 		return nil, err
 	}
-	return prometheus{promv1.NewAPI(getOnly{client}), hostOf(configured)}, nil
+	return prometheus{promv1.NewAPI(getOnly{client}), text.Server(configured.String())}, nil
 }
 
 // getOnly turns the client's POST into a GET, which is all that a read-only
@@ -98,7 +95,7 @@ func proxyPrometheus(config Config, api *rest.Config, namespace string) (Source,
 	}
 	service, namespace, found := serviceNamed(address.Hostname(), namespace)
 	if !found {
-		return nil, fmt.Errorf("metrics: %s is not a Service, so only the scheduler can reach it", hostOf(address))
+		return nil, fmt.Errorf("metrics: %s is not a Service, so only the scheduler can reach it", text.Server(config.Address))
 	}
 	server, _, err := rest.DefaultServerUrlFor(api)
 	if err != nil {

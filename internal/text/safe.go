@@ -5,6 +5,7 @@ package text
 import (
 	"bytes"
 	"fmt"
+	"net/url"
 	"strconv"
 	"strings"
 	"unicode"
@@ -61,4 +62,17 @@ func SafeJSON(encoded []byte) []byte {
 		out = fmt.Appendf(append(out, encoded[:at]...), `\u%04x`, r)
 		encoded = encoded[at+size:]
 	}
+}
+
+// Server returns the scheme and host of a URL, or "" if it has no host. Its
+// user, path and query can each be a credential. A bare host means http.
+func Server(address string) string {
+	if !strings.Contains(address, "://") {
+		address = "http://" + address
+	}
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Host == "" {
+		return ""
+	}
+	return parsed.Scheme + "://" + parsed.Host
 }

@@ -1,19 +1,13 @@
 package cli
 
 import (
-	"context"
 	"errors"
-	"fmt"
-	"iter"
 	"os"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/source"
-	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui"
 )
@@ -87,35 +81,14 @@ func onTerminal(cmd *cobra.Command) bool {
 
 // replaySource shows the recorded sessions or, for a re-run, those that would follow it.
 func replaySource(cmd *cobra.Command, src *source.Source, view tui.Options) error {
-	if src.Recorded {
-		log, _ := src.History() // Only a re-run can fail.
-		return browse(cmd, log, view)
-	}
-	first, err := src.Scheduler()
+	history, simulate, err := src.Replay()
 	if err != nil {
 		return err
 	}
-	history := new(trace.Memory)
-	view.Session, view.Updates = max(view.Session, 1), forecast(first, src.Origin(), history)
-	return browse(cmd, history, view)
-}
-
-// forecast simulates sessions into history while the first is already shown.
-func forecast(first *scheduler.Scheduler, origin cluster.Origin, history *trace.Memory) func(context.Context) iter.Seq[trace.Update] {
-	return func(ctx context.Context) iter.Seq[trace.Update] {
-		return func(yield func(trace.Update) bool) {
-			sim, watched := simulation.Start(first), true
-			err := sim.Run(ctx, simulation.Options{}, func(result *scheduler.Result) bool {
-				result.Session.Origin = origin
-				history.Add(result.Session)
-				watched = yield(trace.Update{})
-				return watched
-			})
-			if err == nil && watched && !sim.Settled() {
-				yield(trace.Update{Notice: fmt.Sprintf("The simulation ends here: %d sessions did not settle it.", simulation.MaxSessions)})
-			}
-		}
+	if simulate != nil {
+		view.Session, view.Updates = max(view.Session, 1), simulate
 	}
+	return browse(cmd, history, view)
 }
 
 // browse runs the TUI. Keys come from the terminal even where -f - has used

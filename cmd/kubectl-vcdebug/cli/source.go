@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
 	"strings"
 	"sync/atomic"
 
@@ -112,23 +111,14 @@ func (f *sourceFlags) lookIn() string {
 	return f.Namespace
 }
 
-// via leaves out the parts of a URL that can hold a credential.
 func (f *sourceFlags) via() string {
 	switch {
 	case f.Trace != "":
 		return "of " + f.Trace
-	case f.SchedulerURL == "":
-		return ""
+	case f.SchedulerURL != "":
+		return "at " + text.Server(f.SchedulerURL)
 	}
-	scheme, rest, found := strings.Cut(f.SchedulerURL, "://")
-	if !found {
-		scheme, rest = "http", f.SchedulerURL
-	}
-	parsed, err := url.Parse("//" + rest)
-	if err != nil {
-		return "at --scheduler-url"
-	}
-	return "at " + scheme + "://" + parsed.Host
+	return ""
 }
 
 // line says where the chosen session came from.

@@ -16,6 +16,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/live"
 	"github.com/vcdebug/vcdebug/inspect/source"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/profile"
 )
@@ -92,15 +93,8 @@ func (f *sourceFlags) setNow(value string) error {
 
 // check refuses flags that contradict each other.
 func (f *sourceFlags) check() error {
-	var sources []string
-	for _, source := range []struct {
-		flag  string
-		given bool
-	}{{"-f", len(f.Files) > 0}, {"--trace", f.Trace != ""}, {"--scheduler-url", f.SchedulerURL != ""}} {
-		if source.given {
-			sources = append(sources, source.flag)
-		}
-	}
+	given := map[string]bool{"-f": len(f.Files) > 0, "--trace": f.Trace != "", "--scheduler-url": f.SchedulerURL != ""}
+	sources := lists.Filter([]string{"-f", "--trace", "--scheduler-url"}, func(flag string) bool { return given[flag] })
 	switch {
 	case len(sources) > 1:
 		return fmt.Errorf("%s each name a source; give one", text.List(sources, 0))
