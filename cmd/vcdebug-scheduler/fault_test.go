@@ -61,6 +61,7 @@ func TestKilledInMidGang(t *testing.T) {
 	r.awaitBothInTurn()
 	p.awaitNote(trace.NoteScheduler, "stopped without closing the trace")
 	p.awaitNote(trace.NoteScheduler, "half bound", "lab/whole")
+	p.awaitSynthetic(trace.SyntheticRescue)
 	p.finish()
 }
 

@@ -195,6 +195,13 @@ func (p *replica) awaitNote(kind trace.NoteKind, parts ...string) {
 	p.until("the trace has a note", func() error { return oneHas(p.notes(kind), parts...) })
 }
 
+func (p *replica) awaitSynthetic(why trace.Synthetic) {
+	p.Helper()
+	p.until("a session is marked as made up", func() error {
+		return same(slices.ContainsFunc(p.log().Summaries(), func(s trace.Summary) bool { return s.Synthetic == why }), true)
+	})
+}
+
 // results returns each answer in the trace, as "pod node: error".
 func (p *replica) results() []string {
 	p.Helper()

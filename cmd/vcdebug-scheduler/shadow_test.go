@@ -66,6 +66,7 @@ func TestShadowReportsDifferencesButNoTies(t *testing.T) {
 	submit(gang{name: "over", pods: 1, cpus: 2, queue: "capped"})
 	r.bind("over-worker-0", "a")
 	p.awaitNote(trace.NoteShadow, "Volcano bound 1 pod of lab/over, more than the shadow would have; see session ")
+	p.awaitSynthetic(trace.SyntheticEvidence)
 	p.finish()
 	for _, note := range p.notes(trace.NoteShadow) {
 		if has(note, "lab/tie") == nil {
