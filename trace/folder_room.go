@@ -87,7 +87,8 @@ func (f *folder) withRoom(write func() error) error {
 func (f *folder) worthDeleting(freed int64, all bool) bool {
 	spare, segments, wanted := f.oldBytes(), len(f.old), f.wanted
 	if s := f.current; s != nil && s.sessions > 0 {
-		if spare, segments = spare+s.size, segments+1; segments == 1 {
+		spare, segments = spare+s.size, segments+1
+		if segments == 1 {
 			wanted = max(wanted, s.baseSize) // The whole input would have to be written again.
 		}
 	}

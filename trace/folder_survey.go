@@ -55,7 +55,8 @@ func (f *folder) reenter() (missing uint64, err error) {
 	}
 	_ = f.leave() // Nobody can read what it might have failed to write.
 	old, last := f.old, f.last
-	if f.old = nil; len(old) > 0 {
+	f.old = nil
+	if len(old) > 0 {
 		f.last = min(last, old[0].after)
 	}
 	if err := f.enter(); err != nil {
@@ -112,7 +113,8 @@ func (f *folder) takeOver(file SegmentFile, pass reading, newest bool) (err erro
 		f.last = pass.after
 	}
 	for _, each := range pass.records {
-		if f.last = max(f.last, each.note.After+each.note.Missing); each.kind == recordSession {
+		f.last = max(f.last, each.note.After+each.note.Missing)
+		if each.kind == recordSession {
 			f.last = max(f.last, each.summary.ID)
 		}
 	}

@@ -3,6 +3,7 @@ package trace
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/vcdebug/vcdebug/cluster"
 )
@@ -54,6 +55,42 @@ func migrateSession(s *Session, stored setting) {
 func holdsUnmodelled(e Event) bool {
 	skip, ok := e.Detail.(*Skip)
 	return ok && skip.Code == CodeNotModelled && e.Job != ""
+}
+
+// The names of format 1 do not say which trace a segment is of, so it is compared
+// with the one before, unless its input is dearer than cheapInput and it follows within briefPause.
+const (
+	cheapInput = 16 << 10
+	briefPause = 10 * time.Minute
+)
+
+// affinityByContent corrects the affinity that a segment's numbers suggest.
+func (l *Log) affinityByContent(c *catalogue, s *segment, first *record, a affinity) (_ affinity, parting string) {
+	pause := first.summary.Time.Sub(c.latest())
+	if a != sameRun || pause < 0 || pause > briefPause || first.input.size <= cheapInput {
+		before := c.entries[len(c.entries)-1].segment
+		parting = l.signature(before, before.inputs[0]).parting(l.signature(s, first.input))
+	}
+	switch {
+	case parting == "" && pause >= 0:
+		return a, ""
+	case a == sameRun:
+		return nextRun, parting
+	}
+	return unrelated, ""
+}
+
+func (l *Log) signature(s *segment, first block) *signature {
+	if s.signature == nil {
+		s.signature = opening{SegmentFile{s.name, s.size}, first}.signature(l.store)
+	}
+	return s.signature
+}
+
+// rolledBack reports whether the next writer had an earlier format. It could
+// not read s, so it left out more numbers than s could hold, and nothing is lost.
+func rolledBack(s, next *segment) bool {
+	return next.format > 0 && next.format < s.format && next.sequence == s.sequence+1
 }
 
 // sealFormat1 closes a segment that a killed writer left, in a way that its own

@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"testing"
+	"testing/fstest"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
@@ -89,5 +90,22 @@ func TestFormat1MarkedSyntheticSessionsInWords(t *testing.T) {
 	got := []Synthetic{l.Summaries()[0].Synthetic, l.Summaries()[1].Synthetic, must(l.Session(2)).Synthetic, must(l.Session(3)).Synthetic}
 	if !slices.Equal(got, []Synthetic{"", SyntheticRescue, SyntheticRescue, SyntheticEvidence}) || must(Latest(l)).ID != 1 {
 		t.Errorf("marks %q, and the latest session is %d", got, must(Latest(l)).ID)
+	}
+}
+
+func TestARollbackToFormat1IsNoDamage(t *testing.T) {
+	old, current := specimen1(t), newSpecimen(t)
+	files := fstest.MapFS{
+		"0000000001-aaaaaaaa-aaaaaaaa.vctrace": current.fsys[current.names[0]],
+		"0000000002-bbbbbbbb.vctrace":          old.fsys[old.names[2]],
+	}
+	l := must(openMap(files))
+	expectSound(t, l)
+	expectSessions(t, l, current.sessions[3], old.sessions[8])
+
+	files["0000000003-bbbbbbbb.vctrace"] = files["0000000002-bbbbbbbb.vctrace"]
+	delete(files, "0000000002-bbbbbbbb.vctrace")
+	if d := must(openMap(files)).Damage(); len(d) != 1 || d[0].First != 5 || d[0].Last != 8 {
+		t.Errorf("with a segment missing between them, the damage is %v", d)
 	}
 }

@@ -179,7 +179,8 @@ func TestALaterReleasesRecordsAreSkipped(t *testing.T) {
 				expectSound(t, l)
 				expectSkipped(t, must(l.Session(2)), "records")
 				expectSessions(t, l, ours...)
-				if skips := lists.Filter(l.Notes(), func(n Note) bool { return n.Kind == NoteSkipped }); len(skips) != 1 || skips[0].After != 1 {
+				skips := lists.Filter(l.Notes(), func(n Note) bool { return n.Kind == NoteSkipped })
+				if len(skips) != 1 || skips[0].After != 1 {
 					t.Errorf("notes: %v", l.Notes())
 				}
 			})

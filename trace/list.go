@@ -1,6 +1,10 @@
 package trace
 
-import "github.com/vcdebug/vcdebug/cluster"
+import (
+	"iter"
+
+	"github.com/vcdebug/vcdebug/cluster"
+)
 
 // Range picks sessions by ID. Its zero value picks all.
 type Range struct {
@@ -40,4 +44,17 @@ func NewList(h History, origin cluster.Origin, r Range) *List {
 		}
 	}
 	return l
+}
+
+// All yields the sessions and the notes in their order, with the other of the two nil.
+func (l *List) All() iter.Seq2[*Summary, *Note] {
+	return func(yield func(*Summary, *Note) bool) {
+		for sessions, notes, more := l.Sessions, l.Notes, true; more && len(sessions)+len(notes) > 0; {
+			if len(sessions) == 0 || len(notes) > 0 && notes[0].After < sessions[0].ID {
+				more, notes = yield(nil, &notes[0]), notes[1:]
+			} else {
+				more, sessions = yield(&sessions[0], nil), sessions[1:]
+			}
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -36,7 +37,7 @@ func endOf(s *segment, later []*segment) (d Damage, damaged bool) {
 		return d, false
 	case !s.closed:
 		d.Reason = string(errNoIndex)
-	case s.end > 0 && later[0].after > s.last:
+	case s.end > 0 && later[0].after > s.last && !rolledBack(s, later[0]):
 		d.Reason = "the segment that followed it is missing"
 	default:
 		return d, false
@@ -70,9 +71,7 @@ func (l *Log) blame(s *segment, offset int64, err error) error {
 	input := slices.IndexFunc(s.inputs, func(b block) bool { return b.offset == offset })
 	for i, e := range l.entries {
 		if e.segment == s && (e.events.offset == offset || input >= 0 && input < e.inputs) {
-			if d.Last = l.summaries[i].ID; d.First == 0 {
-				d.First = d.Last
-			}
+			d.First, d.Last = cmp.Or(d.First, l.summaries[i].ID), l.summaries[i].ID
 		}
 	}
 	if s.damage == nil {

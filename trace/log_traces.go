@@ -12,13 +12,6 @@ import (
 
 // This file sorts the segments of one folder into the traces that they are of.
 
-const (
-	// A segment whose name links it to no other is compared with the one before,
-	// unless its input is dearer than cheapInput and it follows within briefPause.
-	cheapInput = 16 << 10
-	briefPause = 10 * time.Minute
-)
-
 // An affinity is how well a segment continues a trace.
 type affinity int
 
@@ -44,39 +37,20 @@ func (l *Log) predecessor(s *segment, pass reading) (best *catalogue, parting st
 }
 
 func (l *Log) affinity(c *catalogue, s *segment, pass reading) (a affinity, parting string) {
-	hasHeader, first := pass.end > 0, pass.firstSession()
-	if a = afterHole; hasHeader && pass.after == c.last {
-		a = sameRun
-	}
+	hasHeader := pass.end > 0
+	inTrace := slices.ContainsFunc(c.segments, func(other *segment) bool { return other.trace == s.trace })
 	switch {
-	case hasHeader && pass.after < c.last, s.linked && !c.includes(s.trace):
+	case hasHeader && pass.after < c.last, s.linked && !inTrace:
 		return unrelated, ""
-	case s.linked || first == nil || len(c.summaries) == 0:
-		return a, ""
+	case hasHeader && pass.after == c.last:
+		a = sameRun
+	default:
+		a = afterHole
 	}
-	pause := first.summary.Time.Sub(c.latest())
-	if a != sameRun || pause < 0 || pause > briefPause || first.input.size <= cheapInput {
-		before := c.entries[len(c.entries)-1].segment
-		parting = l.signature(before, before.inputs[0]).parting(l.signature(s, first.input))
+	if first := pass.firstSession(); !s.linked && first != nil && len(c.summaries) > 0 {
+		return l.affinityByContent(c, s, first, a)
 	}
-	switch {
-	case parting == "" && pause >= 0:
-		return a, ""
-	case a == sameRun:
-		return nextRun, parting
-	}
-	return unrelated, ""
-}
-
-func (c *catalogue) includes(trace string) bool {
-	return slices.ContainsFunc(c.segments, func(s *segment) bool { return s.trace == trace })
-}
-
-func (l *Log) signature(s *segment, first block) *signature {
-	if s.signature == nil {
-		s.signature = opening{SegmentFile{s.name, s.size}, first}.signature(l.store)
-	}
-	return s.signature
+	return a, ""
 }
 
 // elect shows the trace whose last session is the latest.

@@ -24,7 +24,8 @@ func (sel Selection) Events(s *Session) []int {
 		for len(path) > 0 && s.Events[path[len(path)-1]].Depth >= e.Depth {
 			path = path[:len(path)-1]
 		}
-		if path = append(path, i); len(path) == 1 {
+		path = append(path, i)
+		if len(path) == 1 {
 			action = actionName(e)
 		}
 		if i >= matchEnd {

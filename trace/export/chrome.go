@@ -79,16 +79,19 @@ func (c *chrome) session(s *trace.Session, summary trace.Summary, events iter.Se
 	steps := time.Duration(max(len(s.Events), 1))
 	start, step := max(summary.Time.Sub(c.origin), c.free), max(summary.Duration/steps, leastStep)
 	c.free = start + max(summary.Duration, step*steps)
-	c.add(slice, fmt.Sprint("session ", summary.ID), "session", sessionTrack, start, c.free-start, map[string]trace.Summary{"summary": summary})
+	name := fmt.Sprint("session ", summary.ID)
+	c.add(slice, name, "session", sessionTrack, start, c.free-start, map[string]trace.Summary{"summary": summary})
 	c.add(counter, "jobs", "", sessionTrack, start, 0, map[string]int{"waiting": summary.Waiting})
 	if len(s.Skipped) > 0 {
-		c.add(instant, "skipped, as a later release recorded them", "note", outcomeTrack, start, 0, map[string][]string{"skipped": s.Skipped})
+		c.add(instant, "partly skipped", "note", outcomeTrack, start, 0, map[string][]string{"skipped": s.Skipped})
 	}
 	for e := range events {
-		c.add(slice, e.Text, e.Kind.String(), sessionTrack, start+step*time.Duration(e.Index), step*time.Duration(s.End(e.Index)-e.Index), e)
+		from, length := start+step*time.Duration(e.Index), step*time.Duration(s.End(e.Index)-e.Index)
+		c.add(slice, e.Text, e.Kind.String(), sessionTrack, from, length, e)
 	}
 	for _, r := range results {
-		c.add(instant, narrate.Result(r), "result", outcomeTrack, max(r.Time.Sub(c.origin), start), 0, map[string]uint64{"session": r.Session})
+		at := max(r.Time.Sub(c.origin), start)
+		c.add(instant, narrate.Result(r), "result", outcomeTrack, at, 0, map[string]uint64{"session": r.Session})
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"io"
 	"iter"
-	"math"
 
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
@@ -37,15 +36,12 @@ type format interface {
 
 // run passes every readable session to f.
 func (x *Export) run(f format, out *stream) error {
-	notes := x.List.Notes
-	writeNotesBefore := func(id uint64) {
-		for ; len(notes) > 0 && notes[0].After < id; notes = notes[1:] {
-			f.note(notes[0])
-			x.Skipped = x.Skipped || notes[0].Kind == trace.NoteSkipped
+	for summary, note := range x.List.All() {
+		if note != nil {
+			f.note(*note)
+			x.Skipped = x.Skipped || note.Kind == trace.NoteSkipped
+			continue
 		}
-	}
-	for _, summary := range x.List.Sessions {
-		writeNotesBefore(summary.ID)
 		s, err := x.History.Events(summary.ID)
 		if trace.IsLost(err) {
 			x.Lost++
@@ -59,9 +55,8 @@ func (x *Export) run(f format, out *stream) error {
 			return err
 		}
 		x.Skipped = x.Skipped || len(s.Skipped) > 0
-		f.session(s, summary, Events(s, x.Selection.Events(s), x.Tables), results)
+		f.session(s, *summary, Events(s, x.Selection.Events(s), x.Tables), results)
 	}
-	writeNotesBefore(math.MaxUint64)
 	return out.err
 }
 

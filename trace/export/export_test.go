@@ -143,6 +143,14 @@ func TestTheKeysOfEveryDetail(t *testing.T) {
 	}
 }
 
+func TestAStandInHasEveryField(t *testing.T) {
+	for _, pair := range [][2]any{{trace.Limit{}, limit{}}, {trace.Grant{}, grant{}}} {
+		if reflect.TypeOf(pair[0]).NumField() != reflect.TypeOf(pair[1]).NumField() {
+			t.Errorf("%T has other fields than %T", pair[1], pair[0])
+		}
+	}
+}
+
 func TestTheKeysOfEveryLine(t *testing.T) {
 	event := filled[trace.Event]()
 	event.Kind = trace.KindClose

@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -153,9 +154,5 @@ func Veto(v trace.Veto) string {
 }
 
 func join[T any](items []T, word func(T) string, separator string) string {
-	words := make([]string, len(items))
-	for i, item := range items {
-		words[i] = word(item)
-	}
-	return strings.Join(words, separator)
+	return strings.Join(lists.Map(items, word), separator)
 }

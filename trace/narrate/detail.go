@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -14,12 +15,7 @@ import (
 // Detail returns what [Event] leaves out of event i, a fact to a line, with
 // subordinate lines indented. The table of nodes is [trace.Session.Table]'s.
 func Detail(s *trace.Session, i int) []string {
-	e := &s.Events[i]
-	lines := append(verdicts(e), detailLines(s, i)...)
-	for at, line := range lines {
-		lines[at] = text.Safe(line)
-	}
-	return lines
+	return lists.Map(append(verdicts(&s.Events[i]), detailLines(s, i)...), text.Safe)
 }
 
 func verdicts(e *trace.Event) (lines []string) {
@@ -82,9 +78,9 @@ func detailLines(s *trace.Session, i int) []string {
 	case *trace.Step:
 		return step(e, d)
 	case *trace.Statement:
-		return operations(d)
+		return lists.Map(d.Operations, operation)
 	case *trace.Attempt:
-		return candidates(d)
+		return lists.Map(d.Candidates, func(c trace.Candidate) string { return c.Pod + " " + candidate(c) })
 	}
 	return nil
 }
@@ -191,26 +187,15 @@ func step(e *trace.Event, s *trace.Step) []string {
 	return lines
 }
 
-func operations(s *trace.Statement) (lines []string) {
-	for _, op := range s.Operations {
-		preposition := " on "
-		if op.Kind == trace.KindEvict {
-			preposition = " from "
-		}
-		lines = append(lines, op.Kind.String()+" "+op.Pod+preposition+op.Node)
+func operation(op trace.Operation) string {
+	if op.Kind == trace.KindEvict {
+		return "evict " + op.Pod + " from " + op.Node
 	}
-	return lines
+	return op.Kind.String() + " " + op.Pod + " on " + op.Node
 }
 
-func candidates(a *trace.Attempt) (lines []string) {
-	for _, c := range a.Candidates {
-		lines = append(lines, c.Pod+" "+Candidate(c))
-	}
-	return lines
-}
-
-// Candidate says whether a pod was offered as a victim, and who objected.
-func Candidate(c trace.Candidate) string {
+// candidate says whether a pod was offered as a victim, and who objected.
+func candidate(c trace.Candidate) string {
 	vetoes := join(c.Vetoes, Veto, "; ")
 	switch {
 	case c.Offered && vetoes != "":

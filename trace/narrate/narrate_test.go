@@ -90,3 +90,19 @@ func TestNoEventReachesTheTerminalRaw(t *testing.T) {
 		}
 	}
 }
+
+// A name can hold anything, so no caller could find the parts in the line.
+func TestALineComesInParts(t *testing.T) {
+	ranked := []trace.Verdict{{Plugin: "drf"}}
+	gang := &trace.Gang{Minimum: 2, Ready: 1, Total: 1}
+	for want, e := range map[[2]string]trace.Event{
+		{"queue a: b", " (first by drf)"}:            {Kind: trace.KindQueue, Queue: "a: b", Verdicts: ranked},
+		{"job j", ": 1 of 2 ready (first by drf)"}:   {Kind: trace.KindTurn, Job: "j", Verdicts: ranked, Detail: gang},
+		{"evict p from n for q", ""}:                 {Kind: trace.KindEvict, Pod: "p", Node: "n", Detail: &trace.Step{For: "q"}},
+		{"skipped", ": an event of a later release"}: {Kind: 200, Job: "j"},
+	} {
+		if lead, rest := Parts(new(trace.Session), &e); [2]string{lead, rest} != want {
+			t.Errorf("got %q and %q, want %q", lead, rest, want)
+		}
+	}
+}

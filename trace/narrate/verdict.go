@@ -16,11 +16,7 @@ import (
 // Verdict returns one plugin's answer with its figures, such as
 // "proportion: queue lab would pass its limit: 8 in use + 4 needed > limit 8 cpu (its capability)".
 func Verdict(v trace.Verdict) string {
-	words := text.Safe(v.Plugin) + ": " + Answer(v)
-	if figures := Figures(v); len(figures) > 0 {
-		words += ": " + join(figures, func(s string) string { return s }, "; ")
-	}
-	return words
+	return text.Safe(v.Plugin) + ": " + Answer(v) + colon(strings.Join(Figures(v), "; "))
 }
 
 // Answer is [Verdict] without the plugin's name and the figures.
@@ -28,17 +24,11 @@ func Answer(v trace.Verdict) string {
 	if v.Code != "" {
 		return Code(v.Code, v.Subject)
 	}
-	switch v.Outcome {
-	case trace.Permit:
-		return "permits"
-	case trace.Reject:
-		return "rejects"
-	case trace.Abstain:
-		return "abstains"
-	case trace.NotAsked:
-		return "never asked"
-	}
-	return "answer unknown"
+	return cmp.Or(answers[v.Outcome], "answer unknown")
+}
+
+var answers = map[trace.Outcome]string{
+	trace.Permit: "permits", trace.Reject: "rejects", trace.Abstain: "abstains", trace.NotAsked: "never asked",
 }
 
 // Figures returns a line for each of the verdict's limits.
@@ -84,24 +74,16 @@ func Sum(l trace.Limit) string {
 }
 
 // Basis says what set a bound, such as "the whole cluster".
-func Basis(b trace.Basis) string {
-	switch b {
-	case trace.BasisCapability:
-		return "its capability"
-	case trace.BasisAncestor:
-		return "a parent queue's limit"
-	case trace.BasisCluster:
-		return "the whole cluster"
-	case trace.BasisGuarantees:
-		return "what others' guarantees leave"
-	case trace.BasisShare:
-		return "its share by weight"
-	case trace.BasisOvercommit:
-		return "the cluster times the overcommit factor"
-	case trace.BasisQuota:
-		return "the quota"
-	}
-	return text.Safe(string(b))
+func Basis(b trace.Basis) string { return cmp.Or(bases[b], text.Safe(string(b))) }
+
+var bases = map[trace.Basis]string{
+	trace.BasisCapability: "its capability",
+	trace.BasisAncestor:   "a parent queue's limit",
+	trace.BasisCluster:    "the whole cluster",
+	trace.BasisGuarantees: "what others' guarantees leave",
+	trace.BasisShare:      "its share by weight",
+	trace.BasisOvercommit: "the cluster times the overcommit factor",
+	trace.BasisQuota:      "the quota",
 }
 
 // Gang counts a job's pods, such as "2 of 3 ready, 4 pending".
@@ -161,6 +143,9 @@ func Result(r trace.Result) string {
 	words := "bind of " + r.Pod + " to " + r.Node
 	if r.Kind == trace.KindEvict {
 		words = "eviction of " + r.Pod + " from " + r.Node
+	}
+	if r.Skipped {
+		words += " (of which a later release recorded more)"
 	}
 	if r.Error != "" {
 		return text.Safe(words + " failed: " + r.Error)

@@ -64,7 +64,8 @@ func Authorized(next http.Handler, client kubernetes.Interface) http.Handler {
 		cached, _ := verdicts.Get(key)
 		v, known := cached.(verdict)
 		if !known {
-			if v = review(r.Context(), client, token); v.status != http.StatusServiceUnavailable {
+			v = review(r.Context(), client, token)
+			if v.status != http.StatusServiceUnavailable {
 				verdicts.Add(key, v, verdictLifetime)
 			}
 		}

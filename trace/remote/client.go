@@ -94,7 +94,8 @@ func (c *Client) stream(ctx context.Context, yield func(Status, error) bool) (mo
 			return false, c.stranger()
 		}
 		silence.Stop()
-		if more = yield(status, nil); !more {
+		more = yield(status, nil)
+		if !more {
 			return false, nil
 		}
 		silence.Reset(patience)
@@ -152,7 +153,8 @@ func (c *Client) get(ctx context.Context, path, byteRange string) (*http.Respons
 		return nil, c.stranger()
 	}
 	complaint, _ := io.ReadAll(io.LimitReader(response.Body, maxComplaint)) // The status is enough without it.
-	return nil, fmt.Errorf("the scheduler at %s answered %s: %q", c.base.Host, http.StatusText(response.StatusCode), strings.TrimSpace(string(complaint)))
+	return nil, fmt.Errorf("the scheduler at %s answered %s: %q",
+		c.base.Host, http.StatusText(response.StatusCode), strings.TrimSpace(string(complaint)))
 }
 
 func (c *Client) stranger() error {

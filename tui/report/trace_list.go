@@ -3,8 +3,6 @@ package report
 import (
 	"fmt"
 	"io"
-	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,30 +15,26 @@ import (
 // Sessions writes a line for each session or, if fold is set, for each
 // stretch of sessions with the same events.
 func Sessions(w io.Writer, term Terminal, l *trace.List, fold bool) {
-	rows := sessionRows(l, fold)
+	rows := rowsOf(l, fold)
 	table := Table{Header: []string{"SESSION", "TIME", "TOOK", "BINDS", "EVICTS", "WAITING", ""}, Right: []int{2, 3, 4, 5}}
 	for _, row := range rows {
-		table.Add(sessionCells(term, row)...)
-	}
-	lines := slices.Collect(strings.Lines(table.Render(Terminal{Color: term.Color})))
-	if len(rows) == 0 {
-		lines = []string{"No session is in that range.\n"}
-	}
-	fmt.Fprint(w, lines[0])
-	notes := l.Notes
-	if fold {
-		notes = joinGaps(notes)
-	}
-	writeNotesBefore := func(id uint64) {
-		for ; len(notes) > 0 && notes[0].After < id; notes = notes[1:] {
-			fmt.Fprintln(w, Hang("  · ", term.Warn(narrate.Note(notes[0])), term.Width))
+		if row.sessions != nil {
+			table.Add(sessionCells(term, row.sessions)...)
 		}
 	}
-	for i, row := range rows {
-		writeNotesBefore(row[0].ID)
-		fmt.Fprint(w, lines[i+1])
+	lines := strings.Split(table.Render(Terminal{Color: term.Color}), "\n")
+	if table.Len() == 0 {
+		lines = []string{"No session is in that range."}
 	}
-	writeNotesBefore(math.MaxUint64)
+	fmt.Fprintln(w, lines[0])
+	for _, row := range rows {
+		if row.sessions == nil {
+			fmt.Fprintln(w, Hang("  · ", term.Warn(narrate.Note(row.note)), term.Width))
+			continue
+		}
+		lines = lines[1:]
+		fmt.Fprintln(w, lines[0])
+	}
 	writeRuns(w, term, l.Runs)
 	Damage(w, term, l.Damage)
 }
@@ -64,21 +58,6 @@ func writeRuns(w io.Writer, term Terminal, runs []trace.Run) {
 	}
 }
 
-// joinGaps makes one of the gaps that follow each other for one cause: on a
-// full disk a note may fit where no session does.
-func joinGaps(notes []trace.Note) (joined []trace.Note) {
-	for _, n := range notes {
-		if len(joined) > 0 {
-			if last := &joined[len(joined)-1]; n.Missing > 0 && last.Missing > 0 && last.Text == n.Text && last.After+last.Missing == n.After {
-				last.Missing += n.Missing
-				continue
-			}
-		}
-		joined = append(joined, n)
-	}
-	return joined
-}
-
 // Damage writes a paragraph on what cannot be read, if there is any.
 func Damage(w io.Writer, term Terminal, damage []trace.Damage) {
 	if len(damage) > 0 {
@@ -96,22 +75,38 @@ func Damage(w io.Writer, term Terminal, damage []trace.Damage) {
 	}
 }
 
-func sessionRows(l *trace.List, fold bool) (rows [][]trace.Summary) {
-	noted := map[uint64]bool{}
-	for _, n := range l.Notes {
-		noted[n.After] = true
-	}
-	start := 0
-	for i, s := range l.Sessions {
-		next := i + 1
-		if next == len(l.Sessions) || !fold || noted[s.ID] || !l.Sessions[next].Continues(s) {
-			rows, start = append(rows, l.Sessions[start:next]), next
+// A listRow is a stretch of sessions, or else a note.
+type listRow struct {
+	sessions []*trace.Summary
+	note     trace.Note
+}
+
+func rowsOf(l *trace.List, fold bool) (rows []*listRow) {
+	last := new(listRow)
+	for s, n := range l.All() {
+		switch {
+		case fold && s != nil && last.sessions != nil && s.Continues(*last.sessions[len(last.sessions)-1]):
+			last.sessions = append(last.sessions, s)
+			continue
+		case fold && n != nil && continuesGap(*n, last.note):
+			last.note.Missing += n.Missing
+			continue
+		case s != nil:
+			last = &listRow{sessions: []*trace.Summary{s}}
+		default:
+			last = &listRow{note: *n}
 		}
+		rows = append(rows, last)
 	}
 	return rows
 }
 
-func sessionCells(term Terminal, row []trace.Summary) []string {
+// continuesGap reports whether two gaps are one: on a full disk a note may fit where no session does.
+func continuesGap(n, previous trace.Note) bool {
+	return n.Missing > 0 && previous.Missing > 0 && previous.Text == n.Text && previous.After+previous.Missing == n.After
+}
+
+func sessionCells(term Terminal, row []*trace.Summary) []string {
 	first, id := row[0], strconv.FormatUint(row[0].ID, 10)
 	var remarks []string
 	if len(row) > 1 {

@@ -23,7 +23,8 @@ func (t *Tree) writeTable(w io.Writer, term Terminal, bar string, i int, table *
 			continue
 		}
 		reason := narrate.Fit(row)
-		if others[reason] = append(others[reason], text.Safe(row.Node)); len(others[reason]) == 1 {
+		others[reason] = append(others[reason], text.Safe(row.Node))
+		if len(others[reason]) == 1 {
 			reasons = append(reasons, reason)
 		}
 	}

@@ -88,12 +88,14 @@ func TestDamageFailsVerifyAndSparesTheRest(t *testing.T) {
 		t.Fatal(err)
 	}
 	log := orPanic(trace.OpenLog(dir))
-	if v, said := verify(log); v.OK || v.Verified != 1 || v.Unreadable != 1 || !strings.Contains(said, "a checksum does not match; session 1 is lost") {
+	if v, said := verify(log); v.OK || v.Verified != 1 || v.Unreadable != 1 ||
+		!strings.Contains(said, "a checksum does not match; session 1 is lost") {
 		t.Error(said)
 	}
 	var out bytes.Buffer
 	export := export.Export{History: log, List: trace.NewList(log, cluster.Origin{}, trace.Range{})}
-	if err := export.WriteLines(&out); err != nil || export.Lost != 1 || !strings.HasPrefix(out.String(), `{"type":"session","session":2,`) {
+	if err := export.WriteLines(&out); err != nil || export.Lost != 1 ||
+		!strings.HasPrefix(out.String(), `{"type":"session","session":2,`) {
 		t.Errorf("%d lost; the export begins %.60s", export.Lost, &out)
 	}
 }
@@ -172,7 +174,8 @@ func TestWhatALaterReleaseRecordedIsNeitherSoundNorUnsound(t *testing.T) {
 	report.SessionDiff(&diff, report.Terminal{Width: 200}, rerun.CompareSessions(s, traced(scale.Burst, scheduler.Options{})), false)
 	x := export.Export{History: h, List: trace.NewList(h, cluster.Origin{}, trace.Range{})}
 	err := x.WriteLines(&lines)
-	if err != nil || !x.Skipped || !strings.Contains(lines.String(), `"skipped":["settings"]`) || !strings.Contains(diff.String(), "later release") {
+	if err != nil || !x.Skipped || !strings.Contains(lines.String(), `"skipped":["settings"]`) ||
+		!strings.Contains(diff.String(), "later release") {
 		t.Errorf("%v; the export begins %.300s, and the diff is:\n%s", err, &lines, &diff)
 	}
 }

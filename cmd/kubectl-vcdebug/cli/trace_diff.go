@@ -68,9 +68,10 @@ func diffSessions(src *opened, id uint64) (*rerun.SessionDiff, error) {
 	}
 	log, _ := src.History() // Only a re-run can fail.
 	if id == 0 {
-		if id = lastDifferent(log.Summaries(), after.ID); id == 0 {
-			return nil, fmt.Errorf("the trace holds no session before %d in its run", after.ID)
-		}
+		id = lastDifferent(log.Summaries(), after.ID)
+	}
+	if id == 0 {
+		return nil, fmt.Errorf("the trace holds no session before %d in its run", after.ID)
 	}
 	before, err := log.Session(id)
 	if err != nil {

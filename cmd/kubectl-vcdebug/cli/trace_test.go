@@ -120,7 +120,9 @@ func TestVerifyFindsDamageOutsideTheSessions(t *testing.T) {
 }
 
 func TestDiffPassesOverSessionsThatWereMadeUp(t *testing.T) {
-	summaries := []trace.Summary{{ID: 1}, {ID: 2, Repeats: true}, {ID: 3, Synthetic: trace.SyntheticRescue}, {ID: 4, Repeats: true}, {ID: 5, Repeats: true}}
+	summaries := []trace.Summary{
+		{ID: 1}, {ID: 2, Repeats: true}, {ID: 3, Synthetic: trace.SyntheticRescue}, {ID: 4, Repeats: true}, {ID: 5, Repeats: true},
+	}
 	for id, want := range map[uint64]uint64{1: 0, 2: 1, 3: 2, 4: 2, 5: 2} {
 		if got := lastDifferent(summaries, id); got != want {
 			t.Errorf("before %d: got %d, want %d", id, got, want)

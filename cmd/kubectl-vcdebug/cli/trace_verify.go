@@ -36,7 +36,9 @@ status is 1 if anything is damaged, differs, or is too new to be checked.`,
 			return errors.New("no session is in that range; trace ls lists them")
 		}
 		meter := newMeter(cmd.ErrOrStderr())
-		v, err := rerun.Verify(cmd.Context(), history, list, func(done int) { meter.show("Ran %d of %d sessions", done, len(list.Sessions)) })
+		v, err := rerun.Verify(cmd.Context(), history, list, func(done int) {
+			meter.show("Ran %d of %d sessions", done, len(list.Sessions))
+		})
 		meter.stop()
 		if err != nil {
 			return err
