@@ -175,13 +175,21 @@ func completeVolume(volume *corev1.PersistentVolume) {
 	}
 }
 
+// DefaultStorageClass returns the class of a claim that names none: the newest default, or nil.
+func (c *Cluster) DefaultStorageClass() (newest *storagev1.StorageClass) {
+	for class := range c.StorageClasses().All() {
+		if class.Annotations["storageclass.kubernetes.io/is-default-class"] == "true" &&
+			(newest == nil || newest.CreationTimestamp.Before(&class.CreationTimestamp)) {
+			newest = class
+		}
+	}
+	return newest
+}
+
 func (d *defaults) completeClaim(claim *corev1.PersistentVolumeClaim) {
 	if claim.Spec.StorageClassName == nil && claim.Spec.VolumeName == "" {
-		for class := range d.cluster.StorageClasses().All() {
-			if class.Annotations["storageclass.kubernetes.io/is-default-class"] == "true" {
-				claim.Spec.StorageClassName = new(class.Name)
-				break
-			}
+		if class := d.cluster.DefaultStorageClass(); class != nil {
+			claim.Spec.StorageClassName = new(class.Name)
 		}
 	}
 	if claim.Status.Phase == "" {

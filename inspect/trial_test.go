@@ -12,6 +12,7 @@ import (
 	"github.com/vcdebug/vcdebug/inspect/fix"
 	"github.com/vcdebug/vcdebug/inspect/rerun"
 	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/trace"
 )
 
 // nodeWithDaemon is a node of 4 cpu, a pod on it, and a job. It takes the pod's
@@ -92,5 +93,43 @@ func TestACancelledQuestionHasNoAnswerAndSpoilsNoOther(t *testing.T) {
 	}
 	if answer, err := in.ExplainJob("lab", "job"); err != nil || answer.MoreNodes != inspect.Helps {
 		t.Errorf("asked again: %+v, %v", answer, err)
+	}
+}
+
+type countedHistory struct {
+	trace.History
+	reads int
+}
+
+func (h *countedHistory) Session(id uint64) (*trace.Session, error) {
+	h.reads++
+	return h.History.Session(id)
+}
+
+func TestACancelledQuestionRunsNoTrialAndReadsNoPastSession(t *testing.T) {
+	r := &recording{t: t}
+	r.add(3, nodeYAML("node-a", ""), jobYAML("big", 0, 8, ""), jobYAML("old", 0, 2, "node-a"))
+	log := &countedHistory{History: r}
+	session, err := r.Session(3)
+	if err != nil {
+		t.Fatal(err)
+	}
+	in, err := inspect.New(session, inspect.Options{Log: log})
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	// Allocations stand for the work. A list's answer is the same question with no trial and no past.
+	work := func(ask func()) float64 { return testing.AllocsPerRun(3, ask) }
+	big := in.Group("lab/big")
+	listed := work(func() { in.Diagnose(big) })
+	cancelled := work(func() { _, _ = in.WithContext(ctx).Explain(big) })
+	if log.reads > 0 {
+		t.Errorf("it read %d past sessions", log.reads)
+	}
+	whole := work(func() { _, _ = in.Explain(big) })
+	if cancelled > 1.2*listed || whole < 2*listed || log.reads == 0 {
+		t.Errorf("allocations: %v for a list, %v when cancelled, %v with trials and %d reads", listed, cancelled, whole, log.reads)
 	}
 }

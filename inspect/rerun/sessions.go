@@ -48,7 +48,7 @@ func CompareSessions(before, after *trace.Session) *SessionDiff {
 // decisionChanges compares two sessions that followed one another: a job is
 // not spared because its evicted pods are no longer there to evict.
 func decisionChanges(before, after *trace.Session) *Diff {
-	d := compare(decisionsOf(before), decisionsOf(after))
+	d := Compare([]*trace.Session{before}, []*trace.Session{after})
 	survived := func(p PodDiff) bool {
 		was, is := before.Input.Cluster.Pods().Named(p.Pod), after.Input.Cluster.Pods().Named(p.Pod)
 		return p.Before.State == Evicted && p.After.State == Running && was != nil &&

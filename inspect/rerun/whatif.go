@@ -152,7 +152,7 @@ func (s *staging) touches(owner cluster.Key) bool {
 // session starts from its own recorded input, whatever the changes did to the last.
 func (s *Scenario) Over(ctx context.Context, log trace.History, sessions []trace.Summary) (*WhatIf, error) {
 	a := &WhatIf{}
-	var base *scheduler.Scheduler
+	base := new(scheduler.Scheduler)
 	var missing error
 	for i, summary := range sessions {
 		if err := ctx.Err(); err != nil {
@@ -165,7 +165,9 @@ func (s *Scenario) Over(ctx context.Context, log trace.History, sessions []trace
 		span := Span{First: summary.ID, Last: summary.ID}
 		recorded, err := log.Session(summary.ID)
 		if err == nil {
-			base, err = prepare(base, recorded.Input)
+			in := recorded.Input
+			in.CutOffs = nil // The changed side has none, and the two must be alike.
+			base, err = base.Fork(in)
 		}
 		if err == nil {
 			span.Diff, err = a.compareOnce(s, base)
@@ -183,14 +185,6 @@ func (s *Scenario) Over(ctx context.Context, log trace.History, sessions []trace
 	}
 	a.noteOperators(s.Apply)
 	return a, nil
-}
-
-func prepare(previous *scheduler.Scheduler, in cluster.Input) (*scheduler.Scheduler, error) {
-	in.CutOffs = nil // The changed side has none, and the two must be alike.
-	if previous == nil {
-		return scheduler.Prepare(in)
-	}
-	return previous.Fork(in)
 }
 
 func (a *WhatIf) compareOnce(s *Scenario, base *scheduler.Scheduler) (*Diff, error) {

@@ -79,3 +79,17 @@ func TestALostNodeTakesItsOwnPodsWithIt(t *testing.T) {
 	want(t, "nodes", sim.Cluster().Nodes().Len(), 0)
 	want(t, "pods", census(sim), "Pending 2:1")
 }
+
+func TestWrittenAndMadeClaimsGetTheNewestDefaultClass(t *testing.T) {
+	class := func(name, year string) string {
+		return "{apiVersion: storage.k8s.io/v1, kind: StorageClass, provisioner: p, metadata: {name: " + name + ", creationTimestamp: " +
+			year + `-01-01T00:00:00Z, annotations: {storageclass.kubernetes.io/is-default-class: "true"}}}`
+	}
+	const size = "resources: {requests: {storage: 1Gi}}"
+	claims := start(t, class("a", "2024"), class("b", "2025"), object("v1", "PersistentVolumeClaim", "written", size),
+		vcjob("j", task("w", 1, 1), "volumes: [{mountPath: /data, volumeClaim: {"+size+"}}]")).Cluster().Claims()
+	want(t, "claims", claims.Len(), 2)
+	for claim := range claims.All() {
+		want(t, claim.Name, *claim.Spec.StorageClassName, "b")
+	}
+}

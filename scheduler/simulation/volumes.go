@@ -27,7 +27,7 @@ func (c *pass) createClaim(meta metav1.ObjectMeta, spec corev1.PersistentVolumeC
 	claim.Status.Phase = corev1.ClaimPending
 	class := c.Base.StorageClasses().Get("", ptr.Deref(spec.StorageClassName, ""))
 	if spec.StorageClassName == nil {
-		class = defaultStorageClass(c.Base)
+		class = c.Base.DefaultStorageClass()
 	}
 	if class != nil {
 		claim.Spec.StorageClassName = &class.Name
@@ -42,18 +42,6 @@ func (c *pass) createClaim(meta metav1.ObjectMeta, spec corev1.PersistentVolumeC
 	volume.Spec.Capacity, volume.Spec.AccessModes, volume.Spec.StorageClassName = spec.Resources.Requests, spec.AccessModes, class.Name
 	volume.Spec.CSI = &corev1.CSIPersistentVolumeSource{Driver: class.Provisioner, VolumeHandle: volume.Name}
 	c.bindClaim(claim, volume)
-}
-
-// defaultStorageClass returns the class of a claim that names none, or nil.
-func defaultStorageClass(c *cluster.Cluster) *storagev1.StorageClass {
-	var newest *storagev1.StorageClass
-	for class := range c.StorageClasses().All() {
-		if class.Annotations["storageclass.kubernetes.io/is-default-class"] == "true" &&
-			(newest == nil || newest.CreationTimestamp.Before(&class.CreationTimestamp)) {
-			newest = class
-		}
-	}
-	return newest
 }
 
 // settleClaim carries out what a session chose for a claim of a pod that it bound.

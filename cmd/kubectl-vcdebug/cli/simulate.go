@@ -79,7 +79,7 @@ func (o *simulateOptions) simulate(cmd *cobra.Command) error {
 	run.Seconds.Read = read.Seconds()
 	run.Seconds.Index += indexed.Seconds()
 	return o.output.print(cmd, run, func(w io.Writer, term report.Terminal) error {
-		report.Source(w, term, src.line(), src.Origin().Warnings.Texts)
+		src.writeSource(w, term)
 		report.Simulation(w, term, run, report.Options{Verbose: o.verbose})
 		if o.traceOut != "" {
 			replay := text.Command("kubectl", "vcdebug", "replay", "--trace", o.traceOut)

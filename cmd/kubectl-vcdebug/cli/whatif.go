@@ -1,10 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,9 +23,9 @@ type whatIfOptions struct {
 	output    *output
 	scenario  rerun.Scenario
 	manifests []string
-	// first and last bound the recorded sessions; last is 0 without --sessions.
-	first, last uint64
-	verbose     bool
+	// sessions is zero without --sessions.
+	sessions trace.Range
+	verbose  bool
 }
 
 func newWhatIfCommand() *cobra.Command {
@@ -66,17 +66,13 @@ its own input with the changes made.`,
 
 func (o *whatIfOptions) setSessions(value string) error {
 	from, to, isRange := strings.Cut(strings.Replace(value, "all", "1-", 1), "-")
-	var errFrom, errTo error
-	o.first, errFrom = strconv.ParseUint(from, 10, 64)
-	switch {
-	case !isRange:
-		o.last = o.first
-	case to == "":
-		o.last = math.MaxUint64
-	default:
-		o.last, errTo = strconv.ParseUint(to, 10, 64)
+	if !isRange {
+		to = from
 	}
-	if errFrom != nil || errTo != nil || o.first == 0 || o.last < o.first {
+	first, errFrom := strconv.ParseUint(from, 10, 64)
+	last, errTo := strconv.ParseUint(cmp.Or(to, "0"), 10, 64)
+	o.sessions = trace.Range{From: first, To: last}
+	if errFrom != nil || errTo != nil || first == 0 || to != "" && last < first {
 		return errors.New("use a range such as 10-20, 10- or all")
 	}
 	return nil
@@ -141,7 +137,7 @@ func (o *whatIfOptions) readScenario(cmd *cobra.Command, namespace string) (warn
 }
 
 func (o *whatIfOptions) answer(cmd *cobra.Command, src *opened) (*rerun.WhatIf, error) {
-	if o.last == 0 {
+	if o.sessions.From == 0 {
 		base, err := src.Scheduler()
 		if err != nil {
 			return nil, err
@@ -152,9 +148,9 @@ func (o *whatIfOptions) answer(cmd *cobra.Command, src *opened) (*rerun.WhatIf, 
 		return nil, errors.New("--sessions picks recorded sessions, and a re-run has none")
 	}
 	log, _ := src.History() // Only a re-run can fail.
-	all := log.Summaries()
-	chosen := slices.DeleteFunc(slices.Clone(all), func(s trace.Summary) bool { return s.ID < o.first || s.ID > o.last })
+	chosen := trace.NewList(log, src.Origin(), o.sessions).Sessions
 	if len(chosen) == 0 {
+		all := log.Summaries()
 		return nil, fmt.Errorf("--sessions: the trace holds sessions %d to %d", all[0].ID, all[len(all)-1].ID)
 	}
 	return o.scenario.Over(cmd.Context(), log, chosen)
