@@ -18,6 +18,7 @@ import (
 	"github.com/vcdebug/vcdebug/fixtures"
 	"github.com/vcdebug/vcdebug/fixtures/controlplane"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/profile"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
@@ -83,6 +84,12 @@ func firstSession(t *testing.T, cp *controlplane.ControlPlane, config string) *t
 	return captured.Sessions[0]
 }
 
+// basesOf names what set a verdict's limits. A capture does not read a quota's sums.
+func basesOf(v trace.Verdict) []trace.Basis {
+	bases := lists.Map(v.Limits, func(l trace.Limit) trace.Basis { return l.Basis })
+	return lists.Filter(bases, func(b trace.Basis) bool { return b != "" && b != trace.BasisQuota })
+}
+
 // findings words what a session refused and decided, but not its choices
 // between nodes, which Volcano may make at random.
 func findings(s *trace.Session) (lines []string) {
@@ -99,7 +106,7 @@ func findings(s *trace.Session) (lines []string) {
 		}
 		for _, v := range e.Verdicts {
 			if v.Outcome == trace.Reject && slices.Contains([]trace.Point{trace.PointEnqueueable, trace.PointOverused, trace.PointAllocatable}, e.Point) {
-				lines = append(lines, fmt.Sprint(e.Point, " ", cmp.Or(e.Job, e.Queue), ": ", v.Plugin))
+				lines = append(lines, fmt.Sprint(e.Point, " ", cmp.Or(e.Job, e.Queue), ": ", v.Plugin, " ", basesOf(v)))
 			}
 		}
 		if state, ok := e.Detail.(*trace.QueueState); ok && len(state.Allocated) > 0 && state.Jobs > 0 {
