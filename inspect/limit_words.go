@@ -123,7 +123,8 @@ func sayShare(d *diagnosis, c *Cause, w *wording) {
 	}
 	sayHolders(d, c, w)
 	sayOtherLimits(d, c, w)
-	if len(l.Queues) > 0 && !slices.ContainsFunc(l.Queues, func(q trace.QueueAmount) bool { return closed[q.Queue].Allocated.Of(l.Resource) > 0 }) {
+	uses := func(q trace.QueueAmount) bool { return closed[q.Queue].Allocated.Of(l.Resource) > 0 }
+	if len(l.Queues) > 0 && !slices.ContainsFunc(l.Queues, uses) {
 		w.say("a queue gets its share by asking, even if its pods cannot start, and nobody may borrow it")
 	}
 }

@@ -208,7 +208,8 @@ func (a *QueueAnswer) verdict(refused queueRefusals, metric Overuse) string {
 	case refused.unadmitted.jobs != nil:
 		return not + " does not admit " + refused.unadmitted.clause(a.Queue)
 	case refused.overcommitted.jobs != nil:
-		return fmt.Sprintf("is not what holds its jobs back: the cluster's admission budget keeps out %d of them", len(refused.overcommitted.jobs))
+		return fmt.Sprintf("is not what holds its jobs back: the cluster's admission budget keeps out %d of them",
+			len(refused.overcommitted.jobs))
 	case a.Overused:
 		return "holds its whole share; Volcano calls that overused, but no pod is passed over for it"
 	case metric.Holds:

@@ -143,7 +143,8 @@ func (d *diagnosis) telltaleKinds() []cluster.Kind {
 	config := d.in.scheduler.Config()
 	add(cluster.KindPod, d.in.cluster.Nodes().Len() > 0)
 	add(cluster.KindResourceQuota, config.Reads(cluster.KindResourceQuota) && !d.w.Admitted())
-	add(cluster.KindDisruptionBudget, config.Reads(cluster.KindDisruptionBudget) && d.has(WaitingForRelease, EvictionBlocked, EvictionDisabled))
+	evicts := d.has(WaitingForRelease, EvictionBlocked, EvictionDisabled)
+	add(cluster.KindDisruptionBudget, config.Reads(cluster.KindDisruptionBudget) && evicts)
 	add(cluster.KindPriorityClass, d.in.ranksByClass())
 	add(cluster.KindStorageClass, slices.ContainsFunc(d.waiting, d.awaitsVolume))
 	// Without pods, only the owner's template says what they will ask for.
