@@ -43,3 +43,19 @@ func TestEveryRuleThatMovesDependOnHasARow(t *testing.T) {
 		}
 	}
 }
+
+func TestAPlanIsKnownByItsChanges(t *testing.T) {
+	weight := func(queue, patch string) inspect.Change {
+		return inspect.Change{Op: "patch", APIVersion: "scheduling.volcano.sh/v1beta1", Kind: "Queue", Name: queue, Patch: []byte(patch)}
+	}
+	of := func(words string, changes ...inspect.Change) string {
+		return (&trial{plan: plan{{words: words}}, changes: changes}).fingerprint()
+	}
+	a, b := weight("a", `{"spec":{"weight":2}}`), weight("b", `{"spec":{"weight":2}}`)
+	if of("raise both", a, b) != of("in other words", b, a) {
+		t.Error("the words, or the order, made a difference")
+	}
+	if of("raise", a) == of("raise", b) || of("raise", a) == of("raise", weight("a", `{"spec":{"weight":3}}`)) {
+		t.Error("the object, or the value, made no difference")
+	}
+}

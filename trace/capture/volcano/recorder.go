@@ -104,15 +104,15 @@ func (r *recorder) describeOpening(session *sessionState, plugins []*trace.Regis
 			fmt.Sprintf("with more than %d jobs, those passed over for having too few pods are not traced", maxValidityJobs))
 	}
 	for _, gap := range r.gaps {
-		r.noteMissing(trace.UnseenCache, gap)
+		r.opening = append(r.opening, probe.Unread(trace.UnseenCache, gap))
 	}
 }
 
-// noteMissing notes, once, something that the capture does not show.
+// noteMissing notes, once for each subject, something that the capture does not show.
 func (r *recording) noteMissing(subject, message string) {
 	if !slices.ContainsFunc(r.opening, func(e trace.Event) bool {
 		warning, ok := e.Detail.(*trace.Warning)
-		return ok && warning.Message == message
+		return ok && warning.Subject == subject
 	}) {
 		r.opening = append(r.opening, probe.Unread(subject, message))
 	}
