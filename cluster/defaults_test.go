@@ -99,7 +99,7 @@ func TestCasesKeepWhatTheySpellOut(t *testing.T) {
 	for _, c := range fixtures.Cases() {
 		text := fixture(t, c.Path)
 		in, origin := parse(t, text)
-		expect(t, c.Name+" warnings", origin.Warnings.Texts, nil)
+		expect(t, c.Name+" warnings", origin.WarningTexts, nil)
 		for _, document := range strings.Split(text, "\n---\n")[1:] {
 			manifest := must(yaml.YAMLToJSON([]byte(document + "\n")))
 			var got, want any

@@ -15,7 +15,7 @@ import (
 // csiStorage is the one unmodelled setting that bears only on pods with volume claims.
 const csiStorage = "--csi-storage"
 
-// MultiSchedulerVariable, if "true" in vc-scheduler's environment, has several of them share the pods.
+// MultiSchedulerVariable is "true" in the environment of vc-schedulers that share the pods.
 const MultiSchedulerVariable = "MULTI_SCHEDULER_ENABLE"
 
 // SchedulerFlags are those of vc-scheduler that bear on decisions and have no

@@ -55,7 +55,7 @@ func (s StoredOrigin) ofSnapshot(setup Setup) Origin {
 	}
 	for _, saved := range savedWarnings {
 		says := func(warning string) bool { return strings.Contains(warning, saved.words) }
-		if s.Read == nil && s.Doubts == nil && slices.ContainsFunc(o.Warnings.Texts, says) {
+		if s.Read == nil && s.Doubts == nil && slices.ContainsFunc(o.WarningTexts, says) {
 			o.Doubts = append(o.Doubts, saved.doubt)
 		}
 	}

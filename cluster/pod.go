@@ -73,3 +73,9 @@ func (p *Pod) Finished() bool {
 func (p *Pod) Waiting() bool {
 	return p.Node == "" && p.Status.Phase == corev1.PodPending && p.DeletionTimestamp == nil
 }
+
+// Active reports whether the pod waits, starts or runs.
+func (p *Pod) Active() bool { return !p.Finished() && p.DeletionTimestamp == nil }
+
+// Placed reports whether the pod is active, and has a node.
+func (p *Pod) Placed() bool { return p.Active() && p.Node != "" }

@@ -165,12 +165,12 @@ func TestWarnings(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			_, origin := parse(t, documents(nodeYAML, test.text))
-			if got := strings.Join(origin.Warnings.Texts, "\n"); strings.Count(got, test.want) != 1 {
+			if got := strings.Join(origin.WarningTexts, "\n"); strings.Count(got, test.want) != 1 {
 				t.Errorf("warnings: %s\nwant one: %s", got, test.want)
 			}
 		})
 	}
-	if _, origin := parse(t, podYAML); !strings.Contains(strings.Join(origin.Warnings.Texts, ""), "in.yaml holds no nodes. To save everything:\n  "+cluster.DumpCommand("")) {
-		t.Errorf("without nodes, the warnings are %q", origin.Warnings.Texts)
+	if _, origin := parse(t, podYAML); !strings.Contains(strings.Join(origin.WarningTexts, ""), "in.yaml holds no nodes. To save everything:\n  "+cluster.DumpCommand("")) {
+		t.Errorf("without nodes, the warnings are %q", origin.WarningTexts)
 	}
 }

@@ -11,7 +11,7 @@ import (
 // finish makes an input of what has been loaded.
 func (l *loader) finish() (Input, Origin, error) {
 	if len(l.seen) == 0 && l.snapshot == nil {
-		why := strings.Join(append(l.warnings.list().Texts, ""), "\n")
+		why := strings.Join(append(l.warnings.list().WarningTexts, ""), "\n")
 		return Input{}, Origin{}, fmt.Errorf("%s: found no Kubernetes objects in YAML or JSON\n%sTo save a cluster:\n  %s",
 			l.name, why, DumpCommand(""))
 	}
@@ -35,7 +35,7 @@ func (l *loader) finish() (Input, Origin, error) {
 	}
 	origin.Doubts = l.doubtsAboutObjects(in.Cluster, origin.Doubts)
 	l.findSetup(&in, &origin)
-	origin.Warnings = origin.Warnings.Then(l.warnings.list())
+	origin.Warnings = JoinWarnings(origin.Warnings, l.warnings.list())
 	return in, origin, nil
 }
 

@@ -119,8 +119,8 @@ func TestSavedFormsReadAlike(t *testing.T) {
 			if diff := cmp.Diff(lines(t, want.Cluster), lines(t, got.Cluster)); diff != "" {
 				t.Error(diff)
 			}
-			if len(origin.Warnings.Texts) > 0 {
-				t.Errorf("warnings: %q", origin.Warnings.Texts)
+			if len(origin.WarningTexts) > 0 {
+				t.Errorf("warnings: %q", origin.WarningTexts)
 			}
 		})
 	}
@@ -148,7 +148,7 @@ func TestDumpReadsAsKubernetesDecodesIt(t *testing.T) {
 		if diff := cmp.Diff(want, lines(t, got.Cluster)); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
-		if len(origin.Warnings.Texts) > 0 || origin.HandWritten {
+		if len(origin.WarningTexts) > 0 || origin.HandWritten {
 			t.Errorf("%s: origin = %+v", name, origin)
 		}
 	}

@@ -148,7 +148,7 @@ spec:
 		SchedulerNames: []string{"volcano", "gpu"}, NodeSelector: []string{"a:b", "c:d"}, DefaultQueue: "main", NoPriorityClasses: true,
 	})
 	expect(t, "version", origin.Version, "v1.15.1")
-	expect(t, "warnings", origin.Warnings.Texts, nil)
+	expect(t, "warnings", origin.WarningTexts, nil)
 }
 
 func TestManifestOverAStoredObject(t *testing.T) {

@@ -58,5 +58,5 @@ func TestWarningsStayStringsAndKeepTheirCodes(t *testing.T) {
 	}
 	origin.Warn(cluster.WarnPaged, "new", "")
 	expect(t, "JSON", string(must(json.Marshal(origin))), `{"kind":"files","warnings":["old","new"],"warningCodes":["","Paged"]}`)
-	expect(t, "others", origin.Except(cluster.WarnPaged).Texts, []string{"old"})
+	expect(t, "others", origin.WarningsExcept(cluster.WarnPaged).WarningTexts, []string{"old"})
 }

@@ -6,9 +6,9 @@ import "slices"
 // Programs go by the codes. What bears on an answer is also a [Doubt].
 // Copies may share memory, so add to them only through [Warnings.Warn].
 type Warnings struct {
-	Texts []string `json:"warnings,omitempty"`
-	// Codes has the code of each text. Files from before there were codes have none.
-	Codes []WarningCode `json:"warningCodes,omitempty"`
+	WarningTexts []string `json:"warnings,omitempty"`
+	// WarningCodes has the code of each text. Files from before there were codes have none.
+	WarningCodes []WarningCode `json:"warningCodes,omitempty"`
 }
 
 // WarningCode says what a warning is about. Snapshots and traces store it.
@@ -50,25 +50,25 @@ const (
 func (w *Warnings) Warn(code WarningCode, texts ...string) {
 	for _, text := range texts {
 		if text != "" {
-			*w = w.Then(Warnings{[]string{text}, []WarningCode{code}})
+			*w = JoinWarnings(*w, Warnings{[]string{text}, []WarningCode{code}})
 		}
 	}
 }
 
 // Warned reports whether a warning has the code.
-func (w Warnings) Warned(code WarningCode) bool { return slices.Contains(w.Codes, code) }
+func (w Warnings) Warned(code WarningCode) bool { return slices.Contains(w.WarningCodes, code) }
 
-// Then returns w followed by later.
-func (w Warnings) Then(later Warnings) Warnings {
-	return Warnings{slices.Concat(w.Texts, later.Texts), slices.Concat(w.codes(), later.codes())}
+// JoinWarnings returns w followed by later.
+func JoinWarnings(w, later Warnings) Warnings {
+	return Warnings{slices.Concat(w.WarningTexts, later.WarningTexts), slices.Concat(w.codes(), later.codes())}
 }
 
-// Except returns the warnings that have another code.
-func (w Warnings) Except(code WarningCode) Warnings {
+// WarningsExcept returns the warnings that have another code.
+func (w Warnings) WarningsExcept(code WarningCode) Warnings {
 	var kept Warnings
 	for i, other := range w.codes() {
 		if other != code {
-			kept.Warn(other, w.Texts[i])
+			kept.Warn(other, w.WarningTexts[i])
 		}
 	}
 	return kept
@@ -76,7 +76,7 @@ func (w Warnings) Except(code WarningCode) Warnings {
 
 // codes has one for each text, whatever a file held.
 func (w Warnings) codes() []WarningCode {
-	codes := make([]WarningCode, len(w.Texts))
-	copy(codes, w.Codes)
+	codes := make([]WarningCode, len(w.WarningTexts))
+	copy(codes, w.WarningCodes)
 	return codes
 }

@@ -37,7 +37,7 @@ func (c *catalogue) migrateRecord(s *segment, r *record) bool {
 // its input, and not yet in its summary.
 func migrateSession(s *Session, stored setting) {
 	s.Recorder, s.Input.Setup.Unlimited = "format 1", !stored.Limited1
-	for _, warning := range s.Origin.Warnings.Texts {
+	for _, warning := range s.Origin.WarningTexts {
 		switch {
 		case strings.HasPrefix(warning, "this session was finishing"):
 			s.Synthetic = SyntheticRescue

@@ -77,7 +77,7 @@ func TestFormat1MarkedSyntheticSessionsInWords(t *testing.T) {
 		"this session was " + rescue, "this session is a re-run on the cluster as it was before Volcano's latest decisions",
 	} {
 		s := c.next()
-		s.Origin.Warnings.Texts = []string{warning}
+		s.Origin.WarningTexts = []string{warning}
 		check(t, w.Append(s))
 	}
 	kill(t, w)

@@ -97,7 +97,7 @@ func TestSuccessiveWritersAreOneRunOrTwo(t *testing.T) {
 				if got := Runs(l.Summaries()); len(got) != runs || !slices.Equal(runNotes(l), why) || !slices.Equal(ids(l), span(1, 5)) {
 					t.Errorf("runs %+v for %q; want %d for %q", got, runNotes(l), runs, why)
 				}
-				if warnings := must(Latest(l)).Origin.Warnings.Texts; len(warnings) > 0 != (c.next.hour < first.hour) {
+				if warnings := must(Latest(l)).Origin.WarningTexts; len(warnings) > 0 != (c.next.hour < first.hour) {
 					t.Errorf("warnings: %q", warnings)
 				}
 			}
@@ -132,7 +132,7 @@ func TestOfTwoTracesInOneFolderTheNewestAnswers(t *testing.T) {
 				must(follower.Refresh())
 				for _, l := range []*Log{follower, must(OpenLog(both))} {
 					s := must(Latest(l))
-					if s.Origin.Name != "new" || len(s.Origin.Warnings.Texts) != 1 || !slices.Equal(ids(l), span(1, uint64(c.sessions))) {
+					if s.Origin.Name != "new" || len(s.Origin.WarningTexts) != 1 || !slices.Equal(ids(l), span(1, uint64(c.sessions))) {
 						t.Errorf("sessions %v, the latest from %+v", ids(l), s.Origin)
 					}
 					if d := l.Damage(); len(d) != 1 || len(d[0].Aside) != 2-c.from || !strings.Contains(d[0].Error(), "to 10, which ended at 2025-01-06T10:00:04Z") {

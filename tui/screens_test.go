@@ -104,7 +104,7 @@ func TestThePromptCompletesAndRecalls(t *testing.T) {
 
 func TestAClustersTextStaysText(t *testing.T) {
 	sessions := sessionsOf(t, demo.FS, "gang-of-six.yaml")
-	sessions[0].Origin = cluster.Origin{Name: "集群\x1b]0;title\a", Warnings: cluster.Warnings{Texts: []string{"训练任务\x1b[2J"}}}
+	sessions[0].Origin = cluster.Origin{Name: "集群\x1b]0;title\a", Warnings: cluster.Warnings{WarningTexts: []string{"训练任务\x1b[2J"}}}
 	d := replay(t, sessions)
 	d.sees(`集群\x1b]0;title`, "1 warning")
 	checkScreen(t, d)

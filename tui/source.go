@@ -25,7 +25,7 @@ func sourceOf(at *pane.Position) string {
 func warningsOf(s *trace.Session) []string {
 	source := inspect.SourceOf(s.Input, s.Origin)
 	source.AssumedConfig = source.AssumedConfig && len(source.Doubts) > 0
-	return slices.Concat(s.Origin.Warnings.Texts, source.Caveats())
+	return slices.Concat(s.Origin.WarningTexts, source.Caveats())
 }
 
 // sourceLine says where the facts came from, and counts the warnings about them.

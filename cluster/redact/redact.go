@@ -155,7 +155,7 @@ func (r *redactor) origin(origin cluster.Origin, setup cluster.Setup) cluster.Or
 	if release, err := semver.ParseGeneric(origin.Version); err == nil {
 		redacted.Version = "v" + release.String()
 	}
-	if count := len(origin.Warnings.Texts); count > 0 {
+	if count := len(origin.WarningTexts); count > 0 {
 		redacted.Warn(cluster.WarnLeftOut, fmt.Sprintf(
 			"Redacting removed %s about how the cluster was read; ask whoever took the snapshot.",
 			text.Count(count, "warning")))

@@ -89,7 +89,7 @@ func TestConfigurationIsReloadedAndABadOneRefused(t *testing.T) {
 	inForce := func(config, warning string) {
 		t.Helper()
 		p.awaitSession("the configuration is in force", func(s *trace.Session) error {
-			if warnings := strings.Join(s.Origin.Warnings.Texts, "\n"); has(warnings, warning) != nil || warning == "" && warnings != "" {
+			if warnings := strings.Join(s.Origin.WarningTexts, "\n"); has(warnings, warning) != nil || warning == "" && warnings != "" {
 				return fmt.Errorf("the warnings are %q", warnings)
 			}
 			return same(s.Input.Setup.Config, config)

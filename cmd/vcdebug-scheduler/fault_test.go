@@ -106,7 +106,7 @@ func TestNothingIsScheduledOnAViewThatIsOutOfDate(t *testing.T) {
 	r.apply(`{apiVersion: v1, kind: Node, metadata: {name: a}, spec: {unschedulable: true}}`, job.yaml())
 	// A shadow only predicts, so it goes on.
 	shadow.awaitSession("the shadow doubts its view", func(s *trace.Session) error {
-		return has(fmt.Sprint(s.Origin.Doubts, s.Origin.Warnings.Texts, s.Input.Cluster.PodGroups().Len()), "{OutOfDate", "may be out of date] 1")
+		return has(fmt.Sprint(s.Origin.Doubts, s.Origin.WarningTexts, s.Input.Cluster.PodGroups().Len()), "{OutOfDate", "may be out of date] 1")
 	})
 	relay.blind.Store(false)
 	r.awaitEvent("job", "NodeUnschedulable")

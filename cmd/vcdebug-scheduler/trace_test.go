@@ -124,7 +124,7 @@ func TestRunsInOneFolderAreToldApart(t *testing.T) {
 	r.check(same(opened.ID, last.Last))
 	r.check(same(opened.Origin().Kind, cluster.FromScheduler))
 	r.check(same(opened.Origin().TakenAt.Equal(last.To), true))
-	r.check(oneHas(opened.Origin().Warnings.Texts, "The folder mixes 2 traces"))
+	r.check(oneHas(opened.Origin().WarningTexts, "The folder mixes 2 traces"))
 }
 
 func TestTraceStaysWithinItsRetention(t *testing.T) {

@@ -59,7 +59,7 @@ func TestEveryFixtureKeepsItsDecisions(t *testing.T) {
 func TestNothingPrivateIsLeft(t *testing.T) {
 	in, origin, err := cluster.Read("testdata/acme.yaml")
 	noError(t, err)
-	origin.Warnings.Texts, origin.Namespace, origin.Version = []string{"acme"}, "acme", "v1.15.1-acme"
+	origin.WarningTexts, origin.Namespace, origin.Version = []string{"acme"}, "acme", "v1.15.1-acme"
 	origin.Context, origin.Doubts = "acme", []cluster.Doubt{{Code: cluster.DoubtSetting, Subject: "--acme"}}
 	origin.SchedulerDown = "Deployment acme/acme is scaled to 0"
 	in.Setup.SchedulerNames, in.Setup.DefaultQueue = []string{"volcano", "acme"}, "acme"

@@ -327,14 +327,14 @@ func TestTheLastSessionBeforeDamageIsInDoubt(t *testing.T) {
 		damaged[at] ^= 0xff
 		must(t, os.WriteFile(segments[0], damaged, 0o600))
 		src, err := Open(t.Context(), Spec{Trace: dir})
-		if err != nil || src.ID == 3 || len(src.Origin().Warnings.Texts) == 0 {
+		if err != nil || src.ID == 3 || len(src.Origin().WarningTexts) == 0 {
 			continue
 		}
 		wantAnswer(t, src, "OutOfDate")
 		// The TUI reads the log.
 		session, err := trace.Latest(historyOf(t, src))
-		if must(t, err); !slices.Equal(session.Origin.Warnings.Texts, src.Origin().Warnings.Texts) {
-			t.Errorf("the log's session has the warnings %q", session.Origin.Warnings.Texts)
+		if must(t, err); !slices.Equal(session.Origin.WarningTexts, src.Origin().WarningTexts) {
+			t.Errorf("the log's session has the warnings %q", session.Origin.WarningTexts)
 		}
 		return
 	}

@@ -60,8 +60,8 @@ func (r *rig) testEndings(t *testing.T) {
 			t.Errorf("got %d hits and %d sessions", captured.Hits, len(captured.Sessions))
 		}
 		for _, partial := range captured.Sessions[captured.Whole:] {
-			if !strings.Contains(strings.Join(partial.Origin.Warnings.Texts, " "), "went on unseen") {
-				t.Errorf("half a session has only the warnings %q", partial.Origin.Warnings.Texts)
+			if !strings.Contains(strings.Join(partial.Origin.WarningTexts, " "), "went on unseen") {
+				t.Errorf("half a session has only the warnings %q", partial.Origin.WarningTexts)
 			}
 		}
 	})

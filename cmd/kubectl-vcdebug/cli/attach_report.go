@@ -63,8 +63,8 @@ func writeCapture(w io.Writer, c *capture.Capture) {
 	}
 	if len(c.Sessions) > 0 {
 		warnings := c.Sessions[0].Origin.Warnings
-		if at := slices.Index(warnings.Codes, cluster.WarnNoSuchJob); at >= 0 {
-			say(warning, "%s", warnings.Texts[at])
+		if at := slices.Index(warnings.WarningCodes, cluster.WarnNoSuchJob); at >= 0 {
+			say(warning, "%s", warnings.WarningTexts[at])
 		}
 	}
 	if c.Comparison != nil {

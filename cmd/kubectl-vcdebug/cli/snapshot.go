@@ -65,7 +65,7 @@ func (o *snapshotOptions) run(cmd *cobra.Command, path string) error {
 	}
 
 	in, origin := src.Input(), src.Origin()
-	notes := slices.Concat(origin.Warnings.Texts, inspect.SourceOf(in, origin).Caveats())
+	notes := slices.Concat(origin.WarningTexts, inspect.SourceOf(in, origin).Caveats())
 	if o.redact {
 		result, err := rerun.Redact(in, origin)
 		if err != nil {

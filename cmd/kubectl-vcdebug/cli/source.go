@@ -134,5 +134,5 @@ func (src *opened) traceLine() string {
 
 // writeSource begins an answer with where its facts came from.
 func (src *opened) writeSource(w io.Writer, term report.Terminal) {
-	report.Source(w, term, src.line(), src.Origin().Warnings.Texts)
+	report.Source(w, term, src.line(), src.Origin().WarningTexts)
 }

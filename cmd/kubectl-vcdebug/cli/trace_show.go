@@ -214,7 +214,7 @@ func (o *traceShowOptions) read(src *opened) (warnings []string, err error) {
 			return nil, err
 		}
 	}
-	warnings, t.Summary = slices.Clone(src.Origin().Warnings.Texts), t.Session.Summary()
+	warnings, t.Summary = slices.Clone(src.Origin().WarningTexts), t.Session.Summary()
 	if src.Recorded {
 		log, _ := src.History() // Only a re-run can fail.
 		if at := slices.IndexFunc(log.Summaries(), func(s trace.Summary) bool { return s.ID == t.Session.ID }); at >= 0 {

@@ -96,9 +96,9 @@ func (o *whatIfOptions) run(cmd *cobra.Command) error {
 	}
 	answer.Source = rerun.SourceOf(src.Input(), src.Origin())
 	answer.Notes = append(answer.Notes, answer.Source.Caveats()...)
-	answer.Source.Warnings = src.Origin().Warnings.Then(warnings)
+	answer.Source.Warnings = cluster.JoinWarnings(src.Origin().Warnings, warnings)
 	return o.output.print(cmd, answer, func(w io.Writer, term report.Terminal) error {
-		report.Source(w, term, src.line(), answer.Source.Warnings.Texts)
+		report.Source(w, term, src.line(), answer.Source.WarningTexts)
 		report.WhatIf(w, term, answer, report.Options{Verbose: o.verbose})
 		return nil
 	})
@@ -126,7 +126,7 @@ func (o *whatIfOptions) readScenario(cmd *cobra.Command, namespace string) (warn
 		}
 		o.scenario.Apply = slices.DeleteFunc(slices.Collect(in.Cluster.All()), cluster.Implied)
 		// These files are not meant to be a whole cluster.
-		warnings = origin.Warnings.Except(cluster.WarnMissingKinds)
+		warnings = origin.WarningsExcept(cluster.WarnMissingKinds)
 	}
 	if path := o.scenario.ConfigFile; path != "" {
 		if o.scenario.Config, err = source.ReadConfig(path); err != nil {

@@ -221,10 +221,10 @@ func wantText(t *testing.T, text string, parts ...string) {
 // wantWarnings expects one warning for each part, in order, and no other.
 func wantWarnings(t *testing.T, origin cluster.Origin, parts ...string) {
 	t.Helper()
-	if len(origin.Warnings.Texts) != len(parts) {
-		t.Fatalf("warnings = %q, want %q", origin.Warnings.Texts, parts)
+	if len(origin.WarningTexts) != len(parts) {
+		t.Fatalf("warnings = %q, want %q", origin.WarningTexts, parts)
 	}
 	for i, part := range parts {
-		wantText(t, origin.Warnings.Texts[i], part)
+		wantText(t, origin.WarningTexts[i], part)
 	}
 }

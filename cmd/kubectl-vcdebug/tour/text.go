@@ -21,7 +21,7 @@ func (s *Scene) Write(ctx context.Context, w io.Writer, term report.Terminal) er
 			return err
 		}
 		fmt.Fprintf(w, "%s\n\n%s\n", report.Hang("", term.Bold(stop.say), term.Width), term.Accent("$ "+stop.commandLine()))
-		report.Source(w, term, report.SourceLine(src.Origin(), 0, ""), src.Origin().Warnings.Texts)
+		report.Source(w, term, report.SourceLine(src.Origin(), 0, ""), src.Origin().WarningTexts)
 		if err := stop.run(ctx, w, term, src); err != nil {
 			return err
 		}
