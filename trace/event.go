@@ -35,39 +35,39 @@ type Event struct {
 	// a Queue, Turn or Task it holds the plugin that ranked the subject ahead
 	// of the next in line, and is empty if age or name decided.
 	Verdicts []Verdict
-	// Detail has the type that the table of kinds gives, or is nil.
+	// Detail has the type that Kind documents, or is nil.
 	Detail Detail
 }
 
 // Kind says what happened.
 type Kind uint8
 
-// The kinds of event. The table below gives the type of their Detail.
+// The kinds of event, each with the type of its Detail.
 const (
-	KindOpen   Kind = iota + 1 // The session opens.
-	KindPlugin                 // A plugin registers.
-	KindWarning
-	KindSkip       // A queue, job or pod is passed over.
-	KindShareRound // One round of dividing the cluster.
-	KindQueueState // At open and, if it changed, at close.
-	KindAction
-	KindQueue // An action picks a queue.
-	KindTurn  // A job gets a turn.
-	KindTask  // A pod is tried.
-	KindAsk   // It has a Detail only if the point concerns the gang.
-	KindAdmit // The job moves from Pending to Inqueue.
-	KindFilter
-	KindScore
-	KindChoice    // Node is chosen.
-	KindAllocate  // Pod takes idle room on Node.
-	KindPipeline  // Pod is promised room being freed on Node.
-	KindEvict     // Pod, of Job and Queue, is to leave Node.
-	KindAttempt   // Node is searched for victims.
-	KindCommit    // The steps take effect.
-	KindDiscard   // The steps are undone.
-	KindHold      // Nothing binds, yet the room stays taken.
-	KindClose     // The session closes.
-	KindJobStatus // For each job that waited or changed phase.
+	KindOpen       Kind = iota + 1 // *Open: the session opens.
+	KindPlugin                     // *Registration: a plugin registers.
+	KindWarning                    // *Warning
+	KindSkip                       // *Skip: a queue, job or pod is passed over.
+	KindShareRound                 // *ShareRound: one round of dividing the cluster.
+	KindQueueState                 // *QueueState, at open and, if it changed, at close.
+	KindAction                     // *Action
+	KindQueue                      // none: an action picks a queue.
+	KindTurn                       // *Gang: a job gets a turn.
+	KindTask                       // *Task: a pod is tried.
+	KindAsk                        // *Gang if the point concerns the gang, else none.
+	KindAdmit                      // none: the job moves from Pending to Inqueue.
+	KindFilter                     // *Filter
+	KindScore                      // *Score
+	KindChoice                     // *Choice: Node is chosen.
+	KindAllocate                   // *Step: Pod takes idle room on Node.
+	KindPipeline                   // *Step: Pod is promised room being freed on Node.
+	KindEvict                      // *Step: Pod, of Job and Queue, is to leave Node.
+	KindAttempt                    // *Attempt: Node is searched for victims.
+	KindCommit                     // *Statement: the steps take effect.
+	KindDiscard                    // *Statement: the steps are undone.
+	KindHold                       // *Statement: nothing binds, yet the room stays taken.
+	KindClose                      // none: the session closes.
+	KindJobStatus                  // *JobStatus, for each job that waited or changed phase.
 )
 
 // A kindInfo defines a kind of event for the log and for exports.
