@@ -35,7 +35,8 @@ func (d *diagnosis) try(sessions int, observe func(*simulation.Simulation, *sche
 		return
 	}
 	options := simulation.Options{Options: scheduler.Options{Untraced: true}, Sessions: sessions}
-	_ = sim.Run(d.in.ctx, options, func(result *scheduler.Result) bool { return observe(sim, result) }) // The caller asks the context.
+	// Its only error is the context's, which the answer reports.
+	_ = sim.Run(d.in.ctx, options, func(result *scheduler.Result) bool { return observe(sim, result) })
 }
 
 // ownBinds counts the job's pods that a session bound.
@@ -49,7 +50,9 @@ func (d *diagnosis) advances(bound int, result *scheduler.Result) bool {
 	if len(d.waiting) > 0 {
 		return bound > len(d.outcome.Bound)
 	}
-	return slices.ContainsFunc(result.Jobs, func(job scheduler.JobOutcome) bool { return job.Name == d.w.Group && workload.IsAdmitted(job.Phase) })
+	return slices.ContainsFunc(result.Jobs, func(job scheduler.JobOutcome) bool {
+		return job.Name == d.w.Group && workload.IsAdmitted(job.Phase)
+	})
 }
 
 // tryWaiting lets the other jobs end, and then the services too.
@@ -135,7 +138,8 @@ func (d *diagnosis) tryMoreNodes() {
 	wanting := 0
 	for group := range c.PodGroups().All() {
 		pods := d.probed.scheduler.JobPods(cluster.NameOf(group))
-		wanting += max(len(lists.Filter(pods, (*cluster.Pod).Waiting)), int(group.Spec.MinMember)-len(lists.Filter(pods, (*cluster.Pod).Placed)))
+		missing := int(group.Spec.MinMember) - len(lists.Filter(pods, (*cluster.Pod).Placed))
+		wanting += max(len(lists.Filter(pods, (*cluster.Pod).Waiting)), missing)
 	}
 	kinds := simulation.KindsOfNode(c)
 	copies := min(max(wanting, c.Nodes().Len()), maxTrialNodes/max(len(kinds), 1))
