@@ -33,7 +33,8 @@ var neitherCauseNorVeto = []trace.Code{
 func TestEveryRuleThatMovesDependOnHasARow(t *testing.T) {
 	needless := slices.Clone(neitherCauseNorVeto)
 	for code, row := range remedies {
-		if !row.byRule {
+		// The rules of EvictionBlocked are vetoes, each of which needs its own moves.
+		if !row.byRule && code != inspect.EvictionBlocked {
 			needless = append(needless, code.Rules()...)
 		}
 	}
