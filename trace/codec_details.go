@@ -8,8 +8,8 @@ import (
 	"github.com/vcdebug/vcdebug/trace/wire"
 )
 
-// These layouts are released. A field that is added to one, and every field of
-// a new detail, is coded through [wire.Coder.Extension]; see format.go.
+// These layouts are released. A field that is added to one is coded through
+// [wire.Coder.Extension], with a number from format.go.
 
 // holds codes the detail of a kind whose details are a *T.
 func holds[T any, P interface {

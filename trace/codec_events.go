@@ -98,9 +98,9 @@ func codeEvent(c *wire.Coder, e, previous *Event) {
 	detailed := e.Detail != nil
 	wire.Bool(c, &detailed)
 	// A reader without a row for the detail has met a later release's, which lies in an extension.
-	switch detail := e.Kind.info().detail; {
-	case detailed && detail != nil:
-		detail(c, &e.Detail)
+	switch info := e.Kind.info(); {
+	case detailed && info.detail != nil:
+		info.detail(c.Extension(info.extension), &e.Detail)
 	case detailed && !c.Decoding():
 		c.Fail(fmt.Errorf("an event of the kind %q cannot have a %T", e.Kind, e.Detail))
 	}

@@ -85,6 +85,16 @@ func TestTheKindsKeepTheirNumbersAndDetails(t *testing.T) {
 	}
 }
 
+func TestALaterDetailLiesInAnExtension(t *testing.T) {
+	for i, info := range kinds {
+		kind := Kind(i)
+		later := kind > KindJobStatus || kind == KindQueue || kind == KindAdmit || kind == KindClose
+		if info.detail != nil && later != (info.extension > 0) {
+			t.Errorf("the detail of %s is in extension %d, where an earlier release does not expect it", kind, info.extension)
+		}
+	}
+}
+
 func TestADetailOfAnotherKindIsRefused(t *testing.T) {
 	for _, kind := range []Kind{KindTurn, KindClose} {
 		s := &Session{Events: []Event{{Kind: kind, Detail: new(Skip)}}}

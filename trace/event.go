@@ -75,34 +75,36 @@ type kindInfo struct {
 	name string
 	// detail codes the event's Detail, if the kind has one.
 	detail func(*wire.Coder, *Detail)
+	// extension is where that is coded. Only the first details have 0, which no reader can skip.
+	extension uint64
 }
 
 // kinds only grows at the end, and a row's detail never changes its type.
 var kinds = []kindInfo{
-	KindOpen:       {"open", holds[Open]},
-	KindPlugin:     {"plugin", holds[Registration]},
-	KindWarning:    {"warning", holds[Warning]},
-	KindSkip:       {"skip", holds[Skip]},
-	KindShareRound: {"share-round", holds[ShareRound]},
-	KindQueueState: {"queue-state", holds[QueueState]},
-	KindAction:     {"action", holds[Action]},
-	KindQueue:      {"queue", nil},
-	KindTurn:       {"turn", holds[Gang]},
-	KindTask:       {"task", holds[Task]},
-	KindAsk:        {"ask", holds[Gang]},
-	KindAdmit:      {"admit", nil},
-	KindFilter:     {"filter", holds[Filter]},
-	KindScore:      {"score", holds[Score]},
-	KindChoice:     {"choice", holds[Choice]},
-	KindAllocate:   {"allocate", holds[Step]},
-	KindPipeline:   {"pipeline", holds[Step]},
-	KindEvict:      {"evict", holds[Step]},
-	KindAttempt:    {"attempt", holds[Attempt]},
-	KindCommit:     {"commit", holds[Statement]},
-	KindDiscard:    {"discard", holds[Statement]},
-	KindHold:       {"hold", holds[Statement]},
-	KindClose:      {"close", nil},
-	KindJobStatus:  {"job-status", holds[JobStatus]},
+	KindOpen:       {"open", holds[Open], 0},
+	KindPlugin:     {"plugin", holds[Registration], 0},
+	KindWarning:    {"warning", holds[Warning], 0},
+	KindSkip:       {"skip", holds[Skip], 0},
+	KindShareRound: {"share-round", holds[ShareRound], 0},
+	KindQueueState: {"queue-state", holds[QueueState], 0},
+	KindAction:     {"action", holds[Action], 0},
+	KindQueue:      {"queue", nil, 0},
+	KindTurn:       {"turn", holds[Gang], 0},
+	KindTask:       {"task", holds[Task], 0},
+	KindAsk:        {"ask", holds[Gang], 0},
+	KindAdmit:      {"admit", nil, 0},
+	KindFilter:     {"filter", holds[Filter], 0},
+	KindScore:      {"score", holds[Score], 0},
+	KindChoice:     {"choice", holds[Choice], 0},
+	KindAllocate:   {"allocate", holds[Step], 0},
+	KindPipeline:   {"pipeline", holds[Step], 0},
+	KindEvict:      {"evict", holds[Step], 0},
+	KindAttempt:    {"attempt", holds[Attempt], 0},
+	KindCommit:     {"commit", holds[Statement], 0},
+	KindDiscard:    {"discard", holds[Statement], 0},
+	KindHold:       {"hold", holds[Statement], 0},
+	KindClose:      {"close", nil, 0},
+	KindJobStatus:  {"job-status", holds[JobStatus], 0},
 }
 
 // Known reports whether this release defines the kind. An event of a later

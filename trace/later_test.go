@@ -21,6 +21,7 @@ import (
 
 const (
 	extensionLater = 40
+	kindSubGroup   = KindJobStatus + 49
 	kindDomain     = KindJobStatus + 50
 )
 
@@ -43,7 +44,6 @@ type domain struct {
 }
 
 func (d *domain) code(c *wire.Coder) {
-	c = c.Extension(extensionLater + 1)
 	wire.Name(c, &d.Name)
 	wire.Float(c, &d.Free)
 	d.Step.code(c)
@@ -54,8 +54,10 @@ func asLater(f func()) {
 	ours := kinds
 	defer func() { kinds = ours }()
 	kinds = append(slices.Clone(kinds), make([]kindInfo, int(kindDomain)+1-len(kinds))...)
-	kinds[KindAllocate].detail, kinds[KindQueue].detail = holds[laterStep], holds[domain]
-	kinds[kindDomain] = kindInfo{"domain", holds[domain]}
+	kinds[KindAllocate].detail = holds[laterStep]
+	kinds[KindQueue] = kindInfo{"queue", holds[domain], extensionLater + 1}
+	kinds[kindDomain] = kindInfo{"domain", holds[domain], extensionLater + 1}
+	kinds[kindSubGroup] = kindInfo{"sub-group", holds[Gang], extensionLater}
 	f()
 }
 
@@ -115,6 +117,7 @@ func TestALaterReleasesEventsAreSkipped(t *testing.T) {
 func TestEachSortOfLaterEventIsNoticed(t *testing.T) {
 	for name, e := range map[string]Event{
 		"a field":  {Kind: KindAllocate, Detail: &laterStep{Devices: []string{"gpu-0"}}},
+		"a gang":   {Kind: kindSubGroup, Detail: &Gang{Minimum: 2}},
 		"a kind":   {Kind: kindDomain},
 		"a detail": {Kind: KindQueue, Detail: &domain{Free: 1}},
 		"a point":  {Kind: KindAsk, Point: PointReclaimable + 50},

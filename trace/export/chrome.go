@@ -76,9 +76,9 @@ func (c *chrome) nameTrack(track int, name string) {
 }
 
 func (c *chrome) session(s *trace.Session, summary trace.Summary, events iter.Seq[Event], results []trace.Result) {
-	steps := time.Duration(max(len(s.Events), 1))
-	start, step := max(summary.Time.Sub(c.origin), c.free), max(summary.Duration/steps, leastStep)
-	c.free = start + max(summary.Duration, step*steps)
+	steps := max(len(s.Events), 1)
+	start, step := max(summary.Time.Sub(c.origin), c.free), max(summary.Duration/time.Duration(steps), leastStep)
+	c.free = start + max(summary.Duration, step*time.Duration(steps))
 	name := fmt.Sprint("session ", summary.ID)
 	c.add(slice, name, "session", sessionTrack, start, c.free-start, map[string]trace.Summary{"summary": summary})
 	c.add(counter, "jobs", "", sessionTrack, start, 0, map[string]int{"waiting": summary.Waiting})
