@@ -1,6 +1,8 @@
 package scheduler
 
 import (
+	"slices"
+
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/session"
@@ -12,8 +14,9 @@ import (
 // resultOf closes a session and gathers what it decided.
 func resultOf(ssn *session.Session) *Result {
 	r := &Result{Session: ssn.Close(), Jobs: make([]JobOutcome, len(ssn.Jobs)), Queues: queueOutcomes(ssn)}
-	for _, step := range ssn.Bound {
-		r.Binds = append(r.Binds, Bind{Placement{step.Task.Pod.Pod, step.Node.Name()}, step.Reservation})
+	r.Binds = slices.Grow(r.Binds, len(ssn.Bound))
+	for _, t := range ssn.Bound {
+		r.Binds = append(r.Binds, Bind{Placement{t.Pod.Pod, t.Node.Name()}, t.Tried.Reservation})
 	}
 	for _, step := range ssn.Evicted {
 		r.Evictions = append(r.Evictions, Eviction{Pod: step.Task.Pod.Pod, For: step.For.Pod.Pod, Action: step.Action})

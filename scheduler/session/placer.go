@@ -17,7 +17,8 @@ type Placer struct {
 	// GoOn follows the work on each task.
 	GoOn func(Search) bool
 
-	marks []mark
+	marks      []mark
+	errorCache PredicateErrorCache
 }
 
 // Search is how the search for one task's node ended.
@@ -50,15 +51,19 @@ type mark struct {
 // Place begins a try, in which it takes tasks from the queue until none is left
 // or GoOn says no. The caller then settles the statement, or calls Undo.
 func (p *Placer) Place(tasks *PriorityQueue[*Task], nodes *NodeSet) (outcome Outcome) {
+	s := p.s
+	if p.errorCache == nil && p.Pick == nil {
+		p.errorCache = s.NewPredicateErrorCache("allocate")
+	}
+	clear(p.errorCache)
 	p.marks = p.marks[:0]
-	s, errorCache := p.s, p.s.NewPredicateErrorCache("allocate")
 	var first Shape
 	for goOn := true; goOn && tasks.Len() > 0; {
 		t := s.BeginTask(tasks)
 		p.marks = append(p.marks, mark{t, t.lastTry, t.Job.unfit[t.Role]})
 		search := Search{Task: t}
 		if p.Allow == nil || p.Allow(t) {
-			search = p.search(t, s.TableWithin(t, s.ModeOf(t), nodes), errorCache)
+			search = p.search(t, s.TableWithin(t, s.ModeOf(t), nodes))
 			if first.spec == nil {
 				first = search.Table.shape
 			}
@@ -72,7 +77,7 @@ func (p *Placer) Place(tasks *PriorityQueue[*Task], nodes *NodeSet) (outcome Out
 	return outcome
 }
 
-func (p *Placer) search(t *Task, table *Table, errorCache PredicateErrorCache) Search {
+func (p *Placer) search(t *Task, table *Table) Search {
 	search := Search{Task: t, Table: table}
 	if !table.PrePredicate() {
 		return search
@@ -83,7 +88,8 @@ func (p *Placer) search(t *Task, table *Table, errorCache PredicateErrorCache) S
 	if search.Node != nil {
 		return search
 	}
-	if p.Pick != nil || table.shape.mode != Placing {
+	errorCache := p.errorCache
+	if table.shape.mode != Placing {
 		errorCache = nil
 	}
 	search.Fitting = table.Filter(t, errorCache)

@@ -42,8 +42,9 @@ type Session struct {
 	Queues []*Queue
 	Jobs   []*Job
 
-	// Bound and Evicted hold the committed steps.
-	Bound, Evicted []Step
+	// Bound holds the tasks whose Tried step was committed, and Evicted the committed evictions.
+	Bound   []*Task
+	Evicted []Step
 	// CutOffs holds the input's cut-offs, then those of this session.
 	CutOffs []cluster.CutOff
 

@@ -45,7 +45,7 @@ func (st *Statement) Resume(job *Job) {
 	st.steps = append(held, st.steps...)
 }
 
-// Steps returns the steps that stand. It must not be changed.
+// Steps returns the steps that stand. They are valid until the next is taken.
 func (st *Statement) Steps() []Step { return st.steps }
 
 // Allocate gives t room on n if its table says that it fits there now, and
@@ -90,19 +90,19 @@ func (st *Statement) Commit() {
 		switch step.Kind {
 		case trace.KindAllocate:
 			step.Task.setStatus(taskstatus.Binding)
-			st.s.Bound = append(st.s.Bound, step)
+			st.s.Bound = append(st.s.Bound, step.Task)
 		case trace.KindEvict:
 			st.s.Evicted = append(st.s.Evicted, step)
 		}
 	}
-	st.steps = nil
+	st.steps = st.steps[:0]
 }
 
 // Hold leaves job's steps standing for this session, and sends nothing.
 func (st *Statement) Hold(job *Job) {
 	st.s.recordStatement(trace.KindHold, st.steps)
 	st.s.SetHeld(job, true)
-	st.steps = nil
+	st.steps = st.steps[:0]
 }
 
 // Discard undoes the steps.
