@@ -113,7 +113,7 @@ func (n nodeCase) checkSelector() {
 
 // What follows fills in the other parties, for the rows of [rules].
 
-func taintParties(n nodeCase, c *Cause) {
+func taintParties(_ nodeCase, c *Cause) {
 	if strings.HasPrefix(c.Subject, conditionTaintPrefix) {
 		c.Waiting = better(c.Waiting, MayHelp)
 	} else if refusesAll(c) {
