@@ -19,7 +19,7 @@ type Cache struct {
 	observed, assumed cluster.Draft
 	assumptions       map[cluster.Key]*Assumption
 	withdrawn         []*Assumption
-	// broken marks the required kinds whose watch has failed, until it resumes or they are listed again.
+	// broken marks the required kinds whose watch has failed, until they are listed again.
 	broken map[cluster.Kind]bool
 	unread map[cluster.Kind]Reach
 	// malformed holds the objects that were left out, as they do not fit their Go type.
@@ -115,6 +115,11 @@ func (c *Cache) put(key cluster.Key, o cluster.Object) {
 func (c *Cache) setBroken(kind cluster.Kind, broken bool) {
 	defer c.lock()()
 	c.broken[kind] = broken
+}
+
+func (c *Cache) isBroken(kind cluster.Kind) bool {
+	defer c.lock()()
+	return c.broken[kind]
 }
 
 // markUnread empties a kind that can no longer be followed, and reports

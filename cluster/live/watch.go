@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -78,7 +79,7 @@ func (f *follower) connect(config *rest.Config) (err error) {
 	return err
 }
 
-// A monitor tells the cache how a required kind's requests went. The client
+// A monitor tells the cache when a required kind's request fails. The client
 // hides a broken connection behind an empty watch.
 type monitor struct {
 	next http.RoundTripper
@@ -87,9 +88,8 @@ type monitor struct {
 
 func (m monitor) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := m.next.RoundTrip(request)
-	// A list is good only once its last page has come.
-	if failed := err != nil || response.StatusCode != http.StatusOK; failed || request.URL.Query().Has("watch") {
-		m.cache.setBroken(m.Kind, failed)
+	if err != nil || response.StatusCode != http.StatusOK {
+		m.cache.setBroken(m.Kind, true)
 	}
 	return response, err
 }
@@ -103,7 +103,13 @@ func (f *follower) list(ctx context.Context, _ metav1.ListOptions) (_ runtime.Ob
 
 func (f *follower) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	options.Watch = true
-	return f.selecting(f.watcher, options).Watch(ctx)
+	changes, err := f.selecting(f.watcher, options).Watch(ctx)
+	// A watch that resumes does not say when it has caught up, so only a list mends the kind.
+	if err == nil && f.cache.isBroken(f.Kind) {
+		changes.Stop()
+		return nil, errors.New("the watch was interrupted")
+	}
+	return changes, err
 }
 
 // listFirst keeps a reflector from streaming the first list into a store of its own.

@@ -90,3 +90,33 @@ func TestAWatchedReadingTellsWhatItCanNoLongerRead(t *testing.T) {
 		t.Errorf("the malformed PodGroup was not reported: %v", err)
 	}
 }
+
+func TestAWatchThatResumesDoesNotPassForUpToDate(t *testing.T) {
+	var c Cache
+	var requests atomic.Int32
+	staleAtNextList := make(chan bool, 1)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		switch n := requests.Add(1); {
+		case !request.URL.Query().Has("watch"):
+			if n > 1 {
+				staleAtNextList <- c.Snapshot().Stale
+			}
+			fmt.Fprint(w, `{"items": [], "metadata": {"resourceVersion": "1"}}`)
+		case n == 2:
+			w.Header().Set("Retry-After", "0")
+			w.WriteHeader(http.StatusTooManyRequests)
+		default:
+			// What was missed meanwhile has yet to be sent.
+			w.(http.Flusher).Flush()
+			<-request.Context().Done()
+		}
+	}))
+	t.Cleanup(server.Close)
+	if err := c.Watch(t.Context(), &rest.Config{Host: server.URL}, Query{Kind: cluster.KindQueue}); err != nil {
+		t.Fatal(err)
+	}
+	if !<-staleAtNextList {
+		t.Error("the cache passed for up to date before it was listed again")
+	}
+}
