@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/trace/capture/probe"
 )
 
@@ -60,7 +61,7 @@ func (r *rig) testEndings(t *testing.T) {
 			t.Errorf("got %d hits and %d sessions", captured.Hits, len(captured.Sessions))
 		}
 		for _, partial := range captured.Sessions[captured.Whole:] {
-			if !strings.Contains(strings.Join(partial.Origin.WarningTexts, " "), "went on unseen") {
+			if !partial.Origin.Warned(cluster.WarnCutShort) {
 				t.Errorf("half a session has only the warnings %q", partial.Origin.WarningTexts)
 			}
 		}

@@ -120,7 +120,7 @@ func (d diff) strategicPatch() patch {
 	body, err := strategicpatch.CreateTwoWayMergeMapPatch(d.was, d.is, d.schema)
 	d.fail(err)
 	// Spread constraints merge by their topology key, which a hard and a soft one can share.
-	spreading := append(spec, "topologySpreadConstraints")
+	spreading := slices.Concat(spec, []string{"topologySpreadConstraints"})
 	if _, edited, _ := unstructured.NestedFieldNoCopy(body, spreading...); edited {
 		all, _, err := unstructured.NestedSlice(d.is, spreading...)
 		d.fail(err, unstructured.SetNestedSlice(body, append(all, object{"$patch": "replace"}), spreading...))
