@@ -65,10 +65,12 @@ func (in *Inspector) podRefs(pods []*cluster.Pod) []Object {
 	return lists.Map(lists.First(pods, maxObjects), func(pod *cluster.Pod) Object { return in.Ref(cluster.KeyOf(pod)) })
 }
 
+// distinct keeps the first reference to each object.
 func distinct(objects []Object) []Object {
-	var kept []Object
+	kept := make([]Object, 0, len(objects))
 	for _, o := range objects {
-		if !slices.ContainsFunc(kept, func(k Object) bool { return k.Key() == o.Key() }) {
+		same := func(k Object) bool { return k.Name == o.Name && k.Key() == o.Key() } // A key allocates, and a name mostly decides.
+		if !slices.ContainsFunc(kept, same) {
 			kept = append(kept, o)
 		}
 	}
