@@ -41,14 +41,17 @@ type prober struct {
 	ssn      *session.Session
 	want     func(job string) bool
 	findings map[string]*Finding
-	gates    map[*session.Job][]Check
-	surveys  map[surveyKey]*Survey
-	holders  map[holdersKey][]Holder
+	// placer serves every job, so that its buffers do too.
+	placer  session.Placer
+	gates   map[*session.Job][]Check
+	surveys map[surveyKey]*Survey
+	holders map[holdersKey][]Holder
 }
 
 func newProber(s *Scheduler, want func(job string) bool) *prober {
+	ssn := s.open(session.Options{})
 	return &prober{
-		ssn: s.open(session.Options{}), want: want, findings: map[string]*Finding{},
+		ssn: ssn, want: want, placer: session.Placer{Statement: ssn.NewStatement()}, findings: map[string]*Finding{},
 		gates: map[*session.Job][]Check{}, surveys: map[surveyKey]*Survey{}, holders: map[holdersKey][]Holder{},
 	}
 }
@@ -88,7 +91,7 @@ type fate struct {
 
 // tryInOrder places what it can, whatever the queue says, and notes every refusal.
 func (p *prober) tryInOrder(f *Finding, tasks *session.PriorityQueue[*session.Task]) session.Outcome {
-	placer, entries := session.Placer{Statement: p.ssn.NewStatement()}, map[fate]int{}
+	placer, entries := &p.placer, map[fate]int{}
 	defer placer.Undo()
 	placer.Found = func(search session.Search) {
 		t := search.Task
