@@ -19,11 +19,6 @@ const module = "github.com/vcdebug/vcdebug/"
 // its own layer and those before it.
 var layers = []string{"internal", "cluster", "trace", "scheduler", "inspect", "tui", "fixtures", "cmd", "deploy"}
 
-// pointingUp lists the imports that break the order.
-var pointingUp = []string{
-	"cluster/live → scheduler",
-}
-
 // A limit keeps imports to the packages that may have them.
 type limit struct {
 	imports []string
@@ -37,6 +32,8 @@ var limits = []limit{
 		"cluster/live", "cluster/load", "trace/remote", "scheduler/daemon", "inspect/source", "fixtures", "cmd"}},
 	{imports: []string{"charm.land"}, only: []string{"tui", "fixtures", "cmd"}},
 	{imports: []string{"github.com/spf13/cobra"}, only: []string{"cmd"}},
+	// The screens get a history, and never open a source.
+	{imports: []string{module + "inspect/source", module + "cluster/live"}, only: []string{"inspect/source", "scheduler/daemon", "cmd"}},
 	// The daemon is the only writer to a cluster.
 	{imports: []string{module + "scheduler/daemon"}, only: []string{"scheduler/daemon", "cmd/vcdebug-scheduler"}},
 	// A scheduling rule is asked of the scheduler, never run beside it.
@@ -94,7 +91,7 @@ func TestImportsPointOneWay(t *testing.T) {
 		for _, imported := range imports {
 			to, ours := strings.CutPrefix(imported, module)
 			switch {
-			case !ours || slices.Contains(pointingUp, from+" → "+to):
+			case !ours:
 			case within(from, "internal"):
 				t.Errorf("%s imports %s, but internal/ imports nothing of ours", file, to)
 			case layerOf(to) > layerOf(from):
