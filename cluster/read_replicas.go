@@ -32,7 +32,7 @@ func (r *replicas) decode(d *manifest.Document) (*Pod, map[string]string) {
 	like := r.bySpec[string(d.JSON("spec"))]
 	r.mu.Unlock()
 	var meta metav1.ObjectMeta
-	if like == nil || !bytes.Equal(like.statusJSON, d.JSON("status")) || !d.DecodeMetadata(&meta, "spec", "status") || meta.Name == "" {
+	if like == nil || !bytes.Equal(like.statusJSON, d.JSON("status")) || !d.DecodeMetadata(&meta) || meta.Name == "" {
 		return nil, nil
 	}
 	return &Pod{ObjectMeta: trimMeta(meta), Spec: like.spec, Node: like.node, Status: like.status}, meta.Annotations

@@ -75,8 +75,14 @@ func TestPodsWithOneSpecKeepTheirOwnStatus(t *testing.T) {
 	for i, want := range []bool{true, true, false, true} {
 		expect(t, fmt.Sprint("pod ", i, " waits"), in.Cluster.Pods().At(i).Waiting(), want)
 	}
-	_, _, err := cluster.Parse("in.json", []byte(pods[0]+strings.Replace(pods[1], `"spec"`, `"metdata":{},"spec":{"a":1},"spec"`, 1)))
+	// Enough come first for one to be remembered.
+	listWith := func(extra string) string {
+		return "[" + strings.Repeat(pods[0]+",", 100) + strings.Replace(pods[1], `"spec"`, extra+`,"spec"`, 1) + "]"
+	}
+	_, _, err := cluster.Parse("in.json", []byte(listWith(`"spec":{"a":1}`)))
 	expectRefusal(t, err, `"spec" is given twice`)
+	_, origin := parse(t, listWith(`"quantum":1`))
+	expect(t, "an unknown field is noticed", slices.Contains(origin.WarningCodes, cluster.WarnUnknownField), true)
 }
 
 func TestUnreadKinds(t *testing.T) {

@@ -1,9 +1,11 @@
 package manifest
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -22,7 +24,7 @@ type Document struct {
 
 	// A JSON object keeps its text, and gets a tree only if that is needed.
 	json    []byte
-	members []member
+	members map[string]json.RawMessage
 	node    *yaml.Node
 	source  *yamlSource
 }
@@ -54,26 +56,21 @@ func (d *Document) tree() *yaml.Node {
 }
 
 // JSON returns the text of a top-level field, or nil unless the file is JSON.
-func (d *Document) JSON(field string) []byte {
-	for _, m := range d.members {
-		if m.key == field {
-			return m.value
-		}
-	}
-	return nil
-}
+func (d *Document) JSON(field string) []byte { return d.members[field] }
 
-// DecodeMetadata is a short cut for a JSON object whose other fields, given by
-// name, are known already. It fails if anything needs a closer look.
-func (d *Document) DecodeMetadata(meta *metav1.ObjectMeta, others ...string) bool {
-	expected := 0
-	for _, field := range append(others, "apiVersion", "kind", "metadata") {
-		if d.JSON(field) != nil {
-			expected++
+// DecodeMetadata is a short cut for a JSON object whose spec and status are
+// known already. It fails if anything needs a closer look.
+func (d *Document) DecodeMetadata(meta *metav1.ObjectMeta) bool {
+	// Any other field, or one that is given twice, leaves the quotes of its key unaccounted for.
+	quote := []byte(`"`)
+	quotes := bytes.Count(d.json, quote)
+	for _, field := range [...]string{"apiVersion", "kind", "metadata", "spec", "status"} {
+		if value, found := d.members[field]; found {
+			quotes -= 2 + bytes.Count(value, quote)
 		}
 	}
-	faults, err := kjson.UnmarshalStrict(d.JSON("metadata"), meta)
-	return err == nil && faults == nil && expected == len(d.members)
+	faults, err := kjson.UnmarshalStrict(d.members["metadata"], meta)
+	return err == nil && faults == nil && quotes == 0
 }
 
 // has reports whether d has a top-level field.
@@ -87,12 +84,9 @@ func (d *Document) has(field string) bool {
 // String returns the scalar at a path of fields, or "".
 func (d *Document) String(path ...string) string {
 	if d.members != nil && len(path) == 1 {
-		raw := d.JSON(path[0])
-		var s string
-		if json.Unmarshal(raw, &s) != nil {
-			return string(raw)
+		if s, err := strconv.Unquote(string(d.members[path[0]])); err == nil || !d.has(path[0]) {
+			return s
 		}
-		return s
 	}
 	if node := d.find(path...); node != nil && !isNull(node) {
 		return node.Value

@@ -2,10 +2,12 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -30,19 +32,14 @@ func parse(p piece) ([]*Document, error) {
 		case p.isItem && (err != nil && strings.Contains(err.Error(), "unknown anchor") || hasAnchor(&node)):
 			return nil, errAnchored
 		case err != nil:
-			return nil, syntaxError(p, err)
+			return nil, cmp.Or(p.notJSON, syntaxError(p, err))
 		}
 		documents = append(documents, yamlDocumentOf(node.Content[0], shared))
 	}
 }
 
 func hasAnchor(node *yaml.Node) bool {
-	for _, child := range node.Content {
-		if child.Anchor != "" || hasAnchor(child) {
-			return true
-		}
-	}
-	return false
+	return node.Anchor != "" || slices.ContainsFunc(node.Content, hasAnchor)
 }
 
 var (

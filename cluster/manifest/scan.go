@@ -6,6 +6,7 @@ package manifest
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -82,7 +83,9 @@ type piece struct {
 	line           int
 	isJSON, isItem bool
 	// members are those of a JSON object.
-	members []member
+	members map[string]json.RawMessage
+	// notJSON is why a list that began as JSON goes on as YAML, and the error if that fails too.
+	notJSON error
 	// itemType is the type of an item that states none, if its list has told.
 	itemType metav1.TypeMeta
 }
@@ -179,7 +182,8 @@ func stitch(parts []piece) (piece, error) {
 		whole.text = append(append(whole.text, bytes.Repeat(newline, max(part.line-line, 0))...), part.text...)
 		line = part.line + bytes.Count(part.text, newline)
 		if len(whole.text) > maxPiece {
-			return piece{}, errorAt(whole.line, "the items that share anchors take more than %d MiB; save the list without anchors", maxPiece>>20)
+			return piece{}, cmp.Or[error](whole.notJSON,
+				errorAt(whole.line, "the items that share anchors take more than %d MiB; save the list without anchors", maxPiece>>20))
 		}
 	}
 	return whole, nil

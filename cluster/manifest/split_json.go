@@ -11,12 +11,6 @@ import (
 
 const whiteSpace = " \t\r\n"
 
-// A member is a key of a JSON object, with its value's text.
-type member struct {
-	key   string
-	value json.RawMessage
-}
-
 // jsonSplitter reads one top-level value. It passes on the entries of an array,
 // or of an object's "items", as they come.
 type jsonSplitter struct {
@@ -26,8 +20,7 @@ type jsonSplitter struct {
 	served, taken int
 }
 
-// splitJSON reads a value if one comes next, and otherwise leaves the text to
-// YAML. kubectl too tries JSON first.
+// splitJSON reads a value if one comes next. As in kubectl, what is not JSON is left to YAML.
 func (s *scanner) splitJSON() (found bool, err error) {
 	first, at, err := s.in.skip(0, whiteSpace)
 	if err != nil {
@@ -40,18 +33,32 @@ func (s *scanner) splitJSON() (found bool, err error) {
 	}
 	j := &jsonSplitter{scanner: s}
 	j.tokens = json.NewDecoder(j)
-	line := s.in.line
-	err = j.split(first)
+	whole := piece{line: s.in.line, isJSON: true}
+	if first == '[' {
+		err = j.splitItems(&whole)
+	} else {
+		err = j.readMembers(&whole)
+	}
+	isList := j.taken > 0
 	_, invalid := errors.AsType[*json.SyntaxError](err)
 	switch {
-	case invalid && j.taken == 0:
+	case invalid && isList:
+		// The empty list stands for the items that have been passed on.
+		head := piece{text: append(whole.text, "[]"...), line: whole.line, notJSON: j.locate(err)}
+		s.document = yamlDocument{started: true, stage: afterItems, head: head}
 		return false, nil
 	case invalid:
-		return false, j.locate(err)
+		return false, nil
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return false, errorAt(line, "the JSON that starts here never ends: is the file cut short, or a quote or bracket missing?")
+		return false, errorAt(whole.line, "the JSON that starts here never ends: is the file cut short, or a quote or bracket missing?")
+	case err != nil:
+		return false, err
 	}
-	return true, err
+	whole.text = append(whole.text, j.take(j.offset())...)
+	if isList {
+		return true, s.closeList(whole)
+	}
+	return true, s.add(whole)
 }
 
 // locate finds the line of a syntax error, whose offset counts from no fixed place.
@@ -88,23 +95,6 @@ func (j *jsonSplitter) next() (byte, int) {
 	return first, at
 }
 
-func (j *jsonSplitter) split(first byte) error {
-	whole := piece{line: j.in.line, isJSON: true}
-	read := j.readMembers
-	if first == '[' {
-		read = j.splitItems
-	}
-	if err := read(&whole); err != nil {
-		return err
-	}
-	isList := j.taken > 0
-	whole.text = append(whole.text, j.take(j.offset())...)
-	if isList {
-		return j.closeList(whole)
-	}
-	return j.add(whole)
-}
-
 // each reads an object or an array, with one call for each entry.
 func (j *jsonSplitter) each(readEntry func() error) error {
 	_, err := j.tokens.Token()
@@ -118,18 +108,20 @@ func (j *jsonSplitter) each(readEntry func() error) error {
 }
 
 func (j *jsonSplitter) readMembers(object *piece) error {
+	object.members = map[string]json.RawMessage{}
 	return j.each(func() error {
-		key, err := j.tokens.Token()
+		token, err := j.tokens.Token()
 		if err != nil {
 			return err
 		}
-		m := member{key: key.(string)} // The decoder allows nothing else here.
-		if first, _ := j.next(); m.key == "items" && first == '[' && !object.isItem {
-			m.value, err = []byte("[]"), j.splitItems(object)
+		key := token.(string) // The decoder allows nothing else here.
+		var value json.RawMessage
+		if first, _ := j.next(); key == "items" && first == '[' {
+			value, err = []byte("[]"), j.splitItems(object)
 		} else {
-			err = j.tokens.Decode(&m.value)
+			err = j.tokens.Decode(&value)
 		}
-		object.members = append(object.members, m)
+		object.members[key] = value
 		return err
 	})
 }
@@ -142,7 +134,7 @@ func (j *jsonSplitter) splitItems(list *piece) error {
 		first, start := j.next()
 		item := piece{isJSON: true, isItem: true}
 		if first == '{' {
-			err = j.readMembers(&item)
+			err = j.tokens.Decode(&item.members)
 		} else {
 			err = j.tokens.Decode(new(Ignored))
 		}

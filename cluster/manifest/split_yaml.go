@@ -43,9 +43,6 @@ func (s *scanner) splitLine() error {
 	switch {
 	case err != nil:
 		return err
-	case bytes.IndexByte(line, '\r') >= 0:
-		// kubectl would see one line, and read only its first document.
-		return errorAt(number, "a line ends in a carriage return alone; save the file with LF or CRLF")
 	case hasPrefix(line, " "):
 	case hasPrefix(line, "---") && !separator.Match(line):
 		return errorAt(number, `only a comment may follow "---" on its line`)
@@ -113,7 +110,7 @@ func (d *yamlDocument) add(to *scanner, line []byte, number int) error {
 	}
 	part.text = append(append(part.text, line...), '\n')
 	if len(part.text) > maxPiece {
-		return tooLarge(part.line)
+		return cmp.Or(d.head.notJSON, tooLarge(part.line))
 	}
 	return nil
 }

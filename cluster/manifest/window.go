@@ -14,27 +14,34 @@ var newline = []byte("\n")
 // piece knows its line and what fails as JSON can be read again as YAML.
 type window struct {
 	source io.Reader
-	text   []byte
+	// err stays, so that whoever peeks may leave it to the next read.
+	err  error
+	text []byte
 	// line is the one on which text starts.
 	line int
 }
 
 // fill reads on. What was taken before stays valid.
 func (w *window) fill() error {
-	if len(w.text) > maxPiece {
+	held := len(w.text)
+	if held > maxPiece {
 		return tooLarge(w.line)
 	}
-	held := len(w.text)
+	if w.err != nil {
+		return w.err
+	}
 	if held == cap(w.text) {
 		w.text = slices.Grow(w.text, 64<<10)
 	}
-	n, err := io.ReadAtLeast(w.source, w.text[held:cap(w.text)], 1)
+	var n int
+	n, w.err = io.ReadAtLeast(w.source, w.text[held:cap(w.text)], 1)
 	w.text = w.text[:held+n]
 	if at := bytes.IndexByte(w.text[held:], 0); at >= 0 {
-		return errorAt(w.lineAt(held+at), "this is binary, UTF-32, or UTF-16 without a byte-order mark; "+
+		w.err = errorAt(w.lineAt(held+at), "this is binary, UTF-32, or UTF-16 without a byte-order mark; "+
 			"save text as UTF-8, unpack an archive, and open a trace with --trace")
+		w.text = w.text[:held]
 	}
-	return err
+	return w.err
 }
 
 func tooLarge(line int) error {
@@ -64,19 +71,27 @@ func (w *window) skip(offset int, these string) (byte, int, error) {
 	}
 }
 
-// takeLine returns the next line without its line break.
+// takeLine returns the next line without its line break, which in YAML is LF, CRLF or CR.
 func (w *window) takeLine() ([]byte, error) {
-	for searched := 0; ; {
-		if at := bytes.IndexByte(w.text[searched:], '\n'); at >= 0 {
-			return bytes.TrimRight(w.take(searched+at+1), "\r\n"), nil
+	end := 0
+	for {
+		if at := bytes.IndexAny(w.text[end:], "\r\n"); at >= 0 {
+			end += at
+			break
 		}
-		searched = len(w.text)
-		err := w.fill()
-		if errors.Is(err, io.EOF) && searched > 0 {
-			return bytes.TrimRight(w.take(searched), "\r"), nil
-		}
-		if err != nil {
+		end = len(w.text)
+		if err := w.fill(); errors.Is(err, io.EOF) && end > 0 {
+			return w.take(end), nil
+		} else if err != nil {
 			return nil, err
 		}
 	}
+	line := w.take(end)
+	if next, returns, _ := w.skip(0, "\r"); next == '\n' {
+		w.take(returns + 1)
+	} else {
+		w.take(returns)
+		w.line += returns
+	}
+	return line, nil
 }
