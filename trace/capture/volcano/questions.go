@@ -83,7 +83,9 @@ func (r *recorder) answer(results struct{ Yes bool }) {
 	r.discardDue = a.point == trace.PointJobPipelined && outcome == trace.Reject
 	a.settle(outcome)
 	if at := slices.IndexFunc(a.verdicts, func(v trace.Verdict) bool { return v.Outcome == trace.Reject }); at >= 0 {
-		a.verdicts[at] = r.explained(a, a.verdicts[at])
+		rejection := a.verdicts[at]
+		a.verdicts[at] = unexplained(rejection) // This stands if the capture ends while the figures are read.
+		a.verdicts[at] = r.explained(a, rejection)
 	}
 }
 

@@ -97,8 +97,13 @@ func (r *recorder) explained(a *question, v trace.Verdict) trace.Verdict {
 		v.Subject, v.Limits = r.limiters.overLimit(v.Plugin, a, r.wanted(a))
 	}
 	if len(v.Limits) == 0 && v.Code != trace.CodeQueueOverused {
-		v.Code, v.Subject = trace.CodeUnreadable, "the plugin's reason"
+		return unexplained(v)
 	}
+	return v
+}
+
+func unexplained(v trace.Verdict) trace.Verdict {
+	v.Code, v.Subject = trace.CodeUnreadable, "the plugin's reason"
 	return v
 }
 
