@@ -202,6 +202,23 @@ func named(name string) []byte {
 	return manifests(scenarios[slices.IndexFunc(scenarios, func(s scenario) bool { return s.name == name })].objects...)
 }
 
+// Each first move leaves the job with a cause of the same rule and the same nodes.
+func TestHalfOfARemedyCountsAsProgress(t *testing.T) {
+	const onDisk = "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: " +
+		"{nodeSelectorTerms: [{matchExpressions: [{key: disk, operator: Exists}]}]}}}"
+	for want, spec := range map[string]string{
+		"Select pool=blue instead of bleu; and select zone=x instead of y":           "nodeSelector: {pool: bleu, zone: y}",
+		"Drop disk=ssd from the node selector of its pod; and drop gen=new":          "nodeSelector: {disk: ssd, gen: new}",
+		"Drop gen=new from the node selector of its pod; and make the node affinity": "nodeSelector: {gen: new}, " + onDisk,
+	} {
+		file := manifests(small, vcjob("job", task("worker", 1, "cpu: 1", spec)))
+		answer := search(t, file, "job", fix.Options{})
+		if proveAll(t, want, file, answer) == 0 || !strings.HasPrefix(answer.Fixes[0].Summary, want) {
+			t.Errorf("got %+v and the note %q, want %q", answer.Fixes, answer.FixNote, want)
+		}
+	}
+}
+
 func TestSearchSaysWhenItIsCutShort(t *testing.T) {
 	answer := search(t, named("taint and capability"), "job", fix.Options{MaxTrials: 1})
 	if len(answer.Fixes) > 0 || !strings.Contains(answer.FixNote, "cut short, after 1 trial;") {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/survey"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
 )
@@ -42,6 +43,20 @@ func TestEveryRuleThatMovesDependOnHasARow(t *testing.T) {
 		if _, found := movesByRule[rule]; found == slices.Contains(needless, rule) {
 			t.Errorf("%s has a row: %t, and needs one: %t", rule, found, !found)
 		}
+	}
+}
+
+func TestLessOfAnyResourceIsProgressWhereEachNodeLacksAnother(t *testing.T) {
+	asking := func(cores, mostMemory float64) obstacle {
+		return obstacleOf(&inspect.Cause{Code: inspect.Fragmentation, Subject: "memory", Nodes: &survey.Tally{Room: []survey.Room{
+			{Resource: "memory", Wanted: 8, MostFree: mostMemory}, {Resource: "cpu", Wanted: cores, MostFree: 4},
+		}}})
+	}
+	if asking(2, 8) == asking(1.5, 8) {
+		t.Error("fewer cores made no difference")
+	}
+	if asking(2, 4) != asking(1.5, 4) {
+		t.Error("fewer cores made a difference, though every node lacks memory")
 	}
 }
 

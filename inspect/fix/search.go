@@ -3,13 +3,16 @@ package fix
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/survey"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/trace"
 )
 
 // The bounds of a search.
@@ -58,12 +61,36 @@ type finding struct {
 type candidate struct {
 	plan plan
 	// against is the cause that its last move is for.
-	against inspect.CauseKey
+	against obstacle
 	// penalty is added to its cost, for moves against lesser causes.
 	penalty cost
 	// raised is set if an amount of the plan has been raised after it failed.
 	raised bool
 	trial  *trial
+}
+
+// An obstacle is equal for two causes if nothing that was done between them has
+// made a difference.
+type obstacle struct {
+	cause inspect.CauseKey
+	// unmet is what the pod asks, where a cause is about several things at once, so
+	// that lifting only one leaves its key as it was.
+	unmet string
+}
+
+func obstacleOf(c *inspect.Cause) obstacle {
+	o := obstacle{cause: c.Key()}
+	switch {
+	case c.Rule == trace.CodeNodeSelector && c.Pod != nil:
+		spec := c.Pod.Pods[0].Spec
+		o.unmet = fmt.Sprint(spec.NodeSelector, requiresNodeAffinity(spec.Affinity))
+	case c.Code == inspect.Fragmentation && c.Nodes != nil:
+		// Where some node has enough of each resource, none is the one to blame.
+		if !slices.ContainsFunc(c.Nodes.Room, func(r survey.Room) bool { return r.MostFree+tolerance < r.Wanted }) {
+			o.unmet = fmt.Sprint(c.Nodes.Room)
+		}
+	}
+	return o
 }
 
 func newSearch(ctx context.Context, in *inspect.Inspector, answer *inspect.JobAnswer, g *goal, o Options) *search {
@@ -169,7 +196,7 @@ func (s *search) extend(ctx context.Context, failed []candidate) (open, rest []c
 			continue
 		}
 		now := s.situationAfter(ctx, c.trial)
-		if now.answer != nil && !slices.ContainsFunc(now.answer.Causes, func(cause inspect.Cause) bool { return cause.Key() == c.against }) {
+		if now.answer != nil && !slices.ContainsFunc(now.answer.Causes, func(cause inspect.Cause) bool { return obstacleOf(&cause) == c.against }) {
 			extended++
 			open = append(open, s.propose(now, c)...)
 		}
@@ -192,7 +219,7 @@ func (s *search) situationAfter(ctx context.Context, t *trial) situation {
 func (s *search) propose(now situation, failed candidate) (open []candidate) {
 	for i := range now.answer.Causes {
 		cause := &now.answer.Causes[i]
-		against, penalty := cause.Key(), failed.penalty+cost(min(i, 2))
+		against, penalty := obstacleOf(cause), failed.penalty+cost(min(i, 2))
 		for _, m := range now.movesFor(cause) {
 			switch p := now.plan.with(m); {
 			case m.apply == nil && s.advice.index(m.sets) < 0:
