@@ -9,7 +9,6 @@ import (
 
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/survey"
-	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
@@ -21,22 +20,19 @@ import (
 const maxFigures = 3
 
 // Explain diagnoses PodGroups, named "namespace/name", in a session that s ran,
-// with one probe for all. It calls found for each that has a cause.
-func Explain(s *scheduler.Scheduler, session *trace.Session, groups []string, found func(group, code, message string)) error {
+// with one probe for all. One that has no cause gets an empty code and message.
+func Explain(s *scheduler.Scheduler, session *trace.Session, groups []string) (codes, messages []string, err error) {
 	inspector, err := inspect.New(session, inspect.Options{Scheduler: s})
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	workloads := make([]*workload.Workload, len(groups))
-	for i, group := range groups {
-		workloads[i] = inspector.Group(group)
-	}
-	for i, answer := range inspector.Diagnose(workloads...) {
+	codes, messages = make([]string, len(groups)), make([]string, len(groups))
+	for i, answer := range inspector.Diagnose(lists.Map(groups, inspector.Group)...) {
 		if root := answer.Root(); root != nil {
-			found(groups[i], string(root.Code), words(root))
+			codes[i], messages[i] = string(root.Code), words(root)
 		}
 	}
-	return nil
+	return codes, messages, nil
 }
 
 // words writes a cause for the job's own namespace to read. A cause's sentences
@@ -64,8 +60,7 @@ func words(c *inspect.Cause) string {
 	if c.Nodes != nil {
 		parts = append(parts, nodeFigures(c.Nodes)...)
 	}
-	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
-	return strings.TrimSuffix(fmt.Sprintf("%s: %s", c.Code, strings.Join(parts, "; ")), ": ")
+	return text.Colon(string(c.Code), strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; "))
 }
 
 func nodeFigures(nodes *survey.Tally) (figures []string) {

@@ -133,14 +133,14 @@ func (c *configuration) adopt(r reading) error {
 	if len(slices.Concat(parsed.Tiers...)) == 0 {
 		return errors.New("tiers names no plugin, so no gang, taint or queue would be respected")
 	}
-	var unmodelled notModelledError
+	var unmodelled []string
 	for _, warning := range parsed.Warnings {
 		if warning.Code == trace.CodeNotModelled {
 			unmodelled = append(unmodelled, warning.Subject)
 		}
 	}
-	if len(unmodelled) > 0 && !c.allowUnmodelled {
-		return unmodelled
+	if err := notModelled(unmodelled, c.allowUnmodelled); err != nil {
+		return err
 	}
 	c.text, c.parsed, c.file = r.text, parsed, r.file
 	return nil

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/version"
 	"github.com/vcdebug/vcdebug/scheduler/daemon/metrics"
 	"github.com/vcdebug/vcdebug/scheduler/daemon/status"
@@ -38,53 +39,51 @@ type daemon struct {
 // Run schedules until ctx ends, then finishes the binds in flight. It fails
 // if the lease is lost.
 func Run(ctx context.Context, o *Options, explain status.Explainer) error {
-	d, err := newDaemon(ctx, o)
-	if err != nil {
+	d := &daemon{Options: o, explain: explain, meter: metrics.New(o.shadow)}
+	if err := d.setUp(ctx); err != nil {
 		return err
 	}
-	d.explain = explain
 	klog.InfoS("Starting", "version", version.String(), "decidesAs", "Volcano "+version.Volcano, "shadow", o.shadow, "trace", o.traceDir)
-	closeListeners, err := d.listen()
-	if err != nil {
+	// The endpoints outlast ctx, for as long as binds are in flight.
+	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopServing()
+	if err := d.listen(serving); err != nil {
 		return err
 	}
-	defer closeListeners()
 	if o.elects() {
 		return d.campaign(ctx)
 	}
 	return d.lead(ctx, context.WithoutCancel(ctx), d.api)
 }
 
-func newDaemon(ctx context.Context, o *Options) (*daemon, error) {
-	if err := o.validate(); err != nil {
-		return nil, err
+func (d *daemon) setUp(ctx context.Context) (err error) {
+	if err := d.validate(); err != nil {
+		return err
 	}
-	d := &daemon{Options: o, meter: metrics.New(o.shadow)}
-	var err error
-	if d.config, err = loadConfiguration(ctx, o); err != nil {
-		return nil, err
+	if d.config, err = loadConfiguration(ctx, d.Options); err != nil {
+		return err
 	}
-	if d.api, err = connect(o); err != nil {
-		return nil, fmt.Errorf("finding the API server: %w", err)
+	if d.api, err = d.connect(); err != nil {
+		return fmt.Errorf("finding the API server: %w", err)
 	}
 	if d.host, err = os.Hostname(); err != nil {
-		return nil, err
+		return err
 	}
-	d.starting.Store(!o.elects())
+	d.starting.Store(!d.elects())
 	d.feed.Update(func(s *remote.Status) {
 		// The plugin reads the leading pod's name from the lease, as with Volcano.
 		run := string(uuid.NewUUID())
-		*s = remote.Status{Identity: d.host + "_" + run, Version: version.String(), Shadow: o.shadow, Log: run}
+		*s = remote.Status{Identity: d.host + "_" + run, Version: version.String(), Shadow: d.shadow, Log: run}
 	})
-	d.meter.Gauge("vcdebug_active", "1 while this replica runs sessions.", func() float64 {
-		return metrics.Truth(d.feed.Status().Active && !d.starting.Load())
+	d.meter.Gauge("vcdebug_active", "1 while this replica runs sessions.", func() int {
+		return lists.OneIf(d.feed.Status().Active && !d.starting.Load())
 	})
-	return d, nil
+	return nil
 }
 
 // connect never falls back on $KUBECONFIG or the home folder: a scheduler
 // must not start on whichever cluster a shell happens to point at.
-func connect(o *Options) (*rest.Config, error) {
+func (o *Options) connect() (*rest.Config, error) {
 	config, err := rest.InClusterConfig()
 	if o.kubeconfig != "" || o.master != "" {
 		config, err = clientcmd.BuildConfigFromFlags(o.master, o.kubeconfig)

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -22,33 +23,28 @@ type endpoint struct {
 	secure        bool
 }
 
-// listen opens every endpoint that is enabled, or none.
-func (d *daemon) listen() (closeAll func(), err error) {
+// listen serves every endpoint that is enabled, until ctx ends.
+func (d *daemon) listen(ctx context.Context) error {
 	endpoints, err := d.endpoints()
 	if err != nil {
-		return nil, err
-	}
-	var servers []*http.Server
-	closeAll = func() {
-		for _, server := range servers {
-			_ = server.Close() // The process is ending.
-		}
+		return err
 	}
 	for _, e := range endpoints {
 		listener, err := d.listenOn(e)
 		if err != nil {
-			closeAll()
-			return nil, fmt.Errorf("%s: %w", e.flag, err)
+			return fmt.Errorf("%s: %w", e.flag, err)
 		}
-		server := &http.Server{Handler: e.handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: klog.NewStandardLogger("INFO")}
-		servers = append(servers, server)
+		server := &http.Server{
+			Handler: e.handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: klog.NewStandardLogger("INFO"),
+		}
+		context.AfterFunc(ctx, func() { _ = server.Close() }) // The process is ending.
 		go func() {
 			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 				klog.ErrorS(err, "Stopped serving", "address", e.address)
 			}
 		}()
 	}
-	return closeAll, nil
+	return nil
 }
 
 func (d *daemon) listenOn(e endpoint) (net.Listener, error) {

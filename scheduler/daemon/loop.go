@@ -11,7 +11,6 @@ import (
 	"github.com/vcdebug/vcdebug/cluster/live"
 	"github.com/vcdebug/vcdebug/internal/version"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/daemon/metrics"
 	"github.com/vcdebug/vcdebug/scheduler/daemon/record"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/remote"
@@ -19,17 +18,6 @@ import (
 
 // closeTimeout bounds the wait for a hung disk at shutdown.
 const closeTimeout = 5 * time.Second
-
-// A role is what a loop does around its sessions: act, or only compare.
-type role interface {
-	// begin runs once, when the cluster has been read.
-	begin(ctx context.Context) error
-	// before may adjust a session's input.
-	before(s *scheduler.Scheduler) (*scheduler.Scheduler, error)
-	after(s *scheduler.Scheduler, result *scheduler.Result)
-	// end finishes what is under way, unless ctx ends first.
-	end(ctx context.Context)
-}
 
 // A loop runs the sessions of one term as leader, on one goroutine.
 type loop struct {
@@ -94,19 +82,8 @@ func (d *daemon) newLoop(held context.Context, writing *rest.Config) (*loop, err
 	l.recorder = record.New(func() (record.Log, error) {
 		return trace.NewWriter(d.traceDir, trace.WriterOptions{Retention: d.retention.Value()})
 	}, &d.feed)
-	l.exportTraceMetrics()
+	l.meter.Trace(l.recorder.Stats)
 	return l, nil
-}
-
-func (l *loop) exportTraceMetrics() {
-	stats := l.recorder.Stats
-	l.meter.Gauge("vcdebug_trace_bytes", "Size of the trace folder.", func() float64 { return float64(stats().Bytes) })
-	l.meter.Gauge("vcdebug_trace_segments", "Segments in the trace folder.", func() float64 { return float64(stats().Segments) })
-	l.meter.Gauge("vcdebug_trace_failing", "1 while the trace cannot be written.", func() float64 { return metrics.Truth(stats().Failing) })
-	l.meter.Counter("vcdebug_trace_written_bytes_total", "Bytes written to the trace.", func() float64 { return float64(stats().Written) })
-	l.meter.Counter("vcdebug_trace_sessions_total", "Sessions recorded.", func() float64 { return float64(stats().Recorded) })
-	l.meter.Counter("vcdebug_trace_lost_sessions_total", "Sessions lost to a full or slow disk, or deleted with the trace's files.",
-		func() float64 { return float64(stats().Lost) })
 }
 
 // run watches for as long as held lasts, because the binds that follow the
@@ -115,7 +92,7 @@ func (l *loop) run(ctx, held context.Context) error {
 	l.note(trace.NoteScheduler, l.host, fmt.Sprintf("vcdebug-scheduler %s started as %s", version.String(), l.originKind()))
 	watching, stopWatching := context.WithCancel(held)
 	keepWatching := context.AfterFunc(ctx, stopWatching)
-	if err := l.cache.Watch(watching, l.api, l.subjects()...); err != nil {
+	if err := l.cache.Watch(watching, l.api, l.queries()...); err != nil {
 		return err
 	}
 	keepWatching()

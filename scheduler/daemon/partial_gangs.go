@@ -71,8 +71,8 @@ func halfBound(in cluster.Input) gangs {
 		if group == nil || pods >= group.Spec.MinMember || pods+waiting[job] < group.Spec.MinMember {
 			continue
 		}
-		ran := slices.ContainsFunc(group.Status.Conditions, func(c vcscheduling.PodGroupCondition) bool { return c.Type == vcscheduling.PodGroupScheduled })
-		if group.Status.Phase == vcscheduling.PodGroupInqueue || !ran {
+		ran := func(c vcscheduling.PodGroupCondition) bool { return c.Type == vcscheduling.PodGroupScheduled }
+		if group.Status.Phase == vcscheduling.PodGroupInqueue || !slices.ContainsFunc(group.Status.Conditions, ran) {
 			found[job] = group
 		}
 	}

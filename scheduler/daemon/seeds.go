@@ -24,15 +24,16 @@ type seedRetrier struct {
 }
 
 // improve returns s with the seed that does best, or nil if none beats result.
-func (r *seedRetrier) improve(s *scheduler.Scheduler, result *scheduler.Result, options scheduler.Options) (best *scheduler.Scheduler, err error) {
-	options.Untraced = true
+func (r *seedRetrier) improve(s *scheduler.Scheduler, result *scheduler.Result, o scheduler.Options) (*scheduler.Scheduler, error) {
+	o.Untraced = true
+	var best *scheduler.Scheduler
 	bestGain := 0
 	for range r.budget(s.Input().Cluster, result.Unlucky) {
 		trial, err := r.reseed(s)
 		if err != nil {
 			return nil, err
 		}
-		if gain := gain(result, trial.Run(options)); gain > bestGain {
+		if gain := gain(result, trial.Run(o)); gain > bestGain {
 			best, bestGain = trial, gain
 		}
 		if bestGain == len(result.Unlucky) {

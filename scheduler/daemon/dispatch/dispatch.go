@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/live"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -100,13 +102,7 @@ func New(ctx context.Context, options Options) *Dispatcher {
 
 // Submit assumes a session's decisions and returns without waiting for them.
 func (d *Dispatcher) Submit(result *scheduler.Result) {
-	orders := make([]*order, 0, len(result.Evictions)+len(result.Binds))
-	for _, eviction := range result.Evictions {
-		orders = append(orders, d.evictOrder(eviction))
-	}
-	for _, bind := range result.Binds {
-		orders = append(orders, d.bindOrder(bind))
-	}
+	orders := slices.Concat(lists.Map(result.Evictions, d.evictOrder), lists.Map(result.Binds, d.bindOrder))
 	now := time.Now()
 	d.mu.Lock()
 	for _, o := range orders {

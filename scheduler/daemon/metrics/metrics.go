@@ -12,8 +12,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/daemon/dispatch"
+	"github.com/vcdebug/vcdebug/scheduler/daemon/record"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -75,13 +77,24 @@ func (m *Metrics) Handler() http.Handler {
 }
 
 // Gauge exports what read returns at each scrape.
-func (m *Metrics) Gauge(name, help string, read func() float64) {
-	m.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, read))
+func (m *Metrics) Gauge(name, help string, read func() int) {
+	promauto.With(m.registry).NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(read()) })
 }
 
-// Counter is [Metrics.Gauge] for a figure that only grows.
-func (m *Metrics) Counter(name, help string, read func() float64) {
-	m.registry.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts{Name: name, Help: help}, read))
+// Trace exports a recorder's figures.
+func (m *Metrics) Trace(stats func() record.Stats) {
+	m.Gauge("vcdebug_trace_segments", "Segments in the trace folder.", func() int { return stats().Segments })
+	m.Gauge("vcdebug_trace_failing", "1 while the trace cannot be written.", func() int { return lists.OneIf(stats().Failing) })
+	factory := promauto.With(m.registry)
+	factory.NewGaugeFunc(prometheus.GaugeOpts{Name: "vcdebug_trace_bytes", Help: "Size of the trace folder."},
+		func() float64 { return float64(stats().Bytes) })
+	counter := func(name, help string, read func() float64) {
+		factory.NewCounterFunc(prometheus.CounterOpts{Name: name, Help: help}, read)
+	}
+	counter("vcdebug_trace_written_bytes_total", "Bytes written to the trace.", func() float64 { return float64(stats().Written) })
+	counter("vcdebug_trace_sessions_total", "Sessions recorded.", func() float64 { return float64(stats().Recorded) })
+	counter("vcdebug_trace_lost_sessions_total", "Sessions lost to a full or slow disk, or deleted with the trace's files.",
+		func() float64 { return float64(stats().Lost) })
 }
 
 // Session accounts for a session that took total, of which opening came first.
@@ -96,21 +109,19 @@ func (m *Metrics) Session(result *scheduler.Result, opening, total time.Duration
 	if len(result.Evictions) > 0 {
 		m.victims.Set(float64(len(result.Evictions)))
 	}
-	searched, unfit := 0, 0
 	for i := range result.Session.Events {
 		if result.Session.Events[i].Kind == trace.KindAttempt {
-			searched++
+			m.preemptions.Inc()
 		}
 	}
+	unfit := m.attempts.WithLabelValues("unschedulable")
 	for i := range result.Jobs {
 		for _, waiting := range result.Jobs[i].Waiting {
 			if len(waiting.Refused) > 0 {
-				unfit++
+				unfit.Inc()
 			}
 		}
 	}
-	m.preemptions.Add(float64(searched))
-	m.attempts.WithLabelValues("unschedulable").Add(float64(unfit))
 	m.latest.Store(m.snapshotOf(result))
 }
 

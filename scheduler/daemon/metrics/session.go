@@ -10,6 +10,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 )
 
@@ -131,7 +132,7 @@ func (s *snapshot) collectQueues(out scrape) {
 		out.amounts(queueDeserved, queue.Name, queue.Deserved)
 		out.amounts(queueRealCapacity, queue.Name, queue.Limit)
 		out.gauge(queueShare, queue.Share, queue.Name)
-		out.gauge(queueOverused, Truth(queue.Overused), queue.Name)
+		out.gauge(queueOverused, float64(lists.OneIf(queue.Overused)), queue.Name)
 		if object := s.cluster.Queues().Get("", queue.Name); object != nil {
 			out.gauge(queueWeight, float64(object.Spec.Weight), queue.Name)
 			out.amounts(queueCapacity, queue.Name, cluster.ResourcesOf(object.Spec.Capability))
@@ -164,12 +165,4 @@ func (s *snapshot) collectJobs(out scrape) {
 		out.gauge(shortTasks, float64(missing[name]), name)
 		out <- prometheus.MustNewConstMetric(jobRetries, prometheus.CounterValue, float64(count), name)
 	}
-}
-
-// Truth returns 1 for true and 0 for false.
-func Truth(b bool) float64 {
-	if b {
-		return 1
-	}
-	return 0
 }

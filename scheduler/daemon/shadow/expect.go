@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 )
@@ -61,14 +62,12 @@ func (j *Judge) judgeOverdue(s *scheduler.Scheduler, overdue []act) []Comparison
 			}
 		}
 	}
-	comparisons := make([]Comparison, len(overdue))
-	for i, a := range overdue {
-		comparisons[i] = Comparison{Decision: a.decision, Verdict: Chance, Subject: a.job}
-		if !byChance[a] {
-			comparisons[i].Verdict, comparisons[i].Text = Differed, j.unfollowed(a, s.Input().Cluster.Nodes().Len())
+	return lists.Map(overdue, func(a act) Comparison {
+		if byChance[a] {
+			return a.judged(Chance, "")
 		}
-	}
-	return comparisons
+		return a.judged(Differed, j.unfollowed(a, s.Input().Cluster.Nodes().Len()))
+	})
 }
 
 func (j *Judge) unfollowed(a act, nodes int) string {

@@ -74,7 +74,8 @@ func (m moves) undo(c *cluster.Cluster, acts []act) *cluster.Cluster {
 		}
 	}
 	for _, a := range acts {
-		if group := c.PodGroups().Named(a.job); a.decision == Bind && group.Status.Phase != vcscheduling.PodGroupInqueue && m[act{Admit, a.job}] == nil {
+		group := c.PodGroups().Named(a.job)
+		if a.decision == Bind && group.Status.Phase != vcscheduling.PodGroupInqueue && m[act{Admit, a.job}] == nil {
 			// Volcano binds before it writes the admission.
 			delta.Put = append(delta.Put, cluster.InPhase(group, vcscheduling.PodGroupInqueue))
 		}

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -40,9 +41,13 @@ func (j *Judge) Review(now *scheduler.Scheduler) (comparisons []Comparison, evid
 	j.decided.add(actsOf(result), in.Now)
 	decided := j.decided.counts()
 	var doubted []act
+	var bound []*cluster.Pod
 	for _, a := range acts {
+		if a.decision == Bind {
+			bound = append(bound, lists.Map(m[a], func(o cluster.Object) *cluster.Pod { return o.(*cluster.Pod) })...)
+		}
 		if m.matched(a, decided) {
-			comparisons = append(comparisons, Comparison{Decision: a.decision, Verdict: Agreed, Subject: a.job})
+			comparisons = append(comparisons, a.judged(Agreed, ""))
 		} else {
 			doubted = append(doubted, a)
 		}
@@ -51,7 +56,7 @@ func (j *Judge) Review(now *scheduler.Scheduler) (comparisons []Comparison, evid
 	if err != nil {
 		return nil, nil, err
 	}
-	nodes, evidence, err := j.compareNodes(before, result, m, acts, settled)
+	nodes, evidence, err := j.compareNodes(before, result, bound, settled)
 	comparisons = slices.Concat(comparisons, judged, nodes)
 	if evidence == nil && slices.ContainsFunc(comparisons, func(c Comparison) bool { return c.Verdict == Differed }) {
 		evidence = result.Session
@@ -116,7 +121,7 @@ func (j *Judge) judgeDoubted(now, before *scheduler.Scheduler, m moves, doubted 
 			if explained {
 				// The rest of the same decision may show only in the next session.
 				j.possible.add(map[act]int{a: max(ours[a], 1)}, now.Input().Now)
-				comparisons = append(comparisons, Comparison{Decision: a.decision, Verdict: Chance, Subject: a.job})
+				comparisons = append(comparisons, a.judged(Chance, ""))
 			}
 			return explained
 		})
@@ -134,7 +139,7 @@ func (j *Judge) judgeDoubted(now, before *scheduler.Scheduler, m moves, doubted 
 		explain(actsOf(j.decide(s)))
 	}
 	for _, a := range doubted {
-		comparisons = append(comparisons, Comparison{a.decision, Differed, a.job, m.describe(a)})
+		comparisons = append(comparisons, a.judged(Differed, m.describe(a)))
 	}
 	return comparisons, nil
 }

@@ -123,11 +123,16 @@ type act struct {
 	job      string
 }
 
+func (a act) judged(verdict Verdict, text string) Comparison {
+	return Comparison{Decision: a.decision, Verdict: verdict, Subject: a.job, Text: text}
+}
+
 // actsOf counts a session's decisions: an eviction for the job that it serves.
 func actsOf(result *scheduler.Result) map[act]int {
 	acts := map[act]int{}
 	for i := range result.Jobs {
-		if job := &result.Jobs[i]; cluster.Unadmitted(job.PodGroup) && (job.Phase == vcscheduling.PodGroupInqueue || job.Phase == vcscheduling.PodGroupRunning) {
+		job := &result.Jobs[i]
+		if cluster.Unadmitted(job.PodGroup) && (job.Phase == vcscheduling.PodGroupInqueue || job.Phase == vcscheduling.PodGroupRunning) {
 			acts[act{Admit, job.Name}]++
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -23,9 +24,9 @@ const (
 	wordsLifetime = 5 * time.Minute
 )
 
-// An Explainer calls found with the root cause of each of the PodGroups that has
-// one, in words that its namespace may read.
-type Explainer func(s *scheduler.Scheduler, session *trace.Session, groups []string, found func(group, code, message string)) error
+// An Explainer returns the root cause of each PodGroup, as a code and in words
+// that its namespace may read. Both are empty for one that has none.
+type Explainer func(s *scheduler.Scheduler, session *trace.Session, groups []string) (codes, messages []string, err error)
 
 // causes remembers why jobs wait, to spare explaining them in every session.
 type causes struct {
@@ -163,12 +164,7 @@ func (p *Publisher) explain(s session, waiters []*waiter) {
 			klog.ErrorS(fmt.Errorf("%v", fault), "Explaining failed; scheduling goes on", "session", s.Session.ID, "stack", string(debug.Stack()))
 		}
 	}()
-	groups := make([]string, len(waiters))
-	for i, w := range waiters {
-		groups[i] = cluster.NameOf(w.group)
-	}
-	codes, messages := map[string]string{}, map[string]string{}
-	err := p.Explain(s.scheduler, s.Session, groups, func(group, code, message string) { codes[group], messages[group] = code, message })
+	codes, messages, err := p.Explain(s.scheduler, s.Session, lists.Map(waiters, func(w *waiter) string { return cluster.NameOf(w.group) }))
 	if err != nil {
 		klog.ErrorS(err, "Cannot explain a session", "session", s.Session.ID)
 		return
@@ -177,6 +173,6 @@ func (p *Publisher) explain(s session, waiters []*waiter) {
 		messages = codes
 	}
 	for i, w := range waiters {
-		w.learn(codes[groups[i]], messages[groups[i]])
+		w.learn(codes[i], messages[i])
 	}
 }

@@ -7,6 +7,8 @@ package status
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -16,25 +18,22 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/live"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/daemon/dispatch"
 )
 
 // maxBurstDelay is how long a burst of binds may put off the statuses that
 // nothing waits for. Binding is limited by the API server, so they would slow it.
 const maxBurstDelay = 15 * time.Second
 
-// Binds is the work that statuses give way to.
-type Binds interface {
-	Backlogged() bool
-	Handling(job string) bool
-}
-
 // Options connect a Publisher.
 type Options struct {
-	Core    corev1client.CoreV1Interface
-	Custom  dynamic.Interface
-	Cache   *live.Cache
-	Binds   Binds
+	Core   corev1client.CoreV1Interface
+	Custom dynamic.Interface
+	Cache  *live.Cache
+	// Binds is the work that statuses give way to.
+	Binds   *dispatch.Dispatcher
 	Explain Explainer
 	// Component and Instance are the source of events.
 	Component, Instance string
@@ -112,8 +111,8 @@ func (p *Publisher) Publish(s *scheduler.Scheduler, result *scheduler.Result) {
 }
 
 // AssumePhase shows sessions a PodGroup in the given phase until it is written.
-func AssumePhase(m *live.Cache, group *vcscheduling.PodGroup, phase vcscheduling.PodGroupPhase) {
-	live.Assume(m, group, func(group *vcscheduling.PodGroup) (*vcscheduling.PodGroup, bool) {
+func AssumePhase(cache *live.Cache, group *vcscheduling.PodGroup, phase vcscheduling.PodGroupPhase) {
+	live.Assume(cache, group, func(group *vcscheduling.PodGroup) (*vcscheduling.PodGroup, bool) {
 		return cluster.InPhase(group, phase), group.Status.Phase != phase
 	})
 }
@@ -138,7 +137,6 @@ func (p *Publisher) report(s session) {
 		p.lastLull = time.Now()
 	}
 	inBurst := p.Binds.Backlogged() && time.Since(p.lastLull) < maxBurstDelay
-	var unexplained []*waiter
 	waiters := p.causes.begin(s)
 	for i := range s.Jobs {
 		job := &s.Jobs[i]
@@ -152,11 +150,7 @@ func (p *Publisher) report(s session) {
 	for i := 0; i < len(s.Queues) && !inBurst; i++ {
 		p.reportQueue(&s.Queues[i])
 	}
-	for _, w := range waiters {
-		if w.outdated {
-			unexplained = append(unexplained, w)
-		}
-	}
+	unexplained := lists.Filter(slices.Collect(maps.Values(waiters)), func(w *waiter) bool { return w.outdated })
 	p.explain(s, unexplained)
 	for _, w := range unexplained {
 		if w.job != nil {

@@ -22,15 +22,14 @@ var queues = vcscheduling.SchemeGroupVersion.WithResource("queues")
 
 // CreateQueues makes the root queue and the default queue, if c lacks them.
 func CreateQueues(ctx context.Context, client dynamic.Interface, c *cluster.Cluster, defaultQueue string) error {
-	const root = "root"
-	for _, name := range []string{root, defaultQueue} {
+	for _, name := range []string{cluster.RootQueue, defaultQueue} {
 		if c.Queues().Get("", name) != nil {
 			continue
 		}
 		queue := &unstructured.Unstructured{Object: map[string]any{
 			"apiVersion": vcscheduling.SchemeGroupVersion.String(), "kind": "Queue",
 			"metadata": map[string]any{"name": name},
-			"spec":     map[string]any{"weight": int64(1), "reclaimable": name != root},
+			"spec":     map[string]any{"weight": int64(1), "reclaimable": name != cluster.RootQueue},
 		}}
 		if _, err := client.Resource(queues).Create(ctx, queue, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
 			return fmt.Errorf("creating queue %s: %w", name, err)

@@ -2,8 +2,10 @@ package daemon
 
 import (
 	"context"
+	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
@@ -11,8 +13,21 @@ import (
 
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/daemon/dispatch"
+	"github.com/vcdebug/vcdebug/scheduler/daemon/shadow"
 	"github.com/vcdebug/vcdebug/scheduler/daemon/status"
+	"github.com/vcdebug/vcdebug/trace"
 )
+
+// A role is what a loop does around its sessions: act, or only compare.
+type role interface {
+	// begin runs once, when the cluster has been read.
+	begin(ctx context.Context) error
+	// before may adjust a session's input.
+	before(s *scheduler.Scheduler) (*scheduler.Scheduler, error)
+	after(s *scheduler.Scheduler, result *scheduler.Result)
+	// end finishes what is under way, unless ctx ends first.
+	end(ctx context.Context)
+}
 
 // Together with closeTimeout, these fit a pod's default 30 seconds of grace.
 const (
@@ -47,8 +62,8 @@ func newActiveRole(held context.Context, l *loop, writing *rest.Config) (*active
 		Core: forStatuses, Custom: a.custom, Cache: &l.cache, Binds: a.dispatcher, Explain: l.explain,
 		Component: l.component(), Instance: l.host, Discreet: l.discreet,
 	})
-	l.meter.Gauge("vcdebug_dispatching", "Binds and evictions in flight.", func() float64 { return float64(a.dispatcher.Unfinished()) })
-	l.meter.Gauge("vcdebug_unwritten_statuses", "Statuses and events that wait to be written.", func() float64 { return float64(a.publisher.Unwritten()) })
+	l.meter.Gauge("vcdebug_dispatching", "Binds and evictions in flight.", a.dispatcher.Unfinished)
+	l.meter.Gauge("vcdebug_unwritten_statuses", "Statuses and events that wait to be written.", a.publisher.Unwritten)
 	return a, nil
 }
 
@@ -64,9 +79,9 @@ func (a *activeRole) begin(ctx context.Context) error {
 // createQueues keeps trying, as Volcano's webhook may come up later.
 func (a *activeRole) createQueues(ctx context.Context) {
 	existing := a.cache.Snapshot().Observed
-	for wait := time.Second; ; wait = min(2*wait, time.Minute) {
+	for delay := time.Second; ; delay = min(2*delay, time.Minute) {
 		err := status.CreateQueues(ctx, a.custom, existing, a.setup.DefaultQueue)
-		if err == nil || !pause(ctx, wait) {
+		if err == nil || !pause(ctx, delay) {
 			return
 		}
 		klog.ErrorS(err, "Cannot create a built-in queue; trying again")
@@ -125,12 +140,45 @@ func (a *activeRole) end(ctx context.Context) {
 	}
 }
 
+// drain waits for nothing to be left, for a while.
 func drain(ctx context.Context, timeout time.Duration, left func() int) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	for left() > 0 {
-		if !pause(ctx, 20*time.Millisecond) {
-			return
+	done := func(context.Context) (bool, error) { return left() == 0, nil }
+	_ = wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, timeout, true, done) // The caller looks at what is left.
+}
+
+// shadowRole compares, and acts on nothing.
+type shadowRole struct {
+	*loop
+	judge *shadow.Judge
+}
+
+func newShadowRole(l *loop) *shadowRole {
+	return &shadowRole{l, shadow.NewJudge(shadow.Options{Grace: l.shadowGrace, Run: l.runOptions(), ScoresAll: l.sampling.scoresAll})}
+}
+
+func (*shadowRole) begin(context.Context) error { return nil }
+
+func (*shadowRole) end(context.Context) {}
+
+func (r *shadowRole) before(s *scheduler.Scheduler) (*scheduler.Scheduler, error) {
+	comparisons, evidence, err := r.judge.Review(s)
+	if evidence != nil {
+		evidence.Synthetic = trace.SyntheticEvidence
+		r.keep(evidence, "this session is a re-run on the cluster as it was before Volcano's latest decisions")
+	}
+	r.report(comparisons, evidence)
+	return s, err
+}
+
+func (r *shadowRole) after(s *scheduler.Scheduler, result *scheduler.Result) {
+	r.report(r.judge.Expect(s, result), result.Session)
+}
+
+func (r *shadowRole) report(comparisons []shadow.Comparison, evidence *trace.Session) {
+	for _, c := range comparisons {
+		r.meter.Comparisons.WithLabelValues(string(c.Decision), string(c.Verdict)).Inc()
+		if c.Verdict == shadow.Differed {
+			r.note(trace.NoteShadow, c.Subject, fmt.Sprintf("%s; see session %d", c.Text, evidence.ID))
 		}
 	}
 }
