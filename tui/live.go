@@ -37,18 +37,20 @@ func (m *model) follow(examined record.Ref) {
 
 // catchUp skips to the newest session, past any breakpoints on the way.
 func (m *model) catchUp() {
-	latest, _ := m.timeline.Latest()
 	if m.options.Live {
+		latest, _ := m.timeline.Latest()
 		m.follow(latest)
 	} else {
-		m.visit(latest, step.Backward, m.stay)
+		newest, _ := m.timeline.Newest()
+		m.visit(newest, step.Backward, m.stay)
 	}
 }
 
 // keepUp moves a view that follows to the newest session, one load at a time.
 func (m *model) keepUp() {
-	latest, ok := m.timeline.Latest()
-	if !ok || !m.live.following || m.live.stop != nil || latest == m.session.Ref {
+	latest, _ := m.timeline.Latest()
+	newest, ok := m.timeline.Newest()
+	if !ok || !m.live.following || m.live.stop != nil || newest == m.session.Ref {
 		return
 	}
 	first, search := m.timeline.Beyond(m.live.examined, step.Forward)
@@ -65,7 +67,7 @@ func (m *model) keepUp() {
 			}
 		}
 		began := time.Now()
-		s, err := t.Load(latest, near)
+		s, err := t.Load(newest, near)
 		if err != nil {
 			return func() { m.keptUp(ctx, latest, time.Second) }
 		}

@@ -131,6 +131,21 @@ func TestBreakpointsRunFromTheStartOfATrace(t *testing.T) {
 	drive(t, history, Options{Breakpoints: []string{"commit"}}, 80, 24).sees("session 2 of 4", "commit: 3 allocations")
 }
 
+func TestAMadeUpSessionIsMarkedAndNeverTakenForTheNewest(t *testing.T) {
+	for _, live := range []bool{false, true} {
+		sessions := sessionsOf(t, demo.FS, "gang-of-six.yaml")
+		sessions[3].Synthetic = trace.SyntheticRescue
+		d := drive(t, trace.NewMemory(sessions...), Options{Live: live}, 80, 24)
+		if d.session.Ref.ID != 3 {
+			t.Fatalf("live is %v, and it opens session %d", live, d.session.Ref.ID)
+		}
+		d.keys("]", "s")
+		d.sees("session 4 of 4 · made up to finish gangs")
+		d.keys("f")
+		d.sees("session 3 of 4")
+	}
+}
+
 func TestAnUnreadableSessionIsPassedOver(t *testing.T) {
 	dir := recordSessions(t, sessionsOf(t, demo.FS, "gang-of-six.yaml")...)
 	segments, _ := filepath.Glob(filepath.Join(dir, "*"+trace.SegmentSuffix))

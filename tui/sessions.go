@@ -75,7 +75,7 @@ func (m *model) openFirst() {
 		if r, ok := t.Named(id); ok || id != 0 && !t.Complete {
 			return r, ok
 		}
-		return t.Latest()
+		return t.Newest()
 	}
 	m.await("Waiting for the first session", func(ctx context.Context) outcome {
 		t := feed.Await(ctx, func(t *record.Timeline) bool {

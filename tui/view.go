@@ -12,6 +12,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace/narrate"
 	"github.com/vcdebug/vcdebug/tui/draw"
 	"github.com/vcdebug/vcdebug/tui/pane"
 )
@@ -89,22 +90,24 @@ func (m *model) title() draw.Line {
 		session = draw.Join(session, draw.Dim.Text(" of an earlier log"))
 	}
 	clock := draw.Dim.Text(at.Session.Session.Input.Now.UTC().Format(time.DateTime) + " UTC")
-	return draw.Join(name, draw.Space(1), draw.Separated(draw.Dim.Text(" · "), session, draw.Plain.Text(m.provenance(at)), clock))
+	return draw.Join(name, draw.Space(1), draw.Separated(draw.Dim.Text(" · "), session, m.provenance(at), clock))
 }
 
 // provenance says in a word whose decisions these are.
-func (m *model) provenance(at *pane.Position) string {
-	switch kind := at.Session.Session.Origin.Kind; {
-	case kind == cluster.FromScheduler:
-		return "recorded"
-	case kind == cluster.FromShadow:
-		return "a shadow's"
-	case kind == cluster.FromProcess:
-		return "captured"
+func (m *model) provenance(at *pane.Position) draw.Line {
+	switch s := at.Session.Session; {
+	case s.Synthetic != "":
+		return draw.Warn.Text(narrate.Synthetic(s.Synthetic))
+	case s.Origin.Kind == cluster.FromScheduler:
+		return draw.Plain.Text("recorded")
+	case s.Origin.Kind == cluster.FromShadow:
+		return draw.Plain.Text("a shadow's")
+	case s.Origin.Kind == cluster.FromProcess:
+		return draw.Plain.Text("captured")
 	case at.Ref.ID > 1 && !m.options.Live:
-		return "simulated"
+		return draw.Plain.Text("simulated")
 	}
-	return "re-run locally"
+	return draw.Plain.Text("re-run locally")
 }
 
 func (m *model) badges() draw.Line {

@@ -61,12 +61,23 @@ type Timeline struct {
 	runs []int
 }
 
-// Latest returns the newest session, if there is any.
+// Latest returns the last session, if there is any.
 func (t *Timeline) Latest() (Ref, bool) {
 	if len(t.runs) == 0 {
 		return Ref{}, false
 	}
 	return t.run(len(t.runs) - 1).Last, true
+}
+
+// Newest is Latest, but passes over the sessions that the scheduler made up
+// unless there is no other: they do not show the cluster as it was.
+func (t *Timeline) Newest() (Ref, bool) {
+	for at := range slices.Backward(t.runs) {
+		if t.run(at).Summary.Synthetic == "" {
+			return t.run(at).Last, true
+		}
+	}
+	return t.Latest()
 }
 
 // Entry returns the position of the entry that holds a session, or -1.
