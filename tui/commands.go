@@ -161,10 +161,10 @@ func (m *model) explainCommand(kind, name string) {
 	}
 }
 
-func (m *model) listCommand(title, _ string) {
+func (m *model) listCommand(name, _ string) {
 	m.stay()
-	if !m.top().board.Show(title) {
+	if m.top().lists[name] == nil {
 		m.push(m.overview.screen)
-		m.top().board.Show(title)
 	}
+	m.top().board.Fill(m.top().lists[name])
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/vcdebug/vcdebug/tui/draw"
-	"github.com/vcdebug/vcdebug/tui/pane"
 )
 
 // A topic is a heading of the help, with a term and its meaning on each row.
@@ -18,7 +17,8 @@ var breakpointHelp = topic{"Breakpoints: all terms must hold", [][2]string{
 	{"job= pod= node=", "a name, with or without its namespace; * stands for any text"},
 	{"queue= action=", "likewise; a name alone stops where its part of the session begins"},
 	{"plugin= code=", "steps where that plugin answers, or where that rule applies"},
-	{"discard", "a kind of step: open, admit, task, filter, score, choice, allocate, pipeline, attempt, evict, commit, hold, skip, job-status…"},
+	{"discard", "a kind of step: open, admit, task, filter, score, choice, " +
+		"allocate, pipeline, attempt, evict, commit, hold, skip, job-status…"},
 	{"JobReady", "a question: JobEnqueueable, Overused, Allocatable, Preemptable…"},
 	{"reject", "an answer: permit, reject or abstain"},
 	{"for example", "job=lab/train discard"},
@@ -33,11 +33,6 @@ var markHelp = topic{"Marks", [][2]string{
 }}
 
 func (m *model) showHelp() {
-	const name = "Help"
-	if m.top().name == name {
-		m.pop()
-		return
-	}
 	var topics []topic
 	for _, s := range []*screen{m.top(), m.stepper.screen, m.overview.screen} {
 		if !slices.ContainsFunc(topics, func(t topic) bool { return t.name == s.name }) {
@@ -46,9 +41,7 @@ func (m *model) showHelp() {
 	}
 	topics = slices.Insert(topics, 1, keyHelp("Everywhere", slices.Concat(m.commonKeys(), m.paneKeys())))
 	topics = append(topics, m.commandHelp(), breakpointHelp, markHelp)
-	text := &pane.Text{Name: name}
-	text.Show(func(width int) []draw.Line { return writeHelp(topics, width) })
-	m.push(single(name, text, m.top().at, func(int) draw.Line { return draw.Dim.Text("Of two keys, the second does the reverse.") }))
+	m.togglePage("Help", "Of two keys, the second does the reverse.", func(width int) []draw.Line { return writeHelp(topics, width) })
 }
 
 func keyHelp(name string, bindings []binding) topic {

@@ -3,6 +3,7 @@ package tui
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -21,6 +22,12 @@ type binding struct {
 	// hint, if set, puts the key in the line of hints.
 	hint, help   string
 	run, reverse func()
+}
+
+// both gives b a move that goes forward for its first key, and backward for its second.
+func (b binding) both(move func(step.Direction)) binding {
+	b.run, b.reverse = func() { move(step.Forward) }, func() { move(step.Backward) }
+	return b
 }
 
 func (b binding) action(key string) func() {
@@ -50,35 +57,31 @@ func (m *model) press(key tea.KeyPressMsg) {
 			return
 		}
 	}
-	if n, ok := digit(name); ok {
-		m.top().board.FocusNumber(n)
+	if number, err := strconv.Atoi(name); err == nil {
+		m.top().board.FocusNumber(number)
 	}
-}
-
-func digit(key string) (int, bool) {
-	if len(key) != 1 || key[0] < '1' || key[0] > '9' {
-		return 0, false
-	}
-	return int(key[0] - '0'), true
 }
 
 // commonKeys work on every screen.
 func (m *model) commonKeys() []binding {
 	continueUnlisted := m.continueBinding()
 	continueUnlisted.hint, continueUnlisted.help = "", ""
-	turn := func(d step.Direction, distinct bool) func() { return func() { m.changeSession(d, distinct, m.stay) } }
+	turn := func(distinct bool) func(step.Direction) {
+		return func(d step.Direction) { m.changeSession(d, distinct, m.stay) }
+	}
 	catchUp := binding{keys: "f", help: "go to the newest session and, if live, follow the scheduler", run: m.catchUp}
 	if m.options.Live && !m.live.following {
 		catchUp.hint = "catch up"
 	}
 	return []binding{
 		catchUp,
-		{keys: "] [", label: "]/[", hint: "session", help: "next session; previous", run: turn(step.Forward, false), reverse: turn(step.Backward, false)},
-		{keys: "} {", help: "next session that differs; previous", run: turn(step.Forward, true), reverse: turn(step.Backward, true)},
-		{keys: "b B", label: "b/B", hint: "break", help: "set or clear a breakpoint on the selected row or step; list them", run: m.toggleBreakpoint, reverse: m.listBreakpoints},
+		binding{keys: "] [", hint: "session", help: "next session; previous"}.both(turn(false)),
+		binding{keys: "} {", help: "next session that differs; previous"}.both(turn(true)),
+		{keys: "b B", hint: "break", help: "set or clear a breakpoint on the selected row or step; list them",
+			run: m.toggleBreakpoint, reverse: m.listBreakpoints},
 		continueUnlisted,
 		{keys: "/", hint: "search", help: "search the steps or a text; filter a list", run: m.promptSearch},
-		{keys: ". ,", label: ". ,", help: "next match; previous", run: func() { m.search(step.Forward) }, reverse: func() { m.search(step.Backward) }},
+		binding{keys: ". ,", label: ". ,", help: "next match; previous"}.both(m.search),
 		{keys: ":", hint: "command", help: "type a command", run: m.promptCommand},
 		{keys: "esc", help: "go back, clear a filter, or cancel a slow move", run: m.back},
 		{keys: "i", help: "show the source, its warnings and the scheduler's configuration", run: m.showSource},
@@ -91,21 +94,20 @@ func (m *model) commonKeys() []binding {
 // paneKeys move within and between the panes of a screen.
 func (m *model) paneKeys() []binding {
 	board := m.top().board
-	scroll := func(by int) func() { return func() { board.Focused().Scroll(by) } }
+	scroll := func(by int) func(step.Direction) {
+		return func(d step.Direction) { board.Focused().Scroll(by * int(d)) }
+	}
 	return []binding{
-		{keys: "j k", also: "down up", help: "down; up (also ↓ ↑ and the mouse wheel)", run: scroll(1), reverse: scroll(-1)},
-		{keys: "pgdown pgup", also: "ctrl+f ctrl+b", help: "a page down; up (also ctrl+f, ctrl+b)", run: scroll(board.Page()), reverse: scroll(-board.Page())},
-		{keys: "G g", also: "end home", help: "to the end; to the start", run: scroll(pane.Far), reverse: scroll(-pane.Far)},
-		{keys: "tab shift+tab", label: "tab, 1-8", help: "focus the next pane, or one by its number", run: func() { board.Cycle(1) }, reverse: func() { board.Cycle(-1) }},
+		binding{keys: "j k", also: "down up", help: "down; up (also ↓ ↑ and the mouse wheel)"}.both(scroll(1)),
+		binding{keys: "pgdown pgup", also: "ctrl+f ctrl+b", help: "a page down; up (also ctrl+f, ctrl+b)"}.both(scroll(board.Page())),
+		binding{keys: "G g", also: "end home", help: "to the end; to the start"}.both(scroll(pane.Far)),
+		binding{keys: "tab shift+tab", label: "tab, 1-8", help: "focus the next pane, or one by its number"}.both(board.Cycle),
 		{keys: "z", help: "let the focused pane fill the screen", run: board.Zoom},
 	}
 }
 
 func (m *model) continueBinding() binding {
-	return binding{
-		keys: "c C", hint: "continue", help: "continue to the next breakpoint; back to the previous",
-		run: func() { m.run(step.Forward) }, reverse: func() { m.run(step.Backward) },
-	}
+	return binding{keys: "c C", hint: "continue", help: "continue to the next breakpoint; back to the previous"}.both(m.run)
 }
 
 func (m *model) openBinding() binding {

@@ -55,6 +55,8 @@ type screen struct {
 	layout   func(area draw.Rect) []pane.Slot
 	heading  func(width int) draw.Line
 	bindings []binding
+	// lists holds the panes that a command lets fill the screen.
+	lists map[string]pane.Pane
 	// at is the step that the screen shows or was opened from.
 	at *pane.Position
 	// subject is what the screen is about, if it is about one object.
@@ -67,6 +69,17 @@ type screen struct {
 func single(name string, p pane.Pane, at *pane.Position, heading func(width int) draw.Line) *screen {
 	layout := func(area draw.Rect) []pane.Slot { return []pane.Slot{pane.In(area, p)} }
 	return &screen{board: pane.NewBoard(p), name: name, layout: layout, heading: heading, at: at}
+}
+
+// togglePage opens a screen of text, or closes it if it is on top.
+func (m *model) togglePage(name, heading string, write func(width int) []draw.Line) {
+	if m.top().name == name {
+		m.pop()
+		return
+	}
+	page := &pane.Text{Name: name}
+	page.Show(write)
+	m.push(single(name, page, m.top().at, func(int) draw.Line { return draw.Dim.Text(heading) }))
 }
 
 func newModel(ctx context.Context, history trace.History, o Options) (*model, error) {

@@ -12,13 +12,30 @@ import (
 // overview shows how a session ended, and the timeline.
 type overview struct {
 	*screen
-	m                                            *model
-	waiting, queues, nodes, jobs, pods, sessions pane.List
+	objectLists
+	m                 *model
+	waiting, sessions pane.List
 
 	diagnosed diagnosis
 	// diagnosing is set while a diagnosis, perhaps of another session, is made.
 	diagnosing  bool
 	briefQueues bool
+}
+
+// objectLists are the lists that the overview and the stepper both have.
+type objectLists struct{ queues, nodes, jobs, pods pane.List }
+
+// nameLists gives them their titles, and returns them by the commands that show them.
+func (l *objectLists) nameLists() map[string]pane.Pane {
+	l.queues.Name, l.nodes.Name, l.jobs.Name, l.pods.Name = "Queues", "Nodes", "Jobs", "Pods"
+	return map[string]pane.Pane{"queues": &l.queues, "nodes": &l.nodes, "jobs": &l.jobs, "pods": &l.pods}
+}
+
+func (l *objectLists) showLists(at *pane.Position, briefQueues bool) {
+	l.queues.Show(at.Queues(briefQueues))
+	l.nodes.Show(at.Nodes())
+	l.jobs.Show(at.Jobs())
+	l.pods.Show(at.Pods())
 }
 
 type diagnosis struct {
@@ -37,31 +54,29 @@ const (
 
 func newOverview(m *model) *overview {
 	o := &overview{m: m, briefQueues: true}
-	o.waiting.Name, o.queues.Name, o.nodes.Name = "Waiting", "Queues", "Nodes"
-	o.jobs.Name, o.pods.Name, o.sessions.Name = "Jobs", "Pods", "Sessions"
+	o.waiting.Name, o.sessions.Name = "Waiting", "Sessions"
 	if m.options.Namespace != "" {
 		o.waiting.Name += " in " + m.options.Namespace
 	}
 	o.screen = &screen{
 		board: pane.NewBoard(&o.waiting, &o.queues, &o.nodes, &o.jobs, &o.pods, &o.sessions),
-		name:  "Overview", layout: o.arrange, heading: o.source,
+		name:  "Overview", layout: o.arrange, heading: o.source, lists: o.nameLists(),
 		bindings: []binding{
 			m.openBinding(),
-			{keys: "d", hint: "deciding step", help: "go to the step that decided the selected job's cause, or to the first about the selected row", run: m.decidingStep},
+			{keys: "d", hint: "deciding step", help: "go to the step that decided the selected job's cause, or to the first about the selected row",
+				run: m.decidingStep},
 			{keys: "s", hint: "step", help: "step through the session", run: func() { m.stepper.enter(m.stepper.at.Step) }},
 			m.continueBinding(),
 		},
 	}
+	o.lists["sessions"] = &o.sessions
 	return o
 }
 
 func (o *overview) show() {
 	s := o.m.session
 	o.at = &pane.Position{Session: s, Step: s.Len()}
-	o.queues.Show(o.at.Queues(o.briefQueues))
-	o.nodes.Show(o.at.Nodes())
-	o.jobs.Show(o.at.Jobs())
-	o.pods.Show(o.at.Pods())
+	o.showLists(o.at, o.briefQueues)
 	o.showTimeline()
 	if !o.m.live.following || o.board.Focused() != &o.sessions {
 		o.sessions.Select(o.m.timeline.Entry(s.Ref))

@@ -11,21 +11,21 @@ import (
 // stepper shows a session as a tree, and the state as of the current step.
 type stepper struct {
 	*screen
-	m                                             *model
-	tree                                          *pane.Tree
-	detail                                        pane.Text
-	queues, nodes, jobs, pods, statement, plugins pane.List
+	objectLists
+	m                  *model
+	tree               *pane.Tree
+	detail             pane.Text
+	statement, plugins pane.List
 }
 
 func newStepper(m *model) *stepper {
 	s := &stepper{m: m}
 	s.tree = pane.NewTree(s.moveTo)
-	s.detail.Name, s.queues.Name, s.nodes.Name, s.jobs.Name = "Detail", "Queues", "Nodes", "Jobs"
-	s.pods.Name, s.statement.Name, s.plugins.Name = "Pods", "Statement", "Plugins"
+	s.detail.Name, s.statement.Name, s.plugins.Name = "Detail", "Statement", "Plugins"
 	s.screen = &screen{
 		board: pane.NewBoard(s.tree, &s.detail, &s.queues, &s.nodes, &s.jobs, &s.pods, &s.statement, &s.plugins),
 		name:  "Stepper", layout: s.arrange, heading: func(width int) draw.Line { return s.at.Crumbs(width) },
-		bindings: s.keys(),
+		bindings: s.keys(), lists: s.nameLists(),
 	}
 	return s
 }
@@ -34,15 +34,20 @@ func (s *stepper) keys() []binding {
 	move := func(to func(t *step.Tree, from int) int) func() {
 		return s.onStep(func() { s.advance(to(s.at.Tree, s.at.Step)) })
 	}
+	into := func(d step.Direction) { s.advance(s.at.Step + int(d)) }
 	return []binding{
-		{keys: "n N", hint: "next", help: "next step, over the parts of this one; back over the previous", run: move((*step.Tree).Next), reverse: move((*step.Tree).Previous)},
-		{keys: "s S", hint: "into", help: "step into the parts of this step; one step back", run: func() { s.advance(s.at.Step + 1) }, reverse: func() { s.advance(s.at.Step - 1) }},
-		{keys: "o O", hint: "out", help: "step out of the enclosing step; back to its start", run: move((*step.Tree).Out), reverse: move((*step.Tree).Parent)},
+		{keys: "n N", hint: "next", help: "next step, over the parts of this one; back over the previous",
+			run: move((*step.Tree).Next), reverse: move((*step.Tree).Previous)},
+		binding{keys: "s S", hint: "into", help: "step into the parts of this step; one step back"}.both(into),
+		{keys: "o O", hint: "out", help: "step out of the enclosing step; back to its start",
+			run: move((*step.Tree).Out), reverse: move((*step.Tree).Parent)},
 		s.m.continueBinding(),
-		{keys: "t", hint: "table", help: "table of nodes and scores for a placement, or of candidates for an eviction", run: s.onStep(s.m.openTable)},
+		{keys: "t", hint: "table", help: "table of nodes and scores for a placement, or of candidates for an eviction",
+			run: s.onStep(s.m.openTable)},
 		{keys: "e", hint: "explain", help: "explain the pod, job or queue of this step", run: s.onStep(s.explain)},
 		{keys: "enter", help: "open this step's table, fold or unfold it, or explain the selected row", run: s.onStep(s.open)},
-		{keys: "l h", also: "right left", help: "unfold or enter; fold or leave (also → ←)", run: s.onStep(s.tree.Expand), reverse: s.onStep(s.tree.Collapse)},
+		{keys: "l h", also: "right left", help: "unfold or enter; fold or leave (also → ←)",
+			run: s.onStep(s.tree.Expand), reverse: s.onStep(s.tree.Collapse)},
 		{keys: "+ -", help: "unfold all; fold all", run: func() { s.tree.UnfoldAll(true) }, reverse: func() { s.tree.UnfoldAll(false) }},
 	}
 }
@@ -60,10 +65,7 @@ func (s *stepper) show() {
 	s.at = &pane.Position{Session: s.m.session}
 	s.tree.Show(s.at)
 	s.markHits()
-	s.queues.Show(s.at.Queues(true))
-	s.nodes.Show(s.at.Nodes())
-	s.jobs.Show(s.at.Jobs())
-	s.pods.Show(s.at.Pods())
+	s.showLists(s.at, true)
 	s.moveTo(0)
 }
 
@@ -164,7 +166,8 @@ func (s *stepper) arrange(area draw.Rect) []pane.Slot {
 func (s *stepper) stackState(area draw.Rect) []pane.Slot {
 	const veryTallFrom, statementHeight, frameAndHeader = 44, 6, 3
 	boxes := [][]pane.Pane{{&s.queues}, {&s.nodes}, {&s.jobs}, {&s.pods}, {&s.statement}, {&s.plugins}}
-	wanted := []int{s.queues.Wants(), s.nodes.Wants(), s.jobs.Wants(), s.pods.Wants(), statementHeight, len(s.at.State.Plugins) + frameAndHeader}
+	pluginsHeight := len(s.at.State.Plugins) + frameAndHeader
+	wanted := []int{s.queues.Wants(), s.nodes.Wants(), s.jobs.Wants(), s.pods.Wants(), statementHeight, pluginsHeight}
 	if area.Height < veryTallFrom {
 		boxes = slices.Replace(boxes, 2, 4, []pane.Pane{&s.jobs, &s.pods})
 		wanted = slices.Replace(wanted, 2, 4, max(s.jobs.Wants(), min(s.pods.Wants(), minTableHeight-1)))

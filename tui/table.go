@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/draw"
 	"github.com/vcdebug/vcdebug/tui/pane"
@@ -30,7 +31,8 @@ func (m *model) openScores(at *pane.Position, filter int, winner string) {
 	var caveat string
 	s := single("Table", scores, at, captioned(at, &caveat))
 	s.bindings = []binding{
-		{keys: "l h", also: "right left", label: "←/→", hint: "sort", help: "sort by the next column; by the previous (also → ←)", run: func() { scores.SortBy(1) }, reverse: func() { scores.SortBy(-1) }},
+		binding{keys: "l h", also: "right left", label: "←/→", hint: "sort",
+			help: "sort by the next column; by the previous (also → ←)"}.both(scores.SortBy),
 		{keys: "r", hint: "reverse", help: "reverse the order", run: scores.Reverse},
 		m.openBinding(),
 	}
@@ -55,7 +57,7 @@ func (m *model) openCandidates(at *pane.Position, attempt int) {
 	list := &pane.List{Name: "Candidates on " + e.Node + " for " + e.Pod}
 	list.Show(at.Candidates(attempt))
 	var caveat string
-	if at.Captured() {
+	if at.Session.Session.Origin.Kind == cluster.FromProcess {
 		caveat = "A capture may have missed candidates and vetoes; what is not shown is unknown."
 	}
 	s := single("Candidates", list, at, captioned(at, &caveat))

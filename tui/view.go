@@ -11,6 +11,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace/narrate"
 	"github.com/vcdebug/vcdebug/tui/draw"
@@ -111,16 +112,14 @@ func (m *model) provenance(at *pane.Position) draw.Line {
 }
 
 func (m *model) badges() draw.Line {
-	var breakpoints, damage, state draw.Line
+	var breakpoints, state draw.Line
 	if n := len(m.breakpoints); n > 0 {
 		breakpoints = draw.Join(draw.Bad.Text("●"), draw.Dim.Textf(" %d ", n))
 		if m.width >= wideFrom {
 			breakpoints = draw.Join(draw.Bad.Text("● "), draw.Dim.Text(text.Count(n, "breakpoint")+" "))
 		}
 	}
-	if m.timeline.Damage != "" {
-		damage = (draw.Warn | draw.Badge).Text(" DAMAGED ")
-	}
+	damage := draw.If(m.timeline.Damage != "", (draw.Warn | draw.Badge).Text(" DAMAGED "))
 	switch {
 	case !m.options.Live:
 	case m.timeline.Complete:
@@ -145,8 +144,7 @@ func (m *model) footer() []draw.Line {
 	case m.work.busy():
 		return []draw.Line{draw.Join(draw.Plain.Text(" "+m.work.label+"…  "), hint("esc", "cancel")).Cut(m.width)}
 	case m.notice.text != "":
-		lines := m.notice.style.Wrap(" "+m.notice.text, m.width)
-		return lines[:min(len(lines), mostNoticeLines)]
+		return lists.First(m.notice.style.Wrap(" "+m.notice.text, m.width), mostNoticeLines)
 	}
 	return []draw.Line{m.hints()}
 }

@@ -1,5 +1,7 @@
 package draw
 
+import "github.com/vcdebug/vcdebug/internal/lists"
+
 // Column describes one column of a table.
 type Column struct {
 	Title Line
@@ -17,11 +19,7 @@ const gap = 2
 // Columns aligns rows under their titles within width, and returns the title
 // line first. A row with fewer cells than columns lets its last cell run on.
 func Columns(columns []Column, rows [][]Line, width int) []Line {
-	titles := make([]Line, len(columns))
-	for i, column := range columns {
-		titles[i] = column.Title
-	}
-	rows = append([][]Line{titles}, rows...)
+	rows = append([][]Line{lists.Map(columns, func(c Column) Line { return c.Title })}, rows...)
 	widths := make([]int, len(columns))
 	for _, row := range rows {
 		for i, cell := range row {
@@ -31,11 +29,7 @@ func Columns(columns []Column, rows [][]Line, width int) []Line {
 		}
 	}
 	narrow(columns, widths, width)
-	lines := make([]Line, len(rows))
-	for i, row := range rows {
-		lines[i] = align(columns, widths, row).Cut(width)
-	}
-	return lines
+	return lists.Map(rows, func(row []Line) Line { return align(columns, widths, row).Cut(width) })
 }
 
 // narrow reduces widths until they fit, or no column can give way.
@@ -81,7 +75,7 @@ func align(columns []Column, widths []int, row []Line) Line {
 		case len(row) < len(columns) && i == len(row)-1:
 			cells = append(cells, cell)
 		case columns[i].Right:
-			cells = append(cells, cell.FitRight(widths[i]))
+			cells = append(cells, cell.fitRight(widths[i]))
 		default:
 			cells = append(cells, cell.Fit(widths[i]))
 		}

@@ -24,7 +24,7 @@ func TestLinesKeepTheirColumns(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		line, width := anyLine(t), rapid.IntRange(8, 40).Draw(t, "width")
 		box := Box{Title: anyLine(t), Note: anyLine(t), Body: []Line{line}}.Lines(Rect{Width: width, Height: 4})
-		for _, fitted := range append(box, line.Fit(width), line.FitRight(width), Ends(line, anyLine(t), width)) {
+		for _, fitted := range append(box, line.Fit(width), line.fitRight(width), Ends(line, anyLine(t), width)) {
 			if ansi.StringWidth(fitted.String()) != width || strings.ContainsAny(fitted.String(), "\x1b\t\n") {
 				t.Fatalf("%q is not %d harmless columns", fitted, width)
 			}
@@ -32,10 +32,10 @@ func TestLinesKeepTheirColumns(t *testing.T) {
 	})
 }
 
-func TestFoldLosesNothing(t *testing.T) {
+func TestStyledLosesNothingOfALongLine(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		line, width := anyLine(t), rapid.IntRange(2, 20).Draw(t, "width")
-		folded := line.Fold(width)
+		folded := Styled(report.Terminal{Color: true}.Accent(line.String()), width)
 		for _, part := range folded {
 			if part.Width() > width {
 				t.Fatalf("%q is wider than %d", part, width)
@@ -80,7 +80,7 @@ func TestBars(t *testing.T) {
 
 func TestStyledReadsAReport(t *testing.T) {
 	term := report.Terminal{Color: true}
-	got := Styled("a " + term.Bad("b") + "\n" + term.Bold(term.Accent("c")) + "\n")
+	got := Styled("a "+term.Bad("b")+"\n"+term.Bold(term.Accent("c"))+"\n", 80)
 	want := []Line{Join(Plain.Text("a "), Bad.Text("b")), (Strong | Accent).Text("c")}
 	if theme := NewTheme(Dark); theme.Render(got) != theme.Render(want) {
 		t.Errorf("got %q", theme.Render(got))

@@ -49,6 +49,14 @@ func (s Style) Wrap(plain string, width int) []Line {
 // Space returns n blank columns.
 func Space(n int) Line { return Plain.Text(strings.Repeat(" ", max(n, 0))) }
 
+// If returns l, or nothing unless shown is true.
+func If(shown bool, l Line) Line {
+	if shown {
+		return l
+	}
+	return nil
+}
+
 // Join puts parts side by side.
 func Join(parts ...Line) Line { return slices.Concat(parts...) }
 
@@ -113,8 +121,8 @@ func (l Line) Fit(width int) Line {
 	return Join(l, Space(width-l.Width()))
 }
 
-// FitRight is Fit with the padding on the left.
-func (l Line) FitRight(width int) Line {
+// fitRight is Fit with the padding on the left.
+func (l Line) fitRight(width int) Line {
 	l = l.Cut(width)
 	return Join(Space(width-l.Width()), l)
 }
@@ -160,22 +168,4 @@ func (s Span) highlight(word string) Line {
 	}
 	end := at + len(word)
 	return append(Line{{s.text[:at], s.style}, {s.text[at:end], s.style | Found}}, Span{s.text[end:], s.style}.highlight(word)...)
-}
-
-// Fold breaks l into lines of at most width columns, wherever one is full,
-// so that nothing of a long command or name is lost.
-func (l Line) Fold(width int) []Line {
-	lines, room := []Line{nil}, width
-	for _, span := range l {
-		for ansi.StringWidth(span.text) > room {
-			head := ansi.Truncate(span.text, room, "")
-			if head == "" && room == width {
-				return lines
-			}
-			lines[len(lines)-1] = append(lines[len(lines)-1], Span{head, span.style})
-			lines, room, span.text = append(lines, nil), width, span.text[len(head):]
-		}
-		lines[len(lines)-1], room = append(lines[len(lines)-1], span), room-ansi.StringWidth(span.text)
-	}
-	return lines
 }

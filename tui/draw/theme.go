@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
 )
 
 // Style is one meaning, and any attributes or-ed onto it. Whatever a colour
@@ -120,4 +121,37 @@ func (t *Theme) Render(lines []Line) string {
 		}
 	}
 	return out.String()
+}
+
+// styleOfCode maps the sequences of [report.Terminal] to this package's styles.
+var styleOfCode = map[string]Style{"1": Strong, "2": Dim, "31": Bad, "32": Good, "33": Warn, "36": Accent}
+
+// Styled reads what a report wrote for a colour terminal, so that it takes on
+// the theme. It breaks a line wherever width is full, so that nothing of a long
+// command or name is lost.
+func Styled(report string, width int) []Line {
+	var lines []Line
+	style := Plain
+	for row := range strings.SplitSeq(ansi.Hardwrap(strings.TrimRight(report, "\n"), width, true), "\n") {
+		parts := strings.Split(row, "\x1b[")
+		line := style.Text(parts[0])
+		for _, part := range parts[1:] {
+			code, rest, _ := strings.Cut(part, "m")
+			style = style.after(code)
+			line = append(line, style.Text(rest)...)
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func (s Style) after(code string) Style {
+	switch next := styleOfCode[code]; next {
+	case Plain:
+		return Plain
+	case Strong:
+		return s | Strong
+	default:
+		return s&Strong | next
+	}
 }

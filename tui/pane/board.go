@@ -2,9 +2,10 @@ package pane
 
 import (
 	"slices"
-	"strings"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/tui/draw"
+	"github.com/vcdebug/vcdebug/tui/step"
 )
 
 // Slot is a box on the screen. Several panes share it as tabs.
@@ -44,24 +45,18 @@ func (b *Board) FocusNumber(n int) {
 	}
 }
 
-// Cycle moves the focus to the next pane, or with -1 to the previous.
-func (b *Board) Cycle(by int) {
-	b.Focus(b.panes[(slices.Index(b.panes, b.Focused())+by+len(b.panes))%len(b.panes)])
+// Cycle moves the focus to the next pane, or to the previous.
+func (b *Board) Cycle(d step.Direction) {
+	b.Focus(b.panes[(slices.Index(b.panes, b.Focused())+int(d)+len(b.panes))%len(b.panes)])
 }
 
 // Zoom lets the focused pane fill the board, or stops it.
 func (b *Board) Zoom() { b.zoomed = !b.zoomed && len(b.panes) > 1 }
 
-// Show lets the pane with a title fill the board, and reports whether it has one.
-func (b *Board) Show(title string) bool {
-	at := slices.IndexFunc(b.panes, func(p Pane) bool {
-		return strings.EqualFold(strings.TrimSuffix(p.Title().String(), changeMark), title)
-	})
-	if at >= 0 {
-		b.Focus(b.panes[at])
-		b.zoomed = true
-	}
-	return at >= 0
+// Fill lets a pane of the board fill it.
+func (b *Board) Fill(p Pane) {
+	b.Focus(p)
+	b.zoomed = true
 }
 
 // Back undoes a zoom or else returns the focus to the first pane. It reports
@@ -126,10 +121,7 @@ func (b *Board) tabs(slot Slot, front Pane) draw.Line {
 	if len(b.panes) == 1 {
 		return front.Title().With(draw.Strong)
 	}
-	var tabs []draw.Line
-	for _, p := range slot.Panes {
-		tabs = append(tabs, b.tab(p, p == front, len(slot.Panes) > 1))
-	}
+	tabs := lists.Map(slot.Panes, func(p Pane) draw.Line { return b.tab(p, p == front, len(slot.Panes) > 1) })
 	const frameAndPadding = 6
 	if all := draw.Separated(draw.Space(2), tabs...); all.Width() <= slot.Width-frameAndPadding {
 		return all

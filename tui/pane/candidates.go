@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
 	"github.com/vcdebug/vcdebug/tui/draw"
@@ -36,30 +37,20 @@ func (p *Position) Candidates(attempt int) Rows {
 	candidates = slices.SortedStableFunc(slices.Values(candidates), func(a, b trace.Candidate) int { return fate(a) - fate(b) })
 	return Rows{
 		Len:     len(candidates),
-		Note:    Words(p.Session, attempt),
 		Empty:   "No pod on this node was considered.",
 		Columns: []draw.Column{Shrinking("POD", 20), Column("FATE"), Shrinking("VETOED BY", 24)},
-		Cells: func(row int) []draw.Line {
-			c := candidates[row]
-			return []draw.Line{draw.Plain.Text(c.Pod), labels[fate(c)], draw.Plain.Text(strings.Join(vetoes(c), "; "))}
+		Key: func(row int) string {
+			return candidates[row].Pod + " " + strings.Join(lists.Map(candidates[row].Vetoes, narrate.Veto), " ")
 		},
-		Key:    func(row int) string { return candidates[row].Pod + " " + strings.Join(vetoes(candidates[row]), " ") },
-		Target: func(row int) Target { return Target{Kind: Pod, Name: candidates[row].Pod} },
-		Footer: func(row int) []string {
+		Row: func(row int) Row {
 			c := candidates[row]
-			lines := vetoes(c)
-			if c.Offered && len(lines) > 0 {
-				lines = append(lines, "Offered all the same: a tier that offers nobody is passed over.")
+			vetoes := lists.Map(c.Vetoes, narrate.Veto)
+			cells := []draw.Line{draw.Plain.Text(c.Pod), labels[fate(c)], draw.Plain.Text(strings.Join(vetoes, "; "))}
+			if c.Offered && len(vetoes) > 0 {
+				vetoes = append(vetoes, "Offered all the same: a tier that offers nobody is passed over.")
 			}
-			return lines
+			return Row{Cells: cells, target: Target{Kind: Pod, Name: c.Pod}, footer: vetoes}
 		},
+		note: Words(p.Session, attempt),
 	}
-}
-
-func vetoes(c trace.Candidate) []string {
-	words := make([]string, len(c.Vetoes))
-	for i, veto := range c.Vetoes {
-		words[i] = narrate.Veto(veto)
-	}
-	return words
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/trace"
@@ -74,7 +75,7 @@ func (p *Position) changes() []string {
 
 func changesOf[T any](table *state.Table[T], step int, word func(state.Value[T]) string) (lines []string) {
 	rows := table.Changed(step)
-	for _, row := range rows[:min(len(rows), maxChanges)] {
+	for _, row := range lists.First(rows, maxChanges) {
 		if line := word(table.At(row, step)); line != "" {
 			lines = append(lines, line)
 		}
@@ -148,12 +149,12 @@ func (p *Position) bestNodes(width int) []draw.Line {
 	if kind != trace.KindChoice {
 		winner = ""
 	}
-	scores, tested := NewScores(p.Session.Session.Table(filter), winner), p.Tested(filter)
-	if scores.Len() == 0 {
+	table := p.Session.Session.Table(filter)
+	if table == nil || len(table.Rows) == 0 {
 		return nil
 	}
-	lines := scores.Best(shown, width)
-	if tested > shown {
+	lines, _ := NewScores(table, winner).Draw(width, shown+1, false)
+	if tested := tested(p.Event(filter).Detail.(*trace.Filter)); tested > shown {
 		lines = append(lines, draw.Dim.Textf("  t shows the table of all %s", text.Count(tested, "node")))
 	}
 	return lines
@@ -171,7 +172,7 @@ func (p *Position) Placement() (filter int, winner string) {
 	}
 	// A nominated node that fails is followed by a Filter of all nodes.
 	filter = -1
-	for i := task + 1; i < p.Next(task); i = p.Next(i) {
+	for _, i := range p.Parts(task) {
 		switch e := p.Event(i); {
 		case e.Kind == trace.KindFilter && filter == p.Step:
 			return filter, ""
@@ -184,15 +185,11 @@ func (p *Position) Placement() (filter int, winner string) {
 	return filter, winner
 }
 
-// Tested returns the number of nodes that a Filter tested, recorded or not.
-func (p *Position) Tested(filter int) int {
-	f, ok := p.Event(filter).Detail.(*trace.Filter)
-	if !ok {
-		return 0
-	}
-	tested := f.Idle + f.Later
+// tested counts the nodes that f tested, recorded or not.
+func tested(f *trace.Filter) int32 {
+	nodes := f.Idle + f.Later
 	for _, tally := range f.Refused {
-		tested += tally.Nodes
+		nodes += tally.Nodes
 	}
-	return int(tested)
+	return nodes
 }

@@ -41,11 +41,10 @@ func (p *Position) Links(a *inspect.JobAnswer) Rows {
 		Len:     len(links),
 		Empty:   "The answer names no step and no other party.",
 		Columns: []draw.Column{Column("TO"), Shrinking("", 10)},
-		Cells: func(row int) []draw.Line {
-			return []draw.Line{draw.Dim.Text(links[row].kind), draw.Plain.Text(links[row].text)}
+		Key:     func(row int) string { return links[row].kind + " " + links[row].text },
+		Row: func(row int) Row {
+			return Row{Cells: []draw.Line{draw.Dim.Text(links[row].kind), draw.Plain.Text(links[row].text)}, target: links[row].target}
 		},
-		Key:    func(row int) string { return links[row].kind + " " + links[row].text },
-		Target: func(row int) Target { return links[row].target },
 	}
 }
 

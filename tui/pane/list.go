@@ -3,34 +3,40 @@ package pane
 import (
 	"slices"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/tui/draw"
 	"github.com/vcdebug/vcdebug/tui/step"
 )
 
-// Rows is the content of a List. Its functions are called for visible rows
-// only, except Key.
+// Rows is the content of a List.
 type Rows struct {
 	Len int
 	// Empty stands in for no rows.
 	Empty   string
 	Columns []draw.Column
-	Cells   func(row int) []draw.Line
 	// Key is the text that a filter searches, and that keeps a row selected
 	// when the rows are replaced.
 	Key func(row int) string
+	// Row is called for visible rows only.
+	Row func(row int) Row
 
-	// The rest is optional.
-	Target func(row int) Target
-	// Mark is drawn left of a row.
-	Mark func(row int) draw.Line
-	// Footer says more about the selected row.
-	Footer func(row int) []string
-	// Note precedes the position in the frame.
-	Note string
-	// Follow returns the row that the current step concerns, or -1, and
+	// The rest is optional. marked leaves room for the rows' marks, and note
+	// precedes the position in the frame.
+	marked bool
+	note   string
+	// follow returns the row that the current step concerns, or -1, and
 	// whether the step changed anything in the list.
-	Follow func() (row int, changed bool)
+	follow func() (row int, changed bool)
+}
+
+// Row is one row of a List. It needs only its cells.
+type Row struct {
+	Cells  []draw.Line
+	target Target
+	// mark is drawn left of the row, and footer says more while it is selected.
+	mark   draw.Line
+	footer []string
 }
 
 // List is a table with a selected row.
@@ -68,9 +74,9 @@ func (l *List) Show(rows Rows) {
 
 // Follow selects the row that the current step concerns.
 func (l *List) Follow() {
-	if l.rows.Follow != nil {
+	if l.rows.follow != nil {
 		var row int
-		row, l.changed = l.rows.Follow()
+		row, l.changed = l.rows.follow()
 		l.Select(row)
 	}
 }
@@ -133,8 +139,8 @@ func (l *List) Select(row int) {
 
 // Target returns what the selected row stands for, or the zero Target.
 func (l *List) Target() Target {
-	if row := l.Selected(); row >= 0 && l.rows.Target != nil {
-		return l.rows.Target(row)
+	if row := l.Selected(); row >= 0 {
+		return l.rows.Row(row).target
 	}
 	return Target{}
 }
@@ -146,7 +152,7 @@ func (l *List) Wants() int {
 }
 
 // Title implements [Pane].
-func (l *List) Title() draw.Line { return title(l.Name, l.changed) }
+func (l *List) Title() draw.Line { return draw.Join(draw.Plain.Text(l.Name), changeMarkIf(l.changed)) }
 
 // Scroll implements [Pane].
 func (l *List) Scroll(by int) { l.at = max(0, min(l.at+by, l.count()-1)) }
@@ -177,16 +183,10 @@ func (l *List) Draw(width, height int, focused bool) (body []draw.Line, note dra
 func (l *List) table(width int, focused bool) []draw.Line {
 	cells, marks := make([][]draw.Line, l.lastDrawn), make([]draw.Line, l.lastDrawn+1)
 	for i := range cells {
-		row := l.row(l.top + i)
-		cells[i] = l.rows.Cells(row)
-		if l.rows.Mark != nil {
-			marks[i+1] = l.rows.Mark(row)
-		}
+		row := l.rows.Row(l.row(l.top + i))
+		cells[i], marks[i+1] = row.Cells, row.mark
 	}
-	gutter := 1
-	if l.rows.Mark != nil {
-		gutter = 2
-	}
+	gutter := 1 + lists.OneIf(l.rows.marked)
 	lines := draw.Columns(l.rows.Columns, cells, width-gutter-1)
 	for i, line := range lines {
 		lines[i] = draw.Join(marks[i].Fit(gutter), line.Highlight(l.query))
@@ -206,11 +206,11 @@ func (l *List) footer(width, height int, focused bool) []draw.Line {
 	if height >= leastHeight {
 		room = max(spare, min(usualLines, height/4+1))
 	}
-	if l.rows.Footer == nil || !focused || room < 1 {
+	if !focused || room < 1 {
 		return nil
 	}
 	var lines []draw.Line
-	for _, paragraph := range l.rows.Footer(l.Selected()) {
+	for _, paragraph := range l.rows.Row(l.Selected()).footer {
 		lines = append(lines, draw.Plain.Wrap(paragraph, width-2)...)
 	}
 	if len(lines) == 0 {
@@ -227,20 +227,11 @@ func (l *List) footer(width, height int, focused bool) []draw.Line {
 }
 
 func (l *List) note(clipped bool) draw.Line {
-	var filter, position draw.Line
-	if len(l.query) > 0 {
-		filter = draw.Warn.Text("/" + l.query.String())
-	}
-	if clipped {
-		position = draw.Dim.Textf("%s of %s", text.Number(float64(min(l.at+1, l.count()))), text.Number(float64(l.count())))
-	}
-	return draw.Separated(draw.Dim.Text(" · "), draw.Dim.Text(l.rows.Note), filter, position)
+	position := draw.Dim.Textf("%s of %s", text.Number(float64(min(l.at+1, l.count()))), text.Number(float64(l.count())))
+	filter := draw.If(len(l.query) > 0, draw.Warn.Text("/"+l.query.String()))
+	return draw.Separated(draw.Dim.Text(" · "), draw.Dim.Text(l.rows.note), filter, draw.If(clipped, position))
 }
 
 func indented(lines []draw.Line) []draw.Line {
-	moved := make([]draw.Line, len(lines))
-	for i, line := range lines {
-		moved[i] = draw.Join(draw.Space(1), line)
-	}
-	return moved
+	return lists.Map(lines, func(line draw.Line) draw.Line { return draw.Join(draw.Space(1), line) })
 }

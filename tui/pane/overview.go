@@ -14,39 +14,33 @@ import (
 
 // Waiting lists jobs with their root causes.
 func Waiting(answers []*inspect.JobAnswer, now time.Time) Rows {
+	queue := draw.Column{Title: draw.Dim.Text("QUEUE"), Shrink: 10, From: 100}
 	return Rows{
-		Len:   len(answers),
-		Empty: "No job is waiting.",
-		Columns: []draw.Column{
-			Shrinking("JOB", 24), from(100, Shrinking("QUEUE", 10)), figure("AGE"), Column("CAUSE"), Shrinking("WHY", 12),
-		},
-		Cells: func(row int) []draw.Line {
-			a := answers[row]
-			age, cause, why := none, draw.Good.Text(string(a.State)), a.Verdict
-			if !a.Since.IsZero() {
-				age = text.Age(now.Sub(a.Since))
-			}
-			if root := a.Root(); root != nil {
-				cause, why = draw.Bad.Text(string(root.Code)), root.Headline
-			} else if a.State != inspect.Schedulable {
-				cause = draw.Warn.Text(string(a.State))
-			}
-			return []draw.Line{draw.Plain.Text(a.Job), draw.Plain.Text(a.Queue), value(age, age), cause, draw.Dim.Text(why)}
-		},
+		Len:     len(answers),
+		Empty:   "No job is waiting.",
+		Columns: []draw.Column{Shrinking("JOB", 24), queue, figure("AGE"), Column("CAUSE"), Shrinking("WHY", 12)},
 		Key: func(row int) string {
 			a := answers[row]
 			return fmt.Sprint(a.Job, " ", a.Queue, " ", cmp.Or(a.Root(), &inspect.Cause{Code: inspect.Code(a.State)}).Code)
 		},
-		Target: func(row int) Target {
-			return Target{Kind: Job, Name: answers[row].Workload.Group, Answer: answers[row]}
-		},
-		Footer: func(row int) []string {
-			a := answers[row]
-			if root := a.Root(); root != nil {
-				return []string{root.Summary}
-			}
-			return []string{fmt.Sprintf("%s is %s: %s", a.Job, a.State, a.Verdict)}
-		},
+		Row: func(row int) Row { return waitingRow(answers[row], now) },
+	}
+}
+
+func waitingRow(a *inspect.JobAnswer, now time.Time) Row {
+	age := none
+	if !a.Since.IsZero() {
+		age = text.Age(now.Sub(a.Since))
+	}
+	cause, why, summary := draw.Good.Text(string(a.State)), a.Verdict, fmt.Sprintf("%s is %s: %s", a.Job, a.State, a.Verdict)
+	if root := a.Root(); root != nil {
+		cause, why, summary = draw.Bad.Text(string(root.Code)), root.Headline, root.Summary
+	} else if a.State != inspect.Schedulable {
+		cause = draw.Warn.Text(string(a.State))
+	}
+	return Row{
+		Cells:  []draw.Line{draw.Plain.Text(a.Job), draw.Plain.Text(a.Queue), steady(age), cause, draw.Dim.Text(why)},
+		target: Target{Kind: Job, Name: a.Workload.Group, Answer: a}, footer: []string{summary},
 	}
 }
 
@@ -58,53 +52,36 @@ func Sessions(t *record.Timeline, current record.Ref) Rows {
 		Columns: []draw.Column{
 			Column("SESSION"), Column("TIME"), figure("TOOK"), figure("BINDS"), figure("EVICTIONS"), figure("WAITING"), Shrinking("", 8),
 		},
-		Cells: func(row int) []draw.Line { return sessionCells(&t.Entries[row]) },
 		Key: func(row int) string {
 			e := &t.Entries[row]
-			return fmt.Sprint(e.First.ID, " ", cmp.Or(e.Note, Clock(e.Summary.Time)))
+			return fmt.Sprint(e.First.ID, " ", cmp.Or(e.Note, clock(e.Summary.Time)))
 		},
-		Target: func(row int) Target {
-			if e := &t.Entries[row]; e.Note == "" {
-				return Target{Kind: Session, Session: e.First}
+		Row: func(row int) Row {
+			switch e := &t.Entries[row]; {
+			case e.Trouble:
+				return Row{Cells: []draw.Line{draw.Warn.Text("! " + e.Note)}, footer: []string{e.Note}}
+			case e.Note != "":
+				return Row{Cells: []draw.Line{draw.Dim.Text(e.Note)}, footer: []string{e.Note}}
+			default:
+				mark := draw.If(e.Holds(current), draw.Accent.Text(cursorMark))
+				return Row{Cells: runCells(e), target: Target{Kind: Session, Session: e.First}, mark: mark}
 			}
-			return Target{}
 		},
-		Mark: func(row int) draw.Line {
-			if t.Entries[row].Holds(current) {
-				return draw.Accent.Text(cursorMark)
-			}
-			return nil
-		},
-		Footer: func(row int) []string {
-			if note := t.Entries[row].Note; note != "" {
-				return []string{note}
-			}
-			return nil
-		},
+		marked: true,
 	}
 }
 
-func sessionCells(e *record.Entry) []draw.Line {
-	switch {
-	case e.Trouble:
-		return []draw.Line{draw.Warn.Text("! " + e.Note)}
-	case e.Note != "":
-		return []draw.Line{draw.Dim.Text(e.Note)}
-	}
+func runCells(e *record.Entry) []draw.Line {
 	s, ids := e.Summary, draw.Plain.Textf("%d", e.First.ID)
-	var alike, refused, abridged, synthetic draw.Line
-	if s.Synthetic != "" {
-		synthetic = draw.Warn.Text(narrate.Synthetic(s.Synthetic))
-	}
 	if e.Last != e.First {
-		ids, alike = draw.Plain.Textf("%d-%d", e.First.ID, e.Last.ID), draw.Dim.Textf("%d alike", e.Last.ID-e.First.ID+1)
+		ids = draw.Plain.Textf("%d-%d", e.First.ID, e.Last.ID)
 	}
-	if s.Failed > 0 {
-		refused = draw.Bad.Textf("%d refused", s.Failed)
-	}
-	if s.Abridged {
-		abridged = draw.Dim.Text("abridged")
-	}
+	remarks := draw.Separated(draw.Dim.Text(", "),
+		draw.If(s.Failed > 0, draw.Bad.Textf("%d refused", s.Failed)),
+		draw.If(s.Synthetic != "", draw.Warn.Text(narrate.Synthetic(s.Synthetic))),
+		draw.If(e.Last != e.First, draw.Dim.Textf("%d alike", e.Last.ID-e.First.ID+1)),
+		draw.If(s.Abridged, draw.Dim.Text("abridged")),
+	)
 	tally := func(style draw.Style, n int) draw.Line {
 		if n == 0 {
 			style = draw.Dim
@@ -112,14 +89,13 @@ func sessionCells(e *record.Entry) []draw.Line {
 		return style.Text(count(n))
 	}
 	return []draw.Line{
-		ids, draw.Plain.Text(Clock(s.Time)), draw.Plain.Text(took(s.Duration)),
-		tally(draw.Good, s.Binds), tally(draw.Bad, s.Evictions), tally(draw.Warn, s.Waiting),
-		draw.Separated(draw.Dim.Text(", "), refused, synthetic, alike, abridged),
+		ids, draw.Plain.Text(clock(s.Time)), draw.Plain.Text(took(s.Duration)),
+		tally(draw.Good, s.Binds), tally(draw.Bad, s.Evictions), tally(draw.Warn, s.Waiting), remarks,
 	}
 }
 
-// Clock writes a session's time, in UTC as Kubernetes does.
-func Clock(t time.Time) string { return t.UTC().Format("Jan 2 15:04:05") }
+// clock writes a session's time, in UTC as Kubernetes does.
+func clock(t time.Time) string { return t.UTC().Format("Jan 2 15:04:05") }
 
 func took(d time.Duration) string {
 	switch {

@@ -49,18 +49,21 @@ const (
 	Fix     TargetKind = "fix"
 )
 
-// title marks a pane whose content the current step changed.
-func title(name string, changed bool) draw.Line {
-	if changed {
-		return draw.Join(draw.Plain.Text(name), draw.Changed.Text(changeMark))
-	}
-	return draw.Plain.Text(name)
-}
-
-const (
-	changeMark = "*"
-	cursorMark = "▶"
-)
+const cursorMark = "▶"
 
 // selected draws the row under a cursor.
 func selected(line draw.Line, width int) draw.Line { return line.Fit(width).With(draw.Selected) }
+
+// Column returns a column that is never cut.
+func Column(name string) draw.Column { return draw.Column{Title: draw.Dim.Text(name)} }
+
+// Shrinking returns a column that may be cut to a width.
+func Shrinking(name string, least int) draw.Column {
+	return draw.Column{Title: draw.Dim.Text(name), Shrink: least}
+}
+
+func figure(name string) draw.Column { return draw.Column{Title: draw.Dim.Text(name), Right: true} }
+
+func optional(name string) draw.Column {
+	return draw.Column{Title: draw.Dim.Text(name), Optional: true}
+}

@@ -1,6 +1,10 @@
 package pane
 
 import (
+	"slices"
+	"strings"
+
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
@@ -51,11 +55,11 @@ func ending(s *record.Session, i int) draw.Line {
 	case kind == trace.KindAction:
 		return draw.Join(arrow, tally(s.Effects(i)))
 	case kind == trace.KindQueue:
-		switch turns := s.Count(i, trace.KindTurn); {
-		case turns == 1:
-			return draw.Join(draw.Dim.Text(" › "), phrase(s, s.Child(i, trace.KindTurn), true))
-		case turns > 1:
-			return draw.Dim.Text(" › " + text.Count(turns, "turn"))
+		switch turns := lists.Filter(s.Parts(i), func(part int) bool { return s.Event(part).Kind == trace.KindTurn }); {
+		case len(turns) == 1:
+			return draw.Join(draw.Dim.Text(" › "), phrase(s, turns[0], true))
+		case len(turns) > 1:
+			return draw.Dim.Text(" › " + text.Count(len(turns), "turn"))
 		}
 	case kind == trace.KindTask:
 		if node := s.Destination(i); node != "" {
@@ -64,15 +68,12 @@ func ending(s *record.Session, i int) draw.Line {
 	case kind != trace.KindTurn:
 		return nil
 	}
-	return draw.Join(arrow, phrase(s, s.LastChild(i), true))
+	return draw.Join(arrow, phrase(s, slices.Max(s.Parts(i)), true))
 }
 
 func tally(effects step.Effects) draw.Line {
 	part := func(style draw.Style, n int, what string) draw.Line {
-		if n == 0 {
-			return nil
-		}
-		return style.Textf("%d %s", n, what)
+		return draw.If(n > 0, style.Textf("%d %s", n, what))
 	}
 	parts := draw.Separated(draw.Dim.Text(", "),
 		part(draw.Good, effects.Admitted, "admitted"), part(draw.Good, effects.Bound, "bound"), part(draw.Good, effects.Pipelined, "pipelined"),
@@ -82,4 +83,53 @@ func tally(effects step.Effects) draw.Line {
 		return draw.Dim.Text("no change")
 	}
 	return parts
+}
+
+// Crumbs returns the call stack of the current step in at most width columns,
+// shortening the outer frames before the inner ones.
+func (p *Position) Crumbs(width int) draw.Line {
+	if !p.Has(p.Step) {
+		return nil
+	}
+	stack := p.Stack(p.Step)
+	crumbs := make([]draw.Line, len(stack))
+	joined := func() draw.Line { return draw.Separated(draw.Dim.Text(" › "), crumbs...) }
+	for _, brief := range [...]bool{false, true} {
+		for depth, i := range stack {
+			crumbs[depth] = p.crumb(i, brief)
+		}
+		crumbs[len(crumbs)-1] = crumbs[len(crumbs)-1].With(draw.Strong)
+		if joined().Width() <= width {
+			break
+		}
+	}
+	for depth := 1; depth < len(crumbs)-1 && joined().Width() > width; depth++ {
+		crumbs[depth] = draw.Dim.Text("…")
+	}
+	return joined().Cut(width)
+}
+
+func (p *Position) crumb(i int, brief bool) draw.Line {
+	e := p.Event(i)
+	var label, name string
+	switch e.Kind {
+	case trace.KindAction:
+		return draw.Accent.Text(p.Action(i))
+	case trace.KindAsk:
+		return draw.Plain.Text(e.Point.String())
+	case trace.KindQueue:
+		label, name = "queue ", e.Queue
+	case trace.KindTurn:
+		label, name = "job ", p.Owner(e.Job)
+	case trace.KindTask:
+		label, name = "task ", e.Pod[strings.IndexByte(e.Pod, '/')+1:]
+	case trace.KindAttempt:
+		label, name = "node ", e.Node
+	default:
+		return draw.Plain.Text(e.Kind.String())
+	}
+	if brief {
+		label = ""
+	}
+	return draw.Join(draw.Dim.Text(label), draw.Plain.Text(name))
 }

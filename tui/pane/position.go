@@ -40,12 +40,7 @@ func follow[T any](table *state.Table[T], step int, subject string) (row int, ch
 	return row, len(rows) > 0
 }
 
-func changeMarkIf(changed bool) draw.Line {
-	if changed {
-		return draw.Changed.Text(changeMark)
-	}
-	return nil
-}
+func changeMarkIf(changed bool) draw.Line { return draw.If(changed, draw.Changed.Text("*")) }
 
 // subject draws a row's name, in bold if the step is about it.
 func subject(name string, current bool) draw.Line {
@@ -57,13 +52,18 @@ func subject(name string, current bool) draw.Line {
 
 // value draws a cell, highlighted if the step changed it.
 func value(now, was string) draw.Line {
-	switch {
-	case now != was:
+	if now != was {
 		return draw.Changed.Text(now)
-	case now == none || now == unknown:
-		return draw.Dim.Text(now)
 	}
-	return draw.Plain.Text(now)
+	return steady(now)
+}
+
+// steady draws a cell that no step changes.
+func steady(cell string) draw.Line {
+	if cell == none {
+		return draw.Dim.Text(cell)
+	}
+	return draw.Plain.Text(cell)
 }
 
 const (

@@ -30,21 +30,21 @@ func (p *Position) Queues(brief bool) Rows {
 	return Rows{
 		Len:   queues.Len() * each,
 		Empty: "The session knows no queue.",
-		Note:  draw.BarLegend,
 		Columns: []draw.Column{
 			Shrinking("QUEUE", 10), figure("SHARE"), Shrinking("", 6), Column(""), figure("HELD"), reserved, figure("DESERVED"), figure("LIMIT"),
 		},
-		Cells: func(row int) []draw.Line {
-			queue := queues.At(row/each, p.Step)
+		Key: func(row int) string { return queues.Name(row / each) },
+		Row: func(row int) Row {
+			queue, resource, first := queues.At(row/each, p.Step), resources[row%each], row%each == 0
 			if brief {
-				return p.queueCells(queue, p.fullest(queue.Now), true)
+				resource = p.fullest(queue.Now)
 			}
-			return p.queueCells(queue, resources[row%each], row%each == 0)
+			cells := p.queueCells(queue, resource, first)
+			return Row{Cells: cells, target: Target{Kind: Queue, Name: queue.Name}, mark: changeMarkIf(first && queue.Changed)}
 		},
-		Key:    func(row int) string { return queues.Name(row / each) },
-		Target: func(row int) Target { return Target{Kind: Queue, Name: queues.Name(row / each)} },
-		Mark:   func(row int) draw.Line { return changeMarkIf(row%each == 0 && queues.At(row/each, p.Step).Changed) },
-		Follow: func() (int, bool) {
+		marked: true,
+		note:   draw.BarLegend,
+		follow: func() (int, bool) {
 			row, changed := follow(queues, p.Step, p.Current().Queue)
 			return row * each, changed
 		},
@@ -121,7 +121,7 @@ func (p *Position) queueCells(queue state.Value[state.Queue], resource corev1.Re
 	}
 	return []draw.Line{
 		name, shared, draw.Dim.Text(p.shortName(resource)), gauge.Bar(barWidth),
-		value(amount(now.Allocated, resource), amount(was.Allocated, resource)), reserved, value(deserved, deserved), value(limit, limit),
+		value(amount(now.Allocated, resource), amount(was.Allocated, resource)), reserved, steady(deserved), steady(limit),
 	}
 }
 

@@ -7,10 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
 	"github.com/vcdebug/vcdebug/tui/draw"
+	"github.com/vcdebug/vcdebug/tui/step"
 )
 
 // Scores is the node × plugin table of one placement.
@@ -37,8 +39,6 @@ const (
 	byFirstScorer
 )
 
-const winnerMark = "★"
-
 // NewScores returns the pane of a table, which it takes over and reorders.
 func NewScores(table *trace.Table, winner string) *Scores {
 	s := &Scores{winner: winner, by: byTotal}
@@ -53,7 +53,7 @@ func (s *Scores) Replace(table *trace.Table) {
 		s.nameWidth = max(s.nameWidth, len(table.Rows[i].Node))
 	}
 	s.arrangeScorers()
-	s.rows, s.by = Rows{}, min(s.by, byTotal+len(s.scorers))
+	s.by = min(s.by, byTotal+len(s.scorers))
 	s.sort()
 }
 
@@ -62,7 +62,7 @@ func (s *Scores) Replace(table *trace.Table) {
 func (s *Scores) arrangeScorers() {
 	var first []float64
 	differs := make([]bool, len(s.table.Scorers))
-	s.scorers, s.decimals = nil, 0
+	s.scorers, s.decimals, s.hidden, s.shown = nil, 0, 0, 0
 	for i := range s.table.Rows {
 		for at, score := range s.table.Rows[i].Scores {
 			if first == nil {
@@ -90,10 +90,10 @@ func (s *Scores) arrangeScorers() {
 
 func (s *Scores) totalOnly() bool { return slices.Equal(s.table.Scorers, []string{"total"}) }
 
-// SortBy orders the rows by the next column, or with -1 by the previous.
-func (s *Scores) SortBy(by int) {
+// SortBy orders the rows by the next column, or by the previous.
+func (s *Scores) SortBy(d step.Direction) {
 	columns := byFirstScorer + len(s.scorers)
-	s.by, s.reversed = (s.by+by+columns)%columns, false
+	s.by, s.reversed = (s.by+int(d)+columns)%columns, false
 	s.sort()
 }
 
@@ -108,11 +108,9 @@ func (s *Scores) sort() {
 	s.rows = Rows{
 		Len:    len(s.table.Rows),
 		Empty:  "No node was tested.",
-		Cells:  s.cells,
 		Key:    func(row int) string { return s.table.Rows[row].Node + " " + verdict(&s.table.Rows[row]) },
-		Target: func(row int) Target { return Target{Kind: Node, Name: s.table.Rows[row].Node} },
-		Mark:   s.mark,
-		Footer: s.footerOf,
+		Row:    func(row int) Row { return s.rowOf(&s.table.Rows[row]) },
+		marked: true,
 	}
 	s.refilter()
 	s.Scroll(-Far)
@@ -125,7 +123,7 @@ func (s *Scores) compare(a, b trace.Row) int {
 		if group := standing(&a) - standing(&b); group != 0 {
 			return group
 		}
-		order = cmp.Or(cmp.Compare(s.score(&b), s.score(&a)), s.losing(&a)-s.losing(&b), order)
+		order = cmp.Or(cmp.Compare(s.score(&b), s.score(&a)), lists.OneIf(b.Node == s.winner)-lists.OneIf(a.Node == s.winner), order)
 	}
 	if s.reversed {
 		return -order
@@ -141,13 +139,6 @@ func standing(row *trace.Row) int {
 		return 1
 	}
 	return 2
-}
-
-func (s *Scores) losing(row *trace.Row) int {
-	if row.Node == s.winner {
-		return 0
-	}
-	return 1
 }
 
 func (s *Scores) score(row *trace.Row) float64 {
@@ -169,13 +160,10 @@ func (s *Scores) Draw(width, height int, focused bool) (body []draw.Line, note d
 		s.rows.Columns = append(s.rows.Columns, s.heading(byFirstScorer+i, s.scorerName(i)))
 	}
 	// A last column lets a refusal run on even where there are no scorers.
-	s.rows.Columns = append(s.rows.Columns, Column(""))
-	if s.hidden+s.shown < len(s.scorers) {
-		s.rows.Columns[len(s.rows.Columns)-1] = Column("…")
-	}
-	s.rows.Note = ""
+	s.rows.Columns = append(s.rows.Columns, draw.Column{Title: draw.If(s.hidden+s.shown < len(s.scorers), draw.Dim.Text("…"))})
+	s.rows.note = ""
 	if s.shown < len(s.scorers) {
-		s.rows.Note = fmt.Sprintf("scores %d-%d of %d", s.hidden+1, s.hidden+s.shown, len(s.scorers))
+		s.rows.note = fmt.Sprintf("scores %d-%d of %d", s.hidden+1, s.hidden+s.shown, len(s.scorers))
 	}
 	return s.List.Draw(width, height, focused)
 }
@@ -217,26 +205,20 @@ func (s *Scores) heading(column int, name string) draw.Column {
 	return draw.Column{Title: (draw.Accent | draw.Strong).Text(name + arrow), Right: true}
 }
 
-func (s *Scores) mark(row int) draw.Line {
-	switch r := &s.table.Rows[row]; {
-	case r.Node == s.winner:
-		return draw.Good.Text(winnerMark)
-	case r.Fit.Refused():
-		return draw.Bad.Text("✗")
+func (s *Scores) rowOf(r *trace.Row) Row {
+	style, target := draw.Plain, Target{Kind: Node, Name: r.Node}
+	if r.Fit.Refused() {
+		cells := []draw.Line{draw.Dim.Text(r.Node), draw.Bad.Text(verdict(r))}
+		return Row{Cells: cells, target: target, mark: draw.Bad.Text("✗"), footer: objections(r)}
 	}
-	return nil
-}
-
-func (s *Scores) cells(row int) []draw.Line {
-	r := &s.table.Rows[row]
-	style := draw.Plain
 	if r.Node == s.winner {
 		style = draw.Good | draw.Strong
 	}
-	switch {
-	case r.Fit.Refused():
-		return []draw.Line{draw.Dim.Text(r.Node), draw.Bad.Text(verdict(r))}
-	case len(r.Scores) == 0:
+	return Row{Cells: s.cells(r, style), target: target, mark: draw.If(r.Node == s.winner, draw.Good.Text("★")), footer: s.sum(r)}
+}
+
+func (s *Scores) cells(r *trace.Row, style draw.Style) []draw.Line {
+	if len(r.Scores) == 0 {
 		return []draw.Line{style.Text(r.Node), draw.Dim.Text(verdict(r))}
 	}
 	cells := []draw.Line{style.Text(r.Node), style.Textf("%.*f", s.decimals, r.Total)}
@@ -264,11 +246,8 @@ func verdict(row *trace.Row) string {
 	return "fits"
 }
 
-func (s *Scores) footerOf(row int) []string {
-	r := &s.table.Rows[row]
-	if r.Fit.Refused() {
-		return objections(r)
-	}
+// sum adds up a node's scores, and gives what its scripts printed.
+func (s *Scores) sum(r *trace.Row) []string {
 	said := r.Node + ": " + verdict(r)
 	var terms []string
 	for i, score := range r.Scores {
@@ -299,12 +278,3 @@ func objections(r *trace.Row) (lines []string) {
 	}
 	return lines
 }
-
-// Best draws the first rows of the table, for a glance.
-func (s *Scores) Best(rows, width int) []draw.Line {
-	lines, _ := s.Draw(width, rows+1, false)
-	return lines
-}
-
-// Len returns the number of nodes in the table.
-func (s *Scores) Len() int { return len(s.table.Rows) }

@@ -1,10 +1,13 @@
 package pane
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/draw"
+	"github.com/vcdebug/vcdebug/tui/state"
 )
 
 // Statement lists the operations of the open statement or, at the step that
@@ -12,21 +15,21 @@ import (
 func (p *Position) Statement() Rows {
 	operations, fate := p.operations()
 	changed := fate != "" || len(operations) != len(p.State.Statement(p.Step-1))
-	isNew := func(row int) bool {
-		return fate != "" || row == len(operations)-1 && p.Current().Kind == operations[row].Kind
-	}
 	return Rows{
 		Len:     len(operations),
 		Empty:   "No statement is open.",
 		Columns: []draw.Column{Column("OPERATION"), Shrinking("POD", 16), Shrinking("NODE", 10), Shrinking("", 9)},
-		Cells: func(row int) []draw.Line {
+		Key:     func(row int) string { return operations[row].Pod + " " + operations[row].Node },
+		Row: func(row int) Row {
 			op := operations[row]
-			return []draw.Line{draw.Plain.Text(op.Kind.String()), draw.Plain.Text(op.Pod), draw.Plain.Text(op.Node), p.fateOf(op, fate)}
+			return Row{
+				Cells:  []draw.Line{draw.Plain.Text(op.Kind.String()), draw.Plain.Text(op.Pod), draw.Plain.Text(op.Node), p.fateOf(op, fate)},
+				target: Target{Kind: Pod, Name: op.Pod},
+				mark:   changeMarkIf(fate != "" || row == len(operations)-1 && p.Current().Kind == op.Kind),
+			}
 		},
-		Key:    func(row int) string { return operations[row].Pod + " " + operations[row].Node },
-		Target: func(row int) Target { return Target{Kind: Pod, Name: operations[row].Pod} },
-		Mark:   func(row int) draw.Line { return changeMarkIf(isNew(row)) },
-		Follow: func() (int, bool) { return len(operations) - 1, changed },
+		marked: true,
+		follow: func() (int, bool) { return len(operations) - 1, changed },
 	}
 }
 
@@ -56,54 +59,36 @@ func (p *Position) fateOf(op trace.Operation, fate string) draw.Line {
 // Plugins lists the plugins in force by tier, with their answers at this step.
 // It holds for one step only.
 func (p *Position) Plugins() Rows {
-	plugins := p.State.Plugins
-	for len(plugins) > 0 && plugins[len(plugins)-1].Step > p.Step {
-		plugins = plugins[:len(plugins)-1]
-	}
-	isNew := func(row int) bool { return row >= 0 && plugins[row].Step == p.Step }
+	plugins := lists.Filter(p.State.Plugins, func(plugin state.Plugin) bool { return plugin.Step <= p.Step })
+	added := slices.IndexFunc(plugins, func(plugin state.Plugin) bool { return plugin.Step == p.Step })
 	return Rows{
 		Len:     len(plugins),
 		Empty:   "No plugin has registered yet.",
 		Columns: []draw.Column{figure("TIER"), Column("PLUGIN"), Column(""), Shrinking("ENABLED AT", 12)},
-		Cells: func(row int) []draw.Line {
+		Key:     func(row int) string { return plugins[row].Plugin },
+		Row: func(row int) Row {
 			plugin := plugins[row]
-			return []draw.Line{
-				draw.Dim.Textf("%d", plugin.Tier), subject(plugin.Plugin, isNew(row)), p.answerOf(plugin.Plugin), p.points(plugin.Points),
+			name := subject(plugin.Plugin, row == added)
+			return Row{
+				Cells:  []draw.Line{draw.Dim.Textf("%d", plugin.Tier), name, p.answerOf(plugin.Plugin), p.points(plugin.Points)},
+				target: Target{Kind: Step, Step: plugin.Step}, mark: changeMarkIf(row == added),
 			}
 		},
-		Key:    func(row int) string { return plugins[row].Plugin },
-		Target: func(row int) Target { return Target{Kind: Step, Step: plugins[row].Step} },
-		Mark:   func(row int) draw.Line { return changeMarkIf(isNew(row)) },
-		Follow: func() (int, bool) {
-			if last := len(plugins) - 1; isNew(last) {
-				return last, true
-			}
-			return -1, false
-		},
+		marked: true,
+		follow: func() (int, bool) { return added, added >= 0 },
 	}
 }
 
 func (p *Position) answerOf(plugin string) draw.Line {
 	for _, v := range p.Current().Verdicts {
 		if v.Plugin == plugin && p.Current().Kind == trace.KindAsk {
-			return outcomeStyle(v.Outcome).Text(v.Outcome.String())
+			return cmp.Or(outcomeStyles[v.Outcome], draw.Dim).Text(v.Outcome.String())
 		}
 	}
 	return nil
 }
 
-func outcomeStyle(outcome trace.Outcome) draw.Style {
-	switch outcome {
-	case trace.Permit:
-		return draw.Good
-	case trace.Reject:
-		return draw.Bad
-	case trace.Unknown:
-		return draw.Warn
-	default:
-		return draw.Dim
-	}
-}
+var outcomeStyles = map[trace.Outcome]draw.Style{trace.Permit: draw.Good, trace.Reject: draw.Bad, trace.Unknown: draw.Warn}
 
 // points puts the point that the step asks first, where it is never cut off.
 func (p *Position) points(points []trace.Point) draw.Line {

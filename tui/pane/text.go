@@ -60,11 +60,6 @@ func (t *Text) Draw(width, height int, _ bool) (body []draw.Line, note draw.Line
 	for i, line := range body {
 		body[i] = line.Highlight(t.Query)
 	}
-	if len(body) < len(t.lines) {
-		note = draw.Dim.Textf("lines %d-%d of %d", t.top+1, end, len(t.lines))
-	}
-	if end < len(t.lines) {
-		note = draw.Join((draw.Accent | draw.Strong).Text("↓ more  "), note)
-	}
-	return body, note
+	more := draw.If(end < len(t.lines), (draw.Accent | draw.Strong).Text("↓ more  "))
+	return body, draw.If(len(body) < len(t.lines), draw.Join(more, draw.Dim.Textf("lines %d-%d of %d", t.top+1, end, len(t.lines))))
 }

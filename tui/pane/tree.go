@@ -108,13 +108,9 @@ func (t *Tree) Draw(width, height int, _ bool) (body []draw.Line, note draw.Line
 }
 
 func (t *Tree) row(i int) draw.Line {
-	stop, cursor, fold := draw.Space(1), draw.Space(2), "▸ "
-	if t.Hits.At(i) >= 0 {
-		stop = draw.Bad.Text("●")
-	}
-	if i == t.at.Step {
-		cursor = draw.Accent.Text(cursorMark + " ")
-	}
+	stop := draw.If(t.Hits.At(i) >= 0, draw.Bad.Text("●")).Fit(1)
+	cursor := draw.If(i == t.at.Step, draw.Accent.Text(cursorMark+" ")).Fit(2)
+	fold := "▸ "
 	switch {
 	case t.at.Leaf(i):
 		fold = "  "

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -13,48 +14,39 @@ import (
 type Feed struct {
 	// growing is set if a scheduler may be writing the history.
 	growing bool
+	current atomic.Pointer[Timeline]
 
-	// building orders the changes, and guards what they are built from.
-	building sync.Mutex
+	// mu orders the changes, and guards what they are built from.
+	mu       sync.Mutex
 	logs     []trace.History
 	earlier  []Entry
 	notices  []Entry
 	news     []string
 	lost     string
 	complete bool
-
-	mu      sync.Mutex
-	current *Timeline
-	changed chan struct{}
 }
 
 // NewFeed returns the feed of h. It reads nothing before the first change.
 func NewFeed(h trace.History, growing bool) *Feed {
-	return &Feed{growing: growing, logs: []trace.History{h}, current: &Timeline{}, changed: make(chan struct{})}
+	f := &Feed{growing: growing, logs: []trace.History{h}}
+	f.current.Store(&Timeline{superseded: make(chan struct{})})
+	return f
 }
 
 // Timeline returns the sessions known now.
-func (f *Feed) Timeline() *Timeline {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.current
-}
+func (f *Feed) Timeline() *Timeline { return f.current.Load() }
 
 // Await returns the first timeline that is ready, or nil if ctx ends first.
 func (f *Feed) Await(ctx context.Context, ready func(*Timeline) bool) *Timeline {
-	for {
-		f.mu.Lock()
-		current, changed := f.current, f.changed
-		f.mu.Unlock()
-		if ready(current) {
-			return current
-		}
+	t := f.Timeline()
+	for ; !ready(t); t = f.Timeline() {
 		select {
-		case <-changed:
+		case <-t.superseded:
 		case <-ctx.Done():
 			return nil
 		}
 	}
+	return t
 }
 
 // Refresh lists the history again.
@@ -73,12 +65,12 @@ func (f *Feed) Update(h trace.History, notice string, lost bool) {
 		case continues(h, f.logs[last]):
 			f.logs = append(f.logs[:last:last], h)
 		default:
-			f.earlier = slices.Clip(f.current.Entries)
+			f.earlier = slices.Clip(f.Timeline().Entries)
 			f.logs, f.notices = append(f.logs, h), nil
 		}
 		// Each failed attempt to reconnect would otherwise add a row.
 		if notice != "" && (!lost || f.lost == "") {
-			after, _ := f.current.Latest()
+			after, _ := f.Timeline().Latest()
 			if log := len(f.logs) - 1; after.Log != log {
 				after = Ref{Log: log}
 			}
@@ -105,18 +97,14 @@ func continues(next, old trace.History) bool {
 }
 
 func (f *Feed) change(edit func()) {
-	f.building.Lock()
-	defer f.building.Unlock()
-	edit()
-	next := f.build()
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	close(f.changed)
-	f.current, f.changed = next, make(chan struct{})
+	edit()
+	close(f.current.Swap(f.build()).superseded)
 }
 
 func (f *Feed) build() *Timeline {
-	t := &Timeline{Lost: f.lost, News: slices.Clip(f.news), Complete: f.complete, logs: slices.Clip(f.logs)}
+	t := &Timeline{Lost: f.lost, News: slices.Clip(f.news), Complete: f.complete, logs: slices.Clip(f.logs), superseded: make(chan struct{})}
 	last := Ref{Log: len(f.logs) - 1}
 	h := f.logs[last.Log]
 	summaries := h.Summaries()

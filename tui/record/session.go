@@ -8,6 +8,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/workload"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/state"
@@ -69,8 +70,7 @@ func inspectorOf(session *trace.Session, h trace.History, near *scheduler.Schedu
 }
 
 func ownerOf(in *inspect.Inspector, job string) string {
-	namespace, name := cluster.SplitName(job)
-	return in.Ref(cluster.Key{Kind: cluster.KindPodGroup, Namespace: namespace, Name: name}).Top().String()
+	return in.Ref(cluster.KindPodGroup.Named(job)).Top().String()
 }
 
 // Owner returns the name by which a person knows a PodGroup: its top owner's.
@@ -88,7 +88,7 @@ func (s *Session) Waiting(namespace string) ([]*inspect.JobAnswer, error) {
 	answers := s.inspector.Diagnose(slices.DeleteFunc(s.inspector.Waiting(), func(w *workload.Workload) bool {
 		return namespace != "" && w.Owner.Namespace != namespace
 	})...)
-	unblocked := func(a *inspect.JobAnswer) int { return 1 - min(len(a.Causes), 1) }
+	unblocked := func(a *inspect.JobAnswer) int { return lists.OneIf(len(a.Causes) == 0) }
 	slices.SortStableFunc(answers, func(a, b *inspect.JobAnswer) int { return unblocked(a) - unblocked(b) })
 	return answers, nil
 }
@@ -112,7 +112,3 @@ func (s *Session) Whole(pod string) (*trace.Session, error) {
 	}
 	return s.index().Unabridge(s.Session, pod)
 }
-
-// Captured reports whether the session was read out of another process, and
-// so may lack things.
-func (s *Session) Captured() bool { return s.Session.Origin.Kind == cluster.FromProcess }

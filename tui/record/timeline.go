@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
 	"github.com/vcdebug/vcdebug/tui/step"
@@ -59,6 +60,8 @@ type Timeline struct {
 	logs []trace.History
 	// runs holds the positions of the entries that are not notes.
 	runs []int
+	// superseded is closed once the feed has a newer timeline.
+	superseded chan struct{}
 }
 
 // Latest returns the last session, if there is any.
@@ -159,11 +162,9 @@ func noteAfter(r Ref, text string, trouble bool) Entry {
 }
 
 func notesOf(log int, h trace.History) []Entry {
-	var notes []Entry
-	for _, note := range h.Notes() {
-		notes = append(notes, noteAfter(Ref{log, note.After}, narrate.Note(note), note.Kind == trace.NoteGap || note.Kind == trace.NoteSkipped))
-	}
-	return notes
+	return lists.Map(h.Notes(), func(note trace.Note) Entry {
+		return noteAfter(Ref{log, note.After}, narrate.Note(note), note.Kind == trace.NoteGap || note.Kind == trace.NoteSkipped)
+	})
 }
 
 // damageOf words what a log has lost. While a scheduler writes it, an

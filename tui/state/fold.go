@@ -17,11 +17,11 @@ type fold struct {
 	events []trace.Event
 	step   int
 	// open is the last operation of the open statement.
-	open *Operation
+	open *operation
 	// failed is the rejected Attempt that the current step is part of, and
 	// beforeFailed the operation that was last when it began.
 	failed       *trace.Event
-	beforeFailed *Operation
+	beforeFailed *operation
 }
 
 func (f *fold) run() {
@@ -87,11 +87,13 @@ func (f *fold) setPhase(e *trace.Event, phase vcscheduling.PodGroupPhase) {
 	f.Jobs.update(e.Job, f.step, func(j *Job) { j.Queue, j.Phase = e.Queue, phase })
 }
 
-var statusAfter = map[trace.Kind]taskstatus.Status{trace.KindAllocate: taskstatus.Allocated, trace.KindPipeline: taskstatus.Pipelined, trace.KindEvict: taskstatus.Releasing}
+var statusAfter = map[trace.Kind]taskstatus.Status{
+	trace.KindAllocate: taskstatus.Allocated, trace.KindPipeline: taskstatus.Pipelined, trace.KindEvict: taskstatus.Releasing,
+}
 
 func (f *fold) operate(e *trace.Event) {
-	f.open = &Operation{
-		Step:     f.step,
+	f.open = &operation{
+		step:     f.step,
 		previous: f.open,
 		pod:      f.Pods.add(e.Pod, Pod{Job: e.Job}).latest(),
 		share:    f.Queues.add(e.Queue, Queue{}).latest().Share,
@@ -104,9 +106,9 @@ func (f *fold) operate(e *trace.Event) {
 	f.account(e, 1, share)
 }
 
-func (f *fold) undoTo(last *Operation) {
+func (f *fold) undoTo(last *operation) {
 	for ; f.open != nil && f.open != last; f.open = f.open.previous {
-		e := &f.events[f.open.Step]
+		e := &f.events[f.open.step]
 		f.move(e.Pod, f.open.pod)
 		f.account(e, -1, f.open.share)
 	}

@@ -4,6 +4,7 @@
 package state
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"strings"
@@ -117,10 +118,7 @@ func (t *Table[T]) sortBy(key func(*history[T]) string) {
 		h.order = key(h)
 	}
 	slices.SortFunc(t.rows, func(a, b *history[T]) int {
-		if a.order != b.order {
-			return strings.Compare(a.order, b.order)
-		}
-		return strings.Compare(a.name, b.name)
+		return cmp.Or(strings.Compare(a.order, b.order), strings.Compare(a.name, b.name))
 	})
 	for row, h := range t.rows {
 		t.byName[h.name] = row

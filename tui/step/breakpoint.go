@@ -3,6 +3,7 @@ package step
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -102,7 +103,8 @@ type enum interface {
 // names lists an enumeration of package trace, which counts from 1.
 func names[T enum]() []string {
 	var all []string
-	for value := T(1); value.String() != "unknown"; value++ {
+	undefined := T(math.MaxUint8).String()
+	for value := T(1); value.String() != undefined; value++ {
 		all = append(all, value.String())
 	}
 	return all

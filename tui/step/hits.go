@@ -1,9 +1,11 @@
 package step
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -12,39 +14,26 @@ type Owner func(job string) string
 
 // Hits finds where breakpoints stop in one session. It is not safe for
 // concurrent use.
-type Hits struct{ matchers []*matcher }
+type Hits []*matcher
 
 // NewHits applies breakpoints to t.
 func NewHits(t *Tree, breakpoints []Breakpoint, owner Owner) Hits {
-	var h Hits
-	for _, b := range breakpoints {
-		h.matchers = append(h.matchers, &matcher{Breakpoint: b, tree: t, owner: owner, jobs: map[string]bool{}})
-	}
-	return h
+	return lists.Map(breakpoints, func(b Breakpoint) *matcher {
+		return &matcher{Breakpoint: b, tree: t, owner: owner, jobs: map[string]bool{}}
+	})
 }
 
 // At returns the position in the list of the first breakpoint that stops at
 // step i, or -1.
 func (h Hits) At(i int) int {
-	for at, m := range h.matchers {
-		if m.stopsAt(i) {
-			return at
-		}
-	}
-	return -1
+	return slices.IndexFunc(h, func(m *matcher) bool { return m.stopsAt(i) })
 }
 
 // Between returns the first stop on the way from one step to another, both
 // left out, or -1.
 func (h Hits) Between(from, to int) int {
-	if len(h.matchers) == 0 || from == to {
-		return -1
-	}
-	by := 1
-	if to < from {
-		by = -1
-	}
-	for i := from + by; i != to; i += by {
+	by := cmp.Compare(to, from)
+	for i := from + by; i != to && len(h) > 0; i += by {
 		if h.At(i) >= 0 {
 			return i
 		}
@@ -148,14 +137,8 @@ func (m *matcher) matchesAnswer(plugin string, outcome trace.Outcome, code trace
 }
 
 func (m *matcher) matchesFilter(f *trace.Filter) bool {
-	for _, tally := range f.Refused {
-		for _, reason := range m.tree.Session.Refusals[tally.Refusal] {
-			if m.matchesAnswer(reason.Plugin, trace.Reject, reason.Code) {
-				return true
-			}
-		}
-	}
-	return false
+	matches := func(r trace.Reason) bool { return m.matchesAnswer(r.Plugin, trace.Reject, r.Code) }
+	return slices.ContainsFunc(f.Refused, func(t trace.Tally) bool { return slices.ContainsFunc(m.tree.Session.Refusals[t.Refusal], matches) })
 }
 
 func (m *matcher) matchesScorer(score int) bool {
@@ -170,12 +153,7 @@ func (m *matcher) matchesScorer(score int) bool {
 }
 
 func (m *matcher) matchesAttempt(outcome trace.Outcome, a *trace.Attempt) bool {
-	for _, candidate := range a.Candidates {
-		for _, veto := range candidate.Vetoes {
-			if m.matchesAnswer(veto.Plugin, trace.Reject, veto.Code) {
-				return true
-			}
-		}
-	}
-	return m.matchesAnswer("", outcome, a.Code)
+	matches := func(v trace.Veto) bool { return m.matchesAnswer(v.Plugin, trace.Reject, v.Code) }
+	vetoed := func(c trace.Candidate) bool { return slices.ContainsFunc(c.Vetoes, matches) }
+	return slices.ContainsFunc(a.Candidates, vetoed) || m.matchesAnswer("", outcome, a.Code)
 }

@@ -15,7 +15,7 @@ type Tree struct {
 	parent, end []int32
 	// kinds spares a search for a breakpoint from reading every event.
 	kinds   []trace.Kind
-	effects map[int]Effects
+	effects map[int]*Effects
 }
 
 // NewTree indexes s.
@@ -90,33 +90,12 @@ func (t *Tree) Enclosing(i int, kind trace.Kind) int {
 	return i
 }
 
-// Child returns the first step of the given kind directly below i, or -1.
-func (t *Tree) Child(i int, kind trace.Kind) int {
-	for child := i + 1; child < t.Next(i); child = t.Next(child) {
-		if t.Event(child).Kind == kind {
-			return child
-		}
+// Parts returns the steps directly below i.
+func (t *Tree) Parts(i int) (parts []int) {
+	for part := i + 1; part < t.Next(i); part = t.Next(part) {
+		parts = append(parts, part)
 	}
-	return -1
-}
-
-// LastChild returns the last step directly below i, which must have one.
-func (t *Tree) LastChild(i int) int {
-	last := t.Next(i) - 1
-	for t.Parent(last) != i {
-		last = t.Parent(last)
-	}
-	return last
-}
-
-// Count returns the number of steps of the given kind directly below i.
-func (t *Tree) Count(i int, kind trace.Kind) (count int) {
-	for child := i + 1; child < t.Next(i); child = t.Next(child) {
-		if t.Event(child).Kind == kind {
-			count++
-		}
-	}
-	return count
+	return parts
 }
 
 // Action returns the name of the action that step i is part of, or "".
@@ -145,4 +124,52 @@ func (t *Tree) Edge(d Direction) int {
 		return -1
 	}
 	return t.Len()
+}
+
+// Effects counts the jobs that an action admitted, and the pods that it moved.
+type Effects struct {
+	Admitted, Bound, Pipelined, Evicted int
+	// Undone counts the operations of discarded statements.
+	Undone int
+}
+
+// Effects returns those of the action at step i.
+func (t *Tree) Effects(i int) Effects { return *t.effects[i] }
+
+func effectsOf(t *Tree) map[int]*Effects {
+	// What happens outside any action is counted for -1.
+	all := map[int]*Effects{-1: {}}
+	of := func(i int) *Effects { return all[t.Enclosing(i, trace.KindAction)] }
+	for i, kind := range t.kinds {
+		switch statement, _ := t.Event(i).Detail.(*trace.Statement); {
+		case kind == trace.KindAction:
+			all[i] = &Effects{}
+		case kind == trace.KindAdmit:
+			of(i).Admitted++
+		case kind == trace.KindDiscard && statement != nil:
+			of(i).Undone += len(statement.Operations)
+		}
+	}
+	for decision := range t.Session.Decisions() {
+		switch effects := of(decision.Commit); decision.Kind {
+		case trace.KindAllocate:
+			effects.Bound++
+		case trace.KindPipeline:
+			effects.Pipelined++
+		default:
+			effects.Evicted++
+		}
+	}
+	return all
+}
+
+// Destination returns the node that the task at step i gave its pod, or "".
+func (t *Tree) Destination(i int) (node string) {
+	for _, part := range t.Parts(i) {
+		e := t.Event(part)
+		if e.Kind == trace.KindAllocate || e.Kind == trace.KindPipeline || e.Kind == trace.KindAttempt && e.Outcome == trace.Permit {
+			node = e.Node
+		}
+	}
+	return node
 }
