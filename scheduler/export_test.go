@@ -12,10 +12,15 @@ func (s *Scheduler) RunUnshared() *Result {
 	return s.run(session.Options{Tracing: true, RowLimit: math.MaxInt, Unshared: true})
 }
 
-// RunAfter lets meddle at the session before its actions begin.
+// RunAfter lets meddle at the session, unrecorded, before its actions begin.
 func (s *Scheduler) RunAfter(meddle func(*session.Session)) *Result {
+	return s.RunAfterRecorded(func(ssn *session.Session) { ssn.Unrecorded(func() { meddle(ssn) }) })
+}
+
+// RunAfterRecorded is RunAfter with the events of the meddling.
+func (s *Scheduler) RunAfterRecorded(meddle func(*session.Session)) *Result {
 	ssn := s.open(session.Options{Tracing: true, RowLimit: math.MaxInt})
-	ssn.Unrecorded(func() { meddle(ssn) })
+	meddle(ssn)
 	actions.Run(ssn, nil)
 	return resultOf(ssn)
 }

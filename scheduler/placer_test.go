@@ -70,6 +70,41 @@ func TestAGangThatFailsOnOneSetIsPlacedOnAnother(t *testing.T) {
 	expect(t, "the volume handed to the bind", after.Binds[1].Volumes[0].Volume, "large")
 }
 
+func TestUndoAfterCommitChangesNothing(t *testing.T) {
+	after := gangWithVolumes(t).RunAfter(func(ssn *session.Session) {
+		placer, _ := try(ssn, ssn.Jobs[0], "n2", "n3")
+		defer placer.Undo()
+		placer.Commit()
+	})
+	expect(t, "the outcome", outcome(after), "a-0→n2 a-1→n3")
+	expect(t, "the number of volumes handed to the bind", len(after.Binds[0].Volumes), 1)
+}
+
+func TestUndoTakesBackEveryPartOfATry(t *testing.T) {
+	gangWithVolumes(t).RunAfter(func(ssn *session.Session) {
+		job, placer := ssn.Jobs[0], session.Placer{Statement: ssn.NewStatement()}
+		tasks := job.Tasks((*session.Task).Pending)
+		placer.Place(session.InOrder(tasks[:1]), ssn.NewNodeSet())
+		placer.Place(session.InOrder(tasks[1:]), ssn.NewNodeSet(ssn.NodeNamed("n4")))
+		expect(t, "whether one pod failed and one was placed", job.AnyUnfit() && tasks[1].Node != nil, true)
+		placer.Undo()
+		expect(t, "whether a failure or a step is left", job.AnyUnfit() || tasks[1].Tried.Node != nil, false)
+	})
+}
+
+func TestARecordedTryThatIsUndoneEndsInADiscard(t *testing.T) {
+	after := gangWithVolumes(t).RunAfterRecorded(func(ssn *session.Session) {
+		placer, _ := try(ssn, ssn.Jobs[0], "n1")
+		placer.Undo()
+	})
+	var statements []string
+	for e, statement := range details[*trace.Statement](after) {
+		statements = append(statements, fmt.Sprint(e.Kind == trace.KindDiscard, len(statement.Operations)))
+	}
+	expect(t, "whether each statement is a discard, and its steps", statements, []string{"true 1", "false 2"})
+	expect(t, "the number of rows in the try's table", len(tableOf(t, after, "a-0").Rows), 1)
+}
+
 func TestTheStateTellsReservationsApart(t *testing.T) {
 	gangWithVolumes(t).RunAfter(func(ssn *session.Session) {
 		// The pods land on one node in either order, but swap their volumes.
@@ -152,6 +187,11 @@ func TestASetOfNodesHasTheRowsOfTheWholeTable(t *testing.T) {
 					within := ssn.TableWithin(task, session.Placing, set)
 					expect(t, "the number that pass", within.Filter(task, nil), len(want))
 					expect(t, "the nodes that pass", names(within.Passing()), names(want))
+					ranked := names(slices.Collect(within.Descending(task)))
+					// A new set of the same nodes has a table that followed no step.
+					fresh := ssn.TableWithin(task, session.Placing, ssn.NewNodeSet(nodes...))
+					fresh.Filter(task, nil)
+					expect(t, "the order by score", ranked, names(slices.Collect(fresh.Descending(task))))
 					if len(want) > 0 {
 						best, _ := within.Choose(task)
 						expect(t, "whether the choice is among them", slices.Contains(want, best), true)

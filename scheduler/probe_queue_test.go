@@ -31,6 +31,11 @@ func TestALimitNamesTheQueuesBehindIt(t *testing.T) {
 				queue("q", "spec.parent: mid"),
 			trace.QueueLimit{Bound: 6, Basis: trace.BasisAncestor, Ancestor: "top"},
 		},
+		"not a nearer one that states more than it gets": {
+			tree, queue("root") + queue("top", "spec.capability: {cpu: 4}") + queue("mid", "spec.parent: top", "spec.capability: {cpu: 6}") +
+				queue("q", "spec.parent: mid"),
+			trace.QueueLimit{Bound: 4, Basis: trace.BasisAncestor, Ancestor: "top"},
+		},
 		"a sibling's guarantee, and not a nephew's": {
 			tree, queue("root") + queue("top", "spec.capability: {cpu: 6}") + queue("q", "spec.parent: top") +
 				queue("sibling", "spec.parent: top", guarantee(2)) + queue("nephew", "spec.parent: sibling", guarantee(1)),

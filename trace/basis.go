@@ -19,7 +19,7 @@ func BasisOf(capability, left, whole float64, wholeIs Basis) Basis {
 type QueueLimit struct {
 	Bound float64
 	Basis Basis
-	// Ancestor is the nearest queue above it that states a capability, if any.
+	// Ancestor is the nearest queue above it that is held to a capability of its own, if any.
 	Ancestor string
 	// Guarantees holds those of other queues that it may not use, the largest first.
 	Guarantees []QueueAmount

@@ -1,9 +1,7 @@
 package session
 
-import "slices"
-
 // Placer places a gang on a set of nodes, a task at a time. Its steps form a
-// statement, and [Placer.Undo] takes the whole try back, failures included.
+// statement, and [Statement.Undo] takes the whole try back, failures included.
 // Each of its functions may be nil.
 type Placer struct {
 	*Statement
@@ -17,7 +15,6 @@ type Placer struct {
 	// GoOn follows the work on each task.
 	GoOn func(Search) bool
 
-	marks      []mark
 	errorCache PredicateErrorCache
 }
 
@@ -41,26 +38,18 @@ type Outcome struct {
 	Tied, OrderMatters bool
 }
 
-// A mark is what a task and its role bore before a try.
-type mark struct {
-	task    *Task
-	lastTry lastTry
-	unfit   *Task
-}
-
-// Place begins a try, in which it takes tasks from the queue until none is left
-// or GoOn says no. The caller then settles the statement, or calls Undo.
+// Place takes tasks from the queue until none is left or GoOn says no. The caller
+// may place more, as on another set, and then settles the statement or calls Undo.
 func (p *Placer) Place(tasks *PriorityQueue[*Task], nodes *NodeSet) (outcome Outcome) {
 	s := p.s
 	if p.errorCache == nil && p.Pick == nil {
 		p.errorCache = s.NewPredicateErrorCache("allocate")
 	}
 	clear(p.errorCache)
-	p.marks = p.marks[:0]
 	var first Shape
 	for goOn := true; goOn && tasks.Len() > 0; {
 		t := s.BeginTask(tasks)
-		p.marks = append(p.marks, mark{t, t.lastTry, t.Job.unfit[t.Role]})
+		p.marks = append(p.marks, mark{t, t.lastTry, t.Job.Unfit(t.Role) != nil})
 		search := Search{Task: t}
 		if p.Allow == nil || p.Allow(t) {
 			search = p.search(t, s.TableWithin(t, s.ModeOf(t), nodes))
@@ -112,17 +101,4 @@ func (p *Placer) settle(search Search) {
 	} else {
 		p.Allocate(search.Table, search.Task, search.Node)
 	}
-}
-
-// Undo leaves the session as the try found it, where Discard keeps the
-// failures for later actions and for the result. It records nothing.
-func (p *Placer) Undo() {
-	p.UndoTo(0)
-	for _, m := range slices.Backward(p.marks) {
-		m.task.lastTry = m.lastTry
-		if m.unfit == nil {
-			delete(m.task.Job.unfit, m.task.Role)
-		}
-	}
-	p.marks = p.marks[:0]
 }

@@ -26,6 +26,15 @@ type Step struct {
 type Statement struct {
 	s     *Session
 	steps []Step
+	// marks has one for each task that a [Placer] tried, placed or not.
+	marks []mark
+}
+
+// A mark is what a task and its role bore before a try.
+type mark struct {
+	task      *Task
+	lastTry   lastTry
+	roleUnfit bool
 }
 
 // NewStatement begins a statement.
@@ -95,21 +104,40 @@ func (st *Statement) Commit() {
 			st.s.Evicted = append(st.s.Evicted, step)
 		}
 	}
-	st.steps = st.steps[:0]
+	st.settled()
 }
 
 // Hold leaves job's steps standing for this session, and sends nothing.
 func (st *Statement) Hold(job *Job) {
 	st.s.recordStatement(trace.KindHold, st.steps)
 	st.s.SetHeld(job, true)
-	st.steps = st.steps[:0]
+	st.settled()
 }
 
-// Discard undoes the steps.
+// Discard undoes the steps, and keeps the failures for later actions and for the result.
 func (st *Statement) Discard() {
 	st.s.recordStatement(trace.KindDiscard, st.steps)
 	st.UndoTo(0)
+	st.settled()
 }
+
+// Undo is Discard that also takes back the failures of a [Placer]'s tries. It does
+// nothing once the statement is settled, so it can be deferred. Events stay unless
+// the tries were [Session.Unrecorded], and scripts that ran keep their cut-offs.
+func (st *Statement) Undo() {
+	if len(st.steps)+len(st.marks) == 0 {
+		return
+	}
+	for _, m := range slices.Backward(st.marks) {
+		m.task.lastTry = m.lastTry
+		if !m.roleUnfit {
+			delete(m.task.Job.unfit, m.task.Role)
+		}
+	}
+	st.Discard()
+}
+
+func (st *Statement) settled() { st.steps, st.marks = st.steps[:0], st.marks[:0] }
 
 // UndoTo undoes, unrecorded, all but the first n steps.
 func (st *Statement) UndoTo(n int) {

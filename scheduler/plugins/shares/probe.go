@@ -41,7 +41,7 @@ func (l *queueAttrs) LimitOf(q *session.Queue, d int) trace.QueueLimit {
 	own, space := l.of(q), l.s.Space
 	limit, line := trace.QueueLimit{Bound: space.Public(d, own.realCapability[d]), Basis: own.basis[d]}, slices.Collect(own.lineage())
 	for _, above := range slices.Backward(line[1:]) {
-		if _, limited := Capability(above.queue.Object)[space.Name(d)]; limited {
+		if _, limited := Capability(above.queue.Object)[space.Name(d)]; limited && above.basis[d] == trace.BasisCapability {
 			limit.Ancestor = above.queue.Name
 		}
 	}
