@@ -97,7 +97,6 @@ type SurveyedNode struct {
 	// Reasons holds every rule that refuses the node, and each resource that
 	// it lacks. It is empty if the pod fits.
 	Reasons trace.Refusal
-	// Free is the room once terminating pods are gone, and Releasing the part
-	// of it that they still hold.
-	Allocatable, Free, Releasing []float64
+	// Free is the room once terminating pods are gone.
+	Allocatable, Free []float64
 }

@@ -15,18 +15,6 @@ import (
 // Opening is a session before its first action, whose plugins answer questions
 // about queues and evictions. It is safe for concurrent use.
 type Opening struct {
-	Policy
-
-	ssn     *session.Session
-	limiter session.Limiter
-	// mu guards the maps, and the questions that fill ssn's own caches.
-	mu      sync.Mutex
-	holders map[string][]*session.Task
-	claims  map[claimant][]Claim
-}
-
-// Policy is how the configured plugins treat queues.
-type Policy struct {
 	// Plugin limits the queues. It is empty if none does.
 	Plugin string
 	// Lends is set if a queue states what it deserves, and may borrow more.
@@ -36,6 +24,13 @@ type Policy struct {
 	Skips bool
 	// Overcommits is set if jobs are admitted up to a multiple of the cluster.
 	Overcommits bool
+
+	ssn     *session.Session
+	limiter session.Limiter
+	// mu guards the maps, and the questions that fill ssn's own caches.
+	mu      sync.Mutex
+	holders map[string][]*session.Task
+	claims  map[claimant][]Claim
 }
 
 // Open opens a session, to ask it questions.

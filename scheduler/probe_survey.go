@@ -5,8 +5,10 @@ import (
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/actions"
 	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/scheduler/vector"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -62,20 +64,15 @@ func (p *prober) survey(table *session.Table, t *session.Task) *Survey {
 		survey.Resources = append(survey.Resources, space.Name(need.Dim))
 		survey.Request = append(survey.Request, space.Public(need.Dim, t.Pod.Request[need.Dim]))
 	}
-	width := len(dims)
-	amounts := make([]float64, 3*width*len(survey.Nodes))
+	amounts := make([]float64, 0, 2*len(dims)*len(survey.Nodes))
+	public := func(v vector.Vector) []float64 {
+		for _, dim := range dims {
+			amounts = append(amounts, space.Public(dim, v[dim]))
+		}
+		return slices.Clip(amounts[len(amounts)-len(dims):])
+	}
 	for i, n := range p.ssn.Nodes {
-		row := amounts[3*width*i:]
-		node := SurveyedNode{
-			Node: n.Object, Reasons: table.AllObjections(n),
-			Allocatable: row[:width:width], Free: row[width : 2*width : 2*width], Releasing: row[2*width : 3*width : 3*width],
-		}
-		for at, dim := range dims {
-			node.Allocatable[at] = space.Public(dim, n.Allocatable[dim])
-			node.Free[at] = space.Public(dim, n.Future[dim])
-			node.Releasing[at] = space.Public(dim, n.Releasing(dim))
-		}
-		survey.Nodes[i] = node
+		survey.Nodes[i] = SurveyedNode{Node: n.Object, Reasons: table.AllObjections(n), Allocatable: public(n.Allocatable), Free: public(n.Future)}
 	}
 	survey.Blockers = p.blockers(table, survey)
 	p.surveys[key] = survey
@@ -92,9 +89,7 @@ func (p *prober) blockers(table *session.Table, survey *Survey) map[string][]Blo
 		for _, blame := range table.Blames(n) {
 			list := &blame.Pods[0]
 			if converted[list] == nil {
-				for _, resident := range blame.Pods {
-					converted[list] = append(converted[list], Placement{resident.Pod.Pod, resident.Node.Name()})
-				}
+				converted[list] = lists.Map(blame.Pods, func(r session.Resident) Placement { return Placement{r.Pod.Pod, r.Node.Name()} })
 			}
 			byNode[n.Name()] = append(byNode[n.Name()], Blockers{blame.Reason.Code, blame.Reason.Subject, converted[list]})
 		}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/reservation"
+	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -78,14 +78,14 @@ func TestEachWaitingClaimTakesTheSmallestVolumeLeft(t *testing.T) {
 		group("a", 2), pod("a-0", "cpu: 1", mounting("z")), pod("a-1", "cpu: 9"),
 		group("b", 1), pod("b-0", "cpu: 1", mounting("x")), pod("b-1", "cpu: 1", mounting("w")), pod("b-2", "cpu: 1", mounting("z")))
 	expect(t, "the outcome", outcome(r), "b-0→n1 b-1→n1")
-	expect(t, "the first binding", r.Binds[0].Volumes, []reservation.Volume{{Claim: "x", Volume: "small"}})
-	expect(t, "the second binding", r.Binds[1].Volumes, []reservation.Volume{{Claim: "w", Volume: "large"}})
+	expect(t, "the first binding", r.Binds[0].Volumes, []session.VolumeBinding{{Claim: "x", Volume: "small"}})
+	expect(t, "the second binding", r.Binds[1].Volumes, []session.VolumeBinding{{Claim: "w", Volume: "large"}})
 }
 
 func TestAClaimIsProvisionedForOneNode(t *testing.T) {
 	r := runWithVolumes(t, class("disks.example.com"), claim("data"),
 		group("a", 1), pod("a-0", "cpu: 3", mounting("data")), pod("a-1", "cpu: 3", mounting("data")))
-	expect(t, "the binding", r.Binds[0].Volumes, []reservation.Volume{{Claim: "data"}})
+	expect(t, "the binding", r.Binds[0].Volumes, []session.VolumeBinding{{Claim: "data"}})
 	expect(t, "the refusals", refusalsOf(tableOf(t, r, "a-1")), []string{"Insufficient cpu", "NoVolumeToBind data"})
 }
 

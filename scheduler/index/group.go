@@ -28,8 +28,8 @@ type Group struct {
 	// Held sums the holding pods, Wanted the Pending ones, and Gated those of
 	// them whose gates excuse them from admission.
 	Held, Wanted, Gated vector.Vector
-	// Affine is set if any of the pods is.
-	Affine bool
+	// affine is set if any of the pods is.
+	affine bool
 	// Unmodelled lists the fields in use that no session reads.
 	Unmodelled []string
 }
@@ -118,7 +118,7 @@ func (g *Group) count(pod *Pod) {
 			role.Counts.Count(pod.Initial, pod.BestEffort, 1)
 		}
 	}
-	g.Affine = g.Affine || pod.Affine
+	g.affine = g.affine || pod.Affine
 	if pod.Initial.Holding() {
 		g.Held.Add(pod.Request)
 	}

@@ -35,12 +35,12 @@ func (ix *Index) placeable(affineOnly bool) iter.Seq[*Pod] {
 			return true
 		}
 		for _, node := range ix.Nodes {
-			if load := ix.LoadOn(node.Object.Name); (load.Affine || !affineOnly) && !each(load.Pods, false) {
+			if load := ix.LoadOn(node.Object.Name); (load.affine || !affineOnly) && !each(load.Pods, false) {
 				return
 			}
 		}
 		for _, job := range ix.Jobs {
-			if (job.Affine || !affineOnly) && job.Counts.By[taskstatus.Pending] > 0 && !each(job.Pods, true) {
+			if (job.affine || !affineOnly) && job.Counts.By[taskstatus.Pending] > 0 && !each(job.Pods, true) {
 				return
 			}
 		}

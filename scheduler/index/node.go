@@ -111,8 +111,8 @@ type Load struct {
 	Pods             []*Pod
 	Used, Releasing  vector.Vector
 	NonZeroRequested NonZeroRequested
-	// Affine is set if any of the pods is.
-	Affine bool
+	// affine is set if any of the pods is.
+	affine bool
 }
 
 func (ix *Index) newLoad(pods []*Pod) *Load {
@@ -120,7 +120,7 @@ func (ix *Index) newLoad(pods []*Pod) *Load {
 	for _, pod := range pods {
 		load.Used.Add(pod.Request)
 		load.NonZeroRequested.Add(pod.NonZeroRequested, 1)
-		load.Affine = load.Affine || pod.Affine
+		load.affine = load.affine || pod.Affine
 		if pod.Initial == taskstatus.Releasing {
 			load.Releasing.Add(pod.Request)
 		}

@@ -46,15 +46,6 @@ func (n *Node) Name() string { return n.Object.Name }
 // Used returns what pods other than pipelined ones take in one dimension.
 func (n *Node) Used(dim int) float64 { return n.Allocatable[dim] - n.Idle[dim] }
 
-// Releasing returns what terminating and evicted pods hold in one dimension.
-func (n *Node) Releasing(dim int) float64 {
-	amount := n.load.Releasing[dim]
-	for _, t := range n.evictees {
-		amount += t.Pod.Request[dim]
-	}
-	return amount
-}
-
 func (n *Node) evicted(pod *index.Pod) bool {
 	return slices.ContainsFunc(n.evictees, func(t *Task) bool { return t.Pod == pod })
 }

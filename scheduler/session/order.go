@@ -57,6 +57,14 @@ func (s *Session) CompareJobs(a, b *Job) int {
 	return strings.Compare(a.Name, b.Name)
 }
 
+// RankedBy names the plugin that orders two jobs, or none if age or name does.
+func (s *Session) RankedBy(a, b *Job) string {
+	if _, by := s.opinionOnJobs(a, b); by != nil {
+		return by.name
+	}
+	return ""
+}
+
 // CompareTasks puts the task to be placed first first.
 func (s *Session) CompareTasks(a, b *Task) int {
 	if order, _ := s.opinionOnTasks(a, b); order != 0 {

@@ -114,3 +114,12 @@ func (s *Session) queueShare(q *Queue) float64 {
 	}
 	return s.plugins.queueReporters[0].impl.QueueShare(q)
 }
+
+// Limiter returns the plugin that limits queues and its name, or nil.
+func (s *Session) Limiter() (limiter Limiter, name string) {
+	if len(s.plugins.queueReporters) > 0 {
+		limiter, _ = s.plugins.queueReporters[0].impl.(Limiter)
+		name = s.plugins.queueReporters[0].name
+	}
+	return limiter, name
+}

@@ -4,7 +4,6 @@ import (
 	"iter"
 
 	"github.com/vcdebug/vcdebug/scheduler/index"
-	"github.com/vcdebug/vcdebug/scheduler/reservation"
 	"github.com/vcdebug/vcdebug/scheduler/vector"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -100,9 +99,9 @@ type (
 // Reserver hands out what a placement takes besides room.
 type Reserver interface {
 	// Reserve fills in its part of what t would take on n. It changes nothing else.
-	Reserve(t *Task, n *Node, r *reservation.Reservation)
+	Reserve(t *Task, n *Node, r *Reservation)
 	// Reserved hears of each reservation that is made or, with a departure, given back.
-	Reserved(Change, reservation.Reservation)
+	Reserved(Change, Reservation)
 }
 
 // What a plugin may keep track of, and tell.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -74,6 +75,13 @@ func (s *Session) Record(queue string, detail trace.Detail) {
 // Warn records something that the session could not know or do.
 func (s *Session) Warn(code trace.Code, subject, format string, args ...any) {
 	s.Record("", &trace.Warning{Code: code, Subject: subject, Message: fmt.Sprintf(format, args...)})
+}
+
+// WarnOfAny warns if there are any names, a few of which fill in the format.
+func (s *Session) WarnOfAny(code trace.Code, subject, format string, names []string) {
+	if len(names) > 0 {
+		s.Warn(code, subject, format, text.List(names, 3))
+	}
 }
 
 // BeginAction begins an action. Each Begin needs an [Session.End].

@@ -3,7 +3,6 @@ package session
 import (
 	"slices"
 
-	"github.com/vcdebug/vcdebug/scheduler/reservation"
 	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -11,11 +10,10 @@ import (
 // Step is one operation on a task.
 type Step struct {
 	// Kind is KindAllocate, KindPipeline or KindEvict.
-	Kind trace.Kind
-	Task *Task
-	Node *Node
-	// Reservation is what a placement takes besides room.
-	Reservation reservation.Reservation
+	Kind        trace.Kind
+	Task        *Task
+	Node        *Node
+	Reservation Reservation
 	// For is the task that an eviction makes room for, in Action.
 	For    *Task
 	Action string
@@ -184,9 +182,9 @@ func (s *Session) apply(step Step, direction int) {
 	}
 	n.NonZeroRequested.Add(t.Pod.NonZeroRequested, sign)
 
-	s.state ^= scramble(scramble(t.serial+1) + uint64(n.ID)<<8 + uint64(step.Kind) + step.Reservation.Hash())
+	s.state ^= scramble(scramble(t.serial+1) + uint64(n.ID)<<8 + uint64(step.Kind) + step.Reservation.hash())
 	s.announce(change)
-	if !step.Reservation.Empty() {
+	if !step.Reservation.empty() {
 		for _, m := range s.plugins.reservers {
 			m.impl.Reserved(change, step.Reservation)
 		}

@@ -50,6 +50,14 @@ func NewTask(pod *index.Pod) *Task {
 	return t
 }
 
+// TaskFor returns a task for probing with. It belongs to the job that pod
+// names, if there is one, though the job does not count it.
+func (s *Session) TaskFor(pod *index.Pod) *Task {
+	t := NewTask(pod)
+	t.Job = s.jobOf(pod)
+	return t
+}
+
 func (t *Task) init(pod *index.Pod) {
 	t.Pod, t.Name, t.Status = pod, cluster.NameOf(pod.Pod), pod.Initial
 	t.Role, t.Priority, t.preemptable, t.ordinal = pod.Role(), pod.TaskPriority(), pod.Preemptable(), ordinalOf(pod.Name)

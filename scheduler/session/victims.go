@@ -83,6 +83,31 @@ func (v *VictimSelector) Begin(claimant *Task, n *Node, exclude func(*Task) trac
 	return v.victims, true
 }
 
+// Entitles reports whether an [Entitler] offers t to claimant.
+func (v *VictimSelector) Entitles(claimant, t *Task) bool {
+	v.candidates = append(v.candidates[:0], t)
+	for i, m := range v.voters {
+		if m.impl.entitles {
+			v.vetoes[i] = blank(v.vetoes[i], 1)
+			m.impl.veto(claimant, v.candidates, v.vetoes[i])
+			if v.vetoes[i][0] == "" {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Veto holds the vote on t alone. It returns the first veto, or none if t is offered.
+func (v *VictimSelector) Veto(claimant, t *Task) trace.Veto {
+	v.candidates, v.tier = append(v.candidates[:0], t), 0
+	v.vote(claimant)
+	if vetoes := v.vetoesOf(0); !v.offered[0] && len(vetoes) > 0 {
+		return vetoes[0]
+	}
+	return trace.Veto{}
+}
+
 // vote intersects the offers within each tier until a tier ends with any.
 // An empty offer is no veto: it only passes the question to the next tier
 // (framework/session_plugins.go, Preemptable and Reclaimable).

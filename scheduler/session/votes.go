@@ -90,6 +90,9 @@ func (s *Session) Overused(q *Queue) bool {
 		func(p OverusedVoter) trace.Verdict { return p.Overused(q) })
 }
 
+// SkipsQueues reports whether any plugin can pass over a whole queue as overused.
+func (s *Session) SkipsQueues() bool { return len(s.plugins.overused) > 0 }
+
 // Allocatable reports whether t's queue may take it on.
 func (s *Session) Allocatable(t *Task) bool {
 	return poll(s, ballot{point: trace.PointAllocatable}, s.plugins.allocatable,

@@ -9,7 +9,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/reservation"
+	"github.com/vcdebug/vcdebug/scheduler/session"
 )
 
 func claimVolume(name, claim string) corev1.Volume {
@@ -45,7 +45,7 @@ func (c *pass) createClaim(meta metav1.ObjectMeta, spec corev1.PersistentVolumeC
 }
 
 // settleClaim carries out what a session chose for a claim of a pod that it bound.
-func (c *pass) settleClaim(bind scheduler.Bind, chosen reservation.Volume) {
+func (c *pass) settleClaim(bind scheduler.Bind, chosen session.VolumeBinding) {
 	claim := lookup[*corev1.PersistentVolumeClaim](c, cluster.KindClaim, bind.Pod.Namespace, chosen.Claim)
 	if claim == nil {
 		return

@@ -12,7 +12,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/live"
-	"github.com/vcdebug/vcdebug/scheduler/reservation"
+	"github.com/vcdebug/vcdebug/scheduler/session"
 )
 
 // volumeTimeout is kube-scheduler's wait for a claim to be bound.
@@ -79,7 +79,7 @@ func (b *binding) bindVolumes(ctx context.Context) error {
 	return nil
 }
 
-func (b *binding) requestVolume(ctx context.Context, wanted reservation.Volume) error {
+func (b *binding) requestVolume(ctx context.Context, wanted session.VolumeBinding) error {
 	claim, err := b.readClaim(ctx, wanted.Claim)
 	if err != nil {
 		return err
@@ -109,7 +109,7 @@ func (b *binding) requestVolume(ctx context.Context, wanted reservation.Volume) 
 
 // awaitVolume asks the API server, not the cache, which may still show the
 // claim as it was before the request.
-func (b *binding) awaitVolume(ctx context.Context, wanted reservation.Volume) error {
+func (b *binding) awaitVolume(ctx context.Context, wanted session.VolumeBinding) error {
 	claim, err := b.readClaim(ctx, wanted.Claim)
 	switch {
 	case err != nil:

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -56,14 +55,9 @@ func readIndicants(s *session.Session) map[string]nodeIndicants {
 			unmeasured = append(unmeasured, n.Name())
 		}
 	}
-	warn := func(code trace.Code, format string, names []string) {
-		if len(names) > 0 {
-			s.Warn(code, name, format, text.List(names, 3))
-		}
-	}
-	warn(trace.CodeMetricsMissing, "no ObservabilityIndicant has samples for %s, so node.obi is null there", unmeasured)
-	warn(trace.CodeMetricsMissing, "a metric has no usable sample in %s", empty)
-	warn(trace.CodeMetricsStale, "scripts are given samples more than 5m old from %s", stale)
+	s.WarnOfAny(trace.CodeMetricsMissing, name, "no ObservabilityIndicant has samples for %s, so node.obi is null there", unmeasured)
+	s.WarnOfAny(trace.CodeMetricsMissing, name, "a metric has no usable sample in %s", empty)
+	s.WarnOfAny(trace.CodeMetricsStale, name, "scripts are given samples more than 5m old from %s", stale)
 	return byNode
 }
 

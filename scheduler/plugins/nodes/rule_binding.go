@@ -9,7 +9,6 @@ import (
 	storagehelper "k8s.io/component-helpers/storage/volume"
 
 	"github.com/vcdebug/vcdebug/scheduler/index"
-	"github.com/vcdebug/vcdebug/scheduler/reservation"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/trace"
@@ -61,15 +60,15 @@ func (b *binder) volumesFor(c claim) []placedVolume {
 }
 
 // settle returns how the claims would be bound on n, or the first that cannot be.
-func (b *binder) settle(claims []claim, n *session.Node) (bindings []reservation.Volume, stuck claim) {
+func (b *binder) settle(claims []claim, n *session.Node) (bindings []session.VolumeBinding, stuck claim) {
 	for _, c := range claims {
 		earlier := b.settled[c]
 		selected := cmp.Or(earlier.node, c.Annotations[storagehelper.AnnSelectedNode])
-		binding := reservation.Volume{Claim: c.Name}
+		binding := session.VolumeBinding{Claim: c.Name}
 		for _, volume := range b.volumesFor(c) {
 			free := earlier.volume == volume.Name || earlier.volume == "" && b.taken[volume.Name] == nil
 			if selected == "" && free && volume.reaches(n) &&
-				!slices.ContainsFunc(bindings, func(other reservation.Volume) bool { return other.Volume == volume.Name }) {
+				!slices.ContainsFunc(bindings, func(other session.VolumeBinding) bool { return other.Volume == volume.Name }) {
 				binding.Volume = volume.Name
 				break
 			}
@@ -106,7 +105,7 @@ func (b *binder) waitingClaims(t *session.Task) ([]claim, *trace.Verdict) {
 	return claims.waiting, rejection
 }
 
-func (b *binder) Reserve(t *session.Task, n *session.Node, r *reservation.Reservation) {
+func (b *binder) Reserve(t *session.Task, n *session.Node, r *session.Reservation) {
 	if b.enabled && index.HasClaims(t.Pod.Spec) {
 		claims, _ := b.waitingClaims(t)
 		r.Volumes, _ = b.settle(claims, n)
@@ -114,7 +113,7 @@ func (b *binder) Reserve(t *session.Task, n *session.Node, r *reservation.Reserv
 }
 
 // Reserved leaves a claim that several pods share to the first that settled it.
-func (b *binder) Reserved(change session.Change, r reservation.Reservation) {
+func (b *binder) Reserved(change session.Change, r session.Reservation) {
 	t := change.Task
 	for _, reserved := range r.Volumes {
 		c := b.s.Cluster.Claims().Get(t.Pod.Namespace, reserved.Claim)

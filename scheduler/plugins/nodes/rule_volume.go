@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/trace"
@@ -165,10 +166,7 @@ func (v *view) volumeAffinityRule(t *session.Task) (session.Rule, *trace.Verdict
 	if rejection != nil || len(claims.volumes) == 0 {
 		return nil, rejection
 	}
-	var volumes []placedVolume
-	for _, volume := range claims.volumes {
-		volumes = append(volumes, place(volume))
-	}
+	volumes := lists.Map(claims.volumes, place)
 	return nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
 		for _, volume := range volumes {
 			if !volume.reaches(n) {

@@ -46,10 +46,7 @@ func appendSpread(shape []byte, t *session.Task) []byte {
 
 // hasKeys returns a test for the nodes that have every constraint's label.
 func (v *view) hasKeys(constraints []constraint) func(*session.Node) bool {
-	var topologies []*topology
-	for _, c := range constraints {
-		topologies = append(topologies, v.topology(c.TopologyKey))
-	}
+	topologies := lists.Map(constraints, func(c constraint) *topology { return v.topology(c.TopologyKey) })
 	return func(n *session.Node) bool {
 		return !slices.ContainsFunc(topologies, func(t *topology) bool { return !t.has(n) })
 	}

@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/config"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/trace"
@@ -94,14 +93,9 @@ func (u *usage) measure(s *session.Session) {
 			}
 		}
 	}
-	warn := func(code trace.Code, nodes []string, format string) {
-		if len(nodes) > 0 {
-			s.Warn(code, "usage", format, text.List(nodes, 3))
-		}
-	}
-	warn(trace.CodeMetricsMissing, missing, "usage has no metrics for %s: such a node passes, and scores 0")
-	warn(trace.CodeMetricsMissing, empty, "usage found no series for %s: such a node counts as idle")
-	warn(trace.CodeMetricsStale, stale, "usage has only metrics older than 5m for %s: such a node passes, and scores 0")
+	s.WarnOfAny(trace.CodeMetricsMissing, "usage", "usage has no metrics for %s: such a node passes, and scores 0", missing)
+	s.WarnOfAny(trace.CodeMetricsMissing, "usage", "usage found no series for %s: such a node counts as idle", empty)
+	s.WarnOfAny(trace.CodeMetricsStale, "usage", "usage has only metrics older than 5m for %s: such a node passes, and scores 0", stale)
 }
 
 func percentOf(used corev1.ResourceList, node *corev1.NodeStatus) *load {

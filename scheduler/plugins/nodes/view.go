@@ -4,6 +4,7 @@ package nodes
 
 import (
 	"iter"
+	"slices"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -32,9 +33,7 @@ type view struct {
 
 func newView(s *session.Session) *view {
 	v := &view{s: s, topologies: map[string]*topology{}, terms: &termIndex{}, images: map[string]*image{}}
-	for _, n := range s.Nodes {
-		v.anySoftTaint = v.anySoftTaint || len(n.SoftTaints) > 0
-	}
+	v.anySoftTaint = slices.ContainsFunc(s.Nodes, func(n *session.Node) bool { return len(n.SoftTaints) > 0 })
 	v.nodeLabels = sync.OnceValue(func() map[string]bool {
 		keys := map[string]bool{}
 		for _, n := range s.Nodes {
