@@ -71,10 +71,21 @@ func decodeEvents(message []byte) (*Session, error) {
 
 // isLater reports whether an event has a value that only a later release defines.
 func isLater(e Event) bool {
-	filter, _ := e.Detail.(*Filter)
-	return !e.Kind.Known() || int(e.Point) >= len(pointNames) || int(e.Outcome) >= len(outcomeNames) ||
-		filter != nil && filter.Scope > ScopeSeen
+	later := !e.Kind.Known() || e.Point.isLater() || e.Outcome.isLater() ||
+		slices.ContainsFunc(e.Verdicts, func(v Verdict) bool { return v.Outcome.isLater() })
+	switch d := e.Detail.(type) {
+	case *Registration:
+		return later || slices.ContainsFunc(d.Points, Point.isLater)
+	case *Filter:
+		return later || d.Scope > ScopeSeen
+	case *Statement:
+		return later || slices.ContainsFunc(d.Operations, func(op Operation) bool { return !op.Kind.Known() })
+	}
+	return later
 }
+
+func (p Point) isLater() bool   { return int(p) >= len(pointNames) }
+func (o Outcome) isLater() bool { return int(o) >= len(outcomeNames) }
 
 func codeEvents(c *wire.Coder, s *Session) {
 	wire.Bool(c, &s.Abridged)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"time"
@@ -92,9 +93,7 @@ func codeInput(c *wire.Coder, change *inputChange) {
 		decoder := newObjectDecoder()
 		wire.List(c, &change.Put, decoder.decode)
 		change.Put = slices.DeleteFunc(change.Put, func(o cluster.Object) bool { return o == nil })
-		for kind := range decoder.unknown {
-			change.skipped = append(change.skipped, "objects of the kind "+string(kind))
-		}
+		change.skipped = slices.Collect(maps.Keys(decoder.skipped))
 	} else {
 		encoder := objectEncoder{specs: map[*cluster.PodSpec]string{}}
 		wire.List(c, &change.Put, func(c *wire.Coder, o *cluster.Object) { encoder.encode(c, new(cluster.Shareable(*o))) })

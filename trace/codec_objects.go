@@ -157,14 +157,14 @@ type objectDecoder struct {
 	metas    map[string]*metav1.ObjectMeta
 	specs    map[string]*cluster.PodSpec
 	statuses map[string]*corev1.PodStatus
-	// unknown holds the kinds that only a later release knows.
-	unknown map[cluster.Kind]bool
+	// skipped names what only a later release knows.
+	skipped map[string]bool
 }
 
 func newObjectDecoder() objectDecoder {
 	return objectDecoder{
 		map[body]cluster.Object{}, map[string]*metav1.ObjectMeta{},
-		map[string]*cluster.PodSpec{}, map[string]*corev1.PodStatus{}, map[cluster.Kind]bool{},
+		map[string]*cluster.PodSpec{}, map[string]*corev1.PodStatus{}, map[string]bool{},
 	}
 }
 
@@ -225,30 +225,25 @@ func unmarshalOnce[T any, P interface {
 	return message
 }
 
-func (d objectDecoder) object(b body) (o cluster.Object, err error) {
+// object returns nil for a kind that this release does not know, unless it can
+// serve as an owner. Nothing is then skipped if its writer took it for no more.
+func (d objectDecoder) object(b body) (cluster.Object, error) {
+	var o cluster.Object = new(cluster.Owner)
 	info, known := b.kind.Info()
-	if !known {
-		return d.owner(b), nil
+	if known {
+		o = info.New()
 	}
-	o = info.New()
-	if message, ok := o.(protoMessage); ok && b.protobuf {
+	if message, ok := o.(protoMessage); ok && known && b.protobuf {
 		*typeMetaOf(o) = b.typeMeta
 		return o, message.Unmarshal([]byte(b.content))
 	}
-	return o, json.Unmarshal([]byte(b.content), o)
-}
-
-// owner reads an object of a kind that this release does not know. Unless its
-// writer took it for a mere owner too, something is skipped.
-func (d objectDecoder) owner(b body) cluster.Object {
-	owner := new(cluster.Owner)
-	extra, err := strictjson.UnmarshalStrict([]byte(b.content), owner, strictjson.DisallowUnknownFields)
-	isOwner := err == nil && b.kind != "" && cluster.KindOf(owner) == b.kind
-	if !isOwner || len(extra) > 0 {
-		d.unknown[b.kind] = true
+	unknownFields, err := strictjson.UnmarshalStrict([]byte(b.content), o, strictjson.DisallowUnknownFields)
+	if !known && (err != nil || b.kind == "" || cluster.KindOf(o) != b.kind) {
+		d.skipped["objects of the kind "+string(b.kind)] = true
+		return nil, nil
 	}
-	if !isOwner {
-		return nil
+	if len(unknownFields) > 0 {
+		d.skipped["fields of the kind "+string(b.kind)] = true
 	}
-	return owner
+	return o, err
 }

@@ -117,7 +117,7 @@ func TestEveryFieldOfAnEventIsCarried(t *testing.T) {
 func TestEveryFieldOfASessionIsCarried(t *testing.T) {
 	f, dir := new(filler), t.TempDir()
 	s, note, result := filled[Session](f), filled[Note](f), filled[Result](f)
-	s.ID, result.Session, note.After = 1, 1, 1
+	s.ID, result.Session, note.After, result.Kind = 1, 1, 1, KindEvict
 	s.Events, s.Skipped, result.Skipped = []Event{{Kind: KindClose}}, nil, false // A reader sets the last two.
 	s.Input.Setup.Config = "actions: allocate"
 	w := must(NewWriter(dir, WriterOptions{}))
@@ -212,6 +212,24 @@ func TestATableThatCannotBeFollowedIsRefused(t *testing.T) {
 			t.Errorf("a wrong %s was accepted", name)
 		}
 	}
+}
+
+func TestARowHasAScoreForEachScorerOrNone(t *testing.T) {
+	s := &Session{Nodes: []string{"a"}, Events: []Event{
+		{Kind: KindFilter, Detail: &Filter{Scorers: []string{"x"}, Rows: Rows{[]int32{0}, []Fit{FitsIdle}, []float64{1}}}},
+		{Kind: KindFilter, Detail: &Filter{Scorers: []string{"x", "y"}, Idle: 1}},
+	}}
+	if rows := s.Table(1).Rows; len(rows) != 1 || len(rows[0].Scores) != 0 {
+		t.Errorf("got %+v", rows)
+	}
+}
+
+func TestAHeadThatItsLengthCannotExpressIsRefused(t *testing.T) {
+	w := must(NewWriter(t.TempDir(), WriterOptions{}))
+	if err := w.Append(&Session{Synthetic: Synthetic(strings.Repeat("x", 1<<16))}); err == nil || !strings.Contains(err.Error(), "64 KiB") {
+		t.Errorf("got %v", err)
+	}
+	check(t, w.Close())
 }
 
 func TestLimitsAreEnforcedBeforeAllocating(t *testing.T) {

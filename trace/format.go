@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"math"
 	"sync"
 	"time"
 
@@ -262,6 +263,9 @@ func newDraft(h head, input, content []byte) (d draft, err error) {
 	d.input, h.input = pack(input)
 	d.content, h.content = pack(content)
 	d.framed = h.frame()
+	if len(d.framed)-lengthSize > math.MaxUint16 {
+		return d, errors.New("a record's head exceeds the limit of 64 KiB")
+	}
 	return d, nil
 }
 

@@ -123,6 +123,10 @@ func TestEachSortOfLaterEventIsNoticed(t *testing.T) {
 		"a point":  {Kind: KindAsk, Point: PointReclaimable + 50},
 		"a result": {Kind: KindAsk, Outcome: Unknown + 50},
 		"a scope":  {Kind: KindFilter, Detail: &Filter{Scope: ScopeSeen + 50}},
+
+		"a plugin's answer": {Kind: KindAsk, Verdicts: []Verdict{{Outcome: Unknown + 50}}},
+		"a plugin's point":  {Kind: KindPlugin, Detail: &Registration{Points: []Point{PointReclaimable + 50}}},
+		"an operation":      {Kind: KindCommit, Detail: &Statement{[]Operation{{Kind: kindDomain}}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			expectSkipped(t, must(loggedWith(t, &Session{Events: []Event{e}}, func(*Writer) {}).Session(1)), "events or their fields")
@@ -193,12 +197,23 @@ func TestALaterReleasesRecordsAreSkipped(t *testing.T) {
 
 func TestALaterReleasesResultsAreSkipped(t *testing.T) {
 	l := loggedWith(t, new(Session), func(w *Writer) {
-		message := laterMessage(func(c *wire.Coder) { codeResults(c, &[]Result{{Session: 1, Pod: "lab/a"}}) })
+		message := laterMessage(func(c *wire.Coder) { codeResults(c, &[]Result{{Session: 1, Kind: KindEvict}}) })
 		check(t, w.folder.writeOther(head{kind: recordResults, summary: Summary{ID: 1}}, message))
+		check(t, w.AppendResults(Result{Session: 1, Kind: kindDomain}, Result{Session: 1, Kind: KindAllocate}))
 	})
-	if got := must(l.Results(1)); !slices.Equal(got, []Result{{Session: 1, Pod: "lab/a", Skipped: true}}) {
+	want := []Result{{Session: 1, Kind: KindEvict, Skipped: true}, {Session: 1, Kind: kindDomain, Skipped: true}, {Session: 1, Kind: KindAllocate}}
+	if got := must(l.Results(1)); !slices.Equal(got, want) {
 		t.Errorf("got %+v", got)
 	}
+}
+
+func TestASessionThatWasPartlySkippedIsNotCopied(t *testing.T) {
+	s := must(loggedWith(t, &Session{Events: []Event{{Kind: kindDomain}}}, func(*Writer) {}).Session(1))
+	w := must(NewWriter(t.TempDir(), WriterOptions{}))
+	if err := w.Append(s); err == nil || !strings.HasSuffix(err.Error(), "upgrade vcdebug") {
+		t.Errorf("got %v", err)
+	}
+	check(t, w.Close())
 }
 
 func TestALaterReleasesInputIsSkipped(t *testing.T) {
@@ -209,6 +224,7 @@ func TestALaterReleasesInputIsSkipped(t *testing.T) {
 			kind: "LaterJob.example.com", content: `{"apiVersion":"example.com/v1","kind":"LaterJob","spec":{}}`,
 		}},
 		{identity: identity{name: "n1"}, body: body{kind: cluster.KindNode, content: `{}`}},
+		{identity: identity{name: "gang"}, body: body{kind: cluster.KindPodGroup, content: `{"spec":{"minMember":2,"minRacks":2}}`}},
 	}
 	input := laterMessage(func(c *wire.Coder) {
 		wire.Text(c, new(`{"setup":{"defaultQueue":"q","shareCards":true},"origin":{"kind":"scheduler"},"recorder":"v9/1"}`))
@@ -221,10 +237,10 @@ func TestALaterReleasesInputIsSkipped(t *testing.T) {
 	})
 	expectSkipped(t, must(l.Session(1)))
 	s := must(l.Session(3))
-	expectSkipped(t, s, "fields of the input",
-		"objects of the kind Card.example.com", "objects of the kind LaterJob.example.com", "objects of the kind Rack", "settings")
+	expectSkipped(t, s, "fields of the input", "fields of the kind LaterJob.example.com", "fields of the kind "+string(cluster.KindPodGroup),
+		"objects of the kind Card.example.com", "objects of the kind Rack", "settings")
 	names := lists.Map(slices.Collect(s.Input.Cluster.All()), cluster.Object.GetName)
-	if slices.Sort(names); !slices.Equal(names, []string{"bert", "n1"}) || s.Input.Setup.DefaultQueue != "q" || s.Recorder != "v9/1" {
+	if slices.Sort(names); !slices.Equal(names, []string{"bert", "gang", "n1"}) || s.Input.Setup.DefaultQueue != "q" || s.Recorder != "v9/1" {
 		t.Errorf("objects %q under %+v, by %q", names, s.Input.Setup, s.Recorder)
 	}
 }

@@ -148,8 +148,8 @@ func (l *Log) Results(id uint64) ([]Result, error) {
 func decodeResults(message []byte) (results []Result, err error) {
 	c := wire.NewDecoder(message)
 	codeResults(c, &results)
-	for i := range results {
-		results[i].Skipped = c.Skipped()
+	for i, r := range results {
+		results[i].Skipped = c.Skipped() || r.Kind != KindAllocate && r.Kind != KindEvict
 	}
 	return results, c.Finish()
 }

@@ -178,3 +178,13 @@ func TestASidecarIsNoSegment(t *testing.T) {
 		t.Errorf("sessions: %v", ids(l))
 	}
 }
+
+func TestALinkedSegmentIsReadWholeAndNotCut(t *testing.T) {
+	kept, dir := stint{sessions: 2}.record(t, t.TempDir()), t.TempDir()
+	_, names := snapshot(kept)
+	check(t, os.Symlink(filepath.Join(kept, names[0]), filepath.Join(dir, names[0])))
+	l := must(OpenLog(stint{sessions: 1, hour: 1}.record(t, dir)))
+	if expectSound(t, l); len(l.Summaries()) != 3 || len(must(OpenLog(kept)).Summaries()) != 2 {
+		t.Errorf("sessions: %v, and where the link leads %v", ids(l), ids(must(OpenLog(kept))))
+	}
+}

@@ -32,13 +32,14 @@ func (dir dirStore) Segments() ([]SegmentFile, error) {
 	}
 	var files []SegmentFile
 	for _, e := range entries {
-		if e.IsDir() || !IsSegment(e.Name()) {
+		if !IsSegment(e.Name()) {
 			continue
 		}
-		switch info, err := e.Info(); {
-		case err == nil:
+		// A link's own size would make its segment look cut short.
+		switch info, err := os.Stat(filepath.Join(string(dir), e.Name())); {
+		case err == nil && info.Mode().IsRegular():
 			files = append(files, SegmentFile{e.Name(), info.Size()})
-		case !errors.Is(err, fs.ErrNotExist):
+		case err != nil && !errors.Is(err, fs.ErrNotExist):
 			return nil, err
 		}
 	}

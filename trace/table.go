@@ -108,7 +108,7 @@ type Row struct {
 	Node    string
 	Fit     Fit
 	Refusal Refusal
-	// Scores is empty unless the node is in the group that was scored.
+	// Scores has one for each of the table's Scorers if the node is in the group that was scored, and otherwise none.
 	Scores  []float64
 	Total   float64
 	Scripts []ScriptRun
@@ -121,15 +121,11 @@ func (s *Session) Table(i int) *Table {
 	if !ok {
 		return nil
 	}
-	scored := FitsIdle
-	if last.Idle == 0 {
-		scored = FitsLater
-	}
 	rows := make([]Row, len(s.Nodes))
-	missing := len(rows) - s.fill(rows, last, scored)
+	missing := len(rows) - s.fill(rows, last, last)
 	for i--; i >= 0 && missing > 0 && last.Scope == ScopeChanged; i-- {
 		if f, ok := s.Events[i].Detail.(*Filter); ok && f.Table == last.Table && f.Scope == ScopeChanged {
-			missing -= s.fill(rows, f, scored)
+			missing -= s.fill(rows, f, last)
 		}
 	}
 	rows = slices.DeleteFunc(rows, func(r Row) bool { return r.Node == "" })
@@ -137,14 +133,18 @@ func (s *Session) Table(i int) *Table {
 }
 
 // fill sets the rows that f holds and no later Filter did, and counts them.
-func (s *Session) fill(rows []Row, f *Filter, scored Fit) (filled int) {
+func (s *Session) fill(rows []Row, f, last *Filter) (filled int) {
+	scored := FitsIdle
+	if last.Idle == 0 {
+		scored = FitsLater
+	}
 	scores, scripts := f.Rows.Scores, f.Scripts
 	for at, node := range f.Rows.Nodes {
 		row := Row{Node: s.Nodes[node], Fit: f.Rows.Fits[at]}
 		if row.Fit.Refused() {
 			row.Refusal = s.Refusals[row.Fit]
 		} else {
-			if row.Fit == scored {
+			if row.Fit == scored && len(f.Scorers) == len(last.Scorers) {
 				row.Scores = scores[:len(f.Scorers)]
 			}
 			scores = scores[len(f.Scorers):]

@@ -139,6 +139,9 @@ func (w *Writer) Append(s *Session) error {
 }
 
 func (w *Writer) writeSession(s *Session) error {
+	if len(s.Skipped) > 0 { // The copy would pass for whole.
+		return errors.New("a later release recorded more of it than this one read: upgrade vcdebug")
+	}
 	if err := s.checkTables(); err != nil {
 		return err
 	}

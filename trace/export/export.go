@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"io"
 	"iter"
+	"slices"
 
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
@@ -54,7 +55,7 @@ func (x *Export) run(f format, out *stream) error {
 		if err := cmp.Or(err, resultsErr, out.err); err != nil {
 			return err
 		}
-		x.Skipped = x.Skipped || len(s.Skipped) > 0
+		x.Skipped = x.Skipped || len(s.Skipped) > 0 || slices.ContainsFunc(results, func(r trace.Result) bool { return r.Skipped })
 		f.session(s, *summary, Events(s, x.Selection.Events(s), x.Tables), results)
 	}
 	return out.err

@@ -140,8 +140,11 @@ func Note(n trace.Note) string {
 
 // Result says what became of a bind or an eviction.
 func Result(r trace.Result) string {
-	words := "bind of " + r.Pod + " to " + r.Node
-	if r.Kind == trace.KindEvict {
+	words := "request for " + r.Pod
+	switch r.Kind {
+	case trace.KindAllocate:
+		words = "bind of " + r.Pod + " to " + r.Node
+	case trace.KindEvict:
 		words = "eviction of " + r.Pod + " from " + r.Node
 	}
 	if r.Skipped {
