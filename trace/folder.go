@@ -46,8 +46,10 @@ type folder struct {
 
 	// written counts all bytes so far, and wanted those of the latest attempt.
 	written, wanted int64
-	thrift          thrift
-	closed          bool
+	// deleted and reopened are those of [Stats].
+	deleted, reopened uint64
+	thrift            thrift
+	closed            bool
 }
 
 type oldSegment struct {
@@ -77,13 +79,6 @@ func (f *folder) oldBytes() (bytes int64) {
 		bytes += s.Size
 	}
 	return bytes
-}
-
-func (f *folder) usage() (bytes int64, segments int) {
-	if f.current == nil {
-		return f.oldBytes(), len(f.old)
-	}
-	return f.oldBytes() + f.current.size, len(f.old) + 1
 }
 
 // segmentLimit lets segments grow with the log, so that a volume that fills

@@ -47,9 +47,8 @@ func (f *folder) intact() bool {
 	return f.lock != nil && err == nil && os.SameFile(place, f.place) && (f.current == nil || f.current.intact())
 }
 
-// reenter starts again from what the folder holds now, and returns how many
-// sessions it no longer accounts for.
-func (f *folder) reenter() (missing uint64, err error) {
+// reenter starts again from what the folder holds now.
+func (f *folder) reenter() error {
 	if f.current != nil {
 		f.old = append(f.old, f.current.asOld())
 	}
@@ -61,10 +60,11 @@ func (f *folder) reenter() (missing uint64, err error) {
 	}
 	if err := f.enter(); err != nil {
 		f.old, f.last = old, last
-		return 0, err
+		return err
 	}
-	f.last = min(f.last, last)
-	return last - f.last, nil
+	f.last, f.inherited = min(f.last, last), opening{}
+	f.deleted, f.reopened = f.deleted+last-f.last, f.reopened+1
+	return nil
 }
 
 // survey goes on with the trace that it has been writing, or at first with

@@ -82,7 +82,7 @@ func (l *Log) affinityByContent(c *catalogue, s *segment, first *record, a affin
 
 func (l *Log) signature(s *segment, first block) *signature {
 	if s.signature == nil {
-		s.signature = opening{SegmentFile{s.name, s.size}, first}.signature(l.store)
+		s.signature = opening{s.SegmentFile, first}.signature(l.store)
 	}
 	return s.signature
 }

@@ -70,7 +70,7 @@ func (l *Log) Refresh() (changed bool, err error) {
 	changed = l.forget(files)
 	known := l.known()
 	for _, file := range files {
-		if s := known[file.Name]; s == nil || s.size != file.Size {
+		if s := known[file.Name]; s == nil || s.Size != file.Size {
 			if err := l.extend(s, file); err != nil {
 				return changed, fmt.Errorf("read the trace: %w", err)
 			}
@@ -90,7 +90,7 @@ func (l *Log) known() map[string]*segment {
 	known := map[string]*segment{}
 	for _, c := range l.traces {
 		for _, s := range c.segments {
-			known[s.name] = s
+			known[s.Name] = s
 		}
 	}
 	return known
@@ -118,7 +118,7 @@ func (l *Log) forget(files []SegmentFile) (changed bool) {
 func (l *Log) extend(s *segment, file SegmentFile) error {
 	isNew := s == nil
 	if isNew {
-		s = &segment{name: file.Name, segmentName: parseSegmentName(file.Name), size: file.Size}
+		s = &segment{SegmentFile: file, segmentName: parseSegmentName(file.Name)}
 	}
 	pass, err := readSegment(l.store, file, s.end)
 	vanished := errors.Is(err, fs.ErrNotExist) // The next listing will show it.
@@ -128,33 +128,20 @@ func (l *Log) extend(s *segment, file SegmentFile) error {
 		return err
 	}
 	var parting string
-	c := l.holder(s)
 	if isNew {
-		c, parting = l.predecessor(s, pass)
+		s.of, parting = l.predecessor(s, pass)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if c == nil {
-		c = newCatalogue()
-		l.traces = append(l.traces, c)
-	}
 	if isNew {
-		c.segments = append(c.segments, s)
+		s.of.segments = append(s.of.segments, s)
 	}
 	if parting != "" {
-		c.part(s, pass.firstSession().summary.Time, parting)
+		s.of.part(s, pass.firstSession().summary.Time, parting)
 	}
-	c.take(s, file.Size, pass)
+	s.of.take(s, file.Size, pass)
 	if vanished {
 		s.ending = endRotation
-	}
-	return nil
-}
-
-// holder returns the trace that a growing segment ends, or nil for a new one.
-func (l *Log) holder(s *segment) *catalogue {
-	if at := slices.IndexFunc(l.traces, func(c *catalogue) bool { return c.end() == s }); at >= 0 {
-		return l.traces[at]
 	}
 	return nil
 }

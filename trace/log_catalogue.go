@@ -26,12 +26,14 @@ type catalogue struct {
 }
 
 type segment struct {
-	name string
+	// Size is how much the last pass was given, and end how far it came.
+	SegmentFile
+	end int64
 	segmentName
-	// size is how much the last pass was given, and end how far it came.
-	size, end int64
-	flaw      flaw
-	format    uint32
+	// of is the trace that it belongs to.
+	of     *catalogue
+	flaw   flaw
+	format uint32
 	// closed is set by its index, which gives the ending.
 	closed bool
 	ending ending
@@ -83,12 +85,12 @@ func (c *catalogue) latest() time.Time {
 // forget drops the segments that retention has taken, given the sizes of those
 // there are. It reports false for any other change than growth at the end.
 func (c *catalogue) forget(sizes map[string]int64) bool {
-	gone := slices.IndexFunc(c.segments, func(s *segment) bool { _, found := sizes[s.name]; return found })
+	gone := slices.IndexFunc(c.segments, func(s *segment) bool { _, found := sizes[s.Name]; return found })
 	if gone < 0 {
 		return false
 	}
 	for _, s := range c.segments[gone:] {
-		if size, found := sizes[s.name]; !found || size != s.size && (s != c.end() || size < s.end) {
+		if size, found := sizes[s.Name]; !found || size != s.Size && (s != c.end() || size < s.end) {
 			return false
 		}
 	}
@@ -106,7 +108,7 @@ func (c *catalogue) take(s *segment, size int64, pass reading) {
 	if s.end == 0 {
 		s.format, s.after, c.last = pass.format, pass.after, max(c.last, pass.after)
 	}
-	s.size, s.end, s.flaw, s.closed = size, pass.end, pass.flaw, pass.closed
+	s.Size, s.end, s.flaw, s.closed = size, pass.end, pass.flaw, pass.closed
 	shared := true
 	for _, r := range pass.records {
 		if f := c.admit(s, r); f != "" {
@@ -186,7 +188,7 @@ func (c *catalogue) noteSkipped(s *segment, r *record) {
 	if r.skipped && !s.skipped {
 		s.skipped = true
 		words := "a later release recorded more than this one reads: upgrade vcdebug"
-		c.note(s, Note{Kind: NoteSkipped, Time: c.latest(), Subject: s.name, Text: words, After: c.last})
+		c.note(s, Note{Kind: NoteSkipped, Time: c.latest(), Subject: s.Name, Text: words, After: c.last})
 	}
 }
 
@@ -196,7 +198,7 @@ func (s *segment) newer() error {
 		return nil
 	}
 	return fmt.Errorf("segment %s has format version %d, and this release reads up to version %d: upgrade vcdebug",
-		s.name, s.format, formatVersion)
+		s.Name, s.format, formatVersion)
 }
 
 // refusal is newer for the segment that holds session id, or any later session if none follows it.

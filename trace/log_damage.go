@@ -29,7 +29,7 @@ func (l *Log) Damage() []Damage {
 
 // endOf says what is lost between the end of s and the later segments.
 func endOf(s *segment, later []*segment) (d Damage, damaged bool) {
-	d = Damage{Segment: s.name, Offset: s.end, Reason: string(s.flaw), First: s.last + 1}
+	d = Damage{Segment: s.Name, Offset: s.end, Reason: string(s.flaw), First: s.last + 1}
 	switch {
 	case s.flaw != "":
 		d.Unfinished = len(later) == 0 && s.flaw == errCut
@@ -67,7 +67,7 @@ func (l *Log) blame(s *segment, offset int64, err error) error {
 	if known, found := s.damage[offset]; found {
 		return known
 	}
-	d := Damage{Segment: s.name, Offset: offset, Reason: string(f)}
+	d := Damage{Segment: s.Name, Offset: offset, Reason: string(f)}
 	input := slices.IndexFunc(s.inputs, func(b block) bool { return b.offset == offset })
 	for i, e := range l.entries {
 		if e.segment == s && (e.events.offset == offset || input >= 0 && input < e.inputs) {

@@ -48,7 +48,7 @@ func (l *Log) locate(id uint64) (Summary, entry, error) {
 func (l *Log) reader(s *segment) *segmentReader {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return &segmentReader{store: l.store, SegmentFile: SegmentFile{s.name, s.size}}
+	return &segmentReader{store: l.store, SegmentFile: s.SegmentFile}
 }
 
 // Session implements [History]. If the session is damaged, the error is a [Damage].

@@ -24,14 +24,18 @@ const (
 	sameRun
 )
 
-// predecessor returns the trace that a new segment continues, if any, and why
-// it begins another run there, if only its content says so.
+// predecessor returns the trace that a new segment continues, or else a new one,
+// and why it begins another run there, if only its content says so.
 func (l *Log) predecessor(s *segment, pass reading) (best *catalogue, parting string) {
 	closest := unrelated
 	for _, c := range l.traces {
-		if a, why := l.affinity(c, s, pass); a > closest || a == closest && best != nil && c.end().name > best.end().name {
+		if a, why := l.affinity(c, s, pass); a > closest || a == closest && best != nil && c.end().Name > best.end().Name {
 			best, parting, closest = c, why, a
 		}
+	}
+	if best == nil {
+		best = newCatalogue()
+		l.traces = append(l.traces, best)
 	}
 	return best, parting
 }
@@ -96,9 +100,9 @@ func (l *Log) warn(s *Session, summary Summary) {
 func clock(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 func (c *catalogue) asDamage() Damage {
-	d, held := Damage{Segment: c.segments[0].name}, "no readable session"
+	d, held := Damage{Segment: c.segments[0].Name}, "no readable session"
 	for _, s := range c.segments {
-		d.Aside = append(d.Aside, s.name)
+		d.Aside = append(d.Aside, s.Name)
 	}
 	if n := len(c.summaries); n > 0 {
 		held = fmt.Sprintf("sessions %d to %d, which ended at %s", c.summaries[0].ID, c.summaries[n-1].ID, clock(c.latest()))

@@ -1,6 +1,10 @@
 package trace
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	"math"
+
+	corev1 "k8s.io/api/core/v1"
+)
 
 // Outcome is an answer. Whatever the question, Permit lets the subject go
 // on and Reject stops it: an overused queue is a Reject, a starving job a Permit.
@@ -69,6 +73,35 @@ const (
 	BasisOvercommit Basis = "overcommit" // The cluster's total times the factor.
 	BasisQuota      Basis = "quota"      // A ResourceQuota's hard limit.
 )
+
+// BasisOf names what sets a queue's limit, which is the lesser of its capability
+// and of what other queues' guarantees leave of the whole. A capability that is
+// not stated is +Inf. wholeIs is the basis of the whole.
+func BasisOf(capability, left, whole float64, wholeIs Basis) Basis {
+	switch {
+	case capability <= left && !math.IsInf(capability, 1):
+		return BasisCapability
+	case left < whole:
+		return BasisGuarantees
+	}
+	return wholeIs
+}
+
+// QueueLimit is the most that a queue may hold of one resource, and why.
+type QueueLimit struct {
+	Bound float64
+	Basis Basis
+	// Ancestor is the nearest queue above it that is held to a capability of its own, if any.
+	Ancestor string
+	// Guarantees holds those of other queues that it may not use, the largest first.
+	Guarantees []QueueAmount
+}
+
+// QueueAmount is a queue's guarantee or share of one resource.
+type QueueAmount struct {
+	Queue string  `json:"queue"`
+	Value float64 `json:"value"`
+}
 
 // Code names a rule of a plugin or an action.
 type Code string
@@ -168,3 +201,16 @@ const (
 	CodeStillRefused   Code = "StillRefused"   // There would be room, but a node rule would refuse.
 	CodeOutranked      Code = "Outranked"      // Another node needed less harm.
 )
+
+// The subjects of those warnings of [CodeUnreadable] for which a capture lacks a
+// whole part of its session, and not only some detail. Traces store the values.
+const (
+	UnseenRest      = "the rest of the session"
+	UnseenOtherJobs = "other jobs"
+	UnseenCache     = "the cache"
+)
+
+// LeavesOutPart reports whether the warning is for a whole part that a capture lacks.
+func (w *Warning) LeavesOutPart() bool {
+	return w.Code == CodeUnreadable && (w.Subject == UnseenRest || w.Subject == UnseenOtherJobs || w.Subject == UnseenCache)
+}

@@ -33,10 +33,8 @@ type Stats struct {
 	// Bytes and Segments are what the folder holds.
 	Bytes    int64
 	Segments int
-	// Written, Sessions and Lost count since the Writer was made: the bytes
-	// and sessions written, and the sessions that went into gaps.
-	Written        int64
-	Sessions, Lost uint64
+	// Written counts the bytes since the Writer was made.
+	Written int64
 	// Deleted counts the sessions that went with files that somebody else
 	// deleted or replaced, and Reopened how often that was found.
 	Deleted, Reopened uint64
@@ -57,7 +55,6 @@ type Writer struct {
 	loss loss
 	// parting is why the next session begins another run, if it does.
 	parting string
-	stats   Stats
 }
 
 type written struct {
@@ -107,9 +104,11 @@ func (w *Writer) NextID() uint64 {
 func (w *Writer) Stats() Stats {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	stats := w.stats
-	stats.Bytes, stats.Segments = w.folder.usage()
-	stats.Written = w.folder.written
+	f := w.folder
+	stats := Stats{Bytes: f.oldBytes(), Segments: len(f.old), Written: f.written, Deleted: f.deleted, Reopened: f.reopened}
+	if f.current != nil {
+		stats.Bytes, stats.Segments = stats.Bytes+f.current.size, stats.Segments+1
+	}
 	return stats
 }
 
@@ -124,17 +123,14 @@ func (w *Writer) Append(s *Session) error {
 	if s.ID < w.next {
 		return fmt.Errorf("record session %d: the trace has already reached %d", s.ID, w.next-1)
 	}
-	w.stats.Lost += s.ID - w.next
 	w.next = s.ID
 	err := w.writeSession(s)
 	w.next++
 	if err != nil {
-		w.stats.Lost++
 		w.loss.cause = err
 		w.folder.reserve(s.ID)
 		return fmt.Errorf("record session %d: %w", s.ID, err)
 	}
-	w.stats.Sessions++
 	return nil
 }
 
@@ -163,24 +159,16 @@ func (w *Writer) writeSession(s *Session) error {
 	}
 	w.folder.inherited = opening{}
 	err = w.write(func() error {
-		if err := w.markRun(); err != nil {
-			return err
+		if w.parting != "" {
+			if err := w.writeNote(runNote(w.parting)); err != nil {
+				return err
+			}
+			w.parting = ""
 		}
 		return w.folder.writeSession(s.ID, func(whole bool) (draft, int, error) { return w.draft(h, now, delta, whole) })
 	})
 	if err == nil {
 		w.previous = now
-	}
-	return err
-}
-
-func (w *Writer) markRun() (err error) {
-	if w.parting == "" {
-		return nil
-	}
-	err = w.writeNote(runNote(w.parting))
-	if err == nil {
-		w.parting = ""
 	}
 	return err
 }
@@ -191,8 +179,11 @@ func (w *Writer) write(record func() error) error {
 	if w.folder.closed {
 		return fs.ErrClosed
 	}
-	if err := w.restoreFolder(); err != nil {
-		return err
+	if !w.folder.intact() {
+		if err := w.folder.reenter(); err != nil {
+			return err
+		}
+		w.loss.cause = errDeleted
 	}
 	return w.folder.withRoom(func() error {
 		if err := w.markGap(); err != nil {
@@ -200,19 +191,6 @@ func (w *Writer) write(record func() error) error {
 		}
 		return record()
 	})
-}
-
-func (w *Writer) restoreFolder() error {
-	if w.folder.intact() {
-		return nil
-	}
-	missing, err := w.folder.reenter()
-	if err != nil {
-		return err
-	}
-	w.stats.Deleted, w.stats.Reopened = w.stats.Deleted+missing, w.stats.Reopened+1
-	w.loss.cause, w.folder.inherited = errDeleted, opening{}
-	return nil
 }
 
 // draft returns a session's record, whole or as it differs from the previous
@@ -277,7 +255,7 @@ func (w *Writer) AppendNote(n Note) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	err := w.write(func() error { return w.writeNote(n) })
-	w.next, w.stats.Lost = w.next+n.Missing, w.stats.Lost+n.Missing
+	w.next += n.Missing
 	if err != nil {
 		w.loss.cause = err
 		w.loss.notes++

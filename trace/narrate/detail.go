@@ -46,7 +46,7 @@ func verdicts(e *trace.Event) (lines []string) {
 			line = fmt.Sprintf("%s (tier %d) %s", v.Plugin, v.Tier, line)
 		}
 		lines = append(lines, line)
-		for _, figure := range Figures(v) {
+		for _, figure := range figures(v) {
 			lines = append(lines, "  "+figure)
 		}
 	}
@@ -56,7 +56,7 @@ func verdicts(e *trace.Event) (lines []string) {
 func detailLines(s *trace.Session, i int) []string {
 	switch e := &s.Events[i]; d := e.Detail.(type) {
 	case *trace.Open:
-		return []string{"actions: " + strings.Join(d.Actions, ", "), "the nodes offer " + Resources(d.Total)}
+		return []string{"actions: " + strings.Join(d.Actions, ", "), "the nodes offer " + resources(d.Total)}
 	case *trace.Registration:
 		return []string{"answers " + cmp.Or(join(d.Points, trace.Point.String, ", "), "no question")}
 	case *trace.Warning:
@@ -87,13 +87,13 @@ func detailLines(s *trace.Session, i int) []string {
 
 func grants(r *trace.ShareRound) (lines []string) {
 	for _, g := range r.Grants {
-		line := fmt.Sprintf("%s, weight %d of %d, deserves %s", g.Queue, g.Weight, r.Weights, Resources(g.Deserved))
+		line := fmt.Sprintf("%s, weight %d of %d, deserves %s", g.Queue, g.Weight, r.Weights, resources(g.Deserved))
 		if g.Satisfied {
 			line += "; satisfied"
 		}
 		lines = append(lines, line)
 		if !slices.Equal(g.Offered, g.Deserved) {
-			lines = append(lines, "  by weight alone: "+Resources(g.Offered))
+			lines = append(lines, "  by weight alone: "+resources(g.Offered))
 		}
 	}
 	return lines
@@ -113,7 +113,7 @@ func accounts(q *trace.QueueState) (lines []string) {
 		{"holds", q.Allocated}, {"requests", q.Request}, {"reserved", q.Reserved}, {"elastic", q.Elastic},
 		{"guaranteed", q.Guarantee}, {"deserves", q.Deserved}, {"limit", q.Limit},
 	} {
-		if words := Resources(account.amounts); words != Resources(nil) || account.name == "holds" {
+		if words := resources(account.amounts); words != resources(nil) || account.name == "holds" {
 			lines = append(lines, account.name+" "+words)
 		}
 	}

@@ -128,7 +128,7 @@ func detailWords(s *trace.Session, e *trace.Event) string {
 	case *trace.QueueState:
 		return queueState(d)
 	case *trace.Gang:
-		return Gang(*d)
+		return gangCounts(*d)
 	case *trace.Task:
 		return "requests " + Request(d.Request)
 	case *trace.Filter:
@@ -142,7 +142,7 @@ func detailWords(s *trace.Session, e *trace.Event) string {
 	case *trace.Attempt:
 		return attempt(e, d)
 	case *trace.JobStatus:
-		return phases(d) + ", " + Gang(d.Gang)
+		return phases(d) + ", " + gangCounts(d.Gang)
 	}
 	return ""
 }
@@ -296,9 +296,9 @@ func grounds(e *trace.Event) string {
 	deciding, decided := lists.Find(e.Verdicts, func(v trace.Verdict) bool { return v.Outcome == e.Outcome && v.Code != "" })
 	switch {
 	case counted && (!decided || deciding.Code == trace.CodeTooFewPods && e.Point != trace.PointJobValid):
-		return ": " + Gang(*gang)
+		return ": " + gangCounts(*gang)
 	case decided:
-		return "; " + Verdict(deciding)
+		return "; " + verdict(deciding)
 	}
 	return ""
 }

@@ -13,13 +13,13 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// Verdict returns one plugin's answer with its figures, such as
+// verdict returns one plugin's answer with its figures, such as
 // "proportion: queue lab would pass its limit: 8 in use + 4 needed > limit 8 cpu (its capability)".
-func Verdict(v trace.Verdict) string {
-	return text.Safe(v.Plugin) + ": " + Answer(v) + colon(strings.Join(Figures(v), "; "))
+func verdict(v trace.Verdict) string {
+	return text.Safe(v.Plugin) + ": " + Answer(v) + colon(strings.Join(figures(v), "; "))
 }
 
-// Answer is [Verdict] without the plugin's name and the figures.
+// Answer is verdict without the plugin's name and the figures.
 func Answer(v trace.Verdict) string {
 	if v.Code != "" {
 		return Code(v.Code, v.Subject)
@@ -31,8 +31,8 @@ var answers = map[trace.Outcome]string{
 	trace.Permit: "permits", trace.Reject: "rejects", trace.Abstain: "abstains", trace.NotAsked: "never asked",
 }
 
-// Figures returns a line for each of the verdict's limits.
-func Figures(v trace.Verdict) []string {
+// figures returns a line for each of the verdict's limits.
+func figures(v trace.Verdict) []string {
 	var lines []string
 	for _, l := range v.Limits {
 		switch v.Code {
@@ -86,8 +86,8 @@ var bases = map[trace.Basis]string{
 	trace.BasisQuota:      "the quota",
 }
 
-// Gang counts a job's pods, such as "2 of 3 ready, 4 pending".
-func Gang(g trace.Gang) string {
+// gangCounts counts a job's pods, such as "2 of 3 ready, 4 pending".
+func gangCounts(g trace.Gang) string {
 	words := fmt.Sprintf("%d of %d ready", g.Ready, g.Minimum)
 	if g.Ready > g.Minimum {
 		words = fmt.Sprintf("%d ready (minimum %d)", g.Ready, g.Minimum)
@@ -107,9 +107,9 @@ func Gang(g trace.Gang) string {
 	return words
 }
 
-// Resources lists amounts, such as "500m cpu, 16Gi memory". It leaves out
+// resources lists amounts, such as "500m cpu, 16Gi memory". It leaves out
 // those that are zero.
-func Resources(r cluster.Resources) string {
+func resources(r cluster.Resources) string {
 	var amounts []string
 	for _, amount := range r {
 		if amount.Name == corev1.ResourcePods && amount.Value == 1 {
@@ -121,9 +121,9 @@ func Resources(r cluster.Resources) string {
 	return text.Safe(cmp.Or(strings.Join(amounts, ", "), "nothing"))
 }
 
-// Request is [Resources] without the one pod that every pod requests.
+// Request is resources without the one pod that every pod requests.
 func Request(r cluster.Resources) string {
-	return Resources(lists.Filter(r, func(a cluster.Amount) bool { return a.Name != corev1.ResourcePods }))
+	return resources(lists.Filter(r, func(a cluster.Amount) bool { return a.Name != corev1.ResourcePods }))
 }
 
 // Note returns a note on one line.

@@ -42,7 +42,7 @@ func (c *Coder) readExtensions(rest []byte) {
 	for last := uint64(0); len(rest) > 0 && c.err == nil; {
 		number, n := binary.Uvarint(rest)
 		if n <= 0 || number <= last || number > maxExtensions {
-			c.Fail(ErrMalformed)
+			c.Fail(errMalformed)
 			return
 		}
 		e := &Coder{decoding: true, base: c, number: number}

@@ -26,7 +26,7 @@ func Text[T ~string](c *Coder, s *T) {
 	}
 	size := c.get(streamMain)
 	if size > uint64(len(c.text)) {
-		c.Fail(ErrMalformed)
+		c.Fail(errMalformed)
 		return
 	}
 	*s, c.text = T(c.text[:size]), c.text[size:]
@@ -87,7 +87,7 @@ func (t *table) decode(c *Coder, fromEnd bool) (s string) {
 		Text(c, &s)
 		t.strings = append(t.strings, s)
 	case reference-firstKnown >= count:
-		c.Fail(ErrMalformed)
+		c.Fail(errMalformed)
 	case fromEnd:
 		s = t.strings[count-1-(reference-firstKnown)]
 	default:

@@ -18,8 +18,8 @@ import (
 // MaxMemory bounds what decoding one message may allocate for its lists.
 const MaxMemory = 4 << 30
 
-// ErrMalformed reports bytes that no encoder wrote.
-var ErrMalformed = errors.New("malformed data")
+// errMalformed reports bytes that no encoder wrote.
+var errMalformed = errors.New("malformed data")
 
 // A message keeps unlike values in separate streams, where they compress
 // better.
@@ -74,7 +74,7 @@ func (c *Coder) readStreams(message []byte) (rest []byte) {
 	for i := range c.streams {
 		size, n := binary.Uvarint(message)
 		if n <= 0 || size > uint64(len(message)-n) {
-			c.Fail(ErrMalformed)
+			c.Fail(errMalformed)
 			return nil
 		}
 		c.streams[i], message = message[n:n+int(size)], message[n+int(size):]
@@ -118,7 +118,7 @@ func (c *Coder) Fail(err error) {
 func (c *Coder) Finish() error {
 	unfinished := func(e *Coder) bool { return e.known && e.remaining() > 0 }
 	if c.decoding && (c.remaining() > 0 || slices.ContainsFunc(c.extensions, unfinished)) {
-		c.Fail(ErrMalformed)
+		c.Fail(errMalformed)
 	}
 	return c.err
 }
@@ -126,7 +126,7 @@ func (c *Coder) Finish() error {
 // exhausted fails a read past the end, unless all is zeros.
 func (c *Coder) exhausted() {
 	if !c.absent {
-		c.Fail(ErrMalformed)
+		c.Fail(errMalformed)
 	}
 }
 
@@ -165,7 +165,7 @@ func Uint[T ~uint8 | ~uint32 | ~uint64](c *Coder, v *T) {
 	wide := c.get(streamMain)
 	*v = T(wide)
 	if uint64(*v) != wide {
-		c.Fail(ErrMalformed)
+		c.Fail(errMalformed)
 	}
 }
 
@@ -179,7 +179,7 @@ func Int[T ~int | ~int32 | ~int64](c *Coder, v *T) {
 	wide := int64(zigzag>>1) ^ -int64(zigzag&1)
 	*v = T(wide)
 	if int64(*v) != wide {
-		c.Fail(ErrMalformed)
+		c.Fail(errMalformed)
 	}
 }
 
@@ -275,7 +275,7 @@ func Size[S ~[]T, T any](c *Coder, list *S) {
 		return
 	}
 	if count > uint64(c.remaining()) {
-		c.Fail(ErrMalformed)
+		c.Fail(errMalformed)
 		return
 	}
 	var item T

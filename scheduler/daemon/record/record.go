@@ -38,10 +38,7 @@ type Log interface {
 
 // Stats describes the recording so far.
 type Stats struct {
-	// Bytes and Segments are what the folder holds, and Written all that was
-	// ever put there.
-	Bytes, Written int64
-	Segments       int
+	trace.Stats
 	Recorded, Lost uint64
 	Failing        bool
 }
@@ -66,8 +63,6 @@ type Recorder struct {
 	firstID uint64
 	// unopened is why the log could not be opened, while it cannot.
 	unopened error
-	// folder is the log's figures as of the last write.
-	folder trace.Stats
 }
 
 type batch struct {
@@ -256,24 +251,22 @@ func (r *Recorder) explainLateStart(id uint64) error {
 // conclude publishes the state after a write. Only a recorded session ends a
 // failure: a short note may fit where a session does not.
 func (r *Recorder) conclude(latest uint64, failure error) {
-	before := r.folder
+	var folder trace.Stats
 	if r.log != nil {
-		r.folder = r.log.Stats()
+		folder = r.log.Stats()
 	}
-	folder, deleted := r.folder, r.folder.Deleted-before.Deleted
+	r.mu.Lock()
+	before := r.stats
+	deleted, failing := folder.Deleted-before.Deleted, failure != nil || before.Failing && latest == 0
+	r.stats.Stats, r.stats.Lost, r.stats.Failing = folder, before.Lost+deleted, failing
+	r.mu.Unlock()
 	if folder.Reopened > before.Reopened {
 		klog.ErrorS(nil, "The trace's files were deleted or replaced; recording goes on in new ones", "sessionsLost", deleted)
 	}
-	r.mu.Lock()
-	r.stats.Lost += deleted
-	wasFailing := r.stats.Failing
-	failing := failure != nil || wasFailing && latest == 0
-	r.stats.Bytes, r.stats.Written, r.stats.Segments, r.stats.Failing = folder.Bytes, folder.Written, folder.Segments, failing
-	r.mu.Unlock()
 	switch {
-	case failing && !wasFailing:
+	case failing && !before.Failing:
 		klog.ErrorS(failure, "Cannot record the trace; scheduling goes on")
-	case wasFailing && !failing:
+	case before.Failing && !failing:
 		klog.InfoS("Recording the trace again")
 	}
 	r.feed.Update(func(status *remote.Status) {
