@@ -1,10 +1,6 @@
 package live
 
-import (
-	"k8s.io/apimachinery/pkg/types"
-
-	"github.com/vcdebug/vcdebug/cluster"
-)
+import "github.com/vcdebug/vcdebug/cluster"
 
 // Assumption is a change that sessions must see before the API server
 // reports it. It ends when the object shows the change, is deleted or is
@@ -12,15 +8,19 @@ import (
 type Assumption struct {
 	cache *Cache
 	key   cluster.Key
-	uid   types.UID
 	edit  func(cluster.Object) (cluster.Object, bool)
 }
 
 // Assume replaces any earlier assumption about o. For each version of o,
 // edit returns a changed copy, or false once the change has arrived.
 func Assume[T cluster.Object](c *Cache, o T, edit func(T) (T, bool)) *Assumption {
-	a := &Assumption{cache: c, key: cluster.KeyOf(o), uid: o.GetUID()}
-	a.edit = func(o cluster.Object) (cluster.Object, bool) { return edit(o.(T)) }
+	a := &Assumption{cache: c, key: cluster.KeyOf(o)}
+	a.edit = func(observed cluster.Object) (cluster.Object, bool) {
+		if observed == nil || observed.GetUID() != o.GetUID() {
+			return nil, false
+		}
+		return edit(observed.(T))
+	}
 	defer c.lock()()
 	c.assumptions[a.key] = a
 	c.show(a.key, c.observed.Get(a.key))
@@ -52,18 +52,11 @@ func (c *Cache) RollBack() (changed bool) {
 // show passes an observed object, or its absence, on to the assumed cluster.
 func (c *Cache) show(key cluster.Key, o cluster.Object) {
 	if a := c.assumptions[key]; a != nil {
-		if edited, stands := a.applyTo(o); stands {
+		if edited, stands := a.edit(o); stands {
 			o = edited
 		} else {
 			delete(c.assumptions, key)
 		}
 	}
 	c.assumed.Set(key, o)
-}
-
-func (a *Assumption) applyTo(o cluster.Object) (cluster.Object, bool) {
-	if o == nil || o.GetUID() != a.uid {
-		return nil, false
-	}
-	return a.edit(o)
 }

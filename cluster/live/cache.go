@@ -19,9 +19,8 @@ type Cache struct {
 	observed, assumed cluster.Draft
 	assumptions       map[cluster.Key]*Assumption
 	withdrawn         []*Assumption
-	// broken marks the required kinds whose watch has failed, until they are listed again.
-	broken map[cluster.Kind]bool
-	unread map[cluster.Kind]Reach
+	followers         []*follower
+	unread            map[cluster.Kind]Reach
 	// malformed holds the objects that were left out, as they do not fit their Go type.
 	malformed map[cluster.Key]error
 }
@@ -43,8 +42,7 @@ type Snapshot struct {
 func (c *Cache) lock() (unlock func()) {
 	c.mu.Lock()
 	if c.assumptions == nil {
-		c.assumptions, c.malformed = map[cluster.Key]*Assumption{}, map[cluster.Key]error{}
-		c.broken, c.unread = map[cluster.Kind]bool{}, map[cluster.Kind]Reach{}
+		c.assumptions, c.unread, c.malformed = map[cluster.Key]*Assumption{}, map[cluster.Kind]Reach{}, map[cluster.Key]error{}
 	}
 	return c.mu.Unlock
 }
@@ -58,8 +56,8 @@ func (c *Cache) Snapshot() Snapshot {
 		c.assumed = cluster.Draft{Base: observed}
 	}
 	return Snapshot{
-		Observed: observed, Assumed: c.assumed.Fold(), Stale: slices.Contains(slices.Collect(maps.Values(c.broken)), true),
-		Unread: slices.Sorted(maps.Keys(c.unread)), Malformed: KindsOf(c.malformed),
+		Observed: observed, Assumed: c.assumed.Fold(), Unread: slices.Sorted(maps.Keys(c.unread)), Malformed: KindsOf(c.malformed),
+		Stale: slices.ContainsFunc(c.followers, func(f *follower) bool { return f.broken.Load() }),
 	}
 }
 
@@ -69,7 +67,7 @@ func KindsOf(malformed map[cluster.Key]error) []cluster.Kind {
 	for key := range malformed {
 		kinds.Insert(key.Kind)
 	}
-	return slices.Sorted(maps.Keys(kinds))
+	return sets.List(kinds)
 }
 
 // Get returns the object as last reported, without assumptions, or nil.
@@ -110,16 +108,6 @@ func (c *Cache) put(key cluster.Key, o cluster.Object) {
 	}
 	c.observed.Set(key, o)
 	c.show(key, o)
-}
-
-func (c *Cache) setBroken(kind cluster.Kind, broken bool) {
-	defer c.lock()()
-	c.broken[kind] = broken
-}
-
-func (c *Cache) isBroken(kind cluster.Kind) bool {
-	defer c.lock()()
-	return c.broken[kind]
 }
 
 // markUnread empties a kind that can no longer be followed, and reports

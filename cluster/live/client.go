@@ -23,6 +23,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/internal/version"
 )
 
@@ -89,10 +90,10 @@ func newClient(config *rest.Config, options Options) (c *Client, err error) {
 	return c, err
 }
 
-// Server returns the API server's URL, without a password. Unlike the
+// Server returns the API server's URL, without a user or a password. Unlike the
 // configured host, it always has a scheme, so it cannot pass for a context.
 func (c *Client) Server() string {
-	return strings.TrimSuffix(c.rest.Get().AbsPath("/").Timeout(0).URL().Redacted(), "/")
+	return text.WithoutUser(strings.TrimSuffix(c.rest.Get().AbsPath("/").Timeout(0).URL().String(), "/"))
 }
 
 // Context returns the kubeconfig's context, or "" if none names this cluster.
@@ -103,10 +104,11 @@ func (c *Client) Namespace() string { return c.options.Namespace }
 
 // String names the cluster in a sentence.
 func (c *Client) String() string {
+	host := text.WithoutUser(c.config.Host)
 	if c.options.Context == "" {
-		return "the cluster at " + c.config.Host
+		return "the cluster at " + host
 	}
-	return fmt.Sprintf("the cluster of context %q (%s)", c.options.Context, c.config.Host)
+	return fmt.Sprintf("the cluster of context %q (%s)", c.options.Context, host)
 }
 
 // Config returns the settings with which the cluster is reached.

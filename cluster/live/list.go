@@ -145,7 +145,10 @@ func (c *Client) list(ctx context.Context, q Query) (listing, error) {
 	for {
 		before := len(found.objects)
 		next, err := c.page(ctx, q, options, &found)
-		switch offered := offeredToken(err); {
+		if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
+			next = status.ErrStatus.Continue
+		}
+		switch {
 		case err == nil:
 			c.options.Progress(q.Kind, len(found.objects)-before)
 			if next == "" {
@@ -153,24 +156,16 @@ func (c *Client) list(ctx context.Context, q Query) (listing, error) {
 			}
 		case options.Continue == "" || !apierrors.IsResourceExpired(err):
 			return listing{}, err
-		case offered != "" && offered != options.Continue && !q.consistent:
-			// Going on from a newer state is no worse than reading kinds one
-			// by one, and a list that outlasts the history would never end otherwise.
-			next = offered
+		case next != "" && next != options.Continue && !q.consistent:
+			// The server offers to go on from a newer state. That is no worse than reading kinds
+			// one by one, and a list that outlasts the history would never end otherwise.
 		case restarts < maxRestarts:
-			found, restarts = listing{}, restarts+1
+			found, next, restarts = listing{}, "", restarts+1
 		default:
 			return listing{}, err
 		}
 		options.Continue = next
 	}
-}
-
-func offeredToken(err error) string {
-	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
-		return status.ErrStatus.Continue
-	}
-	return ""
 }
 
 // page adds one page to found and returns the token of the next.

@@ -2,15 +2,15 @@ package live
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
-	"sync"
 
-	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/vcdebug/vcdebug/cluster"
 )
@@ -25,9 +25,8 @@ const (
 // Owners returns the metadata of the objects of other kinds, such as a
 // PyTorchJob, that own PodGroups or waiting pods, directly or not. An
 // owner that cannot be read is left out: the reference to it still names it.
-func (c *Client) Owners(ctx context.Context, objects *cluster.Cluster) []cluster.Object {
-	var level, owners []cluster.Object
-	level = slices.AppendSeq(level, objects.Of(cluster.KindPodGroup).All())
+func (c *Client) Owners(ctx context.Context, objects *cluster.Cluster) (owners []cluster.Object) {
+	level := slices.Collect(objects.Of(cluster.KindPodGroup).All())
 	for pod := range objects.Pods().All() {
 		if pod.Waiting() {
 			level = append(level, pod)
@@ -58,21 +57,10 @@ func (c *Client) Owners(ctx context.Context, objects *cluster.Cluster) []cluster
 	return owners
 }
 
-func (c *Client) fetchOwners(ctx context.Context, wanted map[metav1.TypeMeta][]cluster.Key) (owners []cluster.Object) {
-	var mu sync.Mutex
-	var group errgroup.Group
-	group.SetLimit(parallelRequests)
-	for kind, keys := range wanted {
-		group.Go(func() error {
-			found := c.readOwners(ctx, kind, keys)
-			mu.Lock()
-			defer mu.Unlock()
-			owners = append(owners, found...)
-			return nil
-		})
-	}
-	_ = group.Wait() // No task fails.
-	return owners
+func (c *Client) fetchOwners(ctx context.Context, wanted map[metav1.TypeMeta][]cluster.Key) []cluster.Object {
+	kinds, found := slices.Collect(maps.Keys(wanted)), make([][]cluster.Object, len(wanted))
+	workqueue.ParallelizeUntil(ctx, parallelRequests, len(kinds), func(i int) { found[i] = c.readOwners(ctx, kinds[i], wanted[kinds[i]]) })
+	return slices.Concat(found...)
 }
 
 func (c *Client) readOwners(ctx context.Context, kind metav1.TypeMeta, keys []cluster.Key) (found []cluster.Object) {

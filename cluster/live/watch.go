@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"k8s.io/utils/clock"
 	"maps"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,6 +26,7 @@ import (
 const (
 	watchPageSize = 500
 	maxBackoff    = 5 * time.Second
+	backoffReset  = time.Minute
 	// refusedRetry is how long a refused kind is left alone if only answers need it.
 	refusedRetry = 5 * time.Minute
 	// absentRetry is the same for any other kind.
@@ -45,6 +48,9 @@ func (c *Cache) watch(ctx context.Context, config *rest.Config, queries []Query,
 		if err := f.connect(rest.CopyConfig(config)); err != nil {
 			return fmt.Errorf("watching %s: %w", q.Kind, err)
 		}
+		unlock := c.lock()
+		c.followers = append(c.followers, f)
+		unlock()
 		unsettled.Add(1)
 		go f.run(ctx)
 	}
@@ -63,12 +69,12 @@ type follower struct {
 	watcher *rest.RESTClient
 	// listed waits for Replace: the reflector is told of no object.
 	listed listing
+	// broken is set from when a required kind may have missed a change, until it is listed again.
+	broken atomic.Bool
 }
 
 func (f *follower) connect(config *rest.Config) (err error) {
-	if f.need == cluster.ForSessions {
-		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return monitor{next, f} })
-	}
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return monitor{next, f} })
 	if f.lister, err = newClient(config, Options{PageSize: watchPageSize}); err != nil {
 		return err
 	}
@@ -79,7 +85,7 @@ func (f *follower) connect(config *rest.Config) (err error) {
 	return err
 }
 
-// A monitor tells the cache when a required kind's request fails. The client
+// A monitor tells a follower when one of its requests fails. The client
 // hides a broken connection behind an empty watch.
 type monitor struct {
 	next http.RoundTripper
@@ -89,7 +95,7 @@ type monitor struct {
 func (m monitor) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := m.next.RoundTrip(request)
 	if err != nil || response.StatusCode != http.StatusOK {
-		m.cache.setBroken(m.Kind, true)
+		m.interrupt()
 	}
 	return response, err
 }
@@ -101,16 +107,29 @@ func (f *follower) list(ctx context.Context, _ metav1.ListOptions) (_ runtime.Ob
 	return &metav1.List{ListMeta: metav1.ListMeta{ResourceVersion: f.listed.resourceVersion}}, err
 }
 
+// watch goes on from the last change, unless there has been a gap: a watch that
+// resumes does not say when it has caught up, so only a list mends the kind.
 func (f *follower) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	options.Watch = true
 	changes, err := f.selecting(f.watcher, options).Watch(ctx)
-	// A watch that resumes does not say when it has caught up, so only a list mends the kind.
-	if err == nil && f.cache.isBroken(f.Kind) {
+	if err != nil {
+		return nil, err
+	}
+	if f.broken.Load() {
 		changes.Stop()
 		return nil, errors.New("the watch was interrupted")
 	}
-	return changes, err
+	// After some errors in the stream, the reflector only waits and resumes.
+	return watch.Filter(changes, func(event watch.Event) (watch.Event, bool) {
+		if event.Type == watch.Error {
+			f.interrupt()
+		}
+		return event, true
+	}), nil
 }
+
+// interrupt makes the cache stale, if sessions need the kind.
+func (f *follower) interrupt() { f.broken.Store(f.need == cluster.ForSessions) }
 
 // listFirst keeps a reflector from streaming the first list into a store of its own.
 type listFirst struct{ *toolscache.ListWatch }
@@ -127,16 +146,11 @@ func (f *follower) run(ctx context.Context) {
 	reflector := toolscache.NewReflectorWithOptions(source, nil, f, toolscache.ReflectorOptions{
 		Name: string(f.Kind), TypeDescription: f.Kind.Name(), Backoff: new(backoff), Logger: &quieter,
 	})
-	delays := backoff
+	delay := backoff.DelayWithReset(clock.RealClock{}, backoffReset)
 	for ctx.Err() == nil {
-		began := time.Now()
 		err := reflector.ListAndWatchWithContext(ctx)
-		// A watch that has expired ends without an error, and has missed changes all the same.
-		f.cache.setBroken(f.Kind, f.need == cluster.ForSessions)
-		if time.Since(began) > maxBackoff {
-			delays = backoff
-		}
-		pause := delays.Step()
+		f.interrupt() // A watch that has expired ends without an error, and has missed changes all the same.
+		pause := delay()
 		if err != nil && ctx.Err() == nil {
 			pause = max(pause, f.failed(err))
 		}
@@ -194,7 +208,8 @@ func (f *follower) Replace([]any, string) error {
 	defer f.settle()
 	defer f.cache.lock()()
 	f.cache.replace(f.Kind, f.listed)
-	f.listed, f.cache.broken[f.Kind] = listing{}, false
+	f.listed = listing{}
+	f.broken.Store(false)
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -91,32 +92,82 @@ func TestAWatchedReadingTellsWhatItCanNoLongerRead(t *testing.T) {
 	}
 }
 
-func TestAWatchThatResumesDoesNotPassForUpToDate(t *testing.T) {
-	var c Cache
-	var requests atomic.Int32
-	staleAtNextList := make(chan bool, 1)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		w.Header().Set("Content-Type", "application/json")
-		switch n := requests.Add(1); {
-		case !request.URL.Query().Has("watch"):
-			if n > 1 {
-				staleAtNextList <- c.Snapshot().Stale
-			}
-			fmt.Fprint(w, `{"items": [], "metadata": {"resourceVersion": "1"}}`)
-		case n == 2:
+func TestOnlyAWatchWithAGapIsMendedByAList(t *testing.T) {
+	const bookmark = `{"type": "BOOKMARK", "object": {"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "Queue",
+		"metadata": {"resourceVersion": "7"}}}`
+	refuse := func(code int) func(http.ResponseWriter) {
+		return func(w http.ResponseWriter) {
 			w.Header().Set("Retry-After", "0")
-			w.WriteHeader(http.StatusTooManyRequests)
-		default:
-			// What was missed meanwhile has yet to be sent.
-			w.(http.Flusher).Flush()
-			<-request.Context().Done()
+			w.WriteHeader(code)
 		}
-	}))
-	t.Cleanup(server.Close)
-	if err := c.Watch(t.Context(), &rest.Config{Host: server.URL}, Query{Kind: cluster.KindQueue}); err != nil {
+	}
+	fail := func(code int, reason string) func(http.ResponseWriter) {
+		const event = `{"type": "ERROR", "object": {"apiVersion": "v1", "kind": "Status", "status": "Failure", "reason": %q, "code": %d}}`
+		return func(w http.ResponseWriter) { fmt.Fprintf(w, event, reason, code) }
+	}
+	cut := func(w http.ResponseWriter) {
+		fmt.Fprint(w, bookmark, `{"type": "ADD`)
+		w.(http.Flusher).Flush()
+		panic(http.ErrAbortHandler)
+	}
+	const resumed, listed = "a watch from 7, stale: false", "a list, stale: true"
+	for name, test := range map[string]struct {
+		end  func(http.ResponseWriter)
+		next string
+	}{
+		"it times out":            {func(w http.ResponseWriter) { fmt.Fprint(w, bookmark) }, resumed},
+		"it is cut":               {cut, resumed},
+		"it gets no answer":       {func(http.ResponseWriter) { panic(http.ErrAbortHandler) }, listed},
+		"it is forbidden":         {refuse(http.StatusForbidden), listed},
+		"it is throttled":         {refuse(http.StatusTooManyRequests), listed},
+		"it expires":              {fail(http.StatusGone, "Expired"), listed},
+		"it is throttled mid-way": {fail(http.StatusTooManyRequests, "TooManyRequests"), listed},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var c Cache
+			var requests atomic.Int32
+			next := make(chan string, 10)
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+				w.Header().Set("Content-Type", "application/json")
+				w.Header().Set("Connection", "close") // Else the transport itself repeats a request that got no answer.
+				switch n, query, stale := requests.Add(1), request.URL.Query(), c.Snapshot().Stale; {
+				case !query.Has("watch"):
+					if n > 1 {
+						next <- fmt.Sprint("a list, stale: ", stale)
+					}
+					fmt.Fprint(w, `{"items": [], "metadata": {"resourceVersion": "1"}}`)
+				case n == 2:
+					test.end(w)
+				default:
+					if !stale {
+						next <- fmt.Sprint("a watch from ", query.Get("resourceVersion"), ", stale: ", stale)
+					}
+					// What was missed meanwhile has yet to be sent.
+					w.(http.Flusher).Flush()
+					<-request.Context().Done()
+				}
+			}))
+			t.Cleanup(server.Close)
+			if err := c.Watch(t.Context(), &rest.Config{Host: server.URL}, Query{Kind: cluster.KindQueue}); err != nil {
+				t.Fatal(err)
+			}
+			if got := <-next; got != test.next {
+				t.Errorf("next came %s, want %s", got, test.next)
+			}
+		})
+	}
+}
+
+func TestAClusterIsNamedWithoutCredentials(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer server.Close()
+	host := strings.Replace(server.URL, "://", "://ann:hunter2@", 1) + "/clusters/prod"
+	client, err := Connect(t.Context(), &rest.Config{Host: host}, Options{})
+	if err != nil {
 		t.Fatal(err)
 	}
-	if !<-staleAtNextList {
-		t.Error("the cache passed for up to date before it was listed again")
+	if want := server.URL + "/clusters/prod"; client.Server() != want || client.String() != "the cluster at "+want {
+		t.Errorf("the server is %s, and %s", client.Server(), client)
 	}
 }

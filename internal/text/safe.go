@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"fmt"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -76,3 +77,9 @@ func Server(address string) string {
 	}
 	return parsed.Scheme + "://" + parsed.Host
 }
+
+var userInfo = regexp.MustCompile(`^(\w+://)?[^/]*@`)
+
+// WithoutUser returns an address less its user and password. Unlike [Server] it
+// keeps the path, by which a proxy tells API servers apart.
+func WithoutUser(address string) string { return userInfo.ReplaceAllString(address, "$1") }
