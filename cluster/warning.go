@@ -58,6 +58,16 @@ func (w *Warnings) Warn(code WarningCode, texts ...string) {
 // Warned reports whether a warning has the code.
 func (w Warnings) Warned(code WarningCode) bool { return slices.Contains(w.WarningCodes, code) }
 
+// WarningsOf returns the texts that have the code.
+func (w Warnings) WarningsOf(code WarningCode) (texts []string) {
+	for i, other := range w.codes() {
+		if other == code {
+			texts = append(texts, w.WarningTexts[i])
+		}
+	}
+	return texts
+}
+
 // JoinWarnings returns w followed by later.
 func JoinWarnings(w, later Warnings) Warnings {
 	return Warnings{slices.Concat(w.WarningTexts, later.WarningTexts), slices.Concat(w.codes(), later.codes())}

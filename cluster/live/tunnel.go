@@ -2,13 +2,11 @@ package live
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"strconv"
-	"sync"
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,18 +20,15 @@ import (
 // Tunnel leads to a pod through the API server, as kubectl port-forward does.
 // It opens no local port, which other users of this machine could read.
 type Tunnel struct {
-	dialer httpstream.Dialer
-	direct refusalSpy
-
-	mu         sync.Mutex
-	connection httpstream.Connection
-	requests   int
-	closed     bool
+	dial       func() (httpstream.Connection, error)
+	direct     refusalSpy
+	connection atomic.Pointer[httpstream.Connection]
+	requests   atomic.Int64
 }
 
 // Tunnel returns a tunnel that connects when it is first dialled, and again
-// whenever it has been cut.
-func (c *Client) Tunnel(namespace, pod string) (*Tunnel, error) {
+// whenever it has been cut. It closes, with every connection through it, when ctx ends.
+func (c *Client) Tunnel(ctx context.Context, namespace, pod string) (*Tunnel, error) {
 	address := Query{Kind: cluster.KindPod, Namespace: namespace}.request(c.rest, pod).SubResource("portforward").URL()
 	overWebSocket, err := portforward.NewSPDYOverWebsocketDialerForStreaming(address, c.config)
 	if err != nil {
@@ -45,9 +40,17 @@ func (c *Client) Tunnel(namespace, pod string) (*Tunnel, error) {
 	}
 	t := &Tunnel{direct: refusalSpy{RoundTripper: transport}}
 	direct := spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: &t.direct}, http.MethodPost, address)
-	t.dialer = portforward.NewFallbackDialerForStreaming(overWebSocket, direct, func(err error) bool {
+	dialer := portforward.NewFallbackDialerForStreaming(overWebSocket, direct, func(err error) bool {
 		return httpstream.IsUpgradeFailure(err) || httpstream.IsHTTPSProxyError(err)
 	})
+	t.dial = func() (httpstream.Connection, error) {
+		connection, _, err := dialer.Dial(portforward.PortForwardProtocolV1Name)
+		if err == nil {
+			context.AfterFunc(ctx, func() { _ = connection.Close() })
+			t.connection.Store(&connection)
+		}
+		return connection, err
+	}
 	return t, nil
 }
 
@@ -73,16 +76,17 @@ func (t *Tunnel) DialContext(_ context.Context, _, address string) (net.Conn, er
 	if err != nil {
 		return nil, err
 	}
-	connection, id, err := t.connect()
+	connection, err := t.connect()
 	if err != nil {
 		return nil, err
 	}
 	var streams [2]httpstream.Stream
+	id := strconv.FormatInt(t.requests.Add(1), 10)
 	for i, role := range [...]string{corev1.StreamTypeError, corev1.StreamTypeData} {
 		headers := http.Header{}
 		headers.Set(corev1.StreamType, role)
 		headers.Set(corev1.PortHeader, port)
-		headers.Set(corev1.PortForwardRequestIDHeader, strconv.Itoa(id))
+		headers.Set(corev1.PortForwardRequestIDHeader, id)
 		if streams[i], err = connection.CreateStream(headers); err != nil {
 			_ = connection.Close()
 			return nil, fmt.Errorf("port-forward: %w", err)
@@ -93,36 +97,17 @@ func (t *Tunnel) DialContext(_ context.Context, _, address string) (net.Conn, er
 	return near, nil
 }
 
-func (t *Tunnel) connect() (connection httpstream.Connection, requestID int, err error) {
-	t.mu.Lock()
-	connection = t.connection
-	t.mu.Unlock()
-	if connection == nil || isCut(connection) {
-		// Dial takes no context, so Close must not have to wait for it.
-		if connection, _, err = t.dialer.Dial(portforward.PortForwardProtocolV1Name); err != nil {
-			return nil, 0, err
-		}
+// connect takes no lock: a dial cannot be cancelled, and one that hangs must not hold up the next.
+func (t *Tunnel) connect() (httpstream.Connection, error) {
+	last := t.connection.Load()
+	if last == nil {
+		return t.dial()
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	switch {
-	case t.closed:
-		return nil, 0, errors.Join(net.ErrClosed, connection.Close())
-	case t.connection == nil || isCut(t.connection):
-		t.connection = connection
-	case t.connection != connection:
-		_ = connection.Close() // Another dial was quicker.
-	}
-	t.requests++
-	return t.connection, t.requests, nil
-}
-
-func isCut(connection httpstream.Connection) bool {
 	select {
-	case <-connection.CloseChan():
-		return true
+	case <-(*last).CloseChan():
+		return t.dial()
 	default:
-		return false
+		return *last, nil
 	}
 }
 
@@ -142,14 +127,4 @@ func relay(local net.Conn, connection httpstream.Connection, failures, data http
 	_, _ = io.Copy(data, local)
 	_, _ = data.Reset(), failures.Reset()
 	connection.RemoveStreams(failures, data)
-}
-
-// Close cuts the tunnel and every connection through it.
-func (t *Tunnel) Close() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.closed = true
-	if t.connection != nil {
-		_ = t.connection.Close()
-	}
 }

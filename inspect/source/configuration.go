@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -13,12 +14,13 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/live"
 	"github.com/vcdebug/vcdebug/scheduler"
+	schedulerconfig "github.com/vcdebug/vcdebug/scheduler/config"
 	"github.com/vcdebug/vcdebug/scheduler/profile"
 )
 
 // A configuration is the scheduler's configuration file as the cluster holds it.
 type configuration struct {
-	// text is empty if the configuration in force is unknown, and caveat then says why.
+	// caveat says why the configuration in force is unknown. text is then empty, or the last that was seen.
 	text, caveat string
 	// given is set if text is the user's, and not the cluster's.
 	given bool
@@ -33,7 +35,7 @@ type configuration struct {
 
 // unknown returns config with the reason why the one in force is not known.
 func (config configuration) unknown(format string, args ...any) configuration {
-	config.caveat = fmt.Sprintf(format, args...) + " The Helm chart's default stands in."
+	config.caveat = fmt.Sprintf(format, args...)
 	return config
 }
 
@@ -133,9 +135,10 @@ func (config configuration) apply(in cluster.Input) cluster.Input {
 	return in
 }
 
-func (config configuration) hasPlugin(name string) bool {
-	parsed, err := scheduler.ParseConfig(cluster.Setup{Config: config.text})
-	return err == nil && parsed.Plugin(name) != nil
+// parsed is empty if the user has given a text that a session will refuse.
+func (config configuration) parsed() *schedulerconfig.Config {
+	parsed, _ := scheduler.ParseConfig(cluster.Setup{Config: config.text})
+	return cmp.Or(parsed, new(schedulerconfig.Config))
 }
 
 // runsOnVolcano reports whether stock Volcano is taken to run this
@@ -147,8 +150,11 @@ func (config configuration) runsOnVolcano(d *deployment) bool {
 // caveats says how the scheduler may read its configuration otherwise than a re-run.
 func (config configuration) caveats(d *deployment) []string {
 	caveats := []string{config.caveat}
-	for _, plugin := range []string{"arbiter", "kube-policy"} {
-		if config.runsOnVolcano(d) && config.hasPlugin(plugin) {
+	if config.text == "" {
+		caveats[0] += " The Helm chart's default stands in."
+	}
+	if config.runsOnVolcano(d) {
+		for _, plugin := range config.parsed().AddedPlugins() {
 			caveats = append(caveats, fmt.Sprintf("Stock Volcano has no plugin %s and skips it, but the re-run applies it.", plugin))
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
 // A deployment is a Deployment or StatefulSet that runs Volcano's scheduler or
@@ -84,4 +85,34 @@ func (d *deployment) down(objects *cluster.Cluster) string {
 func (d *deployment) startedAfter(t time.Time, objects *cluster.Cluster) bool {
 	pods := slices.DeleteFunc(d.pods(objects), (*cluster.Pod).Finished)
 	return len(pods) > 0 && !slices.ContainsFunc(pods, func(pod *cluster.Pod) bool { return pod.CreationTimestamp.Time.Before(t) })
+}
+
+func (d *deployment) named(name string) bool { return name == d.Name || name == d.Namespace+"/"+d.Name }
+
+func (d *deployment) setup() cluster.Setup { return d.Configure(cluster.Setup{}) }
+
+// rank prefers the chosen scheduler, then one that is meant to run, then the
+// one that pods name by default, then one that does run.
+func (d *deployment) rank(choice string) []int {
+	return lists.Map([]bool{d.named(choice), d.wanted > 0, d.setup().Schedules("volcano"), d.ready > 0}, lists.OneIf)
+}
+
+// shadows reports whether d decides for the same pods as the other, if any.
+func (d *deployment) shadows(other *deployment) bool {
+	if other == nil {
+		return true
+	}
+	if names := other.setup().SchedulerNames; len(names) > 0 {
+		return slices.ContainsFunc(names, d.setup().Schedules)
+	}
+	return d.setup().Schedules("volcano")
+}
+
+func (d *deployment) isSetUpLike(other *deployment) bool {
+	ours, mounted := d.ConfigMount()
+	theirs, _ := other.ConfigMount()
+	sameConfig := mounted && !ours.Frozen && ours == theirs && d.Namespace == other.Namespace || d.ConfigFile+other.ConfigFile == ""
+	a, b := d.setup(), other.setup()
+	return sameConfig && a.QueueOr("") == b.QueueOr("") && a.NoPriorityClasses == b.NoPriorityClasses &&
+		slices.Equal(a.NodeSelector, b.NodeSelector) && slices.Equal(a.IgnoredProvisioners, b.IgnoredProvisioners)
 }

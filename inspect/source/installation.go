@@ -49,15 +49,6 @@ func (i *installation) shadowDoubts() []cluster.Doubt {
 	return doubts
 }
 
-func (d *deployment) isSetUpLike(other *deployment) bool {
-	ours, mounted := d.ConfigMount()
-	theirs, _ := other.ConfigMount()
-	sameConfig := mounted && !ours.Frozen && ours == theirs && d.Namespace == other.Namespace || d.ConfigFile+other.ConfigFile == ""
-	a, b := d.setup(), other.setup()
-	return sameConfig && a.QueueOr("") == b.QueueOr("") && a.NoPriorityClasses == b.NoPriorityClasses &&
-		slices.Equal(a.NodeSelector, b.NodeSelector) && slices.Equal(a.IgnoredProvisioners, b.IgnoredProvisioners)
-}
-
 // discover searches the cluster's workloads for schedulers. If there are
 // several, choice picks one by its name or "namespace/name".
 func discover(ctx context.Context, client *live.Client, choice string) (*installation, error) {
@@ -115,36 +106,8 @@ func findDeployments(ctx context.Context, client *live.Client, choice string) ([
 		}
 	}
 	return slices.SortedFunc(maps.Values(found), func(a, b *deployment) int {
-		return cmp.Or(b.rank(choice)-a.rank(choice), strings.Compare(a.String(), b.String()))
+		return cmp.Or(slices.Compare(b.rank(choice), a.rank(choice)), strings.Compare(a.String(), b.String()))
 	}), workloads, nil
-}
-
-// rank prefers the chosen scheduler, then one that is meant to run, then the
-// one that pods name by default, then one that does run.
-func (d *deployment) rank(choice string) int {
-	rank := 0
-	for _, holds := range []bool{d.named(choice), d.wanted > 0, d.setup().Schedules("volcano"), d.ready > 0} {
-		rank *= 2
-		if holds {
-			rank++
-		}
-	}
-	return rank
-}
-
-func (d *deployment) named(name string) bool { return name == d.Name || name == d.Namespace+"/"+d.Name }
-
-func (d *deployment) setup() cluster.Setup { return d.Configure(cluster.Setup{}) }
-
-// shadows reports whether d decides for the same pods as the other, if any.
-func (d *deployment) shadows(other *deployment) bool {
-	if other == nil {
-		return true
-	}
-	if names := other.setup().SchedulerNames; len(names) > 0 {
-		return slices.ContainsFunc(names, d.setup().Schedules)
-	}
-	return d.setup().Schedules("volcano")
 }
 
 func listNames(deployments []*deployment, limit int) string {

@@ -40,7 +40,6 @@ func (l *link) take(r *recorder) error {
 		r.close()
 		return err
 	}
-	context.AfterFunc(l.lifetime, r.close)
 	l.current, l.log, l.history = r, log, amended(log, r.doubtLag(), l.added.amendment(l.lifetime))
 	return nil
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/load"
-	"github.com/vcdebug/vcdebug/scheduler"
 )
 
 // loadTimeout keeps a monitoring system that hangs from holding up an answer.
@@ -24,8 +23,8 @@ type measurement struct {
 
 // measure reads the nodes' load as the scheduler would, if its configuration uses it.
 func (s *snapshotter) measure(ctx context.Context, objects *cluster.Cluster) (m measurement) {
-	parsed, err := scheduler.ParseConfig(cluster.Setup{Config: s.config.text})
-	if err != nil || !parsed.Reads(cluster.KindNodeMetrics) {
+	parsed := s.config.parsed()
+	if !parsed.Reads(cluster.KindNodeMetrics) {
 		return m
 	}
 	if system := parsed.Metrics.Type; (system == "" || system == load.MetricsServer) && s.config.runsOnVolcano(s.scheduler) {

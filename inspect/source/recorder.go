@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,7 +15,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/transport"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/live"
@@ -75,49 +73,8 @@ func (r *recorder) doubtLag() amendment {
 	}
 }
 
-func openURL(ctx context.Context, spec Spec) (*Source, error) {
-	if spec.Credentials.BearerToken != "" && !strings.HasPrefix(spec.SchedulerURL, "https://") {
-		return nil, errors.New("--token is sent only to an https:// --scheduler-url")
-	}
-	roundTripper, err := transport.New(&spec.Credentials)
-	if err != nil {
-		return nil, err
-	}
-	l := &link{lifetime: ctx, find: func(ctx context.Context) (*recorder, error) {
-		return greet(ctx, spec.SchedulerURL, roundTripper, time.Now)
-	}}
-	r, err := l.find(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return l.open(r, spec)
-}
-
-// openRecorder reads the trace of a scheduler in the cluster.
-func openRecorder(ctx context.Context, client *live.Client, installation *installation, spec Spec) (_ *Source, err error) {
-	l := &link{lifetime: ctx, find: func(ctx context.Context) (*recorder, error) {
-		return activeReplica(ctx, client, installation.recorder())
-	}}
-	r, err := l.find(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer func() {
-		if err != nil {
-			r.close()
-		}
-	}()
-	if r.lag != nil && spec.Session == 0 {
-		return nil, r.lag
-	}
-	if l.added, err = readAdditions(ctx, client, installation); err != nil {
-		return nil, err
-	}
-	return l.open(r, spec)
-}
-
-// activeReplica asks every running pod, since a standby knows that it is one.
-func activeReplica(ctx context.Context, client *live.Client, d *deployment) (*recorder, error) {
+// activeReplica asks every running pod, since a standby knows that it is one. The connection lasts for lifetime.
+func activeReplica(ctx, lifetime context.Context, client *live.Client, d *deployment) (*recorder, error) {
 	port := strconv.Itoa(remote.DefaultPort)
 	if address := d.TraceAddress; address != "" {
 		var err error
@@ -147,15 +104,15 @@ func activeReplica(ctx context.Context, client *live.Client, d *deployment) (*re
 	failures := make([]error, len(pods))
 	for i, pod := range pods {
 		group.Go(func() {
-			r, err := throughTunnel(ctx, client, pod, net.JoinHostPort("localhost", port))
-			switch {
-			case err != nil:
-				failures[i] = err
-			case r.status.Active && active.CompareAndSwap(nil, r):
+			lifetime, hangUp := context.WithCancel(lifetime)
+			r, err := throughTunnel(ctx, lifetime, client, pod, net.JoinHostPort("localhost", port))
+			if err == nil && r.status.Active && active.CompareAndSwap(nil, r) {
+				r.close = hangUp
 				found()
-			default:
-				r.close()
+				return
 			}
+			failures[i] = err
+			hangUp()
 		})
 	}
 	group.Wait()
@@ -165,18 +122,16 @@ func activeReplica(ctx context.Context, client *live.Client, d *deployment) (*re
 	return nil, cmp.Or(cmp.Or(failures...), errors.New("none of its pods holds the lease"))
 }
 
-func throughTunnel(ctx context.Context, client *live.Client, pod cluster.Object, address string) (*recorder, error) {
-	tunnel, err := client.Tunnel(pod.GetNamespace(), pod.GetName())
+func throughTunnel(ctx, lifetime context.Context, client *live.Client, pod cluster.Object, address string) (*recorder, error) {
+	tunnel, err := client.Tunnel(lifetime, pod.GetNamespace(), pod.GetName())
 	if err != nil {
 		return nil, err
 	}
 	r, err := greet(ctx, address, &http.Transport{DialContext: tunnel.DialContext}, client.Now)
-	if err == nil {
-		r.close = tunnel.Close
+	switch {
+	case err == nil:
 		return r, nil
-	}
-	tunnel.Close()
-	if tunnel.Forbidden() {
+	case tunnel.Forbidden():
 		return nil, mayNotForward(pod.GetNamespace())
 	}
 	return nil, fmt.Errorf("port-forward to %s: %w", pod.GetName(), err)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/live"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -44,10 +45,11 @@ func (s *snapshotter) open(ctx context.Context) (_ *Source, err error) {
 		}
 	}
 	var queries []live.Query
+	config := s.config.parsed()
 	for _, info := range cluster.KnownKinds() {
 		_, done := s.workloads.Reach[info.Kind]
-		wanted := !info.Need.AddOn() || info.Need == cluster.ForArbiter && s.config.hasPlugin("arbiter")
-		if wanted && !done && info.Kind != cluster.KindConfigMap { // The configuration is read apart, as is the load.
+		readApart := done || info.Kind == cluster.KindConfigMap || info.Kind == cluster.KindNodeMetrics
+		if !readApart && (!info.Need.AddOn() || config.Plugin(string(info.Need)) != nil) {
 			queries = append(queries, live.QueryFor(info.Kind))
 		}
 	}
@@ -146,14 +148,11 @@ func noteMalformed(origin *cluster.Origin, reading live.Reading) {
 }
 
 func resourcesOf(kinds []cluster.Kind) string {
-	names := make([]string, len(kinds))
-	for i, kind := range kinds {
+	return text.List(lists.Map(kinds, func(kind cluster.Kind) string {
 		info, _ := kind.Info()
-		names[i] = info.Resource
-		// It shares its plural with a kind of Kubernetes.
-		if kind == cluster.KindVolcanoJob {
-			names[i] = info.GroupVersionResource().GroupResource().String()
+		if kind == cluster.KindVolcanoJob { // It shares its plural with a kind of Kubernetes.
+			return info.GroupVersionResource().GroupResource().String()
 		}
-	}
-	return text.List(names, 4)
+		return info.Resource
+	}), 4)
 }

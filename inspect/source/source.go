@@ -9,12 +9,10 @@ import (
 	"fmt"
 	"iter"
 	"sync"
-	"time"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -34,29 +32,6 @@ type Source struct {
 	chosen    *trace.Session
 	session   func() (*trace.Session, error)
 	scheduler func() (*scheduler.Scheduler, error)
-}
-
-// Open reads a source. Its connections last until ctx ends.
-func Open(ctx context.Context, spec Spec) (*Source, error) {
-	open := openCluster
-	switch {
-	case len(spec.Files) > 0:
-		open = openFiles
-	case spec.Trace != "":
-		open = openTrace
-	case spec.SchedulerURL != "":
-		open = openURL
-	}
-	spec.AllowDamage = spec.AllowDamage && spec.Overrides == Overrides{}
-	s, err := open(ctx, spec)
-	if err != nil || !s.Recorded || spec.Overrides == (Overrides{}) {
-		return s, err
-	}
-	origin := s.Origin().Rerun(s.Input().Setup)
-	origin.Name, origin.Version, origin.TakenAt = fmt.Sprint("session ", s.ID), "", s.Input().Now
-	changed := rerun(spec.apply(s.Input()), origin, new(trace.Memory))
-	changed.ID = s.ID
-	return changed, nil
 }
 
 // Input returns the input of the chosen session.
@@ -143,54 +118,4 @@ func prepareOnce(in cluster.Input) func() (*scheduler.Scheduler, error) {
 		return nil, fmt.Errorf("Volcano would refuse %s: %w\nIt keeps its previous configuration then; pass that with --scheduler-conf",
 			cmp.Or(where, "the configuration"), err)
 	})
-}
-
-func openFiles(_ context.Context, spec Spec) (*Source, error) {
-	in, origin, err := cluster.Reader{Stdin: spec.Stdin, Namespace: spec.Namespace}.Read(spec.Files...)
-	if err != nil {
-		return nil, err
-	}
-	return FromInput(spec.apply(in), origin), nil
-}
-
-// FromInput returns the source that files with this content would be.
-func FromInput(in cluster.Input, origin cluster.Origin) *Source {
-	// A snapshot must give the answers that its cluster gave.
-	if origin.Kind != cluster.FromSnapshot || hasHandWritten(in.Cluster) {
-		in = simulation.Reconcile(in)
-	}
-	return rerun(in, origin, new(trace.Memory))
-}
-
-func hasHandWritten(c *cluster.Cluster) bool {
-	for o := range c.All() {
-		if cluster.HandWritten(o) && cluster.KindOf(o) != cluster.KindNodeMetrics {
-			return true
-		}
-	}
-	return false
-}
-
-// following makes a [Source.Follow] of a function that returns an error only
-// if trying again is pointless.
-func following(follow func(context.Context, func(trace.Update) bool) error) func(context.Context) iter.Seq[trace.Update] {
-	return func(ctx context.Context) iter.Seq[trace.Update] {
-		return func(yield func(trace.Update) bool) {
-			ctx, cancel := context.WithCancel(ctx)
-			defer cancel()
-			if err := follow(ctx, yield); err != nil && ctx.Err() == nil {
-				yield(trace.Update{Notice: "No more sessions can be read: " + err.Error(), Lost: true})
-			}
-		}
-	}
-}
-
-// pause waits until a followed source is next looked at, and reports whether ctx is still live.
-func pause(ctx context.Context) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(time.Second):
-		return true
-	}
 }

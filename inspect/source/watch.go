@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/vcdebug/vcdebug/cluster/live"
 	"github.com/vcdebug/vcdebug/scheduler"
@@ -92,19 +90,12 @@ func (w *watcher) check(ctx context.Context, wasLost bool) (update trace.Update,
 	case config.text == "" && config.caveat != w.config.caveat && w.config.text != "":
 		// Volcano keeps its configuration too.
 		w.config.caveat = config.caveat
-		return trace.Update{Notice: "The scheduler's ConfigMap is no longer usable; going on with the configuration it had."}, false
-	case config.text != "" && config.text != w.config.text:
+		return trace.Update{Notice: "The scheduler's ConfigMap is no longer usable; going on with the configuration it had."}, true
+	case config.text != "" && (config.text != w.config.text || config.caveat != w.config.caveat):
 		w.config, w.measuredAt = config, time.Time{}
 		return trace.Update{Notice: "The scheduler's configuration has changed."}, true
 	case wasLost:
 		return trace.Update{Notice: "The cluster answers again."}, true
 	}
 	return trace.Update{}, false
-}
-
-// sentence words an error as a notice.
-func sentence(err error) string {
-	message := err.Error()
-	first, size := utf8.DecodeRuneInString(message)
-	return string(unicode.ToUpper(first)) + message[size:] + "."
 }

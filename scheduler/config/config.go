@@ -180,3 +180,13 @@ func (c *Config) Plugin(name string) *Plugin {
 func (c *Config) Reads(kind cluster.Kind) bool {
 	return slices.ContainsFunc(c.features, func(f Feature) bool { return f.Reads == kind && c.Plugin(f.Name) != nil })
 }
+
+// AddedPlugins returns the configured plugins that Volcano lacks.
+func (c *Config) AddedPlugins() (names []string) {
+	for _, f := range c.features {
+		if f.Added && c.Plugin(f.Name) != nil {
+			names = append(names, f.Name)
+		}
+	}
+	return names
+}

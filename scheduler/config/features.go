@@ -25,6 +25,8 @@ type Feature struct {
 	Implemented bool
 	Note        string
 	Arguments   Signature
+	// Added is set if Volcano lacks it.
+	Added bool
 	// Reads is the kind of object that decides nothing without this plugin.
 	Reads cluster.Kind
 	// Check, if set, warns of arguments that have the right type and still go wrong.

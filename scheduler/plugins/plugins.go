@@ -22,6 +22,7 @@ type entry struct {
 	open      func(*session.Session, *config.Plugin) session.Plugin
 	arguments config.Signature
 	reads     cluster.Kind
+	added     bool
 	check     func(config.Arguments) []trace.Warning
 }
 
@@ -68,12 +69,12 @@ var registry = []entry{
 		note: "Load from metrics-server or Prometheus; not from Elasticsearch.", arguments: config.Signature{
 			"usage.weight": config.Int, "cpu.weight": config.Int, "memory.weight": config.Int, "thresholds": config.Mapping,
 		}},
-	{name: "arbiter", open: arbiter.Open,
+	{name: "arbiter", open: arbiter.Open, reads: cluster.KindScore, added: true,
 		note: "Added by vcdebug: Arbiter's scoring scripts.", arguments: config.Signature{
 			"arbiter.weight": config.Int, "arbiter.namespace": config.String,
 			"arbiter.runMilliseconds": config.Int, "arbiter.sessionMilliseconds": config.Int,
 		}},
-	{name: "kube-policy", open: nodes.OpenPolicy, check: nodes.CheckPolicy,
+	{name: "kube-policy", open: nodes.OpenPolicy, check: nodes.CheckPolicy, added: true,
 		note: "Added by vcdebug: kube-scheduler's classic predicates and priorities.", arguments: config.Signature{
 			"predicates": config.String, "priorities": config.Mapping, "roundRobin": config.Bool,
 		}},
@@ -91,7 +92,8 @@ var registry = []entry{
 func Features() (features config.Features) {
 	for _, e := range registry {
 		features = append(features, config.Feature{
-			Kind: config.PluginKind, Name: e.name, Implemented: e.open != nil, Note: e.note, Arguments: e.arguments, Check: e.check, Reads: e.reads,
+			Kind: config.PluginKind, Name: e.name, Implemented: e.open != nil, Added: e.added, Note: e.note,
+			Arguments: e.arguments, Check: e.check, Reads: e.reads,
 		})
 	}
 	return features

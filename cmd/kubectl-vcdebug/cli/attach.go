@@ -4,18 +4,9 @@ import (
 	"errors"
 
 	"github.com/spf13/cobra"
-
-	"github.com/vcdebug/vcdebug/tui"
 )
 
-type attachOptions struct {
-	source  *sourceFlags
-	view    tui.Options
-	process processOptions
-}
-
 func newAttachCommand() *cobra.Command {
-	o := attachOptions{}
 	cmd := &cobra.Command{
 		Use:   "attach",
 		Short: "Follow a running scheduler, and step through its sessions",
@@ -35,36 +26,32 @@ this machine, briefly, and captures what it really decides.`,
   # Beside stock Volcano: what does the process itself decide?
   kubectl vcdebug attach --pid 1 --sessions 3 --trace-out ./capture`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
-	o.source = addSourceFlags(cmd)
-	addBreakFlag(cmd, &o.view)
-	o.process.register(cmd)
+	process, flags, view := addProcessFlags(cmd), addSourceFlags(cmd), addBreakFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if process.given() != "" {
+			return process.run(cmd, flags, *view)
+		}
+		if len(flags.Files) > 0 {
+			return errors.New("files have no scheduler to follow; use replay -f")
+		}
+		src, err := openForView(cmd, flags, view)
+		if err != nil {
+			return err
+		}
+		switch {
+		case src.Follow != nil:
+		case src.Recorded:
+			return errors.New("the scheduler has closed this trace; use replay --trace")
+		default:
+			return errors.New("a recorded session with a changed input cannot be followed; use replay")
+		}
+		history, err := src.History()
+		if err != nil {
+			return err
+		}
+		view.Live, view.Updates = true, src.Follow
+		return browse(cmd, history, *view)
+	}
 	return cmd
-}
-
-func (o *attachOptions) run(cmd *cobra.Command) error {
-	if o.process.given() != "" {
-		return o.process.run(cmd, o.source, o.view)
-	}
-	if len(o.source.Files) > 0 {
-		return errors.New("files have no scheduler to follow; use replay -f")
-	}
-	src, err := openForView(cmd, o.source, &o.view)
-	if err != nil {
-		return err
-	}
-	switch {
-	case src.Follow != nil:
-	case src.Recorded:
-		return errors.New("the scheduler has closed this trace; use replay --trace")
-	default:
-		return errors.New("a recorded session with a changed input cannot be followed; use replay")
-	}
-	history, err := src.History()
-	if err != nil {
-		return err
-	}
-	o.view.Live, o.view.Updates = true, src.Follow
-	return browse(cmd, history, o.view)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
@@ -28,8 +27,8 @@ type processOptions struct {
 	yes, noCompare bool
 }
 
-func (o *processOptions) register(cmd *cobra.Command) {
-	o.flags = pflag.NewFlagSet("", pflag.ContinueOnError)
+func addProcessFlags(cmd *cobra.Command) *processOptions {
+	o := &processOptions{flags: pflag.NewFlagSet("", pflag.ContinueOnError)}
 	o.flags.IntVar(&o.pid, "pid", 0, "Capture what the scheduler process with this `ID` decides")
 	o.flags.IntVar(&o.budget.Sessions, "sessions", 1, "With --pid, capture `N` sessions")
 	o.flags.StringVar(&o.job, "job", "", "With --pid, follow only the PodGroup, or its owner, of this `name`")
@@ -41,6 +40,7 @@ func (o *processOptions) register(cmd *cobra.Command) {
 	o.flags.BoolVar(&o.noCompare, "no-compare", false, "With --pid, do not compare the process's view with the API server's")
 	o.flags.BoolVarP(&o.yes, "yes", "y", false, "With --pid, attach without asking")
 	cmd.Flags().AddFlagSet(o.flags)
+	return o
 }
 
 // given returns the name of one of the flags that was given, or "".
@@ -123,6 +123,7 @@ func (o *processOptions) agree(cmd *cobra.Command, target probe.Target) error {
 		return errors.New("not attached: there is no terminal to ask on; --yes accepts the risk")
 	}
 	fmt.Fprint(stderr, "Attach? [y/N] ")
+	defer fmt.Fprintln(stderr)
 	answers := make(chan string, 1)
 	go func() {
 		answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // The end of input is a no.
@@ -130,13 +131,11 @@ func (o *processOptions) agree(cmd *cobra.Command, target probe.Target) error {
 	}()
 	select {
 	case answer := <-answers:
-		fmt.Fprintln(stderr)
-		if !slices.Contains([]string{"y", "yes"}, answer) {
+		if answer != "y" && answer != "yes" {
 			return errors.New("not attached")
 		}
 		return nil
 	case <-cmd.Context().Done():
-		fmt.Fprintln(stderr)
 		return cmd.Context().Err()
 	}
 }

@@ -86,11 +86,7 @@ func (o *pendingOptions) narrow(answers []*inspect.JobAnswer, in cluster.Input) 
 	if o.queue != "" {
 		answers = slices.DeleteFunc(answers, func(a *inspect.JobAnswer) bool { return !o.covers(in.Cluster, a.Queue) })
 		if len(answers) == 0 && in.Cluster.Queues().Get("", o.queue) == nil {
-			var names []string
-			for queue := range in.Cluster.Queues().All() {
-				names = append(names, queue.Name)
-			}
-			return nil, fmt.Errorf("queue %q not found%s", o.queue, text.DidYouMean(o.queue, names))
+			return nil, fmt.Errorf("queue %q not found%s", o.queue, text.DidYouMean(o.queue, namesIn(in.Cluster.Queues())))
 		}
 	}
 	return slices.DeleteFunc(answers, func(a *inspect.JobAnswer) bool {

@@ -41,9 +41,7 @@ func keepResources(answer *inspect.QueuesAnswer, wanted []string) error {
 	for i := range answer.Items {
 		q := &answer.Items[i]
 		q.Resources = slices.DeleteFunc(q.Resources, func(r inspect.QueueResource) bool {
-			if !slices.Contains(used, string(r.Resource)) {
-				used = append(used, string(r.Resource))
-			}
+			used = append(used, string(r.Resource))
 			return !slices.Contains(wanted, string(r.Resource))
 		})
 	}

@@ -13,8 +13,6 @@ import (
 )
 
 func newReplayCommand() *cobra.Command {
-	var flags *sourceFlags
-	var view tui.Options
 	cmd := &cobra.Command{
 		Use:   "replay",
 		Short: "Step through sessions, forwards and backwards",
@@ -29,22 +27,23 @@ nothing changes.`,
   # Run to where this gang is thrown back
   kubectl vcdebug replay -f cluster.yaml --break 'job=lab/train discard'`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			src, err := openForView(cmd, flags, &view)
-			if err != nil {
-				return err
-			}
-			return replaySource(cmd, src.Source, view)
-		},
 	}
-	flags = addSourceFlags(cmd)
-	addBreakFlag(cmd, &view)
+	flags, view := addSourceFlags(cmd), addBreakFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		src, err := openForView(cmd, flags, view)
+		if err != nil {
+			return err
+		}
+		return replaySource(cmd, src.Source, *view)
+	}
 	return cmd
 }
 
-func addBreakFlag(cmd *cobra.Command, view *tui.Options) {
+func addBreakFlag(cmd *cobra.Command) *tui.Options {
+	view := new(tui.Options)
 	cmd.Flags().StringArrayVar(&view.Breakpoints, "break", nil,
 		"Run to a breakpoint with these `terms`, such as 'job=lab/train discard'; repeatable")
+	return view
 }
 
 // openForView refuses what it can before the slow part, and tells view what

@@ -2,9 +2,17 @@
 package cli
 
 import (
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+
 	"github.com/spf13/cobra"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/internal/version"
+	"github.com/vcdebug/vcdebug/tui/report"
 )
 
 func newRootCommand() *cobra.Command {
@@ -34,12 +42,10 @@ never changes the cluster.`,
 	root.InitDefaultCompletionCmd()
 	for _, cmd := range root.Commands() {
 		if cmd.HasSubCommands() {
-			// Left alone, Cobra answers an unknown subcommand with help, and succeeds.
-			cmd.Args, cmd.FParseErrWhitelist.UnknownFlags = cobra.NoArgs, true
-			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+			cmd.Args, cmd.RunE, cmd.FParseErrWhitelist.UnknownFlags = cobra.ArbitraryArgs, withoutSubcommand, true
 		}
 	}
-	addCompletions(root)
+	offerFilesOnlyForPaths(root)
 	return root
 }
 
@@ -49,4 +55,40 @@ func addGroup(parent *cobra.Command, title string, commands ...*cobra.Command) {
 		cmd.GroupID = title
 		parent.AddCommand(cmd)
 	}
+}
+
+// withoutSubcommand refuses an unknown one, which Cobra would answer with help and success.
+func withoutSubcommand(cmd *cobra.Command, args []string) error {
+	names := text.Either(lists.Map(cmd.Commands(), (*cobra.Command).Name))
+	switch {
+	case len(args) > 0:
+		return fmt.Errorf("unknown command %q for %q; use %s", args[0], cmd.CommandPath(), names)
+	case cmd.Name() == "completion": // A shell would run the help.
+		return errors.New("name a shell: " + names)
+	}
+	return cmd.Help()
+}
+
+func newVersionCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "version",
+		Short: "Print the version, and the Volcano release it follows",
+		Example: `  kubectl vcdebug version
+  kubectl vcdebug version -o json`,
+		Args: cobra.NoArgs,
+	}
+	out := addOutputFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		build := struct {
+			Version  string `json:"version"`
+			Volcano  string `json:"volcano"`
+			Go       string `json:"go"`
+			Platform string `json:"platform"`
+		}{version.String(), version.Volcano, runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
+		return out.print(cmd, build, func(w io.Writer, _ report.Terminal) error {
+			fmt.Fprintf(w, "vcdebug %s (%s, %s)\nDecides as Volcano %s does.\n", build.Version, build.Go, build.Platform, build.Volcano)
+			return nil
+		})
+	}
+	return cmd
 }

@@ -98,7 +98,7 @@ func idleScripts(in cluster.Input) []cluster.Key {
 	if scripts == nil {
 		return nil
 	}
-	if config, err := scheduler.ParseConfig(in.Setup); err == nil && config.Plugin("arbiter") != nil {
+	if config, err := scheduler.ParseConfig(in.Setup); err == nil && config.Reads(cluster.KindScore) {
 		return nil
 	}
 	return scripts

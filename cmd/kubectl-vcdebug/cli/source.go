@@ -124,15 +124,17 @@ func (f *sourceFlags) via() string {
 // line says where the chosen session came from.
 func (src *opened) line() string { return report.SourceLine(src.Origin(), src.ID, src.via) }
 
-// traceLine is line for an answer about all the sessions up to the chosen one.
-func (src *opened) traceLine() string {
-	if !src.Recorded {
-		return src.line()
-	}
-	return report.TraceLine(src.Origin(), src.via)
-}
-
 // writeSource begins an answer with where its facts came from.
 func (src *opened) writeSource(w io.Writer, term report.Terminal) {
 	report.Source(w, term, src.line(), src.Origin().WarningTexts)
+}
+
+// writeTraceSource is writeSource for an answer about all the sessions up to the
+// chosen one. Of one session's warnings, it gives those that say that more are missing.
+func (src *opened) writeTraceSource(w io.Writer, term report.Terminal) {
+	if !src.Recorded {
+		src.writeSource(w, term)
+		return
+	}
+	report.Source(w, term, report.TraceLine(src.Origin(), src.via), src.Origin().WarningsOf(cluster.WarnOutOfDate))
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,6 +31,7 @@ type sourceFlags struct {
 // shownKubectlFlags are the ones that help lists; the rest work all the same.
 var shownKubectlFlags = map[string]bool{"kubeconfig": true, "context": true, "namespace": true, "as": true}
 
+// addSourceFlags comes after any flags of cmd that name an object, such as --job, and completes those too.
 func addSourceFlags(cmd *cobra.Command) *sourceFlags {
 	f, flags := &sourceFlags{kube: genericclioptions.NewConfigFlags(true)}, cmd.Flags()
 	f.kube.CacheDir = nil // Nothing is cached.
@@ -57,13 +57,14 @@ func addSourceFlags(cmd *cobra.Command) *sourceFlags {
 	flags.Func("behavior", "Re-run by these `rules`: "+names[0]+" (default) or "+strings.Join(names[1:], ", "), f.setBehavior)
 	flags.Func("seed", "Break ties with this `number` (default 0: by name)", f.setSeed)
 	flags.Func("now", "Re-run at this `time`, such as 2026-01-05T09:00:00Z, or \"now\"", f.setNow)
+	f.completeNames(cmd)
 	return f
 }
 
 func (f *sourceFlags) setBehavior(value string) error {
 	f.Behavior = cluster.Behavior(value)
 	if !slices.Contains(profile.Names(), value) {
-		return fmt.Errorf("use %s", strings.Join(profile.Names(), " or "))
+		return errors.New("use " + text.Either(profile.Names()))
 	}
 	return nil
 }
@@ -126,7 +127,7 @@ func (f *sourceFlags) kubectlArgs() []string {
 	add("kubeconfig", *k.KubeConfig)
 	add("context", *k.Context)
 	add("cluster", *k.ClusterName)
-	add("server", userInfo.ReplaceAllString(*k.APIServer, "$1"))
+	add("server", text.WithoutUser(*k.APIServer))
 	add("certificate-authority", *k.CAFile)
 	add("tls-server-name", *k.TLSServerName)
 	add("user", *k.AuthInfoName)
@@ -144,6 +145,3 @@ func (f *sourceFlags) kubectlArgs() []string {
 	}
 	return args
 }
-
-// userInfo matches a server's address up to the end of a name and password.
-var userInfo = regexp.MustCompile(`^(\w+://)?[^/]*@`)

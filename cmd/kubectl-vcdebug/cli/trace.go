@@ -61,11 +61,6 @@ func (r *sessionRange) open(cmd *cobra.Command) (*opened, trace.History, *trace.
 	return src, history, trace.NewList(history, src.Origin(), r.Range), nil
 }
 
-// writeTraceSource is the Source line of an answer about many sessions.
-func writeTraceSource(w io.Writer, term report.Terminal, src *opened) {
-	report.Source(w, term, src.traceLine(), nil)
-}
-
 func parseSession(arg string) (uint64, error) {
 	id, err := strconv.ParseUint(arg, 10, 64)
 	if err != nil || id == 0 {
@@ -96,7 +91,7 @@ Sessions in a row that have the same events share a line.`,
 			return err
 		}
 		return output.print(cmd, list, func(w io.Writer, term report.Terminal) error {
-			writeTraceSource(w, term, src)
+			src.writeTraceSource(w, term)
 			report.Sessions(w, term, list, !*all)
 			return nil
 		})

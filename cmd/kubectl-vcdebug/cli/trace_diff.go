@@ -49,7 +49,7 @@ events differ.`,
 			return err
 		}
 		return output.print(cmd, diff, func(w io.Writer, term report.Terminal) error {
-			writeTraceSource(w, term, src)
+			src.writeTraceSource(w, term)
 			report.SessionDiff(w, term, diff, *verbose)
 			return nil
 		})

@@ -26,7 +26,7 @@ func newTraceExportCommand() *cobra.Command {
   kubectl vcdebug trace export --trace run --last 5 --format chrome > run.json`,
 		Args: cobra.NoArgs,
 	}
-	r, selection := addRangeFlags(cmd), addSelectionFlags(cmd)
+	selection, r := addSelectionFlags(cmd), addRangeFlags(cmd)
 	format := cmd.Flags().String("format", "jsonl", "Write this `format`: jsonl or chrome")
 	tables := cmd.Flags().Bool("tables", false, "Add every node's verdict and scores to each filter event")
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{"jsonl", "chrome"}, cobra.ShellCompDirectiveNoFileComp))

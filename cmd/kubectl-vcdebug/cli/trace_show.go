@@ -13,6 +13,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/workload"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/export"
@@ -103,32 +104,27 @@ func findGroup(src *opened, sessions []trace.Summary, name string) (string, erro
 // checkSelection refuses a name that the session does not know, which would
 // only match nothing.
 func checkSelection(sel *trace.Selection, s *trace.Session) error {
-	known := map[string][]string{"action": {"open", "close"}, "node": s.Nodes}
+	actions, pods := []string{"open", "close"}, namesIn(s.Input.Cluster.Pods())
 	for i := range s.Events {
 		if action, ok := s.Events[i].Detail.(*trace.Action); ok {
-			known["action"] = append(known["action"], action.Name)
+			actions = append(actions, action.Name)
 		}
 	}
-	for q := range s.Input.Cluster.Queues().All() {
-		known["queue"] = append(known["queue"], q.Name)
+	if strings.Contains(sel.Pod, "/") {
+		pods = lists.Map(slices.Collect(s.Input.Cluster.Pods().All()), func(pod *cluster.Pod) string { return cluster.NameOf(pod) })
 	}
-	for pod := range s.Input.Cluster.Pods().All() {
-		if strings.Contains(sel.Pod, "/") {
-			known["pod"] = append(known["pod"], cluster.NameOf(pod))
-		} else {
-			known["pod"] = append(known["pod"], pod.Name)
+	check := func(noun, name string, known []string, otherwise string) error {
+		if name == "" || slices.Contains(known, name) {
+			return nil
 		}
+		return fmt.Errorf("the session has no %s %q%s", noun, name, cmp.Or(text.DidYouMean(name, known), otherwise))
 	}
-	for _, flag := range [][2]string{{"action", sel.Action}, {"queue", sel.Queue}, {"node", sel.Node}, {"pod", sel.Pod}} {
-		if noun, name := flag[0], flag[1]; name != "" && !slices.Contains(known[noun], name) {
-			hint := text.DidYouMean(name, known[noun])
-			if noun == "action" {
-				hint = cmp.Or(hint, "; use "+text.Either(known[noun]))
-			}
-			return fmt.Errorf("the session has no %s %q%s", noun, name, hint)
-		}
-	}
-	return nil
+	return cmp.Or(check("action", sel.Action, actions, "; use "+text.Either(actions)),
+		check("queue", sel.Queue, namesIn(s.Input.Cluster.Queues()), ""), check("node", sel.Node, s.Nodes, ""), check("pod", sel.Pod, pods, ""))
+}
+
+func namesIn[T cluster.Object](set cluster.Set[T]) []string {
+	return lists.Map(slices.Collect(set.All()), T.GetName)
 }
 
 type traceShowOptions struct {

@@ -44,7 +44,7 @@ status is 1 if anything is damaged, differs, or is too new to be checked.`,
 			return err
 		}
 		err = output.print(cmd, v, func(w io.Writer, term report.Terminal) error {
-			writeTraceSource(w, term, src)
+			report.Source(w, term, report.TraceLine(src.Origin(), src.via), nil)
 			report.Verification(w, term, v)
 			return nil
 		})

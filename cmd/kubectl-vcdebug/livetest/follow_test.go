@@ -3,9 +3,11 @@ package livetest
 import (
 	"context"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"testing"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures/controlplane"
 	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/trace"
@@ -42,6 +44,29 @@ func TestFollowingStockVolcano(t *testing.T) {
 		return latest.Input.Cluster.Nodes().Get("", "added") != nil && latest.Input.Setup.Config == plainConfig && latest.Origin.SchedulerDown != ""
 	})
 	wantNoWrites(t, reader)
+}
+
+func TestFollowingAConfigurationThatIsRefusedAndMended(t *testing.T) {
+	restoreDump(t)
+	apply(t, stockScheduler.configuration(plainConfig))
+	src, refused := open(t, cp.Admin), false
+	apply(t, stockScheduler.configuration("actions: alocate"))
+	followUntil(t, src, func(update trace.Update) bool {
+		if update.History == nil {
+			return false
+		}
+		latest, err := trace.Latest(update.History)
+		must(t, err)
+		warned := latest.Origin.Warned(cluster.WarnConfiguration)
+		if warned && !refused {
+			refused = true
+			if said := strings.Join(latest.Origin.WarningTexts, " "); latest.Input.Setup.Config != plainConfig || strings.Contains(said, "Helm") {
+				t.Errorf("the re-run has the configuration %q, and says: %s", latest.Input.Setup.Config, said)
+			}
+			apply(t, stockScheduler.configuration(plainConfig))
+		}
+		return refused && !warned
+	})
 }
 
 func TestFollowingOutlastsAnOutage(t *testing.T) {

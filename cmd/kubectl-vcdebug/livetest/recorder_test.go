@@ -139,6 +139,13 @@ func TestActiveReplicasTraceIsPreferred(t *testing.T) {
 		wantRerun(t, open(t, reader), "no space left on device")
 		leader.feed.Update(func(s *remote.Status) { s.TraceError, s.LastSessionAt = "", time.Now().Add(-330*time.Minute) })
 		wantRerun(t, open(t, reader), "has run no session for 5h")
+		wantText(t, run(t, reader.Kubeconfig, "trace", "ls").stdout, "Warning: The trace of")
+		// A session that was asked for is given, but the last one does not pass for the present.
+		for id, doubts := range map[uint64][]cluster.Doubt{1: nil, 2: {{Code: cluster.DoubtOutOfDate}}} {
+			src := open(t, reader, func(f *source.Spec) { f.Session = id })
+			wantText(t, lineOf(src), fmt.Sprintf("session %d, recorded by", id))
+			wantDoubts(t, src.Origin(), doubts...)
+		}
 		leader.lead(t)
 	})
 
