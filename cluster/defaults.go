@@ -203,30 +203,6 @@ func (d *defaults) completeClaim(claim *corev1.PersistentVolumeClaim) {
 	}
 }
 
-func completeVolcanoJob(job *vcbatch.Job) {
-	const maxRetry = 3
-	spec := &job.Spec
-	spec.Queue = cmp.Or(spec.Queue, DefaultQueue)
-	spec.SchedulerName = cmp.Or(spec.SchedulerName, "volcano")
-	spec.MaxRetry = cmp.Or(spec.MaxRetry, maxRetry)
-	spec.Tasks = slices.Clone(spec.Tasks)
-	var minimum int32
-	for i := range spec.Tasks {
-		task := &spec.Tasks[i]
-		task.Name = cmp.Or(task.Name, fmt.Sprint(vcbatch.DefaultTaskSpec, i))
-		task.MaxRetry = cmp.Or(task.MaxRetry, maxRetry)
-		if task.MinAvailable == nil {
-			task.MinAvailable = new(task.Replicas)
-			if partitions := task.PartitionPolicy; partitions != nil && partitions.MinPartitions > 0 {
-				task.MinAvailable = new(partitions.MinPartitions * partitions.PartitionSize)
-			}
-		}
-		minimum += *task.MinAvailable
-	}
-	spec.MinAvailable = cmp.Or(spec.MinAvailable, minimum)
-	job.Status.State.Phase = cmp.Or(job.Status.State.Phase, vcbatch.Pending)
-}
-
 func completeQueue(queue *vcscheduling.Queue) {
 	queue.Spec.Weight = cmp.Or(queue.Spec.Weight, 1)
 	queue.Spec.Reclaimable = cmp.Or(queue.Spec.Reclaimable, new(queue.Name != RootQueue))

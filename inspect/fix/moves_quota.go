@@ -122,7 +122,7 @@ func (s *situation) everyTemplate() (pods podSet) {
 		if job, ok := s.input.Cluster.Get(owner).(*vcbatch.Job); ok {
 			roles = nil
 			for i := range job.Spec.Tasks {
-				roles = append(roles, simulation.TaskName(job, i))
+				roles = append(roles, cluster.TaskName(job, i))
 			}
 		}
 		for _, role := range roles {

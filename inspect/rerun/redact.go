@@ -28,7 +28,7 @@ func Redact(in cluster.Input, origin cluster.Origin) (*redact.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if config.Plugin("arbiter") != nil && in.Cluster.Scores().Len() > 0 {
+	if config.Reads(cluster.KindScore) && in.Cluster.Scores().Len() > 0 {
 		return nil, ErrScripts
 	}
 	result := redact.Input(in, origin, configNames)

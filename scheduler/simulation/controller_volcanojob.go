@@ -93,7 +93,7 @@ func jobGroupName(job *vcbatch.Job, pods []*cluster.Pod) string {
 
 // followJob brings a PodGroup into line with the fields of a job that can change.
 func (s *scope) followJob(job *vcbatch.Job, group *vcscheduling.PodGroup) {
-	if group.Spec.MinMember == jobMinimum(job) && group.Spec.PriorityClassName == job.Spec.PriorityClassName &&
+	if group.Spec.MinMember == cluster.JobMinimum(job) && group.Spec.PriorityClassName == job.Spec.PriorityClassName &&
 		(group.Spec.MinTaskMember == nil || maps.Equal(group.Spec.MinTaskMember, taskMinimums(job))) {
 		return
 	}
@@ -106,7 +106,7 @@ func (s *scope) followJob(job *vcbatch.Job, group *vcscheduling.PodGroup) {
 func (s *scope) groupSpecOf(job *vcbatch.Job) vcscheduling.PodGroupSpec {
 	minimum := s.minResources(job)
 	spec := vcscheduling.PodGroupSpec{
-		MinMember: jobMinimum(job), MinTaskMember: taskMinimums(job), MinResources: &minimum,
+		MinMember: cluster.JobMinimum(job), MinTaskMember: taskMinimums(job), MinResources: &minimum,
 		Queue: s.input.Setup.QueueOr(job.Spec.Queue), PriorityClassName: job.Spec.PriorityClassName,
 	}
 	if topology := job.Spec.NetworkTopology; topology != nil {
@@ -118,7 +118,7 @@ func (s *scope) groupSpecOf(job *vcbatch.Job) vcscheduling.PodGroupSpec {
 	for i, task := range job.Spec.Tasks {
 		if policy := task.PartitionPolicy; policy != nil {
 			spec.SubGroupPolicy = append(spec.SubGroupPolicy, vcscheduling.SubGroupPolicySpec{
-				Name: TaskName(job, i), SubGroupSize: &policy.PartitionSize, MinSubGroups: &policy.MinPartitions,
+				Name: cluster.TaskName(job, i), SubGroupSize: &policy.PartitionSize, MinSubGroups: &policy.MinPartitions,
 			})
 		}
 	}
@@ -131,10 +131,10 @@ func (s *scope) minResources(job *vcbatch.Job) corev1.ResourceList {
 	tasks := slices.Clone(job.Spec.Tasks)
 	slices.SortStableFunc(tasks, func(a, b vcbatch.TaskSpec) int { return cmp.Compare(s.priorityOf(&b), s.priorityOf(&a)) })
 	taken := make([]int32, len(tasks))
-	left := jobMinimum(job)
-	if left >= sumOfTaskMinimums(job) {
+	left := cluster.JobMinimum(job)
+	if left >= cluster.SumOfTaskMinimums(job) {
 		for i := range tasks {
-			taken[i] = taskMinimum(&tasks[i])
+			taken[i] = cluster.TaskMinimum(&tasks[i])
 			left -= taken[i]
 		}
 	}
@@ -154,42 +154,12 @@ func (s *scope) priorityOf(task *vcbatch.TaskSpec) int32 {
 	return 0
 }
 
-// TaskName returns the name of job's i-th task, which is its pods' role.
-func TaskName(job *vcbatch.Job, i int) string {
-	return cmp.Or(job.Spec.Tasks[i].Name, vcbatch.DefaultTaskSpec+strconv.Itoa(i))
-}
-
-func taskMinimum(task *vcbatch.TaskSpec) int32 {
-	switch {
-	case task.MinAvailable != nil:
-		return *task.MinAvailable
-	case task.PartitionPolicy != nil && task.PartitionPolicy.MinPartitions > 0:
-		return task.PartitionPolicy.MinPartitions * task.PartitionPolicy.PartitionSize
-	}
-	return task.Replicas
-}
-
 func taskMinimums(job *vcbatch.Job) map[string]int32 {
 	minimums := make(map[string]int32, len(job.Spec.Tasks))
 	for i := range job.Spec.Tasks {
-		minimums[TaskName(job, i)] = taskMinimum(&job.Spec.Tasks[i])
+		minimums[cluster.TaskName(job, i)] = cluster.TaskMinimum(&job.Spec.Tasks[i])
 	}
 	return minimums
-}
-
-func sumOfTaskMinimums(job *vcbatch.Job) (sum int32) {
-	for i := range job.Spec.Tasks {
-		sum += taskMinimum(&job.Spec.Tasks[i])
-	}
-	return sum
-}
-
-// jobMinimum applies the webhook's default, unless the job is past the webhook.
-func jobMinimum(job *vcbatch.Job) int32 {
-	if job.Spec.MinAvailable == 0 && !Served(job) {
-		return sumOfTaskMinimums(job)
-	}
-	return job.Spec.MinAvailable
 }
 
 func totalReplicas(job *vcbatch.Job) (total int32) {
@@ -200,14 +170,17 @@ func totalReplicas(job *vcbatch.Job) (total int32) {
 }
 
 func taskPodName(job *vcbatch.Job, task int, index int32) string {
-	return fmt.Sprintf("%s-%s-%d", job.Name, TaskName(job, task), index)
+	return fmt.Sprintf("%s-%s-%d", job.Name, cluster.TaskName(job, task), index)
 }
 
 func (s *scope) dropSurplusTaskPods(job *vcbatch.Job, pods []*cluster.Pod) {
 	for _, pod := range pods {
 		index, err := strconv.Atoi(pod.Annotations[vcbatch.TaskIndex])
+		if err != nil || pod.DeletionTimestamp != nil {
+			continue
+		}
 		for i := range job.Spec.Tasks {
-			if err == nil && index >= int(job.Spec.Tasks[i].Replicas) && pod.Role() == TaskName(job, i) && pod.DeletionTimestamp == nil {
+			if index >= int(job.Spec.Tasks[i].Replicas) && pod.Role() == cluster.TaskName(job, i) {
 				s.remove(cluster.KeyOf(pod))
 			}
 		}
@@ -239,7 +212,7 @@ func (s *scope) missingTaskPods(job *vcbatch.Job, group string) iter.Seq[*cluste
 
 func (s *scope) taskTemplate(job *vcbatch.Job, task int, group string) *corev1.PodTemplateSpec {
 	template, queue := job.Spec.Tasks[task].Template, s.input.Setup.QueueOr(job.Spec.Queue)
-	shared := []string{vcbatch.TaskSpecKey, TaskName(job, task), vcbatch.JobNameKey, job.Name, vcbatch.QueueNameKey, queue}
+	shared := []string{vcbatch.TaskSpecKey, cluster.TaskName(job, task), vcbatch.JobNameKey, job.Name, vcbatch.QueueNameKey, queue}
 	template.Labels = with(with(template.Labels, shared...), vcbatch.JobNamespaceKey, job.Namespace)
 	template.Annotations = with(with(template.Annotations, shared...), cluster.GroupAnnotation, group)
 	for _, key := range []string{vcscheduling.PodPreemptable, vcscheduling.CooldownTime} {
@@ -250,7 +223,7 @@ func (s *scope) taskTemplate(job *vcbatch.Job, task int, group string) *corev1.P
 			template.Labels[key] = value
 		}
 	}
-	template.Spec.SchedulerName = cmp.Or(template.Spec.SchedulerName, job.Spec.SchedulerName, "volcano")
+	template.Spec.SchedulerName = cmp.Or(template.Spec.SchedulerName, cluster.JobScheduler(job))
 	template.Spec.PriorityClassName = cmp.Or(template.Spec.PriorityClassName, job.Spec.PriorityClassName)
 	template.Spec.Volumes = slices.Clip(template.Spec.Volumes)
 	for i := range job.Spec.Volumes {
@@ -265,7 +238,7 @@ func (s *scope) dependenciesMet(job *vcbatch.Job, task *vcbatch.TaskSpec) bool {
 	}
 	met := 0
 	for i := range job.Spec.Tasks {
-		if slices.Contains(task.DependsOn.Name, TaskName(job, i)) && s.taskIsUp(job, i) {
+		if slices.Contains(task.DependsOn.Name, cluster.TaskName(job, i)) && s.taskIsUp(job, i) {
 			met++
 		}
 	}
@@ -280,7 +253,7 @@ func (s *scope) taskIsUp(job *vcbatch.Job, task int) bool {
 			up++
 		}
 	}
-	return up >= taskMinimum(&job.Spec.Tasks[task])
+	return up >= cluster.TaskMinimum(&job.Spec.Tasks[task])
 }
 
 func jobClaimName(job *vcbatch.Job, volume int) string {

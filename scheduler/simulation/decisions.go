@@ -132,7 +132,7 @@ func (c *pass) applyPolicy(job *vcbatch.Job, pod *cluster.Pod) {
 func actionOnEviction(job *vcbatch.Job, role string) vcbus.Action {
 	var policies []vcbatch.LifecyclePolicy
 	for i := range job.Spec.Tasks {
-		if TaskName(job, i) == role {
+		if cluster.TaskName(job, i) == role {
 			policies = job.Spec.Tasks[i].Policies
 		}
 	}

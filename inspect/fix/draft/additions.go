@@ -10,7 +10,6 @@ import (
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
 // withAdditions returns an edited object as a simulation must see it. LimitRanges,
@@ -43,7 +42,7 @@ func templateFor(pod *cluster.Pod, owner cluster.Object) *corev1.PodTemplateSpec
 	switch owner := owner.(type) {
 	case *vcbatch.Job:
 		for i := range owner.Spec.Tasks {
-			if simulation.TaskName(owner, i) == pod.Role() {
+			if cluster.TaskName(owner, i) == pod.Role() {
 				return &owner.Spec.Tasks[i].Template
 			}
 		}
