@@ -1,6 +1,8 @@
 package rerun
 
 import (
+	"cmp"
+
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -111,14 +113,10 @@ func (d *decisions) phase(job string) vcscheduling.PodGroupPhase {
 	if phase, written := d.phases[job]; written {
 		return phase
 	}
-	group := d.cluster.PodGroups().Named(job)
-	switch {
-	case group == nil:
-		return ""
-	case group.Status.Phase == "":
-		return vcscheduling.PodGroupPending
+	if group := d.cluster.PodGroups().Named(job); group != nil {
+		return cmp.Or(group.Status.Phase, vcscheduling.PodGroupPending)
 	}
-	return group.Status.Phase
+	return ""
 }
 
 // title is empty for a PodGroup that does not exist.

@@ -2,10 +2,8 @@ package rerun
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,10 +22,10 @@ type FieldChange struct {
 // with every write.
 func fieldChanges(before, after any) (changes []FieldChange) {
 	a, b := leavesOf(before), leavesOf(after)
-	fields := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
-	slices.SortFunc(fields, func(x, y string) int { return cmp.Or(minor(x)-minor(y), cmp.Compare(x, y)) })
-	for _, field := range slices.Compact(fields) {
-		if a[field] != b[field] && field != "metadata.resourceVersion" && field != "metadata.generation" {
+	fields := differingKeys(a, b)
+	slices.SortStableFunc(fields, func(x, y string) int { return minor(x) - minor(y) })
+	for _, field := range fields {
+		if field != "metadata.resourceVersion" && field != "metadata.generation" {
 			changes = append(changes, FieldChange{Field: field, Before: a[field], After: b[field], Minor: minor(field) > 0})
 		}
 	}

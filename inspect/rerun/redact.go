@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -69,13 +67,10 @@ func sameDecisions(original cluster.Input, redacted *redact.Result) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrDecisionsDiffer, err)
 	}
-	for _, decisions := range []map[string]string{before, after} {
-		for _, subject := range slices.Sorted(maps.Keys(decisions)) {
-			if was, is := before[subject], after[subject]; was != is {
-				const nothing = "is left alone"
-				return fmt.Errorf("%w: %s %s, but once redacted it %s", ErrDecisionsDiffer, subject, cmp.Or(was, nothing), cmp.Or(is, nothing))
-			}
-		}
+	if subjects := differingKeys(before, after); len(subjects) > 0 {
+		const nothing = "is left alone"
+		was, is := cmp.Or(before[subjects[0]], nothing), cmp.Or(after[subjects[0]], nothing)
+		return fmt.Errorf("%w: %s %s, but once redacted it %s", ErrDecisionsDiffer, subjects[0], was, is)
 	}
 	return nil
 }

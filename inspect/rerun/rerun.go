@@ -4,10 +4,11 @@
 package rerun
 
 import (
-	"iter"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -18,12 +19,16 @@ func SourceOf(in cluster.Input, origin cluster.Origin) inspect.Source {
 	return source
 }
 
-func warningsOf(s *trace.Session) iter.Seq[*trace.Warning] {
-	return func(yield func(*trace.Warning) bool) {
-		for i := range s.Events {
-			if w, ok := s.Events[i].Detail.(*trace.Warning); ok && !yield(w) {
-				return
-			}
+func warningsOf(s *trace.Session) (warnings []*trace.Warning) {
+	for i := range s.Events {
+		if w, ok := s.Events[i].Detail.(*trace.Warning); ok {
+			warnings = append(warnings, w)
 		}
 	}
+	return warnings
+}
+
+// differingKeys returns, sorted, the keys under which a and b differ. A missing value counts as "".
+func differingKeys(a, b map[string]string) []string {
+	return lists.Filter(sets.List(sets.KeySet(a).Union(sets.KeySet(b))), func(key string) bool { return a[key] != b[key] })
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
@@ -32,20 +33,26 @@ type Scenario struct {
 // A staging is a simulation on its way to holding a scenario.
 type staging struct {
 	*Scenario
-	sim *simulation.Simulation
+	// sim was forked from unchanged.
+	sim, unchanged *simulation.Simulation
 	// words holds each change that was made, as a clause, and notes what hindered one.
 	words, notes []string
 }
 
-// stage forks a simulation with the scenario's changes made.
-func (s *Scenario) stage(base *simulation.Simulation) (*staging, error) {
-	st := &staging{Scenario: s}
+// stage starts a simulation of base, and forks it with the scenario's changes made.
+func (s *Scenario) stage(base *scheduler.Scheduler) (*staging, error) {
+	in := base.Input()
+	in.CutOffs = nil // They count the runs of a script, which a change shifts, and the two sides must be alike.
+	unchanged, err := simulation.Try(base, in)
+	if err != nil {
+		return nil, err
+	}
+	st := &staging{Scenario: s, unchanged: unchanged}
 	var edits []simulation.Edit
 	if s.Config != "" {
 		edits, st.words = []simulation.Edit{simulation.Configure(s.Config)}, []string{"use the configuration in " + s.ConfigFile}
 	}
-	var err error
-	if st.sim, err = base.Fork(edits...); err != nil {
+	if st.sim, err = unchanged.Fork(edits...); err != nil {
 		return nil, err
 	}
 	if err := st.apply(s.Apply...); err != nil {
@@ -148,4 +155,43 @@ func heldUp(node string, breach simulation.Breach) string {
 	}
 	return fmt.Sprintf("The drain of %s ends only if the replacements of %s become ready: PodDisruptionBudget %s allows %s at a time.",
 		node, text.List(pods, most), budget, text.Count(allowed, "eviction"))
+}
+
+// errNotFound lets a run over many sessions pass over those without the object.
+var errNotFound = errors.New("not found")
+
+// find returns the object KIND/NAME or NAMESPACE/KIND/NAME.
+func (s *staging) find(reference string) (cluster.Object, error) {
+	parts := strings.Split(reference, "/")
+	if len(parts) == 2 {
+		parts = append([]string{s.Namespace}, parts...)
+	}
+	if len(parts) != 3 {
+		return nil, fmt.Errorf("%q is not KIND/NAME or NAMESPACE/KIND/NAME, such as vcjob/train", reference)
+	}
+	namespace, word, name := parts[0], parts[1], parts[2]
+	var found []cluster.Object
+	var candidates, others []string
+	for _, kind := range s.sim.Cluster().Kinds() {
+		if !kind.IsCalled(word) {
+			continue
+		}
+		for o := range s.sim.Cluster().Of(kind).All() {
+			switch {
+			case namespace != "" && o.GetNamespace() != "" && o.GetNamespace() != namespace:
+			case o.GetName() == name:
+				found = append(found, o)
+				candidates = append(candidates, strings.TrimPrefix(o.GetNamespace()+"/"+strings.ToLower(string(kind))+"/"+name, "/"))
+			default:
+				others = append(others, o.GetName())
+			}
+		}
+	}
+	switch len(found) {
+	case 0:
+		return nil, fmt.Errorf("%s %q %w%s", word, name, errNotFound, text.DidYouMean(name, others))
+	case 1:
+		return found[0], nil
+	}
+	return nil, fmt.Errorf("%s could be %s", reference, text.Either(lists.First(candidates, 5)))
 }

@@ -158,7 +158,7 @@ func (r *Simulation) add(result *scheduler.Result, scores bool) {
 	r.Sessions, r.Waiting = append(r.Sessions, session), waitingAfter(result)
 
 	const most = 20
-	for w := range warningsOf(result.Session) {
+	for _, w := range warningsOf(result.Session) {
 		if len(r.Warnings) < most && !slices.Contains(r.Warnings, w.Message) {
 			r.Warnings = append(r.Warnings, w.Message)
 		}

@@ -54,7 +54,7 @@ func Verify(ctx context.Context, h trace.History, list *trace.List, progress fun
 		return nil, err
 	}
 	v := &Verification{Source: list.Source, Sessions: len(list.Sessions), Mismatches: []Mismatch{}, Runs: list.Runs}
-	var last *scheduler.Scheduler
+	last := new(scheduler.Scheduler)
 	for done, summary := range list.Sessions {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -84,16 +84,12 @@ func (v *Verification) Unsound() bool {
 	return len(v.Mismatches) > 0 || slices.ContainsFunc(v.Damage, func(d trace.Damage) bool { return !d.Unfinished })
 }
 
-// repeat verifies s on a fork of last, if there is one, and returns the scheduler to fork next.
+// repeat verifies s on a fork of last, and returns the scheduler to fork next.
 func repeat(s *trace.Session, last *scheduler.Scheduler) (*scheduler.Scheduler, error) {
 	if err := scheduler.Repeatable(s); err != nil {
 		return last, err
 	}
-	prepare := scheduler.Prepare
-	if last != nil {
-		prepare = last.Fork
-	}
-	next, err := prepare(s.Input)
+	next, err := last.Fork(s.Input)
 	if err != nil {
 		return last, err
 	}

@@ -41,13 +41,12 @@ type Span struct {
 
 // Settle simulates a cluster as it is and as changed, and compares the ends.
 func (s *Scenario) Settle(ctx context.Context, base *scheduler.Scheduler, origin cluster.Origin) (*WhatIf, error) {
-	sim := simulation.Start(base)
-	changed, err := s.stage(sim)
+	changed, err := s.stage(base)
 	if err != nil {
 		return nil, err
 	}
 	a := &WhatIf{Changes: changed.words, Notes: changed.notes}
-	before, _, errBefore := a.play(ctx, sim, "As it is")
+	before, _, errBefore := a.play(ctx, changed.unchanged, "As it is")
 	after, last, errAfter := a.play(ctx, changed.sim, "With the changes")
 	if err := cmp.Or(errBefore, errAfter); err != nil {
 		return nil, err
@@ -75,7 +74,7 @@ func (a *WhatIf) play(ctx context.Context, sim *simulation.Simulation, side stri
 
 func (a *WhatIf) noteUnmodelled(session *trace.Session) {
 	const most = 5
-	for w := range warningsOf(session) {
+	for _, w := range warningsOf(session) {
 		switch {
 		case len(a.Notes) >= most:
 		case w.Code == trace.CodeNotModelled:
@@ -165,9 +164,7 @@ func (s *Scenario) Over(ctx context.Context, log trace.History, sessions []trace
 		span := Span{First: summary.ID, Last: summary.ID}
 		recorded, err := log.Session(summary.ID)
 		if err == nil {
-			in := recorded.Input
-			in.CutOffs = nil // The changed side has none, and the two must be alike.
-			base, err = base.Fork(in)
+			base, err = base.Fork(recorded.Input)
 		}
 		if err == nil {
 			span.Diff, err = a.compareOnce(s, base)
@@ -188,12 +185,11 @@ func (s *Scenario) Over(ctx context.Context, log trace.History, sessions []trace
 }
 
 func (a *WhatIf) compareOnce(s *Scenario, base *scheduler.Scheduler) (*Diff, error) {
-	sim := simulation.Start(base)
-	changed, err := s.stage(sim)
+	changed, err := s.stage(base)
 	if err != nil {
 		return nil, err
 	}
-	before, after := sim.Step(scheduler.Options{}).Session, changed.sim.Step(scheduler.Options{}).Session
+	before, after := changed.unchanged.Step(scheduler.Options{}).Session, changed.sim.Step(scheduler.Options{}).Session
 	a.Changes = changed.words
 	for _, note := range changed.notes {
 		a.note(note)

@@ -11,16 +11,16 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
 // scope is a pass within one namespace.
 type scope struct {
 	*pass
 	namespace string
-	// pods holds each owner's pods, and orphans those without one.
-	pods    map[cluster.Key][]*cluster.Pod
-	orphans []*cluster.Pod
-	// failed holds the owners with a FailedCreate event, and the quota it names.
+	// pods holds each owner's pods. Orphans are under the zero key.
+	pods map[cluster.Key][]*cluster.Pod
+	// failed holds the [failedCreations], in the first pass.
 	failed map[cluster.Key]string
 	// resumed holds the owners that this pass gave a new reason to act.
 	resumed       map[cluster.Key]bool
@@ -39,9 +39,19 @@ func (c *pass) reconcile() cluster.Input {
 	return c.end()
 }
 
+// reconcileAll is reconcile for every namespace.
+func (c *pass) reconcileAll() cluster.Input {
+	c.dirtyNamespaces = namespacesOf(c.Base)
+	c.startDaemons()
+	return c.reconcile()
+}
+
 func (c *pass) reconcileIn(namespace string) {
 	delete(c.denials, namespace)
-	s := c.scopeOf(namespace)
+	s := &scope{pass: c, namespace: namespace, pods: map[cluster.Key][]*cluster.Pod{}, resumed: map[cluster.Key]bool{}}
+	if c.first {
+		s.failed = failedCreations(c.Base, namespace)
+	}
 	s.syncQuotas()
 	s.scanPods()
 	s.syncVolcanoJobs()
@@ -54,32 +64,23 @@ func (c *pass) reconcileIn(namespace string) {
 	}
 }
 
-func (c *pass) scopeOf(namespace string) *scope {
-	s := &scope{
-		pass: c, namespace: namespace, pods: map[cluster.Key][]*cluster.Pod{},
-		failed: map[cluster.Key]string{}, resumed: map[cluster.Key]bool{},
-	}
-	if c.first {
-		for event := range c.Base.Events().In(namespace).All() {
-			if event.Reason == "FailedCreate" {
-				about := event.InvolvedObject
-				key := cluster.Key{Kind: cluster.KindFor(about.APIVersion, about.Kind), Namespace: namespace, Name: about.Name}
-				s.failed[key] = quotaNamedBy(event)
-			}
-		}
-	}
-	return s
-}
-
 var quotaInMessage = regexp.MustCompile(`(?:exceeded|failed) quota: ([a-z0-9.-]+)`)
 
-// quotaNamedBy returns the name of the ResourceQuota that, by this event,
-// refused an object, or "".
-func quotaNamedBy(event *corev1.Event) string {
-	if match := quotaInMessage.FindStringSubmatch(event.Message); match != nil {
-		return match[1]
+// failedCreations returns the owners with a FailedCreate event, each with the
+// name of the ResourceQuota that refused its pods, or "".
+func failedCreations(c *cluster.Cluster, namespace string) map[cluster.Key]string {
+	failed := map[cluster.Key]string{}
+	for event := range c.Events().In(namespace).All() {
+		if event.Reason != "FailedCreate" {
+			continue
+		}
+		about, quota := event.InvolvedObject, ""
+		if match := quotaInMessage.FindStringSubmatch(event.Message); match != nil {
+			quota = match[1]
+		}
+		failed[cluster.Key{Kind: cluster.KindFor(about.APIVersion, about.Kind), Namespace: namespace, Name: about.Name}] = quota
 	}
-	return ""
+	return failed
 }
 
 // scanPods is the one walk over the namespace's pods.
@@ -93,13 +94,9 @@ func (s *scope) scanPods() {
 			pod = s.withAutomaticGroup(pod)
 			s.put(pod)
 		}
-		if !index {
-			continue
-		}
-		if owner, ok := cluster.NamedOwner(pod); ok {
+		if index {
+			owner, _ := cluster.NamedOwner(pod)
 			s.pods[owner] = append(s.pods[owner], pod)
-		} else {
-			s.orphans = append(s.orphans, pod)
 		}
 	}
 }
@@ -113,22 +110,23 @@ func Overdue(pod *cluster.Pod, now time.Time) bool {
 
 // podsOf returns owner's pods, with the orphans that it would adopt.
 func (s *scope) podsOf(owner cluster.Object, adopts *metav1.LabelSelector) []*cluster.Pod {
-	pods := s.pods[cluster.KeyOf(owner)]
-	return append(pods[:len(pods):len(pods)], matching(s.orphans, adopts)...)
+	return append(slices.Clip(s.pods[cluster.KeyOf(owner)]), matching(s.pods[cluster.Key{}], adopts)...)
 }
 
+// matching returns the pods that a workload selects. An empty selector gives it none.
 func matching(pods []*cluster.Pod, by *metav1.LabelSelector) []*cluster.Pod {
-	selector, err := metav1.LabelSelectorAsSelector(by)
-	if by == nil || err != nil || selector.Empty() {
+	selector := selectorOf(by)
+	if selector.Empty() {
 		return nil
 	}
-	var matched []*cluster.Pod
-	for _, pod := range pods {
-		if selector.Matches(labels.Set(pod.Labels)) {
-			matched = append(matched, pod)
-		}
+	return lists.Filter(pods, func(pod *cluster.Pod) bool { return selector.Matches(labels.Set(pod.Labels)) })
+}
+
+func selectorOf(by *metav1.LabelSelector) labels.Selector {
+	if selector, err := metav1.LabelSelectorAsSelector(by); err == nil {
+		return selector
 	}
-	return matched
+	return labels.Nothing()
 }
 
 // observed reports whether a real controller has already had its turn at

@@ -64,12 +64,7 @@ func (s *scope) syncDeployment(d *appsv1.Deployment, sets []*appsv1.ReplicaSet) 
 }
 
 func (s *scope) selectsAnyPod(selector *metav1.LabelSelector) bool {
-	for _, pods := range s.pods {
-		if len(matching(pods, selector)) > 0 {
-			return true
-		}
-	}
-	return len(matching(s.orphans, selector)) > 0
+	return len(matching(slices.Collect(s.Base.Pods().In(s.namespace).All()), selector)) > 0
 }
 
 // rollOut returns the size that each set may have now. The first is the new one.

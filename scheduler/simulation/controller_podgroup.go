@@ -3,7 +3,6 @@ package simulation
 import (
 	"cmp"
 	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -17,21 +16,12 @@ import (
 // PodsFor returns the pods that group's Volcano Job creates first once the
 // group is admitted, whatever quotas say. It is nil without such a job.
 func PodsFor(c *cluster.Cluster, group *vcscheduling.PodGroup) []*cluster.Pod {
-	job := volcanoJobOf(c, group)
-	if job == nil {
+	owner, owned := c.OwnerOf(group)
+	job, isJob := c.Get(owner).(*vcbatch.Job)
+	if !owned || !isJob {
 		return nil
 	}
-	s := &scope{pass: newMemory().pass(cluster.Input{Cluster: c}), namespace: job.Namespace}
-	s.first = true
-	return slices.Collect(s.missingTaskPods(job, group.Name))
-}
-
-func volcanoJobOf(c *cluster.Cluster, group *vcscheduling.PodGroup) *vcbatch.Job {
-	if owner, ok := cluster.NamedOwner(group); ok {
-		job, _ := c.Get(owner).(*vcbatch.Job)
-		return job
-	}
-	return c.VolcanoJobs().Get(group.Namespace, group.Name)
+	return firstPassOver(cluster.Input{Cluster: c}).missingTaskPods(job, group.Name)
 }
 
 func (c *pass) needsGroup(pod *cluster.Pod) bool {

@@ -2,7 +2,6 @@ package simulation
 
 import (
 	"fmt"
-	"iter"
 	"maps"
 	"strings"
 
@@ -36,11 +35,11 @@ type Denial struct {
 
 // createPods creates those of owner's missing pods that admission lets through.
 // existing holds the pods that it has.
-func (s *scope) createPods(owner cluster.Object, existing []*cluster.Pod, missing iter.Seq[*cluster.Pod]) {
+func (s *scope) createPods(owner cluster.Object, existing, missing []*cluster.Pod) {
 	key := cluster.KeyOf(owner)
 	var refused []*cluster.Pod
 	var denial Denial
-	for pod := range missing {
+	for _, pod := range missing {
 		why, admitted := s.admit(pod)
 		if admitted && s.observed(owner, existing) && !s.quotaRelented(key) {
 			s.stalled[key] = true
@@ -76,7 +75,7 @@ func (c *pass) admit(pod *cluster.Pod) (why Denial, admitted bool) {
 	if class != "" && !strings.HasPrefix(class, "system-") && classes.Len() > 0 && classes.Get("", class) == nil {
 		return Denial{Reason: fmt.Sprintf("PriorityClass %s does not exist", class), MissingClass: class}, false
 	}
-	for quota := range c.quotasOf(pod) {
+	for _, quota := range c.quotasOf(pod) {
 		if names := unstated(quota, pod); len(names) > 0 {
 			reason := fmt.Sprintf("ResourceQuota %s requires every container to state %s", quota.Name, names[0])
 			return Denial{Reason: reason, Quota: cluster.KeyOf(quota), Unstated: names}, false
@@ -100,47 +99,33 @@ func (s *scope) createPod(pod *cluster.Pod) {
 	s.create(pod)
 }
 
-// A podFactory makes an owner's pods, which share one spec.
-type podFactory struct {
-	*pass
-	owner cluster.Object
-	pod   *cluster.Pod
+// podMaker returns a function that makes owner's pods, which share one spec. It
+// admits template as the API server would: requests follow limits, and the priority its class.
+func (c *pass) podMaker(owner cluster.Object, template *corev1.PodTemplateSpec) func(name string) *cluster.Pod {
+	written := &corev1.Pod{Spec: *template.Spec.DeepCopy()}
+	written.Namespace, written.Name = owner.GetNamespace(), owner.GetName()
+	written.Labels, written.Annotations = template.Labels, template.Annotations
+	model := c.Base.WithDefaults(written).(*cluster.Pod)
+	return func(name string) *cluster.Pod {
+		pod := *model
+		pod.ObjectMeta = c.ownedMeta(owner, cluster.KindPod, name)
+		pod.Labels, pod.Annotations = model.Labels, model.Annotations
+		return &pod
+	}
 }
 
-// podFactory admits template as the API server would: requests follow limits,
-// and the priority its class.
-func (c *pass) podFactory(owner cluster.Object, template *corev1.PodTemplateSpec) podFactory {
-	pod := &corev1.Pod{Spec: *template.Spec.DeepCopy()}
-	pod.Namespace, pod.Name = owner.GetNamespace(), owner.GetName()
-	pod.Labels, pod.Annotations = template.Labels, template.Annotations
-	return podFactory{c, owner, c.Base.WithDefaults(pod).(*cluster.Pod)}
-}
-
-func (m podFactory) stamp(name string) *cluster.Pod {
-	pod := *m.pod
-	pod.ObjectMeta = m.ownedMeta(m.owner, cluster.KindPod, name)
-	pod.Labels, pod.Annotations = m.pod.Labels, m.pod.Annotations
-	return &pod
-}
-
-// numbered yields n pods of template, named by the lowest numbers not in use.
-func (c *pass) numbered(owner cluster.Object, template *corev1.PodTemplateSpec, n int32) iter.Seq[*cluster.Pod] {
-	return func(yield func(*cluster.Pod) bool) {
-		if n <= 0 {
-			return
-		}
-		m := c.podFactory(owner, template)
-		for i, left := 0, min(n, maxReplicas); left > 0; i++ {
-			name := fmt.Sprintf("%s-%d", owner.GetName(), i)
-			if c.hasPod(owner.GetNamespace(), name) {
-				continue
-			}
-			left--
-			if !yield(m.stamp(name)) {
-				return
-			}
+// numbered returns n pods of template, named by the lowest numbers not in use.
+func (c *pass) numbered(owner cluster.Object, template *corev1.PodTemplateSpec, n int32) (pods []*cluster.Pod) {
+	if n <= 0 {
+		return nil
+	}
+	stamp := c.podMaker(owner, template)
+	for i := 0; len(pods) < int(min(n, maxReplicas)); i++ {
+		if name := fmt.Sprintf("%s-%d", owner.GetName(), i); !c.hasPod(owner.GetNamespace(), name) {
+			pods = append(pods, stamp(name))
 		}
 	}
+	return pods
 }
 
 func (c *pass) hasPod(namespace, name string) bool {

@@ -3,27 +3,28 @@ package simulation
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
-func (s *scope) syncReplicaSets(sets []*appsv1.ReplicaSet) {
+func (s *scope) syncReplicaSets(all []*appsv1.ReplicaSet) {
 	// Pods go before others come, since they may share a quota.
-	for _, set := range sets {
+	for _, set := range all {
 		wanted := ptr.Deref(set.Spec.Replicas, 1)
 		dropped := s.dropSurplus(s.podsOf(set, set.Spec.Selector), wanted)
 		if dropped && wanted == 0 {
 			s.dropAutomaticGroup(set)
 		}
 	}
-	for _, set := range sets {
+	for _, set := range all {
 		if set.DeletionTimestamp == nil {
 			pods := s.podsOf(set, set.Spec.Selector)
 			s.createPods(set, pods, s.numbered(set, &set.Spec.Template, ptr.Deref(set.Spec.Replicas, 1)-count(pods, (*cluster.Pod).Active)))
@@ -47,7 +48,7 @@ func (s *scope) dropSurplus(pods []*cluster.Pod, wanted int32) bool {
 		}
 		return 2
 	}
-	pods = slices.DeleteFunc(slices.Clone(pods), func(pod *cluster.Pod) bool { return !pod.Active() })
+	pods = lists.Filter(pods, (*cluster.Pod).Active)
 	slices.SortFunc(pods, func(a, b *cluster.Pod) int {
 		return cmp.Or(progress(a)-progress(b), b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(b.Name, a.Name))
 	})
@@ -93,38 +94,39 @@ func (s *scope) syncStatefulSet(set *appsv1.StatefulSet) {
 	}
 	first := ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start
 	var names []string
-	wanted := map[string]bool{}
 	for i := range min(ptr.Deref(set.Spec.Replicas, 1), maxReplicas) {
 		names = append(names, fmt.Sprintf("%s-%d", set.Name, first+i))
-		wanted[names[i]] = true
 	}
-	pods := s.pods[cluster.KeyOf(set)]
-	surplus := slices.DeleteFunc(slices.Clone(pods), func(pod *cluster.Pod) bool { return wanted[pod.Name] })
-	dropped := s.dropSurplus(surplus, 0)
+	pods, wanted := s.pods[cluster.KeyOf(set)], sets.New(names...)
+	dropped := s.dropSurplus(lists.Filter(pods, func(pod *cluster.Pod) bool { return !wanted.Has(pod.Name) }), 0)
 	if dropped && len(names) == 0 {
 		s.dropAutomaticGroup(set)
 	}
-	s.createPods(set, pods, s.missingOrdinals(set, names))
-}
-
-// missingOrdinals yields the named pods that set lacks. Unless they are
-// managed in parallel, each waits for the one before it to be ready.
-func (s *scope) missingOrdinals(set *appsv1.StatefulSet, names []string) iter.Seq[*cluster.Pod] {
-	return func(yield func(*cluster.Pod) bool) {
-		for _, name := range names {
-			pod := lookup[*cluster.Pod](s.pass, cluster.KindPod, set.Namespace, name)
-			if pod == nil {
-				pod = s.statefulPod(set, name)
-				if !yield(pod) {
-					return
-				}
-				s.createOrdinalClaims(set, name)
-			}
-			if set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement && !ready(pod) {
-				return
+	missing := s.missingOrdinals(set, names)
+	s.createPods(set, pods, missing)
+	for _, pod := range missing {
+		if s.hasPod(pod.Namespace, pod.Name) {
+			for _, claim := range set.Spec.VolumeClaimTemplates {
+				s.createClaim(s.newMeta(set, cluster.KindClaim, claim.Name+"-"+pod.Name), claim.Spec)
 			}
 		}
 	}
+}
+
+// missingOrdinals returns the named pods that set lacks. Unless they are
+// managed in parallel, each waits for the one before it to be ready.
+func (s *scope) missingOrdinals(set *appsv1.StatefulSet, names []string) (missing []*cluster.Pod) {
+	for _, name := range names {
+		pod := lookup[*cluster.Pod](s.pass, cluster.KindPod, set.Namespace, name)
+		if pod == nil {
+			pod = s.statefulPod(set, name)
+			missing = append(missing, pod)
+		}
+		if set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement && !ready(pod) {
+			break
+		}
+	}
+	return missing
 }
 
 func (s *scope) statefulPod(set *appsv1.StatefulSet, name string) *cluster.Pod {
@@ -134,14 +136,5 @@ func (s *scope) statefulPod(set *appsv1.StatefulSet, name string) *cluster.Pod {
 	for _, claim := range set.Spec.VolumeClaimTemplates {
 		template.Spec.Volumes = append(template.Spec.Volumes, claimVolume(claim.Name, claim.Name+"-"+name))
 	}
-	return s.podFactory(set, &template).stamp(name)
-}
-
-func (s *scope) createOrdinalClaims(set *appsv1.StatefulSet, pod string) {
-	if !s.hasPod(set.Namespace, pod) {
-		return
-	}
-	for _, claim := range set.Spec.VolumeClaimTemplates {
-		s.createClaim(s.newMeta(set, cluster.KindClaim, claim.Name+"-"+pod), claim.Spec)
-	}
+	return s.podMaker(set, &template)(name)
 }

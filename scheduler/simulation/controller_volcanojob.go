@@ -3,7 +3,6 @@ package simulation
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"maps"
 	"slices"
 	"strconv"
@@ -187,31 +186,26 @@ func (s *scope) dropSurplusTaskPods(job *vcbatch.Job, pods []*cluster.Pod) {
 	}
 }
 
-// missingTaskPods yields the pods that job lacks and whose turn has come.
-func (s *scope) missingTaskPods(job *vcbatch.Job, group string) iter.Seq[*cluster.Pod] {
-	return func(yield func(*cluster.Pod) bool) {
-		for i := range job.Spec.Tasks {
-			if !s.dependenciesMet(job, &job.Spec.Tasks[i]) {
-				continue
-			}
-			m := s.podFactory(job, s.taskTemplate(job, i, group))
-			for index := range min(job.Spec.Tasks[i].Replicas, maxReplicas) {
-				name := taskPodName(job, i, index)
-				if s.hasPod(job.Namespace, name) {
-					continue
-				}
-				pod, number := m.stamp(name), strconv.Itoa(int(index))
+// missingTaskPods returns the pods that job lacks and whose turn has come.
+func (c *pass) missingTaskPods(job *vcbatch.Job, group string) (missing []*cluster.Pod) {
+	for i := range job.Spec.Tasks {
+		if !c.dependenciesMet(job, &job.Spec.Tasks[i]) {
+			continue
+		}
+		stamp := c.podMaker(job, c.taskTemplate(job, i, group))
+		for index := range min(job.Spec.Tasks[i].Replicas, maxReplicas) {
+			if name := taskPodName(job, i, index); !c.hasPod(job.Namespace, name) {
+				pod, number := stamp(name), strconv.Itoa(int(index))
 				pod.Labels, pod.Annotations = with(pod.Labels, vcbatch.TaskIndex, number), with(pod.Annotations, vcbatch.TaskIndex, number)
-				if !yield(pod) {
-					return
-				}
+				missing = append(missing, pod)
 			}
 		}
 	}
+	return missing
 }
 
-func (s *scope) taskTemplate(job *vcbatch.Job, task int, group string) *corev1.PodTemplateSpec {
-	template, queue := job.Spec.Tasks[task].Template, s.input.Setup.QueueOr(job.Spec.Queue)
+func (c *pass) taskTemplate(job *vcbatch.Job, task int, group string) *corev1.PodTemplateSpec {
+	template, queue := job.Spec.Tasks[task].Template, c.input.Setup.QueueOr(job.Spec.Queue)
 	shared := []string{vcbatch.TaskSpecKey, cluster.TaskName(job, task), vcbatch.JobNameKey, job.Name, vcbatch.QueueNameKey, queue}
 	template.Labels = with(with(template.Labels, shared...), vcbatch.JobNamespaceKey, job.Namespace)
 	template.Annotations = with(with(template.Annotations, shared...), cluster.GroupAnnotation, group)
@@ -232,23 +226,23 @@ func (s *scope) taskTemplate(job *vcbatch.Job, task int, group string) *corev1.P
 	return &template
 }
 
-func (s *scope) dependenciesMet(job *vcbatch.Job, task *vcbatch.TaskSpec) bool {
+func (c *pass) dependenciesMet(job *vcbatch.Job, task *vcbatch.TaskSpec) bool {
 	if task.DependsOn == nil || len(task.DependsOn.Name) == 0 {
 		return true
 	}
 	met := 0
 	for i := range job.Spec.Tasks {
-		if slices.Contains(task.DependsOn.Name, cluster.TaskName(job, i)) && s.taskIsUp(job, i) {
+		if slices.Contains(task.DependsOn.Name, cluster.TaskName(job, i)) && c.taskIsUp(job, i) {
 			met++
 		}
 	}
 	return met >= len(task.DependsOn.Name) || met > 0 && task.DependsOn.Iteration == vcbatch.IterationAny
 }
 
-func (s *scope) taskIsUp(job *vcbatch.Job, task int) bool {
+func (c *pass) taskIsUp(job *vcbatch.Job, task int) bool {
 	var up int32
 	for index := range min(job.Spec.Tasks[task].Replicas, maxReplicas) {
-		pod := lookup[*cluster.Pod](s.pass, cluster.KindPod, job.Namespace, taskPodName(job, task, index))
+		pod := lookup[*cluster.Pod](c, cluster.KindPod, job.Namespace, taskPodName(job, task, index))
 		if pod != nil && (ready(pod) || pod.Status.Phase == corev1.PodSucceeded) {
 			up++
 		}

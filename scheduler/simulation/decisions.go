@@ -99,7 +99,7 @@ func (c *pass) evict(pod *cluster.Pod) {
 func (c *pass) spendBudgets(pod *cluster.Pod) {
 	for budget := range c.Base.DisruptionBudgets().In(pod.Namespace).All() {
 		budget = lookup[*policyv1.PodDisruptionBudget](c, cluster.KindDisruptionBudget, budget.Namespace, budget.Name)
-		if budget.Status.DisruptionsAllowed > 0 && selectorOf(budget).Matches(labels.Set(pod.Labels)) {
+		if budget.Status.DisruptionsAllowed > 0 && selectorOf(budget.Spec.Selector).Matches(labels.Set(pod.Labels)) {
 			spent := *budget
 			spent.Status.DisruptionsAllowed--
 			c.put(&spent)

@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
@@ -23,7 +22,7 @@ type Breach struct {
 func Breaches(c *cluster.Cluster, pods []*cluster.Pod) []Breach {
 	var breaches []Breach
 	for budget := range c.DisruptionBudgets().All() {
-		selector, breach := selectorOf(budget), Breach{Budget: budget}
+		selector, breach := selectorOf(budget.Spec.Selector), Breach{Budget: budget}
 		for _, pod := range pods {
 			if pod.Namespace == budget.Namespace && selector.Matches(labels.Set(pod.Labels)) && needsBudget(pod, budget) {
 				breach.Pods = append(breach.Pods, pod)
@@ -34,13 +33,6 @@ func Breaches(c *cluster.Cluster, pods []*cluster.Pod) []Breach {
 		}
 	}
 	return breaches
-}
-
-func selectorOf(budget *policyv1.PodDisruptionBudget) labels.Selector {
-	if selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector); err == nil {
-		return selector
-	}
-	return labels.Nothing()
 }
 
 func needsBudget(pod *cluster.Pod, budget *policyv1.PodDisruptionBudget) bool {

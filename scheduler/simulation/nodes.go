@@ -22,7 +22,7 @@ const likeLabel = "vcdebug.io/node-like"
 func NodesLike(c *cluster.Cluster, model *corev1.Node, n int) []cluster.Object {
 	labels, allocatable := model.Labels, model.Status.Allocatable.DeepCopy()
 	for pod := range c.Pods().All() {
-		if pod.Node != model.Name || !OnEveryNode(pod) || pod.Finished() {
+		if pod.Node != model.Name || !isDaemon(pod) {
 			continue
 		}
 		labels = with(model.Labels, likeLabel, model.Name)
@@ -60,12 +60,20 @@ func lastingTaints(node *corev1.Node) []corev1.Taint {
 }
 
 // KindsOfNode returns one of each set of nodes that differ only in their names and health.
+// Nodes that come with other pods are of another kind, as [NodesLike] copies those.
 func KindsOfNode(c *cluster.Cluster) []*corev1.Node {
+	daemons := map[string][]string{}
+	for pod := range c.Pods().All() {
+		if isDaemon(pod) {
+			daemons[pod.Node] = append(daemons[pod.Node], daemonName(pod))
+		}
+	}
 	var kinds []*corev1.Node
 	seen := map[string]bool{}
 	for node := range c.Nodes().All() {
 		taints := lists.Map(lastingTaints(node), func(t corev1.Taint) string { return t.ToString() })
-		kind := fmt.Sprint(with(node.Labels, corev1.LabelHostname, ""), taints, cluster.ResourcesOf(node.Status.Allocatable))
+		slices.Sort(daemons[node.Name])
+		kind := fmt.Sprint(with(node.Labels, corev1.LabelHostname, ""), taints, cluster.ResourcesOf(node.Status.Allocatable), daemons[node.Name])
 		if !seen[kind] {
 			seen[kind], kinds = true, append(kinds, node)
 		}
@@ -86,7 +94,7 @@ func (c *pass) startDaemons() {
 		return
 	}
 	for pod := range c.Base.Pods().All() {
-		if copies[pod.Node] == nil || !OnEveryNode(pod) || pod.Finished() {
+		if copies[pod.Node] == nil || !isDaemon(pod) {
 			continue
 		}
 		ports := corev1.Container{Name: "ports"}
@@ -101,10 +109,20 @@ func (c *pass) startDaemons() {
 			meta := c.newMeta(pod, cluster.KindPod, pod.Name+"-"+node)
 			meta.Labels, meta.Annotations = pod.Labels, map[string]string{corev1.MirrorPodAnnotationKey: ""}
 			if !c.hasPod(meta.Namespace, meta.Name) {
-				c.put(&cluster.Pod{ObjectMeta: meta, Spec: spec, Node: node, Status: corev1.PodStatus{Phase: corev1.PodRunning}})
+				c.create(&cluster.Pod{ObjectMeta: meta, Spec: spec, Node: node, Status: corev1.PodStatus{Phase: corev1.PodRunning}})
 			}
 		}
 	}
+}
+
+func isDaemon(pod *cluster.Pod) bool { return OnEveryNode(pod) && !pod.Finished() }
+
+// daemonName is the same on each node. A kubelet appends the node's name to a static pod's.
+func daemonName(pod *cluster.Pod) string {
+	if owner, owned := cluster.NamedOwner(pod); owned && owner.Kind != cluster.KindNode {
+		return owner.String()
+	}
+	return strings.TrimSuffix(cluster.NameOf(pod), "-"+pod.Node)
 }
 
 // OnEveryNode reports whether pod comes with its node, as a DaemonSet's or a

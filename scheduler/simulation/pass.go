@@ -45,17 +45,16 @@ func (m *memory) pass(in cluster.Input) *pass {
 	return &pass{Draft: cluster.Draft{Base: in.Cluster}, memory: m, input: in}
 }
 
-func (m *memory) firstPass(in cluster.Input) cluster.Input {
-	c := m.pass(in)
-	c.first, c.dirtyNamespaces = true, namespacesOf(in.Cluster)
-	c.startDaemons()
-	return c.reconcile()
+// firstPassOver begins the work of controllers that know nothing but the objects of in.
+func firstPassOver(in cluster.Input) *pass {
+	c := newMemory().pass(in)
+	c.first = true
+	return c
 }
 
 // DenialsIn is [Simulation.Denials] for one namespace, judging by the objects alone.
 func DenialsIn(in cluster.Input, namespace string) []Denial {
-	c := newMemory().pass(in)
-	c.first = true
+	c := firstPassOver(in)
 	c.reconcileIn(namespace)
 	return c.denials[namespace]
 }

@@ -1,7 +1,6 @@
 package simulation
 
 import (
-	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -61,21 +60,20 @@ func (s *scope) usageUnder(quota *corev1.ResourceQuota) corev1.ResourceList {
 	return used
 }
 
-// quotasOf yields the quotas that count pod, as edited so far.
-func (c *pass) quotasOf(pod *cluster.Pod) iter.Seq[*corev1.ResourceQuota] {
-	return func(yield func(*corev1.ResourceQuota) bool) {
-		for quota := range c.Base.ResourceQuotas().In(pod.Namespace).All() {
-			quota = lookup[*corev1.ResourceQuota](c, cluster.KindResourceQuota, quota.Namespace, quota.Name)
-			if quota != nil && covers(quota, pod) && !yield(quota) {
-				return
-			}
+// quotasOf returns the quotas that count pod, as edited so far.
+func (c *pass) quotasOf(pod *cluster.Pod) (quotas []*corev1.ResourceQuota) {
+	for quota := range c.Base.ResourceQuotas().In(pod.Namespace).All() {
+		quota = lookup[*corev1.ResourceQuota](c, cluster.KindResourceQuota, quota.Namespace, quota.Name)
+		if quota != nil && covers(quota, pod) {
+			quotas = append(quotas, quota)
 		}
 	}
+	return quotas
 }
 
 // charge adds pod to the usage of its quotas or, with a sign of -1, takes it off.
 func (c *pass) charge(pod *cluster.Pod, sign int32) {
-	for quota := range c.quotasOf(pod) {
+	for _, quota := range c.quotasOf(pod) {
 		change, charged := corev1.ResourceList{}, *quota
 		cluster.AddTo(change, podUsage(pod), sign)
 		charged.Status.Used = quota.Status.Used.DeepCopy()

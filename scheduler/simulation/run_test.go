@@ -3,8 +3,16 @@ package simulation_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"reflect"
+	"slices"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/fixtures"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
@@ -92,4 +100,67 @@ func TestWrittenAndMadeClaimsGetTheNewestDefaultClass(t *testing.T) {
 	for claim := range claims.All() {
 		want(t, claim.Name, *claim.Spec.StorageClassName, "b")
 	}
+}
+
+func TestEveryAccessorSeesTheLastSession(t *testing.T) {
+	quota := object("v1", "ResourceQuota", "q", "hard: {pods: 1}")
+	for name, seesIt := range map[string]func(*simulation.Simulation) bool{
+		"Cluster":   func(s *simulation.Simulation) bool { return s.Cluster().Pods().Len() == 1 },
+		"Scheduler": func(s *simulation.Simulation) bool { return len(s.Scheduler().JobPods("lab/j")) == 1 },
+		"Denials":   func(s *simulation.Simulation) bool { return len(s.Denials()) == 1 },
+		"Step":      func(s *simulation.Simulation) bool { return len(s.Step(scheduler.Options{}).Binds) == 1 },
+		"Fork":      func(s *simulation.Simulation) bool { return len(must(s.Fork()).Denials()) == 1 },
+		"Apply": func(s *simulation.Simulation) bool {
+			return s.Apply(simulation.Seed(1)) == nil && len(s.Denials()) == 1
+		},
+	} {
+		sim := start(t, node("a", 8), quota, vcjob("j", task("w", 2, 1), "minAvailable: 1"))
+		sim.Step(scheduler.Options{})
+		want(t, name, seesIt(sim), true)
+	}
+}
+
+// Writing a queue, even unchanged, has the controllers look at every namespace.
+func TestAnEditEndsAsAFullPassWould(t *testing.T) {
+	dump, _, err := cluster.ReadFS(fixtures.FS, fixtures.Dump, "dump/quota.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	base := simulation.Start(must(scheduler.Prepare(dump)))
+	edits := map[string]simulation.Edit{}
+	for o := range dump.Cluster.All() {
+		edits["delete "+cluster.KeyOf(o).String()] = simulation.Changes(simulation.Delete(o))
+	}
+	for node := range dump.Cluster.Nodes().All() {
+		edits["drain "+node.Name], edits["lose "+node.Name] = simulation.Drain(node.Name), simulation.Lose(node.Name)
+		edits["copy "+node.Name] = simulation.Add(simulation.NodesLike(dump.Cluster, node, 1)...)
+	}
+	for name, edit := range edits {
+		local := must(base.Fork(edit))
+		full := must(base.Fork(edit, simulation.Add(local.Cluster().Queues().At(0))))
+		same := slices.EqualFunc(slices.Collect(local.Cluster().All()), slices.Collect(full.Cluster().All()), cluster.Same)
+		if !same || !reflect.DeepEqual(local.Denials(), full.Denials()) {
+			t.Errorf("%s: a full pass ends otherwise", name)
+		}
+	}
+	want(t, "the origin's objects", base.Cluster(), dump.Cluster)
+}
+
+func TestNodesThatComeWithOtherPodsAreOfAnotherKind(t *testing.T) {
+	static := func(node string) string {
+		return withMeta(object("v1", "Pod", "proxy-"+node, podSpec(1, "nodeName: "+node)), "annotations: {kubernetes.io/config.mirror: x}")
+	}
+	c := read(t, node("a", 8), node("b", 8), node("c", 8), node("d", 8), node("e", 8), agent, static("b"), static("c")).Cluster
+	want(t, "kinds", fmt.Sprint(lists.Map(simulation.KindsOfNode(c), (*corev1.Node).GetName)), "[a b d]")
+}
+
+func TestQuotasCountThePodsOfNewNodesOnce(t *testing.T) {
+	quota := inState("used: {pods: 1}", object("v1", "ResourceQuota", "q", "hard: {pods: 9}"))
+	sim := start(t, node("a", 8), agent, quota)
+	used := func(s *simulation.Simulation) int64 {
+		return s.Cluster().ResourceQuotas().At(0).Status.Used.Pods().Value()
+	}
+	sim = must(sim.Fork(simulation.Add(simulation.NodesLike(sim.Cluster(), sim.Cluster().Nodes().At(0), 1)...)))
+	want(t, "with the node", used(sim), 2)
+	want(t, "without it", used(must(sim.Fork(simulation.Lose("a-new-1")))), 1)
 }

@@ -41,7 +41,7 @@ type Simulation struct {
 
 // Reconcile returns in after the controllers' first pass, which gives
 // hand-written workloads their PodGroups and pods.
-func Reconcile(in cluster.Input) cluster.Input { return newMemory().firstPass(in) }
+func Reconcile(in cluster.Input) cluster.Input { return firstPassOver(in).reconcileAll() }
 
 // Start begins a simulation of s's input, with the controllers' first pass.
 func Start(s *scheduler.Scheduler) *Simulation {
@@ -55,11 +55,12 @@ func Start(s *scheduler.Scheduler) *Simulation {
 // Try is [Start] for another input, such as [Apply] returns. It indexes only
 // what differs from the input of s.
 func Try(s *scheduler.Scheduler, in cluster.Input) (*Simulation, error) {
-	sim := &Simulation{scheduler: s, memory: newMemory()}
-	if err := sim.moveTo(sim.memory.firstPass(in)); err != nil {
+	c := firstPassOver(in)
+	next, err := s.Fork(c.reconcileAll())
+	if err != nil {
 		return nil, err
 	}
-	return sim, nil
+	return &Simulation{scheduler: next, memory: c.memory}, nil
 }
 
 // WithoutControllers begins a simulation of exactly s's input. Decisions are
@@ -105,7 +106,7 @@ func (s *Simulation) Apply(edits ...Edit) error {
 // Options says how a simulation runs.
 type Options struct {
 	scheduler.Options
-	// Sessions, if positive, is exactly how many are run. Otherwise they run
+	// Sessions, unless 0, is exactly how many are run. Otherwise they run
 	// until the simulation settles, or [MaxSessions] have not settled it.
 	Sessions int
 }
@@ -131,7 +132,8 @@ func (s *Simulation) Run(ctx context.Context, o Options, observe func(*scheduler
 	return nil
 }
 
-// Step runs the next session and carries out its decisions.
+// Step runs the next session. Whatever is asked of s from then on shows its
+// decisions carried out, so the result's Binds, Evictions and Jobs must not be changed.
 func (s *Simulation) Step(o scheduler.Options) *scheduler.Result {
 	s.decided = s.Scheduler().Run(o)
 	return s.decided

@@ -8,6 +8,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/source"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/tui/report"
 )
@@ -78,13 +79,7 @@ var scenes = []*Scene{
 const busyNodePod = "web-f5bd4-0"
 
 // Names returns the scenes' names, the default first.
-func Names() []string {
-	names := make([]string, len(scenes))
-	for i, scene := range scenes {
-		names[i] = scene.name
-	}
-	return names
-}
+func Names() []string { return lists.Map(scenes, func(s *Scene) string { return s.name }) }
 
 // List returns a line for each scene.
 func List() string {
