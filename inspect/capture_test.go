@@ -7,6 +7,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/trace"
 )
 
 // captured takes the events of one cluster's session for a capture of another's.
@@ -40,5 +41,23 @@ func TestACaptureIsBelievedOverARerun(t *testing.T) {
 	}
 	if got := rootOrState(explainJob(t, captured(t, open, tainted), "train")); got != string(inspect.Schedulable) {
 		t.Errorf("a job that the capture binds is %s, want Schedulable", got)
+	}
+}
+
+func TestAQueuesRefusalThatACaptureCouldNotReadIsShown(t *testing.T) {
+	objects := []string{nodeYAML("node-a", ""), jobYAML("train", 0, 1, "")}
+	session := *captured(t, objects, objects).Session()
+	refusal := trace.Verdict{Plugin: "custom", Outcome: trace.Reject, Code: trace.CodeUnreadable, Subject: "the plugin's reason"}
+	session.Events = []trace.Event{{
+		Kind: trace.KindAsk, Point: trace.PointAllocatable, Outcome: trace.Reject,
+		Queue: "default", Job: "lab/train", Pod: "lab/train-0", Verdicts: []trace.Verdict{refusal},
+	}}
+	in, err := inspect.New(&session, inspect.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	answer := explainJob(t, in, "train")
+	if root := answer.Root(); root == nil || root.Code != inspect.NotModelled || root.Stage != inspect.StageShare || root.Plugin != "custom" {
+		t.Errorf("it is %s with the causes %v: %s", answer.State, causeCodes(answer), answer.Verdict)
 	}
 }

@@ -147,3 +147,35 @@ func TestDumpOfARealVolcano(t *testing.T) {
 		})
 	}
 }
+
+func TestWhatChecksCannotJudgeIsWordedAfterThem(t *testing.T) {
+	inspect.ForbidSentences(t)
+	const claims = "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]"
+	group, pod, _ := strings.Cut(jobYAML("train", 0, 1, ""), "---")
+	for kind, c := range map[cluster.Kind]struct{ manifests, want string }{
+		cluster.KindPod:      {group, "no pods were read"},
+		cluster.KindPodGroup: {pod, "no PodGroups were read"},
+		cluster.KindClaim:    {group + "---" + pod + "\n  " + claims, "its pods use volume claims, and none were read"},
+	} {
+		input := inspectYAML(t, nodeYAML("node-a", "")+"\n---\n"+c.manifests).Session().Input
+		in, err := inspect.Run(input, cluster.Origin{Kind: cluster.FromFiles, Unread: []cluster.Kind{kind}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if a := explainJob(t, in, "train"); a.State != inspect.Unknown || !strings.Contains(a.Verdict, c.want) {
+			t.Errorf("without %s it is %s: %s", kind, a.State, a.Verdict)
+		}
+	}
+}
+
+func TestASessionsWarningIsRepeatedAsItIs(t *testing.T) {
+	input, origin, err := cluster.Parse("test.yaml", []byte(nodeYAML("node-a", "")+"\n---\n"+jobYAML("train", 0, 9, "")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	input.Setup.Config = "{actions: allocate, tiers: [{plugins: [{name: usage}]}]}"
+	notes := explainJob(t, inspectInput(t, input, origin), "train").Notes
+	if want := "The re-run warns: usage has no metrics for node-a: such a node passes, and scores 0."; !slices.Contains(notes, want) {
+		t.Errorf("the notes are %q, want %q among them", notes, want)
+	}
+}

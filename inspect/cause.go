@@ -86,6 +86,10 @@ type evidence struct {
 	blockers []scheduler.Placement
 	leading  bool
 
+	// malformed is set if the first of Objects has a value that could not be read,
+	// and misqueued on the cause that tells of the queue which the job asks for.
+	malformed, misqueued bool
+
 	warning *trace.Warning
 	failure bindFailure
 	search  *victimSearch

@@ -81,3 +81,16 @@ func TestASummaryKeepsTheCaseOfNames(t *testing.T) {
 		t.Errorf("got %q, want %q", c.Summary, want)
 	}
 }
+
+// ForbidSentences fails the test if any check, until it ends, writes a state or a sentence.
+func ForbidSentences(t *testing.T) {
+	all := checks
+	t.Cleanup(func() { checks = all })
+	checks = append(slices.Clip(all), func(d *diagnosis) {
+		a := d.answer
+		worded := slices.ContainsFunc(a.Causes, func(c Cause) bool { return c.Headline != "" })
+		if worded || a.State != "" || a.Verdict != "" || a.Doubt != "" || len(a.Notes) > 0 {
+			t.Errorf("the checks of %s wrote the state %q, verdict %q, doubt %q or notes %q", a.Job, a.State, a.Verdict, a.Doubt, a.Notes)
+		}
+	})
+}

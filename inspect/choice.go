@@ -249,7 +249,7 @@ func (c *NodeChoice) margin(winner, next ScoredNode) string {
 			best, lead = i, gain
 		}
 	}
-	if text.Number(lead) == "0" {
+	if lead < 0.005 {
 		return ", a lead of less than 0.01"
 	}
 	return fmt.Sprintf("; %s does most for it (+%s)", c.Scorers[best], text.Number(lead))

@@ -35,11 +35,27 @@ type diagnosis struct {
 	asCaptured bool
 	// podsAccountedFor is set if the objects that were read show why pods are missing.
 	podsAccountedFor bool
-	// noRoom says why pods that are not known yet cannot be taken to fit.
-	noRoom string
+	// Plain pods, which stand in for those not known yet, may be too many to try, or find no room.
+	plainUntried, plainRefused bool
+	gaps                       []gap
+	// intended is the queue that asker asks for, if the PodGroup is in another.
+	intended string
+	asker    cluster.Key
 	// only is set if the question is about one pod of the job.
 	only *cluster.Pod
 }
+
+// A gap is something that a check needed, and that the input lacks.
+type gap uint8
+
+const (
+	podsUnread gap = iota
+	podGroupsUnread
+	claimsUnread
+	volumesUnread
+	controllerUnknown // No controller, real or simulated, has seen the owner.
+	templateForeign   // The owner has no pods, and would give them to another scheduler.
+)
 
 func newDiagnosis(in *Inspector, b *sharedWork, w *workload.Workload) *diagnosis {
 	d := &diagnosis{in: in, shared: b, w: w, waiting: w.Waiting, probed: in, recorded: in.outline().Job(w.Group)}
@@ -60,11 +76,12 @@ func (d *diagnosis) needsProbe() bool {
 // admitted reports whether the job is past enqueue when the session ends.
 func (d *diagnosis) admitted() bool { return d.w.Admitted() || d.recorded.Admitted }
 
-// conclude finds the facts, then weighs them, and only then puts them into words.
+// conclude finds the facts. Only the steps after that write sentences.
 func (d *diagnosis) conclude() {
 	a := d.answer
 	if a.State == "" {
 		d.findCauses()
+		d.noteGaps()
 		d.settleState()
 		d.noteScope()
 		d.noteDoubts()

@@ -6,12 +6,38 @@ import (
 	"strings"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
 // doubt records why the real scheduler might decide otherwise.
 func (d *diagnosis) doubt(why string) { d.answer.Doubt = cmp.Or(d.answer.Doubt, why) }
+
+// noteGaps says what the checks could not judge.
+func (d *diagnosis) noteGaps() {
+	a := d.answer
+	if c, found := lists.Find(a.Causes, func(c Cause) bool { return c.malformed }); found {
+		d.doubt(kindAndName(c.Objects[0].Key()) + " could not be read whole")
+	}
+	for _, gap := range d.gaps {
+		switch gap {
+		case podsUnread:
+			a.State, a.Verdict = Unknown, "it is admitted, and no pods were read"
+		case podGroupsUnread:
+			a.State, a.Verdict = Unknown, "no PodGroups were read, so its gang cannot be judged"
+		case claimsUnread:
+			d.doubt("its pods use volume claims, and none were read")
+		case volumesUnread:
+			d.doubt("its pods use persistent volumes, and none were read")
+		case controllerUnknown:
+			a.State = Unknown
+			d.doubt("the controller of " + kindAndName(d.w.Owner) + " is not simulated, and the input has neither its PodGroup nor its pods")
+		case templateForeign:
+			a.State, a.Verdict = Unknown, "it has no pods, and its template does not name Volcano as its scheduler"
+		}
+	}
+}
 
 // noteDoubts says what the answer could not know, and withdraws a state that
 // rests on it.
@@ -176,5 +202,18 @@ func (d *diagnosis) doubtPlacedPod(answer *PodAnswer) {
 	}
 	if answer.Doubt != "" {
 		answer.State, answer.Verdict = Unknown, d.in.decider()+" places it, but "+answer.Doubt
+	}
+}
+
+// doubtPodless withholds Schedulable from a gang whose minResources find no
+// room. That is no cause, since its pods may ask for less or tolerate more.
+func (d *diagnosis) doubtPodless() {
+	why := "plain pods that share its minResources would find no room"
+	if d.plainUntried {
+		why = "they are too many to try plain ones"
+	}
+	if (d.plainUntried || d.plainRefused) && d.answer.State == Schedulable {
+		d.doubt("it has no pods yet, and " + why)
+		d.note("Ask again once its pods exist, or add their manifests with -f.")
 	}
 }

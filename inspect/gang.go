@@ -42,7 +42,7 @@ func (d *diagnosis) podsMissing(verdict trace.Verdict) Cause {
 
 func (d *diagnosis) addNoPods() {
 	if d.in.IsUnread(cluster.KindPod) {
-		d.answer.State, d.answer.Verdict = Unknown, "it is admitted, and no pods were read"
+		d.gaps = append(d.gaps, podsUnread)
 		return
 	}
 	minimum := trace.Limit{Resource: corev1.ResourcePods, Wanted: float64(max(d.answer.Pods.Minimum, 1))}
@@ -165,22 +165,13 @@ func sayGated(_ *diagnosis, c *Cause, w *wording) {
 	w.say("no scheduler tries a gated pod; whatever set the gate must remove it")
 }
 
-// placingAction returns the action that would place a pod.
-func (d *diagnosis) placingAction(pod *cluster.Pod) string {
-	requests := slices.ContainsFunc(d.probed.scheduler.Request(pod), func(a cluster.Amount) bool { return a.Name != corev1.ResourcePods })
-	if requests || d.in.scheduler.Profile().AllocatesBestEffort {
-		return allocate
-	}
-	return backfill
-}
-
 // checkActions finds pods that no configured action places.
 func (d *diagnosis) checkActions() {
 	for _, action := range []string{allocate, backfill} {
 		if d.in.scheduler.Config().HasAction(action) {
 			continue
 		}
-		pods := lists.Filter(d.waiting, func(pod *cluster.Pod) bool { return d.placingAction(pod) == action })
+		pods := lists.Filter(d.waiting, func(pod *cluster.Pod) bool { return d.probed.scheduler.Backfills(pod) == (action == backfill) })
 		if len(pods) == 0 {
 			continue
 		}

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"math"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -35,6 +36,7 @@ func queueRefs(queues []trace.QueueAmount) []Object {
 func (d *diagnosis) limitsOf(check scheduler.Check) []Limit {
 	return lists.Map(d.certainLimits(check), func(sum trace.Limit) Limit {
 		l := limitOf(sum)
+		l.Holders = slices.Grow(l.Holders, len(check.Holders)/len(check.Limits))
 		for _, h := range check.Holders {
 			if h.Resource == l.Resource {
 				l.Holders = append(l.Holders, d.holderOf(h))
@@ -74,23 +76,23 @@ func (d *diagnosis) holderOf(h scheduler.Holder) Holder {
 	return holder
 }
 
-func (d *diagnosis) isSelf(h Holder) bool { return h.Job.String() == d.w.Group }
+func (d *diagnosis) isSelf(h Holder) bool {
+	namespace, name := cluster.SplitName(d.w.Group)
+	return h.Job.Name == name && h.Job.Namespace == namespace
+}
 
 // holderRefs returns the other jobs behind the limits, the stuck ones first.
-func (d *diagnosis) holderRefs(limits []Limit) []Object {
-	var stuck, others []Object
-	for _, l := range limits {
-		for _, h := range l.Holders {
-			switch {
-			case h.Others > 0 || d.isSelf(h):
-			case h.Stuck != "":
-				stuck = append(stuck, h.Job)
-			default:
-				others = append(others, h.Job)
+func (d *diagnosis) holderRefs(limits []Limit) (jobs []Object) {
+	for _, stuck := range []bool{true, false} {
+		for _, l := range limits {
+			for _, h := range l.Holders {
+				if (h.Stuck != "") == stuck && len(jobs) < maxObjects && h.Others == 0 && !d.isSelf(h) && !slices.ContainsFunc(jobs, h.Job.is) {
+					jobs = append(jobs, h.Job)
+				}
 			}
 		}
 	}
-	return lists.First(distinct(append(stuck, others...)), maxObjects)
+	return jobs
 }
 
 // waitingHelps says whether a cause's limits would pass once the jobs that can

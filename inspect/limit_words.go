@@ -67,7 +67,7 @@ func sayCapability(d *diagnosis, c *Cause, w *wording) {
 
 // sayClusterFull words a queue's limit that is the whole cluster.
 func sayClusterFull(d *diagnosis, c *Cause, w *wording) {
-	holders := holderList(d, c.Limits[0], c.Limits[0].Held, func(h Holder) float64 { return h.Held })
+	holders := holderList(d, c.Limits[0], c.Limits[0].Held, func(h *Holder) float64 { return h.Held })
 	if holders != "" {
 		holders = "; the rest is in use by " + holders
 	}
@@ -216,8 +216,8 @@ func sayHolders(d *diagnosis, c *Cause, w *wording) {
 		return
 	}
 	l := c.Limits[0]
-	held := holderList(d, l, l.Held, func(h Holder) float64 { return h.Held })
-	reserved := holderList(d, l, l.Reserved, func(h Holder) float64 { return h.Reserved })
+	held := holderList(d, l, l.Held, func(h *Holder) float64 { return h.Held })
+	reserved := holderList(d, l, l.Reserved, func(h *Holder) float64 { return h.Reserved })
 	stuck := lists.Filter(l.Holders, func(h Holder) bool { return h.Stuck != "" })
 	if reserved != "" && len(stuck) > 0 {
 		w.say("reserved by %s%s", reserved, whyStuck(d, l, stuck))
@@ -246,15 +246,20 @@ func whyStuck(d *diagnosis, l Limit, stuck []Holder) string {
 }
 
 // holderList writes "a (4), b (2) and other jobs (9)", the largest first.
-func holderList(d *diagnosis, l Limit, total float64, amount func(Holder) float64) string {
-	holders := lists.Filter(l.Holders, func(h Holder) bool { return amount(h) > 0 })
-	slices.SortStableFunc(holders, func(a, b Holder) int { return cmp.Compare(amount(b), amount(a)) })
+func holderList(d *diagnosis, l Limit, total float64, amount func(*Holder) float64) string {
+	holders := make([]*Holder, 0, len(l.Holders)) // A list of answers has many, and they are large.
+	for i := range l.Holders {
+		if h := &l.Holders[i]; amount(h) > 0 {
+			holders = append(holders, h)
+		}
+	}
+	slices.SortStableFunc(holders, func(a, b *Holder) int { return cmp.Compare(amount(b), amount(a)) })
 	var named []string
 	rest := 0.0
 	for _, h := range holders {
 		total -= amount(h)
 		if h.Others == 0 && (len(named) < maxNames || len(holders) == maxNames+1) {
-			named = append(named, holderPhrase(d, h, text.Amount(l.Resource, amount(h))))
+			named = append(named, holderPhrase(d, *h, text.Amount(l.Resource, amount(h))))
 		} else {
 			rest += amount(h)
 		}

@@ -24,9 +24,9 @@ const conditionTaintPrefix = "node.kubernetes.io/"
 func (n nodeCase) checkUnfit(verdict trace.Verdict) {
 	switch {
 	case verdict.Code == trace.CodeClaimMissing && n.in.IsUnread(cluster.KindClaim):
-		n.doubt("its pods use volume claims, and none were read")
+		n.gaps = append(n.gaps, claimsUnread)
 	case verdict.Code == trace.CodeVolumeMissing && n.in.IsUnread(cluster.KindVolume):
-		n.doubt("its pods use persistent volumes, and none were read")
+		n.gaps = append(n.gaps, volumesUnread)
 	case rules[verdict.Code].ofPod:
 		c := n.about(causeBy(verdict, StageNodes))
 		c.permanent = true

@@ -17,8 +17,12 @@ func (d *diagnosis) note(format string, args ...any) {
 	d.answer.Notes = append(d.answer.Notes, fmt.Sprintf(format, args...))
 }
 
-// noteScope says which of the job's pods the answer is not about.
+// noteScope says which queue, and which of the job's pods, the answer is not about.
 func (d *diagnosis) noteScope() {
+	if d.intended != "" {
+		d.note("The job may be in the wrong queue: it asks for %q, and its PodGroup is in %q. "+
+			"If an operator made it, check that its Volcano integration is on.", d.intended, d.answer.Queue)
+	}
 	foreign := lists.Filter(d.w.Pods, func(pod *cluster.Pod) bool { return pod.Placed() && d.in.isForeign(pod) })
 	switch bound := len(d.outcome.Bound); {
 	case d.w.Group != "" && len(foreign) > 0 && !d.waits():

@@ -65,12 +65,17 @@ func (in *Inspector) podRefs(pods []*cluster.Pod) []Object {
 	return lists.Map(lists.First(pods, maxObjects), func(pod *cluster.Pod) Object { return in.Ref(cluster.KeyOf(pod)) })
 }
 
-// distinct keeps the first reference to each object.
+// is reports whether two references are to one object.
+func (o Object) is(other Object) bool {
+	o.Owner, other.Owner = nil, nil
+	return o == other
+}
+
+// distinct keeps, in place, the first reference to each object.
 func distinct(objects []Object) []Object {
-	kept := make([]Object, 0, len(objects))
+	kept := objects[:0]
 	for _, o := range objects {
-		same := func(k Object) bool { return k.Name == o.Name && k.Key() == o.Key() } // A key allocates, and a name mostly decides.
-		if !slices.ContainsFunc(kept, same) {
+		if !slices.ContainsFunc(kept, o.is) {
 			kept = append(kept, o)
 		}
 	}

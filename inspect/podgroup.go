@@ -68,12 +68,11 @@ func (d *diagnosis) checkPodGroup() {
 	bare := d.w.Group == "" && len(ours) == 0
 	switch {
 	case d.in.IsUnread(cluster.KindPodGroup):
-		d.answer.State, d.answer.Verdict = Unknown, "no PodGroups were read, so its gang cannot be judged"
-	case bare && unmodelled && cluster.HandWritten(owner): // No controller, real or simulated, has seen it.
-		d.answer.State = Unknown
-		d.doubt("the controller of " + kindAndName(d.w.Owner) + " is not simulated, and the input has neither its PodGroup nor its pods")
+		d.gaps = append(d.gaps, podGroupsUnread)
+	case bare && unmodelled && cluster.HandWritten(owner):
+		d.gaps = append(d.gaps, controllerUnknown)
 	case bare && !d.in.WantsPodsHere(owner) && workload.TemplatesOf(owner) != nil:
-		d.answer.State, d.answer.Verdict = Unknown, "it has no pods, and its template does not name Volcano as its scheduler"
+		d.gaps = append(d.gaps, templateForeign)
 	default:
 		c := newCause(PodGroupMissing)
 		c.Subject, c.pods, c.Objects = d.w.Group, ours, d.in.podRefs(ours)

@@ -53,7 +53,7 @@ func (in *Inspector) probePlainPods(diagnoses []*diagnosis) {
 	sizes := map[string]int{}
 	for _, d := range diagnoses {
 		if len(delta.Put)+d.answer.Pods.Minimum > maxPlainPods {
-			d.noRoom = "they are too many to try plain ones"
+			d.plainUntried = true
 			continue
 		}
 		for _, pod := range d.plainPods() {
@@ -66,30 +66,7 @@ func (in *Inspector) probePlainPods(diagnoses []*diagnosis) {
 	}
 	findings := in.fork(delta).Probe(func(job string) bool { return sizes[job] > 0 })
 	for _, d := range diagnoses {
-		if finding := findings[d.w.Group]; finding != nil && slices.ContainsFunc(finding.Blocked, refusedByNodes) {
-			d.noRoom = "plain pods that share its minResources would find no room"
-		}
+		finding := findings[d.w.Group]
+		d.plainRefused = finding != nil && slices.ContainsFunc(finding.Blocked, refusedByNodes)
 	}
-}
-
-// doubtPodless withholds Schedulable from a gang whose minResources find no
-// room. That is no cause, since its pods may ask for less or tolerate more.
-func (d *diagnosis) doubtPodless() {
-	if d.noRoom != "" && d.answer.State == Schedulable {
-		d.doubt("it has no pods yet, and " + d.noRoom)
-		d.note("Ask again once its pods exist, or add their manifests with -f.")
-	}
-}
-
-// podlessClause judges the nodes for a PodGroup with neither pods nor a
-// template. If it is a gang of one, its minResources are that pod's request.
-func (d *diagnosis) podlessClause() string {
-	if d.shared.depth < depthFull || d.answer.Pods.Minimum != 1 || len(d.minResources()) == 0 {
-		return "it has neither pods nor a template to judge them by"
-	}
-	fitting := d.in.scheduler.ProbePod(d.plainPods()[0]).Fitting
-	if fitting == 0 {
-		return "it has no pods yet, and a plain pod of its minResources would fit on no node now"
-	}
-	return "it has no pods yet, but a plain pod of its minResources would fit on " + d.nodeCount(fitting)
 }

@@ -53,9 +53,6 @@ func (d *diagnosis) checkClaims(action string, point trace.Point, lacking []core
 	if len(claims) == 0 {
 		return
 	}
-	if offered := lists.Filter(claims, func(claim scheduler.Claim) bool { return claim.Veto.Code == "" }); len(offered) > 0 {
-		claims = offered
-	}
 	c.Subject, c.claims, c.lacking = action, lists.First(claims, maxNames), lacking
 	c.Objects = lists.Map(c.claims, func(claim scheduler.Claim) Object { return d.in.Ref(cluster.KindPodGroup.Named(claim.Job)) })
 	if action == reclaim {

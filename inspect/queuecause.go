@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
@@ -160,32 +159,20 @@ func (in *Inspector) parentOf(queue string) string {
 // queueKeys holds the annotations and labels by which workloads ask for a queue.
 var queueKeys = []string{vcscheduling.QueueNameAnnotationKey, vcbatch.QueueNameKey}
 
-// checkIntendedQueue points out a PodGroup that is not in the queue that its
-// workload asks for.
+// checkIntendedQueue finds a PodGroup that is not in the queue that its workload asks for.
 func (d *diagnosis) checkIntendedQueue() {
 	if d.w.PodGroup == nil {
 		return
 	}
-	intended, asker := d.intendedQueue()
-	if intended == "" {
-		return
-	}
+	d.intended, d.asker = d.intendedQueue()
 	ofQueue := func(c Cause) bool { return c.Stage == StageQueue || c.Stage == StageEnqueue || c.Stage == StageShare }
-	if at := slices.IndexFunc(d.answer.Causes, ofQueue); at >= 0 {
+	if at := slices.IndexFunc(d.answer.Causes, ofQueue); at >= 0 && d.intended != "" {
 		c := &d.answer.Causes[at]
-		words := c.def.words
-		c.Objects, c.def.words = append(c.Objects, queueRef(intended)), func(d *diagnosis, c *Cause, w *wording) {
-			words(d, c, w)
-			// It goes last among the facts of the summary.
-			fact := clause{text: fmt.Sprintf("%s asks for queue %q, but its PodGroup is in %q", asker, intended, d.answer.Queue)}
-			w.clauses = slices.Insert(w.clauses, min(maxSummaryFacts, len(w.clauses)), fact)
-		}
+		c.Objects, c.misqueued = append(c.Objects, queueRef(d.intended)), true
 	}
-	d.note("The job may be in the wrong queue: it asks for %q, and its PodGroup is in %q. "+
-		"If an operator made it, check that its Volcano integration is on.", intended, d.answer.Queue)
 }
 
-func (d *diagnosis) intendedQueue() (queue, asker string) {
+func (d *diagnosis) intendedQueue() (queue string, asker cluster.Key) {
 	var askers []cluster.Object
 	for _, key := range d.in.Owners(d.w) {
 		if owner := d.in.cluster.Get(key); owner != nil {
@@ -198,9 +185,9 @@ func (d *diagnosis) intendedQueue() (queue, asker string) {
 	for _, o := range askers {
 		for _, key := range queueKeys {
 			if name := cmp.Or(o.GetAnnotations()[key], o.GetLabels()[key]); name != "" && name != d.answer.Queue {
-				return name, kindAndName(cluster.KeyOf(o))
+				return name, cluster.KeyOf(o)
 			}
 		}
 	}
-	return "", ""
+	return "", cluster.Key{}
 }

@@ -138,7 +138,7 @@ func (d *diagnosis) holdingOf(queue string) string {
 	if state == nil {
 		return ""
 	}
-	request := d.probed.scheduler.Request(d.waiting[0])
+	request := d.probed.scheduler.Request(d.claimant())
 	scarcest := slices.MaxFunc(request, func(a, b cluster.Amount) int {
 		return cmp.Compare(state.Allocated.Of(a.Name)/total.Of(a.Name), state.Allocated.Of(b.Name)/total.Of(b.Name))
 	}).Name

@@ -197,8 +197,9 @@ func (n nodeCase) mustLeave(node string, lacks cluster.Resources) []*cluster.Pod
 		pod     *cluster.Pod
 		request cluster.Resources
 	}
-	var occupants []occupant
-	for _, pod := range n.occupants(node) {
+	pods := slices.Concat(n.probed.scheduler.NodePods(node), n.probed.outline().Arrivals[node])
+	occupants := make([]occupant, 0, len(pods))
+	for _, pod := range pods {
 		if pod.DeletionTimestamp == nil && !n.isOwn(pod) {
 			occupants = append(occupants, occupant{pod, n.probed.scheduler.Request(pod)})
 		}
@@ -224,11 +225,6 @@ func (n nodeCase) mustLeave(node string, lacks cluster.Resources) []*cluster.Pod
 		leaving, occupants = append(leaving, occupants[0].pod), occupants[1:]
 	}
 	return leaving
-}
-
-// occupants returns the pods on a node, with those that the session bound there.
-func (d *diagnosis) occupants(node string) []*cluster.Pod {
-	return slices.Concat(d.probed.scheduler.NodePods(node), d.probed.outline().Arrivals[node])
 }
 
 func (d *diagnosis) isOwn(pod *cluster.Pod) bool {

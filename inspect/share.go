@@ -16,7 +16,13 @@ import (
 // checkQueueLimits finds the queue's limits that refuse a pod.
 func (d *diagnosis) checkQueueLimits(blocked *scheduler.BlockedPod) {
 	for _, check := range blocked.Queue {
-		if check.Code != trace.CodeQueueLimit && check.Code != trace.CodeQueueShare || d.restatesGate(check) {
+		isLimit := check.Code == trace.CodeQueueLimit || check.Code == trace.CodeQueueShare
+		if !isLimit && !isQueueFault(check) {
+			c := unexplained(check.Verdict, StageShare)
+			c.Pod, c.Event = d.podOf(blocked), d.recorded.Rejection(trace.PointAllocatable)
+			d.add(c)
+		}
+		if !isLimit || d.restatesGate(check) {
 			continue
 		}
 		limits, unsummed := d.limitsOf(check), len(check.Limits) == 0 // A capture may lack the sums.
@@ -150,7 +156,7 @@ func (d *diagnosis) podOf(blocked *scheduler.BlockedPod) *BlockedPod {
 // checkOverused finds that the job's whole queue was passed over.
 func (d *diagnosis) checkOverused() {
 	// A queue whose demand is met is overused too, and backfill does not ask.
-	allocated := func(pod *cluster.Pod) bool { return d.placingAction(pod) == allocate }
+	allocated := func(pod *cluster.Pod) bool { return !d.probed.scheduler.Backfills(pod) }
 	if len(d.finding.Overused) == 0 || !slices.ContainsFunc(d.waiting, allocated) {
 		return
 	}

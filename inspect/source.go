@@ -29,31 +29,23 @@ func SourceOf(in cluster.Input, origin cluster.Origin) Source {
 	s := Source{Origin: origin, Rerun: !origin.Kind.Recorded(), Time: in.Now}
 	s.AssumedConfig = s.Rerun && in.Setup.AssumesConfig()
 	s.Doubts = origin.DoubtsUnder(in.Setup)
-	system, usesLoad := metricsOf(in.Setup)
-	if !usesLoad {
-		s.Doubts = slices.DeleteFunc(s.Doubts, func(d cluster.Doubt) bool { return d.Kind == cluster.KindNodeMetrics })
+	aboutMetrics := func(d cluster.Doubt) bool { return d.Kind == cluster.KindNodeMetrics }
+	saved := origin.Kind == cluster.FromFiles || origin.Kind == cluster.FromSnapshot
+	unsaved := saved && !origin.HandWritten && in.Cluster.NodeMetrics().Len() == 0
+	if !unsaved && !slices.ContainsFunc(s.Doubts, aboutMetrics) {
+		return s
+	}
+	config, err := scheduler.ParseConfig(in.Setup)
+	if err != nil || !config.Reads(cluster.KindNodeMetrics) {
+		s.Doubts = slices.DeleteFunc(s.Doubts, aboutMetrics)
 		return s
 	}
 	// Without a type, Volcano measures nothing, and vcdebug-scheduler asks metrics-server.
-	measures := system != "" || strings.HasPrefix(origin.Version, "vcdebug")
-	saved := origin.Kind == cluster.FromFiles || origin.Kind == cluster.FromSnapshot
-	if measures && saved && !origin.HandWritten && in.Cluster.NodeMetrics().Len() == 0 && !s.doubtsKind(cluster.KindNodeMetrics) {
+	measures := config.Metrics.Type != "" || strings.HasPrefix(origin.Version, "vcdebug")
+	if measures && unsaved && !s.doubtsKind(cluster.KindNodeMetrics) {
 		s.Doubts = append(s.Doubts, cluster.Doubt{Code: cluster.DoubtUnread, Kind: cluster.KindNodeMetrics})
 	}
 	return s
-}
-
-// metricsOf returns a configuration's type of metrics, if it has the usage plugin.
-func metricsOf(setup cluster.Setup) (system string, usesLoad bool) {
-	// The TUI asks for every frame, and most configurations need no parsing.
-	if !strings.Contains(setup.Config, "usage") {
-		return "", false
-	}
-	config, err := scheduler.ParseConfig(setup)
-	if err != nil {
-		return "", false
-	}
-	return config.Metrics.Type, config.Reads(cluster.KindNodeMetrics)
 }
 
 func (s Source) doubts(code cluster.DoubtCode) bool {

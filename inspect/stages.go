@@ -2,9 +2,9 @@ package inspect
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -23,10 +23,10 @@ func (d *diagnosis) listStages() {
 	}
 	for _, s := range stages {
 		result := StageResult{Stage: s.Stage}
-		switch causes := lists.Filter(a.Causes, func(c Cause) bool { return c.Stage == s.Stage }); {
-		case len(causes) > 0 && s.Stage == StageModel:
+		switch blocked := slices.ContainsFunc(a.Causes, func(c Cause) bool { return c.Stage == s.Stage }); {
+		case blocked && s.Stage == StageModel:
 			result.Status = Uncertain
-		case len(causes) > 0:
+		case blocked:
 			result.Status = Blocked
 		case s.describe != nil && (len(d.waiting) > 0 || d.finding != nil):
 			result.Status, result.Text = s.describe()
@@ -87,6 +87,19 @@ func (d *diagnosis) nodesStage() (Status, string) {
 		return Passed, fits
 	}
 	return NotReached, "not reached; " + fits
+}
+
+// podlessClause judges the nodes for a PodGroup with neither pods nor a
+// template. If it is a gang of one, its minResources are that pod's request.
+func (d *diagnosis) podlessClause() string {
+	if d.shared.depth < depthFull || d.answer.Pods.Minimum != 1 || len(d.minResources()) == 0 {
+		return "it has neither pods nor a template to judge them by"
+	}
+	fitting := d.in.scheduler.ProbePod(d.plainPods()[0]).Fitting
+	if fitting == 0 {
+		return "it has no pods yet, and a plain pod of its minResources would fit on no node now"
+	}
+	return "it has no pods yet, but a plain pod of its minResources would fit on " + d.nodeCount(fitting)
 }
 
 // fitClause says that the nodes would take pods that something else stops.

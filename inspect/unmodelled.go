@@ -3,7 +3,6 @@ package inspect
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/intake"
@@ -23,9 +22,8 @@ func heldBack(subject string, words func(*diagnosis, *Cause, *wording)) Cause {
 func (d *diagnosis) checkReadable() {
 	for _, key := range []cluster.Key{d.w.Owner, cluster.KindPodGroup.Named(d.w.Group), queueRef(d.answer.Queue).Key()} {
 		if o := d.in.cluster.Get(key); o != nil && intake.Fault(o) != "" {
-			d.doubt(kindAndName(key) + " could not be read whole")
 			c := heldBack(intake.Subject(key.Kind.Name(), o), sayMalformed)
-			c.Objects = []Object{ObjectFor(key)}
+			c.Objects, c.malformed = []Object{ObjectFor(key)}, true
 			d.add(c)
 		}
 	}
@@ -48,8 +46,10 @@ func (d *diagnosis) checkModelled() {
 		d.add(c)
 		return
 	}
+	seen := map[trace.Warning]bool{}
 	for _, at := range slices.Concat(d.outcome.Events, d.probed.outline().Warnings) {
-		if warning, ok := d.outcome.Session.Events[at].Detail.(*trace.Warning); ok && !d.isMoot(warning) {
+		if warning, ok := d.outcome.Session.Events[at].Detail.(*trace.Warning); ok && !seen[*warning] && !d.isMoot(warning) {
+			seen[*warning] = true
 			d.noteWarning(at, warning)
 		}
 	}
@@ -66,9 +66,7 @@ func (d *diagnosis) noteWarning(at int, warning *trace.Warning) {
 		d.doubt("the nodes' metrics are older than the rest of the dump")
 	}
 	if warning.Code != trace.CodeNotModelled || origin.Kind == cluster.FromScheduler {
-		if note := d.in.clauseOf(warning).sentence(); !slices.Contains(d.answer.Notes, note) {
-			d.note("%s", note)
-		}
+		d.note("%s", clause{text: d.in.decider() + " warns: " + warning.Message}.sentence())
 		return
 	}
 	d.doubt(warning.Subject + " is not modelled")
@@ -78,12 +76,6 @@ func (d *diagnosis) noteWarning(at int, warning *trace.Warning) {
 		c.Event = at
 	}
 	d.add(c)
-}
-
-// clauseOf returns a session's warning, which may open with a plugin's name.
-func (in *Inspector) clauseOf(warning *trace.Warning) clause {
-	opening, _, _ := strings.Cut(warning.Message, " ")
-	return clause{text: warning.Message, named: in.scheduler.Config().Plugin(opening) != nil}
 }
 
 func sayLeftOut(_ *diagnosis, c *Cause, w *wording) {

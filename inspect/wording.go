@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/vcdebug/vcdebug/internal/lists"
@@ -54,6 +55,10 @@ const (
 func (d *diagnosis) word(c *Cause) {
 	var w wording
 	c.def.words(d, c, &w)
+	if c.misqueued { // It goes last among the facts of the summary.
+		fact := fmt.Sprintf("%s asks for queue %q, but its PodGroup is in %q", kindAndName(d.asker), d.intended, d.answer.Queue)
+		w.clauses = slices.Insert(w.clauses, min(maxSummaryFacts, len(w.clauses)), clause{text: fact})
+	}
 	headline, facts := w.clauses[0], w.clauses[1:]
 	c.Headline, c.Facts = headline.text, lists.Map(facts, func(fact clause) string { return fact.text })
 	c.Blocker, c.Quotes = c.def.blocker(c), w.quotes

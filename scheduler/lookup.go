@@ -60,6 +60,9 @@ func (s *Scheduler) NodeRoom(node string) (Room, bool) {
 // "pods" and its attached volumes included. It must not be changed.
 func (s *Scheduler) Request(pod *cluster.Pod) cluster.Resources { return s.index.DemandOf(pod).Amounts }
 
+// Backfills reports whether it is for backfill, not allocate, to place a pod.
+func (s *Scheduler) Backfills(pod *cluster.Pod) bool { return s.index.Backfills(s.index.DemandOf(pod)) }
+
 // Unoffered stands in verdicts and surveys for all the resources that no node
 // offers, when pods name too many to keep apart.
 const Unoffered = vector.Unoffered

@@ -41,8 +41,8 @@ type claimant struct {
 // Claims returns whom the plugins would let a pod displace at
 // [trace.PointPreemptable] or [trace.PointReclaimable], if the action were on and
 // its job admitted. It looks at jobs that hold any of the lacking resources, the
-// lowest priority first. The pod need not be in the cluster, and the result must
-// not be changed.
+// lowest priority first, and gives those that a rule would spare only if that is
+// all. The pod need not be in the cluster, and the result must not be changed.
 func (o *Opening) Claims(point trace.Point, pod *cluster.Pod, lacking []corev1.ResourceName) []Claim {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -50,6 +50,7 @@ func (o *Opening) Claims(point trace.Point, pod *cluster.Pod, lacking []corev1.R
 	if t.Job == nil {
 		return nil
 	}
+	lacking = slices.Compact(slices.Sorted(slices.Values(lacking)))
 	found := actions.Claims(o.ssn, point, t, o.holdersOf(lacking))
 	if found == nil {
 		return nil
@@ -65,6 +66,9 @@ func (o *Opening) Claims(point trace.Point, pod *cluster.Pod, lacking []corev1.R
 			if len(claims) == maxClaims {
 				break
 			}
+		}
+		if offered := lists.Filter(claims, func(c Claim) bool { return c.Veto.Code == "" }); len(offered) > 0 {
+			claims = offered
 		}
 		o.claims[key] = claims
 	}

@@ -12,7 +12,7 @@ import (
 // all the same. The action need not be on, nor t's job admitted. It returns nil
 // if t may not evict at all.
 func Claims(s *session.Session, point trace.Point, t *session.Task, running []*session.Task) iter.Seq2[*session.Task, trace.Veto] {
-	e, r := newEvictor(s, point), otherJobs
+	e, r := &evictor{s: s}, otherJobs
 	if point == trace.PointReclaimable {
 		r = otherQueues
 	}
@@ -20,15 +20,16 @@ func Claims(s *session.Session, point trace.Point, t *session.Task, running []*s
 		return nil
 	}
 	return func(yield func(*session.Task, trace.Veto) bool) {
+		selector := s.NewVictimSelector(point)
 		for _, other := range running {
 			excluded := r.exclusion(t, other)
 			optsOut := excluded == trace.CodeNotPreemptable || excluded == trace.CodeNotReclaimable
-			if excluded != "" && !optsOut || !e.selector.Entitles(t, other) {
+			if excluded != "" && !optsOut || !selector.Entitles(t, other) {
 				continue
 			}
 			veto := trace.Veto{Code: excluded}
 			if !optsOut {
-				veto = e.selector.Veto(t, other)
+				veto = selector.Veto(t, other)
 			}
 			if !yield(other, veto) {
 				return

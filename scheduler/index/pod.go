@@ -116,7 +116,12 @@ var nonZeroDefaults = corev1.ResourceList{
 }
 
 // NewPod indexes a pod. Resources that the index has never seen are left out.
-func (ix *Index) NewPod(pod *cluster.Pod) *Pod { return ix.newPod(pod, map[*cluster.PodSpec]*Demand{}) }
+func (ix *Index) NewPod(pod *cluster.Pod) *Pod {
+	return ix.newPod(pod, map[*cluster.PodSpec]*Demand{pod.Spec: ix.DemandOf(pod)})
+}
+
+// Backfills reports whether it is for backfill, not allocate, to place a pod of this demand.
+func (ix *Index) Backfills(d *Demand) bool { return d.BestEffort && !ix.Profile.AllocatesBestEffort }
 
 // DemandOf returns what pod takes of a node, quickly if the index holds it.
 func (ix *Index) DemandOf(pod *cluster.Pod) *Demand {

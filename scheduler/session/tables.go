@@ -24,7 +24,7 @@ const (
 
 // ModeOf returns the mode of the action that places t.
 func (s *Session) ModeOf(t *Task) Mode {
-	if t.Pod.BestEffort && !s.Profile.AllocatesBestEffort {
+	if s.Index.Backfills(t.Pod.Demand) {
 		return Backfilling
 	}
 	return Placing
