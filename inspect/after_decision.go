@@ -115,7 +115,7 @@ func (d *diagnosis) reportedBindFailure() bindFailure {
 
 func (d *diagnosis) loggedBindFailure() bindFailure {
 	for _, pod := range d.asked() {
-		if failure := d.in.bindFailures()[cluster.NameOf(pod)]; failure.times > 0 {
+		if failure, failed := d.in.bindFailures()[cluster.NameOf(pod)]; failed {
 			return failure
 		}
 	}

@@ -45,18 +45,11 @@ type NodeChoice struct {
 
 // ScoredNode is one node's weighted scores.
 type ScoredNode struct {
-	Node    string         `json:"node"`
-	Total   float64        `json:"total"`
-	Scores  []float64      `json:"scores"`
-	Scripts []ScriptResult `json:"scripts,omitempty"`
-}
-
-// ScriptResult is what a scoring script made of a node. One that fails scores 0.
-type ScriptResult struct {
-	Script  string   `json:"script"`
-	Result  int      `json:"result"`
-	Error   string   `json:"error,omitempty"`
-	Console []string `json:"console,omitempty"`
+	Node   string    `json:"node"`
+	Total  float64   `json:"total"`
+	Scores []float64 `json:"scores"`
+	// A script that fails scores 0.
+	Scripts []trace.ScriptRun `json:"scripts,omitempty"`
 }
 
 // RefusedNodes counts the nodes that were ruled out for one reason.
@@ -110,12 +103,8 @@ func (in *Inspector) placeAgain(pod *cluster.Pod) *NodeChoice {
 		}
 	}
 	input := in.session.Input
-	input.Cluster, input.CutOffs = input.Cluster.Apply(delta), nil
-	s, err := in.scheduler.Fork(input)
-	if err != nil {
-		return nil
-	}
-	fork := rerun(s, cluster.Origin{Kind: cluster.FromSnapshot}) // Whatever was recorded, this is a re-run.
+	input.CutOffs = nil
+	fork := rerun(in.fork(input, delta), cluster.Origin{Kind: cluster.FromSnapshot}) // Whatever was recorded, this is a re-run.
 	// Its gang may be short of pods by now, so a step that was undone will do.
 	name := cluster.NameOf(pod)
 	i := slices.IndexFunc(fork.session.Events, func(e trace.Event) bool { return e.Kind == trace.KindAllocate && e.Pod == name })
@@ -157,10 +146,12 @@ func (in *Inspector) choiceAt(step pastStep, actual string) *NodeChoice {
 		c.rank(table, actual)
 	}
 	c.Reason = c.reason(tested, s.Input.Seed)
-	c.noteActual(table, actual)
-	c.noteLimits(tested, table)
+	c.noteUnscored(tested, table, actual)
 	if pod := s.Input.Cluster.Pods().Named(step.event().Pod); pod != nil {
-		c.noteUnweighed(s.Input.Setup, pod)
+		if devices := scheduler.Unpacked(s.Input.Setup, c.Scorers, pod); len(devices) > 0 {
+			c.Notes = append(c.Notes, fmt.Sprintf("binpack ignores %s, which the pod requests. "+
+				"To pack by it, list it in the argument binpack.resources.", text.List(devices, 0)))
+		}
 	}
 	if failure := in.failureOf(&step); failure != "" {
 		c.Notes = append(c.Notes, "The bind then failed: "+failure)
@@ -203,10 +194,7 @@ func (c *NodeChoice) rank(table *trace.Table, actual string) {
 	c.Scorers = table.Scorers
 	for place, row := range rows {
 		if place < maxRanked || row.Node == actual {
-			scripts := lists.Map(row.Scripts, func(r trace.ScriptRun) ScriptResult {
-				return ScriptResult{r.Script, int(r.Result), r.Error, r.Console}
-			})
-			c.Ranking = append(c.Ranking, ScoredNode{row.Node, row.Total, row.Scores, scripts})
+			c.Ranking = append(c.Ranking, ScoredNode{row.Node, row.Total, row.Scores, row.Scripts})
 		}
 	}
 }
@@ -255,19 +243,15 @@ func (c *NodeChoice) margin(winner, next ScoredNode) string {
 	return fmt.Sprintf("; %s does most for it (+%s)", c.Scorers[best], text.Number(lead))
 }
 
-// noteActual says how the node that the pod is on fared, if it was not scored.
-func (c *NodeChoice) noteActual(table *trace.Table, actual string) {
-	at := slices.IndexFunc(table.Rows, func(r trace.Row) bool { return r.Node == actual })
-	if at >= 0 && table.Rows[at].Fit.Refused() {
-		c.Notes = append(c.Notes, fmt.Sprintf("Its own node, %s, is ruled out: %s.", actual, narrate.Refusal(table.Rows[at].Refusal)))
-	}
-}
-
 // sampledAbove is the number of feasible nodes at which stock Volcano, by
 // default, may stop looking.
 const sampledAbove = 100
 
-func (c *NodeChoice) noteLimits(f *trace.Filter, table *trace.Table) {
+// noteUnscored says which nodes were not scored, the pod's actual one first.
+func (c *NodeChoice) noteUnscored(f *trace.Filter, table *trace.Table, actual string) {
+	if row, found := lists.Find(table.Rows, func(r trace.Row) bool { return r.Node == actual }); found && row.Fit.Refused() {
+		c.Notes = append(c.Notes, fmt.Sprintf("Its own node, %s, is ruled out: %s.", actual, narrate.Refusal(row.Refusal)))
+	}
 	if f.Idle > 1 && f.Later > 0 {
 		c.Notes = append(c.Notes, subject(int(f.Later), "node", "was", "were")+" not scored, as room is still being freed there.")
 	}
@@ -278,13 +262,5 @@ func (c *NodeChoice) noteLimits(f *trace.Filter, table *trace.Table) {
 		c.Notes = append(c.Notes, "Only the nodes and scores that the capture could read are known.")
 	case c.Evidence != Recorded && c.Scored > sampledAbove:
 		c.Notes = append(c.Notes, "Stock Volcano scores only a sample of this many nodes, so it may not see the best one.")
-	}
-}
-
-// noteUnweighed points out devices that binpack leaves out, which surprises most.
-func (c *NodeChoice) noteUnweighed(setup cluster.Setup, pod *cluster.Pod) {
-	if devices := scheduler.Unpacked(setup, c.Scorers, pod); len(devices) > 0 {
-		c.Notes = append(c.Notes, fmt.Sprintf("binpack ignores %s, which the pod requests. "+
-			"To pack by it, list it in the argument binpack.resources.", text.List(devices, 0)))
 	}
 }

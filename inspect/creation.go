@@ -6,9 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -35,21 +33,15 @@ func (d *diagnosis) podsExisting() int {
 
 // podsWanted returns how many pods the job should have, as far as is known.
 func (d *diagnosis) podsWanted() int {
-	wanted := 0
-	switch owner := d.in.cluster.Get(d.in.Owners(d.w)[0]).(type) {
-	case *vcbatch.Job:
-		for _, task := range owner.Spec.Tasks {
+	owner := d.in.cluster.Get(d.in.Owners(d.w)[0])
+	wanted, _ := replicasOf(owner)
+	if job, ok := owner.(*vcbatch.Job); ok {
+		for _, task := range job.Spec.Tasks {
 			wanted += int(task.Replicas)
 		}
 		wanted -= d.answer.Pods.Failed
-	case *appsv1.ReplicaSet:
-		wanted = int(ptr.Deref(owner.Spec.Replicas, 1))
-	case *appsv1.Deployment:
-		wanted = int(ptr.Deref(owner.Spec.Replicas, 1))
-	case *appsv1.StatefulSet:
-		wanted = int(ptr.Deref(owner.Spec.Replicas, 1))
 	}
-	if len(d.w.Waiting) > 0 || d.lacksAllPods() {
+	if d.waits() {
 		wanted = max(wanted, d.answer.Pods.Minimum, 1)
 	}
 	return wanted
@@ -207,8 +199,8 @@ func (d *diagnosis) checkQuotas() bool {
 // checkAdmission reports whether the objects show another reason for which the
 // API server would refuse the missing pods.
 func (d *diagnosis) checkAdmission() bool {
-	refusalsIn := func(namespace string) []simulation.Denial { return simulation.DenialsIn(d.in.session.Input, namespace) }
-	for _, refusal := range d.in.refusals.get(d.w.Owner.Namespace, refusalsIn) {
+	denialsIn := func(namespace string) []simulation.Denial { return simulation.DenialsIn(d.in.session.Input, namespace) }
+	for _, refusal := range d.in.refusals.get(d.w.Owner.Namespace, denialsIn) {
 		byQuota := refusal.Quota.Name != ""
 		if refusal.Unexplained || d.in.Top(refusal.Owner) != d.w.Owner || !byQuota && d.in.IsUnread(cluster.KindPriorityClass) {
 			continue

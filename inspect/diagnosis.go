@@ -57,8 +57,8 @@ const (
 	templateForeign   // The owner has no pods, and would give them to another scheduler.
 )
 
-func newDiagnosis(in *Inspector, b *sharedWork, w *workload.Workload) *diagnosis {
-	d := &diagnosis{in: in, shared: b, w: w, waiting: w.Waiting, probed: in, recorded: in.outline().Job(w.Group)}
+func newDiagnosis(in *Inspector, shared *sharedWork, w *workload.Workload) *diagnosis {
+	d := &diagnosis{in: in, shared: shared, w: w, waiting: w.Waiting, probed: in, recorded: in.outline().Job(w.Group)}
 	d.outcome = d.recorded
 	owner := ObjectFor(w.Owner)
 	d.answer = &JobAnswer{
@@ -205,14 +205,12 @@ func (d *diagnosis) markFollowers() {
 	d.answer.Causes = slices.DeleteFunc(d.answer.Causes, func(c Cause) bool { return c.Follows && c.Next })
 }
 
-// cite returns the first of the events that exists.
-func cite(events ...int) int {
-	for _, i := range events {
-		if i != NoEvent {
-			return i
-		}
+// cite returns the event or, if there is none, the other.
+func cite(event, other int) int {
+	if event != NoEvent {
+		return event
 	}
-	return NoEvent
+	return other
 }
 
 // closedGates returns the votes that keep the job out at enqueue. A later

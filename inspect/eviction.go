@@ -14,6 +14,7 @@ import (
 	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
 )
@@ -178,7 +179,7 @@ func (in *Inspector) evictionAt(step pastStep) *Eviction {
 	if !ok {
 		return e
 	}
-	h := victimVote{then: then, victim: victim, claimant: claimant, priority: in.prioritiesAt(s)}
+	h := victimVote{then: then, victim: victim, claimant: claimant}
 	if at := slices.IndexFunc(attempt.Candidates, func(c trace.Candidate) bool { return c.Pod == victim.Pod }); at >= 0 {
 		h.vetoes = attempt.Candidates[at].Vetoes
 	}
@@ -196,22 +197,15 @@ func (in *Inspector) evictionAt(step pastStep) *Eviction {
 	return e
 }
 
-// prioritiesAt returns the priorities of a session's jobs.
-func (in *Inspector) prioritiesAt(s *trace.Session) func(job string) int32 {
-	if s != in.session {
-		if fork, err := in.scheduler.Fork(s.Input); err == nil {
-			return fork.JobPriority
-		}
-	}
-	return in.scheduler.JobPriority
-}
-
 // A victimVote is what bears on the plugins' votes about one victim.
 type victimVote struct {
 	then             *Inspector
 	victim, claimant *trace.Event
 	vetoes           []trace.Veto
-	priority         func(job string) int32
+}
+
+func (h victimVote) priority(job string) int32 {
+	return scheduler.JobPriority(h.then.session.Input, job)
 }
 
 func (h victimVote) vote(v trace.Verdict) Vote {

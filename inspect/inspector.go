@@ -15,6 +15,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/outline"
 	"github.com/vcdebug/vcdebug/inspect/workload"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
@@ -69,9 +70,8 @@ func Run(input cluster.Input, origin cluster.Origin) (*Inspector, error) {
 	return rerun(s, origin), nil
 }
 
-// fork returns the scheduler of the session's cluster with some objects changed.
-func (in *Inspector) fork(delta cluster.Delta) *scheduler.Scheduler {
-	input := in.session.Input
+// fork returns the scheduler of an input like the session's, with some objects changed.
+func (in *Inspector) fork(input cluster.Input, delta cluster.Delta) *scheduler.Scheduler {
 	input.Cluster = input.Cluster.Apply(delta)
 	s, err := in.scheduler.Fork(input)
 	if err != nil {
@@ -135,11 +135,7 @@ func (in *Inspector) Explain(w *workload.Workload) (*JobAnswer, error) {
 
 // Diagnose answers for each workload, in order. Many cost little more than one.
 func (in *Inspector) Diagnose(workloads ...*workload.Workload) []*JobAnswer {
-	answers := make([]*JobAnswer, len(workloads))
-	for i, d := range in.diagnose(depthHolders, workloads...) {
-		answers[i] = d.answer
-	}
-	return answers
+	return lists.Map(in.diagnose(depthHolders, workloads...), func(d *diagnosis) *JobAnswer { return d.answer })
 }
 
 // Waiting returns the workloads that are this scheduler's to place and are not

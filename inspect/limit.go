@@ -69,7 +69,7 @@ func (d *diagnosis) holderOf(h scheduler.Holder) Holder {
 		holder.Others = h.Jobs
 		return holder
 	}
-	holder.Job = d.in.Ref(cluster.KindPodGroup.Named(h.Job))
+	holder.Job = d.in.jobRef(h.Job)
 	if root := d.shared.stuck[h.Job]; root != nil {
 		holder.Stuck = root.Code
 	}

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -106,15 +107,13 @@ func marksOf(node *corev1.Node) (marks []string) {
 }
 
 func (in *Inspector) nodeResources(name string, room scheduler.Room) []NodeResource {
-	metrics := in.cluster.NodeMetrics().Get("", name)
+	metrics := cmp.Or(in.cluster.NodeMetrics().Get("", name), new(cluster.NodeMetrics))
 	var all []NodeResource
 	for _, resource := range append(resourcesIn(room.Allocatable, room.Idle), corev1.ResourcePods) {
 		r := NodeResource{Resource: resource, Allocatable: room.Allocatable.Of(resource), Free: room.Idle.Of(resource)}
 		r.Requested, r.Releasing = r.Allocatable-r.Free, room.Releasing.Of(resource)
-		if metrics != nil {
-			if load, measured := metrics.Usage[resource]; measured {
-				r.Load = new(load.AsFloat64Slow())
-			}
+		if load, measured := metrics.Usage[resource]; measured {
+			r.Load = new(load.AsFloat64Slow())
 		}
 		all = append(all, r)
 	}

@@ -57,6 +57,8 @@ func (in *Inspector) Ref(key cluster.Key) Object {
 	return object
 }
 
+func (in *Inspector) jobRef(job string) Object { return in.Ref(cluster.KindPodGroup.Named(job)) }
+
 func queueRef(name string) Object { return ObjectFor(cluster.Key{Kind: cluster.KindQueue, Name: name}) }
 
 func nodeRef(name string) Object { return ObjectFor(cluster.Key{Kind: cluster.KindNode, Name: name}) }

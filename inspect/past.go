@@ -40,14 +40,13 @@ const (
 )
 
 func evidenceOf(origin cluster.Origin) Evidence {
-	switch origin.Kind {
-	case cluster.FromScheduler, cluster.FromProcess:
-		return Recorded
-	case cluster.FromShadow:
+	switch {
+	case origin.Kind == cluster.FromShadow:
 		return Shadowed
-	default:
-		return Rerun
+	case origin.Kind.Recorded():
+		return Recorded
 	}
+	return Rerun
 }
 
 // Activity counts what the latest sessions of a trace did to a queue or a node.
@@ -69,7 +68,7 @@ const (
 // activity counts the decisions whose Allocate or Evict event is of concern.
 func (in *Inspector) activity(concerns func(step *trace.Event) bool) *Activity {
 	past := in.pastSummaries()
-	if len(past) < 2 || evidenceOf(in.session.Origin) == Shadowed { // A shadow decides the same bind again and again.
+	if len(past) < 2 || in.isShadow() { // A shadow decides the same bind again and again.
 		return nil
 	}
 	a, scanned, events := new(Activity), 0, 0
@@ -160,12 +159,9 @@ func (in *Inspector) failureOf(step *pastStep) string {
 		return ""
 	}
 	results, _ := in.log.Results(step.session.ID) // Without them, the decision is still known.
-	for _, r := range results {
-		if e := step.event(); r.Kind == e.Kind && r.Pod == e.Pod && r.Error != "" {
-			return text.Clip(r.Error, maxMessage)
-		}
-	}
-	return ""
+	e := step.event()
+	failed, _ := lists.Find(results, func(r trace.Result) bool { return r.Kind == e.Kind && r.Pod == e.Pod && r.Error != "" })
+	return text.Clip(failed.Error, maxMessage)
 }
 
 // at returns an Inspector for looking up objects and events of another

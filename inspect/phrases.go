@@ -30,15 +30,18 @@ func nameList(names []string) string {
 
 // someOf writes the examples of a set of the given size.
 func someOf(examples []string, size int) string {
-	if examples = lists.First(examples, maxNames); size > len(examples) {
+	examples = lists.First(examples, maxNames)
+	if size > len(examples) {
 		return strings.Join(examples, ", ") + " and " + strconv.Itoa(size-len(examples)) + " more"
 	}
 	return text.List(examples, 0)
 }
 
 func quantities(amounts cluster.Resources) string {
-	return text.List(lists.Map(amounts, func(a cluster.Amount) string { return text.Quantity(a.Name, a.Value) }), 0)
+	return text.List(lists.Map(amounts, quantityOf), 0)
 }
+
+func quantityOf(a cluster.Amount) string { return text.Quantity(a.Name, a.Value) }
 
 // podsPhrase writes "pod a" or "3 pods (a, b and c)".
 func podsPhrase(pods []*cluster.Pod) string {

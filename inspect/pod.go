@@ -39,7 +39,7 @@ func (in *Inspector) ExplainPod(namespace, name string) (*PodAnswer, error) {
 func (in *Inspector) explainWaitingPod(pod *cluster.Pod) *PodAnswer {
 	w := in.WorkloadOf(pod)
 	answer := &PodAnswer{Pod: cluster.NameOf(pod), NodeRulesOnly: !in.Schedules(pod)}
-	d := newDiagnosis(in, newSharedWork(depthFull), w)
+	d := newDiagnosis(in, &sharedWork{depth: depthFull}, w)
 	d.only = pod
 	if answer.NodeRulesOnly {
 		d.waiting = []*cluster.Pod{pod}
@@ -73,7 +73,7 @@ func (d *diagnosis) blockedByOthersOnly() bool {
 }
 
 func (in *Inspector) explainPlacedPod(pod *cluster.Pod) *PodAnswer {
-	d := newDiagnosis(in, newSharedWork(depthFull), in.WorkloadOf(pod))
+	d := newDiagnosis(in, &sharedWork{depth: depthFull}, in.WorkloadOf(pod))
 	d.only, d.waiting = pod, nil
 	a := d.answer
 	switch {

@@ -35,16 +35,20 @@ func (d *diagnosis) plainPods() []*cluster.Pod {
 			requests[amount.Name] = *resource.NewMilliQuantity(total.MilliValue()/int64(size), total.Format)
 		}
 	}
+	pods := make([]*cluster.Pod, size)
+	for i := range pods {
+		pods[i] = d.plainPod(i, requests)
+	}
+	return pods
+}
+
+func (d *diagnosis) plainPod(index int, requests corev1.ResourceList) *cluster.Pod {
 	template := &corev1.Pod{Status: corev1.PodStatus{Phase: corev1.PodPending}}
 	template.Namespace, template.Annotations = d.w.PodGroup.Namespace, map[string]string{cluster.GroupAnnotation: d.w.PodGroup.Name}
 	template.Spec.SchedulerName = cmp.Or(cmp.Or(d.in.session.Input.Setup.SchedulerNames...), "volcano")
 	template.Spec.Containers = []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: requests}}}
-	pods := make([]*cluster.Pod, size)
-	for i := range pods {
-		template.Name = fmt.Sprintf("%s-plain-%d", d.w.PodGroup.Name, i)
-		pods[i] = cluster.NewPod(template)
-	}
-	return pods
+	template.Name = fmt.Sprintf("%s-plain-%d", d.w.PodGroup.Name, index)
+	return cluster.NewPod(template)
 }
 
 // probePlainPods finds which of the gangs that await their pods would have room.
@@ -64,7 +68,7 @@ func (in *Inspector) probePlainPods(diagnoses []*diagnosis) {
 	if len(sizes) == 0 {
 		return
 	}
-	findings := in.fork(delta).Probe(func(job string) bool { return sizes[job] > 0 })
+	findings := in.fork(in.session.Input, delta).Probe(func(job string) bool { return sizes[job] > 0 })
 	for _, d := range diagnoses {
 		finding := findings[d.w.Group]
 		d.plainRefused = finding != nil && slices.ContainsFunc(finding.Blocked, refusedByNodes)

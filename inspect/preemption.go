@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -27,12 +26,10 @@ const (
 
 // checkEviction finds why no room is made for a job that others keep out.
 func (d *diagnosis) checkEviction() {
-	lacking, contended := d.contended()
-	if !contended || d.finding == nil {
-		return
+	if lacking, contended := d.contended(); contended && d.finding != nil {
+		d.checkClaims(preempt, trace.PointPreemptable, lacking)
+		d.checkClaims(reclaim, trace.PointReclaimable, lacking)
 	}
-	d.checkClaims(preempt, trace.PointPreemptable, lacking)
-	d.checkClaims(reclaim, trace.PointReclaimable, lacking)
 }
 
 // checkClaims finds the right to evict that a job has and cannot use.
@@ -54,7 +51,7 @@ func (d *diagnosis) checkClaims(action string, point trace.Point, lacking []core
 		return
 	}
 	c.Subject, c.claims, c.lacking = action, lists.First(claims, maxNames), lacking
-	c.Objects = lists.Map(c.claims, func(claim scheduler.Claim) Object { return d.in.Ref(cluster.KindPodGroup.Named(claim.Job)) })
+	c.Objects = lists.Map(c.claims, func(claim scheduler.Claim) Object { return d.in.jobRef(claim.Job) })
 	if action == reclaim {
 		c.Objects = []Object{queueRef(claims[0].Queue)}
 	}
@@ -96,9 +93,7 @@ func (d *diagnosis) claimant() *cluster.Pod {
 	case len(d.waiting) > 0:
 		return d.waiting[0]
 	}
-	minimum := corev1.ResourceRequirements{Requests: ptr.Deref(d.w.PodGroup.Spec.MinResources, nil)}
-	meta := metav1.ObjectMeta{Namespace: d.w.PodGroup.Namespace, Annotations: map[string]string{cluster.GroupAnnotation: d.w.PodGroup.Name}}
-	return cluster.NewPod(&corev1.Pod{ObjectMeta: meta, Spec: corev1.PodSpec{Containers: []corev1.Container{{Resources: minimum}}}})
+	return d.plainPod(0, ptr.Deref(d.w.PodGroup.Spec.MinResources, nil))
 }
 
 func sayUnusedClaim(d *diagnosis, c *Cause, w *wording) {
@@ -117,7 +112,7 @@ func sayUnusedClaim(d *diagnosis, c *Cause, w *wording) {
 // claimClause gives the figures behind the job's right to evict.
 func claimClause(d *diagnosis, c *Cause) string {
 	if c.Subject == preempt {
-		jobs := lists.Map(c.claims, func(claim scheduler.Claim) string { return ownerName(d.in.Ref(cluster.KindPodGroup.Named(claim.Job))) })
+		jobs := lists.Map(c.claims, func(claim scheduler.Claim) string { return ownerName(d.in.jobRef(claim.Job)) })
 		priority := d.in.scheduler.JobPriority
 		return fmt.Sprintf("it outranks %s (priority %d against %d)", text.List(jobs, maxNames), priority(d.w.Group), priority(c.claims[0].Job))
 	}

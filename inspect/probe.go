@@ -24,27 +24,20 @@ const (
 // sharedWork is what diagnoses that are made together compute only once.
 type sharedWork struct {
 	depth       depth
-	tallies     map[*scheduler.Survey]*survey.Tally
-	alone       map[podShape]*scheduler.BlockedPod
+	tallies     memo[*scheduler.Survey, *survey.Tally]
+	alone       memo[podShape, *scheduler.BlockedPod]
 	labelValues memo[string, []string]
 	// stuck holds, for each holder that waiting will never start, the reason.
 	stuck map[string]*Cause
 }
 
-func newSharedWork(depth depth) *sharedWork {
-	return &sharedWork{depth: depth, tallies: map[*scheduler.Survey]*survey.Tally{}, alone: map[podShape]*scheduler.BlockedPod{}}
-}
-
-func (s *sharedWork) tally(raw *scheduler.Survey) *survey.Tally {
-	if s.tallies[raw] == nil {
-		s.tallies[raw] = survey.Of(raw, func(code trace.Code) bool { return rules[code].lasting })
-	}
-	return s.tallies[raw]
+func tally(raw *scheduler.Survey) *survey.Tally {
+	return survey.Of(raw, func(code trace.Code) bool { return rules[code].lasting })
 }
 
 func (in *Inspector) diagnose(depth depth, workloads ...*workload.Workload) []*diagnosis {
-	b := newSharedWork(depth)
-	all := lists.Map(workloads, func(w *workload.Workload) *diagnosis { return newDiagnosis(in, b, w) })
+	shared := &sharedWork{depth: depth}
+	all := lists.Map(workloads, func(w *workload.Workload) *diagnosis { return newDiagnosis(in, shared, w) })
 	in.complete(all)
 	return all
 }
@@ -105,7 +98,7 @@ func (in *Inspector) probeSynthesized(diagnoses []*diagnosis) {
 			delta.Put = append(delta.Put, standInQueue(d.answer.Queue))
 		}
 	}
-	fork := rerun(in.fork(delta), in.session.Origin)
+	fork := rerun(in.fork(in.session.Input, delta), in.session.Origin)
 	for _, d := range diagnoses {
 		d.probed, d.outcome = fork, fork.outline().Job(d.w.Group)
 	}
@@ -142,12 +135,8 @@ func (in *Inspector) stuckHolders(diagnoses []*diagnosis) map[string]*Cause {
 		}
 	}
 	slices.Sort(jobs)
-	var holders []*workload.Workload
-	for _, job := range slices.Compact(jobs) {
-		holders = append(holders, in.Group(job))
-	}
 	stuck := map[string]*Cause{}
-	for _, d := range in.diagnose(depthCauses, holders...) {
+	for _, d := range in.diagnose(depthCauses, lists.Map(slices.Compact(jobs), in.Group)...) {
 		if at := slices.IndexFunc(d.answer.Causes, func(c Cause) bool { return c.Waiting == NoHelp }); d.answer.Waiting == NoHelp {
 			stuck[d.w.Group] = &d.answer.Causes[at]
 		}
@@ -165,8 +154,5 @@ type podShape struct {
 // probeAlone tests the node rules for a pod that no session considers.
 func (d *diagnosis) probeAlone(pod *cluster.Pod) *scheduler.BlockedPod {
 	shape := podShape{pod.Spec, d.w.Group, d.w.Owner}
-	if d.shared.alone[shape] == nil {
-		d.shared.alone[shape] = d.probed.scheduler.ProbePod(pod)
-	}
-	return d.shared.alone[shape]
+	return d.shared.alone.get(shape, func(podShape) *scheduler.BlockedPod { return d.probed.scheduler.ProbePod(pod) })
 }

@@ -158,19 +158,13 @@ func (in *Inspector) summarizeQueue(q *vcscheduling.Queue, refused queueRefusals
 
 // resourcesIn names the resources of which any list has some, other than pods.
 func resourcesIn(amounts ...cluster.Resources) []corev1.ResourceName {
-	var names []corev1.ResourceName
-	for _, list := range amounts {
-		for _, amount := range list {
-			if amount.Value != 0 && amount.Name != corev1.ResourcePods && !slices.Contains(names, amount.Name) {
-				names = append(names, amount.Name)
-			}
-		}
-	}
+	some := lists.Filter(slices.Concat(amounts...), func(a cluster.Amount) bool { return a.Value != 0 && a.Name != corev1.ResourcePods })
+	names := lists.Map(some, func(a cluster.Amount) corev1.ResourceName { return a.Name })
 	place := func(name corev1.ResourceName) int {
 		return lists.OneIf(name != corev1.ResourceCPU && name != corev1.ResourceMemory)
 	}
 	slices.SortFunc(names, func(a, b corev1.ResourceName) int { return cmp.Or(place(a)-place(b), cmp.Compare(a, b)) })
-	return names
+	return slices.Compact(names)
 }
 
 // QueueAnswer says whether a queue is overused, how its share came about, who
@@ -244,9 +238,9 @@ func (in *Inspector) missing(kind cluster.Kind, name string) error {
 
 // caveats says what an answer that rests on the given kinds could not know.
 func (in *Inspector) caveats(kinds ...cluster.Kind) (notes []string) {
-	kinds = lists.Filter(kinds, func(kind cluster.Kind) bool { return !in.Source().doubtsKind(kind) })
-	if unread := in.unread(kinds...); len(unread) > 0 {
-		notes = append(notes, "No "+text.Either(unread)+" objects were read, so these figures may be wrong.")
+	unread := lists.Filter(kinds, func(kind cluster.Kind) bool { return in.IsUnread(kind) && !in.Source().doubtsKind(kind) })
+	if len(unread) > 0 {
+		notes = append(notes, "No "+text.Either(lists.Map(unread, cluster.Kind.Name))+" objects were read, so these figures may be wrong.")
 	}
 	for _, i := range in.outline().Warnings {
 		if w := in.session.Events[i].Detail.(*trace.Warning); w.Code == trace.CodeNotModelled {

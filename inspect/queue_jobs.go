@@ -39,7 +39,7 @@ func (in *Inspector) queueHolders(name string, subtree map[string]bool) []Usage 
 			in.addPod(&u, pod)
 		}
 		if u.Pods > 0 || len(u.Reserved) > 0 {
-			u.Job = in.Ref(cluster.KindPodGroup.Named(job))
+			u.Job = in.jobRef(job)
 			holders = append(holders, u)
 		}
 	}
@@ -61,7 +61,7 @@ func (in *Inspector) queueLine(name string) []QueuedJob {
 	for i, rank := range ranks {
 		a := answers[rank.Job]
 		line[i] = QueuedJob{
-			Job: in.Ref(cluster.KindPodGroup.Named(rank.Job)), Priority: in.scheduler.JobPriority(rank.Job),
+			Job: in.jobRef(rank.Job), Priority: in.scheduler.JobPriority(rank.Job),
 			State: a.State, Since: a.Since, Cause: codeOf(a.Root()), Verdict: a.Verdict,
 		}
 		if i+1 < len(ranks) {

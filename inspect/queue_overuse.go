@@ -174,7 +174,7 @@ func (in *Inspector) clusterOveruse(refused refusedJobs) Overuse {
 }
 
 func (in *Inspector) keptOut(r refusedJobs) string {
-	return ownerName(in.Ref(cluster.KindPodGroup.Named(r.event.Job))) + r.others() + ": " + groundsOf(r.verdict)
+	return ownerName(in.jobRef(r.event.Job)) + r.others() + ": " + groundsOf(r.verdict)
 }
 
 func (r refusedJobs) others() string {

@@ -79,7 +79,7 @@ func (d *diagnosis) addQueueFaults(checks []scheduler.Check, point trace.Point) 
 		case trace.CodeTreeParentMissing:
 			c.Objects = []Object{queueRef(c.Subject), queueRef(d.in.parentOf(c.Subject))}
 		case trace.CodeTreeJobInParent:
-			c.Objects = []Object{d.in.Ref(cluster.KindPodGroup.Named(c.Subject)), queueRef(d.in.queueOfJob(c.Subject))}
+			c.Objects = []Object{d.in.jobRef(c.Subject), queueRef(d.in.queueOfJob(c.Subject))}
 			runs := slices.ContainsFunc(d.in.scheduler.JobPods(c.Subject), (*cluster.Pod).Placed) || len(d.in.outline().Job(c.Subject).Bound) > 0
 			if runs && c.Subject != d.w.Group {
 				c.Waiting = MayHelp // That job may end.

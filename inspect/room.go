@@ -45,7 +45,7 @@ func (d *diagnosis) checkNodes(blocked *scheduler.BlockedPod) {
 	if blocked.Survey == nil || len(blocked.Unfit) > 0 && blocked.Fitting > 0 || d.in.IsUnread(cluster.KindNode) {
 		return
 	}
-	n.Tally = d.shared.tally(blocked.Survey)
+	n.Tally = d.shared.tallies.get(blocked.Survey, tally)
 	switch {
 	case d.finding != nil && len(d.finding.Reordered) > 0:
 		n.addOrder()

@@ -16,7 +16,7 @@ import (
 
 func sayNotOffered(d *diagnosis, c *Cause, w *wording) {
 	total := d.in.outline().Total
-	wanted := someOf(lists.Map(c.amounts, func(a cluster.Amount) string { return text.Quantity(a.Name, a.Value) }), len(c.amounts))
+	wanted := someOf(lists.Map(c.amounts, quantityOf), len(c.amounts))
 	need := "its PodGroup asks for " + wanted
 	if c.Pod != nil {
 		need = fmt.Sprintf("pod %s needs %s", c.Pod.Name, wanted)

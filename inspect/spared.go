@@ -15,13 +15,8 @@ import (
 )
 
 // foremost returns the rules that an answer names.
-func foremost(all []Spared) (named []Spared) {
-	for i, spared := range lists.First(all, maxNames) {
-		if i == 0 || spared.Rule != trace.CodeNotRunning {
-			named = append(named, spared)
-		}
-	}
-	return named
+func foremost(all []Spared) []Spared {
+	return lists.Filter(lists.First(all, maxNames), func(s Spared) bool { return s.Rule != trace.CodeNotRunning || all[0].Rule == s.Rule })
 }
 
 // queueVetoes are the rules that spare a pod for its queue's sake, with their

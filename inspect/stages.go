@@ -79,14 +79,14 @@ func (d *diagnosis) nodesStage() (Status, string) {
 	case len(d.waiting) == 0:
 		return NotReached, "not reached; " + d.podlessClause()
 	}
-	fits := d.fitClause()
-	if fits == "" {
+	switch fits := d.fitClause(); {
+	case fits == "":
 		return "", ""
-	}
-	if len(d.answer.Causes) == 0 {
+	case len(d.answer.Causes) == 0:
 		return Passed, fits
+	default:
+		return NotReached, "not reached; " + fits
 	}
-	return NotReached, "not reached; " + fits
 }
 
 // podlessClause judges the nodes for a PodGroup with neither pods nor a
@@ -104,16 +104,10 @@ func (d *diagnosis) podlessClause() string {
 
 // fitClause says that the nodes would take pods that something else stops.
 func (d *diagnosis) fitClause() string {
-	if d.finding != nil && !d.belongsToOthers() && len(d.waiting) > 1 {
-		if len(d.finding.Placed) < len(d.waiting) {
-			return ""
-		}
-		return d.waitingPods() + " would find a node"
-	}
-	if d.finding != nil && !d.belongsToOthers() && len(d.finding.Placed) == 0 {
+	switch tried := d.finding != nil && !d.belongsToOthers(); {
+	case tried && len(d.finding.Placed) < len(d.waiting):
 		return ""
-	}
-	if d.shared.depth < depthFull && d.finding != nil {
+	case tried && len(d.waiting) > 1, d.finding != nil && d.shared.depth < depthFull:
 		return d.waitingPods() + " would find a node"
 	}
 	blocked := d.probeAlone(d.waiting[0])

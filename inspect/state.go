@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
@@ -42,17 +43,15 @@ func countPods(w *workload.Workload) PodCounts {
 // ownerState returns the state of a workload that its owner has ended or put
 // on hold, with the reason; otherwise nothing.
 func (in *Inspector) ownerState(w *workload.Workload) (State, string) {
-	switch owner := in.cluster.Get(w.Owner).(type) {
+	owner := in.cluster.Get(w.Owner)
+	switch owner := owner.(type) {
 	case *vcbatch.Job:
 		return volcanoJobState(owner.Status.State)
 	case *batchv1.Job:
 		return batchJobState(owner)
-	case *appsv1.Deployment:
-		return scaledState(owner.Spec.Replicas, w)
-	case *appsv1.StatefulSet:
-		return scaledState(owner.Spec.Replicas, w)
-	case *appsv1.ReplicaSet:
-		return scaledState(owner.Spec.Replicas, w)
+	}
+	if replicas, scaled := replicasOf(owner); scaled && replicas == 0 && len(w.Waiting) == 0 {
+		return Suspended, "it is scaled to 0 replicas"
 	}
 	return "", ""
 }
@@ -81,17 +80,23 @@ func batchJobState(job *batchv1.Job) (State, string) {
 			return Failed, "its Job has failed" + text.InBrackets(c.Reason, quote(c.Message))
 		}
 	}
-	if job.Spec.Suspend != nil && *job.Spec.Suspend {
+	if ptr.Deref(job.Spec.Suspend, false) {
 		return Suspended, "its Job has spec.suspend set, and has no pods until that is cleared"
 	}
 	return "", ""
 }
 
-func scaledState(replicas *int32, w *workload.Workload) (State, string) {
-	if replicas != nil && *replicas == 0 && len(w.Waiting) == 0 {
-		return Suspended, "it is scaled to 0 replicas"
+// replicasOf returns how many pods an owner keeps, if it is of a kind that is scaled.
+func replicasOf(owner cluster.Object) (replicas int, scaled bool) {
+	switch owner := owner.(type) {
+	case *appsv1.Deployment:
+		return int(ptr.Deref(owner.Spec.Replicas, 1)), true
+	case *appsv1.StatefulSet:
+		return int(ptr.Deref(owner.Spec.Replicas, 1)), true
+	case *appsv1.ReplicaSet:
+		return int(ptr.Deref(owner.Spec.Replicas, 1)), true
 	}
-	return "", ""
+	return 0, false
 }
 
 // lacksAllPods reports whether the job has no live pod, though it has not ended.
@@ -143,10 +148,7 @@ func endedState(pods PodCounts) (State, string) {
 }
 
 func (d *diagnosis) runningVerdict() string {
-	var nodes []string
-	for _, pod := range lists.Filter(d.w.Pods, (*cluster.Pod).Placed) {
-		nodes = append(nodes, pod.Node)
-	}
+	nodes := lists.Map(lists.Filter(d.w.Pods, (*cluster.Pod).Placed), func(pod *cluster.Pod) string { return pod.Node })
 	pods := d.answer.Pods
 	verdict := subject(pods.Running, "pod", "runs", "run") + " on " + nameList(nodes)
 	if pods.Running+pods.Succeeded < pods.Minimum {

@@ -17,11 +17,6 @@ import (
 	"github.com/vcdebug/vcdebug/trace/narrate"
 )
 
-// unread returns the names of those kinds that are unread.
-func (in *Inspector) unread(kinds ...cluster.Kind) []string {
-	return lists.Map(lists.Filter(kinds, in.IsUnread), cluster.Kind.Name)
-}
-
 // howToAdd gives the command that saves the kinds beside files that lack them.
 func (in *Inspector) howToAdd(kinds []cluster.Kind) string {
 	if in.session.Origin.Kind != cluster.FromFiles {

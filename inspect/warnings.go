@@ -87,12 +87,7 @@ func (d *diagnosis) reported() *Report {
 			return &Report{Reason: c.Reason, Message: quote(c.Message), Time: c.LastTransitionTime.Time}
 		}
 	}
-	return d.reportedByEvent()
-}
-
-// reportedByEvent covers a job without pods, which gets no condition. Volcano
-// gives the vote that refused it as a Normal event.
-func (d *diagnosis) reportedByEvent() *Report {
+	// A job without pods gets no condition. Volcano gives the vote that refused it as a Normal event.
 	latest := d.in.LastRefusal(cluster.KindPodGroup.Named(d.w.Group))
 	if latest == nil || d.w.PodGroup == nil || d.w.Admitted() {
 		return nil

@@ -76,12 +76,15 @@ func (s *Scheduler) Pooled(requests corev1.ResourceList) cluster.Resources {
 }
 
 // JobPriority returns the priority of a job, or 0 if it has no PodGroup.
-func (s *Scheduler) JobPriority(job string) int32 {
-	group := s.index.Input.Cluster.PodGroups().Named(job)
+func (s *Scheduler) JobPriority(job string) int32 { return JobPriority(s.index.Input, job) }
+
+// JobPriority is [Scheduler.JobPriority] for an input that is not prepared.
+func JobPriority(in cluster.Input, job string) int32 {
+	group := in.Cluster.PodGroups().Named(job)
 	if group == nil {
 		return 0
 	}
-	return session.NewPriorities(s.index.Input).Of(group.Spec.PriorityClassName)
+	return session.NewPriorities(in).Of(group.Spec.PriorityClassName)
 }
 
 // Capability returns the limit that a queue states for a resource, if it

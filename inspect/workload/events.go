@@ -33,11 +33,7 @@ func (x *Index) AllWarnings(key cluster.Key) []*corev1.Event {
 
 // LastRefusal returns the latest event that says why a PodGroup is not admitted, or nil.
 func (x *Index) LastRefusal(group cluster.Key) *corev1.Event {
-	events := x.namespace(group.Namespace).refusals[group.Name]
-	if len(events) == 0 {
-		return nil
-	}
-	return slices.MaxFunc(events, func(a, b *corev1.Event) int { return LastSeen(a).Compare(LastSeen(b)) })
+	return x.namespace(group.Namespace).refusals[group.Name]
 }
 
 // LastSeen returns when an event last happened.

@@ -76,7 +76,7 @@ func (m match) String() string {
 func (x *Index) lookUp(q Query) []match {
 	var found []match
 	add := func(key cluster.Key, w *Workload) {
-		if !slices.ContainsFunc(found, func(m match) bool { return sameWorkload(m.workload, w) }) {
+		if !slices.ContainsFunc(found, func(m match) bool { return m.workload.Owner == w.Owner && m.workload.Group == w.Group }) {
 			found = append(found, match{key, w})
 		}
 	}
@@ -100,8 +100,6 @@ func (x *Index) lookUp(q Query) []match {
 	return found
 }
 
-func sameWorkload(a, b *Workload) bool { return a.Owner == b.Owner && a.Group == b.Group }
-
 func (q Query) accepts(kind cluster.Kind) bool { return q.kind == "" || kind.IsCalled(q.kind) }
 
 // typedKind returns a name of kind that matches no other.
@@ -117,14 +115,11 @@ func typedKind(kind cluster.Kind) string {
 }
 
 func ambiguous(name string, found []match) error {
-	var list strings.Builder
-	for _, m := range lists.First(found, maxCandidates) {
-		list.WriteString("\n  " + m.String())
-	}
+	list := lists.Map(lists.First(found, maxCandidates), match.String)
 	if more := len(found) - maxCandidates; more > 0 {
-		fmt.Fprintf(&list, "\n  and %d more", more)
+		list = append(list, fmt.Sprintf("and %d more", more))
 	}
-	return fmt.Errorf("%q is %w; name one of these:%s", name, ErrAmbiguous, list.String())
+	return fmt.Errorf("%q is %w; name one of these:\n  %s", name, ErrAmbiguous, strings.Join(list, "\n  "))
 }
 
 func (x *Index) notFound(name string, readings []Query) error {

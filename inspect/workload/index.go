@@ -39,8 +39,8 @@ type namespace struct {
 	loose   []*cluster.Pod
 	// warnings holds the warning events by the object they are about.
 	warnings map[cluster.Key][]*corev1.Event
-	// refusals holds the events of failed admissions by the PodGroup's name.
-	refusals map[string][]*corev1.Event
+	// refusals holds the latest event of a failed admission by the PodGroup's name.
+	refusals map[string]*corev1.Event
 	// members holds every PodGroup and owner.
 	members func() map[cluster.Key]*members
 }
@@ -57,9 +57,7 @@ func (x *Index) namespace(name string) *namespace {
 	if ns := x.namespaces[name]; ns != nil {
 		return ns
 	}
-	ns := &namespace{
-		grouped: map[string][]*cluster.Pod{}, warnings: map[cluster.Key][]*corev1.Event{}, refusals: map[string][]*corev1.Event{},
-	}
+	ns := &namespace{grouped: map[string][]*cluster.Pod{}, warnings: map[cluster.Key][]*corev1.Event{}, refusals: map[string]*corev1.Event{}}
 	for pod := range x.cluster.Pods().In(name).All() {
 		if group := pod.Group(); group != "" {
 			ns.grouped[group] = append(ns.grouped[group], pod)
@@ -72,7 +70,9 @@ func (x *Index) namespace(name string) *namespace {
 		case event.Type == corev1.EventTypeWarning:
 			ns.warnings[key] = append(ns.warnings[key], event)
 		case key.Kind == cluster.KindPodGroup && event.Reason == "Unschedulable":
-			ns.refusals[key.Name] = append(ns.refusals[key.Name], event)
+			if last := ns.refusals[key.Name]; last == nil || LastSeen(event).After(LastSeen(last)) {
+				ns.refusals[key.Name] = event
+			}
 		}
 	}
 	ns.members = sync.OnceValue(func() map[cluster.Key]*members { return x.indexMembers(name, ns) })

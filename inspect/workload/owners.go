@@ -28,13 +28,8 @@ func (x *Index) Top(key cluster.Key) cluster.Key {
 func (x *Index) commonOwner(group cluster.Key) cluster.Key {
 	common := group
 	for _, pod := range x.namespace(group.Namespace).grouped[group.Name] {
-		owner, owned := x.cluster.OwnerOf(pod)
-		if !owned {
-			return group
-		}
-		chain := x.cluster.OwnerChain(owner)
-		top := chain[len(chain)-1]
-		if common != group && top != common {
+		top := x.cluster.TopOwner(pod)
+		if top == cluster.KeyOf(pod) || common != group && top != common {
 			return group
 		}
 		common = top

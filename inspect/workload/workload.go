@@ -89,7 +89,7 @@ const (
 
 func (w *Workload) urgency() urgency {
 	switch {
-	case len(w.Waiting) > 0:
+	case slices.ContainsFunc(w.Pods, (*cluster.Pod).Waiting):
 		return podsWait
 	case w.AwaitsPods():
 		return podsAwaited
@@ -151,14 +151,14 @@ func (x *Index) Incomplete(hindered func(*Workload) bool) []*Workload {
 func (x *Index) waitingFor(key cluster.Key, m *members, hindered func(*Workload) bool) *Workload {
 	if key.Kind == cluster.KindPodGroup {
 		ns := x.namespace(key.Namespace)
-		w := newWorkload(key, ns.grouped[key.Name])
-		w.Group, w.PodGroup = key.Namespace+"/"+key.Name, x.cluster.PodGroups().Get(key.Namespace, key.Name)
+		// Most gangs run, and looking up their owners would be most of the work.
+		gang := Workload{Pods: ns.grouped[key.Name], PodGroup: x.cluster.PodGroups().Get(key.Namespace, key.Name)}
 		mayBeRefused := len(ns.warnings) > 0 || x.cluster.ResourceQuotas().In(key.Namespace).Len() > 0
-		urgency := w.urgency()
+		urgency := gang.urgency()
 		if urgency == podsEnded || urgency == podsRun && !mayBeRefused {
 			return nil
 		}
-		if w = x.Group(w.Group); urgency >= podsAwaited || hindered(w) {
+		if w := x.Group(key.Namespace + "/" + key.Name); urgency >= podsAwaited || hindered(w) {
 			return w
 		}
 		return nil

@@ -144,7 +144,7 @@ func (p *page) scripts(nodes []inspect.ScoredNode) {
 	p.block()
 	for _, n := range nodes {
 		for _, run := range n.Scripts {
-			outcome := "returned " + strconv.Itoa(run.Result)
+			outcome := "returned " + strconv.Itoa(int(run.Result))
 			if run.Error != "" {
 				outcome = p.Bad("failed") + ", and scored 0: " + text.Safe(run.Error)
 			}
