@@ -152,17 +152,16 @@ func TestWhatChecksCannotJudgeIsWordedAfterThem(t *testing.T) {
 	inspect.ForbidSentences(t)
 	const claims = "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]"
 	group, pod, _ := strings.Cut(jobYAML("train", 0, 1, ""), "---")
-	for kind, c := range map[cluster.Kind]struct{ manifests, want string }{
-		cluster.KindPod:      {group, "no pods were read"},
-		cluster.KindPodGroup: {pod, "no PodGroups were read"},
-		cluster.KindClaim:    {group + "---" + pod + "\n  " + claims, "its pods use volume claims, and none were read"},
+	for kind, manifests := range map[cluster.Kind]string{
+		cluster.KindPod: group, cluster.KindPodGroup: pod, cluster.KindClaim: group + "---" + pod + "\n  " + claims,
 	} {
-		input := inspectYAML(t, nodeYAML("node-a", "")+"\n---\n"+c.manifests).Session().Input
+		input := inspectYAML(t, nodeYAML("node-a", "")+"\n---\n"+manifests).Session().Input
+		input.Setup.Config = "{actions: allocate, tiers: [{plugins: [{name: gang}, {name: predicates}]}]}"
 		in, err := inspect.Run(input, cluster.Origin{Kind: cluster.FromFiles, Unread: []cluster.Kind{kind}})
 		if err != nil {
 			t.Fatal(err)
 		}
-		if a := explainJob(t, in, "train"); a.State != inspect.Unknown || !strings.Contains(a.Verdict, c.want) {
+		if a := explainJob(t, in, "train"); a.State != inspect.Unknown || len(a.Causes) > 0 || !strings.Contains(a.Verdict, "read") {
 			t.Errorf("without %s it is %s: %s", kind, a.State, a.Verdict)
 		}
 	}

@@ -47,19 +47,30 @@ func (d *diagnosis) checkClaims(action string, point trace.Point, lacking []core
 		c.Rule, c.Event, c.def.words = trace.CodeNotAdmitted, d.recorded.Skip(trace.CodeNotAdmitted), sayUnusedClaim
 	}
 	claims := d.probed.opening().Claims(point, d.claimant(), lacking)
-	if len(claims) == 0 {
+	// A queue that is over its share only in something else is beside the point.
+	at := slices.IndexFunc(claims, func(claim scheduler.Claim) bool { return action == preempt || d.borrowed(claim.Queue, lacking) != "" })
+	if at < 0 {
 		return
 	}
-	c.Subject, c.claims, c.lacking = action, lists.First(claims, maxNames), lacking
-	c.Objects = lists.Map(c.claims, func(claim scheduler.Claim) Object { return d.in.jobRef(claim.Job) })
+	c.Subject, c.claims, c.lacking = action, lists.First(claims[at:], maxNames), lacking
+	first := c.claims[0]
 	if action == reclaim {
-		c.Objects = []Object{queueRef(claims[0].Queue)}
+		c.Objects = []Object{queueRef(first.Queue)}
+	} else {
+		c.Objects = lists.Map(c.claims, func(claim scheduler.Claim) Object { return d.in.jobRef(claim.Job) })
 	}
-	if veto := claims[0].Veto; veto.Code != "" {
-		c.Spared = []Spared{{Plugin: veto.Plugin, Rule: veto.Code, Pods: 1, Examples: d.in.podRefs([]*cluster.Pod{claims[0].Pod})}}
+	if veto := first.Veto; veto.Code != "" {
+		c.Spared = []Spared{{Plugin: veto.Plugin, Rule: veto.Code, Pods: 1, Examples: []Object{d.in.Ref(cluster.KeyOf(first.Pod))}}}
 		c.Objects = append(c.Objects, d.sparedObjects(c.Spared)...)
 	}
 	d.add(c)
+}
+
+// borrowed returns the first of the resources of which a queue holds more than it deserves, if any.
+func (d *diagnosis) borrowed(queue string, resources []corev1.ResourceName) corev1.ResourceName {
+	state := cmp.Or(d.probed.outline().Opened[queue], new(trace.QueueState))
+	over, _ := lists.Find(resources, func(r corev1.ResourceName) bool { return state.Allocated.Of(r) > state.Deserved.Of(r)+tolerance })
+	return over
 }
 
 // contended returns the resources that the job lacks, and whether other jobs'
@@ -117,12 +128,7 @@ func claimClause(d *diagnosis, c *Cause) string {
 		return fmt.Sprintf("it outranks %s (priority %d against %d)", text.List(jobs, maxNames), priority(d.w.Group), priority(c.claims[0].Job))
 	}
 	queue := c.claims[0].Queue
-	state := cmp.Or(d.probed.outline().Opened[queue], new(trace.QueueState))
-	for _, resource := range slices.Concat(c.lacking, resourcesIn(state.Allocated)) {
-		if held, deserved := state.Allocated.Of(resource), state.Deserved.Of(resource); held > deserved+tolerance {
-			return fmt.Sprintf("its queue is below its share, while queue %s holds %s and deserves %s",
-				queue, text.Quantity(resource, held), text.Amount(resource, deserved))
-		}
-	}
-	return "its queue is below its share, while queue " + queue + " is above its own"
+	state, resource := d.probed.outline().Opened[queue], d.borrowed(queue, c.lacking)
+	return fmt.Sprintf("its queue is below its share, while queue %s holds %s and deserves %s",
+		queue, text.Quantity(resource, state.Allocated.Of(resource)), text.Amount(resource, state.Deserved.Of(resource)))
 }

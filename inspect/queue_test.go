@@ -86,3 +86,18 @@ func TestNoEvictionIsHeldOutToAPodThatNeverPreempts(t *testing.T) {
 		}
 	}
 }
+
+func TestReclaimIsHeldOutOnlyForWhatAQueueBorrows(t *testing.T) {
+	job := func(name, queue, node, requests string) string {
+		return admitted(name, "minMember: 1, queue: "+queue) +
+			podOf(name+"-0", name, fmt.Sprintf("nodeName: %q, containers: [{name: main, resources: {requests: {%s}}}]", node, requests))
+	}
+	in := inspectYAML(t, smallNode+"---\n"+nodeYAML("n2", "")+"\n"+queueWith("vision", "")+queueWith("data", "")+
+		job("borrower", "vision", "n1", "cpu: 1, example.com/gpu: 2")+job("etl", "data", "n2", "cpu: 4")+
+		job("wants-cpu", "data", "", "cpu: 5")+job("wants-gpu", "data", "", "example.com/gpu: 1"))
+	for job, want := range map[string]bool{"wants-cpu": false, "wants-gpu": true} {
+		if codes := causeCodes(explainJob(t, in, job)); slices.Contains(codes, string(inspect.EvictionDisabled)) != want {
+			t.Errorf("%s has the causes %v", job, codes)
+		}
+	}
+}
