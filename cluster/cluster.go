@@ -3,7 +3,6 @@
 package cluster
 
 import (
-	"cmp"
 	"fmt"
 	"iter"
 	"maps"
@@ -81,7 +80,7 @@ func (c *Cluster) Apply(d Delta) *Cluster {
 		if kind == "" {
 			panic(fmt.Sprintf("cluster: cannot hold a %T", o))
 		}
-		edits[kind] = append(edits[kind], edit{o.GetNamespace(), o.GetName(), len(edits[kind]), o})
+		edits[kind] = append(edits[kind], edit{o.GetNamespace(), o.GetName(), o})
 	}
 	next := &Cluster{objects: map[Kind][]Object{}}
 	if c != nil {
@@ -99,16 +98,16 @@ func (c *Cluster) Apply(d Delta) *Cluster {
 // An edit puts an object or, without one, removes it.
 type edit struct {
 	namespace, name string
-	order           int
 	object          Object
 }
 
+// merge lets the last edit of each object count.
 func merge(old []Object, edits []edit) []Object {
 	slices.SortStableFunc(edits, func(a, b edit) int {
 		if a.namespace != b.namespace {
 			return strings.Compare(a.namespace, b.namespace)
 		}
-		return cmp.Or(strings.Compare(a.name, b.name), a.order-b.order)
+		return strings.Compare(a.name, b.name)
 	})
 	merged := make([]Object, 0, len(old)+len(edits))
 	for i, e := range edits {

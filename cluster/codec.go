@@ -1,15 +1,19 @@
 package cluster
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
 
+	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	kjson "sigs.k8s.io/json"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 )
 
 // typed is what embedding TypeMeta gives every object but a [Pod].
@@ -51,11 +55,11 @@ func Unmarshal(data []byte) (Object, error) {
 	if meta.APIVersion == "" || meta.Kind == "" {
 		return nil, errors.New("an object needs an apiVersion and a kind")
 	}
-	o, finish := blank(meta)
+	o := blank(meta)
 	if err := kjson.UnmarshalCaseSensitivePreserveInts(data, o); err != nil {
 		return nil, fmt.Errorf("%s: %w", meta.Kind, err)
 	}
-	return Trim(finish()), nil
+	return Trim(converted(o)), nil
 }
 
 // Same reports whether two trimmed objects agree in all but resourceVersion,
@@ -74,4 +78,82 @@ func shallowCopy(o Object) Object {
 	copied := reflect.New(original.Type())
 	copied.Elem().Set(original)
 	return copied.Interface().(Object)
+}
+
+const kindNewEvent Kind = "Event.events.k8s.io"
+
+// heldAs returns the kind under which objects of the given type are held.
+func heldAs(meta metav1.TypeMeta) Kind {
+	kind := KindFor(meta.APIVersion, meta.Kind)
+	switch {
+	case kind == kindNewEvent:
+		return KindEvent
+	case kind == "Deployment.extensions" || kind == "ReplicaSet.extensions":
+		return KindFor("apps/v1", meta.Kind)
+	case meta.Kind == "PodGroup" && fromKubeBatch(meta):
+		return KindPodGroup
+	case meta.Kind == "Queue" && fromKubeBatch(meta):
+		return KindQueue
+	}
+	return kind
+}
+
+func fromKubeBatch(meta metav1.TypeMeta) bool {
+	group := meta.GroupVersionKind().Group
+	return group == "scheduling.incubator.k8s.io" || group == "scheduling.sigs.dev"
+}
+
+// blank returns the value to decode an object of the given type into, for [converted].
+func blank(meta metav1.TypeMeta) Object {
+	kind := heldAs(meta)
+	switch info, known := kind.Info(); {
+	case KindFor(meta.APIVersion, meta.Kind) == kindNewEvent:
+		return &eventsv1.Event{}
+	case kind == KindPodGroup && fromKubeBatch(meta):
+		return &kubeBatchGroup{TypeMeta: meta}
+	case kind == KindQueue && fromKubeBatch(meta):
+		// kube-batch's queues have no state: all are open.
+		return &vcscheduling.Queue{TypeMeta: meta, Status: vcscheduling.QueueStatus{State: vcscheduling.QueueStateOpen}}
+	case known:
+		return info.New()
+	}
+	return &Owner{TypeMeta: meta}
+}
+
+// kubeBatchGroup is a PodGroup of kube-batch, whose fields Volcano kept. The
+// first releases called minMember numMember.
+type kubeBatchGroup struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		vcscheduling.PodGroupSpec `json:",inline"`
+		NumMember                 int32 `json:"numMember"`
+	} `json:"spec"`
+	Status vcscheduling.PodGroupStatus `json:"status"`
+}
+
+// converted returns a decoded object in the API type of the kind that it is held as.
+func converted(o Object) Object {
+	switch o := o.(type) {
+	case *eventsv1.Event:
+		return coreEvent(o)
+	case *kubeBatchGroup:
+		o.Spec.MinMember = cmp.Or(o.Spec.MinMember, o.Spec.NumMember)
+		return &vcscheduling.PodGroup{TypeMeta: o.TypeMeta, ObjectMeta: o.ObjectMeta, Spec: o.Spec.PodGroupSpec, Status: o.Status}
+	}
+	return o
+}
+
+func coreEvent(e *eventsv1.Event) *corev1.Event {
+	event := &corev1.Event{
+		ObjectMeta: e.ObjectMeta, InvolvedObject: e.Regarding,
+		Type: e.Type, Reason: e.Reason, Message: e.Note,
+		Source: e.DeprecatedSource, ReportingController: e.ReportingController,
+		FirstTimestamp: e.DeprecatedFirstTimestamp, LastTimestamp: e.DeprecatedLastTimestamp,
+		EventTime: e.EventTime, Count: e.DeprecatedCount,
+	}
+	if e.Series != nil {
+		event.Series = &corev1.EventSeries{Count: e.Series.Count, LastObservedTime: e.Series.LastObservedTime}
+	}
+	return event
 }

@@ -38,13 +38,13 @@ type ScoreSpec struct {
 type Indicant struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
-	Spec              IndicantSpec   `json:"spec"`
-	Status            IndicantStatus `json:"status"`
-}
-
-// IndicantSpec says what an Indicant measures.
-type IndicantSpec struct {
-	TargetRef IndicantTarget `json:"targetRef"`
+	Spec              struct {
+		TargetRef IndicantTarget `json:"targetRef"`
+	} `json:"spec"`
+	Status struct {
+		// Metrics holds the series by metric name.
+		Metrics map[string][]Series `json:"metrics,omitempty"`
+	} `json:"status"`
 }
 
 // IndicantTarget is the measured object. Without a name, the series name it.
@@ -53,11 +53,6 @@ type IndicantTarget struct {
 	Version string `json:"version"`
 	Kind    string `json:"kind"`
 	Name    string `json:"name,omitempty"`
-}
-
-// IndicantStatus holds the series by metric name.
-type IndicantStatus struct {
-	Metrics map[string][]Series `json:"metrics,omitempty"`
 }
 
 // Series is a window of one metric's samples.

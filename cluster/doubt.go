@@ -9,6 +9,8 @@ import (
 
 	semver "k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/internal/version"
 )
 
@@ -137,10 +139,8 @@ func (k Kind) plural() string {
 		return "Volcano Jobs"
 	case KindNodeMetrics:
 		return "the nodes' metrics"
-	case KindPriorityClass, KindStorageClass:
-		return k.Name() + "es"
 	}
-	return k.Name() + "s"
+	return text.Plural(k.Name())
 }
 
 func (d Doubt) howToRead(from OriginKind) string {
@@ -236,11 +236,7 @@ func withNew(doubts []Doubt, others ...Doubt) []Doubt {
 
 // Anonymous returns the doubts without the names in them.
 func Anonymous(doubts []Doubt) []Doubt {
-	var kept []Doubt
-	for _, d := range doubts {
-		kept = withNew(kept, Doubt{Code: d.Code, Kind: d.Kind})
-	}
-	return kept
+	return withNew(nil, lists.Map(doubts, func(d Doubt) Doubt { return Doubt{Code: d.Code, Kind: d.Kind} })...)
 }
 
 func without(doubts []Doubt, codes ...DoubtCode) []Doubt {

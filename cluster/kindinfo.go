@@ -19,14 +19,13 @@ type KindInfo struct {
 	Resource   string
 	Namespaced bool
 	Need       Need
-	// KubectlName means this kind to kubectl, also where other projects serve the same Resource.
-	KubectlName string
 	// New returns an empty API object to decode into and then [Trim].
 	New func() Object
 
-	shortNames []string
-	heldType   reflect.Type
-	trim       func(Object) Object
+	// kubectlNames are short names. The first is also safe where other projects serve the same Resource.
+	kubectlNames []string
+	heldType     reflect.Type
+	trim         func(Object) Object
 }
 
 // GroupVersionResource returns the address that a dynamic client takes.
@@ -56,7 +55,7 @@ const (
 )
 
 // knownKinds declares each kind, the most needed first. Its trim function gives
-// its Go type. Of the names for kubectl, the first is its KubectlName.
+// its Go type.
 var knownKinds = []KindInfo{
 	declare(KindNode, "v1/nodes", clusterWide, ForSessions, trimNode, "nodes no"),
 	declare(KindPod, "v1/pods", namespaced, ForSessions, NewPod, "pods po"),
@@ -91,10 +90,9 @@ func declare[T any, API interface {
 	Object
 }, Held Object](kind Kind, address string, scope bool, need Need, trim func(API) Held, kubectl string) KindInfo {
 	version, resource, _ := strings.Cut(address, "/")
-	names := strings.Fields(kubectl)
 	return KindInfo{
 		Kind: kind, APIVersion: schema.GroupVersion{Group: kind.GroupKind().Group, Version: version}.String(),
-		Resource: resource, Namespaced: scope, Need: need, KubectlName: names[0], shortNames: names,
+		Resource: resource, Namespaced: scope, Need: need, kubectlNames: strings.Fields(kubectl),
 		New: func() Object { return API(new(T)) }, heldType: reflect.TypeFor[Held](),
 		trim: func(o Object) Object { return trim(o.(API)) },
 	}
@@ -138,7 +136,7 @@ func (k Kind) IsCalled(word string) bool {
 	name, group, grouped := strings.Cut(word, ".")
 	singular := strings.ToLower(k.Name())
 	info, _ := k.Info()
-	return slices.Contains(info.shortNames, word) || ownerShortNames[word] == k ||
+	return slices.Contains(info.kubectlNames, word) || ownerShortNames[word] == k ||
 		(name == singular || name == text.Plural(singular)) && (!grouped || group == k.GroupKind().Group)
 }
 
@@ -148,7 +146,7 @@ func DumpCommand(addOn Need) string {
 	var names []string
 	for _, info := range knownKinds {
 		if info.Need == addOn || addOn == "" && !info.Need.AddOn() {
-			names = append(names, info.KubectlName)
+			names = append(names, info.kubectlNames[0])
 		}
 	}
 	return "kubectl get " + strings.Join(names, ",") + " -A -o yaml > " + cmp.Or(string(addOn), "cluster") + ".yaml"

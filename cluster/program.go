@@ -1,11 +1,15 @@
 package cluster
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
 // ourName is the name of vcdebug's scheduler. As the value of ourLabel it marks
@@ -36,9 +40,7 @@ func ProgramIn(labels map[string]string, spec *corev1.PodSpec) *Program {
 	c := &spec.Containers[max(at, 0)]
 	// The arguments are split again, since a shell's script arrives as one.
 	words := strings.Fields(strings.Join(slices.Concat(c.Command, c.Args), " "))
-	for i := range words {
-		words[i] = strings.Trim(words[i], `"'`)
-	}
+	words = lists.Map(words, func(word string) string { return strings.Trim(word, `"'`) })
 	p := &Program{CommandLine: ParseCommandLine(words), words: words, container: c, volumes: spec.Volumes}
 	repository, _ := splitImage(c.Image)
 	p.Ours = labelled || strings.Contains(path.Base(repository)+" "+strings.Join(c.Command, " "), "vcdebug")
@@ -97,4 +99,74 @@ func (p *Program) Unmodelled() []string {
 		names = append(names, "a variable in --"+flag)
 	}
 	return names
+}
+
+// Mount is a key of a ConfigMap that appears as a file in the container.
+type Mount struct {
+	ConfigMap, Key string
+	// Frozen is set for a subPath, which keeps the content that it had when
+	// the container started.
+	Frozen bool
+}
+
+// ConfigMount returns where the configuration comes from, if that is a ConfigMap.
+func (p *Program) ConfigMount() (Mount, bool) {
+	file := path.Join("/", p.ConfigFile)
+	var mount *corev1.VolumeMount
+	for i, m := range p.container.VolumeMounts {
+		point := path.Clean(m.MountPath)
+		holds := file == point || strings.HasPrefix(file, point+"/")
+		if holds && (mount == nil || len(point) > len(path.Clean(mount.MountPath))) {
+			mount = &p.container.VolumeMounts[i]
+		}
+	}
+	if mount == nil {
+		return Mount{}, false
+	}
+	inside := strings.TrimPrefix(path.Join(mount.SubPath, strings.TrimPrefix(file, path.Clean(mount.MountPath))), "/")
+	volume, _ := lists.Find(p.volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })
+	var found Mount
+	for _, source := range configMapsIn(volume) {
+		if len(source.Items) == 0 {
+			found = Mount{source.Name, inside, mount.SubPath != ""}
+		}
+		for _, item := range source.Items {
+			if path.Clean(item.Path) == inside {
+				return Mount{source.Name, item.Key, mount.SubPath != ""}, true
+			}
+		}
+	}
+	return found, found != Mount{}
+}
+
+// hasVolumeOf reports whether a volume of the pod holds the named ConfigMap.
+func (p *Program) hasVolumeOf(configMap string) bool {
+	return slices.ContainsFunc(p.volumes, func(v corev1.Volume) bool {
+		return slices.ContainsFunc(configMapsIn(v), func(source corev1.ConfigMapProjection) bool { return source.Name == configMap })
+	})
+}
+
+func configMapsIn(v corev1.Volume) (sources []corev1.ConfigMapProjection) {
+	if v.ConfigMap != nil {
+		return []corev1.ConfigMapProjection{{LocalObjectReference: v.ConfigMap.LocalObjectReference, Items: v.ConfigMap.Items}}
+	}
+	for _, source := range ptr.Deref(v.Projected, corev1.ProjectedVolumeSource{}).Sources {
+		if source.ConfigMap != nil {
+			sources = append(sources, *source.ConfigMap)
+		}
+	}
+	return sources
+}
+
+// UsualConfigMap is the name that Volcano's installers give the configuration.
+const UsualConfigMap = "volcano-scheduler-configmap"
+
+// ConfigKeyIn returns the key of a ConfigMap that holds the configuration when
+// no scheduler says which: the usual one, or else the only *.conf.
+func ConfigKeyIn(data map[string]string) string {
+	keys := lists.Filter(slices.Collect(maps.Keys(data)), func(key string) bool { return strings.HasSuffix(key, ".conf") })
+	if len(keys) == 1 {
+		return keys[0]
+	}
+	return ConfigKey
 }

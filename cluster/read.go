@@ -9,10 +9,12 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
 // Reader reads a cluster from manifests, kubectl's output or a snapshot. The
@@ -48,11 +50,8 @@ func Parse(name string, data []byte) (Input, Origin, error) {
 // one key the later stays. Input.Now comes from the files alone.
 // An error names the file, the line, the object and the field.
 func (r Reader) Read(paths ...string) (Input, Origin, error) {
-	names := make([]string, len(paths))
-	for i, p := range paths {
-		names[i] = displayName(p)
-	}
-	l := newLoader(strings.Join(names, ", "), cmp.Or(r.Namespace, metav1.NamespaceDefault))
+	r.FS = cmp.Or[fs.FS](r.FS, osFS{})
+	l := newLoader(strings.Join(lists.Map(paths, displayName), ", "), cmp.Or(r.Namespace, metav1.NamespaceDefault))
 	for _, p := range paths {
 		if err := r.load(l, p); err != nil {
 			return Input{}, Origin{}, err
@@ -72,7 +71,7 @@ func (r Reader) load(l *loader, name string) error {
 	if name == "-" {
 		return l.load(displayName(name), cmp.Or[io.Reader](r.Stdin, os.Stdin))
 	}
-	file, err := r.open(name)
+	file, err := r.FS.Open(name)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
@@ -86,26 +85,20 @@ func (r Reader) load(l *loader, name string) error {
 	return l.load(name, file)
 }
 
-func (r Reader) open(name string) (fs.File, error) {
-	if r.FS != nil {
-		return r.FS.Open(name)
-	}
-	return os.Open(name)
-}
+// osFS takes any path, whereas [os.DirFS] refuses those that leave its folder.
+type osFS struct{}
+
+func (osFS) Open(name string) (fs.File, error) { return os.Open(name) }
 
 // loadFolder reads the manifests in a folder and below, in order of name.
 func (r Reader) loadFolder(l *loader, folder string) error {
-	readDir, join := os.ReadDir, filepath.Join
-	if r.FS != nil {
-		readDir, join = func(name string) ([]fs.DirEntry, error) { return fs.ReadDir(r.FS, name) }, path.Join
-	}
-	entries, err := readDir(folder)
+	entries, err := fs.ReadDir(r.FS, folder)
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
 		if name := entry.Name(); !strings.HasPrefix(name, ".") && (entry.IsDir() || isManifest(name)) {
-			if err := r.load(l, join(folder, name)); err != nil {
+			if err := r.load(l, path.Join(folder, name)); err != nil {
 				return err
 			}
 		}
@@ -114,9 +107,5 @@ func (r Reader) loadFolder(l *loader, folder string) error {
 }
 
 func isManifest(name string) bool {
-	switch path.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz")) {
-	case ".yaml", ".yml", ".json", ".jsonl":
-		return true
-	}
-	return false
+	return slices.Contains([]string{".yaml", ".yml", ".json", ".jsonl"}, path.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz")))
 }

@@ -172,6 +172,8 @@ func TestWarnings(t *testing.T) {
 			}
 		})
 	}
+	_, origin := parse(t, documents(nodeYAML, podYAML+"        gpu: 1\n  quantumPolicy: eager"))
+	expect(t, "codes", origin.WarningCodes, []cluster.WarningCode{cluster.WarnUnknownField, cluster.WarnOddValue})
 	if _, origin := parse(t, podYAML); !strings.Contains(strings.Join(origin.WarningTexts, ""), "in.yaml holds no nodes. To save everything:\n  "+cluster.DumpCommand("")) {
 		t.Errorf("without nodes, the warnings are %q", origin.WarningTexts)
 	}

@@ -4,8 +4,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
 // finish makes an input of what has been loaded.
@@ -15,6 +19,7 @@ func (l *loader) finish() (Input, Origin, error) {
 		return Input{}, Origin{}, fmt.Errorf("%s: found no Kubernetes objects in YAML or JSON\n%sTo save a cluster:\n  %s",
 			l.name, why, DumpCommand(""))
 	}
+	l.warnOfLimitRanges()
 	l.dropUnrelated()
 	in, origin := Input{}, Origin{Kind: FromFiles, Name: l.name}
 	if l.snapshot != nil {
@@ -25,7 +30,7 @@ func (l *loader) finish() (Input, Origin, error) {
 	}
 	in.Cluster = l.complete()
 	if l.snapshot == nil {
-		origin.Unread = l.unread()
+		origin.Unread = lists.Filter(kindsExcept(nil), func(kind Kind) bool { return !l.seen[kind] && !kind.addOn() })
 		origin.HandWritten = !slices.ContainsFunc(l.objects, func(o loaded) bool { return !HandWritten(o.object) })
 		in.Cluster = withImpliedQueues(in.Cluster)
 		l.warnOfGaps(in.Cluster, origin.HandWritten)
@@ -41,12 +46,10 @@ func (l *loader) finish() (Input, Origin, error) {
 
 func (l *loader) isSnapshot(file string) bool { return l.snapshot != nil && file == l.snapshotFile }
 
-func (l *loader) inSnapshot(o loaded) bool { return l.isSnapshot(o.file) }
-
 // addsToSnapshot reports whether a file beside the snapshot holds the kind, or a list of it.
 func (l *loader) addsToSnapshot(kind Kind) bool {
 	return l.listed[kind] != nil ||
-		l.seen[kind] && slices.ContainsFunc(l.objects, func(o loaded) bool { return !l.inSnapshot(o) && KindOf(o.object) == kind })
+		l.seen[kind] && slices.ContainsFunc(l.objects, func(o loaded) bool { return !l.isSnapshot(o.file) && KindOf(o.object) == kind })
 }
 
 // workloadGroups serve kinds that are worth naming even before they own anything.
@@ -66,48 +69,44 @@ func isWorkload(o Object) bool {
 // dropUnrelated keeps, of the kinds not modelled, the workloads and whatever
 // owns a kept object.
 func (l *loader) dropUnrelated() {
-	keep := make([]bool, len(l.objects))
-	var mark func(at int)
-	mark = func(at int) {
-		keep[at] = true
-		o := l.objects[at].object
-		for _, owner := range o.GetOwnerReferences() {
+	unrelated := func(o loaded) bool {
+		_, unmodelled := o.object.(*Owner)
+		return unmodelled && !isWorkload(o.object) && !l.isSnapshot(o.file)
+	}
+	owners := map[Object]bool{}
+	var markOwners func(Object)
+	markOwners = func(o Object) {
+		for _, ref := range o.GetOwnerReferences() {
 			for _, namespace := range [...]string{o.GetNamespace(), ""} {
-				if next, found := l.index[Key{KindFor(owner.APIVersion, owner.Kind), namespace, owner.Name}]; found && !keep[next] {
-					mark(next)
+				if at, found := l.index[Key{KindFor(ref.APIVersion, ref.Kind), namespace, ref.Name}]; found && !owners[l.objects[at].object] {
+					owners[l.objects[at].object] = true
+					markOwners(l.objects[at].object)
 				}
 			}
 		}
 	}
-	for at, o := range l.objects {
-		if _, other := o.object.(*Owner); !other || isWorkload(o.object) || l.inSnapshot(o) {
-			mark(at)
+	for _, o := range l.objects {
+		if !unrelated(o) {
+			markOwners(o.object)
 		}
 	}
-	kept := make([]loaded, 0, len(l.objects))
-	for at, o := range l.objects {
-		if keep[at] {
-			kept = append(kept, o)
-		}
-	}
-	l.warnOfLimitRanges()
-	l.objects, l.index = kept, nil
+	l.objects, l.index = slices.DeleteFunc(l.objects, func(o loaded) bool { return unrelated(o) && !owners[o.object] }), nil
 }
 
 // complete applies the defaults, in place: nothing else holds the objects yet.
 func (l *loader) complete() *Cluster {
-	objects := make([]Object, len(l.objects))
-	for i, o := range l.objects {
-		objects[i] = o.object
+	for _, o := range l.objects {
 		if o.replaces != nil {
 			inherit(o.object, o.replaces)
 		}
 	}
-	c := New(objects...)
+	c := New(lists.Map(l.objects, func(o loaded) Object { return o.object })...)
 	d := newDefaults(c)
-	d.created = afterAll(c)
+	if last := lastCreation(c); !last.IsZero() {
+		d.created = metav1.NewTime(last.Add(time.Second))
+	}
 	for _, o := range l.objects {
-		if !HandWritten(o.object) || l.inSnapshot(o) {
+		if !HandWritten(o.object) || l.isSnapshot(o.file) {
 			continue
 		}
 		if pod, ok := o.object.(*Pod); ok {
@@ -119,16 +118,6 @@ func (l *loader) complete() *Cluster {
 		}
 	}
 	return c
-}
-
-func (l *loader) unread() []Kind {
-	var kinds []Kind
-	for _, info := range knownKinds {
-		if !l.seen[info.Kind] && !info.Kind.addOn() {
-			kinds = append(kinds, info.Kind)
-		}
-	}
-	return kinds
 }
 
 // withImpliedQueues adds the queues that Volcano creates, unless the input
@@ -144,7 +133,8 @@ func withImpliedQueues(c *Cluster) *Cluster {
 	var implied Delta
 	for _, name := range [...]string{RootQueue, DefaultQueue} {
 		if c.Queues().Get("", name) == nil {
-			implied.Put = append(implied.Put, impliedQueue(name))
+			meta := metav1.ObjectMeta{Name: name, Annotations: map[string]string{impliedAnnotation: "true"}}
+			implied.Put = append(implied.Put, c.WithDefaults(&vcscheduling.Queue{ObjectMeta: meta}))
 		}
 	}
 	return c.Apply(implied)

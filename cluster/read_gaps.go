@@ -1,12 +1,15 @@
 package cluster
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster/manifest"
+	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/internal/text"
 )
 
 // A gap is a doubt that one file raises.
@@ -31,20 +34,15 @@ func (l *loader) skip(file string, why *manifest.Error) {
 
 // notePage takes note of a list that goes on. A plain List may go on with any kind.
 func (l *loader) notePage(file string, kind Kind) {
-	if _, known := kind.Info(); known {
-		l.gaps = append(l.gaps, gap{Doubt{Code: DoubtPaged, Kind: kind}, file})
-	} else if kind.Name() == "" {
-		l.gaps = append(l.gaps, gap{Doubt{Code: DoubtPaged}, file})
+	if info, known := kind.Info(); known || kind.Name() == "" {
+		l.gaps = append(l.gaps, gap{Doubt{Code: DoubtPaged, Kind: info.Kind}, file})
 	}
 }
 
 // doubtsAboutObjects returns those of a snapshot's doubts that the other files
 // leave open, and the doubts that these raise.
 func (l *loader) doubtsAboutObjects(c *Cluster, saved []Doubt) []Doubt {
-	var gaps []gap
-	for _, doubt := range saved {
-		gaps = append(gaps, gap{doubt, l.snapshotFile})
-	}
+	gaps := lists.Map(saved, func(d Doubt) gap { return gap{d, l.snapshotFile} })
 	only, several := namespaceOfPods(c)
 	// Every cluster has pods in kube-system, and a new one has no others.
 	confined := only != "" && only != metav1.NamespaceSystem
@@ -100,4 +98,54 @@ func namespaceOfPods(c *Cluster) (only string, several bool) {
 		only = pod.Namespace
 	}
 	return only, false
+}
+
+// warnOfGaps names the kinds that every such cluster has, but the files do not.
+func (l *loader) warnOfGaps(c *Cluster, handWritten bool) {
+	grouped := false
+	for pod := range c.Pods().All() {
+		grouped = grouped || !HandWritten(pod) && pod.Group() != ""
+	}
+	var missing []string
+	expect := func(kind Kind, expected bool) {
+		if expected && !handWritten && !l.seen[kind] {
+			missing = append(missing, kind.plural())
+		}
+	}
+	if c.Nodes().Len() == 0 {
+		missing = append(missing, KindNode.plural())
+	}
+	expect(KindPod, true)
+	expect(KindPodGroup, grouped)
+	expect(KindQueue, grouped || l.seen[KindPodGroup] || l.seen[KindVolcanoJob])
+	if missing != nil {
+		l.warnings.add(WarnMissingKinds, "",
+			fmt.Sprintf("%s holds no %s. To save everything:\n  %s", l.name, text.Either(missing), DumpCommand("")))
+	}
+}
+
+func (l *loader) warnOfMissingClass(c *Cluster, pod *Pod, where loaded) {
+	class := pod.Spec.PriorityClassName
+	if _, builtIn := systemPriorities[class]; class == "" || builtIn || pod.Spec.Priority != nil || c.PriorityClasses().Get("", class) != nil {
+		return
+	}
+	l.warnings.add(WarnDefaults, "class "+class, fmt.Sprintf("%s:%d: %s: the input has no PriorityClass %q, so its priority is taken as 0",
+		where.file, where.line, KeyOf(pod), class))
+}
+
+// warnOfLimitRanges names those that would have changed a hand-written workload.
+func (l *loader) warnOfLimitRanges() {
+	const kindLimitRange Kind = "LimitRange"
+	written := map[string]bool{}
+	for _, o := range l.objects {
+		if kind := KindOf(o.object); HandWritten(o.object) && competesByAge(kind) && kind != KindPodGroup && kind != KindQueue {
+			written[o.object.GetNamespace()] = true
+		}
+	}
+	for _, o := range l.objects {
+		if KindOf(o.object) == kindLimitRange && (written[o.object.GetNamespace()] || o.object.GetNamespace() == "" && written[l.namespace]) {
+			l.warnings.add(WarnDefaults, "limits", fmt.Sprintf("%s:%d: the default requests of %s are not applied; write them into the pods",
+				o.file, o.line, KeyOf(o.object)))
+		}
+	}
 }

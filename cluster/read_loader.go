@@ -59,7 +59,8 @@ func (l *loader) load(file string, r io.Reader) error {
 	err := manifest.Scan(r, manifest.Handler{
 		Object: func(d *manifest.Document) (func(), error) {
 			f, err := l.decoder.decode(d)
-			return func() { l.add(file, f) }, err
+			line := d.Line // The document itself can be freed.
+			return func() { l.add(file, line, f) }, err
 		},
 		List:    func(list *manifest.Document) error { return l.addList(file, list) },
 		Skipped: func(why *manifest.Error) { l.skip(file, why) },
@@ -106,9 +107,9 @@ func (l *loader) addSnapshot(file string, list *manifest.Document) error {
 	return err
 }
 
-func (l *loader) add(file string, f found) {
-	for _, d := range f.doubts {
-		l.warnings.add(WarnUnknownField, d.topic, locate(file, d.problem).Error())
+func (l *loader) add(file string, line int, f found) {
+	for _, r := range f.remarks {
+		l.warnings.add(r.code, r.topic, locate(file, r.problem).Error())
 	}
 	if f.object == nil {
 		return
@@ -132,7 +133,7 @@ func (l *loader) add(file string, f found) {
 	if pod, ok := f.object.(*Pod); ok {
 		l.shareWithLast(pod)
 	}
-	next, key := loaded{object: f.object, file: file, line: f.line}, KeyOf(f.object)
+	next, key := loaded{object: f.object, file: file, line: line}, KeyOf(f.object)
 	l.seen[key.Kind] = true
 	if at, repeated := l.index[key]; repeated {
 		l.objects[at] = l.choose(l.objects[at], next)
@@ -214,42 +215,4 @@ func inherit(written, stored Object) {
 	if status := reflect.ValueOf(written).Elem().FieldByName("Status"); status.IsValid() && status.IsZero() {
 		status.Set(reflect.ValueOf(stored).Elem().FieldByName("Status"))
 	}
-}
-
-// warnings keeps the first of each topic, and counts the rest.
-type warnings struct {
-	first  []*warning
-	topics map[string]*warning
-}
-
-type warning struct {
-	code    WarningCode
-	text    string
-	repeats int
-}
-
-// add records a warning. One without a topic is a topic of its own.
-func (w *warnings) add(code WarningCode, topic, text string) {
-	topic = cmp.Or(topic, text)
-	if first := w.topics[topic]; first == nil {
-		w.topics[topic] = &warning{code: code, text: text}
-		w.first = append(w.first, w.topics[topic])
-	} else if first.text != text {
-		first.repeats++
-	}
-}
-
-func (w *warnings) list() (list Warnings) {
-	const most = 20
-	for _, first := range w.first[:min(most, len(w.first))] {
-		text := first.text
-		if first.repeats > 0 {
-			text += fmt.Sprintf(" (and %d more like it)", first.repeats)
-		}
-		list.Warn(first.code, text)
-	}
-	if len(w.first) > most {
-		list.Warn(WarnMore, fmt.Sprintf("%d more warnings are not shown", len(w.first)-most))
-	}
-	return list
 }

@@ -1,14 +1,16 @@
 package cluster
 
 import (
+	"bytes"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster/manifest"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -16,7 +18,6 @@ import (
 type found struct {
 	// object is trimmed, or nil if there is nothing to keep.
 	object Object
-	line   int
 	// generateName stands in for a name that the API server would make up.
 	generateName string
 	scheduler    *installation
@@ -24,11 +25,12 @@ type found struct {
 	annotations map[string]string
 	// configs holds the keys of a ConfigMap that may be a configuration.
 	configs map[string]string
-	doubts  []doubt
+	remarks []remark
 }
 
-// doubt is a warning. Those with one topic are reported once.
-type doubt struct {
+// A remark is a warning about a field. Those with one topic are reported once.
+type remark struct {
+	code    WarningCode
 	topic   string
 	problem *manifest.Error
 }
@@ -47,23 +49,23 @@ func (r *objectDecoder) decode(d *manifest.Document) (found, error) {
 	}
 	if kind == KindPod {
 		if pod, annotations := r.replicas.decode(d); pod != nil {
-			return r.validate(d, found{object: pod, line: d.Line, annotations: annotations})
+			return r.validate(d, found{object: pod, annotations: annotations})
 		}
 	}
-	target, finish := blank(d.Type)
+	target := blank(d.Type)
 	unknown, err := d.Decode(target)
 	if err != nil {
 		return found{}, err
 	}
-	whole := finish()
+	whole := converted(target)
 	f := found{
-		object: Trim(whole), line: d.Line, generateName: whole.GetGenerateName(),
+		object: Trim(whole), generateName: whole.GetGenerateName(),
 		scheduler: installationIn(whole), annotations: whole.GetAnnotations(), configs: configsIn(whole),
 	}
 	if whole.GetName() == "" && f.generateName == "" {
 		return found{}, d.Errorf("metadata.name is missing%s", misspelt(unknown))
 	}
-	if f.doubts, err = judgeUnknown(d, f.object, unknown); err != nil {
+	if f.remarks, err = judgeUnknown(d, f.object, unknown); err != nil {
 		return found{}, err
 	}
 	if kind == KindConfigMap && len(f.configs) == 0 {
@@ -98,22 +100,18 @@ func decodeOwner(d *manifest.Document) (found, error) {
 	if other.Metadata.Name == "" {
 		return found{}, nil
 	}
-	return found{object: &Owner{TypeMeta: d.Type, ObjectMeta: trimMeta(other.Metadata)}, line: d.Line}, nil
+	return found{object: &Owner{TypeMeta: d.Type, ObjectMeta: trimMeta(other.Metadata)}}, nil
 }
 
 // meantKind returns the known kind that an unknown one is a near miss of.
 func meantKind(meta metav1.TypeMeta) (KindInfo, bool) {
 	kind := strings.ToLower(string(KindFor(meta.APIVersion, meta.Kind)))
 	tolerated := 1 + min(len(kind)/12, 1)
-	at := slices.IndexFunc(knownKinds, func(info KindInfo) bool {
+	return lists.Find(knownKinds, func(info KindInfo) bool {
 		return text.Distance(kind, strings.ToLower(string(info.Kind)), tolerated) <= tolerated ||
 			meta.Kind == info.Kind.Name() && (meta.APIVersion == "v1" ||
 				strings.Contains(meta.APIVersion, "volcano") && strings.Contains(info.APIVersion, "volcano"))
 	})
-	if at < 0 {
-		return KindInfo{}, false
-	}
-	return knownKinds[at], true
 }
 
 // confusions are fields of one kind that people write into another.
@@ -125,29 +123,28 @@ var confusions = map[Kind]map[string]string{
 
 // judgeUnknown refuses a hand-written object with a misspelt field. An API
 // server's unknown fields are those of a newer version, and pass in silence.
-func judgeUnknown(d *manifest.Document, o Object, unknown []manifest.Unknown) ([]doubt, error) {
-	var doubts []doubt
+func judgeUnknown(d *manifest.Document, o Object, unknown []manifest.Unknown) ([]remark, error) {
+	var remarks []remark
 	kind := KindOf(o)
 	for _, field := range unknown {
 		if meant, confused := confusions[kind][field.Path]; confused {
 			field.Meant = meant
 		}
-		complain := func(format string, args ...any) *manifest.Error {
-			return d.About(&manifest.Error{Line: field.Line, Err: fmt.Errorf("%s: "+format, append([]any{field.Path}, args...)...)})
-		}
+		complain := func(message string) *manifest.Error { return d.ErrorOn(field.Line, field.Path+": "+message) }
+		guess := fmt.Sprintf("; did you mean %q?", field.Meant)
 		topic := string(kind) + field.Path
 		switch {
 		case kind == KindBatchJob && field.Path == "spec.tasks":
 			return nil, complain("only a Volcano Job has tasks; its apiVersion is batch.volcano.sh/v1alpha1")
 		case field.Meant != "" && HandWritten(o):
-			return nil, complain("no such field; did you mean %q?", field.Meant)
+			return nil, complain("no such field" + guess)
 		case field.Meant != "" && !strings.HasPrefix(field.Path, "status."):
-			doubts = append(doubts, doubt{topic, complain("ignored an unknown field; did you mean %q?", field.Meant)})
+			remarks = append(remarks, remark{WarnUnknownField, topic, complain("ignored an unknown field" + guess)})
 		case HandWritten(o) && !kind.addOn():
-			doubts = append(doubts, doubt{topic, complain("ignored an unknown field")})
+			remarks = append(remarks, remark{WarnUnknownField, topic, complain("ignored an unknown field")})
 		}
 	}
-	return doubts, nil
+	return remarks, nil
 }
 
 func misspelt(unknown []manifest.Unknown) string {
@@ -157,4 +154,47 @@ func misspelt(unknown []manifest.Unknown) string {
 		}
 	}
 	return ""
+}
+
+// replicas remembers recent pods by the JSON of their spec. In snapshots and
+// generated clusters the pods of a job repeat it, and their status, to the byte.
+type replicas struct {
+	mu     sync.Mutex
+	bySpec map[string]*replica
+	size   int
+}
+
+type replica struct {
+	spec       *PodSpec
+	node       string
+	status     corev1.PodStatus
+	statusJSON []byte
+}
+
+// decode returns a pod that differs from a remembered one only in its
+// metadata, with its untrimmed annotations, or else nil.
+func (r *replicas) decode(d *manifest.Document) (*Pod, map[string]string) {
+	r.mu.Lock()
+	like := r.bySpec[string(d.JSON("spec"))]
+	r.mu.Unlock()
+	var meta metav1.ObjectMeta
+	if like == nil || !bytes.Equal(like.statusJSON, d.JSON("status")) || !d.DecodeMetadata(&meta) || meta.Name == "" {
+		return nil, nil
+	}
+	return &Pod{ObjectMeta: trimMeta(meta), Spec: like.spec, Node: like.node, Status: like.status}, meta.Annotations
+}
+
+func (r *replicas) remember(d *manifest.Document, pod *Pod) {
+	const mostBytes = 2 << 20
+	spec, status := d.JSON("spec"), d.JSON("status")
+	if spec == nil {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.bySpec == nil || r.size > mostBytes {
+		r.bySpec, r.size = map[string]*replica{}, 0
+	}
+	r.bySpec[string(spec)] = &replica{pod.Spec, pod.Node, pod.Status, bytes.Clone(status)}
+	r.size += len(spec) + len(status)
 }

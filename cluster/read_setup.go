@@ -32,7 +32,8 @@ func installationIn(o Object) *installation {
 	switch o := o.(type) {
 	case *corev1.Pod:
 		in.Program = ProgramIn(o.Labels, &o.Spec)
-		in.running = o.Status.Phase == corev1.PodRunning && o.DeletionTimestamp == nil && !slices.ContainsFunc(o.Status.Conditions, isNotReady)
+		ready := PodCondition(&o.Status, corev1.PodReady)
+		in.running = o.Status.Phase == corev1.PodRunning && o.DeletionTimestamp == nil && (ready == nil || ready.Status != corev1.ConditionFalse)
 	case *appsv1.Deployment:
 		in.Program = ProgramIn(o.Spec.Template.Labels, &o.Spec.Template.Spec)
 	case *appsv1.StatefulSet:
@@ -42,10 +43,6 @@ func installationIn(o Object) *installation {
 		return nil
 	}
 	return new(in)
-}
-
-func isNotReady(c corev1.PodCondition) bool {
-	return c.Type == corev1.PodReady && c.Status == corev1.ConditionFalse
 }
 
 // down says how a stored Deployment shows that the scheduler does not run, or "".
@@ -136,12 +133,11 @@ func (l *loader) findConfig(in *Input, origin *Origin, scheduler *installation) 
 	isWanted, doubt := wantedConfig(scheduler, in.Setup, origin.Doubts)
 	origin.Doubts = without(origin.Doubts, DoubtConfiguration, DoubtStaleConfiguration)
 	at := slices.IndexFunc(all, isWanted)
+	mayEdit := at >= 0 || doubt == nil
 	if at >= 0 {
 		doubt = nil
 		l.noteFrozen(origin, scheduler, all[at].configMap)
-	}
-	mayEdit := doubt == nil
-	if at < 0 {
+	} else {
 		var rival bool
 		at, rival = l.likeliest(all)
 		if rival {
@@ -167,11 +163,10 @@ func (l *loader) findConfig(in *Input, origin *Origin, scheduler *installation) 
 // without it. The scheduler may be nil, and so may the doubt.
 func wantedConfig(scheduler *installation, setup Setup, doubts []Doubt) (func(candidate) bool, *Doubt) {
 	if scheduler == nil {
-		at := slices.IndexFunc(doubts, func(d Doubt) bool { return d.Code == DoubtConfiguration && d.Subject != "" })
-		if at < 0 {
+		doubt, named := lists.Find(doubts, func(d Doubt) bool { return d.Code == DoubtConfiguration && d.Subject != "" })
+		if !named {
 			return func(c candidate) bool { return c.configMap == setup.ConfigMap }, nil
 		}
-		doubt := doubts[at]
 		return func(c candidate) bool { return qualify(c.configMap.Namespace, c.configMap.Name) == doubt.Subject }, &doubt
 	}
 	namespace := scheduler.object.GetNamespace()

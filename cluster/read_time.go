@@ -18,19 +18,27 @@ var timeless = time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
 // nothing; they are taken to have stood for a day, so that short waiting times
 // and cool-downs have passed.
 func presentOf(c *Cluster) time.Time {
-	var created, reported latest
+	var reported latest
 	for o := range c.All() {
-		created.see(o.GetCreationTimestamp().Time)
 		reported.seeReportsOf(o)
 	}
-	switch {
+	switch created := lastCreation(c); {
 	case !reported.IsZero():
-		reported.see(created.Time)
+		reported.see(created)
 		return reported.UTC()
 	case !created.IsZero():
 		return created.Add(24 * time.Hour).UTC()
 	}
 	return timeless
+}
+
+// lastCreation returns when the newest object was created, or zero if none says.
+func lastCreation(c *Cluster) time.Time {
+	var created latest
+	for o := range c.All() {
+		created.see(o.GetCreationTimestamp().Time)
+	}
+	return created.Time
 }
 
 type latest struct{ time.Time }

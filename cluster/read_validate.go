@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
@@ -50,21 +52,21 @@ type validator struct {
 	path     manifest.Path
 	// problem is the first by line.
 	problem *manifest.Error
-	doubts  []doubt
+	remarks []remark
 }
 
 func (r *objectDecoder) validate(d *manifest.Document, f found) (found, error) {
 	if !HandWritten(f.object) || KindOf(f.object).addOn() {
 		return f, nil
 	}
-	v := validator{document: d, doubts: f.doubts}
+	v := validator{document: d, remarks: f.remarks}
 	if pod, ok := f.object.(*Pod); ok {
-		v.checkAt("name", reflect.ValueOf(pod.Name), "metadata")
-		v.checkAt("labels", reflect.ValueOf(pod.Labels), "metadata")
-		v.checkAt("phase", reflect.ValueOf(pod.Status.Phase), "status")
+		v.checkAt("metadata", "name", pod.Name)
+		v.checkAt("metadata", "labels", pod.Labels)
+		v.checkAt("status", "phase", pod.Status.Phase)
 		if _, passed := r.checked.Load(pod.Spec); !passed {
-			v.checkAt("spec", reflect.ValueOf(&pod.Spec.PodSpec))
-			if v.problem == nil && v.doubts == nil {
+			v.descend(manifest.Step{Key: "spec"}, reflect.ValueOf(&pod.Spec.PodSpec), "spec")
+			if v.problem == nil && v.remarks == nil {
 				r.checked.Store(pod.Spec, true)
 			}
 		}
@@ -74,16 +76,14 @@ func (r *objectDecoder) validate(d *manifest.Document, f found) (found, error) {
 	if v.problem != nil {
 		return found{}, v.problem
 	}
-	f.doubts = v.doubts
+	f.remarks = v.remarks
 	return f, nil
 }
 
-func (v *validator) checkAt(field string, value reflect.Value, parents ...string) {
+func (v *validator) checkAt(parent, field string, value any) {
+	v.path = append(v.path, manifest.Step{Key: parent}, manifest.Step{Key: field})
+	v.check(reflect.ValueOf(value), field)
 	v.path = v.path[:0]
-	for _, parent := range parents {
-		v.path = append(v.path, manifest.Step{Key: parent})
-	}
-	v.descend(manifest.Step{Key: field}, value, field)
 }
 
 func (v *validator) descend(step manifest.Step, value reflect.Value, field string) {
@@ -98,8 +98,8 @@ func (v *validator) refuse(message string, last ...manifest.Step) {
 	}
 }
 
-func (v *validator) doubt(topic, message string, last ...manifest.Step) {
-	v.doubts = append(v.doubts, doubt{topic, v.document.ErrorAt(slices.Concat(v.path, last), message)})
+func (v *validator) remark(topic, message string, last ...manifest.Step) {
+	v.remarks = append(v.remarks, remark{WarnOddValue, topic, v.document.ErrorAt(slices.Concat(v.path, last), message)})
 }
 
 // check takes the name of the field that value is, or is an entry of.
@@ -135,7 +135,7 @@ func (v *validator) checkString(value string, allowed []string, field string) {
 	}
 	if at := strings.IndexFunc(value, strayInName); at >= 0 && slices.Contains(references, field) {
 		stray, _ := utf8.DecodeRuneInString(value[at:])
-		v.doubt("stray", fmt.Sprintf("%q is taken as it is, but an API server would refuse the %q in it", value, stray))
+		v.remark("stray", fmt.Sprintf("%q is taken as it is, but an API server would refuse the %q in it", value, stray))
 	}
 }
 
@@ -163,4 +163,51 @@ func (v *validator) checkMap(value reflect.Value, field string) {
 			v.descend(manifest.Step{Key: key}, reflect.ValueOf(m[key]), field)
 		}
 	}
+}
+
+func (v *validator) checkResources(list corev1.ResourceList, field string) {
+	// Quotas, and the minimums that are checked against them, have names of their own.
+	quota := field == "hard" || field == "used" || field == "minResources"
+	for _, name := range slices.Sorted(maps.Keys(list)) {
+		amount, step := list[name], manifest.Step{Key: string(name)}
+		switch message := resourceFault(string(name), amount); {
+		case message != "":
+			v.refuse(message, step)
+		case name == corev1.ResourceMemory && amount.Format == resource.DecimalSI && amount.Sign() > 0 && amount.Value() < 1e6:
+			v.remark("bytes", fmt.Sprintf("taken as %d bytes; is a unit such as Mi or Gi missing?", amount.Value()), step)
+		case !quota && !qualifiedResource(string(name)):
+			v.remark("resource "+string(name), "Volcano ignores a resource of this name; a device has a domain, as in nvidia.com/gpu", step)
+		}
+	}
+}
+
+func qualifiedResource(name string) bool {
+	return strings.Contains(name, "/") || slices.Contains([]string{"cpu", "memory", "pods", "storage", "ephemeral-storage"}, name) ||
+		strings.HasPrefix(name, corev1.ResourceHugePagesPrefix) || strings.HasPrefix(name, corev1.ResourceAttachableVolumesPrefix)
+}
+
+func (v *validator) checkLimits(resources corev1.ResourceRequirements) {
+	for _, name := range slices.Sorted(maps.Keys(resources.Limits)) {
+		if request, limit := resources.Requests[name], resources.Limits[name]; request.Cmp(limit) > 0 {
+			v.remark("limit", fmt.Sprintf("%s is above the limit of %s, so an API server would refuse the pod", &request, &limit),
+				manifest.Step{Key: "requests"}, manifest.Step{Key: string(name)})
+		}
+	}
+}
+
+func resourceFault(name string, amount resource.Quantity) string {
+	const mebibyte = 1 << 20
+	switch lower := strings.ToLower(name); {
+	case amount.Sign() < 0:
+		return amount.String() + " is negative"
+	case name == "memory" && amount.Value() < mebibyte && amount.MilliValue()%1000 != 0:
+		return amount.String() + ` is a fraction of a byte: "m" means thousandths, and "Mi" mebibytes`
+	case name != "cpu" && (lower == "cpu" || lower == "cpus"):
+		return `no such resource; did you mean "cpu"?`
+	case name != "memory" && (lower == "mem" || text.Distance(lower, "memory", 1) <= 1):
+		return `no such resource; did you mean "memory"?`
+	case strings.ContainsFunc(name, strayInName):
+		return "no resource can have this name"
+	}
+	return ""
 }

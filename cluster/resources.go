@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -53,9 +54,18 @@ func (r Resources) String() string {
 	if len(r) == 0 {
 		return "nothing"
 	}
-	amounts := make([]string, len(r))
-	for i, amount := range r {
-		amounts[i] = amount.String()
+	return strings.Join(lists.Map(r, Amount.String), ", ")
+}
+
+// AddTo adds n times list to sum. It changes no quantity in place, so sum may share them.
+func AddTo(sum, list corev1.ResourceList, n int32) {
+	if n == 0 {
+		return
 	}
-	return strings.Join(amounts, ", ")
+	for name, amount := range list {
+		total := amount.DeepCopy()
+		total.Mul(int64(n))
+		total.Add(sum[name])
+		sum[name] = total
+	}
 }

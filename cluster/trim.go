@@ -52,6 +52,15 @@ func trimEach[T any](items []T, trim func(*T) (T, bool)) []T {
 	return kept
 }
 
+// editEach returns edited copies of the items, or nil if there are none.
+func editEach[T any](items []T, edit func(*T)) []T {
+	copies := append([]T(nil), items...)
+	for i := range copies {
+		edit(&copies[i])
+	}
+	return copies
+}
+
 // trimIfSet returns a pointer to the trimmed value, or nil for nil.
 func trimIfSet[T any](value *T, trim func(*T) T) *T {
 	if value == nil {
@@ -66,11 +75,7 @@ func trimNode(node *corev1.Node) *corev1.Node {
 		Spec:       corev1.NodeSpec{Unschedulable: node.Spec.Unschedulable, Taints: node.Spec.Taints},
 		Status: corev1.NodeStatus{
 			Capacity: node.Status.Capacity, Allocatable: node.Status.Allocatable, Images: node.Status.Images,
-			Conditions: trimEach(node.Status.Conditions, func(c *corev1.NodeCondition) (corev1.NodeCondition, bool) {
-				condition := *c
-				condition.LastHeartbeatTime = metav1.Time{}
-				return condition, true
-			}),
+			Conditions: editEach(node.Status.Conditions, func(c *corev1.NodeCondition) { c.LastHeartbeatTime = metav1.Time{} }),
 		},
 	}
 }
@@ -97,11 +102,7 @@ func trimEvent(e *corev1.Event) *corev1.Event {
 
 func trimPodGroup(group *vcscheduling.PodGroup) *vcscheduling.PodGroup {
 	status := group.Status
-	status.Conditions = trimEach(status.Conditions, func(c *vcscheduling.PodGroupCondition) (vcscheduling.PodGroupCondition, bool) {
-		condition := *c
-		condition.TransitionID = ""
-		return condition, true
-	})
+	status.Conditions = editEach(status.Conditions, func(c *vcscheduling.PodGroupCondition) { c.TransitionID = "" })
 	return &vcscheduling.PodGroup{TypeMeta: trimType(group.TypeMeta), ObjectMeta: trimMeta(group.ObjectMeta), Spec: group.Spec, Status: status}
 }
 

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"maps"
 	"regexp"
 	"strings"
 
@@ -52,12 +53,8 @@ func trimAnnotations(annotations map[string]string) map[string]string {
 	case len(annotations):
 		return annotations
 	}
-	kept := make(map[string]string, read)
-	for key, value := range annotations {
-		if annotationIsRead(key, value) {
-			kept[key] = value
-		}
-	}
+	kept := maps.Clone(annotations)
+	maps.DeleteFunc(kept, func(key, value string) bool { return !annotationIsRead(key, value) })
 	return kept
 }
 

@@ -8,6 +8,8 @@ import (
 	"unicode"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
 //go:embed trim_message_words.txt
@@ -59,11 +61,7 @@ func TrimMessage(message string) string {
 			kept = append(kept, term{t.opening, leftOut, t.closing})
 		}
 	}
-	terms = terms[:0]
-	for _, t := range kept {
-		terms = append(terms, t.opening+t.word+t.closing)
-	}
-	return strings.Join(terms, " ")
+	return strings.Join(lists.Map(kept, func(t term) string { return t.opening + t.word + t.closing }), " ")
 }
 
 // UnwrapStatus returns the API server's own words, if a controller has printed

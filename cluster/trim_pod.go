@@ -54,10 +54,7 @@ func trimTemplate(template *corev1.PodTemplateSpec) corev1.PodTemplateSpec {
 	spec.NodeName = template.Spec.NodeName
 	if spec.Volumes != nil {
 		// The others stay as names, because a fix patches a volume by its index.
-		spec.Volumes = trimEach(template.Spec.Volumes, func(v *corev1.Volume) (corev1.Volume, bool) {
-			volume, _ := trimPodVolume(v)
-			return volume, true
-		})
+		spec.Volumes = editEach(template.Spec.Volumes, func(v *corev1.Volume) { *v, _ = trimPodVolume(v) })
 	}
 	return corev1.PodTemplateSpec{ObjectMeta: trimMeta(template.ObjectMeta), Spec: spec}
 }

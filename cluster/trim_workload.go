@@ -38,16 +38,13 @@ func trimReplicaSet(rs *appsv1.ReplicaSet) *appsv1.ReplicaSet {
 }
 
 func trimStatefulSet(set *appsv1.StatefulSet) *appsv1.StatefulSet {
+	claims := editEach(set.Spec.VolumeClaimTemplates, func(c *corev1.PersistentVolumeClaim) { *c = *trimClaim(c) })
 	return &appsv1.StatefulSet{
 		ObjectMeta: trimMeta(set.ObjectMeta),
 		Spec: appsv1.StatefulSetSpec{
 			Replicas: set.Spec.Replicas, Selector: set.Spec.Selector, Template: trimTemplate(&set.Spec.Template),
 			Ordinals: set.Spec.Ordinals, PodManagementPolicy: set.Spec.PodManagementPolicy, UpdateStrategy: set.Spec.UpdateStrategy,
-			PersistentVolumeClaimRetentionPolicy: set.Spec.PersistentVolumeClaimRetentionPolicy,
-			VolumeClaimTemplates: trimEach(set.Spec.VolumeClaimTemplates,
-				func(c *corev1.PersistentVolumeClaim) (corev1.PersistentVolumeClaim, bool) {
-					return *trimClaim(c), true
-				}),
+			PersistentVolumeClaimRetentionPolicy: set.Spec.PersistentVolumeClaimRetentionPolicy, VolumeClaimTemplates: claims,
 		},
 		Status: set.Status,
 	}
@@ -56,11 +53,7 @@ func trimStatefulSet(set *appsv1.StatefulSet) *appsv1.StatefulSet {
 func trimBatchJob(job *batchv1.Job) *batchv1.Job {
 	status := job.Status
 	status.UncountedTerminatedPods = nil
-	status.Conditions = trimEach(status.Conditions, func(c *batchv1.JobCondition) (batchv1.JobCondition, bool) {
-		condition := *c
-		condition.LastProbeTime = metav1.Time{}
-		return condition, true
-	})
+	status.Conditions = editEach(status.Conditions, func(c *batchv1.JobCondition) { c.LastProbeTime = metav1.Time{} })
 	spec := &job.Spec
 	return &batchv1.Job{
 		ObjectMeta: trimMeta(job.ObjectMeta),
@@ -75,11 +68,7 @@ func trimBatchJob(job *batchv1.Job) *batchv1.Job {
 
 func trimVolcanoJob(job *vcbatch.Job) *vcbatch.Job {
 	spec := job.Spec
-	spec.Tasks = trimEach(spec.Tasks, func(t *vcbatch.TaskSpec) (vcbatch.TaskSpec, bool) {
-		task := *t
-		task.Template = trimTemplate(&t.Template)
-		return task, true
-	})
+	spec.Tasks = editEach(spec.Tasks, func(t *vcbatch.TaskSpec) { t.Template = trimTemplate(&t.Template) })
 	// A plugin's arguments can hold a private key.
 	if len(spec.Plugins) > 0 {
 		spec.Plugins = map[string][]string{}

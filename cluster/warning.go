@@ -1,6 +1,12 @@
 package cluster
 
-import "slices"
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/vcdebug/vcdebug/internal/lists"
+)
 
 // Warnings tell a person what happened while an input was read or recorded.
 // Programs go by the codes. What bears on an answer is also a [Doubt].
@@ -18,6 +24,7 @@ type WarningCode string
 const (
 	WarnNotAnObject  WarningCode = "NotAnObject"  // A document was skipped.
 	WarnUnknownField WarningCode = "UnknownField" // A field was ignored.
+	WarnOddValue     WarningCode = "OddValue"     // A value is taken as written, but may be a slip.
 	WarnDuplicate    WarningCode = "Duplicate"    // Two objects have one key.
 	WarnPaged        WarningCode = "Paged"        // A list is one page of a longer one.
 	WarnOneNamespace WarningCode = "OneNamespace" // Every pod is in one namespace.
@@ -55,9 +62,6 @@ func (w *Warnings) Warn(code WarningCode, texts ...string) {
 	}
 }
 
-// Warned reports whether a warning has the code.
-func (w Warnings) Warned(code WarningCode) bool { return slices.Contains(w.WarningCodes, code) }
-
 // WarningsOf returns the texts that have the code.
 func (w Warnings) WarningsOf(code WarningCode) (texts []string) {
 	for i, other := range w.codes() {
@@ -89,4 +93,42 @@ func (w Warnings) codes() []WarningCode {
 	codes := make([]WarningCode, len(w.WarningTexts))
 	copy(codes, w.WarningCodes)
 	return codes
+}
+
+// warnings keeps the first of each topic while files are read, and counts the rest.
+type warnings struct {
+	first  []*warning
+	topics map[string]*warning
+}
+
+type warning struct {
+	code    WarningCode
+	text    string
+	repeats int
+}
+
+// add records a warning. One without a topic is a topic of its own.
+func (w *warnings) add(code WarningCode, topic, text string) {
+	topic = cmp.Or(topic, text)
+	if first := w.topics[topic]; first == nil {
+		w.topics[topic] = &warning{code: code, text: text}
+		w.first = append(w.first, w.topics[topic])
+	} else if first.text != text {
+		first.repeats++
+	}
+}
+
+func (w *warnings) list() (list Warnings) {
+	const most = 20
+	for _, first := range lists.First(w.first, most) {
+		text := first.text
+		if first.repeats > 0 {
+			text += fmt.Sprintf(" (and %d more like it)", first.repeats)
+		}
+		list.Warn(first.code, text)
+	}
+	if len(w.first) > most {
+		list.Warn(WarnMore, fmt.Sprintf("%d more warnings are not shown", len(w.first)-most))
+	}
+	return list
 }

@@ -77,7 +77,7 @@ func loggedWith(t *testing.T, s *Session, edit func(w *Writer)) *Log {
 func expectSkipped(t *testing.T, s *Session, want ...string) {
 	t.Helper()
 	doubted := slices.Contains(s.Origin.Doubts, cluster.Doubt{Code: cluster.DoubtSkipped})
-	if some := len(want) > 0; !slices.Equal(s.Skipped, want) || doubted != some || s.Origin.Warned(cluster.WarnSkipped) != some {
+	if some := len(want) > 0; !slices.Equal(s.Skipped, want) || doubted != some || slices.Contains(s.Origin.WarningCodes, cluster.WarnSkipped) != some {
 		t.Errorf("skipped %q, want %q; the origin is %+v", s.Skipped, want, s.Origin)
 	}
 }
@@ -301,7 +301,7 @@ func TestANewerFormatAmongOthersIsNoDamage(t *testing.T) {
 		if !slices.ContainsFunc(l.Notes(), func(n Note) bool { return n.Kind == NoteSkipped && strings.HasSuffix(n.Text, refusal) }) {
 			t.Errorf("notes: %v", l.Notes())
 		}
-		if s := must(Latest(l)); s.ID != 12 || !s.Origin.Warned(cluster.WarnSkipped) {
+		if s := must(Latest(l)); s.ID != 12 || !slices.Contains(s.Origin.WarningCodes, cluster.WarnSkipped) {
 			t.Errorf("session %d, from %+v", s.ID, s.Origin)
 		}
 	})

@@ -36,16 +36,13 @@ type yamlSource struct {
 	budget int
 }
 
-func jsonDocument(p piece) *Document {
-	d := &Document{Line: p.line, json: p.text, members: p.members, source: &yamlSource{lineOffset: p.line - 1, budget: 4 * maxPiece}}
+func (d Document) typed() *Document {
 	d.Type = metav1.TypeMeta{APIVersion: d.String("apiVersion"), Kind: d.String("kind")}
-	return d
+	return &d
 }
 
 func yamlDocumentOf(node *yaml.Node, source *yamlSource) *Document {
-	d := &Document{Line: node.Line + source.lineOffset, node: resolve(node), source: source}
-	d.Type = metav1.TypeMeta{APIVersion: d.String("apiVersion"), Kind: d.String("kind")}
-	return d
+	return Document{Line: node.Line + source.lineOffset, node: resolve(node), source: source}.typed()
 }
 
 func (d *Document) tree() *yaml.Node {
@@ -150,12 +147,12 @@ func (d *Document) label() string {
 
 // Errorf returns a problem with the object as a whole.
 func (d *Document) Errorf(format string, args ...any) *Error {
-	return d.About(errorAt(d.Line, format, args...))
+	return d.ErrorOn(d.Line, fmt.Sprintf(format, args...))
 }
 
-// About returns a problem found within the object, with the object named.
-func (d *Document) About(problem *Error) *Error {
-	return &Error{problem.Line, fmt.Errorf("%s%w", d.label(), problem.Err)}
+// ErrorOn returns a problem on a line within the object, with the object named.
+func (d *Document) ErrorOn(line int, message string) *Error {
+	return errorAt(line, "%s%s", d.label(), message)
 }
 
 func (d *Document) misspeltType() string {
@@ -191,7 +188,7 @@ func (d *Document) Decode(target any) ([]Unknown, error) {
 	}
 	decoder := decoder{source: d.source}
 	if err := decoder.decode(d.tree(), value); err != nil {
-		return nil, d.About(err)
+		return nil, d.ErrorOn(err.Line, err.Err.Error())
 	}
 	return decoder.unknown, nil
 }

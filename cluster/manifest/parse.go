@@ -19,7 +19,8 @@ var errAnchored = errors.New("the item defines or uses an anchor")
 
 func parse(p piece) ([]*Document, error) {
 	if p.isJSON {
-		return []*Document{jsonDocument(p)}, nil
+		source := &yamlSource{lineOffset: p.line - 1, budget: 4 * maxPiece}
+		return []*Document{Document{Line: p.line, json: p.text, members: p.members, source: source}.typed()}, nil
 	}
 	var documents []*Document
 	shared := &yamlSource{lineOffset: p.line - 1, budget: min(maxExpansion*len(p.text)+1<<16, 4*maxPiece)}

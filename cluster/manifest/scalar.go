@@ -40,11 +40,11 @@ func setScalar(node *yaml.Node, value reflect.Value) (err error) {
 	case *resource.Quantity:
 		*target, err = parseQuantity(node.Value)
 	case *metav1.Time:
-		target.Time, err = parseTime(node)
+		target.Time, err = parseTime(node.Value)
 	case *metav1.MicroTime:
-		target.Time, err = parseTime(node)
+		target.Time, err = parseTime(node.Value)
 	case *time.Time:
-		*target, err = parseTime(node)
+		*target, err = parseTime(node.Value)
 		*target = target.UTC()
 	case *intstr.IntOrString:
 		*target = intstr.Parse(node.Value)
@@ -59,12 +59,19 @@ func setScalar(node *yaml.Node, value reflect.Value) (err error) {
 	return err
 }
 
+// booleans are those of YAML 1.1, which kubectl follows.
+var booleans = map[string]bool{"true": true, "yes": true, "y": true, "on": true, "false": false, "no": false, "n": false, "off": false}
+
 func setPlain(s string, value reflect.Value) error {
 	switch {
 	case value.Kind() == reflect.String:
 		value.SetString(s)
 	case value.Kind() == reflect.Bool:
-		return setBool(s, value)
+		on, known := booleans[strings.ToLower(s)]
+		if !known {
+			return errors.New("is neither true nor false")
+		}
+		value.SetBool(on)
 	case value.CanUint():
 		n, err := strconv.ParseUint(s, 10, value.Type().Bits())
 		if err != nil {
@@ -73,19 +80,6 @@ func setPlain(s string, value reflect.Value) error {
 		value.SetUint(n)
 	case value.CanInt():
 		return setInt(s, value)
-	}
-	return nil
-}
-
-// setBool follows YAML 1.1, as kubectl does.
-func setBool(s string, value reflect.Value) error {
-	switch strings.ToLower(s) {
-	case "true", "yes", "y", "on":
-		value.SetBool(true)
-	case "false", "no", "n", "off":
-		value.SetBool(false)
-	default:
-		return errors.New("is neither true nor false")
 	}
 	return nil
 }
@@ -107,9 +101,9 @@ func setInt(s string, value reflect.Value) error {
 	return nil
 }
 
-func parseTime(node *yaml.Node) (time.Time, error) {
+func parseTime(value string) (time.Time, error) {
 	// PyYAML writes a space for the T.
-	value := strings.Replace(node.Value, " ", "T", 1)
+	value = strings.Replace(value, " ", "T", 1)
 	for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
 		if t, err := time.Parse(layout, value); err == nil {
 			return t.Local(), nil // As the API types decode it.

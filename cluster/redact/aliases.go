@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // reservedWords make up the names that mean something to Kubernetes or
@@ -23,20 +25,12 @@ var reservedWords = strings.Fields(`default root kube system volcano batch sched
 // It takes two passes: until settle is called, of only notes the words.
 type aliases struct {
 	byWord  map[string]string
-	kept    map[string]bool
+	kept    sets.Set[string]
 	settled bool
 }
 
 func newAliases() *aliases {
-	a := &aliases{byWord: map[string]string{}, kept: map[string]bool{}}
-	a.keep(reservedWords...)
-	return a
-}
-
-func (a *aliases) keep(words ...string) {
-	for _, word := range words {
-		a.kept[word] = true
-	}
+	return &aliases{byWord: map[string]string{}, kept: sets.New(reservedWords...)}
 }
 
 // address matches an IPv4 address, and a private one as host names spell it.
@@ -71,7 +65,7 @@ func (a *aliases) settle() {
 	low := ""
 	for _, word := range slices.Sorted(maps.Keys(a.byWord)) {
 		// Nothing but 10 sorts between 1 and 100.
-		if !a.kept[word] && (len(between) > 0 || strings.TrimRight(word, "0") != strings.TrimRight(low, "0")) {
+		if !a.kept.Has(word) && (len(between) > 0 || strings.TrimRight(word, "0") != strings.TrimRight(low, "0")) {
 			between = append(between, word)
 			continue
 		}

@@ -12,6 +12,7 @@ import (
 	semver "k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -64,7 +65,7 @@ func newRedactor(in cluster.Input) *redactor {
 			nodes = append(nodes, pod.Node)
 		}
 		if index := pod.Name[strings.LastIndex(pod.Name, "-")+1:]; isNumber(index) {
-			r.names.keep(index)
+			r.names.kept.Insert(index)
 		}
 		r.noteComparisons(pod.Spec.Affinity)
 	}
@@ -126,23 +127,17 @@ func (r *redactor) input(in cluster.Input, origin cluster.Origin) *Result {
 func (r *redactor) setup(setup cluster.Setup) cluster.Setup {
 	configMap := setup.ConfigMap
 	configMap.Namespace, configMap.Name = r.names.of(configMap.Namespace), r.names.of(configMap.Name)
-	redacted := cluster.Setup{
-		Config:    r.config(setup.Config),
-		ConfigMap: configMap,
-		Behavior:  setup.Behavior, DefaultQueue: r.names.of(setup.DefaultQueue),
-		NoPriorityClasses: setup.NoPriorityClasses, Safeguards: setup.Safeguards, Unlimited: setup.Unlimited,
+	return cluster.Setup{
+		Config: r.config(setup.Config), ConfigMap: configMap,
+		Behavior: setup.Behavior, NoPriorityClasses: setup.NoPriorityClasses, Safeguards: setup.Safeguards, Unlimited: setup.Unlimited,
+		DefaultQueue:        r.names.of(setup.DefaultQueue),
+		IgnoredProvisioners: lists.Map(setup.IgnoredProvisioners, r.driver),
+		SchedulerNames:      lists.Map(setup.SchedulerNames, r.names.of),
+		NodeSelector: lists.Map(setup.NodeSelector, func(selector string) string {
+			key, value, _ := strings.Cut(selector, ":")
+			return r.key(key) + ":" + r.valueOf(key)(value)
+		}),
 	}
-	for _, name := range setup.IgnoredProvisioners {
-		redacted.IgnoredProvisioners = append(redacted.IgnoredProvisioners, r.driver(name))
-	}
-	for _, name := range setup.SchedulerNames {
-		redacted.SchedulerNames = append(redacted.SchedulerNames, r.names.of(name))
-	}
-	for _, selector := range setup.NodeSelector {
-		key, value, _ := strings.Cut(selector, ":")
-		redacted.NodeSelector = append(redacted.NodeSelector, r.key(key)+":"+r.valueOf(key)(value))
-	}
-	return redacted
 }
 
 func (r *redactor) origin(origin cluster.Origin, setup cluster.Setup) cluster.Origin {

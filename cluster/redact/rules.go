@@ -2,7 +2,10 @@ package redact
 
 import (
 	"regexp"
+	"slices"
 	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 )
@@ -84,4 +87,87 @@ func (r *redactor) hostIP(address string) string {
 		return address
 	}
 	return r.names.of(address)
+}
+
+// projectDomains own the label keys and kinds that say nothing about who runs a cluster.
+var projectDomains = strings.Fields(`kubernetes.io k8s.io x-k8s.io sigs.dev volcano.sh k8s.com.cn
+	kubeflow.org ray.io argoproj.io apache.org helm.sh nvidia.com amd.com`)
+
+// vendorDomains do the same for resources and storage drivers.
+var vendorDomains = strings.Fields(`intel.com huawei.com habana.ai google.com gke.io aws.com amazon.com amazonaws.com
+	azure.com openstack.org vmware.com portworx.com`)
+
+// openDomains, and the domains below them, are where Kubernetes lets anyone make up keys.
+var openDomains = []string{"node-role.kubernetes.io", "node-restriction.kubernetes.io", "feature.node.kubernetes.io"}
+
+// publicKeys are the ones without a domain that Kubernetes or Volcano reads.
+var publicKeys = []string{metav1.ObjectNameField, "pod-template-hash", "controller-revision-hash", "sla-waiting-time", "kubernetes"}
+
+func within(domain string, parents ...string) bool {
+	return slices.ContainsFunc(parents, func(parent string) bool { return domain == parent || strings.HasSuffix(domain, "."+parent) })
+}
+
+// key redacts the key of a label, an annotation or a taint.
+func (r *redactor) key(key string) string {
+	domain, name, qualified := strings.Cut(key, "/")
+	switch {
+	case slices.Contains(publicKeys, key):
+		return key
+	case slices.Contains(openDomains, domain):
+		return domain + "/" + r.names.of(name)
+	case !qualified, !within(domain, projectDomains...), within(domain, openDomains...), strings.HasSuffix(domain, ".node.kubernetes.io"):
+		return r.names.of(key)
+	}
+	return key
+}
+
+// isPublicGroup reports whether an API group is Kubernetes' own or a known project's.
+func isPublicGroup(group string) bool {
+	return !strings.Contains(group, ".") || within(group, projectDomains...)
+}
+
+// group redacts an API group, with or without a version.
+func (r *redactor) group(apiVersion string) string {
+	group, _, _ := strings.Cut(apiVersion, "/")
+	if isPublicGroup(group) {
+		return apiVersion
+	}
+	return r.names.of(group) + apiVersion[len(group):]
+}
+
+// driver redacts the name of a storage driver or of an extended resource.
+func (r *redactor) driver(name string) string {
+	domain, _, _ := strings.Cut(name, "/")
+	if within(domain, projectDomains...) || within(domain, vendorDomains...) {
+		return name
+	}
+	return r.names.of(name)
+}
+
+func (r *redactor) resourceName(name string) string {
+	redacted := r.resource(name)
+	r.resources[name] = redacted
+	return redacted
+}
+
+func (r *redactor) resource(name string) string {
+	const ofClass = ".storageclass.storage.k8s.io/"
+	if class, rest, found := strings.Cut(name, ofClass); found {
+		return r.names.of(class) + ofClass + rest
+	}
+	if counted, found := strings.CutPrefix(name, "count/"); found {
+		if _, group, _ := strings.Cut(counted, "."); !isPublicGroup(group) {
+			return "count/" + r.names.of(counted)
+		}
+		return name
+	}
+	for _, prefix := range []string{"requests.", "limits.", "attachable-volumes-csi-"} {
+		if rest, found := strings.CutPrefix(name, prefix); found {
+			return prefix + r.resourceName(rest)
+		}
+	}
+	if !strings.ContainsAny(name, "./") {
+		return name
+	}
+	return r.driver(name)
 }

@@ -17,7 +17,7 @@ func TestAliasesKeepOrderAndStayApart(t *testing.T) {
 		names := rapid.SliceOfDistinct(name, rapid.ID).Draw(t, "names")
 		slices.Sort(names)
 		a := newAliases()
-		a.keep(rapid.SliceOf(rapid.StringMatching(`[0-9]{1,3}`)).Draw(t, "indexes")...)
+		a.kept.Insert(rapid.SliceOf(rapid.StringMatching(`[0-9]{1,3}`)).Draw(t, "indexes")...)
 		for _, name := range names {
 			a.of(name)
 		}

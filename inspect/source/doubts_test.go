@@ -357,7 +357,7 @@ func TestASchedulerThatIsBehind(t *testing.T) {
 			t.Errorf("the list is under %q, want %q", got, doubts)
 		}
 		// The TUI reads the history.
-		if session, err := historyOf(t, src).Session(1); err != nil || session.Origin.Warned(cluster.WarnOutOfDate) != (idle > 0) {
+		if session, err := historyOf(t, src).Session(1); err != nil || slices.Contains(session.Origin.WarningCodes, cluster.WarnOutOfDate) != (idle > 0) {
 			t.Errorf("after %s, the history's session is %+v, %v", idle, session, err)
 		}
 		if context := src.Origin().Context; context != "" {

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -61,7 +62,7 @@ func (r *rig) testEndings(t *testing.T) {
 			t.Errorf("got %d hits and %d sessions", captured.Hits, len(captured.Sessions))
 		}
 		for _, partial := range captured.Sessions[captured.Whole:] {
-			if !partial.Origin.Warned(cluster.WarnCutShort) {
+			if !slices.Contains(partial.Origin.WarningCodes, cluster.WarnCutShort) {
 				t.Errorf("half a session has only the warnings %q", partial.Origin.WarningTexts)
 			}
 		}

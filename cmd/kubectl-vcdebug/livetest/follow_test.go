@@ -3,6 +3,7 @@ package livetest
 import (
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -57,7 +58,7 @@ func TestFollowingAConfigurationThatIsRefusedAndMended(t *testing.T) {
 		}
 		latest, err := trace.Latest(update.History)
 		must(t, err)
-		warned := latest.Origin.Warned(cluster.WarnConfiguration)
+		warned := slices.Contains(latest.Origin.WarningCodes, cluster.WarnConfiguration)
 		if warned && !refused {
 			refused = true
 			if said := strings.Join(latest.Origin.WarningTexts, " "); latest.Input.Setup.Config != plainConfig || strings.Contains(said, "Helm") {

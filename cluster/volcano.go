@@ -42,3 +42,15 @@ func (c *Cluster) ChildQueues(name string) []*vcscheduling.Queue {
 	}
 	return children
 }
+
+// Unadmitted reports whether a PodGroup has yet to be enqueued.
+func Unadmitted(group *vcscheduling.PodGroup) bool {
+	return group.Status.Phase == "" || group.Status.Phase == vcscheduling.PodGroupPending
+}
+
+// InPhase returns a copy of group in the given phase.
+func InPhase(group *vcscheduling.PodGroup, phase vcscheduling.PodGroupPhase) *vcscheduling.PodGroup {
+	moved := *group
+	moved.Status.Phase = phase
+	return &moved
+}
