@@ -19,7 +19,7 @@ func (s *Source) Replay() (_ trace.History, simulate func(context.Context) iter.
 	if s.Recorded {
 		return s.history, nil, nil
 	}
-	first, err := s.scheduler()
+	first, err := s.Scheduler()
 	if err != nil {
 		return nil, nil, err
 	}

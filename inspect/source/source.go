@@ -23,15 +23,17 @@ type Source struct {
 	Recorded bool
 	// ID numbers the recorded session that was chosen, or whose input is re-run.
 	ID uint64
+	// Session returns the chosen session. A re-run is made once, and has no ID.
+	Session func() (*trace.Session, error)
+	// Scheduler returns the scheduler of the chosen session's input, prepared once.
+	Scheduler func() (*scheduler.Scheduler, error)
 	// Follow, if set, yields whenever there are new sessions, until ctx ends or
 	// there can be no more. It reconnects by itself. It must not run twice at once.
 	Follow func(ctx context.Context) iter.Seq[trace.Update]
 
 	history trace.History
 	// chosen has no events yet if it is to be re-run, as not every caller needs them.
-	chosen    *trace.Session
-	session   func() (*trace.Session, error)
-	scheduler func() (*scheduler.Scheduler, error)
+	chosen *trace.Session
 }
 
 // Input returns the input of the chosen session.
@@ -40,28 +42,22 @@ func (s *Source) Input() cluster.Input { return s.chosen.Input }
 // Origin returns the origin of the chosen session.
 func (s *Source) Origin() cluster.Origin { return s.chosen.Origin }
 
-// Scheduler returns the scheduler of the chosen session's input, prepared once.
-func (s *Source) Scheduler() (*scheduler.Scheduler, error) { return s.scheduler() }
-
-// Session returns the chosen session. A re-run is made once, and has no ID.
-func (s *Source) Session() (*trace.Session, error) { return s.session() }
-
 // History returns the recorded sessions or else the re-runs, the chosen one among them.
 func (s *Source) History() (history trace.History, err error) {
 	if !s.Recorded {
-		_, err = s.session()
+		_, err = s.Session()
 	}
 	return s.history, err
 }
 
 // Inspector returns an inspector of the chosen session.
 func (s *Source) Inspector() (*inspect.Inspector, error) {
-	session, err := s.session()
+	session, err := s.Session()
 	if err != nil {
 		return nil, err
 	}
 	var options inspect.Options
-	if options.Scheduler, err = s.scheduler(); err != nil {
+	if options.Scheduler, err = s.Scheduler(); err != nil {
 		return nil, err
 	}
 	if s.Recorded {
@@ -82,17 +78,17 @@ func recorded(history trace.History, spec Spec) (*Source, error) {
 	if damage, damaged := errors.AsType[trace.Damage](err); err != nil && (!spec.AllowDamage || !damaged || damage.Unfinished) {
 		return nil, err
 	}
-	s.ID, s.scheduler = s.chosen.ID, prepareOnce(s.Input())
-	s.session = func() (*trace.Session, error) { return chosen, err }
+	s.ID, s.Scheduler = s.chosen.ID, prepareOnce(s.Input())
+	s.Session = func() (*trace.Session, error) { return chosen, err }
 	return s, nil
 }
 
 // rerun returns the source of a session that is run here, and then added to history.
 func rerun(in cluster.Input, origin cluster.Origin, history *trace.Memory) *Source {
 	origin.Doubts = origin.DoubtsUnder(in.Setup)
-	s := &Source{history: history, chosen: &trace.Session{Input: in, Origin: origin}, scheduler: prepareOnce(in)}
-	s.session = sync.OnceValues(func() (*trace.Session, error) {
-		prepared, err := s.scheduler()
+	s := &Source{history: history, chosen: &trace.Session{Input: in, Origin: origin}, Scheduler: prepareOnce(in)}
+	s.Session = sync.OnceValues(func() (*trace.Session, error) {
+		prepared, err := s.Scheduler()
 		if err != nil {
 			return nil, err
 		}

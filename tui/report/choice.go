@@ -30,7 +30,7 @@ func (p *page) choice(a *inspect.PodAnswer) {
 	p.block()
 	for _, r := range shown(p, c.Refused, maxNamed) {
 		names := text.List(r.Examples, 0)
-		if more := r.Nodes - len(r.Examples); more > 0 {
+		if r.Nodes > len(r.Examples) {
 			names = text.Count(r.Nodes, "node")
 		}
 		p.hang("  Ruled out  ", names+": "+r.Reason)
@@ -59,9 +59,8 @@ func choiceWords(a *inspect.PodAnswer) (title, lead string) {
 			return "Why " + c.Node + ", one possible placement", "The simulation chose it" + when(c.Moment, a.Source.Time) + ":"
 		}
 		return "Why " + c.Node + ", one possible placement", "In the re-run"
-	default:
-		return "Why " + c.Node, "It was chosen" + when(c.Moment, a.Source.Time) + ":"
 	}
+	return "Why " + c.Node, "It was chosen" + when(c.Moment, a.Source.Time) + ":"
 }
 
 // compared returns the nodes to show: the best, and the one that the pod is on.
@@ -109,8 +108,7 @@ func (p *page) scores(c *inspect.NodeChoice, nodes []inspect.ScoredNode) {
 			row(sameLabel, func(n inspect.ScoredNode) float64 { return sumExcept(n.Scores, rows) })
 		}
 		row("total", func(n inspect.ScoredNode) float64 { return n.Total })
-		p.block()
-		p.table(&table)
+		p.section("", &table)
 	}
 	if c.Scored > len(nodes) {
 		p.hangSafe("  ", p.Dim(fmt.Sprintf("These are %d of the %d nodes scored.", len(nodes), c.Scored)))

@@ -26,8 +26,7 @@ func (p *page) eviction(a *inspect.PodAnswer) {
 	for _, v := range e.Votes {
 		table.Add(fmt.Sprint("tier ", v.Tier), text.Safe(v.Plugin), stances[v.Stance], text.Safe(v.Reason))
 	}
-	p.block()
-	p.table(&table)
+	p.section("", &table)
 	p.block()
 	for _, fact := range e.Facts {
 		p.hang("  ", fact)

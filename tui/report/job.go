@@ -56,11 +56,9 @@ func (p *page) verdict(subject string, a *inspect.JobAnswer) {
 		state = "is in state " + state
 	case a.State == inspect.Failed || a.State == inspect.Completed:
 		state = "has " + state
-	case a.State != inspect.Pending:
-		state = "is " + state
-	case a.Pods.Running > 0 && a.Pods.Waiting > 0 && subject == a.Job:
+	case a.State == inspect.Pending && a.Pods.Running > 0 && a.Pods.Waiting > 0 && subject == a.Job:
 		state = fmt.Sprintf("is %s in part (%d running, %d waiting)", state, a.Pods.Running, a.Pods.Waiting)
-	case waited != "":
+	case a.State == inspect.Pending && waited != "":
 		state = "has been " + state + " for " + waited
 	default:
 		state = "is " + state

@@ -49,15 +49,10 @@ func (p *page) room(a *inspect.NodeAnswer) {
 		}
 		table.Add(labelOf(r.Resource), amount(r.Allocatable), amount(r.Requested), amount(r.Free), strings.Join(remarks, ", "))
 	}
-	p.block()
-	p.table(&table)
+	p.section("", &table)
 }
 
 func (p *page) keptOff(title string, groups []inspect.KeptOff) {
-	if len(groups) == 0 {
-		return
-	}
-	p.heading(title)
 	table := Table{Indent: "  ", Right: []int{0}}
 	for _, k := range shown(p, groups, maxJobRows) {
 		jobs := lists.Map(k.Jobs, inspect.Object.String)
@@ -75,7 +70,7 @@ func (p *page) keptOff(title string, groups []inspect.KeptOff) {
 		addRow(&table, text.Count(k.Pods, "pod"), reason)
 		addRow(&table, "", whose)
 	}
-	p.table(&table)
+	p.section(title, &table)
 	if more := len(groups) - len(shown(p, groups, maxJobRows)); more > 0 {
 		p.hang("  ", "and "+text.Count(more, "more reason")+"; -v lists them")
 	}

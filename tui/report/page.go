@@ -63,6 +63,15 @@ func (p *page) table(t *Table) {
 	}
 }
 
+// section writes a table as a block, under its title if it has one. An empty table has no heading.
+func (p *page) section(title string, t *Table) {
+	p.block()
+	if title != "" && t.Len() > 0 {
+		p.heading(title)
+	}
+	p.table(t)
+}
+
 // addRow adds cells, made safe, to a table.
 func addRow(t *Table, cells ...string) {
 	for i, cell := range cells {
@@ -88,6 +97,17 @@ func shown[T any](p *page, items []T, limit int) []T {
 		return items
 	}
 	return lists.First(items, limit)
+}
+
+// stretches cuts items wherever one is not like the one before it.
+func stretches[T any](items []T, alike func(a, b T) bool) (all [][]T) {
+	for i, item := range items {
+		if i == 0 || !alike(items[i-1], item) {
+			all = append(all, nil)
+		}
+		all[len(all)-1] = append(all[len(all)-1], item)
+	}
+	return all
 }
 
 // more says how many of all the items a brief answer has left out, if any.

@@ -103,15 +103,11 @@ func unlisted(list *List) []string {
 }
 
 func (p *page) totals(title string, all []Total, limit int) {
-	if len(all) == 0 {
-		return
-	}
-	p.heading(title)
 	table := Table{Indent: "  ", Right: []int{0}}
 	for _, total := range shown(p, all, limit) {
 		addRow(&table, strconv.Itoa(total.Jobs), total.Name)
 	}
-	p.table(&table)
+	p.section(title, &table)
 	p.more("  ", len(all), limit)
 }
 

@@ -44,22 +44,6 @@ func Queue(w io.Writer, term Terminal, a *inspect.QueueAnswer, o Options) {
 	p.remarks(a.Notes, a.Source)
 }
 
-// limitBases says what sets the limits that are not simply the cluster's size.
-func limitBases(resources []inspect.QueueResource) (lines []string) {
-	for _, basis := range []trace.Basis{trace.BasisCapability, trace.BasisAncestor} {
-		var names []string
-		for _, r := range resources {
-			if r.Basis == basis {
-				names = append(names, string(r.Resource))
-			}
-		}
-		if len(names) > 0 {
-			lines = append(lines, fmt.Sprintf("The limit of %s is %s.", text.List(names, 0), narrate.Basis(basis)))
-		}
-	}
-	return lines
-}
-
 func limitOf(r inspect.QueueResource) string {
 	if r.Limit == nil {
 		return "none"
@@ -84,13 +68,17 @@ func (p *page) account(a *inspect.QueueAnswer) {
 		}
 		table.Add(cells...)
 	}
-	p.block()
-	p.table(&table)
+	p.section("", &table)
 	if changes {
 		p.hangSafe("  ", p.Dim("→ is at the session's end, counting room that is taken but not yet bound."))
 	}
-	for _, line := range limitBases(a.Resources) {
-		p.hang("  ", line)
+	// These set the limits that are not simply the cluster's size.
+	for _, basis := range []trace.Basis{trace.BasisCapability, trace.BasisAncestor} {
+		limited := lists.Filter(a.Resources, func(r inspect.QueueResource) bool { return r.Basis == basis })
+		names := lists.Map(limited, func(r inspect.QueueResource) string { return string(r.Resource) })
+		if len(names) > 0 {
+			p.hang("  ", fmt.Sprintf("The limit of %s is %s.", text.List(names, 0), narrate.Basis(basis)))
+		}
 	}
 }
 

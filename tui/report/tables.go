@@ -32,10 +32,6 @@ func (p *page) tables(a *inspect.JobAnswer) {
 }
 
 func (p *page) holders(c *inspect.Cause, l inspect.Limit) {
-	if len(l.Holders) == 0 {
-		return
-	}
-	p.heading(fmt.Sprintf("Who holds %s (%s, limit %s)", l.Resource, c.Code, text.Amount(l.Resource, l.Bound)))
 	table := Table{Indent: "  ", Header: []string{"JOB", "QUEUE", "IN USE", "RESERVED", "STUCK ON"}, Right: []int{2, 3}}
 	for _, h := range l.Holders {
 		name := h.Job.Top().String()
@@ -47,7 +43,7 @@ func (p *page) holders(c *inspect.Cause, l inspect.Limit) {
 	if !slices.ContainsFunc(l.Holders, func(h inspect.Holder) bool { return h.Stuck != "" }) {
 		table.Header[4] = ""
 	}
-	p.table(&table)
+	p.section(fmt.Sprintf("Who holds %s (%s, limit %s)", l.Resource, c.Code, text.Amount(l.Resource, l.Bound)), &table)
 }
 
 func (p *page) nodes(pod *inspect.BlockedPod, tally *survey.Tally) {
@@ -62,7 +58,6 @@ func (p *page) nodes(pod *inspect.BlockedPod, tally *survey.Tally) {
 	}
 	p.table(&rules)
 
-	p.block()
 	header := []string{"RESOURCE", "NEEDED", "FREE IN ALL", "MOST ON ONE", "LARGEST NODE"}
 	room := Table{Indent: "  ", Header: header, Right: rightFrom(1, len(header))}
 	for _, r := range tally.Room {
@@ -72,30 +67,25 @@ func (p *page) nodes(pod *inspect.BlockedPod, tally *survey.Tally) {
 		amount := func(value float64) string { return text.Amount(r.Resource, value) }
 		addRow(&room, string(r.Resource), amount(r.Wanted), amount(r.Free), amount(r.MostFree), amount(r.Largest))
 	}
-	p.table(&room)
+	p.section("", &room)
 	if room.Len() > 0 && tally.Selected < tally.Total {
 		p.hang("  ", fmt.Sprintf("(on the %s that it selects)", text.Count(tally.Selected, "node")))
 	}
 
-	p.block()
 	nearest := Table{Indent: "  ", Header: []string{"NEAREST NODE", "REFUSED FOR"}}
 	for _, miss := range tally.Nearest {
 		addRow(&nearest, miss.Node, strings.Join(miss.Reasons, "; "))
 	}
-	p.table(&nearest)
+	p.section("", &nearest)
 }
 
 func (p *page) spared(c *inspect.Cause) {
-	if len(c.Spared) == 0 {
-		return
-	}
-	p.heading("Pods that " + c.Subject + " spares")
 	table := Table{Indent: "  ", Header: []string{"PODS", "SPARED BY", "RULE"}, Right: []int{0}}
 	for _, s := range c.Spared {
 		rule := withExamples(narrate.Code(s.Rule, ""), lists.Map(s.Examples, inspect.Object.String), s.Pods)
 		addRow(&table, strconv.Itoa(s.Pods), cmp.Or(s.Plugin, c.Subject), rule)
 	}
-	p.table(&table)
+	p.section("Pods that "+c.Subject+" spares", &table)
 }
 
 // withExamples writes a rule and some of all that it applies to.
@@ -110,19 +100,15 @@ func withExamples(rule string, examples []string, all int) string {
 const maxPlacements = 20
 
 func (p *page) placement(a *inspect.JobAnswer) {
-	if len(a.Placement) == 0 {
-		return
-	}
+	title := "Placement"
 	if a.Source.Rerun {
-		p.heading("One possible placement")
-	} else {
-		p.heading("Placement")
+		title = "One possible placement"
 	}
 	table := Table{Indent: "  ", Header: []string{"POD", "NODE"}}
 	for _, placed := range lists.First(a.Placement, maxPlacements) {
 		addRow(&table, placed.Pod, placed.Node)
 	}
-	p.table(&table)
+	p.section(title, &table)
 	if more := len(a.Placement) - table.Len(); more > 0 {
 		p.hang("  ", fmt.Sprintf("and %d more; -o json lists them", more))
 	}

@@ -30,13 +30,8 @@ func SessionDiff(w io.Writer, term Terminal, d *rerun.SessionDiff, verbose bool)
 	for _, change := range d.Setup {
 		writeSetup(w, term, change)
 	}
-	for rest := d.Objects; len(rest) > 0; {
-		alike := 1
-		for alike < len(rest) && rest[alike].Kind == rest[0].Kind && rest[alike].Change == rest[0].Change {
-			alike++
-		}
-		writeObjects(w, term, rest[:alike], verbose)
-		rest = rest[alike:]
+	for _, alike := range stretches(d.Objects, func(a, b rerun.ObjectChange) bool { return a.Kind == b.Kind && a.Change == b.Change }) {
+		writeObjects(w, term, alike, verbose)
 	}
 	fmt.Fprintf(w, "\n%s\n", term.Bold("In the decisions"))
 	newPage(w, term, Options{Verbose: verbose}).diff("", d.Diff, before, after)

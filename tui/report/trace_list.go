@@ -15,11 +15,15 @@ import (
 // Sessions writes a line for each session or, if fold is set, for each
 // stretch of sessions with the same events.
 func Sessions(w io.Writer, term Terminal, l *trace.List, fold bool) {
-	rows := rowsOf(l, fold)
+	var entries []listEntry
+	for s, n := range l.All() {
+		entries = append(entries, listEntry{s, n})
+	}
+	rows := stretches(entries, func(a, b listEntry) bool { return fold && a.continuedBy(b) })
 	table := Table{Header: []string{"SESSION", "TIME", "TOOK", "BINDS", "EVICTS", "WAITING", ""}, Right: []int{2, 3, 4, 5}}
 	for _, row := range rows {
-		if row.sessions != nil {
-			table.Add(sessionCells(term, row.sessions)...)
+		if row[0].session != nil {
+			table.Add(sessionCells(term, row)...)
 		}
 	}
 	lines := strings.Split(table.Render(Terminal{Color: term.Color}), "\n")
@@ -28,12 +32,16 @@ func Sessions(w io.Writer, term Terminal, l *trace.List, fold bool) {
 	}
 	fmt.Fprintln(w, lines[0])
 	for _, row := range rows {
-		if row.sessions == nil {
-			fmt.Fprintln(w, Hang("  · ", term.Warn(narrate.Note(row.note)), term.Width))
+		if row[0].session != nil {
+			lines = lines[1:]
+			fmt.Fprintln(w, lines[0])
 			continue
 		}
-		lines = lines[1:]
-		fmt.Fprintln(w, lines[0])
+		note := *row[0].note
+		for _, gap := range row[1:] {
+			note.Missing += gap.note.Missing
+		}
+		fmt.Fprintln(w, Hang("  · ", term.Warn(narrate.Note(note)), term.Width))
 	}
 	writeRuns(w, term, l.Runs)
 	Damage(w, term, l.Damage)
@@ -64,59 +72,42 @@ func Damage(w io.Writer, term Terminal, damage []trace.Damage) {
 		fmt.Fprintln(w)
 	}
 	for _, d := range damage {
-		line := term.Bad("Damage:") + " " + text.Safe(d.Error())
-		switch {
-		case len(d.Aside) > 0:
-			line = term.Bad("Mixed:") + " " + text.Safe(d.Error())
-		case d.Unfinished:
-			line = term.Warn("Unfinished:") + " " + text.Safe(d.Error()) + ", unless it is still being written"
+		label, what := term.Bad("Damage:"), text.Safe(d.Error())
+		if len(d.Aside) > 0 {
+			label = term.Bad("Mixed:")
+		} else if d.Unfinished {
+			label, what = term.Warn("Unfinished:"), what+", unless it is still being written"
 		}
-		fmt.Fprintln(w, hangLine("", line, term.Width))
+		fmt.Fprintln(w, hangLine("", label+" "+what, term.Width))
 	}
 }
 
-// A listRow is a stretch of sessions, or else a note.
-type listRow struct {
-	sessions []*trace.Summary
-	note     trace.Note
+// A listEntry is a session, or else a note.
+type listEntry struct {
+	session *trace.Summary
+	note    *trace.Note
 }
 
-func rowsOf(l *trace.List, fold bool) (rows []*listRow) {
-	last := new(listRow)
-	for s, n := range l.All() {
-		switch {
-		case fold && s != nil && last.sessions != nil && s.Continues(*last.sessions[len(last.sessions)-1]):
-			last.sessions = append(last.sessions, s)
-			continue
-		case fold && n != nil && continuesGap(*n, last.note):
-			last.note.Missing += n.Missing
-			continue
-		case s != nil:
-			last = &listRow{sessions: []*trace.Summary{s}}
-		default:
-			last = &listRow{note: *n}
-		}
-		rows = append(rows, last)
+// continuedBy reports whether two entries can share a line. Gaps can: on a full disk a note may fit where no session does.
+func (e listEntry) continuedBy(next listEntry) bool {
+	if e.session != nil {
+		return next.session != nil && next.session.Continues(*e.session)
 	}
-	return rows
+	gap, n := e.note, next.note
+	return n != nil && n.Missing > 0 && gap.Missing > 0 && gap.Text == n.Text && gap.After+gap.Missing == n.After
 }
 
-// continuesGap reports whether two gaps are one: on a full disk a note may fit where no session does.
-func continuesGap(n, previous trace.Note) bool {
-	return n.Missing > 0 && previous.Missing > 0 && previous.Text == n.Text && previous.After+previous.Missing == n.After
-}
-
-func sessionCells(term Terminal, row []*trace.Summary) []string {
-	first, id := row[0], strconv.FormatUint(row[0].ID, 10)
+func sessionCells(term Terminal, row []listEntry) []string {
+	first, id := row[0].session, strconv.FormatUint(row[0].session.ID, 10)
 	var remarks []string
 	if len(row) > 1 {
-		id += "-" + strconv.FormatUint(row[len(row)-1].ID, 10)
+		id += "-" + strconv.FormatUint(row[len(row)-1].session.ID, 10)
 		remarks = append(remarks, term.Dim(fmt.Sprintf("%d alike", len(row))))
 	}
 	var took time.Duration
 	failed := 0
-	for _, s := range row {
-		took, failed = took+s.Duration, failed+s.Failed
+	for _, e := range row {
+		took, failed = took+e.session.Duration, failed+e.session.Failed
 	}
 	if failed > 0 {
 		remarks = append(remarks, term.Bad(fmt.Sprintf("%d failed", failed)))

@@ -2,18 +2,20 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
 )
 
-// writeTable writes the scored nodes, best first, and then the others by reason.
-func (t *Tree) writeTable(w io.Writer, term Terminal, bar string, i int, table *trace.Table) {
+// writeTable writes the scored nodes, best first, and returns the lines to follow, such as the other nodes by reason.
+func (t *Tree) writeTable(w io.Writer, term Terminal, bar string, i int, table *trace.Table) (notes []string) {
 	var scored []trace.Row
 	var reasons []string
 	others := map[string][]string{}
@@ -23,28 +25,27 @@ func (t *Tree) writeTable(w io.Writer, term Terminal, bar string, i int, table *
 			continue
 		}
 		reason := narrate.Fit(row)
-		others[reason] = append(others[reason], text.Safe(row.Node))
-		if len(others[reason]) == 1 {
+		if others[reason] == nil {
 			reasons = append(reasons, reason)
 		}
+		others[reason] = append(others[reason], text.Safe(row.Node))
 	}
-	for _, line := range t.scoreLines(term, table.Scorers, scored, t.choiceAfter(i)) {
-		_, _ = io.WriteString(w, bar+line+"\n")
-	}
-	for _, line := range t.scoreNotes(table.Scorers, scored) {
-		writeBarred(w, term, bar, line)
+	if len(scored) > 0 {
+		for line := range strings.Lines(t.scoreTable(term, table.Scorers, scored, t.choiceAfter(i))) {
+			fmt.Fprint(w, bar, line)
+		}
+		notes = t.scoreNotes(table.Scorers, scored)
 	}
 	for _, reason := range reasons {
-		writeBarred(w, term, bar, reason+": "+text.List(others[reason], t.Rows))
+		notes = append(notes, reason+": "+text.List(others[reason], t.Rows))
 	}
 	if table.Scope == trace.ScopeBest || table.Scope == trace.ScopeSeen {
-		for _, line := range narrate.Detail(t.Session, i) {
-			writeBarred(w, term, bar, line)
-		}
+		notes = append(notes, narrate.Detail(t.Session, i)...)
 	}
 	if table.Scope == trace.ScopeBest {
-		writeBarred(w, term, bar, "--pod "+text.Safe(t.Session.Events[i].Pod)+" computes the whole table again")
+		notes = append(notes, "--pod "+text.Safe(t.Session.Events[i].Pod)+" computes the whole table again")
 	}
+	return notes
 }
 
 // choiceAfter returns the node chosen from the table of event i, if one was.
@@ -61,17 +62,11 @@ func (t *Tree) choiceAfter(i int) string {
 }
 
 func (t *Tree) best(rows []trace.Row) []trace.Row {
-	if t.Rows > 0 {
-		return rows[:min(t.Rows, len(rows))]
-	}
-	return rows
+	return lists.First(rows, cmp.Or(t.Rows, len(rows)))
 }
 
-// scoreLines ranks rows, and lays out the scorers that tell them apart.
-func (t *Tree) scoreLines(term Terminal, scorers []string, rows []trace.Row, chosen string) []string {
-	if len(rows) == 0 {
-		return nil
-	}
+// scoreTable ranks rows, and lays out the scorers that tell them apart.
+func (t *Tree) scoreTable(term Terminal, scorers []string, rows []trace.Row, chosen string) string {
 	if at := slices.IndexFunc(rows, func(r trace.Row) bool { return r.Node == chosen }); at > 0 {
 		copy(rows, append([]trace.Row{rows[at]}, rows[:at]...))
 	}
@@ -93,7 +88,7 @@ func (t *Tree) scoreLines(term Terminal, scorers []string, rows []trace.Row, cho
 		}
 		table.Add(cells...)
 	}
-	return strings.Split(strings.TrimSuffix(table.Render(term), "\n"), "\n")
+	return table.Render(term)
 }
 
 func varies(rows []trace.Row, column int) bool {
@@ -102,9 +97,6 @@ func varies(rows []trace.Row, column int) bool {
 
 // scoreNotes says what the table of the ranked rows leaves out.
 func (t *Tree) scoreNotes(scorers []string, rows []trace.Row) (lines []string) {
-	if len(rows) == 0 {
-		return nil
-	}
 	if more := len(rows) - len(t.best(rows)); more > 0 {
 		lines = append(lines, "  and "+text.Count(more, "more node")+", down to "+text.Number(rows[len(rows)-1].Total))
 	}

@@ -75,7 +75,7 @@ func (t *Tree) headline() string {
 func hangLine(indent, line string, width int) string {
 	const further = "    "
 	if width > 0 && ansi.StringWidth(indent+line) > width {
-		line = strings.Join(wrap(line, max(width-len(indent+further), 20)), "\n"+indent+further)
+		line = strings.Join(wrap(line, max(width-len(indent+further), narrowest)), "\n"+indent+further)
 	}
 	return indent + line
 }
@@ -98,11 +98,13 @@ func (t *Tree) writeEvent(w io.Writer, term Terminal, i int) {
 		return
 	}
 	bar := indent + term.Dim("│") + " "
+	var details []string
 	if table := t.Session.Table(i); table != nil {
-		t.writeTable(w, term, bar, i, table)
-		return
+		details = t.writeTable(w, term, bar, i, table)
+	} else {
+		details = narrate.Detail(t.Session, i)
 	}
-	for _, detail := range narrate.Detail(t.Session, i) {
+	for _, detail := range details {
 		writeBarred(w, term, bar, detail)
 	}
 }
@@ -112,7 +114,7 @@ func writeBarred(w io.Writer, term Terminal, bar, line string) {
 	bar += line[:len(line)-len(words)]
 	width := term.Width
 	if width > 0 {
-		width = max(width-ansi.StringWidth(bar)-2, 20)
+		width = max(width-ansi.StringWidth(bar)-2, narrowest)
 	}
 	fmt.Fprintln(w, bar+strings.Join(wrap(words, width), "\n"+bar+"  "))
 }
@@ -120,9 +122,6 @@ func writeBarred(w io.Writer, term Terminal, bar, line string) {
 // shownResults returns the results for the statements shown: the failures or,
 // if verbose, all.
 func (t *Tree) shownResults() []trace.Result {
-	if len(t.Results) == 0 {
-		return nil
-	}
 	shown := map[string]bool{}
 	for _, i := range t.Events {
 		if statement, ok := t.Session.Events[i].Detail.(*trace.Statement); ok {

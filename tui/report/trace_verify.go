@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/vcdebug/vcdebug/inspect/rerun"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -33,22 +34,19 @@ func Verification(w io.Writer, term Terminal, v *rerun.Verification) {
 	default:
 		say("%s %s", term.Warn("Not verified:"), count)
 	}
-	if v.ByDecisions > 0 {
-		say("Recorded by another release, so not compared event for event: %s.", text.Count(v.ByDecisions, "session"))
+	sayOf := func(sessions int, format string) {
+		if sessions > 0 {
+			say(format, text.Count(sessions, "session"))
+		}
 	}
+	sayOf(v.ByDecisions, "Recorded by another release, so not compared event for event: %s.")
 	if v.Skipped {
 		say("%s", LaterRelease)
 	}
-	if v.Captured > 0 {
-		say("Not run again, being captured only in part: %s.", text.Count(v.Captured, "session"))
-	}
-	if v.Unreadable > 0 {
-		say("Damaged, or deleted meanwhile: %s.", text.Count(v.Unreadable, "session"))
-	}
-	if v.Unrecorded > 0 {
-		say("Never recorded: %s; trace ls shows the gaps.", text.Count(int64(v.Unrecorded), "session"))
-	}
-	for _, m := range v.Mismatches[:min(len(v.Mismatches), maxMismatches)] {
+	sayOf(v.Captured, "Not run again, being captured only in part: %s.")
+	sayOf(v.Unreadable, "Damaged, or deleted meanwhile: %s.")
+	sayOf(int(v.Unrecorded), "Never recorded: %s; trace ls shows the gaps.")
+	for _, m := range lists.First(v.Mismatches, maxMismatches) {
 		fmt.Fprintf(w, "\nSession %d differs from event %d on\n", m.Session, m.Event)
 		fmt.Fprintln(w, Hang("  recorded  ", m.Recorded, term.Width))
 		fmt.Fprintln(w, Hang("  re-run    ", m.Rerun, term.Width))

@@ -57,17 +57,15 @@ func labelOf(resource corev1.ResourceName) string {
 // resourceHeads returns a short heading for each resource: GPU for
 // nvidia.com/gpu, unless another would have it too.
 func resourceHeads(resources []corev1.ResourceName) []string {
-	heads := make([]string, len(resources))
-	for i, name := range resources {
-		short := corev1.ResourceName(path.Base(string(name)))
-		if slices.ContainsFunc(resources, func(other corev1.ResourceName) bool {
-			return other != name && path.Base(string(other)) == string(short)
-		}) {
-			short = name
-		}
-		heads[i] = strings.ToUpper(labelOf(short))
+	short := func(name corev1.ResourceName) corev1.ResourceName {
+		return corev1.ResourceName(path.Base(string(name)))
 	}
-	return heads
+	return lists.Map(resources, func(name corev1.ResourceName) string {
+		if !slices.ContainsFunc(resources, func(other corev1.ResourceName) bool { return other != name && short(other) == short(name) }) {
+			name = short(name)
+		}
+		return strings.ToUpper(labelOf(name))
+	})
 }
 
 // A usageTable lists jobs with an amount of each resource.
@@ -82,9 +80,6 @@ type usageTable struct {
 
 func (p *page) usage(u usageTable) {
 	jobs := lists.Filter(u.jobs, func(job inspect.Usage) bool { return len(u.amounts(job)) > 0 })
-	if len(jobs) == 0 {
-		return
-	}
 	u.resources = lists.Filter(u.resources, func(name corev1.ResourceName) bool {
 		return name != corev1.ResourcePods &&
 			slices.ContainsFunc(jobs, func(job inspect.Usage) bool { return u.amounts(job).Of(name) != 0 })
@@ -98,8 +93,7 @@ func (p *page) usage(u usageTable) {
 	if rest := jobs[len(some):]; len(rest) > 0 {
 		addRow(&table, u.row(fmt.Sprintf("%d more (-v)", len(rest)), "", rest...)...)
 	}
-	p.heading(u.title)
-	p.table(&table)
+	p.section(u.title, &table)
 }
 
 func (u usageTable) cells(job, queue, pods string, amounts []string) []string {

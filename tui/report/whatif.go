@@ -51,17 +51,12 @@ var effectWords = map[rerun.Effect]struct{ one, many string }{
 // diffSummary counts the jobs by effect, in a sentence.
 func diffSummary(d *rerun.Diff) string {
 	var counts []string
-	for rest := d.Jobs; len(rest) > 0; {
-		effect := rest[0].Effect
-		n := len(lists.Filter(rest, func(job rerun.JobDiff) bool { return job.Effect == effect }))
-		count, verb := strconv.Itoa(n), effectWords[effect].one
-		if n > 1 {
-			verb = effectWords[effect].many
+	for i, jobs := range stretches(d.Jobs, func(a, b rerun.JobDiff) bool { return a.Effect == b.Effect }) {
+		count, verb := strconv.Itoa(len(jobs)), effectWords[jobs[0].Effect]
+		if i == 0 {
+			count = text.Count(len(jobs), "job")
 		}
-		if len(counts) == 0 {
-			count = text.Count(n, "job")
-		}
-		counts, rest = append(counts, count+" "+verb), rest[n:]
+		counts = append(counts, count+" "+text.Agree(len(jobs), verb.one, verb.many))
 	}
 	return cmp.Or(text.List(counts, 0), "No decision differs") + "."
 }
