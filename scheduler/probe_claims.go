@@ -3,6 +3,7 @@ package scheduler
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +14,7 @@ import (
 	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/plugins"
 	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/scheduler/vector"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -56,23 +58,33 @@ func (o *Opening) Claims(point trace.Point, pod *cluster.Pod, lacking []corev1.R
 		return nil
 	}
 	key := claimant{point, t.Job.Queue, t.Job.Priority, fmt.Sprint(t.Pod.Request), fmt.Sprint(lacking), nil}
-	if !t.Job.Share.Empty() {
+	if t.Job.Share[vector.Pods] > 0 {
 		key.holder = t.Job
 	}
-	claims, known := o.claims[key]
-	if !known {
-		for victim, veto := range found {
-			claims = append(claims, Claim{victim.Pod.Pod, victim.Job.Name, victim.Job.Queue.Name, veto})
-			if len(claims) == maxClaims {
-				break
-			}
-		}
-		if offered := lists.Filter(claims, func(c Claim) bool { return c.Veto.Code == "" }); len(offered) > 0 {
-			claims = offered
-		}
-		o.claims[key] = claims
+	if _, known := o.claims[key]; !known {
+		o.claims[key] = firstClaims(found)
 	}
-	return claims
+	return o.claims[key]
+}
+
+// firstClaims looks past any number of spared pods for those that are offered.
+func firstClaims(found iter.Seq2[*session.Task, trace.Veto]) []Claim {
+	var offered, spared []Claim
+	for victim, veto := range found {
+		claim := Claim{victim.Pod.Pod, victim.Job.Name, victim.Job.Queue.Name, veto}
+		if veto.Code == "" {
+			offered = append(offered, claim)
+		} else if len(spared) < maxClaims {
+			spared = append(spared, claim)
+		}
+		if len(offered) == maxClaims {
+			break
+		}
+	}
+	if len(offered) == 0 {
+		return spared
+	}
+	return offered
 }
 
 // holdersOf returns a task of each job that holds any of the resources or, given

@@ -60,6 +60,10 @@ func TestClaimsAreThePluginsOwn(t *testing.T) {
 	borrower := func(fields ...string) string {
 		return queue("q", fields...) + group("low", 1, "spec.queue: q") + running("low-0", "cpu: 4", "n1")
 	}
+	var wholeGangs string
+	for i := range 30 {
+		wholeGangs += group(fmt.Sprint("g", i), 1) + running(fmt.Sprint("g", i, "-0"), "cpu: 100m", "n1")
+	}
 	for name, c := range map[string]struct {
 		point         trace.Point
 		tier, victims string
@@ -74,6 +78,9 @@ func TestClaimsAreThePluginsOwn(t *testing.T) {
 		"a gang at its minimum":     {preempt, priority + ", {name: gang}", low, nil, []string{"low-0 GangMinimum"}},
 		"another resource":          {preempt, priority, group("low", 1) + running("low-0", "memory: 1Gi", "n1"), nil, nil},
 		"a borrower":                {reclaim, priority + ", {name: proportion}", borrower(), nil, []string{"low-0 "}},
+		"one to spare after many gangs at their minimum": {
+			preempt, priority + ", {name: gang}", wholeGangs + group("low", 0) + running("low-0", "cpu: 1", "n1"), nil, []string{"low-0 "},
+		},
 		"a queue that keeps its own": {
 			reclaim, priority + ", {name: proportion}", borrower("spec.reclaimable: false"), nil, []string{"low-0 NotReclaimable"},
 		},

@@ -72,7 +72,9 @@ func (p *prober) survey(table *session.Table, t *session.Task) *Survey {
 		return slices.Clip(amounts[len(amounts)-len(dims):])
 	}
 	for i, n := range p.ssn.Nodes {
-		survey.Nodes[i] = SurveyedNode{Node: n.Object, Reasons: table.AllObjections(n), Allocatable: public(n.Allocatable), Free: public(n.Future)}
+		survey.Nodes[i] = SurveyedNode{
+			Node: n.Object, Reasons: table.AllObjections(n), Allocatable: public(n.Allocatable), Free: public(n.Future),
+		}
 	}
 	survey.Blockers = p.blockers(table, survey)
 	p.surveys[key] = survey
