@@ -3,6 +3,8 @@ package export
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"io"
 	"math"
 	"reflect"
 	"strings"
@@ -172,5 +174,16 @@ func TestTheKeysOfEveryLine(t *testing.T) {
 `
 	if out.String() != want {
 		t.Errorf("got:\n%swant:\n%s", &out, want)
+	}
+}
+
+func TestALaterKindOfResultMarksTheExport(t *testing.T) {
+	dir := t.TempDir()
+	w := must(trace.NewWriter(dir, trace.WriterOptions{}))
+	err := errors.Join(w.Append(new(trace.Session)), w.AppendResults(trace.Result{Session: 1, Kind: trace.KindJobStatus + 50}), w.Close())
+	log := must(trace.OpenLog(dir))
+	export := Export{History: log, List: trace.NewList(log, cluster.Origin{}, trace.Range{})}
+	if err := errors.Join(err, export.WriteLines(io.Discard)); err != nil || !export.Skipped {
+		t.Errorf("skipped: %t; %v", export.Skipped, err)
 	}
 }

@@ -106,3 +106,10 @@ func TestALineComesInParts(t *testing.T) {
 		}
 	}
 }
+
+func TestALaterKindOfResultIsNotCalledABind(t *testing.T) {
+	got := Result(trace.Result{Kind: trace.KindJobStatus + 50, Pod: "lab/a", Node: "n1", Skipped: true})
+	if want := "request for lab/a (of which a later release recorded more) succeeded"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -17,9 +17,9 @@ import (
 	"k8s.io/client-go/kubernetes"
 )
 
-// AccessPath is the non-resource URL that RBAC must let a reader get, when
+// accessPath is the non-resource URL that RBAC must let a reader get, when
 // the trace is served beyond loopback.
-const AccessPath = "/vcdebug/trace"
+const accessPath = "/vcdebug/trace"
 
 const (
 	// verdictLifetime spares the API server two reviews for every range read.
@@ -51,7 +51,7 @@ func LoopbackOnly(next http.Handler) http.Handler {
 }
 
 // Authorized admits the bearers of tokens that the API server accepts and
-// allows to get [AccessPath].
+// allows to get accessPath.
 func Authorized(next http.Handler, client kubernetes.Interface) http.Handler {
 	verdicts := cache.NewLRUExpireCache(maxVerdicts)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -104,7 +104,7 @@ func review(ctx context.Context, client kubernetes.Interface, token string) verd
 		return verdict{http.StatusServiceUnavailable, "the scheduler cannot check rights: " + err.Error()}
 	}
 	if !access.Status.Allowed {
-		return verdict{http.StatusForbidden, fmt.Sprintf("%s may not get the non-resource URL %s", user.Username, AccessPath)}
+		return verdict{http.StatusForbidden, fmt.Sprintf("%s may not get the non-resource URL %s", user.Username, accessPath)}
 	}
 	return verdict{status: http.StatusOK}
 }
@@ -116,6 +116,6 @@ func accessReview(user authenticationv1.UserInfo) *authorizationv1.SubjectAccess
 	}
 	return &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
 		User: user.Username, UID: user.UID, Groups: user.Groups, Extra: extra,
-		NonResourceAttributes: &authorizationv1.NonResourceAttributes{Verb: "get", Path: AccessPath},
+		NonResourceAttributes: &authorizationv1.NonResourceAttributes{Verb: "get", Path: accessPath},
 	}}
 }
