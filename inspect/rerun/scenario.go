@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -92,11 +93,23 @@ func (s *staging) patch(value string) error {
 	if cluster.Same(o, after) {
 		return fmt.Errorf("the patch changes nothing that scheduling reads of %s; check its field names", change.Key())
 	}
+	if err := validate(after); err != nil && validate(o) == nil {
+		return err
+	}
 	if fixedOnceCreated(o, after) {
 		return s.apply(after)
 	}
 	s.words = append(s.words, "patch "+change.Key().String())
 	return s.sim.Apply(simulation.Changes(change))
+}
+
+// validate returns why a file that held o would be refused, or nil.
+func validate(o cluster.Object) error {
+	written, err := creation(o, metav1.ObjectMeta{}, nil)
+	if err == nil {
+		_, _, err = cluster.Parse("the result", written.Object)
+	}
+	return err
 }
 
 func (s *staging) delete(name string) error {
@@ -126,23 +139,24 @@ func (s *staging) addNodes(value string) error {
 	if err != nil || n < 1 || n > maxNodes {
 		return fmt.Errorf("use NODE or NODE=COUNT, with a count from 1 to %d", maxNodes)
 	}
-	model, err := s.find("node/" + name)
+	model, err := s.findNode(name)
 	if err != nil {
 		return err
 	}
-	s.words = append(s.words, fmt.Sprintf("add %s like %s", text.Count(n, "node"), name))
-	return s.sim.Apply(simulation.Add(simulation.NodesLike(s.sim.Cluster(), model.(*corev1.Node), n)...))
+	s.words = append(s.words, fmt.Sprintf("add %s like %s", text.Count(n, "node"), model.Name))
+	return s.sim.Apply(simulation.Add(simulation.NodesLike(s.sim.Cluster(), model, n)...))
 }
 
 func (s *staging) drain(name string) error {
-	if _, err := s.find("node/" + name); err != nil {
+	node, err := s.findNode(name)
+	if err != nil {
 		return err
 	}
-	s.words = append(s.words, "drain "+name)
-	for _, breach := range simulation.DrainBreaches(s.sim.Cluster(), name) {
-		s.notes = append(s.notes, heldUp(name, breach))
+	s.words = append(s.words, "drain "+node.Name)
+	for _, breach := range simulation.DrainBreaches(s.sim.Cluster(), node.Name) {
+		s.notes = append(s.notes, heldUp(node.Name, breach))
 	}
-	return s.sim.Apply(simulation.Drain(name))
+	return s.sim.Apply(simulation.Drain(node.Name))
 }
 
 func heldUp(node string, breach simulation.Breach) string {
@@ -162,14 +176,26 @@ var errNotFound = errors.New("not found")
 
 // find returns the object KIND/NAME or NAMESPACE/KIND/NAME.
 func (s *staging) find(reference string) (cluster.Object, error) {
-	parts := strings.Split(reference, "/")
-	if len(parts) == 2 {
-		parts = append([]string{s.Namespace}, parts...)
+	switch parts := strings.Split(reference, "/"); len(parts) {
+	case 2:
+		return s.lookUp(s.Namespace, parts[0], parts[1])
+	case 3:
+		return s.lookUp(parts[0], parts[1], parts[2])
 	}
-	if len(parts) != 3 {
-		return nil, fmt.Errorf("%q is not KIND/NAME or NAMESPACE/KIND/NAME, such as vcjob/train", reference)
+	return nil, fmt.Errorf("%q is not KIND/NAME or NAMESPACE/KIND/NAME, such as vcjob/train", reference)
+}
+
+// findNode takes NAME or, as kubectl drain does, node/NAME.
+func (s *staging) findNode(name string) (*corev1.Node, error) {
+	o, err := s.lookUp("", "node", strings.TrimPrefix(name, "node/"))
+	node, isNode := o.(*corev1.Node)
+	if err == nil && !isNode {
+		return nil, fmt.Errorf("%s is not a node", cluster.KeyOf(o))
 	}
-	namespace, word, name := parts[0], parts[1], parts[2]
+	return node, err
+}
+
+func (s *staging) lookUp(namespace, word, name string) (cluster.Object, error) {
 	var found []cluster.Object
 	var candidates, others []string
 	for _, kind := range s.sim.Cluster().Kinds() {
@@ -193,5 +219,5 @@ func (s *staging) find(reference string) (cluster.Object, error) {
 	case 1:
 		return found[0], nil
 	}
-	return nil, fmt.Errorf("%s could be %s", reference, text.Either(lists.First(candidates, 5)))
+	return nil, fmt.Errorf("%s/%s could be %s", word, name, text.Either(lists.First(candidates, 5)))
 }

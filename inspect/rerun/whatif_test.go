@@ -1,6 +1,7 @@
 package rerun_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -26,5 +27,26 @@ func TestARecordedCutOffIsNotBlamedOnTheChange(t *testing.T) {
 	}
 	if len(answer.Jobs) > 0 {
 		t.Errorf("a label that nothing reads changes %+v", answer.Jobs)
+	}
+}
+
+func TestChangesThatCannotBeMadeAreRefused(t *testing.T) {
+	in, origin, err := demo.Cluster()
+	if err != nil {
+		t.Fatal(err)
+	}
+	base, err := scheduler.Prepare(in)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for want, scenario := range map[string]rerun.Scenario{
+		`node "queue/default" not found`: {AddNodes: []string{"queue/default"}},
+		`node "gpu-9" not found`:         {Drain: []string{"node/gpu-1", "node/gpu-9"}},
+		"spec.minAvailable":              {Patch: []string{"vcjob/backup={spec: {minAvailable: -4}}"}},
+		"the result is another object":   {Patch: []string{"vcjob/backup={apiVersion: batch/v1}"}},
+	} {
+		if _, err := scenario.Settle(t.Context(), base, origin); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%+v: got %v, want %q", scenario, err, want)
+		}
 	}
 }

@@ -59,7 +59,7 @@ func configMapOf(c *cluster.Cluster, text string) cluster.Key {
 func (l *loop) watchForPlugins(ctx context.Context) error {
 	config := l.config.parsed
 	l.load.follow(ctx, config, l.shadow, l.api, &l.cache)
-	if config.Plugin("arbiter") == nil || l.watchingArbiter {
+	if !config.Reads(cluster.KindScore) || l.watchingArbiter {
 		return nil
 	}
 	l.watchingArbiter = true

@@ -172,7 +172,7 @@ func (c *pass) edited(change Change) (cluster.Object, error) {
 
 func decode(change Change, manifest []byte) (cluster.Object, error) {
 	o, err := cluster.Unmarshal(manifest)
-	if err == nil && (o.GetName() != change.Name || o.GetNamespace() != change.Namespace) {
+	if err == nil && cluster.KeyOf(o) != change.Key() {
 		return nil, fmt.Errorf("the result is another object, %s", cluster.KeyOf(o))
 	}
 	return o, err

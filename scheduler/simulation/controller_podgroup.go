@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
@@ -28,17 +29,13 @@ func (c *pass) needsGroup(pod *cluster.Pod) bool {
 	return pod.Group() == "" && pod.Active() && c.input.Setup.Schedules(pod.Spec.SchedulerName)
 }
 
-func automaticGroupName(pod *cluster.Pod) string {
-	if owner := cluster.OwnerReference(pod); owner != nil {
-		return vcbatch.PodgroupNamePrefix + cmp.Or(string(owner.UID), owner.Name)
-	}
-	return vcbatch.PodgroupNamePrefix + string(pod.UID)
-}
-
 // withAutomaticGroup returns pod as a member of the PodGroup that Volcano
-// makes for its owner, and makes that if pod is the first.
+// makes for its controller, or for it alone, and makes that if pod is the first.
 func (c *pass) withAutomaticGroup(pod *cluster.Pod) *cluster.Pod {
-	name := automaticGroupName(pod)
+	name := vcbatch.PodgroupNamePrefix + string(pod.UID)
+	if controller := metav1.GetControllerOfNoCopy(pod); controller != nil {
+		name = vcbatch.PodgroupNamePrefix + cmp.Or(string(controller.UID), controller.Name)
+	}
 	if c.podGroup(pod.Namespace, name) == nil {
 		c.put(c.automaticGroup(pod, name))
 	}
@@ -51,11 +48,12 @@ func (c *pass) automaticGroup(pod *cluster.Pod, name string) *vcscheduling.PodGr
 	group := &vcscheduling.PodGroup{ObjectMeta: c.ownedMeta(pod, cluster.KindPodGroup, name)}
 	group.Annotations = map[string]string{}
 	group.Spec.MinMember = 1
-	if key, ok := cluster.NamedOwner(pod); ok {
+	if metav1.GetControllerOfNoCopy(pod) != nil {
 		group.OwnerReferences = pod.OwnerReferences
-		if owner := c.Get(key); owner != nil && key.Kind != cluster.KindPod {
-			inherit(group, owner.GetAnnotations())
-		}
+	}
+	key, _ := cluster.NamedOwner(pod)
+	if owner := c.Get(key); owner != nil && key.Kind != cluster.KindPod {
+		inherit(group, owner.GetAnnotations())
 	}
 	minimum := corev1.ResourceList{}
 	cluster.AddTo(minimum, usageOf(&pod.Spec.PodSpec), group.Spec.MinMember)

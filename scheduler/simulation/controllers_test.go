@@ -207,3 +207,11 @@ func TestAsReadUndoesReconcile(t *testing.T) {
 	settle(t, sim)
 	want(t, "after sessions", simulation.AsRead(objectsOf(sim)), objectsOf(sim))
 }
+
+func TestOnlyAControllersPodsShareAnAutomaticGroup(t *testing.T) {
+	for controller, groups := range map[string]int{"true": 1, "false": 2} {
+		owner := "ownerReferences: [{apiVersion: ray.io/v1, kind: RayCluster, name: r, controller: " + controller + "}]"
+		sim := start(t, withMeta(object("v1", "Pod", "a", podSpec(1)), owner), withMeta(object("v1", "Pod", "b", podSpec(1)), owner))
+		want(t, "groups with controller: "+controller, sim.Cluster().PodGroups().Len(), groups)
+	}
+}

@@ -65,7 +65,10 @@ its own input with the changes made.`,
 }
 
 func (o *whatIfOptions) setSessions(value string) error {
-	from, to, isRange := strings.Cut(strings.Replace(value, "all", "1-", 1), "-")
+	if value == "all" {
+		value = "1-"
+	}
+	from, to, isRange := strings.Cut(value, "-")
 	if !isRange {
 		to = from
 	}
