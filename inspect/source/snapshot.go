@@ -44,16 +44,7 @@ func (s *snapshotter) open(ctx context.Context) (_ *Source, err error) {
 			return nil, err
 		}
 	}
-	var queries []live.Query
-	config := s.config.parsed()
-	for _, info := range cluster.KnownKinds() {
-		_, done := s.workloads.Reach[info.Kind]
-		readApart := done || info.Kind == cluster.KindConfigMap || info.Kind == cluster.KindNodeMetrics
-		if !readApart && (!info.Need.AddOn() || config.Plugin(string(info.Need)) != nil) {
-			queries = append(queries, live.QueryFor(info.Kind))
-		}
-	}
-	reading, err := s.client.Read(ctx, s.workloads, queries...)
+	reading, err := s.client.Read(ctx, s.workloads, lists.Map(s.missingFrom(s.workloads), live.QueryFor)...)
 	if err != nil {
 		return nil, err
 	}
@@ -67,6 +58,19 @@ func (s *snapshotter) open(ctx context.Context) (_ *Source, err error) {
 	src := rerun(in, origin, reruns)
 	src.Follow = following((&watcher{s, src, reruns, reading}).follow)
 	return src, ctx.Err()
+}
+
+// missingFrom returns the kinds that the configuration needs, and that a reading did not ask for.
+func (s *snapshotter) missingFrom(reading live.Reading) (kinds []cluster.Kind) {
+	config := s.config.parsed()
+	for _, info := range cluster.KnownKinds() {
+		_, asked := reading.Reach[info.Kind]
+		readApart := info.Kind == cluster.KindConfigMap || info.Kind == cluster.KindNodeMetrics
+		if !asked && !readApart && (!info.Need.AddOn() || config.Plugin(string(info.Need)) != nil) {
+			kinds = append(kinds, info.Kind)
+		}
+	}
+	return kinds
 }
 
 // take returns the cluster as a session would see it now.
@@ -103,6 +107,7 @@ func (s *snapshotter) origin(reading live.Reading, in cluster.Input) cluster.Ori
 	origin.Warn(cluster.WarnScheduler, s.caveat())
 	origin.Warn(cluster.WarnConfiguration, s.config.caveats(d)...)
 	origin.Warn(cluster.WarnLoad, s.load.caveat)
+	origin.Unread = append(origin.Unread, s.missingFrom(reading)...) // A plugin may be added while the cluster is followed.
 	if s.load.unread {
 		origin.Unread = append(origin.Unread, cluster.KindNodeMetrics)
 	}

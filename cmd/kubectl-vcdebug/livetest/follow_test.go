@@ -70,6 +70,25 @@ func TestFollowingAConfigurationThatIsRefusedAndMended(t *testing.T) {
 	})
 }
 
+func TestAPluginAddedWhileFollowingHasItsKindsUnread(t *testing.T) {
+	restoreDump(t)
+	const scripted = "{actions: allocate, tiers: [{plugins: [{name: arbiter}]}]}"
+	src := open(t, cp.Admin)
+	apply(t, stockScheduler.configuration(scripted))
+	followUntil(t, src, func(update trace.Update) bool {
+		if update.History == nil {
+			return false
+		}
+		latest, err := trace.Latest(update.History)
+		must(t, err)
+		changed := latest.Input.Setup.Config == scripted
+		if slices.Contains(latest.Origin.Unread, cluster.KindScore) != changed {
+			t.Errorf("under %q, unread: %v", latest.Input.Setup.Config, latest.Origin.Unread)
+		}
+		return changed
+	})
+}
+
 func TestFollowingOutlastsAnOutage(t *testing.T) {
 	restoreDump(t)
 	var down atomic.Bool
