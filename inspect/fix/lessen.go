@@ -18,7 +18,7 @@ func (s *search) works(ctx context.Context, f *finding, p plan) bool {
 	if t.outcome != f.outcome && t.outcome != inspect.Runs {
 		return false
 	}
-	s.assess(f, t)
+	f.trial, f.harm = t, s.harmOf(t)
 	return true
 }
 
@@ -68,6 +68,17 @@ func (s *search) lowerAmount(ctx context.Context, f *finding, r *searchRange) {
 			passes = next
 		} else {
 			fails = next
+		}
+	}
+}
+
+// tryOtherSeeds finds out whether a plan relies on how ties between nodes fall.
+func (s *search) tryOtherSeeds(ctx context.Context, f *finding) {
+	const seeds = 3
+	for f.chance.Tried < seeds && !s.goal.foreign && !s.goal.podless && s.budget.spend(ctx, f.plan) {
+		f.chance.Tried++
+		if outcome := s.try(ctx, f.plan, s.input.Seed+uint64(f.chance.Tried)).outcome; outcome == f.outcome || outcome == inspect.Runs {
+			f.chance.Placed++
 		}
 	}
 }

@@ -56,15 +56,9 @@ func dropQuotaPlugin(s *situation) {
 	}
 }
 
-// addAction puts an action where Volcano's own examples have it: after allocate,
-// which comes after enqueue.
 func addAction(s *situation) {
 	action := s.cause.Subject
-	m := configuring(setting{"action", action}, "add the action "+action, costConfig, func(config draft.Config) {
-		actions := config.Actions()
-		at := cmp.Or(slices.Index(actions, "allocate")+1, slices.Index(actions, "enqueue")+1)
-		config.SetActions(slices.Insert(actions, at, action))
-	})
+	m := configuring(setting{"action", action}, "add the action "+action, costConfig, func(config draft.Config) { config.AddAction(action) })
 	m.evicting = s.cause.Code == inspect.EvictionDisabled
 	s.offer(m)
 }

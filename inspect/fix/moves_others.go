@@ -4,10 +4,16 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
@@ -132,4 +138,206 @@ func whatToCheck(pod *cluster.Pod) string {
 		check += ", and what keeps " + the("finalizer", pod.Finalizers)
 	}
 	return fmt.Sprintf("%s. Do not force %s out: its StatefulSet would start a second while it may still run.", check, cluster.NameOf(pod))
+}
+
+// A victim is another job that a fix removes.
+type victim struct {
+	*workload.Workload
+	// key is the least object whose removal keeps the gang away.
+	key cluster.Key
+	// parts holds the gang's pods and PodGroup by what is removed for their sake:
+	// key and, if it does not own them all, their other owners or themselves.
+	parts map[cluster.Key][]cluster.Key
+	// running holds the pods that stop with it, in any of its gangs.
+	running []*cluster.Pod
+}
+
+// withVictim adds a job to a list, unless it is there or no fix may remove it.
+func (s *situation) withVictim(victims []victim, w *workload.Workload) []victim {
+	v := victim{Workload: w, key: s.leastOf(w)}
+	if slices.ContainsFunc(victims, func(known victim) bool { return known.key == v.key }) || s.isOwn(v) {
+		return victims
+	}
+	v.parts = s.partsOf(v)
+	var hasOthers bool
+	v.running, hasOthers = s.under(v)
+	switch {
+	case isSystem(v), s.in.JustArrived(w), draft.Protected(s.input.Cluster, v.running) != nil:
+		return victims
+	case slices.ContainsFunc(v.running, func(pod *cluster.Pod) bool { return simulation.Overdue(pod, s.input.Now) }):
+		return victims // A pod that has not ended when told to will not for being told again.
+	case hasOthers:
+		return victims // They have done nothing.
+	case v.key.Kind == cluster.KindReplicaSet && s.input.Cluster.Get(v.key) == nil:
+		return victims // Its Deployment, which is not known, would bring it back.
+	}
+	return append(victims, v)
+}
+
+func (s *situation) isOwn(v victim) bool {
+	return v.Group != "" && v.Group == s.answer.Workload.Group || s.goal.owners[v.key] || v.key == s.leastOf(s.goal.workload)
+}
+
+func isSystem(v victim) bool {
+	return v.key.Namespace == metav1.NamespaceSystem || slices.ContainsFunc(slices.Concat(v.Pods, v.running), func(pod *cluster.Pod) bool {
+		return simulation.OnEveryNode(pod) || strings.HasPrefix(pod.Spec.PriorityClassName, "system-")
+	})
+}
+
+// leastOf returns a gang's top owner, since a controller would bring anything
+// less back, but one run of a schedule, and the PodGroup that a rollout left behind.
+func (s *situation) leastOf(w *workload.Workload) cluster.Key {
+	if w.PodGroup != nil && len(w.Pods) == 0 {
+		owner, _ := cluster.NamedOwner(w.PodGroup)
+		if set, ok := s.cluster().Get(owner).(*appsv1.ReplicaSet); ok && set.Spec.Replicas != nil && *set.Spec.Replicas == 0 {
+			return cluster.KeyOf(w.PodGroup)
+		}
+	}
+	switch {
+	case w.PodGroup != nil && len(w.PodGroup.OwnerReferences) > 0:
+		return s.runOf(w.PodGroup, w.Owner)
+	case len(w.Pods) > 0 && w.Owner.Kind != cluster.KindPodGroup:
+		return s.runOf(w.Pods[0], w.Owner)
+	}
+	return w.Owner
+}
+
+// runOf returns the last of o's owners below a schedule, or top if there is no schedule.
+func (s *situation) runOf(o cluster.Object, top cluster.Key) cluster.Key {
+	chain := s.cluster().OwnerChain(cluster.KeyOf(o))
+	if at := slices.IndexFunc(chain[1:], isSchedule); at >= 0 {
+		return chain[at]
+	}
+	return top
+}
+
+// isSchedule goes by the name, as operators have their own: CronJob, CronWorkflow,
+// RayCronJob, ScheduledSparkApplication. None starts a deleted run again.
+func isSchedule(owner cluster.Key) bool {
+	return strings.Contains(owner.Kind.Name(), "Cron") || strings.HasPrefix(owner.Kind.Name(), "Scheduled")
+}
+
+func (s *situation) partsOf(v victim) map[cluster.Key][]cluster.Key {
+	parts := map[cluster.Key][]cluster.Key{v.key: nil}
+	for _, pod := range v.Pods {
+		top := s.runOf(pod, s.cluster().TopOwner(pod))
+		parts[top] = append(parts[top], cluster.KeyOf(pod))
+	}
+	if v.PodGroup != nil {
+		top := cluster.KeyOf(v.PodGroup)
+		if len(v.PodGroup.OwnerReferences) > 0 {
+			top = v.key
+		}
+		parts[top] = append(parts[top], cluster.KeyOf(v.PodGroup))
+	}
+	return parts
+}
+
+// under returns the running pods that go with a victim, and whether other gangs
+// do. A Deployment's do not count, as they are the same pods in a rollout.
+func (s *situation) under(v victim) (running []*cluster.Pod, hasOthers bool) {
+	pods := slices.Clone(v.Pods)
+	for _, group := range v.OtherGroups {
+		if other := s.in.Group(group); s.leastOf(other) == v.key {
+			pods, hasOthers = append(pods, other.Pods...), v.key.Kind != cluster.KindDeployment
+		}
+	}
+	for _, o := range s.ownership.Dependents(sortedKeys(v.parts)...) {
+		if pod, ok := o.(*cluster.Pod); ok {
+			pods = append(pods, pod)
+		}
+	}
+	counted := map[*cluster.Pod]bool{}
+	for _, pod := range pods {
+		read := s.input.Cluster.Pods().Get(pod.Namespace, pod.Name)
+		if read != nil && read.Node != "" && !read.Finished() && !counted[read] {
+			counted[read], running = true, append(running, read)
+		}
+	}
+	return running, hasOthers
+}
+
+// removing returns the move that deletes jobs or, where that is enough, scales them to nothing.
+// why, if set, ends its words.
+func (s *situation) removing(sets setting, victims []victim, why func([]victim) string, price cost) move {
+	m := move{sets: sets, words: removalWords(victims), cost: price + cost(len(victims)-1)/10, victims: len(victims)}
+	m.sparing = func(i int) move { return s.removing(sets, slices.Delete(slices.Clone(victims), i, i+1), why, price) }
+	if why != nil {
+		m.words += why(victims)
+	}
+	for _, v := range victims {
+		if len(v.running) > 0 {
+			m.stops, m.cost = true, m.cost+costStop+cost(len(v.running))/10
+			m.harm = append(m.harm, nameOf(v.key)+" loses "+its(len(v.running), "running pod"))
+		}
+	}
+	if source := s.search.answer.Source; !m.stops {
+		m.harm = []string{"removes " + text.Count(len(victims), "waiting job") + "; no running pod stops"}
+	} else if !source.HandWritten && slices.Contains(source.Unread, cluster.KindDisruptionBudget) {
+		m.notes = []string{"No PodDisruptionBudgets were read: check that none protects those pods."}
+	}
+	for _, v := range victims {
+		m.harm = append(m.harm, v.furtherHarm()...)
+		for _, key := range lists.Filter(sortedKeys(v.parts), func(key cluster.Key) bool { return s.mayDropClaims(key, v.Pods) }) {
+			m.cost += costData
+			m.harm = append(m.harm, nameOf(key)+" loses its claims and their data, unless its whenScaled policy is Retain")
+		}
+	}
+	m.apply = func(d *draft.Draft) {
+		for _, v := range victims {
+			for _, key := range sortedKeys(v.parts) {
+				d.Remove(key, v.parts[key])
+			}
+		}
+	}
+	return m
+}
+
+// furtherHarm names what goes beside the victim's own object and pods.
+func (v victim) furtherHarm() (harm []string) {
+	for _, key := range sortedKeys(v.parts) {
+		switch {
+		case key == v.key || key.Kind == cluster.KindPod:
+		case draft.Scalable(key.Kind):
+			harm = append(harm, "scales to zero "+key.String())
+		default:
+			harm = append(harm, "deletes "+key.String())
+		}
+	}
+	return harm
+}
+
+// mayDropClaims reports whether scaling the owner of pods down deletes their
+// claims. It is also true where the policy, or the StatefulSet, was not read.
+func (s *situation) mayDropClaims(owner cluster.Key, pods []*cluster.Pod) bool {
+	set, read := s.input.Cluster.Get(owner).(*appsv1.StatefulSet)
+	if !read {
+		return owner.Kind == cluster.KindStatefulSet && slices.ContainsFunc(pods, func(pod *cluster.Pod) bool {
+			return slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil })
+		})
+	}
+	policy := set.Spec.PersistentVolumeClaimRetentionPolicy
+	return len(set.Spec.VolumeClaimTemplates) > 0 && (policy == nil && !cluster.HandWritten(set) ||
+		policy != nil && policy.WhenScaled == appsv1.DeletePersistentVolumeClaimRetentionPolicyType)
+}
+
+func removalWords(victims []victim) string {
+	if v := victims[0]; len(victims) == 1 && v.key.Kind == cluster.KindPodGroup && len(v.Pods) > 0 {
+		return "delete " + v.key.String() + " with " + its(len(v.Pods), "pod")
+	}
+	var deleted, scaled, clauses []string
+	for _, v := range victims {
+		if draft.Scalable(v.key.Kind) {
+			scaled = append(scaled, v.key.String())
+		} else {
+			deleted = append(deleted, v.key.String())
+		}
+	}
+	if deleted != nil {
+		clauses = append(clauses, "delete "+text.List(deleted, maxNames))
+	}
+	if scaled != nil {
+		clauses = append(clauses, "scale to zero "+text.List(scaled, maxNames))
+	}
+	return strings.Join(clauses, " and ")
 }

@@ -139,8 +139,7 @@ func (s *situation) cutInGroup(resource corev1.ResourceName, cut float64) func(*
 	})
 }
 
-func containersOf(spec *corev1.PodSpec) []*corev1.Container {
-	var all []*corev1.Container
+func containersOf(spec *corev1.PodSpec) (all []*corev1.Container) {
 	for _, containers := range [][]corev1.Container{spec.Containers, spec.InitContainers} {
 		for i := range containers {
 			all = append(all, &containers[i])
@@ -150,8 +149,7 @@ func containersOf(spec *corev1.PodSpec) []*corev1.Container {
 }
 
 // largestContainer returns the one that requests most of a resource, or nil.
-func largestContainer(spec *corev1.PodSpec, resource corev1.ResourceName) *corev1.Container {
-	var largest *corev1.Container
+func largestContainer(spec *corev1.PodSpec, resource corev1.ResourceName) (largest *corev1.Container) {
 	most := 0.0
 	for _, container := range containersOf(spec) {
 		if amount := amountOr(container.Resources, resource, 0); amount > most {

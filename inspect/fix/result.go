@@ -13,9 +13,6 @@ import (
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
-// maxFixes bounds the fixes of an answer.
-const maxFixes = 5
-
 func (s *search) fixes() ([]inspect.Fix, error) {
 	var fixes []inspect.Fix
 	for _, f := range s.found {
@@ -58,7 +55,7 @@ func (s *search) fixOf(f *finding) (inspect.Fix, error) {
 		}
 		fix.Notes = append(fix.Notes, note+".")
 	}
-	if f.chance.Placed < f.chance.Tried {
+	if f.isLucky() {
 		fix.Notes = append(fix.Notes, fmt.Sprintf("It depends on chance: it worked in %d of %d other draws among equally good nodes.",
 			f.chance.Placed, f.chance.Tried))
 	}
@@ -126,3 +123,44 @@ func (s *search) note() string {
 	}
 	return ""
 }
+
+// maxNames bounds the names in a sentence.
+const maxNames = 3
+
+func (p plan) words() string {
+	words := lists.Map(p, func(m move) string { return m.words })
+	if last := len(words) - 1; last > 0 {
+		words[last] = "and " + words[last]
+	}
+	return strings.Join(words, "; ")
+}
+
+func nameOf(key cluster.Key) string {
+	if key.Namespace == "" {
+		return key.Name
+	}
+	return key.Namespace + "/" + key.Name
+}
+
+// the writes "the queue a" or "the queues a and b".
+func the(noun string, names []string) string {
+	if len(names) > 1 {
+		noun = text.Plural(noun)
+	}
+	return "the " + noun + " " + text.List(names, maxNames)
+}
+
+// its writes "its pod" or "its 2 pods".
+func its(n int, noun string) string {
+	if n == 1 {
+		return "its " + noun
+	}
+	return "its " + text.Count(n, noun)
+}
+
+func capitalized(words string) string { return strings.ToUpper(words[:1]) + words[1:] }
+
+func sentence(words string) string { return capitalized(words) + "." }
+
+// listOf writes every one of the items.
+func listOf[T fmt.Stringer](items []T) string { return text.List(lists.Map(items, T.String), 0) }

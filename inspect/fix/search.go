@@ -18,6 +18,7 @@ import (
 // The bounds of a search.
 const (
 	maxMoves = 4
+	maxFixes = 5
 	// maxOpen is how many failed plans a round goes on with.
 	maxOpen = 8
 	// enough is the number of harmless fixes after which no round follows.
@@ -50,11 +51,16 @@ type search struct {
 type finding struct {
 	*trial
 	harm harm
-	cost cost
 	// cutShort is set if a lesser plan was left untried, and raised as in a candidate.
 	cutShort, raised bool
 	// chance counts the other seeds that were tried, and those under which it worked.
 	chance inspect.Chance
+}
+
+func (f *finding) isLucky() bool { return f.chance.Placed < f.chance.Tried }
+
+func (f *finding) cost() cost {
+	return f.harm.cost() + f.plan.cost() + costChance*cost(lists.OneIf(f.isLucky()))
 }
 
 // A candidate is a plan that has yet to be tried or, with its trial, has failed.
@@ -85,21 +91,13 @@ func obstacleOf(c *inspect.Cause) obstacle {
 		spec := c.Pod.Pods[0].Spec
 		o.unmet = fmt.Sprint(spec.NodeSelector, requiresNodeAffinity(spec.Affinity))
 	case c.Code == inspect.Fragmentation && c.Nodes != nil:
-		// Where some node has enough of each resource, none is the one to blame.
-		if !slices.ContainsFunc(c.Nodes.Room, func(r survey.Room) bool { return r.MostFree+tolerance < r.Wanted }) {
+		// Where some node has enough of its subject, the other resources are as much to blame.
+		own, _ := lists.Find(c.Nodes.Room, func(r survey.Room) bool { return string(r.Resource) == c.Subject })
+		if own.MostFree+tolerance >= own.Wanted {
 			o.unmet = fmt.Sprint(c.Nodes.Room)
 		}
 	}
 	return o
-}
-
-func newSearch(ctx context.Context, in *inspect.Inspector, answer *inspect.JobAnswer, g *goal, o Options) *search {
-	s := &search{options: o, inspector: in, answer: answer, goal: g, input: in.Session().Input, tried: map[string]bool{}}
-	s.input.Cluster = simulation.AsRead(s.input.Cluster)
-	s.ownership = simulation.OwnershipIn(s.input.Cluster)
-	s.budget = newBudget(in.Scheduler(), o.MaxTrials)
-	s.baseline = s.try(ctx, nil, s.input.Seed)
-	return s
 }
 
 func (s *search) run(ctx context.Context) {
@@ -108,7 +106,8 @@ func (s *search) run(ctx context.Context) {
 	var waiting []candidate
 	for len(open) > 0 || len(waiting) > 0 && len(s.found) == 0 {
 		failed := s.tryAll(ctx, open)
-		if s.satisfied() {
+		harmless := lists.Filter(s.found, func(f *finding) bool { return f.outcome != inspect.Partial && f.cost() < costDisplacing })
+		if len(harmless) >= enough {
 			break
 		}
 		if len(s.found) == 0 {
@@ -117,8 +116,7 @@ func (s *search) run(ctx context.Context) {
 		open, waiting = s.extend(ctx, failed)
 	}
 	s.rank()
-	s.found = lists.First(s.found, maxFixes)
-	s.found = lists.Filter(s.found, func(f *finding) bool { return s.spareBystanders(ctx, f) })
+	s.found = lists.Filter(lists.First(s.found, maxFixes), func(f *finding) bool { return s.spareBystanders(ctx, f) })
 	for _, f := range s.found {
 		s.lessen(ctx, f)
 	}
@@ -142,7 +140,7 @@ func (s *search) tryAll(ctx context.Context, open []candidate) (failed []candida
 		s.tried[fingerprint] = true
 		s.simulate(ctx, c.trial, s.input.Seed)
 		if c.trial.outcome != "" {
-			s.keep(c)
+			s.keep(&finding{trial: c.trial, harm: s.harmOf(c.trial), raised: c.raised})
 		}
 		if c.trial.refusal != nil && s.refused == nil {
 			s.refused = c.trial
@@ -166,22 +164,12 @@ func (s *search) superfluous(p plan) bool {
 	return slices.ContainsFunc(s.found, func(f *finding) bool { return f.outcome != inspect.Partial && p.covers(f.plan) })
 }
 
-func (s *search) keep(c candidate) {
-	t, f := c.trial, &finding{raised: c.raised}
-	s.assess(f, t)
+// keep adds a finding, in place of those that take more to do no better.
+func (s *search) keep(f *finding) {
 	s.found = slices.DeleteFunc(s.found, func(old *finding) bool {
-		return old.plan.covers(t.plan) && (old.outcome == inspect.Partial || t.outcome != inspect.Partial)
+		return old.plan.covers(f.plan) && (old.outcome == inspect.Partial || f.outcome != inspect.Partial)
 	})
 	s.found = append(s.found, f)
-}
-
-func (s *search) assess(f *finding, t *trial) {
-	f.trial, f.harm = t, s.harmOf(t)
-	f.cost = f.harm.cost() + t.plan.cost()
-}
-
-func (s *search) satisfied() bool {
-	return len(lists.Filter(s.found, func(f *finding) bool { return f.outcome != inspect.Partial && f.cost < costDisplacing })) >= enough
 }
 
 // extend adds to the first failed plans that made a difference the moves for
@@ -196,7 +184,8 @@ func (s *search) extend(ctx context.Context, failed []candidate) (open, rest []c
 			continue
 		}
 		now := s.situationAfter(ctx, c.trial)
-		if now.answer != nil && !slices.ContainsFunc(now.answer.Causes, func(cause inspect.Cause) bool { return obstacleOf(&cause) == c.against }) {
+		remains := func(cause inspect.Cause) bool { return obstacleOf(&cause) == c.against }
+		if now.answer != nil && !slices.ContainsFunc(now.answer.Causes, remains) {
 			extended++
 			open = append(open, s.propose(now, c)...)
 		}
@@ -232,26 +221,12 @@ func (s *search) propose(now situation, failed candidate) (open []candidate) {
 	return open
 }
 
-// tryOtherSeeds finds out whether a plan relies on how ties between nodes fall.
-func (s *search) tryOtherSeeds(ctx context.Context, f *finding) {
-	const seeds = 3
-	for f.chance.Tried < seeds && !s.goal.foreign && !s.goal.podless && s.budget.spend(ctx, f.plan) {
-		f.chance.Tried++
-		if outcome := s.try(ctx, f.plan, s.input.Seed+uint64(f.chance.Tried)).outcome; outcome == f.outcome || outcome == inspect.Runs {
-			f.chance.Placed++
-		}
-	}
-	if f.chance.Placed < f.chance.Tried {
-		f.cost += costChance
-	}
-}
-
 // rank puts the best findings first, and drops those that a better one makes pointless.
 func (s *search) rank() {
 	order := func(f *finding) int {
 		return 2*lists.OneIf(s.caveat(f.trial) != "") + lists.OneIf(f.outcome == inspect.Partial)
 	}
-	slices.SortStableFunc(s.found, func(a, b *finding) int { return cmp.Or(order(a)-order(b), cmp.Compare(a.cost, b.cost)) })
+	slices.SortStableFunc(s.found, func(a, b *finding) int { return cmp.Or(order(a)-order(b), cmp.Compare(a.cost(), b.cost())) })
 	var kept []*finding
 	for _, f := range s.found {
 		if !slices.ContainsFunc(kept, func(better *finding) bool { return f.plan.covers(better.plan) }) {

@@ -68,10 +68,10 @@ func (s *situation) namedPods() (pods []*cluster.Pod) {
 // waiting returns the job's pods that need a node, or those that it will have.
 func (s *situation) waiting() []*cluster.Pod {
 	w := s.answer.Workload
-	if s.goal.only != nil {
+	switch {
+	case s.goal.only != nil:
 		return lists.Filter([]*cluster.Pod{s.goal.standIn(s.cluster())}, func(pod *cluster.Pod) bool { return pod != nil })
-	}
-	if len(w.Waiting) == 0 && w.PodGroup != nil {
+	case len(w.Waiting) == 0 && w.PodGroup != nil:
 		return simulation.PodsFor(s.cluster(), w.PodGroup)
 	}
 	return w.Waiting

@@ -1,7 +1,6 @@
 package fix
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -12,6 +11,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
@@ -166,7 +166,5 @@ func jobOf(c *cluster.Cluster, pod *cluster.Pod) cluster.Key {
 }
 
 func sortedKeys[V any](m map[cluster.Key]V) []cluster.Key {
-	return slices.SortedFunc(maps.Keys(m), func(a, b cluster.Key) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
-	})
+	return slices.SortedFunc(maps.Keys(m), workload.CompareKeys)
 }

@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler/profile"
@@ -42,9 +43,7 @@ func (d *Draft) EditConfig(what string, change func(Config)) {
 	key := cmp.Or(setup.ConfigMap, helmConfigMap)
 	e := d.open(key)
 	if e == nil {
-		configMap := &corev1.ConfigMap{}
-		configMap.Namespace, configMap.Name = key.Namespace, key.Name
-		e = d.add(&edit{key: key, after: configMap})
+		e = d.add(&edit{key: key, after: &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}})
 	}
 	e.after.(*corev1.ConfigMap).Data = map[string]string{cluster.ConfigKey: setup.Config}
 	switch {
@@ -73,15 +72,13 @@ func (d *Draft) RestartToReload(scheduler cluster.Key) {
 // Config is a scheduler's configuration file, open for editing.
 type Config struct{ root *yaml.Node }
 
-// Actions returns the list of actions.
-func (c Config) Actions() []string {
-	return strings.Fields(strings.ReplaceAll(entry(c.root, "actions").Value, ",", " "))
-}
-
-// SetActions replaces the list of actions.
-func (c Config) SetActions(actions []string) {
+// AddAction puts an action where Volcano's own examples have it: after allocate,
+// which comes after enqueue.
+func (c Config) AddAction(action string) {
 	node := entry(c.root, "actions")
-	node.Kind, node.Tag, node.Value = yaml.ScalarNode, "!!str", strings.Join(actions, ", ")
+	actions := strings.Fields(strings.ReplaceAll(node.Value, ",", " "))
+	at := cmp.Or(slices.Index(actions, "allocate")+1, slices.Index(actions, "enqueue")+1)
+	node.Kind, node.Tag, node.Value = yaml.ScalarNode, "!!str", strings.Join(slices.Insert(actions, at, action), ", ")
 }
 
 // Set gives a plugin's field, such as "arguments", "overcommit-factor", a plain value.

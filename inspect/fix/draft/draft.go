@@ -15,6 +15,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
@@ -200,12 +201,7 @@ func (d *Draft) Result() (cluster.Input, []simulation.Change, error) {
 }
 
 func (d *Draft) changes() ([]simulation.Change, error) {
-	var changes []simulation.Change
-	for _, key := range d.kept() {
-		if o := d.in.Cluster.Get(key); o != nil {
-			changes = append(changes, simulation.Disown(o))
-		}
-	}
+	changes := lists.Map(d.objects(d.kept()), simulation.Disown)
 	gone := map[cluster.Key]bool{}
 	for _, o := range d.gone() {
 		if key := cluster.KeyOf(o); !gone[key] {
@@ -232,6 +228,11 @@ func (d *Draft) changes() ([]simulation.Change, error) {
 		}
 	}
 	return changes, errors.Join(errs...)
+}
+
+// objects returns those that were read.
+func (d *Draft) objects(keys []cluster.Key) []cluster.Object {
+	return lists.Filter(lists.Map(keys, d.in.Cluster.Get), func(o cluster.Object) bool { return o != nil })
 }
 
 // fresh returns o as it is on being created now, at the back of every line.

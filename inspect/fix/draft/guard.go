@@ -142,13 +142,13 @@ var asJSONPath = strings.NewReplacer(".", `\.`, "/", ".", "~1", "/", "~0", "~")
 
 func (s *script) checkThat(key cluster.Key, tests []operation) {
 	if len(tests) > 0 {
-		s.checked.add(update, patch{"json", s.encoded(tests)}, key)
+		s.checked = batched(s.checked, update, patch{"json", s.encoded(tests)}, key)
 	}
 }
 
 // writeChecks tests a copy, since kubectl delete takes no precondition.
 func (s *script) writeChecks() {
-	for _, b := range s.checked.all {
+	for _, b := range s.checked {
 		s.add(checking, s.kubectl.command("get", s.target(b.keys...), flags("-o", "json"))+" | "+patchLocally("-", b.patch, "name"))
 	}
 }

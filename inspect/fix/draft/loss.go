@@ -95,13 +95,7 @@ func (d *Draft) gone() []cluster.Object {
 			}
 		}
 	}
-	objects := d.ownership.Dependents(roots...)
-	for _, key := range append(roots, resubmitted...) {
-		if o := d.in.Cluster.Get(key); o != nil {
-			objects = append(objects, o)
-		}
-	}
-	return objects
+	return slices.Concat(d.ownership.Dependents(roots...), d.objects(roots), d.objects(resubmitted))
 }
 
 // kept returns what would go with the objects that are submitted anew, and does not.

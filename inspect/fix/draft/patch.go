@@ -13,6 +13,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
@@ -166,9 +167,7 @@ func operations(pointer string, was, is any) []operation {
 		return []operation{{Op: "remove", Path: pointer, old: was}}
 	case object:
 		if was, ok := was.(object); ok && len(was) > 0 {
-			keys := slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(is))
-			slices.Sort(keys)
-			for _, key := range slices.Compact(keys) {
+			for _, key := range sets.List(sets.KeySet(was).Union(sets.KeySet(is))) {
 				all = append(all, operations(pointer+"/"+pointerEscapes.Replace(key), was[key], is[key])...)
 			}
 			return all

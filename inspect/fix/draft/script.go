@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -32,7 +33,7 @@ type script struct {
 	kubectl Kubectl
 	lines   [phases][]string
 	// checked holds what must be unchanged, and resubmissions counts the pairs of saved files.
-	checked       batches
+	checked       []*batch
 	resubmissions int
 	// merged holds what each object's merge patch does.
 	merged map[cluster.Key][]operation
@@ -96,48 +97,31 @@ type batch struct {
 	keys  []cluster.Key
 }
 
-// batches gathers objects into as few commands as can be, in order.
-type batches struct {
-	all   []*batch
-	alike map[likeness]*batch
-}
-
-type likeness struct {
-	verb  verb
-	patch patch
-	key   cluster.Key
-}
-
-func (b *batches) add(v verb, p patch, key cluster.Key) {
-	like := likeness{v, p, key}
-	if v != create {
-		like.key.Name = ""
-	}
-	if b.alike[like] == nil {
-		if b.alike == nil {
-			b.alike = map[likeness]*batch{}
+// batched adds an object to the first batch that can take it, or else to a new one.
+func batched(all []*batch, v verb, p patch, key cluster.Key) []*batch {
+	for _, b := range all {
+		if v != create && b.verb == v && b.patch == p && b.keys[0].Kind == key.Kind && b.keys[0].Namespace == key.Namespace {
+			b.keys = append(b.keys, key)
+			return all
 		}
-		b.alike[like] = &batch{verb: v, patch: p}
-		b.all = append(b.all, b.alike[like])
 	}
-	b.alike[like].keys = append(b.alike[like].keys, key)
+	return append(all, &batch{v, p, []cluster.Key{key}})
 }
 
-func (s *script) batchEdits() []*batch {
-	var edits batches
+func (s *script) batchEdits() (all []*batch) {
 	for _, e := range s.commanded() {
 		switch verb := e.verb(); verb {
 		case update:
 			if p := s.patchInPlace(e); !p.empty() {
-				edits.add(verb, p, e.key)
+				all = batched(all, verb, p, e.key)
 			}
 		case resubmit:
-			edits.add(verb, s.patchForReplacement(e), e.key)
+			all = batched(all, verb, s.patchForReplacement(e), e.key)
 		default:
-			edits.add(verb, patch{}, e.key)
+			all = batched(all, verb, patch{}, e.key)
 		}
 	}
-	return edits.all
+	return all
 }
 
 func (s *script) write(b *batch) {
@@ -171,4 +155,56 @@ func (s *script) write(b *batch) {
 func (s *script) awaitOpen(queue cluster.Key) {
 	s.awaiting = s.kubectl.command("wait", s.target(queue), flags("--for", "jsonpath={.status.state}=Open"))
 	s.add(preparing, s.awaiting)
+}
+
+// Kubectl holds the flags that aim kubectl at the cluster, as the user who read it.
+type Kubectl []string
+
+// command returns a kubectl command line, quoted for a POSIX shell.
+func (k Kubectl) command(verb string, args ...[]string) string {
+	return text.Command(slices.Concat([]string{"kubectl"}, k, []string{verb}, slices.Concat(args...))...)
+}
+
+func (k Kubectl) create(manifest []byte) string {
+	return k.command("create", flags("-f", "-")) + " <<'EOF'\n" + string(manifest) + "EOF"
+}
+
+// patchLocally returns the command that patches a file, given as a shell's
+// word, and prints the result. It reaches no cluster.
+func patchLocally(file string, p patch, output string) string {
+	return "kubectl patch --local -f " + file + " " + text.Command(append(p.flags(), "-o", output)...)
+}
+
+func flags(words ...string) []string { return words }
+
+// target returns the arguments that name objects of one kind and namespace.
+func (d *Draft) target(keys ...cluster.Key) []string {
+	resource := d.resourceOf(keys[0])
+	names := slices.Compact(slices.Sorted(slices.Values(lists.Map(keys, func(key cluster.Key) string { return key.Name }))))
+	args := append([]string{resource}, names...)
+	if slices.ContainsFunc(args, looksLikeFlag) {
+		args = lists.Map(names, func(name string) string { return strings.TrimLeft(resource, "-") + "/" + name })
+	}
+	if keys[0].Namespace != "" {
+		args = append(args, "-n", keys[0].Namespace)
+	}
+	return args
+}
+
+func looksLikeFlag(name string) bool { return strings.HasPrefix(name, "-") }
+
+// resourceOf names a kind to kubectl. Other projects also serve queues and
+// PodGroups, so a custom kind is given with its group.
+func (d *Draft) resourceOf(key cluster.Key) string {
+	kind := key.Kind.GroupKind()
+	if o := d.in.Cluster.Get(key); o != nil {
+		kind.Group = schema.FromAPIVersionAndKind(cluster.APIVersionOf(o), "").Group
+	}
+	switch {
+	case key.Kind == cluster.KindVolcanoJob:
+		return "vcjob"
+	case kind.Group == "" || kind.Group == "apps":
+		return strings.ToLower(kind.Kind)
+	}
+	return strings.ToLower(kind.Kind) + "." + kind.Group
 }

@@ -2,6 +2,7 @@ package draft
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
@@ -163,11 +165,10 @@ func (d *Draft) resubmit(key cluster.Key) {
 }
 
 func (d *Draft) restartPodsOf(owner cluster.Key) {
-	if !d.once("restart " + owner.String()) {
-		return
-	}
-	for _, o := range d.ownership.Dependents(owner) {
-		d.countRestart(o)
+	if d.once("restart " + owner.String()) {
+		for _, o := range d.ownership.Dependents(owner) {
+			d.countRestart(o)
+		}
 	}
 }
 
@@ -200,4 +201,79 @@ func (d *Draft) renew(key cluster.Key) {
 	if e := d.open(key); e != nil {
 		e.anew, e.implied = true, true
 	}
+}
+
+// withAdditions returns an edited object as a simulation must see it. LimitRanges,
+// RuntimeClasses and webhooks are not played, so a template whose pods are made
+// anew is given what they added to the old ones.
+func (d *Draft) withAdditions(e *edit) cluster.Object {
+	if !e.anew && !slices.Contains(d.retemplated, e.key) {
+		return e.after
+	}
+	after := copyOf(e.after)
+	samples := map[*corev1.PodTemplateSpec]*cluster.Pod{}
+	for _, o := range d.ownership.Dependents(e.key) {
+		if pod, ok := o.(*cluster.Pod); ok {
+			if template := templateFor(pod, after); template != nil && (samples[template] == nil || pod.Waiting()) {
+				samples[template] = pod
+			}
+		}
+	}
+	for template, pod := range samples {
+		maker, _ := cluster.NamedOwner(pod)
+		if origin := templateFor(pod, d.in.Cluster.Get(maker)); origin != nil {
+			carryOver(&template.Spec, &origin.Spec, pod.Spec.DeepCopy())
+		}
+	}
+	return after
+}
+
+// templateFor returns the template from which an owner makes such a pod, or nil.
+func templateFor(pod *cluster.Pod, owner cluster.Object) *corev1.PodTemplateSpec {
+	job, hasTasks := owner.(*vcbatch.Job)
+	for i, template := range workload.TemplatesOf(owner) {
+		if !hasTasks || cluster.TaskName(job, i) == pod.Role() {
+			return template
+		}
+	}
+	return nil
+}
+
+// carryOver gives a template what a pod needs beyond the one that it was made from.
+func carryOver(template, origin, pod *corev1.PodSpec) {
+	template.Containers = withAddedContainers(template.Containers, origin.Containers, pod.Containers)
+	template.InitContainers = withAddedContainers(template.InitContainers, origin.InitContainers, pod.InitContainers)
+	template.Overhead = withAdded(template.Overhead, pod.Overhead, origin.Overhead)
+	template.NodeSelector = withAdded(template.NodeSelector, pod.NodeSelector, origin.NodeSelector)
+}
+
+func withAddedContainers(template, origin, pod []corev1.Container) []corev1.Container {
+	for _, c := range pod {
+		named := func(other corev1.Container) bool { return other.Name == c.Name }
+		switch was, is := slices.IndexFunc(origin, named), slices.IndexFunc(template, named); {
+		case was < 0 && is < 0:
+			template = append(template, c)
+		case was >= 0 && is >= 0:
+			// A request that is not stated follows its limit, and so is no addition.
+			stated, r := origin[was].Resources, &template[is].Resources
+			r.Requests = withAdded(r.Requests, c.Resources.Requests, stated.Requests, stated.Limits)
+			r.Limits = withAdded(r.Limits, c.Resources.Limits, stated.Limits)
+		}
+	}
+	return template
+}
+
+// withAdded returns m and those entries of a pod that neither it nor any of stated has.
+func withAdded[M ~map[K]V, K comparable, V any](m, pod M, stated ...M) M {
+	added := maps.Clone(pod)
+	for _, known := range stated {
+		for key := range known {
+			delete(added, key)
+		}
+	}
+	if len(added) == 0 {
+		return m
+	}
+	maps.Copy(added, m)
+	return added
 }
