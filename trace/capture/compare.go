@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -107,13 +107,8 @@ func sameCluster(held, served *cluster.Cluster) bool {
 	return false
 }
 
-func keysOf(kind cluster.Kind, clusters ...*cluster.Cluster) []cluster.Key {
-	var keys []cluster.Key
-	for _, c := range clusters {
-		for object := range c.Of(kind).All() {
-			keys = append(keys, cluster.KeyOf(object))
-		}
-	}
+func keysOf(kind cluster.Kind, one, other *cluster.Cluster) []cluster.Key {
+	keys := lists.Map(slices.AppendSeq(slices.Collect(one.Of(kind).All()), other.Of(kind).All()), cluster.KeyOf)
 	slices.SortFunc(keys, func(a, b cluster.Key) int {
 		return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name))
 	})
@@ -142,10 +137,8 @@ func differ(process cluster.Input, held, served cluster.Object) string {
 	if ours == nil && held.GetResourceVersion() != served.GetResourceVersion() && !cluster.Same(held, served) {
 		return fmt.Sprintf("the process holds version %s, and the API server %s", held.GetResourceVersion(), served.GetResourceVersion())
 	}
-	names := slices.Concat(slices.Collect(maps.Keys(ours)), slices.Collect(maps.Keys(theirs)))
-	slices.Sort(names)
 	var parts []string
-	for _, name := range slices.Compact(names) {
+	for _, name := range sets.List(sets.KeySet(ours).Union(sets.KeySet(theirs))) {
 		if ours[name] != theirs[name] {
 			parts = append(parts, fmt.Sprintf("%s is %s in the process and %s in the API server",
 				name, cmp.Or(ours[name], "unset"), cmp.Or(theirs[name], "unset")))
@@ -160,8 +153,8 @@ func concerns(process cluster.Input, o cluster.Object) bool {
 	case *corev1.Node:
 		return len(process.Setup.NodeSelector) == 0 || slices.ContainsFunc(process.Setup.NodeSelector, func(term string) bool {
 			label, value, _ := strings.Cut(term, ":")
-			present, ok := o.Labels[label]
-			return ok && present == value
+			present, ok := o.Labels[strings.TrimSpace(label)]
+			return ok && present == strings.TrimSpace(value)
 		})
 	case *cluster.Pod:
 		if o.Node == "" {
@@ -247,11 +240,6 @@ func differInConfig(process, served string) string {
 
 func linesOnlyIn(one, other string) []string {
 	others := strings.Split(other, "\n")
-	var lines []string
-	for line := range strings.SplitSeq(one, "\n") {
-		if !slices.Contains(others, line) {
-			lines = append(lines, strconv.Quote(strings.TrimLeft(line, " -")))
-		}
-	}
-	return lines
+	lines := slices.DeleteFunc(strings.Split(one, "\n"), func(line string) bool { return slices.Contains(others, line) })
+	return lists.Map(lines, func(line string) string { return strconv.Quote(strings.TrimLeft(line, " -")) })
 }

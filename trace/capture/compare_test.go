@@ -81,6 +81,17 @@ func TestWhatWasNotReadIsNotCompared(t *testing.T) {
 	}
 }
 
+func TestOnlySelectedNodesAreMissed(t *testing.T) {
+	served := reading(t, steady+"---\n{apiVersion: v1, kind: Node, metadata: {name: n2, labels: {pool: blue}}}")
+	for selector, want := range map[string]int{"pool:blue": 1, "pool: blue": 1, "pool:green": 0} {
+		process := reading(t, steady).Input
+		process.Setup.NodeSelector = []string{selector}
+		if got := Compare(&trace.Session{Input: process}, served, served).Differences; len(got) != want {
+			t.Errorf("%q: got %v", selector, got)
+		}
+	}
+}
+
 func TestAnotherClusterIsNotCompared(t *testing.T) {
 	other := reading(t, edited("-uid", "-other"))
 	got := Compare(&trace.Session{Input: reading(t, steady).Input}, other, other)

@@ -109,7 +109,7 @@ func (t *Tracer) Capture(ctx context.Context, request Request) (*Capture, error)
 	return &Capture{Outcome: *last.Outcome, Target: t.Target, Sessions: sessions, Whole: last.Whole}, err
 }
 
-func readSessions(dir string, count int) ([]*trace.Session, error) {
+func readSessions(dir string, count int) (sessions []*trace.Session, err error) {
 	if count == 0 {
 		return nil, nil
 	}
@@ -117,7 +117,6 @@ func readSessions(dir string, count int) ([]*trace.Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	var sessions []*trace.Session
 	for _, summary := range log.Summaries() {
 		s, err := log.Session(summary.ID)
 		if err != nil {

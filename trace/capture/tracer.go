@@ -16,8 +16,6 @@ import (
 	"strconv"
 	"syscall"
 
-	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
-
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/capture/own"
@@ -73,28 +71,22 @@ func traceOnOrder(ctx context.Context, pid string, tables []*probe.Table, messag
 	if err := messages.Encode(message{Target: &process.Target}); err != nil {
 		return err
 	}
-	ctx, orders := listen(ctx, os.Stdin)
+	ctx, cancel := context.WithCancel(ctx)
+	orders := make(chan order, 1)
+	go func() {
+		defer cancel() // The end of the input ends the capture.
+		var o order
+		if json.NewDecoder(os.Stdin).Decode(&o) == nil {
+			orders <- o
+			_, _ = io.Copy(io.Discard, os.Stdin) // An error ends it just as well.
+		}
+	}()
 	select {
 	case o := <-orders:
 		return carryOut(ctx, process, o, messages)
 	case <-ctx.Done():
 		return probe.EndedError{Ending: probe.Interrupted}
 	}
-}
-
-// listen returns a context that ends when the input does.
-func listen(ctx context.Context, input io.Reader) (context.Context, <-chan order) {
-	ctx, cancel := context.WithCancel(ctx)
-	orders := make(chan order, 1)
-	go func() {
-		defer cancel()
-		var o order
-		if json.NewDecoder(input).Decode(&o) == nil {
-			orders <- o
-			_, _ = io.Copy(io.Discard, input) // An error ends it just as well.
-		}
-	}()
-	return ctx, orders
 }
 
 func carryOut(ctx context.Context, process *probe.Process, o order, messages *json.Encoder) (err error) {
@@ -132,8 +124,7 @@ func stamp(s *trace.Session, target probe.Target, focus probe.Focus) {
 	}
 	s.ID, s.Origin.Kind, s.Origin.Name = 0, cluster.FromProcess, name
 	s.Origin.Version, s.Origin.TakenAt = cmp.Or(s.Origin.Version, target.Version), s.Input.Now
-	groups := slices.Collect(s.Input.Cluster.PodGroups().All())
-	if focus != "" && !slices.ContainsFunc(groups, func(g *vcscheduling.PodGroup) bool { return focus.Includes(g) }) {
+	if focus != "" && !slices.ContainsFunc(slices.Collect(s.Input.Cluster.Of(cluster.KindPodGroup).All()), focus.Includes) {
 		s.Origin.Warn(cluster.WarnNoSuchJob, fmt.Sprintf("the process holds no PodGroup that is, or is owned by, %q", focus))
 	}
 }

@@ -26,11 +26,13 @@ func Table() *probe.Table {
 		Main:          module + "/cmd/vcdebug-scheduler",
 		VersionSymbol: module + "/internal/version.release",
 		Advice:        "; --pid needs the plugin of the daemon's own release, but attach without it reads the daemon's trace",
-		Rules:         peek.KubernetesRules(peek.Via(details.decode), peek.Via(objects.decode), peek.Via(sharedSpec), peek.Via(wholeCluster)),
 		Shapes:        append(details.shapes(), objects.shapes()...),
 		NewRecorder:   func(focus probe.Focus) probe.Recorder { return &recorder{focus: focus} },
+		Rules: peek.Rules{
+			Whole:       func(t reflect.Type) bool { return strings.HasPrefix(t.PkgPath(), module) },
+			Conversions: []peek.Conversion{peek.Via(details.decode), peek.Via(objects.decode), peek.Via(sharedSpec), peek.Via(wholeCluster)},
+		},
 	}
-	table.Rules.Whole = func(t reflect.Type) bool { return strings.HasPrefix(t.PkgPath(), module) }
 	if release := version.String(); release != version.Unknown {
 		table.Release = release
 	}
@@ -59,8 +61,7 @@ func (all implementations[I]) decode(held peek.Value) (decoded I) {
 	return decoded
 }
 
-func (all implementations[I]) shapes() []probe.Shape {
-	var shapes []probe.Shape
+func (all implementations[I]) shapes() (shapes []probe.Shape) {
 	for name, pointee := range all {
 		shapes = append(shapes, probe.Shape{Name: name[len("*"):], Into: pointee})
 	}

@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 
 	"github.com/go-delve/delve/pkg/dwarf/godwarf"
 )
@@ -48,40 +49,38 @@ func Within(name string, read func()) {
 	}
 }
 
-// Rules adapt decoding to types that the caller did not declare for it.
+// Rules adapt decoding to types that the caller did not declare for it. Those
+// for Kubernetes' own types always hold.
 type Rules struct {
-	// Lenient reports whether the process may lack fields of a struct, as
-	// another version of a library does.
-	Lenient func(reflect.Type) bool
 	// Whole reports whether a struct must have every exported field that the
 	// process's has, since its meaning may rest on any of them.
-	Whole func(reflect.Type) bool
-	// Omit lists the fields that are never read.
-	Omit        map[reflect.Type][]string
+	Whole       func(reflect.Type) bool
 	Conversions []Conversion
 }
 
 // Conversion makes one type out of another that is easier to read.
 type Conversion struct {
 	from, to reflect.Type
-	convert  func(from reflect.Value) reflect.Value
+	convert  func(decode plan) plan
 }
 
 // Via returns the conversion that reads every T as an M.
 func Via[M, T any](convert func(M) T) Conversion {
-	return Conversion{reflect.TypeFor[M](), reflect.TypeFor[T](), func(from reflect.Value) reflect.Value {
-		return reflect.ValueOf(new(convert(from.Interface().(M)))).Elem()
+	return Conversion{reflect.TypeFor[M](), reflect.TypeFor[T](), func(decode plan) plan {
+		return func(raw []byte, into reflect.Value) {
+			var between M
+			decode(raw, reflect.ValueOf(&between).Elem())
+			*into.Addr().Interface().(*T) = convert(between)
+		}
 	}}
 }
-
-// TypeAt returns the type whose run-time descriptor lies at an address.
-type TypeAt func(address uint64) godwarf.Type
 
 // Decoder reads a stopped 64-bit little-endian process. It is not safe for
 // concurrent use.
 type Decoder struct {
 	memory pages
-	typeAt TypeAt
+	// typeAt returns the type whose run-time descriptor lies at an address.
+	typeAt func(address uint64) godwarf.Type
 	rules  Rules
 	// plans holds nil for one that is being made.
 	plans map[typePair]plan
@@ -103,7 +102,8 @@ type object struct {
 }
 
 // NewDecoder returns a decoder of the given memory.
-func NewDecoder(memory io.ReaderAt, typeAt TypeAt, rules Rules) *Decoder {
+func NewDecoder(memory io.ReaderAt, typeAt func(address uint64) godwarf.Type, rules Rules) *Decoder {
+	rules.Conversions = append(slices.Clip(rules.Conversions), Via(instant.time), Via(quantity.quantity))
 	d := &Decoder{memory: pages{source: memory}, typeAt: typeAt, rules: rules, plans: map[typePair]plan{}}
 	d.Forget()
 	return d
@@ -150,7 +150,7 @@ func (d *Decoder) plan(from godwarf.Type, into reflect.Type) plan {
 func (d *Decoder) makePlan(from godwarf.Type, into reflect.Type) plan {
 	for _, conversion := range d.rules.Conversions {
 		if conversion.to == into {
-			return d.converting(from, conversion)
+			return conversion.convert(d.plan(from, conversion.from))
 		}
 	}
 	switch into {
@@ -178,27 +178,6 @@ func (d *Decoder) makePlan(from godwarf.Type, into reflect.Type) plan {
 		return d.structure(from, into)
 	}
 	return number(from, into)
-}
-
-func (d *Decoder) converting(from godwarf.Type, conversion Conversion) plan {
-	decode := d.plan(from, conversion.from)
-	return func(raw []byte, into reflect.Value) {
-		between := reflect.New(conversion.from).Elem()
-		decode(raw, between)
-		into.Set(conversion.convert(between))
-	}
-}
-
-func (d *Decoder) once(decode plan) plan {
-	return func(raw []byte, into reflect.Value) {
-		key := object{word(raw, 0), into.Type()}
-		if known, ok := d.shared[key]; ok {
-			into.Set(known)
-			return
-		}
-		decode(raw, into)
-		d.shared[key] = reflect.ValueOf(into.Interface())
-	}
 }
 
 // Underlying returns t without the names that stand for it.

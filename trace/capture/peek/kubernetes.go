@@ -12,22 +12,19 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// KubernetesRules returns the rules for API objects, with further conversions.
-// What may hold a secret and does not concern scheduling is never read.
-func KubernetesRules(more ...Conversion) Rules {
-	return Rules{
-		Lenient: func(t reflect.Type) bool {
-			return strings.HasPrefix(t.PkgPath(), "k8s.io/") || strings.HasPrefix(t.PkgPath(), "volcano.sh/")
-		},
-		Omit: map[reflect.Type][]string{
-			reflect.TypeFor[metav1.ObjectMeta](): {"ManagedFields"},
-			reflect.TypeFor[corev1.PodSpec]():    {"EphemeralContainers"},
-			reflect.TypeFor[corev1.Container](): {
-				"Command", "Args", "Env", "EnvFrom", "Lifecycle", "LivenessProbe", "ReadinessProbe", "StartupProbe",
-			},
-		},
-		Conversions: append(more, Via(instant.time), Via(quantity.quantity)),
-	}
+// isLenient reports whether the process may lack fields of a struct, as it does
+// of another version of an API type.
+func isLenient(t reflect.Type) bool {
+	return strings.HasPrefix(t.PkgPath(), "k8s.io/") || strings.HasPrefix(t.PkgPath(), "volcano.sh/")
+}
+
+// neverRead lists the fields that may hold a secret and do not concern scheduling.
+var neverRead = map[reflect.Type][]string{
+	reflect.TypeFor[metav1.ObjectMeta](): {"ManagedFields"},
+	reflect.TypeFor[corev1.PodSpec]():    {"EphemeralContainers"},
+	reflect.TypeFor[corev1.Container](): {
+		"Command", "Args", "Env", "EnvFrom", "Lifecycle", "LivenessProbe", "ReadinessProbe", "StartupProbe",
+	},
 }
 
 // instant is a time.Time as that package stores it.

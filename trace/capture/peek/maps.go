@@ -85,12 +85,10 @@ func layoutOf(m *godwarf.MapType) *mapLayout {
 	return l
 }
 
-// mapping decodes a map into a map, or into a slice of struct{Key; Value}.
+// mapping decodes a map into a map.
 func (d *Decoder) mapping(from *godwarf.MapType, into reflect.Type) plan {
+	expect(into.Kind() == reflect.Map, from, into)
 	layout := layoutOf(from)
-	if into.Kind() != reflect.Map {
-		return d.entryList(from, layout, into)
-	}
 	decodeKey, decodeValue := d.plan(layout.keys.typ, into.Key()), d.plan(layout.values.typ, into.Elem())
 	return d.pointee(layout.header.ByteSize, func(header []byte, into reflect.Value) {
 		into.Set(reflect.MakeMap(into.Type()))
@@ -101,19 +99,6 @@ func (d *Decoder) mapping(from *godwarf.MapType, into reflect.Type) plan {
 			decodeKey(rawKey, key)
 			decodeValue(rawValue, value)
 			into.SetMapIndex(key, value)
-		})
-	})
-}
-
-func (d *Decoder) entryList(from *godwarf.MapType, layout *mapLayout, into reflect.Type) plan {
-	expect(into.Kind() == reflect.Slice && into.Elem().Kind() == reflect.Struct && into.Elem().NumField() == 2, from, into)
-	decodeKey, decodeValue := d.plan(layout.keys.typ, into.Elem().Field(0).Type), d.plan(layout.values.typ, into.Elem().Field(1).Type)
-	return d.pointee(layout.header.ByteSize, func(header []byte, into reflect.Value) {
-		d.entries(layout, header, func(rawKey, rawValue []byte) {
-			entry := reflect.New(into.Type().Elem()).Elem()
-			decodeKey(rawKey, entry.Field(0))
-			decodeValue(rawValue, entry.Field(1))
-			into.Set(reflect.Append(into, entry))
 		})
 	})
 }

@@ -58,8 +58,8 @@ func heldSample(t *testing.T) Value {
 		}
 	}
 	read := func(offset dwarf.Offset) godwarf.Type { return must(godwarf.ReadType(data, 0, offset, cache)) }
-	d := NewDecoder(memory, func(address uint64) godwarf.Type { return read(byDescriptor[address]) }, KubernetesRules())
-	return Value{d, read(byName["*main.sample"]), d.memory.read(symbols["main.held"], 1, wordSize)}
+	d := NewDecoder(memory, func(address uint64) godwarf.Type { return read(byDescriptor[address]) }, Rules{})
+	return Value{d, read(byName["*main.sample"]), string(d.memory.read(symbols["main.held"], 1, wordSize))}
 }
 
 type leaf struct {
@@ -95,7 +95,7 @@ func TestAnotherProcess(t *testing.T) {
 	})
 
 	t.Run("what does not suit is refused", func(t *testing.T) {
-		dangling := Value{held.decoder, held.typ, binary.LittleEndian.AppendUint64(nil, 8)}
+		dangling := Value{held.decoder, held.typ, string(binary.LittleEndian.AppendUint64(nil, 8))}
 		for want, read := range map[string]func(){
 			"main.sample has no field Gone":  reading[struct{ Gone int }](held),
 			"Small: is a int, not a string":  reading[struct{ Small map[string]string }](held),

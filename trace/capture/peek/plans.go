@@ -20,6 +20,18 @@ func (d *Decoder) pointee(size int64, decode plan) plan {
 	}
 }
 
+func (d *Decoder) once(decode plan) plan {
+	return func(raw []byte, into reflect.Value) {
+		key := object{word(raw, 0), into.Type()}
+		if known, ok := d.shared[key]; ok {
+			into.Set(known)
+			return
+		}
+		decode(raw, into)
+		d.shared[key] = reflect.ValueOf(into.Interface())
+	}
+}
+
 func (d *Decoder) allocating(from godwarf.Type, into reflect.Type) plan {
 	decode := d.plan(from, into.Elem())
 	return func(raw []byte, into reflect.Value) {
@@ -60,7 +72,7 @@ func (d *Decoder) structure(from *godwarf.StructType, into reflect.Type) plan {
 	}
 	var fields []fieldPlan
 	for wanted := range into.Fields() {
-		if !wanted.IsExported() || slices.Contains(d.rules.Omit[into], wanted.Name) {
+		if !wanted.IsExported() || slices.Contains(neverRead[into], wanted.Name) {
 			continue
 		}
 		switch at := slices.IndexFunc(from.Field, func(f *godwarf.StructField) bool { return Matches(wanted, f.Name) }); {
@@ -69,7 +81,7 @@ func (d *Decoder) structure(from *godwarf.StructType, into reflect.Type) plan {
 			Within(held.Name, func() {
 				fields = append(fields, fieldPlan{wanted.Index[0], held.ByteOffset, d.plan(held.Type, wanted.Type)})
 			})
-		case d.rules.Lenient == nil || !d.rules.Lenient(into):
+		case !isLenient(into):
 			Fail("%s has no field %s", from.StructName, wanted.Name)
 		}
 	}

@@ -3,7 +3,6 @@ package peek
 import (
 	"fmt"
 	"reflect"
-	"slices"
 
 	"github.com/go-delve/delve/pkg/dwarf/godwarf"
 )
@@ -15,7 +14,8 @@ import (
 type Value struct {
 	decoder *Decoder
 	typ     godwarf.Type
-	raw     []byte
+	// raw is a string so that a Value can be the key of a map.
+	raw string
 }
 
 // Undescribed stands for a type that the debug information omits, as Go 1.25's
@@ -39,7 +39,7 @@ func As[T any](v Value) (decoded T) {
 // Into decodes v into what pointer points to.
 func (v Value) Into(pointer any) {
 	if v.typ != nil {
-		v.decoder.Decode(v.typ, v.raw, reflect.ValueOf(pointer).Elem())
+		v.decoder.Decode(v.typ, []byte(v.raw), reflect.ValueOf(pointer).Elem())
 	}
 }
 
@@ -63,7 +63,7 @@ func (v Value) Address() uint64 {
 	if v.typ == nil || !pointerShaped(v.typ) {
 		return 0
 	}
-	return word(v.raw, 0)
+	return word([]byte(v.raw), 0)
 }
 
 // maxNesting is deeper than any configuration, and ends a cycle.
@@ -96,8 +96,8 @@ func (v Value) plain(depth int) any {
 		return list
 	case *godwarf.MapType:
 		entries := map[string]any{}
-		for _, entry := range As[[]struct{ Key, Value Value }](v) {
-			entries[fmt.Sprint(entry.Key.plain(depth-1))] = entry.Value.plain(depth - 1)
+		for key, value := range As[map[Value]Value](v) {
+			entries[fmt.Sprint(key.plain(depth-1))] = value.plain(depth - 1)
 		}
 		return entries
 	default:
@@ -108,9 +108,9 @@ func (v Value) plain(depth int) any {
 
 func (d *Decoder) lazy(from godwarf.Type) plan {
 	return func(raw []byte, into reflect.Value) {
-		value := Value{d, from, slices.Clone(raw[:from.Size()])}
+		value := Value{d, from, string(raw[:from.Size()])}
 		if boxed, ok := from.(*godwarf.InterfaceType); ok {
-			value = d.unbox(boxed, value.raw)
+			value = d.unbox(boxed, raw)
 		}
 		into.Set(reflect.ValueOf(value))
 	}
@@ -128,9 +128,9 @@ func (d *Decoder) unbox(from *godwarf.InterfaceType, raw []byte) Value {
 	}
 	held := d.typeAt(descriptor)
 	if pointerShaped(held) {
-		return Value{d, held, raw[wordSize:]}
+		return Value{d, held, string(raw[wordSize : 2*wordSize])}
 	}
-	return Value{d, held, slices.Clone(d.memory.read(word(raw, wordSize), 1, held.Size()))}
+	return Value{d, held, string(d.memory.read(word(raw, wordSize), 1, held.Size()))}
 }
 
 // pointerShaped reports whether an interface holds t itself, not its address.

@@ -12,7 +12,6 @@ import (
 	"io"
 	"os"
 	"runtime"
-	"slices"
 	"strings"
 
 	"github.com/go-delve/delve/pkg/dwarf/godwarf"
@@ -20,6 +19,7 @@ import (
 	"github.com/go-delve/delve/pkg/proc"
 	"github.com/go-delve/delve/pkg/proc/linutil"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace/capture/peek"
 )
 
@@ -57,18 +57,17 @@ func Open(pid int, tables []*Table) (_ *Process, err error) {
 	if p.code.file, err = openPart(pid, "exe"); err != nil {
 		return nil, err
 	}
-	candidates, err := p.identify(tables)
+	if p.Table, err = p.identify(tables); err != nil {
+		return nil, err
+	}
+	p.Target.Program, p.Target.Series = p.Table.Program, p.Table.Series
+	symbols, err := p.readSymbols()
 	if err != nil {
 		return nil, err
 	}
-	symbols, err := p.readSymbols(candidates[0].VersionSymbol)
-	if err != nil {
+	if err := p.checkVersion(readString(p.memory, symbols.version)); err != nil {
 		return nil, err
 	}
-	if err := p.chooseTable(candidates, symbols); err != nil {
-		return nil, err
-	}
-	p.Target.Series = p.Table.Series
 	if p.uprobes, err = newUprobes(pid, &p.code); err != nil {
 		return nil, err
 	}
@@ -97,29 +96,21 @@ func (p *Process) alive() bool {
 	return err == nil
 }
 
-// identify returns the tables for the process's program.
-func (p *Process) identify(tables []*Table) ([]*Table, error) {
+// identify returns the table for the process's program.
+func (p *Process) identify(tables []*Table) (*Table, error) {
 	build, err := buildinfo.Read(p.code.file)
-	var known []string
-	var candidates []*Table
-	for _, table := range tables {
-		known = append(known, table.Program)
-		if err == nil && table.Main == build.Path {
-			candidates = append(candidates, table)
-		}
+	if table, found := lists.Find(tables, func(t *Table) bool { return err == nil && t.Main == build.Path }); found {
+		return table, nil
 	}
-	if len(candidates) == 0 {
-		path, _ := os.Readlink(p.code.path()) // It only improves the message.
-		return nil, fmt.Errorf("process %d runs %q, not %s", p.Target.PID, path, strings.Join(slices.Compact(known), " or "))
-	}
-	p.Target.Program = candidates[0].Program
-	return candidates, nil
+	path, _ := os.Readlink(p.code.path()) // It only improves the message.
+	known := lists.Map(tables, func(t *Table) string { return t.Program })
+	return nil, fmt.Errorf("process %d runs %q, not %s", p.Target.PID, path, strings.Join(known, " or "))
 }
 
 // symbols holds run-time addresses.
 type symbols struct{ types, version uint64 }
 
-func (p *Process) readSymbols(versionSymbol string) (found symbols, err error) {
+func (p *Process) readSymbols() (found symbols, err error) {
 	file, err := elf.NewFile(p.code.file)
 	if err != nil {
 		return found, err
@@ -143,36 +134,26 @@ func (p *Process) readSymbols(versionSymbol string) (found symbols, err error) {
 	for _, symbol := range table {
 		if symbol.Name == "runtime.types" {
 			found.types = symbol.Value + shift
-		} else if symbol.Name == versionSymbol && versionSymbol != "" {
+		} else if symbol.Name == p.Table.VersionSymbol {
 			found.version = symbol.Value + shift
 		}
 	}
 	return found, nil
 }
 
-// chooseTable takes the first table if the binary names no release: then the
-// check of its debug information has to decide.
-func (p *Process) chooseTable(candidates []*Table, symbols symbols) error {
-	version := readString(p.memory, symbols.version)
-	if want := candidates[0].Release; want != "" && version != "" && version != want {
-		return fmt.Errorf("process %d runs %s %q, and this program is of release %q%s",
-			p.Target.PID, p.Target.Program, version, want, candidates[0].Advice)
-	}
-	if !strings.HasPrefix(version, "v") {
-		p.Table = candidates[0]
+// checkVersion passes a binary that names no release: then the check of its
+// debug information has to decide.
+func (p *Process) checkVersion(version string) error {
+	switch t := p.Table; {
+	case t.Release != "" && version != "" && version != t.Release:
+		return fmt.Errorf("process %d runs %s %q, and this program is of release %q%s", p.Target.PID, t.Program, version, t.Release, t.Advice)
+	case !strings.HasPrefix(version, "v"):
 		return nil
+	case !strings.HasPrefix(version, t.Series):
+		return fmt.Errorf("process %d runs %s %q, and there are probes only for %sx", p.Target.PID, t.Program, version, t.Series)
 	}
 	p.Target.Version = version
-	var known []string
-	for _, table := range candidates {
-		if strings.HasPrefix(version, table.Series) {
-			p.Table = table
-			return nil
-		}
-		known = append(known, table.Series+"x")
-	}
-	return fmt.Errorf("process %d runs %s %q, and there are probes only for %s",
-		p.Target.PID, p.Target.Program, version, strings.Join(known, ", "))
+	return nil
 }
 
 // readString returns the short string variable at an address, or "".
@@ -211,9 +192,14 @@ func (p *Process) check(symbols symbols) (err error) {
 func (p *Process) checkTable() {
 	decoder := p.newDecoder(p.memory)
 	for _, probe := range p.Table.NewRecorder("").Probes() {
-		if probe.callee == nil {
-			function := p.function(probe.function)
-			peek.Within(probe.function, func() { p.sites[probe.key()] = p.locate(decoder, function, probe) })
+		switch found := p.info.LookupFunc()[probe.function]; {
+		case probe.callee != nil: // It is checked once it is known.
+		case len(found) != 1 || found[0].Entry == 0:
+			peek.Fail("it has no function %s", probe.function)
+		case len(found[0].InlinedCalls) > 0:
+			peek.Fail("%s was inlined, so a probe would miss calls", probe.function)
+		default:
+			peek.Within(probe.function, func() { p.sites[probe.key()] = p.locate(decoder, found[0], probe) })
 		}
 	}
 	for _, shape := range p.Table.Shapes {

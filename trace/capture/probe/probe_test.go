@@ -48,7 +48,7 @@ func (*recorder) Sessions(string) []*trace.Session { return nil }
 
 func (r *recorder) table(series string) []*probe.Table {
 	return []*probe.Table{{
-		Program: "target", Main: "target", Series: series, VersionSymbol: "main.version", Rules: peek.KubernetesRules(),
+		Program: "target", Main: "target", Series: series, VersionSymbol: "main.version",
 		NewRecorder: func(probe.Focus) probe.Recorder { return r },
 	}}
 }

@@ -18,29 +18,15 @@ import (
 
 func procPath(pid int, name string) string { return filepath.Join("/proc", strconv.Itoa(pid), name) }
 
-// status is one thread's /proc status file.
-type status map[string]string
-
-func readStatus(path string) (status, error) {
+// readStatus returns the fields of one thread's status file.
+func readStatus(path string) (map[string]string, error) {
 	content, err := os.ReadFile(path)
-	fields := status{}
+	fields := map[string]string{}
 	for line := range strings.Lines(string(content)) {
 		name, value, _ := strings.Cut(line, ":")
 		fields[name] = strings.TrimSpace(value)
 	}
 	return fields, err
-}
-
-// threadStatuses leaves out the threads that end while it reads.
-func threadStatuses(pid int) []status {
-	paths, _ := filepath.Glob(procPath(pid, "task/*/status")) // The pattern is well formed.
-	var statuses []status
-	for _, path := range paths {
-		if s, err := readStatus(path); err == nil {
-			statuses = append(statuses, s)
-		}
-	}
-	return statuses
 }
 
 // checkAttachable says why a process cannot be traced.
@@ -55,9 +41,11 @@ func checkAttachable(pid int) error {
 	case leader["Tgid"] != strconv.Itoa(pid):
 		return fmt.Errorf("%d is a thread of process %s: give the process's ID", pid, leader["Tgid"])
 	}
-	for _, thread := range threadStatuses(pid) {
-		if tracer := thread["TracerPid"]; tracer != "0" {
-			return fmt.Errorf("process %d is already traced by process %s, and can have only one tracer", pid, tracer)
+	threads, _ := filepath.Glob(procPath(pid, "task/*/status")) // The pattern is well formed.
+	for _, path := range threads {
+		// A thread whose status cannot be read has ended.
+		if thread, err := readStatus(path); err == nil && thread["TracerPid"] != "0" {
+			return fmt.Errorf("process %d is already traced by process %s, and can have only one tracer", pid, thread["TracerPid"])
 		}
 	}
 	switch state := leader["State"]; {

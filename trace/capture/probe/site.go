@@ -4,6 +4,9 @@ package probe
 
 import (
 	"debug/dwarf"
+	"errors"
+	"fmt"
+	"os"
 	"reflect"
 	"slices"
 
@@ -45,17 +48,6 @@ func (p Probe) key() siteKey {
 		key.callee = p.callee()
 	}
 	return key
-}
-
-func (p *Process) function(name string) *proc.Function {
-	found := p.info.LookupFunc()[name]
-	switch {
-	case len(found) != 1 || found[0].Entry == 0:
-		peek.Fail("it has no function %s", name)
-	case len(found[0].InlinedCalls) > 0:
-		peek.Fail("%s was inlined, so a probe would miss calls", name)
-	}
-	return found[0]
 }
 
 // locate finds a probe's site in a function, and checks that its values can be read there.
@@ -149,3 +141,23 @@ func (p *Process) returns(function *proc.Function) (addresses []uint64) {
 	}
 	return addresses
 }
+
+// code is a process's instructions, as its file has them. Its memory may hold
+// probes, ours or anyone's, past which the instructions would be misread.
+type code struct {
+	file *os.File
+	// shift is what an instruction's address exceeds its offset in the file by.
+	shift uint64
+}
+
+// path leads to the file even if it was replaced or lies in another container.
+func (c *code) path() string { return fmt.Sprint("/proc/self/fd/", c.file.Fd()) }
+
+func (c *code) offset(address uint64) uint64 { return address - c.shift }
+
+// ReadMemory and WriteMemory are what Delve's disassembler asks for.
+func (c *code) ReadMemory(into []byte, address uint64) (int, error) {
+	return c.file.ReadAt(into, int64(c.offset(address)))
+}
+
+func (*code) WriteMemory(uint64, []byte) (int, error) { return 0, errors.ErrUnsupported }

@@ -18,7 +18,7 @@ import (
 	"github.com/vcdebug/vcdebug/trace/capture/peek"
 )
 
-// Table says how to trace one version of one program.
+// Table says how to trace one program.
 type Table struct {
 	// Program is the name that people know it by, and Main its main package.
 	Program, Main string
@@ -27,7 +27,7 @@ type Table struct {
 	Series string
 	// Release, if set, is the only one that it suits. Advice is for a process that it does not suit.
 	Release, Advice string
-	// VersionSymbol is the string variable that the build sets, if any.
+	// VersionSymbol is the string variable that the build sets.
 	VersionSymbol string
 	Rules         peek.Rules
 	// Shapes lists what the recorder decodes out of a [peek.Value].

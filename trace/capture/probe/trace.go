@@ -85,8 +85,13 @@ func (t *tracing) follow(ctx context.Context) (err error) {
 			err = fmt.Errorf("panic: %v", failure)
 		}
 	}()
-	if err := t.insertProbes(); err != nil {
-		return err
+	// Inserting a probe later would lengthen a pause.
+	for _, s := range t.process.sites {
+		for _, address := range s.addresses {
+			if err := t.process.uprobes.insert(address); err != nil {
+				return err
+			}
+		}
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, t.budget.Timeout, EndedError{TimedOut})
 	defer cancel()
@@ -112,18 +117,6 @@ func (t *tracing) follow(ctx context.Context) (err error) {
 		}
 	}
 	return EndedError{Complete}
-}
-
-// insertProbes does, while the process runs, what would lengthen a pause.
-func (t *tracing) insertProbes() error {
-	for _, s := range t.process.sites {
-		for _, address := range s.addresses {
-			if err := t.process.uprobes.insert(address); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // attach holds every thread. Only then is it certain that none is being born unseen.

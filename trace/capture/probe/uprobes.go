@@ -8,8 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
-	"strconv"
-	"strings"
 	"syscall"
 	"time"
 	"unsafe"
@@ -59,31 +57,28 @@ const (
 
 // newUprobes checks the kernel and our rights. It inserts nothing yet.
 func newUprobes(pid int, code *code) (*uprobes, error) {
-	content, err := os.ReadFile("/sys/bus/event_source/devices/uprobe/type")
-	if err != nil {
-		return nil, unsuitedKernel(err)
-	}
-	kind, err := strconv.ParseUint(strings.TrimSpace(string(content)), 10, 32)
-	if err != nil {
-		return nil, unsuitedKernel(err)
-	}
-	u := &uprobes{pid: pid, code: code, kind: uint32(kind), inserted: map[uint64]int{}, isArmed: map[uint64]bool{}}
-	if err = u.load(); err == nil {
+	u := &uprobes{pid: pid, code: code, inserted: map[uint64]int{}, isArmed: map[uint64]bool{}}
+	err := u.load()
+	switch {
+	case err == nil:
 		return u, nil
+	case errors.Is(err, syscall.EPERM): // A missing right. The verifier refuses a program with EACCES.
+		err = notPermitted(pid)
+	default:
+		err = fmt.Errorf("attaching needs Linux 5.8 or later with BPF and uprobes (CONFIG_BPF_EVENTS, CONFIG_UPROBE_EVENTS), "+
+			"and /sys mounted: %w", err)
 	}
-	// The verifier refuses a program with EACCES, and a missing right is EPERM.
-	if errors.Is(err, syscall.EPERM) {
-		return nil, errors.Join(notPermitted(pid), u.close())
-	}
-	return nil, errors.Join(unsuitedKernel(err), u.close())
+	return nil, errors.Join(err, u.close())
 }
 
-func unsuitedKernel(cause error) error {
-	return fmt.Errorf("attaching needs Linux 5.8 or later with BPF and uprobes (CONFIG_BPF_EVENTS, CONFIG_UPROBE_EVENTS), "+
-		"and /sys mounted: %w", cause)
-}
-
-func (u *uprobes) load() (err error) {
+func (u *uprobes) load() error {
+	kind, err := os.ReadFile("/sys/bus/event_source/devices/uprobe/type")
+	if err != nil {
+		return err
+	}
+	if _, err := fmt.Sscan(string(kind), &u.kind); err != nil {
+		return err
+	}
 	if err := rlimit.RemoveMemlock(); err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"maps"
 	"math"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/capture/peek"
 )
@@ -111,19 +113,14 @@ func (c configuration) text() (string, error) {
 	return text.String(), err
 }
 
-// actionNames tells the actions by the packages of their types.
-func actionNames(held []peek.Value) []string {
-	names := make([]string, len(held))
-	for i, action := range held {
-		path := strings.TrimSuffix(action.Type(), ".Action")
-		names[i] = path[strings.LastIndex(path, "/")+1:]
-	}
-	return names
+// actionName tells an action by the package of its type.
+func actionName(action peek.Value) string {
+	return path.Base(strings.TrimSuffix(action.Type(), ".Action"))
 }
 
 func setupOf(scheduler *schedulerState, cache *schedulerCache, session *sessionState) cluster.Setup {
 	text, err := configuration{
-		Actions:        strings.Join(actionNames(scheduler.Actions), ","),
+		Actions:        strings.Join(lists.Map(scheduler.Actions, actionName), ","),
 		Tiers:          session.Tiers,
 		Configurations: session.Configurations,
 		Metrics:        scheduler.MetricsConf,

@@ -8,6 +8,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/capture/peek"
 )
@@ -134,8 +135,7 @@ func tooFewPods(gang trace.Gang, count int32) []trace.Limit {
 }
 
 // exceeded returns those of the sums for the wanted resources that fail.
-func exceeded(wanted cluster.Resources, sum func(corev1.ResourceName) trace.Limit) []trace.Limit {
-	var failed []trace.Limit
+func exceeded(wanted cluster.Resources, sum func(corev1.ResourceName) trace.Limit) (failed []trace.Limit) {
 	for _, amount := range wanted {
 		limit := sum(amount.Name)
 		limit.Resource, limit.Wanted = amount.Name, amount.Value
@@ -158,12 +158,9 @@ func (l *limiters) overcommitted(wanted cluster.Resources) []trace.Limit {
 
 func (l *limiters) use(plugin, queue string) []trace.Limit {
 	a := l.attr(plugin, queue)
-	var limits []trace.Limit
-	for _, deserved := range a.Deserved {
-		held := a.Allocated.Of(deserved.Name)
-		limits = append(limits, trace.Limit{Resource: deserved.Name, Held: held, Bound: deserved.Value, Basis: trace.BasisShare})
-	}
-	return limits
+	return lists.Map(a.Deserved, func(deserved cluster.Amount) trace.Limit {
+		return trace.Limit{Resource: deserved.Name, Held: a.Allocated.Of(deserved.Name), Bound: deserved.Value, Basis: trace.BasisShare}
+	})
 }
 
 func (l *limiters) overShare(queue string, wanted cluster.Resources) []trace.Limit {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/capture/peek"
 	"github.com/vcdebug/vcdebug/trace/capture/probe"
@@ -15,7 +16,7 @@ import (
 // recorder follows the one goroutine that runs sessions.
 type recorder struct {
 	focus    probe.Focus
-	finished []recording
+	finished []*recording
 	recording
 }
 
@@ -42,8 +43,9 @@ type recording struct {
 	atOpen map[string]*trace.QueueState
 
 	tree
-	refusals refusals
-	question *question
+	refusals  []trace.Refusal
+	refusalAt map[string]trace.Fit
+	question  *question
 	// validityAction is the one action whose questions about validity are
 	// traced: each action asks the same of every job.
 	validityAction string
@@ -65,7 +67,7 @@ func (r *recorder) following(actions ...string) func() bool {
 }
 
 func (r *recorder) beginSession(args struct{ Pc schedulerState }) {
-	r.recording = recording{stage: opening, began: time.Now(), scheduler: args.Pc}
+	r.recording = recording{stage: opening, began: time.Now(), scheduler: args.Pc, refusalAt: map[string]trace.Fit{}}
 }
 
 func (r *recorder) opened(results struct{ Session sessionState }) {
@@ -80,7 +82,7 @@ func (r *recorder) opened(results struct{ Session sessionState }) {
 
 func (r *recorder) describeOpening(session *sessionState, plugins []*trace.Registration) {
 	r.opening = []trace.Event{{Kind: trace.KindOpen, Detail: &trace.Open{
-		Actions: actionNames(r.scheduler.Actions),
+		Actions: lists.Map(r.scheduler.Actions, actionName),
 		Nodes:   len(r.nodeNames), Queues: len(r.queues), Jobs: len(r.jobs),
 		Total: session.TotalResource,
 	}}}
@@ -156,7 +158,7 @@ func (r *recorder) closed(struct{}) {
 			r.add(1, trace.Event{Kind: trace.KindJobStatus, Queue: r.jobs[name].queue, Job: name, Detail: status})
 		}
 	}
-	r.finished, r.recording = append(r.finished, r.recording), recording{}
+	r.finished, r.recording = append(r.finished, new(r.recording)), recording{}
 }
 
 // waited returns the jobs that had a pod without a node when the session opened.
@@ -195,10 +197,7 @@ func (j *job) status() *trace.JobStatus {
 func (r *recorder) Finished() int { return len(r.finished) }
 
 func (r *recorder) Sessions(cutShort string) []*trace.Session {
-	var sessions []*trace.Session
-	for i := range r.finished {
-		sessions = append(sessions, r.finished[i].session())
-	}
+	sessions := lists.Map(r.finished, (*recording).session)
 	if r.stage >= acting {
 		message := "the session went on unseen, because " + cutShort
 		r.noteMissing(trace.UnseenRest, message)
@@ -217,6 +216,6 @@ func (r *recording) session() *trace.Session {
 		Origin:   origin,
 		Events:   slices.Concat(r.opening, r.events),
 		Nodes:    r.nodeNames,
-		Refusals: r.refusals.list,
+		Refusals: r.refusals,
 	}
 }

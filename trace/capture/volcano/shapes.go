@@ -7,7 +7,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	schedulingv1 "k8s.io/api/scheduling/v1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -34,15 +33,11 @@ type schedulerCache struct {
 	InformerFactory              peek.Value
 }
 
-type priorityClasses map[string]*schedulingv1.PriorityClass
-
 type (
-	informerFactory struct {
-		Informers []struct{ Key, Value peek.Value }
-	}
-	informer      struct{ ObjectType, Indexer peek.Value }
-	informerIndex struct{ CacheStorage peek.Value }
-	informerStore struct{ Items map[string]peek.Value }
+	informerFactory struct{ Informers map[peek.Value]peek.Value }
+	informer        struct{ ObjectType, Indexer peek.Value }
+	informerIndex   struct{ CacheStorage peek.Value }
+	informerStore   struct{ Items map[string]peek.Value }
 )
 
 type sessionState struct {

@@ -43,7 +43,7 @@ func Table() *probe.Table {
 		Main:          "volcano.sh/volcano/cmd/scheduler",
 		Series:        "v1.15.",
 		VersionSymbol: "volcano.sh/volcano/pkg/version.Version",
-		Rules:         peek.KubernetesRules(peek.Via(resource.amounts), peek.Via(plainArguments)),
+		Rules:         peek.Rules{Conversions: []peek.Conversion{peek.Via(resource.amounts), peek.Via(plainArguments)}},
 		Shapes: []probe.Shape{
 			probe.ShapeOf[schedulerCache](schedulerPackage + "/cache.SchedulerCache"),
 			probe.ShapeOf[jobInfo](apiPackage + "JobInfo"),

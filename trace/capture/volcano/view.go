@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	apiresource "k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
@@ -162,7 +163,7 @@ func (v *view) readOtherNodes(cached peek.Value, inSession map[string]peek.Value
 }
 
 func (v *view) readPriorityClasses(cached peek.Value) {
-	for _, class := range peek.As[priorityClasses](cached) {
+	for _, class := range peek.As[map[string]*schedulingv1.PriorityClass](cached) {
 		v.objects = append(v.objects, class)
 	}
 	v.read = append(v.read, cluster.KindPriorityClass)
@@ -174,8 +175,8 @@ func (v *view) readInformers(factory peek.Value) {
 		info, _ := kind.Info()
 		kinds[peek.PointerName(info.New())] = info
 	}
-	for _, entry := range peek.As[informerFactory](factory).Informers {
-		each := peek.As[informer](entry.Value)
+	for _, held := range peek.As[informerFactory](factory).Informers {
+		each := peek.As[informer](held)
 		kind, wanted := kinds[each.ObjectType.Type()]
 		if !wanted {
 			continue
@@ -208,8 +209,7 @@ func (v *view) cluster(now time.Time) *cluster.Cluster {
 }
 
 // unread lists the kinds that the process does not hold, or that were not read.
-func (v *view) unread() []cluster.Kind {
-	var kinds []cluster.Kind
+func (v *view) unread() (kinds []cluster.Kind) {
 	for _, info := range cluster.KnownKinds() {
 		// The configuration and the nodes' load are known without their objects.
 		if !slices.Contains(v.read, info.Kind) && info.Kind != cluster.KindConfigMap && info.Kind != cluster.KindNodeMetrics {
