@@ -30,11 +30,11 @@ var limits = []limit{
 		"cluster/live", "cluster/load", "trace/remote", "scheduler/daemon", "inspect/source", "fixtures", "cmd"}},
 	{imports: []string{"net/http"}, only: []string{
 		"cluster/live", "cluster/load", "trace/remote", "scheduler/daemon", "inspect/source", "fixtures", "cmd"}},
-	{imports: []string{"charm.land"}, only: []string{"tui", "fixtures", "cmd"}},
+	{imports: []string{"charm.land", "github.com/charmbracelet/colorprofile"}, only: []string{"tui", "fixtures", "cmd"}},
 	{imports: []string{"github.com/spf13/cobra"}, only: []string{"cmd"}},
 	// The screens get a history, and never open a source.
 	{imports: []string{module + "inspect/source", module + "cluster/live"}, only: []string{"inspect/source", "scheduler/daemon", "cmd"}},
-	// The daemon is the only writer to a cluster.
+	// The daemon writes to a cluster, so kubectl vcdebug must not link it.
 	{imports: []string{module + "scheduler/daemon"}, only: []string{"scheduler/daemon", "cmd/vcdebug-scheduler"}},
 	// A scheduling rule is asked of the scheduler, never run beside it.
 	{imports: []string{module + "scheduler/session", module + "scheduler/actions", module + "scheduler/plugins",
@@ -121,7 +121,7 @@ func TestASessionIsAPureFunction(t *testing.T) {
 			continue
 		}
 		for _, imported := range imports {
-			if within(imported, "os", "net", "syscall", "crypto/rand") {
+			if within(imported, "os", "net", "syscall", "crypto/rand", "math/rand") {
 				t.Errorf("%s imports %s", file, imported)
 			}
 		}

@@ -126,3 +126,28 @@ spec: {schedulerName: volcano, containers: [{name: main}]}
 		t.Errorf("got %s, want PodsMissing", got)
 	}
 }
+
+func TestAJobWithJointOwnersIsFoundByEitherAndListedOnce(t *testing.T) {
+	const owners = "ownerReferences: [{apiVersion: x.io/v1, kind: Run, name: a}, {apiVersion: x.io/v1, kind: Run, name: b}]"
+	const spec = "spec: {schedulerName: volcano, containers: [{name: c, resources: {requests: {cpu: 2}}}]}"
+	for name, job := range map[string]string{
+		"a gang": `{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: g, ` + owners + `}, spec: {minMember: 1}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: p, annotations: {scheduling.k8s.io/group-name: g}, ` + owners + `}, ` + spec + `}`,
+		"a pod alone": `{apiVersion: v1, kind: Pod, metadata: {name: p, ` + owners + `}, ` + spec + `}`,
+	} {
+		in := inspectYAML(t, `{apiVersion: v1, kind: Node, metadata: {name: n1}, status: {allocatable: {cpu: 1}}}
+---
+{apiVersion: x.io/v1, kind: Run, metadata: {name: a}}
+---
+`+job)
+		for _, owner := range []string{"a", "b"} {
+			if answer := explainJob(t, in, "default/"+owner); answer.Pods.Waiting != 1 {
+				t.Errorf("%s: %s has %+v; want its waiting pod", name, owner, answer.Pods)
+			}
+		}
+		if waiting := in.Waiting(); len(waiting) != 1 {
+			t.Errorf("%s: %d jobs wait, want 1", name, len(waiting))
+		}
+	}
+}

@@ -85,7 +85,7 @@ func (x *Index) namespace(name string) *namespace {
 func (x *Index) indexMembers(name string, ns *namespace) map[cluster.Key]*members {
 	index := membersIndex{}
 	for group := range x.cluster.PodGroups().In(name).All() {
-		index.addGroup(x.cluster.OwnerChain(cluster.KeyOf(group)), group.Name)
+		index.addGroup(append(x.cluster.OwnerChain(cluster.KeyOf(group)), x.jointOwners(group)...), group.Name)
 	}
 	for group, pods := range ns.grouped {
 		index.addGroup([]cluster.Key{{Kind: cluster.KindPodGroup, Namespace: name, Name: group}}, group)
@@ -95,13 +95,16 @@ func (x *Index) indexMembers(name string, ns *namespace) map[cluster.Key]*member
 				index.addGroup(x.cluster.OwnerChain(owner), group)
 				last = owner
 			}
+			index.addGroup(x.jointOwners(pod), group)
 		}
 	}
 	for _, pod := range ns.loose {
+		owners := x.jointOwners(pod)
 		if owner, owned := x.cluster.OwnerOf(pod); owned {
-			for _, key := range x.cluster.OwnerChain(owner) {
-				index.at(key).loose = append(index.at(key).loose, pod)
-			}
+			owners = x.cluster.OwnerChain(owner)
+		}
+		for _, key := range owners {
+			index.at(key).loose = append(index.at(key).loose, pod)
 		}
 	}
 	x.indexWorkloads(name, index)
@@ -110,6 +113,19 @@ func (x *Index) indexMembers(name string, ns *namespace) map[cluster.Key]*member
 		m.groups = slices.Compact(m.groups)
 	}
 	return index
+}
+
+// jointOwners returns, for an object with several owners and no controller, all
+// of them and theirs. None is its top owner, but the name of any finds it.
+func (x *Index) jointOwners(o cluster.Object) (keys []cluster.Key) {
+	if cluster.OwnerReference(o) != nil {
+		return nil
+	}
+	for _, ref := range o.GetOwnerReferences() {
+		keys = append(keys, x.cluster.OwnerChain(cluster.ReferencedKey(o, ref))...)
+	}
+	slices.SortFunc(keys, CompareKeys)
+	return slices.Compact(keys)
 }
 
 // indexWorkloads adds the owners that no pod or PodGroup leads to.

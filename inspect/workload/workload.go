@@ -167,7 +167,9 @@ func (x *Index) waitingFor(key cluster.Key, m *members, hindered func(*Workload)
 		return nil
 	}
 	bare := len(m.groups) == 0 && len(m.loose) == 0 && x.WantsPodsHere(x.cluster.Get(key))
-	if (bare || slices.ContainsFunc(m.loose, x.waitsHere)) && x.Top(key) == key {
+	// A pod with joint owners is listed by itself.
+	waits := func(pod *cluster.Pod) bool { return x.waitsHere(pod) && cluster.OwnerReference(pod) != nil }
+	if (bare || slices.ContainsFunc(m.loose, waits)) && x.Top(key) == key {
 		return newWorkload(key, m.loose)
 	}
 	return nil
