@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -73,6 +74,21 @@ func TestMoreNodesHelpOnlyIfTheirDaemonsLeaveThemFit(t *testing.T) {
 				t.Errorf("%v beside a %s: five more nodes change %+v", test, owner, changed.Jobs)
 			}
 		}
+	}
+}
+
+func TestANewNodeIsModelledOnOneWhoseDaemonsAreNotInTheWay(t *testing.T) {
+	in := inspectYAML(t, fmt.Sprintf("---"+nodeWithDaemon, "DaemonSet", "1", 9100, "nobody")+`---
+{apiVersion: v1, kind: Node, metadata: {name: n2}, status: {allocatable: {cpu: 4, memory: 8Gi, pods: 110}}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: big}, spec: {nodeName: n2, containers: [{name: c, resources: {requests: {cpu: 4}}}]}}
+`)
+	answer := explainJob(t, in, "lab/job")
+	if err := fix.Search(t.Context(), in, answer, fix.Options{}); err != nil {
+		t.Fatal(err)
+	}
+	if !slices.ContainsFunc(answer.Fixes, func(f inspect.Fix) bool { return f.Verified && strings.Contains(f.Summary, "node like n2") }) {
+		t.Errorf("no fix adds a node like n2: %+v", answer.Fixes)
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -88,12 +89,20 @@ func (s *situation) models(relabelled bool) (nodes []*corev1.Node) {
 		return slices.Collect(s.cluster().Nodes().All())
 	}
 	rulesOut := func(r trace.Reason) bool { return inspect.Inherited(r) && (!relabelled || r.Code != s.cause.Rule) }
-	for _, node := range s.survey().Nodes {
-		if !slices.ContainsFunc(node.Reasons, rulesOut) {
+	survey := s.survey()
+	for _, node := range survey.Nodes {
+		if !slices.ContainsFunc(node.Reasons, rulesOut) && !blockedByOwnDaemon(survey, node.Node.Name) {
 			nodes = append(nodes, node.Node)
 		}
 	}
 	return nodes
+}
+
+// blockedByOwnDaemon reports whether a pod that the node's twin would also run is in the way.
+func blockedByOwnDaemon(survey *scheduler.Survey, node string) bool {
+	return slices.ContainsFunc(survey.Blockers[node], func(b scheduler.Blockers) bool {
+		return slices.ContainsFunc(b.Pods, func(p scheduler.Placement) bool { return p.Node == node && simulation.OnEveryNode(p.Pod) })
+	})
 }
 
 // nodesNeeded estimates how many nodes like this one lift a cause.
