@@ -3,6 +3,7 @@ package scheduler_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -60,9 +61,9 @@ func TestClaimsAreThePluginsOwn(t *testing.T) {
 	borrower := func(fields ...string) string {
 		return queue("q", fields...) + group("low", 1, "spec.queue: q") + running("low-0", "cpu: 4", "n1")
 	}
-	var wholeGangs string
+	var wholeGangs strings.Builder
 	for i := range 30 {
-		wholeGangs += group(fmt.Sprint("g", i), 1) + running(fmt.Sprint("g", i, "-0"), "cpu: 100m", "n1")
+		wholeGangs.WriteString(group(fmt.Sprint("g", i), 1) + running(fmt.Sprint("g", i, "-0"), "cpu: 100m", "n1"))
 	}
 	for name, c := range map[string]struct {
 		point         trace.Point
@@ -79,7 +80,7 @@ func TestClaimsAreThePluginsOwn(t *testing.T) {
 		"another resource":          {preempt, priority, group("low", 1) + running("low-0", "memory: 1Gi", "n1"), nil, nil},
 		"a borrower":                {reclaim, priority + ", {name: proportion}", borrower(), nil, []string{"low-0 "}},
 		"one to spare after many gangs at their minimum": {
-			preempt, priority + ", {name: gang}", wholeGangs + group("low", 0) + running("low-0", "cpu: 1", "n1"), nil, []string{"low-0 "},
+			preempt, priority + ", {name: gang}", wholeGangs.String() + group("low", 0) + running("low-0", "cpu: 1", "n1"), nil, []string{"low-0 "},
 		},
 		"a queue that keeps its own": {
 			reclaim, priority + ", {name: proportion}", borrower("spec.reclaimable: false"), nil, []string{"low-0 NotReclaimable"},
