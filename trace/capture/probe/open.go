@@ -132,9 +132,10 @@ func (p *Process) readSymbols() (found symbols, err error) {
 	text := file.Section(".text")
 	p.code.shift = shift + text.Addr - text.Offset
 	for _, symbol := range table {
-		if symbol.Name == "runtime.types" {
+		switch symbol.Name {
+		case "runtime.types":
 			found.types = symbol.Value + shift
-		} else if symbol.Name == p.Table.VersionSymbol {
+		case p.Table.VersionSymbol:
 			found.version = symbol.Value + shift
 		}
 	}
