@@ -64,6 +64,11 @@ func Compare(s *trace.Session, before, after Reading) *Comparison {
 		c.add(setup.ConfigMap, differInConfig(s.Input.Setup.Config, setup.Config))
 	}
 	only := cmp.Or(before.Origin.Namespace, after.Origin.Namespace)
+	// What a capture of part of the cache lacks may be in the rest.
+	partial := slices.Contains(s.Origin.WarningCodes, cluster.WarnUnread)
+	if partial {
+		c.LeftOut = append(c.LeftOut, "objects that the capture lacks (part of the cache could not be read)")
+	}
 	for _, kind := range comparedKinds {
 		if slices.Contains(slices.Concat(s.Origin.Unread, before.Origin.Unread, after.Origin.Unread), kind) {
 			c.LeftOut = append(c.LeftOut, text.Plural(kind.Name()))
@@ -71,6 +76,9 @@ func Compare(s *trace.Session, before, after Reading) *Comparison {
 		}
 		for _, key := range keysOf(kind, s.Input.Cluster, after.Input.Cluster) {
 			held, served := s.Input.Cluster.Get(key), after.Input.Cluster.Get(key)
+			if held == nil && partial {
+				continue
+			}
 			cameAndWent := served == nil && !held.GetCreationTimestamp().Time.Before(before.Input.Now.Truncate(time.Second))
 			if (only == "" || key.Namespace == "" || key.Namespace == only) && unchanged(before.Input.Cluster.Get(key), served) && !cameAndWent {
 				c.add(key, differ(s.Input, held, served))

@@ -81,6 +81,15 @@ func TestWhatWasNotReadIsNotCompared(t *testing.T) {
 	}
 }
 
+func TestAPartlyReadCacheIsNotSaidToLackAnything(t *testing.T) {
+	s, served := &trace.Session{Input: reading(t, edited("cpu: 4", "cpu: 2")).Input}, reading(t, steady+ghost)
+	s.Origin.Warn(cluster.WarnUnread, "the jobs that have no PodGroup could not be read")
+	got := Compare(s, served, served)
+	if len(got.Differences) != 1 || got.Differences[0].Object.Kind != cluster.KindNode || len(got.LeftOut) == 0 {
+		t.Errorf("got %v; want only the stale node, and a word on what was not compared", got)
+	}
+}
+
 func TestOnlySelectedNodesAreMissed(t *testing.T) {
 	served := reading(t, steady+"---\n{apiVersion: v1, kind: Node, metadata: {name: n2, labels: {pool: blue}}}")
 	for selector, want := range map[string]int{"pool:blue": 1, "pool: blue": 1, "pool:green": 0} {
