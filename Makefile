@@ -24,7 +24,8 @@ test:
 # The packages that share memory between goroutines. The detector needs a C compiler.
 # The tests that damage every byte of a trace use one goroutine, and would take minutes.
 race:
-	CGO_ENABLED=1 $(GO) test -race -timeout 30m -skip AnyByte $(TESTFLAGS) ./cmd/vcdebug-scheduler ./scheduler/daemon/... ./trace ./trace/remote ./tui ./tui/record
+	CGO_ENABLED=1 $(GO) test -race -timeout 30m -skip AnyByte $(TESTFLAGS) ./cmd/vcdebug-scheduler ./scheduler/daemon/... ./cluster/live \
+		./trace ./trace/remote ./tui ./tui/record
 
 lint: $(GOLANGCI_LINT)
 	$(GO) vet ./...
