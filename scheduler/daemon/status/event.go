@@ -3,7 +3,6 @@ package status
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -109,10 +108,4 @@ const maxMessage = 1024
 
 // printable is what every message goes through before it is compared or
 // written: kubectl describe prints it as it is.
-func printable(message string) string {
-	message = text.Safe(message)
-	if len(message) > maxMessage {
-		message = strings.ToValidUTF8(message[:maxMessage-len("...")], "") + "..."
-	}
-	return message
-}
+func printable(message string) string { return text.Clip(text.Safe(message), maxMessage) }
