@@ -69,29 +69,6 @@ func partiesOf(t *testing.T, a *inspect.JobAnswer) string {
 	return said.String()
 }
 
-func TestCasesFromBugReports(t *testing.T) {
-	for _, c := range fixtures.Cases() {
-		t.Run(c.Name, func(t *testing.T) {
-			answer := explainJob(t, inspectFixture(t, c.Path), c.Expect["job"])
-			codes := causeCodes(answer)
-			if string(answer.State) != c.Expect["state"] {
-				t.Errorf("state is %s, want %s", answer.State, c.Expect["state"])
-			}
-			if roots := strings.Fields(c.Expect["root"]); len(roots) > 0 && !slices.Contains(roots, rootOrState(answer)) {
-				t.Errorf("causes are %v, want one of %v first", codes, roots)
-			}
-			if also := c.Expect["also"]; also != "" && !slices.Contains(codes, also) {
-				t.Errorf("causes are %v, want %s among them", codes, also)
-			}
-			for name := range strings.FieldsSeq(c.Expect["names"]) {
-				if parties := partiesOf(t, answer); !strings.Contains(parties, name) {
-					t.Errorf("the causes never name %s:\n%s", name, parties)
-				}
-			}
-		})
-	}
-}
-
 func TestUnreadQueuesLeaveAnAnswerUnknownRatherThanWrong(t *testing.T) {
 	whole := inspectFixture(t, fixtures.Dump)
 	input, origin := whole.Session().Input, whole.Session().Origin

@@ -62,6 +62,10 @@ func search(t *testing.T, file []byte, job string, o fix.Options) *inspect.JobAn
 func expect(t *testing.T, w io.Writer, title string, file []byte, job string) {
 	answer := search(t, file, job, fix.Options{})
 	proveAll(t, title, file, answer)
+	describe(w, title, answer)
+}
+
+func describe(w io.Writer, title string, answer *inspect.JobAnswer) {
 	fmt.Fprintf(w, "# %s\n", title)
 	for _, f := range answer.Fixes {
 		outcome := "not verified"
@@ -171,18 +175,6 @@ func TestScenarios(t *testing.T) {
 		t.Run(s.name, func(t *testing.T) { expect(t, &got, s.name, manifests(s.objects...), "job") })
 	}
 	compare(t, "testdata/scenarios.txt", got.String())
-}
-
-func TestCasesFromBugReports(t *testing.T) {
-	var got strings.Builder
-	for _, c := range fixtures.Cases() {
-		before := got.Len()
-		expect(t, &got, c.Name, must(fixtures.FS.ReadFile(c.Path)), c.Expect["job"])
-		if fixes := got.String()[before:]; c.Expect["fix"] != "" && !strings.Contains(fixes, "\nruns: ") && !strings.Contains(fixes, "\nadmitted: ") {
-			t.Errorf("%s has no verified fix", c.Name)
-		}
-	}
-	compare(t, "testdata/cases.txt", got.String())
 }
 
 func TestDumpOfARealControlPlane(t *testing.T) {

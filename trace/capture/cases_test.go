@@ -45,7 +45,7 @@ func TestCasesOnStockVolcano(t *testing.T) {
 			}
 			seen, err := inspect.New(captured, inspect.Options{})
 			must(t, err)
-			if got, want := rootCause(t, seen, c.Expect["job"]), rootCause(t, rerun, c.Expect["job"]); got != want {
+			if got, want := rootCause(t, seen, c.Job), rootCause(t, rerun, c.Job); got != want {
 				t.Errorf("the capture is explained as %s, and its re-run as %s", got, want)
 			}
 		})

@@ -61,12 +61,12 @@ func TestCasesGiveTheAnswersOfTheirFiles(t *testing.T) {
 			in, _, err := cluster.ReadFS(fixtures.FS, c.Path)
 			must(t, err)
 			restore(t, in.Cluster)
-			want := explain(t, "", c.Expect["job"], "-f", fixturesDir+c.Path)
+			want := explain(t, "", c.Job, "-f", fixturesDir+c.Path)
 			if want.State == inspect.Schedulable {
 				// On a live cluster, a long wait would make that answer suspect.
-				want = explain(t, "", c.Expect["job"], "-f", fixturesDir+c.Path, nowOf(inspect.Source{Time: want.Since}))
+				want = explain(t, "", c.Job, "-f", fixturesDir+c.Path, nowOf(inspect.Source{Time: want.Since}))
 			}
-			wantSameAnswer(t, explain(t, cp.Admin.Kubeconfig, c.Expect["job"], nowOf(want.Source)), want)
+			wantSameAnswer(t, explain(t, cp.Admin.Kubeconfig, c.Job, nowOf(want.Source)), want)
 		})
 	}
 }
