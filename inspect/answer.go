@@ -20,6 +20,8 @@ type JobAnswer struct {
 	State    State     `json:"state"`
 	Source   Source    `json:"source"`
 	Pods     PodCounts `json:"pods"`
+	// Triage is set for a job that waits or starts.
+	Triage
 	// Since is when the job began to wait, if it waits and that is known.
 	Since time.Time `json:"since,omitzero"`
 	// Verdict completes "the job is in this state: ...".

@@ -14,6 +14,8 @@ type definition struct {
 	code  Code
 	stage Stage
 	rank  rank
+	// actor is who must act, unless the facts show otherwise: see [diagnosis.actorFor].
+	actor Actor
 	// outlook holds unless the check knows better.
 	outlook Outlook
 	traits  trait
@@ -57,50 +59,50 @@ var (
 // definitions is in the order in which a job meets the causes. A cause that
 // can arise at several stages has a row for each, the usual one first.
 var definitions = []definition{
-	{PodGroupMissing, StagePodGroup, rankUnseen, hopeless, untried, ownFault, sayPodGroupMissing},
-	{OtherScheduler, StagePodGroup, rankUnseen, hopeless, untried, subjectAs("%s"), sayOtherScheduler},
-	{QueueMissing, StageQueue, rankQueue, hopeless, untried, subjectAs("queue %s"), sayQueueMissing},
-	{QueueNotOpen, StageQueue, rankQueue, hopeless, untried, subjectAs("queue %s"), sayQueueNotOpen},
-	{QueueTreeInvalid, StageQueue, rankQueue, hopeless, untried, firstObject, sayBrokenTree},
-	{AdmissionRefused, StagePods, rankRefused, hopeless, untried, ownFault, sayRefused},
-	{PodsMissing, StagePods, rankPods, hopeless, untried, ownFault, sayTooFewPods},
-	{SchedulingGated, StagePods, rankPods, mayPass, untried, subjectAs("gate %s"), sayGated},
-	{ActionDisabled, StagePods, rankPods, hopeless, untried, subjectAs("action %s"), sayActionDisabled},
+	{PodGroupMissing, StagePodGroup, rankUnseen, Owner, hopeless, untried, ownFault, sayPodGroupMissing},
+	{OtherScheduler, StagePodGroup, rankUnseen, Owner, hopeless, untried, subjectAs("%s"), sayOtherScheduler},
+	{QueueMissing, StageQueue, rankQueue, Owner, hopeless, untried, subjectAs("queue %s"), sayQueueMissing},
+	{QueueNotOpen, StageQueue, rankQueue, Admin, hopeless, untried, subjectAs("queue %s"), sayQueueNotOpen},
+	{QueueTreeInvalid, StageQueue, rankQueue, Admin, hopeless, untried, firstObject, sayBrokenTree},
+	{AdmissionRefused, StagePods, rankRefused, Owner, hopeless, untried, ownFault, sayRefused},
+	{PodsMissing, StagePods, rankPods, Owner, hopeless, untried, ownFault, sayTooFewPods},
+	{SchedulingGated, StagePods, rankPods, Owner, mayPass, untried, subjectAs("gate %s"), sayGated},
+	{ActionDisabled, StagePods, rankPods, Admin, hopeless, untried, subjectAs("action %s"), sayActionDisabled},
 
-	{ClusterOvercommitted, StageEnqueue, rankGate, passes, sharedLimit, limitBlocker, sayOvercommitted},
-	{NamespaceQuota, StageEnqueue, rankGate, Outlook{Helps, NoHelp}, external, subjectAs("quota %s"), sayQuotaGate},
-	{NamespaceQuota, StagePods, rankRefused, hopeless, untried, subjectAs("quota %s"), sayRefused},
-	{QueueCapability, StageEnqueue, rankGate, passes, sharedLimit, limitBlocker, sayCapability},
-	{QueueCapability, StageShare, rankCapability, passes, sharedLimit, limitBlocker, sayCapability},
-	{QueueShare, StageShare, rankShare, passes, sharedLimit, limitBlocker, sayShare},
-	{QueueOverused, StageShare, rankOverused, Outlook{Helps, MayHelp}, sharedLimit, limitBlocker, sayOverused},
+	{ClusterOvercommitted, StageEnqueue, rankGate, Nobody, passes, sharedLimit, limitBlocker, sayOvercommitted},
+	{NamespaceQuota, StageEnqueue, rankGate, Nobody, Outlook{Helps, NoHelp}, external, subjectAs("quota %s"), sayQuotaGate},
+	{NamespaceQuota, StagePods, rankRefused, Owner, hopeless, untried, subjectAs("quota %s"), sayRefused},
+	{QueueCapability, StageEnqueue, rankGate, Nobody, passes, sharedLimit, limitBlocker, sayCapability},
+	{QueueCapability, StageShare, rankCapability, Nobody, passes, sharedLimit, limitBlocker, sayCapability},
+	{QueueShare, StageShare, rankShare, Nobody, passes, sharedLimit, limitBlocker, sayShare},
+	{QueueOverused, StageShare, rankOverused, Nobody, Outlook{Helps, MayHelp}, sharedLimit, limitBlocker, sayOverused},
 
-	{ResourceNotOffered, StageNodes, rankPermanent, needsNodes, 0, subjectAs("%s"), sayNotOffered},
-	{PodTooLarge, StageNodes, rankPermanent, hopeless, 0, subjectAs("%s"), sayTooLarge},
-	{Fragmentation, StageNodes, rankRoom, passes, shortage | luck, subjectAs("%s"), sayFragmentation},
-	{InsufficientResources, StageNodes, rankRoom, passes, shortage | luck, subjectAs("%s"), sayShortage},
-	{PlacementOrder, StageNodes, rankOrder, Outlook{MayHelp, Helps}, luck, ownFault, sayOrder},
+	{ResourceNotOffered, StageNodes, rankPermanent, Admin, needsNodes, 0, subjectAs("%s"), sayNotOffered},
+	{PodTooLarge, StageNodes, rankPermanent, Owner, hopeless, 0, subjectAs("%s"), sayTooLarge},
+	{Fragmentation, StageNodes, rankRoom, Nobody, passes, shortage | luck, subjectAs("%s"), sayFragmentation},
+	{InsufficientResources, StageNodes, rankRoom, Nobody, passes, shortage | luck, subjectAs("%s"), sayShortage},
+	{PlacementOrder, StageNodes, rankOrder, Owner, Outlook{MayHelp, Helps}, luck, ownFault, sayOrder},
 
-	{NodeSelector, StageNodes, rankRule, needsNodes, 0, selectorBlocker, sayRule},
-	{NodeTaint, StageNodes, rankRule, needsNodes, 0, taintBlocker, sayRule},
-	{NodeUnschedulable, StageNodes, rankRule, needsNodes, 0, firstObject, sayRule},
-	{NodePressure, StageNodes, rankRule, needsNodes, 0, subjectAs("%s"), sayRule},
-	{NodeLoad, StageNodes, rankRule, needsNodes, 0, subjectAs("%s load"), sayRule},
-	{NodeGroup, StageNodes, rankRule, needsNodes, 0, firstObject, sayRule},
-	{HostPort, StageNodes, rankRule, needsNodes, neighbour | luck, subjectAs("port %s"), sayRule},
-	{PodAffinity, StageNodes, rankRule, needsNodes, neighbour | luck, firstObject, sayRule},
-	{TopologySpread, StageNodes, rankRule, needsNodes, luck, subjectAs("%s"), sayRule},
-	{Volume, StageNodes, rankRule, needsNodes, 0, firstObject, sayRule},
-	{Volume, StagePods, rankRefused, hopeless, untried, firstObject, sayRefused},
+	{NodeSelector, StageNodes, rankRule, Owner, needsNodes, 0, selectorBlocker, sayRule},
+	{NodeTaint, StageNodes, rankRule, Owner, needsNodes, 0, taintBlocker, sayRule},
+	{NodeUnschedulable, StageNodes, rankRule, Admin, needsNodes, 0, firstObject, sayRule},
+	{NodePressure, StageNodes, rankRule, Admin, needsNodes, 0, subjectAs("%s"), sayRule},
+	{NodeLoad, StageNodes, rankRule, Nobody, needsNodes, 0, subjectAs("%s load"), sayRule},
+	{NodeGroup, StageNodes, rankRule, Admin, needsNodes, 0, firstObject, sayRule},
+	{HostPort, StageNodes, rankRule, Owner, needsNodes, neighbour | luck, subjectAs("port %s"), sayRule},
+	{PodAffinity, StageNodes, rankRule, Owner, needsNodes, neighbour | luck, firstObject, sayRule},
+	{TopologySpread, StageNodes, rankRule, Owner, needsNodes, luck, subjectAs("%s"), sayRule},
+	{Volume, StageNodes, rankRule, Owner, needsNodes, 0, firstObject, sayRule},
+	{Volume, StagePods, rankRefused, Owner, hopeless, untried, firstObject, sayRefused},
 
-	{EvictionDisabled, StageEviction, rankEviction, Outlook{}, 0, ownFault, sayUnusedClaim},
-	{EvictionBlocked, StageEviction, rankEviction, Outlook{}, 0, ownFault, sayEvictionBlocked},
+	{EvictionDisabled, StageEviction, rankEviction, Nobody, Outlook{}, 0, ownFault, sayUnusedClaim},
+	{EvictionBlocked, StageEviction, rankEviction, Nobody, Outlook{}, 0, ownFault, sayEvictionBlocked},
 
-	{WaitingForRelease, StageBind, rankRelease, passes, unevictable, firstObject, sayRelease},
-	{BindFailed, StageBind, rankAfter, mayPass, external, ownFault, sayBindFailed},
-	{PodsNotStarting, StageStart, rankAfter, mayPass, external, subjectAs("%s"), sayNotStarting},
-	{SchedulerNotRunning, StageBind, rankSchedulerDown, hopeless, external, ownFault, saySchedulerDown},
-	{NotModelled, StageModel, rankNotModelled, Outlook{}, external, subjectAs("%s"), sayUnknownRule},
+	{WaitingForRelease, StageBind, rankRelease, Nobody, passes, unevictable, firstObject, sayRelease},
+	{BindFailed, StageBind, rankAfter, Admin, mayPass, external, ownFault, sayBindFailed},
+	{PodsNotStarting, StageStart, rankAfter, Owner, mayPass, external, subjectAs("%s"), sayNotStarting},
+	{SchedulerNotRunning, StageBind, rankSchedulerDown, Admin, hopeless, external, ownFault, saySchedulerDown},
+	{NotModelled, StageModel, rankNotModelled, Undecided, Outlook{}, external, subjectAs("%s"), sayUnknownRule},
 }
 
 // A rank orders a job's causes, and means nothing else: the lowest is the root

@@ -88,6 +88,7 @@ func (d *diagnosis) conclude() {
 		d.orderCauses()
 		d.listStages()
 		d.settleOutlook()
+		d.triage()
 	}
 	a.Warnings = d.warnings()
 	d.noteOtherGroups()

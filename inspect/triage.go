@@ -1,0 +1,151 @@
+package inspect
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler/vector"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// Triage is what a list of waiting jobs is grouped and ordered by.
+type Triage struct {
+	Actor Actor `json:"actor,omitempty"`
+	// Priority is that of the PodGroup, or nil if there is none.
+	Priority *int32 `json:"priority,omitempty"`
+	// Request is what the pods that have no node ask for, created or not.
+	Request cluster.Resources `json:"request,omitempty"`
+}
+
+// Actor is who must act for a job to run.
+type Actor string
+
+// The actors.
+const (
+	// Owner must change the job, or something else in its namespace.
+	Owner Actor = "owner"
+	// Admin must change nodes, queues, the scheduler or other people's jobs.
+	Admin Actor = "admin"
+	// Nobody need act: the job waits for its turn.
+	Nobody Actor = "nobody"
+	// Undecided means that too little is known to tell.
+	Undecided Actor = "unknown"
+)
+
+// Actors returns every actor, in the order in which a list shows them.
+func Actors() []Actor { return []Actor{Owner, Admin, Undecided, Nobody} }
+
+func (d *diagnosis) triage() {
+	a := d.answer
+	if d.shared.depth == depthCauses || !slices.Contains([]State{Pending, Schedulable, Starting, Unknown}, a.State) {
+		return
+	}
+	a.Actor, a.Request = d.actor(), d.request()
+	if d.w.PodGroup != nil {
+		a.Priority = new(d.in.scheduler.JobPriority(d.w.Group))
+	}
+}
+
+func (d *diagnosis) actor() Actor {
+	a, actor := d.answer, Nobody
+	switch {
+	case a.State == Unknown:
+		return Undecided
+	case a.Root() != nil:
+		actor = d.actorFor(a.Root())
+	}
+	switch {
+	case actor != Nobody:
+		return actor
+	case a.Waiting == NoHelp:
+		// What holds it now will end, and it will be no better off.
+		if c, found := lists.Find(a.Causes, func(c Cause) bool { return c.Waiting == NoHelp && !c.minor && !c.aside }); found {
+			return d.actorFor(&c)
+		}
+		return Admin
+	case a.Doubt != "":
+		// A fault that was found stands, but that there is none needs the whole input.
+		return Undecided
+	}
+	return Nobody
+}
+
+// actorFor refines the actor of a cause's definition by what was found.
+func (d *diagnosis) actorFor(c *Cause) Actor {
+	usual := c.def.actor
+	switch {
+	case usual == Undecided:
+		return usual
+	case c.Waiting == Helps, c.Waiting != NoHelp && (usual == Nobody || len(c.Limits) > 0):
+		return Nobody
+	case c.misqueued, usual == Nobody && c.asksTooMuch(), d.isOwnMistake(c):
+		return Owner
+	case usual == Nobody, d.isClusterFault(c):
+		return Admin
+	}
+	return usual
+}
+
+// asksTooMuch reports whether the job would not fit a limit, or its nodes, even if it were alone.
+func (c *Cause) asksTooMuch() bool {
+	if c.is(shortage) {
+		return c.Nodes != nil && c.Pod.After+c.Pod.Needed > c.Nodes.Large.Slots
+	}
+	return slices.ContainsFunc(c.Limits, func(l Limit) bool { return l.Basis != trace.BasisGuarantees && c.need(l) > l.Bound+tolerance })
+}
+
+// isOwnMistake reports whether the job brings on itself what is usually the cluster's fault.
+func (d *diagnosis) isOwnMistake(c *Cause) bool {
+	if c.Code != ResourceNotOffered {
+		return c.Rule == trace.CodeTreeJobInParent && c.Subject == d.w.Group
+	}
+	// With a resource like it on the nodes, it is not a device plugin that is missing.
+	return slices.ContainsFunc(d.in.outline().Total, func(offered cluster.Amount) bool {
+		name, vendor := string(offered.Name), path.Dir(c.Subject)
+		return offered.Value > 0 && (vendor != "." && vendor == path.Dir(name) || len(text.Near(c.Subject, []string{name})) > 0)
+	})
+}
+
+// isClusterFault reports whether the cluster is to blame for what is usually the job's mistake.
+func (d *diagnosis) isClusterFault(c *Cause) bool {
+	switch {
+	case c.Code == PodGroupMissing: // Volcano's controller makes those of its Jobs, and of pods that name none.
+		return d.w.Group == "" || d.w.Owner.Kind == cluster.KindVolcanoJob
+	case c.Code == QueueMissing:
+		return c.Subject == d.in.session.Input.Setup.QueueOr("")
+	case c.Code == NodeTaint:
+		return strings.HasPrefix(c.Subject, conditionTaintPrefix)
+	case c.Rule == trace.CodeClaimUnbound:
+		return c.Waiting != NoHelp // Its class exists, and provisions nothing.
+	}
+	return c.Rule == trace.CodeVolumeMissing || c.Rule == trace.CodeNoVolumeToBind
+}
+
+// request sums the waiting pods. Where some of the gang have yet to be created, it goes by minResources.
+func (d *diagnosis) request() cluster.Resources {
+	sum := corev1.ResourceList{}
+	for _, pod := range d.waiting {
+		cluster.AddTo(sum, pod.Requests(), 1)
+	}
+	placed := lists.Filter(d.w.Pods, (*cluster.Pod).Placed)
+	if group := d.w.PodGroup; group != nil && group.Spec.MinResources != nil && len(d.waiting)+len(placed) < max(d.answer.Pods.Minimum, 1) {
+		lacking := group.Spec.MinResources.DeepCopy()
+		for _, pod := range placed {
+			cluster.AddTo(lacking, pod.Requests(), -1)
+		}
+		for name, amount := range lacking {
+			if amount.Cmp(sum[name]) > 0 {
+				sum[name] = amount
+			}
+		}
+	}
+	return slices.DeleteFunc(cluster.ResourcesOf(sum), func(a cluster.Amount) bool {
+		return a.Value <= 0 || a.Name == corev1.ResourcePods || !vector.Counted(a.Name) || strings.HasPrefix(string(a.Name), "limits.")
+	})
+}
