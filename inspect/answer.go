@@ -22,7 +22,7 @@ type JobAnswer struct {
 	Pods     PodCounts `json:"pods"`
 	// Triage is set for a job that waits or starts.
 	Triage
-	// Since is when the job began to wait, if it waits and that is known.
+	// Since is when the present wait began, if it waits and that is known.
 	Since time.Time `json:"since,omitzero"`
 	// Verdict completes "the job is in this state: ...".
 	Verdict string `json:"verdict"`
@@ -34,6 +34,9 @@ type JobAnswer struct {
 	// Placement holds the waiting pods that the session gave a node. In a
 	// re-run it is one possible placement.
 	Placement []outline.PodOnNode `json:"placement,omitempty"`
+	// Evictions holds the session's eviction of the job's pods, then the last before it.
+	// An answer for a pod has [PodAnswer.Eviction] instead.
+	Evictions []Eviction `json:"evictions,omitempty"`
 	// Notes says what else bears on the answer, and what it could not know.
 	Notes []string `json:"notes,omitempty"`
 	// Doubt, if set, says why the real scheduler might decide otherwise. The

@@ -37,6 +37,7 @@ type Inspector struct {
 	ranksByClass func() bool
 	outline      func() *outline.Outline
 	opening      func() *scheduler.Opening
+	nominees     func() map[string][]string
 	bindFailures func() map[string]bindFailure
 	repeat       func() *outline.Outline
 	refusals     *memo[string, []simulation.Denial]
@@ -96,6 +97,7 @@ func newInspector(session *trace.Session, o Options) *Inspector {
 	in.ranksByClass = sync.OnceValue(in.findsClassesInUse)
 	in.outline = sync.OnceValue(func() *outline.Outline { return outline.Of(session) })
 	in.opening = sync.OnceValue(func() *scheduler.Opening { return in.scheduler.Open() })
+	in.nominees = sync.OnceValue(in.findNominees)
 	in.bindFailures = sync.OnceValue(in.recentBindFailures)
 	in.repeat = sync.OnceValue(func() *outline.Outline { return rerun(in.scheduler, session.Origin).outline() })
 	return in
@@ -129,13 +131,17 @@ func (in *Inspector) ExplainJob(namespace, name string) (*JobAnswer, error) {
 func (in *Inspector) Explain(w *workload.Workload) (*JobAnswer, error) {
 	d := in.diagnose(depthFull, w)[0]
 	d.noteChance()
+	d.addEvictions()
 	d.addHistory()
 	return unlessCancelled(in.ctx, d.answer)
 }
 
 // Diagnose answers for each workload, in order. Many cost little more than one.
 func (in *Inspector) Diagnose(workloads ...*workload.Workload) []*JobAnswer {
-	return lists.Map(in.diagnose(depthHolders, workloads...), func(d *diagnosis) *JobAnswer { return d.answer })
+	return lists.Map(in.diagnose(depthHolders, workloads...), func(d *diagnosis) *JobAnswer {
+		d.addEvictions()
+		return d.answer
+	})
 }
 
 // Waiting returns the workloads that are this scheduler's to place and are not

@@ -117,22 +117,29 @@ type pastStep struct {
 func (p pastStep) event() *trace.Event { return &p.session.Events[p.index] }
 
 // findStep looks for a pod's bind or eviction in this session, then in the
-// earlier ones from the newest, back to shortly before the pod was created. If
-// the cluster says when it happened, the sessions before that time come first.
-// searched is false if some were left out.
+// earlier ones, back to shortly before the pod was created.
 func (in *Inspector) findStep(kind trace.Kind, created, when time.Time, isPod func(string) bool) (step *pastStep, searched bool) {
 	if i := outline.Step(in.session, kind, isPod); i != NoEvent {
 		return &pastStep{in.session, i}, true
 	}
-	// A namesake is made only once the evicted pod has terminated.
-	earliest := created.Add(-time.Hour)
+	return in.findEarlier(kind, created.Add(-longestGrace), when, func(e *trace.Event) bool { return isPod(e.Pod) })
+}
+
+// skew allows for the cluster's clock, which may lag the scheduler's, and counts whole seconds.
+const skew = 5 * time.Second
+
+// longestGrace allows for an evicted pod to terminate before its namesake is made.
+const longestGrace = time.Hour
+
+// findEarlier looks for a bind or an eviction in the sessions before this one, from
+// the newest back to earliest. If the cluster says when it happened, the sessions
+// before that time come first. searched is false if some were left out.
+func (in *Inspector) findEarlier(kind trace.Kind, earliest, when time.Time, matches func(*trace.Event) bool) (_ *pastStep, searched bool) {
 	likely := lists.Filter(in.pastSummaries(), func(s trace.Summary) bool {
 		decides := kind == trace.KindEvict && s.Evictions > 0 || kind == trace.KindAllocate && s.Binds > 0
 		return decides && s.ID != in.session.ID && !s.Time.Before(earliest)
 	})
 	slices.Reverse(likely)
-	// The cluster's clock may lag the scheduler's, and counts whole seconds.
-	const skew = 5 * time.Second
 	if at := slices.IndexFunc(likely, func(s trace.Summary) bool { return s.Time.Before(when.Add(skew)) }); at > 0 {
 		likely = slices.Concat(likely[at:], likely[:at])
 	}
@@ -143,11 +150,15 @@ func (in *Inspector) findStep(kind trace.Kind, created, when time.Time, isPod fu
 			searched = false
 			continue
 		}
-		if i := outline.Step(s, kind, isPod); i != NoEvent {
+		for i := range outline.Steps(s) {
+			if e := &s.Events[i]; e.Kind != kind || !matches(e) {
+				continue
+			}
 			if whole, err := in.log.Session(summary.ID); err == nil {
 				return &pastStep{whole, i}, true
 			}
 			searched = false
+			break
 		}
 	}
 	return nil, searched
@@ -171,6 +182,19 @@ func (in *Inspector) at(s *trace.Session) *Inspector {
 		return in
 	}
 	return newInspector(s, Options{})
+}
+
+// probingAt is [Inspector.at] for probes too, which costs preparing the session. It is
+// nil if this build refuses that session's setup.
+func (in *Inspector) probingAt(s *trace.Session) *Inspector {
+	if s == in.session {
+		return in
+	}
+	fork, err := in.scheduler.Fork(s.Input)
+	if err != nil {
+		return nil
+	}
+	return newInspector(s, Options{Scheduler: fork})
 }
 
 // samePod reports whether two versions of a name are one pod.

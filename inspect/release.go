@@ -130,6 +130,10 @@ func sayEvictions(d *diagnosis, c *Cause, w *wording) {
 				unasked.Plugin, queues[0], d.holdingOf(queues[0]))
 		}
 	}
+	if d.shared.depth == depthFull {
+		first := d.evictions()[0]
+		d.probed.victimOrder(first).say(w, c.Subject, d.probed.victimAt(first))
+	}
 }
 
 // holdingOf sets what a queue holds of the job's scarcest resource beside its share.

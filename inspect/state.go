@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -187,17 +186,6 @@ func (d *diagnosis) placementOf(pods string, bound []outline.PodOnNode) string {
 	default:
 		return fmt.Sprintf("the session placed %s on %s", pods, nodes)
 	}
-}
-
-func (d *diagnosis) waitingSince() time.Time {
-	since := workload.Oldest(d.w.Waiting)
-	if !slices.ContainsFunc(d.w.Pods, func(p *cluster.Pod) bool { return p.Node != "" }) {
-		since = cmp.Or(d.w.Created(), since)
-	}
-	if owner := d.in.cluster.Get(d.w.Owner); since.IsZero() && owner != nil {
-		since = owner.GetCreationTimestamp().Time
-	}
-	return since
 }
 
 // waited returns how long the job has waited, or 0 if that is not known.

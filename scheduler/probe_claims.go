@@ -23,6 +23,8 @@ import (
 type Claim struct {
 	Pod        *cluster.Pod
 	Job, Queue string
+	// Priority is its job's.
+	Priority int32
 	// Veto is the rule that would spare it all the same, if any.
 	Veto trace.Veto
 }
@@ -32,37 +34,37 @@ const maxClaims = 20
 
 // A claimant is all that the claims of a pod depend on.
 type claimant struct {
-	point            trace.Point
-	queue            *session.Queue
-	priority         int32
-	request, lacking string
+	point    trace.Point
+	queue    *session.Queue
+	priority int32
+	shape    session.Shape
+	lacking  string
+	podless  bool
 	// holder is its job, if that has pods of its own to leave out.
 	holder *session.Job
 }
 
 // Claims returns whom the plugins would let a pod displace at
 // [trace.PointPreemptable] or [trace.PointReclaimable], if the action were on and
-// its job admitted. It looks at jobs that hold any of the lacking resources, the
-// lowest priority first, and gives those that a rule would spare only if that is
-// all. The pod need not be in the cluster, and the result must not be changed.
+// its job admitted. It looks at jobs that hold any of the lacking resources on
+// a node that the pod could use, the lowest priority first, and gives those that a
+// rule would spare only if that is all.
+// The pod need not be in the cluster, and the result must not be changed.
 func (o *Opening) Claims(point trace.Point, pod *cluster.Pod, lacking []corev1.ResourceName) []Claim {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	t := o.ssn.TaskFor(o.ssn.Index.NewPod(pod))
-	if t.Job == nil {
+	if t.Job == nil || !actions.MayClaim(o.ssn, point, t) {
 		return nil
 	}
 	lacking = slices.Compact(slices.Sorted(slices.Values(lacking)))
-	found := actions.Claims(o.ssn, point, t, o.holdersOf(lacking))
-	if found == nil {
-		return nil
-	}
-	key := claimant{point, t.Job.Queue, t.Job.Priority, fmt.Sprint(t.Pod.Request), fmt.Sprint(lacking), nil}
+	shape := o.ssn.TableFor(t, session.Reclaiming).Shape()
+	key := claimant{point, t.Job.Queue, t.Job.Priority, shape, fmt.Sprint(lacking), t.Job.Size() == 0, nil}
 	if t.Job.Share[vector.Pods] > 0 {
 		key.holder = t.Job
 	}
 	if _, known := o.claims[key]; !known {
-		o.claims[key] = firstClaims(found)
+		o.claims[key] = firstClaims(actions.Claims(o.ssn, point, t, o.holdersOf(lacking)))
 	}
 	return o.claims[key]
 }
@@ -71,7 +73,7 @@ func (o *Opening) Claims(point trace.Point, pod *cluster.Pod, lacking []corev1.R
 func firstClaims(found iter.Seq2[*session.Task, trace.Veto]) []Claim {
 	var offered, spared []Claim
 	for victim, veto := range found {
-		claim := Claim{victim.Pod.Pod, victim.Job.Name, victim.Job.Queue.Name, veto}
+		claim := Claim{victim.Pod.Pod, victim.Job.Name, victim.Job.Queue.Name, victim.Job.Priority, veto}
 		if veto.Code == "" {
 			offered = append(offered, claim)
 		} else if len(spared) < maxClaims {
@@ -87,9 +89,9 @@ func firstClaims(found iter.Seq2[*session.Task, trace.Veto]) []Claim {
 	return offered
 }
 
-// holdersOf returns a task of each job that holds any of the resources or, given
-// none, anything.
-func (o *Opening) holdersOf(resources []corev1.ResourceName) []*session.Task {
+// holdersOf returns, by job, the tasks that hold any of the resources or, given
+// none, anything. Those that may be evicted come first.
+func (o *Opening) holdersOf(resources []corev1.ResourceName) [][]*session.Task {
 	key := fmt.Sprint(resources)
 	holders, known := o.holders[key]
 	if known {
@@ -100,17 +102,32 @@ func (o *Opening) holdersOf(resources []corev1.ResourceName) []*session.Task {
 		return pod.Initial.Holding() && (len(resources) == 0 || slices.ContainsFunc(resources, requested))
 	}
 	for _, job := range o.ssn.Jobs {
-		pod, found := lists.Find(job.Group.Pods, func(pod *index.Pod) bool { return holds(pod) && pod.Preemptable() })
-		if !found {
-			pod, found = lists.Find(job.Group.Pods, holds)
-		}
-		if found {
-			holders = append(holders, o.ssn.TaskFor(pod))
+		if tasks := lists.Map(lists.Filter(job.Group.Pods, holds), o.ssn.TaskFor); len(tasks) > 0 {
+			slices.SortStableFunc(tasks, func(a, b *session.Task) int { return session.TrueFirst(a.Preemptable(), b.Preemptable()) })
+			holders = append(holders, tasks)
 		}
 	}
-	slices.SortStableFunc(holders, func(a, b *session.Task) int { return cmp.Compare(a.Job.Priority, b.Job.Priority) })
+	slices.SortStableFunc(holders, func(a, b []*session.Task) int { return cmp.Compare(a[0].Job.Priority, b[0].Job.Priority) })
 	o.holders[key] = holders
 	return holders
+}
+
+// NodeOrder returns how the action that evicts at a point picks its node.
+func (o *Opening) NodeOrder(point trace.Point) actions.NodeOrder {
+	return actions.NodeOrderAt(o.ssn, point)
+}
+
+// GivesWayFirst says whether victim goes before other when room is made for a pod, and
+// by what. The order can change as a session places and evicts pods.
+func (o *Opening) GivesWayFirst(victim, other, pod *cluster.Pod) (by session.Precedence, first bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	tasks := lists.Map([]*cluster.Pod{pod, victim, other}, func(pod *cluster.Pod) *session.Task { return o.ssn.TaskFor(o.ssn.Index.NewPod(pod)) })
+	if slices.ContainsFunc(tasks, func(t *session.Task) bool { return t.Job == nil }) {
+		return by, false
+	}
+	order, by := o.ssn.CompareVictims(tasks[0], tasks[1], tasks[2])
+	return by, order < 0
 }
 
 // Budgets returns the PodDisruptionBudgets that evicting a pod takes from.

@@ -29,13 +29,13 @@ type Opening struct {
 	limiter session.Limiter
 	// mu guards the maps, and the questions that fill ssn's own caches.
 	mu      sync.Mutex
-	holders map[string][]*session.Task
+	holders map[string][][]*session.Task
 	claims  map[claimant][]Claim
 }
 
 // Open opens a session, to ask it questions.
 func (s *Scheduler) Open() *Opening {
-	o := &Opening{ssn: s.open(session.Options{}), holders: map[string][]*session.Task{}, claims: map[claimant][]Claim{}}
+	o := &Opening{ssn: s.open(session.Options{}), holders: map[string][][]*session.Task{}, claims: map[claimant][]Claim{}}
 	o.limiter, o.Plugin = o.ssn.Limiter()
 	o.Lends, o.Skips = o.limiter != nil && o.limiter.Lends(), o.ssn.SkipsQueues()
 	o.Overcommits = s.config.Plugin("overcommit") != nil

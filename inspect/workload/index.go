@@ -43,6 +43,8 @@ type namespace struct {
 	warnings map[cluster.Key][]*corev1.Event
 	// refusals holds the latest event of a failed admission by the PodGroup's name.
 	refusals map[string]*corev1.Event
+	// evictions holds the events that tell of evictions, by the pod or PodGroup.
+	evictions map[cluster.Key][]*corev1.Event
 	// members holds every PodGroup and owner.
 	members func() map[cluster.Key]*members
 }
@@ -59,7 +61,10 @@ func (x *Index) namespace(name string) *namespace {
 	if ns := x.namespaces[name]; ns != nil {
 		return ns
 	}
-	ns := &namespace{grouped: map[string][]*cluster.Pod{}, warnings: map[cluster.Key][]*corev1.Event{}, refusals: map[string]*corev1.Event{}}
+	ns := &namespace{
+		grouped: map[string][]*cluster.Pod{}, refusals: map[string]*corev1.Event{},
+		warnings: map[cluster.Key][]*corev1.Event{}, evictions: map[cluster.Key][]*corev1.Event{},
+	}
 	for pod := range x.cluster.Pods().In(name).All() {
 		if group := pod.Group(); group != "" {
 			ns.grouped[group] = append(ns.grouped[group], pod)
@@ -69,6 +74,8 @@ func (x *Index) namespace(name string) *namespace {
 	}
 	for event := range x.cluster.Events().In(name).All() {
 		switch key := SubjectOf(event); {
+		case event.Reason == "Evict":
+			ns.evictions[key] = append(ns.evictions[key], event)
 		case event.Type == corev1.EventTypeWarning:
 			ns.warnings[key] = append(ns.warnings[key], event)
 		case key.Kind == cluster.KindPodGroup && event.Reason == "Unschedulable":
@@ -195,6 +202,12 @@ func (x *Index) EventsAbout(keys ...cluster.Key) []*corev1.Event {
 // AllWarnings returns the warning events about an object, or an earlier one of its name.
 func (x *Index) AllWarnings(key cluster.Key) []*corev1.Event {
 	return x.namespace(key.Namespace).warnings[key]
+}
+
+// Evictions returns the events in which Volcano tells of evicting a pod, or from a
+// PodGroup. Some may be about an earlier object of that name.
+func (x *Index) Evictions(key cluster.Key) []*corev1.Event {
+	return x.namespace(key.Namespace).evictions[key]
 }
 
 // LastRefusal returns the latest event that says why a PodGroup is not admitted, or nil.

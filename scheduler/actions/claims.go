@@ -2,27 +2,62 @@ package actions
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// Claims yields those of the running tasks that t has a right to displace at
-// PointPreemptable or PointReclaimable, each with the rule that would spare it
-// all the same. The action need not be on, nor t's job admitted. It returns nil
-// if t may not evict at all.
-func Claims(s *session.Session, point trace.Point, t *session.Task, running []*session.Task) iter.Seq2[*session.Task, trace.Veto] {
-	e, r := &evictor{s: s}, otherJobs
+// NodeOrder is how an action picks the node on which it evicts.
+type NodeOrder string
+
+// The orders. Only the last compares the victims of one node with another's.
+const (
+	BestScore NodeOrder = "score"
+	AnyOrder  NodeOrder = "any"
+	LeastHarm NodeOrder = "harm"
+)
+
+// NodeOrderAt returns the order of the action that evicts at a point.
+func NodeOrderAt(s *session.Session, point trace.Point) NodeOrder {
+	switch {
+	case point == trace.PointReclaimable:
+		return AnyOrder
+	case sampleOf(s) != nil:
+		return LeastHarm
+	}
+	return BestScore
+}
+
+func reachAt(point trace.Point) reach {
 	if point == trace.PointReclaimable {
-		r = otherQueues
+		return otherQueues
 	}
-	if e.neverPreempts(t) || t.Job.Size() > 0 && !s.JobStarving(t.Job) || r == otherQueues && (s.Overused(t.Job.Queue) || !s.Preemptive(t)) {
-		return nil
+	return otherJobs
+}
+
+// MayClaim reports whether t may evict at PointPreemptable or PointReclaimable. The
+// action need not be on, nor t's job admitted.
+func MayClaim(s *session.Session, point trace.Point, t *session.Task) bool {
+	if (&evictor{s: s}).neverPreempts(t) || t.Job.Size() > 0 && !s.JobStarving(t.Job) {
+		return false
 	}
+	return reachAt(point) != otherQueues || !s.Overused(t.Job.Queue) && s.Preemptive(t)
+}
+
+// Claims yields, for each job's running tasks, the first that t has a right to
+// displace and whose node it could then use, with the rule that would spare it all
+// the same.
+func Claims(s *session.Session, point trace.Point, t *session.Task, jobs [][]*session.Task) iter.Seq2[*session.Task, trace.Veto] {
 	return func(yield func(*session.Task, trace.Veto) bool) {
-		selector := s.NewVictimSelector(point)
-		for _, other := range running {
-			excluded := r.exclusion(t, other)
+		selector, usable := s.NewVictimSelector(point), usableNodes(s, t)
+		for _, running := range jobs {
+			at := slices.IndexFunc(running, func(other *session.Task) bool { return usable[other.Pod.Node] })
+			if at < 0 {
+				continue
+			}
+			other := running[at]
+			excluded := reachAt(point).exclusion(t, other)
 			optsOut := excluded == trace.CodeNotPreemptable || excluded == trace.CodeNotReclaimable
 			if excluded != "" && !optsOut || !selector.Entitles(t, other) {
 				continue
@@ -36,4 +71,18 @@ func Claims(s *session.Session, point trace.Point, t *session.Task, running []*s
 			}
 		}
 	}
+}
+
+// usableNodes names the nodes that evictions could open to t. A task of a job
+// without pods stands for all of them, so its size says nothing.
+func usableNodes(s *session.Session, t *session.Task) map[string]bool {
+	table := s.TableFor(t, session.Reclaiming)
+	if !table.PrePredicate() {
+		return nil
+	}
+	usable := make(map[string]bool, table.Filter(t, nil))
+	for _, n := range table.Passing() {
+		usable[n.Name()] = t.Job.Size() == 0 || t.Pod.Fits(n.Allocatable)
+	}
+	return usable
 }

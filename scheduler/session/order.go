@@ -70,6 +70,10 @@ func (s *Session) CompareTasks(a, b *Task) int {
 	if order, _ := s.opinionOnTasks(a, b); order != 0 {
 		return order
 	}
+	return s.compareTiedTasks(a, b)
+}
+
+func (s *Session) compareTiedTasks(a, b *Task) int {
 	byAge := 0
 	if !s.Profile.TasksByUID {
 		if a.ordinal >= 0 && b.ordinal >= 0 && a.ordinal != b.ordinal {
@@ -80,23 +84,55 @@ func (s *Session) CompareTasks(a, b *Task) int {
 	return cmp.Or(byAge, cmp.Compare(a.Pod.UID, b.Pod.UID), strings.Compare(a.Name, b.Name))
 }
 
-// VictimQueue puts tasks in the order in which they give way to claimant
-// (framework/session_plugins.go, BuildVictimsPriorityQueue).
+// VictimQueue puts tasks in the order in which they give way to claimant.
 func (s *Session) VictimQueue(claimant *Task, victims []*Task) *PriorityQueue[*Task] {
 	return NewPriorityQueue(victims, func(a, b *Task) int {
-		if a.Job.Queue != b.Job.Queue {
-			order, _ := firstOpinion(s.plugins.victimQueueOrder, func(p VictimQueueOrderer) int {
-				return p.CompareVictimQueues(a.Job.Queue, b.Job.Queue, claimant.Job.Queue)
-			})
-			return cmp.Or(order, s.CompareQueues(b.Job.Queue, a.Job.Queue))
-		}
-		if a.Job != b.Job {
-			if order, _ := s.opinionOnJobs(b.Job, a.Job); order != 0 {
-				return order
-			}
-		}
-		return s.CompareTasks(b, a)
+		order, _ := s.CompareVictims(claimant, a, b)
+		return order
 	})
+}
+
+// Precedence says what puts one victim before another.
+type Precedence struct {
+	Level Level `json:"level"`
+	// Plugin is empty if age, index or name decides.
+	Plugin string `json:"plugin,omitempty"`
+}
+
+// Level is what two victims are compared by.
+type Level string
+
+// The levels, the weightiest first.
+const (
+	ByQueue Level = "queue"
+	ByJob   Level = "job"
+	ByPod   Level = "pod"
+)
+
+// CompareVictims puts the task that gives way to claimant first first, which is
+// the one that would be served last (framework/session_plugins.go, BuildVictimsPriorityQueue).
+func (s *Session) CompareVictims(claimant, a, b *Task) (int, Precedence) {
+	if a.Job.Queue != b.Job.Queue {
+		order, by := firstOpinion(s.plugins.victimQueueOrder, func(p VictimQueueOrderer) int {
+			return p.CompareVictimQueues(a.Job.Queue, b.Job.Queue, claimant.Job.Queue)
+		})
+		if order != 0 {
+			return order, Precedence{ByQueue, by.name}
+		}
+		if order, by := s.opinionOnQueues(b.Job.Queue, a.Job.Queue); order != 0 {
+			return order, Precedence{ByQueue, by.name}
+		}
+		return s.CompareQueues(b.Job.Queue, a.Job.Queue), Precedence{Level: ByQueue}
+	}
+	if a.Job != b.Job {
+		if order, by := s.opinionOnJobs(b.Job, a.Job); order != 0 {
+			return order, Precedence{ByJob, by.name}
+		}
+	}
+	if order, by := s.opinionOnTasks(b, a); order != 0 {
+		return order, Precedence{ByPod, by.name}
+	}
+	return s.compareTiedTasks(b, a), Precedence{Level: ByPod}
 }
 
 // TrueFirst orders what has a property before what lacks it.

@@ -1,20 +1,34 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
-// eviction writes who took a pod's room, and what each plugin said.
-func (p *page) eviction(a *inspect.PodAnswer) {
-	e := a.Eviction
-	if e == nil {
-		return
+// evictions writes who took a job's room.
+func (p *page) evictions(a *inspect.JobAnswer) {
+	for i := range a.Evictions {
+		p.evictionOf(&a.Evictions[i], a, jobEvictionSentence(&a.Evictions[i], a.Owner.Namespace))
 	}
+}
+
+// eviction writes who took a pod's room.
+func (p *page) eviction(a *inspect.PodAnswer) {
+	if a.Eviction != nil {
+		p.evictionOf(a.Eviction, &a.JobAnswer, evictionSentence(a.Eviction))
+	}
+}
+
+// evictionOf writes what happened, what each plugin said, and why this pod went.
+func (p *page) evictionOf(e *inspect.Eviction, a *inspect.JobAnswer, sentence string) {
 	p.heading(evictionTitle(e) + when(e.Moment, a.Source.Time))
-	p.hang("  ", evictionSentence(e))
+	p.hang("  ", sentence)
 	if e.Error != "" {
 		p.hang("  ", "The API server refused the eviction: "+e.Error)
 	}
@@ -31,8 +45,11 @@ func (p *page) eviction(a *inspect.PodAnswer) {
 	for _, fact := range e.Facts {
 		p.hang("  ", fact)
 	}
-	if e.Evidence == inspect.Reported {
-		p.hang("  ", "The cluster does not say for whom, or by which rule; a trace of that session would.")
+	switch {
+	case e.Evidence == inspect.Reported:
+		p.hang("  ", "Volcano does not report for whom, or why it chose this victim; a trace of that session would.")
+	case e.Evidence == inspect.Shadowed && e.Happened:
+		p.hang("  ", "For whom and why are the shadow's account; Volcano reports only the eviction.")
 	}
 }
 
@@ -40,7 +57,7 @@ func evictionTitle(e *inspect.Eviction) string {
 	switch {
 	case e.Earlier:
 		return "An earlier pod of this name was evicted"
-	case e.Evidence == inspect.Shadowed:
+	case e.Evidence == inspect.Shadowed && !e.Happened:
 		return "The shadow would have evicted it"
 	case e.Evidence == inspect.Rerun && e.Session == 0:
 		return "The re-run evicts it, which is one possible outcome"
@@ -52,11 +69,15 @@ func evictionTitle(e *inspect.Eviction) string {
 	return "It was evicted"
 }
 
-func evictionSentence(e *inspect.Eviction) string {
-	words := "The scheduler took its room"
-	if e.Action != "" {
-		words = "The " + e.Action + " action took its room"
+func evictor(e *inspect.Eviction) string {
+	if e.Action == "" {
+		return "The scheduler"
 	}
+	return "The " + e.Action + " action"
+}
+
+func evictionSentence(e *inspect.Eviction) string {
+	words := evictor(e) + " took its room"
 	if e.Node != "" {
 		words += " on " + e.Node
 	}
@@ -65,9 +86,30 @@ func evictionSentence(e *inspect.Eviction) string {
 		if owner := e.For.Owner; owner != nil {
 			words += " of " + owner.Kind + " " + owner.Name
 		}
-		if e.ForQueue != e.Queue {
-			words += ", from queue " + e.Queue + " to queue " + e.ForQueue
-		}
+	}
+	return words + evictionEnding(e)
+}
+
+func jobEvictionSentence(e *inspect.Eviction, namespace string) string {
+	pods := lists.Map(e.Victims, func(v inspect.Victim) string { return strings.TrimPrefix(v.Pod, namespace+"/") })
+	words := evictor(e) + " took the room of " + cmp.Or(text.List(pods, maxNamed), "pods that have gone since")
+	nodes := slices.Compact(slices.Sorted(slices.Values(lists.Map(e.Victims, func(v inspect.Victim) string { return v.Node }))))
+	if len(nodes) > 0 && nodes[0] != "" {
+		words += " on " + text.List(nodes, maxNamed)
+	}
+	if owners := e.Beneficiaries(); len(owners) > 0 {
+		words += " for " + text.List(lists.Map(owners, func(o inspect.Object) string { return o.Kind + " " + o.String() }), maxNamed)
+	}
+	words += evictionEnding(e)
+	if len(e.Victims) > 1 && len(e.Votes) > 0 {
+		words += " As for " + pods[0] + ":"
+	}
+	return words
+}
+
+func evictionEnding(e *inspect.Eviction) (words string) {
+	if e.For != nil && e.ForQueue != e.Queue {
+		words = ", from queue " + e.Queue + " to queue " + e.ForQueue
 	}
 	if len(e.With) > 0 {
 		words += ". With it went " + text.List(e.With, maxNamed)

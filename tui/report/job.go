@@ -34,6 +34,7 @@ func Pod(w io.Writer, term Terminal, a *inspect.PodAnswer, o Options) {
 
 func (p *page) answer(subject string, a *inspect.JobAnswer, more func()) {
 	p.verdict(subject, a)
+	p.evictions(a)
 	p.stages(a)
 	p.block()
 	if outlook := outlookOf(a.Outlook); outlook != "" {
