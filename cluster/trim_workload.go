@@ -69,11 +69,10 @@ func trimBatchJob(job *batchv1.Job) *batchv1.Job {
 func trimVolcanoJob(job *vcbatch.Job) *vcbatch.Job {
 	spec := job.Spec
 	spec.Tasks = editEach(spec.Tasks, func(t *vcbatch.TaskSpec) { t.Template = trimTemplate(&t.Template) })
-	// A plugin's arguments can hold a private key.
 	if len(spec.Plugins) > 0 {
 		spec.Plugins = map[string][]string{}
-		for name := range job.Spec.Plugins {
-			spec.Plugins[name] = []string{}
+		for name, args := range job.Spec.Plugins {
+			spec.Plugins[name] = trimPluginArguments(name, args)
 		}
 	}
 	status := job.Status

@@ -13,6 +13,16 @@ func TaskName(job *vcbatch.Job, i int) string {
 	return cmp.Or(job.Spec.Tasks[i].Name, vcbatch.DefaultTaskSpec+strconv.Itoa(i))
 }
 
+// TaskIndex returns the index of job's first task of a name, or -1.
+func TaskIndex(job *vcbatch.Job, name string) int {
+	for i := range job.Spec.Tasks {
+		if TaskName(job, i) == name {
+			return i
+		}
+	}
+	return -1
+}
+
 // TaskMinimum returns a task's minAvailable, or the default for it.
 func TaskMinimum(task *vcbatch.TaskSpec) int32 {
 	switch {
@@ -43,6 +53,13 @@ func JobMinimum(job *vcbatch.Job) int32 {
 // JobScheduler returns the scheduler of those of job's pods whose template names none.
 func JobScheduler(job *vcbatch.Job) string { return cmp.Or(job.Spec.SchedulerName, "volcano") }
 
+// Unsubmitted reports whether o is a Volcano Job that exists only as a manifest:
+// it has neither a resourceVersion nor a status.
+func Unsubmitted(o Object) bool {
+	job, isJob := o.(*vcbatch.Job)
+	return isJob && HandWritten(job) && job.Status.State.Phase == ""
+}
+
 func completeVolcanoJob(job *vcbatch.Job) {
 	const maxRetry = 3
 	spec := &job.Spec
@@ -55,5 +72,5 @@ func completeVolcanoJob(job *vcbatch.Job) {
 		task.Name, task.MinAvailable = TaskName(job, i), new(TaskMinimum(task))
 		task.MaxRetry = cmp.Or(task.MaxRetry, maxRetry)
 	}
-	job.Status.State.Phase = cmp.Or(job.Status.State.Phase, vcbatch.Pending)
+	spec.Plugins = withImpliedPlugins(spec.Plugins)
 }

@@ -2,12 +2,14 @@ package redact
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 )
@@ -26,6 +28,14 @@ func (r *redactor) object(o cluster.Object) cluster.Object {
 	switch redacted := redacted.(type) {
 	case *corev1.Node, *storagev1.CSINode, *cluster.NodeMetrics:
 		redacted.SetName(r.node(o.GetName()))
+	case *vcbatch.Job:
+		clear(redacted.Spec.Plugins)
+		for name, args := range o.(*vcbatch.Job).Spec.Plugins {
+			if !slices.Contains(cluster.JobPlugins, name) {
+				name = r.key(name)
+			}
+			redacted.Spec.Plugins[name] = cluster.RenamePluginArguments(name, args, r.names.of)
+		}
 	case *corev1.ConfigMap:
 		redacted.Data = map[string]string{cluster.ConfigKey: r.config(o.(*corev1.ConfigMap).Data[cluster.ConfigKey])}
 	}

@@ -86,7 +86,7 @@ func (e *edit) refusalIn(c *cluster.Cluster) error {
 				return errors.New("no new pod can be tried beside the old: " + why.Reason)
 			}
 		}
-		return admission.Create(c, replacement(e.after))
+		return admission.Replace(c, e.before, replacement(e.after))
 	default:
 		return nil
 	}

@@ -1,10 +1,10 @@
-// Package admission says why the API server, or the webhooks of Volcano
-// v1.15.1, would refuse an object. It holds the rules that a fix could break,
-// not all that there are.
+// Package admission is what the API server and the webhooks of Volcano v1.15.1
+// do to an object: what they add to it, and why they would refuse it. The
+// webhooks are taken to have the settings of Volcano's Helm chart.
 package admission
 
 import (
-	"fmt"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -15,75 +15,98 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 )
 
-// Create returns why o could not be created in c, or nil.
+// Create returns why o could not be created in c, as a [*Refusal], or nil.
 func Create(c *cluster.Cluster, o cluster.Object) error {
-	switch o := o.(type) {
-	case *vcbatch.Job:
-		return checkVolcanoJob(c, o)
-	case *vcscheduling.PodGroup:
-		return checkOpen(c, o.Spec.Queue)
-	case *vcscheduling.Queue:
-		return checkQueue(c, &vcscheduling.Queue{}, o)
-	case *batchv1.Job:
-		return checkPod(&o.Spec.Template.Spec)
-	case *corev1.Pod:
-		return checkPod(&o.Spec)
-	}
-	return nil
+	return first(func(r review) { r.created(c, o) })
 }
 
-// Update returns why before could not be changed into after in c, or nil. It
-// takes the changed fields to be ones that may change.
-func Update(c *cluster.Cluster, before, after cluster.Object) error {
-	switch after := after.(type) {
+// Refusals is [Create] for every rule that o breaks.
+func Refusals(c *cluster.Cluster, o cluster.Object) []*Refusal {
+	return reviewed(func(r review) { r.created(c, o) })
+}
+
+func (r review) created(c *cluster.Cluster, o cluster.Object) {
+	switch o := c.WithDefaults(o).(type) {
+	case *vcbatch.Job:
+		r.jobQueue(c, o.Spec.Queue)
+		r.job(o)
+	case *vcscheduling.PodGroup:
+		r.openQueue(c, o.Spec.Queue)
+		r.groupTiers(&o.Spec)
 	case *vcscheduling.Queue:
-		return checkQueue(c, before.(*vcscheduling.Queue), after)
-	case *appsv1.Deployment:
-		return checkPod(&after.Spec.Template.Spec)
-	case *appsv1.ReplicaSet:
-		return checkPod(&after.Spec.Template.Spec)
-	case *appsv1.StatefulSet:
-		return checkPod(&after.Spec.Template.Spec)
+		r.queue(c, nil, o)
+	default:
+		r.pods(o)
 	}
-	return nil
+}
+
+// Update returns why before could not be changed into after in c, as a [*Refusal],
+// or nil. Of the fields that cannot change it knows those of a Volcano Job.
+func Update(c *cluster.Cluster, before, after cluster.Object) error {
+	return first(func(r review) {
+		switch after := c.WithDefaults(after).(type) {
+		case *vcbatch.Job:
+			r.jobUpdate(c.WithDefaults(before).(*vcbatch.Job), after)
+		case *vcscheduling.Queue:
+			r.queue(c, c.WithDefaults(before).(*vcscheduling.Queue), after)
+		default:
+			r.pods(after)
+			r.excuse(reviewed(func(r review) { r.pods(c.WithDefaults(before)) }))
+		}
+	})
+}
+
+// Replace is [Create] for an object that takes the place of one that exists.
+func Replace(c *cluster.Cluster, before, after cluster.Object) error {
+	return first(func(r review) {
+		r.created(c, after)
+		r.excuse(slices.DeleteFunc(Refusals(c, before), (*Refusal).AboutQueue))
+	})
+}
+
+// excuse drops the faults that an existing object has too. The cluster took it, so
+// it lacks the rule, or what was read lacks a field.
+func (r review) excuse(known []*Refusal) {
+	*r.found = slices.DeleteFunc(*r.found, func(found *Refusal) bool {
+		return slices.ContainsFunc(known, func(k *Refusal) bool { return k.Rule == found.Rule && k.Field == found.Field })
+	})
+}
+
+// AboutQueue reports whether the fault lies in the queue that the object names.
+func (r *Refusal) AboutQueue() bool {
+	return r.Rule == QueueMissing || r.Rule == QueueNotOpen || r.Rule == QueueNotLeaf
+}
+
+// Delete returns why o could not be deleted from c, as a [*Refusal], or nil.
+func Delete(c *cluster.Cluster, o cluster.Object) error {
+	return first(func(r review) {
+		if queue, ok := o.(*vcscheduling.Queue); ok {
+			r.queueDeletion(c, queue.Name)
+		}
+	})
 }
 
 // TakesJobs returns why no Volcano Job can be submitted to a queue, or nil.
 func TakesJobs(c *cluster.Cluster, queue string) error {
-	if err := checkOpen(c, queue); err != nil {
-		return err
-	}
-	if queue == cluster.RootQueue || len(c.ChildQueues(queue)) > 0 {
-		return fmt.Errorf("queue %s is a parent, and only a leaf takes jobs", queue)
-	}
-	return nil
+	return first(func(r review) { r.jobQueue(c, queue) })
 }
 
-func checkOpen(c *cluster.Cluster, name string) error {
-	switch queue := c.Queues().Get("", name); {
-	case name == "":
-	case queue == nil:
-		return fmt.Errorf("queue %s does not exist", name)
-	case queue.Status.State != vcscheduling.QueueStateOpen:
-		return fmt.Errorf("queue %s is not Open", name)
+// pods reviews a pod, or the template of one of Kubernetes' own workloads.
+func (r review) pods(o cluster.Object) {
+	var template *corev1.PodTemplateSpec
+	switch o := o.(type) {
+	case *cluster.Pod:
+		r.in("spec").podSpec(&o.Spec.PodSpec)
+	case *batchv1.Job:
+		template = &o.Spec.Template
+	case *appsv1.Deployment:
+		template = &o.Spec.Template
+	case *appsv1.ReplicaSet:
+		template = &o.Spec.Template
+	case *appsv1.StatefulSet:
+		template = &o.Spec.Template
 	}
-	return nil
-}
-
-// PinsCores reports whether a task has a topologyPolicy.
-func PinsCores(task *vcbatch.TaskSpec) bool {
-	return task.TopologyPolicy != "" && task.TopologyPolicy != vcbatch.None
-}
-
-func checkVolcanoJob(c *cluster.Cluster, job *vcbatch.Job) error {
-	for i := range job.Spec.Tasks {
-		task := &job.Spec.Tasks[i]
-		if err := checkPod(&task.Template.Spec); err != nil {
-			return err
-		}
-		if PinsCores(task) && !hasWholeCores(&task.Template.Spec) {
-			return fmt.Errorf("task %s has a topologyPolicy, so each container must request whole cores", task.Name)
-		}
+	if template != nil {
+		r.in("spec.template.spec").podSpec(&template.Spec)
 	}
-	return TakesJobs(c, job.Spec.Queue)
 }
