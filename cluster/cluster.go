@@ -17,6 +17,8 @@ import (
 type Cluster struct {
 	// Each list is sorted by namespace and name, and is never empty.
 	objects map[Kind][]Object
+	// listed holds the kinds of class that [Cluster.ReadFrom] found to be all there.
+	listed []Kind
 }
 
 // Delta is the difference between two clusters. Removals apply first.
@@ -85,6 +87,7 @@ func (c *Cluster) Apply(d Delta) *Cluster {
 	next := &Cluster{objects: map[Kind][]Object{}}
 	if c != nil {
 		maps.Copy(next.objects, c.objects)
+		next.listed = c.listed
 	}
 	for kind, ofKind := range edits {
 		next.objects[kind] = merge(next.objects[kind], ofKind)

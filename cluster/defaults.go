@@ -65,6 +65,8 @@ func (d *defaults) apply(o Object) {
 		if o.Status.Hard == nil {
 			o.Status.Hard = o.Spec.Hard
 		}
+	case *corev1.LimitRange:
+		o.Spec.Limits = editEach(o.Spec.Limits, completeLimit)
 	case *corev1.PersistentVolume:
 		completeVolume(o)
 	case *corev1.PersistentVolumeClaim:
@@ -147,6 +149,22 @@ func completeNode(node *corev1.Node) {
 		status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
 	}
 	node.Labels = withEntry(node.Labels, corev1.LabelHostname, node.Name)
+}
+
+// completeLimit makes a container's maximum its default limit, and that or else
+// its minimum its default request.
+func completeLimit(limit *corev1.LimitRangeItem) {
+	if limit.Type != corev1.LimitTypeContainer {
+		return
+	}
+	fillIn := func(list *corev1.ResourceList, from corev1.ResourceList) {
+		for name, amount := range from {
+			*list = withEntry(*list, name, amount)
+		}
+	}
+	fillIn(&limit.Default, limit.Max)
+	fillIn(&limit.DefaultRequest, limit.Default)
+	fillIn(&limit.DefaultRequest, limit.Min)
 }
 
 func completeVolume(volume *corev1.PersistentVolume) {

@@ -78,6 +78,8 @@ var knownKinds = []KindInfo{
 	declare(KindReplicaSet, "v1/replicasets", namespaced, ForSessions, trimReplicaSet, "rs"),
 	declare(KindStatefulSet, "v1/statefulsets", namespaced, ForSessions, trimStatefulSet, "sts"),
 	declare(KindBatchJob, "v1/jobs", namespaced, ForAnswers, trimBatchJob, "jobs.batch"),
+	declare(KindLimitRange, "v1/limitranges", namespaced, ForAnswers, trimLimitRange, "limits"),
+	declare(KindRuntimeClass, "v1/runtimeclasses", clusterWide, ForAnswers, trimRuntimeClass, "runtimeclasses"),
 	declare(KindService, "v1/services", namespaced, ForSessions, trimService, "svc"),
 	declare(KindReplicationController, "v1/replicationcontrollers", namespaced, ForSessions, trimReplicationController, "rc"),
 	declare(KindNodeMetrics, "v1beta1/nodes", clusterWide, ForUsage, trimNodeMetrics, "nodes.metrics.k8s.io"),

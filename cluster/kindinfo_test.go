@@ -58,7 +58,9 @@ func TestKindsThatAWriterDidNotKnowAreUnread(t *testing.T) {
 		must(0, json.Unmarshal([]byte(stored), &origin))
 		return origin.Opened().Unread
 	}
-	expect(t, "first release", opened(`{"unread":["Event"]}`), []cluster.Kind{cluster.KindEvent, cluster.KindAttachment})
+	expect(t, "first release", opened(`{"unread":["Event"]}`), []cluster.Kind{
+		cluster.KindEvent, cluster.KindAttachment, cluster.KindLimitRange, cluster.KindRuntimeClass,
+	})
 	stored := string(must(json.Marshal(cluster.Origin{Unread: []cluster.Kind{cluster.KindEvent}}.Stored())))
 	expect(t, "this release", opened(stored), []cluster.Kind{cluster.KindEvent})
 	expect(t, "one kind fewer", opened(strings.Replace(stored, `"Service",`, "", 1)), []cluster.Kind{cluster.KindEvent, cluster.KindService})

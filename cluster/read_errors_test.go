@@ -159,7 +159,6 @@ func TestWarnings(t *testing.T) {
 		{"one namespace", stored, "every pod is in the namespace lab"},
 		{"two versions", documents(podYAML, podYAML+"  nodeName: node-a"), "in.yaml:27: Pod lab/web is used instead of the different one at in.yaml:11"},
 		{"missing class", podYAML + "  priorityClassName: high", `the input has no PriorityClass "high"`},
-		{"LimitRange", documents(podYAML, "apiVersion: v1\nkind: LimitRange\nmetadata: {name: d, namespace: lab}"), "requests of LimitRange lab/d are not applied"},
 		{"other YAML", documents("replicas: 3", "name: chart"), "in.yaml:11: skipped text that is not a Kubernetes object (and 1 more like it)"},
 		{"forbidden", "Error from server (Forbidden): queues is forbidden", "kubectl reported: Error from server (Forbidden)"},
 		{"one page", `{"kind":"PodList","apiVersion":"v1","metadata":{"continue":"x"},"items":[]}`, "one page of a longer list"},

@@ -19,7 +19,6 @@ func (l *loader) finish() (Input, Origin, error) {
 		return Input{}, Origin{}, fmt.Errorf("%s: found no Kubernetes objects in YAML or JSON\n%sTo save a cluster:\n  %s",
 			l.name, why, DumpCommand(""))
 	}
-	l.warnOfLimitRanges()
 	l.dropUnrelated()
 	in, origin := Input{}, Origin{Kind: FromFiles, Name: l.name}
 	if l.snapshot != nil {
@@ -35,6 +34,7 @@ func (l *loader) finish() (Input, Origin, error) {
 		in.Cluster = withImpliedQueues(in.Cluster)
 		l.warnOfGaps(in.Cluster, origin.HandWritten)
 	}
+	in.Cluster = in.Cluster.ReadFrom(origin)
 	if in.Now.IsZero() {
 		in.Now = presentOf(in.Cluster)
 	}

@@ -132,20 +132,3 @@ func (l *loader) warnOfMissingClass(c *Cluster, pod *Pod, where loaded) {
 	l.warnings.add(WarnDefaults, "class "+class, fmt.Sprintf("%s:%d: %s: the input has no PriorityClass %q, so its priority is taken as 0",
 		where.file, where.line, KeyOf(pod), class))
 }
-
-// warnOfLimitRanges names those that would have changed a hand-written workload.
-func (l *loader) warnOfLimitRanges() {
-	const kindLimitRange Kind = "LimitRange"
-	written := map[string]bool{}
-	for _, o := range l.objects {
-		if kind := KindOf(o.object); HandWritten(o.object) && competesByAge(kind) && kind != KindPodGroup && kind != KindQueue {
-			written[o.object.GetNamespace()] = true
-		}
-	}
-	for _, o := range l.objects {
-		if KindOf(o.object) == kindLimitRange && (written[o.object.GetNamespace()] || o.object.GetNamespace() == "" && written[l.namespace]) {
-			l.warnings.add(WarnDefaults, "limits", fmt.Sprintf("%s:%d: the default requests of %s are not applied; write them into the pods",
-				o.file, o.line, KeyOf(o.object)))
-		}
-	}
-}

@@ -6,6 +6,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -93,6 +94,16 @@ func (c *Cluster) ReplicationControllers() Set[*corev1.ReplicationController] {
 // ResourceQuotas returns the ResourceQuotas.
 func (c *Cluster) ResourceQuotas() Set[*corev1.ResourceQuota] {
 	return setOf[*corev1.ResourceQuota](c, KindResourceQuota)
+}
+
+// LimitRanges returns the LimitRanges.
+func (c *Cluster) LimitRanges() Set[*corev1.LimitRange] {
+	return setOf[*corev1.LimitRange](c, KindLimitRange)
+}
+
+// RuntimeClasses returns the RuntimeClasses.
+func (c *Cluster) RuntimeClasses() Set[*nodev1.RuntimeClass] {
+	return setOf[*nodev1.RuntimeClass](c, KindRuntimeClass)
 }
 
 // Volumes returns the PersistentVolumes.

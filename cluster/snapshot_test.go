@@ -70,7 +70,7 @@ func TestFilesAddToASnapshot(t *testing.T) {
 		t.Fatal(err)
 	}
 	expect(t, "quotas", in.Cluster.ResourceQuotas().Len(), 1)
-	expect(t, "unread", origin.Unread, []cluster.Kind{cluster.KindAttachment})
+	expect(t, "unread", origin.Unread, []cluster.Kind{cluster.KindAttachment, cluster.KindLimitRange, cluster.KindRuntimeClass})
 
 	snapshot := &fstest.MapFile{Data: []byte(fixture(t, fixtures.SnapshotV1))}
 	_, _, err = cluster.ReadFS(fstest.MapFS{"a.json": snapshot, "b.json": snapshot}, ".")

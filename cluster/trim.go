@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -120,6 +121,14 @@ func trimService(o *corev1.Service) *corev1.Service {
 
 func trimQuota(o *corev1.ResourceQuota) *corev1.ResourceQuota {
 	return &corev1.ResourceQuota{ObjectMeta: trimMeta(o.ObjectMeta), Spec: o.Spec, Status: o.Status}
+}
+
+func trimLimitRange(o *corev1.LimitRange) *corev1.LimitRange {
+	return &corev1.LimitRange{ObjectMeta: trimMeta(o.ObjectMeta), Spec: o.Spec}
+}
+
+func trimRuntimeClass(o *nodev1.RuntimeClass) *nodev1.RuntimeClass {
+	return &nodev1.RuntimeClass{ObjectMeta: trimMeta(o.ObjectMeta), Handler: o.Handler, Overhead: o.Overhead, Scheduling: o.Scheduling}
 }
 
 func trimPriorityClass(o *schedulingv1.PriorityClass) *schedulingv1.PriorityClass {

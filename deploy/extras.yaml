@@ -12,6 +12,13 @@ rules:
   - apiGroups: [batch]
     resources: [jobs]
     verbs: [list, watch]
+  # For answers about a job that has no pods yet.
+  - apiGroups: [""]
+    resources: [limitranges]
+    verbs: [list, watch]
+  - apiGroups: [node.k8s.io]
+    resources: [runtimeclasses]
+    verbs: [list, watch]
   # For the usage plugin.
   - apiGroups: [metrics.k8s.io]
     resources: [nodes]

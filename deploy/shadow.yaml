@@ -16,6 +16,7 @@ rules:
   - apiGroups: [""]
     resources:
       - events
+      - limitranges
       - namespaces
       - nodes
       - persistentvolumeclaims
@@ -36,6 +37,9 @@ rules:
     verbs: [list, watch]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
+    verbs: [list, watch]
+  - apiGroups: [node.k8s.io]
+    resources: [runtimeclasses]
     verbs: [list, watch]
   - apiGroups: [scheduling.k8s.io]
     resources: [priorityclasses]

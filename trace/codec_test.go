@@ -161,7 +161,9 @@ const moreKinds = `
 ---
 {apiVersion: example.com/v1, kind: Job, metadata: {name: other, namespace: lab}}
 ---
-{apiVersion: v1, kind: LimitRange, metadata: {name: core, namespace: lab}}
+{apiVersion: v1, kind: LimitRange, metadata: {name: core, namespace: lab}, spec: {limits: [{type: Container, max: {cpu: 2}}]}}
+---
+{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: kata}, handler: kata, overhead: {podFixed: {cpu: 250m}}}
 ---
 {apiVersion: metrics.k8s.io/v1beta1, kind: NodeMetrics, metadata: {name: a}, timestamp: "2025-01-06T09:00:00Z", window: 30s, usage: {cpu: 1500m}}
 ---

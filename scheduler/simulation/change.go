@@ -117,7 +117,7 @@ func (c *pass) change(changes []Change) error {
 }
 
 func isClass(kind cluster.Kind) bool {
-	return kind == cluster.KindPriorityClass || kind == cluster.KindStorageClass
+	return kind == cluster.KindPriorityClass || kind == cluster.KindRuntimeClass || kind == cluster.KindStorageClass
 }
 
 // Disowning is the merge patch that frees an object from its owners.

@@ -90,6 +90,9 @@ func (s *scope) scanPods() {
 		if s.first && (pod.Binding || pod.DeletionTimestamp != nil && !Overdue(pod, s.input.Now)) {
 			s.transitions = append(s.transitions, cluster.KeyOf(pod))
 		}
+		if isSubmitted(s.Base, pod) {
+			pod = s.withAdditions(pod)
+		}
 		if cluster.HandWritten(pod) && s.needsGroup(pod) {
 			pod = s.withAutomaticGroup(pod)
 			s.put(pod)

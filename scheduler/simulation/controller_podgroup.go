@@ -14,17 +14,6 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 )
 
-// PodsFor returns the pods that group's Volcano Job creates first once the
-// group is admitted, whatever quotas say. It is nil without such a job.
-func PodsFor(c *cluster.Cluster, group *vcscheduling.PodGroup) []*cluster.Pod {
-	owner, owned := c.OwnerOf(group)
-	job, isJob := c.Get(owner).(*vcbatch.Job)
-	if !owned || !isJob {
-		return nil
-	}
-	return firstPassOver(cluster.Input{Cluster: c}).missingTaskPods(job, group.Name)
-}
-
 func (c *pass) needsGroup(pod *cluster.Pod) bool {
 	return pod.Group() == "" && pod.Active() && c.input.Setup.Schedules(pod.Spec.SchedulerName)
 }

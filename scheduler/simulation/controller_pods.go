@@ -3,11 +3,12 @@ package simulation
 import (
 	"fmt"
 	"maps"
-	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 )
 
 // maxReplicas bounds the pods made for one template. It is the most that a
@@ -20,6 +21,8 @@ type Denial struct {
 	Pods  int         `json:"pods"`
 	// Reason completes "the pods were not created: ...".
 	Reason string `json:"reason"`
+	// Refusals holds the rules that the first of them breaks, whatever a quota has left.
+	Refusals []admission.PodRefusal `json:"-"`
 	// Quota is the ResourceQuota that refuses them, if one does. Short is how
 	// much higher its limits would have to be for all of them, and Unstated
 	// what it limits and their containers do not state.
@@ -71,20 +74,27 @@ func Admit(c *cluster.Cluster, pod *cluster.Pod) (why Denial, admitted bool) {
 }
 
 func (c *pass) admit(pod *cluster.Pod) (why Denial, admitted bool) {
-	class, classes := pod.Spec.PriorityClassName, c.Base.PriorityClasses()
-	if class != "" && !strings.HasPrefix(class, "system-") && classes.Len() > 0 && classes.Get("", class) == nil {
-		return Denial{Reason: fmt.Sprintf("PriorityClass %s does not exist", class), MissingClass: class}, false
+	if refusals := admission.PodRefusals(c.Base, pod); len(refusals) > 0 {
+		return denialFor(refusals), false
 	}
 	for _, quota := range c.quotasOf(pod) {
-		if names := unstated(quota, pod); len(names) > 0 {
-			reason := fmt.Sprintf("ResourceQuota %s requires every container to state %s", quota.Name, names[0])
-			return Denial{Reason: reason, Quota: cluster.KeyOf(quota), Unstated: names}, false
-		}
 		if len(shortfall(quota, pod)) > 0 {
 			return Denial{Reason: fmt.Sprintf("they would exceed ResourceQuota %s", quota.Name), Quota: cluster.KeyOf(quota)}, false
 		}
 	}
 	return Denial{}, true
+}
+
+func denialFor(refusals []admission.PodRefusal) Denial {
+	first := refusals[0]
+	denial := Denial{Reason: first.Error(), Refusals: refusals}
+	switch {
+	case first.Rule == admission.Unstated:
+		denial.Quota, denial.Unstated = first.By, first.Unstated
+	case first.Rule == admission.ClassMissing && first.By.Kind == cluster.KindPriorityClass:
+		denial.MissingClass = first.By.Name
+	}
+	return denial
 }
 
 func (s *scope) createPod(pod *cluster.Pod) {
@@ -99,17 +109,16 @@ func (s *scope) createPod(pod *cluster.Pod) {
 	s.create(pod)
 }
 
-// podMaker returns a function that makes owner's pods, which share one spec. It
-// admits template as the API server would: requests follow limits, and the priority its class.
+// podMaker returns a function that makes owner's pods, which share one spec: that
+// of template, with what admission adds.
 func (c *pass) podMaker(owner cluster.Object, template *corev1.PodTemplateSpec) func(name string) *cluster.Pod {
-	written := &corev1.Pod{Spec: *template.Spec.DeepCopy()}
-	written.Namespace, written.Name = owner.GetNamespace(), owner.GetName()
-	written.Labels, written.Annotations = template.Labels, template.Annotations
-	model := c.Base.WithDefaults(written).(*cluster.Pod)
+	model := sync.OnceValue(func() *cluster.Pod {
+		return c.evidence.Complete(c.Base, submission(c.Base, owner, template)).Pod
+	})
 	return func(name string) *cluster.Pod {
-		pod := *model
+		pod := *model()
 		pod.ObjectMeta = c.ownedMeta(owner, cluster.KindPod, name)
-		pod.Labels, pod.Annotations = model.Labels, model.Annotations
+		pod.Labels, pod.Annotations = model().Labels, model().Annotations
 		return &pod
 	}
 }

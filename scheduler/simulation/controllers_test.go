@@ -122,7 +122,7 @@ func TestQuotasRefusePodsUntilRaised(t *testing.T) {
 
 func TestAdmissionRefusesPods(t *testing.T) {
 	for _, test := range []struct{ name, quota, spec, want string }{
-		{"unstated limit", "hard: {limits.memory: 1Ti}", "", "ResourceQuota q requires every container to state limits.memory"},
+		{"unstated limit", "hard: {limits.memory: 1Ti}", "", "ResourceQuota q requires every container to state limits.memory, and container main does not"},
 		{"scope that covers", "hard: {pods: 0}, scopes: [NotBestEffort]", "", "they would exceed ResourceQuota q"},
 		{"scope that does not", "hard: {pods: 0}, scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: In, values: [urgent]}]}", "", ""},
 		{"no limits at all", "", "", ""},

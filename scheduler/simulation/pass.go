@@ -4,6 +4,7 @@ import (
 	"maps"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 )
 
 // memory is what the controllers know beyond the objects.
@@ -18,6 +19,8 @@ type memory struct {
 	// transitions holds the pods that were being bound or deleted at the start.
 	transitions []cluster.Key
 	denials     map[string][]Denial
+	// evidence is that of the cluster before any edit, which may remove the pods that give it.
+	evidence *admission.Evidence
 }
 
 func newMemory() *memory {
@@ -45,27 +48,13 @@ func (m *memory) pass(in cluster.Input) *pass {
 	return &pass{Draft: cluster.Draft{Base: in.Cluster}, memory: m, input: in}
 }
 
-// firstPassOver begins the work of controllers that know nothing but the objects of in.
-func firstPassOver(in cluster.Input) *pass {
-	c := newMemory().pass(in)
-	c.first = true
-	return c
-}
-
-// DenialsIn is [Simulation.Denials] for one namespace, judging by the objects alone.
-func DenialsIn(in cluster.Input, namespace string) []Denial {
-	c := firstPassOver(in)
-	c.reconcileIn(namespace)
-	return c.denials[namespace]
-}
-
 // end returns the input that the pass leaves. Its cluster is the same one if nothing was written.
 func (c *pass) end() cluster.Input {
 	everywhere := false
 	for key := range c.Written() {
 		c.dirtyNamespaces[key.Namespace] = true
 		// Workloads of any namespace can wait for these.
-		everywhere = everywhere || key.Kind == cluster.KindQueue || key.Kind == cluster.KindPriorityClass
+		everywhere = everywhere || key.Kind == cluster.KindQueue || isClass(key.Kind)
 	}
 	delete(c.dirtyNamespaces, "")
 	c.input.Cluster = c.Fold()

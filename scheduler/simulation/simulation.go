@@ -41,7 +41,9 @@ type Simulation struct {
 
 // Reconcile returns in after the controllers' first pass, which gives
 // hand-written workloads their PodGroups and pods.
-func Reconcile(in cluster.Input) cluster.Input { return firstPassOver(in).reconcileAll() }
+func Reconcile(in cluster.Input) cluster.Input {
+	return NewControllers(in).firstPass(in).reconcileAll()
+}
 
 // Start begins a simulation of s's input, with the controllers' first pass.
 func Start(s *scheduler.Scheduler) *Simulation {
@@ -55,7 +57,7 @@ func Start(s *scheduler.Scheduler) *Simulation {
 // Try is [Start] for another input, such as [Apply] returns. It indexes only
 // what differs from the input of s.
 func Try(s *scheduler.Scheduler, in cluster.Input) (*Simulation, error) {
-	c := firstPassOver(in)
+	c := NewControllers(s.Input()).firstPass(in)
 	next, err := s.Fork(c.reconcileAll())
 	if err != nil {
 		return nil, err

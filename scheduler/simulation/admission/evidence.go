@@ -1,0 +1,229 @@
+package admission
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
+)
+
+// Evidence is what a cluster's pods show of the admission that cannot be read: the
+// API server's optional plugins, and webhooks. It looks at pods only once asked,
+// and is safe for concurrent use.
+type Evidence struct {
+	cluster    *cluster.Cluster
+	witnesses  func(*cluster.Pod) bool
+	templateOf func(*cluster.Pod) *corev1.PodTemplateSpec
+
+	// Tolerating says whether ExtendedResourceToleration is on.
+	Tolerating func() Switch
+
+	mu         sync.Mutex
+	namespaces map[string]*namespace
+}
+
+// Switch is the state of an optional plugin.
+type Switch uint8
+
+// The states.
+const (
+	NotShown Switch = iota
+	On
+	Off
+)
+
+// NewEvidence returns that of the pods of c which witnesses accepts. templateOf
+// returns what a pod was made from, or nil.
+func NewEvidence(c *cluster.Cluster, witnesses func(*cluster.Pod) bool, templateOf func(*cluster.Pod) *corev1.PodTemplateSpec) *Evidence {
+	e := &Evidence{cluster: c, witnesses: witnesses, templateOf: templateOf, namespaces: map[string]*namespace{}}
+	e.Tolerating = sync.OnceValue(e.findTolerating)
+	return e
+}
+
+// findTolerating goes by the newest pod that shows either state.
+func (e *Evidence) findTolerating() Switch {
+	var newest *cluster.Pod
+	state := NotShown
+	for _, pod := range e.distinct(e.cluster.Pods()) {
+		if newest != nil && pod.CreationTimestamp.Before(&newest.CreationTimestamp) {
+			continue
+		}
+		// Among pods of one age, one without the toleration settles it.
+		if shown := e.toleratingIn(pod); shown == Off || shown == On && (state != Off || newest.CreationTimestamp.Before(&pod.CreationTimestamp)) {
+			newest, state = pod, shown
+		}
+	}
+	return state
+}
+
+func (e *Evidence) toleratingIn(pod *cluster.Pod) Switch {
+	spec := &pod.Spec.PodSpec
+	names := extendedOf(spec)
+	if len(names) == 0 {
+		return NotShown
+	}
+	given, template := runtimeOf(e.cluster, spec).Tolerations, e.templateOf(pod)
+	// The plugin has its turn after the one that adds the default tolerations, and so appends to those.
+	defaults := slices.IndexFunc(spec.Tolerations, isDefaultToleration)
+	state := NotShown
+	for _, name := range names {
+		toleration := TolerationFor(name)
+		switch at := slices.Index(spec.Tolerations, toleration); {
+		case spec.RuntimeClassName != nil && (at < 0 || slices.Contains(given, toleration)):
+			// A RuntimeClass merges tolerations, dropping those that others cover.
+			if at < 0 && !slices.ContainsFunc(spec.Tolerations, func(t corev1.Toleration) bool { return t.Key == "" || t.Key == toleration.Key }) {
+				return Off
+			}
+		case at < 0:
+			return Off
+		case template != nil && !slices.Contains(template.Spec.Tolerations, toleration), template == nil && 0 <= defaults && defaults < at:
+			state = On
+		}
+	}
+	return state
+}
+
+// isDefaultToleration matches those that every pod gets for a node that is lost.
+func isDefaultToleration(t corev1.Toleration) bool {
+	return (t.Key == corev1.TaintNodeNotReady || t.Key == corev1.TaintNodeUnreachable) && t.TolerationSeconds != nil
+}
+
+// distinct returns the newest witness of each owner, role and spec.
+func (e *Evidence) distinct(pods cluster.Set[*cluster.Pod]) (found []*cluster.Pod) {
+	type shape struct {
+		spec                   *cluster.PodSpec
+		namespace, owner, role string
+	}
+	at := map[shape]int{}
+	for pod := range pods.All() {
+		if !e.witnesses(pod) {
+			continue
+		}
+		key := shape{spec: pod.Spec, namespace: pod.Namespace, role: pod.Role()}
+		if owner := cluster.OwnerReference(pod); owner != nil {
+			key.owner = owner.Name
+		}
+		if i, seen := at[key]; !seen {
+			at[key], found = len(found), append(found, pod)
+		} else if found[i].CreationTimestamp.Before(&pod.CreationTimestamp) {
+			found[i] = pod
+		}
+	}
+	return found
+}
+
+// A namespace holds the witnesses in one, newest first, and what they have taught.
+type namespace struct {
+	all     []*cluster.Pod
+	byTask  map[task][]*cluster.Pod
+	byTrait map[traits][]*cluster.Pod
+
+	own    map[task]lesson
+	shared map[traits]lesson
+}
+
+// A task is the pods that a top owner makes from one template.
+type task struct {
+	owner cluster.Key
+	role  string
+}
+
+// traits are what webhooks commonly choose pods by. Pods that differ in them say
+// little of each other.
+type traits struct{ extended, runtime, optIn string }
+
+func traitsOf(labels map[string]string, spec *corev1.PodSpec) traits {
+	optIn := maps.Clone(labels)
+	maps.DeleteFunc(optIn, func(key, _ string) bool { return !strings.Contains(key, "inject") })
+	return traits{fmt.Sprint(extendedOf(spec)), ptr.Deref(spec.RuntimeClassName, ""), fmt.Sprint(optIn)}
+}
+
+func (e *Evidence) namespace(name string) *namespace {
+	if known := e.namespaces[name]; known != nil {
+		return known
+	}
+	n := &namespace{
+		all: e.distinct(e.cluster.Pods().In(name)), byTask: map[task][]*cluster.Pod{}, byTrait: map[traits][]*cluster.Pod{},
+		own: map[task]lesson{}, shared: map[traits]lesson{},
+	}
+	slices.SortStableFunc(n.all, func(a, b *cluster.Pod) int { return b.CreationTimestamp.Compare(a.CreationTimestamp.Time) })
+	for _, pod := range n.all {
+		of, like := task{e.cluster.TopOwner(pod), pod.Role()}, traitsOf(pod.Labels, &pod.Spec.PodSpec)
+		n.byTask[of], n.byTrait[like] = append(n.byTask[of], pod), append(n.byTrait[like], pod)
+	}
+	e.namespaces[name] = n
+	return n
+}
+
+// lessonFor returns what webhooks will add to s: what they added to its owner's
+// pods or else what every pod like it in the namespace has.
+func (e *Evidence) lessonFor(s Submission) lesson {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	n := e.namespace(s.Owner.Namespace)
+	of := task{s.Owner, (&cluster.Pod{ObjectMeta: s.Template.ObjectMeta}).Role()}
+	if _, taught := n.own[of]; !taught {
+		n.own[of] = e.learn(n.byTask[of], FromOwnPods, reachOwner)
+	}
+	if own := n.own[of]; own.Kind == FromOwnPods {
+		return own
+	}
+	like := traitsOf(s.Template.Labels, &s.Template.Spec)
+	if _, taught := n.shared[like]; !taught {
+		if n.shared[like] = e.learn(n.byTrait[like], FromNamespace, reachAlike); len(n.byTrait[like]) == 0 {
+			n.shared[like] = e.learn(lists.Filter(n.all, func(pod *cluster.Pod) bool {
+				return traitsOf(pod.Labels, &pod.Spec.PodSpec).optIn == like.optIn
+			}), FromNamespace, reachAll)
+		}
+	}
+	return n.shared[like]
+}
+
+// learn returns what the first of pods with a known template has beyond it, and
+// the others have too. Without such a pod, the lesson has no source.
+func (e *Evidence) learn(pods []*cluster.Pod, kind SourceKind, least reach) lesson {
+	for _, pod := range pods {
+		template := e.templateOf(pod)
+		if template == nil || !madeFrom(&pod.Spec.PodSpec, &template.Spec) {
+			continue
+		}
+		expected := e.builtIn(e.cluster, Submission{cluster.KeyOf(pod), template}).Pod.Spec
+		additions := slices.DeleteFunc(additionsTo(&expected.PodSpec, &pod.Spec.PodSpec), func(a addition) bool {
+			return a.reach < least || slices.ContainsFunc(pods, func(other *cluster.Pod) bool {
+				// The owner's older ReplicaSets were made from other templates.
+				sameMaker := kind != FromOwnPods || cluster.OwnerReference(other) == nil ||
+					cluster.OwnerReference(other).Name == cluster.OwnerReference(pod).Name
+				return other.Spec != pod.Spec && sameMaker && !a.heldBy(other.Spec)
+			})
+		})
+		return lesson{Source{kind, cluster.KeyOf(pod)}, additions}
+	}
+	return lesson{}
+}
+
+// madeFrom reports whether a pod has every container of the template.
+func madeFrom(pod, template *corev1.PodSpec) bool {
+	for container := range Containers(template) {
+		if ContainerNamed(pod, container.Name) == nil {
+			return false
+		}
+	}
+	return true
+}
+
+// ContainerNamed returns a pod's container or init container, or nil.
+func ContainerNamed(spec *corev1.PodSpec, name string) *corev1.Container {
+	for container := range Containers(spec) {
+		if container.Name == name {
+			return container
+		}
+	}
+	return nil
+}
