@@ -44,6 +44,9 @@ func (c clause) sentence() string {
 	if !c.named && c.text != "" {
 		c.text = strings.ToUpper(c.text[:1]) + c.text[1:]
 	}
+	if strings.HasSuffix(c.text, "?") {
+		return c.text
+	}
 	return strings.TrimSuffix(c.text, ".") + "."
 }
 

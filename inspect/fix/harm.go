@@ -1,22 +1,33 @@
 package fix
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
-// harm is what a trial did to others that would not have happened without its plan.
+// harm is what a trial did that would not have happened without its plan.
 type harm struct {
+	objections []objection
 	// evicted counts the pods of each job, and displaced holds the jobs that get less far.
 	evicted   map[cluster.Key]int
 	displaced []cluster.Key
 	loss      draft.Loss
 	unsettled bool
+}
+
+// An objection is harm that no other job's pods suffer.
+type objection struct {
+	words      string
+	cost       cost
+	lastResort bool
 }
 
 func (s *search) harmOf(t *trial) harm {
@@ -26,7 +37,33 @@ func (s *search) harmOf(t *trial) harm {
 			h.evicted[job] = more
 		}
 	}
+	for _, o := range append(lists.Map(t.plan, t.trespass), s.missingRanks(t)) {
+		if o.words != "" && !slices.Contains(h.objections, o) {
+			h.objections = append(h.objections, o)
+		}
+	}
 	return h
+}
+
+// missingRanks objects to a lower minimum, unless the old one was a mistake: more
+// than the pods that the job's owner will have made by then.
+func (s *search) missingRanks(t *trial) objection {
+	group, before := t.sim.Cluster().PodGroups().Named(cmp.Or(t.gang, s.goal.workload.Group)), s.answer.Pods.Minimum
+	if group == nil || int(group.Spec.MinMember) >= before {
+		return objection{}
+	}
+	mistaken := t.outcome == inspect.Runs && !s.lacksRefusedPods() &&
+		slices.ContainsFunc(s.answer.Causes, func(c inspect.Cause) bool { return c.Code == inspect.PodsMissing })
+	const hangs = "the gang %s with %d of its %d pods; a job that needs them all then hangs, and holds what it got"
+	switch placed := t.placed(); {
+	case mistaken && (len(s.goal.owners) > 0 || placed >= before):
+		return objection{}
+	case mistaken:
+		return objection{words: fmt.Sprintf("the gang starts with %s, not %d; if it is meant to have more, it may hang", text.Count(placed, "pod"), before)}
+	case placed > 0 && placed < before:
+		return objection{fmt.Sprintf(hangs, "starts", placed, before), costCrippling, true}
+	}
+	return objection{fmt.Sprintf(hangs, "may start", group.Spec.MinMember, before), costCrippling, true}
 }
 
 // displaced returns the jobs that get further without the plan than with it.
@@ -50,15 +87,22 @@ func (s *search) displaced(t *trial) []cluster.Key {
 	return sortedKeys(jobs)
 }
 
+// thrashes reports whether the evictions that the plan sets off never end.
+func (h harm) thrashes() bool { return h.unsettled && len(h.evicted) > 0 }
+
 func (h harm) cost() (total cost) {
 	for _, job := range sortedKeys(h.evicted) {
 		total += costEviction + cost(h.evicted[job])/10
+	}
+	for _, o := range h.objections {
+		total += o.cost
 	}
 	restarts := lists.OneIf(h.loss.Restarted > 0) + lists.OneIf(h.loss.Redone > 0)
 	return total + costDisplacing*cost(len(h.displaced)) + costRestart*cost(restarts) + costData*cost(min(len(h.loss.Claims), 1))
 }
 
-func (h harm) words() (lines []string) {
+func (h harm) words() []string {
+	lines := lists.Map(h.objections, func(o objection) string { return o.words })
 	say := func(applies bool, line string) {
 		if applies {
 			lines = append(lines, line)
@@ -74,7 +118,7 @@ func (h harm) words() (lines []string) {
 	say(len(h.loss.Claims) > 0, "deletes "+listOf(h.loss.Claims)+", data and all")
 	say(len(h.loss.Objects) > 0, "deletes "+listOf(h.loss.Objects))
 	say(len(h.loss.Cascading) > 0, "any ConfigMap, Service or other unread object that "+ownersOwn(h.loss.Cascading)+" is deleted with it")
-	say(h.unsettled && len(victims) > 0, fmt.Sprintf("the cluster has not settled after %d sessions", simulation.MaxSessions))
+	say(h.thrashes(), fmt.Sprintf("the cluster has not settled after %d sessions", simulation.MaxSessions))
 	return lines
 }
 

@@ -55,7 +55,7 @@ func (s *search) dropMove(ctx context.Context, f *finding, sets setting) bool {
 
 func (s *search) dropVictims(ctx context.Context, f *finding, sets setting) {
 	current := func() move { return f.plan[f.plan.index(sets)] }
-	for i := current().victims - 1; i >= 0 && current().victims > 1 && !f.cutShort; i-- {
+	for i := len(current().victims) - 1; i >= 0 && len(current().victims) > 1 && !f.cutShort; i-- {
 		s.works(ctx, f, f.plan.with(current().sparing(i)))
 	}
 }

@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -16,40 +17,71 @@ const (
 	costLeftover   cost = 2 // Deleting what can never run.
 	costLimit      cost = 3 // Raising a limit, opening a queue, uncordoning.
 	costConstraint cost = 3.5
-	costOthersDue  cost = 4 // Taking from another queue's guarantee or share.
+	costOthersDue  cost = 4   // Taking from another queue's guarantee or share.
+	costDeadlock   cost = 4.5 // Deleting a job whose pods run, but in vain.
 	costSmallerJob cost = 5
 	costNodes      cost = 6
 	costConfig     cost = 7   // It bears on every job.
 	costDeliberate cost = 7.5 // Undoing what was probably meant.
+	costStopLower  cost = 20  // Deleting a job of a lower priority, or one that waits.
+	costCrippling  cost = 23  // Taking devices or ranks from the job, or half of what it asks for.
+	costStop       cost = 25  // Deleting any other job.
+	costData       cost = 40  // Deleting a claim.
+)
+
+// These are added for what a trial shows.
+const (
+	costApart      cost = 2 // Nodes that a taint sets apart, for nobody who is there.
+	costChance     cost = 3
 	costRestart    cost = 4
 	costDisplacing cost = 8
 	costEviction   cost = 12
-	costStop       cost = 25 // Deleting a job that runs.
-	costData       cost = 40 // Deleting a claim.
-	costChance     cost = 3
+	costTrespass   cost = 18 // Nodes, or a queue, that are meant for others.
 )
 
 // A move is one thing that a person can do.
 type move struct {
 	// In a plan, a later move takes the place of an earlier one that sets the same.
 	sets setting
+	// idea is shared by moves that are variants of one another, if they set different things.
+	idea idea
 	cost cost
 	// apply is nil for advice, whose effect on the objects is not known.
 	apply func(*draft.Draft)
 	// stops is set if the move ends another job's pods that run, and evicting if it
 	// turns on an action that evicts.
 	stops, evicting bool
+	// lastResort is set if an admin would refuse it while there is another way.
+	lastResort bool
+	// origin is the situation, with its cause, that the search found the move for.
+	origin *situation
 
 	// amount is set where only trials can tell the least that works.
 	amount *searchRange
-	// victims counts what it removes, and sparing returns the move without one of them.
-	victims int
+	// victims holds what it removes, and sparing returns the move without one of them.
+	victims []cluster.Key
 	sparing func(i int) move
 
 	// The rest is only ever shown. words is an imperative clause, in lower case, and
 	// caveat says why no simulation can vouch for the move.
 	words, caveat string
 	harm, notes   []string
+}
+
+// An idea is what a person would call the same fix, whichever object or amount it takes.
+type idea uint8
+
+const (
+	ownIdea idea = iota
+	otherNodes
+	moreNodes
+	otherQueue
+	smallerPods
+	stopping
+)
+
+func (m move) isVariantOf(other move) bool {
+	return m.sets == other.sets || m.idea != ownIdea && m.idea == other.idea
 }
 
 // A setting names what a move sets, whatever the value: a field, and of what.
@@ -102,6 +134,7 @@ type plan []move
 func (p plan) with(m move) plan {
 	p = slices.Clone(p)
 	if at := p.index(m.sets); at >= 0 {
+		m.origin = cmp.Or(m.origin, p[at].origin)
 		p[at] = m
 		return p
 	}
@@ -112,9 +145,23 @@ func (p plan) index(sets setting) int {
 	return slices.IndexFunc(p, func(m move) bool { return m.sets == sets })
 }
 
-// covers reports whether p sets all that other does.
+// covers reports whether p sets, and removes, all that other does.
 func (p plan) covers(other plan) bool {
-	return !slices.ContainsFunc(other, func(m move) bool { return p.index(m.sets) < 0 })
+	removed := p.victims()
+	return !slices.ContainsFunc(other, func(m move) bool { return m.victims == nil && p.index(m.sets) < 0 }) &&
+		!slices.ContainsFunc(other.victims(), func(key cluster.Key) bool { return !slices.Contains(removed, key) })
+}
+
+func (p plan) victims() (keys []cluster.Key) {
+	for _, m := range p {
+		keys = append(keys, m.victims...)
+	}
+	return keys
+}
+
+// gist returns the move that asks most.
+func (p plan) gist() move {
+	return slices.MaxFunc(p, func(a, b move) int { return cmp.Compare(a.cost, b.cost) })
 }
 
 func (p plan) cost() (total cost) {

@@ -20,10 +20,10 @@ type remedy struct {
 func trying(finders ...finder) remedy { return remedy{finders: finders} }
 
 var (
-	againstQueueLimit = trying(removeStuck, requestSomething, raiseCapability, lowerGuarantee, raiseWeight,
+	againstQueueLimit = trying(removeStuck, joinTeam, requestSomething, raiseCapability, lowerGuarantee, raiseWeight,
 		shrinkForLimit, lowerMinimumForLimit, stopHolders)
-	againstLackOfRoom = trying(shrinkForRoom, lowerMinimumForRoom, stopOccupants)
-	againstNodeRule   = remedy{byRule: true, finders: []finder{lowerMinimumForRoom, stopOccupants}}
+	againstLackOfRoom = trying(shrinkForRoom, lowerMinimumForRoom, stopNeighbours, stopOccupants)
+	againstNodeRule   = remedy{byRule: true, finders: againstLackOfRoom.finders}
 	outsideScheduler  = remedy{none: "The cause lies outside the scheduler's decisions, so no fix can be checked."}
 )
 

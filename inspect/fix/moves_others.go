@@ -1,17 +1,17 @@
 package fix
 
 import (
-	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
@@ -19,72 +19,29 @@ import (
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
-// removeStuck removes the jobs that reserve a limit and can never start.
+// removeStuck removes the jobs that reserve a limit and can never start, first those
+// that have nothing left to lose.
 func removeStuck(s *situation) {
 	var stuck []victim
-	empty := true
 	for _, l := range s.cause.Limits {
 		for _, holder := range l.Holders {
 			if holder.Stuck != "" && holder.Others == 0 {
 				stuck = s.withVictim(stuck, s.in.Group(holder.Job.String()))
-				empty = empty && holder.Stuck == inspect.PodsMissing
 			}
 		}
 	}
+	slices.SortStableFunc(stuck, func(a, b victim) int { return lists.OneIf(b.isLeftover()) - lists.OneIf(a.isLeftover()) })
 	why := func(victims []victim) string {
-		switch {
-		case empty && !slices.ContainsFunc(victims, func(v victim) bool { return len(v.Pods) > 0 }):
-			return ", for which there are no pods"
-		case len(victims) > 1:
-			return ", which cannot start as they are"
+		switch n := len(victims); {
+		case slices.ContainsFunc(victims, func(v victim) bool { return !v.isLeftover() }):
+			return ", which cannot start as " + text.Agree(n, "it is", "they are")
+		case slices.ContainsFunc(victims, func(v victim) bool { return len(v.Pods) > 0 }):
+			return ", whose pods have all ended"
 		}
-		return ", which cannot start as it is"
+		return ", for which there are no pods"
 	}
 	if len(stuck) > 0 {
 		s.offer(upTo(len(stuck), func(n int) move { return s.removing(setting{"stuck", stuck[0].Group}, stuck[:n], why, costLeftover) }))
-	}
-}
-
-// stopHolders removes running jobs until a limit has room, the smallest that
-// is enough if there is one.
-func stopHolders(s *situation) {
-	if len(s.cause.Limits) == 0 {
-		return
-	}
-	need := s.excess(s.cause.Limits[0])
-	holders := lists.Filter(s.cause.Limits[0].Holders, func(h inspect.Holder) bool {
-		return h.Others == 0 && h.Held > 0 && len(s.withVictim(nil, s.in.Group(h.Job.String()))) > 0
-	})
-	if enough := lists.Filter(holders, func(h inspect.Holder) bool { return h.Held+tolerance >= need }); len(enough) > 0 {
-		holders = []inspect.Holder{slices.MinFunc(enough, func(a, b inspect.Holder) int { return cmp.Compare(a.Held, b.Held) })}
-	}
-	var victims []victim
-	for _, holder := range lists.First(holders, maxStopped) {
-		victims, need = s.withVictim(victims, s.in.Group(holder.Job.String())), need-holder.Held
-		if need <= tolerance {
-			s.offerToStop(victims)
-			return
-		}
-	}
-}
-
-// stopOccupants removes the jobs whose pods a cause names as being in the way.
-func stopOccupants(s *situation) {
-	var victims []victim
-	for _, pod := range s.namedPods() {
-		if pod.Node != "" && s.cause.Stage == inspect.StageNodes {
-			victims = s.withVictim(victims, s.in.WorkloadOf(pod))
-		}
-	}
-	s.offerToStop(victims)
-}
-
-// maxStopped is the most running jobs that a fix may remove.
-const maxStopped = 3
-
-func (s *situation) offerToStop(victims []victim) {
-	if len(victims) > 0 && len(victims) <= maxStopped {
-		s.offer(s.removing(setting{"stop", victims[0].key.String()}, victims, nil, 0))
 	}
 }
 
@@ -105,7 +62,8 @@ func clearing(overdue []*cluster.Pod) move {
 	forced := lists.Filter(overdue, func(pod *cluster.Pod) bool { return !isStateful(pod) })
 	m := move{
 		sets: setting{field: "clear"}, words: "get " + names(overdue) + " to end", cost: costOthersDue, stops: len(forced) > 0,
-		victims: len(overdue), sparing: func(i int) move { return clearing(slices.Delete(slices.Clone(overdue), i, i+1)) },
+		victims: lists.Map(overdue, func(pod *cluster.Pod) cluster.Key { return cluster.KeyOf(pod) }),
+		sparing: func(i int) move { return clearing(slices.Delete(slices.Clone(overdue), i, i+1)) },
 	}
 	if len(forced) == len(overdue) {
 		m.words = "force the deletion of " + names(forced)
@@ -150,6 +108,16 @@ type victim struct {
 	parts map[cluster.Key][]cluster.Key
 	// running holds the pods that stop with it, in any of its gangs.
 	running []*cluster.Pod
+	// priority is its gang's, and stalled is set if its running pods can do no work.
+	priority int32
+	stalled  bool
+	// podless is set if it has no pods, and no template from which it would get any.
+	podless bool
+}
+
+// isLeftover reports whether no pod of it runs, waits or is to come.
+func (v victim) isLeftover() bool {
+	return v.podless || len(v.Pods) > 0 && !slices.ContainsFunc(v.Pods, (*cluster.Pod).Active)
 }
 
 // withVictim adds a job to a list, unless it is there or no fix may remove it.
@@ -158,7 +126,8 @@ func (s *situation) withVictim(victims []victim, w *workload.Workload) []victim 
 	if slices.ContainsFunc(victims, func(known victim) bool { return known.key == v.key }) || s.isOwn(v) {
 		return victims
 	}
-	v.parts = s.partsOf(v)
+	v.parts, v.priority = s.partsOf(v), s.priorityOf(w)
+	v.podless = len(w.Pods) == 0 && (v.key.Kind == cluster.KindPodGroup || len(simulation.PodsFor(s.cluster(), w.PodGroup)) == 0)
 	var hasOthers bool
 	v.running, hasOthers = s.under(v)
 	switch {
@@ -179,9 +148,24 @@ func (s *situation) isOwn(v victim) bool {
 }
 
 func isSystem(v victim) bool {
-	return v.key.Namespace == metav1.NamespaceSystem || slices.ContainsFunc(slices.Concat(v.Pods, v.running), func(pod *cluster.Pod) bool {
-		return simulation.OnEveryNode(pod) || strings.HasPrefix(pod.Spec.PriorityClassName, "system-")
+	return v.key.Namespace == metav1.NamespaceSystem || slices.ContainsFunc(slices.Concat(v.Pods, v.running), isSystemPod)
+}
+
+// priorityOf returns the priority of a gang or, if it names no class, that of its pods.
+func (s *situation) priorityOf(w *workload.Workload) int32 {
+	if (w.PodGroup == nil || w.PodGroup.Spec.PriorityClassName == "") && len(w.Pods) > 0 && w.Pods[0].Spec.Priority != nil {
+		return *w.Pods[0].Spec.Priority
+	}
+	return s.in.Scheduler().JobPriority(w.Group)
+}
+
+// isLowestClass reports whether no PriorityClass is below this one. Such jobs are meant to
+// give way, although a job that names no class has a still lower priority.
+func (s *situation) isLowestClass(priority int32) bool {
+	classes := lists.Filter(slices.Collect(s.cluster().PriorityClasses().All()), func(class *schedulingv1.PriorityClass) bool {
+		return !strings.HasPrefix(class.Name, "system-")
 	})
+	return len(classes) > 1 && !slices.ContainsFunc(classes, func(class *schedulingv1.PriorityClass) bool { return class.Value < priority })
 }
 
 // leastOf returns a gang's top owner, since a controller would bring anything
@@ -260,19 +244,34 @@ func (s *situation) under(v victim) (running []*cluster.Pod, hasOthers bool) {
 // removing returns the move that deletes jobs or, where that is enough, scales them to nothing.
 // why, if set, ends its words.
 func (s *situation) removing(sets setting, victims []victim, why func([]victim) string, price cost) move {
-	m := move{sets: sets, words: removalWords(victims), cost: price + cost(len(victims)-1)/10, victims: len(victims)}
+	m := move{sets: sets, words: removalWords(victims), cost: price, victims: lists.Map(victims, func(v victim) cluster.Key { return v.key })}
 	m.sparing = func(i int) move { return s.removing(sets, slices.Delete(slices.Clone(victims), i, i+1), why, price) }
 	if why != nil {
 		m.words += why(victims)
 	}
-	for _, v := range victims {
+	own := s.priorityOf(s.answer.Workload)
+	var dearest cost
+	for i, v := range victims {
+		switch {
+		case len(v.running) > 0 || price == 0 && !v.stalled:
+			m.idea, m.cost, dearest = stopping, m.cost+cost(min(i, 1)), max(dearest, v.cost(own))
+		case i > 0 && !v.isLeftover():
+			m.cost++ // Its owner might have mended it.
+		}
 		if len(v.running) > 0 {
-			m.stops, m.cost = true, m.cost+costStop+cost(len(v.running))/10
-			m.harm = append(m.harm, nameOf(v.key)+" loses "+its(len(v.running), "running pod"))
+			harm := nameOf(v.key) + " loses " + its(len(v.running), "running pod")
+			if v.priority > own {
+				harm += fmt.Sprintf(", though its priority is higher (%d against %d)", v.priority, own)
+				m.lastResort = m.lastResort || !v.stalled && !s.isLowestClass(v.priority)
+			}
+			m.stops, m.harm = true, append(m.harm, harm)
 		}
 	}
+	m.cost += dearest
 	if source := s.search.answer.Source; !m.stops {
-		m.harm = []string{"removes " + text.Count(len(victims), "waiting job") + "; no running pod stops"}
+		if waiting := len(lists.Filter(victims, func(v victim) bool { return len(v.Pods) == 0 || !v.isLeftover() })); waiting > 0 {
+			m.harm = []string{"removes " + text.Count(waiting, "waiting job") + "; no running pod stops"}
+		}
 	} else if !source.HandWritten && slices.Contains(source.Unread, cluster.KindDisruptionBudget) {
 		m.notes = []string{"No PodDisruptionBudgets were read: check that none protects those pods."}
 	}
@@ -291,6 +290,19 @@ func (s *situation) removing(sets setting, victims []victim, why func([]victim) 
 		}
 	}
 	return m
+}
+
+// cost is that of stopping it for a job of the given priority. Among the like, the
+// lower priority and then the fewer pods go first.
+func (v victim) cost(own int32) cost {
+	base := costStop
+	switch {
+	case v.stalled:
+		return 0
+	case v.priority < own || len(v.running) == 0:
+		base = costStopLower
+	}
+	return base + cost(math.Asinh(float64(v.priority))/4+min(float64(len(v.running)), 100)/1000)
 }
 
 // furtherHarm names what goes beside the victim's own object and pods.

@@ -54,7 +54,13 @@ func creatingQueue(name string) move {
 	}}
 }
 
-func createMissingQueue(s *situation) { s.offer(creatingQueue(s.cause.Subject)) }
+func createMissingQueue(s *situation) {
+	m := creatingQueue(s.cause.Subject)
+	if near := text.Near(s.cause.Subject, s.leafQueues()); len(near) > 0 {
+		m.cost, m.notes = costDeliberate, []string{"Do this only if the name is not a slip for " + near[0] + "."}
+	}
+	s.offer(m)
+}
 
 func createRoot(s *situation) { s.offer(creatingQueue(cluster.RootQueue)) }
 
@@ -88,22 +94,84 @@ func openQueue(s *situation) {
 	s.offer(m)
 }
 
-// changeQueue moves the job to a queue whose name it may have misspelt, or else to the default one.
+// changeQueue moves the job to the queue that it was meant for, or else to the default one.
 func changeQueue(s *situation) {
-	leaves, queue, price := s.leafQueues(), s.input.Setup.QueueOr(""), costOthersDue
-	if near := text.Near(s.answer.Queue, leaves); len(near) > 0 {
-		queue = near[0]
-		if s.cluster().Queues().Named(s.answer.Queue) == nil {
-			price = costRepair
+	w, leaves := s.answer.Workload, s.leafQueues()
+	offer := func(queue string, price cost) {
+		if queue != s.answer.Queue && slices.Contains(leaves, queue) {
+			s.offerQueue(w, queue, "move it to the queue "+queue, price)
 		}
 	}
-	if slices.Contains(leaves, queue) {
-		s.offerQueue(s.answer.Workload, queue, "move it to the queue "+queue, price)
+	for i, queue := range text.Near(s.answer.Queue, leaves) {
+		if s.cluster().Queues().Named(s.answer.Queue) == nil {
+			offer(queue, costRepair+cost(i)/10+cost(lists.OneIf(queue != s.teamQueue()))/2)
+		}
 	}
+	offer(s.teamQueue(), costLeftover)
+	offer(s.input.Setup.QueueOr(""), costOthersDue)
+}
+
+// joinTeam is for a job that waits in a queue which no other job of its namespace uses.
+func joinTeam(s *situation) {
+	w, queue := s.answer.Workload, s.teamQueue()
+	if queue == "" || queue == s.answer.Queue || s.queuesOfPeers(w)[s.answer.Queue] > 0 || s.answer.Queue == w.Owner.Namespace {
+		return
+	}
+	// A job that names no queue gets the default one. Any other was probably chosen.
+	price := costDeliberate
+	if s.answer.Queue == s.input.Setup.QueueOr("") {
+		price = costLeftover
+	}
+	s.offerQueue(w, queue, "move it to the queue "+queue, price)
+}
+
+// teamQueue returns the queue that the job's namespace usually submits to, if there is one.
+func (s *situation) teamQueue() string { return s.usualQueue(s.answer.Workload, s.leafQueues()) }
+
+// usualQueue returns which of the queues most other jobs of w's namespace use or,
+// if they use none, the one that is named like the namespace.
+func (s *situation) usualQueue(w *workload.Workload, queues []string) string {
+	peers := s.queuesOfPeers(w)
+	if used := lists.Filter(queues, func(queue string) bool { return peers[queue] > 0 }); len(used) > 0 {
+		return slices.MaxFunc(used, func(a, b string) int { return peers[a] - peers[b] })
+	}
+	return append(text.Near(w.Owner.Namespace, queues), "")[0]
+}
+
+// queuesOfPeers counts the other gangs of w's namespace in each queue.
+func (s *situation) queuesOfPeers(w *workload.Workload) map[string]int {
+	peers := map[string]int{}
+	for group := range s.input.Cluster.PodGroups().In(w.Owner.Namespace).All() {
+		if cluster.NameOf(group) != w.Group && s.input.Cluster.TopOwner(group) != w.Owner {
+			peers[s.input.Setup.QueueOr(group.Spec.Queue)]++
+		}
+	}
+	return peers
+}
+
+// teamsOf returns the namespaces that use a queue, unless it is everybody's or w's own is among them.
+func (s *situation) teamsOf(queue string, w *workload.Workload) []string {
+	teams := map[string]bool{}
+	for group := range s.input.Cluster.PodGroups().All() {
+		if group.Spec.Queue == queue {
+			teams[group.Namespace] = true
+		}
+	}
+	if own := w.Owner.Namespace; teams[own] || queue == own || queue == s.input.Setup.QueueOr("") {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(teams))
 }
 
 func (s *situation) offerQueue(w *workload.Workload, queue, words string, price cost) {
-	m := move{sets: setting{"spec.queue", w.Owner.String()}, words: words, cost: price}
+	m := move{sets: setting{"queue " + queue, w.Owner.String()}, idea: otherQueue, words: words, cost: price}
+	if teams := s.teamsOf(queue, w); len(teams) > 0 {
+		m.harm = []string{fmt.Sprintf("takes from the queue %s, which so far serves only %s", queue, the("namespace", teams))}
+		// A name that is a slip away says which queue was meant.
+		if price >= costLeftover {
+			m.cost += costTrespass
+		}
+	}
 	switch {
 	case w.Owner.Kind == cluster.KindVolcanoJob && s.cluster().Get(w.Owner) != nil: // It has no PodGroup while its queue is missing.
 		m.apply = func(d *draft.Draft) { d.ResubmitJob(w.Owner, func(job *vcbatch.Job) { job.Spec.Queue = queue }) }
@@ -132,8 +200,10 @@ func moveOutOfParent(s *situation) {
 	}
 	parent := s.cluster().Queues().Named(s.input.Setup.QueueOr(stray.PodGroup.Spec.Queue))
 	isBelow := func(leaf string) bool { return slices.Contains(s.cluster().QueueChain(leaf), parent) }
-	if leaf, found := lists.Find(s.leafQueues(), isBelow); found {
-		s.offerQueue(stray, leaf, fmt.Sprintf("move %s to the queue %s, which has no children", stray.Owner, leaf), costLeftover)
+	below := lists.Filter(s.leafQueues(), isBelow)
+	leaves := []string{s.usualQueue(stray, below), s.usualQueue(stray, s.leafQueues())}
+	for i, leaf := range lists.Filter(append(leaves, lists.First(below, maxNames)...), func(leaf string) bool { return leaf != "" }) {
+		s.offerQueue(stray, leaf, fmt.Sprintf("move %s to the queue %s, which has no children", stray.Owner, leaf), costLeftover+cost(i)/10)
 	}
 	if victims := s.withVictim(nil, stray); victims != nil {
 		s.offer(s.removing(setting{field: "stray"}, victims, nil, costOthersDue))

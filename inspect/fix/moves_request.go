@@ -22,16 +22,13 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// leastPart is the least part of a request that a pod might still do with.
-const leastPart = 0.25
-
 func shrinkForRoom(s *situation) {
 	blocked := s.cause.Pod
 	if blocked == nil || s.cause.Nodes == nil {
 		return
 	}
 	for _, room := range lists.First(s.cause.Nodes.Room, 2) {
-		fitting := largestFitting(s.survey(), room.Resource, blocked.Count)
+		fitting := largestFitting(s.usableNodes(), slices.Index(s.survey().Resources, room.Resource), room.Wanted, blocked.Count)
 		if blocked.After > 0 {
 			// The survey counts the room of the job's other pods as taken.
 			fitting = max(fitting, room.Wanted*float64(blocked.After)/float64(blocked.After+blocked.Count), room.Wanted/2)
@@ -40,17 +37,25 @@ func shrinkForRoom(s *situation) {
 	}
 }
 
-// largestFitting returns the most of a resource with which so many pods fit
-// the nodes that no other rule refuses.
-func largestFitting(survey *scheduler.Survey, resource corev1.ResourceName, pods int) float64 {
-	at := slices.Index(survey.Resources, resource)
-	var free []float64
-	for _, node := range survey.Nodes {
-		if !slices.ContainsFunc(node.Reasons, func(r trace.Reason) bool { return r.Code != trace.CodeInsufficient }) {
-			free = append(free, max(node.Free[at], 0))
-		}
+// usableNodes returns the nodes that only a lack of room keeps the pod from. A pod
+// that is too large for every node must shrink whatever else is wrong, so for it
+// they are those with its resources that the fewest rules refuse.
+func (s *situation) usableNodes() []scheduler.SurveyedNode {
+	rules := func(n scheduler.SurveyedNode) int {
+		return len(lists.Filter(n.Reasons, func(r trace.Reason) bool { return r.Code != trace.CodeInsufficient }))
 	}
-	fits, fails := 0.0, survey.Request[at]
+	nodes, fewest := lists.Filter(s.survey().Nodes, func(n scheduler.SurveyedNode) bool { return !slices.Contains(n.Allocatable, 0) }), 0
+	if s.cause.Code == inspect.PodTooLarge && len(nodes) > 0 {
+		fewest = slices.Min(lists.Map(nodes, rules))
+	}
+	return lists.Filter(nodes, func(n scheduler.SurveyedNode) bool { return rules(n) == fewest })
+}
+
+// largestFitting returns the most of a resource, up to what is wanted, with which
+// so many pods fit the nodes. at is its place among their amounts.
+func largestFitting(nodes []scheduler.SurveyedNode, at int, wanted float64, pods int) float64 {
+	free := lists.Map(nodes, func(n scheduler.SurveyedNode) float64 { return max(n.Free[at], 0) })
+	fits, fails := 0.0, wanted
 	for range 40 {
 		amount, slots := (fits+fails)/2, 0.0
 		for _, room := range free {
@@ -89,15 +94,25 @@ func (s *situation) offerRequest(pods podSet, resource corev1.ResourceName, to f
 	if resource == corev1.ResourceCPU && s.pinsCores(pods.members[0]) {
 		step = 1
 	}
-	cuts := &searchRange{least: 1, most: int((own*(1-leastPart) + tolerance) / step), step: step, moveOf: func(cut int) move {
+	// No pod would do with less than a quarter, unless its request is a slip that no node could meet.
+	most := int((own*3/4 + tolerance) / step)
+	if s.cause.Code == inspect.PodTooLarge {
+		most = steps(own, step) - 1
+	}
+	cuts := &searchRange{least: 1, most: most, step: step, moveOf: func(cut int) move {
 		less := float64(cut) * step
 		words := fmt.Sprintf("lower the %s request of %s from %s to %s",
 			resource, pods.words, text.Amount(resource, total), text.Amount(resource, total-less))
-		m := pods.editing(field, words, costSmallerJob+cost(2*less/total), func(t *corev1.PodTemplateSpec) {
+		m := pods.editing(field, words, costSmallerJob+cost(4*less/total), func(t *corev1.PodTemplateSpec) {
 			if c, found := lists.Find(containersOf(&t.Spec), func(c *corev1.Container) bool { return c.Name == container.Name }); found {
 				setRequest(c, resource, own-less)
 			}
-		}).and(s.cutInGroup(resource, less*float64(len(pods.members)))).noting("The job must be able to work with that.")
+		}).and(s.cutInGroup(resource, less*float64(len(pods.members))))
+		m.idea, m.harm = smallerPods, []string{fmt.Sprintf("shrinks the job, which must work with %.0f%% less %s", math.Ceil(100*less/total-tolerance), resource)}
+		// A job is written for its number of devices, and half of anything makes it another job.
+		if part := less / total; accelerator.MatchString(string(resource)) || part+tolerance >= 0.5 {
+			m.cost, m.lastResort = costCrippling+cost(part), part > 0.5+tolerance && s.cause.Code != inspect.PodTooLarge
+		}
 		if s.answer.Workload.Owner.Kind == cluster.KindDeployment && total-less < to-step {
 			return m.noting("Until the rollout ends, the old pods' requests still count against limits.")
 		}

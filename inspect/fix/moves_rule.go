@@ -13,28 +13,24 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
-	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
 // tolerate is for a taint that was set on purpose. One that reports a node's state calls for a repair.
 func tolerate(s *situation) {
-	taint := s.cause.Subject
-	if !inspect.Inherited(trace.Reason{Code: trace.CodeTaint, Subject: taint}) {
+	taint, parsed := s.cause.Subject, taintOf(s.cause.Subject)
+	if isOutOfOrder(taint) {
 		repairNodes(s)
 		return
 	}
-	pair, effect, _ := strings.Cut(taint, ":")
-	key, value, _ := strings.Cut(pair, "=")
-	if key == "" {
+	if parsed.Key == "" {
 		return // A capture does not name the taint.
 	}
-	pods, toleration := s.alike(s.pod()), corev1.Toleration{Key: key, Value: value, Effect: corev1.TaintEffect(effect)}
-	if value == "" {
+	pods, toleration := s.alike(s.pod()), corev1.Toleration{Key: parsed.Key, Value: parsed.Value, Effect: parsed.Effect}
+	if parsed.Value == "" {
 		toleration.Operator = corev1.TolerationOpExists
 	}
 	add := func(t *corev1.PodTemplateSpec) {
@@ -47,10 +43,14 @@ func tolerate(s *situation) {
 		m.notes = []string{"A pod that is made again lacks it, so add it to the template when you next submit the " + owner.Kind.Name() + "."}
 		m.apply = func(d *draft.Draft) { d.EditInPlace(pods.members, add) }
 	}
-	if strings.HasPrefix(key, "node-role.kubernetes.io/") || key == "CriticalAddonsOnly" {
-		m.cost, m.harm = costDeliberate, []string{"puts the job on nodes that are kept for the cluster's own use"}
-	}
 	s.offer(m)
+}
+
+// taintOf reads a taint as Kubernetes prints it.
+func taintOf(printed string) corev1.Taint {
+	pair, effect, _ := strings.Cut(printed, ":")
+	key, value, _ := strings.Cut(pair, "=")
+	return corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)}
 }
 
 // areAllThereIs reports whether the pods exist and no more are to come, and
@@ -59,20 +59,18 @@ func (s *situation) areAllThereIs(pods podSet) bool {
 	return len(s.goal.denials(s.sim)) == 0 && !slices.ContainsFunc(pods.members, func(m draft.Member) bool {
 		job, _ := s.input.Cluster.Get(m.Owner).(*batchv1.Job)
 		moreToCome := job != nil && ptr.Deref(job.Spec.Completions, 0) > ptr.Deref(job.Spec.Parallelism, 1)+job.Status.Succeeded
-		return moreToCome || draft.Scalable(m.Owner.Kind) || !s.wasRead(m.Pod)
+		// The plan may have had the pod made again, under its old name.
+		read := s.input.Cluster.Pods().Get(m.Pod.Namespace, m.Pod.Name)
+		return moreToCome || draft.Scalable(m.Owner.Kind) ||
+			read == nil || read.UID != m.Pod.UID || !read.CreationTimestamp.Equal(&m.Pod.CreationTimestamp)
 	})
 }
 
 // offerForNodes offers a move on as many nodes that the cause's rule refuses as the job
 // could use, those with the fewest other faults first.
 func (s *situation) offerForNodes(moveOf func(names []string) move) {
-	c := s.cause
-	nodes := lists.Filter(s.survey().Nodes, func(n scheduler.SurveyedNode) bool {
-		return slices.ContainsFunc(n.Reasons, func(r trace.Reason) bool { return r.Code == c.Rule && r.Subject == c.Subject })
-	})
-	slices.SortStableFunc(nodes, func(a, b scheduler.SurveyedNode) int { return len(a.Reasons) - len(b.Reasons) })
-	if names := lists.Map(nodes, func(n scheduler.SurveyedNode) string { return n.Node.Name }); len(names) > 0 {
-		s.offer(upTo(min(len(names), c.Pod.Count), func(n int) move { return moveOf(names[:n]) }))
+	if names := lists.Map(s.refusedNodes(), (*corev1.Node).GetName); len(names) > 0 {
+		s.offer(upTo(min(len(names), s.cause.Pod.Count), func(n int) move { return moveOf(names[:n]) }))
 	}
 }
 
@@ -85,12 +83,17 @@ func uncordon(s *situation) {
 	})
 }
 
-// repairNodes is for nodes that are not ready, or are under pressure.
+// repairNodes is for nodes that are not ready, under pressure or tainted as out of order.
 func repairNodes(s *situation) {
+	var taint string
+	if s.cause.Rule == trace.CodeTaint {
+		taint = taintOf(s.cause.Subject).Key
+	}
 	s.offerForNodes(func(names []string) move {
 		words := fmt.Sprintf("repair %s (%s)", the("node", names), s.cause.Subject)
 		return move{
-			sets: setting{"health", names[0]}, words: words, cost: costOthersDue, apply: func(d *draft.Draft) { d.Heal(sentence(words), names...) },
+			sets: setting{"health", names[0]}, words: words, cost: costSmallerJob,
+			apply: func(d *draft.Draft) { d.Heal(sentence(words), taint, names...) },
 		}
 	})
 }
@@ -102,22 +105,26 @@ func widenSelector(s *situation) {
 	if s.cause.Nodes != nil && s.cause.Nodes.Selected == 0 {
 		price = costConstraint
 	}
+	offer := func(m move) {
+		m.idea = otherNodes
+		s.offer(m)
+	}
 	selector := pods.pod.Spec.NodeSelector
 	for _, key := range lists.First(slices.Sorted(maps.Keys(selector)), maxNames) {
 		values := s.labelValues(key)
 		if near := text.Near(selector[key], values); len(near) > 0 && !slices.Contains(values, selector[key]) {
 			words := fmt.Sprintf("select %s=%s instead of %s", key, near[0], selector[key])
-			s.offer(pods.editing("select "+key, words, costLimit, func(t *corev1.PodTemplateSpec) {
+			offer(pods.editing("select "+key, words, costLimit, func(t *corev1.PodTemplateSpec) {
 				if t.Spec.NodeSelector != nil {
 					t.Spec.NodeSelector[key] = near[0]
 				}
 			}))
 		}
-		s.offer(pods.editing("unselect "+key, fmt.Sprintf("drop %s=%s from the node selector of %s", key, selector[key], pods.words), price,
+		offer(pods.editing("unselect "+key, fmt.Sprintf("drop %s=%s from the node selector of %s", key, selector[key], pods.words), price,
 			func(t *corev1.PodTemplateSpec) { delete(t.Spec.NodeSelector, key) }).noting(note))
 	}
 	if requiresNodeAffinity(pods.pod.Spec.Affinity) {
-		s.offer(pods.editing("node affinity", "make the node affinity of "+pods.words+" a preference", price, preferNodeAffinity).noting(note))
+		offer(pods.editing("node affinity", "make the node affinity of "+pods.words+" a preference", price, preferNodeAffinity).noting(note))
 	}
 }
 

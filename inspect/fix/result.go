@@ -22,13 +22,14 @@ func (s *search) fixes() ([]inspect.Fix, error) {
 		}
 		fixes = append(fixes, fix)
 	}
-	for _, m := range s.advice {
-		fixes = append(fixes, inspect.Fix{
+	advice := lists.Map(s.advice, func(m move) inspect.Fix {
+		return inspect.Fix{
 			Summary: capitalized(m.words), Harm: []string{}, Notes: []string{"It could not be checked: " + m.caveat + "."},
 			Commands: []string{draft.Comment(sentence(m.words))}, Changes: []inspect.Change{},
-		})
-	}
-	return fixes, nil
+		}
+	})
+	// An admin would try what could not be checked before a last resort.
+	return slices.Insert(fixes, len(fixes)-len(lists.Filter(s.found, (*finding).isLastResort)), advice...), nil
 }
 
 func (s *search) fixOf(f *finding) (inspect.Fix, error) {

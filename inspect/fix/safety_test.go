@@ -254,7 +254,7 @@ func TestAResubmissionKeepsOrCountsWhatTheJobHas(t *testing.T) {
 		},
 		promise{
 			name: "its finished work", offers: `restarts 1 running pod\nthe work of 1 finished pod is done again`,
-			objects: with(running, vcjob("job", task("worker", 3, "cpu: 3"), "minAvailable: 1"),
+			objects: with(running[1:], node("a", "cpu: 5, memory: 16Gi", ""), vcjob("job", task("worker", 3, "cpu: 3"), "minAvailable: 1"),
 				inState("phase: Succeeded", ofJob(pod("job-worker-2", "job", "cpu: 3", "nodeName: a")))),
 		},
 		promise{

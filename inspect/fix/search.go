@@ -17,8 +17,9 @@ import (
 
 // The bounds of a search.
 const (
-	maxMoves = 4
-	maxFixes = 5
+	// A plan has more than usualMoves only while no other works.
+	usualMoves, maxMoves = 3, 6
+	maxFixes             = 5
 	// maxOpen is how many failed plans a round goes on with.
 	maxOpen = 8
 	// enough is the number of harmless fixes after which no round follows.
@@ -47,22 +48,6 @@ type search struct {
 	refused *trial
 }
 
-// A finding is a plan that works.
-type finding struct {
-	*trial
-	harm harm
-	// cutShort is set if a lesser plan was left untried, and raised as in a candidate.
-	cutShort, raised bool
-	// chance counts the other seeds that were tried, and those under which it worked.
-	chance inspect.Chance
-}
-
-func (f *finding) isLucky() bool { return f.chance.Placed < f.chance.Tried }
-
-func (f *finding) cost() cost {
-	return f.harm.cost() + f.plan.cost() + costChance*cost(lists.OneIf(f.isLucky()))
-}
-
 // A candidate is a plan that has yet to be tried or, with its trial, has failed.
 type candidate struct {
 	plan plan
@@ -72,7 +57,9 @@ type candidate struct {
 	penalty cost
 	// raised is set if an amount of the plan has been raised after it failed.
 	raised bool
-	trial  *trial
+	// started counts the other jobs that start without its last move.
+	started int
+	trial   *trial
 }
 
 // An obstacle is equal for two causes if nothing that was done between them has
@@ -101,12 +88,12 @@ func obstacleOf(c *inspect.Cause) obstacle {
 }
 
 func (s *search) run(ctx context.Context) {
-	open := s.propose(situation{search: s, in: s.inspector, answer: s.answer, sim: s.baseline.sim}, candidate{})
+	open := s.propose(situation{search: s, in: s.inspector, answer: s.answer, sim: s.baseline.sim}, candidate{trial: s.baseline})
 	// Plans that a round had no room for wait until the deeper ones have all failed.
 	var waiting []candidate
 	for len(open) > 0 || len(waiting) > 0 && len(s.found) == 0 {
 		failed := s.tryAll(ctx, open)
-		harmless := lists.Filter(s.found, func(f *finding) bool { return f.outcome != inspect.Partial && f.cost() < costDisplacing })
+		harmless := lists.Filter(s.found, func(f *finding) bool { return f.isSane() && f.cost() < costDisplacing })
 		if len(harmless) >= enough {
 			break
 		}
@@ -115,11 +102,15 @@ func (s *search) run(ctx context.Context) {
 		}
 		open, waiting = s.extend(ctx, failed)
 	}
+	// Lessening may turn a fix into a variant of another, so a few more than are shown go through it.
 	s.rank()
-	s.found = lists.Filter(lists.First(s.found, maxFixes), func(f *finding) bool { return s.spareBystanders(ctx, f) })
+	s.found = lists.Filter(lists.First(s.found, maxFixes+2), func(f *finding) bool { return s.spareBystanders(ctx, f) })
 	for _, f := range s.found {
 		s.lessen(ctx, f)
 	}
+	s.rank()
+	s.dropLastResorts()
+	s.found = lists.First(s.found, maxFixes)
 	for _, f := range s.found {
 		s.tryOtherSeeds(ctx, f)
 	}
@@ -140,7 +131,7 @@ func (s *search) tryAll(ctx context.Context, open []candidate) (failed []candida
 		s.tried[fingerprint] = true
 		s.simulate(ctx, c.trial, s.input.Seed)
 		if c.trial.outcome != "" {
-			s.keep(&finding{trial: c.trial, harm: s.harmOf(c.trial), raised: c.raised})
+			s.found = append(s.found, &finding{trial: c.trial, harm: s.harmOf(c.trial), raised: c.raised})
 		}
 		if c.trial.refusal != nil && s.refused == nil {
 			s.refused = c.trial
@@ -164,17 +155,11 @@ func (s *search) superfluous(p plan) bool {
 	return slices.ContainsFunc(s.found, func(f *finding) bool { return f.outcome != inspect.Partial && p.covers(f.plan) })
 }
 
-// keep adds a finding, in place of those that take more to do no better.
-func (s *search) keep(f *finding) {
-	s.found = slices.DeleteFunc(s.found, func(old *finding) bool {
-		return old.plan.covers(f.plan) && (old.outcome == inspect.Partial || f.outcome != inspect.Partial)
-	})
-	s.found = append(s.found, f)
-}
-
 // extend adds to the first failed plans that made a difference the moves for
 // what blocks the job now. It also returns the plans that it did not get to.
 func (s *search) extend(ctx context.Context, failed []candidate) (open, rest []candidate) {
+	// Short plans go first, so that a larger amount is tried before a further move.
+	slices.SortStableFunc(failed, func(a, b candidate) int { return len(a.plan) - len(b.plan) })
 	extended := 0
 	for i, c := range failed {
 		if extended == maxOpen {
@@ -185,7 +170,8 @@ func (s *search) extend(ctx context.Context, failed []candidate) (open, rest []c
 		}
 		now := s.situationAfter(ctx, c.trial)
 		remains := func(cause inspect.Cause) bool { return obstacleOf(&cause) == c.against }
-		if now.answer != nil && !slices.ContainsFunc(now.answer.Causes, remains) {
+		// Room that other jobs took is no longer theirs to take.
+		if now.answer != nil && (!slices.ContainsFunc(now.answer.Causes, remains) || len(c.trial.started) > c.started) {
 			extended++
 			open = append(open, s.propose(now, c)...)
 		}
@@ -206,32 +192,25 @@ func (s *search) situationAfter(ctx context.Context, t *trial) situation {
 }
 
 func (s *search) propose(now situation, failed candidate) (open []candidate) {
+	longest := maxMoves
+	if slices.ContainsFunc(s.found, (*finding).isSane) {
+		longest = usualMoves
+	}
 	for i := range now.answer.Causes {
-		cause := &now.answer.Causes[i]
-		against, penalty := obstacleOf(cause), failed.penalty+cost(min(i, 2))
-		for _, m := range now.movesFor(cause) {
+		origin := now
+		origin.cause = &now.answer.Causes[i]
+		against, penalty := obstacleOf(origin.cause), failed.penalty+cost(min(i, 2))
+		for _, m := range now.movesFor(origin.cause) {
+			m.origin = &origin
 			switch p := now.plan.with(m); {
 			case m.apply == nil && s.advice.index(m.sets) < 0:
 				s.advice = append(s.advice, m)
-			case m.apply != nil && len(p) <= maxMoves:
-				open = append(open, candidate{plan: p, against: against, penalty: penalty, raised: failed.raised || len(p) == len(now.plan)})
+			case m.apply != nil && len(p) <= longest:
+				open = append(open, candidate{
+					plan: p, against: against, penalty: penalty, raised: failed.raised || len(p) == len(now.plan), started: len(failed.trial.started),
+				})
 			}
 		}
 	}
 	return open
-}
-
-// rank puts the best findings first, and drops those that a better one makes pointless.
-func (s *search) rank() {
-	order := func(f *finding) int {
-		return 2*lists.OneIf(s.caveat(f.trial) != "") + lists.OneIf(f.outcome == inspect.Partial)
-	}
-	slices.SortStableFunc(s.found, func(a, b *finding) int { return cmp.Or(order(a)-order(b), cmp.Compare(a.cost(), b.cost())) })
-	var kept []*finding
-	for _, f := range s.found {
-		if !slices.ContainsFunc(kept, func(better *finding) bool { return f.plan.covers(better.plan) }) {
-			kept = append(kept, f)
-		}
-	}
-	s.found = kept
 }

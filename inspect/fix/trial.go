@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -33,6 +34,8 @@ type trial struct {
 	// pod's PodGroup.
 	reachedAt int
 	gang      string
+	// landed counts the job's pods that were bound to each node.
+	landed map[string]int
 	// unsteady is set if one of the job's own pods was evicted.
 	unsteady bool
 	// The rest are about other jobs, each named by its top owner.
@@ -55,7 +58,7 @@ func (s *search) prepare(p plan) *trial {
 	t := &trial{
 		plan: p, draft: draft.New(s.input, s.ownership),
 		started: map[cluster.Key]int{}, evicted: map[cluster.Key]int{}, admitted: map[cluster.Key]bool{},
-		victims: map[cluster.Key]*cluster.Pod{},
+		victims: map[cluster.Key]*cluster.Pod{}, landed: map[string]int{},
 	}
 	for _, m := range p {
 		m.apply(t.draft)
@@ -83,6 +86,10 @@ func (s *search) simulate(ctx context.Context, t *trial, seed uint64) {
 	case s.goal.foreign:
 		if pod := s.goal.standIn(t.sim.Cluster()); pod != nil && t.sim.Scheduler().ProbePod(pod).Fitting > 0 {
 			t.outcome, t.reachedAt = inspect.Runs, 1
+			fits := func(n scheduler.SurveyedNode) bool { return len(n.Reasons) == 0 }
+			if n, found := lists.Find(cmp.Or(t.sim.Scheduler().SurveyPod(pod), &scheduler.Survey{}).Nodes, fits); found {
+				t.landed[n.Node.Name]++
+			}
 		}
 	default:
 		session := 0
@@ -111,7 +118,12 @@ func (s *search) judge(t *trial) {
 	if len(t.plan) > 0 && len(t.victims) > 0 {
 		t.refusal = draft.Protected(s.input.Cluster, s.disrupted(t))
 	}
-	switch reached, pods := s.goal.reached(t.sim, t.gang), s.answer.Pods; {
+	reached, pods := s.goal.reached(t.sim, t.gang), s.answer.Pods
+	// A simulation may know nothing of the pods that an operator failed to create.
+	if reached == inspect.Runs && s.lacksRefusedPods() && t.placed() < pods.Minimum {
+		reached = inspect.Partial
+	}
+	switch {
 	case t.refusal != nil:
 	case len(t.plan) > 0 && reached != inspect.Runs && reached == s.baseline.outcome:
 	case reached == inspect.Partial && pods.Running+pods.Starting >= max(pods.Minimum, 1): // Its minimum runs already.
@@ -120,11 +132,24 @@ func (s *search) judge(t *trial) {
 	}
 }
 
+// lacksRefusedPods reports whether the API server refuses pods that the job's owner wants.
+func (s *search) lacksRefusedPods() bool {
+	return slices.ContainsFunc(s.answer.Causes, func(c inspect.Cause) bool {
+		return c.Stage == inspect.StagePods && (c.Code == inspect.NamespaceQuota || c.Code == inspect.AdmissionRefused)
+	})
+}
+
+// placed counts the pods of the job's gang that have a node at the end.
+func (t *trial) placed() int {
+	return len(lists.Filter(t.sim.Scheduler().JobPods(t.gang), func(pod *cluster.Pod) bool { return pod.Node != "" }))
+}
+
 func (t *trial) record(g *goal, session int, result *scheduler.Result) {
 	c := result.Session.Input.Cluster
 	for _, bind := range result.Binds {
 		if g.includes(c, bind.Pod) {
 			t.reachedAt, t.gang = session, bind.Pod.Job()
+			t.landed[bind.Node]++
 		} else {
 			t.started[jobOf(c, bind.Pod)]++
 		}

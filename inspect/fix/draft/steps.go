@@ -60,13 +60,13 @@ func (d *Draft) Uncordon(names ...string) {
 	d.steps = append(d.steps, func(s *script) { s.run(patching, "uncordon", names) })
 }
 
-// Heal makes nodes ready and free of pressure. what tells a person to.
-func (d *Draft) Heal(what string, names ...string) {
+// Heal makes nodes ready, and free of pressure and of the taint with this key. what tells a person to.
+func (d *Draft) Heal(what, taint string, names ...string) {
 	d.ByHand(what)
 	d.editNodes(names, func(node *corev1.Node) {
 		node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
 		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool {
-			return strings.HasPrefix(t.Key, "node.kubernetes.io/") && t.Key != corev1.TaintNodeUnschedulable
+			return t.Key == taint || strings.HasPrefix(t.Key, "node.kubernetes.io/") && t.Key != corev1.TaintNodeUnschedulable
 		})
 	})
 }

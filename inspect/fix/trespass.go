@@ -1,0 +1,236 @@
+package fix
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/fix/draft"
+	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// Kubernetes has no field for what a resource, taint or label is for, so these go by the usual names.
+var (
+	accelerator  = regexp.MustCompile(`(?i)gpu|\b(tpu|npu|mlu|dcu|xpu|mig)\b|fpga|neuron|gaudi|ascend`)
+	clusterOwn   = regexp.MustCompile(`^(node-role\.kubernetes\.io/(control-plane|master|etcd|infra)|CriticalAddonsOnly)\b`)
+	outForRepair = regexp.MustCompile(`(?i)mainten|repair|drain|unhealthy|broken|\bfault|\bfail|quarantin|decommission|` +
+		`out-?of-?service|not-?ready|uninitialized|shutdown|disrupt|ToBeDeleted`)
+	// A label of this kind says what or where a machine is, not whose.
+	descriptive = regexp.MustCompile(`(?i)^((beta|node|topology)\.)?kubernetes\.io/|gpu|accelerator|\bzone$`)
+)
+
+// isOutOfOrder reports whether a taint tells of a node's state, and so is to be cured, not tolerated.
+func isOutOfOrder(taint string) bool {
+	return !inspect.Inherited(trace.Reason{Code: trace.CodeTaint, Subject: taint}) || outForRepair.MatchString(taint)
+}
+
+// trespass objects to the nodes that a move opened to the job, if its pods landed there.
+func (t *trial) trespass(m move) objection {
+	s := m.origin
+	if s == nil || s.cause.Pod == nil || !remedies[s.cause.Code].byRule {
+		return objection{}
+	}
+	pool := s.refusedNodes()
+	landed := lists.Filter(pool, func(node *corev1.Node) bool { return t.landed[node.Name] > 0 })
+	if len(landed) == 0 {
+		return objection{}
+	}
+	if s.cause.Rule == trace.CodeTaint && clusterOwn.MatchString(s.cause.Subject) {
+		return objection{"runs on " + namesOf(landed) + ", which the cluster keeps for its own use", costCrippling, true}
+	}
+	if wasted := lists.Filter(landed, s.wastes); len(wasted) > 0 {
+		return objection{wasting(namesOf(wasted)), costTrespass, true}
+	}
+	switch s.cause.Rule {
+	case trace.CodeTaint:
+		return s.taintedPool(pool, landed)
+	case trace.CodeNodeSelector:
+		return s.labelledPool(landed)
+	case trace.CodeNodeGroup:
+		if others := s.strangersOn(pool); len(others) > 0 && s.cause.Subject != "" {
+			return keptFor(landed, "the node group "+s.cause.Subject, others)
+		}
+	default:
+	}
+	return objection{}
+}
+
+// refusedNodes returns those that the cause's rule refuses, the ones with the fewest other faults first.
+func (s *situation) refusedNodes() []*corev1.Node {
+	nodes := lists.Filter(s.survey().Nodes, func(n scheduler.SurveyedNode) bool { return slices.ContainsFunc(n.Reasons, s.isCause) })
+	slices.SortStableFunc(nodes, func(a, b scheduler.SurveyedNode) int { return len(a.Reasons) - len(b.Reasons) })
+	return lists.Map(nodes, func(n scheduler.SurveyedNode) *corev1.Node { return n.Node })
+}
+
+func (s *situation) isCause(r trace.Reason) bool {
+	return r.Code == s.cause.Rule && r.Subject == s.cause.Subject
+}
+
+func hasAccelerator(list corev1.ResourceList) bool {
+	for name, amount := range list {
+		if amount.Sign() > 0 && accelerator.MatchString(string(name)) {
+			return true
+		}
+	}
+	return false
+}
+
+func isAccelerated(node *corev1.Node) bool {
+	return hasAccelerator(node.Status.Allocatable) || slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool {
+		return strings.Contains(t.Key, "/") && accelerator.MatchString(t.Key)
+	})
+}
+
+// wantsAccelerator reports whether any pod of the job asks for one. A launcher may then share its workers' nodes.
+func (s *situation) wantsAccelerator() bool {
+	w := s.answer.Workload
+	return w.PodGroup != nil && hasAccelerator(minResourcesOf(w.PodGroup)) ||
+		slices.ContainsFunc(slices.Concat(w.Pods, s.waiting()), func(pod *cluster.Pod) bool {
+			return hasAccelerator(pod.Requests()) || len(pod.Spec.ResourceClaims) > 0
+		})
+}
+
+// wastes reports whether the job has no use for a node's accelerators, in a cluster
+// that tells such nodes from others.
+func (s *situation) wastes(node *corev1.Node) bool {
+	if !isAccelerated(node) || s.wantsAccelerator() {
+		return false
+	}
+	for other := range s.cluster().Nodes().All() {
+		if !isAccelerated(other) && len(other.Spec.Taints) == 0 {
+			return true
+		}
+	}
+	return s.cause.Rule == trace.CodeTaint
+}
+
+func wasting(nodes string) string {
+	return "it asks for no GPU, yet takes the cpu and memory that GPU jobs need on " + nodes
+}
+
+// taintedPool judges a taint by who runs behind it.
+func (s *situation) taintedPool(pool, landed []*corev1.Node) objection {
+	taint := taintOf(s.cause.Subject)
+	if isOutOfOrder(s.cause.Subject) || s.marksHardware(taint, pool) || s.namesTeam(taint.Value) || s.namesTeam(taint.Key) {
+		return objection{}
+	}
+	mark := "the taint " + s.cause.Subject
+	if others := s.strangersOn(pool); len(others) > 0 {
+		return keptFor(landed, mark, others)
+	}
+	hasChoice := slices.ContainsFunc(s.survey().Nodes, func(n scheduler.SurveyedNode) bool { return !slices.ContainsFunc(n.Reasons, inspect.Inherited) })
+	if hasChoice && len(s.residents(pool)) == 0 {
+		return objection{words: fmt.Sprintf("runs on %s, which %s sets apart", namesOf(landed), mark), cost: costApart}
+	}
+	return objection{}
+}
+
+// marksHardware reports whether a taint only keeps pods without accelerators off the nodes that have them.
+func (s *situation) marksHardware(taint corev1.Taint, pool []*corev1.Node) bool {
+	if _, requested := s.pod().Requests()[corev1.ResourceName(taint.Key)]; requested {
+		return true
+	}
+	accelerated := lists.Filter(s.survey().Nodes, func(n scheduler.SurveyedNode) bool { return isAccelerated(n.Node) })
+	return s.wantsAccelerator() &&
+		(accelerator.MatchString(taint.Key) || accelerator.MatchString(taint.Value) && len(pool) >= len(accelerated))
+}
+
+// labelledPool judges nodes that the job did not select, by the labels that those who run there do.
+func (s *situation) labelledPool(landed []*corev1.Node) objection {
+	own := s.pod().Spec.NodeSelector
+	for _, node := range landed {
+		selected := selectedKeys(s.pod())
+		for _, pod := range s.residents([]*corev1.Node{node}) {
+			selected = append(selected, selectedKeys(pod)...)
+		}
+		for _, key := range slices.Compact(slices.Sorted(slices.Values(selected))) {
+			value, labelled := node.Labels[key]
+			if !labelled || descriptive.MatchString(key) || strings.EqualFold(value, own[key]) || s.namesTeam(value) {
+				continue
+			}
+			has := func(node *corev1.Node) bool { return node.Labels[key] == value }
+			pool := lists.Filter(slices.Collect(s.cluster().Nodes().All()), has)
+			// Nodes are a pool of one team's if it alone is there, and by its own choice.
+			residents, others := s.residents(pool), s.strangersOn(pool)
+			if len(others) > 0 && len(pool) < s.cluster().Nodes().Len() && !slices.ContainsFunc(residents, func(pod *cluster.Pod) bool {
+				return pod.Namespace != residents[0].Namespace || !slices.Contains(selectedKeys(pod), key)
+			}) {
+				return keptFor(lists.Filter(landed, has), "the label "+key+"="+value, others)
+			}
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(own)) {
+		for _, node := range landed {
+			if value := node.Labels[key]; value != "" && accelerator.MatchString(key) && !strings.EqualFold(value, own[key]) {
+				return objection{words: fmt.Sprintf("runs on other hardware than it asks for: %s, not %s", value, own[key])}
+			}
+		}
+	}
+	return objection{}
+}
+
+// selectedKeys returns the node labels that a pod insists on.
+func selectedKeys(pod *cluster.Pod) []string {
+	keys := slices.Collect(maps.Keys(pod.Spec.NodeSelector))
+	if a := pod.Spec.Affinity; requiresNodeAffinity(a) {
+		for _, term := range a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
+			keys = append(keys, lists.Map(term.MatchExpressions, func(e corev1.NodeSelectorRequirement) string { return e.Key })...)
+		}
+	}
+	return keys
+}
+
+func keptFor(landed []*corev1.Node, mark string, others []cluster.Key) objection {
+	return objection{
+		words: fmt.Sprintf("runs on %s, which %s keeps for %s", namesOf(landed), mark, text.List(lists.Map(others, nameOf), maxNames)),
+		cost:  costTrespass,
+	}
+}
+
+// residents returns the pods of other jobs on the nodes as they were read, less those that run everywhere.
+func (s *situation) residents(nodes []*corev1.Node) (pods []*cluster.Pod) {
+	for _, node := range nodes {
+		pods = append(pods, s.inspector.Scheduler().NodePods(node.Name)...)
+	}
+	return slices.DeleteFunc(pods, func(pod *cluster.Pod) bool { return isSystemPod(pod) || s.goal.includes(s.input.Cluster, pod) })
+}
+
+// strangersOn returns the jobs on the nodes, unless one of them is like this job: of
+// its team, and a service only if this is one. A team keeps its own training off its
+// serving nodes too.
+func (s *situation) strangersOn(nodes []*corev1.Node) []cluster.Key {
+	c, jobs := s.input.Cluster, map[cluster.Key]bool{}
+	for _, pod := range s.residents(nodes) {
+		job, group := jobOf(c, pod), c.PodGroups().Named(pod.Job())
+		ofTeam := pod.Namespace == s.goal.namespace() || group != nil && s.namesTeam(group.Spec.Queue)
+		if ofTeam && draft.Scalable(job.Kind) == draft.Scalable(s.goal.workload.Owner.Kind) {
+			return nil
+		}
+		jobs[job] = true
+	}
+	return sortedKeys(jobs)
+}
+
+// namesTeam reports whether a name is that of the job's namespace or queue. Everybody's queue is no team's.
+func (s *situation) namesTeam(name string) bool {
+	return name != "" && name != s.input.Setup.QueueOr("") && (name == s.goal.namespace() || name == s.answer.Queue)
+}
+
+func isSystemPod(pod *cluster.Pod) bool {
+	return pod.Namespace == metav1.NamespaceSystem || simulation.OnEveryNode(pod) || strings.HasPrefix(pod.Spec.PriorityClassName, "system-")
+}
+
+func namesOf(nodes []*corev1.Node) string {
+	return text.List(slices.Sorted(slices.Values(lists.Map(nodes, (*corev1.Node).GetName))), maxNames)
+}
