@@ -31,6 +31,8 @@ type JobAnswer struct {
 	// Stages holds the stages that apply to the job, in order.
 	Stages []StageResult `json:"stages,omitempty"`
 	Outlook
+	// Deadlock is set if it waits for jobs that will never end.
+	Deadlock *Deadlock `json:"deadlock,omitempty"`
 	// Placement holds the waiting pods that the session gave a node. In a
 	// re-run it is one possible placement.
 	Placement []outline.PodOnNode `json:"placement,omitempty"`

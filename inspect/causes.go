@@ -169,6 +169,21 @@ func newCauseAt(code Code, stage Stage) Cause {
 	return Cause{Code: code, Stage: def.stage, Event: NoEvent, Outlook: def.outlook, def: def}
 }
 
+// blockerOf prefers a reservation that will never be used to what the cause's
+// definition names, if the job would be admitted without such, or never with them.
+func (d *diagnosis) blockerOf(c *Cause) string {
+	for _, l := range c.Limits {
+		stuck, found := lists.Find(l.Holders, func(h Holder) bool { return h.Stuck != "" })
+		if found && l.Wanted <= l.Bound+tolerance && (c.Waiting == NoHelp || d.shared.relieved[d.w.Group]) {
+			return blockerName(stuck.Job)
+		}
+	}
+	if c.Code == PodAffinity && len(c.blockers) > 0 && c.Objects[0].Top().Key() == d.w.Owner {
+		return ownFault(c)
+	}
+	return c.def.blocker(c)
+}
+
 // ownFault is the blocker of a cause for which the job itself is to change.
 func ownFault(*Cause) string { return "" }
 
@@ -187,14 +202,10 @@ func firstObject(c *Cause) string {
 	return blockerName(c.Objects[0])
 }
 
-// limitBlocker prefers a reservation that will never be used, then another
-// queue's guarantee, to the limit itself.
+// limitBlocker prefers another queue's guarantee to the limit itself.
 func limitBlocker(c *Cause) string {
 	for _, l := range c.Limits {
-		stuck := slices.IndexFunc(l.Holders, func(h Holder) bool { return h.Stuck != "" })
 		switch {
-		case stuck >= 0 && l.Wanted <= l.Bound+tolerance:
-			return blockerName(l.Holders[stuck].Job)
 		case l.Basis == trace.BasisGuarantees && len(l.Queues) > 0:
 			return "queue " + l.Queues[0].Queue
 		case l.Basis == trace.BasisCluster || l.Basis == trace.BasisOvercommit:

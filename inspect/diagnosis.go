@@ -99,7 +99,7 @@ func (d *diagnosis) conclude() {
 var checks = []func(*diagnosis){
 	(*diagnosis).checkReadable, (*diagnosis).checkScheduler, (*diagnosis).checkPodGroup, (*diagnosis).checkQueue,
 	(*diagnosis).checkGates, (*diagnosis).checkGated, (*diagnosis).checkPods, (*diagnosis).checkPlacement,
-	(*diagnosis).checkSchedulerRuns, (*diagnosis).checkBinds, (*diagnosis).checkStart,
+	(*diagnosis).checkMinimumSize, (*diagnosis).checkSchedulerRuns, (*diagnosis).checkBinds, (*diagnosis).checkStart,
 }
 
 func (d *diagnosis) findCauses() {
@@ -185,6 +185,7 @@ func (d *diagnosis) orderCauses() {
 		causes[i].Follows = causes[i].Follows && i > 0
 		causes[i].Objects = distinct(causes[i].Objects)
 		d.word(&causes[i])
+		causes[i].Blocker = d.blockerOf(&causes[i])
 	}
 	if root := d.answer.Root(); root != nil && d.answer.Verdict == "" {
 		d.answer.Verdict = root.Headline

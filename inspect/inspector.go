@@ -40,6 +40,9 @@ type Inspector struct {
 	nominees     func() map[string][]string
 	bindFailures func() map[string]bindFailure
 	repeat       func() *outline.Outline
+	daemons      func() map[string]cluster.Resources
+	drivers      func() map[cluster.Key]bool
+	halfStarted  func() bool
 	refusals     *memo[string, []simulation.Denial]
 }
 
@@ -99,6 +102,9 @@ func newInspector(session *trace.Session, o Options) *Inspector {
 	in.opening = sync.OnceValue(func() *scheduler.Opening { return in.scheduler.Open() })
 	in.nominees = sync.OnceValue(in.findNominees)
 	in.bindFailures = sync.OnceValue(in.recentBindFailures)
+	in.daemons = sync.OnceValue(in.sumDaemons)
+	in.drivers = sync.OnceValue(func() map[cluster.Key]bool { return idleDrivers(in.cluster) })
+	in.halfStarted = sync.OnceValue(in.findsHalfStarted)
 	in.repeat = sync.OnceValue(func() *outline.Outline { return rerun(in.scheduler, session.Origin).outline() })
 	return in
 }
@@ -138,10 +144,15 @@ func (in *Inspector) Explain(w *workload.Workload) (*JobAnswer, error) {
 
 // Diagnose answers for each workload, in order. Many cost little more than one.
 func (in *Inspector) Diagnose(workloads ...*workload.Workload) []*JobAnswer {
-	return lists.Map(in.diagnose(depthHolders, workloads...), func(d *diagnosis) *JobAnswer {
+	return lists.Map(in.diagnose(depthDeadlocks, workloads...), func(d *diagnosis) *JobAnswer {
 		d.addEvictions()
 		return d.answer
 	})
+}
+
+// Causes is [Inspector.Diagnose] without evictions or any trial, so it finds no deadlock.
+func (in *Inspector) Causes(workloads ...*workload.Workload) []*JobAnswer {
+	return lists.Map(in.diagnose(depthHolders, workloads...), func(d *diagnosis) *JobAnswer { return d.answer })
 }
 
 // Waiting returns the workloads that are this scheduler's to place and are not

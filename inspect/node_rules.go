@@ -12,6 +12,7 @@ import (
 	"github.com/vcdebug/vcdebug/inspect/survey"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -50,25 +51,91 @@ func (n nodeCase) addByRule(c Cause) {
 	n.add(c)
 }
 
-// checkRules finds the rules that refuse nodes which have room or, if rules
-// refuse every node that is large enough, those.
+// checkRules finds the rules that refuse nodes which have room or, if the other
+// nodes could never hold the gang, nodes that are large enough.
 func (n nodeCase) checkRules() {
-	weight := func(r survey.RuleCount) int { return r.Roomy }
-	if n.Open.Nodes == 0 && !n.anyRoomy() {
-		weight = func(r survey.RuleCount) int { return r.Large }
+	anyOpen := n.Open.Nodes > 0
+	waitingWillDo, anyRoomy := anyOpen && n.roomComesFree(&n.Open) != NoHelp, n.anyRoomy()
+	var refusing []lifting
+	for _, rule := range n.Rules {
+		l := lifting{RuleCount: rule, meant: n.isMeant(rule.Reason()), repair: survey.IsRepair(rule.Reason())}
+		needed := !waitingWillDo && !l.meant && rules[rule.Rule].lasting || !anyOpen && !anyRoomy
+		if survey.IsShortage(rule.Rule) || rule.Large == 0 || rule.Roomy == 0 && !needed ||
+			anyRoomy && !l.meant && n.onlyOnMeantNodes(rule) {
+			continue
+		}
+		l.gain = min(rule.Gain, n.pod.Needed)
+		if l.repair && (l.gain < n.pod.Needed || !n.runsAfterRepair(rule.Reason())) {
+			l.gain = 0
+		}
+		refusing = append(refusing, l)
 	}
-	refusing := lists.Filter(n.Rules, func(r survey.RuleCount) bool { return weight(r) > 0 && !survey.IsShortage(r.Rule) })
-	slices.SortStableFunc(refusing, func(a, b survey.RuleCount) int {
-		return cmp.Or(lists.OneIf(n.isMeant(a))-lists.OneIf(n.isMeant(b)), b.Alone-a.Alone, weight(b)-weight(a), a.Met-b.Met)
-	})
-	waitingWillDo := n.Open.Nodes > 0 && n.roomComesFree(&n.Open) != NoHelp
-	for i, rule := range lists.First(refusing, maxRules) {
-		c := n.refusedBy(rule, cmp.Or(rule.Alone, weight(rule)))
-		c.permanent = n.Reachable.Nodes == 0 && rules[rule.Rule].lasting
-		c.minor = waitingWillDo && c.Code != PlacementOrder && (n.isMeant(rule) || rule.Alone == 0)
+	slices.SortStableFunc(refusing, compareLiftings)
+	for i, l := range lists.First(refusing, maxRules) {
+		c := n.refusedBy(l.RuleCount, cmp.Or(l.Alone, l.Roomy, l.Large))
+		c.permanent = n.Reachable.Nodes == 0 && rules[l.Rule].lasting
+		// The lack of room comes first unless lifting the rule is enough, or is a step that waiting cannot save.
+		worthLifting := l.gain == n.pod.Needed && !(l.meant && waitingWillDo) || l.gain > 0 && !l.meant && !waitingWillDo
+		c.minor = !worthLifting && c.Code != PlacementOrder && (anyOpen || i > 0 && l.repair)
 		c.leading = i == 0 && !c.minor
 		n.addByRule(c)
 	}
+}
+
+// A lifting is what it would do to lift one rule.
+type lifting struct {
+	survey.RuleCount
+	// gain counts the pods that the gang needs and that would then find a node. The
+	// return of nodes that are out for repair counts only if it runs the job.
+	gain          int
+	meant, repair bool
+}
+
+// compareLiftings puts first the rule that explains most.
+func compareLiftings(a, b lifting) int {
+	last := func(of func(lifting) bool) int { return lists.OneIf(of(a)) - lists.OneIf(of(b)) }
+	return cmp.Or(
+		last(func(l lifting) bool { return l.meant && l.gain > 0 }), b.gain-a.gain,
+		last(func(l lifting) bool { return l.repair && l.gain == 0 }), b.Alone-a.Alone,
+		last(func(l lifting) bool { return l.repair }),
+		// A cordon is the easier to lift, unless the node is broken as well.
+		last(func(l lifting) bool { return l.repair && (l.Rule == trace.CodeCordoned) == (l.Alone == 0) }),
+		b.Roomy-a.Roomy, b.Large-a.Large, a.Met-b.Met)
+}
+
+// onlyOnMeantNodes reports whether a rule only adds to a taint that fences off
+// nodes, while the pod has others to go to.
+func (n nodeCase) onlyOnMeantNodes(rule survey.RuleCount) bool {
+	fence, fenced := lists.Find(rule.Nearest[0].Reasons, n.isMeant)
+	return fenced && slices.ContainsFunc(n.Rules, func(r survey.RuleCount) bool { return r.Subject == fence.Subject && r.Alone > 0 })
+}
+
+// A repair is the return of the nodes that one reason marks, in the cluster of an inspector.
+type repair struct {
+	in     *Inspector
+	reason trace.Reason
+}
+
+// runsAfterRepair reports whether a session gives the job more pods once the nodes
+// are back. Other jobs may take them first.
+func (n nodeCase) runsAfterRepair(reason trace.Reason) bool {
+	if n.finding == nil || n.belongsToOthers() {
+		return true // No session considers it, so the room is all that can be judged.
+	}
+	bound := n.shared.repaired.get(repair{n.probed, reason}, func(repair) map[string]int {
+		var delta cluster.Delta
+		for _, node := range n.Survey.Nodes {
+			if slices.ContainsFunc(node.Reasons, func(r trace.Reason) bool { return r.Code == reason.Code && r.Subject == reason.Subject }) {
+				delta.Put = append(delta.Put, simulation.InService(node.Node))
+			}
+		}
+		bound := map[string]int{}
+		for _, bind := range n.probed.fork(n.probed.session.Input, delta).Run(scheduler.Options{Untraced: true}).Binds {
+			bound[bind.Pod.Job()]++
+		}
+		return bound
+	})
+	return bound[n.w.Group] > len(n.outcome.Bound)
 }
 
 // refusedBy returns the cause for a rule that is to blame on so many nodes.
@@ -83,9 +150,9 @@ func (n nodeCase) refusedBy(rule survey.RuleCount, nodes int) Cause {
 
 // isMeant reports whether a taint marks nodes that were never meant for the
 // pod: the control plane's, or those with a device that it does not ask for.
-func (n nodeCase) isMeant(rule survey.RuleCount) bool {
+func (n nodeCase) isMeant(rule trace.Reason) bool {
 	key := corev1.ResourceName(taintKey(rule.Subject))
-	return rule.Rule == trace.CodeTaint && (strings.HasPrefix(string(key), "node-role.kubernetes.io/") || key == "CriticalAddonsOnly" ||
+	return rule.Code == trace.CodeTaint && (strings.HasPrefix(string(key), "node-role.kubernetes.io/") || key == "CriticalAddonsOnly" ||
 		n.in.outline().Total.Of(key) > 0 && n.pod.Request.Of(key) == 0)
 }
 
@@ -192,6 +259,8 @@ func blockingPods(n nodeCase, c *Cause) {
 	switch others := lists.Filter(all, func(pod *cluster.Pod) bool { return !n.isOwn(pod) }); {
 	case len(all) == 0:
 		c.Waiting = better(c.Waiting, MayHelp)
+	case len(others) > 0 && !slices.ContainsFunc(others, func(pod *cluster.Pod) bool { return !simulation.OnEveryNode(pod) }):
+		c.Objects = n.in.podRefs(others) // They never end.
 	case len(others) > 0:
 		c.Waiting, c.Objects = Helps, n.in.podRefs(others)
 	default:

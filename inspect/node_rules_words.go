@@ -37,9 +37,13 @@ func sayRule(d *diagnosis, c *Cause, w *wording) {
 		return
 	}
 	nearest := c.refusing.Nearest[0]
-	others := lists.Filter(survey.Reasons(nearest.SurveyedNode), func(r trace.Reason) bool { return rules[r.Code].cause != c.Code })
+	others := lists.Filter(survey.Reasons(nearest.SurveyedNode), func(r trace.Reason) bool {
+		return rules[r.Code].cause != c.Code || r.Code == trace.CodeTaint && c.Subject != "" && r.Subject != c.Subject
+	})
 	if words := lists.First(slices.Compact(lists.Map(others, narrate.Reason)), maxNames); len(words) > 0 {
 		w.say("lifting that alone is not enough; %s is also refused for: %s", nearest.Node.Name, strings.Join(words, "; "))
+	} else if c.minor && survey.IsRepair(c.refusing.Reason()) {
+		w.say("%s return alone would not run the job", text.Agree(c.refused, "its", "their"))
 	}
 	if !c.leading {
 		return
@@ -174,9 +178,13 @@ func saySpread(r refusal) {
 	}
 }
 
+// sameDomain names the rule's topology key.
 func (r refusal) sameDomain() string {
-	if r.Subject == corev1.LabelHostname {
-		return "on the same node"
+	switch r.Subject {
+	case corev1.LabelHostname:
+		return "on the same node" + text.InBrackets(r.Subject)
+	case corev1.LabelTopologyZone, corev1.LabelTopologyRegion:
+		return "in the same " + domainName(r.Subject) + text.InBrackets(r.Subject)
 	}
 	return "in the same " + domainName(r.subject())
 }

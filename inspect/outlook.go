@@ -3,10 +3,10 @@ package inspect
 import (
 	"slices"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/survey"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
 // settleOutlook says whether waiting or more nodes would help. The causes can
@@ -18,9 +18,12 @@ func (d *diagnosis) settleOutlook() {
 		return
 	}
 	a.Waiting, a.MoreNodes = worse(a.Waiting, MayHelp), worse(a.MoreNodes, MayHelp)
-	if d.shared.depth == depthFull && d.suitsTrials() {
-		d.tryWaiting()
+	switch {
+	case d.shared.depth == depthFull && d.suitsTrials():
 		d.tryMoreNodes()
+		d.tryWaiting()
+	case d.shared.depth == depthDeadlocks && d.mayBeDeadlocked() && d.suitsTrials():
+		d.tryWaiting()
 	}
 }
 
@@ -32,7 +35,7 @@ func combinedOutlook(causes []Cause) Outlook {
 	for i, c := range causes {
 		at, seen := places[c.Nodes]
 		switch {
-		case c.Stage == StageEviction || c.Stage == StageModel || c.aside && i > 0:
+		case c.Stage == StageEviction || c.Stage == StageModel || (c.aside || c.Follows) && i > 0:
 		case seen && c.Nodes != nil && !c.minor && !c.aside:
 			needed[at] = Outlook{better(needed[at].Waiting, c.Waiting), better(needed[at].MoreNodes, c.MoreNodes)}
 		case !seen || c.Nodes == nil:
@@ -77,10 +80,12 @@ func (d *diagnosis) noteChance() {
 		seeds = chanceSeedsLarge
 	}
 	for i := range seeds {
-		d.try(1, func(_ *simulation.Simulation, result *scheduler.Result) bool {
-			placed += lists.OneIf(d.ownBinds(result) >= len(d.waiting))
-			return false
-		}, simulation.Seed(d.probed.session.Input.Seed+uint64(i)+1))
+		if d.in.ctx.Err() != nil {
+			return
+		}
+		input := d.probed.session.Input
+		input.Seed += uint64(i) + 1
+		placed += lists.OneIf(d.isPlacedBy(d.probed.fork(input, cluster.Delta{}).Run(scheduler.Options{Untraced: true})))
 	}
 	if d.allBound() && placed == seeds || !d.allBound() && placed == 0 {
 		return
@@ -88,6 +93,7 @@ func (d *diagnosis) noteChance() {
 	d.answer.Chance = &Chance{Tried: seeds, Placed: placed}
 	d.note("This depends on chance: Volcano picks at random among equally good nodes, and %d of %d other draws place the job.",
 		placed, seeds)
+	d.answer.Deadlock = nil
 	switch {
 	case d.allBound():
 	case d.in.isLive() && d.waited() > settleTime:
@@ -96,4 +102,9 @@ func (d *diagnosis) noteChance() {
 	default:
 		d.answer.Waiting = Helps
 	}
+}
+
+// isPlacedBy reports whether a session binds all the job's waiting pods.
+func (d *diagnosis) isPlacedBy(result *scheduler.Result) bool {
+	return len(lists.Filter(result.Binds, func(b scheduler.Bind) bool { return d.isOwn(b.Pod) })) >= len(d.waiting)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
 // belongsToOthers reports whether some waiting pod is another scheduler's to
@@ -79,7 +80,7 @@ func (d *diagnosis) checkPodGroup() {
 		if d.w.Group != "" {
 			c.Objects = []Object{ObjectFor(cluster.KindPodGroup.Named(d.w.Group))}
 		}
-		if d.isFresh() {
+		if d.isBeingCreated() {
 			c.Waiting = MayHelp
 		}
 		d.add(c)
@@ -112,6 +113,23 @@ func sayPodGroupMissing(d *diagnosis, c *Cause, w *wording) {
 // isFresh reports whether the job is so new that controllers may not have
 // reacted to it yet.
 func (d *diagnosis) isFresh() bool { return d.in.isRecent(d.waitingSince()) }
+
+// creationTime is how long a controller may take between two objects of one job.
+const creationTime = 15 * time.Second
+
+// isBeingCreated reports whether the job's controller may be about to make what it lacks.
+func (d *diagnosis) isBeingCreated() bool {
+	if d.synthesized || slices.ContainsFunc(d.w.Pods, func(pod *cluster.Pod) bool { return simulation.Simulated(pod) }) {
+		return false // It has made all that it would.
+	}
+	last := d.waitingSince()
+	for _, pod := range d.w.Pods {
+		if pod.CreationTimestamp.After(last) {
+			last = pod.CreationTimestamp.Time
+		}
+	}
+	return !last.IsZero() && d.in.now().Sub(last) < creationTime
+}
 
 // JustArrived reports whether a job is so new that its owner may not have seen
 // what becomes of it.

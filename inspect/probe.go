@@ -3,6 +3,7 @@ package inspect
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,9 +22,10 @@ import (
 type depth uint8
 
 const (
-	depthCauses  depth = iota // The causes alone.
-	depthHolders              // Also whether the jobs that reserve a limit can ever run.
-	depthFull                 // Also what takes a session of its own.
+	depthCauses    depth = iota // The causes alone.
+	depthHolders                // Also whether the jobs that reserve a limit can ever run.
+	depthDeadlocks              // Also a trial of waiting, where there may be a deadlock.
+	depthFull                   // Also what takes a session of its own.
 )
 
 // sharedWork is what diagnoses that are made together compute only once.
@@ -32,12 +34,17 @@ type sharedWork struct {
 	tallies     memo[*scheduler.Survey, *survey.Tally]
 	alone       memo[podShape, *scheduler.BlockedPod]
 	labelValues memo[string, []string]
+	largest     memo[corev1.ResourceName, float64]
+	repaired    memo[repair, map[string]int]
 	// stuck holds, for each holder that waiting will never start, the reason.
 	stuck map[string]*Cause
+	// relieved holds the jobs that a session admits once those holders are gone.
+	relieved map[string]bool
+	trials   trials
 }
 
-func tally(raw *scheduler.Survey) *survey.Tally {
-	return survey.Of(raw, func(code trace.Code) bool { return rules[code].lasting })
+func (d *diagnosis) tally(raw *scheduler.Survey) *survey.Tally {
+	return survey.Of(raw, func(code trace.Code) bool { return rules[code].lasting }, d.in.daemons())
 }
 
 func (in *Inspector) diagnose(depth depth, workloads ...*workload.Workload) []*diagnosis {
@@ -69,7 +76,9 @@ func (in *Inspector) complete(all []*diagnosis) {
 	in.probeSynthesized(refused)
 	in.probePlainPods(lists.Filter(present, (*diagnosis).awaitsPods))
 	if len(all) > 0 && all[0].shared.depth >= depthHolders {
-		all[0].shared.stuck = in.stuckHolders(all)
+		shared := all[0].shared
+		shared.stuck = in.stuckHolders(all)
+		shared.relieved = in.admittedWithout(shared.stuck)
 	}
 	for _, d := range all {
 		d.conclude()
@@ -142,11 +151,29 @@ func (in *Inspector) stuckHolders(diagnoses []*diagnosis) map[string]*Cause {
 	slices.Sort(jobs)
 	stuck := map[string]*Cause{}
 	for _, d := range in.diagnose(depthCauses, lists.Map(slices.Compact(jobs), in.Group)...) {
-		if at := slices.IndexFunc(d.answer.Causes, func(c Cause) bool { return c.Waiting == NoHelp }); d.answer.Waiting == NoHelp {
-			stuck[d.w.Group] = &d.answer.Causes[at]
+		switch a := d.answer; {
+		case a.Waiting == NoHelp:
+			stuck[d.w.Group] = &a.Causes[slices.IndexFunc(a.Causes, func(c Cause) bool { return c.Waiting == NoHelp })]
+		case a.State == Completed || a.State == Failed || a.State == Suspended:
+			stuck[d.w.Group] = &Cause{Code: PodsMissing, Headline: "it no longer runs, and only its PodGroup is left"}
 		}
 	}
 	return stuck
+}
+
+func (in *Inspector) admittedWithout(holders map[string]*Cause) map[string]bool {
+	if len(holders) == 0 {
+		return nil
+	}
+	var delta cluster.Delta
+	for _, job := range slices.Sorted(maps.Keys(holders)) {
+		delta.Remove = append(delta.Remove, cluster.KindPodGroup.Named(job))
+	}
+	admitted := map[string]bool{}
+	for _, job := range in.fork(in.session.Input, delta).Run(scheduler.Options{Untraced: true}).Jobs {
+		admitted[job.Name] = workload.IsAdmitted(job.Phase)
+	}
+	return admitted
 }
 
 // A podShape stands for the pods that the nodes treat alike.

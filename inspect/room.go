@@ -11,6 +11,7 @@ import (
 	"github.com/vcdebug/vcdebug/inspect/survey"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -45,7 +46,7 @@ func (d *diagnosis) checkNodes(blocked *scheduler.BlockedPod) {
 	if blocked.Survey == nil || len(blocked.Unfit) > 0 && blocked.Fitting > 0 || d.in.IsUnread(cluster.KindNode) {
 		return
 	}
-	n.Tally = d.shared.tallies.get(blocked.Survey, tally)
+	n.Tally = d.shared.tallies.get(blocked.Survey, d.tally)
 	switch {
 	case d.finding != nil && len(d.finding.Reordered) > 0:
 		n.addOrder()
@@ -82,7 +83,7 @@ func (n nodeCase) checkSize() {
 	rooms := set.Lacking()
 	absent, isAbsent := lists.Find(rooms, func(r survey.Room) bool { return n.in.outline().Total.Of(r.Resource) == 0 })
 	if !isAbsent && n.Matching.Nodes > 0 {
-		absent, isAbsent = lists.Find(rooms, func(r survey.Room) bool { return r.Largest == 0 })
+		absent, isAbsent = lists.Find(rooms, func(r survey.Room) bool { return r.Allocatable == 0 })
 	}
 	if n.Total == 0 {
 		absent, isAbsent = survey.Room{Resource: corev1.ResourceCPU}, true
@@ -99,6 +100,45 @@ func (n nodeCase) checkSize() {
 		c.Objects = lists.Map(lists.First(set.Roomiest.Names(), maxNames), nodeRef)
 		n.add(c)
 	}
+}
+
+// checkMinimumSize finds what the PodGroup alone shows of a gang with neither pods nor a
+// template: of pods that share its minResources, one at least requests the mean.
+func (d *diagnosis) checkMinimumSize() {
+	size := float64(d.answer.Pods.Minimum)
+	// A driver's minResources also cover the pods that it will make, and so may those of a PodGroup on its own.
+	if len(d.waiting) > 0 || size == 0 || d.mayCreateItsPods() || d.w.Owner.Kind == cluster.KindPodGroup || d.in.IsUnread(cluster.KindNode) {
+		return
+	}
+	for _, total := range d.minResources() {
+		if largest := d.shared.largest.get(total.Name, d.in.largestNode); total.Value/size > largest+tolerance {
+			c := shortOf(PodTooLarge, total.Name)
+			c.permanent, c.Next, c.def.words = true, true, sayMinimumTooLarge
+			c.room = survey.Room{Resource: total.Name, Wanted: total.Value, Largest: largest}
+			d.add(c)
+			return
+		}
+	}
+}
+
+func (in *Inspector) largestNode(resource corev1.ResourceName) (largest float64) {
+	for node := range in.cluster.Nodes().All() {
+		if room, seen := in.scheduler.NodeRoom(node.Name); seen {
+			largest = max(largest, room.Allocatable.Of(resource))
+		}
+	}
+	return largest
+}
+
+// sumDaemons returns, by node, the requests of the pods that come with it.
+func (in *Inspector) sumDaemons() map[string]cluster.Resources {
+	sums := map[string]cluster.Resources{}
+	for pod := range in.cluster.Pods().All() {
+		if pod.Placed() && simulation.OnEveryNode(pod) {
+			sums[pod.Node] = plus(sums[pod.Node], in.scheduler.Request(pod), 1)
+		}
+	}
+	return sums
 }
 
 // notOffered returns the cause for an amount, out of requests, that no node has.
@@ -200,7 +240,7 @@ func (n nodeCase) mustLeave(node string, lacks cluster.Resources) []*cluster.Pod
 	pods := slices.Concat(n.probed.scheduler.NodePods(node), n.probed.outline().Arrivals[node])
 	occupants := make([]occupant, 0, len(pods))
 	for _, pod := range pods {
-		if pod.DeletionTimestamp == nil && !n.isOwn(pod) {
+		if pod.DeletionTimestamp == nil && !n.isOwn(pod) && !simulation.OnEveryNode(pod) {
 			occupants = append(occupants, occupant{pod, n.probed.scheduler.Request(pod)})
 		}
 	}

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -49,12 +50,22 @@ func sayTooLarge(_ *diagnosis, c *Cause, w *wording) {
 		largest += " that it selects"
 	}
 	if r := c.room; r.Resource != "" {
-		w.say("pod %s needs %s on one node, and %s has %s",
-			c.Pod.Name, text.Quantity(r.Resource, r.Wanted), largest, text.Amount(r.Resource, r.Largest))
+		has := text.Amount(r.Resource, r.Largest)
+		if r.Daemons > 0 {
+			has += " beside its DaemonSets, which take " + text.Amount(r.Resource, r.Daemons)
+		}
+		w.say("pod %s needs %s on one node, and %s has %s", c.Pod.Name, text.Quantity(r.Resource, r.Wanted), largest, has)
 	} else {
 		w.say("pod %s needs %s together, and no one node has all that", c.Pod.Name, lackingOf(c.set, wantedIn))
 	}
 	w.say("it would not fit even on an empty node; it takes a larger node or a smaller pod")
+}
+
+func sayMinimumTooLarge(d *diagnosis, c *Cause, w *wording) {
+	r := c.room
+	w.say("its PodGroup asks for %s for %s, and the largest node has %s",
+		text.Quantity(r.Resource, r.Wanted), text.Count(d.answer.Pods.Minimum, "pod"), text.Amount(r.Resource, r.Largest))
+	w.say("it has no pods yet, but one would not fit even on an empty node; it takes a larger node or more, smaller pods")
 }
 
 func wantedIn(r survey.Room) float64 { return r.Wanted }
@@ -127,11 +138,14 @@ func sayFragmentation(d *diagnosis, c *Cause, w *wording) {
 		w.say("together, %s have %s free", nodes, lackingOf(c.set, func(r survey.Room) float64 { return r.Free }))
 	} else {
 		at := slices.Index(c.Nodes.Survey.Resources, r.Resource)
-		parts := lists.Map(c.set.Roomiest, func(node survey.Candidate) string {
-			return text.Amount(r.Resource, max(node.Free[at], 0)) + " on " + node.Node.Name
-		})
-		if more := c.set.Nodes - len(parts); more > 0 {
-			parts = append(parts, fmt.Sprintf("at most %s on each of %d more", text.Amount(r.Resource, r.MostFree), more))
+		some := lists.Filter(c.set.Roomiest, func(node survey.Candidate) bool { return node.Free[at] > tolerance })
+		slices.SortStableFunc(some, func(a, b survey.Candidate) int { return cmp.Compare(b.Free[at], a.Free[at]) })
+		rest, parts := r.Free, make([]string, len(some))
+		for i, node := range some {
+			rest, parts[i] = rest-node.Free[at], text.Amount(r.Resource, node.Free[at])+" on "+node.Node.Name
+		}
+		if rest > tolerance*max(1, r.Free) {
+			parts = append(parts, text.Amount(r.Resource, rest)+" on "+text.Agree(c.set.Nodes-len(c.set.Roomiest), "one other node", "the other nodes together"))
 		}
 		w.say("%spod %s needs %s on one node, and the %s that are free are spread over %s",
 			after, c.Pod.Name, text.Quantity(r.Resource, r.Wanted), text.Amount(r.Resource, r.Free), nodes)

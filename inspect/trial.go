@@ -4,140 +4,127 @@ import (
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
-	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
 // A trial changes most of the cluster, so it costs as much as loading it.
 // Past these sizes the outlook is left at what the causes say.
 const (
-	maxTrialPods   = 30_000
-	maxTrialNodes  = 2_000
-	maxTrialRounds = 16
+	maxTrialPods  = 30_000
+	maxTrialNodes = 2_000
 )
 
-// suitsTrials reports whether sessions alone decide when the job runs. They do
-// not follow what a quota counts, nor what happens before or after them.
-func (d *diagnosis) suitsTrials() bool {
-	c := d.in.cluster
-	return d.answer.State == Pending && d.answer.Doubt == "" && d.finding != nil && !d.asCaptured &&
-		c.Pods().Len() <= maxTrialPods && c.Nodes().Len() <= maxTrialNodes &&
-		!slices.ContainsFunc(d.answer.Causes, func(c Cause) bool { return c.is(external) && !c.aside })
+// trials holds the futures of diagnoses that are made together.
+type trials struct {
+	// present has run no session, and waiting lets the jobs that run end.
+	present, waiting *future
+	standstill       *standstill
 }
 
-// try runs sessions on the probed cluster, after edits. A trial that is cancelled
-// shows nothing more, and the answer that it was for is dropped.
-func (d *diagnosis) try(sessions int, observe func(*simulation.Simulation, *scheduler.Result) (more bool), edits ...simulation.Edit) {
-	sim := simulation.WithoutControllers(d.probed.scheduler)
-	if d.in.ctx.Err() != nil || sim.Apply(edits...) != nil {
+// suitsTrials reports whether a trial can show when the job runs, and prepares one if so.
+func (d *diagnosis) suitsTrials() bool {
+	c, t := d.in.cluster, &d.shared.trials
+	if d.answer.State != Pending || d.answer.Doubt != "" || d.w.PodGroup == nil || d.asCaptured || d.in.ctx.Err() != nil ||
+		c.Pods().Len() > maxTrialPods || c.Nodes().Len() > maxTrialNodes ||
+		slices.ContainsFunc(d.answer.Causes, func(c Cause) bool { return c.isExternal() }) {
+		return false
+	}
+	if t.present == nil {
+		kept := ""
+		if d.shared.depth == depthFull {
+			kept = d.w.Group
+		}
+		t.present = newFuture(d.in, kept)
+		t.waiting = t.present.branch(finite)
+	}
+	return t.present.follows(d)
+}
+
+// mayBeDeadlocked reports whether a job that is one of many is worth a trial.
+func (d *diagnosis) mayBeDeadlocked() bool {
+	if d.answer.State != Pending || d.w.PodGroup == nil || d.hasPermanentCause() {
+		return false
+	}
+	suspect := func(c Cause) bool {
+		return c.Code == NamespaceQuota && c.Waiting != NoHelp || slices.ContainsFunc(c.Limits, func(l Limit) bool {
+			return c.Code == QueueShare && len(l.Queues) > 0 && c.need(l) > l.Bound ||
+				slices.ContainsFunc(l.Holders, func(h Holder) bool { return h.Stuck != "" })
+		})
+	}
+	return (d.in.halfStarted() || slices.ContainsFunc(d.answer.Causes, suspect)) && d.isStalled()
+}
+
+func (d *diagnosis) hasPermanentCause() bool {
+	return slices.ContainsFunc(d.answer.Causes, func(c Cause) bool { return c.permanent })
+}
+
+// isStalled reports whether the job does no work until more of its pods are placed.
+func (d *diagnosis) isStalled() bool { return stallOf(d.w.PodGroup, d.w.Pods, d.in.drivers()) != "" }
+
+// tryWaiting lets the other jobs end, then those that may not, then the services too.
+func (d *diagnosis) tryWaiting() {
+	a, t := d.answer, &d.shared.trials
+	if shown := t.waiting.shows(d); shown != NoHelp {
+		if shown == Helps {
+			a.Waiting = Helps
+		}
 		return
 	}
-	options := simulation.Options{Options: scheduler.Options{Untraced: true}, Sessions: sessions}
-	// Its only error is the context's, which the answer reports.
-	_ = sim.Run(d.in.ctx, options, func(result *scheduler.Result) bool { return observe(sim, result) })
-}
-
-// ownBinds counts the job's pods that a session bound.
-func (d *diagnosis) ownBinds(result *scheduler.Result) int {
-	return len(lists.Filter(result.Binds, func(b scheduler.Bind) bool { return d.isOwn(b.Pod) }))
-}
-
-// advances reports whether the job gets further than it did: with so many pods
-// bound or, if it has none, by being admitted in result.
-func (d *diagnosis) advances(bound int, result *scheduler.Result) bool {
-	if len(d.waiting) > 0 {
-		return bound > len(d.outcome.Bound)
-	}
-	return slices.ContainsFunc(result.Jobs, func(job scheduler.JobOutcome) bool {
-		return job.Name == d.w.Group && workload.IsAdmitted(job.Phase)
-	})
-}
-
-// tryWaiting lets the other jobs end, and then the services too.
-func (d *diagnosis) tryWaiting() {
-	a := d.answer
-	isDaemon := func(pod *cluster.Pod) bool {
-		return simulation.Overdue(pod, d.in.now()) || simulation.OnEveryNode(pod) && pod.DeletionTimestamp == nil
-	}
-	isService := func(pod *cluster.Pod) bool {
-		owner, _ := cluster.NamedOwner(pod)
-		replicated := owner.Kind == cluster.KindReplicaSet || owner.Kind == cluster.KindStatefulSet
-		return isDaemon(pod) || replicated && pod.DeletionTimestamp == nil
-	}
-	a.Waiting = d.outlasts(isService)
-	switch {
-	case a.Waiting != NoHelp:
-	case d.outlasts(isDaemon) != NoHelp:
+	a.Waiting = NoHelp
+	if slices.ContainsFunc(a.Causes, mayPassUnaided) || d.ownPodsMayMakeRoom() {
 		a.Waiting = MayHelp
-		d.note("It would not run even once all other jobs have ended; a Deployment or StatefulSet would have to shrink too.")
-	case d.hasMinimum() || slices.ContainsFunc(a.Causes, mayPassUnaided):
+		return
+	}
+	if t.standstill == nil {
+		t.standstill = standstillOf(t.waiting)
+	}
+	s := t.standstill
+	holders := s.holdersOf(d)
+	var unsure []cluster.Object
+	for _, job := range lists.Filter(holders, s.mayStart) {
+		unsure = append(unsure, s.objectsOf(job.w.Group)...)
+	}
+	if s.branch(doubtful, simulation.End(unsure...)).shows(d) != NoHelp {
 		a.Waiting = MayHelp
+		return
+	}
+	if d.isStalled() {
+		a.Deadlock = s.deadlockOf(d, slices.DeleteFunc(holders, s.mayStart))
+	}
+	if a.Deadlock != nil {
+		a.Root().Blocker = blockerName(a.Deadlock.Remove[0])
+		return
+	}
+	switch s.branch(serving).shows(d) {
+	case Helps:
+		d.note("It would not run even once all other jobs have ended; a service, such as a Deployment, would have to shrink too.")
+		a.Waiting = MayHelp
+	case MayHelp:
+		a.Waiting = MayHelp
+	default:
 	}
 }
 
 // mayPassUnaided reports whether a cause can end by what no trial plays: a node
 // recovers, a pod that is wanted nearby arrives, or an sla falls due.
 func mayPassUnaided(c Cause) bool {
-	return c.Waiting == MayHelp && (c.Stage == StageEnqueue || c.Stage == StageNodes && c.Code != PlacementOrder)
+	return c.Waiting == MayHelp && (c.Stage == StageEnqueue || c.Stage == StageNodes && c.Code != PlacementOrder && !c.minor)
 }
 
-// outlasts ends the jobs that run, then those that take their place, and so
-// on, until the job in question gets its turn or nobody does.
-func (d *diagnosis) outlasts(stays func(*cluster.Pod) bool) Prospect {
-	prospect, bound := MayHelp, 0
-	d.try(maxTrialRounds, func(sim *simulation.Simulation, result *scheduler.Result) bool {
-		bound += d.ownBinds(result)
-		if d.advances(bound, result) {
-			prospect = Helps
-			return false
-		}
-		var admitted []string
-		for _, job := range result.Jobs {
-			// Such a job gets its pods next, and is taken to run.
-			if job.Gang.Total == 0 && workload.IsAdmitted(job.Phase) && !workload.IsAdmitted(job.PodGroup.Status.Phase) {
-				admitted = append(admitted, job.Name)
-			}
-		}
-		ended := d.ending(sim.Cluster(), stays, admitted)
-		if len(ended) == 0 && sim.Settled() {
-			prospect = NoHelp
-			return false
-		}
-		return sim.Apply(simulation.Remove(ended...)) == nil
-	}, simulation.Remove(d.ending(d.probed.cluster, stays, nil)...))
-	return prospect
-}
-
-// ending returns what goes when the other jobs that run, and the given jobs, end.
-func (d *diagnosis) ending(c *cluster.Cluster, stays func(*cluster.Pod) bool, jobs []string) []cluster.Key {
-	var keys []cluster.Key
-	for pod := range c.Pods().All() {
-		if pod.Node == "" || stays(pod) {
-			continue
-		}
-		if !d.isOwn(pod) || pod.DeletionTimestamp != nil {
-			keys = append(keys, cluster.KeyOf(pod))
-		}
-		if !d.isOwn(pod) && pod.Group() != "" {
-			jobs = append(jobs, pod.Job())
-		}
-	}
-	for _, job := range slices.Compact(slices.Sorted(slices.Values(jobs))) {
-		keys = append(keys, cluster.KindPodGroup.Named(job))
-		keys = append(keys, podKeys(lists.Filter(d.probed.scheduler.JobPods(job), (*cluster.Pod).Waiting))...)
-	}
-	return lists.Filter(keys, func(key cluster.Key) bool { return c.Get(key) != nil })
+// ownPodsMayMakeRoom reports whether the job's pods that run may end, and leave their room to those that wait.
+func (d *diagnosis) ownPodsMayMakeRoom() bool {
+	ends := func(pod *cluster.Pod) bool { return lifetimeOf(d.in.cluster, pod, d.in.now()) < serving }
+	runs := !d.isStalled() || len(d.outcome.Bound) > 0
+	return runs && !d.hasPermanentCause() && slices.ContainsFunc(slices.Concat(d.w.Pods, d.waiting), ends)
 }
 
 // tryMoreNodes adds enough of each kind of node to give every waiting pod its own.
-// A failure proves nothing, as another kind of node might do.
 func (d *diagnosis) tryMoreNodes() {
-	a, c := d.answer, d.probed.cluster
-	wanting := 0
+	a, present := d.answer, d.shared.trials.present
+	c, wanting := present.sim.Cluster(), len(d.waiting)
 	for group := range c.PodGroups().All() {
-		pods := d.probed.scheduler.JobPods(cluster.NameOf(group))
+		pods := present.sim.Scheduler().JobPods(cluster.NameOf(group))
 		missing := int(group.Spec.MinMember) - len(lists.Filter(pods, (*cluster.Pod).Placed))
 		wanting += max(len(lists.Filter(pods, (*cluster.Pod).Waiting)), missing)
 	}
@@ -147,10 +134,11 @@ func (d *diagnosis) tryMoreNodes() {
 	for _, node := range kinds {
 		more = append(more, simulation.NodesLike(c, node, copies)...)
 	}
-	d.try(1, func(_ *simulation.Simulation, result *scheduler.Result) bool {
-		if d.advances(d.ownBinds(result), result) {
-			a.MoreNodes = Helps
-		}
-		return false
-	}, simulation.Add(more...))
+	// A limit can take more nodes than there are pods, and a rule another kind of node.
+	proves := copies >= wanting && !slices.ContainsFunc(a.Causes, func(c Cause) bool {
+		return c.is(sharedLimit) || c.permanent || c.Stage == StageNodes && c.MoreNodes == MayHelp
+	})
+	if shown := present.branch(timeless, simulation.Add(more...)).shows(d); shown == Helps || shown == NoHelp && proves {
+		a.MoreNodes = shown
+	}
 }

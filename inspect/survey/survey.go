@@ -54,11 +54,17 @@ type RuleCount struct {
 	// Large counts the nodes that are selected and would have room if empty, and
 	// Roomy those of them that have room now.
 	Large, Roomy int `json:"-"`
+	// Gain counts the pods like this one that would find room if the rule were lifted.
+	// All that marks a node as out for repair is lifted together.
+	Gain int `json:"-"`
 	// Nearest holds the nodes of Examples.
 	Nearest Shortlist `json:"-"`
 	// Met is the rule's place in the order of the nodes, and of the tests on each.
 	Met int `json:"-"`
 }
+
+// Reason returns the rule as a node's reason, less its plugin.
+func (r RuleCount) Reason() trace.Reason { return trace.Reason{Code: r.Rule, Subject: r.Subject} }
 
 // Set sums the room of some nodes.
 type Set struct {
@@ -76,7 +82,7 @@ type Room struct {
 	Resource corev1.ResourceName `json:"resource"`
 	Wanted   float64             `json:"wanted"`
 	// Free is the sum over the nodes, MostFree the most on one, and Largest
-	// the most that one would have if empty.
+	// the most that one would have with only its DaemonSets' pods on it.
 	Free     float64 `json:"free"`
 	MostFree float64 `json:"mostFree"`
 	Largest  float64 `json:"largest"`
@@ -84,6 +90,8 @@ type Room struct {
 	// Allocatable is the sum over the nodes, and Short counts those that lack it.
 	Allocatable float64 `json:"-"`
 	Short       int     `json:"-"`
+	// Daemons is what those pods take of the largest node.
+	Daemons float64 `json:"-"`
 }
 
 // NearMiss is a node and all that keeps a pod from it.
@@ -100,6 +108,8 @@ type Shortlist []Candidate
 // Candidate is a node of a Shortlist.
 type Candidate struct {
 	*scheduler.SurveyedNode
+	// reasons are those that bear on the pod.
+	reasons trace.Refusal
 	// distance grows with the rules that refuse the node and the room it lacks.
 	distance float64
 }
@@ -120,18 +130,31 @@ const (
 	distanceOfRule     = 2
 	distanceUnselected = 3
 	distanceTooSmall   = 8
+	distanceOfNoUse    = 16
 )
 
-// Of tallies a probe's survey. lasts says whether a rule outlives the pods on a node.
-func Of(raw *scheduler.Survey, lasts func(trace.Code) bool) *Tally {
+// Of tallies a probe's survey. lasts says whether a rule outlives the pods on a
+// node, and daemons holds, by node, the requests of the pods that never leave it.
+func Of(raw *scheduler.Survey, lasts func(trace.Code) bool, daemons map[string]cluster.Resources) *Tally {
 	t := &Tally{Total: len(raw.Nodes), Rules: []RuleCount{}, Survey: raw}
 	for _, set := range []*Set{&t.All, &t.Matching, &t.Large, &t.Reachable, &t.Open} {
 		for i, resource := range raw.Resources {
 			set.Rooms = append(set.Rooms, Room{Resource: resource, Wanted: raw.Request[i]})
 		}
 	}
+	judge := func(i int) verdict { return t.judge(&raw.Nodes[i], lasts, daemons[raw.Nodes[i].Node.Name]) }
+	inService := false
+	for i := 0; i < len(raw.Nodes) && !inService; i++ {
+		v := judge(i)
+		inService = v.large() && v.repairs == 0
+	}
 	for i := range raw.Nodes {
-		t.add(&raw.Nodes[i], lasts)
+		v := judge(i)
+		// That a node is out for repair is beside the point if the pod could not use it anyway.
+		if v.ofNoUse = v.repairs > 0 && (!v.large() || v.barred && inService); v.ofNoUse {
+			v.reasons = slices.DeleteFunc(slices.Clone(v.reasons), IsRepair)
+		}
+		t.add(v)
 	}
 	for i := range t.Rules {
 		t.Rules[i].Examples = t.Rules[i].Nearest.Names()
@@ -165,6 +188,13 @@ func IsShortage(code trace.Code) bool {
 	return code == trace.CodeInsufficient || code == trace.CodeTooManyPods
 }
 
+// IsRepair reports whether a reason marks a node that is out for repair: cordoned,
+// or tainted or refused for its condition.
+func IsRepair(r trace.Reason) bool {
+	return r.Code == trace.CodeCordoned || r.Code == trace.CodeNodePressure ||
+		r.Code == trace.CodeTaint && strings.HasPrefix(r.Subject, "node.kubernetes.io/")
+}
+
 // IsVolumeSlot reports whether a resource is one that Volcano derives from a volume.
 func IsVolumeSlot[Name ~string](resource Name) bool {
 	return strings.HasPrefix(string(resource), corev1.ResourceAttachableVolumesPrefix)
@@ -176,7 +206,9 @@ func Reasons(node *scheduler.SurveyedNode) trace.Refusal {
 	repeats := func(r trace.Reason) bool {
 		switch {
 		case r.Code == trace.CodeTaint:
-			return node.Node.Spec.Unschedulable && strings.HasPrefix(r.Subject, corev1.TaintNodeUnschedulable)
+			key, evicts := strings.CutSuffix(r.Subject, string(corev1.TaintEffectNoExecute))
+			return node.Node.Spec.Unschedulable && strings.HasPrefix(r.Subject, corev1.TaintNodeUnschedulable) ||
+				evicts && IsRepair(r) && has(func(other trace.Reason) bool { return other.Subject == key+string(corev1.TaintEffectNoSchedule) })
 		case r.Code == trace.CodeInsufficient && IsVolumeSlot(r.Subject):
 			return has(func(other trace.Reason) bool { return other.Code == trace.CodeVolumeCount })
 		}
@@ -190,48 +222,67 @@ func Reasons(node *scheduler.SurveyedNode) trace.Refusal {
 	return slices.DeleteFunc(slices.Clone(node.Reasons), repeats)
 }
 
-func (t *Tally) add(node *scheduler.SurveyedNode, lasts func(trace.Code) bool) {
-	reasons := Reasons(node)
-	selected, short, lasting, rules := true, false, false, 0
-	for _, reason := range reasons {
-		switch {
-		case reason.Code == trace.CodeNodeSelector:
-			selected = false
-		case IsShortage(reason.Code):
-			short = true
-		default:
-			rules, lasting = rules+1, lasting || lasts(reason.Code)
-		}
-	}
-	slots, lack := t.fit(node)
-	distance := distanceOfRule*rules + distanceUnselected*lists.OneIf(!selected) + distanceTooSmall*lists.OneIf(slots == 0)
-	candidate, large := Candidate{node, lack + float64(distance)}, selected && slots > 0
-	t.All.addIf(true, candidate, slots)
-	t.Matching.addIf(selected, candidate, slots)
-	t.Large.addIf(large, candidate, slots)
-	t.Reachable.addIf(large && !lasting, candidate, slots)
-	t.Open.addIf(large && rules == 0, candidate, slots)
-	for _, reason := range reasons {
-		rule := t.rule(reason)
-		rule.Nodes++
-		rule.Alone += lists.OneIf(len(reasons) == 1)
-		rule.Roomy += lists.OneIf(large && !short)
-		rule.Large += lists.OneIf(large)
-		rule.Nearest.offer(candidate)
-	}
+// A verdict is how one node stands to the pod.
+type verdict struct {
+	Candidate
+	daemons         cluster.Resources
+	selected, short bool
+	// rules counts the other reasons, and repairs those of them that are [IsRepair].
+	rules, repairs int
+	// barred is set if a lasting rule besides those refuses it.
+	barred, ofNoUse bool
+	// The node would hold slots pods like this one if empty, and has room for free now.
+	slots, free int
 }
 
-// fit returns how many pods like this one the node would hold if empty, and the
-// mean part of the pod's requests that it lacks now.
-func (t *Tally) fit(node *scheduler.SurveyedNode) (slots int, lack float64) {
-	most := float64(math.MaxInt16)
-	for i, request := range t.Survey.Request {
-		if request > 0 {
-			most = min(most, (node.Allocatable[i]+tolerance)/request)
-			lack += min(max(1-node.Free[i]/request, 0), 1) / float64(len(t.Survey.Request))
+func (v verdict) large() bool { return v.selected && v.slots > 0 && !v.ofNoUse }
+
+func (t *Tally) judge(node *scheduler.SurveyedNode, lasts func(trace.Code) bool, daemons cluster.Resources) verdict {
+	v := verdict{Candidate: Candidate{SurveyedNode: node, reasons: Reasons(node)}, daemons: daemons, selected: true}
+	for _, reason := range v.reasons {
+		switch {
+		case reason.Code == trace.CodeNodeSelector:
+			v.selected = false
+		case IsShortage(reason.Code):
+			v.short = true
+		case IsRepair(reason):
+			v.rules, v.repairs = v.rules+1, v.repairs+1
+		default:
+			v.rules, v.barred = v.rules+1, v.barred || lasts(reason.Code)
 		}
 	}
-	return int(most), lack
+	slots, free := float64(math.MaxInt16), float64(math.MaxInt16)
+	for i, request := range t.Survey.Request {
+		if request > 0 {
+			empty := node.Allocatable[i] - daemons.Of(t.Survey.Resources[i])
+			slots, free = min(slots, (empty+tolerance)/request), min(free, (node.Free[i]+tolerance)/request)
+			v.distance += min(max(1-node.Free[i]/request, 0), 1) / float64(len(t.Survey.Request))
+		}
+	}
+	v.slots, v.free = max(int(slots), 0), max(int(free), 0)
+	return v
+}
+
+func (t *Tally) add(v verdict) {
+	v.distance += float64(distanceOfRule*v.rules + distanceUnselected*lists.OneIf(!v.selected) +
+		distanceTooSmall*lists.OneIf(v.slots == 0) + distanceOfNoUse*lists.OneIf(v.ofNoUse))
+	large := v.large()
+	t.All.addIf(true, &v)
+	t.Matching.addIf(v.selected, &v)
+	t.Large.addIf(large, &v)
+	t.Reachable.addIf(large && !v.barred && v.repairs == 0, &v)
+	t.Open.addIf(large && v.rules == 0, &v)
+	for _, reason := range v.reasons {
+		rule, alone := t.rule(reason), len(v.reasons) == 1 && !v.ofNoUse
+		rule.Nodes++
+		rule.Alone += lists.OneIf(alone)
+		rule.Roomy += lists.OneIf(large && !v.short)
+		rule.Large += lists.OneIf(large)
+		if alone || v.repairs == len(v.reasons) && !v.ofNoUse {
+			rule.Gain += v.free
+		}
+		rule.Nearest.offer(v.Candidate)
+	}
 }
 
 func (t *Tally) rule(reason trace.Reason) *RuleCount {
@@ -253,7 +304,7 @@ func (t *Tally) rule(reason trace.Reason) *RuleCount {
 // NearMiss returns what keeps the pod from a node.
 func (t *Tally) NearMiss(node Candidate) NearMiss {
 	miss := NearMiss{Node: node.Node.Name, Reasons: []string{}}
-	for _, reason := range Reasons(node.SurveyedNode) {
+	for _, reason := range node.reasons {
 		words := narrate.Reason(reason)
 		if i := slices.Index(t.Survey.Resources, corev1.ResourceName(reason.Subject)); reason.Code == trace.CodeInsufficient && i >= 0 {
 			lack := cluster.Amount{Name: t.Survey.Resources[i], Value: t.Survey.Request[i] - node.Free[i]}
@@ -265,19 +316,21 @@ func (t *Tally) NearMiss(node Candidate) NearMiss {
 	return miss
 }
 
-func (s *Set) addIf(member bool, node Candidate, slots int) {
+func (s *Set) addIf(member bool, node *verdict) {
 	if !member {
 		return
 	}
 	s.Nodes++
-	s.Slots += slots
-	s.Roomiest.offer(node)
+	s.Slots += node.slots
+	s.Roomiest.offer(node.Candidate)
 	for i := range s.Rooms {
 		room, free := &s.Rooms[i], max(node.Free[i], 0)
 		room.Allocatable += node.Allocatable[i]
 		room.Free += free
 		room.MostFree = max(room.MostFree, free)
-		room.Largest = max(room.Largest, node.Allocatable[i])
+		if daemons := node.daemons.Of(room.Resource); node.Allocatable[i]-daemons > room.Largest {
+			room.Largest, room.Daemons = node.Allocatable[i]-daemons, daemons
+		}
 		room.Short += lists.OneIf(free+tolerance < room.Wanted)
 	}
 }

@@ -27,7 +27,7 @@ func Explain(s *scheduler.Scheduler, session *trace.Session, groups []string) (c
 		return nil, nil, err
 	}
 	codes, messages = make([]string, len(groups)), make([]string, len(groups))
-	for i, answer := range inspector.Diagnose(lists.Map(groups, inspector.Group)...) {
+	for i, answer := range inspector.Causes(lists.Map(groups, inspector.Group)...) {
 		if root := answer.Root(); root != nil {
 			codes[i], messages[i] = string(root.Code), words(root)
 		}

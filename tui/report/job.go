@@ -37,6 +37,9 @@ func (p *page) answer(subject string, a *inspect.JobAnswer, more func()) {
 	p.evictions(a)
 	p.stages(a)
 	p.block()
+	if a.Deadlock != nil {
+		p.hang("", a.Deadlock.Summary)
+	}
 	if outlook := outlookOf(a.Outlook); outlook != "" {
 		p.hang("", outlook)
 	}

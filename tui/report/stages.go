@@ -93,10 +93,10 @@ func (p *page) facts(c *inspect.Cause, a *inspect.JobAnswer) []string {
 
 // tallyLine counts each rule on its own, so a node can be in several counts.
 func tallyLine(tally *survey.Tally) string {
-	most := lists.First(tally.Rules, maxTallyRules)
+	most := lists.First(tally.Rules, maxTallyRules+lists.OneIf(len(tally.Rules) == maxTallyRules+1))
 	counts := lists.Map(most, func(r survey.RuleCount) string { return fmt.Sprintf("%s (%d)", r.Text, r.Nodes) })
 	if more := len(tally.Rules) - len(counts); more > 0 {
-		counts = append(counts, text.Count(more, "more rule"))
+		counts = append(counts, fmt.Sprintf("and for %d other reasons that -v lists", more))
 	}
 	return fmt.Sprintf("Nodes refused, of %d: %s", tally.Total, strings.Join(counts, ", "))
 }

@@ -1,0 +1,220 @@
+package inspect
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/workload"
+	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
+)
+
+// A future plays the cluster on: the jobs that run end, others take their place
+// and end in turn. Jobs that are diagnosed together share it.
+type future struct {
+	in  *Inspector
+	sim *simulation.Simulation
+	// ends is the longest lifetime that passes. The job kept never ends, as its further pods are in question.
+	ends lifetime
+	kept string
+	// sessions is how many this future and its branches may still run.
+	sessions *int
+
+	// gained counts, by job, the pods that were bound, less those evicted.
+	gained   map[string]int
+	admitted map[string]bool
+	// owed holds, by job, the pods that an operator will create once a quota lets it.
+	owed map[string][]*cluster.Pod
+	// idle counts the sessions since a job last ended. A future is over once nothing more will happen.
+	idle int
+	over bool
+}
+
+// The sessions of all the trials for one question: fewer as the cluster grows. A
+// count, unlike a time, gives the same answer on any machine.
+const (
+	trialWork                    = 2_000_000
+	podsPerNode                  = 10
+	fewestSessions, mostSessions = 32, 2_000
+)
+
+func newFuture(in *Inspector, kept string) *future {
+	size := 1 + in.cluster.Pods().Len() + podsPerNode*in.cluster.Nodes().Len()
+	return &future{
+		in: in, sim: simulation.Start(in.scheduler), kept: kept, sessions: new(min(max(trialWork/size, fewestSessions), mostSessions)),
+		gained: map[string]int{}, admitted: map[string]bool{}, owed: in.owedPods(),
+	}
+}
+
+// branch returns a future that goes on from f after edits.
+func (f *future) branch(ends lifetime, edits ...simulation.Edit) *future {
+	sim, err := f.sim.Fork(edits...)
+	if err != nil {
+		panic(err) // Only a configuration or a patch is ever refused.
+	}
+	return &future{
+		in: f.in, sim: sim, ends: ends, kept: f.kept, sessions: f.sessions,
+		gained: maps.Clone(f.gained), admitted: maps.Clone(f.admitted), owed: maps.Clone(f.owed),
+	}
+}
+
+// shows plays on until a job gets further than it did, and is MayHelp if that is not decided in time.
+func (f *future) shows(d *diagnosis) Prospect {
+	// That is as far as a job with neither pods nor a template can be followed.
+	seeksAdmission := len(d.waiting) == 0 && !d.admitted() && !d.hasPermanentCause()
+	for {
+		switch {
+		case f.gained[d.w.Group] > len(d.outcome.Bound), seeksAdmission && f.admitted[d.w.Group]:
+			return Helps
+		case f.over:
+			return NoHelp
+		case *f.sessions <= 0 || f.idle >= simulation.MaxSessions || f.in.ctx.Err() != nil:
+			return MayHelp
+		}
+		f.step()
+	}
+}
+
+func (f *future) step() {
+	ending := f.ending()
+	changed := len(ending) > 0
+	if changed {
+		f.idle = 0
+		f.apply(simulation.End(ending...))
+	}
+	if changed = f.createOwed() || changed; !changed && f.sim.Settled() {
+		f.over = true
+		return
+	}
+	f.idle, *f.sessions = f.idle+1, *f.sessions-1
+	result := f.sim.Step(scheduler.Options{Untraced: true})
+	for _, bind := range result.Binds {
+		f.gained[bind.Pod.Job()]++
+	}
+	for _, eviction := range result.Evictions {
+		f.gained[eviction.Pod.Job()]--
+	}
+	for i := range result.Jobs {
+		if job := &result.Jobs[i]; workload.IsAdmitted(job.Phase) && !workload.IsAdmitted(job.PodGroup.Status.Phase) {
+			f.admitted[job.Name] = true
+		}
+	}
+}
+
+func (f *future) apply(edit simulation.Edit) {
+	if err := f.sim.Apply(edit); err != nil {
+		panic(err) // As in branch.
+	}
+}
+
+// ending returns the pods and PodGroups whose time is up.
+func (f *future) ending() (objects []cluster.Object) {
+	if f.ends == timeless {
+		return nil
+	}
+	c := f.sim.Cluster()
+	stays := func(pod *cluster.Pod) bool { return lifetimeOf(c, pod, f.in.now()) > f.ends }
+	for pod := range c.Pods().All() {
+		// Such a pod is in no gang, or waits for a PodGroup that is not there.
+		loose := c.PodGroups().Get(pod.Namespace, pod.Group()) == nil && (pod.Node != "" || f.in.isForeign(pod))
+		if (loose || pod.DeletionTimestamp != nil) && !pod.Finished() && !stays(pod) {
+			objects = append(objects, pod)
+		}
+	}
+	drivers := idleDrivers(c)
+	for group := range c.PodGroups().All() {
+		job := cluster.NameOf(group)
+		pods := f.sim.Scheduler().JobPods(job)
+		// Nothing is known of the pods that it gets next, so it is taken to run.
+		ends := len(pods) == 0 && f.admitted[job] && !simulation.Modelled(c.TopOwner(group).Kind)
+		if placed := lists.Filter(pods, (*cluster.Pod).Placed); len(placed) > 0 {
+			// A service that lacks its minimum can be scaled down all the same.
+			ends = !slices.ContainsFunc(placed, stays) && (stallOf(group, pods, drivers) == "" || lifetimeOf(c, placed[0], f.in.now()) == serving)
+		}
+		if ends && job != f.kept {
+			objects = append(objects, f.objectsOf(job)...)
+		}
+	}
+	return objects
+}
+
+// objectsOf returns what goes when a job ends or is deleted.
+func (f *future) objectsOf(job string) []cluster.Object {
+	objects := []cluster.Object{f.sim.Cluster().PodGroups().Named(job)}
+	for _, pod := range f.sim.Scheduler().JobPods(job) {
+		if !simulation.Overdue(pod, f.in.now()) {
+			objects = append(objects, pod)
+		}
+	}
+	return objects
+}
+
+// owedPods returns, for each gang of an operator that a quota keeps below its
+// minimum, the pods that it lacks. They are taken to be like its last one.
+func (in *Inspector) owedPods() map[string][]*cluster.Pod {
+	owed := map[string][]*cluster.Pod{}
+	for group := range in.cluster.PodGroups().All() {
+		if in.cluster.ResourceQuotas().In(group.Namespace).Len() == 0 {
+			continue
+		}
+		job := cluster.NameOf(group)
+		pods := lists.Filter(in.scheduler.JobPods(job), (*cluster.Pod).Active)
+		if len(pods) == 0 || len(pods) >= int(group.Spec.MinMember) || group.Spec.MinMember > maxTrialPods {
+			continue
+		}
+		model := pods[len(pods)-1]
+		owner, _ := cluster.NamedOwner(model)
+		if why, _ := simulation.Admit(in.cluster, model); why.Quota.Name == "" || simulation.Modelled(owner.Kind) {
+			continue
+		}
+		for i := len(pods); i < int(group.Spec.MinMember); i++ {
+			pod := &cluster.Pod{ObjectMeta: model.ObjectMeta, Spec: model.Spec, Status: corev1.PodStatus{Phase: corev1.PodPending}}
+			pod.Name, pod.UID = fmt.Sprintf("%s-owed-%d", group.Name, i), ""
+			owed[job] = append(owed[job], pod)
+		}
+	}
+	return owed
+}
+
+// createOwed plays the operators, and reports whether a quota has let any pod through.
+func (f *future) createOwed() (created bool) {
+	for _, job := range slices.Sorted(maps.Keys(f.owed)) {
+		for len(f.owed[job]) > 0 && f.sim.Cluster().PodGroups().Named(job) != nil {
+			pod := f.owed[job][0]
+			if _, admitted := simulation.Admit(f.sim.Cluster(), pod); !admitted {
+				break
+			}
+			f.apply(simulation.Add(pod))
+			f.owed[job], created = f.owed[job][1:], true
+		}
+	}
+	return created
+}
+
+// follows reports whether sessions and controllers alone decide when a job runs, so
+// that what f shows of it holds.
+func (f *future) follows(d *diagnosis) bool {
+	refused := len(f.owed[d.w.Group]) > 0
+	for _, denial := range f.sim.Denials() {
+		if d.in.Top(denial.Owner) != d.w.Owner {
+			continue
+		}
+		if denial.Unexplained {
+			return false
+		}
+		refused = refused || denial.Quota.Name != ""
+	}
+	return !slices.ContainsFunc(d.answer.Causes, func(c Cause) bool {
+		return c.isExternal() || c.Code == NamespaceQuota && c.Stage == StagePods && !c.Next && !refused
+	})
+}
+
+// isExternal reports whether the cause holds the gang, and ends by nothing that a trial plays.
+func (c *Cause) isExternal() bool {
+	return c.is(external) && !c.aside && !c.Follows && c.Code != NamespaceQuota
+}

@@ -1,0 +1,147 @@
+package inspect_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/fixtures"
+	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/lists"
+)
+
+func TestDumpOfAGPUCluster(t *testing.T) {
+	data, err := fixtures.FS.ReadFile("gpu-dump/expected.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var expected map[string]string
+	if err := json.Unmarshal(data, &expected); err != nil {
+		t.Fatal(err)
+	}
+	// Only an operator's own fields show what holds these, and those are not read.
+	for _, job := range []string{"nlp/pt-typoqueue", "recsys/pt-suspended", "vision/pt-notol-cap"} {
+		delete(expected, job)
+	}
+	input, origin, err := cluster.ReadFS(fixtures.FS, fixtures.GPUDump)
+	if err != nil {
+		t.Fatal(err)
+	}
+	in, err := inspect.Run(input, origin)
+	if err != nil {
+		t.Fatal(err)
+	}
+	listed := map[string]*inspect.JobAnswer{}
+	for _, answer := range in.Diagnose(in.Waiting()...) {
+		listed[answer.Job] = answer
+	}
+	for job, want := range expected {
+		a := explainJob(t, in, job)
+		if got := rootOrState(a); !slices.Contains(strings.Fields(want), got) || listed[job] == nil || listed[job].Verdict != a.Verdict {
+			t.Errorf("%s: got %s, want one of %s, and the same in the list: %+v", job, got, want, listed[job])
+		}
+		// The jobs of this team ask for no GPU.
+		if said := fmt.Sprint(lists.Map(a.Causes, func(c inspect.Cause) any { return []any{c.Headline, c.Facts, c.Subject} })); strings.HasPrefix(job, "data/") &&
+			(strings.Contains(said, "cordoned") || strings.Contains(said, "unreachable")) {
+			t.Errorf("%s speaks of GPU nodes that are out for repair: %s", job, said)
+		}
+	}
+	for _, job := range []string{"nlp/pt-notol", "vision/featurize", "vision/jax", "recsys/pt-minavail", "vision/pt-limits16"} {
+		if a := explainJob(t, in, job); a.Waiting != inspect.NoHelp || listed[job].Waiting != inspect.NoHelp {
+			t.Errorf("%s: waiting helps: %s, and in the list: %s", job, a.Waiting, listed[job].Waiting)
+		}
+	}
+}
+
+// sized is a node with so many cores, and the given spec.
+func sized(name string, cpu int, spec string) string {
+	return fmt.Sprintf(`---
+{apiVersion: v1, kind: Node, metadata: {name: %s, labels: {kubernetes.io/hostname: %[1]s}}, spec: {%s},
+ status: {allocatable: {cpu: %d, memory: 64Gi, pods: 110}}}
+`, name, spec, cpu)
+}
+
+// gang is an admitted PodGroup, and a pod of so many cores for each of the nodes. One that is "" waits.
+func gang(name string, minimum, cpu int, nodes ...string) string {
+	manifests := fmt.Sprintf(`---
+{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: %s, namespace: lab}, spec: {minMember: %d}, status: {phase: Inqueue}}
+`, name, minimum)
+	for i, node := range nodes {
+		phase := "Running"
+		if node == "" {
+			phase = "Pending"
+		}
+		manifests += fmt.Sprintf(`---
+{apiVersion: v1, kind: Pod, metadata: {name: %s-%d, namespace: lab, annotations: {scheduling.k8s.io/group-name: %[1]s}}, status: {phase: %[3]s},
+ spec: {schedulerName: volcano, nodeName: %[4]q, containers: [{name: c, resources: {requests: {cpu: %[5]d}}}]}}
+`, name, i, phase, node, cpu)
+	}
+	return manifests
+}
+
+func TestANodeOutForRepairIsTheRootOnlyIfItsReturnRunsTheJob(t *testing.T) {
+	const (
+		cordoned = "unschedulable: true"
+		down     = "taints: [{key: node.kubernetes.io/unreachable, effect: NoSchedule}, {key: node.kubernetes.io/unreachable, effect: NoExecute}]"
+		reserved = "taints: [{key: team, effect: NoSchedule}]"
+	)
+	full := sized("a", 4, "") + sized("b", 4, "") + gang("busy", 2, 4, "a", "b")
+	for name, test := range map[string]struct{ manifests, want string }{
+		"it is enough":             {full + sized("x", 4, cordoned) + gang("job", 1, 4, ""), "NodeUnschedulable InsufficientResources"},
+		"it holds half the gang":   {full + sized("x", 4, cordoned) + gang("job", 2, 4, "", ""), "InsufficientResources NodeUnschedulable"},
+		"another job would get it": {full + sized("x", 4, cordoned) + gang("first", 1, 4, "") + gang("job", 1, 4, ""), "InsufficientResources NodeUnschedulable"},
+		"it is too small":          {full + sized("x", 2, cordoned) + gang("job", 1, 4, ""), "InsufficientResources"},
+		"it is tainted as well":    {full + sized("x", 4, cordoned+", "+reserved) + gang("job", 1, 4, ""), "InsufficientResources"},
+		"it is down as well":       {full + sized("x", 4, cordoned+", "+down) + gang("job", 1, 4, ""), "NodeTaint NodeUnschedulable InsufficientResources"},
+		"a taint explains more": {
+			sized("a", 4, reserved) + sized("b", 4, reserved) + sized("x", 4, cordoned) + gang("job", 1, 4, ""), "NodeTaint NodeUnschedulable",
+		},
+		"the only node is tainted as well": {sized("x", 4, cordoned+", "+reserved) + gang("job", 1, 4, ""), "NodeTaint NodeUnschedulable"},
+	} {
+		a := explainJob(t, inspectYAML(t, test.manifests), "job")
+		atNodes := lists.Filter(a.Causes, func(c inspect.Cause) bool { return c.Stage == inspect.StageNodes })
+		if got := strings.Join(causeCodes(&inspect.JobAnswer{Causes: atNodes}), " "); got != test.want || a.Root().Stage != inspect.StageNodes {
+			t.Errorf("%s: the causes are %v, want %s", name, causeCodes(a), test.want)
+		}
+	}
+}
+
+func TestDeadlocks(t *testing.T) {
+	nodes := sized("a", 4, "") + sized("b", 4, "") + sized("c", 4, "") + sized("d", 4, "")
+	gated := strings.ReplaceAll(gang("other", 3, 4, "c", "d", ""), `nodeName: "",`, "schedulingGates: [{name: g}],")
+	for name, test := range map[string]struct {
+		manifests       string
+		waiting         inspect.Prospect
+		parties, remove string
+	}{
+		"two gangs":              {gang("job", 3, 4, "a", "b", "") + gang("other", 3, 4, "c", "d", ""), inspect.NoHelp, "job other", "other"},
+		"the smaller goes first": {gang("job", 4, 4, "a", "b", "c", "") + gang("other", 2, 4, "d", ""), inspect.NoHelp, "other job", "other"},
+		"two must go": {
+			gang("job", 4, 4, "a", "b", "", "") + gang("x", 4, 4, "c", "", "", "") + gang("y", 4, 4, "d", "", "", ""), inspect.NoHelp, "x y job", "x y",
+		},
+		"it only queues behind one": {
+			gang("job", 1, 4, "") + gang("x", 3, 4, "a", "b", "") + gang("y", 3, 4, "c", "d", ""), inspect.NoHelp, "x y", "x",
+		},
+		"a third job will end": {
+			gang("job", 3, 4, "a", "", "") + gang("other", 3, 4, "b", "c", "") + gang("whole", 1, 4, "d"), inspect.Helps, "", "",
+		},
+		"the holder has its minimum": {gang("job", 3, 4, "a", "b", "") + gang("other", 2, 4, "c", "d", ""), inspect.Helps, "", ""},
+		"it is too large anyway":     {gang("job", 5, 4, "a", "b", "", "", "") + gang("other", 3, 4, "c", "d", ""), inspect.NoHelp, "", ""},
+		"the holder is also gated":   {gang("job", 3, 4, "a", "b", "") + gated, inspect.MayHelp, "", ""},
+	} {
+		in := inspectYAML(t, nodes+test.manifests)
+		for _, a := range []*inspect.JobAnswer{explainJob(t, in, "job"), in.Diagnose(in.Group("lab/job"))[0]} {
+			var parties, remove []string
+			if a.Deadlock != nil {
+				parties = lists.Map(a.Deadlock.Parties, func(p inspect.Party) string { return p.Job.Name })
+				remove = lists.Map(a.Deadlock.Remove, func(o inspect.Object) string { return o.Name })
+			}
+			if a.Waiting != test.waiting || strings.Join(parties, " ") != test.parties || strings.Join(remove, " ") != test.remove {
+				t.Errorf("%s: waiting helps: %s; the parties are %v, and %v must go", name, a.Waiting, parties, remove)
+			}
+		}
+	}
+}
