@@ -10,6 +10,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -23,9 +24,11 @@ import (
 
 // QueuesAnswer lists the queues, each before its children.
 type QueuesAnswer struct {
-	Source Source         `json:"source"`
-	Items  []QueueSummary `json:"items"`
-	Notes  []string       `json:"notes,omitempty"`
+	Source Source `json:"source"`
+	// Total is all that the nodes offer.
+	Total cluster.Resources `json:"total"`
+	Items []QueueSummary    `json:"items"`
+	Notes []string          `json:"notes,omitempty"`
 }
 
 // QueueSummary is a queue's account as the session opened.
@@ -73,12 +76,14 @@ type QueueResource struct {
 	// Limit is the most it may hold, or nil for no limit.
 	Limit *float64    `json:"limit"`
 	Basis trace.Basis `json:"basis,omitempty"`
+	// Matters is set for the few resources that tell how the queue stands.
+	Matters bool `json:"-"`
 }
 
 // Queues returns every queue's account.
 func (in *Inspector) Queues() *QueuesAnswer {
 	a := &QueuesAnswer{
-		Source: in.Source(), Items: in.summarizeQueues(in.refusalsByQueue()),
+		Source: in.Source(), Total: append(cluster.Resources{}, in.outline().Total...), Items: in.summarizeQueues(in.refusalsByQueue()),
 		Notes: in.caveats(cluster.KindQueue, cluster.KindNode, cluster.KindPod, cluster.KindPodGroup),
 	}
 	if fault := in.treeFault(); fault != "" {
@@ -155,8 +160,33 @@ func (in *Inspector) summarizeQueue(q *vcscheduling.Queue, refused queueRefusals
 		}
 		s.Resources = append(s.Resources, r)
 	}
+	s.markWhatMatters(refused.unadmittedBy)
 	return s
 }
+
+// markWhatMatters marks the queue's devices or, if it uses none, its CPU and
+// memory; what it is short of; and what sets its share.
+func (s *QueueSummary) markWhatMatters(refused cluster.Resources) {
+	wanted := func(r QueueResource) float64 { return max(r.Requested, r.Held+r.Reserved, r.Held+r.Change) }
+	usesDevice := slices.ContainsFunc(s.Resources, func(r QueueResource) bool { return IsDevice(r.Resource) && wanted(r) > 0 })
+	sharesAt := func(r QueueResource) bool { return r.Held > 0 && r.Deserved > 0 && near(r.Held/r.Deserved, s.Share) }
+	for i, r := range s.Resources {
+		basic := r.Resource == corev1.ResourceCPU || r.Resource == corev1.ResourceMemory
+		bound := min(r.Total, ptr.Deref(r.Limit, r.Total))
+		if s.Weighted {
+			bound = r.Deserved
+		}
+		s.Resources[i].Matters = IsDevice(r.Resource) || basic && !usesDevice || wanted(r) > bound+tolerance || refused.Of(r.Resource) > 0
+	}
+	// Of several that tie, one is enough.
+	shown := slices.ContainsFunc(s.Resources, func(r QueueResource) bool { return r.Matters && sharesAt(r) })
+	if at := slices.IndexFunc(s.Resources, sharesAt); at >= 0 && !shown {
+		s.Resources[at].Matters = true
+	}
+}
+
+// IsDevice reports whether a resource is an extended one, such as nvidia.com/gpu.
+func IsDevice(resource corev1.ResourceName) bool { return strings.Contains(string(resource), "/") }
 
 // resourcesIn names the resources of which any list has some, other than pods.
 func resourcesIn(amounts ...cluster.Resources) []corev1.ResourceName {

@@ -41,6 +41,14 @@ const (
 // Actors returns every actor, in the order in which a list shows them.
 func Actors() []Actor { return []Actor{Owner, Admin, Undecided, Nobody} }
 
+// LongestWait orders answers by how long their jobs have waited, with those last of which that is not known.
+func LongestWait(a, b *JobAnswer) int {
+	if a.Since.IsZero() || b.Since.IsZero() {
+		return b.Since.Compare(a.Since)
+	}
+	return a.Since.Compare(b.Since)
+}
+
 func (d *diagnosis) triage() {
 	a := d.answer
 	if d.shared.depth == depthCauses || !slices.Contains([]State{Pending, Schedulable, Starting, Unknown}, a.State) {

@@ -9,6 +9,15 @@ import (
 // truncate cuts s to width columns, ending in an ellipsis if it had to.
 func truncate(s string, width int) string { return ansi.Truncate(s, width, "…") }
 
+// elide cuts s to width columns by leaving out its middle.
+func elide(s string, width int) string {
+	excess := ansi.StringWidth(s) - width
+	if excess <= 0 {
+		return s
+	}
+	return ansi.Truncate(s, width/2, "") + ansi.TruncateLeft(s, width/2+excess+1, "…")
+}
+
 // pad fills s with spaces up to width columns.
 func pad(s string, width int) string { return s + spaces(width-ansi.StringWidth(s)) }
 

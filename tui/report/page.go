@@ -17,6 +17,8 @@ import (
 type Options struct {
 	// Verbose adds every fact, and the tables of holders and nodes.
 	Verbose bool
+	// Wide adds columns to a list, and cuts none to the terminal's width.
+	Wide bool
 }
 
 // widestProse is the width to which prose is wrapped on a wider terminal.

@@ -6,6 +6,9 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
@@ -13,81 +16,125 @@ import (
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
-// List is the waiting jobs, with their totals.
-type List struct {
-	Source inspect.Source `json:"source"`
-	// Items has the job that has waited longest first.
-	Items []*inspect.JobAnswer `json:"items"`
-	// ByCause and ByBlocker count the jobs by their root causes, most first. A
-	// job without a cause counts under its state.
-	ByCause   []Total `json:"byCause"`
-	ByBlocker []Total `json:"byBlocker"`
-	// Unlisted, if set, says why jobs may wait that are not among the items.
-	Unlisted []cluster.Doubt `json:"unlisted,omitempty"`
+// maxTotals bounds the causes, the blockers and the doubts that a brief list counts.
+const maxTotals = 5
+
+var actorWords = map[inspect.Actor]string{
+	inspect.Owner: "the owner's to fix", inspect.Admin: "the admin's to fix", inspect.Nobody: "just waiting", inspect.Undecided: "not known",
 }
 
-// Total counts the jobs that have something in common.
-type Total struct {
-	Name string `json:"name"`
-	Jobs int    `json:"jobs"`
-}
-
-// NewList sorts and counts the answers.
-func NewList(source inspect.Source, answers []*inspect.JobAnswer) *List {
-	items := append([]*inspect.JobAnswer{}, answers...)
-	slices.SortStableFunc(items, func(a, b *inspect.JobAnswer) int {
-		if a.Since.IsZero() || b.Since.IsZero() {
-			return b.Since.Compare(a.Since)
-		}
-		return a.Since.Compare(b.Since)
-	})
-	return &List{Source: source, Items: items, ByCause: totals(items, causeOf), ByBlocker: totals(items, blockerOf)}
-}
-
-func causeOf(a *inspect.JobAnswer) string {
-	if root := a.Root(); root != nil {
-		return string(root.Code)
-	}
-	return string(a.State)
-}
-
-func blockerOf(a *inspect.JobAnswer) string {
-	if root := a.Root(); root != nil {
-		return root.Blocker
-	}
-	return ""
-}
-
-func totals(items []*inspect.JobAnswer, nameOf func(*inspect.JobAnswer) string) []Total {
-	counts := map[string]int{}
-	for _, item := range items {
-		counts[nameOf(item)]++
-	}
-	delete(counts, "")
-	all := []Total{}
-	for name, jobs := range counts {
-		all = append(all, Total{name, jobs})
-	}
-	slices.SortFunc(all, func(a, b Total) int { return cmp.Or(b.Jobs-a.Jobs, cmp.Compare(a.Name, b.Name)) })
-	return all
-}
-
-// maxTotals bounds the blockers of a brief list.
-const maxTotals = 8
-
-// Pending writes a line for each job of a list that is not empty, then the totals.
+// Pending writes the totals of a list that is not empty, then a line for each job, by who must act.
 func Pending(w io.Writer, term Terminal, list *List, o Options) {
 	p := newPage(w, term, o)
-	table := Table{Header: []string{"JOB", "QUEUE", "AGE", "CAUSE", "BLOCKER"}, Cut: true}
-	for _, a := range list.Items {
-		table.Add(text.Safe(a.Job), text.Safe(cmp.Or(a.Queue, "-")), cmp.Or(ageAt(a.Source.Time, a.Since), "-"),
-			p.state(a.State, causeOf(a)), text.Safe(cmp.Or(blockerOf(a), "-")))
+	var groups [][]*inspect.JobAnswer
+	for _, actor := range inspect.Actors() {
+		if group := lists.Filter(list.Items, func(a *inspect.JobAnswer) bool { return a.Actor == actor }); len(group) > 0 {
+			groups = append(groups, group)
+		}
 	}
-	// A script that reads the table needs the blocker whole.
-	p.rows(&table, term, "  ", lists.Map(list.Items, func(a *inspect.JobAnswer) string { return a.Verdict }))
-	p.totals(text.Count(len(list.Items), "waiting job")+", by cause", list.ByCause, len(list.ByCause))
-	p.totals("By blocker", list.ByBlocker, maxTotals)
+	asks := asksWriter(list.Request)
+	p.hangSafe("", p.Bold(text.Count(len(list.Items), "job")+text.Agree(len(list.Items), " waits", " wait")))
+	if len(list.Items) > 1 {
+		table := Table{Indent: "  ", Right: []int{0}, Cut: true}
+		for _, group := range groups {
+			table.Add(strconv.Itoa(len(group)), actorWords[group[0].Actor], asks(requestOf(group)))
+		}
+		p.table(&table)
+	}
+	if len(list.Items) > 1 || len(list.ByBlocker) > 0 {
+		p.totals(list, term.Width > 0)
+	}
 	p.notes(append(commonNotes(list), unlisted(list)...)...)
+
+	lines := strings.Split(p.jobLines(slices.Concat(groups...), asks, term.Width > 0), "\n")
+	header, lines := lines[0], lines[1:]
+	for _, group := range groups {
+		title := actorWords[group[0].Actor]
+		p.heading(strings.ToUpper(title[:1]) + title[1:])
+		p.line(header)
+		for i, a := range group {
+			p.line(lines[i])
+			if p.Verbose {
+				p.hang("  ", a.Verdict)
+			}
+		}
+		lines = lines[len(group):]
+	}
+}
+
+// jobLines lays out a header and a line for each job. Names are cut only to fit a screen: a script needs them whole.
+func (p *page) jobLines(jobs []*inspect.JobAnswer, asks func(cluster.Resources) string, onScreen bool) string {
+	table := Table{Header: []string{"JOB", "AGE", "CAUSE", "ASKS FOR"}, Give: []Give{{Column: 3, Least: 16}}}
+	if p.Wide {
+		table = Table{Header: []string{"JOB", "AGE", "CAUSE", "ASKS FOR", "PODS", "PRIORITY", "QUEUE", "BLOCKER"}, Right: []int{4, 5}}
+	} else if onScreen {
+		table.Give = append(table.Give, Give{Column: 0, Least: narrowest, Names: true})
+	}
+	for _, a := range jobs {
+		cells := []string{text.Safe(a.Job), cmp.Or(ageAt(a.Source.Time, a.Since), "-"), p.state(a.State, CauseOf(a)), cmp.Or(asks(a.Request), "-")}
+		if p.Wide {
+			priority, placed := "-", a.Pods.Running+a.Pods.Starting
+			if a.Priority != nil {
+				priority = fmt.Sprint(*a.Priority)
+			}
+			cells = append(cells, fmt.Sprintf("%d/%d", placed, max(placed+a.Pods.Waiting, a.Pods.Minimum)), priority,
+				text.Safe(cmp.Or(a.Queue, "-")), text.Safe(cmp.Or(blockerOf(a), "-")))
+		}
+		table.Add(cells...)
+	}
+	if p.Wide {
+		return table.Render(Terminal{Color: p.Color})
+	}
+	return table.Render(p.Terminal)
+}
+
+// asksWriter returns what writes a part of all in few words, devices first, as in "8 gpu, 64 cpu, 512Gi".
+func asksWriter(all cluster.Resources) func(cluster.Resources) string {
+	names := lists.Map(all, func(a cluster.Amount) corev1.ResourceName { return a.Name })
+	order := map[corev1.ResourceName]int{corev1.ResourceCPU: 1, corev1.ResourceMemory: 2}
+	place := func(name corev1.ResourceName) int {
+		return cmp.Or(order[name], 3*lists.OneIf(!inspect.IsDevice(name)))
+	}
+	short := shortNames(names)
+	return func(request cluster.Resources) string {
+		request = slices.SortedStableFunc(slices.Values(request), func(a, b cluster.Amount) int { return place(a.Name) - place(b.Name) })
+		return strings.Join(lists.Map(request, func(a cluster.Amount) string {
+			if amount := text.Amount(a.Name, a.Value); a.Name == corev1.ResourceMemory && strings.HasSuffix(amount, "i") {
+				return amount
+			}
+			return text.Safe(text.Amount(a.Name, a.Value) + " " + string(short[a.Name]))
+		}), ", ")
+	}
+}
+
+// totals writes the commonest causes beside the commonest blockers.
+func (p *page) totals(list *List, onScreen bool) {
+	column := func(all []Total) (cells [][]string) {
+		limit := maxTotals + lists.OneIf(len(all) == maxTotals+1) // One more takes no more room than saying so.
+		for _, total := range shown(p, all, limit) {
+			cells = append(cells, []string{strconv.Itoa(total.Jobs), text.Safe(total.Name)})
+		}
+		if more := len(all) - len(cells); more > 0 {
+			cells = append(cells, []string{"", p.Dim(fmt.Sprintf("%d more (-v)", more))})
+		}
+		return cells
+	}
+	causes, blockers := column(list.ByCause), column(list.ByBlocker)
+	table := Table{Indent: "  ", Header: []string{"JOBS", "CAUSE", "  JOBS", "BLOCKER"}, Right: []int{0, 2}, Cut: onScreen && !p.Wide}
+	if len(blockers) == 0 {
+		table.Header = table.Header[:2]
+	}
+	for i := range max(len(causes), len(blockers)) {
+		row := make([]string, len(table.Header))
+		if i < len(causes) {
+			copy(row, causes[i])
+		}
+		if i < len(blockers) {
+			copy(row[2:], blockers[i])
+		}
+		table.Add(row...)
+	}
+	p.section("", &table)
 }
 
 // NonePending writes a message for an empty list, and why jobs may wait all the same.
@@ -100,15 +147,6 @@ func NonePending(w io.Writer, term Terminal, list *List, message string) {
 func unlisted(list *List) []string {
 	reasons := list.Source.Explain(list.Unlisted)
 	return lists.Map(reasons, func(why string) string { return "The list is in doubt, and may lack jobs: " + why })
-}
-
-func (p *page) totals(title string, all []Total, limit int) {
-	table := Table{Indent: "  ", Right: []int{0}}
-	for _, total := range shown(p, all, limit) {
-		addRow(&table, strconv.Itoa(total.Jobs), total.Name)
-	}
-	p.section(title, &table)
-	p.more("  ", len(all), limit)
 }
 
 // commonNotes says what puts the list in doubt, each reason once.

@@ -83,6 +83,9 @@ func (p *page) account(a *inspect.QueueAnswer) {
 }
 
 func (p *page) overuse(senses []inspect.Overuse) {
+	if !p.Verbose && !slices.ContainsFunc(senses, func(o inspect.Overuse) bool { return o.Holds }) {
+		return
+	}
 	p.heading(`Volcano says "overused" for four different things`)
 	for _, o := range senses {
 		answer, message := p.Good("no "), fmt.Sprintf("%s: %q", o.Where, o.Message)

@@ -54,18 +54,24 @@ func labelOf(resource corev1.ResourceName) string {
 	return "…" + string(name[len(name)-longestLabel+1:])
 }
 
-// resourceHeads returns a short heading for each resource: GPU for
-// nvidia.com/gpu, unless another would have it too.
+// resourceHeads returns a short heading for each resource.
 func resourceHeads(resources []corev1.ResourceName) []string {
-	short := func(name corev1.ResourceName) corev1.ResourceName {
-		return corev1.ResourceName(path.Base(string(name)))
+	short := shortNames(resources)
+	return lists.Map(resources, func(name corev1.ResourceName) string { return strings.ToUpper(labelOf(short[name])) })
+}
+
+// shortNames has gpu for nvidia.com/gpu, unless another of the resources would have it too.
+func shortNames(resources []corev1.ResourceName) map[corev1.ResourceName]corev1.ResourceName {
+	uses, short := map[string]int{}, map[corev1.ResourceName]corev1.ResourceName{}
+	for _, name := range resources {
+		uses[path.Base(string(name))]++
 	}
-	return lists.Map(resources, func(name corev1.ResourceName) string {
-		if !slices.ContainsFunc(resources, func(other corev1.ResourceName) bool { return other != name && short(other) == short(name) }) {
-			name = short(name)
+	for _, name := range resources {
+		if short[name] = name; uses[path.Base(string(name))] == 1 {
+			short[name] = corev1.ResourceName(path.Base(string(name)))
 		}
-		return strings.ToUpper(labelOf(name))
-	})
+	}
+	return short
 }
 
 // A usageTable lists jobs with an amount of each resource.

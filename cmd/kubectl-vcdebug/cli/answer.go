@@ -20,6 +20,10 @@ type question[Answer any] struct {
 	healthy func(Answer) bool
 	// verbose and exitCode are the help of those flags, if the command has them.
 	verbose, exitCode string
+	// formats are those of -o besides the usual.
+	formats []output
+	// same, if set, gives the command --watch, which skips an answer that is the same as the last.
+	same func(a, b Answer) bool
 }
 
 // A request is what a question is answered from.
@@ -32,25 +36,36 @@ type request struct {
 
 // answering makes cmd open a source and print the answer to a question.
 func answering[Answer any](cmd *cobra.Command, q question[Answer]) *cobra.Command {
-	flags, output := addSourceFlags(cmd), addOutputFlag(cmd)
+	flags, output := addSourceFlags(cmd), addOutputFlag(cmd, q.formats...)
 	var options report.Options
-	var exitCode bool
+	var exitCode, watching bool
 	if q.verbose != "" {
 		cmd.Flags().BoolVarP(&options.Verbose, "verbose", "v", false, q.verbose)
 	}
 	if q.exitCode != "" {
 		cmd.Flags().BoolVar(&exitCode, "exit-code", false, q.exitCode)
 	}
+	if q.same != nil {
+		cmd.Flags().BoolVarP(&watching, "watch", "w", false, "Go on, and print again whenever the answer changes")
+		cmd.MarkFlagsMutuallyExclusive("watch", "exit-code")
+	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		src, err := flags.open(cmd)
 		if err != nil {
 			return err
 		}
+		options.Wide = *output == outputWide
+		ask := func(inspector *inspect.Inspector) (Answer, error) {
+			return q.ask(request{inspector.WithContext(cmd.Context()), src.namespace, cmd.Flags().Arg(0), flags.kubectlArgs()})
+		}
+		if watching {
+			return watch[Answer]{q, cmd, output, options}.run(src, flags, ask)
+		}
 		inspector, err := src.Inspector()
 		if err != nil {
 			return err
 		}
-		answer, err := q.ask(request{inspector.WithContext(cmd.Context()), src.namespace, cmd.Flags().Arg(0), flags.kubectlArgs()})
+		answer, err := ask(inspector)
 		if err != nil {
 			return err
 		}

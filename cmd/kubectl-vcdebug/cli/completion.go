@@ -58,11 +58,13 @@ var nameLists = map[string]func(nameScope) []string{
 	"job": nameScope.jobs, "pod": namesOf(cluster.KindPod), "queue": namesOf(cluster.KindQueue), "node": namesOf(cluster.KindNode),
 	"namespace": nameScope.namespaces, "context": nameScope.contexts,
 	"behavior": func(nameScope) []string { return profile.Names() },
+	"resource": nameScope.resources, "sort-by": func(s nameScope) []string { return append(sortKeys(), s.resources()...) },
+	"cause": func(nameScope) []string { return causeNames() }, "selector": nameScope.labels,
 }
 
 // plainName matches what a shell can take onto its line as it is. A file may
 // hold any name at all.
-var plainName = regexp.MustCompile(`^\w[\w.:@/-]*$`)
+var plainName = regexp.MustCompile(`^\w[\w.:@/=-]*$`)
 
 // completeNames completes cmd's argument, and the flags that it has so far, from the source that f chooses.
 func (f *sourceFlags) completeNames(cmd *cobra.Command) {
@@ -140,6 +142,27 @@ func (s nameScope) namespaces() (names []string) {
 		names = append(names, o.GetNamespace())
 	}
 	return names
+}
+
+// resources falls back on the usual ones: of a live cluster, only metadata is read.
+func (s nameScope) resources() []string {
+	return append(offeredIn(s.read()), "cpu", "memory")
+}
+
+func (s nameScope) labels() (pairs []string) {
+	// A slash is part of a label's key, and names no namespace.
+	s.namespace = s.flags.lookIn()
+	c := s.read(cluster.KindVolcanoJob, cluster.KindPodGroup)
+	for _, kind := range []cluster.Kind{cluster.KindVolcanoJob, cluster.KindPodGroup} {
+		for o := range c.Of(kind).All() {
+			for key, value := range o.GetLabels() {
+				if s.namespace == "" || s.namespace == o.GetNamespace() {
+					pairs = append(pairs, key+"="+value)
+				}
+			}
+		}
+	}
+	return pairs
 }
 
 func (s nameScope) contexts() []string {

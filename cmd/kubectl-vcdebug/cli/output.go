@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/tui/report"
 )
@@ -20,36 +21,45 @@ type output string
 
 const (
 	outputText output = "text"
+	outputWide output = "wide"
 	outputJSON output = "json"
 	outputYAML output = "yaml"
 )
 
-var outputNames = []string{string(outputText), string(outputJSON), string(outputYAML)}
-
-func addOutputFlag(cmd *cobra.Command) *output {
-	o := outputText
-	cmd.Flags().VarP(&o, "output", "o", "Output format: "+text.Either(outputNames))
-	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(outputNames, cobra.ShellCompDirectiveNoFileComp))
-	return &o
+// outputFlag takes one of the formats that its command has.
+type outputFlag struct {
+	chosen output
+	names  []string
 }
 
-func (o *output) String() string { return string(*o) }
-func (*output) Type() string     { return "format" }
+// addOutputFlag offers text, JSON, YAML and the other formats.
+func addOutputFlag(cmd *cobra.Command, others ...output) *output {
+	formats := slices.Concat([]output{outputText}, others, []output{outputJSON, outputYAML})
+	f := &outputFlag{outputText, lists.Map(formats, func(o output) string { return string(o) })}
+	cmd.Flags().VarP(f, "output", "o", "Output format: "+text.Either(f.names))
+	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(f.names, cobra.ShellCompDirectiveNoFileComp))
+	return &f.chosen
+}
 
-func (o *output) Set(value string) error {
-	if !slices.Contains(outputNames, value) {
-		return errors.New("use " + text.Either(outputNames))
+func (f *outputFlag) String() string { return string(f.chosen) }
+func (*outputFlag) Type() string     { return "format" }
+
+func (f *outputFlag) Set(value string) error {
+	if !slices.Contains(f.names, value) {
+		return errors.New("use " + text.Either(f.names))
 	}
-	*o = output(value)
+	f.chosen = output(value)
 	return nil
 }
+
+func (o *output) isText() bool { return *o == outputText || *o == outputWide }
 
 // print writes value as JSON or YAML, or has render write it as text. The
 // writer keeps its first error, so render need not check each write.
 func (o *output) print(cmd *cobra.Command, value any, render func(w io.Writer, term report.Terminal) error) error {
 	w := bufio.NewWriter(cmd.OutOrStdout())
 	var err error
-	if *o == outputText {
+	if o.isText() {
 		err = render(w, report.TerminalOf(cmd.OutOrStdout()))
 	} else {
 		err = o.encode(w, value)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/tui/report"
@@ -16,8 +17,9 @@ func newQueuesCommand() *cobra.Command {
 	cmd := answering(&cobra.Command{
 		Use:   "queues",
 		Short: "Show what each queue holds, deserves and may have",
-		Long: `Show the queues, as a tree if the scheduler treats them as one, with a bar for each
-resource that a queue holds, wants or is promised.`,
+		Long: `Show the queues, as a tree if the scheduler treats them as one, below the cluster's
+total. A queue has a bar for its devices or, if it uses none, for CPU and memory;
+for what it is short of; and for what sets its share. JSON has every resource.`,
 		Example: `  kubectl vcdebug queues
   kubectl vcdebug queues --resource nvidia.com/gpu`,
 		Args: cobra.NoArgs,
@@ -26,7 +28,7 @@ resource that a queue holds, wants or is promised.`,
 			answer := r.Queues()
 			return answer, keepResources(answer, resources)
 		},
-		write: report.Queues,
+		write: report.Queues, verbose: "Show every resource that a queue holds, wants or is promised",
 	})
 	cmd.Flags().StringSliceVar(&resources, "resource", nil, "Show only the resources with these `names`")
 	return cmd
@@ -38,12 +40,16 @@ func keepResources(answer *inspect.QueuesAnswer, wanted []string) error {
 		return nil
 	}
 	var used []string
+	answer.Total = slices.DeleteFunc(answer.Total, func(a cluster.Amount) bool { return !slices.Contains(wanted, string(a.Name)) })
 	for i := range answer.Items {
 		q := &answer.Items[i]
 		q.Resources = slices.DeleteFunc(q.Resources, func(r inspect.QueueResource) bool {
 			used = append(used, string(r.Resource))
 			return !slices.Contains(wanted, string(r.Resource))
 		})
+		for i := range q.Resources {
+			q.Resources[i].Matters = true
+		}
 	}
 	for _, name := range wanted {
 		if !slices.Contains(used, name) {
