@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/tui/pane"
@@ -24,7 +25,7 @@ func (m *model) commandList() []command {
 	return []command{
 		{[]string{"break", "b"}, "TERM...", "set a breakpoint; with no terms, list them", m.breakCommand},
 		{[]string{"clear"}, "[N]", "clear one breakpoint, or all", m.clearCommand},
-		{[]string{"session"}, "N", "go to a session: a number, first or last", m.sessionCommand},
+		{[]string{"session"}, "N|TIME", "go to a session: a number, first, last, or a time in UTC such as 17:05", m.sessionCommand},
 		{[]string{"step"}, "N", "go to a step of this session", m.stepCommand},
 		{[]string{"job", "pod", "queue", "node"}, "NAME", "explain an object", m.explainCommand},
 		{[]string{"jobs", "pods", "queues", "nodes", "sessions"}, "", "let that list fill the screen", m.listCommand},
@@ -140,9 +141,41 @@ func (m *model) sessionCommand(_, which string) {
 		m.visit(last, step.Backward, m.stay)
 	case ok:
 		m.visit(r, step.Forward, m.stay)
+	case m.visitTime(which):
 	default:
-		m.warn("There is no session %q. The first is %d and the last %d.", which, first.ID, last.ID)
+		m.warn("There is no session %q. Give %d to %d, or a time such as 17:05.", which, first.ID, last.ID)
 	}
+}
+
+// visitTime reports whether typed is a time. What it leaves out of the date is that of the latest such moment in the timeline.
+func (m *model) visitTime(typed string) bool {
+	first, last := m.timeline.Span()
+	last = last.UTC()
+	for _, layout := range []string{"15:04", "Jan 2 15:04", "2006-01-02 15:04", "2006-01-02T15:04"} {
+		for rest, slack := range map[string]time.Duration{"": time.Minute, ":05": time.Second, ":05Z07:00": time.Second} {
+			moment, err := time.Parse(layout+rest, typed)
+			if err != nil {
+				continue
+			}
+			switch layout {
+			case "15:04":
+				if moment = moment.AddDate(last.Year(), int(last.Month())-1, last.Day()-1); moment.After(last) {
+					moment = moment.AddDate(0, 0, -1)
+				}
+			case "Jan 2 15:04":
+				if moment = moment.AddDate(last.Year(), 0, 0); moment.After(last) {
+					moment = moment.AddDate(-1, 0, 0)
+				}
+			}
+			if r, found := m.timeline.At(moment, slack); found {
+				m.visit(r, step.Forward, m.stay)
+			} else {
+				m.warn("No session then. They run from %s to %s UTC.", pane.Clock(first), pane.Clock(last))
+			}
+			return true
+		}
+	}
+	return false
 }
 
 func (m *model) stepCommand(_, number string) {

@@ -17,15 +17,18 @@ import (
 // Nodes lists each node's idle, releasing and pipelined room.
 func (p *Position) Nodes() Rows {
 	nodes := &p.State.Nodes
-	columns := []draw.Column{Shrinking("NODE", 12)}
-	for _, resource := range p.State.Resources {
+	columns := []draw.Column{Shrinking("NODE", 12), {}}
+	for _, resource := range p.State.NodeResources {
 		columns = append(columns, figure(strings.ToUpper(p.shortName(resource))))
+	}
+	if p.State.Promises {
+		columns = append(columns, Shrinking("RELEASING", 9), Shrinking("PIPELINED", 9))
 	}
 	return Rows{
 		Len:     nodes.Len(),
 		Empty:   "The session knows no node.",
-		Columns: append(columns, Shrinking("RELEASING", 9), Shrinking("PIPELINED", 9)),
-		Key:     nodes.Name,
+		Columns: columns,
+		Key:     func(row int) string { return nodes.Name(row) + " " + nodes.At(row, p.Step).Now.Fault },
 		Row: func(row int) Row {
 			node := nodes.At(row, p.Step)
 			return Row{Cells: p.nodeCells(node), target: Target{Kind: Node, Name: node.Name}, mark: changeMarkIf(node.Changed)}
@@ -38,19 +41,23 @@ func (p *Position) Nodes() Rows {
 
 func (p *Position) nodeCells(node state.Value[state.Node]) []draw.Line {
 	now, was := node.Now, node.Was
-	cells := []draw.Line{subject(node.Name, node.Name == p.Current().Node)}
+	cells := []draw.Line{subject(node.Name, node.Name == p.Current().Node), draw.If(now.Fault != "", draw.Bad.Text(now.Fault))}
 	if !now.Known {
 		return append(cells, draw.Dim.Text(unknown))
 	}
-	for _, resource := range p.State.Resources {
+	for _, resource := range p.State.NodeResources {
 		if now.Allocatable.Of(resource) == 0 && now.Idle.Of(resource) == 0 {
 			cells = append(cells, draw.Dim.Text(none))
 			continue
 		}
-		cells = append(cells, draw.Join(
-			value(amount(now.Idle, resource), amount(was.Idle, resource)),
-			draw.Dim.Text(" / "+amount(now.Allocatable, resource)),
-		))
+		idle := value(amount(now.Idle, resource), amount(was.Idle, resource))
+		if now.Fault != "" {
+			idle = draw.Join(draw.Dim.Text("("), idle.Muted(), draw.Dim.Text(")"))
+		}
+		cells = append(cells, draw.Join(idle, draw.Dim.Text(" / "+amount(now.Allocatable, resource))))
+	}
+	if !p.State.Promises {
+		return cells
 	}
 	return append(cells,
 		value(p.amounts(now.Releasing), p.amounts(was.Releasing)),

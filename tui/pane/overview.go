@@ -14,11 +14,12 @@ import (
 
 // Waiting lists jobs with their root causes.
 func Waiting(answers []*inspect.JobAnswer, now time.Time) Rows {
-	queue := draw.Column{Title: draw.Dim.Text("QUEUE"), Shrink: 10, From: 100}
+	// On a narrow screen the words get the room, and the footer has the code.
+	queue, cause := draw.Column{Title: draw.Dim.Text("QUEUE"), Shrink: 10, From: 116}, draw.Column{Title: draw.Dim.Text("CAUSE"), From: 96}
 	return Rows{
 		Len:     len(answers),
 		Empty:   "No job is waiting.",
-		Columns: []draw.Column{Shrinking("JOB", 24), queue, figure("AGE"), Column("CAUSE"), Shrinking("WHY", 12)},
+		Columns: []draw.Column{Shrinking("JOB", 24), queue, figure("AGE"), cause, Shrinking("WHY", 40)},
 		Key: func(row int) string {
 			a := answers[row]
 			return fmt.Sprint(a.Job, " ", a.Queue, " ", cmp.Or(a.Root(), &inspect.Cause{Code: inspect.Code(a.State)}).Code)
@@ -34,12 +35,12 @@ func waitingRow(a *inspect.JobAnswer, now time.Time) Row {
 	}
 	cause, why, summary := draw.Good.Text(string(a.State)), a.Verdict, fmt.Sprintf("%s is %s: %s", a.Job, a.State, a.Verdict)
 	if root := a.Root(); root != nil {
-		cause, why, summary = draw.Bad.Text(string(root.Code)), root.Headline, root.Summary
+		cause, why, summary = draw.Bad.Text(string(root.Code)), root.Headline, string(root.Code)+": "+root.Summary
 	} else if a.State != inspect.Schedulable {
 		cause = draw.Warn.Text(string(a.State))
 	}
 	return Row{
-		Cells:  []draw.Line{draw.Plain.Text(a.Job), draw.Plain.Text(a.Queue), steady(age), cause, draw.Dim.Text(why)},
+		Cells:  []draw.Line{draw.Plain.Text(a.Job), draw.Plain.Text(a.Queue), steady(age), cause, draw.Plain.Text(why)},
 		target: Target{Kind: Job, Name: a.Workload.Group, Answer: a}, footer: []string{summary},
 	}
 }
@@ -54,7 +55,7 @@ func Sessions(t *record.Timeline, current record.Ref) Rows {
 		},
 		Key: func(row int) string {
 			e := &t.Entries[row]
-			return fmt.Sprint(e.First.ID, " ", cmp.Or(e.Note, clock(e.Summary.Time)))
+			return fmt.Sprint(e.First.ID, " ", cmp.Or(e.Note, Clock(e.Summary.Time)))
 		},
 		Row: func(row int) Row {
 			switch e := &t.Entries[row]; {
@@ -89,13 +90,13 @@ func runCells(e *record.Entry) []draw.Line {
 		return style.Text(count(n))
 	}
 	return []draw.Line{
-		ids, draw.Plain.Text(clock(s.Time)), draw.Plain.Text(took(s.Duration)),
+		ids, draw.Plain.Text(Clock(s.Time)), draw.Plain.Text(took(s.Duration)),
 		tally(draw.Good, s.Binds), tally(draw.Bad, s.Evictions), tally(draw.Warn, s.Waiting), remarks,
 	}
 }
 
-// clock writes a session's time, in UTC as Kubernetes does.
-func clock(t time.Time) string { return t.UTC().Format("Jan 2 15:04:05") }
+// Clock writes a session's time, in UTC as Kubernetes does.
+func Clock(t time.Time) string { return t.UTC().Format("Jan 2 15:04:05") }
 
 func took(d time.Duration) string {
 	switch {

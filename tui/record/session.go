@@ -80,7 +80,7 @@ func (s *Session) Owner(job string) string { return cmp.Or(s.owners[job], job) }
 func (s *Session) Inspector() (*inspect.Inspector, error) { return s.inspector, s.unprepared }
 
 // Waiting diagnoses the jobs that wait in a namespace, or with "" in any. The
-// blocked ones come first.
+// blocked ones come first, and among them those that have waited longest.
 func (s *Session) Waiting(namespace string) ([]*inspect.JobAnswer, error) {
 	if s.inspector == nil {
 		return nil, s.unprepared
@@ -89,7 +89,7 @@ func (s *Session) Waiting(namespace string) ([]*inspect.JobAnswer, error) {
 		return namespace != "" && w.Owner.Namespace != namespace
 	})...)
 	unblocked := func(a *inspect.JobAnswer) int { return lists.OneIf(len(a.Causes) == 0) }
-	slices.SortStableFunc(answers, func(a, b *inspect.JobAnswer) int { return unblocked(a) - unblocked(b) })
+	slices.SortStableFunc(answers, func(a, b *inspect.JobAnswer) int { return cmp.Or(unblocked(a)-unblocked(b), inspect.LongestWait(a, b)) })
 	return answers, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"sort"
+	"time"
 
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace"
@@ -129,6 +130,40 @@ func (t *Timeline) Named(id uint64) (Ref, bool) {
 		}
 	}
 	return Ref{}, false
+}
+
+// At returns the session that shows the cluster at a moment: the last by then or,
+// if none is, the first within slack after it. The timeline must reach that far.
+func (t *Timeline) At(moment time.Time, slack time.Duration) (r Ref, found bool) {
+	reached := false
+	for log, h := range slices.Backward(t.logs) {
+		for _, s := range slices.Backward(h.Summaries()) {
+			if s.Synthetic != "" || t.Entry(Ref{log, s.ID}) < 0 {
+				continue
+			}
+			if reached = reached || !s.Time.Before(moment); !s.Time.After(moment) {
+				return Ref{log, s.ID}, reached
+			}
+			if s.Time.Before(moment.Add(slack)) {
+				r, found = Ref{log, s.ID}, true
+			}
+		}
+	}
+	return r, found
+}
+
+// Span returns when the first and the last session began.
+func (t *Timeline) Span() (first, last time.Time) {
+	latest, found := t.Latest()
+	if !found {
+		return first, last
+	}
+	for _, s := range t.logs[latest.Log].Summaries() {
+		if s.ID <= latest.ID {
+			last = s.Time
+		}
+	}
+	return t.run(0).Summary.Time, last
 }
 
 func (t *Timeline) run(at int) *Entry { return &t.Entries[t.runs[at]] }

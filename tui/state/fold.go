@@ -2,7 +2,6 @@ package state
 
 import (
 	"math"
-	"slices"
 
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
@@ -68,6 +67,9 @@ func (f *fold) describe(e *trace.Event) {
 		f.Plugins = append(f.Plugins, Plugin{detail, f.step})
 	case *trace.Task:
 		f.noteResources(detail.Request)
+		for _, amount := range detail.Request {
+			f.largest[amount.Name] = max(f.largest[amount.Name], amount.Value)
+		}
 	case *trace.QueueState:
 		f.noteResources(detail.Request)
 		f.noteResources(detail.Reserved)
@@ -159,17 +161,17 @@ func (f *fold) account(e *trace.Event, times float64, share float64) {
 		case trace.KindAllocate:
 			n.Idle = plus(n.Idle, -times, request)
 		case trace.KindPipeline:
-			n.Pipelined = plus(n.Pipelined, times, request)
+			n.Pipelined, f.Promises = plus(n.Pipelined, times, request), true
 		default:
-			n.Releasing = plus(n.Releasing, times, request)
+			n.Releasing, f.Promises = plus(n.Releasing, times, request), true
 		}
 	})
 	if e.Kind == trace.KindEvict {
 		times = -times
 	}
-	for _, queue := range slices.Insert(f.Ancestors(e.Queue), 0, e.Queue) {
-		f.Queues.update(queue, f.step, func(q *Queue) { q.Allocated, q.Share = plus(q.Allocated, times, request), share })
-		// A step records the share of its own queue only.
-		share = math.NaN()
+	f.Queues.update(e.Queue, f.step, func(q *Queue) { q.Allocated, q.Share = plus(q.Allocated, times, request), share })
+	// The scheduler goes on ordering the queues above by their shares at the opening.
+	for _, queue := range f.Ancestors(e.Queue) {
+		f.Queues.update(queue, f.step, func(q *Queue) { q.Allocated = plus(q.Allocated, times, request) })
 	}
 }

@@ -9,6 +9,8 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/trace"
@@ -25,7 +27,14 @@ type State struct {
 	Plugins []Plugin
 	// Resources names those worth a column: CPU, memory and any other that is requested.
 	Resources []corev1.ResourceName
+	// NodeResources are those of them that tell nodes apart: CPU, memory, the
+	// devices that are offered, and any other that a node lacks for a pod.
+	NodeResources []corev1.ResourceName
+	// Promises is set if any node has releasing or pipelined room at any step.
+	Promises bool
 
+	// largest holds the most of each resource that a pod which was tried requests.
+	largest    map[corev1.ResourceName]float64
 	statements history[*operation]
 }
 
@@ -46,6 +55,8 @@ type Node struct {
 	// Known is false if the record is too thin to tell.
 	Known                                   bool
 	Allocatable, Idle, Releasing, Pipelined cluster.Resources
+	// Fault says in a word why its room is of no use to most pods, if it is not.
+	Fault string
 }
 
 // Job is a PodGroup and the count of its pods in each status.
@@ -130,10 +141,11 @@ func exact(value float64) float64 {
 // New applies the steps of a session to its input, which index must have been
 // prepared from. With a nil index, only what the steps show is known.
 func New(session *trace.Session, index *scheduler.Scheduler) *State {
-	s := &State{Resources: []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory}}
+	s := &State{Resources: []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory}, largest: map[corev1.ResourceName]float64{}}
 	s.statements.set(start, nil)
 	s.readInput(session, index)
 	(&fold{State: s, events: session.Events}).run()
+	s.NodeResources = slices.Concat(s.Resources[:2], lists.Filter(s.Resources[2:], s.tellsNodesApart))
 	s.Queues.sortBy(s.pathOf)
 	s.Nodes.sortBy(byName)
 	s.Jobs.sortBy(byName)
@@ -153,7 +165,8 @@ func (s *State) readInput(session *trace.Session, index *scheduler.Scheduler) {
 		if !complete {
 			s.Nodes.add(node.Name, Node{})
 		} else if room, ok := index.NodeRoom(node.Name); ok {
-			s.Nodes.add(node.Name, Node{Known: true, Allocatable: room.Allocatable, Idle: room.Idle, Releasing: room.Releasing})
+			s.Nodes.add(node.Name, Node{Known: true, Allocatable: room.Allocatable, Idle: room.Idle, Releasing: room.Releasing, Fault: faultOf(node)})
+			s.Promises = s.Promises || slices.ContainsFunc(room.Releasing, isSome)
 		}
 	}
 	for group := range in.Cluster.PodGroups().All() {
@@ -168,6 +181,30 @@ func (s *State) readInput(session *trace.Session, index *scheduler.Scheduler) {
 		}
 		s.Jobs.add(name, job)
 	}
+}
+
+func isSome(a cluster.Amount) bool { return a.Value > 0 }
+
+func (s *State) tellsNodesApart(resource corev1.ResourceName) bool {
+	var offered, lacking bool
+	for row := range s.Nodes.Len() {
+		node := s.Nodes.rows[row].latest()
+		offered, lacking = offered || node.Allocatable.Of(resource) > 0, lacking || node.Idle.Of(resource) < s.largest[resource]
+	}
+	return offered && (lacking || inspect.IsDevice(resource))
+}
+
+// faultOf goes by the taints that Kubernetes gives a node for its conditions, since it is those that keep pods off.
+func faultOf(node *corev1.Node) string {
+	if node.Spec.Unschedulable {
+		return "cordoned"
+	}
+	for _, taint := range node.Spec.Taints {
+		if condition, found := strings.CutPrefix(taint.Key, "node.kubernetes.io/"); found && taint.Effect != corev1.TaintEffectPreferNoSchedule {
+			return condition
+		}
+	}
+	return ""
 }
 
 // Ancestors returns the queues above the named one, nearest first.
@@ -197,6 +234,5 @@ func (s *State) pathOf(queue *history[Queue]) (path string) {
 }
 
 func (q Queue) unused() bool {
-	some := func(a cluster.Amount) bool { return a.Value > 0 }
-	return q.Account == nil || q.Account.Jobs == 0 && !slices.ContainsFunc(q.Account.Request, some)
+	return q.Account == nil || q.Account.Jobs == 0 && !slices.ContainsFunc(q.Account.Request, isSome)
 }
