@@ -22,16 +22,16 @@ func TestWhoMustAct(t *testing.T) {
 		objects, request string
 		want             inspect.Actor
 	}{
-		"nothing blocks it":           {open + it(oneGPU), "1 example.com/gpu", inspect.Nobody},
-		"the nodes are full":          {open + runs + it(wholeNode), "4 cpu", inspect.Nobody},
-		"its queue is full":           {tenant + capped + runs + unadmitted("it", "q", "cpu: 2, requests.cpu: 2, pods: 1"), "2 cpu", inspect.Nobody},
-		"it can never fit its queue":  {tenant + capped + runs + unadmitted("it", "q", "cpu: 5"), "5 cpu", inspect.Owner},
-		"a leftover fills its queue":  {tenant + capped + holder + unadmitted("it", "q", "cpu: 2"), "2 cpu", inspect.Admin},
-		"a guarantee leaves it none":  {open + queueWith("g", "guarantee: {resource: {cpu: 3}}") + unadmitted("it", "q", "cpu: 2"), "2 cpu", inspect.Admin},
-		"its selector matches none":   {open + it("nodeSelector: {pool: b}, "+oneGPU), "1 example.com/gpu", inspect.Owner},
-		"it misspells a device":       {open + asking("example.com/gpus"), "1 example.com/gpus", inspect.Owner},
-		"no node has the vendor's":    {open + asking("other.org/fpga"), "1 other.org/fpga", inspect.Admin},
-		"its claim is not simulated":  {open + it("resourceClaims: [{name: c, resourceClaimName: c}], "+oneGPU), "1 example.com/gpu", inspect.Undecided},
+		"nothing blocks it":          {open + it(oneGPU), "1 example.com/gpu", inspect.Nobody},
+		"the nodes are full":         {open + runs + it(wholeNode), "4 cpu", inspect.Nobody},
+		"its queue is full":          {tenant + capped + runs + unadmitted("it", "q", "cpu: 2, requests.cpu: 2, pods: 1"), "2 cpu", inspect.Nobody},
+		"it can never fit its queue": {tenant + capped + runs + unadmitted("it", "q", "cpu: 5"), "5 cpu", inspect.Owner},
+		"a leftover fills its queue": {tenant + capped + holder + unadmitted("it", "q", "cpu: 2"), "2 cpu", inspect.Admin},
+		"a guarantee leaves it none": {open + queueWith("g", "guarantee: {resource: {cpu: 3}}") + unadmitted("it", "q", "cpu: 2"), "2 cpu", inspect.Admin},
+		"its selector matches none":  {open + it("nodeSelector: {pool: b}, "+oneGPU), "1 example.com/gpu", inspect.Owner},
+		"it misspells a device":      {open + asking("example.com/gpus"), "1 example.com/gpus", inspect.Owner},
+		"no node has the vendor's":   {open + asking("other.org/fpga"), "1 other.org/fpga", inspect.Admin},
+		"its claim is not simulated": {open + it("resourceClaims: [{name: c, resourceClaimName: c}], "+oneGPU), "1 example.com/gpu", inspect.Undecided},
 		"its gang outgrows the nodes": {
 			open + admitted("it", "queue: q, minMember: 2") + podOf("it-0", "it", wholeNode) + podOf("it-1", "it", wholeNode), "8 cpu", inspect.Owner,
 		},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -99,6 +100,9 @@ func asksWriter(all cluster.Resources) func(cluster.Resources) string {
 	return func(request cluster.Resources) string {
 		request = slices.SortedStableFunc(slices.Values(request), func(a, b cluster.Amount) int { return place(a.Name) - place(b.Name) })
 		return strings.Join(lists.Map(request, func(a cluster.Amount) string {
+			if a.Value >= 100 {
+				a.Value = math.Round(a.Value) // Sums of thousandths of a core are noise.
+			}
 			if amount := text.Amount(a.Name, a.Value); a.Name == corev1.ResourceMemory && strings.HasSuffix(amount, "i") {
 				return amount
 			}
