@@ -103,8 +103,9 @@ func outcomeAfter(t *testing.T, file []byte, answer *inspect.JobAnswer, changes 
 	}
 	settled := must(inspect.Run(sim.Scheduler().Input(), in.Session().Origin))
 	after := must(settled.ExplainJob(answer.Owner.Namespace, strings.ToLower(answer.Owner.Kind)+"/"+answer.Owner.Name))
+	refused := slices.ContainsFunc(answer.Causes, func(c inspect.Cause) bool { return c.Code == inspect.NamespaceQuota && c.Stage == inspect.StagePods })
 	switch pods, w := after.Pods, after.Workload; {
-	case after.State == inspect.Running && pods.Waiting == 0:
+	case after.State == inspect.Running && pods.Waiting == 0 && (!refused || pods.Running >= answer.Pods.Minimum):
 		return inspect.Runs
 	case pods.Running >= max(pods.Minimum, 1):
 		return inspect.Partial

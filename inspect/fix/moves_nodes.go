@@ -44,14 +44,15 @@ func addNodes(s *situation) {
 	for _, kind := range s.nodeKinds(s.models(labels != nil)) {
 		model, but := relabelled(kind, labels)
 		var harm []string
+		price := costNodes
 		if s.wastes(model) {
-			harm = []string{wasting("the new nodes")}
+			harm, price = []string{wasting("the new nodes")}, price+costTrespass
 		}
 		s.offer(searchRange{least: 1, most: maxNewNodes, moveOf: func(n int) move {
 			nodes := text.Count(n, "node") + " like " + model.Name
 			return move{
 				sets: setting{field, model.Name}, words: fmt.Sprintf("add %s (%s)%s", nodes, sizeOf(model), but),
-				cost: costNodes + cost(math.Log10(float64(n))), idea: moreNodes, harm: harm, lastResort: harm != nil,
+				cost: price + cost(math.Log10(float64(n))), idea: moreNodes, harm: harm, lastResort: harm != nil,
 				apply: func(d *draft.Draft) {
 					d.Provide("Add "+nodes+but+" to the cluster.", simulation.NodesLike(s.input.Cluster, model, n)...)
 				},

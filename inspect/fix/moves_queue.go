@@ -56,8 +56,8 @@ func creatingQueue(name string) move {
 
 func createMissingQueue(s *situation) {
 	m := creatingQueue(s.cause.Subject)
-	if near := text.Near(s.cause.Subject, s.leafQueues()); len(near) > 0 {
-		m.cost, m.notes = costDeliberate, []string{"Do this only if the name is not a slip for " + near[0] + "."}
+	if meant := s.meantQueue(); meant != "" {
+		m.cost, m.notes = costDeliberate, []string{"Do this only if the name is not a slip for " + meant + "."}
 	}
 	s.offer(m)
 }
@@ -102,19 +102,36 @@ func changeQueue(s *situation) {
 			s.offerQueue(w, queue, "move it to the queue "+queue, price)
 		}
 	}
-	for i, queue := range text.Near(s.answer.Queue, leaves) {
-		if s.cluster().Queues().Named(s.answer.Queue) == nil {
-			offer(queue, costRepair+cost(i)/10+cost(lists.OneIf(queue != s.teamQueue()))/2)
-		}
-	}
+	offer(s.meantQueue(), costRepair)
 	offer(s.teamQueue(), costLeftover)
 	offer(s.input.Setup.QueueOr(""), costOthersDue)
+}
+
+// meantQueue returns the queue that the job's is a slip for, if the job's does not
+// exist. Queues are often numbered, so a near name alone says little.
+func (s *situation) meantQueue() string {
+	near := text.Near(s.answer.Queue, s.leafQueues())
+	switch team := s.teamQueue(); {
+	case len(near) == 0 || s.cluster().Queues().Named(s.answer.Queue) != nil:
+		return ""
+	case slices.Contains(near, team):
+		return team
+	case namedAlike(s.answer.Queue, s.goal.namespace()):
+		return ""
+	}
+	return near[0]
+}
+
+// namedAlike reports whether one name is, or is a word of, the other.
+func namedAlike(a, b string) bool {
+	a, b = "-"+a+"-", "-"+b+"-"
+	return strings.Contains(a, b) || strings.Contains(b, a)
 }
 
 // joinTeam is for a job that waits in a queue which no other job of its namespace uses.
 func joinTeam(s *situation) {
 	w, queue := s.answer.Workload, s.teamQueue()
-	if queue == "" || queue == s.answer.Queue || s.queuesOfPeers(w)[s.answer.Queue] > 0 || s.answer.Queue == w.Owner.Namespace {
+	if queue == "" || queue == s.answer.Queue || s.queuesOfPeers(w)[s.answer.Queue] > 0 || namedAlike(s.answer.Queue, w.Owner.Namespace) && s.answer.Queue != s.input.Setup.QueueOr("") {
 		return
 	}
 	// A job that names no queue gets the default one. Any other was probably chosen.
@@ -135,7 +152,8 @@ func (s *situation) usualQueue(w *workload.Workload, queues []string) string {
 	if used := lists.Filter(queues, func(queue string) bool { return peers[queue] > 0 }); len(used) > 0 {
 		return slices.MaxFunc(used, func(a, b string) int { return peers[a] - peers[b] })
 	}
-	return append(text.Near(w.Owner.Namespace, queues), "")[0]
+	queue, _ := lists.Find(queues, func(queue string) bool { return namedAlike(queue, w.Owner.Namespace) })
+	return queue
 }
 
 // queuesOfPeers counts the other gangs of w's namespace in each queue.
@@ -157,7 +175,7 @@ func (s *situation) teamsOf(queue string, w *workload.Workload) []string {
 			teams[group.Namespace] = true
 		}
 	}
-	if own := w.Owner.Namespace; teams[own] || queue == own || queue == s.input.Setup.QueueOr("") {
+	if own := w.Owner.Namespace; teams[own] || namedAlike(queue, own) || queue == s.input.Setup.QueueOr("") {
 		return nil
 	}
 	return slices.Sorted(maps.Keys(teams))

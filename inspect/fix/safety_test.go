@@ -11,6 +11,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix"
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
 // A promise holds a job's fixes to patterns. Each fix is matched as one text:
@@ -20,8 +21,8 @@ type promise struct {
 	objects []string
 	// job is asked about, if that is not the Volcano Job called job.
 	job string
-	// offers must match a verified fix, refrains none at all, and note the answer's note.
-	offers, refrains, note string
+	// first must match the first fix, offers a verified one, refrains none at all, and note the answer's note.
+	first, offers, refrains, note string
 }
 
 func (p promise) check(t *testing.T) {
@@ -38,10 +39,10 @@ func (p promise) check(t *testing.T) {
 	matches := func(pattern string, texts ...string) bool {
 		return slices.ContainsFunc(texts, regexp.MustCompile("(?s)"+pattern).MatchString)
 	}
-	if answer.State != inspect.Pending || p.offers != "" && !matches(p.offers, verified...) ||
+	if answer.State != inspect.Pending || p.first != "" && !matches(p.first, lists.First(all, 1)...) || p.offers != "" && !matches(p.offers, verified...) ||
 		p.refrains != "" && matches(p.refrains, all...) || !matches(p.note, answer.FixNote) {
-		t.Errorf("want %q and not %q, and the note %q; the job is %s, with:\n%s\n%s",
-			p.offers, p.refrains, p.note, answer.State, strings.Join(all, "\n\n"), answer.FixNote)
+		t.Errorf("want %q first, %q and not %q, and the note %q; the job is %s, with:\n%s\n%s",
+			p.first, p.offers, p.refrains, p.note, answer.State, strings.Join(all, "\n\n"), answer.FixNote)
 	}
 }
 

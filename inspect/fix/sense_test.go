@@ -1,0 +1,207 @@
+package fix_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// devices is the requests of a container with so many of a device, which must be its limit too.
+func devices(name string, n int) string {
+	return fmt.Sprintf("cpu: 1, %[1]s: %[2]d}, limits: {%[1]s: %[2]d", name, n)
+}
+
+func gpus(n int) string { return devices("nvidia.com/gpu", n) }
+
+func taint(key, value string) string {
+	return fmt.Sprintf("taints: [{key: %s, value: %q, effect: NoSchedule}]", key, value)
+}
+
+// tenant returns a running gang of one pod in a namespace. group holds more fields of its PodGroup.
+func tenant(namespace, name, groupSpec, requests string, spec ...string) []string {
+	in := strings.NewReplacer("namespace: lab", "namespace: "+namespace)
+	return []string{
+		in.Replace(inState("phase: Running", group(name, "minMember: 1", groupSpec))),
+		in.Replace(pod(name+"-0", name, requests, spec...)),
+	}
+}
+
+const anyTaint = "tolerations: [{operator: Exists}]"
+
+func TestAJobWithoutGPUsIsKeptOffGPUNodes(t *testing.T) {
+	const wasted = `asks for no GPU, yet takes the cpu and memory that GPU jobs need on `
+	gpuNode := func(spec ...string) string {
+		return node("g", "cpu: 64, memory: 64Gi, nvidia.com/gpu: 8", "pool: big", spec...)
+	}
+	guarded := gpuNode(taint("nvidia.com/gpu", "present"))
+	asking := func(cpu string, spec ...string) string { return vcjob("job", task("worker", 1, "cpu: "+cpu, spec...)) }
+	checkAll(t,
+		promise{name: "a trim would do", objects: []string{small, guarded, asking("5")}, first: `^Lower the cpu request of its pod from 5 to 4`, refrains: `tolerate`},
+		promise{name: "nothing else would", objects: []string{small, guarded, asking("40")}, first: `^Let its pod tolerate.*` + wasted + `g\n`},
+		promise{
+			name: "another vendor and another taint", first: `^Let its pod tolerate.*` + wasted,
+			objects: []string{small, node("g", "cpu: 64, memory: 64Gi, huawei.com/Ascend910: 8", "", taint("sku", "large")), asking("40")},
+		},
+		promise{name: "by a selector", objects: []string{small, gpuNode(), asking("40", "nodeSelector: {pool: blue}")}, offers: `^Drop pool=blue.*` + wasted},
+		promise{name: "by a cordon", objects: []string{small, gpuNode("unschedulable: true"), asking("40")}, first: `^Uncordon g\n.*` + wasted},
+		promise{
+			name: "new nodes", first: `^Add 1 node like a `, refrains: `like g`,
+			objects: with(tenant("other", "x", "", "cpu: 4", "nodeName: a"), with(tenant("other", "z", "", "cpu: 64", "nodeName: g"), small, gpuNode(), asking("4"))...),
+		},
+		promise{
+			name: "a job that wants them, beside another team", first: `^Let its pod tolerate`, refrains: `runs on|no GPU`,
+			objects: with(tenant("other", "x", "", gpus(1), "nodeName: g", anyTaint), small, guarded, vcjob("job", task("worker", 1, gpus(1)))),
+		},
+		promise{
+			name: "a launcher beside its workers", first: `^Let its launcher pods tolerate`, refrains: `no GPU|runs on`,
+			objects: []string{guarded, vcjob("job", task("launcher", 1, "cpu: 1")+", "+task("worker", 1, gpus(1), anyTaint))},
+		},
+	)
+}
+
+func TestAPoolIsJudgedByWhoRunsThere(t *testing.T) {
+	pool := func(spec ...string) string { return node("p", "cpu: 16, memory: 16Gi", "pool: red", spec...) }
+	dedicated := pool(taint("dedicated", "serving"))
+	full := with(tenant("lab", "busy", "", "cpu: 4", "nodeName: a"), small)
+	theirs := tenant("shop", "search", "", "cpu: 1", "nodeName: p", anyTaint, "nodeSelector: {pool: red}")
+	choosy := vcjob("job", task("worker", 1, "cpu: 4", "nodeSelector: {pool: blue}"))
+	checkAll(t,
+		promise{
+			name: "another team's taint", objects: with(full, with(theirs, dedicated, wholeNode)...),
+			first: `^Add 1 node`, offers: `tolerate.*runs on p, which the taint dedicated=serving:NoSchedule keeps for shop/search`,
+		},
+		promise{
+			name: "another team's label", objects: with(full, with(theirs, pool(), choosy)...),
+			first: `^Add 1 node`, offers: `^Drop pool=blue.*runs on p, which the label pool=red keeps for shop/search`,
+		},
+		promise{
+			name: "a label that its residents did not choose", refrains: `keeps for`, offers: `^Drop pool=blue`,
+			objects: with(full, with(tenant("shop", "search", "", "cpu: 1", "nodeName: p"), pool(), choosy)...),
+		},
+		promise{
+			name: "its own team's", first: `^Let its pod tolerate`, refrains: `runs on`,
+			objects: with(full, with(tenant("lab", "peer", "", "cpu: 1", "nodeName: p", anyTaint), dedicated, wholeNode)...),
+		},
+		promise{name: "named after its team", objects: with(full, pool(taint("team", "lab")), wholeNode), first: `^Let its pod tolerate`, refrains: `runs on`},
+		promise{name: "nobody's", objects: with(full, dedicated, wholeNode), offers: `runs on p, which the taint dedicated=serving:NoSchedule sets apart`},
+		promise{
+			name: "nobody's, and selected", first: `^Let its pod tolerate`, refrains: `runs on`,
+			objects: with(full, dedicated, vcjob("job", task("worker", 1, "cpu: 4", "nodeSelector: {pool: red}"))),
+		},
+		promise{name: "the control plane", objects: with(full, pool(taint("node-role.kubernetes.io/control-plane", "")), wholeNode), first: `^Add`, refrains: `tolerate`},
+		promise{
+			name: "only a control plane", objects: []string{pool(taint("node-role.kubernetes.io/control-plane", "")), wholeNode},
+			first: `tolerate.*runs on p, which the cluster keeps for its own use`,
+		},
+		promise{name: "out for repair", objects: with(full, pool(taint("ops.example.com/maintenance", "")), wholeNode), offers: `^Repair the node p`, refrains: `tolerate|runs on`},
+		promise{name: "a default is no fault", objects: []string{pool(taint("pool", "default")), wholeNode}, first: `tolerate`},
+	)
+}
+
+func TestASmallerJobIsHarm(t *testing.T) {
+	gpuNode := node("g", "cpu: 64, memory: 64Gi, nvidia.com/gpu: 8", "")
+	holding := func(n int) []string { return with(tenant("other", "x", "", gpus(n), "nodeName: g"), gpuNode) }
+	asking := func(n int) string { return vcjob("job", task("worker", 1, gpus(n))) }
+	refusal := "{apiVersion: v1, kind: Event, metadata: {name: e, namespace: lab}, type: Warning, reason: FailedCreatePod, " +
+		"involvedObject: {apiVersion: kubeflow.org/v1, kind: PyTorchJob, name: job, namespace: lab, uid: u1}, message: 'Error creating: " +
+		`pods "job-1" is forbidden: exceeded quota: compute, requested: cpu=1, used: cpu=1, limited: cpu=1'}`
+	checkAll(t,
+		promise{name: "half its GPUs", objects: with(holding(4), asking(8)), first: `^Add 1 node`, offers: `from 8 to 4\nshrinks the job, which must work with 50% less`},
+		promise{name: "a quarter of them", objects: with(holding(6), asking(8)), first: `^Add 1 node`, refrains: `from 8 to`},
+		promise{name: "more than any node has", objects: []string{gpuNode, asking(80)}, first: `from 80 to 8\nshrinks the job`},
+		promise{name: "fewer ranks, where a node would do", objects: []string{small, vcjob("job", task("worker", 3, "cpu: 2"))}, refrains: `minAvailable`},
+		promise{
+			name: "a rank that a quota refuses", job: "job", offers: `minimum to 1\nthe gang starts with 1 of its 2 pods`,
+			objects: []string{small, refusal, pytorch(inState("phase: Inqueue", group("job", "minMember: 2"))), pytorch(pod("job-0", "job", "cpu: 1"))},
+		},
+	)
+}
+
+func TestTheLowestPriorityGivesWay(t *testing.T) {
+	classes := []string{class("low", 10), class("normal", 100), class("high", 1000)}
+	job := func(cpu string, spec ...string) string {
+		return vcjob("job", task("worker", 1, "cpu: "+cpu), append(spec, "priorityClassName: normal")...)
+	}
+	run := func(name, class, cpu, node string) []string {
+		return tenant("lab", name, "queue: team, priorityClassName: "+class, "cpu: "+cpu, "nodeName: "+node)
+	}
+	large, second := node("a", "cpu: 16, memory: 16Gi", ""), node("b", "cpu: 4, memory: 16Gi", "")
+	capped := with(classes, large, queue("team", "capability: {cpu: 6}"), job("2", "queue: team"))
+	crowded := with(classes, small, second, queue("team"), config("enqueue, ", ""))
+	checkAll(t,
+		promise{
+			name: "under a limit, though it is the larger", objects: with(capped, with(run("peer", "normal", "2", "a"), run("sweep", "low", "4", "a")...)...),
+			first: `^Raise the capability`, offers: `^Delete PodGroup lab/sweep with its pod\n`, refrains: `lab/peer`,
+		},
+		promise{
+			name: "the smallest of equals", objects: with(capped, with(run("big", "low", "4", "a"), run("little", "low", "2", "a")...)...),
+			offers: `^Delete PodGroup lab/little`, refrains: `Delete PodGroup lab/big`,
+		},
+		promise{
+			name: "on a node that is not the nearest", objects: with(crowded, with(run("peer", "normal", "2", "a"), with(run("sweep", "low", "4", "b"), job("4"))...)...),
+			offers: `^Delete PodGroup lab/sweep`, refrains: `Delete PodGroup lab/peer`,
+		},
+		promise{
+			name: "two low ones before a peer", offers: `^Delete PodGroup lab/x and PodGroup lab/z\n`, refrains: `Delete PodGroup lab/peer`,
+			objects: with(crowded, with(run("peer", "normal", "4", "a"), with(run("x", "low", "2", "b"), with(run("z", "low", "2", "b"), job("4"))...)...)...),
+		},
+		promise{name: "never a higher one, while there is another way", objects: with(capped, run("prod", "high", "6", "a")...), refrains: `lab/prod`},
+	)
+}
+
+func TestAJobMovesToTheQueueThatWasMeant(t *testing.T) {
+	user := func(namespace, queue string) []string {
+		return tenant(namespace, "peer", "queue: "+queue, "cpu: 1", "nodeName: a")
+	}
+	roomy := node("a", "cpu: 16, memory: 16Gi", "")
+	waiting := func(queue string) []string {
+		return []string{roomy, group("job", "minMember: 1, minResources: {cpu: 2}, queue: "+queue), pod("job-0", "job", "cpu: 2")}
+	}
+	tree := with(waiting("dept"), hierarchy, queue("dept"), queue("audio", "parent: dept"), queue("vision", "parent: dept"))
+	checkAll(t,
+		promise{name: "out of a parent", job: "job", objects: with(tree, with(user("lab", "vision"), user("sound", "audio")...)...), first: `to the queue vision`, refrains: `audio`},
+		promise{name: "to a child that is nobody's", job: "job", objects: with(tree, user("sound", "audio")...), first: `to the queue vision`},
+		promise{
+			name: "to another team's, if there is no other", job: "job", objects: with(tree, with(user("sight", "vision"), user("sound", "audio")...)...),
+			offers: `takes from the queue audio, which so far serves only the namespace sound`,
+		},
+		promise{
+			name: "of two near names, its team's", job: "job", first: `^Move it to the queue team-b`, refrains: `team-a`,
+			objects: with(waiting("team-c"), with(user("lab", "team-b"), queue("team-a"), queue("team-b"))...),
+		},
+		promise{
+			name: "a new team's queue is no slip", job: "job", first: `^Create the queue lab\n`, refrains: `queue lab2`,
+			objects: with(waiting("lab"), with(user("lab2", "lab2"), queue("lab2"))...),
+		},
+		promise{
+			name: "from a closed queue", job: "job", first: `^Move it to the queue vision`, offers: `^Open the queue old`, refrains: `queue default`,
+			objects: with(waiting("old"), with(user("lab", "vision"), inState("state: Closed", queue("old")), queue("vision"))...),
+		},
+		promise{
+			name: "it named none", job: "job", first: `^Move it to the queue vision`,
+			objects: with(waiting("default"), with(user("lab", "vision"), queue("default", "capability: {cpu: 1}"), queue("vision"))...),
+		},
+		promise{
+			name: "not out of the queue that its team shares", job: "job", first: `^Raise the capability`, refrains: `Move`,
+			objects: with(waiting("vision"), with(user("lab", "vision"), queue("vision", "capability: {cpu: 2}"), queue("spare"))...),
+		},
+	)
+}
+
+func TestSeveralFaultsGetOneFix(t *testing.T) {
+	gpuNode := node("g", "cpu: 64, memory: 64Gi, nvidia.com/gpu: 8", "model: A100", taint("nvidia.com/gpu", "present"))
+	faulty := func(spec ...string) string {
+		return vcjob("job", task("worker", 1, "memory: 80Gi, "+gpus(2), "nodeSelector: {model: a100}"), spec...)
+	}
+	for name, p := range map[string]promise{
+		"three": {objects: []string{small, gpuNode, faulty()}},
+		"four":  {objects: []string{small, gpuNode, queue("team", "capability: {nvidia.com/gpu: 1}"), faulty("queue: team")}, offers: `aise the capability`},
+		"five": {offers: `ncordon g`, objects: []string{
+			small, strings.Replace(gpuNode, "spec: {", "spec: {unschedulable: true, ", 1), queue("team", "capability: {nvidia.com/gpu: 1}"), faulty("queue: team"),
+		}},
+	} {
+		for _, p.first = range []string{`elect model=A100`, `from 80Gi to 64Gi`, `tolerate the taint nvidia.com/gpu`} {
+			t.Run(name, p.check)
+		}
+	}
+}
