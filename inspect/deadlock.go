@@ -170,7 +170,7 @@ func (d *diagnosis) sayDeadlock(others, remove []*stuckJob, mutual bool) string 
 	case first.Stall == BelowMinimum:
 		why = fmt.Sprintf("runs only %d of the %d pods that it needs", first.Running, max(first.answer.Pods.Minimum, first.Running+1))
 	case first.Stall == DriverAlone:
-		why = "runs only its driver, whose executors all wait"
+		why = "runs only its driver"
 	case first.Stall == LeftOver || root == nil:
 		why = "has ended, but its PodGroup still reserves"
 	case !mutual && d.shared.stuck[first.w.Group] == nil: // Else the cause says why.

@@ -67,9 +67,12 @@ func (f *future) branch(ends lifetime, edits ...simulation.Edit) *future {
 func (f *future) shows(d *diagnosis) Prospect {
 	// That is as far as a job with neither pods nor a template can be followed.
 	seeksAdmission := len(d.waiting) == 0 && !d.admitted() && !d.hasPermanentCause()
+	pods := d.answer.Pods
+	// Without the gang plugin, pods are bound before there are enough.
+	wanted := max(len(d.outcome.Bound)+1, min(pods.Minimum-pods.Running-pods.Starting-pods.Succeeded, len(d.waiting)))
 	for {
 		switch {
-		case f.gained[d.w.Group] > len(d.outcome.Bound), seeksAdmission && f.admitted[d.w.Group]:
+		case f.gained[d.w.Group] >= wanted, seeksAdmission && f.admitted[d.w.Group]:
 			return Helps
 		case f.over:
 			return NoHelp

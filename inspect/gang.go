@@ -34,7 +34,7 @@ func (d *diagnosis) podsMissing(verdict trace.Verdict) Cause {
 	if d.w.Owner.Kind != cluster.KindPodGroup {
 		c.Objects = []Object{ObjectFor(d.w.Owner)}
 	}
-	if d.isFresh() {
+	if d.isBeingCreated() || len(d.waiting) == 0 && d.isFresh() {
 		c.Waiting = MayHelp
 	}
 	return c

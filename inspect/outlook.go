@@ -13,7 +13,7 @@ import (
 // rule either out, but only a trial shows that nothing else is in the way.
 func (d *diagnosis) settleOutlook() {
 	a := d.answer
-	a.Outlook = combinedOutlook(a.Causes)
+	a.Outlook = d.combinedOutlook()
 	if d.shared.depth == depthCauses {
 		return
 	}
@@ -29,27 +29,48 @@ func (d *diagnosis) settleOutlook() {
 
 // combinedOutlook says what would get the job past all its causes. Of the
 // causes of one pod at the nodes, lifting any one will do.
-func combinedOutlook(causes []Cause) Outlook {
-	var needed []Outlook
+func (d *diagnosis) combinedOutlook() Outlook {
+	type hurdle struct {
+		Outlook
+		spare bool
+	}
+	var hurdles []hurdle
 	places := map[*survey.Tally]int{}
-	for i, c := range causes {
+	for i, c := range d.answer.Causes {
+		if c.Stage == StageShare && c.Waiting == Helps && d.in.scheduler.Config().HasAction(preempt) && len(d.refusedByNodes()) > 0 {
+			c.MoreNodes = better(c.MoreNodes, MayHelp) // Once a node would take it, it may evict the holders.
+		}
 		at, seen := places[c.Nodes]
 		switch {
 		case c.Stage == StageEviction || c.Stage == StageModel || (c.aside || c.Follows) && i > 0:
 		case seen && c.Nodes != nil && !c.minor && !c.aside:
-			needed[at] = Outlook{better(needed[at].Waiting, c.Waiting), better(needed[at].MoreNodes, c.MoreNodes)}
+			hurdles[at].Outlook = hurdles[at].merge(c.Outlook, better)
 		case !seen || c.Nodes == nil:
-			places[c.Nodes], needed = len(needed), append(needed, c.Outlook)
+			places[c.Nodes], hurdles = len(hurdles), append(hurdles, hurdle{c.Outlook, d.canSpare(&c)})
 		}
 	}
-	if len(needed) == 0 {
+	if len(hurdles) == 0 {
 		return Outlook{}
 	}
-	all := needed[0]
-	for _, o := range needed[1:] {
-		all = Outlook{worse(all.Waiting, o.Waiting), worse(all.MoreNodes, o.MoreNodes)}
+	all := passes
+	for _, h := range hurdles {
+		if h.spare {
+			h.Outlook = h.merge(uncertain, better) // Its other pods may get on.
+		}
+		all = all.merge(h.Outlook, worse)
 	}
 	return all
+}
+
+// canSpare reports whether a cause at the nodes holds only some of the pods that
+// wait, and such as the gang can do without.
+func (d *diagnosis) canSpare(c *Cause) bool {
+	return c.Stage == StageNodes && c.Pod != nil && d.finding != nil && c.Pod.Count <= d.podsAboveMinimum() &&
+		slices.ContainsFunc(d.finding.Blocked, func(b scheduler.BlockedPod) bool { return b.Pods[0] != c.Pod.Pods[0] && refusedByNodes(b) })
+}
+
+func (o Outlook) merge(other Outlook, pick func(a, b Prospect) Prospect) Outlook {
+	return Outlook{pick(o.Waiting, other.Waiting), pick(o.MoreNodes, other.MoreNodes)}
 }
 
 var prospects = []Prospect{NoHelp, "", MayHelp, Helps}

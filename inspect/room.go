@@ -214,12 +214,18 @@ func (n nodeCase) checkRoom() {
 // all the gang's pods that are like this one.
 func (n nodeCase) roomComesFree(set *survey.Set) Prospect {
 	spec := n.pod.Pods[0].Spec
-	alike := n.pod.Needed + len(lists.Filter(n.w.Pods, func(p *cluster.Pod) bool { return p.Placed() && p.Spec == spec }))
+	alike := n.pod.Needed + len(lists.Filter(n.w.Pods, func(p *cluster.Pod) bool { return p.Placed() && p.Spec == spec && n.reaches(p.Node) }))
 	alike += len(lists.Filter(n.placedBefore(n.pod), func(p scheduler.Placement) bool { return p.Pod.Spec == spec }))
 	if alike > max(set.Slots, n.Reachable.Slots) {
 		return NoHelp
 	}
 	return Helps
+}
+
+// reaches reports whether no lasting rule keeps the pod from a node.
+func (n nodeCase) reaches(node string) bool {
+	at, found := slices.BinarySearchFunc(n.Survey.Nodes, node, func(s scheduler.SurveyedNode, name string) int { return cmp.Compare(s.Node.Name, name) })
+	return found && !slices.ContainsFunc(n.Survey.Nodes[at].Reasons, func(r trace.Reason) bool { return rules[r.Code].lasting })
 }
 
 // placedBefore returns the job's pods that found a node before this one was refused.

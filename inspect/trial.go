@@ -67,7 +67,7 @@ func (d *diagnosis) tryWaiting() {
 	a, t := d.answer, &d.shared.trials
 	if shown := t.waiting.shows(d); shown != NoHelp {
 		if shown == Helps {
-			a.Waiting = Helps
+			a.Waiting = d.helpAtMost(func(o Outlook) Prospect { return o.Waiting })
 		}
 		return
 	}
@@ -136,9 +136,21 @@ func (d *diagnosis) tryMoreNodes() {
 	}
 	// A limit can take more nodes than there are pods, and a rule another kind of node.
 	proves := copies >= wanting && !slices.ContainsFunc(a.Causes, func(c Cause) bool {
-		return c.is(sharedLimit) || c.permanent || c.Stage == StageNodes && c.MoreNodes == MayHelp
+		return c.is(sharedLimit) && !c.Follows || c.permanent || c.Stage == StageBind || c.Stage == StageNodes && c.MoreNodes == MayHelp
 	})
-	if shown := present.branch(timeless, simulation.Add(more...)).shows(d); shown == Helps || shown == NoHelp && proves {
-		a.MoreNodes = shown
+	switch shown := present.branch(timeless, simulation.Add(more...)).shows(d); {
+	case shown == Helps:
+		a.MoreNodes = d.helpAtMost(func(o Outlook) Prospect { return o.MoreNodes })
+	case shown == NoHelp && proves:
+		a.MoreNodes = NoHelp
 	}
+}
+
+// helpAtMost is what a trial shows that has placed more of the job's pods: no
+// sure help, if it cannot place those that fit no node.
+func (d *diagnosis) helpAtMost(of func(Outlook) Prospect) Prospect {
+	if slices.ContainsFunc(d.answer.Causes, func(c Cause) bool { return c.permanent && of(c.Outlook) == NoHelp && d.canSpare(&c) }) {
+		return MayHelp
+	}
+	return Helps
 }

@@ -63,6 +63,7 @@ func searchFor(ctx context.Context, in *inspect.Inspector, answer *inspect.JobAn
 	var err error
 	answer.Fixes, err = s.fixes()
 	answer.FixNote = s.note()
+	s.amendOutlook()
 	return err
 }
 
