@@ -83,7 +83,7 @@ func (f *SchedulerFlags) Unmodelled(multiScheduler bool) []string {
 	gates := map[string]string{}
 	for _, pair := range f.FeatureGates {
 		gate, value, _ := strings.Cut(pair, "=")
-		gates[gate] = value
+		gates[strings.TrimSpace(gate)] = strings.TrimSpace(value)
 	}
 	for _, gate := range slices.Sorted(maps.Keys(gates)) {
 		modelled, matters := modelledGates[gate]
@@ -93,6 +93,19 @@ func (f *SchedulerFlags) Unmodelled(multiScheduler bool) []string {
 		}
 	}
 	return names
+}
+
+// SplitNodeSelector sets apart the items of --node-selector that Volcano drops:
+// those without a value after a colon (cache/cache.go, updateNodeSelectors).
+func SplitNodeSelector(items []string) (kept, dropped []string) {
+	for _, item := range items {
+		if _, value, _ := strings.Cut(item, ":"); value != "" {
+			kept = append(kept, item)
+		} else {
+			dropped = append(dropped, item)
+		}
+	}
+	return kept, dropped
 }
 
 // CommandLine is what is read of a running scheduler's arguments. The others
@@ -131,14 +144,18 @@ func ParseCommandLine(args []string) CommandLine {
 	args = slices.DeleteFunc(slices.Clone(args), func(word string) bool { return word == "--" || shortFlag.MatchString(word) })
 	// What is left to fail is a command line on which no scheduler starts.
 	_ = flags.ParseAll(args, func(flag *pflag.Flag, value string) error {
-		if deciding[flag] && strings.Contains(value, "$") && !slices.Contains(c.variables, flag.Name) {
-			c.variables = append(c.variables, flag.Name)
+		if deciding[flag] && strings.Contains(value, "$") {
+			if !slices.Contains(c.variables, flag.Name) {
+				c.variables = append(c.variables, flag.Name)
+			}
+			return nil // The default stands in, under a doubt.
 		}
 		if value = strings.Trim(value, `"'`); value != "" && flag.Value.Set(value) != nil {
 			_ = flag.Value.Set(flag.DefValue)
 		}
 		return nil
 	})
+	c.setup.NodeSelector, _ = SplitNodeSelector(c.setup.NodeSelector)
 	if !*elects {
 		c.RenewDeadline = 0
 	}

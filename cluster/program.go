@@ -39,13 +39,29 @@ func ProgramIn(labels map[string]string, spec *corev1.PodSpec) *Program {
 	}
 	c := &spec.Containers[max(at, 0)]
 	// The arguments are split again, since a shell's script arrives as one.
-	words := strings.Fields(strings.Join(slices.Concat(c.Command, c.Args), " "))
+	words := strings.Fields(literalsOf(c).Replace(strings.Join(slices.Concat(c.Command, c.Args), " ")))
 	words = lists.Map(words, func(word string) string { return strings.Trim(word, `"'`) })
 	p := &Program{CommandLine: ParseCommandLine(words), words: words, container: c, volumes: spec.Volumes}
 	repository, _ := splitImage(c.Image)
-	p.Ours = labelled || strings.Contains(path.Base(repository)+" "+strings.Join(c.Command, " "), "vcdebug")
+	if isScheduler(repository) { // Then the path is only that of a mirror.
+		repository = path.Base(repository)
+	}
+	p.Ours = labelled || strings.Contains(repository+" "+strings.Join(c.Command, " "), "vcdebug")
 	p.Shadow = p.Ours && p.shadow
 	return p
+}
+
+// literalsOf expands $(NAME) as a kubelet does, where the pod states the value.
+func literalsOf(c *corev1.Container) *strings.Replacer {
+	pairs := []string{"$$", "$$"} // It escapes a reference.
+	for _, v := range slices.Backward(c.Env) {
+		value := v.Value
+		if v.ValueFrom != nil {
+			value = "$(" + v.Name + ")"
+		}
+		pairs = append(pairs, "$("+v.Name+")", value)
+	}
+	return strings.NewReplacer(pairs...)
 }
 
 // HidesFlags reports whether the scheduler may get flags that the pod does not

@@ -21,15 +21,17 @@ func programIn(t *testing.T, template string) *Program {
 
 func TestWhatIsAScheduler(t *testing.T) {
 	for template, want := range map[string]string{
-		"spec: {containers: [{image: nginx}]}":                                                       "none",
-		"spec: {containers: [{image: 'volcanosh/vc-controller-manager:v1.15.1'}]}":                   "none",
-		"spec: {containers: [{image: 'volcanosh/vc-agent-scheduler:v1.15.1'}]}":                      "none",
-		"spec: {containers: [{image: proxy}, {image: 'volcanosh/vc-scheduler:v1.9.0@sha256:0'}]}":    "stock v1.9.0",
-		"spec: {containers: [{image: 'all-in-one:v2', command: [/bin/vc-scheduler]}]}":               "stock v2",
-		"{metadata: {labels: {app: volcano-scheduler}}, spec: {containers: [{image: 'host:50/x'}]}}": "stock ",
-		"spec: {containers: [{image: 'vcdebug-scheduler:v1', args: [--shadow=false]}]}":              "ours vcdebug-scheduler v1",
-		"spec: {containers: [{image: 'vcdebug-scheduler:v1', args: [--shadow]}]}":                    "shadow vcdebug-scheduler v1",
-		"spec: {containers: [{image: 'mirror/vcdebug-team/vc-scheduler:v1.15.1'}]}":                  "stock v1.15.1",
+		"spec: {containers: [{image: nginx}]}":                                                                       "none",
+		"spec: {containers: [{image: 'volcanosh/vc-controller-manager:v1.15.1'}]}":                                   "none",
+		"spec: {containers: [{image: 'volcanosh/vc-agent-scheduler:v1.15.1'}]}":                                      "none",
+		"spec: {containers: [{image: proxy}, {image: 'volcanosh/vc-scheduler:v1.9.0@sha256:0'}]}":                    "stock v1.9.0",
+		"spec: {containers: [{image: 'all-in-one:v2', command: [/bin/vc-scheduler]}]}":                               "stock v2",
+		"{metadata: {labels: {app: volcano-scheduler}}, spec: {containers: [{image: 'host:50/x'}]}}":                 "stock ",
+		"spec: {containers: [{image: 'vcdebug-scheduler:v1', args: [--shadow=false]}]}":                              "ours vcdebug-scheduler v1",
+		"spec: {containers: [{image: 'vcdebug-scheduler:v1', args: [--shadow]}]}":                                    "shadow vcdebug-scheduler v1",
+		"spec: {containers: [{image: 'mirror/vcdebug-team/vc-scheduler:v1.15.1'}]}":                                  "stock v1.15.1",
+		"{metadata: {labels: {app: volcano-scheduler}}, spec: {containers: [{image: 'corp/vcdebug/scheduler:v1'}]}}": "ours vcdebug-scheduler v1",
+		"{metadata: {labels: {app: volcano-scheduler}}, spec: {containers: [{image: 'corp/volcano-vcdebug:v1'}]}}":   "ours vcdebug-scheduler v1",
 	} {
 		got := "none"
 		switch d := programIn(t, template); {
@@ -94,11 +96,13 @@ func TestHiddenFlags(t *testing.T) {
 
 func TestFlagsThatAreNotModelled(t *testing.T) {
 	for container, want := range map[string][]string{
-		"args: [--scheduler-sharding-mode=none, --kube-api-qps=2000]": nil,
-		"args: [--plugins-dir=/plugins]":                              {"--plugins-dir"},
-		"args: [--plugins_dir, /plugins]":                             {"--plugins-dir"},
-		"args: [--csi-storage]":                                       {"--csi-storage"},
-		"args: [--csi-storage=false]":                                 nil,
+		"args: [--scheduler-sharding-mode=none, --kube-api-qps=2000]":                          nil,
+		"args: [--plugins-dir=/plugins]":                                                       {"--plugins-dir"},
+		"args: [--plugins_dir, /plugins]":                                                      {"--plugins-dir"},
+		"args: [--csi-storage]":                                                                {"--csi-storage"},
+		"args: ['--scheduler-name=$(N)'], env: [{name: 'N', value: gpu}]":                      nil,
+		"args: ['--scheduler-name=$(N)'], env: [{name: 'N', valueFrom: {}}]":                   {"a variable in --scheduler-name"},
+		"args: [--csi-storage=false]":                                                          nil,
 		"args: ['--feature-gates=A=true,PriorityClass=true', --scheduler-sharding-mode, hard]": {"--scheduler-sharding-mode=hard"},
 		"args: [--feature-gates=PriorityClass=false, --feature-gates=A=true]":                  {"the feature gate PriorityClass=false"},
 		"args: [--feature-gates=AllAlpha=false]":                                               {"the feature gate AllAlpha=false"},
@@ -118,10 +122,19 @@ func TestCommandLine(t *testing.T) {
 		"tini -- /vc-scheduler -h --unknown x --scheduler_name a --scheduler-name='b'": {SchedulerNames: []string{"a", "b"}},
 		"--priority-class=false --default-queue q":                                     {NoPriorityClasses: true, DefaultQueue: "q"},
 		"--priority-class=$(ON) --node-selector=a:b,c:d --default-queue":               {NodeSelector: []string{"a:b", "c:d"}},
+		"--node-selector=pool=gpu --node-selector=role/worker: --scheduler-name=$(N)":  {},
 	} {
 		line := ParseCommandLine(strings.Fields(args))
 		if got := line.Configure(Setup{}); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, want %+v", args, got, want)
 		}
+	}
+}
+
+func TestAKubeletExpandsVariablesInFlags(t *testing.T) {
+	p := programIn(t, `spec: {containers: [{image: vc-scheduler, args: ["--scheduler-name=$(NAME)-$(NAME)"],
+		env: [{name: NAME, value: first}, {name: NAME, value: gpu}]}]}`)
+	if got := p.Configure(Setup{}).SchedulerNames; !slices.Equal(got, []string{"gpu-gpu"}) {
+		t.Errorf("got %q", got)
 	}
 }

@@ -57,8 +57,8 @@ func schedule(args []string, out io.Writer) error {
 		return err
 	}
 	for _, arg := range flags.Args() {
-		// The Helm chart passes this to the program, with no shell to read it.
-		if arg != "2>&1" {
+		// The Helm chart passes 2>&1 with no shell to read it, and a switch is on without its "true".
+		if arg != "2>&1" && arg != "true" {
 			return fmt.Errorf("unexpected argument %q; a switch takes its value as in --leader-elect=false", arg)
 		}
 	}

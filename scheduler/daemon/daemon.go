@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/version"
 	"github.com/vcdebug/vcdebug/scheduler/daemon/metrics"
@@ -59,6 +60,10 @@ func Run(ctx context.Context, o *Options, explain status.Explainer) error {
 func (d *daemon) setUp(ctx context.Context) (err error) {
 	if err := d.validate(); err != nil {
 		return err
+	}
+	var dropped []string
+	if d.setup.NodeSelector, dropped = cluster.SplitNodeSelector(d.setup.NodeSelector); len(dropped) > 0 {
+		klog.Warningf("--node-selector takes KEY:VALUE; as in Volcano, these are ignored: %q", dropped)
 	}
 	if d.config, err = loadConfiguration(ctx, d.Options); err != nil {
 		return err

@@ -89,9 +89,6 @@ func (o *Options) validate() error {
 	refuse(o.elects() && o.election.lock != "leases", "--leader-elect-resource-lock must be leases")
 	refuse((o.certFile == "") != (o.keyFile == ""), "--tls-cert-file and --tls-private-key-file go together")
 	refuse(o.authenticate && o.certFile == "", "--trace-authenticate requires --tls-cert-file and --tls-private-key-file")
-	for _, item := range o.setup.NodeSelector {
-		refuse(strings.Count(item, ":") != 1, "--node-selector takes KEY:VALUE, not %q", item)
-	}
 	if o.traceAddress != "" {
 		_, _, err := net.SplitHostPort(o.traceAddress)
 		refuse(err != nil, "--trace-address takes HOST:PORT, not %q", o.traceAddress)
@@ -100,7 +97,7 @@ func (o *Options) validate() error {
 	}
 	for _, pair := range o.flags.FeatureGates {
 		gate, value, _ := strings.Cut(pair, "=")
-		_, err := strconv.ParseBool(value)
+		_, err := strconv.ParseBool(strings.TrimSpace(value))
 		refuse(err != nil && pair != "", "--feature-gates: %s must be true or false", gate)
 	}
 	return errors.Join(append(problems, notModelled(o.unmodelled(), o.allowUnmodelled))...)
