@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -121,6 +122,32 @@ func (c *Client) Now() time.Time {
 
 // Ping asks for Volcano's API group, which every user may do.
 func (c *Client) Ping(ctx context.Context) error {
+	const retries = 10 // As client-go has for the lists.
+	for try := 0; ; try++ {
+		response, err := c.ping(ctx)
+		if err != nil {
+			return err
+		}
+		seconds, err := strconv.Atoi(response.Header.Get("Retry-After"))
+		if response.StatusCode != http.StatusTooManyRequests || err != nil || try == retries {
+			return c.greet(response)
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(min(time.Duration(seconds)*time.Second, pingTimeout)):
+		}
+	}
+}
+
+// A reply is a response without its body.
+type reply struct {
+	StatusCode int
+	Status     string
+	Header     http.Header
+}
+
+func (c *Client) ping(ctx context.Context) (*reply, error) {
 	limit := cmp.Or(c.config.Timeout, pingTimeout)
 	waiting, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -133,18 +160,23 @@ func (c *Client) Ping(ctx context.Context) error {
 	address := c.rest.Get().AbsPath("/apis", vcscheduling.SchemeGroupVersion.String()).URL()
 	request, err := http.NewRequestWithContext(waiting, http.MethodGet, address.String(), nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	response, err := c.http.Do(request)
 	switch {
 	case ctx.Err() != nil:
-		return ctx.Err()
+		return nil, ctx.Err()
 	case err != nil && (waiting.Err() != nil || errors.Is(err, context.DeadlineExceeded)):
-		return fmt.Errorf("cannot reach %s: no answer in %s; --request-timeout allows more", c, limit)
+		return nil, fmt.Errorf("cannot reach %s: no answer in %s; --request-timeout allows more", c, limit)
 	case err != nil:
-		return c.failure(err)
+		return nil, c.failure(err)
 	}
 	defer response.Body.Close()
+	return &reply{response.StatusCode, response.Status, response.Header}, nil
+}
+
+// greet takes the API server's time from its first reply, and judges that.
+func (c *Client) greet(response *reply) error {
 	// The header is exact to the second, so less than that is no skew.
 	if date, err := http.ParseTime(response.Header.Get("Date")); err == nil && time.Until(date).Abs() > 2*time.Second {
 		c.skew.Store(int64(time.Until(date)))

@@ -108,8 +108,24 @@ func proxyPrometheus(config Config, api *rest.Config, namespace string) (Source,
 	port := cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme])
 	// Cleaning the path first keeps any ".." in it below the proxy.
 	prefix := (&url.URL{Path: "/"}).JoinPath(address.Path).Path
-	proxy := server.JoinPath("api/v1/namespaces", namespace, "services", address.Scheme+":"+service+":"+port, "proxy", prefix)
-	return newPrometheus(address, proxy, transport)
+	name := address.Scheme + ":" + service + ":" + port
+	proxy := server.JoinPath("api/v1/namespaces", namespace, "services", name, "proxy", prefix)
+	return newPrometheus(address, proxy, namingRight{transport, namespace, name})
+}
+
+// namingRight says what a role must grant, since the name is more than the Service's.
+type namingRight struct {
+	http.RoundTripper
+	namespace, name string
+}
+
+func (t namingRight) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.RoundTripper.RoundTrip(request)
+	if err != nil || response.StatusCode != http.StatusForbidden {
+		return response, err
+	}
+	defer response.Body.Close()
+	return nil, fmt.Errorf("forbidden; it takes the right to get services/proxy named %q in namespace %s", t.name, t.namespace)
 }
 
 // serviceNamed reads a host as a pod in the given namespace would resolve it.

@@ -89,16 +89,16 @@ func findDeployments(ctx context.Context, client *live.Client, choice string) ([
 		}
 		return cluster.Trim(o)
 	}
-	q := live.Query{Kind: cluster.KindDeployment, Keep: keep}
-	workloads, err := client.Read(ctx, live.Reading{}, q, live.Query{Kind: cluster.KindStatefulSet, Keep: keep})
+	queries := []live.Query{{Kind: cluster.KindDeployment, Keep: keep}, {Kind: cluster.KindStatefulSet, Keep: keep}}
+	workloads, err := client.Read(ctx, live.Reading{}, queries...)
 	if err != nil {
 		return nil, workloads, err
 	}
-	if workloads.Reach[q.Kind] != live.Everywhere {
-		namespaces := usualNamespaces
-		if namespace, _ := cluster.SplitName(choice); namespace != "" {
-			namespaces = []string{namespace}
-		}
+	namespaces := usualNamespaces
+	if namespace, _ := cluster.SplitName(choice); namespace != "" {
+		namespaces = []string{namespace}
+	}
+	for _, q := range lists.Filter(queries, func(q live.Query) bool { return workloads.Reach[q.Kind] != live.Everywhere }) {
 		for _, q.Namespace = range namespaces {
 			if _, err := client.List(ctx, q); err != nil && !apierrors.IsForbidden(err) {
 				return nil, workloads, err

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -92,4 +93,18 @@ func TestKubectlsWaysToLogIn(t *testing.T) {
 		wantWarnings(t, origin)
 		wantFailure(t, run(t, cp.Admin.Kubeconfig, "snapshot", "-", "--as", "nobody"), "you may list neither")
 	})
+}
+
+func TestABusyServerIsAskedAgain(t *testing.T) {
+	restoreDump(t)
+	var requests atomic.Int32
+	_, origin := snapshot(t, inFront(t, func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+		if requests.Add(1) > 2 {
+			apiServer.ServeHTTP(w, r)
+			return
+		}
+		w.Header().Set("Retry-After", "0")
+		w.WriteHeader(http.StatusTooManyRequests)
+	}))
+	wantWarnings(t, origin)
 }

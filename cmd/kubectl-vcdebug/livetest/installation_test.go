@@ -45,6 +45,15 @@ func TestSchedulerIsFoundAnywhere(t *testing.T) {
 	})
 }
 
+func TestAStatefulSetIsFoundWithRightsInItsNamespaceAlone(t *testing.T) {
+	restore(t, cluster.New())
+	apply(t, strings.Replace(stockScheduler.manifest(), "kind: Deployment", "kind: StatefulSet", 1), stockScheduler.configuration(plainConfig))
+	in, origin := snapshot(t, newUser(t, "default/vcdebug-reader", "volcano-system/vcdebug-reader").Kubeconfig)
+	if origin.Version != "v1.15.1" || in.Setup.Config != plainConfig {
+		t.Errorf("version %q, configuration %q", origin.Version, in.Setup.Config)
+	}
+}
+
 func TestDoubtsAboutTheScheduler(t *testing.T) {
 	changed := func(edit func(*schedulerDeployment)) string {
 		d := stockScheduler

@@ -86,5 +86,6 @@ func TestLoadAwarePlugins(t *testing.T) {
 		if wantWarnings(t, origin, "The nodes' load could not be read"); !slices.Contains(origin.Unread, cluster.KindNodeMetrics) {
 			t.Errorf("unread = %v", origin.Unread)
 		}
+		wantWarnings(t, origin, `get services/proxy named "http:prometheus:9090" in namespace monitoring`)
 	})
 }
