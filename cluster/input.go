@@ -46,6 +46,8 @@ type Setup struct {
 	// Unlimited lifts the limits on resource names and affinity terms that keep
 	// one pod from holding up a session. A trace recorded without them sets it.
 	Unlimited bool `json:"unlimited,omitempty"`
+	// ArbiterWeight, if set, is the default of arbiter.weight that the session's release had.
+	ArbiterWeight int `json:"arbiterWeight,omitempty"`
 
 	// The rest mirror vc-scheduler's flags; empty means the flag's default.
 	SchedulerNames      []string `json:"schedulerNames,omitempty"`

@@ -37,6 +37,9 @@ func (c *catalogue) migrateRecord(s *segment, r *record) bool {
 // its input, and not yet in its summary.
 func migrateSession(s *Session, stored setting) {
 	s.Recorder, s.Input.Setup.Unlimited = "format 1", !stored.Limited1
+	if strings.Contains(s.Input.Setup.Config, "arbiter") {
+		s.Input.Setup.ArbiterWeight = 1
+	}
 	for _, warning := range s.Origin.WarningTexts {
 		switch {
 		case strings.HasPrefix(warning, "this session was finishing"):

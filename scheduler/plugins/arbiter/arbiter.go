@@ -18,6 +18,10 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 )
 
+// defaultWeight is that of Arbiter's own profile. At 1, the requests that nodeorder
+// and binpack go by outweigh the load that a script measures.
+const defaultWeight = 100
+
 const (
 	name = "arbiter"
 
@@ -65,7 +69,7 @@ func Open(s *session.Session, entry *config.Plugin) session.Plugin {
 		return time.Duration(fallback) * time.Millisecond
 	}
 	p := &plugin{
-		s: s, weight: float64(entry.Int("arbiter.weight", 1)),
+		s: s, weight: float64(entry.Int("arbiter.weight", cmp.Or(s.Index.Input.Setup.ArbiterWeight, defaultWeight))),
 		home:         cmp.Or(entry.String("arbiter.namespace"), metav1.NamespaceSystem),
 		scripts:      map[string][]*script{},
 		limits:       sandbox.Limits{Time: millis("arbiter.runMilliseconds", defaultRunMillis), Memory: memoryLimit},

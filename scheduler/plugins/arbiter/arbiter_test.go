@@ -51,7 +51,7 @@ func input(tb testing.TB, arguments string, documents ...string) cluster.Input {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	in.Now = now
+	in.Now, in.Setup.ArbiterWeight = now, 1 // The totals are then the scripts' own results.
 	in.Setup.Config = "actions: allocate\ntiers: [{plugins: [{name: arbiter, arguments: {" + arguments + "}}]}]"
 	return in
 }
@@ -102,6 +102,26 @@ func warnings(s *trace.Session, code trace.Code) (messages []string) {
 		}
 	}
 	return messages
+}
+
+// The scores are those of Arbiter's published example.
+func TestByDefaultTheLoadOutweighsTheRequests(t *testing.T) {
+	small := func(name string) string { return strings.Replace(node(name), "cpu: 64", "cpu: 2", 1) }
+	in := input(t, "", small("busy"), small("quiet"), pods("lab", "", "", "", ""),
+		score("lab/a", 100, `return node.raw.metadata.name == "quiet" ? 82 : 68`))
+	in.Setup.Config = "actions: allocate\ntiers: [{plugins: [{name: predicates}, {name: nodeorder}, {name: arbiter}]}]"
+	for weight, want := range map[int]int{0: 4, 1: 2} {
+		in.Setup.ArbiterWeight = weight
+		quiet := 0
+		for decision := range run(t, in).Decisions() {
+			if decision.Node == "quiet" {
+				quiet++
+			}
+		}
+		if quiet != want {
+			t.Errorf("with a recorded default of %d, the quiet node gets %d pods, want %d", weight, quiet, want)
+		}
+	}
 }
 
 func TestScoresCombineAndFallBackByNamespace(t *testing.T) {
