@@ -24,7 +24,7 @@ const conditionTaintPrefix = "node.kubernetes.io/"
 // checkUnfit finds the cause for a refusal of the pod before any node is tested.
 func (n nodeCase) checkUnfit(verdict trace.Verdict) {
 	switch {
-	case verdict.Code == trace.CodeClaimMissing && n.in.IsUnread(cluster.KindClaim):
+	case verdict.Code == trace.CodeClaimMissing && n.claimMayExist(verdict.Subject):
 		n.gaps = append(n.gaps, claimsUnread)
 	case verdict.Code == trace.CodeVolumeMissing && n.in.IsUnread(cluster.KindVolume):
 		n.gaps = append(n.gaps, volumesUnread)

@@ -218,6 +218,19 @@ func TestAPodIsPlacedUnderDoubtWhileItsJobIsPending(t *testing.T) {
 	}
 }
 
+func TestADumpWithoutClaimsGoesByWhatTheSchedulerSaid(t *testing.T) {
+	for reported, want := range map[string]inspect.State{"data": inspect.Pending, "other": inspect.Unknown} {
+		dump := wholeDump("spec: {schedulerName: volcano,", "spec: {schedulerName: volcano, volumes: [{name: v, persistentVolumeClaim: {claimName: data}}],",
+			"}}}]}, status: {phase: Pending}}", `}}}]}, status: {phase: Pending, conditions: [{type: PodScheduled, status: "False", reason: Unschedulable,
+   message: 'persistentvolumeclaim "`+reported+`" not found'}]}}`)
+		a, err := inspectorOf(t, open(t, piped(dump))).ExplainJob("lab", "fits")
+		must(t, err)
+		if a.State != want || want == inspect.Pending && a.Root().Code != inspect.Volume {
+			t.Errorf("with %s reported missing: %s, %s", reported, a.State, a.Verdict)
+		}
+	}
+}
+
 func TestADumpShowsThatTheSchedulerIsDown(t *testing.T) {
 	for _, files := range []string{wholeDump("spec: {replicas: 1", "spec: {replicas: 0"), wholeDump("readyReplicas: 1", "readyReplicas: 0")} {
 		job, err := inspectorOf(t, open(t, piped(files))).ExplainJob("lab", "fits")
