@@ -29,7 +29,7 @@ func (c *Cluster) Lacks(class Key) bool {
 func (c *Cluster) ReadFrom(origin Origin) *Cluster {
 	read := c.Apply(Delta{})
 	read.listed = slices.DeleteFunc([]Kind{KindPriorityClass, KindRuntimeClass}, func(kind Kind) bool {
-		if origin.HandWritten {
+		if origin.HandWritten && !origin.Manifests {
 			return c.showsClassInUse(kind)
 		}
 		return origin.Kind == "" || slices.Contains(origin.Unread, kind)

@@ -23,6 +23,12 @@ type Origin struct {
 	// HandWritten is set if no object came from an API server, so that a kind
 	// in Unread is more likely not to exist than to have been left out.
 	HandWritten bool `json:"handWritten,omitempty"`
+	// Manifests is set if the files hold workloads to submit, and no cluster.
+	Manifests bool `json:"-"`
+	// Written lists the workloads that a person's manifests hold.
+	Written []Key `json:"-"`
+	// Applied names the manifests that a live cluster was taken to have been given.
+	Applied string `json:"applied,omitempty"`
 	// Namespace is set if namespaced kinds could be read only there.
 	Namespace string `json:"namespace,omitempty"`
 	// SchedulerDown, if set, says how the cluster's scheduler was seen not to run.

@@ -26,6 +26,8 @@ type Reader struct {
 	FS fs.FS
 	// Namespace is given to namespaced objects that name none; empty means "default".
 	Namespace string
+	// ManifestNamespace, if set, replaces it when the files turn out to be [Origin.Manifests].
+	ManifestNamespace func() string
 }
 
 // Read is [Reader.Read] for the operating system's files.
@@ -52,6 +54,7 @@ func Parse(name string, data []byte) (Input, Origin, error) {
 func (r Reader) Read(paths ...string) (Input, Origin, error) {
 	r.FS = cmp.Or[fs.FS](r.FS, osFS{})
 	l := newLoader(strings.Join(lists.Map(paths, displayName), ", "), cmp.Or(r.Namespace, metav1.NamespaceDefault))
+	l.manifestNamespace = r.ManifestNamespace
 	for _, p := range paths {
 		if err := r.load(l, p); err != nil {
 			return Input{}, Origin{}, err

@@ -27,6 +27,7 @@ func (l *loader) finish() (Input, Origin, error) {
 		origin = l.snapshot.Origin.ofSnapshot(in.Setup)
 		origin.Unread = slices.DeleteFunc(origin.Unread, l.addsToSnapshot)
 	}
+	origin.Manifests, origin.Written = l.noteManifests()
 	in.Cluster = l.complete()
 	if l.snapshot == nil {
 		origin.Unread = lists.Filter(kindsExcept(nil), func(kind Kind) bool { return !l.seen[kind] && !kind.addOn() })
@@ -52,26 +53,12 @@ func (l *loader) addsToSnapshot(kind Kind) bool {
 		l.seen[kind] && slices.ContainsFunc(l.objects, func(o loaded) bool { return !l.isSnapshot(o.file) && KindOf(o.object) == kind })
 }
 
-// workloadGroups serve kinds that are worth naming even before they own anything.
-var workloadGroups = []string{
-	"kubeflow.org", "trainer.kubeflow.org", "ray.io", "sparkoperator.k8s.io", "spark.apache.org", "flink.apache.org",
-	"jobset.x-k8s.io", "leaderworkerset.x-k8s.io", "batch.paddlepaddle.org", "flow.volcano.sh", "batch.volcano.sh", "batch",
-}
-
-func isWorkload(o Object) bool {
-	kind := KindOf(o)
-	if strings.HasPrefix(kind.Name(), "Cluster") || kind.Name() == "Profile" {
-		return false
-	}
-	return kind == "DaemonSet.apps" || kind == "Workflow.argoproj.io" || slices.Contains(workloadGroups, kind.GroupKind().Group)
-}
-
 // dropUnrelated keeps, of the kinds not modelled, the workloads and whatever
 // owns a kept object.
 func (l *loader) dropUnrelated() {
 	unrelated := func(o loaded) bool {
 		_, unmodelled := o.object.(*Owner)
-		return unmodelled && !isWorkload(o.object) && !l.isSnapshot(o.file)
+		return unmodelled && o.pods != makesPods && !l.isSnapshot(o.file)
 	}
 	owners := map[Object]bool{}
 	var markOwners func(Object)
@@ -90,7 +77,11 @@ func (l *loader) dropUnrelated() {
 			markOwners(o.object)
 		}
 	}
-	l.objects, l.index = slices.DeleteFunc(l.objects, func(o loaded) bool { return unrelated(o) && !owners[o.object] }), nil
+	dropped := func(o loaded) bool { return unrelated(o) && !owners[o.object] }
+	for _, o := range lists.Filter(l.objects, dropped) {
+		l.warnOfSkipping(o)
+	}
+	l.objects, l.index = slices.DeleteFunc(l.objects, dropped), nil
 }
 
 // complete applies the defaults, in place: nothing else holds the objects yet.

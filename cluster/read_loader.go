@@ -21,6 +21,8 @@ type loader struct {
 	decoder   objectDecoder
 	name      string
 	namespace string
+	// manifestNamespace may be nil.
+	manifestNamespace func() string
 
 	objects []loaded
 	index   map[Key]int
@@ -46,6 +48,9 @@ type loaded struct {
 	line   int
 	// replaces is the API server's object that a hand-written one is applied over.
 	replaces Object
+	// homeless is set if it was given the reader's namespace.
+	homeless bool
+	pods     podMaking
 }
 
 func newLoader(name, namespace string) *loader {
@@ -114,6 +119,7 @@ func (l *loader) add(file string, line int, f found) {
 	if f.object == nil {
 		return
 	}
+	named := f.object.GetNamespace()
 	l.identify(f)
 	// A snapshot was trimmed by its writer, whose scripts may have read more annotations.
 	if l.isSnapshot(file) && len(f.annotations) > 0 {
@@ -134,6 +140,7 @@ func (l *loader) add(file string, line int, f found) {
 		l.shareWithLast(pod)
 	}
 	next, key := loaded{object: f.object, file: file, line: line}, KeyOf(f.object)
+	next.homeless, next.pods = named == "" && key.Namespace != "", f.pods
 	l.seen[key.Kind] = true
 	if at, repeated := l.index[key]; repeated {
 		l.objects[at] = l.choose(l.objects[at], next)
@@ -150,7 +157,7 @@ func (l *loader) identify(f found) {
 		o.SetName(f.generateName + strconv.Itoa(l.generated))
 	}
 	switch info, known := KindOf(o).Info(); {
-	case info.Namespaced || isWorkload(o):
+	case info.Namespaced || f.pods == makesPods:
 		o.SetNamespace(cmp.Or(o.GetNamespace(), l.namespace))
 	case known:
 		o.SetNamespace("")

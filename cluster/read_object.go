@@ -3,6 +3,7 @@ package cluster
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -26,7 +27,17 @@ type found struct {
 	// configs holds the keys of a ConfigMap that may be a configuration.
 	configs map[string]string
 	remarks []remark
+	pods    podMaking
 }
+
+// podMaking says whether an object of a kind that is not modelled leads to pods.
+type podMaking uint8
+
+const (
+	makesNoPods podMaking = iota
+	mayMakePods
+	makesPods
+)
 
 // A remark is a warning about a field. Those with one topic are reported once.
 type remark struct {
@@ -100,7 +111,31 @@ func decodeOwner(d *manifest.Document) (found, error) {
 	if other.Metadata.Name == "" {
 		return found{}, nil
 	}
-	return found{object: &Owner{TypeMeta: d.Type, ObjectMeta: trimMeta(other.Metadata)}}, nil
+	owner := &Owner{TypeMeta: d.Type, ObjectMeta: trimMeta(other.Metadata)}
+	return found{object: owner, pods: podMakingOf(owner, d)}, nil
+}
+
+// workloadGroups serve kinds that are worth naming even before they own anything.
+var workloadGroups = []string{
+	"kubeflow.org", "trainer.kubeflow.org", "ray.io", "sparkoperator.k8s.io", "spark.apache.org", "flink.apache.org",
+	"jobset.x-k8s.io", "leaderworkerset.x-k8s.io", "batch.paddlepaddle.org", "flow.volcano.sh", "batch.volcano.sh", "batch",
+}
+
+// podMakingOf goes by the kind or, for a manifest, by the marks of a pod template.
+// A stored object that has made pods is kept as their owner.
+func podMakingOf(o *Owner, d *manifest.Document) podMaking {
+	kind := KindOf(o)
+	switch name, group := kind.Name(), kind.GroupKind().Group; {
+	case strings.HasPrefix(name, "Cluster") || name == "Profile":
+	case kind == "DaemonSet.apps" || kind == "Workflow.argoproj.io" || slices.Contains(workloadGroups, group):
+		return makesPods
+	case !HandWritten(o) || !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io"): // No custom resource.
+	case d.HasBelow("spec", "containers", "container", "schedulerName"):
+		return makesPods
+	case d.HasSpec():
+		return mayMakePods
+	}
+	return makesNoPods
 }
 
 // meantKind returns the known kind that an unknown one is a near miss of.

@@ -30,6 +30,9 @@ const (
 	WarnOneNamespace WarningCode = "OneNamespace" // Every pod is in one namespace.
 	WarnMissingKinds WarningCode = "MissingKinds" // The files are plainly less than a cluster.
 	WarnDefaults     WarningCode = "Defaults"     // A manifest lacks what the API server would give it.
+	WarnUnknownKind  WarningCode = "UnknownKind"  // A custom resource was skipped.
+	WarnNoController WarningCode = "NoController" // Nothing here makes the pods of a workload.
+	WarnRefused      WarningCode = "Refused"      // The cluster would not take a manifest, so it was left out.
 	WarnMore         WarningCode = "More"         // Further warnings are not shown.
 )
 
@@ -78,10 +81,10 @@ func JoinWarnings(w, later Warnings) Warnings {
 }
 
 // WarningsExcept returns the warnings that have another code.
-func (w Warnings) WarningsExcept(code WarningCode) Warnings {
+func (w Warnings) WarningsExcept(codes ...WarningCode) Warnings {
 	var kept Warnings
 	for i, other := range w.codes() {
-		if other != code {
+		if !slices.Contains(codes, other) {
 			kept.Warn(other, w.WarningTexts[i])
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -76,6 +77,29 @@ func (d *Document) has(field string) bool {
 		return d.JSON(field) != nil
 	}
 	return d.find(field) != nil
+}
+
+// HasSpec reports whether d asks a controller for something.
+func (d *Document) HasSpec() bool { return d.has("spec") }
+
+// HasBelow reports whether one of the keys occurs at any depth of a top-level field.
+func (d *Document) HasBelow(field string, keys ...string) bool {
+	seen := map[*yaml.Node]bool{} // Aliases may lead to a node very often.
+	var holds func(node *yaml.Node) bool
+	holds = func(node *yaml.Node) bool {
+		if node = resolve(node); seen[node] {
+			return false
+		}
+		seen[node] = true
+		for i, child := range node.Content {
+			if node.Kind == yaml.MappingNode && i%2 == 0 && slices.Contains(keys, child.Value) || holds(child) {
+				return true
+			}
+		}
+		return false
+	}
+	node := d.find(field)
+	return node != nil && holds(node)
 }
 
 // String returns the scalar at a path of fields, or "".

@@ -49,6 +49,42 @@ func (x *Index) Find(namespace, name string) (*Workload, error) {
 	return nil, x.notFound(name, readings)
 }
 
+// Written returns the one workload that a person's files hold, for a question without a name.
+func (x *Index) Written() (*Workload, error) {
+	var found []match
+	seen := map[cluster.Key]bool{}
+	for _, key := range x.session.Origin.Written {
+		if pod, ok := x.cluster.Get(key).(*cluster.Pod); ok && pod.Job() != "" {
+			key = cluster.KindPodGroup.Named(pod.Job())
+		}
+		if seen[key] {
+			continue
+		}
+		if w := x.Of(key); w != nil && !seen[w.Owner] {
+			seen[w.Owner], found = true, append(found, match{key, w})
+		}
+		seen[key] = true
+	}
+	switch len(found) {
+	case 0:
+		return nil, errors.New("name a job: the files hold no manifest of one")
+	case 1:
+		return found[0].workload, nil
+	}
+	return nil, fmt.Errorf("the files hold several jobs; %s", choices(found))
+}
+
+// Of returns the workload that an object is or owns, or nil.
+func (x *Index) Of(key cluster.Key) *Workload {
+	if pod, ok := x.cluster.Get(key).(*cluster.Pod); ok {
+		return x.WorkloadOf(pod)
+	}
+	if m := x.namespace(key.Namespace).members()[key]; m != nil {
+		return x.workloadFor(key, m)
+	}
+	return nil
+}
+
 func readName(namespace, name string) ([]Query, error) {
 	parts := strings.Split(name, "/")
 	switch {
@@ -115,11 +151,15 @@ func typedKind(kind cluster.Kind) string {
 }
 
 func ambiguous(name string, found []match) error {
+	return fmt.Errorf("%q is %w; %s", name, ErrAmbiguous, choices(found))
+}
+
+func choices(found []match) string {
 	list := lists.Map(lists.First(found, maxCandidates), match.String)
 	if more := len(found) - maxCandidates; more > 0 {
 		list = append(list, fmt.Sprintf("and %d more", more))
 	}
-	return fmt.Errorf("%q is %w; name one of these:\n  %s", name, ErrAmbiguous, strings.Join(list, "\n  "))
+	return "name one of these:\n  " + strings.Join(list, "\n  ")
 }
 
 func (x *Index) notFound(name string, readings []Query) error {

@@ -27,12 +27,8 @@ func NewIndex(s *trace.Session) *Index {
 	return &Index{session: s, cluster: s.Input.Cluster, namespaces: map[string]*namespace{}}
 }
 
-// IsUnread reports whether objects of a kind may exist although the input has
-// none. Hand-written files are taken to be whole, but for their nodes.
-func (x *Index) IsUnread(kind cluster.Kind) bool {
-	origin := x.session.Origin
-	return slices.Contains(origin.Unread, kind) && (!origin.HandWritten || kind == cluster.KindNode)
-}
+// IsUnread is [cluster.Origin.IsUnread] for the session's input.
+func (x *Index) IsUnread(kind cluster.Kind) bool { return x.session.Origin.IsUnread(kind) }
 
 // A namespace indexes the objects of one namespace.
 type namespace struct {

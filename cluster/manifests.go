@@ -1,0 +1,73 @@
+package cluster
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/internal/text"
+)
+
+// IsWorkload reports whether o is a pod or a gang, or leads to pods. Of the
+// kinds that are not modelled, an input holds no others.
+func IsWorkload(o Object) bool {
+	_, other := o.(*Owner)
+	return other || competesByAge(KindOf(o)) && KindOf(o) != KindQueue
+}
+
+// IsUnread reports whether objects of a kind may exist although the input has
+// none. Hand-written files are taken to be whole, but for their nodes. Manifests
+// are not: what their workloads name may be in the cluster.
+func (o Origin) IsUnread(kind Kind) bool {
+	if info, known := kind.Info(); o.Manifests && (kind == KindClaim || known && !info.Namespaced && !kind.addOn()) {
+		return true
+	}
+	return slices.Contains(o.Unread, kind) && (!o.HandWritten || kind == KindNode)
+}
+
+// onlyManifests reports whether the files are something to submit, and no
+// cluster. A workload that kubectl printed counts; its pods would make a dump.
+func (l *loader) onlyManifests() bool {
+	isDumped := func(o loaded) bool {
+		kind := KindOf(o.object)
+		return !HandWritten(o.object) && (!IsWorkload(o.object) || kind == KindPod || kind == KindPodGroup)
+	}
+	return l.snapshot == nil && !l.seen[KindNode] && !slices.ContainsFunc(l.objects, isDumped) &&
+		slices.ContainsFunc(l.objects, func(o loaded) bool { return IsWorkload(o.object) })
+}
+
+// noteManifests returns whether the files are only manifests, and the workloads that a person gave.
+func (l *loader) noteManifests() (only bool, written []Key) {
+	only = l.onlyManifests()
+	namespace := l.namespace
+	if only && l.manifestNamespace != nil {
+		namespace = l.manifestNamespace()
+	}
+	owners := map[Key]bool{}
+	for _, o := range l.objects {
+		if o.homeless && namespace != l.namespace {
+			o.object.SetNamespace(namespace)
+		}
+		for _, ref := range o.object.GetOwnerReferences() {
+			owners[ReferencedKey(o.object, ref)] = true
+		}
+		if IsWorkload(o.object) && (only || HandWritten(o.object) && !l.isSnapshot(o.file)) {
+			written = append(written, KeyOf(o.object))
+		}
+	}
+	idle := lists.Filter(written, func(key Key) bool { _, modelled := key.Kind.Info(); return !modelled && !owners[key] })
+	if len(idle) > 0 {
+		const most = 4
+		l.warnings.add(WarnNoController, "", "no controller is simulated for "+text.List(lists.Map(idle, Key.String), most)+
+			", so no pods come of "+text.Agree(len(idle), "it", "them"))
+	}
+	return only, written
+}
+
+// warnOfSkipping names a person's custom resource, which an operator may turn into pods.
+func (l *loader) warnOfSkipping(o loaded) {
+	if o.pods == mayMakePods {
+		l.warnings.add(WarnUnknownKind, "unknown kind", fmt.Sprintf("%s:%d: %s is skipped: its kind is not known, and it holds no pod template",
+			o.file, o.line, KeyOf(o.object)))
+	}
+}
