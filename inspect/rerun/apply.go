@@ -1,37 +1,155 @@
 package rerun
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 
 	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 )
 
-// apply adds or replaces objects all at once, as kubectl apply would.
+// Refusal is a change that the API server or Volcano's webhooks would refuse.
+type Refusal struct {
+	Object inspect.Object `json:"object"`
+	*admission.Refusal
+}
+
+func (r Refusal) Error() string {
+	return fmt.Sprintf("%s would be refused: %s", r.Object.Key(), r.Reason)
+}
+
+// Submit returns the input of base once objects are applied to it and the
+// controllers have seen them. A new workload that would be refused is there
+// all the same if an answer can say why, and what would get it accepted.
+func Submit(base *scheduler.Scheduler, origin cluster.Origin, objects []cluster.Object) (cluster.Input, []Refusal, error) {
+	s, err := new(Scenario).start(base, origin)
+	if err != nil {
+		return cluster.Input{}, nil, err
+	}
+	s.keepsRefused = true
+	if err := s.apply(objects...); err != nil {
+		return cluster.Input{}, nil, err
+	}
+	return s.sim.Scheduler().Input(), s.refused, nil
+}
+
+// admits takes note of a refusal, unless that only misses a queue that was not read.
+func (s *staging) admits(o cluster.Object, err error) bool {
+	refusal, refused := errors.AsType[*admission.Refusal](err)
+	if !refused || (refusal.Rule == admission.QueueMissing || refusal.Rule == admission.QueueParent) && s.origin.IsUnread(cluster.KindQueue) {
+		return true
+	}
+	s.refused = append(s.refused, Refusal{inspect.ObjectFor(cluster.KeyOf(o)), refusal})
+	return false
+}
+
+// apply adds or replaces objects, as kubectl apply would if each came after
+// those that it needs.
 func (s *staging) apply(objects ...cluster.Object) error {
-	var changes []simulation.Change
+	var queues, settings, workloads []cluster.Object
 	for _, o := range objects {
-		key := cluster.KeyOf(o)
-		old := s.sim.Cluster().Get(key)
-		// What is submitted now is last in every line.
-		meta := metav1.ObjectMeta{CreationTimestamp: metav1.NewTime(s.sim.Scheduler().Input().Now)}
+		switch kind := cluster.KindOf(o); {
+		case kind == cluster.KindQueue:
+			queues = append(queues, o)
+		case cluster.IsWorkload(o):
+			workloads = append(workloads, o)
+		default:
+			settings = append(settings, o)
+		}
+	}
+	// A queue may need its parent first, or a sibling to give something up.
+	for len(queues) > 0 {
+		at := max(0, slices.IndexFunc(queues, func(o cluster.Object) bool { return s.review(o) == nil }))
+		if err := s.applyAtOnce(queues[at : at+1]); err != nil {
+			return err
+		}
+		queues = slices.Delete(queues, at, at+1)
+	}
+	if err := s.applyAtOnce(settings); err != nil {
+		return err
+	}
+	return s.applyAtOnce(workloads)
+}
+
+// review returns why o would be refused, or nil.
+func (s *staging) review(o cluster.Object) error {
+	c := s.sim.Cluster()
+	switch old := c.Get(cluster.KeyOf(o)); {
+	case old == nil:
+		return admission.Create(c, submitted(o, nil))
+	case fixedOnceCreated(c, old, o):
+		return admission.Replace(c, old, submitted(o, old))
+	default:
+		return admission.Update(c, old, o)
+	}
+}
+
+// ruleQuota is broken by a pod that a ResourceQuota has no room for.
+const ruleQuota admission.Rule = "QuotaExceeded"
+
+// podRefusals returns why pods among objects would be refused, once admission has added to them.
+func (s *staging) podRefusals(objects []cluster.Object) map[cluster.Key]error {
+	c := s.sim.Cluster()
+	var pods []*cluster.Pod
+	for _, o := range objects {
+		if old := c.Get(cluster.KeyOf(o)); cluster.KindOf(o) == cluster.KindPod && (old == nil || fixedOnceCreated(c, old, o)) {
+			pods = append(pods, submitted(o, old).(*cluster.Pod))
+		}
+	}
+	refusals := map[cluster.Key]error{}
+	for key, denial := range s.sim.WouldDeny(pods...) {
+		refusal := &admission.Refusal{Rule: ruleQuota, Subject: denial.Quota.Name, Reason: "it would exceed " + denial.Quota.String()}
+		if len(denial.Refusals) > 0 {
+			refusal = &admission.Refusal{Rule: admission.Rule(denial.Refusals[0].Rule), Subject: denial.Refusals[0].By.Name, Reason: denial.Reason}
+		}
+		refusals[key] = refusal
+	}
+	return refusals
+}
+
+func (s *staging) applyAtOnce(objects []cluster.Object) error {
+	var changes []simulation.Change
+	podRefusals := s.podRefusals(objects)
+	for _, o := range objects {
+		c, key := s.sim.Cluster(), cluster.KeyOf(o)
+		old := c.Get(key)
+		anew := old != nil && fixedOnceCreated(c, old, o)
 		switch {
 		case old == nil:
 			s.words = append(s.words, "add "+key.String())
-			o = submitted(o, nil)
-		case fixedOnceCreated(old, o):
+		case anew:
 			s.words = append(s.words, "resubmit "+key.String()+" with the change")
-			changes = append(changes, simulation.Delete(old))
-			o, old = submitted(o, old), nil
 		default:
 			s.words = append(s.words, "change "+key.String())
+		}
+		refused := cmp.Or(s.review(o), podRefusals[key])
+		if explained := s.keepsRefused && (old == nil || anew) && hasCause(key, refused); !explained && !s.admits(o, refused) {
+			continue
+		}
+		s.edited = append(s.edited, key)
+		// What is submitted now is last in every line.
+		meta := metav1.ObjectMeta{CreationTimestamp: metav1.NewTime(s.sim.Scheduler().Input().Now)}
+		switch {
+		case anew:
+			changes = append(changes, simulation.Delete(old))
+			o, old = submitted(o, old), nil
+		case old == nil:
+			o = submitted(o, nil)
+		case key.Kind == cluster.KindPod:
+			o = relabelled(old.(*cluster.Pod), o.(*cluster.Pod))
+			fallthrough
+		default:
 			meta.UID, meta.ResourceVersion, meta.CreationTimestamp = old.GetUID(), old.GetResourceVersion(), old.GetCreationTimestamp()
 		}
 		change, err := creation(o, meta, old)
@@ -40,32 +158,45 @@ func (s *staging) apply(objects ...cluster.Object) error {
 		}
 		changes = append(changes, change)
 	}
+	if len(changes) == 0 {
+		return nil
+	}
 	return s.sim.Apply(simulation.Changes(changes...))
 }
 
-// fixedOnceCreated reports whether the API server, or Volcano's webhook, would
-// refuse to make after of before.
-func fixedOnceCreated(before, after cluster.Object) bool {
-	switch before := before.(type) {
-	case *cluster.Pod:
-		was, is := before.Spec.PodSpec, after.(*cluster.Pod).Spec.PodSpec
-		was.SchedulingGates = is.SchedulingGates
-		return !equality.Semantic.DeepEqual(was, is) || before.Node != after.(*cluster.Pod).Node
-	case *batchv1.Job:
-		return !equality.Semantic.DeepEqual(before.Spec.Template.Spec, after.(*batchv1.Job).Spec.Template.Spec)
-	case *vcbatch.Job:
-		return !equality.Semantic.DeepEqual(fixedPart(before), fixedPart(after.(*vcbatch.Job)))
-	}
-	return false
+// hasCause reports whether an answer about a new workload gives its refusal as a cause.
+func hasCause(key cluster.Key, err error) bool {
+	refusal, refused := errors.AsType[*admission.Refusal](err)
+	return refused && (key.Kind == cluster.KindVolcanoJob || refusal.AboutQueue())
 }
 
-func fixedPart(job *vcbatch.Job) *vcbatch.JobSpec {
-	spec := job.Spec.DeepCopy()
-	spec.MinAvailable, spec.PriorityClassName = 0, ""
-	for i := range spec.Tasks {
-		spec.Tasks[i].Replicas, spec.Tasks[i].MinAvailable = 0, nil
+// fixedOnceCreated reports whether the API server, or Volcano's webhook, would
+// refuse to make after of before, so that it has to be deleted and made again.
+func fixedOnceCreated(c *cluster.Cluster, before, after cluster.Object) bool {
+	switch before := before.(type) {
+	case *cluster.Pod:
+		after := after.(*cluster.Pod)
+		was, is := before.Spec.PodSpec, after.Spec.PodSpec
+		was.SchedulingGates = is.SchedulingGates
+		if !cluster.HandWritten(after) {
+			return !equality.Semantic.DeepEqual(was, is) || before.Node != after.Node
+		}
+		// A manifest lacks what admission and the scheduler have added to its pod.
+		is.Priority = nil
+		return !equality.Semantic.DeepDerivative(is, was) || after.Node != "" && after.Node != before.Node
+	case *batchv1.Job:
+		return !equality.Semantic.DeepEqual(before.Spec.Template.Spec, after.(*batchv1.Job).Spec.Template.Spec)
 	}
-	return spec
+	refusal, refused := errors.AsType[*admission.Refusal](admission.Update(c, before, after))
+	return refused && refusal.Rule == admission.Immutable
+}
+
+// relabelled returns a pod with what a manifest can change of it.
+func relabelled(old, manifest *cluster.Pod) cluster.Object {
+	pod := old.API()
+	pod.Labels, pod.Annotations = labels.Merge(old.Labels, manifest.Labels), labels.Merge(old.Annotations, manifest.Annotations)
+	pod.Spec.SchedulingGates = manifest.Spec.SchedulingGates
+	return cluster.NewPod(pod)
 }
 
 // submitted clears what the cluster will decide anew for a pod that replaces old, which may be nil.

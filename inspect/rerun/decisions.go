@@ -17,10 +17,22 @@ type decisions struct {
 	fates   map[string]Fate
 	// jobs holds the job of each pod in fates, which may be gone by the end.
 	jobs map[string]string
+	// evictions holds why each pod was last evicted.
+	evictions map[string]Eviction
+	// drawn is set if Volcano would have picked a node at random.
+	drawn bool
+}
+
+// Eviction is who takes a job's room.
+type Eviction struct {
+	// Action is preempt or reclaim.
+	Action string `json:"action"`
+	// For is the "namespace/name" of the top owner that gets the room.
+	For string `json:"for"`
 }
 
 func decisionsOf(sessions ...*trace.Session) *decisions {
-	d := &decisions{fates: map[string]Fate{}, jobs: map[string]string{}}
+	d := &decisions{fates: map[string]Fate{}, jobs: map[string]string{}, evictions: map[string]Eviction{}}
 	for _, s := range sessions {
 		d.add(s)
 	}
@@ -31,18 +43,37 @@ func decisionsOf(sessions ...*trace.Session) *decisions {
 func (d *decisions) add(s *trace.Session) {
 	d.cluster, d.phases = s.Input.Cluster, map[string]vcscheduling.PodGroupPhase{}
 	d.forgetPassing()
+	action, tried := "", map[string]Eviction{}
 	for i := range s.Events {
 		switch e := &s.Events[i]; detail := e.Detail.(type) {
 		case *trace.JobStatus:
 			d.phases[e.Job] = detail.Phase
+		case *trace.Action:
+			action = detail.Name
+		case *trace.Choice:
+			d.drawn = d.drawn || detail.Ties > 1
 		case *trace.Step:
 			d.jobs[e.Pod] = e.Job
+			if e.Kind == trace.KindEvict {
+				tried[e.Pod] = Eviction{Action: action, For: d.ownerOf(detail.For)}
+			}
 		}
 	}
 	states := map[trace.Kind]State{trace.KindAllocate: Bound, trace.KindPipeline: Pipelined, trace.KindEvict: Evicted}
 	for made := range s.Decisions() {
 		d.fates[made.Pod] = Fate{State: states[made.Kind], Node: made.Node, EvictedBefore: d.fates[made.Pod].evicted()}
+		// An evicted pod is no candidate again, so its last try is the one that stood.
+		if eviction, known := tried[made.Pod]; known && made.Kind == trace.KindEvict {
+			d.evictions[made.Pod], d.drawn = eviction, true
+		}
 	}
+}
+
+func (d *decisions) ownerOf(pod string) string {
+	if found := d.cluster.Pods().Named(pod); found != nil {
+		return jobName(d.cluster, found)
+	}
+	return pod
 }
 
 // forgetPassing drops pipelining, which lasts one session, and the binds of pods

@@ -9,6 +9,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -29,9 +30,20 @@ type JobDiff struct {
 	PhaseAfter  vcscheduling.PodGroupPhase `json:"phaseAfter,omitempty"`
 	// Pods holds those whose fates differ.
 	Pods []PodDiff `json:"pods,omitempty"`
-	// Why is left for the caller, to say what the job waits for afterwards.
+	// Evictions says who takes the room of a job that is evicted.
+	Evictions []Eviction `json:"evictions,omitempty"`
+	// Why words those. A caller may add what the job waits for afterwards.
 	Why string `json:"why,omitempty"`
+	// Doubt says why the effect is [Unknown]. The phases and the pods are then
+	// only those of the simulation, whose own effect is Simulated.
+	Doubt     string `json:"doubt,omitempty"`
+	Simulated Effect `json:"simulated,omitempty"`
+	// DoubtIsCommon is set if Doubt holds for every job.
+	DoubtIsCommon bool `json:"-"`
 }
+
+// name tells the gangs of one owner apart.
+func (j *JobDiff) name() string { return cmp.Or(j.PodGroup, j.Job) }
 
 // PodDiff is a pod's two fates.
 type PodDiff struct {
@@ -54,9 +66,13 @@ const (
 	Moves     Effect = "moves"
 	Restarts  Effect = "restarts"
 	Differs   Effect = "differs"
+	// Unknown stands for one that rests on what was not read, or is not modelled.
+	Unknown Effect = "unknown"
+	// Unchanged is that of a job that a diff does not hold.
+	Unchanged Effect = "unchanged"
 )
 
-var gravity = []Effect{LosesPods, Waits, Starts, Spared, Admitted, Gone, Moves, Restarts, Differs}
+var gravity = []Effect{LosesPods, Waits, Starts, Spared, Admitted, Gone, Moves, Restarts, Differs, Unchanged}
 
 // Compare returns how two runs of traced sessions differ in what they decided.
 func Compare(before, after []*trace.Session) *Diff {
@@ -94,14 +110,20 @@ func compare(before, after *decisions) *Diff {
 	}
 	d := &Diff{Jobs: []JobDiff{}}
 	for _, job := range slices.AppendSeq(loose, maps.Values(jobs)) {
-		job.Effect = job.effect()
+		if job.Effect = job.effect(); job.Effect == LosesPods {
+			job.blame(after.evictions)
+		}
 		d.Jobs = append(d.Jobs, *job)
 	}
+	d.sort()
+	return d
+}
+
+func (d *Diff) sort() {
 	slices.SortFunc(d.Jobs, func(a, b JobDiff) int {
 		return cmp.Or(slices.Index(gravity, a.Effect)-slices.Index(gravity, b.Effect),
 			cmp.Compare(a.Job, b.Job), cmp.Compare(a.PodGroup, b.PodGroup))
 	})
-	return d
 }
 
 // subjects returns the pods and PodGroups that can differ: those that either
@@ -130,10 +152,33 @@ func subjects(before, after *decisions) (pods, groups []string) {
 	return slices.Compact(pods), groups
 }
 
-func (j *JobDiff) effect() Effect {
-	var gained, arrived, renewed, evicted, waiting, left int
+func (j *JobDiff) blame(evictions map[string]Eviction) {
+	const most = 3
 	for _, pod := range j.Pods {
-		gained += lists.OneIf(pod.After.placed()) - lists.OneIf(pod.Before.placed())
+		if eviction, evicted := evictions[pod.Pod]; evicted && !slices.Contains(j.Evictions, eviction) {
+			j.Evictions = append(j.Evictions, eviction)
+		}
+	}
+	takers := map[string][]string{}
+	for _, eviction := range j.Evictions {
+		takers[eviction.Action] = append(takers[eviction.Action], eviction.For)
+	}
+	j.Why = text.List(lists.Map(slices.Sorted(maps.Keys(takers)), func(action string) string {
+		return action + " evicts it for " + text.List(takers[action], most)
+	}), 0)
+}
+
+// gained is how many more of its pods have a node.
+func (j *JobDiff) gained() (pods int) {
+	for _, pod := range j.Pods {
+		pods += lists.OneIf(pod.After.placed()) - lists.OneIf(pod.Before.placed())
+	}
+	return pods
+}
+
+func (j *JobDiff) effect() Effect {
+	var arrived, renewed, evicted, waiting, left int
+	for _, pod := range j.Pods {
 		evicted += lists.OneIf(pod.After.evicted()) - lists.OneIf(pod.Before.evicted())
 		waiting += lists.OneIf(pod.After.State == Waiting && pod.Before.State != Waiting)
 		renewed += lists.OneIf(pod.Before.State == Running && pod.After.State == Bound)
@@ -146,7 +191,7 @@ func (j *JobDiff) effect() Effect {
 		return LosesPods
 	case evicted < 0:
 		return Spared
-	case gained > 0:
+	case j.gained() > 0:
 		return Starts
 	case j.PhaseAfter == "" && left == 0:
 		return Gone

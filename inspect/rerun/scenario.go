@@ -16,15 +16,18 @@ import (
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 )
 
 // Scenario is the changes, as the command's flags give them.
 type Scenario struct {
 	// Apply holds the objects to add or replace.
 	Apply []cluster.Object
+	// Skipped is set if their files hold no workload, but a custom resource that may be one.
+	Skipped bool
 	// Patch holds "KIND/NAME=PATCH", Delete "KIND/NAME", and AddNodes "NODE[=COUNT]".
 	Patch, Delete, AddNodes []string
-	Drain                   []string
+	Drain, Uncordon         []string
 	// Config, if set, is the scheduler's configuration, read from ConfigFile.
 	Config, ConfigFile string
 	// Namespace is where names are looked up, or "" for anywhere.
@@ -36,24 +39,40 @@ type staging struct {
 	*Scenario
 	// sim was forked from unchanged.
 	sim, unchanged *simulation.Simulation
-	// words holds each change that was made, as a clause, and notes what hindered one.
+	origin         cluster.Origin
+	// words holds each change that was asked for, as a clause, and notes what hindered one.
 	words, notes []string
+	refused      []Refusal
+	// keepsRefused is set for [Submit].
+	keepsRefused bool
+	// edited holds the objects that were added, changed or resubmitted.
+	edited []cluster.Key
+	// vacated holds the nodes that were drained or deleted, and blocked is set if a budget stops a drain.
+	vacated []string
+	blocked bool
 }
 
-// stage starts a simulation of base, and forks it with the scenario's changes made.
-func (s *Scenario) stage(base *scheduler.Scheduler) (*staging, error) {
+// start returns the staging of a simulation of base, with no change made.
+func (s *Scenario) start(base *scheduler.Scheduler, origin cluster.Origin) (*staging, error) {
 	in := base.Input()
 	in.CutOffs = nil // They count the runs of a script, which a change shifts, and the two sides must be alike.
 	unchanged, err := simulation.Try(base, in)
 	if err != nil {
 		return nil, err
 	}
-	st := &staging{Scenario: s, unchanged: unchanged}
+	st := &staging{Scenario: s, unchanged: unchanged, origin: origin}
 	var edits []simulation.Edit
 	if s.Config != "" {
 		edits, st.words = []simulation.Edit{simulation.Configure(s.Config)}, []string{"use the configuration in " + s.ConfigFile}
 	}
-	if st.sim, err = unchanged.Fork(edits...); err != nil {
+	st.sim, err = unchanged.Fork(edits...)
+	return st, err
+}
+
+// stage starts a simulation of base, and forks it with the scenario's changes made.
+func (s *Scenario) stage(base *scheduler.Scheduler, origin cluster.Origin) (*staging, error) {
+	st, err := s.start(base, origin)
+	if err != nil {
 		return nil, err
 	}
 	if err := st.apply(s.Apply...); err != nil {
@@ -63,7 +82,10 @@ func (s *Scenario) stage(base *scheduler.Scheduler) (*staging, error) {
 		name   string
 		values []string
 		do     func(string) error
-	}{{"patch", s.Patch, st.patch}, {"delete", s.Delete, st.delete}, {"add-nodes", s.AddNodes, st.addNodes}, {"drain", s.Drain, st.drain}} {
+	}{
+		{"patch", s.Patch, st.patch}, {"delete", s.Delete, st.delete}, {"add-nodes", s.AddNodes, st.addNodes},
+		{"uncordon", s.Uncordon, st.uncordon}, {"drain", s.Drain, st.drain},
+	} {
 		for _, value := range flag.values {
 			if err := flag.do(value); err != nil {
 				return nil, fmt.Errorf("--%s: %w", flag.name, err)
@@ -96,10 +118,14 @@ func (s *staging) patch(value string) error {
 	if err := validate(after); err != nil && validate(o) == nil {
 		return err
 	}
-	if fixedOnceCreated(o, after) {
+	if fixedOnceCreated(s.sim.Cluster(), o, after) {
 		return s.apply(after)
 	}
 	s.words = append(s.words, "patch "+change.Key().String())
+	if !s.admits(o, admission.Update(s.sim.Cluster(), o, after)) {
+		return nil
+	}
+	s.edited = append(s.edited, change.Key())
 	return s.sim.Apply(simulation.Changes(change))
 }
 
@@ -117,10 +143,14 @@ func (s *staging) delete(name string) error {
 	if err != nil {
 		return err
 	}
+	if !s.admits(o, admission.Delete(s.sim.Cluster(), o)) {
+		s.words = append(s.words, "delete "+cluster.KeyOf(o).String())
+		return nil
+	}
 	edit, words := simulation.Changes(simulation.Delete(o)), "delete "+cluster.KeyOf(o).String()
 	switch cluster.KindOf(o) {
 	case cluster.KindNode:
-		edit = simulation.Lose(o.GetName())
+		edit, s.vacated = simulation.Lose(o.GetName()), append(s.vacated, o.GetName())
 	case cluster.KindPodGroup:
 		if left := len(s.sim.Scheduler().JobPods(cluster.NameOf(o))); left > 0 {
 			words += ", but not its " + text.Count(left, "pod")
@@ -147,14 +177,29 @@ func (s *staging) addNodes(value string) error {
 	return s.sim.Apply(simulation.Add(simulation.NodesLike(s.sim.Cluster(), model, n)...))
 }
 
+func (s *staging) uncordon(name string) error {
+	node, err := s.findNode(name)
+	if err != nil {
+		return err
+	}
+	s.words = append(s.words, "uncordon "+node.Name)
+	if !node.Spec.Unschedulable {
+		s.notes = append(s.notes, node.Name+" is not cordoned.")
+	}
+	change := simulation.Delete(node)
+	change.Op, change.Patch = simulation.OpPatch, []byte(`{"spec":{"unschedulable":null}}`)
+	return s.sim.Apply(simulation.Changes(change))
+}
+
 func (s *staging) drain(name string) error {
 	node, err := s.findNode(name)
 	if err != nil {
 		return err
 	}
-	s.words = append(s.words, "drain "+node.Name)
+	s.words, s.vacated = append(s.words, "drain "+node.Name), append(s.vacated, node.Name)
 	for _, breach := range simulation.DrainBreaches(s.sim.Cluster(), node.Name) {
 		s.notes = append(s.notes, heldUp(node.Name, breach))
+		s.blocked = s.blocked || breach.Budget.Status.DisruptionsAllowed <= 0
 	}
 	return s.sim.Apply(simulation.Drain(node.Name))
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
-	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
@@ -86,7 +85,6 @@ func Simulate(ctx context.Context, base *scheduler.Scheduler, origin cluster.Ori
 	began := time.Now()
 	sim := simulation.Start(base)
 	run := &Simulation{Source: SourceOf(base.Input(), origin), Seconds: Overhead{Index: time.Since(began).Seconds()}}
-	run.warnOfOperators(base.Input().Cluster)
 	options := simulation.Options{Sessions: o.Sessions}
 	if o.Scores || o.Unabridged {
 		options.RowLimit = -1
@@ -110,30 +108,6 @@ func Simulate(ctx context.Context, base *scheduler.Scheduler, origin cluster.Ori
 	run.Settled, run.Denials = sim.Settled(), sim.Denials()
 	run.GaveUp = o.Sessions == 0 && !run.Settled
 	return run, nil
-}
-
-// warnOfOperators names the hand-written objects whose pods nothing here creates.
-func (r *Simulation) warnOfOperators(c *cluster.Cluster) {
-	var written []cluster.Key
-	owns := map[cluster.Key]bool{}
-	for o := range c.All() {
-		if _, unmodelled := o.(*cluster.Owner); unmodelled && cluster.HandWritten(o) {
-			written = append(written, cluster.KeyOf(o))
-		}
-		if owner, owned := cluster.NamedOwner(o); owned {
-			owns[owner] = true
-		}
-	}
-	var idle []string
-	for _, key := range written {
-		if !owns[key] {
-			idle = append(idle, key.String())
-		}
-	}
-	if len(idle) > 0 {
-		const most = 4
-		r.Warnings = append(r.Warnings, "no controller is simulated for "+text.List(idle, most)+", so no pods come of it")
-	}
 }
 
 // simulated keeps a simulation's trace from passing for a real scheduler's.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
-	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
@@ -20,14 +19,27 @@ import (
 // WhatIf is what a scenario changes.
 type WhatIf struct {
 	Source inspect.Source `json:"source"`
-	// Changes says what was changed, each in a clause.
-	Changes []string `json:"changes"`
+	// Changes says what was asked for, each in a clause. Those in Refused were not made.
+	Changes []string  `json:"changes"`
+	Refused []Refusal `json:"refused,omitempty"`
+	// Doubt, if set, says why the cluster might answer otherwise, for any job.
+	Doubt string `json:"doubt,omitempty"`
+	// Applied says where each workload that was added or changed ends up.
+	Applied []Applied `json:"applied,omitempty"`
 	// Diff compares the two clusters once they have settled. It is nil if
 	// Sessions answers for recorded sessions instead.
 	*Diff
 	Sessions []Span `json:"sessions,omitempty"`
+	// Chances holds the other effects that came up in Draws further simulations.
+	Draws   int      `json:"draws,omitempty"`
+	Chances []Chance `json:"chances,omitempty"`
+	Shares
 	// Notes says what else bears on the answer.
 	Notes []string `json:"notes,omitempty"`
+
+	// Healthy is set if no change is refused, and the workloads of Applied are
+	// known to start or, if there are none, no job is in danger of losing by it.
+	Healthy bool `json:"-"`
 }
 
 // Span is a run of recorded sessions on which the changes have one effect.
@@ -39,44 +51,89 @@ type Span struct {
 	Skipped string `json:"skipped,omitempty"`
 }
 
-// Settle simulates a cluster as it is and as changed, and compares the ends.
-func (s *Scenario) Settle(ctx context.Context, base *scheduler.Scheduler, origin cluster.Origin) (*WhatIf, error) {
-	changed, err := s.stage(base)
+// A side is one cluster, as it is or as changed, once it has been played.
+type side struct {
+	*decisions
+	first, last *scheduler.Result
+	sessions    int
+	settled     bool
+}
+
+// play runs a copy of a simulation under a seed, for a number of sessions or, if that is 0, until it settles.
+func play(ctx context.Context, start *simulation.Simulation, seed uint64, sessions int) (*side, error) {
+	sim, err := start.Fork(simulation.Seed(seed))
 	if err != nil {
 		return nil, err
 	}
-	a := &WhatIf{Changes: changed.words, Notes: changed.notes}
-	before, _, errBefore := a.play(ctx, changed.unchanged, "As it is")
-	after, last, errAfter := a.play(ctx, changed.sim, "With the changes")
-	if err := cmp.Or(errBefore, errAfter); err != nil {
-		return nil, err
-	}
-	a.Diff = compare(before, after)
-	last.Origin = origin
-	a.noteOperators(s.Apply)
-	return a, a.explain(last, changed)
-}
-
-// play runs one side until it settles.
-func (a *WhatIf) play(ctx context.Context, sim *simulation.Simulation, side string) (made *decisions, last *trace.Session, err error) {
-	made = decisionsOf()
-	err = sim.Run(ctx, simulation.Options{}, func(result *scheduler.Result) bool {
-		last = result.Session
-		made.add(last)
-		a.noteUnmodelled(last)
+	s := &side{decisions: decisionsOf()}
+	err = sim.Run(ctx, simulation.Options{Sessions: sessions}, func(result *scheduler.Result) bool {
+		s.first, s.last = cmp.Or(s.first, result), result
+		s.sessions++
+		s.add(result.Session)
 		return true
 	})
-	if err == nil && !sim.Settled() {
-		a.note(fmt.Sprintf("%s, the cluster has not settled after %d sessions.", side, simulation.MaxSessions))
-	}
-	return made, last, err
+	s.settled = sessions > 0 || sim.Settled()
+	return s, err
 }
 
-func (a *WhatIf) noteUnmodelled(session *trace.Session) {
+// playBoth is play for the cluster as it is, and as changed.
+func (s *staging) playBoth(ctx context.Context, seed uint64, sessions int) (before, after *side, err error) {
+	if before, err = play(ctx, s.unchanged, seed, sessions); err == nil {
+		after, err = play(ctx, s.sim, seed, sessions)
+	}
+	return before, after, err
+}
+
+// Settle simulates a cluster as it is and as changed, and compares the ends.
+func (s *Scenario) Settle(ctx context.Context, base *scheduler.Scheduler, origin cluster.Origin) (*WhatIf, error) {
+	changed, err := s.stage(base, origin)
+	if err != nil {
+		return nil, err
+	}
+	before, after, err := changed.playBoth(ctx, base.Input().Seed, 0)
+	if err != nil {
+		return nil, err
+	}
+	a := &WhatIf{Diff: compare(before.decisions, after.decisions)}
+	a.describe(changed, before, after)
+	if err := a.draw(ctx, changed, before, after); err != nil {
+		return nil, err
+	}
+	if err := a.explain(changed, after); err != nil {
+		return nil, err
+	}
+	a.Healthy = a.isHealthy(changed)
+	a.withhold(a.Doubt)
+	return a, nil
+}
+
+// describe fills in all but the jobs.
+func (a *WhatIf) describe(changed *staging, before, after *side) {
+	a.Changes, a.Refused, a.Shares = changed.words, changed.refused, changed.shares(before.last, after.last)
+	a.Doubt = cmp.Or(a.Doubt, changed.doubt())
+	a.note(changed.notes...)
+	a.note(changed.hints(after.last)...)
+	if !before.settled {
+		a.note(fmt.Sprintf("As it is, the cluster has not settled after %d sessions.", simulation.MaxSessions))
+	}
+	if !after.settled {
+		a.note(fmt.Sprintf("With the changes, the cluster has not settled after %d sessions.", simulation.MaxSessions))
+	}
+	for _, result := range []*scheduler.Result{before.last, after.first, after.last} {
+		a.noteWarnings(result.Session)
+	}
+}
+
+func (a *WhatIf) noteWarnings(session *trace.Session) {
 	const most = 5
-	for _, w := range warningsOf(session) {
+	for i := range session.Events {
+		e := &session.Events[i]
+		w, warns := e.Detail.(*trace.Warning)
+		if warns && w.Code == trace.CodeNotModelled && e.Job == "" {
+			a.Doubt = cmp.Or(a.Doubt, w.Subject+" is not modelled")
+		}
 		switch {
-		case len(a.Notes) >= most:
+		case !warns || len(a.Notes) >= most:
 		case w.Code == trace.CodeNotModelled:
 			a.note("Volcano may decide otherwise: " + w.Message + ".")
 		default:
@@ -85,66 +142,12 @@ func (a *WhatIf) noteUnmodelled(session *trace.Session) {
 	}
 }
 
-func (a *WhatIf) note(note string) {
-	if !slices.Contains(a.Notes, note) {
-		a.Notes = append(a.Notes, note)
-	}
-}
-
-// noteOperators names the applied objects whose pods no simulation creates.
-func (a *WhatIf) noteOperators(applied []cluster.Object) {
-	var names []string
-	for _, o := range applied {
-		if _, unmodelled := o.(*cluster.Owner); unmodelled {
-			names = append(names, cluster.KeyOf(o).String())
+func (a *WhatIf) note(notes ...string) {
+	for _, note := range notes {
+		if !slices.Contains(a.Notes, note) {
+			a.Notes = append(a.Notes, note)
 		}
 	}
-	if len(names) > 0 {
-		const most = 5
-		a.note("No controller is simulated for " + text.List(names, most) + ". Only the pods and PodGroups that you apply with it count.")
-	}
-}
-
-// explain says why each job that differs is left waiting, and names the added
-// workloads that came to nothing.
-func (a *WhatIf) explain(last *trace.Session, changed *staging) error {
-	prepared, err := changed.sim.Scheduler().Fork(last.Input)
-	if err != nil {
-		return err
-	}
-	in, err := inspect.New(last, inspect.Options{Scheduler: prepared})
-	if err != nil {
-		return err
-	}
-	waiting := slices.DeleteFunc(in.Waiting(), func(w *workload.Workload) bool { return a.jobOf(w) == nil && !changed.touches(w.Owner) })
-	for _, answer := range in.Diagnose(waiting...) {
-		switch root, job := answer.Root(), a.jobOf(answer.Workload); {
-		case root == nil:
-		case job != nil:
-			job.Why = root.Headline
-		default:
-			a.note(fmt.Sprintf("%s waits: %s.", answer.Job, root.Headline))
-		}
-	}
-	for _, job := range a.Jobs {
-		pod := last.Input.Cluster.Pods().Named(job.Job)
-		if job.PodGroup == "" && pod != nil && pod.Waiting() && !last.Input.Setup.Schedules(pod.Spec.SchedulerName) {
-			a.note(fmt.Sprintf("The pods of %s, such as %s, are left waiting, since it is not simulated.", pod.Spec.SchedulerName, job.Job))
-			break
-		}
-	}
-	return nil
-}
-
-func (a *WhatIf) jobOf(w *workload.Workload) *JobDiff {
-	if at := slices.IndexFunc(a.Jobs, func(job JobDiff) bool { return w.Group != "" && job.PodGroup == w.Group }); at >= 0 {
-		return &a.Jobs[at]
-	}
-	return nil
-}
-
-func (s *staging) touches(owner cluster.Key) bool {
-	return slices.ContainsFunc(s.Apply, func(o cluster.Object) bool { return cluster.KeyOf(o) == owner })
 }
 
 // Over runs each of some recorded sessions again, as it was and as changed. A
@@ -167,7 +170,7 @@ func (s *Scenario) Over(ctx context.Context, log trace.History, sessions []trace
 			base, err = base.Fork(recorded.Input)
 		}
 		if err == nil {
-			span.Diff, err = a.compareOnce(s, base)
+			span.Diff, err = a.compareOnce(ctx, s, base, recorded.Origin)
 		}
 		switch {
 		case errors.Is(err, errNotFound):
@@ -180,22 +183,26 @@ func (s *Scenario) Over(ctx context.Context, log trace.History, sessions []trace
 	if a.Changes == nil {
 		return nil, fmt.Errorf("in all %s: %w", text.Count(len(sessions), "session"), missing)
 	}
-	a.noteOperators(s.Apply)
+	for _, span := range a.Sessions {
+		span.withhold(a.Doubt)
+	}
 	return a, nil
 }
 
-func (a *WhatIf) compareOnce(s *Scenario, base *scheduler.Scheduler) (*Diff, error) {
-	changed, err := s.stage(base)
+func (a *WhatIf) compareOnce(ctx context.Context, s *Scenario, base *scheduler.Scheduler, origin cluster.Origin) (*Diff, error) {
+	// The question is about the past, whatever has become of the scheduler since.
+	origin.SchedulerDown = ""
+	origin.Doubts = slices.DeleteFunc(slices.Clone(origin.Doubts), func(d cluster.Doubt) bool { return d.Code == cluster.DoubtOutOfDate })
+	changed, err := s.stage(base, origin)
 	if err != nil {
 		return nil, err
 	}
-	before, after := changed.unchanged.Step(scheduler.Options{}).Session, changed.sim.Step(scheduler.Options{}).Session
-	a.Changes = changed.words
-	for _, note := range changed.notes {
-		a.note(note)
+	before, after, err := changed.playBoth(ctx, base.Input().Seed, 1)
+	if err != nil {
+		return nil, err
 	}
-	a.noteUnmodelled(after)
-	return compare(decisionsOf(before), decisionsOf(after)), nil
+	a.describe(changed, before, after)
+	return compare(before.decisions, after.decisions), nil
 }
 
 func (a *WhatIf) add(span Span) {

@@ -95,6 +95,7 @@ func (c *pass) vacate(name string, pods []*cluster.Pod) error {
 	}
 	cordoned := *node
 	cordoned.Spec.Unschedulable = true
+	followCordon(node, &cordoned)
 	c.put(&cordoned)
 	for _, pod := range pods {
 		c.evict(pod)

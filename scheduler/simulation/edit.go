@@ -3,6 +3,8 @@ package simulation
 import (
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/vcdebug/vcdebug/cluster"
 )
 
@@ -15,7 +17,15 @@ func Changes(changes ...Change) Edit {
 		for _, change := range changes {
 			delete(c.stalled, change.Key())
 		}
-		return c.change(changes)
+		if err := c.change(changes); err != nil {
+			return err
+		}
+		for _, change := range changes {
+			if node, ok := c.Get(change.Key()).(*corev1.Node); ok {
+				followCordon(c.Base.Nodes().Get("", node.Name), node)
+			}
+		}
+		return nil
 	}
 }
 

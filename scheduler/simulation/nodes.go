@@ -59,6 +59,19 @@ func lastingTaints(node *corev1.Node) []corev1.Taint {
 	return lists.Filter(node.Spec.Taints, func(t corev1.Taint) bool { return !strings.HasPrefix(t.Key, "node.kubernetes.io/") })
 }
 
+// followCordon moves the taint that Kubernetes keeps in step with
+// spec.unschedulable, if that has changed. before may be nil.
+func followCordon(before, after *corev1.Node) {
+	if before == nil || before.Spec.Unschedulable == after.Spec.Unschedulable {
+		return
+	}
+	cordon := corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
+	after.Spec.Taints = lists.Filter(after.Spec.Taints, func(t corev1.Taint) bool { return !t.MatchTaint(&cordon) })
+	if after.Spec.Unschedulable {
+		after.Spec.Taints = append(after.Spec.Taints, cordon)
+	}
+}
+
 // KindsOfNode returns one of each set of nodes that differ only in their names and health.
 // Nodes that come with other pods are of another kind, as [NodesLike] copies those.
 func KindsOfNode(c *cluster.Cluster) []*corev1.Node {

@@ -20,9 +20,15 @@ func WhatIf(w io.Writer, term Terminal, a *rerun.WhatIf, o Options) {
 	const maxChanges = 5
 	p := newPage(w, term, o)
 	p.hang("", "If you "+text.List(a.Changes, maxChanges)+":")
+	p.block()
+	for _, refusal := range a.Refused {
+		p.hang(p.Bad("✗")+" ", refusal.Error()+".")
+	}
+	if a.Doubt != "" {
+		p.hang(p.Warn("?")+" ", "The outcome is unknown: "+a.Doubt+".")
+	}
 	if a.Diff != nil {
-		p.block()
-		p.diff("", a.Diff, "as it is", "changed")
+		p.settled(a)
 	}
 	for _, span := range a.Sessions {
 		title := fmt.Sprintf("Session %d:", span.First)
@@ -33,8 +39,14 @@ func WhatIf(w io.Writer, term Terminal, a *rerun.WhatIf, o Options) {
 		if span.Diff == nil {
 			p.hang(p.Bold(title)+" ", "skipped; "+span.Skipped)
 		} else {
-			p.diff(p.Bold(title)+" ", span.Diff, "as it was", "changed")
+			p.hangSafe(p.Bold(title)+" ", p.Bold(cmp.Or(effectCounts(span.Diff, nil), noDifference(a))+"."))
+			p.jobDiffs(span.Diff, nil, "as it was", "changed")
 		}
+	}
+	if a.Doubt == "" {
+		p.shares("Shares", a.Shares)
+	} else if a.Asked {
+		p.shares("Shares in the simulation", a.Shares)
 	}
 	for _, note := range a.Notes {
 		p.block()
@@ -42,33 +54,109 @@ func WhatIf(w io.Writer, term Terminal, a *rerun.WhatIf, o Options) {
 	}
 }
 
-var effectWords = map[rerun.Effect]struct{ one, many string }{
-	rerun.LosesPods: {"is evicted", "are evicted"}, rerun.Waits: {"waits", "wait"}, rerun.Starts: {"starts", "start"},
-	rerun.Spared: {"is spared", "are spared"}, rerun.Admitted: {"is admitted", "are admitted"}, rerun.Gone: {"is gone", "are gone"},
-	rerun.Moves: {"moves", "move"}, rerun.Restarts: {"restarts", "restart"}, rerun.Differs: {"differs", "differ"},
+// settled writes how the two clusters end up.
+func (p *page) settled(a *rerun.WhatIf) {
+	const most = 12
+	listed := map[string]bool{}
+	for _, job := range a.Jobs {
+		listed[cmp.Or(job.PodGroup, job.Job)] = true
+	}
+	// These would leave no trace among the decisions.
+	stuck := lists.Filter(a.Applied, func(w rerun.Applied) bool {
+		return w.Why != "" && w.Why != a.Doubt && !listed[cmp.Or(w.PodGroup, w.Job)]
+	})
+	for _, w := range shown(p, stuck, most) {
+		p.hang(p.Bad("✗")+" ", fmt.Sprintf("%s is %s: %s.", w.Job, w.State, w.Why))
+	}
+	p.more("", len(stuck), most)
+	p.block()
+	switch counts := effectCounts(a.Diff, a.Chances); {
+	case counts != "":
+		p.hangSafe("", p.Bold(counts+"."))
+	case len(a.Refused) == len(a.Changes):
+	case len(stuck)+len(a.Refused) > 0 && a.Doubt == "":
+		p.line(p.Bold("No other job fares differently."))
+	default:
+		p.line(p.Bold(noDifference(a) + "."))
+	}
+	p.jobDiffs(a.Diff, a.Chances, "as it is", "changed")
+	if len(a.Chances) > 0 {
+		p.block()
+		p.hang("", fmt.Sprintf("Volcano picks at random among equally good nodes. Of %s:", text.Count(a.Draws, "other draw")))
+	}
+	for _, c := range shown(p, a.Chances, most) {
+		p.hang("  ", fmt.Sprintf("%s %s in %d, as with --seed %d", c.Job, effectWords[c.Effect].one, c.Draws, c.Seed))
+	}
+	p.more("  ", len(a.Chances), most)
 }
 
-// diffSummary counts the jobs by effect, in a sentence.
-func diffSummary(d *rerun.Diff) string {
-	var counts []string
-	for i, jobs := range stretches(d.Jobs, func(a, b rerun.JobDiff) bool { return a.Effect == b.Effect }) {
-		count, verb := strconv.Itoa(len(jobs)), effectWords[jobs[0].Effect]
-		if i == 0 {
-			count = text.Count(len(jobs), "job")
-		}
-		counts = append(counts, count+" "+text.Agree(len(jobs), verb.one, verb.many))
+const noDecisionDiffers = "No decision differs"
+
+func noDifference(a *rerun.WhatIf) string {
+	if a.Doubt != "" || len(a.Chances) > 0 {
+		return "This simulation shows no difference"
 	}
-	return cmp.Or(text.List(counts, 0), "No decision differs") + "."
+	return noDecisionDiffers
 }
+
+// A verb has a form for one job, for many, and for those of which it is not certain.
+type verb struct{ one, many, may string }
+
+var effectWords = map[rerun.Effect]verb{
+	rerun.LosesPods: {"is evicted", "are evicted", "may be evicted"},
+	rerun.Waits:     {"waits", "wait", "may wait"},
+	rerun.Starts:    {"starts", "start", "may start"},
+	rerun.Spared:    {"is spared", "are spared", "may be spared"},
+	rerun.Admitted:  {"is admitted", "are admitted", "may be admitted"},
+	rerun.Gone:      {"is gone", "are gone", "may be gone"},
+	rerun.Moves:     {"moves", "move", "may move"},
+	rerun.Restarts:  {"restarts", "restart", "may restart"},
+	rerun.Differs:   {"differs", "differ", "may differ"},
+	rerun.Unchanged: {one: "fares as before"},
+}
+
+// verbOf states as fact only what is neither in doubt nor up to chance.
+func verbOf(job *rerun.JobDiff, chances []rerun.Chance) (v verb, certain bool) {
+	v = effectWords[cmp.Or(job.Simulated, job.Effect)]
+	if job.Effect == rerun.Unknown || slices.ContainsFunc(chances, func(c rerun.Chance) bool { return c.Concerns(job) }) {
+		return verb{one: v.may, many: v.may}, false
+	}
+	return v, true
+}
+
+// effectCounts counts the jobs by effect, in a clause that is empty without any.
+func effectCounts(d *rerun.Diff, chances []rerun.Chance) string {
+	var verbs []verb
+	jobs := map[verb]int{}
+	for i := range d.Jobs {
+		v, _ := verbOf(&d.Jobs[i], chances)
+		if jobs[v]++; jobs[v] == 1 {
+			verbs = append(verbs, v)
+		}
+	}
+	return text.List(lists.Map(verbs, func(v verb) string {
+		count := strconv.Itoa(jobs[v])
+		if v == verbs[0] {
+			count = text.Count(jobs[v], "job")
+		}
+		return count + " " + text.Agree(jobs[v], v.one, v.many)
+	}), 0)
+}
+
+func diffSummary(d *rerun.Diff) string { return cmp.Or(effectCounts(d, nil), noDecisionDiffers) + "." }
 
 // diff writes the summary after prefix, then each job's two fates under the names of the sides.
 func (p *page) diff(prefix string, d *rerun.Diff, before, after string) {
-	const maxJobs = 12
 	p.hangSafe(prefix, p.Bold(diffSummary(d)))
+	p.jobDiffs(d, nil, before, after)
+}
+
+func (p *page) jobDiffs(d *rerun.Diff, chances []rerun.Chance, before, after string) {
+	const maxJobs = 12
 	listed := shown(p, d.Jobs, maxJobs)
-	for _, job := range listed {
+	for i := range listed {
 		p.block()
-		p.jobDiff(job, before, after)
+		p.jobDiff(&listed[i], chances, before, after)
 	}
 	if more := len(d.Jobs) - len(listed); more > 0 {
 		p.block()
@@ -76,20 +164,29 @@ func (p *page) diff(prefix string, d *rerun.Diff, before, after string) {
 	}
 }
 
-func (p *page) jobDiff(job rerun.JobDiff, before, after string) {
+func (p *page) jobDiff(job *rerun.JobDiff, chances []rerun.Chance, before, after string) {
 	mark := p.Dim("~")
-	switch job.Effect {
-	case rerun.LosesPods, rerun.Waits:
+	v, certain := verbOf(job, chances)
+	switch effect := job.Effect; {
+	case !certain:
+		mark = p.Warn("?")
+	case effect == rerun.LosesPods, effect == rerun.Waits:
 		mark = p.Bad("-")
-	case rerun.Starts, rerun.Spared, rerun.Admitted:
+	case effect == rerun.Starts, effect == rerun.Spared, effect == rerun.Admitted:
 		mark = p.Good("+")
 	}
-	p.line(mark + " " + text.Safe(job.Job) + " " + effectWords[job.Effect].one)
+	if job.Effect == rerun.Unknown {
+		after = "simulated"
+	}
+	p.line(mark + " " + text.Safe(job.Job) + " " + v.one)
 	sides := Table{Indent: "    "}
 	sides.Add(p.Dim(before), sideWords(job.PhaseBefore, lists.Map(job.Pods, func(pod rerun.PodDiff) rerun.Fate { return pod.Before })))
 	sides.Add(p.Dim(after), sideWords(job.PhaseAfter, lists.Map(job.Pods, func(pod rerun.PodDiff) rerun.Fate { return pod.After })))
 	if job.Why != "" {
 		sides.Add(p.Dim("why"), text.Safe(job.Why))
+	}
+	if job.Doubt != "" && !job.DoubtIsCommon {
+		sides.Add(p.Dim("doubt"), text.Safe(job.Doubt))
 	}
 	p.table(&sides)
 	pods := Table{Indent: "      "}

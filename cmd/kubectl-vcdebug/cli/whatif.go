@@ -24,8 +24,8 @@ type whatIfOptions struct {
 	scenario  rerun.Scenario
 	manifests []string
 	// sessions is zero without --sessions.
-	sessions trace.Range
-	verbose  bool
+	sessions          trace.Range
+	verbose, exitCode bool
 }
 
 func newWhatIfCommand() *cobra.Command {
@@ -34,16 +34,21 @@ func newWhatIfCommand() *cobra.Command {
 		Use:   "whatif",
 		Short: "Say which decisions a change would alter",
 		Long: `Simulate the cluster twice, as it is and with your changes, each until it
-settles, and print the jobs that fare differently. Nothing is applied.
+settles, and print the jobs that fare differently and the queues' shares.
+Nothing is applied.
+
+--exit-code gives 2 unless every workload that you apply or patch is known to
+start. Without such a workload, it gives 2 unless it is known that no job is
+evicted or made to wait. A change that would be refused always gives 2.
 
 With --sessions, each of those recorded sessions is instead run once more, from
 its own input with the changes made.`,
 		Example: `  # Would this job start, and at whose cost?
-  kubectl vcdebug whatif --apply job.yaml
+  kubectl vcdebug whatif --apply job.yaml --exit-code
 
   kubectl vcdebug whatif --delete vcjob/oversized -n vision
   kubectl vcdebug whatif --patch 'queue/lab={"spec":{"weight":3}}'
-  kubectl vcdebug whatif --drain gpu-1 --add-nodes gpu-2=3
+  kubectl vcdebug whatif --drain gpu-1 --uncordon gpu-7 --add-nodes gpu-2=3
 
   # What would another configuration have decided?
   kubectl vcdebug whatif --trace ./trace --sessions all --config new.conf`,
@@ -58,9 +63,11 @@ its own input with the changes made.`,
 	flags.StringSliceVar(&o.scenario.Delete, "delete", nil, "Delete the object `KIND/NAME` and what it owns (repeatable)")
 	flags.StringSliceVar(&o.scenario.AddNodes, "add-nodes", nil, "Add nodes like an existing one: `NODE[=COUNT]` (repeatable)")
 	flags.StringSliceVar(&o.scenario.Drain, "drain", nil, "Cordon this `node` and evict its pods (repeatable)")
+	flags.StringSliceVar(&o.scenario.Uncordon, "uncordon", nil, "Let this `node` take pods again (repeatable)")
 	flags.StringVar(&o.scenario.ConfigFile, "config", "", "Swap the scheduler's configuration for the one in this `file`")
 	flags.Func("sessions", "Run these recorded sessions again: a `range` such as 10-20, 10- or all", o.setSessions)
-	flags.BoolVarP(&o.verbose, "verbose", "v", false, "List every job and pod that differs")
+	flags.BoolVarP(&o.verbose, "verbose", "v", false, "List every job, pod and share that differs")
+	flags.BoolVar(&o.exitCode, "exit-code", false, "Exit with 2 unless the workloads applied are known to start or, without any, no job is harmed")
 	return cmd
 }
 
@@ -100,20 +107,26 @@ func (o *whatIfOptions) run(cmd *cobra.Command) error {
 	answer.Source = rerun.SourceOf(src.Input(), src.Origin())
 	answer.Notes = append(answer.Notes, answer.Source.Caveats()...)
 	answer.Source.Warnings = cluster.JoinWarnings(src.Origin().Warnings, warnings)
-	return o.output.print(cmd, answer, func(w io.Writer, term report.Terminal) error {
+	err = o.output.print(cmd, answer, func(w io.Writer, term report.Terminal) error {
 		report.Source(w, term, src.line(), answer.Source.WarningTexts)
 		report.WhatIf(w, term, answer, report.Options{Verbose: o.verbose})
 		return nil
 	})
+	if err == nil && o.exitCode && !answer.Healthy {
+		return errBlocked
+	}
+	return err
 }
 
 // check refuses early what would otherwise fail after a long read.
 func (o *whatIfOptions) check() error {
 	s := &o.scenario
 	switch {
-	case len(o.manifests)+len(s.Patch)+len(s.Delete)+len(s.AddNodes)+len(s.Drain)+len(s.ConfigFile) == 0:
-		return errors.New("say what to change, with --apply, --patch, --delete, --add-nodes, --drain or --config; " +
+	case len(o.manifests)+len(s.Patch)+len(s.Delete)+len(s.AddNodes)+len(s.Drain)+len(s.Uncordon)+len(s.ConfigFile) == 0:
+		return errors.New("say what to change, with --apply, --patch, --delete, --add-nodes, --drain, --uncordon or --config; " +
 			"-f and --scheduler-conf give the cluster as it is")
+	case o.exitCode && o.sessions.From != 0:
+		return errors.New("--exit-code judges where the cluster ends up, and --sessions runs each session apart; use --session")
 	case slices.Contains(o.manifests, "-") && slices.Contains(o.source.Files, "-"):
 		return errors.New("-f and --apply cannot both read standard input")
 	}
@@ -129,7 +142,12 @@ func (o *whatIfOptions) readScenario(cmd *cobra.Command, namespace string) (warn
 		}
 		o.scenario.Apply = slices.DeleteFunc(slices.Collect(in.Cluster.All()), cluster.Implied)
 		// These files are not meant to be a whole cluster.
-		warnings = origin.WarningsExcept(cluster.WarnMissingKinds)
+		warnings = origin.WarningsExcept(cluster.WarnMissingKinds, cluster.WarnNoController)
+		if len(o.scenario.Apply) == 0 {
+			return warnings, errors.New(strings.Join(append([]string{"--apply: " + origin.Name + " holds nothing that scheduling reads"},
+				warnings.WarningTexts...), "\n"))
+		}
+		o.scenario.Skipped = len(origin.Written) == 0 && len(origin.WarningsOf(cluster.WarnUnknownKind)) > 0
 	}
 	if path := o.scenario.ConfigFile; path != "" {
 		if o.scenario.Config, err = source.ReadConfig(path); err != nil {
