@@ -39,14 +39,6 @@ func Open(ctx context.Context, spec Spec) (*Source, error) {
 	return changed, nil
 }
 
-func openFiles(_ context.Context, spec Spec) (*Source, error) {
-	in, origin, err := cluster.Reader{Stdin: spec.Stdin, Namespace: spec.Namespace}.Read(spec.Files...)
-	if err != nil {
-		return nil, err
-	}
-	return FromInput(spec.apply(in), origin), nil
-}
-
 // FromInput returns the source that files with this content would be.
 func FromInput(in cluster.Input, origin cluster.Origin) *Source {
 	// A snapshot must give the answers that its cluster gave.

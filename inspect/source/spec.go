@@ -21,6 +21,9 @@ type Spec struct {
 	// Files are paths, or "-" for Stdin. Objects without a namespace get Namespace.
 	Files []string
 	Stdin io.Reader
+	// Around, if set, describes the cluster that Files are applied to if they hold only
+	// manifests. It is not called for files that are a cluster.
+	Around func() (Spec, error)
 
 	Trace string
 

@@ -32,6 +32,9 @@ func SourceLine(origin cluster.Origin, id uint64, via string) string {
 	default:
 		what = joinWords(filesName(origin.Name), release)
 	}
+	if origin.Applied != "" {
+		what += " as if " + origin.Applied + " were applied"
+	}
 	return joinWords("Source:", what) + ", re-run locally"
 }
 

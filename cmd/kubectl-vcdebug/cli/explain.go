@@ -29,6 +29,7 @@ func newExplainCommand() *cobra.Command {
 func withFixes[Answer any](cmd *cobra.Command, search func(context.Context, *inspect.Inspector, Answer, fix.Options) error,
 	q question[Answer],
 ) *cobra.Command {
+	cmd.Annotations = map[string]string{appliesManifests: ""}
 	noFixes := cmd.Flags().Bool("no-fixes", false, "Do not search for fixes")
 	maxTrials := cmd.Flags().Uint16("max-trials", 0, "Simulate at most `N` possible fixes (default 200, fewer on a large cluster)")
 	q.verbose = "Add every fact and fix, and the tables of holders and nodes"
@@ -46,25 +47,47 @@ func withFixes[Answer any](cmd *cobra.Command, search func(context.Context, *ins
 
 func newExplainJobCommand() *cobra.Command {
 	return withFixes(&cobra.Command{
-		Use:   "job NAME",
+		Use:   "job [NAME]",
 		Short: "Say why a job is not running, and what would make it run",
 		Long: `Say why a job is not running: the root cause with its numbers and the other
 parties, what blocks it next, and fixes that were checked by running the
 scheduling session again. Nothing is applied.
 
 NAME is a Volcano Job, a PodGroup, a group that pods name, or any workload that
-owns one. NAMESPACE/NAME, KIND/NAME and NAMESPACE/KIND/NAME work too.`,
+owns one. NAMESPACE/NAME, KIND/NAME and NAMESPACE/KIND/NAME work too.
+
+If -f gives a job's manifest and no nodes, the answer is about your cluster as if
+the file were applied to it. NAME is not needed when the manifests hold one job.`,
 		Example: `  kubectl vcdebug explain job train -n lab
   kubectl vcdebug explain job pytorchjob/bert -v
 
+  # Would this job start, if it were submitted now?
+  kubectl vcdebug explain job -f job.yaml
+
   # From a saved cluster, for a script
   kubectl vcdebug explain job lab/train -f cluster.yaml -o json --exit-code`,
-		Args: cobra.ExactArgs(1),
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 && cmd.Flags().Changed("filename") {
+				return nil
+			}
+			return cobra.ExactArgs(1)(cmd, args)
+		},
 	}, fix.Search, question[*inspect.JobAnswer]{
-		ask:     func(r request) (*inspect.JobAnswer, error) { return r.ExplainJob(r.namespace, r.name) },
+		ask:     explainJob,
 		write:   report.Job,
 		healthy: func(a *inspect.JobAnswer) bool { return a.State.Healthy() },
 	})
+}
+
+func explainJob(r request) (*inspect.JobAnswer, error) {
+	if r.name != "" {
+		return r.ExplainJob(r.namespace, r.name)
+	}
+	w, err := r.Written()
+	if err != nil {
+		return nil, err
+	}
+	return r.Explain(w)
 }
 
 func newExplainPodCommand() *cobra.Command {

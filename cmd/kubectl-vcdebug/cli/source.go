@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -49,11 +50,37 @@ func (f *sourceFlags) open(cmd *cobra.Command) (*opened, error) {
 		meter.show("Reading the cluster: %s, %s", text.Count(int(objects.Add(int64(more))), "object"), text.Count(int(pods.Load()), "pod"))
 	}
 	src, err := source.Open(cmd.Context(), f.Spec)
-	return &opened{Source: src, namespace: f.lookIn(), via: f.via()}, err
+	if err != nil {
+		return nil, err
+	}
+	o := &opened{Source: src, namespace: f.lookIn(), via: f.via()}
+	switch origin := src.Origin(); {
+	case origin.Applied != "":
+		// The cluster may have a job of the same name elsewhere.
+		namespace := origin.Written[0].Namespace
+		if !f.allNamespaces && !slices.ContainsFunc(origin.Written, func(key cluster.Key) bool { return key.Namespace != namespace }) {
+			o.namespace = cmp.Or(o.namespace, namespace)
+		}
+	case len(f.Files) > 0 && !origin.Manifests:
+		return o, f.checkNotLive("-f")
+	}
+	return o, nil
 }
 
-var errNoKubeconfig = errors.New("no cluster to read: no kubeconfig was found, or it has no current context.\n" +
-	"Name one with --kubeconfig or --context, read files with -f, or try: kubectl vcdebug demo")
+// appliesManifests marks a command that adds the files of -f to the live cluster, if they are none.
+const appliesManifests = "applies-manifests"
+
+// around describes the kubeconfig's cluster.
+func (f *sourceFlags) around() (source.Spec, error) {
+	live := *f
+	live.Files = nil
+	if err := live.loadKubeconfig(); err != nil {
+		return source.Spec{}, err
+	}
+	return live.Spec, nil
+}
+
+var errNoKubeconfig = errors.New("no kubeconfig was found, or it has no current context")
 
 // complete checks the flags, and fills in the Spec from the files that they name.
 func (f *sourceFlags) complete() error {
@@ -75,7 +102,14 @@ func (f *sourceFlags) complete() error {
 	if !f.live() {
 		return nil
 	}
-	switch err := f.loadKubeconfig(); {
+	if err = f.loadKubeconfig(); errors.Is(err, errNoKubeconfig) {
+		return fmt.Errorf("no cluster to read: %w.\nName one with --kubeconfig or --context, read files with -f, or try: kubectl vcdebug demo", err)
+	}
+	return err
+}
+
+func (f *sourceFlags) loadKubeconfig() error {
+	switch err := f.readKubeconfig(); {
 	case clientcmd.IsEmptyConfig(err):
 		return errNoKubeconfig
 	case err != nil:
@@ -84,7 +118,7 @@ func (f *sourceFlags) complete() error {
 	return nil
 }
 
-func (f *sourceFlags) loadKubeconfig() (err error) {
+func (f *sourceFlags) readKubeconfig() (err error) {
 	loader := f.kube.ToRawKubeConfigLoader()
 	if f.Cluster, err = f.kube.ToRESTConfig(); err != nil {
 		return err

@@ -35,6 +35,9 @@ var shownKubectlFlags = map[string]bool{"kubeconfig": true, "context": true, "na
 func addSourceFlags(cmd *cobra.Command) *sourceFlags {
 	f, flags := &sourceFlags{kube: genericclioptions.NewConfigFlags(true)}, cmd.Flags()
 	f.kube.CacheDir = nil // Nothing is cached.
+	if _, applies := cmd.Annotations[appliesManifests]; applies {
+		f.Around = f.around
+	}
 	kubectl := pflag.NewFlagSet("kubectl", pflag.ContinueOnError)
 	f.kube.AddFlags(kubectl)
 	kubectl.IntVar(&f.PageSize, "chunk-size", live.DefaultPageSize, "Read lists in pages of this many objects")
@@ -99,12 +102,19 @@ func (f *sourceFlags) check() error {
 	switch {
 	case len(sources) > 1:
 		return fmt.Errorf("%s each name a source; give one", text.List(sources, 0))
-	case len(sources) == 1 && (f.Rerun || f.Scheduler != ""):
-		return fmt.Errorf("--rerun and --scheduler are for a live cluster, not for %s", sources[0])
 	case f.Session != 0 && (len(f.Files) > 0 || f.Rerun):
 		return errors.New("--session picks a recorded session, and a re-run has none")
 	case f.PageSize < 0:
 		return errors.New("--chunk-size cannot be negative")
+	case len(sources) == 1 && (f.Around == nil || len(f.Files) == 0):
+		return f.checkNotLive(sources[0])
+	}
+	return nil
+}
+
+func (f *sourceFlags) checkNotLive(source string) error {
+	if f.Rerun || f.Scheduler != "" {
+		return fmt.Errorf("--rerun and --scheduler are for a live cluster, not for %s", source)
 	}
 	return nil
 }
