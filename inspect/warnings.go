@@ -25,9 +25,11 @@ func quote(message string) string { return text.Clip(cluster.TrimMessage(message
 
 // quoteRefusal is [quote] for a policy's reason, which is in words of its own and
 // is the whole answer. Whoever has read it from the cluster or a file sees it as
-// it is. A scheduler, whose answers are stored, does not repeat it, nor does a trace.
+// it is. A scheduler, whose answers are stored, does not repeat it, nor does a trace,
+// unless its reader has the cluster's events too, and so a context.
 func (in *Inspector) quoteRefusal(message string) string {
-	if !in.isRerun() || in.session.ID != 0 || cluster.MentionsSettings(message) {
+	firstHand := in.isRerun() && in.session.ID == 0 || in.session.Origin.Context != ""
+	if !firstHand || cluster.MentionsSettings(message) {
 		return quote(message)
 	}
 	return text.Clip(message, maxMessage)

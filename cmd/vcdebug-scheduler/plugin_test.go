@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/fixtures/controlplane"
 	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/trace/remote"
 )
@@ -51,8 +52,8 @@ status: {phase: Running}
 	p.check(p.cp.Forward(p.Context(), "volcano-system", name, remote.DefaultPort, p.served))
 }
 
-// openAsReader reads the cluster as the plugin does, under deploy/reader.yaml.
-func (r *rig) openAsReader() *source.Source {
+// reader has the rights of deploy/reader.yaml.
+func (r *rig) reader() *controlplane.User {
 	r.Helper()
 	r.deploy("reader.yaml")
 	r.apply(readerBindings)
@@ -60,7 +61,13 @@ func (r *rig) openAsReader() *source.Source {
 	r.check(err)
 	r.awaitRight(reader, true, authorizationv1.ResourceAttributes{Verb: "list", Resource: "nodes"})
 	r.awaitRight(reader, true, authorizationv1.ResourceAttributes{Verb: "create", Resource: "pods", Subresource: "portforward", Namespace: "volcano-system"})
-	opened, err := source.Open(r.Context(), source.Spec{Cluster: reader.Config})
+	return reader
+}
+
+// openAsReader reads the cluster as the plugin does.
+func (r *rig) openAsReader() *source.Source {
+	r.Helper()
+	opened, err := source.Open(r.Context(), source.Spec{Cluster: r.reader().Config})
 	r.check(err)
 	return opened
 }

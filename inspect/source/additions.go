@@ -5,16 +5,27 @@ import (
 	"maps"
 	"slices"
 	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/live"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// explanatoryKinds make an answer better, and no session reads them, so adding
-// them to a recorded input cannot change a re-run.
-var explanatoryKinds = []cluster.Kind{cluster.KindVolcanoJob, cluster.KindDeployment, cluster.KindBatchJob, cluster.KindEvent}
+// explanatoryQueries ask for what makes an answer better. No session reads those
+// kinds, so adding them to a recorded input cannot change a re-run.
+func explanatoryQueries() (queries []live.Query) {
+	for _, info := range cluster.KnownKinds() {
+		if info.Need == cluster.ForAnswers && info.Kind != cluster.KindConfigMap {
+			queries = append(queries, live.QueryFor(info.Kind))
+		}
+	}
+	return queries
+}
 
 // additions are the owners and events that the user can read in the cluster
 // and a scheduler, with its own rights, may not have recorded.
@@ -27,7 +38,7 @@ type additions struct {
 }
 
 func readAdditions(ctx context.Context, client *live.Client, installation *installation) (*additions, error) {
-	reading, err := client.Read(ctx, live.Reading{}, lists.Map(explanatoryKinds, live.QueryFor)...)
+	reading, err := client.Read(ctx, live.Reading{}, explanatoryQueries()...)
 	a := &additions{client: client, installation: installation}
 	a.reading.Store(&reading)
 	return a, err
@@ -48,6 +59,11 @@ func (a *additions) amendment(ctx context.Context) amendment {
 			return
 		}
 		a.addTo(ctx, session)
+		if d := a.installation.scheduler; d != nil {
+			if mount, _ := d.ConfigMount(); mount.Frozen {
+				session.Origin.RestartToReload = d.Key
+			}
+		}
 		if i := a.installation; i.recorder().Shadow {
 			session.Origin.Doubts = slices.Concat(session.Origin.Doubts, i.shadowDoubts())
 			// A shadow places what it can whether or not the real scheduler runs.
@@ -74,8 +90,8 @@ func (a *additions) addTo(ctx context.Context, session *trace.Session) {
 	origin.Unread = lists.Filter(origin.Unread, func(kind cluster.Kind) bool { return !slices.Contains(complete, kind) })
 }
 
-// withOlder adds the objects that existed at the session's time, of the kinds
-// that it did not record, and the events, of which it records only some.
+// withOlder adds the objects that existed at the session's time, of the kinds that it
+// did not record, and the events, of which it records only some, and those cut.
 func withOlder(in cluster.Input, more *cluster.Cluster) *cluster.Cluster {
 	var delta cluster.Delta
 	for _, kind := range more.Kinds() {
@@ -83,10 +99,16 @@ func withOlder(in cluster.Input, more *cluster.Cluster) *cluster.Cluster {
 			continue
 		}
 		for o := range more.Of(kind).All() {
-			if !o.GetCreationTimestamp().After(in.Now) && in.Cluster.Get(cluster.KeyOf(o)) == nil {
+			recorded, _ := in.Cluster.Get(cluster.KeyOf(o)).(*corev1.Event)
+			if recorded == nil && !o.GetCreationTimestamp().After(in.Now) || recorded != nil && saysTheSame(recorded, o.(*corev1.Event), in.Now) {
 				delta.Put = append(delta.Put, o)
 			}
 		}
 	}
 	return in.Cluster.Apply(delta)
+}
+
+// saysTheSame reports whether an event is still as it was recorded, but whole.
+func saysTheSame(recorded, event *corev1.Event, then time.Time) bool {
+	return !workload.LastSeen(event).After(then) && recorded.Message == cluster.TrimMessage(event.Message)
 }

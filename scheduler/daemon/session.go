@@ -89,8 +89,12 @@ func (l *loop) prepare() (s *scheduler.Scheduler, err error) {
 	in.Cluster = l.reported.complete(l.snapshot)
 	in.Setup.Safeguards = l.safeguards()
 	in.CutOffs = l.scripts.cutOffs(in.Cluster, in.Now)
-	in.Setup.Config, in.Setup.ConfigMap = l.config.text, configMapOf(in.Cluster, l.config.text)
-	if l.config.text == profile.Default().BuiltinConfig {
+	in.Setup.Config = l.config.text
+	if l.config.path != "" {
+		in.Setup.ConfigMap = configMapOf(in.Cluster, l.config.text)
+	}
+	// A mounted file is changed through its ConfigMap.
+	if in.Setup.ConfigMap.Name != "" || l.config.text == profile.Default().BuiltinConfig {
 		in.Setup.ConfigFile = ""
 	}
 	if l.prepared == nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/live"
 	"github.com/vcdebug/vcdebug/cluster/load"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/config"
 )
 
@@ -27,7 +28,7 @@ func (o *Options) queries() []live.Query {
 		query := live.Query{Kind: info.Kind}
 		switch info.Kind {
 		case cluster.KindEvent:
-			query.Fields = "reason=FailedCreate" // These say why a gang lacks pods. Other events would change every input.
+			query = eventsForAnswers()
 		case cluster.KindConfigMap:
 			query.Namespace, query.Keep = o.namespace(), keepConfiguration
 		}
@@ -38,6 +39,22 @@ func (o *Options) queries() []live.Query {
 	return queries
 }
 
+// eventsForAnswers asks for the events that a re-run reads, less those that come for as
+// long as a pod waits or runs. They would change every input, and a condition says the same.
+func eventsForAnswers() live.Query {
+	query := live.QueryFor(cluster.KindEvent)
+	keep := query.Keep
+	query.Fields += ",reason!=FailedScheduling,reason!=PodGroupPending,reason!=Unhealthy"
+	query.Keep = func(o cluster.Object) cluster.Object {
+		// The Normal one gives Volcano's vote at enqueue, which no condition has.
+		if event := o.(*corev1.Event); event.Reason == "Unschedulable" && event.Type == corev1.EventTypeWarning {
+			return nil
+		}
+		return keep(o)
+	}
+	return query
+}
+
 func keepConfiguration(o cluster.Object) cluster.Object {
 	if _, found := o.(*corev1.ConfigMap).Data[cluster.ConfigKey]; !found {
 		return nil
@@ -45,14 +62,17 @@ func keepConfiguration(o cluster.Object) cluster.Object {
 	return cluster.Trim(o)
 }
 
-// configMapOf returns the ConfigMap that holds text, for a fix to patch.
+// configMapOf returns the ConfigMap that holds text, for a fix to patch. Of several
+// copies, only the one of the usual name is taken to be mounted.
 func configMapOf(c *cluster.Cluster, text string) cluster.Key {
-	for configMap := range c.ConfigMaps().All() {
-		if configMap.Data[cluster.ConfigKey] == text {
-			return cluster.KeyOf(configMap)
-		}
+	copies := lists.Filter(slices.Collect(c.ConfigMaps().All()), func(o *corev1.ConfigMap) bool { return o.Data[cluster.ConfigKey] == text })
+	if len(copies) > 1 {
+		copies = lists.Filter(copies, func(o *corev1.ConfigMap) bool { return o.Name == cluster.UsualConfigMap })
 	}
-	return cluster.Key{}
+	if len(copies) == 0 {
+		return cluster.Key{}
+	}
+	return cluster.KeyOf(copies[0])
 }
 
 // watchForPlugins follows what only some configurations read.
