@@ -60,6 +60,9 @@ type Cause struct {
 	// Spared holds, for EvictionBlocked, the rules that protect running pods.
 	Spared []Spared `json:"spared,omitempty"`
 
+	// Ahead is a younger job to which the session gives what this one lacks.
+	Ahead *Ahead `json:"ahead,omitempty"`
+
 	// def is its row of [definitions]. A check may give it another rank or other words.
 	def definition
 	// A permanent cause keeps a pod from every node, however empty. A minor one is

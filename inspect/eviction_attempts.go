@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -26,11 +27,13 @@ type victimSearch struct {
 	succeeded int
 	spared    []Spared
 	seen      map[string]bool
+	// lacking holds the resources that the room is wanted in, if it is resources.
+	lacking []corev1.ResourceName
 }
 
 // checkAttempts finds why an action that is enabled made no room.
-func (d *diagnosis) checkAttempts(action string) {
-	s, c := d.searchBy(action), newCause(EvictionBlocked)
+func (d *diagnosis) checkAttempts(action string, lacking []corev1.ResourceName) {
+	s, c := d.searchBy(action, lacking), newCause(EvictionBlocked)
 	c.Subject, c.Spared, c.search = action, s.spared, s
 	if d.probed == d.in {
 		c.Event = s.event
@@ -39,6 +42,9 @@ func (d *diagnosis) checkAttempts(action string) {
 	case len(d.outcome.Promised) > 0 && len(d.outcome.Evicted) == 0 && action == preempt:
 		c.Objects, c.def.words = []Object{nodeRef(d.outcome.Promised[0].Node)}, sayNothingToEvict
 	case s.succeeded > 0:
+		if s.stop.Code == trace.CodeQueueShare {
+			c.Plugin, c.Rule = s.stop.Plugin, s.stop.Code
+		}
 	case cameClose:
 		c.Rule = end
 	case len(s.ends) > 0 && len(s.spared) > 0:
@@ -48,8 +54,52 @@ func (d *diagnosis) checkAttempts(action string) {
 	default:
 		return
 	}
+	if c.Rule == trace.CodeQueueShare {
+		c.Limits, c.Objects = d.deservedLimits(s), []Object{queueRef(d.answer.Queue)}
+	}
 	c.Objects = append(c.Objects, d.sparedObjects(c.Spared)...)
 	d.add(c)
+}
+
+// deservedLimits sets all that the gang lacks against what its queue deserves, up to
+// which alone it may reclaim. The session stopped at the first pod beyond that.
+func (d *diagnosis) deservedLimits(s *victimSearch) (limits []Limit) {
+	opened, gang := d.probed.outline().Opened, d.finding.Gang
+	needed := lists.Map(lists.First(d.waiting, max(int(gang.Minimum-gang.Ready), 1)), d.probed.scheduler.Request)
+	for _, l := range s.stop.Limits {
+		own := opened[d.answer.Queue]
+		if own == nil || l.Basis != trace.BasisShare || l.Bound == 0 && !slices.Contains(s.lacking, l.Resource) {
+			continue
+		}
+		l.Wanted, l.Held = 0, own.Allocated.Of(l.Resource)
+		for _, request := range needed {
+			l.Wanted += request.Of(l.Resource)
+		}
+		limit := limitOf(l)
+		for _, queue := range d.probed.outline().Queues {
+			if state := opened[queue]; queue != d.answer.Queue && state.Parent == own.Parent && state.Deserved.Of(l.Resource) > 0 {
+				limit.Queues = append(limit.Queues, trace.QueueAmount{Queue: queue, Value: state.Deserved.Of(l.Resource)})
+			}
+		}
+		borrows := func(q trace.QueueAmount) float64 { return opened[q.Queue].Allocated.Of(l.Resource) - q.Value }
+		slices.SortStableFunc(limit.Queues, func(a, b trace.QueueAmount) int { return cmp.Compare(borrows(b), borrows(a)) })
+		if l.Excess() > tolerance {
+			limits = append(limits, limit)
+		}
+	}
+	return limits
+}
+
+// sayDeserved gives the sums that stop a reclaim.
+func sayDeserved(d *diagnosis, c *Cause, w *wording) {
+	if len(c.Limits) == 0 {
+		return
+	}
+	amounts := func(of func(Limit) float64) string {
+		return quantities(lists.Map(c.Limits, func(l Limit) cluster.Amount { return cluster.Amount{Name: l.Resource, Value: of(l)} }))
+	}
+	w.say("queue %s may reclaim only up to its deserved %s, and with the gang it would hold %s", d.answer.Queue,
+		amounts(func(l Limit) float64 { return l.Bound }), amounts(func(l Limit) float64 { return l.Held + l.Wanted }))
 }
 
 // closestEnds holds the ends of an attempt that found victims, the closest to success first.
@@ -60,6 +110,7 @@ func sayEvictionBlocked(d *diagnosis, c *Cause, w *wording) {
 	case c.search.succeeded > 0:
 		w.sayNamed("%s could make room for only %s, too few for the gang, so it evicts nobody",
 			action, text.Count(c.search.succeeded, "pod"))
+		sayDeserved(d, c, w)
 	case c.Rule == trace.CodeStillOverLimit:
 		w.sayNamed("%s could make room on a node, but the queue's limit would still refuse the pod", action)
 	case c.Rule == trace.CodeStillRefused:
@@ -87,14 +138,15 @@ func sayMayNotEvict(d *diagnosis, c *Cause, w *wording) {
 		trace.CodeQueueShare:    fmt.Sprintf("queue %q would then hold more than it deserves", stop.Subject),
 	}
 	w.say("it may not %s: %s", c.Subject, cmp.Or(fuller[stop.Code], narrate.Code(stop.Code, stop.Subject)))
-	if len(stop.Limits) > 0 {
+	sayDeserved(d, c, w)
+	if len(c.Limits) == 0 && len(stop.Limits) > 0 {
 		w.sayNamed("%s: %s", stop.Plugin, narrate.Sum(stop.Limits[0]))
 	}
 	saySpared(d, c, w)
 }
 
-func (d *diagnosis) searchBy(action string) *victimSearch {
-	s := &victimSearch{event: NoEvent, ends: map[trace.Code]int{}, seen: map[string]bool{}}
+func (d *diagnosis) searchBy(action string, lacking []corev1.ResourceName) *victimSearch {
+	s := &victimSearch{event: NoEvent, ends: map[trace.Code]int{}, seen: map[string]bool{}, lacking: lacking}
 	events := d.outcome.Session.Events
 	own := d.probed.outline().Within(action, d.outcome.Events)
 	for _, i := range own {
@@ -147,7 +199,9 @@ func (d *diagnosis) addToSearch(s *victimSearch, i int, e *trace.Event) {
 		}
 		s.stop = trace.Verdict{Code: detail.Code, Subject: detail.Subject}
 	default:
-		if e.Outcome != trace.Reject || e.Point != trace.PointPreemptive && e.Point != trace.PointJobStarving || len(s.ends) > 0 {
+		// Any search ends by asking whether the job still starves.
+		stops := e.Point == trace.PointPreemptive && (s.succeeded > 0 || len(s.ends) == 0) || e.Point == trace.PointJobStarving && len(s.ends) == 0
+		if e.Outcome != trace.Reject || !stops {
 			return
 		}
 		s.stop = refusalIn(e)
@@ -167,7 +221,7 @@ func (d *diagnosis) addCandidate(s *victimSearch, candidate trace.Candidate) {
 		return
 	}
 	veto := slices.MaxFunc(candidate.Vetoes, func(a, b trace.Veto) int { return rules[a.Code].remoteness - rules[b.Code].remoteness })
-	if veto.Code == trace.CodeOtherJob || veto.Code == trace.CodeSameJob {
+	if veto.Code == trace.CodeOtherJob || veto.Code == trace.CodeSameJob || d.isBesideThePoint(s, candidate.Pod, veto.Code) {
 		return
 	}
 	s.seen[candidate.Pod] = true
@@ -179,6 +233,21 @@ func (d *diagnosis) addCandidate(s *victimSearch, candidate trace.Candidate) {
 	if len(s.spared[at].Examples) < maxNames {
 		s.spared[at].Examples = append(s.spared[at].Examples, d.in.Ref(cluster.KindPod.Named(candidate.Pod)))
 	}
+}
+
+// isBesideThePoint reports whether a spared pod is one that this very search took,
+// and gave back, or one outside Volcano that holds nothing of what is lacking.
+func (d *diagnosis) isBesideThePoint(s *victimSearch, name string, rule trace.Code) bool {
+	switch pod := d.probed.cluster.Pods().Named(name); {
+	case pod == nil:
+	case rule == trace.CodeNotRunning:
+		_, evicted := d.probed.outline().Evicted[name]
+		return pod.Placed() && pod.Status.Phase == corev1.PodRunning && !evicted
+	case rule == trace.CodeNoJob && len(s.lacking) > 0:
+		request := d.probed.scheduler.Request(pod)
+		return !slices.ContainsFunc(s.lacking, func(r corev1.ResourceName) bool { return r == corev1.ResourcePods || request.Of(r) > 0 })
+	}
+	return false
 }
 
 // foremost returns the rules that an answer names.
@@ -193,6 +262,13 @@ var queueVetoes = map[trace.Code]string{
 	trace.CodeNotReclaimable: "its queue, %s, has reclaimable: false",
 	trace.CodeWithinShare:    "its queue, %s, is within its share",
 	trace.CodeGuarantee:      "its queue, %s, would fall below its guarantee",
+}
+
+// exhaustedVetoes words the rules that come to hold as victims are taken. What the
+// session began with would not bear them out.
+var exhaustedVetoes = map[trace.Code]string{
+	trace.CodeWithinShare: "its queue would by then be within its share",
+	trace.CodeGangMinimum: "its job would by then have no more than its minimum (minMember)",
 }
 
 // sparedObjects returns the spared pods, and what each rule rests on.
@@ -221,8 +297,12 @@ func (in *Inspector) firstSpared(spared Spared) (*cluster.Pod, *vcscheduling.Pod
 // saySpared says which rules protect the pods that might have been evicted.
 func saySpared(d *diagnosis, c *Cause, w *wording) {
 	for _, spared := range foremost(c.Spared) {
+		because := sparedBecause(d, spared)
+		if words, runsOut := exhaustedVetoes[spared.Rule]; runsOut && c.search.succeeded > 0 {
+			because = words
+		}
 		w.sayNamed("%s spares %s%s%s", cmp.Or(spared.Plugin, c.Subject), someOf(lists.Map(spared.Examples, Object.String), spared.Pods),
-			text.Agree(spared.Pods, ": ", "; as for the first, "), sparedBecause(d, spared))
+			text.Agree(spared.Pods, ": ", "; as for the first, "), because)
 	}
 	if !slices.ContainsFunc(c.Spared, func(s Spared) bool { return s.Rule == trace.CodePriority }) {
 		return
@@ -235,7 +315,10 @@ func saySpared(d *diagnosis, c *Cause, w *wording) {
 // sparedBecause words a rule for its first pod.
 func sparedBecause(d *diagnosis, spared Spared) string {
 	pod, group := d.in.firstSpared(spared)
-	if group == nil {
+	switch {
+	case pod != nil && spared.Rule == trace.CodeNoJob && !d.in.Schedules(pod):
+		return fmt.Sprintf("it belongs to %s, and Volcano evicts only the pods of PodGroups, whatever their priority", pod.Spec.SchedulerName)
+	case group == nil:
 		return narrate.Code(spared.Rule, "")
 	}
 	switch queue := d.in.queueOf(group); spared.Rule {
@@ -243,6 +326,11 @@ func sparedBecause(d *diagnosis, spared Spared) string {
 		return fmt.Sprintf(queueVetoes[spared.Rule], queue) + d.holdingOf(queue)
 	case trace.CodeOtherQueue, trace.CodeNotReclaimable, trace.CodeGuarantee:
 		return fmt.Sprintf(queueVetoes[spared.Rule], queue)
+	case trace.CodeNotRunning:
+		if pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodRunning {
+			return "it is already leaving"
+		}
+		return "it has not started yet"
 	case trace.CodeSameQueue:
 		return "it is in the same queue, and reclaim takes only from others"
 	case trace.CodeGangMinimum:

@@ -140,7 +140,7 @@ const maxScannedSessions = 500
 
 // addOvertakers finds the younger jobs that were given what this one waits for.
 func (d *diagnosis) addOvertakers(history *History, binding []trace.Summary) {
-	contested := d.contested()
+	contested := d.contested(d.answer.Root())
 	if contested == nil || len(binding) == 0 {
 		return
 	}
@@ -198,27 +198,27 @@ func (in *Inspector) refAsOf(id uint64, job string) Object {
 	return in.Ref(key)
 }
 
-// contested returns the test for a bind that takes what the root cause says is
+// contested returns the test for a bind that takes what a cause says is
 // lacking, or nil if the job does not compete for anything.
-func (d *diagnosis) contested() func(*trace.Event) bool {
+func (d *diagnosis) contested(c *Cause) func(*trace.Event) bool {
 	takes := func(e *trace.Event, resource corev1.ResourceName) bool {
 		step, ok := e.Detail.(*trace.Step)
 		return ok && step.Request.Of(resource) > 0
 	}
-	switch root := d.answer.Root(); {
-	case root.is(shortage):
+	switch {
+	case c.is(shortage):
 		unselected := map[string]bool{}
-		if root.Nodes.Survey != nil {
+		if c.Nodes.Survey != nil {
 			bySelector := func(r trace.Reason) bool { return r.Code == trace.CodeNodeSelector }
-			for _, node := range root.Nodes.Survey.Nodes {
+			for _, node := range c.Nodes.Survey.Nodes {
 				unselected[node.Node.Name] = slices.ContainsFunc(node.Reasons, bySelector)
 			}
 		}
-		return func(e *trace.Event) bool { return takes(e, corev1.ResourceName(root.Subject)) && !unselected[e.Node] }
-	case root.is(sharedLimit):
+		return func(e *trace.Event) bool { return takes(e, corev1.ResourceName(c.Subject)) && !unselected[e.Node] }
+	case c.is(sharedLimit):
 		return func(e *trace.Event) bool {
-			within := root.Code == ClusterOvercommitted || slices.Contains(d.in.chainOf(e.Queue), root.Subject)
-			return within && slices.ContainsFunc(root.Limits, func(l Limit) bool { return takes(e, l.Resource) })
+			within := c.Code == ClusterOvercommitted || slices.Contains(d.in.chainOf(e.Queue), c.Subject)
+			return within && slices.ContainsFunc(c.Limits, func(l Limit) bool { return takes(e, l.Resource) })
 		}
 	}
 	return nil

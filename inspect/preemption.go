@@ -27,26 +27,27 @@ const (
 // checkEviction finds why no room is made for a job that others keep out.
 func (d *diagnosis) checkEviction() {
 	if lacking, contended := d.contended(); contended && d.finding != nil {
-		d.checkClaims(preempt, trace.PointPreemptable, lacking)
-		d.checkClaims(reclaim, trace.PointReclaimable, lacking)
+		d.checkOvertaker()
+		d.checkClaims(preempt, lacking)
+		d.checkClaims(reclaim, lacking)
 	}
 }
 
 // checkClaims finds the right to evict that a job has and cannot use.
-func (d *diagnosis) checkClaims(action string, point trace.Point, lacking []corev1.ResourceName) {
+func (d *diagnosis) checkClaims(action string, lacking []corev1.ResourceName) {
 	c := newCause(EvictionDisabled)
 	switch {
 	case !d.in.scheduler.Profile().CanRun(action):
 		return
 	case !d.in.scheduler.Config().HasAction(action):
 	case d.admitted():
-		d.checkAttempts(action)
+		d.checkAttempts(action, lacking)
 		return
 	default:
 		c = newCause(EvictionBlocked)
 		c.Rule, c.Event, c.def.words = trace.CodeNotAdmitted, d.recorded.Skip(trace.CodeNotAdmitted), sayUnusedClaim
 	}
-	claims := d.probed.opening().Claims(point, d.claimant(), lacking)
+	claims := d.probed.opening().Claims(votingPoints[action], d.claimant(), lacking)
 	// A queue that is over its share only in something else is beside the point.
 	at := slices.IndexFunc(claims, func(claim scheduler.Claim) bool { return action == preempt || d.borrowed(claim.Queue, lacking) != "" })
 	if at < 0 {
@@ -124,8 +125,9 @@ func sayUnusedClaim(d *diagnosis, c *Cause, w *wording) {
 func claimClause(d *diagnosis, c *Cause) string {
 	if c.Subject == preempt {
 		jobs := lists.Map(c.claims, func(claim scheduler.Claim) string { return ownerName(d.in.jobRef(claim.Job)) })
-		priority := d.in.scheduler.JobPriority
-		return fmt.Sprintf("it outranks %s (priority %d against %d)", text.List(jobs, maxNames), priority(d.w.Group), priority(c.claims[0].Job))
+		theirs := slices.Compact(lists.Map(c.claims, func(claim scheduler.Claim) string { return fmt.Sprint(claim.Priority) }))
+		return fmt.Sprintf("it outranks %s (priority %d against %s)",
+			text.List(jobs, maxNames), d.in.scheduler.JobPriority(d.w.Group), text.List(theirs, 0))
 	}
 	queue := c.claims[0].Queue
 	state, resource := d.probed.outline().Opened[queue], d.borrowed(queue, c.lacking)

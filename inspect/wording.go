@@ -65,6 +65,7 @@ func (d *diagnosis) word(c *Cause) {
 		fact := fmt.Sprintf("%s asks for queue %q, but its PodGroup is in %q", kindAndName(d.asker), d.intended, d.answer.Queue)
 		w.clauses = slices.Insert(w.clauses, min(maxSummaryFacts, len(w.clauses)), clause{text: fact})
 	}
+	c.Ahead.say(&w)
 	headline, facts := w.clauses[0], w.clauses[1:]
 	c.Headline, c.Facts = headline.text, lists.Map(facts, func(fact clause) string { return fact.text })
 	c.Blocker, c.Quotes = c.def.blocker(c), w.quotes

@@ -154,8 +154,6 @@ func TestATraceAnswersAsWellAsARerun(t *testing.T) {
 	amended := r.inspect(reader)
 	reader.Rerun = true
 	rerun := r.inspect(reader)
-	r.check(p.process.Stop())
-	r.check(shadow.process.Stop())
 	recorded, shadowed := r.inspect(source.Spec{Trace: p.traceDir()}), r.inspect(source.Spec{Trace: shadow.traceDir()})
 
 	for job, code := range map[string]inspect.Code{

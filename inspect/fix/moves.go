@@ -20,9 +20,9 @@ type remedy struct {
 func trying(finders ...finder) remedy { return remedy{finders: finders} }
 
 var (
-	againstQueueLimit = trying(removeStuck, joinTeam, requestSomething, raiseCapability, lowerGuarantee, raiseWeight,
+	againstQueueLimit = trying(removeStuck, goFirst, joinTeam, requestSomething, raiseCapability, lowerGuarantee, raiseWeight,
 		shrinkForLimit, lowerMinimumForLimit, stopHolders)
-	againstLackOfRoom = trying(shrinkForRoom, lowerMinimumForRoom, stopNeighbours, stopOccupants)
+	againstLackOfRoom = trying(goFirst, shrinkForRoom, lowerMinimumForRoom, stopNeighbours, stopOccupants)
 	againstNodeRule   = remedy{byRule: true, finders: againstLackOfRoom.finders}
 	outsideScheduler  = remedy{none: "The cause lies outside the scheduler's decisions, so no fix can be checked."}
 )
@@ -64,7 +64,7 @@ var remedies = map[inspect.Code]remedy{
 	inspect.Volume:            againstNodeRule,
 
 	inspect.EvictionDisabled:  trying(addAction),
-	inspect.EvictionBlocked:   trying(skipGates, liftVetoes),
+	inspect.EvictionBlocked:   trying(skipGates, raiseDeserved, liftVetoes),
 	inspect.WaitingForRelease: trying(clearTerminating),
 
 	inspect.BindFailed:          outsideScheduler,
