@@ -114,7 +114,6 @@ func sayUnusedClaim(d *diagnosis, c *Cause, w *wording) {
 		w.sayNamed("enqueue does not count on evictions, so the job stays out whatever its priority")
 	} else {
 		w.say("%s, but %s is not among the scheduler's actions", claimClause(d, c), c.Subject)
-		w.say("%s", d.actionsFact())
 	}
 	for _, spared := range c.Spared {
 		w.say("even then, %s would spare %s: %s", cmp.Or(spared.Plugin, c.Subject), spared.Examples[0], sparedBecause(d, spared))

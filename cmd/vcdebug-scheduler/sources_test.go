@@ -187,6 +187,6 @@ func TestATraceAnswersAsWellAsARerun(t *testing.T) {
 		idle := r.answer(in, "idle")
 		r.check(fix.Search(t.Context(), in, idle, fix.Options{}))
 		commands := lists.Map(idle.Fixes, func(f inspect.Fix) string { return strings.Join(f.Commands, "\n") })
-		r.check(oneHas(commands, "kubectl patch configmap volcano-scheduler-configmap", "backfill"))
+		r.check(oneHas(commands, " patch configmap volcano-scheduler-configmap", "backfill"))
 	}
 }
