@@ -48,7 +48,14 @@ func (d *diagnosis) addNoPods() {
 	minimum := trace.Limit{Resource: corev1.ResourcePods, Wanted: float64(max(d.answer.Pods.Minimum, 1))}
 	c := d.podsMissing(trace.Verdict{Code: trace.CodeTooFewPods, Limits: []trace.Limit{minimum}})
 	c.def.words = sayNoPods
+	if c.pods = lists.Filter(d.w.Pods, func(pod *cluster.Pod) bool { return pod.DeletionTimestamp != nil }); len(c.pods) > 0 {
+		c.Waiting, c.def.words = MayHelp, sayPodsLeaving
+	}
 	d.add(c)
+}
+
+func sayPodsLeaving(_ *diagnosis, c *Cause, w *wording) {
+	w.say("%s %s terminating, and it has no other yet", podsPhrase(c.pods), text.Agree(len(c.pods), "is", "are"))
 }
 
 func sayNoPods(d *diagnosis, _ *Cause, w *wording) {
@@ -56,6 +63,9 @@ func sayNoPods(d *diagnosis, _ *Cause, w *wording) {
 	switch {
 	case d.w.Owner.Kind == cluster.KindPodGroup:
 		w.say("nothing owns the PodGroup and no pod names it, so it may be a leftover")
+	case d.in.cluster.Get(d.w.Owner) == nil && !d.in.isRerun() && d.in.session.Origin.Context == "":
+		w.say("why is not known: the scheduler saw neither its owner, %s, nor an event of it; a re-run (--rerun) reads both",
+			kindAndName(d.w.Owner))
 	case d.in.cluster.Get(d.w.Owner) == nil:
 		w.say("its owner, %s, was not read or no longer exists", kindAndName(d.w.Owner))
 	default:
