@@ -24,7 +24,10 @@ func TestOnlyWhatTheRolesGrantIsWaitedFor(t *testing.T) {
 			cluster.KindService, cluster.KindReplicationController, cluster.KindReplicaSet, cluster.KindStatefulSet,
 		},
 		cluster.ForAccuracy: {cluster.KindAttachment},
-		cluster.ForAnswers:  {cluster.KindVolcanoJob, cluster.KindDeployment, cluster.KindBatchJob, cluster.KindEvent, cluster.KindConfigMap},
+		cluster.ForAnswers: {
+			cluster.KindVolcanoJob, cluster.KindDeployment, cluster.KindBatchJob, cluster.KindEvent, cluster.KindConfigMap,
+			cluster.KindLimitRange, cluster.KindRuntimeClass,
+		},
 	}
 	sameKinds := func(a, b []cluster.Kind) bool {
 		return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
