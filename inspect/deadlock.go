@@ -38,22 +38,31 @@ type Party struct {
 // A standstill is what remains once every job that can end has ended.
 type standstill struct {
 	*future
-	// jobs has the cheapest to remove first.
-	jobs   []*stuckJob
-	byName map[string]*stuckJob
-	// without holds the futures in which some of the jobs are removed.
-	without map[string]*future
+	byName               map[string]*stuckJob
+	byQueue, byNamespace map[string][]*stuckJob
+	// onNodes holds the jobs that take room.
+	onNodes  []*stuckJob
+	branches map[sequel]*future
 }
 
 type stuckJob struct {
 	Party
 	// diagnosis says why it waits at the standstill.
 	*diagnosis
+	// cost is its place among the jobs, the cheapest to remove first.
+	cost int
+	// mayStart is set if something that no trial plays may yet get it going.
+	mayStart bool
+}
+
+// A sequel is how a standstill goes on: which pods end, and which jobs are removed.
+type sequel struct {
+	ends    lifetime
+	removed string
 }
 
 // standstillOf takes a future that is over.
 func standstillOf(f *future) *standstill {
-	s := &standstill{future: f, byName: map[string]*stuckJob{}, without: map[string]*future{}}
 	then := rerun(f.sim.Scheduler(), f.in.session.Origin)
 	var workloads []*workload.Workload
 	stalls, drivers := map[string]Stall{}, idleDrivers(then.cluster)
@@ -63,64 +72,87 @@ func standstillOf(f *future) *standstill {
 			workloads = append(workloads, then.Group(job))
 		}
 	}
-	for _, d := range then.diagnose(depthCauses, workloads...) {
-		name, pods := d.w.Group, d.answer.Pods
-		job := &stuckJob{Party{then.jobRef(name), stalls[name], then.scheduler.JobPriority(name), pods.Running + pods.Starting}, d}
-		s.jobs, s.byName[name] = append(s.jobs, job), job
-	}
-	slices.SortStableFunc(s.jobs, func(a, b *stuckJob) int {
+	jobs := lists.Map(then.diagnose(depthCauses, workloads...), func(d *diagnosis) *stuckJob {
+		a, name := d.answer, d.w.Group
+		return &stuckJob{
+			Party: Party{then.jobRef(name), stalls[name], then.scheduler.JobPriority(name), a.Pods.Running + a.Pods.Starting}, diagnosis: d,
+			mayStart: a.State == Unknown || a.State == Schedulable ||
+				a.State == Pending && a.Waiting != NoHelp && (!f.follows(d) || slices.ContainsFunc(a.Causes, mayPassUnaided)),
+		}
+	})
+	slices.SortStableFunc(jobs, func(a, b *stuckJob) int {
 		return cmp.Or(lists.OneIf(b.Stall == LeftOver)-lists.OneIf(a.Stall == LeftOver),
 			cmp.Compare(a.Priority, b.Priority), a.Running-b.Running, b.w.Created().Compare(a.w.Created()))
 	})
+	s := &standstill{
+		future: f, byName: map[string]*stuckJob{}, byQueue: map[string][]*stuckJob{}, byNamespace: map[string][]*stuckJob{},
+		branches: map[sequel]*future{},
+	}
+	for i, job := range jobs {
+		queue, namespace := job.answer.Queue, job.w.Owner.Namespace
+		job.cost, s.byName[job.w.Group] = i, job
+		s.byQueue[queue], s.byNamespace[namespace] = append(s.byQueue[queue], job), append(s.byNamespace[namespace], job)
+		if job.Running > 0 || len(job.outcome.Held) > 0 {
+			s.onNodes = append(s.onNodes, job)
+		}
+	}
 	return s
 }
 
-// mayStart reports whether a job may yet get going by something that no trial plays.
-func (s *standstill) mayStart(job *stuckJob) bool {
-	a := job.answer
-	return a.State == Unknown || a.State == Schedulable ||
-		a.State == Pending && a.Waiting != NoHelp && (!s.follows(job.diagnosis) || slices.ContainsFunc(a.Causes, mayPassUnaided))
+func cheapestFirst(jobs []*stuckJob) []*stuckJob {
+	slices.SortFunc(jobs, func(a, b *stuckJob) int { return a.cost - b.cost })
+	return slices.Compact(jobs)
 }
 
-// holdersOf returns the other jobs that may have what one lacks, the cheapest first.
-func (s *standstill) holdersOf(d *diagnosis) []*stuckJob {
-	if then := s.byName[d.w.Group]; then != nil {
-		d = then.diagnosis
+// holdersOf returns the other jobs that may have what one lacks: those that will
+// never start, and those that may.
+func (s *standstill) holdersOf(d *diagnosis) (sure, unsure []*stuckJob) {
+	self, jobs := s.byName[d.w.Group], slices.Clone(s.onNodes)
+	if self != nil {
+		d = self.diagnosis
 	}
-	jobs, queues := map[string]bool{}, map[string]bool{}
+	if d.has(NamespaceQuota) {
+		jobs = append(jobs, s.byNamespace[d.w.Owner.Namespace]...)
+	}
 	for _, c := range d.answer.Causes {
 		for _, l := range c.Limits {
 			for _, h := range l.Holders {
-				jobs[h.Job.String()] = true
+				jobs = append(jobs, s.byName[h.Job.String()])
 			}
 			for _, q := range l.Queues {
-				queues[q.Queue] = true
+				jobs = append(jobs, s.byQueue[q.Queue]...)
 			}
 		}
 	}
-	return lists.Filter(s.jobs, func(other *stuckJob) bool {
-		sharesQuota := d.has(NamespaceQuota) && other.w.Owner.Namespace == d.w.Owner.Namespace
-		return other.w.Group != d.w.Group &&
-			(other.Running > 0 || len(other.outcome.Held) > 0 || jobs[other.w.Group] || queues[other.answer.Queue] || sharesQuota)
-	})
+	for _, job := range cheapestFirst(slices.DeleteFunc(jobs, func(job *stuckJob) bool { return job == nil || job == self })) {
+		if job.mayStart {
+			unsure = append(unsure, job)
+		} else {
+			sure = append(sure, job)
+		}
+	}
+	return sure, unsure
 }
 
-// removing returns the future in which the jobs are gone.
-func (s *standstill) removing(jobs ...*stuckJob) *future {
-	key := strings.Join(lists.Map(jobs, func(job *stuckJob) string { return job.w.Group }), " ")
-	if s.without[key] == nil {
+// after returns the future in which pods up to a lifetime end, and the jobs are gone.
+func (s *standstill) after(ends lifetime, jobs ...*stuckJob) *future {
+	key := sequel{ends, strings.Join(lists.Map(jobs, func(job *stuckJob) string { return job.w.Group }), " ")}
+	if s.branches[key] == nil && *s.sessions <= 0 {
+		return &future{in: s.in, sessions: s.sessions} // It decides nothing.
+	}
+	if s.branches[key] == nil {
 		var objects []cluster.Object
 		for _, job := range jobs {
 			objects = append(objects, s.objectsOf(job.w.Group)...)
 		}
-		s.without[key] = s.branch(s.ends, simulation.End(objects...))
+		s.branches[key] = s.branch(ends, simulation.End(objects...))
 	}
-	return s.without[key]
+	return s.branches[key]
 }
 
 // frees reports whether removing jobs is shown to let another run.
 func (s *standstill) frees(d *diagnosis, jobs ...*stuckJob) bool {
-	return len(jobs) > 0 && *s.sessions > 0 && s.removing(jobs...).shows(d) == Helps
+	return len(jobs) > 0 && s.after(finite, jobs...).shows(d) == Helps
 }
 
 // maxParties bounds the jobs of a deadlock that are tried one by one.
@@ -141,12 +173,11 @@ func (s *standstill) deadlockOf(d *diagnosis, holders []*stuckJob) *Deadlock {
 	// It is a party itself if another could do without it in place of one that is to go.
 	self := s.byName[d.w.Group]
 	mutual := self != nil && s.frees(remove[0].diagnosis, append([]*stuckJob{self}, remove[1:]...)...)
-	for _, job := range s.jobs {
-		if slices.Contains(parties, job) || job == self && mutual {
-			deadlock.Parties = append(deadlock.Parties, job.Party)
-		}
-	}
 	deadlock.Summary = d.sayDeadlock(parties, remove, mutual)
+	if mutual {
+		parties = cheapestFirst(append(slices.Clone(parties), self))
+	}
+	deadlock.Parties = lists.Map(parties, func(job *stuckJob) Party { return job.Party })
 	return deadlock
 }
 

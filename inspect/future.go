@@ -63,13 +63,11 @@ func (f *future) branch(ends lifetime, edits ...simulation.Edit) *future {
 	}
 }
 
-// shows plays on until a job gets further than it did, and is MayHelp if that is not decided in time.
+// shows plays on until a job gets further than it did, and returns nothing if that is not decided in time.
 func (f *future) shows(d *diagnosis) Prospect {
 	// That is as far as a job with neither pods nor a template can be followed.
 	seeksAdmission := len(d.waiting) == 0 && !d.admitted() && !d.hasPermanentCause()
-	pods := d.answer.Pods
-	// Without the gang plugin, pods are bound before there are enough.
-	wanted := max(len(d.outcome.Bound)+1, min(pods.Minimum-pods.Running-pods.Starting-pods.Succeeded, len(d.waiting)))
+	wanted := d.podsToGain()
 	for {
 		switch {
 		case f.gained[d.w.Group] >= wanted, seeksAdmission && f.admitted[d.w.Group]:
@@ -77,10 +75,25 @@ func (f *future) shows(d *diagnosis) Prospect {
 		case f.over:
 			return NoHelp
 		case *f.sessions <= 0 || f.idle >= simulation.MaxSessions || f.in.ctx.Err() != nil:
-			return MayHelp
+			return ""
 		}
 		f.step()
 	}
+}
+
+// podsToGain returns how many pods must be bound for the job to get further than in the session.
+func (d *diagnosis) podsToGain() int {
+	if d.podsAreRefused() {
+		return len(d.waiting)
+	}
+	// Without the gang plugin, pods are bound before there are enough.
+	pods := d.answer.Pods
+	return max(len(d.outcome.Bound)+1, min(pods.Minimum-pods.Running-pods.Starting-pods.Succeeded, len(d.waiting)))
+}
+
+// podsAreRefused reports whether the job's pods stand in for ones that a quota would not let be created.
+func (d *diagnosis) podsAreRefused() bool {
+	return d.synthesized && slices.ContainsFunc(d.answer.Causes, func(c Cause) bool { return c.Code == NamespaceQuota && c.Stage == StagePods })
 }
 
 func (f *future) step() {
@@ -202,7 +215,8 @@ func (f *future) createOwed() (created bool) {
 // follows reports whether sessions and controllers alone decide when a job runs, so
 // that what f shows of it holds.
 func (f *future) follows(d *diagnosis) bool {
-	refused := len(f.owed[d.w.Group]) > 0
+	// The pods of a job that is yet to be admitted meet their quotas later.
+	refused := len(f.owed[d.w.Group]) > 0 || d.synthesized && !d.w.Admitted()
 	for _, denial := range f.sim.Denials() {
 		if d.in.Top(denial.Owner) != d.w.Owner {
 			continue
@@ -213,7 +227,7 @@ func (f *future) follows(d *diagnosis) bool {
 		refused = refused || denial.Quota.Name != ""
 	}
 	return !slices.ContainsFunc(d.answer.Causes, func(c Cause) bool {
-		return c.isExternal() || c.Code == NamespaceQuota && c.Stage == StagePods && !c.Next && !refused
+		return c.isExternal() || c.Code == NamespaceQuota && c.Stage == StagePods && !refused
 	})
 }
 

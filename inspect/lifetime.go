@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -93,7 +94,7 @@ func stallOf(group *vcscheduling.PodGroup, pods []*cluster.Pod, drivers map[clus
 
 // isLeader reports whether a pod has a role that only hands out work: Spark's, Ray's, MPI's or Flink's.
 func isLeader(pod *cluster.Pod) bool {
-	role := strings.ToLower(pod.Role())
+	role := strings.ToLower(cmp.Or(pod.Labels["spark-role"], pod.Labels["ray.io/node-type"], pod.Role()))
 	return slices.ContainsFunc([]string{"driver", "head", "headgroup", "launcher", "jobmanager"}, func(name string) bool {
 		return role == name || strings.HasSuffix(role, "-"+name)
 	})

@@ -60,7 +60,9 @@ func (n nodeCase) checkRules() {
 	for _, rule := range n.Rules {
 		l := lifting{RuleCount: rule, meant: n.isMeant(rule.Reason()), repair: survey.IsRepair(rule.Reason())}
 		needed := !waitingWillDo && !l.meant && rules[rule.Rule].lasting || !anyOpen && !anyRoomy
-		if survey.IsShortage(rule.Rule) || rule.Large == 0 || rule.Roomy == 0 && !needed ||
+		// Other rules refuse all its nodes too, as they do those in service.
+		futile := l.repair && n.Reachable.Nodes > 0 && rule.Gain == 0 && rule.Roomy == rule.Large
+		if survey.IsShortage(rule.Rule) || rule.Large == 0 || rule.Roomy == 0 && !needed || futile ||
 			anyRoomy && !l.meant && n.onlyOnMeantNodes(rule) {
 			continue
 		}

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -20,10 +21,10 @@ func (d *diagnosis) settleOutlook() {
 	a.Waiting, a.MoreNodes = worse(a.Waiting, MayHelp), worse(a.MoreNodes, MayHelp)
 	switch {
 	case d.shared.depth == depthFull && d.suitsTrials():
-		d.tryMoreNodes()
-		d.tryWaiting()
+		a.MoreNodes = cmp.Or(d.tryMoreNodes(), a.MoreNodes)
+		a.Waiting = cmp.Or(d.tryWaiting(), a.Waiting)
 	case d.shared.depth == depthDeadlocks && d.mayBeDeadlocked() && d.suitsTrials():
-		d.tryWaiting()
+		a.Waiting = cmp.Or(d.tryWaiting(), a.Waiting)
 	}
 }
 

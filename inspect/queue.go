@@ -321,7 +321,7 @@ func (in *Inspector) queueHolders(name string, subtree map[string]bool) []Usage 
 func (in *Inspector) queueLine(name string) []QueuedJob {
 	answers := map[string]*JobAnswer{}
 	inQueue := lists.Filter(in.Waiting(), func(w *workload.Workload) bool { return w.PodGroup != nil && in.queueOf(w.PodGroup) == name })
-	for _, a := range in.Diagnose(inQueue...) {
+	for _, a := range in.Causes(inQueue...) {
 		if a.State != Starting {
 			answers[a.Workload.Group] = a
 		}

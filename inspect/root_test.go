@@ -93,9 +93,13 @@ func TestANodeOutForRepairIsTheRootOnlyIfItsReturnRunsTheJob(t *testing.T) {
 		"it is enough":             {full + sized("x", 4, cordoned) + gang("job", 1, 4, ""), "NodeUnschedulable InsufficientResources"},
 		"it holds half the gang":   {full + sized("x", 4, cordoned) + gang("job", 2, 4, "", ""), "InsufficientResources NodeUnschedulable"},
 		"another job would get it": {full + sized("x", 4, cordoned) + gang("first", 1, 4, "") + gang("job", 1, 4, ""), "InsufficientResources NodeUnschedulable"},
-		"it is too small":          {full + sized("x", 2, cordoned) + gang("job", 1, 4, ""), "InsufficientResources"},
-		"it is tainted as well":    {full + sized("x", 4, cordoned+", "+reserved) + gang("job", 1, 4, ""), "InsufficientResources"},
-		"it is down as well":       {full + sized("x", 4, cordoned+", "+down) + gang("job", 1, 4, ""), "NodeTaint NodeUnschedulable InsufficientResources"},
+		"its port is taken as well": {
+			strings.ReplaceAll(sized("a", 4, "")+sized("x", 4, cordoned)+gang("web", 2, 1, "a", "x")+gang("job", 1, 1, ""),
+				"name: c,", "name: c, ports: [{containerPort: 80, hostPort: 80}],"), "HostPort",
+		},
+		"it is too small":       {full + sized("x", 2, cordoned) + gang("job", 1, 4, ""), "InsufficientResources"},
+		"it is tainted as well": {full + sized("x", 4, cordoned+", "+reserved) + gang("job", 1, 4, ""), "InsufficientResources"},
+		"it is down as well":    {full + sized("x", 4, cordoned+", "+down) + gang("job", 1, 4, ""), "NodeTaint NodeUnschedulable InsufficientResources"},
 		"a taint explains more": {
 			sized("a", 4, reserved) + sized("b", 4, reserved) + sized("x", 4, cordoned) + gang("job", 1, 4, ""), "NodeTaint NodeUnschedulable",
 		},
@@ -142,6 +146,46 @@ func TestDeadlocks(t *testing.T) {
 			if a.Waiting != test.waiting || strings.Join(parties, " ") != test.parties || strings.Join(remove, " ") != test.remove {
 				t.Errorf("%s: waiting helps: %s; the parties are %v, and %v must go", name, a.Waiting, parties, remove)
 			}
+		}
+	}
+}
+
+func TestWaitingForAQuota(t *testing.T) {
+	const manifests = `---
+{apiVersion: v1, kind: ResourceQuota, metadata: {name: q, namespace: lab}, spec: {hard: {cpu: 4}}}
+---
+{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, metadata: {name: job, namespace: lab}, spec: {tasks: [
+ {name: w, replicas: %d, template: {spec: {containers: [{name: c, image: i, resources: {requests: {cpu: 1}}}]}}}]}}
+`
+	running := gang("other", 1, 3, "a")
+	for name, test := range map[string]struct {
+		replicas int
+		holder   string
+		waiting  inspect.Prospect
+		deadlock bool
+	}{
+		"the holder will end":     {2, running, inspect.Helps, false},
+		"the holder serves":       {2, strings.Replace(running, "nodeName:", "restartPolicy: Always, nodeName:", 1), inspect.MayHelp, false},
+		"the holder cannot start": {2, strings.Replace(gang("other", 1, 3, ""), "nodeName:", "nodeSelector: {a: b}, nodeName:", 1), inspect.NoHelp, true},
+		"the quota is too small":  {5, running, inspect.NoHelp, false},
+	} {
+		a := explainJob(t, inspectYAML(t, sized("a", 16, "")+test.holder+fmt.Sprintf(manifests, test.replicas)), "job")
+		if rootOrState(a) != string(inspect.NamespaceQuota) || a.Waiting != test.waiting || (a.Deadlock != nil) != test.deadlock {
+			t.Errorf("%s: %s; waiting helps: %s; deadlock: %v", name, a.Verdict, a.Waiting, a.Deadlock)
+		}
+	}
+}
+
+func TestADriverIsKnownByItsRole(t *testing.T) {
+	for label, deadlock := range map[string]bool{
+		"spark-role: driver": true, "ray.io/node-type: head": true, "volcano.sh/task-spec: launcher": true, "volcano.sh/task-spec: worker": false,
+	} {
+		manifests := sized("a", 4, "")
+		for _, job := range []string{"job", "other"} {
+			manifests += strings.Replace(gang(job, 1, 2, "a", ""), "annotations:", "labels: {"+label+"}, annotations:", 1)
+		}
+		if a := explainJob(t, inspectYAML(t, manifests), "job"); (a.Deadlock != nil) != deadlock || (a.Waiting == inspect.NoHelp) != deadlock {
+			t.Errorf("%s: waiting helps: %s; deadlock: %v", label, a.Waiting, a.Deadlock)
 		}
 	}
 }

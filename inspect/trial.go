@@ -59,51 +59,44 @@ func (d *diagnosis) hasPermanentCause() bool {
 	return slices.ContainsFunc(d.answer.Causes, func(c Cause) bool { return c.permanent })
 }
 
-// isStalled reports whether the job does no work until more of its pods are placed.
-func (d *diagnosis) isStalled() bool { return stallOf(d.w.PodGroup, d.w.Pods, d.in.drivers()) != "" }
+// isStalled reports whether the job does no work until more of its pods are placed than the session binds.
+func (d *diagnosis) isStalled() bool {
+	return (len(d.outcome.Bound) == 0 || d.podsAreRefused()) && stallOf(d.w.PodGroup, d.w.Pods, d.in.drivers()) != ""
+}
 
-// tryWaiting lets the other jobs end, then those that may not, then the services too.
-func (d *diagnosis) tryWaiting() {
+// tryWaiting lets the other jobs end, then those that may not, then the services
+// too. It returns nothing if a trial is left undecided.
+func (d *diagnosis) tryWaiting() Prospect {
 	a, t := d.answer, &d.shared.trials
-	if shown := t.waiting.shows(d); shown != NoHelp {
-		if shown == Helps {
-			a.Waiting = d.helpAtMost(func(o Outlook) Prospect { return o.Waiting })
-		}
-		return
-	}
-	a.Waiting = NoHelp
-	if slices.ContainsFunc(a.Causes, mayPassUnaided) || d.ownPodsMayMakeRoom() {
-		a.Waiting = MayHelp
-		return
+	switch shown := t.waiting.shows(d); {
+	case shown == Helps:
+		return d.helpAtMost(func(o Outlook) Prospect { return o.Waiting })
+	case shown != NoHelp:
+		return ""
+	case slices.ContainsFunc(a.Causes, mayPassUnaided) || d.ownPodsMayMakeRoom():
+		return MayHelp
+	case d.hasPermanentCause() && a.Waiting == NoHelp:
+		return NoHelp
 	}
 	if t.standstill == nil {
 		t.standstill = standstillOf(t.waiting)
 	}
 	s := t.standstill
-	holders := s.holdersOf(d)
-	var unsure []cluster.Object
-	for _, job := range lists.Filter(holders, s.mayStart) {
-		unsure = append(unsure, s.objectsOf(job.w.Group)...)
-	}
-	if s.branch(doubtful, simulation.End(unsure...)).shows(d) != NoHelp {
-		a.Waiting = MayHelp
-		return
+	sure, unsure := s.holdersOf(d)
+	if shown := s.after(doubtful, unsure...).shows(d); shown != NoHelp {
+		return worse(shown, MayHelp)
 	}
 	if d.isStalled() {
-		a.Deadlock = s.deadlockOf(d, slices.DeleteFunc(holders, s.mayStart))
+		if a.Deadlock = s.deadlockOf(d, sure); a.Deadlock != nil {
+			a.Root().Blocker = blockerName(a.Deadlock.Remove[0])
+			return NoHelp
+		}
 	}
-	if a.Deadlock != nil {
-		a.Root().Blocker = blockerName(a.Deadlock.Remove[0])
-		return
-	}
-	switch s.branch(serving).shows(d) {
-	case Helps:
+	shown := s.after(serving).shows(d)
+	if shown == Helps {
 		d.note("It would not run even once all other jobs have ended; a service, such as a Deployment, would have to shrink too.")
-		a.Waiting = MayHelp
-	case MayHelp:
-		a.Waiting = MayHelp
-	default:
 	}
+	return worse(shown, MayHelp)
 }
 
 // mayPassUnaided reports whether a cause can end by what no trial plays: a node
@@ -115,12 +108,11 @@ func mayPassUnaided(c Cause) bool {
 // ownPodsMayMakeRoom reports whether the job's pods that run may end, and leave their room to those that wait.
 func (d *diagnosis) ownPodsMayMakeRoom() bool {
 	ends := func(pod *cluster.Pod) bool { return lifetimeOf(d.in.cluster, pod, d.in.now()) < serving }
-	runs := !d.isStalled() || len(d.outcome.Bound) > 0
-	return runs && !d.hasPermanentCause() && slices.ContainsFunc(slices.Concat(d.w.Pods, d.waiting), ends)
+	return !d.isStalled() && !d.hasPermanentCause() && slices.ContainsFunc(slices.Concat(d.w.Pods, d.waiting), ends)
 }
 
 // tryMoreNodes adds enough of each kind of node to give every waiting pod its own.
-func (d *diagnosis) tryMoreNodes() {
+func (d *diagnosis) tryMoreNodes() Prospect {
 	a, present := d.answer, d.shared.trials.present
 	c, wanting := present.sim.Cluster(), len(d.waiting)
 	for group := range c.PodGroups().All() {
@@ -140,10 +132,11 @@ func (d *diagnosis) tryMoreNodes() {
 	})
 	switch shown := present.branch(timeless, simulation.Add(more...)).shows(d); {
 	case shown == Helps:
-		a.MoreNodes = d.helpAtMost(func(o Outlook) Prospect { return o.MoreNodes })
+		return d.helpAtMost(func(o Outlook) Prospect { return o.MoreNodes })
 	case shown == NoHelp && proves:
-		a.MoreNodes = NoHelp
+		return NoHelp
 	}
+	return ""
 }
 
 // helpAtMost is what a trial shows that has placed more of the job's pods: no
