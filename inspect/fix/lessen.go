@@ -18,7 +18,11 @@ func (s *search) works(ctx context.Context, f *finding, p plan) bool {
 	if t.outcome != f.outcome && t.outcome != inspect.Runs {
 		return false
 	}
-	f.trial, f.harm = t, s.harmOf(t)
+	lesser := finding{trial: t, harm: s.harmOf(t)}
+	if !lesser.isAsGoodAs(f) {
+		return false
+	}
+	f.trial, f.harm = t, lesser.harm
 	return true
 }
 

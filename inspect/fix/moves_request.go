@@ -222,9 +222,9 @@ func replaceResource(s *situation) {
 	if len(asking) == 0 || !strings.Contains(c.Subject, "/") || s.total(wrong) > 0 {
 		return
 	}
-	words, price, notes := "drop the request for "+c.Subject, costDeliberate, []string{"This is only for a job that can work without it."}
+	words, price, harm := "drop the request for "+c.Subject, costCrippling, []string{"shrinks the job, which must work without any " + c.Subject}
 	if len(near) > 0 {
-		words, price, notes = fmt.Sprintf("request %s instead of %s", near[0], wrong), costLimit, nil
+		words, price, harm = fmt.Sprintf("request %s instead of %s", near[0], wrong), costLimit, nil
 	}
 	rename := func(list corev1.ResourceList) {
 		for _, prefix := range []corev1.ResourceName{"", corev1.DefaultResourceRequestsPrefix} {
@@ -245,5 +245,6 @@ func replaceResource(s *situation) {
 	if w := s.answer.Workload; w.PodGroup != nil && s.specOwnerOf(w) != volcanoJob {
 		m = m.and(patching(cluster.KeyOf(w.PodGroup), func(group *vcscheduling.PodGroup) { rename(minResourcesOf(group)) }))
 	}
-	s.offer(m.noting(notes...))
+	m.harm, m.lastResort = harm, harm != nil
+	s.offer(m)
 }

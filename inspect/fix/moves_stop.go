@@ -7,6 +7,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 )
@@ -115,7 +116,8 @@ func (s *situation) fewest(jobs []*workload.Workload, progress func(gone []*work
 			reached[w] = progress(append(slices.Clip(gone), w))
 		}
 		slices.SortStableFunc(jobs, func(a, b *workload.Workload) int {
-			return cmp.Or(cmp.Compare(min(reached[b], 1), min(reached[a], 1)), cmp.Compare(reached[a], reached[b]), len(a.Pods)-len(b.Pods))
+			return cmp.Or(cmp.Compare(min(reached[b], 1), min(reached[a], 1)), s.reluctance(a)-s.reluctance(b),
+				cmp.Compare(reached[a], reached[b]), len(a.Pods)-len(b.Pods))
 		})
 		at := slices.IndexFunc(lists.First(jobs, maxAsked), func(w *workload.Workload) bool {
 			victims = s.withVictim(victims, w)
@@ -130,6 +132,11 @@ func (s *situation) fewest(jobs []*workload.Workload, progress func(gone []*work
 		gone, jobs = append(gone, jobs[at]), jobs[at+1:]
 	}
 	return nil
+}
+
+// reluctance orders jobs of one priority: a service goes last, and another team's job after the team's own.
+func (s *situation) reluctance(w *workload.Workload) int {
+	return 2*lists.OneIf(draft.Scalable(w.Owner.Kind)) + lists.OneIf(w.Owner.Namespace != s.goal.namespace())
 }
 
 // stopOccupants removes the jobs whose pods a cause names as being in the way.

@@ -34,7 +34,11 @@ func (f *finding) isSane() bool { return f.outcome != inspect.Partial && !f.isLa
 
 // contains reports whether it does all that another does, and gains nothing by the rest.
 func (f *finding) contains(other *finding) bool {
-	return f.plan.covers(other.plan) && (f.outcome == inspect.Partial || other.outcome != inspect.Partial)
+	return f.plan.covers(other.plan) && other.isAsGoodAs(f)
+}
+
+func (f *finding) isAsGoodAs(other *finding) bool {
+	return (f.outcome != inspect.Partial || other.outcome == inspect.Partial) && (!f.isLastResort() || other.isLastResort())
 }
 
 // rank puts the best findings first, and drops those that add nothing: one that

@@ -152,7 +152,10 @@ func (s *search) spend(ctx context.Context, p plan) bool {
 
 // superfluous reports whether part of a plan is known to be enough.
 func (s *search) superfluous(p plan) bool {
-	return slices.ContainsFunc(s.found, func(f *finding) bool { return f.outcome != inspect.Partial && p.covers(f.plan) })
+	return slices.ContainsFunc(s.found, func(f *finding) bool {
+		// A deep cut that is enough alone leaves room for a slight one beside another move.
+		return p.covers(f.plan) && (f.isSane() || f.outcome != inspect.Partial && f.plan.gist().amount == nil)
+	})
 }
 
 // extend adds to the first failed plans that made a difference the moves for

@@ -145,6 +145,10 @@ func TestTheLowestPriorityGivesWay(t *testing.T) {
 			name: "two low ones before a peer", offers: `^Delete PodGroup lab/x and PodGroup lab/z\n`, refrains: `Delete PodGroup lab/peer`,
 			objects: with(crowded, with(run("peer", "normal", "4", "a"), with(run("x", "low", "2", "b"), with(run("z", "low", "2", "b"), job("4"))...)...)...),
 		},
+		promise{
+			name: "its own team's before another's", offers: `^Delete PodGroup lab/big`, refrains: `Delete PodGroup shop`,
+			objects: with(capped, with(run("big", "normal", "4", "a"), tenant("shop", "little", "queue: team, priorityClassName: normal", "cpu: 2", "nodeName: a")...)...),
+		},
 		promise{name: "never a higher one, while there is another way", objects: with(capped, run("prod", "high", "6", "a")...), refrains: `lab/prod`},
 	)
 }
