@@ -28,7 +28,7 @@ var (
 )
 
 // remedies has a row for every cause. [addNodes] is tried besides, wherever the
-// cause's own outlook says that nodes may help.
+// cause's own outlook says that nodes may help, and [stopParties] in a deadlock.
 var remedies = map[inspect.Code]remedy{
 	inspect.PodGroupMissing:  trying(createGroup),
 	inspect.OtherScheduler:   trying(switchScheduler),
@@ -120,7 +120,7 @@ func (s situation) movesFor(c *inspect.Cause) []move {
 		s.find(movesByRule[c.Rule]...)
 	}
 	s.find(remedies[c.Code].finders...)
-	s.find(addNodes)
+	s.find(stopParties, addNodes)
 	return s.offered
 }
 

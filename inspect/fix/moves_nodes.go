@@ -45,20 +45,28 @@ func addNodes(s *situation) {
 		model, but := relabelled(kind, labels)
 		var harm []string
 		price := costNodes
-		if s.wastes(model) {
+		if isAccelerated(model) && s.wastesAccelerators() {
 			harm, price = []string{wasting("the new nodes")}, price+costTrespass
 		}
 		s.offer(searchRange{least: 1, most: maxNewNodes, moveOf: func(n int) move {
 			nodes := text.Count(n, "node") + " like " + model.Name
 			return move{
 				sets: setting{field, model.Name}, words: fmt.Sprintf("add %s (%s)%s", nodes, sizeOf(model), but),
-				cost: price + cost(math.Log10(float64(n))), idea: moreNodes, harm: harm, lastResort: harm != nil,
+				cost: price + costOfMany(model, n), idea: moreNodes, harm: harm, lastResort: harm != nil,
 				apply: func(d *draft.Draft) {
 					d.Provide("Add "+nodes+but+" to the cluster.", simulation.NodesLike(s.input.Cluster, model, n)...)
 				},
 			}
 		}}.at(s.nodesNeeded(model)))
 	}
+}
+
+// costOfMany is what further nodes add to the first. Those with accelerators are hard to come by.
+func costOfMany(model *corev1.Node, n int) cost {
+	if isAccelerated(model) {
+		return cost(min(8*math.Log10(float64(n)), 10))
+	}
+	return cost(math.Log10(float64(n)))
 }
 
 func sizeOf(node *corev1.Node) string {

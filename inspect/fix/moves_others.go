@@ -253,10 +253,13 @@ func (s *situation) removing(sets setting, victims []victim, why func([]victim) 
 	var dearest cost
 	for i, v := range victims {
 		switch {
-		case len(v.running) > 0 || price == 0 && !v.stalled:
+		case len(v.running) > 0 || price == 0:
 			m.idea, m.cost, dearest = stopping, m.cost+cost(min(i, 1)), max(dearest, v.cost(own))
 		case i > 0 && !v.isLeftover():
 			m.cost++ // Its owner might have mended it.
+		}
+		if len(v.running) == 0 && price == 0 && v.priority >= own {
+			m.lastResort = true // It is only ahead in line.
 		}
 		if len(v.running) > 0 {
 			harm := nameOf(v.key) + " loses " + its(len(v.running), "running pod")

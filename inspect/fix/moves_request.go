@@ -25,6 +25,7 @@ import (
 func shrinkForRoom(s *situation) {
 	blocked := s.cause.Pod
 	if blocked == nil || s.cause.Nodes == nil {
+		adviseSmallerPods(s)
 		return
 	}
 	for _, room := range lists.First(s.cause.Nodes.Room, 2) {
@@ -34,6 +35,20 @@ func shrinkForRoom(s *situation) {
 			fitting = max(fitting, room.Wanted*float64(blocked.After)/float64(blocked.After+blocked.Count), room.Wanted/2)
 		}
 		s.offerRequest(s.alike(s.pod()), room.Resource, fitting)
+	}
+}
+
+// adviseSmallerPods is for a job of which only the PodGroup is known.
+func adviseSmallerPods(s *situation) {
+	largest := cluster.Amount{Name: corev1.ResourceName(s.cause.Subject)}
+	for node := range s.cluster().Nodes().All() {
+		largest.Value = max(largest.Value, valueIn(node.Status.Allocatable, largest.Name))
+	}
+	if s.cause.Code == inspect.PodTooLarge && largest.Value > 0 {
+		s.offer(move{
+			sets: setting{field: "smaller pods"}, caveat: "the job has neither pods nor a template that was read",
+			words: fmt.Sprintf("split %s into pods that fit a node, of which the largest has %s", s.answer.Workload.Owner, largest),
+		})
 	}
 }
 
@@ -219,7 +234,16 @@ func replaceResource(s *situation) {
 	}
 	near := text.Near(c.Subject, slices.Sorted(maps.Keys(offered)))
 	asking := lists.Filter(s.waiting(), func(pod *cluster.Pod) bool { return largestContainer(&pod.Spec.PodSpec, wrong) != nil })
-	if len(asking) == 0 || !strings.Contains(c.Subject, "/") || s.total(wrong) > 0 {
+	if !strings.Contains(c.Subject, "/") || s.total(wrong) > 0 {
+		return
+	}
+	if len(near) == 0 {
+		s.offer(move{
+			sets: setting{"device plugin", c.Subject}, caveat: "nothing says which nodes have the hardware",
+			words: "have the device plugin advertise " + c.Subject + " on the nodes that have it, or add such a node",
+		})
+	}
+	if len(asking) == 0 {
 		return
 	}
 	words, price, harm := "drop the request for "+c.Subject, costCrippling, []string{"shrinks the job, which must work without any " + c.Subject}

@@ -15,6 +15,28 @@ import (
 // maxStopped is the most running jobs that a fix may remove.
 const maxStopped = 3
 
+// stopParties ends a deadlock. The pods that it stops do no work.
+func stopParties(s *situation) {
+	if s.answer.Deadlock == nil || s.cause != s.answer.Root() {
+		return
+	}
+	var victims []victim
+	for _, job := range s.answer.Deadlock.Remove {
+		victims = s.withVictim(victims, s.in.Group(job.String()))
+	}
+	for i := range victims {
+		victims[i].stalled = true
+	}
+	// What only reserves a limit is for removeStuck, which says why it is of no use.
+	reserves := slices.ContainsFunc(s.cause.Limits, func(l inspect.Limit) bool {
+		return slices.ContainsFunc(l.Holders, func(h inspect.Holder) bool { return h.Stuck != "" })
+	})
+	if slices.ContainsFunc(victims, func(v victim) bool { return len(v.running) > 0 || !reserves }) {
+		why := func([]victim) string { return ", to end the deadlock" }
+		s.offer(s.removing(setting{"stop", victims[0].key.String()}, victims, why, costDeadlock))
+	}
+}
+
 // stopHolders removes running jobs until a limit has room.
 func stopHolders(s *situation) {
 	if len(s.cause.Limits) == 0 {

@@ -63,12 +63,12 @@ func (s *search) class(f *finding) int {
 	return 4*lists.OneIf(f.isLastResort()) + 2*lists.OneIf(s.caveat(f.trial) != "") + lists.OneIf(f.outcome == inspect.Partial)
 }
 
-// dropLastResorts does so if no job need be removed or crippled to avoid them. Where
-// the whole answer is in doubt, a fix need not be verified to count.
-func (s *search) dropLastResorts() {
+// dropPoorFixes drops last resorts and partial fixes, if no job need be removed or crippled
+// to avoid them. Where the whole answer is in doubt, a fix need not be verified to count.
+func (s *search) dropPoorFixes() {
 	if slices.ContainsFunc(s.found, func(f *finding) bool {
 		return f.isSane() && f.cost() < costStopLower && s.caveat(f.trial) == s.answer.Doubt
 	}) {
-		s.found = slices.DeleteFunc(s.found, (*finding).isLastResort)
+		s.found = lists.Filter(s.found, (*finding).isSane)
 	}
 }

@@ -109,7 +109,7 @@ func (s *search) run(ctx context.Context) {
 		s.lessen(ctx, f)
 	}
 	s.rank()
-	s.dropLastResorts()
+	s.dropPoorFixes()
 	s.found = lists.First(s.found, maxFixes)
 	for _, f := range s.found {
 		s.tryOtherSeeds(ctx, f)

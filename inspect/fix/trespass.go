@@ -49,7 +49,7 @@ func (t *trial) trespass(m move) objection {
 	if s.cause.Rule == trace.CodeTaint && clusterOwn.MatchString(s.cause.Subject) {
 		return objection{"runs on " + namesOf(landed) + ", which the cluster keeps for its own use", costCrippling, true}
 	}
-	if wasted := lists.Filter(landed, s.wastes); len(wasted) > 0 {
+	if wasted := lists.Filter(landed, isAccelerated); len(wasted) > 0 && s.wastesAccelerators() {
 		return objection{wasting(namesOf(wasted)), costTrespass, true}
 	}
 	switch s.cause.Rule {
@@ -101,10 +101,10 @@ func (s *situation) wantsAccelerator() bool {
 		})
 }
 
-// wastes reports whether the job has no use for a node's accelerators, in a cluster
-// that tells such nodes from others.
-func (s *situation) wastes(node *corev1.Node) bool {
-	if !isAccelerated(node) || s.wantsAccelerator() {
+// wastesAccelerators reports whether the job has no use for them, in a cluster that
+// tells the nodes that have some from others.
+func (s *situation) wastesAccelerators() bool {
+	if s.wantsAccelerator() {
 		return false
 	}
 	for other := range s.cluster().Nodes().All() {
@@ -148,36 +148,40 @@ func (s *situation) marksHardware(taint corev1.Taint, pool []*corev1.Node) bool 
 
 // labelledPool judges nodes that the job did not select, by the labels that those who run there do.
 func (s *situation) labelledPool(landed []*corev1.Node) objection {
-	own := s.pod().Spec.NodeSelector
-	for _, node := range landed {
-		selected := selectedKeys(s.pod())
-		for _, pod := range s.residents([]*corev1.Node{node}) {
-			selected = append(selected, selectedKeys(pod)...)
+	own, keys := s.pod().Spec.NodeSelector, selectedKeys(s.pod())
+	for _, pod := range s.residents(landed) {
+		keys = append(keys, selectedKeys(pod)...)
+	}
+	for _, key := range slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(keys))), descriptive.MatchString) {
+		pools := map[string][]*corev1.Node{}
+		for node := range s.cluster().Nodes().All() {
+			pools[node.Labels[key]] = append(pools[node.Labels[key]], node)
 		}
-		for _, key := range slices.Compact(slices.Sorted(slices.Values(selected))) {
-			value, labelled := node.Labels[key]
-			if !labelled || descriptive.MatchString(key) || strings.EqualFold(value, own[key]) || s.namesTeam(value) {
+		for _, value := range slices.Compact(slices.Sorted(slices.Values(lists.Map(landed, func(n *corev1.Node) string { return n.Labels[key] })))) {
+			if len(pools) == 1 || value == "" || strings.EqualFold(value, own[key]) || s.namesTeam(value) || !s.isOneTeams(pools[value], key) {
 				continue
 			}
-			has := func(node *corev1.Node) bool { return node.Labels[key] == value }
-			pool := lists.Filter(slices.Collect(s.cluster().Nodes().All()), has)
-			// Nodes are a pool of one team's if it alone is there, and by its own choice.
-			residents, others := s.residents(pool), s.strangersOn(pool)
-			if len(others) > 0 && len(pool) < s.cluster().Nodes().Len() && !slices.ContainsFunc(residents, func(pod *cluster.Pod) bool {
-				return pod.Namespace != residents[0].Namespace || !slices.Contains(selectedKeys(pod), key)
-			}) {
-				return keptFor(lists.Filter(landed, has), "the label "+key+"="+value, others)
+			if others := s.strangersOn(pools[value]); len(others) > 0 {
+				return keptFor(lists.Filter(landed, func(n *corev1.Node) bool { return n.Labels[key] == value }), "the label "+key+"="+value, others)
 			}
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(own)) {
 		for _, node := range landed {
 			if value := node.Labels[key]; value != "" && accelerator.MatchString(key) && !strings.EqualFold(value, own[key]) {
-				return objection{words: fmt.Sprintf("runs on other hardware than it asks for: %s, not %s", value, own[key])}
+				return objection{words: fmt.Sprintf("runs on other hardware than it asks for: %s, not %s", value, own[key]), cost: costApart}
 			}
 		}
 	}
 	return objection{}
+}
+
+// isOneTeams reports whether all who run on the nodes are of one namespace, and select them by this label.
+func (s *situation) isOneTeams(nodes []*corev1.Node, key string) bool {
+	pods := s.residents(nodes)
+	return !slices.ContainsFunc(pods, func(pod *cluster.Pod) bool {
+		return pod.Namespace != pods[0].Namespace || !slices.Contains(selectedKeys(pod), key)
+	})
 }
 
 // selectedKeys returns the node labels that a pod insists on.

@@ -125,6 +125,7 @@ func (s *search) judge(t *trial) {
 	}
 	switch {
 	case t.refusal != nil:
+	case reached == inspect.Admitted && len(t.plan) > 0 && s.isTooLarge(): // It would only reserve, and never run.
 	case len(t.plan) > 0 && reached != inspect.Runs && reached == s.baseline.outcome:
 	case reached == inspect.Partial && pods.Running+pods.Starting >= max(pods.Minimum, 1): // Its minimum runs already.
 	default:
@@ -137,6 +138,10 @@ func (s *search) lacksRefusedPods() bool {
 	return slices.ContainsFunc(s.answer.Causes, func(c inspect.Cause) bool {
 		return c.Stage == inspect.StagePods && (c.Code == inspect.NamespaceQuota || c.Code == inspect.AdmissionRefused)
 	})
+}
+
+func (s *search) isTooLarge() bool {
+	return slices.ContainsFunc(s.answer.Causes, func(c inspect.Cause) bool { return c.Code == inspect.PodTooLarge })
 }
 
 // placed counts the pods of the job's gang that have a node at the end.
