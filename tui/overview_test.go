@@ -9,9 +9,9 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-func TestTheOldestWaitingJobComesFirstWithRoomForWhy(t *testing.T) {
+func TestTheOldestWaitingJobComesFirstAndNoBlockerIsCut(t *testing.T) {
 	d := drive(t, trace.NewMemory(sessionsOf(t, demo.FS, "cluster.yaml")...), Options{Session: 1}, 80, 24)
-	d.sees("PodTooLarge: Pod oversized-worker-0", `vision/quick-eval 3h12m queue "default" has too little nvidia.com`)
+	d.sees("Pod oversized-worker-0 needs 8", "vision/quick-eval 3h12m QueueCapability job vision/oversized")
 }
 
 const faultyNodes = `

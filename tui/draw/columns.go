@@ -10,8 +10,8 @@ type Column struct {
 	Shrink int
 	// Optional columns are dropped, last first, before others are cut.
 	Optional bool
-	// From is the least width of a table that has the column.
-	From int
+	// From is the least width of a table that has the column, and Below, if set, the least of one that no longer does.
+	From, Below int
 }
 
 const gap = 2
@@ -23,7 +23,7 @@ func Columns(columns []Column, rows [][]Line, width int) []Line {
 	widths := make([]int, len(columns))
 	for _, row := range rows {
 		for i, cell := range row {
-			if (len(row) == len(columns) || i < len(row)-1) && width >= columns[i].From {
+			if (len(row) == len(columns) || i < len(row)-1) && width >= columns[i].From && (columns[i].Below == 0 || width < columns[i].Below) {
 				widths[i] = max(widths[i], cell.Width())
 			}
 		}

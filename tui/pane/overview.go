@@ -14,12 +14,15 @@ import (
 
 // Waiting lists jobs with their root causes.
 func Waiting(answers []*inspect.JobAnswer, now time.Time) Rows {
-	// On a narrow screen the words get the room, and the footer has the code.
-	queue, cause := draw.Column{Title: draw.Dim.Text("QUEUE"), Shrink: 10, From: 116}, draw.Column{Title: draw.Dim.Text("CAUSE"), From: 96}
+	// A narrow screen would cut every sentence before its point, so it gets the blocker. The footer has the rest.
+	const roomy = 110
+	queue := draw.Column{Title: draw.Dim.Text("QUEUE"), Shrink: 10, From: 100}
+	blocker, why := Shrinking("BLOCKER", 20), Shrinking("WHY", 40)
+	blocker.Below, why.From = roomy, roomy
 	return Rows{
 		Len:     len(answers),
 		Empty:   "No job is waiting.",
-		Columns: []draw.Column{Shrinking("JOB", 24), queue, figure("AGE"), cause, Shrinking("WHY", 40)},
+		Columns: []draw.Column{Shrinking("JOB", 24), queue, figure("AGE"), Column("CAUSE"), blocker, why},
 		Key: func(row int) string {
 			a := answers[row]
 			return fmt.Sprint(a.Job, " ", a.Queue, " ", cmp.Or(a.Root(), &inspect.Cause{Code: inspect.Code(a.State)}).Code)
@@ -34,13 +37,15 @@ func waitingRow(a *inspect.JobAnswer, now time.Time) Row {
 		age = text.Age(now.Sub(a.Since))
 	}
 	cause, why, summary := draw.Good.Text(string(a.State)), a.Verdict, fmt.Sprintf("%s is %s: %s", a.Job, a.State, a.Verdict)
+	blocker := none
 	if root := a.Root(); root != nil {
-		cause, why, summary = draw.Bad.Text(string(root.Code)), root.Headline, string(root.Code)+": "+root.Summary
+		cause, why, summary = draw.Bad.Text(string(root.Code)), root.Headline, root.Summary
+		blocker = cmp.Or(root.Blocker, none)
 	} else if a.State != inspect.Schedulable {
 		cause = draw.Warn.Text(string(a.State))
 	}
 	return Row{
-		Cells:  []draw.Line{draw.Plain.Text(a.Job), draw.Plain.Text(a.Queue), steady(age), cause, draw.Plain.Text(why)},
+		Cells:  []draw.Line{draw.Plain.Text(a.Job), draw.Plain.Text(a.Queue), steady(age), cause, steady(blocker), draw.Dim.Text(why)},
 		target: Target{Kind: Job, Name: a.Workload.Group, Answer: a}, footer: []string{summary},
 	}
 }
