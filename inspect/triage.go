@@ -21,6 +21,8 @@ type Triage struct {
 	Priority *int32 `json:"priority,omitempty"`
 	// Request is what the pods that have no node ask for, created or not.
 	Request cluster.Resources `json:"request,omitempty"`
+	// Podless is set if there were neither pods nor a template to test the nodes with.
+	Podless bool `json:"podless,omitempty"`
 }
 
 // Actor is who must act for a job to run.
@@ -54,7 +56,7 @@ func (d *diagnosis) triage() {
 	if d.shared.depth == depthCauses || !slices.Contains([]State{Pending, Schedulable, Starting, Unknown}, a.State) {
 		return
 	}
-	a.Actor, a.Request = d.actor(), d.request()
+	a.Actor, a.Request, a.Podless = d.actor(), d.request(), d.waits() && len(d.waiting) == 0
 	if d.w.PodGroup != nil {
 		a.Priority = new(d.in.scheduler.JobPriority(d.w.Group))
 	}
@@ -65,6 +67,8 @@ func (d *diagnosis) actor() Actor {
 	switch {
 	case a.State == Unknown:
 		return Undecided
+	case a.Deadlock != nil:
+		return Admin
 	case a.Root() != nil:
 		actor = d.actorFor(a.Root())
 	}

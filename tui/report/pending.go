@@ -158,6 +158,10 @@ func commonNotes(list *List) []string {
 	source := list.Source
 	source.Doubts = slices.DeleteFunc(slices.Clone(source.Doubts), func(d cluster.Doubt) bool { return slices.Contains(list.Unlisted, d) })
 	notes := source.Caveats()
+	if podless := len(lists.Filter(list.Items, func(a *inspect.JobAnswer) bool { return a.Podless && a.Actor == inspect.Nobody })); podless > 0 {
+		notes = append(notes, fmt.Sprintf("Of the jobs that just wait, %d %s no pods or template yet, so a fault of those would not show.",
+			podless, text.Agree(podless, "has", "have")))
+	}
 	doubts := totals(list.Items, func(a *inspect.JobAnswer) string {
 		// Those that hold for every job have been said.
 		if a.DoubtIsCommon {
