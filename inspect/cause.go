@@ -69,8 +69,13 @@ type Cause struct {
 	// not the likelier thing to change. One that is aside only restates another,
 	// or holds only pods that the gang can spare.
 	permanent, minor, aside bool
+	// A fence keeps the pod from nodes that were never meant for it, while it has others.
+	fence bool
 	evidence
 }
+
+// Incidental reports whether the cause only says why some other way out is closed too.
+func (c *Cause) Incidental() bool { return c.minor || c.fence }
 
 // evidence holds what a check found for the cause's words, beyond the exported fields.
 type evidence struct {

@@ -79,7 +79,7 @@ func (n nodeCase) checkRules() {
 		// The lack of room comes first unless lifting the rule is enough, or is a step that waiting cannot save.
 		worthLifting := l.gain == n.pod.Needed && !(l.meant && waitingWillDo) || l.gain > 0 && !l.meant && !waitingWillDo
 		c.minor = !worthLifting && c.Code != PlacementOrder && (anyOpen || i > 0 && l.repair)
-		c.leading = i == 0 && !c.minor
+		c.leading, c.fence = i == 0 && !c.minor, l.meant && !c.permanent
 		n.addByRule(c)
 	}
 }

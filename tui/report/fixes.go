@@ -5,12 +5,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
-// maxFixes bounds the fixes of a brief answer.
-const maxFixes = 3
+// A brief answer has so many fixes and, of any but the first, so many lines of commands.
+const (
+	maxFixes        = 3
+	maxCommandLines = 2
+)
 
 var outcomeWords = map[inspect.FixOutcome]string{
 	inspect.Runs: "runs", inspect.Partial: "its minimum runs", inspect.Admitted: "is admitted",
@@ -33,7 +39,7 @@ func (p *page) fixes(a *inspect.JobAnswer) {
 	if more := len(a.Fixes) - len(fixes); more > 0 {
 		p.hang(indent, fmt.Sprintf("-v shows %d more.", more))
 	}
-	if !a.Source.HandWritten && slices.ContainsFunc(fixes, hasCommand) {
+	if p.Verbose && !a.Source.HandWritten && slices.ContainsFunc(fixes, hasCommand) {
 		p.hang(indent, "A command fails if its object has changed since it was read; then ask again.")
 	}
 	if a.FixNote != "" {
@@ -43,6 +49,13 @@ func (p *page) fixes(a *inspect.JobAnswer) {
 
 func hasCommand(fix inspect.Fix) bool {
 	return slices.ContainsFunc(fix.Commands, func(command string) bool { return !strings.HasPrefix(command, "#") })
+}
+
+// onlyOfNodes reports whether a fix changes nothing but nodes, which bring their DaemonSets' pods.
+func onlyOfNodes(fix inspect.Fix) bool {
+	others := lists.Filter(fix.Changes, func(c inspect.Change) bool { return c.Key().Kind != cluster.KindNode })
+	return len(others) < len(fix.Changes) &&
+		!slices.ContainsFunc(others, func(c inspect.Change) bool { return c.Key().Kind != cluster.KindPod || c.Op != simulation.OpCreate })
 }
 
 func (p *page) fix(number int, fix inspect.Fix) {
@@ -59,8 +72,15 @@ func (p *page) fix(number int, fix inspect.Fix) {
 	for _, harm := range fix.Harm {
 		p.hang(indent+p.Warn("Harm:")+" ", harm)
 	}
+	if lines := 1 + strings.Count(strings.Join(fix.Commands, "\n"), "\n"); !p.Verbose && number > 1 && lines > maxCommandLines {
+		p.hangSafe(indent, p.Dim("-v shows how."))
+		return
+	}
 	for _, note := range fix.Notes {
 		p.hang(indent, note)
+	}
+	if !p.Verbose && !hasCommand(fix) && onlyOfNodes(fix) {
+		return // Its comment would only repeat the summary.
 	}
 	for _, command := range fix.Commands {
 		p.command(indent+"  ", command)

@@ -118,9 +118,13 @@ const maxWarnings = 3
 
 // evidence writes what the cluster itself says about the job.
 func (p *page) evidence(a *inspect.JobAnswer) {
-	warnings := lists.Filter(a.Warnings, func(w inspect.Warning) bool { return p.Verbose || !quoted(a, w.Message) })
+	// Beside a cause that is certain, the scheduler only says the same less well. So do
+	// the controllers, unless the cause is that they have not done their part.
+	certain := a.State == inspect.Pending && a.Doubt == "" && a.Root() != nil
+	explained := certain && a.Root().Code != inspect.PodGroupMissing && a.Root().Code != inspect.PodsMissing
+	warnings := lists.Filter(a.Warnings, func(w inspect.Warning) bool { return p.Verbose || !explained && !quoted(a, w.Message) })
 	reported := a.Reported
-	if reported != nil && !p.Verbose && (a.Source.Kind == cluster.FromScheduler || quoted(a, reported.Message)) {
+	if reported != nil && !p.Verbose && (certain || a.Source.Kind == cluster.FromScheduler || quoted(a, reported.Message)) {
 		reported = nil
 	}
 	if reported == nil && len(warnings) == 0 {
@@ -139,9 +143,10 @@ func (p *page) evidence(a *inspect.JobAnswer) {
 	}
 }
 
-// quoted reports whether a cause already gives the message.
+// quoted reports whether a cause already gives the message, or the one that it passes on.
 func quoted(a *inspect.JobAnswer, message string) bool {
-	return slices.ContainsFunc(a.Causes, func(c inspect.Cause) bool { return slices.Contains(c.Quotes, message) })
+	repeats := func(quote string) bool { return quote != "" && strings.HasSuffix(message, quote) }
+	return slices.ContainsFunc(a.Causes, func(c inspect.Cause) bool { return slices.ContainsFunc(c.Quotes, repeats) })
 }
 
 // maxPeriods bounds the past causes in a brief answer.

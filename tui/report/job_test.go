@@ -52,9 +52,14 @@ EOF
   The search was cut short.
 `
 	var got strings.Builder
-	report.Job(&got, report.Terminal{}, answer, report.Options{})
+	report.Job(&got, report.Terminal{}, answer, report.Options{Verbose: true})
 	if diff := cmp.Diff(want, got.String()); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
+	}
+	got.Reset()
+	report.Job(&got, report.Terminal{}, answer, report.Options{})
+	if end := "  2. Create a queue → not verified\n     -v shows how.\n  The search was cut short.\n"; !strings.HasSuffix(got.String(), end) {
+		t.Errorf("a brief answer should end in\n%s, and is\n%s", end, &got)
 	}
 }
 

@@ -1,34 +1,30 @@
 package report
 
 import (
-	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/vcdebug/vcdebug/inspect"
-	"github.com/vcdebug/vcdebug/inspect/survey"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
-// What a brief answer keeps: causes at one stage, facts of a cause that is not
-// the root, and rules in a tally of the nodes.
-const (
-	maxStageCauses = 3
-	maxLaterFacts  = 2
-	maxTallyRules  = 4
-)
+// maxStageCauses bounds the causes at one stage of a brief answer.
+const maxStageCauses = 3
 
 const stageWidth = len("podgroup") + 2
 
 func (p *page) stages(a *inspect.JobAnswer) {
 	p.block()
 	for _, stage := range a.Stages {
-		if stage.Text != "" {
-			p.hang(p.label(stage), stage.Text)
-		} else {
+		switch {
+		case stage.Text == "":
 			p.causesAt(stage, a)
+		// That a job got as far as it did shows in where it stops.
+		case p.Verbose || stage.Stage == inspect.StageNodes || stage.Status == inspect.Uncertain:
+			p.hang(p.label(stage), stage.Text)
 		}
 	}
 }
@@ -41,16 +37,22 @@ func (p *page) label(stage inspect.StageResult) string {
 }
 
 func (p *page) causesAt(stage inspect.StageResult, a *inspect.JobAnswer) {
-	var causes []*inspect.Cause
-	for i := range a.Causes {
-		if a.Causes[i].Stage == stage.Stage {
-			causes = append(causes, &a.Causes[i])
-		}
-	}
 	label := p.label(stage)
 	indent := pad("", ansi.StringWidth(label))
-	said := map[string]bool{}
-	for _, c := range shown(p, causes, maxStageCauses) {
+	said, written := map[string]bool{}, 0
+	var omitted []string
+	for i := range a.Causes {
+		c := &a.Causes[i]
+		switch brief := !p.Verbose && i > 0; {
+		case c.Stage != stage.Stage || brief && c.Follows:
+			continue
+		case brief && (c.Incidental() && written > 0 || written == maxStageCauses):
+			if !slices.Contains(omitted, string(c.Code)) {
+				omitted = append(omitted, string(c.Code))
+			}
+			continue
+		}
+		written++
 		p.hangSafe(label, p.title(c, a))
 		for _, fact := range p.facts(c, a) {
 			if !said[fact] {
@@ -59,9 +61,8 @@ func (p *page) causesAt(stage inspect.StageResult, a *inspect.JobAnswer) {
 			said[fact] = true
 		}
 	}
-	p.more(indent, len(causes), maxStageCauses)
-	if tally := causes[0].Nodes; tally != nil && len(tally.Rules) > 1 && tally.Total > 1 && !p.Verbose {
-		p.hang(indent, tallyLine(tally))
+	if len(omitted) > 0 {
+		p.hangSafe(indent, p.Dim("-v adds lesser causes: "+strings.Join(omitted, ", ")))
 	}
 }
 
@@ -81,22 +82,10 @@ func (p *page) title(c *inspect.Cause, a *inspect.JobAnswer) string {
 	return title
 }
 
+// facts leaves a brief answer, beside the root cause, a limit's sum and holders and the first fact of anything else.
 func (p *page) facts(c *inspect.Cause, a *inspect.JobAnswer) []string {
-	switch {
-	case c == a.Root():
+	if c == a.Root() {
 		return c.Facts
-	case c.Follows:
-		return shown(p, c.Facts, 0)
 	}
-	return shown(p, c.Facts, maxLaterFacts)
-}
-
-// tallyLine counts each rule on its own, so a node can be in several counts.
-func tallyLine(tally *survey.Tally) string {
-	most := lists.First(tally.Rules, maxTallyRules+lists.OneIf(len(tally.Rules) == maxTallyRules+1))
-	counts := lists.Map(most, func(r survey.RuleCount) string { return fmt.Sprintf("%s (%d)", r.Text, r.Nodes) })
-	if more := len(tally.Rules) - len(counts); more > 0 {
-		counts = append(counts, fmt.Sprintf("and for %d other reasons that -v lists", more))
-	}
-	return fmt.Sprintf("Nodes refused, of %d: %s", tally.Total, strings.Join(counts, ", "))
+	return shown(p, c.Facts, 1+lists.OneIf(len(c.Limits) > 0))
 }
