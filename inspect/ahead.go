@@ -1,6 +1,9 @@
 package inspect
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/outline"
 	"github.com/vcdebug/vcdebug/internal/text"
@@ -50,7 +53,7 @@ func (d *diagnosis) firstAhead(contested func(*trace.Event) bool) *Ahead {
 	return nil
 }
 
-// say does nothing if a is nil.
+// say puts it first among the facts. It does nothing if a is nil.
 func (a *Ahead) say(w *wording) {
 	if a == nil {
 		return
@@ -59,6 +62,7 @@ func (a *Ahead) say(w *wording) {
 	if narrate.Plugin(a.Plugin).Ranks {
 		why = "it outranks this one"
 	}
-	w.sayNamed("%s takes room on %s in this session: it is younger, but %s serves it first%s",
+	fact := fmt.Sprintf("%s takes room on %s in this session: it is younger, but %s serves it first%s",
 		ownerName(a.Pod), a.Node, a.Plugin, text.InBrackets(why))
+	w.clauses = slices.Insert(w.clauses, 1, clause{text: fact, named: true})
 }

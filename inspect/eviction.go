@@ -82,8 +82,9 @@ func (d *diagnosis) addEvictions() {
 	}
 	last := d.reportedEviction()
 	if d.shared.depth == depthFull && job != "" {
-		if step := d.in.findEviction(d.born(), last, func(e *trace.Event) bool { return e.Job == job }); step != nil {
-			last = confirmed(d.in.jobEvictionAt(step.session, job), last)
+		earliest := slices.MaxFunc([]time.Time{d.born(), d.in.evictionHorizon()}, time.Time.Compare)
+		if step := d.in.findEviction(earliest, last, func(e *trace.Event) bool { return e.Job == job }); step != nil {
+			last = d.in.confirmed(d.in.jobEvictionAt(step.session, job), last)
 		}
 	}
 	if last != nil {
@@ -112,8 +113,9 @@ func (in *Inspector) addEviction(a *PodAnswer, pod *cluster.Pod) {
 	a.Eviction = in.reportedEvictionOf(pod)
 	step := in.findEviction(pod.CreationTimestamp.Add(-longestGrace), a.Eviction, func(e *trace.Event) bool { return e.Pod == a.Pod })
 	if step != nil {
-		a.Eviction = confirmed(in.evictionAt(*step), a.Eviction)
-		a.Eviction.Earlier = !samePod(pod, step.session.Input.Cluster.Pods().Named(a.Pod)) || pod.Node != a.Eviction.Node
+		e := in.evictionAt(*step)
+		e.Earlier = !samePod(pod, step.session.Input.Cluster.Pods().Named(a.Pod)) || pod.Node != e.Node
+		a.Eviction = in.confirmed(e, a.Eviction)
 	}
 }
 
@@ -130,20 +132,40 @@ func (in *Inspector) findEviction(earliest time.Time, reported *Eviction, matche
 		return nil
 	}
 	step, _ := in.findEarlier(trace.KindEvict, earliest, when, matches)
-	if step != nil && in.isShadow() {
-		action := outline.ActionOf(step.session, step.index)
-		if step.session.Input.Now.Sub(when) > reportDelay || action != cmp.Or(reported.Action, action) {
-			return nil
-		}
-	}
 	return step
 }
 
-// confirmed returns a shadow's account as one of what the cluster reports.
-func confirmed(e, reported *Eviction) *Eviction {
-	if e.Evidence == Shadowed && reported != nil {
-		e.Happened, e.Time = true, reported.Time
+// evictionHorizon returns how far back a job's evictions are sought if the cluster reports
+// none. Most jobs have none, so every answer would pay for the whole search.
+func (in *Inspector) evictionHorizon() time.Time {
+	const maxEvents = 2_000_000
+	events := 0
+	for _, s := range slices.Backward(in.pastSummaries()) {
+		if events += s.Events * lists.OneIf(s.Evictions > 0); events > maxEvents {
+			return s.Time
+		}
 	}
+	return time.Time{}
+}
+
+// confirmed returns a trace's account of an eviction. That of a shadow stands for what
+// the cluster reports only if Volcano took the same pods, by the same action, at that time.
+func (in *Inspector) confirmed(e, reported *Eviction) *Eviction {
+	if e == nil || e.Evidence != Shadowed || reported == nil {
+		return cmp.Or(e, reported)
+	}
+	for _, victim := range e.Victims {
+		event := in.reportedEviction(cluster.KindPod.Named(victim.Pod))
+		if event == nil || event.Action != e.Action || event.Time.Sub(e.Time).Abs() > reportDelay {
+			return reported
+		}
+	}
+	for _, victim := range reported.Victims {
+		if !slices.ContainsFunc(e.Victims, func(v Victim) bool { return v.Pod == victim.Pod }) {
+			e.Victims = append(e.Victims, victim)
+		}
+	}
+	e.Happened, e.Time = true, reported.Time
 	return e
 }
 
@@ -157,7 +179,7 @@ func (in *Inspector) explainDepartedPod(q workload.Query, notFound error) (*PodA
 	if step != nil {
 		e, key := step.event(), cluster.KindPod.Named(step.event().Pod)
 		owner := in.at(step.session).Ref(key).Top()
-		a := in.departed(key, confirmed(in.evictionAt(*step), in.reportedEviction(key)))
+		a := in.departed(key, in.confirmed(in.evictionAt(*step), in.reportedEviction(key)))
 		a.Job, a.Owner, a.PodGroup, a.Queue = owner.String(), owner, cluster.KindPodGroup.Named(e.Job).Name, e.Queue
 		return a, nil
 	}

@@ -1,6 +1,7 @@
 package inspect_test
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,6 +22,8 @@ type recording struct {
 	results map[uint64][]trace.Result
 	// synthetic marks the sessions that are added.
 	synthetic trace.Synthetic
+	// origin is the cluster's scheduler unless it is set.
+	origin cluster.OriginKind
 }
 
 func minute(n int) time.Time { return demo.Now.Add(time.Duration(n) * time.Minute) }
@@ -37,7 +40,7 @@ func (r *recording) add(times int, manifests ...string) {
 			r.t.Fatal(err)
 		}
 		session := s.Run(scheduler.Options{}).Session
-		session.Origin.Kind, session.Synthetic = cluster.FromScheduler, r.synthetic
+		session.Origin.Kind, session.Synthetic = cmp.Or(r.origin, cluster.FromScheduler), r.synthetic
 		r.Add(session)
 	}
 }

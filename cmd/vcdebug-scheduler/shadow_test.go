@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -106,6 +107,10 @@ func (p *replica) exercise() {
 	p.finish()
 	if notes := p.notes(trace.NoteShadow); len(notes) > 0 {
 		p.Errorf("the shadow disagreed: %q", notes)
+	}
+	evictions := p.answer(p.inspect(source.Spec{Trace: p.traceDir()}), "low").Evictions
+	if len(evictions) != 1 || !evictions[0].Happened || evictions[0].Action != "preempt" {
+		p.Errorf("the shadow's trace tells of the evictions %+v", evictions)
 	}
 }
 

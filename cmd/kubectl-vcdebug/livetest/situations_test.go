@@ -103,6 +103,15 @@ var situations = []situation{
 		node("a", 10, ""), {manifest: "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: urgent}, value: 1000}"},
 		running(workload{name: "holder", cpu: 2, replicas: 5, minimum: 1}), workload{cpu: 2, class: "urgent"}.job(),
 	}},
+	{
+		name: "a gang is more than its queue deserves", root: inspect.InsufficientResources, fix: "Raise what queue",
+		config: strings.Replace(treeConfig, "backfill", "backfill, reclaim", 1), steps: []step{
+			node("a", 8, ""), queue("geo", "parent: root, deserved: {cpu: 8}"),
+			queue("red", "parent: geo, reclaimable: true, deserved: {cpu: 4}"), queue("blue", "parent: geo, deserved: {cpu: 4}"),
+			running(workload{name: "holder", queue: "red", cpu: 1, replicas: 8, minimum: 1}),
+			then(workload{queue: "blue", cpu: 1, replicas: 6}.job(), "kubectl get pod stuck-w-5 -n lab"),
+		},
+	},
 	{name: "a Deployment's pod is too large", root: inspect.PodTooLarge, steps: []step{
 		node("a", 8, ""), node("b", 8, ""), workload{cpu: 10}.replicated("Deployment"),
 	}},
