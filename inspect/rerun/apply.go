@@ -7,10 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	batchv1 "k8s.io/api/batch/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
@@ -59,6 +56,7 @@ func (s *staging) admits(o cluster.Object, err error) bool {
 func (s *staging) apply(objects ...cluster.Object) error {
 	var queues, settings, workloads []cluster.Object
 	for _, o := range objects {
+		o = overStored(s.sim.Cluster().Get(cluster.KeyOf(o)), o)
 		switch kind := cluster.KindOf(o); {
 		case kind == cluster.KindQueue:
 			queues = append(queues, o)
@@ -91,7 +89,7 @@ func (s *staging) review(o cluster.Object) error {
 	case fixedOnceCreated(c, old, o):
 		return admission.Replace(c, old, submitted(o, old))
 	default:
-		return admission.Update(c, old, o)
+		return admission.Update(c, completed(c, old), completed(c, o))
 	}
 }
 
@@ -168,35 +166,6 @@ func (s *staging) applyAtOnce(objects []cluster.Object) error {
 func hasCause(key cluster.Key, err error) bool {
 	refusal, refused := errors.AsType[*admission.Refusal](err)
 	return refused && (key.Kind == cluster.KindVolcanoJob || refusal.AboutQueue())
-}
-
-// fixedOnceCreated reports whether the API server, or Volcano's webhook, would
-// refuse to make after of before, so that it has to be deleted and made again.
-func fixedOnceCreated(c *cluster.Cluster, before, after cluster.Object) bool {
-	switch before := before.(type) {
-	case *cluster.Pod:
-		after := after.(*cluster.Pod)
-		was, is := before.Spec.PodSpec, after.Spec.PodSpec
-		was.SchedulingGates = is.SchedulingGates
-		if !cluster.HandWritten(after) {
-			return !equality.Semantic.DeepEqual(was, is) || before.Node != after.Node
-		}
-		// A manifest lacks what admission and the scheduler have added to its pod.
-		is.Priority = nil
-		return !equality.Semantic.DeepDerivative(is, was) || after.Node != "" && after.Node != before.Node
-	case *batchv1.Job:
-		return !equality.Semantic.DeepEqual(before.Spec.Template.Spec, after.(*batchv1.Job).Spec.Template.Spec)
-	}
-	refusal, refused := errors.AsType[*admission.Refusal](admission.Update(c, before, after))
-	return refused && refusal.Rule == admission.Immutable
-}
-
-// relabelled returns a pod with what a manifest can change of it.
-func relabelled(old, manifest *cluster.Pod) cluster.Object {
-	pod := old.API()
-	pod.Labels, pod.Annotations = labels.Merge(old.Labels, manifest.Labels), labels.Merge(old.Annotations, manifest.Annotations)
-	pod.Spec.SchedulingGates = manifest.Spec.SchedulingGates
-	return cluster.NewPod(pod)
 }
 
 // submitted clears what the cluster will decide anew for a pod that replaces old, which may be nil.

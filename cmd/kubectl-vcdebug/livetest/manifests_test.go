@@ -92,21 +92,24 @@ func TestAManifestIsExplainedInTheLiveCluster(t *testing.T) {
 
 // The API server adds much to an object, none of which is a change that the manifest asks for.
 func TestAManifestThatWasSubmittedIsNotSubmittedAgain(t *testing.T) {
-	template := `{metadata: {labels: {a: b}}, spec: {schedulerName: volcano, restartPolicy: Never,
-		containers: [{name: c, image: i, ports: [{containerPort: 80}], resources: {limits: {cpu: 1}}}]}}`
+	template := `{metadata: {labels: {a: b}}, spec: {schedulerName: volcano,
+		containers: [{name: c, image: i, ports: [{containerPort: 80, hostPort: 80}], resources: {limits: {cpu: 1}}}]}}`
+	const named = `metadata: {name: train, namespace: default}`
 	for kind, manifest := range map[string]string{
-		"Job.batch.volcano.sh": `{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, metadata: {name: train, namespace: default},
-			spec: {tasks: [{name: w, replicas: 1, template: ` + template + `}]}}`,
-		"Job.batch": `{apiVersion: batch/v1, kind: Job, metadata: {name: train, namespace: default}, spec: {template: ` + template + `}}`,
-		"Pod":       `{apiVersion: v1, kind: Pod, metadata: {name: train, namespace: default}, spec: ` + podOf(1) + `}`,
+		"vcjob": `{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, ` + named + `, spec: {tasks: [{name: w, replicas: 1, template: ` + template + `}]}}`,
+		"job": `{apiVersion: batch/v1, kind: Job, ` + named + `,
+			spec: {template: ` + strings.Replace(template, "volcano,", "volcano, restartPolicy: Never,", 1) + `}}`,
+		"deployment":  `{apiVersion: apps/v1, kind: Deployment, ` + named + `, spec: {selector: {matchLabels: {a: b}}, template: ` + template + `}}`,
+		"statefulset": `{apiVersion: apps/v1, kind: StatefulSet, ` + named + `, spec: {selector: {matchLabels: {a: b}}, template: ` + template + `}}`,
+		"pod":         `{apiVersion: v1, kind: Pod, ` + named + `, spec: ` + podOf(1) + `}`,
 	} {
 		t.Run(kind, func(t *testing.T) {
-			restoreOneNode(t)
-			apply(t, manifest)
-			wantText(t, succeed(t, cp.Admin.Kubeconfig, "whatif", "--apply", fileOf(t, manifest)), "If you change ", "No decision differs")
-			larger := fileOf(t, strings.Replace(manifest, "cpu: 1", "cpu: 8", 1))
-			wantText(t, succeed(t, cp.Admin.Kubeconfig, "whatif", "--apply", larger), "If you resubmit ")
-			wantText(t, succeed(t, cp.Admin.Kubeconfig, "explain", "job", "-f", larger), "PodTooLarge")
+			startVolcano(t, profile.Default().HelmConfig)
+			perform(t, node("a", 4, ""), step{manifest: manifest, until: "kubectl get pods -n default | grep Running"})
+			same := fileOf(t, manifest)
+			wantText(t, succeed(t, cp.Admin.Kubeconfig, "whatif", "--apply", same), "If you change ", "No decision differs")
+			wantText(t, succeed(t, cp.Admin.Kubeconfig, "explain", "job", "-f", same), "default/train is Running")
+			wantText(t, succeed(t, cp.Admin.Kubeconfig, "explain", "job", "-f", fileOf(t, strings.Replace(manifest, "cpu: 1", "cpu: 8", 1))), "PodTooLarge")
 		})
 	}
 }
