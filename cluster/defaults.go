@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -209,6 +210,13 @@ func completeQueue(queue *vcscheduling.Queue) {
 	queue.Spec.Reclaimable = cmp.Or(queue.Spec.Reclaimable, new(queue.Name != RootQueue))
 	if queue.Name != RootQueue {
 		queue.Spec.Parent = cmp.Or(queue.Spec.Parent, RootQueue)
+	}
+	// Volcano's webhook roots a path in drf's tree.
+	path, weights := queue.Annotations[vcscheduling.KubeHierarchyAnnotationKey], queue.Annotations[vcscheduling.KubeHierarchyWeightAnnotationKey]
+	if path != "" && weights != "" && !strings.HasPrefix(path, RootQueue) {
+		queue.Annotations = maps.Clone(queue.Annotations)
+		queue.Annotations[vcscheduling.KubeHierarchyAnnotationKey] = RootQueue + "/" + path
+		queue.Annotations[vcscheduling.KubeHierarchyWeightAnnotationKey] = "1/" + weights
 	}
 	queue.Status.State = cmp.Or(queue.Status.State, vcscheduling.QueueStateOpen)
 }

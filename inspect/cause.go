@@ -11,6 +11,7 @@ import (
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -59,6 +60,10 @@ type Cause struct {
 	Nodes *survey.Tally `json:"nodes,omitempty"`
 	// Spared holds, for EvictionBlocked, the rules that protect running pods.
 	Spared []Spared `json:"spared,omitempty"`
+	// Refusals holds the rules of Volcano's webhook or controller that a Job breaks.
+	Refusals []*admission.Refusal `json:"refusals,omitempty"`
+	// RetryLimit is set if the cause ends a Volcano Job that it holds for long.
+	RetryLimit *RetryLimit `json:"retryLimit,omitempty"`
 
 	// Ahead is a younger job to which the session gives what this one lacks.
 	Ahead *Ahead `json:"ahead,omitempty"`
@@ -128,12 +133,15 @@ type CauseKey struct {
 
 // Key returns the cause's key.
 func (c *Cause) Key() CauseKey {
-	figures := fmt.Append(nil, lists.Map(c.Objects, Object.Key), len(c.pods))
+	figures := fmt.Append(nil, lists.Map(c.Objects, Object.Key), len(c.pods), c.Ended())
 	for _, l := range c.Limits {
 		figures = fmt.Appendln(figures, l.Resource, l.Wanted, l.Held, l.Reserved, l.Elastic, l.Bound, l.Basis)
 	}
 	for _, spared := range c.Spared {
 		figures = fmt.Appendln(figures, spared.Plugin, spared.Rule, spared.Pods)
+	}
+	for _, r := range c.Refusals {
+		figures = fmt.Appendln(figures, r.Rule, r.Field)
 	}
 	if c.Pod != nil {
 		figures = fmt.Appendln(figures, c.Pod.Name, c.Pod.Needed, c.Pod.After)

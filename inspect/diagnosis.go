@@ -81,6 +81,7 @@ func (d *diagnosis) conclude() {
 	a := d.answer
 	if a.State == "" {
 		d.findCauses()
+		d.deferToDefaultScheduler()
 		d.noteGaps()
 		d.settleState()
 		d.noteScope()
@@ -88,7 +89,10 @@ func (d *diagnosis) conclude() {
 		d.orderCauses()
 		d.listStages()
 		d.settleOutlook()
+		d.warnOfRetryLimit()
 		d.triage()
+	} else {
+		d.checkTermination()
 	}
 	a.Warnings = d.warnings()
 	d.noteOtherGroups()
@@ -100,10 +104,12 @@ var checks = []func(*diagnosis){
 	(*diagnosis).checkReadable, (*diagnosis).checkScheduler, (*diagnosis).checkPodGroup, (*diagnosis).checkQueue,
 	(*diagnosis).checkGates, (*diagnosis).checkGated, (*diagnosis).checkPods, (*diagnosis).checkPlacement,
 	(*diagnosis).checkMinimumSize, (*diagnosis).checkSchedulerRuns, (*diagnosis).checkBinds, (*diagnosis).checkStart,
+	(*diagnosis).checkJobPlugins,
 }
 
 func (d *diagnosis) findCauses() {
 	if !d.waits() {
+		d.checkJobPlugins()
 		d.checkCreation()
 		d.checkBinds()
 		d.checkStart()

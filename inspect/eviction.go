@@ -11,6 +11,7 @@ import (
 	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -226,6 +227,10 @@ func (in *Inspector) jobEvictionAt(s *trace.Session, job string) *Eviction {
 	e := in.evictionAt(pastStep{s, steps[0]})
 	e.Victims = lists.Map(steps, then.victimAt)
 	e.With = slices.DeleteFunc(e.With, func(pod string) bool { return s.Events[then.outline().Evicted[pod]].Job == job })
+	victims := lists.Map(e.Victims, func(v Victim) *cluster.Pod { return then.cluster.Pods().Named(v.Pod) })
+	for _, r := range simulation.Reactions(then.cluster, victims) {
+		e.Facts = append(e.Facts, "Once a pod of the Job is gone, "+ReactionWords(r)+".")
+	}
 	return e
 }
 

@@ -6,9 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-	"k8s.io/utils/ptr"
-
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
@@ -48,7 +45,7 @@ func (d *diagnosis) noteOtherGroups() {
 
 // noteUncreated says what the session cannot show of pods that do not exist yet.
 func (d *diagnosis) noteUncreated() {
-	d.noteLaterOrdinals()
+	d.noteNamespaceQueue()
 	if !d.synthesized {
 		return
 	}
@@ -67,17 +64,6 @@ func (d *diagnosis) lacksClass(pod *cluster.Pod) bool {
 	class := pod.Spec.PriorityClassName
 	return class != "" && !strings.HasPrefix(class, "system-") && d.in.cluster.PriorityClasses().Get("", class) == nil &&
 		!d.in.IsUnread(cluster.KindPriorityClass)
-}
-
-func (d *diagnosis) noteLaterOrdinals() {
-	set, ok := d.in.cluster.Get(d.w.Owner).(*appsv1.StatefulSet)
-	if !ok || d.only != nil || d.answer.State != Schedulable || set.Spec.PodManagementPolicy == appsv1.ParallelPodManagement {
-		return
-	}
-	if judged, wanted := max(d.podsExisting(), len(d.waiting)), int(ptr.Deref(set.Spec.Replicas, 1)); judged < wanted {
-		d.note(`The StatefulSet creates its pods one at a time, so this covers only %d of its %d; "simulate" tries the rest.`,
-			judged, wanted)
-	}
 }
 
 // doubt records why the real scheduler might decide otherwise.

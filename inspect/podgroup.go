@@ -6,7 +6,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/workload"
@@ -41,6 +40,21 @@ func (d *diagnosis) checkScheduler() {
 	d.add(c)
 }
 
+// deferToDefaultScheduler withdraws the only cause of a job that shows no sign of
+// being meant for Volcano: belonging to Kubernetes' own scheduler keeps no pod waiting.
+func (d *diagnosis) deferToDefaultScheduler() {
+	a := d.answer
+	isDefault := func(pod *cluster.Pod) bool { return schedulerOf(pod) == corev1.DefaultSchedulerName }
+	if len(a.Causes) != 1 || a.Causes[0].Code != OtherScheduler || d.w.Group != "" || len(lists.Filter(d.waiting, isDefault)) < len(d.waiting) {
+		return
+	}
+	if queue, _ := d.intendedQueue(); queue == "" {
+		a.Causes, a.State = a.Causes[:0], Unknown
+		d.doubt("its pods belong to " + corev1.DefaultSchedulerName + ", which is not simulated; no node rule keeps them out")
+		d.note("If the job is meant for Volcano, set its schedulerName.")
+	}
+}
+
 func sayOtherScheduler(d *diagnosis, c *Cause, w *wording) {
 	ours := cmp.Or(text.Either(d.in.session.Input.Setup.SchedulerNames), "volcano")
 	w.say("%s %s to %s, not to %s", podsPhrase(c.pods), text.Agree(len(c.pods), "belongs", "belong"), c.Subject, ours)
@@ -60,9 +74,7 @@ func (d *diagnosis) checkPodGroup() {
 		return
 	}
 	owner := d.in.cluster.Get(d.w.Owner)
-	// Volcano's controller makes no PodGroup for a Job whose queue is missing.
-	_, isVolcanoJob := owner.(*vcbatch.Job)
-	if d.checkCreation() || isVolcanoJob && d.checkQueueExists() {
+	if d.checkSubmission() || d.checkCreation() {
 		return
 	}
 	_, unmodelled := owner.(*cluster.Owner)

@@ -83,6 +83,7 @@ func (in *Inspector) complete(all []*diagnosis) {
 	for _, d := range all {
 		d.conclude()
 	}
+	in.followLaterPods(all)
 }
 
 // synthesizePods stands in, for a job without pods, those that its controller

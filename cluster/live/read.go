@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 )
@@ -59,8 +60,11 @@ func QueryFor(kind cluster.Kind) Query {
 	const fields = "reason!=Scheduled,reason!=Pulling,reason!=Pulled,reason!=Created,reason!=Started,reason!=Killing," +
 		"reason!=SuccessfulCreate,reason!=SuccessfulDelete,reason!=ScalingReplicaSet,reason!=Completed,reason!=AddedInterface"
 	return Query{Kind: kind, Fields: fields, Keep: func(o cluster.Object) cluster.Object {
-		// Volcano reports a refusal at enqueue in a Normal event of the PodGroup.
-		if event := o.(*corev1.Event); event.Type == corev1.EventTypeWarning || event.InvolvedObject.Kind == cluster.KindPodGroup.Name() {
+		// Volcano reports a refusal at enqueue in a Normal event of the PodGroup, and in
+		// one of the Job that it has terminated it.
+		event := o.(*corev1.Event)
+		if event.Type == corev1.EventTypeWarning || event.InvolvedObject.Kind == cluster.KindPodGroup.Name() ||
+			event.Reason == string(vcbatch.ExecuteAction) {
 			return cluster.Trim(o)
 		}
 		return nil

@@ -42,7 +42,7 @@ func SearchPod(ctx context.Context, in *inspect.Inspector, answer *inspect.PodAn
 
 func searchFor(ctx context.Context, in *inspect.Inspector, answer *inspect.JobAnswer, g *goal, o Options) error {
 	answer.Fixes, answer.FixNote = nil, ""
-	if answer.State != inspect.Pending || answer.Root() == nil {
+	if root := answer.Root(); root == nil || answer.State != inspect.Pending && !root.Ended() {
 		return nil
 	}
 	if why := remedies[answer.Root().Code].none; why != "" {

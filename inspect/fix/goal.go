@@ -3,6 +3,7 @@ package fix
 import (
 	"slices"
 
+	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -78,8 +79,13 @@ func (g *goal) reached(sim *simulation.Simulation, gang string) inspect.FixOutco
 		}
 		return ""
 	}
+	job, isVolcanoJob := c.Get(g.workload.Owner).(*vcbatch.Job)
+	if isVolcanoJob && gang == "" && len(sim.Scheduler().JobPods(g.workload.Group)) == int(simulation.Replicas(job)) {
+		gang = g.workload.Group // It needs no more pods than it had.
+	}
 	group := c.PodGroups().Named(gang)
-	if group == nil {
+	// A Volcano Job whose pods are still refused ends at the retry limit.
+	if group == nil || isVolcanoJob && len(g.denials(sim)) > 0 {
 		return ""
 	}
 	if len(g.waitingIn(c)) == 0 && len(g.denials(sim)) == 0 {
@@ -135,6 +141,9 @@ func (g *goal) diagnose(in *inspect.Inspector) *inspect.JobAnswer {
 		if g.includesGroup(c, group) {
 			return in.Diagnose(in.Group(cluster.NameOf(group)))[0]
 		}
+	}
+	if owner := g.workload.Owner; g.owners[owner] {
+		return in.Diagnose(&workload.Workload{Owner: owner})[0]
 	}
 	return nil
 }

@@ -37,12 +37,27 @@ func (s *search) harmOf(t *trial) harm {
 			h.evicted[job] = more
 		}
 	}
-	for _, o := range append(lists.Map(t.plan, t.trespass), s.missingRanks(t)) {
+	for _, o := range slices.Concat(lists.Map(t.plan, t.trespass), []objection{s.missingRanks(t)}, s.reactions(t)) {
 		if o.words != "" && !slices.Contains(h.objections, o) {
 			h.objections = append(h.objections, o)
 		}
 	}
 	return h
+}
+
+// reactions objects to what the victims' lifecycle policies add to the plan's evictions.
+func (s *search) reactions(t *trial) (all []objection) {
+	victims := lists.Filter(sortedKeys(t.victims), func(key cluster.Key) bool { return s.baseline.victims[key] == nil })
+	for _, r := range simulation.Reactions(s.input.Cluster, lists.Map(victims, func(key cluster.Key) *cluster.Pod { return t.victims[key] })) {
+		price := cost(len(r.Stopped)) / 10
+		if r.Ends() {
+			price += costStop - costEviction
+		}
+		if price > 0 {
+			all = append(all, objection{words: "once " + nameOf(r.Job) + " loses a pod, " + inspect.ReactionWords(r), cost: price})
+		}
+	}
+	return all
 }
 
 // missingRanks objects to a lower minimum, unless the old one was a mistake: more

@@ -35,13 +35,13 @@ var remedies = map[inspect.Code]remedy{
 	inspect.QueueMissing:     trying(createMissingQueue, changeQueue),
 	inspect.QueueNotOpen:     trying(openQueue, changeQueue),
 	inspect.QueueTreeInvalid: {byRule: true},
-	inspect.AdmissionRefused: trying(dropMissingClass),
+	inspect.AdmissionRefused: trying(correctJob, leaveParent, dropMissingClass),
 	inspect.PodsMissing:      trying(matchMinimum, raiseSurge),
 	inspect.SchedulingGated:  trying(removeGates),
 	inspect.ActionDisabled:   trying(addAction),
 
 	inspect.ClusterOvercommitted: trying(removeStuck, raiseOvercommit, shrinkForLimit, lowerMinimumForLimit, stopHolders),
-	inspect.NamespaceQuota:       trying(raiseQuota, stateResources, dropQuotaPlugin, shrinkForLimit),
+	inspect.NamespaceQuota:       trying(raiseQuota, dropRefusedReplicas, stateResources, dropQuotaPlugin, shrinkForLimit),
 	inspect.QueueCapability:      againstQueueLimit,
 	inspect.QueueShare:           againstQueueLimit,
 	inspect.QueueOverused:        againstQueueLimit,
@@ -61,7 +61,7 @@ var remedies = map[inspect.Code]remedy{
 	inspect.HostPort:          againstNodeRule,
 	inspect.PodAffinity:       againstNodeRule,
 	inspect.TopologySpread:    againstNodeRule,
-	inspect.Volume:            againstNodeRule,
+	inspect.Volume:            {byRule: true, finders: append([]finder{supplyJobClaims}, againstNodeRule.finders...)},
 
 	inspect.EvictionDisabled:  trying(addAction),
 	inspect.EvictionBlocked:   trying(skipGates, raiseDeserved, liftVetoes),
@@ -115,6 +115,10 @@ var movesByRule = map[trace.Code][]finder{
 // movesFor returns the ways to lift one cause.
 func (s situation) movesFor(c *inspect.Cause) []move {
 	s.cause = c
+	if c.Ended() {
+		s.find(submitAnew)
+		return s.offered
+	}
 	// The moves against a rule about nodes are for the pod that it refused.
 	if remedies[c.Code].byRule && (c.Pod != nil || c.Code == inspect.QueueTreeInvalid) {
 		s.find(movesByRule[c.Rule]...)

@@ -22,9 +22,7 @@ import (
 // renameClaim is for a misspelt claim.
 func renameClaim(s *situation) {
 	_, missing := cluster.SplitName(s.cause.Subject)
-	names := lists.Map(slices.Collect(s.cluster().Claims().In(s.goal.namespace()).All()), (*corev1.PersistentVolumeClaim).GetName)
-	// Claims that differ by a number belong to different replicas.
-	near := text.Near(missing, lists.Filter(names, func(name string) bool { return withoutDigits(name) != withoutDigits(missing) }))
+	near := s.claimsLike(missing)
 	if len(near) == 0 {
 		return
 	}
@@ -35,7 +33,15 @@ func renameClaim(s *situation) {
 				source.ClaimName = near[0]
 			}
 		}
-	}).noting("Only the likeness of the names suggests this claim; check that it holds the right data."))
+	}).noting(likenessOfClaims))
+}
+
+const likenessOfClaims = "Only the likeness of the names suggests this claim; check that it holds the right data."
+
+func (s *situation) claimsLike(missing string) []string {
+	names := lists.Map(slices.Collect(s.cluster().Claims().In(s.goal.namespace()).All()), (*corev1.PersistentVolumeClaim).GetName)
+	// Claims that differ by a number belong to different replicas.
+	return text.Near(missing, lists.Filter(names, func(name string) bool { return withoutDigits(name) != withoutDigits(missing) }))
 }
 
 func withoutDigits(name string) string {
@@ -45,17 +51,25 @@ func withoutDigits(name string) string {
 // provideVolumes has the job's claims exist and be bound. What a volume should
 // hold, and where it comes from, only a person knows.
 func provideVolumes(s *situation) {
+	var claims []string
+	for _, pod := range s.waiting() {
+		for _, volume := range lists.Filter(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil }) {
+			claims = append(claims, volume.PersistentVolumeClaim.ClaimName)
+		}
+	}
+	s.offerVolumes(claims)
+}
+
+func (s *situation) offerVolumes(claims []string) {
 	var names []string
 	var objects []cluster.Object
 	missing := false
-	for _, pod := range s.waiting() {
-		for _, volume := range lists.Filter(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil }) {
-			meta := metav1.ObjectMeta{Namespace: pod.Namespace, Name: volume.PersistentVolumeClaim.ClaimName}
-			claim := s.cluster().Claims().Get(meta.Namespace, meta.Name)
-			if (claim == nil || claim.Spec.VolumeName == "") && !slices.Contains(names, meta.Name) {
-				names, missing = append(names, meta.Name), missing || claim == nil
-				objects = append(objects, bound(cmp.Or(claim, &corev1.PersistentVolumeClaim{ObjectMeta: meta}))...)
-			}
+	for _, name := range claims {
+		meta := metav1.ObjectMeta{Namespace: s.goal.namespace(), Name: name}
+		claim := s.cluster().Claims().Get(meta.Namespace, name)
+		if (claim == nil || claim.Spec.VolumeName == "") && !slices.Contains(names, name) {
+			names, missing = append(names, name), missing || claim == nil
+			objects = append(objects, bound(cmp.Or(claim, &corev1.PersistentVolumeClaim{ObjectMeta: meta}))...)
 		}
 	}
 	if len(names) == 0 {

@@ -41,7 +41,12 @@ func task(name string, replicas int, requests string, spec ...string) string {
 	return fmt.Sprintf("{name: %s, replicas: %d, template: {metadata: {labels: {app: job}}, %s}}", name, replicas, podSpec(requests, spec...))
 }
 
+// vcjob is in the cluster, and unsubmitted only in a file.
 func vcjob(name, tasks string, spec ...string) string {
+	return inState("state: {phase: Pending}", unsubmitted(name, tasks, spec...))
+}
+
+func unsubmitted(name, tasks string, spec ...string) string {
 	return fmt.Sprintf("{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, metadata: {name: %s, namespace: lab}, spec: {tasks: [%s], %s}}", name, tasks, fields(spec))
 }
 

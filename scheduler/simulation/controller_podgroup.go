@@ -12,6 +12,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 )
 
 func (c *pass) needsGroup(pod *cluster.Pod) bool {
@@ -47,7 +48,7 @@ func (c *pass) automaticGroup(pod *cluster.Pod, name string) *vcscheduling.PodGr
 	minimum := corev1.ResourceList{}
 	cluster.AddTo(minimum, usageOf(&pod.Spec.PodSpec), group.Spec.MinMember)
 	group.Spec.MinResources = &minimum
-	group.Spec.Queue = c.input.Setup.QueueOr(pod.Annotations[vcscheduling.QueueNameAnnotationKey])
+	group.Spec.Queue = admission.GroupQueue(c.Base, pod.Namespace, pod.Annotations[vcscheduling.QueueNameAnnotationKey])
 	group.Spec.PriorityClassName = pod.Spec.PriorityClassName
 	group.Status.Phase = vcscheduling.PodGroupPending
 	return group

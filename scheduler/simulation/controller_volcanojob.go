@@ -12,6 +12,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 )
 
 func (s *scope) syncVolcanoJobs() {
@@ -49,25 +50,21 @@ func (s *scope) syncVolcanoJob(job *vcbatch.Job, group *vcscheduling.PodGroup) {
 		return
 	}
 	s.followJob(job, group)
-	if cluster.Unadmitted(group) {
+	if cluster.Unadmitted(group) || len(admission.PluginFaults(job, pods)) > 0 {
 		return
 	}
 	s.dropSurplusTaskPods(job, pods)
-	if count(pods, func(pod *cluster.Pod) bool { return s.hasPod(pod.Namespace, pod.Name) }) < totalReplicas(job) {
+	if count(pods, func(pod *cluster.Pod) bool { return s.hasPod(pod.Namespace, pod.Name) }) < Replicas(job) {
 		s.createPods(job, pods, s.missingTaskPods(job, group.Name))
 	}
 }
 
 func (s *scope) createJobGroup(job *vcbatch.Job, pods []*cluster.Pod) {
 	key := cluster.KeyOf(job)
-	queue := s.Base.Queues().Get("", s.input.Setup.QueueOr(job.Spec.Queue))
-	if queue == nil || s.stalled[key] || s.lacksClaim(job) {
+	if s.stalled[key] || !HoldupOf(s.Base, job).None() {
 		return
 	}
-	// A real controller makes no PodGroup while the queue is missing, so a
-	// queue written in since is a reason to try again.
-	retried := job.Status.State.Phase == vcbatch.Restarting || cluster.HandWritten(queue) && !cluster.Implied(queue) && len(pods) == 0
-	if s.first && Served(job) && !retried {
+	if s.first && Served(job) && job.Status.State.Phase != vcbatch.Restarting && (len(pods) > 0 || !s.newlyProvided(job)) {
 		s.stalled[key] = true
 		return
 	}
@@ -75,8 +72,20 @@ func (s *scope) createJobGroup(job *vcbatch.Job, pods []*cluster.Pod) {
 	group := &vcscheduling.PodGroup{ObjectMeta: s.ownedMeta(job, cluster.KindPodGroup, jobGroupName(job, pods))}
 	group.Labels, group.Annotations = job.Labels, job.Annotations
 	group.Spec = s.groupSpecOf(job)
+	group.Spec.Queue = admission.GroupQueue(s.Base, job.Namespace, job.Spec.Queue)
 	group.Status.Phase = vcscheduling.PodGroupPending
 	s.put(group)
+}
+
+// newlyProvided reports whether job's queue, or a claim that it names, was written
+// in since a real controller missed it. That is a reason to try again.
+func (s *scope) newlyProvided(job *vcbatch.Job) bool {
+	queue := s.Base.Queues().Get("", job.Spec.Queue)
+	return queue != nil && cluster.HandWritten(queue) && !cluster.Implied(queue) ||
+		slices.ContainsFunc(job.Spec.Volumes, func(volume vcbatch.VolumeSpec) bool {
+			claim := s.Base.Claims().Get(job.Namespace, volume.VolumeClaimName)
+			return claim != nil && cluster.HandWritten(claim)
+		})
 }
 
 // jobGroupName leaves a made-up UID out of the name, as Volcano allows.
@@ -106,7 +115,7 @@ func (s *scope) groupSpecOf(job *vcbatch.Job) vcscheduling.PodGroupSpec {
 	minimum := s.minResources(job)
 	spec := vcscheduling.PodGroupSpec{
 		MinMember: cluster.JobMinimum(job), MinTaskMember: taskMinimums(job), MinResources: &minimum,
-		Queue: s.input.Setup.QueueOr(job.Spec.Queue), PriorityClassName: job.Spec.PriorityClassName,
+		PriorityClassName: job.Spec.PriorityClassName,
 	}
 	if topology := job.Spec.NetworkTopology; topology != nil {
 		spec.NetworkTopology = &vcscheduling.NetworkTopologySpec{
@@ -161,7 +170,8 @@ func taskMinimums(job *vcbatch.Job) map[string]int32 {
 	return minimums
 }
 
-func totalReplicas(job *vcbatch.Job) (total int32) {
+// Replicas returns how many pods a Job wants.
+func Replicas(job *vcbatch.Job) (total int32) {
 	for i := range job.Spec.Tasks {
 		total += min(job.Spec.Tasks[i].Replicas, maxReplicas)
 	}
@@ -205,7 +215,8 @@ func (c *pass) missingTaskPods(job *vcbatch.Job, group string) (missing []*clust
 }
 
 func (c *pass) taskTemplate(job *vcbatch.Job, task int, group string) *corev1.PodTemplateSpec {
-	template, queue := job.Spec.Tasks[task].Template, c.input.Setup.QueueOr(job.Spec.Queue)
+	template, queue := job.Spec.Tasks[task].Template, cmp.Or(job.Spec.Queue, cluster.DefaultQueue)
+	template.Spec = admission.WithPlugins(job, task)
 	shared := []string{vcbatch.TaskSpecKey, cluster.TaskName(job, task), vcbatch.JobNameKey, job.Name, vcbatch.QueueNameKey, queue}
 	template.Labels = with(with(template.Labels, shared...), vcbatch.JobNamespaceKey, job.Namespace)
 	template.Annotations = with(with(template.Annotations, shared...), cluster.GroupAnnotation, group)
@@ -262,10 +273,4 @@ func (s *scope) createJobClaims(job *vcbatch.Job) {
 			s.createClaim(s.ownedMeta(job, cluster.KindClaim, jobClaimName(job, i)), *volume.VolumeClaim)
 		}
 	}
-}
-
-func (s *scope) lacksClaim(job *vcbatch.Job) bool {
-	return slices.ContainsFunc(job.Spec.Volumes, func(volume vcbatch.VolumeSpec) bool {
-		return volume.VolumeClaim == nil && s.Base.Claims().Get(job.Namespace, volume.VolumeClaimName) == nil
-	})
 }

@@ -74,7 +74,7 @@ func TestJobsGetWhatVolcanosControllerMade(t *testing.T) {
 			continue
 		}
 		written := job.DeepCopy()
-		written.ResourceVersion, written.Status.State.Phase = "", ""
+		written.ResourceVersion, written.Status.State.Phase = "", "Pending"
 		ours := simulation.Reconcile(cluster.Input{Cluster: cluster.New(written, dump.Cluster.Queues().Get("", job.Spec.Queue))}).Cluster
 		group := ours.PodGroups().Named(cluster.NameOf(made))
 		if compared++; group == nil || !equality.Semantic.DeepEqual(group.Spec, made.Spec) {
@@ -164,6 +164,8 @@ func TestEvictedPodsAreReplacedByTheirOwners(t *testing.T) {
 		{"a Job", vcjob("low", task("w", 2, 2)), "Pending 2:1 Running 1:1 Running 2:1"},
 		{"a Job that aborts", vcjob("low", task("w", 2, 2), "policies: [{event: PodEvicted, action: AbortJob}]"), "Running 1:1"},
 		{"a Job that restarts", vcjob("low", task("w", 2, 2), "policies: [{event: PodEvicted, action: RestartJob}]"), "Pending 2:2 Running 1:1"},
+		{"a task that restarts", vcjob("low", task("w", 2, 2), "policies: [{event: PodEvicted, action: RestartTask}]"), "Pending 2:2 Running 1:1"},
+		{"a Job out of retries", vcjob("low", task("w", 2, 2), "maxRetry: 1, policies: [{event: '*', action: RestartPod}]"), "Running 1:1"},
 		{"a bare pod", bare, "Running 1:1"},
 		{"an operator", withMeta(bare, "ownerReferences: [{apiVersion: ray.io/v1, kind: RayCluster, name: r}]"), "Pending 4:1 Running 1:1"},
 	} {

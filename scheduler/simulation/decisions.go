@@ -1,14 +1,10 @@
 package simulation
 
 import (
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
-	vcbus "volcano.sh/apis/pkg/apis/bus/v1alpha1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -39,8 +35,13 @@ func (c *pass) carryOut(result *scheduler.Result) {
 		c.writeStatus(&result.Jobs[i])
 		occupied[result.Jobs[i].Queue] = true
 	}
+	var victims []*cluster.Pod
 	for _, eviction := range result.Evictions {
 		c.evict(eviction.Pod)
+		victims = append(victims, eviction.Pod)
+	}
+	if !c.paused {
+		c.applyPolicies(victims)
 	}
 	for queue := range c.Base.Queues().All() {
 		if queue.Status.State == vcscheduling.QueueStateClosing && !occupied[queue.Name] {
@@ -85,11 +86,7 @@ func (c *pass) evict(pod *cluster.Pod) {
 		return
 	}
 	key, owned := cluster.NamedOwner(pod)
-	owner := c.Get(key)
-	if job, ok := owner.(*vcbatch.Job); ok {
-		c.applyPolicy(job, pod)
-	}
-	if owned && (owner == nil || !Modelled(key.Kind)) {
+	if owned && (c.Get(key) == nil || !Modelled(key.Kind)) {
 		again := &cluster.Pod{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec, Status: corev1.PodStatus{Phase: corev1.PodPending}}
 		again.ResourceVersion, again.CreationTimestamp = simulatedVersion, metav1.NewTime(c.input.Now)
 		c.create(again)
@@ -105,42 +102,4 @@ func (c *pass) spendBudgets(pod *cluster.Pod) {
 			c.put(&spent)
 		}
 	}
-}
-
-// applyPolicy restarts or ends a whole job whose policy says to when a pod is evicted.
-func (c *pass) applyPolicy(job *vcbatch.Job, pod *cluster.Pod) {
-	phases := map[vcbus.Action]vcbatch.JobPhase{
-		vcbus.RestartJobAction: vcbatch.Restarting, vcbus.AbortJobAction: vcbatch.Aborted,
-		vcbus.TerminateJobAction: vcbatch.Terminated, vcbus.CompleteJobAction: vcbatch.Completed,
-	}
-	phase, ends := phases[actionOnEviction(job, pod.Role())]
-	if !ends {
-		return
-	}
-	for _, o := range OwnershipIn(c.Base).Dependents(cluster.KeyOf(job)) {
-		if key := cluster.KeyOf(o); key.Kind != cluster.KindClaim {
-			c.remove(key)
-		}
-	}
-	ended := *job
-	ended.Status.State.Phase = phase
-	c.put(&ended)
-}
-
-// actionOnEviction asks the task's policies, then the job's. A policy with a
-// timeout gives the pod time to come back, which a simulation grants.
-func actionOnEviction(job *vcbatch.Job, role string) vcbus.Action {
-	var policies []vcbatch.LifecyclePolicy
-	for i := range job.Spec.Tasks {
-		if cluster.TaskName(job, i) == role {
-			policies = job.Spec.Tasks[i].Policies
-		}
-	}
-	for _, policy := range slices.Concat(policies, job.Spec.Policies) {
-		events := append([]vcbus.Event{policy.Event}, policy.Events...)
-		if policy.Timeout == nil && (slices.Contains(events, vcbus.PodEvictedEvent) || slices.Contains(events, vcbus.AnyEvent)) {
-			return policy.Action
-		}
-	}
-	return ""
 }

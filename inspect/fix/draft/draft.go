@@ -52,6 +52,8 @@ type edit struct {
 	anew bool
 	// implied is set if the edit follows from another's command, or from a step.
 	implied bool
+	// inManifest is set if the object is yet to be submitted, and so gets no command.
+	inManifest bool
 }
 
 // A verb is the way in which an edit is made.
@@ -113,6 +115,7 @@ func (d *Draft) open(key cluster.Key) *edit {
 }
 
 func (d *Draft) add(e *edit) *edit {
+	e.inManifest = d.isManifest(e.before)
 	if known := d.byKey[e.key]; known != nil {
 		*known = *e
 		return known
@@ -248,7 +251,8 @@ func (d *Draft) fresh(o cluster.Object) cluster.Object {
 	case *vcscheduling.PodGroup:
 		o.Status = vcscheduling.PodGroupStatus{}
 	case *vcbatch.Job:
-		o.Status = vcbatch.JobStatus{}
+		// With a phase it counts as submitted: [Draft.Refusal] has put it to the webhook.
+		o.Status = vcbatch.JobStatus{State: vcbatch.JobState{Phase: vcbatch.Pending}}
 	case *batchv1.Job:
 		o.Status = batchv1.JobStatus{}
 	}

@@ -106,7 +106,7 @@ func inForce(c *cluster.Cluster, o cluster.Object) cluster.Object {
 func (d *Draft) commanded() []*edit {
 	var byVerb [verbs][]*edit
 	for _, e := range d.edits {
-		if !e.implied {
+		if !e.implied && !e.inManifest {
 			verb := e.verb()
 			byVerb[verb] = append(byVerb[verb], e)
 		}

@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -54,7 +55,7 @@ func (d *Draft) Commands(k Kubectl) ([]string, error) {
 	}
 	s.writeChecks()
 
-	commands, lines := lists.Map(d.byHand, Comment), slices.Concat(s.lines[:]...)
+	commands, lines := lists.Map(slices.Concat(d.byHand, s.manifestSteps()), Comment), slices.Concat(s.lines[:]...)
 	if last := len(lines) - 1; last >= 0 && lines[last] == s.awaiting {
 		lines = lines[:last]
 	}
@@ -116,7 +117,7 @@ func (s *script) batchEdits() (all []*batch) {
 				all = batched(all, verb, p, e.key)
 			}
 		case resubmit:
-			all = batched(all, verb, s.patchForReplacement(e), e.key)
+			all = batched(all, verb, cmp.Or(s.patchForReplacement(e), patch{"merge", "{}"}), e.key)
 		default:
 			all = batched(all, verb, patch{}, e.key)
 		}

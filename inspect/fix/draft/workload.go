@@ -158,7 +158,7 @@ func (d *Draft) ResubmitJob(key cluster.Key, change func(*vcbatch.Job)) {
 
 // resubmit has a Job deleted and created.
 func (d *Draft) resubmit(key cluster.Key) {
-	if e := d.open(key); e != nil {
+	if e := d.open(key); e != nil && !e.inManifest {
 		e.anew = true
 		d.restartPodsOf(key)
 	}

@@ -118,7 +118,7 @@ func (r review) task(job *vcbatch.Job, i int) {
 	task, name := &job.Spec.Tasks[i], cluster.TaskName(job, i)
 	switch {
 	case !isLabel(name):
-		r.in("name").refuse(TaskName, name, "the task name %q is not %s", name, aLabel)
+		r.in("name").refuse(TaskName, name, "the task name %q %s", name, aLabel)
 	case cluster.TaskIndex(job, name) < i:
 		r.in("name").refuse(TaskRepeated, name, "two tasks are named %s", name)
 	}

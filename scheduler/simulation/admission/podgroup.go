@@ -53,6 +53,11 @@ func NamespaceQueue(c *cluster.Cluster, namespace string) (queue string, inForce
 	return queue, false
 }
 
+// GroupRefusals returns why no PodGroup can be created in a queue, if none can.
+func GroupRefusals(c *cluster.Cluster, queue string) []*Refusal {
+	return reviewed(func(r review) { r.openQueue(c, queue) })
+}
+
 func (r review) openQueue(c *cluster.Cluster, name string) {
 	r = r.in("spec.queue")
 	switch queue := c.Queues().Get("", name); {

@@ -26,7 +26,7 @@ func (r review) queue(c *cluster.Cluster, before, after *vcscheduling.Queue) {
 		"queue %[4]s is guaranteed more %[3]s than it deserves: %[1]s against %[2]s", name)
 	spec.in("deserved").within(QueueAmounts, limitedBy(after.Spec.Capability, after.Spec.Deserved), after.Spec.Capability,
 		"queue %[4]s deserves more %[3]s than its capability: %[1]s against %[2]s", name)
-	r.in("metadata.annotations").hierarchy(c, after, before == nil)
+	r.in("metadata.annotations").hierarchy(c, after)
 
 	amounts := func(q *vcscheduling.Queue) []corev1.ResourceList {
 		return []corev1.ResourceList{q.Spec.Capability, q.Spec.Deserved, q.Spec.Guarantee.Resource}
@@ -102,7 +102,7 @@ func (r review) shares(c *cluster.Cluster, parent *vcscheduling.Queue) {
 }
 
 // hierarchy reviews the annotations that place a queue in drf's tree.
-func (r review) hierarchy(c *cluster.Cluster, queue *vcscheduling.Queue, isNew bool) {
+func (r review) hierarchy(c *cluster.Cluster, queue *vcscheduling.Queue) {
 	path, weights := queue.Annotations[vcscheduling.KubeHierarchyAnnotationKey], queue.Annotations[vcscheduling.KubeHierarchyWeightAnnotationKey]
 	if path == "" && weights == "" {
 		return
@@ -113,9 +113,6 @@ func (r review) hierarchy(c *cluster.Cluster, queue *vcscheduling.Queue, isNew b
 	}
 	if all := strings.Split(weights, "/"); len(all) != strings.Count(path, "/")+1 || len(lists.Filter(all, positive)) < len(all) {
 		r.refuse(QueueHierarchy, queue.Name, "queue %s needs one positive weight for each step of its hierarchy %q, and has %q", queue.Name, path, weights)
-	}
-	if isNew && !strings.HasPrefix(path, cluster.RootQueue) {
-		path = cluster.RootQueue + "/" + path
 	}
 	for other := range c.Queues().All() {
 		if other.Name != queue.Name && strings.HasPrefix(other.Annotations[vcscheduling.KubeHierarchyAnnotationKey], path+"/") {

@@ -73,6 +73,13 @@ const (
 	Immutable  Rule = "Immutable"
 )
 
+// The rules that only Volcano's controller meets: see [PluginFaults].
+const (
+	ServiceName Rule = "ServiceName"
+	RayHead     Rule = "RayHead"
+	PluginPort  Rule = "PluginPort"
+)
+
 // The rules on a pod or its template.
 const (
 	NoContainers   Rule = "NoContainers"

@@ -26,7 +26,7 @@ func (r review) podSpec(spec *corev1.PodSpec) {
 		switch name := container.Name; {
 		case name == "" && container.Image == "": // A sketch, with only what scheduling reads.
 		case !isLabel(name):
-			in.in("name").refuse(ContainerName, name, "the container name %q is not %s", name, aLabel)
+			in.in("name").refuse(ContainerName, name, "the container name %q %s", name, aLabel)
 		case names.Has(name):
 			in.in("name").refuse(ContainerName, name, "two containers are named %s", name)
 		case container.Image == "":
@@ -68,7 +68,7 @@ func (r review) container(spec *corev1.PodSpec, i int) review {
 	return r
 }
 
-const aLabel = "at most 63 lower-case letters, digits and inner hyphens"
+const aLabel = "may have only lower-case letters, digits and inner hyphens, up to 63"
 
 func isLabel(name string) bool { return len(validation.IsDNS1123Label(name)) == 0 }
 

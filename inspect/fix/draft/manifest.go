@@ -1,0 +1,69 @@
+package draft
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
+)
+
+// isManifest reports whether an object exists only in a file, so that no command can reach it.
+func (d *Draft) isManifest(o cluster.Object) bool {
+	return cluster.Unsubmitted(o) &&
+		!slices.ContainsFunc(d.ownership.Owned(cluster.KeyOf(o)), func(owned cluster.Object) bool { return !simulation.Simulated(owned) })
+}
+
+// manifestSteps tells a person what to change in the files of the objects that are yet to be submitted.
+func (s *script) manifestSteps() (steps []string) {
+	for _, e := range s.edits {
+		switch {
+		case !e.inManifest:
+		case e.after == nil:
+			steps = append(steps, fmt.Sprintf("Do not submit %s.", e.key))
+		default:
+			if changes := slices.Concat(lists.Map(s.diff(e.before, e.after).edits, s.inWords)...); len(changes) > 0 {
+				steps = append(steps, fmt.Sprintf("In the manifest of %s:", e.key))
+				steps = append(steps, lists.Map(changes, func(change string) string { return "  " + change })...)
+			}
+		}
+	}
+	return steps
+}
+
+func (s *script) inWords(edit operation) (changes []string) {
+	was, _ := edit.old.([]any)
+	is, _ := edit.Value.([]any)
+	switch list, appended := strings.CutSuffix(edit.Path, "/-"); {
+	case edit.Op == "remove":
+		return []string{"remove " + fieldOf(edit.Path)}
+	case appended:
+		return []string{fmt.Sprintf("add to %s: %s", fieldOf(list), s.encoded(edit.Value))}
+	case len(is) > 0 && len(is) < len(was):
+		// What is left of the list may lack fields that the manifest has, so it is not to be pasted.
+		for _, entry := range was {
+			if len(is) > 0 && s.encoded(entry) == s.encoded(is[0]) {
+				is = is[1:]
+			} else {
+				changes = append(changes, fmt.Sprintf("remove from %s: %s", fieldOf(list), s.encoded(entry)))
+			}
+		}
+		if len(is) == 0 {
+			return changes
+		}
+	}
+	return []string{fmt.Sprintf("set %s: %s", fieldOf(edit.Path), s.encoded(edit.Value))}
+}
+
+var (
+	indexInPointer = regexp.MustCompile(`/(\d+)\b`)
+	asField        = strings.NewReplacer("/", ".", "~1", "/", "~0", "~")
+)
+
+// fieldOf rewrites a JSON pointer as Kubernetes names fields.
+func fieldOf(pointer string) string {
+	return asField.Replace(indexInPointer.ReplaceAllString(pointer, "[$1]"))[1:]
+}

@@ -1,0 +1,172 @@
+package inspect
+
+import (
+	"cmp"
+	"slices"
+
+	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
+	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/trace/narrate"
+)
+
+// volcanoJob returns the Volcano Job that makes the job's PodGroup and pods, or nil.
+func (d *diagnosis) volcanoJob() *vcbatch.Job {
+	for _, key := range d.in.Owners(d.w) {
+		if job, ok := d.in.cluster.Get(key).(*vcbatch.Job); ok {
+			return job
+		}
+	}
+	return nil
+}
+
+// checkSubmission reports whether Volcano's webhook would refuse a Job, or its
+// controller cannot get as far as the PodGroup.
+func (d *diagnosis) checkSubmission() bool {
+	job := d.volcanoJob()
+	if job == nil {
+		return false
+	}
+	h := simulation.HoldupOf(d.in.cluster, job)
+	if d.in.IsUnread(cluster.KindClaim) && !cluster.Unsubmitted(job) {
+		h.Claims = nil // Its events tell.
+	}
+	d.addRefusals(job, h.Refusals)
+	if h.Quota != nil {
+		used, hard := quotaAmounts(h.Quota)
+		c := newCauseAt(NamespaceQuota, StagePods)
+		c.Stage, c.Subject, c.Objects = StagePodGroup, cluster.NameOf(h.Quota), []Object{ObjectFor(cluster.KeyOf(h.Quota))}
+		c.Limits, c.def.words = failedSums(cluster.ResourcesOf(h.Wanted), used, hard), sayObjectsOverQuota
+		if !slices.ContainsFunc(c.Limits, func(l Limit) bool { return l.Wanted > l.Bound }) {
+			c.Waiting = MayHelp
+		}
+		d.add(c)
+	}
+	d.addMissingClaims(job, h.Claims)
+	return !h.None()
+}
+
+// checkJobPlugins finds a plugin of a Volcano Job that leaves it without pods.
+func (d *diagnosis) checkJobPlugins() {
+	job := d.volcanoJob()
+	if job == nil {
+		return
+	}
+	if faults := admission.PluginFaults(job, d.w.Pods); len(faults) > 0 {
+		c := newCause(AdmissionRefused)
+		c.Subject, c.Next = "plugins", d.w.PodGroup != nil && !d.admitted()
+		c.Objects, c.Refusals, c.def.words = []Object{d.in.Ref(cluster.KeyOf(job))}, faults, sayPluginFaults
+		d.add(c)
+	}
+}
+
+func (d *diagnosis) addRefusals(job *vcbatch.Job, refusals []*admission.Refusal) {
+	own := newCause(AdmissionRefused)
+	own.Stage, own.Objects, own.def.words = StagePodGroup, []Object{d.in.Ref(cluster.KeyOf(job))}, sayJobRefused
+	for _, r := range refusals {
+		rule, known := map[admission.Rule]trace.Code{
+			admission.QueueMissing: trace.CodeQueueMissing, admission.QueueNotOpen: trace.CodeQueueNotOpen,
+		}[r.Rule]
+		switch {
+		case !known:
+			own.Refusals = append(own.Refusals, r)
+		case r.Rule == admission.QueueMissing && d.in.IsUnread(cluster.KindQueue):
+			d.answer.State = Unknown
+		default:
+			c := causeBy(trace.Verdict{Code: rule, Subject: r.Subject}, StageQueue)
+			c.Objects, c.Refusals, c.def.words = []Object{queueRef(r.Subject)}, []*admission.Refusal{r}, sayQueueRefuses
+			d.add(c)
+		}
+	}
+	if len(own.Refusals) > 0 {
+		d.answer.State = "" // It is refused whatever the queue.
+		d.add(own)
+	}
+}
+
+func (d *diagnosis) addMissingClaims(job *vcbatch.Job, claims []string) {
+	if len(claims) == 0 {
+		return
+	}
+	if d.in.IsUnread(cluster.KindClaim) {
+		d.gaps = append(d.gaps, claimsUnread)
+		if len(d.answer.Causes) == 0 {
+			d.answer.State, d.answer.Verdict = Unknown, "it gets a PodGroup only if the claims that it names exist"
+		}
+		return
+	}
+	c := newCauseAt(Volume, StagePods)
+	c.Stage, c.Rule, c.def.words = StagePodGroup, trace.CodeClaimMissing, sayClaimsMissing
+	for _, name := range claims {
+		c.Objects = append(c.Objects, ObjectFor(cluster.Key{Kind: cluster.KindClaim, Namespace: job.Namespace, Name: name}))
+	}
+	c.Subject = c.Objects[0].String()
+	d.add(c)
+}
+
+func sayJobRefused(_ *diagnosis, c *Cause, w *wording) {
+	w.say("Volcano's webhook would refuse it: %s", c.Refusals[0].Reason)
+	sayFields(c, w)
+}
+
+func sayPluginFaults(_ *diagnosis, c *Cause, w *wording) {
+	w.say("Volcano's controller cannot create its pods: %s", c.Refusals[0].Reason)
+	sayFields(c, w)
+}
+
+// sayFields says where the first refusal is, and gives the others.
+func sayFields(c *Cause, w *wording) {
+	w.say("the field is %s", c.Refusals[0].Field)
+	for _, r := range lists.First(c.Refusals[1:], maxObjects) {
+		w.say("also, %s (%s)", r.Reason, r.Field)
+	}
+}
+
+func sayQueueRefuses(d *diagnosis, c *Cause, w *wording) {
+	fault := "does not exist"
+	if queue := d.in.cluster.Queues().Get("", c.Subject); queue != nil {
+		fault = "is " + cmp.Or(string(queue.Status.State), "not Open")
+	}
+	if cluster.Unsubmitted(d.volcanoJob()) {
+		w.say("Volcano's webhook would refuse it: queue %q %s", c.Subject, fault)
+	} else {
+		w.say("queue %q %s, so Volcano's controller can make no PodGroup for it", c.Subject, fault)
+	}
+	if c.Code == QueueMissing {
+		var missing wording
+		sayQueueMissing(d, c, &missing)
+		w.clauses = append(w.clauses, missing.clauses[1:]...)
+	}
+}
+
+func sayClaimsMissing(d *diagnosis, c *Cause, w *wording) {
+	names := lists.Map(c.Objects, func(o Object) string { return o.Name })
+	w.say("its spec.volumes names the %s %s, which %s not exist", text.Agree(len(names), "claim", "claims"), text.List(names, maxNames),
+		text.Agree(len(names), "does", "do"))
+	w.say("Volcano's controller makes neither PodGroup nor pods without %s%s", text.Agree(len(names), "it", "them"),
+		text.DidYouMean(names[0], namesIn(d.in.cluster.Claims().In(d.w.Owner.Namespace).All())))
+}
+
+func sayObjectsOverQuota(_ *diagnosis, c *Cause, w *wording) {
+	_, quota := cluster.SplitName(c.Subject)
+	w.say("ResourceQuota %s has no room for the Job and the objects that come before its pods", quota)
+	for _, l := range c.Limits {
+		w.say("%s", narrate.Limit(l.Limit))
+	}
+}
+
+// noteNamespaceQueue tells of a namespace's annotation that may put a PodGroup yet to be made in another queue.
+func (d *diagnosis) noteNamespaceQueue() {
+	if d.w.PodGroup == nil || !simulation.Simulated(d.w.PodGroup) || d.answer.Queue != cluster.DefaultQueue {
+		return
+	}
+	if queue, _ := admission.NamespaceQueue(d.in.cluster, d.w.Owner.Namespace); queue != "" && queue != cluster.DefaultQueue {
+		d.note("Its namespace asks for queue %q. That counts only if Volcano's webhook /podgroups/mutate is on: the Helm chart "+
+			"leaves it off, and no PodGroup there shows otherwise.", queue)
+	}
+}
