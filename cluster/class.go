@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/utils/ptr"
 )
 
@@ -19,6 +20,29 @@ func ClassesOf(spec *corev1.PodSpec) (keys []Key) {
 	return keys
 }
 
+// PriorityClassOf returns the class that a pod names or else the lowest of the default classes, or nil.
+func (c *Cluster) PriorityClassOf(spec *corev1.PodSpec) (class *schedulingv1.PriorityClass) {
+	if spec.PriorityClassName != "" {
+		return c.PriorityClasses().Get("", spec.PriorityClassName)
+	}
+	for other := range c.PriorityClasses().All() {
+		if other.GlobalDefault && (class == nil || other.Value < class.Value) {
+			class = other
+		}
+	}
+	return class
+}
+
+// Classes returns the names of the classes of a kind, less those that every API server has.
+func (c *Cluster) Classes(kind Kind) (names []string) {
+	for class := range c.Of(kind).All() {
+		if _, builtIn := systemPriorities[class.GetName()]; !builtIn {
+			names = append(names, class.GetName())
+		}
+	}
+	return names
+}
+
 // Lacks reports whether a class is known not to exist, rather than not to have been read.
 func (c *Cluster) Lacks(class Key) bool {
 	return c != nil && c.Get(class) == nil && (c.Of(class.Kind).Len() > 0 || slices.Contains(c.listed, class.Kind))
@@ -27,14 +51,13 @@ func (c *Cluster) Lacks(class Key) bool {
 // ReadFrom returns c with what its origin adds to [Cluster.Lacks]: a kind that was
 // read and has no objects has none. Versions of the result know that too.
 func (c *Cluster) ReadFrom(origin Origin) *Cluster {
-	read := c.Apply(Delta{})
-	read.listed = slices.DeleteFunc([]Kind{KindPriorityClass, KindRuntimeClass}, func(kind Kind) bool {
-		if origin.HandWritten && !origin.Manifests {
-			return c.showsClassInUse(kind)
-		}
-		return origin.Kind == "" || slices.Contains(origin.Unread, kind)
+	listed := slices.DeleteFunc([]Kind{KindPriorityClass, KindRuntimeClass}, func(kind Kind) bool {
+		return c == nil || origin.Kind == "" || origin.IsUnread(kind) || origin.HandWritten && c.showsClassInUse(kind)
 	})
-	return read
+	if len(listed) == 0 || slices.Equal(listed, c.listed) {
+		return c
+	}
+	return &Cluster{objects: c.objects, listed: listed}
 }
 
 // showsClassInUse reports whether a pod names a class of the kind. Files without

@@ -11,7 +11,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -298,25 +297,11 @@ func completePodResources(spec *corev1.PodSpec) {
 }
 
 func (d *defaults) completePriority(spec *corev1.PodSpec) {
-	class := d.cluster.PriorityClasses().Get("", spec.PriorityClassName)
-	if spec.PriorityClassName == "" {
-		class = d.globalDefaultClass()
-	}
+	class := d.cluster.PriorityClassOf(spec)
 	if class == nil {
 		spec.Priority = new(systemPriorities[spec.PriorityClassName])
 		return
 	}
 	spec.PriorityClassName, spec.Priority = class.Name, new(class.Value)
 	spec.PreemptionPolicy = cmp.Or(spec.PreemptionPolicy, class.PreemptionPolicy)
-}
-
-// globalDefaultClass returns the lowest of the default classes, as admission does.
-func (d *defaults) globalDefaultClass() *schedulingv1.PriorityClass {
-	var lowest *schedulingv1.PriorityClass
-	for class := range d.cluster.PriorityClasses().All() {
-		if class.GlobalDefault && (lowest == nil || class.Value < lowest.Value) {
-			lowest = class
-		}
-	}
-	return lowest
 }

@@ -46,6 +46,8 @@ type JobAnswer struct {
 	Doubt string `json:"doubt,omitempty"`
 	// DoubtIsCommon is set if Doubt is one of the source's, and holds for every job.
 	DoubtIsCommon bool `json:"-"`
+	// DoubtSparesFixes is set if a fix that works is sure to work whatever the truth.
+	DoubtSparesFixes bool `json:"-"`
 	// Doubts holds what the source lacks that could decide for this job.
 	Doubts []cluster.Doubt `json:"doubts,omitempty"`
 	// Chance is set if other choices among equally good nodes end differently.

@@ -58,6 +58,8 @@ type Cause struct {
 	Pod *BlockedPod `json:"pod,omitempty"`
 	// Nodes is set for the causes of StageNodes that tested any.
 	Nodes *survey.Tally `json:"nodes,omitempty"`
+	// Refused holds, for a refusal by a class, a LimitRange or a quota's demands, each kind of pod that it is about.
+	Refused []RefusedPod `json:"-"`
 	// Spared holds, for EvictionBlocked, the rules that protect running pods.
 	Spared []Spared `json:"spared,omitempty"`
 	// Refusals holds the rules of Volcano's webhook or controller that a Job breaks.

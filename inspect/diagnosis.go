@@ -104,7 +104,7 @@ var checks = []func(*diagnosis){
 	(*diagnosis).checkReadable, (*diagnosis).checkScheduler, (*diagnosis).checkPodGroup, (*diagnosis).checkQueue,
 	(*diagnosis).checkGates, (*diagnosis).checkGated, (*diagnosis).checkPods, (*diagnosis).checkPlacement,
 	(*diagnosis).checkMinimumSize, (*diagnosis).checkSchedulerRuns, (*diagnosis).checkBinds, (*diagnosis).checkStart,
-	(*diagnosis).checkJobPlugins,
+	(*diagnosis).checkJobPlugins, (*diagnosis).checkPodsToCome,
 }
 
 func (d *diagnosis) findCauses() {

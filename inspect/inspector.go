@@ -43,6 +43,7 @@ type Inspector struct {
 	daemons      func() map[string]cluster.Resources
 	drivers      func() map[cluster.Key]bool
 	halfStarted  func() bool
+	controllers  *simulation.Controllers
 	refusals     *memo[string, []simulation.Denial]
 }
 
@@ -96,6 +97,9 @@ func newInspector(session *trace.Session, o Options) *Inspector {
 		session: session, scheduler: o.Scheduler, log: o.Log, cluster: session.Input.Cluster,
 		refusals: new(memo[string, []simulation.Denial]),
 	}
+	known := session.Input
+	known.Cluster = known.Cluster.ReadFrom(session.Origin)
+	in.controllers = simulation.NewControllers(known)
 	in.source = sync.OnceValue(func() Source { return SourceOf(session.Input, session.Origin) })
 	in.ranksByClass = sync.OnceValue(in.findsClassesInUse)
 	in.outline = sync.OnceValue(func() *outline.Outline { return outline.Of(session) })

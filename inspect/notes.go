@@ -54,16 +54,6 @@ func (d *diagnosis) noteUncreated() {
 		d.withdraw(fmt.Sprintf("its template sets nodeName to %s, so pod %s would bypass the scheduler", pod.Node, pod.Name),
 			func(c Cause) bool { return c.Code == QueueOverused })
 	}
-	if at := slices.IndexFunc(d.waiting, d.lacksClass); at >= 0 && !d.has(AdmissionRefused) {
-		d.note("The input has no PriorityClass %q. Unless the cluster has it, the API server will refuse the pods.",
-			d.waiting[at].Spec.PriorityClassName)
-	}
-}
-
-func (d *diagnosis) lacksClass(pod *cluster.Pod) bool {
-	class := pod.Spec.PriorityClassName
-	return class != "" && !strings.HasPrefix(class, "system-") && d.in.cluster.PriorityClasses().Get("", class) == nil &&
-		!d.in.IsUnread(cluster.KindPriorityClass)
 }
 
 // doubt records why the real scheduler might decide otherwise.
@@ -116,6 +106,7 @@ func (d *diagnosis) noteDoubts() {
 	if d.has(SchedulerNotRunning) {
 		d.doubt("the scheduler is not running")
 	}
+	d.doubtTaints()
 	switch {
 	case a.State == Pending || d.asCaptured:
 	case a.Doubt == "" && a.State == Schedulable:

@@ -14,7 +14,7 @@ import (
 	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -33,6 +33,7 @@ type sharedWork struct {
 	depth       depth
 	tallies     memo[*scheduler.Survey, *survey.Tally]
 	alone       memo[podShape, *scheduler.BlockedPod]
+	steps       memo[podShape, []admission.Step]
 	labelValues memo[string, []string]
 	largest     memo[corev1.ResourceName, float64]
 	repaired    memo[repair, map[string]int]
@@ -92,7 +93,7 @@ func (d *diagnosis) synthesizePods() bool {
 	if slices.ContainsFunc(d.w.Pods, (*cluster.Pod).Active) {
 		return false
 	}
-	pods := simulation.PodsFor(d.in.cluster, d.w.PodGroup)
+	pods := d.in.controllers.PodsFor(d.w.PodGroup)
 	if len(pods) > 0 {
 		d.waiting, d.synthesized = pods, true
 	}

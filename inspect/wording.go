@@ -61,6 +61,7 @@ const (
 func (d *diagnosis) word(c *Cause) {
 	var w wording
 	c.def.words(d, c, &w)
+	d.sayAdded(c, &w)
 	if c.misqueued { // It goes last among the facts of the summary.
 		fact := fmt.Sprintf("%s asks for queue %q, but its PodGroup is in %q", kindAndName(d.asker), d.intended, d.answer.Queue)
 		w.clauses = slices.Insert(w.clauses, min(maxSummaryFacts, len(w.clauses)), clause{text: fact})

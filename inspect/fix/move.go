@@ -48,6 +48,8 @@ type move struct {
 	cost cost
 	// apply is nil for advice, whose effect on the objects is not known.
 	apply func(*draft.Draft)
+	// unproved holds the edits of advice that has commands, though no trial can judge them.
+	unproved func(*draft.Draft)
 	// stops is set if the move ends another job's pods that run, and evicting if it
 	// turns on an action that evicts.
 	stops, evicting bool

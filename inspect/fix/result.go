@@ -22,14 +22,29 @@ func (s *search) fixes() ([]inspect.Fix, error) {
 		}
 		fixes = append(fixes, fix)
 	}
-	advice := lists.Map(s.advice, func(m move) inspect.Fix {
-		return inspect.Fix{
-			Summary: capitalized(m.words), Harm: []string{}, Notes: []string{"It could not be checked: " + m.caveat + "."},
-			Commands: []string{draft.Comment(sentence(m.words))}, Changes: []inspect.Change{},
+	var advice []inspect.Fix
+	for _, m := range s.advice {
+		fix, err := s.adviceOf(m)
+		if err != nil {
+			return nil, fmt.Errorf("write the commands to %s: %w", m.words, err)
 		}
-	})
+		advice = append(advice, fix)
+	}
 	// An admin would try what could not be checked before a last resort.
 	return slices.Insert(fixes, len(fixes)-len(lists.Filter(s.found, (*finding).isLastResort)), advice...), nil
+}
+
+func (s *search) adviceOf(m move) (fix inspect.Fix, err error) {
+	fix = inspect.Fix{
+		Summary: capitalized(m.words), Harm: []string{}, Notes: append([]string{"It could not be checked: " + m.caveat + "."}, m.notes...),
+		Commands: []string{draft.Comment(sentence(m.words))}, Changes: []inspect.Change{},
+	}
+	if m.unproved != nil {
+		d := draft.New(s.input, s.ownership)
+		m.unproved(d)
+		fix.Commands, err = d.Commands(s.kubectl())
+	}
+	return fix, err
 }
 
 func (s *search) fixOf(f *finding) (inspect.Fix, error) {
@@ -80,7 +95,7 @@ func (s *search) caveat(t *trial) string {
 	switch {
 	case unexplained(s.baseline) && !unexplained(t):
 		return "whatever has kept its controller from creating pods was not read, and may do so again"
-	case s.answer.Doubt != "":
+	case s.answer.Doubt != "" && !s.answer.DoubtSparesFixes:
 		return s.answer.Doubt
 	case s.mayBreakUnreadBudget(t):
 		return "the PodDisruptionBudgets could not be read, and one may protect the pods that it stops"

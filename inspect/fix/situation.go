@@ -72,7 +72,7 @@ func (s *situation) waiting() []*cluster.Pod {
 	case s.goal.only != nil:
 		return lists.Filter([]*cluster.Pod{s.goal.standIn(s.cluster())}, func(pod *cluster.Pod) bool { return pod != nil })
 	case len(w.Waiting) == 0 && w.PodGroup != nil:
-		return simulation.PodsFor(s.cluster(), w.PodGroup)
+		return s.in.Controllers().PodsFor(w.PodGroup)
 	}
 	return w.Waiting
 }

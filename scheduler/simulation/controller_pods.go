@@ -21,8 +21,8 @@ type Denial struct {
 	Pods  int         `json:"pods"`
 	// Reason completes "the pods were not created: ...".
 	Reason string `json:"reason"`
-	// Refusals holds the rules that the first of them breaks, whatever a quota has left.
-	Refusals []admission.PodRefusal `json:"-"`
+	// Refused holds the pods.
+	Refused []*cluster.Pod `json:"-"`
 	// Quota is the ResourceQuota that refuses them, if one does. Short is how
 	// much higher its limits would have to be for all of them, and Unstated
 	// what it limits and their containers do not state.
@@ -60,7 +60,7 @@ func (s *scope) createPods(owner cluster.Object, existing, missing []*cluster.Po
 		refused = append(refused, pod)
 	}
 	if len(refused) > 0 {
-		denial.Owner, denial.Pods = key, len(refused)
+		denial.Owner, denial.Pods, denial.Refused = key, len(refused), refused
 		if quota, ok := s.Get(denial.Quota).(*corev1.ResourceQuota); ok {
 			denial.Short = shortfall(quota, refused...)
 		}
@@ -75,7 +75,7 @@ func Admit(c *cluster.Cluster, pod *cluster.Pod) (why Denial, admitted bool) {
 
 func (c *pass) admit(pod *cluster.Pod) (why Denial, admitted bool) {
 	if refusals := admission.PodRefusals(c.Base, pod); len(refusals) > 0 {
-		return denialFor(refusals), false
+		return denialFor(refusals[0]), false
 	}
 	for _, quota := range c.quotasOf(pod) {
 		if len(shortfall(quota, pod)) > 0 {
@@ -85,9 +85,8 @@ func (c *pass) admit(pod *cluster.Pod) (why Denial, admitted bool) {
 	return Denial{}, true
 }
 
-func denialFor(refusals []admission.PodRefusal) Denial {
-	first := refusals[0]
-	denial := Denial{Reason: first.Error(), Refusals: refusals}
+func denialFor(first admission.PodRefusal) Denial {
+	denial := Denial{Reason: first.Error()}
 	switch {
 	case first.Rule == admission.Unstated:
 		denial.Quota, denial.Unstated = first.By, first.Unstated

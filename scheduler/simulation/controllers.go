@@ -1,9 +1,12 @@
 package simulation
 
 import (
+	"strings"
+
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
@@ -60,8 +63,64 @@ func DenialsIn(in cluster.Input, namespace string) []Denial {
 	return NewControllers(in).DenialsIn(namespace)
 }
 
-// Evidence returns what their pods show of admission.
-func (c *Controllers) Evidence() *admission.Evidence { return c.evidence }
+// PodsOf is PodsFor for a job that has no PodGroup yet.
+func (c *Controllers) PodsOf(job *vcbatch.Job) []*cluster.Pod {
+	return c.firstPass(c.input).missingTaskPods(job, job.Name)
+}
+
+// Refusals returns the rules by which the API server would refuse one of their pods.
+func (c *Controllers) Refusals(pod *cluster.Pod) []admission.PodRefusal {
+	return admission.PodRefusals(c.input.Cluster, pod)
+}
+
+// Steps returns how pod came, or would come, of its template.
+func (c *Controllers) Steps(pod *cluster.Pod) []admission.Step {
+	return c.evidence.Complete(c.input.Cluster, c.submissionOf(pod)).Steps
+}
+
+// Foreshown reports whether an existing pod shows what admission adds to this one.
+func (c *Controllers) Foreshown(pod *cluster.Pod) bool {
+	return c.evidence.Foreshown(c.submissionOf(pod))
+}
+
+// MayTolerate reports whether the API server may yet give pod a toleration of a taint, written key=value:effect.
+func (c *Controllers) MayTolerate(pod *cluster.Pod, taint string) bool {
+	pair, effect, _ := strings.Cut(taint, ":")
+	key, _, _ := strings.Cut(pair, "=")
+	// Among hand-written nodes, a hand-written pod is taken to be as it says.
+	unmade := Simulated(pod) || isSubmitted(c.input.Cluster, pod) && c.input.Cluster.Nodes().Len() > 0 && Served(c.input.Cluster.Nodes().At(0))
+	return unmade && c.evidence.MayTolerate(&pod.Spec.PodSpec, corev1.Taint{Key: key, Effect: corev1.TaintEffect(effect)})
+}
+
+// Readmit returns the spec that pod would have if it were created again as it is.
+func (c *Controllers) Readmit(pod *cluster.Pod) *cluster.PodSpec {
+	return c.evidence.Complete(c.input.Cluster, asSubmitted(c.input.Cluster, pod)).Pod.Spec
+}
+
+// Teach writes into the templates of owner what c has learned of admission, if later,
+// the controllers of an edited cluster, would make other pods of them. It reports whether it did.
+func (c *Controllers) Teach(later *Controllers, owner cluster.Object) (taught bool) {
+	edited := later.input.Cluster
+	for i, template := range cluster.TemplatesOf(owner) {
+		s := submission(edited, owner, later.sent(owner, i, ""))
+		if c.evidence.Complete(edited, s).Pod.Spec != later.evidence.Complete(edited, s).Pod.Spec {
+			before := template.Spec.DeepCopy()
+			c.evidence.Teach(s, &template.Spec)
+			taught = taught || !equality.Semantic.DeepEqual(before, &template.Spec)
+		}
+	}
+	return taught
+}
+
+func (c *Controllers) submissionOf(pod *cluster.Pod) admission.Submission {
+	s := asSubmitted(c.input.Cluster, pod)
+	if template := c.templateOf(pod); template != nil {
+		s.Template = template
+	} else {
+		s.Template.Spec = admission.Unwritten(c.input.Cluster, pod)
+	}
+	return s
+}
 
 // witnesses reports whether pod shows what admission does.
 func (c *Controllers) witnesses(pod *cluster.Pod) bool {
@@ -78,19 +137,29 @@ func (c *Controllers) templateOf(pod *cluster.Pod) *corev1.PodTemplateSpec {
 	case *vcbatch.Job:
 		for i := range owner.Spec.Tasks {
 			if cluster.TaskName(owner, i) == pod.Role() {
-				return c.firstPass(c.input).taskTemplate(owner, i, pod.Group())
+				return c.sent(owner, i, pod.Group())
 			}
 		}
-	case *batchv1.Job:
-		return &owner.Spec.Template
-	case *appsv1.ReplicaSet:
-		return &owner.Spec.Template
+	case *batchv1.Job, *appsv1.ReplicaSet:
+		return c.sent(owner, 0, "")
 	case *appsv1.StatefulSet:
 		if Simulated(pod) || pod.Labels[appsv1.StatefulSetRevisionLabel] == owner.Status.UpdateRevision {
-			return &owner.Spec.Template
+			return c.sent(owner, 0, "")
 		}
 	}
 	return nil
+}
+
+// sent returns one of owner's templates with what its controller adds.
+func (c *Controllers) sent(owner cluster.Object, template int, group string) *corev1.PodTemplateSpec {
+	if job, ok := owner.(*vcbatch.Job); ok {
+		return c.firstPass(c.input).taskTemplate(job, template, group)
+	}
+	return cluster.TemplatesOf(owner)[template]
+}
+
+func asSubmitted(c *cluster.Cluster, pod *cluster.Pod) admission.Submission {
+	return submission(c, pod, &corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec.PodSpec})
 }
 
 func submission(c *cluster.Cluster, owner cluster.Object, template *corev1.PodTemplateSpec) admission.Submission {
@@ -109,9 +178,8 @@ func isSubmitted(c *cluster.Cluster, pod *cluster.Pod) bool {
 
 // withAdditions gives a submitted pod what admission adds.
 func (c *pass) withAdditions(pod *cluster.Pod) *cluster.Pod {
-	template := &corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec.PodSpec}
 	admitted := *pod
-	if admitted.Spec = c.evidence.Complete(c.Base, submission(c.Base, pod, template)).Pod.Spec; admitted.Spec == pod.Spec {
+	if admitted.Spec = c.evidence.Complete(c.Base, asSubmitted(c.Base, pod)).Pod.Spec; admitted.Spec == pod.Spec {
 		return pod
 	}
 	c.create(&admitted)

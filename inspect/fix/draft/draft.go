@@ -21,10 +21,11 @@ import (
 
 // Draft is a cluster with edits. The cluster itself never changes.
 type Draft struct {
-	in        cluster.Input
-	ownership *simulation.Ownership
-	edits     []*edit
-	byKey     map[cluster.Key]*edit
+	in          cluster.Input
+	ownership   *simulation.Ownership
+	controllers *simulation.Controllers
+	edits       []*edit
+	byKey       map[cluster.Key]*edit
 	// byHand holds what no command can do, and steps what no edit gives by itself.
 	byHand []string
 	steps  []step
@@ -36,6 +37,10 @@ type Draft struct {
 	configIsCut bool
 	// retemplated holds the owners whose templates an edit was meant to change.
 	retemplated []cluster.Key
+	// unreached is set if such an edit is about what admission added to the pods.
+	unreached error
+	// served holds the owners that the edits are for.
+	served []cluster.Key
 	// groupOf holds a PodGroup of each owner that is deleted or scaled down.
 	groupOf map[cluster.Key]cluster.Key
 	done    map[string]bool
@@ -84,7 +89,8 @@ func (e *edit) verb() verb {
 // New returns a draft without edits. ownership is that of the input's cluster.
 func New(in cluster.Input, ownership *simulation.Ownership) *Draft {
 	return &Draft{
-		in: in, ownership: ownership, byKey: map[cluster.Key]*edit{}, groupOf: map[cluster.Key]cluster.Key{},
+		in: in, ownership: ownership, controllers: simulation.NewControllers(in),
+		byKey: map[cluster.Key]*edit{}, groupOf: map[cluster.Key]cluster.Key{},
 		done: map[string]bool{}, restarted: map[cluster.Key]bool{},
 	}
 }
@@ -187,6 +193,14 @@ func (d *Draft) Result() (cluster.Input, []simulation.Change, error) {
 	if err != nil {
 		return cluster.Input{}, nil, err
 	}
+	carried, err := d.carried(edited)
+	if err == nil && len(carried) > 0 {
+		changes = append(changes, carried...)
+		edited, err = simulation.Apply(edited, carried...)
+	}
+	if err != nil {
+		return cluster.Input{}, nil, err
+	}
 	for quota := range edited.Cluster.ResourceQuotas().All() {
 		before := d.in.Cluster.ResourceQuotas().Get(quota.Namespace, quota.Name)
 		if before == nil || before == quota || equality.Semantic.DeepEqual(before.Status.Used, quota.Status.Used) {
@@ -219,11 +233,11 @@ func (d *Draft) changes() ([]simulation.Change, error) {
 		case e.after == nil, gone[e.key] && !e.anew:
 			continue
 		case e.before == nil, e.anew:
-			change, err = simulation.Create(cluster.Trim(d.fresh(d.withAdditions(e))))
+			change, err = simulation.Create(cluster.Trim(d.fresh(d.readmitted(e))))
 		case cluster.Implied(e.before): // No file holds it, so there is nothing to patch.
 			change, err = simulation.Create(cluster.Trim(e.after))
 		default:
-			change, err = simulation.Patch(cluster.Trim(e.before), cluster.Trim(d.withAdditions(e)))
+			change, err = simulation.Patch(cluster.Trim(e.before), cluster.Trim(d.readmitted(e)))
 		}
 		errs = append(errs, err)
 		if string(change.Patch) != "{}" {

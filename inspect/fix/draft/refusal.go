@@ -20,6 +20,9 @@ import (
 // It meets each edit as the API server would: after the creations and patches
 // before it, and before any deletion.
 func (d *Draft) Refusal() error {
+	if d.unreached != nil {
+		return d.unreached
+	}
 	for _, key := range d.retemplated {
 		if err := d.byKey[key].reachesPods(); err != nil {
 			return err
@@ -38,7 +41,7 @@ func (d *Draft) Refusal() error {
 			return err
 		}
 		switch e.key.Kind {
-		case cluster.KindQueue, cluster.KindPriorityClass, cluster.KindResourceQuota:
+		case cluster.KindQueue, cluster.KindPriorityClass, cluster.KindRuntimeClass, cluster.KindLimitRange, cluster.KindResourceQuota:
 			c = c.Apply(cluster.Delta{Put: []cluster.Object{inForce(c, e.after)}})
 		}
 	}
@@ -48,7 +51,7 @@ func (d *Draft) Refusal() error {
 // reachesPods returns why the edit of a template would change no waiting pod, or nil.
 func (e *edit) reachesPods() error {
 	if e.after != nil && equality.Semantic.DeepEqual(e.before, e.after) {
-		return fmt.Errorf("%s does not have in its template what its pods show", e.key)
+		return notInTemplate(e.key)
 	}
 	switch o := e.after.(type) {
 	case *appsv1.Deployment:

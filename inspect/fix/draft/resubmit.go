@@ -17,6 +17,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 )
 
 // owned is what an object owns, by what becomes of it in a resubmission.
@@ -128,22 +129,9 @@ func forgetMergedKeys(spec *corev1.PodSpec) {
 		constraint := &spec.TopologySpreadConstraints[i]
 		forget(&constraint.MatchLabelKeys, constraint.LabelSelector)
 	}
-	affinity := ptr.Deref(spec.Affinity, corev1.Affinity{})
-	for _, rules := range []*corev1.PodAffinity{affinity.PodAffinity, (*corev1.PodAffinity)(affinity.PodAntiAffinity)} {
-		if rules == nil {
-			continue
-		}
-		var terms []*corev1.PodAffinityTerm
-		for i := range rules.RequiredDuringSchedulingIgnoredDuringExecution {
-			terms = append(terms, &rules.RequiredDuringSchedulingIgnoredDuringExecution[i])
-		}
-		for i := range rules.PreferredDuringSchedulingIgnoredDuringExecution {
-			terms = append(terms, &rules.PreferredDuringSchedulingIgnoredDuringExecution[i].PodAffinityTerm)
-		}
-		for _, term := range terms {
-			forget(&term.MatchLabelKeys, term.LabelSelector)
-			forget(&term.MismatchLabelKeys, term.LabelSelector)
-		}
+	for _, term := range admission.AffinityTerms(spec) {
+		forget(&term.MatchLabelKeys, term.LabelSelector)
+		forget(&term.MismatchLabelKeys, term.LabelSelector)
 	}
 }
 

@@ -2,7 +2,6 @@ package draft
 
 import (
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 
@@ -43,6 +42,7 @@ func (d *Draft) EditPods(members []Member, what string, change TemplateEdit) {
 
 // editTemplate changes the template of a pod, and has its owner make the pod anew.
 func (d *Draft) editTemplate(m Member, change TemplateEdit) {
+	d.checkReach(m, change)
 	Edit(d, m.Owner, func(owner cluster.Object) {
 		if template := templateFor(m.Pod, owner); template != nil {
 			change(template)
@@ -203,31 +203,6 @@ func (d *Draft) renew(key cluster.Key) {
 	}
 }
 
-// withAdditions returns an edited object as a simulation must see it. LimitRanges,
-// RuntimeClasses and webhooks are not played, so a template whose pods are made
-// anew is given what they added to the old ones.
-func (d *Draft) withAdditions(e *edit) cluster.Object {
-	if !e.anew && !slices.Contains(d.retemplated, e.key) {
-		return e.after
-	}
-	after := copyOf(e.after)
-	samples := map[*corev1.PodTemplateSpec]*cluster.Pod{}
-	for _, o := range d.ownership.Dependents(e.key) {
-		if pod, ok := o.(*cluster.Pod); ok {
-			if template := templateFor(pod, after); template != nil && (samples[template] == nil || pod.Waiting()) {
-				samples[template] = pod
-			}
-		}
-	}
-	for template, pod := range samples {
-		maker, _ := cluster.NamedOwner(pod)
-		if origin := templateFor(pod, d.in.Cluster.Get(maker)); origin != nil {
-			carryOver(&template.Spec, &origin.Spec, pod.Spec.DeepCopy())
-		}
-	}
-	return after
-}
-
 // templateFor returns the template from which an owner makes such a pod, or nil.
 func templateFor(pod *cluster.Pod, owner cluster.Object) *corev1.PodTemplateSpec {
 	job, hasTasks := owner.(*vcbatch.Job)
@@ -237,43 +212,4 @@ func templateFor(pod *cluster.Pod, owner cluster.Object) *corev1.PodTemplateSpec
 		}
 	}
 	return nil
-}
-
-// carryOver gives a template what a pod needs beyond the one that it was made from.
-func carryOver(template, origin, pod *corev1.PodSpec) {
-	template.Containers = withAddedContainers(template.Containers, origin.Containers, pod.Containers)
-	template.InitContainers = withAddedContainers(template.InitContainers, origin.InitContainers, pod.InitContainers)
-	template.Overhead = withAdded(template.Overhead, pod.Overhead, origin.Overhead)
-	template.NodeSelector = withAdded(template.NodeSelector, pod.NodeSelector, origin.NodeSelector)
-}
-
-func withAddedContainers(template, origin, pod []corev1.Container) []corev1.Container {
-	for _, c := range pod {
-		named := func(other corev1.Container) bool { return other.Name == c.Name }
-		switch was, is := slices.IndexFunc(origin, named), slices.IndexFunc(template, named); {
-		case was < 0 && is < 0:
-			template = append(template, c)
-		case was >= 0 && is >= 0:
-			// A request that is not stated follows its limit, and so is no addition.
-			stated, r := origin[was].Resources, &template[is].Resources
-			r.Requests = withAdded(r.Requests, c.Resources.Requests, stated.Requests, stated.Limits)
-			r.Limits = withAdded(r.Limits, c.Resources.Limits, stated.Limits)
-		}
-	}
-	return template
-}
-
-// withAdded returns m and those entries of a pod that neither it nor any of stated has.
-func withAdded[M ~map[K]V, K comparable, V any](m, pod M, stated ...M) M {
-	added := maps.Clone(pod)
-	for _, known := range stated {
-		for key := range known {
-			delete(added, key)
-		}
-	}
-	if len(added) == 0 {
-		return m
-	}
-	maps.Copy(added, m)
-	return added
 }

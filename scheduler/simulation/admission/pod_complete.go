@@ -65,6 +65,38 @@ func (e *Evidence) Complete(c *cluster.Cluster, s Submission) Completion {
 	return done
 }
 
+// Teach writes into spec, which is that of s as its owner holds it, what only the evidence shows to be added.
+func (e *Evidence) Teach(s Submission, spec *corev1.PodSpec) {
+	if len(untolerated(spec)) > 0 && e.Tolerating() == On {
+		tolerateResources(spec)
+	}
+	e.lessonFor(s).applyTo(spec)
+}
+
+// Foreshown reports whether some pod shows what admission does to one like s.
+func (e *Evidence) Foreshown(s Submission) bool {
+	shown := e.lessonFor(s).Source
+	pod, found := e.cluster.Get(shown.Key).(*cluster.Pod)
+	return found && (shown.Kind == FromOwnPods || ptr.Equal(pod.Spec.RuntimeClassName, s.Template.Spec.RuntimeClassName))
+}
+
+// MayTolerate reports whether it is not known if a pod that is yet to be made gets a toleration of the taint.
+func (e *Evidence) MayTolerate(spec *corev1.PodSpec, taint corev1.Taint) bool {
+	return taint.Effect == corev1.TaintEffectNoSchedule && slices.Contains(untolerated(spec), corev1.ResourceName(taint.Key)) &&
+		e.Tolerating() == NotShown
+}
+
+// Unwritten returns the spec of a pod without what its RuntimeClass gave it.
+func Unwritten(c *cluster.Cluster, pod *cluster.Pod) corev1.PodSpec {
+	spec := *pod.Spec.DeepCopy()
+	given := runtimeOf(c, &spec)
+	if len(given.Overhead) > 0 {
+		spec.Overhead = nil
+	}
+	maps.DeleteFunc(spec.NodeSelector, func(label, value string) bool { return given.NodeSelector[label] == value && value != "" })
+	return spec
+}
+
 // builtIn is Complete without webhooks.
 func (e *Evidence) builtIn(c *cluster.Cluster, s Submission) Completion {
 	written := &corev1.Pod{Spec: s.Template.Spec}

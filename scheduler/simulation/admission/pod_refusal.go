@@ -133,7 +133,7 @@ func PodRefusals(c *cluster.Cluster, pod *cluster.Pod) (refusals []PodRefusal) {
 }
 
 func refuseByPriority(c *cluster.Cluster, spec *corev1.PodSpec) (refusals []PodRefusal) {
-	class := c.PriorityClasses().Get("", spec.PriorityClassName)
+	class := c.PriorityClassOf(spec)
 	if class == nil {
 		return nil
 	}

@@ -1,0 +1,304 @@
+package inspect
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
+)
+
+// RefusedPod is a pod that the API server refuses to create, standing for those like it.
+type RefusedPod struct {
+	// Pod is nil if only an event tells of it.
+	Pod      *cluster.Pod
+	Refusals []admission.PodRefusal
+}
+
+// Controllers says what those of the session's cluster would do next.
+func (in *Inspector) Controllers() *simulation.Controllers { return in.controllers }
+
+// checkRefusedPods reports whether the objects show that the API server refuses the
+// pods that the job lacks, whatever room its quotas have.
+func (d *diagnosis) checkRefusedPods() bool {
+	if d.synthesized {
+		return d.addRefused(d.waiting, !d.admitted())
+	}
+	var pods []*cluster.Pod
+	for _, denial := range d.denials() {
+		pods = append(pods, denial.Refused...)
+	}
+	return d.addRefused(pods, false)
+}
+
+func (d *diagnosis) denials() []simulation.Denial {
+	return lists.Filter(d.in.refusals.get(d.w.Owner.Namespace, d.in.controllers.DenialsIn), func(denial simulation.Denial) bool {
+		return !denial.Unexplained && d.in.Top(denial.Owner) == d.w.Owner
+	})
+}
+
+// checkPodsToCome finds what would refuse the pods of a Volcano Job that has yet to get its PodGroup.
+func (d *diagnosis) checkPodsToCome() {
+	if job, ok := d.in.cluster.Get(d.w.Owner).(*vcbatch.Job); ok && d.w.PodGroup == nil && len(d.w.Pods) == 0 {
+		d.addRefused(d.in.controllers.PodsOf(job), true)
+	}
+}
+
+// addRefused adds a cause for each class, LimitRange and quota that refuses some of pods.
+func (d *diagnosis) addRefused(pods []*cluster.Pod, next bool) bool {
+	var causes []Cause
+	for _, alike := range byTemplate(pods) {
+		refusals := d.in.controllers.Refusals(alike[0])
+		for len(refusals) > 0 {
+			by := refusals[0].By
+			if by.Kind != cluster.KindLimitRange && by.Kind != cluster.KindResourceQuota && d.in.IsUnread(by.Kind) {
+				refusals = refusals[1:]
+				continue
+			}
+			at := slices.IndexFunc(causes, func(c Cause) bool { return c.Objects[0].Key() == by })
+			if at < 0 {
+				at, causes = len(causes), append(causes, d.refusedBy(by))
+			}
+			same := func(r admission.PodRefusal) bool { return r.By == by }
+			causes[at].pods = append(causes[at].pods, alike...)
+			causes[at].Refused = append(causes[at].Refused, RefusedPod{alike[0], lists.Filter(refusals, same)})
+			refusals = slices.DeleteFunc(refusals, same)
+		}
+	}
+	for _, c := range causes {
+		// No wait at enqueue gets it past this.
+		c.Next, c.permanent, c.def.words = next, next, sayRefusedPods
+		if d.w.PodGroup == nil && !next {
+			c.Stage = StagePodGroup
+		}
+		d.add(c)
+	}
+	return len(causes) > 0
+}
+
+func (d *diagnosis) refusedBy(by cluster.Key) Cause {
+	if by.Kind == cluster.KindResourceQuota {
+		return d.quotaRefusal(by, nil)
+	}
+	c := newCauseAt(AdmissionRefused, StagePods)
+	c.Subject, c.Objects = by.String(), []Object{ObjectFor(by)}
+	return c
+}
+
+// byTemplate groups pods that follow one another and are made alike.
+func byTemplate(pods []*cluster.Pod) (groups [][]*cluster.Pod) {
+	for i, pod := range pods {
+		if i == 0 || pod.Spec != pods[i-1].Spec || pod.Role() != pods[i-1].Role() {
+			groups = append(groups, nil)
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], pod)
+	}
+	return groups
+}
+
+func sayRefusedPods(d *diagnosis, c *Cause, w *wording) {
+	var reasons []string
+	for _, refused := range c.Refused {
+		for _, refusal := range refused.Refusals {
+			if reason := refusal.Error(); !slices.Contains(reasons, reason) {
+				reasons = append(reasons, reason)
+			}
+		}
+	}
+	verb, whom := "refuses", text.Agree(len(c.pods), "its pod", "its pods")
+	if c.Next {
+		verb = "will refuse"
+	}
+	if len(c.pods) < d.podsWanted() {
+		whom = fmt.Sprint(len(c.pods), " of its pods")
+	}
+	w.say("the API server %s %s: %s", verb, whom, reasons[0])
+	for _, reason := range lists.First(reasons[1:], maxNames) {
+		w.say("%s", reason)
+	}
+	d.sayOtherClasses(c, w)
+}
+
+// sayOtherClasses says which classes there are, if the one that the pods name is missing.
+func (d *diagnosis) sayOtherClasses(c *Cause, w *wording) {
+	if len(c.Refused) == 0 || c.Refused[0].Refusals[0].Rule != admission.ClassMissing {
+		return
+	}
+	missing := c.Refused[0].Refusals[0].By
+	names := d.in.cluster.Classes(missing.Kind)
+	if near := text.Near(missing.Name, names); len(near) > 0 {
+		w.say("it may be a slip for %s", text.Either(near))
+	} else if len(names) > 0 {
+		w.say("the cluster has %s", text.List(names, maxLabelValues))
+	}
+}
+
+// readReport adds to a cause what its event tells of the refusal, and reports whether that
+// may still hold. A missing class that has been created since refuses nothing.
+func (d *diagnosis) readReport(c *Cause, message string) bool {
+	refusal := admission.Reported(d.w.Owner.Namespace, message)
+	if refusal.Rule == "" {
+		return true
+	}
+	c.Refused = []RefusedPod{{Refusals: []admission.PodRefusal{refusal}}}
+	if refusal.Rule != admission.ClassMissing {
+		return true
+	}
+	c.Subject, c.Objects = refusal.By.String(), append(c.Objects, ObjectFor(refusal.By))
+	return d.in.cluster.Get(refusal.By) == nil
+}
+
+// unmade returns one of each kind of the job's waiting pods that no API server has seen.
+func (d *diagnosis) unmade() []*cluster.Pod {
+	pods := lists.Filter(d.waiting, func(pod *cluster.Pod) bool { return simulation.Simulated(pod) })
+	return lists.Map(byTemplate(pods), func(alike []*cluster.Pod) *cluster.Pod { return alike[0] })
+}
+
+// doubtTaints sets aside a taint that the API server may have the pods tolerate.
+func (d *diagnosis) doubtTaints() {
+	doubted := ""
+	for i := range d.answer.Causes {
+		c := &d.answer.Causes[i]
+		if c.Code == NodeTaint && c.Pod != nil && d.in.controllers.MayTolerate(c.Pod.Pods[0], c.Subject) {
+			c.aside, c.permanent, c.Outlook, c.def.words = true, false, uncertain, sayDoubtfulTaint
+			doubted = taintKey(c.Subject)
+		}
+	}
+	// A fix that works without the toleration works with it too.
+	if doubted != "" && d.answer.Doubt == "" {
+		d.doubt("no pod shows whether the API server adds a toleration of " + doubted)
+		d.answer.DoubtSparesFixes = true
+	}
+}
+
+func sayDoubtfulTaint(_ *diagnosis, c *Cause, w *wording) {
+	w.say("the taint %s keeps its pods off %s, unless the API server adds their toleration",
+		c.Subject, someOf(lists.First(c.refusing.Examples, c.refused), c.refused))
+	w.say("it does if it runs ExtendedResourceToleration, as on GKE; no pod here shows whether it does")
+}
+
+// unreadRuntime reports whether pods that are yet to be made name a RuntimeClass of which nothing is known.
+func (d *diagnosis) unreadRuntime() bool {
+	return slices.ContainsFunc(d.unmade(), func(pod *cluster.Pod) bool {
+		return pod.Spec.RuntimeClassName != nil && !d.in.controllers.Foreshown(pod)
+	})
+}
+
+// mayGetDefaults reports whether a LimitRange, if there is one, would add to what pods that are yet to be made request.
+func (d *diagnosis) mayGetDefaults() bool {
+	return slices.ContainsFunc(d.unmade(), func(pod *cluster.Pod) bool {
+		for container := range admission.Containers(&pod.Spec.PodSpec) {
+			if r := container.Resources.Requests; r.Cpu().IsZero() || r.Memory().IsZero() {
+				return !d.in.controllers.Foreshown(pod)
+			}
+		}
+		return false
+	})
+}
+
+// sayAdded says, right after the headline, where something came from that decides a
+// cause and that the pod's template does not have.
+func (d *diagnosis) sayAdded(c *Cause, w *wording) {
+	var pod *cluster.Pod
+	switch {
+	case c.Pod != nil && len(c.Pod.Pods) > 0:
+		pod = c.Pod.Pods[0]
+	case (c.Code == OtherScheduler || c.Code == SchedulingGated) && len(c.pods) > 0:
+		pod = c.pods[0]
+	case c.Stage == StagePods && len(c.Limits) > 0 && d.synthesized:
+		pod = d.waiting[0]
+	default:
+		return
+	}
+	steps := d.shared.steps.get(podShape{pod.Spec, d.w.Group, d.w.Owner}, func(podShape) []admission.Step { return d.in.controllers.Steps(pod) })
+	if len(steps) < 2 {
+		return
+	}
+	var added wording
+	comes := func(what string, has func(*cluster.PodSpec) bool) {
+		if at := slices.IndexFunc(steps, func(s admission.Step) bool { return has(s.Spec) }); at > 0 {
+			added.say("%s is not in its template: it comes from %s", what, c.credit(steps[at].Source))
+		}
+	}
+	switch c.Code {
+	case NodeSelector:
+		for _, label := range slices.Sorted(maps.Keys(pod.Spec.NodeSelector)) {
+			value := pod.Spec.NodeSelector[label]
+			comes("the selector "+label+"="+value, func(spec *cluster.PodSpec) bool { return spec.NodeSelector[label] == value })
+		}
+		if requiredTerms(pod) != nil {
+			comes("the node affinity", func(spec *cluster.PodSpec) bool { return len(requiredTerms(&cluster.Pod{Spec: spec})) > 0 })
+		}
+	case PodAffinity:
+		comes("the rule", func(spec *cluster.PodSpec) bool { return len(admission.AffinityTerms(&spec.PodSpec)) > 0 })
+	case TopologySpread:
+		comes("the constraint", func(spec *cluster.PodSpec) bool { return len(spec.TopologySpreadConstraints) > 0 })
+	case OtherScheduler:
+		comes("that scheduler", func(spec *cluster.PodSpec) bool { return spec.SchedulerName == c.Subject })
+	case SchedulingGated:
+		comes("the gate", func(spec *cluster.PodSpec) bool {
+			return slices.Contains(spec.SchedulingGates, corev1.PodSchedulingGate{Name: c.Subject})
+		})
+	default:
+		c.sayParts(&added, pod, steps)
+	}
+	w.clauses = slices.Insert(w.clauses, 1, lists.First(added.clauses, maxSummaryFacts)...)
+}
+
+// sayParts divides what a pod requests of the resource that is short among its sources.
+func (c *Cause) sayParts(w *wording, pod *cluster.Pod, steps []admission.Step) {
+	name := cmp.Or(c.room.Resource, corev1.ResourceName(c.Subject))
+	if len(c.Limits) > 0 {
+		var side admission.Side
+		if name, side = admission.Counted(c.Limits[0].Resource); side == admission.Limit {
+			return
+		}
+	}
+	request := func(spec *cluster.PodSpec) float64 { return cluster.ResourcesOf(spec.Requests).Of(name) }
+	total, stated := request(pod.Spec), request(steps[0].Spec)
+	if total <= stated || total != request(steps[len(steps)-1].Spec) {
+		return
+	}
+	parts := []string{"none in its template"}
+	if stated > 0 {
+		parts[0] = text.Amount(name, stated) + " in its template"
+	}
+	for i, step := range steps[1:] {
+		more := request(step.Spec) - request(steps[i].Spec)
+		if more <= 0 {
+			continue
+		}
+		var sidecars []string
+		for container := range admission.Containers(&step.Spec.PodSpec) {
+			if admission.ContainerNamed(&steps[i].Spec.PodSpec, container.Name) == nil && !new(container.Resources.Requests[name]).IsZero() {
+				sidecars = append(sidecars, container.Name)
+			}
+		}
+		part := text.Amount(name, more) + " from " + c.credit(step.Source)
+		if len(sidecars) > 0 {
+			part += ", which adds " + text.Agree(len(sidecars), "the container ", "the containers ") + text.List(sidecars, maxNames)
+		}
+		parts = append(parts, part)
+	}
+	w.say("it needs %s: %s", text.Quantity(name, total), text.List(parts, 0))
+}
+
+// credit names a source, and makes an object among them a party to the cause.
+func (c *Cause) credit(source admission.Source) string {
+	switch source.Kind {
+	case admission.FromObject:
+		c.Objects = distinct(append(c.Objects, ObjectFor(source.Key)))
+		return kindAndName(source.Key)
+	case admission.FromNamespace:
+		return "admission (as for " + source.Key.Name + " and every pod like it in the namespace)"
+	}
+	return "admission"
+}
