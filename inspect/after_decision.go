@@ -46,7 +46,7 @@ type bindFailure struct {
 func (d *diagnosis) checkBinds() {
 	c := newCause(BindFailed)
 	c.Event, c.failure = d.recorded.LastOf(trace.KindCommit), cmp.Or(d.loggedBindFailure(), d.reportedBindFailure())
-	switch rejected := lists.Filter(d.w.Pods, rejectedByKubelet); {
+	switch rejected := d.in.rejectedPods(d.w); {
 	case c.failure.times > 0:
 		c.Objects = []Object{d.in.Ref(cluster.KindPod.Named(c.failure.pod))}
 		if c.failure.node != "" {
@@ -55,6 +55,10 @@ func (d *diagnosis) checkBinds() {
 	case len(rejected) > 0 && (len(d.w.Waiting) > 0 || d.answer.Pods.Running < max(d.podsWanted(), d.answer.Pods.Minimum, 1)):
 		last := rejected[len(rejected)-1]
 		c.pods, c.Subject, c.Objects = rejected, last.Status.Reason, append(d.in.podRefs(rejected), nodeRef(last.Node))
+		c.def.words = sayRejected
+		if nodes := d.in.RejectingNodes(d.w); len(nodes) > 0 {
+			c.Objects, c.def.blocker = append(lists.Map(nodes, nodeRef), c.Objects...), firstObject
+		}
 	default:
 		return
 	}
@@ -62,15 +66,9 @@ func (d *diagnosis) checkBinds() {
 }
 
 func sayBindFailed(_ *diagnosis, c *Cause, w *wording) {
-	if f := c.failure; f.times > 0 {
-		w.say("pod %s is given a node, but binding it fails", cluster.KindPod.Named(f.pod).Name)
-		w.say("%s failed%s: %s", text.Count(f.times, "bind"), onNode(f.node), w.quoting(text.Clip(f.message, maxMessage)))
-		return
-	}
-	last := c.pods[len(c.pods)-1]
-	w.say("the kubelet of %s rejected %s after binding", last.Node, podsPhrase(c.pods))
-	w.sayNamed("%s", text.Colon(last.Status.Reason, w.quoting(quote(last.Status.Message))))
-	w.say("the node has less than the scheduler thinks: a device may be unhealthy, or a second scheduler may fill the same nodes")
+	f := c.failure
+	w.say("pod %s is given a node, but binding it fails", cluster.KindPod.Named(f.pod).Name)
+	w.say("%s failed%s: %s", text.Count(f.times, "bind"), onNode(f.node), w.quoting(text.Clip(f.message, maxMessage)))
 }
 
 func onNode(node string) string {
@@ -78,12 +76,6 @@ func onNode(node string) string {
 		return ""
 	}
 	return " on " + node
-}
-
-func rejectedByKubelet(pod *cluster.Pod) bool {
-	reason := pod.Status.Reason
-	return pod.Status.Phase == corev1.PodFailed && pod.Node != "" &&
-		(strings.HasPrefix(reason, "OutOf") || strings.HasSuffix(reason, "AdmissionError") || reason == "TopologyAffinityError")
 }
 
 func (d *diagnosis) reportedBindFailure() bindFailure {

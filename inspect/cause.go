@@ -107,7 +107,9 @@ type evidence struct {
 
 	warning *trace.Warning
 	failure bindFailure
-	search  *victimSearch
+	// degraded holds nodes that have lost some of a device that is lacking.
+	degraded []*corev1.Node
+	search   *victimSearch
 
 	// needs is all that the job must hold for Pod to be bound, and ownUsage what
 	// its pods count for under a quota.
@@ -171,12 +173,15 @@ type Limit struct {
 
 // Holder is a job's part of a limit.
 type Holder struct {
-	// Job is a PodGroup. It is zero in the last entry, which sums Others.
+	// Job is a PodGroup or, under a quota, the first pod of a workload that has
+	// none. It is zero in the last entry, which sums Others.
 	Job      Object  `json:"job,omitzero"`
 	Others   int     `json:"others,omitempty"`
 	Queue    string  `json:"queue,omitempty"`
 	Held     float64 `json:"held,omitempty"`
 	Reserved float64 `json:"reserved,omitempty"`
+	// Idle is set if none of the pods that use a quota has a node.
+	Idle bool `json:"idle,omitempty"`
 	// Stuck is the root cause of a holder that waiting will never start:
 	// PodsMissing for a leftover PodGroup, PodTooLarge, and so on.
 	Stuck Code `json:"stuck,omitempty"`

@@ -68,6 +68,7 @@ var definitions = []definition{
 	{PodsMissing, StagePods, rankPods, Owner, hopeless, untried, ownFault, sayTooFewPods},
 	{SchedulingGated, StagePods, rankPods, Owner, mayPass, untried, subjectAs("gate %s"), sayGated},
 	{ActionDisabled, StagePods, rankPods, Admin, hopeless, untried, subjectAs("action %s"), sayActionDisabled},
+	{ActionOrder, StageBind, rankPods, Admin, hopeless, untried, subjectAs("action %s"), sayActionOrder},
 
 	{ClusterOvercommitted, StageEnqueue, rankGate, Nobody, passes, sharedLimit, limitBlocker, sayOvercommitted},
 	{NamespaceQuota, StageEnqueue, rankGate, Nobody, Outlook{Helps, NoHelp}, external, subjectAs("quota %s"), sayQuotaGate},

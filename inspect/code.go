@@ -14,6 +14,7 @@ const (
 	PodsMissing      Code = "PodsMissing"
 	SchedulingGated  Code = "SchedulingGated"
 	ActionDisabled   Code = "ActionDisabled"
+	ActionOrder      Code = "ActionOrder"
 )
 
 // Causes that are a limit on a sum.

@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,20 +9,14 @@ import (
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/cluster/intake"
 	"github.com/vcdebug/vcdebug/inspect/workload"
-	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
-	"github.com/vcdebug/vcdebug/trace"
-	"github.com/vcdebug/vcdebug/trace/narrate"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 )
 
-// The API server's words for a ResourceQuota's refusals.
-var (
-	exceededQuota = regexp.MustCompile(`exceeded quota: ([^,]+), requested: (\S+), used: (\S+), limited: (\S+)`)
-	failedQuota   = regexp.MustCompile(`failed quota: ([^:]+): (.*)`)
-)
+// failedQuota is the API server's refusal of a pod that leaves out what a ResourceQuota counts.
+var failedQuota = regexp.MustCompile(`failed quota: ([^:]+): (.*)`)
 
 // podsExisting counts the job's pods that a controller would not replace.
 func (d *diagnosis) podsExisting() int {
@@ -86,14 +79,15 @@ func (d *diagnosis) refusalIn(event *corev1.Event) (c Cause, current bool) {
 	if !isCreationFailure(event) || strings.Contains(message, "already exists") || isAboutGroup(event) && d.w.PodGroup != nil {
 		return Cause{}, false
 	}
-	switch exceeded, failed := exceededQuota.FindStringSubmatch(message), failedQuota.FindStringSubmatch(message); {
-	case exceeded != nil:
-		name, wanted, used, hard := exceeded[1], parseAmounts(exceeded[2]), parseAmounts(exceeded[3]), parseAmounts(exceeded[4])
+	exceeded, isExceeded := admission.ExceededIn(message)
+	switch failed := failedQuota.FindStringSubmatch(message); {
+	case isExceeded:
+		name, used, hard := exceeded.Quota, cluster.ResourcesOf(exceeded.Used), cluster.ResourcesOf(exceeded.Limited)
 		quota := d.in.cluster.ResourceQuotas().Get(owner.Namespace, name)
 		if quota != nil {
 			used, hard = quotaAmounts(quota)
 		}
-		c = d.quotaRefusal(quotaKey(owner.Namespace, name), failedSums(wanted, used, hard))
+		c = d.quotaRefusal(quotaKey(owner.Namespace, name), failedSums(cluster.ResourcesOf(exceeded.Requested), used, hard))
 		if len(c.Limits) == 0 || quota == nil && !slices.Contains(d.in.session.Origin.Unread, cluster.KindResourceQuota) {
 			return Cause{}, false
 		}
@@ -112,88 +106,6 @@ func (d *diagnosis) refusalIn(event *corev1.Event) (c Cause, current bool) {
 	}
 	c.report = event
 	return c, true
-}
-
-func quotaKey(namespace, name string) cluster.Key {
-	return cluster.Key{Kind: cluster.KindResourceQuota, Namespace: namespace, Name: name}
-}
-
-func parseAmounts(list string) cluster.Resources {
-	amounts := corev1.ResourceList{}
-	for pair := range strings.SplitSeq(list, ",") {
-		name, value, _ := strings.Cut(pair, "=")
-		if quantity, err := intake.ParseQuantity(strings.TrimRight(value, "]")); err == nil {
-			amounts[corev1.ResourceName(name)] = quantity
-		}
-	}
-	return cluster.ResourcesOf(amounts)
-}
-
-func quotaAmounts(quota *corev1.ResourceQuota) (used, hard cluster.Resources) {
-	if len(quota.Spec.Hard) == 0 {
-		return cluster.ResourcesOf(quota.Status.Used), cluster.ResourcesOf(quota.Status.Hard)
-	}
-	return cluster.ResourcesOf(quota.Status.Used), cluster.ResourcesOf(quota.Spec.Hard)
-}
-
-// failedSums returns the sums of used and wanted that pass a hard limit.
-func failedSums(wanted, used, hard cluster.Resources) []Limit {
-	var limits []Limit
-	for _, want := range wanted {
-		bound, bounded := hard.Lookup(want.Name)
-		l := trace.Limit{Resource: want.Name, Wanted: want.Value, Held: used.Of(want.Name), Bound: bound, Basis: trace.BasisQuota}
-		if bounded && want.Value > 0 && l.Excess() > tolerance {
-			limits = append(limits, limitOf(l))
-		}
-	}
-	return limits
-}
-
-// quotaRefusal returns the cause for a quota that refuses pods.
-func (d *diagnosis) quotaRefusal(quota cluster.Key, limits []Limit) Cause {
-	c := causeBy(trace.Verdict{Code: trace.CodeNamespaceQuota, Subject: ObjectFor(quota).String()}, StagePods)
-	c.Objects, c.Limits, c.ownUsage = []Object{ObjectFor(quota)}, limits, d.usageUnder(quota)
-	if len(limits) > 0 && !slices.ContainsFunc(limits, c.ownPodsFill) {
-		c.Waiting = MayHelp
-	}
-	return c
-}
-
-// ownPodsFill reports whether a quota would refuse the job's pods however many
-// other jobs ended.
-func (c *Cause) ownPodsFill(l Limit) bool {
-	own := c.ownUsage.Of(l.Resource)
-	return own >= l.Held-tolerance || own+l.Wanted > l.Bound+tolerance
-}
-
-// usageUnder returns what the job's pods count for under a quota. One that was
-// not read is taken to cover them all.
-func (d *diagnosis) usageUnder(key cluster.Key) cluster.Resources {
-	quota := cmp.Or(d.in.cluster.ResourceQuotas().Get(key.Namespace, key.Name), new(corev1.ResourceQuota))
-	return cluster.ResourcesOf(simulation.QuotaUsage(quota, lists.Filter(d.w.Pods, (*cluster.Pod).Active)...))
-}
-
-// checkQuotas reports whether a quota has no room for the pods that are missing.
-func (d *diagnosis) checkQuotas() bool {
-	pods := d.waiting
-	if !d.synthesized {
-		// Missing pods are taken to be like the last of their siblings.
-		pods = lists.Filter(d.w.Pods, (*cluster.Pod).Active)
-		if len(pods) == 0 || len(workload.TemplatesOf(d.in.cluster.Get(d.w.Owner))) > 1 {
-			return false
-		}
-		pods = pods[len(pods)-1:]
-	}
-	for quota := range d.in.cluster.ResourceQuotas().In(d.w.Owner.Namespace).All() {
-		used, hard := quotaAmounts(quota)
-		if limits := failedSums(cluster.ResourcesOf(simulation.QuotaUsage(quota, pods...)), used, hard); len(limits) > 0 {
-			c := d.quotaRefusal(cluster.KeyOf(quota), limits)
-			c.Next = d.synthesized && !d.admitted()
-			d.add(c)
-			return true
-		}
-	}
-	return false
 }
 
 // checkAdmission reports whether the objects show another reason for which the
@@ -237,24 +149,6 @@ func sayRefused(d *diagnosis, c *Cause, w *wording) {
 	default:
 		w.say("the API server refuses %s of %s", text.Count(c.refusal.Pods, "pod"), kindAndName(c.refusal.Owner))
 		w.say("%s", c.refusal.Reason)
-	}
-}
-
-func sayQuotaFull(d *diagnosis, c *Cause, w *wording) {
-	namespace, quota := cluster.SplitName(c.Subject)
-	if existing := d.podsExisting(); existing > 0 {
-		w.say("only %d of its %d pods exist, because ResourceQuota %s refuses the rest", existing, d.podsWanted(), quota)
-	} else {
-		w.say("ResourceQuota %s refuses its pods", quota)
-	}
-	for _, l := range c.Limits {
-		w.say("%s", narrate.Limit(l.Limit))
-		if own := c.ownUsage.Of(l.Resource); own > 0 && c.ownPodsFill(l) {
-			w.say("its own pods count for %s of that, even while they wait", text.Quantity(l.Resource, own))
-		}
-	}
-	if d.in.cluster.ResourceQuotas().Get(namespace, quota) == nil {
-		w.say("these figures are from an event of %s; the quota itself was not read", kindAndName(workload.SubjectOf(c.report)))
 	}
 }
 

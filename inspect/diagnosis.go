@@ -38,9 +38,6 @@ type diagnosis struct {
 	// Plain pods, which stand in for those not known yet, may be too many to try, or find no room.
 	plainUntried, plainRefused bool
 	gaps                       []gap
-	// intended is the queue that asker asks for, if the PodGroup is in another.
-	intended string
-	asker    cluster.Key
 	// only is set if the question is about one pod of the job.
 	only *cluster.Pod
 }
@@ -125,7 +122,8 @@ func (d *diagnosis) findCauses() {
 		}
 	}
 	d.checkEviction()
-	d.checkIntendedQueue()
+	d.checkAskedQueue()
+	d.checkLostDevices()
 }
 
 // waits reports whether the job has pods to place, or has yet to get any.
@@ -138,7 +136,7 @@ func (d *diagnosis) checkPlacement() {
 		return
 	}
 	d.answer.Placement = slices.Concat(d.recorded.Bound, d.recorded.Promised)
-	if d.checkRelease() || d.allBound() {
+	if d.checkActionOrder() || d.checkRelease() || d.allBound() {
 		return
 	}
 	d.checkActions()

@@ -8,6 +8,7 @@ import (
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
@@ -76,24 +77,13 @@ func sayNoPods(d *diagnosis, _ *Cause, w *wording) {
 	}
 }
 
-// minResources returns what the PodGroup asks enqueue for, of the resources
-// that nodes offer.
-func (d *diagnosis) minResources() cluster.Resources {
-	if d.w.PodGroup == nil || d.w.PodGroup.Spec.MinResources == nil {
-		return nil
-	}
-	return lists.Filter(cluster.ResourcesOf(*d.w.PodGroup.Spec.MinResources), func(a cluster.Amount) bool {
-		return a.Value > 0 && a.Name != corev1.ResourcePods && d.in.outline().Total.Of(a.Name) > 0
-	})
-}
-
 // addTooFewPods takes a plugin's verdict on the gang. refused is set if the API
 // server refuses the pods that it lacks.
 func (d *diagnosis) addTooFewPods(verdict trace.Verdict, refused bool) {
 	c := d.podsMissing(verdict)
 	c.Follows = refused
 	_, waitsForItself := d.dependentTask()
-	byDesign := waitsForItself || d.isRollingOut() || d.mayCreateItsPods()
+	byDesign := waitsForItself || d.isRollingOut() || mayCreateItsPods(d.w)
 	d.podsAccountedFor = !refused && (byDesign || d.answer.Pods.Failed > 0)
 	if d.podsAccountedFor && d.answer.Pods.Failed == 0 {
 		c.Waiting = NoHelp
@@ -117,8 +107,10 @@ func (d *diagnosis) isRollingOut() bool {
 	return d.w.Owner.Kind == cluster.KindDeployment && len(d.w.OtherGroups) > 0
 }
 
-func (d *diagnosis) mayCreateItsPods() bool {
-	return d.w.Owner.Kind == cluster.KindPod || d.w.Owner.Kind.Name() == "SparkApplication"
+// mayCreateItsPods reports whether the job may be a driver, which creates the rest of its pods once it runs.
+func mayCreateItsPods(w *workload.Workload) bool {
+	return w.Owner.Kind == cluster.KindPod || w.Owner.Kind.Name() == "SparkApplication" ||
+		slices.ContainsFunc(w.Pods, func(pod *cluster.Pod) bool { return pod.Labels["spark-role"] == "driver" })
 }
 
 func sayTooFewPods(d *diagnosis, c *Cause, w *wording) {
@@ -149,7 +141,7 @@ func sayTooFewPods(d *diagnosis, c *Cause, w *wording) {
 		w.say("%s not count", subject(d.answer.Pods.Failed, "pod", "has failed, and does", "have failed, and do"))
 	case d.isRollingOut():
 		w.say("a rolling update creates only maxSurge new pods at a time, and waits for them to run")
-	case d.mayCreateItsPods():
+	case mayCreateItsPods(d.w):
 		w.say("if this pod is to create the others, as a Spark driver does, the minimum must be 1")
 	}
 }
@@ -173,39 +165,4 @@ func sayGated(_ *diagnosis, c *Cause, w *wording) {
 	w.say("%s %s held by the scheduling %s %s", podsPhrase(c.pods), text.Agree(len(c.pods), "is", "are"),
 		text.Agree(len(gates), "gate", "gates"), text.List(gates, maxNames))
 	w.say("no scheduler tries a gated pod; whatever set the gate must remove it")
-}
-
-// checkActions finds pods that no configured action places.
-func (d *diagnosis) checkActions() {
-	for _, action := range []string{allocate, backfill} {
-		if d.in.scheduler.Config().HasAction(action) {
-			continue
-		}
-		pods := lists.Filter(d.waiting, func(pod *cluster.Pod) bool { return d.probed.scheduler.Backfills(pod) == (action == backfill) })
-		if len(pods) == 0 {
-			continue
-		}
-		c := newCause(ActionDisabled)
-		c.Subject, c.pods = action, pods
-		// Such pods count towards the gang while they wait.
-		c.aside = len(pods)+len(d.outcome.Bound) < len(d.waiting)
-		if action == backfill {
-			c.Objects = d.in.podRefs(pods)
-		}
-		d.add(c)
-	}
-}
-
-func sayActionDisabled(d *diagnosis, c *Cause, w *wording) {
-	if c.Subject == backfill {
-		w.say("%s %s nothing, and backfill, which places such pods, is not among the scheduler's actions",
-			podsPhrase(c.pods), text.Agree(len(c.pods), "requests", "request"))
-	} else {
-		w.sayNamed("allocate is not among the scheduler's actions, so no pod that requests anything is placed")
-	}
-	w.say("%s", d.actionsFact())
-}
-
-func (d *diagnosis) actionsFact() string {
-	return "the configuration lists only " + text.List(d.in.scheduler.Config().Actions, 0)
 }

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/outline"
 	"github.com/vcdebug/vcdebug/inspect/workload"
@@ -38,6 +40,9 @@ type Inspector struct {
 	outline      func() *outline.Outline
 	opening      func() *scheduler.Opening
 	nominees     func() map[string][]string
+	nodeFaults   func() *nodeFaults
+	overstated   *memo[string, cluster.Resources]
+	quotaUsers   *memo[cluster.Key, map[corev1.ResourceName][]Holder]
 	bindFailures func() map[string]bindFailure
 	repeat       func() *outline.Outline
 	daemons      func() map[string]cluster.Resources
@@ -105,6 +110,8 @@ func newInspector(session *trace.Session, o Options) *Inspector {
 	in.outline = sync.OnceValue(func() *outline.Outline { return outline.Of(session) })
 	in.opening = sync.OnceValue(func() *scheduler.Opening { return in.scheduler.Open() })
 	in.nominees = sync.OnceValue(in.findNominees)
+	in.nodeFaults, in.overstated = sync.OnceValue(in.findNodeFaults), new(memo[string, cluster.Resources])
+	in.quotaUsers = new(memo[cluster.Key, map[corev1.ResourceName][]Holder])
 	in.bindFailures = sync.OnceValue(in.recentBindFailures)
 	in.daemons = sync.OnceValue(in.sumDaemons)
 	in.drivers = sync.OnceValue(func() map[cluster.Key]bool { return idleDrivers(in.cluster) })

@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -77,8 +78,19 @@ func (d *diagnosis) holderOf(h scheduler.Holder) Holder {
 	return holder
 }
 
+// WorkloadOfHolder returns the job that holds part of a limit.
+func (in *Inspector) WorkloadOfHolder(h Holder) *workload.Workload {
+	if pod, isPod := in.cluster.Get(h.Job.Key()).(*cluster.Pod); isPod {
+		return in.WorkloadOf(pod)
+	}
+	return in.Group(h.Job.String())
+}
+
 func (d *diagnosis) isSelf(h Holder) bool {
 	namespace, name := cluster.SplitName(d.w.Group)
+	if h.Job.Kind == cluster.KindPod.Name() {
+		return h.Job.Top().Key() == d.w.Owner
+	}
 	return h.Job.Name == name && h.Job.Namespace == namespace
 }
 
@@ -131,6 +143,10 @@ func (d *diagnosis) checkGates() {
 		if abstains {
 			c.Waiting, c.overruler = better(c.Waiting, MayHelp), earlier.Plugin // Once it permits, no later tier is asked.
 		}
+		// Which gates are in force is not known, but the nodes refuse the job under any.
+		if _, refusal := scheduler.RefusedConfig(d.in.session.Input); refusal != nil && len(d.refusedByNodes()) > 0 {
+			c.minor = !slices.ContainsFunc(c.Limits, func(l Limit) bool { return l.Basis != trace.BasisCluster && l.Basis != trace.BasisOvercommit })
+		}
 		d.checkOffered(gate)
 		d.add(c)
 	}
@@ -151,34 +167,14 @@ func (d *diagnosis) checkOffered(gate scheduler.Check) {
 		return
 	}
 	for _, l := range gate.Limits {
-		if d.in.outline().Total.Of(l.Resource) == 0 {
+		needed, overstated := d.in.Overstated(d.w).Lookup(l.Resource)
+		if d.in.outline().Total.Of(l.Resource) == 0 && (needed > 0 || !overstated) {
 			c := d.notOffered(l.Resource, l.Wanted, ptr.Deref(d.w.PodGroup.Spec.MinResources, nil))
 			c.Event = d.recorded.Rejection(trace.PointEnqueueable)
 			d.add(c)
 			return
 		}
 	}
-}
-
-func (d *diagnosis) weighQuotaGate(c *Cause) {
-	quota := quotaKey(cluster.SplitName(c.Subject))
-	c.Waiting, c.Objects = waitingHelps(c), append([]Object{ObjectFor(quota)}, d.holderRefs(c.Limits)...)
-	if slices.ContainsFunc(c.Limits, isReserved) {
-		c.MoreNodes = MayHelp // The jobs ahead of it may then be admitted for good.
-	}
-	c.ownUsage = d.usageUnder(quota)
-	if c.countedTwice() && c.own(c.Limits[0])+c.Limits[0].Wanted > c.Limits[0].Bound+tolerance {
-		c.Waiting = NoHelp
-	}
-}
-
-// own returns the job's part of what is in use under a quota.
-func (c *Cause) own(l Limit) float64 { return min(c.ownUsage.Of(l.Resource), l.Held) }
-
-// countedTwice reports whether every sum would pass without the job's own pods,
-// which are both in use and needed.
-func (c *Cause) countedTwice() bool {
-	return len(c.Limits) > 0 && !slices.ContainsFunc(c.Limits, func(l Limit) bool { return c.own(l) == 0 || l.Shortfall > c.own(l)+tolerance })
 }
 
 // weighCapability adds the parties to a refusal by a queue's limit, and what would lift it.

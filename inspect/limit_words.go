@@ -27,21 +27,7 @@ func sayOvercommitted(d *diagnosis, c *Cause, w *wording) {
 	saySum(d, c, w)
 	sayHolders(d, c, w)
 	sayOtherLimits(d, c, w)
-}
-
-func sayQuotaGate(d *diagnosis, c *Cause, w *wording) {
-	_, name := cluster.SplitName(c.Subject)
-	if c.countedTwice() {
-		w.say("its pods are counted twice against ResourceQuota %s", name)
-		saySum(d, c, w)
-		w.say("its own pods make up %s of what is in use, and %s adds them again as needed; counted once, the job fits",
-			text.Quantity(c.Limits[0].Resource, c.own(c.Limits[0])), c.Plugin)
-	} else {
-		w.say("ResourceQuota %s has too little %s left to admit it", name, resourceNames(c.Limits))
-		saySum(d, c, w)
-	}
-	sayHolders(d, c, w)
-	sayOtherLimits(d, c, w)
+	sayOverstated(d, c, w)
 }
 
 func sayCapability(d *diagnosis, c *Cause, w *wording) {
@@ -84,14 +70,10 @@ func sayPitfalls(d *diagnosis, c *Cause, w *wording) {
 		if len(d.w.Waiting) == 0 && c.MoreNodes == Helps && slices.ContainsFunc(c.Limits, exceedsCluster) {
 			w.say("it has no pods until it is admitted, so an autoscaler sees nothing to add nodes for")
 		}
+		sayOverstated(d, c, w)
 		return
 	}
-	minimum := d.minResources()
-	l, leftOut := lists.Find(c.Limits, func(l Limit) bool { return minimum.Of(l.Resource) == 0 && d.in.outline().Total.Of(l.Resource) > 0 })
-	if leftOut && len(minimum) > 0 {
-		w.sayNamed("enqueue let it pass because its PodGroup's minResources leaves out %s, "+
-			"as happens when a template gives only a limit", l.Resource)
-	}
+	sayUnderstated(d, c, w)
 	if d.hasMinimum() && c.MoreNodes == NoHelp {
 		w.say("the gang has its minimum; the other pods are marked Unschedulable, which can mislead an autoscaler")
 	}
@@ -127,6 +109,7 @@ func sayShare(d *diagnosis, c *Cause, w *wording) {
 	if len(l.Queues) > 0 && !slices.ContainsFunc(l.Queues, uses) {
 		w.say("a queue gets its share by asking, even if its pods cannot start, and nobody may borrow it")
 	}
+	sayUnderstated(d, c, w)
 }
 
 func sayOverused(d *diagnosis, c *Cause, w *wording) {
@@ -225,8 +208,20 @@ func sayHolders(d *diagnosis, c *Cause, w *wording) {
 	if held != "" {
 		w.say("in use by %s", held)
 	}
-	if reserved != "" && len(stuck) == 0 {
+	switch runs := func(h Holder) bool { return h.Reserved > 0 && h.Held > 0 && h.Others == 0 }; {
+	case reserved == "" || len(stuck) > 0:
+	case slices.ContainsFunc(l.Holders, runs):
+		w.say("reserved by %s, as minResources that is not in use", reserved)
+	default:
 		w.say("reserved by %s, admitted and still waiting", reserved)
+	}
+	for _, h := range lists.Filter(lists.First(l.Holders, maxObjects), func(h Holder) bool { return h.Reserved > 0 && h.Others == 0 }) {
+		holder := d.in.WorkloadOfHolder(h)
+		if needed, found := d.in.Overstated(holder).Lookup(l.Resource); found {
+			w.say("the minResources of %s asks for %s, though %s", ownerName(h.Job),
+				text.Quantity(l.Resource, statedBy(holder).Of(l.Resource)), minimumRequests(holder, l.Resource, needed))
+			return
+		}
 	}
 }
 
@@ -234,7 +229,15 @@ func whyStuck(d *diagnosis, l Limit, stuck []Holder) string {
 	waiting := len(lists.Filter(l.Holders, func(h Holder) bool { return h.Reserved > 0 }))
 	hasPods := func(h Holder) bool { return len(d.in.Group(h.Job.String()).Pods) > 0 }
 	who, why := ownerName(stuck[0].Job), d.shared.stuck[stuck[0].Job.String()].Headline
-	switch {
+	hasFinished := func(h Holder) bool {
+		pods := d.in.Group(h.Job.String()).Pods
+		return len(pods) > 0 && !slices.ContainsFunc(pods, func(pod *cluster.Pod) bool { return !pod.Finished() })
+	}
+	switch finished := lists.Filter(stuck, hasFinished); {
+	case len(finished) == waiting:
+		return ", which " + text.Agree(waiting, "has finished; its PodGroup goes", "have finished; their PodGroups go") + " on reserving"
+	case hasFinished(stuck[0]):
+		return "; " + who + " has finished, and its PodGroup goes on reserving"
 	case len(stuck) == waiting && !slices.ContainsFunc(stuck, hasPods):
 		return ", which " + text.Agree(len(stuck), "is admitted but has", "are admitted but have") + " no pods"
 	case waiting == 1:
@@ -277,9 +280,14 @@ func holderPhrase(d *diagnosis, h Holder, amount string) string {
 	if h.Queue != "" && h.Queue != d.answer.Queue {
 		amount += ", in queue " + h.Queue
 	}
+	if h.Idle {
+		amount += ", in pods that only wait"
+	}
 	switch {
 	case !d.isSelf(h):
 		return ownerName(h.Job) + " (" + amount + ")"
+	case h.Idle:
+		return "this job (" + amount + ")"
 	case d.hasMinimum() || d.hasPlacedPods():
 		return "this job's own pods (" + amount + ")"
 	}

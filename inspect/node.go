@@ -24,7 +24,7 @@ type NodeAnswer struct {
 	Source Source `json:"source"`
 	// Verdict completes "the node ...".
 	Verdict string `json:"verdict"`
-	// Marks lists its cordon, its bad conditions and its taints.
+	// Marks lists its cordon, its bad conditions, its taints, lost devices and the pods that its kubelet rejects.
 	Marks     []string       `json:"marks,omitempty"`
 	Resources []NodeResource `json:"resources"`
 	// Holders is largest first.
@@ -44,7 +44,7 @@ type NodeResource struct {
 	// Requested is what its pods request, Releasing the part of terminating ones.
 	Requested float64 `json:"requested"`
 	Releasing float64 `json:"releasing,omitempty"`
-	// Free is negative on an overfull node.
+	// Free is 0 on a node whose pods request more than it offers.
 	Free float64 `json:"free"`
 	// Load is the measured use, if there are metrics.
 	Load *float64 `json:"load,omitempty"`
@@ -71,7 +71,7 @@ func (in *Inspector) ExplainNode(name string) (*NodeAnswer, error) {
 	if node == nil {
 		return nil, in.missing(cluster.KindNode, name)
 	}
-	a := &NodeAnswer{Node: name, Source: in.Source(), Marks: marksOf(node), Resources: []NodeResource{}, Waiting: []KeptOff{}}
+	a := &NodeAnswer{Node: name, Source: in.Source(), Marks: in.marksOf(node), Resources: []NodeResource{}, Waiting: []KeptOff{}}
 	a.Holders, a.Notes = in.nodeHolders(node), in.caveats(cluster.KindPod, cluster.KindPodGroup)
 	room, seen := in.scheduler.NodeRoom(name)
 	if !seen {
@@ -86,7 +86,7 @@ func (in *Inspector) ExplainNode(name string) (*NodeAnswer, error) {
 	return unlessCancelled(in.ctx, a)
 }
 
-func marksOf(node *corev1.Node) (marks []string) {
+func (in *Inspector) marksOf(node *corev1.Node) (marks []string) {
 	if node.Spec.Unschedulable {
 		marks = append(marks, "cordoned")
 	}
@@ -103,6 +103,12 @@ func marksOf(node *corev1.Node) (marks []string) {
 			marks = append(marks, "taint "+taint.ToString())
 		}
 	}
+	if len(cluster.LostDevices(node)) > 0 {
+		marks = append(marks, "it "+lostDevices(node))
+	}
+	if len(in.nodeFaults().rejected[node.Name]) > 0 {
+		marks = append(marks, in.rejections(node.Name))
+	}
 	return marks
 }
 
@@ -110,8 +116,8 @@ func (in *Inspector) nodeResources(name string, room scheduler.Room) []NodeResou
 	metrics := cmp.Or(in.cluster.NodeMetrics().Get("", name), new(cluster.NodeMetrics))
 	var all []NodeResource
 	for _, resource := range append(resourcesIn(room.Allocatable, room.Idle), corev1.ResourcePods) {
-		r := NodeResource{Resource: resource, Allocatable: room.Allocatable.Of(resource), Free: room.Idle.Of(resource)}
-		r.Requested, r.Releasing = r.Allocatable-r.Free, room.Releasing.Of(resource)
+		r := NodeResource{Resource: resource, Allocatable: room.Allocatable.Of(resource), Free: max(room.Idle.Of(resource), 0)}
+		r.Requested, r.Releasing = r.Allocatable-room.Idle.Of(resource), room.Releasing.Of(resource)
 		if load, measured := metrics.Usage[resource]; measured {
 			r.Load = new(load.AsFloat64Slow())
 		}

@@ -119,6 +119,12 @@ func sayLoad(r refusal) {
 }
 
 func sayNodeGroup(r refusal) {
+	first, _ := lists.Find(r.answer.Causes, func(c Cause) bool { return c.Code == NodeGroup })
+	if first.Subject == r.Subject && r.in.scheduler.LeavesNoNode(r.answer.Queue) {
+		r.say("queue %q names no node group, and %s is strict, so it may use no node", r.answer.Queue, r.Plugin)
+		r.sayNamed("strict is the default; without it, a queue with no spec.affinity may use the nodes that are in no group")
+		return
+	}
 	r.but("%s not in a node group that the queue may use", r.agree("it is", "they are"))
 	group, allowed := "the group "+r.Subject, "names no group in spec.affinity that it may use"
 	if r.Subject == "" {

@@ -18,10 +18,9 @@ func (d *diagnosis) note(format string, args ...any) {
 
 // noteScope says which queue, and which of the job's pods, the answer is not about.
 func (d *diagnosis) noteScope() {
-	if d.intended != "" {
-		d.note("The job may be in the wrong queue: it asks for %q, and its PodGroup is in %q. "+
-			"If an operator made it, check that its Volcano integration is on.", d.intended, d.answer.Queue)
-	}
+	d.noteAskedQueue()
+	d.noteLateAdmission()
+	d.noteRejectingNodes()
 	foreign := lists.Filter(d.w.Pods, func(pod *cluster.Pod) bool { return pod.Placed() && d.in.isForeign(pod) })
 	switch bound := len(d.outcome.Bound); {
 	case d.w.Group != "" && len(foreign) > 0 && !d.waits():
@@ -100,7 +99,8 @@ func (d *diagnosis) noteDoubts() {
 	d.checkModelled()
 	d.noteSource()
 	d.doubtSource()
-	if d.has(BindFailed) {
+	// A fix that keeps the job from the nodes which reject it leaves nothing to reproduce.
+	if d.has(BindFailed) && len(d.in.RejectingNodes(d.w)) == 0 {
 		d.doubt("its binds fail, which a re-run cannot reproduce")
 	}
 	if d.has(SchedulerNotRunning) {

@@ -63,7 +63,7 @@ func (in *Inspector) complete(all []*diagnosis) {
 		case !d.needsProbe():
 		case d.allBound():
 			d.finding = &scheduler.Finding{Job: d.w.Group, Queue: d.answer.Queue}
-		case !d.synthesizePods() && !d.queueUnread():
+		case !d.synthesizePods() && !d.queueUnread() && !d.admittedLate():
 			present = append(present, d)
 		case d.admitted():
 			admitted = append(admitted, d)
@@ -100,7 +100,8 @@ func (d *diagnosis) synthesizePods() bool {
 	return d.synthesized
 }
 
-// probeSynthesized probes a fork that has the pods and queues which stand in for absent ones.
+// probeSynthesized probes a fork that has the pods and queues which stand in for absent ones,
+// and the PodGroups that are admitted too late for this session.
 func (in *Inspector) probeSynthesized(diagnoses []*diagnosis) {
 	if len(diagnoses) == 0 {
 		return
@@ -113,6 +114,9 @@ func (in *Inspector) probeSynthesized(diagnoses []*diagnosis) {
 		if d.queueUnread() {
 			delta.Put = append(delta.Put, standInQueue(d.answer.Queue))
 		}
+	}
+	if slices.ContainsFunc(diagnoses, (*diagnosis).admittedLate) {
+		delta.Put = append(delta.Put, in.lateAdmissions()...)
 	}
 	fork := rerun(in.fork(in.session.Input, delta), in.session.Origin)
 	for _, d := range diagnoses {

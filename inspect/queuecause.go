@@ -2,12 +2,16 @@ package inspect
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
@@ -159,35 +163,71 @@ func (in *Inspector) parentOf(queue string) string {
 // queueKeys holds the annotations and labels by which workloads ask for a queue.
 var queueKeys = []string{vcscheduling.QueueNameAnnotationKey, vcbatch.QueueNameKey}
 
-// checkIntendedQueue finds a PodGroup that is not in the queue that its workload asks for.
-func (d *diagnosis) checkIntendedQueue() {
-	if d.w.PodGroup == nil {
-		return
+// checkAskedQueue finds a PodGroup that is not in the queue that its workload asks for.
+func (d *diagnosis) checkAskedQueue() {
+	ofQueue := func(c Cause) bool {
+		return c.Code == NodeGroup || c.Code != NamespaceQuota && (c.Stage == StageQueue || c.Stage == StageEnqueue || c.Stage == StageShare)
 	}
-	d.intended, d.asker = d.intendedQueue()
-	ofQueue := func(c Cause) bool { return c.Stage == StageQueue || c.Stage == StageEnqueue || c.Stage == StageShare }
-	if at := slices.IndexFunc(d.answer.Causes, ofQueue); at >= 0 && d.intended != "" {
+	asked, _ := d.in.AskedQueue(d.w)
+	if at := slices.IndexFunc(d.answer.Causes, ofQueue); at >= 0 && asked != "" {
 		c := &d.answer.Causes[at]
-		c.Objects, c.misqueued = append(c.Objects, queueRef(d.intended)), true
+		c.Objects, c.misqueued = append(c.Objects, queueRef(asked)), true
 	}
 }
 
-func (d *diagnosis) intendedQueue() (queue string, asker cluster.Key) {
-	var askers []cluster.Object
-	for _, key := range d.in.Owners(d.w) {
-		if owner := d.in.cluster.Get(key); owner != nil {
+// AskedQueue returns the queue that a job's pod or one of its owners names, if its PodGroup is in another.
+func (in *Inspector) AskedQueue(w *workload.Workload) (queue string, asker cluster.Object) {
+	if w.PodGroup == nil {
+		return "", nil
+	}
+	askers := lists.Map(lists.First(w.Waiting, 1), func(pod *cluster.Pod) cluster.Object { return pod })
+	// A Deployment hands its annotations down, and is what a person edits.
+	for _, key := range slices.Backward(in.Owners(w)) {
+		if owner := in.cluster.Get(key); owner != nil {
 			askers = append(askers, owner)
 		}
 	}
-	if len(d.waiting) > 0 {
-		askers = append(askers, d.waiting[0])
-	}
+	current := in.queueOf(w.PodGroup)
 	for _, o := range askers {
 		for _, key := range queueKeys {
-			if name := cmp.Or(o.GetAnnotations()[key], o.GetLabels()[key]); name != "" && name != d.answer.Queue {
-				return name, cluster.KeyOf(o)
+			if name := cmp.Or(o.GetAnnotations()[key], o.GetLabels()[key]); name != "" && name != current {
+				return name, o
 			}
 		}
+		if o.GetAnnotations()[vcscheduling.QueueNameAnnotationKey] == current {
+			break // It is where it was told to be.
+		}
 	}
-	return "", cluster.Key{}
+	return "", nil
+}
+
+// misqueuing says who asks for which queue, and why Volcano does not heed it.
+func (d *diagnosis) misqueuing() string {
+	asked, asker := d.in.AskedQueue(d.w)
+	if asked == "" {
+		return ""
+	}
+	_, byPod := asker.(*cluster.Pod)
+	why := "only the PodGroup's spec.queue counts"
+	switch automatic := strings.HasPrefix(d.w.PodGroup.Name, vcbatch.PodgroupNamePrefix); {
+	case d.w.Owner.Kind == cluster.KindVolcanoJob:
+		why = "only the Job's spec.queue counts"
+	case automatic && byPod && asker.GetAnnotations()[vcscheduling.QueueNameAnnotationKey] == asked:
+		why = "the PodGroup was made for an earlier pod, and has kept that one's queue"
+	case automatic:
+		why = "only the annotation " + vcscheduling.QueueNameAnnotationKey + " on the pod template counts"
+	case len(d.w.PodGroup.OwnerReferences) > 0:
+		why += "; check that its operator's Volcano integration is on"
+	}
+	queue := strconv.Quote(asked)
+	if d.in.cluster.Queues().Get("", asked) == nil && !d.in.IsUnread(cluster.KindQueue) {
+		queue += ", which does not exist"
+	}
+	return fmt.Sprintf("%s asks for queue %s, but it is in %q: %s", kindAndName(cluster.KeyOf(asker)), queue, d.answer.Queue, why)
+}
+
+func (d *diagnosis) noteAskedQueue() {
+	if fact := d.misqueuing(); fact != "" && !slices.ContainsFunc(d.answer.Causes, func(c Cause) bool { return c.misqueued }) {
+		d.note("%s.", fact)
+	}
 }

@@ -107,7 +107,7 @@ func (n nodeCase) checkSize() {
 func (d *diagnosis) checkMinimumSize() {
 	size := float64(d.answer.Pods.Minimum)
 	// A driver's minResources also cover the pods that it will make, and so may those of a PodGroup on its own.
-	if len(d.waiting) > 0 || size == 0 || d.mayCreateItsPods() || d.w.Owner.Kind == cluster.KindPodGroup || d.in.IsUnread(cluster.KindNode) {
+	if len(d.waiting) > 0 || size == 0 || mayCreateItsPods(d.w) || d.w.Owner.Kind == cluster.KindPodGroup || d.in.IsUnread(cluster.KindNode) {
 		return
 	}
 	for _, total := range d.minResources() {

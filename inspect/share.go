@@ -113,11 +113,11 @@ func (d *diagnosis) checkLimitsAhead(blocked *scheduler.BlockedPod) {
 	if d.hasMinimum() || slices.ContainsFunc(d.answer.Causes, func(c Cause) bool { return c.Code == QueueCapability && !c.Follows }) {
 		return
 	}
-	v := d.probed.opening().WithinCapability(d.answer.Queue, d.stillNeeds(blocked))
-	if v.Outcome != trace.Reject {
+	check := d.probed.opening().WithinCapability(d.answer.Queue, d.stillNeeds(blocked))
+	if check.Outcome != trace.Reject {
 		return
 	}
-	c := d.podRefusal(QueueCapability, v, blocked, lists.Map(v.Limits, limitOf))
+	c := d.podRefusal(QueueCapability, check.Verdict, blocked, d.limitsOf(check))
 	c.Event, c.Next = NoEvent, true
 	d.weighCapability(&c)
 	c.minor = c.Waiting != NoHelp

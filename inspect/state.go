@@ -179,7 +179,7 @@ func (d *diagnosis) placementClause(bound []outline.PodOnNode) string {
 
 func (d *diagnosis) placementOf(pods string, bound []outline.PodOnNode) string {
 	switch nodes := nameList(nodesOf(bound)); {
-	case d.in.isRerun() || d.synthesized:
+	case d.in.isRerun() || d.probed != d.in:
 		return fmt.Sprintf("%s can be placed; one possible placement is on %s", pods, nodes)
 	case d.in.isShadow():
 		return fmt.Sprintf("the shadow scheduler would place %s on %s", pods, nodes)

@@ -34,6 +34,11 @@ func (w *wording) sayNamed(format string, args ...any) {
 	w.clauses = append(w.clauses, clause{text: fmt.Sprintf(format, args...), named: true})
 }
 
+// insertFact adds a fact as the last of those that the summary has.
+func (w *wording) insertFact(fact string) {
+	w.clauses = slices.Insert(w.clauses, min(maxSummaryFacts, len(w.clauses)), clause{text: fact})
+}
+
 // quoting returns one of the cluster's messages, and notes that a clause repeats it.
 func (w *wording) quoting(message string) string {
 	w.quotes = append(w.quotes, message)
@@ -62,9 +67,9 @@ func (d *diagnosis) word(c *Cause) {
 	var w wording
 	c.def.words(d, c, &w)
 	d.sayAdded(c, &w)
-	if c.misqueued { // It goes last among the facts of the summary.
-		fact := fmt.Sprintf("%s asks for queue %q, but its PodGroup is in %q", kindAndName(d.asker), d.intended, d.answer.Queue)
-		w.clauses = slices.Insert(w.clauses, min(maxSummaryFacts, len(w.clauses)), clause{text: fact})
+	sayDegraded(c, &w)
+	if c.misqueued {
+		w.insertFact(d.misqueuing())
 	}
 	c.Ahead.say(&w)
 	headline, facts := w.clauses[0], w.clauses[1:]

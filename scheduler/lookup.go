@@ -106,6 +106,12 @@ func (s *Scheduler) NodeGroups(queue string) []string {
 	return nodes.AllowedGroups(s.index.Input.Cluster, entry, queue)
 }
 
+// LeavesNoNode reports whether a queue may use no node at all, for want of an affinity to a group of them.
+func (s *Scheduler) LeavesNoNode(queue string) bool {
+	entry := s.config.Plugin("nodegroup")
+	return entry != nil && nodes.LeavesNoNode(s.index.Input.Cluster, entry, queue)
+}
+
 // Unpacked returns the devices of a pod that are left out when nodes are scored
 // by how full they are, if that is one of the scorers.
 func Unpacked(setup cluster.Setup, scorers []string, pod *cluster.Pod) (devices []string) {

@@ -28,14 +28,16 @@ type Opening struct {
 	ssn     *session.Session
 	limiter session.Limiter
 	// mu guards the maps, and the questions that fill ssn's own caches.
-	mu      sync.Mutex
-	holders map[string][][]*session.Task
-	claims  map[claimant][]Claim
+	mu       sync.Mutex
+	itemiser *prober
+	holders  map[string][][]*session.Task
+	claims   map[claimant][]Claim
 }
 
 // Open opens a session, to ask it questions.
 func (s *Scheduler) Open() *Opening {
 	o := &Opening{ssn: s.open(session.Options{}), holders: map[string][][]*session.Task{}, claims: map[claimant][]Claim{}}
+	o.itemiser = &prober{ssn: o.ssn, holders: map[holdersKey][]Holder{}}
 	o.limiter, o.Plugin = o.ssn.Limiter()
 	o.Lends, o.Skips = o.limiter != nil && o.limiter.Lends(), o.ssn.SkipsQueues()
 	o.Overcommits = s.config.Plugin("overcommit") != nil
@@ -102,10 +104,10 @@ func (o *Opening) Limit(queue string, resource corev1.ResourceName) trace.QueueL
 
 // WithinCapability says whether a queue could take on so much more, however
 // large the cluster. No session asks that of pods which find no node.
-func (o *Opening) WithinCapability(queue string, wanted cluster.Resources) trace.Verdict {
+func (o *Opening) WithinCapability(queue string, wanted cluster.Resources) Check {
 	q, space := o.ssn.QueueNamed(queue), o.ssn.Space
 	if q == nil || o.limiter == nil {
-		return session.Permit
+		return Check{Verdict: session.Permit}
 	}
 	amounts := space.Zero()
 	for _, amount := range wanted {
@@ -115,5 +117,7 @@ func (o *Opening) WithinCapability(queue string, wanted cluster.Resources) trace
 	}
 	verdict := o.limiter.WithinCapability(q, amounts)
 	verdict.Plugin = o.Plugin
-	return verdict
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.itemiser.checks([]session.Vote{{Verdict: verdict, Itemiser: o.limiter}})[0]
 }

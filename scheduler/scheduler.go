@@ -65,6 +65,18 @@ func ParseConfig(setup cluster.Setup) (*config.Config, error) {
 	return parsed, err
 }
 
+// RefusedConfig returns the file in the scheduler's ConfigMap and why Volcano
+// refuses it, if it does. The input then runs under another.
+func RefusedConfig(in cluster.Input) (file string, refusal error) {
+	configMap := in.Cluster.ConfigMaps().Get(in.Setup.ConfigMap.Namespace, in.Setup.ConfigMap.Name)
+	if configMap == nil || configMap.Data[cluster.ConfigKey] == in.Setup.Config {
+		return "", nil
+	}
+	in.Setup.Config = configMap.Data[cluster.ConfigKey]
+	_, refusal = ParseConfig(in.Setup)
+	return in.Setup.Config, refusal
+}
+
 // Features lists everything that any behaviour schedules by, implemented or not.
 func Features() config.Features {
 	return slices.Concat(actions.Features(), plugins.Features(), config.Fields())

@@ -35,7 +35,7 @@ var demands = map[string]demand{
 	},
 	"names": names,
 	"says":  says, "never": not(says),
-	"offers": offers, "refrains": not(offers),
+	"offers": offers, "refrains": not(offers), "first": offersFirst,
 }
 
 func always(*inspect.JobAnswer, string) bool { return true }
@@ -68,8 +68,37 @@ func offers(a *inspect.JobAnswer, pattern string) bool {
 	})
 }
 
-func TestCases(t *testing.T) {
+// offersFirst is [offers] for the fix that is ranked first, which must be more than partial.
+func offersFirst(a *inspect.JobAnswer, pattern string) bool {
+	return len(a.Fixes) > 0 && a.Fixes[0].Outcome != inspect.Partial && offers(&inspect.JobAnswer{Fixes: a.Fixes[:1]}, pattern)
+}
+
+// holdTo checks an answer against a header, and proves its verified fixes afresh.
+func holdTo(t *testing.T, header map[string]string, file []byte, answer *inspect.JobAnswer) {
 	const longestSummary = 600
+	proveAll(t, t.Name(), file, answer)
+	for key, value := range header {
+		if meets, known := demands[key]; !known {
+			t.Errorf("the header has the unknown key %q", key)
+		} else if !meets(answer, value) {
+			t.Errorf("the answer fails %s: %s", key, value)
+		}
+	}
+	for _, cause := range answer.Causes {
+		if len(cause.Summary) > longestSummary {
+			t.Errorf("the summary of %s has %d bytes", cause.Code, len(cause.Summary))
+		}
+	}
+	if t.Failed() || testing.Verbose() {
+		t.Log(answer.State, answer.Verdict, answer.Outlook, answer.Notes)
+		for _, c := range answer.Causes {
+			t.Log(c.Code, c.Headline, c.Facts)
+		}
+		describe(t.Output(), "fixes", answer)
+	}
+}
+
+func TestCases(t *testing.T) {
 	var described strings.Builder
 	ran, cases := 0, fixtures.Cases()
 	for _, c := range cases {
@@ -77,22 +106,7 @@ func TestCases(t *testing.T) {
 			ran++
 			file := must(fixtures.FS.ReadFile(c.Path))
 			answer := search(t, file, c.Job, fix.Options{})
-			proveAll(t, c.Name, file, answer)
-			for key, value := range c.Expect {
-				if meets, known := demands[key]; !known {
-					t.Errorf("the header has the unknown key %q", key)
-				} else if !meets(answer, value) {
-					t.Errorf("the answer fails %s: %s", key, value)
-				}
-			}
-			for _, cause := range answer.Causes {
-				if len(cause.Summary) > longestSummary {
-					t.Errorf("the summary of %s has %d bytes", cause.Code, len(cause.Summary))
-				}
-			}
-			if t.Failed() {
-				t.Logf("%s", must(json.MarshalIndent(answer, "", " ")))
-			}
+			holdTo(t, c.Expect, file, answer)
 			// The headers of field/ say which fixes they want.
 			if path.Dir(c.Path) == "cases" {
 				describe(&described, c.Name, answer)

@@ -45,7 +45,7 @@ func searchFor(ctx context.Context, in *inspect.Inspector, answer *inspect.JobAn
 	if root := answer.Root(); root == nil || answer.State != inspect.Pending && !root.Ended() {
 		return nil
 	}
-	if why := remedies[answer.Root().Code].none; why != "" {
+	if why := remedies[answer.Root().Code].none; why != "" && (answer.Root().Code != inspect.BindFailed || len(g.rejecting) == 0) {
 		answer.FixNote = why
 		return nil
 	}

@@ -27,11 +27,14 @@ type goal struct {
 	only    *cluster.Pod
 	// podless is set for a job with neither pods nor a template.
 	podless bool
+	// rejecting names the nodes whose kubelets keep rejecting its pods. A simulation does
+	// not play that, so the job runs only once it can no longer be given them.
+	rejecting []string
 }
 
 func goalOf(in *inspect.Inspector, w *workload.Workload) *goal {
 	input := in.Session().Input
-	g := &goal{workload: w, pods: map[string]bool{}, owners: map[cluster.Key]bool{}}
+	g := &goal{workload: w, rejecting: in.RejectingNodes(w), pods: map[string]bool{}, owners: map[cluster.Key]bool{}}
 	tops := []cluster.Key{w.Owner}
 	for _, pod := range w.Pods {
 		g.pods[pod.Name], tops = true, append(tops, input.Cluster.TopOwner(pod))
@@ -50,7 +53,7 @@ func goalOf(in *inspect.Inspector, w *workload.Workload) *goal {
 func (g *goal) namespace() string { return g.workload.Owner.Namespace }
 
 func (g *goal) includes(c *cluster.Cluster, pod *cluster.Pod) bool {
-	return pod.Namespace == g.namespace() && (g.pods[pod.Name] || len(g.owners) > 0 && g.owners[c.TopOwner(pod)])
+	return pod.Namespace == g.namespace() && (g.pods[pod.Name] || g.workload.Group != "" && pod.Job() == g.workload.Group || len(g.owners) > 0 && g.owners[c.TopOwner(pod)])
 }
 
 func (g *goal) includesGroup(c *cluster.Cluster, group *vcscheduling.PodGroup) bool {
@@ -73,7 +76,7 @@ func (g *goal) waitingIn(c *cluster.Cluster) []*cluster.Pod {
 func (g *goal) reached(sim *simulation.Simulation, gang string) inspect.FixOutcome {
 	c := sim.Cluster()
 	if g.podless {
-		if group := c.PodGroups().Named(g.workload.Group); group != nil &&
+		if group := c.PodGroups().Named(g.workload.Group); group != nil && len(g.denials(sim)) == 0 &&
 			(group.Status.Phase == vcscheduling.PodGroupInqueue || group.Status.Phase == vcscheduling.PodGroupRunning) {
 			return inspect.Admitted
 		}
@@ -85,7 +88,7 @@ func (g *goal) reached(sim *simulation.Simulation, gang string) inspect.FixOutco
 	}
 	group := c.PodGroups().Named(gang)
 	// A Volcano Job whose pods are still refused ends at the retry limit.
-	if group == nil || isVolcanoJob && len(g.denials(sim)) > 0 {
+	if group == nil || isVolcanoJob && len(g.denials(sim)) > 0 || !isCordoned(c, g.rejecting) {
 		return ""
 	}
 	if len(g.waitingIn(c)) == 0 && len(g.denials(sim)) == 0 {
@@ -103,7 +106,7 @@ func (g *goal) denials(sim *simulation.Simulation) []simulation.Denial {
 	c := sim.Cluster()
 	return slices.DeleteFunc(sim.Denials(), func(r simulation.Denial) bool {
 		owner := c.Get(r.Owner)
-		return owner == nil || !g.owners[c.TopOwner(owner)]
+		return owner == nil || !g.owners[c.TopOwner(owner)] && r.Owner != cluster.KindPodGroup.Named(g.workload.Group)
 	})
 }
 

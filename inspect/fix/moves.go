@@ -20,7 +20,7 @@ type remedy struct {
 func trying(finders ...finder) remedy { return remedy{finders: finders} }
 
 var (
-	againstQueueLimit = trying(removeStuck, goFirst, joinTeam, requestSomething, raiseCapability, lowerGuarantee, raiseWeight,
+	againstQueueLimit = trying(correctMinResources, removeStuck, goFirst, joinTeam, requestSomething, raiseCapability, lowerGuarantee, raiseWeight,
 		shrinkForLimit, lowerMinimumForLimit, stopHolders)
 	againstLackOfRoom = trying(goFirst, shrinkForRoom, lowerMinimumForRoom, stopNeighbours, stopOccupants)
 	againstNodeRule   = remedy{byRule: true, finders: againstLackOfRoom.finders}
@@ -39,9 +39,10 @@ var remedies = map[inspect.Code]remedy{
 	inspect.PodsMissing:      trying(matchMinimum, raiseSurge),
 	inspect.SchedulingGated:  trying(removeGates),
 	inspect.ActionDisabled:   trying(addAction),
+	inspect.ActionOrder:      trying(allocateFirst),
 
-	inspect.ClusterOvercommitted: trying(removeStuck, raiseOvercommit, shrinkForLimit, lowerMinimumForLimit, stopHolders),
-	inspect.NamespaceQuota:       trying(raiseQuota, dropRefusedReplicas, stateResources, dropQuotaPlugin, shrinkForLimit),
+	inspect.ClusterOvercommitted: trying(correctMinResources, removeStuck, raiseOvercommit, shrinkForLimit, lowerMinimumForLimit, stopHolders),
+	inspect.NamespaceQuota:       trying(correctMinResources, raiseQuota, dropRefusedReplicas, stateResources, dropQuotaPlugin, shrinkForLimit, stopHolders),
 	inspect.QueueCapability:      againstQueueLimit,
 	inspect.QueueShare:           againstQueueLimit,
 	inspect.QueueOverused:        againstQueueLimit,
@@ -65,9 +66,9 @@ var remedies = map[inspect.Code]remedy{
 
 	inspect.EvictionDisabled:  trying(addAction),
 	inspect.EvictionBlocked:   trying(skipGates, raiseDeserved, liftVetoes),
-	inspect.WaitingForRelease: trying(clearTerminating),
+	inspect.WaitingForRelease: trying(clearTerminating, allocateFirst),
 
-	inspect.BindFailed:          outsideScheduler,
+	inspect.BindFailed:          {finders: []finder{cordonRejecting}, none: outsideScheduler.none},
 	inspect.PodsNotStarting:     outsideScheduler,
 	inspect.SchedulerNotRunning: outsideScheduler,
 	inspect.NotModelled:         {none: "The cause is not modelled, so no fix can be checked."},
@@ -86,7 +87,7 @@ var movesByRule = map[trace.Code][]finder{
 	trace.CodeCordoned:             {uncordon},
 	trace.CodeNodePressure:         {repairNodes},
 	trace.CodeNodeLoad:             {raiseThreshold},
-	trace.CodeNodeGroup:            {allowNodeGroup},
+	trace.CodeNodeGroup:            {allowUngroupedNodes, allowNodeGroup},
 	trace.CodePodAffinity:          {preferAffinity},
 	trace.CodePodAntiAffinity:      {preferAffinity},
 	trace.CodeOthersAntiAffinity:   {preferAffinity},
@@ -124,7 +125,7 @@ func (s situation) movesFor(c *inspect.Cause) []move {
 		s.find(movesByRule[c.Rule]...)
 	}
 	s.find(remedies[c.Code].finders...)
-	s.find(stopParties, addNodes)
+	s.find(correctActions, useAskedQueue, restoreDevices, stopParties, addNodes)
 	return s.offered
 }
 

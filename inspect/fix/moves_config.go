@@ -2,6 +2,7 @@ package fix
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -12,10 +13,13 @@ import (
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/config"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -35,8 +39,8 @@ func raiseOvercommit(s *situation) {
 	}
 	if factor > 0 && factor <= most {
 		value := strconv.FormatFloat(float64(steps(factor, step))*step, 'f', 2, 64)
-		s.offer(configuring(setting{field: argument}, "raise "+argument+" to "+value, costSmallerJob, func(config draft.Config) {
-			config.Set(s.cause.Plugin, value, "arguments", argument)
+		s.offer(configuring(setting{field: argument}, "raise "+argument+" to "+value, costSmallerJob, func(file draft.Config) {
+			file.Set(s.cause.Plugin, value, "arguments", argument)
 		}))
 	}
 }
@@ -52,23 +56,74 @@ func (s *situation) total(resource corev1.ResourceName) float64 {
 func dropQuotaPlugin(s *situation) {
 	if plugin := s.cause.Plugin; s.cause.Stage == inspect.StageEnqueue {
 		words := fmt.Sprintf("remove the plugin %s, and leave quotas to the API server", plugin)
-		s.offer(configuring(setting{"plugin", plugin}, words, costConfig, func(config draft.Config) { config.Remove(plugin) }))
+		s.offer(configuring(setting{"plugin", plugin}, words, costConfig, func(file draft.Config) { file.Remove(plugin) }))
 	}
 }
 
 func addAction(s *situation) {
 	action := s.cause.Subject
-	m := configuring(setting{"action", action}, "add the action "+action, costConfig, func(config draft.Config) { config.AddAction(action) })
+	m := configuring(setting{"action", action}, "add the action "+action, costConfig, func(file draft.Config) { file.PlaceAction(action) })
 	m.evicting = s.cause.Code == inspect.EvictionDisabled
 	s.offer(m)
+}
+
+// spelling is what [correctActions] sets.
+var spelling = setting{field: "spelling"}
+
+// correctActions mends a configuration that Volcano refuses for a misspelt action.
+func correctActions(s *situation) {
+	_, refusal := scheduler.RefusedConfig(s.in.Session().Input)
+	unknown, found := errors.AsType[config.UnknownActionsError](refusal)
+	if !found || slices.ContainsFunc(unknown, func(a config.UnknownAction) bool { return a.Meant == nil }) {
+		return
+	}
+	corrections := lists.Map(unknown, func(a config.UnknownAction) string { return a.Name + " to " + a.Meant.Name })
+	m := configuring(spelling, "correct the action "+text.List(corrections, 0)+", so that Volcano accepts its configuration", costRepair, func(file draft.Config) {
+		for _, a := range unknown {
+			file.RenameAction(a.Name, a.Meant.Name)
+		}
+	})
+	m.evicting = true // The whole file takes effect.
+	if a, found := lists.Find(unknown, func(a config.UnknownAction) bool { return !a.Meant.Implemented }); found {
+		m.apply, m.caveat = nil, "the action "+a.Meant.Name+" is not modelled"
+	}
+	s.offer(m)
+}
+
+// settlesDoubt reports whether all that is in doubt is which configuration is in force, and a plan puts one in force.
+func (s *search) settlesDoubt(p plan) bool {
+	doubts := s.answer.Doubts
+	return p.index(spelling) >= 0 && s.answer.DoubtIsCommon && len(doubts) == 1 && doubts[0].Code == cluster.DoubtConfiguration
+}
+
+// allocateFirst lets allocate bind a pod before an action that evicts can pipeline it.
+func allocateFirst(s *situation) {
+	early := lists.Filter(s.in.Scheduler().Config().Before("allocate"), func(action string) bool { return vetoSwitches[action] != "" })
+	if len(early) > 0 {
+		s.offer(configuring(setting{field: "actions"}, "put the action allocate before "+text.List(early, 0), costRepair, func(file draft.Config) {
+			for _, action := range slices.Backward(early) {
+				file.PlaceAction(action)
+			}
+		}))
+	}
+}
+
+// allowUngroupedNodes gives the nodes that are in no group to the queues that name none.
+func allowUngroupedNodes(s *situation) {
+	if s.in.Scheduler().LeavesNoNode(s.answer.Queue) {
+		words := "set strict to false on " + s.cause.Plugin + ", so that a queue without affinity may use the nodes that are in no group"
+		s.offer(configuring(setting{field: "strict"}, words, costRepair, func(file draft.Config) {
+			file.Set(s.cause.Plugin, "false", "arguments", "strict")
+		}))
+	}
 }
 
 // disableErrorCache has allocate test a node again for each pod of a role.
 func disableErrorCache(s *situation) {
 	const cache = "predicateErrorCacheEnable"
 	if s.cause.Rule == trace.CodeRemembered {
-		s.offer(configuring(setting{field: cache}, "set "+cache+" to false on allocate", costSmallerJob, func(config draft.Config) {
-			config.SetActionArgument("allocate", cache, "false")
+		s.offer(configuring(setting{field: cache}, "set "+cache+" to false on allocate", costSmallerJob, func(file draft.Config) {
+			file.SetActionArgument("allocate", cache, "false")
 		}))
 	}
 }
@@ -80,8 +135,8 @@ func raiseThreshold(s *situation) {
 	c, key := s.cause, thresholdKeys[corev1.ResourceName(s.cause.Subject)]
 	s.offer(upTo(100, func(percent int) move {
 		words := fmt.Sprintf("raise the %s threshold of the plugin %s to %d", c.Subject, c.Plugin, percent)
-		m := configuring(setting{"threshold", key}, words, costConfig, func(config draft.Config) {
-			config.Set(c.Plugin, strconv.Itoa(percent), "arguments", "thresholds", key)
+		m := configuring(setting{"threshold", key}, words, costConfig, func(file draft.Config) {
+			file.Set(c.Plugin, strconv.Itoa(percent), "arguments", "thresholds", key)
 		})
 		m.harm = []string{"puts more on nodes that are already busy"}
 		return m
@@ -90,7 +145,7 @@ func raiseThreshold(s *situation) {
 
 // skipGates admits a job that could evict its way in, were it admitted.
 func skipGates(s *situation) {
-	if s.cause.Rule != trace.CodeNotAdmitted {
+	if s.cause.Rule != trace.CodeNotAdmitted || s.goal.podless {
 		return
 	}
 	var plugins []string
@@ -100,10 +155,10 @@ func skipGates(s *situation) {
 			plugins = append(plugins, plugin.Name)
 		}
 	}
-	words := "set enableJobEnqueued to false on " + text.List(plugins, 0) + ", so that the job is admitted and may " + s.cause.Subject
-	s.offer(configuring(setting{"enableJobEnqueued", strings.Join(plugins, " ")}, words, costConfig, func(config draft.Config) {
+	words := "set enableJobEnqueued to false on " + text.List(plugins, 0) + ", so that the job is admitted"
+	s.offer(configuring(setting{"enableJobEnqueued", strings.Join(plugins, " ")}, words, costConfig, func(file draft.Config) {
 		for _, plugin := range plugins {
-			config.Set(plugin, "false", "enableJobEnqueued")
+			file.Set(plugin, "false", "enableJobEnqueued")
 		}
 	}))
 }
@@ -127,7 +182,7 @@ var vetoSwitches = map[string]string{"preempt": "enablePreemptable", "reclaim": 
 func disableVeto(s *situation) {
 	flag, plugin := vetoSwitches[s.cause.Subject], s.cause.Plugin
 	words := fmt.Sprintf("set %s to false on %s, which lifts its veto", flag, plugin)
-	s.offer(configuring(setting{flag, plugin}, words, costConfig, func(config draft.Config) { config.Set(plugin, "false", flag) }))
+	s.offer(configuring(setting{flag, plugin}, words, costConfig, func(file draft.Config) { file.Set(plugin, "false", flag) }))
 }
 
 func makeReclaimable(s *situation) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -21,6 +22,7 @@ import (
 	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler/vector"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -66,6 +68,9 @@ func removeGates(s *situation) {
 // matchMinimum lowers the gang's minimum to the pods that there are.
 func matchMinimum(s *situation) {
 	c, pods := s.cause, s.answer.Pods
+	if c.Follows {
+		return // The pods that it lacks are refused, and a gang is no use without them.
+	}
 	existing := len(s.waiting()) + pods.Running + pods.Starting + pods.Succeeded
 	if c.Rule == trace.CodeTooFewOfRole && len(c.Limits) > 0 {
 		// Volcano tests no role's minimum once the gang's is below their sum.
@@ -117,6 +122,74 @@ func (s *situation) offerMinimum(minimum int, price cost) {
 			},
 		}),
 	})
+}
+
+// correctMinResources lowers the minResources of the job, or of one that reserves its limit, to what the pods need.
+func correctMinResources(s *situation) {
+	for _, l := range s.cause.Limits {
+		jobs := lists.Map(lists.Filter(l.Holders, func(h inspect.Holder) bool { return h.Reserved > 0 && h.Others == 0 }), s.in.WorkloadOfHolder)
+		if s.cause.Stage == inspect.StageEnqueue {
+			jobs = slices.Insert(jobs, 0, s.answer.Workload)
+		}
+		for _, w := range jobs {
+			// A Volcano Job's controller works the figure out, and would put it back.
+			if _, found := s.in.Overstated(w).Lookup(l.Resource); found && s.wasRead(w.PodGroup) && s.specOwnerOf(w) != volcanoJob {
+				s.offer(s.correctingMinResources(w))
+			}
+		}
+	}
+}
+
+func (s *situation) correctingMinResources(w *workload.Workload) move {
+	needed, whose, price := s.in.Overstated(w), "its PodGroup's minResources", costRepair
+	if w.Group != s.answer.Workload.Group {
+		whose, price = "the minResources of "+nameOf(w.Owner), costLeftover
+	}
+	// The other entries say the same for a quota.
+	shown := lists.Filter(needed, func(a cluster.Amount) bool {
+		return vector.Counted(a.Name) && !strings.HasPrefix(string(a.Name), "limits.")
+	})
+	if len(shown) == 0 {
+		shown = needed
+	}
+	words := fmt.Sprintf("lower %s to what the pods request, %s", whose, listOf(shown))
+	m := move{sets: setting{"minResources", w.Group}, words: words, cost: price, apply: s.editingGroup(w, groupEdit{
+		words: "lower minResources to " + listOf(shown),
+		group: func(group *vcscheduling.PodGroup) {
+			for _, a := range needed {
+				if set(group.Spec.MinResources, a.Name, a.Value); a.Value == 0 {
+					delete(*group.Spec.MinResources, a.Name)
+				}
+			}
+		},
+	})}
+	if s.specOwnerOf(w) != podGroupController {
+		m = m.noting("Leave it if it is meant to reserve for pods that are yet to be created.")
+	}
+	return m
+}
+
+// useAskedQueue moves the job to the queue that it names in vain, if the cause tells of that.
+func useAskedQueue(s *situation) {
+	w := s.answer.Workload
+	queue, asker := s.in.AskedQueue(w)
+	if !slices.Contains(s.cause.Objects, inspect.ObjectFor(cluster.KindQueue.Named(queue))) || !slices.Contains(s.leafQueues(), queue) {
+		return
+	}
+	words := "move it to the queue " + queue + ", which it asks for"
+	_, byPod := asker.(*cluster.Pod)
+	switch automatic := s.specOwnerOf(w) == podGroupController; {
+	case automatic && byPod && asker.GetAnnotations()[vcscheduling.QueueNameAnnotationKey] == queue && s.wasRead(w.PodGroup):
+		// Only the PodGroup is behind.
+		s.offer(move{
+			sets: setting{"spec.queue", w.Owner.String()}, words: words, cost: costRepair,
+			apply: patching(cluster.KeyOf(w.PodGroup), func(group *vcscheduling.PodGroup) { group.Spec.Queue = queue }),
+		})
+	case automatic && w.Owner.Kind != cluster.KindPod:
+		s.offerQueue(w, queue, "name the queue "+queue+" in its pod template", costRepair)
+	default:
+		s.offerQueue(w, queue, words, costRepair)
+	}
 }
 
 // raiseSurge lets a rolling update create a whole gang at once.
@@ -223,7 +296,7 @@ func (s *situation) editingGroup(w *workload.Workload, e groupEdit) func(*draft.
 			if w.Owner.Kind == cluster.KindDeployment {
 				return // Its next ReplicaSet gets a PodGroup of its own.
 			}
-		case rebuilt:
+		case rebuilt && e.annotation != "":
 			d.Annotate(w.Owner, e.annotation, e.value)
 		}
 		draft.Edit(d, key, e.group)

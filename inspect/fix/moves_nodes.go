@@ -84,7 +84,7 @@ func (s *situation) nodeKinds(models []*corev1.Node) (kinds []*corev1.Node) {
 			return maps.EqualFunc(kind.Status.Allocatable, node.Status.Allocatable, resource.Quantity.Equal) &&
 				(c.Code != inspect.TopologySpread || c.Subject == corev1.LabelHostname || kind.Labels[c.Subject] == node.Labels[c.Subject])
 		}
-		if len(kinds) < 4*maxNodeKinds && s.wasRead(node) && !slices.ContainsFunc(kinds, same) {
+		if len(kinds) < 4*maxNodeKinds && s.wasRead(node) && !s.inspector.IsFaulty(node) && !slices.ContainsFunc(kinds, same) {
 			kinds = append(kinds, node)
 		}
 	}

@@ -46,7 +46,7 @@ func stopHolders(s *situation) {
 	held, need := map[*workload.Workload]float64{}, s.excess(s.cause.Limits[0])
 	for _, h := range s.cause.Limits[0].Holders {
 		if h.Others == 0 && h.Held > 0 {
-			w := s.in.Group(h.Job.String())
+			w := s.in.WorkloadOfHolder(h)
 			jobs, held[w] = append(jobs, w), h.Held
 		}
 	}

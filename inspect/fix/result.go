@@ -95,7 +95,7 @@ func (s *search) caveat(t *trial) string {
 	switch {
 	case unexplained(s.baseline) && !unexplained(t):
 		return "whatever has kept its controller from creating pods was not read, and may do so again"
-	case s.answer.Doubt != "" && !s.answer.DoubtSparesFixes:
+	case s.answer.Doubt != "" && !s.answer.DoubtSparesFixes && !s.settlesDoubt(t.plan):
 		return s.answer.Doubt
 	case s.mayBreakUnreadBudget(t):
 		return "the PodDisruptionBudgets could not be read, and one may protect the pods that it stops"

@@ -110,7 +110,7 @@ func (config configuration) from(configMap *corev1.ConfigMap) configuration {
 	case strings.TrimSpace(text) == "":
 		problem = "it names no action"
 	case err != nil:
-		problem = err.Error()
+		problem, config.object = err.Error(), cluster.Trim(configMap) // A fix can correct it.
 	default:
 		config.text, config.object = text, cluster.Trim(configMap)
 		for _, write := range configMap.ManagedFields {
@@ -120,8 +120,7 @@ func (config configuration) from(configMap *corev1.ConfigMap) configuration {
 		}
 		return config
 	}
-	return config.unknown("Volcano refuses %s (%s), so an older configuration is in force, or the built-in one if it has restarted since.",
-		config.configMap, problem)
+	return config.unknown("%s", refusalCaveat(config.configMap, problem))
 }
 
 // apply returns the input with this configuration.

@@ -8,11 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"sync"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -85,6 +87,7 @@ func recorded(history trace.History, spec Spec) (*Source, error) {
 
 // rerun returns the source of a session that is run here, and then added to history.
 func rerun(in cluster.Input, origin cluster.Origin, history *trace.Memory) *Source {
+	in, origin = pastRefusedConfig(in, origin)
 	origin.Doubts = origin.DoubtsUnder(in.Setup)
 	s := &Source{history: history, chosen: &trace.Session{Input: in, Origin: origin}, Scheduler: prepareOnce(in)}
 	s.Session = sync.OnceValues(func() (*trace.Session, error) {
@@ -98,6 +101,24 @@ func rerun(in cluster.Input, origin cluster.Origin, history *trace.Memory) *Sour
 		return session, nil
 	})
 	return s
+}
+
+// pastRefusedConfig does as a scheduler that starts with a ConfigMap which it refuses: it takes its
+// built-in configuration. A file that the user names is no fact about a cluster, and stays an error.
+func pastRefusedConfig(in cluster.Input, origin cluster.Origin) (cluster.Input, cluster.Origin) {
+	p, unknownBehavior := profile.Of(in.Setup)
+	_, refusal := scheduler.ParseConfig(in.Setup)
+	if refusal == nil || unknownBehavior != nil || in.Setup.ConfigFile != "" || in.Setup.ConfigMap.Name == "" {
+		return in, origin
+	}
+	in.Setup.Config = p.BuiltinConfig
+	origin.Warn(cluster.WarnConfiguration, refusalCaveat(in.Setup.ConfigMap, refusal.Error())+" The built-in one stands in.")
+	origin.Doubts = append(slices.Clip(origin.Doubts), cluster.Doubt{Code: cluster.DoubtConfiguration})
+	return in, origin
+}
+
+func refusalCaveat(configMap cluster.Key, problem string) string {
+	return fmt.Sprintf("Volcano refuses %s (%s), so an older configuration is in force, or the built-in one if it has restarted since.", configMap, problem)
 }
 
 func prepareOnce(in cluster.Input) func() (*scheduler.Scheduler, error) {

@@ -2,6 +2,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v2"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -60,13 +62,13 @@ type fileEntry struct {
 }
 
 // Parse reads a configuration. It fails only where a Volcano with these features refuses the file.
-func Parse(text string, features Features) (*Config, error) {
-	if len(text) > MaxSize {
-		return nil, fmt.Errorf("it has %d bytes; the limit is %d", len(text), MaxSize)
+func Parse(content string, features Features) (*Config, error) {
+	if len(content) > MaxSize {
+		return nil, fmt.Errorf("it has %d bytes; the limit is %d", len(content), MaxSize)
 	}
-	c, err := parse(text, features)
+	c, err := parse(content, features)
 	// Warnings quote keys and are recorded, so they are those of the text that a trace holds.
-	if trimmed := cluster.TrimConfig(text); err == nil && trimmed != text {
+	if trimmed := cluster.TrimConfig(content); err == nil && trimmed != content {
 		if stored, err := parse(trimmed, features); err == nil {
 			c.Warnings = stored.Warnings
 		}
@@ -77,9 +79,9 @@ func Parse(text string, features Features) (*Config, error) {
 // quotedValue matches what the parser's errors repeat of the file.
 var quotedValue = regexp.MustCompile("(?s)(anchor )'.*'|(map key: ).*|`.*?`( into| as a)")
 
-func parse(text string, features Features) (*Config, error) {
+func parse(content string, features Features) (*Config, error) {
 	var f file
-	if err := yaml.Unmarshal([]byte(text), &f); err != nil {
+	if err := yaml.Unmarshal([]byte(content), &f); err != nil {
 		return nil, errors.New(quotedValue.ReplaceAllString(err.Error(), "${1}${2}***${3}"))
 	}
 	c := &Config{features: features, actionArguments: map[string]Arguments{}}
@@ -91,7 +93,25 @@ func parse(text string, features Features) (*Config, error) {
 	return c, nil
 }
 
+// UnknownActionsError holds the names that are no action's. One is enough for Volcano to refuse the file.
+type UnknownActionsError []UnknownAction
+
+// UnknownAction is a name as written, and the action that it is near to, if any is.
+type UnknownAction struct {
+	Name  string
+	Meant *Feature
+}
+
+func (e UnknownActionsError) Error() string {
+	message := fmt.Sprintf("actions: there is no action %q", e[0].Name)
+	if e[0].Meant != nil {
+		message += fmt.Sprintf("; did you mean %q?", e[0].Meant.Name)
+	}
+	return message
+}
+
 func (c *Config) readActions(f file) error {
+	var unknown UnknownActionsError
 	for name := range strings.SplitSeq(f.Actions, ",") {
 		name = strings.TrimSpace(name)
 		feature := c.features.Lookup(ActionKind, name)
@@ -99,11 +119,15 @@ func (c *Config) readActions(f file) error {
 		case name == "":
 			return errors.New(`actions: a name is empty; write them as "enqueue, allocate, backfill"`)
 		case feature == nil:
-			return fmt.Errorf("actions: there is no action %q%s", name, Hint(name, c.features.names(ActionKind)))
+			meant := cmp.Or(text.Near(name, c.features.names(ActionKind))...)
+			unknown = append(unknown, UnknownAction{name, c.features.Lookup(ActionKind, meant)})
 		case !feature.Implemented:
 			c.warn(trace.CodeNotModelled, name, "the action %s is not modelled", name)
 		}
 		c.Actions = append(c.Actions, name)
+	}
+	if unknown != nil {
+		return unknown
 	}
 	for _, entry := range f.Configurations {
 		feature := c.features.Lookup(ActionKind, entry.Name)
@@ -160,6 +184,11 @@ func (c *Config) readMetrics(section map[string]string) {
 
 // HasAction reports whether the named action runs.
 func (c *Config) HasAction(name string) bool { return slices.Contains(c.Actions, name) }
+
+// Before returns the actions that run before the named one, if that runs at all.
+func (c *Config) Before(name string) []string {
+	return slices.Clip(c.Actions[:max(slices.Index(c.Actions, name), 0)])
+}
 
 // ActionArguments returns the arguments of the named action.
 func (c *Config) ActionArguments(name string) Arguments { return c.actionArguments[name] }

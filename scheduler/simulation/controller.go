@@ -62,6 +62,7 @@ func (c *pass) reconcileIn(namespace string) {
 	for job := range c.Base.BatchJobs().In(namespace).All() {
 		s.syncBatchJob(job)
 	}
+	s.syncOperators()
 }
 
 var quotaInMessage = regexp.MustCompile(`(?:exceeded|failed) quota: ([a-z0-9.-]+)`)

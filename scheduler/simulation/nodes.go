@@ -20,7 +20,7 @@ const likeLabel = "vcdebug.io/node-like"
 // healthy and uncordoned, and offer what model's DaemonSet pods leave. A
 // simulation gives them those pods' ports, labels and affinity too.
 func NodesLike(c *cluster.Cluster, model *corev1.Node, n int) []cluster.Object {
-	labels, allocatable := model.Labels, model.Status.Allocatable.DeepCopy()
+	labels, allocatable := model.Labels, cluster.AllocatableIfHealthy(model)
 	for pod := range c.Pods().All() {
 		if pod.Node != model.Name || !isDaemon(pod) {
 			continue
@@ -86,7 +86,7 @@ func KindsOfNode(c *cluster.Cluster) []*corev1.Node {
 	for node := range c.Nodes().All() {
 		taints := lists.Map(lastingTaints(node), func(t corev1.Taint) string { return t.ToString() })
 		slices.Sort(daemons[node.Name])
-		kind := fmt.Sprint(with(node.Labels, corev1.LabelHostname, ""), taints, cluster.ResourcesOf(node.Status.Allocatable), daemons[node.Name])
+		kind := fmt.Sprint(with(node.Labels, corev1.LabelHostname, ""), taints, cluster.ResourcesOf(cluster.AllocatableIfHealthy(node)), daemons[node.Name])
 		if !seen[kind] {
 			seen[kind], kinds = true, append(kinds, node)
 		}

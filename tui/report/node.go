@@ -41,6 +41,9 @@ func (p *page) room(a *inspect.NodeAnswer) {
 			continue
 		}
 		var remarks []string
+		if over := r.Requested - r.Allocatable; over > 0 {
+			remarks = append(remarks, amount(over)+" more than it offers")
+		}
 		if r.Releasing > 0 {
 			remarks = append(remarks, amount(r.Releasing)+" being freed")
 		}

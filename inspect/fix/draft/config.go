@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/profile"
 )
 
@@ -23,6 +24,9 @@ var helmConfigMap = cluster.Key{Kind: cluster.KindConfigMap, Namespace: "volcano
 func (d *Draft) EditConfig(what string, change func(Config)) {
 	setup := &d.in.Setup
 	if d.once("config") {
+		if file, refusal := scheduler.RefusedConfig(d.in); refusal != nil {
+			setup.Config = file // What stands in for it must not overwrite it.
+		}
 		setup.Config = cluster.TrimConfig(setup.Config)
 		d.configIsCut = !cluster.ConfigIsWhole(setup.Config)
 	}
@@ -59,26 +63,42 @@ func (d *Draft) EditConfig(what string, change func(Config)) {
 
 // RestartToReload restarts a scheduler that would not see its configuration
 // change, if that was edited.
-func (d *Draft) RestartToReload(scheduler cluster.Key) {
+func (d *Draft) RestartToReload(program cluster.Key) {
 	switch {
-	case d.config == nil || scheduler.Name == "":
-	case d.config.implied || scheduler.Kind == cluster.KindPod:
-		d.ByHand(fmt.Sprintf("Once it is changed, restart %s, which mounts its configuration by subPath.", scheduler))
+	case d.config == nil || program.Name == "":
+	case d.config.implied || program.Kind == cluster.KindPod:
+		d.ByHand(fmt.Sprintf("Once it is changed, restart %s, which mounts its configuration by subPath.", program))
 	default:
-		d.steps = append(d.steps, func(s *script) { s.run(replacing, "rollout", flags("restart"), s.target(scheduler)) })
+		d.steps = append(d.steps, func(s *script) { s.run(replacing, "rollout", flags("restart"), s.target(program)) })
 	}
 }
 
 // Config is a scheduler's configuration file, open for editing.
 type Config struct{ root *yaml.Node }
 
-// AddAction puts an action where Volcano's own examples have it: after allocate,
-// which comes after enqueue.
-func (c Config) AddAction(action string) {
+// PlaceAction adds or moves an action to where Volcano's own examples have it: after
+// allocate, which comes after enqueue.
+func (c Config) PlaceAction(action string) {
+	c.editActions(func(actions []string) []string {
+		actions = slices.DeleteFunc(actions, func(name string) bool { return name == action })
+		return slices.Insert(actions, cmp.Or(slices.Index(actions, "allocate")+1, slices.Index(actions, "enqueue")+1), action)
+	})
+}
+
+// RenameAction corrects the name of an action.
+func (c Config) RenameAction(from, to string) {
+	c.editActions(func(actions []string) []string {
+		if at := slices.Index(actions, from); at >= 0 {
+			actions[at] = to
+		}
+		return actions
+	})
+}
+
+func (c Config) editActions(change func([]string) []string) {
 	node := entry(c.root, "actions")
-	actions := strings.Fields(strings.ReplaceAll(node.Value, ",", " "))
-	at := cmp.Or(slices.Index(actions, "allocate")+1, slices.Index(actions, "enqueue")+1)
-	node.Kind, node.Tag, node.Value = yaml.ScalarNode, "!!str", strings.Join(slices.Insert(actions, at, action), ", ")
+	actions := change(strings.Fields(strings.ReplaceAll(node.Value, ",", " ")))
+	node.Kind, node.Tag, node.Value = yaml.ScalarNode, "!!str", strings.Join(actions, ", ")
 }
 
 // Set gives a plugin's field, such as "arguments", "overcommit-factor", a plain value.

@@ -54,10 +54,26 @@ func (d *Draft) Uncordon(names ...string) {
 		node.Spec.Unschedulable = false
 		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeUnschedulable })
 	})
+	d.runOnNodes("uncordon", names)
+}
+
+// Cordon keeps new pods from nodes.
+func (d *Draft) Cordon(names ...string) {
+	d.editNodes(names, func(node *corev1.Node) { node.Spec.Unschedulable = true })
+	d.runOnNodes("cordon", names)
+}
+
+func (d *Draft) runOnNodes(verb string, names []string) {
 	if slices.ContainsFunc(names, looksLikeFlag) {
 		names = slices.Concat([]string{"--"}, names)
 	}
-	d.steps = append(d.steps, func(s *script) { s.run(patching, "uncordon", names) })
+	d.steps = append(d.steps, func(s *script) { s.run(patching, verb, names) })
+}
+
+// RestoreDevices has nodes offer all the devices that they have. what tells a person to.
+func (d *Draft) RestoreDevices(what string, names ...string) {
+	d.ByHand(what)
+	d.editNodes(names, func(node *corev1.Node) { node.Status.Allocatable = cluster.AllocatableIfHealthy(node) })
 }
 
 // Heal makes nodes ready, and free of pressure and of the taint with this key. what tells a person to.

@@ -29,13 +29,15 @@ var _ interface {
 
 // OpenNodeGroup opens the plugin nodegroup.
 func OpenNodeGroup(s *session.Session, entry *config.Plugin) session.Plugin {
-	return nodeGroup{s, entry.Hierarchy, entry.Bool("strict", true), entry.Bool("enablePreferredOrder", false)}
+	return nodeGroup{s, entry.Hierarchy, isStrict(entry), entry.Bool("enablePreferredOrder", false)}
 }
+
+func isStrict(entry *config.Plugin) bool { return entry.Bool("strict", true) }
 
 // groups is a queue's affinity, as lists of node groups.
 type groups struct{ required, preferred, forbidden, avoided []string }
 
-// groupsOf returns nil if the queue has no affinity, of its own or inherited.
+// groupsOf returns nil if the queue's affinity, its own or inherited, names no group.
 func groupsOf(c *cluster.Cluster, queue string, inherit bool) *groups {
 	var affinity *vcscheduling.Affinity
 	for _, q := range c.QueueChain(queue) {
@@ -54,6 +56,9 @@ func groupsOf(c *cluster.Cluster, queue string, inherit bool) *groups {
 	if a := affinity.NodeGroupAntiAffinity; a != nil {
 		g.forbidden, g.avoided = a.RequiredDuringSchedulingIgnoredDuringExecution, a.PreferredDuringSchedulingIgnoredDuringExecution
 	}
+	if len(g.required)+len(g.preferred)+len(g.forbidden)+len(g.avoided) == 0 {
+		return nil
+	}
 	return g
 }
 
@@ -67,6 +72,11 @@ func (g *groups) allow(group string) bool {
 func AllowedGroups(c *cluster.Cluster, entry *config.Plugin, queue string) []string {
 	g := cmp.Or(groupsOf(c, queue, entry.Hierarchy), new(groups))
 	return lists.Filter(slices.Concat(g.required, g.preferred, g.avoided), g.allow)
+}
+
+// LeavesNoNode reports whether the plugin refuses a queue every node, as it is strict and the queue has no affinity.
+func LeavesNoNode(c *cluster.Cluster, entry *config.Plugin, queue string) bool {
+	return isStrict(entry) && groupsOf(c, queue, entry.Hierarchy) == nil
 }
 
 func (p nodeGroup) AppendShape(shape []byte, t *session.Task) []byte {

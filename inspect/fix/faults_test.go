@@ -1,0 +1,174 @@
+package fix_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/vcdebug/vcdebug/inspect/fix"
+)
+
+// A fault is a cluster in which lab/job waits, with the header that its answer is held to.
+type fault struct {
+	name    string
+	objects []string
+	header  map[string]string
+}
+
+func holdAll(t *testing.T, faults []fault) {
+	for _, f := range faults {
+		t.Run(f.name, func(t *testing.T) {
+			file := manifests(f.objects...)
+			holdTo(t, f.header, file, search(t, file, "job", fix.Options{}))
+		})
+	}
+}
+
+var roomy = node("a", "cpu: 64, memory: 256Gi, example.com/gpu: 8", "")
+
+func running(manifest string) string { return inState("phase: Running", manifest) }
+
+func admitted(manifest string) string { return inState("phase: Inqueue", manifest) }
+
+func TestMinResourcesThatDisagreeWithThePods(t *testing.T) {
+	team := queue("team", "capability: {cpu: 4}")
+	holdAll(t, []fault{
+		{"too large for the queue", []string{roomy, team, group("job", "minMember: 2, queue: team, minResources: {cpu: 12, requests.cpu: 12}"),
+			pod("job-0", "job", "cpu: 1"), pod("job-1", "job", "cpu: 2")}, map[string]string{
+			"root": "QueueCapability", "says": "asks for 12 cpu, .*though the 2 pods of its minimum request 3",
+			"first": `minResources":{"cpu":"3","requests.cpu":"3"}`,
+		}},
+		{"too large for the cluster", []string{small, config("  - name: proportion\n", ""), group("job", "minMember: 1, minResources: {memory: 1Ti}"),
+			pod("job-0", "job", "memory: 1Gi")}, map[string]string{"root": "ClusterOvercommitted", "names": "minResources", "first": "minResources.*1Gi"}},
+		{"a device that no pod asks for any more", []string{small, group("job", "minMember: 1, minResources: {cpu: 1, example.com/gpu: 2}"),
+			pod("job-0", "job", "cpu: 1")}, map[string]string{"says": "its pod requests none", "never": "ResourceNotOffered", "first": `gpu":null`}},
+		{"a neighbour's", []string{roomy, team, running(group("other", "minMember: 1, queue: team, minResources: {cpu: 4}")),
+			running(pod("other-0", "other", "cpu: 1", "nodeName: a")), vcjob("job", twoOfOne, "queue: team")}, map[string]string{
+			"says": "minResources of lab/other asks for 4 cpu, though its pod requests 1", "first": "minResources of lab/other",
+		}},
+		{"too small", []string{roomy, team, admitted(group("job", "minMember: 2, queue: team, minResources: {cpu: 1}")),
+			pod("job-0", "job", "cpu: 3"), pod("job-1", "job", "cpu: 3")}, map[string]string{
+			"says": "asks for only 1 cpu.*request 6", "refrains": "minResources to",
+		}},
+		{"a driver's, which is for its executors too", []string{roomy, team, group("job", "minMember: 1, queue: team, minResources: {cpu: 12}"),
+			strings.Replace(pod("job-0", "job", "cpu: 1"), "labels: {", "labels: {spark-role: driver, ", 1)},
+			map[string]string{"never": "though", "first": "capability"}},
+	})
+}
+
+func TestTheQueueThatAJobAsksFor(t *testing.T) {
+	const asks = "annotations: {scheduling.volcano.sh/queue-name: team}"
+	queues := []string{roomy, queue("default", "capability: {cpu: 1}"), queue("team")}
+	with := func(objects ...string) []string { return slices.Concat(queues, objects) }
+	inTemplate := map[string]string{"says": "on the pod template counts", "first": "name the queue team in its pod template"}
+	holdAll(t, []fault{
+		{"on a StatefulSet", with(withMeta(workload("StatefulSet", 1, "cpu: 2"), asks)), inTemplate},
+		{"on a batch Job", with(withMeta(batchJob("job", "cpu: 2"), asks)), inTemplate},
+		{"as a label of the template", with(strings.Replace(workload("Deployment", 1, "cpu: 2"),
+			"{labels: {", "{labels: {scheduling.volcano.sh/queue-name: team, ", 1)), inTemplate},
+		{"on a Volcano Job", with(withMeta(vcjob("job", twoOfOne), asks)), map[string]string{"says": "Job's spec.queue", "first": "to the queue team"}},
+		{"on the pod of a PodGroup", with(group("job", "minMember: 1"),
+			strings.Replace(pod("job-0", "job", "cpu: 2"), "annotations: {", "annotations: {scheduling.volcano.sh/queue-name: team, ", 1)),
+			map[string]string{"says": "PodGroup's spec.queue", "first": `patch podgroup.*"queue":"team"`}},
+		{"one that does not exist", []string{roomy, queues[1], withMeta(workload("StatefulSet", 1, "cpu: 2"), asks)},
+			map[string]string{"says": "which does not exist", "refrains": "queue team"}},
+	})
+}
+
+func TestTheOrderAndNamesOfActions(t *testing.T) {
+	urgent := vcjob("job", twoOfOne, "priorityClassName: high")
+	beside := []string{small, class("low", 1), class("high", 100), running(group("filler", "minMember: 1, priorityClassName: low")),
+		running(pod("filler-0", "filler", "cpu: 1", "nodeName: a")), admitted(group("job", "minMember: 1, priorityClassName: high")), pod("job-0", "job", "cpu: 1")}
+	holdAll(t, []fault{
+		{"preempt before allocate", append(beside, config("allocate,", "preempt, allocate,")), map[string]string{
+			"root": "ActionOrder", "waiting": "no", "first": "allocate before preempt.*enqueue, allocate, preempt, backfill",
+		}},
+		{"allocate before enqueue", []string{small, config("enqueue, allocate", "allocate, enqueue"), vcjob("job", twoOfOne)},
+			map[string]string{"state": "Schedulable", "says": "costs every job one session"}},
+		{"allocate before enqueue, with pods", []string{small, config("enqueue, allocate", "allocate, enqueue"), workload("Deployment", 2, "cpu: 1")},
+			map[string]string{"state": "Schedulable"}},
+		{"allocate before enqueue, and a taint", []string{tainted, config("enqueue, allocate", "allocate, enqueue"), vcjob("job", twoOfOne)},
+			map[string]string{"root": "NodeTaint", "fix": "verified"}},
+		{"a misspelt action", []string{small, class("low", 1), class("high", 100), running(group("filler", "minMember: 1, priorityClassName: low")),
+			running(pod("filler-0", "filler", "cpu: 4", "nodeName: a")), urgent, config("enqueue, allocate,", "allocate, prempt,")}, map[string]string{
+			"state": "Pending", "says": "Volcano refuses", "first": `correct the action prempt to preempt.*allocate, preempt, backfill.*binpack`,
+		}},
+	})
+}
+
+func TestAStrictNodeGroup(t *testing.T) {
+	grouped, strict := node("g", "cpu: 4, memory: 16Gi", "volcano.sh/nodegroup-name: blue"), config("name: binpack", "name: nodegroup")
+	lenient := map[string]string{"root": "NodeGroup", "names": "strict", "first": "strict to false"}
+	holdAll(t, []fault{
+		{"no node has a group", []string{small, strict, vcjob("job", twoOfOne)}, lenient},
+		{"an affinity that names nothing", []string{small, grouped, strict, queue("team", "affinity: {}"), vcjob("job", twoOfOne, "queue: team")}, lenient},
+		{"every node has a group", []string{grouped, strict, vcjob("job", twoOfOne)}, map[string]string{"first": "node group blue", "refrains": "strict to"}},
+	})
+}
+
+func TestAFaultyNode(t *testing.T) {
+	const gpu = "cpu: 1, example.com/gpu: 2"
+	gpus := func(name string, allocatable int) string {
+		return strings.Replace(node(name, fmt.Sprint("cpu: 8, memory: 16Gi, example.com/gpu: ", allocatable), ""),
+			"status: {", "status: {capacity: {cpu: 9, memory: 17Gi, example.com/gpu: 4}, ", 1)
+	}
+	rejected := func(name, group string) string {
+		return inState("phase: Failed, reason: UnexpectedAdmissionError", pod(name, group, gpu, "nodeName: a"))
+	}
+	job := []string{admitted(group("job", "minMember: 1")), pod("job-9", "job", gpu)}
+	twice := append([]string{rejected("job-0", "job"), rejected("job-1", "job")}, job...)
+	with := slices.Concat[[]string]
+	holdAll(t, []fault{
+		{"it keeps rejecting", with(twice, []string{gpus("a", 4), gpus("b", 4)}), map[string]string{"root": "BindFailed", "first": "^cordon a "}},
+		{"and is the only one", with(twice, []string{gpus("a", 4)}), map[string]string{"root": "BindFailed", "refrains": "."}},
+		{"it is cordoned already", with(twice, []string{strings.Replace(gpus("a", 4), "spec: {", "spec: {unschedulable: true", 1), gpus("b", 4)}),
+			map[string]string{"state": "Schedulable"}},
+		{"it rejects another job's pods", with(job, []string{gpus("a", 4), rejected("x-0", "x"), rejected("x-1", "x")}),
+			map[string]string{"says": "kubelet has rejected 2 pods"}},
+		{"it has lost devices", with(job, []string{gpus("a", 1)}), map[string]string{
+			"says": "only 1 of its 4 example.com/gpu", "first": "repair (the )?node a", "refrains": "like a",
+		}},
+		{"it has lost all", with(job, []string{gpus("a", 0)}), map[string]string{"says": "only 0 of its 4", "first": "repair (the )?node a"}},
+		{"it holds more than it offers", with(job, []string{gpus("a", 1), running(group("x", "minMember: 1")), running(pod("x-0", "x", gpu, "nodeName: a"))}),
+			map[string]string{"says": "only 1 of its 4", "never": `[ :]-[1-9]\d* `, "first": "repair (the )?node a"}},
+	})
+}
+
+func TestAQuotaAndItsHolders(t *testing.T) {
+	refusal := func(job, pod, requested string) string {
+		return fmt.Sprintf("{apiVersion: v1, kind: Event, metadata: {name: %s, namespace: lab}, type: Warning, reason: FailedCreatePod, "+
+			"involvedObject: {apiVersion: kubeflow.org/v1, kind: PyTorchJob, name: %[1]s, namespace: lab}, message: 'Error creating: pods \"%s\" "+
+			"is forbidden: exceeded quota: compute, requested: cpu=%s, used: cpu=1, limited: cpu=2'}", job, pod, requested)
+	}
+	full := func(used int) string {
+		return inState(fmt.Sprintf("hard: {cpu: 2}, used: {cpu: %d}", used), quota("cpu: 2"))
+	}
+	gang := admitted(pytorch(group("job", "minMember: 4, minResources: {cpu: 13}")))
+	master, refused := pytorch(pod("job-master-0", "job", "cpu: 1")), refusal("job", "job-worker-0", "4")
+	other := []string{running(group("other", "minMember: 1")), running(pod("other-0", "other", "cpu: 2", "nodeName: a"))}
+	holdAll(t, []fault{
+		{"an operator's workers, which are larger than its master", []string{roomy, full(1), gang, master, refused}, map[string]string{
+			"root": "NamespaceQuota", "says": `1 in use \+ 12 needed.*in pods that only wait`, "first": "compute to 13 cpu", "refrains": "minimum",
+		}},
+		{"without its events", []string{roomy, full(1), gang, master}, map[string]string{"root": "NamespaceQuota", "first": "compute to 13 cpu"}},
+		{"with none of its pods", append(other, roomy, full(2), gang, refusal("job", "job-master-0", "1")), map[string]string{
+			"root": "NamespaceQuota", "names": "other", "first": "compute to 15 cpu",
+		}},
+		{"a Deployment with none of its pods", append(other, roomy, full(2), workload("Deployment", 3, "cpu: 1")), map[string]string{
+			"root": "NamespaceQuota", "says": `in use by lab/other \(2\)`, "first": "compute to 5 cpu",
+		}},
+		{"a StatefulSet, which asks for one at a time", append(other, roomy, full(2), workload("StatefulSet", 12, "cpu: 1")), map[string]string{
+			"first": "compute to 14 cpu",
+		}},
+		{"two quotas", []string{roomy, quota("cpu: 2"), strings.Replace(quota("pods: 1"), "compute", "objects", 1), workload("Deployment", 4, "cpu: 1")},
+			map[string]string{"first": "(compute to 4 cpu|objects to 4 pods).*(compute to 4 cpu|objects to 4 pods)"}},
+		{"a holder of another scheduler", []string{roomy, full(2), workload("Deployment", 1, "cpu: 1"),
+			running(pod("web", "", "cpu: 2", "nodeName: a", "schedulerName: default-scheduler"))}, map[string]string{
+			"says": `in use by lab/web \(2\)`, "offers": "delete pod web", "refrains": "podgroup",
+		}},
+		{"at enqueue", append(other, roomy, full(2), config("name: binpack", "name: resourcequota"), vcjob("job", twoOfOne)), map[string]string{
+			"root": "NamespaceQuota", "says": `in use by lab/other \(2\)`, "first": "compute to 4 cpu",
+		}},
+	})
+}
