@@ -48,7 +48,7 @@ func (d *diagnosis) deferToDefaultScheduler() {
 	if len(a.Causes) != 1 || a.Causes[0].Code != OtherScheduler || d.w.Group != "" || len(lists.Filter(d.waiting, isDefault)) < len(d.waiting) {
 		return
 	}
-	if queue, _ := d.intendedQueue(); queue == "" {
+	if !d.in.namesQueue(d.w) {
 		a.Causes, a.State = a.Causes[:0], Unknown
 		d.doubt("its pods belong to " + corev1.DefaultSchedulerName + ", which is not simulated; no node rule keeps them out")
 		d.note("If the job is meant for Volcano, set its schedulerName.")

@@ -175,11 +175,8 @@ func (d *diagnosis) checkAskedQueue() {
 	}
 }
 
-// AskedQueue returns the queue that a job's pod or one of its owners names, if its PodGroup is in another.
-func (in *Inspector) AskedQueue(w *workload.Workload) (queue string, asker cluster.Object) {
-	if w.PodGroup == nil {
-		return "", nil
-	}
+// askers returns the objects on which a job may name its queue.
+func (in *Inspector) askers(w *workload.Workload) []cluster.Object {
 	askers := lists.Map(lists.First(w.Waiting, 1), func(pod *cluster.Pod) cluster.Object { return pod })
 	// A Deployment hands its annotations down, and is what a person edits.
 	for _, key := range slices.Backward(in.Owners(w)) {
@@ -187,8 +184,22 @@ func (in *Inspector) AskedQueue(w *workload.Workload) (queue string, asker clust
 			askers = append(askers, owner)
 		}
 	}
+	return askers
+}
+
+func (in *Inspector) namesQueue(w *workload.Workload) bool {
+	return slices.ContainsFunc(in.askers(w), func(o cluster.Object) bool {
+		return slices.ContainsFunc(queueKeys, func(key string) bool { return o.GetAnnotations()[key] != "" || o.GetLabels()[key] != "" })
+	})
+}
+
+// AskedQueue returns the queue that a job's pod or one of its owners names, if its PodGroup is in another.
+func (in *Inspector) AskedQueue(w *workload.Workload) (queue string, asker cluster.Object) {
+	if w.PodGroup == nil {
+		return "", nil
+	}
 	current := in.queueOf(w.PodGroup)
-	for _, o := range askers {
+	for _, o := range in.askers(w) {
 		for _, key := range queueKeys {
 			if name := cmp.Or(o.GetAnnotations()[key], o.GetLabels()[key]); name != "" && name != current {
 				return name, o

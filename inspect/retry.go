@@ -15,6 +15,7 @@ import (
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 	"github.com/vcdebug/vcdebug/trace/narrate"
 )
 
@@ -164,11 +165,11 @@ func hasPolicy(job *vcbatch.Job, action vcbus.Action) bool {
 func (d *diagnosis) pastRefusal(event *corev1.Event) Cause {
 	c, message := newCause(AdmissionRefused), messageOf(event)
 	c.Objects = []Object{d.in.Ref(workload.SubjectOf(event))}
-	switch exceeded, failed := exceededQuota.FindStringSubmatch(message), failedQuota.FindStringSubmatch(message); {
-	case exceeded != nil:
-		limits := failedSums(parseAmounts(exceeded[2]), parseAmounts(exceeded[3]), parseAmounts(exceeded[4]))
-		c = d.quotaRefusal(quotaKey(event.Namespace, exceeded[1]), nil)
-		c.Limits = limits
+	exceeded, isExceeded := admission.ExceededIn(message)
+	switch failed := failedQuota.FindStringSubmatch(message); {
+	case isExceeded:
+		c = d.quotaRefusal(quotaKey(event.Namespace, exceeded.Quota), nil)
+		c.Limits = failedSums(cluster.ResourcesOf(exceeded.Requested), cluster.ResourcesOf(exceeded.Used), cluster.ResourcesOf(exceeded.Limited))
 	case failed != nil:
 		c = d.quotaRefusal(quotaKey(event.Namespace, failed[1]), nil)
 	case event.Reason == string(vcbatch.PVCError):

@@ -108,8 +108,8 @@ func (s *staging) podRefusals(objects []cluster.Object) map[cluster.Key]error {
 	refusals := map[cluster.Key]error{}
 	for key, denial := range s.sim.WouldDeny(pods...) {
 		refusal := &admission.Refusal{Rule: ruleQuota, Subject: denial.Quota.Name, Reason: "it would exceed " + denial.Quota.String()}
-		if len(denial.Refusals) > 0 {
-			refusal = &admission.Refusal{Rule: admission.Rule(denial.Refusals[0].Rule), Subject: denial.Refusals[0].By.Name, Reason: denial.Reason}
+		if broken := admission.PodRefusals(c, denial.Refused[0]); len(broken) > 0 {
+			refusal = &admission.Refusal{Rule: admission.Rule(broken[0].Rule), Subject: broken[0].By.Name, Reason: denial.Reason}
 		}
 		refusals[key] = refusal
 	}

@@ -13,6 +13,7 @@ func (s *Simulation) WouldDeny(pods ...*cluster.Pod) map[cluster.Key]Denial {
 		if why, admitted := c.admit(pod); admitted {
 			c.create(pod)
 		} else {
+			why.Pods, why.Refused = 1, []*cluster.Pod{pod}
 			denials[key] = why
 		}
 	}
