@@ -48,6 +48,12 @@ func jobEvent(kind, reason, message string) string {
 
 func TestJobsThatTheControllerCannotSync(t *testing.T) {
 	const volumes = "volumes: [{mountPath: /data, volumeClaimName: checkpoint}]"
+	const fast = "{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: fast}, provisioner: rancher.io/local-path, " +
+		"volumeBindingMode: WaitForFirstConsumer}"
+	claimOf := func(class string) string {
+		return "volumes: [{mountPath: /data, volumeClaim: {storageClassName: " + class + ", resources: {requests: {storage: 2Gi}}}}]"
+	}
+	withSidecar := strings.Replace(task("master", 1, "cpu: 1", "hostNetwork: true"), "containers: [", "containers: [{name: logs, image: app}, ", 1)
 	elastic := unsubmitted("job", task("worker", 4, "cpu: 1"), "minAvailable: 2")
 	terminated := inState("state: {phase: Terminated}", elastic)
 	refusal := jobEvent("Warning", "FailedCreate",
@@ -68,6 +74,10 @@ func TestJobsThatTheControllerCannotSync(t *testing.T) {
 		{"a missing claim", []string{boundClaim("checkpoints"), vcjob("job", twoOfOne, volumes)}, inspect.Volume, true, false},
 		{"no room for its Service", []string{quota("services: 0"), unsubmitted("job", twoOfOne, "plugins: {svc: []}")},
 			inspect.NamespaceQuota, true, false},
+		{"no room for its claim", []string{fast, quota("requests.storage: 1Gi"), vcjob("job", twoOfOne, claimOf("fast"))},
+			inspect.NamespaceQuota, true, false},
+		{"a misspelt storage class", []string{fast, unsubmitted("job", twoOfOne, claimOf("fats"))}, inspect.Volume, false, false},
+		{"a plugin's port in two containers", []string{unsubmitted("job", withSidecar, "plugins: {pytorch: []}")}, inspect.AdmissionRefused, true, false},
 		{"ray without its head", []string{vcjob("job", task("lead", 1, "cpu: 1")+", "+twoOfOne, "plugins: {ray: []}")},
 			inspect.AdmissionRefused, true, false},
 		{"more replicas than the quota", []string{quota("requests.cpu: 3"), elastic}, inspect.NamespaceQuota, true, false},

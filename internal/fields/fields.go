@@ -4,6 +4,7 @@ package fields
 import (
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -36,4 +37,19 @@ func Of(t reflect.Type) *List {
 	}
 	cache.Store(t, list)
 	return list
+}
+
+// At returns the field that a path such as spec.tasks[1].name leads to from a
+// pointer to a struct. Every step must exist.
+func At(root any, path string) reflect.Value {
+	v := reflect.ValueOf(root)
+	for _, step := range strings.FieldsFunc(path, func(r rune) bool { return strings.ContainsRune(".[]", r) }) {
+		v = reflect.Indirect(v)
+		if i, err := strconv.Atoi(step); err == nil {
+			v = v.Index(i)
+		} else {
+			v = v.FieldByIndex(Of(v.Type()).ByName[step].Index)
+		}
+	}
+	return v
 }

@@ -54,8 +54,7 @@ func HoldupOf(c *cluster.Cluster, job *vcbatch.Job) (h Holdup) {
 			h.Claims = append(h.Claims, name)
 		}
 	}
-	// Which of the objects an existing Job already has is not known.
-	if quotas := c.ResourceQuotas().In(job.Namespace); quotas.Len() > 0 && cluster.Unsubmitted(job) {
+	if quotas := c.ResourceQuotas().In(job.Namespace); quotas.Len() > 0 {
 		wanted := footprintOf(c, job)
 		for quota := range quotas.All() {
 			if h.Quota == nil && lacksRoom(quota, wanted) {
@@ -69,8 +68,15 @@ func HoldupOf(c *cluster.Cluster, job *vcbatch.Job) (h Holdup) {
 // JobCount is the name under which a quota counts Volcano Jobs.
 const JobCount = "count/jobs.batch.volcano.sh"
 
-// footprintOf returns what a new Job counts for in a quota before it has pods: itself,
-// its PodGroup, its claims, and what its plugins create.
+var createdByPlugin = map[string][]string{
+	"svc": {"services", "count/services", "configmaps", "count/configmaps"},
+	"ray": {"services", "count/services"},
+	"ssh": {"secrets", "count/secrets"},
+}
+
+// footprintOf returns what a Job has yet to count for in a quota before it has pods: its
+// PodGroup and its claims and, if it is new, itself and what its plugins create. Whether
+// an existing Job has those is not read.
 func footprintOf(c *cluster.Cluster, job *vcbatch.Job) corev1.ResourceList {
 	usage, one := corev1.ResourceList{}, *resource.NewQuantity(1, resource.DecimalSI)
 	add := func(amount resource.Quantity, names ...string) {
@@ -78,20 +84,16 @@ func footprintOf(c *cluster.Cluster, job *vcbatch.Job) corev1.ResourceList {
 			cluster.AddTo(usage, corev1.ResourceList{corev1.ResourceName(name): amount}, 1)
 		}
 	}
-	add(one, JobCount, "count/podgroups.scheduling.volcano.sh")
-	for plugin := range job.Spec.Plugins {
-		switch plugin {
-		case "svc":
-			add(one, "services", "count/services", "configmaps", "count/configmaps")
-		case "ray":
-			add(one, "services", "count/services")
-		case "ssh":
-			add(one, "secrets", "count/secrets")
+	add(one, "count/podgroups.scheduling.volcano.sh")
+	if cluster.Unsubmitted(job) {
+		add(one, JobCount)
+		for plugin := range job.Spec.Plugins {
+			add(one, createdByPlugin[plugin]...)
 		}
 	}
-	for _, volume := range job.Spec.Volumes {
+	for i, volume := range job.Spec.Volumes {
 		claim := volume.VolumeClaim
-		if claim == nil {
+		if claim == nil || volume.VolumeClaimName != "" || c.Claims().Get(job.Namespace, jobClaimName(job, i)) != nil {
 			continue
 		}
 		class := ptr.Deref(claim.StorageClassName, "")

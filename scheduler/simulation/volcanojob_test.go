@@ -11,6 +11,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 )
 
 func onHostNetwork(tasks ...string) string {
@@ -47,6 +48,24 @@ func TestPluginsAddToPods(t *testing.T) {
 			}
 			want(t, "pods", strings.Join(pods, " "), test.pods)
 		})
+	}
+}
+
+func TestNamesThatTheControllerMakesOfAJobs(t *testing.T) {
+	const volume = "volumes: [{mountPath: /d, volumeClaim: {}}]"
+	long := func(n int) string { return strings.Repeat("j", n) }
+	for _, test := range []struct {
+		name, spec string
+		replicas   int
+		refused    bool
+	}{
+		{"v1.2", "plugins: {env: []}", 1, false}, {"v1.2", "plugins: {svc: []}", 1, true}, {"v1.2", "plugins: {ssh: []}", 1, true},
+		{"v1.2", volume, 1, true}, {long(50), volume, 1, false}, {long(51), volume, 1, true},
+		{long(54), "plugins: {ray: [--head=w]}", 1, false}, {long(55), "plugins: {ray: [--head=w]}", 1, true},
+		{long(59), "plugins: {svc: []}", 10, false}, {long(59), "plugins: {svc: []}", 11, true},
+	} {
+		job := read(t, vcjob(test.name, task("w", test.replicas, 1), test.spec)).Cluster.VolcanoJobs().Get("lab", test.name)
+		want(t, fmt.Sprint(test.name, " with ", test.spec), len(admission.PluginFaults(job, nil)) > 0, test.refused)
 	}
 }
 

@@ -107,6 +107,6 @@ func (r review) pods(o cluster.Object) {
 		template = &o.Spec.Template
 	}
 	if template != nil {
-		r.in("spec.template.spec").podSpec(&template.Spec)
+		r.in("spec.template").template(template)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -29,7 +30,8 @@ func (r review) job(job *vcbatch.Job) {
 		return
 	}
 	r.in("metadata.name").jobName(job)
-	spec.sizes(job)
+	r.in("metadata.labels").labels(job.Labels)
+	spec.mutable(job)
 	for i := range job.Spec.Tasks {
 		spec.ofTask(i).task(job, i)
 	}
@@ -37,9 +39,9 @@ func (r review) job(job *vcbatch.Job) {
 	spec.policies(job.Spec.Policies)
 	spec.plugins(job)
 	spec.volumes(job.Spec.Volumes)
-	if least := job.Spec.MinSuccess; least != nil && *least < 1 {
-		spec.in("minSuccess").refuseCount(FieldValue, "", *least, 1, "its minSuccess is %d, below %d")
-	}
+	spec.atLeast("minSuccess", ptr.Deref(job.Spec.MinSuccess, 1), 1)
+	spec.atLeast("maxRetry", job.Spec.MaxRetry, 0)
+	spec.atLeast("ttlSecondsAfterFinished", ptr.Deref(job.Spec.TTLSecondsAfterFinished, 0), 0)
 }
 
 func (r review) ofTask(i int) review {
@@ -50,8 +52,8 @@ func (r review) ofTask(i int) review {
 // jobName allows for the names of the pods. Volcano numbers them here by their
 // task, whatever the replicas.
 func (r review) jobName(job *vcbatch.Job) {
-	if len(validation.IsDNS1123Subdomain(job.Name)) > 0 {
-		r.refuse(JobName, job.Name, "its name may hold only lower-case letters, digits, and inner hyphens and dots")
+	if !isName(job.Name) {
+		r.refuse(JobName, job.Name, "its name %s", aName)
 		return
 	}
 	for i := range job.Spec.Tasks {
@@ -63,8 +65,8 @@ func (r review) jobName(job *vcbatch.Job) {
 	}
 }
 
-// sizes holds the rules that an update must keep too.
-func (r review) sizes(job *vcbatch.Job) {
+// mutable holds the rules that an update must keep too.
+func (r review) mutable(job *vcbatch.Job) {
 	var replicas, excess int32
 	for i := range job.Spec.Tasks {
 		task, in, name := &job.Spec.Tasks[i], r.ofTask(i), cluster.TaskName(job, i)
@@ -84,6 +86,7 @@ func (r review) sizes(job *vcbatch.Job) {
 	if minimum := job.Spec.MinAvailable; minimum > replicas && (excess == 0 || minimum != cluster.SumOfTaskMinimums(job)) {
 		r.in("minAvailable").refuseCount(JobMinimum, "", minimum, replicas, "its minAvailable is %d, and its tasks' replicas add up to only %d")
 	}
+	r.name("priorityClassName", job.Spec.PriorityClassName)
 	r.jobTier(job.Spec.NetworkTopology)
 }
 
@@ -108,7 +111,7 @@ func (r review) jobTier(topology *vcbatch.NetworkTopologySpec) {
 
 func (r review) tier(mode string, number *int, name string) {
 	r = r.in("networkTopology")
-	r.oneOf("mode", mode, []string{"hard", "soft"})
+	r.oneOf("mode", mode, "hard", "soft")
 	if number != nil && name != "" {
 		r.refuse(TopologyTier, name, "a networkTopology has both highestTierAllowed and highestTierName")
 	}
@@ -123,12 +126,13 @@ func (r review) task(job *vcbatch.Job, i int) {
 		r.in("name").refuse(TaskRepeated, name, "two tasks are named %s", name)
 	}
 	r.policies(task.Policies)
-	r.oneOf("topologyPolicy", string(task.TopologyPolicy), []string{"none", "best-effort", "restricted", "single-numa-node"})
-	r, spec := r.in("template.spec"), &task.Template.Spec
-	r.podSpec(spec)
+	r.oneOf("topologyPolicy", string(task.TopologyPolicy), "none", "best-effort", "restricted", "single-numa-node")
+	r.atLeast("maxRetry", task.MaxRetry, 0)
+	r.in("template").template(&task.Template)
 	if !PinsCores(task) {
 		return
 	}
+	r, spec := r.in("template.spec"), &task.Template.Spec
 	for i, c := range slices.Concat(spec.InitContainers, spec.Containers) {
 		stated := c.Resources.Requests
 		if len(stated) == 0 {
@@ -203,7 +207,7 @@ func (r review) volumes(volumes []vcbatch.VolumeSpec) {
 			in.refuse(VolumeClaim, "", "the volume at %s has neither volumeClaim nor volumeClaimName", path)
 		case claim != "" && v.VolumeClaim != nil:
 			in.refuse(VolumeClaim, claim, "the volume at %s has both volumeClaim and volumeClaimName", path)
-		case claim != "" && len(validation.IsDNS1123Subdomain(claim)) > 0:
+		case claim != "" && !isName(claim):
 			in.in("volumeClaimName").refuse(FieldValue, claim, "no claim can be named %q", claim)
 		}
 	}
@@ -211,7 +215,7 @@ func (r review) volumes(volumes []vcbatch.VolumeSpec) {
 
 func (r review) jobUpdate(before, after *vcbatch.Job) {
 	r = r.in("spec")
-	r.sizes(after)
+	r.mutable(after)
 	was, is := fixedPart(before), fixedPart(after)
 	if len(was.Tasks) == len(is.Tasks) {
 		for i := range is.Tasks {

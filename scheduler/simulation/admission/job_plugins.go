@@ -1,7 +1,9 @@
 package admission
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
@@ -55,17 +57,17 @@ func containerIndex(containers []corev1.Container, name string) int {
 }
 
 // PluginFaults returns what the webhook lets through, and yet leaves the Job without
-// pods: a plugin that fails, or that adds what the API server refuses. The pods that
-// the Job has disprove a fault.
+// pods: a plugin that fails, or something added that the API server refuses. The pods
+// that the Job has disprove a fault.
 func PluginFaults(job *vcbatch.Job, pods []*cluster.Pod) []*Refusal {
-	if len(job.Spec.Plugins) == 0 {
+	if len(job.Spec.Plugins) == 0 && len(job.Spec.Volumes) == 0 {
 		return nil
 	}
 	return reviewed(func(r review) {
-		r = r.in("spec")
-		if _, found := job.Spec.Plugins["svc"]; found && len(pods) == 0 && !isLabel(job.Name) {
-			r.in("plugins.svc").refuse(ServiceName, job.Name, "the svc plugin names a Service after the Job, and no Service can be named %s", job.Name)
+		if len(pods) == 0 {
+			r.in("metadata.name").derivedNames(job)
 		}
+		r = r.in("spec")
 		if ray, found := cluster.PluginOf(job, "ray"); found && len(pods) == 0 && cluster.TaskIndex(job, ray.Leader) < 0 {
 			r.in("plugins.ray").refuse(RayHead, ray.Leader, "the ray plugin's head is the task %q, and the Job has no such task", ray.Leader)
 		}
@@ -82,4 +84,30 @@ func PluginFaults(job *vcbatch.Job, pods []*cluster.Pod) []*Refusal {
 			}
 		}
 	})
+}
+
+// derivedNames reviews the names that the controller makes of the Job's, each of which must be a DNS label.
+func (r review) derivedNames(job *vcbatch.Job) {
+	has := func(plugin string) bool { _, found := job.Spec.Plugins[plugin]; return found }
+	longest := ""
+	for i, task := range job.Spec.Tasks {
+		if pod := fmt.Sprintf("%s-%s-%d", job.Name, cluster.TaskName(job, i), task.Replicas-1); task.Replicas > 0 && len(pod) > len(longest) {
+			longest = pod
+		}
+	}
+	for _, derived := range []struct {
+		made       bool
+		what, name string
+	}{
+		{has("svc"), "the svc plugin's Service", job.Name},
+		{has("ray"), "the ray plugin's Service", job.Name + "-head-svc"},
+		{has("ssh"), "the ssh plugin's volume", job.Name + "-ssh"},
+		{len(job.Spec.Volumes) > 0, "each of its volumes", job.Name + "-" + strings.Repeat("x", 12)}, // Those 12 are random.
+		{has("svc") && longest != "", "a pod's hostname", longest},
+	} {
+		if derived.made && !isLabel(derived.name) {
+			r.refuse(DerivedName, job.Name, "%s would be named %s, and such a name %s", derived.what, derived.name, aLabel)
+			return
+		}
+	}
 }

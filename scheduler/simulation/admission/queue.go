@@ -2,6 +2,7 @@ package admission
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +23,8 @@ func (r review) queue(c *cluster.Cluster, before, after *vcscheduling.Queue) {
 	if state := after.Status.State; state != "" && state != vcscheduling.QueueStateOpen && state != vcscheduling.QueueStateClosed {
 		r.in("status.state").refuse(QueueState, name, "queue %s is %s, and cannot be edited in that state", name, state)
 	}
+	r.name("metadata.name", name)
+	spec.queueValues(&after.Spec)
 	spec.in("guarantee").within(QueueAmounts, after.Spec.Guarantee.Resource, after.Spec.Deserved,
 		"queue %[4]s is guaranteed more %[3]s than it deserves: %[1]s against %[2]s", name)
 	spec.in("deserved").within(QueueAmounts, limitedBy(after.Spec.Capability, after.Spec.Deserved), after.Spec.Capability,
@@ -42,6 +45,23 @@ func (r review) queue(c *cluster.Cluster, before, after *vcscheduling.Queue) {
 		}
 		spec.tree(c.Apply(cluster.Delta{Put: []cluster.Object{after}}), after)
 	}
+}
+
+// queueValues reviews each field by itself.
+func (r review) queueValues(spec *vcscheduling.QueueSpec) {
+	r.between("weight", spec.Weight, 1, math.MaxUint16)
+	r.atLeast("priority", spec.Priority, 0)
+	r.oneOf("dequeueStrategy", string(spec.DequeueStrategy), "fifo", "traverse")
+	amounts := func(field string, list corev1.ResourceList) {
+		for _, name := range slices.Sorted(maps.Keys(list)) {
+			if amount := list[name]; (isExtended(name) || name == corev1.ResourcePods) && amount.MilliValue()%1000 != 0 {
+				r.in(field).refuseAmount(WholeUnits, name, amount, resource.MustParse("1"), "its %[4]s has %[1]s %[3]s, which is not a whole number", field)
+			}
+		}
+	}
+	amounts("capability", spec.Capability)
+	amounts("deserved", spec.Deserved)
+	amounts("guarantee", spec.Guarantee.Resource)
 }
 
 // parent reviews the queue that another is put under.

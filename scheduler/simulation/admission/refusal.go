@@ -17,6 +17,8 @@ type Refusal struct {
 	// Value is the number at fault, and Bound the one that it is held to.
 	Value resource.Quantity `json:"value,omitzero"`
 	Bound resource.Quantity `json:"bound,omitzero"`
+	// Allowed holds the values that Field may have, where they are few.
+	Allowed []string `json:"allowed,omitempty"`
 	// Reason completes "it is refused: ...".
 	Reason string `json:"reason"`
 	// Place is Field for a program.
@@ -75,9 +77,9 @@ const (
 
 // The rules that only Volcano's controller meets: see [PluginFaults].
 const (
-	ServiceName Rule = "ServiceName"
 	RayHead     Rule = "RayHead"
 	PluginPort  Rule = "PluginPort"
+	DerivedName Rule = "DerivedName"
 )
 
 // The rules on a pod or its template.
@@ -85,11 +87,15 @@ const (
 	NoContainers   Rule = "NoContainers"
 	ContainerName  Rule = "ContainerName"
 	NoImage        Rule = "NoImage"
+	ResourceName   Rule = "ResourceName"
+	PagesAlone     Rule = "PagesAlone"
 	AboveLimit     Rule = "AboveLimit"
 	DeviceLimit    Rule = "DeviceLimit"
 	WholeUnits     Rule = "WholeUnits"
 	HostPort       Rule = "HostPort"
 	Toleration     Rule = "Toleration"
+	Label          Rule = "Label"
+	Selector       Rule = "Selector"
 	SpreadRepeated Rule = "SpreadRepeated"
 )
 

@@ -10,12 +10,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/validation"
-
-	"github.com/vcdebug/vcdebug/internal/text"
 )
 
 // podSpec holds a pod to the API server's rules on the fields that an input keeps.
+// Negative amounts and misspelt operators and effects do not get this far: the reader refuses them.
 func (r review) podSpec(spec *corev1.PodSpec) {
 	if len(spec.Containers) == 0 {
 		r.in("containers").refuse(NoContainers, "", "a pod needs a container")
@@ -36,27 +34,16 @@ func (r review) podSpec(spec *corev1.PodSpec) {
 		in.in("resources").resources(&container)
 	}
 	r.hostPorts(spec)
-	r.oneOf("restartPolicy", string(spec.RestartPolicy), RestartPolicies)
-	for i, t := range spec.Tolerations {
-		switch exists := t.Operator == corev1.TolerationOpExists; {
-		case exists && t.Value != "":
-			r.at("tolerations", i).refuse(Toleration, t.Key, "the toleration of %s has the operator Exists, which takes no value", t.Key)
-		case !exists && t.Key == "":
-			r.at("tolerations", i).refuse(Toleration, "", "a toleration without a key needs the operator Exists")
-		}
-	}
-	for i, c := range spec.TopologySpreadConstraints {
-		if slices.ContainsFunc(spec.TopologySpreadConstraints[:i], func(earlier corev1.TopologySpreadConstraint) bool {
-			return earlier.TopologyKey == c.TopologyKey && earlier.WhenUnsatisfiable == c.WhenUnsatisfiable
-		}) {
-			r.at("topologySpreadConstraints", i).refuse(SpreadRepeated, c.TopologyKey,
-				"two topology spread constraints on %s are both %s", c.TopologyKey, c.WhenUnsatisfiable)
-		}
-	}
+	r.oneOf("restartPolicy", string(spec.RestartPolicy), "Always", "OnFailure", "Never")
+	r.name("priorityClassName", spec.PriorityClassName)
+	r.placement(spec)
 }
 
-// RestartPolicies are the values of a pod's restartPolicy.
-var RestartPolicies = []string{"Always", "OnFailure", "Never"}
+// template is podSpec for a template, whose labels become the pods'.
+func (r review) template(template *corev1.PodTemplateSpec) {
+	r.in("metadata.labels").labels(template.Labels)
+	r.in("spec").podSpec(&template.Spec)
+}
 
 // container returns the review of a pod's i-th container, counting init containers first.
 func (r review) container(spec *corev1.PodSpec, i int) review {
@@ -68,27 +55,28 @@ func (r review) container(spec *corev1.PodSpec, i int) review {
 	return r
 }
 
-const aLabel = "may have only lower-case letters, digits and inner hyphens, up to 63"
+// plainResources are those without a domain that a container may request, besides huge pages.
+var plainResources = []string{"cpu", "memory", "ephemeral-storage"}
 
-func isLabel(name string) bool { return len(validation.IsDNS1123Label(name)) == 0 }
-
-func (r review) oneOf(field, value string, allowed []string) {
-	if value != "" && !slices.Contains(allowed, value) {
-		r.in(field).refuse(FieldValue, value, "its %s is %q, not %s", field, value, text.Either(allowed))
-	}
+func isExtended(name corev1.ResourceName) bool {
+	return strings.Contains(string(name), "/") && !strings.Contains(string(name), corev1.ResourceDefaultNamespacePrefix)
 }
 
 func (r review) resources(c *corev1.Container) {
 	stated := corev1.ResourceList{}
 	maps.Copy(stated, c.Resources.Limits)
 	maps.Copy(stated, c.Resources.Requests)
+	states := func(name corev1.ResourceName) bool { _, found := stated[name]; return found }
 	who := strings.TrimSpace("container " + c.Name)
 	for _, name := range slices.Sorted(maps.Keys(stated)) {
 		request, page := stated[name], PageSize(name)
 		limit, limited := c.Resources.Limits[name]
 		// Only Kubernetes' own resources can be overcommitted, and not its huge pages.
-		device := strings.Contains(string(name), "/") && !strings.Contains(string(name), corev1.ResourceDefaultNamespacePrefix)
-		switch {
+		switch device := isExtended(name); {
+		case !strings.Contains(string(name), "/") && page == 0 && !slices.Contains(plainResources, string(name)):
+			r.refuse(ResourceName, string(name), "%s requests %q, which is neither a resource of Kubernetes' own nor has a domain", who, name)
+		case page > 0 && !states(corev1.ResourceCPU) && !states(corev1.ResourceMemory):
+			r.refuse(PagesAlone, string(name), "%s requests %s, which needs cpu or memory beside it", who, name)
 		case (device || page > 0) && !limited:
 			r.refuseAmount(DeviceLimit, name, request, limit, "%[4]s requests %[1]s %[3]s without a limit, which must equal the request", who)
 		case (device || page > 0) && request.Cmp(limit) != 0:
