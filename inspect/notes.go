@@ -21,6 +21,7 @@ func (d *diagnosis) noteScope() {
 	d.noteAskedQueue()
 	d.noteLateAdmission()
 	d.noteRejectingNodes()
+	d.notePendingPolicy()
 	foreign := lists.Filter(d.w.Pods, func(pod *cluster.Pod) bool { return pod.Placed() && d.in.isForeign(pod) })
 	switch bound := len(d.outcome.Bound); {
 	case d.w.Group != "" && len(foreign) > 0 && !d.waits():
@@ -45,6 +46,7 @@ func (d *diagnosis) noteOtherGroups() {
 // noteUncreated says what the session cannot show of pods that do not exist yet.
 func (d *diagnosis) noteUncreated() {
 	d.noteNamespaceQueue()
+	d.doubtServiceName()
 	if !d.synthesized {
 		return
 	}

@@ -41,9 +41,6 @@ func (d *diagnosis) combinedOutlook() Outlook {
 		if c.Stage == StageShare && c.Waiting == Helps && d.in.scheduler.Config().HasAction(preempt) && len(d.refusedByNodes()) > 0 {
 			c.MoreNodes = better(c.MoreNodes, MayHelp) // Once a node would take it, it may evict the holders.
 		}
-		if c.is(neighbour) && d.hasMinimum() && d.ownPodsMayMakeRoom() {
-			c.Waiting = better(c.Waiting, MayHelp)
-		}
 		at, seen := places[c.Nodes]
 		switch {
 		case c.Stage == StageEviction || c.Stage == StageModel || (c.aside || c.Follows) && i > 0:

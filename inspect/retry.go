@@ -113,8 +113,11 @@ func (d *diagnosis) retryWarning(c *Cause) string {
 // The Job's status does not tell that from a command or a policy.
 func (d *diagnosis) checkTermination() {
 	job := d.volcanoJob()
-	if job == nil || d.shared.depth < depthFull ||
-		job.Status.State.Phase != vcbatch.Terminated && job.Status.State.Phase != vcbatch.Terminating {
+	if job == nil || d.shared.depth < depthFull {
+		return
+	}
+	d.noteEndByPolicy(job)
+	if job.Status.State.Phase != vcbatch.Terminated && job.Status.State.Phase != vcbatch.Terminating {
 		return
 	}
 	ended := job.Status.State.LastTransitionTime.Time

@@ -3,6 +3,7 @@ package inspect
 import (
 	"cmp"
 	"slices"
+	"unicode"
 
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
@@ -168,5 +169,17 @@ func (d *diagnosis) noteNamespaceQueue() {
 	if queue, _ := admission.NamespaceQueue(d.in.cluster, d.w.Owner.Namespace); queue != "" && queue != cluster.DefaultQueue {
 		d.note("Its namespace asks for queue %q. That counts only if Volcano's webhook /podgroups/mutate is on: the Helm chart "+
 			"leaves it off, and no PodGroup there shows otherwise.", queue)
+	}
+}
+
+// doubtServiceName is for a Job whose Service only some API servers take. A real PodGroup shows that this one did.
+func (d *diagnosis) doubtServiceName() {
+	job := d.volcanoJob()
+	if job == nil || len(job.Name) == 0 || !unicode.IsDigit(rune(job.Name[0])) || d.w.PodGroup != nil && !simulation.Simulated(d.w.PodGroup) {
+		return
+	}
+	if _, found := job.Spec.Plugins["svc"]; found {
+		d.doubt("the svc plugin names a Service after the Job, and that may begin with a digit only if the API server has RelaxedServiceNameValidation")
+		d.note("Give the Job a name that begins with a letter.")
 	}
 }

@@ -14,11 +14,11 @@ import (
 	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 )
 
-// Reaction is what a Volcano Job's lifecycle policy does when pods of it are evicted.
+// Reaction is what a Volcano Job's lifecycle policy does when pods of it are evicted, or stay pending.
 type Reaction struct {
 	Job    cluster.Key
 	Action vcbus.Action
-	// After, unless 0, is the time that the pods have to run again before it acts.
+	// After, unless 0, is the time that the pods have to run before it acts.
 	After time.Duration
 	// Stopped holds the job's other pods that it deletes.
 	Stopped []*cluster.Pod
@@ -74,11 +74,7 @@ func react(job *vcbatch.Job, victims []*cluster.Pod) (r Reaction, reaches func(*
 		width := slices.Index(append(narrowest, policy.Action), policy.Action)
 		return width + (len(narrowest)+1)*lists.OneIf(delayOf(policy) == 0)
 	}
-	policy := evictionPolicy(job, slices.MaxFunc(victims, func(a, b *cluster.Pod) int { return weight(a) - weight(b) }))
-	r = Reaction{Job: cluster.KeyOf(job), Action: policy.Action, After: delayOf(policy), Phase: phaseAfter[policy.Action]}
-	if r.Phase == vcbatch.Restarting && job.Spec.MaxRetry > 0 && job.Status.RetryCount+1 >= job.Spec.MaxRetry {
-		r.Phase = vcbatch.Failed
-	}
+	r = reactionBy(job, evictionPolicy(job, slices.MaxFunc(victims, func(a, b *cluster.Pod) int { return weight(a) - weight(b) })))
 	type part struct {
 		task      string
 		partition int
@@ -105,20 +101,43 @@ func react(job *vcbatch.Job, victims []*cluster.Pod) (r Reaction, reaches func(*
 	}
 }
 
-// evictionPolicy returns the first policy that matches, of the task and then of the job, if it acts.
 func evictionPolicy(job *vcbatch.Job, pod *cluster.Pod) *vcbatch.LifecyclePolicy {
+	return policyFor(job, pod.Role(), vcbus.PodEvictedEvent)
+}
+
+// policyFor returns the first policy that matches, of the task and then of the job, if it acts.
+func policyFor(job *vcbatch.Job, task string, event vcbus.Event) *vcbatch.LifecyclePolicy {
 	policies := job.Spec.Policies
-	if task := cluster.TaskIndex(job, pod.Role()); task >= 0 {
-		policies = slices.Concat(job.Spec.Tasks[task].Policies, policies)
+	if i := cluster.TaskIndex(job, task); i >= 0 {
+		policies = slices.Concat(job.Spec.Tasks[i].Policies, policies)
 	}
 	at := slices.IndexFunc(policies, func(policy vcbatch.LifecyclePolicy) bool {
 		events := admission.EventsOf(&policy)
-		return slices.Contains(events, vcbus.PodEvictedEvent) || slices.Contains(events, vcbus.AnyEvent)
+		// Volcano's applyPolicies passes over a policy on PodPending that has no timeout.
+		return (slices.Contains(events, event) || slices.Contains(events, vcbus.AnyEvent)) &&
+			(event != vcbus.PodPendingEvent || policy.Timeout != nil)
 	})
 	if at < 0 || phaseAfter[policies[at].Action] == "" {
 		return nil
 	}
 	return &policies[at]
+}
+
+// OnPending returns what a Job's policy does to it once a pod of a task has been pending for a while.
+func OnPending(job *vcbatch.Job, task string) (r Reaction, found bool) {
+	policy := policyFor(job, task, vcbus.PodPendingEvent)
+	if policy == nil {
+		return r, false
+	}
+	return reactionBy(job, policy), true
+}
+
+func reactionBy(job *vcbatch.Job, policy *vcbatch.LifecyclePolicy) Reaction {
+	r := Reaction{Job: cluster.KeyOf(job), Action: policy.Action, After: delayOf(policy), Phase: phaseAfter[policy.Action]}
+	if r.Phase == vcbatch.Restarting && job.Spec.MaxRetry > 0 && job.Status.RetryCount+1 >= job.Spec.MaxRetry {
+		r.Phase = vcbatch.Failed
+	}
+	return r
 }
 
 func delayOf(policy *vcbatch.LifecyclePolicy) time.Duration {

@@ -40,7 +40,7 @@ func (p *page) answer(subject string, a *inspect.JobAnswer, more func()) {
 	if a.Deadlock != nil {
 		p.hang("", a.Deadlock.Summary)
 	}
-	if outlook := outlookOf(a.Outlook); outlook != "" {
+	if outlook := outlookOf(a); outlook != "" {
 		p.hang("", outlook)
 	}
 	if p.Verbose {
@@ -106,11 +106,16 @@ var (
 	}
 )
 
-func outlookOf(o inspect.Outlook) string {
+func outlookOf(a *inspect.JobAnswer) string {
+	o := a.Outlook
 	if o == (inspect.Outlook{Waiting: inspect.NoHelp, MoreNodes: inspect.NoHelp}) {
 		return "Neither waiting nor more nodes will help."
 	}
-	return strings.TrimSpace(waitingWords[o.Waiting] + " " + nodesWords[o.MoreNodes])
+	waiting := waitingWords[o.Waiting]
+	if o.Waiting == inspect.MayHelp && slices.ContainsFunc(a.Causes, func(c inspect.Cause) bool { return c.RetryLimit != nil && !c.Next }) {
+		waiting = "Waiting may help, but only until the retry limit."
+	}
+	return strings.TrimSpace(waiting + " " + nodesWords[o.MoreNodes])
 }
 
 // maxWarnings bounds the events that a brief answer quotes.
