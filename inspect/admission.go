@@ -75,7 +75,7 @@ func (d *diagnosis) addRefused(pods []*cluster.Pod, next bool) bool {
 	}
 	for _, c := range causes {
 		// No wait at enqueue gets it past this.
-		c.Next, c.permanent, c.def.words = next, next, sayRefusedPods
+		c.Next, c.permanent = next, next
 		if d.w.PodGroup == nil && !next {
 			c.Stage = StagePodGroup
 		}
@@ -141,19 +141,17 @@ func (d *diagnosis) sayOtherClasses(c *Cause, w *wording) {
 	}
 }
 
-// readReport adds to a cause what its event tells of the refusal, and reports whether that
-// may still hold. A missing class that has been created since refuses nothing.
-func (d *diagnosis) readReport(c *Cause, message string) bool {
-	refusal := admission.Reported(d.w.Owner.Namespace, message)
-	if refusal.Rule == "" {
-		return true
+// isPast reports whether the objects show that a refusal which an event tells of no longer
+// holds: the class has been created, or the quota or every LimitRange deleted.
+func (d *diagnosis) isPast(reported admission.PodRefusal) bool {
+	by := reported.By
+	switch {
+	case reported.Rule == admission.ClassMissing:
+		return d.in.cluster.Get(by) != nil
+	case slices.Contains(d.in.session.Origin.Unread, by.Kind):
+		return false
 	}
-	c.Refused = []RefusedPod{{Refusals: []admission.PodRefusal{refusal}}}
-	if refusal.Rule != admission.ClassMissing {
-		return true
-	}
-	c.Subject, c.Objects = refusal.By.String(), append(c.Objects, ObjectFor(refusal.By))
-	return d.in.cluster.Get(refusal.By) == nil
+	return !admission.AtHand(d.in.cluster, by)
 }
 
 // unmade returns one of each kind of the job's waiting pods that no API server has seen.
@@ -163,25 +161,37 @@ func (d *diagnosis) unmade() []*cluster.Pod {
 }
 
 // doubtTaints sets aside a taint that the API server may have the pods tolerate.
+// If nothing else is in their way, it is not known whether they wait at all.
 func (d *diagnosis) doubtTaints() {
-	doubted := ""
-	for i := range d.answer.Causes {
-		c := &d.answer.Causes[i]
-		if c.Code == NodeTaint && c.Pod != nil && d.in.controllers.MayTolerate(c.Pod.Pods[0], c.Subject) {
-			c.aside, c.permanent, c.Outlook, c.def.words = true, false, uncertain, sayDoubtfulTaint
-			doubted = taintKey(c.Subject)
-		}
+	a := d.answer
+	doubtful := func(c Cause) bool {
+		return c.Code == NodeTaint && c.Pod != nil && d.in.controllers.MayTolerate(c.Pod.Pods[0], c.Subject)
+	}
+	first, found := lists.Find(a.Causes, doubtful)
+	if !found {
+		return
 	}
 	// A fix that works without the toleration works with it too.
-	if doubted != "" && d.answer.Doubt == "" {
-		d.doubt("no pod shows whether the API server adds a toleration of " + doubted)
-		d.answer.DoubtSparesFixes = true
+	a.DoubtSparesFixes = a.Doubt == ""
+	d.doubt("no pod shows whether the API server adds a toleration of the taint " + first.Subject)
+	if !slices.ContainsFunc(a.Causes, func(c Cause) bool { return !doubtful(c) && !c.Incidental() }) {
+		a.Doubtful, a.Causes, a.State = a.Causes, []Cause{}, Unknown
+		d.note("Only that taint would keep its pods off %s. The API server adds the toleration if it runs ExtendedResourceToleration, "+
+			"as on GKE. To be sure, put it in the template: {key: %s, operator: Exists, effect: NoSchedule}.", first.taintedNodes(), taintKey(first.Subject))
+	}
+	for i := range a.Causes {
+		if c := &a.Causes[i]; doubtful(*c) {
+			c.aside, c.permanent, c.Outlook, c.def.words = true, false, uncertain, sayDoubtfulTaint
+		}
 	}
 }
 
+func (c *Cause) taintedNodes() string {
+	return someOf(lists.First(c.refusing.Examples, c.refused), c.refused)
+}
+
 func sayDoubtfulTaint(_ *diagnosis, c *Cause, w *wording) {
-	w.say("the taint %s keeps its pods off %s, unless the API server adds their toleration",
-		c.Subject, someOf(lists.First(c.refusing.Examples, c.refused), c.refused))
+	w.say("the taint %s keeps its pods off %s, unless the API server adds their toleration", c.Subject, c.taintedNodes())
 	w.say("it does if it runs ExtendedResourceToleration, as on GKE; no pod here shows whether it does")
 }
 
@@ -201,6 +211,15 @@ func (d *diagnosis) mayGetDefaults() bool {
 			}
 		}
 		return false
+	})
+}
+
+// foreseesUnstated reports whether only the model says that a quota misses amounts in the
+// job's pods. Such a quota mostly comes with a LimitRange that fills them in.
+func (d *diagnosis) foreseesUnstated() bool {
+	return slices.ContainsFunc(d.answer.Causes, func(c Cause) bool {
+		return c.report == nil && len(c.Refused) > 0 && c.Refused[0].Refusals[0].Rule == admission.Unstated &&
+			!d.in.controllers.Foreshown(c.Refused[0].Pod) && !slices.ContainsFunc(d.in.EventsAbout(d.in.Owners(d.w)...), isCreationFailure)
 	})
 }
 
@@ -288,7 +307,7 @@ func (c *Cause) sayParts(w *wording, pod *cluster.Pod, steps []admission.Step) {
 		}
 		parts = append(parts, part)
 	}
-	w.say("it needs %s: %s", text.Quantity(name, total), text.List(parts, 0))
+	w.say("a pod needs %s: %s", text.Quantity(name, total), text.List(parts, 0))
 }
 
 // credit names a source, and makes an object among them a party to the cause.

@@ -46,6 +46,8 @@ type JobAnswer struct {
 	Doubt string `json:"doubt,omitempty"`
 	// DoubtIsCommon is set if Doubt is one of the source's, and holds for every job.
 	DoubtIsCommon bool `json:"-"`
+	// Doubtful holds the causes that were left out, since they may be none and nothing else holds the job up.
+	Doubtful []Cause `json:"-"`
 	// DoubtSparesFixes is set if a fix that works is sure to work whatever the truth.
 	DoubtSparesFixes bool `json:"-"`
 	// Doubts holds what the source lacks that could decide for this job.

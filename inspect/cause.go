@@ -10,7 +10,6 @@ import (
 	"github.com/vcdebug/vcdebug/inspect/survey"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -119,10 +118,8 @@ type evidence struct {
 	// claims are the pods that it has a right to displace, for the lacking resources.
 	claims  []scheduler.Claim
 	lacking []corev1.ResourceName
-	// report is the event that tells of a refusal to create its pods, and refusal
-	// one that the objects show.
-	report  *corev1.Event
-	refusal *simulation.Denial
+	// report is the event that tells of a refusal to create its pods.
+	report *corev1.Event
 }
 
 // CauseKey is equal for two causes, of the same or of different sessions, if they
@@ -146,6 +143,11 @@ func (c *Cause) Key() CauseKey {
 	}
 	for _, r := range c.Refusals {
 		figures = fmt.Appendln(figures, r.Rule, r.Field)
+	}
+	for _, refused := range c.Refused {
+		for _, r := range refused.Refusals {
+			figures = fmt.Appendln(figures, r.Rule, r.Container, r.Resource, r.Side, r.Field, r.Label, r.Unstated)
+		}
 	}
 	if c.Pod != nil {
 		figures = fmt.Appendln(figures, c.Pod.Name, c.Pod.Needed, c.Pod.After)

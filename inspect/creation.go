@@ -10,8 +10,6 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/workload"
-	"github.com/vcdebug/vcdebug/internal/text"
-	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 )
 
@@ -47,8 +45,10 @@ func (d *diagnosis) checkCreation() bool {
 	if missing <= 0 && (d.w.PodGroup != nil || len(d.w.Waiting) == 0) {
 		return false
 	}
-	if missing > 0 && (d.checkQuotas() || d.checkAdmission()) {
-		return true
+	if missing > 0 {
+		if refused, full := d.checkRefusedPods(), d.checkQuotas(); refused || full {
+			return true
+		}
 	}
 	if d.w.PodGroup != nil && !d.w.Admitted() && d.w.Owner.Kind == cluster.KindVolcanoJob {
 		return false
@@ -80,7 +80,8 @@ func (d *diagnosis) refusalIn(event *corev1.Event) (c Cause, current bool) {
 		return Cause{}, false
 	}
 	exceeded, isExceeded := admission.ExceededIn(message)
-	switch failed := failedQuota.FindStringSubmatch(message); {
+	reported := admission.Reported(owner.Namespace, message)
+	switch {
 	case isExceeded:
 		name, used, hard := exceeded.Quota, cluster.ResourcesOf(exceeded.Used), cluster.ResourcesOf(exceeded.Limited)
 		quota := d.in.cluster.ResourceQuotas().Get(owner.Namespace, name)
@@ -91,15 +92,20 @@ func (d *diagnosis) refusalIn(event *corev1.Event) (c Cause, current bool) {
 		if len(c.Limits) == 0 || quota == nil && !slices.Contains(d.in.session.Origin.Unread, cluster.KindResourceQuota) {
 			return Cause{}, false
 		}
-	case failed != nil:
-		c = d.quotaRefusal(quotaKey(owner.Namespace, failed[1]), nil)
+	case reported.Rule != "" && d.isPast(reported):
+		return Cause{}, false
+	case reported.By.Name != "":
+		c = d.refusedBy(reported.By)
 	case event.Reason == string(vcbatch.PVCError):
 		c = newCauseAt(Volume, StagePods)
 	default:
 		c = newCause(AdmissionRefused)
 	}
-	if c.Objects == nil {
-		c.Objects = []Object{d.in.Ref(owner)}
+	if c.Code != NamespaceQuota {
+		c.Objects = append(c.Objects, d.in.Ref(owner))
+	}
+	if reported.Rule != "" {
+		c.Refused = []RefusedPod{{Refusals: []admission.PodRefusal{reported}}}
 	}
 	if d.w.PodGroup == nil {
 		c.Stage = StagePodGroup
@@ -108,54 +114,25 @@ func (d *diagnosis) refusalIn(event *corev1.Event) (c Cause, current bool) {
 	return c, true
 }
 
-// checkAdmission reports whether the objects show another reason for which the
-// API server would refuse the missing pods.
-func (d *diagnosis) checkAdmission() bool {
-	denialsIn := func(namespace string) []simulation.Denial { return simulation.DenialsIn(d.in.session.Input, namespace) }
-	for _, refusal := range d.in.refusals.get(d.w.Owner.Namespace, denialsIn) {
-		byQuota := refusal.Quota.Name != ""
-		if refusal.Unexplained || d.in.Top(refusal.Owner) != d.w.Owner || !byQuota && d.in.IsUnread(cluster.KindPriorityClass) {
-			continue
-		}
-		c := newCause(AdmissionRefused)
-		c.Objects = []Object{d.in.Ref(refusal.Owner)}
-		if byQuota {
-			c = d.quotaRefusal(refusal.Quota, nil)
-		}
-		if byQuota && len(refusal.Unstated) == 0 {
-			c.Waiting = MayHelp
-		}
-		if d.w.PodGroup == nil {
-			c.Stage = StagePodGroup
-		}
-		c.refusal = &refusal
-		d.add(c)
-		return true
-	}
-	return false
-}
-
 // sayRefused words the API server's refusal to create pods or a PodGroup.
 func sayRefused(d *diagnosis, c *Cause, w *wording) {
-	_, quota := cluster.SplitName(c.Subject)
 	switch {
 	case len(c.Limits) > 0:
 		sayQuotaFull(d, c, w)
 	case c.report != nil:
 		sayReported(d, c, w)
-	case c.Code == NamespaceQuota:
-		w.say("ResourceQuota %s refuses %d of its pods", quota, c.refusal.Pods)
-		w.say("%s", c.refusal.Reason)
 	default:
-		w.say("the API server refuses %s of %s", text.Count(c.refusal.Pods, "pod"), kindAndName(c.refusal.Owner))
-		w.say("%s", c.refusal.Reason)
+		sayRefusedPods(d, c, w)
 	}
 }
 
 func sayReported(d *diagnosis, c *Cause, w *wording) {
 	switch _, quota := cluster.SplitName(c.Subject); {
+	case len(c.Refused) > 0:
+		w.say("the API server refuses its pods: %s", c.Refused[0].Refusals[0].Error())
+		d.sayOtherClasses(c, w)
 	case c.Code == NamespaceQuota:
-		w.say("ResourceQuota %s refuses its pods, which leave out a resource that it counts", quota)
+		w.say("ResourceQuota %s refuses its pods", quota)
 	case c.Code == Volume:
 		w.say("a volume claim that the Job lists is missing or cannot be created")
 	case isAboutGroup(c.report):

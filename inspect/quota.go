@@ -11,7 +11,6 @@ import (
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
@@ -82,15 +81,15 @@ func (d *diagnosis) checkQuotas() bool {
 			return true
 		}
 	}
-	return false
+	// Another owner's pods may be the first to take what is left.
+	return d.synthesized && d.checkDeniedByQuota()
 }
 
 // checkDeniedByQuota reports whether a quota has no room for all that the job's controller has yet to create.
 func (d *diagnosis) checkDeniedByQuota() bool {
-	denialsIn := func(namespace string) []simulation.Denial { return simulation.DenialsIn(d.in.session.Input, namespace) }
-	for _, denial := range d.in.refusals.get(d.w.Owner.Namespace, denialsIn) {
+	for _, denial := range d.denials() {
 		quota, read := d.in.cluster.Get(denial.Quota).(*corev1.ResourceQuota)
-		if !read || len(denial.Short) == 0 || len(denial.Unstated) > 0 || d.in.Top(denial.Owner) != d.w.Owner {
+		if !read || len(denial.Short) == 0 || len(denial.Unstated) > 0 {
 			continue
 		}
 		used, hard := quotaAmounts(quota)

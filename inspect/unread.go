@@ -50,12 +50,9 @@ func (d *diagnosis) noteUnread() {
 	if d.has(PodGroupMissing) || d.podsMayBeRefused() {
 		kinds = append(kinds, cluster.KindEvent)
 	}
-	if d.answer.State == Schedulable && d.in.IsUnread(cluster.KindLimitRange) && d.mayGetDefaults() {
-		kinds = append(kinds, cluster.KindLimitRange)
-	}
 	kinds = lists.Filter(kinds, func(kind cluster.Kind) bool {
 		return d.in.IsUnread(kind) && !slices.Contains(d.telltaleKinds(), kind) &&
-			(kind == cluster.KindEvent || kind == cluster.KindLimitRange || !d.answer.Source.doubtsKind(kind))
+			(kind == cluster.KindEvent || !d.answer.Source.doubtsKind(kind))
 	})
 	if len(kinds) > 0 {
 		d.note("No %s objects were read. If the cluster has any, they could change this answer.%s",
@@ -116,6 +113,9 @@ func (d *diagnosis) decidingKinds() []cluster.Kind {
 	if !d.has(NamespaceQuota, AdmissionRefused) && d.podsMayBeRefused() {
 		kinds = append(kinds, cluster.KindResourceQuota)
 	}
+	if d.in.IsUnread(cluster.KindLimitRange) && d.mayGetDefaults() {
+		kinds = append(kinds, cluster.KindLimitRange)
+	}
 	namesClass := func(pod *cluster.Pod) bool { return pod.Spec.PriorityClassName != "" }
 	if d.w.PodGroup != nil && d.w.PodGroup.Spec.PriorityClassName != "" || slices.ContainsFunc(d.unmade(), namesClass) {
 		kinds = append(kinds, cluster.KindPriorityClass)
@@ -146,6 +146,7 @@ func (d *diagnosis) telltaleKinds() []cluster.Kind {
 	add(cluster.KindDisruptionBudget, config.Reads(cluster.KindDisruptionBudget) && evicts)
 	add(cluster.KindPriorityClass, d.in.ranksByClass())
 	add(cluster.KindRuntimeClass, d.unreadRuntime())
+	add(cluster.KindLimitRange, d.foreseesUnstated())
 	add(cluster.KindStorageClass, slices.ContainsFunc(d.waiting, d.awaitsVolume))
 	// Without pods, only the owner's template says what they will ask for.
 	add(d.w.Owner.Kind, len(d.waiting) == 0 && d.w.Owner.Kind != cluster.KindPodGroup)

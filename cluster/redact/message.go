@@ -14,15 +14,15 @@ const masked = "***"
 // vocabulary holds those of [cluster.TrimMessage]'s words that stay even if a
 // name has them too: answers go by them, and they say nothing of a cluster.
 var vocabulary = setOf(`a admission affinity allocated already an and anti-affinity any are assigned available back-off be because
-	bind binding bound by can cannot capability claim cluster condition container containers could cpu crashloopbackoff create
+	bind binding bound but by can cannot capability claim cluster condition container containers could cpu crashloopbackoff create
 	created creating deleted denied deployment didn't disk error errimagepull evicted exceed exceeded exist failed find for
-	forbidden found free from gang group had has have image imagepullbackoff immediate in insufficient is job limited match
+	forbidden found free from gang group had has have image imagepullbackoff immediate in insufficient is job limit limited match max
 	maximum memory minavailable minimum missing must name no node node(s) nodes not number of on once origin over overused
-	pending persistentvolumeclaim persistentvolumeclaims pipelined pod pod's podgroup pods ports possibly predicated
-	preempt preemption pressure priorityclass pull pulling queue quota ready reason reclaim released releasing replicas
-	requested resource resources restarting role rules running satisfied scaled schedulable scheduled selector
+	pending per persistentvolumeclaim persistentvolumeclaims pipelined pod pod's podgroup pods ports possibly predicated
+	preempt preemption pressure priorityclass pull pulling queue quota ratio ready reason reclaim released releasing replicas
+	request requested resource resources restarting role rules running runtimeclass satisfied scaled schedulable scheduled selector
 	affinity/selector skip spec specify spread statefulset status succeeded taint taint(s) task tasks that the to topology
-	unavailable unbound unready unschedulable untolerated used volume volumes was webhook were with zone`)
+	unavailable unbound unready unschedulable untolerated usage used volume volumes was webhook were with zone`)
 
 // figure matches a count, a ratio or a quantity, but no address or long ID.
 var figure = regexp.MustCompile(`^\d{1,6}([./]\d{1,6})?([KMGTP]i|[mkMGTP])?$`)

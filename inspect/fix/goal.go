@@ -131,6 +131,15 @@ func (g *goal) standIn(c *cluster.Cluster) *cluster.Pod {
 
 // diagnose asks anew why the job waits, once a trial has failed.
 func (g *goal) diagnose(in *inspect.Inspector) *inspect.JobAnswer {
+	answer := g.explain(in)
+	if answer != nil {
+		// In a trial they did hold it up.
+		answer.Causes = append(answer.Causes, answer.Doubtful...)
+	}
+	return answer
+}
+
+func (g *goal) explain(in *inspect.Inspector) *inspect.JobAnswer {
 	c := in.Session().Input.Cluster
 	if pod := g.standIn(c); pod != nil {
 		if !g.foreign {

@@ -10,6 +10,8 @@ import (
 	nodev1 "k8s.io/api/node/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -30,6 +32,8 @@ func admitPods(s *situation) {
 		s.offerClass(first.By)
 	case first.Rule == admission.Unstated:
 		s.offerAmounts(first)
+	case first.By.Kind == cluster.KindLimitRange && s.cause.Refused[0].Pod == nil:
+		s.adviseWithinRange(first)
 	case first.By.Kind == cluster.KindLimitRange:
 		s.offerWithinRange(first.By)
 		s.offerWiderRange(first.By)
@@ -38,10 +42,46 @@ func admitPods(s *situation) {
 	}
 }
 
+// countOnToleration is for a taint that the API server may have the pods tolerate, which would spare a resubmission.
+func countOnToleration(s *situation) {
+	if len(s.goal.owners) == 0 || !s.in.Controllers().MayTolerate(s.pod(), s.cause.Subject) {
+		return
+	}
+	s.offer(move{
+		sets: setting{field: "ExtendedResourceToleration"}, cost: costConstraint, words: "leave the toleration to the API server",
+		caveat: "only if the API server runs ExtendedResourceToleration",
+		apply: func(d *draft.Draft) {
+			d.Assume(func(t *corev1.PodTemplateSpec) { admission.TolerateResources(&t.Spec) })
+		},
+	})
+}
+
+// labelForRuntime is for a selector that comes from a RuntimeClass, and says where its handler is installed.
+func labelForRuntime(s *situation) {
+	class := s.cluster().RuntimeClasses().Get("", ptr.Deref(s.pod().Spec.RuntimeClassName, ""))
+	if class == nil || class.Scheduling == nil || len(class.Scheduling.NodeSelector) == 0 {
+		return
+	}
+	wanted := labels.SelectorFromSet(class.Scheduling.NodeSelector)
+	for node := range s.cluster().Nodes().All() {
+		if wanted.Matches(labels.Set(node.Labels)) {
+			return
+		}
+	}
+	s.offer(move{
+		sets:   setting{"labels", class.Name},
+		words:  fmt.Sprintf("give the nodes that have the handler %s the labels of RuntimeClass %s: %s", class.Handler, class.Name, wanted),
+		caveat: "the objects do not show which nodes have it",
+	})
+}
+
+// onlyReported is the caveat of a move against a refusal that the objects do not show.
+const onlyReported = "only an event tells of the refusal, so something else may hold up its pods next"
+
 // offerForRefused offers a move that needs the pods' template, or else gives it as advice.
 func (s *situation) offerForRefused(m move) {
 	if s.cause.Refused[0].Pod == nil {
-		m.apply, m.caveat = nil, "the template of its pods was not read"
+		m.apply, m.caveat = nil, onlyReported
 		m.words = "in " + s.goal.workload.Owner.Kind.Name() + " " + s.goal.workload.Owner.Name + ", " + m.words
 	}
 	s.offer(m)
@@ -112,8 +152,7 @@ func (s *situation) offerClass(missing cluster.Key) {
 		m = m.noting("The pods start only on nodes whose container runtime has the handler " + handler + ".")
 	}
 	if m.apply = func(d *draft.Draft) { d.Create(class) }; s.cause.Refused[0].Pod == nil {
-		m.unproved, m.apply = m.apply, nil
-		m.caveat = "the template of its pods was not read, so something else may hold them up next"
+		m.unproved, m.apply, m.caveat = m.apply, nil, onlyReported
 	}
 	s.offer(m)
 }
@@ -185,6 +224,16 @@ func (s *situation) offerAmounts(first admission.PodRefusal) {
 		m = m.noting("Where a container gave no amount, 1 cpu or 1Gi is a guess; use what it needs.")
 	}
 	s.offerForRefused(m)
+}
+
+// amountOr returns a container's request of a resource, or else its limit.
+func amountOr(r corev1.ResourceRequirements, name corev1.ResourceName, fallback float64) float64 {
+	for _, list := range []corev1.ResourceList{r.Requests, r.Limits} {
+		if amount, found := list[name]; found {
+			return amount.AsFloat64Slow()
+		}
+	}
+	return fallback
 }
 
 // An amendment sets one request or limit of a container.
@@ -285,6 +334,19 @@ func (s *situation) offerWithinRange(limits cluster.Key) {
 		m = m.noting("The job must be able to work with that.")
 	}
 	s.offer(m)
+}
+
+// adviseWithinRange is for a bound that an event gives.
+func (s *situation) adviseWithinRange(r admission.PodRefusal) {
+	whom, bound := "every container", "at most"
+	if r.Container == "" {
+		whom = "every pod"
+	}
+	if r.Rule == admission.BelowMinimum {
+		bound = "at least"
+	}
+	words := fmt.Sprintf("give %s a %s %s of %s %s", whom, r.Resource, r.Side, bound, &r.Bound)
+	s.offerForRefused(move{sets: setting{"admission", words}, words: words})
 }
 
 // offerWiderRange raises the maxima of a LimitRange that the pods are above.

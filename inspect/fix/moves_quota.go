@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
-	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
@@ -98,73 +95,4 @@ func (s *situation) neededOfUnreadQuota() (hard corev1.ResourceList) {
 		set(&hard, l.Resource, roundUp(l.Resource, l.Held+l.Wanted*float64(missing)))
 	}
 	return hard
-}
-
-// stateResources gives containers the requests and limits that a quota insists on.
-func stateResources(s *situation) {
-	denial, found := lists.Find(s.goal.denials(s.sim), func(d simulation.Denial) bool { return len(d.Unstated) > 0 })
-	if !found {
-		return
-	}
-	defaults := map[corev1.ResourceName]float64{corev1.ResourceCPU: 1, corev1.ResourceMemory: gibibyte}
-	names := lists.Map(denial.Unstated, func(name corev1.ResourceName) string { return string(name) })
-	words := "state " + strings.Join(names, " and ") + " in every container"
-	s.offer(s.everyTemplate().editing("resources", words, costRepair, func(t *corev1.PodTemplateSpec) {
-		for _, container := range containersOf(&t.Spec) {
-			for _, name := range names {
-				bare, isLimit := strings.CutPrefix(strings.TrimPrefix(name, corev1.DefaultResourceRequestsPrefix), "limits.")
-				resource, list := corev1.ResourceName(bare), &container.Resources.Requests
-				if isLimit {
-					list = &container.Resources.Limits
-				}
-				if _, stated := (*list)[resource]; !stated {
-					set(list, resource, amountOr(container.Resources, resource, defaults[resource]))
-				}
-			}
-		}
-	}).noting("Where a container gave no amount, 1 cpu or 1Gi is a guess; use what it needs."))
-}
-
-func amountOr(r corev1.ResourceRequirements, name corev1.ResourceName, fallback float64) float64 {
-	for _, list := range []corev1.ResourceList{r.Requests, r.Limits} {
-		if amount, found := list[name]; found {
-			return amount.AsFloat64Slow()
-		}
-	}
-	return fallback
-}
-
-// dropMissingClass is for pods that the API server refuses for their PriorityClass.
-func dropMissingClass(s *situation) {
-	denial, found := lists.Find(s.goal.denials(s.sim), func(d simulation.Denial) bool { return d.MissingClass != "" })
-	if !found {
-		return
-	}
-	drop := func(class *string) {
-		if *class == denial.MissingClass {
-			*class = ""
-		}
-	}
-	words := "drop the PriorityClass " + denial.MissingClass + ", which does not exist"
-	m := s.everyTemplate().editing("class", words, costRepair, func(t *corev1.PodTemplateSpec) { drop(&t.Spec.PriorityClassName) })
-	s.offer(m.and(patching(s.goal.workload.Owner, func(job *vcbatch.Job) { drop(&job.Spec.PriorityClassName) })))
-}
-
-// everyTemplate stands for the pods of a job that has none.
-func (s *situation) everyTemplate() (pods podSet) {
-	for _, owner := range sortedKeys(s.goal.owners) {
-		roles := []string{""}
-		if job, ok := s.input.Cluster.Get(owner).(*vcbatch.Job); ok {
-			roles = nil
-			for i := range job.Spec.Tasks {
-				roles = append(roles, cluster.TaskName(job, i))
-			}
-		}
-		for _, role := range roles {
-			pod := &cluster.Pod{}
-			pod.Namespace, pod.Annotations = owner.Namespace, map[string]string{cluster.RoleAnnotation: role}
-			pods.members = append(pods.members, draft.Member{Pod: pod, Owner: owner})
-		}
-	}
-	return pods
 }

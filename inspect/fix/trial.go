@@ -60,6 +60,7 @@ func (s *search) prepare(p plan) *trial {
 		started: map[cluster.Key]int{}, evicted: map[cluster.Key]int{}, admitted: map[cluster.Key]bool{},
 		victims: map[cluster.Key]*cluster.Pod{}, landed: map[string]int{},
 	}
+	t.draft.Serve(sortedKeys(s.goal.owners)...)
 	for _, m := range p {
 		m.apply(t.draft)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/vcdebug/vcdebug/fixtures"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 )
 
 func noError(t *testing.T, err error) {
@@ -82,6 +83,26 @@ func TestNothingPrivateIsLeft(t *testing.T) {
 	noError(t, err)
 	if binds := s.Run(scheduler.Options{}).Binds; len(binds) != 1 || binds[0].Node != "node-2" {
 		t.Errorf("binds = %v, want the one pod on the node that its rules allow", binds)
+	}
+}
+
+func TestRedactedEventsStillTellTheRule(t *testing.T) {
+	for message, want := range map[string]admission.PodRule{
+		`pods "j-0" is forbidden: no PriorityClass with name acme was found`:                            admission.ClassMissing,
+		`pods "j-0" is forbidden: pod rejected: RuntimeClass "acme" not found`:                          admission.ClassMissing,
+		`pods "j-0" is forbidden: maximum cpu usage per Container is 3, but limit is 5`:                 admission.AboveMaximum,
+		`pods "j-0" is forbidden: minimum memory usage per Pod is 1Gi.  No request is specified`:        admission.BelowMinimum,
+		`pods "j-0" is forbidden: failed quota: acme: must specify limits.cpu for: main; cpu for: main`: admission.Unstated,
+	} {
+		in, origin, err := cluster.Parse("test", fmt.Appendf(nil, `{apiVersion: v1, kind: Event, metadata: {name: e, namespace: lab},
+			type: Warning, reason: FailedCreate, message: %q, involvedObject: {apiVersion: batch/v1, kind: Job, name: j}}`, message))
+		noError(t, err)
+		result, err := Redact(in, origin)
+		noError(t, err)
+		redacted := result.Input.Cluster.Events().At(0).Message
+		if got := admission.Reported("lab", redacted); got.Rule != want || strings.Contains(redacted, "acme") {
+			t.Errorf("%q became %q, which is read as %+v", message, redacted, got)
+		}
 	}
 }
 

@@ -43,6 +43,8 @@ func words(c *inspect.Cause) string {
 	switch {
 	case c.Rule == trace.CodeNotModelled:
 		clause = "it uses what vcdebug-scheduler cannot honour: " + c.Subject
+	case len(c.Refused) > 0:
+		clause = "the API server refuses its pods: " + c.Refused[0].Refusals[0].Error()
 	case !found && c.Rule != "":
 		clause = rule(c.Rule, c.Subject)
 	}

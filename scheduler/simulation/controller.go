@@ -2,7 +2,6 @@ package simulation
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 )
 
 // scope is a pass within one namespace.
@@ -21,7 +21,7 @@ type scope struct {
 	// pods holds each owner's pods. Orphans are under the zero key.
 	pods map[cluster.Key][]*cluster.Pod
 	// failed holds the [failedCreations], in the first pass.
-	failed map[cluster.Key]string
+	failed map[cluster.Key]cluster.Key
 	// resumed holds the owners that this pass gave a new reason to act.
 	resumed       map[cluster.Key]bool
 	quotasChanged bool
@@ -65,21 +65,15 @@ func (c *pass) reconcileIn(namespace string) {
 	s.syncOperators()
 }
 
-var quotaInMessage = regexp.MustCompile(`(?:exceeded|failed) quota: ([a-z0-9.-]+)`)
-
 // failedCreations returns the owners with a FailedCreate event, each with the
-// name of the ResourceQuota that refused its pods, or "".
-func failedCreations(c *cluster.Cluster, namespace string) map[cluster.Key]string {
-	failed := map[cluster.Key]string{}
+// object that refused its pods, if the event blames one.
+func failedCreations(c *cluster.Cluster, namespace string) map[cluster.Key]cluster.Key {
+	failed := map[cluster.Key]cluster.Key{}
 	for event := range c.Events().In(namespace).All() {
-		if event.Reason != "FailedCreate" {
-			continue
+		if about := event.InvolvedObject; event.Reason == "FailedCreate" {
+			owner := cluster.Key{Kind: cluster.KindFor(about.APIVersion, about.Kind), Namespace: namespace, Name: about.Name}
+			failed[owner] = admission.Reported(namespace, event.Message).By
 		}
-		about, quota := event.InvolvedObject, ""
-		if match := quotaInMessage.FindStringSubmatch(event.Message); match != nil {
-			quota = match[1]
-		}
-		failed[cluster.Key{Kind: cluster.KindFor(about.APIVersion, about.Kind), Namespace: namespace, Name: about.Name}] = quota
 	}
 	return failed
 }
@@ -144,14 +138,17 @@ func (s *scope) observed(owner cluster.Object, pods []*cluster.Pod) bool {
 	return failed || Served(owner) || len(pods) > 0 && !Simulated(pods[0])
 }
 
-// quotaRelented reports whether a quota that was, or may have been, in
-// owner's way is at hand to say that it no longer is.
-func (s *scope) quotaRelented(owner cluster.Key) bool {
-	quota, failed := s.failed[owner]
-	if !failed {
-		return s.quotasChanged
+// relented reports whether what was, or may have been, in the way of
+// owner's pod is at hand to say that it no longer is.
+func (s *scope) relented(owner cluster.Object, pod *cluster.Pod) bool {
+	if by, failed := s.failed[cluster.KeyOf(owner)]; failed {
+		return admission.AtHand(s.Base, by)
 	}
-	return quota != "" && s.Base.ResourceQuotas().Get(s.namespace, quota) != nil
+	// A class that no API server has served was added to what was read.
+	return s.quotasChanged || slices.ContainsFunc(cluster.ClassesOf(&pod.Spec.PodSpec), func(key cluster.Key) bool {
+		class := s.Base.Get(key)
+		return class != nil && cluster.HandWritten(class) && Served(owner)
+	})
 }
 
 func ready(pod *cluster.Pod) bool {

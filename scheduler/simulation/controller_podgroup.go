@@ -46,7 +46,7 @@ func (c *pass) automaticGroup(pod *cluster.Pod, name string) *vcscheduling.PodGr
 		inherit(group, owner.GetAnnotations())
 	}
 	minimum := corev1.ResourceList{}
-	cluster.AddTo(minimum, usageOf(&pod.Spec.PodSpec), group.Spec.MinMember)
+	cluster.AddTo(minimum, admission.Usage(&pod.Spec.PodSpec), group.Spec.MinMember)
 	group.Spec.MinResources = &minimum
 	group.Spec.Queue = admission.GroupQueue(c.Base, pod.Namespace, pod.Annotations[vcscheduling.QueueNameAnnotationKey])
 	group.Spec.PriorityClassName = pod.Spec.PriorityClassName

@@ -44,7 +44,7 @@ func (s *scope) createPods(owner cluster.Object, existing, missing []*cluster.Po
 	var denial Denial
 	for _, pod := range missing {
 		why, admitted := s.admit(pod)
-		if admitted && s.observed(owner, existing) && !s.quotaRelented(key) {
+		if admitted && s.observed(owner, existing) && !s.relented(owner, pod) {
 			s.stalled[key] = true
 		}
 		if admitted && !s.stalled[key] {

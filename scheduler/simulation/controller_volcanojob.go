@@ -150,7 +150,7 @@ func (s *scope) minResources(job *vcbatch.Job) corev1.ResourceList {
 	for i := range tasks {
 		more := max(min(left, tasks[i].Replicas-taken[i]), 0)
 		left -= more
-		cluster.AddTo(sum, usageOf(&tasks[i].Template.Spec), taken[i]+more)
+		cluster.AddTo(sum, admission.Usage(&tasks[i].Template.Spec), taken[i]+more)
 	}
 	return sum
 }

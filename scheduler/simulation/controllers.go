@@ -58,11 +58,6 @@ func PodsFor(c *cluster.Cluster, group *vcscheduling.PodGroup) []*cluster.Pod {
 	return NewControllers(cluster.Input{Cluster: c}).PodsFor(group)
 }
 
-// DenialsIn is [Controllers.DenialsIn] for a single question.
-func DenialsIn(in cluster.Input, namespace string) []Denial {
-	return NewControllers(in).DenialsIn(namespace)
-}
-
 // PodsOf is PodsFor for a job that has no PodGroup yet.
 func (c *Controllers) PodsOf(job *vcbatch.Job) []*cluster.Pod {
 	return c.firstPass(c.input).missingTaskPods(job, job.Name)

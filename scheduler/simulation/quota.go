@@ -87,8 +87,3 @@ func shortfall(quota *corev1.ResourceQuota, pods ...*cluster.Pod) corev1.Resourc
 	}
 	return short
 }
-
-// QuotaUsage is [admission.QuotaUsage].
-var QuotaUsage = admission.QuotaUsage
-
-var usageOf = admission.Usage

@@ -14,6 +14,9 @@ import (
 // Serve says whose pods the edits are to get placed.
 func (d *Draft) Serve(owners ...cluster.Key) { d.served = owners }
 
+// Assume takes admission to make a change to the pods of a served owner. No command makes it.
+func (d *Draft) Assume(change TemplateEdit) { d.assumed = change }
+
 // carried returns the changes that give templates what admission was seen to add to
 // their pods, where the edits take away the pods that showed it. A simulation of the
 // changes alone would otherwise make other pods than the cluster will.
@@ -33,7 +36,13 @@ func (d *Draft) carried(edited cluster.Input) (changes []simulation.Change, err 
 		if owner == nil {
 			continue
 		}
-		if taught := copyOf(owner); d.controllers.Teach(later, taught) {
+		taught, assumed := copyOf(owner), d.assumed != nil && slices.Contains(d.served, key)
+		if assumed {
+			for _, template := range cluster.TemplatesOf(taught) {
+				d.assumed(template)
+			}
+		}
+		if d.controllers.Teach(later, taught) || assumed {
 			change, err := simulation.Patch(owner, cluster.Trim(taught))
 			if err != nil {
 				return nil, err

@@ -39,8 +39,9 @@ type Draft struct {
 	retemplated []cluster.Key
 	// unreached is set if such an edit is about what admission added to the pods.
 	unreached error
-	// served holds the owners that the edits are for.
-	served []cluster.Key
+	// served holds the owners that the edits are for, and assumed what admission is taken to do to their pods.
+	served  []cluster.Key
+	assumed TemplateEdit
 	// groupOf holds a PodGroup of each owner that is deleted or scaled down.
 	groupOf map[cluster.Key]cluster.Key
 	done    map[string]bool

@@ -148,3 +148,18 @@ reason: FailedCreate
 involvedObject: {apiVersion: ml.acme.example/v1, kind: AcmeJob, namespace: acme, name: acme-train}
 source: {component: acme-operator, host: ip-172-31-5-6.acme.example}
 message: 'pods "acme-x" is forbidden: exceeded quota: acme, requested: requests.cpu=2; see https://wiki.acme.example/424242 or account 424242'
+---
+apiVersion: v1
+kind: LimitRange
+metadata: {name: acme-range, namespace: acme}
+spec:
+  limits: [{type: Container, max: {acme.example/fpga: 8}}, {type: acme.example/Image, max: {storage: 1Gi}}]
+---
+apiVersion: node.k8s.io/v1
+kind: RuntimeClass
+metadata: {name: acme-sandbox}
+handler: acme-runsc
+overhead: {podFixed: {acme.example/fpga: 1}}
+scheduling:
+  nodeSelector: {acme.example/sandbox: acme}
+  tolerations: [{key: acme.example/sandbox, value: acme}]

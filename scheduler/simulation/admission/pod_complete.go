@@ -68,7 +68,7 @@ func (e *Evidence) Complete(c *cluster.Cluster, s Submission) Completion {
 // Teach writes into spec, which is that of s as its owner holds it, what only the evidence shows to be added.
 func (e *Evidence) Teach(s Submission, spec *corev1.PodSpec) {
 	if len(untolerated(spec)) > 0 && e.Tolerating() == On {
-		tolerateResources(spec)
+		TolerateResources(spec)
 	}
 	e.lessonFor(s).applyTo(spec)
 }
@@ -112,7 +112,7 @@ func (e *Evidence) runPlugins(c *cluster.Cluster, done *Completion) {
 		done.step(Source{FromObject, cluster.KeyOf(limits)}, func(spec *corev1.PodSpec) { addDefaults(spec, limits) })
 	}
 	if len(untolerated(&done.Pod.Spec.PodSpec)) > 0 && e.Tolerating() == On {
-		done.step(Source{Kind: FromTolerationPlugin}, tolerateResources)
+		done.step(Source{Kind: FromTolerationPlugin}, TolerateResources)
 	}
 	if name := done.Pod.Spec.RuntimeClassName; name != nil {
 		done.step(Source{FromObject, cluster.Key{Kind: cluster.KindRuntimeClass, Name: *name}}, func(spec *corev1.PodSpec) {
@@ -216,7 +216,8 @@ func untolerated(spec *corev1.PodSpec) []corev1.ResourceName {
 	})
 }
 
-func tolerateResources(spec *corev1.PodSpec) {
+// TolerateResources does what ExtendedResourceToleration does.
+func TolerateResources(spec *corev1.PodSpec) {
 	for _, name := range untolerated(spec) {
 		spec.Tolerations = append(spec.Tolerations, TolerationFor(name))
 	}

@@ -1,20 +1,23 @@
 package admission
 
 import (
+	"cmp"
 	"regexp"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/intake"
 )
 
 // The API server's words for its refusals.
 var (
 	noPriorityClass = regexp.MustCompile(`no PriorityClass with name ([a-z0-9.-]+) was found`)
 	noRuntimeClass  = regexp.MustCompile(`RuntimeClass \\?"([a-z0-9.-]+)\\?" not found`)
-	byLimitRange    = regexp.MustCompile(`(?:imum \S+ usage|max limit to request ratio) per (?:Container|Pod) is`)
+	byRatio         = regexp.MustCompile(`max limit to request ratio per (?:Container|Pod) is`)
+	byBound         = regexp.MustCompile(`(min|max)imum (\S+) usage per (Container|Pod) is (\w+(?:\.\w+)?)(?:, but |\. +No )(request|limit) is (\w+(?:\.\w+)?)`)
 	byQuota         = regexp.MustCompile(`(?:exceeded|failed) quota: ([a-z0-9.-]+)`)
-	mustSpecify     = regexp.MustCompile(`((?:requests\.|limits\.)?(?:cpu|memory)) for: ([a-z0-9-]+)`)
+	mustSpecify     = regexp.MustCompile(`(?:must specify |; |,)((?:requests\.|limits\.)?(?:cpu|memory))\b(?: for: ([a-z0-9-]+))?`)
 )
 
 // Reported returns what the message of a controller's event tells of the refusal of a pod
@@ -26,22 +29,52 @@ func Reported(namespace, message string) (r PodRefusal) {
 	if match := noRuntimeClass.FindStringSubmatch(message); match != nil {
 		return PodRefusal{Rule: ClassMissing, By: cluster.KindRuntimeClass.Named(match[1])}
 	}
-	if byLimitRange.MatchString(message) {
-		return PodRefusal{By: cluster.Key{Kind: cluster.KindLimitRange, Namespace: namespace}}
+	if match := byBound.FindStringSubmatch(message); match != nil || byRatio.MatchString(message) {
+		r = reportedBound(match)
+		r.By = cluster.Key{Kind: cluster.KindLimitRange, Namespace: namespace}
+		return r
 	}
 	if match := byQuota.FindStringSubmatch(message); match != nil {
 		r.By = cluster.Key{Kind: cluster.KindResourceQuota, Namespace: namespace, Name: match[1]}
 		for _, unstated := range mustSpecify.FindAllStringSubmatch(message, -1) {
-			r.Rule, r.Container, r.Unstated = Unstated, unstated[2], append(r.Unstated, corev1.ResourceName(unstated[1]))
+			r.Rule, r.Container, r.Unstated = Unstated, cmp.Or(unstated[2], someContainer), append(r.Unstated, corev1.ResourceName(unstated[1]))
 		}
+	}
+	return r
+}
+
+// someContainer is the Container of a refusal whose message names none.
+const someContainer = "*"
+
+// reportedBound reads a match of byBound. Without one, the refusal has no rule.
+func reportedBound(match []string) PodRefusal {
+	if match == nil {
+		return PodRefusal{}
+	}
+	bound, err := intake.ParseQuantity(match[4])
+	if err != nil {
+		return PodRefusal{}
+	}
+	r := PodRefusal{Rule: AboveMaximum, Resource: corev1.ResourceName(match[2]), Bound: bound, Side: Side(match[5])}
+	if match[1] == "min" {
+		r.Rule = BelowMinimum
+	}
+	if match[3] == string(corev1.LimitTypeContainer) {
+		r.Container = someContainer
+	}
+	if has, err := intake.ParseQuantity(match[6]); err == nil {
+		r.Has = &has
 	}
 	return r
 }
 
 // AtHand reports whether c holds enough of what made a [Reported] refusal to judge a pod anew.
 func AtHand(c *cluster.Cluster, by cluster.Key) bool {
-	if by.Kind == cluster.KindLimitRange {
+	switch by.Kind {
+	case cluster.KindLimitRange:
 		return c.LimitRanges().In(by.Namespace).Len() > 0
+	case cluster.KindPriorityClass, cluster.KindRuntimeClass:
+		return c.Get(by) != nil || c.Lacks(by)
 	}
-	return c.Get(by) != nil || c.Lacks(by) && by.Kind != cluster.KindResourceQuota
+	return c.Get(by) != nil
 }

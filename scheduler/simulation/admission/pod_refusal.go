@@ -86,8 +86,14 @@ type PodRefusal struct {
 // Error words the refusal as a clause.
 func (r PodRefusal) Error() string {
 	by, whom, each := r.By.Kind.Name()+" "+r.By.Name, "the pod", "a pod"
+	if r.By.Name == "" {
+		by = "a " + r.By.Kind.Name()
+	}
 	if r.Container != "" {
 		whom, each = "container "+r.Container, "a container"
+	}
+	if r.Container == someContainer {
+		whom = "one"
 	}
 	has := fmt.Sprintf("%s has no %s", whom, r.Side)
 	if r.Has != nil {
