@@ -31,3 +31,16 @@ func TestAShorterFileWithAnOldInodeIsNotHalfWritten(t *testing.T) {
 		t.Errorf("%s:\n%s", c, c.text)
 	}
 }
+
+// Volcano would schedule under its built-in configuration.
+func TestAForksOwnActionStopsTheStart(t *testing.T) {
+	var o Options
+	o.setup.ConfigFile = filepath.Join(t.TempDir(), "conf")
+	config, past := strings.Replace(profile.Default().HelmConfig, "allocate", "allocate, defragment", 1), time.Now().Add(-time.Hour)
+	if err := errors.Join(os.WriteFile(o.setup.ConfigFile, []byte(config), 0o600), os.Chtimes(o.setup.ConfigFile, past, past)); err != nil {
+		t.Fatal(err)
+	}
+	if c, err := loadConfiguration(t.Context(), &o); err == nil || !strings.Contains(err.Error(), "defragment") {
+		t.Errorf("got %v and %v, want an error that names the action", c, err)
+	}
+}
