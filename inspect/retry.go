@@ -34,11 +34,14 @@ type RetryLimit struct {
 // Ended reports whether the cause has ended the job.
 func (c *Cause) Ended() bool { return c.RetryLimit != nil && c.RetryLimit.Reached }
 
-func retryLimitAt(at time.Time) *RetryLimit {
-	return &RetryLimit{Retries: simulation.RetryLimit, Seconds: int(retryTime.Seconds()), At: at}
+// IsBeingRetried reports whether the job is on its way to the retry limit.
+func (a *JobAnswer) IsBeingRetried() bool {
+	return slices.ContainsFunc(a.Causes, func(c Cause) bool { return c.RetryLimit != nil && !c.RetryLimit.Reached && !c.Next })
 }
 
-var retryTime = simulation.RetryTime.Round(time.Second)
+func retryLimitAt(at time.Time) *RetryLimit {
+	return &RetryLimit{Retries: simulation.RetryLimit, Seconds: int(simulation.RetryTime.Seconds()), At: at}
+}
 
 // failsSync reports whether the controller of the job meets a cause as an error.
 func (d *diagnosis) failsSync(c Cause) bool {
@@ -67,7 +70,7 @@ func (d *diagnosis) warnOfRetryLimit() {
 	}
 	var end time.Time
 	if since := failingSince(d.syncFailures(job)); !since.IsZero() && !causes[at].Next {
-		end = since.Add(retryTime)
+		end = since.Add(simulation.RetryTime)
 	}
 	c := &causes[at]
 	c.RetryLimit = retryLimitAt(end)
@@ -85,7 +88,7 @@ func (d *diagnosis) syncFailures(job *vcbatch.Job) []*corev1.Event {
 func failingSince(failures []*corev1.Event) (since time.Time) {
 	for _, e := range failures {
 		first := e.FirstTimestamp.Time
-		if !first.IsZero() && (since.IsZero() || first.Before(since) && since.Sub(workload.LastSeen(e)) < retryTime) {
+		if !first.IsZero() && (since.IsZero() || first.Before(since) && since.Sub(workload.LastSeen(e)) < simulation.RetryTime) {
 			since = first
 		}
 	}
@@ -95,7 +98,7 @@ func failingSince(failures []*corev1.Event) (since time.Time) {
 // retryWarning words a limit that is yet to be reached.
 func (d *diagnosis) retryWarning(c *Cause) string {
 	warning := fmt.Sprintf("Volcano's controller terminates a Job, running pods and all, after %d failed retries, which take %s",
-		c.RetryLimit.Retries, text.Age(retryTime))
+		c.RetryLimit.Retries, text.Age(simulation.RetryTime))
 	switch left := c.RetryLimit.At.Sub(d.in.now()); {
 	case c.Next:
 		return warning + " from when it is admitted"
@@ -124,11 +127,11 @@ func (d *diagnosis) checkTermination() {
 	limitReached, ordered := d.terminationEvents(job)
 	failures := d.syncFailures(job)
 	// The recorder drops an object's events once they are many, so the last may be missing.
-	recent := len(failures) > 0 && (ended.IsZero() || ended.Sub(workload.LastSeen(failures[0])) < retryTime+settleTime)
+	recent := len(failures) > 0 && (ended.IsZero() || ended.Sub(workload.LastSeen(failures[0])) < simulation.RetryTime+settleTime)
 	if !limitReached && (ordered || !recent) {
 		if !ordered && !hasPolicy(job, vcbus.TerminateJobAction) {
 			d.note("No event says why. With no policy to do so, it was either a command or Volcano's controller, which terminates a Job "+
-				"whose pods are refused for %s, as by a ResourceQuota.", text.Age(retryTime))
+				"whose pods are refused for %s, as by a ResourceQuota.", text.Age(simulation.RetryTime))
 		}
 		return
 	}
@@ -206,5 +209,5 @@ func sayTerminated(d *diagnosis, c *Cause, w *wording, reported bool) {
 		w.say("it reported %s: %s", c.report.Reason, w.quoting(d.in.quoteRefusal(messageOf(c.report))))
 	}
 	w.say("the limit is %d retries, about %s, by default; a terminated Job runs only if it is submitted anew",
-		c.RetryLimit.Retries, text.Age(retryTime))
+		c.RetryLimit.Retries, text.Age(simulation.RetryTime))
 }

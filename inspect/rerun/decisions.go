@@ -6,6 +6,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -19,6 +20,8 @@ type decisions struct {
 	jobs map[string]string
 	// evictions holds why each pod was last evicted.
 	evictions map[string]Eviction
+	// reactions holds the last that each Volcano Job's policy made to an eviction.
+	reactions map[string]simulation.Reaction
 	// drawn is set if Volcano would have picked a node at random.
 	drawn bool
 }
@@ -32,7 +35,9 @@ type Eviction struct {
 }
 
 func decisionsOf(sessions ...*trace.Session) *decisions {
-	d := &decisions{fates: map[string]Fate{}, jobs: map[string]string{}, evictions: map[string]Eviction{}}
+	d := &decisions{
+		fates: map[string]Fate{}, jobs: map[string]string{}, evictions: map[string]Eviction{}, reactions: map[string]simulation.Reaction{},
+	}
 	for _, s := range sessions {
 		d.add(s)
 	}
@@ -60,12 +65,19 @@ func (d *decisions) add(s *trace.Session) {
 		}
 	}
 	states := map[trace.Kind]State{trace.KindAllocate: Bound, trace.KindPipeline: Pipelined, trace.KindEvict: Evicted}
+	var victims []*cluster.Pod
 	for made := range s.Decisions() {
 		d.fates[made.Pod] = Fate{State: states[made.Kind], Node: made.Node, EvictedBefore: d.fates[made.Pod].evicted()}
 		// An evicted pod is no candidate again, so its last try is the one that stood.
 		if eviction, known := tried[made.Pod]; known && made.Kind == trace.KindEvict {
 			d.evictions[made.Pod], d.drawn = eviction, true
+			if pod := d.cluster.Pods().Named(made.Pod); pod != nil {
+				victims = append(victims, pod)
+			}
 		}
+	}
+	for _, r := range simulation.Reactions(d.cluster, victims) {
+		d.reactions[ownerName(d.cluster, d.cluster.Get(r.Job))] = r
 	}
 }
 

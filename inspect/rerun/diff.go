@@ -8,6 +8,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
@@ -111,7 +112,7 @@ func compare(before, after *decisions) *Diff {
 	d := &Diff{Jobs: []JobDiff{}}
 	for _, job := range slices.AppendSeq(loose, maps.Values(jobs)) {
 		if job.Effect = job.effect(); job.Effect == LosesPods {
-			job.blame(after.evictions)
+			job.blame(after)
 		}
 		d.Jobs = append(d.Jobs, *job)
 	}
@@ -152,10 +153,10 @@ func subjects(before, after *decisions) (pods, groups []string) {
 	return slices.Compact(pods), groups
 }
 
-func (j *JobDiff) blame(evictions map[string]Eviction) {
+func (j *JobDiff) blame(after *decisions) {
 	const most = 3
 	for _, pod := range j.Pods {
-		if eviction, evicted := evictions[pod.Pod]; evicted && !slices.Contains(j.Evictions, eviction) {
+		if eviction, evicted := after.evictions[pod.Pod]; evicted && !slices.Contains(j.Evictions, eviction) {
 			j.Evictions = append(j.Evictions, eviction)
 		}
 	}
@@ -166,6 +167,9 @@ func (j *JobDiff) blame(evictions map[string]Eviction) {
 	j.Why = text.List(lists.Map(slices.Sorted(maps.Keys(takers)), func(action string) string {
 		return action + " evicts it for " + text.List(takers[action], most)
 	}), 0)
+	if r, reacts := after.reactions[j.Job]; reacts && j.Why != "" {
+		j.Why += ", and " + inspect.ReactionWords(r)
+	}
 }
 
 // gained is how many more of its pods have a node.

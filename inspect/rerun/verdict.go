@@ -90,7 +90,7 @@ func (a *WhatIf) explain(changed *staging, after *side) error {
 			if job.Why != "" {
 				job.Why += "; then "
 			}
-			job.Why += answer.Root().Headline
+			job.Why += answer.Root().Headline + deadlineOf(answer)
 			if job.gained() < 0 && !job.Effect.matters() { // It waits for pods that cannot be made.
 				job.Effect = Waits
 			}
@@ -99,7 +99,7 @@ func (a *WhatIf) explain(changed *staging, after *side) error {
 	a.sort()
 	for _, w := range changed.workloads(last) {
 		answer := ended[nameOf(w)]
-		applied := Applied{Job: answer.Job, PodGroup: w.Group, State: answer.State, Why: answer.Verdict}
+		applied := Applied{Job: answer.Job, PodGroup: w.Group, State: answer.State, Why: answer.Verdict + deadlineOf(answer)}
 		lucky := slices.ContainsFunc(a.Chances, func(c Chance) bool { return cmp.Or(c.PodGroup, c.Job) == nameOf(w) })
 		switch doubt := cmp.Or(a.Doubt, doubtOf(nameOf(w))); {
 		case doubt != "":
@@ -114,6 +114,14 @@ func (a *WhatIf) explain(changed *staging, after *side) error {
 		a.Applied = append(a.Applied, applied)
 	}
 	return nil
+}
+
+// deadlineOf completes a job's cause, if that will end it. A simulation stops before then.
+func deadlineOf(answer *inspect.JobAnswer) string {
+	if !answer.IsBeingRetried() {
+		return ""
+	}
+	return "; Volcano's controller terminates it within " + text.Age(simulation.RetryTime)
 }
 
 // nameOf is [JobDiff.name] for a workload.

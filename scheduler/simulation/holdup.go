@@ -18,7 +18,7 @@ import (
 // The waits between the tries double from 5 ms, and add up to RetryTime.
 const (
 	RetryLimit = 15
-	RetryTime  = (1<<RetryLimit - 1) * 5 * time.Millisecond
+	RetryTime  = 164 * time.Second
 )
 
 // Holdup is what keeps a Volcano Job from getting its PodGroup.

@@ -112,7 +112,7 @@ func outlookOf(a *inspect.JobAnswer) string {
 		return "Neither waiting nor more nodes will help."
 	}
 	waiting := waitingWords[o.Waiting]
-	if o.Waiting == inspect.MayHelp && slices.ContainsFunc(a.Causes, func(c inspect.Cause) bool { return c.RetryLimit != nil && !c.Next }) {
+	if o.Waiting == inspect.MayHelp && a.IsBeingRetried() {
 		waiting = "Waiting may help, but only until the retry limit."
 	}
 	return strings.TrimSpace(waiting + " " + nodesWords[o.MoreNodes])
