@@ -17,7 +17,7 @@ import (
 
 // Eviction says who took the room of a pod, or of a job's pods at one time, and by
 // which rule. Reported evidence gives no more than its time, its action and perhaps
-// its pods and their node.
+// its pods, their node and ProbablyFor.
 type Eviction struct {
 	Evidence Evidence `json:"evidence"`
 	Moment
@@ -38,6 +38,8 @@ type Eviction struct {
 	// For is the pod that needed the room, in ForQueue.
 	For      *Object `json:"for,omitempty"`
 	ForQueue string  `json:"forQueue,omitempty"`
+	// ProbablyFor holds the top owners of the pods that claimed such room just after a reported eviction.
+	ProbablyFor []Object `json:"probablyFor,omitempty"`
 	// Tier is the tier of plugins whose offer stood, and Votes what each said.
 	Tier  int    `json:"tier,omitempty"`
 	Votes []Vote `json:"votes,omitempty"`
@@ -87,10 +89,22 @@ func (d *diagnosis) addEvictions() {
 		if step := d.in.findEviction(earliest, last, func(e *trace.Event) bool { return e.Job == job }); step != nil {
 			last = d.in.confirmed(d.in.jobEvictionAt(step.session, job), last)
 		}
+		if like := d.podLikeVictim(last); like != nil {
+			d.in.guessClaimants(last, like)
+		}
 	}
 	if last != nil {
 		a.Evictions = append(a.Evictions, *last)
 	}
+}
+
+// podLikeVictim returns the first victim of e, its namesake, or else a pod of the job that waits. e may be nil.
+func (d *diagnosis) podLikeVictim(e *Eviction) *cluster.Pod {
+	if e != nil && len(e.Victims) > 0 {
+		return d.in.cluster.Pods().Named(e.Victims[0].Pod)
+	}
+	pod, _ := lists.Find(slices.Concat(d.waiting, d.w.Pods), func(p *cluster.Pod) bool { return p.Job() == d.w.Group })
+	return pod
 }
 
 func (d *diagnosis) evictingClause(e *Eviction) string {
@@ -118,6 +132,7 @@ func (in *Inspector) addEviction(a *PodAnswer, pod *cluster.Pod) {
 		e.Earlier = !samePod(pod, step.session.Input.Cluster.Pods().Named(a.Pod)) || pod.Node != e.Node
 		a.Eviction = in.confirmed(e, a.Eviction)
 	}
+	in.guessClaimants(a.Eviction, pod)
 }
 
 // reportDelay is how far from its session the cluster's report of an eviction may be.

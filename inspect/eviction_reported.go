@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -56,28 +55,9 @@ func (in *Inspector) reportedEvictionOf(pod *cluster.Pod) *Eviction {
 		e = &Eviction{Evidence: Reported, Moment: Moment{Time: c.LastTransitionTime.Time, Event: NoEvent}, Happened: true}
 	}
 	if e != nil && !e.Earlier {
-		e.Node, e.Victims, e.Facts = pod.Node, []Victim{{Pod: cluster.NameOf(pod), Node: pod.Node}}, in.nomineeFacts(pod.Node)
+		e.Node, e.Victims = pod.Node, []Victim{{Pod: cluster.NameOf(pod), Node: pod.Node}}
 	}
 	return e
-}
-
-func (in *Inspector) nomineeFacts(node string) []string {
-	nominees := in.nominees()[node]
-	if len(nominees) == 0 {
-		return nil
-	}
-	return []string{fmt.Sprintf("It was probably for %s, nominated for %s.", nameList(nominees), node)}
-}
-
-// findNominees returns, by node, the pods that wait for room there.
-func (in *Inspector) findNominees() map[string][]string {
-	nominees := map[string][]string{}
-	for pod := range in.cluster.Pods().All() {
-		if node := pod.Status.NominatedNodeName; pod.Waiting() && node != "" {
-			nominees[node] = append(nominees[node], cluster.NameOf(pod))
-		}
-	}
-	return nominees
 }
 
 // reportedEviction returns what the cluster says of the job's last eviction.
@@ -97,9 +77,6 @@ func (d *diagnosis) reportedEviction() *Eviction {
 	for _, report := range reports {
 		if latest.Time.Sub(report.Time) <= skew {
 			e.Action, e.Victims = cmp.Or(e.Action, report.Action), append(e.Victims, report.Victims...)
-			if e.Facts == nil {
-				e.Facts = report.Facts
-			}
 		}
 	}
 	if len(e.Victims) > 0 {

@@ -2,6 +2,7 @@ package inspect_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -75,6 +76,55 @@ func TestEachActionPicksItsNodeInItsOwnWay(t *testing.T) {
 		r.add(1, append([]string{nodeYAML("node-a", ""), jobYAML("old", 0, 8, "node-a"), jobYAML("new", 1, 8, "")}, more...)...)
 		if a := r.explain(1, "old"); len(a.Evictions) != 1 || a.Evictions[0].Order.NodeBy != want {
 			t.Errorf("%+v, want a node picked by %s", a.Evictions, want)
+		}
+	}
+}
+
+func TestWhomAReportedEvictionWasProbablyFor(t *testing.T) {
+	const nodes = `{apiVersion: v1, kind: Node, metadata: {name: gpu, labels: {pool: gpu}}, status: {allocatable: {cpu: 8}}}
+---
+{apiVersion: v1, kind: Node, metadata: {name: cpu}, status: {allocatable: {cpu: 8}}}
+---
+{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: other}}`
+	job := func(name, queue string, created int, spec, status string) string {
+		return fmt.Sprintf(`{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, status: {phase: Inqueue},
+  metadata: {name: %[1]s, namespace: lab, creationTimestamp: %[6]q}, spec: {minMember: 1, queue: %[2]s}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: %[1]s-0, namespace: lab, creationTimestamp: %[3]q, annotations: {scheduling.k8s.io/group-name: %[1]s}},
+  spec: {schedulerName: volcano, containers: [{name: main, resources: {requests: {cpu: 9}}}], %[4]s}, status: {%[5]s}}`,
+			name, queue, minute(created).Format(time.RFC3339), spec, status, minute(0).Format(time.RFC3339))
+	}
+	// The eviction is in minute 2.
+	bound := func(name, queue, node string, after time.Duration) string {
+		return job(name, queue, 1, "nodeName: "+node, fmt.Sprintf(`phase: Running, conditions: [{type: PodScheduled, status: "True", lastTransitionTime: %q}]`,
+			minute(2).Add(after).Format(time.RFC3339)))
+	}
+	soon := func(name string) string { return bound(name, "other", "gpu", 10*time.Second) }
+	nominee := func(created int) string { return job("nominee", "other", created, "", "nominatedNodeName: gpu") }
+	for name, test := range map[string]struct {
+		action string
+		others []string
+		want   string
+	}{
+		"bound just after":             {"reclaim", []string{soon("a")}, "[lab/a]"},
+		"bound before":                 {"reclaim", []string{bound("a", "other", "gpu", -time.Second)}, "[]"},
+		"bound after the grace period": {"reclaim", []string{bound("a", "other", "gpu", time.Minute)}, "[]"},
+		"bound where it cannot run":    {"reclaim", []string{bound("a", "other", "cpu", time.Second)}, "[]"},
+		"reclaim is for another queue": {"reclaim", []string{soon("a"), bound("b", "default", "gpu", time.Second)}, "[lab/a]"},
+		"preempt is for its own":       {"preempt", []string{soon("a"), bound("b", "default", "gpu", time.Second)}, "[lab/b]"},
+		"a nominee comes first":        {"reclaim", []string{soon("a"), nominee(1)}, "[lab/nominee]"},
+		"a nominee that came later":    {"reclaim", []string{nominee(3)}, "[]"},
+		"too many to tell":             {"reclaim", []string{soon("a"), soon("b"), soon("c"), soon("d")}, "[]"},
+	} {
+		r := &recording{t: t}
+		victim := job("old", "default", 2, "nodeSelector: {pool: gpu}", "")
+		r.add(4, append(test.others, nodes, victim, evictEventYAML("old-0", test.action, 2))...)
+		var got []string
+		for _, owner := range r.explain(4, "old").Evictions[0].ProbablyFor {
+			got = append(got, strings.TrimSuffix(owner.String(), "-0"))
+		}
+		if fmt.Sprint(got) != test.want {
+			t.Errorf("%s: %v, want %s", name, got, test.want)
 		}
 	}
 }

@@ -39,7 +39,6 @@ type Inspector struct {
 	ranksByClass func() bool
 	outline      func() *outline.Outline
 	opening      func() *scheduler.Opening
-	nominees     func() map[string][]string
 	nodeFaults   func() *nodeFaults
 	overstated   *memo[string, cluster.Resources]
 	quotaUsers   *memo[cluster.Key, map[corev1.ResourceName][]Holder]
@@ -109,7 +108,6 @@ func newInspector(session *trace.Session, o Options) *Inspector {
 	in.ranksByClass = sync.OnceValue(in.findsClassesInUse)
 	in.outline = sync.OnceValue(func() *outline.Outline { return outline.Of(session) })
 	in.opening = sync.OnceValue(func() *scheduler.Opening { return in.scheduler.Open() })
-	in.nominees = sync.OnceValue(in.findNominees)
 	in.nodeFaults, in.overstated = sync.OnceValue(in.findNodeFaults), new(memo[string, cluster.Resources])
 	in.quotaUsers = new(memo[cluster.Key, map[corev1.ResourceName][]Holder])
 	in.bindFailures = sync.OnceValue(in.recentBindFailures)

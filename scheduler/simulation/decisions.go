@@ -82,6 +82,7 @@ func (c *pass) evict(pod *cluster.Pod) {
 	}
 	c.remove(cluster.KeyOf(pod))
 	c.spendBudgets(pod)
+	c.markPlaced(pod)
 	if c.paused {
 		return
 	}
@@ -91,6 +92,19 @@ func (c *pass) evict(pod *cluster.Pod) {
 		again.ResourceVersion, again.CreationTimestamp = simulatedVersion, metav1.NewTime(c.input.Now)
 		c.create(again)
 	}
+}
+
+// markPlaced leaves on a victim's PodGroup the condition that Volcano last wrote while it ran. Its next wait counts from then.
+func (c *pass) markPlaced(pod *cluster.Pod) {
+	group, ok := c.Get(cluster.KindPodGroup.Named(pod.Job())).(*vcscheduling.PodGroup)
+	if !ok {
+		return
+	}
+	marked := *group
+	marked.Status.Conditions = []vcscheduling.PodGroupCondition{
+		{Type: vcscheduling.PodGroupScheduled, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(c.input.Now)},
+	}
+	c.put(&marked)
 }
 
 func (c *pass) spendBudgets(pod *cluster.Pod) {
