@@ -27,7 +27,7 @@ type Origin struct {
 	Manifests bool `json:"-"`
 	// Written lists the workloads that a person's manifests hold.
 	Written []Key `json:"-"`
-	// Applied names the manifests that a live cluster was taken to have been given.
+	// Applied names the manifests that a live cluster or a snapshot was taken to have been given.
 	Applied string `json:"applied,omitempty"`
 	// Namespace is set if namespaced kinds could be read only there.
 	Namespace string `json:"namespace,omitempty"`

@@ -28,7 +28,10 @@ func (l *loader) finish() (Input, Origin, error) {
 		origin.Unread = slices.DeleteFunc(origin.Unread, l.addsToSnapshot)
 	}
 	origin.Manifests, origin.Written = l.noteManifests()
-	in.Cluster = l.complete()
+	in.Cluster, in.Now = l.complete(in.Now)
+	if l.snapshot != nil && len(origin.Written) > 0 {
+		origin.Applied = l.filesOf(origin.Written)
+	}
 	if l.snapshot == nil {
 		origin.Unread = lists.Filter(kindsExcept(nil), func(kind Kind) bool { return !l.seen[kind] && !kind.addOn() })
 		origin.HandWritten = !slices.ContainsFunc(l.objects, func(o loaded) bool { return !HandWritten(o.object) })
@@ -84,8 +87,20 @@ func (l *loader) dropUnrelated() {
 	l.objects, l.index = slices.DeleteFunc(l.objects, dropped), nil
 }
 
-// complete applies the defaults, in place: nothing else holds the objects yet.
-func (l *loader) complete() *Cluster {
+// filesOf names the files that hold some objects.
+func (l *loader) filesOf(keys []Key) string {
+	var files []string
+	for _, o := range l.objects {
+		if !l.isSnapshot(o.file) && !slices.Contains(files, o.file) && slices.Contains(keys, KeyOf(o.object)) {
+			files = append(files, o.file)
+		}
+	}
+	return strings.Join(files, ", ")
+}
+
+// complete applies the defaults, in place: nothing else holds the objects yet. It
+// returns now, a snapshot's time, or that of a dump; for manifests alone it stays zero.
+func (l *loader) complete(now time.Time) (*Cluster, time.Time) {
 	for _, o := range l.objects {
 		if o.replaces != nil {
 			inherit(o.object, o.replaces)
@@ -95,6 +110,13 @@ func (l *loader) complete() *Cluster {
 	d := newDefaults(c)
 	if last := lastCreation(c); !last.IsZero() {
 		d.created = metav1.NewTime(last.Add(time.Second))
+	}
+	if now.IsZero() && slices.ContainsFunc(l.objects, func(o loaded) bool { return KindOf(o.object) == KindNode && !HandWritten(o.object) }) {
+		now = presentOf(c)
+	}
+	// Beside a saved cluster, a manifest is submitted at its time, and has not waited yet.
+	if now.After(d.created.Time) {
+		d.created = metav1.NewTime(now)
 	}
 	for _, o := range l.objects {
 		if !HandWritten(o.object) || l.isSnapshot(o.file) {
@@ -108,7 +130,7 @@ func (l *loader) complete() *Cluster {
 			o.object.SetResourceVersion(o.replaces.GetResourceVersion())
 		}
 	}
-	return c
+	return c, now
 }
 
 // withImpliedQueues adds the queues that Volcano creates, unless the input

@@ -55,7 +55,7 @@ func (f *sourceFlags) open(cmd *cobra.Command) (*opened, error) {
 	}
 	o := &opened{Source: src, namespace: f.lookIn(), via: f.via()}
 	switch origin := src.Origin(); {
-	case origin.Applied != "":
+	case origin.Applied != "" && origin.Kind == cluster.FromCluster:
 		// The cluster may have a job of the same name elsewhere.
 		namespace := origin.Written[0].Namespace
 		if !f.allNamespaces && !slices.ContainsFunc(origin.Written, func(key cluster.Key) bool { return key.Namespace != namespace }) {
