@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
@@ -47,8 +50,9 @@ type staging struct {
 	keepsRefused bool
 	// edited holds the objects that were added, changed or resubmitted.
 	edited []cluster.Key
-	// vacated holds the nodes that were drained or deleted, and blocked is set if a budget stops a drain.
+	// vacated holds the nodes that were drained or deleted.
 	vacated []string
+	// blocked is set if a budget stops a drain, or jobs are left without their queue.
 	blocked bool
 }
 
@@ -92,7 +96,24 @@ func (s *Scenario) stage(base *scheduler.Scheduler, origin cluster.Origin) (*sta
 			}
 		}
 	}
+	st.noteOrphans()
 	return st, nil
+}
+
+// noteOrphans tells of the jobs of a deleted queue. Sessions leave them out, so no decision would show it.
+func (s *staging) noteOrphans() {
+	c, orphans := s.sim.Cluster(), map[string]int{}
+	for group := range c.PodGroups().All() {
+		queue := s.sim.Scheduler().Input().Setup.QueueOr(group.Spec.Queue)
+		if group.Status.Phase != vcscheduling.PodGroupCompleted && c.Queues().Get("", queue) == nil && s.unchanged.Cluster().Queues().Get("", queue) != nil {
+			orphans[queue]++
+		}
+	}
+	for _, queue := range slices.Sorted(maps.Keys(orphans)) {
+		s.blocked = true
+		s.notes = append(s.notes, fmt.Sprintf("Queue %s still has %s. Pods that run go on, but no other pod of its jobs would ever be placed.",
+			queue, text.Count(orphans[queue], "job")))
+	}
 }
 
 func (s *staging) patch(value string) error {
@@ -260,9 +281,23 @@ func (s *staging) lookUp(namespace, word, name string) (cluster.Object, error) {
 	}
 	switch len(found) {
 	case 0:
-		return nil, fmt.Errorf("%s %q %w%s", word, name, errNotFound, text.DidYouMean(name, others))
+		return nil, fmt.Errorf("%s %q %w%s", word, name, errNotFound, cmp.Or(s.unread(namespace, word), text.DidYouMean(name, others)))
 	case 1:
 		return found[0], nil
 	}
 	return nil, fmt.Errorf("%s/%s could be %s", word, name, text.Either(lists.First(candidates, 5)))
+}
+
+// unread says why an object that is not in the input may be in the cluster, after a comma, or returns "".
+func (s *staging) unread(namespace, word string) string {
+	for _, info := range cluster.KnownKinds() {
+		switch only := s.origin.Namespace; {
+		case !info.Kind.IsCalled(word):
+		case s.origin.IsUnread(info.Kind):
+			return ", but " + cluster.Doubt{Code: cluster.DoubtUnread, Kind: info.Kind}.Reason()
+		case info.Namespaced && only != "" && only != namespace:
+			return ", but only the namespace " + only + " was read"
+		}
+	}
+	return ""
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/scheduler"
 )
 
@@ -28,7 +29,7 @@ type QueueDiff struct {
 	Before *Share `json:"before,omitempty"`
 	After  *Share `json:"after,omitempty"`
 	// Notable holds the resources of which it deserves another amount, unless that only
-	// follows what its jobs ask for. If it or its plugin was changed, it holds all those.
+	// follows what its jobs ask for. If it or its plugin was changed, it holds its CPU, memory and devices too.
 	Notable []corev1.ResourceName `json:"-"`
 }
 
@@ -91,7 +92,8 @@ func (q *QueueDiff) notable(edited bool) (names []corev1.ResourceName) {
 			wanted := before.request[name]+after.request[name] > 0
 			differs := math.Abs(before.Deserved[name]-after.Deserved[name]) >= 0.001
 			short := before.Deserved[name] < before.request[name] || after.Deserved[name] < after.request[name]
-			shown := wanted && (differs && short || edited || before.Plugin != after.Plugin) || edited && differs
+			usual := name == corev1.ResourceCPU || name == corev1.ResourceMemory || inspect.IsDevice(name)
+			shown := wanted && (differs && short || usual && (edited || before.Plugin != after.Plugin)) || edited && differs
 			if shown && name != corev1.ResourcePods && !slices.Contains(names, name) {
 				names = append(names, name)
 			}
@@ -118,7 +120,7 @@ func (s *staging) hints(result *scheduler.Result) (hints []string) {
 		case given && config.Plugin("capacity") == nil:
 			hints = append(hints, "The plugin proportion ignores spec.deserved: it divides the cluster by spec.weight.")
 		case weighed && is.Spec.Weight > was.Spec.Weight && share.isContent():
-			hints = append(hints, fmt.Sprintf("Queue %s deserves all that its jobs ask for, and no weight gives it more.", name))
+			hints = append(hints, fmt.Sprintf("Queue %s then deserves all that its jobs ask for, so no weight gives it more.", name))
 		}
 	}
 	slices.Sort(hints)

@@ -86,3 +86,24 @@ func TestWhatWasNotReadLeavesTheOutcomeUnknown(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatWasNotReadIsNotCalledMissing(t *testing.T) {
+	in, origin, err := cluster.Read("testdata/one-namespace.json.gz")
+	if err != nil {
+		t.Fatal(err)
+	}
+	base, err := scheduler.Prepare(in)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for want, scenario := range map[string]rerun.Scenario{
+		`node "a100-7" not found, but nodes were not read`:             {Uncordon: []string{"a100-7"}},
+		`queue "nlp" not found, but queues were not read`:              {Patch: []string{"queue/nlp={spec: {weight: 2}}"}},
+		`vcjob "sweep" not found, but only the namespace nlp was read`: {Delete: []string{"vision/vcjob/sweep"}},
+		`vcjob "sweep" not found`:                                      {Delete: []string{"nlp/vcjob/sweep"}},
+	} {
+		if _, err := scenario.Settle(t.Context(), base, origin); err == nil || !strings.HasSuffix(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
@@ -36,7 +37,11 @@ const (
 func Queues(w io.Writer, term Terminal, a *inspect.QueuesAnswer, o Options) {
 	p := newPage(w, term, o)
 	if len(a.Items) == 0 {
-		p.line("No queue was found.")
+		if a.Source.IsUnread(cluster.KindQueue) {
+			p.line("The queues were not read.")
+		} else {
+			p.line("No queue was found.")
+		}
 		p.remarks(a.Notes, a.Source)
 		return
 	}
