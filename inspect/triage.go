@@ -139,11 +139,18 @@ func (d *diagnosis) isClusterFault(c *Cause) bool {
 	return c.Rule == trace.CodeVolumeMissing || c.Rule == trace.CodeNoVolumeToBind
 }
 
-// request sums the waiting pods. Where some of the gang have yet to be created, it goes by minResources.
+// request sums the waiting pods. Where some of the gang have yet to be created, it goes by
+// minResources, and for a Volcano Job that has not got as far as a PodGroup, by its tasks.
 func (d *diagnosis) request() cluster.Resources {
 	sum := corev1.ResourceList{}
 	for _, pod := range d.waiting {
 		cluster.AddTo(sum, pod.Requests(), 1)
+	}
+	if job := d.volcanoJob(); job != nil && d.w.PodGroup == nil && len(d.waiting)+len(d.w.Pods) == 0 {
+		for _, task := range job.Spec.Tasks {
+			pod := d.in.cluster.WithDefaults(cluster.NewPod(&corev1.Pod{Spec: task.Template.Spec})).(*cluster.Pod)
+			cluster.AddTo(sum, pod.Requests(), task.Replicas)
+		}
 	}
 	placed := lists.Filter(d.w.Pods, (*cluster.Pod).Placed)
 	if group := d.w.PodGroup; group != nil && group.Spec.MinResources != nil && len(d.waiting)+len(placed) < max(d.answer.Pods.Minimum, 1) {

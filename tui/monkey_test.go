@@ -10,6 +10,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures"
+	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -26,12 +27,12 @@ var monkeyLines = []string{
 func TestAnyKeysKeepTheScreenWhole(t *testing.T) {
 	for seed, c := range fixtures.Cases() {
 		t.Run(c.Name, func(t *testing.T) {
-			in, _, err := cluster.ReadFS(fixtures.FS, c.Path)
+			in, origin, err := cluster.ReadFS(fixtures.FS, c.Path)
 			if err != nil {
 				t.Fatal(err)
 			}
 			// Every other cluster is abridged.
-			sessions := simulate(t, in, scheduler.Options{RowLimit: seed % 2}, 3)
+			sessions := simulate(t, source.FromInput(in, origin).Input(), scheduler.Options{RowLimit: seed % 2}, 3)
 			d := drive(t, trace.NewMemory(sessions...), Options{Session: 1}, 80, 24)
 			random := rand.New(rand.NewPCG(uint64(seed), 0))
 			for range 200 {

@@ -36,7 +36,7 @@ func replay(t *testing.T, sessions []*trace.Session, breakpoints ...string) *dri
 func TestFromACauseToItsStepAndItsParties(t *testing.T) {
 	d := replay(t, sessionsOf(t, demo.FS, "cluster.yaml"))
 	d.keys("/quick", "enter", "enter")
-	d.sees("vision/quick-eval has been Pending", "QueueCapability", "kubectl delete vcjob oversized")
+	d.sees("vision/quick-eval has been Pending", "QueueCapability", "Delete Job vision/oversized")
 	d.keys("y")
 	d.sees("Sent the commands of fix 1")
 	d.keys("d")

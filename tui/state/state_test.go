@@ -7,6 +7,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures"
 	"github.com/vcdebug/vcdebug/fixtures/scale"
+	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
@@ -16,11 +17,11 @@ import (
 func inputs(t *testing.T) map[string]cluster.Input {
 	all := map[string]cluster.Input{}
 	for _, c := range fixtures.Cases() {
-		in, _, err := cluster.ReadFS(fixtures.FS, c.Path)
+		in, origin, err := cluster.ReadFS(fixtures.FS, c.Path)
 		if err != nil {
 			t.Fatal(err)
 		}
-		all[c.Name] = in
+		all[c.Name] = source.FromInput(in, origin).Input()
 	}
 	for _, workload := range scale.Workloads() {
 		all[string(workload)] = scale.Build(workload, 20)

@@ -7,7 +7,6 @@ import (
 	"math"
 	"path"
 	"slices"
-	"strings"
 
 	"k8s.io/utils/ptr"
 
@@ -44,7 +43,7 @@ func sortList(list *report.List, key string, c *cluster.Cluster) error {
 		}
 		asked := func(a *inspect.JobAnswer) (sum float64) {
 			for _, amount := range a.Request {
-				if name := string(amount.Name); name == key || strings.HasSuffix(name, "/"+key) {
+				if isCalled(amount.Name, key) {
 					sum += amount.Value
 				}
 			}
