@@ -43,7 +43,7 @@ func TestFirstFixesOnAGPUCluster(t *testing.T) {
 	defer file.Close()
 	const inference = `runs: Let its .*dedicated=inference.* \| runs on l4-6, which the taint .* keeps for recsys/ranker`
 	checkChoices(t, must(io.ReadAll(must(gzip.NewReader(file)))), map[string]choice{
-		"nlp/pt-frag":     {first: `runs: Add 4 nodes like a100-1`, then: `runs: .*from 4 to 2 \| shrinks the job`, never: `not settled`},
+		"nlp/pt-frag":     {first: `runs: Add 4 nodes like a100-1`, then: `runs: .*from 4 to 2 \| shrinks the job`, never: `not settled|qwen`},
 		"nlp/pt-h100":     {first: `runs: Select nvidia.com/gpu.product=A100 instead of H100 \| runs on other hardware`, never: `Drop`},
 		"nlp/pt-notol":    {first: `runs: Let its pod tolerate the taint nvidia.com/gpu=present:NoSchedule\n`},
 		"nlp/pt-toolarge": {first: `runs: Lower the cpu request of its pod from 128 to 47 \| shrinks`},
@@ -51,9 +51,12 @@ func TestFirstFixesOnAGPUCluster(t *testing.T) {
 		"nlp/vllm":        {first: `runs: Drop nvidia.com/gpu.product=L40S .* \| runs on other hardware`},
 
 		"vision/pt-cap":       {first: `runs: Raise the capability of queue vision to 32`, then: `runs: Delete Job vision/sweep \|`, never: `detector|nodes`},
-		"vision/pt-limits16":  {first: `: Split PyTorchJob vision/pt-limits16 into pods that fit a node`, never: `admitted`},
-		"vision/pt-notol-cap": {first: `admitted: Raise the capability of queue vision to 32`, never: `detector|minimum`},
-		"vision/featurize":    {first: `runs: Let its pod tolerate .* \| it asks for no GPU`},
+		"vision/pt-limits16":  {first: `: Split PyTorchJob vision/pt-limits16 into pods that fit a node`, never: `admitted|Raise|Delete`},
+		"vision/pt-notol-cap": {first: `admitted: Raise the capability of queue vision to 32`, never: `Delete|minimum`},
+		"vision/jax":          {first: `runs: Create the PodGroup jax, for a gang of 2 in queue vision\n`},
+		"vision/featurize":    {first: `: Add a node without GPUs that has room for 2 cpu and 200Gi memory`, then: `runs: Let its pod tolerate .* \| it asks for no GPU`},
+
+		"speech/pt-quota": {first: `runs: Raise ResourceQuota gpu-quota to 10 `, never: `minimum`},
 
 		"recsys/mpi-l4":        {first: `runs: Add 1 node like l4-1`, then: inference},
 		"recsys/wants-l4x2":    {first: `runs: Add 2 nodes like l4-1`, then: inference},
@@ -67,7 +70,7 @@ func TestFirstFixesOnAGPUCluster(t *testing.T) {
 		"data/pt-closed":    {first: `runs: Move it to the queue data\n`, then: `runs: Open the queue legacy`},
 		"data/clicks":       {first: `runs: Add 3 nodes like cpu-1`, never: `tolerate|data/etl`},
 		"data/bigcpu":       {first: `runs: Lower the cpu request of its pod from 16 to 11`, then: `runs: Raise ResourceQuota`, never: `tolerate|elete (Job|Deployment)`},
-		"data/gated":        {first: `runs: Remove the scheduling gate`},
+		"data/gated":        {first: `runs: Remove the scheduling gate .* \| skips the approval`},
 		"data/hostport":     {first: `runs: Add 1 node like cpu-1`, never: `tolerate|minAvailable`},
 		"data/one-per-node": {first: `runs: Add 1 node like cpu-1`, never: `tolerate|minAvailable`},
 		"data/api":          {first: `runs: Lower the cpu request of its pods from 14 to 11`, never: `tolerate|data/etl`},
@@ -83,15 +86,15 @@ func TestFirstFixesOnARealControlPlane(t *testing.T) {
 		"legacy/nightly":      {first: `runs: Open the queue legacy\n`},
 		"nlp/pretrain":        {first: `runs: Let its pod tolerate the taint reserved=frontier:NoSchedule\n`},
 		"nlp/mpi-ring":        {first: `runs: Lower the Job's minAvailable to 2\n`},
-		"etl/shuffle":         {first: `: Raise ResourceQuota compute to 16`, then: `partial: .* \| the gang starts with 2 of its 4 pods`},
+		"etl/shuffle":         {first: `: Raise ResourceQuota compute to 16`, never: `minAvailable`},
 		"serving/embedder":    {first: `runs: Lower the cpu request of its pod from 128 to 92`},
 	})
 }
 
 func TestTheObviousCureComesFirst(t *testing.T) {
 	for name, want := range map[string]choice{
-		"finished-holder":         {first: `runs: Delete RayJob lab/yesterday, whose pods have all ended`, never: `waiting job|minAvailable`},
-		"old-replicasets-reserve": {first: `runs: Delete PodGroup web/\S+, for which there are no pods`},
+		"finished-holder":         {first: `runs: Delete RayJob lab/yesterday, whose pods have all ended`, never: `submitted again|minAvailable`},
+		"old-replicasets-reserve": {first: `runs: Delete PodGroup web/\S+, for which there are no pods\n`},
 		"two-gangs-half-placed":   {first: `runs: Delete Job train/south, to end the deadlock`},
 		"spark-drivers-deadlock":  {first: `runs: Raise the capability`, then: `runs: Delete SparkApplication etl/clicks, to end the deadlock`},
 	} {

@@ -45,8 +45,11 @@ func searchFor(ctx context.Context, in *inspect.Inspector, answer *inspect.JobAn
 	if root := answer.Root(); root == nil || answer.State != inspect.Pending && !root.Ended() {
 		return nil
 	}
-	if why := remedies[answer.Root().Code].none; why != "" && (answer.Root().Code != inspect.BindFailed || len(g.rejecting) == 0) {
-		answer.FixNote = why
+	answer.FixNote = remedies[answer.Root().Code].none
+	if answer.Root().Code == inspect.BindFailed && len(g.rejecting) == 0 {
+		answer.FixNote = outsideScheduler.none
+	}
+	if answer.FixNote != "" {
 		return nil
 	}
 	s := &search{options: o, inspector: in, answer: answer, goal: g, input: in.Session().Input, tried: map[string]bool{}}

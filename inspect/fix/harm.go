@@ -3,7 +3,10 @@ package fix
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
@@ -37,7 +40,7 @@ func (s *search) harmOf(t *trial) harm {
 			h.evicted[job] = more
 		}
 	}
-	for _, o := range slices.Concat(lists.Map(t.plan, t.trespass), []objection{s.missingRanks(t)}, s.reactions(t)) {
+	for _, o := range slices.Concat(lists.Map(t.plan, t.trespass), []objection{s.missingRanks(t), s.lacksRoom(t)}, s.reactions(t), s.brokenGangs(t)) {
 		if o.words != "" && !slices.Contains(h.objections, o) {
 			h.objections = append(h.objections, o)
 		}
@@ -45,10 +48,15 @@ func (s *search) harmOf(t *trial) harm {
 	return h
 }
 
+// evictedFor returns the pods that are evicted with a plan, and not without it.
+func (s *search) evictedFor(t *trial) []*cluster.Pod {
+	victims := lists.Filter(sortedKeys(t.victims), func(key cluster.Key) bool { return s.baseline.victims[key] == nil })
+	return lists.Map(victims, func(key cluster.Key) *cluster.Pod { return t.victims[key] })
+}
+
 // reactions objects to what the victims' lifecycle policies add to the plan's evictions.
 func (s *search) reactions(t *trial) (all []objection) {
-	victims := lists.Filter(sortedKeys(t.victims), func(key cluster.Key) bool { return s.baseline.victims[key] == nil })
-	for _, r := range simulation.Reactions(s.input.Cluster, lists.Map(victims, func(key cluster.Key) *cluster.Pod { return t.victims[key] })) {
+	for _, r := range simulation.Reactions(s.input.Cluster, s.evictedFor(t)) {
 		price := cost(len(r.Stopped)) / 10
 		if r.Ends() {
 			price += costStop - costEviction
@@ -58,6 +66,45 @@ func (s *search) reactions(t *trial) (all []objection) {
 		}
 	}
 	return all
+}
+
+// brokenGangs objects to evictions that leave a gang running below its minimum.
+func (s *search) brokenGangs(t *trial) (all []objection) {
+	c := t.sim.Cluster()
+	for _, gang := range slices.Compact(slices.Sorted(slices.Values(lists.Map(s.evictedFor(t), (*cluster.Pod).Job)))) {
+		group, left := c.PodGroups().Named(gang), len(lists.Filter(t.sim.Scheduler().JobPods(gang), (*cluster.Pod).Placed))
+		if group != nil && left > 0 && left < int(group.Spec.MinMember) {
+			words := fmt.Sprintf("%s is left with %d of the %d pods that it needs, and may hang", nameOf(c.TopOwner(group)), left, group.Spec.MinMember)
+			all = append(all, objection{words: words, cost: costApart})
+		}
+	}
+	return all
+}
+
+// lacksRoom objects to admitting a job that the nodes in service have no room for.
+func (s *search) lacksRoom(t *trial) objection {
+	c := t.sim.Cluster()
+	group := c.PodGroups().Named(s.goal.workload.Group)
+	if t.outcome != inspect.Admitted || group == nil {
+		return objection{}
+	}
+	free := corev1.ResourceList{}
+	for node := range c.Nodes().All() {
+		if node.Spec.Unschedulable || slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return isOutOfOrder(t.ToString()) }) {
+			continue
+		}
+		cluster.AddTo(free, node.Status.Allocatable, 1)
+		for _, pod := range lists.Filter(t.sim.Scheduler().NodePods(node.Name), (*cluster.Pod).Active) {
+			cluster.AddTo(free, pod.Requests(), -1)
+		}
+	}
+	for _, need := range cluster.ResourcesOf(minResourcesOf(group)) {
+		if _, offered := free[need.Name]; offered && valueIn(free, need.Name)+tolerance < need.Value {
+			has := text.Amount(need.Name, max(valueIn(free, need.Name), 0))
+			return objection{words: fmt.Sprintf("it then reserves %s and waits for room, as the nodes in service have only %s free", need, has)}
+		}
+	}
+	return objection{}
 }
 
 // missingRanks objects to a lower minimum, unless the old one was a mistake: more
@@ -132,8 +179,8 @@ func (h harm) words() []string {
 	say(h.loss.Redone > 0, "the work of "+text.Count(h.loss.Redone, "finished pod")+" is done again")
 	say(len(h.loss.Claims) > 0, "deletes "+listOf(h.loss.Claims)+", data and all")
 	say(len(h.loss.Objects) > 0, "deletes "+listOf(h.loss.Objects))
-	say(len(h.loss.Cascading) > 0, "any ConfigMap, Service or other unread object that "+ownersOwn(h.loss.Cascading)+" is deleted with it")
-	say(h.thrashes(), fmt.Sprintf("the cluster has not settled after %d sessions", simulation.MaxSessions))
+	say(len(h.loss.Cascading) > 0, "any ConfigMap, Service or the like that "+ownersOwn(h.loss.Cascading)+" is deleted too")
+	say(h.thrashes(), fmt.Sprintf("the evictions may never end: the cluster has not settled after %d sessions", simulation.MaxSessions))
 	return lines
 }
 
@@ -146,14 +193,17 @@ func (h harm) notes() (notes []string) {
 		notes = append(notes, "Any ConfigMap or Service that "+ownersOwn(h.loss.Orphaning)+" is kept, without an owner.")
 	}
 	if h.loss.Saved != "" {
-		notes = append(notes, "If it fails after the deletion, kubectl create -f the file "+h.loss.Saved+" that it saved.")
+		notes = append(notes, "It deletes the job and creates it anew. Should that fail, the new manifest is in the file "+h.loss.Saved+".")
 	}
 	return notes
 }
 
+// ownersOwn writes "the Job owns" or "the RayJob and the Pods own".
 func ownersOwn(owners []cluster.Key) string {
-	if len(owners) == 1 {
-		return "the " + owners[0].Kind.Name() + " owns"
+	counts := map[string]int{}
+	for _, owner := range owners {
+		counts[owner.Kind.Name()]++
 	}
-	return "one of them owns"
+	kinds := lists.Map(slices.Sorted(maps.Keys(counts)), func(kind string) string { return "the " + text.Agree(counts[kind], kind, text.Plural(kind)) })
+	return text.List(kinds, 0) + text.Agree(len(owners), " owns", " own")
 }

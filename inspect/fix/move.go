@@ -55,6 +55,8 @@ type move struct {
 	stops, evicting bool
 	// lastResort is set if an admin would refuse it while there is another way.
 	lastResort bool
+	// endsDeadlock is set if waiting is known to help once it is made.
+	endsDeadlock bool
 	// origin is the situation, with its cause, that the search found the move for.
 	origin *situation
 

@@ -23,7 +23,7 @@ var (
 	againstQueueLimit = trying(correctMinResources, removeStuck, goFirst, joinTeam, requestSomething, raiseCapability, lowerGuarantee, raiseWeight,
 		shrinkForLimit, lowerMinimumForLimit, stopHolders)
 	againstLackOfRoom = trying(goFirst, shrinkForRoom, lowerMinimumForRoom, stopNeighbours, stopOccupants)
-	againstNodeRule   = remedy{byRule: true, finders: againstLackOfRoom.finders}
+	againstNodeRule   = remedy{byRule: true, finders: append([]finder{adviseLargerNode}, againstLackOfRoom.finders...)}
 	outsideScheduler  = remedy{none: "The cause lies outside the scheduler's decisions, so no fix can be checked."}
 )
 
@@ -68,7 +68,7 @@ var remedies = map[inspect.Code]remedy{
 	inspect.EvictionBlocked:   trying(skipGates, raiseDeserved, liftVetoes),
 	inspect.WaitingForRelease: trying(clearTerminating, allocateFirst),
 
-	inspect.BindFailed:          {finders: []finder{cordonRejecting}, none: outsideScheduler.none},
+	inspect.BindFailed:          trying(cordonRejecting),
 	inspect.PodsNotStarting:     outsideScheduler,
 	inspect.SchedulerNotRunning: outsideScheduler,
 	inspect.NotModelled:         {none: "The cause is not modelled, so no fix can be checked."},
@@ -93,11 +93,12 @@ var movesByRule = map[trace.Code][]finder{
 	trace.CodeOthersAntiAffinity:   {preferAffinity},
 	trace.CodeTopologySpread:       {preferSpreading},
 	trace.CodeTopologyLabelMissing: {preferSpreading},
+	trace.CodeHostPort:             {dropHostPort},
 	trace.CodeClaimMissing:         {renameClaim, provideVolumes},
 	trace.CodeClaimUnbound:         {provideVolumes},
 	trace.CodeNoVolumeToBind:       {provideVolumes},
 	// Only other nodes, or stopping the pods in the way, can lift these.
-	trace.CodeHostPort: {}, trace.CodeVolumeCount: {}, trace.CodeDiskConflict: {}, trace.CodeVolumeZone: {}, trace.CodeVolumeAffinity: {},
+	trace.CodeVolumeCount: {}, trace.CodeDiskConflict: {}, trace.CodeVolumeZone: {}, trace.CodeVolumeAffinity: {},
 	// Only a person knows what was meant.
 	trace.CodeInvalidSelector: {}, trace.CodeClaimUnusable: {}, trace.CodeVolumeMissing: {},
 

@@ -156,11 +156,13 @@ func skipGates(s *situation) {
 		}
 	}
 	words := "set enableJobEnqueued to false on " + text.List(plugins, 0) + ", so that the job is admitted"
-	s.offer(configuring(setting{"enableJobEnqueued", strings.Join(plugins, " ")}, words, costConfig, func(file draft.Config) {
+	m := configuring(setting{"enableJobEnqueued", strings.Join(plugins, " ")}, words, costConfig, func(file draft.Config) {
 		for _, plugin := range plugins {
 			file.Set(plugin, "false", "enableJobEnqueued")
 		}
-	}))
+	})
+	m.harm = []string{"other jobs that do not fit are admitted too, and get pods that only wait"}
+	s.offer(m)
 }
 
 // liftVetoes seeks moves against each rule that spares pods, as if it were a cause
@@ -181,7 +183,7 @@ var vetoSwitches = map[string]string{"preempt": "enablePreemptable", "reclaim": 
 
 func disableVeto(s *situation) {
 	flag, plugin := vetoSwitches[s.cause.Subject], s.cause.Plugin
-	words := fmt.Sprintf("set %s to false on %s, which lifts its veto", flag, plugin)
+	words := fmt.Sprintf("set %s to false on %s, so that it shields no pod from %s", flag, plugin, s.cause.Subject)
 	s.offer(configuring(setting{flag, plugin}, words, costConfig, func(file draft.Config) { file.Set(plugin, "false", flag) }))
 }
 

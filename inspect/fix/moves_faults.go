@@ -19,6 +19,10 @@ func cordonRejecting(s *situation) {
 			notes: []string{"Pods that run there stay, and no job gets a new one there. Uncordon it once it is repaired."},
 			apply: func(d *draft.Draft) { d.Cordon(names...) },
 		})
+		s.offer(move{
+			sets: setting{field: "kubelet"}, words: "repair " + the("node", names), cost: costSmallerJob, lastResort: true,
+			caveat: "only the kubelet's log says why it rejects pods",
+		})
 	}
 }
 

@@ -26,19 +26,40 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 )
 
+// createGroup is for pods whose PodGroup does not exist, or is misspelt.
 func createGroup(s *situation) {
 	w := s.answer.Workload
 	if w.Group == "" || len(w.Waiting) == 0 {
 		return
 	}
-	key, pod := cluster.KindPodGroup.Named(w.Group), w.Waiting[0]
+	key, pod, price := cluster.KindPodGroup.Named(w.Group), w.Waiting[0], costRepair
+	if meant := s.meantGroup(key); meant != "" {
+		pods := s.podSetOf(w.Waiting)
+		words := fmt.Sprintf("name the PodGroup %s instead of %s in %s", meant, key.Name, pods.words)
+		s.offer(pods.editing("group", words, costRepair, func(t *corev1.PodTemplateSpec) {
+			metav1.SetMetaDataAnnotation(&t.ObjectMeta, cluster.GroupAnnotation, meant)
+		}))
+		price = costLimit
+	}
 	group := &vcscheduling.PodGroup{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
 	group.Spec = vcscheduling.PodGroupSpec{
 		MinMember: int32(len(w.Waiting)), PriorityClassName: pod.Spec.PriorityClassName,
-		Queue: s.input.Setup.QueueOr(cmp.Or(pod.Annotations[vcscheduling.QueueNameAnnotationKey], pod.Annotations[vcbatch.QueueNameKey])),
+		Queue: s.input.Setup.QueueOr(cmp.Or(pod.Annotations[vcscheduling.QueueNameAnnotationKey], pod.Annotations[vcbatch.QueueNameKey], s.teamQueue())),
 	}
 	words := fmt.Sprintf("create the PodGroup %s, for a gang of %d in queue %s", key.Name, group.Spec.MinMember, group.Spec.Queue)
-	s.offer(move{sets: setting{field: "podgroup"}, words: words, cost: costRepair, apply: func(d *draft.Draft) { d.Create(group) }})
+	s.offer(move{sets: setting{field: "podgroup"}, words: words, cost: price, apply: func(d *draft.Draft) { d.Create(group) }})
+}
+
+// meantGroup returns the name of a PodGroup that waits for pods, and of which a missing one's is a slip.
+func (s *situation) meantGroup(missing cluster.Key) string {
+	var empty []string
+	for group := range s.cluster().PodGroups().In(missing.Namespace).All() {
+		// PodGroups that differ by a number belong to different runs.
+		if len(group.OwnerReferences) == 0 && len(s.in.Scheduler().JobPods(cluster.NameOf(group))) == 0 && withoutDigits(group.Name) != withoutDigits(missing.Name) {
+			empty = append(empty, group.Name)
+		}
+	}
+	return cmp.Or(text.Near(missing.Name, empty)...)
 }
 
 func switchScheduler(s *situation) {
@@ -62,7 +83,8 @@ func removeGates(s *situation) {
 	if s.wasRead(gated[0]) {
 		m.apply = func(d *draft.Draft) { d.EditInPlace(pods.members, remove) }
 	}
-	s.offer(m.noting("This overrules whatever set the gate."))
+	m.harm = []string{"skips the approval, quota or other check that the gate waits for"}
+	s.offer(m)
 }
 
 // matchMinimum lowers the gang's minimum to the pods that there are.
@@ -110,7 +132,6 @@ func (s *situation) offerMinimum(minimum int, price cost) {
 	words := fmt.Sprintf("lower %s to %d", cmp.Or(minimumNames[s.specOwnerOf(w)], "minMember"), minimum)
 	s.offer(move{
 		sets: setting{field: "minimum"}, words: words, cost: price + 2*(1-cost(minimum)/cost(w.PodGroup.Spec.MinMember)),
-		notes: []string{fmt.Sprintf("The job must be able to start with %s.", text.Count(minimum, "pod"))},
 		apply: s.editingGroup(w, groupEdit{
 			words: words, annotation: vcscheduling.VolcanoGroupMinMemberAnnotationKey, value: strconv.Itoa(minimum),
 			job: patching(w.Owner, func(job *vcbatch.Job) { job.Spec.MinAvailable = int32(minimum) }),

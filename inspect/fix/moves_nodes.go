@@ -61,6 +61,22 @@ func addNodes(s *situation) {
 	}
 }
 
+// adviseLargerNode is for a pod without accelerators that only nodes with some are large enough for.
+func adviseLargerNode(s *situation) {
+	if len(s.plan) > 0 || s.cause.Pod == nil || !s.wastesAccelerators() {
+		return
+	}
+	for node := range s.cluster().Nodes().All() {
+		if !isAccelerated(node) && s.nodesNeeded(node) <= maxNewNodes {
+			return
+		}
+	}
+	s.offer(move{
+		sets: setting{field: "larger node"}, cost: costNodes, caveat: "the cluster has no such node to copy",
+		words: "add a node without GPUs that has room for " + listOf(cluster.ResourcesOf(s.pod().Requests())),
+	})
+}
+
 // costOfMany is what further nodes add to the first. Those with accelerators are hard to come by.
 func costOfMany(model *corev1.Node, n int) cost {
 	if isAccelerated(model) {

@@ -171,19 +171,25 @@ func (s *situation) isLowestClass(priority int32) bool {
 // leastOf returns a gang's top owner, since a controller would bring anything
 // less back, but one run of a schedule, and the PodGroup that a rollout left behind.
 func (s *situation) leastOf(w *workload.Workload) cluster.Key {
-	if w.PodGroup != nil && len(w.Pods) == 0 {
-		owner, _ := cluster.NamedOwner(w.PodGroup)
-		if set, ok := s.cluster().Get(owner).(*appsv1.ReplicaSet); ok && set.Spec.Replicas != nil && *set.Spec.Replicas == 0 {
-			return cluster.KeyOf(w.PodGroup)
-		}
-	}
 	switch {
+	case s.isScaledToZero(w):
+		return cluster.KeyOf(w.PodGroup)
 	case w.PodGroup != nil && len(w.PodGroup.OwnerReferences) > 0:
 		return s.runOf(w.PodGroup, w.Owner)
 	case len(w.Pods) > 0 && w.Owner.Kind != cluster.KindPodGroup:
 		return s.runOf(w.Pods[0], w.Owner)
 	}
 	return w.Owner
+}
+
+// isScaledToZero reports whether all that is left of a gang is the PodGroup of a ReplicaSet that wants no pods.
+func (s *situation) isScaledToZero(w *workload.Workload) bool {
+	if w.PodGroup == nil || len(w.Pods) > 0 {
+		return false
+	}
+	owner, _ := cluster.NamedOwner(w.PodGroup)
+	set, ok := s.cluster().Get(owner).(*appsv1.ReplicaSet)
+	return ok && set.Spec.Replicas != nil && *set.Spec.Replicas == 0
 }
 
 // runOf returns the last of o's owners below a schedule, or top if there is no schedule.
@@ -258,24 +264,16 @@ func (s *situation) removing(sets setting, victims []victim, why func([]victim) 
 		case i > 0 && !v.isLeftover():
 			m.cost++ // Its owner might have mended it.
 		}
-		if len(v.running) == 0 && price == 0 && v.priority >= own {
-			m.lastResort = true // It is only ahead in line.
-		}
-		if len(v.running) > 0 {
-			harm := nameOf(v.key) + " loses " + its(len(v.running), "running pod")
-			if v.priority > own {
-				harm += fmt.Sprintf(", though its priority is higher (%d against %d)", v.priority, own)
-				m.lastResort = m.lastResort || !v.stalled && !s.isLowestClass(v.priority)
-			}
-			m.stops, m.harm = true, append(m.harm, harm)
-		}
+		m.stops = m.stops || len(v.running) > 0
+		// A waiting job that is not stuck is only ahead in line.
+		m.lastResort = m.lastResort || len(v.running) == 0 && price == 0 || s.hasBetterClaim(v, own)
+		m.harm = append(m.harm, s.lossOf(v, own)...)
 	}
 	m.cost += dearest
-	if source := s.search.answer.Source; !m.stops {
-		if waiting := len(lists.Filter(victims, func(v victim) bool { return len(v.Pods) == 0 || !v.isLeftover() })); waiting > 0 {
-			m.harm = []string{"removes " + text.Count(waiting, "waiting job") + "; no running pod stops"}
-		}
-	} else if !source.HandWritten && slices.Contains(source.Unread, cluster.KindDisruptionBudget) {
+	if m.stops && s.goal.podless {
+		m.harm = append(m.harm, "that may be in vain: this job has no pods yet, and they may fit no node")
+	}
+	if source := s.search.answer.Source; m.stops && !source.HandWritten && slices.Contains(source.Unread, cluster.KindDisruptionBudget) {
 		m.notes = []string{"No PodDisruptionBudgets were read: check that none protects those pods."}
 	}
 	for _, v := range victims {
@@ -295,13 +293,41 @@ func (s *situation) removing(sets setting, victims []victim, why func([]victim) 
 	return m
 }
 
+// hasBetterClaim reports whether a victim does work that should not end for a job of the
+// given priority. A job that cannot be shown to run must outrank it.
+func (s *situation) hasBetterClaim(v victim, own int32) bool {
+	switch {
+	case len(v.running) == 0 || v.stalled:
+		return false
+	case s.goal.podless:
+		return v.priority >= own
+	}
+	return v.priority > own && !s.isLowestClass(v.priority)
+}
+
+// lossOf says what its removal costs a victim.
+func (s *situation) lossOf(v victim, own int32) []string {
+	name := nameOf(v.key)
+	switch {
+	case len(v.running) > 0 && v.priority > own:
+		return []string{fmt.Sprintf("%s loses %s, though its priority is higher (%d against %d)", name, its(len(v.running), "running pod"), v.priority, own)}
+	case len(v.running) > 0:
+		return []string{name + " loses " + its(len(v.running), "running pod")}
+	case !v.isLeftover():
+		return []string{name + ", which only waits, must be submitted again"}
+	case len(v.Pods) == 0 && !s.isScaledToZero(v.Workload):
+		return []string{name + " must be submitted again, if its pods were yet to come"}
+	}
+	return nil
+}
+
 // cost is that of stopping it for a job of the given priority. Among the like, the
 // lower priority and then the fewer pods go first.
 func (v victim) cost(own int32) cost {
 	base := costStop
 	switch {
 	case v.stalled:
-		return 0
+		return costDisplacing * cost(lists.OneIf(v.priority > own))
 	case v.priority < own || len(v.running) == 0:
 		base = costStopLower
 	}

@@ -90,6 +90,8 @@ func openQueue(s *situation) {
 	}}
 	if closed[0].Status.State == "" {
 		m.caveat = "the queue has no state, so the controller that would open it may not be running"
+	} else {
+		m = m.noting("Ask first why it was closed.")
 	}
 	s.offer(m)
 }

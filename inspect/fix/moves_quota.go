@@ -52,7 +52,7 @@ func (s *situation) neededOf(quota *corev1.ResourceQuota) (hard corev1.ResourceL
 		if !slices.ContainsFunc(ownDenials, func(d simulation.Denial) bool { return d.Owner == denial.Owner }) {
 			sum, rivals = others, append(rivals, nameOf(s.in.Top(denial.Owner)))
 		} else if denial.Owner.Kind == cluster.KindPodGroup {
-			notes = []string{"The pods that its operator has yet to create are judged by its other pods, its events and its minResources."}
+			notes = []string{"The amount is an estimate, since some of its pods do not exist yet."}
 		}
 		for _, short := range cluster.ResourcesOf(denial.Short) {
 			sum[short.Name] += (short.Value + limits.Of(short.Name) - used.Of(short.Name)) * s.turnsOf(denial)

@@ -46,7 +46,7 @@ func adviseSmallerPods(s *situation) {
 	}
 	if s.cause.Code == inspect.PodTooLarge && largest.Value > 0 {
 		s.offer(move{
-			sets: setting{field: "smaller pods"}, caveat: "the job has neither pods nor a template that was read",
+			sets: setting{field: "smaller pods"}, cost: costSmallerJob, caveat: "the job has neither pods nor a template that was read",
 			words: fmt.Sprintf("split %s into pods that fit a node, of which the largest has %s", s.answer.Workload.Owner, largest),
 		})
 	}
@@ -95,7 +95,13 @@ func shrinkForLimit(s *situation) {
 	name := corev1.ResourceName(strings.TrimPrefix(string(c.Limits[0].Resource), corev1.DefaultResourceRequestsPrefix))
 	request := func(pod *cluster.Pod) float64 { return s.in.Scheduler().Request(pod).Of(name) }
 	pods := s.alike(slices.MaxFunc(waiting, func(a, b *cluster.Pod) int { return cmp.Compare(request(a), request(b)) }))
-	s.offerRequest(pods, name, request(pods.pod)-s.excess(c.Limits[0])/float64(len(pods.members)))
+	sharing := len(pods.members)
+	if c.Code == inspect.NamespaceQuota && len(s.answer.Workload.Waiting) > 0 {
+		for _, denial := range s.goal.denials(s.sim) {
+			sharing += denial.Pods
+		}
+	}
+	s.offerRequest(pods, name, request(pods.pod)-s.excess(c.Limits[0])/float64(sharing))
 }
 
 // offerRequest lowers a request to at most the given amount. The move's amount is the cut.
@@ -114,10 +120,14 @@ func (s *situation) offerRequest(pods podSet, resource corev1.ResourceName, to f
 	if s.cause.Code == inspect.PodTooLarge {
 		most = steps(own, step) - 1
 	}
+	// The words give the figure that the manifest has.
+	whose := pods.words
+	if own+tolerance < total {
+		whose = "container " + container.Name + " in " + whose
+	}
 	cuts := &searchRange{least: 1, most: most, step: step, moveOf: func(cut int) move {
 		less := float64(cut) * step
-		words := fmt.Sprintf("lower the %s request of %s from %s to %s",
-			resource, pods.words, text.Amount(resource, total), text.Amount(resource, total-less))
+		words := fmt.Sprintf("lower the %s request of %s from %s to %s", resource, whose, text.Amount(resource, own), text.Amount(resource, own-less))
 		m := pods.editing(field, words, costSmallerJob+cost(4*less/total), func(t *corev1.PodTemplateSpec) {
 			if c, found := lists.Find(containersOf(&t.Spec), func(c *corev1.Container) bool { return c.Name == container.Name }); found {
 				setRequest(c, resource, own-less)
@@ -239,7 +249,7 @@ func replaceResource(s *situation) {
 	}
 	if len(near) == 0 {
 		s.offer(move{
-			sets: setting{"device plugin", c.Subject}, caveat: "nothing says which nodes have the hardware",
+			sets: setting{"device plugin", c.Subject}, cost: costNodes, caveat: "nothing says which nodes have the hardware",
 			words: "have the device plugin advertise " + c.Subject + " on the nodes that have it, or add such a node",
 		})
 	}

@@ -120,6 +120,15 @@ func widenSelector(s *situation) {
 				}
 			}))
 		}
+		if meant := s.meantLabel(key, selector[key]); len(values) == 0 && meant != "" {
+			words := fmt.Sprintf("select %s=%s instead of %s=%[2]s", meant, selector[key], key)
+			offer(pods.editing("select "+key, words, costLimit, func(t *corev1.PodTemplateSpec) {
+				if value, found := t.Spec.NodeSelector[key]; found {
+					delete(t.Spec.NodeSelector, key)
+					t.Spec.NodeSelector[meant] = value
+				}
+			}))
+		}
 		offer(pods.editing("unselect "+key, fmt.Sprintf("drop %s=%s from the node selector of %s", key, selector[key], pods.words), price,
 			func(t *corev1.PodTemplateSpec) { delete(t.Spec.NodeSelector, key) }).noting(note))
 	}
@@ -136,6 +145,35 @@ func (s *situation) labelValues(key string) []string {
 		}
 	}
 	return slices.Sorted(maps.Keys(values))
+}
+
+// meantLabel returns the key, under which some node has the value, that another is a slip for.
+func (s *situation) meantLabel(key, value string) string {
+	keys := map[string]bool{}
+	for node := range s.cluster().Nodes().All() {
+		for other := range node.Labels {
+			if node.Labels[other] == value {
+				keys[other] = true
+			}
+		}
+	}
+	return cmp.Or(text.Near(key, slices.Sorted(maps.Keys(keys)))...)
+}
+
+// dropHostPort is advice, since a patch of the ports that were read might hit others.
+func dropHostPort(s *situation) {
+	if len(s.plan) > 0 {
+		return
+	}
+	pods := s.alike(s.pod())
+	words := fmt.Sprintf("drop the host port %s from %s", s.cause.Subject, pods.words)
+	if pods.pod.Spec.HostNetwork {
+		words = fmt.Sprintf("turn off hostNetwork in %s, which makes %s a host port", pods.words, s.cause.Subject)
+	}
+	s.offer(move{
+		sets: setting{field: "host port"}, words: words, cost: costDeliberate,
+		caveat: "only its owner knows whether the job must be reached at its nodes' addresses",
+	})
 }
 
 // fullWeight is the most that a preferred term can weigh.

@@ -31,10 +31,15 @@ func stopParties(s *situation) {
 	reserves := slices.ContainsFunc(s.cause.Limits, func(l inspect.Limit) bool {
 		return slices.ContainsFunc(l.Holders, func(h inspect.Holder) bool { return h.Stuck != "" })
 	})
-	if slices.ContainsFunc(victims, func(v victim) bool { return len(v.running) > 0 || !reserves }) {
-		why := func([]victim) string { return ", to end the deadlock" }
-		s.offer(s.removing(setting{"stop", victims[0].key.String()}, victims, why, costDeadlock))
+	if !slices.ContainsFunc(victims, func(v victim) bool { return len(v.running) > 0 || !reserves }) {
+		return
 	}
+	m := s.removing(setting{"stop", victims[0].key.String()}, victims, func([]victim) string { return ", to end the deadlock" }, costDeadlock)
+	m.endsDeadlock = len(victims) == len(s.answer.Deadlock.Remove)
+	if cheapest := s.answer.Deadlock.Parties[0]; cheapest.Job.String() == s.answer.Workload.Group && cheapest.Priority < victims[0].priority {
+		m = m.noting("Deleting this job instead also ends the deadlock, and lets " + nameOf(victims[0].key) + " run first.")
+	}
+	s.offer(m)
 }
 
 // stopHolders removes running jobs until a limit has room.

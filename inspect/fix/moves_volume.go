@@ -81,7 +81,7 @@ func (s *situation) offerVolumes(claims []string) {
 	}
 	s.offer(move{
 		sets: setting{field: "volumes"}, words: words, cost: costOthersDue,
-		notes: []string{"The trial took each volume to be usable on every node."},
+		notes: []string{"This assumes a volume that every node can mount."},
 		apply: func(d *draft.Draft) { d.Provide(sentence(words), objects...) },
 	})
 }

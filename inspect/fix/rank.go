@@ -63,6 +63,17 @@ func (s *search) class(f *finding) int {
 	return 4*lists.OneIf(f.isLastResort()) + 2*lists.OneIf(s.caveat(f.trial) != "") + lists.OneIf(f.outcome == inspect.Partial)
 }
 
+// placeOf returns how many findings go before a piece of advice. An admin would try it
+// before a last resort, and before a dearer fix that is not verified either.
+func (s *search) placeOf(advice move) int {
+	for i, f := range s.found {
+		if f.isLastResort() || s.caveat(f.trial) != "" && f.cost() > advice.cost {
+			return i
+		}
+	}
+	return len(s.found)
+}
+
 // dropPoorFixes drops last resorts and partial fixes, if no job need be removed or crippled
 // to avoid them. Where the whole answer is in doubt, a fix need not be verified to count.
 func (s *search) dropPoorFixes() {
@@ -70,5 +81,6 @@ func (s *search) dropPoorFixes() {
 		return f.isSane() && f.cost() < costStopLower && s.caveat(f.trial) == s.answer.Doubt
 	}) {
 		s.found = lists.Filter(s.found, (*finding).isSane)
+		s.advice = slices.DeleteFunc(s.advice, func(m move) bool { return m.lastResort })
 	}
 }

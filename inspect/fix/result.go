@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,26 +23,27 @@ func (s *search) fixes() ([]inspect.Fix, error) {
 		}
 		fixes = append(fixes, fix)
 	}
-	var advice []inspect.Fix
-	for _, m := range s.advice {
+	slices.SortStableFunc(s.advice, func(a, b move) int { return cmp.Compare(a.cost, b.cost) })
+	for _, m := range slices.Backward(s.advice) {
 		fix, err := s.adviceOf(m)
 		if err != nil {
 			return nil, fmt.Errorf("write the commands to %s: %w", m.words, err)
 		}
-		advice = append(advice, fix)
+		fixes = slices.Insert(fixes, s.placeOf(m), fix)
 	}
-	// An admin would try what could not be checked before a last resort.
-	return slices.Insert(fixes, len(fixes)-len(lists.Filter(s.found, (*finding).isLastResort)), advice...), nil
+	return fixes, nil
 }
 
 func (s *search) adviceOf(m move) (fix inspect.Fix, err error) {
 	fix = inspect.Fix{
-		Summary: capitalized(m.words), Harm: []string{}, Notes: append([]string{"It could not be checked: " + m.caveat + "."}, m.notes...),
+		Summary: capitalized(m.words), Harm: append([]string{}, m.harm...),
+		Notes:    append([]string{"It could not be checked: " + m.caveat + "."}, m.notes...),
 		Commands: []string{draft.Comment(sentence(m.words))}, Changes: []inspect.Change{},
 	}
 	if m.unproved != nil {
 		d := draft.New(s.input, s.ownership)
 		m.unproved(d)
+		fix.Harm = append(fix.Harm, harm{loss: d.Loss()}.words()...)
 		fix.Commands, err = d.Commands(s.kubectl())
 	}
 	return fix, err
@@ -63,11 +65,10 @@ func (s *search) fixOf(f *finding) (inspect.Fix, error) {
 		fix.Notes = append(fix.Notes, lists.Filter(m.notes, func(note string) bool { return !slices.Contains(fix.Notes, note) })...)
 	}
 	fix.Harm, fix.Notes = append(fix.Harm, f.harm.words()...), append(fix.Notes, f.harm.notes()...)
-	helped := lists.Filter(sortedKeys(f.started), func(job cluster.Key) bool { return s.baseline.started[job] == 0 && f.evicted[job] == 0 })
-	if len(helped) > 0 {
-		note := "It also starts " + text.List(lists.Map(helped, nameOf), maxNames)
-		if f.raised {
-			note += ", and the amount allows for that"
+	if helped := s.helped(f.trial); len(helped) > 0 {
+		note := "It also starts " + text.List(helped, maxNames)
+		if f.raised && !f.cutShort {
+			note += "; with less, this job would still wait"
 		}
 		fix.Notes = append(fix.Notes, note+".")
 	}
@@ -76,6 +77,11 @@ func (s *search) fixOf(f *finding) (inspect.Fix, error) {
 			f.chance.Placed, f.chance.Tried))
 	}
 	return fix, err
+}
+
+// helped names the other jobs that start with a plan, and not without it.
+func (s *search) helped(t *trial) []string {
+	return lists.Map(lists.Filter(sortedKeys(t.started), func(job cluster.Key) bool { return s.baseline.started[job] == 0 && t.evicted[job] == 0 }), nameOf)
 }
 
 // kubectl aims commands at the cluster that was read, whichever is current when they are pasted.

@@ -300,12 +300,12 @@ func TestAFixAllowsForWhatAdmissionAddedToThePods(t *testing.T) {
 	}
 	waiting := func(spec ...string) string { return ofJob(pod("job-worker-0", "job", "cpu: 4", spec...)) }
 	checkAll(t,
-		promise{name: "a sidecar", objects: with(admitted, job, adding(helper, waiting())), offers: `from 6 to 4\n`, refrains: `to 5\n|helper`},
+		promise{name: "a sidecar", objects: with(admitted, job, adding(helper, waiting())), offers: `container main in its pod from 4 to 2\n`, refrains: `to 3\n|helper`},
 		promise{
-			name: "a LimitRange's request", offers: `from 6 to 4\n`, refrains: `to 5\n|containers/0`,
+			name: "a LimitRange's request", offers: `container main in its pod from 4 to 2\n`, refrains: `to 3\n|containers/0`,
 			objects: with(admitted, adding("{name: helper, image: app}", job), adding(helper, waiting())),
 		},
-		promise{name: "an overhead", objects: with(admitted, job, waiting("overhead: {cpu: 2}")), offers: `from 6 to 4\n`, refrains: `to 5\n|overhead`},
+		promise{name: "an overhead", objects: with(admitted, job, waiting("overhead: {cpu: 2}")), offers: `container main in its pod from 4 to 2\n`, refrains: `to 3\n|overhead`},
 		promise{
 			name: "a selector beside another fault", refrains: `delete vcjob`,
 			objects: with(admitted, vcjob("job", task("worker", 1, "cpu: 1", "nodeSelector: {pool: bleu}")),

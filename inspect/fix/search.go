@@ -10,6 +10,7 @@ import (
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/survey"
 	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
@@ -133,6 +134,7 @@ func (s *search) tryAll(ctx context.Context, open []candidate) (failed []candida
 		if c.trial.outcome != "" {
 			s.found = append(s.found, &finding{trial: c.trial, harm: s.harmOf(c.trial), raised: c.raised})
 		}
+		s.adviseEndOfDeadlock(c.trial)
 		if c.trial.refusal != nil && s.refused == nil {
 			s.refused = c.trial
 		}
@@ -141,6 +143,16 @@ func (s *search) tryAll(ctx context.Context, open []candidate) (failed []candida
 		}
 	}
 	return failed
+}
+
+// adviseEndOfDeadlock keeps a removal that fails only because another party goes first.
+func (s *search) adviseEndOfDeadlock(t *trial) {
+	m := t.plan[0]
+	if helped := s.helped(t); len(t.plan) == 1 && m.endsDeadlock && t.outcome == "" && t.refusal == nil && len(helped) > 0 {
+		m.apply, m.unproved = nil, m.apply
+		m.caveat = "the room goes first to " + text.List(helped, maxNames) + ", and this job starts only after that"
+		s.advice = append(s.advice, m)
+	}
 }
 
 // spend pays for one step of the search, which is cut short if it cannot.

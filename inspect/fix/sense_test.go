@@ -2,6 +2,7 @@ package fix_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -37,13 +38,16 @@ func TestAJobWithoutGPUsIsKeptOffGPUNodes(t *testing.T) {
 	asking := func(cpu string, spec ...string) string { return vcjob("job", task("worker", 1, "cpu: "+cpu, spec...)) }
 	checkAll(t,
 		promise{name: "a trim would do", objects: []string{small, guarded, asking("5")}, first: `^Lower the cpu request of its pod from 5 to 4`, refrains: `tolerate`},
-		promise{name: "nothing else would", objects: []string{small, guarded, asking("40")}, first: `^Let its pod tolerate.*` + wasted + `g\n`},
 		promise{
-			name: "another vendor and another taint", first: `^Let its pod tolerate.*` + wasted,
+			name: "nothing else would", objects: []string{small, guarded, asking("40")},
+			first: `^Add a node without GPUs that has room for 40 cpu\n`, offers: `^Let its pod tolerate.*` + wasted + `g\n`,
+		},
+		promise{
+			name: "another vendor and another taint", offers: `^Let its pod tolerate.*` + wasted,
 			objects: []string{small, node("g", "cpu: 64, memory: 64Gi, huawei.com/Ascend910: 8", "", taint("sku", "large")), asking("40")},
 		},
 		promise{name: "by a selector", objects: []string{small, gpuNode(), asking("40", "nodeSelector: {pool: blue}")}, offers: `^Drop pool=blue.*` + wasted},
-		promise{name: "by a cordon", objects: []string{small, gpuNode("unschedulable: true"), asking("40")}, first: `^Uncordon g\n.*` + wasted},
+		promise{name: "by a cordon", objects: []string{small, gpuNode("unschedulable: true"), asking("40")}, offers: `^Uncordon g\n.*` + wasted},
 		promise{
 			name: "new nodes", first: `^Add 1 node like a `, refrains: `like g`,
 			objects: with(tenant("other", "x", "", "cpu: 4", "nodeName: a"), with(tenant("other", "z", "", "cpu: 64", "nodeName: g"), small, gpuNode(), asking("4"))...),
@@ -109,9 +113,13 @@ func TestASmallerJobIsHarm(t *testing.T) {
 		promise{name: "half its GPUs", objects: with(holding(4), asking(8)), first: `^Add 1 node`, offers: `from 8 to 4\nshrinks the job, which must work with 50% less`},
 		promise{name: "a quarter of them", objects: with(holding(6), asking(8)), first: `^Add 1 node`, refrains: `from 8 to`},
 		promise{name: "more than any node has", objects: []string{gpuNode, asking(80)}, first: `from 80 to 8\nshrinks the job`},
+		promise{
+			name: "the figure of the container", first: `^Lower the cpu request of container main in its pod from 4 to 3\nshrinks the job, which must work with 20% less`,
+			objects: []string{small, strings.Replace(wholeNode, "containers: [", "containers: [{name: log, image: app, resources: {requests: {cpu: 1}}}, ", 1)},
+		},
 		promise{name: "fewer ranks, where a node would do", objects: []string{small, vcjob("job", task("worker", 3, "cpu: 2"))}, refrains: `minAvailable`},
 		promise{
-			name: "a rank that a quota refuses", job: "job", offers: `minimum to 1\nthe gang starts with 1 of its 2 pods`,
+			name: "a rank that a quota refuses", job: "job", first: `^Raise ResourceQuota compute to 2 cpu`, refrains: `minimum`,
 			objects: []string{small, refusal, pytorch(inState("phase: Inqueue", group("job", "minMember: 2"))), pytorch(pod("job-0", "job", "cpu: 1"))},
 		},
 	)
@@ -182,6 +190,10 @@ func TestAJobMovesToTheQueueThatWasMeant(t *testing.T) {
 			objects: with(waiting("old"), with(user("lab", "vision"), inState("state: Closed", queue("old")), queue("vision"))...),
 		},
 		promise{
+			name: "its PodGroup is missing", job: "job", first: `^Create the PodGroup job, for a gang of 1 in queue vision`,
+			objects: with(user("lab", "vision"), roomy, queue("vision"), pod("job-0", "job", "cpu: 2")),
+		},
+		promise{
 			name: "it named none", job: "job", first: `^Move it to the queue vision`,
 			objects: with(waiting("default"), with(user("lab", "vision"), queue("default", "capability: {cpu: 1}"), queue("vision"))...),
 		},
@@ -208,4 +220,115 @@ func TestSeveralFaultsGetOneFix(t *testing.T) {
 			t.Run(name, p.check)
 		}
 	}
+}
+
+// gang returns an admitted gang of pods that each fill a node like small. Those without a node wait.
+func gang(name, class string, nodes ...string) []string {
+	objects := []string{admitted(group(name, fmt.Sprint("minMember: ", len(nodes)), "priorityClassName: "+class))}
+	for i, node := range nodes {
+		objects = append(objects, pod(fmt.Sprint(name, "-", i), name, "cpu: 4", fmt.Sprintf("nodeName: %q", node)))
+	}
+	return objects
+}
+
+// ranked is three nodes like small, and three PriorityClasses.
+var ranked = []string{
+	small, node("b", "cpu: 4, memory: 16Gi", ""), node("c", "cpu: 4, memory: 16Gi", ""), class("low", 10), class("normal", 100), class("high", 1000),
+}
+
+func TestWhichPartyOfADeadlockGoes(t *testing.T) {
+	two := func(own, other string) []string {
+		return slices.Concat(ranked, gang("job", own, "a", "b", ""), gang("other", other, "c", ""), []string{config()})
+	}
+	checkAll(t,
+		promise{name: "the lower", job: "job", objects: two("normal", "low"), first: `^Delete PodGroup lab/other with its 2 pods, to end the deadlock`, refrains: `instead`},
+		promise{
+			name: "it is the lower itself", job: "job", objects: two("low", "high"),
+			first: `^Add`, offers: `^Delete PodGroup lab/other.*priority is higher.*Deleting this job instead also ends the deadlock`,
+		},
+	)
+	t.Run("a third goes first", func(t *testing.T) {
+		file := manifests(slices.Concat(ranked, gang("job", "normal", "a", ""), gang("top", "high", "b", ""), gang("least", "low", "c", ""), []string{config()})...)
+		checkChoices(t, file, map[string]choice{"job": {
+			first: `runs: Add`, then: `: Delete PodGroup lab/least with its 2 pods, to end the deadlock \| lab/least loses its running pod`, never: `lab/top`,
+		}})
+	})
+}
+
+func TestHarmToOtherJobsIsWeighedAndSaid(t *testing.T) {
+	podless := func(class string) string {
+		return group("job", "minMember: 1, minResources: {cpu: 4}, queue: team, priorityClassName: "+class)
+	}
+	capped := with(ranked, with(tenant("lab", "x", "queue: team, priorityClassName: normal, minResources: {cpu: 4}", "cpu: 4", "nodeName: a"), queue("team", "capability: {cpu: 4}"))...)
+	full := slices.Concat(ranked, gang("victim", "low", "a", "b", "c"))
+	checkAll(t,
+		promise{name: "no peer stops for a job that may not run", job: "job", objects: with(capped, podless("normal")), first: `^Raise the capability`, refrains: `Delete`},
+		promise{name: "a lower one may", job: "job", objects: with(capped, podless("high")), offers: `^Delete PodGroup lab/x.*may be in vain`},
+		promise{
+			name: "admitted, but with no room", job: "job", offers: `^Raise the capability.*reserves 4 cpu and waits for room, as the nodes in service have only 0 free`,
+			objects: with(tenant("lab", "x", "queue: team, minResources: {cpu: 4}", "cpu: 4", "nodeName: a"),
+				small, node("b", "cpu: 4", "", "unschedulable: true"), queue("team", "capability: {cpu: 4}"), class("low", 1), podless("low")),
+		},
+		promise{
+			name: "a gang that loses a rank", offers: `^Set enablePreemptable to false on gang.*lab/victim is left with 2 of the 3 pods that it needs`,
+			objects: with(full, config("enqueue, allocate,", "allocate, preempt,", "gang\n    enablePreemptable: false", "gang"),
+				vcjob("job", task("worker", 1, "cpu: 4"), "priorityClassName: high")),
+		},
+		promise{
+			name: "no gate is opened for an action that is off", refrains: `(?m)^Set enableJobEnqueued[^;\n]*$|may (preempt|reclaim)`, offers: `^Delete PodGroup lab/victim`,
+			objects: with(full, config(), vcjob("job", task("worker", 1, "cpu: 4"), "priorityClassName: high")),
+		},
+	)
+}
+
+func TestANodeThatIsOutForAReasonIsNotSimplyUncordoned(t *testing.T) {
+	cordoned := node("g", "cpu: 8, memory: 16Gi, nvidia.com/gpu: 6", "", "unschedulable: true")
+	rejected := func(name string) string {
+		return inState("phase: Failed, reason: UnexpectedAdmissionError", pod(name, "x", gpus(1), "nodeName: g"))
+	}
+	job := vcjob("job", task("worker", 1, gpus(2)))
+	checkAll(t,
+		promise{name: "it is sound", objects: []string{cordoned, job}, first: `^Uncordon g\nAsk first`},
+		promise{
+			name: "it has lost devices", offers: `^Uncordon g\nruns on g, which is faulty: it has lost 2 nvidia.com/gpu`,
+			objects: []string{strings.Replace(cordoned, "status: {", "status: {capacity: {nvidia.com/gpu: 8}, ", 1), job},
+		},
+		promise{name: "it rejects pods", objects: []string{cordoned, rejected("x-0"), rejected("x-1"), job}, offers: `^Uncordon g\ngoes to g, whose kubelet keeps rejecting`},
+		promise{
+			name: "it rejects this job's, and is the only one", job: "job", first: `^Repair the node g\n`, refrains: `ordon|like g`,
+			objects: []string{
+				strings.Replace(cordoned, "unschedulable: true", "", 1), admitted(group("job", "minMember: 1")), pod("job-9", "job", gpus(1)),
+				strings.ReplaceAll(rejected("job-0"), `"x"`, `"job"`), strings.ReplaceAll(rejected("job-1"), `"x"`, `"job"`),
+			},
+		},
+	)
+}
+
+func TestASlipIsCorrectedRatherThanWorkedAround(t *testing.T) {
+	withPort := func(manifest string) string {
+		return strings.Replace(manifest, "image: app,", "image: app, ports: [{containerPort: 80, hostPort: 80}],", 1)
+	}
+	daemon := ownedBy("apps/v1", "DaemonSet", "proxy", withPort(pod("proxy", "", "cpu: 1", "nodeName: a")))
+	checkAll(t,
+		promise{
+			name: "a label's key", first: `^Select pool=blue instead of pools=blue`, refrains: `Drop`,
+			objects: []string{small, vcjob("job", task("worker", 1, "cpu: 1", "nodeSelector: {pools: blue}"))},
+		},
+		promise{
+			name: "a PodGroup's name", job: "pytorchjob/job", first: `^Name the PodGroup trainer instead of trianer in its pod`,
+			objects: []string{small, group("trainer", "minMember: 1"), pytorch(pod("job-0", "trianer", "cpu: 1"))},
+		},
+		promise{
+			name: "but not another run's", job: "pod/job-0", first: `^Create the PodGroup run-2`, refrains: `run-1`,
+			objects: []string{small, group("run-1", "minMember: 1"), pod("job-0", "run-2", "cpu: 1")},
+		},
+		promise{
+			name: "a port that every node has taken", first: `^Drop the host port 80/TCP from its pod`, refrains: `proxy|Add`,
+			objects: []string{small, daemon, withPort(vcjob("job", task("worker", 1, "cpu: 1")))},
+		},
+		promise{
+			name: "and on the host's network", first: `^Turn off hostNetwork in its pod`,
+			objects: []string{small, daemon, withPort(vcjob("job", task("worker", 1, "cpu: 1", "hostNetwork: true")))},
+		},
+	)
 }

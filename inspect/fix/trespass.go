@@ -49,6 +49,9 @@ func (t *trial) trespass(m move) objection {
 	if s.cause.Rule == trace.CodeTaint && clusterOwn.MatchString(s.cause.Subject) {
 		return objection{"runs on " + namesOf(landed) + ", which the cluster keeps for its own use", costCrippling, true}
 	}
+	if fault := t.faultOf(s, landed); fault.words != "" {
+		return fault
+	}
 	if wasted := lists.Filter(landed, isAccelerated); len(wasted) > 0 && s.wastesAccelerators() {
 		return objection{wasting(namesOf(wasted)), costTrespass, true}
 	}
@@ -62,6 +65,20 @@ func (t *trial) trespass(m move) objection {
 			return keptFor(landed, "the node group "+s.cause.Subject, others)
 		}
 	default:
+	}
+	return objection{}
+}
+
+// faultOf objects to a node that is still faulty once the plan is carried out.
+func (t *trial) faultOf(s *situation, landed []*corev1.Node) objection {
+	for _, node := range landed {
+		switch node = t.sim.Cluster().Nodes().Get("", node.Name); {
+		case node == nil || !s.inspector.IsFaulty(node):
+		case len(cluster.LostDevices(node)) > 0:
+			return objection{words: fmt.Sprintf("runs on %s, which is faulty: it has lost %s", node.Name, cluster.LostDevices(node)), cost: costOthersDue}
+		default:
+			return objection{"goes to " + node.Name + ", whose kubelet keeps rejecting pods and may reject these too", costCrippling, true}
+		}
 	}
 	return objection{}
 }

@@ -179,13 +179,7 @@ func (t *trial) record(g *goal, session int, result *scheduler.Result) {
 // disrupted returns the pods that a plan's commands stop, and those that are
 // evicted with it and not without it.
 func (s *search) disrupted(t *trial) []*cluster.Pod {
-	pods := t.draft.Stopped()
-	for _, key := range sortedKeys(t.victims) {
-		if s.baseline.victims[key] == nil {
-			pods = append(pods, t.victims[key])
-		}
-	}
-	return pods
+	return append(t.draft.Stopped(), s.evictedFor(t)...)
 }
 
 // jobOf names a pod's job as its owner knows it.

@@ -125,7 +125,7 @@ func (all inventory) excuses(fix inspect.Fix, gone *unstructured.Unstructured, a
 	case kind == "ConfigMap" || kind == "Service":
 		return (own || victim) && strings.Contains(harm, kind)
 	case !own:
-		return victim && (kind == "Pod" || kind == "PodGroup" || names(fix.Summary, gone)) && (phase != "Running" || !strings.Contains(harm, "no running pod"))
+		return victim && (kind == "Pod" || kind == "PodGroup" || names(fix.Summary, gone)) && (phase != "Running" || strings.Contains(harm, " loses its "))
 	case len(gone.GetOwnerReferences()) == 0:
 		return after.named(kind, gone.GetName()) != nil // It was submitted again.
 	case kind == "Pod" && phase == "Running":

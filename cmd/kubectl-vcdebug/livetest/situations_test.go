@@ -133,6 +133,22 @@ var situations = []situation{
 	{name: "no PodGroup", root: inspect.PodGroupMissing, steps: []step{
 		node("a", 8, ""), workload{cpu: 1, group: stuck}.barePod(),
 	}},
+	{name: "a misspelt PodGroup", root: inspect.PodGroupMissing, fix: "Name the PodGroup", steps: []step{
+		node("a", 8, ""), podGroup(1), workload{cpu: 1, group: "stuk"}.barePod(),
+	}},
+	{name: "a stale minResources", root: inspect.QueueCapability, fix: "Lower its PodGroup's minResources", steps: []step{
+		node("a", 8, ""), queue("small", "capability: {cpu: 2}"),
+		{manifest: strings.Replace(podGroup(1).manifest, "minMember:", "queue: small, minResources: {cpu: 6}, minMember:", 1)},
+		workload{cpu: 1, group: stuck}.barePod(),
+	}},
+	{name: "the queue is named on the Deployment", root: inspect.QueueCapability, fix: "Name the queue", steps: []step{
+		node("a", 8, ""), queue("default", "capability: {cpu: 1}"), queue("retail", ""),
+		{manifest: strings.Replace(workload{cpu: 2}.replicated("Deployment").manifest,
+			"metadata: {", "metadata: {annotations: {scheduling.volcano.sh/queue-name: retail}, ", 1)},
+	}},
+	{name: "nodegroup is strict", root: inspect.NodeGroup, fix: "Set strict", config: strings.Replace(profile.Default().HelmConfig, "binpack", "nodegroup", 1), steps: []step{
+		node("a", 8, ""), workload{cpu: 1}.job(),
+	}},
 	{name: "too few pods", root: inspect.PodsMissing, steps: []step{
 		node("a", 8, ""), podGroup(3), workload{cpu: 1, group: stuck}.barePod(),
 	}},

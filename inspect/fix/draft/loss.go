@@ -17,8 +17,8 @@ type Loss struct {
 	// Restarted counts the running pods that are stopped and started again, and
 	// Redone the pods whose finished work is done again.
 	Restarted, Redone int
-	// Claims and other Objects go because their owners do. Pods, PodGroups and
-	// ReplicaSets, which are the job itself, are not listed.
+	// Claims and other Objects go because their owners do. Pods, what owns
+	// them, PodGroups and ReplicaSets, which are the job itself, are not listed.
 	Claims, Objects []cluster.Key
 	// Cascading holds the deleted objects that also take what they own and was not read.
 	Cascading []cluster.Key
@@ -32,9 +32,17 @@ type Loss struct {
 // Loss is worked out from the edits, so that no move can leave a part out.
 func (d *Draft) Loss() Loss {
 	loss := Loss{Restarted: len(d.restarted)}
-	for _, o := range d.gone() {
+	gone, ownsPods := d.gone(), map[cluster.Key]bool{}
+	for _, o := range gone {
+		if pod, ok := o.(*cluster.Pod); ok {
+			for _, key := range d.in.Cluster.OwnerChain(cluster.KeyOf(pod)) {
+				ownsPods[key] = true
+			}
+		}
+	}
+	for _, o := range gone {
 		switch key := cluster.KeyOf(o); {
-		case d.byKey[key] != nil, key.Kind == cluster.KindPod, key.Kind == cluster.KindPodGroup, key.Kind == cluster.KindReplicaSet:
+		case d.byKey[key] != nil, ownsPods[key], key.Kind == cluster.KindPodGroup, key.Kind == cluster.KindReplicaSet:
 		case key.Kind == cluster.KindClaim:
 			loss.Claims = append(loss.Claims, key)
 		default:
