@@ -194,14 +194,14 @@ func extendedOf(spec *corev1.PodSpec) (names []corev1.ResourceName) {
 	for container := range Containers(spec) {
 		for _, list := range [...]corev1.ResourceList{container.Resources.Requests, container.Resources.Limits} {
 			for name := range list {
-				if IsExtended(name) && !slices.Contains(names, name) {
+				if IsExtended(name) {
 					names = append(names, name)
 				}
 			}
 		}
 	}
 	slices.Sort(names)
-	return names
+	return slices.Compact(names)
 }
 
 // TolerationFor returns the one that ExtendedResourceToleration gives a pod which requests a resource.
