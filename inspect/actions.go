@@ -40,8 +40,11 @@ func sayActionOrder(d *diagnosis, c *Cause, w *wording) {
 
 // admittedLate reports whether the session admits the job only after the actions that would place it.
 func (d *diagnosis) admittedLate() bool {
-	early := d.in.scheduler.Config().Before(enqueue)
-	return d.recorded.Admitted && (slices.Contains(early, allocate) || slices.Contains(early, backfill))
+	return d.recorded.Admitted && len(d.in.placersBeforeEnqueue()) > 0
+}
+
+func (in *Inspector) placersBeforeEnqueue() []string {
+	return lists.Filter(in.scheduler.Config().Before(enqueue), func(action string) bool { return action == allocate || action == backfill })
 }
 
 // lateAdmissions returns the PodGroups that the session admits as the next one finds them.
@@ -60,7 +63,7 @@ func (in *Inspector) lateAdmissions() (groups []cluster.Object) {
 func (d *diagnosis) noteLateAdmission() {
 	if d.admittedLate() {
 		d.note("The action enqueue comes after %s, which costs every job one session. This is about the session after the one that admits it.",
-			d.in.scheduler.Config().Actions[0])
+			text.List(d.in.placersBeforeEnqueue(), 0))
 	}
 }
 

@@ -118,6 +118,7 @@ const (
 	rankPods               // It is admitted, but too few pods may be tried.
 	rankRelease            // It has been promised room.
 	rankPermanent          // A pod fits no node, however empty.
+	rankNeverAdmitted      // Enqueue would refuse it even if it were alone.
 	rankGate               // Enqueue refuses it.
 	rankPodsLater          // Once admitted, it would lack pods.
 	rankCapability
@@ -142,6 +143,8 @@ func (c *Cause) order() rank {
 		return rankMinor
 	case c.permanent:
 		return rankPermanent
+	case c.def.rank == rankGate && slices.ContainsFunc(c.Limits, func(l Limit) bool { return l.Wanted > l.Bound+tolerance }):
+		return rankNeverAdmitted
 	case c.Next && c.Stage == StagePods:
 		return rankPodsLater
 	}

@@ -32,7 +32,7 @@ func (d *diagnosis) podsWanted() int {
 		}
 		wanted -= d.answer.Pods.Failed
 	}
-	if d.waits() {
+	if d.waits() || len(d.in.owedTo(d.w.PodGroup)) > 0 {
 		wanted = max(wanted, d.answer.Pods.Minimum, 1)
 	}
 	return wanted

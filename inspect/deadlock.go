@@ -68,7 +68,7 @@ func standstillOf(f *future) *standstill {
 	stalls, drivers := map[string]Stall{}, idleDrivers(then.cluster)
 	for group := range then.cluster.PodGroups().All() {
 		job := cluster.NameOf(group)
-		if stalls[job] = stallOf(group, then.scheduler.JobPods(job), drivers); stalls[job] != "" {
+		if stalls[job] = stallOf(group, f.podsOf(job), drivers); stalls[job] != "" {
 			workloads = append(workloads, then.Group(job))
 		}
 	}
@@ -124,7 +124,11 @@ func (s *standstill) holdersOf(d *diagnosis) (sure, unsure []*stuckJob) {
 			}
 		}
 	}
-	for _, job := range cheapestFirst(slices.DeleteFunc(jobs, func(job *stuckJob) bool { return job == nil || job == self })) {
+	// Its driver may be in a PodGroup of its own.
+	noOther := func(job *stuckJob) bool {
+		return job == nil || job == self || job.Stall == DriverAlone && job.w.Owner == d.w.Owner
+	}
+	for _, job := range cheapestFirst(slices.DeleteFunc(jobs, noOther)) {
 		if job.mayStart {
 			unsure = append(unsure, job)
 		} else {
@@ -193,8 +197,8 @@ func (s *standstill) fewestOf(d *diagnosis, holders []*stuckJob) []*stuckJob {
 }
 
 func (d *diagnosis) sayDeadlock(others, remove []*stuckJob, mutual bool) string {
-	names := func(jobs []*stuckJob) string {
-		return text.List(lists.Map(jobs, func(job *stuckJob) string { return ownerName(job.Job) }), maxNames)
+	names := func(jobs []*stuckJob, before ...string) string {
+		return text.List(append(before, lists.Map(jobs, func(job *stuckJob) string { return ownerName(job.Job) })...), len(before)+maxNames)
 	}
 	first, why := others[0], "cannot start"
 	switch root := first.answer.Root(); {
@@ -209,7 +213,7 @@ func (d *diagnosis) sayDeadlock(others, remove []*stuckJob, mutual bool) string 
 	}
 	how, gone := "it waits for "+names(others), names(remove)
 	if mutual {
-		how = "it and " + names(others) + " wait for each other"
+		how = names(others, "it") + " wait for each other"
 	}
 	if len(others) > 1 {
 		return fmt.Sprintf("Deadlock: %s, and none will end; %s %s. Removing %s lets this job run.", how, ownerName(first.Job), why, gone)

@@ -50,7 +50,7 @@ const (
 	podGroupsUnread
 	claimsUnread
 	volumesUnread
-	controllerUnknown // No controller, real or simulated, has seen the owner.
+	controllerUnknown // The owner has made nothing, and its controller is not simulated.
 	templateForeign   // The owner has no pods, and would give them to another scheduler.
 )
 

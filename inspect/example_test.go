@@ -23,7 +23,7 @@ spec:
   tasks:
   - name: worker
     replicas: 1
-    template: {spec: {containers: [{name: main, resources: {requests: {cpu: 9}}}]}}
+    template: {spec: {containers: [{name: main, image: trainer, resources: {requests: {cpu: 9}}}]}}
 `))
 	if err != nil {
 		log.Fatal(err)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/workload"
@@ -145,7 +146,7 @@ func (f *future) ending() (objects []cluster.Object) {
 	drivers := idleDrivers(c)
 	for group := range c.PodGroups().All() {
 		job := cluster.NameOf(group)
-		pods := f.sim.Scheduler().JobPods(job)
+		pods := f.podsOf(job)
 		// Nothing is known of the pods that it gets next, so it is taken to run.
 		ends := len(pods) == 0 && f.admitted[job] && !simulation.Modelled(c.TopOwner(group).Kind)
 		if placed := lists.Filter(pods, (*cluster.Pod).Placed); len(placed) > 0 {
@@ -159,6 +160,11 @@ func (f *future) ending() (objects []cluster.Object) {
 	return objects
 }
 
+// podsOf returns a job's pods, with those that it is owed.
+func (f *future) podsOf(job string) []*cluster.Pod {
+	return append(slices.Clip(f.sim.Scheduler().JobPods(job)), f.owed[job]...)
+}
+
 // objectsOf returns what goes when a job ends or is deleted.
 func (f *future) objectsOf(job string) []cluster.Object {
 	objects := []cluster.Object{f.sim.Cluster().PodGroups().Named(job)}
@@ -170,29 +176,38 @@ func (f *future) objectsOf(job string) []cluster.Object {
 	return objects
 }
 
-// owedPods returns, for each gang of an operator that a quota keeps below its
-// minimum, the pods that it lacks. They are taken to be like its last one.
+// owedPods returns [Inspector.owedTo] for each job that is owed any.
 func (in *Inspector) owedPods() map[string][]*cluster.Pod {
 	owed := map[string][]*cluster.Pod{}
 	for group := range in.cluster.PodGroups().All() {
-		if in.cluster.ResourceQuotas().In(group.Namespace).Len() == 0 {
-			continue
+		if pods := in.owedTo(group); len(pods) > 0 {
+			owed[cluster.NameOf(group)] = pods
 		}
-		job := cluster.NameOf(group)
-		pods := lists.Filter(in.scheduler.JobPods(job), (*cluster.Pod).Active)
-		if len(pods) == 0 || len(pods) >= int(group.Spec.MinMember) || group.Spec.MinMember > maxTrialPods {
-			continue
-		}
-		model := pods[len(pods)-1]
-		owner, _ := cluster.NamedOwner(model)
-		if why, _ := simulation.Admit(in.cluster, model); why.Quota.Name == "" || simulation.Modelled(owner.Kind) {
-			continue
-		}
-		for i := len(pods); i < int(group.Spec.MinMember); i++ {
-			pod := &cluster.Pod{ObjectMeta: model.ObjectMeta, Spec: model.Spec, Status: corev1.PodStatus{Phase: corev1.PodPending}}
-			pod.Name, pod.UID = fmt.Sprintf("%s-owed-%d", group.Name, i), ""
-			owed[job] = append(owed[job], pod)
-		}
+	}
+	return owed
+}
+
+// owedTo returns the pods that an operator's gang lacks, if a quota keeps it below
+// its minimum. They are taken to be like its last one.
+func (in *Inspector) owedTo(group *vcscheduling.PodGroup) (owed []*cluster.Pod) {
+	if group == nil || group.Spec.MinMember > maxTrialPods || in.cluster.ResourceQuotas().In(group.Namespace).Len() == 0 {
+		return nil
+	}
+	pods := in.scheduler.JobPods(cluster.NameOf(group))
+	active := lists.Filter(pods, (*cluster.Pod).Active)
+	counted := len(active) + len(lists.Filter(pods, func(pod *cluster.Pod) bool { return pod.Status.Phase == corev1.PodSucceeded }))
+	if len(active) == 0 || counted >= int(group.Spec.MinMember) {
+		return nil
+	}
+	model := active[len(active)-1]
+	owner, _ := cluster.NamedOwner(model)
+	if why, _ := simulation.Admit(in.cluster, model); why.Quota.Name == "" || simulation.Modelled(owner.Kind) {
+		return nil
+	}
+	for i := counted; i < int(group.Spec.MinMember); i++ {
+		pod := &cluster.Pod{ObjectMeta: model.ObjectMeta, Spec: model.Spec, Status: corev1.PodStatus{Phase: corev1.PodPending}}
+		pod.Name, pod.UID = fmt.Sprintf("%s-owed-%d", group.Name, i), ""
+		owed = append(owed, pod)
 	}
 	return owed
 }

@@ -88,6 +88,13 @@ func (d *diagnosis) addTooFewPods(verdict trace.Verdict, refused bool) {
 	if d.podsAccountedFor && d.answer.Pods.Failed == 0 {
 		c.Waiting = NoHelp
 	}
+	evicted := lists.Filter(d.w.Pods, func(pod *cluster.Pod) bool {
+		_, goes := d.in.outline().Evicted[cluster.NameOf(pod)]
+		return goes && (c.Rule != trace.CodeTooFewOfRole || pod.Role() == c.Subject)
+	})
+	if len(evicted) > 0 && len(c.Limits) > 0 && float64(len(evicted)) >= c.Limits[0].Shortfall {
+		c.pods, c.aside, c.Outlook = evicted, true, uncertain // It had enough when the session began.
+	}
 	d.add(c)
 }
 
@@ -133,6 +140,8 @@ func sayTooFewPods(d *diagnosis, c *Cause, w *wording) {
 	}
 	w.sayNamed("%s; until that many pods exist, no node is tried for any of them", field)
 	switch task, dependent := d.dependentTask(); {
+	case len(c.pods) > 0:
+		w.say("that leaves out %s, which the session evicts", podsPhrase(c.pods))
 	case !d.podsAccountedFor:
 	case dependent:
 		w.say("the pods of task %s are created only once %s runs (dependsOn), yet they count in the minimum, so each waits for the other",

@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -62,6 +61,7 @@ const (
 )
 
 // stallOf returns what keeps a gang from ending until more of its pods are placed, if anything.
+// The pods include those that it is owed.
 func stallOf(group *vcscheduling.PodGroup, pods []*cluster.Pod, drivers map[cluster.Key]bool) Stall {
 	counted, byRole, placed, leaders, waiting := int32(0), map[string]int32{}, 0, 0, false
 	for _, pod := range pods {
@@ -92,12 +92,17 @@ func stallOf(group *vcscheduling.PodGroup, pods []*cluster.Pod, drivers map[clus
 	return ""
 }
 
-// isLeader reports whether a pod has a role that only hands out work: Spark's, Ray's, MPI's or Flink's.
+// The labels in which Spark, Ray, Kubeflow and Flink give a pod's role, and the roles that only hand out work.
+var (
+	roleLabels  = []string{"spark-role", "ray.io/node-type", "training.kubeflow.org/replica-type", "training.kubeflow.org/job-role", "component"}
+	leaderRoles = []string{"driver", "head", "headgroup", "launcher", "jobmanager"}
+)
+
 func isLeader(pod *cluster.Pod) bool {
-	role := strings.ToLower(cmp.Or(pod.Labels["spark-role"], pod.Labels["ray.io/node-type"], pod.Role()))
-	return slices.ContainsFunc([]string{"driver", "head", "headgroup", "launcher", "jobmanager"}, func(name string) bool {
-		return role == name || strings.HasSuffix(role, "-"+name)
-	})
+	leads := func(role string) bool {
+		return slices.Contains(leaderRoles, strings.ToLower(role[strings.LastIndex(role, "-")+1:]))
+	}
+	return leads(pod.Role()) || slices.ContainsFunc(roleLabels, func(key string) bool { return leads(pod.Labels[key]) })
 }
 
 // idleDrivers returns the pods that have made others, of which none has got a node.
@@ -116,7 +121,8 @@ func idleDrivers(c *cluster.Cluster) map[cluster.Key]bool {
 func (in *Inspector) findsHalfStarted() bool {
 	drivers := in.drivers()
 	for group := range in.cluster.PodGroups().All() {
-		if stall := stallOf(group, in.scheduler.JobPods(cluster.NameOf(group)), drivers); stall == BelowMinimum || stall == DriverAlone {
+		pods := append(in.owedTo(group), in.scheduler.JobPods(cluster.NameOf(group))...)
+		if stall := stallOf(group, pods, drivers); stall == BelowMinimum || stall == DriverAlone {
 			return true
 		}
 	}

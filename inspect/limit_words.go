@@ -73,7 +73,7 @@ func sayPitfalls(d *diagnosis, c *Cause, w *wording) {
 		sayOverstated(d, c, w)
 		return
 	}
-	sayUnderstated(d, c, w)
+	sayUnderstatedLimit(d, c, w)
 	if d.hasMinimum() && c.MoreNodes == NoHelp {
 		w.say("the gang has its minimum; the other pods are marked Unschedulable, which can mislead an autoscaler")
 	}
@@ -109,7 +109,7 @@ func sayShare(d *diagnosis, c *Cause, w *wording) {
 	if len(l.Queues) > 0 && !slices.ContainsFunc(l.Queues, uses) {
 		w.say("a queue gets its share by asking, even if its pods cannot start, and nobody may borrow it")
 	}
-	sayUnderstated(d, c, w)
+	sayUnderstatedLimit(d, c, w)
 }
 
 func sayOverused(d *diagnosis, c *Cause, w *wording) {
@@ -201,9 +201,12 @@ func sayHolders(d *diagnosis, c *Cause, w *wording) {
 	l := c.Limits[0]
 	held := holderList(d, l, l.Held, func(h *Holder) float64 { return h.Held })
 	reserved := holderList(d, l, l.Reserved, func(h *Holder) float64 { return h.Reserved })
-	stuck := lists.Filter(l.Holders, func(h Holder) bool { return h.Stuck != "" })
+	stuck := lists.Filter(l.Holders, func(h Holder) bool { return h.Stuck != "" && h.Reserved > 0 })
 	if reserved != "" && len(stuck) > 0 {
 		w.say("reserved by %s%s", reserved, whyStuck(d, l, stuck))
+	}
+	if idle, found := lists.Find(l.Holders, func(h Holder) bool { return h.Stuck != "" && h.Idle }); found {
+		held += "; " + ownerName(idle.Job) + " cannot start: " + d.shared.stuck[idle.Job.String()].Headline
 	}
 	if held != "" {
 		w.say("in use by %s", held)

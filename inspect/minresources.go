@@ -147,28 +147,35 @@ func gateName(c *Cause) string {
 	}
 }
 
-// sayUnderstated gives both figures, if the pods meet a limit that enqueue would have
+// sayUnderstatedLimit gives both figures, if the pods meet a limit that enqueue would have
 // held the job at, had its minResources been large enough.
-func sayUnderstated(d *diagnosis, c *Cause, w *wording) {
-	stated := statedBy(d.w)
-	if len(d.minResources()) == 0 || d.hasMinimum() || !d.in.scheduler.Config().HasAction(enqueue) {
-		return
+func sayUnderstatedLimit(d *diagnosis, c *Cause, w *wording) {
+	for _, l := range c.Limits {
+		if sayUnderstated(d, w, l.Resource, 0) {
+			return
+		}
+	}
+}
+
+// sayUnderstated reports whether the gang needs more of a resource than both its minResources and floor, and says so.
+func sayUnderstated(d *diagnosis, w *wording, name corev1.ResourceName, floor float64) bool {
+	if len(d.minResources()) == 0 || d.hasMinimum() || !d.admitted() || !d.in.scheduler.Config().HasAction(enqueue) ||
+		name == corev1.ResourcePods || d.in.outline().Total.Of(name) == 0 {
+		return false
 	}
 	usage := gangUsage(d.w, slices.Concat(lists.Filter(d.w.Pods, (*cluster.Pod).Placed), d.waiting))
 	if usage == nil {
-		return
+		return false
 	}
-	for _, l := range c.Limits {
-		least, _ := minimumNeeds(d.w, usage, l.Resource)
-		switch given, requests := stated.Of(l.Resource), minimumRequests(d.w, l.Resource, least); {
-		case given > least || near(given, least) || l.Resource == corev1.ResourcePods || d.in.outline().Total.Of(l.Resource) == 0:
-			continue
-		case given == 0:
-			w.insertFact("its PodGroup's minResources leaves out " + string(l.Resource) + ", as happens when a template gives only a limit, " +
-				"so enqueue let it pass, though " + requests)
-		default:
-			w.insertFact("its PodGroup's minResources asks for only " + text.Quantity(l.Resource, given) + ", so enqueue let it pass, though " + requests)
-		}
-		return
+	given := statedBy(d.w).Of(name)
+	least, _ := minimumNeeds(d.w, usage, name)
+	if enough := max(given, floor); enough > least || near(enough, least) {
+		return false
 	}
+	asks := "asks for only " + text.Quantity(name, given)
+	if given == 0 {
+		asks = "leaves out " + string(name) + ", as happens when a template gives only a limit"
+	}
+	w.insertFact("its PodGroup's minResources " + asks + ", so enqueue let it pass, though " + minimumRequests(d.w, name, least))
+	return true
 }

@@ -46,7 +46,7 @@ func (in *Inspector) findNodeFaults() *nodeFaults {
 func rejectedByKubelet(pod *cluster.Pod) bool {
 	reason := pod.Status.Reason
 	return pod.Status.Phase == corev1.PodFailed && pod.Node != "" &&
-		(strings.HasPrefix(reason, "OutOf") || strings.HasSuffix(reason, "AdmissionError") || reason == "TopologyAffinityError")
+		(strings.HasPrefix(reason, "OutOf") || slices.Contains([]string{"UnexpectedAdmissionError", "TopologyAffinityError", "SMTAlignmentError"}, reason))
 }
 
 // tookOneSince reports whether the node of a rejected pod runs a later one that asks for as much.

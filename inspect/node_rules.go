@@ -79,10 +79,13 @@ func (n nodeCase) checkRules() {
 		// The lack of room comes first unless lifting the rule is enough, or is a step that waiting cannot save.
 		worthLifting := l.gain == n.pod.Needed && !(l.meant && waitingWillDo) || l.gain > 0 && !l.meant && !waitingWillDo
 		c.minor = !worthLifting && c.Code != PlacementOrder && (anyOpen || i > 0 && l.repair)
-		c.leading, c.fence = i == 0 && !c.minor, l.meant && !c.permanent
+		c.leading, c.fence = i == 0 && !c.minor, l.meant && !c.permanent || i > 0 && l.Rule == trace.CodeNodeGroup && refusing[0].Rule == l.Rule
 		n.addByRule(c)
 	}
 }
+
+// Fence reports whether the cause only keeps the pod from nodes that were never meant for it.
+func (c *Cause) Fence() bool { return c.fence }
 
 // A lifting is what it would do to lift one rule.
 type lifting struct {

@@ -96,10 +96,14 @@ func sayPressure(r refusal) {
 }
 
 func sayTaint(r refusal) {
+	key := taintKey(r.Subject)
+	if key == corev1.TaintNodeNotReady || key == corev1.TaintNodeUnreachable {
+		r.but("%s NotReady (the taint %s)", r.agree("it is", "they are"), r.Subject)
+		r.say("such a node still counts as capacity; repair it rather than tolerate the taint")
+		return
+	}
 	r.but("the pod does not tolerate the taint %s", r.subject())
-	switch key := taintKey(r.Subject); {
-	case key == corev1.TaintNodeNotReady || key == corev1.TaintNodeUnreachable:
-		r.say("that taint marks a node that is NotReady; it still counts as capacity, but repair it rather than tolerate it")
+	switch {
 	case strings.HasPrefix(key, conditionTaintPrefix):
 		r.say("Kubernetes sets that taint from the node's condition, and removes it when that passes")
 	case refusesAll(r.Cause):
@@ -118,6 +122,8 @@ func sayLoad(r refusal) {
 	}
 }
 
+const nodeGroupLabel = "volcano.sh/nodegroup-name"
+
 func sayNodeGroup(r refusal) {
 	first, _ := lists.Find(r.answer.Causes, func(c Cause) bool { return c.Code == NodeGroup })
 	if first.Subject == r.Subject && r.in.scheduler.LeavesNoNode(r.answer.Queue) {
@@ -128,12 +134,17 @@ func sayNodeGroup(r refusal) {
 	r.but("%s not in a node group that the queue may use", r.agree("it is", "they are"))
 	group, allowed := "the group "+r.Subject, "names no group in spec.affinity that it may use"
 	if r.Subject == "" {
-		group = "no group (the label volcano.sh/nodegroup-name)"
+		group = "no group (the label " + nodeGroupLabel + ")"
 	}
-	if groups := r.in.scheduler.NodeGroups(r.answer.Queue); len(groups) > 0 {
+	groups := r.in.scheduler.NodeGroups(r.answer.Queue)
+	if len(groups) > 0 {
 		allowed = "may use " + nameList(groups)
 	}
 	r.sayNamed("%s is in %s, and queue %s %s", r.refusing.Examples[0], group, r.answer.Queue, allowed)
+	present := r.shared.labelValues.get(nodeGroupLabel, r.in.valuesOfLabel)
+	if empty, found := lists.Find(groups, func(name string) bool { return !slices.Contains(present, name) }); found {
+		r.say("no node is labelled %s=%s%s", nodeGroupLabel, empty, text.DidYouMean(empty, present))
+	}
 }
 
 func sayHostPort(r refusal) {

@@ -79,6 +79,10 @@ func (d *diagnosis) noteGaps() {
 		case controllerUnknown:
 			a.State = Unknown
 			d.doubt("the controller of " + kindAndName(d.w.Owner) + " is not simulated, and the input has neither its PodGroup nor its pods")
+			if !cluster.HandWritten(d.in.cluster.Get(d.w.Owner)) {
+				d.note("It may be suspended or have ended, or Volcano's webhook may refuse its PodGroup, as for a queue that does not exist. " +
+					"Check its spec, its status and its operator's log.")
+			}
 		case templateForeign:
 			a.State, a.Verdict = Unknown, "it has no pods, and its template does not name Volcano as its scheduler"
 		}

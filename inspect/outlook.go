@@ -14,6 +14,9 @@ import (
 // rule either out, but only a trial shows that nothing else is in the way.
 func (d *diagnosis) settleOutlook() {
 	a := d.answer
+	if a.State == Failed || a.State == Completed {
+		return
+	}
 	a.Outlook = d.combinedOutlook()
 	if d.shared.depth == depthCauses {
 		return
@@ -29,7 +32,7 @@ func (d *diagnosis) settleOutlook() {
 }
 
 // combinedOutlook says what would get the job past all its causes. Of the
-// causes of one pod at the nodes, lifting any one will do.
+// causes of one pod at the nodes, lifting any one will do, unless it selects no node.
 func (d *diagnosis) combinedOutlook() Outlook {
 	type hurdle struct {
 		Outlook
@@ -41,9 +44,14 @@ func (d *diagnosis) combinedOutlook() Outlook {
 		if c.Stage == StageShare && c.Waiting == Helps && d.in.scheduler.Config().HasAction(preempt) && len(d.refusedByNodes()) > 0 {
 			c.MoreNodes = better(c.MoreNodes, MayHelp) // Once a node would take it, it may evict the holders.
 		}
+		if c.is(neighbour) && d.hasMinimum() && d.ownPodsMayMakeRoom() {
+			c.Waiting = better(c.Waiting, MayHelp)
+		}
 		at, seen := places[c.Nodes]
 		switch {
 		case c.Stage == StageEviction || c.Stage == StageModel || (c.aside || c.Follows) && i > 0:
+		case seen && c.Code == NodeSelector && c.permanent:
+			hurdles[at].Outlook = hurdles[at].merge(c.Outlook, worse)
 		case seen && c.Nodes != nil && !c.minor && !c.aside:
 			hurdles[at].Outlook = hurdles[at].merge(c.Outlook, better)
 		case !seen || c.Nodes == nil:
@@ -66,8 +74,9 @@ func (d *diagnosis) combinedOutlook() Outlook {
 // canSpare reports whether a cause at the nodes holds only some of the pods that
 // wait, and such as the gang can do without.
 func (d *diagnosis) canSpare(c *Cause) bool {
+	other := func(b scheduler.BlockedPod) bool { return b.Pods[0] != c.Pod.Pods[0] && refusedByNodes(b) }
 	return c.Stage == StageNodes && c.Pod != nil && d.finding != nil && c.Pod.Count <= d.podsAboveMinimum() &&
-		slices.ContainsFunc(d.finding.Blocked, func(b scheduler.BlockedPod) bool { return b.Pods[0] != c.Pod.Pods[0] && refusedByNodes(b) })
+		(slices.ContainsFunc(d.finding.Blocked, other) || !d.admitted() && len(d.finding.Placed) > 0)
 }
 
 func (o Outlook) merge(other Outlook, pick func(a, b Prospect) Prospect) Outlook {

@@ -18,6 +18,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
@@ -241,7 +242,12 @@ func runsOnMoreNodes(t *testing.T, in *inspect.Inspector, first map[string]bool)
 func TestTheOrderOfChecksChangesNoCause(t *testing.T) {
 	var inspectors []*inspect.Inspector
 	for _, c := range fixtures.Cases() {
-		inspectors = append(inspectors, inspectFixture(t, c.Path))
+		input, origin, err := cluster.ReadFS(fixtures.FS, c.Path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		opened := source.FromInput(input, origin) // It gets past a configuration that Volcano refuses.
+		inspectors = append(inspectors, inspectInput(t, opened.Input(), opened.Origin()))
 	}
 	for _, c := range generatedClusters(t) {
 		input, origin, err := cluster.Parse(c.Name, c.Cluster)

@@ -82,7 +82,7 @@ func (d *diagnosis) checkPodGroup() {
 	switch {
 	case d.in.IsUnread(cluster.KindPodGroup):
 		d.gaps = append(d.gaps, podGroupsUnread)
-	case bare && unmodelled && cluster.HandWritten(owner):
+	case bare && unmodelled:
 		d.gaps = append(d.gaps, controllerUnknown)
 	case bare && !d.in.WantsPodsHere(owner) && workload.TemplatesOf(owner) != nil:
 		d.gaps = append(d.gaps, templateForeign)

@@ -142,10 +142,14 @@ func (in *Inspector) probe(diagnoses []*diagnosis) {
 	}
 }
 
-// stuckHolders diagnoses the jobs whose reservations keep the given ones out.
+// stuckHolders diagnoses the jobs whose reservations, or waiting pods under a quota, keep the given ones out.
 func (in *Inspector) stuckHolders(diagnoses []*diagnosis) map[string]*Cause {
 	var jobs []string
+	namespaces := map[string]bool{}
 	for _, d := range diagnoses {
+		if namespace := d.w.Owner.Namespace; d.answer.State == "" && d.lacksAllPods() && !namespaces[namespace] {
+			namespaces[namespace], jobs = true, append(jobs, in.idleQuotaHolders(namespace)...)
+		}
 		for _, gate := range d.closedGates() {
 			for _, holder := range gate.Holders {
 				if holder.Job != "" && holder.Reserved > 0 && holder.Held == 0 {

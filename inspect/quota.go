@@ -45,17 +45,22 @@ func (d *diagnosis) quotaRefusal(quota cluster.Key, limits []Limit) Cause {
 	c := causeBy(trace.Verdict{Code: trace.CodeNamespaceQuota, Subject: ObjectFor(quota).String()}, StagePods)
 	c.Limits = limits
 	d.addQuotaParties(&c, quota)
-	if len(limits) > 0 && !slices.ContainsFunc(limits, c.ownPodsFill) {
+	if len(limits) > 0 && !slices.ContainsFunc(limits, c.fillsForGood) {
 		c.Waiting = MayHelp
 	}
 	return c
 }
 
-// ownPodsFill reports whether a quota would refuse the job's pods however many
-// other jobs ended.
-func (c *Cause) ownPodsFill(l Limit) bool {
-	own := c.ownUsage.Of(l.Resource)
-	return own >= l.Held-tolerance || own+l.Wanted > l.Bound+tolerance
+// fillsForGood reports whether a quota would refuse the job's pods however many
+// other jobs ended. Those that cannot start never do.
+func (c *Cause) fillsForGood(l Limit) bool {
+	stays := c.ownUsage.Of(l.Resource)
+	for _, h := range l.Holders {
+		if h.Stuck != "" {
+			stays += h.Held
+		}
+	}
+	return stays >= l.Held-tolerance || stays+l.Wanted > l.Bound+tolerance
 }
 
 // checkQuotas reports whether a quota has no room for the pods that are missing.
@@ -164,6 +169,20 @@ func (in *Inspector) quotaHolders(key cluster.Key) map[corev1.ResourceName][]Hol
 	})
 }
 
+// idleQuotaHolders returns the PodGroups that use a namespace's quotas with pods that only wait.
+func (in *Inspector) idleQuotaHolders(namespace string) (jobs []string) {
+	for quota := range in.cluster.ResourceQuotas().In(namespace).All() {
+		for _, holders := range in.quotaHolders(cluster.KeyOf(quota)) {
+			for _, h := range holders {
+				if h.Idle && h.Job.Kind == cluster.KindPodGroup.Name() {
+					jobs = append(jobs, h.Job.String())
+				}
+			}
+		}
+	}
+	return jobs
+}
+
 // largestHolders sorts holders, and sums those that a limit has no room to name.
 func largestHolders(all []Holder) []Holder {
 	slices.SortStableFunc(all, func(a, b Holder) int { return cmp.Compare(b.Held, a.Held) })
@@ -192,6 +211,12 @@ func (d *diagnosis) addQuotaParties(c *Cause, quota cluster.Key) {
 		// If they make up more than an unread quota counts, it has scopes.
 		if d.in.cluster.Get(quota) != nil || sum < l.Held || near(sum, l.Held) {
 			l.Holders = slices.Concat(l.Holders, users)
+		}
+		// A job that has pods gets a trial, which can tell more.
+		for i, h := range l.Holders {
+			if root := d.shared.stuck[h.Job.String()]; root != nil && h.Idle && d.lacksAllPods() {
+				l.Holders[i].Stuck = root.Code
+			}
 		}
 	}
 	c.Objects = append([]Object{ObjectFor(quota)}, d.holderRefs(c.Limits)...)

@@ -203,11 +203,23 @@ func (n nodeCase) checkRoom() {
 	c := n.about(shortOf(code, room.Resource))
 	c.set, c.room, c.Waiting = set, room, n.roomComesFree(set)
 	if c.Waiting != NoHelp && len(rooms) > 0 {
-		nearest := n.NearMiss(set.Roomiest[0])
-		c.amounts, c.pods = nearest.Lacks, n.mustLeave(nearest.Node, nearest.Lacks)
+		nearest, leaving := n.nearestToFree(set)
+		c.amounts, c.pods, c.Objects = nearest.Lacks, leaving, []Object{nodeRef(nearest.Node)}
 	}
-	c.Objects = append(lists.Map(set.Roomiest.Names(), nodeRef), n.in.podRefs(c.pods)...)
+	c.Objects = slices.Concat(c.Objects, lists.Map(set.Roomiest.Names(), nodeRef), n.in.podRefs(c.pods))
 	n.add(c)
+}
+
+// nearestToFree returns the nearest node that other jobs' pods could make room on,
+// and those pods. Failing that, it returns the nearest of all.
+func (n nodeCase) nearestToFree(set *survey.Set) (survey.NearMiss, []*cluster.Pod) {
+	for _, node := range set.Roomiest {
+		miss := n.NearMiss(node)
+		if leaving := n.mustLeave(miss.Node, miss.Lacks); len(leaving) > 0 {
+			return miss, leaving
+		}
+	}
+	return n.NearMiss(set.Roomiest[0]), nil
 }
 
 // roomComesFree says whether the nodes, once other jobs have left, would hold

@@ -156,7 +156,7 @@ func sayFragmentation(d *diagnosis, c *Cause, w *wording) {
 
 // sayWayOut names the pods that would have to leave the nearest node, if any would do.
 func sayWayOut(d *diagnosis, c *Cause, w *wording) {
-	switch nearest := c.set.Roomiest[0].Node.Name; {
+	switch nearest := c.Objects[0].Name; {
 	case c.Waiting == NoHelp:
 		w.say("even if empty, %s would hold only %s like it", nodesPhrase(c), text.Count(c.set.Slots, "pod"))
 	case len(c.pods) > 0:
@@ -165,6 +165,9 @@ func sayWayOut(d *diagnosis, c *Cause, w *wording) {
 		w.say("nearest is %s, %s short", nearest, quantities(c.amounts))
 	}
 	sayGangProgress(d, c, w)
+	if c.Waiting == NoHelp {
+		sayUnderstated(d, w, c.room.Resource, d.in.outline().Total.Of(c.room.Resource))
+	}
 }
 
 func sayGangProgress(d *diagnosis, c *Cause, w *wording) {

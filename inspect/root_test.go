@@ -23,9 +23,7 @@ func TestDumpOfAGPUCluster(t *testing.T) {
 		t.Fatal(err)
 	}
 	// Only an operator's own fields show what holds these, and those are not read.
-	for _, job := range []string{"nlp/pt-typoqueue", "recsys/pt-suspended", "vision/pt-notol-cap"} {
-		delete(expected, job)
-	}
+	unread := map[string]string{"nlp/pt-typoqueue": "Unknown ", "recsys/pt-suspended": "Unknown ", "vision/pt-notol-cap": "QueueCapability maybe"}
 	input, origin, err := cluster.ReadFS(fixtures.FS, fixtures.GPUDump)
 	if err != nil {
 		t.Fatal(err)
@@ -40,6 +38,12 @@ func TestDumpOfAGPUCluster(t *testing.T) {
 	}
 	for job, want := range expected {
 		a := explainJob(t, in, job)
+		if hedged, found := unread[job]; found {
+			if got := rootOrState(a) + " " + string(a.Waiting); got != hedged {
+				t.Errorf("%s: got %q, want %q", job, got, hedged)
+			}
+			continue
+		}
 		if got := rootOrState(a); !slices.Contains(strings.Fields(want), got) || listed[job] == nil || listed[job].Verdict != a.Verdict {
 			t.Errorf("%s: got %s, want one of %s, and the same in the list: %+v", job, got, want, listed[job])
 		}
@@ -164,8 +168,8 @@ func TestWaitingForAQuota(t *testing.T) {
 		waiting  inspect.Prospect
 		deadlock bool
 	}{
-		"the holder will end":     {2, running, inspect.Helps, false},
-		"the holder serves":       {2, strings.Replace(running, "nodeName:", "restartPolicy: Always, nodeName:", 1), inspect.MayHelp, false},
+		// The Job may reach its retry limit first.
+		"the holder will end":     {2, running, inspect.MayHelp, false},
 		"the holder cannot start": {2, strings.Replace(gang("other", 1, 3, ""), "nodeName:", "nodeSelector: {a: b}, nodeName:", 1), inspect.NoHelp, true},
 		"the quota is too small":  {5, running, inspect.NoHelp, false},
 	} {
@@ -176,9 +180,71 @@ func TestWaitingForAQuota(t *testing.T) {
 	}
 }
 
+func TestAnOperatorsGangThatAQuotaKeepsShort(t *testing.T) {
+	const quota = `---
+{apiVersion: v1, kind: ResourceQuota, metadata: {name: q, namespace: lab}, spec: {hard: {cpu: 4}}, status: {used: {cpu: 4}}}
+`
+	whole := gang("other", 2, 1, "a", "a")
+	for name, test := range map[string]struct {
+		holder   string
+		waiting  inspect.Prospect
+		deadlock bool
+	}{
+		"the holder will end":          {whole, inspect.Helps, false},
+		"the holder serves":            {strings.ReplaceAll(whole, "nodeName:", "restartPolicy: Always, nodeName:"), inspect.MayHelp, false},
+		"the holder is short, waiting": {gang("other", 3, 1, "", ""), inspect.NoHelp, true},
+		"the holder is short, running": {gang("other", 3, 1, "a", "a"), inspect.NoHelp, true},
+	} {
+		for _, node := range []string{"", "a"} {
+			a := explainJob(t, inspectYAML(t, sized("a", 16, "")+quota+test.holder+gang("job", 3, 1, node, node)), "job")
+			if rootOrState(a) != string(inspect.NamespaceQuota) || a.Waiting != test.waiting || (a.Deadlock != nil) != test.deadlock {
+				t.Errorf("%s, with its own pods on %q: %s; waiting helps: %s; deadlock: %v", name, node, a.Verdict, a.Waiting, a.Deadlock)
+			}
+		}
+	}
+}
+
+func TestAQuotaThatIsFullOfPodsWhichCannotStart(t *testing.T) {
+	const manifests = `---
+{apiVersion: v1, kind: ResourceQuota, metadata: {name: q, namespace: lab}, spec: {hard: {cpu: 4}}}
+---
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: job, namespace: lab}, spec: {selector: {matchLabels: {app: job}}, template: {
+ metadata: {labels: {app: job}}, spec: {schedulerName: volcano, containers: [{name: c, image: i, resources: {requests: {cpu: 1}}}]}}}}
+`
+	a := explainJob(t, inspectYAML(t, sized("a", 2, "")+gang("other", 1, 4, "")+manifests), "job")
+	if a.Waiting != inspect.NoHelp || !strings.Contains(a.Root().Summary, "lab/other cannot start: pod other-0 needs 4 cpu") {
+		t.Errorf("waiting helps: %s; %s", a.Waiting, a.Root().Summary)
+	}
+}
+
+func TestALimitThatTheJobCouldNeverPassComesFirst(t *testing.T) {
+	const queue = `---
+{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: small}, spec: {capability: {cpu: 2}}}
+`
+	job := strings.NewReplacer("minMember: 1", "minMember: 1, queue: small, minResources: {cpu: 4}", "Inqueue", "Pending").Replace(gang("job", 1, 4, ""))
+	a := explainJob(t, inspectYAML(t, sized("a", 8, "")+queue+gang("other", 1, 6, "a")+job), "job")
+	if got := causeCodes(a); len(got) < 2 || got[0] != "QueueCapability" || got[1] != "ClusterOvercommitted" {
+		t.Errorf("the causes are %v", got)
+	}
+}
+
+func TestWhatALackOfRoomSays(t *testing.T) {
+	nodes := sized("a", 4, "") + sized("b", 4, "")
+	for want, manifests := range map[string]string{
+		"is b, 4 cpu short; lab/other-0 would have to leave": gang("job", 2, 4, "a", "") + gang("other", 1, 4, "b"),
+		"asks for only 4 cpu, so enqueue let it pass, though the 3 pods of its minimum request 12": strings.Replace(
+			gang("job", 3, 4, "", "", ""), "minMember: 3", "minMember: 3, minResources: {cpu: 4}", 1),
+	} {
+		if root := explainJob(t, inspectYAML(t, nodes+manifests), "job").Root(); !strings.Contains(root.Summary, want) {
+			t.Errorf("got %q, want %q in it", root.Summary, want)
+		}
+	}
+}
+
 func TestADriverIsKnownByItsRole(t *testing.T) {
 	for label, deadlock := range map[string]bool{
 		"spark-role: driver": true, "ray.io/node-type: head": true, "volcano.sh/task-spec: launcher": true, "volcano.sh/task-spec: worker": false,
+		"training.kubeflow.org/job-role: launcher": true, "component: jobmanager": true, "component: overhead": false,
 	} {
 		manifests := sized("a", 4, "")
 		for _, job := range []string{"job", "other"} {

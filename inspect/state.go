@@ -17,6 +17,7 @@ import (
 	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
 func countPods(w *workload.Workload) PodCounts {
@@ -277,10 +278,18 @@ func (d *diagnosis) nodesStage() (Status, string) {
 	}
 }
 
+// hasUnreadTemplate reports whether the job's pods are yet to be made by an operator, from fields that are not read.
+func (d *diagnosis) hasUnreadTemplate() bool {
+	return len(d.waiting) == 0 && d.lacksAllPods() && d.w.Owner.Kind != cluster.KindPodGroup && !simulation.Modelled(d.w.Owner.Kind)
+}
+
 // podlessClause judges the nodes for a PodGroup with neither pods nor a
 // template. If it is a gang of one, its minResources are that pod's request.
 func (d *diagnosis) podlessClause() string {
 	if d.shared.depth < depthFull || d.answer.Pods.Minimum != 1 || len(d.minResources()) == 0 {
+		if d.hasUnreadTemplate() {
+			return "it has no pods yet, and its " + d.w.Owner.Kind.Name() + "'s template is not read, so the nodes may refuse it too"
+		}
 		return "it has neither pods nor a template to judge them by"
 	}
 	fitting := d.in.scheduler.ProbePod(d.plainPods()[0]).Fitting

@@ -61,7 +61,7 @@ func (d *diagnosis) hasPermanentCause() bool {
 
 // isStalled reports whether the job does no work until more of its pods are placed than the session binds.
 func (d *diagnosis) isStalled() bool {
-	return (len(d.outcome.Bound) == 0 || d.podsAreRefused()) && stallOf(d.w.PodGroup, d.w.Pods, d.in.drivers()) != ""
+	return (len(d.outcome.Bound) == 0 || d.podsAreRefused()) && stallOf(d.w.PodGroup, append(d.in.owedTo(d.w.PodGroup), d.w.Pods...), d.in.drivers()) != ""
 }
 
 // tryWaiting lets the other jobs end, then those that may not, then the services
@@ -130,19 +130,34 @@ func (d *diagnosis) tryMoreNodes() Prospect {
 	proves := copies >= wanting && !slices.ContainsFunc(a.Causes, func(c Cause) bool {
 		return c.is(sharedLimit) && !c.Follows || c.permanent || c.Stage == StageBind || c.Stage == StageNodes && c.MoreNodes == MayHelp
 	})
-	switch shown := present.branch(timeless, simulation.Add(more...)).shows(d); {
+	grown := present.branch(timeless, simulation.Add(more...))
+	switch shown := grown.shows(d); {
 	case shown == Helps:
 		return d.helpAtMost(func(o Outlook) Prospect { return o.MoreNodes })
-	case shown == NoHelp && proves:
+	case shown == NoHelp && proves && !grown.crowdsOut(d):
 		return NoHelp
 	}
 	return ""
 }
 
-// helpAtMost is what a trial shows that has placed more of the job's pods: no
-// sure help, if it cannot place those that fit no node.
+// crowdsOut reports whether the job ends up behind others that f has started. With fewer new nodes it might come first.
+func (f *future) crowdsOut(d *diagnosis) bool {
+	for job, pods := range f.gained {
+		if pods > 0 && job != d.w.Group {
+			then := rerun(f.sim.Scheduler(), f.in.session.Origin)
+			return slices.ContainsFunc(then.diagnose(depthCauses, then.Group(d.w.Group))[0].answer.Causes, func(c Cause) bool {
+				return c.is(sharedLimit|neighbour) && c.Waiting == Helps
+			})
+		}
+	}
+	return false
+}
+
+// helpAtMost is what a trial shows that has got the job further: no sure help, if
+// some of its pods fit no node, or if nothing is known of them.
 func (d *diagnosis) helpAtMost(of func(Outlook) Prospect) Prospect {
-	if slices.ContainsFunc(d.answer.Causes, func(c Cause) bool { return c.permanent && of(c.Outlook) == NoHelp && d.canSpare(&c) }) {
+	unfit := func(c Cause) bool { return c.permanent && of(c.Outlook) == NoHelp && d.canSpare(&c) }
+	if d.hasUnreadTemplate() || slices.ContainsFunc(d.answer.Causes, unfit) {
 		return MayHelp
 	}
 	return Helps

@@ -120,6 +120,12 @@ func ask(t *testing.T, in *inspect.Inspector, question string, term report.Termi
 			t.Fatal(err)
 		}
 		report.Pod(&out, term, answer, o)
+	case "node":
+		answer, err := in.ExplainNode(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		report.Node(&out, term, answer, o)
 	case "pending":
 		report.Pending(&out, term, report.NewList(in.Source(), in.Diagnose(in.Waiting()...)), o)
 	default:

@@ -44,7 +44,7 @@ func (p *page) causesAt(stage inspect.StageResult, a *inspect.JobAnswer) {
 	for i := range a.Causes {
 		c := &a.Causes[i]
 		switch brief := !p.Verbose && i > 0; {
-		case c.Stage != stage.Stage || brief && c.Follows:
+		case c.Stage != stage.Stage || brief && (c.Follows || c.Fence() && written > 0):
 			continue
 		case brief && (c.Incidental() && written > 0 || written == maxStageCauses):
 			if !slices.Contains(omitted, string(c.Code)) {
