@@ -75,7 +75,7 @@ func (s *search) brokenGangs(t *trial) (all []objection) {
 		group, left := c.PodGroups().Named(gang), len(lists.Filter(t.sim.Scheduler().JobPods(gang), (*cluster.Pod).Placed))
 		if group != nil && left > 0 && left < int(group.Spec.MinMember) {
 			words := fmt.Sprintf("%s is left with %d of the %d pods that it needs, and may hang", nameOf(c.TopOwner(group)), left, group.Spec.MinMember)
-			all = append(all, objection{words: words, cost: costApart})
+			all = append(all, objection{words: words})
 		}
 	}
 	return all

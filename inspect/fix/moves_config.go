@@ -197,7 +197,8 @@ func makeReclaimable(s *situation) {
 
 // outrank gives the job the lowest PriorityClass that is above another job's.
 func outrank(s *situation) {
-	w, priority := s.answer.Workload, s.in.Scheduler().JobPriority(s.in.WorkloadOf(s.namedPods()[0]).Group)
+	w, rival := s.answer.Workload, s.in.WorkloadOf(s.namedPods()[0])
+	priority := s.in.Scheduler().JobPriority(rival.Group)
 	higher := lists.Filter(slices.Collect(s.cluster().PriorityClasses().All()), func(class *schedulingv1.PriorityClass) bool {
 		return class.Value > priority && !strings.HasPrefix(class.Name, "system-")
 	})
@@ -206,10 +207,15 @@ func outrank(s *situation) {
 	}
 	class := slices.MinFunc(higher, func(a, b *schedulingv1.PriorityClass) int { return cmp.Compare(a.Value, b.Value) }).Name
 	words := "give the job the PriorityClass " + class
-	s.offer(move{sets: setting{field: "priority"}, words: words, cost: costLimit, apply: s.editingGroup(w, groupEdit{
+	m := move{sets: setting{field: "priority"}, words: words, cost: costLimit, apply: s.editingGroup(w, groupEdit{
 		words:    words,
 		group:    func(group *vcscheduling.PodGroup) { group.Spec.PriorityClassName = class },
 		job:      patching(w.Owner, func(job *vcbatch.Job) { job.Spec.PriorityClassName = class }),
 		template: func(t *corev1.PodTemplateSpec) { t.Spec.PriorityClassName, t.Spec.Priority = class, nil },
-	})})
+	})}
+	if own := s.in.Scheduler().JobPriority(w.Group); priority > own {
+		m.harm = []string{fmt.Sprintf("puts it before %s, which was given a higher priority (%d against %d)", nameOf(rival.Owner), priority, own)}
+		m.lastResort = !s.isLowestClass(priority)
+	}
+	s.offer(m)
 }

@@ -98,6 +98,7 @@ func TestAPoolIsJudgedByWhoRunsThere(t *testing.T) {
 			first: `tolerate.*runs on p, which the cluster keeps for its own use`,
 		},
 		promise{name: "out for repair", objects: with(full, pool(taint("ops.example.com/maintenance", "")), wholeNode), offers: `^Repair the node p`, refrains: `tolerate|runs on`},
+		promise{name: "spot", objects: with(full, pool(taint("cloud.google.com/gke-spot", "true")), wholeNode), offers: `tolerate.*the cloud may take back`},
 		promise{name: "a default is no fault", objects: []string{pool(taint("pool", "default")), wholeNode}, first: `tolerate`},
 	)
 }
@@ -270,6 +271,10 @@ func TestHarmToOtherJobsIsWeighedAndSaid(t *testing.T) {
 				small, node("b", "cpu: 4", "", "unschedulable: true"), queue("team", "capability: {cpu: 4}"), class("low", 1), podless("low")),
 		},
 		promise{
+			name: "no job is promoted over its betters", first: `^Add`, refrains: `PriorityClass`,
+			objects: slices.Concat(ranked, gang("better", "normal", "a", "b", "c"), []string{preempting, vcjob("job", task("worker", 1, "cpu: 4"), "priorityClassName: low")}),
+		},
+		promise{
 			name: "a gang that loses a rank", offers: `^Set enablePreemptable to false on gang.*lab/victim is left with 2 of the 3 pods that it needs`,
 			objects: with(full, config("enqueue, allocate,", "allocate, preempt,", "gang\n    enablePreemptable: false", "gang"),
 				vcjob("job", task("worker", 1, "cpu: 4"), "priorityClassName: high")),
@@ -329,6 +334,28 @@ func TestASlipIsCorrectedRatherThanWorkedAround(t *testing.T) {
 		promise{
 			name: "and on the host's network", first: `^Turn off hostNetwork in its pod`,
 			objects: []string{small, daemon, withPort(vcjob("job", task("worker", 1, "cpu: 1", "hostNetwork: true")))},
+		},
+	)
+}
+
+func TestOtherHardwareIsHarm(t *testing.T) {
+	requiring := func(key, values string) string {
+		return "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: " +
+			"[{key: " + key + ", operator: In, values: [" + values + "]}]}]}}}"
+	}
+	arm := node("r", "cpu: 4, memory: 16Gi", "kubernetes.io/arch: arm64")
+	busy := with(tenant("lab", "busy", "", "cpu: 4", "nodeName: x"), node("x", "cpu: 4, memory: 16Gi", "kubernetes.io/arch: amd64"))
+	picky := vcjob("job", task("worker", 1, "cpu: 4", "nodeSelector: {kubernetes.io/arch: amd64}"))
+	checkAll(t,
+		promise{name: "another processor, where a node would do", objects: with(busy, arm, picky), first: `^Add 1 node like x`, refrains: `Drop`},
+		promise{name: "where nothing else would", objects: []string{arm, picky}, offers: `^Drop.*runs on arm64, not amd64, where its image may not start`},
+		promise{
+			name: "another system, by affinity", offers: `a preference\nruns on windows, not linux`,
+			objects: []string{node("w", "cpu: 4", "kubernetes.io/os: windows"), vcjob("job", task("worker", 1, "cpu: 1", requiring("kubernetes.io/os", "linux")))},
+		},
+		promise{
+			name: "another GPU, by affinity", offers: `a preference\nruns on other hardware than it asks for: T4, not A100 or H100`,
+			objects: []string{node("g", "cpu: 4, nvidia.com/gpu: 1", "gpu: T4"), vcjob("job", task("worker", 1, gpus(1), requiring("gpu", "A100, H100")))},
 		},
 	)
 }

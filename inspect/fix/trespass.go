@@ -26,6 +26,8 @@ var (
 	clusterOwn   = regexp.MustCompile(`^(node-role\.kubernetes\.io/(control-plane|master|etcd|infra)|CriticalAddonsOnly)\b`)
 	outForRepair = regexp.MustCompile(`(?i)mainten|repair|drain|unhealthy|broken|\bfault|\bfail|quarantin|decommission|` +
 		`out-?of-?service|not-?ready|uninitialized|shutdown|disrupt|ToBeDeleted`)
+	platform  = regexp.MustCompile(`^(beta\.)?kubernetes\.io/(arch|os)$`)
+	transient = regexp.MustCompile(`(?i)\bspot\b|preemptible`)
 	// A label of this kind says what or where a machine is, not whose.
 	descriptive = regexp.MustCompile(`(?i)^((beta|node|topology)\.)?kubernetes\.io/|gpu|accelerator|\bzone$`)
 )
@@ -143,6 +145,9 @@ func (s *situation) taintedPool(pool, landed []*corev1.Node) objection {
 		return objection{}
 	}
 	mark := "the taint " + s.cause.Subject
+	if transient.MatchString(s.cause.Subject) {
+		return objection{words: "runs on " + namesOf(landed) + ", which the cloud may take back at any time", cost: costOthersDue}
+	}
 	if others := s.strangersOn(pool); len(others) > 0 {
 		return keptFor(landed, mark, others)
 	}
@@ -165,6 +170,9 @@ func (s *situation) marksHardware(taint corev1.Taint, pool []*corev1.Node) bool 
 
 // labelledPool judges nodes that the job did not select, by the labels that those who run there do.
 func (s *situation) labelledPool(landed []*corev1.Node) objection {
+	if o := s.otherHardware(landed, platform, objection{"runs on %s, not %s, where its image may not start", costCrippling, true}); o.words != "" {
+		return o
+	}
 	own, keys := s.pod().Spec.NodeSelector, selectedKeys(s.pod())
 	for _, pod := range s.residents(landed) {
 		keys = append(keys, selectedKeys(pod)...)
@@ -183,10 +191,19 @@ func (s *situation) labelledPool(landed []*corev1.Node) objection {
 			}
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(own)) {
+	return s.otherHardware(landed, accelerator, objection{words: "runs on other hardware than it asks for: %s, not %s", cost: costApart})
+}
+
+// otherHardware makes an objection if a node has another value than the pod selects, for a
+// label of some kind. The objection's words are a format for the two.
+func (s *situation) otherHardware(landed []*corev1.Node, kind *regexp.Regexp, o objection) objection {
+	selected := selectedLabels(s.pod())
+	for _, key := range lists.Filter(slices.Sorted(maps.Keys(selected)), kind.MatchString) {
 		for _, node := range landed {
-			if value := node.Labels[key]; value != "" && accelerator.MatchString(key) && !strings.EqualFold(value, own[key]) {
-				return objection{words: fmt.Sprintf("runs on other hardware than it asks for: %s, not %s", value, own[key]), cost: costApart}
+			has, wanted := node.Labels[key], selected[key]
+			if has != "" && len(wanted) > 0 && !slices.ContainsFunc(wanted, func(value string) bool { return strings.EqualFold(value, has) }) {
+				o.words = fmt.Sprintf(o.words, has, text.Either(wanted))
+				return o
 			}
 		}
 	}
@@ -201,16 +218,27 @@ func (s *situation) isOneTeams(nodes []*corev1.Node, key string) bool {
 	})
 }
 
-// selectedKeys returns the node labels that a pod insists on.
-func selectedKeys(pod *cluster.Pod) []string {
-	keys := slices.Collect(maps.Keys(pod.Spec.NodeSelector))
+// selectedLabels returns the node labels that a pod insists on, each with the values that it names.
+func selectedLabels(pod *cluster.Pod) map[string][]string {
+	selected := map[string][]string{}
 	if a := pod.Spec.Affinity; requiresNodeAffinity(a) {
 		for _, term := range a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
-			keys = append(keys, lists.Map(term.MatchExpressions, func(e corev1.NodeSelectorRequirement) string { return e.Key })...)
+			for _, e := range term.MatchExpressions {
+				values := selected[e.Key]
+				if e.Operator == corev1.NodeSelectorOpIn {
+					values = append(values, e.Values...)
+				}
+				selected[e.Key] = values
+			}
 		}
 	}
-	return keys
+	for key, value := range pod.Spec.NodeSelector {
+		selected[key] = []string{value}
+	}
+	return selected
 }
+
+func selectedKeys(pod *cluster.Pod) []string { return slices.Collect(maps.Keys(selectedLabels(pod))) }
 
 func keptFor(landed []*corev1.Node, mark string, others []cluster.Key) objection {
 	return objection{
