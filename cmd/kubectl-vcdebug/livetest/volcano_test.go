@@ -109,7 +109,7 @@ func hasVolcano() bool {
 
 // startVolcano runs stock Volcano, or else its stand-in, on an empty cluster until
 // the test ends. It returns Volcano's scheduler, if there is one.
-func startVolcano(t *testing.T, config string) (volcano *controlplane.Process) {
+func startVolcano(t *testing.T, config string, controllerFlags ...string) (volcano *controlplane.Process) {
 	t.Helper()
 	restore(t, cluster.New())
 	keep := func(p *controlplane.Process, err error) *controlplane.Process {
@@ -130,7 +130,7 @@ func startVolcano(t *testing.T, config string) (volcano *controlplane.Process) {
 			keep(cp.StartVolcanoWebhooks(t.Context()))
 		}
 		volcano = keep(cp.StartVolcanoScheduler("", "--scheduler-conf="+mountConfiguration(t, config), "--schedule-period="+volcanoPeriod.String()))
-		keep(cp.StartVolcanoControllers())
+		keep(cp.StartVolcanoControllers(controllerFlags...))
 	} else {
 		startStandIn(t)
 	}

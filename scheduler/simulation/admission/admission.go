@@ -48,7 +48,9 @@ func Update(c *cluster.Cluster, before, after cluster.Object) error {
 		case *vcbatch.Job:
 			r.jobUpdate(c.WithDefaults(before).(*vcbatch.Job), after)
 		case *vcscheduling.Queue:
-			r.queue(c, c.WithDefaults(before).(*vcscheduling.Queue), after)
+			before := c.WithDefaults(before).(*vcscheduling.Queue)
+			r.queue(c, before, after)
+			r.excuse(reviewed(func(r review) { r.queueValues(before) }))
 		default:
 			r.pods(after)
 			r.excuse(reviewed(func(r review) { r.pods(c.WithDefaults(before)) }))

@@ -112,3 +112,15 @@ func TestQueuesInUse(t *testing.T) {
 		t.Errorf("a child of a queue with pods: got %q", got)
 	}
 }
+
+// Only a creation gives a weight of 0 the default.
+func TestAWeightCannotBePatchedToZero(t *testing.T) {
+	weighing := func(weight string) cluster.Object {
+		return object(t, "{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: q, resourceVersion: '1'}, spec: {weight: "+weight+"}}")
+	}
+	for before, want := range map[string]admission.Rule{"1": admission.FieldValue, "0": ""} {
+		if got := ruleOf(t, admission.Update(cluster.New(), weighing(before), weighing("0"))); got != want {
+			t.Errorf("from %s: got %q, want %q", before, got, want)
+		}
+	}
+}

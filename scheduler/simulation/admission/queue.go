@@ -23,8 +23,7 @@ func (r review) queue(c *cluster.Cluster, before, after *vcscheduling.Queue) {
 	if state := after.Status.State; state != "" && state != vcscheduling.QueueStateOpen && state != vcscheduling.QueueStateClosed {
 		r.in("status.state").refuse(QueueState, name, "queue %s is %s, and cannot be edited in that state", name, state)
 	}
-	r.name("metadata.name", name)
-	spec.queueValues(&after.Spec)
+	r.queueValues(after)
 	spec.in("guarantee").within(QueueAmounts, after.Spec.Guarantee.Resource, after.Spec.Deserved,
 		"queue %[4]s is guaranteed more %[3]s than it deserves: %[1]s against %[2]s", name)
 	spec.in("deserved").within(QueueAmounts, limitedBy(after.Spec.Capability, after.Spec.Deserved), after.Spec.Capability,
@@ -48,7 +47,9 @@ func (r review) queue(c *cluster.Cluster, before, after *vcscheduling.Queue) {
 }
 
 // queueValues reviews each field by itself.
-func (r review) queueValues(spec *vcscheduling.QueueSpec) {
+func (r review) queueValues(queue *vcscheduling.Queue) {
+	r.name("metadata.name", queue.Name)
+	r, spec := r.in("spec"), &queue.Spec
 	r.between("weight", spec.Weight, 1, math.MaxUint16)
 	r.atLeast("priority", spec.Priority, 0)
 	r.oneOf("dequeueStrategy", string(spec.DequeueStrategy), "fifo", "traverse")
