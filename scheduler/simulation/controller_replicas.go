@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
@@ -102,6 +103,7 @@ func (s *scope) syncStatefulSet(set *appsv1.StatefulSet) {
 	if dropped && len(names) == 0 {
 		s.dropAutomaticGroup(set)
 	}
+	s.dropOutdated(set, names)
 	missing := s.missingOrdinals(set, names)
 	s.createPods(set, pods, missing)
 	for _, pod := range missing {
@@ -110,6 +112,37 @@ func (s *scope) syncStatefulSet(set *appsv1.StatefulSet) {
 				s.createClaim(s.newMeta(set, cluster.KindClaim, claim.Name+"-"+pod.Name), claim.Spec)
 			}
 		}
+	}
+}
+
+// editedRevision is the revision of a template that was changed in the simulation. Only
+// that is rolled out: a real controller's rollout may be held up by what was not read.
+const editedRevision = "edited"
+
+func followTemplate(before, after *appsv1.StatefulSet) {
+	if before != nil && !equality.Semantic.DeepEqual(before.Spec.Template, after.Spec.Template) {
+		after.Status.UpdateRevision = editedRevision
+	}
+}
+
+// dropOutdated removes the last of the named pods that has the old template, once all are ready.
+func (s *scope) dropOutdated(set *appsv1.StatefulSet, names []string) {
+	strategy := set.Spec.UpdateStrategy
+	if set.Status.UpdateRevision != editedRevision || strategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
+		return
+	}
+	partition := ptr.Deref(ptr.Deref(strategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{}).Partition, 0)
+	var outdated *cluster.Pod
+	for i, name := range names {
+		switch pod := lookup[*cluster.Pod](s.pass, cluster.KindPod, set.Namespace, name); {
+		case pod == nil || !ready(pod):
+			return
+		case i >= int(partition) && pod.Labels[appsv1.StatefulSetRevisionLabel] != editedRevision:
+			outdated = pod
+		}
+	}
+	if outdated != nil {
+		s.remove(cluster.KeyOf(outdated))
 	}
 }
 
@@ -132,6 +165,9 @@ func (s *scope) missingOrdinals(set *appsv1.StatefulSet, names []string) (missin
 func (s *scope) statefulPod(set *appsv1.StatefulSet, name string) *cluster.Pod {
 	template := set.Spec.Template
 	template.Labels = with(template.Labels, appsv1.StatefulSetPodNameLabel, name)
+	if set.Status.UpdateRevision == editedRevision {
+		template.Labels[appsv1.StatefulSetRevisionLabel] = editedRevision
+	}
 	template.Spec.Volumes = slices.Clip(template.Spec.Volumes)
 	for _, claim := range set.Spec.VolumeClaimTemplates {
 		template.Spec.Volumes = append(template.Spec.Volumes, claimVolume(claim.Name, claim.Name+"-"+name))

@@ -217,3 +217,27 @@ func TestOnlyAControllersPodsShareAnAutomaticGroup(t *testing.T) {
 		want(t, "groups with controller: "+controller, sim.Cluster().PodGroups().Len(), groups)
 	}
 }
+
+func TestAStatefulSetRollsOutAChangedTemplate(t *testing.T) {
+	for _, test := range []struct {
+		name, strategy string
+		cpu            int
+		binds, pods    string
+	}{
+		{"from the last", "", 2, "+web-2 | +web-1 | +web-0", "Running 2:3"},
+		{"until a pod waits", "", 4, "+web-2", "Pending 4:1 Running 1:1 Running 4:1"},
+		{"down to the partition", "rollingUpdate: {partition: 2}", 2, "+web-2", "Running 1:2 Running 2:1"},
+		{"not by itself", "type: OnDelete", 2, "", "Running 1:3"},
+		{"not without a change", "", 1, "", "Running 1:3"},
+	} {
+		set := func(cpu int) string { return apps("StatefulSet", 3, cpu, "updateStrategy: {"+test.strategy+"}") }
+		sim := start(t, node("a", 8), set(1))
+		settle(t, sim)
+		changed := must(simulation.Create(read(t, set(test.cpu)).Cluster.StatefulSets().At(0)))
+		if err := sim.Apply(simulation.Changes(changed)); err != nil {
+			t.Fatal(err)
+		}
+		want(t, test.name+": binds", settle(t, sim), test.binds)
+		want(t, test.name+": pods", census(sim), test.pods)
+	}
+}

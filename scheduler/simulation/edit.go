@@ -3,6 +3,7 @@ package simulation
 import (
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -21,8 +22,11 @@ func Changes(changes ...Change) Edit {
 			return err
 		}
 		for _, change := range changes {
-			if node, ok := c.Get(change.Key()).(*corev1.Node); ok {
-				followCordon(c.Base.Nodes().Get("", node.Name), node)
+			switch o := c.Get(change.Key()).(type) {
+			case *corev1.Node:
+				followCordon(c.Base.Nodes().Get("", o.Name), o)
+			case *appsv1.StatefulSet:
+				followTemplate(c.Base.StatefulSets().Get(o.Namespace, o.Name), o)
 			}
 		}
 		return nil
