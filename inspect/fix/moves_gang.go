@@ -98,7 +98,7 @@ func matchMinimum(s *situation) {
 		// Volcano tests no role's minimum once the gang's is below their sum.
 		existing = min(existing, pods.Minimum-int(c.Limits[0].Shortfall))
 	}
-	if len(s.answer.Workload.Waiting) > 0 || c.Stage != inspect.StagePods || c.Next {
+	if len(s.waiting()) > 0 || c.Stage != inspect.StagePods || c.Next {
 		s.offerMinimum(existing, costRepair)
 	}
 }

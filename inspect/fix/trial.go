@@ -121,7 +121,7 @@ func (s *search) judge(t *trial) {
 	}
 	reached, pods := s.goal.reached(t.sim, t.gang), s.answer.Pods
 	// A simulation may know nothing of the pods that an operator failed to create.
-	if reached == inspect.Runs && s.lacksRefusedPods() && t.placed() < pods.Minimum {
+	if reached == inspect.Runs && t.reachedAt > 0 && s.lacksRefusedPods() && t.placed() < pods.Minimum {
 		reached = inspect.Partial
 	}
 	switch {
