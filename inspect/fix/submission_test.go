@@ -18,7 +18,7 @@ func TestCuresOfRefusedJobs(t *testing.T) {
 		inState("state: Closed", queue(submissions.Closed)),
 	}
 	var got strings.Builder
-	for _, test := range submissions.Cases {
+	for _, test := range slices.Concat(submissions.Cases, submissions.SchemaCases) {
 		if test.Rule == "" || !strings.Contains(test.Manifest, "kind: Job, metadata: {name: j,") {
 			continue
 		}
@@ -117,5 +117,29 @@ func TestAVictimsPolicyIsHarm(t *testing.T) {
 	describe(&got, "", search(t, manifests(objects...), "job", fix.Options{}))
 	if !strings.Contains(got.String(), "its policy RestartTask stops 3 more pods") {
 		t.Errorf("no fix tells of the policy:\n%s", &got)
+	}
+}
+
+func TestTheOwnersCureIsOffered(t *testing.T) {
+	ofJob := func(manifest string) string { return ownedBy("batch.volcano.sh/v1alpha1", "Job", "job", manifest) }
+	overQuota := []string{
+		quota("requests.cpu: 2"), withMeta(vcjob("job", task("worker", 3, "cpu: 1"), "minAvailable: 1"), "uid: u1"),
+		ofJob(inState("phase: Running", group("job", "minMember: 1"))),
+	}
+	for i := range 2 {
+		member := pod(fmt.Sprint("job-worker-", i), "job", "cpu: 1", "nodeName: a")
+		overQuota = append(overQuota, ofJob(strings.Replace(member, "annotations: {", "annotations: {volcano.sh/task-spec: worker, ", 1)))
+	}
+	dependent := strings.Replace(task("late", 1, "cpu: 1"), "replicas", "dependsOn: {name: [worker]}, replicas", 1)
+	for want, objects := range map[string][]string{
+		"Lower the replicas of task worker from 3 to 2": overQuota,
+		"Lower the Job's minAvailable to 2":             {unsubmitted("job", twoOfOne+", "+dependent)},
+	} {
+		file := manifests(append(objects, small)...)
+		answer := search(t, file, "job", fix.Options{})
+		if !slices.ContainsFunc(answer.Fixes, func(f inspect.Fix) bool { return f.Verified && f.Summary == want }) {
+			t.Errorf("%q is not among %+v", want, answer.Fixes)
+		}
+		proveAll(t, want, file, answer)
 	}
 }

@@ -51,7 +51,7 @@ func ruleOf(t *testing.T, err error) admission.Rule {
 
 func TestSubmissions(t *testing.T) {
 	c := submissionsCluster(t)
-	for _, test := range submissions.Cases {
+	for _, test := range slices.Concat(submissions.Cases, submissions.SchemaCases) {
 		t.Run(test.Name, func(t *testing.T) {
 			o := object(t, test.Manifest)
 			err := admission.Create(c, o)
