@@ -76,12 +76,33 @@ func (d *diagnosis) addRefused(pods []*cluster.Pod, next bool) bool {
 	for _, c := range causes {
 		// No wait at enqueue gets it past this.
 		c.Next, c.permanent = next, next
+		if d.synthesized && d.mustShrinkAnyway(&c) && !d.wasTried() {
+			c.Next, c.permanent = true, false
+		}
 		if d.w.PodGroup == nil && !next {
 			c.Stage = StagePodGroup
 		}
 		d.add(c)
 	}
 	return len(causes) > 0
+}
+
+// wasTried reports whether a real controller may have tried to create the job's pods.
+func (d *diagnosis) wasTried() bool {
+	owner := d.in.cluster.Get(d.w.Owner)
+	foreseen := d.synthesized && !d.w.Admitted() || owner != nil && !simulation.Served(owner)
+	return !foreseen || slices.ContainsFunc(d.in.EventsAbout(d.in.Owners(d.w)...), isCreationFailure)
+}
+
+// mustShrinkAnyway reports whether a LimitRange refuses nothing but requests that fit no node.
+// Getting past it would then gain nothing, whereas a smaller pod may pass both.
+func (d *diagnosis) mustShrinkAnyway(c *Cause) bool {
+	return !d.in.IsUnread(cluster.KindNode) && !slices.ContainsFunc(c.Refused, func(refused RefusedPod) bool {
+		return slices.ContainsFunc(refused.Refusals, func(r admission.PodRefusal) bool {
+			return r.Rule != admission.AboveDefault && r.Rule != admission.AboveMaximum || r.Side != admission.Request ||
+				cluster.ResourcesOf(refused.Pod.Spec.Requests).Of(r.Resource) <= d.shared.largest.get(r.Resource, d.in.largestNode)
+		})
+	})
 }
 
 func (d *diagnosis) refusedBy(by cluster.Key) Cause {
@@ -152,75 +173,6 @@ func (d *diagnosis) isPast(reported admission.PodRefusal) bool {
 		return false
 	}
 	return !admission.AtHand(d.in.cluster, by)
-}
-
-// unmade returns one of each kind of the job's waiting pods that no API server has seen.
-func (d *diagnosis) unmade() []*cluster.Pod {
-	pods := lists.Filter(d.waiting, func(pod *cluster.Pod) bool { return simulation.Simulated(pod) })
-	return lists.Map(byTemplate(pods), func(alike []*cluster.Pod) *cluster.Pod { return alike[0] })
-}
-
-// doubtTaints sets aside a taint that the API server may have the pods tolerate.
-// If nothing else is in their way, it is not known whether they wait at all.
-func (d *diagnosis) doubtTaints() {
-	a := d.answer
-	doubtful := func(c Cause) bool {
-		return c.Code == NodeTaint && c.Pod != nil && d.in.controllers.MayTolerate(c.Pod.Pods[0], c.Subject)
-	}
-	first, found := lists.Find(a.Causes, doubtful)
-	if !found {
-		return
-	}
-	// A fix that works without the toleration works with it too.
-	a.DoubtSparesFixes = a.Doubt == ""
-	d.doubt("no pod shows whether the API server adds a toleration of the taint " + first.Subject)
-	if !slices.ContainsFunc(a.Causes, func(c Cause) bool { return !doubtful(c) && !c.Incidental() }) {
-		a.Doubtful, a.Causes, a.State = a.Causes, []Cause{}, Unknown
-		d.note("Only that taint would keep its pods off %s. The API server adds the toleration if it runs ExtendedResourceToleration, "+
-			"as on GKE. To be sure, put it in the template: {key: %s, operator: Exists, effect: NoSchedule}.", first.taintedNodes(), taintKey(first.Subject))
-	}
-	for i := range a.Causes {
-		if c := &a.Causes[i]; doubtful(*c) {
-			c.aside, c.permanent, c.Outlook, c.def.words = true, false, uncertain, sayDoubtfulTaint
-		}
-	}
-}
-
-func (c *Cause) taintedNodes() string {
-	return someOf(lists.First(c.refusing.Examples, c.refused), c.refused)
-}
-
-func sayDoubtfulTaint(_ *diagnosis, c *Cause, w *wording) {
-	w.say("the taint %s keeps its pods off %s, unless the API server adds their toleration", c.Subject, c.taintedNodes())
-	w.say("it does if it runs ExtendedResourceToleration, as on GKE; no pod here shows whether it does")
-}
-
-// unreadRuntime reports whether pods that are yet to be made name a RuntimeClass of which nothing is known.
-func (d *diagnosis) unreadRuntime() bool {
-	return slices.ContainsFunc(d.unmade(), func(pod *cluster.Pod) bool {
-		return pod.Spec.RuntimeClassName != nil && !d.in.controllers.Foreshown(pod)
-	})
-}
-
-// mayGetDefaults reports whether a LimitRange, if there is one, would add to what pods that are yet to be made request.
-func (d *diagnosis) mayGetDefaults() bool {
-	return slices.ContainsFunc(d.unmade(), func(pod *cluster.Pod) bool {
-		for container := range admission.Containers(&pod.Spec.PodSpec) {
-			if r := container.Resources.Requests; r.Cpu().IsZero() || r.Memory().IsZero() {
-				return !d.in.controllers.Foreshown(pod)
-			}
-		}
-		return false
-	})
-}
-
-// foreseesUnstated reports whether only the model says that a quota misses amounts in the
-// job's pods. Such a quota mostly comes with a LimitRange that fills them in.
-func (d *diagnosis) foreseesUnstated() bool {
-	return slices.ContainsFunc(d.answer.Causes, func(c Cause) bool {
-		return c.report == nil && len(c.Refused) > 0 && c.Refused[0].Refusals[0].Rule == admission.Unstated &&
-			!d.in.controllers.Foreshown(c.Refused[0].Pod) && !slices.ContainsFunc(d.in.EventsAbout(d.in.Owners(d.w)...), isCreationFailure)
-	})
 }
 
 // sayAdded says, right after the headline, where something came from that decides a

@@ -12,8 +12,6 @@ import (
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/actions"
-	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
 )
@@ -21,7 +19,7 @@ import (
 // VictimOrder says why a pod went, of all that could have. An action picks the node
 // first, and only then ranks the pods on it.
 type VictimOrder struct {
-	NodeBy actions.NodeOrder `json:"nodeBy"`
+	NodeBy scheduler.NodeOrder `json:"nodeBy"`
 	// Nodes counts those that the claimant could use, and PassedOver the others that were tried.
 	Nodes      int `json:"nodes"`
 	PassedOver int `json:"passedOver,omitempty"`
@@ -29,8 +27,8 @@ type VictimOrder struct {
 	Cheaper *Bystander `json:"cheaper,omitempty"`
 	// Stayed is a pod of the same node that was offered too, and By what put the victim
 	// before it, unless that changed in the session.
-	Stayed *Bystander          `json:"stayed,omitempty"`
-	By     *session.Precedence `json:"by,omitempty"`
+	Stayed *Bystander            `json:"stayed,omitempty"`
+	By     *scheduler.Precedence `json:"by,omitempty"`
 	// Priority is that of the victim's job.
 	Priority int32 `json:"priority"`
 }
@@ -111,12 +109,12 @@ func (o *VictimOrder) say(w *wording, action string, victim Victim) {
 	case o == nil:
 		return
 	case o.Nodes < 2:
-	case o.NodeBy == actions.LeastHarm:
+	case o.NodeBy == scheduler.LeastHarm:
 		w.sayNamed("%s chose %s, where evictions do the least harm of the %s that it compared", action, victim.Node,
 			text.Count(o.PassedOver+1, "node"))
 	case o.PassedOver == o.Nodes-1:
 		w.say("only on %s could %s make room", victim.Node, action)
-	case o.NodeBy == actions.BestScore:
+	case o.NodeBy == scheduler.BestScore:
 		w.sayNamed("%s chose %s, the node with the best score on which it could make room, and never compared victims elsewhere",
 			action, victim.Node)
 	default:
@@ -136,11 +134,11 @@ func (o *VictimOrder) ground() string {
 	switch by := o.By; {
 	case by == nil:
 		return "pods go in the reverse of the order in which they would be served"
-	case by.Level == session.ByQueue:
+	case by.Level == scheduler.ByQueue:
 		return "its queue gives way first" + text.InBrackets(cmp.Or(by.Plugin, "it is the newer"))
-	case by.Level == session.ByJob && narrate.Plugin(by.Plugin).Ranks:
+	case by.Level == scheduler.ByJob && narrate.Plugin(by.Plugin).Ranks:
 		return fmt.Sprintf("its job has the lower priority, %d against %d", o.Priority, o.Stayed.Priority)
-	case by.Level == session.ByJob:
+	case by.Level == scheduler.ByJob:
 		return by.Plugin + " serves the other job first" + text.InBrackets(narrate.Plugin(by.Plugin).Orders)
 	case by.Plugin != "":
 		return "it is the pod with the lower priority"

@@ -172,12 +172,12 @@ func (d *diagnosis) pastRefusal(event *corev1.Event) Cause {
 	c, message := newCause(AdmissionRefused), messageOf(event)
 	c.Objects = []Object{d.in.Ref(workload.SubjectOf(event))}
 	exceeded, isExceeded := admission.ExceededIn(message)
-	switch failed := failedQuota.FindStringSubmatch(message); {
+	switch by := admission.Reported(event.Namespace, message).By; {
 	case isExceeded:
 		c = d.quotaRefusal(quotaKey(event.Namespace, exceeded.Quota), nil)
 		c.Limits = failedSums(cluster.ResourcesOf(exceeded.Requested), cluster.ResourcesOf(exceeded.Used), cluster.ResourcesOf(exceeded.Limited))
-	case failed != nil:
-		c = d.quotaRefusal(quotaKey(event.Namespace, failed[1]), nil)
+	case by.Kind == cluster.KindResourceQuota:
+		c = d.quotaRefusal(by, nil)
 	case event.Reason == string(vcbatch.PVCError):
 		objects := c.Objects
 		c = newCauseAt(Volume, StagePods)

@@ -146,7 +146,7 @@ func (d *diagnosis) telltaleKinds() []cluster.Kind {
 	add(cluster.KindDisruptionBudget, config.Reads(cluster.KindDisruptionBudget) && evicts)
 	add(cluster.KindPriorityClass, d.in.ranksByClass())
 	add(cluster.KindRuntimeClass, d.unreadRuntime())
-	add(cluster.KindLimitRange, d.foreseesUnstated())
+	add(cluster.KindLimitRange, slices.ContainsFunc(d.answer.Causes, d.mayBeFilledIn))
 	add(cluster.KindStorageClass, slices.ContainsFunc(d.waiting, d.awaitsVolume))
 	// Without pods, only the owner's template says what they will ask for.
 	add(d.w.Owner.Kind, len(d.waiting) == 0 && d.w.Owner.Kind != cluster.KindPodGroup)

@@ -112,14 +112,26 @@ func (o *Opening) holdersOf(resources []corev1.ResourceName) [][]*session.Task {
 	return holders
 }
 
+// The terms in which an [Opening] tells of the choice of victims.
+type (
+	NodeOrder  = actions.NodeOrder
+	Precedence = session.Precedence
+)
+
+// The values of theirs that an answer tells apart.
+const (
+	BestScore, LeastHarm = actions.BestScore, actions.LeastHarm
+	ByQueue, ByJob       = session.ByQueue, session.ByJob
+)
+
 // NodeOrder returns how the action that evicts at a point picks its node.
-func (o *Opening) NodeOrder(point trace.Point) actions.NodeOrder {
+func (o *Opening) NodeOrder(point trace.Point) NodeOrder {
 	return actions.NodeOrderAt(o.ssn, point)
 }
 
 // GivesWayFirst says whether victim goes before other when room is made for a pod, and
 // by what. The order can change as a session places and evicts pods.
-func (o *Opening) GivesWayFirst(victim, other, pod *cluster.Pod) (by session.Precedence, first bool) {
+func (o *Opening) GivesWayFirst(victim, other, pod *cluster.Pod) (by Precedence, first bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	tasks := lists.Map([]*cluster.Pod{pod, victim, other}, func(pod *cluster.Pod) *session.Task { return o.ssn.TaskFor(o.ssn.Index.NewPod(pod)) })

@@ -21,7 +21,7 @@ var vocabulary = setOf(`a admission affinity allocated already an and anti-affin
 	pending per persistentvolumeclaim persistentvolumeclaims pipelined pod pod's podgroup pods ports possibly predicated
 	preempt preemption pressure priorityclass pull pulling queue quota ratio ready reason reclaim released releasing replicas
 	request requested resource resources restarting role rules running runtimeclass satisfied scaled schedulable scheduled selector
-	affinity/selector skip spec specify spread statefulset status succeeded taint taint(s) task tasks that the to topology
+	affinity/selector skip spec specified specify spread statefulset status succeeded taint taint(s) task tasks that the to topology
 	unavailable unbound unready unschedulable untolerated usage used volume volumes was webhook were with zone`)
 
 // figure matches a count, a ratio or a quantity, but no address or long ID.

@@ -119,21 +119,24 @@ func TestFixesAllowForWhatAdmissionAdds(t *testing.T) {
 	sandboxed := vcjob("job", task("worker", 1, "cpu: 3", "runtimeClassName: kata"))
 	holdAll(t, []fault{
 		{"a default request", one(small, defaults, vcjob("job", withContainer("name: logs", three))),
-			header{"root": "PodTooLarge", "says": "2 from LimitRange range", "offers": "from 5 to 4"}},
+			header{"root": "PodTooLarge", "says": "2 from LimitRange range", "offers": "main .*from 3 to 2"}},
 		{"a default for a sidecar", one(small, defaults, vcjob("job", task("worker", 1, "cpu: 3", "initContainers: [{name: side, image: app, restartPolicy: Always}]"))),
-			header{"root": "PodTooLarge", "says": "2 from LimitRange range", "offers": "from 5 to 4"}},
+			header{"root": "PodTooLarge", "says": "2 from LimitRange range", "offers": "main .*from 3 to 2"}},
 		{"a default for an init container, which runs alone", one(small, defaults, vcjob("job", task("worker", 1, "cpu: 3", "initContainers: [{name: setup, image: app}]"))),
 			header{"state": "Schedulable"}},
 		{"a limit alone outweighs the default", one(small, defaults, vcjob("job", withLimits("cpu: 5", task("worker", 1, "")))),
 			header{"root": "PodTooLarge", "never": "from LimitRange", "offers": "from 5 to 4"}},
 		{"a default that was not read", dump(one(small), startedJob("job", withContainer("name: proxy", three), withContainer(proxy, pod("job-worker-0", "job", "cpu: 3")))),
-			header{"root": "PodTooLarge", "says": "2 from admission", "offers": "from 5 to 4"}},
+			header{"root": "PodTooLarge", "says": "2 from admission", "offers": "main .*from 3 to 2"}},
 		{"a sidecar in its own pod", dump(one(small), injected("job")),
-			header{"root": "PodTooLarge", "says": "adds the container proxy", "offers": "from 5 to 4"}},
+			header{"root": "PodTooLarge", "says": "adds the container proxy", "offers": "main .*from 3 to 2"}},
+		{"a sidecar that is the larger container",
+			dump(one(small), startedJob("job", task("worker", 1, "cpu: 2"), withContainer("name: proxy, resources: {requests: {cpu: 2500m}}", pod("job-worker-0", "job", "cpu: 2")))),
+			header{"root": "PodTooLarge", "offers": "main .*from 2 to 1"}},
 		{"a sidecar in its neighbour", dump(one(small, vcjob("job", three)), injected("first")),
 			header{"root": "PodTooLarge", "says": "as for first-worker-0"}},
 		{"overhead", one(small, runtimeClass("kata", "overhead: {podFixed: {cpu: 2}}"), sandboxed),
-			header{"root": "PodTooLarge", "says": "2 from RuntimeClass kata", "offers": "from 5 to 4"}},
+			header{"root": "PodTooLarge", "says": "2 from RuntimeClass kata", "offers": "main .*from 3 to 2"}},
 		{"a class's selector", one(small, runtimeClass("kata", "scheduling: {nodeSelector: {sandbox: 'true'}}"), sandboxed),
 			header{"root": "NodeSelector", "says": "comes from RuntimeClass kata.*labels of RuntimeClass kata: sandbox=true", "refrains": "drop sandbox"}},
 		{"a webhook's selector", dump(one(small), startedJob("job", three, pod("job-worker-0", "job", "cpu: 3", "nodeSelector: {pool: red}"))),
@@ -148,6 +151,7 @@ func TestRefusedPodsAreToldTheRuleAndTheCure(t *testing.T) {
 	job := func(requests string, spec ...string) string {
 		return vcjob("job", task("worker", 2, requests, spec...))
 	}
+	readyNode := strings.Replace(node("a", "cpu: 4, pods: 9", ""), "status: {", "status: {conditions: [{type: Ready, status: 'True'}], ", 1)
 	atMostOne, gone := limitRange("type: Container, max: {cpu: 1}"), task("worker", 1, "cpu: 1", "priorityClassName: gone")
 	holdAll(t, []fault{
 		{"above the maximum", one(small, atMostOne, withLimits("cpu: 2", job("cpu: 2"))),
@@ -164,9 +168,16 @@ func TestRefusedPodsAreToldTheRuleAndTheCure(t *testing.T) {
 			header{"root": refused, "says": "at most 2 times", "first": "lower the cpu limit .* from 4 to 2"}},
 		{"above the default limit", one(small, limitRange("type: Container, default: {cpu: 1}"), job("cpu: 2")),
 			header{"root": refused, "says": "fills in", "first": "set the cpu limit of container main to 2"}},
+		{"above the default limit, and above every node", one(small, limitRange("type: Container, default: {cpu: 4}"), job("cpu: 5")),
+			header{"root": "PodTooLarge", "also": refused}},
 		{"a LimitRange, by its event too", dump(one(small, served(atMostOne), jobEvent("Warning", "FailedCreate", "maximum cpu usage per Container is 1, but limit is 2")),
 			admittedJob("job", withLimits("cpu: 2", task("worker", 1, "cpu: 2")))),
 			header{"root": refused, "offers": "raise the maximum"}},
+
+		{"a pod's own manifest", dump(one(served(readyNode), atMostOne, group("job", "minMember: 1"), pod("job-0", "job", "cpu: 2"))),
+			header{"state": "Unknown", "says": "would refuse pod job-0: LimitRange range allows"}},
+		{"which, among hand-written nodes, may be one that exists", one(small, atMostOne, group("job", "minMember: 1"), pod("job-0", "job", "cpu: 2")),
+			header{"state": "Schedulable", "says": "has yet to be created, the API server will refuse it"}},
 
 		{"a misspelt RuntimeClass", one(small, runtimeClass("nvidia", ""), job("cpu: 1", "runtimeClassName: nvida")),
 			header{"root": refused, "says": "slip for nvidia", "first": "use the RuntimeClass nvidia instead of nvida"}},
@@ -198,7 +209,13 @@ func TestRefusedPodsAreToldTheRuleAndTheCure(t *testing.T) {
 		{"and they fill the quota", one(small, quota("requests.memory: 512Mi"), limitRange("type: Container, defaultRequest: {memory: 1Gi}"), job("cpu: 1")),
 			header{"root": byQuota, "says": "from LimitRange range", "first": "raise ResourceQuota compute to 2Gi"}},
 		{"a LimitRange that was not read may supply them", dump(one(small, served(quota("requests.memory: 8Gi")), job("cpu: 1"))),
-			header{"says": "LimitRanges were not read"}},
+			header{"state": "Unknown", "says": "LimitRanges were not read.*unless a LimitRange fills that in"}},
+		{"which is then no root cause",
+			dump(one(small, served(quota("requests.memory: 8Gi")), inState("state: Open", queue("team", "capability: {cpu: 1}")), vcjob("job", twoOfOne, "queue: team"))),
+			header{"root": "QueueCapability", "also": byQuota, "says": "unless a LimitRange fills in"}},
+		{"unless a pod shows that none does",
+			dump(one(small, served(quota("requests.memory: 8Gi")), job("cpu: 1"), served(running(pod("old", "", "cpu: 1", "nodeName: a"))))),
+			header{"root": byQuota, "first": "state requests.memory", "never": "LimitRanges were not read"}},
 
 		{"a quota of its class", one(small, class("high", 9),
 			scopedQuota("pods: 1", "scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: In, values: [high]}]}"), job("cpu: 1", "priorityClassName: high")),

@@ -17,6 +17,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 )
@@ -73,6 +74,13 @@ func labelForRuntime(s *situation) {
 		words:  fmt.Sprintf("give the nodes that have the handler %s the labels of RuntimeClass %s: %s", class.Handler, class.Name, wanted),
 		caveat: "the objects do not show which nodes have it",
 	})
+}
+
+// ownContainers returns a spec with those of a pod's containers that no webhook injected, which an edit of its template can reach.
+func (s *situation) ownContainers(pod *cluster.Pod) *corev1.PodSpec {
+	template := &s.in.Controllers().Steps(pod)[0].Spec.PodSpec
+	own := func(c corev1.Container) bool { return admission.ContainerNamed(template, c.Name) != nil }
+	return &corev1.PodSpec{Containers: lists.Filter(pod.Spec.Containers, own), InitContainers: lists.Filter(pod.Spec.InitContainers, own)}
 }
 
 // onlyReported is the caveat of a move against a refusal that the objects do not show.

@@ -107,7 +107,7 @@ func shrinkForLimit(s *situation) {
 // offerRequest lowers a request to at most the given amount. The move's amount is the cut.
 func (s *situation) offerRequest(pods podSet, resource corev1.ResourceName, to float64) {
 	field, total := "request "+string(resource), valueIn(pods.pod.Spec.Requests, resource)
-	container := largestContainer(&pods.pod.Spec.PodSpec, resource)
+	container := largestContainer(s.ownContainers(pods.pod), resource)
 	if container == nil || pods.pod.Spec.Resources != nil || to+tolerance >= total {
 		return
 	}

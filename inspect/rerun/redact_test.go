@@ -87,6 +87,11 @@ func TestNothingPrivateIsLeft(t *testing.T) {
 }
 
 func TestRedactedEventsStillTellTheRule(t *testing.T) {
+	const job = `---
+{apiVersion: batch/v1, kind: Job, metadata: {name: j, namespace: lab}, spec: {template: {spec: {priorityClassName: acme,
+  containers: [{name: main, resources: {limits: {cpu: 5}}}]}}}}
+---
+`
 	for message, want := range map[string]admission.PodRule{
 		`pods "j-0" is forbidden: no PriorityClass with name acme was found`:                            admission.ClassMissing,
 		`pods "j-0" is forbidden: pod rejected: RuntimeClass "acme" not found`:                          admission.ClassMissing,
@@ -94,8 +99,8 @@ func TestRedactedEventsStillTellTheRule(t *testing.T) {
 		`pods "j-0" is forbidden: minimum memory usage per Pod is 1Gi.  No request is specified`:        admission.BelowMinimum,
 		`pods "j-0" is forbidden: failed quota: acme: must specify limits.cpu for: main; cpu for: main`: admission.Unstated,
 	} {
-		in, origin, err := cluster.Parse("test", fmt.Appendf(nil, `{apiVersion: v1, kind: Event, metadata: {name: e, namespace: lab},
-			type: Warning, reason: FailedCreate, message: %q, involvedObject: {apiVersion: batch/v1, kind: Job, name: j}}`, message))
+		in, origin, err := cluster.Parse("test", fmt.Appendf(nil, job+`{apiVersion: v1, kind: Event, metadata: {name: e, namespace: lab},
+  type: Warning, reason: FailedCreate, message: %q, involvedObject: {apiVersion: batch/v1, kind: Job, name: j}}`, message))
 		noError(t, err)
 		result, err := Redact(in, origin)
 		noError(t, err)

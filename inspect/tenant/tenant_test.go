@@ -1,13 +1,55 @@
 package tenant
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/survey"
+	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
+
+func TestEventsAllowForAdmission(t *testing.T) {
+	const job = `{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, metadata: {name: job, namespace: lab, uid: j}, spec: {queue: team, tasks: [{name: w,
+	  replicas: 1, template: {spec: {%s containers: [{name: c, image: i, resources: {limits: {cpu: 2, nvidia.com/gpu: 1}}}]}}}]}, status: {state: {phase: Pending}}}
+---
+{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: job, namespace: lab, ownerReferences: [{apiVersion: batch.volcano.sh/v1alpha1,
+	  kind: Job, name: job, uid: j, controller: true}]}, spec: {queue: team, minMember: 1, minResources: {cpu: 2}}}
+---
+{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: team}, spec: {capability: {cpu: 1}}}
+---
+{apiVersion: v1, kind: Node, metadata: {name: g, resourceVersion: "1"}, spec: {taints: [{key: nvidia.com/gpu, effect: NoSchedule}]},
+	  status: {allocatable: {cpu: 8, pods: 9, nvidia.com/gpu: 1}, conditions: [{type: Ready, status: "True"}]}}
+---
+%s`
+	const (
+		quota = "{apiVersion: v1, kind: ResourceQuota, metadata: {name: q, namespace: lab}, spec: {hard: {memory: 1Ti}}, status: {hard: {memory: 1Ti}}}"
+		class = "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: low}, value: 1}"
+	)
+	for _, test := range []struct{ name, spec, others, want string }{
+		{"a taint that the API server may have it tolerate", "", "", "QueueCapability: "},
+		{"a quota's demand that an unread LimitRange may meet", "", quota, "QueueCapability: "},
+		{"an unread RuntimeClass", "runtimeClassName: kata,", "", "QueueCapability: "},
+		{"a missing class", "priorityClassName: gone,", class, "AdmissionRefused: the API server refuses its pods: PriorityClass gone does not exist"},
+	} {
+		in, origin, err := cluster.Parse("test", []byte(strings.ReplaceAll("---\n"+fmt.Sprintf(job, test.spec, test.others), "\t", "")))
+		if err != nil {
+			t.Fatal(err)
+		}
+		s, err := scheduler.Prepare(in)
+		if err != nil {
+			t.Fatal(err)
+		}
+		session := s.Run(scheduler.Options{}).Session
+		session.Origin = cluster.Origin{Kind: cluster.FromScheduler, Unread: origin.Unread}
+		if _, messages, err := Explain(s, session, []string{"lab/job"}); err != nil || !strings.HasPrefix(messages[0], test.want) {
+			t.Errorf("%s: got %q, %v; want %q", test.name, messages, err, test.want)
+		}
+	}
+}
 
 func TestWordsTakeNothingThatCouldNameAnotherTenant(t *testing.T) {
 	const name = "secret"

@@ -78,13 +78,23 @@ func (c *Controllers) Foreshown(pod *cluster.Pod) bool {
 	return c.evidence.Foreshown(c.submissionOf(pod))
 }
 
+// Unmade reports whether no API server has seen pod. Among hand-written nodes, a
+// hand-written pod may stand for one that exists, and is taken to be as it says.
+func (c *Controllers) Unmade(pod *cluster.Pod) bool {
+	nodes := c.input.Cluster.Nodes()
+	return Simulated(pod) || isSubmitted(c.input.Cluster, pod) && nodes.Len() > 0 && Served(nodes.At(0))
+}
+
+// MayFillIn reports whether a LimitRange that was not read could give pod a request or limit of cpu or memory.
+func (c *Controllers) MayFillIn(pod *cluster.Pod, side admission.Side, name corev1.ResourceName) bool {
+	return c.evidence.MayFillIn(pod, side, name)
+}
+
 // MayTolerate reports whether the API server may yet give pod a toleration of a taint, written key=value:effect.
 func (c *Controllers) MayTolerate(pod *cluster.Pod, taint string) bool {
 	pair, effect, _ := strings.Cut(taint, ":")
 	key, _, _ := strings.Cut(pair, "=")
-	// Among hand-written nodes, a hand-written pod is taken to be as it says.
-	unmade := Simulated(pod) || isSubmitted(c.input.Cluster, pod) && c.input.Cluster.Nodes().Len() > 0 && Served(c.input.Cluster.Nodes().At(0))
-	return unmade && c.evidence.MayTolerate(&pod.Spec.PodSpec, corev1.Taint{Key: key, Effect: corev1.TaintEffect(effect)})
+	return c.Unmade(pod) && c.evidence.MayTolerate(&pod.Spec.PodSpec, corev1.Taint{Key: key, Effect: corev1.TaintEffect(effect)})
 }
 
 // Readmit returns the spec that pod would have if it were created again as it is.

@@ -151,7 +151,7 @@ message: 'pods "acme-x" is forbidden: exceeded quota: acme, requested: requests.
 ---
 apiVersion: v1
 kind: LimitRange
-metadata: {name: acme-range, namespace: acme}
+metadata: {name: acme-range, namespace: acme-dev}
 spec:
   limits: [{type: Container, max: {acme.example/fpga: 8}}, {type: acme.example/Image, max: {storage: 1Gi}}]
 ---

@@ -125,8 +125,39 @@ type namespace struct {
 	byTask  map[task][]*cluster.Pod
 	byTrait map[traits][]*cluster.Pod
 
+	// leftOut holds the amounts of cpu and memory that some container lacks, so that nothing fills them in.
+	leftOut map[amount]bool
+
 	own    map[task]lesson
 	shared map[traits]lesson
+}
+
+// An amount is a container's request or limit of one resource.
+type amount struct {
+	side Side
+	name corev1.ResourceName
+}
+
+// leftOutOf returns the amounts of cpu and memory that some container of a pod lacks.
+func leftOutOf(spec *corev1.PodSpec) (lacking []amount) {
+	for container := range Containers(spec) {
+		for _, side := range [...]Side{Request, Limit} {
+			for _, name := range [...]corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
+				if amountOf(*side.Of(&container.Resources), name) == nil {
+					lacking = append(lacking, amount{side, name})
+				}
+			}
+		}
+	}
+	return lacking
+}
+
+// MayFillIn reports whether a LimitRange that was not read could give a pod an
+// amount: it lacks that, and no witness in its namespace does.
+func (e *Evidence) MayFillIn(pod *cluster.Pod, side Side, name corev1.ResourceName) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.Contains(leftOutOf(&pod.Spec.PodSpec), amount{side, name}) && !e.namespace(pod.Namespace).leftOut[amount{side, name}]
 }
 
 // A task is the pods that a top owner makes from one template.
@@ -151,12 +182,15 @@ func (e *Evidence) namespace(name string) *namespace {
 	}
 	n := &namespace{
 		all: e.distinct(e.cluster.Pods().In(name)), byTask: map[task][]*cluster.Pod{}, byTrait: map[traits][]*cluster.Pod{},
-		own: map[task]lesson{}, shared: map[traits]lesson{},
+		leftOut: map[amount]bool{}, own: map[task]lesson{}, shared: map[traits]lesson{},
 	}
 	slices.SortStableFunc(n.all, func(a, b *cluster.Pod) int { return b.CreationTimestamp.Compare(a.CreationTimestamp.Time) })
 	for _, pod := range n.all {
 		of, like := task{e.cluster.TopOwner(pod), pod.Role()}, traitsOf(pod.Labels, &pod.Spec.PodSpec)
 		n.byTask[of], n.byTrait[like] = append(n.byTask[of], pod), append(n.byTrait[like], pod)
+		for _, lacking := range leftOutOf(&pod.Spec.PodSpec) {
+			n.leftOut[lacking] = true
+		}
 	}
 	e.namespaces[name] = n
 	return n

@@ -217,6 +217,11 @@ func disagreement(model *cluster.Pod, refusals []admission.PodRefusal, served *c
 		if (first.Rule == admission.ClassMissing || first.Rule == admission.Unstated) && (read.By != first.By || !slices.Equal(read.Unstated, first.Unstated)) {
 			return fmt.Errorf("%w is read as %+v", err, read)
 		}
+		if strings.Contains(err.Error(), "imum cpu usage") && !slices.ContainsFunc(refusals, func(r admission.PodRefusal) bool {
+			return r.Rule == read.Rule && r.Resource == read.Resource && r.Bound.Equal(read.Bound) && (r.Container == "") == (read.Container == "")
+		}) {
+			return fmt.Errorf("%w is read as %+v", err, read)
+		}
 		return nil
 	}
 	decisive := func(pod *cluster.Pod) corev1.PodSpec {
