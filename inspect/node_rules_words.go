@@ -122,7 +122,8 @@ func sayLoad(r refusal) {
 	}
 }
 
-const nodeGroupLabel = "volcano.sh/nodegroup-name"
+// NodeGroupLabel names the group that a node is in.
+const NodeGroupLabel = "volcano.sh/nodegroup-name"
 
 func sayNodeGroup(r refusal) {
 	first, _ := lists.Find(r.answer.Causes, func(c Cause) bool { return c.Code == NodeGroup })
@@ -134,16 +135,16 @@ func sayNodeGroup(r refusal) {
 	r.but("%s not in a node group that the queue may use", r.agree("it is", "they are"))
 	group, allowed := "the group "+r.Subject, "names no group in spec.affinity that it may use"
 	if r.Subject == "" {
-		group = "no group (the label " + nodeGroupLabel + ")"
+		group = "no group (the label " + NodeGroupLabel + ")"
 	}
 	groups := r.in.scheduler.NodeGroups(r.answer.Queue)
 	if len(groups) > 0 {
 		allowed = "may use " + nameList(groups)
 	}
 	r.sayNamed("%s is in %s, and queue %s %s", r.refusing.Examples[0], group, r.answer.Queue, allowed)
-	present := r.shared.labelValues.get(nodeGroupLabel, r.in.valuesOfLabel)
+	present := r.shared.labelValues.get(NodeGroupLabel, r.in.valuesOfLabel)
 	if empty, found := lists.Find(groups, func(name string) bool { return !slices.Contains(present, name) }); found {
-		r.say("no node is labelled %s=%s%s", nodeGroupLabel, empty, text.DidYouMean(empty, present))
+		r.say("no node is labelled %s=%s%s", NodeGroupLabel, empty, text.DidYouMean(empty, present))
 	}
 }
 

@@ -99,10 +99,17 @@ func TestTheOrderAndNamesOfActions(t *testing.T) {
 
 func TestAStrictNodeGroup(t *testing.T) {
 	grouped, strict := node("g", "cpu: 4, memory: 16Gi", "volcano.sh/nodegroup-name: blue"), config("name: binpack", "name: nodegroup")
+	allowing := func(group string) string {
+		return "affinity: {nodeGroupAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [" + group + "]}}"
+	}
 	lenient := map[string]string{"root": "NodeGroup", "names": "strict", "first": "strict to false"}
 	holdAll(t, []fault{
 		{"no node has a group", []string{small, strict, vcjob("job", twoOfOne)}, lenient},
 		{"an affinity that names nothing", []string{small, grouped, strict, queue("team", "affinity: {}"), vcjob("job", twoOfOne, "queue: team")}, lenient},
+		{"no node is in the queue's group", []string{small, strict, queue("team", allowing("blue")), vcjob("job", twoOfOne, "queue: team")},
+			map[string]string{"first": "kubectl label node a volcano.sh/nodegroup-name=blue"}},
+		{"the other group is another queue's", []string{grouped, strict, queue("team", allowing("green")), queue("shop", allowing("blue")), vcjob("job", twoOfOne, "queue: team")},
+			map[string]string{"says": "which the node group blue keeps for the queue shop"}},
 		{"every node has a group", []string{grouped, strict, vcjob("job", twoOfOne)}, map[string]string{"first": "node group blue", "refrains": "strict to"}},
 	})
 }

@@ -13,6 +13,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
@@ -243,6 +244,7 @@ func preferSpreading(s *situation) {
 func allowNodeGroup(s *situation) {
 	queue, group := s.answer.Queue, s.cause.Subject
 	if group == "" {
+		s.offerToGroupNodes()
 		return
 	}
 	words := fmt.Sprintf("let queue %s use the node group %s", queue, group)
@@ -257,4 +259,19 @@ func allowNodeGroup(s *situation) {
 			*barred = slices.DeleteFunc(*barred, func(name string) bool { return name == group })
 		}
 	}))
+}
+
+// offerToGroupNodes puts nodes that are in no group into the first that the job's queue may use.
+func (s *situation) offerToGroupNodes() {
+	allowed := s.in.Scheduler().NodeGroups(s.answer.Queue)
+	if len(allowed) == 0 {
+		return
+	}
+	s.offerForNodes(func(names []string) move {
+		return move{
+			sets: setting{"group", names[0]}, words: "put " + the("node", names) + " into the node group " + allowed[0], cost: costOthersDue,
+			harm:  []string{"only the queues that name that group can then use " + text.List(names, maxNames)},
+			apply: func(d *draft.Draft) { d.Label(inspect.NodeGroupLabel, allowed[0], names...) },
+		}
+	})
 }

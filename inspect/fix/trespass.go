@@ -66,6 +66,10 @@ func (t *trial) trespass(m move) objection {
 		if others := s.strangersOn(pool); len(others) > 0 && s.cause.Subject != "" {
 			return keptFor(landed, "the node group "+s.cause.Subject, others)
 		}
+		owners := lists.Filter(s.leafQueues(), func(queue string) bool { return slices.Contains(s.in.Scheduler().NodeGroups(queue), s.cause.Subject) })
+		if len(owners) > 0 {
+			return objection{words: fmt.Sprintf("runs on %s, which the node group %s keeps for %s", namesOf(landed), s.cause.Subject, the("queue", owners)), cost: costTrespass}
+		}
 	default:
 	}
 	return objection{}

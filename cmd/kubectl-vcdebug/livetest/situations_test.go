@@ -44,6 +44,8 @@ tiers:
 - plugins: [{name: predicates}, {name: capacity, enableHierarchy: true}, {name: nodeorder}]
 `
 
+var nodeGroupConfig = strings.Replace(profile.Default().HelmConfig, "binpack", "nodegroup", 1)
+
 var situations = []situation{
 	{name: "queue capability", root: inspect.QueueCapability, args: muchLater, steps: []step{
 		node("a", 8, ""), queue("research", "capability: {cpu: 4}"),
@@ -134,7 +136,7 @@ var situations = []situation{
 		node("a", 8, ""), workload{cpu: 1, group: stuck}.barePod(),
 	}},
 	{name: "a misspelt PodGroup", root: inspect.PodGroupMissing, fix: "Name the PodGroup", steps: []step{
-		node("a", 8, ""), podGroup(1), workload{cpu: 1, group: "stuk"}.barePod(),
+		node("a", 8, ""), {manifest: strings.Replace(podGroup(1).manifest, stuck, "struck", 1)}, workload{cpu: 1, group: stuck}.barePod(),
 	}},
 	{name: "a stale minResources", root: inspect.QueueCapability, fix: "Lower its PodGroup's minResources", steps: []step{
 		node("a", 8, ""), queue("small", "capability: {cpu: 2}"),
@@ -146,8 +148,11 @@ var situations = []situation{
 		{manifest: strings.Replace(workload{cpu: 2}.replicated("Deployment").manifest,
 			"metadata: {", "metadata: {annotations: {scheduling.volcano.sh/queue-name: retail}, ", 1)},
 	}},
-	{name: "nodegroup is strict", root: inspect.NodeGroup, fix: "Set strict", config: strings.Replace(profile.Default().HelmConfig, "binpack", "nodegroup", 1), steps: []step{
+	{name: "nodegroup is strict", root: inspect.NodeGroup, fix: "Set strict", config: nodeGroupConfig, steps: []step{
 		node("a", 8, ""), workload{cpu: 1}.job(),
+	}},
+	{name: "no node is in the queue's group", root: inspect.NodeGroup, fix: "Put the node", config: nodeGroupConfig, steps: []step{
+		node("a", 8, ""), queue("team", "affinity: {nodeGroupAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [blue]}}"), workload{queue: "team", cpu: 1}.job(),
 	}},
 	{name: "too few pods", root: inspect.PodsMissing, steps: []step{
 		node("a", 8, ""), podGroup(3), workload{cpu: 1, group: stuck}.barePod(),

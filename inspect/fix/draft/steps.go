@@ -9,6 +9,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
@@ -61,6 +62,12 @@ func (d *Draft) Uncordon(names ...string) {
 func (d *Draft) Cordon(names ...string) {
 	d.editNodes(names, func(node *corev1.Node) { node.Spec.Unschedulable = true })
 	d.runOnNodes("cordon", names)
+}
+
+// Label gives nodes a label that they lack.
+func (d *Draft) Label(key, value string, names ...string) {
+	d.editNodes(names, func(node *corev1.Node) { metav1.SetMetaDataLabel(&node.ObjectMeta, key, value) })
+	d.runOnNodes("label", slices.Concat([]string{"node"}, names, []string{key + "=" + value}))
 }
 
 func (d *Draft) runOnNodes(verb string, names []string) {
