@@ -15,6 +15,7 @@ import (
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -25,6 +26,9 @@ func (d *diagnosis) queueName() string {
 	}
 	if job, ok := d.in.cluster.Get(d.w.Owner).(*vcbatch.Job); ok {
 		return d.in.session.Input.Setup.QueueOr(job.Spec.Queue)
+	}
+	if pod, found := lists.Find(d.w.Waiting, d.in.Schedules); found && d.w.Group == "" {
+		return admission.QueueOfPod(d.in.cluster, pod)
 	}
 	return ""
 }

@@ -31,7 +31,7 @@ func (d *diagnosis) volcanoJob() *vcbatch.Job {
 func (d *diagnosis) checkSubmission() bool {
 	job := d.volcanoJob()
 	if job == nil {
-		return false
+		return d.checkAutomaticGroup()
 	}
 	h := simulation.HoldupOf(d.in.cluster, job)
 	if d.in.IsUnread(cluster.KindClaim) && !cluster.Unsubmitted(job) {
@@ -52,6 +52,19 @@ func (d *diagnosis) checkSubmission() bool {
 	return !h.None()
 }
 
+// checkAutomaticGroup reports whether the webhook refuses the PodGroup that Volcano would
+// make for the job's pods. The controller only logs that.
+func (d *diagnosis) checkAutomaticGroup() bool {
+	if d.queueUnread() {
+		return false
+	}
+	refusals := admission.GroupRefusals(d.in.cluster, d.answer.Queue)
+	for _, r := range refusals {
+		d.addQueueRefusal(r)
+	}
+	return len(refusals) > 0
+}
+
 // checkJobPlugins finds a plugin of a Volcano Job that leaves it without pods.
 func (d *diagnosis) checkJobPlugins() {
 	job := d.volcanoJob()
@@ -70,24 +83,29 @@ func (d *diagnosis) addRefusals(job *vcbatch.Job, refusals []*admission.Refusal)
 	own := newCause(AdmissionRefused)
 	own.Stage, own.Objects, own.def.words = StagePodGroup, []Object{d.in.Ref(cluster.KeyOf(job))}, sayJobRefused
 	for _, r := range refusals {
-		rule, known := map[admission.Rule]trace.Code{
-			admission.QueueMissing: trace.CodeQueueMissing, admission.QueueNotOpen: trace.CodeQueueNotOpen,
-		}[r.Rule]
 		switch {
-		case !known:
+		case r.Rule != admission.QueueMissing && r.Rule != admission.QueueNotOpen:
 			own.Refusals = append(own.Refusals, r)
 		case r.Rule == admission.QueueMissing && d.in.IsUnread(cluster.KindQueue):
 			d.answer.State = Unknown
 		default:
-			c := causeBy(trace.Verdict{Code: rule, Subject: r.Subject}, StageQueue)
-			c.Objects, c.Refusals, c.def.words = []Object{queueRef(r.Subject)}, []*admission.Refusal{r}, sayQueueRefuses
-			d.add(c)
+			d.addQueueRefusal(r)
 		}
 	}
 	if len(own.Refusals) > 0 {
 		d.answer.State = "" // It is refused whatever the queue.
 		d.add(own)
 	}
+}
+
+func (d *diagnosis) addQueueRefusal(r *admission.Refusal) {
+	rule := trace.CodeQueueNotOpen
+	if r.Rule == admission.QueueMissing {
+		rule = trace.CodeQueueMissing
+	}
+	c := causeBy(trace.Verdict{Code: rule, Subject: r.Subject}, StageQueue)
+	c.Objects, c.Refusals, c.def.words = []Object{queueRef(r.Subject)}, []*admission.Refusal{r}, sayQueueRefuses
+	d.add(c)
 }
 
 func (d *diagnosis) addMissingClaims(job *vcbatch.Job, claims []string) {
@@ -133,7 +151,7 @@ func sayQueueRefuses(d *diagnosis, c *Cause, w *wording) {
 	if queue := d.in.cluster.Queues().Get("", c.Subject); queue != nil {
 		fault = "is " + cmp.Or(string(queue.Status.State), "not Open")
 	}
-	if cluster.Unsubmitted(d.volcanoJob()) {
+	if job := d.volcanoJob(); job != nil && cluster.Unsubmitted(job) {
 		w.say("Volcano's webhook would refuse it: queue %q %s", c.Subject, fault)
 	} else {
 		w.say("queue %q %s, so Volcano's controller can make no PodGroup for it", c.Subject, fault)

@@ -2,6 +2,7 @@ package inspect_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -60,5 +61,17 @@ func TestAManifestOfAnUnknownKindIsListed(t *testing.T) {
  spec: {workers: {template: {spec: {containers: [{name: c, image: app}]}}}}}`)
 	if listed := in.Diagnose(in.Waiting()...); len(listed) != 1 || listed[0].Job != "lab/it" || listed[0].State != inspect.Unknown {
 		t.Errorf("got %+v", listed)
+	}
+}
+
+func TestAPodLacksItsPodGroupForItsQueue(t *testing.T) {
+	const shut = "---\n{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: shut}, status: {state: Closed}}\n"
+	for queue, want := range map[string]inspect.Code{"gone": inspect.QueueMissing, "shut": inspect.QueueNotOpen, "default": inspect.PodGroupMissing} {
+		in := inspectYAML(t, smallNode+shut+admitted("other", "minMember: 1")+`---
+{apiVersion: v1, kind: Pod, status: {phase: Pending}, spec: {schedulerName: volcano, containers: [{name: c}]},
+ metadata: {name: it, namespace: lab, resourceVersion: "1", annotations: {scheduling.volcano.sh/queue-name: `+queue+`}}}`)
+		if a := explainJob(t, in, "lab/it"); !slices.Contains(causeCodes(a), string(want)) || len(a.Causes) != 1 {
+			t.Errorf("%s: got %v, %q; want %s", queue, causeCodes(a), a.Verdict, want)
+		}
 	}
 }

@@ -42,7 +42,7 @@ var remedies = map[inspect.Code]remedy{
 	inspect.ActionOrder:      trying(allocateFirst),
 
 	inspect.ClusterOvercommitted: trying(correctMinResources, removeStuck, raiseOvercommit, shrinkForLimit, lowerMinimumForLimit, stopHolders),
-	inspect.NamespaceQuota:       trying(correctMinResources, raiseQuota, dropRefusedReplicas, admitPods, dropQuotaPlugin, shrinkForLimit, stopHolders),
+	inspect.NamespaceQuota:       trying(correctMinResources, raiseQuota, dropRefusedReplicas, admitPods, dropWaitForMaster, dropQuotaPlugin, shrinkForLimit, stopHolders),
 	inspect.QueueCapability:      againstQueueLimit,
 	inspect.QueueShare:           againstQueueLimit,
 	inspect.QueueOverused:        againstQueueLimit,

@@ -192,9 +192,15 @@ func (s *situation) offerQueue(w *workload.Workload, queue, words string, price 
 			m.cost += costTrespass
 		}
 	}
+	annotate := func(t *corev1.PodTemplateSpec) {
+		metav1.SetMetaDataAnnotation(&t.ObjectMeta, vcscheduling.QueueNameAnnotationKey, queue)
+	}
 	switch {
 	case w.Owner.Kind == cluster.KindVolcanoJob && s.cluster().Get(w.Owner) != nil: // It has no PodGroup while its queue is missing.
 		m.apply = func(d *draft.Draft) { d.ResubmitJob(w.Owner, func(job *vcbatch.Job) { job.Spec.Queue = queue }) }
+	case w.Group == "" && len(w.Waiting) > 0: // The webhook refused its pods their PodGroup.
+		members := s.podSetOf(w.Waiting).members
+		m.apply = func(d *draft.Draft) { d.EditPods(members, words, annotate) }
 	case w.PodGroup == nil:
 		return
 	default:
@@ -202,11 +208,9 @@ func (s *situation) offerQueue(w *workload.Workload, queue, words string, price 
 			words = "set the queue to " + queue
 		}
 		m.apply = s.editingGroup(w, groupEdit{
-			words: words,
-			group: func(group *vcscheduling.PodGroup) { group.Spec.Queue = queue },
-			template: func(t *corev1.PodTemplateSpec) {
-				metav1.SetMetaDataAnnotation(&t.ObjectMeta, vcscheduling.QueueNameAnnotationKey, queue)
-			},
+			words:    words,
+			group:    func(group *vcscheduling.PodGroup) { group.Spec.Queue = queue },
+			template: annotate,
 		})
 	}
 	s.offer(m)

@@ -3,6 +3,7 @@ package fix
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
@@ -133,4 +134,24 @@ func (s *situation) correctStorageClasses(job *vcbatch.Job) {
 		s.offer(move{sets: setting{field: "storage class"}, words: words, cost: costRepair,
 			apply: func(d *draft.Draft) { d.ResubmitJob(cluster.KeyOf(job), edit) }})
 	}
+}
+
+// dropWaitForMaster does without the init container of the pytorch plugin, to which no template can give a request.
+func dropWaitForMaster(s *situation) {
+	job := s.volcanoJob()
+	if job == nil || !slices.ContainsFunc(s.cause.Refused, func(refused inspect.RefusedPod) bool {
+		return slices.ContainsFunc(refused.Refusals, func(r admission.PodRefusal) bool { return r.Container == admission.WaitForMaster })
+	}) {
+		return
+	}
+	const flag = "--wait-master-enabled"
+	s.offer(move{
+		sets: setting{field: flag}, words: "drop " + flag + " from the pytorch plugin", cost: costConstraint,
+		notes: []string{"The workers must then wait for the master by themselves."},
+		apply: func(d *draft.Draft) {
+			d.ResubmitJob(cluster.KeyOf(job), func(job *vcbatch.Job) {
+				job.Spec.Plugins["pytorch"] = slices.DeleteFunc(job.Spec.Plugins["pytorch"], func(arg string) bool { return strings.HasPrefix(arg, flag) })
+			})
+		},
+	})
 }

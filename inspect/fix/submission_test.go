@@ -132,6 +132,9 @@ func TestTheOwnersCureIsOffered(t *testing.T) {
 	}
 	dependent := strings.Replace(task("late", 1, "cpu: 1"), "replicas", "dependsOn: {name: [worker]}, replicas", 1)
 	for want, objects := range map[string][]string{
+		"Drop --wait-master-enabled from the pytorch plugin": {
+			quota("requests.cpu: 9"), unsubmitted("job", task("master", 1, "cpu: 1")+", "+twoOfOne, "plugins: {pytorch: [--wait-master-enabled]}"),
+		},
 		"Lower the replicas of task worker from 3 to 2": overQuota,
 		"Lower the Job's minAvailable to 2":             {unsubmitted("job", twoOfOne+", "+dependent)},
 	} {

@@ -88,7 +88,7 @@ func (s *scope) scanPods() {
 		if isSubmitted(s.Base, pod) {
 			pod = s.withAdditions(pod)
 		}
-		if cluster.HandWritten(pod) && s.needsGroup(pod) {
+		if s.needsGroup(pod) && (cluster.HandWritten(pod) || s.queueRelented(pod)) {
 			pod = s.withAutomaticGroup(pod)
 			s.put(pod)
 		}

@@ -21,6 +21,8 @@ type memory struct {
 	denials     map[string][]Denial
 	// evidence is that of the cluster before any edit, which may remove the pods that give it.
 	evidence *admission.Evidence
+	// unedited is that cluster, if edits are being tried.
+	unedited *cluster.Cluster
 }
 
 func newMemory() *memory {

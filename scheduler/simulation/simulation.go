@@ -58,6 +58,7 @@ func Start(s *scheduler.Scheduler) *Simulation {
 // what differs from the input of s.
 func Try(s *scheduler.Scheduler, in cluster.Input) (*Simulation, error) {
 	c := NewControllers(s.Input()).firstPass(in)
+	c.unedited = s.Input().Cluster
 	next, err := s.Fork(c.reconcileAll())
 	if err != nil {
 		return nil, err

@@ -96,3 +96,20 @@ func TestAJobThatItsQuotaEndedRunsAgain(t *testing.T) {
 	must(t, paste(t, t.TempDir(), cp.Admin.Kubeconfig, answer.Fixes[0].Commands...))
 	controlplane.Eventually(t, "it runs", func() error { return runShell(t, jobIs(stuck, "Running")) })
 }
+
+// Volcano's controller only logs that the webhook refuses a pod's PodGroup.
+func TestAPodGroupThatTheWebhookRefuses(t *testing.T) {
+	controlplane.NeedVolcano(t, controlplane.VolcanoScheduler, controlplane.VolcanoControllers, controlplane.VolcanoWebhooks)
+	deployment := strings.Replace(workload{cpu: 1}.replicated("Deployment").manifest, "template: {metadata: {",
+		"template: {metadata: {annotations: {scheduling.volcano.sh/queue-name: reserch}, ", 1)
+	for _, s := range []situation{
+		{fix: "Move it to the queue research", root: inspect.QueueMissing, steps: []step{queue("research", "")}},
+		{fix: "Create the queue reserch", root: inspect.QueueMissing},
+		{fix: "Open the queue reserch", root: inspect.QueueNotOpen, steps: []step{queue("reserch", ""), closing("reserch")}},
+	} {
+		t.Run(s.fix, func(t *testing.T) {
+			s.steps = append(s.steps, node("a", 8, ""), step{deployment, "kubectl get pod -n lab | grep stuck"})
+			tryFix(t, s.fixes(t)[0])
+		})
+	}
+}

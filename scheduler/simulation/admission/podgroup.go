@@ -25,6 +25,11 @@ func GroupQueue(c *cluster.Cluster, namespace, asked string) string {
 	return asked
 }
 
+// QueueOfPod returns the queue of the PodGroup that Volcano makes for a pod that names none.
+func QueueOfPod(c *cluster.Cluster, pod *cluster.Pod) string {
+	return GroupQueue(c, pod.Namespace, pod.Annotations[vcscheduling.QueueNameAnnotationKey])
+}
+
 // NamespaceQueue returns the queue that a namespace's annotation gives in place of
 // the default one. The webhook that reads it, /podgroups/mutate, is off in the Helm
 // chart, so it is in force only if some PodGroup there shows it.
