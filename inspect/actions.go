@@ -12,7 +12,7 @@ import (
 )
 
 // checkActionOrder reports whether an action that evicts gets to the job's pods before allocate,
-// and promises them room that is free already. Nothing then changes, so every session does the same.
+// and promises them room that is free already. Unless something else changes, every session does the same.
 func (d *diagnosis) checkActionOrder() bool {
 	if len(d.outcome.Promised) == 0 || len(d.leavingPods()) > 0 {
 		return false
@@ -22,6 +22,10 @@ func (d *diagnosis) checkActionOrder() bool {
 		if slices.ContainsFunc(d.probed.outline().Within(action, d.outcome.Events), pipelines) {
 			c := newCause(ActionOrder)
 			c.Subject, c.Event = action, d.recorded.LastOf(trace.KindPipeline)
+			// Reclaim passes over a node with no other queue's pod, and neither action tries a gang that has its minimum.
+			if action == reclaim || len(d.outcome.Bound) > 0 {
+				c.Waiting = MayHelp
+			}
 			d.add(c)
 			return true
 		}
@@ -36,6 +40,9 @@ func sayActionOrder(d *diagnosis, c *Cause, w *wording) {
 		c.Subject, pods, text.Agree(len(promised), "it", "them"))
 	w.say("the room that it is promised on %s is free already, and nothing there is terminating", nameList(nodesOf(promised)))
 	w.say("the order of the actions is %s", text.List(d.in.scheduler.Config().Actions, 0))
+	if c.Subject == reclaim && len(d.outcome.Bound) == 0 {
+		w.say("this lasts while other queues have pods there that it may reclaim")
+	}
 }
 
 // admittedLate reports whether the session admits the job only after the actions that would place it.

@@ -162,7 +162,11 @@ func (f *future) ending() (objects []cluster.Object) {
 
 // podsOf returns a job's pods, with those that it is owed.
 func (f *future) podsOf(job string) []*cluster.Pod {
-	return append(slices.Clip(f.sim.Scheduler().JobPods(job)), f.owed[job]...)
+	pods := f.sim.Scheduler().JobPods(job)
+	if len(f.owed[job]) > 0 && f.lacksPods(job) {
+		return slices.Concat(pods, f.owed[job])
+	}
+	return pods
 }
 
 // objectsOf returns what goes when a job ends or is deleted.
@@ -194,8 +198,7 @@ func (in *Inspector) owedTo(group *vcscheduling.PodGroup) (owed []*cluster.Pod) 
 		return nil
 	}
 	pods := in.scheduler.JobPods(cluster.NameOf(group))
-	active := lists.Filter(pods, (*cluster.Pod).Active)
-	counted := len(active) + len(lists.Filter(pods, func(pod *cluster.Pod) bool { return pod.Status.Phase == corev1.PodSucceeded }))
+	active, counted := lists.Filter(pods, (*cluster.Pod).Active), podsInGang(pods)
 	if len(active) == 0 || counted >= int(group.Spec.MinMember) {
 		return nil
 	}
@@ -215,7 +218,7 @@ func (in *Inspector) owedTo(group *vcscheduling.PodGroup) (owed []*cluster.Pod) 
 // createOwed plays the operators, and reports whether a quota has let any pod through.
 func (f *future) createOwed() (created bool) {
 	for _, job := range slices.Sorted(maps.Keys(f.owed)) {
-		for len(f.owed[job]) > 0 && f.sim.Cluster().PodGroups().Named(job) != nil {
+		for len(f.owed[job]) > 0 && f.lacksPods(job) {
 			pod := f.owed[job][0]
 			if _, admitted := simulation.Admit(f.sim.Cluster(), pod); !admitted {
 				break
@@ -225,6 +228,17 @@ func (f *future) createOwed() (created bool) {
 		}
 	}
 	return created
+}
+
+// lacksPods reports whether a job is still there, and below its minimum. The simulation plays some operators itself.
+func (f *future) lacksPods(job string) bool {
+	group := f.sim.Cluster().PodGroups().Named(job)
+	return group != nil && podsInGang(f.sim.Scheduler().JobPods(job)) < int(group.Spec.MinMember)
+}
+
+// podsInGang counts the pods that an operator would not replace.
+func podsInGang(pods []*cluster.Pod) int {
+	return len(lists.Filter(pods, func(pod *cluster.Pod) bool { return pod.Active() || pod.Status.Phase == corev1.PodSucceeded }))
 }
 
 // follows reports whether sessions and controllers alone decide when a job runs, so

@@ -41,8 +41,8 @@ func (d *diagnosis) combinedOutlook() Outlook {
 	var hurdles []hurdle
 	places := map[*survey.Tally]int{}
 	for i, c := range d.answer.Causes {
-		if c.Stage == StageShare && c.Waiting == Helps && d.in.scheduler.Config().HasAction(preempt) && len(d.refusedByNodes()) > 0 {
-			c.MoreNodes = better(c.MoreNodes, MayHelp) // Once a node would take it, it may evict the holders.
+		if c.is(sharedLimit) && c.Waiting == Helps && d.in.scheduler.Config().HasAction(preempt) && len(d.refusedByNodes()) > 0 {
+			c.MoreNodes = better(c.MoreNodes, MayHelp) // Once a node would take it, or a job ahead of it, the holders may be evicted.
 		}
 		if c.is(neighbour) && d.hasMinimum() && d.ownPodsMayMakeRoom() {
 			c.Waiting = better(c.Waiting, MayHelp)
@@ -74,9 +74,8 @@ func (d *diagnosis) combinedOutlook() Outlook {
 // canSpare reports whether a cause at the nodes holds only some of the pods that
 // wait, and such as the gang can do without.
 func (d *diagnosis) canSpare(c *Cause) bool {
-	other := func(b scheduler.BlockedPod) bool { return b.Pods[0] != c.Pod.Pods[0] && refusedByNodes(b) }
 	return c.Stage == StageNodes && c.Pod != nil && d.finding != nil && c.Pod.Count <= d.podsAboveMinimum() &&
-		(slices.ContainsFunc(d.finding.Blocked, other) || !d.admitted() && len(d.finding.Placed) > 0)
+		c.Pod.Count+len(d.outcome.Bound) < len(d.waiting)
 }
 
 func (o Outlook) merge(other Outlook, pick func(a, b Prospect) Prospect) Outlook {

@@ -35,6 +35,12 @@ var awkwardSeeds = []int{
 	721,  // A gang that is not admitted can spare a pod that fits no node.
 	748,  // With many more nodes, other jobs use up the queue first.
 	1012, // The session's own eviction leaves a role short.
+	1059, // sla may admit a job whose pods fit no node.
+	1124, // The session binds only some of the pods that have room.
+	1396, // The session's binds end a wrong order of actions.
+	1462, // With more nodes, another job evicts the holders of a limit.
+	1502, // The gang can do without the pods that would pass a capability.
+	1544, // With many more nodes, another job takes its volume.
 }
 
 func TestAnswersOnRandomClusters(t *testing.T) {

@@ -110,7 +110,8 @@ func (d *diagnosis) podsAboveMinimum() int {
 
 // checkLimitsAhead finds a capability that the gang would pass if the nodes took its pods.
 func (d *diagnosis) checkLimitsAhead(blocked *scheduler.BlockedPod) {
-	if d.hasMinimum() || slices.ContainsFunc(d.answer.Causes, func(c Cause) bool { return c.Code == QueueCapability && !c.Follows }) {
+	spare := d.hasMinimum() || len(blocked.Pods) <= d.podsAboveMinimum()
+	if spare || slices.ContainsFunc(d.answer.Causes, func(c Cause) bool { return c.Code == QueueCapability && !c.Follows }) {
 		return
 	}
 	check := d.probed.opening().WithinCapability(d.answer.Queue, d.stillNeeds(blocked))

@@ -6,6 +6,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/trace"
 )
 
 // A trial changes most of the cluster, so it costs as much as loading it.
@@ -73,6 +74,8 @@ func (d *diagnosis) tryWaiting() Prospect {
 		return d.helpAtMost(func(o Outlook) Prospect { return o.Waiting })
 	case shown != NoHelp:
 		return ""
+	case a.Waiting == NoHelp && slices.ContainsFunc(a.Causes, func(c Cause) bool { return c.permanent && c.Waiting == NoHelp }):
+		return NoHelp
 	case slices.ContainsFunc(a.Causes, mayPassUnaided) || d.ownPodsMayMakeRoom():
 		return MayHelp
 	case d.hasPermanentCause() && a.Waiting == NoHelp:
@@ -128,7 +131,8 @@ func (d *diagnosis) tryMoreNodes() Prospect {
 	}
 	// A limit can take more nodes than there are pods, and a rule another kind of node.
 	proves := copies >= wanting && !slices.ContainsFunc(a.Causes, func(c Cause) bool {
-		return c.is(sharedLimit) && !c.Follows || c.permanent || c.Stage == StageBind || c.Stage == StageNodes && c.MoreNodes == MayHelp
+		return c.is(sharedLimit) && !c.Follows && c.MoreNodes != NoHelp || c.permanent || c.Stage == StageBind ||
+			c.Stage == StageNodes && c.MoreNodes == MayHelp
 	})
 	grown := present.branch(timeless, simulation.Add(more...))
 	switch shown := grown.shows(d); {
@@ -140,13 +144,15 @@ func (d *diagnosis) tryMoreNodes() Prospect {
 	return ""
 }
 
-// crowdsOut reports whether the job ends up behind others that f has started. With fewer new nodes it might come first.
+// crowdsOut reports whether other jobs that f has started may have taken a limit, a place
+// or a volume from the job. With fewer new nodes it might come first.
 func (f *future) crowdsOut(d *diagnosis) bool {
 	for job, pods := range f.gained {
 		if pods > 0 && job != d.w.Group {
 			then := rerun(f.sim.Scheduler(), f.in.session.Origin)
 			return slices.ContainsFunc(then.diagnose(depthCauses, then.Group(d.w.Group))[0].answer.Causes, func(c Cause) bool {
-				return c.is(sharedLimit|neighbour) && c.Waiting == Helps
+				met := slices.ContainsFunc(d.answer.Causes, func(k Cause) bool { return k.Code == c.Code && k.MoreNodes == NoHelp })
+				return (c.is(sharedLimit|neighbour) || c.Rule == trace.CodeNoVolumeToBind) && !met
 			})
 		}
 	}

@@ -44,7 +44,7 @@ func goalOf(in *inspect.Inspector, w *workload.Workload) *goal {
 			g.owners[top] = true
 		}
 	}
-	g.podless = len(g.owners) == 0 && len(w.Waiting) == 0
+	g.podless = len(g.owners) == 0 && !slices.ContainsFunc(w.Pods, (*cluster.Pod).Active)
 	g.foreign = w.Group == "" && len(w.Waiting) > 0 &&
 		!slices.ContainsFunc(w.Waiting, func(pod *cluster.Pod) bool { return input.Setup.Schedules(pod.Spec.SchedulerName) })
 	return g
