@@ -10,10 +10,9 @@ import (
 	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 )
 
-// doubtTaints sets aside the causes that admission may spare pods which are yet to be
-// made. If nothing else is in their way, it is not known whether they wait at all.
-func (d *diagnosis) doubtTaints() {
-	d.doubtWrittenPods()
+// doubtAdmission sets aside the causes that admission may spare pods which are yet
+// to be made. If nothing else is in their way, it is not known whether they wait at all.
+func (d *diagnosis) doubtAdmission() {
 	a := d.answer
 	doubtful := func(c Cause) bool { return d.mayTolerate(c) || d.mayBeFilledIn(c) }
 	if !slices.ContainsFunc(a.Causes, doubtful) {

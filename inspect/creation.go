@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,9 +11,6 @@ import (
 	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 )
-
-// failedQuota is the API server's refusal of a pod that leaves out what a ResourceQuota counts.
-var failedQuota = regexp.MustCompile(`failed quota: ([^:]+): (.*)`)
 
 // podsExisting counts the job's pods that a controller would not replace.
 func (d *diagnosis) podsExisting() int {
@@ -79,27 +75,39 @@ func (d *diagnosis) refusalIn(event *corev1.Event) (c Cause, current bool) {
 	if !isCreationFailure(event) || strings.Contains(message, "already exists") || isAboutGroup(event) && d.w.PodGroup != nil {
 		return Cause{}, false
 	}
-	exceeded, isExceeded := admission.ExceededIn(message)
-	reported := admission.Reported(owner.Namespace, message)
-	switch {
-	case isExceeded:
-		name, used, hard := exceeded.Quota, cluster.ResourcesOf(exceeded.Used), cluster.ResourcesOf(exceeded.Limited)
-		quota := d.in.cluster.ResourceQuotas().Get(owner.Namespace, name)
-		if quota != nil {
-			used, hard = quotaAmounts(quota)
+	c = d.reportedIn(event)
+	if exceeded, isExceeded := admission.ExceededIn(message); isExceeded {
+		key, limits := quotaKey(owner.Namespace, exceeded.Quota), c.Limits
+		if quota := d.in.cluster.ResourceQuotas().Get(key.Namespace, key.Name); quota != nil {
+			used, hard := quotaAmounts(quota)
+			limits = failedSums(cluster.ResourcesOf(exceeded.Requested), used, hard)
+		} else if !slices.Contains(d.in.session.Origin.Unread, cluster.KindResourceQuota) {
+			limits = nil
 		}
-		c = d.quotaRefusal(quotaKey(owner.Namespace, name), failedSums(cluster.ResourcesOf(exceeded.Requested), used, hard))
-		if len(c.Limits) == 0 || quota == nil && !slices.Contains(d.in.session.Origin.Unread, cluster.KindResourceQuota) {
+		if len(limits) == 0 {
 			return Cause{}, false
 		}
-	case reported.Rule != "" && d.isPast(reported):
-		return Cause{}, false
+		c = d.quotaRefusal(key, limits)
+		c.report = event
+	}
+	if d.w.PodGroup == nil {
+		c.Stage = StagePodGroup
+	}
+	return c, len(c.Refused) == 0 || !d.isPast(c.Refused[0].Refusals[0])
+}
+
+// reportedIn returns the cause that an event shows, with the figures of that time.
+func (d *diagnosis) reportedIn(event *corev1.Event) Cause {
+	c, message, owner := newCause(AdmissionRefused), messageOf(event), workload.SubjectOf(event)
+	reported := admission.Reported(owner.Namespace, message)
+	switch exceeded, isExceeded := admission.ExceededIn(message); {
+	case isExceeded:
+		c = d.quotaRefusal(quotaKey(owner.Namespace, exceeded.Quota), nil)
+		c.Limits = failedSums(cluster.ResourcesOf(exceeded.Requested), cluster.ResourcesOf(exceeded.Used), cluster.ResourcesOf(exceeded.Limited))
 	case reported.By.Name != "":
 		c = d.refusedBy(reported.By)
 	case event.Reason == string(vcbatch.PVCError):
 		c = newCauseAt(Volume, StagePods)
-	default:
-		c = newCause(AdmissionRefused)
 	}
 	if c.Code != NamespaceQuota {
 		c.Objects = append(c.Objects, d.in.Ref(owner))
@@ -107,11 +115,8 @@ func (d *diagnosis) refusalIn(event *corev1.Event) (c Cause, current bool) {
 	if reported.Rule != "" {
 		c.Refused = []RefusedPod{{Refusals: []admission.PodRefusal{reported}}}
 	}
-	if d.w.PodGroup == nil {
-		c.Stage = StagePodGroup
-	}
 	c.report = event
-	return c, true
+	return c
 }
 
 // sayRefused words the API server's refusal to create pods or a PodGroup.

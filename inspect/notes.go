@@ -112,7 +112,8 @@ func (d *diagnosis) noteDoubts() {
 	if d.has(SchedulerNotRunning) {
 		d.doubt("the scheduler is not running")
 	}
-	d.doubtTaints()
+	d.doubtWrittenPods()
+	d.doubtAdmission()
 	switch {
 	case a.State == Pending || d.asCaptured:
 	case a.Doubt == "" && a.State == Schedulable:

@@ -15,7 +15,6 @@ import (
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 	"github.com/vcdebug/vcdebug/trace/narrate"
 )
 
@@ -138,7 +137,7 @@ func (d *diagnosis) checkTermination() {
 	c := newCause(AdmissionRefused)
 	c.Objects = []Object{d.in.Ref(cluster.KeyOf(job))}
 	if recent {
-		c = d.pastRefusal(failures[0])
+		c = d.reportedIn(failures[0])
 	}
 	c.Outlook, c.RetryLimit = hopeless, retryLimitAt(ended)
 	c.RetryLimit.Reached = true
@@ -165,26 +164,6 @@ func hasPolicy(job *vcbatch.Job, action vcbus.Action) bool {
 	acts := func(policy vcbatch.LifecyclePolicy) bool { return policy.Action == action }
 	return slices.ContainsFunc(job.Spec.Policies, acts) ||
 		slices.ContainsFunc(job.Spec.Tasks, func(task vcbatch.TaskSpec) bool { return slices.ContainsFunc(task.Policies, acts) })
-}
-
-// pastRefusal returns the cause that an event shows, with the figures of that time.
-func (d *diagnosis) pastRefusal(event *corev1.Event) Cause {
-	c, message := newCause(AdmissionRefused), messageOf(event)
-	c.Objects = []Object{d.in.Ref(workload.SubjectOf(event))}
-	exceeded, isExceeded := admission.ExceededIn(message)
-	switch by := admission.Reported(event.Namespace, message).By; {
-	case isExceeded:
-		c = d.quotaRefusal(quotaKey(event.Namespace, exceeded.Quota), nil)
-		c.Limits = failedSums(cluster.ResourcesOf(exceeded.Requested), cluster.ResourcesOf(exceeded.Used), cluster.ResourcesOf(exceeded.Limited))
-	case by.Kind == cluster.KindResourceQuota:
-		c = d.quotaRefusal(by, nil)
-	case event.Reason == string(vcbatch.PVCError):
-		objects := c.Objects
-		c = newCauseAt(Volume, StagePods)
-		c.Objects = objects
-	}
-	c.report = event
-	return c
 }
 
 func sayTerminated(d *diagnosis, c *Cause, w *wording, reported bool) {

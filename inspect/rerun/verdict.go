@@ -91,7 +91,8 @@ func (a *WhatIf) explain(changed *staging, after *side) error {
 				job.Why += "; then "
 			}
 			job.Why += answer.Root().Headline + deadlineOf(answer)
-			if job.gained() < 0 && !job.Effect.matters() { // It waits for pods that cannot be made.
+			// It waits for pods that cannot be made.
+			if job.gained() < 0 && !job.Effect.matters() || job.Effect == Differs && job.PhaseBefore == "" {
 				job.Effect = Waits
 			}
 		}

@@ -58,6 +58,14 @@ func TestAJobThatStartsWithAPodRefusedWillBeTerminated(t *testing.T) {
 	}
 }
 
+func TestANewJobWhosePodsAreAllRefusedWaits(t *testing.T) {
+	const limits = "{apiVersion: v1, kind: LimitRange, metadata: {name: r}, spec: {limits: [{type: Container, max: {cpu: 500m}}]}}"
+	a := submit(t, volcanoJob("new", 1, "minAvailable: 1"), limits)
+	if job := jobIn(a, "default/new"); job.Effect != rerun.Waits || a.Healthy || !strings.Contains(job.Why, "LimitRange r allows a container at most 500m cpu") {
+		t.Errorf("healthy %t, %s: %q", a.Healthy, job.Effect, job.Why)
+	}
+}
+
 func TestAVictimsPolicyIsNamed(t *testing.T) {
 	const owned = "ownerReferences: [{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, name: old, controller: true}]"
 	objects := []string{
