@@ -37,7 +37,7 @@ func TestMinResourcesThatDisagreeWithThePods(t *testing.T) {
 		{"too large for the queue", []string{roomy, team, group("job", "minMember: 2, queue: team, minResources: {cpu: 12, requests.cpu: 12}"),
 			pod("job-0", "job", "cpu: 1"), pod("job-1", "job", "cpu: 2")}, map[string]string{
 			"root": "QueueCapability", "says": "asks for 12 cpu, .*though the 2 pods of its minimum request 3",
-			"first": `minResources":{"cpu":"3","requests.cpu":"3"}`,
+			"first": `minResources":{"cpu":"3","requests.cpu":"3"}`, "never": "shrinks|minMember to",
 		}},
 		{"too large for the cluster", []string{small, config("  - name: proportion\n", ""), group("job", "minMember: 1, minResources: {memory: 1Ti}"),
 			pod("job-0", "job", "memory: 1Gi")}, map[string]string{"root": "ClusterOvercommitted", "names": "minResources", "first": "minResources.*1Gi"}},

@@ -24,8 +24,7 @@ type Options struct {
 }
 
 // Search fills in the Fixes and the FixNote of an answer that in gave. The
-// verified fixes come first, by least harm. The same question always gets the
-// same fixes.
+// fixes come by least harm. The same question always gets the same fixes.
 func Search(ctx context.Context, in *inspect.Inspector, answer *inspect.JobAnswer, o Options) error {
 	return searchFor(ctx, in, answer, goalOf(in, answer.Workload), o)
 }

@@ -55,8 +55,9 @@ type move struct {
 	stops, evicting bool
 	// lastResort is set if an admin would refuse it while there is another way.
 	lastResort bool
-	// endsDeadlock is set if waiting is known to help once it is made.
-	endsDeadlock bool
+	// endsDeadlock is set if waiting is known to help once it is made, and leavesWaiting
+	// on advice that a trial has shown to do no more than that.
+	endsDeadlock, leavesWaiting bool
 	// origin is the situation, with its cause, that the search found the move for.
 	origin *situation
 

@@ -114,6 +114,9 @@ func lowerMinimumForLimit(s *situation) {
 		lowerMinimumForRoom(s)
 		return
 	}
+	if s.overstates() {
+		return
+	}
 	fitting := 1.0
 	for _, l := range s.cause.Limits {
 		fitting = min(fitting, 1-l.Shortfall/l.Wanted)
@@ -159,6 +162,14 @@ func correctMinResources(s *situation) {
 			}
 		}
 	}
+}
+
+// overstates reports whether the job is refused for a minResources that is more than its pods need. A smaller job is no cure for that.
+func (s *situation) overstates() bool {
+	return s.cause.Stage == inspect.StageEnqueue && slices.ContainsFunc(s.cause.Limits, func(l inspect.Limit) bool {
+		_, found := s.in.Overstated(s.answer.Workload).Lookup(l.Resource)
+		return found
+	})
 }
 
 func (s *situation) correctingMinResources(w *workload.Workload) move {

@@ -89,7 +89,7 @@ func shrinkForLimit(s *situation) {
 	c, waiting := s.cause, s.waiting()
 	// No trial would meet a quota that was not read.
 	unread := c.Code == inspect.NamespaceQuota && s.cluster().ResourceQuotas().Named(c.Subject) == nil
-	if len(waiting) == 0 || len(c.Limits) == 0 || c.Code == inspect.QueueOverused || unread {
+	if len(waiting) == 0 || len(c.Limits) == 0 || c.Code == inspect.QueueOverused || unread || s.overstates() {
 		return
 	}
 	name := corev1.ResourceName(strings.TrimPrefix(string(c.Limits[0].Resource), corev1.DefaultResourceRequestsPrefix))

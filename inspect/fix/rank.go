@@ -64,10 +64,11 @@ func (s *search) class(f *finding) int {
 }
 
 // placeOf returns how many findings go before a piece of advice. An admin would try it
-// before a last resort, and before a dearer fix that is not verified either.
+// before a last resort, a dearer fix that is not verified either, and one that adds to
+// it only to spare the job a wait.
 func (s *search) placeOf(advice move) int {
 	for i, f := range s.found {
-		if f.isLastResort() || s.caveat(f.trial) != "" && f.cost() > advice.cost {
+		if f.isLastResort() || s.caveat(f.trial) != "" && f.cost() > advice.cost || advice.leavesWaiting && f.plan.index(advice.sets) >= 0 {
 			return i
 		}
 	}

@@ -37,13 +37,17 @@ func (s *search) fixes() ([]inspect.Fix, error) {
 func (s *search) adviceOf(m move) (fix inspect.Fix, err error) {
 	fix = inspect.Fix{
 		Summary: capitalized(m.words), Harm: append([]string{}, m.harm...),
-		Notes:    append([]string{"It could not be checked: " + m.caveat + "."}, m.notes...),
+		Notes:    m.notes,
 		Commands: []string{draft.Comment(sentence(m.words))}, Changes: []inspect.Change{},
+	}
+	if !m.leavesWaiting {
+		fix.Notes = append([]string{"It could not be checked: " + m.caveat + "."}, m.notes...)
 	}
 	if m.unproved != nil {
 		d := draft.New(s.input, s.ownership)
 		m.unproved(d)
-		fix.Harm = append(fix.Harm, harm{loss: d.Loss()}.words()...)
+		h := harm{loss: d.Loss()}
+		fix.Harm, fix.Notes = append(fix.Harm, h.words()...), slices.Concat(fix.Notes, h.notes())
 		fix.Commands, err = d.Commands(s.kubectl())
 	}
 	return fix, err

@@ -10,7 +10,6 @@ import (
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/survey"
 	"github.com/vcdebug/vcdebug/internal/lists"
-	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
@@ -145,16 +144,6 @@ func (s *search) tryAll(ctx context.Context, open []candidate) (failed []candida
 	return failed
 }
 
-// adviseEndOfDeadlock keeps a removal that fails only because another party goes first.
-func (s *search) adviseEndOfDeadlock(t *trial) {
-	m := t.plan[0]
-	if helped := s.helped(t); len(t.plan) == 1 && m.endsDeadlock && t.outcome == "" && t.refusal == nil && len(helped) > 0 {
-		m.apply, m.unproved = nil, m.apply
-		m.caveat = "the room goes first to " + text.List(helped, maxNames) + ", and this job starts only after that"
-		s.advice = append(s.advice, m)
-	}
-}
-
 // spend pays for one step of the search, which is cut short if it cannot.
 func (s *search) spend(ctx context.Context, p plan) bool {
 	paid := s.budget.spend(ctx, p)
@@ -184,6 +173,7 @@ func (s *search) extend(ctx context.Context, failed []candidate) (open, rest []c
 			continue
 		}
 		now := s.situationAfter(ctx, c.trial)
+		s.adviseRepairAlone(now)
 		remains := func(cause inspect.Cause) bool { return obstacleOf(&cause) == c.against }
 		// Room that other jobs took is no longer theirs to take.
 		if now.answer != nil && (!slices.ContainsFunc(now.answer.Causes, remains) || len(c.trial.started) > c.started) {

@@ -359,3 +359,22 @@ func TestOtherHardwareIsHarm(t *testing.T) {
 		},
 	)
 }
+
+func TestARepairIsOfferedAloneIfTheJobThenOnlyWaits(t *testing.T) {
+	busy := with(tenant("lab", "busy", "queue: vision", "cpu: 4", "nodeName: a", "restartPolicy: Never"), small, queue("vision"))
+	const waits = `\n.*The job then only waits its turn: .*kubectl`
+	checkAll(t,
+		promise{
+			name: "a queue's name", objects: with(busy, vcjob("job", twoOfOne, "queue: visoin")),
+			first: `^Move it to the queue vision` + waits, offers: `^Move it to the queue vision; and add 1 node`,
+		},
+		promise{
+			name: "two slips", objects: with(busy, vcjob("job", task("worker", 1, "cpu: 1", "nodeSelector: {pool: bleu}"), "queue: visoin")),
+			offers: `select pool=blue`, first: `^Move it to the queue vision; and select pool=blue instead of bleu` + waits,
+		},
+		promise{
+			name: "not if it is stuck on something else", refrains: `waits its turn`, offers: `tolerate`,
+			objects: []string{tainted, queue("vision"), vcjob("job", twoOfOne, "queue: visoin")},
+		},
+	)
+}

@@ -148,6 +148,13 @@ var situations = []situation{
 		{manifest: strings.Replace(workload{cpu: 2}.replicated("Deployment").manifest,
 			"metadata: {", "metadata: {annotations: {scheduling.volcano.sh/queue-name: retail}, ", 1)},
 	}},
+	{
+		name: "preempt comes before allocate", root: inspect.ActionOrder, fix: "Put the action",
+		config: strings.Replace(profile.Default().HelmConfig, "allocate,", "preempt, allocate,", 1), steps: []step{
+			node("a", 8, ""), {manifest: "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: urgent}, value: 1000}"},
+			running(workload{name: "holder", cpu: 1, pod: "nodeName: a"}), workload{cpu: 1, class: "urgent"}.job(),
+		},
+	},
 	{name: "nodegroup is strict", root: inspect.NodeGroup, fix: "Set strict", config: nodeGroupConfig, steps: []step{
 		node("a", 8, ""), workload{cpu: 1}.job(),
 	}},
