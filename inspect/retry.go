@@ -15,6 +15,7 @@ import (
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 	"github.com/vcdebug/vcdebug/trace/narrate"
 )
 
@@ -127,7 +128,8 @@ func (d *diagnosis) checkTermination() {
 	failures := d.syncFailures(job)
 	// The recorder drops an object's events once they are many, so the last may be missing.
 	recent := len(failures) > 0 && (ended.IsZero() || ended.Sub(workload.LastSeen(failures[0])) < simulation.RetryTime+settleTime)
-	if !limitReached && (ordered || !recent) {
+	faults := admission.PluginFaults(job, d.w.Pods)
+	if !limitReached && (ordered || !recent && len(faults) == 0) {
 		if !ordered && !hasPolicy(job, vcbus.TerminateJobAction) {
 			d.note("No event says why. With no policy to do so, it was either a command or Volcano's controller, which terminates a Job "+
 				"whose pods are refused for %s, as by a ResourceQuota.", text.Age(simulation.RetryTime))
@@ -138,6 +140,9 @@ func (d *diagnosis) checkTermination() {
 	c.Objects = []Object{d.in.Ref(cluster.KeyOf(job))}
 	if recent {
 		c = d.reportedIn(failures[0])
+	}
+	if c.Code == AdmissionRefused {
+		c.Refusals = faults
 	}
 	c.Outlook, c.RetryLimit = hopeless, retryLimitAt(ended)
 	c.RetryLimit.Reached = true
@@ -172,6 +177,8 @@ func sayTerminated(d *diagnosis, c *Cause, w *wording, reported bool) {
 		how = "terminated it, by all signs at its retry limit"
 	}
 	switch _, quota := cluster.SplitName(c.Subject); {
+	case len(c.Refusals) > 0:
+		why = ", because " + c.Refusals[0].Reason
 	case c.report == nil:
 	case c.Code == NamespaceQuota:
 		why = fmt.Sprintf(", because ResourceQuota %s kept refusing its pods", quota)
@@ -184,7 +191,7 @@ func sayTerminated(d *diagnosis, c *Cause, w *wording, reported bool) {
 	for _, l := range c.Limits {
 		w.say("at the time, %s", narrate.Limit(l.Limit))
 	}
-	if c.report != nil && len(c.Limits) == 0 {
+	if c.report != nil && len(c.Limits)+len(c.Refusals) == 0 {
 		w.say("it reported %s: %s", c.report.Reason, w.quoting(d.in.quoteRefusal(messageOf(c.report))))
 	}
 	w.say("the limit is %d retries, about %s, by default; a terminated Job runs only if it is submitted anew",

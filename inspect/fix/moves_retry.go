@@ -2,6 +2,7 @@ package fix
 
 import (
 	"fmt"
+	"slices"
 
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
@@ -46,9 +47,14 @@ func dropRefusedReplicas(s *situation) {
 		return
 	}
 	words, edit := applying(cures)
-	s.offer(move{
+	m := move{
 		sets: setting{field: "replicas"}, words: words, cost: costConstraint,
 		notes: []string{"The job must be able to do its work with " + text.Count(total, "pod") + "."},
 		apply: patching(cluster.KeyOf(job), edit),
-	})
+	}
+	// A fix is verified by the pods that it gets bound.
+	if w := s.goal.workload; len(w.Waiting) == 0 && slices.ContainsFunc(w.Pods, (*cluster.Pod).Placed) {
+		m.caveat = "it starts no pod, and only keeps the job from being terminated"
+	}
+	s.offer(m)
 }

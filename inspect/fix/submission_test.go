@@ -83,6 +83,8 @@ func TestJobsThatTheControllerCannotSync(t *testing.T) {
 		{"more replicas than the quota", []string{quota("requests.cpu: 3"), elastic}, inspect.NamespaceQuota, true, false},
 		{"terminated at the limit", []string{quota("requests.cpu: 3"), terminated, refusal, atLimit}, inspect.NamespaceQuota, true, true},
 		{"terminated, and the quota raised", []string{quota("requests.cpu: 4"), terminated, refusal}, inspect.NamespaceQuota, true, true},
+		{"terminated for its plugin", []string{inState("state: {phase: Terminated}", unsubmitted("job", task("lead", 1, "cpu: 1"), "plugins: {ray: []}"))},
+			inspect.AdmissionRefused, true, true},
 		{"terminated by a command", []string{quota("requests.cpu: 3"), terminated, refusal, ordered}, "", false, false},
 	} {
 		file := manifests(append(test.objects, small)...)
@@ -140,8 +142,12 @@ func TestTheOwnersCureIsOffered(t *testing.T) {
 	} {
 		file := manifests(append(objects, small)...)
 		answer := search(t, file, "job", fix.Options{})
-		if !slices.ContainsFunc(answer.Fixes, func(f inspect.Fix) bool { return f.Verified && f.Summary == want }) {
+		if !slices.ContainsFunc(answer.Fixes, func(f inspect.Fix) bool { return f.Outcome == inspect.Runs && f.Summary == want }) {
 			t.Errorf("%q is not among %+v", want, answer.Fixes)
+		}
+		// Fewer replicas bind no pod, so nothing verifies them.
+		if slices.ContainsFunc(answer.Fixes, func(f inspect.Fix) bool { return f.Verified == strings.Contains(f.Summary, "replicas") }) {
+			t.Errorf("%s: wrongly verified, or not: %+v", want, answer.Fixes)
 		}
 		proveAll(t, want, file, answer)
 	}
