@@ -141,6 +141,7 @@ func TestATraceAnswersAsWellAsARerun(t *testing.T) {
 	r.awaitRunning(urgent)
 	r.awaitEvent("low", "Evict")
 	r.apply(low.pod(0), gang{name: "idle", pods: 1}.yaml(), deploymentWithoutPods,
+		"{apiVersion: v1, kind: ResourceQuota, metadata: {name: gpus, namespace: lab}, spec: {hard: {requests.cpu: 99}}}",
 		refusedOperatorJob("classless", "no PriorityClass with name urgent was found"),
 		refusedOperatorJob("unstated", "failed quota: gpus: must specify requests.cpu for: main"),
 		refusedOperatorJob("policed", `admission webhook "policy.example.com" denied the request: ask Marguerite first`))
