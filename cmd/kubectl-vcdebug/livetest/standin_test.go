@@ -193,13 +193,13 @@ func (s standIn) schedule() {
 	if err != nil {
 		return
 	}
-	result, pods := prepared.Run(scheduler.Options{Untraced: true}), cp.Client.CoreV1().Pods(lab)
+	result, pods := prepared.Run(scheduler.Options{Untraced: true}), cp.Client.CoreV1().Pods
 	for _, bind := range result.Binds {
 		binding := &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: bind.Pod.Name, UID: bind.Pod.UID}, Target: corev1.ObjectReference{Name: bind.Node}}
-		_ = pods.Bind(s.ctx, binding, metav1.CreateOptions{})
+		_ = pods(bind.Pod.Namespace).Bind(s.ctx, binding, metav1.CreateOptions{})
 	}
 	for _, eviction := range result.Evictions {
-		_ = pods.Delete(s.ctx, eviction.Pod.Name, *metav1.NewPreconditionDeleteOptions(string(eviction.Pod.UID)))
+		_ = pods(eviction.Pod.Namespace).Delete(s.ctx, eviction.Pod.Name, *metav1.NewPreconditionDeleteOptions(string(eviction.Pod.UID)))
 	}
 	for _, job := range result.Jobs {
 		if job.Phase != job.PodGroup.Status.Phase {
