@@ -50,7 +50,7 @@ func (d *diagnosis) addNoPods() {
 	c := d.podsMissing(trace.Verdict{Code: trace.CodeTooFewPods, Limits: []trace.Limit{minimum}})
 	c.def.words = sayNoPods
 	if c.pods = lists.Filter(d.w.Pods, func(pod *cluster.Pod) bool { return pod.DeletionTimestamp != nil }); len(c.pods) > 0 {
-		c.Waiting, c.def.words = MayHelp, sayPodsLeaving
+		c.Outlook, c.def.words = uncertain, sayPodsLeaving // Its next pods will need room.
 	}
 	d.add(c)
 }

@@ -265,6 +265,8 @@ func (d *diagnosis) nodesStage() (Status, string) {
 		return Passed, "there is room once other pods have left"
 	case d.asCaptured || d.in.cluster.Nodes().Len() == 0:
 		return "", ""
+	case len(d.waiting) == 0 && slices.ContainsFunc(d.w.Pods, func(pod *cluster.Pod) bool { return pod.DeletionTimestamp != nil }):
+		return "", "" // The room that its pods are leaving would look free.
 	case len(d.waiting) == 0:
 		return NotReached, "not reached; " + d.podlessClause()
 	}
