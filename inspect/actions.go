@@ -26,6 +26,9 @@ func (d *diagnosis) checkActionOrder() bool {
 			if action == reclaim || len(d.outcome.Bound) > 0 {
 				c.Waiting = MayHelp
 			}
+			if slices.ContainsFunc(d.waiting, d.probed.scheduler.Backfills) {
+				c.MoreNodes = MayHelp // Its queue may then have all that it asks for, and reclaim no more.
+			}
 			d.add(c)
 			return true
 		}

@@ -38,6 +38,8 @@ type diagnosis struct {
 	// Plain pods, which stand in for those not known yet, may be too many to try, or find no room.
 	plainUntried, plainRefused bool
 	gaps                       []gap
+	// repeats holds the causes of one pod that the answer has already for another.
+	repeats []Cause
 	// only is set if the question is about one pod of the job.
 	only *cluster.Pod
 }
@@ -172,8 +174,11 @@ func (d *diagnosis) add(c Cause) {
 	known := slices.ContainsFunc(d.answer.Causes, func(k Cause) bool {
 		return k.Code == c.Code && k.Subject == c.Subject && k.order() <= c.order()
 	})
-	if !known {
+	switch {
+	case !known:
 		d.answer.Causes = append(d.answer.Causes, c)
+	case c.Nodes != nil:
+		d.repeats = append(d.repeats, c)
 	}
 }
 

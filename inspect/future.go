@@ -23,6 +23,8 @@ type future struct {
 	// ends is the longest lifetime that passes. The job kept never ends, as its further pods are in question.
 	ends lifetime
 	kept string
+	// lead is how many sessions may still run before any job ends, since jobs outlast many.
+	lead int
 	// sessions is how many this future and its branches may still run.
 	sessions *int
 
@@ -98,7 +100,10 @@ func (d *diagnosis) podsAreRefused() bool {
 }
 
 func (f *future) step() {
-	ending := f.ending()
+	var ending []cluster.Object
+	if f.lead--; f.lead < 0 || f.sim.Settled() {
+		f.lead, ending = 0, f.ending()
+	}
 	changed := len(ending) > 0
 	if changed {
 		f.idle = 0

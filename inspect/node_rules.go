@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -274,6 +276,28 @@ func blockingPods(n nodeCase, c *Cause) {
 			c.MoreNodes = MayHelp
 		}
 	}
+}
+
+// spreadParties lets waiting help if other jobs' pods count towards the skew.
+func spreadParties(n nodeCase, c *Cause) {
+	spread, _ := spreadOf(c)
+	selector, err := metav1.LabelSelectorAsSelector(spread.LabelSelector)
+	if err != nil {
+		return
+	}
+	for pod := range n.in.cluster.Pods().In(n.pod.Pods[0].Namespace).All() {
+		if pod.Active() && !n.isOwn(pod) && !simulation.OnEveryNode(pod) && selector.Matches(labels.Set(pod.Labels)) {
+			c.Waiting = Helps
+			return
+		}
+	}
+}
+
+// spreadOf returns the constraint that a cause is about.
+func spreadOf(c *Cause) (corev1.TopologySpreadConstraint, bool) {
+	return lists.Find(c.Pod.Pods[0].Spec.TopologySpreadConstraints, func(spread corev1.TopologySpreadConstraint) bool {
+		return spread.TopologyKey == c.Subject && spread.WhenUnsatisfiable == corev1.DoNotSchedule
+	})
 }
 
 // topologyKey returns the label of the domains within which pods set off a rule.

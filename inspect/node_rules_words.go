@@ -187,10 +187,7 @@ func sayAffinity(r refusal) {
 
 func saySpread(r refusal) {
 	r.but("the pods would be spread too unevenly over %s", r.subject())
-	spread, found := lists.Find(r.Pod.Pods[0].Spec.TopologySpreadConstraints, func(c corev1.TopologySpreadConstraint) bool {
-		return c.TopologyKey == r.Subject && c.WhenUnsatisfiable == corev1.DoNotSchedule
-	})
-	if found {
+	if spread, found := spreadOf(r.Cause); found {
 		r.sayNamed("maxSkew is %d: a %s may have only that many more pods labelled %s than the one with fewest, even if that one is full",
 			spread.MaxSkew, domainName(r.Subject), metav1.FormatLabelSelector(spread.LabelSelector))
 	}

@@ -40,7 +40,7 @@ func (d *diagnosis) combinedOutlook() Outlook {
 	}
 	var hurdles []hurdle
 	places := map[*survey.Tally]int{}
-	for i, c := range d.answer.Causes {
+	for i, c := range slices.Concat(d.answer.Causes, d.repeats) {
 		if c.is(sharedLimit) && c.Waiting == Helps && d.in.scheduler.Config().HasAction(preempt) && len(d.refusedByNodes()) > 0 {
 			c.MoreNodes = better(c.MoreNodes, MayHelp) // Once a node would take it, or a job ahead of it, the holders may be evicted.
 		}

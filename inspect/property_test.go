@@ -41,6 +41,10 @@ var awkwardSeeds = []int{
 	1462, // With more nodes, another job evicts the holders of a limit.
 	1502, // The gang can do without the pods that would pass a capability.
 	1544, // With many more nodes, another job takes its volume.
+	1624, // It runs in the third session, unless jobs end before that.
+	1953, // Other jobs' pods count towards its skew.
+	2112, // Reclaim comes first, and its pods request nothing.
+	2612, // Two pods share one cause, and each has another.
 }
 
 func TestAnswersOnRandomClusters(t *testing.T) {

@@ -70,7 +70,7 @@ var rules = map[trace.Code]rule{
 	trace.CodePodAffinity:          {cause: PodAffinity, lasting: true, inherited: true, outlook: uncertain, words: sayAffinity},
 	trace.CodePodAntiAffinity:      {cause: PodAffinity, parties: blockingPods, words: sayAntiAffinity},
 	trace.CodeOthersAntiAffinity:   {cause: PodAffinity, parties: blockingPods, words: sayOthersAntiAffinity},
-	trace.CodeTopologySpread:       {cause: TopologySpread, outlook: needsRightNodes, words: saySpread},
+	trace.CodeTopologySpread:       {cause: TopologySpread, outlook: needsRightNodes, parties: spreadParties, words: saySpread},
 	trace.CodeTopologyLabelMissing: {cause: TopologySpread, lasting: true, inherited: true, words: sayLabelMissing},
 
 	trace.CodeVolumeCount:  {cause: Volume, outlook: passes, words: butOfSubject("no more volumes of %s can be attached there")},

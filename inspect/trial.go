@@ -16,6 +16,9 @@ const (
 	maxTrialNodes = 2_000
 )
 
+// leadSessions is enough for a job to be admitted, to evict and to be bound.
+const leadSessions = 4
+
 // trials holds the futures of diagnoses that are made together.
 type trials struct {
 	// present has run no session, and waiting lets the jobs that run end.
@@ -38,6 +41,7 @@ func (d *diagnosis) suitsTrials() bool {
 		}
 		t.present = newFuture(d.in, kept)
 		t.waiting = t.present.branch(finite)
+		t.waiting.lead = leadSessions
 	}
 	return t.present.follows(d)
 }

@@ -178,7 +178,11 @@ func (o *Outline) Job(name string) *Record {
 		bound[step.Pod] = true
 	}
 	r.Held = slices.DeleteFunc(r.Held, func(step PodOnNode) bool { return bound[step.Pod] })
-	r.Promised = slices.DeleteFunc(r.Promised, func(step PodOnNode) bool { return bound[step.Pod] })
+	r.Promised = slices.DeleteFunc(r.Promised, func(step PodOnNode) bool {
+		known := bound[step.Pod]
+		bound[step.Pod] = true // Two actions can promise the same pod room.
+		return known
+	})
 	return r
 }
 
