@@ -210,6 +210,39 @@ func claimKey(c *Cause) cluster.Key {
 
 func theClaim(_ nodeCase, c *Cause) { c.Objects = []Object{ObjectFor(claimKey(c))} }
 
+// claimAndRivals lets waiting help if the session may have set a free volume aside for another job's claim.
+func claimAndRivals(n nodeCase, c *Cause) {
+	theClaim(n, c)
+	class, _ := n.storageClassOf(c)
+	if slices.ContainsFunc(n.shared.claimants.get(class.Name, n.in.promisedClaimants), func(job string) bool { return job != n.w.Group }) {
+		c.Waiting = Helps
+	}
+}
+
+// promisedClaimants returns the jobs that are promised a node and have an unbound claim of a class, if that has a free volume.
+func (in *Inspector) promisedClaimants(class string) (jobs []string) {
+	free := func(v *corev1.PersistentVolume) bool {
+		return v.Spec.StorageClassName == class && v.Spec.ClaimRef == nil
+	}
+	if !slices.ContainsFunc(slices.Collect(in.cluster.Volumes().All()), free) {
+		return nil
+	}
+	for pod := range in.cluster.Pods().All() {
+		unbound := func(v corev1.Volume) bool {
+			if v.PersistentVolumeClaim == nil {
+				return false
+			}
+			claim := in.cluster.Claims().Get(pod.Namespace, v.PersistentVolumeClaim.ClaimName)
+			return claim != nil && claim.Spec.VolumeName == "" && ptr.Deref(claim.Spec.StorageClassName, "") == class
+		}
+		if pod.Waiting() && slices.ContainsFunc(pod.Spec.Volumes, unbound) {
+			jobs = append(jobs, pod.Job())
+		}
+	}
+	slices.Sort(jobs)
+	return lists.Filter(slices.Compact(jobs), func(job string) bool { return len(in.outline().Job(job).Promised) > 0 })
+}
+
 func claimAndClass(n nodeCase, c *Cause) {
 	theClaim(n, c)
 	if class, missing := n.storageClassOf(c); class.Name != "" {
@@ -278,6 +311,9 @@ func blockingPods(n nodeCase, c *Cause) {
 	}
 }
 
+// maxSkewPods bounds the pods that are matched for each job of a list.
+const maxSkewPods = 1_000
+
 // spreadParties lets waiting help if other jobs' pods count towards the skew.
 func spreadParties(n nodeCase, c *Cause) {
 	spread, _ := spreadOf(c)
@@ -285,7 +321,12 @@ func spreadParties(n nodeCase, c *Cause) {
 	if err != nil {
 		return
 	}
-	for pod := range n.in.cluster.Pods().In(n.pod.Pods[0].Namespace).All() {
+	pods := n.in.cluster.Pods().In(n.pod.Pods[0].Namespace)
+	if n.shared.depth < depthFull && pods.Len() > maxSkewPods {
+		c.Waiting = better(c.Waiting, MayHelp)
+		return
+	}
+	for pod := range pods.All() {
 		if pod.Active() && !n.isOwn(pod) && !simulation.OnEveryNode(pod) && selector.Matches(labels.Set(pod.Labels)) {
 			c.Waiting = Helps
 			return

@@ -35,6 +35,7 @@ type sharedWork struct {
 	alone       memo[podShape, *scheduler.BlockedPod]
 	steps       memo[podShape, []admission.Step]
 	labelValues memo[string, []string]
+	claimants   memo[string, []string]
 	largest     memo[corev1.ResourceName, float64]
 	repaired    memo[repair, map[string]int]
 	// stuck holds, for each holder that waiting will never start, the reason.

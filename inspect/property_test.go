@@ -44,6 +44,7 @@ var awkwardSeeds = []int{
 	1624, // It runs in the third session, unless jobs end before that.
 	1953, // Other jobs' pods count towards its skew.
 	2112, // Reclaim comes first, and its pods request nothing.
+	2372, // A promise to another job holds its volume.
 	2612, // Two pods share one cause, and each has another.
 }
 

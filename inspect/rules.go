@@ -80,7 +80,7 @@ var rules = map[trace.Code]rule{
 	trace.CodeVolumeAffinity: {cause: Volume, lasting: true, inherited: true, outlook: needsRightNodes,
 		parties: volumeAndClaims, words: tiedVolume("volume %s cannot be used there")},
 	trace.CodeNoVolumeToBind: {cause: Volume, lasting: true, inherited: true, outlook: needsRightNodes,
-		parties: theClaim, words: butOfSubject("no volume there can satisfy the claim %s")},
+		parties: claimAndRivals, words: butOfSubject("no volume there can satisfy the claim %s")},
 
 	trace.CodeNotRunning:       {cause: EvictionBlocked, remoteness: 3},
 	trace.CodeNoJob:            {cause: EvictionBlocked, remoteness: 3},
