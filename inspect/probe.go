@@ -164,7 +164,8 @@ func (in *Inspector) stuckHolders(diagnoses []*diagnosis) map[string]*Cause {
 	for _, d := range in.diagnose(depthCauses, lists.Map(slices.Compact(jobs), in.Group)...) {
 		switch a := d.answer; {
 		case a.Waiting == NoHelp:
-			stuck[d.w.Group] = &a.Causes[slices.IndexFunc(a.Causes, func(c Cause) bool { return c.Waiting == NoHelp })]
+			// None says so if that holds only for a pod whose cause repeats another's.
+			stuck[d.w.Group] = &a.Causes[max(slices.IndexFunc(a.Causes, func(c Cause) bool { return c.Waiting == NoHelp }), 0)]
 		case a.State == Completed || a.State == Failed || a.State == Suspended:
 			stuck[d.w.Group] = &Cause{Code: PodsMissing, Headline: "it no longer runs, and only its PodGroup is left"}
 		}
