@@ -122,7 +122,7 @@ func (d *Draft) open(key cluster.Key) *edit {
 }
 
 func (d *Draft) add(e *edit) *edit {
-	e.inManifest = d.isManifest(e.before)
+	e.inManifest = d.isManifest(d.in.Cluster.Get(e.key))
 	if known := d.byKey[e.key]; known != nil {
 		*known = *e
 		return known

@@ -109,7 +109,7 @@ func (d *Draft) gone() []cluster.Object {
 // kept returns what would go with the objects that are submitted anew, and does not.
 func (d *Draft) kept() (keys []cluster.Key) {
 	for _, e := range d.edits {
-		if e.anew && !e.implied {
+		if e.anew && !e.implied && !e.inManifest {
 			keys = append(keys, d.ownedBy(e).kept...)
 		}
 	}

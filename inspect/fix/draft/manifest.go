@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
@@ -13,8 +15,29 @@ import (
 
 // isManifest reports whether an object exists only in a file, so that no command can reach it.
 func (d *Draft) isManifest(o cluster.Object) bool {
-	return cluster.Unsubmitted(o) &&
+	return o != nil && (cluster.Unsubmitted(o) || cluster.HandWritten(o) && cluster.IsWorkload(o) && d.hasRealNodes()) &&
 		!slices.ContainsFunc(d.ownership.Owned(cluster.KeyOf(o)), func(owned cluster.Object) bool { return !simulation.Simulated(owned) })
+}
+
+// hasRealNodes reports whether the cluster was read from an API server. A hand-written one stands for what it describes.
+func (d *Draft) hasRealNodes() bool {
+	for node := range d.in.Cluster.Nodes().All() {
+		if simulation.Served(node) {
+			return true
+		}
+	}
+	return false
+}
+
+// asWritten returns o without the automatic PodGroup that a simulation has named in it.
+func asWritten(o cluster.Object) cluster.Object {
+	pod, ok := o.(*corev1.Pod)
+	if !ok || !IsAutomatic(pod.Annotations[cluster.GroupAnnotation]) {
+		return o
+	}
+	pod = pod.DeepCopy()
+	delete(pod.Annotations, cluster.GroupAnnotation)
+	return pod
 }
 
 // manifestSteps tells a person what to change in the files of the objects that are yet to be submitted.
@@ -25,7 +48,7 @@ func (s *script) manifestSteps() (steps []string) {
 		case e.after == nil:
 			steps = append(steps, fmt.Sprintf("Do not submit %s.", e.key))
 		default:
-			if changes := slices.Concat(lists.Map(s.diff(e.before, e.after).edits, s.inWords)...); len(changes) > 0 {
+			if changes := slices.Concat(lists.Map(s.diff(asWritten(e.before), asWritten(e.after)).edits, s.inWords)...); len(changes) > 0 {
 				steps = append(steps, fmt.Sprintf("In the manifest of %s:", e.key))
 				steps = append(steps, lists.Map(changes, func(change string) string { return "  " + change })...)
 			}

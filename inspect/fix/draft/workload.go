@@ -106,7 +106,7 @@ func (d *Draft) editImplied(key cluster.Key, change TemplateEdit) bool {
 
 // replacePod deletes a waiting pod whose owner would not replace it unasked.
 func (d *Draft) replacePod(key cluster.Key, change TemplateEdit) {
-	if !d.editImplied(key, change) {
+	if !d.editImplied(key, change) || d.isManifest(d.in.Cluster.Get(d.in.Cluster.TopOwner(d.in.Cluster.Get(key)))) {
 		return
 	}
 	d.replaced = append(d.replaced, key)
