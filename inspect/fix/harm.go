@@ -40,8 +40,8 @@ func (s *search) harmOf(t *trial) harm {
 			h.evicted[job] = more
 		}
 	}
-	for _, o := range slices.Concat(lists.Map(t.plan, t.trespass), []objection{s.missingRanks(t), s.lacksRoom(t)}, s.reactions(t), s.brokenGangs(t)) {
-		if o.words != "" && !slices.Contains(h.objections, o) {
+	for _, o := range slices.Concat(lists.Map(t.plan, t.trespass), []objection{t.waste(), s.missingRanks(t), s.lacksRoom(t)}, s.reactions(t), s.brokenGangs(t)) {
+		if o.words != "" && !slices.ContainsFunc(h.objections, func(known objection) bool { return known.words == o.words }) {
 			h.objections = append(h.objections, o)
 		}
 	}
@@ -114,14 +114,15 @@ func (s *search) missingRanks(t *trial) objection {
 	if group == nil || int(group.Spec.MinMember) >= before {
 		return objection{}
 	}
-	mistaken := t.outcome == inspect.Runs && !s.lacksRefusedPods() &&
+	forRoom := func(m move) bool { return m.sets == gangMinimum && m.origin.cause.Code != inspect.PodsMissing }
+	mistaken := t.outcome != inspect.Partial && t.outcome != inspect.Admitted && !s.lacksRefusedPods() && !slices.ContainsFunc(t.plan, forRoom) &&
 		slices.ContainsFunc(s.answer.Causes, func(c inspect.Cause) bool { return c.Code == inspect.PodsMissing })
 	const hangs = "the gang %s with %d of its %d pods; a job that needs them all then hangs, and holds what it got"
 	switch placed := t.placed(); {
 	case mistaken && (len(s.goal.owners) > 0 || placed >= before):
 		return objection{}
 	case mistaken:
-		return objection{words: fmt.Sprintf("the gang starts with %s, not %d; if it is meant to have more, it may hang", text.Count(placed, "pod"), before)}
+		return objection{words: fmt.Sprintf("the gang starts with %s, not %d; if it is meant to have more, it may hang", text.Count(max(placed, int(group.Spec.MinMember)), "pod"), before)}
 	case placed > 0 && placed < before:
 		return objection{fmt.Sprintf(hangs, "starts", placed, before), costCrippling, true}
 	}

@@ -55,9 +55,10 @@ type move struct {
 	stops, evicting bool
 	// lastResort is set if an admin would refuse it while there is another way.
 	lastResort bool
-	// endsDeadlock is set if waiting is known to help once it is made, and leavesWaiting
-	// on advice that a trial has shown to do no more than that.
-	endsDeadlock, leavesWaiting bool
+	// endsDeadlock is set if waiting is known to help once it is made.
+	endsDeadlock bool
+	// leavesWaiting is, for advice, the plan after which the job only waits its turn.
+	leavesWaiting *finding
 	// origin is the situation, with its cause, that the search found the move for.
 	origin *situation
 

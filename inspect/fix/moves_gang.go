@@ -127,6 +127,9 @@ func lowerMinimumForLimit(s *situation) {
 // minimumNames is what a person knows a gang's minimum as.
 var minimumNames = map[specOwner]string{volcanoJob: "the Job's minAvailable", operator: "the gang's minimum"}
 
+// gangMinimum is what [situation.offerMinimum] sets.
+var gangMinimum = setting{field: "minimum"}
+
 func (s *situation) offerMinimum(minimum int, price cost) {
 	w := s.answer.Workload
 	if w.PodGroup == nil || minimum < 1 || minimum >= int(w.PodGroup.Spec.MinMember) {
@@ -134,7 +137,7 @@ func (s *situation) offerMinimum(minimum int, price cost) {
 	}
 	words := fmt.Sprintf("lower %s to %d", cmp.Or(minimumNames[s.specOwnerOf(w)], "minMember"), minimum)
 	s.offer(move{
-		sets: setting{field: "minimum"}, words: words, cost: price + 2*(1-cost(minimum)/cost(w.PodGroup.Spec.MinMember)),
+		sets: gangMinimum, words: words, cost: price + 2*(1-cost(minimum)/cost(w.PodGroup.Spec.MinMember)),
 		apply: s.editingGroup(w, groupEdit{
 			words: words, annotation: vcscheduling.VolcanoGroupMinMemberAnnotationKey, value: strconv.Itoa(minimum),
 			job: patching(w.Owner, func(job *vcbatch.Job) { job.Spec.MinAvailable = int32(minimum) }),

@@ -66,10 +66,9 @@ func adviseLargerNode(s *situation) {
 	if len(s.plan) > 0 || s.cause.Pod == nil || !s.wastesAccelerators() {
 		return
 	}
-	for node := range s.cluster().Nodes().All() {
-		if !isAccelerated(node) && s.nodesNeeded(node) <= maxNewNodes {
-			return
-		}
+	large := lists.Filter(slices.Collect(s.cluster().Nodes().All()), func(node *corev1.Node) bool { return s.nodesNeeded(node) <= maxNewNodes })
+	if len(large) == 0 || len(lists.Filter(large, isAccelerated)) < len(large) {
+		return
 	}
 	s.offer(move{
 		sets: setting{field: "larger node"}, cost: costNodes, caveat: "the cluster has no such node to copy",

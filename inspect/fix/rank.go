@@ -12,8 +12,10 @@ import (
 type finding struct {
 	*trial
 	harm harm
-	// cutShort is set if a lesser plan was left untried, and raised as in a candidate.
-	cutShort, raised bool
+	// cutShort is set if a lesser plan was left untried.
+	cutShort bool
+	// ahead is as in a candidate.
+	ahead []string
 	// chance counts the other seeds that were tried, and those under which it worked.
 	chance inspect.Chance
 }
@@ -68,7 +70,7 @@ func (s *search) class(f *finding) int {
 // it only to spare the job a wait.
 func (s *search) placeOf(advice move) int {
 	for i, f := range s.found {
-		if f.isLastResort() || s.caveat(f.trial) != "" && f.cost() > advice.cost || advice.leavesWaiting && f.plan.index(advice.sets) >= 0 {
+		if f.isLastResort() || s.caveat(f.trial) != "" && f.cost() > advice.cost || advice.leavesWaiting != nil && f.plan.index(advice.sets) >= 0 {
 			return i
 		}
 	}
@@ -79,7 +81,7 @@ func (s *search) placeOf(advice move) int {
 // to avoid them. Where the whole answer is in doubt, a fix need not be verified to count.
 func (s *search) dropPoorFixes() {
 	if slices.ContainsFunc(s.found, func(f *finding) bool {
-		return f.isSane() && f.cost() < costStopLower && s.caveat(f.trial) == s.answer.Doubt
+		return f.isSane() && f.cost() < costStopLower && cmp.Or(s.caveat(f.trial), s.answer.Doubt) == s.answer.Doubt
 	}) {
 		s.found = lists.Filter(s.found, (*finding).isSane)
 		s.advice = slices.DeleteFunc(s.advice, func(m move) bool { return m.lastResort })

@@ -14,54 +14,51 @@ import (
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
-func (s *search) fixes() ([]inspect.Fix, error) {
-	var fixes []inspect.Fix
-	for _, f := range s.found {
-		fix, err := s.fixOf(f)
-		if err != nil {
-			return nil, fmt.Errorf("write the commands to %s: %w", f.plan[0].words, err)
+// fixes puts each piece of advice in its place among the findings.
+func (s *search) fixes() (fixes []inspect.Fix, err error) {
+	add := func(fix inspect.Fix, failure error) {
+		if fixes = append(fixes, fix); failure != nil {
+			err = fmt.Errorf("write the commands of %q: %w", fix.Summary, failure)
 		}
-		fixes = append(fixes, fix)
 	}
 	slices.SortStableFunc(s.advice, func(a, b move) int { return cmp.Compare(a.cost, b.cost) })
-	for _, m := range slices.Backward(s.advice) {
-		fix, err := s.adviceOf(m)
-		if err != nil {
-			return nil, fmt.Errorf("write the commands to %s: %w", m.words, err)
+	for i := range len(s.found) + 1 {
+		for _, m := range lists.Filter(s.advice, func(m move) bool { return s.placeOf(m) == i }) {
+			add(s.adviceOf(m))
 		}
-		fixes = slices.Insert(fixes, s.placeOf(m), fix)
+		if i < len(s.found) {
+			add(s.fixOf(s.found[i]))
+		}
+	}
+	if err != nil {
+		return nil, err
 	}
 	return fixes, nil
 }
 
 func (s *search) adviceOf(m move) (fix inspect.Fix, err error) {
+	if m.leavesWaiting != nil {
+		fix, err = s.described(m.leavesWaiting)
+		fix.Notes = slices.Concat(m.notes, fix.Notes)
+		return fix, err
+	}
 	fix = inspect.Fix{
 		Summary: capitalized(m.words), Harm: append([]string{}, m.harm...),
-		Notes:    m.notes,
+		Notes:    append([]string{"It could not be checked: " + m.caveat + "."}, m.notes...),
 		Commands: []string{draft.Comment(sentence(m.words))}, Changes: []inspect.Change{},
-	}
-	if !m.leavesWaiting {
-		fix.Notes = append([]string{"It could not be checked: " + m.caveat + "."}, m.notes...)
 	}
 	if m.unproved != nil {
 		d := draft.New(s.input, s.ownership)
 		m.unproved(d)
-		h := harm{loss: d.Loss()}
-		fix.Harm, fix.Notes = append(fix.Harm, h.words()...), slices.Concat(fix.Notes, h.notes())
 		fix.Commands, err = d.Commands(s.kubectl())
 	}
 	return fix, err
 }
 
-func (s *search) fixOf(f *finding) (inspect.Fix, error) {
-	f.draft.RestartToReload(s.answer.Source.RestartToReload)
-	commands, err := f.draft.Commands(s.kubectl())
-	caveat := s.caveat(f.trial)
-	fix := inspect.Fix{
-		Summary: capitalized(f.plan.words()), Verified: caveat == "", Outcome: f.outcome,
-		Harm: []string{}, Commands: commands, Changes: f.changes,
-	}
-	if !fix.Verified {
+// described returns a finding's words, harm and commands, and claims no outcome.
+func (s *search) described(f *finding) (fix inspect.Fix, err error) {
+	fix = inspect.Fix{Summary: capitalized(f.plan.words()), Harm: []string{}, Changes: []inspect.Change{}}
+	if caveat := s.caveat(f.trial); caveat != "" {
 		fix.Notes = []string{"It works in the simulation, but " + caveat + "."}
 	}
 	for _, m := range f.plan {
@@ -69,12 +66,20 @@ func (s *search) fixOf(f *finding) (inspect.Fix, error) {
 		fix.Notes = append(fix.Notes, lists.Filter(m.notes, func(note string) bool { return !slices.Contains(fix.Notes, note) })...)
 	}
 	fix.Harm, fix.Notes = append(fix.Harm, f.harm.words()...), append(fix.Notes, f.harm.notes()...)
-	if helped := s.helped(f.trial); len(helped) > 0 {
-		note := "It also starts " + text.List(helped, maxNames)
-		if f.raised && !f.cutShort {
-			note += "; with less, this job would still wait"
-		}
-		fix.Notes = append(fix.Notes, note+".")
+	f.draft.RestartToReload(s.answer.Source.RestartToReload)
+	fix.Commands, err = f.draft.Commands(s.kubectl())
+	return fix, err
+}
+
+func (s *search) fixOf(f *finding) (inspect.Fix, error) {
+	fix, err := s.described(f)
+	fix.Verified, fix.Outcome, fix.Changes = s.caveat(f.trial) == "", f.outcome, f.changes
+	helped, isAhead := s.helped(f.trial), func(job string) bool { return slices.Contains(f.ahead, job) }
+	if ahead := lists.Filter(helped, isAhead); len(ahead) > 0 {
+		fix.Notes = append(fix.Notes, fmt.Sprintf("Part of it goes to %s, which %s served first.", text.List(ahead, maxNames), text.Agree(len(ahead), "is", "are")))
+	}
+	if others := slices.DeleteFunc(helped, isAhead); len(others) > 0 {
+		fix.Notes = append(fix.Notes, "It also starts "+text.List(others, maxNames)+".")
 	}
 	if f.isLucky() {
 		fix.Notes = append(fix.Notes, fmt.Sprintf("It depends on chance: it worked in %d of %d other draws among equally good nodes.",

@@ -55,8 +55,8 @@ type candidate struct {
 	against obstacle
 	// penalty is added to its cost, for moves against lesser causes.
 	penalty cost
-	// raised is set if an amount of the plan has been raised after it failed.
-	raised bool
+	// ahead names the jobs that smaller amounts started instead of this one.
+	ahead []string
 	// started counts the other jobs that start without its last move.
 	started int
 	trial   *trial
@@ -131,7 +131,7 @@ func (s *search) tryAll(ctx context.Context, open []candidate) (failed []candida
 		s.tried[fingerprint] = true
 		s.simulate(ctx, c.trial, s.input.Seed)
 		if c.trial.outcome != "" {
-			s.found = append(s.found, &finding{trial: c.trial, harm: s.harmOf(c.trial), raised: c.raised})
+			s.found = append(s.found, &finding{trial: c.trial, harm: s.harmOf(c.trial), ahead: c.ahead})
 		}
 		s.adviseEndOfDeadlock(c.trial)
 		if c.trial.refusal != nil && s.refused == nil {
@@ -173,7 +173,7 @@ func (s *search) extend(ctx context.Context, failed []candidate) (open, rest []c
 			continue
 		}
 		now := s.situationAfter(ctx, c.trial)
-		s.adviseRepairAlone(now)
+		s.adviseRepairAlone(c.trial, now)
 		remains := func(cause inspect.Cause) bool { return obstacleOf(&cause) == c.against }
 		// Room that other jobs took is no longer theirs to take.
 		if now.answer != nil && (!slices.ContainsFunc(now.answer.Causes, remains) || len(c.trial.started) > c.started) {
@@ -208,12 +208,14 @@ func (s *search) propose(now situation, failed candidate) (open []candidate) {
 		for _, m := range now.movesFor(origin.cause) {
 			m.origin = &origin
 			switch p := now.plan.with(m); {
-			case m.apply == nil && s.advice.index(m.sets) < 0:
-				s.advice = append(s.advice, m)
-			case m.apply != nil && len(p) <= longest:
-				open = append(open, candidate{
-					plan: p, against: against, penalty: penalty, raised: failed.raised || len(p) == len(now.plan), started: len(failed.trial.started),
-				})
+			case m.apply == nil:
+				s.advise(m, now.plan)
+			case len(p) <= longest:
+				c := candidate{plan: p, against: against, penalty: penalty, ahead: failed.ahead, started: len(failed.trial.started)}
+				if len(p) == len(now.plan) { // The move raises an amount of the plan.
+					c.ahead = slices.Concat(c.ahead, s.helped(failed.trial))
+				}
+				open = append(open, c)
 			}
 		}
 	}

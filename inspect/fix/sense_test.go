@@ -49,6 +49,15 @@ func TestAJobWithoutGPUsIsKeptOffGPUNodes(t *testing.T) {
 		promise{name: "by a selector", objects: []string{small, gpuNode(), asking("40", "nodeSelector: {pool: blue}")}, offers: `^Drop pool=blue.*` + wasted},
 		promise{name: "by a cordon", objects: []string{small, gpuNode("unschedulable: true"), asking("40")}, offers: `^Uncordon g\n.*` + wasted},
 		promise{
+			name: "by a limit", first: `^Raise the capability of queue team to 8 cpu\nit ` + wasted + `g\n`,
+			objects: []string{small, gpuNode(), queue("team", "capability: {cpu: 2}"), vcjob("job", task("worker", 1, "cpu: 8"), "queue: team")},
+		},
+		promise{
+			name: "where every node has some", first: `^Raise the capability`, refrains: `no GPU`,
+			objects: []string{gpuNode(), queue("team", "capability: {cpu: 2}"), vcjob("job", task("worker", 1, "cpu: 8"), "queue: team")},
+		},
+		promise{name: "where no node has any", objects: []string{small, asking("8", "nodeSelector: {pool: green}")}, offers: `from 8 to 4`, refrains: `GPU`},
+		promise{
 			name: "new nodes", first: `^Add 1 node like a `, refrains: `like g`,
 			objects: with(tenant("other", "x", "", "cpu: 4", "nodeName: a"), with(tenant("other", "z", "", "cpu: 64", "nodeName: g"), small, gpuNode(), asking("4"))...),
 		},
@@ -119,6 +128,10 @@ func TestASmallerJobIsHarm(t *testing.T) {
 			objects: []string{small, strings.Replace(wholeNode, "containers: [", "containers: [{name: log, image: app, resources: {requests: {cpu: 1}}}, ", 1)},
 		},
 		promise{name: "fewer ranks, where a node would do", objects: []string{small, vcjob("job", task("worker", 3, "cpu: 2"))}, refrains: `minAvailable`},
+		promise{
+			name: "also under a doubt that spares fixes", offers: `tolerate.*add 1 node`, refrains: `minAvailable`,
+			objects: []string{node("g", "cpu: 64, nvidia.com/gpu: 8", "", taint("nvidia.com/gpu", "present")), vcjob("job", task("worker", 2, gpus(8)))},
+		},
 		promise{
 			name: "a rank that a quota refuses", job: "job", first: `^Raise ResourceQuota compute to 2 cpu`, refrains: `minimum`,
 			objects: []string{small, refusal, pytorch(inState("phase: Inqueue", group("job", "minMember: 2"))), pytorch(pod("job-0", "job", "cpu: 1"))},
@@ -362,6 +375,12 @@ func TestOtherHardwareIsHarm(t *testing.T) {
 
 func TestARepairIsOfferedAloneIfTheJobThenOnlyWaits(t *testing.T) {
 	busy := with(tenant("lab", "busy", "queue: vision", "cpu: 4", "nodeName: a", "restartPolicy: Never"), small, queue("vision"))
+	gpuNode := func(spec ...string) string {
+		return node("g", "cpu: 64, memory: 64Gi, nvidia.com/gpu: 8", "gpu: A100", spec...)
+	}
+	taken := func(requests string) []string {
+		return tenant("lab", "busy", "", requests, "nodeName: g", "restartPolicy: Never")
+	}
 	const waits = `\n.*The job then only waits its turn: .*kubectl`
 	checkAll(t,
 		promise{
@@ -376,5 +395,32 @@ func TestARepairIsOfferedAloneIfTheJobThenOnlyWaits(t *testing.T) {
 			name: "not if it is stuck on something else", refrains: `waits its turn`, offers: `tolerate`,
 			objects: []string{tainted, queue("vision"), vcjob("job", twoOfOne, "queue: visoin")},
 		},
+		promise{
+			name: "a minimum above its replicas", first: `^Lower the Job's minAvailable to 2` + waits, refrains: `hangs|minAvailable to 1`,
+			objects: with(busy, vcjob("job", twoOfOne, "minAvailable: 3")),
+		},
+		promise{
+			name: "with the harm of the nodes that it waits for", first: `^Select gpu=A100 instead of H100\nruns on other hardware.*waits its turn`,
+			offers:  `add 1 node like g [^\n]*\nruns on other hardware`,
+			objects: with(taken(gpus(8)), gpuNode(), vcjob("job", task("worker", 1, gpus(2), "nodeSelector: {gpu: H100}"))),
+		},
+		promise{
+			name: "not as a last resort", refrains: `waits its turn`, offers: `^Uncordon g; and delete`,
+			objects: with(taken("cpu: 64"), small, gpuNode("unschedulable: true"), vcjob("job", task("worker", 1, "cpu: 8"))),
+		},
 	)
+}
+
+func TestAdviceNamesTheChangeThatItComesAfter(t *testing.T) {
+	promise{
+		objects: []string{small, queue("vision"), vcjob("job", task("worker", 1, devices("example.com/fpga", 1)), "queue: visoin")},
+		first:   `^Have the device plugin advertise.*It comes after another change: move it to the queue vision\.`,
+	}.check(t)
+}
+
+func TestAnAmountSaysWhoIsServedFirst(t *testing.T) {
+	promise{
+		job: "job", first: `^Add 2 nodes like a [^\n]*\nPart of it goes to lab/top, which is served first\.`,
+		objects: slices.Concat(ranked, gang("busy", "high", "a", "b", "c"), gang("top", "high", ""), gang("job", "low", "")),
+	}.check(t)
 }

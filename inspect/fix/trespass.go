@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -45,6 +46,11 @@ func (t *trial) trespass(m move) objection {
 	}
 	pool := s.refusedNodes()
 	landed := lists.Filter(pool, func(node *corev1.Node) bool { return t.landed[node.Name] > 0 })
+	if len(landed) == 0 && s.cause.Rule == trace.CodeNodeSelector {
+		// Nodes that a later move adds are nobody's yet, but may be of another kind too.
+		added := lists.Filter(t.hosts(), func(node *corev1.Node) bool { return s.cluster().Nodes().Get("", node.Name) == nil })
+		return cmp.Or(s.otherPlatform(added), s.otherAccelerator(added))
+	}
 	if len(landed) == 0 {
 		return objection{}
 	}
@@ -54,8 +60,8 @@ func (t *trial) trespass(m move) objection {
 	if fault := t.faultOf(s, landed); fault.words != "" {
 		return fault
 	}
-	if wasted := lists.Filter(landed, isAccelerated); len(wasted) > 0 && s.wastesAccelerators() {
-		return objection{wasting(namesOf(wasted)), costTrespass, true}
+	if slices.ContainsFunc(landed, isAccelerated) && s.wastesAccelerators() {
+		return objection{wasting(namesOf(lists.Filter(t.hosts(), isAccelerated))), costTrespass, true}
 	}
 	switch s.cause.Rule {
 	case trace.CodeTaint:
@@ -73,6 +79,23 @@ func (t *trial) trespass(m move) objection {
 	default:
 	}
 	return objection{}
+}
+
+// hosts returns the nodes that the job's pods landed on, as the trial leaves them.
+func (t *trial) hosts() []*corev1.Node {
+	return lists.Map(slices.Sorted(maps.Keys(t.landed)), func(name string) *corev1.Node { return t.sim.Cluster().Nodes().Get("", name) })
+}
+
+// waste tells of accelerators that were open to the job all along, and that it has no use for.
+// Any other fix might put it there too, so that costs nothing.
+func (t *trial) waste() objection {
+	s, wasted := t.plan[len(t.plan)-1].origin, lists.Filter(t.hosts(), isAccelerated)
+	// Of added nodes, their move tells.
+	if t.outcome == "" || !slices.ContainsFunc(wasted, func(node *corev1.Node) bool { return s.wasRead(node) }) ||
+		!s.wastesAccelerators() || slices.ContainsFunc(t.sim.Scheduler().JobPods(t.gang), asksForAccelerator) {
+		return objection{}
+	}
+	return objection{words: wasting(namesOf(wasted))}
 }
 
 // faultOf objects to a node that is still faulty once the plan is carried out.
@@ -119,9 +142,11 @@ func isAccelerated(node *corev1.Node) bool {
 func (s *situation) wantsAccelerator() bool {
 	w := s.answer.Workload
 	return w.PodGroup != nil && hasAccelerator(minResourcesOf(w.PodGroup)) ||
-		slices.ContainsFunc(slices.Concat(w.Pods, s.waiting()), func(pod *cluster.Pod) bool {
-			return hasAccelerator(pod.Requests()) || len(pod.Spec.ResourceClaims) > 0
-		})
+		slices.ContainsFunc(slices.Concat(w.Pods, s.waiting()), asksForAccelerator)
+}
+
+func asksForAccelerator(pod *cluster.Pod) bool {
+	return hasAccelerator(pod.Requests()) || len(pod.Spec.ResourceClaims) > 0
 }
 
 // wastesAccelerators reports whether the job has no use for them, in a cluster that
@@ -174,7 +199,7 @@ func (s *situation) marksHardware(taint corev1.Taint, pool []*corev1.Node) bool 
 
 // labelledPool judges nodes that the job did not select, by the labels that those who run there do.
 func (s *situation) labelledPool(landed []*corev1.Node) objection {
-	if o := s.otherHardware(landed, platform, objection{"runs on %s, not %s, where its image may not start", costCrippling, true}); o.words != "" {
+	if o := s.otherPlatform(landed); o.words != "" {
 		return o
 	}
 	own, keys := s.pod().Spec.NodeSelector, selectedKeys(s.pod())
@@ -195,6 +220,14 @@ func (s *situation) labelledPool(landed []*corev1.Node) objection {
 			}
 		}
 	}
+	return s.otherAccelerator(landed)
+}
+
+func (s *situation) otherPlatform(landed []*corev1.Node) objection {
+	return s.otherHardware(landed, platform, objection{"runs on %s, not %s, where its image may not start", costCrippling, true})
+}
+
+func (s *situation) otherAccelerator(landed []*corev1.Node) objection {
 	return s.otherHardware(landed, accelerator, objection{words: "runs on other hardware than it asks for: %s, not %s", cost: costApart})
 }
 
