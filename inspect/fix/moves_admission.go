@@ -314,19 +314,21 @@ func (a amendment) applyTo(spec, admitted *corev1.PodSpec) {
 }
 
 func (s *situation) offerWithinRange(limits cluster.Key) {
-	var steps []string
-	price, smaller := costRepair, false
+	var steps, harm, notes []string
+	price := costRepair
 	for _, refused := range s.cause.Refused {
 		for _, a := range amendmentsFor(refused) {
-			if steps = appendNew(steps, a.String()); a.to >= a.from {
-				continue
-			}
-			price, smaller = max(price, costLimit-1), true
-			if a.side == admission.Request {
+			steps = appendNew(steps, a.String())
+			switch {
+			case a.to >= a.from:
+			case a.side == admission.Limit:
+				price, notes = max(price, costLeftover), []string{"The job must be able to work with that."}
+			default:
 				price = max(price, costSmallerJob+cost(2*(1-a.to/a.from)))
-			}
-			if a.side == admission.Request && (admission.IsExtended(a.name) || a.to <= a.from/2) {
-				price = max(price, costCrippling)
+				if admission.IsExtended(a.name) || a.to <= a.from/2 {
+					price = costCrippling
+				}
+				harm = appendNew(harm, shrinking(a.name, (a.from-a.to)/max(valueIn(refused.Pod.Spec.Requests, a.name), a.from)))
 			}
 		}
 	}
@@ -338,9 +340,7 @@ func (s *situation) offerWithinRange(limits cluster.Key) {
 			a.applyTo(spec, &r.Pod.Spec.PodSpec)
 		}
 	})
-	if smaller {
-		m = m.noting("The job must be able to work with that.")
-	}
+	m.harm, m.notes = harm, notes
 	s.offer(m)
 }
 

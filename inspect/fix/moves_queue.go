@@ -222,15 +222,33 @@ func moveOutOfParent(s *situation) {
 	if stray.PodGroup == nil {
 		return
 	}
-	parent := s.cluster().Queues().Named(s.input.Setup.QueueOr(stray.PodGroup.Spec.Queue))
-	isBelow := func(leaf string) bool { return slices.Contains(s.cluster().QueueChain(leaf), parent) }
-	below := lists.Filter(s.leafQueues(), isBelow)
-	leaves := []string{s.usualQueue(stray, below), s.usualQueue(stray, s.leafQueues())}
-	for i, leaf := range lists.Filter(append(leaves, lists.First(below, maxNames)...), func(leaf string) bool { return leaf != "" }) {
-		s.offerQueue(stray, leaf, fmt.Sprintf("move %s to the queue %s, which has no children", stray.Owner, leaf), costLeftover+cost(i)/10)
-	}
+	s.offerLeaves(stray, s.input.Setup.QueueOr(stray.PodGroup.Spec.Queue), func(leaf string) string {
+		return fmt.Sprintf("move %s to the queue %s, which has no children", stray.Owner, leaf)
+	})
 	if victims := s.withVictim(nil, stray); victims != nil {
 		s.offer(s.removing(setting{field: "stray"}, victims, nil, costOthersDue))
+	}
+}
+
+// leaveParent is for a Job that the webhook refuses since its queue has children.
+func leaveParent(s *situation) {
+	for _, r := range s.cause.Refusals {
+		if r.Rule == admission.QueueNotLeaf {
+			s.offerLeaves(s.answer.Workload, r.Subject, func(leaf string) string { return "move it to the queue " + leaf })
+		}
+	}
+}
+
+// offerLeaves offers to move a job out of a parent: to its team's queue, or else to one below that parent.
+func (s *situation) offerLeaves(w *workload.Workload, parent string, words func(leaf string) string) {
+	below := lists.Filter(s.leafQueues(), func(leaf string) bool {
+		return slices.Contains(s.cluster().QueueChain(leaf), s.cluster().Queues().Named(parent))
+	})
+	// Everybody's queue is no team's.
+	teams := lists.Filter(s.leafQueues(), func(leaf string) bool { return leaf != s.input.Setup.QueueOr("") })
+	leaves := append([]string{s.usualQueue(w, below), s.usualQueue(w, teams)}, lists.First(below, maxNames)...)
+	for i, leaf := range lists.Filter(leaves, func(leaf string) bool { return leaf != "" }) {
+		s.offerQueue(w, leaf, words(leaf), costLeftover+cost(i)/10)
 	}
 }
 

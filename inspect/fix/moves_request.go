@@ -133,7 +133,7 @@ func (s *situation) offerRequest(pods podSet, resource corev1.ResourceName, to f
 				setRequest(c, resource, own-less)
 			}
 		}).and(s.cutInGroup(resource, less*float64(len(pods.members))))
-		m.idea, m.harm = smallerPods, []string{fmt.Sprintf("shrinks the job, which must work with %.0f%% less %s", math.Ceil(100*less/total-tolerance), resource)}
+		m.idea, m.harm = smallerPods, []string{shrinking(resource, less/total)}
 		// A job is written for its number of devices, and half of anything makes it another job.
 		if part := less / total; accelerator.MatchString(string(resource)) || part+tolerance >= 0.5 {
 			m.cost, m.lastResort = costCrippling+cost(part), part > 0.5+tolerance && s.cause.Code != inspect.PodTooLarge
@@ -149,6 +149,11 @@ func (s *situation) offerRequest(pods podSet, resource corev1.ResourceName, to f
 	if cut := cuts.value + steps(total-to, cuts.step); cut <= cuts.most {
 		s.offer(cuts.at(cut))
 	}
+}
+
+// shrinking is the harm of taking a part off a request.
+func shrinking(resource corev1.ResourceName, part float64) string {
+	return fmt.Sprintf("shrinks the job, which must work with %.0f%% less %s", math.Ceil(100*part-tolerance), resource)
 }
 
 // pinsCores reports whether a pod's task has a topologyPolicy, which takes whole cores.

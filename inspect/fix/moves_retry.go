@@ -48,8 +48,8 @@ func dropRefusedReplicas(s *situation) {
 	}
 	words, edit := applying(cures)
 	m := move{
-		sets: setting{field: "replicas"}, words: words, cost: costConstraint,
-		notes: []string{"The job must be able to do its work with " + text.Count(total, "pod") + "."},
+		sets: setting{field: "replicas"}, words: words, cost: costSmallerJob,
+		harm:  []string{"shrinks the job, which must do its work with " + text.Count(total, "pod")},
 		apply: patching(cluster.KeyOf(job), edit),
 	}
 	// A fix is verified by the pods that it gets bound.

@@ -63,23 +63,6 @@ func correctJob(s *situation) {
 		apply: func(d *draft.Draft) { d.ResubmitJob(key, edit) }})
 }
 
-// leaveParent moves a Job from a queue that has children to one of them.
-func leaveParent(s *situation) {
-	refusal, found := lists.Find(s.cause.Refusals, func(r *admission.Refusal) bool { return r.Rule == admission.QueueNotLeaf })
-	if !found {
-		return
-	}
-	below := lists.Filter(s.leafQueues(), func(leaf string) bool {
-		return slices.Contains(s.cluster().QueueChain(leaf), s.cluster().Queues().Named(refusal.Subject))
-	})
-	if own := s.teamQueue(); slices.Contains(below, own) {
-		below = []string{own}
-	}
-	for _, leaf := range lists.First(below, maxNames) {
-		s.offerQueue(s.answer.Workload, leaf, "move it to the queue "+leaf, costRepair)
-	}
-}
-
 // supplyJobClaims is for the claims of a Job's spec.volumes.
 func supplyJobClaims(s *situation) {
 	job := s.volcanoJob()

@@ -76,7 +76,8 @@ func (s *search) fixOf(f *finding) (inspect.Fix, error) {
 	fix.Verified, fix.Outcome, fix.Changes = s.caveat(f.trial) == "", f.outcome, f.changes
 	helped, isAhead := s.helped(f.trial), func(job string) bool { return slices.Contains(f.ahead, job) }
 	if ahead := lists.Filter(helped, isAhead); len(ahead) > 0 {
-		fix.Notes = append(fix.Notes, fmt.Sprintf("Part of it goes to %s, which %s served first.", text.List(ahead, maxNames), text.Agree(len(ahead), "is", "are")))
+		fix.Notes = append(fix.Notes, "Part of it goes to "+text.List(ahead, maxNames)+"; with less, "+text.Agree(len(ahead), "that job gets", "those get")+
+			" room and this one still waits.")
 	}
 	if others := slices.DeleteFunc(helped, isAhead); len(others) > 0 {
 		fix.Notes = append(fix.Notes, "It also starts "+text.List(others, maxNames)+".")

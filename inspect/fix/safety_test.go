@@ -184,7 +184,7 @@ func TestAFixPassesAdmission(t *testing.T) {
 	idle := queue("idle", "guarantee: {resource: {cpu: 3}}, deserved: {cpu: 3}")
 	checkAll(t,
 		promise{
-			name: "the queue has gained a child", refrains: `delete vcjob`, note: `queue team is a parent`,
+			name: "the queue has gained a child", first: `^Select pool=blue instead of bleu; and move it to the queue sub\n`, offers: `delete vcjob`,
 			objects: []string{small, queue("team"), queue("sub", "parent: team"), vcjob("job", task("worker", 1, "cpu: 1", "nodeSelector: {pool: bleu}"), "queue: team")},
 		},
 		promise{

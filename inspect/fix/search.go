@@ -3,6 +3,7 @@ package fix
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -119,7 +121,8 @@ func (s *search) run(ctx context.Context) {
 
 func (s *search) tryAll(ctx context.Context, open []candidate) (failed []candidate) {
 	slices.SortStableFunc(open, func(a, b candidate) int { return cmp.Compare(a.plan.cost()+a.penalty, b.plan.cost()+b.penalty) })
-	for _, c := range open {
+	for i := 0; i < len(open); i++ {
+		c := open[i]
 		if s.superfluous(c.plan) || s.cutShort && s.budget.left == 0 {
 			continue
 		}
@@ -137,11 +140,29 @@ func (s *search) tryAll(ctx context.Context, open []candidate) (failed []candida
 		if c.trial.refusal != nil && s.refused == nil {
 			s.refused = c.trial
 		}
+		open = append(open, c.intoLeaves()...)
 		if c.trial.sim != nil && (c.trial.outcome == "" || c.trial.outcome == inspect.Partial) {
 			failed = append(failed, c)
 		}
 	}
 	return failed
+}
+
+// intoLeaves adds a change of queue to a plan that may not submit a Job again, since its queue has got children.
+func (c candidate) intoLeaves() (open []candidate) {
+	refusal, found := errors.AsType[*admission.Refusal](c.trial.refusal)
+	if !found || slices.ContainsFunc(c.plan, func(m move) bool { return m.idea == otherQueue }) {
+		return nil
+	}
+	now, plan := *c.plan[len(c.plan)-1].origin, c.plan
+	now.cause, now.offered = &inspect.Cause{Code: inspect.AdmissionRefused, Refusals: []*admission.Refusal{refusal}}, nil
+	leaveParent(&now)
+	for _, m := range now.offered {
+		m.origin = &now
+		c.plan = plan.with(m)
+		open = append(open, c)
+	}
+	return open
 }
 
 // spend pays for one step of the search, which is cut short if it cannot.

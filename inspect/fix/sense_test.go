@@ -127,6 +127,14 @@ func TestASmallerJobIsHarm(t *testing.T) {
 			name: "the figure of the container", first: `^Lower the cpu request of container main in its pod from 4 to 3\nshrinks the job, which must work with 20% less`,
 			objects: []string{small, strings.Replace(wholeNode, "containers: [", "containers: [{name: log, image: app, resources: {requests: {cpu: 1}}}, ", 1)},
 		},
+		promise{
+			name: "to be within a LimitRange", offers: `^Lower the cpu request .* from 4 to 1, [^\n]*\nshrinks the job, which must work with 75% less cpu`,
+			objects: []string{small, limitRange("type: Container, max: {cpu: 1}"), withLimits("cpu: 4", wholeNode)},
+		},
+		promise{
+			name: "fewer replicas", offers: `^Lower the replicas of task worker from 4 to 2\nshrinks the job`,
+			objects: []string{small, quota("cpu: 2"), vcjob("job", task("worker", 4, "cpu: 1"), "minAvailable: 1")},
+		},
 		promise{name: "fewer ranks, where a node would do", objects: []string{small, vcjob("job", task("worker", 3, "cpu: 2"))}, refrains: `minAvailable`},
 		promise{
 			name: "also under a doubt that spares fixes", offers: `tolerate.*add 1 node`, refrains: `minAvailable`,
@@ -183,6 +191,7 @@ func TestAJobMovesToTheQueueThatWasMeant(t *testing.T) {
 	waiting := func(queue string) []string {
 		return []string{roomy, group("job", "minMember: 1, minResources: {cpu: 2}, queue: "+queue), pod("job-0", "job", "cpu: 2")}
 	}
+	family := []string{roomy, queue("dept"), queue("audio", "parent: dept"), queue("vision", "parent: dept")}
 	tree := with(waiting("dept"), hierarchy, queue("dept"), queue("audio", "parent: dept"), queue("vision", "parent: dept"))
 	checkAll(t,
 		promise{name: "out of a parent", job: "job", objects: with(tree, with(user("lab", "vision"), user("sound", "audio")...)...), first: `to the queue vision`, refrains: `audio`},
@@ -190,6 +199,10 @@ func TestAJobMovesToTheQueueThatWasMeant(t *testing.T) {
 		promise{
 			name: "to another team's, if there is no other", job: "job", objects: with(tree, with(user("sight", "vision"), user("sound", "audio")...)...),
 			offers: `takes from the queue audio, which so far serves only the namespace sound`,
+		},
+		promise{
+			name: "a manifest too spares another team's", first: `^Move it to the queue vision`, refrains: `audio`,
+			objects: with(user("sound", "audio"), with(family, unsubmitted("job", twoOfOne, "queue: dept"))...),
 		},
 		promise{
 			name: "of two near names, its team's", job: "job", first: `^Move it to the queue team-b`, refrains: `team-a`,
@@ -418,9 +431,9 @@ func TestAdviceNamesTheChangeThatItComesAfter(t *testing.T) {
 	}.check(t)
 }
 
-func TestAnAmountSaysWhoIsServedFirst(t *testing.T) {
+func TestAnAmountSaysWhoElseItIsFor(t *testing.T) {
 	promise{
-		job: "job", first: `^Add 2 nodes like a [^\n]*\nPart of it goes to lab/top, which is served first\.`,
+		job: "job", first: `^Add 2 nodes like a [^\n]*\nPart of it goes to lab/top; with less, that job gets room`,
 		objects: slices.Concat(ranked, gang("busy", "high", "a", "b", "c"), gang("top", "high", ""), gang("job", "low", "")),
 	}.check(t)
 }
