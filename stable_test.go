@@ -104,6 +104,7 @@ func _() {
 	is[[]inspect.Fix](answer.Fixes)
 	is[string](string(inspect.Cause{}.Code))
 	is[string](inspect.Fix{}.Summary)
+	is[bool](inspect.Fix{}.Verified)
 	is[string](string(inspect.Fix{}.Outcome))
 	is[[]string](inspect.Fix{}.Commands)
 	is[func(context.Context, *inspect.Inspector, *inspect.JobAnswer, fix.Options) error](fix.Search)

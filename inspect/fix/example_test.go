@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
@@ -26,9 +27,12 @@ func ExampleSearch() {
 	if err := fix.Search(context.Background(), in, answer, fix.Options{}); err != nil {
 		log.Fatal(err)
 	}
-	best := answer.Fixes[0]
-	fmt.Println(best.Summary, "→", best.Outcome)
-	fmt.Println(best.Commands[0])
+	// Advice, which no simulation has proved, may come first.
+	if at := slices.IndexFunc(answer.Fixes, func(f inspect.Fix) bool { return f.Verified }); at >= 0 {
+		best := answer.Fixes[at]
+		fmt.Println(best.Summary, "→", best.Outcome)
+		fmt.Println(best.Commands[0])
+	}
 	// Output:
 	// Raise ResourceQuota compute to 10 cpu → runs
 	// kubectl wait resourcequota compute -n sandbox --for 'jsonpath={.spec.hard.cpu}=8' --timeout 0 &&
