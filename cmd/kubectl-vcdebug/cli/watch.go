@@ -39,7 +39,8 @@ func (w watch[Answer]) run(src *opened, flags *sourceFlags, ask func(*inspect.In
 		}
 		// While a source is lost, each try says so again.
 		if news.Notice != "" && (!lost || !news.Lost) {
-			fmt.Fprintln(w.cmd.ErrOrStderr(), text.Safe(news.Notice))
+			stderr := w.cmd.ErrOrStderr()
+			fmt.Fprintln(stderr, ansi.Wordwrap(text.Safe(news.Notice), report.TerminalOf(stderr).Width, ""))
 		}
 		if lost = news.Lost; news.Inspector == nil {
 			continue
