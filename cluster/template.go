@@ -1,9 +1,12 @@
 package cluster
 
 import (
+	"slices"
+
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 )
 
@@ -26,4 +29,17 @@ func TemplatesOf(o Object) []*corev1.PodTemplateSpec {
 		return templates
 	}
 	return nil
+}
+
+// retemplated is the generation of such a workload. No API server gives it.
+const retemplated = -1
+
+// Retemplated reports whether o is a manifest that was read over a stored workload
+// with other templates, so that its pods were not made from its own.
+func Retemplated(o Object) bool { return o.GetGeneration() == retemplated }
+
+func sameTemplates(a, b Object) bool {
+	return slices.EqualFunc(TemplatesOf(a), TemplatesOf(b), func(a, b *corev1.PodTemplateSpec) bool {
+		return equality.Semantic.DeepEqual(a.Spec, b.Spec)
+	})
 }

@@ -269,7 +269,7 @@ func (c *Cause) credit(source admission.Source) string {
 		c.Objects = distinct(append(c.Objects, ObjectFor(source.Key)))
 		return kindAndName(source.Key)
 	case admission.FromNamespace:
-		return "admission (as for " + source.Key.Name + " and every pod like it in the namespace)"
+		return "admission (presumably, as for " + source.Key.Name + " and every pod like it in the namespace)"
 	}
 	return "admission"
 }

@@ -7,6 +7,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/utils/ptr"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
@@ -94,7 +95,7 @@ func (c *Controllers) MayFillIn(pod *cluster.Pod, side admission.Side, name core
 func (c *Controllers) MayTolerate(pod *cluster.Pod, taint string) bool {
 	pair, effect, _ := strings.Cut(taint, ":")
 	key, _, _ := strings.Cut(pair, "=")
-	return c.Unmade(pod) && c.evidence.MayTolerate(&pod.Spec.PodSpec, corev1.Taint{Key: key, Effect: corev1.TaintEffect(effect)})
+	return c.Unmade(pod) && c.evidence.MayTolerate(pod, corev1.Taint{Key: key, Effect: corev1.TaintEffect(effect)})
 }
 
 // Readmit returns the spec that pod would have if it were created again as it is.
@@ -138,15 +139,33 @@ func (c *Controllers) templateOf(pod *cluster.Pod) *corev1.PodTemplateSpec {
 	if !owned {
 		return nil
 	}
-	switch owner := c.input.Cluster.Get(key).(type) {
+	owner := c.input.Cluster.Get(key)
+	if owner == nil || cluster.Retemplated(owner) && !Simulated(pod) {
+		return nil
+	}
+	edited := owner.GetGeneration() > 1 && !Simulated(pod)
+	switch owner := owner.(type) {
 	case *vcbatch.Job:
-		for i := range owner.Spec.Tasks {
-			if cluster.TaskName(owner, i) == pod.Role() {
-				return c.sent(owner, i, pod.Group())
-			}
+		task := cluster.TaskIndex(owner, pod.Role())
+		if task < 0 {
+			return nil
 		}
-	case *batchv1.Job, *appsv1.ReplicaSet:
-		return c.sent(owner, 0, "")
+		template := c.sent(owner, task, pod.Group())
+		// A Job's own class can be changed, and its pods keep theirs.
+		if owner.Spec.Tasks[task].Template.Spec.PriorityClassName == "" && (edited || owner.Spec.PriorityClassName != "") {
+			template.Spec.PriorityClassName = pod.Spec.PriorityClassName
+		}
+		return template
+	case *batchv1.Job:
+		// Its template can be changed while it is suspended, and it starts anew after that.
+		if !edited || !ptr.Deref(owner.Spec.Suspend, false) && !pod.CreationTimestamp.Before(owner.Status.StartTime) {
+			return c.sent(owner, 0, "")
+		}
+	case *appsv1.ReplicaSet:
+		// A Deployment makes a new one for a new template.
+		if !edited || cluster.OwnerReference(owner) != nil {
+			return c.sent(owner, 0, "")
+		}
 	case *appsv1.StatefulSet:
 		if Simulated(pod) || pod.Labels[appsv1.StatefulSetRevisionLabel] == owner.Status.UpdateRevision {
 			return c.sent(owner, 0, "")

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -22,69 +24,92 @@ type Evidence struct {
 	witnesses  func(*cluster.Pod) bool
 	templateOf func(*cluster.Pod) *corev1.PodTemplateSpec
 
-	// Tolerating says whether ExtendedResourceToleration is on.
-	Tolerating func() Switch
+	// sightings holds that of each namespace and, under NamespaceAll, of the cluster.
+	sightings func() map[string]sighting
 
 	mu         sync.Mutex
 	namespaces map[string]*namespace
 }
 
-// Switch is the state of an optional plugin.
-type Switch uint8
+// A sighting says whether pods got the tolerations of ExtendedResourceToleration.
+type sighting uint8
 
-// The states.
 const (
-	NotShown Switch = iota
-	On
-	Off
+	notShown sighting = iota
+	given
+	withheld
+	// lately is for pods that got them where older ones did not: the plugin is new, or it was not the plugin.
+	lately
 )
 
 // NewEvidence returns that of the pods of c which witnesses accepts. templateOf
 // returns what a pod was made from, or nil.
 func NewEvidence(c *cluster.Cluster, witnesses func(*cluster.Pod) bool, templateOf func(*cluster.Pod) *corev1.PodTemplateSpec) *Evidence {
 	e := &Evidence{cluster: c, witnesses: witnesses, templateOf: templateOf, namespaces: map[string]*namespace{}}
-	e.Tolerating = sync.OnceValue(e.findTolerating)
+	e.sightings = sync.OnceValue(e.findSightings)
 	return e
 }
 
-// findTolerating goes by the newest pod that shows either state.
-func (e *Evidence) findTolerating() Switch {
-	var newest *cluster.Pod
-	state := NotShown
-	for _, pod := range e.distinct(e.cluster.Pods()) {
-		if newest != nil && pod.CreationTimestamp.Before(&newest.CreationTimestamp) {
-			continue
-		}
-		// Among pods of one age, one without the toleration settles it.
-		if shown := e.toleratingIn(pod); shown == Off || shown == On && (state != Off || newest.CreationTimestamp.Before(&pod.CreationTimestamp)) {
-			newest, state = pod, shown
-		}
-	}
-	return state
+// tolerating goes by a namespace's own pods first, since a webhook may do for some namespaces what the plugin does for all.
+func (e *Evidence) tolerating(namespace string) sighting {
+	return cmp.Or(e.sightings()[namespace], e.sightings()[metav1.NamespaceAll])
 }
 
-func (e *Evidence) toleratingIn(pod *cluster.Pod) Switch {
+func (e *Evidence) findSightings() map[string]sighting {
+	type sighted struct {
+		*cluster.Pod
+		sighting
+	}
+	var pods []sighted
+	for _, pod := range e.distinct(e.cluster.Pods()) {
+		if shown := e.sightingIn(pod); shown != notShown {
+			pods = append(pods, sighted{pod, shown})
+		}
+	}
+	// Among pods of one age, one without the toleration settles it.
+	slices.SortFunc(pods, func(a, b sighted) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.sighting, b.sighting))
+	})
+	found := map[string]sighting{}
+	for _, pod := range pods {
+		for _, namespace := range [...]string{pod.Namespace, metav1.NamespaceAll} {
+			if pod.sighting == given && found[namespace] > given {
+				found[namespace] = lately
+			} else {
+				found[namespace] = pod.sighting
+			}
+		}
+	}
+	return found
+}
+
+// asMade reports whether a pod's spec is still the one that it was admitted with. Its
+// amounts, tolerations and, while it has a gate, its selectors can be changed.
+func asMade(pod *cluster.Pod) bool { return pod.Generation <= 1 }
+
+func (e *Evidence) sightingIn(pod *cluster.Pod) sighting {
 	spec := &pod.Spec.PodSpec
 	names := extendedOf(spec)
 	if len(names) == 0 {
-		return NotShown
+		return notShown
 	}
-	given, template := runtimeOf(e.cluster, spec).Tolerations, e.templateOf(pod)
+	ofClass, template := runtimeOf(e.cluster, spec).Tolerations, e.templateOf(pod)
 	// The plugin has its turn after the one that adds the default tolerations, and so appends to those.
 	defaults := slices.IndexFunc(spec.Tolerations, isDefaultToleration)
-	state := NotShown
+	state := notShown
 	for _, name := range names {
 		toleration := TolerationFor(name)
 		switch at := slices.Index(spec.Tolerations, toleration); {
-		case spec.RuntimeClassName != nil && (at < 0 || slices.Contains(given, toleration)):
+		case spec.RuntimeClassName != nil && (at < 0 || slices.Contains(ofClass, toleration)):
 			// A RuntimeClass merges tolerations, dropping those that others cover.
 			if at < 0 && !slices.ContainsFunc(spec.Tolerations, func(t corev1.Toleration) bool { return t.Key == "" || t.Key == toleration.Key }) {
-				return Off
+				return withheld
 			}
 		case at < 0:
-			return Off
+			return withheld
+		case !asMade(pod):
 		case template != nil && !slices.Contains(template.Spec.Tolerations, toleration), template == nil && 0 <= defaults && defaults < at:
-			state = On
+			state = given
 		}
 	}
 	return state
@@ -225,11 +250,11 @@ func (e *Evidence) lessonFor(s Submission) lesson {
 func (e *Evidence) learn(pods []*cluster.Pod, kind SourceKind, least reach) lesson {
 	for _, pod := range pods {
 		template := e.templateOf(pod)
-		if template == nil || !madeFrom(&pod.Spec.PodSpec, &template.Spec) {
+		if template == nil || !asMade(pod) || !madeFrom(&pod.Spec.PodSpec, &template.Spec) {
 			continue
 		}
-		expected := e.builtIn(e.cluster, Submission{cluster.KeyOf(pod), template}).Pod.Spec
-		additions := slices.DeleteFunc(additionsTo(&expected.PodSpec, &pod.Spec.PodSpec), func(a addition) bool {
+		expected := e.builtIn(e.cluster, Submission{cluster.KeyOf(pod), template})
+		additions := slices.DeleteFunc(additionsTo(e.cluster, expected, pod), func(a addition) bool {
 			return a.reach < least || slices.ContainsFunc(pods, func(other *cluster.Pod) bool {
 				// The owner's older ReplicaSets were made from other templates.
 				sameMaker := kind != FromOwnPods || cluster.OwnerReference(other) == nil ||

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -46,22 +47,30 @@ func (a addition) heldBy(spec *cluster.PodSpec) bool {
 	return cluster.NewPodSpec(changed) == spec
 }
 
-// A comparison collects what pod has beyond the spec that was expected of it.
+// A comparison collects what pod has beyond the spec that was expected of it. What
+// LimitRanges and classes add is expected as they are now, which an older pod need not show.
 type comparison struct {
-	expected, pod *corev1.PodSpec
-	additions     []addition
+	cluster *cluster.Cluster
+	created metav1.Time
+	// written is the template, with the API server's defaults.
+	written, expected, pod *corev1.PodSpec
+	additions              []addition
 }
 
 func (c *comparison) add(reach reach, apply func(*corev1.PodSpec)) {
 	c.additions = append(c.additions, addition{reach, apply})
 }
 
-func additionsTo(expected, pod *corev1.PodSpec) []addition {
-	c := &comparison{expected: expected.DeepCopy(), pod: pod.DeepCopy()}
+func additionsTo(in *cluster.Cluster, expected Completion, pod *cluster.Pod) []addition {
+	c := &comparison{
+		cluster: in, created: pod.CreationTimestamp,
+		written: &expected.Steps[0].Spec.PodSpec, expected: expected.Pod.Spec.DeepCopy(), pod: pod.Spec.DeepCopy(),
+	}
 	c.compareResources()
 	c.compareContainers(func(s *corev1.PodSpec) *[]corev1.Container { return &s.Containers })
 	c.compareContainers(func(s *corev1.PodSpec) *[]corev1.Container { return &s.InitContainers })
-	c.compareClasses()
+	c.comparePriority()
+	c.compareRuntime()
 	c.comparePlacement()
 	c.compareAffinity()
 	return c.additions
@@ -70,12 +79,12 @@ func additionsTo(expected, pod *corev1.PodSpec) []addition {
 // compareResources tells an amount that was filled in from one that was overruled.
 func (c *comparison) compareResources() {
 	for was := range Containers(c.expected) {
-		is := ContainerNamed(c.pod, was.Name)
+		written, is := ContainerNamed(c.written, was.Name), ContainerNamed(c.pod, was.Name)
 		for _, side := range [...]Side{Limit, Request} {
 			for _, name := range slices.Sorted(maps.Keys(*side.Of(&is.Resources))) {
 				entry := corev1.ResourceList{name: (*side.Of(&is.Resources))[name]}
 				stated := amountOf(*side.Of(&was.Resources), name)
-				if stated != nil && stated.Equal(entry[name]) {
+				if stated != nil && (stated.Equal(entry[name]) || amountOf(*side.Of(&written.Resources), name) == nil) {
 					continue
 				}
 				if stated == nil {
@@ -125,24 +134,38 @@ func (c *comparison) compareContainers(of func(*corev1.PodSpec) *[]corev1.Contai
 	}
 }
 
-func (c *comparison) compareClasses() {
+func (c *comparison) comparePriority() {
 	expected, pod := c.expected, c.pod
-	if pod.PriorityClassName != expected.PriorityClassName && pod.PriorityClassName != "" ||
-		pod.PriorityClassName != "" && ptr.Deref(expected.Priority, 0) == 0 && ptr.Deref(pod.Priority, 0) != 0 {
-		c.add(reachAlike, func(spec *corev1.PodSpec) {
-			if spec.PriorityClassName == expected.PriorityClassName {
-				spec.PriorityClassName, spec.Priority, spec.PreemptionPolicy = pod.PriorityClassName, pod.Priority, pod.PreemptionPolicy
-			}
-		})
+	priority, policy := pod.Priority, pod.PreemptionPolicy
+	class := c.cluster.PriorityClasses().Get("", pod.PriorityClassName)
+	if class != nil {
+		priority, policy = &class.Value, class.PreemptionPolicy
 	}
-	if expected.RuntimeClassName == nil && pod.RuntimeClassName != nil {
+	// The pod may have the default class of its time.
+	instead := c.cluster.PriorityClassOf(expected)
+	outdated := instead != nil && instead.GlobalDefault && c.created.Before(&instead.CreationTimestamp)
+	if pod.PriorityClassName == "" || outdated || c.cluster.Lacks(cluster.KindPriorityClass.Named(pod.PriorityClassName)) ||
+		pod.PriorityClassName == expected.PriorityClassName && (class != nil || ptr.Deref(priority, 0) == ptr.Deref(expected.Priority, 0)) {
+		return
+	}
+	c.add(reachAlike, func(spec *corev1.PodSpec) {
+		if spec.PriorityClassName == expected.PriorityClassName {
+			spec.PriorityClassName, spec.Priority, spec.PreemptionPolicy = pod.PriorityClassName, priority, policy
+		}
+	})
+}
+
+func (c *comparison) compareRuntime() {
+	expected, pod := c.expected, c.pod
+	class := cluster.Key{Kind: cluster.KindRuntimeClass, Name: ptr.Deref(pod.RuntimeClassName, "")}
+	if expected.RuntimeClassName == nil && pod.RuntimeClassName != nil && !c.cluster.Lacks(class) {
 		c.add(reachAlike, func(spec *corev1.PodSpec) {
 			if spec.RuntimeClassName == nil {
 				spec.RuntimeClassName = pod.RuntimeClassName
 			}
 		})
 	}
-	if len(expected.Overhead) == 0 && len(pod.Overhead) > 0 {
+	if len(expected.Overhead) == 0 && len(pod.Overhead) > 0 && c.cluster.Get(class) == nil {
 		c.add(reachAlike, func(spec *corev1.PodSpec) {
 			if len(spec.Overhead) == 0 && ptr.Equal(spec.RuntimeClassName, pod.RuntimeClassName) {
 				spec.Overhead = pod.Overhead
@@ -159,6 +182,9 @@ func (c *comparison) comparePlacement() {
 			}
 		})
 	}
+	for label := range runtimeOf(c.cluster, c.pod).NodeSelector {
+		delete(c.pod.NodeSelector, label)
+	}
 	for _, label := range slices.Sorted(maps.Keys(c.pod.NodeSelector)) {
 		if was, set := c.expected.NodeSelector[label]; !set || was != c.pod.NodeSelector[label] {
 			c.add(reachAlike, func(spec *corev1.PodSpec) {
@@ -169,7 +195,8 @@ func (c *comparison) comparePlacement() {
 	}
 	c.pod.Tolerations = slices.DeleteFunc(c.pod.Tolerations, isDefaultToleration)
 	compareLists(c, reachAlike, func(s *corev1.PodSpec) *[]corev1.Toleration { return &s.Tolerations })
-	compareLists(c, reachAlike, func(s *corev1.PodSpec) *[]corev1.PodSchedulingGate { return &s.SchedulingGates })
+	// A pod mostly asks for a gate, by a label or an annotation.
+	compareLists(c, reachOwner, func(s *corev1.PodSpec) *[]corev1.PodSchedulingGate { return &s.SchedulingGates })
 	// The API server writes a pod's own labels into the selector of a rule with label keys.
 	c.pod.TopologySpreadConstraints = slices.DeleteFunc(c.pod.TopologySpreadConstraints, func(t corev1.TopologySpreadConstraint) bool {
 		return len(t.MatchLabelKeys) > 0

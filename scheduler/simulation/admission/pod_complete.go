@@ -67,7 +67,7 @@ func (e *Evidence) Complete(c *cluster.Cluster, s Submission) Completion {
 
 // Teach writes into spec, which is that of s as its owner holds it, what only the evidence shows to be added.
 func (e *Evidence) Teach(s Submission, spec *corev1.PodSpec) {
-	if len(untolerated(spec)) > 0 && e.Tolerating() == On {
+	if e.givesTolerations(s.Owner.Namespace, spec) {
 		TolerateResources(spec)
 	}
 	e.lessonFor(s).applyTo(spec)
@@ -81,9 +81,13 @@ func (e *Evidence) Foreshown(s Submission) bool {
 }
 
 // MayTolerate reports whether it is not known if a pod that is yet to be made gets a toleration of the taint.
-func (e *Evidence) MayTolerate(spec *corev1.PodSpec, taint corev1.Taint) bool {
-	return taint.Effect == corev1.TaintEffectNoSchedule && slices.Contains(untolerated(spec), corev1.ResourceName(taint.Key)) &&
-		e.Tolerating() == NotShown
+func (e *Evidence) MayTolerate(pod *cluster.Pod, taint corev1.Taint) bool {
+	return taint.Effect == corev1.TaintEffectNoSchedule && slices.Contains(untolerated(&pod.Spec.PodSpec), corev1.ResourceName(taint.Key)) &&
+		slices.Contains([]sighting{notShown, lately}, e.tolerating(pod.Namespace))
+}
+
+func (e *Evidence) givesTolerations(namespace string, spec *corev1.PodSpec) bool {
+	return len(untolerated(spec)) > 0 && e.tolerating(namespace) == given
 }
 
 // Unwritten returns the spec of a pod without what its RuntimeClass gave it.
@@ -111,7 +115,7 @@ func (e *Evidence) runPlugins(c *cluster.Cluster, done *Completion) {
 	for limits := range c.LimitRanges().In(done.Pod.Namespace).All() {
 		done.step(Source{FromObject, cluster.KeyOf(limits)}, func(spec *corev1.PodSpec) { addDefaults(spec, limits) })
 	}
-	if len(untolerated(&done.Pod.Spec.PodSpec)) > 0 && e.Tolerating() == On {
+	if e.givesTolerations(done.Pod.Namespace, &done.Pod.Spec.PodSpec) {
 		done.step(Source{Kind: FromTolerationPlugin}, TolerateResources)
 	}
 	if name := done.Pod.Spec.RuntimeClassName; name != nil {
