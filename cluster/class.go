@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,8 +12,8 @@ import (
 // ClassesOf returns the PriorityClass and the RuntimeClass that a pod names,
 // less those that every API server has.
 func ClassesOf(spec *corev1.PodSpec) (keys []Key) {
-	if _, builtIn := systemPriorities[spec.PriorityClassName]; spec.PriorityClassName != "" && !builtIn {
-		keys = append(keys, Key{Kind: KindPriorityClass, Name: spec.PriorityClassName})
+	if key := (Key{Kind: KindPriorityClass, Name: spec.PriorityClassName}); key.Name != "" && !isBuiltIn(key) {
+		keys = append(keys, key)
 	}
 	if name := ptr.Deref(spec.RuntimeClassName, ""); name != "" {
 		keys = append(keys, Key{Kind: KindRuntimeClass, Name: name})
@@ -36,7 +37,7 @@ func (c *Cluster) PriorityClassOf(spec *corev1.PodSpec) (class *schedulingv1.Pri
 // Classes returns the names of the classes of a kind, less those that every API server has.
 func (c *Cluster) Classes(kind Kind) (names []string) {
 	for class := range c.Of(kind).All() {
-		if _, builtIn := systemPriorities[class.GetName()]; !builtIn {
+		if !isBuiltIn(KeyOf(class)) {
 			names = append(names, class.GetName())
 		}
 	}
@@ -45,16 +46,31 @@ func (c *Cluster) Classes(kind Kind) (names []string) {
 
 // Lacks reports whether a class is known not to exist, rather than not to have been read.
 func (c *Cluster) Lacks(class Key) bool {
-	return c != nil && c.Get(class) == nil && (c.Of(class.Kind).Len() > 0 || slices.Contains(c.listed, class.Kind))
+	if c == nil || c.Get(class) != nil || isBuiltIn(class) {
+		return false
+	}
+	listed, known := c.listed[class.Kind]
+	return listed || !known && c.Of(class.Kind).Len() > 0
 }
 
-// ReadFrom returns c with what its origin adds to [Cluster.Lacks]: a kind that was
-// read and has no objects has none. Versions of the result know that too.
+func isBuiltIn(class Key) bool {
+	_, system := systemPriorities[class.Name]
+	return system && class.Kind == KindPriorityClass
+}
+
+// ReadFrom returns c with what its origin adds to [Cluster.Lacks]: a kind that was read
+// and has no objects has none, and one that was not may have more. Versions of the result know that too.
 func (c *Cluster) ReadFrom(origin Origin) *Cluster {
-	listed := slices.DeleteFunc([]Kind{KindPriorityClass, KindRuntimeClass}, func(kind Kind) bool {
-		return c == nil || origin.Kind == "" || origin.IsUnread(kind) || origin.HandWritten && c.showsClassInUse(kind)
-	})
-	if len(listed) == 0 || slices.Equal(listed, c.listed) {
+	if c == nil || origin.Kind == "" {
+		return c
+	}
+	listed := map[Kind]bool{}
+	for _, kind := range [...]Kind{KindPriorityClass, KindRuntimeClass} {
+		if unread := origin.IsUnread(kind); unread || !origin.HandWritten || !c.showsClassInUse(kind) {
+			listed[kind] = !unread
+		}
+	}
+	if maps.Equal(listed, c.listed) {
 		return c
 	}
 	return &Cluster{objects: c.objects, listed: listed}

@@ -17,8 +17,8 @@ import (
 type Cluster struct {
 	// Each list is sorted by namespace and name, and is never empty.
 	objects map[Kind][]Object
-	// listed holds the kinds of class that [Cluster.ReadFrom] found to be all there.
-	listed []Kind
+	// listed says of a kind of class whether all are there, if [Cluster.ReadFrom] could tell.
+	listed map[Kind]bool
 }
 
 // Delta is the difference between two clusters. Removals apply first.

@@ -24,8 +24,8 @@ type Origin struct {
 	// in Unread is more likely not to exist than to have been left out.
 	HandWritten bool `json:"handWritten,omitempty"`
 	// Manifests is set if the files hold workloads to submit, and no cluster.
-	Manifests bool `json:"-"`
-	// Written lists the workloads that a person's manifests hold.
+	Manifests bool `json:"manifests,omitempty"`
+	// Written lists the workloads that a person's manifests hold. It is about one command's files, and is not stored.
 	Written []Key `json:"-"`
 	// Applied names the manifests that a live cluster or a snapshot was taken to have been given.
 	Applied string `json:"applied,omitempty"`

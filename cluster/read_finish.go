@@ -27,7 +27,9 @@ func (l *loader) finish() (Input, Origin, error) {
 		origin = l.snapshot.Origin.ofSnapshot(in.Setup)
 		origin.Unread = slices.DeleteFunc(origin.Unread, l.addsToSnapshot)
 	}
-	origin.Manifests, origin.Written = l.noteManifests()
+	only, written := l.noteManifests()
+	// A snapshot of manifests is no more of a cluster than they were.
+	origin.Manifests, origin.Written = only || origin.Manifests && !l.seen[KindNode], written
 	in.Cluster, in.Now = l.complete(in.Now)
 	if l.snapshot != nil && len(origin.Written) > 0 {
 		origin.Applied = l.filesOf(origin.Written)

@@ -76,3 +76,24 @@ func TestFilesAddToASnapshot(t *testing.T) {
 	_, _, err = cluster.ReadFS(fstest.MapFS{"a.json": snapshot, "b.json": snapshot}, ".")
 	expectRefusal(t, err, "b.json: only one snapshot can be read at a time, and a.json is another")
 }
+
+func TestWhatWasNotReadIsNotMissing(t *testing.T) {
+	const (
+		job   = "{apiVersion: batch/v1, kind: Job, metadata: {name: j}, spec: {template: {spec: {containers: [{name: c, image: app}]}}}}"
+		class = "{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: runc}, handler: runc}"
+		node  = "{apiVersion: v1, kind: Node, metadata: {name: a}}"
+	)
+	kata := cluster.Key{Kind: cluster.KindRuntimeClass, Name: "kata"}
+	for files, want := range map[string]bool{job: false, documents(job, class): false, documents(job, node): true, documents(job, class, node): true} {
+		in, origin := parse(t, files)
+		var file strings.Builder
+		must(0, cluster.WriteSnapshot(&file, in, origin))
+		saved, _ := parse(t, file.String())
+		expect(t, "as read and as saved, "+files, []bool{in.Cluster.Lacks(kata), saved.Cluster.Lacks(kata)}, []bool{want, want})
+	}
+
+	released, _ := parse(t, fixture(t, fixtures.SnapshotV1))
+	added, _ := parse(t, class)
+	edited := released.Cluster.Apply(cluster.Delta{Put: []cluster.Object{added.Cluster.RuntimeClasses().At(0)}})
+	expect(t, "in a released snapshot, and with another class", []bool{released.Cluster.Lacks(kata), edited.Lacks(kata)}, []bool{false, false})
+}

@@ -130,6 +130,7 @@ func (r *redactor) setup(setup cluster.Setup) cluster.Setup {
 	return cluster.Setup{
 		Config: r.config(setup.Config), ConfigMap: configMap,
 		Behavior: setup.Behavior, NoPriorityClasses: setup.NoPriorityClasses, Safeguards: setup.Safeguards, Unlimited: setup.Unlimited,
+		ArbiterWeight:       setup.ArbiterWeight,
 		DefaultQueue:        r.names.of(setup.DefaultQueue),
 		IgnoredProvisioners: lists.Map(setup.IgnoredProvisioners, r.driver),
 		SchedulerNames:      lists.Map(setup.SchedulerNames, r.names.of),
@@ -142,7 +143,8 @@ func (r *redactor) setup(setup cluster.Setup) cluster.Setup {
 
 func (r *redactor) origin(origin cluster.Origin, setup cluster.Setup) cluster.Origin {
 	redacted := cluster.Origin{
-		Kind: origin.Kind, Name: "redacted", TakenAt: origin.TakenAt, Unread: origin.Unread, HandWritten: origin.HandWritten,
+		Kind: origin.Kind, Name: "redacted", TakenAt: origin.TakenAt, Unread: origin.Unread,
+		HandWritten: origin.HandWritten, Manifests: origin.Manifests,
 		Namespace: r.names.of(origin.Namespace), SchedulerDown: r.message(origin.SchedulerDown),
 		Doubts: cluster.Anonymous(origin.DoubtsUnder(setup)),
 	}

@@ -26,7 +26,7 @@ func openFiles(ctx context.Context, spec Spec) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !origin.Manifests || spec.Around == nil {
+	if !origin.Manifests || origin.Kind != cluster.FromFiles || spec.Around == nil {
 		return FromInput(spec.apply(in), origin), nil
 	}
 	origin.Warnings = origin.WarningsExcept(cluster.WarnMissingKinds)

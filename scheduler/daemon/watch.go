@@ -21,7 +21,7 @@ import (
 )
 
 // queries lists what is watched under any configuration. The Helm chart's
-// role grants all of it but Deployments and batch Jobs.
+// role grants all of it but Deployments, batch Jobs, LimitRanges and RuntimeClasses.
 func (o *Options) queries() []live.Query {
 	var queries []live.Query
 	for _, info := range cluster.KnownKinds() {

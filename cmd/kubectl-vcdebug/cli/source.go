@@ -61,7 +61,7 @@ func (f *sourceFlags) open(cmd *cobra.Command) (*opened, error) {
 		if !f.allNamespaces && !slices.ContainsFunc(origin.Written, func(key cluster.Key) bool { return key.Namespace != namespace }) {
 			o.namespace = cmp.Or(o.namespace, namespace)
 		}
-	case len(f.Files) > 0 && !origin.Manifests:
+	case len(f.Files) > 0 && (!origin.Manifests || origin.Kind != cluster.FromFiles):
 		return o, f.checkNotLive("-f")
 	}
 	return o, nil
