@@ -27,9 +27,15 @@ var vocabulary = setOf(`a admission affinity allocated already an and anti-affin
 // figure matches a count, a ratio or a quantity, but no address or long ID.
 var figure = regexp.MustCompile(`^\d{1,6}([./]\d{1,6})?([KMGTP]i|[mkMGTP])?$`)
 
+// missingClass finds a name that answers go by, and that no object need have.
+var missingClass = regexp.MustCompile(`(?:no PriorityClass with name |RuntimeClass \\?")([a-z0-9.-]+)`)
+
 // message keeps what is known to be harmless of a text that could hold anything.
 func (r *redactor) message(text string) string {
 	if !r.names.settled {
+		if match := missingClass.FindStringSubmatch(text); match != nil {
+			r.names.of(match[1])
+		}
 		return text
 	}
 	inTerm := func(c rune) bool { return !unicode.IsSpace(c) && !strings.ContainsRune(`"<>[]{},;:=`, c) }

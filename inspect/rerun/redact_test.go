@@ -95,6 +95,8 @@ func TestRedactedEventsStillTellTheRule(t *testing.T) {
 	for message, want := range map[string]admission.PodRule{
 		`pods "j-0" is forbidden: no PriorityClass with name acme was found`:                            admission.ClassMissing,
 		`pods "j-0" is forbidden: pod rejected: RuntimeClass "acme" not found`:                          admission.ClassMissing,
+		`pods "j-0" is forbidden: no PriorityClass with name acme-gold was found`:                       admission.ClassMissing,
+		`pods "j-0" is forbidden: pod rejected: RuntimeClass "acme-vm" not found`:                       admission.ClassMissing,
 		`pods "j-0" is forbidden: maximum cpu usage per Container is 3, but limit is 5`:                 admission.AboveMaximum,
 		`pods "j-0" is forbidden: minimum memory usage per Pod is 1Gi.  No request is specified`:        admission.BelowMinimum,
 		`pods "j-0" is forbidden: failed quota: acme: must specify limits.cpu for: main; cpu for: main`: admission.Unstated,
