@@ -43,6 +43,7 @@ func (d *diagnosis) doubtAdmission() {
 
 // doubtWrittenPods speaks of a pod's own manifest that the API server would refuse, and that a session takes all the same.
 func (d *diagnosis) doubtWrittenPods() {
+	d.doubtWrittenOwner()
 	for _, alike := range byTemplate(lists.Filter(d.w.Waiting, func(pod *cluster.Pod) bool { return cluster.HandWritten(pod) })) {
 		pod := alike[0]
 		switch refusals := d.in.controllers.Refusals(pod); {
@@ -54,6 +55,21 @@ func (d *diagnosis) doubtWrittenPods() {
 			d.note("If pod %s has yet to be created, the API server will refuse it: %s.", pod.Name, refusals[0].Error())
 		}
 		return
+	}
+}
+
+// doubtWrittenOwner does the same for the manifest of one of Kubernetes' own workloads.
+func (d *diagnosis) doubtWrittenOwner() {
+	owner := d.in.cluster.Get(d.w.Owner)
+	if len(d.unmade()) == 0 || d.w.Owner.Kind == cluster.KindVolcanoJob || cluster.TemplatesOf(owner) == nil || !cluster.HandWritten(owner) {
+		return
+	}
+	switch refusal := admission.Create(d.in.cluster, owner); {
+	case refusal == nil:
+	case d.in.controllers.Real():
+		d.doubt("the API server would refuse " + kindAndName(d.w.Owner) + ": " + refusal.Error())
+	default:
+		d.note("If %s has yet to be created, the API server will refuse it: %s.", kindAndName(d.w.Owner), refusal.Error())
 	}
 }
 

@@ -178,6 +178,13 @@ func TestRefusedPodsAreToldTheRuleAndTheCure(t *testing.T) {
 			header{"state": "Unknown", "says": "would refuse pod job-0: LimitRange range allows"}},
 		{"which, among hand-written nodes, may be one that exists", one(small, atMostOne, group("job", "minMember: 1"), pod("job-0", "job", "cpu: 2")),
 			header{"state": "Schedulable", "says": "has yet to be created, the API server will refuse it"}},
+		{"a Deployment's manifest", dump(one(served(readyNode), withLimits("cpu: 1", workload("Deployment", 1, "cpu: 2")))),
+			header{"state": "Unknown", "says": "would refuse Deployment job: container main requests 2 cpu, above its limit"}},
+		{"which may exist too", one(small, workload("StatefulSet", 1, "cpu: 1", "tolerations: [{value: red}]")),
+			header{"state": "Schedulable", "says": "will refuse it: a toleration without a key"}},
+		{"a Deployment's queue is closed, and no plugin looks",
+			one(small, config("  - name: proportion\n", ""), inState("state: Closed", queue("default")), workload("Deployment", 1, "cpu: 1")),
+			header{"root": "QueueNotOpen", "offers": "open"}},
 
 		{"a misspelt RuntimeClass", one(small, runtimeClass("nvidia", ""), job("cpu: 1", "runtimeClassName: nvida")),
 			header{"root": refused, "says": "slip for nvidia", "first": "use the RuntimeClass nvidia instead of nvida"}},

@@ -88,9 +88,10 @@ func (s *scope) scanPods() {
 		if isSubmitted(s.Base, pod) {
 			pod = s.withAdditions(pod)
 		}
-		if s.needsGroup(pod) && (cluster.HandWritten(pod) || s.queueRelented(pod)) {
-			pod = s.withAutomaticGroup(pod)
-			s.put(pod)
+		if s.needsGroup(pod) && (!Served(pod) || s.queueRelented(pod)) {
+			if pod = s.withAutomaticGroup(pod); pod.Group() != "" {
+				s.put(pod)
+			}
 		}
 		if index {
 			owner, _ := cluster.NamedOwner(pod)

@@ -28,13 +28,19 @@ func (c *pass) queueRelented(pod *cluster.Pod) bool {
 
 // withAutomaticGroup returns pod as a member of the PodGroup that Volcano
 // makes for its controller, or for it alone, and makes that if pod is the first.
+// A new pod stays without one while its queue is not open.
 func (c *pass) withAutomaticGroup(pod *cluster.Pod) *cluster.Pod {
 	name := vcbatch.PodgroupNamePrefix + string(pod.UID)
 	if controller := metav1.GetControllerOfNoCopy(pod); controller != nil {
 		name = vcbatch.PodgroupNamePrefix + cmp.Or(string(controller.UID), controller.Name)
 	}
 	if c.podGroup(pod.Namespace, name) == nil {
-		c.put(c.automaticGroup(pod, name))
+		group := c.automaticGroup(pod, name)
+		// A session refuses a missing queue by itself, but only some plugins a closed one.
+		if refusals := admission.GroupRefusals(c.Base, group.Spec.Queue); Simulated(pod) && len(refusals) > 0 && refusals[0].Rule == admission.QueueNotOpen {
+			return pod
+		}
+		c.put(group)
 	}
 	member := *pod
 	member.Annotations = with(pod.Annotations, cluster.GroupAnnotation, name)

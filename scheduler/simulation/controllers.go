@@ -82,8 +82,13 @@ func (c *Controllers) Foreshown(pod *cluster.Pod) bool {
 // Unmade reports whether no API server has seen pod. Among hand-written nodes, a
 // hand-written pod may stand for one that exists, and is taken to be as it says.
 func (c *Controllers) Unmade(pod *cluster.Pod) bool {
+	return Simulated(pod) || isSubmitted(c.input.Cluster, pod) && c.Real()
+}
+
+// Real reports whether the nodes are an API server's, so that what is hand-written has yet to be submitted.
+func (c *Controllers) Real() bool {
 	nodes := c.input.Cluster.Nodes()
-	return Simulated(pod) || isSubmitted(c.input.Cluster, pod) && nodes.Len() > 0 && Served(nodes.At(0))
+	return nodes.Len() > 0 && Served(nodes.At(0))
 }
 
 // MayFillIn reports whether a LimitRange that was not read could give pod a request or limit of cpu or memory.
