@@ -10,6 +10,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 )
@@ -37,6 +38,9 @@ func TestEveryFixtureKeepsItsDecisions(t *testing.T) {
 		t.Run(path, func(t *testing.T) {
 			in, origin, err := cluster.ReadFS(fixtures.FS, path)
 			noError(t, err)
+			if _, refusal := scheduler.ParseConfig(in.Setup); refusal != nil {
+				in.Setup.Config = profile.Default().BuiltinConfig // As a source has it.
+			}
 			before := snapshotText(t, in, origin)
 			result, err := Redact(in, origin)
 			noError(t, err)
