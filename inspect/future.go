@@ -28,9 +28,10 @@ type future struct {
 	// sessions is how many this future and its branches may still run.
 	sessions *int
 
-	// gained counts, by job, the pods that were bound, less those evicted.
-	gained   map[string]int
-	admitted map[string]bool
+	// gained counts, by job, the pods that were bound, less those evicted. Answers go by its
+	// peak, so that they do not depend on how far another job's trial has played f.
+	gained, peak map[string]int
+	admitted     map[string]bool
 	// owed holds, by job, the pods that an operator will create once a quota lets it.
 	owed map[string][]*cluster.Pod
 	// idle counts the sessions since a job last ended. A future is over once nothing more will happen.
@@ -50,7 +51,7 @@ func newFuture(in *Inspector, kept string) *future {
 	size := 1 + in.cluster.Pods().Len() + podsPerNode*in.cluster.Nodes().Len()
 	return &future{
 		in: in, sim: simulation.Start(in.scheduler), kept: kept, sessions: new(min(max(trialWork/size, fewestSessions), mostSessions)),
-		gained: map[string]int{}, admitted: map[string]bool{}, owed: in.owedPods(),
+		gained: map[string]int{}, peak: map[string]int{}, admitted: map[string]bool{}, owed: in.owedPods(),
 	}
 }
 
@@ -62,7 +63,7 @@ func (f *future) branch(ends lifetime, edits ...simulation.Edit) *future {
 	}
 	return &future{
 		in: f.in, sim: sim, ends: ends, kept: f.kept, sessions: f.sessions,
-		gained: maps.Clone(f.gained), admitted: maps.Clone(f.admitted), owed: maps.Clone(f.owed),
+		gained: maps.Clone(f.gained), peak: maps.Clone(f.peak), admitted: maps.Clone(f.admitted), owed: maps.Clone(f.owed),
 	}
 }
 
@@ -73,7 +74,7 @@ func (f *future) shows(d *diagnosis) Prospect {
 	wanted := d.podsToGain()
 	for {
 		switch {
-		case f.gained[d.w.Group] >= wanted, seeksAdmission && f.admitted[d.w.Group]:
+		case f.peak[d.w.Group] >= wanted, seeksAdmission && f.admitted[d.w.Group]:
 			return Helps
 		case f.over:
 			return NoHelp
@@ -120,6 +121,10 @@ func (f *future) step() {
 	}
 	for _, eviction := range result.Evictions {
 		f.gained[eviction.Pod.Job()]--
+	}
+	for _, bind := range result.Binds {
+		job := bind.Pod.Job()
+		f.peak[job] = max(f.peak[job], f.gained[job])
 	}
 	for i := range result.Jobs {
 		if job := &result.Jobs[i]; workload.IsAdmitted(job.Phase) && !workload.IsAdmitted(job.PodGroup.Status.Phase) {

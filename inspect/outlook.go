@@ -26,9 +26,17 @@ func (d *diagnosis) settleOutlook() {
 	case d.shared.depth == depthFull && d.suitsTrials():
 		a.MoreNodes = cmp.Or(d.tryMoreNodes(), a.MoreNodes)
 		a.Waiting = cmp.Or(d.tryWaiting(), a.Waiting)
+	case d.shared.depth == depthFull && d.mayLoseItsMinimum():
+		a.MoreNodes = better(a.MoreNodes, MayHelp)
 	case d.shared.depth == depthDeadlocks && d.mayBeDeadlocked() && d.suitsTrials():
 		a.Waiting = cmp.Or(d.tryWaiting(), a.Waiting)
 	}
+}
+
+// mayLoseItsMinimum reports whether the gang is completed in this session, on nodes so full that it may be evicted in the next.
+func (d *diagnosis) mayLoseItsMinimum() bool {
+	config := d.in.scheduler.Config()
+	return len(d.outcome.Bound) > 0 && d.has(InsufficientResources, Fragmentation) && (config.HasAction(preempt) || config.HasAction(reclaim))
 }
 
 // combinedOutlook says what would get the job past all its causes. Of the

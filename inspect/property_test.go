@@ -31,6 +31,7 @@ const searchEvery = 4
 
 // awkwardSeeds give clusters of kinds that are too rare for the default run to meet.
 var awkwardSeeds = []int{
+	413,  // It is bound, and evicted later.
 	703,  // A queue's share of volume attachments is too small.
 	721,  // A gang that is not admitted can spare a pod that fits no node.
 	748,  // With many more nodes, other jobs use up the queue first.
@@ -44,6 +45,7 @@ var awkwardSeeds = []int{
 	1624, // It runs in the third session, unless jobs end before that.
 	1953, // Other jobs' pods count towards its skew.
 	2112, // Reclaim comes first, and its pods request nothing.
+	2256, // The pods that the session binds are evicted next, unless there are more nodes.
 	2372, // A promise to another job holds its volume.
 	2612, // Two pods share one cause, and each has another.
 }
