@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/fix"
 )
 
 // devices is the requests of a container with so many of a device, which must be its limit too.
@@ -422,6 +425,19 @@ func TestARepairIsOfferedAloneIfTheJobThenOnlyWaits(t *testing.T) {
 			objects: with(taken("cpu: 64"), small, gpuNode("unschedulable: true"), vcjob("job", task("worker", 1, "cpu: 8"))),
 		},
 	)
+}
+
+func TestARepairOfTheConfigurationRestartsAScheduler(t *testing.T) {
+	strict := config("enqueue, ", "", "name: proportion", "name: nodegroup")
+	in := inspectorOf(t, manifests(with(tenant("lab", "busy", "", "cpu: 4", "nodeName: a", "restartPolicy: Never"), small, strict, wholeNode)...))
+	answer := must(in.ExplainJob("", "vcjob/job"))
+	answer.Source.RestartToReload = cluster.KindDeployment.Named("volcano-system/scheduler")
+	if err := fix.Search(t.Context(), in, answer, fix.Options{}); err != nil {
+		t.Fatal(err)
+	}
+	if first := answer.Fixes[0]; first.Outcome != "" || !strings.Contains(strings.Join(first.Commands, "\n"), "rollout restart") {
+		t.Errorf("want advice that ends in a restart, got %+v", first)
+	}
 }
 
 func TestAdviceNamesTheChangeThatItComesAfter(t *testing.T) {
