@@ -75,8 +75,15 @@ func (n nodeCase) checkRules() {
 		refusing = append(refusing, l)
 	}
 	slices.SortStableFunc(refusing, compareLiftings)
+	// A rule that refuses only full nodes is no cause, but it may pass with the pods that fill them.
+	mayOpen := !anyOpen && anyRoomy && n.Reachable.Nodes > 0 && slices.ContainsFunc(n.Rules, func(r survey.RuleCount) bool {
+		return !survey.IsShortage(r.Rule) && !rules[r.Rule].lasting && r.Large > 0 && r.Roomy == 0
+	})
 	for i, l := range lists.First(refusing, maxRules) {
 		c := n.refusedBy(l.RuleCount, cmp.Or(l.Alone, l.Roomy, l.Large))
+		if mayOpen {
+			c.Waiting = MayHelp
+		}
 		c.permanent = n.Reachable.Nodes == 0 && rules[l.Rule].lasting
 		// The lack of room comes first unless lifting the rule is enough, or is a step that waiting cannot save.
 		worthLifting := l.gain == n.pod.Needed && !(l.meant && waitingWillDo) || l.gain > 0 && !l.meant && !waitingWillDo

@@ -48,6 +48,7 @@ var awkwardSeeds = []int{
 	2256, // The pods that the session binds are evicted next, unless there are more nodes.
 	2372, // A promise to another job holds its volume.
 	2612, // Two pods share one cause, and each has another.
+	3285, // The nodes in its volume's zone are full, and refused by anti-affinity too.
 }
 
 func TestAnswersOnRandomClusters(t *testing.T) {
