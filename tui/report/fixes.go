@@ -79,7 +79,7 @@ func (p *page) fix(number int, fix inspect.Fix) {
 	for _, note := range fix.Notes {
 		p.hang(indent, note)
 	}
-	if !p.Verbose && !hasCommand(fix) && onlyOfNodes(fix) {
+	if slices.Equal(fix.Commands, []string{"# " + fix.Summary + "."}) || !p.Verbose && !hasCommand(fix) && onlyOfNodes(fix) {
 		return // Its comment would only repeat the summary.
 	}
 	for _, command := range fix.Commands {

@@ -63,6 +63,18 @@ EOF
 	}
 }
 
+func TestAdviceIsNotRepeatedAsAComment(t *testing.T) {
+	answer := &inspect.JobAnswer{Job: "lab/big", State: inspect.Pending, Fixes: []inspect.Fix{
+		{Summary: "Add a node", Commands: []string{"# Add a node."}},
+		{Summary: "Ask for less", Commands: []string{"# In TFJob lab/big: ask for less."}},
+	}}
+	var got strings.Builder
+	report.Job(&got, report.Terminal{}, answer, report.Options{})
+	if end := "  1. Add a node → not verified\n  2. Ask for less → not verified\n       # In TFJob lab/big: ask for less.\n"; !strings.HasSuffix(got.String(), end) {
+		t.Errorf("the answer should end in\n%s, and is\n%s", end, &got)
+	}
+}
+
 func TestAnAnswerOnFiveThousandNodesFitsAScreenOrTwo(t *testing.T) {
 	input := scale.Build(scale.Stuck, 5000)
 	in, err := inspect.Run(input, cluster.Origin{Kind: cluster.FromFiles})
