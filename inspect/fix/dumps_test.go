@@ -47,7 +47,7 @@ func TestFirstFixesOnAGPUCluster(t *testing.T) {
 		"nlp/pt-h100":     {first: `runs: Select nvidia.com/gpu.product=A100 instead of H100 \| runs on other hardware`, never: `Drop`},
 		"nlp/pt-notol":    {first: `runs: Let its pod tolerate the taint nvidia.com/gpu=present:NoSchedule\n`},
 		"nlp/pt-toolarge": {first: `runs: Lower the cpu request of its pod from 128 to 47 \| shrinks`},
-		"nlp/pt-urgent":   {first: `admitted: Raise the capability of queue nlp to 53`, never: `preempt|minimum`},
+		"nlp/pt-urgent":   {first: `admitted: Raise the capability of queue nlp to 53`, never: `preempt|minimum|loses its`},
 		"nlp/vllm":        {first: `runs: Drop nvidia.com/gpu.product=L40S .* \| runs on other hardware`},
 
 		"vision/pt-cap":       {first: `runs: Raise the capability of queue vision to 32`, then: `runs: Delete Job vision/sweep \|`, never: `detector|nodes`},

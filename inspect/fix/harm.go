@@ -107,6 +107,11 @@ func (s *search) lacksRoom(t *trial) objection {
 	return objection{}
 }
 
+// stopsInVain reports whether running pods are stopped only for the job to wait for room.
+func (s *search) stopsInVain(t *trial) bool {
+	return s.lacksRoom(t).words != "" && len(s.disrupted(t)) > 0
+}
+
 // missingRanks objects to a lower minimum, unless the old one was a mistake: more
 // than the pods that the job's owner will have made by then.
 func (s *search) missingRanks(t *trial) objection {

@@ -23,11 +23,13 @@ import (
 // tolerate is for a taint that was set on purpose. One that reports a node's state calls for a repair.
 func tolerate(s *situation) {
 	taint, parsed := s.cause.Subject, taintOf(s.cause.Subject)
-	if isOutOfOrder(taint) {
+	switch {
+	case scaledDown.MatchString(taint):
+		return
+	case isOutOfOrder(taint):
 		repairNodes(s)
 		return
-	}
-	if parsed.Key == "" {
+	case parsed.Key == "":
 		return // A capture does not name the taint.
 	}
 	pods, toleration := s.alike(s.pod()), corev1.Toleration{Key: parsed.Key, Value: parsed.Value, Effect: parsed.Effect}

@@ -133,7 +133,7 @@ func (s *search) tryAll(ctx context.Context, open []candidate) (failed []candida
 		}
 		s.tried[fingerprint] = true
 		s.simulate(ctx, c.trial, s.input.Seed)
-		if c.trial.outcome != "" {
+		if c.trial.outcome != "" && !s.stopsInVain(c.trial) {
 			s.found = append(s.found, &finding{trial: c.trial, harm: s.harmOf(c.trial), ahead: c.ahead})
 		}
 		s.adviseEndOfDeadlock(c.trial)

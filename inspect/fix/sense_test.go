@@ -109,6 +109,8 @@ func TestAPoolIsJudgedByWhoRunsThere(t *testing.T) {
 			name: "only a control plane", objects: []string{pool(taint("node-role.kubernetes.io/control-plane", "")), wholeNode},
 			first: `tolerate.*runs on p, which the cluster keeps for its own use`,
 		},
+		promise{name: "scaled down", objects: with(full, pool(taint("ToBeDeletedByClusterAutoscaler", "17")), wholeNode), first: `^Add 1 node`, refrains: `tolerate|epair`},
+		promise{name: "disrupted", objects: with(full, pool(taint("karpenter.sh/disrupted", "")), wholeNode), first: `^Add 1 node`, refrains: `tolerate|epair`},
 		promise{name: "out for repair", objects: with(full, pool(taint("ops.example.com/maintenance", "")), wholeNode), offers: `^Repair the node p`, refrains: `tolerate|runs on`},
 		promise{name: "spot", objects: with(full, pool(taint("cloud.google.com/gke-spot", "true")), wholeNode), offers: `tolerate.*the cloud may take back`},
 		promise{name: "a default is no fault", objects: []string{pool(taint("pool", "default")), wholeNode}, first: `tolerate`},

@@ -26,16 +26,18 @@ var (
 	accelerator  = regexp.MustCompile(`(?i)gpu|\b(tpu|npu|mlu|dcu|xpu|mig)\b|fpga|neuron|gaudi|ascend`)
 	clusterOwn   = regexp.MustCompile(`^(node-role\.kubernetes\.io/(control-plane|master|etcd|infra)|CriticalAddonsOnly)\b`)
 	outForRepair = regexp.MustCompile(`(?i)mainten|repair|drain|unhealthy|broken|\bfault|\bfail|quarantin|decommission|` +
-		`out-?of-?service|not-?ready|uninitialized|shutdown|disrupt|ToBeDeleted`)
-	platform  = regexp.MustCompile(`^(beta\.)?kubernetes\.io/(arch|os)$`)
-	transient = regexp.MustCompile(`(?i)\bspot\b|preemptible`)
+		`out-?of-?service|not-?ready|uninitialized|shutdown|disrupt`)
+	// An autoscaler sets these on a node that it is taking away.
+	scaledDown = regexp.MustCompile(`^(ToBeDeletedByClusterAutoscaler|karpenter\.sh/disrupt)`)
+	platform   = regexp.MustCompile(`^(beta\.)?kubernetes\.io/(arch|os)$`)
+	transient  = regexp.MustCompile(`(?i)\bspot\b|preemptible`)
 	// A label of this kind says what or where a machine is, not whose.
 	descriptive = regexp.MustCompile(`(?i)^((beta|node|topology)\.)?kubernetes\.io/|gpu|accelerator|\bzone$`)
 )
 
 // isOutOfOrder reports whether a taint tells of a node's state, and so is to be cured, not tolerated.
 func isOutOfOrder(taint string) bool {
-	return !inspect.Inherited(trace.Reason{Code: trace.CodeTaint, Subject: taint}) || outForRepair.MatchString(taint)
+	return !inspect.Inherited(trace.Reason{Code: trace.CodeTaint, Subject: taint}) || outForRepair.MatchString(taint) || scaledDown.MatchString(taint)
 }
 
 // trespass objects to the nodes that a move opened to the job, if its pods landed there.
