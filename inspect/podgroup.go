@@ -84,7 +84,7 @@ func (d *diagnosis) checkPodGroup() {
 		d.gaps = append(d.gaps, podGroupsUnread)
 	case bare && unmodelled:
 		d.gaps = append(d.gaps, controllerUnknown)
-	case bare && !d.in.WantsPodsHere(owner) && workload.TemplatesOf(owner) != nil:
+	case bare && !d.in.WantsPodsHere(owner) && cluster.TemplatesOf(owner) != nil:
 		d.gaps = append(d.gaps, templateForeign)
 	default:
 		c := newCause(PodGroupMissing)

@@ -15,7 +15,6 @@ import (
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
-	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -28,7 +27,7 @@ func (d *diagnosis) queueName() string {
 		return d.in.session.Input.Setup.QueueOr(job.Spec.Queue)
 	}
 	if pod, found := lists.Find(d.w.Waiting, d.in.Schedules); found && d.w.Group == "" {
-		return admission.QueueOfPod(d.in.cluster, pod)
+		return d.in.controllers.QueueOf(pod)
 	}
 	return ""
 }

@@ -65,7 +65,7 @@ func (d *diagnosis) warnOfRetryLimit() {
 		return
 	}
 	job := d.volcanoJob()
-	if job == nil || d.w.PodGroup == nil && cluster.Unsubmitted(job) && len(simulation.HoldupOf(d.in.cluster, job).Refusals) > 0 {
+	if job == nil || d.w.PodGroup == nil && cluster.Unsubmitted(job) && len(d.in.controllers.HoldupOf(job).Refusals) > 0 {
 		return
 	}
 	var end time.Time

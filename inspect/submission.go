@@ -33,7 +33,7 @@ func (d *diagnosis) checkSubmission() bool {
 	if job == nil {
 		return d.checkAutomaticGroup()
 	}
-	h := simulation.HoldupOf(d.in.cluster, job)
+	h := d.in.controllers.HoldupOf(job)
 	if d.in.IsUnread(cluster.KindClaim) && !cluster.Unsubmitted(job) {
 		h.Claims = nil // Its events tell.
 	}
@@ -184,7 +184,7 @@ func (d *diagnosis) noteNamespaceQueue() {
 	if d.w.PodGroup == nil || !simulation.Simulated(d.w.PodGroup) || d.answer.Queue != cluster.DefaultQueue {
 		return
 	}
-	if queue, _ := admission.NamespaceQueue(d.in.cluster, d.w.Owner.Namespace); queue != "" && queue != cluster.DefaultQueue {
+	if queue := admission.NamespaceQueue(d.in.cluster, d.w.Owner.Namespace); queue != "" && queue != cluster.DefaultQueue {
 		d.note("Its namespace asks for queue %q. That counts only if Volcano's webhook /podgroups/mutate is on: the Helm chart "+
 			"leaves it off, and no PodGroup there shows otherwise.", queue)
 	}

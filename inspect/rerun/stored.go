@@ -13,19 +13,18 @@ import (
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 )
 
 // overStored returns a manifest with the templates of old, which may be nil, where
 // they differ only by what the API server filled in. Those are no change.
 func overStored(old, manifest cluster.Object) cluster.Object {
-	stored := workload.TemplatesOf(old)
-	if len(stored) == 0 || len(stored) != len(workload.TemplatesOf(manifest)) {
+	stored := cluster.TemplatesOf(old)
+	if len(stored) == 0 || len(stored) != len(cluster.TemplatesOf(manifest)) {
 		return manifest
 	}
 	manifest = manifest.(runtime.Object).DeepCopyObject().(cluster.Object)
-	for i, template := range workload.TemplatesOf(manifest) {
+	for i, template := range cluster.TemplatesOf(manifest) {
 		if !equality.Semantic.DeepEqual(defaulted(&template.Spec), defaulted(&stored[i].Spec)) {
 			continue
 		}

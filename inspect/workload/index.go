@@ -135,7 +135,7 @@ func (x *Index) jointOwners(o cluster.Object) (keys []cluster.Key) {
 func (x *Index) indexWorkloads(name string, index membersIndex) {
 	for _, kind := range x.cluster.Kinds() {
 		for o := range x.cluster.Of(kind).In(name).All() {
-			templates := TemplatesOf(o)
+			templates := cluster.TemplatesOf(o)
 			if _, custom := o.(*cluster.Owner); !custom && templates == nil {
 				break
 			}

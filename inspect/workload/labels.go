@@ -5,6 +5,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
+
+	"github.com/vcdebug/vcdebug/cluster"
 )
 
 // HasLabels reports whether a workload matches a selector. It has the labels of
@@ -19,7 +21,7 @@ func (x *Index) HasLabels(w *Workload, selector labels.Selector) bool {
 	for _, key := range x.Owners(w) {
 		if owner := x.cluster.Get(key); owner != nil {
 			sets = append(sets, owner.GetLabels())
-			for _, template := range TemplatesOf(owner) {
+			for _, template := range cluster.TemplatesOf(owner) {
 				sets = append(sets, template.Labels)
 			}
 		}

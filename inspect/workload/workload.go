@@ -8,10 +8,7 @@ import (
 	"slices"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -191,7 +188,7 @@ func (x *Index) Schedules(pod *cluster.Pod) bool {
 // WantsPodsHere reports whether an owner's pods would be this scheduler's to place.
 func (x *Index) WantsPodsHere(owner cluster.Object) bool {
 	return owner != nil && (cluster.KindOf(owner) == cluster.KindVolcanoJob ||
-		slices.ContainsFunc(TemplatesOf(owner), func(t *corev1.PodTemplateSpec) bool {
+		slices.ContainsFunc(cluster.TemplatesOf(owner), func(t *corev1.PodTemplateSpec) bool {
 			return x.session.Input.Setup.Schedules(t.Spec.SchedulerName)
 		}))
 }
@@ -282,25 +279,4 @@ func (x *Index) Owners(w *Workload) []cluster.Key {
 		}
 	}
 	return keys
-}
-
-// TemplatesOf returns the pod templates of a workload whose kind is modelled.
-func TemplatesOf(o cluster.Object) []*corev1.PodTemplateSpec {
-	switch o := o.(type) {
-	case *appsv1.Deployment:
-		return []*corev1.PodTemplateSpec{&o.Spec.Template}
-	case *appsv1.ReplicaSet:
-		return []*corev1.PodTemplateSpec{&o.Spec.Template}
-	case *appsv1.StatefulSet:
-		return []*corev1.PodTemplateSpec{&o.Spec.Template}
-	case *batchv1.Job:
-		return []*corev1.PodTemplateSpec{&o.Spec.Template}
-	case *vcbatch.Job:
-		templates := make([]*corev1.PodTemplateSpec, len(o.Spec.Tasks))
-		for i := range o.Spec.Tasks {
-			templates[i] = &o.Spec.Tasks[i].Template
-		}
-		return templates
-	}
-	return nil
 }

@@ -29,9 +29,6 @@ type scope struct {
 
 // reconcile gives each controller a turn in each dirty namespace, and ends the pass.
 func (c *pass) reconcile() cluster.Input {
-	if c.paused {
-		return c.end()
-	}
 	for _, namespace := range slices.Sorted(maps.Keys(c.dirtyNamespaces)) {
 		c.reconcileIn(namespace)
 	}

@@ -22,7 +22,7 @@ func (c *pass) needsGroup(pod *cluster.Pod) bool {
 // queueRelented reports whether an edit has provided or opened the queue for which the
 // webhook refused pod its PodGroup. Volcano's controller never stops trying.
 func (c *pass) queueRelented(pod *cluster.Pod) bool {
-	queue := admission.QueueOfPod(c.Base, pod)
+	queue := c.evidence.QueueOfPod(c.Base, pod)
 	return c.unedited != nil && len(admission.GroupRefusals(c.unedited, queue)) > 0 && len(admission.GroupRefusals(c.Base, queue)) == 0
 }
 
@@ -61,7 +61,7 @@ func (c *pass) automaticGroup(pod *cluster.Pod, name string) *vcscheduling.PodGr
 	minimum := corev1.ResourceList{}
 	cluster.AddTo(minimum, admission.Usage(&pod.Spec.PodSpec), group.Spec.MinMember)
 	group.Spec.MinResources = &minimum
-	group.Spec.Queue = admission.QueueOfPod(c.Base, pod)
+	group.Spec.Queue = c.evidence.QueueOfPod(c.Base, pod)
 	group.Spec.PriorityClassName = pod.Spec.PriorityClassName
 	group.Status.Phase = vcscheduling.PodGroupPending
 	return group

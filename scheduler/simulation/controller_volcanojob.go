@@ -61,7 +61,7 @@ func (s *scope) syncVolcanoJob(job *vcbatch.Job, group *vcscheduling.PodGroup) {
 
 func (s *scope) createJobGroup(job *vcbatch.Job, pods []*cluster.Pod) {
 	key := cluster.KeyOf(job)
-	if s.stalled[key] || !HoldupOf(s.Base, job).None() {
+	if s.stalled[key] || !holdupOf(s.Base, s.evidence, job).None() {
 		return
 	}
 	if s.first && Served(job) && job.Status.State.Phase != vcbatch.Restarting && (len(pods) > 0 || !s.newlyProvided(job)) {
@@ -72,7 +72,7 @@ func (s *scope) createJobGroup(job *vcbatch.Job, pods []*cluster.Pod) {
 	group := &vcscheduling.PodGroup{ObjectMeta: s.ownedMeta(job, cluster.KindPodGroup, jobGroupName(job, pods))}
 	group.Labels, group.Annotations = job.Labels, job.Annotations
 	group.Spec = s.groupSpecOf(job)
-	group.Spec.Queue = admission.GroupQueue(s.Base, job.Namespace, job.Spec.Queue)
+	group.Spec.Queue = s.evidence.GroupQueue(s.Base, job.Namespace, job.Spec.Queue)
 	group.Status.Phase = vcscheduling.PodGroupPending
 	s.put(group)
 }

@@ -64,6 +64,11 @@ func (c *Controllers) PodsOf(job *vcbatch.Job) []*cluster.Pod {
 	return c.firstPass(c.input).missingTaskPods(job, job.Name)
 }
 
+// QueueOf returns the queue of the PodGroup that Volcano makes for a pod that names none.
+func (c *Controllers) QueueOf(pod *cluster.Pod) string {
+	return c.evidence.QueueOfPod(c.input.Cluster, pod)
+}
+
 // Refusals returns the rules by which the API server would refuse one of their pods.
 func (c *Controllers) Refusals(pod *cluster.Pod) []admission.PodRefusal {
 	return admission.PodRefusals(c.input.Cluster, pod)

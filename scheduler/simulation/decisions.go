@@ -40,9 +40,7 @@ func (c *pass) carryOut(result *scheduler.Result) {
 		c.evict(eviction.Pod)
 		victims = append(victims, eviction.Pod)
 	}
-	if !c.paused {
-		c.applyPolicies(victims)
-	}
+	c.applyPolicies(victims)
 	for queue := range c.Base.Queues().All() {
 		if queue.Status.State == vcscheduling.QueueStateClosing && !occupied[queue.Name] {
 			closed := *queue
@@ -83,9 +81,6 @@ func (c *pass) evict(pod *cluster.Pod) {
 	c.remove(cluster.KeyOf(pod))
 	c.spendBudgets(pod)
 	c.markPlaced(pod)
-	if c.paused {
-		return
-	}
 	key, owned := cluster.NamedOwner(pod)
 	if owned && (c.Get(key) == nil || !Modelled(key.Kind)) {
 		again := &cluster.Pod{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec, Status: corev1.PodStatus{Phase: corev1.PodPending}}

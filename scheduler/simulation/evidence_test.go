@@ -142,3 +142,15 @@ func TestWhoseTolerationsCount(t *testing.T) {
 		want(t, name, got, test.want)
 	}
 }
+
+func TestANamespacesQueueCountsOnceAPodGroupShowsIt(t *testing.T) {
+	const (
+		namespace = "{apiVersion: v1, kind: Namespace, metadata: {name: lab, annotations: {scheduling.volcano.sh/queue-name: team}}}"
+		team      = "{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: team}}"
+	)
+	for _, test := range []struct{ asked, got, want string }{{"default", "team", "team"}, {"default", "default", "default"}, {"team", "team", "default"}} {
+		in := simulation.Reconcile(read(t, namespace, team, strings.Replace(team, "team", "default", 1), vcjob("it", task("w", 1, 1)),
+			storedJob("old", unedited, podSpec(1), "queue: "+test.asked), object("scheduling.volcano.sh/v1beta1", "PodGroup", "old-old", "queue: "+test.got)))
+		want(t, fmt.Sprintf("after a Job that asked for %s and got %s", test.asked, test.got), in.Cluster.PodGroups().Get("lab", "it").Spec.Queue, test.want)
+	}
+}

@@ -38,9 +38,13 @@ type Holdup struct {
 func (h Holdup) None() bool { return len(h.Refusals) == 0 && len(h.Claims) == 0 && h.Quota == nil }
 
 // HoldupOf judges a Job that has no PodGroup.
-func HoldupOf(c *cluster.Cluster, job *vcbatch.Job) (h Holdup) {
+func (c *Controllers) HoldupOf(job *vcbatch.Job) Holdup {
+	return holdupOf(c.input.Cluster, c.evidence, job)
+}
+
+func holdupOf(c *cluster.Cluster, evidence *admission.Evidence, job *vcbatch.Job) (h Holdup) {
 	// A hand-written Job with a status is taken to have had its PodGroup before its queue closed.
-	switch queue := admission.GroupQueue(c, job.Namespace, job.Spec.Queue); {
+	switch queue := evidence.GroupQueue(c, job.Namespace, job.Spec.Queue); {
 	case cluster.Unsubmitted(job):
 		h.Refusals = admission.Refusals(c, job)
 	case Served(job) || job.Status.State.Phase == vcbatch.Restarting || c.Queues().Get("", queue) == nil:

@@ -59,6 +59,13 @@ func lastingTaints(node *corev1.Node) []corev1.Taint {
 	return lists.Filter(node.Spec.Taints, func(t corev1.Taint) bool { return !strings.HasPrefix(t.Key, "node.kubernetes.io/") })
 }
 
+// InService returns a node as it is once back from repair: healthy and uncordoned.
+func InService(node *corev1.Node) *corev1.Node {
+	back := *node
+	back.Spec.Unschedulable, back.Spec.Taints, back.Status.Conditions = false, lastingTaints(node), nil
+	return &back
+}
+
 // followCordon moves the taint that Kubernetes keeps in step with
 // spec.unschedulable, if that has changed. before may be nil.
 func followCordon(before, after *corev1.Node) {

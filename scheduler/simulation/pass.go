@@ -9,8 +9,6 @@ import (
 
 // memory is what the controllers know beyond the objects.
 type memory struct {
-	// paused keeps them from acting at all.
-	paused bool
 	// dirtyNamespaces holds those in which something changed since they last looked.
 	dirtyNamespaces map[string]bool
 	// stalled holds the owners whose real controller left something unmade,

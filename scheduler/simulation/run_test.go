@@ -64,12 +64,6 @@ func TestAQueueThatArrivesWakesEveryNamespace(t *testing.T) {
 	want(t, "with it", settle(t, must(sim.Fork(simulation.Add(late)))), "+j-w-0")
 }
 
-func TestWithoutControllersNoPodIsCreated(t *testing.T) {
-	sim := simulation.WithoutControllers(start(t, node("a", 8), vcjob("j", task("w", 1, 2))).Scheduler())
-	want(t, "binds", settle(t, sim), "")
-	want(t, "the phase", sim.Cluster().PodGroups().At(0).Status.Phase, "Inqueue")
-}
-
 func TestAnEditElsewhereDoesNotHurryTheControllers(t *testing.T) {
 	sim := start(t, node("a", 8), apps("Deployment", 4, 1))
 	settle(t, sim)

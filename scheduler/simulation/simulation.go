@@ -66,14 +66,6 @@ func Try(s *scheduler.Scheduler, in cluster.Input) (*Simulation, error) {
 	return &Simulation{scheduler: next, memory: c.memory}, nil
 }
 
-// WithoutControllers begins a simulation of exactly s's input. Decisions are
-// carried out, but no workload creates or removes a pod.
-func WithoutControllers(s *scheduler.Scheduler) *Simulation {
-	sim := &Simulation{scheduler: s, memory: newMemory()}
-	sim.memory.paused = true
-	return sim
-}
-
 // Fork returns a copy of s, with what its controllers know, and applies edits to it.
 func (s *Simulation) Fork(edits ...Edit) (*Simulation, error) {
 	fork := &Simulation{scheduler: s.Scheduler()}

@@ -10,7 +10,6 @@ import (
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
@@ -206,7 +205,7 @@ func (d *Draft) renew(key cluster.Key) {
 // templateFor returns the template from which an owner makes such a pod, or nil.
 func templateFor(pod *cluster.Pod, owner cluster.Object) *corev1.PodTemplateSpec {
 	job, hasTasks := owner.(*vcbatch.Job)
-	for i, template := range workload.TemplatesOf(owner) {
+	for i, template := range cluster.TemplatesOf(owner) {
 		if !hasTasks || cluster.TaskName(job, i) == pod.Role() {
 			return template
 		}

@@ -6,9 +6,6 @@ package admission
 import (
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
@@ -95,20 +92,10 @@ func TakesJobs(c *cluster.Cluster, queue string) error {
 
 // pods reviews a pod, or the template of one of Kubernetes' own workloads.
 func (r review) pods(o cluster.Object) {
-	var template *corev1.PodTemplateSpec
-	switch o := o.(type) {
-	case *cluster.Pod:
-		r.in("spec").podSpec(&o.Spec.PodSpec)
-	case *batchv1.Job:
-		template = &o.Spec.Template
-	case *appsv1.Deployment:
-		template = &o.Spec.Template
-	case *appsv1.ReplicaSet:
-		template = &o.Spec.Template
-	case *appsv1.StatefulSet:
-		template = &o.Spec.Template
+	if pod, ok := o.(*cluster.Pod); ok {
+		r.in("spec").podSpec(&pod.Spec.PodSpec)
 	}
-	if template != nil {
+	for _, template := range cluster.TemplatesOf(o) {
 		r.in("spec.template").template(template)
 	}
 }

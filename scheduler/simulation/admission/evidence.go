@@ -29,6 +29,7 @@ type Evidence struct {
 
 	mu         sync.Mutex
 	namespaces map[string]*namespace
+	followed   map[string]bool
 }
 
 // A sighting says whether pods got the tolerations of ExtendedResourceToleration.
@@ -45,7 +46,7 @@ const (
 // NewEvidence returns that of the pods of c which witnesses accepts. templateOf
 // returns what a pod was made from, or nil.
 func NewEvidence(c *cluster.Cluster, witnesses func(*cluster.Pod) bool, templateOf func(*cluster.Pod) *corev1.PodTemplateSpec) *Evidence {
-	e := &Evidence{cluster: c, witnesses: witnesses, templateOf: templateOf, namespaces: map[string]*namespace{}}
+	e := &Evidence{cluster: c, witnesses: witnesses, templateOf: templateOf, namespaces: map[string]*namespace{}, followed: map[string]bool{}}
 	e.sightings = sync.OnceValue(e.findSightings)
 	return e
 }

@@ -15,47 +15,56 @@ import (
 // GroupQueue returns the queue of a new PodGroup that asks for one, or for none.
 // The default is that of the PodGroup's definition: the scheduler's
 // --default-queue never sees an empty one.
-func GroupQueue(c *cluster.Cluster, namespace, asked string) string {
+func (e *Evidence) GroupQueue(c *cluster.Cluster, namespace, asked string) string {
 	asked = cmp.Or(asked, cluster.DefaultQueue)
-	if asked == cluster.DefaultQueue {
-		if queue, inForce := NamespaceQueue(c, namespace); inForce {
-			return queue
-		}
+	if queue := NamespaceQueue(c, namespace); asked == cluster.DefaultQueue && queue != "" && e.followsNamespace(namespace) {
+		return queue
 	}
 	return asked
 }
 
 // QueueOfPod returns the queue of the PodGroup that Volcano makes for a pod that names none.
-func QueueOfPod(c *cluster.Cluster, pod *cluster.Pod) string {
-	return GroupQueue(c, pod.Namespace, pod.Annotations[vcscheduling.QueueNameAnnotationKey])
+func (e *Evidence) QueueOfPod(c *cluster.Cluster, pod *cluster.Pod) string {
+	return e.GroupQueue(c, pod.Namespace, pod.Annotations[vcscheduling.QueueNameAnnotationKey])
 }
 
-// NamespaceQueue returns the queue that a namespace's annotation gives in place of
-// the default one. The webhook that reads it, /podgroups/mutate, is off in the Helm
-// chart, so it is in force only if some PodGroup there shows it.
-func NamespaceQueue(c *cluster.Cluster, namespace string) (queue string, inForce bool) {
+// NamespaceQueue returns the queue that a namespace's annotation asks for in place of the default one.
+func NamespaceQueue(c *cluster.Cluster, namespace string) string {
 	if o := c.Namespaces().Get("", namespace); o != nil {
-		queue = o.Annotations[vcscheduling.QueueNameAnnotationKey]
+		return o.Annotations[vcscheduling.QueueNameAnnotationKey]
 	}
-	if queue == "" {
-		return "", false
+	return ""
+}
+
+// followsNamespace reports whether some PodGroup shows that the annotation counts.
+// The webhook that reads it, /podgroups/mutate, is off in the Helm chart.
+func (e *Evidence) followsNamespace(namespace string) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if _, known := e.followed[namespace]; !known {
+		e.followed[namespace] = hasRedirectedGroup(e.cluster, namespace)
+	}
+	return e.followed[namespace]
+}
+
+func hasRedirectedGroup(c *cluster.Cluster, namespace string) bool {
+	queue := NamespaceQueue(c, namespace)
+	redirected := func(name string) bool {
+		group := c.PodGroups().Get(namespace, name)
+		return group != nil && queue != "" && group.Spec.Queue == queue
 	}
 	for job := range c.VolcanoJobs().In(namespace).All() {
-		group := c.PodGroups().Get(namespace, job.Name+"-"+string(job.UID))
-		if job.Spec.Queue == cluster.DefaultQueue && group != nil && group.Spec.Queue == queue {
-			return queue, true
+		if job.Spec.Queue == cluster.DefaultQueue && redirected(job.Name+"-"+string(job.UID)) {
+			return true
 		}
 	}
 	for pod := range c.Pods().In(namespace).All() {
-		if pod.Annotations[vcscheduling.QueueNameAnnotationKey] != "" {
-			continue
-		}
-		group := c.PodGroups().Get(namespace, pod.Group())
-		if group != nil && group.Spec.Queue == queue && strings.HasPrefix(group.Name, vcbatch.PodgroupNamePrefix) {
-			return queue, true
+		automatic := strings.HasPrefix(pod.Group(), vcbatch.PodgroupNamePrefix)
+		if automatic && pod.Annotations[vcscheduling.QueueNameAnnotationKey] == "" && redirected(pod.Group()) {
+			return true
 		}
 	}
-	return queue, false
+	return false
 }
 
 // GroupRefusals returns why no PodGroup can be created in a queue, if none can.

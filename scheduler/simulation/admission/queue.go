@@ -55,7 +55,7 @@ func (r review) queueValues(queue *vcscheduling.Queue) {
 	r.oneOf("dequeueStrategy", string(spec.DequeueStrategy), "fifo", "traverse")
 	amounts := func(field string, list corev1.ResourceList) {
 		for _, name := range slices.Sorted(maps.Keys(list)) {
-			if amount := list[name]; (isExtended(name) || name == corev1.ResourcePods) && amount.MilliValue()%1000 != 0 {
+			if amount := list[name]; (IsExtended(name) || name == corev1.ResourcePods) && amount.MilliValue()%1000 != 0 {
 				r.in(field).refuseAmount(WholeUnits, name, amount, resource.MustParse("1"), "its %[4]s has %[1]s %[3]s, which is not a whole number", field)
 			}
 		}

@@ -10,6 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/vcdebug/vcdebug/cluster/intake"
 )
 
 // podSpec holds a pod to the API server's rules on the fields that an input keeps.
@@ -58,8 +60,12 @@ func (r review) container(spec *corev1.PodSpec, i int) review {
 // plainResources are those without a domain that a container may request, besides huge pages.
 var plainResources = []string{"cpu", "memory", "ephemeral-storage"}
 
-func isExtended(name corev1.ResourceName) bool {
-	return strings.Contains(string(name), "/") && !strings.Contains(string(name), corev1.ResourceDefaultNamespacePrefix)
+// PageSize returns the bytes in a page of a resource such as hugepages-1Gi, or
+// 0 if it is no kind of huge page.
+func PageSize(name corev1.ResourceName) int64 {
+	_, size, _ := strings.Cut(string(name), corev1.ResourceHugePagesPrefix)
+	page, _ := intake.ParseQuantity(size) // Any other name gives 0.
+	return max(page.Value(), 0)
 }
 
 func (r review) resources(c *corev1.Container) {
@@ -72,7 +78,7 @@ func (r review) resources(c *corev1.Container) {
 		request, page := stated[name], PageSize(name)
 		limit, limited := c.Resources.Limits[name]
 		// Only Kubernetes' own resources can be overcommitted, and not its huge pages.
-		switch device := isExtended(name); {
+		switch device := IsExtended(name); {
 		case !strings.Contains(string(name), "/") && page == 0 && !slices.Contains(plainResources, string(name)):
 			r.refuse(ResourceName, string(name), "%s requests %q, which is neither a resource of Kubernetes' own nor has a domain", who, name)
 		case page > 0 && !states(corev1.ResourceCPU) && !states(corev1.ResourceMemory):
