@@ -89,7 +89,7 @@ func (r *objectDecoder) decode(d *manifest.Document) (found, error) {
 }
 
 // decodeOwner reads only the metadata of a kind that is not modelled. Faults
-// in it are none of our business.
+// in it are none of our business, unless they would hide a person's workload.
 func decodeOwner(d *manifest.Document) (found, error) {
 	var other struct {
 		metav1.TypeMeta `json:",inline"`
@@ -98,8 +98,9 @@ func decodeOwner(d *manifest.Document) (found, error) {
 		Status          manifest.Ignored  `json:"status"`
 		Data            manifest.Ignored  `json:"data"`
 	}
-	if _, err := d.Decode(&other); err != nil {
-		other.Metadata = metav1.ObjectMeta{}
+	unknown, fault := d.Decode(&other)
+	if fault != nil {
+		other.Metadata = metav1.ObjectMeta{ResourceVersion: d.String("metadata", "resourceVersion")}
 	}
 	if meant, near := meantKind(d.Type); near && other.Metadata.ResourceVersion == "" {
 		return found{}, d.Errorf("%s has no such kind; did you mean apiVersion %s, kind %s?",
@@ -108,11 +109,17 @@ func decodeOwner(d *manifest.Document) (found, error) {
 	if strings.ContainsFunc(d.Type.APIVersion+d.Type.Kind, strayInName) {
 		return found{}, d.Errorf("no API server has this apiVersion and kind; type them again in plain letters")
 	}
-	if other.Metadata.Name == "" {
-		return found{}, nil
-	}
 	owner := &Owner{TypeMeta: d.Type, ObjectMeta: trimMeta(other.Metadata)}
-	return found{object: owner, pods: podMakingOf(owner, d)}, nil
+	f := found{object: owner, generateName: other.Metadata.GenerateName, pods: podMakingOf(owner, d)}
+	switch {
+	case owner.Name != "" || f.generateName != "" && f.pods != makesNoPods:
+		return f, nil
+	case f.pods != makesPods || !HandWritten(owner):
+		return found{}, nil
+	case fault != nil:
+		return found{}, fault
+	}
+	return found{}, d.Errorf("metadata.name is missing%s", misspelt(unknown))
 }
 
 // workloadGroups serve kinds that are worth naming even before they own anything.

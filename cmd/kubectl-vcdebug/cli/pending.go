@@ -118,10 +118,12 @@ func (o *pendingOptions) list(r request) (*report.List, error) {
 // narrow applies --queue, --older-than and --cause.
 func (o *pendingOptions) narrow(answers []*inspect.JobAnswer, in cluster.Input) ([]*inspect.JobAnswer, error) {
 	if o.queue != "" {
-		answers = slices.DeleteFunc(answers, func(a *inspect.JobAnswer) bool { return !o.covers(in.Cluster, a.Queue) })
-		if len(answers) == 0 && in.Cluster.Queues().Get("", o.queue) == nil {
+		within := func(a *inspect.JobAnswer) bool { return o.covers(in.Cluster, a.Queue) }
+		if in.Cluster.Queues().Get("", o.queue) == nil && !slices.ContainsFunc(answers, within) {
 			return nil, fmt.Errorf("queue %q not found%s", o.queue, text.DidYouMean(o.queue, namesIn(in.Cluster.Queues())))
 		}
+		// A job whose queue is not known may be in this one.
+		answers = lists.Filter(answers, func(a *inspect.JobAnswer) bool { return within(a) || a.Queue == "" && a.State == inspect.Unknown })
 	}
 	return slices.DeleteFunc(answers, func(a *inspect.JobAnswer) bool {
 		return o.olderThan > 0 && (a.Since.IsZero() || in.Now.Sub(a.Since) < o.olderThan) ||
