@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -32,25 +33,36 @@ func (w watch[Answer]) run(src *opened, flags *sourceFlags, ask func(*inspect.In
 		return err
 	}
 	var last *Answer
+	var since time.Time
 	var lost bool
+	var notice string
+	redraws := w.output.isText() && onTerminal(w.cmd)
 	for news, err := range src.Latest(w.cmd.Context()) {
 		if err != nil {
 			return err
 		}
 		// While a source is lost, each try says so again.
-		if news.Notice != "" && (!lost || !news.Lost) {
+		due := news.Notice != "" && (!lost || !news.Lost)
+		if lost = news.Lost; news.Inspector != nil {
+			answer, err := ask(news.Inspector)
+			if err != nil {
+				return err
+			}
+			source, changed := news.Inspector.Source(), last == nil || !w.same(*last, answer)
+			if changed {
+				since, notice = source.Time, ""
+			}
+			// A screen is redrawn for the ages alone, which wipes the notice.
+			if changed || redraws {
+				if err := w.print(answer, source, since, src.via, last == nil); err != nil {
+					return err
+				}
+			}
+			last, due = &answer, due || redraws
+		}
+		if notice = cmp.Or(news.Notice, notice); due && notice != "" {
 			stderr := w.cmd.ErrOrStderr()
-			fmt.Fprintln(stderr, ansi.Wordwrap(text.Safe(news.Notice), report.TerminalOf(stderr).Width, ""))
-		}
-		if lost = news.Lost; news.Inspector == nil {
-			continue
-		}
-		answer, err := ask(news.Inspector)
-		if err == nil && (last == nil || !w.same(*last, answer)) {
-			err = w.print(answer, news.Inspector.Source(), src.via, last == nil)
-		}
-		if last = &answer; err != nil {
-			return err
+			fmt.Fprintln(stderr, ansi.Wordwrap(text.Safe(notice), report.TerminalOf(stderr).Width, ""))
 		}
 	}
 	if lost && w.cmd.Context().Err() == nil {
@@ -73,7 +85,7 @@ func checkWatchable(src *opened, flags *sourceFlags) error {
 	return errors.New("--watch cannot follow a recorded session that is re-run with other settings; on a cluster, add --rerun")
 }
 
-func (w watch[Answer]) print(answer Answer, source inspect.Source, via string, first bool) error {
+func (w watch[Answer]) print(answer Answer, source inspect.Source, since time.Time, via string, first bool) error {
 	stdout := w.cmd.OutOrStdout()
 	if !w.output.isText() {
 		if *w.output == outputYAML && !first {
@@ -83,7 +95,7 @@ func (w watch[Answer]) print(answer Answer, source inspect.Source, via string, f
 	}
 	var frame bytes.Buffer
 	screen := report.TerminalOf(stdout)
-	fmt.Fprintln(&frame, screen.Bold("Since "+source.Time.UTC().Format(time.TimeOnly+" MST")))
+	fmt.Fprintln(&frame, screen.Bold("Since "+since.UTC().Format(time.TimeOnly+" MST")))
 	report.Source(&frame, screen, report.SourceLine(source.Origin, source.Session, via), source.WarningTexts)
 	w.write(&frame, screen, answer, w.options)
 	page := frame.String()
