@@ -104,7 +104,7 @@ func (d Doubt) Reason() string {
 }
 
 // Remedy is a sentence that says what would settle the doubt.
-func (d Doubt) Remedy(from OriginKind) string {
+func (d Doubt) Remedy(from Origin) string {
 	switch d.Code {
 	case DoubtConfiguration:
 		return "Pass the one in force with --scheduler-conf."
@@ -143,16 +143,16 @@ func (k Kind) plural() string {
 	return text.Plural(k.Name())
 }
 
-func (d Doubt) howToRead(from OriginKind) string {
+func (d Doubt) howToRead(from Origin) string {
 	info, known := d.Kind.Info()
 	switch {
 	case d.Kind == KindNodeMetrics:
 		return `Add the output of "kubectl get nodes.metrics.k8s.io -o yaml" to a dump or a snapshot, with another -f.`
-	case from == FromCluster:
+	case from.Kind == FromCluster:
 		return "Ask for the right to list them in the whole cluster."
-	case d.Subject != "":
+	case d.Subject != "" || from.Namespace != "":
 		return "Ask someone who may list them in the whole cluster for a snapshot."
-	case known && (from == FromFiles || from == FromSnapshot):
+	case known && (from.Kind == FromFiles || from.Kind == FromSnapshot):
 		// Only the API server's own list can show that there are none.
 		root := "/api"
 		if strings.Contains(info.APIVersion, "/") {

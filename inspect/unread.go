@@ -31,6 +31,7 @@ func (in *Inspector) howToAdd(kinds []cluster.Kind) string {
 
 func (d *diagnosis) noteUnread() {
 	if d.in.IsUnread(cluster.KindNode) {
+		d.answer.DoubtIsCommon = d.answer.Doubt == "" && d.answer.Source.doubtsKind(cluster.KindNode)
 		d.withdraw("no nodes were read, so neither room nor any share of the cluster can be judged", func(c Cause) bool {
 			return c.Stage == StageNodes && c.Code != Volume || c.Code == QueueOverused
 		})

@@ -13,6 +13,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/remote"
 )
@@ -292,6 +293,14 @@ func TestAnEmptyListShowsThatThereAreNoJobs(t *testing.T) {
 				t.Errorf("still in doubt: %s", codesOf(left))
 			}
 		}
+	}
+}
+
+func TestAUserOfOneNamespaceIsNotToldToListTheCluster(t *testing.T) {
+	source := inspectorOf(t, open(t, Spec{Files: []string{"../rerun/testdata/one-namespace.json.gz"}})).Source()
+	unread := source.Explain(lists.Filter(source.Doubts, cluster.Doubt.AboutObjects))
+	if len(unread) != 1 || !strings.Contains(unread[0], "nodes were not read") || !strings.HasSuffix(unread[0], "for a snapshot.") {
+		t.Errorf("the notes are %q", unread)
 	}
 }
 
