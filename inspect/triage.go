@@ -139,11 +139,16 @@ func (d *diagnosis) isClusterFault(c *Cause) bool {
 	return c.Rule == trace.CodeVolumeMissing || c.Rule == trace.CodeNoVolumeToBind
 }
 
-// request sums the waiting pods. Where some of the gang have yet to be created, it goes by
-// minResources, and for a Volcano Job that has not got as far as a PodGroup, by its tasks.
+// request sums the pods that wait or are refused. Where more of the gang have yet to be created, it
+// goes by minResources, and for a Volcano Job that has not got as far as a PodGroup, by its tasks.
 func (d *diagnosis) request() cluster.Resources {
-	sum := corev1.ResourceList{}
-	for _, pod := range d.waiting {
+	sum, pods := corev1.ResourceList{}, d.waiting
+	if !d.synthesized && d.w.PodGroup != nil && d.has(NamespaceQuota, AdmissionRefused) {
+		for _, denial := range d.denials() {
+			pods = slices.Concat(pods, denial.Refused)
+		}
+	}
+	for _, pod := range pods {
 		cluster.AddTo(sum, pod.Requests(), 1)
 	}
 	if job := d.volcanoJob(); job != nil && d.w.PodGroup == nil && len(d.waiting)+len(d.w.Pods) == 0 {
@@ -153,7 +158,7 @@ func (d *diagnosis) request() cluster.Resources {
 		}
 	}
 	placed := lists.Filter(d.w.Pods, (*cluster.Pod).Placed)
-	if group := d.w.PodGroup; group != nil && group.Spec.MinResources != nil && len(d.waiting)+len(placed) < max(d.answer.Pods.Minimum, 1) {
+	if group := d.w.PodGroup; group != nil && group.Spec.MinResources != nil && len(pods)+len(placed) < max(d.answer.Pods.Minimum, 1) {
 		lacking := group.Spec.MinResources.DeepCopy()
 		for _, pod := range placed {
 			cluster.AddTo(lacking, pod.Requests(), -1)

@@ -1,6 +1,7 @@
 package inspect_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/vcdebug/vcdebug/inspect"
@@ -40,5 +41,24 @@ func TestWhoMustAct(t *testing.T) {
 		if a := in.Diagnose(in.Group("lab/it"))[0]; a.Actor != c.want || a.Request.String() != c.request {
 			t.Errorf("%s: %s must act, and it asks for %s; want %s and %s\n%s", name, a.Actor, a.Request, c.want, c.request, a.Verdict)
 		}
+	}
+}
+
+func TestAJobAsksForItsRefusedPodsToo(t *testing.T) {
+	// minResources is summed from requests, so it lacks the GPUs.
+	const (
+		spec  = "containers: [{name: main, image: i, resources: {requests: {cpu: 1}, limits: {example.com/gpu: 1}}}]"
+		owner = "namespace: lab, ownerReferences: [{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, name: it, controller: true}]"
+		job   = `---
+{apiVersion: v1, kind: ResourceQuota, metadata: {name: q, namespace: lab}, spec: {hard: {cpu: 1}}, status: {used: {cpu: 1}}}
+---
+{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, metadata: {name: it, namespace: lab},
+ spec: {tasks: [{name: w, replicas: 3, template: {spec: {` + spec + `}}}]}, status: {state: {phase: Pending}}}
+`
+	)
+	gang := admitted("it", "minMember: 3, minResources: {cpu: 3}") + podOf("it-w-0", "it", spec)
+	in := inspectYAML(t, smallNode+job+strings.ReplaceAll(gang, "namespace: lab", owner))
+	if a := in.Diagnose(in.Group("lab/it"))[0]; a.Root().Code != inspect.NamespaceQuota || a.Request.String() != "3 cpu, 3 example.com/gpu" {
+		t.Errorf("it asks for %s: %s", a.Request, a.Verdict)
 	}
 }

@@ -75,7 +75,7 @@ func (p *page) title(c *inspect.Cause, a *inspect.JobAnswer) string {
 	case c.Next:
 		title = "next, " + title
 	}
-	isVerdict := c == a.Root() && (a.State == inspect.Pending || a.State == inspect.Starting)
+	isVerdict := c == a.Root() && (a.State == inspect.Pending || a.State == inspect.Starting || c.Ended())
 	if !isVerdict || len(c.Facts) == 0 {
 		title += ": " + text.Safe(c.Headline)
 	}

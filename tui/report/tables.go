@@ -40,6 +40,9 @@ func (p *page) holders(c *inspect.Cause, l inspect.Limit) {
 		}
 		addRow(&table, name, h.Queue, text.Amount(l.Resource, h.Held), text.Amount(l.Resource, h.Reserved), string(h.Stuck))
 	}
+	if c.Code == inspect.NamespaceQuota {
+		table.Header[1] = ""
+	}
 	if !slices.ContainsFunc(l.Holders, func(h inspect.Holder) bool { return h.Stuck != "" }) {
 		table.Header[4] = ""
 	}
