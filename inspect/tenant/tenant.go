@@ -45,6 +45,8 @@ func words(c *inspect.Cause) string {
 		clause = "it uses what vcdebug-scheduler cannot honour: " + c.Subject
 	case len(c.Refused) > 0:
 		clause = "the API server refuses its pods: " + c.Refused[0].Refusals[0].Error()
+	case len(c.Refusals) > 0 && c.Stage == inspect.StagePods:
+		clause = "Volcano's controller cannot create its pods: " + c.Refusals[0].Reason
 	case !found && c.Rule != "":
 		clause = rule(c.Rule, c.Subject)
 	}
@@ -86,6 +88,7 @@ var clauses = map[inspect.Code]string{
 	inspect.AdmissionRefused:      "the API server refuses its pods; its owner's events say why",
 	inspect.PodsMissing:           "it has too few pods for its gang, or for one of its roles",
 	inspect.ActionDisabled:        "the action that would place its pods is not configured",
+	inspect.ActionOrder:           "an action that evicts is configured before allocate, which then never binds its pods",
 	inspect.ResourceNotOffered:    "no node that it selects offers a resource that it needs",
 	inspect.PodTooLarge:           "a pod would not fit even on an empty node",
 	inspect.Fragmentation:         "there is room enough in total, but not on one node",

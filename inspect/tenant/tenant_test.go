@@ -2,13 +2,16 @@ package tenant
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/fixtures"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/survey"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -51,6 +54,52 @@ func TestEventsAllowForAdmission(t *testing.T) {
 	}
 }
 
+// The dump has quotas with holders, stuck reservations, shares and nodes out for repair, among several teams.
+func TestMessagesOnARealClusterNameNoOtherTenant(t *testing.T) {
+	in, origin, err := cluster.ReadFS(fixtures.FS, fixtures.GPUDump)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := scheduler.Prepare(in)
+	if err != nil {
+		t.Fatal(err)
+	}
+	session := s.Run(scheduler.Options{}).Session
+	session.Origin = cluster.Origin{Kind: cluster.FromScheduler, Unread: origin.Unread}
+	groups := slices.Collect(in.Cluster.PodGroups().All())
+	var names []string
+	for _, group := range groups {
+		names = append(names, cluster.NameOf(group))
+	}
+	codes, messages, err := Explain(s, session, names)
+	if err != nil || !slices.Contains(codes, string(inspect.NamespaceQuota)) {
+		t.Fatalf("got %v, %v", codes, err)
+	}
+	for i, message := range messages {
+		if message != "" && message == codes[i] {
+			t.Errorf("%s: %s has no words", names[i], message)
+		}
+		for _, other := range groups {
+			if other.Namespace != groups[i].Namespace && (strings.Contains(message, other.Namespace+"/") || strings.Contains(message, other.Name)) {
+				t.Errorf("%s is told of %s: %s", names[i], cluster.NameOf(other), message)
+			}
+		}
+	}
+}
+
+func TestCausesWithoutARuleHaveWords(t *testing.T) {
+	for want, c := range map[string]inspect.Cause{
+		"before allocate": {Code: inspect.ActionOrder},
+		"controller cannot create its pods: no master": {
+			Code: inspect.AdmissionRefused, Stage: inspect.StagePods, Refusals: []*admission.Refusal{{Reason: "no master"}},
+		},
+	} {
+		if got := words(&c); !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q in it", got, want)
+		}
+	}
+}
+
 func TestWordsTakeNothingThatCouldNameAnotherTenant(t *testing.T) {
 	const name = "secret"
 	object := inspect.Object{Kind: "PodGroup", Namespace: name, Name: name}
@@ -59,6 +108,7 @@ func TestWordsTakeNothingThatCouldNameAnotherTenant(t *testing.T) {
 			got := words(&inspect.Cause{
 				Code: code, Rule: rule, Subject: name, Summary: name, Headline: name, Facts: []string{name}, Blocker: name,
 				Objects: []inspect.Object{object}, Spared: []inspect.Spared{{Examples: []inspect.Object{object}}},
+				Ahead: &inspect.Ahead{Pod: object}, Quotes: []string{name},
 				Limits: []inspect.Limit{{
 					Limit: trace.Limit{Resource: "cpu", Bound: 7}, Holders: []inspect.Holder{{Job: object, Queue: name}}, Queues: []trace.QueueAmount{{Queue: name}},
 				}},
