@@ -8,6 +8,13 @@ import (
 	"github.com/vcdebug/vcdebug/inspect"
 )
 
+func TestAHugeMinimumIsNotCountedOut(t *testing.T) {
+	job := strings.NewReplacer("minMember: 1", "minMember: 2147483647, minResources: {cpu: 100}", "Inqueue", "Pending").Replace(gang("podgroup-x", 1, 1, ""))
+	if a := explainJob(t, inspectYAML(t, sized("a", 4, "")+job), "podgroup-x"); a.State != inspect.Pending {
+		t.Errorf("it is %s: %s", a.State, a.Verdict)
+	}
+}
+
 func TestResourcesThatArePooledAreStillNamed(t *testing.T) {
 	var names strings.Builder
 	for i := range 15_000 {

@@ -35,7 +35,7 @@ func statedBy(w *workload.Workload) cluster.Resources {
 func gangUsage(w *workload.Workload, pods []*cluster.Pod) []cluster.Resources {
 	size := max(int(w.PodGroup.Spec.MinMember), 1)
 	// The pods of an automatic PodGroup have one template, so any stands for those to come.
-	if len(pods) == 0 || len(pods) < size && !strings.HasPrefix(w.PodGroup.Name, vcbatch.PodgroupNamePrefix) {
+	if len(pods) == 0 || len(pods) < size && (size > maxPlainPods || !strings.HasPrefix(w.PodGroup.Name, vcbatch.PodgroupNamePrefix)) {
 		return nil
 	}
 	bySpec := map[*cluster.PodSpec]cluster.Resources{}
