@@ -64,7 +64,7 @@ func (in *Inspector) claimantsAfter(e *Eviction, victim *cluster.Pod) (pods []*c
 			timely = bound.LastTransitionTime.After(e.Time) && !bound.LastTransitionTime.After(freed)
 		}
 		// The action preempt evicts within a queue, and reclaim from the others.
-		sameQueue := in.queueOfPod(pod) == in.queueOfPod(victim)
+		sameQueue := in.queueOfJob(pod.Job()) == in.queueOfJob(victim.Job())
 		if timely && (e.Node != "" || e.Action == "" || sameQueue == (e.Action == preempt)) {
 			pods = append(pods, pod)
 		}
@@ -93,17 +93,10 @@ func (in *Inspector) nodesOpenTo(pod *cluster.Pod) map[string]bool {
 	return open
 }
 
-func (in *Inspector) queueOfPod(pod *cluster.Pod) string {
-	if group := in.cluster.PodGroups().Named(pod.Job()); group != nil {
-		return in.session.Input.Setup.QueueOr(group.Spec.Queue)
-	}
-	return ""
-}
-
 // claimOf says what a pod has over a victim, if anything shows.
 func (in *Inspector) claimOf(pod, victim *cluster.Pod, action string) string {
 	theirs, ours := in.scheduler.JobPriority(pod.Job()), in.scheduler.JobPriority(victim.Job())
-	switch queue, from := in.queueOfPod(pod), in.queueOfPod(victim); {
+	switch queue, from := in.queueOfJob(pod.Job()), in.queueOfJob(victim.Job()); {
 	case action == reclaim && queue != "" && from != "" && queue != from:
 		return "in queue " + queue
 	case action == preempt && theirs > ours:

@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,7 +12,6 @@ import (
 	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
-	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -161,16 +159,11 @@ func (d *diagnosis) degradedFor(c *Cause) (nodes []*corev1.Node) {
 		return nil
 	}
 	for _, node := range degraded[corev1.ResourceName(c.Subject)] {
-		if len(nodes) < maxObjects && (c.Nodes == nil || c.Nodes.Survey == nil || lacksOnlyRoom(c.Nodes.Survey, node)) {
+		if len(nodes) < maxObjects && (c.Nodes == nil || c.Nodes.Survey == nil || refusesOnlyFor(c.Nodes.Survey, node.Name, survey.IsShortage)) {
 			nodes = append(nodes, node)
 		}
 	}
 	return nodes
-}
-
-func lacksOnlyRoom(s *scheduler.Survey, node *corev1.Node) bool {
-	at, found := slices.BinarySearchFunc(s.Nodes, node.Name, func(n scheduler.SurveyedNode, name string) int { return cmp.Compare(n.Node.Name, name) })
-	return found && !slices.ContainsFunc(s.Nodes[at].Reasons, func(r trace.Reason) bool { return !survey.IsShortage(r.Code) })
 }
 
 func sayDegraded(c *Cause, w *wording) {

@@ -236,8 +236,13 @@ func (n nodeCase) roomComesFree(set *survey.Set) Prospect {
 
 // reaches reports whether no lasting rule keeps the pod from a node.
 func (n nodeCase) reaches(node string) bool {
-	at, found := slices.BinarySearchFunc(n.Survey.Nodes, node, func(s scheduler.SurveyedNode, name string) int { return cmp.Compare(s.Node.Name, name) })
-	return found && !slices.ContainsFunc(n.Survey.Nodes[at].Reasons, func(r trace.Reason) bool { return rules[r.Code].lasting })
+	return refusesOnlyFor(n.Survey, node, func(code trace.Code) bool { return !rules[code].lasting })
+}
+
+// refusesOnlyFor reports whether a node was surveyed, and all its reasons are of a sort.
+func refusesOnlyFor(s *scheduler.Survey, node string, sort func(trace.Code) bool) bool {
+	at, found := slices.BinarySearchFunc(s.Nodes, node, func(n scheduler.SurveyedNode, name string) int { return cmp.Compare(n.Node.Name, name) })
+	return found && !slices.ContainsFunc(s.Nodes[at].Reasons, func(r trace.Reason) bool { return !sort(r.Code) })
 }
 
 // placedBefore returns the job's pods that found a node before this one was refused.
