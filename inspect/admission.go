@@ -40,9 +40,19 @@ func (d *diagnosis) checkRefusedPods() bool {
 }
 
 func (d *diagnosis) denials() []simulation.Denial {
-	return lists.Filter(d.in.refusals.get(d.w.Owner.Namespace, d.in.controllers.DenialsIn), func(denial simulation.Denial) bool {
-		return !denial.Unexplained && d.in.Top(denial.Owner) == d.w.Owner
+	all := d.in.denials.get(d.w.Owner.Namespace, func(namespace string) map[cluster.Key][]simulation.Denial {
+		return d.in.byTopOwner(d.in.controllers.DenialsIn(namespace))
 	})
+	return lists.Filter(all[d.w.Owner], func(denial simulation.Denial) bool { return !denial.Unexplained })
+}
+
+func (in *Inspector) byTopOwner(denials []simulation.Denial) map[cluster.Key][]simulation.Denial {
+	byOwner := map[cluster.Key][]simulation.Denial{}
+	for _, denial := range denials {
+		top := in.Top(denial.Owner)
+		byOwner[top] = append(byOwner[top], denial)
+	}
+	return byOwner
 }
 
 // checkPodsToCome finds what would refuse the pods of a Volcano Job that has yet to get its PodGroup.

@@ -74,6 +74,7 @@ func standstillOf(f *future) *standstill {
 	}
 	jobs := lists.Map(then.diagnose(depthCauses, workloads...), func(d *diagnosis) *stuckJob {
 		a, name := d.answer, d.w.Group
+		d.gainedBefore = f.peak[name]
 		return &stuckJob{
 			Party: Party{then.jobRef(name), stalls[name], then.scheduler.JobPriority(name), a.Pods.Running + a.Pods.Starting}, diagnosis: d,
 			mayStart: a.State == Unknown || a.State == Schedulable ||
@@ -167,10 +168,20 @@ func (s *standstill) deadlockOf(d *diagnosis, holders []*stuckJob) *Deadlock {
 	if !s.frees(d, holders...) {
 		return nil
 	}
+	// Jobs that only queue behind those on the nodes are the cheapest, and would crowd them out of the trials.
+	if len(holders) > maxParties {
+		idle := lists.Filter(holders, func(job *stuckJob) bool { return job.Running == 0 })
+		running := lists.Filter(holders, func(job *stuckJob) bool { return job.Running > 0 })
+		if s.frees(d, running...) && !s.frees(d, idle...) {
+			holders = running
+		}
+	}
 	parties := lists.Filter(lists.First(holders, maxParties), func(job *stuckJob) bool { return s.frees(d, job) })
 	remove := lists.First(parties, 1)
 	if len(parties) == 0 {
-		parties = s.fewestOf(d, holders)
+		if parties = s.fewestOf(d, holders); len(parties) == 0 {
+			return nil
+		}
 		remove = parties
 	}
 	deadlock := &Deadlock{Remove: lists.Map(remove, func(job *stuckJob) Object { return job.Job })}
@@ -186,12 +197,22 @@ func (s *standstill) deadlockOf(d *diagnosis, holders []*stuckJob) *Deadlock {
 }
 
 // fewestOf returns few cheap holders that are enough to remove, given that all are.
+// If a trial is left undecided it returns none, rather than blame one in vain.
 func (s *standstill) fewestOf(d *diagnosis, holders []*stuckJob) []*stuckJob {
-	enough := holders[:1+sort.Search(len(holders)-1, func(i int) bool { return s.frees(d, holders[:i+1]...) })]
-	for i := min(len(enough)-2, maxParties); i >= 0; i-- {
-		if fewer := slices.Delete(slices.Clone(enough), i, i+1); s.frees(d, fewer...) {
+	decided := true
+	frees := func(jobs []*stuckJob) bool {
+		shown := s.after(finite, jobs...).shows(d)
+		decided = decided && shown != ""
+		return shown == Helps
+	}
+	enough := holders[:1+sort.Search(len(holders)-1, func(i int) bool { return frees(holders[:i+1]) })]
+	for i := len(enough) - 2; i >= 0 && decided; i-- {
+		if fewer := slices.Delete(slices.Clone(enough), i, i+1); frees(fewer) {
 			enough = fewer
 		}
+	}
+	if !decided {
+		return nil
 	}
 	return enough
 }

@@ -37,7 +37,11 @@ type diagnosis struct {
 	podsAccountedFor bool
 	// Plain pods, which stand in for those not known yet, may be too many to try, or find no room.
 	plainUntried, plainRefused bool
-	gaps                       []gap
+	// plainQueue holds what the job's queue says to them.
+	plainQueue []scheduler.Check
+	gaps       []gap
+	// gainedBefore is how many pods a trial had bound for the job by the time that is diagnosed.
+	gainedBefore int
 	// repeats holds the causes of one pod that the answer has already for another.
 	repeats []Cause
 	// only is set if the question is about one pod of the job.
@@ -123,7 +127,9 @@ func (d *diagnosis) findCauses() {
 			d.checkLimitsAhead(&blocked)
 		}
 	}
-	d.checkEviction()
+	if d.shared.depth != depthHolders { // It is costly, and never finds the root.
+		d.checkEviction()
+	}
 	d.checkAskedQueue()
 	d.checkLostDevices()
 }

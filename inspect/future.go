@@ -27,6 +27,8 @@ type future struct {
 	lead int
 	// sessions is how many this future and its branches may still run.
 	sessions *int
+	// denials holds those of sim by top owner, once they are asked for.
+	denials map[cluster.Key][]simulation.Denial
 
 	// gained counts, by job, the pods that were bound, less those evicted. Answers go by its
 	// peak, so that they do not depend on how far another job's trial has played f.
@@ -39,18 +41,37 @@ type future struct {
 	over bool
 }
 
-// The sessions of all the trials for one question: fewer as the cluster grows. A
-// count, unlike a time, gives the same answer on any machine.
+// The work of all the trials for one job and for a list, in pods that a session goes through.
+// A count, unlike a time, gives the same answer on any machine.
 const (
-	trialWork                    = 2_000_000
-	podsPerNode                  = 10
+	trialWork, listWork = 2_000_000, 500_000
+	podsPerNode         = 10
+	// An owner whose pods are refused makes them anew after every session.
+	podsPerDenial                = 60
 	fewestSessions, mostSessions = 32, 2_000
 )
 
-func newFuture(in *Inspector, kept string) *future {
-	size := 1 + in.cluster.Pods().Len() + podsPerNode*in.cluster.Nodes().Len()
+func (in *Inspector) sessionWork() int {
+	return 1 + in.cluster.Pods().Len() + in.cluster.PodGroups().Len() + podsPerNode*in.cluster.Nodes().Len()
+}
+
+// trialSessions returns how many sessions a question is worth: fewer as the cluster grows.
+func (in *Inspector) trialSessions(depth depth) int {
+	work := listWork
+	if depth == depthFull {
+		work = trialWork
+	}
+	return min(max(work/in.sessionWork(), fewestSessions), mostSessions)
+}
+
+// costOfSession returns how many of those the next session of sim counts for.
+func (in *Inspector) costOfSession(sim *simulation.Simulation) int {
+	return 1 + podsPerDenial*len(sim.Denials())/max(in.sessionWork(), trialWork/mostSessions)
+}
+
+func newFuture(in *Inspector, kept string, sessions int) *future {
 	return &future{
-		in: in, sim: simulation.Start(in.scheduler), kept: kept, sessions: new(min(max(trialWork/size, fewestSessions), mostSessions)),
+		in: in, sim: simulation.Start(in.scheduler), kept: kept, sessions: &sessions,
 		gained: map[string]int{}, peak: map[string]int{}, admitted: map[string]bool{}, owed: in.owedPods(),
 	}
 }
@@ -71,7 +92,7 @@ func (f *future) branch(ends lifetime, edits ...simulation.Edit) *future {
 func (f *future) shows(d *diagnosis) Prospect {
 	// That is as far as a job with neither pods nor a template can be followed.
 	seeksAdmission := len(d.waiting) == 0 && !d.admitted() && !d.hasPermanentCause()
-	wanted := d.podsToGain()
+	wanted := d.gainedBefore + d.podsToGain()
 	for {
 		switch {
 		case f.peak[d.w.Group] >= wanted, seeksAdmission && f.admitted[d.w.Group]:
@@ -101,6 +122,7 @@ func (d *diagnosis) podsAreRefused() bool {
 }
 
 func (f *future) step() {
+	f.denials = nil
 	var ending []cluster.Object
 	if f.lead--; f.lead < 0 || f.sim.Settled() {
 		f.lead, ending = 0, f.ending()
@@ -114,7 +136,7 @@ func (f *future) step() {
 		f.over = true
 		return
 	}
-	f.idle, *f.sessions = f.idle+1, *f.sessions-1
+	f.idle, *f.sessions = f.idle+1, *f.sessions-f.in.costOfSession(f.sim)
 	result := f.sim.Step(scheduler.Options{Untraced: true})
 	for _, bind := range result.Binds {
 		f.gained[bind.Pod.Job()]++
@@ -256,10 +278,10 @@ func podsInGang(pods []*cluster.Pod) int {
 func (f *future) follows(d *diagnosis) bool {
 	// The pods of a job that is yet to be admitted meet their quotas later.
 	refused := len(f.owed[d.w.Group]) > 0 || d.synthesized && !d.w.Admitted()
-	for _, denial := range f.sim.Denials() {
-		if d.in.Top(denial.Owner) != d.w.Owner {
-			continue
-		}
+	if f.denials == nil {
+		f.denials = d.in.byTopOwner(f.sim.Denials())
+	}
+	for _, denial := range f.denials[d.w.Owner] {
 		if denial.Unexplained {
 			return false
 		}

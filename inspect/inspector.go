@@ -48,7 +48,7 @@ type Inspector struct {
 	drivers      func() map[cluster.Key]bool
 	halfStarted  func() bool
 	controllers  *simulation.Controllers
-	refusals     *memo[string, []simulation.Denial]
+	denials      *memo[string, map[cluster.Key][]simulation.Denial]
 }
 
 // Options holds what an Inspector can use besides the session.
@@ -99,7 +99,7 @@ func newInspector(session *trace.Session, o Options) *Inspector {
 	in := &Inspector{
 		Index: workload.NewIndex(session), ctx: context.Background(),
 		session: session, scheduler: o.Scheduler, log: o.Log, cluster: session.Input.Cluster,
-		refusals: new(memo[string, []simulation.Denial]),
+		denials: new(memo[string, map[cluster.Key][]simulation.Denial]),
 	}
 	known := session.Input
 	known.Cluster = known.Cluster.ReadFrom(session.Origin)
@@ -159,7 +159,8 @@ func (in *Inspector) Diagnose(workloads ...*workload.Workload) []*JobAnswer {
 	})
 }
 
-// Causes is [Inspector.Diagnose] without evictions or any trial, so it finds no deadlock.
+// Causes is [Inspector.Diagnose] for a caller that needs only the root causes. It leaves out
+// evictions and trials, so it finds no deadlock, nor what will hold pods that are made later.
 func (in *Inspector) Causes(workloads ...*workload.Workload) []*JobAnswer {
 	return lists.Map(in.diagnose(depthHolders, workloads...), func(d *diagnosis) *JobAnswer { return d.answer })
 }

@@ -12,7 +12,7 @@ import (
 // hasLaterPods reports whether the job's first pods can be placed, and its owner
 // will then make more: a task that depends on another, or a StatefulSet's next ordinal.
 func (d *diagnosis) hasLaterPods() bool {
-	return d.answer.State == Schedulable && d.only == nil && d.shared.depth > depthCauses && len(d.waiting) > 0 && d.w.Group != "" &&
+	return d.answer.State == Schedulable && d.only == nil && d.shared.depth >= depthDeadlocks && len(d.waiting) > 0 && d.w.Group != "" &&
 		simulation.Modelled(d.in.Owners(d.w)[0].Kind) && d.podsWanted() > max(d.podsExisting(), len(d.waiting))
 }
 
@@ -25,11 +25,10 @@ func (in *Inspector) followLaterPods(all []*diagnosis) {
 	}
 	sim := simulation.Start(in.scheduler)
 	// A StatefulSet takes a session for each pod.
-	o := simulation.Options{Options: scheduler.Options{Untraced: true}, Sessions: 10 * simulation.MaxSessions}
-	if in.isLarge() {
-		o.Sessions = simulation.MaxSessions
+	for left := in.trialSessions(all[0].shared.depth); left > 0 && !sim.Settled() && in.ctx.Err() == nil; left -= in.costOfSession(sim) {
+		sim.Step(scheduler.Options{Untraced: true})
 	}
-	if err := sim.Run(in.ctx, o, func(*scheduler.Result) bool { return !sim.Settled() }); err != nil || !sim.Settled() {
+	if !sim.Settled() {
 		for _, d := range all {
 			d.note(`Its pods are created in turn, and this covers only %d of %d; "simulate" tries the rest.`,
 				max(d.podsExisting(), len(d.waiting)), d.podsWanted())

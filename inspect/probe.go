@@ -211,13 +211,13 @@ func (d *diagnosis) awaitsPods() bool {
 }
 
 // plainPods returns the gang's minimum of pods, with equal parts of its
-// minResources and no constraint. Nothing else is known of the real ones.
+// minResources, or else the least request, and no constraint. Nothing else is known of the real ones.
 func (d *diagnosis) plainPods() []*cluster.Pod {
 	size := max(d.answer.Pods.Minimum, 1)
-	if d.w.PodGroup.Spec.MinResources == nil {
-		return nil
-	}
 	requests := corev1.ResourceList{}
+	if len(d.minResources()) == 0 {
+		requests[corev1.ResourceCPU] = *resource.NewMilliQuantity(1, resource.DecimalSI)
+	}
 	for _, amount := range d.minResources() {
 		total := (*d.w.PodGroup.Spec.MinResources)[amount.Name]
 		requests[amount.Name] = *resource.NewQuantity(total.Value()/int64(size), total.Format)
@@ -260,7 +260,9 @@ func (in *Inspector) probePlainPods(diagnoses []*diagnosis) {
 	}
 	findings := in.fork(in.session.Input, delta).Probe(func(job string) bool { return sizes[job] > 0 })
 	for _, d := range diagnoses {
-		finding := findings[d.w.Group]
-		d.plainRefused = finding != nil && slices.ContainsFunc(finding.Blocked, refusedByNodes)
+		if finding := findings[d.w.Group]; finding != nil && len(finding.Blocked) > 0 {
+			d.plainQueue = finding.Blocked[0].Queue
+			d.plainRefused = d.w.PodGroup.Spec.MinResources != nil && slices.ContainsFunc(finding.Blocked, refusedByNodes)
+		}
 	}
 }

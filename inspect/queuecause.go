@@ -52,6 +52,8 @@ func (d *diagnosis) checkQueue() {
 		return
 	}
 	d.addQueueFaults(d.closedGates(), trace.PointEnqueueable)
+	// Enqueue asks no plugin about a PodGroup without minResources.
+	d.addQueueFaults(d.plainQueue, trace.PointAllocatable)
 	if !d.allBound() {
 		for _, blocked := range lists.First(d.finding.Blocked, maxShapes) {
 			d.addQueueFaults(blocked.Queue, trace.PointAllocatable)

@@ -154,6 +154,43 @@ func TestDeadlocks(t *testing.T) {
 	}
 }
 
+func TestABacklogIsNotBlamedForTheDeadlockAheadOfIt(t *testing.T) {
+	manifests := sized("a", 40, "") + sized("b", 40, "") + gang("x", 2, 40, "a", "") + gang("y", 2, 40, "b", "")
+	reserving := strings.NewReplacer("minMember: 1", "minMember: 1, minResources: {cpu: 1}")
+	for i := range 16 {
+		manifests += reserving.Replace(gang(fmt.Sprint("queued", i), 1, 1, ""))
+	}
+	in := inspectYAML(t, manifests+strings.Replace(reserving.Replace(gang("job", 1, 1, "")), "Inqueue", "Pending", 1))
+	for _, a := range []*inspect.JobAnswer{explainJob(t, in, "job"), in.Diagnose(in.Group("lab/job"))[0]} {
+		if a.Deadlock == nil || len(a.Deadlock.Remove) != 1 || !slices.Contains([]string{"x", "y"}, a.Deadlock.Remove[0].Name) {
+			t.Errorf("%s; the deadlock is %+v", a.Verdict, a.Deadlock)
+		}
+	}
+}
+
+func TestAHolderThatIsStuckByItselfDoesNotWaitForTheJob(t *testing.T) {
+	// The session binds the driver, and its executor fits no node.
+	holder := strings.Replace(gang("driven", 1, 2, "", ""), "annotations:", "labels: {spark-role: driver}, annotations:", 1)
+	holder = strings.Replace(strings.ReplaceAll(holder, "cpu: 2", "cpu: 8"), "cpu: 8", "cpu: 2", 1)
+	a := explainJob(t, inspectYAML(t, sized("a", 4, "")+holder+gang("job", 1, 4, "")), "job")
+	if a.Deadlock == nil || len(a.Deadlock.Parties) != 1 || a.Deadlock.Parties[0].Job.Name != "driven" {
+		t.Errorf("%s; the deadlock is %+v", a.Verdict, a.Deadlock)
+	}
+}
+
+func TestAQueueThatAdmitsAGangUnaskedStillRefusesItsPods(t *testing.T) {
+	const manifests = `---
+{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: q}, status: {state: %s}}
+---
+{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: job, namespace: lab}, spec: {queue: q, minMember: 2}}
+`
+	for state, want := range map[string]string{"Open": "Schedulable", "Closed": "QueueNotOpen", "Closing": "QueueNotOpen"} {
+		if a := explainJob(t, inspectYAML(t, sized("a", 4, "")+fmt.Sprintf(manifests, state)), "job"); rootOrState(a) != want {
+			t.Errorf("%s: got %s, want %s", state, rootOrState(a), want)
+		}
+	}
+}
+
 func TestWaitingForAQuota(t *testing.T) {
 	const manifests = `---
 {apiVersion: v1, kind: ResourceQuota, metadata: {name: q, namespace: lab}, spec: {hard: {cpu: 4}}}

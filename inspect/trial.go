@@ -39,7 +39,7 @@ func (d *diagnosis) suitsTrials() bool {
 		if d.shared.depth == depthFull {
 			kept = d.w.Group
 		}
-		t.present = newFuture(d.in, kept)
+		t.present = newFuture(d.in, kept, d.in.trialSessions(d.shared.depth))
 		t.waiting = t.present.branch(finite)
 		t.waiting.lead = leadSessions
 	}

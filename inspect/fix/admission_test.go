@@ -182,6 +182,8 @@ func TestRefusedPodsAreToldTheRuleAndTheCure(t *testing.T) {
 			header{"state": "Unknown", "says": "would refuse Deployment job: container main requests 2 cpu, above its limit"}},
 		{"which may exist too", one(small, workload("StatefulSet", 1, "cpu: 1", "tolerations: [{value: red}]")),
 			header{"state": "Schedulable", "says": "will refuse it: a toleration without a key"}},
+		{"a closed queue admits a PodGroup without minResources", one(small, inState("state: Closed", queue("default")), group("job", "minMember: 1")),
+			header{"root": "QueueNotOpen", "offers": "open"}},
 		{"a Deployment's queue is closed, and no plugin looks",
 			one(small, config("  - name: proportion\n", ""), inState("state: Closed", queue("default")), workload("Deployment", 1, "cpu: 1")),
 			header{"root": "QueueNotOpen", "offers": "open"}},

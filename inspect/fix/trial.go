@@ -16,6 +16,7 @@ import (
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 )
 
 // A trial is a plan, and what a simulation made of it.
@@ -127,6 +128,7 @@ func (s *search) judge(t *trial) {
 	switch {
 	case t.refusal != nil:
 	case reached == inspect.Admitted && len(t.plan) > 0 && s.isTooLarge(): // It would only reserve, and never run.
+	case reached == inspect.Admitted && s.queueStaysClosed(t): // Enqueue asks nobody about a job without minResources.
 	case len(t.plan) > 0 && reached != inspect.Runs && reached == s.baseline.outcome:
 	case reached == inspect.Partial && pods.Running+pods.Starting >= max(pods.Minimum, 1): // Its minimum runs already.
 	default:
@@ -139,6 +141,14 @@ func (s *search) lacksRefusedPods() bool {
 	return slices.ContainsFunc(s.answer.Causes, func(c inspect.Cause) bool {
 		return c.Stage == inspect.StagePods && (c.Code == inspect.NamespaceQuota || c.Code == inspect.AdmissionRefused)
 	})
+}
+
+// queueStaysClosed reports whether the job is held by a queue that is not open, and ends a trial in such a one.
+func (s *search) queueStaysClosed(t *trial) bool {
+	c := t.sim.Cluster()
+	queue := s.input.Setup.QueueOr(c.PodGroups().Named(s.goal.workload.Group).Spec.Queue)
+	return slices.ContainsFunc(s.answer.Causes, func(c inspect.Cause) bool { return c.Code == inspect.QueueNotOpen }) &&
+		len(admission.GroupRefusals(c, queue)) > 0
 }
 
 func (s *search) isTooLarge() bool {
