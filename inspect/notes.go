@@ -114,6 +114,7 @@ func (d *diagnosis) noteDoubts() {
 	}
 	d.doubtWrittenPods()
 	d.doubtAdmission()
+	d.doubtQuotaRace()
 	switch {
 	case a.State == Pending || d.asCaptured:
 	case a.Doubt == "" && a.State == Schedulable:

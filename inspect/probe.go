@@ -38,6 +38,7 @@ type sharedWork struct {
 	claimants   memo[string, []string]
 	largest     memo[corev1.ResourceName, float64]
 	repaired    memo[repair, map[string]int]
+	races       memo[string, map[string]string]
 	// stuck holds, for each holder that waiting will never start, the reason.
 	stuck map[string]*Cause
 	// relieved holds the jobs that a session admits once those holders are gone.
