@@ -26,8 +26,8 @@ func (d *diagnosis) checkActionOrder() bool {
 			if action == reclaim || len(d.outcome.Bound) > 0 {
 				c.Waiting = MayHelp
 			}
-			if slices.ContainsFunc(d.waiting, d.probed.scheduler.Backfills) {
-				c.MoreNodes = MayHelp // Its queue may then have all that it asks for, and reclaim no more.
+			if action == reclaim || slices.ContainsFunc(d.waiting, d.probed.scheduler.Backfills) {
+				c.MoreNodes = MayHelp // The shares change with the cluster, and its queue may then reclaim no more.
 			}
 			d.add(c)
 			return true

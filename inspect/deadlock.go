@@ -43,6 +43,9 @@ type standstill struct {
 	// onNodes holds the jobs that take room.
 	onNodes  []*stuckJob
 	branches map[sequel]*future
+	// present has run no session, and has sessions of its own. sooner holds its branches by the jobs removed.
+	present *future
+	sooner  map[string]*future
 }
 
 type stuckJob struct {
@@ -61,8 +64,8 @@ type sequel struct {
 	removed string
 }
 
-// standstillOf takes a future that is over.
-func standstillOf(f *future) *standstill {
+// standstillOf takes a future that is over, and one that has not begun.
+func standstillOf(f, present *future) *standstill {
 	then := rerun(f.sim.Scheduler(), f.in.session.Origin)
 	var workloads []*workload.Workload
 	stalls, drivers := map[string]Stall{}, idleDrivers(then.cluster)
@@ -87,7 +90,7 @@ func standstillOf(f *future) *standstill {
 	})
 	s := &standstill{
 		future: f, byName: map[string]*stuckJob{}, byQueue: map[string][]*stuckJob{}, byNamespace: map[string][]*stuckJob{},
-		branches: map[sequel]*future{},
+		branches: map[sequel]*future{}, present: present, sooner: map[string]*future{},
 	}
 	for i, job := range jobs {
 		queue, namespace := job.answer.Queue, job.w.Owner.Namespace
@@ -141,23 +144,48 @@ func (s *standstill) holdersOf(d *diagnosis) (sure, unsure []*stuckJob) {
 
 // after returns the future in which pods up to a lifetime end, and the jobs are gone.
 func (s *standstill) after(ends lifetime, jobs ...*stuckJob) *future {
-	key := sequel{ends, strings.Join(lists.Map(jobs, func(job *stuckJob) string { return job.w.Group }), " ")}
+	key := sequel{ends, groupsOf(jobs)}
 	if s.branches[key] == nil && *s.sessions <= 0 {
 		return &future{in: s.in, sessions: s.sessions} // It decides nothing.
 	}
 	if s.branches[key] == nil {
-		var objects []cluster.Object
-		for _, job := range jobs {
-			objects = append(objects, s.objectsOf(job.w.Group)...)
-		}
-		s.branches[key] = s.branch(ends, simulation.End(objects...))
+		s.branches[key] = s.without(ends, jobs)
 	}
 	return s.branches[key]
+}
+
+func groupsOf(jobs []*stuckJob) string {
+	return strings.Join(lists.Map(jobs, func(job *stuckJob) string { return job.w.Group }), " ")
+}
+
+// without returns a branch of f that lacks those of the jobs which exist by then.
+func (f *future) without(ends lifetime, jobs []*stuckJob) *future {
+	var objects []cluster.Object
+	for _, job := range jobs {
+		if f.sim.Cluster().PodGroups().Named(job.w.Group) != nil {
+			objects = append(objects, f.objectsOf(job.w.Group)...)
+		}
+	}
+	return f.branch(ends, simulation.End(objects...))
 }
 
 // frees reports whether removing jobs is shown to let another run.
 func (s *standstill) frees(d *diagnosis, jobs ...*stuckJob) bool {
 	return len(jobs) > 0 && s.after(finite, jobs...).shows(d) == Helps
+}
+
+// backfires reports whether removing jobs now is shown not to let another run. Those that
+// would have ended by the standstill may use the chance to take its volume, or to evict its pods.
+func (s *standstill) backfires(d *diagnosis, jobs ...*stuckJob) bool {
+	key := groupsOf(jobs)
+	if s.sooner[key] == nil {
+		if *s.present.sessions <= 0 {
+			return false
+		}
+		s.sooner[key] = s.present.without(finite, jobs)
+		s.sooner[key].lead = leadSessions
+	}
+	return s.sooner[key].shows(d) == NoHelp
 }
 
 // maxParties bounds the jobs of a deadlock that are tried one by one.
@@ -177,8 +205,14 @@ func (s *standstill) deadlockOf(d *diagnosis, holders []*stuckJob) *Deadlock {
 		}
 	}
 	parties := lists.Filter(lists.First(holders, maxParties), func(job *stuckJob) bool { return s.frees(d, job) })
-	remove := lists.First(parties, 1)
-	if len(parties) == 0 {
+	var remove []*stuckJob
+	switch first := slices.IndexFunc(parties, func(job *stuckJob) bool { return !s.backfires(d, job) }); {
+	case first >= 0:
+		parties = parties[first:]
+		remove = parties[:1]
+	case s.backfires(d, holders...):
+		return nil
+	default:
 		if parties = s.fewestOf(d, holders); len(parties) == 0 {
 			return nil
 		}
@@ -203,7 +237,7 @@ func (s *standstill) fewestOf(d *diagnosis, holders []*stuckJob) []*stuckJob {
 	frees := func(jobs []*stuckJob) bool {
 		shown := s.after(finite, jobs...).shows(d)
 		decided = decided && shown != ""
-		return shown == Helps
+		return shown == Helps && !s.backfires(d, jobs...)
 	}
 	enough := holders[:1+sort.Search(len(holders)-1, func(i int) bool { return frees(holders[:i+1]) })]
 	for i := len(enough) - 2; i >= 0 && decided; i-- {

@@ -36,7 +36,10 @@ func (d *diagnosis) settleOutlook() {
 // mayLoseItsMinimum reports whether the gang is completed in this session, on nodes so full that it may be evicted in the next.
 func (d *diagnosis) mayLoseItsMinimum() bool {
 	config := d.in.scheduler.Config()
-	return len(d.outcome.Bound) > 0 && d.has(InsufficientResources, Fragmentation) && (config.HasAction(preempt) || config.HasAction(reclaim))
+	full := func(c Cause) bool {
+		return c.Nodes != nil && !c.permanent && slices.ContainsFunc(c.Nodes.Rules, func(r survey.RuleCount) bool { return survey.IsShortage(r.Rule) })
+	}
+	return len(d.outcome.Bound) > 0 && slices.ContainsFunc(d.answer.Causes, full) && (config.HasAction(preempt) || config.HasAction(reclaim))
 }
 
 // combinedOutlook says what would get the job past all its causes. Of the
@@ -49,10 +52,10 @@ func (d *diagnosis) combinedOutlook() Outlook {
 	var hurdles []hurdle
 	places := map[*survey.Tally]int{}
 	for i, c := range slices.Concat(d.answer.Causes, d.repeats) {
-		if c.is(sharedLimit) && c.Waiting == Helps && d.in.scheduler.Config().HasAction(preempt) && len(d.refusedByNodes()) > 0 {
-			c.MoreNodes = better(c.MoreNodes, MayHelp) // Once a node would take it, or a job ahead of it, the holders may be evicted.
+		if c.is(sharedLimit) && c.Waiting == Helps && len(d.refusedByNodes()) > 0 && d.holdersMayYield(&c) {
+			c.MoreNodes = better(c.MoreNodes, MayHelp)
 		}
-		if c.is(neighbour) && d.hasMinimum() && d.ownPodsMayMakeRoom() {
+		if c.is(neighbour) && d.hasMinimum() && d.ownPodsMayMakeRoom() || d.couldSwapPlaces(c) {
 			c.Waiting = better(c.Waiting, MayHelp)
 		}
 		at, seen := places[c.Nodes]
@@ -77,6 +80,21 @@ func (d *diagnosis) combinedOutlook() Outlook {
 		all = all.merge(h.Outlook, worse)
 	}
 	return all
+}
+
+// holdersMayYield reports whether a limit might go to the job once a node would take it: its
+// holders may then be evicted, or some get their part only in this session.
+func (d *diagnosis) holdersMayYield(c *Cause) bool {
+	isNew := func(h Holder) bool { return !d.isSelf(h) && len(d.probed.outline().Job(h.Job.String()).Bound) > 0 }
+	return d.in.scheduler.Config().HasAction(preempt) ||
+		slices.ContainsFunc(c.Limits, func(l Limit) bool { return slices.ContainsFunc(l.Holders, isNew) })
+}
+
+// couldSwapPlaces reports whether a rule keeps a pod from the job's pods of another
+// kind, which another draw among equally good nodes might put elsewhere.
+func (d *diagnosis) couldSwapPlaces(c Cause) bool {
+	return c.is(luck) && !c.is(shortage) && !c.permanent && c.Pod != nil && d.probed.outline().FirstTie != NoEvent &&
+		slices.ContainsFunc(d.placedBefore(c.Pod), func(p scheduler.Placement) bool { return p.Pod.Spec != c.Pod.Pods[0].Spec })
 }
 
 // canSpare reports whether a cause at the nodes holds only some of the pods that
@@ -137,6 +155,8 @@ func (d *diagnosis) noteChance() {
 	case d.in.isLive() && d.waited() > settleTime:
 		d.answer.Waiting = MayHelp
 		d.note("Volcano draws anew in every session and has not been lucky, so something that the re-run cannot see may hold the job too.")
+	case len(d.outcome.Bound) > 0: // A draw that binds some pods is the last for them.
+		d.answer.Waiting = better(d.answer.Waiting, MayHelp)
 	default:
 		d.answer.Waiting = Helps
 	}

@@ -48,7 +48,18 @@ var awkwardSeeds = []int{
 	2256, // The pods that the session binds are evicted next, unless there are more nodes.
 	2372, // A promise to another job holds its volume.
 	2612, // Two pods share one cause, and each has another.
+	2799, // Another draw leaves the node with its volume to the pod that needs it.
+	2932, // With many more nodes, it is promised the room of a pod that never leaves.
+	3151, // If a party to its deadlock goes at once, another job takes its volume.
 	3285, // The nodes in its volume's zone are full, and refused by anti-affinity too.
+	3406, // If all its pods tolerated a taint, a small one would spoil the room for the large one.
+	3506, // The session evicts the holders of its limit for another job.
+	5187, // If a party to its deadlock goes at once, another job evicts its pod.
+	6534, // With more nodes, it gets its queue's capability before another job does.
+	7076, // With another node, reclaim no longer pipelines its pods.
+	7274, // A list tries only one draw, which is unlucky.
+	7328, // A pod is gated, and those that the session binds are evicted unless there are more nodes.
+	7448, // Its pods that run hold more than their node has.
 }
 
 func TestAnswersOnRandomClusters(t *testing.T) {
@@ -237,8 +248,9 @@ var nodeGroupPlugin = regexp.MustCompile(`, \{name: nodegroup, .*?\}\}`)
 func removeCause(input *cluster.Input, a *inspect.JobAnswer, cause *inspect.Cause) bool {
 	c := input.Cluster
 	var put []cluster.Object
+	toEdit := a.Workload.Waiting
 	pods := func(edit func(*corev1.PodSpec)) {
-		for _, pod := range a.Workload.Waiting {
+		for _, pod := range toEdit {
 			edited := pod.API().DeepCopy()
 			edit(&edited.Spec)
 			put = append(put, cluster.NewPod(edited))
@@ -263,6 +275,8 @@ func removeCause(input *cluster.Input, a *inspect.JobAnswer, cause *inspect.Caus
 	switch cause.Code {
 	case inspect.NodeUnschedulable, inspect.NodeTaint:
 		if cause.Subject == "dedicated:NoSchedule" {
+			// Pods of its other roles could take the room that the answer promises to these.
+			toEdit = lists.Filter(toEdit, func(pod *cluster.Pod) bool { return pod.Role() == cause.Pod.Role })
 			pods(func(spec *corev1.PodSpec) {
 				spec.Tolerations = []corev1.Toleration{{Key: "dedicated", Operator: corev1.TolerationOpExists}}
 			})

@@ -226,17 +226,19 @@ func (n nodeCase) nearestToFree(set *survey.Set) (survey.NearMiss, []*cluster.Po
 // all the gang's pods that are like this one.
 func (n nodeCase) roomComesFree(set *survey.Set) Prospect {
 	spec := n.pod.Pods[0].Spec
-	alike := n.pod.Needed + len(lists.Filter(n.w.Pods, func(p *cluster.Pod) bool { return p.Placed() && p.Spec == spec && n.reaches(p.Node) }))
-	alike += len(lists.Filter(n.placedBefore(n.pod), func(p scheduler.Placement) bool { return p.Pod.Spec == spec }))
-	if alike > max(set.Slots, n.Reachable.Slots) {
+	wanted := n.pod.Needed + len(lists.Filter(n.placedBefore(n.pod), func(p scheduler.Placement) bool { return p.Pod.Spec == spec }))
+	placedWhereOnly := func(sort func(trace.Code) bool) int {
+		return len(lists.Filter(n.w.Pods, func(p *cluster.Pod) bool {
+			return p.Placed() && p.Spec == spec && refusesOnlyFor(n.Survey, p.Node, sort)
+		}))
+	}
+	reachable := placedWhereOnly(func(code trace.Code) bool { return !rules[code].lasting })
+	// The open nodes are summed apart, since another may hold more of its pods than it has room for.
+	open := placedWhereOnly(survey.IsShortage)
+	if wanted+reachable > max(set.Slots, n.Reachable.Slots) && wanted+open > n.Open.Slots {
 		return NoHelp
 	}
 	return Helps
-}
-
-// reaches reports whether no lasting rule keeps the pod from a node.
-func (n nodeCase) reaches(node string) bool {
-	return refusesOnlyFor(n.Survey, node, func(code trace.Code) bool { return !rules[code].lasting })
 }
 
 // refusesOnlyFor reports whether a node was surveyed, and all its reasons are of a sort.

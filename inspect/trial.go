@@ -82,11 +82,13 @@ func (d *diagnosis) tryWaiting() Prospect {
 		return NoHelp
 	case slices.ContainsFunc(a.Causes, mayPassUnaided) || d.ownPodsMayMakeRoom():
 		return MayHelp
+	case d.shared.depth < depthFull && slices.ContainsFunc(a.Causes, d.couldSwapPlaces):
+		return MayHelp // A list tries no other draws.
 	case d.hasPermanentCause() && a.Waiting == NoHelp:
 		return NoHelp
 	}
 	if t.standstill == nil {
-		t.standstill = standstillOf(t.waiting)
+		t.standstill = standstillOf(t.waiting, newFuture(d.in, t.present.kept, d.in.trialSessions(d.shared.depth)))
 	}
 	s := t.standstill
 	sure, unsure := s.holdersOf(d)
@@ -140,27 +142,34 @@ func (d *diagnosis) tryMoreNodes() Prospect {
 	})
 	grown := present.branch(timeless, simulation.Add(more...))
 	switch shown := grown.shows(d); {
+	case shown == Helps && a.MoreNodes == NoHelp && present.branch(timeless).shows(d) != NoHelp:
+		// It gets as far without them, as when the session evicts the holders of its limit.
 	case shown == Helps:
 		return d.helpAtMost(func(o Outlook) Prospect { return o.MoreNodes })
-	case shown == NoHelp && proves && !grown.crowdsOut(d):
+	case shown == NoHelp && proves && !grown.sidetracks(d):
 		return NoHelp
 	}
 	return ""
 }
 
-// crowdsOut reports whether other jobs that f has started may have taken a limit, a place
-// or a volume from the job. With fewer new nodes it might come first.
-func (f *future) crowdsOut(d *diagnosis) bool {
+// sidetracks reports whether f holds the job by something new, which fewer new nodes might spare it: the
+// promise of room that does not come free, or a limit, a place or a volume that other jobs have taken.
+func (f *future) sidetracks(d *diagnosis) bool {
+	othersGained := false
 	for job, pods := range f.gained {
-		if pods > 0 && job != d.w.Group {
-			then := rerun(f.sim.Scheduler(), f.in.session.Origin)
-			return slices.ContainsFunc(then.diagnose(depthCauses, then.Group(d.w.Group))[0].answer.Causes, func(c Cause) bool {
-				met := slices.ContainsFunc(d.answer.Causes, func(k Cause) bool { return k.Code == c.Code && k.MoreNodes == NoHelp })
-				return (c.is(sharedLimit|neighbour) || c.Rule == trace.CodeNoVolumeToBind) && !met
-			})
-		}
+		othersGained = othersGained || pods > 0 && job != d.w.Group
 	}
-	return false
+	if !othersGained {
+		return false
+	}
+	then := rerun(f.sim.Scheduler(), f.in.session.Origin)
+	return slices.ContainsFunc(then.diagnose(depthCauses, then.Group(d.w.Group))[0].answer.Causes, func(c Cause) bool {
+		if c.Code == WaitingForRelease {
+			return !d.has(WaitingForRelease)
+		}
+		met := slices.ContainsFunc(d.answer.Causes, func(k Cause) bool { return k.Code == c.Code && k.MoreNodes == NoHelp })
+		return (c.is(sharedLimit|neighbour) || c.Rule == trace.CodeNoVolumeToBind) && !met
+	})
 }
 
 // helpAtMost is what a trial shows that has got the job further: no sure help, if
