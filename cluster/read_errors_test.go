@@ -45,7 +45,7 @@ func refusals() []refusal {
 		{"misspelt kind key", pod("kind:", "Kind:"), `in.yaml:1: lab/web: an object needs both apiVersion and kind; is "Kind" meant as "kind"?`},
 		{"item without a kind", asList(untyped(podYAML)), "in.yaml:3: lab/web: an object needs both apiVersion and kind"},
 		{"no name", pod("  name: web\n", ""), "metadata.name is missing"},
-		{"an operator's job without a name", "{apiVersion: kubeflow.org/v1, kind: TFJob, metadata: {nmae: a}}", `is metadata.nmae meant as "name"?`},
+		{"an operator's job without a name", "{apiVersion: kubeflow.org/v1, kind: TFJob, metadata: {naem: a}}", `is metadata.naem meant as "name"?`},
 		{"an operator's job with a list of labels", "{apiVersion: kubeflow.org/v1, kind: TFJob, metadata: {name: a, labels: [b]}}", "metadata.labels"},
 		{"fraction", job("replicas: 4", "replicas: 2.5"), `spec.tasks[0].replicas: "2.5" is not a whole number`},
 		{"overflow", job("replicas: 4", "replicas: 4294967297"), "is too large"},

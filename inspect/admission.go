@@ -139,7 +139,7 @@ func sayRefusedPods(d *diagnosis, c *Cause, w *wording) {
 	var reasons []string
 	for _, refused := range c.Refused {
 		for _, refusal := range refused.Refusals {
-			if reason := refusal.Error(); !slices.Contains(reasons, reason) {
+			if reason := refusal.String(); !slices.Contains(reasons, reason) {
 				reasons = append(reasons, reason)
 			}
 		}

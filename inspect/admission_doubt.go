@@ -29,7 +29,7 @@ func (d *diagnosis) doubtAdmission() {
 		}
 	}
 	if quota, found := lists.Find(a.Causes, d.mayBeFilledIn); found && !certain {
-		d.note("%s, so its pods are refused unless a LimitRange fills that in.", quota.Refused[0].Refusals[0].Error())
+		d.note("%s, so its pods are refused unless a LimitRange fills that in.", quota.Refused[0].Refusals[0].String())
 	}
 	for i := range a.Causes {
 		if c := &a.Causes[i]; doubtful(*c) {
@@ -50,9 +50,9 @@ func (d *diagnosis) doubtWrittenPods() {
 		case len(refusals) == 0:
 			continue
 		case d.in.controllers.Unmade(pod):
-			d.doubt("the API server would refuse pod " + pod.Name + ": " + refusals[0].Error())
+			d.doubt("the API server would refuse pod " + pod.Name + ": " + refusals[0].String())
 		case refusals[0].By.Kind != cluster.KindPriorityClass: // That has had a warning.
-			d.note("If pod %s has yet to be created, the API server will refuse it: %s.", pod.Name, refusals[0].Error())
+			d.note("If pod %s has yet to be created, the API server will refuse it: %s.", pod.Name, refusals[0].String())
 		}
 		return
 	}
@@ -92,7 +92,7 @@ func (d *diagnosis) mayBeFilledIn(c Cause) bool {
 func sayDoubtful(_ *diagnosis, c *Cause, w *wording) {
 	if c.Code != NodeTaint {
 		w.say("the API server will refuse its pods, unless a LimitRange fills in what they leave out")
-		w.say("%s", c.Refused[0].Refusals[0].Error())
+		w.say("%s", c.Refused[0].Refusals[0].String())
 		return
 	}
 	w.say("the taint %s keeps its pods off %s, unless the API server adds their toleration", c.Subject, c.taintedNodes())

@@ -134,7 +134,7 @@ func sayRefused(d *diagnosis, c *Cause, w *wording) {
 func sayReported(d *diagnosis, c *Cause, w *wording) {
 	switch _, quota := cluster.SplitName(c.Subject); {
 	case len(c.Refused) > 0:
-		w.say("the API server refuses its pods: %s", c.Refused[0].Refusals[0].Error())
+		w.say("the API server refuses its pods: %s", c.Refused[0].Refusals[0].String())
 		d.sayOtherClasses(c, w)
 	case c.Code == NamespaceQuota:
 		w.say("ResourceQuota %s refuses its pods", quota)

@@ -53,12 +53,10 @@ func (n nodeCase) addByRule(c Cause) {
 	n.add(c)
 }
 
-// checkRules finds the rules that refuse nodes which have room or, if the other
+// liftings returns the rules that refuse nodes which have room or, if the other
 // nodes could never hold the gang, nodes that are large enough.
-func (n nodeCase) checkRules() {
-	anyOpen := n.Open.Nodes > 0
-	waitingWillDo, anyRoomy := anyOpen && n.roomComesFree(&n.Open) != NoHelp, n.anyRoomy()
-	var refusing []lifting
+func (n nodeCase) liftings(waitingWillDo bool) (refusing []lifting) {
+	anyOpen, anyRoomy := n.Open.Nodes > 0, n.anyRoomy()
 	for _, rule := range n.Rules {
 		l := lifting{RuleCount: rule, meant: n.isMeant(rule.Reason()), repair: survey.IsRepair(rule.Reason())}
 		needed := !waitingWillDo && !l.meant && rules[rule.Rule].lasting || !anyOpen && !anyRoomy
@@ -75,8 +73,16 @@ func (n nodeCase) checkRules() {
 		refusing = append(refusing, l)
 	}
 	slices.SortStableFunc(refusing, compareLiftings)
+	return refusing
+}
+
+// checkRules adds a cause for each of the rules that explain most.
+func (n nodeCase) checkRules() {
+	anyOpen := n.Open.Nodes > 0
+	waitingWillDo := anyOpen && n.roomComesFree(&n.Open) != NoHelp
+	refusing := n.liftings(waitingWillDo)
 	// A rule that refuses only full nodes is no cause, but it may pass with the pods that fill them.
-	mayOpen := !anyOpen && anyRoomy && n.Reachable.Nodes > 0 && slices.ContainsFunc(n.Rules, func(r survey.RuleCount) bool {
+	mayOpen := !anyOpen && n.anyRoomy() && n.Reachable.Nodes > 0 && slices.ContainsFunc(n.Rules, func(r survey.RuleCount) bool {
 		return !survey.IsShortage(r.Rule) && !rules[r.Rule].lasting && r.Large > 0 && r.Roomy == 0
 	})
 	for i, l := range lists.First(refusing, maxRules) {
@@ -86,7 +92,7 @@ func (n nodeCase) checkRules() {
 		}
 		c.permanent = n.Reachable.Nodes == 0 && rules[l.Rule].lasting
 		// The lack of room comes first unless lifting the rule is enough, or is a step that waiting cannot save.
-		worthLifting := l.gain == n.pod.Needed && !(l.meant && waitingWillDo) || l.gain > 0 && !l.meant && !waitingWillDo
+		worthLifting := l.gain == n.pod.Needed && (!l.meant || !waitingWillDo) || l.gain > 0 && !l.meant && !waitingWillDo
 		c.minor = !worthLifting && c.Code != PlacementOrder && (anyOpen || i > 0 && l.repair)
 		c.leading, c.fence = i == 0 && !c.minor, l.meant && !c.permanent || i > 0 && l.Rule == trace.CodeNodeGroup && refusing[0].Rule == l.Rule
 		n.addByRule(c)

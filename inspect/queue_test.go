@@ -17,9 +17,9 @@ func queueWith(name, spec string) string {
 		"spec: {weight: 1, %s}, status: {state: Open}}\n", name, spec)
 }
 
-func unadmitted(name, queue, minResources string) string {
-	return fmt.Sprintf("---\n{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: %s, namespace: lab}, "+
-		"spec: {minMember: 1, queue: %s, minResources: {%s}}}\n", name, queue, minResources)
+func unadmitted(queue, minResources string) string {
+	return fmt.Sprintf("---\n{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: it, namespace: lab}, "+
+		"spec: {minMember: 1, queue: %s, minResources: {%s}}}\n", queue, minResources)
 }
 
 func TestAZeroCapabilityLimitsDevicesOnly(t *testing.T) {
@@ -32,7 +32,7 @@ func TestAZeroCapabilityLimitsDevicesOnly(t *testing.T) {
 		{"cpu: 4", "cpu: 4500m", inspect.NoHelp},
 		{"example.com/gpu: 0", "example.com/gpu: 1", inspect.NoHelp},
 	} {
-		in := inspectYAML(t, smallNode+queueWith("q", "capability: {"+c.capability+"}")+unadmitted("it", "q", c.wanted))
+		in := inspectYAML(t, smallNode+queueWith("q", "capability: {"+c.capability+"}")+unadmitted("q", c.wanted))
 		a := in.Diagnose(in.Group("lab/it"))[0]
 		if a.Root().Code != inspect.QueueCapability || a.MoreNodes != c.moreNodes {
 			t.Errorf("capability %s: %s, and more nodes help: %q; want QueueCapability and %q", c.capability, a.Root().Code, a.MoreNodes, c.moreNodes)
@@ -69,7 +69,7 @@ func TestAQuotaCountsPodsAsTheAPIServerDoes(t *testing.T) {
 }
 
 func TestAJobWithoutPodsIsToldWhomItOutranks(t *testing.T) {
-	group := strings.Replace(unadmitted("it", "default", "cpu: 4"), "minMember: 1", "minMember: 1, priorityClassName: high", 1)
+	group := strings.Replace(unadmitted("default", "cpu: 4"), "minMember: 1", "minMember: 1, priorityClassName: high", 1)
 	low := strings.Replace(admitted("low", "minMember: 1, minResources: {cpu: 4}"), "Inqueue", "Running", 1)
 	a := explainJob(t, inspectYAML(t, smallNode+highClass+group+low+podOf("low-0", "low", "nodeName: n1, "+wholeNode)), "lab/it")
 	if last := a.Causes[len(a.Causes)-1]; last.Code != inspect.EvictionDisabled || last.Objects[0].Name != "low" {

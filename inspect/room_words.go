@@ -140,9 +140,9 @@ func sayFragmentation(d *diagnosis, c *Cause, w *wording) {
 		at := slices.Index(c.Nodes.Survey.Resources, r.Resource)
 		some := lists.Filter(c.set.Roomiest, func(node survey.Candidate) bool { return node.Free[at] > tolerance })
 		slices.SortStableFunc(some, func(a, b survey.Candidate) int { return cmp.Compare(b.Free[at], a.Free[at]) })
-		rest, parts := r.Free, make([]string, len(some))
-		for i, node := range some {
-			rest, parts[i] = rest-node.Free[at], text.Amount(r.Resource, node.Free[at])+" on "+node.Node.Name
+		rest, parts := r.Free, []string(nil)
+		for _, node := range some {
+			rest, parts = rest-node.Free[at], append(parts, text.Amount(r.Resource, node.Free[at])+" on "+node.Node.Name)
 		}
 		if rest > tolerance*max(1, r.Free) {
 			parts = append(parts, text.Amount(r.Resource, rest)+" on "+text.Agree(c.set.Nodes-len(c.set.Roomiest), "one other node", "the other nodes together"))

@@ -112,16 +112,19 @@ func (o *Opening) holdersOf(resources []corev1.ResourceName) [][]*session.Task {
 	return holders
 }
 
-// The terms in which an [Opening] tells of the choice of victims.
 type (
-	NodeOrder  = actions.NodeOrder
+	// NodeOrder is how the node of an eviction is chosen.
+	NodeOrder = actions.NodeOrder
+	// Precedence is what puts one victim before another.
 	Precedence = session.Precedence
 )
 
 // The values of theirs that an answer tells apart.
 const (
-	BestScore, LeastHarm = actions.BestScore, actions.LeastHarm
-	ByQueue, ByJob       = session.ByQueue, session.ByJob
+	BestScore = actions.BestScore
+	LeastHarm = actions.LeastHarm
+	ByQueue   = session.ByQueue
+	ByJob     = session.ByJob
 )
 
 // NodeOrder returns how the action that evicts at a point picks its node.

@@ -150,12 +150,12 @@ func (s *search) tryAll(ctx context.Context, open []candidate) (failed []candida
 
 // intoLeaves adds a change of queue to a plan that may not submit a Job again, since its queue has got children.
 func (c candidate) intoLeaves() (open []candidate) {
-	refusal, found := errors.AsType[*admission.Refusal](c.trial.refusal)
+	refusal, found := errors.AsType[admission.RefusedError](c.trial.refusal)
 	if !found || slices.ContainsFunc(c.plan, func(m move) bool { return m.idea == otherQueue }) {
 		return nil
 	}
 	now, plan := *c.plan[len(c.plan)-1].origin, c.plan
-	now.cause, now.offered = &inspect.Cause{Code: inspect.AdmissionRefused, Refusals: []*admission.Refusal{refusal}}, nil
+	now.cause, now.offered = &inspect.Cause{Code: inspect.AdmissionRefused, Refusals: []*admission.Refusal{refusal.Refusal}}, nil
 	leaveParent(&now)
 	for _, m := range now.offered {
 		m.origin = &now

@@ -22,7 +22,7 @@ type Refusal struct {
 	*admission.Refusal
 }
 
-func (r Refusal) Error() string {
+func (r Refusal) String() string {
 	return fmt.Sprintf("%s would be refused: %s", r.Object.Key(), r.Reason)
 }
 
@@ -43,11 +43,11 @@ func Submit(base *scheduler.Scheduler, origin cluster.Origin, objects []cluster.
 
 // admits takes note of a refusal, unless that only misses a queue that was not read.
 func (s *staging) admits(o cluster.Object, err error) bool {
-	refusal, refused := errors.AsType[*admission.Refusal](err)
+	refusal, refused := errors.AsType[admission.RefusedError](err)
 	if !refused || (refusal.Rule == admission.QueueMissing || refusal.Rule == admission.QueueParent) && s.origin.IsUnread(cluster.KindQueue) {
 		return true
 	}
-	s.refused = append(s.refused, Refusal{inspect.ObjectFor(cluster.KeyOf(o)), refusal})
+	s.refused = append(s.refused, Refusal{inspect.ObjectFor(cluster.KeyOf(o)), refusal.Refusal})
 	return false
 }
 
@@ -111,7 +111,7 @@ func (s *staging) podRefusals(objects []cluster.Object) map[cluster.Key]error {
 		if broken := admission.PodRefusals(c, denial.Refused[0]); len(broken) > 0 {
 			refusal = &admission.Refusal{Rule: admission.Rule(broken[0].Rule), Subject: broken[0].By.Name, Reason: denial.Reason}
 		}
-		refusals[key] = refusal
+		refusals[key] = admission.RefusedError{Refusal: refusal}
 	}
 	return refusals
 }
@@ -164,7 +164,7 @@ func (s *staging) applyAtOnce(objects []cluster.Object) error {
 
 // hasCause reports whether an answer about a new workload gives its refusal as a cause.
 func hasCause(key cluster.Key, err error) bool {
-	refusal, refused := errors.AsType[*admission.Refusal](err)
+	refusal, refused := errors.AsType[admission.RefusedError](err)
 	return refused && (key.Kind == cluster.KindVolcanoJob || refusal.AboutQueue())
 }
 

@@ -78,7 +78,7 @@ func fixedOnceCreated(c *cluster.Cluster, before, after cluster.Object) bool {
 	case *batchv1.Job:
 		return !equality.Semantic.DeepEqual(before.Spec.Template.Spec, after.(*batchv1.Job).Spec.Template.Spec)
 	}
-	refusal, refused := errors.AsType[*admission.Refusal](admission.Update(c, completed(c, before), completed(c, after)))
+	refusal, refused := errors.AsType[admission.RefusedError](admission.Update(c, completed(c, before), completed(c, after)))
 	return refused && refusal.Rule == admission.Immutable
 }
 

@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -63,11 +64,11 @@ func (s *Source) with(manifests *cluster.Cluster, files cluster.Origin) (*Source
 	}
 	for _, refusal := range refused {
 		if slices.Contains(files.Written, refusal.Object.Key()) {
-			return nil, refusal
+			return nil, errors.New(refusal.String())
 		}
 	}
 	origin.Applied, origin.Written = files.Name, files.Written
 	origin.Warnings = cluster.JoinWarnings(origin.Warnings, files.WarningsExcept(cluster.WarnDefaults))
-	origin.Warn(cluster.WarnRefused, lists.Map(refused, whatif.Refusal.Error)...)
+	origin.Warn(cluster.WarnRefused, lists.Map(refused, whatif.Refusal.String)...)
 	return rerun(in, origin, new(trace.Memory)), nil
 }

@@ -44,7 +44,7 @@ func words(c *inspect.Cause) string {
 	case c.Rule == trace.CodeNotModelled:
 		clause = "it uses what vcdebug-scheduler cannot honour: " + c.Subject
 	case len(c.Refused) > 0:
-		clause = "the API server refuses its pods: " + c.Refused[0].Refusals[0].Error()
+		clause = "the API server refuses its pods: " + c.Refused[0].Refusals[0].String()
 	case len(c.Refusals) > 0 && c.Stage == inspect.StagePods:
 		clause = "Volcano's controller cannot create its pods: " + c.Refusals[0].Reason
 	case !found && c.Rule != "":

@@ -164,7 +164,7 @@ func (s *scope) standIn(group *vcscheduling.PodGroup, siblings []*cluster.Pod, n
 	pod := &corev1.Pod{ObjectMeta: s.newMeta(group, cluster.KindPod, name), Spec: corev1.PodSpec{Containers: []corev1.Container{{}}}}
 	if len(siblings) > 0 {
 		like = cmp.Or(like, siblings[len(siblings)-1])
-		pod.Labels, pod.Annotations, pod.OwnerReferences, pod.Spec = like.Labels, like.Annotations, like.OwnerReferences, *like.Spec.PodSpec.DeepCopy()
+		pod.Labels, pod.Annotations, pod.OwnerReferences, pod.Spec = like.Labels, like.Annotations, like.OwnerReferences, *like.Spec.DeepCopy()
 	}
 	pod.Spec.NodeName, pod.Status.Phase = "", corev1.PodPending
 	if !sameRole && len(pod.Spec.Containers) > 0 {

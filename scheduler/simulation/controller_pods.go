@@ -86,7 +86,7 @@ func (c *pass) admit(pod *cluster.Pod) (why Denial, admitted bool) {
 }
 
 func denialFor(first admission.PodRefusal) Denial {
-	denial := Denial{Reason: first.Error()}
+	denial := Denial{Reason: first.String()}
 	switch {
 	case first.Rule == admission.Unstated:
 		denial.Quota, denial.Unstated = first.By, first.Unstated

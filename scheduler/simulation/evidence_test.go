@@ -93,7 +93,7 @@ func TestWhatIsLearntOfAdmission(t *testing.T) {
 			got += " " + gate.Name
 		}
 		for _, refusal := range controllers.Refusals(pod) {
-			got += "; " + refusal.Error()
+			got += "; " + refusal.String()
 		}
 		want(t, name, got, test.want)
 	}

@@ -22,7 +22,7 @@ func WhatIf(w io.Writer, term Terminal, a *rerun.WhatIf, o Options) {
 	p.hang("", "If you "+text.List(a.Changes, maxChanges)+":")
 	p.block()
 	for _, refusal := range a.Refused {
-		p.hang(p.Bad("✗")+" ", refusal.Error()+".")
+		p.hang(p.Bad("✗")+" ", refusal.String()+".")
 	}
 	if a.Doubt != "" {
 		p.hang(p.Warn("?")+" ", "The outcome is unknown: "+a.Doubt+".")

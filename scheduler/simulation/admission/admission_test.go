@@ -42,7 +42,7 @@ func ruleOf(t *testing.T, err error) admission.Rule {
 	if err == nil {
 		return ""
 	}
-	refusal, ok := errors.AsType[*admission.Refusal](err)
+	refusal, ok := errors.AsType[admission.RefusedError](err)
 	if !ok || refusal.Field == "" || strings.Contains(refusal.Reason, "%!") {
 		t.Fatalf("not a whole refusal: %#v", err)
 	}

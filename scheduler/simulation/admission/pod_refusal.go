@@ -83,8 +83,8 @@ type PodRefusal struct {
 	Unstated []corev1.ResourceName
 }
 
-// Error words the refusal as a clause.
-func (r PodRefusal) Error() string {
+// String words the refusal as a clause.
+func (r PodRefusal) String() string {
 	by, whom, each := r.By.Kind.Name()+" "+r.By.Name, "the pod", "a pod"
 	if r.By.Name == "" {
 		by = "a " + r.By.Kind.Name()

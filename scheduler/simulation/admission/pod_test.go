@@ -102,7 +102,7 @@ func podIn(t *testing.T, namespace, name string) *corev1.Pod {
 }
 
 // modelled returns what the model makes of a pod, where a running one shows ExtendedResourceToleration.
-func modelled(t *testing.T, pod *corev1.Pod) (*cluster.Cluster, *cluster.Pod, []admission.PodRefusal) {
+func modelled(t *testing.T, pod *corev1.Pod) (*cluster.Pod, []admission.PodRefusal) {
 	t.Helper()
 	const witness = `{apiVersion: v1, kind: Pod, metadata: {name: w, namespace: other}, spec: {containers: [{resources: {limits: {a.io/b: 1}}}],
 	  tolerations: [{key: node.kubernetes.io/not-ready, tolerationSeconds: 300}, {key: a.io/b, operator: Exists, effect: NoSchedule}]}}`
@@ -111,7 +111,7 @@ func modelled(t *testing.T, pod *corev1.Pod) (*cluster.Cluster, *cluster.Pod, []
 	})...)
 	evidence := admission.NewEvidence(c, func(*cluster.Pod) bool { return true }, func(*cluster.Pod) *corev1.PodTemplateSpec { return nil })
 	made := evidence.Complete(c, admission.Submission{Owner: cluster.KeyOf(cluster.NewPod(pod)), Template: &corev1.PodTemplateSpec{Spec: pod.Spec}}).Pod
-	return c, made, admission.PodRefusals(c, made)
+	return made, admission.PodRefusals(c, made)
 }
 
 func TestWhatBecomesOfAPod(t *testing.T) {
@@ -134,10 +134,10 @@ func TestWhatBecomesOfAPod(t *testing.T) {
 		"plain/own-priority": "the pod sets priority to 100, and PriorityClass usual has 5",
 	} {
 		namespace, name := cluster.SplitName(path)
-		_, pod, refusals := modelled(t, podIn(t, namespace, name))
+		pod, refusals := modelled(t, podIn(t, namespace, name))
 		got := cluster.ResourcesOf(pod.Spec.Requests).String()
 		if len(refusals) > 0 {
-			got = refusals[0].Error()
+			got = refusals[0].String()
 		}
 		if got != want {
 			t.Errorf("%s: got %q, want %q", path, got, want)
@@ -177,7 +177,7 @@ func TestARealAPIServerMakesTheSamePods(t *testing.T) {
 			pods, made := cp.Client.CoreV1().Pods(namespace), []*cluster.Pod(nil)
 			for name := range podSpecs {
 				pod := podIn(t, namespace, name)
-				_, model, refusals := modelled(t, pod)
+				model, refusals := modelled(t, pod)
 				err := controlplane.Wait(learning, func() error {
 					served, err := pods.Create(t.Context(), pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 					return disagreement(model, refusals, served, err)
@@ -191,19 +191,24 @@ func TestARealAPIServerMakesTheSamePods(t *testing.T) {
 					made = append(made, model)
 				}
 			}
-			quotas, err := cp.Client.CoreV1().ResourceQuotas(namespace).List(t.Context(), metav1.ListOptions{})
-			if err != nil {
-				t.Fatal(err)
-			}
-			for _, quota := range quotas.Items {
-				counted := admission.QuotaUsage(&quota, made...)
-				for name, used := range quota.Status.Used {
-					if !used.Equal(counted[name]) {
-						t.Errorf("quota %s counts %s of %s, and the model %s", quota.Name, &used, name, new(counted[name]))
-					}
-				}
-			}
+			checkQuotas(t, cp, namespace, made)
 		})
+	}
+}
+
+func checkQuotas(t *testing.T, cp *controlplane.ControlPlane, namespace string, made []*cluster.Pod) {
+	t.Helper()
+	quotas, err := cp.Client.CoreV1().ResourceQuotas(namespace).List(t.Context(), metav1.ListOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, quota := range quotas.Items {
+		counted := admission.QuotaUsage(&quota, made...)
+		for name, used := range quota.Status.Used {
+			if !used.Equal(counted[name]) {
+				t.Errorf("quota %s counts %s of %s, and the model %s", quota.Name, &used, name, new(counted[name]))
+			}
+		}
 	}
 }
 

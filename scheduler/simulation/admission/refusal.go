@@ -25,7 +25,10 @@ type Refusal struct {
 	Place `json:"-"`
 }
 
-func (r *Refusal) Error() string { return r.Reason }
+// RefusedError is a refusal as an error.
+type RefusedError struct{ *Refusal }
+
+func (e RefusedError) Error() string { return e.Reason }
 
 // Place locates a fault in a Volcano Job.
 type Place struct {
@@ -125,7 +128,7 @@ func reviewed(check func(review)) (found []*Refusal) {
 // first returns the first refusal that check finds, or nil.
 func first(check func(review)) error {
 	if found := reviewed(check); len(found) > 0 {
-		return found[0]
+		return RefusedError{found[0]}
 	}
 	return nil
 }
