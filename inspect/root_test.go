@@ -70,20 +70,21 @@ func sized(name string, cpu int, spec string) string {
 
 // gang is an admitted PodGroup, and a pod of so many cores for each of the nodes. One that is "" waits.
 func gang(name string, minimum, cpu int, nodes ...string) string {
-	manifests := fmt.Sprintf(`---
+	var manifests strings.Builder
+	manifests.WriteString(fmt.Sprintf(`---
 {apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: %s, namespace: lab}, spec: {minMember: %d}, status: {phase: Inqueue}}
-`, name, minimum)
+`, name, minimum))
 	for i, node := range nodes {
 		phase := "Running"
 		if node == "" {
 			phase = "Pending"
 		}
-		manifests += fmt.Sprintf(`---
+		manifests.WriteString(fmt.Sprintf(`---
 {apiVersion: v1, kind: Pod, metadata: {name: %s-%d, namespace: lab, annotations: {scheduling.k8s.io/group-name: %[1]s}}, status: {phase: %[3]s},
  spec: {schedulerName: volcano, nodeName: %[4]q, containers: [{name: c, resources: {requests: {cpu: %[5]d}}}]}}
-`, name, i, phase, node, cpu)
+`, name, i, phase, node, cpu))
 	}
-	return manifests
+	return manifests.String()
 }
 
 func TestANodeOutForRepairIsTheRootOnlyIfItsReturnRunsTheJob(t *testing.T) {
@@ -155,12 +156,13 @@ func TestDeadlocks(t *testing.T) {
 }
 
 func TestABacklogIsNotBlamedForTheDeadlockAheadOfIt(t *testing.T) {
-	manifests := sized("a", 40, "") + sized("b", 40, "") + gang("x", 2, 40, "a", "") + gang("y", 2, 40, "b", "")
+	var manifests strings.Builder
+	manifests.WriteString(sized("a", 40, "") + sized("b", 40, "") + gang("x", 2, 40, "a", "") + gang("y", 2, 40, "b", ""))
 	reserving := strings.NewReplacer("minMember: 1", "minMember: 1, minResources: {cpu: 1}")
 	for i := range 16 {
-		manifests += reserving.Replace(gang(fmt.Sprint("queued", i), 1, 1, ""))
+		manifests.WriteString(reserving.Replace(gang(fmt.Sprint("queued", i), 1, 1, "")))
 	}
-	in := inspectYAML(t, manifests+strings.Replace(reserving.Replace(gang("job", 1, 1, "")), "Inqueue", "Pending", 1))
+	in := inspectYAML(t, manifests.String()+strings.Replace(reserving.Replace(gang("job", 1, 1, "")), "Inqueue", "Pending", 1))
 	for _, a := range []*inspect.JobAnswer{explainJob(t, in, "job"), in.Diagnose(in.Group("lab/job"))[0]} {
 		if a.Deadlock == nil || len(a.Deadlock.Remove) != 1 || !slices.Contains([]string{"x", "y"}, a.Deadlock.Remove[0].Name) {
 			t.Errorf("%s; the deadlock is %+v", a.Verdict, a.Deadlock)
@@ -283,11 +285,12 @@ func TestADriverIsKnownByItsRole(t *testing.T) {
 		"spark-role: driver": true, "ray.io/node-type: head": true, "volcano.sh/task-spec: launcher": true, "volcano.sh/task-spec: worker": false,
 		"training.kubeflow.org/job-role: launcher": true, "component: jobmanager": true, "component: overhead": false,
 	} {
-		manifests := sized("a", 4, "")
+		var manifests strings.Builder
+		manifests.WriteString(sized("a", 4, ""))
 		for _, job := range []string{"job", "other"} {
-			manifests += strings.Replace(gang(job, 1, 2, "a", ""), "annotations:", "labels: {"+label+"}, annotations:", 1)
+			manifests.WriteString(strings.Replace(gang(job, 1, 2, "a", ""), "annotations:", "labels: {"+label+"}, annotations:", 1))
 		}
-		if a := explainJob(t, inspectYAML(t, manifests), "job"); (a.Deadlock != nil) != deadlock || (a.Waiting == inspect.NoHelp) != deadlock {
+		if a := explainJob(t, inspectYAML(t, manifests.String()), "job"); (a.Deadlock != nil) != deadlock || (a.Waiting == inspect.NoHelp) != deadlock {
 			t.Errorf("%s: waiting helps: %s; deadlock: %v", label, a.Waiting, a.Deadlock)
 		}
 	}

@@ -31,14 +31,14 @@ func TestAPolicyOnPendingIsADeadline(t *testing.T) {
 			"It may have waited too long: once a pod has been pending for 10m, its policy AbortJob leaves the job Aborted."},
 		"it ended otherwise": {"9", abort, "state: {phase: Completed}", ""},
 	} {
-		got := ""
+		var got strings.Builder
 		for _, note := range explainJob(t, inspectYAML(t, smallNode+volcanoJobYAML("it", test.cpu, test.spec, test.status)), "lab/it").Notes {
 			if strings.Contains(note, "its policy") {
-				got += note
+				got.WriteString(note)
 			}
 		}
-		if got != test.want {
-			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		if got.String() != test.want {
+			t.Errorf("%s: got %q, want %q", name, got.String(), test.want)
 		}
 	}
 }

@@ -25,14 +25,14 @@ func checkChoices(t *testing.T, file []byte, choices map[string]choice) {
 			if err := fix.Search(t.Context(), in, answer, fix.Options{}); err != nil {
 				t.Fatal(err)
 			}
-			var got string
+			var got strings.Builder
 			for _, f := range answer.Fixes {
-				got += string(f.Outcome) + ": " + strings.Join(append([]string{f.Summary}, f.Harm...), " | ") + "\n"
+				got.WriteString(string(f.Outcome) + ": " + strings.Join(append([]string{f.Summary}, f.Harm...), " | ") + "\n")
 			}
 			want := choices[job]
-			matches := func(pattern string) bool { return regexp.MustCompile(pattern).MatchString(got) }
+			matches := func(pattern string) bool { return regexp.MustCompile(pattern).MatchString(got.String()) }
 			if !matches(`\A`+want.first) || !matches(`\n`+want.then) || want.never != "" && matches(want.never) {
-				t.Errorf("want %+v, got:\n%s%s", want, got, answer.FixNote)
+				t.Errorf("want %+v, got:\n%s%s", want, got.String(), answer.FixNote)
 			}
 		})
 	}

@@ -82,20 +82,21 @@ func TestWhatIsLearntOfAdmission(t *testing.T) {
 		in := read(t, test.objects...)
 		controllers := simulation.NewControllers(in)
 		pod := controllers.PodsOf(in.Cluster.VolcanoJobs().Get("lab", "it"))[0]
-		got := pod.Spec.Requests.Cpu().String()
+		var got strings.Builder
+		got.WriteString(pod.Spec.Requests.Cpu().String())
 		if pod.Spec.PriorityClassName != "" {
-			got += fmt.Sprintf(" %s=%d", pod.Spec.PriorityClassName, ptr.Deref(pod.Spec.Priority, 0))
+			got.WriteString(fmt.Sprintf(" %s=%d", pod.Spec.PriorityClassName, ptr.Deref(pod.Spec.Priority, 0)))
 		}
 		for label, value := range pod.Spec.NodeSelector {
-			got += " " + label + "=" + value
+			got.WriteString(" " + label + "=" + value)
 		}
 		for _, gate := range pod.Spec.SchedulingGates {
-			got += " " + gate.Name
+			got.WriteString(" " + gate.Name)
 		}
 		for _, refusal := range controllers.Refusals(pod) {
-			got += "; " + refusal.String()
+			got.WriteString("; " + refusal.String())
 		}
-		want(t, name, got, test.want)
+		want(t, name, got.String(), test.want)
 	}
 }
 
