@@ -191,11 +191,9 @@ func (s *standstill) backfires(d *diagnosis, jobs ...*stuckJob) bool {
 // maxParties bounds the jobs of a deadlock that are tried one by one.
 const maxParties = 8
 
-// deadlockOf returns the deadlock that keeps a job waiting, if the holders make one.
+// deadlockOf takes holders whose removal lets a job run. It returns nil if the trials
+// run out, or if removing them now backfires.
 func (s *standstill) deadlockOf(d *diagnosis, holders []*stuckJob) *Deadlock {
-	if !s.frees(d, holders...) {
-		return nil
-	}
 	// Jobs that only queue behind those on the nodes are the cheapest, and would crowd them out of the trials.
 	if len(holders) > maxParties {
 		idle := lists.Filter(holders, func(job *stuckJob) bool { return job.Running == 0 })

@@ -42,6 +42,8 @@ type diagnosis struct {
 	gaps       []gap
 	// gainedBefore is how many pods a trial had bound for the job by the time that is diagnosed.
 	gainedBefore int
+	// outlastsOthers is set if it waits on once the jobs that can end have ended, and the trials ran out before they showed why.
+	outlastsOthers bool
 	// repeats holds the causes of one pod that the answer has already for another.
 	repeats []Cause
 	// only is set if the question is about one pod of the job.

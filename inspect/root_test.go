@@ -170,6 +170,26 @@ func TestABacklogIsNotBlamedForTheDeadlockAheadOfIt(t *testing.T) {
 	}
 }
 
+func TestADeadlockThatOutlastsTheTrialsIsNotJustAWait(t *testing.T) {
+	var manifests strings.Builder
+	for i := range 12 {
+		node := fmt.Sprint("n", i)
+		manifests.WriteString(sized(node, 4, "") + gang(fmt.Sprint("half", i), 2, 4, node, ""))
+	}
+	// These take whatever is freed first, one at a time.
+	for i := range 600 {
+		manifests.WriteString(gang(fmt.Sprint("queued", i), 1, 4, ""))
+	}
+	in := inspectYAML(t, manifests.String())
+	answers := in.Diagnose(in.Waiting()...)
+	if first := answers[0]; first.Waiting != inspect.NoHelp || first.Deadlock != nil {
+		t.Errorf("%s: waiting helps: %s; the deadlock is %+v", first.Job, first.Waiting, first.Deadlock)
+	}
+	if a, found := lists.Find(answers, func(a *inspect.JobAnswer) bool { return a.Actor == inspect.Nobody }); found {
+		t.Errorf("%s is said to be just waiting", a.Job)
+	}
+}
+
 func TestAHolderThatIsStuckByItselfDoesNotWaitForTheJob(t *testing.T) {
 	// The session binds the driver, and its executor fits no node.
 	holder := strings.Replace(gang("driven", 1, 2, "", ""), "annotations:", "labels: {spark-role: driver}, annotations:", 1)

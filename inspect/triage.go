@@ -81,7 +81,7 @@ func (d *diagnosis) actor() Actor {
 			return d.actorFor(&c)
 		}
 		return Admin
-	case a.Doubt != "":
+	case a.Doubt != "" || d.outlastsOthers:
 		// A fault that was found stands, but that there is none needs the whole input.
 		return Undecided
 	}

@@ -95,13 +95,18 @@ func (d *diagnosis) tryWaiting() Prospect {
 	if shown := s.after(doubtful, unsure...).shows(d); shown != NoHelp {
 		return worse(shown, MayHelp)
 	}
-	if d.isStalled() {
+	if d.isStalled() && s.frees(d, sure...) {
 		if a.Deadlock = s.deadlockOf(d, sure); a.Deadlock != nil {
 			a.Root().Blocker = blockerName(a.Deadlock.Remove[0])
 			return NoHelp
 		}
+		if *s.sessions <= 0 {
+			d.note("It is in a deadlock, or behind one: it waits for jobs that will never end. The trials ran out before they showed which to remove.")
+			return NoHelp
+		}
 	}
 	shown := s.after(serving).shows(d)
+	d.outlastsOthers = shown == ""
 	if shown == Helps {
 		d.note("It would not run even once all other jobs have ended; a service, such as a Deployment, would have to shrink too.")
 	}
