@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures"
@@ -55,12 +56,28 @@ func wantSameAnswer(t *testing.T, got, want *inspect.JobAnswer) {
 
 func nowOf(source inspect.Source) string { return "--now=" + source.Time.Format(time.RFC3339) }
 
+// withPodsThatEnd states what is assumed of a file's pods that have no restartPolicy.
+// The API server would make services of them.
+func withPodsThatEnd(c *cluster.Cluster) *cluster.Cluster {
+	var stated []cluster.Object
+	for pod := range c.Pods().All() {
+		if whole := pod.API(); whole.Spec.RestartPolicy == "" {
+			whole.Spec.RestartPolicy = corev1.RestartPolicyNever
+			stated = append(stated, cluster.NewPod(whole))
+		}
+	}
+	return c.Apply(cluster.Delta{Put: stated})
+}
+
 func TestCasesGiveTheAnswersOfTheirFiles(t *testing.T) {
 	for _, c := range fixtures.Cases() {
+		if !strings.HasPrefix(c.Path, "cases/") {
+			continue // The others hold manifests and operators' kinds, and no controller runs here.
+		}
 		t.Run(c.Name, func(t *testing.T) {
 			in, _, err := cluster.ReadFS(fixtures.FS, c.Path)
 			must(t, err)
-			restore(t, in.Cluster)
+			restore(t, withPodsThatEnd(in.Cluster))
 			want := explain(t, "", c.Job, "-f", fixturesDir+c.Path)
 			if want.State == inspect.Schedulable {
 				// On a live cluster, a long wait would make that answer suspect.

@@ -3,6 +3,7 @@ package livetest
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -109,6 +110,8 @@ func wantOnlyStatedHarm(t *testing.T, fix inspect.Fix, before inventory) {
 	}
 }
 
+var stopsRunningPods = regexp.MustCompile(` loses its |evicts \d+ pod|may go on running`)
+
 func (all inventory) excuses(fix inspect.Fix, gone *unstructured.Unstructured, after inventory) bool {
 	harm := strings.Join(fix.Harm, "\n")
 	names := func(text string, o *unstructured.Unstructured) bool {
@@ -125,7 +128,7 @@ func (all inventory) excuses(fix inspect.Fix, gone *unstructured.Unstructured, a
 	case kind == "ConfigMap" || kind == "Service":
 		return (own || victim) && strings.Contains(harm, kind)
 	case !own:
-		return victim && (kind == "Pod" || kind == "PodGroup" || names(fix.Summary, gone)) && (phase != "Running" || strings.Contains(harm, " loses its "))
+		return victim && (kind == "Pod" || kind == "PodGroup" || names(fix.Summary, gone)) && (phase != "Running" || stopsRunningPods.MatchString(harm))
 	case len(gone.GetOwnerReferences()) == 0:
 		return after.named(kind, gone.GetName()) != nil // It was submitted again.
 	case kind == "Pod" && phase == "Running":
