@@ -128,3 +128,22 @@ func TestWhomAReportedEvictionWasProbablyFor(t *testing.T) {
 		}
 	}
 }
+
+func TestAQueueOverItsShareOfAnotherResourceIsNotWithinIt(t *testing.T) {
+	const others = `---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: scheduler}, data: {volcano-scheduler.conf: "{actions: 'allocate, reclaim',
+  tiers: [{plugins: [{name: conformance}, {name: gang, enableReclaimable: false}]}, {plugins: [{name: proportion}, {name: predicates}]}]}"}}
+---
+{apiVersion: v1, kind: Node, metadata: {name: b}, spec: {taints: [{key: gpu, effect: NoSchedule}]},
+ status: {allocatable: {cpu: 40, pods: 110, example.com/gpu: 4}}}
+`
+	old := strings.Replace(gang("old", 1, 4, "a"), "minMember: 1", "minMember: 1, queue: q", 1) +
+		podOf("old-1", "old", "nodeName: b, containers: [{name: c, resources: {limits: {example.com/gpu: 4}}}]")
+	for gpus, want := range map[string]string{"4": "4 of 4 cpu. It was within its share", "2": "4 of 4 cpu and 4 of 2 example.com/gpu.]"} {
+		queues := queueWith("default", "") + queueWith("q", "capability: {example.com/gpu: "+gpus+"}")
+		a := explainJob(t, inspectYAML(t, sized("a", 4, "")+others+queues+old+gang("new", 1, 4, "")), "old")
+		if len(a.Evictions) != 1 || !strings.Contains(fmt.Sprint(a.Evictions[0].Facts), want) {
+			t.Errorf("with a share of %s: %+v, want %q", gpus, a.Evictions, want)
+		}
+	}
+}

@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -92,21 +94,22 @@ func (h victimVote) shareFact(e *Eviction) string {
 	if !ok || state == nil || state.Plugin == "" || e.Queue == e.ForQueue {
 		return ""
 	}
-	var sums []string
-	within := true
-	for _, amount := range step.Request {
-		held, deserved := state.Allocated.Of(amount.Name), state.Deserved.Of(amount.Name)
-		if amount.Name != corev1.ResourcePods && deserved > 0 {
-			within = within && held <= deserved+tolerance
-			sums = append(sums, text.Amount(amount.Name, held)+" of "+text.Quantity(amount.Name, deserved))
-		}
-	}
-	if len(sums) == 0 {
+	shares := lists.Filter(state.Deserved, func(share cluster.Amount) bool { return share.Name != corev1.ResourcePods && share.Value > 0 })
+	ofPod := func(share cluster.Amount) bool { return step.Request.Of(share.Name) > 0 }
+	if !slices.ContainsFunc(shares, ofPod) {
 		return fmt.Sprintf("Queue %s deserved none of what the pod held.", e.Queue)
+	}
+	// A queue can lose a pod for being over its share of something that the pod does not hold.
+	exceeded := func(share cluster.Amount) bool { return state.Allocated.Of(share.Name) > share.Value+tolerance }
+	var sums []string
+	for _, share := range shares {
+		if ofPod(share) || exceeded(share) {
+			sums = append(sums, text.Amount(share.Name, state.Allocated.Of(share.Name))+" of "+text.Quantity(share.Name, share.Value))
+		}
 	}
 	fact := fmt.Sprintf("As that session opened, queue %s held this of its share: %s.", e.Queue, text.List(sums, 0))
 	unasked := func(v Vote) bool { return v.Plugin == state.Plugin && v.Stance == NotAsked && v.Tier > e.Tier }
-	if within && slices.ContainsFunc(e.Votes, unasked) {
+	if !slices.ContainsFunc(shares, exceeded) && slices.ContainsFunc(e.Votes, unasked) {
 		fact += fmt.Sprintf(" It was within its share, but tier %d decided and %s was never asked. "+
 			"To have shares respected, put %[2]s in tier %[1]d.", e.Tier, state.Plugin)
 	}
