@@ -12,7 +12,7 @@ import (
 // hasLaterPods reports whether the job's first pods can be placed, and its owner
 // will then make more: a task that depends on another, or a StatefulSet's next ordinal.
 func (d *diagnosis) hasLaterPods() bool {
-	return d.answer.State == Schedulable && d.only == nil && d.shared.depth >= depthDeadlocks && len(d.waiting) > 0 && d.w.Group != "" &&
+	return d.answer.State == Schedulable && d.only == nil && d.shared.depth >= depthLater && len(d.waiting) > 0 && d.w.Group != "" &&
 		simulation.Modelled(d.in.Owners(d.w)[0].Kind) && d.podsWanted() > max(d.podsExisting(), len(d.waiting))
 }
 

@@ -339,12 +339,27 @@ func spreadParties(n nodeCase, c *Cause) {
 		c.Waiting = better(c.Waiting, MayHelp)
 		return
 	}
+	bound := n.shared.bound.get(n.probed, (*Inspector).boundPods)
 	for pod := range pods.All() {
-		if pod.Active() && !n.isOwn(pod) && !simulation.OnEveryNode(pod) && selector.Matches(labels.Set(pod.Labels)) {
+		switch {
+		case !pod.Active() || n.isOwn(pod) || simulation.OnEveryNode(pod) || !selector.Matches(labels.Set(pod.Labels)):
+		case pod.Placed() || bound[pod]:
 			c.Waiting = Helps
 			return
+		default:
+			c.Waiting = better(c.Waiting, MayHelp) // It does not count yet, but might land where there are fewest.
 		}
 	}
+}
+
+func (in *Inspector) boundPods() map[*cluster.Pod]bool {
+	bound := map[*cluster.Pod]bool{}
+	for _, pods := range in.outline().Arrivals {
+		for _, pod := range pods {
+			bound[pod] = true
+		}
+	}
+	return bound
 }
 
 // spreadOf returns the constraint that a cause is about.

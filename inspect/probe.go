@@ -24,6 +24,7 @@ type depth uint8
 const (
 	depthCauses    depth = iota // The causes alone.
 	depthHolders                // Also whether the jobs that reserve a limit can ever run.
+	depthLater                  // Also what will hold the pods that are made later.
 	depthDeadlocks              // Also a trial of waiting, where there may be a deadlock.
 	depthFull                   // Also what takes a session of its own.
 )
@@ -36,6 +37,7 @@ type sharedWork struct {
 	steps       memo[podShape, []admission.Step]
 	labelValues memo[string, []string]
 	claimants   memo[string, []string]
+	bound       memo[*Inspector, map[*cluster.Pod]bool]
 	largest     memo[corev1.ResourceName, float64]
 	repaired    memo[repair, map[string]int]
 	races       memo[string, map[string]string]

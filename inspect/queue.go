@@ -321,8 +321,8 @@ func (in *Inspector) queueHolders(name string, subtree map[string]bool) []Usage 
 func (in *Inspector) queueLine(name string) []QueuedJob {
 	answers := map[string]*JobAnswer{}
 	inQueue := lists.Filter(in.Waiting(), func(w *workload.Workload) bool { return w.PodGroup != nil && in.queueOf(w.PodGroup) == name })
-	for _, a := range in.Causes(inQueue...) {
-		if a.State != Starting {
+	for _, d := range in.diagnose(depthLater, inQueue...) {
+		if a := d.answer; a.State != Starting {
 			answers[a.Workload.Group] = a
 		}
 	}

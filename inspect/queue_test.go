@@ -101,3 +101,18 @@ func TestReclaimIsHeldOutOnlyForWhatAQueueBorrows(t *testing.T) {
 		}
 	}
 }
+
+func TestAQueuesLineKnowsOfPodsThatAreMadeLater(t *testing.T) {
+	const job = `---
+{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, metadata: {name: it, namespace: lab}, spec: {minAvailable: 1, tasks: [
+ {name: a, replicas: 1, template: {spec: {containers: [{name: c, image: i, resources: {requests: {cpu: 1}}}]}}},
+ {name: b, replicas: 1, dependsOn: {name: [a]}, template: {spec: {containers: [{name: c, image: i, resources: {requests: {cpu: 8}}}]}}}]}}
+`
+	a, err := inspectYAML(t, smallNode+job).ExplainQueue("default")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(a.Waiting) != 1 || a.Waiting[0].Cause != inspect.PodTooLarge {
+		t.Errorf("its line is %+v, want one job with PodTooLarge", a.Waiting)
+	}
+}

@@ -315,3 +315,21 @@ func TestADriverIsKnownByItsRole(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyPodsOnNodesMakeASkewThatPasses(t *testing.T) {
+	spread := strings.NewReplacer("annotations:", "labels: {app: t}, annotations:", "containers:", "topologySpreadConstraints: [{maxSkew: 1, "+
+		"topologyKey: kubernetes.io/hostname, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: t}}}], containers:")
+	for name, test := range map[string]struct {
+		gangs string
+		want  inspect.Actor
+	}{
+		"the other runs":      {gang("other", 1, 2, "a") + gang("job", 1, 2, ""), inspect.Nobody},
+		"the other is bound":  {gang("ahead", 1, 2, "") + gang("job", 1, 2, ""), inspect.Nobody},
+		"the other waits too": {gang("other", 2, 2, "", "") + gang("job", 2, 2, "", ""), inspect.Owner},
+	} {
+		in := inspectYAML(t, sized("a", 40, "")+sized("b", 1, "")+spread.Replace(test.gangs))
+		if a := in.Diagnose(in.Group("lab/job"))[0]; rootOrState(a) != "TopologySpread" || a.Actor != test.want {
+			t.Errorf("%s: it is %s, and %s must act; want %s", name, rootOrState(a), a.Actor, test.want)
+		}
+	}
+}
