@@ -31,7 +31,7 @@ func TemplatesOf(o Object) []*corev1.PodTemplateSpec {
 	return nil
 }
 
-// retemplated is the generation of such a workload. No API server gives it.
+// retemplated is the generation that marks a workload as [Retemplated]. No API server gives it.
 const retemplated = -1
 
 // Retemplated reports whether o is a manifest that was read over a stored workload

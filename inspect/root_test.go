@@ -333,3 +333,17 @@ func TestOnlyPodsOnNodesMakeASkewThatPasses(t *testing.T) {
 		}
 	}
 }
+
+func TestAHandWrittenNodeLeavesADumpADump(t *testing.T) {
+	const refused = `---
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: job, namespace: lab}, spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}},
+ spec: {schedulerName: volcano, containers: [{name: c, image: i, resources: {requests: {cpu: 2}, limits: {cpu: 1}}}]}}}}
+`
+	others := gang("x", 1, 1, "m") + strings.ReplaceAll(gang("y", 1, 1, "m"), "namespace: lab", "namespace: web")
+	served := strings.ReplaceAll(sized("m", 4, "")+queueWith("default", "")+others, "metadata: {", "metadata: {resourceVersion: '7', ")
+	for _, added := range []string{"a", "z"} {
+		if a := explainJob(t, inspectYAML(t, evictingYAML("preempt", "")+"\n"+served+sized(added, 4, "")+refused), "job"); !strings.Contains(a.Doubt, "would refuse Deployment job") {
+			t.Errorf("with node %s, it is %s, and the doubt is %q", added, a.State, a.Doubt)
+		}
+	}
+}

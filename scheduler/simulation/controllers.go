@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"strings"
+	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -18,13 +19,16 @@ import (
 // Controllers says what those of a cluster would do next, judging by its objects
 // alone. Many questions cost little more than one. It is safe for concurrent use.
 type Controllers struct {
+	// Real is [Real] of their cluster.
+	Real func() bool
+
 	input    cluster.Input
 	evidence *admission.Evidence
 }
 
 // NewControllers returns the controllers of in.
 func NewControllers(in cluster.Input) *Controllers {
-	c := &Controllers{input: in}
+	c := &Controllers{Real: sync.OnceValue(func() bool { return Real(in.Cluster) }), input: in}
 	c.evidence = admission.NewEvidence(in.Cluster, c.witnesses, c.templateOf)
 	return c
 }
@@ -88,12 +92,6 @@ func (c *Controllers) Foreshown(pod *cluster.Pod) bool {
 // hand-written pod may stand for one that exists, and is taken to be as it says.
 func (c *Controllers) Unmade(pod *cluster.Pod) bool {
 	return Simulated(pod) || isSubmitted(c.input.Cluster, pod) && c.Real()
-}
-
-// Real reports whether the nodes are an API server's, so that what is hand-written has yet to be submitted.
-func (c *Controllers) Real() bool {
-	nodes := c.input.Cluster.Nodes()
-	return nodes.Len() > 0 && Served(nodes.At(0))
 }
 
 // MayFillIn reports whether a LimitRange that was not read could give pod a request or limit of cpu or memory.

@@ -32,6 +32,17 @@ func Served(o cluster.Object) bool {
 	return !cluster.HandWritten(o) && !Simulated(o) && o.GetResourceVersion() != countedVersion
 }
 
+// Real reports whether some node of c is an API server's, so that what is hand-written has
+// yet to be submitted. Among hand-written nodes, an object may stand for one that exists.
+func Real(c *cluster.Cluster) bool {
+	for node := range c.Nodes().All() {
+		if Served(node) {
+			return true
+		}
+	}
+	return false
+}
+
 // AsRead undoes [Reconcile]: it returns c without the objects that the controllers
 // made. If sessions have acted on those, there is no going back, and it returns c.
 func AsRead(c *cluster.Cluster) *cluster.Cluster {

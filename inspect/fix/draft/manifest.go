@@ -15,18 +15,8 @@ import (
 
 // isManifest reports whether an object exists only in a file, so that no command can reach it.
 func (d *Draft) isManifest(o cluster.Object) bool {
-	return o != nil && (cluster.Unsubmitted(o) || cluster.HandWritten(o) && cluster.IsWorkload(o) && d.hasRealNodes()) &&
+	return o != nil && (cluster.Unsubmitted(o) || cluster.HandWritten(o) && cluster.IsWorkload(o) && simulation.Real(d.in.Cluster)) &&
 		!slices.ContainsFunc(d.ownership.Owned(cluster.KeyOf(o)), func(owned cluster.Object) bool { return !simulation.Simulated(owned) })
-}
-
-// hasRealNodes reports whether the cluster was read from an API server. A hand-written one stands for what it describes.
-func (d *Draft) hasRealNodes() bool {
-	for node := range d.in.Cluster.Nodes().All() {
-		if simulation.Served(node) {
-			return true
-		}
-	}
-	return false
 }
 
 // asWritten returns o without the automatic PodGroup that a simulation has named in it.

@@ -12,7 +12,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 )
 
-// Create returns why o could not be created in c, as a [*Refusal], or nil.
+// Create returns why o could not be created in c, as a [RefusedError], or nil.
 func Create(c *cluster.Cluster, o cluster.Object) error {
 	return first(func(r review) { r.created(c, o) })
 }
@@ -37,7 +37,7 @@ func (r review) created(c *cluster.Cluster, o cluster.Object) {
 	}
 }
 
-// Update returns why before could not be changed into after in c, as a [*Refusal],
+// Update returns why before could not be changed into after in c, as a [RefusedError],
 // or nil. Of the fields that cannot change it knows those of a Volcano Job.
 func Update(c *cluster.Cluster, before, after cluster.Object) error {
 	return first(func(r review) {
@@ -76,7 +76,7 @@ func (r *Refusal) AboutQueue() bool {
 	return r.Rule == QueueMissing || r.Rule == QueueNotOpen || r.Rule == QueueNotLeaf
 }
 
-// Delete returns why o could not be deleted from c, as a [*Refusal], or nil.
+// Delete returns why o could not be deleted from c, as a [RefusedError], or nil.
 func Delete(c *cluster.Cluster, o cluster.Object) error {
 	return first(func(r review) {
 		if queue, ok := o.(*vcscheduling.Queue); ok {
