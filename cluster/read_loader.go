@@ -209,9 +209,7 @@ func resourceVersion(o Object) uint64 {
 func inherit(written, stored Object) {
 	written.SetUID(stored.GetUID())
 	written.SetCreationTimestamp(stored.GetCreationTimestamp())
-	if !sameTemplates(written, stored) {
-		written.SetGeneration(retemplated)
-	}
+	MarkRetemplated(written, written, stored)
 	if written.GetOwnerReferences() == nil {
 		written.SetOwnerReferences(stored.GetOwnerReferences())
 	}

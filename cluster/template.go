@@ -7,6 +7,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 )
 
@@ -38,8 +39,10 @@ const retemplated = -1
 // with other templates, so that its pods were not made from its own.
 func Retemplated(o Object) bool { return o.GetGeneration() == retemplated }
 
-func sameTemplates(a, b Object) bool {
-	return slices.EqualFunc(TemplatesOf(a), TemplatesOf(b), func(a, b *corev1.PodTemplateSpec) bool {
-		return equality.Semantic.DeepEqual(a.Spec, b.Spec)
-	})
+// MarkRetemplated makes meta, which is for the manifest written, say so if its templates are not those of stored.
+func MarkRetemplated(meta metav1.Object, written, stored Object) {
+	same := func(a, b *corev1.PodTemplateSpec) bool { return equality.Semantic.DeepEqual(a.Spec, b.Spec) }
+	if !slices.EqualFunc(TemplatesOf(written), TemplatesOf(stored), same) {
+		meta.SetGeneration(retemplated)
+	}
 }

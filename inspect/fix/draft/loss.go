@@ -71,7 +71,9 @@ func (l *Loss) resubmit(c *cluster.Cluster, e *edit, own owned) {
 		l.Cascading = append(l.Cascading, e.key)
 	}
 	l.Freed = append(l.Freed, slices.DeleteFunc(own.kept, func(key cluster.Key) bool { return key.Kind == cluster.KindPodGroup })...)
-	l.Saved = cmp.Or(l.Saved, fileStem(e.key)+".new.*")
+	if !e.overStored() {
+		l.Saved = cmp.Or(l.Saved, fileStem(e.key)+".new.*")
+	}
 
 	var succeeded int32
 	for _, key := range own.remade {

@@ -19,6 +19,12 @@ func (d *Draft) isManifest(o cluster.Object) bool {
 		!slices.ContainsFunc(d.ownership.Owned(cluster.KeyOf(o)), func(owned cluster.Object) bool { return !simulation.Simulated(owned) })
 }
 
+// overStored reports whether e changes a manifest that was read in place of a stored workload.
+// A command would patch that one, which has other templates than those that were tried.
+func (e *edit) overStored() bool {
+	return !e.implied && e.before != nil && e.after != nil && cluster.Retemplated(e.before)
+}
+
 // asWritten returns o without the automatic PodGroup that a simulation has named in it.
 func asWritten(o cluster.Object) cluster.Object {
 	pod, ok := o.(*corev1.Pod)
@@ -30,17 +36,24 @@ func asWritten(o cluster.Object) cluster.Object {
 	return pod
 }
 
-// manifestSteps tells a person what to change in the files of the objects that are yet to be submitted.
+// manifestSteps tells a person what to change in the files of the objects that are yet to be submitted or applied.
 func (s *script) manifestSteps() (steps []string) {
 	for _, e := range s.edits {
 		switch {
-		case !e.inManifest:
+		case !e.inManifest && !e.overStored():
 		case e.after == nil:
 			steps = append(steps, fmt.Sprintf("Do not submit %s.", e.key))
 		default:
 			if changes := slices.Concat(lists.Map(s.diff(asWritten(e.before), asWritten(e.after)).edits, s.inWords)...); len(changes) > 0 {
 				steps = append(steps, fmt.Sprintf("In the manifest of %s:", e.key))
 				steps = append(steps, lists.Map(changes, func(change string) string { return "  " + change })...)
+			}
+			switch {
+			case e.inManifest:
+			case e.anew:
+				steps = append(steps, fmt.Sprintf("Delete %s, and submit its manifest.", e.key))
+			default:
+				steps = append(steps, fmt.Sprintf("Apply the manifest of %s.", e.key))
 			}
 		}
 	}

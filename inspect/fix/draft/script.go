@@ -110,7 +110,7 @@ func batched(all []*batch, v verb, p patch, key cluster.Key) []*batch {
 }
 
 func (s *script) batchEdits() (all []*batch) {
-	for _, e := range s.commanded() {
+	for _, e := range slices.DeleteFunc(s.commanded(), (*edit).overStored) {
 		switch verb := e.verb(); verb {
 		case update:
 			if p := s.patchInPlace(e); !p.empty() {
