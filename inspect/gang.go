@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -83,7 +85,7 @@ func (d *diagnosis) addTooFewPods(verdict trace.Verdict, refused bool) {
 	c := d.podsMissing(verdict)
 	c.Follows = refused
 	_, waitsForItself := d.dependentTask()
-	byDesign := waitsForItself || d.isRollingOut() || mayCreateItsPods(d.w)
+	byDesign := waitsForItself || d.isRollingOut() || d.createsInOrder() || mayCreateItsPods(d.w)
 	d.podsAccountedFor = !refused && (byDesign || d.answer.Pods.Failed > 0)
 	if d.podsAccountedFor && d.answer.Pods.Failed == 0 {
 		c.Waiting = NoHelp
@@ -112,6 +114,11 @@ func (d *diagnosis) dependentTask() (vcbatch.TaskSpec, bool) {
 
 func (d *diagnosis) isRollingOut() bool {
 	return d.w.Owner.Kind == cluster.KindDeployment && len(d.w.OtherGroups) > 0
+}
+
+func (d *diagnosis) createsInOrder() bool {
+	set, ok := d.in.cluster.Get(d.w.Owner).(*appsv1.StatefulSet)
+	return ok && set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement && int(ptr.Deref(set.Spec.Replicas, 1)) > len(d.w.Pods)
 }
 
 // mayCreateItsPods reports whether the job may be a driver, which creates the rest of its pods once it runs.
@@ -150,6 +157,8 @@ func sayTooFewPods(d *diagnosis, c *Cause, w *wording) {
 		w.say("%s not count", subject(d.answer.Pods.Failed, "pod", "has failed, and does", "have failed, and do"))
 	case d.isRollingOut():
 		w.say("a rolling update creates only maxSurge new pods at a time, and waits for them to run")
+	case d.createsInOrder():
+		w.say("unless its podManagementPolicy is Parallel, a StatefulSet creates a pod only once the one before it runs")
 	case mayCreateItsPods(d.w):
 		w.say("if this pod is to create the others, as a Spark driver does, the minimum must be 1")
 	}

@@ -31,6 +31,13 @@ func (s *search) adviseEndOfDeadlock(t *trial) {
 	}
 }
 
+// adviseSpelling keeps the correction of a configuration that Volcano refuses, which is due even if the job needs more.
+func (s *search) adviseSpelling(t *trial) {
+	if t.plan.isOnly(spelling) && t.outcome == "" && t.refusal == nil && t.sim != nil {
+		s.adviseWaiting(&finding{trial: t, harm: s.harmOf(t)}, "That alone does not start the job.")
+	}
+}
+
 // adviseRepairAlone keeps the first plan of mere repairs after which a job that was stuck only waits.
 func (s *search) adviseRepairAlone(t *trial, now situation) {
 	if s.answer.Waiting != inspect.NoHelp || t.outcome != "" || t.refusal != nil ||

@@ -28,7 +28,7 @@ func TestCommandsDoWhatTheChangesSay(t *testing.T) {
 		{"taint on a pod without a group", "Let its pod tolerate"},
 		{"quota refuses pods", "Raise ResourceQuota"},
 		{"too few of a role", "Lower minMember"},
-		{"misspelt queue", "Create the queue"},
+		{"missing queue", "Create the queue"},
 		{"batch Job too large", "Lower the cpu request"},
 		{"Deployment too large", "Lower the memory request"},
 		{"other scheduler", "Set schedulerName"},

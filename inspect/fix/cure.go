@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -48,6 +49,8 @@ func cureFor(c *cluster.Cluster, job *vcbatch.Job, r *admission.Refusal) cure {
 	switch r.Rule {
 	case admission.JobMinimum, admission.TaskMinimum, admission.Partitions:
 		return cureSize(job, r)
+	case admission.JobName, admission.DerivedName:
+		return cureJobName(job)
 	case admission.TaskName, admission.TaskRepeated:
 		return cureTaskName(job, r)
 	case admission.DependencyMissing, admission.DependencyCycle:
@@ -136,6 +139,19 @@ func freeLabel(name string, taken func(string) bool) string {
 		name = fmt.Sprintf("%s-%d", stem, n)
 	}
 	return name
+}
+
+// cureJobName leaves room for the names that are made of the Job's.
+func cureJobName(job *vcbatch.Job) cure {
+	suffix := len("-") + admission.RandomInVolumeName
+	for i, task := range job.Spec.Tasks {
+		suffix = max(suffix, len(fmt.Sprintf("-%s-%d", cluster.TaskName(job, i), max(int32(i), task.Replicas))))
+	}
+	name, room := freeLabel(job.Name, func(string) bool { return false }), validation.DNS1123LabelMaxLength-suffix
+	if name = strings.TrimRight(name[:max(min(len(name), room), 0)], "-"); name == "" || name == job.Name {
+		return cure{}
+	}
+	return cure{"rename the Job to " + name, func(job *vcbatch.Job) { job.Name = name }}
 }
 
 func cureTaskName(job *vcbatch.Job, r *admission.Refusal) cure {

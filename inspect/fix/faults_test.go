@@ -94,6 +94,8 @@ func TestTheOrderAndNamesOfActions(t *testing.T) {
 			running(pod("filler-0", "filler", "cpu: 4", "nodeName: a")), urgent, config("enqueue, allocate,", "allocate, prempt,")}, map[string]string{
 			"state": "Pending", "says": "Volcano refuses", "first": `correct the action prempt to preempt.*allocate, preempt, backfill.*binpack`,
 		}},
+		{"a misspelt action, and no room", []string{small, running(group("filler", "minMember: 1")), running(pod("filler-0", "filler", "cpu: 4", "nodeName: a")),
+			vcjob("job", twoOfOne), config("allocate,", "alocate,")}, map[string]string{"says": "correct the action alocate to allocate"}},
 	})
 }
 
@@ -110,8 +112,43 @@ func TestAStrictNodeGroup(t *testing.T) {
 			map[string]string{"first": "kubectl label node a volcano.sh/nodegroup-name=blue"}},
 		{"the other group is another queue's", []string{grouped, strict, queue("team", allowing("green")), queue("shop", allowing("blue")), vcjob("job", twoOfOne, "queue: team")},
 			map[string]string{"says": "which the node group blue keeps for the queue shop"}},
+		{"the queue's group has no node, and the others are taken", []string{grouped, strict, queue("team", allowing("green")), queue("shop", allowing("blue")),
+			vcjob("job", twoOfOne, "queue: team")}, map[string]string{"first": "add 1 node like g .* but with volcano.sh/nodegroup-name=green"}},
+		{"a new node needs the label too", []string{small, strict, queue("team", allowing("blue")), running(group("filler", "minMember: 1")),
+			running(pod("filler-0", "filler", "cpu: 4", "nodeName: a")), vcjob("job", twoOfOne, "queue: team")},
+			map[string]string{"first": "add 1 node like a .* but with volcano.sh/nodegroup-name=blue"}},
 		{"every node has a group", []string{grouped, strict, vcjob("job", twoOfOne)}, map[string]string{"first": "node group blue", "refrains": "strict to"}},
 	})
+}
+
+func TestAnOwnerThatCreatesTooFewPods(t *testing.T) {
+	gang := func(manifest string) string {
+		return withMeta(manifest, "annotations: {scheduling.volcano.sh/group-min-member: '3'}")
+	}
+	const stored = "resourceVersion: '1'"
+	served := withMeta(node("a", "cpu: 4, memory: 16Gi, pods: 110", ""), stored)
+	neighbour := withMeta(running(pod("other", "other", "cpu: 1", "nodeName: a")), stored)
+	completing := func(n string) string {
+		return strings.Replace(gang(batchJob("job", "cpu: 1")), "spec: {", "spec: {completions: "+n+", ", 1)
+	}
+	holdAll(t, []fault{
+		{"a Job without parallelism", []string{small, completing("3")}, map[string]string{"first": "parallelism to 3"}},
+		{"a Job with too few completions", []string{small, completing("1")}, map[string]string{"first": "minMember to 1", "never": "parallelism to"}},
+		{"a Deployment", []string{small, gang(workload("Deployment", 2, "cpu: 1"))}, map[string]string{"first": "minMember to 2", "offers": "to 3 replicas"}},
+		{"a StatefulSet's manifest", []string{served, neighbour, config(), gang(workload("StatefulSet", 3, "cpu: 1"))},
+			map[string]string{"names": "podManagementPolicy", "waiting": "no", "first": "podManagementPolicy to Parallel"}},
+		{"a StatefulSet that exists", []string{small, gang(workload("StatefulSet", 3, "cpu: 1"))},
+			map[string]string{"says": "cascade=orphan", "refrains": "Parallel"}},
+	})
+}
+
+func TestAJobsNameIsCorrectedWithItsOtherFields(t *testing.T) {
+	for name, want := range map[string]string{"My_Job": "my-job", strings.Repeat("x", 60): strings.Repeat("x", 50)} {
+		answer := search(t, manifests(small, unsubmitted(name, twoOfOne, "minAvailable: 5")), name, fix.Options{})
+		if len(answer.Fixes) != 1 || answer.Fixes[0].Summary != "Rename the Job to "+want+" and lower the Job's minAvailable to 2" || answer.Fixes[0].Verified {
+			t.Errorf("the fixes of %s are %+v", name, answer.Fixes)
+		}
+	}
 }
 
 func TestAFaultyNode(t *testing.T) {

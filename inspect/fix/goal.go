@@ -2,6 +2,7 @@ package fix
 
 import (
 	"slices"
+	"strings"
 
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
@@ -46,8 +47,28 @@ func goalOf(in *inspect.Inspector, w *workload.Workload) *goal {
 	}
 	g.podless = len(g.owners) == 0 && !slices.ContainsFunc(w.Pods, (*cluster.Pod).Active)
 	g.foreign = w.Group == "" && len(w.Waiting) > 0 &&
-		!slices.ContainsFunc(w.Waiting, func(pod *cluster.Pod) bool { return input.Setup.Schedules(pod.Spec.SchedulerName) })
+		!slices.ContainsFunc(w.Waiting, func(pod *cluster.Pod) bool { return input.Setup.Schedules(pod.Spec.SchedulerName) }) &&
+		!meansVolcano(input, w.Waiting[0].Spec.SchedulerName)
 	return g
+}
+
+// meansVolcano reports whether a schedulerName is a slip for Volcano's, or the name of its program,
+// and no pod shows that there is such a scheduler.
+func meansVolcano(input cluster.Input, name string) bool {
+	if short := strings.TrimSuffix(name, "-scheduler"); !input.Setup.Schedules(short) && slipFor(short, []string{volcanoName(input)}) == "" {
+		return false
+	}
+	for pod := range input.Cluster.Pods().All() {
+		if pod.Node != "" && pod.Spec.SchedulerName == name {
+			return false
+		}
+	}
+	return true
+}
+
+// volcanoName returns the schedulerName that gives a pod to Volcano.
+func volcanoName(input cluster.Input) string {
+	return append(slices.Clip(input.Setup.SchedulerNames), "volcano")[0]
 }
 
 func (g *goal) namespace() string { return g.workload.Owner.Namespace }

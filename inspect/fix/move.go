@@ -151,6 +151,8 @@ func (p plan) index(sets setting) int {
 	return slices.IndexFunc(p, func(m move) bool { return m.sets == sets })
 }
 
+func (p plan) isOnly(sets setting) bool { return len(p) == 1 && p[0].sets == sets }
+
 // covers reports whether p sets, and removes, all that other does.
 func (p plan) covers(other plan) bool {
 	removed := p.victims()

@@ -32,14 +32,14 @@ func createGroup(s *situation) {
 	if w.Group == "" || len(w.Waiting) == 0 {
 		return
 	}
-	key, pod, price := cluster.KindPodGroup.Named(w.Group), w.Waiting[0], costRepair
-	if meant := s.meantGroup(key); meant != "" {
+	key, pod := cluster.KindPodGroup.Named(w.Group), w.Waiting[0]
+	meant := s.meantGroup(key)
+	if meant != "" {
 		pods := s.podSetOf(w.Waiting)
 		words := fmt.Sprintf("name the PodGroup %s instead of %s in %s", meant, key.Name, pods.words)
 		s.offer(pods.editing("group", words, costRepair, func(t *corev1.PodTemplateSpec) {
 			metav1.SetMetaDataAnnotation(&t.ObjectMeta, cluster.GroupAnnotation, meant)
 		}))
-		price = costLimit
 	}
 	group := &vcscheduling.PodGroup{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
 	group.Spec = vcscheduling.PodGroupSpec{
@@ -47,7 +47,7 @@ func createGroup(s *situation) {
 		Queue: s.input.Setup.QueueOr(cmp.Or(pod.Annotations[vcscheduling.QueueNameAnnotationKey], pod.Annotations[vcbatch.QueueNameKey], s.teamQueue())),
 	}
 	words := fmt.Sprintf("create the PodGroup %s, for a gang of %d in queue %s", key.Name, group.Spec.MinMember, group.Spec.Queue)
-	s.offer(move{sets: setting{field: "podgroup"}, words: words, cost: price, apply: func(d *draft.Draft) { d.Create(group) }})
+	s.offer(move{sets: setting{field: "podgroup"}, words: words, cost: costRepair, apply: func(d *draft.Draft) { d.Create(group) }}.unlessSlip(key.Name, meant))
 }
 
 // meantGroup returns the name of a PodGroup that waits for pods, and of which a missing one's is a slip.
@@ -65,7 +65,7 @@ func (s *situation) meantGroup(missing cluster.Key) string {
 func switchScheduler(s *situation) {
 	foreign := lists.Filter(s.waiting(), func(pod *cluster.Pod) bool { return !s.input.Setup.Schedules(pod.Spec.SchedulerName) })
 	if len(foreign) > 0 && !s.goal.foreign {
-		name, pods := append(slices.Clip(s.input.Setup.SchedulerNames), "volcano")[0], s.podSetOf(foreign)
+		name, pods := volcanoName(s.input), s.podSetOf(foreign)
 		s.offer(pods.editing("scheduler", fmt.Sprintf("set schedulerName to %s in %s", name, pods.words), costRepair,
 			func(t *corev1.PodTemplateSpec) { t.Spec.SchedulerName = name }))
 	}
@@ -331,7 +331,7 @@ func (s *situation) editingGroup(w *workload.Workload, e groupEdit) func(*draft.
 			if w.Owner.Kind == cluster.KindDeployment {
 				return // Its next ReplicaSet gets a PodGroup of its own.
 			}
-		case rebuilt && e.annotation != "":
+		case e.annotation != "" && (rebuilt || yetToBeMade && owner.Kind == cluster.KindBatchJob):
 			d.Annotate(w.Owner, e.annotation, e.value)
 		}
 		draft.Edit(d, key, e.group)

@@ -32,6 +32,9 @@ const (
 func addNodes(s *situation) {
 	const field = "nodes"
 	labels := s.volumeLabels()
+	if labels == nil {
+		labels = s.emptyGroupLabel()
+	}
 	if s.cause.MoreNodes != inspect.Helps && s.cause.MoreNodes != inspect.MayHelp && labels == nil {
 		return
 	}
@@ -42,7 +45,7 @@ func addNodes(s *situation) {
 		return
 	}
 	for _, kind := range s.nodeKinds(s.models(labels != nil)) {
-		model, but := relabelled(kind, labels)
+		model, but := s.relabelled(kind, labels)
 		var harm []string
 		price := costNodes
 		if isAccelerated(model) && s.wastesAccelerators() {

@@ -42,10 +42,13 @@ func editingQueue(sets setting, words string, price cost, change func(*vcschedul
 	return move{sets: sets, words: words, cost: price, apply: func(d *draft.Draft) { editQueue(d, sets.of, change) }}
 }
 
+func (s *situation) queueNames() []string {
+	return lists.Map(slices.Collect(s.cluster().Queues().All()), (*vcscheduling.Queue).GetName)
+}
+
 // leafQueues returns the names of the queues that take jobs.
 func (s *situation) leafQueues() []string {
-	names := lists.Map(slices.Collect(s.cluster().Queues().All()), (*vcscheduling.Queue).GetName)
-	return lists.Filter(names, func(name string) bool { return admission.TakesJobs(s.cluster(), name) == nil })
+	return lists.Filter(s.queueNames(), func(name string) bool { return admission.TakesJobs(s.cluster(), name) == nil })
 }
 
 func creatingQueue(name string) move {
@@ -55,19 +58,31 @@ func creatingQueue(name string) move {
 }
 
 func createMissingQueue(s *situation) {
-	m := creatingQueue(s.cause.Subject)
-	if meant := s.meantQueue(); meant != "" {
-		m.cost, m.notes = costDeliberate, []string{"Do this only if the name is not a slip for " + meant + "."}
-	}
-	s.offer(m)
+	s.offer(creatingQueue(s.cause.Subject).unlessSlip(s.cause.Subject, s.meantQueue()))
 }
 
 func createRoot(s *situation) { s.offer(creatingQueue(cluster.RootQueue)) }
 
 func createParent(s *situation) {
 	if queue := s.cluster().Queues().Named(s.cause.Subject); queue != nil {
-		s.offer(creatingQueue(queue.Spec.Parent))
+		s.offer(creatingQueue(queue.Spec.Parent).unlessSlip(queue.Spec.Parent, s.meantParent()))
 	}
+}
+
+func correctParent(s *situation) {
+	if meant := s.meantParent(); meant != "" {
+		s.offer(editingQueue(setting{"parent", s.cause.Subject}, "put the queue "+s.cause.Subject+" under "+meant, costRepair,
+			func(spec *vcscheduling.QueueSpec) { spec.Parent = meant }))
+	}
+}
+
+// meantParent returns the queue that the missing parent of the cause's queue is a slip for, if any.
+func (s *situation) meantParent() string {
+	queue := s.cluster().Queues().Named(s.cause.Subject)
+	if queue == nil {
+		return ""
+	}
+	return slipFor(queue.Spec.Parent, lists.Filter(s.queueNames(), func(name string) bool { return name != queue.Name }))
 }
 
 func putUnderRoot(s *situation) {
@@ -106,6 +121,9 @@ func changeQueue(s *situation) {
 	}
 	offer(s.meantQueue(), costRepair)
 	offer(s.teamQueue(), costLeftover)
+	if sibling := cmp.Or(text.Near(s.answer.Queue, leaves)...); s.cause.Code == inspect.QueueMissing && ofOneSeries(s.answer.Queue, sibling) {
+		offer(sibling, costConstraint)
+	}
 	offer(s.input.Setup.QueueOr(""), costOthersDue)
 }
 
@@ -118,7 +136,7 @@ func (s *situation) meantQueue() string {
 		return ""
 	case slices.Contains(near, team):
 		return team
-	case namedAlike(s.answer.Queue, s.goal.namespace()):
+	case namedAlike(s.answer.Queue, s.goal.namespace()), ofOneSeries(s.answer.Queue, near[0]):
 		return ""
 	}
 	return near[0]

@@ -140,6 +140,40 @@ func widenSelector(s *situation) {
 	}
 }
 
+// correctNodeAffinity mends the misspelt values that the pods' node affinity requires.
+func correctNodeAffinity(s *situation) {
+	pods := s.alike(s.pod())
+	for _, r := range nodeRequirements(pods.pod.Spec.Affinity) {
+		values := s.labelValues(r.Key)
+		for _, value := range r.Values {
+			meant := slipFor(value, values)
+			if meant == "" || r.Operator != corev1.NodeSelectorOpIn {
+				continue
+			}
+			words := fmt.Sprintf("require %s=%s instead of %s in the node affinity of %s", r.Key, meant, value, pods.words)
+			m := pods.editing("require "+r.Key+"="+value, words, costRepair, func(t *corev1.PodTemplateSpec) {
+				for _, own := range nodeRequirements(t.Spec.Affinity) {
+					if at := slices.Index(own.Values, value); at >= 0 && own.Key == r.Key {
+						own.Values[at] = meant
+					}
+				}
+			})
+			m.idea = otherNodes
+			s.offer(m)
+		}
+	}
+}
+
+// nodeRequirements returns those of every required term. Their values are the affinity's own.
+func nodeRequirements(a *corev1.Affinity) (all []corev1.NodeSelectorRequirement) {
+	if requiresNodeAffinity(a) {
+		for _, term := range a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
+			all = append(all, term.MatchExpressions...)
+		}
+	}
+	return all
+}
+
 func (s *situation) labelValues(key string) []string {
 	values := map[string]bool{}
 	for node := range s.cluster().Nodes().All() {
@@ -223,6 +257,26 @@ func preferAffinity(s *situation) {
 	}))
 }
 
+// correctSpreading mends a misspelt topologyKey.
+func correctSpreading(s *situation) {
+	keys := map[string]string{}
+	for node := range s.cluster().Nodes().All() {
+		maps.Copy(keys, node.Labels)
+	}
+	pods, key := s.alike(s.pod()), s.cause.Subject
+	meant := slipFor(key, slices.Sorted(maps.Keys(keys)))
+	if meant == "" {
+		return
+	}
+	s.offer(pods.editing("spread "+key, fmt.Sprintf("spread %s over %s instead of %s", pods.words, meant, key), costRepair, func(t *corev1.PodTemplateSpec) {
+		for i := range t.Spec.TopologySpreadConstraints {
+			if c := &t.Spec.TopologySpreadConstraints[i]; c.TopologyKey == key {
+				c.TopologyKey = meant
+			}
+		}
+	}))
+}
+
 func preferSpreading(s *situation) {
 	pods, key := s.alike(s.pod()), s.cause.Subject
 	words := fmt.Sprintf("make the spreading of %s over %s a preference", pods.words, key)
@@ -261,6 +315,18 @@ func allowNodeGroup(s *situation) {
 			*barred = slices.DeleteFunc(*barred, func(name string) bool { return name == group })
 		}
 	}))
+}
+
+// emptyGroupLabel returns the label of the first node group that the job's queue may use, if no node is in any of them.
+func (s *situation) emptyGroupLabel() map[string]string {
+	if s.cause.Rule != trace.CodeNodeGroup {
+		return nil
+	}
+	allowed, present := s.in.Scheduler().NodeGroups(s.answer.Queue), s.labelValues(inspect.NodeGroupLabel)
+	if len(allowed) == 0 || slices.ContainsFunc(allowed, func(group string) bool { return slices.Contains(present, group) || slipFor(group, present) != "" }) {
+		return nil
+	}
+	return map[string]string{inspect.NodeGroupLabel: allowed[0]}
 }
 
 // offerToGroupNodes puts nodes that are in no group into the first that the job's queue may use.

@@ -59,8 +59,13 @@ func correctJob(s *situation) {
 		return
 	}
 	words, edit := applying(cures)
-	s.offer(move{sets: setting{"manifest", words}, words: words, cost: costRepair, notes: notes,
-		apply: func(d *draft.Draft) { d.ResubmitJob(key, edit) }})
+	m := move{sets: setting{"manifest", words}, words: words, cost: costRepair, notes: notes}
+	if job.Name == key.Name {
+		m.apply = func(d *draft.Draft) { d.ResubmitJob(key, edit) }
+	} else {
+		m.caveat = "under a new name it is another job, so ask again about that one"
+	}
+	s.offer(m)
 }
 
 // supplyJobClaims is for the claims of a Job's spec.volumes.

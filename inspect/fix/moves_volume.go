@@ -126,16 +126,20 @@ func (s *situation) volumeLabels() map[string]string {
 	return labels
 }
 
-// relabelled returns a node like another but for some labels, and those in words.
-func relabelled(node *corev1.Node, labels map[string]string) (*corev1.Node, string) {
-	if len(labels) == 0 {
-		return node, ""
+// relabelled returns a node like another but for some labels. Its words also give those that the plan has set.
+func (s *situation) relabelled(node *corev1.Node, labels map[string]string) (*corev1.Node, string) {
+	node, read := node.DeepCopy(), s.input.Cluster.Nodes().Get("", node.Name)
+	for key, value := range labels {
+		metav1.SetMetaDataLabel(&node.ObjectMeta, key, value)
 	}
-	node = node.DeepCopy()
 	var pairs []string
-	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		metav1.SetMetaDataLabel(&node.ObjectMeta, key, labels[key])
-		pairs = append(pairs, key+"="+labels[key])
+	for _, key := range slices.Sorted(maps.Keys(node.Labels)) {
+		if value := node.Labels[key]; value != read.Labels[key] {
+			pairs = append(pairs, key+"="+value)
+		}
+	}
+	if pairs == nil {
+		return node, ""
 	}
 	return node, " but with " + text.List(pairs, 0)
 }

@@ -79,11 +79,15 @@ func (s *search) placeOf(advice move) int {
 
 // dropPoorFixes drops last resorts and partial fixes, if no job need be removed or crippled
 // to avoid them. Where the whole answer is in doubt, a fix need not be verified to count.
+// Nor is a correction advised that a good fix makes.
 func (s *search) dropPoorFixes() {
 	if slices.ContainsFunc(s.found, func(f *finding) bool {
 		return f.isSane() && f.cost() < costStopLower && cmp.Or(s.caveat(f.trial), s.answer.Doubt) == s.answer.Doubt
 	}) {
 		s.found = lists.Filter(s.found, (*finding).isSane)
 		s.advice = slices.DeleteFunc(s.advice, func(m move) bool { return m.lastResort })
+	}
+	if slices.ContainsFunc(s.found, func(f *finding) bool { return f.isSane() && f.cost() < costCrippling && f.plan.index(spelling) >= 0 }) {
+		s.advice = slices.DeleteFunc(s.advice, func(m move) bool { return m.sets == spelling })
 	}
 }

@@ -29,6 +29,7 @@ func pytorch(manifest string) string {
 var scenarios = []scenario{
 	{"other scheduler", []string{small, group("job", "minMember: 1"), pod("job-0", "job", "cpu: 1", "schedulerName: default-scheduler")}},
 	{"misspelt queue", []string{small, queue("research"), vcjob("job", twoOfOne, "queue: reserch")}},
+	{"missing queue", []string{small, vcjob("job", twoOfOne, "queue: research")}},
 	{"closed queue under a closed one", []string{
 		small, hierarchy, inState("state: Closed", queue("dept")), inState("state: Closed", queue("team", "parent: dept")), vcjob("job", twoOfOne, "queue: team"),
 	}},

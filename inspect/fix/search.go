@@ -137,6 +137,7 @@ func (s *search) tryAll(ctx context.Context, open []candidate) (failed []candida
 			s.found = append(s.found, &finding{trial: c.trial, harm: s.harmOf(c.trial), ahead: c.ahead})
 		}
 		s.adviseEndOfDeadlock(c.trial)
+		s.adviseSpelling(c.trial)
 		if c.trial.refusal != nil && s.refused == nil {
 			s.refused = c.trial
 		}
@@ -196,8 +197,8 @@ func (s *search) extend(ctx context.Context, failed []candidate) (open, rest []c
 		now := s.situationAfter(ctx, c.trial)
 		s.adviseRepairAlone(c.trial, now)
 		remains := func(cause inspect.Cause) bool { return obstacleOf(&cause) == c.against }
-		// Room that other jobs took is no longer theirs to take.
-		if now.answer != nil && (!slices.ContainsFunc(now.answer.Causes, remains) || len(c.trial.started) > c.started) {
+		// Room that other jobs took is no longer theirs to take, and only a configuration that is accepted can be tuned.
+		if now.answer != nil && (!slices.ContainsFunc(now.answer.Causes, remains) || len(c.trial.started) > c.started || c.plan.isOnly(spelling)) {
 			extended++
 			open = append(open, s.propose(now, c)...)
 		}

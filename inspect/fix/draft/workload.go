@@ -70,12 +70,15 @@ func (d *Draft) editTemplate(m Member, change TemplateEdit) {
 
 // Annotate sets an annotation of an owner, which need not have been read.
 func (d *Draft) Annotate(owner cluster.Key, key, value string) {
-	if !Scalable(owner.Kind) || d.in.Cluster.Get(owner) == nil {
+	if !simulation.Modelled(owner.Kind) || d.in.Cluster.Get(owner) == nil {
 		d.ByHand(fmt.Sprintf("In %s: set the annotation %s to %q.", owner, key, value))
 		return
 	}
 	Edit(d, owner, func(o cluster.Object) { o.SetAnnotations(labels.Merge(o.GetAnnotations(), labels.Set{key: value})) })
 }
+
+// IsManifest reports whether an object is yet to be submitted, so that any of its fields can change.
+func (d *Draft) IsManifest(key cluster.Key) bool { return d.isManifest(d.in.Cluster.Get(key)) }
 
 // EditInPlace changes the pods themselves, whatever owns them, in what the API
 // server lets change.

@@ -102,7 +102,7 @@ func (r review) derivedNames(job *vcbatch.Job) {
 		{has("svc"), "the svc plugin's Service", job.Name},
 		{has("ray"), "the ray plugin's Service", job.Name + "-head-svc"},
 		{has("ssh"), "the ssh plugin's volume", job.Name + "-ssh"},
-		{len(job.Spec.Volumes) > 0, "each of its volumes", job.Name + "-" + strings.Repeat("x", 12)}, // Those 12 are random.
+		{len(job.Spec.Volumes) > 0, "each of its volumes", job.Name + "-" + strings.Repeat("x", RandomInVolumeName)},
 		{has("svc") && longest != "", "a pod's hostname", longest},
 	} {
 		if derived.made && !isLabel(derived.name) {
@@ -111,3 +111,6 @@ func (r review) derivedNames(job *vcbatch.Job) {
 		}
 	}
 }
+
+// RandomInVolumeName is how many random characters follow a Job's name in those of its volumes.
+const RandomInVolumeName = 12
