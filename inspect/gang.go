@@ -63,6 +63,7 @@ func sayPodsLeaving(_ *diagnosis, c *Cause, w *wording) {
 
 func sayNoPods(d *diagnosis, _ *Cause, w *wording) {
 	w.say("it is admitted, but has no pods")
+	d.sayStrays(w)
 	switch {
 	case d.w.Owner.Kind == cluster.KindPodGroup:
 		w.say("nothing owns the PodGroup and no pod names it, so it may be a leftover")
@@ -146,6 +147,7 @@ func sayTooFewPods(d *diagnosis, c *Cause, w *wording) {
 		w.say("its gang needs %s%s, and %s %s", text.Count(minimum, "pod"), role, have, exist)
 	}
 	w.sayNamed("%s; until that many pods exist, no node is tried for any of them", field)
+	d.sayStrays(w)
 	switch task, dependent := d.dependentTask(); {
 	case len(c.pods) > 0:
 		w.say("that leaves out %s, which the session evicts", podsPhrase(c.pods))

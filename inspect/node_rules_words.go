@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/survey"
@@ -181,6 +182,9 @@ func sayAffinity(r refusal) {
 		terms := affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 		if term, found := lists.Find(terms, func(t corev1.PodAffinityTerm) bool { return t.TopologyKey == r.Subject }); found {
 			r.say("it must share a %s with a pod labelled %s", domainName(r.Subject), metav1.FormatLabelSelector(term.LabelSelector))
+			if own, err := metav1.LabelSelectorAsSelector(term.LabelSelector); err == nil && own.Matches(labels.Set(r.Pod.Pods[0].Labels)) {
+				r.say("its own pods have that label, so a first pod may go anywhere, and the rest must follow it")
+			}
 		}
 	}
 }

@@ -109,6 +109,7 @@ func sayPodGroupMissing(d *diagnosis, c *Cause, w *wording) {
 		w.say("PodGroup %s does not exist, so the scheduler never considers its pods", c.Subject)
 		w.say("%s it in the annotation %s%s", whoNames, cluster.GroupAnnotation,
 			text.DidYouMean(group.Name, namesIn(d.in.cluster.PodGroups().In(group.Namespace).All())))
+		d.sayGroupElsewhere(group.Name, w)
 		w.say("Volcano creates no PodGroup for a pod that already names one")
 	case len(c.pods) > 0:
 		w.say("%s no PodGroup, so the scheduler never considers it", whoNames)

@@ -117,6 +117,8 @@ func TestAStrictNodeGroup(t *testing.T) {
 		{"a new node needs the label too", []string{small, strict, queue("team", allowing("blue")), running(group("filler", "minMember: 1")),
 			running(pod("filler-0", "filler", "cpu: 4", "nodeName: a")), vcjob("job", twoOfOne, "queue: team")},
 			map[string]string{"first": "add 1 node like a .* but with volcano.sh/nodegroup-name=blue"}},
+		{"an affinity that only bars a group", []string{small, strict, queue("team", strings.Replace(allowing("blue"), "nodeGroupA", "nodeGroupAntiA", 1)),
+			vcjob("job", twoOfOne, "queue: team")}, map[string]string{"first": "into the node group team, and let queue team use it"}},
 		{"every node has a group", []string{grouped, strict, vcjob("job", twoOfOne)}, map[string]string{"first": "node group blue", "refrains": "strict to"}},
 	})
 }
@@ -126,8 +128,8 @@ func TestAnOwnerThatCreatesTooFewPods(t *testing.T) {
 		return withMeta(manifest, "annotations: {scheduling.volcano.sh/group-min-member: '3'}")
 	}
 	const stored = "resourceVersion: '1'"
-	served := withMeta(node("a", "cpu: 4, memory: 16Gi, pods: 110", ""), stored)
-	neighbour := withMeta(running(pod("other", "other", "cpu: 1", "nodeName: a")), stored)
+	served := withMeta(node("a", "cpu: 8, memory: 16Gi, pods: 110", ""), stored)
+	neighbour := withMeta(running(strings.Replace(pod("other", "other", "cpu: 1", "nodeName: a"), "namespace: lab", "namespace: shop", 1)), stored)
 	completing := func(n string) string {
 		return strings.Replace(gang(batchJob("job", "cpu: 1")), "spec: {", "spec: {completions: "+n+", ", 1)
 	}
@@ -135,10 +137,42 @@ func TestAnOwnerThatCreatesTooFewPods(t *testing.T) {
 		{"a Job without parallelism", []string{small, completing("3")}, map[string]string{"first": "parallelism to 3"}},
 		{"a Job with too few completions", []string{small, completing("1")}, map[string]string{"first": "minMember to 1", "never": "parallelism to"}},
 		{"a Deployment", []string{small, gang(workload("Deployment", 2, "cpu: 1"))}, map[string]string{"first": "minMember to 2", "offers": "to 3 replicas"}},
-		{"a StatefulSet's manifest", []string{served, neighbour, config(), gang(workload("StatefulSet", 3, "cpu: 1"))},
+		{"a StatefulSet's manifest", []string{served, neighbour, strings.Replace(neighbour, "shop", "web", 1), config(), gang(workload("StatefulSet", 3, "cpu: 1"))},
 			map[string]string{"names": "podManagementPolicy", "waiting": "no", "first": "podManagementPolicy to Parallel"}},
 		{"a StatefulSet that exists", []string{small, gang(workload("StatefulSet", 3, "cpu: 1"))},
 			map[string]string{"says": "cascade=orphan", "refrains": "Parallel"}},
+	})
+}
+
+func TestPodsThatMissTheirGang(t *testing.T) {
+	const together = "affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: rack, labelSelector: {matchLabels: {app: job}}}]}}"
+	pair, first := admitted(group("job", "minMember: 2")), pod("job-0", "job", "cpu: 1")
+	holdAll(t, []fault{
+		{"one misspells it", []string{small, pair, first, pod("job-1", "jobb", "cpu: 1")},
+			map[string]string{"names": "jobb", "first": "job instead of jobb in the pod job-1"}},
+		{"one is of another run", []string{small, pair, first, pod("other", "job2", "cpu: 1")}, map[string]string{"never": "job2"}},
+		{"one has it as a label", []string{small, pair, first,
+			strings.Replace(pod("job-1", "own", "cpu: 1"), "labels: {", "labels: {scheduling.k8s.io/group-name: job, ", 1)}, map[string]string{"says": "as a label"}},
+		{"it is in another namespace", []string{small, strings.Replace(group("pair", "minMember: 1"), "namespace: lab", "namespace: shop", 1),
+			strings.Replace(workload("Deployment", 1, "cpu: 1"), "{labels: {", "{annotations: {scheduling.k8s.io/group-name: pair}, labels: {", 1)},
+			map[string]string{"root": "PodGroupMissing", "says": "namespace shop has one"}},
+		{"none has the role", []string{small, admitted(group("job", "minMember: 1, minTaskMember: {worker: 1}")), first},
+			map[string]string{"first": "drop the role worker"}},
+		{"they must follow the first", []string{node("a", "cpu: 4", "rack: r1"), node("b", "cpu: 4", "rack: r2"), admitted(group("job", "minMember: 2")),
+			pod("job-0", "job", "cpu: 3", together), pod("job-1", "job", "cpu: 3", together)}, map[string]string{"says": "its own pods have that label"}},
+	})
+}
+
+func TestAVolumeWhoseNodeIsGone(t *testing.T) {
+	const volume = "{apiVersion: v1, kind: PersistentVolume, metadata: {name: disk}, spec: {nodeAffinity: {required: {nodeSelectorTerms: " +
+		"[{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [gone]}]}]}}}}"
+	const claim = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, namespace: lab, annotations: {pv.kubernetes.io/bind-completed: 'yes'}}, " +
+		"spec: {volumeName: disk}, status: {phase: Bound}}"
+	job := workload("StatefulSet", 1, "cpu: 1", "volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]")
+	holdAll(t, []fault{
+		{"gone", []string{small, volume, claim, job}, map[string]string{"root": "Volume", "says": "bring back the node of the volume disk"}},
+		{"cordoned", []string{small, node("gone", "cpu: 4", "kubernetes.io/hostname: gone", "unschedulable: true"), volume, claim, job},
+			map[string]string{"first": "uncordon gone", "never": "bring back"}},
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
@@ -55,7 +56,7 @@ func goalOf(in *inspect.Inspector, w *workload.Workload) *goal {
 // meansVolcano reports whether a schedulerName is a slip for Volcano's, or the name of its program,
 // and no pod shows that there is such a scheduler.
 func meansVolcano(input cluster.Input, name string) bool {
-	if short := strings.TrimSuffix(name, "-scheduler"); !input.Setup.Schedules(short) && slipFor(short, []string{volcanoName(input)}) == "" {
+	if short := strings.TrimSuffix(name, "-scheduler"); !input.Setup.Schedules(short) && text.SlipFor(short, []string{volcanoName(input)}) == "" {
 		return false
 	}
 	for pod := range input.Cluster.Pods().All() {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
+	"github.com/vcdebug/vcdebug/internal/text"
 )
 
 // A cost is how much a change asks of people, or takes from them. Only the
@@ -111,6 +112,15 @@ func patching[T cluster.Object](key cluster.Key, change func(T)) func(*draft.Dra
 func (m move) noting(notes ...string) move {
 	m.notes = append(slices.Clip(m.notes), notes...)
 	return m
+}
+
+// unlessSlip returns a move that creates an object, whose name may have been meant as another's.
+func (m move) unlessSlip(name, meant string) move {
+	if meant == "" {
+		return m
+	}
+	m.cost, m.lastResort = costDeliberate, text.SlipFor(name, []string{meant}) != ""
+	return m.noting("Do this only if the name is not a slip for " + meant + ".")
 }
 
 // A searchRange is the amounts that a move can have, in whole steps.

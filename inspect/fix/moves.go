@@ -36,7 +36,7 @@ var remedies = map[inspect.Code]remedy{
 	inspect.QueueNotOpen:     trying(openQueue, changeQueue),
 	inspect.QueueTreeInvalid: {byRule: true},
 	inspect.AdmissionRefused: trying(correctJob, leaveParent, admitPods),
-	inspect.PodsMissing:      trying(matchMinimum, raiseSurge, createWholeGang),
+	inspect.PodsMissing:      trying(gatherStrays, dropEmptyRole, matchMinimum, raiseSurge, createWholeGang),
 	inspect.SchedulingGated:  trying(removeGates),
 	inspect.ActionDisabled:   trying(addAction),
 	inspect.ActionOrder:      trying(allocateFirst),
@@ -97,8 +97,9 @@ var movesByRule = map[trace.Code][]finder{
 	trace.CodeClaimMissing:         {renameClaim, provideVolumes},
 	trace.CodeClaimUnbound:         {provideVolumes},
 	trace.CodeNoVolumeToBind:       {provideVolumes},
+	trace.CodeVolumeAffinity:       {adviseOnLostVolume},
 	// Only other nodes, or stopping the pods in the way, can lift these.
-	trace.CodeVolumeCount: {}, trace.CodeDiskConflict: {}, trace.CodeVolumeZone: {}, trace.CodeVolumeAffinity: {},
+	trace.CodeVolumeCount: {}, trace.CodeDiskConflict: {}, trace.CodeVolumeZone: {},
 	// Only a person knows what was meant.
 	trace.CodeInvalidSelector: {}, trace.CodeClaimUnusable: {}, trace.CodeVolumeMissing: {},
 

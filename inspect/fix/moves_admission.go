@@ -149,7 +149,7 @@ const maxClasses = 5
 func (s *situation) offerClass(missing cluster.Key) {
 	meta := metav1.ObjectMeta{Name: missing.Name}
 	m := move{sets: setting{"class", missing.String()}, cost: costLimit, words: "create the " + missing.Kind.Name() + " " + missing.Name}
-	m = m.unlessSlip(missing.Name, slipFor(missing.Name, s.cluster().Classes(missing.Kind)))
+	m = m.unlessSlip(missing.Name, text.SlipFor(missing.Name, s.cluster().Classes(missing.Kind)))
 	var class cluster.Object
 	if missing.Kind == cluster.KindPriorityClass {
 		usual := cmp.Or(s.cluster().PriorityClassOf(&corev1.PodSpec{}), &schedulingv1.PriorityClass{}).Value

@@ -35,11 +35,7 @@ func createGroup(s *situation) {
 	key, pod := cluster.KindPodGroup.Named(w.Group), w.Waiting[0]
 	meant := s.meantGroup(key)
 	if meant != "" {
-		pods := s.podSetOf(w.Waiting)
-		words := fmt.Sprintf("name the PodGroup %s instead of %s in %s", meant, key.Name, pods.words)
-		s.offer(pods.editing("group", words, costRepair, func(t *corev1.PodTemplateSpec) {
-			metav1.SetMetaDataAnnotation(&t.ObjectMeta, cluster.GroupAnnotation, meant)
-		}))
+		s.offer(s.podSetOf(w.Waiting).joining(meant))
 	}
 	group := &vcscheduling.PodGroup{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
 	group.Spec = vcscheduling.PodGroupSpec{
@@ -48,6 +44,38 @@ func createGroup(s *situation) {
 	}
 	words := fmt.Sprintf("create the PodGroup %s, for a gang of %d in queue %s", key.Name, group.Spec.MinMember, group.Spec.Queue)
 	s.offer(move{sets: setting{field: "podgroup"}, words: words, cost: costRepair, apply: func(d *draft.Draft) { d.Create(group) }}.unlessSlip(key.Name, meant))
+}
+
+// joining returns the move that has the pods name another PodGroup.
+func (c podSet) joining(group string) move {
+	words := fmt.Sprintf("name the PodGroup %s instead of %s in %s", group, c.pod.Group(), c.words)
+	return c.editing("group", words, costRepair, func(t *corev1.PodTemplateSpec) {
+		metav1.SetMetaDataAnnotation(&t.ObjectMeta, cluster.GroupAnnotation, group)
+	})
+}
+
+// gatherStrays is for a gang whose missing pods misspell its PodGroup.
+func gatherStrays(s *situation) {
+	w := s.answer.Workload
+	if strays, _ := s.in.Strays(w); len(strays) > 0 && w.PodGroup != nil {
+		pods := s.podSetOf(strays)
+		pods.words = the("pod", lists.Map(strays, func(pod *cluster.Pod) string { return pod.Name }))
+		s.offer(pods.joining(w.PodGroup.Name))
+	}
+}
+
+// dropEmptyRole is for a role of minTaskMember that no pod has, in a gang that has pods enough.
+func dropEmptyRole(s *situation) {
+	w, role := s.answer.Workload, s.cause.Subject
+	if s.cause.Rule != trace.CodeTooFewOfRole || s.cause.Follows || s.specOwnerOf(w) != nobody || len(w.Waiting) < s.answer.Pods.Minimum ||
+		slices.ContainsFunc(w.Pods, func(pod *cluster.Pod) bool { return pod.Role() == role }) {
+		return
+	}
+	s.offer(move{
+		sets: setting{"minTaskMember", role}, words: "drop the role " + role + " from minTaskMember", cost: costConstraint,
+		notes: []string{"If some of its pods are meant to have that role, give them the annotation " + vcbatch.TaskSpecKey + " instead."},
+		apply: patching(cluster.KeyOf(w.PodGroup), func(group *vcscheduling.PodGroup) { delete(group.Spec.MinTaskMember, role) }),
+	})
 }
 
 // meantGroup returns the name of a PodGroup that waits for pods, and of which a missing one's is a slip.

@@ -82,7 +82,7 @@ func (s *situation) meantParent() string {
 	if queue == nil {
 		return ""
 	}
-	return slipFor(queue.Spec.Parent, lists.Filter(s.queueNames(), func(name string) bool { return name != queue.Name }))
+	return text.SlipFor(queue.Spec.Parent, lists.Filter(s.queueNames(), func(name string) bool { return name != queue.Name }))
 }
 
 func putUnderRoot(s *situation) {
@@ -121,7 +121,7 @@ func changeQueue(s *situation) {
 	}
 	offer(s.meantQueue(), costRepair)
 	offer(s.teamQueue(), costLeftover)
-	if sibling := cmp.Or(text.Near(s.answer.Queue, leaves)...); s.cause.Code == inspect.QueueMissing && ofOneSeries(s.answer.Queue, sibling) {
+	if sibling := cmp.Or(text.Near(s.answer.Queue, leaves)...); s.cause.Code == inspect.QueueMissing && text.OfOneSeries(s.answer.Queue, sibling) {
 		offer(sibling, costConstraint)
 	}
 	offer(s.input.Setup.QueueOr(""), costOthersDue)
@@ -136,7 +136,7 @@ func (s *situation) meantQueue() string {
 		return ""
 	case slices.Contains(near, team):
 		return team
-	case namedAlike(s.answer.Queue, s.goal.namespace()), ofOneSeries(s.answer.Queue, near[0]):
+	case namedAlike(s.answer.Queue, s.goal.namespace()), text.OfOneSeries(s.answer.Queue, near[0]):
 		return ""
 	}
 	return near[0]

@@ -146,7 +146,7 @@ func correctNodeAffinity(s *situation) {
 	for _, r := range nodeRequirements(pods.pod.Spec.Affinity) {
 		values := s.labelValues(r.Key)
 		for _, value := range r.Values {
-			meant := slipFor(value, values)
+			meant := text.SlipFor(value, values)
 			if meant == "" || r.Operator != corev1.NodeSelectorOpIn {
 				continue
 			}
@@ -264,7 +264,7 @@ func correctSpreading(s *situation) {
 		maps.Copy(keys, node.Labels)
 	}
 	pods, key := s.alike(s.pod()), s.cause.Subject
-	meant := slipFor(key, slices.Sorted(maps.Keys(keys)))
+	meant := text.SlipFor(key, slices.Sorted(maps.Keys(keys)))
 	if meant == "" {
 		return
 	}
@@ -304,7 +304,12 @@ func allowNodeGroup(s *situation) {
 		return
 	}
 	words := fmt.Sprintf("let queue %s use the node group %s", queue, group)
-	s.offer(editingQueue(setting{"node group " + group, queue}, words, costOthersDue, func(spec *vcscheduling.QueueSpec) {
+	s.offer(editingQueue(setting{"node group " + group, queue}, words, costOthersDue, allowing(group)))
+}
+
+// allowing returns the edit that lets a queue use a node group.
+func allowing(group string) func(*vcscheduling.QueueSpec) {
+	return func(spec *vcscheduling.QueueSpec) {
 		spec.Affinity = cmp.Or(spec.Affinity, &vcscheduling.Affinity{})
 		spec.Affinity.NodeGroupAffinity = cmp.Or(spec.Affinity.NodeGroupAffinity, &vcscheduling.NodeGroupAffinity{})
 		if allowed := &spec.Affinity.NodeGroupAffinity.RequiredDuringSchedulingIgnoredDuringExecution; !slices.Contains(*allowed, group) {
@@ -314,7 +319,7 @@ func allowNodeGroup(s *situation) {
 			barred := &anti.RequiredDuringSchedulingIgnoredDuringExecution
 			*barred = slices.DeleteFunc(*barred, func(name string) bool { return name == group })
 		}
-	}))
+	}
 }
 
 // emptyGroupLabel returns the label of the first node group that the job's queue may use, if no node is in any of them.
@@ -323,23 +328,31 @@ func (s *situation) emptyGroupLabel() map[string]string {
 		return nil
 	}
 	allowed, present := s.in.Scheduler().NodeGroups(s.answer.Queue), s.labelValues(inspect.NodeGroupLabel)
-	if len(allowed) == 0 || slices.ContainsFunc(allowed, func(group string) bool { return slices.Contains(present, group) || slipFor(group, present) != "" }) {
+	if len(allowed) == 0 || slices.ContainsFunc(allowed, func(group string) bool { return slices.Contains(present, group) || text.SlipFor(group, present) != "" }) {
 		return nil
 	}
 	return map[string]string{inspect.NodeGroupLabel: allowed[0]}
 }
 
 // offerToGroupNodes puts nodes that are in no group into the first that the job's queue may use.
+// A queue whose affinity only bars groups gets one of its own name.
 func (s *situation) offerToGroupNodes() {
-	allowed := s.in.Scheduler().NodeGroups(s.answer.Queue)
-	if len(allowed) == 0 {
+	queue := s.answer.Queue
+	if s.in.Scheduler().LeavesNoNode(queue) {
 		return
 	}
+	allowed := s.in.Scheduler().NodeGroups(queue)
+	group := append(slices.Clip(allowed), queue)[0]
 	s.offerForNodes(func(names []string) move {
-		return move{
-			sets: setting{"group", names[0]}, words: "put " + the("node", names) + " into the node group " + allowed[0], cost: costOthersDue,
+		m := move{
+			sets: setting{"group", names[0]}, words: "put " + the("node", names) + " into the node group " + group, cost: costOthersDue,
 			harm:  []string{"only the queues that name that group can then use " + text.List(names, maxNames)},
-			apply: func(d *draft.Draft) { d.Label(inspect.NodeGroupLabel, allowed[0], names...) },
+			apply: func(d *draft.Draft) { d.Label(inspect.NodeGroupLabel, group, names...) },
 		}
+		if len(allowed) == 0 {
+			m.words += ", and let queue " + queue + " use it"
+			m = m.and(func(d *draft.Draft) { editQueue(d, queue, allowing(group)) })
+		}
+		return m
 	})
 }

@@ -100,6 +100,17 @@ func bound(claim *corev1.PersistentVolumeClaim) []cluster.Object {
 	return []cluster.Object{claim, volume}
 }
 
+// adviseOnLostVolume is for a volume that is tied to a host which the cluster no longer has.
+func adviseOnLostVolume(s *situation) {
+	if s.volumeLabels() != nil || len(s.refusedNodes()) < s.cluster().Nodes().Len() {
+		return
+	}
+	s.offer(move{
+		sets: setting{"volume", s.cause.Subject}, cost: costData, caveat: "only a person knows whether its data can be had, or is needed",
+		words: "bring back the node of the volume " + s.cause.Subject + ", or give the job a new claim",
+	})
+}
+
 // volumeLabels returns the labels that put a node where the volume of a cause
 // can be used, or nil if there are none or it is tied to one host.
 func (s *situation) volumeLabels() map[string]string {

@@ -26,6 +26,6 @@ func TestAMisspeltNameIsNotCreated(t *testing.T) {
 		{"the scheduler", []string{small, scheduledBy("volcano-scheduler", workload("Deployment", 1, "cpu: 1"))},
 			map[string]string{"first": "set schedulerName to volcano in"}},
 		{"a scheduler that has placed a pod", []string{small, scheduledBy("volcano-scheduler", workload("Deployment", 1, "cpu: 1")),
-			running(scheduledBy("volcano-scheduler", pod("other", "other", "cpu: 1", "nodeName: a")))}, map[string]string{"refrains": "schedulerName"}},
+			running(scheduledBy("volcano-scheduler", pod("other", "other", "cpu: 1", "nodeName: a")))}, map[string]string{"refrains": "schedulerName", "says": "since volcano-scheduler is not simulated"}},
 	})
 }
