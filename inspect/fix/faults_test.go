@@ -95,7 +95,7 @@ func TestTheOrderAndNamesOfActions(t *testing.T) {
 			"state": "Pending", "says": "Volcano refuses", "first": `correct the action prempt to preempt.*allocate, preempt, backfill.*binpack`,
 		}},
 		{"a misspelt action, and no room", []string{small, running(group("filler", "minMember: 1")), running(pod("filler-0", "filler", "cpu: 4", "nodeName: a")),
-			vcjob("job", twoOfOne), config("allocate,", "alocate,")}, map[string]string{"says": "correct the action alocate to allocate"}},
+			vcjob("job", twoOfOne), config("allocate,", "allocaate,")}, map[string]string{"says": "correct the action allocaate to allocate"}},
 	})
 }
 

@@ -14,12 +14,12 @@ func TestAMisspeltNameIsNotCreated(t *testing.T) {
 		return strings.Replace(manifest, "schedulerName: volcano", "schedulerName: "+name, 1)
 	}
 	holdAll(t, []fault{
-		{"a queue", []string{small, vcjob("job", twoOfOne, "queue: defualt")}, map[string]string{"first": "to the queue default", "never": "create the"}},
+		{"a queue", []string{small, vcjob("job", twoOfOne, "queue: dfeault")}, map[string]string{"first": "to the queue default", "never": "create the"}},
 		{"the next queue of a series", []string{small, queue("team-a"), vcjob("job", twoOfOne, "queue: team-b")},
 			map[string]string{"first": "create the queue team-b", "offers": "to the queue team-a"}},
-		{"a parent", []string{small, hierarchy, queue("research"), queue("team", "parent: reserach"), vcjob("job", twoOfOne)},
+		{"a parent", []string{small, hierarchy, queue("research"), queue("team", "parent: reserch"), vcjob("job", twoOfOne)},
 			map[string]string{"first": "team under research", "never": "create the"}},
-		{"a class", []string{small, class("high", 100), workload("Deployment", 1, "cpu: 1", "priorityClassName: hihg")},
+		{"a class", []string{small, class("high", 100), workload("Deployment", 1, "cpu: 1", "priorityClassName: hiigh")},
 			map[string]string{"first": "PriorityClass high", "never": "create the"}},
 		{"a value of a node affinity", []string{racked, workload("Deployment", 1, "cpu: 1", required)}, map[string]string{"first": "require rack=a100"}},
 		{"a topology key", []string{racked, workload("Deployment", 1, "cpu: 1", spread)}, map[string]string{"first": "over rack instead of racks"}},

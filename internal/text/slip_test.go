@@ -9,7 +9,7 @@ import (
 func TestSlipFor(t *testing.T) {
 	known := []string{"default", "team-a", "prod", "nlp", "a100", "research"}
 	for name, want := range map[string]string{
-		"defualt": "default", "reserch": "research", "A100": "a100",
+		"dfeault": "default", "reserch": "research", "A100": "a100",
 		"default": "", "team-b": "", "prod2": "", "mlp": "", "h100": "", "search": "",
 	} {
 		if got := text.SlipFor(name, known); got != want {
