@@ -209,7 +209,7 @@ func resourceVersion(o Object) uint64 {
 func inherit(written, stored Object) {
 	written.SetUID(stored.GetUID())
 	written.SetCreationTimestamp(stored.GetCreationTimestamp())
-	MarkRetemplated(written, written, stored)
+	MarkEdited(written, written, stored)
 	if written.GetOwnerReferences() == nil {
 		written.SetOwnerReferences(stored.GetOwnerReferences())
 	}

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"reflect"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -32,17 +33,27 @@ func TemplatesOf(o Object) []*corev1.PodTemplateSpec {
 	return nil
 }
 
-// retemplated is the generation that marks a workload as [Retemplated]. No API server gives it.
-const retemplated = -1
+// These generations, which no API server gives, mark a manifest that was read over a stored workload.
+const (
+	retemplated = -1
+	edited      = -2
+)
 
-// Retemplated reports whether o is a manifest that was read over a stored workload
-// with other templates, so that its pods were not made from its own.
+// Edited reports whether o is a manifest that was read over a stored workload, and differs from it.
+func Edited(o Object) bool { return o.GetGeneration() < 0 }
+
+// Retemplated reports whether o is [Edited] in its pods' specs, so that the pods were not made from its own.
 func Retemplated(o Object) bool { return o.GetGeneration() == retemplated }
 
-// MarkRetemplated makes meta, which is for the manifest written, say so if its templates are not those of stored.
-func MarkRetemplated(meta metav1.Object, written, stored Object) {
+// MarkEdited makes meta, which is for the manifest written, say if and how that differs from stored.
+func MarkEdited(meta metav1.Object, written, stored Object) {
 	same := func(a, b *corev1.PodTemplateSpec) bool { return equality.Semantic.DeepEqual(a.Spec, b.Spec) }
-	if !slices.EqualFunc(TemplatesOf(written), TemplatesOf(stored), same) {
+	spec := func(o Object) any { return reflect.ValueOf(o).Elem().FieldByName("Spec").Interface() }
+	switch templates := TemplatesOf(written); {
+	case !slices.EqualFunc(templates, TemplatesOf(stored), same):
 		meta.SetGeneration(retemplated)
+	case len(templates) == 0:
+	case !equality.Semantic.DeepEqual(spec(written), spec(stored)), !equality.Semantic.DeepDerivative(written.GetAnnotations(), stored.GetAnnotations()):
+		meta.SetGeneration(edited)
 	}
 }

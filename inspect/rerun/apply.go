@@ -149,7 +149,7 @@ func (s *staging) applyAtOnce(objects []cluster.Object) error {
 			fallthrough
 		default:
 			meta.UID, meta.ResourceVersion, meta.CreationTimestamp = old.GetUID(), old.GetResourceVersion(), old.GetCreationTimestamp()
-			cluster.MarkRetemplated(&meta, o, old)
+			cluster.MarkEdited(&meta, o, old)
 		}
 		change, err := creation(o, meta, old)
 		if err != nil {

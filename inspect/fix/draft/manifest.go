@@ -20,9 +20,9 @@ func (d *Draft) isManifest(o cluster.Object) bool {
 }
 
 // overStored reports whether e changes a manifest that was read in place of a stored workload.
-// A command would patch that one, which has other templates than those that were tried.
+// A command would patch that one, which is not what was tried.
 func (e *edit) overStored() bool {
-	return !e.implied && e.before != nil && e.after != nil && cluster.Retemplated(e.before)
+	return !e.implied && e.before != nil && e.after != nil && cluster.Edited(e.before)
 }
 
 // asWritten returns o without the automatic PodGroup that a simulation has named in it.
