@@ -7,7 +7,7 @@ import (
 )
 
 // Strays returns the pods that seem meant for a job's PodGroup, and are not in it: those that
-// wait for a missing one whose name is a slip away, and those that name it in a label.
+// wait for one missing PodGroup whose name is a slip away, and those that name it in a label.
 func (in *Inspector) Strays(w *workload.Workload) (misspelt, labelled []*cluster.Pod) {
 	namespace, name := cluster.SplitName(w.Group)
 	for pod := range in.cluster.Pods().In(namespace).All() {
@@ -15,6 +15,7 @@ func (in *Inspector) Strays(w *workload.Workload) (misspelt, labelled []*cluster
 		case own == name || !pod.Active():
 		case pod.Labels[cluster.GroupAnnotation] == name:
 			labelled = append(labelled, pod)
+		case len(misspelt) > 0 && own != misspelt[0].Group():
 		case own != "" && pod.Waiting() && in.cluster.PodGroups().Get(namespace, own) == nil && text.SlipFor(own, []string{name}) != "":
 			misspelt = append(misspelt, pod)
 		}

@@ -136,6 +136,8 @@ func TestAnOwnerThatCreatesTooFewPods(t *testing.T) {
 	holdAll(t, []fault{
 		{"a Job without parallelism", []string{small, completing("3")}, map[string]string{"first": "parallelism to 3"}},
 		{"a Job with too few completions", []string{small, completing("1")}, map[string]string{"first": "minMember to 1", "never": "parallelism to"}},
+		{"a CronJob's Job", []string{small, withMeta(completing("1"), "ownerReferences: [{apiVersion: batch/v1, kind: CronJob, name: job, uid: u, controller: true}]")},
+			map[string]string{"first": "minMember to 1", "never": "In CronJob"}},
 		{"a Deployment", []string{small, gang(workload("Deployment", 2, "cpu: 1"))}, map[string]string{"first": "minMember to 2", "offers": "to 3 replicas"}},
 		{"a StatefulSet's manifest", []string{served, neighbour, strings.Replace(neighbour, "shop", "web", 1), config(), gang(workload("StatefulSet", 3, "cpu: 1"))},
 			map[string]string{"names": "podManagementPolicy", "waiting": "no", "first": "podManagementPolicy to Parallel"}},
@@ -150,6 +152,8 @@ func TestPodsThatMissTheirGang(t *testing.T) {
 	holdAll(t, []fault{
 		{"one misspells it", []string{small, pair, first, pod("job-1", "jobb", "cpu: 1")},
 			map[string]string{"names": "jobb", "first": "job instead of jobb in the pod job-1"}},
+		{"two misspell it in different ways", []string{small, pair, first, pod("job-1", "jobb", "cpu: 1"), pod("other", "jobs", "cpu: 1")},
+			map[string]string{"first": "instead of jobb in the pod job-1", "says": "only if jobb is a slip"}},
 		{"one is of another run", []string{small, pair, first, pod("other", "job2", "cpu: 1")}, map[string]string{"never": "job2"}},
 		{"one has it as a label", []string{small, pair, first,
 			strings.Replace(pod("job-1", "own", "cpu: 1"), "labels: {", "labels: {scheduling.k8s.io/group-name: job, ", 1)}, map[string]string{"says": "as a label"}},

@@ -123,6 +123,11 @@ func (m move) unlessSlip(name, meant string) move {
 	return m.noting("Do this only if the name is not a slip for " + meant + ".")
 }
 
+// ifSlip returns a correction of a name that may be right, and stand for something that is yet to come.
+func (m move) ifSlip(name string) move {
+	return m.noting("Do this only if " + name + " is a slip.")
+}
+
 // A searchRange is the amounts that a move can have, in whole steps.
 type searchRange struct {
 	// value is the move's own amount, within least and most.

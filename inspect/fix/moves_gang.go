@@ -60,7 +60,7 @@ func gatherStrays(s *situation) {
 	if strays, _ := s.in.Strays(w); len(strays) > 0 && w.PodGroup != nil {
 		pods := s.podSetOf(strays)
 		pods.words = the("pod", lists.Map(strays, func(pod *cluster.Pod) string { return pod.Name }))
-		s.offer(pods.joining(w.PodGroup.Name))
+		s.offer(pods.joining(w.PodGroup.Name).ifSlip(pods.pod.Group()))
 	}
 }
 
@@ -359,8 +359,11 @@ func (s *situation) editingGroup(w *workload.Workload, e groupEdit) func(*draft.
 			if w.Owner.Kind == cluster.KindDeployment {
 				return // Its next ReplicaSet gets a PodGroup of its own.
 			}
-		case e.annotation != "" && (rebuilt || yetToBeMade && owner.Kind == cluster.KindBatchJob):
+		case e.annotation == "":
+		case rebuilt:
 			d.Annotate(w.Owner, e.annotation, e.value)
+		case yetToBeMade && owner.Kind == cluster.KindBatchJob: // A CronJob does not pass its own annotations on.
+			d.Annotate(owner, e.annotation, e.value)
 		}
 		draft.Edit(d, key, e.group)
 	}

@@ -72,7 +72,7 @@ func createParent(s *situation) {
 func correctParent(s *situation) {
 	if meant := s.meantParent(); meant != "" {
 		s.offer(editingQueue(setting{"parent", s.cause.Subject}, "put the queue "+s.cause.Subject+" under "+meant, costRepair,
-			func(spec *vcscheduling.QueueSpec) { spec.Parent = meant }))
+			func(spec *vcscheduling.QueueSpec) { spec.Parent = meant }).ifSlip(s.cluster().Queues().Named(s.cause.Subject).Spec.Parent))
 	}
 }
 
@@ -209,6 +209,9 @@ func (s *situation) offerQueue(w *workload.Workload, queue, words string, price 
 		if price >= costLeftover {
 			m.cost += costTrespass
 		}
+	}
+	if s.cause.Code == inspect.QueueMissing && queue == s.meantQueue() && queue != s.teamQueue() && text.SlipFor(s.answer.Queue, []string{queue}) == "" {
+		m = m.ifSlip(s.answer.Queue)
 	}
 	annotate := func(t *corev1.PodTemplateSpec) {
 		metav1.SetMetaDataAnnotation(&t.ObjectMeta, vcscheduling.QueueNameAnnotationKey, queue)

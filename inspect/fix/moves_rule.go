@@ -144,22 +144,25 @@ func widenSelector(s *situation) {
 func correctNodeAffinity(s *situation) {
 	pods := s.alike(s.pod())
 	for _, r := range nodeRequirements(pods.pod.Spec.Affinity) {
+		if r.Operator != corev1.NodeSelectorOpIn {
+			continue
+		}
 		values := s.labelValues(r.Key)
 		for _, value := range r.Values {
 			meant := text.SlipFor(value, values)
-			if meant == "" || r.Operator != corev1.NodeSelectorOpIn {
+			if meant == "" || slices.Contains(r.Values, meant) {
 				continue
 			}
 			words := fmt.Sprintf("require %s=%s instead of %s in the node affinity of %s", r.Key, meant, value, pods.words)
 			m := pods.editing("require "+r.Key+"="+value, words, costRepair, func(t *corev1.PodTemplateSpec) {
 				for _, own := range nodeRequirements(t.Spec.Affinity) {
-					if at := slices.Index(own.Values, value); at >= 0 && own.Key == r.Key {
+					if at := slices.Index(own.Values, value); at >= 0 && own.Key == r.Key && own.Operator == r.Operator {
 						own.Values[at] = meant
 					}
 				}
 			})
 			m.idea = otherNodes
-			s.offer(m)
+			s.offer(m.ifSlip(value))
 		}
 	}
 }
