@@ -106,6 +106,13 @@ var situations = []situation{
 		running(workload{name: "holder", cpu: 2, replicas: 5, minimum: 1}), workload{cpu: 2, class: "urgent"}.job(),
 	}},
 	{
+		name: "its priority is too low", root: inspect.InsufficientResources, fix: "Give the job the PriorityClass",
+		config: strings.NewReplacer("- name: proportion", "", "allocate,", "allocate, preempt,").Replace(profile.Default().HelmConfig), steps: []step{
+			node("a", 10, ""), {manifest: "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: urgent}, value: 1000}"},
+			running(workload{name: "holder", cpu: 2, replicas: 5, minimum: 1}), workload{cpu: 2}.job(),
+		},
+	},
+	{
 		name: "a gang is more than its queue deserves", root: inspect.InsufficientResources, fix: "Raise what queue",
 		config: strings.Replace(treeConfig, "backfill", "backfill, reclaim", 1), steps: []step{
 			node("a", 8, ""), queue("geo", "parent: root, deserved: {cpu: 8}"),

@@ -113,7 +113,11 @@ func (s standIn) syncJobs() {
 		if job.DeletionTimestamp != nil || !s.makeClaims(job) {
 			continue
 		}
-		wanted := s.implied(job.DeepCopy())
+		fresh := job.DeepCopy()
+		for i := range fresh.Spec.Volumes {
+			fresh.Spec.Volumes[i].VolumeClaim = nil // A new Job may not both describe a claim and name it.
+		}
+		wanted := s.implied(fresh)
 		if wanted == nil {
 			continue
 		}
