@@ -95,7 +95,9 @@ func TestKindsThatMayNotBeReadAreListedAsUnread(t *testing.T) {
 	p := r.newReplica().configure(scoringBy("arbiter")).start()
 	r.wantAllOn("a", "job")
 	p.awaitSession("the kinds are listed", func(s *trace.Session) error {
-		return same(fmt.Sprint(s.Origin.Unread), fmt.Sprint([]cluster.Kind{cluster.KindDeployment, cluster.KindBatchJob, cluster.KindIndicant, cluster.KindScore}))
+		return same(fmt.Sprint(s.Origin.Unread), fmt.Sprint([]cluster.Kind{
+			cluster.KindDeployment, cluster.KindBatchJob, cluster.KindLimitRange, cluster.KindIndicant, cluster.KindRuntimeClass, cluster.KindScore,
+		}))
 	})
 	p.finish()
 }
