@@ -71,18 +71,18 @@ func sized(name string, cpu int, spec string) string {
 // gang is an admitted PodGroup, and a pod of so many cores for each of the nodes. One that is "" waits.
 func gang(name string, minimum, cpu int, nodes ...string) string {
 	var manifests strings.Builder
-	manifests.WriteString(fmt.Sprintf(`---
+	fmt.Fprintf(&manifests, `---
 {apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: %s, namespace: lab}, spec: {minMember: %d}, status: {phase: Inqueue}}
-`, name, minimum))
+`, name, minimum)
 	for i, node := range nodes {
 		phase := "Running"
 		if node == "" {
 			phase = "Pending"
 		}
-		manifests.WriteString(fmt.Sprintf(`---
+		fmt.Fprintf(&manifests, `---
 {apiVersion: v1, kind: Pod, metadata: {name: %s-%d, namespace: lab, annotations: {scheduling.k8s.io/group-name: %[1]s}}, status: {phase: %[3]s},
  spec: {schedulerName: volcano, nodeName: %[4]q, containers: [{name: c, resources: {requests: {cpu: %[5]d}}}]}}
-`, name, i, phase, node, cpu))
+`, name, i, phase, node, cpu)
 	}
 	return manifests.String()
 }

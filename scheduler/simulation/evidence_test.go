@@ -85,7 +85,7 @@ func TestWhatIsLearntOfAdmission(t *testing.T) {
 		var got strings.Builder
 		got.WriteString(pod.Spec.Requests.Cpu().String())
 		if pod.Spec.PriorityClassName != "" {
-			got.WriteString(fmt.Sprintf(" %s=%d", pod.Spec.PriorityClassName, ptr.Deref(pod.Spec.Priority, 0)))
+			fmt.Fprintf(&got, " %s=%d", pod.Spec.PriorityClassName, ptr.Deref(pod.Spec.Priority, 0))
 		}
 		for label, value := range pod.Spec.NodeSelector {
 			got.WriteString(" " + label + "=" + value)

@@ -19,17 +19,17 @@ func deepTree() (in *inspect.Inspector, job string) {
 	parent := "root"
 	for depth := range 12 {
 		name := fmt.Sprint(long, depth)
-		objects.WriteString(fmt.Sprintf("\n---\n{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: %s}, "+
-			"spec: {parent: %s, guarantee: {resource: {cpu: 8, memory: 1100Gi, a.io/gpu: 1}}}}", name, parent))
+		fmt.Fprintf(&objects, "\n---\n{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: %s}, "+
+			"spec: {parent: %s, guarantee: {resource: {cpu: 8, memory: 1100Gi, a.io/gpu: 1}}}}", name, parent)
 		parent = name
 	}
-	objects.WriteString(fmt.Sprintf(`
+	fmt.Fprintf(&objects, `
 ---
 {apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: %[1]sjob, namespace: %[2]sns}, spec: {minMember: 1, queue: %[3]s}}
 ---
 {apiVersion: v1, kind: Pod, metadata: {name: p, namespace: %[2]sns, annotations: {scheduling.k8s.io/group-name: %[1]sjob}},
   spec: {schedulerName: volcano, containers: [{name: c, resources: {requests: {cpu: 1, memory: 1Gi, ephemeral-storage: 1Gi, a.io/gpu: 1}}}]}}`,
-		long[:40], long, parent))
+		long[:40], long, parent)
 	input, origin, err := cluster.Parse("tree.yaml", []byte(objects.String()))
 	input.Setup.Config = "actions: enqueue, allocate\ntiers: [{plugins: [{name: gang}, {name: capacity, enableHierarchy: true}]}]"
 	return orPanic(inspect.Run(simulation.Reconcile(orPanic(input, err)), origin)), long + "ns/" + long[:40] + "job"
