@@ -117,11 +117,15 @@ func widenSelector(s *situation) {
 		values := s.labelValues(key)
 		if near := text.Near(selector[key], values); len(near) > 0 && !slices.Contains(values, selector[key]) {
 			words := fmt.Sprintf("select %s=%s instead of %s", key, near[0], selector[key])
-			offer(pods.editing("select "+key, words, costLimit, func(t *corev1.PodTemplateSpec) {
+			m := pods.editing("select "+key, words, costLimit, func(t *corev1.PodTemplateSpec) {
 				if t.Spec.NodeSelector != nil {
 					t.Spec.NodeSelector[key] = near[0]
 				}
-			}))
+			})
+			if text.SlipFor(selector[key], near[:1]) == "" {
+				m = m.noting(note)
+			}
+			offer(m)
 		}
 		if meant := s.meantLabel(key, selector[key]); len(values) == 0 && meant != "" {
 			words := fmt.Sprintf("select %s=%s instead of %s=%[2]s", meant, selector[key], key)

@@ -26,6 +26,8 @@ func TestAMisspeltNameIsNotCreated(t *testing.T) {
 		{"a value of a node affinity", []string{racked, workload("Deployment", 1, "cpu: 1", required)}, map[string]string{"first": "require rack=a100", "says": "only if A100 is a slip"}},
 		{"a value that names other nodes", []string{node("a", "cpu: 4", "rack: m5.large"),
 			workload("Deployment", 1, "cpu: 1", strings.Replace(required, "A100", "m5.xlarge", 1))}, map[string]string{"never": "instead of m5.xlarge"}},
+		{"a selector that names other nodes", []string{node("a", "cpu: 4", "rack: m5.large"), workload("Deployment", 1, "cpu: 1", "nodeSelector: {rack: m5.xlarge}")},
+			map[string]string{"first": "instead of m5.xlarge", "says": "must be able to work on the other nodes"}},
 		{"a topology key", []string{racked, workload("Deployment", 1, "cpu: 1", spread)}, map[string]string{"first": "over rack instead of racks"}},
 		{"the scheduler", []string{small, scheduledBy("volcano-scheduler", workload("Deployment", 1, "cpu: 1"))},
 			map[string]string{"first": "set schedulerName to volcano in"}},
