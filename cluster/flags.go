@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
 // csiStorage is the one unmodelled setting that bears only on pods with volume claims.
@@ -145,9 +147,7 @@ func ParseCommandLine(args []string) CommandLine {
 	// What is left to fail is a command line on which no scheduler starts.
 	_ = flags.ParseAll(args, func(flag *pflag.Flag, value string) error {
 		if deciding[flag] && strings.Contains(value, "$") {
-			if !slices.Contains(c.variables, flag.Name) {
-				c.variables = append(c.variables, flag.Name)
-			}
+			c.variables = lists.AppendNew(c.variables, flag.Name)
 			return nil // The default stands in, under a doubt.
 		}
 		if value = strings.Trim(value, `"'`); value != "" && flag.Value.Set(value) != nil {

@@ -7,6 +7,16 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
+// ConditionTaintPrefix begins the taints that Kubernetes gives a node for its state.
+const ConditionTaintPrefix = "node.kubernetes.io/"
+
+// ParseTaint reads a taint as Kubernetes prints it: key=value:effect.
+func ParseTaint(printed string) corev1.Taint {
+	pair, effect, _ := strings.Cut(printed, ":")
+	key, value, _ := strings.Cut(pair, "=")
+	return corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)}
+}
+
 // LostDevices returns how many of each device a node has and does not offer. A kubelet
 // reserves part of its own resources, but leaves out a device only if it is unhealthy.
 func LostDevices(node *corev1.Node) (lost Resources) {

@@ -139,9 +139,7 @@ func sayRefusedPods(d *diagnosis, c *Cause, w *wording) {
 	var reasons []string
 	for _, refused := range c.Refused {
 		for _, refusal := range refused.Refusals {
-			if reason := refusal.String(); !slices.Contains(reasons, reason) {
-				reasons = append(reasons, reason)
-			}
+			reasons = lists.AppendNew(reasons, refusal.String())
 		}
 	}
 	verb, whom := "refuses", text.Agree(len(c.pods), "its pod", "its pods")

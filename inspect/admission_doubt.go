@@ -25,7 +25,7 @@ func (d *diagnosis) doubtAdmission() {
 		d.doubt("no pod shows whether the API server adds a toleration of the taint " + taint.Subject)
 		if !certain {
 			d.note("That taint would keep its pods off %s. The API server adds the toleration if it runs ExtendedResourceToleration, as "+
-				"on GKE. To be sure, put it in the template: {key: %s, operator: Exists, effect: NoSchedule}.", taint.taintedNodes(), taintKey(taint.Subject))
+				"on GKE. To be sure, put it in the template: {key: %s, operator: Exists, effect: NoSchedule}.", taint.taintedNodes(), cluster.ParseTaint(taint.Subject).Key)
 		}
 	}
 	if quota, found := lists.Find(a.Causes, d.mayBeFilledIn); found && !certain {

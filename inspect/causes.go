@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -195,7 +196,7 @@ func subjectAs(format string) func(*Cause) string {
 	return func(c *Cause) string { return fmt.Sprintf(format, c.Subject) }
 }
 
-func taintBlocker(c *Cause) string { return "taint " + taintKey(c.Subject) }
+func taintBlocker(c *Cause) string { return "taint " + cluster.ParseTaint(c.Subject).Key }
 
 func selectorBlocker(c *Cause) string { return selectorText(c.Pod.Pods[0]) }
 

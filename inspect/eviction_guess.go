@@ -82,7 +82,7 @@ func claimedNode(pod *cluster.Pod) string {
 // nodesOpenTo returns the nodes on which a pod may have run, by its selector and tolerations.
 func (in *Inspector) nodesOpenTo(pod *cluster.Pod) map[string]bool {
 	bars := func(r trace.Reason) bool {
-		return r.Code == trace.CodeNodeSelector || r.Code == trace.CodeTaint && !strings.HasPrefix(r.Subject, conditionTaintPrefix)
+		return r.Code == trace.CodeNodeSelector || r.Code == trace.CodeTaint && !strings.HasPrefix(r.Subject, cluster.ConditionTaintPrefix)
 	}
 	open := map[string]bool{}
 	if survey := in.scheduler.SurveyPod(pod); survey != nil {

@@ -88,12 +88,12 @@ func (in *Inspector) RejectingNodes(w *workload.Workload) []string {
 		return nil
 	}
 	nodes := lists.Map(in.rejectedPods(w), func(pod *cluster.Pod) string { return pod.Node })
-	return lists.Filter(slices.Compact(slices.Sorted(slices.Values(nodes))), in.keepsRejecting)
+	return lists.Filter(lists.SortedSet(nodes), in.keepsRejecting)
 }
 
 func sayRejected(d *diagnosis, c *Cause, w *wording) {
 	last := c.pods[len(c.pods)-1]
-	nodes := slices.Compact(slices.Sorted(slices.Values(lists.Map(c.pods, func(pod *cluster.Pod) string { return pod.Node }))))
+	nodes := lists.SortedSet(lists.Map(c.pods, func(pod *cluster.Pod) string { return pod.Node }))
 	w.say("the %s of %s rejected %s after binding", text.Agree(len(nodes), "kubelet", "kubelets"), nameList(nodes), podsPhrase(c.pods))
 	w.sayNamed("%s", text.Colon(last.Status.Reason, w.quoting(quote(last.Status.Message))))
 	if node := d.in.cluster.Nodes().Get("", last.Node); node != nil && len(cluster.LostDevices(node)) > 0 {

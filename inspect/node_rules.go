@@ -21,8 +21,6 @@ import (
 // maxRules bounds the rules that become causes for one pod.
 const maxRules = 4
 
-const conditionTaintPrefix = "node.kubernetes.io/"
-
 // checkUnfit finds the cause for a refusal of the pod before any node is tested.
 func (n nodeCase) checkUnfit(verdict trace.Verdict) {
 	switch {
@@ -171,16 +169,9 @@ func (n nodeCase) refusedBy(rule survey.RuleCount, nodes int) Cause {
 // isMeant reports whether a taint marks nodes that were never meant for the
 // pod: the control plane's, or those with a device that it does not ask for.
 func (n nodeCase) isMeant(rule trace.Reason) bool {
-	key := corev1.ResourceName(taintKey(rule.Subject))
+	key := corev1.ResourceName(cluster.ParseTaint(rule.Subject).Key)
 	return rule.Code == trace.CodeTaint && (strings.HasPrefix(string(key), "node-role.kubernetes.io/") || key == "CriticalAddonsOnly" ||
 		n.in.outline().Total.Of(key) > 0 && n.pod.Request.Of(key) == 0)
-}
-
-func taintKey(taint string) string {
-	if end := strings.IndexAny(taint, "=:"); end >= 0 {
-		return taint[:end]
-	}
-	return taint
 }
 
 // checkSelector finds a selector that matches no node, or keeps the pod from
@@ -201,7 +192,7 @@ func (n nodeCase) checkSelector() {
 // What follows fills in the other parties, for the rows of [rules].
 
 func taintParties(_ nodeCase, c *Cause) {
-	if strings.HasPrefix(c.Subject, conditionTaintPrefix) {
+	if strings.HasPrefix(c.Subject, cluster.ConditionTaintPrefix) {
 		c.Waiting = better(c.Waiting, MayHelp)
 	} else if refusesAll(c) {
 		c.MoreNodes = MayHelp

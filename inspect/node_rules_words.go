@@ -97,7 +97,7 @@ func sayPressure(r refusal) {
 }
 
 func sayTaint(r refusal) {
-	key := taintKey(r.Subject)
+	key := cluster.ParseTaint(r.Subject).Key
 	if key == corev1.TaintNodeNotReady || key == corev1.TaintNodeUnreachable {
 		r.but("%s NotReady (the taint %s)", r.agree("it is", "they are"), r.Subject)
 		r.say("such a node still counts as capacity; repair it rather than tolerate the taint")
@@ -105,7 +105,7 @@ func sayTaint(r refusal) {
 	}
 	r.but("the pod does not tolerate the taint %s", r.subject())
 	switch {
-	case strings.HasPrefix(key, conditionTaintPrefix):
+	case strings.HasPrefix(key, cluster.ConditionTaintPrefix):
 		r.say("Kubernetes sets that taint from the node's condition, and removes it when that passes")
 	case refusesAll(r.Cause):
 		r.say("every node that it selects and could fit on has that taint")

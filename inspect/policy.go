@@ -39,7 +39,7 @@ func policyWords(r simulation.Reaction) string {
 
 // notePendingPolicy warns of the first deadline that a Job's policies set for its waiting pods.
 func (d *diagnosis) notePendingPolicy() {
-	job := d.volcanoJob()
+	job := d.in.VolcanoJobOf(d.w)
 	if job == nil || d.answer.State != Pending {
 		return
 	}

@@ -40,7 +40,7 @@ func (d *diagnosis) podsGranted() int {
 }
 
 func nodesOf(placements []outline.PodOnNode) []string {
-	return slices.Compact(slices.Sorted(slices.Values(lists.Map(placements, func(p outline.PodOnNode) string { return p.Node }))))
+	return lists.SortedSet(lists.Map(placements, func(p outline.PodOnNode) string { return p.Node }))
 }
 
 // evictions returns the events in which pods are evicted for the job.

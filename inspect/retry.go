@@ -64,7 +64,7 @@ func (d *diagnosis) warnOfRetryLimit() {
 	if at < 0 {
 		return
 	}
-	job := d.volcanoJob()
+	job := d.in.VolcanoJobOf(d.w)
 	if job == nil || d.w.PodGroup == nil && cluster.Unsubmitted(job) && len(d.in.controllers.HoldupOf(job).Refusals) > 0 {
 		return
 	}
@@ -115,7 +115,7 @@ func (d *diagnosis) retryWarning(c *Cause) string {
 // checkTermination finds the cause for which a Job was terminated at the retry limit.
 // The Job's status does not tell that from a command or a policy.
 func (d *diagnosis) checkTermination() {
-	job := d.volcanoJob()
+	job := d.in.VolcanoJobOf(d.w)
 	if job == nil || d.shared.depth < depthFull {
 		return
 	}

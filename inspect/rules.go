@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -121,7 +122,7 @@ func (c Code) Rules() []trace.Code {
 
 // Inherited reports whether a new, healthy node like the refused one would be refused too.
 func Inherited(r trace.Reason) bool {
-	return rules[r.Code].inherited && (r.Code != trace.CodeTaint || !strings.HasPrefix(r.Subject, conditionTaintPrefix))
+	return rules[r.Code].inherited && (r.Code != trace.CodeTaint || !strings.HasPrefix(r.Subject, cluster.ConditionTaintPrefix))
 }
 
 // causeBy returns the cause that a verdict at a stage leads to.

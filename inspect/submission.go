@@ -8,6 +8,7 @@ import (
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
@@ -16,10 +17,10 @@ import (
 	"github.com/vcdebug/vcdebug/trace/narrate"
 )
 
-// volcanoJob returns the Volcano Job that makes the job's PodGroup and pods, or nil.
-func (d *diagnosis) volcanoJob() *vcbatch.Job {
-	for _, key := range d.in.Owners(d.w) {
-		if job, ok := d.in.cluster.Get(key).(*vcbatch.Job); ok {
+// VolcanoJobOf returns the Volcano Job that makes a workload's PodGroup and pods, or nil.
+func (in *Inspector) VolcanoJobOf(w *workload.Workload) *vcbatch.Job {
+	for _, key := range in.Owners(w) {
+		if job, ok := in.cluster.Get(key).(*vcbatch.Job); ok {
 			return job
 		}
 	}
@@ -29,7 +30,7 @@ func (d *diagnosis) volcanoJob() *vcbatch.Job {
 // checkSubmission reports whether Volcano's webhook would refuse a Job, or its
 // controller cannot get as far as the PodGroup.
 func (d *diagnosis) checkSubmission() bool {
-	job := d.volcanoJob()
+	job := d.in.VolcanoJobOf(d.w)
 	if job == nil {
 		return d.checkAutomaticGroup()
 	}
@@ -67,7 +68,7 @@ func (d *diagnosis) checkAutomaticGroup() bool {
 
 // checkJobPlugins finds a plugin of a Volcano Job that leaves it without pods.
 func (d *diagnosis) checkJobPlugins() {
-	job := d.volcanoJob()
+	job := d.in.VolcanoJobOf(d.w)
 	if job == nil {
 		return
 	}
@@ -151,7 +152,7 @@ func sayQueueRefuses(d *diagnosis, c *Cause, w *wording) {
 	if queue := d.in.cluster.Queues().Get("", c.Subject); queue != nil {
 		fault = "is " + cmp.Or(string(queue.Status.State), "not Open")
 	}
-	if job := d.volcanoJob(); job != nil && cluster.Unsubmitted(job) {
+	if job := d.in.VolcanoJobOf(d.w); job != nil && cluster.Unsubmitted(job) {
 		w.say("Volcano's webhook would refuse it: queue %q %s", c.Subject, fault)
 	} else {
 		w.say("queue %q %s, so Volcano's controller can make no PodGroup for it", c.Subject, fault)
@@ -192,7 +193,7 @@ func (d *diagnosis) noteNamespaceQueue() {
 
 // doubtServiceName is for a Job whose Service only some API servers take. A real PodGroup shows that this one did.
 func (d *diagnosis) doubtServiceName() {
-	job := d.volcanoJob()
+	job := d.in.VolcanoJobOf(d.w)
 	if job == nil || len(job.Name) == 0 || !unicode.IsDigit(rune(job.Name[0])) || d.w.PodGroup != nil && !simulation.Simulated(d.w.PodGroup) {
 		return
 	}

@@ -132,7 +132,7 @@ func (d *diagnosis) isClusterFault(c *Cause) bool {
 	case c.Code == QueueMissing:
 		return c.Subject == d.in.session.Input.Setup.QueueOr("")
 	case c.Code == NodeTaint:
-		return strings.HasPrefix(c.Subject, conditionTaintPrefix)
+		return strings.HasPrefix(c.Subject, cluster.ConditionTaintPrefix)
 	case c.Rule == trace.CodeClaimUnbound:
 		return c.Waiting != NoHelp // Its class exists, and provisions nothing.
 	}
@@ -151,7 +151,7 @@ func (d *diagnosis) request() cluster.Resources {
 	for _, pod := range pods {
 		cluster.AddTo(sum, pod.Requests(), 1)
 	}
-	if job := d.volcanoJob(); job != nil && d.w.PodGroup == nil && len(d.waiting)+len(d.w.Pods) == 0 {
+	if job := d.in.VolcanoJobOf(d.w); job != nil && d.w.PodGroup == nil && len(d.waiting)+len(d.w.Pods) == 0 {
 		for _, task := range job.Spec.Tasks {
 			pod := d.in.cluster.WithDefaults(cluster.NewPod(&corev1.Pod{Spec: task.Template.Spec})).(*cluster.Pod)
 			cluster.AddTo(sum, pod.Requests(), task.Replicas)

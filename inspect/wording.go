@@ -97,7 +97,7 @@ func subject(n int, noun, singular, plural string) string {
 
 // nameList writes the first few of the distinct names, in order.
 func nameList(names []string) string {
-	return text.List(slices.Compact(slices.Sorted(slices.Values(names))), maxNames)
+	return text.List(lists.SortedSet(names), maxNames)
 }
 
 // someOf writes the examples of a set of the given size.

@@ -57,7 +57,7 @@ func (o *Opening) Claims(point trace.Point, pod *cluster.Pod, lacking []corev1.R
 	if t.Job == nil || !actions.MayClaim(o.ssn, point, t) {
 		return nil
 	}
-	lacking = slices.Compact(slices.Sorted(slices.Values(lacking)))
+	lacking = lists.SortedSet(lacking)
 	shape := o.ssn.TableFor(t, session.Reclaiming).Shape()
 	key := claimant{point, t.Job.Queue, t.Job.Priority, shape, fmt.Sprint(lacking), t.Job.Size() == 0, nil}
 	if t.Job.Share[vector.Pods] > 0 {

@@ -3,7 +3,6 @@ package fix
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -41,9 +40,7 @@ func cureTemplate(c *cluster.Cluster, job *vcbatch.Job, r *admission.Refusal) cu
 			}
 		}, "request %s", text.Quantity(name, whole))
 	case admission.ContainerName:
-		free := freeLabel(r.Subject, func(name string) bool {
-			return slices.ContainsFunc(slices.Concat(spec.InitContainers, spec.Containers), func(other corev1.Container) bool { return other.Name == name })
-		})
+		free := freeLabel(r.Subject, func(name string) bool { return admission.ContainerNamed(spec, name) != nil })
 		return editing(func(spec *corev1.PodSpec) { container(spec).Name = free }, "name a container %s instead of %q", free, r.Subject)
 	case admission.Toleration:
 		if r.Subject != "" {

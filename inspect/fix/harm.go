@@ -71,7 +71,7 @@ func (s *search) reactions(t *trial) (all []objection) {
 // brokenGangs objects to evictions that leave a gang running below its minimum.
 func (s *search) brokenGangs(t *trial) (all []objection) {
 	c := t.sim.Cluster()
-	for _, gang := range slices.Compact(slices.Sorted(slices.Values(lists.Map(s.evictedFor(t), (*cluster.Pod).Job)))) {
+	for _, gang := range lists.SortedSet(lists.Map(s.evictedFor(t), (*cluster.Pod).Job)) {
 		group, left := c.PodGroups().Named(gang), len(lists.Filter(t.sim.Scheduler().JobPods(gang), (*cluster.Pod).Placed))
 		if group != nil && left > 0 && left < int(group.Spec.MinMember) {
 			words := fmt.Sprintf("%s is left with %d of the %d pods that it needs, and may hang", nameOf(c.TopOwner(group)), left, group.Spec.MinMember)

@@ -175,7 +175,7 @@ func (s *situation) offerClassesWay(class cluster.Key) {
 		if r.Rule == admission.SelectorConflict {
 			field, price = "the selector "+r.Label+"="+r.Own, costConstraint
 		}
-		fields = appendNew(fields, field)
+		fields = lists.AppendNew(fields, field)
 	}
 	words := fmt.Sprintf("drop %s from its template, and leave that to %s", text.List(fields, 0), class)
 	s.offer(s.editingRefused(words, price, func(spec *corev1.PodSpec, refused inspect.RefusedPod) {
@@ -201,20 +201,13 @@ func (s *situation) refusals() (all []admission.PodRefusal) {
 	return all
 }
 
-func appendNew(list []string, item string) []string {
-	if slices.Contains(list, item) {
-		return list
-	}
-	return append(list, item)
-}
-
 // offerAmounts gives containers the requests and limits that a quota insists on.
 func (s *situation) offerAmounts(first admission.PodRefusal) {
 	guesses := map[corev1.ResourceName]float64{corev1.ResourceCPU: 1, corev1.ResourceMemory: gibibyte}
 	var names []string
 	for _, r := range s.refusals() {
 		for _, name := range r.Unstated {
-			names = appendNew(names, string(name))
+			names = lists.AppendNew(names, string(name))
 		}
 	}
 	words := fmt.Sprintf("state %s in every container, as ResourceQuota %s demands", text.List(names, 0), first.By.Name)
@@ -319,7 +312,7 @@ func (s *situation) offerWithinRange(limits cluster.Key) {
 	price := costRepair
 	for _, refused := range s.cause.Refused {
 		for _, a := range amendmentsFor(refused) {
-			steps = appendNew(steps, a.String())
+			steps = lists.AppendNew(steps, a.String())
 			switch {
 			case a.to >= a.from:
 			case a.side == admission.Limit:
@@ -329,7 +322,7 @@ func (s *situation) offerWithinRange(limits cluster.Key) {
 				if admission.IsExtended(a.name) || a.to <= a.from/2 {
 					price = costCrippling
 				}
-				harm = appendNew(harm, shrinking(a.name, (a.from-a.to)/max(valueIn(refused.Pod.Spec.Requests, a.name), a.from)))
+				harm = lists.AppendNew(harm, shrinking(a.name, (a.from-a.to)/max(valueIn(refused.Pod.Spec.Requests, a.name), a.from)))
 			}
 		}
 	}

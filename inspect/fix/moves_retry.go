@@ -14,14 +14,14 @@ import (
 
 // submitAnew is the first move for a Job that has ended. Those against its cause follow if that still holds.
 func submitAnew(s *situation) {
-	key := cluster.KeyOf(s.volcanoJob())
+	key := cluster.KeyOf(s.in.VolcanoJobOf(s.answer.Workload))
 	s.offer(move{sets: setting{field: "submission"}, words: "submit the Job anew", cost: costRepair,
 		apply: func(d *draft.Draft) { d.ResubmitJob(key, func(*vcbatch.Job) {}) }})
 }
 
 // dropRefusedReplicas scales a Volcano Job down to the pods that a quota takes, if its minimum allows.
 func dropRefusedReplicas(s *situation) {
-	job, pods := s.volcanoJob(), s.answer.Workload.Pods
+	job, pods := s.in.VolcanoJobOf(s.answer.Workload), s.answer.Workload.Pods
 	if job == nil || s.cause.RetryLimit == nil {
 		return
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -22,7 +21,7 @@ import (
 
 // tolerate is for a taint that was set on purpose. One that reports a node's state calls for a repair.
 func tolerate(s *situation) {
-	taint, parsed := s.cause.Subject, taintOf(s.cause.Subject)
+	taint, parsed := s.cause.Subject, cluster.ParseTaint(s.cause.Subject)
 	switch {
 	case scaledDown.MatchString(taint):
 		return
@@ -47,13 +46,6 @@ func tolerate(s *situation) {
 		m.apply = func(d *draft.Draft) { d.EditInPlace(pods.members, add) }
 	}
 	s.offer(m)
-}
-
-// taintOf reads a taint as Kubernetes prints it.
-func taintOf(printed string) corev1.Taint {
-	pair, effect, _ := strings.Cut(printed, ":")
-	key, value, _ := strings.Cut(pair, "=")
-	return corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)}
 }
 
 // areAllThereIs reports whether the pods exist and no more are to come, and
@@ -90,7 +82,7 @@ func uncordon(s *situation) {
 func repairNodes(s *situation) {
 	var taint string
 	if s.cause.Rule == trace.CodeTaint {
-		taint = taintOf(s.cause.Subject).Key
+		taint = cluster.ParseTaint(s.cause.Subject).Key
 	}
 	s.offerForNodes(func(names []string) move {
 		words := fmt.Sprintf("repair %s (%s)", the("node", names), s.cause.Subject)

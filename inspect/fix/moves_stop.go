@@ -121,7 +121,7 @@ func (s *situation) stopLowest(jobs []*workload.Workload, progress func(gone []*
 		levels = append(levels, priority[w])
 	}
 	before := len(s.offered)
-	for _, level := range slices.Compact(slices.Sorted(slices.Values(levels))) {
+	for _, level := range lists.SortedSet(levels) {
 		victims := s.fewest(lists.Filter(jobs, func(w *workload.Workload) bool { return priority[w] <= level }), progress)
 		if slices.ContainsFunc(victims, func(v victim) bool { return v.priority == level }) {
 			s.offerToStop(victims)

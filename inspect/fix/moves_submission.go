@@ -16,19 +16,9 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// volcanoJob returns the job's Volcano Job as the plan leaves it, or nil.
-func (s *situation) volcanoJob() *vcbatch.Job {
-	for _, key := range s.in.Owners(s.answer.Workload) {
-		if job, ok := s.cluster().Get(key).(*vcbatch.Job); ok {
-			return job
-		}
-	}
-	return nil
-}
-
 // correctJob cures in one move all that is refused in a Job's own fields.
 func correctJob(s *situation) {
-	job := s.volcanoJob()
+	job := s.in.VolcanoJobOf(s.answer.Workload)
 	if job == nil || len(s.cause.Refusals) == 0 {
 		return
 	}
@@ -70,7 +60,7 @@ func correctJob(s *situation) {
 
 // supplyJobClaims is for the claims of a Job's spec.volumes.
 func supplyJobClaims(s *situation) {
-	job := s.volcanoJob()
+	job := s.in.VolcanoJobOf(s.answer.Workload)
 	if job == nil {
 		return
 	}
@@ -126,7 +116,7 @@ func (s *situation) correctStorageClasses(job *vcbatch.Job) {
 
 // dropWaitForMaster does without the init container of the pytorch plugin, to which no template can give a request.
 func dropWaitForMaster(s *situation) {
-	job := s.volcanoJob()
+	job := s.in.VolcanoJobOf(s.answer.Workload)
 	if job == nil || !slices.ContainsFunc(s.cause.Refused, func(refused inspect.RefusedPod) bool {
 		return slices.ContainsFunc(refused.Refusals, func(r admission.PodRefusal) bool { return r.Container == admission.WaitForMaster })
 	}) {

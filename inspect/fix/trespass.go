@@ -171,7 +171,7 @@ func wasting(nodes string) string {
 
 // taintedPool judges a taint by who runs behind it.
 func (s *situation) taintedPool(pool, landed []*corev1.Node) objection {
-	taint := taintOf(s.cause.Subject)
+	taint := cluster.ParseTaint(s.cause.Subject)
 	if isOutOfOrder(s.cause.Subject) || s.marksHardware(taint, pool) || s.namesTeam(taint.Value) || s.namesTeam(taint.Key) {
 		return objection{}
 	}
@@ -208,12 +208,12 @@ func (s *situation) labelledPool(landed []*corev1.Node) objection {
 	for _, pod := range s.residents(landed) {
 		keys = append(keys, selectedKeys(pod)...)
 	}
-	for _, key := range slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(keys))), descriptive.MatchString) {
+	for _, key := range slices.DeleteFunc(lists.SortedSet(keys), descriptive.MatchString) {
 		pools := map[string][]*corev1.Node{}
 		for node := range s.cluster().Nodes().All() {
 			pools[node.Labels[key]] = append(pools[node.Labels[key]], node)
 		}
-		for _, value := range slices.Compact(slices.Sorted(slices.Values(lists.Map(landed, func(n *corev1.Node) string { return n.Labels[key] })))) {
+		for _, value := range lists.SortedSet(lists.Map(landed, func(n *corev1.Node) string { return n.Labels[key] })) {
 			if len(pools) == 1 || value == "" || strings.EqualFold(value, own[key]) || s.namesTeam(value) || !s.isOneTeams(pools[value], key) {
 				continue
 			}
@@ -260,16 +260,12 @@ func (s *situation) isOneTeams(nodes []*corev1.Node, key string) bool {
 // selectedLabels returns the node labels that a pod insists on, each with the values that it names.
 func selectedLabels(pod *cluster.Pod) map[string][]string {
 	selected := map[string][]string{}
-	if a := pod.Spec.Affinity; requiresNodeAffinity(a) {
-		for _, term := range a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
-			for _, e := range term.MatchExpressions {
-				values := selected[e.Key]
-				if e.Operator == corev1.NodeSelectorOpIn {
-					values = append(values, e.Values...)
-				}
-				selected[e.Key] = values
-			}
+	for _, e := range nodeRequirements(pod.Spec.Affinity) {
+		values := selected[e.Key]
+		if e.Operator == corev1.NodeSelectorOpIn {
+			values = append(values, e.Values...)
 		}
+		selected[e.Key] = values
 	}
 	for key, value := range pod.Spec.NodeSelector {
 		selected[key] = []string{value}

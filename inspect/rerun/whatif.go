@@ -10,6 +10,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
@@ -144,9 +145,7 @@ func (a *WhatIf) noteWarnings(session *trace.Session) {
 
 func (a *WhatIf) note(notes ...string) {
 	for _, note := range notes {
-		if !slices.Contains(a.Notes, note) {
-			a.Notes = append(a.Notes, note)
-		}
+		a.Notes = lists.AppendNew(a.Notes, note)
 	}
 }
 

@@ -192,7 +192,7 @@ func IsShortage(code trace.Code) bool {
 // or tainted or refused for its condition.
 func IsRepair(r trace.Reason) bool {
 	return r.Code == trace.CodeCordoned || r.Code == trace.CodeNodePressure ||
-		r.Code == trace.CodeTaint && strings.HasPrefix(r.Subject, "node.kubernetes.io/")
+		r.Code == trace.CodeTaint && strings.HasPrefix(r.Subject, cluster.ConditionTaintPrefix)
 }
 
 // IsVolumeSlot reports whether a resource is one that Volcano derives from a volume.

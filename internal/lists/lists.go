@@ -1,6 +1,11 @@
 // Package lists holds the few operations on slices that the standard library lacks.
 package lists
 
+import (
+	"cmp"
+	"slices"
+)
+
 // Map returns what convert makes of each item.
 func Map[T, U any](all []T, convert func(T) U) []U {
 	converted := make([]U, len(all))
@@ -33,6 +38,17 @@ func Find[T any](all []T, matches func(T) bool) (item T, found bool) {
 
 // First returns at most the first n items.
 func First[S ~[]T, T any](all S, n int) S { return all[:min(n, len(all))] }
+
+// AppendNew appends an item unless the list has it.
+func AppendNew[S ~[]T, T comparable](all S, item T) S {
+	if slices.Contains(all, item) {
+		return all
+	}
+	return append(all, item)
+}
+
+// SortedSet returns the distinct items in order, in a new list.
+func SortedSet[T cmp.Ordered](all []T) []T { return slices.Compact(slices.Sorted(slices.Values(all))) }
 
 // OneIf counts a condition: it is 1 if that holds, and otherwise 0.
 func OneIf(condition bool) int {

@@ -1,7 +1,6 @@
 package simulation
 
 import (
-	"strings"
 	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -101,9 +100,7 @@ func (c *Controllers) MayFillIn(pod *cluster.Pod, side admission.Side, name core
 
 // MayTolerate reports whether the API server may yet give pod a toleration of a taint, written key=value:effect.
 func (c *Controllers) MayTolerate(pod *cluster.Pod, taint string) bool {
-	pair, effect, _ := strings.Cut(taint, ":")
-	key, _, _ := strings.Cut(pair, "=")
-	return c.Unmade(pod) && c.evidence.MayTolerate(pod, corev1.Taint{Key: key, Effect: corev1.TaintEffect(effect)})
+	return c.Unmade(pod) && c.evidence.MayTolerate(pod, cluster.ParseTaint(taint))
 }
 
 // Readmit returns the spec that pod would have if it were created again as it is.

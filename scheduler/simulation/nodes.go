@@ -56,7 +56,7 @@ func NodesLike(c *cluster.Cluster, model *corev1.Node, n int) []cluster.Object {
 
 // lastingTaints leaves out those that Kubernetes sets from a node's condition.
 func lastingTaints(node *corev1.Node) []corev1.Taint {
-	return lists.Filter(node.Spec.Taints, func(t corev1.Taint) bool { return !strings.HasPrefix(t.Key, "node.kubernetes.io/") })
+	return lists.Filter(node.Spec.Taints, func(t corev1.Taint) bool { return !strings.HasPrefix(t.Key, cluster.ConditionTaintPrefix) })
 }
 
 // InService returns a node as it is once back from repair: healthy and uncordoned.

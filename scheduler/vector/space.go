@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
 // AttachPrefix and a CSI driver's name make the resource that counts a node's
@@ -46,7 +47,7 @@ func Counted(name corev1.ResourceName) bool {
 // NewSpace returns the space of the given resources.
 func NewSpace(named []corev1.ResourceName, tolerance Tolerance) *Space {
 	s := &Space{names: []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourcePods}}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(named))) {
+	for _, name := range lists.SortedSet(named) {
 		if (Counted(name) || name == Unoffered) && !slices.Contains(s.names[:firstNamed], name) {
 			s.names = append(s.names, name)
 		}

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/vcdebug/vcdebug/inspect"
@@ -93,7 +92,7 @@ func evictionSentence(e *inspect.Eviction) string {
 func jobEvictionSentence(e *inspect.Eviction, namespace string) string {
 	pods := lists.Map(e.Victims, func(v inspect.Victim) string { return strings.TrimPrefix(v.Pod, namespace+"/") })
 	words := evictor(e) + " took the room of " + cmp.Or(text.List(pods, maxNamed), "pods that have gone since")
-	nodes := slices.Compact(slices.Sorted(slices.Values(lists.Map(e.Victims, func(v inspect.Victim) string { return v.Node }))))
+	nodes := lists.SortedSet(lists.Map(e.Victims, func(v inspect.Victim) string { return v.Node }))
 	if len(nodes) > 0 && nodes[0] != "" {
 		words += " on " + text.List(nodes, maxNamed)
 	}

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -47,9 +46,7 @@ func (p *page) causesAt(stage inspect.StageResult, a *inspect.JobAnswer) {
 		case c.Stage != stage.Stage || brief && (c.Follows || c.Fence() && written > 0):
 			continue
 		case brief && (c.Incidental() && written > 0 || written == maxStageCauses):
-			if !slices.Contains(omitted, string(c.Code)) {
-				omitted = append(omitted, string(c.Code))
-			}
+			omitted = lists.AppendNew(omitted, string(c.Code))
 			continue
 		}
 		written++

@@ -223,7 +223,7 @@ func sideWords(phase vcscheduling.PodGroupPhase, fates []rerun.Fate) string {
 
 // podsWords words one fate of several pods, given the node of each.
 func podsWords(fate rerun.Fate, nodes []string, maxNodes int) string {
-	fate.Node = text.List(slices.Compact(slices.Sorted(slices.Values(nodes))), maxNodes)
+	fate.Node = text.List(lists.SortedSet(nodes), maxNodes)
 	return text.Count(len(nodes), "pod") + " " + fateWords(fate)
 }
 

@@ -200,7 +200,7 @@ func faultOf(node *corev1.Node) string {
 		return "cordoned"
 	}
 	for _, taint := range node.Spec.Taints {
-		if condition, found := strings.CutPrefix(taint.Key, "node.kubernetes.io/"); found && taint.Effect != corev1.TaintEffectPreferNoSchedule {
+		if condition, found := strings.CutPrefix(taint.Key, cluster.ConditionTaintPrefix); found && taint.Effect != corev1.TaintEffectPreferNoSchedule {
 			return condition
 		}
 	}

@@ -181,7 +181,7 @@ func flags(words ...string) []string { return words }
 // target returns the arguments that name objects of one kind and namespace.
 func (d *Draft) target(keys ...cluster.Key) []string {
 	resource := d.resourceOf(keys[0])
-	names := slices.Compact(slices.Sorted(slices.Values(lists.Map(keys, func(key cluster.Key) string { return key.Name }))))
+	names := lists.SortedSet(lists.Map(keys, func(key cluster.Key) string { return key.Name }))
 	args := append([]string{resource}, names...)
 	if slices.ContainsFunc(args, looksLikeFlag) {
 		args = lists.Map(names, func(name string) string { return strings.TrimLeft(resource, "-") + "/" + name })

@@ -14,6 +14,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -22,9 +23,7 @@ type step func(*script)
 
 // ByHand adds a step that no command can do.
 func (d *Draft) ByHand(what string) {
-	if !slices.Contains(d.byHand, what) {
-		d.byHand = append(d.byHand, what)
-	}
+	d.byHand = lists.AppendNew(d.byHand, what)
 }
 
 // OpenQueue opens a queue by a Command, since the queue's controller owns its status.
@@ -89,7 +88,7 @@ func (d *Draft) Heal(what, taint string, names ...string) {
 	d.editNodes(names, func(node *corev1.Node) {
 		node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
 		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool {
-			return t.Key == taint || strings.HasPrefix(t.Key, "node.kubernetes.io/") && t.Key != corev1.TaintNodeUnschedulable
+			return t.Key == taint || strings.HasPrefix(t.Key, cluster.ConditionTaintPrefix) && t.Key != corev1.TaintNodeUnschedulable
 		})
 	})
 }

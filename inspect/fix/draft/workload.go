@@ -3,13 +3,13 @@ package draft
 import (
 	"fmt"
 	"reflect"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
@@ -47,9 +47,7 @@ func (d *Draft) editTemplate(m Member, change TemplateEdit) {
 			change(template)
 		}
 	})
-	if !slices.Contains(d.retemplated, m.Owner) {
-		d.retemplated = append(d.retemplated, m.Owner)
-	}
+	d.retemplated = lists.AppendNew(d.retemplated, m.Owner)
 	switch m.Owner.Kind {
 	case cluster.KindDeployment:
 		d.restartPodsOf(m.Owner)
