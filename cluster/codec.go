@@ -46,7 +46,7 @@ func Marshal(o Object) ([]byte, error) {
 }
 
 // Unmarshal is the inverse of [Marshal]: it returns the trimmed object, with
-// no defaults applied. An object of an unknown kind becomes an [Owner].
+// no defaults applied. An object of a kind that is not described becomes an [Owner].
 func Unmarshal(data []byte) (Object, error) {
 	var meta metav1.TypeMeta
 	if err := json.Unmarshal(data, &meta); err != nil {
@@ -56,7 +56,14 @@ func Unmarshal(data []byte) (Object, error) {
 		return nil, errors.New("an object needs an apiVersion and a kind")
 	}
 	o := blank(meta)
-	if err := kjson.UnmarshalCaseSensitivePreserveInts(data, o); err != nil {
+	var err error
+	if _, unknown := o.(*Owner); unknown {
+		o, err = BlankFor(data)
+	}
+	if err == nil {
+		err = kjson.UnmarshalCaseSensitivePreserveInts(data, o)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", meta.Kind, err)
 	}
 	return Trim(converted(o)), nil

@@ -5,8 +5,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Owner is an object of a kind that vcdebug does not model, such as a
-// PyTorchJob. It is kept so that owner references lead to it.
+// Owner is an object of which only the metadata was read, as when its kind is
+// not described. It is kept so that owner references lead to it.
 type Owner struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`

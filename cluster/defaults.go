@@ -17,6 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster/custom"
 )
 
 // HandWritten reports whether o never passed through an API server.
@@ -110,7 +112,7 @@ func (d *defaults) completeMeta(o Object) {
 	if o.GetUID() == "" {
 		o.SetUID(UIDFor(KeyOf(o)))
 	}
-	if created := o.GetCreationTimestamp(); created.IsZero() && competesByAge(kind) {
+	if created := o.GetCreationTimestamp(); created.IsZero() && competesByAge(o) {
 		o.SetCreationTimestamp(d.created)
 	}
 	owners := slices.Clone(o.GetOwnerReferences())
@@ -122,10 +124,11 @@ func (d *defaults) completeMeta(o Object) {
 	o.SetOwnerReferences(owners)
 }
 
-func competesByAge(kind Kind) bool {
-	return slices.Contains([]Kind{
+func competesByAge(o Object) bool {
+	_, described := o.(*custom.Object)
+	return described || slices.Contains([]Kind{
 		KindPod, KindPodGroup, KindQueue, KindVolcanoJob, KindBatchJob, KindDeployment, KindReplicaSet, KindStatefulSet,
-	}, kind)
+	}, KindOf(o))
 }
 
 func (d *defaults) uidOf(key Key) types.UID {

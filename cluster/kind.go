@@ -6,10 +6,13 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/vcdebug/vcdebug/cluster/custom"
 )
 
 // Kind is an API kind with its group, such as "Queue.scheduling.volcano.sh".
-// Objects of a kind that has no constant here are held as [Owner].
+// Objects of a kind that has no constant here are held as [custom.Object] if it
+// is described, and otherwise as [Owner].
 type Kind string
 
 // The kinds whose content scheduling or an explanation reads.
@@ -60,7 +63,7 @@ func (k Kind) GroupKind() schema.GroupKind { return schema.ParseGroupKind(string
 func (k Kind) Name() string { return k.GroupKind().Kind }
 
 // Object is one object of a cluster: a pointer to the API type of one of the
-// kinds above, or to [Pod], [NodeMetrics], [Score], [Indicant] or [Owner].
+// kinds above, or to [Pod], [NodeMetrics], [Score], [Indicant], [custom.Object] or [Owner].
 type Object = metav1.Object
 
 // KindOf returns the kind of o, or "" if a cluster cannot hold its type.
@@ -69,6 +72,8 @@ func KindOf(o Object) Kind {
 	case *Pod: // Most objects are, so they are spared the lookup.
 		return KindPod
 	case *Owner:
+		return KindFor(o.APIVersion, o.Kind)
+	case *custom.Object:
 		return KindFor(o.APIVersion, o.Kind)
 	}
 	if info := byHeldType[reflect.TypeOf(o)]; info != nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
@@ -11,8 +12,13 @@ import (
 // IsWorkload reports whether o is a pod or a gang, or leads to pods. Of the
 // kinds that are not modelled, an input holds no others.
 func IsWorkload(o Object) bool {
-	_, other := o.(*Owner)
-	return other || competesByAge(KindOf(o)) && KindOf(o) != KindQueue
+	switch o := o.(type) {
+	case *Owner:
+		return true
+	case *custom.Object:
+		return !o.Description().Part
+	}
+	return competesByAge(o) && KindOf(o) != KindQueue
 }
 
 // IsUnread reports whether objects of a kind may exist although the input has
@@ -44,6 +50,7 @@ func (l *loader) noteManifests() (only bool, written []Key) {
 		namespace = l.manifestNamespace()
 	}
 	owners := map[Key]bool{}
+	var idle []Key
 	for _, o := range l.objects {
 		if o.homeless && namespace != l.namespace {
 			o.object.SetNamespace(namespace)
@@ -53,10 +60,12 @@ func (l *loader) noteManifests() (only bool, written []Key) {
 		}
 		if IsWorkload(o.object) && (only || HandWritten(o.object) && !l.isSnapshot(o.file)) {
 			written = append(written, KeyOf(o.object))
+			if _, unread := o.object.(*Owner); unread {
+				idle = append(idle, KeyOf(o.object))
+			}
 		}
 	}
-	idle := lists.Filter(written, func(key Key) bool { _, modelled := key.Kind.Info(); return !modelled && !owners[key] })
-	if len(idle) > 0 {
+	if idle = slices.DeleteFunc(idle, func(key Key) bool { return owners[key] }); len(idle) > 0 {
 		const most = 4
 		l.warnings.add(WarnNoController, "", "no controller is simulated for "+text.List(lists.Map(idle, Key.String), most)+
 			", so no pods come of "+text.Agree(len(idle), "it", "them"))

@@ -14,6 +14,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
@@ -28,6 +29,8 @@ type Reader struct {
 	Namespace string
 	// ManifestNamespace, if set, replaces it when the files turn out to be [Origin.Manifests].
 	ManifestNamespace func() string
+	// Kinds describes workloads besides the built-in ones.
+	Kinds custom.Descriptions
 }
 
 // Read is [Reader.Read] for the operating system's files.
@@ -54,7 +57,7 @@ func Parse(name string, data []byte) (Input, Origin, error) {
 func (r Reader) Read(paths ...string) (Input, Origin, error) {
 	r.FS = cmp.Or[fs.FS](r.FS, osFS{})
 	l := newLoader(strings.Join(lists.Map(paths, displayName), ", "), cmp.Or(r.Namespace, metav1.NamespaceDefault))
-	l.manifestNamespace = r.ManifestNamespace
+	l.manifestNamespace, l.decoder.kinds = r.ManifestNamespace, r.Kinds
 	for _, p := range paths {
 		if err := r.load(l, p); err != nil {
 			return Input{}, Origin{}, err

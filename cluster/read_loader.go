@@ -13,6 +13,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/cluster/manifest"
 )
 
@@ -156,7 +157,10 @@ func (l *loader) identify(f found) {
 		l.generated++
 		o.SetName(f.generateName + strconv.Itoa(l.generated))
 	}
+	described, _ := o.(*custom.Object)
 	switch info, known := KindOf(o).Info(); {
+	case described != nil && described.Description().ClusterWide:
+		o.SetNamespace("")
 	case info.Namespaced || f.pods == makesPods:
 		o.SetNamespace(cmp.Or(o.GetNamespace(), l.namespace))
 	case known:

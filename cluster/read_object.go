@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/cluster/manifest"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
@@ -48,6 +49,7 @@ type remark struct {
 
 // objectDecoder turns documents into objects, from several goroutines.
 type objectDecoder struct {
+	kinds    custom.Descriptions
 	replicas replicas
 	// checked holds each *PodSpec that has passed validation.
 	checked sync.Map
@@ -56,7 +58,7 @@ type objectDecoder struct {
 func (r *objectDecoder) decode(d *manifest.Document) (found, error) {
 	kind := heldAs(d.Type)
 	if _, known := kind.Info(); !known {
-		return decodeOwner(d)
+		return r.decodeCustom(d)
 	}
 	if kind == KindPod {
 		if pod, annotations := r.replicas.decode(d); pod != nil {
@@ -139,7 +141,7 @@ func podMakingOf(o *Owner, d *manifest.Document) podMaking {
 	case !HandWritten(o) || !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io"): // No custom resource.
 	case d.HasBelow("spec", "containers", "container", "schedulerName"):
 		return makesPods
-	case d.HasSpec():
+	case d.Has("spec"):
 		return mayMakePods
 	}
 	return makesNoPods

@@ -105,7 +105,7 @@ func (v *validator) remark(topic, message string, last ...manifest.Step) {
 // check takes the name of the field that value is, or is an entry of.
 func (v *validator) check(value reflect.Value, field string) {
 	switch value.Kind() {
-	case reflect.Pointer:
+	case reflect.Pointer, reflect.Interface:
 		v.check(value.Elem(), field)
 	case reflect.String:
 		v.checkString(value.String(), choices[value.Type()], field)
@@ -161,6 +161,12 @@ func (v *validator) checkMap(value reflect.Value, field string) {
 			key := slices.Min(odd)
 			v.checkString(key, nil, field)
 			v.descend(manifest.Step{Key: key}, reflect.ValueOf(m[key]), field)
+		}
+	default:
+		if value.Type().Elem().Kind() == reflect.Pointer { // A described kind's roles.
+			for key, role := range value.Seq2() {
+				v.descend(manifest.Step{Key: key.String()}, role, field)
+			}
 		}
 	}
 }

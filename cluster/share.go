@@ -54,6 +54,8 @@ func shareablePod(pod *Pod) *Pod {
 func trimMessages(v reflect.Value) {
 	switch {
 	case !v.CanSet() || v.IsZero():
+	case v.Kind() == reflect.Interface: // Trim has copied what it points to.
+		trimMessages(v.Elem().Elem())
 	case v.Kind() == reflect.Pointer:
 		copied := reflect.New(v.Type().Elem())
 		copied.Elem().Set(v.Elem())

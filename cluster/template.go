@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
+
+	"github.com/vcdebug/vcdebug/cluster/custom"
 )
 
 // TemplatesOf returns the pod templates of a workload whose kind is modelled.
@@ -27,6 +29,14 @@ func TemplatesOf(o Object) []*corev1.PodTemplateSpec {
 		templates := make([]*corev1.PodTemplateSpec, len(o.Spec.Tasks))
 		for i := range o.Spec.Tasks {
 			templates[i] = &o.Spec.Tasks[i].Template
+		}
+		return templates
+	case *custom.Object:
+		var templates []*corev1.PodTemplateSpec
+		for _, role := range o.Roles() {
+			if role.Template != nil {
+				templates = append(templates, role.Template)
+			}
 		}
 		return templates
 	}

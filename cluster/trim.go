@@ -9,6 +9,8 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster/custom"
 )
 
 // Trim returns what scheduling and explanations read of an API object, in the
@@ -19,8 +21,11 @@ func Trim(o Object) Object {
 	if info := byAPIType[reflect.TypeOf(o)]; info != nil {
 		return info.trim(o)
 	}
-	if owner, ok := o.(*Owner); ok {
-		return &Owner{TypeMeta: owner.TypeMeta, ObjectMeta: trimMeta(owner.ObjectMeta)}
+	switch o := o.(type) {
+	case *Owner:
+		return &Owner{TypeMeta: o.TypeMeta, ObjectMeta: trimMeta(o.ObjectMeta)}
+	case *custom.Object:
+		return trimCustom(o)
 	}
 	return o
 }

@@ -180,7 +180,7 @@ func (f *future) ending() (objects []cluster.Object) {
 		job := cluster.NameOf(group)
 		pods := f.podsOf(job)
 		// Nothing is known of the pods that it gets next, so it is taken to run.
-		ends := len(pods) == 0 && f.admitted[job] && !simulation.Modelled(c.TopOwner(group).Kind)
+		ends := len(pods) == 0 && f.admitted[job] && !simulation.Modelled(c, c.TopOwner(group))
 		if placed := lists.Filter(pods, (*cluster.Pod).Placed); len(placed) > 0 {
 			// A service that lacks its minimum can be scaled down all the same.
 			ends = !slices.ContainsFunc(placed, stays) && (stallOf(group, pods, drivers) == "" || lifetimeOf(c, placed[0], f.in.now()) == serving)
@@ -236,7 +236,7 @@ func (in *Inspector) owedTo(group *vcscheduling.PodGroup) (owed []*cluster.Pod) 
 	}
 	model := active[len(active)-1]
 	owner, _ := cluster.NamedOwner(model)
-	if why, _ := simulation.Admit(in.cluster, model); why.Quota.Name == "" || simulation.Modelled(owner.Kind) {
+	if why, _ := simulation.Admit(in.cluster, model); why.Quota.Name == "" || simulation.Modelled(in.cluster, owner) {
 		return nil
 	}
 	for i := counted; i < int(group.Spec.MinMember); i++ {

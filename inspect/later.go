@@ -13,7 +13,7 @@ import (
 // will then make more: a task that depends on another, or a StatefulSet's next ordinal.
 func (d *diagnosis) hasLaterPods() bool {
 	return d.answer.State == Schedulable && d.only == nil && d.shared.depth >= depthLater && len(d.waiting) > 0 && d.w.Group != "" &&
-		simulation.Modelled(d.in.Owners(d.w)[0].Kind) && d.podsWanted() > max(d.podsExisting(), len(d.waiting))
+		simulation.Modelled(d.in.cluster, d.in.Owners(d.w)[0]) && d.podsWanted() > max(d.podsExisting(), len(d.waiting))
 }
 
 // followLaterPods plays the controllers on, and gives the jobs whose later pods

@@ -282,7 +282,7 @@ func (d *diagnosis) nodesStage() (Status, string) {
 
 // hasUnreadTemplate reports whether the job's pods are yet to be made by an operator, from fields that are not read.
 func (d *diagnosis) hasUnreadTemplate() bool {
-	return len(d.waiting) == 0 && d.lacksAllPods() && d.w.Owner.Kind != cluster.KindPodGroup && !simulation.Modelled(d.w.Owner.Kind)
+	return len(d.waiting) == 0 && d.lacksAllPods() && d.w.Owner.Kind != cluster.KindPodGroup && !simulation.Modelled(d.in.cluster, d.w.Owner)
 }
 
 // podlessClause judges the nodes for a PodGroup with neither pods nor a

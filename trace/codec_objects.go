@@ -232,6 +232,8 @@ func (d objectDecoder) object(b body) (cluster.Object, error) {
 	info, known := b.kind.Info()
 	if known {
 		o = info.New()
+	} else if blank, err := cluster.BlankFor([]byte(b.content)); err == nil {
+		o = blank
 	}
 	if message, ok := o.(protoMessage); ok && known && b.protobuf {
 		*typeMetaOf(o) = b.typeMeta

@@ -54,9 +54,12 @@ func (d *decoder) decode(node *yaml.Node, value reflect.Value) *Error {
 	if isNull(node) {
 		return nil
 	}
-	if value.Kind() == reflect.Pointer {
+	switch value.Kind() {
+	case reflect.Pointer:
 		value.Set(reflect.New(value.Type().Elem()))
 		value = value.Elem()
+	case reflect.Interface: // The caller has put a pointer there.
+		value = value.Elem().Elem()
 	}
 	_, selfDecoding := value.Addr().Interface().(json.Unmarshaler)
 	switch value.Addr().Interface().(type) {

@@ -71,16 +71,13 @@ func (d *Document) DecodeMetadata(meta *metav1.ObjectMeta) bool {
 	return err == nil && faults == nil && quotes == 0
 }
 
-// has reports whether d has a top-level field.
-func (d *Document) has(field string) bool {
+// Has reports whether d has a top-level field.
+func (d *Document) Has(field string) bool {
 	if d.members != nil {
 		return d.JSON(field) != nil
 	}
 	return d.find(field) != nil
 }
-
-// HasSpec reports whether d asks a controller for something.
-func (d *Document) HasSpec() bool { return d.has("spec") }
 
 // HasBelow reports whether one of the keys occurs at any depth of a top-level field.
 func (d *Document) HasBelow(field string, keys ...string) bool {
@@ -105,7 +102,7 @@ func (d *Document) HasBelow(field string, keys ...string) bool {
 // String returns the scalar at a path of fields, or "".
 func (d *Document) String(path ...string) string {
 	if d.members != nil && len(path) == 1 {
-		if s, err := strconv.Unquote(string(d.members[path[0]])); err == nil || !d.has(path[0]) {
+		if s, err := strconv.Unquote(string(d.members[path[0]])); err == nil || !d.Has(path[0]) {
 			return s
 		}
 	}
@@ -135,9 +132,9 @@ func (d *Document) isNull() bool {
 func (d *Document) items() (items []*Document, isList bool, err error) {
 	list := d.node
 	switch {
-	case d.has("items") && !strings.HasSuffix(d.Type.Kind, "List") && d.String("metadata", "name") != "":
+	case d.Has("items") && !strings.HasSuffix(d.Type.Kind, "List") && d.String("metadata", "name") != "":
 		return nil, false, nil
-	case d.has("items"):
+	case d.Has("items"):
 		list = d.find("items")
 		if _, err := d.source.entries(d.tree(), 0); err != nil {
 			return nil, false, err
@@ -146,7 +143,7 @@ func (d *Document) items() (items []*Document, isList bool, err error) {
 		list = d.tree()
 	}
 	if list == nil || list.Kind != yaml.SequenceNode {
-		return nil, d.has("items") && isNull(list), nil
+		return nil, d.Has("items") && isNull(list), nil
 	}
 	for _, item := range list.Content {
 		if err := d.source.spend(item); err != nil {

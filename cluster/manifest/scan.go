@@ -270,11 +270,11 @@ func (s *scanner) visitObject(t *task, d *Document, itemType metav1.TypeMeta) er
 		return err
 	case d.isNull():
 		return nil
-	case t.isItem || d.has("metadata") || d.has("spec") || d.has("status"):
+	case t.isItem || d.Has("metadata") || d.Has("spec") || d.Has("status"):
 		return errorAt(d.Line, "%s%w%s", d.label(), errUntyped, d.misspeltType())
 	case d.tree().Kind == yaml.ScalarNode:
 		return errorAt(d.Line, pasted)
-	case d.has("actions") && d.has("tiers"):
+	case d.Has("actions") && d.Has("tiers"):
 		why = "skipped a scheduler configuration; name its file with --scheduler-conf"
 	}
 	t.deliveries = append(t.deliveries, func() { s.handler.Skipped(errorAt(d.Line, "%s", why)) })

@@ -12,6 +12,7 @@ import (
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 )
 
 // object returns a redacted copy of o. Every string in it counts as a name
@@ -36,6 +37,8 @@ func (r *redactor) object(o cluster.Object) cluster.Object {
 			}
 			redacted.Spec.Plugins[name] = cluster.RenamePluginArguments(name, args, r.names.of)
 		}
+	case *custom.Object:
+		redacted.DescribedAs = o.(*custom.Object).DescribedAs
 	case *corev1.ConfigMap:
 		redacted.Data = map[string]string{cluster.ConfigKey: r.config(o.(*corev1.ConfigMap).Data[cluster.ConfigKey])}
 	}
@@ -55,6 +58,11 @@ func (r *redactor) walk(v reflect.Value, replace func(string) string) {
 		copied.Elem().Set(v.Elem())
 		r.walk(copied.Elem(), replace)
 		v.Set(copied)
+	case reflect.Interface:
+		held := reflect.New(v.Elem().Type()).Elem()
+		held.Set(v.Elem())
+		r.walk(held, replace)
+		v.Set(held)
 	case reflect.Slice:
 		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
 		for i := range v.Len() {

@@ -42,7 +42,7 @@ func goalOf(in *inspect.Inspector, w *workload.Workload) *goal {
 		g.pods[pod.Name], tops = true, append(tops, input.Cluster.TopOwner(pod))
 	}
 	for _, top := range tops {
-		if simulation.Modelled(top.Kind) && input.Cluster.Get(top) != nil {
+		if simulation.Modelled(input.Cluster, top) && input.Cluster.Get(top) != nil {
 			g.owners[top] = true
 		}
 	}

@@ -93,7 +93,7 @@ func (s *situation) podSetOf(pods []*cluster.Pod) podSet {
 	all, role := s.everyPod(), c.pod.Role()
 	// A workload's pods change their names in a rollout.
 	c.id = cmp.Or(role, slices.Min(lists.Map(c.members, func(m draft.Member) string {
-		if simulation.Modelled(m.Owner.Kind) {
+		if simulation.Modelled(s.cluster(), m.Owner) {
 			return m.Owner.Name
 		}
 		return m.Pod.Name

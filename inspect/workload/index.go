@@ -136,8 +136,10 @@ func (x *Index) indexWorkloads(name string, index membersIndex) {
 	for _, kind := range x.cluster.Kinds() {
 		for o := range x.cluster.Of(kind).In(name).All() {
 			templates := cluster.TemplatesOf(o)
-			if _, custom := o.(*cluster.Owner); !custom && templates == nil {
+			if _, known := kind.Info(); known && templates == nil {
 				break
+			} else if !cluster.IsWorkload(o) {
+				continue
 			}
 			m := index.at(cluster.KeyOf(o))
 			for _, template := range templates {

@@ -59,6 +59,9 @@ func (c *pass) reconcileIn(namespace string) {
 	for job := range c.Base.BatchJobs().In(namespace).All() {
 		s.syncBatchJob(job)
 	}
+	for o := range c.Base.Described(namespace) {
+		s.syncCustom(o)
+	}
 	s.syncOperators()
 }
 

@@ -34,7 +34,7 @@ func (s *scope) syncOperators() {
 		if pods := members[group.Name]; len(group.OwnerReferences) == 0 && len(pods) > 0 {
 			owner, _ = cluster.NamedOwner(pods[0])
 		}
-		if owner.Name == "" || owner.Kind == cluster.KindPod || Modelled(owner.Kind) || group.Status.Phase == vcscheduling.PodGroupCompleted {
+		if owner.Name == "" || owner.Kind == cluster.KindPod || Modelled(s.Base, owner) || group.Status.Phase == vcscheduling.PodGroupCompleted {
 			continue
 		}
 		refused := refusals[owner]

@@ -12,6 +12,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 )
 
@@ -46,15 +47,20 @@ func (c *Controllers) DenialsIn(namespace string) []Denial {
 	return first.denials[namespace]
 }
 
-// PodsFor returns the pods that group's Volcano Job creates first once the group
-// is admitted, even if they would be refused. It is nil without such a job.
+// PodsFor returns the pods that group's Volcano Job or operator creates first once the
+// group is admitted, even if they would be refused. It is nil without such an owner.
 func (c *Controllers) PodsFor(group *vcscheduling.PodGroup) []*cluster.Pod {
-	owner, owned := c.input.Cluster.OwnerOf(group)
-	job, isJob := c.input.Cluster.Get(owner).(*vcbatch.Job)
-	if !owned || !isJob {
+	key, owned := c.input.Cluster.OwnerOf(group)
+	if !owned {
 		return nil
 	}
-	return c.firstPass(c.input).missingTaskPods(job, group.Name)
+	switch owner := c.input.Cluster.Get(key).(type) {
+	case *vcbatch.Job:
+		return c.firstPass(c.input).missingTaskPods(owner, group.Name)
+	case *custom.Object:
+		return c.firstPass(c.input).customPods(owner)
+	}
+	return nil
 }
 
 // PodsFor is [Controllers.PodsFor] for a single question.
@@ -202,7 +208,7 @@ func isSubmitted(c *cluster.Cluster, pod *cluster.Pod) bool {
 		return false
 	}
 	owner, _ := cluster.NamedOwner(pod)
-	return !Modelled(owner.Kind) || c.Get(owner) == nil
+	return !Modelled(c, owner) || c.Get(owner) == nil
 }
 
 // withAdditions gives a submitted pod what admission adds.

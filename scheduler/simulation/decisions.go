@@ -82,7 +82,7 @@ func (c *pass) evict(pod *cluster.Pod) {
 	c.spendBudgets(pod)
 	c.markPlaced(pod)
 	key, owned := cluster.NamedOwner(pod)
-	if owned && (c.Get(key) == nil || !Modelled(key.Kind)) {
+	if owned && (c.Get(key) == nil || !Modelled(c.Base, key)) {
 		again := &cluster.Pod{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec, Status: corev1.PodStatus{Phase: corev1.PodPending}}
 		again.ResourceVersion, again.CreationTimestamp = simulatedVersion, metav1.NewTime(c.input.Now)
 		c.create(again)

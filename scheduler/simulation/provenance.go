@@ -7,6 +7,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 )
 
 // The resource versions that mark a simulation's work: an object that it
@@ -21,8 +22,11 @@ var workloadKinds = []cluster.Kind{
 	cluster.KindVolcanoJob, cluster.KindDeployment, cluster.KindReplicaSet, cluster.KindStatefulSet, cluster.KindBatchJob,
 }
 
-// Modelled reports whether a simulation plays the controller of a kind of workload.
-func Modelled(kind cluster.Kind) bool { return slices.Contains(workloadKinds, kind) }
+// Modelled reports whether a simulation plays the controller of a workload of c.
+func Modelled(c *cluster.Cluster, owner cluster.Key) bool {
+	_, described := c.Get(owner).(*custom.Object)
+	return described || slices.Contains(workloadKinds, owner.Kind)
+}
 
 // Simulated reports whether a simulation made o, which was therefore never read.
 func Simulated(o cluster.Object) bool { return o.GetResourceVersion() == simulatedVersion }
@@ -102,13 +106,13 @@ func (c *pass) newMeta(cause cluster.Object, kind cluster.Kind, name string) met
 }
 
 func hasWorkloads(c *cluster.Cluster, namespace string) bool {
-	return slices.ContainsFunc(workloadKinds, func(kind cluster.Kind) bool { return c.Of(kind).In(namespace).Len() > 0 })
+	return slices.ContainsFunc(slices.Concat(workloadKinds, c.CustomKinds()), func(kind cluster.Kind) bool { return c.Of(kind).In(namespace).Len() > 0 })
 }
 
 // namespacesOf returns those that hold work for a controller.
 func namespacesOf(c *cluster.Cluster) map[string]bool {
 	found := map[string]bool{}
-	for _, kind := range append(slices.Clip(workloadKinds), cluster.KindPod, cluster.KindResourceQuota) {
+	for _, kind := range append(slices.Concat(workloadKinds, c.CustomKinds()), cluster.KindPod, cluster.KindResourceQuota) {
 		objects := c.Of(kind)
 		for i := 0; i < objects.Len(); {
 			namespace := objects.At(i).GetNamespace()
@@ -116,5 +120,6 @@ func namespacesOf(c *cluster.Cluster) map[string]bool {
 			i += objects.In(namespace).Len()
 		}
 	}
+	delete(found, "")
 	return found
 }

@@ -26,7 +26,7 @@ func (d *Draft) carried(edited cluster.Input) (changes []simulation.Change, err 
 	}
 	owners := slices.Clone(d.served)
 	for _, e := range d.edits {
-		if simulation.Modelled(e.key.Kind) && !slices.Contains(owners, e.key) {
+		if simulation.Modelled(d.in.Cluster, e.key) && !slices.Contains(owners, e.key) {
 			owners = append(owners, e.key)
 		}
 	}

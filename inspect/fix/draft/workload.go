@@ -27,7 +27,7 @@ type TemplateEdit func(*corev1.PodTemplateSpec)
 func (d *Draft) EditPods(members []Member, what string, change TemplateEdit) {
 	for _, m := range members {
 		switch key := cluster.KeyOf(m.Pod); {
-		case simulation.Modelled(m.Owner.Kind) && d.in.Cluster.Get(m.Owner) != nil:
+		case simulation.Modelled(d.in.Cluster, m.Owner) && d.in.Cluster.Get(m.Owner) != nil:
 			d.editTemplate(m, change)
 		case m.Owner == key:
 			d.editBarePod(key, change)
@@ -68,7 +68,7 @@ func (d *Draft) editTemplate(m Member, change TemplateEdit) {
 
 // Annotate sets an annotation of an owner, which need not have been read.
 func (d *Draft) Annotate(owner cluster.Key, key, value string) {
-	if !simulation.Modelled(owner.Kind) || d.in.Cluster.Get(owner) == nil {
+	if !simulation.Modelled(d.in.Cluster, owner) || d.in.Cluster.Get(owner) == nil {
 		d.ByHand(fmt.Sprintf("In %s: set the annotation %s to %q.", owner, key, value))
 		return
 	}

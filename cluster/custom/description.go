@@ -1,0 +1,164 @@
+// Package custom reads the workloads of operators, such as a PyTorchJob, by a
+// description of where their fields are. kinds.yaml describes the known ones.
+package custom
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/json"
+	"sigs.k8s.io/yaml"
+
+	"github.com/vcdebug/vcdebug/internal/lists"
+)
+
+// Description says where a kind has the fields that scheduling depends on, and what its operator makes of them.
+type Description struct {
+	metav1.TypeMeta `json:",inline"`
+	ShortNames      []string `json:"shortNames,omitempty"`
+	// Resource is the plural name in URLs.
+	Resource string `json:"resource,omitempty"`
+	// Part is set for a kind that makes nothing itself, and that workloads refer to.
+	Part        bool `json:"part,omitempty"`
+	ClusterWide bool `json:"clusterWide,omitempty"`
+
+	Roles         []RoleFields `json:"roles,omitempty"`
+	Queue         Path         `json:"queue,omitempty"`
+	PriorityClass Path         `json:"priorityClass,omitempty"`
+	MinMember     Path         `json:"minMember,omitempty"`
+	MinResources  Path         `json:"minResources,omitempty"`
+	Suspend       Path         `json:"suspend,omitempty"`
+	Completed     Test         `json:"completed,omitzero"`
+	Failed        Test         `json:"failed,omitzero"`
+
+	// PodGroup is the name of the one that the operator makes, if it does. {name} stands for the workload's.
+	PodGroup string `json:"podGroup,omitempty"`
+	// PodName may also hold {role} and {index}. Without it, the pods' names are generated.
+	PodName string `json:"podName,omitempty"`
+	// RoleLabel is the label in which a pod has its role.
+	RoleLabel string `json:"roleLabel,omitempty"`
+	// PodsWaitForAdmission is set if the operator creates no pod while the PodGroup is Pending.
+	PodsWaitForAdmission bool `json:"podsWaitForAdmission,omitempty"`
+}
+
+// RoleFields says where a kind has a pod template, or several that are laid out alike.
+// All but At are paths from there.
+type RoleFields struct {
+	At Path `json:"at"`
+	// Name is the role's, unless NameFrom or a map's key gives it.
+	Name     string `json:"name,omitempty"`
+	NameFrom Path   `json:"nameFrom,omitempty"`
+	// Replicas counts as 1 where it is absent.
+	Replicas Path `json:"replicas,omitempty"`
+	Template Path `json:"template,omitempty"`
+}
+
+// A Test holds if status.conditions has Condition as true, or if Field has one of the values In.
+type Test struct {
+	Condition string   `json:"condition,omitempty"`
+	Field     Path     `json:"field,omitempty"`
+	In        []string `json:"in,omitempty"`
+}
+
+// Descriptions are a user's. Their methods also know the built-in ones, which they override.
+type Descriptions []*Description
+
+//go:embed kinds.yaml
+var kindsFile []byte
+
+var builtIn = sync.OnceValue(func() Descriptions {
+	all, err := decode(kindsFile)
+	if err != nil {
+		panic(err)
+	}
+	return all
+})
+
+func decode(data []byte) (all Descriptions, err error) {
+	// Strict YAML would refuse a key that overrides a merged one.
+	if data, err = yaml.YAMLToJSON(data); err != nil {
+		return nil, err
+	}
+	faults, err := json.UnmarshalStrict(data, &all)
+	return all, errors.Join(append(faults, err)...)
+}
+
+// Parse reads a list of descriptions in YAML or JSON.
+func Parse(data []byte) (Descriptions, error) {
+	all, err := decode(data)
+	if err != nil {
+		return nil, err
+	}
+	for i, d := range all {
+		if err := d.check(); err != nil {
+			return nil, fmt.Errorf("entry %d: %w", i+1, err)
+		}
+	}
+	return all, nil
+}
+
+// All returns them with the built-in ones that they do not override.
+func (ds Descriptions) All() Descriptions {
+	return slices.Concat(ds, lists.Filter(builtIn(), func(d *Description) bool { return ds.Of(d.TypeMeta) == d }))
+}
+
+// Of returns the description of a type, or nil.
+func (ds Descriptions) Of(meta metav1.TypeMeta) *Description {
+	is := func(d *Description) bool { return d.TypeMeta == meta }
+	d, found := lists.Find(ds, is)
+	if !found {
+		d, _ = lists.Find(builtIn(), is)
+	}
+	return d
+}
+
+// BuiltIn reports whether d is one of kinds.yaml.
+func (d *Description) BuiltIn() bool { return slices.Contains(builtIn(), d) }
+
+func (d *Description) check() error {
+	if d == nil {
+		return errors.New("it is empty")
+	}
+	group, version, _ := strings.Cut(d.APIVersion, "/")
+	switch {
+	case !strings.Contains(group, ".") || len(validation.IsDNS1123Subdomain(group))+len(validation.IsDNS1035Label(version)) > 0:
+		return fmt.Errorf("apiVersion %q is not a custom resource's, such as example.com/v1", d.APIVersion)
+	case !plainName.MatchString(d.Kind):
+		return fmt.Errorf("kind %q is not a name", d.Kind)
+	case len(d.Roles) == 0:
+		return fmt.Errorf("%s has no roles", d.Kind)
+	case d.PodName != "" && !strings.Contains(d.PodName, "{index}"):
+		return fmt.Errorf("%s: podName needs {index}", d.Kind)
+	}
+	for _, role := range d.Roles {
+		if role.At == "" || role.Template == "" {
+			return fmt.Errorf("%s: a role needs both at and template", d.Kind)
+		}
+	}
+	if _, _, err := d.layout(); err != nil {
+		return fmt.Errorf("%s: %w", d.Kind, err)
+	}
+	return nil
+}
+
+// types returns those of an object's spec and status, for a description that is sound.
+func (d *Description) types() (spec, status reflect.Type) {
+	spec, status, err := d.layout()
+	if err != nil {
+		panic(err)
+	}
+	if written := specTypes[d.TypeMeta]; written != nil && d.BuiltIn() {
+		spec = written
+	}
+	return spec, status
+}
+
+// specTypes holds the specs of the kinds whose operators compute with more fields than a description names.
+var specTypes = map[metav1.TypeMeta]reflect.Type{}

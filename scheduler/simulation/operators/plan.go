@@ -1,0 +1,137 @@
+// Package operators says what each operator makes of a workload under Volcano.
+// It only computes; package simulation carries the plans out.
+package operators
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
+	"github.com/vcdebug/vcdebug/internal/lists"
+)
+
+// Plan is what an operator keeps in being for one workload that has not ended.
+type Plan struct {
+	// Group is nil if the operator makes no PodGroup.
+	Group *vcscheduling.PodGroup
+	Pods  []Pods
+	// Children are the workloads that it makes, such as a JobSet's Jobs. They have a name, and no owner yet.
+	Children []cluster.Object
+}
+
+// Pods are those of one role that the operator creates itself.
+type Pods struct {
+	Role     string
+	Replicas int32
+	// Template has what the operator adds.
+	Template *corev1.PodTemplateSpec
+	// Name is a pattern with {index}. Generated is set if real pods end in a random suffix instead.
+	Name      string
+	Generated bool
+}
+
+// NameAt returns the name of one of the pods.
+func (p Pods) NameAt(index int32) string {
+	return strings.ReplaceAll(p.Name, "{index}", strconv.Itoa(int(index)))
+}
+
+// planners holds the kinds whose operators do more than their descriptions say.
+var planners = map[metav1.TypeMeta]func(*cluster.Cluster, *custom.Object) Plan{}
+
+// PlanFor returns what o's operator makes of it in c.
+func PlanFor(c *cluster.Cluster, o *custom.Object) Plan {
+	if plan := planners[o.TypeMeta]; plan != nil && o.DescribedAs == nil {
+		return plan(c, o)
+	}
+	return described(c, o)
+}
+
+// described is the plan that follows from a description alone.
+func described(c *cluster.Cluster, o *custom.Object) (plan Plan) {
+	d := o.Description()
+	roles := lists.Filter(o.Roles(), func(role custom.Role) bool { return role.Template != nil })
+	if d.PodGroup != "" {
+		plan.Group = groupOf(c, o, roles)
+	}
+	for _, role := range roles {
+		pods := Pods{Role: strings.ToLower(role.Name), Replicas: role.Replicas, Template: role.Template.DeepCopy(), Generated: d.PodName == ""}
+		pods.Name = strings.NewReplacer("{name}", o.Name, "{role}", pods.Role).Replace(cmp.Or(d.PodName, "{name}-{role}-{index}"))
+		if d.RoleLabel != "" {
+			metav1.SetMetaDataLabel(&pods.Template.ObjectMeta, d.RoleLabel, pods.Role)
+		}
+		if plan.Group != nil {
+			join(pods.Template, plan.Group.Name, pods.Role)
+		}
+		plan.Pods = append(plan.Pods, pods)
+	}
+	return plan
+}
+
+// join makes a template's pods members of a PodGroup.
+func join(template *corev1.PodTemplateSpec, group, role string) {
+	template.Annotations = labels.Merge(template.Annotations, labels.Set{cluster.GroupAnnotation: group, cluster.RoleAnnotation: role})
+	template.Spec.SchedulerName = cmp.Or(template.Spec.SchedulerName, "volcano")
+}
+
+func groupOf(c *cluster.Cluster, o *custom.Object, roles []custom.Role) *vcscheduling.PodGroup {
+	d, group := o.Description(), &vcscheduling.PodGroup{}
+	group.Name, group.Annotations = strings.ReplaceAll(d.PodGroup, "{name}", o.Name), o.Annotations
+	group.Spec.Queue = cmp.Or(o.Queue(), cluster.DefaultQueue)
+	group.Spec.PriorityClassName, _ = custom.Get[string](o, d.PriorityClass)
+	minimum, given := custom.Get[int32](o, d.MinMember)
+	if !given {
+		for _, role := range roles {
+			minimum += role.Replicas
+		}
+	}
+	resources, given := custom.Get[corev1.ResourceList](o, d.MinResources)
+	if !given {
+		resources = sumOfFirst(c, roles, minimum)
+	}
+	group.Spec.MinMember, group.Spec.MinResources = minimum, &resources
+	return group
+}
+
+// sumOfFirst adds up the containers of n pods, taking roles by descending priority.
+func sumOfFirst(c *cluster.Cluster, roles []custom.Role, n int32) corev1.ResourceList {
+	priority := func(role custom.Role) int32 {
+		if class := c.PriorityClasses().Get("", role.Template.Spec.PriorityClassName); class != nil {
+			return class.Value
+		}
+		return 0
+	}
+	sum := corev1.ResourceList{}
+	for _, role := range slices.SortedStableFunc(slices.Values(roles), func(a, b custom.Role) int { return cmp.Compare(priority(b), priority(a)) }) {
+		taken := min(n, role.Replicas)
+		if n -= taken; taken <= 0 {
+			continue
+		}
+		for _, container := range role.Template.Spec.Containers {
+			// Limits count only if nothing is requested, so a GPU that has only a limit is often left out.
+			amounts := container.Resources.Requests
+			if amounts == nil {
+				amounts = container.Resources.Limits
+			}
+			cluster.AddTo(sum, amounts, taken)
+		}
+	}
+	return sum
+}
+
+// RoleOf returns the role of o that pod has.
+func RoleOf(o *custom.Object, pod *cluster.Pod) (custom.Role, bool) {
+	roles := o.Roles()
+	if len(roles) == 1 {
+		return roles[0], true
+	}
+	name := cmp.Or(pod.Labels[o.Description().RoleLabel], pod.Role())
+	return lists.Find(roles, func(role custom.Role) bool { return strings.EqualFold(role.Name, name) })
+}
