@@ -46,7 +46,26 @@ type Description struct {
 	RoleLabel string `json:"roleLabel,omitempty"`
 	// PodsWaitForAdmission is set if the operator creates no pod while the PodGroup is Pending.
 	PodsWaitForAdmission bool `json:"podsWaitForAdmission,omitempty"`
+
+	// Patchable lists what may be patched in a stored workload, and its operator then acts on: it updates
+	// the PodGroup, and makes a deleted pod from the new template. All else takes a resubmission.
+	Patchable []Field `json:"patchable,omitempty"`
 }
+
+// Field names what a fix can change in a workload, wherever its kind has that.
+type Field string
+
+// The fields.
+const (
+	FieldTemplate      Field = "template"
+	FieldReplicas      Field = "replicas"
+	FieldQueue         Field = "queue"
+	FieldPriorityClass Field = "priorityClass"
+	FieldMinMember     Field = "minMember"
+	FieldMinResources  Field = "minResources"
+)
+
+var allFields = []Field{FieldTemplate, FieldReplicas, FieldQueue, FieldPriorityClass, FieldMinMember, FieldMinResources}
 
 // RoleFields says where a kind has a pod template, or several that are laid out alike.
 // All but At are paths from there.
@@ -140,6 +159,11 @@ func (d *Description) check() error {
 	for _, role := range d.Roles {
 		if role.At == "" || role.Template == "" {
 			return fmt.Errorf("%s: a role needs both at and template", d.Kind)
+		}
+	}
+	for _, field := range d.Patchable {
+		if !slices.Contains(allFields, field) {
+			return fmt.Errorf("%s: patchable has %q, which is none of %v", d.Kind, field, allFields)
 		}
 	}
 	if _, _, err := d.layout(); err != nil {

@@ -17,6 +17,7 @@
   podName: "{name}-{role}-{index}"
   roleLabel: training.kubeflow.org/replica-type
   podsWaitForAdmission: true
+  patchable: [template, priorityClass, minMember, minResources]
 - <<: *kubeflow
   kind: TFJob
   resource: tfjobs
