@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
@@ -138,7 +139,10 @@ func (k Kind) IsCalled(word string) bool {
 	name, group, grouped := strings.Cut(word, ".")
 	singular := strings.ToLower(k.Name())
 	info, _ := k.Info()
-	return slices.Contains(info.kubectlNames, word) || ownerShortNames[word] == k ||
+	described := slices.ContainsFunc(custom.Descriptions(nil).All(), func(d *custom.Description) bool {
+		return (word == d.Resource || slices.Contains(d.ShortNames, word)) && KindFor(d.APIVersion, d.Kind) == k
+	})
+	return slices.Contains(info.kubectlNames, word) || described || ownerShortNames[word] == k ||
 		(name == singular || name == text.Plural(singular)) && (!grouped || group == k.GroupKind().Group)
 }
 

@@ -22,7 +22,7 @@ func (s *scope) syncCustom(o *custom.Object) {
 	if o.DeletionTimestamp != nil || o.Ended() {
 		return
 	}
-	key, plan := cluster.KeyOf(o), operators.PlanFor(s.Base, o)
+	key, plan := cluster.KeyOf(o), s.planFor(o)
 	pods := s.pods[key]
 	if o.Suspended() {
 		s.dropSurplus(pods, 0)
@@ -123,5 +123,5 @@ func (c *pass) customPods(o *custom.Object) []*cluster.Pod {
 		owner, _ := cluster.NamedOwner(pod)
 		return owner == cluster.KeyOf(o)
 	})
-	return c.missingPods(o, operators.PlanFor(c.Base, o), existing)
+	return c.missingPods(o, c.planFor(o), existing)
 }

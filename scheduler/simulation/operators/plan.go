@@ -44,21 +44,26 @@ func (p Pods) NameAt(index int32) string {
 }
 
 // planners holds the kinds whose operators do more than their descriptions say.
-var planners = map[metav1.TypeMeta]func(*cluster.Cluster, *custom.Object) Plan{}
+var planners = map[metav1.TypeMeta]func(c *cluster.Cluster, o *custom.Object, gang bool) Plan{}
 
-// PlanFor returns what o's operator makes of it in c.
-func PlanFor(c *cluster.Cluster, o *custom.Object) Plan {
+// PlanFor returns what o's operator makes of it in c, if it runs with its [custom.Description.GangFlag].
+func PlanFor(c *cluster.Cluster, o *custom.Object) Plan { return planFor(c, o, true) }
+
+// PlainPlanFor is [PlanFor] for an operator that runs without that flag.
+func PlainPlanFor(c *cluster.Cluster, o *custom.Object) Plan { return planFor(c, o, false) }
+
+func planFor(c *cluster.Cluster, o *custom.Object, gang bool) Plan {
 	if plan := planners[o.TypeMeta]; plan != nil && o.DescribedAs == nil {
-		return plan(c, o)
+		return plan(c, o, gang)
 	}
-	return described(c, o)
+	return described(c, o, gang)
 }
 
 // described is the plan that follows from a description alone.
-func described(c *cluster.Cluster, o *custom.Object) (plan Plan) {
+func described(c *cluster.Cluster, o *custom.Object, gang bool) (plan Plan) {
 	d := o.Description()
 	roles := lists.Filter(o.Roles(), func(role custom.Role) bool { return role.Template != nil })
-	if d.PodGroup != "" {
+	if gang && d.PodGroup != "" {
 		plan.Group = groupOf(c, o, roles)
 	}
 	for _, role := range roles {
