@@ -38,7 +38,7 @@ func sayRule(d *diagnosis, c *Cause, w *wording) {
 		return
 	}
 	nearest := c.refusing.Nearest[0]
-	others := lists.Filter(survey.Reasons(nearest.SurveyedNode), func(r trace.Reason) bool {
+	others := lists.Filter(survey.Reasons(&nearest.SurveyedNode), func(r trace.Reason) bool {
 		return rules[r.Code].cause != c.Code || r.Code == trace.CodeTaint && c.Subject != "" && r.Subject != c.Subject
 	})
 	if words := lists.First(slices.Compact(lists.Map(others, narrate.Reason)), maxNames); len(words) > 0 {

@@ -243,8 +243,8 @@ func (n nodeCase) roomComesFree(set *survey.Set) Prospect {
 
 // refusesOnlyFor reports whether a node was surveyed, and all its reasons are of a sort.
 func refusesOnlyFor(s *scheduler.Survey, node string, sort func(trace.Code) bool) bool {
-	at, found := slices.BinarySearchFunc(s.Nodes, node, func(n scheduler.SurveyedNode, name string) int { return cmp.Compare(n.Node.Name, name) })
-	return found && !slices.ContainsFunc(s.Nodes[at].Reasons, func(r trace.Reason) bool { return !sort(r.Code) })
+	surveyed, found := s.Named(node)
+	return found && !slices.ContainsFunc(surveyed.Reasons, func(r trace.Reason) bool { return !sort(r.Code) })
 }
 
 // placedBefore returns the job's pods that found a node before this one was refused.

@@ -68,35 +68,3 @@ type BlockedPod struct {
 	// Fitting counts the nodes that take it.
 	Fitting int
 }
-
-// Survey is every rule's verdict on every node for one pod. Findings share
-// a Survey when nothing differs, so its pointer is a good key for a cache.
-type Survey struct {
-	// Resources names the amounts of each node: those that the pod requests.
-	Resources []corev1.ResourceName
-	Request   []float64
-	Nodes     []SurveyedNode
-	// Blockers holds, by node, the pods for whose host ports or anti-affinity
-	// it is refused.
-	Blockers map[string][]Blockers
-}
-
-// Blockers are pods behind one of a node's Reasons, which may have several
-// such lists. They are on that node or in its domain, and may have been placed
-// by the session or the probe.
-type Blockers struct {
-	Code    trace.Code
-	Subject string
-	// Pods is shared among the nodes of a domain.
-	Pods []Placement
-}
-
-// SurveyedNode is one node of a Survey.
-type SurveyedNode struct {
-	Node *corev1.Node
-	// Reasons holds every rule that refuses the node, and each resource that
-	// it lacks. It is empty if the pod fits.
-	Reasons trace.Refusal
-	// Free is the room once terminating pods are gone.
-	Allocatable, Free []float64
-}

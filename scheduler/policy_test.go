@@ -66,7 +66,7 @@ func TestClassicPredicates(t *testing.T) {
 		in.Cluster = in.Cluster.Apply(cluster.Delta{Remove: []cluster.Key{{Kind: cluster.KindNode, Name: "n2"}}})
 		got := ""
 		if survey := prepare(t, in).ProbePod(in.Cluster.Pods().Get("default", "a-0")).Survey; survey != nil {
-			reason := survey.Nodes[0].Reasons[0]
+			reason := survey.At(0).Reasons[0]
 			got, fitting = strings.TrimSpace(string(reason.Code)+" "+reason.Subject), fitting+1
 			expect(t, c.predicate+"'s plugin", reason.Plugin, "kube-policy")
 		}

@@ -45,6 +45,7 @@ type prober struct {
 	placer  session.Placer
 	gates   map[*session.Job][]Check
 	surveys map[surveyKey]*Survey
+	rooms   map[string]sharedRooms
 	holders map[holdersKey][]Holder
 }
 
@@ -52,7 +53,8 @@ func newProber(s *Scheduler, want func(job string) bool) *prober {
 	ssn := s.open(session.Options{})
 	return &prober{
 		ssn: ssn, want: want, placer: session.Placer{Statement: ssn.NewStatement()}, findings: map[string]*Finding{},
-		gates: map[*session.Job][]Check{}, surveys: map[surveyKey]*Survey{}, holders: map[holdersKey][]Holder{},
+		gates: map[*session.Job][]Check{}, surveys: map[surveyKey]*Survey{}, rooms: map[string]sharedRooms{},
+		holders: map[holdersKey][]Holder{},
 	}
 }
 

@@ -91,7 +91,7 @@ func firstClaims(found iter.Seq2[*session.Task, trace.Veto]) []Claim {
 
 // holdersOf returns, by job, the tasks that hold any of the resources or, given
 // none, anything. Those that may be evicted come first.
-func (o *Opening) holdersOf(resources []corev1.ResourceName) [][]*session.Task {
+func (o *Opening) holdersOf(resources []corev1.ResourceName) [][]actions.Running {
 	key := fmt.Sprint(resources)
 	holders, known := o.holders[key]
 	if known {
@@ -99,15 +99,17 @@ func (o *Opening) holdersOf(resources []corev1.ResourceName) [][]*session.Task {
 	}
 	holds := func(pod *index.Pod) bool {
 		requested := func(name corev1.ResourceName) bool { return pod.Amounts.Of(name) > 0 }
-		return pod.Initial.Holding() && (len(resources) == 0 || slices.ContainsFunc(resources, requested))
+		return pod.Initial.Holding() && o.ssn.NodeNamed(pod.Node) != nil && (len(resources) == 0 || slices.ContainsFunc(resources, requested))
 	}
 	for _, job := range o.ssn.Jobs {
 		if tasks := lists.Map(lists.Filter(job.Group.Pods, holds), o.ssn.TaskFor); len(tasks) > 0 {
 			slices.SortStableFunc(tasks, func(a, b *session.Task) int { return session.TrueFirst(a.Preemptable(), b.Preemptable()) })
-			holders = append(holders, tasks)
+			holders = append(holders, lists.Map(tasks, func(t *session.Task) actions.Running {
+				return actions.Running{Task: t, Node: o.ssn.NodeNamed(t.Pod.Node)}
+			}))
 		}
 	}
-	slices.SortStableFunc(holders, func(a, b []*session.Task) int { return cmp.Compare(a[0].Job.Priority, b[0].Job.Priority) })
+	slices.SortStableFunc(holders, func(a, b []actions.Running) int { return cmp.Compare(a[0].Task.Job.Priority, b[0].Task.Job.Priority) })
 	o.holders[key] = holders
 	return holders
 }

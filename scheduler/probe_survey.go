@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -40,8 +41,8 @@ func (s *Scheduler) ProbeNode(node string, pods []*cluster.Pod) []trace.Refusal 
 		table := p.ssn.TableFor(t, p.ssn.ModeOf(t))
 		if v := table.Rejection(); v != nil {
 			refusals[i] = trace.Refusal{{Plugin: v.Plugin, Code: v.Code, Subject: v.Subject}}
-		} else {
-			refusals[i] = table.AllObjections(n)
+		} else if fit := table.AllObjections(n); fit.Refused() {
+			refusals[i] = p.ssn.Refusals()[fit]
 		}
 	}
 	return refusals
@@ -57,35 +58,58 @@ func (p *prober) survey(table *session.Table, t *session.Task) *Survey {
 	if known := p.surveys[key]; known != nil {
 		return known
 	}
-	space, survey := p.ssn.Space, &Survey{Nodes: make([]SurveyedNode, len(p.ssn.Nodes))}
+	space, survey := p.ssn.Space, &Survey{fits: make([]trace.Fit, len(p.ssn.Nodes))}
 	var dims []int
 	for _, need := range t.Pod.Needs {
 		dims = append(dims, need.Dim)
 		survey.Resources = append(survey.Resources, space.Name(need.Dim))
 		survey.Request = append(survey.Request, space.Public(need.Dim, t.Pod.Request[need.Dim]))
 	}
-	amounts := make([]float64, 0, 2*len(dims)*len(survey.Nodes))
-	public := func(v vector.Vector) []float64 {
-		for _, dim := range dims {
-			amounts = append(amounts, space.Public(dim, v[dim]))
-		}
-		return slices.Clip(amounts[len(amounts)-len(dims):])
-	}
 	for i, n := range p.ssn.Nodes {
-		survey.Nodes[i] = SurveyedNode{
-			Node: n.Object, Reasons: table.AllObjections(n), Allocatable: public(n.Allocatable), Free: public(n.Future),
-		}
+		survey.fits[i] = table.AllObjections(n)
 	}
+	survey.refusals, survey.rooms = p.ssn.Refusals(), p.roomsIn(dims)
 	survey.Blockers = p.blockers(table, survey)
 	p.surveys[key] = survey
 	return survey
+}
+
+// sharedRooms is each node's room in some dimensions, as last surveyed.
+type sharedRooms struct {
+	nodes []*nodeRoom
+	state uint64
+}
+
+// roomsIn shares with earlier surveys the room of each node that has not changed.
+func (p *prober) roomsIn(dims []int) []*nodeRoom {
+	key := fmt.Sprint(dims)
+	last, known := p.rooms[key]
+	if known && last.state == p.ssn.State() {
+		return last.nodes
+	}
+	public := func(v vector.Vector, amounts []float64) []float64 {
+		for _, dim := range dims {
+			amounts = append(amounts, p.ssn.Space.Public(dim, v[dim]))
+		}
+		return amounts
+	}
+	rooms, free := make([]*nodeRoom, len(p.ssn.Nodes)), make([]float64, 0, len(dims))
+	for i, n := range p.ssn.Nodes {
+		if free = public(n.Future, free[:0]); known && slices.Equal(free, last.nodes[i].free) {
+			rooms[i] = last.nodes[i]
+		} else {
+			rooms[i] = &nodeRoom{n.Object, public(n.Allocatable, make([]float64, 0, len(dims))), slices.Clone(free)}
+		}
+	}
+	p.rooms[key] = sharedRooms{rooms, p.ssn.State()}
+	return rooms
 }
 
 func (p *prober) blockers(table *session.Table, survey *Survey) map[string][]Blockers {
 	byNode, converted := map[string][]Blockers{}, map[*session.Resident][]Placement{}
 	for i, n := range p.ssn.Nodes {
 		// Shortages are the commonest reasons, and no rule's.
-		if !slices.ContainsFunc(survey.Nodes[i].Reasons, func(r trace.Reason) bool { return r.Plugin != "" && r.Resolvable }) {
+		if !slices.ContainsFunc(survey.reasons(i), func(r trace.Reason) bool { return r.Plugin != "" && r.Resolvable }) {
 			continue
 		}
 		for _, blame := range table.Blames(n) {

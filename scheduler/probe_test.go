@@ -20,7 +20,7 @@ func TestAProbeCountsEveryRuleNotJustTheFirst(t *testing.T) {
 	blocked := findingOf(s, "a").Blocked
 	expect(t, "the entries and their pods", []int{len(blocked), len(blocked[0].Pods)}, []int{1, 2})
 	var codes []trace.Code
-	for _, reason := range blocked[0].Survey.Nodes[0].Reasons {
+	for _, reason := range blocked[0].Survey.At(0).Reasons {
 		codes = append(codes, reason.Code)
 	}
 	expect(t, "the reasons", codes, []trace.Code{trace.CodeInsufficient, trace.CodeCordoned, trace.CodeNodeSelector, trace.CodeTaint})

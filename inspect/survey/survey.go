@@ -3,7 +3,6 @@ package survey
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"strings"
 
@@ -107,7 +106,7 @@ type Shortlist []Candidate
 
 // Candidate is a node of a Shortlist.
 type Candidate struct {
-	*scheduler.SurveyedNode
+	scheduler.SurveyedNode
 	// reasons are those that bear on the pod.
 	reasons trace.Refusal
 	// distance grows with the rules that refuse the node and the room it lacks.
@@ -124,46 +123,6 @@ const (
 	// tolerance absorbs the error of summing cores and devices as floats.
 	tolerance = 1e-6
 )
-
-// What each obstacle adds to a node's distance, to which a lack of room adds at most 1.
-const (
-	distanceOfRule     = 2
-	distanceUnselected = 3
-	distanceTooSmall   = 8
-	distanceOfNoUse    = 16
-)
-
-// Of tallies a probe's survey. lasts says whether a rule outlives the pods on a
-// node, and daemons holds, by node, the requests of the pods that never leave it.
-func Of(raw *scheduler.Survey, lasts func(trace.Code) bool, daemons map[string]cluster.Resources) *Tally {
-	t := &Tally{Total: len(raw.Nodes), Rules: []RuleCount{}, Survey: raw}
-	for _, set := range []*Set{&t.All, &t.Matching, &t.Large, &t.Reachable, &t.Open} {
-		for i, resource := range raw.Resources {
-			set.Rooms = append(set.Rooms, Room{Resource: resource, Wanted: raw.Request[i]})
-		}
-	}
-	judge := func(i int) verdict { return t.judge(&raw.Nodes[i], lasts, daemons[raw.Nodes[i].Node.Name]) }
-	inService := false
-	for i := 0; i < len(raw.Nodes) && !inService; i++ {
-		v := judge(i)
-		inService = v.large() && v.repairs == 0
-	}
-	for i := range raw.Nodes {
-		v := judge(i)
-		// That a node is out for repair is beside the point if the pod could not use it anyway.
-		if v.ofNoUse = v.repairs > 0 && (!v.large() || v.barred && inService); v.ofNoUse {
-			v.reasons = slices.DeleteFunc(slices.Clone(v.reasons), IsRepair)
-		}
-		t.add(v)
-	}
-	for i := range t.Rules {
-		t.Rules[i].Examples = t.Rules[i].Nearest.Names()
-	}
-	slices.SortStableFunc(t.Rules, func(a, b RuleCount) int { return cmp.Or(b.Nodes-a.Nodes, b.Alone-a.Alone) })
-	t.Selected, t.Room = t.Matching.Nodes, t.Matching.Lacking()
-	t.Nearest = lists.Map(lists.First(t.All.Roomiest, maxNearest), t.NearMiss)
-	return t
-}
 
 // OfCapture tallies what another process made of the nodes. Volcano stops at a
 // node's first failure, and tests room first, so a node that a rule refuses has
@@ -202,6 +161,9 @@ func IsVolumeSlot[Name ~string](resource Name) bool {
 
 // Reasons returns a node's reasons, less those that only repeat another.
 func Reasons(node *scheduler.SurveyedNode) trace.Refusal {
+	if len(node.Reasons) < 2 && !node.Node.Spec.Unschedulable {
+		return node.Reasons
+	}
 	has := func(matches func(trace.Reason) bool) bool { return slices.ContainsFunc(node.Reasons, matches) }
 	repeats := func(r trace.Reason) bool {
 		switch {
@@ -220,69 +182,6 @@ func Reasons(node *scheduler.SurveyedNode) trace.Refusal {
 		return node.Reasons
 	}
 	return slices.DeleteFunc(slices.Clone(node.Reasons), repeats)
-}
-
-// A verdict is how one node stands to the pod.
-type verdict struct {
-	Candidate
-	daemons         cluster.Resources
-	selected, short bool
-	// rules counts the other reasons, and repairs those of them that are [IsRepair].
-	rules, repairs int
-	// barred is set if a lasting rule besides those refuses it.
-	barred, ofNoUse bool
-	// The node would hold slots pods like this one if empty, and has room for free now.
-	slots, free int
-}
-
-func (v verdict) large() bool { return v.selected && v.slots > 0 && !v.ofNoUse }
-
-func (t *Tally) judge(node *scheduler.SurveyedNode, lasts func(trace.Code) bool, daemons cluster.Resources) verdict {
-	v := verdict{Candidate: Candidate{SurveyedNode: node, reasons: Reasons(node)}, daemons: daemons, selected: true}
-	for _, reason := range v.reasons {
-		switch {
-		case reason.Code == trace.CodeNodeSelector:
-			v.selected = false
-		case IsShortage(reason.Code):
-			v.short = true
-		case IsRepair(reason):
-			v.rules, v.repairs = v.rules+1, v.repairs+1
-		default:
-			v.rules, v.barred = v.rules+1, v.barred || lasts(reason.Code)
-		}
-	}
-	slots, free := float64(math.MaxInt16), float64(math.MaxInt16)
-	for i, request := range t.Survey.Request {
-		if request > 0 {
-			empty := node.Allocatable[i] - daemons.Of(t.Survey.Resources[i])
-			slots, free = min(slots, (empty+tolerance)/request), min(free, (node.Free[i]+tolerance)/request)
-			v.distance += min(max(1-node.Free[i]/request, 0), 1) / float64(len(t.Survey.Request))
-		}
-	}
-	v.slots, v.free = max(int(slots), 0), max(int(free), 0)
-	return v
-}
-
-func (t *Tally) add(v verdict) {
-	v.distance += float64(distanceOfRule*v.rules + distanceUnselected*lists.OneIf(!v.selected) +
-		distanceTooSmall*lists.OneIf(v.slots == 0) + distanceOfNoUse*lists.OneIf(v.ofNoUse))
-	large := v.large()
-	t.All.addIf(true, &v)
-	t.Matching.addIf(v.selected, &v)
-	t.Large.addIf(large, &v)
-	t.Reachable.addIf(large && !v.barred && v.repairs == 0, &v)
-	t.Open.addIf(large && v.rules == 0, &v)
-	for _, reason := range v.reasons {
-		rule, alone := t.rule(reason), len(v.reasons) == 1 && !v.ofNoUse
-		rule.Nodes++
-		rule.Alone += lists.OneIf(alone)
-		rule.Roomy += lists.OneIf(large && !v.short)
-		rule.Large += lists.OneIf(large)
-		if alone || v.repairs == len(v.reasons) && !v.ofNoUse {
-			rule.Gain += v.free
-		}
-		rule.Nearest.offer(v.Candidate)
-	}
 }
 
 func (t *Tally) rule(reason trace.Reason) *RuleCount {
@@ -316,41 +215,12 @@ func (t *Tally) NearMiss(node Candidate) NearMiss {
 	return miss
 }
 
-func (s *Set) addIf(member bool, node *verdict) {
-	if !member {
-		return
-	}
-	s.Nodes++
-	s.Slots += node.slots
-	s.Roomiest.offer(node.Candidate)
-	for i := range s.Rooms {
-		room, free := &s.Rooms[i], max(node.Free[i], 0)
-		room.Allocatable += node.Allocatable[i]
-		room.Free += free
-		room.MostFree = max(room.MostFree, free)
-		if daemons := node.daemons.Of(room.Resource); node.Allocatable[i]-daemons > room.Largest {
-			room.Largest, room.Daemons = node.Allocatable[i]-daemons, daemons
-		}
-		room.Short += lists.OneIf(free+tolerance < room.Wanted)
-	}
-}
-
 // Lacking returns the room of the resources that some of the nodes lack, the
 // most widely lacking first.
 func (s *Set) Lacking() []Room {
 	lacking := lists.Filter(s.Rooms, func(r Room) bool { return r.Short > 0 })
 	slices.SortStableFunc(lacking, func(a, b Room) int { return cmp.Or(b.Short-a.Short, cmp.Compare(a.Free/a.Wanted, b.Free/b.Wanted)) })
 	return lacking
-}
-
-func (s *Shortlist) offer(node Candidate) {
-	at := len(*s)
-	for at > 0 && node.distance < (*s)[at-1].distance {
-		at--
-	}
-	if at < maxExamples {
-		*s = lists.First(slices.Insert(*s, at, node), maxExamples)
-	}
 }
 
 // Names returns the nodes' names.

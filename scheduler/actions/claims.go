@@ -45,18 +45,33 @@ func MayClaim(s *session.Session, point trace.Point, t *session.Task) bool {
 	return reachAt(point) != otherQueues || !s.Overused(t.Job.Queue) && s.Preemptive(t)
 }
 
+// Running is a task and the node that it is on.
+type Running struct {
+	Task *session.Task
+	Node *session.Node
+}
+
 // Claims yields, for each job's running tasks, the first that t has a right to
 // displace and whose node it could then use, with the rule that would spare it all
 // the same.
-func Claims(s *session.Session, point trace.Point, t *session.Task, jobs [][]*session.Task) iter.Seq2[*session.Task, trace.Veto] {
+func Claims(s *session.Session, point trace.Point, t *session.Task, jobs [][]Running) iter.Seq2[*session.Task, trace.Veto] {
 	return func(yield func(*session.Task, trace.Veto) bool) {
-		selector, usable := s.NewVictimSelector(point), usableNodes(s, t)
+		table := s.TableFor(t, session.Reclaiming)
+		if !table.PrePredicate() {
+			return
+		}
+		table.Filter(t, nil)
+		// A task of a job without pods stands for all of them, so its size says nothing.
+		usable := func(r Running) bool {
+			return table.Passes(r.Node) && (t.Job.Size() == 0 || t.Pod.Fits(r.Node.Allocatable))
+		}
+		selector := s.NewVictimSelector(point)
 		for _, running := range jobs {
-			at := slices.IndexFunc(running, func(other *session.Task) bool { return usable[other.Pod.Node] })
+			at := slices.IndexFunc(running, usable)
 			if at < 0 {
 				continue
 			}
-			other := running[at]
+			other := running[at].Task
 			excluded := reachAt(point).exclusion(t, other)
 			optsOut := excluded == trace.CodeNotPreemptable || excluded == trace.CodeNotReclaimable
 			if excluded != "" && !optsOut || !selector.Entitles(t, other) {
@@ -71,18 +86,4 @@ func Claims(s *session.Session, point trace.Point, t *session.Task, jobs [][]*se
 			}
 		}
 	}
-}
-
-// usableNodes names the nodes that evictions could open to t. A task of a job
-// without pods stands for all of them, so its size says nothing.
-func usableNodes(s *session.Session, t *session.Task) map[string]bool {
-	table := s.TableFor(t, session.Reclaiming)
-	if !table.PrePredicate() {
-		return nil
-	}
-	usable := make(map[string]bool, table.Filter(t, nil))
-	for _, n := range table.Passing() {
-		usable[n.Name()] = t.Job.Size() == 0 || t.Pod.Fits(n.Allocatable)
-	}
-	return usable
 }

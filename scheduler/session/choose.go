@@ -129,6 +129,9 @@ func (t *Table) Descending(task *Task) iter.Seq[*Node] {
 	}
 }
 
+// Passes reports whether n passed Filter.
+func (t *Table) Passes(n *Node) bool { return t.scope.has(n.ID) && !t.refused.has(n.ID) }
+
 // Passing returns the nodes that passed Filter, by name.
 func (t *Table) Passing() (nodes []*Node) {
 	for id := range t.scope.except(t.refused) {
@@ -137,9 +140,9 @@ func (t *Table) Passing() (nodes []*Node) {
 	return nodes
 }
 
-// AllObjections returns everything that speaks against n: each resource that
-// it lacks, and each reason of each rule. Equal lists share their memory.
-func (t *Table) AllObjections(n *Node) trace.Refusal {
+// AllObjections returns the number in [Session.Refusals] of everything that speaks
+// against n: each resource that it lacks, and each reason of each rule.
+func (t *Table) AllObjections(n *Node) trace.Fit {
 	t.catchUp()
 	refusals, reasons := &t.s.tables.refusals, t.reasons[:0]
 	for _, need := range t.demand.Needs {
@@ -158,14 +161,10 @@ func (t *Table) AllObjections(n *Node) trace.Refusal {
 		}
 	}
 	t.reasons = reasons
-	if len(reasons) == 0 {
-		if fit := t.fits[n.ID]; fit.Refused() && refusals.list[fit][0] == cachedFailure {
-			return refusals.list[fit]
-		}
-		return nil
+	if fit := t.fits[n.ID]; len(reasons) == 0 && fit.Refused() && refusals.list[fit][0] == cachedFailure {
+		return fit
 	}
-	fit := refusals.of(reasons...)
-	return refusals.list[fit]
+	return refusals.of(reasons...)
 }
 
 // Blames returns the pods behind the rules' objections to n.

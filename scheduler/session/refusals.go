@@ -12,11 +12,14 @@ type refusals struct {
 	list []trace.Refusal
 	// next leads from a list to that list with one more reason.
 	next map[extension]trace.Fit
-	last trace.Fit
+	// recent holds the last answers, since most nodes get one of a few.
+	recent []trace.Fit
 	// shortage holds, by dimension, the refusal for lack of it, or FitsIdle.
 	shortage []trace.Fit
 	space    *vector.Space
 }
+
+const recentRefusals = 6
 
 type extension struct {
 	of trace.Fit
@@ -25,17 +28,25 @@ type extension struct {
 
 func newRefusals(space *vector.Space) refusals {
 	return refusals{
-		next: map[extension]trace.Fit{}, last: trace.FitsIdle, space: space,
+		next: map[extension]trace.Fit{}, space: space,
 		shortage: slices.Repeat([]trace.Fit{trace.FitsIdle}, space.Len()),
 	}
 }
 
+// Refusals returns the lists of reasons so far, by their number. They never change.
+func (s *Session) Refusals() []trace.Refusal { return s.tables.refusals.list }
+
 // of returns the number of a list of reasons, or FitsIdle for none.
 func (r *refusals) of(reasons ...trace.Reason) trace.Fit {
-	if r.last.Refused() && slices.Equal(r.list[r.last], reasons) {
-		return r.last
-	}
 	fit := trace.FitsIdle
+	if len(reasons) == 0 {
+		return fit
+	}
+	for _, known := range slices.Backward(r.recent) {
+		if slices.Equal(r.list[known], reasons) {
+			return known
+		}
+	}
 	// The new beginnings of a list share one copy, or a long list would cost its square.
 	var kept trace.Refusal
 	for i, reason := range reasons {
@@ -49,7 +60,10 @@ func (r *refusals) of(reasons ...trace.Reason) trace.Fit {
 		}
 		fit = longer
 	}
-	r.last = fit
+	if len(r.recent) == recentRefusals {
+		r.recent = slices.Delete(r.recent, 0, 1)
+	}
+	r.recent = append(r.recent, fit)
 	return fit
 }
 

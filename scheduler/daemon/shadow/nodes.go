@@ -70,10 +70,10 @@ func (r *ruleChecker) broken(pod *cluster.Pod) (_ trace.Refusal, err error) {
 		return nil, err
 	}
 	survey := r.alone.ProbePod(bare).Survey
-	if survey == nil || len(survey.Nodes) == 0 {
+	if survey == nil || survey.Len() == 0 {
 		return nil, nil
 	}
-	return lists.Filter(survey.Nodes[0].Reasons, func(r trace.Reason) bool { return slices.Contains(lasting, r.Code) }), nil
+	return lists.Filter(survey.At(0).Reasons, func(r trace.Reason) bool { return slices.Contains(lasting, r.Code) }), nil
 }
 
 const (
