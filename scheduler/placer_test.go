@@ -187,11 +187,11 @@ func TestASetOfNodesHasTheRowsOfTheWholeTable(t *testing.T) {
 					within := ssn.TableWithin(task, session.Placing, set)
 					expect(t, "the number that pass", within.Filter(task, nil), len(want))
 					expect(t, "the nodes that pass", names(within.Passing()), names(want))
-					ranked := names(slices.Collect(within.Descending(task)))
+					ranked := names(walked(ssn, within, task))
 					// A new set of the same nodes has a table that followed no step.
 					fresh := ssn.TableWithin(task, session.Placing, ssn.NewNodeSet(nodes...))
 					fresh.Filter(task, nil)
-					expect(t, "the order by score", ranked, names(slices.Collect(fresh.Descending(task))))
+					expect(t, "the order by score", ranked, names(walked(ssn, fresh, task)))
 					if len(want) > 0 {
 						best, _ := within.Choose(task)
 						expect(t, "whether the choice is among them", slices.Contains(want, best), true)
@@ -204,4 +204,13 @@ func TestASetOfNodesHasTheRowsOfTheWholeTable(t *testing.T) {
 			}
 		})
 	})
+}
+
+// walked returns the nodes in the order in which a search for victims tries them.
+func walked(ssn *session.Session, table *session.Table, task *session.Task) (nodes []*session.Node) {
+	ssn.NewVictimSelector(trace.PointPreemptable).Walk(table, task, func(n *session.Node) trace.Code {
+		nodes = append(nodes, n)
+		return trace.CodeNoVictims
+	})
+	return nodes
 }

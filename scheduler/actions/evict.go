@@ -53,6 +53,8 @@ type evictor struct {
 	// fruitless holds the searches that failed, each with the task it was for.
 	fruitless map[search]*session.Task
 	room      vector.Vector
+	// reach is that of the last walk.
+	reach reach
 }
 
 // search is all that a search's outcome depends on, if its job holds nothing;
@@ -148,17 +150,17 @@ func (e *evictor) victimsOn(t *session.Task, n *session.Node, r reach) ([]*sessi
 
 // inOrder takes the first node, best score first, on which evictions make room.
 func (e *evictor) inOrder(statement *session.Statement, table *session.Table, t *session.Task, r reach) bool {
-	for n := range table.Descending(t) {
+	if r != e.reach {
+		e.reach = r
+		e.selector.Forget()
+	}
+	return e.selector.Walk(table, t, func(n *session.Node) trace.Code {
 		victims, failure := e.victimsOn(t, n, r)
 		if failure == "" {
 			failure = e.makeRoom(statement, table, t, n, victims, r)
 		}
-		e.selector.End(failure)
-		if failure == "" {
-			return true
-		}
-	}
-	return false
+		return failure
+	})
 }
 
 // makeRoom evicts no more victims than t needs, and promises it the room.

@@ -1,10 +1,6 @@
 package session
 
 import (
-	"cmp"
-	"iter"
-	"slices"
-
 	"github.com/vcdebug/vcdebug/scheduler/vector"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -33,6 +29,7 @@ func (t *Table) nominated(task *Task) *Node {
 	if n == nil || !t.scope.has(n.ID) || !t.demand.Fits(n.Future) {
 		return nil
 	}
+	t.catchUp()
 	fit := t.test(n)
 	t.recordNominated(n, fit)
 	if fit.Refused() {
@@ -108,27 +105,6 @@ func (t *Table) ChooseBySeed(task *Task, seed uint64) *Node {
 	return t.s.Nodes[t.ranking.winner(draw(seed, task, int(t.ranking.best().ties)))]
 }
 
-// Descending yields the nodes that passed Filter, best first.
-func (t *Table) Descending(task *Task) iter.Seq[*Node] {
-	if len(t.columns) > 0 {
-		t.recordScore()
-	}
-	ids := t.ranking.descending()
-	if first := int32(t.s.Draw(task, len(t.fits))); first > 0 {
-		after := func(id int32) int32 { return (id - first + int32(len(t.fits))) % int32(len(t.fits)) }
-		ids = slices.Values(slices.SortedFunc(ids, func(a, b int32) int {
-			return cmp.Or(t.ranking.leaf(b).compare(*t.ranking.leaf(a)), cmp.Compare(after(a), after(b)))
-		}))
-	}
-	return func(yield func(*Node) bool) {
-		for id := range ids {
-			if !yield(t.s.Nodes[id]) {
-				return
-			}
-		}
-	}
-}
-
 // Passes reports whether n passed Filter.
 func (t *Table) Passes(n *Node) bool { return t.scope.has(n.ID) && !t.refused.has(n.ID) }
 
@@ -151,13 +127,11 @@ func (t *Table) AllObjections(n *Node) trace.Fit {
 			reasons = append(reasons, refusals.shortageReason(need.Dim))
 		}
 	}
-	for _, m := range t.rules {
-		first := len(reasons)
-		for _, rule := range m.impl {
-			reasons = rule.Refuse(n, reasons)
-		}
+	for i := range t.rules {
+		rule, first := &t.rules[i], len(reasons)
+		reasons = rule.Refuse(n, reasons)
 		for i := first; i < len(reasons); i++ {
-			reasons[i].Plugin = m.name
+			reasons[i].Plugin = rule.plugin
 		}
 	}
 	t.reasons = reasons
@@ -170,11 +144,9 @@ func (t *Table) AllObjections(n *Node) trace.Fit {
 // Blames returns the pods behind the rules' objections to n.
 func (t *Table) Blames(n *Node) (blames []Blame) {
 	t.catchUp()
-	for _, m := range t.rules {
-		for _, rule := range m.impl {
-			if blamer, ok := rule.(Blamer); ok {
-				blames = append(blames, blamer.Blame(n)...)
-			}
+	for _, rule := range t.rules {
+		if blamer, ok := rule.Rule.(Blamer); ok {
+			blames = append(blames, blamer.Blame(n)...)
 		}
 	}
 	return blames

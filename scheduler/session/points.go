@@ -183,6 +183,17 @@ type (
 		// any node but the one it happened on.
 		Follow(Change) bool
 	}
+	// Regional is a Rule that reads nothing of a node but some labels, its taints
+	// and whether it is cordoned. It is asked once for all nodes that agree in those.
+	Regional interface {
+		// Labels returns their keys. With the hostname's, it may read anything.
+		Labels() []string
+	}
+	// Comparable is a Scorer whose scores can pass to the table of another shape.
+	Comparable interface {
+		// Equal reports whether other gives every node the same score.
+		Equal(other Scorer) bool
+	}
 	// Blamer is a Rule that can say which pods make it refuse a node. Only probes ask.
 	Blamer interface{ Blame(n *Node) []Blame }
 	// Normalizer is a Scorer that depends on which nodes are scored.

@@ -75,13 +75,28 @@ func (r ranking) winner(k int) int32 {
 	return int32(i - len(r)/2)
 }
 
-// descending yields the nodes that are not refused, best first, ties by name.
-// It pays only for the nodes that are taken.
-func (r ranking) descending() iter.Seq[int32] {
+// turn returns a node's place among ties, which begin at first and wrap around.
+func (r ranking) turn(id, first int32) int { return int(id-first) & (len(r)/2 - 1) }
+
+// precedes reports whether descending yields a before b.
+func (r ranking) precedes(a, b, first int32) bool {
+	order := r.leaf(a).compare(*r.leaf(b))
+	return order > 0 || order == 0 && r.turn(a, first) < r.turn(b, first)
+}
+
+// descending yields the nodes that are not refused, best first, and ties in
+// turn from the node first on. It pays only for the nodes that are taken.
+func (r ranking) descending(first int32) iter.Seq[int32] {
 	height := bits.Len(uint(len(r) / 2))
-	firstLeaf := func(i int) int { return i << (height - bits.Len(uint(i))) }
+	turn := func(i int) int { return r.turn(int32(i<<(height-bits.Len(uint(i)))-len(r)/2), first) }
 	return func(yield func(int32) bool) {
-		beaten := NewPriorityQueue([]int{1}, func(a, b int) int { return cmp.Or(r[b].compare(r[a]), firstLeaf(a)-firstLeaf(b)) })
+		beaten := NewPriorityQueue(nil, func(a, b int) int { return cmp.Or(r[b].compare(r[a]), turn(a)-turn(b)) })
+		// The tree is cut at first, so that the nodes of each part are in turn.
+		part := len(r)/2 + int(first)
+		part >>= bits.TrailingZeros(uint(part))
+		for beaten.Push(part); part > 1; part /= 2 {
+			beaten.Push(part ^ 1)
+		}
 		for beaten.Len() > 0 && r[beaten.peek()].class > 0 {
 			i := beaten.Pop()
 			for i < len(r)/2 {

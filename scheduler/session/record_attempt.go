@@ -32,7 +32,7 @@ func (v *VictimSelector) End(failure trace.Code) {
 	}
 	if !rec.spend(len(v.tasks)) && failure != "" && rec.attempts.failures > keptFailures {
 		rec.events = rec.events[:at]
-		rec.attempts.fold(failure)
+		rec.attempts.fold(failure, 1)
 		return
 	}
 	rec.events[at].Outcome = outcome
@@ -48,14 +48,14 @@ func (v *VictimSelector) Flush() {
 	rec.attempts.failures, rec.attempts.folded = 0, rec.attempts.folded[:0]
 }
 
-func (r *attemptRecorder) fold(failure trace.Code) {
+func (r *attemptRecorder) fold(failure trace.Code, attempts int32) {
 	for i := range r.folded {
 		if r.folded[i].Code == failure {
-			r.folded[i].Others++
+			r.folded[i].Others += attempts
 			return
 		}
 	}
-	r.folded = append(r.folded, trace.Attempt{Code: failure, Others: 1})
+	r.folded = append(r.folded, trace.Attempt{Code: failure, Others: attempts})
 }
 
 func (v *VictimSelector) recordCandidates() []trace.Candidate {

@@ -48,7 +48,7 @@ func (t *Table) recordFilter(task *Task) {
 
 func (t *Table) best() []int32 {
 	best := make([]int32, 0, bestRows)
-	for id := range t.ranking.descending() {
+	for id := range t.ranking.descending(0) {
 		best = append(best, id)
 		if len(best) == bestRows {
 			break

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/vcdebug/vcdebug/scheduler/index"
-	"github.com/vcdebug/vcdebug/scheduler/vector"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -25,13 +24,18 @@ type Table struct {
 	// verdicts answer PrePredicate, and rejection is the one that refused.
 	verdicts  []trace.Verdict
 	rejection *trace.Verdict
-	rules     []member[[]Rule]
-	followers []Follower
+	rules     []tableRule
+	// nodeRules holds those that must be asked about each node.
+	nodeRules []Rule
+	followers []ruleFollower
+	regionOf  []int32
 	// firm is nil until the session's outlooks diverge.
 	firm *firmRules
 
-	columns        []Column
-	names          []string
+	columns []Column
+	names   []string
+	// moving marks the columns whose score of a node can change while the node does not.
+	moving         []bool
 	scoreFollowers []Follower
 	normalizers    []Normalizer
 	runners        []ScriptRunner
@@ -49,8 +53,10 @@ type Table struct {
 
 // grid is the part of a table whose memory the next shape reuses.
 type grid struct {
-	fits   []trace.Fit
-	scores []float64
+	fits           []trace.Fit
+	scores, totals []float64
+	// rulings is by region.
+	rulings []ruling
 	// counts holds the number of nodes of each fit, from untested up.
 	counts      []int32
 	ranking     ranking
@@ -58,7 +64,10 @@ type grid struct {
 	refused     bitset
 	// stale rows must be recomputed; unrecorded ones differ from the trace.
 	stale, unrecorded, masked bitset
-	reasons                   trace.Refusal
+	// Only the regional rules can have turned against a sound row. The scores
+	// of an unscored one are from before its node last changed.
+	sound, unscored bitset
+	reasons         trace.Refusal
 }
 
 const untested trace.Fit = trace.FitsLater - 1
@@ -68,6 +77,7 @@ func newTable(s *Session) *Table {
 	return &Table{s: s, grid: grid{
 		fits: make([]trace.Fit, nodes), counts: make([]int32, -untested), ranking: newRanking(nodes),
 		refused: newBitset(nodes), stale: newBitset(nodes), unrecorded: newBitset(nodes), masked: newBitset(nodes),
+		totals: make([]float64, nodes), sound: newBitset(nodes), unscored: newBitset(nodes),
 	}}
 }
 
@@ -75,22 +85,37 @@ func (t *Table) count(fit trace.Fit) int32 { return t.counts[fit-untested] }
 
 // catchUp marks the rows that the session's changes may have altered.
 func (t *Table) catchUp() {
-	everywhere := false
-	for _, change := range t.s.changes[t.seen:] {
-		t.stale.set(change.Node.ID, t.scope.has(change.Node.ID))
+	if t.seen < len(t.s.changes) || t.firm == nil && t.needsFirmRules() {
+		t.follow(t.s.changes[t.seen:])
+	}
+}
+
+func (t *Table) follow(changes []Change) {
+	var anyRegion, anyNode bool
+	for _, change := range changes {
+		id := change.Node.ID
+		t.stale.set(id, t.scope.has(id))
+		t.sound.set(id, false)
+		t.unscored.set(id, true)
 		for _, follower := range t.followers {
-			everywhere = follower.Follow(change) || everywhere
+			elsewhere := follower.Follow(change)
+			anyRegion, anyNode = anyRegion || elsewhere, anyNode || elsewhere && !follower.regional
+			t.rulings[t.regionOf[id]] = ruling{}
 		}
-		everywhere = t.firm.follow(change) || everywhere
+		anyNode = t.firm.follow(change) || anyNode
 		for _, follower := range t.scoreFollowers {
 			follower.Follow(change)
 		}
 	}
 	t.seen = len(t.s.changes)
 	if t.firm == nil && t.needsFirmRules() {
-		t.firm, everywhere = t.s.firmRules(t.task), true
+		t.firm, anyNode = t.s.firmRules(t.task), true
 	}
-	if everywhere {
+	if anyNode {
+		clear(t.sound)
+	}
+	if anyRegion || anyNode {
+		clear(t.rulings)
 		copy(t.stale, t.scope)
 	}
 }
@@ -100,9 +125,7 @@ func (t *Table) catchUp() {
 func (t *Table) refresh(task *Task, excluded ...bitset) {
 	watch := t.s.startWatch()
 	t.catchUp()
-	for id := range t.stale.all() {
-		t.setFit(id, t.test(t.s.Nodes[id]))
-	}
+	t.filter()
 	for _, set := range excluded {
 		for id := range set.except(t.refused) {
 			if t.scope.has(id) {
@@ -117,131 +140,11 @@ func (t *Table) refresh(task *Task, excluded ...bitset) {
 	if t.normalize(task) {
 		copy(t.stale, t.scope)
 	}
-	for id := range t.stale.all() {
-		t.score(id)
-	}
-	t.ranking.settle(t.stale)
+	t.rank()
 	// A mask holds for one task, so its rows are stale for the next.
 	t.stale, t.masked = t.masked, t.stale
 	clear(t.masked)
 	watch.lap(&t.s.timing.Scoring)
-}
-
-func (t *Table) test(n *Node) trace.Fit {
-	mode := t.shape.mode
-	if mode == Placing {
-		if dim := t.demand.Lacking(n.Future); dim >= 0 {
-			return t.s.tables.refusals.lackOf(dim)
-		}
-	}
-	switch reasons := t.Objections(n); {
-	case len(reasons) > 0 && (mode < Preempting || !resolvable(reasons)):
-		return t.s.tables.refusals.of(reasons...)
-	case t.backfillOverbooks(n.Future):
-		return t.s.tables.refusals.lackOf(vector.Pods)
-	case mode < Preempting && !t.fitsNow(n):
-		return trace.FitsLater
-	}
-	return trace.FitsIdle
-}
-
-// fitsNow reports whether a pod that passes on n may be bound there at once.
-func (t *Table) fitsNow(n *Node) bool {
-	return (t.shape.mode != Placing || t.demand.Fits(n.Idle)) && !t.backfillOverbooks(n.Idle) && t.firm.pass(n)
-}
-
-// Objections returns the reasons of the first plugin that refuses n, up to
-// the first that no eviction could lift. They are valid until the next call.
-func (t *Table) Objections(n *Node) trace.Refusal {
-	t.catchUp()
-	reasons := t.reasons[:0]
-	for i := 0; i < len(t.rules) && len(reasons) == 0; i++ {
-		for _, rule := range t.rules[i].impl {
-			before := len(reasons)
-			reasons = rule.Refuse(n, reasons)
-			if len(reasons) == before {
-				continue
-			}
-			reasons = reasons[:before+1]
-			reasons[before].Plugin, t.reasons = t.rules[i].name, reasons
-			if !reasons[before].Resolvable {
-				break
-			}
-		}
-	}
-	return reasons
-}
-
-func (t *Table) setFit(id int32, fit trace.Fit) {
-	was := t.fits[id]
-	if was == fit {
-		return
-	}
-	for int(fit-untested) >= len(t.counts) {
-		t.counts = append(t.counts, 0)
-	}
-	t.counts[was-untested]--
-	t.counts[fit-untested]++
-	t.fits[id], t.regrouped = fit, true
-	if was.Refused() || fit.Refused() {
-		t.tallies, t.finals = nil, nil
-	}
-	t.refused.set(id, fit.Refused())
-	t.unrecorded.set(id, true)
-}
-
-// normalize tells the scorers which nodes compete, and reports whether that
-// changes the scores of rows that are otherwise up to date.
-func (t *Table) normalize(task *Task) (changed bool) {
-	t.scored = trace.FitsIdle
-	if t.count(trace.FitsIdle) == 0 {
-		t.scored = trace.FitsLater
-	}
-	if len(t.normalizers) == 0 {
-		return false
-	}
-	if t.regrouped {
-		t.scoredNodes = t.scoredNodes[:0]
-		for id, fit := range t.fits {
-			if fit == t.scored {
-				t.scoredNodes = append(t.scoredNodes, t.s.Nodes[id])
-			}
-		}
-	}
-	for _, normalizer := range t.normalizers {
-		changed = normalizer.Normalize(ScoredNodes{Task: task, Nodes: t.scoredNodes, Changed: t.regrouped}) || changed
-	}
-	t.regrouped = false
-	return changed
-}
-
-func (t *Table) row(id int32) []float64 { return t.scores[int(id)*len(t.columns):][:len(t.columns)] }
-
-func (t *Table) score(id int32) {
-	fit := t.fits[id]
-	if fit.Refused() {
-		*t.ranking.leaf(id) = contender{}
-		return
-	}
-	n, row, changed := t.s.Nodes[id], t.row(id), len(t.runners) > 0
-	var early, late float64
-	for i := range t.columns {
-		column := &t.columns[i]
-		// The conversion keeps a fused multiply-add from changing the last bit on some processors.
-		score := float64(column.Weight * column.Scorer.Score(n))
-		if column.Late {
-			late += score
-		} else {
-			early += score
-		}
-		if row[i] != score {
-			row[i], changed = score, true
-		}
-	}
-	if changed {
-		t.unrecorded.set(id, true)
-	}
-	*t.ranking.leaf(id) = contender{total: early + late, ties: 1, class: int8(fit - untested)}
 }
 
 // A stopwatch times node work if a plugin asked for that. Its readings go to

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/trace"
 )
 
 // Mode says how an action tests nodes.
@@ -56,12 +55,16 @@ const (
 	// cachedRows bounds the memory of a session with many shapes.
 	cachedRows      = 1 << 17
 	minCachedTables = 32
+	recentTables    = 16
 )
 
 // tables keeps the tables of the shapes that were used last.
 type tables struct {
-	byShape  map[Shape]*Table
-	cached   []*Table
+	byShape map[Shape]*Table
+	cached  []*Table
+	// recent holds the few that were made last.
+	recent   []*Table
+	regions  map[string]regions
 	made     uint32
 	uses     uint64
 	refusals refusals
@@ -70,7 +73,9 @@ type tables struct {
 }
 
 func (s *Session) openTables() {
-	s.tables = tables{byShape: map[Shape]*Table{}, refusals: newRefusals(s.Space), allNodes: newBitset(len(s.Nodes))}
+	s.tables = tables{
+		byShape: map[Shape]*Table{}, regions: map[string]regions{}, refusals: newRefusals(s.Space), allNodes: newBitset(len(s.Nodes)),
+	}
 	s.tables.allNodes.fill(len(s.Nodes))
 }
 
@@ -103,6 +108,7 @@ func (s *Session) TableWithin(t *Task, mode Mode, nodes *NodeSet) *Table {
 	if table.shape != shape || s.Options.Unshared {
 		ts.made++
 		table.reset(ts.made, shape, t)
+		ts.recent = append(ts.recent[max(len(ts.recent)-recentTables+1, 0):], table)
 	}
 	ts.uses++
 	table.lastUse = ts.uses
@@ -122,7 +128,6 @@ func (s *Session) spareTable() *Table {
 
 // reset makes t the empty table of a shape, keeping its memory.
 func (t *Table) reset(id uint32, shape Shape, task *Task) {
-	nodes := len(t.s.Nodes)
 	*t = Table{s: t.s, id: id, shape: shape, task: task, demand: task.Pod.Demand, grid: t.grid}
 	t.seen, t.regrouped, t.scope = len(t.s.changes), true, t.s.tables.allNodes
 	if shape.nodes != nil {
@@ -135,53 +140,12 @@ func (t *Table) reset(id uint32, shape Shape, task *Task) {
 	if shape.mode != Reclaiming && t.rejection == nil {
 		t.gatherColumns(task)
 	}
-	t.scores = slices.Grow(t.scores[:0], nodes*len(t.columns))[:nodes*len(t.columns)]
+	t.inheritScores()
 	for i := range t.fits {
 		t.fits[i] = untested
 	}
 	clear(t.counts)
+	clear(t.sound)
 	copy(t.stale, t.scope)
 	copy(t.unrecorded, t.scope)
-}
-
-func (t *Table) gatherRules(task *Task) {
-	for _, m := range t.s.plugins.predicates {
-		var rules []Rule
-		verdict := trace.Verdict{Outcome: trace.NotAsked}
-		if t.rejection == nil {
-			rules, verdict = m.impl.Rules(task)
-		}
-		verdict.Plugin, verdict.Tier = m.name, m.tier
-		t.verdicts = append(t.verdicts, verdict)
-		if verdict.Outcome == trace.Reject {
-			t.rejection = &verdict
-		}
-		t.rules = append(t.rules, member[[]Rule]{m.name, m.tier, rules})
-		for _, rule := range rules {
-			if follower, ok := rule.(Follower); ok {
-				t.followers = append(t.followers, follower)
-			}
-		}
-	}
-}
-
-func (t *Table) gatherColumns(task *Task) {
-	for _, m := range t.s.plugins.nodeOrder {
-		for _, column := range m.impl.Columns(task) {
-			name := m.name
-			if column.Part != "" {
-				name += "/" + column.Part
-			}
-			t.columns, t.names = append(t.columns, column), append(t.names, name)
-			if follower, ok := column.Scorer.(Follower); ok {
-				t.scoreFollowers = append(t.scoreFollowers, follower)
-			}
-			if normalizer, ok := column.Scorer.(Normalizer); ok {
-				t.normalizers = append(t.normalizers, normalizer)
-			}
-			if runner, ok := column.Scorer.(ScriptRunner); ok {
-				t.runners = append(t.runners, runner)
-			}
-		}
-	}
 }

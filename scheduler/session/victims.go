@@ -22,6 +22,8 @@ type VictimSelector struct {
 	offered    []bool
 	tier       uint8
 	victims    []*Task
+
+	barren barren
 }
 
 // victimVoter puts the plugins of both points behind one signature.

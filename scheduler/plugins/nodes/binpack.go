@@ -1,6 +1,8 @@
 package nodes
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/scheduler/config"
@@ -50,6 +52,11 @@ type fullness struct {
 type packed struct {
 	dim             int
 	request, weight float64
+}
+
+func (f *fullness) Equal(other session.Scorer) bool {
+	like, ok := other.(*fullness)
+	return ok && like.top == f.top && slices.Equal(like.parts, f.parts)
 }
 
 func (f *fullness) Score(n *session.Node) float64 {

@@ -71,10 +71,10 @@ func (v *view) selectorSpreadScore(t *session.Task) session.Scorer {
 		return constant(classicTop)
 	}
 	s, onNode := &selectorSpread{zones: v.topology(corev1.LabelTopologyZone)}, v.countPeers(v.eachNode(), t.Pod.Namespace, selector, nil)
-	if len(s.zones.sizes) == 0 {
+	if len(s.zones.members) == 0 {
 		s.zones = v.topology(corev1.LabelFailureDomainBetaZone)
 	}
-	s.counters, s.inZone = []*counter{onNode}, make([]int64, len(s.zones.sizes))
+	s.counters, s.inZone = []*counter{onNode}, make([]int64, len(s.zones.members))
 	s.raw = func(n *session.Node) int64 { return int64(onNode.near(n)) }
 	s.prepare = func(nodes []*session.Node) {
 		clear(s.inZone)

@@ -92,6 +92,10 @@ func (r *podAffinity) Refuse(n *session.Node, reasons trace.Refusal) trace.Refus
 	return reasons
 }
 
+func (r *podAffinity) Labels() []string {
+	return lists.Map(slices.Concat(r.wanted, r.unwanted, r.objectors), func(c *counter) string { return c.key })
+}
+
 // Blame names the pods of every term, although a reason has only the first one's key.
 func (r *podAffinity) Blame(n *session.Node) (blames []session.Blame) {
 	for _, reason := range r.Refuse(n, nil) {

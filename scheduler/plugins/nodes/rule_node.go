@@ -1,6 +1,9 @@
 package nodes
 
 import (
+	"maps"
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	corehelper "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
@@ -69,10 +72,41 @@ func (r *simpleRule) Refuse(n *session.Node, reasons trace.Refusal) trace.Refusa
 	return reasons
 }
 
-func podCountRule(*session.Task) (session.Rule, *trace.Verdict) {
-	full := func(n *session.Node) bool { return n.Present[vector.Pods] >= n.Allocatable[vector.Pods] }
-	return &simpleRule{trace.Reason{Code: trace.CodeTooManyPods, Resolvable: true}, full}, nil
+// byLabels is a rule that reads nothing of a node but these labels, its taints and its cordon.
+type byLabels struct {
+	session.Rule
+	keys []string
 }
+
+func (r byLabels) Labels() []string { return r.keys }
+
+// keysIn returns the labels that a node selector reads. One that names nodes goes by their hostnames.
+func keysIn(selector *corev1.NodeSelector) (keys []string) {
+	if selector == nil {
+		return nil
+	}
+	for i := range selector.NodeSelectorTerms {
+		term := &selector.NodeSelectorTerms[i]
+		for j := range term.MatchExpressions {
+			keys = append(keys, term.MatchExpressions[j].Key)
+		}
+		if len(term.MatchFields) > 0 {
+			keys = append(keys, corev1.LabelHostname)
+		}
+	}
+	return keys
+}
+
+type podCount struct{}
+
+func (podCount) Refuse(n *session.Node, reasons trace.Refusal) trace.Refusal {
+	if n.Present[vector.Pods] >= n.Allocatable[vector.Pods] {
+		return append(reasons, trace.Reason{Code: trace.CodeTooManyPods, Resolvable: true})
+	}
+	return reasons
+}
+
+func podCountRule(*session.Task) (session.Rule, *trace.Verdict) { return podCount{}, nil }
 
 func tolerates(pod *index.Pod, taint *corev1.Taint) bool {
 	const comparisonOperators = false // Their feature gate is off in Volcano.
@@ -92,18 +126,18 @@ func cordonRule(t *session.Task) (session.Rule, *trace.Verdict) {
 	if tolerates(t.Pod, &corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}) {
 		return nil, nil
 	}
-	return &simpleRule{trace.Reason{Code: trace.CodeCordoned}, func(n *session.Node) bool { return n.Cordoned }}, nil
+	return byLabels{Rule: &simpleRule{trace.Reason{Code: trace.CodeCordoned}, func(n *session.Node) bool { return n.Cordoned }}}, nil
 }
 
 func taintRule(t *session.Task) (session.Rule, *trace.Verdict) {
-	return nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
+	return byLabels{Rule: nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
 		for i := range n.HardTaints {
 			if !tolerates(t.Pod, &n.HardTaints[i].Taint) {
 				reasons = append(reasons, trace.Reason{Code: trace.CodeTaint, Subject: n.HardTaints[i].Text})
 			}
 		}
 		return reasons
-	}), nil
+	})}, nil
 }
 
 // selects treats a term that does not parse as one that matches nothing, as Kubernetes does.
@@ -118,5 +152,9 @@ func selectorRule(t *session.Task) (session.Rule, *trace.Verdict) {
 		return nil, nil
 	}
 	affinity := nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, spec.Affinity)
-	return &simpleRule{trace.Reason{Code: trace.CodeNodeSelector}, func(n *session.Node) bool { return !selects(affinity, n) }}, nil
+	keys := slices.Collect(maps.Keys(spec.NodeSelector))
+	if spec.Affinity != nil && spec.Affinity.NodeAffinity != nil {
+		keys = append(keys, keysIn(spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution)...)
+	}
+	return byLabels{&simpleRule{trace.Reason{Code: trace.CodeNodeSelector}, func(n *session.Node) bool { return !selects(affinity, n) }}, keys}, nil
 }

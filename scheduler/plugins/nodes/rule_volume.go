@@ -5,8 +5,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/index"
@@ -113,14 +111,14 @@ func (v *view) volumeZoneRule(t *session.Task) (session.Rule, *trace.Verdict) {
 	if rejection != nil || len(claims.volumes) == 0 {
 		return nil, rejection
 	}
-	return nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
+	return byLabels{nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
 		for _, volume := range claims.volumes {
 			if outOfZone(volume, n.Object) {
 				reasons = append(reasons, trace.Reason{Code: trace.CodeVolumeZone, Subject: volume.Name})
 			}
 		}
 		return reasons
-	}), nil
+	}), lists.Map(zoneLabels[:], func(keys [2]string) string { return keys[0] })}, nil
 }
 
 // outOfZone is false for a node that is in no zone at all.
@@ -139,40 +137,22 @@ func outOfZone(volume *corev1.PersistentVolume, node *corev1.Node) bool {
 	return zoned && differs
 }
 
-// A placedVolume is a volume with its node affinity parsed.
-type placedVolume struct {
-	*corev1.PersistentVolume
-	affinity *nodeaffinity.LazyErrorNodeSelector
-}
-
-func place(volume *corev1.PersistentVolume) placedVolume {
-	if affinity := volume.Spec.NodeAffinity; affinity != nil && affinity.Required != nil {
-		return placedVolume{volume, nodeaffinity.NewLazyErrorNodeSelector(affinity.Required)}
-	}
-	return placedVolume{PersistentVolume: volume}
-}
-
-// reaches reads only the node's labels, as Kubernetes does for volumes.
-func (p placedVolume) reaches(n *session.Node) bool {
-	if p.affinity == nil {
-		return true
-	}
-	matches, _ := p.affinity.Match(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: n.Object.Labels}})
-	return matches
-}
-
 func (v *view) volumeAffinityRule(t *session.Task) (session.Rule, *trace.Verdict) {
 	claims, rejection := v.claimsOf(t.Pod)
 	if rejection != nil || len(claims.volumes) == 0 {
 		return nil, rejection
 	}
-	volumes := lists.Map(claims.volumes, place)
-	return nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
-		for _, volume := range volumes {
-			if !volume.reaches(n) {
-				reasons = append(reasons, trace.Reason{Code: trace.CodeVolumeAffinity, Subject: volume.Name})
+	var keys []string
+	reaches := lists.Map(claims.volumes, v.reachOf)
+	for _, r := range reaches {
+		keys = append(keys, r.keys...)
+	}
+	return byLabels{nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
+		for i, r := range reaches {
+			if !r.has(n) {
+				reasons = append(reasons, trace.Reason{Code: trace.CodeVolumeAffinity, Subject: claims.volumes[i].Name})
 			}
 		}
 		return reasons
-	}), nil
+	}), keys}, nil
 }

@@ -19,6 +19,8 @@ type constant float64
 
 func (c constant) Score(*session.Node) float64 { return float64(c) }
 
+func (c constant) Equal(other session.Scorer) bool { return other == session.Scorer(c) }
+
 // relative scores a node by where its raw value lies among the scored nodes'.
 type relative struct {
 	raw       func(*session.Node) int64

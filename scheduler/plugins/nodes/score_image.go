@@ -67,11 +67,24 @@ func (v *view) imageScore(t *session.Task) session.Scorer {
 	if len(images) == 0 {
 		return nil
 	}
-	return nodeScorer(func(n *session.Node) float64 {
-		var sum int64
-		for _, each := range images {
-			sum += int64(float64(each.sizes[n.ID]) * (float64(each.seenOn[n.ID]) / float64(len(v.s.Nodes))))
-		}
-		return float64(partOf(100, min(max(sum, smallImages), large)-smallImages, large-smallImages))
-	})
+	return &imageScorer{images, large, float64(len(v.s.Nodes))}
+}
+
+type imageScorer struct {
+	images []*image
+	large  int64
+	nodes  float64
+}
+
+func (s *imageScorer) Equal(other session.Scorer) bool {
+	like, ok := other.(*imageScorer)
+	return ok && like.large == s.large && slices.Equal(like.images, s.images)
+}
+
+func (s *imageScorer) Score(n *session.Node) float64 {
+	var sum int64
+	for _, each := range s.images {
+		sum += int64(float64(each.sizes[n.ID]) * (float64(each.seenOn[n.ID]) / s.nodes))
+	}
+	return float64(partOf(100, min(max(sum, smallImages), s.large)-smallImages, s.large-smallImages))
 }

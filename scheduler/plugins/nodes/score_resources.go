@@ -2,6 +2,7 @@ package nodes
 
 import (
 	"math"
+	"slices"
 
 	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/session"
@@ -37,6 +38,11 @@ func (o *occupancy) Score(n *session.Node) float64 {
 	return float64(sum)
 }
 
+func (o *occupancy) Equal(other session.Scorer) bool {
+	like, ok := other.(*occupancy)
+	return ok && *like == *o
+}
+
 // balance scores how evenly a node's resources would be used.
 type balance struct {
 	dims    []int
@@ -51,6 +57,11 @@ func balanceScore(space *vector.Space, t *session.Task) session.Scorer {
 		return nil
 	}
 	return b
+}
+
+func (b *balance) Equal(other session.Scorer) bool {
+	like, ok := other.(*balance)
+	return ok && slices.Equal(like.dims, b.dims) && slices.Equal(like.request, b.request)
 }
 
 func (b *balance) Score(n *session.Node) float64 {

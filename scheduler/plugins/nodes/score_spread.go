@@ -151,7 +151,7 @@ func (s *spreadScorer) Normalize(scored session.ScoredNodes) bool {
 
 // domainsOf counts the domains of some nodes, those without one making one more.
 func (t *topology) domainsOf(nodes []*session.Node) (count int) {
-	seen := make([]bool, len(t.sizes)-unlabelled)
+	seen := make([]bool, len(t.members)-unlabelled)
 	for _, n := range nodes {
 		if domain := t.domainOf[n.ID] - unlabelled; !seen[domain] {
 			seen[domain], count = true, count+1

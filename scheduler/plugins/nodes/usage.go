@@ -132,6 +132,8 @@ func (u *usage) Columns(*session.Task) []session.Column {
 	return []session.Column{{Weight: u.weight, Scorer: u}}
 }
 
+func (u *usage) Equal(other session.Scorer) bool { return other == session.Scorer(u) }
+
 func (u *usage) Score(n *session.Node) float64 {
 	percent := u.percent[n.ID]
 	if percent == nil {

@@ -22,7 +22,9 @@ type view struct {
 	topologies map[string]*topology
 	terms      *termIndex
 	images     map[string]*image
-	outlook    session.Outlook
+	// reaches is by the encoding of a volume's node affinity.
+	reaches map[string]*reach
+	outlook session.Outlook
 	// nodeLabels returns the keys that any node has.
 	nodeLabels func() map[string]bool
 	// classic is set for kube-scheduler's view, which has none of Volcano's traps.
@@ -32,7 +34,7 @@ type view struct {
 }
 
 func newView(s *session.Session) *view {
-	v := &view{s: s, topologies: map[string]*topology{}, terms: &termIndex{}, images: map[string]*image{}}
+	v := &view{s: s, topologies: map[string]*topology{}, terms: &termIndex{}, images: map[string]*image{}, reaches: map[string]*reach{}}
 	v.anySoftTaint = slices.ContainsFunc(s.Nodes, func(n *session.Node) bool { return len(n.SoftTaints) > 0 })
 	v.nodeLabels = sync.OnceValue(func() map[string]bool {
 		keys := map[string]bool{}
@@ -58,7 +60,7 @@ type topology struct {
 	key string
 	// domainOf holds each node's group, or unlabelled.
 	domainOf []int32
-	sizes    []int32
+	members  [][]int32
 	// domains holds the group of each value.
 	domains map[string]int32
 }
@@ -78,10 +80,10 @@ func (v *view) topology(key string) *topology {
 			continue
 		}
 		if _, known := domains[value]; !known {
-			domains[value], t.sizes = int32(len(t.sizes)), append(t.sizes, 0)
+			domains[value], t.members = int32(len(t.members)), append(t.members, nil)
 		}
-		t.domainOf[n.ID] = domains[value]
-		t.sizes[domains[value]]++
+		domain := domains[value]
+		t.domainOf[n.ID], t.members[domain] = domain, append(t.members[domain], n.ID)
 	}
 	v.topologies[key] = t
 	return t
@@ -93,7 +95,7 @@ func (v *view) eachNode() *topology {
 	if v.topologies[impossibleKey] == nil {
 		t := &topology{key: corev1.LabelHostname}
 		for _, n := range v.s.Nodes {
-			t.domainOf, t.sizes = append(t.domainOf, n.ID), append(t.sizes, 1)
+			t.domainOf, t.members = append(t.domainOf, n.ID), append(t.members, []int32{n.ID})
 		}
 		v.topologies[impossibleKey] = t
 	}
@@ -103,7 +105,7 @@ func (v *view) eachNode() *topology {
 func (t *topology) has(n *session.Node) bool { return t.domainOf[n.ID] != unlabelled }
 
 // shared reports whether n's domain holds other nodes too.
-func (t *topology) shared(n *session.Node) bool { return t.sizes[t.domainOf[n.ID]] > 1 }
+func (t *topology) shared(n *session.Node) bool { return len(t.members[t.domainOf[n.ID]]) > 1 }
 
 // A counter keeps the number of certain pods in each domain of a topology.
 type counter struct {
@@ -120,7 +122,7 @@ type counter struct {
 
 // count counts the residents among candidates, which must hold every pod that weighs anything.
 func (v *view) count(t *topology, candidates iter.Seq[*index.Pod], weigh func(*index.Pod, *session.Node) int32) *counter {
-	c := &counter{topology: t, outlook: v.outlook, weigh: weigh, counts: make([]int32, len(t.sizes))}
+	c := &counter{topology: t, outlook: v.outlook, weigh: weigh, counts: make([]int32, len(t.members))}
 	for pod := range candidates {
 		if n := v.outlook.Residence(v.s, pod); n != nil {
 			c.add(pod, n, 1)
