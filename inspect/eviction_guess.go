@@ -86,7 +86,7 @@ func (in *Inspector) nodesOpenTo(pod *cluster.Pod) map[string]bool {
 	}
 	open := map[string]bool{}
 	if survey := in.scheduler.SurveyPod(pod); survey != nil {
-		for _, node := range survey.Nodes() {
+		for _, node := range survey.Nodes {
 			open[node.Node.Name] = !slices.ContainsFunc(node.Reasons, bars)
 		}
 	}

@@ -210,7 +210,7 @@ func (d *diagnosis) contested(c *Cause) func(*trace.Event) bool {
 		unselected := map[string]bool{}
 		if c.Nodes.Survey != nil {
 			bySelector := func(r trace.Reason) bool { return r.Code == trace.CodeNodeSelector }
-			for _, node := range c.Nodes.Survey.Nodes() {
+			for _, node := range c.Nodes.Survey.Nodes {
 				unselected[node.Node.Name] = slices.ContainsFunc(node.Reasons, bySelector)
 			}
 		}

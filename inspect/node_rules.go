@@ -142,7 +142,7 @@ func (n nodeCase) runsAfterRepair(reason trace.Reason) bool {
 	}
 	bound := n.shared.repaired.get(repair{n.probed, reason}, func(repair) map[string]int {
 		var delta cluster.Delta
-		for _, node := range n.Survey.Nodes() {
+		for _, node := range n.Survey.Nodes {
 			if slices.ContainsFunc(node.Reasons, func(r trace.Reason) bool { return r.Code == reason.Code && r.Subject == reason.Subject }) {
 				delta.Put = append(delta.Put, simulation.InService(node.Node))
 			}

@@ -76,7 +76,7 @@ func TestVerifyFindsTheFirstAlteredEvent(t *testing.T) {
 
 func TestASurveyCoversAPodThatFits(t *testing.T) {
 	in := input(t, "", node("n1", "cpu: 1"), node("n2", "cpu: 1", "spec.taints: [{key: k, effect: NoSchedule}]"), group("a", 1), pod("a-0", "cpu: 1"))
-	nodes := prepare(t, in).SurveyPod(in.Cluster.Pods().Named("default/a-0")).Nodes()
+	nodes := prepare(t, in).SurveyPod(in.Cluster.Pods().Named("default/a-0")).List()
 	expect(t, "the reasons of each node", []int{len(nodes[0].Reasons), len(nodes[1].Reasons)}, []int{0, 1})
 	expect(t, "the rule", nodes[1].Reasons[0].Code, trace.CodeTaint)
 }

@@ -76,8 +76,17 @@ func (s *Survey) Named(name string) (SurveyedNode, bool) {
 	return s.At(at), true
 }
 
-// Nodes returns a new list of all the nodes, by name.
-func (s *Survey) Nodes() []SurveyedNode {
+// Nodes yields the nodes by name, each with its place.
+func (s *Survey) Nodes(yield func(int, SurveyedNode) bool) {
+	for i := range s.fits {
+		if !yield(i, s.At(i)) {
+			return
+		}
+	}
+}
+
+// List returns a new list of all the nodes, by name.
+func (s *Survey) List() []SurveyedNode {
 	nodes := make([]SurveyedNode, s.Len())
 	for i := range nodes {
 		nodes[i] = s.At(i)

@@ -172,7 +172,7 @@ func countsIn(message string) map[string]int {
 
 func countsOf(survey *scheduler.Survey) map[string]int {
 	counts := map[string]int{}
-	for _, node := range survey.Nodes() {
+	for _, node := range survey.Nodes {
 		for _, words := range firstRefusal(node.Reasons) {
 			counts[words]++
 		}

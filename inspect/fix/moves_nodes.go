@@ -121,7 +121,7 @@ func (s *situation) models(relabelled bool) (nodes []*corev1.Node) {
 	}
 	rulesOut := func(r trace.Reason) bool { return inspect.Inherited(r) && (!relabelled || r.Code != s.cause.Rule) }
 	survey := s.survey()
-	for _, node := range survey.Nodes() {
+	for _, node := range survey.Nodes {
 		if !slices.ContainsFunc(node.Reasons, rulesOut) && !blockedByOwnDaemon(survey, node.Node.Name) {
 			nodes = append(nodes, node.Node)
 		}

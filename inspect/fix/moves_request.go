@@ -59,7 +59,7 @@ func (s *situation) usableNodes() []scheduler.SurveyedNode {
 	rules := func(n scheduler.SurveyedNode) int {
 		return len(lists.Filter(n.Reasons, func(r trace.Reason) bool { return r.Code != trace.CodeInsufficient }))
 	}
-	nodes, fewest := lists.Filter(s.survey().Nodes(), func(n scheduler.SurveyedNode) bool { return !slices.Contains(n.Allocatable, 0) }), 0
+	nodes, fewest := lists.Filter(s.survey().List(), func(n scheduler.SurveyedNode) bool { return !slices.Contains(n.Allocatable, 0) }), 0
 	if s.cause.Code == inspect.PodTooLarge && len(nodes) > 0 {
 		fewest = slices.Min(lists.Map(nodes, rules))
 	}

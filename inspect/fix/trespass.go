@@ -116,7 +116,7 @@ func (t *trial) faultOf(s *situation, landed []*corev1.Node) objection {
 
 // refusedNodes returns those that the cause's rule refuses, the ones with the fewest other faults first.
 func (s *situation) refusedNodes() []*corev1.Node {
-	nodes := lists.Filter(s.survey().Nodes(), func(n scheduler.SurveyedNode) bool { return slices.ContainsFunc(n.Reasons, s.isCause) })
+	nodes := lists.Filter(s.survey().List(), func(n scheduler.SurveyedNode) bool { return slices.ContainsFunc(n.Reasons, s.isCause) })
 	slices.SortStableFunc(nodes, func(a, b scheduler.SurveyedNode) int { return len(a.Reasons) - len(b.Reasons) })
 	return lists.Map(nodes, func(n scheduler.SurveyedNode) *corev1.Node { return n.Node })
 }
@@ -182,7 +182,7 @@ func (s *situation) taintedPool(pool, landed []*corev1.Node) objection {
 	if others := s.strangersOn(pool); len(others) > 0 {
 		return keptFor(landed, mark, others)
 	}
-	hasChoice := slices.ContainsFunc(s.survey().Nodes(), func(n scheduler.SurveyedNode) bool { return !slices.ContainsFunc(n.Reasons, inspect.Inherited) })
+	hasChoice := slices.ContainsFunc(s.survey().List(), func(n scheduler.SurveyedNode) bool { return !slices.ContainsFunc(n.Reasons, inspect.Inherited) })
 	if hasChoice && len(s.residents(pool)) == 0 {
 		return objection{words: fmt.Sprintf("runs on %s, which %s sets apart", namesOf(landed), mark), cost: costApart}
 	}
@@ -194,7 +194,7 @@ func (s *situation) marksHardware(taint corev1.Taint, pool []*corev1.Node) bool 
 	if _, requested := s.pod().Requests()[corev1.ResourceName(taint.Key)]; requested {
 		return true
 	}
-	accelerated := lists.Filter(s.survey().Nodes(), func(n scheduler.SurveyedNode) bool { return isAccelerated(n.Node) })
+	accelerated := lists.Filter(s.survey().List(), func(n scheduler.SurveyedNode) bool { return isAccelerated(n.Node) })
 	return s.wantsAccelerator() &&
 		(accelerator.MatchString(taint.Key) || accelerator.MatchString(taint.Value) && len(pool) >= len(accelerated))
 }

@@ -89,7 +89,7 @@ func (s *search) simulate(ctx context.Context, t *trial, seed uint64) {
 		if pod := s.goal.standIn(t.sim.Cluster()); pod != nil && t.sim.Scheduler().ProbePod(pod).Fitting > 0 {
 			t.outcome, t.reachedAt = inspect.Runs, 1
 			fits := func(n scheduler.SurveyedNode) bool { return len(n.Reasons) == 0 }
-			if n, found := lists.Find(cmp.Or(t.sim.Scheduler().SurveyPod(pod), &scheduler.Survey{}).Nodes(), fits); found {
+			if n, found := lists.Find(cmp.Or(t.sim.Scheduler().SurveyPod(pod), &scheduler.Survey{}).List(), fits); found {
 				t.landed[n.Node.Name]++
 			}
 		}
