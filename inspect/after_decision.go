@@ -121,7 +121,8 @@ const maxFailedSessions = 200
 // while before the session and in the session itself, unless that bound it.
 func (in *Inspector) recentBindFailures() map[string]bindFailure {
 	failures := map[string]bindFailure{}
-	failed := lists.Filter(in.pastSummaries(), func(s trace.Summary) bool { return s.Failed > 0 && in.now().Sub(s.Time) < time.Hour })
+	past, _ := in.pastSince(in.now().Add(-time.Hour)) // Fewer still give a lower bound.
+	failed := lists.Filter(past, func(s trace.Summary) bool { return s.Failed > 0 && in.now().Sub(s.Time) < time.Hour })
 	for _, summary := range failed[max(len(failed)-maxFailedSessions, 0):] {
 		results, err := in.log.Results(summary.ID)
 		if err != nil {

@@ -85,8 +85,7 @@ func (d *diagnosis) addEvictions() {
 	}
 	last := d.reportedEviction()
 	if d.shared.depth == depthFull && job != "" {
-		earliest := slices.MaxFunc([]time.Time{d.born(), d.in.evictionHorizon()}, time.Time.Compare)
-		if step := d.in.findEviction(earliest, last, func(e *trace.Event) bool { return e.Job == job }); step != nil {
+		if step := d.in.findEviction(d.in.evictionHorizon(d.born()), last, func(e *trace.Event) bool { return e.Job == job }); step != nil {
 			last = d.in.confirmed(d.in.jobEvictionAt(step.session, job), last)
 		}
 		if like := d.podLikeVictim(last); like != nil {
@@ -153,15 +152,16 @@ func (in *Inspector) findEviction(earliest time.Time, reported *Eviction, matche
 
 // evictionHorizon returns how far back a job's evictions are sought if the cluster reports
 // none. Most jobs have none, so every answer would pay for the whole search.
-func (in *Inspector) evictionHorizon() time.Time {
+func (in *Inspector) evictionHorizon(born time.Time) time.Time {
 	const maxEvents = 2_000_000
 	events := 0
-	for _, s := range slices.Backward(in.pastSummaries()) {
-		if events += s.Events * lists.OneIf(s.Evictions > 0); events > maxEvents {
+	past, _ := in.pastSince(born) // The search itself meets the failure again.
+	for _, s := range slices.Backward(past) {
+		if events += s.Events * lists.OneIf(s.Evictions > 0); events > maxEvents && s.Time.After(born) {
 			return s.Time
 		}
 	}
-	return time.Time{}
+	return born
 }
 
 // confirmed returns a trace's account of an eviction. That of a shadow stands for what

@@ -3,6 +3,7 @@ package inspect
 import (
 	"slices"
 	"sort"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -18,24 +19,38 @@ const (
 	maxExplainedSessionsLarge = 6
 )
 
-// pastSummaries returns the sessions of this one's run, up to it. An earlier
-// run is another cluster's past, or another scheduler's.
-func (in *Inspector) pastSummaries() []trace.Summary {
+// pastSummaries returns the sessions of this one's run, up to it. An earlier run is
+// another cluster's past, or another scheduler's. They go back at least until
+// enough holds of them, unless the log cannot be read that far.
+func (in *Inspector) pastSummaries(enough func(past []trace.Summary) bool) (_ []trace.Summary, read bool) {
 	if in.log == nil || in.session.ID == 0 {
-		return nil
+		return nil, true
 	}
-	all := in.log.Summaries()
-	past := all[:sort.Search(len(all), func(i int) bool { return all[i].ID > in.session.ID })]
-	return past[sort.Search(len(past), func(i int) bool { return past[i].Run == past[len(past)-1].Run }):]
+	ofRun := func(all []trace.Summary) []trace.Summary {
+		past := all[:sort.Search(len(all), func(i int) bool { return all[i].ID > in.session.ID })]
+		return past[sort.Search(len(past), func(i int) bool { return past[i].Run == past[len(past)-1].Run }):]
+	}
+	tail, err := in.log.Tail(func(all []trace.Summary) bool {
+		past := ofRun(all)
+		return len(past) > 0 && (past[0].ID > all[0].ID || enough(past))
+	})
+	return ofRun(tail.Sessions), err == nil
+}
+
+// pastSince is pastSummaries from a time on, and one session more if there is one.
+func (in *Inspector) pastSince(since time.Time) (_ []trace.Summary, read bool) {
+	past, read := in.pastSummaries(func(past []trace.Summary) bool { return past[0].Time.Before(since) })
+	return past[max(sort.Search(len(past), func(i int) bool { return !past[i].Time.Before(since) })-1, 0):], read
 }
 
 // addHistory says since when the root cause holds, what came before it, and
 // who has been served first.
 func (d *diagnosis) addHistory() {
-	root, past := d.answer.Root(), d.in.pastSummaries()
+	root := d.answer.Root()
 	if root == nil || d.w.Group == "" || d.answer.State != Pending {
 		return
 	}
+	past, read := d.in.pastSince(d.answer.Since)
 	start := sort.Search(len(past), func(i int) bool { return !past[i].Time.Before(d.answer.Since) })
 	waited := past[start:]
 	if len(waited) < 2 {
@@ -52,7 +67,7 @@ func (d *diagnosis) addHistory() {
 		}
 	}
 	l.roots = map[int]*Cause{len(l.sessions) - 1: root}
-	history := &History{Periods: l.periods(), Sampled: len(l.roots) < len(l.sessions)}
+	history := &History{Periods: l.periods(), Sampled: !read || len(l.roots) < len(l.sessions)}
 	history.Earlier = start == 0 && history.Periods[0].Session == waited[0].ID && waited[0].Time.Sub(d.answer.Since) > settleTime
 	d.addOvertakers(history, lists.Filter(waited, func(s trace.Summary) bool { return s.Binds > 0 && s.ID >= history.Periods[0].Session }))
 	d.answer.History = history

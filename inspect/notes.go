@@ -206,6 +206,9 @@ func (d *diagnosis) noteDisagreement() {
 	if d.in.log == nil {
 		return
 	}
+	if _, read := d.in.pastSince(d.born()); !read {
+		d.doubt("the earlier sessions, in which the two may have disagreed on it, cannot be read")
+	}
 	for _, note := range slices.Backward(d.in.log.Notes()) {
 		about := func(pod *cluster.Pod) bool { return cluster.NameOf(pod) == note.Subject }
 		if note.Kind == trace.NoteShadow && note.After <= d.in.session.ID &&

@@ -63,11 +63,17 @@ type Activity struct {
 const (
 	maxCountedSessions = 100
 	maxCountedEvents   = 500_000
+	// That is of the sessions that decided anything, and this of all.
+	maxPassedSessions = 10_000
 )
 
 // activity counts the decisions whose Allocate or Evict event is of concern.
 func (in *Inspector) activity(concerns func(step *trace.Event) bool) *Activity {
-	past := in.pastSummaries()
+	past, _ := in.pastSummaries(func(past []trace.Summary) bool { // The answer says how many it counts.
+		deciding := lists.Filter(past, func(s trace.Summary) bool { return s.Binds+s.Evictions > 0 })
+		return len(past) >= maxPassedSessions || len(deciding) > maxCountedSessions
+	})
+	past = past[max(len(past)-maxPassedSessions, 0):]
 	if len(past) < 2 || in.isShadow() { // A shadow decides the same bind again and again.
 		return nil
 	}
@@ -135,7 +141,8 @@ const longestGrace = time.Hour
 // the newest back to earliest. If the cluster says when it happened, the sessions
 // before that time come first. searched is false if some were left out.
 func (in *Inspector) findEarlier(kind trace.Kind, earliest, when time.Time, matches func(*trace.Event) bool) (_ *pastStep, searched bool) {
-	likely := lists.Filter(in.pastSummaries(), func(s trace.Summary) bool {
+	past, read := in.pastSince(earliest)
+	likely := lists.Filter(past, func(s trace.Summary) bool {
 		decides := kind == trace.KindEvict && s.Evictions > 0 || kind == trace.KindAllocate && s.Binds > 0
 		return decides && s.ID != in.session.ID && !s.Time.Before(earliest)
 	})
@@ -143,7 +150,7 @@ func (in *Inspector) findEarlier(kind trace.Kind, earliest, when time.Time, matc
 	if at := slices.IndexFunc(likely, func(s trace.Summary) bool { return s.Time.Before(when.Add(skew)) }); at > 0 {
 		likely = slices.Concat(likely[at:], likely[:at])
 	}
-	searched = len(likely) <= maxScannedSessions
+	searched = read && len(likely) <= maxScannedSessions
 	for _, summary := range lists.First(likely, maxScannedSessions) {
 		s, err := in.log.Events(summary.ID)
 		if err != nil {

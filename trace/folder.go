@@ -17,6 +17,10 @@ const (
 	// next to no bytes, are bounded by their number.
 	maxSegmentSessions  = 100_000
 	maxRetainedSessions = 1_000_000
+	// To read one session is to list all of its segment. So that this costs less than
+	// its input does, a segment has a session for each bytesPerSession of its first.
+	bytesPerSession      = 8
+	leastSegmentSessions = 4000
 )
 
 // A folder is a log's segments as their writer sees them: it rotates them and

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
+	"math"
 	"slices"
 	"time"
 )
@@ -13,6 +15,10 @@ import (
 type History interface {
 	// Summaries lists the sessions by ascending ID.
 	Summaries() []Summary
+	// Tail is Summaries for a caller that needs only the newest. It reads back
+	// until enough holds, which is never given an empty list, or for nil to the
+	// beginning. With an error, it returns what it has.
+	Tail(enough func([]Summary) bool) (Tail, error)
 	// Session returns one session. Sessions that are read one after another
 	// share the objects that did not change between them.
 	Session(id uint64) (*Session, error)
@@ -21,13 +27,41 @@ type History interface {
 	Events(id uint64) (*Session, error)
 	// Results returns what became of a session's binds and evictions.
 	Results(id uint64) ([]Result, error)
-	// Notes lists what happened between sessions, in order.
+	// Notes lists, in order, what happened among the sessions listed so far.
 	Notes() []Note
 	// Damage lists what has so far been found unreadable.
 	Damage() []Damage
 	// Check reads all of it, after which Damage is complete. Its error is a
 	// failure to read, never damage.
 	Check() error
+}
+
+// Tail is the newest part of a [History].
+type Tail struct {
+	Sessions []Summary
+	// Earlier is set if there is more before them.
+	Earlier bool
+}
+
+// Backward yields the sessions from the newest on, and reads no further back than its caller goes.
+func Backward(h History) iter.Seq2[Summary, error] {
+	return func(yield func(Summary, error) bool) {
+		for before := uint64(math.MaxUint64); ; {
+			tail, err := h.Tail(func(sessions []Summary) bool { return sessions[0].ID < before })
+			end, _ := slices.BinarySearchFunc(tail.Sessions, before, byID)
+			for _, s := range slices.Backward(tail.Sessions[:end]) {
+				if before = s.ID; !yield(s, nil) {
+					return
+				}
+			}
+			if err != nil {
+				yield(Summary{}, err)
+			}
+			if err != nil || !tail.Earlier {
+				return
+			}
+		}
+	}
 }
 
 // ErrNoSession reports a session that a History does not hold, or no longer.
@@ -58,6 +92,7 @@ type Summary struct {
 	// Synthetic is the session's.
 	Synthetic Synthetic `json:"synthetic,omitempty"`
 	// Run is the same for the sessions of one [Run], and higher for a later one.
+	// It counts from the first session of the list that it is in.
 	Run uint32 `json:"run,omitempty"`
 }
 
@@ -147,7 +182,10 @@ func (d Damage) Error() string {
 func Latest(h History) (*Session, error) {
 	var synthetic *Session
 	var newest error
-	for _, summary := range slices.Backward(h.Summaries()) {
+	for summary, err := range Backward(h) {
+		if err != nil {
+			return nil, err
+		}
 		switch s, err := h.Session(summary.ID); {
 		case errors.As(err, new(Damage)):
 			newest = cmp.Or(newest, err)
@@ -171,7 +209,7 @@ func Latest(h History) (*Session, error) {
 
 // IsLatest reports whether no session but those that the scheduler made up came after s.
 func IsLatest(h History, s *Session) bool {
-	for _, summary := range slices.Backward(h.Summaries()) {
+	for summary := range Backward(h) {
 		if summary.ID <= s.ID || summary.Synthetic == "" {
 			return summary.ID == s.ID
 		}

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"iter"
+	"sort"
 
 	"github.com/vcdebug/vcdebug/cluster"
 )
@@ -15,21 +16,32 @@ type Range struct {
 
 func (r Range) holds(id uint64) bool { return id >= r.From && (r.To == 0 || id <= r.To) }
 
+// Within reports whether the newest sessions of a history include all that a [List] of r needs.
+func (r Range) Within(sessions []Summary) bool {
+	end := sort.Search(len(sessions), func(i int) bool { return r.To != 0 && sessions[i].ID > r.To })
+	return len(sessions) >= recentSessions && (sessions[0].ID < r.From || r.Last > 0 && end > r.Last)
+}
+
 // List is a range of a history's sessions, with what happened among them.
 type List struct {
 	Source   cluster.Origin `json:"source"`
 	Sessions []Summary      `json:"sessions"`
 	Notes    []Note         `json:"notes"`
 	Damage   []Damage       `json:"damage"`
-	// Runs are those of the whole history.
-	Runs []Run `json:"runs"`
+	// Runs and Damage are those of the whole history or, if Since is set, from that session on.
+	Runs  []Run  `json:"runs"`
+	Since uint64 `json:"since,omitempty"`
 }
 
 // NewList returns the sessions of h that are in r.
 func NewList(h History, origin cluster.Origin, r Range) *List {
+	tail, _ := h.Tail(r.Within) // Since says how far back it came.
+	all := tail.Sessions
 	l := &List{Source: origin, Sessions: []Summary{}, Notes: []Note{}, Damage: append([]Damage{}, h.Damage()...)}
-	all := h.Summaries()
 	l.Runs = Runs(all)
+	if tail.Earlier && len(all) > 0 {
+		l.Since = all[0].ID
+	}
 	for _, s := range all {
 		if r.holds(s.ID) {
 			l.Sessions = append(l.Sessions, s)

@@ -5,14 +5,14 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync"
+
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
 // Log is the [History] that a [Writer] wrote, or is writing. It reads the
-// segments' indexes at once and a session only when asked. It keeps no file
+// segments' indexes first and a session only when asked. It keeps no file
 // open, so it never holds up the writer and needs no closing.
 type Log struct {
 	store Store
@@ -28,6 +28,8 @@ type Log struct {
 	// The catalogue is that of the newest trace, and aside names the others.
 	*catalogue
 	aside []Damage
+	// unread are the segments before the catalogue's, of a log from [OpenTail].
+	unread []SegmentFile
 
 	cache cache
 }
@@ -36,14 +38,11 @@ var _ History = (*Log)(nil)
 
 // OpenLog opens the log in a folder, or a single segment of one.
 func OpenLog(path string) (*Log, error) {
-	info, err := os.Stat(path)
+	store, err := StoreAt(path)
 	if err != nil {
-		return nil, fmt.Errorf("open the trace: %w", err)
+		return nil, err
 	}
-	if info.IsDir() {
-		return OpenStore(dirStore(path))
-	}
-	return OpenStore(fileStore{dirStore(filepath.Dir(path)), filepath.Base(path)})
+	return OpenStore(store)
 }
 
 // OpenStore opens the log in a store.
@@ -60,28 +59,70 @@ func OpenStore(store Store) (*Log, error) {
 func (l *Log) Refresh() (changed bool, err error) {
 	l.refreshing.Lock()
 	defer l.refreshing.Unlock()
+	return l.refresh()
+}
+
+func (l *Log) refresh() (changed bool, err error) {
 	files, err := l.store.Segments()
 	if errors.Is(err, fs.ErrNotExist) && len(l.traces) > 0 {
 		return false, nil // Its writer is about to make the folder again.
 	} else if err != nil {
 		return false, fmt.Errorf("list the trace: %w", err)
 	}
+	return l.update(files)
+}
+
+func (l *Log) update(files []SegmentFile) (changed bool, err error) {
 	defer l.elect()
-	changed = l.forget(files)
+	files = l.leaveUnread(files)
+	forgot := l.forget(files)
+	if changed, err = l.takeIn(files); err == nil {
+		err = l.refuseNewer()
+	}
+	return changed || forgot, err
+}
+
+// refuseNewer keeps what came before a segment of a newer format from passing for the latest.
+func (l *Log) refuseNewer() error {
+	for _, c := range l.traces {
+		if err := c.refusal(math.MaxUint64); err != nil {
+			return fmt.Errorf("read the trace: %w", err)
+		}
+	}
+	return nil
+}
+
+// Small segments are read several at a time, as each takes a few round trips.
+const (
+	batchSegments = 8
+	batchBytes    = 4 << 20
+)
+
+// takeIn reads what is new in the files.
+func (l *Log) takeIn(files []SegmentFile) (changed bool, err error) {
 	known := l.known()
-	for _, file := range files {
-		if s := known[file.Name]; s == nil || s.Size != file.Size {
-			if err := l.extend(s, file); err != nil {
+	files = lists.Filter(files, func(file SegmentFile) bool { return known[file.Name] == nil || known[file.Name].Size != file.Size })
+	for len(files) > 0 {
+		var passes [batchSegments]reading
+		var failures [batchSegments]error
+		var batch sync.WaitGroup
+		n := 0
+		for size := int64(0); n < min(len(files), batchSegments) && size < batchBytes; n++ {
+			i, from := n, int64(0)
+			if s := known[files[i].Name]; s != nil {
+				from = s.end
+			}
+			size += files[i].Size - from
+			batch.Go(func() { passes[i], failures[i] = readSegment(l.store, files[i], from) })
+		}
+		batch.Wait()
+		for i, file := range files[:n] {
+			if err := l.extend(known[file.Name], file, passes[i], failures[i]); err != nil {
 				return changed, fmt.Errorf("read the trace: %w", err)
 			}
 			changed = true
 		}
-	}
-	// What came before a segment of a newer format must not pass for the latest.
-	for _, c := range l.traces {
-		if err := c.refusal(math.MaxUint64); err != nil {
-			return changed, fmt.Errorf("read the trace: %w", err)
-		}
+		files = files[n:]
 	}
 	return changed, nil
 }
@@ -114,13 +155,12 @@ func (l *Log) forget(files []SegmentFile) (changed bool) {
 	return len(known) < before
 }
 
-// extend reads what is new in a file; s is nil if all of it is.
-func (l *Log) extend(s *segment, file SegmentFile) error {
+// extend takes the outcome of a pass over what is new in a file; s is nil if all of it is.
+func (l *Log) extend(s *segment, file SegmentFile, pass reading, err error) error {
 	isNew := s == nil
 	if isNew {
 		s = &segment{SegmentFile: file, segmentName: parseSegmentName(file.Name)}
 	}
-	pass, err := readSegment(l.store, file, s.end)
 	vanished := errors.Is(err, fs.ErrNotExist) // The next listing will show it.
 	if vanished {
 		pass = reading{end: s.end, closed: true}
@@ -149,9 +189,8 @@ func (l *Log) extend(s *segment, file SegmentFile) error {
 // Summaries implements [History]. It may list a session that turns out to be
 // damaged when it is read.
 func (l *Log) Summaries() []Summary {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return slices.Clip(l.summaries)
+	all, _ := l.Tail(nil) // Whoever opens only a tail, and must know, asks for it.
+	return all.Sessions
 }
 
 // Notes implements [History].

@@ -163,10 +163,8 @@ func (c *catalogue) admitSession(s *segment, r *record) flaw {
 		s.events = r.content
 	}
 	if r.summary.Time.Before(c.latest()) {
-		c.part(s, r.summary.Time, "earlier in time")
-		if c.latest().After(c.peak) {
-			c.peak = c.latest()
-		}
+		c.part(s, r.summary.Time, backInTime)
+		c.raisePeak(c.latest())
 	}
 	if c.parted && len(c.summaries) > 0 {
 		c.run++
@@ -176,6 +174,14 @@ func (c *catalogue) admitSession(s *segment, r *record) flaw {
 	c.entries = append(c.entries, entry{r.stamp, s, len(s.inputs), s.events})
 	c.last = r.summary.ID
 	return ""
+}
+
+const backInTime = "earlier in time"
+
+func (c *catalogue) raisePeak(t time.Time) {
+	if t.After(c.peak) {
+		c.peak = t
+	}
 }
 
 func (c *catalogue) note(s *segment, n Note) {

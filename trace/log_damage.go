@@ -9,7 +9,7 @@ import (
 	"slices"
 )
 
-// Damage implements [History]. Opening a log finds segments that are missing
+// Damage implements [History]. Listing segments finds those that are missing
 // or cut short; damage within a session is found when it is read, or by
 // [Log.Check].
 func (l *Log) Damage() []Damage {
@@ -83,6 +83,9 @@ func (l *Log) blame(s *segment, offset int64, err error) error {
 
 // Check implements [History] by testing every checksum.
 func (l *Log) Check() error {
+	if _, err := l.Tail(nil); err != nil {
+		return err
+	}
 	l.mu.Lock()
 	segments := slices.Clone(l.segments)
 	l.mu.Unlock()

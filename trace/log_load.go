@@ -21,6 +21,8 @@ type cache struct {
 	// checkpoints are of one segment, least recently used first.
 	segment     *segment
 	checkpoints []checkpoint
+	// fetched has those of its input blocks that have crossed the network, by offset.
+	fetched map[int64][]byte
 	// events were decoded from eventsAt.
 	events   *Session
 	eventsAt place
@@ -36,6 +38,10 @@ type checkpoint struct {
 }
 
 func (l *Log) locate(id uint64) (Summary, entry, error) {
+	// The words for a session that is not there say which ones are.
+	if _, err := l.Tail(func(sessions []Summary) bool { _, err := find(sessions, id); return err == nil }); err != nil {
+		return Summary{}, entry{}, err
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	at, err := find(l.summaries, id)
@@ -128,7 +134,12 @@ func decodeBlock[T any](r *segmentReader, b block, what string, decode func([]by
 
 // Results implements [History].
 func (l *Log) Results(id uint64) ([]Result, error) {
-	if _, _, err := l.locate(id); err != nil {
+	summary, e, err := l.locate(id)
+	if err == nil && summary.Binds+summary.Evictions > 0 {
+		// A result can be recorded before its session, and so in the segment before.
+		_, err = l.Tail(func(sessions []Summary) bool { return sessions[0].ID <= e.segment.after })
+	}
+	if err != nil {
 		return nil, err
 	}
 	l.mu.Lock()
@@ -168,6 +179,12 @@ func (l *Log) input(e entry) (checkpoint, error) {
 	r := l.reader(e.segment)
 	if len(blocks) > 1 {
 		r.ahead = readAhead
+	}
+	if sieve, ok := l.store.(Sieve); ok {
+		r.held = l.cache.fetched
+		if err := r.siftInto(r.held, sieve, blocks); err != nil && !isFlaw(err) {
+			return at, l.blame(e.segment, blocks[0].offset, err)
+		}
 	}
 	var pending []cluster.Delta
 	for i, b := range blocks {
@@ -227,7 +244,7 @@ func combine(deltas []cluster.Delta) (all cluster.Delta) {
 
 func (c *cache) nearest(e entry) (best checkpoint) {
 	if c.segment != e.segment {
-		c.segment, c.checkpoints = e.segment, nil
+		c.segment, c.checkpoints, c.fetched = e.segment, nil, map[int64][]byte{}
 	}
 	for _, at := range c.checkpoints {
 		if at.inputs <= e.inputs && at.inputs > best.inputs {

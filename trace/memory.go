@@ -62,6 +62,9 @@ func (m *Memory) Summaries() []Summary {
 	return slices.Clip(m.summaries)
 }
 
+// Tail implements [History].
+func (m *Memory) Tail(func([]Summary) bool) (Tail, error) { return Tail{Sessions: m.Summaries()}, nil }
+
 // Session implements [History].
 func (m *Memory) Session(id uint64) (*Session, error) {
 	m.mu.Lock()

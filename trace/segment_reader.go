@@ -23,6 +23,8 @@ type segmentReader struct {
 	start  int64
 	window []byte
 	heads  wire.Coder
+	// held has the blocks that were fetched already, by offset.
+	held map[int64][]byte
 }
 
 func (r *segmentReader) bytes(offset, length int64) ([]byte, error) {
@@ -66,6 +68,9 @@ func (r *segmentReader) record(offset int64) (*record, error) {
 }
 
 func (r *segmentReader) packed(b block) ([]byte, error) {
+	if packed := r.held[b.offset]; packed != nil {
+		return packed, nil
+	}
 	packed, err := r.bytes(b.offset, int64(b.size))
 	if err == nil && crc32.Checksum(packed, castagnoli) != b.checksum {
 		return nil, errChecksum
@@ -105,12 +110,20 @@ func (r *segmentReader) index() (index *record, records []*record, err error) {
 	return index, records, err
 }
 
-// parseIndex lays the heads end to end; they must reach the index exactly.
+// parseIndex is parseHeads for all records, which must reach the index exactly.
 func parseIndex(heads []byte, indexOffset int64) ([]*record, error) {
+	records, err := parseHeads(heads, headerSize, indexOffset)
+	if err == nil && endAfter(records, headerSize) != indexOffset {
+		return nil, errBadIndex
+	}
+	return records, err
+}
+
+// parseHeads lays the heads' records end to end from an offset on. They must end by limit.
+func parseHeads(heads []byte, offset, limit int64) ([]*record, error) {
 	var c wire.Coder
 	var records []*record
-	offset := int64(headerSize)
-	for len(heads) >= lengthSize && offset < indexOffset {
+	for len(heads) >= lengthSize && offset < limit {
 		size := min(lengthSize+int(le.Uint16(heads)), len(heads))
 		next, err := parseRecord(&c, heads[:size], offset)
 		if err != nil {
@@ -118,10 +131,18 @@ func parseIndex(heads []byte, indexOffset int64) ([]*record, error) {
 		}
 		records, offset, heads = append(records, next), next.end, heads[size:]
 	}
-	if len(heads) > 0 || offset != indexOffset {
+	if len(heads) > 0 || offset > limit {
 		return nil, errBadIndex
 	}
 	return records, nil
+}
+
+// endAfter returns where the records end that begin at an offset.
+func endAfter(records []*record, offset int64) int64 {
+	if len(records) == 0 {
+		return offset
+	}
+	return records[len(records)-1].end
 }
 
 // A reading is what one pass over a segment found.
@@ -180,7 +201,17 @@ func (r *segmentReader) fill(pass *reading) error {
 }
 
 func (r *segmentReader) scan(pass *reading) error {
-	r.ahead = readAhead
+	if sieve, ok := r.store.(Sieve); ok && pass.end < r.Size {
+		records, err := r.siftedRecords(sieve, pass.end)
+		if err != nil {
+			return err
+		}
+		pass.records, pass.end = records, endAfter(records, pass.end)
+	}
+	// After sifted heads there is only the index, or a record that is still being written.
+	if pass.records == nil {
+		r.ahead = readAhead
+	}
 	for pass.end < r.Size {
 		next, err := r.record(pass.end)
 		if err != nil {

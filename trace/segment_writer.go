@@ -91,8 +91,9 @@ func (s *segmentWriter) intact() bool {
 // input is not repeated until the changes have cost as much, and no session
 // lies behind many more changes than the cluster has objects.
 func (s *segmentWriter) full(limit int64) bool {
+	sessions := min(max(s.baseSize/bytesPerSession, leastSegmentSessions), maxSegmentSessions)
 	return s.resumed || s.size >= max(limit, 2*s.baseSize) ||
-		s.sessions >= maxSegmentSessions || s.objects > s.baseObjects+max(s.baseObjects, leastReplay)
+		int64(s.sessions) >= sessions || s.objects > s.baseObjects+max(s.baseObjects, leastReplay)
 }
 
 func (s *segmentWriter) count(objects int) {

@@ -28,6 +28,18 @@ type SegmentFile struct {
 	Size int64  `json:"size"`
 }
 
+// StoreAt returns the store that a folder is, or a single segment of one.
+func StoreAt(path string) (Store, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, fmt.Errorf("open the trace: %w", err)
+	}
+	if info.IsDir() {
+		return dirStore(path), nil
+	}
+	return fileStore{dirStore(filepath.Dir(path)), filepath.Base(path)}, nil
+}
+
 // A dirStore is the segments in a folder.
 type dirStore string
 

@@ -53,7 +53,7 @@ func Verify(ctx context.Context, h trace.History, list *trace.List, progress fun
 	if err := h.Check(); err != nil {
 		return nil, err
 	}
-	v := &Verification{Source: list.Source, Sessions: len(list.Sessions), Mismatches: []Mismatch{}, Runs: list.Runs}
+	v := &Verification{Source: list.Source, Sessions: len(list.Sessions), Mismatches: []Mismatch{}}
 	last := new(scheduler.Scheduler)
 	for done, summary := range list.Sessions {
 		if err := ctx.Err(); err != nil {
@@ -74,7 +74,7 @@ func Verify(ctx context.Context, h trace.History, list *trace.List, progress fun
 		v.Unrecorded += n.Missing
 		v.Skipped = v.Skipped || n.Kind == trace.NoteSkipped
 	}
-	v.Damage = append([]trace.Damage{}, h.Damage()...)
+	v.Runs, v.Damage = trace.Runs(h.Summaries()), append([]trace.Damage{}, h.Damage()...)
 	v.OK = !v.Unsound() && !v.Skipped
 	return v, nil
 }

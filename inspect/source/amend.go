@@ -53,7 +53,8 @@ func doubtDamage(session *trace.Session, log trace.History) {
 			return d.First != 0 && d.First <= s.ID && (d.Last == 0 || s.ID <= d.Last)
 		})
 	}
-	if !slices.ContainsFunc(log.Summaries(), func(s trace.Summary) bool { return s.ID > session.ID && isSound(s) }) {
+	tail, _ := log.Tail(func([]trace.Summary) bool { return true }) // Reading the session has listed those after it.
+	if !slices.ContainsFunc(tail.Sessions, func(s trace.Summary) bool { return s.ID > session.ID && isSound(s) }) {
 		markOutOfDate(&session.Origin, "The trace is damaged after session %d, so later ones may be missing; see trace verify.", session.ID)
 	}
 }

@@ -51,11 +51,11 @@ const inspectAtLeast = 10 * time.Second
 
 // advance returns the inspector of a history's newest session, or nil if that has nothing new.
 func (l *latest) advance(history trace.History) (*inspect.Inspector, error) {
-	if history == nil || history == l.history && !l.differs(history.Summaries()) {
+	if history == nil || history == l.history && !l.differs(history) {
 		return nil, nil
 	}
 	session, err := trace.Latest(history)
-	if damage, damaged := errors.AsType[trace.Damage](err); damaged && damage.Unfinished || len(history.Summaries()) == 0 {
+	if damage, damaged := errors.AsType[trace.Damage](err); err != nil && (damaged && damage.Unfinished || len(history.Summaries()) == 0) {
 		return nil, nil // A new leader has yet to record a session.
 	}
 	if err != nil {
@@ -73,9 +73,12 @@ func (l *latest) advance(history trace.History) (*inspect.Inspector, error) {
 	return inspect.New(session, inspect.Options{Scheduler: l.scheduler, Log: history})
 }
 
-func (l *latest) differs(summaries []trace.Summary) bool {
-	for i := len(summaries) - 1; i >= 0 && summaries[i].ID > l.id; i-- {
-		if s := summaries[i]; !l.recorded || !s.Repeats || s.Changed > 0 || s.Time.Sub(l.time) >= inspectAtLeast {
+func (l *latest) differs(history trace.History) bool {
+	for s := range trace.Backward(history) {
+		if s.ID <= l.id {
+			break
+		}
+		if !l.recorded || !s.Repeats || s.Changed > 0 || s.Time.Sub(l.time) >= inspectAtLeast {
 			return true
 		}
 	}

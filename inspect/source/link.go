@@ -35,7 +35,7 @@ func (l *link) open(r *recorder, spec Spec) (*Source, error) {
 
 // take leaves the last recorder connected: the TUI may still show its sessions.
 func (l *link) take(r *recorder) error {
-	log, err := trace.OpenStore(r.client.Store(l.lifetime))
+	log, err := trace.OpenTail(r.client.Store(l.lifetime))
 	if err != nil {
 		r.close()
 		return err

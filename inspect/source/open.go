@@ -58,7 +58,11 @@ func hasHandWritten(c *cluster.Cluster) bool {
 }
 
 func openTrace(_ context.Context, spec Spec) (*Source, error) {
-	log, err := trace.OpenLog(spec.Trace)
+	store, err := trace.StoreAt(spec.Trace)
+	if err != nil {
+		return nil, err
+	}
+	log, err := trace.OpenTail(store)
 	if err != nil {
 		return nil, err
 	}

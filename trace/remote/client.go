@@ -85,7 +85,7 @@ func (c *Client) stream(ctx context.Context, yield func(Status, error) bool) (mo
 	const patience = 4 * heartbeat
 	silence := time.AfterFunc(patience, func() { cancel(fmt.Errorf("no word for %s", patience)) })
 	defer silence.Stop()
-	response, err := c.get(ctx, followPath, "")
+	response, err := c.get(ctx, c.base.JoinPath(followPath), "")
 	if err != nil {
 		return false, err
 	}
@@ -112,7 +112,7 @@ func (c *Client) stream(ctx context.Context, yield func(Status, error) bool) (mo
 func fetch[T any](ctx context.Context, c *Client, path string, into *T) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	response, err := c.get(ctx, path, "")
+	response, err := c.get(ctx, c.base.JoinPath(path), "")
 	if err != nil {
 		return err
 	}
@@ -128,8 +128,8 @@ func fetch[T any](ctx context.Context, c *Client, path string, into *T) error {
 }
 
 // get returns a successful response, whose body the caller closes.
-func (c *Client) get(ctx context.Context, path, byteRange string) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.base.JoinPath(path).String(), nil)
+func (c *Client) get(ctx context.Context, address *url.URL, byteRange string) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -150,7 +150,7 @@ func (c *Client) get(ctx context.Context, path, byteRange string) (*http.Respons
 	switch {
 	case response.StatusCode == http.StatusRequestedRangeNotSatisfiable:
 		return nil, io.EOF
-	case response.StatusCode == http.StatusNotFound && byteRange != "":
+	case response.StatusCode == http.StatusNotFound && (byteRange != "" || address.Query().Has("from")):
 		return nil, fs.ErrNotExist
 	case response.StatusCode == http.StatusNotFound:
 		return nil, c.stranger()
@@ -164,9 +164,9 @@ func (c *Client) stranger() error {
 	return fmt.Errorf("%s does not serve a vcdebug trace; the scheduler's --trace-address is port %d by default", c.base.Host, DefaultPort)
 }
 
-// Store returns the scheduler's segments, for [trace.OpenStore]. They can be read
+// Store returns the scheduler's segments, for [trace.OpenTail]. They can be read
 // until ctx ends, and each read is one request.
-func (c *Client) Store(ctx context.Context) trace.Store { return store{ctx, c} }
+func (c *Client) Store(ctx context.Context) trace.Sieve { return store{ctx, c} }
 
 type store struct {
 	ctx    context.Context
@@ -177,6 +177,29 @@ func (s store) Segments() ([]trace.SegmentFile, error) {
 	var files []trace.SegmentFile
 	err := fetch(s.ctx, s.client, segmentsPath, &files)
 	return lists.Filter(files, func(f trace.SegmentFile) bool { return trace.IsSegment(f.Name) }), err
+}
+
+func (s store) address(segment string) *url.URL {
+	return s.client.base.JoinPath(segmentsPath, url.PathEscape(segment))
+}
+
+func (s store) Sift(segment string, part trace.Part, from, to int64) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(s.ctx, requestTimeout)
+	defer cancel()
+	address := s.address(segment).JoinPath(string(part))
+	address.RawQuery = fmt.Sprintf("from=%d&to=%d", from, to)
+	response, err := s.client.get(ctx, address, "")
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil // ReadAt tells a segment that is gone from a scheduler that does not sift.
+	} else if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	sifted, err := io.ReadAll(io.LimitReader(response.Body, to-from+maxReply))
+	if err != nil {
+		return nil, fmt.Errorf("lost the scheduler at %s: %w", s.client.base.Host, notEOF(err))
+	}
+	return sifted, nil
 }
 
 // errBrokenOff stands in for the end-of-file errors of a broken transfer,
@@ -190,7 +213,7 @@ func (s store) ReadAt(segment string, p []byte, offset int64) (int, error) {
 	ctx, cancel := context.WithTimeout(s.ctx, requestTimeout)
 	defer cancel()
 	host, byteRange := s.client.base.Host, fmt.Sprintf("bytes=%d-%d", offset, offset+int64(len(p))-1)
-	response, err := s.client.get(ctx, segmentsPath+"/"+url.PathEscape(segment), byteRange)
+	response, err := s.client.get(ctx, s.address(segment), byteRange)
 	if err != nil {
 		return 0, err
 	}

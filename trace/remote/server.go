@@ -3,8 +3,10 @@ package remote
 import (
 	"encoding/json"
 	"errors"
+	"io"
 	"io/fs"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/vcdebug/vcdebug/trace"
@@ -19,13 +21,16 @@ const (
 )
 
 // Handler serves feed, and the segments in folder, to anyone: wrap it in
-// [LoopbackOnly] or [Authorized].
+// [LoopbackOnly] or [Authorized]. The folder's files must be [io.ReaderAt].
 func Handler(folder fs.FS, feed *Feed) http.Handler {
 	s := server{folder, feed}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET "+statusPath, s.status)
 	mux.HandleFunc("GET "+segmentsPath, s.list)
 	mux.HandleFunc("GET "+segmentsPath+"/{name}", s.segment)
+	for _, part := range [...]trace.Part{trace.Heads, trace.Inputs} {
+		mux.HandleFunc("GET "+segmentsPath+"/{name}/"+string(part), s.sift(part))
+	}
 	mux.HandleFunc("GET "+followPath, s.follow)
 	return mux
 }
@@ -59,14 +64,45 @@ func isSegment(info fs.FileInfo) bool {
 	return info.Mode().IsRegular() && trace.IsSegment(info.Name())
 }
 
-func (s server) segment(w http.ResponseWriter, r *http.Request) {
+// open returns the segment that a request names, or answers it.
+func (s server) open(w http.ResponseWriter, r *http.Request) (*io.SectionReader, io.Closer) {
 	name := r.PathValue("name")
-	if info, err := fs.Lstat(s.folder, name); err != nil || info.Name() != name || !isSegment(info) {
+	info, err := fs.Lstat(s.folder, name)
+	if err != nil || info.Name() != name || !isSegment(info) {
 		http.Error(w, "no such segment", http.StatusNotFound)
-		return
+		return nil, nil
 	}
-	w.Header().Set("Content-Type", "application/octet-stream")
-	http.ServeFileFS(w, r, s.folder, name)
+	file, err := s.folder.Open(name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		http.Error(w, "no such segment", http.StatusNotFound)
+	case err != nil:
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+	default:
+		w.Header().Set("Content-Type", "application/octet-stream")
+		return io.NewSectionReader(file.(io.ReaderAt), 0, info.Size()), file
+	}
+	return nil, nil
+}
+
+func (s server) segment(w http.ResponseWriter, r *http.Request) {
+	if content, file := s.open(w, r); file != nil {
+		defer file.Close()
+		http.ServeContent(w, r, "", time.Time{}, content)
+	}
+}
+
+func (s server) sift(part trace.Part) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		from, badFrom := strconv.ParseUint(r.FormValue("from"), 10, 63)
+		to, badTo := strconv.ParseUint(r.FormValue("to"), 10, 63)
+		if badFrom != nil || badTo != nil {
+			http.Error(w, "from and to must be offsets", http.StatusBadRequest)
+		} else if content, file := s.open(w, r); file != nil {
+			defer file.Close()
+			_ = trace.Sift(w, content, part, int64(from), int64(to)) // The reader asks for the rest, and meets the failure then.
+		}
+	}
 }
 
 func (s server) follow(w http.ResponseWriter, r *http.Request) {

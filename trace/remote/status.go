@@ -4,10 +4,11 @@
 // The server hands out the log's own bytes, so a reader checks them as it
 // would a local file, and a slow reader costs the scheduler nothing:
 //
-//	GET /v1/status           a Status
-//	GET /v1/segments         the segments' names and sizes
-//	GET /v1/segments/{name}  a segment; Range is honoured
-//	GET /v1/follow           a Status per line, whenever the log has grown
+//	GET /v1/status                          a Status
+//	GET /v1/segments                        the segments' names and sizes
+//	GET /v1/segments/{name}                 a segment; Range is honoured
+//	GET /v1/segments/{name}/{part}?from&to  a [trace.Part] of it
+//	GET /v1/follow                          a Status per line, whenever the log has grown
 //
 // A reader resumes by asking for the bytes after those it has.
 package remote

@@ -43,7 +43,7 @@ func Sessions(w io.Writer, term Terminal, l *trace.List, fold bool) {
 		}
 		fmt.Fprintln(w, Hang("  · ", term.Warn(narrate.Note(note)), term.Width))
 	}
-	writeRuns(w, term, l.Runs)
+	writeRuns(w, term, l.Runs, l.Since)
 	Damage(w, term, l.Damage)
 }
 
@@ -51,11 +51,14 @@ func Sessions(w io.Writer, term Terminal, l *trace.List, fold bool) {
 const maxRuns = 10
 
 // writeRuns writes a paragraph on the runs, if there are several.
-func writeRuns(w io.Writer, term Terminal, runs []trace.Run) {
+func writeRuns(w io.Writer, term Terminal, runs []trace.Run, since uint64) {
 	if len(runs) < 2 {
 		return
 	}
 	heading := fmt.Sprintf("The trace holds %d runs, each a history of its own. The last one answers.", len(runs))
+	if since != 0 {
+		heading = fmt.Sprintf("From session %d on, t%s", since, heading[1:])
+	}
 	fmt.Fprintf(w, "\n%s\n", hangLine("", term.Warn(heading), term.Width))
 	if earlier := len(runs) - maxRuns; earlier > 0 {
 		fmt.Fprintf(w, "  %s; -o json lists them\n", text.Count(earlier, "earlier run"))

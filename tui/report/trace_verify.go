@@ -58,6 +58,6 @@ func Verification(w io.Writer, term Terminal, v *rerun.Verification) {
 		}
 		say("Another release may decide otherwise. If this one wrote the trace, it is a bug: please report it.")
 	}
-	writeRuns(w, term, v.Runs)
+	writeRuns(w, term, v.Runs, 0)
 	Damage(w, term, v.Damage)
 }

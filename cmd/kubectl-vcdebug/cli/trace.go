@@ -55,6 +55,9 @@ func (r *sessionRange) open(cmd *cobra.Command) (*opened, trace.History, *trace.
 		return nil, nil, nil, err
 	}
 	history, err := src.History()
+	if err == nil {
+		_, err = history.Tail(r.Within)
+	}
 	if err != nil {
 		return nil, nil, nil, err
 	}

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -68,7 +70,16 @@ func diffSessions(src *opened, id uint64) (*rerun.SessionDiff, error) {
 	}
 	log, _ := src.History() // Only a re-run can fail.
 	if id == 0 {
-		id = lastDifferent(log.Summaries(), after.ID)
+		// The first of the list may be found only because the list begins there.
+		tail, err := log.Tail(func(sessions []trace.Summary) bool {
+			first := slices.IndexFunc(sessions, func(s trace.Summary) bool { return s.Synthetic == "" })
+			found := lastDifferent(sessions, after.ID)
+			return first >= 0 && sessions[first].ID < cmp.Or(found, after.ID)
+		})
+		if err != nil {
+			return nil, err
+		}
+		id = lastDifferent(tail.Sessions, after.ID)
 	}
 	if id == 0 {
 		return nil, fmt.Errorf("the trace holds no session before %d in its run", after.ID)

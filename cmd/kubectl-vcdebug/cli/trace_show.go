@@ -213,11 +213,14 @@ func (o *traceShowOptions) read(src *opened) (warnings []string, err error) {
 	warnings, t.Summary = slices.Clone(src.Origin().WarningTexts), t.Session.Summary()
 	if src.Recorded {
 		log, _ := src.History() // Only a re-run can fail.
-		if at := slices.IndexFunc(log.Summaries(), func(s trace.Summary) bool { return s.ID == t.Session.ID }); at >= 0 {
-			t.Summary = log.Summaries()[at]
-		}
 		if t.Results, err = log.Results(t.Session.ID); err != nil {
 			warnings = append(warnings, "What became of its binds and evictions is not known: "+err.Error())
+		}
+		for summary := range trace.Backward(log) {
+			if summary.ID == t.Session.ID {
+				t.Summary = summary
+				break
+			}
 		}
 	}
 	if err := o.unabridge(src); err != nil {

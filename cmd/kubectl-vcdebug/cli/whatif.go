@@ -169,6 +169,9 @@ func (o *whatIfOptions) answer(cmd *cobra.Command, src *opened) (*rerun.WhatIf, 
 		return nil, errors.New("--sessions picks recorded sessions, and a re-run has none")
 	}
 	log, _ := src.History() // Only a re-run can fail.
+	if _, err := log.Tail(o.sessions.Within); err != nil {
+		return nil, err
+	}
 	chosen := trace.NewList(log, src.Origin(), o.sessions).Sessions
 	if len(chosen) == 0 {
 		all := log.Summaries()
