@@ -18,6 +18,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/kubernetes/scheme"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // As kubectl does.
 	"k8s.io/client-go/rest"
@@ -45,6 +46,8 @@ type Options struct {
 	PageSize       int
 	// Progress, if set, is told of every page, from any goroutine.
 	Progress func(kind cluster.Kind, objects int)
+	// Waiting, if set, is told of a request that met silence and is sent again, from any goroutine.
+	Waiting func(request string, since time.Duration)
 }
 
 // Client reads one cluster. It is safe for concurrent use.
@@ -83,8 +86,16 @@ func newClient(config *rest.Config, options Options) (c *Client, err error) {
 	if options.Progress == nil {
 		options.Progress = func(cluster.Kind, int) {}
 	}
+	if options.Waiting == nil {
+		options.Waiting = func(string, time.Duration) {}
+	}
 	c = &Client{options: options, config: config}
-	if c.http, err = rest.HTTPClientFor(config); err != nil {
+	// Beneath the credentials, so that a login does not count as silence.
+	own := rest.CopyConfig(config)
+	own.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return patient{next, tries[:], config.Timeout > 0, options.Waiting}
+	})
+	if c.http, err = rest.HTTPClientFor(own); err != nil {
 		return nil, fmt.Errorf("cannot use the credentials for %s: %w", c, err)
 	}
 	c.rest, err = rest.UnversionedRESTClientForConfigAndClient(config, c.http)
@@ -125,11 +136,13 @@ func (c *Client) Ping(ctx context.Context) error {
 	const retries = 10 // As client-go has for the lists.
 	for try := 0; ; try++ {
 		response, err := c.ping(ctx)
-		if err != nil {
+		if try == 0 && (utilnet.IsProbableEOF(errors.Unwrap(err)) || utilnet.IsConnectionReset(err)) {
+			continue
+		} else if err != nil {
 			return err
 		}
 		seconds, err := strconv.Atoi(response.Header.Get("Retry-After"))
-		if response.StatusCode != http.StatusTooManyRequests || err != nil || try == retries {
+		if !failed(response.StatusCode) || err != nil || try == retries {
 			return c.greet(response)
 		}
 		select {
@@ -167,7 +180,7 @@ func (c *Client) ping(ctx context.Context) (*reply, error) {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case err != nil && (waiting.Err() != nil || errors.Is(err, context.DeadlineExceeded)):
-		return nil, fmt.Errorf("cannot reach %s: no answer in %s; --request-timeout allows more", c, limit)
+		return nil, fmt.Errorf("cannot reach %s: %w", c, silence(limit))
 	case err != nil:
 		return nil, c.failure(err)
 	}
@@ -198,7 +211,10 @@ func (c *Client) noVolcano() error {
 }
 
 // failure words an error, if there is one.
-func (c *Client) failure(err error) error {
+func (c *Client) failure(err error) error { return c.failureOf("", err) }
+
+// failureOf is failure with the start of a phrase that says what was being read.
+func (c *Client) failureOf(what string, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -214,5 +230,8 @@ func (c *Client) failure(err error) error {
 	if request, ok := errors.AsType[*url.Error](err); ok {
 		err = request.Err
 	}
-	return fmt.Errorf("cannot read %s: %w", c, err)
+	if c.config.Timeout > 0 && errors.Is(err, context.DeadlineExceeded) {
+		err = silence(c.config.Timeout)
+	}
+	return fmt.Errorf("cannot read %s: %s%w", c, what, err)
 }

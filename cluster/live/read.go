@@ -2,7 +2,7 @@ package live
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -29,6 +29,7 @@ const (
 	OneNamespace       // Only in [Client.Namespace].
 	Forbidden
 	NotServed // The kind is not installed.
+	Failing   // The API server fails to list it, and an answer can do without.
 )
 
 // Reading is what the user may read of some kinds.
@@ -73,7 +74,7 @@ func QueryFor(kind cluster.Kind) Query {
 
 // Read lists in parallel, and returns an earlier reading with the objects
 // added. A kind that is refused or missing is no error, unless it is PodGroup
-// that is missing.
+// that is missing. Nor are events that the API server fails to list.
 func (c *Client) Read(ctx context.Context, earlier Reading, queries ...Query) (Reading, error) {
 	reading := Reading{Reach: map[cluster.Kind]Reach{}, Malformed: map[cluster.Key]error{}}
 	maps.Copy(reading.Reach, earlier.Reach)
@@ -86,7 +87,7 @@ func (c *Client) Read(ctx context.Context, earlier Reading, queries ...Query) (R
 		group.Go(func() error {
 			found, reach, err := c.listWidest(running, q)
 			if err != nil {
-				return fmt.Errorf("listing %s: %w", q.info().Resource, err)
+				return c.failureOf("listing "+q.info().Resource+": ", err)
 			}
 			mu.Lock()
 			defer mu.Unlock()
@@ -96,7 +97,7 @@ func (c *Client) Read(ctx context.Context, earlier Reading, queries ...Query) (R
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return Reading{}, c.failure(err)
+		return Reading{}, err
 	}
 	if reading.Reach[cluster.KindPodGroup] == NotServed {
 		return Reading{}, c.noVolcano()
@@ -115,6 +116,10 @@ func (c *Client) listWidest(ctx context.Context, q Query) (listing, Reach, error
 	}
 	if refused, ok := refusal(err); ok {
 		return found, refused, nil
+	}
+	// Events are the list that a loaded cluster fails first, and are often kept in an etcd of their own.
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && q.Kind == cluster.KindEvent && failed(int(status.ErrStatus.Code)) {
+		return listing{}, Failing, nil
 	}
 	return found, reach, err
 }

@@ -103,6 +103,10 @@ func (s *snapshotter) origin(reading live.Reading, in cluster.Input) cluster.Ori
 	}
 	origin.Warn(cluster.WarnScheduler, s.noTrace)
 	noteRights(&origin, reading, c.Namespace())
+	if failing := reading.With(live.Failing); len(failing) > 0 {
+		origin.Unread = append(origin.Unread, failing...)
+		origin.Warn(cluster.WarnUnread, "The API server failed to list "+resourcesOf(failing)+", so what they report is left out.")
+	}
 	noteMalformed(&origin, reading)
 	origin.Warn(cluster.WarnScheduler, s.caveat())
 	origin.Warn(cluster.WarnConfiguration, s.config.caveats(d)...)

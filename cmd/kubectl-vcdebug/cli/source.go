@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -48,6 +49,15 @@ func (f *sourceFlags) open(cmd *cobra.Command) (*opened, error) {
 			pods.Add(int64(more))
 		}
 		meter.show("Reading the cluster: %s, %s", text.Count(int(objects.Add(int64(more))), "object"), text.Count(int(pods.Load()), "pod"))
+	}
+	// Once it is open, a full screen may have the terminal.
+	var isOpen atomic.Bool
+	defer isOpen.Store(true)
+	f.Waiting = func(request string, since time.Duration) {
+		if !isOpen.Load() {
+			meter.stop()
+			fmt.Fprintf(cmd.ErrOrStderr(), "No answer for %q in %s; asking again.\n", request, since)
+		}
 	}
 	src, err := source.Open(cmd.Context(), f.Spec)
 	if err != nil {
