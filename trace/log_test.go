@@ -175,6 +175,21 @@ func TestMemoryNumbersAndDropsSessions(t *testing.T) {
 	}
 }
 
+func TestMemoryKeepsWhatFitsAndTheNewest(t *testing.T) {
+	m := new(Memory)
+	for _, events := range []int{1, 1000, 10, 10, 1000} {
+		m.Add(&Session{Events: make([]Event, events)})
+	}
+	for _, c := range []struct {
+		events int
+		want   []uint64
+	}{{2000, []uint64{1, 2, 3, 4, 5}}, {500, []uint64{3, 4, 5}}, {0, []uint64{5}}} {
+		if m.KeepBytes(c.events * eventBytes); !slices.Equal(ids(m), c.want) {
+			t.Errorf("in the room of %d events: %v, want %v", c.events, ids(m), c.want)
+		}
+	}
+}
+
 func BenchmarkOpenADay(b *testing.B) {
 	dir := b.TempDir()
 	w := must(NewWriter(dir, WriterOptions{}))

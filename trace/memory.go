@@ -12,7 +12,9 @@ type Memory struct {
 	mu        sync.Mutex
 	summaries []Summary
 	sessions  []*Session
-	last      uint64
+	// sizes has an estimate of the bytes that each session holds, and the next does not.
+	sizes []int
+	last  uint64
 }
 
 var _ History = (*Memory)(nil)
@@ -39,8 +41,40 @@ func (m *Memory) Add(s *Session) {
 		delta := changes(previous.Input.Cluster, s.Input.Cluster)
 		summary.Changed = len(delta.Put) + len(delta.Remove)
 		summary.Repeats = sameEvents(previous, s)
+		m.sizes[len(m.sizes)-1] += summary.Changed * objectBytes
 	}
 	m.last, m.summaries, m.sessions = s.ID, append(m.summaries, summary), append(m.sessions, s)
+	m.sizes = append(m.sizes, s.footprint())
+}
+
+// What the parts of a session take in memory, rounded up.
+const (
+	objectBytes    = 2048
+	referenceBytes = 16
+	eventBytes     = 160
+	itemBytes      = 80 // A verdict, a limit or a candidate.
+	cellBytes      = 8
+)
+
+// footprint estimates the bytes of s, without the objects, which sessions share.
+func (s *Session) footprint() int {
+	references, items, cells := len(s.Nodes), 0, 0
+	for _, kind := range s.Input.Cluster.Kinds() {
+		references += s.Input.Cluster.Of(kind).Len()
+	}
+	for i := range s.Events {
+		e := &s.Events[i]
+		for _, v := range e.Verdicts {
+			items += 1 + len(v.Limits)
+		}
+		switch d := e.Detail.(type) {
+		case *Filter:
+			items, cells = items+len(d.Scripts), cells+cap(d.Rows.Nodes)+cap(d.Rows.Scores)
+		case *Attempt:
+			items += len(d.Candidates)
+		}
+	}
+	return references*referenceBytes + cap(s.Events)*eventBytes + items*itemBytes + cells*cellBytes
 }
 
 func sameEvents(a, b *Session) bool {
@@ -51,8 +85,25 @@ func sameEvents(a, b *Session) bool {
 func (m *Memory) Keep(n int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	drop := max(0, len(m.sessions)-max(n, 0))
-	m.summaries, m.sessions = m.summaries[drop:], slices.Delete(m.sessions, 0, drop)
+	m.drop(max(0, len(m.sessions)-max(n, 0)))
+}
+
+// WatchBytes is how much memory a watch gives to the sessions before its newest.
+const WatchBytes = 64_000_000
+
+// KeepBytes drops the oldest sessions until those before the newest take about so many bytes at most.
+func (m *Memory) KeepBytes(bytes int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	first := max(len(m.sessions)-1, 0)
+	for ; first > 0 && bytes >= m.sizes[first-1]; first-- {
+		bytes -= m.sizes[first-1]
+	}
+	m.drop(first)
+}
+
+func (m *Memory) drop(n int) {
+	m.summaries, m.sizes, m.sessions = m.summaries[n:], m.sizes[n:], slices.Delete(m.sessions, 0, n)
 }
 
 // Summaries implements [History].

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// keptReruns bounds the memory of a long watch.
+	// keptReruns and [trace.WatchBytes] bound the memory of a long watch.
 	keptReruns = 200
 	// checkEvery is how often a watch re-reads the configuration and sees
 	// whether the cluster still answers.
@@ -66,6 +66,7 @@ func (w *watcher) follow(ctx context.Context, yield func(trace.Update) bool) err
 		session.Origin = origin
 		w.reruns.Add(session)
 		w.reruns.Keep(keptReruns)
+		w.reruns.KeepBytes(trace.WatchBytes)
 		if !yield(trace.Update{History: w.reruns}) {
 			return nil
 		}
