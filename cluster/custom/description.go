@@ -35,9 +35,21 @@ type Description struct {
 	MinMember     Path         `json:"minMember,omitempty"`
 	MinResources  Path         `json:"minResources,omitempty"`
 	Suspend       Path         `json:"suspend,omitempty"`
-	Completed     Test         `json:"completed,omitzero"`
-	Failed        Test         `json:"failed,omitzero"`
+	// Held tests whether the status says that it is suspended.
+	Held      Test `json:"held,omitzero"`
+	Completed Test `json:"completed,omitzero"`
+	Failed    Test `json:"failed,omitzero"`
+	// ManagedBy has the field that names a workload's controller, and the names that are this operator's.
+	ManagedBy Test `json:"managedBy,omitzero"`
+	// Serves is set if a workload runs until it is deleted.
+	Serves bool `json:"serves,omitempty"`
+	// StopsPods is a field without which pods outlive the workload's end.
+	StopsPods Path `json:"stopsPods,omitempty"`
 
+	// GangFlag is the operator's flag without which it makes no PodGroup. Kinds with the same one share an operator.
+	GangFlag string `json:"gangFlag,omitempty"`
+	// AsksForVolcano holds for a workload that was written for an operator with that flag.
+	AsksForVolcano Test `json:"asksForVolcano,omitzero"`
 	// PodGroup is the name of the one that the operator makes, if it does. {name} stands for the workload's.
 	PodGroup string `json:"podGroup,omitempty"`
 	// PodName may also hold {role} and {index}. Without it, the pods' names are generated.
@@ -185,4 +197,8 @@ func (d *Description) types() (spec, status reflect.Type) {
 }
 
 // specTypes holds the specs of the kinds whose operators compute with more fields than a description names.
-var specTypes = map[metav1.TypeMeta]reflect.Type{}
+var specTypes = map[metav1.TypeMeta]reflect.Type{
+	MPIJob:     reflect.TypeFor[MPIJobSpec](),
+	RayCluster: reflect.TypeFor[RayClusterSpec](),
+	RayJob:     reflect.TypeFor[RayJobSpec](),
+}

@@ -11,8 +11,11 @@
   minMember: spec.runPolicy.schedulingPolicy.minAvailable
   minResources: spec.runPolicy.schedulingPolicy.minResources
   suspend: spec.runPolicy.suspend
+  held: {condition: Suspended}
   completed: {condition: Succeeded}
   failed: {condition: Failed}
+  managedBy: {field: spec.runPolicy.managedBy, in: [kubeflow.org/training-operator]}
+  gangFlag: --gang-scheduler-name=volcano
   podGroup: "{name}"
   podName: "{name}-{role}-{index}"
   roleLabel: training.kubeflow.org/replica-type
@@ -30,3 +33,56 @@
   kind: PaddleJob
   resource: paddlejobs
   roles: [{at: spec.paddleReplicaSpecs.*, replicas: replicas, template: template}]
+- <<: *kubeflow
+  kind: JAXJob
+  resource: jaxjobs
+  roles: [{at: spec.jaxReplicaSpecs.*, replicas: replicas, template: template}]
+- &mpi
+  <<: *kubeflow
+  kind: MPIJob
+  resource: mpijobs
+  roles: [{at: spec.mpiReplicaSpecs.*, replicas: replicas, template: template}]
+
+# mpi-operator v0.8.0
+- <<: *mpi
+  apiVersion: kubeflow.org/v2beta1
+  managedBy: {field: spec.runPolicy.managedBy, in: [kubeflow.org/mpi-operator]}
+  gangFlag: --gang-scheduling=volcano
+  roleLabel: training.kubeflow.org/job-role
+  podsWaitForAdmission: false
+  # The launcher's Job keeps its template.
+  patchable: [queue, priorityClass, minMember, minResources]
+
+# KubeRay v1.7.0
+- &ray
+  apiVersion: ray.io/v1
+  kind: RayJob
+  resource: rayjobs
+  roles:
+  - {at: spec.rayClusterSpec.headGroupSpec, name: headgroup, template: template}
+  - {at: "spec.rayClusterSpec.workerGroupSpecs[*]", nameFrom: groupName, replicas: replicas, template: template}
+  - {at: spec, name: submittergroup, template: submitterPodTemplate}
+  queue: metadata.labels[volcano.sh/queue-name]
+  priorityClass: metadata.labels[ray.io/priority-class-name]
+  suspend: spec.suspend
+  held: {field: status.jobDeploymentStatus, in: [Suspended]}
+  completed: {field: status.jobDeploymentStatus, in: [Complete]}
+  failed: {field: status.jobDeploymentStatus, in: [Failed, ValidationFailed]}
+  managedBy: {field: spec.managedBy, in: [ray.io/kuberay-operator]}
+  stopsPods: spec.shutdownAfterJobFinishes
+  gangFlag: --batch-scheduler=volcano
+  asksForVolcano: {field: "metadata.labels[ray.io/scheduler-name]", in: [volcano]}
+  podGroup: ray-{name}-pg
+  roleLabel: ray.io/group
+- <<: *ray
+  kind: RayCluster
+  resource: rayclusters
+  roles:
+  - {at: spec.headGroupSpec, name: headgroup, template: template}
+  - {at: "spec.workerGroupSpecs[*]", nameFrom: groupName, replicas: replicas, template: template}
+  held: {condition: RayClusterSuspended}
+  completed: {}
+  failed: {}
+  serves: true
+  stopsPods: ""
+  patchable: [template, replicas]

@@ -45,6 +45,10 @@ func (d *Description) layout() (spec, status reflect.Type, err error) {
 	single(d.MinResources, reflect.TypeFor[*corev1.ResourceList]())
 	single(d.Suspend, reflect.TypeFor[*bool]())
 	single(conditionsPath, reflect.TypeFor[[]Condition]())
+	single(d.StopsPods, reflect.TypeFor[*bool]())
+	single(d.AsksForVolcano.Field, text)
+	single(d.ManagedBy.Field, reflect.TypeFor[*Manager]())
+	single(d.Held.Field, reflect.TypeFor[State]())
 	single(d.Completed.Field, reflect.TypeFor[State]())
 	single(d.Failed.Field, reflect.TypeFor[State]())
 	if err != nil {

@@ -143,6 +143,15 @@ func (o *Object) Suspended() bool {
 	return suspended
 }
 
+// Manager is the name of a controller.
+type Manager string
+
+// ManagedElsewhere reports whether o is left to another controller than its operator, such as MultiKueue.
+func (o *Object) ManagedElsewhere() bool {
+	manager, _ := Get[string](o, o.Description().ManagedBy.Field)
+	return manager != "" && !o.Passes(o.Description().ManagedBy)
+}
+
 // State is a word by which an operator says how far a workload has come.
 type State string
 

@@ -25,6 +25,10 @@ type scope struct {
 	// resumed holds the owners that this pass gave a new reason to act.
 	resumed       map[cluster.Key]bool
 	quotasChanged bool
+	// children holds each owner's workloads, and stalledBefore the owners that
+	// were stalled before the edit being tried. Both are nil until needed.
+	children      map[cluster.Key][]cluster.Key
+	stalledBefore map[cluster.Key]bool
 }
 
 // reconcile gives each controller a turn in each dirty namespace, and ends the pass.

@@ -2,66 +2,145 @@ package simulation
 
 import (
 	"slices"
-	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
+	"k8s.io/utils/ptr"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/custom"
-	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 	"github.com/vcdebug/vcdebug/scheduler/simulation/operators"
 )
 
+// A turn is one look of an operator at a workload of a described kind.
+type turn struct {
+	*scope
+	o    *custom.Object
+	key  cluster.Key
+	plan operators.Plan
+	// changed is set if the operator has yet to act on an edit. Otherwise what exists stays
+	// as it is: where that differs from the plan, the real operator is of another release.
+	changed bool
+}
+
 // syncCustom plays the operator of a described kind.
 func (s *scope) syncCustom(o *custom.Object) {
-	if o.DeletionTimestamp != nil || o.Ended() {
+	key := cluster.KeyOf(o)
+	if o.DeletionTimestamp != nil || o.Ended() || o.ManagedElsewhere() || s.Get(key) != cluster.Object(o) {
 		return
 	}
-	key, plan := cluster.KeyOf(o), s.planFor(o)
-	pods := s.pods[key]
-	if o.Suspended() {
-		s.dropSurplus(pods, 0)
-		if plan.Group != nil {
-			s.remove(cluster.Key{Kind: cluster.KindPodGroup, Namespace: o.Namespace, Name: plan.Group.Name})
-		}
+	before := s.lastSynced(o)
+	s.resumed[key] = cluster.Edited(o) || o.Suspended() != o.Passes(o.Description().Held)
+	t := turn{scope: s, o: o, key: key, plan: s.planFor(o), changed: s.resumed[key] || before != o}
+	// What was stored in spite of a rule has an operator that lacks the rule.
+	if len(t.plan.Refusals) > 0 && (!Served(o) || before != o && len(s.planFor(before).Refusals) == 0) {
 		return
 	}
-	_, s.resumed[key] = o.Condition("Suspended")
-	if plan.Group != nil {
-		group := s.syncCustomGroup(o, plan.Group, pods)
-		if group == nil || o.Description().PodsWaitForAdmission && cluster.Unadmitted(group) {
+	switch {
+	case o.Suspended() && !t.changed:
+		return
+	case o.Suspended():
+		t.hold()
+	case before != o && t.plan.Restarts != nil && t.plan.Restarts(before):
+		t.removePodsOf(key)
+	}
+	if t.changed && !t.plan.KeepsSurplus {
+		t.dropSurplusPods()
+		t.dropSurplusChildren()
+	}
+	if t.plan.Group != nil {
+		if group := t.syncGroup(); group == nil || o.Description().PodsWaitForAdmission && cluster.Unadmitted(group) {
 			return
 		}
 	}
-	s.createPods(o, pods, s.missingPods(o, plan, pods))
-	for _, child := range plan.Children {
-		s.createChild(o, child)
+	if missing := t.missingPods(); len(missing) > 0 {
+		t.excuse()
+		s.createPods(o, s.pods[key], missing)
+	}
+	for _, child := range t.plan.Children {
+		t.syncChild(child)
 	}
 }
 
-// syncCustomGroup returns o's PodGroup, which it creates if the operator would.
-func (s *scope) syncCustomGroup(o *custom.Object, planned *vcscheduling.PodGroup, pods []*cluster.Pod) *vcscheduling.PodGroup {
-	if group := s.podGroup(o.Namespace, planned.Name); group != nil {
-		return group
-	}
+// lastSynced returns o as it was at its operator's last turn, or o if it is new.
+func (c *pass) lastSynced(o *custom.Object) *custom.Object {
 	key := cluster.KeyOf(o)
-	if s.stalled[key] || len(admission.GroupRefusals(s.Base, planned.Spec.Queue)) > 0 {
+	before := c.synced[key]
+	if c.synced[key] = o; before == nil && c.first && c.unedited != nil {
+		before, _ = c.unedited.Get(key).(*custom.Object)
+	}
+	if before == nil {
+		return o
+	}
+	return before
+}
+
+// hold takes away what suspension does, and leaves the plan of what stays.
+func (t *turn) hold() {
+	held := ptr.Deref(t.plan.Held, operators.Plan{})
+	if t.plan.Group != nil && held.Group == nil {
+		t.remove(cluster.Key{Kind: cluster.KindPodGroup, Namespace: t.namespace, Name: t.plan.Group.Name})
+	}
+	t.removePodsOf(t.key)
+	t.plan = held
+}
+
+// excuse notes that what the workload lacks is due to the edit being tried, if its operator had kept up until then.
+func (t *turn) excuse() {
+	if t.unedited == nil || !t.observed(t.o, t.pods[t.key]) {
+		return
+	}
+	if t.stalledBefore == nil {
+		in, m := t.input, t.memory.clone()
+		in.Cluster, m.unedited, m.transitions = t.unedited, nil, nil
+		clear(m.stalled)
+		clear(m.synced)
+		first := m.pass(in)
+		first.first = true
+		first.reconcileIn(t.namespace)
+		t.stalledBefore = m.stalled
+	}
+	t.resumed[t.key] = !t.stalledBefore[t.key]
+}
+
+// creates reports whether the operator would now make something that the workload lacks.
+func (t *turn) creates() bool {
+	if t.excuse(); t.observed(t.o, t.pods[t.key]) {
+		t.stalled[t.key] = true
+	}
+	return !t.stalled[t.key]
+}
+
+// syncGroup returns the workload's PodGroup, which it creates or updates if the operator would.
+func (t *turn) syncGroup() *vcscheduling.PodGroup {
+	group := t.podGroup(t.namespace, t.plan.Group.Name)
+	if group == nil {
+		return t.createGroup(t.o, t.plan.Group)
+	}
+	if updated := *group; t.changed {
+		if t.plan.Follow(&updated.Spec); !equality.Semantic.DeepEqual(updated.Spec, group.Spec) {
+			t.put(&updated)
+			return &updated
+		}
+	}
+	return group
+}
+
+func (t *turn) createGroup(owner cluster.Object, group *vcscheduling.PodGroup) *vcscheduling.PodGroup {
+	queue := t.evidence.GroupQueue(t.Base, t.namespace, group.Spec.Queue)
+	if len(admission.GroupRefusals(t.Base, queue)) > 0 || !t.creates() {
 		return nil
 	}
-	relented := s.unedited != nil && len(admission.GroupRefusals(s.unedited, planned.Spec.Queue)) > 0
-	if s.observed(o, pods) && !relented {
-		s.stalled[key] = true
-		return nil
+	// An operator that keeps the queue in step undoes the webhook's choice.
+	if !slices.Contains(t.plan.Follows, custom.FieldQueue) {
+		group.Spec.Queue = queue
 	}
-	s.adopt(o, planned)
-	planned.Status.Phase = vcscheduling.PodGroupPending
-	s.put(planned)
-	return planned
+	t.adopt(owner, group)
+	group.Status.Phase = vcscheduling.PodGroupPending
+	t.put(group)
+	return group
 }
 
 // adopt gives what an operator makes the metadata that it has once created.
@@ -69,59 +148,4 @@ func (c *pass) adopt(owner, made cluster.Object) {
 	meta := c.ownedMeta(owner, cluster.KindOf(made), made.GetName())
 	meta.Labels, meta.Annotations = made.GetLabels(), made.GetAnnotations()
 	*made.(metav1.ObjectMetaAccessor).GetObjectMeta().(*metav1.ObjectMeta) = meta
-}
-
-// createChild makes a workload that o lacks, and gives its controller a turn.
-func (s *scope) createChild(o *custom.Object, child cluster.Object) {
-	s.adopt(o, child)
-	key := cluster.KeyOf(o)
-	if s.Get(cluster.KeyOf(child)) != nil {
-		return
-	}
-	if s.stalled[key] = s.stalled[key] || s.observed(o, nil); s.stalled[key] {
-		return
-	}
-	s.put(child)
-	switch child := child.(type) {
-	case *custom.Object:
-		s.syncCustom(child)
-	case *batchv1.Job:
-		s.syncBatchJob(child)
-	case *appsv1.StatefulSet:
-		s.syncStatefulSet(child)
-	case *vcbatch.Job:
-		s.syncVolcanoJob(child, nil)
-	}
-}
-
-// missingPods returns those of a plan that o lacks. existing holds the pods that it has.
-func (c *pass) missingPods(o *custom.Object, plan operators.Plan, existing []*cluster.Pod) (missing []*cluster.Pod) {
-	for _, pods := range plan.Pods {
-		lacking := min(pods.Replicas, maxReplicas)
-		if pods.Generated {
-			lacking -= count(existing, func(pod *cluster.Pod) bool {
-				role, _ := operators.RoleOf(o, pod)
-				return strings.EqualFold(role.Name, pods.Role) && pod.Active() && c.hasPod(pod.Namespace, pod.Name)
-			})
-		}
-		stamp := c.podMaker(o, pods.Template)
-		for index := int32(0); lacking > 0; index++ {
-			name := pods.NameAt(index)
-			exists := c.hasPod(o.Namespace, name)
-			if !exists {
-				missing = append(missing, stamp(name))
-			}
-			lacking -= int32(lists.OneIf(!exists || !pods.Generated))
-		}
-	}
-	return missing
-}
-
-// customPods returns the pods that o's operator has yet to create.
-func (c *pass) customPods(o *custom.Object) []*cluster.Pod {
-	existing := lists.Filter(slices.Collect(c.Base.Pods().In(o.Namespace).All()), func(pod *cluster.Pod) bool {
-		owner, _ := cluster.NamedOwner(pod)
-		return owner == cluster.KeyOf(o)
-	})
-	return c.missingPods(o, c.planFor(o), existing)
 }

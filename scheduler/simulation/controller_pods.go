@@ -106,6 +106,8 @@ func (s *scope) createPod(pod *cluster.Pod) {
 		}
 	}
 	s.create(pod)
+	owner, _ := cluster.NamedOwner(pod)
+	s.pods[owner] = append(s.pods[owner], pod)
 }
 
 // podMaker returns a function that makes owner's pods, which share one spec: that

@@ -4,6 +4,7 @@ import (
 	"maps"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 )
 
@@ -17,6 +18,8 @@ type memory struct {
 	// transitions holds the pods that were being bound or deleted at the start.
 	transitions []cluster.Key
 	denials     map[string][]Denial
+	// synced holds the workloads of described kinds as their operators last saw them.
+	synced map[cluster.Key]*custom.Object
 	// evidence is that of the cluster before any edit, which may remove the pods that give it.
 	evidence *admission.Evidence
 	// unedited is that cluster, if edits are being tried.
@@ -24,12 +27,15 @@ type memory struct {
 }
 
 func newMemory() *memory {
-	return &memory{dirtyNamespaces: map[string]bool{}, stalled: map[cluster.Key]bool{}, denials: map[string][]Denial{}}
+	return &memory{
+		dirtyNamespaces: map[string]bool{}, stalled: map[cluster.Key]bool{}, denials: map[string][]Denial{}, synced: map[cluster.Key]*custom.Object{},
+	}
 }
 
 func (m *memory) clone() *memory {
 	clone := *m
 	clone.dirtyNamespaces, clone.stalled, clone.denials = maps.Clone(m.dirtyNamespaces), maps.Clone(m.stalled), maps.Clone(m.denials)
+	clone.synced = maps.Clone(m.synced)
 	return &clone
 }
 

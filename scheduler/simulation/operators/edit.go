@@ -27,7 +27,10 @@ type Editor interface {
 
 // editors holds the kinds with fields that a description cannot locate. Each
 // embeds the [fields] that it is given, and overrides what differs.
-var editors = map[metav1.TypeMeta]func(fields) Editor{}
+var editors = map[metav1.TypeMeta]func(fields) Editor{
+	custom.RayCluster: func(f fields) Editor { return rayEditor{f} },
+	custom.RayJob:     func(f fields) Editor { return rayEditor{f} },
+}
 
 // EditorFor returns an editor that changes o, a copy of a workload of c.
 func EditorFor(c *cluster.Cluster, o *custom.Object) Editor {

@@ -16,16 +16,70 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 )
 
 // Plan is what an operator keeps in being for one workload that has not ended.
 type Plan struct {
 	// Group is nil if the operator makes no PodGroup.
-	Group *vcscheduling.PodGroup
-	Pods  []Pods
-	// Children are the workloads that it makes, such as a JobSet's Jobs. They have a name, and no owner yet.
-	Children []cluster.Object
+	Group    *vcscheduling.PodGroup
+	Pods     []Pods
+	Children []Child
+	// Held is what it keeps while the workload is suspended. Without one, that is nothing.
+	Held *Plan
+	// Refusals holds the rules of its webhook or its controller that the workload breaks.
+	Refusals []*admission.Refusal
+
+	// The rest says what comes of an edit. Follows holds what it then updates in the PodGroup: see [Plan.Follow].
+	Follows []custom.Field
+	// UpdateChild returns existing, or a changed copy of it. Without one, children stay as they were made.
+	UpdateChild func(existing, planned cluster.Object) cluster.Object
+	// Restarts, unless nil, reports whether it replaces all pods after an edit of before.
+	Restarts func(before *custom.Object) bool
+	// KeepsSurplus is set if it deletes no pod or child for being one too many.
+	KeepsSurplus bool
 }
+
+// Follow changes the spec of an existing PodGroup as the operator does after an edit.
+func (p Plan) Follow(spec *vcscheduling.PodGroupSpec) {
+	for _, field := range p.Follows {
+		switch planned := &p.Group.Spec; field {
+		case custom.FieldQueue:
+			spec.Queue = planned.Queue
+		case custom.FieldPriorityClass:
+			spec.PriorityClassName = planned.PriorityClassName
+		default: // The others all bear on its size.
+			spec.MinMember, spec.MinResources = planned.MinMember, planned.MinResources
+		}
+	}
+}
+
+// A Child is a workload or a PodGroup that an operator makes, such as a JobSet's Job.
+type Child struct {
+	// Object has a name, and no owner yet. If it also has a generateName, it stands for the owner's one child of its kind.
+	Object cluster.Object
+	// By is its owner, unless that is the workload.
+	By    cluster.Key
+	After []Wait
+}
+
+// A Wait is for an object to reach a stage, which a workload does once its pods have.
+// A key without a name stands for the child of that kind.
+type Wait struct {
+	For   cluster.Key
+	Until Stage
+}
+
+// Stage is how far an object has come.
+type Stage int
+
+// The stages.
+const (
+	Created Stage = iota
+	Placed
+	Ready
+	Completed
+)
 
 // Pods are those of one role that the operator creates itself.
 type Pods struct {
@@ -36,6 +90,9 @@ type Pods struct {
 	// Name is a pattern with {index}. Generated is set if real pods end in a random suffix instead.
 	Name      string
 	Generated bool
+	// By and After are as in a [Child].
+	By    cluster.Key
+	After []Wait
 }
 
 // NameAt returns the name of one of the pods.
@@ -44,7 +101,17 @@ func (p Pods) NameAt(index int32) string {
 }
 
 // planners holds the kinds whose operators do more than their descriptions say.
-var planners = map[metav1.TypeMeta]func(c *cluster.Cluster, o *custom.Object, gang bool) Plan{}
+var planners = map[metav1.TypeMeta]func(c *cluster.Cluster, o *custom.Object, gang bool) Plan{
+	{APIVersion: "kubeflow.org/v1", Kind: "PyTorchJob"}: planTraining,
+	{APIVersion: "kubeflow.org/v1", Kind: "TFJob"}:      planTraining,
+	{APIVersion: "kubeflow.org/v1", Kind: "XGBoostJob"}: planTraining,
+	{APIVersion: "kubeflow.org/v1", Kind: "PaddleJob"}:  planTraining,
+	{APIVersion: "kubeflow.org/v1", Kind: "JAXJob"}:     planTraining,
+	{APIVersion: "kubeflow.org/v1", Kind: "MPIJob"}:     planTraining,
+	custom.MPIJob:     planMPI,
+	custom.RayCluster: planRayCluster,
+	custom.RayJob:     planRayJob,
+}
 
 // PlanFor returns what o's operator makes of it in c, if it runs with its [custom.Description.GangFlag].
 func PlanFor(c *cluster.Cluster, o *custom.Object) Plan { return planFor(c, o, true) }
@@ -53,6 +120,9 @@ func PlanFor(c *cluster.Cluster, o *custom.Object) Plan { return planFor(c, o, t
 func PlainPlanFor(c *cluster.Cluster, o *custom.Object) Plan { return planFor(c, o, false) }
 
 func planFor(c *cluster.Cluster, o *custom.Object, gang bool) Plan {
+	if o.ManagedElsewhere() {
+		return Plan{}
+	}
 	if plan := planners[o.TypeMeta]; plan != nil && o.DescribedAs == nil {
 		return plan(c, o, gang)
 	}
@@ -60,11 +130,15 @@ func planFor(c *cluster.Cluster, o *custom.Object, gang bool) Plan {
 }
 
 // described is the plan that follows from a description alone.
-func described(c *cluster.Cluster, o *custom.Object, gang bool) (plan Plan) {
+func described(c *cluster.Cluster, o *custom.Object, gang bool) Plan {
+	return planRoles(c, o, o.Roles(), gang)
+}
+
+func planRoles(c *cluster.Cluster, o *custom.Object, roles []custom.Role, gang bool) (plan Plan) {
 	d := o.Description()
-	roles := lists.Filter(o.Roles(), func(role custom.Role) bool { return role.Template != nil })
+	roles = lists.Filter(roles, func(role custom.Role) bool { return role.Template != nil })
 	if gang && d.PodGroup != "" {
-		plan.Group = groupOf(c, o, roles)
+		plan.Group, plan.Follows = groupOf(c, o, roles), d.Patchable
 	}
 	for _, role := range roles {
 		pods := Pods{Role: strings.ToLower(role.Name), Replicas: role.Replicas, Template: role.Template.DeepCopy(), Generated: d.PodName == ""}
@@ -105,16 +179,11 @@ func groupOf(c *cluster.Cluster, o *custom.Object, roles []custom.Role) *vcsched
 	return group
 }
 
-// sumOfFirst adds up the containers of n pods, taking roles by descending priority.
+// sumOfFirst adds up the containers of n pods, taking roles by descending priority. Among
+// equals the training operator goes by the order of a map, anew at each sync; this goes by name.
 func sumOfFirst(c *cluster.Cluster, roles []custom.Role, n int32) corev1.ResourceList {
-	priority := func(role custom.Role) int32 {
-		if class := c.PriorityClasses().Get("", role.Template.Spec.PriorityClassName); class != nil {
-			return class.Value
-		}
-		return 0
-	}
-	sum := corev1.ResourceList{}
-	for _, role := range slices.SortedStableFunc(slices.Values(roles), func(a, b custom.Role) int { return cmp.Compare(priority(b), priority(a)) }) {
+	sum, higher := corev1.ResourceList{}, func(a, b custom.Role) int { return cmp.Compare(priorityOf(c, b), priorityOf(c, a)) }
+	for _, role := range slices.SortedStableFunc(slices.Values(roles), higher) {
 		taken := min(n, role.Replicas)
 		if n -= taken; taken <= 0 {
 			continue
@@ -129,6 +198,13 @@ func sumOfFirst(c *cluster.Cluster, roles []custom.Role, n int32) corev1.Resourc
 		}
 	}
 	return sum
+}
+
+func priorityOf(c *cluster.Cluster, role custom.Role) int32 {
+	if class := c.PriorityClasses().Get("", role.Template.Spec.PriorityClassName); class != nil {
+		return class.Value
+	}
+	return 0
 }
 
 // RoleOf returns the role of o that pod has.
