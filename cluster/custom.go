@@ -10,6 +10,10 @@ import (
 type Owner struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
+	// Workload is set for a stored object that may be waiting for Volcano, even if it has made nothing.
+	Workload bool `json:"workload,omitempty"`
+	// Fault names the field that kept an object of a described kind from being read.
+	Fault string `json:"fault,omitempty"`
 }
 
 // NodeMetrics is a node's measured load, in the form metrics-server serves.

@@ -2,15 +2,17 @@ package cluster
 
 import (
 	"encoding/json"
+	"errors"
 	"iter"
 	"slices"
+	"sync"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/cluster/manifest"
 	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/internal/text"
 )
 
 // Described yields the workloads of described kinds in a namespace.
@@ -48,12 +50,51 @@ func BlankFor(data []byte) (Object, error) {
 	return description.New(), nil
 }
 
+// Described reports whether a built-in description has the kind, in any version.
+func (k Kind) Described() bool { return k.description() != nil }
+
+// MayBeWorkload reports whether k is an operator's kind that leads to pods, as far as is known of it.
+func (k Kind) MayBeWorkload() bool {
+	d := k.description()
+	return k != "" && byKind[k] == nil && (d == nil || !d.Part)
+}
+
+func (k Kind) description() *custom.Description { return builtInKinds()[k] }
+
+var builtInKinds = sync.OnceValue(func() map[Kind]*custom.Description {
+	all := map[Kind]*custom.Description{}
+	for _, d := range slices.Backward(custom.Descriptions(nil).All()) {
+		all[KindFor(d.APIVersion, d.Kind)] = d
+	}
+	return all
+})
+
+// DescribedKinds returns the built-in kinds and those of a user's descriptions, sorted.
+func DescribedKinds(user custom.Descriptions) []Kind {
+	return lists.SortedSet(lists.Map(user.All(), func(d *custom.Description) Kind { return KindFor(d.APIVersion, d.Kind) }))
+}
+
+// DecodeServed returns what is held of an operator's object that an API server sent.
+// One whose version is not described, or that does not decode, becomes an [Owner].
+func DecodeServed(kinds custom.Descriptions, data []byte) (Object, error) {
+	d, err := manifest.FromJSON(data)
+	if err != nil {
+		return nil, err
+	}
+	f, err := (&objectDecoder{kinds: kinds}).decodeCustom(d, false)
+	if err == nil && f.object == nil {
+		err = errors.New("its metadata cannot be read")
+	}
+	return f.object, err
+}
+
 // decodeCustom reads an object of a kind that has no constant here.
-func (r *objectDecoder) decodeCustom(d *manifest.Document) (found, error) {
+func (r *objectDecoder) decodeCustom(d *manifest.Document, inSnapshot bool) (found, error) {
 	head := custom.Header{TypeMeta: d.Type}
-	if d.Has("describedAs") {
-		if _, err := d.Decode(&head); err != nil {
-			return found{}, err
+	// A lax schema lets anyone store such a field, so an API server's objects have no say in how they are read.
+	if d.Has("describedAs") && (inSnapshot || d.String("metadata", "resourceVersion") == "") {
+		if err := d.DecodeKnown(&head); err != nil {
+			return found{}, d.Errorf("%v", err)
 		}
 	}
 	description, err := r.kinds.For(head)
@@ -61,17 +102,49 @@ func (r *objectDecoder) decodeCustom(d *manifest.Document) (found, error) {
 	case err != nil:
 		return found{}, d.Errorf("%v", err)
 	case description == nil || !d.Has("spec"):
-		return decodeOwner(d)
+		return r.decodeOwner(d, inSnapshot)
 	}
 	whole := description.New()
-	unknown, err := d.Decode(whole)
+	content := contentOf(whole)
+	fault := d.DecodeKnown(content)
+	switch {
+	case fault == nil && !HandWritten(whole) && whole.Name != "":
+		return found{object: Trim(whole), annotations: whole.Annotations, pods: makesPods}, nil
+	case fault != nil && d.String("metadata", "resourceVersion") != "":
+		f, err := r.decodeOwner(d, false)
+		if owner, ok := f.object.(*Owner); ok {
+			owner.Fault = text.Clip(fault.Error(), longestFault)
+		}
+		return f, err
+	}
+	return r.decodeWritten(d, description)
+}
+
+const longestFault = 300
+
+// customContent is all of a [custom.Object] that a file or a server has a say in.
+type customContent struct {
+	metav1.TypeMeta `json:",inline"`
+	Metadata        any              `json:"metadata"`
+	Spec            any              `json:"spec"`
+	Status          any              `json:"status"`
+	DescribedAs     manifest.Ignored `json:"describedAs"`
+}
+
+func contentOf(o *custom.Object) *customContent {
+	return &customContent{Metadata: &o.ObjectMeta, Spec: o.Spec, Status: o.Status}
+}
+
+// decodeWritten reads a person's manifest, which may have slips in it.
+func (r *objectDecoder) decodeWritten(d *manifest.Document, description *custom.Description) (found, error) {
+	whole := description.New()
+	unknown, err := d.Decode(contentOf(whole))
 	if err != nil {
 		return found{}, err
 	}
 	if whole.Name == "" && whole.GenerateName == "" {
 		return found{}, d.Errorf("metadata.name is missing%s", misspelt(unknown))
 	}
-	whole.DescribedAs = description.New().DescribedAs
 	f := found{object: Trim(whole), generateName: whole.GenerateName, annotations: whole.Annotations, pods: makesPods}
 	// Most of its fields are not declared, so only a near miss tells of a mistake.
 	slips := lists.Filter(unknown, func(field manifest.Unknown) bool { return field.Meant != "" })
@@ -79,16 +152,4 @@ func (r *objectDecoder) decodeCustom(d *manifest.Document) (found, error) {
 		return found{}, err
 	}
 	return r.validate(d, f)
-}
-
-func trimCustom(o *custom.Object) *custom.Object {
-	shallow := *o
-	shallow.ObjectMeta = trimMeta(o.ObjectMeta)
-	trimmed := shallow.DeepCopy()
-	if queue := o.Queue(); queue != "" { // It may be in an annotation of the operator's own.
-		custom.Set(trimmed, o.Description().Queue, queue)
-	}
-	custom.Each(trimmed, func(meta *metav1.ObjectMeta) { *meta = trimMeta(*meta) })
-	custom.Each(trimmed, func(template *corev1.PodTemplateSpec) { *template = trimTemplate(template) })
-	return trimmed
 }

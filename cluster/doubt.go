@@ -44,6 +44,8 @@ const (
 const (
 	// DoubtUnread: the kind was not read, or only in the namespace that is the subject.
 	DoubtUnread DoubtCode = "Unread"
+	// DoubtUnavailable: the API server failed to list an operator's kind.
+	DoubtUnavailable DoubtCode = "Unavailable"
 	// DoubtOneNamespace: all pods are in the subject, so other namespaces may have been left out.
 	DoubtOneNamespace DoubtCode = "OneNamespace"
 	// DoubtPaged: a list is one page of a longer one.
@@ -89,6 +91,8 @@ func (d Doubt) Reason() string {
 		return "the shadow may not have the configuration and flags of the cluster's scheduler"
 	case DoubtUnread:
 		return objects + either(" were not read", " were read only in the namespace %s, so what others hold is missing")
+	case DoubtUnavailable:
+		return "the API server failed to list " + objects
 	case DoubtOneNamespace:
 		return "every pod is in " + either("one namespace", "the namespace %s") + ", so what others hold may be missing"
 	case DoubtPaged:
@@ -118,6 +122,8 @@ func (d Doubt) Remedy(from Origin) string {
 		return "Ask the cluster itself, with --rerun."
 	case DoubtUnread:
 		return d.howToRead(from)
+	case DoubtUnavailable:
+		return `See why with "kubectl get"; an operator's conversion webhook may be down.`
 	case DoubtOneNamespace:
 		return `Save the cluster again with -A, or with "kubectl vcdebug snapshot".`
 	case DoubtPaged:
@@ -152,6 +158,8 @@ func (d Doubt) howToRead(from Origin) string {
 		return "Ask for the right to list them in the whole cluster."
 	case d.Subject != "" || from.Namespace != "":
 		return "Ask someone who may list them in the whole cluster for a snapshot."
+	case !known && (from.Kind == FromFiles || from.Kind == FromSnapshot):
+		return fmt.Sprintf(`Add the output of "kubectl get %s -A -o yaml" with another -f.`, text.Quote(strings.ToLower(string(d.Kind))))
 	case known && (from.Kind == FromFiles || from.Kind == FromSnapshot):
 		// Only the API server's own list can show that there are none.
 		root := "/api"
@@ -217,7 +225,9 @@ func (o Origin) implied(setup Setup) []Doubt {
 	// Files do not show whether a kind was left out or has no objects.
 	if !o.HandWritten && (o.Kind == FromCluster || o.Kind.Recorded()) {
 		for _, kind := range o.Unread {
-			doubts = append(doubts, Doubt{Code: DoubtUnread, Kind: kind})
+			if !slices.Contains(o.Doubts, Doubt{Code: DoubtUnavailable, Kind: kind}) {
+				doubts = append(doubts, Doubt{Code: DoubtUnread, Kind: kind})
+			}
 		}
 	}
 	return doubts

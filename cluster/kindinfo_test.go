@@ -3,6 +3,7 @@ package cluster_test
 import (
 	"encoding/json"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 )
 
 func TestTheManualSavesEveryKind(t *testing.T) {
@@ -27,6 +29,12 @@ func TestTheManualSavesEveryKind(t *testing.T) {
 		}
 		expect(t, "kind of a new "+string(info.Kind), cluster.KindOf(cluster.Trim(info.New())), info.Kind)
 	}
+	pattern := regexp.MustCompile(`kubectl api-resources -o name \|\s+grep -E '(.*)'`).FindStringSubmatch(page)[1]
+	for _, d := range custom.Descriptions(nil).All() {
+		if name := d.Resource + "." + d.GroupVersionKind().Group; !regexp.MustCompile(pattern).MatchString(name) {
+			t.Errorf("the command for operators in docs/input.md does not save %s", name)
+		}
+	}
 }
 
 func TestTheRolesMayReadEveryKind(t *testing.T) {
@@ -39,7 +47,11 @@ func TestTheRolesMayReadEveryKind(t *testing.T) {
 				rules = append(rules, role.Rules...)
 			}
 		}
-		for _, info := range cluster.KnownKinds() {
+		kinds := cluster.KnownKinds()
+		for _, d := range custom.Descriptions(nil).All() {
+			kinds = append(kinds, cluster.KindInfo{Kind: cluster.KindFor(d.APIVersion, d.Kind), Resource: d.Resource})
+		}
+		for _, info := range kinds {
 			// The load is polled, and the plugin reads the configuration by name.
 			listOnly := info.Need == cluster.ForUsage || info.Kind == cluster.KindConfigMap && files[0] == "reader"
 			if !slices.ContainsFunc(rules, func(r rbacv1.PolicyRule) bool {
@@ -64,6 +76,12 @@ func TestKindsThatAWriterDidNotKnowAreUnread(t *testing.T) {
 	stored := string(must(json.Marshal(cluster.Origin{Unread: []cluster.Kind{cluster.KindEvent}}.Stored())))
 	expect(t, "this release", opened(stored), []cluster.Kind{cluster.KindEvent})
 	expect(t, "one kind fewer", opened(strings.Replace(stored, `"Service",`, "", 1)), []cluster.Kind{cluster.KindEvent, cluster.KindService})
+	var first, present cluster.StoredOrigin
+	must(0, json.Unmarshal([]byte(stored), &present))
+	for _, kind := range cluster.DescribedKinds(nil) {
+		expect(t, string(kind), []bool{first.Opened().IsUnread(kind), present.Opened().IsUnread(kind)}, []bool{true, false})
+		expect(t, "saved again", first.Opened().Stored().Opened().IsUnread(kind), true)
+	}
 }
 
 func TestFilesHaveATime(t *testing.T) {

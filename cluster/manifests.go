@@ -14,21 +14,29 @@ import (
 func IsWorkload(o Object) bool {
 	switch o := o.(type) {
 	case *Owner:
-		return true
+		return KindOf(o).MayBeWorkload()
 	case *custom.Object:
 		return !o.Description().Part
 	}
 	return competesByAge(o) && KindOf(o) != KindQueue
 }
 
+// MayWantPods reports whether o is a workload whose controller is not simulated,
+// and that may wait for pods even if it has made nothing yet.
+func MayWantPods(o Object) bool {
+	owner, unread := o.(*Owner)
+	return unread && IsWorkload(o) && (owner.Workload || HandWritten(o))
+}
+
 // IsUnread reports whether objects of a kind may exist although the input has
 // none. Hand-written files are taken to be whole, but for their nodes. Manifests
 // are not: what their workloads name may be in the cluster.
 func (o Origin) IsUnread(kind Kind) bool {
-	if info, known := kind.Info(); o.Manifests && (kind == KindClaim || known && !info.Namespaced && !kind.addOn()) {
+	isPart := kind.Described() && !kind.MayBeWorkload()
+	if info, known := kind.Info(); o.Manifests && (kind == KindClaim || isPart || known && !info.Namespaced && !kind.addOn()) {
 		return true
 	}
-	return slices.Contains(o.Unread, kind) && (!o.HandWritten || kind == KindNode)
+	return (slices.Contains(o.Unread, kind) || slices.Contains(o.Unsought, kind)) && (!o.HandWritten || kind == KindNode)
 }
 
 // onlyManifests reports whether the files are something to submit, and no
@@ -73,10 +81,10 @@ func (l *loader) noteManifests() (only bool, written []Key) {
 	return only, written
 }
 
-// warnOfSkipping names a person's custom resource, which an operator may turn into pods.
+// warnOfSkipping names a person's custom resource that was judged by its kind's name.
 func (l *loader) warnOfSkipping(o loaded) {
-	if o.pods == mayMakePods {
-		l.warnings.add(WarnUnknownKind, "unknown kind", fmt.Sprintf("%s:%d: %s is skipped: its kind is not known, and it holds no pod template",
+	if o.pods == configures {
+		l.warnings.add(WarnUnknownKind, "unknown kind", fmt.Sprintf("%s:%d: %s is skipped: by its kind it runs nothing, and it holds no pod template",
 			o.file, o.line, KeyOf(o.object)))
 	}
 }

@@ -5,6 +5,11 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/vcdebug/vcdebug/cluster/custom"
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
 // Origin says where an input came from and what it lacks. It has no effect
@@ -20,6 +25,9 @@ type Origin struct {
 	TakenAt time.Time `json:"takenAt,omitzero"`
 	// Unread lists the kinds that were absent or forbidden.
 	Unread []Kind `json:"unread,omitempty"`
+	// Unsought lists the operators' kinds that were not read, and that the cluster may well not serve.
+	// A file stores only that they are not among those read.
+	Unsought []Kind `json:"-"`
 	// HandWritten is set if no object came from an API server, so that a kind
 	// in Unread is more likely not to exist than to have been left out.
 	HandWritten bool `json:"handWritten,omitempty"`
@@ -77,7 +85,7 @@ type StoredOrigin struct {
 
 // Stored returns o for writing.
 func (o Origin) Stored() StoredOrigin {
-	return StoredOrigin{o, kindsExcept(o.Unread)}
+	return StoredOrigin{o, slices.Concat(kindsExcept(o.Unread), describedExcept(nil, slices.Concat(o.Unread, o.Unsought)))}
 }
 
 // Opened returns the origin that was stored. The kinds that its writer did not
@@ -87,7 +95,29 @@ func (s StoredOrigin) Opened() Origin {
 		s.Read = firstKinds
 	}
 	s.Unread = slices.Concat(s.Unread, kindsExcept(slices.Concat(s.Read, s.Unread)))
+	s.Unsought = describedExcept(nil, slices.Concat(s.Read, s.Unread))
 	return s.Origin
+}
+
+// Showing returns o with those unsought kinds as unread that c shows the cluster to
+// have: it holds the metadata of such a workload, or a PodGroup that one owns.
+func (o Origin) Showing(c *Cluster) Origin {
+	if len(o.Unsought) == 0 || o.HandWritten {
+		return o
+	}
+	shown := sets.New(c.Kinds()...)
+	for group := range c.PodGroups().All() {
+		for _, ref := range group.OwnerReferences {
+			shown.Insert(KindFor(ref.APIVersion, ref.Kind))
+		}
+	}
+	o.Unread = slices.Concat(o.Unread, lists.Filter(o.Unsought, shown.Has))
+	o.Unsought = lists.Filter(o.Unsought, func(kind Kind) bool { return !shown.Has(kind) })
+	return o
+}
+
+func describedExcept(user custom.Descriptions, others []Kind) []Kind {
+	return lists.Filter(DescribedKinds(user), func(kind Kind) bool { return !slices.Contains(others, kind) })
 }
 
 func kindsExcept(others []Kind) []Kind {

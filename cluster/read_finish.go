@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
@@ -26,6 +27,7 @@ func (l *loader) finish() (Input, Origin, error) {
 		in.Setup = in.Setup.Opened()
 		origin = l.snapshot.Origin.ofSnapshot(in.Setup)
 		origin.Unread = slices.DeleteFunc(origin.Unread, l.addsToSnapshot)
+		origin.Unsought = slices.DeleteFunc(append(origin.Unsought, l.unsoughtOfUser(origin.Unread)...), l.addsToSnapshot)
 	}
 	only, written := l.noteManifests()
 	// A snapshot of manifests is no more of a cluster than they were.
@@ -36,10 +38,12 @@ func (l *loader) finish() (Input, Origin, error) {
 	}
 	if l.snapshot == nil {
 		origin.Unread = lists.Filter(kindsExcept(nil), func(kind Kind) bool { return !l.seen[kind] && !kind.addOn() })
+		origin.Unsought = lists.Filter(DescribedKinds(l.decoder.kinds), func(kind Kind) bool { return !l.seen[kind] })
 		origin.HandWritten = !slices.ContainsFunc(l.objects, func(o loaded) bool { return !HandWritten(o.object) })
 		in.Cluster = withImpliedQueues(in.Cluster)
 		l.warnOfGaps(in.Cluster, origin.HandWritten)
 	}
+	origin = origin.Showing(in.Cluster)
 	in.Cluster = in.Cluster.ReadFrom(origin)
 	if in.Now.IsZero() {
 		in.Now = presentOf(in.Cluster)
@@ -56,6 +60,16 @@ func (l *loader) isSnapshot(file string) bool { return l.snapshot != nil && file
 func (l *loader) addsToSnapshot(kind Kind) bool {
 	return l.listed[kind] != nil ||
 		l.seen[kind] && slices.ContainsFunc(l.objects, func(o loaded) bool { return !l.isSnapshot(o.file) && KindOf(o.object) == kind })
+}
+
+// unsoughtOfUser returns the user's own kinds that a snapshot shows no sign of having looked for.
+func (l *loader) unsoughtOfUser(unread []Kind) []Kind {
+	return slices.DeleteFunc(describedExcept(l.decoder.kinds, unread), func(kind Kind) bool {
+		return kind.Described() || slices.ContainsFunc(l.objects, func(o loaded) bool {
+			_, whole := o.object.(*custom.Object)
+			return whole && KindOf(o.object) == kind
+		})
+	})
 }
 
 // dropUnrelated keeps, of the kinds not modelled, the workloads and whatever

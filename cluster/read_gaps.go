@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -30,12 +31,20 @@ func (l *loader) skip(file string, why *manifest.Error) {
 			l.gaps = append(l.gaps, gap{Doubt{Code: DoubtUnread, Kind: info.Kind}, file})
 		}
 	}
+	for _, kind := range DescribedKinds(l.decoder.kinds) {
+		if refused != nil && kind.IsCalled(refused[1]) && strings.Contains(refused[1], ".") {
+			l.gaps = append(l.gaps, gap{Doubt{Code: DoubtUnread, Kind: kind}, file})
+		}
+	}
 }
 
 // notePage takes note of a list that goes on. A plain List may go on with any kind.
 func (l *loader) notePage(file string, kind Kind) {
-	if info, known := kind.Info(); known || kind.Name() == "" {
-		l.gaps = append(l.gaps, gap{Doubt{Code: DoubtPaged, Kind: info.Kind}, file})
+	switch _, known := kind.Info(); {
+	case kind.Name() == "":
+		l.gaps = append(l.gaps, gap{Doubt{Code: DoubtPaged}, file})
+	case known || slices.Contains(DescribedKinds(l.decoder.kinds), kind):
+		l.gaps = append(l.gaps, gap{Doubt{Code: DoubtPaged, Kind: kind}, file})
 	}
 }
 

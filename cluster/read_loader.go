@@ -64,7 +64,7 @@ func newLoader(name, namespace string) *loader {
 func (l *loader) load(file string, r io.Reader) error {
 	err := manifest.Scan(r, manifest.Handler{
 		Object: func(d *manifest.Document) (func(), error) {
-			f, err := l.decoder.decode(d)
+			f, err := l.decoder.decode(d, l.isSnapshot(file))
 			line := d.Line // The document itself can be freed.
 			return func() { l.add(file, line, f) }, err
 		},
@@ -157,9 +157,12 @@ func (l *loader) identify(f found) {
 		l.generated++
 		o.SetName(f.generateName + strconv.Itoa(l.generated))
 	}
-	described, _ := o.(*custom.Object)
+	description := KindOf(o).description()
+	if described, ok := o.(*custom.Object); ok {
+		description = described.Description()
+	}
 	switch info, known := KindOf(o).Info(); {
-	case described != nil && described.Description().ClusterWide:
+	case description != nil && description.ClusterWide:
 		o.SetNamespace("")
 	case info.Namespaced || f.pods == makesPods:
 		o.SetNamespace(cmp.Or(o.GetNamespace(), l.namespace))

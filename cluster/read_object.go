@@ -3,7 +3,6 @@ package cluster
 import (
 	"bytes"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -31,15 +30,6 @@ type found struct {
 	pods    podMaking
 }
 
-// podMaking says whether an object of a kind that is not modelled leads to pods.
-type podMaking uint8
-
-const (
-	makesNoPods podMaking = iota
-	mayMakePods
-	makesPods
-)
-
 // A remark is a warning about a field. Those with one topic are reported once.
 type remark struct {
 	code    WarningCode
@@ -55,10 +45,10 @@ type objectDecoder struct {
 	checked sync.Map
 }
 
-func (r *objectDecoder) decode(d *manifest.Document) (found, error) {
+func (r *objectDecoder) decode(d *manifest.Document, inSnapshot bool) (found, error) {
 	kind := heldAs(d.Type)
 	if _, known := kind.Info(); !known {
-		return r.decodeCustom(d)
+		return r.decodeCustom(d, inSnapshot)
 	}
 	if kind == KindPod {
 		if pod, annotations := r.replicas.decode(d); pod != nil {
@@ -88,63 +78,6 @@ func (r *objectDecoder) decode(d *manifest.Document) (found, error) {
 		r.replicas.remember(d, pod)
 	}
 	return r.validate(d, f)
-}
-
-// decodeOwner reads only the metadata of a kind that is not modelled. Faults
-// in it are none of our business, unless they would hide a person's workload.
-func decodeOwner(d *manifest.Document) (found, error) {
-	var other struct {
-		metav1.TypeMeta `json:",inline"`
-		Metadata        metav1.ObjectMeta `json:"metadata"`
-		Spec            manifest.Ignored  `json:"spec"`
-		Status          manifest.Ignored  `json:"status"`
-		Data            manifest.Ignored  `json:"data"`
-	}
-	unknown, fault := d.Decode(&other)
-	if fault != nil {
-		other.Metadata = metav1.ObjectMeta{ResourceVersion: d.String("metadata", "resourceVersion")}
-	}
-	if meant, near := meantKind(d.Type); near && other.Metadata.ResourceVersion == "" {
-		return found{}, d.Errorf("%s has no such kind; did you mean apiVersion %s, kind %s?",
-			d.Type.APIVersion, meant.APIVersion, meant.Kind.Name())
-	}
-	if strings.ContainsFunc(d.Type.APIVersion+d.Type.Kind, strayInName) {
-		return found{}, d.Errorf("no API server has this apiVersion and kind; type them again in plain letters")
-	}
-	owner := &Owner{TypeMeta: d.Type, ObjectMeta: trimMeta(other.Metadata)}
-	f := found{object: owner, generateName: other.Metadata.GenerateName, pods: podMakingOf(owner, d)}
-	switch {
-	case owner.Name != "" || f.generateName != "" && f.pods != makesNoPods:
-		return f, nil
-	case f.pods != makesPods || !HandWritten(owner):
-		return found{}, nil
-	case fault != nil:
-		return found{}, fault
-	}
-	return found{}, d.Errorf("metadata.name is missing%s", misspelt(unknown))
-}
-
-// workloadGroups serve kinds that are worth naming even before they own anything.
-var workloadGroups = []string{
-	"kubeflow.org", "trainer.kubeflow.org", "ray.io", "sparkoperator.k8s.io", "spark.apache.org", "flink.apache.org",
-	"jobset.x-k8s.io", "leaderworkerset.x-k8s.io", "batch.paddlepaddle.org", "flow.volcano.sh", "batch.volcano.sh", "batch",
-}
-
-// podMakingOf goes by the kind or, for a manifest, by the marks of a pod template.
-// A stored object that has made pods is kept as their owner.
-func podMakingOf(o *Owner, d *manifest.Document) podMaking {
-	kind := KindOf(o)
-	switch name, group := kind.Name(), kind.GroupKind().Group; {
-	case strings.HasPrefix(name, "Cluster") || name == "Profile":
-	case kind == "DaemonSet.apps" || kind == "Workflow.argoproj.io" || slices.Contains(workloadGroups, group):
-		return makesPods
-	case !HandWritten(o) || !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io"): // No custom resource.
-	case d.HasBelow("spec", "containers", "container", "schedulerName"):
-		return makesPods
-	case d.Has("spec"):
-		return mayMakePods
-	}
-	return makesNoPods
 }
 
 // meantKind returns the known kind that an unknown one is a near miss of.

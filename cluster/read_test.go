@@ -106,7 +106,7 @@ func TestOwnersStayAndUnrelatedKindsGo(t *testing.T) {
 		`{apiVersion: v1, kind: Secret, metadata: {name: s, labels: [broken]}}`,
 		`{apiVersion: v1, kind: ConfigMap, metadata: {name: other}, data: {a: b}}`,
 		`{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization, resources: [a.yaml]}`))
-	expect(t, "objects", keys(in.Cluster), []string{"Pod lab/p", "PyTorchJob default/bert", "Queue default", "Queue root", "Run lab/r", "Study s"})
+	expect(t, "objects", keys(in.Cluster), []string{"Pod lab/p", "PyTorchJob default/bert", "Queue default", "Queue root", "Run lab/r", "Study default/s"})
 	expect(t, "owner's UID", in.Cluster.Pods().At(0).OwnerReferences[0].UID, "run-uid")
 }
 

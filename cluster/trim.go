@@ -23,7 +23,7 @@ func Trim(o Object) Object {
 	}
 	switch o := o.(type) {
 	case *Owner:
-		return &Owner{TypeMeta: o.TypeMeta, ObjectMeta: trimMeta(o.ObjectMeta)}
+		return &Owner{TypeMeta: o.TypeMeta, ObjectMeta: trimMeta(o.ObjectMeta), Workload: o.Workload, Fault: o.Fault}
 	case *custom.Object:
 		return trimCustom(o)
 	}

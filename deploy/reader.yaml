@@ -57,19 +57,33 @@ rules:
   - apiGroups: [arbiter.k8s.com.cn]
     resources: [observabilityindicants, scores]
     verbs: [list, watch]
-  # Owners that have owners of their own; only their metadata is asked for. Add
-  # your operators' kinds. Without them, an answer names the nearest owner.
+  # Operators' workloads. Only the kinds that are served are read. Add those that
+  # you describe with --kinds.
+  - apiGroups: [kubeflow.org]
+    resources: [jaxjobs, mpijobs, paddlejobs, pytorchjobs, tfjobs, xgboostjobs]
+    verbs: [list, watch]
+  - apiGroups: [trainer.kubeflow.org]
+    resources: [clustertrainingruntimes, trainingruntimes, trainjobs]
+    verbs: [list, watch]
+  - apiGroups: [ray.io]
+    resources: [rayclusters, rayjobs]
+    verbs: [list, watch]
+  - apiGroups: [sparkoperator.k8s.io]
+    resources: [sparkapplications]
+    verbs: [list, watch]
+  - apiGroups: [jobset.x-k8s.io]
+    resources: [jobsets]
+    verbs: [list, watch]
+  - apiGroups: [leaderworkerset.x-k8s.io]
+    resources: [leaderworkersets]
+    verbs: [list, watch]
+  # Owners of other kinds; only their metadata is asked for. Without them, an
+  # answer names the nearest owner.
   - apiGroups: [batch, batch.volcano.sh]
     resources: [cronjobs]
     verbs: [get, list]
-  - apiGroups: [kubeflow.org]
-    resources: [mpijobs, pytorchjobs, tfjobs]
-    verbs: [get, list]
   - apiGroups: [ray.io]
-    resources: [rayclusters, rayjobs, rayservices]
-    verbs: [get, list]
-  - apiGroups: [sparkoperator.k8s.io]
-    resources: [sparkapplications]
+    resources: [rayservices]
     verbs: [get, list]
 ---
 # Where vcdebug-scheduler or its shadow runs, this lets the plugin read its

@@ -104,9 +104,10 @@ func (in *Inspector) doubtsWith(kinds ...cluster.Kind) []cluster.Doubt {
 // any if that is empty.
 func (in *Inspector) Unlisted(namespace string) []cluster.Doubt {
 	listed := []cluster.Kind{cluster.KindPod, cluster.KindPodGroup, cluster.KindVolcanoJob}
+	listed = append(listed, lists.Filter(in.session.Origin.Unread, cluster.Kind.MayBeWorkload)...)
 	return lists.Filter(in.doubtsWith(listed...), func(d cluster.Doubt) bool {
 		confined := d.Code == cluster.DoubtUnread || d.Code == cluster.DoubtOneNamespace
 		covered := confined && namespace != "" && namespace == d.Subject
-		return d.AboutObjects() && !covered && (d.Kind == "" || slices.Contains(listed, d.Kind))
+		return d.AboutObjects() && !covered && (d.Kind == "" || d.Kind.MayBeWorkload() || slices.Contains(listed, d.Kind))
 	})
 }

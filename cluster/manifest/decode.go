@@ -27,6 +27,8 @@ type decoder struct {
 	source  *yamlSource
 	path    Path
 	unknown []Unknown
+	// lax leaves unknown empty.
+	lax bool
 }
 
 func (d *decoder) fail(node *yaml.Node, format string, args ...any) *Error {
@@ -161,7 +163,7 @@ func (d *decoder) decodeStruct(entries []entry, value reflect.Value) *Error {
 
 func (d *decoder) noteUnknown(unknown entry, known map[string]reflect.StructField, present []entry) {
 	const most = 100
-	if len(d.unknown) == most {
+	if d.lax || len(d.unknown) == most {
 		return
 	}
 	absent := maps.Clone(known)

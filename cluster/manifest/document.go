@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -46,6 +45,16 @@ func yamlDocumentOf(node *yaml.Node, source *yamlSource) *Document {
 	return Document{Line: node.Line + source.lineOffset, node: resolve(node), source: source}.typed()
 }
 
+// FromJSON returns the document of an object that an API server sent.
+func FromJSON(data []byte) (*Document, error) {
+	p := piece{text: data, line: 1, isJSON: true}
+	if err := json.Unmarshal(data, &p.members); err != nil {
+		return nil, err
+	}
+	documents, err := parse(p)
+	return documents[0], err
+}
+
 func (d *Document) tree() *yaml.Node {
 	if d.node == nil {
 		d.node = jsonTree(d.json)
@@ -79,8 +88,8 @@ func (d *Document) Has(field string) bool {
 	return d.find(field) != nil
 }
 
-// HasBelow reports whether one of the keys occurs at any depth of a top-level field.
-func (d *Document) HasBelow(field string, keys ...string) bool {
+// HasBelow reports whether an entry at any depth of a top-level field matches. The value is "" unless it is a scalar.
+func (d *Document) HasBelow(field string, matches func(key, value string) bool) bool {
 	seen := map[*yaml.Node]bool{} // Aliases may lead to a node very often.
 	var holds func(node *yaml.Node) bool
 	holds = func(node *yaml.Node) bool {
@@ -89,7 +98,7 @@ func (d *Document) HasBelow(field string, keys ...string) bool {
 		}
 		seen[node] = true
 		for i, child := range node.Content {
-			if node.Kind == yaml.MappingNode && i%2 == 0 && slices.Contains(keys, child.Value) || holds(child) {
+			if node.Kind == yaml.MappingNode && i%2 == 0 && matches(child.Value, resolve(node.Content[i+1]).Value) || holds(child) {
 				return true
 			}
 		}
@@ -212,6 +221,25 @@ func (d *Document) Decode(target any) ([]Unknown, error) {
 		return nil, d.ErrorOn(err.Line, err.Err.Error())
 	}
 	return decoder.unknown, nil
+}
+
+// DecodeKnown is [Document.Decode] for a target that declares only some of the
+// fields. Its error names the field, but not the object. Target is of no use after one.
+func (d *Document) DecodeKnown(target any) error {
+	if d.members != nil && !intake.MayBeOutOfRange(d.json) {
+		value := reflect.ValueOf(target).Elem()
+		blank := reflect.New(value.Type()).Elem()
+		blank.Set(value)
+		if kjson.UnmarshalCaseSensitivePreserveInts(d.json, target) == nil {
+			return nil
+		}
+		value.Set(blank)
+	}
+	decoder := decoder{source: d.source, lax: true}
+	if err := decoder.decode(d.tree(), reflect.ValueOf(target).Elem()); err != nil {
+		return err.Err
+	}
+	return nil
 }
 
 // meantField returns the field that key is a likely misspelling of, or "".

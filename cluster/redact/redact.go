@@ -12,6 +12,7 @@ import (
 	semver "k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
@@ -64,22 +65,30 @@ func newRedactor(in cluster.Input) *redactor {
 		if pod.Node != "" && c.Nodes().Get("", pod.Node) == nil {
 			nodes = append(nodes, pod.Node)
 		}
-		if index := pod.Name[strings.LastIndex(pod.Name, "-")+1:]; isNumber(index) {
-			r.names.kept.Insert(index)
-		}
+		r.keepIndex(pod.Name)
 		r.noteComparisons(pod.Spec.Affinity)
 	}
-	for job := range c.VolcanoJobs().All() {
-		for i := range job.Spec.Tasks {
-			r.noteComparisons(job.Spec.Tasks[i].Template.Spec.Affinity)
+	for o := range c.All() {
+		for _, template := range cluster.TemplatesOf(o) {
+			r.noteComparisons(template.Spec.Affinity)
+		}
+		if described, ok := o.(*custom.Object); ok {
+			custom.Each(described, r.noteComparisons)
 		}
 	}
+	r.keepOperatorsWords(c)
 	slices.Sort(nodes)
 	nodes = slices.Compact(nodes)
 	for i, name := range nodes {
 		r.nodes[name] = numbered("node-", i, len(nodes))
 	}
 	return r
+}
+
+func (r *redactor) keepIndex(name string) {
+	if index := name[strings.LastIndex(name, "-")+1:]; isNumber(index) {
+		r.names.kept.Insert(index)
+	}
 }
 
 func isNumber(word string) bool {
@@ -143,10 +152,14 @@ func (r *redactor) setup(setup cluster.Setup) cluster.Setup {
 
 func (r *redactor) origin(origin cluster.Origin, setup cluster.Setup) cluster.Origin {
 	redacted := cluster.Origin{
-		Kind: origin.Kind, Name: "redacted", TakenAt: origin.TakenAt, Unread: origin.Unread,
+		Kind: origin.Kind, Name: "redacted", TakenAt: origin.TakenAt,
+		Unread: lists.Map(origin.Unread, r.qualifiedKind), Unsought: lists.Filter(origin.Unsought, cluster.Kind.Described),
 		HandWritten: origin.HandWritten, Manifests: origin.Manifests,
 		Namespace: r.names.of(origin.Namespace), SchedulerDown: r.message(origin.SchedulerDown),
 		Doubts: cluster.Anonymous(origin.DoubtsUnder(setup)),
+	}
+	for i := range redacted.Doubts {
+		redacted.Doubts[i].Kind = r.qualifiedKind(redacted.Doubts[i].Kind)
 	}
 	// A tag may end in the name of whoever built the image.
 	if release, err := semver.ParseGeneric(origin.Version); err == nil {

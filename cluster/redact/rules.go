@@ -91,7 +91,7 @@ func (r *redactor) hostIP(address string) string {
 
 // projectDomains own the label keys and kinds that say nothing about who runs a cluster.
 var projectDomains = strings.Fields(`kubernetes.io k8s.io x-k8s.io sigs.dev volcano.sh k8s.com.cn
-	kubeflow.org ray.io argoproj.io apache.org helm.sh nvidia.com amd.com`)
+	kubeflow.org ray.io argoproj.io apache.org helm.sh nvidia.com amd.com vcdebug.io`)
 
 // vendorDomains do the same for resources and storage drivers.
 var vendorDomains = strings.Fields(`intel.com huawei.com habana.ai google.com gke.io aws.com amazon.com amazonaws.com

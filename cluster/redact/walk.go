@@ -22,6 +22,9 @@ func (r *redactor) object(o cluster.Object) cluster.Object {
 	if pod, ok := o.(*cluster.Pod); ok {
 		return cluster.NewPod(r.object(pod.API()).(*corev1.Pod))
 	}
+	if described, ok := o.(*custom.Object); ok && described.DescribedAs != nil {
+		o = ownKind(described)
+	}
 	copied := reflect.New(reflect.TypeOf(o).Elem())
 	copied.Elem().Set(reflect.ValueOf(o).Elem())
 	r.walk(copied.Elem(), r.names.of)
@@ -38,7 +41,13 @@ func (r *redactor) object(o cluster.Object) cluster.Object {
 			redacted.Spec.Plugins[name] = cluster.RenamePluginArguments(name, args, r.names.of)
 		}
 	case *custom.Object:
-		redacted.DescribedAs = o.(*custom.Object).DescribedAs
+		if redacted.DescribedAs != nil && r.names.settled {
+			r.relayOut(redacted)
+		}
+	case *cluster.Owner:
+		if redacted.Fault != "" {
+			redacted.Fault = masked
+		}
 	case *corev1.ConfigMap:
 		redacted.Data = map[string]string{cluster.ConfigKey: r.config(o.(*corev1.ConfigMap).Data[cluster.ConfigKey])}
 	}
@@ -82,7 +91,11 @@ func (r *redactor) walkMap(v reflect.Value) {
 		key.SetIterKey(entries)
 		value.SetIterValue(entries)
 		r.walk(value, r.valueOf(key.String()))
-		r.walk(key, r.key)
+		if value.Kind() == reflect.Pointer { // A described kind's roles.
+			r.walk(key, r.role)
+		} else {
+			r.walk(key, r.key)
+		}
 		copied.SetMapIndex(key, value)
 	}
 	v.Set(copied)
@@ -119,13 +132,16 @@ func (r *redactor) forField(in reflect.Type, field, label, group string) func(st
 		if isPublicGroup(group) {
 			return unchanged
 		}
+		return r.kind
+	case "Condition", "In":
+		return r.state
 	case "Driver", "Provisioner", "Attacher":
 		return r.driver
 	case "HostIP":
 		return r.hostIP
 	case "Message":
 		return r.message
-	case "Key", "TopologyKey", "TopologyKeys", "MatchLabelKeys", "MismatchLabelKeys", "Finalizers":
+	case "Key", "TopologyKey", "TopologyKeys", "MatchLabelKeys", "MismatchLabelKeys", "Finalizers", "RoleLabel", "ManagedBy":
 		return r.key
 	case "NodeName", "NominatedNodeName":
 		return r.node
@@ -153,6 +169,10 @@ func (r *redactor) forType(t reflect.Type, replace func(string) string) func(str
 		return r.resourceName
 	case reflect.TypeFor[corev1.NodeConditionType]():
 		return r.nodeCondition
+	case reflect.TypeFor[custom.Path]():
+		return r.path
+	case reflect.TypeFor[custom.State](), reflect.TypeFor[custom.ConditionType]():
+		return r.state
 	}
 	// Operators add conditions of their own.
 	if strings.HasSuffix(t.Name(), "ConditionType") {

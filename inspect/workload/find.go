@@ -182,7 +182,8 @@ func (x *Index) notFound(name string, readings []Query) error {
 		where += fmt.Sprintf("; only the namespace %q could be read", readable)
 	}
 	hint := cmp.Or(suggest(elsewhere), suggest(text.Near(q.Name, slices.Compact(near))))
-	if unread := lists.Filter([]cluster.Kind{cluster.KindPodGroup, cluster.KindPod}, x.IsUnread); hint == "" && len(unread) > 0 {
+	operators := lists.Filter(x.session.Origin.Unread, cluster.Kind.MayBeWorkload)
+	if unread := append(lists.Filter([]cluster.Kind{cluster.KindPodGroup, cluster.KindPod}, x.IsUnread), operators...); hint == "" && len(unread) > 0 {
 		hint = "; no " + text.Either(lists.Map(unread, cluster.Kind.Name)) + " objects were read"
 	}
 	return fmt.Errorf("job %q %w%s%s", name, ErrNotFound, where, hint)

@@ -163,19 +163,13 @@ func (x *Index) waitingFor(key cluster.Key, m *members, hindered func(*Workload)
 		}
 		return nil
 	}
-	bare := len(m.groups) == 0 && len(m.loose) == 0 && (x.WantsPodsHere(x.cluster.Get(key)) || isUnreadManifest(x.cluster.Get(key)))
+	bare := len(m.groups) == 0 && len(m.loose) == 0 && (x.WantsPodsHere(x.cluster.Get(key)) || cluster.MayWantPods(x.cluster.Get(key)))
 	// A pod with joint owners is listed by itself.
 	waits := func(pod *cluster.Pod) bool { return x.waitsHere(pod) && cluster.OwnerReference(pod) != nil }
 	if (bare || slices.ContainsFunc(m.loose, waits)) && x.Top(key) == key {
 		return newWorkload(key, m.loose)
 	}
 	return nil
-}
-
-// isUnreadManifest reports whether a person gave an object whose controller is not simulated. It may well want pods.
-func isUnreadManifest(o cluster.Object) bool {
-	_, unread := o.(*cluster.Owner)
-	return unread && cluster.HandWritten(o)
 }
 
 func (x *Index) waitsHere(pod *cluster.Pod) bool { return pod.Waiting() && x.Schedules(pod) }

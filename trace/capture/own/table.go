@@ -4,11 +4,14 @@ package own
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/internal/version"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/capture/peek"
@@ -30,7 +33,7 @@ func Table() *probe.Table {
 		NewRecorder:   func(focus probe.Focus) probe.Recorder { return &recorder{focus: focus} },
 		Rules: peek.Rules{
 			Whole:       func(t reflect.Type) bool { return strings.HasPrefix(t.PkgPath(), module) },
-			Conversions: []peek.Conversion{peek.Via(details.decode), peek.Via(objects.decode), peek.Via(sharedSpec), peek.Via(wholeCluster)},
+			Conversions: []peek.Conversion{peek.Via(details.decode), peek.Via(objectOf(objects)), peek.Via(sharedSpec), peek.Via(wholeCluster)},
 		},
 	}
 	if release := version.String(); release != version.Unknown {
@@ -86,6 +89,19 @@ func objectTypes() implementations[cluster.Object] {
 	return implementationsOf(examples...)
 }
 
+// objectOf reads only the metadata of an operator's workload. The type of
+// its spec is made at run time, so the debug information does not have it.
+func objectOf(objects implementations[cluster.Object]) func(peek.Value) cluster.Object {
+	described := peek.PointerName(&custom.Object{})
+	return func(held peek.Value) cluster.Object {
+		if held.Type() != described {
+			return objects.decode(held)
+		}
+		head := peek.As[metav1.PartialObjectMetadata](held)
+		return &cluster.Owner{TypeMeta: head.TypeMeta, ObjectMeta: head.ObjectMeta}
+	}
+}
+
 func sharedSpec(held struct{ PodSpec corev1.PodSpec }) *cluster.PodSpec {
 	return cluster.NewPodSpec(&held.PodSpec)
 }
@@ -108,6 +124,8 @@ func (r *recorder) Probes() []probe.Probe {
 }
 
 func (r *recorder) ended(args struct{ Session trace.Session }) {
+	origin := &args.Session.Origin
+	origin.Unread = slices.Concat(origin.Unread, args.Session.Input.Cluster.CustomKinds())
 	r.sessions = append(r.sessions, &args.Session)
 }
 

@@ -209,7 +209,7 @@ func (r *recorder) Sessions(cutShort string) []*trace.Session {
 }
 
 func (r *recording) session() *trace.Session {
-	origin := cluster.Origin{Unread: r.unread()}
+	origin := cluster.Origin{Unread: r.unread(), Unsought: cluster.DescribedKinds(nil)}
 	origin.Warn(cluster.WarnUnread, r.gaps...)
 	return &trace.Session{
 		Input:    cluster.Input{Cluster: r.cluster(r.began), Setup: r.setup, Now: r.began},
