@@ -120,7 +120,8 @@ func TestEveryFieldOfASessionIsCarried(t *testing.T) {
 	s.ID, result.Session, note.After, result.Kind = 1, 1, 1, KindEvict
 	s.Events, s.Skipped, result.Skipped = []Event{{Kind: KindClose}}, nil, false // A reader sets the last two.
 	s.Input.Setup.Config = "actions: allocate"
-	s.Origin.Written = nil // It is about the files of one command, and is never stored.
+	s.Origin.Written = nil                              // It is about the files of one command, and is never stored.
+	s.Origin.Unsought = cluster.DescribedKinds(nil)[:1] // Only a described kind can be.
 	w := must(NewWriter(dir, WriterOptions{}))
 	check(t, w.Append(s))
 	check(t, w.AppendResults(*result))
