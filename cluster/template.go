@@ -59,10 +59,14 @@ func Retemplated(o Object) bool { return o.GetGeneration() == retemplated }
 func MarkEdited(meta metav1.Object, written, stored Object) {
 	same := func(a, b *corev1.PodTemplateSpec) bool { return equality.Semantic.DeepEqual(a.Spec, b.Spec) }
 	spec := func(o Object) any { return reflect.ValueOf(o).Elem().FieldByName("Spec").Interface() }
+	_, described := written.(*custom.Object)
 	switch templates := TemplatesOf(written); {
+	case reflect.TypeOf(written) != reflect.TypeOf(stored): // Only the metadata of one was read.
 	case !slices.EqualFunc(templates, TemplatesOf(stored), same):
 		meta.SetGeneration(retemplated)
-	case len(templates) == 0:
+	case described && !equality.Semantic.DeepDerivative(written.GetLabels(), stored.GetLabels()): // One may name its queue.
+		meta.SetGeneration(edited)
+	case len(templates) == 0 && !described:
 	case !equality.Semantic.DeepEqual(spec(written), spec(stored)), !equality.Semantic.DeepDerivative(written.GetAnnotations(), stored.GetAnnotations()):
 		meta.SetGeneration(edited)
 	}

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
+	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/internal/lists"
 )
@@ -193,6 +194,9 @@ func (d *Description) types() (spec, status reflect.Type) {
 	if written := specTypes[d.TypeMeta]; written != nil && d.BuiltIn() {
 		spec = written
 	}
+	if d.TypeMeta == JobFlow && d.BuiltIn() {
+		status = reflect.TypeFor[jobFlowStatus]()
+	}
 	return spec, status
 }
 
@@ -201,4 +205,8 @@ var specTypes = map[metav1.TypeMeta]reflect.Type{
 	MPIJob:     reflect.TypeFor[MPIJobSpec](),
 	RayCluster: reflect.TypeFor[RayClusterSpec](),
 	RayJob:     reflect.TypeFor[RayJobSpec](),
+
+	CronJob:     reflect.TypeFor[CronJobSpec](),
+	JobFlow:     reflect.TypeFor[JobFlowSpec](),
+	JobTemplate: reflect.TypeFor[vcbatch.JobSpec](),
 }

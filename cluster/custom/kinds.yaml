@@ -86,3 +86,26 @@
   serves: true
   stopsPods: ""
   patchable: [template, replicas]
+
+# Volcano v1.15.1
+- apiVersion: batch.volcano.sh/v1alpha1
+  kind: CronJob
+  resource: cronjobs
+  shortNames: [cronvcjob, cronvj]
+  roles: [{at: "spec.jobTemplate.spec.tasks[*]", nameFrom: name, replicas: replicas, template: template}]
+  queue: spec.jobTemplate.spec.queue
+  priorityClass: spec.jobTemplate.spec.priorityClassName
+  minMember: spec.jobTemplate.spec.minAvailable
+- apiVersion: flow.volcano.sh/v1alpha1
+  kind: JobFlow
+  resource: jobflows
+  shortNames: [jf]
+  completed: {field: status.state.phase, in: [Succeed]}
+  failed: {field: status.state.phase, in: [Failed]}
+- apiVersion: flow.volcano.sh/v1alpha1
+  kind: JobTemplate
+  resource: jobtemplates
+  shortNames: [jt]
+  part: true
+  roles: [{at: "spec.tasks[*]", nameFrom: name, replicas: replicas, template: template}]
+  queue: spec.queue

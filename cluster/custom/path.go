@@ -66,7 +66,11 @@ func follow(v reflect.Value, steps []string, create bool) reflect.Value {
 		}
 		switch v = indirect(v); v.Kind() {
 		case reflect.Struct:
-			v = v.FieldByIndex(fields.Of(v.Type()).ByName[step].Index)
+			field, found := fields.Of(v.Type()).ByName[step]
+			if !found {
+				return reflect.Value{}
+			}
+			v = v.FieldByIndex(field.Index)
 		case reflect.Map:
 			v = v.MapIndex(keyIn(v, step))
 		case reflect.Slice:

@@ -152,6 +152,8 @@ func (t *turn) reached(w operators.Wait) bool {
 		}
 		wanted = ptr.Deref(awaited.Spec.Parallelism, 1)
 		wanted = min(wanted, ptr.Deref(awaited.Spec.Completions, wanted))
+	case *vcbatch.Job: // Only its end is ever waited for.
+		return awaited.Status.State.Phase == vcbatch.Completed
 	case *custom.Object:
 		for _, role := range t.planFor(awaited).Pods {
 			wanted += min(role.Replicas, maxReplicas)

@@ -27,7 +27,7 @@ func (s *scope) syncVolcanoJobs() {
 		}
 	}
 	for job := range jobs.All() {
-		if !underWay(job) {
+		if !UnderWay(job) {
 			continue
 		}
 		group := owned[job.Name]
@@ -38,7 +38,8 @@ func (s *scope) syncVolcanoJobs() {
 	}
 }
 
-func underWay(job *vcbatch.Job) bool {
+// UnderWay reports whether a Job has neither ended nor been aborted.
+func UnderWay(job *vcbatch.Job) bool {
 	phases := []vcbatch.JobPhase{"", vcbatch.Pending, vcbatch.Running, vcbatch.Restarting}
 	return job.DeletionTimestamp == nil && slices.Contains(phases, job.Status.State.Phase)
 }

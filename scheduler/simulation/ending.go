@@ -1,6 +1,9 @@
 package simulation
 
-import "github.com/vcdebug/vcdebug/cluster"
+import (
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
+)
 
 // End takes away pods and PodGroups for good, as when their jobs have run to
 // completion: no controller makes them again.
@@ -8,13 +11,14 @@ func End(objects ...cluster.Object) Edit {
 	return func(c *pass) error {
 		for _, o := range objects {
 			c.remove(cluster.KeyOf(o))
-			switch owner, owned := c.Base.OwnerOf(o); {
-			case !owned:
-			case owner.Kind == cluster.KindVolcanoJob || owner.Kind == cluster.KindBatchJob:
-				c.remove(owner)
-			default:
-				// Whatever owns a ReplicaSet would only make another.
-				c.stalled[owner] = true
+			for i, owner := range c.Base.OwnerChain(cluster.KeyOf(o))[1:] {
+				switch _, described := c.Base.Get(owner).(*custom.Object); {
+				case i == 0 && (owner.Kind == cluster.KindVolcanoJob || owner.Kind == cluster.KindBatchJob):
+					c.remove(owner)
+				case i == 0 || described:
+					// Whatever owns a ReplicaSet would only make another.
+					c.stalled[owner] = true
+				}
 			}
 		}
 		return nil

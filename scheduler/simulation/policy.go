@@ -42,7 +42,7 @@ func Reactions(c *cluster.Cluster, victims []*cluster.Pod) (all []Reaction) {
 	victimsOf := map[*vcbatch.Job][]*cluster.Pod{}
 	for _, pod := range victims {
 		owner, _ := cluster.NamedOwner(pod)
-		if job, ok := c.Get(owner).(*vcbatch.Job); ok && underWay(job) && evictionPolicy(job, pod) != nil {
+		if job, ok := c.Get(owner).(*vcbatch.Job); ok && UnderWay(job) && evictionPolicy(job, pod) != nil {
 			if victimsOf[job] == nil {
 				jobs = append(jobs, job)
 			}

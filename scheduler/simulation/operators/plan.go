@@ -29,6 +29,8 @@ type Plan struct {
 	Held *Plan
 	// Refusals holds the rules of its webhook or its controller that the workload breaks.
 	Refusals []*admission.Refusal
+	// Missing is an object that it is made from, such as a runtime, and that the cluster lacks.
+	Missing cluster.Key
 
 	// The rest says what comes of an edit. Follows holds what it then updates in the PodGroup: see [Plan.Follow].
 	Follows []custom.Field
@@ -111,6 +113,8 @@ var planners = map[metav1.TypeMeta]func(c *cluster.Cluster, o *custom.Object, ga
 	custom.MPIJob:     planMPI,
 	custom.RayCluster: planRayCluster,
 	custom.RayJob:     planRayJob,
+	custom.CronJob:    planCronJob,
+	custom.JobFlow:    planJobFlow,
 }
 
 // PlanFor returns what o's operator makes of it in c, if it runs with its [custom.Description.GangFlag].

@@ -1,0 +1,164 @@
+package simulation
+
+import (
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/utils/ptr"
+	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
+	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/operators"
+)
+
+// Planned is all that comes of an operator's workload, also by way of the workloads that its operator makes.
+type Planned struct {
+	operators.Plan
+	groups  []*vcscheduling.PodGroup
+	batches []batch
+	pass    *pass
+	owner   *custom.Object
+}
+
+// A batch is the pods of one template.
+type batch struct {
+	template *corev1.PodTemplateSpec
+	size     int32
+	name     func(index int32) string
+	// later is set if they are made only once other pods have got somewhere.
+	later bool
+}
+
+// PlanFor returns what comes of o, as its operator runs in their cluster.
+func (c *Controllers) PlanFor(o *custom.Object) *Planned {
+	first := c.firstPass(c.input)
+	p := &Planned{Plan: first.planFor(o), pass: first, owner: o}
+	p.add(p.Plan, false)
+	return p
+}
+
+func (p *Planned) add(plan operators.Plan, later bool) {
+	gated := func(waits []operators.Wait) bool {
+		return later || slices.ContainsFunc(waits, func(w operators.Wait) bool { return w.Until > operators.Created })
+	}
+	if plan.Group != nil {
+		p.groups = append(p.groups, plan.Group)
+	}
+	for _, pods := range plan.Pods {
+		p.batches = append(p.batches, batch{pods.Template, pods.Replicas, pods.NameAt, gated(pods.After)})
+	}
+	for _, child := range plan.Children {
+		later := gated(child.After)
+		numbered := operators.Pods{Name: child.Object.GetName() + "-{index}"}.NameAt
+		switch child := child.Object.(type) {
+		case *vcscheduling.PodGroup:
+			p.groups = append(p.groups, child)
+		case *custom.Object:
+			child.Namespace = p.owner.Namespace
+			p.add(p.pass.planFor(child), later)
+		case *appsv1.StatefulSet:
+			p.batches = append(p.batches, batch{&child.Spec.Template, ptr.Deref(child.Spec.Replicas, 1), numbered, later})
+		case *batchv1.Job:
+			size := ptr.Deref(child.Spec.Parallelism, 1)
+			p.batches = append(p.batches, batch{&child.Spec.Template, min(size, ptr.Deref(child.Spec.Completions, size)), numbered, later})
+		case *vcbatch.Job:
+			for i, task := range child.Spec.Tasks {
+				name := func(index int32) string { return taskPodName(child, i, index) }
+				p.batches = append(p.batches, batch{p.pass.taskTemplate(child, i, child.Name), task.Replicas, name, later})
+			}
+		}
+	}
+}
+
+// PodCount returns how many pods there are to be.
+func (p *Planned) PodCount() (n int) {
+	for _, b := range p.batches {
+		n += int(max(b.size, 0))
+	}
+	return n
+}
+
+// Stopped reports whether the operator cannot make all of it.
+func (p *Planned) Stopped() bool { return len(p.Refusals) > 0 || p.Missing.Name != "" }
+
+// GroupNamed returns one of the PodGroups that the operator makes, or nil. Without a name, it is the first.
+func (p *Planned) GroupNamed(name string) *vcscheduling.PodGroup {
+	group, _ := lists.Find(p.groups, func(group *vcscheduling.PodGroup) bool { return name == "" || group.Name == name })
+	return group
+}
+
+// FirstPods returns the pods that wait for no other.
+func (p *Planned) FirstPods() (pods []*cluster.Pod) {
+	for _, b := range p.batches {
+		stamp := p.pass.podMaker(p.owner, b.template)
+		for i := int32(0); !b.later && i < b.size && len(pods) < maxReplicas; i++ {
+			pods = append(pods, stamp(b.name(i)))
+		}
+	}
+	return pods
+}
+
+// LaterPods returns one of each sort of the other pods.
+func (p *Planned) LaterPods() (pods []*cluster.Pod) {
+	for _, b := range p.batches {
+		if b.later && b.size > 0 {
+			pods = append(pods, p.pass.podMaker(p.owner, b.template)(b.name(0)))
+		}
+	}
+	return pods
+}
+
+// ForVolcano reports whether a workload's pods would be the scheduler's to place, or whether that is open.
+func (c *Controllers) ForVolcano(o cluster.Object) bool {
+	ours := func(t *corev1.PodTemplateSpec) bool { return c.input.Setup.Schedules(t.Spec.SchedulerName) }
+	switch o := o.(type) {
+	case *vcbatch.Job:
+		return true
+	case *custom.Object:
+		p := c.PlanFor(o)
+		templates := append(lists.Map(p.batches, func(b batch) *corev1.PodTemplateSpec { return b.template }), cluster.TemplatesOf(o)...)
+		return len(p.groups) > 0 || slices.ContainsFunc(templates, ours) || p.Stopped() && (len(p.batches) == 0 || !Served(o))
+	}
+	return slices.ContainsFunc(cluster.TemplatesOf(o), ours)
+}
+
+// Differences returns the fields by which another version of the workload leads to something else.
+func (p *Planned) Differences(other *Planned) (fields []custom.Field) {
+	add := func(field custom.Field, same bool) {
+		if !same {
+			fields = append(fields, field)
+		}
+	}
+	before, after, d := p.owner, other.owner, p.owner.Description()
+	// Another number of replicas may be another number of Jobs, each with the same template.
+	known := map[string]bool{}
+	for _, b := range p.batches {
+		known[b.demands()] = true
+	}
+	add(custom.FieldTemplate, len(known) == 0 || !slices.ContainsFunc(other.batches, func(b batch) bool { return !known[b.demands()] }))
+	add(custom.FieldReplicas, p.PodCount() == other.PodCount())
+	was, is := ptr.Deref(p.GroupNamed(""), vcscheduling.PodGroup{}).Spec, ptr.Deref(other.GroupNamed(""), vcscheduling.PodGroup{}).Spec
+	add(custom.FieldQueue, was.Queue == is.Queue)
+	add(custom.FieldPriorityClass, was.PriorityClassName == is.PriorityClassName)
+	add(custom.FieldMinMember, sameAt[int32](before, after, d.MinMember))
+	add(custom.FieldMinResources, sameAt[corev1.ResourceList](before, after, d.MinResources))
+	return fields
+}
+
+// demands returns the batch's pod spec in a form that can be compared.
+func (b batch) demands() string {
+	encoded, _ := b.template.Spec.Marshal() // Only a buffer that is too small makes it fail.
+	return string(encoded)
+}
+
+func sameAt[T any](a, b *custom.Object, path custom.Path) bool {
+	x, _ := custom.Get[T](a, path)
+	y, _ := custom.Get[T](b, path)
+	return equality.Semantic.DeepEqual(x, y)
+}
