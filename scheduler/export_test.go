@@ -8,8 +8,10 @@ import (
 )
 
 // RunUnshared computes each pod's table, and each search for victims, afresh.
-func (s *Scheduler) RunUnshared() *Result {
-	return s.run(session.Options{Tracing: true, RowLimit: math.MaxInt, Unshared: true})
+func (s *Scheduler) RunUnshared(options Options) *Result {
+	unshared := options.forSession()
+	unshared.Unshared = true
+	return s.run(unshared)
 }
 
 // RunAfter lets meddle at the session, unrecorded, before its actions begin.

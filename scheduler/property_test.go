@@ -234,7 +234,7 @@ func TestSharedTablesEqualFreshOnes(t *testing.T) {
 			in.Setup.Config = strings.Replace(in.Setup.Config, "{name: predicates}", "{name: kube-policy, arguments: {roundRobin: true}}", 1)
 		}
 		s := prepare(t, in)
-		shared, fresh := s.Run(scheduler.Options{}), s.RunUnshared()
+		shared, fresh := s.Run(scheduler.Options{}), s.RunUnshared(scheduler.Options{RowLimit: -1})
 		if diff := cmp.Diff(decisionsOf(fresh), decisionsOf(shared)); diff != "" {
 			t.Errorf("the decisions (-fresh +shared):\n%s", diff)
 		}
