@@ -59,6 +59,9 @@ func (r *objectDecoder) validate(d *manifest.Document, f found) (found, error) {
 	if !HandWritten(f.object) || KindOf(f.object).addOn() {
 		return f, nil
 	}
+	if excess := Excess(f.object); excess != "" {
+		return found{}, d.Errorf("it %s", excess)
+	}
 	v := validator{document: d, remarks: f.remarks}
 	if pod, ok := f.object.(*Pod); ok {
 		v.checkAt("metadata", "name", pod.Name)

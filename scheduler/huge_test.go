@@ -3,6 +3,7 @@ package scheduler_test
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"testing"
 
@@ -133,6 +134,38 @@ func TestMadeUpResourcesShareOneDimension(t *testing.T) {
 	})
 	expect(t, "the dimensions as jobs come and go",
 		[]int{widthWith(inputs[64]), widthWith(inputs[65]), widthWith(inputs[99]), widthWith(inputs[2])}, []int{68, 5, 5, 6})
+}
+
+func TestANodeOrAQueueOfVeryManyResourcesWidensNothing(t *testing.T) {
+	plain := input(t, configured("allocate"), node("n1", "cpu: 4"), node("n2", "cpu: 4"))
+	requesting := func(in cluster.Input, name string, from, n int) cluster.Input {
+		return withJob(t, in, name, "", func(spec *corev1.PodSpec) { spec.Containers[0].Resources.Requests = madeUp(from, n) })
+	}
+	plain = requesting(plain, "a", 7, 1)
+	node, queue := plain.Cluster.Nodes().Get("", "n2").DeepCopy(), plain.Cluster.Queues().Get("", "default").DeepCopy()
+	maps.Copy(node.Status.Allocatable, madeUp(0, huge))
+	queue.Name, queue.Spec.Capability = "wide", madeUp(huge, huge)
+	wide := plain
+	wide.Cluster = plain.Cluster.Apply(cluster.Delta{Put: []cluster.Object{node, queue}})
+
+	previous := prepare(t, plain)
+	for _, c := range []struct {
+		name, outcome string
+		in            cluster.Input
+		dimensions    int
+	}{
+		{"with them", "a-0→n2", wide, 4},
+		{"with a pod of what only the queue names", "a-0→n2", requesting(wide, "b", huge, 100), 5},
+		{"without them again", "", plain, 4},
+	} {
+		fork, err := previous.Fork(c.in)
+		must(t, err)
+		r := fork.Run(scheduler.Options{})
+		expect(t, "the outcome "+c.name, outcome(r), c.outcome)
+		expect(t, "the dimensions "+c.name, fork.Dimensions(), c.dimensions)
+		must(t, scheduler.Verify(r.Session))
+		previous = fork
+	}
 }
 
 // The first release recorded this trace. Of its pods, one names 70 resources,

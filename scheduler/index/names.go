@@ -15,30 +15,52 @@ import (
 	"github.com/vcdebug/vcdebug/scheduler/vector"
 )
 
-// maxUnoffered bounds the dimensions for resources that only pods and PodGroups
-// name. Any tenant can make up such names, and each widens every vector.
-const maxUnoffered = 64
+// Each name widens every vector, so those that no pod can be placed by are bounded.
+const (
+	// maxUnoffered is for the resources that only pods and PodGroups name. Any tenant can make those up.
+	maxUnoffered = 64
+	// maxOffered is for those that nodes and queues name.
+	maxOffered = 1000
+)
 
-// spaceOf returns the resources that the objects offer, request or limit. If
+// spaceOf returns the resources that the objects offer, request or limit. If too
+// many are offered, it keeps only those that are on a node and requested. If
 // too many are only requested, those share the dimension [vector.Unoffered].
 func spaceOf(objects iter.Seq[cluster.Object], p *profile.Profile) *vector.Space {
-	offered, unoffered := nameSet{}, nameSet{}
+	kept, onNodes, limited, unoffered := nameSet{}, nameSet{}, nameSet{}, nameSet{}
 	for object := range objects {
-		offered.addOffers(object)
+		switch o := object.(type) {
+		case *corev1.Node:
+			onNodes.add(o.Status.Allocatable)
+		case *vcscheduling.Queue:
+			limited.add(o.Spec.Capability, o.Spec.Deserved, o.Spec.Guarantee.Resource)
+		default:
+			kept.addDrivers(object)
+		}
+	}
+	maps.Copy(limited, onNodes)
+	partial := len(limited) > maxOffered && !p.Unlimited
+	if !partial {
+		maps.Copy(kept, limited)
 	}
 	seen := map[*cluster.PodSpec]bool{}
 	for object := range objects {
 		for name := range newRequests(object, seen) {
-			if !offered[name] && vector.Counted(name) {
+			switch {
+			case kept[name] || !vector.Counted(name):
+			case onNodes[name]:
+				kept[name] = true
+			case len(unoffered) <= maxUnoffered || p.Unlimited:
 				unoffered[name] = true
 			}
 		}
-		if len(unoffered) > maxUnoffered && !p.Unlimited {
-			unoffered = nameSet{vector.Unoffered: true}
-			break
-		}
 	}
-	return vector.NewSpace(slices.AppendSeq(slices.Collect(maps.Keys(offered)), maps.Keys(unoffered)), p.Tolerance)
+	if len(unoffered) > maxUnoffered && !p.Unlimited {
+		unoffered = nameSet{vector.Unoffered: true}
+	}
+	space := vector.NewSpace(slices.AppendSeq(slices.Collect(maps.Keys(kept)), maps.Keys(unoffered)), p.Tolerance)
+	space.Partial = partial
+	return space
 }
 
 // spaceHolds reports whether ix's space gives the same sessions as the one of
@@ -47,8 +69,8 @@ func (ix *Index) spaceHolds(c *cluster.Cluster, delta cluster.Delta) bool {
 	if delta.Empty() {
 		return true
 	}
-	// What is pooled in a wide space depends on every object, also those that went.
-	if _, pooled := ix.Space.Dim(vector.Unoffered); pooled || ix.Space.Len() > maxUnoffered {
+	// What is pooled or left out of a wide space depends on every object, also those that went.
+	if _, pooled := ix.Space.Dim(vector.Unoffered); pooled || ix.Space.Partial || ix.Space.Len() > maxUnoffered {
 		return ix.Space.Equal(spaceOf(c.All(), ix.Profile))
 	}
 	needed := spaceOf(slices.Values(delta.Put), ix.Profile)
@@ -57,7 +79,7 @@ func (ix *Index) spaceHolds(c *cluster.Cluster, delta cluster.Delta) bool {
 			return false
 		}
 	}
-	return true
+	return !needed.Partial
 }
 
 // newRequests returns what an object requests, unless it is a pod whose spec was seen.
@@ -82,13 +104,9 @@ func (s nameSet) add(lists ...corev1.ResourceList) {
 	}
 }
 
-// addOffers adds the names in the objects that the cluster's operators keep.
-func (s nameSet) addOffers(object cluster.Object) {
+// addDrivers adds the resources that count attached volumes.
+func (s nameSet) addDrivers(object cluster.Object) {
 	switch o := object.(type) {
-	case *corev1.Node:
-		s.add(o.Status.Allocatable)
-	case *vcscheduling.Queue:
-		s.add(o.Spec.Capability, o.Spec.Deserved, o.Spec.Guarantee.Resource)
 	case *storagev1.CSINode:
 		for _, driver := range o.Spec.Drivers {
 			s[attachResource(driver.Name)] = true

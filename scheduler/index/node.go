@@ -36,6 +36,10 @@ type Taint struct {
 func (ix *Index) newNode(object *corev1.Node, csi *storagev1.CSINode, attached []Attachment) *Node {
 	n := &Node{Object: object, CSI: csi, Attached: attached, Cordoned: object.Spec.Unschedulable}
 	n.Declared = ix.Space.Of(object.Status.Allocatable)
+	// What a partial space leaves out of a node is not what pods lack.
+	if dim, pooled := ix.Space.Dim(vector.Unoffered); pooled {
+		n.Declared[dim] = 0
+	}
 	n.Allocatable = n.Declared.Clone()
 	n.Allocatable[vector.CPU] += oversubscribed(object, "cpu")
 	n.Allocatable[vector.Memory] += oversubscribed(object, "memory")

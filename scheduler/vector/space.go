@@ -22,6 +22,9 @@ const Unoffered corev1.ResourceName = "unoffered resources"
 
 // Space maps resource names to dimensions.
 type Space struct {
+	// Partial is set if it leaves out resources that are offered, and that nothing requests.
+	Partial bool
+
 	names  []corev1.ResourceName
 	dims   map[corev1.ResourceName]int
 	byName []int
@@ -97,7 +100,9 @@ func (s *Space) Dim(name corev1.ResourceName) (int, bool) {
 }
 
 // Equal reports whether two spaces have the same dimensions.
-func (s *Space) Equal(other *Space) bool { return slices.Equal(s.names, other.names) }
+func (s *Space) Equal(other *Space) bool {
+	return s.Partial == other.Partial && slices.Equal(s.names, other.names)
+}
 
 // Tolerance returns the shortfall that still counts as enough.
 func (s *Space) Tolerance(d int) float64 { return s.tolerance[d] }
