@@ -3,6 +3,7 @@ package inspect
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/outline"
@@ -47,7 +48,8 @@ type diagnosis struct {
 	// repeats holds the causes of one pod that the answer has already for another.
 	repeats []Cause
 	// only is set if the question is about one pod of the job.
-	only *cluster.Pod
+	only             *cluster.Pod
+	reportedEviction func() *Eviction
 }
 
 // A gap is something that a check needed, and that the input lacks.
@@ -64,7 +66,7 @@ const (
 
 func newDiagnosis(in *Inspector, shared *sharedWork, w *workload.Workload) *diagnosis {
 	d := &diagnosis{in: in, shared: shared, w: w, waiting: w.Waiting, probed: in, recorded: in.outline().Job(w.Group)}
-	d.outcome = d.recorded
+	d.outcome, d.reportedEviction = d.recorded, sync.OnceValue(d.findReportedEviction)
 	owner := ObjectFor(w.Owner)
 	d.answer = &JobAnswer{
 		Job: owner.String(), Owner: owner, PodGroup: cluster.KindPodGroup.Named(w.Group).Name, Queue: d.queueName(),

@@ -60,9 +60,9 @@ func (in *Inspector) reportedEvictionOf(pod *cluster.Pod) *Eviction {
 	return e
 }
 
-// reportedEviction returns what the cluster says of the job's last eviction.
+// findReportedEviction returns what the cluster says of the job's last eviction.
 // A pod that came back under another name leaves only its PodGroup's event.
-func (d *diagnosis) reportedEviction() *Eviction {
+func (d *diagnosis) findReportedEviction() *Eviction {
 	reports := lists.Map(d.w.Pods, d.in.reportedEvictionOf)
 	if event := d.in.lastEviction(cluster.KindPodGroup.Named(d.w.Group)); event != nil {
 		reports = append(reports, evictionIn(event))

@@ -71,7 +71,7 @@ func (in *Inspector) costOfSession(sim *simulation.Simulation) int {
 
 func newFuture(in *Inspector, kept string, sessions int) *future {
 	return &future{
-		in: in, sim: simulation.Start(in.scheduler), kept: kept, sessions: &sessions,
+		in: in, sim: in.controllers.Start(in.scheduler), kept: kept, sessions: &sessions,
 		gained: map[string]int{}, peak: map[string]int{}, admitted: map[string]bool{}, owed: in.owedPods(),
 	}
 }

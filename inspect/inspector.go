@@ -34,6 +34,8 @@ type Inspector struct {
 	scheduler *scheduler.Scheduler
 	log       trace.History
 	cluster   *cluster.Cluster
+	// listDepth is that of [Inspector.Diagnose].
+	listDepth depth
 
 	source       func() Source
 	ranksByClass func() bool
@@ -57,6 +59,8 @@ type Options struct {
 	Scheduler *scheduler.Scheduler
 	// Log holds the sessions around this one, for history and bind results.
 	Log trace.History
+	// NoDeadlocks spares [Inspector.Diagnose] the trials that look for one.
+	NoDeadlocks bool
 }
 
 // New returns the Inspector of a session, recorded or just run.
@@ -100,6 +104,9 @@ func newInspector(session *trace.Session, o Options) *Inspector {
 		Index: workload.NewIndex(session), ctx: context.Background(),
 		session: session, scheduler: o.Scheduler, log: o.Log, cluster: session.Input.Cluster,
 		denials: new(memo[string, map[cluster.Key][]simulation.Denial]),
+	}
+	if in.listDepth = depthDeadlocks; o.NoDeadlocks {
+		in.listDepth = depthLater
 	}
 	known := session.Input
 	known.Cluster = known.Cluster.ReadFrom(session.Origin)
@@ -153,7 +160,7 @@ func (in *Inspector) Explain(w *workload.Workload) (*JobAnswer, error) {
 
 // Diagnose answers for each workload, in order. Many cost little more than one.
 func (in *Inspector) Diagnose(workloads ...*workload.Workload) []*JobAnswer {
-	return lists.Map(in.diagnose(depthDeadlocks, workloads...), func(d *diagnosis) *JobAnswer {
+	return lists.Map(in.diagnose(in.listDepth, workloads...), func(d *diagnosis) *JobAnswer {
 		d.addEvictions()
 		return d.answer
 	})
@@ -223,11 +230,11 @@ func (m *memo[K, V]) get(key K, compute func(K) V) V {
 }
 
 // WithContext returns an Inspector that shares in's caches, and that neither
-// runs a trial nor reads a past session once ctx has ended. The answer for a
-// job, pod, queue or node is then the error of ctx.
+// goes on with a session nor reads a past one once ctx has ended. The answer for
+// a job, pod, queue or node is then the error of ctx, and any other means nothing.
 func (in *Inspector) WithContext(ctx context.Context) *Inspector {
 	bound := *in
-	bound.ctx = ctx
+	bound.ctx, bound.scheduler = ctx, in.scheduler.WithContext(ctx)
 	if in.log != nil {
 		bound.log = cancellableHistory{in.log, ctx}
 	}

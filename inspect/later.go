@@ -23,7 +23,7 @@ func (in *Inspector) followLaterPods(all []*diagnosis) {
 	if len(all) == 0 {
 		return
 	}
-	sim := simulation.Start(in.scheduler)
+	sim := in.controllers.Start(in.scheduler)
 	// A StatefulSet takes a session for each pod.
 	for left := in.trialSessions(all[0].shared.depth); left > 0 && !sim.Settled() && in.ctx.Err() == nil; left -= in.costOfSession(sim) {
 		sim.Step(scheduler.Options{Untraced: true})

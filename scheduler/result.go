@@ -112,6 +112,15 @@ func resultOf(ssn *session.Session) *Result {
 }
 
 func (r *Result) addWaiting(outcome *JobOutcome, job *session.Job) {
+	outcome.Waiting = slices.Grow(outcome.Waiting, int(job.Counts.By[taskstatus.Pending]))
+	if job.Untouched() { // Making the tasks of a long backlog would cost as much as the session.
+		for _, pod := range job.Group.Pods {
+			if pod.Initial == taskstatus.Pending {
+				outcome.Waiting = append(outcome.Waiting, WaitingPod{Pod: pod.Pod})
+			}
+		}
+		return
+	}
 	unbound := func(t *session.Task) bool {
 		return t.Pod.Initial == taskstatus.Pending && t.Status != taskstatus.Binding
 	}

@@ -9,6 +9,7 @@ package scheduler
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -31,6 +32,9 @@ import (
 type Scheduler struct {
 	index  *index.Index
 	config *config.Config
+	// ctx and meter are nil unless [Scheduler.WithContext] and [Scheduler.WithMeter] gave them.
+	ctx   context.Context
+	meter *Meter
 }
 
 // Prepare indexes an input. It fails only if the setup is unusable.
@@ -48,7 +52,10 @@ func (s *Scheduler) Fork(in cluster.Input) (*Scheduler, error) {
 			return nil, fmt.Errorf("the scheduler configuration: %w", err)
 		}
 	}
-	return &Scheduler{s.index.Fork(in, p), parsed}, nil
+	fork := *s
+	fork.index, fork.config = s.index.Fork(in, p), parsed
+	s.spend(fork.index.Work)
+	return &fork, nil
 }
 
 // ParseConfig reads the configuration in force under a setup. It fails only
@@ -139,6 +146,9 @@ func (s *Scheduler) run(options session.Options) *Result {
 }
 
 func (s *Scheduler) open(options session.Options) *session.Session {
+	if s.ctx != nil || s.meter != nil {
+		options.Spend = s.spend
+	}
 	ssn := session.Open(s.index, s.config, options)
 	plugins.Register(ssn)
 	ssn.Opened()

@@ -4,12 +4,8 @@ package fix
 
 import (
 	"context"
-	"slices"
-
-	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/inspect"
-	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
@@ -18,9 +14,11 @@ import (
 type Options struct {
 	// KubectlArgs are the flags, such as --context, that every command gets.
 	KubectlArgs []string
-	// MaxTrials bounds the simulations. The default is 200, and falls to 2 as
-	// the cluster grows.
+	// MaxTrials bounds the simulations. By default there are up to 200, and no
+	// more than a few times the work of reading and simulating the cluster.
 	MaxTrials int
+	// Progress, if set, is told the number of trials so far after each.
+	Progress func(trials int)
 }
 
 // Search fills in the Fixes and the FixNote of an answer that in gave. The
@@ -53,62 +51,28 @@ func searchFor(ctx context.Context, in *inspect.Inspector, answer *inspect.JobAn
 	}
 	s := &search{options: o, inspector: in, answer: answer, goal: g, input: in.Session().Input, tried: map[string]bool{}}
 	s.input.Cluster = simulation.AsRead(s.input.Cluster)
-	s.ownership, s.budget = simulation.OwnershipIn(s.input.Cluster), newBudget(in.Scheduler(), o.MaxTrials)
-	s.baseline = s.try(ctx, nil, s.input.Seed)
-	if s.baseline.outcome != inspect.Runs {
+	s.ownership = simulation.OwnershipIn(s.input.Cluster)
+	var err error
+	if s.start, err = in.Controllers().Baseline(in.Scheduler(), s.input); err != nil {
+		return err
+	}
+	s.baseline = s.prepare(ctx, nil, s.input.Seed, 0)
+	s.baseline.play()
+	s.judge(s.baseline)
+	s.budget = newBudget(s.input.Cluster, s.baseline.work, o.MaxTrials)
+	if s.baseline.outcome != inspect.Runs && ctx.Err() == nil {
 		s.run(ctx)
 	}
 	// A trial that was cut off proves nothing.
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	var err error
 	answer.Fixes, err = s.fixes()
 	answer.FixNote = s.note()
 	s.amendOutlook()
 	return err
 }
 
-// A budget bounds a search by count, never by time, so that an answer does not
-// depend on the machine.
-type budget struct {
-	trials, left int
-	// evictingPrice is how many trials one counts for if it turns eviction on.
-	evictingPrice int
-}
-
-// newBudget keeps the work of a search about even. A session's cost follows the
-// pods and nodes and, once victims are sought, also the jobs that seek them.
-func newBudget(s *scheduler.Scheduler, trials int) *budget {
-	const work, podsPerNode, seekersPerTrial, fewest, most = 300_000, 10, 10, 2, 200
-	c, seekers := s.Input().Cluster, 0
-	for group := range c.PodGroups().All() {
-		seekers += lists.OneIf(group.Status.Phase == vcscheduling.PodGroupInqueue)
-	}
-	b := &budget{left: trials, evictingPrice: 1 + seekers/seekersPerTrial}
-	size := 1 + c.Pods().Len() + podsPerNode*c.Nodes().Len()
-	if evicts(s) {
-		size, b.evictingPrice = size*b.evictingPrice, 1
-	}
-	if trials <= 0 {
-		b.left = min(max(work/size, fewest), most)
-	}
-	return b
-}
-
 func evicts(s *scheduler.Scheduler) bool {
 	return s.Config().HasAction("preempt") || s.Config().HasAction("reclaim")
-}
-
-// spend pays for one trial of a plan, if enough is left.
-func (b *budget) spend(ctx context.Context, p plan) bool {
-	price := 1
-	if slices.ContainsFunc(p, func(m move) bool { return m.evicting }) {
-		price = b.evictingPrice
-	}
-	if price > b.left || ctx.Err() != nil {
-		return false
-	}
-	b.trials, b.left = b.trials+1, b.left-price
-	return true
 }

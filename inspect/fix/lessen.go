@@ -10,11 +10,11 @@ import (
 
 // works tries a lesser plan, which becomes the finding's if the outcome stays.
 func (s *search) works(ctx context.Context, f *finding, p plan) bool {
-	if !s.budget.spend(ctx, p) {
+	t, taken := s.try(ctx, p)
+	if !taken {
 		f.cutShort = true
 		return false
 	}
-	t := s.try(ctx, p, s.input.Seed)
 	if t.outcome != f.outcome && t.outcome != inspect.Runs {
 		return false
 	}
@@ -79,10 +79,23 @@ func (s *search) lowerAmount(ctx context.Context, f *finding, r *searchRange) {
 // tryOtherSeeds finds out whether a plan relies on how ties between nodes fall.
 func (s *search) tryOtherSeeds(ctx context.Context, f *finding) {
 	const seeds = 3
-	for f.chance.Tried < seeds && !s.goal.foreign && !s.goal.podless && s.budget.spend(ctx, f.plan) {
-		f.chance.Tried++
-		if outcome := s.try(ctx, f.plan, s.input.Seed+uint64(f.chance.Tried)).outcome; outcome == f.outcome || outcome == inspect.Runs {
-			f.chance.Placed++
+	if s.goal.foreign || s.goal.podless || s.budget.isSpent() {
+		return
+	}
+	ahead, ctx := newLookahead(ctx)
+	defer ahead.end()
+	var trials []*trial
+	for i := range uint64(seeds) {
+		trials = append(trials, s.prepare(ctx, f.plan, s.input.Seed+1+i, s.budget.forTrial()))
+	}
+	for i, t := range trials {
+		for _, next := range lists.First(trials[i:], ahead.steps)[1:] {
+			ahead.begin(next.play)
 		}
+		if !s.take(ctx, t) {
+			return
+		}
+		f.chance.Tried++
+		f.chance.Placed += lists.OneIf(t.outcome == f.outcome || t.outcome == inspect.Runs)
 	}
 }

@@ -51,9 +51,8 @@ type move struct {
 	apply func(*draft.Draft)
 	// unproved holds the edits of advice that has commands, though no trial can judge them.
 	unproved func(*draft.Draft)
-	// stops is set if the move ends another job's pods that run, and evicting if it
-	// turns on an action that evicts.
-	stops, evicting bool
+	// stops is set if the move ends another job's pods that run.
+	stops bool
 	// lastResort is set if an admin would refuse it while there is another way.
 	lastResort bool
 	// endsDeadlock is set if waiting is known to help once it is made.
@@ -169,9 +168,11 @@ func (p plan) index(sets setting) int {
 func (p plan) isOnly(sets setting) bool { return len(p) == 1 && p[0].sets == sets }
 
 // covers reports whether p sets, and removes, all that other does.
+// A job at the front of the line makes do with less of it.
 func (p plan) covers(other plan) bool {
 	removed := p.victims()
-	return !slices.ContainsFunc(other, func(m move) bool { return m.victims == nil && p.index(m.sets) < 0 }) &&
+	return (p.index(frontOfLine) < 0 || other.index(frontOfLine) >= 0) &&
+		!slices.ContainsFunc(other, func(m move) bool { return m.victims == nil && p.index(m.sets) < 0 }) &&
 		!slices.ContainsFunc(other.victims(), func(key cluster.Key) bool { return !slices.Contains(removed, key) })
 }
 

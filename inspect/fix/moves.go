@@ -21,8 +21,8 @@ func trying(finders ...finder) remedy { return remedy{finders: finders} }
 
 var (
 	againstQueueLimit = trying(correctMinResources, removeStuck, goFirst, joinTeam, requestSomething, raiseCapability, lowerGuarantee, raiseWeight,
-		shrinkForLimit, lowerMinimumForLimit, stopHolders)
-	againstLackOfRoom = trying(goFirst, shrinkForRoom, lowerMinimumForRoom, stopNeighbours, stopOccupants)
+		shrinkForLimit, lowerMinimumForLimit, stopHolders, jumpLine)
+	againstLackOfRoom = trying(goFirst, shrinkForRoom, lowerMinimumForRoom, stopNeighbours, stopOccupants, jumpLine)
 	againstNodeRule   = remedy{byRule: true, finders: append([]finder{adviseLargerNode}, againstLackOfRoom.finders...)}
 	outsideScheduler  = remedy{none: "The cause lies outside the scheduler's decisions, so no fix can be checked."}
 )
@@ -41,7 +41,7 @@ var remedies = map[inspect.Code]remedy{
 	inspect.ActionDisabled:   trying(addAction),
 	inspect.ActionOrder:      trying(allocateFirst),
 
-	inspect.ClusterOvercommitted: trying(correctMinResources, removeStuck, raiseOvercommit, shrinkForLimit, lowerMinimumForLimit, stopHolders),
+	inspect.ClusterOvercommitted: trying(correctMinResources, removeStuck, raiseOvercommit, shrinkForLimit, lowerMinimumForLimit, stopHolders, jumpLine),
 	inspect.NamespaceQuota:       trying(correctMinResources, raiseQuota, dropRefusedReplicas, admitPods, dropWaitForMaster, dropQuotaPlugin, shrinkForLimit, stopHolders),
 	inspect.QueueCapability:      againstQueueLimit,
 	inspect.QueueShare:           againstQueueLimit,

@@ -1,7 +1,6 @@
 package fix
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -62,9 +61,7 @@ func dropQuotaPlugin(s *situation) {
 
 func addAction(s *situation) {
 	action := s.cause.Subject
-	m := configuring(setting{"action", action}, "add the action "+action, costConfig, func(file draft.Config) { file.PlaceAction(action) })
-	m.evicting = s.cause.Code == inspect.EvictionDisabled
-	s.offer(m)
+	s.offer(configuring(setting{"action", action}, "add the action "+action, costConfig, func(file draft.Config) { file.PlaceAction(action) }))
 }
 
 // spelling is what [correctActions] sets.
@@ -83,7 +80,6 @@ func correctActions(s *situation) {
 			file.RenameAction(a.Name, a.Meant.Name)
 		}
 	})
-	m.evicting = true // The whole file takes effect.
 	if a, found := lists.Find(unknown, func(a config.UnknownAction) bool { return !a.Meant.Implemented }); found {
 		m.apply, m.caveat = nil, "the action "+a.Meant.Name+" is not modelled"
 	}
@@ -199,23 +195,37 @@ func makeReclaimable(s *situation) {
 func outrank(s *situation) {
 	w, rival := s.answer.Workload, s.in.WorkloadOf(s.namedPods()[0])
 	priority := s.in.Scheduler().JobPriority(rival.Group)
-	higher := lists.Filter(slices.Collect(s.cluster().PriorityClasses().All()), func(class *schedulingv1.PriorityClass) bool {
-		return class.Value > priority && !strings.HasPrefix(class.Name, "system-")
-	})
-	if len(higher) == 0 || w.PodGroup == nil {
+	class := s.classAbove(priority)
+	if class == nil || w.PodGroup == nil || s.plan.index(frontOfLine) >= 0 {
 		return
 	}
-	class := slices.MinFunc(higher, func(a, b *schedulingv1.PriorityClass) int { return cmp.Compare(a.Value, b.Value) }).Name
-	words := "give the job the PriorityClass " + class
-	m := move{sets: setting{field: "priority"}, words: words, cost: costLimit, apply: s.editingGroup(w, groupEdit{
-		words:    words,
-		group:    func(group *vcscheduling.PodGroup) { group.Spec.PriorityClassName = class },
-		job:      patching(w.Owner, func(job *vcbatch.Job) { job.Spec.PriorityClassName = class }),
-		template: func(t *corev1.PodTemplateSpec) { t.Spec.PriorityClassName, t.Spec.Priority = class, nil },
-	})}
+	m := s.givingClass(class.Name, "give the job the PriorityClass "+class.Name)
 	if own := s.in.Scheduler().JobPriority(w.Group); priority > own {
 		m.harm = []string{fmt.Sprintf("puts it before %s, which was given a higher priority (%d against %d)", nameOf(rival.Owner), priority, own)}
 		m.lastResort = !s.isLowestClass(priority)
 	}
 	s.offer(m)
+}
+
+// classAbove returns the lowest PriorityClass that is above a priority and not the system's, or nil.
+func (s *situation) classAbove(priority int32) (lowest *schedulingv1.PriorityClass) {
+	for class := range s.cluster().PriorityClasses().All() {
+		if class.Value > priority && !strings.HasPrefix(class.Name, "system-") && (lowest == nil || class.Value < lowest.Value) {
+			lowest = class
+		}
+	}
+	return lowest
+}
+
+// jobPriority is what [situation.givingClass] sets.
+var jobPriority = setting{field: "priority"}
+
+func (s *situation) givingClass(class, words string) move {
+	w := s.answer.Workload
+	return move{sets: jobPriority, words: words, cost: costLimit, apply: s.editingGroup(w, groupEdit{
+		words:    "give the job the PriorityClass " + class,
+		group:    func(group *vcscheduling.PodGroup) { group.Spec.PriorityClassName = class },
+		job:      patching(w.Owner, func(job *vcbatch.Job) { job.Spec.PriorityClassName = class }),
+		template: func(t *corev1.PodTemplateSpec) { t.Spec.PriorityClassName, t.Spec.Priority = class, nil },
+	})}
 }

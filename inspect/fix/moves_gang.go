@@ -9,7 +9,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
@@ -274,11 +273,10 @@ const taskPriority = "volcano.sh/task-priority"
 
 // placeFirst has the pods that find no node tried before the others.
 func placeFirst(s *situation) {
-	const highestClass = 1_000_000_000 // Above it are the system's own.
 	pods, priority := s.alike(s.pod()), int32(1)
 	for _, pod := range s.waiting() {
 		annotated, _ := strconv.ParseInt(pod.Annotations[taskPriority], 10, 32) // Without one it counts as 0.
-		priority = max(priority, min(int32(annotated), highestClass-1)+1, min(ptr.Deref(pod.Spec.Priority, 1), highestClass-1)+1)
+		priority = max(priority, min(int32(annotated), highestPriority-1)+1, min(ptr.Deref(pod.Spec.Priority, 1), highestPriority-1)+1)
 	}
 	words := fmt.Sprintf("give %s the priority %d within the job, to be placed first", pods.words, priority)
 	if pods.members[0].Owner.Kind != cluster.KindVolcanoJob {
@@ -288,7 +286,7 @@ func placeFirst(s *situation) {
 		return
 	}
 	// A JSON patch cannot add to annotations that may or may not exist, so a Job takes a class.
-	class := &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("priority-", priority)}, Value: priority}
+	class := newClass(priority)
 	m := pods.editing("first", words, costRepair, func(t *corev1.PodTemplateSpec) { t.Spec.PriorityClassName = class.Name })
 	if !s.wasRead(class) {
 		m = m.and(func(d *draft.Draft) { d.Create(class) })

@@ -28,7 +28,7 @@ const (
 )
 
 // addNodes adds nodes of a kind that the cluster has. If the plan has added some
-// in vain, others have taken them, and it doubles their number.
+// in vain, others have taken them, and it allows for the whole line, or at least doubles their number.
 func addNodes(s *situation) {
 	const field = "nodes"
 	labels := s.volumeLabels()
@@ -39,8 +39,10 @@ func addNodes(s *situation) {
 		return
 	}
 	if earlier, found := lists.Find(s.plan, func(m move) bool { return m.sets.field == field }); found {
-		if r := earlier.amount; r.value < r.most {
-			s.offer(r.at(min(2*r.value, r.most)))
+		r := earlier.amount
+		own, all := s.nodesForLine(s.cluster().Nodes().Get("", earlier.sets.of))
+		if r.value < r.most && (own <= r.most || !s.othersGained) {
+			s.offer(r.at(min(r.value+max(all, r.value), r.most)))
 		}
 		return
 	}
@@ -150,12 +152,7 @@ func (s *situation) nodesNeeded(model *corev1.Node) int {
 	if pod == nil {
 		return needed
 	}
-	slots := math.Inf(1)
-	for _, request := range cluster.ResourcesOf(pod.Requests()) {
-		if request.Value > 0 {
-			slots = min(slots, math.Floor(valueIn(model.Status.Allocatable, request.Name)/request.Value+tolerance))
-		}
-	}
+	slots := math.Floor(timesIn(model, pod.Requests()))
 	switch {
 	case slots < 1:
 		return never

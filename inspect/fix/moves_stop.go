@@ -88,16 +88,26 @@ func stopNeighbours(s *situation) {
 		whole := math.Floor(fitting + tolerance)
 		return whole + (fitting-whole)*(fitting-whole)/maxNeighbourNodes
 	}
+	type holding struct {
+		node    string
+		amounts []float64
+	}
+	holdings := map[*workload.Workload][]holding{}
+	for _, w := range jobs {
+		for _, pod := range lists.Filter(w.Pods, func(pod *cluster.Pod) bool { return pod.Active() && free[pod.Node] != nil }) {
+			holdings[w] = append(holdings[w], holding{pod.Node, lists.Map(survey.Resources, s.in.Scheduler().Request(pod).Of)})
+		}
+	}
 	s.stopLowest(jobs, func(gone []*workload.Workload) (gained float64) {
 		var nodes []string
 		after := map[string][]float64{}
 		for _, w := range gone {
-			for _, pod := range lists.Filter(w.Pods, func(pod *cluster.Pod) bool { return pod.Active() && free[pod.Node] != nil }) {
-				if after[pod.Node] == nil {
-					nodes, after[pod.Node] = append(nodes, pod.Node), slices.Clone(free[pod.Node])
+			for _, held := range holdings[w] {
+				if after[held.node] == nil {
+					nodes, after[held.node] = append(nodes, held.node), slices.Clone(free[held.node])
 				}
-				for i, resource := range survey.Resources {
-					after[pod.Node][i] += s.in.Scheduler().Request(pod).Of(resource)
+				for i, amount := range held.amounts {
+					after[held.node][i] += amount
 				}
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
@@ -38,14 +39,18 @@ type search struct {
 	// input is the cluster as it was read, to which changes are made.
 	input     cluster.Input
 	ownership *simulation.Ownership
-	baseline  *trial
+	// Every trial begins at start, and baseline is the one that changes nothing.
+	start    *simulation.Baseline
+	baseline *trial
 
 	// tried holds the fingerprints of the trials so far.
 	tried    map[string]bool
 	budget   *budget
 	cutShort bool
-	found    []*finding
-	advice   plan
+	// costly holds the candidates whose trials were given up.
+	costly []candidate
+	found  []*finding
+	advice plan
 	// refused holds the first plan that was not simulated, since it must not be run.
 	refused *trial
 }
@@ -61,7 +66,9 @@ type candidate struct {
 	ahead []string
 	// started counts the other jobs that start without its last move.
 	started int
-	trial   *trial
+	// length is that of the plan which it extends.
+	length int
+	trial  *trial
 }
 
 // An obstacle is equal for two causes if nothing that was done between them has
@@ -90,10 +97,14 @@ func obstacleOf(c *inspect.Cause) obstacle {
 }
 
 func (s *search) run(ctx context.Context) {
+	s.budget.allowUntilFound()
 	open := s.propose(situation{search: s, in: s.inspector, answer: s.answer, sim: s.baseline.sim}, candidate{trial: s.baseline})
 	// Plans that a round had no room for wait until the deeper ones have all failed.
 	var waiting []candidate
-	for len(open) > 0 || len(waiting) > 0 && len(s.found) == 0 {
+	for len(open) > 0 || len(waiting)+len(s.costly) > 0 && len(s.found) == 0 {
+		if len(open)+len(waiting) == 0 {
+			open, s.costly, s.budget.lavish = s.costly, nil, true
+		}
 		failed := s.tryAll(ctx, open)
 		harmless := lists.Filter(s.found, func(f *finding) bool { return f.isSane() && f.cost() < costDisplacing })
 		if len(harmless) >= enough {
@@ -104,9 +115,12 @@ func (s *search) run(ctx context.Context) {
 		}
 		open, waiting = s.extend(ctx, failed)
 	}
+	s.cutShort = s.cutShort || len(s.costly) > 0
 	// Lessening may turn a fix into a variant of another, so a few more than are shown go through it.
 	s.rank()
+	s.budget.allowUntilFound()
 	s.found = lists.Filter(lists.First(s.found, maxFixes+2), func(f *finding) bool { return s.spareBystanders(ctx, f) })
+	s.budget.allowLessening()
 	for _, f := range s.found {
 		s.lessen(ctx, f)
 	}
@@ -121,20 +135,28 @@ func (s *search) run(ctx context.Context) {
 
 func (s *search) tryAll(ctx context.Context, open []candidate) (failed []candidate) {
 	slices.SortStableFunc(open, func(a, b candidate) int { return cmp.Compare(a.plan.cost()+a.penalty, b.plan.cost()+b.penalty) })
+	ahead, ctx := newLookahead(ctx)
+	defer ahead.end()
 	for i := 0; i < len(open); i++ {
-		c := open[i]
-		if s.superfluous(c.plan) || s.cutShort && s.budget.left == 0 {
+		if s.superfluous(open[i].plan) || s.cutShort && s.budget.isSpent() {
 			continue
 		}
-		c.trial = s.prepare(c.plan)
+		s.beginTrials(ctx, ahead, open[i:])
+		c := open[i]
 		fingerprint := c.trial.fingerprint()
-		if s.tried[fingerprint] || !s.spend(ctx, c.plan) {
+		if s.tried[fingerprint] {
+			continue
+		}
+		if !s.take(ctx, c.trial) {
+			s.putOff(c)
 			continue
 		}
 		s.tried[fingerprint] = true
-		s.simulate(ctx, c.trial, s.input.Seed)
 		if c.trial.outcome != "" && !s.stopsInVain(c.trial) {
-			s.found = append(s.found, &finding{trial: c.trial, harm: s.harmOf(c.trial), ahead: c.ahead})
+			f := &finding{trial: c.trial, harm: s.harmOf(c.trial), ahead: c.ahead}
+			if s.found = append(s.found, f); f.isSane() {
+				s.budget.allowAlternatives()
+			}
 		}
 		s.adviseEndOfDeadlock(c.trial)
 		s.adviseSpelling(c.trial)
@@ -149,6 +171,26 @@ func (s *search) tryAll(ctx context.Context, open []candidate) (failed []candida
 	return failed
 }
 
+// putOff keeps a candidate that the budget did not allow, if it may yet.
+func (s *search) putOff(c candidate) {
+	if c.trial = nil; s.budget.lavish || s.budget.isSpent() {
+		s.cutShort = true
+	} else {
+		s.costly = append(s.costly, c)
+	}
+}
+
+// beginTrials prepares those of the first candidates, and has other cores play all but the first.
+func (s *search) beginTrials(ctx context.Context, ahead *lookahead, open []candidate) {
+	for i := range lists.First(open, ahead.steps) {
+		if c := &open[i]; c.trial == nil && !s.superfluous(c.plan) {
+			if c.trial = s.prepare(ctx, c.plan, s.input.Seed, s.budget.forTrial()); i > 0 && !s.tried[c.trial.fingerprint()] && !s.budget.isSpent() {
+				ahead.begin(c.trial.play)
+			}
+		}
+	}
+}
+
 // intoLeaves adds a change of queue to a plan that may not submit a Job again, since its queue has got children.
 func (c candidate) intoLeaves() (open []candidate) {
 	refusal, found := errors.AsType[admission.RefusedError](c.trial.refusal)
@@ -160,17 +202,10 @@ func (c candidate) intoLeaves() (open []candidate) {
 	leaveParent(&now)
 	for _, m := range now.offered {
 		m.origin = &now
-		c.plan = plan.with(m)
+		c.plan, c.trial = plan.with(m), nil
 		open = append(open, c)
 	}
 	return open
-}
-
-// spend pays for one step of the search, which is cut short if it cannot.
-func (s *search) spend(ctx context.Context, p plan) bool {
-	paid := s.budget.spend(ctx, p)
-	s.cutShort = s.cutShort || !paid
-	return paid
 }
 
 // superfluous reports whether part of a plan is known to be enough.
@@ -186,19 +221,33 @@ func (s *search) superfluous(p plan) bool {
 func (s *search) extend(ctx context.Context, failed []candidate) (open, rest []candidate) {
 	// Short plans go first, so that a larger amount is tried before a further move.
 	slices.SortStableFunc(failed, func(a, b candidate) int { return len(a.plan) - len(b.plan) })
+	ahead, ctx := newLookahead(ctx)
+	defer ahead.end()
+	after := lists.Map(failed, func(c candidate) func() (situation, int) {
+		return sync.OnceValues(func() (situation, int) { return s.situationAfter(ctx, c.trial) })
+	})
 	extended := 0
 	for i, c := range failed {
 		if extended == maxOpen {
 			return open, failed[i:]
 		}
-		if !s.spend(ctx, c.plan) {
-			continue
+		if s.budget.isSpent() {
+			s.cutShort = true
+			break
 		}
-		now := s.situationAfter(ctx, c.trial)
+		for _, next := range lists.First(after[i:], min(ahead.steps, maxOpen-extended))[1:] {
+			ahead.begin(func() { next() })
+		}
+		now, work := after[i]()
+		if ctx.Err() != nil {
+			break
+		}
+		s.pay(work)
 		s.adviseRepairAlone(c.trial, now)
 		remains := func(cause inspect.Cause) bool { return obstacleOf(&cause) == c.against }
 		// Room that other jobs took is no longer theirs to take, and only a configuration that is accepted can be tuned.
-		if now.answer != nil && (!slices.ContainsFunc(now.answer.Causes, remains) || len(c.trial.started) > c.started || c.plan.isOnly(spelling)) {
+		if now.answer != nil && (!slices.ContainsFunc(now.answer.Causes, remains) || len(c.trial.started) > c.started ||
+			c.plan.isOnly(spelling) || c.plan[len(c.plan)-1].sets == frontOfLine && len(c.plan) > c.length) {
 			extended++
 			open = append(open, s.propose(now, c)...)
 		}
@@ -206,19 +255,24 @@ func (s *search) extend(ctx context.Context, failed []candidate) (open, rest []c
 	return open, nil
 }
 
-// situationAfter has no answer if the job cannot be found again.
-func (s *search) situationAfter(ctx context.Context, t *trial) situation {
-	now, prepared := situation{search: s, sim: t.sim, plan: t.plan}, t.sim.Scheduler()
-	session := prepared.Run(scheduler.Options{}).Session
+// situationAfter has no answer if the job cannot be found again. It also returns the work that it took.
+func (s *search) situationAfter(ctx context.Context, t *trial) (now situation, work int) {
+	now = situation{search: s, sim: t.sim, plan: t.plan, othersGained: len(s.helped(t)) > 0 || len(t.admitted) > len(s.baseline.admitted)}
+	meter := new(scheduler.Meter)
+	prepared := t.sim.Scheduler().WithMeter(meter)
+	session := prepared.WithContext(ctx).Run(scheduler.Options{}).Session
 	session.Origin = s.inspector.Session().Origin
-	if in, err := inspect.New(session, inspect.Options{Scheduler: prepared}); err == nil {
-		now.in = in.WithContext(ctx)
-		now.answer = s.goal.diagnose(now.in)
+	options := inspect.Options{Scheduler: prepared, NoDeadlocks: s.answer.Waiting == inspect.Helps}
+	if in, err := inspect.New(session, options); err == nil && ctx.Err() == nil {
+		// Moves ask more of it later, when ctx may have ended with its round.
+		now.in, now.answer = in, s.goal.diagnose(in.WithContext(ctx))
 	}
-	return now
+	return now, meter.Count()
 }
 
 func (s *search) propose(now situation, failed candidate) (open []candidate) {
+	now.line = sync.OnceValue(now.findLine)
+	s.budget.work += workPerObject * objectsIn(s.input.Cluster)
 	longest := maxMoves
 	if slices.ContainsFunc(s.found, (*finding).isSane) {
 		longest = usualMoves
@@ -233,8 +287,8 @@ func (s *search) propose(now situation, failed candidate) (open []candidate) {
 			case m.apply == nil:
 				s.advise(m, now.plan)
 			case len(p) <= longest:
-				c := candidate{plan: p, against: against, penalty: penalty, ahead: failed.ahead, started: len(failed.trial.started)}
-				if len(p) == len(now.plan) { // The move raises an amount of the plan.
+				c := candidate{plan: p, against: against, penalty: penalty, ahead: failed.ahead, started: len(failed.trial.started), length: len(now.plan)}
+				if len(p) == c.length { // The move raises an amount of the plan.
 					c.ahead = slices.Concat(c.ahead, s.helped(failed.trial))
 				}
 				open = append(open, c)

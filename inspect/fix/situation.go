@@ -20,6 +20,9 @@ type situation struct {
 	in     *inspect.Inspector
 	answer *inspect.JobAnswer
 	sim    *simulation.Simulation
+	// othersGained is set if the plan has got other jobs further.
+	othersGained bool
+	line         func() line
 	// cause is the one that moves are sought against, and offered those found so far.
 	cause   *inspect.Cause
 	offered []move

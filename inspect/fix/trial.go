@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
@@ -28,6 +29,10 @@ type trial struct {
 	edited  cluster.Input
 	// refusal says why the plan must not be run, if it must not.
 	refusal error
+	// play simulates the changes, once. It touches nothing that other trials change, so any core may call it.
+	play func()
+	// work is what that took.
+	work int
 	// sim is nil if nothing was simulated.
 	sim     *simulation.Simulation
 	outcome inspect.FixOutcome
@@ -47,15 +52,39 @@ type trial struct {
 	victims map[cluster.Key]*cluster.Pod
 }
 
-// try simulates a plan with exactly the changes that its fix would list.
-func (s *search) try(ctx context.Context, p plan, seed uint64) *trial {
-	t := s.prepare(p)
-	s.simulate(ctx, t, seed)
-	return t
+// try simulates a plan with exactly the changes that its fix would list, if the budget allows.
+func (s *search) try(ctx context.Context, p plan) (t *trial, taken bool) {
+	if s.budget.isSpent() {
+		return nil, false
+	}
+	t = s.prepare(ctx, p, s.input.Seed, s.budget.forTrial())
+	return t, s.take(ctx, t)
 }
 
-// prepare works out a plan's changes.
-func (s *search) prepare(p plan) *trial {
+// take plays a trial, pays for it and judges it. It reports whether the budget allowed all that.
+func (s *search) take(ctx context.Context, t *trial) bool {
+	if s.budget.isSpent() {
+		return false
+	}
+	// One that was begun ahead was allowed more.
+	allowed := s.budget.forTrial()
+	t.play()
+	s.pay(min(t.work, allowed) + workPerChange*len(t.changes))
+	if t.work > allowed || ctx.Err() != nil {
+		return false
+	}
+	s.judge(t)
+	return true
+}
+
+func (s *search) pay(work int) {
+	if s.budget.pay(work); s.options.Progress != nil {
+		s.options.Progress(s.budget.trials)
+	}
+}
+
+// prepare works out a plan's changes. Playing them is given up after maxWork, unless that is 0.
+func (s *search) prepare(ctx context.Context, p plan, seed uint64, maxWork int) *trial {
 	t := &trial{
 		plan: p, draft: draft.New(s.input, s.ownership),
 		started: map[cluster.Key]int{}, evicted: map[cluster.Key]int{}, admitted: map[cluster.Key]bool{},
@@ -67,6 +96,12 @@ func (s *search) prepare(p plan) *trial {
 	}
 	t.refusal = t.draft.Refusal()
 	t.edited, t.changes, _ = t.draft.Result() // A plan whose edits cannot be made is one that fails.
+	t.edited.Seed = seed
+	t.play = sync.OnceFunc(func() {
+		meter := &scheduler.Meter{Limit: maxWork}
+		s.simulate(ctx, t, meter)
+		t.work = meter.Count()
+	})
 	return t
 }
 
@@ -77,12 +112,11 @@ func (t *trial) fingerprint() string {
 	return fmt.Sprint(changes, t.refusal != nil)
 }
 
-func (s *search) simulate(ctx context.Context, t *trial, seed uint64) {
+func (s *search) simulate(ctx context.Context, t *trial, meter *scheduler.Meter) {
 	if t.refusal != nil || len(t.changes) == 0 && len(t.plan) > 0 {
 		return
 	}
-	t.edited.Seed = seed
-	t.sim, _ = simulation.Try(s.inspector.Scheduler(), t.edited) // So is one whose configuration is refused.
+	t.sim, _ = s.start.Try(t.edited, meter) // So is one whose configuration is refused.
 	switch {
 	case t.sim == nil:
 	case s.goal.foreign:
@@ -95,14 +129,15 @@ func (s *search) simulate(ctx context.Context, t *trial, seed uint64) {
 		}
 	default:
 		session := 0
-		err := t.sim.Run(ctx, simulation.Options{Options: scheduler.Options{Untraced: true}}, func(result *scheduler.Result) bool {
+		// The search ends with the context, and takes no trial then.
+		_ = t.sim.Run(ctx, simulation.Options{Options: scheduler.Options{Untraced: true}}, func(result *scheduler.Result) bool {
+			if meter.Exceeded() {
+				return false
+			}
 			session++
 			t.record(s.goal, session, result)
 			return !s.isDecided(t)
 		})
-		if err == nil && !t.unsteady {
-			s.judge(t)
-		}
 	}
 }
 
@@ -116,6 +151,9 @@ func (s *search) isDecided(t *trial) bool {
 
 // judge gives a trial its outcome, if it gains anything.
 func (s *search) judge(t *trial) {
+	if t.sim == nil || s.goal.foreign || t.unsteady {
+		return
+	}
 	// Volcano evicts by deleting, which no budget stops.
 	if len(t.plan) > 0 && len(t.victims) > 0 {
 		t.refusal = draft.Protected(s.input.Cluster, s.disrupted(t))

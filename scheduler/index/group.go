@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unique"
 
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
@@ -18,8 +19,12 @@ type Group struct {
 	Name string
 	// Object is nil if only pods name the group.
 	Object *vcscheduling.PodGroup
-	Pods   []*Pod
-	Counts StatusCounts
+	// These are the PodGroup's. Every session reads them of every job, and finds them sooner here.
+	Queue, PriorityClass string
+	Minimum              int32
+	Phase                vcscheduling.PodGroupPhase
+	Pods                 []*Pod
+	Counts               StatusCounts
 	// Roles holds the roles that have a minimum, and RoleMinimum their sum.
 	Roles       []Role
 	RoleMinimum int32
@@ -76,6 +81,13 @@ func RoleNamed(roles []Role, name string) *Role {
 
 type groupKey struct{ namespace, name string }
 
+func (k groupKey) compare(other groupKey) int {
+	if k.namespace != other.namespace {
+		return strings.Compare(k.namespace, other.namespace)
+	}
+	return strings.Compare(k.name, other.name)
+}
+
 const queueAllocationGate = "scheduling.volcano.sh/queue-allocation-gate"
 
 func (ix *Index) newGroup(key groupKey, object *vcscheduling.PodGroup, pods []*Pod) *Group {
@@ -85,6 +97,8 @@ func (ix *Index) newGroup(key groupKey, object *vcscheduling.PodGroup, pods []*P
 		Held: sums.Copy(nil), Wanted: sums.Copy(nil), Gated: sums.Copy(nil),
 	}
 	if object != nil {
+		g.Queue, g.PriorityClass = unique.Make(object.Spec.Queue).Value(), unique.Make(object.Spec.PriorityClassName).Value()
+		g.Minimum, g.Phase = object.Spec.MinMember, unique.Make(object.Status.Phase).Value()
 		ix.readSpec(g, &object.Spec)
 	}
 	for _, pod := range pods {
@@ -144,12 +158,11 @@ func (ix *Index) Group(namespace, name string) *Group { return ix.groups[groupKe
 
 // FindJob returns the position in Jobs of the group that pod names.
 func (ix *Index) FindJob(pod *Pod) (int, bool) {
-	return slices.BinarySearchFunc(ix.Jobs, pod, func(g *Group, pod *Pod) int {
-		if g.Object.Namespace != pod.Namespace {
-			return strings.Compare(g.Object.Namespace, pod.Namespace)
-		}
-		return strings.Compare(g.Object.Name, pod.Job)
-	})
+	return findJob(ix.Jobs, groupKey{pod.Namespace, pod.Job})
+}
+
+func findJob(jobs []*Group, key groupKey) (int, bool) {
+	return slices.BinarySearchFunc(jobs, key, func(g *Group, key groupKey) int { return groupKey{g.Object.Namespace, g.Object.Name}.compare(key) })
 }
 
 // FindPod returns the position of one of g's pods in Pods.

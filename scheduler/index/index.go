@@ -25,6 +25,8 @@ type Index struct {
 	Outside []*corev1.Node
 	// Jobs holds the groups that have a PodGroup, by namespace and name.
 	Jobs []*Group
+	// Work is what making this version of the cluster and its index took, as a session counts work.
+	Work int
 
 	groups map[groupKey]*Group
 	loads  map[string]*Load
@@ -57,6 +59,9 @@ func (ix *Index) apply(in cluster.Input, p *profile.Profile, delta cluster.Delta
 		Input: in, Profile: p, Space: ix.Space, Nodes: ix.Nodes, Total: ix.Total, Outside: ix.Outside, Jobs: ix.Jobs,
 		groups: ix.groups, loads: ix.loads, noLoad: ix.noLoad,
 	}
+	// Lists are copied and walked whole, but only what differs is made anew.
+	const perChange, perGroup = 40, 4
+	next.Work = perChange*(len(delta.Put)+len(delta.Remove)) + in.Cluster.Pods().Len() + perGroup*in.Cluster.PodGroups().Len()
 	u := update{
 		old: ix, next: next,
 		groups: map[groupKey]*podEdits{}, loads: map[string]*podEdits{}, demands: map[*cluster.PodSpec]*Demand{},
@@ -198,8 +203,17 @@ func (u *update) updateGroups() {
 			delete(u.next.groups, key)
 		}
 	}
+	rest := u.old.Jobs
 	u.next.Jobs = make([]*Group, 0, objects.Len())
-	for object := range objects.All() {
-		u.next.Jobs = append(u.next.Jobs, u.next.groups[groupKey{object.Namespace, object.Name}])
+	for _, key := range slices.SortedFunc(maps.Keys(u.groups), groupKey.compare) {
+		at, found := findJob(rest, key)
+		u.next.Jobs, rest = append(u.next.Jobs, rest[:at]...), rest[at:]
+		if found {
+			rest = rest[1:]
+		}
+		if group := u.next.groups[key]; group != nil && group.Object != nil {
+			u.next.Jobs = append(u.next.Jobs, group)
+		}
 	}
+	u.next.Jobs = append(u.next.Jobs, rest...)
 }

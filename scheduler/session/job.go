@@ -73,16 +73,15 @@ func (s *Session) openJobs() (dropped []*index.Group) {
 	jobs := make([]Job, len(s.Index.Jobs))
 	s.jobAt, s.Jobs = make([]*Job, len(jobs)), make([]*Job, 0, len(jobs))
 	for i, group := range s.Index.Jobs {
-		spec := &group.Object.Spec
-		queue := s.queues[s.Index.Input.Setup.QueueOr(spec.Queue)]
+		queue := s.queues[s.Index.Input.Setup.QueueOr(group.Queue)]
 		if queue == nil {
 			dropped = append(dropped, group)
 			continue
 		}
 		jobs[i] = Job{
 			Group: group, Name: group.Name, ID: len(s.Jobs), Queue: queue,
-			Priority: priorities.Of(spec.PriorityClassName), Minimum: spec.MinMember,
-			Phase: group.Object.Status.Phase, Counts: group.Counts, Roles: group.Roles, Share: group.Held,
+			Priority: priorities.Of(group.PriorityClass), Minimum: group.Minimum,
+			Phase: group.Phase, Counts: group.Counts, Roles: group.Roles, Share: group.Held,
 		}
 		s.jobAt[i], s.Jobs, queue.Jobs = &jobs[i], append(s.Jobs, &jobs[i]), append(queue.Jobs, &jobs[i])
 	}
@@ -165,6 +164,9 @@ func (j *Job) Tasks(keep func(*Task) bool) []*Task {
 	}
 	return kept
 }
+
+// Untouched reports whether the session has yet to look at any of the job's tasks.
+func (j *Job) Untouched() bool { return j.tasks == nil }
 
 func (j *Job) touch() {
 	if j.tasks != nil {

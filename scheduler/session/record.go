@@ -92,7 +92,7 @@ func (s *Session) BeginAction(name string) {
 
 // BeginQueue takes the first queue, and begins serving it.
 func (s *Session) BeginQueue(queues *PriorityQueue[*Queue]) *Queue {
-	q := queues.Pop()
+	q := takeFirst(s, queues)
 	e := trace.Event{Kind: trace.KindQueue, Point: trace.PointQueueOrder, Queue: q.Name}
 	if next := queues.peek(); s.rec.on && next != nil {
 		order, by := s.opinionOnQueues(q, next)
@@ -104,7 +104,7 @@ func (s *Session) BeginQueue(queues *PriorityQueue[*Queue]) *Queue {
 
 // BeginTurn takes the first job from the queue, and begins its turn.
 func (s *Session) BeginTurn(jobs *PriorityQueue[*Job]) *Job {
-	job := jobs.Pop()
+	job := takeFirst(s, jobs)
 	if !s.rec.on {
 		return job
 	}
@@ -119,7 +119,7 @@ func (s *Session) BeginTurn(jobs *PriorityQueue[*Job]) *Job {
 
 // BeginTask takes the first task from the queue, and begins the work on it.
 func (s *Session) BeginTask(tasks *PriorityQueue[*Task]) *Task {
-	t := tasks.Pop()
+	t := takeFirst(s, tasks)
 	if !s.rec.on {
 		return t
 	}

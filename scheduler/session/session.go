@@ -26,6 +26,8 @@ type Options struct {
 	Replay bool
 	// Unshared computes every pod's table afresh, to test sharing against.
 	Unshared bool
+	// Spend, if set, hears of work, and cuts the session short by returning false.
+	Spend func(rows int) (goOn bool)
 }
 
 // Session is one run over an index. It is not safe for concurrent use.
@@ -59,6 +61,8 @@ type Session struct {
 	// diverged is set once the firm outlook differs from the expected one.
 	diverged bool
 	timing   trace.Timing
+	// stopped is set once the session is cut short.
+	stopped bool
 }
 
 // Open begins a session. The caller registers plugins, then calls Opened.
@@ -70,6 +74,7 @@ func Open(ix *index.Index, conf *config.Config, options Options) *Session {
 	s.openNodes()
 	s.openQueues()
 	dropped := s.openJobs()
+	s.spend(rowsPerNode*len(s.Nodes) + rowsPerJob*len(s.Jobs))
 	s.openRecord()
 	s.openTables()
 	for _, group := range dropped {

@@ -140,6 +140,7 @@ func (t *Table) refresh(task *Task, excluded ...bitset) {
 	if t.normalize(task) {
 		copy(t.stale, t.scope)
 	}
+	t.s.spend(t.stale.count() * (1 + rowsPerScript*len(t.runners)))
 	t.rank()
 	// A mask holds for one task, so its rows are stale for the next.
 	t.stale, t.masked = t.masked, t.stale

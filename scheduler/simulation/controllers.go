@@ -213,10 +213,12 @@ func isSubmitted(c *cluster.Cluster, pod *cluster.Pod) bool {
 
 // withAdditions gives a submitted pod what admission adds.
 func (c *pass) withAdditions(pod *cluster.Pod) *cluster.Pod {
-	admitted := *pod
-	if admitted.Spec = c.evidence.Complete(c.Base, asSubmitted(c.Base, pod)).Pod.Spec; admitted.Spec == pod.Spec {
+	spec := c.evidence.Admitted(c.Base, pod)
+	if spec == pod.Spec {
 		return pod
 	}
+	admitted := *pod
+	admitted.Spec = spec
 	c.create(&admitted)
 	return &admitted
 }

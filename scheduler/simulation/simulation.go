@@ -46,8 +46,11 @@ func Reconcile(in cluster.Input) cluster.Input {
 }
 
 // Start begins a simulation of s's input, with the controllers' first pass.
-func Start(s *scheduler.Scheduler) *Simulation {
-	sim, err := Try(s, s.Input())
+func Start(s *scheduler.Scheduler) *Simulation { return NewControllers(s.Input()).Start(s) }
+
+// Start is [Start] for a scheduler of their input. It keeps what they have learned of it.
+func (c *Controllers) Start(s *scheduler.Scheduler) *Simulation {
+	sim, err := c.try(s, s.Input())
 	if err != nil {
 		panic(err) // Only a configuration is ever refused, and s has accepted this one.
 	}
@@ -57,13 +60,21 @@ func Start(s *scheduler.Scheduler) *Simulation {
 // Try is [Start] for another input, such as [Apply] returns. It indexes only
 // what differs from the input of s.
 func Try(s *scheduler.Scheduler, in cluster.Input) (*Simulation, error) {
-	c := NewControllers(s.Input()).firstPass(in)
-	c.unedited = s.Input().Cluster
-	next, err := s.Fork(c.reconcileAll())
+	return NewControllers(s.Input()).try(s, in)
+}
+
+func (c *Controllers) try(s *scheduler.Scheduler, in cluster.Input) (*Simulation, error) {
+	first := c.firstPass(in)
+	first.unedited = s.Input().Cluster
+	return newSimulation(s, first.reconcileAll(), first.memory)
+}
+
+func newSimulation(like *scheduler.Scheduler, in cluster.Input, m *memory) (*Simulation, error) {
+	s, err := like.Fork(in)
 	if err != nil {
 		return nil, err
 	}
-	return &Simulation{scheduler: next, memory: c.memory}, nil
+	return &Simulation{scheduler: s, memory: m}, nil
 }
 
 // Fork returns a copy of s, with what its controllers know, and applies edits to it.
@@ -110,7 +121,7 @@ type Options struct {
 // if observe returns false. To observe, the simulation is past that session,
 // and edits that it applies are there for the next.
 //
-// The only error is that of ctx, which is looked at before each session.
+// The only error is that of ctx, which stops a session too. That one is not shown.
 func (s *Simulation) Run(ctx context.Context, o Options, observe func(*scheduler.Result) (more bool)) error {
 	for range cmp.Or(o.Sessions, MaxSessions) {
 		if err := ctx.Err(); err != nil {
@@ -119,8 +130,11 @@ func (s *Simulation) Run(ctx context.Context, o Options, observe func(*scheduler
 		if o.Sessions == 0 && s.Settled() {
 			break
 		}
-		result := s.Step(o.Options)
-		if observe != nil && !observe(result) {
+		result := s.Scheduler().WithContext(ctx).Run(o.Options)
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if s.decided = result; observe != nil && !observe(result) {
 			break
 		}
 	}

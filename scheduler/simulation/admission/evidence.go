@@ -27,6 +27,9 @@ type Evidence struct {
 	// sightings holds that of each namespace and, under NamespaceAll, of the cluster.
 	sightings func() map[string]sighting
 
+	// These hold, as keys, the pods to which nothing is added, and the specs that lack no default.
+	untouchedPods, untouchedSpecs sync.Map
+
 	mu         sync.Mutex
 	namespaces map[string]*namespace
 	followed   map[string]bool
@@ -62,7 +65,7 @@ func (e *Evidence) findSightings() map[string]sighting {
 		sighting
 	}
 	var pods []sighted
-	for _, pod := range e.distinct(e.cluster.Pods()) {
+	for _, pod := range e.distinct(e.cluster.Pods(), func(spec *cluster.PodSpec) bool { return len(extendedOf(&spec.PodSpec)) > 0 }) {
 		if shown := e.sightingIn(pod); shown != notShown {
 			pods = append(pods, sighted{pod, shown})
 		}
@@ -121,15 +124,20 @@ func isDefaultToleration(t corev1.Toleration) bool {
 	return (t.Key == corev1.TaintNodeNotReady || t.Key == corev1.TaintNodeUnreachable) && t.TolerationSeconds != nil
 }
 
-// distinct returns the newest witness of each owner, role and spec.
-func (e *Evidence) distinct(pods cluster.Set[*cluster.Pod]) (found []*cluster.Pod) {
+// distinct returns the newest witness of each owner, role and spec, of the specs that matter.
+func (e *Evidence) distinct(pods cluster.Set[*cluster.Pod], matters func(*cluster.PodSpec) bool) (found []*cluster.Pod) {
 	type shape struct {
 		spec                   *cluster.PodSpec
 		namespace, owner, role string
 	}
 	at := map[shape]int{}
+	var last *cluster.PodSpec // Replicas come in a row.
+	var wanted bool
 	for pod := range pods.All() {
-		if !e.witnesses(pod) {
+		if pod.Spec != last {
+			last, wanted = pod.Spec, matters(pod.Spec)
+		}
+		if !wanted || !e.witnesses(pod) {
 			continue
 		}
 		key := shape{spec: pod.Spec, namespace: pod.Namespace, role: pod.Role()}
@@ -207,7 +215,7 @@ func (e *Evidence) namespace(name string) *namespace {
 		return known
 	}
 	n := &namespace{
-		all: e.distinct(e.cluster.Pods().In(name)), byTask: map[task][]*cluster.Pod{}, byTrait: map[traits][]*cluster.Pod{},
+		all: e.distinct(e.cluster.Pods().In(name), func(*cluster.PodSpec) bool { return true }), byTask: map[task][]*cluster.Pod{}, byTrait: map[traits][]*cluster.Pod{},
 		leftOut: map[amount]bool{}, own: map[task]lesson{}, shared: map[traits]lesson{},
 	}
 	slices.SortStableFunc(n.all, func(a, b *cluster.Pod) int { return b.CreationTimestamp.Compare(a.CreationTimestamp.Time) })

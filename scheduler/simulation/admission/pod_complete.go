@@ -58,11 +58,33 @@ type Completion struct {
 // later version of the evidence's cluster.
 func (e *Evidence) Complete(c *cluster.Cluster, s Submission) Completion {
 	done := e.builtIn(c, s)
-	if lesson := e.lessonFor(s); done.step(lesson.Source, lesson.applyTo) {
+	if lesson := e.lessonFor(s); len(lesson.additions) > 0 && done.step(lesson.Source, lesson.applyTo) {
 		// The API server's own plugins get another turn after webhooks.
 		e.runPlugins(c, &done)
 	}
 	return done
+}
+
+// Admitted returns the spec that [Evidence.Complete] gives a pod which is submitted as it
+// is. Every pass of every trial asks that of the same pods, and most gain nothing.
+func (e *Evidence) Admitted(c *cluster.Cluster, pod *cluster.Pod) *cluster.PodSpec {
+	// No object of c has a say in such a pod, so what was found of it holds for any c.
+	plain := pod.Spec.Priority != nil && pod.Spec.RuntimeClassName == nil && c.LimitRanges().In(pod.Namespace).Len() == 0
+	if _, known := e.untouchedPods.Load(pod); known && plain {
+		return pod.Spec
+	}
+	s := Submission{c.TopOwner(pod), &corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec.PodSpec}}
+	if !plain || len(e.lessonFor(s).additions) > 0 || e.givesTolerations(pod.Namespace, &s.Template.Spec) {
+		return e.Complete(c, s).Pod.Spec
+	}
+	if _, known := e.untouchedSpecs.Load(pod.Spec); !known {
+		if spec := e.builtIn(c, s).Pod.Spec; spec != pod.Spec {
+			return spec
+		}
+		e.untouchedSpecs.Store(pod.Spec, nil)
+	}
+	e.untouchedPods.Store(pod, nil)
+	return pod.Spec
 }
 
 // Teach writes into spec, which is that of s as its owner holds it, what only the evidence shows to be added.

@@ -1,0 +1,28 @@
+package session
+
+// A session counts its work in rows: one is the test and the scores of one node
+// for one shape. Other steps count for about as many rows as they take time. A
+// count, unlike a clock, is the same on every machine.
+const (
+	rowsPerNode   = 3
+	rowsPerJob    = 20
+	rowsPerStep   = 15
+	rowsPerScript = 500
+)
+
+// spend reports work to [Options.Spend], which may stop the session.
+func (s *Session) spend(rows int) {
+	if s.Options.Spend != nil && !s.Options.Spend(rows) {
+		s.stopped = true
+	}
+}
+
+// takeFirst takes the first in line. Once the session is stopped that is also the
+// last, which ends the loops of every action and probe.
+func takeFirst[T any](s *Session, line *PriorityQueue[T]) T {
+	first := line.Pop()
+	if s.spend(rowsPerStep); s.stopped {
+		line.items.list = nil
+	}
+	return first
+}
