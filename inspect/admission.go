@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
@@ -22,9 +21,6 @@ type RefusedPod struct {
 	Pod      *cluster.Pod
 	Refusals []admission.PodRefusal
 }
-
-// Controllers says what those of the session's cluster would do next.
-func (in *Inspector) Controllers() *simulation.Controllers { return in.controllers }
 
 // checkRefusedPods reports whether the objects show that the API server refuses the
 // pods that the job lacks, whatever room its quotas have.
@@ -55,11 +51,19 @@ func (in *Inspector) byTopOwner(denials []simulation.Denial) map[cluster.Key][]s
 	return byOwner
 }
 
-// checkPodsToCome finds what would refuse the pods of a Volcano Job that has yet to get its PodGroup.
-func (d *diagnosis) checkPodsToCome() {
-	if job, ok := d.in.cluster.Get(d.w.Owner).(*vcbatch.Job); ok && d.w.PodGroup == nil && len(d.w.Pods) == 0 {
-		d.addRefused(d.in.controllers.PodsOf(job), true)
+// checkPodsToCome finds what would refuse the pods of a job that has yet to get its PodGroup.
+func (d *diagnosis) checkPodsToCome() { d.addRefused(d.podsToCome(), true) }
+
+// podsToCome returns the first pods of a job that has neither pods nor a PodGroup, if its owner waits for the latter.
+func (d *diagnosis) podsToCome() []*cluster.Pod {
+	switch job := d.in.VolcanoJobOf(d.w); {
+	case d.w.PodGroup != nil || len(d.w.Pods) > 0:
+	case job != nil:
+		return d.in.controllers.PodsOf(job)
+	case d.describedQueue() != "":
+		return d.in.controllers.PlanFor(d.described).FirstPods()
 	}
+	return nil
 }
 
 // addRefused adds a cause for each class, LimitRange and quota that refuses some of pods.

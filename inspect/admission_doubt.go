@@ -61,7 +61,7 @@ func (d *diagnosis) doubtWrittenPods() {
 // doubtWrittenOwner does the same for the manifest of one of Kubernetes' own workloads.
 func (d *diagnosis) doubtWrittenOwner() {
 	owner := d.in.cluster.Get(d.w.Owner)
-	if len(d.unmade()) == 0 || d.w.Owner.Kind == cluster.KindVolcanoJob || cluster.TemplatesOf(owner) == nil || !cluster.HandWritten(owner) {
+	if len(d.unmade()) == 0 || d.w.Owner.Kind == cluster.KindVolcanoJob || d.described != nil || cluster.TemplatesOf(owner) == nil || !cluster.HandWritten(owner) {
 		return
 	}
 	switch refusal := admission.Create(d.in.cluster, owner); {

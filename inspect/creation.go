@@ -27,6 +27,8 @@ func (d *diagnosis) podsWanted() int {
 			wanted += int(task.Replicas)
 		}
 		wanted -= d.answer.Pods.Failed
+	} else if d.described != nil && len(d.w.OtherGroups) == 0 && !d.described.MakesVolcanoJobs() {
+		wanted = d.in.controllers.PlanFor(d.described).PodCount() - d.answer.Pods.Failed
 	}
 	if d.waits() || len(d.in.owedTo(d.w.PodGroup)) > 0 {
 		wanted = max(wanted, d.answer.Pods.Minimum, 1)
@@ -46,7 +48,7 @@ func (d *diagnosis) checkCreation() bool {
 			return true
 		}
 	}
-	if d.w.PodGroup != nil && !d.w.Admitted() && d.w.Owner.Kind == cluster.KindVolcanoJob {
+	if d.w.PodGroup != nil && !d.w.Admitted() && d.in.VolcanoJobOf(d.w) != nil {
 		return false
 	}
 	for _, event := range d.in.EventsAbout(d.in.Owners(d.w)...) {

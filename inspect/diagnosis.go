@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/inspect/outline"
 	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
@@ -19,6 +20,8 @@ type diagnosis struct {
 	shared *sharedWork
 	w      *workload.Workload
 	answer *JobAnswer
+	// described is the operator's workload that the job is or belongs to, or nil.
+	described *custom.Object
 	// recorded is what the session did about the job.
 	recorded *outline.Record
 
@@ -61,12 +64,14 @@ const (
 	claimsUnread
 	volumesUnread
 	controllerUnknown // The owner has made nothing, and its controller is not simulated.
+	partUnread        // The owner is made from an object, such as a runtime, that was not read.
 	templateForeign   // The owner has no pods, and would give them to another scheduler.
 )
 
 func newDiagnosis(in *Inspector, shared *sharedWork, w *workload.Workload) *diagnosis {
 	d := &diagnosis{in: in, shared: shared, w: w, waiting: w.Waiting, probed: in, recorded: in.outline().Job(w.Group)}
 	d.outcome, d.reportedEviction = d.recorded, sync.OnceValue(d.findReportedEviction)
+	d.described = in.DescribedOwner(w)
 	owner := ObjectFor(w.Owner)
 	d.answer = &JobAnswer{
 		Job: owner.String(), Owner: owner, PodGroup: cluster.KindPodGroup.Named(w.Group).Name, Queue: d.queueName(),
@@ -100,7 +105,9 @@ func (d *diagnosis) conclude() {
 		d.triage()
 	} else {
 		d.checkTermination()
+		d.noteLeftovers()
 	}
+	d.noteSchedule()
 	a.Warnings = d.warnings()
 	d.noteOtherGroups()
 }
@@ -126,6 +133,7 @@ func (d *diagnosis) findCauses() {
 		check(d)
 	}
 	// These depend on the causes found so far, each also on those of the one before.
+	d.checkLaterPods()
 	if d.triesPods() && !d.has(WaitingForRelease) {
 		for _, blocked := range d.refusedByNodes() {
 			d.checkLimitsAhead(&blocked)

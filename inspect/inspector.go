@@ -108,9 +108,7 @@ func newInspector(session *trace.Session, o Options) *Inspector {
 	if in.listDepth = depthDeadlocks; o.NoDeadlocks {
 		in.listDepth = depthLater
 	}
-	known := session.Input
-	known.Cluster = known.Cluster.ReadFrom(session.Origin)
-	in.controllers = simulation.NewControllers(known)
+	in.controllers = in.Controllers()
 	in.source = sync.OnceValue(func() Source { return SourceOf(session.Input, session.Origin) })
 	in.ranksByClass = sync.OnceValue(in.findsClassesInUse)
 	in.outline = sync.OnceValue(func() *outline.Outline { return outline.Of(session) })

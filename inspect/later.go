@@ -3,17 +3,51 @@ package inspect
 import (
 	"slices"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
-// hasLaterPods reports whether the job's first pods can be placed, and its owner
-// will then make more: a task that depends on another, or a StatefulSet's next ordinal.
+// hasLaterPods reports whether the job's first pods can be placed, and its owner will then make
+// more: a task that depends on another, a StatefulSet's next ordinal, or a driver's executors.
 func (d *diagnosis) hasLaterPods() bool {
-	return d.answer.State == Schedulable && d.only == nil && d.shared.depth >= depthLater && len(d.waiting) > 0 && d.w.Group != "" &&
-		simulation.Modelled(d.in.cluster, d.in.Owners(d.w)[0]) && d.podsWanted() > max(d.podsExisting(), len(d.waiting))
+	if d.answer.State != Schedulable || d.only != nil || d.shared.depth < depthLater || len(d.waiting) == 0 || d.w.Group == "" {
+		return false
+	}
+	return simulation.Modelled(d.in.cluster, d.in.Owners(d.w)[0]) && d.podsWanted() > max(d.podsExisting(), len(d.waiting)) ||
+		d.described != nil && d.w.Job == nil && d.in.controllers.PlanFor(d.described).PodCount() > max(d.podsExisting(), len(d.waiting))
+}
+
+// checkLaterPods finds the pods that an operator has yet to make, and that no node would ever take. A
+// simulation does not get as far as those of a job that waits, nor as those that follow another's end.
+func (d *diagnosis) checkLaterPods() {
+	if d.described == nil || d.only != nil {
+		return
+	}
+	plan, a := d.in.controllers.PlanFor(d.described), d.answer
+	pods := plan.LaterPods()
+	if !d.described.MakesVolcanoJobs() && len(d.w.OtherGroups) == 0 && d.podsExisting() >= plan.PodCount() {
+		pods = nil
+	}
+	known, repeats := len(a.Causes), len(d.repeats)
+	for _, pod := range lists.First(lists.Filter(pods, d.in.Schedules), maxShapes) {
+		if blocked := *d.probeAlone(pod); blocked.Fitting == 0 {
+			blocked.Pods = []*cluster.Pod{pod}
+			d.checkNodes(&blocked)
+		}
+	}
+	// The other rules may be met by the time that the pods before it run.
+	lasting := lists.Filter(a.Causes[known:], func(c Cause) bool {
+		return c.order() == rankPermanent && slices.Contains([]Code{PodTooLarge, ResourceNotOffered, NodeSelector, NodeTaint}, c.Code)
+	})
+	for i := range lasting {
+		lasting[i].Event, lasting[i].Next = NoEvent, true
+	}
+	if a.Causes, d.repeats = append(a.Causes[:known], lasting...), d.repeats[:repeats]; len(lasting) > 0 {
+		d.note("Pod %s does not exist yet: it is made once the pods before it run or have ended.", lasting[0].Pod.Name)
+	}
 }
 
 // followLaterPods plays the controllers on, and gives the jobs whose later pods
@@ -40,7 +74,14 @@ func (in *Inspector) followLaterPods(all []*diagnosis) {
 		return
 	}
 	then := rerun(sim.Scheduler(), in.session.Origin)
-	workloads := lists.Map(all, func(d *diagnosis) *workload.Workload { return then.Group(d.w.Group) })
+	workloads := lists.Map(all, func(d *diagnosis) *workload.Workload {
+		same := then.Group(d.w.Group)
+		// Later pods may have a PodGroup of their own. One that exists already has its own answer.
+		if next := then.Of(d.w.Owner); d.described != nil && len(same.Waiting) == 0 && next != nil && in.cluster.PodGroups().Named(next.Group) == nil {
+			return next
+		}
+		return same
+	})
 	for i, later := range then.diagnose(all[0].shared.depth, workloads...) {
 		if later.answer.State == Pending {
 			all[i].adopt(later.answer)

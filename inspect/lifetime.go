@@ -9,6 +9,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
@@ -28,6 +29,8 @@ const (
 func lifetimeOf(c *cluster.Cluster, pod *cluster.Pod, now time.Time) lifetime {
 	owner, _ := cluster.NamedOwner(pod)
 	_, fault := workload.ContainerFault(pod)
+	top := c.TopOwner(pod)
+	operated, _ := c.Get(top).(*custom.Object)
 	switch {
 	case simulation.Overdue(pod, now):
 		return endless
@@ -35,14 +38,22 @@ func lifetimeOf(c *cluster.Cluster, pod *cluster.Pod, now time.Time) lifetime {
 		return finite
 	case simulation.OnEveryNode(pod):
 		return endless
-	case owner.Kind == cluster.KindReplicaSet || owner.Kind == cluster.KindStatefulSet:
+	case owner.Kind == cluster.KindReplicaSet || owner.Kind == cluster.KindStatefulSet, operated != nil && outlives(pod, operated):
 		return serving
-	case pod.Spec.RestartPolicy == corev1.RestartPolicyAlways && !strings.HasSuffix(c.TopOwner(pod).Kind.Name(), "Job"):
+	case operated == nil && pod.Spec.RestartPolicy == corev1.RestartPolicyAlways && !strings.HasSuffix(top.Kind.Name(), "Job"):
 		return serving // A job stops such pods once its others are done.
 	case fault != nil || pod.Node == "":
 		return doubtful
 	}
 	return finite
+}
+
+// outlives reports whether a pod of an operator's workload runs on until somebody stops it.
+func outlives(pod *cluster.Pod, o *custom.Object) bool {
+	d := o.Description()
+	stopped, _ := custom.Get[bool](o, d.StopsPods)
+	restarts := pod.Spec.RestartPolicy != corev1.RestartPolicyNever && pod.Spec.RestartPolicy != corev1.RestartPolicyOnFailure
+	return d.Serves || restarts && !o.MakesVolcanoJobs() && !stopped && (o.Ended() || d.StopsPods != "")
 }
 
 // A Stall says why a job will never give back what it holds.

@@ -35,10 +35,14 @@ func (d *diagnosis) noteScope() {
 }
 
 func (d *diagnosis) noteOtherGroups() {
-	if len(d.w.OtherGroups) == 0 || d.only != nil {
+	groups := d.w.OtherGroups
+	if d.w.Job != nil { // A Job that has ended has none, though its pods name one.
+		groups = lists.Filter(groups, func(group string) bool { return d.in.cluster.PodGroups().Named(group) != nil })
+	}
+	if len(groups) == 0 || d.only != nil {
 		return
 	}
-	others := lists.Map(d.w.OtherGroups, func(group string) string { return cluster.KindPodGroup.Named(group).Name })
+	others := lists.Map(groups, func(group string) string { return cluster.KindPodGroup.Named(group).Name })
 	d.note("This is about the PodGroup %s. %s also has %s; ask for podgroup/NAME to see %s.",
 		d.answer.PodGroup, kindAndName(d.w.Owner), text.List(others, maxNames), text.Agree(len(others), "that", "one of those"))
 }
@@ -83,6 +87,8 @@ func (d *diagnosis) noteGaps() {
 				d.note("It may be suspended or have ended, or Volcano's webhook may refuse its PodGroup, as for a queue that does not exist. " +
 					"Check its spec, its status and its operator's log.")
 			}
+		case partUnread:
+			d.doubtPart()
 		case templateForeign:
 			a.State, a.Verdict = Unknown, "it has no pods, and its template does not name Volcano as its scheduler"
 		}
@@ -115,6 +121,7 @@ func (d *diagnosis) noteDoubts() {
 	d.doubtWrittenPods()
 	d.doubtAdmission()
 	d.doubtQuotaRace()
+	d.doubtGangFlag()
 	switch {
 	case a.State == Pending || d.asCaptured:
 	case a.Doubt == "" && a.State == Schedulable:

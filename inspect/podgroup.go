@@ -60,6 +60,8 @@ func sayOtherScheduler(d *diagnosis, c *Cause, w *wording) {
 	w.say("%s %s to %s, not to %s", podsPhrase(c.pods), text.Agree(len(c.pods), "belongs", "belong"), c.Subject, ours)
 	w.sayNamed("spec.schedulerName is %q, so no gang or queue rule applies", c.Subject)
 	switch {
+	case d.flagIsOff() != "":
+		w.say("%s", d.flagIsOff())
 	case d.w.Group != "" && len(c.pods) < len(d.waiting):
 		w.say("Volcano does not count such a pod towards the gang's minimum of %d while it waits", d.answer.Pods.Minimum)
 	case d.w.PodGroup != nil && !d.hasPlacedPods():
@@ -84,7 +86,7 @@ func (d *diagnosis) checkPodGroup() {
 		d.gaps = append(d.gaps, podGroupsUnread)
 	case bare && unmodelled:
 		d.gaps = append(d.gaps, controllerUnknown)
-	case bare && !d.in.WantsPodsHere(owner) && cluster.TemplatesOf(owner) != nil:
+	case bare && !d.in.WantsPodsHere(owner) && simulation.Modelled(d.in.cluster, d.w.Owner) && owner != nil:
 		d.gaps = append(d.gaps, templateForeign)
 	default:
 		c := newCause(PodGroupMissing)
@@ -110,13 +112,19 @@ func sayPodGroupMissing(d *diagnosis, c *Cause, w *wording) {
 		w.say("%s it in the annotation %s%s", whoNames, cluster.GroupAnnotation,
 			text.DidYouMean(group.Name, namesIn(d.in.cluster.PodGroups().In(group.Namespace).All())))
 		d.sayGroupElsewhere(group.Name, w)
-		w.say("Volcano creates no PodGroup for a pod that already names one")
+		if d.describedQueue() != "" {
+			w.say("its operator should have made it; check that that runs, and its log")
+		} else {
+			w.say("Volcano creates no PodGroup for a pod that already names one")
+		}
 	case len(c.pods) > 0:
 		w.say("%s no PodGroup, so the scheduler never considers it", whoNames)
 		w.say("Volcano's controller normally gives such a pod one within seconds; check that it runs")
-	case d.w.Owner.Kind == cluster.KindVolcanoJob:
+	case d.w.Owner.Kind == cluster.KindVolcanoJob || d.w.Job != nil:
 		w.say("Volcano's controller has made no PodGroup for the Job, so the scheduler never considers it")
 		w.say("no warning event says why; check that the controller runs, and its log")
+	case d.described != nil:
+		sayOperatorIdle(d, w)
 	default:
 		w.sayNamed("%s has neither a PodGroup nor pods, so the scheduler has nothing to consider", kindAndName(d.w.Owner))
 		w.say("no warning event says why; check its status and its controller's log")

@@ -11,6 +11,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
@@ -23,13 +24,13 @@ func (d *diagnosis) queueName() string {
 	if d.w.PodGroup != nil {
 		return d.in.queueOf(d.w.PodGroup)
 	}
-	if job, ok := d.in.cluster.Get(d.w.Owner).(*vcbatch.Job); ok {
+	if job := d.in.VolcanoJobOf(d.w); job != nil {
 		return d.in.session.Input.Setup.QueueOr(job.Spec.Queue)
 	}
 	if pod, found := lists.Find(d.w.Waiting, d.in.Schedules); found && d.w.Group == "" {
 		return d.in.controllers.QueueOf(pod)
 	}
-	return ""
+	return d.describedQueue()
 }
 
 func (d *diagnosis) queue() *vcscheduling.Queue { return d.in.cluster.Queues().Get("", d.answer.Queue) }
@@ -193,9 +194,15 @@ func (in *Inspector) askers(w *workload.Workload) []cluster.Object {
 }
 
 func (in *Inspector) namesQueue(w *workload.Workload) bool {
-	return slices.ContainsFunc(in.askers(w), func(o cluster.Object) bool {
-		return slices.ContainsFunc(queueKeys, func(key string) bool { return o.GetAnnotations()[key] != "" || o.GetLabels()[key] != "" })
-	})
+	return slices.ContainsFunc(in.askers(w), func(o cluster.Object) bool { return len(queuesNamedBy(o)) > 0 })
+}
+
+func queuesNamedBy(o cluster.Object) []string {
+	names := lists.Map(queueKeys, func(key string) string { return cmp.Or(o.GetAnnotations()[key], o.GetLabels()[key]) })
+	if o, described := o.(*custom.Object); described && !o.MakesVolcanoJobs() { // A schedule's is for runs to come.
+		names = slices.Insert(names, 0, o.Queue())
+	}
+	return lists.Filter(names, func(name string) bool { return name != "" })
 }
 
 // AskedQueue returns the queue that a job's pod or one of its owners names, if its PodGroup is in another.
@@ -205,8 +212,8 @@ func (in *Inspector) AskedQueue(w *workload.Workload) (queue string, asker clust
 	}
 	current := in.queueOf(w.PodGroup)
 	for _, o := range in.askers(w) {
-		for _, key := range queueKeys {
-			if name := cmp.Or(o.GetAnnotations()[key], o.GetLabels()[key]); name != "" && name != current {
+		for _, name := range queuesNamedBy(o) {
+			if name != current {
 				return name, o
 			}
 		}
@@ -226,8 +233,14 @@ func (d *diagnosis) misqueuing() string {
 	_, byPod := asker.(*cluster.Pod)
 	why := "only the PodGroup's spec.queue counts"
 	switch automatic := strings.HasPrefix(d.w.PodGroup.Name, vcbatch.PodgroupNamePrefix); {
-	case d.w.Owner.Kind == cluster.KindVolcanoJob:
+	case d.in.VolcanoJobOf(d.w) != nil:
 		why = "only the Job's spec.queue counts"
+	case d.flagIsOff() != "":
+		why = d.flagIsOff()
+	case !automatic && d.describedQueue() == asked:
+		why = "its operator does not move a PodGroup that exists"
+	case !automatic && d.described != nil && d.described.Description().Queue != "":
+		why = "its operator goes by " + string(d.described.Description().Queue)
 	case automatic && byPod && asker.GetAnnotations()[vcscheduling.QueueNameAnnotationKey] == asked:
 		why = "the PodGroup was made for an earlier pod, and has kept that one's queue"
 	case automatic:

@@ -72,7 +72,7 @@ func (d *diagnosis) checkQuotas() bool {
 		}
 		// Missing pods are taken to be like the last of their siblings.
 		pods = lists.Filter(d.w.Pods, (*cluster.Pod).Active)
-		if len(pods) == 0 || len(cluster.TemplatesOf(d.in.cluster.Get(d.w.Owner))) > 1 {
+		if len(pods) == 0 || d.described != nil || len(cluster.TemplatesOf(d.in.cluster.Get(d.w.Owner))) > 1 {
 			return false
 		}
 		pods = pods[len(pods)-1:]

@@ -22,8 +22,6 @@ func TestDumpOfAGPUCluster(t *testing.T) {
 	if err := json.Unmarshal(data, &expected); err != nil {
 		t.Fatal(err)
 	}
-	// Only an operator's own fields show what holds these, and those are not read.
-	unread := map[string]string{"nlp/pt-typoqueue": "Unknown ", "recsys/pt-suspended": "Unknown ", "vision/pt-notol-cap": "QueueCapability maybe"}
 	input, origin, err := cluster.ReadFS(fixtures.FS, fixtures.GPUDump)
 	if err != nil {
 		t.Fatal(err)
@@ -38,9 +36,9 @@ func TestDumpOfAGPUCluster(t *testing.T) {
 	}
 	for job, want := range expected {
 		a := explainJob(t, in, job)
-		if hedged, found := unread[job]; found {
-			if got := rootOrState(a) + " " + string(a.Waiting); got != hedged {
-				t.Errorf("%s: got %q, want %q", job, got, hedged)
+		if want == string(inspect.Suspended) {
+			if a.State != inspect.Suspended || listed[job] != nil {
+				t.Errorf("%s: got %s, want %s and no row in the list: %+v", job, a.State, want, listed[job])
 			}
 			continue
 		}
@@ -53,7 +51,7 @@ func TestDumpOfAGPUCluster(t *testing.T) {
 			t.Errorf("%s speaks of GPU nodes that are out for repair: %s", job, said)
 		}
 	}
-	for _, job := range []string{"nlp/pt-notol", "vision/featurize", "vision/jax", "recsys/pt-minavail", "vision/pt-limits16"} {
+	for _, job := range []string{"nlp/pt-notol", "vision/featurize", "vision/jax", "recsys/pt-minavail", "vision/pt-limits16", "vision/pt-notol-cap"} {
 		if a := explainJob(t, in, job); a.Waiting != inspect.NoHelp || listed[job].Waiting != inspect.NoHelp {
 			t.Errorf("%s: waiting helps: %s, and in the list: %s", job, a.Waiting, listed[job].Waiting)
 		}

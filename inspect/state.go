@@ -43,10 +43,16 @@ func countPods(w *workload.Workload) PodCounts {
 // ownerState returns the state of a workload that its owner has ended or put
 // on hold, with the reason; otherwise nothing.
 func (in *Inspector) ownerState(w *workload.Workload) (State, string) {
+	switch o := in.DescribedOwner(w); {
+	case o != nil && o.MakesVolcanoJobs():
+		return in.scheduleState(o, w)
+	case o != nil:
+		return in.describedState(o, w)
+	}
 	owner := in.cluster.Get(w.Owner)
 	switch owner := owner.(type) {
 	case *vcbatch.Job:
-		return volcanoJobState(owner.Status.State)
+		return volcanoJobState("its Volcano Job", owner.Status.State)
 	case *batchv1.Job:
 		return batchJobState(owner)
 	}
@@ -56,8 +62,8 @@ func (in *Inspector) ownerState(w *workload.Workload) (State, string) {
 	return "", ""
 }
 
-func volcanoJobState(state vcbatch.JobState) (State, string) {
-	why := "its Volcano Job is " + string(state.Phase) + text.InBrackets(state.Reason, quote(state.Message))
+func volcanoJobState(job string, state vcbatch.JobState) (State, string) {
+	why := job + " is " + string(state.Phase) + text.InBrackets(state.Reason, quote(state.Message))
 	switch state.Phase {
 	case vcbatch.Aborting, vcbatch.Aborted:
 		return Suspended, why + ", and has no pods until it is resumed"
@@ -108,7 +114,7 @@ func (d *diagnosis) lacksAllPods() bool {
 		return d.w.PodGroup == nil || d.w.PodGroup.Status.Phase != vcscheduling.PodGroupCompleted
 	}
 	kind := d.w.Owner.Kind
-	return kind == cluster.KindDeployment || kind == cluster.KindReplicaSet || kind == cluster.KindStatefulSet
+	return d.described != nil && d.described.Description().Serves || kind == cluster.KindDeployment || kind == cluster.KindReplicaSet || kind == cluster.KindStatefulSet
 }
 
 func (d *diagnosis) settleState() {

@@ -19,12 +19,8 @@ import (
 
 // VolcanoJobOf returns the Volcano Job that makes a workload's PodGroup and pods, or nil.
 func (in *Inspector) VolcanoJobOf(w *workload.Workload) *vcbatch.Job {
-	for _, key := range in.Owners(w) {
-		if job, ok := in.cluster.Get(key).(*vcbatch.Job); ok {
-			return job
-		}
-	}
-	return nil
+	job, _ := in.cluster.Get(w.Owner).(*vcbatch.Job)
+	return cmp.Or(w.Job, job)
 }
 
 // checkSubmission reports whether Volcano's webhook would refuse a Job, or its
@@ -32,7 +28,7 @@ func (in *Inspector) VolcanoJobOf(w *workload.Workload) *vcbatch.Job {
 func (d *diagnosis) checkSubmission() bool {
 	job := d.in.VolcanoJobOf(d.w)
 	if job == nil {
-		return d.checkAutomaticGroup()
+		return d.checkPlan() || d.checkGroupRefused()
 	}
 	h := d.in.controllers.HoldupOf(job)
 	if d.in.IsUnread(cluster.KindClaim) && !cluster.Unsubmitted(job) {
@@ -53,9 +49,9 @@ func (d *diagnosis) checkSubmission() bool {
 	return !h.None()
 }
 
-// checkAutomaticGroup reports whether the webhook refuses the PodGroup that Volcano would
-// make for the job's pods. The controller only logs that.
-func (d *diagnosis) checkAutomaticGroup() bool {
+// checkGroupRefused reports whether the webhook refuses the PodGroup that an operator, or
+// Volcano, would make for the job's pods. Most only log that.
+func (d *diagnosis) checkGroupRefused() bool {
 	if d.queueUnread() {
 		return false
 	}
@@ -80,12 +76,12 @@ func (d *diagnosis) checkJobPlugins() {
 	}
 }
 
-func (d *diagnosis) addRefusals(job *vcbatch.Job, refusals []*admission.Refusal) {
+func (d *diagnosis) addRefusals(job cluster.Object, refusals []*admission.Refusal) {
 	own := newCause(AdmissionRefused)
 	own.Stage, own.Objects, own.def.words = StagePodGroup, []Object{d.in.Ref(cluster.KeyOf(job))}, sayJobRefused
 	for _, r := range refusals {
 		switch {
-		case r.Rule != admission.QueueMissing && r.Rule != admission.QueueNotOpen:
+		case !isAboutQueue(r):
 			own.Refusals = append(own.Refusals, r)
 		case r.Rule == admission.QueueMissing && d.in.IsUnread(cluster.KindQueue):
 			d.answer.State = Unknown
@@ -129,8 +125,8 @@ func (d *diagnosis) addMissingClaims(job *vcbatch.Job, claims []string) {
 	d.add(c)
 }
 
-func sayJobRefused(_ *diagnosis, c *Cause, w *wording) {
-	w.say("Volcano's webhook would refuse it: %s", c.Refusals[0].Reason)
+func sayJobRefused(d *diagnosis, c *Cause, w *wording) {
+	w.say("%s: %s", d.refuser(), c.Refusals[0].Reason)
 	sayFields(c, w)
 }
 
@@ -152,9 +148,12 @@ func sayQueueRefuses(d *diagnosis, c *Cause, w *wording) {
 	if queue := d.in.cluster.Queues().Get("", c.Subject); queue != nil {
 		fault = "is " + cmp.Or(string(queue.Status.State), "not Open")
 	}
-	if job := d.in.VolcanoJobOf(d.w); job != nil && cluster.Unsubmitted(job) {
-		w.say("Volcano's webhook would refuse it: queue %q %s", c.Subject, fault)
-	} else {
+	switch job := d.in.VolcanoJobOf(d.w); {
+	case job != nil && cluster.Unsubmitted(job), job == nil && d.described != nil && d.described.MakesVolcanoJobs():
+		w.say("%s: queue %q %s", d.refuser(), c.Subject, fault)
+	case job == nil && d.describedQueue() == c.Subject:
+		w.say("queue %q %s, so Volcano's webhook refuses the PodGroup that its operator makes", c.Subject, fault)
+	default:
 		w.say("queue %q %s, so Volcano's controller can make no PodGroup for it", c.Subject, fault)
 	}
 	if c.Code == QueueMissing {

@@ -128,7 +128,7 @@ func (d *diagnosis) isOwnMistake(c *Cause) bool {
 func (d *diagnosis) isClusterFault(c *Cause) bool {
 	switch {
 	case c.Code == PodGroupMissing: // Volcano's controller makes those of its Jobs, and of pods that name none.
-		return d.w.Group == "" || d.w.Owner.Kind == cluster.KindVolcanoJob
+		return c.Subject == "" || d.in.VolcanoJobOf(d.w) != nil
 	case c.Code == QueueMissing:
 		return c.Subject == d.in.session.Input.Setup.QueueOr("")
 	case c.Code == NodeTaint:
@@ -147,6 +147,9 @@ func (d *diagnosis) request() cluster.Resources {
 		for _, denial := range d.denials() {
 			pods = slices.Concat(pods, denial.Refused)
 		}
+	}
+	if d.in.VolcanoJobOf(d.w) == nil {
+		pods = slices.Concat(pods, d.podsToCome())
 	}
 	for _, pod := range pods {
 		cluster.AddTo(sum, pod.Requests(), 1)

@@ -130,6 +130,7 @@ func (s *staging) applyAtOnce(objects []cluster.Object) error {
 			s.words = append(s.words, "resubmit "+key.String()+" with the change")
 		default:
 			s.words = append(s.words, "change "+key.String())
+			s.noteStale(old, o)
 		}
 		refused := cmp.Or(s.review(o), podRefusals[key])
 		if explained := s.keepsRefused && (old == nil || anew) && hasCause(key, refused); !explained && !s.admits(o, refused) {

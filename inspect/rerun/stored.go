@@ -13,6 +13,7 @@ import (
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 )
 
@@ -75,6 +76,9 @@ func fixedOnceCreated(c *cluster.Cluster, before, after cluster.Object) bool {
 		// A manifest lacks what admission and the scheduler have added to its pod.
 		is.Priority = nil
 		return !equality.Semantic.DeepDerivative(is, was) || after.Node != "" && after.Node != before.Node
+	case *custom.Object:
+		after, described := after.(*custom.Object)
+		return described && takesResubmission(c, before, after)
 	case *batchv1.Job:
 		return !equality.Semantic.DeepEqual(before.Spec.Template.Spec, after.(*batchv1.Job).Spec.Template.Spec)
 	}

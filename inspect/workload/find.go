@@ -145,6 +145,8 @@ func typedKind(kind cluster.Kind) string {
 		return "vcjob"
 	case cluster.KindBatchJob:
 		return "job.batch"
+	case "CronJob.batch", "CronJob.batch.volcano.sh":
+		return strings.ToLower(string(kind))
 	default:
 		return strings.ToLower(kind.Name())
 	}

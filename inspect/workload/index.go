@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -17,6 +18,8 @@ import (
 type Index struct {
 	session *trace.Session
 	cluster *cluster.Cluster
+	// controllers know what was read of the cluster.
+	controllers *simulation.Controllers
 
 	mu         sync.Mutex
 	namespaces map[string]*namespace
@@ -24,8 +27,13 @@ type Index struct {
 
 // NewIndex returns the index of a session's input.
 func NewIndex(s *trace.Session) *Index {
-	return &Index{session: s, cluster: s.Input.Cluster, namespaces: map[string]*namespace{}}
+	known := s.Input
+	known.Cluster = known.Cluster.ReadFrom(s.Origin)
+	return &Index{session: s, cluster: s.Input.Cluster, controllers: simulation.NewControllers(known), namespaces: map[string]*namespace{}}
 }
+
+// Controllers says what those of the session's cluster would do next.
+func (x *Index) Controllers() *simulation.Controllers { return x.controllers }
 
 // IsUnread is [cluster.Origin.IsUnread] for the session's input.
 func (x *Index) IsUnread(kind cluster.Kind) bool { return x.session.Origin.IsUnread(kind) }
@@ -49,7 +57,11 @@ type namespace struct {
 type members struct {
 	groups []string
 	loose  []*cluster.Pod
+	// below holds the workloads that it owns, at any depth, and that have made nothing.
+	below []cluster.Key
 }
+
+func (m *members) bare() bool { return len(m.groups) == 0 && len(m.loose) == 0 }
 
 func (x *Index) namespace(name string) *namespace {
 	x.mu.Lock()
@@ -145,6 +157,11 @@ func (x *Index) indexWorkloads(name string, index membersIndex) {
 			for _, template := range templates {
 				if group := template.Annotations[cluster.GroupAnnotation]; group != "" && len(m.groups) == 0 {
 					index.addGroup(x.cluster.OwnerChain(cluster.KeyOf(o)), group)
+				}
+			}
+			if m.bare() {
+				for _, owner := range x.cluster.OwnerChain(cluster.KeyOf(o))[1:] {
+					index.at(owner).below = append(index.at(owner).below, cluster.KeyOf(o))
 				}
 			}
 		}

@@ -9,10 +9,14 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/operators"
 )
 
 // Workload is a job as its owner knows it: the top owner, with the one gang
@@ -21,6 +25,8 @@ type Workload struct {
 	// Owner is the top owner, which is the PodGroup or a pod if nothing owns
 	// it. It may be known only from an owner reference.
 	Owner cluster.Key
+	// Job is the Volcano Job that the answer is about, if something owns that.
+	Job *vcbatch.Job
 	// Group is the gang's "namespace/name", or empty if nothing names one.
 	Group string
 	// PodGroup is nil if it does not exist.
@@ -40,6 +46,10 @@ func (x *Index) Group(job string) *Workload {
 	ns := x.namespace(key.Namespace)
 	w := newWorkload(x.Top(key), ns.grouped[key.Name])
 	w.Group, w.PodGroup = job, x.cluster.PodGroups().Named(job)
+	if w.Owner.Kind != cluster.KindVolcanoJob && x.cluster.VolcanoJobs().Len() > 0 {
+		owner, _ := lists.Find(x.Owners(w), func(k cluster.Key) bool { return k.Kind == cluster.KindVolcanoJob })
+		w.Job, _ = x.cluster.Get(owner).(*vcbatch.Job)
+	}
 	if owner := ns.members()[w.Owner]; owner != nil {
 		for _, other := range owner.groups {
 			if other != key.Name {
@@ -68,12 +78,48 @@ func (x *Index) workloadFor(key cluster.Key, m *members) *Workload {
 	for _, group := range m.groups {
 		all = append(all, x.Group(key.Namespace+"/"+group))
 	}
+	all = append(all, x.bareJobs(key, m)...)
 	if len(m.loose) > 0 || len(all) == 0 {
 		all = append(all, newWorkload(x.Top(key), m.loose))
 	}
-	return slices.MaxFunc(all, func(a, b *Workload) int {
+	w := slices.MaxFunc(all, func(a, b *Workload) int {
 		return cmp.Or(cmp.Compare(a.urgency(), b.urgency()), a.Created().Compare(b.Created()))
 	})
+	if w.urgency() == podsEnded && x.owesChild(key) {
+		return newWorkload(x.Top(key), nil)
+	}
+	return w
+}
+
+// bareJobs returns the Volcano Jobs, of key or below it, that have an owner and have made nothing.
+func (x *Index) bareJobs(key cluster.Key, m *members) (all []*Workload) {
+	keys := m.below
+	if m.bare() {
+		keys = append(slices.Clip(keys), key)
+	}
+	for _, key := range keys {
+		if job, ok := x.cluster.Get(key).(*vcbatch.Job); ok && x.Top(key) != key {
+			all = append(all, &Workload{Owner: x.Top(key), Job: job})
+		}
+	}
+	return all
+}
+
+// owesChild reports whether an operator's workload has yet to make another, or cannot.
+func (x *Index) owesChild(key cluster.Key) bool {
+	o, described := x.cluster.Get(key).(*custom.Object)
+	if !described || o.Ended() {
+		return false
+	}
+	plan := x.controllers.PlanFor(o)
+	due := func(child operators.Child) bool {
+		_, isJob := child.Object.(*vcbatch.Job)
+		return isJob && !x.IsUnread(cluster.KindVolcanoJob) && !slices.ContainsFunc(child.After, func(w operators.Wait) bool {
+			job, _ := x.cluster.Get(w.For).(*vcbatch.Job)
+			return job == nil || job.Status.State.Phase != vcbatch.Completed
+		})
+	}
+	return plan.Missing.Name != "" && !x.IsUnread(plan.Missing.Kind) || len(plan.Refusals) > 0 || slices.ContainsFunc(plan.Children, due)
 }
 
 // An urgency says how much a workload needs explaining.
@@ -91,7 +137,7 @@ func (w *Workload) urgency() urgency {
 	switch {
 	case slices.ContainsFunc(w.Pods, (*cluster.Pod).Waiting):
 		return podsWait
-	case w.AwaitsPods():
+	case w.AwaitsPods(), w.Job != nil && w.Group == "" && simulation.UnderWay(w.Job):
 		return podsAwaited
 	case slices.ContainsFunc(w.Pods, IsStarting):
 		return podsStart
@@ -121,6 +167,9 @@ func IsAdmitted(phase vcscheduling.PodGroupPhase) bool {
 func (w *Workload) Created() time.Time {
 	if w.PodGroup != nil {
 		return w.PodGroup.CreationTimestamp.Time
+	}
+	if w.Job != nil {
+		return w.Job.CreationTimestamp.Time
 	}
 	return Oldest(w.Pods)
 }
@@ -163,13 +212,26 @@ func (x *Index) waitingFor(key cluster.Key, m *members, hindered func(*Workload)
 		}
 		return nil
 	}
-	bare := len(m.groups) == 0 && len(m.loose) == 0 && (x.WantsPodsHere(x.cluster.Get(key)) || cluster.MayWantPods(x.cluster.Get(key)))
+	if key.Kind == cluster.KindVolcanoJob && m.bare() && x.Top(key) != key {
+		w, _ := lists.Find(x.bareJobs(key, m), func(w *Workload) bool { return w.urgency() == podsAwaited })
+		return w
+	}
+	bare := x.isBare(key, m) && (x.WantsPodsHere(x.cluster.Get(key)) || cluster.MayWantPods(x.cluster.Get(key)))
 	// A pod with joint owners is listed by itself.
 	waits := func(pod *cluster.Pod) bool { return x.waitsHere(pod) && cluster.OwnerReference(pod) != nil }
 	if (bare || slices.ContainsFunc(m.loose, waits)) && x.Top(key) == key {
 		return newWorkload(key, m.loose)
 	}
 	return nil
+}
+
+// isBare reports whether an answer about key would be about nothing that it has made.
+func (x *Index) isBare(key cluster.Key, m *members) bool {
+	if _, described := x.cluster.Get(key).(*custom.Object); !described {
+		return m.bare() && (key.Kind == cluster.KindVolcanoJob || len(x.bareJobs(key, m)) == 0)
+	}
+	w := x.workloadFor(key, m)
+	return w.Group == "" && w.Job == nil && len(w.Pods) == 0
 }
 
 func (x *Index) waitsHere(pod *cluster.Pod) bool { return pod.Waiting() && x.Schedules(pod) }
@@ -181,10 +243,7 @@ func (x *Index) Schedules(pod *cluster.Pod) bool {
 
 // WantsPodsHere reports whether an owner's pods would be this scheduler's to place.
 func (x *Index) WantsPodsHere(owner cluster.Object) bool {
-	return owner != nil && (cluster.KindOf(owner) == cluster.KindVolcanoJob ||
-		slices.ContainsFunc(cluster.TemplatesOf(owner), func(t *corev1.PodTemplateSpec) bool {
-			return x.session.Input.Setup.Schedules(t.Spec.SchedulerName)
-		}))
+	return owner != nil && x.controllers.ForVolcano(owner)
 }
 
 // CompareKeys orders keys by namespace, name and kind.
@@ -256,6 +315,8 @@ func (x *Index) Owners(w *Workload) []cluster.Key {
 	var keys []cluster.Key
 	if w.PodGroup != nil {
 		keys = x.cluster.OwnerChain(cluster.KindPodGroup.Named(w.Group))[1:]
+	} else if w.Job != nil {
+		keys = x.cluster.OwnerChain(cluster.KeyOf(w.Job))
 	}
 	for _, pod := range w.Pods {
 		if owner, owned := x.cluster.OwnerOf(pod); owned && !slices.Contains(keys, owner) {
@@ -264,6 +325,9 @@ func (x *Index) Owners(w *Workload) []cluster.Key {
 	}
 	if !slices.Contains(keys, w.Owner) {
 		keys = append(keys, w.Owner)
+	}
+	if m := x.namespace(w.Owner.Namespace).members()[w.Owner]; len(w.Pods) == 0 && w.Job == nil && m != nil {
+		keys = append(keys, lists.Filter(m.below, func(k cluster.Key) bool { return k.Kind != cluster.KindVolcanoJob && !slices.Contains(keys, k) })...)
 	}
 	if len(w.Pods) == 0 && w.Owner.Kind == cluster.KindDeployment {
 		for set := range x.cluster.ReplicaSets().In(w.Owner.Namespace).All() {

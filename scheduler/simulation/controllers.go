@@ -24,11 +24,12 @@ type Controllers struct {
 
 	input    cluster.Input
 	evidence *admission.Evidence
+	gangs    func() gangEvidence
 }
 
 // NewControllers returns the controllers of in.
 func NewControllers(in cluster.Input) *Controllers {
-	c := &Controllers{Real: sync.OnceValue(func() bool { return Real(in.Cluster) }), input: in}
+	c := &Controllers{Real: sync.OnceValue(func() bool { return Real(in.Cluster) }), input: in, gangs: lazyGangEvidence(in.Cluster)}
 	c.evidence = admission.NewEvidence(in.Cluster, c.witnesses, c.templateOf)
 	return c
 }
@@ -36,7 +37,7 @@ func NewControllers(in cluster.Input) *Controllers {
 // firstPass begins their work on in, which is their input or an edit of it.
 func (c *Controllers) firstPass(in cluster.Input) *pass {
 	first := newMemory().pass(in)
-	first.first, first.evidence = true, c.evidence
+	first.first, first.evidence, first.gangs = true, c.evidence, c.gangs
 	return first
 }
 

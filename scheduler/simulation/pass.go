@@ -22,6 +22,7 @@ type memory struct {
 	synced map[cluster.Key]*custom.Object
 	// evidence is that of the cluster before any edit, which may remove the pods that give it.
 	evidence *admission.Evidence
+	gangs    func() gangEvidence
 	// unedited is that cluster, if edits are being tried.
 	unedited *cluster.Cluster
 }
