@@ -114,8 +114,8 @@ func (c *Cache) put(key cluster.Key, o cluster.Object) {
 // whether that is news.
 func (c *Cache) markUnread(kind cluster.Kind, reach Reach) bool {
 	defer c.lock()()
-	_, known := c.unread[kind]
+	before := c.unread[kind]
 	c.replace(kind, listing{})
 	c.unread[kind] = reach
-	return !known
+	return before != reach
 }

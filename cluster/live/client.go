@@ -25,6 +25,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/internal/version"
 )
@@ -44,6 +45,8 @@ type Options struct {
 	// NamedNamespace takes its place if the user can see workloads there.
 	NamedNamespace string
 	PageSize       int
+	// Kinds describes workloads besides the built-in ones.
+	Kinds custom.Descriptions
 	// Progress, if set, is told of every page, from any goroutine.
 	Progress func(kind cluster.Kind, objects int)
 	// Waiting, if set, is told of a request that met silence and is sent again, from any goroutine.

@@ -15,6 +15,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/cluster/intake"
 )
 
@@ -33,6 +34,9 @@ type Query struct {
 
 	// foreign describes a kind that package cluster does not know.
 	foreign *cluster.KindInfo
+	// operator is set for a described kind, and kinds are then the user's descriptions.
+	operator bool
+	kinds    custom.Descriptions
 	// consistent asks for a list of one moment, from which a watch can go on.
 	consistent bool
 }
@@ -91,13 +95,12 @@ func (l *listing) take(q Query, received any) {
 	var err error
 	switch received := received.(type) {
 	case json.RawMessage:
-		o = q.info().New()
-		if err = intake.JSON(received, o); err != nil {
+		if o, err = q.decode(received); err != nil {
 			_ = json.Unmarshal(received, &named) // The error is of use without a name too.
 		}
 	case *unstructured.Unstructured:
-		o, named.Namespace, named.Name = q.info().New(), received.GetNamespace(), received.GetName()
-		err = intake.Fields(received.Object, o)
+		named.Namespace, named.Name = received.GetNamespace(), received.GetName()
+		o, err = q.convert(received)
 	case cluster.Object:
 		o = received
 		intake.Cap(o)
@@ -113,12 +116,35 @@ func (l *listing) take(q Query, received any) {
 	if fault := intake.Fault(o); fault != "" {
 		klog.InfoS("An object has a value that cannot be read", "kind", q.Kind, "object", klog.KObj(o), "field", fault)
 	}
-	if q.Keep == nil {
-		q.Keep = cluster.Trim
+	switch {
+	case q.Keep != nil:
+		o = q.Keep(o)
+	case !q.operator: // Those come trimmed.
+		o = cluster.Trim(o)
 	}
-	if kept := q.Keep(o); kept != nil {
-		l.objects = append(l.objects, kept)
+	if o != nil {
+		l.objects = append(l.objects, o)
 	}
+}
+
+func (q Query) decode(data []byte) (cluster.Object, error) {
+	if q.operator {
+		return cluster.DecodeServed(q.kinds, data)
+	}
+	o := q.info().New()
+	return o, intake.JSON(data, o)
+}
+
+func (q Query) convert(received *unstructured.Unstructured) (cluster.Object, error) {
+	if q.operator {
+		data, err := received.MarshalJSON()
+		if err != nil {
+			return nil, err
+		}
+		return q.decode(data)
+	}
+	o := q.info().New()
+	return o, intake.Fields(received.Object, o)
 }
 
 // List returns the objects that a query finds, less any that are malformed.

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
 const (
@@ -23,7 +24,7 @@ const (
 )
 
 // Owners returns the metadata of the objects of other kinds, such as a
-// PyTorchJob, that own PodGroups or waiting pods, directly or not. An
+// Workflow, that own PodGroups or waiting pods, directly or not. An
 // owner that cannot be read is left out: the reference to it still names it.
 func (c *Client) Owners(ctx context.Context, objects *cluster.Cluster) (owners []cluster.Object) {
 	level := slices.Collect(objects.Of(cluster.KindPodGroup).All())
@@ -102,18 +103,11 @@ func (c *Client) readOwners(ctx context.Context, kind metav1.TypeMeta, keys []cl
 // resourceOf returns the plural of a namespaced kind, or "". The names come from
 // objects that anyone may have written, so they are checked before they enter a URL.
 func (c *Client) resourceOf(ctx context.Context, kind metav1.TypeMeta) string {
-	var served metav1.APIResourceList
 	// The core group has no owners worth following, and it has Secrets.
 	group, version, _ := strings.Cut(kind.APIVersion, "/")
-	if !isAPIName(group) || !isAPIName(version) || decodeJSON(c.rest.Get().AbsPath("/apis", group, version).Do(ctx), &served) != nil {
-		return ""
-	}
-	for _, resource := range served.APIResources {
-		if resource.Kind == kind.Kind && resource.Namespaced && !strings.Contains(resource.Name, "/") {
-			return resource.Name
-		}
-	}
-	return ""
+	served, _ := c.resourcesIn(ctx, group, version)
+	resource, _ := lists.Find(served, func(r metav1.APIResource) bool { return r.Kind == kind.Kind && r.Namespaced })
+	return resource.Name
 }
 
 func isAPIName(name string) bool { return len(validation.IsDNS1123Subdomain(name)) == 0 }

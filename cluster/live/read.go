@@ -15,6 +15,7 @@ import (
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
 // parallelRequests keeps a read quick without crowding the API server.
@@ -41,7 +42,7 @@ type Reading struct {
 	Malformed map[cluster.Key]error
 }
 
-// With returns the kinds that have the given reach, the most needed first.
+// With returns the kinds that have the given reach, the most needed first. It leaves out the operators'.
 func (r Reading) With(reach Reach) []cluster.Kind {
 	var kinds []cluster.Kind
 	for _, info := range cluster.KnownKinds() {
@@ -50,6 +51,14 @@ func (r Reading) With(reach Reach) []cluster.Kind {
 		}
 	}
 	return kinds
+}
+
+// OperatorsWith returns the described kinds that have one of the reaches, sorted.
+func (r Reading) OperatorsWith(reaches ...Reach) []cluster.Kind {
+	return lists.Filter(slices.Sorted(maps.Keys(r.Reach)), func(kind cluster.Kind) bool {
+		_, known := kind.Info()
+		return !known && slices.Contains(reaches, r.Reach[kind])
+	})
 }
 
 // QueryFor asks for what scheduling and its explanations read of a kind.
@@ -74,7 +83,7 @@ func QueryFor(kind cluster.Kind) Query {
 
 // Read lists in parallel, and returns an earlier reading with the objects
 // added. A kind that is refused or missing is no error, unless it is PodGroup
-// that is missing. Nor are events that the API server fails to list.
+// that is missing. Nor are events or an operator's kind that the API server fails to list.
 func (c *Client) Read(ctx context.Context, earlier Reading, queries ...Query) (Reading, error) {
 	reading := Reading{Reach: map[cluster.Kind]Reach{}, Malformed: map[cluster.Key]error{}}
 	maps.Copy(reading.Reach, earlier.Reach)
@@ -117,6 +126,9 @@ func (c *Client) listWidest(ctx context.Context, q Query) (listing, Reach, error
 	if refused, ok := refusal(err); ok {
 		return found, refused, nil
 	}
+	if q.operator && err != nil && ctx.Err() == nil {
+		return listing{}, Failing, nil
+	}
 	// Events are the list that a loaded cluster fails first, and are often kept in an etcd of their own.
 	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && q.Kind == cluster.KindEvent && failed(int(status.ErrStatus.Code)) {
 		return listing{}, Failing, nil
@@ -153,10 +165,17 @@ func (c *Client) Watch(ctx context.Context, first Reading) (current func() Readi
 	}
 	config, cache := rest.CopyConfig(c.config), new(Cache)
 	config.Timeout = 0 // It would cut every watch short.
+	widest := maps.Clone(first.Reach)
+	for _, kind := range first.OperatorsWith(Forbidden, NotServed, Failing) { // They are tried anew.
+		widest[kind] = Everywhere
+	}
+	tried := cache.watchOperators(ctx, c, config, widest)
+	err = cache.watch(ctx, config, queries, func(Query) cluster.Need { return cluster.ForAccuracy })
+	<-tried
 	return func() Reading {
 		defer cache.lock()()
-		reach := maps.Clone(first.Reach)
+		reach := maps.Clone(widest)
 		maps.Copy(reach, cache.unread)
 		return Reading{Objects: cache.observed.Fold(), Reach: reach, Malformed: maps.Clone(cache.malformed)}
-	}, cache.watch(ctx, config, queries, func(Query) cluster.Need { return cluster.ForAccuracy })
+	}, err
 }

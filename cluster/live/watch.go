@@ -43,9 +43,8 @@ func (c *Cache) Watch(ctx context.Context, config *rest.Config, queries ...Query
 func (c *Cache) watch(ctx context.Context, config *rest.Config, queries []Query, needOf func(Query) cluster.Need) error {
 	var unsettled sync.WaitGroup
 	for _, q := range queries {
-		q.consistent = true
-		f := &follower{Query: q, need: needOf(q), cache: c, settle: sync.OnceFunc(unsettled.Done)}
-		if err := f.connect(rest.CopyConfig(config)); err != nil {
+		f, err := c.newFollower(config, q, needOf(q), unsettled.Done)
+		if err != nil {
 			return fmt.Errorf("watching %s: %w", q.Kind, err)
 		}
 		unlock := c.lock()
@@ -71,6 +70,13 @@ type follower struct {
 	listed listing
 	// broken is set from when a required kind may have missed a change, until it is listed again.
 	broken atomic.Bool
+}
+
+// newFollower returns one that calls settle when it has first listed its kind, or has given up.
+func (c *Cache) newFollower(config *rest.Config, q Query, need cluster.Need, settle func()) (*follower, error) {
+	q.consistent = true
+	f := &follower{Query: q, need: need, cache: c, settle: sync.OnceFunc(settle)}
+	return f, f.connect(rest.CopyConfig(config))
 }
 
 func (f *follower) connect(config *rest.Config) (err error) {
@@ -164,7 +170,9 @@ func (f *follower) run(ctx context.Context) {
 // failed reports an error, and returns the least time to wait after it.
 func (f *follower) failed(err error) time.Duration {
 	reach, refused := refusal(err)
-	if f.need == cluster.ForSessions || !refused {
+	if f.operator && !refused {
+		reach = Failing // Its conversion webhook may be down for good.
+	} else if f.need == cluster.ForSessions || !refused {
 		klog.ErrorS(err, "Cannot read from the API server; trying again", "kind", f.Kind)
 		return 0
 	}
@@ -172,7 +180,7 @@ func (f *follower) failed(err error) time.Duration {
 		klog.InfoS("Going on without a kind that cannot be read", "kind", f.Kind, "reason", err)
 	}
 	f.settle()
-	if f.need == cluster.ForAnswers {
+	if f.need == cluster.ForAnswers && refused {
 		return refusedRetry
 	}
 	return absentRetry

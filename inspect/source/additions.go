@@ -38,7 +38,7 @@ type additions struct {
 }
 
 func readAdditions(ctx context.Context, client *live.Client, installation *installation) (*additions, error) {
-	reading, err := client.Read(ctx, live.Reading{}, explanatoryQueries()...)
+	reading, err := client.ReadWithOperators(ctx, live.Reading{}, explanatoryQueries()...)
 	a := &additions{client: client, installation: installation}
 	a.reading.Store(&reading)
 	return a, err
@@ -87,7 +87,13 @@ func (a *additions) addTo(ctx context.Context, session *trace.Session) {
 	maps.DeleteFunc(reading.Malformed, func(key cluster.Key, _ error) bool { return !slices.Contains(origin.Unread, key.Kind) })
 	noteMalformed(origin, reading)
 	complete := slices.Concat(reading.With(live.Everywhere), reading.With(live.NotServed))
-	origin.Unread = lists.Filter(origin.Unread, func(kind cluster.Kind) bool { return !slices.Contains(complete, kind) })
+	// What the reader found of the operators' kinds stands for all that the scheduler did not record.
+	unrecorded := lists.Filter(reading.OperatorsWith(live.OneNamespace, live.Forbidden, live.Failing), func(kind cluster.Kind) bool {
+		return origin.IsUnread(kind) || !kind.Described()
+	})
+	origin.Unsought = nil
+	origin.Unread = lists.Filter(origin.Unread, func(kind cluster.Kind) bool { return !slices.Contains(complete, kind) && !kind.Described() })
+	noteOperators(origin, reading, a.client.Namespace(), unrecorded)
 }
 
 // withOlder adds the objects that existed at the session's time, of the kinds that it

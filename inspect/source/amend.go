@@ -33,6 +33,7 @@ func (l *amendedLog) Session(id uint64) (*trace.Session, error) {
 	for _, amend := range l.amendments {
 		amend(session, l.History)
 	}
+	session.Origin = session.Origin.Showing(session.Input.Cluster)
 	session.Input.Cluster = session.Input.Cluster.ReadFrom(session.Origin)
 	return session, nil
 }

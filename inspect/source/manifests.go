@@ -15,7 +15,7 @@ import (
 )
 
 func openFiles(ctx context.Context, spec Spec) (*Source, error) {
-	reader := cluster.Reader{Stdin: spec.Stdin, Namespace: spec.Namespace}
+	reader := cluster.Reader{Stdin: spec.Stdin, Namespace: spec.Namespace, Kinds: spec.Kinds}
 	if spec.Around != nil {
 		spec.Around = sync.OnceValues(spec.Around)
 		reader.ManifestNamespace = func() string {

@@ -44,7 +44,7 @@ func (s *snapshotter) open(ctx context.Context) (_ *Source, err error) {
 			return nil, err
 		}
 	}
-	reading, err := s.client.Read(ctx, s.workloads, lists.Map(s.missingFrom(s.workloads), live.QueryFor)...)
+	reading, err := s.client.ReadWithOperators(ctx, s.workloads, lists.Map(s.missingFrom(s.workloads), live.QueryFor)...)
 	if err != nil {
 		return nil, err
 	}
@@ -107,6 +107,7 @@ func (s *snapshotter) origin(reading live.Reading, in cluster.Input) cluster.Ori
 		origin.Unread = append(origin.Unread, failing...)
 		origin.Warn(cluster.WarnUnread, "The API server failed to list "+resourcesOf(failing)+", so what they report is left out.")
 	}
+	noteOperators(&origin, reading, c.Namespace(), reading.OperatorsWith(live.OneNamespace, live.Forbidden, live.Failing))
 	noteMalformed(&origin, reading)
 	origin.Warn(cluster.WarnScheduler, s.caveat())
 	origin.Warn(cluster.WarnConfiguration, s.config.caveats(d)...)
@@ -137,6 +138,22 @@ func noteRights(origin *cluster.Origin, reading live.Reading, namespace string) 
 	}
 	if len(limits) > 0 {
 		origin.Warn(cluster.WarnUnread, fmt.Sprintf("You %s. %s to see all.", strings.Join(limits, ", and "), askForRole))
+	}
+}
+
+// noteOperators gives no warning about kinds that were not read in full: few answers depend on them, and those state the doubt.
+func noteOperators(origin *cluster.Origin, reading live.Reading, namespace string, kinds []cluster.Kind) {
+	origin.Unread, origin.Doubts = slices.Clip(origin.Unread), slices.Clip(origin.Doubts)
+	for _, kind := range kinds {
+		switch reading.Reach[kind] {
+		case live.OneNamespace:
+			origin.Doubts = append(origin.Doubts, cluster.Doubt{Code: cluster.DoubtUnread, Kind: kind, Subject: namespace})
+		case live.Failing:
+			origin.Unread = append(origin.Unread, kind)
+			origin.Doubts = append(origin.Doubts, cluster.Doubt{Code: cluster.DoubtUnavailable, Kind: kind})
+		case live.Forbidden:
+			origin.Unread = append(origin.Unread, kind)
+		}
 	}
 }
 

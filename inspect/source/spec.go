@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/transport"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/cluster/live"
 	"github.com/vcdebug/vcdebug/scheduler"
 )
@@ -91,4 +92,22 @@ func ReadConfig(path string) (string, error) {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}
 	return config, nil
+}
+
+// ReadKinds returns the descriptions in a user's file.
+func ReadKinds(path string) (custom.Descriptions, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	kinds, err := custom.Parse(content)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	for _, d := range kinds {
+		if _, known := cluster.KindFor(d.APIVersion, d.Kind).Info(); known {
+			return nil, fmt.Errorf("%s: %s of %s is read by rules of its own, and cannot be described", path, d.Kind, d.APIVersion)
+		}
+	}
+	return kinds, nil
 }

@@ -92,7 +92,7 @@ func (l *loop) run(ctx, held context.Context) error {
 	l.note(trace.NoteScheduler, l.host, fmt.Sprintf("vcdebug-scheduler %s started as %s", version.String(), l.originKind()))
 	watching, stopWatching := context.WithCancel(held)
 	keepWatching := context.AfterFunc(ctx, stopWatching)
-	if err := l.cache.Watch(watching, l.api, l.queries()...); err != nil {
+	if err := l.watch(watching); err != nil {
 		return err
 	}
 	keepWatching()

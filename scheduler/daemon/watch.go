@@ -20,6 +20,26 @@ import (
 	"github.com/vcdebug/vcdebug/scheduler/config"
 )
 
+// firstOperatorsTimeout is how long sessions wait for operators' workloads, which only answers need.
+const firstOperatorsTimeout = 2 * time.Second
+
+// watch follows the cluster until ctx ends, and returns once sessions can begin.
+func (l *loop) watch(ctx context.Context) error {
+	tried, err := l.cache.WatchOperators(ctx, l.api)
+	if err != nil {
+		return err
+	}
+	late := time.After(firstOperatorsTimeout)
+	if err := l.cache.Watch(ctx, l.api, l.queries()...); err != nil {
+		return err
+	}
+	select {
+	case <-tried:
+	case <-late:
+	}
+	return nil
+}
+
 // queries lists what is watched under any configuration. The Helm chart's
 // role grants all of it but Deployments, batch Jobs, LimitRanges and RuntimeClasses.
 func (o *Options) queries() []live.Query {

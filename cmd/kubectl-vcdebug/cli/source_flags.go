@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,7 +27,10 @@ type sourceFlags struct {
 	// kube holds kubectl's own flags.
 	kube          *genericclioptions.ConfigFlags
 	allNamespaces bool
+	kindsFile     string
 }
+
+const kindsVariable = "VCDEBUG_KINDS"
 
 // shownKubectlFlags are the ones that help lists; the rest work all the same.
 var shownKubectlFlags = map[string]bool{"kubeconfig": true, "context": true, "namespace": true, "as": true}
@@ -52,6 +56,7 @@ func addSourceFlags(cmd *cobra.Command) *sourceFlags {
 	flags.StringVar(&f.Scheduler, "scheduler", "", "If the cluster has several schedulers, use the one with this Deployment `name`")
 	flags.BoolVar(&f.Rerun, "rerun", false, "Re-run a snapshot of the cluster even if its scheduler has a trace")
 	flags.StringArrayVarP(&f.Files, "filename", "f", nil, "Read manifests, kubectl's output or a snapshot from this `path`, or - (repeatable)")
+	flags.StringVar(&f.kindsFile, "kinds", "", "Read your own kinds of workload as this `file` describes them (default $"+kindsVariable+")")
 	flags.StringVar(&f.Trace, "trace", "", "Read the trace at this `path`")
 	flags.StringVar(&f.SchedulerURL, "scheduler-url", "", "Read the trace of the vcdebug-scheduler at this `URL`")
 	flags.Uint64Var(&f.Session, "session", 0, "Use the recorded session of this `number` (default the latest)")
@@ -93,6 +98,20 @@ func (f *sourceFlags) setNow(value string) error {
 		}
 	}
 	return errors.New(`use a time such as 2026-01-05T09:00:00Z, or "now"`)
+}
+
+func (f *sourceFlags) readKinds() (err error) {
+	path, from := f.kindsFile, "--kinds"
+	if path == "" {
+		path, from = os.Getenv(kindsVariable), kindsVariable
+	}
+	if path == "" {
+		return nil
+	}
+	if f.Kinds, err = source.ReadKinds(path); err != nil {
+		return fmt.Errorf("%s: %w", from, err)
+	}
+	return nil
 }
 
 // check refuses flags that contradict each other.
