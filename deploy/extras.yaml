@@ -20,6 +20,12 @@ rules:
     resources: [runtimeclasses]
     verbs: [list, watch]
   # For answers about operators' workloads. Only the kinds that are served are read.
+  - apiGroups: [batch.volcano.sh]
+    resources: [cronjobs]
+    verbs: [list, watch]
+  - apiGroups: [flow.volcano.sh]
+    resources: [jobflows, jobtemplates]
+    verbs: [list, watch]
   - apiGroups: [kubeflow.org]
     resources: [jaxjobs, mpijobs, paddlejobs, pytorchjobs, tfjobs, xgboostjobs]
     verbs: [list, watch]

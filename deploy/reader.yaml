@@ -59,6 +59,12 @@ rules:
     verbs: [list, watch]
   # Operators' workloads. Only the kinds that are served are read. Add those that
   # you describe with --kinds.
+  - apiGroups: [batch.volcano.sh]
+    resources: [cronjobs]
+    verbs: [list, watch]
+  - apiGroups: [flow.volcano.sh]
+    resources: [jobflows, jobtemplates]
+    verbs: [list, watch]
   - apiGroups: [kubeflow.org]
     resources: [jaxjobs, mpijobs, paddlejobs, pytorchjobs, tfjobs, xgboostjobs]
     verbs: [list, watch]
@@ -79,7 +85,7 @@ rules:
     verbs: [list, watch]
   # Owners of other kinds; only their metadata is asked for. Without them, an
   # answer names the nearest owner.
-  - apiGroups: [batch, batch.volcano.sh]
+  - apiGroups: [batch]
     resources: [cronjobs]
     verbs: [get, list]
   - apiGroups: [ray.io]

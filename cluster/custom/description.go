@@ -4,17 +4,12 @@ package custom
 
 import (
 	_ "embed"
-	"errors"
-	"fmt"
+	"encoding/json"
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
-	"sigs.k8s.io/json"
-	"sigs.k8s.io/yaml"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/internal/lists"
@@ -24,7 +19,7 @@ import (
 type Description struct {
 	metav1.TypeMeta `json:",inline"`
 	ShortNames      []string `json:"shortNames,omitempty"`
-	// Resource is the plural name in URLs.
+	// Resource is the plural name, for commands and roles. Live reads find it by discovery.
 	Resource string `json:"resource,omitempty"`
 	// Part is set for a kind that makes nothing itself, and that workloads refer to.
 	Part        bool `json:"part,omitempty"`
@@ -106,35 +101,12 @@ type Descriptions []*Description
 var kindsFile []byte
 
 var builtIn = sync.OnceValue(func() Descriptions {
-	all, err := decode(kindsFile)
+	all, err := decode(kindsFile, func(*Description) error { return nil })
 	if err != nil {
 		panic(err)
 	}
 	return all
 })
-
-func decode(data []byte) (all Descriptions, err error) {
-	// Strict YAML would refuse a key that overrides a merged one.
-	if data, err = yaml.YAMLToJSON(data); err != nil {
-		return nil, err
-	}
-	faults, err := json.UnmarshalStrict(data, &all)
-	return all, errors.Join(append(faults, err)...)
-}
-
-// Parse reads a list of descriptions in YAML or JSON.
-func Parse(data []byte) (Descriptions, error) {
-	all, err := decode(data)
-	if err != nil {
-		return nil, err
-	}
-	for i, d := range all {
-		if err := d.check(); err != nil {
-			return nil, fmt.Errorf("entry %d: %w", i+1, err)
-		}
-	}
-	return all, nil
-}
 
 // All returns them with the built-in ones that they do not override.
 func (ds Descriptions) All() Descriptions {
@@ -154,50 +126,33 @@ func (ds Descriptions) Of(meta metav1.TypeMeta) *Description {
 // BuiltIn reports whether d is one of kinds.yaml.
 func (d *Description) BuiltIn() bool { return slices.Contains(builtIn(), d) }
 
-func (d *Description) check() error {
-	if d == nil {
-		return errors.New("it is empty")
-	}
-	group, version, _ := strings.Cut(d.APIVersion, "/")
-	switch {
-	case !strings.Contains(group, ".") || len(validation.IsDNS1123Subdomain(group))+len(validation.IsDNS1035Label(version)) > 0:
-		return fmt.Errorf("apiVersion %q is not a custom resource's, such as example.com/v1", d.APIVersion)
-	case !plainName.MatchString(d.Kind):
-		return fmt.Errorf("kind %q is not a name", d.Kind)
-	case len(d.Roles) == 0:
-		return fmt.Errorf("%s has no roles", d.Kind)
-	case d.PodName != "" && !strings.Contains(d.PodName, "{index}"):
-		return fmt.Errorf("%s: podName needs {index}", d.Kind)
-	}
-	for _, role := range d.Roles {
-		if role.At == "" || role.Template == "" {
-			return fmt.Errorf("%s: a role needs both at and template", d.Kind)
-		}
-	}
-	for _, field := range d.Patchable {
-		if !slices.Contains(allFields, field) {
-			return fmt.Errorf("%s: patchable has %q, which is none of %v", d.Kind, field, allFields)
-		}
-	}
-	if _, _, err := d.layout(); err != nil {
-		return fmt.Errorf("%s: %w", d.Kind, err)
-	}
-	return nil
-}
+// objectTypes are those of an object's spec and status.
+type objectTypes struct{ spec, status reflect.Type }
 
-// types returns those of an object's spec and status, for a description that is sound.
-func (d *Description) types() (spec, status reflect.Type) {
+// madeTypes spares each object the making of its types. A built-in description is its own key.
+// A user's goes by its JSON, since every object has a copy.
+var madeTypes sync.Map
+
+func (d *Description) types() (objectTypes, error) {
+	var key any = d
+	if !d.BuiltIn() {
+		encoded, err := json.Marshal(d)
+		if key = string(encoded); err != nil {
+			return objectTypes{}, err
+		}
+	}
+	if made, found := madeTypes.Load(key); found {
+		return made.(objectTypes), nil
+	}
 	spec, status, err := d.layout()
 	if err != nil {
-		panic(err)
+		return objectTypes{}, err
 	}
 	if written := specTypes[d.TypeMeta]; written != nil && d.BuiltIn() {
 		spec = written
 	}
-	if d.TypeMeta == JobFlow && d.BuiltIn() {
-		status = reflect.TypeFor[jobFlowStatus]()
-	}
-	return spec, status
+	madeTypes.Store(key, objectTypes{spec, status})
+	return objectTypes{spec, status}, nil
 }
 
 // specTypes holds the specs of the kinds whose operators compute with more fields than a description names.

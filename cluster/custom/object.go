@@ -29,8 +29,11 @@ type Object struct {
 
 // New returns an empty object to decode into.
 func (d *Description) New() *Object {
-	spec, status := d.types()
-	o := &Object{TypeMeta: d.TypeMeta, Spec: reflect.New(spec).Interface(), Status: reflect.New(status).Interface()}
+	types, err := d.types()
+	if err != nil {
+		panic(err) // It has been checked.
+	}
+	o := &Object{TypeMeta: d.TypeMeta, Spec: reflect.New(types.spec).Interface(), Status: reflect.New(types.status).Interface()}
 	if !d.BuiltIn() {
 		o.DescribedAs = new(*d)
 	}

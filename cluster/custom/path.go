@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/vcdebug/vcdebug/internal/fields"
 )
@@ -23,12 +24,21 @@ const (
 )
 
 var (
-	step      = regexp.MustCompile(`\.\*|\[[^\]]+\]|[A-Za-z][\w-]*`)
+	step      = regexp.MustCompile(`\.\*|\["(?:[^"\\]|\\.)*"\]|\[[^\]]+\]|[A-Za-z][\w-]*`)
 	wellMade  = regexp.MustCompile(`^[A-Za-z][\w-]*(\.[A-Za-z][\w-]*|\.\*|\[\*\]|\[[\w./-]+\])*$`)
 	plainName = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
 )
 
-func (p Path) steps() []string { return step.FindAllString(string(p), -1) }
+var splitPaths sync.Map // Path to []string
+
+// steps returns a slice that is shared.
+func (p Path) steps() []string {
+	steps, found := splitPaths.Load(p)
+	if !found {
+		steps, _ = splitPaths.LoadOrStore(p, step.FindAllString(string(p), -1))
+	}
+	return steps.([]string)
+}
 
 // Below returns the path of one that starts at p.
 func (p Path) Below(rest Path) Path {
@@ -85,7 +95,11 @@ func follow(v reflect.Value, steps []string, create bool) reflect.Value {
 }
 
 func keyIn(m reflect.Value, step string) reflect.Value {
-	return reflect.ValueOf(strings.Trim(step, "[]")).Convert(m.Type().Key())
+	key := strings.TrimSuffix(strings.TrimPrefix(step, "["), "]")
+	if unquoted, err := strconv.Unquote(key); err == nil {
+		key = unquoted
+	}
+	return reflect.ValueOf(key).Convert(m.Type().Key())
 }
 
 func indirect(v reflect.Value) reflect.Value {
@@ -141,7 +155,7 @@ func (e entry) below(step string) (all []entry) {
 		for _, key := range slices.Sorted(maps.Keys(byKey)) {
 			path := e.path + Path("."+key)
 			if !plainName.MatchString(key) {
-				path = e.path + Path("["+key+"]")
+				path = e.path + Path("["+strconv.Quote(key)+"]")
 			}
 			all = append(all, entry{path, key, indirect(byKey[key])})
 		}

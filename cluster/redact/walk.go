@@ -169,6 +169,8 @@ func (r *redactor) forType(t reflect.Type, replace func(string) string) func(str
 		return r.resourceName
 	case reflect.TypeFor[corev1.NodeConditionType]():
 		return r.nodeCondition
+	case reflect.TypeFor[custom.Manager]():
+		return r.key
 	case reflect.TypeFor[custom.Path]():
 		return r.path
 	case reflect.TypeFor[custom.State](), reflect.TypeFor[custom.ConditionType]():
