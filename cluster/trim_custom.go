@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/internal/fields"
@@ -68,6 +69,8 @@ func trimPart(part any) bool {
 		*part, _ = trimPodVolume(part)
 	case *corev1.PersistentVolumeClaim:
 		*part = *trimClaim(part)
+	case *vcbatch.JobSpec:
+		*part = trimVolcanoJob(&vcbatch.Job{Spec: *part}).Spec
 	case interface{ Trim() }:
 		part.Trim()
 	default:

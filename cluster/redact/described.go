@@ -14,8 +14,8 @@ import (
 
 // operatorWords are those that operators put into names and labels or look for in them,
 // besides the words of the built-in descriptions.
-var operatorWords = strings.Fields(`name role index master worker workers chief ps evaluator launcher head headgroup leader
-	driver executor exec ray spark pg trainer submitter autoscaler`)
+var operatorWords = strings.Fields(`name role index master worker chief ps evaluator launcher head leader driver executor exec
+	pytorch tensorflow xgboost paddle jax mpi ray spark kubernetes trainer submitter autoscaler next run yes`)
 
 // keepOperatorsWords lets the simulated operators find what the real ones made.
 func (r *redactor) keepOperatorsWords(c *cluster.Cluster) {

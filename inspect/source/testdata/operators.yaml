@@ -5,7 +5,7 @@ items:
 - apiVersion: v1
   kind: Node
   metadata: {name: acme-a, labels: {acme.com/pool: acmegold}}
-  status: {allocatable: {cpu: 500, memory: 2Ti, pods: 500, acme.com/chip: 8}}
+  status: {allocatable: {cpu: 500, memory: 2Ti, pods: 500, ephemeral-storage: 1Ti, acme.com/chip: 8}}
 - {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: acmenight}}
 - {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: acmehigh}, value: 10}
 
