@@ -40,7 +40,7 @@ func storedRayGroup(kind, owner string, minimum int) string {
 }
 
 func tryOn(t *testing.T, objects []string, changes ...simulation.Change) *simulation.Simulation {
-	in := read(t, append(objects, node("a", 8))...)
+	in := read(t, append(objects, node("a", 8), "{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: default}}")...)
 	return must(simulation.Try(must(scheduler.Prepare(in)), must(simulation.Apply(in, changes...))))
 }
 
