@@ -2,9 +2,12 @@ package cluster
 
 import (
 	"slices"
+	"sort"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/vcdebug/vcdebug/cluster/custom"
 )
 
 // OwnerReference returns o's reference to its controller or, failing that, to
@@ -57,7 +60,7 @@ func (c *Cluster) OwnerChain(key Key) []Key {
 		if o := c.Get(key); o != nil {
 			key, owned = c.OwnerOf(o)
 		} else {
-			key, owned = c.deploymentOf(key)
+			key, owned = c.bridge(key)
 		}
 	}
 	return chain
@@ -73,10 +76,49 @@ func (c *Cluster) TopOwner(o Object) Key {
 	return chain[len(chain)-1]
 }
 
-// deploymentOf bridges a ReplicaSet that was not read, by its name.
+// bridge returns the owner of an object that was not read, if what was read tells it.
+func (c *Cluster) bridge(unread Key) (owner Key, found bool) {
+	named := func(meta metav1.TypeMeta, name string) bool {
+		owner = KeyFor(meta, unread.Namespace, name)
+		return c.Get(owner) != nil
+	}
+	switch unread.Kind {
+	case KindReplicaSet:
+		return c.deploymentOf(unread)
+	case KindBatchJob:
+		name := c.labelOfPods(unread, custom.JobSetLabel)
+		found = name != "" && (named(custom.JobSet, name) || named(custom.TrainJob, name))
+	case KindStatefulSet:
+		name := c.labelOfPods(unread, custom.LeaderWorkerSetLabel)
+		// A StatefulSet of workers belongs to their leader, and has its name.
+		found = name != "" && (name != unread.Name && named(metav1.TypeMeta{Kind: string(KindPod)}, unread.Name) || named(custom.LeaderWorkerSet, name))
+	case KindFor(custom.JobSet.APIVersion, custom.JobSet.Kind):
+		found = named(custom.TrainJob, unread.Name)
+	}
+	return owner, found
+}
+
+// labelOfPods returns a label of the first pod that a Job or a StatefulSet owns, or "".
+func (c *Cluster) labelOfPods(owner Key, label string) string {
+	pods, prefix := c.Pods().In(owner.Namespace), owner.Name+"-"
+	i := sort.Search(pods.Len(), func(i int) bool { return pods.At(i).Name >= prefix })
+	for ; i < pods.Len() && strings.HasPrefix(pods.At(i).Name, prefix); i++ {
+		if key, _ := NamedOwner(pods.At(i)); key == owner {
+			return pods.At(i).Labels[label]
+		}
+	}
+	return ""
+}
+
+// KeyFor returns the key of an object of a type.
+func KeyFor(meta metav1.TypeMeta, namespace, name string) Key {
+	return Key{KindFor(meta.APIVersion, meta.Kind), namespace, name}
+}
+
+// deploymentOf goes by a ReplicaSet's name.
 func (c *Cluster) deploymentOf(set Key) (Key, bool) {
 	hash := strings.LastIndexByte(set.Name, '-')
-	if set.Kind != KindReplicaSet || hash < 0 {
+	if hash < 0 {
 		return Key{}, false
 	}
 	key := Key{KindDeployment, set.Namespace, set.Name[:hash]}

@@ -35,6 +35,9 @@ var schedulingAnnotations = sets.New(strings.Fields(`
 	volcano.sh/vgpu-node volcano.sh/vgpu-ids-new volcano.sh/devices-to-allocate volcano.sh/bind-phase
 	volcano.sh/oversubscription-cpu volcano.sh/oversubscription-memory scheduling.volcano.sh/queue-allocation-gate
 	volcano.sh/task-index volcano.sh/job-version volcano.sh/job-retry-count
+
+	alpha.jobset.sigs.k8s.io/exclusive-topology alpha.jobset.sigs.k8s.io/node-selector
+	leaderworkerset.sigs.k8s.io/exclusive-topology leaderworkerset.sigs.k8s.io/subgroup-exclusive-topology
 `)...)
 
 // plainSetting matches a switch or a number, with or without a unit.

@@ -109,3 +109,65 @@
   part: true
   roles: [{at: "spec.tasks[*]", nameFrom: name, replicas: replicas, template: template}]
   queue: spec.queue
+
+# JobSet v0.12.0
+- apiVersion: jobset.x-k8s.io/v1alpha2
+  kind: JobSet
+  resource: jobsets
+  roles: [{at: "spec.replicatedJobs[*]", nameFrom: name, replicas: template.spec.parallelism, template: template.spec.template}]
+  suspend: spec.suspend
+  held: {condition: Suspended}
+  completed: {condition: Completed}
+  failed: {condition: Failed}
+  managedBy: {field: spec.managedBy, in: [jobset.sigs.k8s.io/jobset-controller]}
+  roleLabel: jobset.sigs.k8s.io/replicatedjob-name
+
+# Kubeflow Trainer v2.3.0
+- apiVersion: trainer.kubeflow.org/v1alpha1
+  kind: TrainJob
+  resource: trainjobs
+  suspend: spec.suspend
+  held: {condition: Suspended}
+  completed: {condition: Complete}
+  failed: {condition: Failed}
+  managedBy: {field: spec.managedBy, in: [trainer.kubeflow.org/trainjob-controller]}
+  roleLabel: jobset.sigs.k8s.io/replicatedjob-name
+- apiVersion: trainer.kubeflow.org/v1alpha1
+  kind: TrainingRuntime
+  resource: trainingruntimes
+  part: true
+- apiVersion: trainer.kubeflow.org/v1alpha1
+  kind: ClusterTrainingRuntime
+  resource: clustertrainingruntimes
+  part: true
+  clusterWide: true
+
+# LeaderWorkerSet v0.10.0
+- apiVersion: leaderworkerset.x-k8s.io/v1
+  kind: LeaderWorkerSet
+  resource: leaderworkersets
+  shortNames: [lws]
+  roles:
+  - {at: spec.leaderWorkerTemplate, name: leader, template: leaderTemplate}
+  - {at: spec.leaderWorkerTemplate, name: worker, template: workerTemplate}
+  queue: metadata.annotations[scheduling.volcano.sh/queue-name]
+  serves: true
+  gangFlag: "gangSchedulingManagement.schedulerProvider: volcano"
+
+# spark-operator v2.5.2
+- apiVersion: sparkoperator.k8s.io/v1beta2
+  kind: SparkApplication
+  resource: sparkapplications
+  shortNames: [sparkapp]
+  # A role's template is only what its pods start from.
+  roles: [{at: spec.driver, name: driver}, {at: spec.executor, name: executor, replicas: instances}]
+  queue: spec.batchSchedulerOptions.queue
+  priorityClass: spec.batchSchedulerOptions.priorityClassName
+  minResources: spec.batchSchedulerOptions.resources
+  suspend: spec.suspend
+  held: {field: status.applicationState.state, in: [SUSPENDED]}
+  completed: {field: status.applicationState.state, in: [COMPLETED]}
+  failed: {field: status.applicationState.state, in: [FAILED]}
+  gangFlag: --enable-batch-scheduler
+  asksForVolcano: {field: spec.batchScheduler, in: [volcano]}
+  roleLabel: spark-role

@@ -80,7 +80,7 @@ func (s *scope) syncBatchJob(job *batchv1.Job) {
 	template := job.Spec.Template
 	template.Labels = with(template.Labels, batchv1.JobNameLabel, job.Name, "job-name", job.Name)
 	s.dropSurplus(pods, wanted)
-	s.createPods(job, pods, s.numbered(job, &template, wanted-count(pods, (*cluster.Pod).Active)))
+	s.createPods(job, pods, s.jobPods(job, &template, pods, wanted-count(pods, (*cluster.Pod).Active)))
 }
 
 func hasCondition(job *batchv1.Job, kind batchv1.JobConditionType) bool {
@@ -172,5 +172,6 @@ func (s *scope) statefulPod(set *appsv1.StatefulSet, name string) *cluster.Pod {
 	for _, claim := range set.Spec.VolumeClaimTemplates {
 		template.Spec.Volumes = append(template.Spec.Volumes, claimVolume(claim.Name, claim.Name+"-"+name))
 	}
+	s.completeMember(set, name, &template)
 	return s.podMaker(set, &template)(name)
 }

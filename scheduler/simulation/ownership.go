@@ -15,19 +15,32 @@ func OwnershipIn(c *cluster.Cluster) *Ownership {
 	return &Ownership{cluster: c, owned: map[cluster.Key][]cluster.Object{}, indexed: map[string]bool{"": true}}
 }
 
-// Owned returns what an object owns directly. The result must not be changed.
+// Owned returns what an object owns directly, or through objects that were not read. The result must not be changed.
 func (o *Ownership) Owned(owner cluster.Key) []cluster.Object {
 	if !o.indexed[owner.Namespace] {
 		o.indexed[owner.Namespace] = true
 		for _, kind := range o.cluster.Kinds() {
 			for object := range o.cluster.Of(kind).In(owner.Namespace).All() {
 				if key, ok := cluster.NamedOwner(object); ok && key.Namespace != "" {
+					key = o.nearestRead(key)
 					o.owned[key] = append(o.owned[key], object)
 				}
 			}
 		}
 	}
 	return o.owned[owner]
+}
+
+// nearestRead returns key or, if the cluster lacks it, the first of its owners that it holds.
+func (o *Ownership) nearestRead(key cluster.Key) cluster.Key {
+	if o.cluster.Get(key) == nil {
+		for _, owner := range o.cluster.OwnerChain(key) {
+			if o.cluster.Get(owner) != nil {
+				return owner
+			}
+		}
+	}
+	return key
 }
 
 // Dependents returns what the garbage collector removes with the given

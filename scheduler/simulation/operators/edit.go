@@ -30,6 +30,10 @@ type Editor interface {
 var editors = map[metav1.TypeMeta]func(fields) Editor{
 	custom.RayCluster: func(f fields) Editor { return rayEditor{f} },
 	custom.RayJob:     func(f fields) Editor { return rayEditor{f} },
+
+	custom.JobSet:           func(f fields) Editor { return jobSetEditor{f} },
+	custom.TrainJob:         func(f fields) Editor { return trainJobEditor{f} },
+	custom.SparkApplication: func(f fields) Editor { return sparkEditor{f} },
 }
 
 // EditorFor returns an editor that changes o, a copy of a workload of c.

@@ -115,6 +115,11 @@ var planners = map[metav1.TypeMeta]func(c *cluster.Cluster, o *custom.Object, ga
 	custom.RayJob:     planRayJob,
 	custom.CronJob:    planCronJob,
 	custom.JobFlow:    planJobFlow,
+
+	custom.JobSet:           planJobSet,
+	custom.TrainJob:         planTrainJob,
+	custom.LeaderWorkerSet:  planLWS,
+	custom.SparkApplication: planSpark,
 }
 
 // PlanFor returns what o's operator makes of it in c, if it runs with its [custom.Description.GangFlag].
@@ -218,5 +223,8 @@ func RoleOf(o *custom.Object, pod *cluster.Pod) (custom.Role, bool) {
 		return roles[0], true
 	}
 	name := cmp.Or(pod.Labels[o.Description().RoleLabel], pod.Role())
+	if o.TypeMeta == custom.LeaderWorkerSet && o.DescribedAs == nil {
+		name = lwsRole(o, pod)
+	}
 	return lists.Find(roles, func(role custom.Role) bool { return strings.EqualFold(role.Name, name) })
 }

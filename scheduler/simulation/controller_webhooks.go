@@ -1,0 +1,40 @@
+package simulation
+
+import (
+	"cmp"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/operators"
+)
+
+// jobPods returns n more pods of a Job that has some, or as many as JobSet's webhook lets through.
+func (s *scope) jobPods(job *batchv1.Job, template *corev1.PodTemplateSpec, pods []*cluster.Pod, n int32) []*cluster.Pod {
+	topology := operators.ExclusiveTopology(template)
+	if topology == "" || n <= 0 {
+		return s.numbered(job, template, n)
+	}
+	first, _ := lists.Find(pods, func(pod *cluster.Pod) bool {
+		return pod.Active() && pod.Annotations[batchv1.JobCompletionIndexAnnotation] == "0"
+	})
+	domain := operators.DomainOf(s.Base, first, topology)
+	if first == nil {
+		n = 1
+	} else if domain == "" {
+		return nil
+	}
+	like := cmp.Or(first, s.podMaker(job, template)(""))
+	return s.numbered(job, operators.ExclusivePod(*template, ptr.Deref(like.Spec.Priority, 0), domain), n)
+}
+
+// completeMember plays LeaderWorkerSet's webhook, if a StatefulSet's pod is of one.
+func (s *scope) completeMember(set *appsv1.StatefulSet, name string, template *corev1.PodTemplateSpec) {
+	if o := operators.LeaderWorkerSetOf(s.Base, set); o != nil {
+		operators.CompleteMember(o, true, name, template)
+	}
+}
