@@ -3,6 +3,7 @@
 package cluster
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"maps"
@@ -75,14 +76,14 @@ func (c *Cluster) list(kind Kind) []Object {
 func (c *Cluster) Apply(d Delta) *Cluster {
 	edits := map[Kind][]edit{}
 	for _, key := range d.Remove {
-		edits[key.Kind] = append(edits[key.Kind], edit{namespace: key.Namespace, name: key.Name})
+		edits[key.Kind] = append(edits[key.Kind], edit{key.Namespace, key.Name, nil, len(edits[key.Kind])})
 	}
 	for _, o := range d.Put {
 		kind := KindOf(o)
 		if kind == "" {
 			panic(fmt.Sprintf("cluster: cannot hold a %T", o))
 		}
-		edits[kind] = append(edits[kind], edit{o.GetNamespace(), o.GetName(), o})
+		edits[kind] = append(edits[kind], edit{o.GetNamespace(), o.GetName(), o, len(edits[kind])})
 	}
 	next := &Cluster{objects: map[Kind][]Object{}}
 	if c != nil {
@@ -102,15 +103,17 @@ func (c *Cluster) Apply(d Delta) *Cluster {
 type edit struct {
 	namespace, name string
 	object          Object
+	// order settles ties, for less than a stable sort takes.
+	order int
 }
 
 // merge lets the last edit of each object count.
 func merge(old []Object, edits []edit) []Object {
-	slices.SortStableFunc(edits, func(a, b edit) int {
+	slices.SortFunc(edits, func(a, b edit) int {
 		if a.namespace != b.namespace {
 			return strings.Compare(a.namespace, b.namespace)
 		}
-		return strings.Compare(a.name, b.name)
+		return cmp.Or(strings.Compare(a.name, b.name), a.order-b.order)
 	})
 	merged := make([]Object, 0, len(old)+len(edits))
 	for i, e := range edits {

@@ -84,7 +84,7 @@ func (l *loader) dropUnrelated() {
 	markOwners = func(o Object) {
 		for _, ref := range o.GetOwnerReferences() {
 			for _, namespace := range [...]string{o.GetNamespace(), ""} {
-				if at, found := l.index[Key{KindFor(ref.APIVersion, ref.Kind), namespace, ref.Name}]; found && !owners[l.objects[at].object] {
+				if at, _, found := l.find(Key{KindFor(ref.APIVersion, ref.Kind), namespace, ref.Name}); found && !owners[l.objects[at].object] {
 					owners[l.objects[at].object] = true
 					markOwners(l.objects[at].object)
 				}

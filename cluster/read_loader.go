@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"io"
 	"maps"
 	"reflect"
@@ -26,7 +27,9 @@ type loader struct {
 	manifestNamespace func() string
 
 	objects []loaded
-	index   map[Key]int
+	// index finds objects by a hash of their key. Unlike a key, that costs the collector nothing.
+	index map[uint64]int
+	seed  maphash.Seed
 	// seen holds the kinds that an object, or a typed list without any, stood for.
 	seen map[Kind]bool
 	// listed holds the files in which a kind has a typed list.
@@ -57,7 +60,7 @@ type loaded struct {
 func newLoader(name, namespace string) *loader {
 	return &loader{
 		name: name, namespace: namespace, warnings: warnings{topics: map[string]*warning{}},
-		index: map[Key]int{}, seen: map[Kind]bool{}, listed: map[Kind][]string{},
+		index: map[uint64]int{}, seed: maphash.MakeSeed(), seen: map[Kind]bool{}, listed: map[Kind][]string{},
 	}
 }
 
@@ -130,12 +133,14 @@ func (l *loader) add(file string, line int, f found) {
 		f.scheduler.object, f.scheduler.file = f.object, file
 		l.schedulers = append(l.schedulers, f.scheduler)
 	}
-	for _, key := range slices.Sorted(maps.Keys(f.configs)) {
-		l.configs = append(l.configs, candidate{KeyOf(f.object), key, f.configs[key], file})
-	}
-	if _, usual := f.configs[ConfigKey]; len(f.configs) > 0 && !usual {
-		l.seen[KindConfigMap] = true
-		return
+	if len(f.configs) > 0 {
+		for _, key := range slices.Sorted(maps.Keys(f.configs)) {
+			l.configs = append(l.configs, candidate{KeyOf(f.object), key, f.configs[key], file})
+		}
+		if _, usual := f.configs[ConfigKey]; !usual {
+			l.seen[KindConfigMap] = true
+			return
+		}
 	}
 	if pod, ok := f.object.(*Pod); ok {
 		l.shareWithLast(pod)
@@ -143,11 +148,24 @@ func (l *loader) add(file string, line int, f found) {
 	next, key := loaded{object: f.object, file: file, line: line}, KeyOf(f.object)
 	next.homeless, next.pods = named == "" && key.Namespace != "", f.pods
 	l.seen[key.Kind] = true
-	if at, repeated := l.index[key]; repeated {
+	at, slot, repeated := l.find(key)
+	if repeated {
 		l.objects[at] = l.choose(l.objects[at], next)
 		return
 	}
-	l.index[key], l.objects = len(l.objects), append(l.objects, next)
+	if len(l.objects) == cap(l.objects) { // append alone would copy a long list five times over.
+		l.objects = slices.Grow(l.objects, len(l.objects))
+	}
+	l.index[slot], l.objects = len(l.objects), append(l.objects, next)
+}
+
+// find returns the place of an object, or else the slot of the index that it would take.
+func (l *loader) find(key Key) (at int, slot uint64, found bool) {
+	for slot = maphash.Comparable(l.seed, key); ; slot++ {
+		if at, found = l.index[slot]; !found || KeyOf(l.objects[at].object) == key {
+			return at, slot, found
+		}
+	}
 }
 
 // identify gives an object the name and namespace that it would be stored under.

@@ -2,12 +2,15 @@ package manifest
 
 import (
 	"bytes"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kjson "sigs.k8s.io/json"
@@ -24,7 +27,7 @@ type Document struct {
 
 	// A JSON object keeps its text, and gets a tree only if that is needed.
 	json    []byte
-	members map[string]json.RawMessage
+	members []member
 	node    *yaml.Node
 	source  *yamlSource
 }
@@ -47,10 +50,15 @@ func yamlDocumentOf(node *yaml.Node, source *yamlSource) *Document {
 
 // FromJSON returns the document of an object that an API server sent.
 func FromJSON(data []byte) (*Document, error) {
-	p := piece{text: data, line: 1, isJSON: true}
-	if err := json.Unmarshal(data, &p.members); err != nil {
+	p := piece{line: 1, isJSON: true}
+	j := &jsonSplitter{tokens: newTokenizer(bytes.NewBuffer(data))}
+	if j.tokens.PeekKind() != '{' {
+		return nil, errors.New("it is not a JSON object")
+	}
+	if err := j.readMembers(&p, 0, false); err != nil {
 		return nil, err
 	}
+	p.text = data
 	documents, err := parse(p)
 	return documents[0], err
 }
@@ -63,22 +71,32 @@ func (d *Document) tree() *yaml.Node {
 }
 
 // JSON returns the text of a top-level field, or nil unless the file is JSON.
-func (d *Document) JSON(field string) []byte { return d.members[field] }
-
-// DecodeMetadata is a short cut for a JSON object whose spec and status are
-// known already. It fails if anything needs a closer look.
-func (d *Document) DecodeMetadata(meta *metav1.ObjectMeta) bool {
-	// Any other field, or one that is given twice, leaves the quotes of its key unaccounted for.
-	quote := []byte(`"`)
-	quotes := bytes.Count(d.json, quote)
-	for _, field := range [...]string{"apiVersion", "kind", "metadata", "spec", "status"} {
-		if value, found := d.members[field]; found {
-			quotes -= 2 + bytes.Count(value, quote)
+func (d *Document) JSON(field string) []byte {
+	for _, m := range slices.Backward(d.members) {
+		if string(m.name.in(d.json)) == field {
+			return m.value.in(d.json)
 		}
 	}
-	faults, err := kjson.UnmarshalStrict(d.members["metadata"], meta)
-	return err == nil && faults == nil && quotes == 0
+	return nil
 }
+
+// HasOnly reports whether d is JSON, and has no top-level field twice and none but the given ones.
+func (d *Document) HasOnly(fields ...string) bool {
+	found := 0
+	for _, field := range fields {
+		if d.JSON(field) != nil {
+			found++
+		}
+	}
+	return d.members != nil && found == len(d.members)
+}
+
+// A null leaves what the target holds, as it does in a tree.
+var strictly = json.JoinOptions(json.RejectUnknownMembers(true), jsonv1.MergeWithLegacySemantics(true))
+
+// DecodeJSON is the quick way to fill a target. It fails if anything needs a closer look:
+// an unknown field, one that is given twice, or a value of another type.
+func DecodeJSON(text []byte, target any) bool { return json.Unmarshal(text, target, strictly) == nil }
 
 // Has reports whether d has a top-level field.
 func (d *Document) Has(field string) bool {
@@ -111,7 +129,7 @@ func (d *Document) HasBelow(field string, matches func(key, value string) bool) 
 // String returns the scalar at a path of fields, or "".
 func (d *Document) String(path ...string) string {
 	if d.members != nil && len(path) == 1 {
-		if s, err := strconv.Unquote(string(d.members[path[0]])); err == nil || !d.Has(path[0]) {
+		if s, err := strconv.Unquote(string(d.JSON(path[0]))); err == nil || !d.Has(path[0]) {
 			return s
 		}
 	}
@@ -211,7 +229,7 @@ func (d *Document) Decode(target any) ([]Unknown, error) {
 	if d.members != nil && !intake.MayBeOutOfRange(d.json) {
 		blank := reflect.New(value.Type()).Elem()
 		blank.Set(value)
-		if faults, err := kjson.UnmarshalStrict(d.json, target); err == nil && faults == nil {
+		if DecodeJSON(d.json, target) {
 			return nil, nil
 		}
 		value.Set(blank)

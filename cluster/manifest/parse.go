@@ -3,7 +3,6 @@ package manifest
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"io"
 	"regexp"
@@ -11,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -98,13 +98,12 @@ func syntaxError(p piece, err error) error {
 
 // jsonTree returns valid JSON as the nodes that YAML parses to.
 func jsonTree(text []byte) *yaml.Node {
-	tokens := json.NewDecoder(bytes.NewReader(text))
-	tokens.UseNumber()
+	tokens := newTokenizer(bytes.NewBuffer(text))
 	open := []*yaml.Node{{}}
 	line, counted := 1, int64(0)
-	for token, err := tokens.Token(); err == nil; token, err = tokens.Token() {
+	for token, err := tokens.ReadToken(); err == nil; token, err = tokens.ReadToken() {
 		line, counted = line+bytes.Count(text[counted:tokens.InputOffset()], newline), tokens.InputOffset()
-		if token == json.Delim('}') || token == json.Delim(']') {
+		if token.Kind() == '}' || token.Kind() == ']' {
 			open = open[:len(open)-1]
 			continue
 		}
@@ -117,19 +116,18 @@ func jsonTree(text []byte) *yaml.Node {
 	return open[0].Content[0]
 }
 
-func nodeOf(token json.Token) *yaml.Node {
-	switch token := token.(type) {
-	case json.Delim:
-		if token == '{' {
-			return &yaml.Node{Kind: yaml.MappingNode}
-		}
+func nodeOf(token jsontext.Token) *yaml.Node {
+	switch token.Kind() {
+	case '{':
+		return &yaml.Node{Kind: yaml.MappingNode}
+	case '[':
 		return &yaml.Node{Kind: yaml.SequenceNode}
-	case string:
-		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: token}
-	case json.Number:
+	case '"':
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: token.String()}
+	case '0':
 		return &yaml.Node{Kind: yaml.ScalarNode, Value: token.String()}
-	case bool:
-		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!bool", Value: strconv.FormatBool(token)}
+	case 't', 'f':
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!bool", Value: token.String()}
 	}
 	return &yaml.Node{Kind: yaml.ScalarNode, Tag: nullTag}
 }

@@ -6,7 +6,6 @@ package manifest
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -33,8 +32,11 @@ const (
 	maxInflation = 500
 )
 
-// batchSize is how much text may be decoded before any of it is delivered.
-const batchSize = 2 << 20
+// A batch is delivered once it has so much text, or so many pieces.
+const (
+	batchSize   = 256 << 10
+	batchPieces = 256
+)
 
 // Error is a problem at a line of the file, counted from 1.
 type Error struct {
@@ -67,7 +69,7 @@ func Scan(r io.Reader, handler Handler) error {
 	if err != nil {
 		return err
 	}
-	s := &scanner{in: window{source: plain, line: 1}, handler: handler, todo: make(chan *task, 1024)}
+	s := &scanner{in: window{source: plain, line: 1}, handler: handler, batch: newBatch(), sent: newBatch(), todo: make(chan *task, 2*batchPieces)}
 	defer close(s.todo)
 	for range runtime.GOMAXPROCS(0) {
 		go s.work()
@@ -83,7 +85,7 @@ type piece struct {
 	line           int
 	isJSON, isItem bool
 	// members are those of a JSON object.
-	members map[string]json.RawMessage
+	members []member
 	// notJSON is why a list that began as JSON goes on as YAML, and the error if that fails too.
 	notJSON error
 	// itemType is the type of an item that states none, if its list has told.
@@ -95,11 +97,9 @@ type scanner struct {
 	document yamlDocument
 	handler  Handler
 
-	// The batch is decoded on every processor while the text is still being cut.
-	batch    []*task
-	size     int
-	todo     chan *task
-	decoding sync.WaitGroup
+	// One batch is decoded on every processor while the one before is delivered, and the next is cut.
+	batch, sent *batch
+	todo        chan *task
 
 	// The open list's type of item, its items that wait for that type, and
 	// those that share anchors.
@@ -108,9 +108,24 @@ type scanner struct {
 	anchored []piece
 }
 
+type batch struct {
+	tasks    []task
+	size     int
+	decoding sync.WaitGroup
+}
+
+// The tasks never move, as workers point to them.
+func newBatch() *batch { return &batch{tasks: make([]task, 0, batchPieces)} }
+
+func (b *batch) empty() {
+	b.decoding.Wait()
+	b.tasks, b.size = b.tasks[:0], 0
+}
+
 // A task is a piece and, once decoded, what it held.
 type task struct {
 	piece
+	of         *batch
 	lists      []*Document
 	deliveries []func()
 	err        error
@@ -119,7 +134,7 @@ type task struct {
 func (s *scanner) work() {
 	for t := range s.todo {
 		s.decode(t)
-		s.decoding.Done()
+		t.of.decoding.Done()
 	}
 }
 
@@ -127,14 +142,14 @@ func (s *scanner) add(p piece) error {
 	if p.isItem {
 		p.itemType = s.itemType
 	}
-	t := &task{piece: p}
-	s.batch, s.size = append(s.batch, t), s.size+len(p.text)
-	s.decoding.Add(1)
-	s.todo <- t
-	if s.size < batchSize {
+	b := s.batch
+	b.tasks, b.size = append(b.tasks, task{piece: p, of: b}), b.size+len(p.text)
+	b.decoding.Add(1)
+	s.todo <- &b.tasks[len(b.tasks)-1]
+	if b.size < batchSize && len(b.tasks) < cap(b.tasks) {
 		return nil
 	}
-	return s.flush()
+	return s.advance()
 }
 
 // openList takes the text before a list's items.
@@ -189,12 +204,17 @@ func stitch(parts []piece) (piece, error) {
 	return whole, nil
 }
 
-// flush waits for the batch and delivers it in order.
-func (s *scanner) flush() error {
-	batch := s.batch
-	s.batch, s.size = nil, 0
-	s.decoding.Wait()
-	for _, t := range batch {
+// flush delivers all that was added.
+func (s *scanner) flush() error { return cmp.Or(s.advance(), s.advance()) }
+
+// advance begins a batch, and delivers the one before the last in order.
+func (s *scanner) advance() error {
+	due := s.sent
+	s.batch, s.sent = due, s.batch
+	defer due.empty()
+	due.decoding.Wait()
+	for i := range due.tasks {
+		t := &due.tasks[i]
 		switch {
 		case errors.Is(t.err, errAnchored):
 			s.anchored = append(s.anchored, t.piece)
@@ -202,6 +222,8 @@ func (s *scanner) flush() error {
 			s.untyped = append(s.untyped, t.piece)
 		default:
 			if err := s.deliver(t); err != nil {
+				// What comes later in the file is neither delivered nor blamed.
+				s.sent.empty()
 				return err
 			}
 		}

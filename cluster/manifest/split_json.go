@@ -3,21 +3,36 @@ package manifest
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"io"
 	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 const whiteSpace = " \t\r\n"
+
+// newTokenizer accepts what kubectl does. A name that is given twice is judged when its object is decoded.
+func newTokenizer(r io.Reader) *jsontext.Decoder {
+	return jsontext.NewDecoder(r, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+}
+
+// A member is where the name and the value of a field lie in the text of their object.
+type member struct{ name, value span }
+
+type span struct{ from, to int32 }
+
+func (s span) in(text []byte) []byte { return text[s.from:s.to] }
 
 // jsonSplitter reads one top-level value. It passes on the entries of an array,
 // or of an object's "items", as they come.
 type jsonSplitter struct {
 	*scanner
-	tokens *json.Decoder
+	tokens *jsontext.Decoder
 	// Of the value's text, the decoder has been served so much, and so much has been taken.
 	served, taken int
+	// failure is why there is no more text to serve.
+	failure error
 }
 
 // splitJSON reads a value if one comes next. As in kubectl, what is not JSON is left to YAML.
@@ -32,25 +47,28 @@ func (s *scanner) splitJSON() (found bool, err error) {
 		return false, nil
 	}
 	j := &jsonSplitter{scanner: s}
-	j.tokens = json.NewDecoder(j)
+	j.tokens = newTokenizer(j)
 	whole := piece{line: s.in.line, isJSON: true}
 	if first == '[' {
 		err = j.splitItems(&whole)
 	} else {
-		err = j.readMembers(&whole)
+		err = j.readMembers(&whole, 0, true)
 	}
 	isList := j.taken > 0
-	_, invalid := errors.AsType[*json.SyntaxError](err)
+	syntax, invalid := errors.AsType[*jsontext.SyntacticError](err)
 	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return false, errorAt(whole.line, "the JSON that starts here never ends: is the file cut short, or a quote or bracket missing?")
 	case invalid && isList:
 		// The empty list stands for the items that have been passed on.
-		head := piece{text: append(whole.text, "[]"...), line: whole.line, notJSON: j.locate(err)}
+		notJSON := errorAt(j.in.lineAt(int(syntax.ByteOffset)-j.taken), "not valid JSON: %w", syntax.Err)
+		head := piece{text: append(whole.text, "[]"...), line: whole.line, notJSON: notJSON}
 		s.document = yamlDocument{started: true, stage: afterItems, head: head}
 		return false, nil
 	case invalid:
 		return false, nil
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return false, errorAt(whole.line, "the JSON that starts here never ends: is the file cut short, or a quote or bracket missing?")
+	case errors.Is(err, j.failure) && err != nil:
+		return false, j.failure
 	case err != nil:
 		return false, err
 	}
@@ -61,19 +79,10 @@ func (s *scanner) splitJSON() (found bool, err error) {
 	return true, s.add(whole)
 }
 
-// locate finds the line of a syntax error, whose offset counts from no fixed place.
-func (j *jsonSplitter) locate(err error) error {
-	_, at, _ := j.in.skip(j.offset(), whiteSpace+",:")
-	if inner, ok := errors.AsType[*json.SyntaxError](json.NewDecoder(bytes.NewReader(j.in.text[at:])).Decode(new(Ignored))); ok {
-		at += int(inner.Offset) - 1
-	}
-	return errorAt(j.in.lineAt(at), "not valid JSON: %w", err)
-}
-
 func (j *jsonSplitter) Read(p []byte) (int, error) {
 	if j.served-j.taken == len(j.in.text) {
-		if err := j.in.fill(); err != nil {
-			return 0, err
+		if j.failure = j.in.fill(); j.failure != nil {
+			return 0, j.failure
 		}
 	}
 	n := copy(p, j.in.text[j.served-j.taken:])
@@ -97,33 +106,49 @@ func (j *jsonSplitter) next() (byte, int) {
 
 // each reads an object or an array, with one call for each entry.
 func (j *jsonSplitter) each(readEntry func() error) error {
-	_, err := j.tokens.Token()
-	for err == nil && j.tokens.More() {
+	_, err := j.tokens.ReadToken()
+	for err == nil {
+		// A fault comes out when the entry is read.
+		if next := j.tokens.PeekKind(); next == '}' || next == ']' {
+			_, err = j.tokens.ReadToken()
+			break
+		}
 		err = readEntry()
-	}
-	if err == nil {
-		_, err = j.tokens.Token()
 	}
 	return err
 }
 
-func (j *jsonSplitter) readMembers(object *piece) error {
-	object.members = map[string]json.RawMessage{}
-	return j.each(func() error {
-		token, err := j.tokens.Token()
+// readMembers reads an object whose text starts at an offset in the window. Only the outermost
+// has its items passed on. One with an escape in a name gets no members, and is read as a tree.
+func (j *jsonSplitter) readMembers(object *piece, start int, outermost bool) error {
+	const usual = 5
+	members, escaped := make([]member, 0, usual), false
+	// The text before a list's items has moved from the window to the list.
+	here := func() int32 { return int32(len(object.text) + j.offset() - start) }
+	err := j.each(func() error {
+		name, err := j.tokens.ReadValue()
 		if err != nil {
 			return err
 		}
-		key := token.(string) // The decoder allows nothing else here.
-		var value json.RawMessage
-		if first, _ := j.next(); key == "items" && first == '[' {
-			value, err = []byte("[]"), j.splitItems(object)
+		m := member{name: span{here() - int32(len(name)) + 1, here() - 1}}
+		escaped = escaped || bytes.IndexByte(name, '\\') >= 0
+		if outermost && string(name) == `"items"` && j.tokens.PeekKind() == '[' {
+			_, at := j.next()
+			m.value.from = int32(len(object.text) + at)
+			err = j.splitItems(object)
 		} else {
-			err = j.tokens.Decode(&value)
+			var value []byte
+			value, err = j.tokens.ReadValue()
+			m.value.from = here() - int32(len(value))
 		}
-		object.members[key] = value
+		m.value.to = here()
+		members = append(members, m)
 		return err
 	})
+	if !escaped {
+		object.members = members
+	}
+	return err
 }
 
 // splitItems passes on the entries of the array that comes next. The text
@@ -134,9 +159,9 @@ func (j *jsonSplitter) splitItems(list *piece) error {
 		first, start := j.next()
 		item := piece{isJSON: true, isItem: true}
 		if first == '{' {
-			err = j.tokens.Decode(&item.members)
+			err = j.readMembers(&item, start, false)
 		} else {
-			err = j.tokens.Decode(new(Ignored))
+			_, err = j.tokens.ReadValue()
 		}
 		if err != nil {
 			return err
