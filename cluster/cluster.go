@@ -74,7 +74,13 @@ func (c *Cluster) list(kind Kind) []Object {
 // Apply returns the cluster that d makes of c. It panics on an object of a
 // type that [KindOf] does not know, such as an unconverted *corev1.Pod.
 func (c *Cluster) Apply(d Delta) *Cluster {
-	edits := map[Kind][]edit{}
+	edits, counts := map[Kind][]edit{}, map[Kind]int{}
+	for _, o := range d.Put {
+		counts[KindOf(o)]++
+	}
+	for kind, count := range counts {
+		edits[kind] = make([]edit, 0, count)
+	}
 	for _, key := range d.Remove {
 		edits[key.Kind] = append(edits[key.Kind], edit{key.Namespace, key.Name, nil, len(edits[key.Kind])})
 	}

@@ -59,7 +59,7 @@ func (l *loader) noteManifests() (only bool, written []Key) {
 	}
 	owners := map[Key]bool{}
 	var idle []Key
-	for _, o := range l.objects {
+	for i, o := range l.objects {
 		if o.homeless && namespace != l.namespace {
 			o.object.SetNamespace(namespace)
 		}
@@ -67,7 +67,7 @@ func (l *loader) noteManifests() (only bool, written []Key) {
 			owners[ReferencedKey(o.object, ref)] = true
 		}
 		if IsWorkload(o.object) && (only || HandWritten(o.object) && !l.isSnapshot(o.file)) {
-			written = append(written, KeyOf(o.object))
+			written = append(slices.Grow(written, len(l.objects)-i), KeyOf(o.object))
 			if _, unread := o.object.(*Owner); unread {
 				idle = append(idle, KeyOf(o.object))
 			}

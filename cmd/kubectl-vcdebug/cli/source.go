@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -58,6 +60,10 @@ func (f *sourceFlags) open(cmd *cobra.Command) (*opened, error) {
 			meter.stop()
 			fmt.Fprintf(cmd.ErrOrStderr(), "No answer for %q in %s; asking again.\n", request, since)
 		}
+	}
+	// Collecting is a third of the work of reading files, and the session that follows needs the memory anyway.
+	if len(f.Files) > 0 && os.Getenv("GOGC") == "" {
+		defer debug.SetGCPercent(debug.SetGCPercent(250))
 	}
 	src, err := source.Open(cmd.Context(), f.Spec)
 	if err != nil {
