@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"io"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -32,6 +34,8 @@ type request struct {
 	// namespace is where to look, or "" for all, and name the argument, if any.
 	namespace, name string
 	kubectlArgs     []string
+	// doing says what takes so long, if it does.
+	doing func(words string)
 }
 
 // answering makes cmd open a source and print the answer to a question.
@@ -55,17 +59,24 @@ func answering[Answer any](cmd *cobra.Command, q question[Answer]) *cobra.Comman
 			return err
 		}
 		options.Wide = *output == outputWide
+		var doing atomic.Pointer[string]
+		doing.Store(new("Running the session"))
 		ask := func(inspector *inspect.Inspector) (Answer, error) {
-			return q.ask(request{inspector.WithContext(cmd.Context()), src.namespace, cmd.Flags().Arg(0), flags.kubectlArgs()})
+			say := func(words string) { doing.Store(&words) }
+			say("Working out the answer")
+			answer, err := q.ask(request{inspector.WithContext(cmd.Context()), src.namespace, cmd.Flags().Arg(0), flags.kubectlArgs(), say})
+			return answer, cmp.Or(cmd.Context().Err(), err)
 		}
 		if watching {
 			return watch[Answer]{q, cmd, output, options}.run(src, flags, ask)
 		}
-		inspector, err := src.Inspector()
-		if err != nil {
-			return err
-		}
-		answer, err := ask(inspector)
+		answer, err := patiently(cmd.Context(), meterOf(cmd), func() string { return *doing.Load() }, func() (none Answer, _ error) {
+			inspector, err := src.Inspector()
+			if err != nil {
+				return none, err
+			}
+			return ask(inspector)
+		})
 		if err != nil {
 			return err
 		}

@@ -11,7 +11,7 @@ func TestAnInterruptedCommandGivesNoAnswer(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	file := fileWith(t, onePod)
-	for _, line := range []string{"simulate", "whatif --drain a", "explain pod p", "explain job pod/p --no-fixes", "explain node a"} {
+	for _, line := range []string{"simulate", "whatif --drain a", "explain pod p", "explain job pod/p --no-fixes", "explain node a", "pending"} {
 		var out strings.Builder
 		root := newRootCommand()
 		root.SetOut(&out)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix"
+	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/tui/report"
 )
 
@@ -40,7 +41,11 @@ func withFixes[Answer any](cmd *cobra.Command, search func(context.Context, *ins
 		if err != nil || *noFixes {
 			return answer, err
 		}
-		return answer, search(cmd.Context(), r.Inspector, answer, fix.Options{KubectlArgs: r.kubectlArgs, MaxTrials: int(*maxTrials)})
+		r.doing("Looking for fixes")
+		return answer, search(cmd.Context(), r.Inspector, answer, fix.Options{
+			KubectlArgs: r.kubectlArgs, MaxTrials: int(*maxTrials),
+			Progress: func(trials int) { r.doing("Looking for fixes: " + text.Count(trials, "trial")) },
+		})
 	}
 	return answering(cmd, q)
 }

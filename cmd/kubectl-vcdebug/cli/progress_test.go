@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"io"
 	"strings"
 	"testing"
@@ -24,4 +26,20 @@ func TestTheMeterShowsOnlySlowWork(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestWorkThatTakesNoContextIsShownAndGivenUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var screen strings.Builder
+		m := newMeter(io.Discard)
+		m.w = &screen
+		ctx, cancel := context.WithTimeout(t.Context(), 1400*time.Millisecond)
+		defer cancel()
+		stuck := make(chan int)
+		defer close(stuck)
+		_, err := patiently(ctx, m, saying("Reading"), func() (int, error) { return <-stuck, nil })
+		if want := "\rReading (1s)\r            \r"; !errors.Is(err, context.DeadlineExceeded) || screen.String() != want {
+			t.Errorf("got %v and %q, want %q", err, &screen, want)
+		}
+	})
 }

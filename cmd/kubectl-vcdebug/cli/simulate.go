@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -72,7 +73,10 @@ func (o *simulateOptions) simulate(cmd *cobra.Command) error {
 	}
 	indexed := time.Since(began) - read
 
-	run, err := o.record(cmd, src, base)
+	// A trace must be closed, and the simulation stops by itself.
+	run, err := patiently(context.WithoutCancel(cmd.Context()), meterOf(cmd), saying("Simulating"), func() (*rerun.Simulation, error) {
+		return o.record(cmd, src, base)
+	})
 	if err != nil {
 		return err
 	}

@@ -100,7 +100,7 @@ func (o *whatIfOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	answer, err := o.answer(cmd, src)
+	answer, err := patiently(cmd.Context(), meterOf(cmd), saying("Simulating"), func() (*rerun.WhatIf, error) { return o.answer(cmd, src) })
 	if err != nil {
 		return err
 	}
