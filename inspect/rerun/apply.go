@@ -66,13 +66,8 @@ func (s *staging) apply(objects ...cluster.Object) error {
 			settings = append(settings, o)
 		}
 	}
-	// A queue may need its parent first, or a sibling to give something up.
-	for len(queues) > 0 {
-		at := max(0, slices.IndexFunc(queues, func(o cluster.Object) bool { return s.review(o) == nil }))
-		if err := s.applyAtOnce(queues[at : at+1]); err != nil {
-			return err
-		}
-		queues = slices.Delete(queues, at, at+1)
+	if err := s.applyQueues(queues); err != nil {
+		return err
 	}
 	if err := s.applyAtOnce(settings); err != nil {
 		return err
@@ -80,9 +75,34 @@ func (s *staging) apply(objects ...cluster.Object) error {
 	return s.applyAtOnce(workloads)
 }
 
+// applyQueues reviews each queue after those before it, since it may need its parent first, or a
+// sibling to give something up. The controllers then react to them all at once.
+func (s *staging) applyQueues(queues []cluster.Object) error {
+	var all []simulation.Change
+	in := s.sim.Scheduler().Input()
+	for stuck := false; len(queues) > 0; {
+		var later []cluster.Object
+		for _, o := range queues {
+			if !stuck && review(in.Cluster, o) != nil {
+				later = append(later, o)
+				continue
+			}
+			changes, err := s.changesFor(in.Cluster, []cluster.Object{o}, nil)
+			if err == nil {
+				in, err = simulation.Apply(in, changes...)
+			}
+			if err != nil {
+				return err
+			}
+			all = append(all, changes...)
+		}
+		stuck, queues = len(later) == len(queues), later
+	}
+	return s.change(all)
+}
+
 // review returns why o would be refused, or nil.
-func (s *staging) review(o cluster.Object) error {
-	c := s.sim.Cluster()
+func review(c *cluster.Cluster, o cluster.Object) error {
 	switch old := c.Get(cluster.KeyOf(o)); {
 	case old == nil:
 		return admission.Create(c, submitted(o, nil))
@@ -117,10 +137,24 @@ func (s *staging) podRefusals(objects []cluster.Object) map[cluster.Key]error {
 }
 
 func (s *staging) applyAtOnce(objects []cluster.Object) error {
-	var changes []simulation.Change
-	podRefusals := s.podRefusals(objects)
+	changes, err := s.changesFor(s.sim.Cluster(), objects, s.podRefusals(objects))
+	if err != nil {
+		return err
+	}
+	return s.change(changes)
+}
+
+func (s *staging) change(changes []simulation.Change) error {
+	if len(changes) == 0 {
+		return nil
+	}
+	return s.sim.Apply(simulation.Changes(changes...))
+}
+
+// changesFor returns the changes that apply to c those of the objects which are admitted.
+func (s *staging) changesFor(c *cluster.Cluster, objects []cluster.Object, podRefusals map[cluster.Key]error) (changes []simulation.Change, _ error) {
 	for _, o := range objects {
-		c, key := s.sim.Cluster(), cluster.KeyOf(o)
+		key := cluster.KeyOf(o)
 		old := c.Get(key)
 		anew := old != nil && fixedOnceCreated(c, old, o)
 		switch {
@@ -132,7 +166,7 @@ func (s *staging) applyAtOnce(objects []cluster.Object) error {
 			s.words = append(s.words, "change "+key.String())
 			s.noteStale(old, o)
 		}
-		refused := cmp.Or(s.review(o), podRefusals[key])
+		refused := cmp.Or(review(c, o), podRefusals[key])
 		if explained := s.keepsRefused && (old == nil || anew) && hasCause(key, refused); !explained && !s.admits(o, refused) {
 			continue
 		}
@@ -154,14 +188,11 @@ func (s *staging) applyAtOnce(objects []cluster.Object) error {
 		}
 		change, err := creation(o, meta, old)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		changes = append(changes, change)
 	}
-	if len(changes) == 0 {
-		return nil
-	}
-	return s.sim.Apply(simulation.Changes(changes...))
+	return changes, nil
 }
 
 // hasCause reports whether an answer about a new workload gives its refusal as a cause.
