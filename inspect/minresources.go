@@ -68,7 +68,11 @@ func (in *Inspector) Overstated(w *workload.Workload) cluster.Resources {
 		return nil
 	}
 	return in.overstated.get(w.Group, func(string) (needed cluster.Resources) {
-		usage := gangUsage(w, lists.Filter(w.Pods, (*cluster.Pod).Active))
+		pods := lists.Filter(w.Pods, (*cluster.Pod).Active)
+		if o := in.DescribedOwner(w); o != nil && len(w.Pods) == 0 && len(in.controllers.PlanFor(o).LaterPods()) == 0 {
+			pods = in.controllers.PodsFor(w.PodGroup) // Its operator waits for admission.
+		}
+		usage := gangUsage(w, pods)
 		// A driver's PodGroup rightly reserves for the pods that it is yet to create.
 		if usage == nil || mayCreateItsPods(w) {
 			return nil

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
@@ -38,7 +39,7 @@ func must[T any](value T, err error) T {
 }
 
 func inspectorOf(t *testing.T, file []byte) *inspect.Inspector {
-	in, origin, err := cluster.Parse("test", file)
+	in, origin, err := cluster.Reader{FS: fstest.MapFS{"test": {Data: file}}, Kinds: inHouseKinds}.Read("test")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/internal/lists"
@@ -40,7 +41,7 @@ func (s *search) harmOf(t *trial) harm {
 			h.evicted[job] = more
 		}
 	}
-	for _, o := range slices.Concat(lists.Map(t.plan, t.trespass), []objection{t.waste(), s.missingRanks(t), s.lacksRoom(t)}, s.reactions(t), s.brokenGangs(t)) {
+	for _, o := range slices.Concat(lists.Map(t.plan, t.trespass), []objection{t.waste(), s.missingRanks(t), s.lacksRoom(t), s.outage(t)}, s.reactions(t), s.brokenGangs(t)) {
 		if o.words != "" && !slices.ContainsFunc(h.objections, func(known objection) bool { return known.words == o.words }) {
 			h.objections = append(h.objections, o)
 		}
@@ -81,6 +82,19 @@ func (s *search) brokenGangs(t *trial) (all []objection) {
 	return all
 }
 
+// outage objects to resubmitting a workload whose other gangs run, such as the replicas of a service.
+func (s *search) outage(t *trial) objection {
+	owner := s.goal.workload.Owner
+	if !t.draft.Resubmits(owner) {
+		return objection{}
+	}
+	working := lists.Filter(s.runningPodsOf(owner), func(pod *cluster.Pod) bool { return pod.Job() != s.goal.workload.Group })
+	if _, described := s.input.Cluster.Get(owner).(*custom.Object); !described || len(working) == 0 {
+		return objection{}
+	}
+	return objection{words: "stops all of " + nameOf(owner) + " at once, with " + its(len(working), "pod") + " in other gangs", cost: costStopLower}
+}
+
 // lacksRoom objects to admitting a job that the nodes in service have no room for.
 func (s *search) lacksRoom(t *trial) objection {
 	c := t.sim.Cluster()
@@ -116,7 +130,7 @@ func (s *search) stopsInVain(t *trial) bool {
 // than the pods that the job's owner will have made by then.
 func (s *search) missingRanks(t *trial) objection {
 	group, before := t.sim.Cluster().PodGroups().Named(cmp.Or(t.gang, s.goal.workload.Group)), s.answer.Pods.Minimum
-	if group == nil || int(group.Spec.MinMember) >= before {
+	if group == nil || int(group.Spec.MinMember) >= before || t.plan.index(gangSize) >= 0 {
 		return objection{}
 	}
 	forRoom := func(m move) bool { return m.sets == gangMinimum && m.origin.cause.Code != inspect.PodsMissing }
@@ -185,6 +199,7 @@ func (h harm) words() []string {
 	say(h.loss.Redone > 0, "the work of "+text.Count(h.loss.Redone, "finished pod")+" is done again")
 	say(len(h.loss.Claims) > 0, "deletes "+listOf(h.loss.Claims)+", data and all")
 	say(len(h.loss.Objects) > 0, "deletes "+listOf(h.loss.Objects))
+	say(len(h.loss.Shared) > 0, "changes "+listOf(h.loss.Shared)+" for all that use it")
 	say(len(h.loss.Cascading) > 0, "any ConfigMap, Service or the like that "+ownersOwn(h.loss.Cascading)+" is deleted too")
 	say(h.thrashes(), fmt.Sprintf("the evictions may never end: the cluster has not settled after %d sessions", simulation.MaxSessions))
 	return lines

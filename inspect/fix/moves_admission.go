@@ -15,11 +15,13 @@ import (
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/operators"
 )
 
 // admitPods is for pods that a class, a LimitRange or a quota's demands refuse.
@@ -117,25 +119,34 @@ func (s *situation) offerOtherClass(missing cluster.Key) {
 	case s.cause.Refused[0].Pod == nil && len(others) > 0:
 		words = fmt.Sprintf("replace the %s %s with one that exists (%s)", kind, missing.Name, text.List(others, maxClasses))
 	}
-	m := s.editingRefused(words, price, func(spec *corev1.PodSpec, _ inspect.RefusedPod) {
+	namesIt := func(spec *corev1.PodSpec) bool { return slices.Contains(cluster.ClassesOf(spec), missing) }
+	replace := func(spec *corev1.PodSpec) {
 		switch {
-		case missing.Kind == cluster.KindPriorityClass && spec.PriorityClassName == missing.Name:
-			spec.PriorityClassName = name
+		case !namesIt(spec):
 		case missing.Kind == cluster.KindPriorityClass:
+			spec.PriorityClassName = name
 		case name == "":
 			spec.RuntimeClassName = nil
 		default:
 			spec.RuntimeClassName = &name
 		}
-	})
-	owner := s.goal.workload.Owner
-	if job, ok := s.input.Cluster.Get(owner).(*vcbatch.Job); ok && missing == cluster.KindPriorityClass.Named(job.Spec.PriorityClassName) {
-		rename := patching(owner, func(job *vcbatch.Job) { job.Spec.PriorityClassName = name })
+	}
+	m := s.editingRefused(words, price, func(spec *corev1.PodSpec, _ inspect.RefusedPod) { replace(spec) })
+	m = m.and(s.withOtherRoles(podSet{}, namesIt).editing("", words, price, func(t *corev1.PodTemplateSpec) { replace(&t.Spec) }).apply)
+	if job := s.volcanoJobOf(s.answer.Workload); job != nil && missing == cluster.KindPriorityClass.Named(job.Spec.PriorityClassName) {
+		rename := editingJob(job, func(job *vcbatch.Job) { job.Spec.PriorityClassName = name })
 		// The Job's own field can change in place, and its templates cannot.
 		if m = m.and(rename); !slices.ContainsFunc(cluster.TemplatesOf(job), func(t *corev1.PodTemplateSpec) bool {
 			return t.Spec.PriorityClassName == missing.Name
 		}) {
 			m.apply = rename
+		}
+	}
+	if o := s.described(s.goal.workload); o != nil && missing.Kind == cluster.KindPriorityClass {
+		if gangs, _ := custom.Get[string](o, o.Description().PriorityClass); gangs == missing.Name {
+			m = m.and(func(d *draft.Draft) {
+				d.EditWorkload(o, custom.FieldPriorityClass, words, func(e operators.Editor) error { return e.SetPriorityClass(name) })
+			})
 		}
 	}
 	m.sets = setting{"other class", missing.String()}

@@ -13,12 +13,14 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/config"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/operators"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -223,9 +225,10 @@ var jobPriority = setting{field: "priority"}
 func (s *situation) givingClass(class, words string) move {
 	w := s.answer.Workload
 	return move{sets: jobPriority, words: words, cost: costLimit, apply: s.editingGroup(w, groupEdit{
-		words:    "give the job the PriorityClass " + class,
-		group:    func(group *vcscheduling.PodGroup) { group.Spec.PriorityClassName = class },
-		job:      patching(w.Owner, func(job *vcbatch.Job) { job.Spec.PriorityClassName = class }),
+		words: "give the job the PriorityClass " + class,
+		group: func(group *vcscheduling.PodGroup) { group.Spec.PriorityClassName = class },
+		job:   func(job *vcbatch.Job) { job.Spec.PriorityClassName = class },
+		field: custom.FieldPriorityClass, described: func(e operators.Editor) error { return e.SetPriorityClass(class) },
 		template: func(t *corev1.PodTemplateSpec) { t.Spec.PriorityClassName, t.Spec.Priority = class, nil },
 	})}
 }

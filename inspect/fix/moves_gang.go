@@ -16,11 +16,13 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/operators"
 	"github.com/vcdebug/vcdebug/scheduler/vector"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -163,19 +165,29 @@ func (s *situation) offerMinimum(minimum int, price cost) {
 		return
 	}
 	words := fmt.Sprintf("lower %s to %d", cmp.Or(minimumNames[s.specOwnerOf(w)], "minMember"), minimum)
-	s.offer(move{
-		sets: gangMinimum, words: words, cost: price + 2*(1-cost(minimum)/cost(w.PodGroup.Spec.MinMember)),
-		apply: s.editingGroup(w, groupEdit{
-			words: words, annotation: vcscheduling.VolcanoGroupMinMemberAnnotationKey, value: strconv.Itoa(minimum),
-			job: patching(w.Owner, func(job *vcbatch.Job) { job.Spec.MinAvailable = int32(minimum) }),
-			group: func(group *vcscheduling.PodGroup) {
-				for name, amount := range minResourcesOf(group) {
-					set(group.Spec.MinResources, name, roundUp(name, amount.AsFloat64Slow()*float64(minimum)/float64(group.Spec.MinMember)))
-				}
-				group.Spec.MinMember = int32(minimum)
-			},
-		}),
-	})
+	scale := func(resources *corev1.ResourceList, from int32) {
+		for name, amount := range ptr.Deref(resources, nil) {
+			set(resources, name, roundUp(name, amount.AsFloat64Slow()*float64(minimum)/float64(from)))
+		}
+	}
+	edit := groupEdit{
+		words: words, annotation: vcscheduling.VolcanoGroupMinMemberAnnotationKey, value: strconv.Itoa(minimum),
+		job:   func(job *vcbatch.Job) { job.Spec.MinAvailable = int32(minimum) },
+		field: custom.FieldMinMember, described: func(e operators.Editor) error { return e.SetMinMember(int32(minimum)) },
+		group: func(group *vcscheduling.PodGroup) {
+			scale(group.Spec.MinResources, group.Spec.MinMember)
+			group.Spec.MinMember = int32(minimum)
+		},
+	}
+	m := move{sets: gangMinimum, words: words, cost: price + 2*(1-cost(minimum)/cost(w.PodGroup.Spec.MinMember)), apply: s.editingGroup(w, edit)}
+	if o := s.described(w); o != nil && s.specOwnerOf(w) == operator {
+		if s.tryEdit(o, edit.described) == nil {
+			s.offerFewerReplicas(o, int(w.PodGroup.Spec.MinMember)-minimum, m.cost)
+			return
+		}
+		m = m.and(s.editingMinResources(w, words, func(stated *corev1.ResourceList) { scale(stated, w.PodGroup.Spec.MinMember) }))
+	}
+	s.offer(m)
 }
 
 // correctMinResources lowers the minResources of the job, or of one that reserves its limit, to what the pods need.
@@ -186,12 +198,20 @@ func correctMinResources(s *situation) {
 			jobs = slices.Insert(jobs, 0, s.answer.Workload)
 		}
 		for _, w := range jobs {
-			// A Volcano Job's controller works the figure out, and would put it back.
-			if _, found := s.in.Overstated(w).Lookup(l.Resource); found && s.wasRead(w.PodGroup) && s.specOwnerOf(w) != volcanoJob {
+			if _, found := s.in.Overstated(w).Lookup(l.Resource); found && s.statesMinResources(w) {
 				s.offer(s.correctingMinResources(w))
 			}
 		}
 	}
+}
+
+// statesMinResources is false if a controller works the figure out, and would put it back.
+func (s *situation) statesMinResources(w *workload.Workload) bool {
+	if o := s.described(w); o != nil && s.specOwnerOf(w) == operator {
+		_, stated := custom.Get[corev1.ResourceList](o, o.Description().MinResources)
+		return stated
+	}
+	return s.wasRead(w.PodGroup) && s.specOwnerOf(w) != volcanoJob
 }
 
 // overstates reports whether the job is refused for a minResources that is more than its pods need. A smaller job is no cure for that.
@@ -215,16 +235,18 @@ func (s *situation) correctingMinResources(w *workload.Workload) move {
 		shown = needed
 	}
 	words := fmt.Sprintf("lower %s to what the pods request, %s", whose, listOf(shown))
-	m := move{sets: setting{"minResources", w.Group}, words: words, cost: price, apply: s.editingGroup(w, groupEdit{
-		words: "lower minResources to " + listOf(shown),
-		group: func(group *vcscheduling.PodGroup) {
-			for _, a := range needed {
-				if set(group.Spec.MinResources, a.Name, a.Value); a.Value == 0 {
-					delete(*group.Spec.MinResources, a.Name)
-				}
+	lower := func(resources *corev1.ResourceList) {
+		for _, a := range needed {
+			if set(resources, a.Name, a.Value); a.Value == 0 {
+				delete(*resources, a.Name)
 			}
-		},
-	})}
+		}
+	}
+	edit := groupEdit{words: "lower minResources to " + listOf(shown), group: func(group *vcscheduling.PodGroup) { lower(group.Spec.MinResources) }}
+	m := move{sets: setting{"minResources", w.Group}, words: words, cost: price, apply: s.editingGroup(w, edit)}
+	if s.described(w) != nil {
+		m.apply = s.editingMinResources(w, edit.words, lower)
+	}
 	if s.specOwnerOf(w) != podGroupController {
 		m = m.noting("Leave it if it is meant to reserve for pods that are yet to be created.")
 	}
@@ -279,7 +301,7 @@ func placeFirst(s *situation) {
 		priority = max(priority, min(int32(annotated), highestPriority-1)+1, min(ptr.Deref(pod.Spec.Priority, 1), highestPriority-1)+1)
 	}
 	words := fmt.Sprintf("give %s the priority %d within the job, to be placed first", pods.words, priority)
-	if pods.members[0].Owner.Kind != cluster.KindVolcanoJob {
+	if s.volcanoJobOf(s.answer.Workload) == nil {
 		s.offer(pods.editing("first", words, costRepair, func(t *corev1.PodTemplateSpec) {
 			metav1.SetMetaDataAnnotation(&t.ObjectMeta, taskPriority, strconv.Itoa(int(priority)))
 		}))
@@ -310,7 +332,7 @@ const (
 
 func (s *situation) specOwnerOf(w *workload.Workload) specOwner {
 	switch {
-	case w.Owner.Kind == cluster.KindVolcanoJob && s.cluster().Get(w.Owner) != nil:
+	case s.volcanoJobOf(w) != nil:
 		return volcanoJob
 	case len(w.PodGroup.OwnerReferences) == 0:
 		return nobody
@@ -327,7 +349,10 @@ type groupEdit struct {
 	// words tells a person what to change in an owner whose fields are not known.
 	words string
 	group func(*vcscheduling.PodGroup)
-	job   func(*draft.Draft)
+	job   func(*vcbatch.Job)
+	// described changes a field of a workload of such a kind.
+	described func(operators.Editor) error
+	field     custom.Field
 	// An automatic PodGroup takes the field from its pods' template or, if that is
 	// nil, from an annotation of their owner.
 	template          draft.TemplateEdit
@@ -338,7 +363,11 @@ type groupEdit struct {
 func (s *situation) editingGroup(w *workload.Workload, e groupEdit) func(*draft.Draft) {
 	specOwner, key := s.specOwnerOf(w), cluster.KindPodGroup.Named(w.Group)
 	if specOwner == volcanoJob {
-		return e.job
+		return editingJob(s.volcanoJobOf(w), e.job)
+	}
+	o := s.described(w)
+	if o != nil && e.described != nil && (specOwner == operator || specOwner == podGroupController && e.template == nil && s.tryEdit(o, e.described) != nil) {
+		return func(d *draft.Draft) { d.EditWorkload(o, e.field, e.words, e.described) }
 	}
 	// Under a ReplicaSet or a StatefulSet, Volcano makes the PodGroup anew as pods are replaced.
 	owner, _ := cluster.NamedOwner(w.PodGroup)
@@ -348,16 +377,16 @@ func (s *situation) editingGroup(w *workload.Workload, e groupEdit) func(*draft.
 		switch {
 		case specOwner == operator:
 			d.ResubmitByHand(w.Owner, key.Name, e.words)
-		case e.template != nil && (rebuilt || yetToBeMade):
+		case e.template != nil && (rebuilt || yetToBeMade || specOwner == podGroupController && o != nil):
 			members := []draft.Member{{Pod: &cluster.Pod{}, Owner: w.Owner}}
 			if len(w.Waiting) > 0 {
 				members = s.podSetOf(w.Waiting).members
 			}
 			d.EditPods(members, e.words, e.template)
-			if w.Owner.Kind == cluster.KindDeployment {
-				return // Its next ReplicaSet gets a PodGroup of its own.
+			if w.Owner.Kind == cluster.KindDeployment || o != nil && d.Resubmits(cluster.KeyOf(o)) {
+				return // Its successor gets a PodGroup of its own.
 			}
-		case e.annotation == "":
+		case e.annotation == "", o != nil:
 		case rebuilt:
 			d.Annotate(w.Owner, e.annotation, e.value)
 		case yetToBeMade && owner.Kind == cluster.KindBatchJob: // A CronJob does not pass its own annotations on.

@@ -2,6 +2,7 @@ package fix
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
@@ -40,7 +42,7 @@ func removeStuck(s *situation) {
 		}
 		return ", for which there are no pods"
 	}
-	if len(stuck) > 0 {
+	for _, stuck := range s.waysToStop(stuck) {
 		s.offer(upTo(len(stuck), func(n int) move { return s.removing(setting{"stuck", stuck[0].Group}, stuck[:n], why, costLeftover) }))
 	}
 }
@@ -113,6 +115,8 @@ type victim struct {
 	stalled  bool
 	// podless is set if it has no pods, and no template from which it would get any.
 	podless bool
+	// suspended is what it becomes if it is put on hold, rather than deleted.
+	suspended *custom.Object
 }
 
 // isLeftover reports whether no pod of it runs, waits or is to come.
@@ -140,6 +144,7 @@ func (s *situation) withVictim(victims []victim, w *workload.Workload) []victim 
 	case v.key.Kind == cluster.KindReplicaSet && s.input.Cluster.Get(v.key) == nil:
 		return victims // Its Deployment, which is not known, would bring it back.
 	}
+	v.suspended = s.suspended(v)
 	return append(victims, v)
 }
 
@@ -247,7 +252,7 @@ func (s *situation) under(v victim) (running []*cluster.Pod, hasOthers bool) {
 	return running, hasOthers
 }
 
-// removing returns the move that deletes jobs or, where that is enough, scales them to nothing.
+// removing returns the move that deletes jobs or, where that is enough, suspends them or scales them to nothing.
 // why, if set, ends its words.
 func (s *situation) removing(sets setting, victims []victim, why func([]victim) string, price cost) move {
 	m := move{sets: sets, words: removalWords(victims), cost: price, victims: lists.Map(victims, func(v victim) cluster.Key { return v.key })}
@@ -278,6 +283,13 @@ func (s *situation) removing(sets setting, victims []victim, why func([]victim) 
 	}
 	for _, v := range victims {
 		m.harm = append(m.harm, v.furtherHarm()...)
+		if v.suspended != nil {
+			m.cost -= costUndoable
+			m = m.noting(fmt.Sprintf("To resume %s, set %s to false. Its pods then start anew.", nameOf(v.key), v.suspended.Description().Suspend))
+		}
+		if s.reservesOnHold(v.suspended) {
+			m.harm = append(m.harm, nameOf(v.key)+" keeps its PodGroup, which may go on reserving part of its queue")
+		}
 		for _, key := range lists.Filter(sortedKeys(v.parts), func(key cluster.Key) bool { return s.mayDropClaims(key, v.Pods) }) {
 			m.cost += costData
 			m.harm = append(m.harm, nameOf(key)+" loses its claims and their data, unless its whenScaled policy is Retain")
@@ -285,6 +297,10 @@ func (s *situation) removing(sets setting, victims []victim, why func([]victim) 
 	}
 	m.apply = func(d *draft.Draft) {
 		for _, v := range victims {
+			if v.suspended != nil {
+				d.Suspend(v.key)
+				continue
+			}
 			for _, key := range sortedKeys(v.parts) {
 				d.Remove(key, v.parts[key])
 			}
@@ -292,6 +308,9 @@ func (s *situation) removing(sets setting, victims []victim, why func([]victim) 
 	}
 	return m
 }
+
+// costUndoable is taken off for a job that is kept, and can be resumed.
+const costUndoable cost = 0.25
 
 // hasBetterClaim reports whether a victim does work that should not end for a job of the
 // given priority. A job that cannot be shown to run must outrank it.
@@ -313,6 +332,8 @@ func (s *situation) lossOf(v victim, own int32) []string {
 		return []string{fmt.Sprintf("%s loses %s, though its priority is higher (%d against %d)", name, its(len(v.running), "running pod"), v.priority, own)}
 	case len(v.running) > 0:
 		return []string{name + " loses " + its(len(v.running), "running pod")}
+	case v.suspended != nil:
+		return []string{name + ", which only waits, must be resumed"}
 	case !v.isLeftover():
 		return []string{name + ", which only waits, must be submitted again"}
 	case len(v.Pods) == 0 && !s.isScaledToZero(v.Workload):
@@ -366,19 +387,20 @@ func removalWords(victims []victim) string {
 	if v := victims[0]; len(victims) == 1 && v.key.Kind == cluster.KindPodGroup && len(v.Pods) > 0 {
 		return "delete " + v.key.String() + " with " + its(len(v.Pods), "pod")
 	}
-	var deleted, scaled, clauses []string
+	byVerb := map[string][]string{}
 	for _, v := range victims {
-		if draft.Scalable(v.key.Kind) {
-			scaled = append(scaled, v.key.String())
-		} else {
-			deleted = append(deleted, v.key.String())
-		}
+		byVerb[v.verb()] = append(byVerb[v.verb()], v.key.String())
 	}
-	if deleted != nil {
-		clauses = append(clauses, "delete "+text.List(deleted, maxNames))
-	}
-	if scaled != nil {
-		clauses = append(clauses, "scale to zero "+text.List(scaled, maxNames))
-	}
+	clauses := lists.Map(slices.Sorted(maps.Keys(byVerb)), func(verb string) string { return verb + " " + text.List(byVerb[verb], maxNames) })
 	return strings.Join(clauses, " and ")
+}
+
+func (v victim) verb() string {
+	switch {
+	case v.suspended != nil:
+		return "suspend"
+	case draft.Scalable(v.key.Kind):
+		return "scale to zero"
+	}
+	return "delete"
 }

@@ -111,17 +111,25 @@ func openQueue(s *situation) {
 	s.offer(m)
 }
 
+// queue returns the job's. That of a Job which a CronJob or a JobFlow cannot make is known only from the cause.
+func (s *situation) queue() string {
+	if s.cause.Code == inspect.QueueMissing && s.answer.Workload.PodGroup == nil {
+		return s.cause.Subject
+	}
+	return s.answer.Queue
+}
+
 // changeQueue moves the job to the queue that it was meant for, or else to the default one.
 func changeQueue(s *situation) {
 	w, leaves := s.answer.Workload, s.leafQueues()
 	offer := func(queue string, price cost) {
-		if queue != s.answer.Queue && slices.Contains(leaves, queue) {
+		if queue != s.queue() && slices.Contains(leaves, queue) {
 			s.offerQueue(w, queue, "move it to the queue "+queue, price)
 		}
 	}
 	offer(s.meantQueue(), costRepair)
 	offer(s.teamQueue(), costLeftover)
-	if sibling := cmp.Or(text.Near(s.answer.Queue, leaves)...); s.cause.Code == inspect.QueueMissing && text.OfOneSeries(s.answer.Queue, sibling) {
+	if sibling := cmp.Or(text.Near(s.queue(), leaves)...); s.cause.Code == inspect.QueueMissing && text.OfOneSeries(s.queue(), sibling) {
 		offer(sibling, costConstraint)
 	}
 	offer(s.input.Setup.QueueOr(""), costOthersDue)
@@ -130,13 +138,13 @@ func changeQueue(s *situation) {
 // meantQueue returns the queue that the job's is a slip for, if the job's does not
 // exist. Queues are often numbered, so a near name alone says little.
 func (s *situation) meantQueue() string {
-	near := text.Near(s.answer.Queue, s.leafQueues())
+	near := text.Near(s.queue(), s.leafQueues())
 	switch team := s.teamQueue(); {
-	case len(near) == 0 || s.cluster().Queues().Named(s.answer.Queue) != nil:
+	case len(near) == 0 || s.cluster().Queues().Named(s.queue()) != nil:
 		return ""
 	case slices.Contains(near, team):
 		return team
-	case namedAlike(s.answer.Queue, s.goal.namespace()), text.OfOneSeries(s.answer.Queue, near[0]):
+	case namedAlike(s.queue(), s.goal.namespace()), text.OfOneSeries(s.queue(), near[0]):
 		return ""
 	}
 	return near[0]
@@ -210,18 +218,21 @@ func (s *situation) offerQueue(w *workload.Workload, queue, words string, price 
 			m.cost += costTrespass
 		}
 	}
-	if s.cause.Code == inspect.QueueMissing && queue == s.meantQueue() && queue != s.teamQueue() && text.SlipFor(s.answer.Queue, []string{queue}) == "" {
-		m = m.ifSlip(s.answer.Queue)
+	if s.cause.Code == inspect.QueueMissing && queue == s.meantQueue() && queue != s.teamQueue() && text.SlipFor(s.queue(), []string{queue}) == "" {
+		m = m.ifSlip(s.queue())
 	}
-	annotate := func(t *corev1.PodTemplateSpec) {
-		metav1.SetMetaDataAnnotation(&t.ObjectMeta, vcscheduling.QueueNameAnnotationKey, queue)
+	if o := s.described(w); o != nil {
+		m.apply = s.movingToQueue(w, o, queue)
 	}
-	switch {
-	case w.Owner.Kind == cluster.KindVolcanoJob && s.cluster().Get(w.Owner) != nil: // It has no PodGroup while its queue is missing.
-		m.apply = func(d *draft.Draft) { d.ResubmitJob(w.Owner, func(job *vcbatch.Job) { job.Spec.Queue = queue }) }
+	switch job := s.volcanoJobOf(w); {
+	case m.apply != nil:
+	case job != nil: // It has no PodGroup while its queue is missing.
+		m.apply = func(d *draft.Draft) {
+			d.ResubmitJob(cluster.KeyOf(job), func(job *vcbatch.Job) { job.Spec.Queue = queue })
+		}
 	case w.Group == "" && len(w.Waiting) > 0: // The webhook refused its pods their PodGroup.
 		members := s.podSetOf(w.Waiting).members
-		m.apply = func(d *draft.Draft) { d.EditPods(members, words, annotate) }
+		m.apply = func(d *draft.Draft) { d.EditPods(members, words, naming(queue)) }
 	case w.PodGroup == nil:
 		return
 	default:
@@ -231,10 +242,17 @@ func (s *situation) offerQueue(w *workload.Workload, queue, words string, price 
 		m.apply = s.editingGroup(w, groupEdit{
 			words:    words,
 			group:    func(group *vcscheduling.PodGroup) { group.Spec.Queue = queue },
-			template: annotate,
+			template: naming(queue),
 		})
 	}
 	s.offer(m)
+}
+
+// naming returns the edit that has pods name the queue of the PodGroup that Volcano makes for them.
+func naming(queue string) draft.TemplateEdit {
+	return func(t *corev1.PodTemplateSpec) {
+		metav1.SetMetaDataAnnotation(&t.ObjectMeta, vcscheduling.QueueNameAnnotationKey, queue)
+	}
 }
 
 // moveOutOfParent gets a job out of a queue that has children.
@@ -246,7 +264,7 @@ func moveOutOfParent(s *situation) {
 	s.offerLeaves(stray, s.input.Setup.QueueOr(stray.PodGroup.Spec.Queue), func(leaf string) string {
 		return fmt.Sprintf("move %s to the queue %s, which has no children", stray.Owner, leaf)
 	})
-	if victims := s.withVictim(nil, stray); victims != nil {
+	for _, victims := range s.waysToStop(s.withVictim(nil, stray)) {
 		s.offer(s.removing(setting{field: "stray"}, victims, nil, costOthersDue))
 	}
 }

@@ -10,7 +10,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
-	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
@@ -175,10 +174,10 @@ func (s *situation) cutInGroup(resource corev1.ResourceName, cut float64) func(*
 	if w.PodGroup == nil || total == 0 || s.specOwnerOf(w) == volcanoJob || s.specOwnerOf(w) == podGroupController && !outlivesPods {
 		return func(*draft.Draft) {}
 	}
-	return patching(cluster.KeyOf(w.PodGroup), func(group *vcscheduling.PodGroup) {
+	return s.editingMinResources(w, "lower minResources to match", func(stated *corev1.ResourceList) {
 		for _, name := range []corev1.ResourceName{resource, corev1.DefaultResourceRequestsPrefix + resource} {
-			if amount, found := minResourcesOf(group)[name]; found {
-				set(group.Spec.MinResources, name, roundUp(name, amount.AsFloat64Slow()*(1-cut/total)))
+			if amount, found := (*stated)[name]; found {
+				set(stated, name, roundUp(name, amount.AsFloat64Slow()*(1-cut/total)))
 			}
 		}
 	})
@@ -282,7 +281,7 @@ func replaceResource(s *situation) {
 		}
 	})
 	if w := s.answer.Workload; w.PodGroup != nil && s.specOwnerOf(w) != volcanoJob {
-		m = m.and(patching(cluster.KeyOf(w.PodGroup), func(group *vcscheduling.PodGroup) { rename(minResourcesOf(group)) }))
+		m = m.and(s.editingMinResources(w, words, func(stated *corev1.ResourceList) { rename(*stated) }))
 	}
 	m.harm, m.lastResort = harm, harm != nil
 	s.offer(m)

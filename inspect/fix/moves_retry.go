@@ -50,7 +50,7 @@ func dropRefusedReplicas(s *situation) {
 	m := move{
 		sets: setting{field: "replicas"}, words: words, cost: costSmallerJob,
 		harm:  []string{"shrinks the job, which must do its work with " + text.Count(total, "pod")},
-		apply: patching(cluster.KeyOf(job), edit),
+		apply: editingJob(job, edit),
 	}
 	// A fix is verified by the pods that it gets bound.
 	if w := s.goal.workload; len(w.Waiting) == 0 && slices.ContainsFunc(w.Pods, (*cluster.Pod).Placed) {

@@ -12,6 +12,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/internal/lists"
@@ -51,6 +52,11 @@ func tolerate(s *situation) {
 // areAllThereIs reports whether the pods exist and no more are to come, and
 // their template cannot be edited without submitting the job again.
 func (s *situation) areAllThereIs(pods podSet) bool {
+	// An operator may have more pods to make, so its own fields are changed unless that would stop work.
+	if o := s.described(s.answer.Workload); o != nil && s.input.Cluster.TopOwner(o) == cluster.KeyOf(o) &&
+		(slices.Contains(o.Description().Patchable, custom.FieldTemplate) || len(s.runningPodsOf(cluster.KeyOf(o))) == 0) {
+		return false
+	}
 	return len(s.goal.denials(s.sim)) == 0 && !slices.ContainsFunc(pods.members, func(m draft.Member) bool {
 		job, _ := s.input.Cluster.Get(m.Owner).(*batchv1.Job)
 		moreToCome := job != nil && ptr.Deref(job.Spec.Completions, 0) > ptr.Deref(job.Spec.Parallelism, 1)+job.Status.Succeeded
@@ -107,9 +113,10 @@ func widenSelector(s *situation) {
 	selector := pods.pod.Spec.NodeSelector
 	for _, key := range lists.First(slices.Sorted(maps.Keys(selector)), maxNames) {
 		values := s.labelValues(key)
+		selecting := s.withOtherRoles(pods, func(spec *corev1.PodSpec) bool { return spec.NodeSelector[key] == selector[key] })
 		if near := text.Near(selector[key], values); len(near) > 0 && !slices.Contains(values, selector[key]) {
 			words := fmt.Sprintf("select %s=%s instead of %s", key, near[0], selector[key])
-			m := pods.editing("select "+key, words, costLimit, func(t *corev1.PodTemplateSpec) {
+			m := selecting.editing("select "+key, words, costLimit, func(t *corev1.PodTemplateSpec) {
 				if t.Spec.NodeSelector != nil {
 					t.Spec.NodeSelector[key] = near[0]
 				}
@@ -121,14 +128,17 @@ func widenSelector(s *situation) {
 		}
 		if meant := s.meantLabel(key, selector[key]); len(values) == 0 && meant != "" {
 			words := fmt.Sprintf("select %s=%s instead of %s=%[2]s", meant, selector[key], key)
-			offer(pods.editing("select "+key, words, costLimit, func(t *corev1.PodTemplateSpec) {
+			offer(selecting.editing("select "+key, words, costLimit, func(t *corev1.PodTemplateSpec) {
 				if value, found := t.Spec.NodeSelector[key]; found {
 					delete(t.Spec.NodeSelector, key)
 					t.Spec.NodeSelector[meant] = value
 				}
 			}))
 		}
-		offer(pods.editing("unselect "+key, fmt.Sprintf("drop %s=%s from the node selector of %s", key, selector[key], pods.words), price,
+		if slices.Contains(values, selector[key]) { // The other roles may do well where they are.
+			selecting = pods
+		}
+		offer(selecting.editing("unselect "+key, fmt.Sprintf("drop %s=%s from the node selector of %s", key, selector[key], selecting.words), price,
 			func(t *corev1.PodTemplateSpec) { delete(t.Spec.NodeSelector, key) }).noting(note))
 	}
 	if requiresNodeAffinity(pods.pod.Spec.Affinity) {

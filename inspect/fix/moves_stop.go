@@ -34,12 +34,14 @@ func stopParties(s *situation) {
 	if !slices.ContainsFunc(victims, func(v victim) bool { return len(v.running) > 0 || !reserves }) {
 		return
 	}
-	m := s.removing(setting{"stop", victims[0].key.String()}, victims, func([]victim) string { return ", to end the deadlock" }, costDeadlock)
-	m.endsDeadlock = len(victims) == len(s.answer.Deadlock.Remove)
-	if cheapest := s.answer.Deadlock.Parties[0]; cheapest.Job.String() == s.answer.Workload.Group && cheapest.Priority < victims[0].priority {
-		m = m.noting("Deleting this job instead also ends the deadlock, and lets " + nameOf(victims[0].key) + " run first.")
+	for _, victims := range s.waysToStop(victims) {
+		m := s.removing(setting{"stop", victims[0].key.String()}, victims, func([]victim) string { return ", to end the deadlock" }, costDeadlock)
+		m.endsDeadlock = len(victims) == len(s.answer.Deadlock.Remove)
+		if cheapest := s.answer.Deadlock.Parties[0]; cheapest.Job.String() == s.answer.Workload.Group && cheapest.Priority < victims[0].priority {
+			m = m.noting("Deleting this job instead also ends the deadlock, and lets " + nameOf(victims[0].key) + " run first.")
+		}
+		s.offer(m)
 	}
-	s.offer(m)
 }
 
 // stopHolders removes running jobs until a limit has room.
@@ -130,13 +132,14 @@ func (s *situation) stopLowest(jobs []*workload.Workload, progress func(gone []*
 		priority[w] = s.priorityOf(w)
 		levels = append(levels, priority[w])
 	}
-	before := len(s.offered)
+	sets := 0
 	for _, level := range lists.SortedSet(levels) {
 		victims := s.fewest(lists.Filter(jobs, func(w *workload.Workload) bool { return priority[w] <= level }), progress)
 		if slices.ContainsFunc(victims, func(v victim) bool { return v.priority == level }) {
 			s.offerToStop(victims)
+			sets++
 		}
-		if len(s.offered) == before+2 {
+		if sets == 2 {
 			return
 		}
 	}
@@ -190,7 +193,10 @@ func stopOccupants(s *situation) {
 // offerToStop offers to remove the victims, unless the plan would then stop too many.
 func (s *situation) offerToStop(victims []victim) {
 	stopped := lists.Filter(s.plan, func(m move) bool { return m.idea == stopping }).victims()
-	if len(victims) > 0 && len(stopped)+len(victims) <= maxStopped {
+	if len(stopped)+len(victims) > maxStopped {
+		return
+	}
+	for _, victims := range s.waysToStop(victims) {
 		s.offer(s.removing(setting{"stop", victims[0].key.String()}, victims, nil, 0))
 	}
 }

@@ -41,8 +41,8 @@ func (p promise) check(t *testing.T) {
 	}
 	if answer.State != inspect.Pending || p.first != "" && !matches(p.first, lists.First(all, 1)...) || p.offers != "" && !matches(p.offers, verified...) ||
 		p.refrains != "" && matches(p.refrains, all...) || !matches(p.note, answer.FixNote) {
-		t.Errorf("want %q first, %q and not %q, and the note %q; the job is %s, with:\n%s\n%s",
-			p.first, p.offers, p.refrains, p.note, answer.State, strings.Join(all, "\n\n"), answer.FixNote)
+		t.Errorf("want %q first, %q and not %q, and the note %q; the job is %s (%s), with:\n%s\n%s",
+			p.first, p.offers, p.refrains, p.note, answer.State, answer.Verdict, strings.Join(all, "\n\n"), answer.FixNote)
 	}
 }
 

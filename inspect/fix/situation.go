@@ -93,7 +93,7 @@ func (s *situation) podSetOf(pods []*cluster.Pod) podSet {
 	for _, pod := range pods {
 		c.members = append(c.members, draft.Member{Pod: pod, Owner: s.cluster().TopOwner(pod)})
 	}
-	all, role := s.everyPod(), c.pod.Role()
+	all, role := s.everyPod(), s.roles()(c.pod)
 	// A workload's pods change their names in a rollout.
 	c.id = cmp.Or(role, slices.Min(lists.Map(c.members, func(m draft.Member) string {
 		if simulation.Modelled(s.cluster(), m.Owner) {
@@ -126,9 +126,11 @@ func (s *situation) everyPod() []*cluster.Pod {
 
 // alike returns the podSet of the job's pods that are made as this one is.
 func (s *situation) alike(pod *cluster.Pod) podSet {
-	oneTemplate := s.answer.Workload.Owner.Kind == cluster.KindVolcanoJob
+	roleOf := s.roles()
+	role := roleOf(pod)
+	oneTemplate := s.volcanoJobOf(s.answer.Workload) != nil || role != "" && s.described(s.answer.Workload) != nil
 	pods := lists.Filter(s.everyPod(), func(other *cluster.Pod) bool {
-		return other.Role() == pod.Role() && (oneTemplate || other.Spec == pod.Spec)
+		return roleOf(other) == role && (oneTemplate || other.Spec == pod.Spec)
 	})
 	if len(pods) == 0 {
 		pods = []*cluster.Pod{pod}

@@ -17,6 +17,17 @@ func (d *Draft) Serve(owners ...cluster.Key) { d.served = owners }
 // Assume takes admission to make a change to the pods of a served owner. No command makes it.
 func (d *Draft) Assume(change TemplateEdit) { d.assumed = change }
 
+// concerned returns the workloads that are served or edited.
+func (d *Draft) concerned() []cluster.Key {
+	owners := slices.Clone(d.served)
+	for _, e := range d.edits {
+		if simulation.Modelled(d.in.Cluster, e.key) && !slices.Contains(owners, e.key) {
+			owners = append(owners, e.key)
+		}
+	}
+	return owners
+}
+
 // carried returns the changes that give templates what admission was seen to add to
 // their pods, where the edits take away the pods that showed it. A simulation of the
 // changes alone would otherwise make other pods than the cluster will.
@@ -24,14 +35,8 @@ func (d *Draft) carried(edited cluster.Input) (changes []simulation.Change, err 
 	if len(d.edits) == 0 {
 		return nil, nil
 	}
-	owners := slices.Clone(d.served)
-	for _, e := range d.edits {
-		if simulation.Modelled(d.in.Cluster, e.key) && !slices.Contains(owners, e.key) {
-			owners = append(owners, e.key)
-		}
-	}
 	later := simulation.NewControllers(edited)
-	for _, key := range owners {
+	for _, key := range d.concerned() {
 		owner := edited.Cluster.Get(key)
 		if owner == nil {
 			continue

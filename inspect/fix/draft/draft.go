@@ -15,6 +15,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
@@ -37,7 +38,7 @@ type Draft struct {
 	configIsCut bool
 	// retemplated holds the owners whose templates an edit was meant to change.
 	retemplated []cluster.Key
-	// unreached is set if such an edit is about what admission added to the pods.
+	// unreached is set if such an edit is about what admission added to the pods, or a kind has no field for one.
 	unreached error
 	// served holds the owners that the edits are for, and assumed what admission is taken to do to their pods.
 	served  []cluster.Key
@@ -60,6 +61,8 @@ type edit struct {
 	implied bool
 	// inManifest is set if the object is yet to be submitted, and so gets no command.
 	inManifest bool
+	// outdated holds the waiting pods to delete after a patch, which their operator then makes anew.
+	outdated []cluster.Key
 }
 
 // A verb is the way in which an edit is made.
@@ -194,13 +197,15 @@ func (d *Draft) Result() (cluster.Input, []simulation.Change, error) {
 	if err != nil {
 		return cluster.Input{}, nil, err
 	}
-	carried, err := d.carried(edited)
-	if err == nil && len(carried) > 0 {
-		changes = append(changes, carried...)
-		edited, err = simulation.Apply(edited, carried...)
-	}
-	if err != nil {
-		return cluster.Input{}, nil, err
+	for _, consequences := range []func(cluster.Input) ([]simulation.Change, error){d.carried, d.responses} {
+		further, err := consequences(edited)
+		if err == nil && len(further) > 0 {
+			changes = append(changes, further...)
+			edited, err = simulation.Apply(edited, further...)
+		}
+		if err != nil {
+			return cluster.Input{}, nil, err
+		}
 	}
 	for quota := range edited.Cluster.ResourceQuotas().All() {
 		before := d.in.Cluster.ResourceQuotas().Get(quota.Namespace, quota.Name)
@@ -270,6 +275,8 @@ func (d *Draft) fresh(o cluster.Object) cluster.Object {
 		o.Status = vcbatch.JobStatus{State: vcbatch.JobState{Phase: vcbatch.Pending}}
 	case *batchv1.Job:
 		o.Status = batchv1.JobStatus{}
+	case *custom.Object:
+		o.Status = nil
 	}
 	return o
 }

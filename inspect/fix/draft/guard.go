@@ -14,6 +14,8 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
@@ -92,11 +94,38 @@ func (s *script) check(keys ...cluster.Key) {
 			}
 			s.checkThat(key, tests)
 		}
+		s.checkProgress(key)
 		// Any other owner's progress shows in its PodGroup.
 		if group, found := s.groupOf[key]; found && group != key && noFurther(o) == nil {
 			s.check(group)
 		}
 	}
+}
+
+// checkProgress tests that a described workload has got no further, by its status and its waiting pods.
+// Its version will not do: an operator may rewrite the status all the time.
+func (s *script) checkProgress(key cluster.Key) {
+	o, ok := s.in.Cluster.Get(key).(*custom.Object)
+	if !ok || !simulation.Served(o) {
+		return
+	}
+	conditions, _ := custom.Get[[]custom.Condition](o, "status.conditions")
+	holding := lists.Filter(conditions, func(c custom.Condition) bool { return c.Status == corev1.ConditionTrue })
+	format := `{.status.conditions[?(@.status=="True")].type}`
+	read := strings.Join(lists.Map(holding, func(c custom.Condition) string { return string(c.Type) }), " ")
+	if field := cmp.Or(o.Description().Completed.Field, o.Description().Failed.Field); field != "" {
+		state, _ := custom.Get[string](o, field)
+		format, read = format+"/{."+string(field)+"}", read+"/"+state
+	}
+	s.checkPrinted([]cluster.Key{key}, format, read, "its state has changed")
+	waiting := lists.Filter(podsAmong(s.ownership.Dependents(key)), (*cluster.Pod).Waiting)
+	s.check(lists.Map(waiting, func(pod *cluster.Pod) cluster.Key { return cluster.KeyOf(pod) })...)
+}
+
+// checkPrinted tests what kubectl prints of objects in a JSONPath format.
+func (s *script) checkPrinted(keys []cluster.Key, format, read, otherwise string) {
+	now := s.kubectl.command("get", s.target(keys...), flags("-o", "jsonpath="+format))
+	s.add(checking, fmt.Sprintf(`{ test "$(%s)" = %s || { echo 'error: %s' >&2; false; }; }`, now, text.Quote(read), otherwise))
 }
 
 // checkPods tests the UIDs and nodes of several pods in one command, and reports
@@ -113,9 +142,7 @@ func (s *script) checkPods(keys []cluster.Key) bool {
 		}
 		fmt.Fprintf(&read, "%s@%s ", pod.UID, pod.Node)
 	}
-	now := s.kubectl.command("get", s.target(keys...), flags("-o", "jsonpath={range .items[*]}{.metadata.uid}@{.spec.nodeName} {end}"))
-	s.add(checking, fmt.Sprintf(`{ test "$(%s)" = %s || { echo 'error: the pods have changed' >&2; false; }; }`,
-		now, text.Quote(read.String())))
+	s.checkPrinted(keys, "{range .items[*]}{.metadata.uid}@{.spec.nodeName} {end}", read.String(), "the pods have changed")
 	return true
 }
 
@@ -142,13 +169,13 @@ var asJSONPath = strings.NewReplacer(".", `\.`, "/", ".", "~1", "/", "~0", "~")
 
 func (s *script) checkThat(key cluster.Key, tests []operation) {
 	if len(tests) > 0 {
-		s.checked = batched(s.checked, update, patch{"json", s.encoded(tests)}, key)
+		s.checked = batched(s.checked, update, key, patch{"json", s.encoded(tests)})
 	}
 }
 
 // writeChecks tests a copy, since kubectl delete takes no precondition.
 func (s *script) writeChecks() {
 	for _, b := range s.checked {
-		s.add(checking, s.kubectl.command("get", s.target(b.keys...), flags("-o", "json"))+" | "+patchLocally("-", b.patch, "name"))
+		s.add(checking, s.kubectl.command("get", s.target(b.keys...), flags("-o", "json"))+" | "+patchLocally("-", b.patches[0], "name"))
 	}
 }

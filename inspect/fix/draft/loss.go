@@ -10,6 +10,8 @@ import (
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
 // Loss is what a draft's commands take beside the jobs that they name.
@@ -18,13 +20,15 @@ type Loss struct {
 	// Redone the pods whose finished work is done again.
 	Restarted, Redone int
 	// Claims and other Objects go because their owners do. Pods, what owns
-	// them, PodGroups and ReplicaSets, which are the job itself, are not listed.
+	// them, PodGroups, ReplicaSets and what an operator makes, which are the job itself, are not listed.
 	Claims, Objects []cluster.Key
 	// Cascading holds the deleted objects that also take what they own and was not read.
 	Cascading []cluster.Key
 	// Freed holds what is kept but has no owner any more, and Orphaning the
 	// objects whose unread dependents fare the same.
 	Freed, Orphaning []cluster.Key
+	// Shared holds the edited templates that other workloads may use too.
+	Shared []cluster.Key
 	// Saved is the pattern of the file in which the first replacement is left.
 	Saved string
 }
@@ -45,6 +49,7 @@ func (d *Draft) Loss() Loss {
 		case d.byKey[key] != nil, ownsPods[key], key.Kind == cluster.KindPodGroup, key.Kind == cluster.KindReplicaSet:
 		case key.Kind == cluster.KindClaim:
 			loss.Claims = append(loss.Claims, key)
+		case describedAt(d.in.Cluster, key) != nil:
 		default:
 			loss.Objects = append(loss.Objects, key)
 		}
@@ -59,6 +64,9 @@ func (d *Draft) Loss() Loss {
 		case resubmit:
 			loss.resubmit(d.in.Cluster, e, d.ownedBy(e))
 		default:
+			if o, described := e.before.(*custom.Object); described && o.Description().Part {
+				loss.Shared = append(loss.Shared, e.key)
+			}
 		}
 	}
 	return loss
@@ -98,6 +106,8 @@ func (d *Draft) gone() []cluster.Object {
 		switch verb := e.verb(); {
 		case verb == remove, e.anew && e.implied:
 			roots = append(roots, e.key)
+		case verb == update:
+			roots = append(roots, e.outdated...)
 		case verb == resubmit && !e.implied:
 			roots = append(roots, d.ownedBy(e).remade...)
 			if e.anew {
@@ -105,7 +115,9 @@ func (d *Draft) gone() []cluster.Object {
 			}
 		}
 	}
-	return slices.Concat(d.ownership.Dependents(roots...), d.objects(roots), d.objects(resubmitted))
+	kept := d.kept()
+	dependents := lists.Filter(d.ownership.Dependents(roots...), func(o cluster.Object) bool { return !slices.Contains(kept, cluster.KeyOf(o)) })
+	return slices.Concat(dependents, d.objects(roots), d.objects(resubmitted))
 }
 
 // kept returns what would go with the objects that are submitted anew, and does not.

@@ -9,13 +9,16 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
 // isManifest reports whether an object exists only in a file, so that no command can reach it.
 func (d *Draft) isManifest(o cluster.Object) bool {
-	return o != nil && (cluster.Unsubmitted(o) || cluster.HandWritten(o) && cluster.IsWorkload(o) && simulation.Real(d.in.Cluster)) &&
+	described, _ := o.(*custom.Object)
+	unseen := cluster.Unsubmitted(o) || described != nil && cluster.HandWritten(o) && described.Status == nil
+	return o != nil && (unseen || cluster.HandWritten(o) && cluster.IsWorkload(o) && simulation.Real(d.in.Cluster)) &&
 		!slices.ContainsFunc(d.ownership.Owned(cluster.KeyOf(o)), func(owned cluster.Object) bool { return !simulation.Simulated(owned) })
 }
 
@@ -66,6 +69,8 @@ func (s *script) inWords(edit operation) (changes []string) {
 	switch list, appended := strings.CutSuffix(edit.Path, "/-"); {
 	case edit.Op == "remove":
 		return []string{"remove " + fieldOf(edit.Path)}
+	case edit.overwritesUnread():
+		return []string{fmt.Sprintf("merge into %s: %s", fieldOf(edit.Path), s.encoded(edit.Value))}
 	case appended:
 		return []string{fmt.Sprintf("add to %s: %s", fieldOf(list), s.encoded(edit.Value))}
 	case len(is) > 0 && len(is) < len(was):

@@ -18,6 +18,7 @@ import (
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 )
 
@@ -51,7 +52,8 @@ type diff struct {
 
 func (s *script) diff(before, after cluster.Object) diff {
 	was, is := s.decoded(json.Marshal(before)), s.decoded(json.Marshal(after))
-	return diff{s, before, was, is, operations("", was, is)}
+	_, described := before.(*custom.Object)
+	return diff{s, before, was, is, differ{described}.operations("", was, is)}
 }
 
 // patchInPlace returns a JSON patch, which alone can test what it overwrites,
@@ -71,12 +73,10 @@ func (s *script) patchInPlace(e *edit) patch {
 		if !simulation.Served(was) {
 			return d.jsonPatch(nil, true)
 		}
-	case *vcbatch.Job:
+	case *vcbatch.Job, *custom.Object:
 		return d.jsonPatch(unedited(was), false)
 	}
-	// Of annotations only some were read, so they may or may not exist.
-	overwritesUnread := func(o operation) bool { return path.Base(o.Path) == "annotations" || path.Base(o.Path) == "metadata" }
-	if simulation.Served(before) && !slices.ContainsFunc(d.edits, overwritesUnread) {
+	if simulation.Served(before) && !slices.ContainsFunc(d.edits, operation.overwritesUnread) {
 		return d.jsonPatch(unedited(before), !versioned(before))
 	}
 	switch before.(type) {
@@ -147,6 +147,7 @@ func (s *script) encoded(body any) string {
 // An operation is one step of a JSON patch.
 type operation struct {
 	Op    string `json:"op"`
+	From  string `json:"from,omitempty"`
 	Path  string `json:"path"`
 	Value any    `json:"value,omitempty"`
 	// old is the value that it replaces, if any.
@@ -155,27 +156,41 @@ type operation struct {
 
 var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
 
-// operations returns the JSON patch that makes is of was. An empty object may
-// be an artefact of Go's encoding, so nothing is added below one.
-func operations(pointer string, was, is any) []operation {
+// A differ compares the JSON of two objects of one kind.
+type differ struct {
+	// described is set if most of the kind's fields were not read.
+	described bool
+}
+
+// exists reports whether an object is in the cluster too, so that a patch can add to it. An empty one may be an
+// artefact of Go's encoding. A described kind has those only in Kubernetes' own types, and any other holds unread fields.
+func (d differ) exists(pointer string, o object) bool {
+	return len(o) > 0 || d.described && path.Base(pointer) != "metadata" && path.Base(pointer) != "resources"
+}
+
+// operations returns the JSON patch that makes is of was.
+func (d differ) operations(pointer string, was, is any) []operation {
 	if reflect.DeepEqual(was, is) {
 		return nil
+	}
+	if is == nil && d.described && isStringMap(was) {
+		is = object{} // Of annotations or a configuration, the entries that were not read stay.
 	}
 	var all []operation
 	switch is := is.(type) {
 	case nil:
 		return []operation{{Op: "remove", Path: pointer, old: was}}
 	case object:
-		if was, ok := was.(object); ok && len(was) > 0 {
+		if was, ok := was.(object); ok && d.exists(pointer, was) {
 			for _, key := range sets.List(sets.KeySet(was).Union(sets.KeySet(is))) {
-				all = append(all, operations(pointer+"/"+pointerEscapes.Replace(key), was[key], is[key])...)
+				all = append(all, d.operations(pointer+"/"+pointerEscapes.Replace(key), was[key], is[key])...)
 			}
 			return all
 		}
 	case []any:
 		if was, ok := was.([]any); ok && len(was) > 0 && len(was) <= len(is) && isObject(is[0]) {
 			for i := range was {
-				all = append(all, operations(pointer+"/"+strconv.Itoa(i), was[i], is[i])...)
+				all = append(all, d.operations(pointer+"/"+strconv.Itoa(i), was[i], is[i])...)
 			}
 			for _, added := range is[len(was):] {
 				all = append(all, operation{Op: "add", Path: pointer + "/-", Value: added})
@@ -184,6 +199,16 @@ func operations(pointer string, was, is any) []operation {
 		}
 	}
 	return []operation{{Op: "add", Path: pointer, Value: is, old: was}}
+}
+
+func isStringMap(value any) bool {
+	entries, is := value.(object)
+	for _, entry := range entries {
+		if _, isString := entry.(string); !isString {
+			return false
+		}
+	}
+	return is
 }
 
 func isObject(value any) bool {

@@ -12,6 +12,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 )
@@ -75,6 +76,11 @@ func Protected(c *cluster.Cluster, pods []*cluster.Pod) error {
 }
 
 func (e *edit) refusalIn(c *cluster.Cluster) error {
+	if after, described := e.after.(*custom.Object); described {
+		if err := e.refusalOfDescribed(c, after); err != nil {
+			return err
+		}
+	}
 	switch e.verb() {
 	case create:
 		return admission.Create(c, e.after)

@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
@@ -31,6 +33,9 @@ type owned struct {
 }
 
 func (d *Draft) ownedBy(e *edit) owned {
+	if _, described := e.before.(*custom.Object); described {
+		return d.ownedByDescribed(e.key)
+	}
 	own := owned{orphaned: canOrphan(e.before)}
 	for _, o := range d.ownership.Owned(e.key) {
 		if isRemade(o, e.before) {
@@ -135,8 +140,15 @@ func forgetMergedKeys(spec *corev1.PodSpec) {
 	}
 }
 
-// patchForReplacement returns the patch that makes the new object of the
+// patchesForReplacement returns the patches that make the new object of the
 // cluster's own copy. Ours lacks what scheduling does not read.
+func (s *script) patchesForReplacement(e *edit) []patch {
+	if before, described := e.before.(*custom.Object); described {
+		return s.patchesForDescribed(before, e.after.(*custom.Object))
+	}
+	return []patch{cmp.Or(s.patchForReplacement(e), patch{"merge", "{}"})}
+}
+
 func (s *script) patchForReplacement(e *edit) patch {
 	after := replacement(e.after)
 	switch before := e.before.(type) {
@@ -201,11 +213,15 @@ func (s *script) resubmit(b *batch) {
 	}
 	target, oldFile, newFile := s.target(b.keys...), `"$old`+number+`"`, `"$new`+number+`"`
 	rename := patch{kind: "merge", body: fmt.Sprintf(`{"metadata":{"name":%s}}`, quoted(dryRunName(b.keys[0].Name)))}
+	edit := patchLocally(oldFile, b.patches[0], "json")
+	for _, p := range b.patches[1:] {
+		edit += " | " + patchLocally("-", p, "json")
+	}
 	// mktemp makes files that are new and private. >> writes them under noclobber too.
 	s.add(trying,
 		fmt.Sprintf("old%s=$(mktemp %s.old.XXXXXX) && new%[1]s=$(mktemp %[2]s.new.XXXXXX)", number, fileStem(b.keys[0])),
 		s.kubectl.command("get", target, flags("-o", "yaml"))+" >> "+oldFile,
-		patchLocally(oldFile, b.patch, "json")+" >> "+newFile,
+		edit+" >> "+newFile,
 		patchLocally(newFile, rename, "json")+" | "+s.kubectl.command("create", flags("--dry-run=server", "-f", "-")))
 
 	var orphans, adoptions []string

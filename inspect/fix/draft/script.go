@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 )
@@ -93,20 +94,21 @@ func (s *script) run(p phase, verb string, args ...[]string) {
 // A batch is the objects that one command acts on: of one kind, in one
 // namespace, and with one patch.
 type batch struct {
-	verb  verb
-	patch patch
-	keys  []cluster.Key
+	verb verb
+	// Only a resubmission has more patches than one.
+	patches []patch
+	keys    []cluster.Key
 }
 
 // batched adds an object to the first batch that can take it, or else to a new one.
-func batched(all []*batch, v verb, p patch, key cluster.Key) []*batch {
+func batched(all []*batch, v verb, key cluster.Key, patches ...patch) []*batch {
 	for _, b := range all {
-		if v != create && b.verb == v && b.patch == p && b.keys[0].Kind == key.Kind && b.keys[0].Namespace == key.Namespace {
+		if v != create && b.verb == v && slices.Equal(b.patches, patches) && b.keys[0].Kind == key.Kind && b.keys[0].Namespace == key.Namespace {
 			b.keys = append(b.keys, key)
 			return all
 		}
 	}
-	return append(all, &batch{v, p, []cluster.Key{key}})
+	return append(all, &batch{v, patches, []cluster.Key{key}})
 }
 
 func (s *script) batchEdits() (all []*batch) {
@@ -114,12 +116,12 @@ func (s *script) batchEdits() (all []*batch) {
 		switch verb := e.verb(); verb {
 		case update:
 			if p := s.patchInPlace(e); !p.empty() {
-				all = batched(all, verb, p, e.key)
+				all = batched(all, verb, e.key, p)
 			}
 		case resubmit:
-			all = batched(all, verb, cmp.Or(s.patchForReplacement(e), patch{"merge", "{}"}), e.key)
+			all = batched(all, verb, e.key, s.patchesForReplacement(e)...)
 		default:
-			all = batched(all, verb, patch{}, e.key)
+			all = batched(all, verb, e.key)
 		}
 	}
 	return all
@@ -136,19 +138,31 @@ func (s *script) write(b *batch) {
 			s.awaitOpen(b.keys[0])
 		}
 	case update:
-		if b.patch.kind != "json" { // It cannot carry its own tests.
+		p := b.patches[0]
+		if p.kind != "json" { // It cannot carry its own tests.
 			s.check(b.keys...)
 		}
-		if b.patch.kind == "merge" {
+		if p.kind == "merge" {
 			s.checkWritten(b.keys)
 		}
-		s.run(patching, "patch", target, b.patch.flags())
+		s.run(patching, "patch", target, p.flags())
+		for _, key := range b.keys {
+			s.deleteWaiting(s.byKey[key].outdated)
+		}
 	case remove:
 		s.check(b.keys...)
 		s.run(deleting, "delete", target)
 	case resubmit:
 		s.check(b.keys...)
 		s.resubmit(b)
+	}
+}
+
+// deleteWaiting deletes pods, unless one has been given a node.
+func (s *script) deleteWaiting(pods []cluster.Key) {
+	if len(pods) > 0 {
+		s.check(pods...)
+		s.run(deleting, "delete", s.target(pods...))
 	}
 }
 
@@ -195,9 +209,13 @@ func (d *Draft) target(keys ...cluster.Key) []string {
 func looksLikeFlag(name string) bool { return strings.HasPrefix(name, "-") }
 
 // resourceOf names a kind to kubectl. Other projects also serve queues and
-// PodGroups, so a custom kind is given with its group.
+// PodGroups, so a custom kind is given with its group. A described one also gets the
+// version that its paths are for, which need not be the one that kubectl prefers.
 func (d *Draft) resourceOf(key cluster.Key) string {
 	kind := key.Kind.GroupKind()
+	if o, ok := d.in.Cluster.Get(key).(*custom.Object); ok {
+		return cmp.Or(o.Description().Resource, strings.ToLower(o.Kind)) + "." + o.GroupVersionKind().Version + "." + kind.Group
+	}
 	if o := d.in.Cluster.Get(key); o != nil {
 		kind.Group = schema.FromAPIVersionAndKind(cluster.APIVersionOf(o), "").Group
 	}

@@ -26,7 +26,16 @@ type TemplateEdit func(*corev1.PodTemplateSpec)
 // words, for an owner whose fields are not known.
 func (d *Draft) EditPods(members []Member, what string, change TemplateEdit) {
 	for _, m := range members {
-		switch key := cluster.KeyOf(m.Pod); {
+		switch key, described := cluster.KeyOf(m.Pod), d.describedOwner(m); {
+		case described != nil && described.MakesVolcanoJobs():
+			run, _ := cluster.NamedOwner(m.Pod)
+			d.ResubmitJob(run, func(job *vcbatch.Job) {
+				if template := templateFor(m.Pod, job); template != nil {
+					change(template)
+				}
+			})
+		case described != nil:
+			d.editRole(described, m.Pod, what, change)
 		case simulation.Modelled(d.in.Cluster, m.Owner) && d.in.Cluster.Get(m.Owner) != nil:
 			d.editTemplate(m, change)
 		case m.Owner == key:
@@ -150,13 +159,7 @@ func needsNewPod(e *edit) bool {
 	return !reflect.DeepEqual(was, is)
 }
 
-// ResubmitJob changes fields of a Volcano Job that its webhook holds fixed.
-func (d *Draft) ResubmitJob(key cluster.Key, change func(*vcbatch.Job)) {
-	Edit(d, key, change)
-	d.resubmit(key)
-}
-
-// resubmit has a Job deleted and created.
+// resubmit has a workload deleted and created.
 func (d *Draft) resubmit(key cluster.Key) {
 	if e := d.open(key); e != nil && !e.inManifest {
 		e.anew = true

@@ -23,6 +23,8 @@ type Editor interface {
 	SetPriorityClass(name string) error
 	SetMinMember(minimum int32) error
 	SetMinResources(resources corev1.ResourceList) error
+	// Suspend puts the workload on hold.
+	Suspend() error
 }
 
 // editors holds the kinds with fields that a description cannot locate. Each
@@ -83,6 +85,13 @@ func (f fields) SetMinMember(minimum int32) error {
 
 func (f fields) SetMinResources(resources corev1.ResourceList) error {
 	return setField(f, f.o.Description().MinResources, "minResources", resources)
+}
+
+func (f fields) Suspend() error {
+	if f.o.Labels["kueue.x-k8s.io/queue-name"] != "" {
+		return fmt.Errorf("%s would be resumed by Kueue", cluster.KeyOf(f.o))
+	}
+	return setField(f, f.o.Description().Suspend, "suspension", true)
 }
 
 func setField[T any](f fields, at custom.Path, what string, value T) error {
