@@ -130,7 +130,7 @@ func (k Kind) Info() (KindInfo, bool) {
 func (k Kind) addOn() bool { return byKind[k] != nil && byKind[k].Need.AddOn() }
 
 // ownerShortNames are those of common kinds that are held only as an [Owner].
-var ownerShortNames = map[string]Kind{"ds": "DaemonSet.apps", "cj": "CronJob.batch", "sparkapp": "SparkApplication.sparkoperator.k8s.io"}
+var ownerShortNames = map[string]Kind{"ds": "DaemonSet.apps", "cj": "CronJob.batch"}
 
 // IsCalled reports whether kubectl would take word for k: a short name, or the
 // singular or plural, with or without the group.

@@ -75,6 +75,8 @@ type Cause struct {
 	// not the likelier thing to change. One that is aside only restates another,
 	// or holds only pods that the gang can spare.
 	permanent, minor, aside bool
+	// later is set if it is about a pod that is made only after those that wait, so that placing these shows nothing.
+	later bool
 	// A fence keeps the pod from nodes that were never meant for it, while it has others.
 	fence bool
 	evidence

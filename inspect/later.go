@@ -27,12 +27,12 @@ func (d *diagnosis) checkLaterPods() {
 		return
 	}
 	plan, a := d.in.controllers.PlanFor(d.described), d.answer
-	pods := plan.LaterPods()
+	pods := plan.LaterPods(maxShapes)
 	if !d.described.MakesVolcanoJobs() && len(d.w.OtherGroups) == 0 && d.podsExisting() >= plan.PodCount() {
 		pods = nil
 	}
 	known, repeats := len(a.Causes), len(d.repeats)
-	for _, pod := range lists.First(lists.Filter(pods, d.in.Schedules), maxShapes) {
+	for _, pod := range lists.Filter(pods, d.in.Schedules) {
 		if blocked := *d.probeAlone(pod); blocked.Fitting == 0 {
 			blocked.Pods = []*cluster.Pod{pod}
 			d.checkNodes(&blocked)
@@ -43,7 +43,7 @@ func (d *diagnosis) checkLaterPods() {
 		return c.order() == rankPermanent && slices.Contains([]Code{PodTooLarge, ResourceNotOffered, NodeSelector, NodeTaint}, c.Code)
 	})
 	for i := range lasting {
-		lasting[i].Event, lasting[i].Next = NoEvent, true
+		lasting[i].Event, lasting[i].Next, lasting[i].later = NoEvent, true, true
 	}
 	if a.Causes, d.repeats = append(a.Causes[:known], lasting...), d.repeats[:repeats]; len(lasting) > 0 {
 		d.note("Pod %s does not exist yet: it is made once the pods before it run or have ended.", lasting[0].Pod.Name)

@@ -59,6 +59,11 @@ func (d *diagnosis) noteLeftovers() {
 	case len(placed) > 0:
 		d.note("Yet %s still %s room on %s.", podsPhrase(placed), text.Agree(len(placed), "holds", "hold"),
 			nameList(lists.Map(placed, func(pod *cluster.Pod) string { return pod.Node })))
+	case d.w.PodGroup == nil && len(d.w.Pods) == 0 && d.answer.State != Completed && !d.queueUnread():
+		// An operator may give up on a PodGroup that is refused, and will meet the same on resuming.
+		for _, r := range admission.GroupRefusals(d.in.cluster, d.answer.Queue) {
+			d.note("As things stand, Volcano's webhook refuses its PodGroup: %s.", r.Reason)
+		}
 	case len(reserved) > 0 && d.reserves():
 		d.note("Its PodGroup is left, and still reserves %s, which can keep other jobs out.", quantities(reserved))
 	}
@@ -191,6 +196,8 @@ func (d *diagnosis) doubtGangFlag() {
 		d.note("If its operator runs with %s, it goes to Volcano all the same. No other workload here shows whether it does.", name)
 	case flag.On && len(a.Causes) > 0 && !slices.ContainsFunc(a.Causes, holdsAnyway):
 		a.DoubtSparesFixes = a.Doubt == ""
-		d.doubt("no workload shows whether its operator runs with " + name + ", without which it gets no PodGroup of its own")
+		d.doubt("no workload shows whether its operator runs with " + name)
+		d.note("This takes its operator to run with %s, which no other workload here shows. Without that, the job has no gang, "+
+			"and only its pods' template can name a queue.", name)
 	}
 }

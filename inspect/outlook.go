@@ -100,7 +100,7 @@ func (d *diagnosis) couldSwapPlaces(c Cause) bool {
 // canSpare reports whether a cause at the nodes holds only some of the pods that
 // wait, and such as the gang can do without.
 func (d *diagnosis) canSpare(c *Cause) bool {
-	return c.Stage == StageNodes && c.Pod != nil && d.finding != nil && c.Pod.Count <= d.podsAboveMinimum() &&
+	return c.Stage == StageNodes && c.Pod != nil && !c.later && d.finding != nil && c.Pod.Count <= d.podsAboveMinimum() &&
 		c.Pod.Count+len(d.outcome.Bound) < len(d.waiting)
 }
 

@@ -31,7 +31,7 @@ func (d *diagnosis) suitsTrials() bool {
 	c, t := d.in.cluster, &d.shared.trials
 	if d.answer.State != Pending || d.answer.Doubt != "" || d.w.PodGroup == nil || d.asCaptured || d.in.ctx.Err() != nil ||
 		c.Pods().Len() > maxTrialPods || c.Nodes().Len() > maxTrialNodes ||
-		slices.ContainsFunc(d.answer.Causes, func(c Cause) bool { return c.isExternal() }) {
+		slices.ContainsFunc(d.answer.Causes, func(c Cause) bool { return c.isExternal() || c.later }) {
 		return false
 	}
 	if t.present == nil {

@@ -13,6 +13,8 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/workload"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
@@ -42,6 +44,8 @@ type Simulation struct {
 
 	// Waiting holds the jobs that the last session left waiting.
 	Waiting []string `json:"-"`
+	// Unseen holds, in a clause each, the workloads that no session considered for want of a PodGroup, and why.
+	Unseen []string `json:"-"`
 	// GaveUp is set if the run was to settle and did not.
 	GaveUp bool `json:"-"`
 }
@@ -90,7 +94,9 @@ func Simulate(ctx context.Context, base *scheduler.Scheduler, origin cluster.Ori
 		options.RowLimit = -1
 	}
 	var errRecord error
+	var last *trace.Session
 	err := sim.Run(ctx, options, func(result *scheduler.Result) bool {
+		last = result.Session
 		run.add(result, o.Scores)
 		if o.Record != nil {
 			began := time.Now()
@@ -107,7 +113,37 @@ func Simulate(ctx context.Context, base *scheduler.Scheduler, origin cluster.Ori
 	}
 	run.Settled, run.Denials = sim.Settled(), sim.Denials()
 	run.GaveUp = o.Sessions == 0 && !run.Settled
-	return run, nil
+	run.Unseen, err = unseenIn(last, simulated(run.Source.Origin), sim)
+	return run, err
+}
+
+// unseenIn explains the workloads of a simulated session that have no PodGroup.
+func unseenIn(session *trace.Session, origin cluster.Origin, sim *simulation.Simulation) ([]string, error) {
+	c := session.Input.Cluster
+	if c.VolcanoJobs().Len() == 0 && len(c.CustomKinds()) == 0 {
+		return nil, nil
+	}
+	prepared, err := sim.Scheduler().Fork(session.Input)
+	if err != nil {
+		return nil, err
+	}
+	session.Origin = origin
+	in, err := inspect.New(session, inspect.Options{Scheduler: prepared})
+	if err != nil {
+		return nil, err
+	}
+	var unseen []string
+	denied := map[cluster.Key]bool{} // Those have been told of.
+	for _, denial := range sim.Denials() {
+		denied[in.Top(denial.Owner)] = !denial.Unexplained
+	}
+	bare := lists.Filter(in.Incomplete(func(*workload.Workload) bool { return false }), func(w *workload.Workload) bool { return w.PodGroup == nil })
+	for _, a := range in.Causes(bare...) {
+		if a.State == inspect.Pending && !denied[a.Workload.Owner] {
+			unseen = append(unseen, a.Job+": "+a.Verdict)
+		}
+	}
+	return unseen, nil
 }
 
 // simulated keeps a simulation's trace from passing for a real scheduler's.

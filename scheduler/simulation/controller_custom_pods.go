@@ -70,11 +70,15 @@ func (t *turn) dropSurplusPods() {
 }
 
 // customPods returns the pods that o's operator creates next.
-func (c *pass) customPods(o *custom.Object) []*cluster.Pod {
-	s := &scope{pass: c, namespace: o.Namespace, pods: map[cluster.Key][]*cluster.Pod{}}
-	for pod := range c.Base.Pods().In(o.Namespace).All() {
-		owner, _ := cluster.NamedOwner(pod)
-		s.pods[owner] = append(s.pods[owner], pod)
-	}
-	return (&turn{scope: s, o: o, key: cluster.KeyOf(o), plan: c.planFor(o)}).missingPods()
+func (c *Controllers) customPods(o *custom.Object) []*cluster.Pod {
+	pods := remembered(&c.ownedPods, o.Namespace, func() map[cluster.Key][]*cluster.Pod {
+		byOwner := map[cluster.Key][]*cluster.Pod{}
+		for pod := range c.input.Cluster.Pods().In(o.Namespace).All() {
+			owner, _ := cluster.NamedOwner(pod)
+			byOwner[owner] = append(byOwner[owner], pod)
+		}
+		return byOwner
+	})
+	s := &scope{pass: c.firstPass(c.input), namespace: o.Namespace, pods: pods}
+	return (&turn{scope: s, o: o, key: cluster.KeyOf(o), plan: c.PlanFor(o).Plan}).missingPods()
 }

@@ -25,6 +25,8 @@ type Controllers struct {
 	input    cluster.Input
 	evidence *admission.Evidence
 	gangs    func() gangEvidence
+	// plans holds a *[Planned] by workload, and ownedPods a [scope.pods] by namespace.
+	plans, ownedPods sync.Map
 }
 
 // NewControllers returns the controllers of in.
@@ -59,7 +61,7 @@ func (c *Controllers) PodsFor(group *vcscheduling.PodGroup) []*cluster.Pod {
 	case *vcbatch.Job:
 		return c.firstPass(c.input).missingTaskPods(owner, group.Name)
 	case *custom.Object:
-		return c.firstPass(c.input).customPods(owner)
+		return c.customPods(owner)
 	}
 	return nil
 }

@@ -1,7 +1,9 @@
 package simulation
 
 import (
+	"cmp"
 	"slices"
+	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -20,10 +22,13 @@ import (
 // Planned is all that comes of an operator's workload, also by way of the workloads that its operator makes.
 type Planned struct {
 	operators.Plan
-	groups  []*vcscheduling.PodGroup
-	batches []batch
-	pass    *pass
-	owner   *custom.Object
+	// groups holds the PodGroups by name, and the first also under "".
+	groups   map[string]*vcscheduling.PodGroup
+	podCount int
+	later    func() []batch
+	batches  []batch
+	pass     *pass
+	owner    *custom.Object
 }
 
 // A batch is the pods of one template.
@@ -35,12 +40,27 @@ type batch struct {
 	later bool
 }
 
-// PlanFor returns what comes of o, as its operator runs in their cluster.
+// PlanFor returns what comes of o, as its operator runs in their cluster. It must not be changed.
 func (c *Controllers) PlanFor(o *custom.Object) *Planned {
-	first := c.firstPass(c.input)
-	p := &Planned{Plan: first.planFor(o), pass: first, owner: o}
-	p.add(p.Plan, false)
-	return p
+	return remembered(&c.plans, o, func() *Planned {
+		first := c.firstPass(c.input)
+		p := &Planned{Plan: first.planFor(o), pass: first, owner: o, groups: map[string]*vcscheduling.PodGroup{}}
+		p.add(p.Plan, false)
+		p.later = sync.OnceValue(p.distinctLater)
+		for _, b := range p.batches {
+			p.podCount += int(max(b.size, 0))
+		}
+		return p
+	})
+}
+
+// remembered returns what a map has for a key, which it computes if need be.
+func remembered[K comparable, V any](known *sync.Map, key K, compute func() V) V {
+	value, found := known.Load(key)
+	if !found {
+		value, _ = known.LoadOrStore(key, compute())
+	}
+	return value.(V)
 }
 
 func (p *Planned) add(plan operators.Plan, later bool) {
@@ -48,7 +68,7 @@ func (p *Planned) add(plan operators.Plan, later bool) {
 		return later || slices.ContainsFunc(waits, func(w operators.Wait) bool { return w.Until > operators.Created })
 	}
 	if plan.Group != nil {
-		p.groups = append(p.groups, plan.Group)
+		p.addGroup(plan.Group)
 	}
 	for _, pods := range plan.Pods {
 		p.batches = append(p.batches, batch{pods.Template, pods.Replicas, pods.NameAt, gated(pods.After)})
@@ -58,7 +78,7 @@ func (p *Planned) add(plan operators.Plan, later bool) {
 		numbered := operators.Pods{Name: child.Object.GetName() + "-{index}"}.NameAt
 		switch child := child.Object.(type) {
 		case *vcscheduling.PodGroup:
-			p.groups = append(p.groups, child)
+			p.addGroup(child)
 		case *custom.Object:
 			child.Namespace = p.owner.Namespace
 			p.add(p.pass.planFor(child), later)
@@ -76,22 +96,18 @@ func (p *Planned) add(plan operators.Plan, later bool) {
 	}
 }
 
-// PodCount returns how many pods there are to be.
-func (p *Planned) PodCount() (n int) {
-	for _, b := range p.batches {
-		n += int(max(b.size, 0))
-	}
-	return n
+func (p *Planned) addGroup(group *vcscheduling.PodGroup) {
+	p.groups[group.Name], p.groups[""] = group, cmp.Or(p.groups[""], group)
 }
+
+// PodCount returns how many pods there are to be.
+func (p *Planned) PodCount() int { return p.podCount }
 
 // Stopped reports whether the operator cannot make all of it.
 func (p *Planned) Stopped() bool { return len(p.Refusals) > 0 || p.Missing.Name != "" }
 
 // GroupNamed returns one of the PodGroups that the operator makes, or nil. Without a name, it is the first.
-func (p *Planned) GroupNamed(name string) *vcscheduling.PodGroup {
-	group, _ := lists.Find(p.groups, func(group *vcscheduling.PodGroup) bool { return name == "" || group.Name == name })
-	return group
-}
+func (p *Planned) GroupNamed(name string) *vcscheduling.PodGroup { return p.groups[name] }
 
 // FirstPods returns the pods that wait for no other.
 func (p *Planned) FirstPods() (pods []*cluster.Pod) {
@@ -104,14 +120,28 @@ func (p *Planned) FirstPods() (pods []*cluster.Pod) {
 	return pods
 }
 
-// LaterPods returns one of each sort of the other pods.
-func (p *Planned) LaterPods() (pods []*cluster.Pod) {
-	for _, b := range p.batches {
-		if b.later && b.size > 0 {
-			pods = append(pods, p.pass.podMaker(p.owner, b.template)(b.name(0)))
-		}
+// LaterPods returns one of each sort of the other pods, and at most so many.
+func (p *Planned) LaterPods(most int) (pods []*cluster.Pod) {
+	for _, b := range lists.First(p.later(), most) {
+		pods = append(pods, p.pass.podMaker(p.owner, b.template)(b.name(0)))
 	}
 	return pods
+}
+
+// distinctLater leaves out the batches that only repeat another, as those of a set's replicas do.
+func (p *Planned) distinctLater() []batch {
+	seen := map[string]bool{}
+	return lists.Filter(p.batches, func(b batch) bool {
+		if !b.later || b.size <= 0 {
+			return false
+		}
+		spec := b.template.Spec
+		spec.Hostname, spec.Subdomain, spec.Affinity = "", "", &corev1.Affinity{NodeAffinity: ptr.Deref(spec.Affinity, corev1.Affinity{}).NodeAffinity}
+		key := encoded(&spec)
+		repeats := seen[key]
+		seen[key] = true
+		return !repeats
+	})
 }
 
 // ForVolcano reports whether a workload's pods would be the scheduler's to place, or whether that is open.
@@ -139,9 +169,9 @@ func (p *Planned) Differences(other *Planned) (fields []custom.Field) {
 	// Another number of replicas may be another number of Jobs, each with the same template.
 	known := map[string]bool{}
 	for _, b := range p.batches {
-		known[b.demands()] = true
+		known[encoded(&b.template.Spec)] = true
 	}
-	add(custom.FieldTemplate, len(known) == 0 || !slices.ContainsFunc(other.batches, func(b batch) bool { return !known[b.demands()] }))
+	add(custom.FieldTemplate, len(known) == 0 || !slices.ContainsFunc(other.batches, func(b batch) bool { return !known[encoded(&b.template.Spec)] }))
 	add(custom.FieldReplicas, p.PodCount() == other.PodCount())
 	was, is := ptr.Deref(p.GroupNamed(""), vcscheduling.PodGroup{}).Spec, ptr.Deref(other.GroupNamed(""), vcscheduling.PodGroup{}).Spec
 	add(custom.FieldQueue, was.Queue == is.Queue)
@@ -151,10 +181,10 @@ func (p *Planned) Differences(other *Planned) (fields []custom.Field) {
 	return fields
 }
 
-// demands returns the batch's pod spec in a form that can be compared.
-func (b batch) demands() string {
-	encoded, _ := b.template.Spec.Marshal() // Only a buffer that is too small makes it fail.
-	return string(encoded)
+// encoded returns a spec in a form that can be a map's key.
+func encoded(spec *corev1.PodSpec) string {
+	data, _ := spec.Marshal() // Only a buffer that is too small makes it fail.
+	return string(data)
 }
 
 func sameAt[T any](a, b *custom.Object, path custom.Path) bool {

@@ -38,6 +38,9 @@ func Simulation(w io.Writer, term Terminal, run *rerun.Simulation, o Options) {
 	if len(run.Waiting) > 0 {
 		p.hang("Still waiting: ", text.List(run.Waiting, len(shown(p, run.Waiting, maxNamesInLine))))
 	}
+	for _, unseen := range shown(p, run.Unseen, maxNamesInLine) {
+		p.hang("No PodGroup: ", unseen)
+	}
 	for _, denial := range shown(p, run.Denials, maxNamesInLine) {
 		p.hang("Not created: ", fmt.Sprintf("%s of %s: %s", text.Count(denial.Pods, "pod"), denial.Owner, denial.Reason))
 	}
