@@ -76,7 +76,11 @@ func newWorkload(owner cluster.Key, pods []*cluster.Pod) *Workload {
 func (x *Index) workloadFor(key cluster.Key, m *members) *Workload {
 	var all []*Workload
 	for _, group := range m.groups {
-		all = append(all, x.Group(key.Namespace+"/"+group))
+		w := x.Group(key.Namespace + "/" + group)
+		if w.PodGroup == nil && len(w.Pods) == 0 {
+			w.Owner = x.Top(key) // Only a template names the group, so nothing leads back from it.
+		}
+		all = append(all, w)
 	}
 	all = append(all, x.bareJobs(key, m)...)
 	if len(m.loose) > 0 || len(all) == 0 {
@@ -231,7 +235,7 @@ func (x *Index) isBare(key cluster.Key, m *members) bool {
 		return m.bare() && (key.Kind == cluster.KindVolcanoJob || len(x.bareJobs(key, m)) == 0)
 	}
 	w := x.workloadFor(key, m)
-	return w.Group == "" && w.Job == nil && len(w.Pods) == 0
+	return w.PodGroup == nil && w.Job == nil && len(w.Pods) == 0
 }
 
 func (x *Index) waitsHere(pod *cluster.Pod) bool { return pod.Waiting() && x.Schedules(pod) }
