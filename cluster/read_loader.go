@@ -245,7 +245,7 @@ func inherit(written, stored Object) {
 		maps.Copy(annotations, pod.Annotations)
 		pod.Annotations = trimAnnotations(annotations)
 	}
-	if status := reflect.ValueOf(written).Elem().FieldByName("Status"); status.IsValid() && status.IsZero() {
+	if status := reflect.ValueOf(written).Elem().FieldByName("Status"); status.IsValid() && status.IsZero() && reflect.TypeOf(written) == reflect.TypeOf(stored) {
 		status.Set(reflect.ValueOf(stored).Elem().FieldByName("Status"))
 	}
 }

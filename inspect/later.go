@@ -27,7 +27,7 @@ func (d *diagnosis) checkLaterPods() {
 		return
 	}
 	plan, a := d.in.controllers.PlanFor(d.described), d.answer
-	pods := plan.LaterPods(maxShapes)
+	pods := lists.First(plan.LaterPods(), maxShapes)
 	if !d.described.MakesVolcanoJobs() && len(d.w.OtherGroups) == 0 && d.podsExisting() >= plan.PodCount() {
 		pods = nil
 	}

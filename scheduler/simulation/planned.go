@@ -120,9 +120,9 @@ func (p *Planned) FirstPods() (pods []*cluster.Pod) {
 	return pods
 }
 
-// LaterPods returns one of each sort of the other pods, and at most so many.
-func (p *Planned) LaterPods(most int) (pods []*cluster.Pod) {
-	for _, b := range lists.First(p.later(), most) {
+// LaterPods returns one of each sort of the other pods.
+func (p *Planned) LaterPods() (pods []*cluster.Pod) {
+	for _, b := range p.later() {
 		pods = append(pods, p.pass.podMaker(p.owner, b.template)(b.name(0)))
 	}
 	return pods
