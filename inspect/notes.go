@@ -67,6 +67,9 @@ func (d *diagnosis) doubt(why string) { d.answer.Doubt = cmp.Or(d.answer.Doubt, 
 // noteGaps says what the checks could not judge.
 func (d *diagnosis) noteGaps() {
 	a := d.answer
+	if owner, ok := d.in.cluster.Get(d.w.Owner).(*cluster.Owner); ok && owner.Fault != "" {
+		d.note("Of %s, only the metadata could be read: %s.", kindAndName(d.w.Owner), owner.Fault)
+	}
 	if c, found := lists.Find(a.Causes, func(c Cause) bool { return c.malformed }); found {
 		d.doubt(kindAndName(c.Objects[0].Key()) + " could not be read whole")
 	}

@@ -85,6 +85,10 @@ func (r *redactor) walk(v reflect.Value, replace func(string) string) {
 }
 
 func (r *redactor) walkMap(v reflect.Value) {
+	if conf, ok := v.Interface().(custom.SparkConf); ok {
+		v.Set(reflect.ValueOf(r.sparkConf(conf)))
+		return
+	}
 	copied := reflect.MakeMapWithSize(v.Type(), v.Len())
 	key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
 	for entries := v.MapRange(); entries.Next(); {

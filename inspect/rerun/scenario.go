@@ -26,8 +26,6 @@ import (
 type Scenario struct {
 	// Apply holds the objects to add or replace.
 	Apply []cluster.Object
-	// Skipped is set if their files hold no workload, but a custom resource that may be one.
-	Skipped bool
 	// Patch holds "KIND/NAME=PATCH", Delete "KIND/NAME", and AddNodes "NODE[=COUNT]".
 	Patch, Delete, AddNodes []string
 	Drain, Uncordon         []string

@@ -34,8 +34,6 @@ func (s *staging) doubt() string {
 	case len(operators) > 0:
 		const most = 3
 		return "no controller is simulated for " + text.List(operators, most) + ", so the pods that would come of it are missing"
-	case s.Skipped:
-		return "an object of an unknown kind was skipped, and may lead to pods"
 	case found:
 		return unseen.Reason()
 	case len(doubts) > 0:

@@ -136,7 +136,7 @@ func (o *whatIfOptions) check() error {
 func (o *whatIfOptions) readScenario(cmd *cobra.Command, namespace string) (warnings cluster.Warnings, err error) {
 	o.scenario.Namespace = namespace
 	if len(o.manifests) > 0 {
-		in, origin, err := cluster.Reader{Stdin: cmd.InOrStdin(), Namespace: o.source.Namespace}.Read(o.manifests...)
+		in, origin, err := cluster.Reader{Stdin: cmd.InOrStdin(), Namespace: o.source.Namespace, Kinds: o.source.Kinds}.Read(o.manifests...)
 		if err != nil {
 			return warnings, fmt.Errorf("--apply: %w", err)
 		}
@@ -147,7 +147,6 @@ func (o *whatIfOptions) readScenario(cmd *cobra.Command, namespace string) (warn
 			return warnings, errors.New(strings.Join(append([]string{"--apply: " + origin.Name + " holds nothing that scheduling reads"},
 				warnings.WarningTexts...), "\n"))
 		}
-		o.scenario.Skipped = len(origin.Written) == 0 && len(origin.WarningsOf(cluster.WarnUnknownKind)) > 0
 	}
 	if path := o.scenario.ConfigFile; path != "" {
 		if o.scenario.Config, err = source.ReadConfig(path); err != nil {

@@ -75,7 +75,8 @@ func want[T comparable](t *testing.T, what string, got, wanted T) {
 
 func TestOperatorsKinds(t *testing.T) {
 	shared := cp
-	cp = controlplane.New(t) // Its kinds stay, and other tests count on their absence.
+	// Its kinds stay, and other tests count on their absence.
+	cp = controlplane.NewWith(t, controlplane.Options{APIServerFlags: []string{"--watch-cache=false"}})
 	t.Cleanup(func() { cp = shared })
 	restoreTwoJobs(t, stockScheduler.manifest(), stockScheduler.configuration(queueConfig))
 	var groups []string
@@ -96,7 +97,7 @@ func TestOperatorsKinds(t *testing.T) {
 
 	define(t, "kubeflow.org/v1", "PyTorchJob", "pytorchjobs")
 	apply(t, pyTorchJob("torch", "held", "1", ""))
-	t.Run("a served one is read, and kept without secrets", func(t *testing.T) {
+	t.Run("a served one is kept without secrets", func(t *testing.T) {
 		user := newUser(t, "vcdebug-reader")
 		saved := succeed(t, user.Kubeconfig, "snapshot", "-")
 		want(t, "requests", fmt.Sprint(requestsOf(t, user, groups...)), "[/apis /apis/kubeflow.org/v1 /apis/kubeflow.org/v1/pytorchjobs]")
@@ -155,7 +156,7 @@ func TestOperatorsKinds(t *testing.T) {
 		want(t, "status elsewhere", status, 0)
 	})
 
-	t.Run("a user's kind is found by discovery", func(t *testing.T) {
+	t.Run("a kind of the user is found by discovery", func(t *testing.T) {
 		define(t, "example.com/v1", "Sim", "simulations")
 		apply(t, fmt.Sprintf("{apiVersion: example.com/v1, kind: Sim, metadata: {name: wind, namespace: sims}, spec: {hold: true, pod: "+smallPods+"}}", "1"))
 		kinds := filepath.Join(t.TempDir(), "kinds.yaml")
