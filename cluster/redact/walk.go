@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
@@ -111,7 +110,7 @@ func (r *redactor) walkStruct(v reflect.Value) {
 	group, _, _ := strings.Cut(textOf(v, "APIVersion")+textOf(v, "APIGroup")+textOf(v, "Group"), "/")
 	for i := range v.NumField() {
 		if field := v.Field(i); field.CanSet() && !field.IsZero() {
-			r.walk(field, r.forField(v.Type(), v.Type().Field(i).Name, label, group))
+			r.walk(field, r.forField(v, v.Type().Field(i).Name, label, group))
 		}
 	}
 }
@@ -124,7 +123,7 @@ func textOf(v reflect.Value, name string) string {
 	return ""
 }
 
-func (r *redactor) forField(in reflect.Type, field, label, group string) func(string) string {
+func (r *redactor) forField(in reflect.Value, field, label, group string) func(string) string {
 	switch field {
 	case "ResourceVersion", "StrVal":
 		return r.unlessSetting
@@ -152,10 +151,10 @@ func (r *redactor) forField(in reflect.Type, field, label, group string) func(st
 	case "Value", "Values":
 		return r.valueOf(label)
 	case "Name":
-		switch in {
-		case reflect.TypeFor[storagev1.CSINodeDriver]():
+		switch {
+		case in.Type() == reflect.TypeFor[storagev1.CSINodeDriver]():
 			return r.driver
-		case reflect.TypeFor[corev1.ObjectReference](), reflect.TypeFor[metav1.OwnerReference]():
+		case textOf(in, "Kind") == cluster.KindNode.Name(): // A workload may have a node's name.
 			return r.node
 		}
 	}

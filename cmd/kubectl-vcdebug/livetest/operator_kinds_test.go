@@ -29,7 +29,7 @@ const (
 
 func pyTorchJob(namespace, name, cpu, more string) string {
 	return fmt.Sprintf(`{apiVersion: kubeflow.org/v1, kind: PyTorchJob, metadata: {name: %s, namespace: %s}, %s
-  spec: {runPolicy: {suspend: true}, pytorchReplicaSpecs: {Worker: {replicas: 2, template: `+smallPods+`}}}}`, name, namespace, more, cpu)
+  spec: {runPolicy: {schedulingPolicy: {queue: nowhere}}, pytorchReplicaSpecs: {Worker: {replicas: 2, template: `+smallPods+`}}}}`, name, namespace, more, cpu)
 }
 
 func define(t *testing.T, apiVersion, kind, plural string) {
@@ -96,14 +96,14 @@ func TestOperatorsKinds(t *testing.T) {
 	})
 
 	define(t, "kubeflow.org/v1", "PyTorchJob", "pytorchjobs")
-	apply(t, pyTorchJob("torch", "held", "1", ""))
+	apply(t, pyTorchJob("torch", "lost", "1", ""))
 	t.Run("a served one is kept without secrets", func(t *testing.T) {
 		user := newUser(t, "vcdebug-reader")
 		saved := succeed(t, user.Kubeconfig, "snapshot", "-")
 		want(t, "requests", fmt.Sprint(requestsOf(t, user, groups...)), "[/apis /apis/kubeflow.org/v1 /apis/kubeflow.org/v1/pytorchjobs]")
 		want(t, "has the workload", strings.Contains(saved, `"pytorchReplicaSpecs"`), true)
 		want(t, "has its environment", strings.Contains(saved, "CANARY"), false)
-		want(t, "cause", rootOf(explain(t, user.Kubeconfig, "torch/held")), "Suspended")
+		want(t, "cause", rootOf(explain(t, user.Kubeconfig, "torch/lost")), "QueueMissing")
 	})
 
 	t.Run("forbidden", func(t *testing.T) {
@@ -117,13 +117,13 @@ func TestOperatorsKinds(t *testing.T) {
 		want(t, "the other jobs", rowsOf(list), rowsOf(before))
 		other := succeed(t, user.Kubeconfig, "explain", "job", before.Items[0].Job, "--exit-code")
 		want(t, "another job's answer speaks of it", strings.Contains(strings.ToLower(other), "pytorch"), false)
-		wantText(t, run(t, user.Kubeconfig, "explain", "job", "torch/held").stderr, "no PyTorchJob objects were read")
+		wantText(t, run(t, user.Kubeconfig, "explain", "job", "torch/lost").stderr, "no PyTorchJob objects were read")
 
 		apply(t, `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: torch},
   rules: [{apiGroups: ["", kubeflow.org], resources: [pods, pytorchjobs], verbs: [list]}]}`)
 		user = newUser(t, "torch/torch", "older")
 		list, _ = waiting(t, user.Kubeconfig, "-n", "torch")
-		want(t, "in its namespace", fmt.Sprint(rowsOf(list), list.Unlisted), "torch/held Suspended[]")
+		want(t, "in its namespace", fmt.Sprint(rowsOf(list), list.Unlisted), "torch/lost QueueMissing[]")
 		list, _ = waiting(t, user.Kubeconfig, "-A", "-n", "torch")
 		want(t, "in all", fmt.Sprint(list.Unlisted), fmt.Sprint([]cluster.Doubt{{Code: cluster.DoubtUnread, Kind: kindPyTorch, Subject: "torch"}}))
 	})
@@ -150,7 +150,7 @@ func TestOperatorsKinds(t *testing.T) {
 			pyTorchJob("odd", "slier", "1", "describedAs: 7,"),
 			"{apiVersion: kubeflow.org/v9, kind: TFJob, metadata: {name: later, namespace: odd}, spec: {new: true}}")
 		list, _ := waiting(t, cp.Admin.Kubeconfig, "-n", "odd")
-		want(t, "rows", rowsOf(list), "odd/huge Unknown, odd/later Unknown, odd/slier Suspended, odd/sly Suspended, odd/words Unknown")
+		want(t, "rows", rowsOf(list), "odd/huge Unknown, odd/later Unknown, odd/slier QueueMissing, odd/sly QueueMissing, odd/words Unknown")
 		wantText(t, succeed(t, cp.Admin.Kubeconfig, "explain", "job", "odd/words"), `requests.cpu: "plenty" is not a quantity`)
 		_, status := waiting(t, cp.Admin.Kubeconfig, "-n", "lab")
 		want(t, "status elsewhere", status, 0)
@@ -158,12 +158,13 @@ func TestOperatorsKinds(t *testing.T) {
 
 	t.Run("a kind of the user is found by discovery", func(t *testing.T) {
 		define(t, "example.com/v1", "Sim", "simulations")
-		apply(t, fmt.Sprintf("{apiVersion: example.com/v1, kind: Sim, metadata: {name: wind, namespace: sims}, spec: {hold: true, pod: "+smallPods+"}}", "1"))
+		apply(t, fmt.Sprintf("{apiVersion: example.com/v1, kind: Sim, metadata: {name: wind, namespace: sims}, spec: {queue: nowhere, pod: "+smallPods+"}}", "1"))
+		const described = `{apiVersion: example.com/v1, kind: Sim, roles: [{at: spec, template: pod}], queue: spec.queue, podGroup: "{name}"}`
 		kinds := filepath.Join(t.TempDir(), "kinds.yaml")
-		must(t, os.WriteFile(kinds, []byte("- {apiVersion: example.com/v1, kind: Sim, roles: [{at: spec, template: pod}], suspend: spec.hold}"), 0o600))
+		must(t, os.WriteFile(kinds, []byte(described), 0o600))
 		t.Setenv("VCDEBUG_KINDS", kinds)
 		list, _ := waiting(t, cp.Admin.Kubeconfig, "-n", "sims")
-		want(t, "rows", rowsOf(list), "sims/wind Suspended")
+		want(t, "rows", rowsOf(list), "sims/wind QueueMissing")
 		list, status := waiting(t, newUser(t, "vcdebug-reader").Kubeconfig, "-n", "sims")
 		want(t, "forbidden", fmt.Sprint(status, list.Source.Unread), "2 [Sim.example.com]")
 	})
@@ -180,7 +181,7 @@ func TestOperatorsKinds(t *testing.T) {
 				_, whole := latest.Input.Cluster.Get(kindPyTorch.Named(name)).(*custom.Object)
 				return whole
 			}
-			want(t, "has the first, and no doubt", fmt.Sprint(has("torch/held"), latest.Origin.Unread), "true []")
+			want(t, "has the first, and no doubt", fmt.Sprint(has("torch/lost"), latest.Origin.Unread), "true []")
 			if !added && len(update.History.Summaries()) > 1 {
 				added = true
 				apply(t, pyTorchJob("torch", "new", "1", ""))

@@ -170,14 +170,14 @@ func TestTimeIsTheAPIServers(t *testing.T) {
 func TestOwnersOfOtherKinds(t *testing.T) {
 	restore(t, cluster.New())
 	ray := schema.GroupVersion{Group: "ray.io", Version: "v1"}
-	must(t, cp.Define(t.Context(), controlplane.CRD{Kind: ray.WithKind("RayCluster"), Plural: "rayclusters"}, controlplane.CRD{Kind: ray.WithKind("RayJob"), Plural: "rayjobs"}))
+	must(t, cp.Define(t.Context(), controlplane.CRD{Kind: ray.WithKind("RayCluster"), Plural: "rayclusters"}, controlplane.CRD{Kind: ray.WithKind("RayService"), Plural: "rayservices"}))
 	const owned = `{apiVersion: %s, kind: %s, metadata: {name: %s, namespace: lab,
 		ownerReferences: [{apiVersion: %s, kind: %s, name: %s, uid: u, controller: true}]}, spec: {minMember: 1}}`
 	const podGroups = "scheduling.volcano.sh/v1beta1"
 	apply(t,
-		"{apiVersion: ray.io/v1, kind: RayJob, metadata: {name: tune, namespace: lab}, spec: {entrypoint: private-command}}",
-		"{apiVersion: ray.io/v1, kind: RayJob, metadata: {name: unrelated, namespace: lab}}",
-		fmt.Sprintf(owned, "ray.io/v1", "RayCluster", "tune-abc", "ray.io/v1", "RayJob", "tune"),
+		"{apiVersion: ray.io/v1, kind: RayService, metadata: {name: tune, namespace: lab}, spec: {entrypoint: private-command}}",
+		"{apiVersion: ray.io/v1, kind: RayService, metadata: {name: unrelated, namespace: lab}}",
+		fmt.Sprintf(owned, "ray.io/v1", "RayCluster", "tune-abc", "ray.io/v1", "RayService", "tune"),
 		fmt.Sprintf(owned, podGroups, "PodGroup", "a", "ray.io/v1", "RayCluster", "tune-abc"),
 		fmt.Sprintf(owned, podGroups, "PodGroup", "b", "gone.example/v1", "Uninstalled", "x"),
 		fmt.Sprintf(owned, podGroups, "PodGroup", "c", "v1", "Secret", "password"))
@@ -185,8 +185,8 @@ func TestOwnersOfOtherKinds(t *testing.T) {
 	file := succeed(t, reader.Kubeconfig, "snapshot", "-")
 	in, _, err := cluster.Parse("snapshot", []byte(file))
 	must(t, err)
-	if got := namesOf(in.Cluster, cluster.KindFor("ray.io/v1", "RayJob")); !slices.Equal(got, []string{"lab/tune"}) {
-		t.Errorf("RayJobs = %q, want the top owner alone", got)
+	if got := namesOf(in.Cluster, cluster.KindFor("ray.io/v1", "RayService")); !slices.Equal(got, []string{"lab/tune"}) {
+		t.Errorf("RayServices = %q, want the top owner alone", got)
 	}
 	if strings.Contains(file, "private-command") {
 		t.Error("the snapshot holds an owner's spec")
