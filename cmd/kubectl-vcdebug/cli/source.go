@@ -100,7 +100,7 @@ var errNoKubeconfig = errors.New("no kubeconfig was found, or it has no current 
 
 // complete checks the flags, and fills in the Spec from the files that they name.
 func (f *sourceFlags) complete() error {
-	err := cmp.Or(f.check(), f.readKinds())
+	err := f.check()
 	if err != nil {
 		return err
 	}

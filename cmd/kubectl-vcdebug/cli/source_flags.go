@@ -114,11 +114,13 @@ func (f *sourceFlags) readKinds() (err error) {
 	return nil
 }
 
-// check refuses flags that contradict each other.
+// check refuses flags that contradict each other, and a file of kinds that is unsound.
 func (f *sourceFlags) check() error {
 	given := map[string]bool{"-f": len(f.Files) > 0, "--trace": f.Trace != "", "--scheduler-url": f.SchedulerURL != ""}
 	sources := lists.Filter([]string{"-f", "--trace", "--scheduler-url"}, func(flag string) bool { return given[flag] })
-	switch {
+	switch err := f.readKinds(); {
+	case err != nil:
+		return err
 	case len(sources) > 1:
 		return fmt.Errorf("%s each name a source; give one", text.List(sources, 0))
 	case f.Session != 0 && (len(f.Files) > 0 || f.Rerun):
