@@ -164,4 +164,11 @@ var specTypes = map[metav1.TypeMeta]reflect.Type{
 	CronJob:     reflect.TypeFor[CronJobSpec](),
 	JobFlow:     reflect.TypeFor[JobFlowSpec](),
 	JobTemplate: reflect.TypeFor[vcbatch.JobSpec](),
+
+	JobSet:                 reflect.TypeFor[JobSetSpec](),
+	TrainJob:               reflect.TypeFor[TrainJobSpec](),
+	TrainingRuntime:        reflect.TypeFor[RuntimeSpec](),
+	ClusterTrainingRuntime: reflect.TypeFor[RuntimeSpec](),
+	LeaderWorkerSet:        reflect.TypeFor[LeaderWorkerSetSpec](),
+	SparkApplication:       reflect.TypeFor[SparkSpec](),
 }

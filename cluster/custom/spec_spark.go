@@ -27,6 +27,7 @@ type SparkSpec struct {
 		Enabled          *bool  `json:"enabled,omitzero"`
 		InitialExecutors *int32 `json:"initialExecutors,omitzero"`
 		MinExecutors     *int32 `json:"minExecutors,omitzero"`
+		MaxExecutors     *int32 `json:"maxExecutors,omitzero"`
 	} `json:"dynamicAllocation,omitzero"`
 	BatchScheduler        *string `json:"batchScheduler,omitzero"`
 	BatchSchedulerOptions *struct {

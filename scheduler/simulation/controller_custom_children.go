@@ -23,6 +23,9 @@ func (t *turn) syncChild(child operators.Child) {
 		if t.changed && t.plan.UpdateChild != nil {
 			if updated := t.plan.UpdateChild(existing, planned); updated != existing {
 				t.put(updated)
+				if set, scaled := updated.(*appsv1.StatefulSet); scaled {
+					t.dropSurplusLeaders(set)
+				}
 			}
 		}
 		return

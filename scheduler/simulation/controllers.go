@@ -14,6 +14,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/operators"
 )
 
 // Controllers says what those of a cluster would do next, judging by its objects
@@ -154,7 +155,8 @@ func (c *Controllers) templateOf(pod *cluster.Pod) *corev1.PodTemplateSpec {
 		return nil
 	}
 	owner := c.input.Cluster.Get(key)
-	if owner == nil || cluster.Retemplated(owner) && !Simulated(pod) {
+	// What keeps a group of pods in a domain is no lesson for another group.
+	if owner == nil || cluster.Retemplated(owner) && !Simulated(pod) || operators.PlacedExclusively(pod) {
 		return nil
 	}
 	edited := owner.GetGeneration() > 1 && !Simulated(pod)

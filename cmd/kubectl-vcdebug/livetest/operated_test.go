@@ -51,6 +51,7 @@ func TestOperatorsMakeWhatIsPredicted(t *testing.T) {
 		cases    []operated.Case
 	}{
 		{controlplane.TrainingOperator, operated.Training()}, {controlplane.KubeRay, operated.Ray()}, {controlplane.MPIOperator, operated.MPI()},
+		{controlplane.JobSet, operated.JobSet()}, {controlplane.LWS, operated.LWS()},
 	} {
 		t.Run(test.operator.Variable, func(t *testing.T) {
 			startOperator(t, test.operator, profile.Default().HelmConfig)
@@ -147,7 +148,7 @@ func awaitMade(t *testing.T, cases []operated.Case, want func(operated.Case) str
 // dumpWith reads the cluster as a dump that holds the cases' kinds.
 func dumpWith(t *testing.T, cases []operated.Case) cluster.Input {
 	var resources []schema.GroupVersionResource
-	for _, kind := range []cluster.Kind{cluster.KindNode, cluster.KindQueue, cluster.KindPriorityClass, cluster.KindBatchJob, cluster.KindPodGroup, cluster.KindPod} {
+	for _, kind := range []cluster.Kind{cluster.KindNode, cluster.KindQueue, cluster.KindPriorityClass, cluster.KindBatchJob, cluster.KindStatefulSet, cluster.KindPodGroup, cluster.KindPod} {
 		info, _ := kind.Info()
 		resources = append(resources, info.GroupVersionResource())
 	}

@@ -60,3 +60,8 @@ func DomainOf(c *cluster.Cluster, pod *cluster.Pod, topology string) string {
 	}
 	return ptr.Deref(c.Nodes().Get("", pod.Node), corev1.Node{}).Labels[topology]
 }
+
+// PlacedExclusively reports whether JobSet or LeaderWorkerSet ties pod to a domain, in a way that its template does not show.
+func PlacedExclusively(pod *cluster.Pod) bool {
+	return pod.Annotations[jobSetExclusive] != "" || pod.Annotations[lwsExclusive] != "" || pod.Annotations[lwsSubgroupExclusive] != ""
+}

@@ -134,7 +134,9 @@ func (l lws) statefulSet(name string, replicas int32, template *corev1.PodTempla
 		PodManagementPolicy: appsv1.ParallelPodManagement, VolumeClaimTemplates: l.spec.Group.VolumeClaimTemplates,
 	}}
 	set.Namespace, set.Name, set.Labels, set.Annotations = l.Namespace, name, labels.Merge(l.Labels, own), l.Annotations
-	set.Spec.Template.Labels = labels.Merge(template.Labels, own)
+	pod := &set.Spec.Template
+	pod.Labels, pod.Annotations = labels.Merge(pod.Labels, own), labels.Merge(pod.Annotations, nil)
+	copyKeys(pod.Annotations, l.Annotations, lwsExclusive, lwsSubgroupExclusive)
 	return set
 }
 

@@ -51,7 +51,7 @@ func TestSparkSizesPodsAndTheOperatorTheGang(t *testing.T) {
 		{"sparkConf: {spark.executor.cores: '3', spark.executor.instances: '5', spark.executor.memory: 10g, spark.executor.memoryOverheadFactor: '0.2'}", "1 1408Mi", "5 x 3 12Gi", "{cpu:1}"},
 		{"type: Python, executor: {memoryOverhead: 1g}, sparkConf: {spark.executor.pyspark.memory: 2g, spark.memory.offHeap.enabled: 'true', spark.memory.offHeap.size: 4g}", "1 1433Mi", "1 x 1 8Gi", "{cpu:2}"},
 		{"dynamicAllocation: {enabled: true, minExecutors: 2, initialExecutors: 3, maxExecutors: 9}", "1 1408Mi", "3 x 1 1408Mi", "{cpu:4}"},
-		{"dynamicAllocation: {enabled: true}", "1 1408Mi", "0 x 1 1408Mi", "{cpu:1}"},
+		{"dynamicAllocation: {enabled: true, maxExecutors: 9}", "1 1408Mi", "0 x 1 1408Mi", "{cpu:1}"},
 		{"batchSchedulerOptions: {resources: {cpu: 7}}", "1 1408Mi", "1 x 1 1408Mi", "{cpu:7}"},
 	} {
 		plan := operators.PlanFor(submitted(t, "SparkApplication", "batchScheduler: volcano, "+test.spec))
