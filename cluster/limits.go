@@ -23,7 +23,7 @@ const (
 
 // Excess says how o is past those limits, to follow its name. It is empty for any other.
 func Excess(o Object) string {
-	if pods := podsWanted(o); pods > MaxPods {
+	if pods := PodsWanted(o); pods > MaxPods {
 		return fmt.Sprintf("wants %.0f pods at once, and the limit is %d", pods, MaxPods)
 	}
 	if names := resourceNames(o); names > MaxResourceNames {
@@ -32,8 +32,8 @@ func Excess(o Object) string {
 	return ""
 }
 
-// podsWanted is a float, which no product of counts overflows.
-func podsWanted(o Object) (pods float64) {
+// PodsWanted returns how many pods a workload asks for at once. No product of counts overflows a float.
+func PodsWanted(o Object) (pods float64) {
 	switch o := o.(type) {
 	case *appsv1.Deployment:
 		return countOf(o.Spec.Replicas)

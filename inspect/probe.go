@@ -63,7 +63,7 @@ func (in *Inspector) diagnose(depth depth, workloads ...*workload.Workload) []*d
 func (in *Inspector) complete(all []*diagnosis) {
 	var present, admitted, refused []*diagnosis
 	for _, d := range all {
-		switch {
+		switch d.refuseExcess(); {
 		case !d.needsProbe():
 		case d.allBound():
 			d.finding = &scheduler.Finding{Job: d.w.Group, Queue: d.answer.Queue}

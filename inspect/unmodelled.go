@@ -6,6 +6,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/intake"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
 )
@@ -27,6 +28,34 @@ func (d *diagnosis) checkReadable() {
 			d.add(c)
 		}
 	}
+}
+
+// refuseExcess ends the diagnosis of a job that has an object past a limit of size.
+func (d *diagnosis) refuseExcess() {
+	a := d.answer
+	if a.State != "" {
+		return
+	}
+	own := append(lists.Map(d.in.Owners(d.w), d.in.cluster.Get), d.in.cluster.Get(cluster.KindPodGroup.Named(d.w.Group)))
+	for _, pod := range d.w.Waiting {
+		own = append(own, pod)
+	}
+	for _, o := range own {
+		if excess := cluster.Excess(o); excess != "" {
+			key := cluster.KeyOf(o)
+			c := heldBack("the size of "+kindAndName(key), sayExcess)
+			c.Objects, c.Outlook, a.State, a.Actor = []Object{ObjectFor(key)}, Outlook{}, Unknown, Undecided
+			d.add(c)
+			d.orderCauses()
+			return
+		}
+	}
+}
+
+func sayExcess(d *diagnosis, c *Cause, w *wording) {
+	key := c.Objects[0].Key()
+	w.sayNamed("%s %s", kindAndName(key), cluster.Excess(d.in.cluster.Get(key)))
+	w.say("nothing of that size is judged or simulated; what it already has counts for other jobs as usual")
 }
 
 func sayMalformed(d *diagnosis, c *Cause, w *wording) {

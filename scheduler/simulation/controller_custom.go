@@ -28,7 +28,7 @@ type turn struct {
 // syncCustom plays the operator of a described kind.
 func (s *scope) syncCustom(o *custom.Object) {
 	key := cluster.KeyOf(o)
-	if o.DeletionTimestamp != nil || o.Ended() || o.ManagedElsewhere() || s.Get(key) != cluster.Object(o) {
+	if o.DeletionTimestamp != nil || o.Ended() || o.ManagedElsewhere() || s.Get(key) != cluster.Object(o) || s.pastLimit(o) {
 		return
 	}
 	before := s.lastSynced(o)

@@ -42,7 +42,7 @@ func (s *scope) syncDeployment(d *appsv1.Deployment, sets []*appsv1.ReplicaSet) 
 	if s.first && len(sets) == 0 && (Served(d) || s.selectsAnyPod(d.Spec.Selector)) {
 		s.stalled[key] = true // Its ReplicaSets were not read.
 	}
-	if d.DeletionTimestamp != nil || d.Spec.Paused || s.stalled[key] {
+	if d.DeletionTimestamp != nil || d.Spec.Paused || s.stalled[key] || s.pastLimit(d) {
 		return sets
 	}
 	slices.SortStableFunc(sets, func(a, b *appsv1.ReplicaSet) int { return cmp.Compare(revisionOf(b), revisionOf(a)) })

@@ -3,6 +3,7 @@ package simulation
 import (
 	"fmt"
 	"maps"
+	"math"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,9 +12,8 @@ import (
 	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 )
 
-// maxReplicas bounds the pods made for one template. It is the most that a
-// Kubernetes cluster is built to hold.
-const maxReplicas = 150_000
+// maxReplicas bounds the counts that follow from more than one workload's own spec.
+const maxReplicas = cluster.MaxPods
 
 // Denial says why an owner lacks pods that it wants.
 type Denial struct {
@@ -34,6 +34,17 @@ type Denial struct {
 	// Unexplained is set if a real controller did not create the pods, and the
 	// objects do not show why.
 	Unexplained bool `json:"unexplained,omitempty"`
+}
+
+// pastLimit reports whether owner is too large to be played, and then says so of its pods.
+func (c *pass) pastLimit(owner cluster.Object) bool {
+	excess := cluster.Excess(owner)
+	if excess != "" {
+		c.denials[owner.GetNamespace()] = append(c.denials[owner.GetNamespace()], Denial{
+			Owner: cluster.KeyOf(owner), Pods: int(min(cluster.PodsWanted(owner), math.MaxInt32)), Reason: "they are not simulated, as it " + excess,
+		})
+	}
+	return excess != ""
 }
 
 // createPods creates those of owner's missing pods that admission lets through.
@@ -126,11 +137,11 @@ func (c *pass) podMaker(owner cluster.Object, template *corev1.PodTemplateSpec) 
 
 // numbered returns n pods of template, named by the lowest numbers not in use.
 func (c *pass) numbered(owner cluster.Object, template *corev1.PodTemplateSpec, n int32) (pods []*cluster.Pod) {
-	if n <= 0 {
+	if n <= 0 || c.pastLimit(owner) {
 		return nil
 	}
 	stamp := c.podMaker(owner, template)
-	for i := 0; len(pods) < int(min(n, maxReplicas)); i++ {
+	for i := 0; len(pods) < int(n); i++ {
 		if name := fmt.Sprintf("%s-%d", owner.GetName(), i); !c.hasPod(owner.GetNamespace(), name) {
 			pods = append(pods, stamp(name))
 		}

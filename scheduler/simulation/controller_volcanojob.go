@@ -45,6 +45,9 @@ func UnderWay(job *vcbatch.Job) bool {
 }
 
 func (s *scope) syncVolcanoJob(job *vcbatch.Job, group *vcscheduling.PodGroup) {
+	if s.pastLimit(job) {
+		return
+	}
 	pods := s.pods[cluster.KeyOf(job)]
 	if group == nil {
 		s.createJobGroup(job, pods)
@@ -199,12 +202,15 @@ func (s *scope) dropSurplusTaskPods(job *vcbatch.Job, pods []*cluster.Pod) {
 
 // missingTaskPods returns the pods that job lacks and whose turn has come.
 func (c *pass) missingTaskPods(job *vcbatch.Job, group string) (missing []*cluster.Pod) {
+	if c.pastLimit(job) {
+		return nil
+	}
 	for i := range job.Spec.Tasks {
 		if !c.dependenciesMet(job, &job.Spec.Tasks[i]) {
 			continue
 		}
 		stamp := c.podMaker(job, c.taskTemplate(job, i, group))
-		for index := range min(job.Spec.Tasks[i].Replicas, maxReplicas) {
+		for index := range job.Spec.Tasks[i].Replicas {
 			if name := taskPodName(job, i, index); !c.hasPod(job.Namespace, name) {
 				pod, number := stamp(name), strconv.Itoa(int(index))
 				pod.Labels, pod.Annotations = with(pod.Labels, vcbatch.TaskIndex, number), with(pod.Annotations, vcbatch.TaskIndex, number)
@@ -253,7 +259,7 @@ func (c *pass) dependenciesMet(job *vcbatch.Job, task *vcbatch.TaskSpec) bool {
 
 func (c *pass) taskIsUp(job *vcbatch.Job, task int) bool {
 	var up int32
-	for index := range min(job.Spec.Tasks[task].Replicas, maxReplicas) {
+	for index := range job.Spec.Tasks[task].Replicas {
 		pod := lookup[*cluster.Pod](c, cluster.KindPod, job.Namespace, taskPodName(job, task, index))
 		if pod != nil && (ready(pod) || pod.Status.Phase == corev1.PodSucceeded) {
 			up++
