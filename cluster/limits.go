@@ -48,9 +48,7 @@ func PodsWanted(o Object) (pods float64) {
 			pods += countOf(&o.Spec.Tasks[i].Replicas)
 		}
 	case *custom.Object:
-		for _, role := range o.Roles() {
-			pods += countOf(&role.Replicas)
-		}
+		return o.PodsWanted()
 	}
 	return pods
 }

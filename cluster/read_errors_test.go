@@ -50,6 +50,7 @@ func refusals() []refusal {
 		{"fraction", job("replicas: 4", "replicas: 2.5"), `spec.tasks[0].replicas: "2.5" is not a whole number`},
 		{"overflow", job("replicas: 4", "replicas: 4294967297"), "is too large"},
 		{"negative count", job("replicas: 4", "replicas: -4"), "in.yaml:9: Job lab/train: spec.tasks[0].replicas: -4 is negative"},
+		{"too many pods", job("replicas: 4", "replicas: 150001"), "Job lab/train: it wants 150001 pods at once, and the limit is 150000"},
 		{"missing dash", pod("  - name: main", "    name: main"), "spec.containers: expected a list"},
 		{"repeated key", pod("memory: 4Gi", "cpu: 2"), "in.yaml:14: " + requests + `: "cpu" is given twice`},
 		{"repeated JSON key", `{"apiVersion":"v1","kind":"Node","metadata":{"name":"a","name":"b"}}`, `"name" is given twice`},

@@ -1,8 +1,11 @@
 package custom
 
 import (
+	"math"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 )
 
 // The types whose specs are a [RayClusterSpec] and a [RayJobSpec].
@@ -50,6 +53,11 @@ type RayWorkerGroup struct {
 	MaxReplicas *int32 `json:"maxReplicas,omitzero"`
 	NumOfHosts  *int32 `json:"numOfHosts,omitzero"`
 	Suspend     *bool  `json:"suspend,omitzero"`
+}
+
+// Size returns the group's replicas, within its bounds.
+func (g RayWorkerGroup) Size() int32 {
+	return max(min(ptr.Deref(g.Replicas, 0), ptr.Deref(g.MaxReplicas, math.MaxInt32)), ptr.Deref(g.MinReplicas, 0))
 }
 
 // RayJobSpec is what KubeRay computes a RayJob's cluster, submitter and PodGroup from.

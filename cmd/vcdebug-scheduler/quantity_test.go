@@ -30,6 +30,11 @@ kind: Job
 metadata: {name: template, namespace: lab}
 spec: {tasks: [{name: worker, replicas: 1, template: {spec: {containers: [{name: main, resources: {limits: {cpu: "1e-999999999"}}}]}}}]}
 ---
+apiVersion: batch.volcano.sh/v1alpha1
+kind: Job
+metadata: {name: sweep, namespace: lab}
+spec: {tasks: [{name: worker, replicas: 1000000000, template: {spec: {containers: [{name: main}]}}}]}
+---
 apiVersion: v1
 kind: Event
 metadata: {name: forged, namespace: lab}
@@ -53,6 +58,7 @@ message: "exceeded quota: q, requested: cpu=1e-999999999, used: cpu=1, limited: 
 		"huge":     `PodGroup huge .*spec.minResources.cpu: "1e999999999"`,
 		"queued":   `Queue vast .*spec.capability.cpu: "1e999999999"`,
 		"template": `Job template .*resources.limits.cpu: "1e-999999999"`,
+		"sweep":    "Job sweep wants 1000000000 pods at once",
 		"heavy":    "^PodTooLarge",
 	}
 	rerun, err := r.openAsReader().Session()
@@ -70,7 +76,7 @@ message: "exceeded quota: q, requested: cpu=1e-999999999, used: cpu=1, limited: 
 		r.check(matches(rootOf(answer)))
 		_, err := json.Marshal(answer)
 		r.check(err)
-		if job != "template" {
+		if job != "template" && job != "sweep" {
 			r.until("the pod says why", func() error {
 				return matches(strings.TrimPrefix(r.condition(job+"-worker-0", corev1.PodScheduled), "False Unschedulable: "))
 			})

@@ -41,7 +41,7 @@ func (c *pass) pastLimit(owner cluster.Object) bool {
 	excess := cluster.Excess(owner)
 	if excess != "" {
 		c.denials[owner.GetNamespace()] = append(c.denials[owner.GetNamespace()], Denial{
-			Owner: cluster.KeyOf(owner), Pods: int(min(cluster.PodsWanted(owner), math.MaxInt32)), Reason: "they are not simulated, as it " + excess,
+			Owner: cluster.KeyOf(owner), Pods: int(min(cluster.PodsWanted(owner), math.MaxInt/2)), Reason: "they are not simulated, as it " + excess,
 		})
 	}
 	return excess != ""

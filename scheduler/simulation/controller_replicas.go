@@ -90,12 +90,12 @@ func hasCondition(job *batchv1.Job, kind batchv1.JobConditionType) bool {
 }
 
 func (s *scope) syncStatefulSet(set *appsv1.StatefulSet) {
-	if set.DeletionTimestamp != nil {
+	if set.DeletionTimestamp != nil || s.pastLimit(set) {
 		return
 	}
 	first := ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start
 	var names []string
-	for i := range min(ptr.Deref(set.Spec.Replicas, 1), maxReplicas) {
+	for i := range ptr.Deref(set.Spec.Replicas, 1) {
 		names = append(names, fmt.Sprintf("%s-%d", set.Name, first+i))
 	}
 	pods, wanted := s.pods[cluster.KeyOf(set)], sets.New(names...)

@@ -104,7 +104,7 @@ func (p *Planned) addGroup(group *vcscheduling.PodGroup) {
 func (p *Planned) PodCount() int { return p.podCount }
 
 // Stopped reports whether the operator cannot make all of it.
-func (p *Planned) Stopped() bool { return len(p.Refusals) > 0 || p.Missing.Name != "" }
+func (p *Planned) Stopped() bool { return len(p.Refusals) > 0 || p.Missing.Name != "" || p.TooLarge }
 
 // GroupNamed returns one of the PodGroups that the operator makes, or nil. Without a name, it is the first.
 func (p *Planned) GroupNamed(name string) *vcscheduling.PodGroup { return p.groups[name] }

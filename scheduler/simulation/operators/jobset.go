@@ -29,9 +29,6 @@ const (
 	jobSetByLabel   = "alpha.jobset.sigs.k8s.io/node-selector"
 )
 
-// mostChildren bounds those planned for one template. A cluster is not built to hold more pods.
-const mostChildren = 150_000
-
 // planJobSet makes no PodGroup: Volcano makes one for each Job whose pods name none.
 func planJobSet(_ *cluster.Cluster, o *custom.Object, _ bool) (plan Plan) {
 	spec := o.Spec.(*custom.JobSetSpec)
@@ -50,7 +47,7 @@ func planJobSet(_ *cluster.Cluster, o *custom.Object, _ bool) (plan Plan) {
 				after = append(after, Wait{job, until})
 			}
 		}
-		for index := range min(ptr.Deref(replicated.Replicas, 1), mostChildren) {
+		for index := range ptr.Deref(replicated.Replicas, 1) {
 			job := replicaOf(o, replicated, index)
 			plan.Children = append(plan.Children, Child{Object: job, After: after})
 			made[replicated.Name] = append(made[replicated.Name], cluster.KeyOf(job))

@@ -62,7 +62,7 @@ func planLWS(c *cluster.Cluster, o *custom.Object, gang bool) (plan Plan) {
 	replicas := ptr.Deref(l.spec.Replicas, 1)
 	leaders := l.statefulSet(l.Name, replicas, l.leaderTemplate(), labels.Set{lwsWorkerIndex: "0", lwsRevision: revision})
 	plan.Children = []Child{{Object: leaders}}
-	for index := range min(replicas, mostChildren) {
+	for index := range replicas {
 		plan.Children = append(plan.Children, l.ofLeader(c, strconv.Itoa(int(index)), revision, gang)...)
 	}
 	plan.Refusals, plan.UpdateChild = l.faults(), scaleLeaders

@@ -32,6 +32,9 @@ type Plan struct {
 	// Missing is an object that it is made from, such as a runtime, and that the cluster lacks.
 	Missing cluster.Key
 
+	// TooLarge is set, and nothing else, for a workload that is past a limit of size.
+	TooLarge bool
+
 	// The rest says what comes of an edit. Follows holds what it then updates in the PodGroup: see [Plan.Follow].
 	Follows []custom.Field
 	// UpdateChild returns existing, or a changed copy of it. Without one, children stay as they were made.
@@ -131,6 +134,9 @@ func PlainPlanFor(c *cluster.Cluster, o *custom.Object) Plan { return planFor(c,
 func planFor(c *cluster.Cluster, o *custom.Object, gang bool) Plan {
 	if o.ManagedElsewhere() {
 		return Plan{}
+	}
+	if cluster.Excess(o) != "" {
+		return Plan{TooLarge: true}
 	}
 	if plan := planners[o.TypeMeta]; plan != nil && o.DescribedAs == nil {
 		return plan(c, o, gang)

@@ -63,7 +63,7 @@ func planRayCluster(c *cluster.Cluster, o *custom.Object, gang bool) (plan Plan)
 		head.Containers = append(head.Containers, autoscaler)
 	}
 	for _, group := range spec.Workers {
-		worker := add(group.RayGroup, group.GroupName, "worker", o.Name+"-"+group.GroupName, rayPods(group, rayReplicas(group)))
+		worker := add(group.RayGroup, group.GroupName, "worker", o.Name+"-"+group.GroupName, rayPods(group, group.Size()))
 		worker.InitContainers = append(worker.InitContainers, added("wait-gcs-ready", cpuAndMemory("200m", "256Mi"), cpuAndMemory("200m", "256Mi")))
 	}
 	if upgrade := spec.UpgradeStrategy; upgrade != nil && ptr.Deref(upgrade.Type, "") == "Recreate" {
@@ -90,11 +90,6 @@ func unscaled(o *custom.Object) *custom.RayClusterSpec {
 		group.Replicas, group.MinReplicas, group.MaxReplicas = nil, nil, nil
 	}
 	return spec
-}
-
-// rayReplicas returns a group's, within its bounds.
-func rayReplicas(group custom.RayWorkerGroup) int32 {
-	return max(min(ptr.Deref(group.Replicas, 0), ptr.Deref(group.MaxReplicas, math.MaxInt32)), ptr.Deref(group.MinReplicas, 0))
 }
 
 // rayPods returns how many pods some replicas of a group are.
@@ -138,7 +133,7 @@ func rayGroup(o *custom.Object, spec *custom.RayClusterSpec) *vcscheduling.PodGr
 	addContainers(sum, spec.Head.Template, 1)
 	for _, workers := range spec.Workers {
 		// The sum goes by replicas as written, even outside their bounds (utils/util.go, CalculateDesiredResources).
-		counted, summed := rayReplicas(workers), ptr.Deref(workers.Replicas, 0)
+		counted, summed := workers.Size(), ptr.Deref(workers.Replicas, 0)
 		if ptr.Deref(spec.Autoscaling, false) {
 			counted = ptr.Deref(workers.MinReplicas, 0)
 			summed = counted
