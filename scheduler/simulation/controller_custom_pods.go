@@ -20,11 +20,15 @@ func (s *scope) podsNow(owner cluster.Key) []*cluster.Pod {
 // podsLike returns the workload's pods of a planned role.
 func (t *turn) podsLike(planned operators.Pods) []*cluster.Pod {
 	label, alike := t.o.Description().RoleLabel, map[[2]string]bool{}
-	return lists.Filter(t.podsNow(cmp.Or(planned.By, t.key)), func(pod *cluster.Pod) bool {
+	pods := t.podsNow(cmp.Or(planned.By, t.key))
+	if len(lists.Filter(t.plan.Pods, func(other operators.Pods) bool { return other.By == planned.By })) == 1 {
+		return pods // Their owner makes no others, however they are labelled.
+	}
+	return lists.Filter(pods, func(pod *cluster.Pod) bool {
 		marks := [2]string{pod.Labels[label], pod.Role()}
 		if _, known := alike[marks]; !known {
 			role, _ := operators.RoleOf(t.o, pod)
-			alike[marks] = strings.EqualFold(cmp.Or(role.Name, marks[0]), planned.Role) || len(t.plan.Pods) == 1
+			alike[marks] = strings.EqualFold(cmp.Or(role.Name, marks[0]), planned.Role)
 		}
 		return alike[marks]
 	})

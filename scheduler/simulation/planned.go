@@ -128,16 +128,17 @@ func (p *Planned) LaterPods() (pods []*cluster.Pod) {
 	return pods
 }
 
-// distinctLater leaves out the batches that only repeat another, as those of a set's replicas do.
+// distinctLater leaves out the batches that only repeat another of their role, as those of a set's replicas do.
 func (p *Planned) distinctLater() []batch {
-	seen := map[string]bool{}
+	seen := map[[4]string]bool{}
 	return lists.Filter(p.batches, func(b batch) bool {
 		if !b.later || b.size <= 0 {
 			return false
 		}
 		spec := b.template.Spec
 		spec.Hostname, spec.Subdomain, spec.Affinity = "", "", &corev1.Affinity{NodeAffinity: ptr.Deref(spec.Affinity, corev1.Affinity{}).NodeAffinity}
-		key := encoded(&spec)
+		notes := b.template.Annotations
+		key := [...]string{b.template.Labels[p.owner.Description().RoleLabel], notes[vcbatch.JobNameKey], notes[cluster.RoleAnnotation], encoded(&spec)}
 		repeats := seen[key]
 		seen[key] = true
 		return !repeats
