@@ -75,6 +75,11 @@ func Same(a, b Object) bool {
 	if a == nil || b == nil || a == b {
 		return a == b
 	}
+	// These are the commonest changes, and come last in the walk.
+	p, isPod := a.(*Pod)
+	if q, bothPods := b.(*Pod); isPod && bothPods && (p.Node != q.Node || p.Status.Phase != q.Status.Phase) {
+		return false
+	}
 	a = shallowCopy(a)
 	a.SetResourceVersion(b.GetResourceVersion())
 	return equality.Semantic.DeepEqual(a, b)

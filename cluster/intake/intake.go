@@ -7,7 +7,6 @@
 package intake
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -54,11 +53,16 @@ func JSON(data []byte, into any) error {
 
 // MayBeOutOfRange reports whether JSON holds a word that, as a quantity, would be past the limits.
 func MayBeOutOfRange(data []byte) bool {
-	for word := range bytes.FieldsFuncSeq(data, func(r rune) bool { return r <= '"' || r == ',' || r == ':' || r == '}' || r > '~' }) {
+	start := 0
+	for i := range len(data) + 1 {
+		if i < len(data) && data[i] > '"' && data[i] <= '~' && data[i] != ',' && data[i] != ':' && data[i] != '}' {
+			continue
+		}
 		// A quantity starts with a digit, a sign or a point.
-		if word[0] <= '9' && outOfRange(string(word)) {
+		if i-start > maxExponentDigits && data[start] <= '9' && outOfRange(string(data[start:i])) {
 			return true
 		}
+		start = i + 1
 	}
 	return false
 }

@@ -102,6 +102,8 @@ func (o *Options) connect() (*rest.Config, error) {
 	config.QPS, config.Burst = o.qps, o.burst
 	config.UserAgent = "vcdebug-scheduler/" + version.String()
 	config.ContentType = runtime.ContentTypeProtobuf
+	// As in kube-scheduler: within a cluster, gzip costs the API server more time than it saves.
+	config.DisableCompression = true
 	return config, nil
 }
 
