@@ -50,6 +50,12 @@ func (d *diagnosis) checkLaterPods() {
 	}
 }
 
+// HoldsLaterPods reports whether no node would take a pod that is made only after those that wait.
+// That those are placed then shows nothing.
+func (a *JobAnswer) HoldsLaterPods() bool {
+	return slices.ContainsFunc(a.Causes, func(c Cause) bool { return c.later })
+}
+
 // followLaterPods plays the controllers on, and gives the jobs whose later pods
 // then wait the causes of that wait.
 func (in *Inspector) followLaterPods(all []*diagnosis) {

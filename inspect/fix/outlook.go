@@ -12,6 +12,9 @@ import (
 // and of more nodes. It runs on larger clusters than their trials, and tries other nodes.
 func (s *search) amendOutlook() {
 	a := s.answer
+	if a.HoldsLaterPods() {
+		return
+	}
 	shown := func(said *inspect.Prospect, verified bool) {
 		if verified {
 			*said = inspect.Helps
