@@ -17,6 +17,8 @@ import (
 
 // fixtures/operated has what the operators make of manifests. These tests are about objects that exist.
 
+const ofRayJob = "labels: {ray.io/originated-from-crd: RayJob, ray.io/originated-from-cr-name: j}"
+
 func rayClusterSpec(workers int) string {
 	return fmt.Sprintf("headGroupSpec: {%s}, workerGroupSpecs: [{groupName: w, replicas: %d, %[1]s}]", template(1), workers)
 }
@@ -75,10 +77,9 @@ func TestAnOperatorsObjectsChangeOnlyWithItsWorkload(t *testing.T) {
 }
 
 func TestARayJobFindsItsClusterByOwnership(t *testing.T) {
-	const origin = "labels: {ray.io/originated-from-crd: RayJob, ray.io/originated-from-cr-name: j}"
 	objects := []string{
 		storedAs(object("ray.io/v1", "RayJob", "j", "submissionMode: HTTPMode, shutdownAfterJobFinishes: true, rayClusterSpec: {"+rayClusterSpec(0)+"}")),
-		storedAs(object("ray.io/v1", "RayCluster", "j-x7k2q", rayClusterSpec(0)), madeBy("RayJob", "j"), origin),
+		storedAs(object("ray.io/v1", "RayCluster", "j-x7k2q", rayClusterSpec(0)), madeBy("RayJob", "j"), ofRayJob),
 		storedRayGroup("RayJob", "j", 1), storedRayPod("j-x7k2q-head-x", "j-x7k2q", "headgroup", "ray-j-pg"),
 	}
 	sim := tryOn(t, objects)
@@ -87,6 +88,23 @@ func TestARayJobFindsItsClusterByOwnership(t *testing.T) {
 	want(t, "suspended", census(sim), "")
 	apply(t, sim, patch("ray.io/v1", "RayJob", "j", `{"spec": {"suspend": false}}`))
 	want(t, "resumed", settle(t, sim), "+j-ray-head-0")
+}
+
+func TestAClusterOfAnOlderKubeRayKeepsItsOwnPodGroup(t *testing.T) {
+	sim := tryOn(t, []string{
+		storedAs(object("ray.io/v1", "RayCluster", "j-x7k2q", rayClusterSpec(0)), madeBy("RayJob", "j"), ofRayJob),
+		storedRayGroup("RayCluster", "j-x7k2q", 1), storedRayPod("head", "j-x7k2q", "headgroup", "ray-j-x7k2q-pg"),
+	}, simulation.Change{Op: simulation.OpDelete, APIVersion: "v1", Kind: "Pod", Namespace: "lab", Name: "head"})
+	want(t, "the head again", settle(t, sim), "+j-x7k2q-head-0")
+}
+
+func TestAPartialGangIsSummedWhateverItsPriorities(t *testing.T) {
+	role := func(replicas, cpu int, more ...string) string {
+		return fmt.Sprintf("{replicas: %d, template: {spec: {%s}}}", replicas, strings.Replace(podSpec(cpu, more...), "main", "pytorch", 1))
+	}
+	job := object("kubeflow.org/v1", "PyTorchJob", "j", "runPolicy: {schedulingPolicy: {minAvailable: 2}}",
+		fmt.Sprintf("pytorchReplicaSpecs: {Master: %s, Worker: %s}", role(1, 1), role(3, 2, "priorityClassName: urgent")))
+	want(t, "cpu", simulation.Reconcile(read(t, urgent, job)).Cluster.PodGroups().At(0).Spec.MinResources.Cpu().String(), "3")
 }
 
 // The dump's PodGroups and pods are the real operator's work.

@@ -170,3 +170,18 @@ func dumpWith(t *testing.T, cases []operated.Case) cluster.Input {
 	must(t, err)
 	return in
 }
+
+// The operator returns no error for a PodGroup that was refused, and does not watch queues.
+func TestTheTrainingOperatorHasToBeWoken(t *testing.T) {
+	controlplane.NeedVolcano(t, controlplane.VolcanoWebhooks)
+	startOperator(t, controlplane.TrainingOperator, profile.Default().HelmConfig)
+	c, _ := lists.Find(operated.Training(), func(c operated.Case) bool { return c.Name == "pytorch-no-queue" })
+	cases, nothing := []operated.Case{c}, func(operated.Case) string { return "" }
+	perform(t, step{operated.Surroundings, queueIs("research", "Open")}, step{manifest: c.Manifest()})
+	awaitMade(t, cases, nothing)
+	perform(t, queue("gone", ""))
+	awaitMade(t, cases, nothing)
+	awaitMade(t, cases, nothing)
+	must(t, runShell(t, "kubectl annotate pytorchjob it -n "+c.Name+" retry=1"))
+	controlplane.Eventually(t, "it runs", func() error { return runShell(t, "kubectl get pod it-worker-1 -n "+c.Name+" | grep Running") })
+}

@@ -54,6 +54,7 @@ func (d *Draft) Commands(k Kubectl) ([]string, error) {
 	for _, b := range s.batchEdits() {
 		s.write(b)
 	}
+	s.wake()
 	s.writeChecks()
 
 	commands, lines := lists.Map(slices.Concat(d.byHand, s.manifestSteps()), Comment), slices.Concat(s.lines[:]...)

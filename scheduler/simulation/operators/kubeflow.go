@@ -41,13 +41,13 @@ var frameworks = map[string]framework{
 }
 
 // planTraining plays Kubeflow's training operator. An elasticPolicy has no bearing on the PodGroup.
-func planTraining(c *cluster.Cluster, o *custom.Object, gang bool) Plan {
+func planTraining(_ *cluster.Cluster, o *custom.Object, gang bool) Plan {
 	roles := o.Roles()
 	if o.Kind == "MPIJob" {
 		roles = mpiRoles(o)
 	}
-	plan := planRoles(c, o, roles, gang)
-	plan.Refusals = frameworks[o.Kind].faults(o, roles)
+	plan := planRoles(o, roles, gang)
+	plan.Refusals, plan.GivesUp = frameworks[o.Kind].faults(o, roles), true
 	_, hasMaster := roleCalled(roles, "Master")
 	for i := range plan.Pods {
 		pods := &plan.Pods[i]

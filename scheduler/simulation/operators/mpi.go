@@ -108,6 +108,13 @@ func mpiGroup(c *cluster.Cluster, o *custom.Object, launcher, worker custom.Role
 	return group
 }
 
+func priorityOf(c *cluster.Cluster, role custom.Role) int32 {
+	if class := c.PriorityClasses().Get("", role.Template.Spec.PriorityClassName); class != nil {
+		return class.Value
+	}
+	return 0
+}
+
 // mpiFaults are those for which the controller leaves an MPIJob alone, with an event.
 func mpiFaults(o *custom.Object, launcher, worker custom.Role) (f faults) {
 	f.checkName(o, validation.DNS1035LabelMaxLength-len("-worker-"+strconv.Itoa(int(max(worker.Replicas-1, 0)))))

@@ -4,7 +4,6 @@ package operators
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -34,6 +33,8 @@ type Plan struct {
 
 	// TooLarge is set, and nothing else, for a workload that is past a limit of size.
 	TooLarge bool
+	// GivesUp is set if it tries for a PodGroup that was refused only when the workload next changes.
+	GivesUp bool
 
 	// The rest says what comes of an edit. Follows holds what it then updates in the PodGroup: see [Plan.Follow].
 	Follows []custom.Field
@@ -141,19 +142,15 @@ func planFor(c *cluster.Cluster, o *custom.Object, gang bool) Plan {
 	if plan := planners[o.TypeMeta]; plan != nil && o.DescribedAs == nil {
 		return plan(c, o, gang)
 	}
-	return described(c, o, gang)
+	return planRoles(o, o.Roles(), gang)
 }
 
-// described is the plan that follows from a description alone.
-func described(c *cluster.Cluster, o *custom.Object, gang bool) Plan {
-	return planRoles(c, o, o.Roles(), gang)
-}
-
-func planRoles(c *cluster.Cluster, o *custom.Object, roles []custom.Role, gang bool) (plan Plan) {
+// planRoles is the plan that follows from a description alone.
+func planRoles(o *custom.Object, roles []custom.Role, gang bool) (plan Plan) {
 	d := o.Description()
 	roles = lists.Filter(roles, func(role custom.Role) bool { return role.Template != nil })
 	if gang && d.PodGroup != "" {
-		plan.Group, plan.Follows = groupOf(c, o, roles), d.Patchable
+		plan.Group, plan.Follows = groupOf(o, roles), d.Patchable
 	}
 	for _, role := range roles {
 		pods := Pods{Role: strings.ToLower(role.Name), Replicas: role.Replicas, Template: role.Template.DeepCopy(), Generated: d.PodName == ""}
@@ -175,7 +172,7 @@ func join(template *corev1.PodTemplateSpec, group, role string) {
 	template.Spec.SchedulerName = cmp.Or(template.Spec.SchedulerName, "volcano")
 }
 
-func groupOf(c *cluster.Cluster, o *custom.Object, roles []custom.Role) *vcscheduling.PodGroup {
+func groupOf(o *custom.Object, roles []custom.Role) *vcscheduling.PodGroup {
 	d, group := o.Description(), &vcscheduling.PodGroup{}
 	group.Name, group.Annotations = strings.ReplaceAll(d.PodGroup, "{name}", o.Name), o.Annotations
 	group.Spec.Queue = cmp.Or(o.Queue(), cluster.DefaultQueue)
@@ -188,17 +185,17 @@ func groupOf(c *cluster.Cluster, o *custom.Object, roles []custom.Role) *vcsched
 	}
 	resources, given := custom.Get[corev1.ResourceList](o, d.MinResources)
 	if !given {
-		resources = sumOfFirst(c, roles, minimum)
+		resources = sumOfFirst(roles, minimum)
 	}
 	group.Spec.MinMember, group.Spec.MinResources = minimum, &resources
 	return group
 }
 
-// sumOfFirst adds up the containers of n pods, taking roles by descending priority. Among
-// equals the training operator goes by the order of a map, anew at each sync; this goes by name.
-func sumOfFirst(c *cluster.Cluster, roles []custom.Role, n int32) corev1.ResourceList {
-	sum, higher := corev1.ResourceList{}, func(a, b custom.Role) int { return cmp.Compare(priorityOf(c, b), priorityOf(c, a)) }
-	for _, role := range slices.SortedStableFunc(slices.Values(roles), higher) {
+// sumOfFirst adds up the containers of n pods, taking roles in turn. The training operator means to go by
+// priority, but never starts its informer of classes: it goes by the order of a map, which is mostly this one.
+func sumOfFirst(roles []custom.Role, n int32) corev1.ResourceList {
+	sum := corev1.ResourceList{}
+	for _, role := range roles {
 		taken := min(n, role.Replicas)
 		if n -= taken; taken <= 0 {
 			continue
@@ -213,13 +210,6 @@ func sumOfFirst(c *cluster.Cluster, roles []custom.Role, n int32) corev1.Resourc
 		}
 	}
 	return sum
-}
-
-func priorityOf(c *cluster.Cluster, role custom.Role) int32 {
-	if class := c.PriorityClasses().Get("", role.Template.Spec.PriorityClassName); class != nil {
-		return class.Value
-	}
-	return 0
 }
 
 // RoleOf returns the role of o that pod has.

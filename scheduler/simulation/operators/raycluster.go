@@ -35,7 +35,11 @@ func planRayCluster(c *cluster.Cluster, o *custom.Object, gang bool) (plan Plan)
 	if plan.Refusals = rayFaults(o, spec, longestName, gang); !hasRayTemplates(spec) {
 		return plan
 	}
-	if gang && o.Labels[rayOriginKindLabel] != "RayJob" {
+	// A RayJob's cluster joins the job's PodGroup. Before v1.5 it had its own.
+	groupName := rayGroupName(o.Name)
+	if o.Labels[rayOriginKindLabel] == "RayJob" && c.PodGroups().Get(o.Namespace, groupName) == nil {
+		groupName = rayGroupName(cmp.Or(o.Labels[rayOriginNameLabel], o.Name))
+	} else if gang {
 		plan.Group, plan.Follows = rayGroup(o, spec), o.Description().Patchable
 		// Suspension leaves the PodGroup, and with it a claim on the queue.
 		plan.Held = &Plan{Group: c.PodGroups().Get(o.Namespace, plan.Group.Name).DeepCopy()}
@@ -48,7 +52,7 @@ func planRayCluster(c *cluster.Cluster, o *custom.Object, gang bool) (plan Plan)
 			"app.kubernetes.io/name": "kuberay", "app.kubernetes.io/created-by": "kuberay-operator",
 		}, labels.Merge(template.Labels, group.Labels)), labels.Set{"ray.io/cluster": o.Name, "ray.io/node-type": nodeType, "ray.io/group": role})
 		if gang {
-			joinRay(o, template, role)
+			joinRay(o, template, groupName, role)
 		}
 		name := strings.ToLower(prefix[:min(len(prefix), longestPrefix)]) + "-" + nodeType + "-{index}"
 		plan.Pods = append(plan.Pods, Pods{Role: role, Replicas: replicas, Template: template, Name: name, Generated: true})
@@ -67,7 +71,9 @@ func planRayCluster(c *cluster.Cluster, o *custom.Object, gang bool) (plan Plan)
 		worker.InitContainers = append(worker.InitContainers, added("wait-gcs-ready", cpuAndMemory("200m", "256Mi"), cpuAndMemory("200m", "256Mi")))
 	}
 	if upgrade := spec.UpgradeStrategy; upgrade != nil && ptr.Deref(upgrade.Type, "") == "Recreate" {
-		plan.Restarts = func(before *custom.Object) bool { return !equality.Semantic.DeepEqual(unscaled(before), unscaled(o)) }
+		plan.Restarts = func(before *custom.Object) bool {
+			return before.DescribedAs == nil && !equality.Semantic.DeepEqual(unscaled(before), unscaled(o))
+		}
 	}
 	return plan
 }
@@ -100,18 +106,12 @@ func rayPods(group custom.RayWorkerGroup, replicas int32) int32 {
 	return int32(min(int64(replicas)*int64(ptr.Deref(group.NumOfHosts, 1)), math.MaxInt32))
 }
 
-func rayGroupName(o *custom.Object) string {
-	name := o.Name
-	if o.Labels[rayOriginKindLabel] == "RayJob" {
-		name = cmp.Or(o.Labels[rayOriginNameLabel], name)
-	}
-	return "ray-" + name + "-pg"
-}
+func rayGroupName(owner string) string { return "ray-" + owner + "-pg" }
 
-// joinRay makes a template's pods members of o's PodGroup, whichever scheduler it names.
-func joinRay(o *custom.Object, template *corev1.PodTemplateSpec, role string) {
+// joinRay makes a template's pods members of a PodGroup, whichever scheduler it names.
+func joinRay(o *custom.Object, template *corev1.PodTemplateSpec, group, role string) {
 	template.Spec.SchedulerName = ""
-	join(template, rayGroupName(o), role)
+	join(template, group, role)
 	for _, key := range []string{rayQueueLabel, rayPriorityLabel} {
 		if value := o.Labels[key]; value != "" {
 			metav1.SetMetaDataLabel(&template.ObjectMeta, key, value)
@@ -121,7 +121,7 @@ func joinRay(o *custom.Object, template *corev1.PodTemplateSpec, role string) {
 
 // rayGroup returns the PodGroup of o, a RayCluster or a RayJob. Its minResources leave out the containers that KubeRay adds.
 func rayGroup(o *custom.Object, spec *custom.RayClusterSpec) *vcscheduling.PodGroup {
-	group := &vcscheduling.PodGroup{ObjectMeta: metav1.ObjectMeta{Name: rayGroupName(o), Annotations: o.Annotations}}
+	group := &vcscheduling.PodGroup{ObjectMeta: metav1.ObjectMeta{Name: rayGroupName(o.Name), Annotations: o.Annotations}}
 	group.Spec.Queue, group.Spec.PriorityClassName = cmp.Or(o.Queue(), cluster.DefaultQueue), o.Labels[rayPriorityLabel]
 	if mode, given := o.Labels[rayTopologyLabel]; given {
 		group.Spec.NetworkTopology = &vcscheduling.NetworkTopologySpec{Mode: vcscheduling.NetworkTopologyMode(mode)}

@@ -45,7 +45,7 @@ func planRayJob(_ *cluster.Cluster, o *custom.Object, gang bool) (plan Plan) {
 		if state, _ := custom.Get[string](o, o.Description().Completed.Field); !slices.Contains([]string{"Running", "Waiting"}, state) {
 			plan.Follows = plan.Held.Follows
 		}
-		joinRay(o, submitter, "submittergroup")
+		joinRay(o, submitter, plan.Group.Name, "submittergroup")
 	}
 	awaited := cluster.Key{Kind: cluster.KindFor(custom.RayCluster.APIVersion, custom.RayCluster.Kind), Namespace: o.Namespace, Name: spec.ClusterSelector["ray.io/cluster"]}
 	if len(spec.ClusterSelector) == 0 && spec.Cluster != nil {
