@@ -18,21 +18,23 @@ import (
 
 // jobPods returns n more pods of a Job that has some, or as many as JobSet's webhook lets through.
 func (s *scope) jobPods(job *batchv1.Job, template *corev1.PodTemplateSpec, pods []*cluster.Pod, n int32) []*cluster.Pod {
-	topology := operators.ExclusiveTopology(template)
-	if topology == "" || n <= 0 {
+	topology, changed := operators.JobSetWebhook(template)
+	if !changed || n <= 0 {
 		return s.numbered(job, template, n)
 	}
 	first, _ := lists.Find(pods, func(pod *cluster.Pod) bool {
 		return pod.Active() && pod.Annotations[batchv1.JobCompletionIndexAnnotation] == "0"
 	})
 	domain := operators.DomainOf(s.Base, first, topology)
-	if first == nil {
+	switch {
+	case topology == "":
+	case first == nil:
 		n = 1
-	} else if domain == "" {
+	case domain == "":
 		return nil
 	}
 	like := cmp.Or(first, s.podMaker(job, template)(""))
-	return s.numbered(job, operators.ExclusivePod(*template, ptr.Deref(like.Spec.Priority, 0), domain), n)
+	return s.numbered(job, operators.JobSetPod(*template, ptr.Deref(like.Spec.Priority, 0), domain), n)
 }
 
 // completeMember plays LeaderWorkerSet's webhook, if a StatefulSet's pod is of one.

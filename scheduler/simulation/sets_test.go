@@ -62,6 +62,8 @@ func TestSetsMakeThePodsInTheirOrder(t *testing.T) {
 		{"a suspended JobSet", []string{jobSet(two, "suspend: true")}, ""},
 		{"a JobSet of another controller", []string{jobSet(two, "managedBy: kueue.x-k8s.io/multikueue")}, ""},
 		{"a node for each Job", []string{withMeta(jobSet(replicated("a", 2, 2, 1)), "annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: kubernetes.io/hostname}")}, "+j-a-1-0 | +j-a-1-1"},
+		{"a node that an ordinary Job has", []string{jobSet(replicated("a", 1, 1, 1) + ", " + strings.Replace(replicated("b", 1, 1, 1, "dependsOn: [{name: a, status: Ready}]"),
+			"template: {", "template: {metadata: {annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: kubernetes.io/hostname}}, ", 1))}, "+j-a-0-0"},
 		{"a TrainJob", []string{trainingRuntime(trainerJob()), trainJob()}, "+j-node-0-0 +j-node-0-1"},
 		{"a suspended TrainJob", []string{trainingRuntime(trainerJob()), trainJob("suspend: true")}, ""},
 		{"a TrainJob without its runtime", []string{trainJob()}, ""},

@@ -143,19 +143,20 @@ func replicaOf(o *custom.Object, replicated *custom.ReplicatedJob, index int32) 
 	return job
 }
 
-// ExclusiveTopology returns the node label of which JobSet's webhook gives a Job's pods one
-// value to themselves, or "". It admits the first pod alone, and the rest once that has a node.
-func ExclusiveTopology(template *corev1.PodTemplateSpec) string {
-	if labels.Set(template.Annotations).Has(jobSetByLabel) || template.Labels[jobSetName] == "" {
-		return ""
-	}
-	return template.Annotations[jobSetExclusive]
+// JobSetWebhook reports whether JobSet's webhook changes a Job's pods. If it gives them one value of a node
+// label to themselves, that is the topology: it then admits the first pod alone, and the rest once that has a node.
+func JobSetWebhook(template *corev1.PodTemplateSpec) (topology string, acts bool) {
+	return template.Annotations[jobSetExclusive], template.Labels[jobSetName] != "" && !labels.Set(template.Annotations).Has(jobSetByLabel)
 }
 
-// ExclusivePod returns what that webhook makes of a pod: of the first if domain is "", and else of one that follows it there.
-func ExclusivePod(template corev1.PodTemplateSpec, priority int32, domain string) *corev1.PodTemplateSpec {
-	topology, rank := ExclusiveTopology(&template), strconv.Itoa(int(priority))
+// JobSetPod returns what that webhook makes of a pod: of the first if domain is "", and else of one that follows it there.
+// Even without a topology it labels the pod, which then keeps exclusive Jobs of its priority out.
+func JobSetPod(template corev1.PodTemplateSpec, priority int32, domain string) *corev1.PodTemplateSpec {
+	topology, rank := template.Annotations[jobSetExclusive], strconv.Itoa(int(priority))
 	template.Labels = labels.Merge(template.Labels, labels.Set{jobSetPriority: rank})
+	if topology == "" {
+		return &template
+	}
 	if domain != "" {
 		template.Spec.NodeSelector = labels.Merge(template.Spec.NodeSelector, labels.Set{topology: domain})
 		return &template
