@@ -65,7 +65,7 @@ func (p *prober) BeforeVote(job *session.Job) {
 }
 
 func (p *prober) AfterFailedTurn(job *session.Job) {
-	if p.findings[job.Name] != nil || !p.want(job.Name) {
+	if p.findings[job.Name] != nil || !p.want(job.Name) || p.ssn.Stopped() {
 		return
 	}
 	f := &Finding{

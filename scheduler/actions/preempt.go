@@ -47,7 +47,7 @@ type preemptor struct {
 // within lets each waiting task displace its own job's, until one cannot.
 func (p preemptor) within(job *session.Job) {
 	tasks := session.NewPriorityQueue(job.Tasks(func(t *session.Task) bool { return t.Pending() && !t.Pod.Gated() }), p.s.CompareTasks)
-	if tasks.Len() == 0 {
+	if tasks.Len() == 0 || p.s.Stopped() {
 		return
 	}
 	p.s.BeginTurn(session.InOrder([]*session.Job{job}))

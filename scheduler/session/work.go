@@ -17,8 +17,11 @@ func (s *Session) spend(rows int) {
 	}
 }
 
+// Stopped reports whether the session was cut short.
+func (s *Session) Stopped() bool { return s.stopped }
+
 // takeFirst takes the first in line. Once the session is stopped that is also the
-// last, which ends the loops of every action and probe.
+// last, which ends the loop that serves the line.
 func takeFirst[T any](s *Session, line *PriorityQueue[T]) T {
 	first := line.Pop()
 	if s.spend(rowsPerStep); s.stopped {
