@@ -49,7 +49,7 @@ func searchFor(ctx context.Context, in *inspect.Inspector, answer *inspect.JobAn
 	if answer.FixNote != "" {
 		return nil
 	}
-	s := &search{options: o, inspector: in, answer: answer, goal: g, input: in.Session().Input, tried: map[string]bool{}}
+	s := &search{options: o, inspector: in, answer: answer, goal: g, input: in.Session().Input, tried: map[string]inspect.FixOutcome{}}
 	s.input.Cluster = simulation.AsRead(s.input.Cluster)
 	s.ownership = simulation.OwnershipIn(s.input.Cluster)
 	var err error

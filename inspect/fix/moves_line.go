@@ -25,6 +25,17 @@ type line struct {
 	others map[string][]string
 }
 
+// longLine is the number of jobs from which a line is long.
+const longLine = 10
+
+func (l line) size() int {
+	n := len(l.ahead)
+	for _, jobs := range l.others {
+		n += len(jobs)
+	}
+	return n
+}
+
 // findLine returns the line that the job is in.
 func (s *situation) findLine() line {
 	l, own, waits := line{others: map[string][]string{}}, s.answer.Workload.Group, map[string]bool{}
@@ -95,12 +106,15 @@ var frontOfLine = setting{field: "front of line"}
 // jumpLine is for a job at the back of a long line, to which a plan's new room has gone.
 // An amount that allowed for all of those would be out of proportion.
 func jumpLine(s *situation) {
-	const longLine = 10
 	w := s.answer.Workload
 	if w.PodGroup == nil || !s.othersGained || s.plan.index(frontOfLine) >= 0 || s.plan.index(jobPriority) >= 0 || len(s.line().ahead) < longLine {
 		return
 	}
 	ahead := s.line().ahead
+	if s.answer.Queue == s.search.answer.Queue { // It also passes those that the plan has started.
+		stays := func(job string) bool { return s.cluster().PodGroups().Named(job) != nil }
+		ahead = lists.SortedSet(append(lists.Filter(s.firstLine().ahead, stays), ahead...))
+	}
 	highest := slices.Max(lists.Map(ahead, s.in.Scheduler().JobPriority))
 	if highest >= highestPriority {
 		return

@@ -42,9 +42,11 @@ type search struct {
 	// Every trial begins at start, and baseline is the one that changes nothing.
 	start    *simulation.Baseline
 	baseline *trial
+	// firstLine is the line that the job is in without any plan.
+	firstLine func() line
 
-	// tried holds the fingerprints of the trials so far.
-	tried    map[string]bool
+	// tried holds the outcomes of the candidates so far, by their fingerprints.
+	tried    map[string]inspect.FixOutcome
 	budget   *budget
 	cutShort bool
 	// costly holds the candidates whose trials were given up.
@@ -144,14 +146,14 @@ func (s *search) tryAll(ctx context.Context, open []candidate) (failed []candida
 		s.beginTrials(ctx, ahead, open[i:])
 		c := open[i]
 		fingerprint := c.trial.fingerprint()
-		if s.tried[fingerprint] {
+		if _, tried := s.tried[fingerprint]; tried {
 			continue
 		}
 		if !s.take(ctx, c.trial) {
 			s.putOff(c)
 			continue
 		}
-		s.tried[fingerprint] = true
+		s.tried[fingerprint] = c.trial.outcome
 		if c.trial.outcome != "" && !s.stopsInVain(c.trial) {
 			f := &finding{trial: c.trial, harm: s.harmOf(c.trial), ahead: c.ahead}
 			if s.found = append(s.found, f); f.isSane() {
@@ -163,7 +165,7 @@ func (s *search) tryAll(ctx context.Context, open []candidate) (failed []candida
 		if c.trial.refusal != nil && s.refused == nil {
 			s.refused = c.trial
 		}
-		open = append(open, c.intoLeaves()...)
+		open = slices.Concat(open, c.intoLeaves(), s.pastLine(c))
 		if c.trial.sim != nil && (c.trial.outcome == "" || c.trial.outcome == inspect.Partial) {
 			failed = append(failed, c)
 		}
@@ -184,7 +186,10 @@ func (s *search) putOff(c candidate) {
 func (s *search) beginTrials(ctx context.Context, ahead *lookahead, open []candidate) {
 	for i := range lists.First(open, ahead.steps) {
 		if c := &open[i]; c.trial == nil && !s.superfluous(c.plan) {
-			if c.trial = s.prepare(ctx, c.plan, s.input.Seed, s.budget.forTrial()); i > 0 && !s.tried[c.trial.fingerprint()] && !s.budget.isSpent() {
+			if c.trial = s.prepare(ctx, c.plan, s.input.Seed, s.budget.forTrial()); i == 0 || s.budget.isSpent() {
+				continue
+			}
+			if _, tried := s.tried[c.trial.fingerprint()]; !tried {
 				ahead.begin(c.trial.play)
 			}
 		}
@@ -206,6 +211,33 @@ func (c candidate) intoLeaves() (open []candidate) {
 		open = append(open, c)
 	}
 	return open
+}
+
+// pastLine goes on from a first move whose room others have taken. What that takes follows
+// from the line as it stands, so the job need not be diagnosed again.
+func (s *search) pastLine(c candidate) (open []candidate) {
+	if c.length > 0 || len(c.plan) > 1 || c.trial.sim == nil || c.trial.outcome != "" || !s.othersGainedIn(c.trial) {
+		return nil
+	}
+	now := *c.plan[0].origin
+	now.plan, now.othersGained, now.offered = c.plan, true, nil
+	jumpLine(&now)
+	if c.plan[0].idea == moreNodes && now.line().size() >= longLine {
+		addNodes(&now)
+	}
+	for _, m := range now.offered {
+		m.origin = c.plan[0].origin
+		next := candidate{plan: c.plan.with(m), against: c.against, penalty: c.penalty, started: len(c.trial.started), length: 1}
+		if len(next.plan) == 1 {
+			next.ahead = s.helped(c.trial)
+		}
+		open = append(open, next)
+	}
+	return open
+}
+
+func (s *search) othersGainedIn(t *trial) bool {
+	return len(s.helped(t)) > 0 || len(t.admitted) > len(s.baseline.admitted)
 }
 
 // superfluous reports whether part of a plan is known to be enough.
@@ -257,7 +289,7 @@ func (s *search) extend(ctx context.Context, failed []candidate) (open, rest []c
 
 // situationAfter has no answer if the job cannot be found again. It also returns the work that it took.
 func (s *search) situationAfter(ctx context.Context, t *trial) (now situation, work int) {
-	now = situation{search: s, sim: t.sim, plan: t.plan, othersGained: len(s.helped(t)) > 0 || len(t.admitted) > len(s.baseline.admitted)}
+	now = situation{search: s, sim: t.sim, plan: t.plan, othersGained: s.othersGainedIn(t)}
 	meter := new(scheduler.Meter)
 	prepared := t.sim.Scheduler().WithMeter(meter)
 	session := prepared.WithContext(ctx).Run(scheduler.Options{}).Session
@@ -271,7 +303,9 @@ func (s *search) situationAfter(ctx context.Context, t *trial) (now situation, w
 }
 
 func (s *search) propose(now situation, failed candidate) (open []candidate) {
-	now.line = sync.OnceValue(now.findLine)
+	if now.line = sync.OnceValue(now.findLine); len(now.plan) == 0 {
+		s.firstLine = now.line
+	}
 	s.budget.work += workPerObject * objectsIn(s.input.Cluster)
 	longest := maxMoves
 	if slices.ContainsFunc(s.found, (*finding).isSane) {

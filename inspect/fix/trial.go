@@ -58,6 +58,9 @@ func (s *search) try(ctx context.Context, p plan) (t *trial, taken bool) {
 		return nil, false
 	}
 	t = s.prepare(ctx, p, s.input.Seed, s.budget.forTrial())
+	if outcome, tried := s.tried[t.fingerprint()]; tried && outcome == "" {
+		return t, true
+	}
 	return t, s.take(ctx, t)
 }
 
