@@ -65,7 +65,7 @@ func (f *sourceFlags) open(cmd *cobra.Command) (*opened, error) {
 	if len(f.Files) > 0 && os.Getenv("GOGC") == "" {
 		defer debug.SetGCPercent(debug.SetGCPercent(250))
 	}
-	src, err := source.Open(cmd.Context(), f.Spec)
+	src, err := openShowing(cmd, f.Spec)
 	if err != nil {
 		return nil, err
 	}
@@ -81,6 +81,25 @@ func (f *sourceFlags) open(cmd *cobra.Command) (*opened, error) {
 		return o, f.checkNotLive("-f")
 	}
 	return o, nil
+}
+
+// openShowing is [source.Open] that says when files take long to read, and gives up on them at once.
+func openShowing(cmd *cobra.Command, spec source.Spec) (*source.Source, error) {
+	if len(spec.Files) == 0 {
+		return source.Open(cmd.Context(), spec)
+	}
+	// A person may be typing the files, or be asked to log in to the cluster around them.
+	meter := meterOf(cmd)
+	if slices.Contains(spec.Files, "-") {
+		meter.stop()
+	}
+	if around := spec.Around; around != nil {
+		spec.Around = func() (source.Spec, error) {
+			meter.stop()
+			return around()
+		}
+	}
+	return patiently(cmd.Context(), meter, saying("Reading the files"), func() (*source.Source, error) { return source.Open(cmd.Context(), spec) })
 }
 
 // appliesManifests marks a command that adds the files of -f to the live cluster, if they are none.
