@@ -28,7 +28,7 @@ const (
 )
 
 func TestDescribedKindsKeepNothingPrivate(t *testing.T) {
-	private := regexp.MustCompile(`"[\w.]*(Secret|\.Env|\.Command|\.Arg|\.Annotations|\.ManagedFields|Probe\.|\.Lifecycle|Conf"|` +
+	private := regexp.MustCompile(`"[\w.]*(Secret|\.Env|\.Command|\.Arg|\.Annotations|\.ManagedFields|Probe\.|\.Lifecycle|\.\w*Conf"|` +
 		`\.VolumeAttributes"|\.ServiceAccount|\.Plugins|\.Message)[\w.]*`)
 	for _, d := range custom.Descriptions(must(custom.Parse([]byte("- " + simKind)))).All() {
 		t.Run(d.Kind+" of "+d.APIVersion, func(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
@@ -67,8 +68,11 @@ type groupVersion struct {
 // resourcesIn leaves out subresources.
 func (c *Client) resourcesIn(ctx context.Context, group, version string) (_ []metav1.APIResource, listed bool) {
 	var served metav1.APIResourceList
-	if !isAPIName(group) || !isAPIName(version) || decodeJSON(c.rest.Get().AbsPath("/apis", group, version).Do(ctx), &served) != nil {
+	if !isAPIName(group) || !isAPIName(version) {
 		return nil, false
+	}
+	if err := decodeJSON(c.rest.Get().AbsPath("/apis", group, version).Do(ctx), &served); err != nil {
+		return nil, apierrors.IsNotFound(err) // Its last kind has just gone.
 	}
 	return lists.Filter(served.APIResources, func(r metav1.APIResource) bool { return !strings.Contains(r.Name, "/") }), true
 }

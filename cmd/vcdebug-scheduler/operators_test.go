@@ -25,7 +25,7 @@ func TestTracesHoldOperatorsWorkloads(t *testing.T) {
 	r.check(r.cp.Define(t.Context(), controlplane.CRD{Kind: schema.FromAPIVersionAndKind("kubeflow.org/v1", kind.Name()), Plural: "pytorchjobs"}))
 	r.addNodes(16, "a")
 	r.apply(`{apiVersion: kubeflow.org/v1, kind: PyTorchJob, metadata: {name: held, namespace: lab}, spec: {runPolicy: {suspend: true},
-  pytorchReplicaSpecs: {Worker: {template: {spec: {schedulerName: volcano, containers: [{name: main, image: app}]}}}}}}`)
+  pytorchReplicaSpecs: {Worker: {template: {spec: {schedulerName: volcano, containers: [{name: pytorch, image: app}]}}}}}}`)
 	holds := func(want string) func(*trace.Session) error {
 		return func(s *trace.Session) error {
 			_, whole := s.Input.Cluster.Get(kind.Named("lab/held")).(*custom.Object)

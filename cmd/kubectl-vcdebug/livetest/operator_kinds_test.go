@@ -23,7 +23,7 @@ import (
 
 const (
 	kindPyTorch cluster.Kind = "PyTorchJob.kubeflow.org"
-	smallPods                = "{spec: {schedulerName: volcano, containers: [{name: main, image: app, env: [{name: KEY, value: CANARY}], " +
+	smallPods                = "{spec: {schedulerName: volcano, containers: [{name: pytorch, image: app, env: [{name: KEY, value: CANARY}], " +
 		"resources: {requests: {cpu: %s}}}]}}"
 )
 
