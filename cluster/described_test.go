@@ -134,6 +134,11 @@ func TestWhichUnknownKindsAreWorkloads(t *testing.T) {
 	}
 }
 
+func TestADescribedKindInAnotherCaseIsRefused(t *testing.T) {
+	_, _, err := cluster.Parse("in.yaml", []byte("{apiVersion: kubeflow.org/v1, kind: PytorchJob, metadata: {name: bert}, spec: {}}"))
+	expect(t, "error", fmt.Sprint(err), "in.yaml:1: PytorchJob bert: no such kind; did you mean apiVersion kubeflow.org/v1, kind PyTorchJob?")
+}
+
 func TestAnOperatorsKindIsListedAsUnreadIfADumpShowsIt(t *testing.T) {
 	const (
 		group = `{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: train, namespace: lab, resourceVersion: "1",

@@ -8,6 +8,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/cluster/manifest"
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
 // podMaking says whether an object of a kind that is not modelled leads to pods.
@@ -37,6 +38,14 @@ func (r *objectDecoder) decodeOwner(d *manifest.Document, inSnapshot bool) (foun
 	if meant, near := meantKind(d.Type); near && other.Metadata.ResourceVersion == "" {
 		return found{}, d.Errorf("%s has no such kind; did you mean apiVersion %s, kind %s?",
 			d.Type.APIVersion, meant.APIVersion, meant.Kind.Name())
+	}
+	miscased := func(meant *custom.Description) bool {
+		return meant.TypeMeta != d.Type && strings.EqualFold(meant.APIVersion, d.Type.APIVersion) && strings.EqualFold(meant.Kind, d.Type.Kind)
+	}
+	if other.Metadata.ResourceVersion == "" {
+		if meant, near := lists.Find(r.kinds.All(), miscased); near {
+			return found{}, d.Errorf("no such kind; did you mean apiVersion %s, kind %s?", meant.APIVersion, meant.Kind)
+		}
 	}
 	if strings.ContainsFunc(d.Type.APIVersion+d.Type.Kind, strayInName) {
 		return found{}, d.Errorf("no API server has this apiVersion and kind; type them again in plain letters")
