@@ -10,6 +10,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/klog/v2"
@@ -32,7 +33,7 @@ func (c *Client) ReadWithOperators(ctx context.Context, earlier Reading, queries
 func (c *Client) discover(ctx context.Context) (served []Query, others map[cluster.Kind]Reach) {
 	kinds := cluster.DescribedKinds(c.options.Kinds)
 	var all metav1.APIGroupList
-	err := decodeJSON(c.rest.Get().AbsPath("/apis").Do(ctx), &all)
+	err := c.readDiscovery(ctx, &all)
 	var versions []groupVersion
 	for _, group := range all.Groups {
 		if slices.ContainsFunc(kinds, func(kind cluster.Kind) bool { return kind.GroupKind().Group == group.Name }) {
@@ -59,6 +60,11 @@ func (c *Client) discover(ctx context.Context) (served []Query, others map[clust
 	return served, others
 }
 
+// readDiscovery asks for JSON, since a scheduler's client prefers protobuf.
+func (c *Client) readDiscovery(ctx context.Context, into any, below ...string) error {
+	return decodeJSON(c.rest.Get().AbsPath("/apis").Suffix(below...).SetHeader("Accept", runtime.ContentTypeJSON).Do(ctx), into)
+}
+
 type groupVersion struct {
 	group, version string
 	resources      []metav1.APIResource
@@ -71,7 +77,7 @@ func (c *Client) resourcesIn(ctx context.Context, group, version string) (_ []me
 	if !isAPIName(group) || !isAPIName(version) {
 		return nil, false
 	}
-	if err := decodeJSON(c.rest.Get().AbsPath("/apis", group, version).Do(ctx), &served); err != nil {
+	if err := c.readDiscovery(ctx, &served, group, version); err != nil {
 		return nil, apierrors.IsNotFound(err) // Its last kind has just gone.
 	}
 	return lists.Filter(served.APIResources, func(r metav1.APIResource) bool { return !strings.Contains(r.Name, "/") }), true
