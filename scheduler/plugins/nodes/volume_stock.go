@@ -85,7 +85,7 @@ func (v *view) takeStock() *stock {
 	return s
 }
 
-// suits tests all but the node affinity, as there is no node and no delay.
+// suits asks without a node, which leaves out the node affinity and the access modes.
 func suits(c claim, volume *corev1.PersistentVolume) bool {
 	match, _ := storagehelper.FindMatchingVolume(c, []*corev1.PersistentVolume{volume}, nil, nil, false, true)
 	return match != nil
