@@ -80,7 +80,7 @@ func (d *diagnosis) checkPodGroup() {
 		return
 	}
 	_, unmodelled := owner.(*cluster.Owner)
-	bare := d.w.Group == "" && len(ours) == 0
+	bare := d.w.Group == "" && len(ours) == 0 && d.w.Job == nil
 	switch {
 	case d.in.IsUnread(cluster.KindPodGroup):
 		d.gaps = append(d.gaps, podGroupsUnread)

@@ -151,6 +151,9 @@ func (d *Description) types() (objectTypes, error) {
 	if written := specTypes[d.TypeMeta]; written != nil && d.BuiltIn() {
 		spec = written
 	}
+	if d.TypeMeta == JobFlow && d.BuiltIn() {
+		status = reflect.TypeFor[jobFlowStatus]()
+	}
 	madeTypes.Store(key, objectTypes{spec, status})
 	return objectTypes{spec, status}, nil
 }
