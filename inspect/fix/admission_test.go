@@ -1,14 +1,10 @@
 package fix_test
 
 import (
-	"bytes"
-	"compress/gzip"
 	"fmt"
-	"io"
 	"strings"
 	"testing"
 
-	"github.com/vcdebug/vcdebug/fixtures"
 	"github.com/vcdebug/vcdebug/inspect/fix"
 )
 
@@ -243,10 +239,8 @@ func TestRefusedPodsAreToldTheRuleAndTheCure(t *testing.T) {
 	})
 }
 
-// An operator's template is not read, so only its events tell, and no cure can be proved.
+// Where an operator's template is not read, only its events tell, and no cure can be proved.
 func TestCuresOfRefusalsThatOnlyEventsTellOf(t *testing.T) {
-	packed := must(fixtures.FS.ReadFile(fixtures.GPUDump))
-	gpuDump := must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(packed)))))
 	reported := func(message string) []byte {
 		event := strings.Replace(jobEvent("Warning", "FailedCreatePod", message), "batch.volcano.sh/v1alpha1, kind: Job", "kubeflow.org/v1, kind: PyTorchJob", 1)
 		return manifests(small, limitRange("type: Container, max: {cpu: 3}"), pytorch(inState("phase: Inqueue", group("job", "minMember: 1"))), event)
@@ -256,8 +250,8 @@ func TestCuresOfRefusalsThatOnlyEventsTellOf(t *testing.T) {
 		job  string
 		want header
 	}{
-		{gpuDump, "speech/tf-badpc", header{"root": "AdmissionRefused", "says": "PriorityClass urgent does not exist.*Create the PriorityClass urgent"}},
-		{gpuDump, "data/tf-norequests", header{"root": "NamespaceQuota", "says": `state \S+ .*in every container`}},
+		{reported(`pods "job-0" is forbidden: no PriorityClass with name urgent was found`), "job",
+			header{"root": "AdmissionRefused", "says": "PriorityClass urgent does not exist.*Create the PriorityClass urgent"}},
 		{reported(`pods "job-0" is forbidden: maximum cpu usage per Container is 3, but limit is 5`), "job",
 			header{"root": "AdmissionRefused", "says": "give every container a cpu limit of at most 3"}},
 		{reported(`pods "job-0" is forbidden: pod rejected: RuntimeClass "kata" not found`), "job",

@@ -132,7 +132,7 @@ func stored(t *testing.T, file []byte) []byte {
 	for o := range sim.Cluster().All() {
 		var item unstructured.Unstructured
 		document := written[cluster.KeyOf(o)]
-		if !strings.Contains(string(document), "kept") {
+		if !strings.Contains(string(document), "kept") || cluster.KindOf(o) == cluster.KindPod {
 			document = must(cluster.Marshal(o))
 		}
 		if err := item.UnmarshalJSON(document); err != nil {
@@ -293,7 +293,7 @@ func TestFixesOfOperatorsWorkloads(t *testing.T) {
 		},
 		promise{
 			name: "a priority", job: "pytorchjob/job",
-			objects: dumped(t, append([]string{node("a", "cpu: 4, memory: 16Gi, pods: 110", "")}, lowRunning...), preempting, withPolicy(job, "priorityClass: low")),
+			objects: dumped(t, append([]string{small, preempting, withPolicy(job, "priorityClass: low")}, lowRunning...)),
 			offers:  `^Give the job the PriorityClass high.*patch pytorchjobs.*schedulingPolicy/priorityClass","value":"high"`,
 		},
 		promise{

@@ -132,7 +132,8 @@ func (s *situation) offerOtherClass(missing cluster.Key) {
 		}
 	}
 	m := s.editingRefused(words, price, func(spec *corev1.PodSpec, _ inspect.RefusedPod) { replace(spec) })
-	m = m.and(s.withOtherRoles(podSet{}, namesIt).editing("", words, price, func(t *corev1.PodTemplateSpec) { replace(&t.Spec) }).apply)
+	alsoNaming := s.withOtherRoles(podSet{}, func(pod *cluster.Pod) bool { return namesIt(&pod.Spec.PodSpec) })
+	m = m.and(alsoNaming.editing("", words, price, func(t *corev1.PodTemplateSpec) { replace(&t.Spec) }).apply)
 	if job := s.volcanoJobOf(s.answer.Workload); job != nil && missing == cluster.KindPriorityClass.Named(job.Spec.PriorityClassName) {
 		rename := editingJob(job, func(job *vcbatch.Job) { job.Spec.PriorityClassName = name })
 		// The Job's own field can change in place, and its templates cannot.

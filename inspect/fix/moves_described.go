@@ -23,7 +23,7 @@ import (
 // A Volcano Job is edited as such, whatever made it.
 func (s *situation) described(w *workload.Workload) *custom.Object {
 	o := s.in.DescribedOwner(w)
-	if o == nil || s.volcanoJobOf(w) != nil {
+	if o == nil || s.volcanoJobOf(w) != nil || !draft.Editable(s.in.Controllers(), o) {
 		return nil
 	}
 	read, _ := s.input.Cluster.Get(cluster.KeyOf(o)).(*custom.Object)
@@ -47,7 +47,7 @@ func (s *situation) roles() func(*cluster.Pod) string {
 
 // withOtherRoles adds to some pods one of each other role of a described workload that has the same fault,
 // also of the roles that have no pods yet. A slip is usually copied from one template to the next.
-func (s *situation) withOtherRoles(pods podSet, hasFault func(*corev1.PodSpec) bool) podSet {
+func (s *situation) withOtherRoles(pods podSet, hasFault func(*cluster.Pod) bool) podSet {
 	o := s.described(s.answer.Workload)
 	if o == nil {
 		return pods
@@ -55,7 +55,7 @@ func (s *situation) withOtherRoles(pods podSet, hasFault func(*corev1.PodSpec) b
 	plan, roleOf := s.in.Controllers().PlanFor(s.in.DescribedOwner(s.answer.Workload)), s.roles()
 	roles := lists.SortedSet(lists.Map(pods.members, func(m draft.Member) string { return roleOf(m.Pod) }))
 	for _, pod := range slices.Concat(plan.FirstPods(), plan.LaterPods()) {
-		if hasFault(&pod.Spec.PodSpec) && !slices.Contains(roles, roleOf(pod)) {
+		if !slices.Contains(roles, roleOf(pod)) && hasFault(pod) {
 			roles, pods.words = append(roles, roleOf(pod)), "its pods"
 			pods.members = append(slices.Clip(pods.members), draft.Member{Pod: pod, Owner: s.answer.Workload.Owner})
 		}
@@ -150,15 +150,15 @@ func (s *situation) offerFewerReplicas(o *custom.Object, fewer int, price cost) 
 			largest = byRole[role]
 		}
 	}
-	replicas := int32(len(largest) - fewer)
+	replicas := int32(max(len(largest)-fewer, 1)) // The estimate takes all pods to be of one size.
 	change := func(e operators.Editor) error { return e.SetReplicas(largest[0], replicas) }
-	if replicas < 1 || s.tryEdit(o, change) == nil {
+	if len(largest) < 2 || s.tryEdit(o, change) == nil {
 		return
 	}
 	words := fmt.Sprintf("lower the number of its %s from %d to %d", strings.TrimSpace(roleOf(largest[0])+" pods"), len(largest), replicas)
 	s.offer(move{
 		sets: gangSize, words: words, cost: max(price, costCrippling),
-		harm:  []string{"shrinks the job, which must do its work with " + text.Count(s.answer.Pods.Minimum-fewer, "pod")},
+		harm:  []string{"shrinks the job, which must do its work with " + text.Count(s.answer.Pods.Minimum-len(largest)+int(replicas), "pod")},
 		apply: func(d *draft.Draft) { d.EditWorkload(o, custom.FieldReplicas, words, change) },
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/utils/ptr"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
@@ -41,12 +42,23 @@ func tolerate(s *situation) {
 			t.Spec.Tolerations = append(t.Spec.Tolerations, toleration)
 		}
 	}
+	owner := pods.members[0].Owner
+	inPlace := owner.Kind != cluster.KindPod && s.areAllThereIs(pods)
+	if !inPlace {
+		pods = s.withOtherRoles(pods, func(other *cluster.Pod) bool { return wantSameNodes(other, pods.pod) })
+	}
 	m := pods.editing("tolerate "+taint, fmt.Sprintf("let %s tolerate the taint %s", pods.words, taint), costConstraint, add)
-	if owner := pods.members[0].Owner; owner.Kind != cluster.KindPod && s.areAllThereIs(pods) {
+	if inPlace {
 		m.notes = []string{"A pod that is made again lacks it, so add it to the template when you next submit the " + owner.Kind.Name() + "."}
 		m.apply = func(d *draft.Draft) { d.EditInPlace(pods.members, add) }
 	}
 	s.offer(m)
+}
+
+// wantSameNodes reports whether two pods ask the same of a node.
+func wantSameNodes(a, b *cluster.Pod) bool {
+	return maps.Equal(a.Spec.NodeSelector, b.Spec.NodeSelector) && equality.Semantic.DeepEqual(a.Spec.Affinity, b.Spec.Affinity) &&
+		equality.Semantic.DeepEqual(a.Requests(), b.Requests())
 }
 
 // areAllThereIs reports whether the pods exist and no more are to come, and
@@ -113,7 +125,7 @@ func widenSelector(s *situation) {
 	selector := pods.pod.Spec.NodeSelector
 	for _, key := range lists.First(slices.Sorted(maps.Keys(selector)), maxNames) {
 		values := s.labelValues(key)
-		selecting := s.withOtherRoles(pods, func(spec *corev1.PodSpec) bool { return spec.NodeSelector[key] == selector[key] })
+		selecting := s.withOtherRoles(pods, func(other *cluster.Pod) bool { return other.Spec.NodeSelector[key] == selector[key] })
 		if near := text.Near(selector[key], values); len(near) > 0 && !slices.Contains(values, selector[key]) {
 			words := fmt.Sprintf("select %s=%s instead of %s", key, near[0], selector[key])
 			m := selecting.editing("select "+key, words, costLimit, func(t *corev1.PodTemplateSpec) {

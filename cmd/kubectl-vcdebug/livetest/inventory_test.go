@@ -8,12 +8,14 @@ import (
 	"strings"
 	"testing"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/fixtures/controlplane"
 	"github.com/vcdebug/vcdebug/inspect"
 )
@@ -32,10 +34,17 @@ func takeInventory(ctx context.Context) (inventory, error) {
 		info, _ := kind.Info()
 		resources = append(resources, info.GroupVersionResource())
 	}
+	for _, d := range custom.Descriptions(nil).All() {
+		if slices.ContainsFunc(operatorsKinds, func(kind operatorsKind) bool { return kind.name == d.Kind }) {
+			resources = append(resources, d.GroupVersionKind().GroupVersion().WithResource(d.Resource))
+		}
+	}
 	all := inventory{}
 	for _, resource := range resources {
 		list, err := cp.Dynamic.Resource(resource).List(ctx, metav1.ListOptions{})
-		if err != nil {
+		if apierrors.IsNotFound(err) { // Its operator is not installed.
+			continue
+		} else if err != nil {
 			return nil, err
 		}
 		for i := range list.Items {
@@ -80,12 +89,17 @@ func (all inventory) named(kind, name string) *unstructured.Unstructured {
 	return nil
 }
 
+func isOperators(o *unstructured.Unstructured) bool {
+	return slices.ContainsFunc(operatorsKinds, func(kind operatorsKind) bool { return kind.name == o.GetKind() })
+}
+
 // attachBelongings has each job own a claim, a ConfigMap and a Service, as the
 // tools that submit jobs do.
 func attachBelongings(t *testing.T) {
 	t.Helper()
 	for _, o := range collected(t) {
-		isJob := o.GetKind() == "Job" || len(o.GetOwnerReferences()) == 0 && slices.Contains([]string{"Pod", "Deployment", "StatefulSet"}, o.GetKind())
+		isTop := len(o.GetOwnerReferences()) == 0 && (isOperators(o) || slices.Contains([]string{"Pod", "Deployment", "StatefulSet"}, o.GetKind()))
+		isJob := o.GetKind() == "Job" || isTop
 		if !isJob || o.GetNamespace() != lab || o.GetDeletionTimestamp() != nil {
 			continue
 		}
@@ -122,7 +136,11 @@ func (all inventory) excuses(fix inspect.Fix, gone *unstructured.Unstructured, a
 		own, victim = own || strings.HasPrefix(o.GetName(), stuck), victim || names(harm+"\n"+fix.Summary, o)
 	}
 	phase, _, _ := unstructured.NestedString(gone.Object, "status", "phase")
+	line := all.lineage(gone)
+	operatorsPart := len(line) > 1 && isOperators(line[len(line)-1]) && !strings.HasPrefix(gone.GetName(), "of-")
 	switch kind := gone.GetKind(); {
+	case operatorsPart && kind != "Pod":
+		return own || victim
 	case kind == "PersistentVolumeClaim":
 		return strings.Contains(harm, "PersistentVolumeClaim lab/"+gone.GetName())
 	case kind == "ConfigMap" || kind == "Service":

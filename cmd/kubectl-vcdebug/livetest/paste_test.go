@@ -70,13 +70,15 @@ func TestPastedFixesWorkAndDoOnlyTheStatedHarm(t *testing.T) {
 // there for, if they need no hands.
 func (s situation) fixes(t *testing.T) []inspect.Fix {
 	t.Helper()
-	unwanted := func(fix inspect.Fix) bool {
+	return s.arrange(t, s.hasFix).Fixes
+}
+
+// hasFix leaves an answer only such fixes, and reports whether it has any.
+func (s situation) hasFix(a *inspect.JobAnswer) bool {
+	a.Fixes = slices.DeleteFunc(a.Fixes, func(fix inspect.Fix) bool {
 		return !fix.Verified || !strings.HasPrefix(fix.Summary, s.fix) || strings.HasPrefix(fix.Commands[0], "# ")
-	}
-	return s.arrange(t, func(a *inspect.JobAnswer) bool {
-		a.Fixes = slices.DeleteFunc(a.Fixes, unwanted)
-		return len(a.Fixes) > 0
-	}).Fixes
+	})
+	return len(a.Fixes) > 0
 }
 
 func tryFix(t *testing.T, fix inspect.Fix) {

@@ -70,8 +70,14 @@ func perform(t *testing.T, steps ...step) {
 func (s situation) arrange(t *testing.T, ready func(*inspect.JobAnswer) bool) *inspect.JobAnswer {
 	t.Helper()
 	startVolcano(t, cmp.Or(s.config, profile.Default().HelmConfig))
-	reader := newUser(t, "vcdebug-reader")
 	perform(t, s.steps...)
+	return s.answer(t, ready)
+}
+
+// answer is arrange for a situation that has been brought about.
+func (s situation) answer(t *testing.T, ready func(*inspect.JobAnswer) bool) *inspect.JobAnswer {
+	t.Helper()
+	reader := newUser(t, "vcdebug-reader")
 	attachBelongings(t)
 	var answer *inspect.JobAnswer
 	var last string

@@ -32,6 +32,14 @@ func (d *Draft) describedOwner(m Member) *custom.Object {
 	return cmp.Or(describedAt(d.in.Cluster, m.Owner), describedAt(d.in.Cluster, owner))
 }
 
+// Editable reports whether what makes a described workload's pods was read. If not, it is as any unknown owner.
+func Editable(c *simulation.Controllers, o *custom.Object) bool {
+	plan := c.PlanFor(o)
+	templates := append(lists.Map(plan.Pods, func(pods operators.Pods) *corev1.PodTemplateSpec { return pods.Template }), cluster.TemplatesOf(o)...)
+	filled := func(t *corev1.PodTemplateSpec) bool { return len(t.Spec.Containers) > 0 }
+	return o.MakesVolcanoJobs() || plan.Missing.Name == "" && (len(templates) == 0 || slices.ContainsFunc(templates, filled))
+}
+
 // EditWorkload changes a field of a described workload: in place if its operator acts on
 // that, and else by a resubmission. what says it in words, for an owner above it that was not read.
 func (d *Draft) EditWorkload(o *custom.Object, field custom.Field, what string, change func(operators.Editor) error) {

@@ -34,9 +34,9 @@ func (d *Draft) EditPods(members []Member, what string, change TemplateEdit) {
 					change(template)
 				}
 			})
-		case described != nil:
+		case described != nil && Editable(d.controllers, described):
 			d.editRole(described, m.Pod, what, change)
-		case simulation.Modelled(d.in.Cluster, m.Owner) && d.in.Cluster.Get(m.Owner) != nil:
+		case described == nil && simulation.Modelled(d.in.Cluster, m.Owner) && d.in.Cluster.Get(m.Owner) != nil:
 			d.editTemplate(m, change)
 		case m.Owner == key:
 			d.editBarePod(key, change)
