@@ -47,8 +47,8 @@ func (r *recording) add(times int, manifests ...string) {
 
 func (r *recording) Results(id uint64) ([]trace.Result, error) { return r.results[id], nil }
 
-func (r *recording) Summaries() []trace.Summary {
-	all := slices.Clone(r.Memory.Summaries())
+func (r *recording) Tail(func([]trace.Summary) bool) (trace.Tail, error) {
+	all := slices.Clone(r.Summaries())
 	for i := range all {
 		for _, result := range r.results[all[i].ID] {
 			if result.Error != "" {
@@ -56,7 +56,7 @@ func (r *recording) Summaries() []trace.Summary {
 			}
 		}
 	}
-	return all
+	return trace.Tail{Sessions: all}, nil
 }
 
 func (r *recording) explain(id uint64, job string) *inspect.JobAnswer {
