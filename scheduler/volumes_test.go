@@ -82,6 +82,14 @@ func TestEachWaitingClaimTakesTheSmallestVolumeLeft(t *testing.T) {
 	expect(t, "the second binding", r.Binds[1].Volumes, []session.VolumeBinding{{Claim: "w", Volume: "large"}})
 }
 
+func TestAWaitingClaimTakesNoVolumeThatLacksItsAccessMode(t *testing.T) {
+	const shared = "spec.accessModes: [ReadWriteMany]"
+	r := runWithVolumes(t, class(staticOnly), claim("x", shared), claim("z", shared), volume("small", "2Gi"), volume("large", "9Gi", shared),
+		group("a", 1), pod("a-0", "cpu: 1", mounting("x")), pod("a-1", "cpu: 1", mounting("z")))
+	expect(t, "the outcome", outcome(r), "a-0→n1")
+	expect(t, "the binding", r.Binds[0].Volumes, []session.VolumeBinding{{Claim: "x", Volume: "large"}})
+}
+
 func TestAClaimIsProvisionedForOneNode(t *testing.T) {
 	r := runWithVolumes(t, class("disks.example.com"), claim("data"),
 		group("a", 1), pod("a-0", "cpu: 3", mounting("data")), pod("a-1", "cpu: 3", mounting("data")))

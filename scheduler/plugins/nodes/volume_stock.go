@@ -155,7 +155,9 @@ func (o *offer) takes(volume *stocked) bool {
 	known := &o.suits[volume.rank]
 	if *known == unasked {
 		*known = unsuitable
-		if suits(o.claim, volume.PersistentVolume) {
+		// Only a hand-written volume can have no access mode.
+		accessible := len(volume.Spec.AccessModes) == 0 || storagehelper.CheckAccessModes(o.claim, volume.PersistentVolume)
+		if accessible && suits(o.claim, volume.PersistentVolume) {
 			*known = suitable
 		}
 	}
