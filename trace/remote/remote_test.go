@@ -3,6 +3,7 @@ package remote_test
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"io"
 	"io/fs"
@@ -12,8 +13,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/trace"
@@ -122,6 +127,62 @@ func TestOnlySegmentsAreServed(t *testing.T) {
 	for _, name := range []string{"notes.txt", "gone" + trace.SegmentSuffix} {
 		if _, err := store.ReadAt(name, got, 0); !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("reading %s: %v, want that it does not exist", name, err)
+		}
+	}
+}
+
+func TestOnlySegmentsAreSifted(t *testing.T) {
+	s := serve(t)
+	s.record(t, 1)
+	store := s.client.Store(t.Context())
+	segment := must[[]trace.SegmentFile](t)(store.Segments())[0]
+	original := filepath.Join(s.dir, segment.Name)
+	if err := errors.Join(os.Link(original, filepath.Join(s.dir, "copy")), os.Symlink(original, filepath.Join(s.dir, "link"+trace.SegmentSuffix))); err != nil {
+		t.Fatal(err)
+	}
+	for name, served := range map[string]bool{segment.Name: true, "copy": false, "link" + trace.SegmentSuffix: false} {
+		if sifted, err := store.Sift(name, trace.Inputs, 0, segment.Size); err != nil || len(sifted) > 0 != served {
+			t.Errorf("%s: %d bytes, %v", name, len(sifted), err)
+		}
+	}
+}
+
+// The first release's scheduler knows neither heads nor inputs.
+func TestASchedulerGivesTheSameWhetherOrNotItSifts(t *testing.T) {
+	s := &scheduler{dir: t.TempDir()}
+	s.writer = must[*trace.Writer](t)(trace.NewWriter(s.dir, trace.WriterOptions{}))
+	defer s.writer.Close()
+	const sessions = 5
+	for id := 1; id <= sessions; id++ {
+		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("node-", id)}}
+		if err := s.writer.Append(&trace.Session{Input: cluster.Input{Now: time.Now(), Cluster: cluster.New(node)}}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, sifts := range []bool{true, false} {
+		var parts, ranges atomic.Int32
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("Range") != "" {
+				ranges.Add(1)
+			}
+			if r.URL.Query().Has("from") {
+				if parts.Add(1); !sifts {
+					http.NotFound(w, r)
+					return
+				}
+			}
+			remote.Handler(os.DirFS(s.dir), &s.feed).ServeHTTP(w, r)
+		}))
+		client := must[*remote.Client](t)(remote.NewClient(server.URL, nil))
+		log := must[*trace.Log](t)(trace.OpenTail(client.Store(t.Context())))
+		latest := must[*trace.Session](t)(trace.Latest(log))
+		server.Close()
+		if nodes := latest.Input.Cluster.Nodes(); latest.ID != sessions || nodes.Len() != 1 || nodes.Named("node-5") == nil || log.Damage() != nil {
+			t.Errorf("sifting %t: session %d has %d nodes, and the damage is %v", sifts, latest.ID, nodes.Len(), log.Damage())
+		}
+		// The header, the trailer's place and the events are read by range in any case.
+		if parts.Load() != 2 || sifts != (ranges.Load() == 3) {
+			t.Errorf("sifting %t: asked for %d parts and %d ranges", sifts, parts.Load(), ranges.Load())
 		}
 	}
 }
