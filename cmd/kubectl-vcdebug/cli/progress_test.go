@@ -8,6 +8,11 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/tui"
 )
 
 func TestTheMeterShowsOnlySlowWork(t *testing.T) {
@@ -40,6 +45,27 @@ func TestWorkThatTakesNoContextIsShownAndGivenUp(t *testing.T) {
 		_, err := patiently(ctx, m, saying("Reading"), func() (int, error) { return <-stuck, nil })
 		if want := "\rReading (1s)\r            \r"; !errors.Is(err, context.DeadlineExceeded) || screen.String() != want {
 			t.Errorf("got %v and %q, want %q", err, &screen, want)
+		}
+	})
+}
+
+// A stuckHistory is listed only once its channel is closed.
+type stuckHistory struct {
+	trace.History
+	stuck chan trace.Tail
+}
+
+func (h stuckHistory) Tail(func([]trace.Summary) bool) (trace.Tail, error) { return <-h.stuck, nil }
+
+func TestListingALongTraceIsGivenUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		cmd, history := new(cobra.Command), stuckHistory{stuck: make(chan trace.Tail)}
+		defer close(history.stuck)
+		cmd.SetContext(ctx)
+		if err := browse(cmd, history, tui.Options{}); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("got %v", err)
 		}
 	})
 }

@@ -93,7 +93,7 @@ func replaySource(cmd *cobra.Command, src *source.Source, view tui.Options) erro
 // browse runs the TUI. Keys come from the terminal even where -f - has used
 // up standard input.
 func browse(cmd *cobra.Command, history trace.History, view tui.Options) error {
-	if _, err := history.Tail(nil); err != nil { // The timeline shows all of it.
+	if err := readBack(cmd, history, nil); err != nil { // The timeline shows all of it.
 		return err
 	}
 	view.Output = cmd.OutOrStdout()

@@ -83,10 +83,14 @@ func (f *sourceFlags) open(cmd *cobra.Command) (*opened, error) {
 	return o, nil
 }
 
-// openShowing is [source.Open] that says when files take long to read, and gives up on them at once.
+// openShowing is [source.Open] that says when files or a trace take long to read, and gives up on them at once.
 func openShowing(cmd *cobra.Command, spec source.Spec) (*source.Source, error) {
+	open := func() (*source.Source, error) { return source.Open(cmd.Context(), spec) }
+	if spec.Trace != "" || spec.SchedulerURL != "" {
+		return patiently(cmd.Context(), meterOf(cmd), saying(readingTrace), open)
+	}
 	if len(spec.Files) == 0 {
-		return source.Open(cmd.Context(), spec)
+		return open()
 	}
 	// A person may be typing the files, or be asked to log in to the cluster around them.
 	meter := meterOf(cmd)
@@ -99,7 +103,7 @@ func openShowing(cmd *cobra.Command, spec source.Spec) (*source.Source, error) {
 			return around()
 		}
 	}
-	return patiently(cmd.Context(), meter, saying("Reading the files"), func() (*source.Source, error) { return source.Open(cmd.Context(), spec) })
+	return patiently(cmd.Context(), meter, saying("Reading the files"), open)
 }
 
 // appliesManifests marks a command that adds the files of -f to the live cluster, if they are none.

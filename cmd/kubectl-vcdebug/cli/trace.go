@@ -56,12 +56,20 @@ func (r *sessionRange) open(cmd *cobra.Command) (*opened, trace.History, *trace.
 	}
 	history, err := src.History()
 	if err == nil {
-		_, err = history.Tail(r.Within)
+		err = readBack(cmd, history, r.Within)
 	}
 	if err != nil {
 		return nil, nil, nil, err
 	}
 	return src, history, trace.NewList(history, src.Origin(), r.Range), nil
+}
+
+const readingTrace = "Reading the trace"
+
+// readBack lists earlier sessions as [trace.History.Tail] does, which takes seconds for a million.
+func readBack(cmd *cobra.Command, history trace.History, enough func([]trace.Summary) bool) error {
+	_, err := patiently(cmd.Context(), meterOf(cmd), saying(readingTrace), func() (trace.Tail, error) { return history.Tail(enough) })
+	return err
 }
 
 func parseSession(arg string) (uint64, error) {
