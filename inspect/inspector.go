@@ -111,7 +111,7 @@ func newInspector(session *trace.Session, o Options) *Inspector {
 	in.controllers = in.Controllers()
 	in.source = sync.OnceValue(func() Source { return SourceOf(session.Input, session.Origin) })
 	in.ranksByClass = sync.OnceValue(in.findsClassesInUse)
-	in.outline = sync.OnceValue(func() *outline.Outline { return outline.Of(session) })
+	in.outline = in.Outline
 	in.opening = sync.OnceValue(func() *scheduler.Opening { return in.scheduler.Open() })
 	in.nodeFaults, in.overstated = sync.OnceValue(in.findNodeFaults), new(memo[string, cluster.Resources])
 	in.quotaUsers = new(memo[cluster.Key, map[corev1.ResourceName][]Holder])

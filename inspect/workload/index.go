@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/outline"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -20,6 +21,7 @@ type Index struct {
 	cluster *cluster.Cluster
 	// controllers know what was read of the cluster.
 	controllers *simulation.Controllers
+	outline     func() *outline.Outline
 
 	mu         sync.Mutex
 	namespaces map[string]*namespace
@@ -29,8 +31,14 @@ type Index struct {
 func NewIndex(s *trace.Session) *Index {
 	known := s.Input
 	known.Cluster = known.Cluster.ReadFrom(s.Origin)
-	return &Index{session: s, cluster: s.Input.Cluster, controllers: simulation.NewControllers(known), namespaces: map[string]*namespace{}}
+	return &Index{
+		session: s, cluster: s.Input.Cluster, controllers: simulation.NewControllers(known), namespaces: map[string]*namespace{},
+		outline: sync.OnceValue(func() *outline.Outline { return outline.Of(s) }),
+	}
 }
+
+// Outline returns the index of the session's events.
+func (x *Index) Outline() *outline.Outline { return x.outline() }
 
 // Controllers says what those of the session's cluster would do next.
 func (x *Index) Controllers() *simulation.Controllers { return x.controllers }

@@ -86,13 +86,25 @@ func (x *Index) workloadFor(key cluster.Key, m *members) *Workload {
 	if len(m.loose) > 0 || len(all) == 0 {
 		all = append(all, newWorkload(x.Top(key), m.loose))
 	}
+	// An operator's gangs all have to run, whereas those of a rollout replace one another.
+	_, described := x.cluster.Get(x.Top(key)).(*custom.Object)
+	held := func(w *Workload) int { return lists.OneIf(described && x.leavesWaiting(w)) }
 	w := slices.MaxFunc(all, func(a, b *Workload) int {
-		return cmp.Or(cmp.Compare(a.urgency(), b.urgency()), a.Created().Compare(b.Created()))
+		return cmp.Or(cmp.Compare(a.urgency(), b.urgency()), held(a)-held(b), a.Created().Compare(b.Created()))
 	})
 	if w.urgency() == podsEnded && x.owesChild(key) {
 		return newWorkload(x.Top(key), nil)
 	}
 	return w
+}
+
+// leavesWaiting reports whether the session leaves a pod of w without a node, or does not admit a gang that has none.
+func (x *Index) leavesWaiting(w *Workload) bool {
+	if w.Group == "" {
+		return len(w.Waiting) > 0
+	}
+	record := x.outline().Job(w.Group)
+	return len(record.Bound) < len(w.Waiting) || w.AwaitsPods() && !w.Admitted() && !record.Admitted
 }
 
 // bareJobs returns the Volcano Jobs, of key or below it, that have an owner and have made nothing.
