@@ -145,6 +145,9 @@ func (r *objectDecoder) decodeWritten(d *manifest.Document, description *custom.
 	if whole.Name == "" && whole.GenerateName == "" {
 		return found{}, d.Errorf("metadata.name is missing%s", misspelt(unknown))
 	}
+	if role, negative := lists.Find(whole.Roles(), func(role custom.Role) bool { return role.Replicas < 0 }); negative {
+		return found{}, d.Errorf("%s: %d is negative", role.At.Below(role.Fields.Replicas), role.Replicas)
+	}
 	f := found{object: Trim(whole), generateName: whole.GenerateName, annotations: whole.Annotations, pods: makesPods}
 	// Most of its fields are not declared, so only a near miss tells of a mistake.
 	slips := lists.Filter(unknown, func(field manifest.Unknown) bool { return field.Meant != "" })

@@ -37,7 +37,7 @@ var choices = map[reflect.Type][]string{
 }
 
 // counts are the fields that cannot be negative.
-var counts = []string{"replicas", "minAvailable", "minMember", "parallelism", "completions", "weight"}
+var counts = []string{"replicas", "minAvailable", "minMember", "parallelism", "completions", "weight", "numNodes", "numOfHosts"}
 
 // references are the fields that hold a name or a label, or maps or lists of them.
 var references = []string{

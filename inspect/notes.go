@@ -124,6 +124,7 @@ func (d *diagnosis) noteDoubts() {
 	d.doubtWrittenPods()
 	d.doubtAdmission()
 	d.doubtQuotaRace()
+	d.doubtPlan()
 	d.doubtGangFlag()
 	switch {
 	case a.State == Pending || d.asCaptured:

@@ -127,6 +127,16 @@ func (d *diagnosis) doubtPart() {
 	d.note("Add the manifest of %s with another -f.", kindAndName(missing))
 }
 
+// doubtPlan speaks up if the job's operator may make something else than is predicted, unless real pods are seen to fit.
+func (d *diagnosis) doubtPlan() {
+	if d.described == nil || d.answer.State == Schedulable && simulation.Served(d.described) && len(d.w.Pods) > 0 {
+		return
+	}
+	if why := d.in.controllers.PlanFor(d.described).Doubt; why != "" {
+		d.doubt(why)
+	}
+}
+
 // refuser begins the sentence that gives a reason for which a workload is refused.
 func (d *diagnosis) refuser() string {
 	switch o := d.described; {

@@ -40,6 +40,14 @@ func (d *diagnosis) refuseExcess() {
 	for _, pod := range d.w.Waiting {
 		own = append(own, pod)
 	}
+	if d.described != nil {
+		// A TrainJob's size may be its runtime's, and then shows only in its JobSet.
+		if plan := d.in.controllers.PlanFor(d.described); plan.TooLarge {
+			for _, child := range plan.Children {
+				own = append(own, d.in.cluster.Get(cluster.KeyOf(child.Object)))
+			}
+		}
+	}
 	for _, o := range own {
 		if excess := cluster.Excess(o); excess != "" {
 			key := cluster.KeyOf(o)

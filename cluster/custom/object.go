@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -117,10 +118,13 @@ type Role struct {
 // Roles returns o's in the order of its description, then of a list's entries or a map's keys.
 func (o *Object) Roles() (roles []Role) {
 	for _, fields := range o.Description().Roles {
-		for _, e := range o.entries(fields.At) {
+		for i, e := range o.entries(fields.At) {
 			role := Role{Name: cmp.Or(fields.Name, e.key), Replicas: 1, At: e.path, Fields: fields}
 			if name := e.at(fields.NameFrom); name.IsValid() {
 				role.Name = name.String()
+			}
+			if role.Name == "" && fields.NameFrom != "" {
+				role.Name = strconv.Itoa(i) // Its operator must tell it from the others somehow.
 			}
 			if replicas := e.at(fields.Replicas); replicas.IsValid() {
 				role.Replicas = int32(replicas.Int())

@@ -85,6 +85,9 @@ type SparkGPU struct {
 // SparkConf holds Spark's own properties.
 type SparkConf map[string]string
 
+// SparkGroupFile is the property that has Spark itself make a PodGroup, from a file beside spark-submit.
+const SparkGroupFile = "spark.kubernetes.scheduler.volcano.podGroupTemplateFile"
+
 var sparkProperty = regexp.MustCompile(`^spark\.(` +
 	`(driver|executor)\.(cores|memory|memoryOverhead|memoryOverheadFactor|minMemoryOverhead|resource\.[\w-]+\.(amount|vendor))|` +
 	`executor\.(instances|pyspark\.memory)|memory\.offHeap\.(enabled|size)|dynamicAllocation\.(enabled|initialExecutors|minExecutors)|` +
@@ -93,5 +96,5 @@ var sparkProperty = regexp.MustCompile(`^spark\.(` +
 
 // Trim drops the properties that decide neither a pod's size nor its place. They often hold credentials.
 func (conf SparkConf) Trim() {
-	maps.DeleteFunc(conf, func(key, _ string) bool { return !sparkProperty.MatchString(key) })
+	maps.DeleteFunc(conf, func(key, _ string) bool { return key != SparkGroupFile && !sparkProperty.MatchString(key) })
 }

@@ -67,6 +67,7 @@ func (p *Planned) add(plan operators.Plan, later bool) {
 	gated := func(waits []operators.Wait) bool {
 		return later || slices.ContainsFunc(waits, func(w operators.Wait) bool { return w.Until > operators.Created })
 	}
+	p.TooLarge = p.TooLarge || plan.TooLarge
 	if plan.Group != nil {
 		p.addGroup(plan.Group)
 	}

@@ -30,6 +30,8 @@ type Plan struct {
 	Refusals []*admission.Refusal
 	// Missing is an object that it is made from, such as a runtime, and that the cluster lacks.
 	Missing cluster.Key
+	// Doubt, if set, says why the operator may make something else.
+	Doubt string
 
 	// TooLarge is set, and nothing else, for a workload that is past a limit of size.
 	TooLarge bool
@@ -149,12 +151,17 @@ func planFor(c *cluster.Cluster, o *custom.Object, gang bool) Plan {
 func planRoles(o *custom.Object, roles []custom.Role, gang bool) (plan Plan) {
 	d := o.Description()
 	roles = lists.Filter(roles, func(role custom.Role) bool { return role.Template != nil })
+	if len(roles) == 0 && o.DescribedAs != nil {
+		plan.Doubt = "it has no pod template where the description of " + o.Kind + " says, such as at " + string(d.Roles[0].At.Below(d.Roles[0].Template))
+	}
+	for i := range roles {
+		roles[i].Replicas = max(roles[i].Replicas, 0)
+	}
 	if gang && d.PodGroup != "" {
 		plan.Group, plan.Follows = groupOf(o, roles), d.Patchable
 	}
 	for _, role := range roles {
-		pods := Pods{Role: strings.ToLower(role.Name), Replicas: role.Replicas, Template: role.Template.DeepCopy(), Generated: d.PodName == ""}
-		pods.Name = strings.NewReplacer("{name}", o.Name, "{role}", pods.Role).Replace(cmp.Or(d.PodName, "{name}-{role}-{index}"))
+		pods := Pods{Role: strings.ToLower(role.Name), Replicas: role.Replicas, Template: role.Template.DeepCopy(), Name: podNames(o, role), Generated: d.PodName == ""}
 		if d.RoleLabel != "" {
 			metav1.SetMetaDataLabel(&pods.Template.ObjectMeta, d.RoleLabel, pods.Role)
 		}
@@ -210,17 +217,4 @@ func sumOfFirst(roles []custom.Role, n int32) corev1.ResourceList {
 		}
 	}
 	return sum
-}
-
-// RoleOf returns the role of o that pod has.
-func RoleOf(o *custom.Object, pod *cluster.Pod) (custom.Role, bool) {
-	roles := o.Roles()
-	if len(roles) == 1 {
-		return roles[0], true
-	}
-	name := cmp.Or(pod.Labels[o.Description().RoleLabel], pod.Role())
-	if o.TypeMeta == custom.LeaderWorkerSet && o.DescribedAs == nil {
-		name = lwsRole(o, pod)
-	}
-	return lists.Find(roles, func(role custom.Role) bool { return strings.EqualFold(role.Name, name) })
 }

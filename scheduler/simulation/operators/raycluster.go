@@ -103,7 +103,7 @@ func rayPods(group custom.RayWorkerGroup, replicas int32) int32 {
 	if ptr.Deref(group.Suspend, false) {
 		return 0
 	}
-	return int32(min(int64(replicas)*int64(ptr.Deref(group.NumOfHosts, 1)), math.MaxInt32))
+	return int32(min(int64(max(replicas, 0))*int64(max(ptr.Deref(group.NumOfHosts, 1), 0)), math.MaxInt32))
 }
 
 func rayGroupName(owner string) string { return "ray-" + owner + "-pg" }

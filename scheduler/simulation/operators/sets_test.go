@@ -47,6 +47,8 @@ func TestSparkSizesPodsAndTheOperatorTheGang(t *testing.T) {
 		{"driver: {memory: 512m}, executor: {instances: 2, cores: 8, memory: 8g}", "1 896Mi", "2 x 8 9011Mi", "{cpu:17,memory:512m}"},
 		{"type: Python, executor: {memory: 8g}", "1 1433Mi", "1 x 1 11468Mi", "{cpu:2}"},
 		{"type: Python, memoryOverheadFactor: '0.25', executor: {memory: 8G, memoryOverhead: 1G}, driver: {memory: '4096'}", "1 5Gi", "1 x 1 9Gi", "{cpu:2,memory:9000004096}"},
+		{"memoryOverheadFactor: '0.25', sparkConf: {spark.kubernetes.memoryOverheadFactor: '0.5'}", "1 1536Mi", "1 x 1 1536Mi", "{cpu:2}"},
+		{"executor: {coreRequest: '1e999999999', memory: '1e999999999'}", "1 1408Mi", "1 x 0 384Mi", "{cpu:2}"},
 		{"driver: {cores: 2, coreRequest: 500m}, executor: {cores: 4, coreRequest: 1500m, instances: 2}", "500m 1408Mi", "2 x 1500m 1408Mi", "{cpu:5}"},
 		{"sparkConf: {spark.executor.cores: '3', spark.executor.instances: '5', spark.executor.memory: 10g, spark.executor.memoryOverheadFactor: '0.2'}", "1 1408Mi", "5 x 3 12Gi", "{cpu:1}"},
 		{"type: Python, executor: {memoryOverhead: 1g}, sparkConf: {spark.executor.pyspark.memory: 2g, spark.memory.offHeap.enabled: 'true', spark.memory.offHeap.size: 4g}", "1 1433Mi", "1 x 1 8Gi", "{cpu:2}"},
@@ -124,6 +126,9 @@ func TestSetsRefuse(t *testing.T) {
 		{"LeaderWorkerSet", "leaderWorkerTemplate: {size: 8, subGroupPolicy: {subGroupSize: 3}}", "spec.leaderWorkerTemplate.subGroupPolicy.subGroupSize"},
 		{"LeaderWorkerSet", "leaderWorkerTemplate: {size: 7, subGroupPolicy: {subGroupSize: 3}}", ""},
 		{"SparkApplication", "executor: {memory: 8Gi}", "spec.executor.memory"},
+		{"SparkApplication", "executor: {coreRequest: '1e999999999'}", "spec.executor.coreRequest"},
+		{"SparkApplication", "executor: {instances: 0}", "spec.executor.instances"},
+		{"SparkApplication", "driver: {cores: 0}", "spec.driver.cores"},
 		{"SparkApplication", "nodeSelector: {a: b}, driver: {nodeSelector: {c: d}}", "spec.driver.nodeSelector"},
 	} {
 		var fields []string

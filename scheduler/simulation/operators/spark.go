@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/custom"
+	"github.com/vcdebug/vcdebug/cluster/intake"
 	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
@@ -39,6 +39,9 @@ func planSpark(c *cluster.Cluster, o *custom.Object, gang bool) (plan Plan) {
 		leading, plan.Pods = rest, []Pods{executors}
 	}
 	plan.Refusals = sparkFaults(o, first, rest)
+	if _, named := app.SparkConf[custom.SparkGroupFile]; named {
+		plan.Doubt = "Spark makes its PodGroup from the file in " + custom.SparkGroupFile + ", which was not read"
+	}
 	plan.Restarts = func(before *custom.Object) bool {
 		was := *before.Spec.(*custom.SparkSpec)
 		was.Suspend = app.Suspend
@@ -64,11 +67,13 @@ func sparkFaults(o *custom.Object, roles ...sparkRole) (f faults) {
 	for _, r := range roles {
 		at := custom.Path("spec." + r.name)
 		f.add(r.app.NodeSelector != nil && r.NodeSelector != nil, at.Below("nodeSelector"), "cannot stand beside spec.nodeSelector")
+		f.add(ptr.Deref(r.Cores, 1) < 1, at.Below("cores"), "must be at least 1")
+		f.add(r.name == executor && ptr.Deref(r.Instances, 1) < 1, at.Below("instances"), "must be at least 1")
 		size := func(field custom.Path, size custom.SparkAmount) {
 			f.add(size != "" && sizeParts(size) == nil, at.Below(field), "is %q, and Spark takes sizes such as 512m or 8g", size)
 		}
 		cpu := func(field custom.Path, amount custom.SparkAmount) {
-			quantity, err := resource.ParseQuantity(string(amount))
+			quantity, err := intake.ParseQuantity(string(amount))
 			f.add(amount != "" && (err != nil || quantity.Sign() < 0), at.Below(field), "is %q, which is no amount of cpu", amount)
 		}
 		size("memory", r.heap())

@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/vcdebug/vcdebug/cluster/custom"
+	"github.com/vcdebug/vcdebug/cluster/intake"
 )
 
 const (
@@ -58,7 +59,8 @@ func (r sparkRole) podMemory(heap int64) int64 {
 	if r.app.Type == "Python" || r.app.Type == "R" { // They use more outside the JVM.
 		factor = 0.4
 	}
-	given := cmp.Or(r.property("spark.*.memoryOverheadFactor"), r.app.MemoryOverheadFactor, r.property("spark.kubernetes.memoryOverheadFactor"))
+	// This is the one field that the operator hands to spark-submit before sparkConf, which therefore wins.
+	given := cmp.Or(r.property("spark.*.memoryOverheadFactor"), r.property("spark.kubernetes.memoryOverheadFactor"), r.app.MemoryOverheadFactor)
 	if parsed, err := strconv.ParseFloat(string(given), 64); err == nil {
 		factor = parsed
 	}
@@ -91,7 +93,7 @@ func (r sparkRole) resources() corev1.ResourceRequirements {
 	}
 	if limit := mebibytes(r.MemoryLimit, 1); limit > 0 {
 		limits[corev1.ResourceMemory] = *resource.NewQuantity(limit*mebibyte, resource.BinarySI)
-	} else if limit, err := resource.ParseQuantity(string(r.MemoryLimit)); err == nil {
+	} else if limit, err := intake.ParseQuantity(string(r.MemoryLimit)); err == nil {
 		limits[corev1.ResourceMemory] = limit
 	}
 	if r.GPU != nil && r.GPU.Name != "" && r.GPU.Quantity > 0 {
@@ -184,7 +186,7 @@ func number(n *int32) custom.SparkAmount {
 
 // addAmount passes over what is not one of Kubernetes' quantities, and reports whether it was.
 func addAmount(list corev1.ResourceList, name corev1.ResourceName, amount custom.SparkAmount) bool {
-	quantity, err := resource.ParseQuantity(string(amount))
+	quantity, err := intake.ParseQuantity(string(amount))
 	if err == nil {
 		quantity.Add(list[name])
 		list[name] = quantity
