@@ -79,6 +79,8 @@ const (
 	Completed State = "Completed"
 	Failed    State = "Failed"
 	Suspended State = "Suspended"
+	// Idle means that a CronJob is between runs, and has no Job to judge.
+	Idle State = "Idle"
 	// Unknown means that too little could be read.
 	Unknown State = "Unknown"
 )

@@ -89,8 +89,11 @@ func (in *Inspector) followLaterPods(all []*diagnosis) {
 		return same
 	})
 	for i, later := range then.diagnose(all[0].shared.depth, workloads...) {
-		if later.answer.State == Pending {
-			all[i].adopt(later.answer)
+		switch d, pods := all[i], later.answer.Pods; {
+		case later.answer.State == Pending:
+			d.adopt(later.answer)
+		case d.described != nil && d.w.Job == nil && pods.Running+pods.Starting == d.in.controllers.PlanFor(d.described).PodCount():
+			d.note("In a simulation all its %d pods find nodes, also those that are made later.", pods.Running+pods.Starting)
 		}
 	}
 }
@@ -101,6 +104,9 @@ func (d *diagnosis) adopt(later *JobAnswer) {
 	*d.answer = *later
 	a := d.answer
 	a.Source, a.Workload, a.Pods, a.Since, a.Reported, a.Evictions = now.Source, now.Workload, now.Pods, now.Since, now.Reported, now.Evictions
+	if d.described != nil && d.w.Job == nil {
+		a.Request = now.Request // That has the later pods too.
+	}
 	a.Verdict = "its first pods can be placed, but not those that follow: " + later.Verdict
 	a.Causes = slices.Clone(a.Causes)
 	for i := range a.Causes {

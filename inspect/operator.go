@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/inspect/workload"
@@ -12,6 +14,7 @@ import (
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
+	"github.com/vcdebug/vcdebug/scheduler/simulation/operators"
 )
 
 // DescribedOwner returns the highest of a workload's owners that is of a described kind, or nil.
@@ -190,10 +193,23 @@ func (d *diagnosis) flagIsOff() string {
 	return fmt.Sprintf("its operator seems to run without %s, as it made pods for %s and no PodGroup", d.described.Description().GangFlag, witness)
 }
 
+// flagMakesGroup reports whether the operator's flag is enough for the job to get a PodGroup.
+func (d *diagnosis) flagMakesGroup() bool {
+	return operators.PlanFor(d.in.cluster, d.described).Group != nil
+}
+
+// volcanoField names what to set so that the job goes to Volcano.
+func (d *diagnosis) volcanoField() string {
+	if d.described != nil && d.described.Description().AsksForVolcano.Field != "" && !d.flagMakesGroup() {
+		return string(d.described.Description().AsksForVolcano.Field)
+	}
+	return "schedulerName"
+}
+
 // doubtGangFlag speaks up if nothing shows how the operator of a manifest runs, and the answer rests on that.
 func (d *diagnosis) doubtGangFlag() {
 	flag, open := d.gangFlag()
-	if !open || flag.Witness != nil || simulation.Served(d.described) || !d.in.controllers.Real() {
+	if !open || flag.Witness != nil || simulation.Served(d.described) {
 		return
 	}
 	a, name := d.answer, d.described.Description().GangFlag
@@ -201,10 +217,11 @@ func (d *diagnosis) doubtGangFlag() {
 	holdsAnyway := func(c Cause) bool {
 		return c.permanent || c.def.rank == rankRefused || c.Code == ResourceNotOffered || c.Code == NodeSelector
 	}
+	namesScheduler := func(t *corev1.PodTemplateSpec) bool { return t.Spec.SchedulerName != "" }
 	switch {
-	case !flag.On && slices.ContainsFunc(d.waiting, d.in.isForeign):
+	case !flag.On && len(d.waiting) > 0 && d.flagMakesGroup() && !slices.ContainsFunc(cluster.TemplatesOf(d.described), namesScheduler):
 		d.note("If its operator runs with %s, it goes to Volcano all the same. No other workload here shows whether it does.", name)
-	case flag.On && len(a.Causes) > 0 && !slices.ContainsFunc(a.Causes, holdsAnyway):
+	case flag.On && d.in.controllers.Real() && len(a.Causes) > 0 && !slices.ContainsFunc(a.Causes, holdsAnyway):
 		a.DoubtSparesFixes = a.Doubt == ""
 		d.doubt("no workload shows whether its operator runs with " + name)
 		d.note("This takes its operator to run with %s, which no other workload here shows. Without that, the job has no gang, "+

@@ -99,3 +99,57 @@ func TestWaitingHelpsBehindAJobButNotBehindAService(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatAJobAsksForHasItsLaterPods(t *testing.T) {
+	for name, c := range map[string]struct {
+		queue, cpu string
+		want       float64
+	}{
+		"an executor is too large": {"research", "16", 17},
+		"there is no PodGroup":     {"reserach", "2", 3},
+		"the driver is in the way": {"research", "8", 9},
+	} {
+		a := explainJob(t, inspectYAML(t, operatorCluster("sparkapp", c.queue, c.cpu, false)), "it")
+		if got := a.Request.Of("cpu"); a.State != inspect.Pending || got != c.want {
+			t.Errorf("%s: it is %s and asks for %v cpu, want %v", name, a.State, got, c.want)
+		}
+	}
+}
+
+func TestWhatSendsAManifestToVolcano(t *testing.T) {
+	const flag, policy = "goes to Volcano all the same", "schedulingPolicy: {queue: research}"
+	for name, c := range map[string]struct {
+		kind, from, to string
+		state          inspect.State
+		says, omits    string
+	}{
+		"a priority class": {"pytorchjob", policy, "schedulingPolicy: {priorityClass: high}", inspect.Schedulable, "", flag},
+		"minResources":     {"pytorchjob", policy, "schedulingPolicy: {minResources: {cpu: 1}}", inspect.Schedulable, "", flag},
+		"the flag alone":   {"pytorchjob", policy, "backoffLimit: 1", inspect.Unknown, flag, "batchScheduler"},
+		"Spark must ask":   {"sparkapp", "batchScheduler: volcano,\n  batchSchedulerOptions: {queue: research},", "", inspect.Unknown, "set its spec.batchScheduler", flag},
+		"Spark does ask":   {"sparkapp", "", "", inspect.Schedulable, "all its 2 pods find nodes", flag},
+	} {
+		a := explainJob(t, inspectYAML(t, strings.Replace(operatorCluster(c.kind, "research", "2", false), c.from, c.to, 1)), "it")
+		if notes := strings.Join(a.Notes, " "); a.State != c.state || !strings.Contains(notes, c.says) || strings.Contains(notes, c.omits) {
+			t.Errorf("%s: it is %s, with the notes %q; want %s, with %q and without %q", name, a.State, notes, c.state, c.says, c.omits)
+		}
+	}
+}
+
+func TestASubmitterWithoutAGangShowsNothingOfKubeRay(t *testing.T) {
+	const stored = `namespace: lab, resourceVersion: "1"`
+	in := inspectYAML(t, operatorCluster("rayjob", "reserach", "2", false)+`
+---
+{apiVersion: ray.io/v1, kind: RayJob, metadata: {name: old, uid: r, `+stored+`, labels: {ray.io/scheduler-name: volcano}},
+  spec: {rayClusterSpec: {headGroupSpec: {template: {spec: {containers: [{name: c}]}}}}}, status: {jobDeploymentStatus: Complete}}
+---
+{apiVersion: batch/v1, kind: Job, metadata: {name: old, uid: j, `+stored+`,
+  ownerReferences: [{apiVersion: ray.io/v1, kind: RayJob, name: old, uid: r, controller: true}]},
+  spec: {template: {spec: {containers: [{name: c}]}}}, status: {conditions: [{type: Complete, status: "True"}]}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: old-x, `+stored+`, ownerReferences: [{apiVersion: batch/v1, kind: Job, name: old, uid: j, controller: true}]},
+  spec: {nodeName: node-a, containers: [{name: c}]}, status: {phase: Succeeded}}`)
+	if a := explainJob(t, in, "it"); rootOrState(a) != "QueueMissing" {
+		t.Errorf("got %s, want QueueMissing: %s", rootOrState(a), a.Verdict)
+	}
+}

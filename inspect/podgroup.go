@@ -51,7 +51,7 @@ func (d *diagnosis) deferToDefaultScheduler() {
 	if !d.in.namesQueue(d.w) {
 		a.Causes, a.State = a.Causes[:0], Unknown
 		d.doubt("its pods belong to " + corev1.DefaultSchedulerName + ", which is not simulated; no node rule keeps them out")
-		d.note("If the job is meant for Volcano, set its schedulerName.")
+		d.note("If the job is meant for Volcano, set its %s.", d.volcanoField())
 	}
 }
 

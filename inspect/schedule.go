@@ -29,14 +29,14 @@ func (in *Inspector) scheduleState(o *custom.Object, w *workload.Workload) (Stat
 	case cron.Suspended():
 		return Suspended, "its CronJob has spec.suspend set, and starts no run until that is cleared"
 	}
-	idle, refusals := fmt.Sprintf("its CronJob is idle until its schedule, %q, starts a run", cron.Schedule), in.controllers.PlanFor(o).Refusals
+	idle, refusals := fmt.Sprintf("its CronJob has no Job until its schedule, %q, starts a run", cron.Schedule), in.controllers.PlanFor(o).Refusals
 	switch {
 	case operators.IsTriedOut(o), len(refusals) > 0 && slices.ContainsFunc(in.EventsAbout(cluster.KeyOf(o)), isCreationFailure):
 		return "", ""
 	case len(refusals) > 0:
-		return Suspended, idle + ", which would be refused: " + refusals[0].Reason
+		return Idle, idle + ", which would be refused: " + refusals[0].Reason
 	}
-	return Suspended, idle
+	return Idle, idle
 }
 
 // noteSchedule says what the state of one Job means for the others of its CronJob or JobFlow.

@@ -139,8 +139,8 @@ func (d *diagnosis) isClusterFault(c *Cause) bool {
 	return c.Rule == trace.CodeVolumeMissing || c.Rule == trace.CodeNoVolumeToBind
 }
 
-// request sums the pods that wait or are refused. Where more of the gang have yet to be created, it
-// goes by minResources, and for a Volcano Job that has not got as far as a PodGroup, by its tasks.
+// request sums the pods that wait or are refused, and those that an operator makes after them. Where more of the gang have
+// yet to be created, it goes by minResources, and for a Volcano Job that has not got as far as a PodGroup, by its tasks.
 func (d *diagnosis) request() cluster.Resources {
 	sum, pods := corev1.ResourceList{}, d.waiting
 	if !d.synthesized && d.w.PodGroup != nil && d.has(NamespaceQuota, AdmissionRefused) {
@@ -161,6 +161,9 @@ func (d *diagnosis) request() cluster.Resources {
 		}
 	}
 	placed := lists.Filter(d.w.Pods, (*cluster.Pod).Placed)
+	if d.described != nil && !d.described.MakesVolcanoJobs() && len(d.w.OtherGroups)+len(placed) == 0 && len(pods) > 0 {
+		cluster.AddTo(sum, d.in.controllers.PlanFor(d.described).LaterRequests(), 1)
+	}
 	if group := d.w.PodGroup; group != nil && group.Spec.MinResources != nil && len(pods)+len(placed) < max(d.answer.Pods.Minimum, 1) {
 		lacking := group.Spec.MinResources.DeepCopy()
 		for _, pod := range placed {

@@ -87,7 +87,14 @@ func (m *model) completeName(kind, word string) string {
 	var name func(row int) string
 	switch kind {
 	case "job":
-		count, name = state.Jobs.Len(), func(row int) string { return m.session.Owner(state.Jobs.Name(row)) }
+		// A job without a PodGroup is only among those that wait.
+		gangs, waiting := state.Jobs.Len(), m.overview.diagnosed.answers
+		count, name = gangs+len(waiting), func(row int) string {
+			if row >= gangs {
+				return waiting[row-gangs].Job
+			}
+			return m.session.Owner(state.Jobs.Name(row))
+		}
 	case "pod":
 		count, name = state.Pods.Len(), state.Pods.Name
 	case "queue":

@@ -102,6 +102,18 @@ func TestThePromptCompletesAndRecalls(t *testing.T) {
 	d.sees("Did you mean break?")
 }
 
+func TestThePromptCompletesAJobWithoutAPodGroup(t *testing.T) {
+	in, _, err := cluster.Parse("job.yaml", []byte(`---
+{apiVersion: kubeflow.org/v1, kind: PyTorchJob, metadata: {name: train, namespace: lab}, spec: {runPolicy: {schedulingPolicy: {queue: gone}},
+  pytorchReplicaSpecs: {Worker: {template: {spec: {containers: [{name: pytorch, image: app}]}}}}}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	d := replay(t, simulate(t, in, scheduler.Options{}, 1))
+	d.keys(":job tr", "tab", "enter")
+	d.sees("1 job lab/train")
+}
+
 func TestAClustersTextStaysText(t *testing.T) {
 	sessions := sessionsOf(t, demo.FS, "gang-of-six.yaml")
 	sessions[0].Origin = cluster.Origin{Name: "集群\x1b]0;title\a", Warnings: cluster.Warnings{WarningTexts: []string{"训练任务\x1b[2J"}}}

@@ -1,6 +1,7 @@
 package fix_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -31,5 +32,8 @@ func TestPlacingAFlowsFirstStepDoesNotShowThatWaitingHelps(t *testing.T) {
 	}
 	if root := a.Root(); root == nil || root.Code != inspect.PodTooLarge || a.Waiting != inspect.NoHelp {
 		t.Errorf("waiting helps: %q, want no for a pod that is too large: %s", a.Waiting, a.Verdict)
+	}
+	if !strings.HasPrefix(a.FixNote, "No fix can be checked") {
+		t.Errorf("of fixes it says %q, although the flow will not get through", a.FixNote)
 	}
 }

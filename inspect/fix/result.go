@@ -133,6 +133,8 @@ func (s *search) note() string {
 	trials, none := text.Count(s.budget.trials, "trial"), len(s.found)+len(s.advice) == 0
 	root, needless := s.answer.Root(), s.baseline.outcome == inspect.Runs
 	switch {
+	case needless && s.answer.HoldsLaterPods():
+		return "No fix can be checked, since no pod ends in a simulation, which thus never gets to the one that fits no node."
 	case needless && root.Code == inspect.OtherScheduler:
 		return "No fix can be checked, since " + root.Subject + " is not simulated. If the job is meant for Volcano, correct its schedulerName."
 	case needless && (s.answer.Doubt != "" || root.Code != inspect.WaitingForRelease && s.baseline.reachedAt == 1):

@@ -34,15 +34,42 @@ func storedTorchJob(cpu int, node string) string {
   spec: {nodeName: %[4]q, schedulerName: volcano, containers: [{name: pytorch, resources: {requests: {cpu: %[5]d}}}]}}`, owned, groupPhase, podPhase, node, cpu)
 }
 
-func TestApplyingAnOperatorsManifest(t *testing.T) {
+// applyBeside applies a manifest to a cluster with 4 cpu, two queues and what is stored.
+func applyBeside(t *testing.T, stored, manifest string) *rerun.WhatIf {
+	t.Helper()
 	const around = `---
-{apiVersion: v1, kind: Node, metadata: {name: node}, status: {allocatable: {cpu: 4}}}
+{apiVersion: v1, kind: Node, metadata: {name: node}, status: {allocatable: {cpu: 4, memory: 16Gi}}}
 ---
 {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: a}}
 ---
 {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: b}}
 ---
 `
+	in, _, err := cluster.Parse("cluster.yaml", []byte(around+stored))
+	if err != nil {
+		t.Fatal(err)
+	}
+	in.Setup.Config = "actions: enqueue, allocate\ntiers: [{plugins: [{name: gang}, {name: predicates}]}]"
+	written, _, err := cluster.Parse("job.yaml", []byte("---\n"+manifest))
+	if err != nil {
+		t.Fatal(err)
+	}
+	base, err := scheduler.Prepare(in)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var scenario rerun.Scenario
+	for o := range written.Cluster.Described("lab") {
+		scenario.Apply = append(scenario.Apply, o)
+	}
+	a, err := scenario.Settle(t.Context(), base, cluster.Origin{Kind: cluster.FromFiles, HandWritten: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return a
+}
+
+func TestApplyingAnOperatorsManifest(t *testing.T) {
 	for name, c := range map[string]struct {
 		stored, manifest string
 		change           string
@@ -59,27 +86,7 @@ func TestApplyingAnOperatorsManifest(t *testing.T) {
 		"smaller running pods":  {storedTorchJob(2, "node"), torchJob("", "a", 1, 1), "change", inspect.Running, "train-worker-0 stays as before"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			in, _, err := cluster.Parse("cluster.yaml", []byte(around+c.stored))
-			if err != nil {
-				t.Fatal(err)
-			}
-			in.Setup.Config = "actions: enqueue, allocate\ntiers: [{plugins: [{name: gang}, {name: predicates}]}]"
-			written, _, err := cluster.Parse("job.yaml", []byte("---\n"+c.manifest))
-			if err != nil {
-				t.Fatal(err)
-			}
-			base, err := scheduler.Prepare(in)
-			if err != nil {
-				t.Fatal(err)
-			}
-			var scenario rerun.Scenario
-			for o := range written.Cluster.Described("lab") {
-				scenario.Apply = append(scenario.Apply, o)
-			}
-			a, err := scenario.Settle(t.Context(), base, cluster.Origin{Kind: cluster.FromFiles, HandWritten: true})
-			if err != nil {
-				t.Fatal(err)
-			}
+			a := applyBeside(t, c.stored, c.manifest)
 			if len(a.Applied) != 1 || a.Applied[0].State != c.state || !strings.HasPrefix(a.Changes[0], c.change+" PyTorchJob lab/train") {
 				t.Fatalf("got %q and %+v, want %q and %s", a.Changes, a.Applied, c.change, c.state)
 			}
@@ -87,5 +94,25 @@ func TestApplyingAnOperatorsManifest(t *testing.T) {
 				t.Errorf("it says %q, want %q", said, c.says)
 			}
 		})
+	}
+}
+
+func TestADriverWithoutItsExecutorsStartsInPart(t *testing.T) {
+	for cores, partly := range map[int]bool{2: false, 8: true} {
+		a := applyBeside(t, "", fmt.Sprintf(`{apiVersion: sparkoperator.k8s.io/v1beta2, kind: SparkApplication, metadata: {name: etl, namespace: lab},
+  spec: {mode: cluster, batchScheduler: volcano, batchSchedulerOptions: {queue: a}, driver: {cores: 1}, executor: {instances: 1, cores: %d}}}`, cores))
+		if len(a.Jobs) != 1 || a.Jobs[0].Effect != rerun.Starts || a.Jobs[0].Partly != partly {
+			t.Errorf("with an executor of %d cores: got %+v, want it to start, and partly: %v", cores, a.Jobs, partly)
+		}
+	}
+}
+
+func TestAFlowWhoseSecondStepFitsNoNodeStartsInPart(t *testing.T) {
+	const step = `{apiVersion: flow.volcano.sh/v1alpha1, kind: JobTemplate, metadata: {name: %s, namespace: lab},
+  spec: {queue: a, tasks: [{name: w, replicas: 1, template: {spec: {containers: [{name: c, image: app, resources: {requests: {cpu: %d}}}]}}}]}}`
+	a := applyBeside(t, fmt.Sprintf(step+"\n---\n"+step, "small", 1, "large", 8), `{apiVersion: flow.volcano.sh/v1alpha1, kind: JobFlow,
+  metadata: {name: it, namespace: lab}, spec: {flows: [{name: small}, {name: large, dependsOn: {targets: [small]}}]}}`)
+	if len(a.Jobs) != 1 || !a.Jobs[0].Partly || len(a.Applied) != 1 || a.Applied[0].State != inspect.Pending {
+		t.Errorf("got %+v and %+v, want it to start in part, and to be Pending", a.Jobs, a.Applied)
 	}
 }

@@ -26,6 +26,8 @@ type JobDiff struct {
 	Job      string `json:"job"`
 	PodGroup string `json:"podGroup,omitempty"`
 	Effect   Effect `json:"effect"`
+	// Partly is set if it starts, and pods that its operator makes later are left waiting.
+	Partly bool `json:"partly,omitempty"`
 	// A phase is empty where the PodGroup does not exist.
 	PhaseBefore vcscheduling.PodGroupPhase `json:"phaseBefore,omitempty"`
 	PhaseAfter  vcscheduling.PodGroupPhase `json:"phaseAfter,omitempty"`

@@ -81,6 +81,12 @@ func (a *WhatIf) explain(changed *staging, after *side) error {
 	// What was not read shows while a job still waits, and no longer once it runs.
 	began, ended := a.diagnose(first, changed), a.diagnose(last, changed)
 	doubtOf := func(name string) string { return cmp.Or(doubtIn(ended[name]), doubtIn(began[name])) }
+	// The same goes for a pod that fits no node, and that is made only once others have ended.
+	for name, answer := range began {
+		if end := ended[name]; end != nil && end.State == inspect.Running && answer.HoldsLaterPods() {
+			ended[name] = answer
+		}
+	}
 	for i := range a.Jobs {
 		job := &a.Jobs[i]
 		job.Doubt = doubtOf(job.name())
@@ -89,6 +95,9 @@ func (a *WhatIf) explain(changed *staging, after *side) error {
 				job.Why += "; then "
 			}
 			job.Why += answer.Root().Headline + deadlineOf(answer)
+			if o := last.DescribedOwner(answer.Workload); o != nil && job.Effect == Starts && answer.State == inspect.Pending {
+				job.Partly = len(last.Controllers().PlanFor(o).LaterPods()) > 0
+			}
 			// It waits for pods that cannot be made.
 			if job.gained() < 0 && !job.Effect.matters() || job.Effect == Differs && job.PhaseBefore == "" {
 				job.Effect = Waits

@@ -49,8 +49,9 @@ func isAutomatic(group string) bool { return strings.HasPrefix(group, vcbatch.Po
 
 // learn takes made, a PodGroup or a pod without one, as a sign of how its owners' operators run.
 func (e gangEvidence) learn(c *cluster.Cluster, made cluster.Object, on bool) {
+	// Older releases of KubeRay leave the submitter's Job out of the gang, and it outlasts the PodGroup.
 	owner, owned := c.OwnerOf(made)
-	if !owned {
+	if !owned || !on && owner.Kind == cluster.KindBatchJob {
 		return
 	}
 	for _, key := range c.OwnerChain(owner) {
@@ -95,7 +96,9 @@ func (c *pass) gangFlagOf(o *custom.Object) GangFlag {
 func (c *pass) asksForVolcano(o *custom.Object) bool {
 	d := o.Description()
 	_, hasMinimum := custom.Get[int32](o, d.MinMember)
-	return o.Queue() != "" || hasMinimum || o.Passes(d.AsksForVolcano) ||
+	class, _ := custom.Get[string](o, d.PriorityClass)
+	reserved, _ := custom.Get[corev1.ResourceList](o, d.MinResources)
+	return o.Queue() != "" || hasMinimum || class != "" || len(reserved) > 0 || o.Passes(d.AsksForVolcano) ||
 		slices.ContainsFunc(cluster.TemplatesOf(o), func(t *corev1.PodTemplateSpec) bool { return c.input.Setup.Schedules(t.Spec.SchedulerName) })
 }
 

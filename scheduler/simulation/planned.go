@@ -129,6 +129,17 @@ func (p *Planned) LaterPods() (pods []*cluster.Pod) {
 	return pods
 }
 
+// LaterRequests sums what all the other pods ask for.
+func (p *Planned) LaterRequests() corev1.ResourceList {
+	sum := corev1.ResourceList{}
+	for _, b := range p.batches {
+		if b.later && b.size > 0 {
+			cluster.AddTo(sum, p.pass.podMaker(p.owner, b.template)(b.name(0)).Requests(), b.size)
+		}
+	}
+	return sum
+}
+
 // distinctLater leaves out the batches that only repeat another of their role, as those of a set's replicas do.
 func (p *Planned) distinctLater() []batch {
 	seen := map[[4]string]bool{}

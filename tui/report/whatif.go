@@ -118,6 +118,9 @@ var effectWords = map[rerun.Effect]verb{
 // verbOf states as fact only what is neither in doubt nor up to chance.
 func verbOf(job *rerun.JobDiff, chances []rerun.Chance) (v verb, certain bool) {
 	v = effectWords[cmp.Or(job.Simulated, job.Effect)]
+	if job.Partly {
+		v = verb{"starts only in part", "start only in part", "may start in part"}
+	}
 	if job.Effect == rerun.Unknown || slices.ContainsFunc(chances, func(c rerun.Chance) bool { return c.Concerns(job) }) {
 		return verb{one: v.may, many: v.may}, false
 	}
@@ -170,7 +173,7 @@ func (p *page) jobDiff(job *rerun.JobDiff, chances []rerun.Chance, before, after
 	switch effect := job.Effect; {
 	case !certain:
 		mark = p.Warn("?")
-	case effect == rerun.LosesPods, effect == rerun.Waits:
+	case effect == rerun.LosesPods, effect == rerun.Waits, job.Partly:
 		mark = p.Bad("-")
 	case effect == rerun.Starts, effect == rerun.Spared, effect == rerun.Admitted:
 		mark = p.Good("+")
