@@ -59,6 +59,12 @@ func (k Kind) MayBeWorkload() bool {
 	return k != "" && byKind[k] == nil && (d == nil || !d.Part)
 }
 
+// MakesVolcanoJobs reports whether k is Volcano's CronJob or JobFlow.
+func (k Kind) MakesVolcanoJobs() bool {
+	d := k.description()
+	return d != nil && (d.TypeMeta == custom.CronJob || d.TypeMeta == custom.JobFlow)
+}
+
 func (k Kind) description() *custom.Description { return builtInKinds()[k] }
 
 var builtInKinds = sync.OnceValue(func() map[Kind]*custom.Description {

@@ -70,6 +70,20 @@ func TestASnapshotOpensWithoutTheUsersDescription(t *testing.T) {
 	expect(t, "fields", fmt.Sprint(o.Queue(), " ", class, " ", o.Roles()[0].Name, " ", o.Roles()[0].Replicas), "night low solver 3")
 }
 
+func TestAnAnnotationThatAsksForVolcanoIsKept(t *testing.T) {
+	kind := strings.Replace(simKind, "priorityClass: \"metadata.annotations[example.com/class]\"",
+		`asksForVolcano: {field: "metadata.annotations[example.com/class]", in: [low]}`, 1)
+	in, _ := readWith(t, kind, sim)
+	o := in.Cluster.Get(cluster.Kind("Sim.example.com").Named("lab/wind")).(*custom.Object)
+	expect(t, "it asks", o.Passes(o.Description().AsksForVolcano), true)
+}
+
+func TestANegativeCountOfAUsersKindIsRefused(t *testing.T) {
+	text := strings.NewReplacer(`resourceVersion: "1",`, "", "count: 3", "count: -3").Replace(sim)
+	_, _, err := cluster.Reader{Stdin: strings.NewReader(text), Kinds: must(custom.Parse([]byte("- " + simKind)))}.Read("-")
+	expect(t, fmt.Sprint(err), strings.HasSuffix(fmt.Sprint(err), "spec.parts[0].count: -3 is negative"), true)
+}
+
 func TestStoredWorkloadsThatCannotBeRead(t *testing.T) {
 	for name, test := range map[string]struct{ old, new, want string }{
 		"sound":           {"", "", "read"},

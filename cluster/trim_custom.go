@@ -18,7 +18,8 @@ func trimCustom(o *custom.Object) *custom.Object {
 	trimmed := shallow.DeepCopy()
 	trimParts(reflect.ValueOf(trimmed.Spec), "")
 	// These may be in annotations of the operator's own.
-	for _, path := range [...]custom.Path{o.Description().Queue, o.Description().PriorityClass} {
+	d := o.Description()
+	for _, path := range [...]custom.Path{d.Queue, d.PriorityClass, d.AsksForVolcano.Field} {
 		if name, _ := custom.Get[string](o, path); name != "" {
 			custom.Set(trimmed, path, name)
 		}

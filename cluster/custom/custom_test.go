@@ -117,6 +117,13 @@ func TestEnded(t *testing.T) {
 	}
 }
 
+func TestConditionsAreReadOnlyIfATestNamesOne(t *testing.T) {
+	kind := strings.Replace(simKind, "{condition: Broken}", "{}", 1)
+	o := object(t, kind, `{"status": {"phase": "Done", "conditions": {"solver": "stopped"}}}`)
+	expect(t, "status", encoded(t, o.Status), `{"phase":"Done"}`)
+	expect(t, "ended", o.Ended(), true)
+}
+
 func TestFaultsInADescription(t *testing.T) {
 	for _, test := range []struct{ old, new, want string }{
 		{simKind, "", "it describes no kind"},
@@ -136,6 +143,10 @@ func TestFaultsInADescription(t *testing.T) {
 		{"spec.policy.hold", "spec.extras.*.hold", "must lead to one field"},
 		{"spec.policy.hold", "spec.holds[0]", "picks one entry"},
 		{"spec.policy.hold", "metadata.labels[hold]", "is neither a field of spec or status, nor text in a label"},
+		{"spec.policy.hold", "status.hold", "status.hold is in the status"},
+		{"kind: Sim", "kind: Sim\n  part: true", "are for built-in kinds"},
+		{"kind: Sim", "kind: Sim\n  clusterWide: true", "are for built-in kinds"},
+		{"kind: Sim", "kind: Sim\n  managedBy: {field: spec.by}", "lists its values under in"},
 		{", in: [Done]", "", "lists its values under in"},
 		{"-{role}", "", "podName needs {role}"},
 		{"{index}", "{rank}", "podName has {rank}, which stands for nothing"},

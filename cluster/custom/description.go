@@ -126,6 +126,11 @@ func (ds Descriptions) Of(meta metav1.TypeMeta) *Description {
 // BuiltIn reports whether d is one of kinds.yaml.
 func (d *Description) BuiltIn() bool { return slices.Contains(builtIn(), d) }
 
+// HasConditions reports whether status.conditions is known to be the usual list. A JobFlow has a map there.
+func (d *Description) HasConditions() bool {
+	return d.Held.Condition+d.Completed.Condition+d.Failed.Condition != "" || d.BuiltIn() && d.TypeMeta != JobFlow
+}
+
 // objectTypes are those of an object's spec and status.
 type objectTypes struct{ spec, status reflect.Type }
 
@@ -150,9 +155,6 @@ func (d *Description) types() (objectTypes, error) {
 	}
 	if written := specTypes[d.TypeMeta]; written != nil && d.BuiltIn() {
 		spec = written
-	}
-	if d.TypeMeta == JobFlow && d.BuiltIn() {
-		status = reflect.TypeFor[jobFlowStatus]()
 	}
 	madeTypes.Store(key, objectTypes{spec, status})
 	return objectTypes{spec, status}, nil

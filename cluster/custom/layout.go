@@ -44,7 +44,9 @@ func (d *Description) layout() (spec, status reflect.Type, err error) {
 	single(d.MinMember, count)
 	single(d.MinResources, reflect.TypeFor[*corev1.ResourceList]())
 	single(d.Suspend, reflect.TypeFor[*bool]())
-	single(conditionsPath, reflect.TypeFor[[]Condition]())
+	if d.HasConditions() {
+		single(conditionsPath, reflect.TypeFor[[]Condition]())
+	}
 	single(d.StopsPods, reflect.TypeFor[*bool]())
 	single(d.AsksForVolcano.Field, text)
 	single(d.ManagedBy.Field, reflect.TypeFor[*Manager]())

@@ -76,13 +76,20 @@ func (d *Description) check() error {
 		return fmt.Errorf("kind %q is not a name", d.Kind)
 	case len(d.Roles) == 0:
 		return errors.New("it has no roles")
+	case d.Part || d.ClusterWide:
+		return errors.New("part and clusterWide are for built-in kinds: yours must be a workload in a namespace")
+	}
+	for _, path := range [...]Path{d.Queue, d.PriorityClass, d.MinMember, d.MinResources, d.Suspend} {
+		if strings.HasPrefix(string(path), "status.") {
+			return fmt.Errorf("%s is in the status, which no fix could change", path)
+		}
 	}
 	for _, field := range d.Patchable {
 		if !slices.Contains(allFields, field) {
 			return fmt.Errorf("patchable has %q, which is none of %v", field, allFields)
 		}
 	}
-	for _, test := range [...]Test{d.Held, d.Completed, d.Failed} {
+	for _, test := range [...]Test{d.Held, d.Completed, d.Failed, d.ManagedBy, d.AsksForVolcano} {
 		if (test.Field == "") != (len(test.In) == 0) {
 			return errors.New("a test with a field lists its values under in, and only such a test does")
 		}

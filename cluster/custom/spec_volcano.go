@@ -47,13 +47,6 @@ func (s FlowStep) Targets() []string {
 	return s.DependsOn.Targets
 }
 
-// jobFlowStatus leaves out the conditions, which are not a list.
-type jobFlowStatus struct {
-	State struct {
-		Phase State `json:"phase,omitzero"`
-	} `json:"state,omitzero"`
-}
-
 // MakesVolcanoJobs reports whether o is Volcano's CronJob or JobFlow.
 func (o *Object) MakesVolcanoJobs() bool {
 	return o.DescribedAs == nil && (o.TypeMeta == CronJob || o.TypeMeta == JobFlow)

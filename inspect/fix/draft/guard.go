@@ -109,15 +109,20 @@ func (s *script) checkProgress(key cluster.Key) {
 	if !ok || !simulation.Served(o) {
 		return
 	}
-	conditions, _ := custom.Get[[]custom.Condition](o, "status.conditions")
-	holding := lists.Filter(conditions, func(c custom.Condition) bool { return c.Status == corev1.ConditionTrue })
-	format := `{.status.conditions[?(@.status=="True")].type}`
-	read := strings.Join(lists.Map(holding, func(c custom.Condition) string { return string(c.Type) }), " ")
+	var format, read string
+	if o.Description().HasConditions() {
+		conditions, _ := custom.Get[[]custom.Condition](o, "status.conditions")
+		holding := lists.Filter(conditions, func(c custom.Condition) bool { return c.Status == corev1.ConditionTrue })
+		format = `{.status.conditions[?(@.status=="True")].type}`
+		read = strings.Join(lists.Map(holding, func(c custom.Condition) string { return string(c.Type) }), " ")
+	}
 	if field := cmp.Or(o.Description().Completed.Field, o.Description().Failed.Field); field != "" {
 		state, _ := custom.Get[string](o, field)
 		format, read = format+"/{."+string(field)+"}", read+"/"+state
 	}
-	s.checkPrinted([]cluster.Key{key}, format, read, "its state has changed")
+	if format != "" {
+		s.checkPrinted([]cluster.Key{key}, format, read, "its state has changed")
+	}
 	waiting := lists.Filter(podsAmong(s.ownership.Dependents(key)), (*cluster.Pod).Waiting)
 	s.check(lists.Map(waiting, func(pod *cluster.Pod) cluster.Key { return cluster.KeyOf(pod) })...)
 }
