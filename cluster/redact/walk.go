@@ -174,6 +174,8 @@ func (r *redactor) forType(t reflect.Type, replace func(string) string) func(str
 		return r.nodeCondition
 	case reflect.TypeFor[custom.Manager]():
 		return r.key
+	case reflect.TypeFor[custom.SparkAmount]():
+		return r.unlessAmount
 	case reflect.TypeFor[custom.Path]():
 		return r.path
 	case reflect.TypeFor[custom.State](), reflect.TypeFor[custom.ConditionType]():

@@ -102,3 +102,14 @@ func TestRedactingKeepsTheCausesOfEveryDescribedKind(t *testing.T) {
 		}
 	}
 }
+
+func TestRedactingKeepsSparksAmountsAndNoOtherText(t *testing.T) {
+	in, origin, err := cluster.Parse("in.yaml", []byte(`{apiVersion: sparkoperator.k8s.io/v1beta2, kind: SparkApplication,
+  metadata: {name: pi, namespace: lab}, spec: {driver: {memory: 512m, coreRequest: ".5"}, executor: {memory: "${acme}"}}}`))
+	must(t, err)
+	result, err := whatif.Redact(in, origin)
+	must(t, err)
+	if _, file := reopened(t, result.Input, result.Origin); strings.Contains(file, "acme") || !strings.Contains(file, `"coreRequest":".5","memory":"512m"`) {
+		t.Errorf("got %s", file)
+	}
+}
