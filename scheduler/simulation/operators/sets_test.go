@@ -186,3 +186,13 @@ func TestEditsReachAWorkloadsOwnFields(t *testing.T) {
 		}
 	}
 }
+
+// A snapshot may hold a user's description of the kind, while a manifest is read by the built-in one.
+func TestAnApplicationThatAUserDescribedIsNotCompared(t *testing.T) {
+	kinds, err := custom.Parse([]byte("- {apiVersion: sparkoperator.k8s.io/v1beta2, kind: SparkApplication, roles: [{at: spec.driver, template: template}]}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan := operators.PlanFor(submitted(t, "SparkApplication", "driver: {cores: 1}"))
+	expect(t, "restarts", fmt.Sprint(plan.Restarts(kinds[0].New())), "false")
+}

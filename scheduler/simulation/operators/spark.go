@@ -43,6 +43,9 @@ func planSpark(c *cluster.Cluster, o *custom.Object, gang bool) (plan Plan) {
 		plan.Doubt = "Spark makes its PodGroup from the file in " + custom.SparkGroupFile + ", which was not read"
 	}
 	plan.Restarts = func(before *custom.Object) bool {
+		if before.DescribedAs != nil {
+			return false
+		}
 		was := *before.Spec.(*custom.SparkSpec)
 		was.Suspend = app.Suspend
 		return !same(&was, app)
