@@ -108,6 +108,21 @@ func (in *Inspector) Unlisted(namespace string) []cluster.Doubt {
 	return lists.Filter(in.doubtsWith(listed...), func(d cluster.Doubt) bool {
 		confined := d.Code == cluster.DoubtUnread || d.Code == cluster.DoubtOneNamespace
 		covered := confined && namespace != "" && namespace == d.Subject
-		return d.AboutObjects() && !covered && (d.Kind == "" || d.Kind.MayBeWorkload() || slices.Contains(listed, d.Kind))
+		return d.AboutObjects() && !covered && (d.Kind == "" || d.Kind.MayBeWorkload() || slices.Contains(listed, d.Kind)) &&
+			!in.servedButUnused(d.Kind, namespace)
 	})
+}
+
+// servedButUnused reports whether a kind is Volcano's CronJob or JobFlow, and owns no Job of a namespace, or of
+// any if that is empty. Volcano installs both, so that a cluster serves them is no sign that it has any.
+func (in *Inspector) servedButUnused(kind cluster.Kind, namespace string) bool {
+	if !kind.MakesVolcanoJobs() {
+		return false
+	}
+	for job := range in.cluster.VolcanoJobs().All() {
+		if owner, _ := cluster.NamedOwner(job); owner.Kind == kind && (namespace == "" || job.Namespace == namespace) {
+			return false
+		}
+	}
+	return true
 }

@@ -279,6 +279,25 @@ func TestJobsThatAListMayLack(t *testing.T) {
 	}
 }
 
+// The first release's role may not list JobFlows, which nearly every cluster serves.
+func TestForbiddenJobFlowsCountWhereAJobShowsOne(t *testing.T) {
+	const step = `{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, metadata: {name: etl-load, namespace: lab, RV,
+ ownerReferences: [{apiVersion: flow.volcano.sh/v1alpha1, kind: OWNER, name: etl, uid: u}]}}`
+	for _, test := range []struct{ forbidden, owner, namespace, want string }{
+		{"jobflows.flow.volcano.sh", "Other", "", ""},
+		{"cronjobs.batch.volcano.sh", "JobFlow", "", ""},
+		{"jobflows.flow.volcano.sh", "JobFlow", "", "Unread JobFlow"},
+		{"jobflows.flow.volcano.sh", "JobFlow", "lab", "Unread JobFlow"},
+		{"jobflows.flow.volcano.sh", "JobFlow", "other", ""},
+		{"rayjobs.ray.io", "Other", "", "Unread RayJob"},
+	} {
+		files := wholeDump() + dumpOf(strings.Replace(step, "OWNER", test.owner, 1), "Error from server (Forbidden): "+test.forbidden+" is forbidden: no")
+		if got := codesOf(inspectorOf(t, open(t, piped(files))).Unlisted(test.namespace)); got != test.want {
+			t.Errorf("%+v: got %q", test, got)
+		}
+	}
+}
+
 func TestAnEmptyListShowsThatThereAreNoJobs(t *testing.T) {
 	const refused = "---\nError from server (Forbidden): jobs.batch.volcano.sh is forbidden: no\n"
 	none := fileWith(t, `{"apiVersion":"batch.volcano.sh/v1alpha1","items":[],"kind":"JobList","metadata":{"continue":""}}`)
