@@ -117,7 +117,7 @@ func TestEnded(t *testing.T) {
 	}
 }
 
-func TestConditionsAreReadOnlyIfATestNamesOne(t *testing.T) {
+func TestAKindWithItsStateInAFieldMayHaveAnyConditions(t *testing.T) {
 	kind := strings.Replace(simKind, "{condition: Broken}", "{}", 1)
 	o := object(t, kind, `{"status": {"phase": "Done", "conditions": {"solver": "stopped"}}}`)
 	expect(t, "status", encoded(t, o.Status), `{"phase":"Done"}`)

@@ -126,9 +126,13 @@ func (ds Descriptions) Of(meta metav1.TypeMeta) *Description {
 // BuiltIn reports whether d is one of kinds.yaml.
 func (d *Description) BuiltIn() bool { return slices.Contains(builtIn(), d) }
 
-// HasConditions reports whether status.conditions is known to be the usual list. A JobFlow has a map there.
+// HasConditions reports whether status.conditions is taken to be the usual list. A JobFlow has a map
+// there, and so may a user's kind that shows its state only in a field.
 func (d *Description) HasConditions() bool {
-	return d.Held.Condition+d.Completed.Condition+d.Failed.Condition != "" || d.BuiltIn() && d.TypeMeta != JobFlow
+	if d.BuiltIn() {
+		return d.TypeMeta != JobFlow
+	}
+	return d.Held.Condition+d.Completed.Condition+d.Failed.Condition != "" || d.Completed.Field+d.Failed.Field == ""
 }
 
 // objectTypes are those of an object's spec and status.

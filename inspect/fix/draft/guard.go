@@ -120,9 +120,7 @@ func (s *script) checkProgress(key cluster.Key) {
 		state, _ := custom.Get[string](o, field)
 		format, read = format+"/{."+string(field)+"}", read+"/"+state
 	}
-	if format != "" {
-		s.checkPrinted([]cluster.Key{key}, format, read, "its state has changed")
-	}
+	s.checkPrinted([]cluster.Key{key}, format, read, "its state has changed")
 	waiting := lists.Filter(podsAmong(s.ownership.Dependents(key)), (*cluster.Pod).Waiting)
 	s.check(lists.Map(waiting, func(pod *cluster.Pod) cluster.Key { return cluster.KeyOf(pod) })...)
 }
