@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 )
@@ -40,7 +41,7 @@ func (b *Baseline) Try(in cluster.Input, meter *scheduler.Meter) (*Simulation, e
 		switch {
 		case key.Namespace != "":
 			touched[key.Namespace] = true
-		case key.Kind != cluster.KindNode && key.Kind != cluster.KindCSINode:
+		case !b.unseen(key, in.Cluster):
 			return newSimulation(like, c.reconcileAll(), c.memory)
 		}
 	}
@@ -49,9 +50,20 @@ func (b *Baseline) Try(in cluster.Input, meter *scheduler.Meter) (*Simulation, e
 		c.Set(key, b.start.Cluster().Get(key))
 	}
 	c.dirtyNamespaces, c.transitions = touched, lists.Filter(before.transitions, untouched)
-	c.stalled, c.denials = maps.Clone(before.stalled), maps.Clone(before.denials)
+	c.stalled, c.synced, c.denials = maps.Clone(before.stalled), maps.Clone(before.synced), maps.Clone(before.denials)
 	maps.DeleteFunc(c.stalled, func(key cluster.Key, _ bool) bool { return touched[key.Namespace] })
+	maps.DeleteFunc(c.synced, func(key cluster.Key, _ *custom.Object) bool { return touched[key.Namespace] })
 	return newSimulation(like, c.reconcile(), c.memory)
+}
+
+// unseen reports whether no controller reads what has changed of an object outside
+// the namespaces. Of a node they read the labels, to put pods in the domain of another.
+func (b *Baseline) unseen(key cluster.Key, edited *cluster.Cluster) bool {
+	if key.Kind != cluster.KindNode {
+		return key.Kind == cluster.KindCSINode
+	}
+	before, after := b.input.Nodes().Get("", key.Name), edited.Nodes().Get("", key.Name)
+	return before == nil || after != nil && maps.Equal(before.Labels, after.Labels)
 }
 
 func changedKeys(before, after *cluster.Cluster) []cluster.Key {
