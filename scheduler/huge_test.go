@@ -168,6 +168,18 @@ func TestANodeOrAQueueOfVeryManyResourcesWidensNothing(t *testing.T) {
 	}
 }
 
+// A root that limits anything allows nothing of the rest, so even a name that no pod requests decides.
+func TestAQueuesResourcesCountBesideANodeOfVeryMany(t *testing.T) {
+	for _, names := range []int{1, huge} {
+		in := input(t, configured("allocate", asTree), node("n1", "cpu: 4"), queue("root", "spec.capability: {example.com/r0: 1}"),
+			group("a", 1), pod("a-0", "cpu: 1"))
+		node := in.Cluster.Nodes().At(0).DeepCopy()
+		maps.Copy(node.Status.Allocatable, madeUp(0, names))
+		in.Cluster = in.Cluster.Apply(cluster.Delta{Put: []cluster.Object{node}})
+		expect(t, fmt.Sprint("the outcome with ", names, " names"), outcome(run(t, in)), "")
+	}
+}
+
 // The first release recorded this trace. Of its pods, one names 70 resources,
 // one waits with 101 terms, and one is bound with 20 terms of three topologies.
 func TestATraceRecordedWithoutLimitsVerifies(t *testing.T) {

@@ -24,8 +24,8 @@ const (
 )
 
 // spaceOf returns the resources that the objects offer, request or limit. If too
-// many are offered, it keeps only those that are on a node and requested. If
-// too many are only requested, those share the dimension [vector.Unoffered].
+// many are offered, it keeps those that are on a node and requested, and the queues' unless
+// they too are many. If too many are only requested, those share the dimension [vector.Unoffered].
 func spaceOf(objects iter.Seq[cluster.Object], p *profile.Profile) *vector.Space {
 	kept, onNodes, limited, unoffered := nameSet{}, nameSet{}, nameSet{}, nameSet{}
 	for object := range objects {
@@ -37,6 +37,10 @@ func spaceOf(objects iter.Seq[cluster.Object], p *profile.Profile) *vector.Space
 		default:
 			kept.addDrivers(object)
 		}
+	}
+	// A queue that names a resource is treated differently even if no pod requests it.
+	if len(limited) <= maxOffered {
+		maps.Copy(kept, limited)
 	}
 	maps.Copy(limited, onNodes)
 	partial := len(limited) > maxOffered && !p.Unlimited
