@@ -57,11 +57,14 @@ func TestALongLineIsAllowedForOrJumped(t *testing.T) {
 		for _, want := range []string{
 			"runs: Add 20 nodes like",
 			"; and give the job " + class + "\n",
-			"puts it before the 39 other jobs ahead of it in queue default\n",
+			"puts it before the 39 other jobs ahead of it in queue default",
 		} {
 			if !strings.Contains(got.String(), want) {
 				t.Errorf("no %q in:\n%s", want, &got)
 			}
+		}
+		if warns := strings.Contains(got.String(), "any job of any namespace can then name the class"); warns != strings.Contains(class, "new") {
+			t.Errorf("only a new class opens a way for others:\n%s", &got)
 		}
 	}
 }

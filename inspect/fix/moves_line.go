@@ -124,14 +124,18 @@ func jumpLine(s *situation) {
 		class, words = newClass(highest+1), "give the job a new PriorityClass, %s"
 	}
 	m := s.givingClass(class.Name, fmt.Sprintf(words, class.Name))
-	if !s.wasRead(class) {
-		m = m.and(func(d *draft.Draft) { d.Create(class) })
-	}
 	m.sets, m.cost = frontOfLine, m.cost+costDisplacing
 	m.harm = []string{fmt.Sprintf("puts it before the %s ahead of it in queue %s", text.Count(len(ahead), "other job"), s.answer.Queue)}
 	if own := s.in.Scheduler().JobPriority(w.Group); highest > own {
 		m.harm[0] += fmt.Sprintf(", some of which were given a higher priority (%d against %d)", highest, own)
 		m.lastResort = !s.isLowestClass(highest)
+	}
+	if s.in.Scheduler().Config().HasAction("preempt") {
+		m.harm = append(m.harm, "whenever it lacks room, it may preempt the queue's jobs of lower priority")
+	}
+	if !s.wasRead(class) {
+		m = m.and(func(d *draft.Draft) { d.Create(class) })
+		m.harm = append(m.harm, "any job of any namespace can then name the class to go first, until it is deleted")
 	}
 	s.offer(m)
 }
