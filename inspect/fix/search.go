@@ -139,7 +139,7 @@ func (s *search) tryAll(ctx context.Context, open []candidate) (failed []candida
 	slices.SortStableFunc(open, func(a, b candidate) int { return cmp.Compare(a.plan.cost()+a.penalty, b.plan.cost()+b.penalty) })
 	ahead, ctx := newLookahead(ctx)
 	defer ahead.end()
-	for i := 0; i < len(open); i++ {
+	for i := 0; i < len(open) && ctx.Err() == nil; i++ {
 		if s.superfluous(open[i].plan) || s.cutShort && s.budget.isSpent() {
 			continue
 		}

@@ -66,7 +66,7 @@ func (s *search) try(ctx context.Context, p plan) (t *trial, taken bool) {
 
 // take plays a trial, pays for it and judges it. It reports whether the budget allowed all that.
 func (s *search) take(ctx context.Context, t *trial) bool {
-	if s.budget.isSpent() {
+	if s.budget.isSpent() || ctx.Err() != nil {
 		return false
 	}
 	// One that was begun ahead was allowed more.
