@@ -26,6 +26,8 @@ test:
 race:
 	CGO_ENABLED=1 $(GO) test -race -timeout 30m -skip AnyByte $(TESTFLAGS) ./cmd/vcdebug-scheduler ./scheduler/daemon/... ./cluster/live \
 		./trace ./trace/remote ./tui ./tui/record
+	CGO_ENABLED=1 $(GO) test -race -timeout 30m -run 'Baseline|LongLineIsAllowed|StoppedMidway|OfOperatorsWorkloads|PassesAdmission' $(TESTFLAGS) \
+		./scheduler/simulation ./inspect/fix
 
 lint: $(GOLANGCI_LINT)
 	$(GO) vet ./...
