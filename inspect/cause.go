@@ -85,6 +85,9 @@ type Cause struct {
 // Incidental reports whether the cause only says why some other way out is closed too.
 func (c *Cause) Incidental() bool { return c.minor || c.fence }
 
+// Permanent reports whether the cause keeps a pod that the gang needs from every node, however empty.
+func (c *Cause) Permanent() bool { return c.order() == rankPermanent }
+
 // evidence holds what a check found for the cause's words, beyond the exported fields.
 type evidence struct {
 	// pods are those that the words are about.

@@ -103,6 +103,26 @@ func (o order) leaderWorkerSet() string {
 		"replicas: 1, leaderWorkerTemplate: {size: 2, restartPolicy: kept, workerTemplate: "+o.workers("main")+"}")
 }
 
+// trainJob has a runtime that others share, and a patch of which nothing is read.
+func (o order) trainJob() string {
+	job := "{name: node, template: {metadata: {labels: {trainer.kubeflow.org/trainjob-ancestor-step: trainer}}, spec: {template: " + o.workers("node") + "}}}"
+	return order{name: "torch"}.object("trainer.kubeflow.org/v1alpha1", "TrainingRuntime", "", "mlPolicy: {numNodes: 1}, podGroupPolicy: {volcano: {}}, "+
+		"template: {metadata: {annotations: {"+o.entry("scheduling.volcano.sh/queue-name")+"}}, spec: {replicatedJobs: ["+job+"]}}") + "\n---\n" +
+		o.patchedTrainJob("serviceAccountName: kept")
+}
+
+func (o order) patchedTrainJob(podSpec string) string {
+	return o.object("trainer.kubeflow.org/v1alpha1", "TrainJob", "", "runtimeRef: {name: torch, kind: TrainingRuntime}, trainer: {numNodes: 2, args: [kept]}, "+
+		"runtimePatches: [{manager: example.com/team, trainingRuntimeSpec: {template: {spec: {replicatedJobs: "+
+		"[{name: node, template: {spec: {template: {spec: {"+podSpec+"}}}}}]}}}}]")
+}
+
+func (o order) sparkApplication() string {
+	return o.object("sparkoperator.k8s.io/v1beta2", "SparkApplication", "", "type: Scala, mode: cluster, image: app, mainClass: kept, "+
+		"sparkConf: {spark.app.name: kept}, batchScheduler: volcano, batchSchedulerOptions: {"+o.entry("queue")+"}, "+
+		"driver: {cores: 1, memory: 512m, serviceAccount: kept}, executor: {instances: 2, cores: "+o.cpu+", memory: 512m, javaOptions: kept, "+o.spec+"}")
+}
+
 func (o order) jobSpec() string {
 	return "tasks: [{name: worker, replicas: 2, template: " + o.workers("main") + "}], " + o.entry("queue")
 }
@@ -119,6 +139,7 @@ func (o order) jobFlow() string {
 var operatorKinds = map[string]func(order) string{
 	"PyTorchJob": order.pytorchJob, "MPIJob": order.mpiJob, "RayCluster": order.rayCluster, "RayJob": order.rayJob,
 	"Sweep": order.sweep, "JobSet": order.jobSet, "LeaderWorkerSet": order.leaderWorkerSet, "JobFlow": order.jobFlow,
+	"TrainJob": order.trainJob, "SparkApplication": order.sparkApplication,
 }
 
 // stored returns manifests as a dump would hold them once the controllers and the scheduler are done.
@@ -237,12 +258,16 @@ func TestOperatorsWorkloadsAreFixedInTheirOwnFields(t *testing.T) {
 					for _, f := range answer.Fixes {
 						wantWholePatches(t, file, answer, f)
 					}
+					offers := fault.offers
+					if fault.name == "missing class" && kind == "TrainJob" {
+						offers = "Create the PriorityClass hihg" // Only the runtime names one.
+					}
 					at := slices.IndexFunc(answer.Fixes, func(f inspect.Fix) bool {
-						return f.Verified && f.Outcome == inspect.Runs && strings.Contains(f.Summary, fault.offers)
+						return f.Verified && f.Outcome == inspect.Runs && strings.Contains(f.Summary, offers)
 					})
 					if at < 0 {
 						describe(t.Output(), answer.Verdict, answer)
-						t.Fatalf("no verified fix says %q", fault.offers)
+						t.Fatalf("no verified fix says %q", offers)
 					}
 					if form == "stored" {
 						describe(&got, title, &inspect.JobAnswer{Fixes: answer.Fixes[at : at+1]})
@@ -348,6 +373,70 @@ func TestOperatorsWorkloadsAreSuspendedRatherThanDeleted(t *testing.T) {
 		promise{
 			name: "a RayCluster whose PodGroup would keep the queue", offers: `^Delete RayCluster`, refrains: `Suspend`,
 			objects: inTheWayOf(other.rayCluster(), queue("default", "capability: {cpu: 8}")),
+		},
+	)
+}
+
+func TestResubmissionKeepsWhatWasNotRead(t *testing.T) {
+	job := order{name: "job", cpu: "1"}
+	runtime, _, _ := strings.Cut(job.trainJob(), "\n---\n")
+	unqueued, _, _ := strings.Cut(order{cpu: "1", queue: "reserch"}.trainJob(), "\n---\n") // It gets no pods, which would be patched instead.
+	volumes := "volumes: [{name: data, persistentVolumeClaim: {claimName: dataste}}, {name: token, secret: {secretName: kept}}]"
+	for name, c := range map[string]struct {
+		objects               []string
+		job, offers, old, now string
+		want                  []string
+	}{
+		"labels given since": {
+			objects: []string{order{name: "job", cpu: "2"}.rayJob(), queue("lab"), queue("default", "capability: {cpu: 1}")},
+			job:     "rayjob/job", offers: "move it to the queue lab", old: `"labels":{}`, now: `"labels":{"team":"blue"}`,
+			want: []string{`"team":"blue"`, `"volcano.sh/queue-name":"lab"`},
+		},
+		"the volumes beside a misspelt claim": {
+			objects: []string{runtime, job.patchedTrainJob(volumes), boundClaim("dataset")}, job: "trainjob/job", offers: "dataset instead of dataste",
+			want: []string{`{"claimName":"dataset"}},{"name":"token","secret":{"secretName":"kept"}}`},
+		},
+		"the rest of a patch that loses its gate": {
+			objects: []string{unqueued, job.patchedTrainJob("serviceAccountName: kept, schedulingGates: [{name: hold}]")},
+			job:     "trainjob/job", offers: "remove the scheduling gate", want: []string{`{"spec":{"serviceAccountName":"kept"}}`},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			file := stored(t, manifests(slices.Concat(surroundings, c.objects)...))
+			answer := search(t, file, c.job, fix.Options{})
+			f, _ := lists.Find(answer.Fixes, func(f inspect.Fix) bool { return strings.Contains(strings.ToLower(f.Summary), c.offers) })
+			after, found := patched(t, []byte(strings.Replace(string(documentsOf(file)[answer.Workload.Owner]), c.old, c.now, 1)), f)
+			if !found || slices.ContainsFunc(c.want, func(want string) bool { return !strings.Contains(string(after), want) }) {
+				describe(t.Output(), answer.Verdict, answer)
+				t.Errorf("want %q in %s", c.want, after)
+			}
+		})
+	}
+}
+
+func TestNoFixPatchesWhatAnUnreadOwnerWouldUndo(t *testing.T) {
+	served := func(o order, more ...string) []string {
+		return dumped(t, append(more, ownedBy("ray.io/v1", "RayService", "front", o.rayCluster())))
+	}
+	tainted := node("t", "cpu: 8, memory: 16Gi, pods: 110", "pool: gpu", "taints: [{key: dedicated, value: ml, effect: NoSchedule}]")
+	const job, commands = "rayservice/front", `kubectl \w+ rayclusters`
+	checkAll(t,
+		promise{
+			name: "replicas", job: job, objects: served(order{name: "job", cpu: "5"}),
+			offers: `In RayService lab/front: lower the number of its small pods`, refrains: commands,
+		},
+		promise{
+			name: "queue", job: job, objects: served(order{name: "job", cpu: "2"}, queue("lab"), queue("default", "capability: {cpu: 1}")),
+			offers: `In RayService lab/front: set the queue to lab`, refrains: commands,
+		},
+		promise{
+			name: "toleration", job: job, objects: served(order{name: "job", cpu: "1", spec: "nodeSelector: {pool: gpu}"}, tainted),
+			offers: `tolerate the taint.*RayService`, refrains: commands,
+		},
+		promise{
+			name: "in another's way", refrains: commands, offers: `^Delete RayService lab/front`,
+			objects: dumped(t, []string{withMeta(ownedBy("ray.io/v1", "RayService", "front", order{name: "other", cpu: "3"}.rayCluster()),
+				"creationTimestamp: '2025-01-01T00:00:00Z'")}, withMeta(vcjob("job", task("worker", 1, "cpu: 7")), "creationTimestamp: '2026-01-01T00:00:00Z'")),
 		},
 	)
 }

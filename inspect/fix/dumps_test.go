@@ -50,10 +50,11 @@ func TestFirstFixesOnAGPUCluster(t *testing.T) {
 		"nlp/pt-urgent":   {first: `runs: Raise the capability of queue nlp to 53.*; and add 7 nodes`, never: `preempt|minimum|loses its`},
 		"nlp/vllm":        {first: `runs: Drop nvidia.com/gpu.product=L40S .* \| runs on other hardware`},
 
-		"vision/pt-cap":      {first: `runs: Raise the capability of queue vision to 32`, then: `runs: Delete Job vision/sweep \|`, never: `detector|nodes`},
-		"vision/pt-limits16": {first: `runs: Lower the nvidia.com/gpu request of its pod from 16 .* shrinks the job`, never: `admitted|Delete`},
-		"vision/jax":         {first: `runs: Create the PodGroup jax, for a gang of 2 in queue vision\n`},
-		"vision/featurize":   {first: `: Add a node without GPUs that has room for 2 cpu and 200Gi memory`, then: `runs: Let its pod tolerate .* \| it asks for no GPU`},
+		"vision/pt-cap":       {first: `runs: Raise the capability of queue vision to 32`, then: `runs: Delete Job vision/sweep \|`, never: `detector|nodes`},
+		"vision/pt-limits16":  {first: `runs: Lower the nvidia.com/gpu request of its pod from 16 .* shrinks the job`, never: `admitted|Delete`},
+		"vision/pt-notol-cap": {first: `runs: Select .*=A100 instead of a100; let its pods tolerate .* capability of queue vision to 40.* add 5 nodes`},
+		"vision/jax":          {first: `runs: Create the PodGroup jax, for a gang of 2 in queue vision\n`},
+		"vision/featurize":    {first: `: Add a node without GPUs that has room for 2 cpu and 200Gi memory`, then: `runs: Let its pod tolerate .* \| it asks for no GPU`},
 
 		"nlp/pt-typoqueue":   {first: `runs: Move it to the queue nlp`},
 		"speech/tf-badpc":    {first: `runs: .* the PriorityClass urgent`},

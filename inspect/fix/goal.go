@@ -29,6 +29,8 @@ type goal struct {
 	only    *cluster.Pod
 	// podless is set for a job with neither pods nor a template.
 	podless bool
+	// staged is its operator's workload, if that makes some pods only after others.
+	staged cluster.Key
 	// rejecting names the nodes whose kubelets keep rejecting its pods. A simulation does
 	// not play that, so the job runs only once it can no longer be given them.
 	rejecting []string
@@ -45,6 +47,9 @@ func goalOf(in *inspect.Inspector, w *workload.Workload) *goal {
 		if simulation.Modelled(input.Cluster, top) && input.Cluster.Get(top) != nil {
 			g.owners[top] = true
 		}
+	}
+	if o := in.DescribedOwner(w); o != nil && len(in.Controllers().PlanFor(o).LaterPods()) > 0 {
+		g.staged = cluster.KeyOf(o)
 	}
 	g.podless = len(g.owners) == 0 && !slices.ContainsFunc(w.Pods, (*cluster.Pod).Active)
 	g.foreign = w.Group == "" && len(w.Waiting) > 0 &&

@@ -302,6 +302,9 @@ func (s *situation) excess(l inspect.Limit) float64 {
 	return l.Shortfall
 }
 
+// capabilities is what [raiseCapability] sets.
+var capabilities = setting{field: "capability"}
+
 // raiseCapability raises that of the queue which refused and, since none may
 // exceed its parent's, of those above it but root, which cannot be edited. It
 // includes the plan's earlier raises.
@@ -329,7 +332,7 @@ func raiseCapability(s *situation) {
 		return
 	}
 	words := "raise the capability " + strings.Join(clauses, ", and ")
-	s.offer(move{sets: setting{field: "capability"}, words: words, cost: costLimit, apply: func(d *draft.Draft) {
+	s.offer(move{sets: capabilities, words: words, cost: costLimit, apply: func(d *draft.Draft) {
 		for _, name := range slices.Backward(names) {
 			editQueue(d, name, func(spec *vcscheduling.QueueSpec) { maps.Copy(spec.Capability, raised[name]) })
 		}

@@ -131,7 +131,10 @@ func (s *situation) offerRequest(pods podSet, resource corev1.ResourceName, to f
 			if c, found := lists.Find(containersOf(&t.Spec), func(c *corev1.Container) bool { return c.Name == container.Name }); found {
 				setRequest(c, resource, own-less)
 			}
-		}).and(s.cutInGroup(resource, less*float64(len(pods.members))))
+		})
+		if !pods.later {
+			m = m.and(s.cutInGroup(resource, less*float64(len(pods.members))))
+		}
 		m.idea, m.harm = smallerPods, []string{shrinking(resource, less/total)}
 		// A job is written for its number of devices, and half of anything makes it another job.
 		if part := less / total; accelerator.MatchString(string(resource)) || part+tolerance >= 0.5 {

@@ -82,6 +82,9 @@ func (s *search) fixOf(f *finding) (inspect.Fix, error) {
 	if others := slices.DeleteFunc(helped, isAhead); len(others) > 0 {
 		fix.Notes = append(fix.Notes, "It also starts "+text.List(others, maxNames)+".")
 	}
+	if f.leavesLater && f.outcome == inspect.Runs {
+		fix.Notes = append(fix.Notes, "The pods that wait for others to end were checked only against the nodes' sizes, labels and taints.")
+	}
 	if f.isLucky() {
 		fix.Notes = append(fix.Notes, fmt.Sprintf("It depends on chance: it worked in %d of %d other draws among equally good nodes.",
 			f.chance.Placed, f.chance.Tried))

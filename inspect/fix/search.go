@@ -49,6 +49,8 @@ type search struct {
 	tried    map[string]inspect.FixOutcome
 	budget   *budget
 	cutShort bool
+	// unbarred is set once some plan has left no permanent cause.
+	unbarred bool
 	// costly holds the candidates whose trials were given up.
 	costly []candidate
 	found  []*finding
@@ -60,7 +62,8 @@ type search struct {
 // A candidate is a plan that has yet to be tried or, with its trial, has failed.
 type candidate struct {
 	plan plan
-	// against is the cause that its last move is for.
+	// against is the cause that its newest move is for.
+	newest  move
 	against obstacle
 	// penalty is added to its cost, for moves against lesser causes.
 	penalty cost
@@ -70,6 +73,12 @@ type candidate struct {
 	started int
 	// length is that of the plan which it extends.
 	length int
+	// A permanent cause must be lifted whatever else is done. required is set if all its
+	// moves are against such, and opening if those of the plan which it extends are.
+	required, opening bool
+	// detour is set if other plans come to the same moves, so that it is extended only
+	// when they have failed: it passes over a permanent cause, or lifts it in a dearer way.
+	detour bool
 	trial  *trial
 }
 
@@ -100,14 +109,19 @@ func obstacleOf(c *inspect.Cause) obstacle {
 
 func (s *search) run(ctx context.Context) {
 	s.budget.allowUntilFound()
-	open := s.propose(situation{search: s, in: s.inspector, answer: s.answer, sim: s.baseline.sim}, candidate{trial: s.baseline})
+	open := s.propose(situation{search: s, in: s.inspector, answer: s.answer, sim: s.baseline.sim}, candidate{trial: s.baseline, required: true})
 	// Plans that a round had no room for wait until the deeper ones have all failed.
 	var waiting []candidate
+	addedRoom := false
 	for len(open) > 0 || len(waiting)+len(s.costly) > 0 && len(s.found) == 0 {
 		if len(open)+len(waiting) == 0 {
 			open, s.costly, s.budget.lavish = s.costly, nil, true
 		}
 		failed := s.tryAll(ctx, open)
+		if !addedRoom && s.budget.trials >= manyTrials && !slices.ContainsFunc(s.found, (*finding).isSane) {
+			addedRoom = true
+			s.addRoom(ctx, failed)
+		}
 		harmless := lists.Filter(s.found, func(f *finding) bool { return f.isSane() && f.cost() < costDisplacing })
 		if len(harmless) >= enough {
 			break
@@ -213,22 +227,23 @@ func (c candidate) intoLeaves() (open []candidate) {
 	return open
 }
 
-// pastLine goes on from a first move whose room others have taken. What that takes follows
+// pastLine goes on from the first move for room, if others have taken that. What it takes follows
 // from the line as it stands, so the job need not be diagnosed again.
 func (s *search) pastLine(c candidate) (open []candidate) {
-	if c.length > 0 || len(c.plan) > 1 || c.trial.sim == nil || c.trial.outcome != "" || !s.othersGainedIn(c.trial) {
+	if !c.opening || len(c.plan) != c.length+1 || c.trial.sim == nil || c.trial.outcome != "" || !s.othersGainedIn(c.trial) {
 		return nil
 	}
-	now := *c.plan[0].origin
+	last := c.plan[c.length]
+	now := *last.origin
 	now.plan, now.othersGained, now.offered = c.plan, true, nil
 	jumpLine(&now)
-	if c.plan[0].idea == moreNodes && now.line().size() >= longLine {
+	if last.idea == moreNodes && now.line().size() >= longLine {
 		addNodes(&now)
 	}
 	for _, m := range now.offered {
-		m.origin = c.plan[0].origin
-		next := candidate{plan: c.plan.with(m), against: c.against, penalty: c.penalty, started: len(c.trial.started), length: 1}
-		if len(next.plan) == 1 {
+		m.origin = last.origin
+		next := candidate{plan: c.plan.with(m), against: c.against, penalty: c.penalty, detour: c.detour, started: len(c.trial.started), length: len(c.plan)}
+		if len(next.plan) == len(c.plan) {
 			next.ahead = s.helped(c.trial)
 		}
 		open = append(open, next)
@@ -252,7 +267,9 @@ func (s *search) superfluous(p plan) bool {
 // what blocks the job now. It also returns the plans that it did not get to.
 func (s *search) extend(ctx context.Context, failed []candidate) (open, rest []candidate) {
 	// Short plans go first, so that a larger amount is tried before a further move.
-	slices.SortStableFunc(failed, func(a, b candidate) int { return len(a.plan) - len(b.plan) })
+	slices.SortStableFunc(failed, func(a, b candidate) int {
+		return cmp.Or(lists.OneIf(a.detour)-lists.OneIf(b.detour), len(a.plan)-len(b.plan))
+	})
 	ahead, ctx := newLookahead(ctx)
 	defer ahead.end()
 	after := lists.Map(failed, func(c candidate) func() (situation, int) {
@@ -260,7 +277,7 @@ func (s *search) extend(ctx context.Context, failed []candidate) (open, rest []c
 	})
 	extended := 0
 	for i, c := range failed {
-		if extended == maxOpen {
+		if extended == maxOpen || c.detour && len(open) > 0 && !failed[0].detour {
 			return open, failed[i:]
 		}
 		if s.budget.isSpent() {
@@ -289,9 +306,16 @@ func (s *search) extend(ctx context.Context, failed []candidate) (open, rest []c
 
 // situationAfter has no answer if the job cannot be found again. It also returns the work that it took.
 func (s *search) situationAfter(ctx context.Context, t *trial) (now situation, work int) {
-	now = situation{search: s, sim: t.sim, plan: t.plan, othersGained: s.othersGainedIn(t)}
+	if t.stranded != nil {
+		return *t.stranded, 0
+	}
+	return s.situationIn(ctx, t, t.sim)
+}
+
+func (s *search) situationIn(ctx context.Context, t *trial, sim *simulation.Simulation) (now situation, work int) {
+	now = situation{search: s, sim: sim, plan: t.plan, othersGained: s.othersGainedIn(t)}
 	meter := new(scheduler.Meter)
-	prepared := t.sim.Scheduler().WithMeter(meter)
+	prepared := sim.Scheduler().WithMeter(meter)
 	session := prepared.WithContext(ctx).Run(scheduler.Options{}).Session
 	session.Origin = s.inspector.Session().Origin
 	options := inspect.Options{Scheduler: prepared, NoDeadlocks: s.answer.Waiting == inspect.Helps}
@@ -311,6 +335,10 @@ func (s *search) propose(now situation, failed candidate) (open []candidate) {
 	if slices.ContainsFunc(s.found, (*finding).isSane) {
 		longest = usualMoves
 	}
+	barred := len(now.answer.Causes) > 0 && now.answer.Causes[0].Permanent()
+	if failed.required && !barred {
+		failed.detour, s.unbarred = failed.detour || s.unbarred, true
+	}
 	for i := range now.answer.Causes {
 		origin := now
 		origin.cause = &now.answer.Causes[i]
@@ -321,7 +349,10 @@ func (s *search) propose(now situation, failed candidate) (open []candidate) {
 			case m.apply == nil:
 				s.advise(m, now.plan)
 			case len(p) <= longest:
-				c := candidate{plan: p, against: against, penalty: penalty, ahead: failed.ahead, started: len(failed.trial.started), length: len(now.plan)}
+				c := candidate{plan: p, newest: m, against: against, penalty: penalty, ahead: failed.ahead}
+				c.started, c.length = len(failed.trial.started), len(now.plan)
+				c.required, c.opening = failed.required && barred && i == 0, failed.required
+				c.detour = failed.detour || barred && i > 0
 				if len(p) == c.length { // The move raises an amount of the plan.
 					c.ahead = slices.Concat(c.ahead, s.helped(failed.trial))
 				}

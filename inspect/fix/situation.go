@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
+
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
@@ -86,10 +88,12 @@ type podSet struct {
 	// pod is one of them, as it is now. id and words stand for all.
 	pod       *cluster.Pod
 	id, words string
+	// later is set if pod stands for some that are made only after the present ones.
+	later bool
 }
 
 func (s *situation) podSetOf(pods []*cluster.Pod) podSet {
-	c := podSet{pod: pods[0], words: "its pods"}
+	c := podSet{pod: pods[0], words: "its pods", later: s.isLater(pods[0])}
 	for _, pod := range pods {
 		c.members = append(c.members, draft.Member{Pod: pod, Owner: s.cluster().TopOwner(pod)})
 	}
@@ -101,7 +105,11 @@ func (s *situation) podSetOf(pods []*cluster.Pod) podSet {
 		}
 		return m.Pod.Name
 	})))
-	switch {
+	switch step := c.pod.Annotations[vcbatch.JobNameKey]; {
+	case c.later && step != "": // The steps of a JobFlow may call their tasks alike.
+		c.id, c.words = step+"/"+role, "the "+role+" pods of "+step
+	case c.later && role != "":
+		c.words = "its " + role + " pods"
 	case len(all) == 1 && len(pods) == 1:
 		c.words = "its pod"
 	case len(pods) >= len(all):
@@ -132,7 +140,7 @@ func (s *situation) alike(pod *cluster.Pod) podSet {
 	pods := lists.Filter(s.everyPod(), func(other *cluster.Pod) bool {
 		return roleOf(other) == role && (oneTemplate || other.Spec == pod.Spec)
 	})
-	if len(pods) == 0 {
+	if len(pods) == 0 || s.isLater(pod) && s.volcanoJobOf(s.answer.Workload) != nil {
 		pods = []*cluster.Pod{pod}
 	}
 	return s.podSetOf(pods)

@@ -44,6 +44,10 @@ type trial struct {
 	landed map[string]int
 	// unsteady is set if one of the job's own pods was evicted.
 	unsteady bool
+	// leavesLater is set if it has pods to come that were not placed. If no node
+	// would ever take one of those, stranded says why.
+	leavesLater bool
+	stranded    *situation
 	// The rest are about other jobs, each named by its top owner.
 	started  map[cluster.Key]int
 	evicted  map[cluster.Key]int
@@ -103,7 +107,7 @@ func (s *search) prepare(ctx context.Context, p plan, seed uint64, maxWork int) 
 	t.play = sync.OnceFunc(func() {
 		meter := &scheduler.Meter{Limit: maxWork}
 		s.simulate(ctx, t, meter)
-		t.work = meter.Count()
+		t.work += meter.Count()
 	})
 	return t
 }
@@ -141,6 +145,7 @@ func (s *search) simulate(ctx context.Context, t *trial, meter *scheduler.Meter)
 			t.record(s.goal, session, result)
 			return !s.isDecided(t)
 		})
+		s.followLaterPods(ctx, t, meter)
 	}
 }
 
@@ -167,7 +172,7 @@ func (s *search) judge(t *trial) {
 		reached = inspect.Partial
 	}
 	switch {
-	case t.refusal != nil:
+	case t.refusal != nil, t.stranded != nil:
 	case reached == inspect.Admitted && len(t.plan) > 0 && s.isTooLarge(): // It would only reserve, and never run.
 	case reached == inspect.Admitted && s.queueStaysClosed(t): // Enqueue asks nobody about a job without minResources.
 	case len(t.plan) > 0 && reached != inspect.Runs && reached == s.baseline.outcome:

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 )
@@ -50,5 +52,11 @@ func asWritten(o cluster.Object) cluster.Object {
 	}
 	o = o.(runtime.Object).DeepCopyObject().(cluster.Object)
 	o.SetResourceVersion("")
+	// A file may not have the fraction of a byte that spark-operator asks for. Volcano rounds it up too.
+	if group, ok := o.(*vcscheduling.PodGroup); ok && group.Spec.MinResources != nil {
+		if memory, found := (*group.Spec.MinResources)[corev1.ResourceMemory]; found && !memory.RoundUp(0) {
+			(*group.Spec.MinResources)[corev1.ResourceMemory] = memory
+		}
+	}
 	return cluster.Trim(o)
 }

@@ -14,6 +14,12 @@ func (o operation) overwritesUnread() bool {
 	return path.Base(o.Path) == "annotations" || path.Base(o.Path) == "metadata"
 }
 
+// addsObject reports whether an operation adds an object where none was read. The cluster
+// may have one all the same: with only fields that are not read, or with labels given since.
+func (o operation) addsObject() bool {
+	return o.overwritesUnread() || o.old == nil && isObject(o.Value) && path.Base(o.Path) != "-"
+}
+
 // addsToUnread reports whether no one JSON patch can make an edit.
 func addsToUnread(e *edit) bool {
 	return slices.ContainsFunc(new(script).diff(e.before, e.after).edits, operation.overwritesUnread)
@@ -23,11 +29,11 @@ func addsToUnread(e *edit) bool {
 func (s *script) patchesForDescribed(before, after *custom.Object) (patches []patch) {
 	d := s.diff(before, after)
 	for _, edit := range d.edits {
-		if edit.overwritesUnread() {
+		if edit.addsObject() {
 			patches = append(patches, s.merging(edit)...)
 		}
 	}
-	if d.edits = slices.DeleteFunc(d.edits, operation.overwritesUnread); len(d.edits) > 0 {
+	if d.edits = slices.DeleteFunc(d.edits, operation.addsObject); len(d.edits) > 0 {
 		patches = append(patches, d.jsonPatch(nil, false))
 	}
 	// The API server drops a new object's status only if its kind has that subresource, as the built-in ones do.

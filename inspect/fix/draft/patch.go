@@ -73,8 +73,10 @@ func (s *script) patchInPlace(e *edit) patch {
 		if !simulation.Served(was) {
 			return d.jsonPatch(nil, true)
 		}
-	case *vcbatch.Job, *custom.Object:
+	case *vcbatch.Job:
 		return d.jsonPatch(unedited(was), false)
+	case *custom.Object: // Its generation does not move with its labels.
+		return d.jsonPatch(unedited(was), !maps.Equal(was.Labels, after.GetLabels()))
 	}
 	if simulation.Served(before) && !slices.ContainsFunc(d.edits, operation.overwritesUnread) {
 		return d.jsonPatch(unedited(before), !versioned(before))
@@ -173,8 +175,8 @@ func (d differ) operations(pointer string, was, is any) []operation {
 	if reflect.DeepEqual(was, is) {
 		return nil
 	}
-	if is == nil && d.described && isStringMap(was) {
-		is = object{} // Of annotations or a configuration, the entries that were not read stay.
+	if is == nil && d.described && (isStringMap(was) || path.Base(pointer) == "template" || path.Base(pointer) == "spec") {
+		is = object{} // Of annotations, a configuration or a TrainJob's patch, what was not read stays.
 	}
 	var all []operation
 	switch is := is.(type) {

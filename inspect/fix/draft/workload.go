@@ -29,6 +29,9 @@ func (d *Draft) EditPods(members []Member, what string, change TemplateEdit) {
 		switch key, described := cluster.KeyOf(m.Pod), d.describedOwner(m); {
 		case described != nil && described.MakesVolcanoJobs():
 			run, _ := cluster.NamedOwner(m.Pod)
+			if run == cluster.KeyOf(described) { // Its Job is yet to be made.
+				run.Kind, run.Name = cluster.KindVolcanoJob, m.Pod.Annotations[vcbatch.JobNameKey]
+			}
 			d.ResubmitJob(run, func(job *vcbatch.Job) {
 				if template := templateFor(m.Pod, job); template != nil {
 					change(template)

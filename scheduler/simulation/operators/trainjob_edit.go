@@ -3,6 +3,7 @@ package operators
 import (
 	"fmt"
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -72,8 +73,12 @@ func followTemplate(patch *custom.PodPatch, was, is *corev1.PodTemplateSpec) {
 	take(&patch.Spec.SchedulingGates, was.Spec.SchedulingGates, is.Spec.SchedulingGates)
 	for i, volume := range is.Spec.Volumes {
 		if i >= len(was.Spec.Volumes) || !same(volume, was.Spec.Volumes[i]) {
-			others := lists.Filter(patch.Spec.Volumes, func(v corev1.Volume) bool { return v.Name != volume.Name })
-			patch.Spec.Volumes = append(others, volume)
+			// The others keep their places, since most of their fields were not read.
+			if at := slices.IndexFunc(patch.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == volume.Name }); at >= 0 {
+				patch.Spec.Volumes[at] = volume
+			} else {
+				patch.Spec.Volumes = append(patch.Spec.Volumes, volume)
+			}
 		}
 	}
 }
