@@ -79,7 +79,11 @@ func (s *search) lowerAmount(ctx context.Context, f *finding, r *searchRange) {
 // tryOtherSeeds finds out whether a plan relies on how ties between nodes fall.
 func (s *search) tryOtherSeeds(ctx context.Context, f *finding) {
 	const seeds = 3
-	if s.goal.foreign || s.goal.podless || s.budget.isSpent() {
+	if s.goal.foreign || s.goal.podless {
+		return
+	}
+	if s.budget.isSpent() {
+		s.cutShort = true
 		return
 	}
 	ahead, ctx := newLookahead(ctx)
@@ -93,6 +97,7 @@ func (s *search) tryOtherSeeds(ctx context.Context, f *finding) {
 			ahead.begin(next.play)
 		}
 		if !s.take(ctx, t) {
+			s.cutShort = true
 			return
 		}
 		f.chance.Tried++
