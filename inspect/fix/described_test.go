@@ -363,6 +363,11 @@ func TestOperatorsWorkloadsAreSuspendedRatherThanDeleted(t *testing.T) {
 		},
 		promise{name: "a RayJob", objects: inTheWayOf(other.rayJob()), offers: `^Suspend RayJob`, refrains: `delete rayjobs`},
 		promise{
+			name:    "a RayJob whose RayCluster owns a claim",
+			offers:  `^Suspend RayJob.*deletes PersistentVolumeClaim lab/data, data and all.*the like that the Job and the RayCluster own is deleted`,
+			objects: inTheWayOf(other.rayJob(), strings.Replace(ownedBy("ray.io/v1", "RayCluster", "other-ray", claim("data")), "uid: u1, ", "", 1)),
+		},
+		promise{
 			name: "a RayJob that KubeRay would not suspend", offers: `^Delete RayJob`, refrains: `Suspend`,
 			objects: inTheWayOf(strings.Replace(other.rayJob(), "shutdownAfterJobFinishes: true, ", "", 1)),
 		},

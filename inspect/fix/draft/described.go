@@ -148,6 +148,15 @@ func (d *Draft) Suspend(key cluster.Key) {
 	for _, pod := range lists.Filter(podsAmong(d.ownership.Dependents(key)), (*cluster.Pod).Active) {
 		d.Vanish(cluster.KeyOf(pod))
 	}
+	// An operator that does not suspend its Jobs or its RayCluster deletes them, with all that they own.
+	if held := d.controllers.PlanFor(e.after.(*custom.Object)).Held; held == nil || len(held.Children) == 0 {
+		for _, o := range d.ownership.Owned(key) {
+			if child := cluster.KeyOf(o); cluster.IsWorkload(o) && child.Kind != cluster.KindPod && child.Kind != cluster.KindPodGroup {
+				d.Vanish(child)
+				d.byKey[child].cascades = true
+			}
+		}
+	}
 	d.steps = append(d.steps, func(s *script) {
 		s.checkProgress(key)
 		s.run(deleting, "patch", s.target(key), s.patchInPlace(e).flags())

@@ -59,6 +59,8 @@ type edit struct {
 	anew bool
 	// implied is set if the edit follows from another's command, or from a step.
 	implied bool
+	// cascades is set if such an edit deletes an object that may own what was not read.
+	cascades bool
 	// inManifest is set if the object is yet to be submitted, and so gets no command.
 	inManifest bool
 	// outdated holds the waiting pods to delete after a patch, which their operator then makes anew.

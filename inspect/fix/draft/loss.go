@@ -54,6 +54,11 @@ func (d *Draft) Loss() Loss {
 			loss.Objects = append(loss.Objects, key)
 		}
 	}
+	for _, e := range d.edits {
+		if e.cascades {
+			loss.Cascading = append(loss.Cascading, e.key)
+		}
+	}
 	for _, e := range d.commanded() {
 		switch e.verb() {
 		case remove:
