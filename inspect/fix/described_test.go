@@ -364,8 +364,14 @@ func TestOperatorsWorkloadsAreSuspendedRatherThanDeleted(t *testing.T) {
 		promise{name: "a RayJob", objects: inTheWayOf(other.rayJob()), offers: `^Suspend RayJob`, refrains: `delete rayjobs`},
 		promise{
 			name:    "a RayJob whose RayCluster owns a claim",
-			offers:  `^Suspend RayJob.*deletes PersistentVolumeClaim lab/data, data and all.*the like that the Job and the RayCluster own is deleted`,
+			offers:  `^Suspend RayJob.*the like that the Job and the RayCluster own is deleted.*It keeps PersistentVolumeClaim lab/data`,
 			objects: inTheWayOf(other.rayJob(), strings.Replace(ownedBy("ray.io/v1", "RayCluster", "other-ray", claim("data")), "uid: u1, ", "", 1)),
+		},
+		promise{
+			name: "a RayJob whose submitter owns a claim", refrains: `data and all`,
+			objects: append(inTheWayOf(other.rayJob()), strings.Replace(ownedBy("batch/v1", "Job", "other", claim("data")), "uid: u1, ", "", 1)),
+			offers: `^Suspend RayJob.*that the Job and the RayCluster own is deleted too.*It keeps PersistentVolumeClaim lab/data.*` +
+				`patch persistentvolumeclaim data .*ownerReferences":null.*"/spec/suspend"`,
 		},
 		promise{
 			name: "a RayJob that KubeRay would not suspend", offers: `^Delete RayJob`, refrains: `Suspend`,

@@ -135,7 +135,7 @@ func podsAmong(objects []cluster.Object) (pods []*cluster.Pod) {
 	return pods
 }
 
-// Suspend has the operator of a described workload stop its pods.
+// Suspend has the operator of a described workload stop its pods. It can be resumed, so it keeps its claims.
 func (d *Draft) Suspend(key cluster.Key) {
 	e := d.open(key)
 	if e == nil {
@@ -154,11 +154,13 @@ func (d *Draft) Suspend(key cluster.Key) {
 			if child := cluster.KeyOf(o); cluster.IsWorkload(o) && child.Kind != cluster.KindPod && child.Kind != cluster.KindPodGroup {
 				d.Vanish(child)
 				d.byKey[child].cascades = true
+				e.spared = append(e.spared, d.ownedByDescribed(child).kept...)
 			}
 		}
 	}
 	d.steps = append(d.steps, func(s *script) {
 		s.checkProgress(key)
+		s.disown(deleting, e.spared)
 		s.run(deleting, "patch", s.target(key), s.patchInPlace(e).flags())
 	})
 }

@@ -65,6 +65,8 @@ type edit struct {
 	inManifest bool
 	// outdated holds the waiting pods to delete after a patch, which their operator then makes anew.
 	outdated []cluster.Key
+	// spared holds the claims of the workloads that the operator deletes on suspension.
+	spared []cluster.Key
 }
 
 // A verb is the way in which an edit is made.

@@ -55,6 +55,7 @@ func (d *Draft) Loss() Loss {
 		}
 	}
 	for _, e := range d.edits {
+		loss.Freed = append(loss.Freed, e.spared...)
 		if e.cascades {
 			loss.Cascading = append(loss.Cascading, e.key)
 		}
@@ -125,9 +126,10 @@ func (d *Draft) gone() []cluster.Object {
 	return slices.Concat(dependents, d.objects(roots), d.objects(resubmitted))
 }
 
-// kept returns what would go with the objects that are submitted anew, and does not.
+// kept returns what would go with the objects that are submitted anew or suspended, and does not.
 func (d *Draft) kept() (keys []cluster.Key) {
 	for _, e := range d.edits {
+		keys = append(keys, e.spared...)
 		if e.anew && !e.implied && !e.inManifest {
 			keys = append(keys, d.ownedBy(e).kept...)
 		}

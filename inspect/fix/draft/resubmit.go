@@ -248,15 +248,20 @@ func (s *script) resubmit(b *batch) {
 // touch what it owns is stopped while the owner is whole.
 func (s *script) prepareOwned(own owned) {
 	if !own.orphaned {
-		for _, key := range own.kept {
-			s.run(replacing, "patch", s.target(key), patch{kind: "merge", body: simulation.Disowning}.flags())
-		}
+		s.disown(replacing, own.kept)
 		return
 	}
 	for _, key := range own.remade {
 		if key.Kind != cluster.KindPod {
 			s.run(replacing, "delete", s.target(key), flags("--ignore-not-found"))
 		}
+	}
+}
+
+// disown takes objects out of the reach of their owner's deletion.
+func (s *script) disown(p phase, keys []cluster.Key) {
+	for _, key := range keys {
+		s.run(p, "patch", s.target(key), patch{kind: "merge", body: simulation.Disowning}.flags())
 	}
 }
 
