@@ -12,7 +12,7 @@ import (
 
 func TestPlacingAFlowsFirstStepDoesNotShowThatWaitingHelps(t *testing.T) {
 	input, origin, err := cluster.Parse("flow.yaml", []byte(`---
-{apiVersion: v1, kind: Node, metadata: {name: a}, status: {allocatable: {cpu: 4}}}
+{apiVersion: v1, kind: Node, metadata: {name: a}, status: {allocatable: {cpu: 4, memory: 8Gi}}}
 ---
 {apiVersion: flow.volcano.sh/v1alpha1, kind: JobFlow, metadata: {name: it}, spec: {flows: [{name: small}, {name: large, dependsOn: {targets: [small]}}]}}
 ---
@@ -33,8 +33,8 @@ func TestPlacingAFlowsFirstStepDoesNotShowThatWaitingHelps(t *testing.T) {
 	if root := a.Root(); root == nil || root.Code != inspect.PodTooLarge || a.Waiting != inspect.NoHelp {
 		t.Errorf("waiting helps: %q, want no for a pod that is too large: %s", a.Waiting, a.Verdict)
 	}
-	if !strings.HasPrefix(a.FixNote, "No fix can be checked") {
-		t.Errorf("of fixes it says %q, although the flow will not get through", a.FixNote)
+	if want := "Lower the cpu request of the w pods of it-large from 8 to 4"; len(a.Fixes) != 1 || a.Fixes[0].Summary != want {
+		t.Errorf("got %+v and the note %q, want %q", a.Fixes, a.FixNote, want)
 	}
 }
 
