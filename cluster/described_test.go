@@ -30,7 +30,7 @@ const (
 func TestDescribedKindsKeepNothingPrivate(t *testing.T) {
 	private := regexp.MustCompile(`"[\w.]*(Secret|\.Env|\.Command|\.Arg|\.Annotations|\.ManagedFields|Probe\.|\.Lifecycle|\.\w*Conf"|` +
 		`\.VolumeAttributes"|\.ServiceAccount|\.Plugins|\.Message)[\w.]*`)
-	for _, d := range custom.Descriptions(must(custom.Parse([]byte("- " + simKind)))).All() {
+	for _, d := range must(custom.Parse([]byte("- " + simKind))).All() {
 		t.Run(d.Kind+" of "+d.APIVersion, func(t *testing.T) {
 			whole := d.New()
 			for _, part := range []any{&whole.ObjectMeta, whole.Spec, whole.Status} {

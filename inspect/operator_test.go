@@ -45,7 +45,7 @@ func TestAnOperatorsManifestIsAWorkloadLikeAnyOther(t *testing.T) {
 			waiting    inspect.Prospect
 		}{
 			{"research", "2", false, "Schedulable", ""},
-			{"reserach", "2", false, "QueueMissing", inspect.NoHelp},
+			{"reserch", "2", false, "QueueMissing", inspect.NoHelp},
 			{"research", "16", false, "PodTooLarge", inspect.NoHelp},
 			{"research", "16", true, "Suspended", ""},
 		} {
@@ -106,7 +106,7 @@ func TestWhatAJobAsksForHasItsLaterPods(t *testing.T) {
 		want       float64
 	}{
 		"an executor is too large": {"research", "16", 17},
-		"there is no PodGroup":     {"reserach", "2", 3},
+		"there is no PodGroup":     {"reserch", "2", 3},
 		"the driver is in the way": {"research", "8", 9},
 	} {
 		a := explainJob(t, inspectYAML(t, operatorCluster("sparkapp", c.queue, c.cpu, false)), "it")
@@ -138,7 +138,7 @@ func TestWhatSendsAManifestToVolcano(t *testing.T) {
 
 func TestASubmitterWithoutAGangShowsNothingOfKubeRay(t *testing.T) {
 	const stored = `namespace: lab, resourceVersion: "1"`
-	in := inspectYAML(t, operatorCluster("rayjob", "reserach", "2", false)+`
+	in := inspectYAML(t, operatorCluster("rayjob", "reserch", "2", false)+`
 ---
 {apiVersion: ray.io/v1, kind: RayJob, metadata: {name: old, uid: r, `+stored+`, labels: {ray.io/scheduler-name: volcano}},
   spec: {rayClusterSpec: {headGroupSpec: {template: {spec: {containers: [{name: c}]}}}}}, status: {jobDeploymentStatus: Complete}}

@@ -23,7 +23,7 @@ type try struct {
 var tries = [...]try{{0, 15 * time.Second}, {250 * time.Millisecond, 65 * time.Second}, {time.Second, 65 * time.Second}}
 
 // A silence is the error of a request that was given up after so long.
-type silence time.Duration //nolint:errname // It is named for what happened.
+type silence time.Duration
 
 func (s silence) Error() string {
 	return fmt.Sprintf("no answer in %s; --request-timeout allows more", time.Duration(s))

@@ -295,7 +295,7 @@ func TestFixesOfOperatorsWorkloads(t *testing.T) {
 		return strings.Replace(o.pytorchJob(), "cleanPodPolicy: kept", "cleanPodPolicy: kept, schedulingPolicy: {"+policy+"}", 1)
 	}
 	ownedClaim := func(apiVersion, kind, name string) string {
-		return strings.Replace(ownedBy(apiVersion, kind, name, claim("data")), "uid: u1, ", "", 1)
+		return strings.Replace(ownedBy(apiVersion, kind, name, dataClaim), "uid: u1, ", "", 1)
 	}
 	checkAll(t,
 		promise{
@@ -333,7 +333,7 @@ func TestFixesOfOperatorsWorkloads(t *testing.T) {
 		},
 		promise{
 			name: "a JobSet that has made claims", job: "jobset/job", refrains: `delete jobsets`, note: `cannot be created again beside its PersistentVolumeClaim`,
-			objects: dumped(t, []string{selective.jobSet()}, withMeta(claim("data"), "labels: {jobset.sigs.k8s.io/jobset-name: job}")),
+			objects: dumped(t, []string{selective.jobSet()}, withMeta(dataClaim, "labels: {jobset.sigs.k8s.io/jobset-name: job}")),
 		},
 		promise{
 			name: "an owner that is not read", job: "rayservice/front", objects: dumped(t, []string{ownedBy("ray.io/v1", "RayService", "front", selective.rayCluster())}),
@@ -365,11 +365,11 @@ func TestOperatorsWorkloadsAreSuspendedRatherThanDeleted(t *testing.T) {
 		promise{
 			name:    "a RayJob whose RayCluster owns a claim",
 			offers:  `^Suspend RayJob.*the like that the Job and the RayCluster own is deleted.*It keeps PersistentVolumeClaim lab/data`,
-			objects: inTheWayOf(other.rayJob(), strings.Replace(ownedBy("ray.io/v1", "RayCluster", "other-ray", claim("data")), "uid: u1, ", "", 1)),
+			objects: inTheWayOf(other.rayJob(), strings.Replace(ownedBy("ray.io/v1", "RayCluster", "other-ray", dataClaim), "uid: u1, ", "", 1)),
 		},
 		promise{
 			name: "a RayJob whose submitter owns a claim", refrains: `data and all`,
-			objects: append(inTheWayOf(other.rayJob()), strings.Replace(ownedBy("batch/v1", "Job", "other", claim("data")), "uid: u1, ", "", 1)),
+			objects: append(inTheWayOf(other.rayJob()), strings.Replace(ownedBy("batch/v1", "Job", "other", dataClaim), "uid: u1, ", "", 1)),
 			offers: `^Suspend RayJob.*that the Job and the RayCluster own is deleted too.*It keeps PersistentVolumeClaim lab/data.*` +
 				`patch persistentvolumeclaim data .*ownerReferences":null.*"/spec/suspend"`,
 		},

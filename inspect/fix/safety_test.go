@@ -76,9 +76,7 @@ func budget(selector string, allowed int) string {
 		"spec: {selector: %s}, status: {disruptionsAllowed: %d}}", selector, allowed)
 }
 
-func claim(name string) string {
-	return fmt.Sprintf("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %s, namespace: lab}, spec: {volumeName: disk}}", name)
-}
+const dataClaim = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, namespace: lab}, spec: {volumeName: disk}}"
 
 const disk = "{apiVersion: v1, kind: PersistentVolume, metadata: {name: disk}, spec: {claimRef: {namespace: lab, name: data}}}"
 
@@ -119,7 +117,7 @@ func TestAFixRemovesTheLeastThatFreesTheRoom(t *testing.T) {
 		},
 		promise{
 			name: "a StatefulSet that was not read", offers: `loses its claims and their data.*scale statefulset`,
-			objects: with(cluster, disk, claim("data"), holder("apps/v1", "StatefulSet", "other")[0], ownedBy("apps/v1", "StatefulSet", "other",
+			objects: with(cluster, disk, dataClaim, holder("apps/v1", "StatefulSet", "other")[0], ownedBy("apps/v1", "StatefulSet", "other",
 				pod("other-0", "podgroup-other", "cpu: 2", "nodeName: a", "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]"))),
 		},
 		promise{
@@ -130,7 +128,7 @@ func TestAFixRemovesTheLeastThatFreesTheRoom(t *testing.T) {
 		promise{name: "a ReplicaSet that was not read", objects: with(holder("apps/v1", "ReplicaSet", "other-5d"), cluster...), refrains: `other-5d`},
 		promise{
 			name: "what the victim owns", offers: `deletes PersistentVolumeClaim lab/data, data and all.*delete pytorchjob`,
-			objects: with(pytorch, small, wholeNode, disk, ownedBy("kubeflow.org/v1", "PyTorchJob", "other", claim("data"))),
+			objects: with(pytorch, small, wholeNode, disk, ownedBy("kubeflow.org/v1", "PyTorchJob", "other", dataClaim)),
 		},
 		promise{name: "a static pod", objects: with(cluster, ownedBy("v1", "Node", "a", loose("proxy", "2"))), refrains: `delete pod`},
 		promise{
@@ -248,7 +246,7 @@ func TestAResubmissionKeepsOrCountsWhatTheJobHas(t *testing.T) {
 	checkAll(t,
 		promise{
 			name: "its claim",
-			objects: with(running, disk, ownedBy("batch.volcano.sh/v1alpha1", "Job", "job", claim("data")),
+			objects: with(running, disk, ownedBy("batch.volcano.sh/v1alpha1", "Job", "job", dataClaim),
 				vcjob("job", task("worker", 2, "cpu: 3"), "minAvailable: 1", volumes)),
 			offers:   `It keeps PersistentVolumeClaim lab/data.*"remove","path":"/spec/volumes/0/volumeClaim".*patch persistentvolumeclaim data.*delete vcjob`,
 			refrains: `data and all`,

@@ -90,7 +90,7 @@ func TestApplyingAnOperatorsManifest(t *testing.T) {
 			if len(a.Applied) != 1 || a.Applied[0].State != c.state || !strings.HasPrefix(a.Changes[0], c.change+" PyTorchJob lab/train") {
 				t.Fatalf("got %q and %+v, want %q and %s", a.Changes, a.Applied, c.change, c.state)
 			}
-			if said := append(a.Notes, a.Applied[0].Why); !slices.ContainsFunc(said, func(s string) bool { return strings.Contains(s, c.says) }) {
+			if said := append([]string{a.Applied[0].Why}, a.Notes...); !slices.ContainsFunc(said, func(s string) bool { return strings.Contains(s, c.says) }) {
 				t.Errorf("it says %q, want %q", said, c.says)
 			}
 		})

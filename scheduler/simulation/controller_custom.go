@@ -93,7 +93,7 @@ func (t *turn) excuse() {
 		return
 	}
 	if t.stalledBefore == nil {
-		in, m := t.input, t.memory.clone()
+		in, m := t.input, t.clone()
 		in.Cluster, m.unedited, m.transitions = t.unedited, nil, nil
 		clear(m.stalled)
 		clear(m.synced)

@@ -16,8 +16,8 @@ func jobSet(jobs string, spec ...string) string {
 	return object(custom.JobSet.APIVersion, "JobSet", "j", append(spec, "replicatedJobs: ["+jobs+"]")...)
 }
 
-func replicated(name string, replicas, pods, cpu int, more ...string) string {
-	own := fmt.Sprintf("name: %s, replicas: %d, template: {spec: {parallelism: %d, completions: %[3]d, %s}}", name, replicas, pods, template(cpu))
+func replicated(name string, replicas, pods int, more ...string) string {
+	own := fmt.Sprintf("name: %s, replicas: %d, template: {spec: {parallelism: %d, completions: %[3]d, %s}}", name, replicas, pods, template(1))
 	return "{" + strings.Join(append(more, own), ", ") + "}"
 }
 
@@ -41,13 +41,13 @@ func trainingRuntime(jobs string) string {
 }
 
 func trainerJob(more ...string) string {
-	return strings.Replace(replicated("node", 1, 1, 1, more...), "template: {", "template: {metadata: {labels: {trainer.kubeflow.org/trainjob-ancestor-step: trainer}}, ", 1)
+	return strings.Replace(replicated("node", 1, 1, more...), "template: {", "template: {metadata: {labels: {trainer.kubeflow.org/trainjob-ancestor-step: trainer}}, ", 1)
 }
 
 func TestSetsMakeThePodsInTheirOrder(t *testing.T) {
-	two := replicated("a", 1, 2, 1) + ", " + replicated("b", 1, 1, 1)
+	two := replicated("a", 1, 2) + ", " + replicated("b", 1, 1)
 	after := func(status string) string {
-		return replicated("a", 1, 1, 1) + ", " + replicated("b", 1, 1, 1, "dependsOn: [{name: a, status: "+status+"}]")
+		return replicated("a", 1, 1) + ", " + replicated("b", 1, 1, "dependsOn: [{name: a, status: "+status+"}]")
 	}
 	const exclusive = "annotations: {leaderworkerset.sigs.k8s.io/exclusive-topology: kubernetes.io/hostname}"
 	for _, test := range []struct {
@@ -55,19 +55,19 @@ func TestSetsMakeThePodsInTheirOrder(t *testing.T) {
 		objects []string
 		want    string
 	}{
-		{"a JobSet", []string{jobSet(replicated("a", 2, 2, 1))}, "+j-a-0-0 +j-a-0-1 +j-a-1-0 +j-a-1-1"},
+		{"a JobSet", []string{jobSet(replicated("a", 2, 2))}, "+j-a-0-0 +j-a-0-1 +j-a-1-0 +j-a-1-1"},
 		{"in order", []string{jobSet(two, "startupPolicy: {startupPolicyOrder: InOrder}")}, "+j-a-0-0 +j-a-0-1 | +j-b-0-0"},
 		{"once another is ready", []string{jobSet(after("Ready"))}, "+j-a-0-0 | +j-b-0-0"},
 		{"once another has completed", []string{jobSet(after("Complete"))}, "+j-a-0-0"},
 		{"a suspended JobSet", []string{jobSet(two, "suspend: true")}, ""},
 		{"a JobSet of another controller", []string{jobSet(two, "managedBy: kueue.x-k8s.io/multikueue")}, ""},
-		{"a node for each Job", []string{withMeta(jobSet(replicated("a", 2, 2, 1)), "annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: kubernetes.io/hostname}")}, "+j-a-1-0 | +j-a-1-1"},
-		{"a node that an ordinary Job has", []string{jobSet(replicated("a", 1, 1, 1) + ", " + strings.Replace(replicated("b", 1, 1, 1, "dependsOn: [{name: a, status: Ready}]"),
+		{"a node for each Job", []string{withMeta(jobSet(replicated("a", 2, 2)), "annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: kubernetes.io/hostname}")}, "+j-a-1-0 | +j-a-1-1"},
+		{"a node that an ordinary Job has", []string{jobSet(replicated("a", 1, 1) + ", " + strings.Replace(replicated("b", 1, 1, "dependsOn: [{name: a, status: Ready}]"),
 			"template: {", "template: {metadata: {annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: kubernetes.io/hostname}}, ", 1))}, "+j-a-0-0"},
 		{"a TrainJob", []string{trainingRuntime(trainerJob()), trainJob()}, "+j-node-0-0 +j-node-0-1"},
 		{"a suspended TrainJob", []string{trainingRuntime(trainerJob()), trainJob("suspend: true")}, ""},
 		{"a TrainJob without its runtime", []string{trainJob()}, ""},
-		{"a gang that waits for its own initializer", []string{trainingRuntime(replicated("a", 1, 1, 1) + ", " + trainerJob("dependsOn: [{name: a, status: Complete}]")), trainJob()}, ""},
+		{"a gang that waits for its own initializer", []string{trainingRuntime(replicated("a", 1, 1) + ", " + trainerJob("dependsOn: [{name: a, status: Complete}]")), trainJob()}, ""},
 		{"whole groups", []string{leaderWorkers(2, 3, 2)}, "+j-0 +j-0-1 +j-0-2"},
 		{"the leader first", []string{leaderWorkers(1, 2, 1, "startupPolicy: LeaderReady")}, "+j-0 | +j-0-1"},
 		{"a node for each group", []string{withMeta(leaderWorkers(2, 2, 1, "startupPolicy: LeaderReady"), exclusive)}, "+j-0 | +j-0-1"},
@@ -88,7 +88,7 @@ func TestSetsFollowSuspension(t *testing.T) {
 		pods    int
 		groups  int
 	}{
-		{"JobSet", custom.JobSet.APIVersion, []string{jobSet(replicated("a", 1, 2, 1))}, 2, 1},
+		{"JobSet", custom.JobSet.APIVersion, []string{jobSet(replicated("a", 1, 2))}, 2, 1},
 		{"TrainJob", custom.TrainJob.APIVersion, []string{trainingRuntime(trainerJob()), trainJob()}, 2, 1},
 		{"SparkApplication", custom.SparkApplication.APIVersion, []string{sparkApp(1)}, 3, 1},
 	} {
@@ -120,7 +120,7 @@ func dumped(t *testing.T, sim *simulation.Simulation, without ...string) cluster
 
 func TestADumpOfSetsGetsNoSecondPods(t *testing.T) {
 	for kind, objects := range map[string][]string{
-		"JobSet":           {jobSet(replicated("a", 2, 2, 1))},
+		"JobSet":           {jobSet(replicated("a", 2, 2))},
 		"TrainJob":         {trainingRuntime(trainerJob()), trainJob()},
 		"LeaderWorkerSet":  {leaderWorkers(2, 2, 1)},
 		"SparkApplication": {sparkApp(1)},

@@ -213,15 +213,15 @@ func (s *script) resubmit(b *batch) {
 	}
 	target, oldFile, newFile := s.target(b.keys...), `"$old`+number+`"`, `"$new`+number+`"`
 	rename := patch{kind: "merge", body: fmt.Sprintf(`{"metadata":{"name":%s}}`, quoted(dryRunName(b.keys[0].Name)))}
-	edit := patchLocally(oldFile, b.patches[0], "json")
+	pipeline := []string{patchLocally(oldFile, b.patches[0], "json")}
 	for _, p := range b.patches[1:] {
-		edit += " | " + patchLocally("-", p, "json")
+		pipeline = append(pipeline, patchLocally("-", p, "json"))
 	}
 	// mktemp makes files that are new and private. >> writes them under noclobber too.
 	s.add(trying,
 		fmt.Sprintf("old%s=$(mktemp %s.old.XXXXXX) && new%[1]s=$(mktemp %[2]s.new.XXXXXX)", number, fileStem(b.keys[0])),
 		s.kubectl.command("get", target, flags("-o", "yaml"))+" >> "+oldFile,
-		edit+" >> "+newFile,
+		strings.Join(pipeline, " | ")+" >> "+newFile,
 		patchLocally(newFile, rename, "json")+" | "+s.kubectl.command("create", flags("--dry-run=server", "-f", "-")))
 
 	var orphans, adoptions []string
