@@ -27,7 +27,7 @@ func (d *diagnosis) podsWanted() int {
 			wanted += int(task.Replicas)
 		}
 		wanted -= d.answer.Pods.Failed
-	} else if d.described != nil && len(d.w.OtherGroups) == 0 && !d.described.MakesVolcanoJobs() {
+	} else if d.described != nil && !d.w.HasOtherGroups() && !d.described.MakesVolcanoJobs() {
 		wanted = d.in.controllers.PlanFor(d.described).PodCount() - d.answer.Pods.Failed
 	}
 	if d.waits() || len(d.in.owedTo(d.w.PodGroup)) > 0 {

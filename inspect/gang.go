@@ -114,7 +114,7 @@ func (d *diagnosis) dependentTask() (vcbatch.TaskSpec, bool) {
 }
 
 func (d *diagnosis) isRollingOut() bool {
-	return d.w.Owner.Kind == cluster.KindDeployment && len(d.w.OtherGroups) > 0
+	return d.w.Owner.Kind == cluster.KindDeployment && d.w.HasOtherGroups()
 }
 
 func (d *diagnosis) createsInOrder() bool {

@@ -28,7 +28,7 @@ func (d *diagnosis) checkLaterPods() {
 	}
 	plan, a := d.in.controllers.PlanFor(d.described), d.answer
 	pods := lists.First(plan.LaterPods(), maxShapes)
-	if !d.described.MakesVolcanoJobs() && len(d.w.OtherGroups) == 0 && d.podsExisting() >= plan.PodCount() {
+	if !d.described.MakesVolcanoJobs() && !d.w.HasOtherGroups() && d.podsExisting() >= plan.PodCount() {
 		pods = nil
 	}
 	known, repeats := len(a.Causes), len(d.repeats)
@@ -80,10 +80,17 @@ func (in *Inspector) followLaterPods(all []*diagnosis) {
 		return
 	}
 	then := rerun(sim.Scheduler(), in.session.Origin)
+	ofOwner := map[cluster.Key]*workload.Workload{}
 	workloads := lists.Map(all, func(d *diagnosis) *workload.Workload {
 		same := then.Group(d.w.Group)
+		if d.described == nil || len(same.Waiting) > 0 {
+			return same
+		}
+		if ofOwner[d.w.Owner] == nil {
+			ofOwner[d.w.Owner] = then.Of(d.w.Owner)
+		}
 		// Later pods may have a PodGroup of their own. One that exists already has its own answer.
-		if next := then.Of(d.w.Owner); d.described != nil && len(same.Waiting) == 0 && next != nil && in.cluster.PodGroups().Named(next.Group) == nil {
+		if next := ofOwner[d.w.Owner]; next != nil && in.cluster.PodGroups().Named(next.Group) == nil {
 			return next
 		}
 		return same

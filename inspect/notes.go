@@ -35,14 +35,13 @@ func (d *diagnosis) noteScope() {
 }
 
 func (d *diagnosis) noteOtherGroups() {
-	groups := d.w.OtherGroups
+	others := d.w.OtherGroups()
 	if d.w.Job != nil { // A Job that has ended has none, though its pods name one.
-		groups = lists.Filter(groups, func(group string) bool { return d.in.cluster.PodGroups().Named(group) != nil })
+		others = lists.Filter(others, func(group string) bool { return d.in.cluster.PodGroups().Get(d.w.Owner.Namespace, group) != nil })
 	}
-	if len(groups) == 0 || d.only != nil {
+	if len(others) == 0 || d.only != nil {
 		return
 	}
-	others := lists.Map(groups, func(group string) string { return cluster.KindPodGroup.Named(group).Name })
 	d.note("This is about the PodGroup %s. %s also has %s; ask for podgroup/NAME to see %s.",
 		d.answer.PodGroup, kindAndName(d.w.Owner), text.List(others, maxNames), text.Agree(len(others), "that", "one of those"))
 }

@@ -161,7 +161,7 @@ func (d *diagnosis) request() cluster.Resources {
 		}
 	}
 	placed := lists.Filter(d.w.Pods, (*cluster.Pod).Placed)
-	if d.described != nil && !d.described.MakesVolcanoJobs() && len(d.w.OtherGroups)+len(placed) == 0 && len(pods) > 0 {
+	if d.described != nil && !d.described.MakesVolcanoJobs() && !d.w.HasOtherGroups() && len(placed) == 0 && len(pods) > 0 {
 		cluster.AddTo(sum, d.in.controllers.PlanFor(d.described).LaterRequests(), 1)
 	}
 	if group := d.w.PodGroup; group != nil && group.Spec.MinResources != nil && len(pods)+len(placed) < max(d.answer.Pods.Minimum, 1) {

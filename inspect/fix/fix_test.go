@@ -105,8 +105,8 @@ func outcomeAfter(t *testing.T, file []byte, answer *inspect.JobAnswer, changes 
 	settled := must(inspect.Run(sim.Scheduler().Input(), in.Session().Origin))
 	after := must(settled.ExplainJob(answer.Owner.Namespace, strings.ToLower(answer.Owner.Kind)+"/"+answer.Owner.Name))
 	// A PodGroup that a rollout left behind says nothing of the owner's pods.
-	for _, group := range after.Workload.OtherGroups {
-		if w := settled.Group(group); len(after.Workload.Pods) == 0 && len(w.Pods) > 0 {
+	for _, group := range after.Workload.OtherGroups() {
+		if w := settled.Group(answer.Owner.Namespace + "/" + group); len(after.Workload.Pods) == 0 && len(w.Pods) > 0 {
 			after = settled.Diagnose(w)[0]
 		}
 	}

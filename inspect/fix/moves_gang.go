@@ -279,7 +279,7 @@ func useAskedQueue(s *situation) {
 // raiseSurge lets a rolling update create a whole gang at once.
 func raiseSurge(s *situation) {
 	w, minimum := s.answer.Workload, s.answer.Pods.Minimum
-	if w.Owner.Kind != cluster.KindDeployment || len(w.OtherGroups) == 0 {
+	if w.Owner.Kind != cluster.KindDeployment || !w.HasOtherGroups() {
 		return
 	}
 	words := fmt.Sprintf("raise the Deployment's maxSurge to %d", minimum)

@@ -232,8 +232,8 @@ func (s *situation) partsOf(v victim) map[cluster.Key][]cluster.Key {
 // do. A Deployment's do not count, as they are the same pods in a rollout.
 func (s *situation) under(v victim) (running []*cluster.Pod, hasOthers bool) {
 	pods := slices.Clone(v.Pods)
-	for _, group := range v.OtherGroups {
-		if other := s.in.Group(group); s.leastOf(other) == v.key {
+	for _, group := range v.OtherGroups() {
+		if other := s.in.Group(v.Owner.Namespace + "/" + group); s.leastOf(other) == v.key {
 			pods, hasOthers = append(pods, other.Pods...), v.key.Kind != cluster.KindDeployment
 		}
 	}

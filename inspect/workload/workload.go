@@ -34,9 +34,19 @@ type Workload struct {
 	// Pods holds the gang's pods or, without a Group, the owner's; Waiting
 	// those that still need a node. Both are sorted by name.
 	Pods, Waiting []*cluster.Pod
-	// OtherGroups names the owner's other gangs, such as a Deployment's during
-	// a rollout.
-	OtherGroups []string
+	// ownersGroups holds the bare names of all the owner's gangs, which share it: a JobSet can have thousands.
+	ownersGroups []string
+}
+
+// HasOtherGroups reports whether the owner has more gangs, as a Deployment does during a rollout.
+func (w *Workload) HasOtherGroups() bool { return slices.ContainsFunc(w.ownersGroups, w.isOther) }
+
+// OtherGroups returns the bare names of those.
+func (w *Workload) OtherGroups() []string { return lists.Filter(w.ownersGroups, w.isOther) }
+
+func (w *Workload) isOther(group string) bool {
+	_, own := cluster.SplitName(w.Group)
+	return group != own
 }
 
 // Group returns the workload of the gang "namespace/name", whether or not its
@@ -51,11 +61,7 @@ func (x *Index) Group(job string) *Workload {
 		w.Job, _ = x.cluster.Get(owner).(*vcbatch.Job)
 	}
 	if owner := ns.members()[w.Owner]; owner != nil {
-		for _, other := range owner.groups {
-			if other != key.Name {
-				w.OtherGroups = append(w.OtherGroups, key.Namespace+"/"+other)
-			}
-		}
+		w.ownersGroups = owner.groups
 	}
 	return w
 }
