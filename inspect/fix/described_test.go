@@ -327,6 +327,11 @@ func TestFixesOfOperatorsWorkloads(t *testing.T) {
 			first:   `^Set schedulerName to volcano.*Master/template/spec/schedulerName.*Worker/template/spec/schedulerName.*delete pod job-master-0 job-worker-0`,
 		},
 		promise{
+			name: "a patch that restarts all pods", job: "raycluster/job", refrains: `delete pod`,
+			objects: dumped(t, []string{strings.Replace(selective.rayCluster(), "headGroupSpec:", "upgradeStrategy: {type: Recreate}, headGroupSpec:", 1)}),
+			first:   `^Select pool=blue.*its state has changed.*get pod job-head-\S+ job-small-.*the pods have changed.*\nkubectl patch rayclusters`,
+		},
+		promise{
 			name: "a claim far below survives a resubmission", job: "rayjob/job",
 			objects: dumped(t, []string{selective.rayJob()}, ownedClaim("ray.io/v1", "RayCluster", "job-ray")),
 			first:   `It keeps PersistentVolumeClaim lab/data.*patch persistentvolumeclaim data .*ownerReferences":null.*delete rayjobs`, refrains: `data and all`,
@@ -347,6 +352,19 @@ func TestFixesOfOperatorsWorkloads(t *testing.T) {
 			name: "a CronJob yet to be submitted", job: "job", objects: append([]string{order{name: "job", cpu: "1", queue: "reserch"}.cronJob()}, surroundings...),
 			first: `set spec.jobTemplate.spec.queue: "research"`,
 		},
+	)
+}
+
+func TestABudgetHoldsARayClusterThatStopsAllItsPodsAtOnce(t *testing.T) {
+	headRuns := func(strategy string) []string {
+		manifest := strings.NewReplacer("minReplicas: 2", "minReplicas: 0",
+			"headGroupSpec:", "enableInTreeAutoscaling: true, upgradeStrategy: {type: "+strategy+"}, headGroupSpec:",
+		).Replace(order{name: "job", cpu: "1", spec: "nodeSelector: {pool: bleu}"}.rayCluster())
+		return append(dumped(t, []string{manifest}), budget("{}", 0))
+	}
+	checkAll(t,
+		promise{name: "left running", job: "raycluster/job", objects: headRuns("None"), offers: `patch rayclusters`},
+		promise{name: "at once", job: "raycluster/job", objects: headRuns("Recreate"), refrains: `patch rayclusters`, note: `PodDisruptionBudget`},
 	)
 }
 
@@ -404,8 +422,13 @@ func TestResubmissionKeepsWhatWasNotRead(t *testing.T) {
 			want: []string{`"team":"blue"`, `"volcano.sh/queue-name":"lab"`},
 		},
 		"the volumes beside a misspelt claim": {
-			objects: []string{runtime, job.patchedTrainJob(volumes), boundClaim("dataset")}, job: "trainjob/job", offers: "dataset instead of dataste",
+			objects: []string{runtime, strings.Replace(job.patchedTrainJob(volumes), "example.com/team", "vcdebug.io/fix", 1), boundClaim("dataset")},
+			job:     "trainjob/job", offers: "dataset instead of dataste",
 			want: []string{`{"claimName":"dataset"}},{"name":"token","secret":{"secretName":"kept"}}`},
+		},
+		"another manager's volumes": {
+			objects: []string{runtime, job.patchedTrainJob(volumes), boundClaim("dataset")}, job: "trainjob/job", offers: "dataset instead of dataste",
+			want: []string{`{"claimName":"dataste"}},{"name":"token","secret":{"secretName":"kept"}}`, `"vcdebug.io/fix"`, `{"claimName":"dataset"}}]`},
 		},
 		"the rest of a patch that loses its gate": {
 			objects: []string{unqueued, job.patchedTrainJob("serviceAccountName: kept, schedulingGates: [{name: hold}]")},

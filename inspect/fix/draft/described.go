@@ -115,8 +115,8 @@ func (d *Draft) editRole(o *custom.Object, pod *cluster.Pod, what string, change
 		return
 	}
 	e := d.byKey[key]
-	if restarts := operators.PlanFor(d.in.Cluster, e.after.(*custom.Object)).Restarts; restarts != nil && restarts(o) {
-		d.restartPodsOf(key) // The operator replaces them all by itself.
+	if e.restartsPods(d.in.Cluster) {
+		d.restartPodsOf(key)
 		return
 	}
 	for _, sibling := range podsAmong(d.ownership.Owned(key)) {
@@ -124,6 +124,16 @@ func (d *Draft) editRole(o *custom.Object, pod *cluster.Pod, what string, change
 			e.outdated = lists.AppendNew(e.outdated, cluster.KeyOf(sibling))
 		}
 	}
+}
+
+// restartsPods reports whether the edit is of a described workload whose operator then replaces all its pods by itself.
+func (e *edit) restartsPods(c *cluster.Cluster) bool {
+	before, described := e.before.(*custom.Object)
+	if !described {
+		return false
+	}
+	restarts := operators.PlanFor(c, e.after.(*custom.Object)).Restarts
+	return restarts != nil && restarts(before)
 }
 
 func podsAmong(objects []cluster.Object) (pods []*cluster.Pod) {

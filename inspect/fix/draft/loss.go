@@ -141,7 +141,9 @@ func (d *Draft) kept() (keys []cluster.Key) {
 func (d *Draft) Stopped() (pods []*cluster.Pod) {
 	objects := d.gone()
 	for _, key := range d.retemplated {
-		if o, ok := d.byKey[key].after.(*appsv1.Deployment); ok && o.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
+		e := d.byKey[key]
+		o, ok := e.after.(*appsv1.Deployment)
+		if ok && o.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType || e.verb() == update && e.restartsPods(d.in.Cluster) {
 			objects = append(objects, d.ownership.Dependents(key)...)
 		}
 	}

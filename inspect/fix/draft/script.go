@@ -148,6 +148,9 @@ func (s *script) write(b *batch) {
 		}
 		s.run(patching, "patch", target, p.flags())
 		for _, key := range b.keys {
+			if s.byKey[key].restartsPods(s.in.Cluster) {
+				s.checkProgress(key)
+			}
 			s.deleteWaiting(s.byKey[key].outdated)
 		}
 	case remove:

@@ -122,6 +122,7 @@ func TestSetsRefuse(t *testing.T) {
 		{"JobSet", "replicatedJobs: [{name: " + strings.Repeat("a", 51) + ", template: {spec: {completions: 1}}}]", ""},
 		{"TrainJob", "runtimeRef: {name: r, kind: Runtime}", "spec.runtimeRef"},
 		{"TrainJob", "runtimeRef: {name: r}, " + poolPatch, "spec.runtimePatches"},
+		{"TrainJob", "runtimeRef: {name: r}, runtimePatches: [" + strings.Repeat("{manager: a.io/b}, ", 17) + "]", "spec.runtimePatches"},
 		{"LeaderWorkerSet", "leaderWorkerTemplate: {size: 0}", "spec.leaderWorkerTemplate.size"},
 		{"LeaderWorkerSet", "leaderWorkerTemplate: {size: 8, subGroupPolicy: {subGroupSize: 3}}", "spec.leaderWorkerTemplate.subGroupPolicy.subGroupSize"},
 		{"LeaderWorkerSet", "leaderWorkerTemplate: {size: 7, subGroupPolicy: {subGroupSize: 3}}", ""},
@@ -154,7 +155,14 @@ func TestEditsReachAWorkloadsOwnFields(t *testing.T) {
 	poolC := template(func(s *corev1.PodSpec) { s.NodeSelector["pool"] = "c" })
 	anyPool := template(func(s *corev1.PodSpec) { delete(s.NodeSelector, "pool") })
 	two := func(e operators.Editor) error { return e.SetReplicas(pod, 2) }
-	const ref = "runtimeRef: {name: r}, "
+	queued := func(e operators.Editor) error { return e.SetQueue("q") }
+	ungated := template(func(s *corev1.PodSpec) { s.SchedulingGates = nil })
+	patch := func(manager, spec string) string {
+		return "{manager: " + manager + ", trainingRuntimeSpec: {template: {spec: {replicatedJobs: [{name: node, template: {spec: {template: {" + spec + "}}}}]}}}}"
+	}
+	const ref, gated = "runtimeRef: {name: r}, ", "spec: {schedulingGates: [{name: hold}]}"
+	patches := func(entries ...string) string { return ref + "runtimePatches: [" + strings.Join(entries, ", ") + "]" }
+	kueues, ours := patch("kueue.x-k8s.io/manager", "spec: {nodeSelector: {zone: w}}"), patch("vcdebug.io/fix", "spec: {nodeSelector: {pool: c}}")
 	for i, test := range []struct {
 		kind, spec string
 		edit       edit
@@ -164,6 +172,13 @@ func TestEditsReachAWorkloadsOwnFields(t *testing.T) {
 		{"TrainJob", ref, two, ref + "trainer: {numNodes: 2}"},
 		{"TrainJob", ref, request("cpu", "2"), ref + "trainer: {resourcesPerNode: {requests: {cpu: 2}}}"},
 		{"TrainJob", ref, poolC, ref + strings.NewReplacer("a.io/b", "vcdebug.io/fix", "pool: b", "pool: c").Replace(poolPatch)},
+		{"TrainJob", patches(kueues), poolC, patches(kueues, ours)},
+		{"TrainJob", patches(patch("a.io/b", onPoolB)), poolC, patches(patch("a.io/b", onPoolB), ours)},
+		{"TrainJob", patches(patch("vcdebug.io/fix", onPoolB), kueues), poolC, patches(ours, kueues)},
+		{"TrainJob", patches(kueues), queued, patches(kueues,
+			"{manager: vcdebug.io/fix, trainingRuntimeSpec: {template: {metadata: {annotations: {scheduling.volcano.sh/queue-name: q}}}}}")},
+		{"TrainJob", patches(patch("a.io/b", gated), kueues), ungated, patches(patch("a.io/b", ""), kueues)},
+		{"TrainJob", patches(patch("kueue.x-k8s.io/manager", gated)), ungated, ""},
 		{"TrainJob", ref + poolV21, poolC, ref + strings.Replace(poolV21, "pool: b", "pool: c", 1)},
 		{"TrainJob", ref, anyPool, ""},
 		{"TrainJob", ref, template(func(s *corev1.PodSpec) { s.PriorityClassName = "high" }), ""},

@@ -101,6 +101,8 @@ func (t trainJob) faults() (f faults) {
 	group, kind := ptr.Deref(ref.APIGroup, "trainer.kubeflow.org"), ptr.Deref(ref.Kind, custom.ClusterTrainingRuntime.Kind)
 	f.add(ref.Name == "" || string(t.runtimeKey().Kind) != kind+"."+group,
 		"spec.runtimeRef", "must name a TrainingRuntime or a ClusterTrainingRuntime of trainer.kubeflow.org")
+	const mostPatches = 16
+	f.add(len(t.spec.RuntimePatches) > mostPatches, "spec.runtimePatches", "may have at most %d entries", mostPatches)
 	if t.runtime == nil {
 		return f
 	}

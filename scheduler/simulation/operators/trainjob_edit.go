@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -15,8 +16,12 @@ import (
 	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
-// patchManager owns the entry that an edit adds to a TrainJob without runtimePatches.
-const patchManager = "vcdebug.io/fix"
+const (
+	// patchManager owns the entry of runtimePatches that edits are written to.
+	patchManager = "vcdebug.io/fix"
+	// kueueManagers begins the name of Kueue's entry, which Kueue would write again.
+	kueueManagers = "kueue.x-k8s.io/"
+)
 
 // trainJobEditor changes the TrainJob alone, since others share its runtime.
 type trainJobEditor struct{ fields }
@@ -52,14 +57,34 @@ func (e trainJobEditor) EditTemplate(pod *cluster.Pod, change func(*corev1.PodTe
 		follow(&own.Limits, before.Resources.Limits, now.Resources.Limits)
 		before.Resources = now.Resources
 	}
-	if !same(was, wanted) {
-		followTemplate(t.podPatchFor(job.Name), was, wanted)
+	unpatched := e.o.DeepCopy()
+	for _, manager := range t.managers() {
+		if !same(was, wanted) {
+			followTemplate(t.podPatchFor(job.Name, manager), was, wanted)
+		}
+		if _, now, _ := e.jobOf(pod); same(&now.Template.Spec.Template, wanted) {
+			return nil
+		}
+		*t.spec = *unpatched.DeepCopy().Spec.(*custom.TrainJobSpec)
 	}
 	// A patch can neither take away what the runtime has, nor reach all its fields.
-	if _, job, _ = e.jobOf(pod); !same(&job.Template.Spec.Template, wanted) {
-		return fmt.Errorf("only %s could say that, and other TrainJobs share it", t.runtimeKey())
+	if kueue, found := lists.Find(t.spec.RuntimePatches, isKueues); found {
+		return fmt.Errorf("only %s, which other TrainJobs share, or the patch of %s could say that", t.runtimeKey(), kueue.Manager)
 	}
-	return nil
+	return fmt.Errorf("only %s could say that, and other TrainJobs share it", t.runtimeKey())
+}
+
+func isKueues(patch custom.RuntimePatch) bool { return strings.HasPrefix(patch.Manager, kueueManagers) }
+
+// managers returns those whose entries an edit tries, ours first. No entry can take away what another has added.
+func (t trainJob) managers() []string {
+	managers := []string{patchManager}
+	for _, patch := range slices.Backward(t.spec.RuntimePatches) {
+		if !isKueues(patch) {
+			managers = lists.AppendNew(managers, patch.Manager)
+		}
+	}
+	return managers
 }
 
 func followTemplate(patch *custom.PodPatch, was, is *corev1.PodTemplateSpec) {
@@ -74,34 +99,37 @@ func followTemplate(patch *custom.PodPatch, was, is *corev1.PodTemplateSpec) {
 	for i, volume := range is.Spec.Volumes {
 		if i >= len(was.Spec.Volumes) || !same(volume, was.Spec.Volumes[i]) {
 			// The others keep their places, since most of their fields were not read.
-			if at := slices.IndexFunc(patch.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == volume.Name }); at >= 0 {
-				patch.Spec.Volumes[at] = volume
-			} else {
-				patch.Spec.Volumes = append(patch.Spec.Volumes, volume)
-			}
+			*entry(&patch.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == volume.Name }, volume) = volume
 		}
 	}
 }
 
-// podPatchFor returns the patch that has the last word on a replicated Job's pods, which it adds if need be.
-func (t trainJob) podPatchFor(name string) *custom.PodPatch {
-	if patches := t.podPatches(name); len(patches) > 0 {
+// podPatchFor returns a manager's patch of a replicated Job's pods, which it adds if need be.
+// v2.1 has no managers, and there it is the one that has the last word.
+func (t trainJob) podPatchFor(name, manager string) *custom.PodPatch {
+	if t.v21() {
+		if len(t.podPatches(name)) == 0 {
+			t.spec.PodTemplateOverrides = append(t.spec.PodTemplateOverrides, custom.PodOverride{TargetJobs: []custom.TargetJob{{Name: name}}})
+		}
+		patches := t.podPatches(name)
 		return patches[len(patches)-1]
 	}
-	if t.v21() {
-		t.spec.PodTemplateOverrides = append(t.spec.PodTemplateOverrides, custom.PodOverride{TargetJobs: []custom.TargetJob{{Name: name}}})
-	} else {
-		jobs := &t.lastPatch().Spec.ReplicatedJobs
-		*jobs = append(*jobs, custom.JobPatch{Name: name})
-	}
-	return t.podPatchFor(name)
+	named := func(job custom.JobPatch) bool { return job.Name == name }
+	return &entry(&t.patchOf(manager).Spec.ReplicatedJobs, named, custom.JobPatch{Name: name}).Template.Spec.Template
 }
 
-func (t trainJob) lastPatch() *custom.JobSetPatch {
-	if len(t.spec.RuntimePatches) == 0 {
-		t.spec.RuntimePatches = []custom.RuntimePatch{{Manager: patchManager}}
+func (t trainJob) patchOf(manager string) *custom.JobSetPatch {
+	managed := func(patch custom.RuntimePatch) bool { return patch.Manager == manager }
+	return &entry(&t.spec.RuntimePatches, managed, custom.RuntimePatch{Manager: manager}).TrainingRuntimeSpec.Template
+}
+
+// entry returns the first of a list that matches. If none does, it appends fresh.
+func entry[T any](list *[]T, matches func(T) bool, fresh T) *T {
+	at := slices.IndexFunc(*list, matches)
+	if at < 0 {
+		at, *list = len(*list), append(*list, fresh)
 	}
-	return &t.spec.RuntimePatches[len(t.spec.RuntimePatches)-1].TrainingRuntimeSpec.Template
+	return &(*list)[at]
 }
 
 func (e trainJobEditor) SetReplicas(pod *cluster.Pod, replicas int32) error {
@@ -120,7 +148,7 @@ func (e trainJobEditor) SetQueue(name string) error {
 	if t := asTrainJob(e.c, e.o); t.v21() {
 		t.spec.Annotations = merged(t.spec.Annotations, map[string]string{vcscheduling.QueueNameAnnotationKey: name})
 	} else {
-		metav1.SetMetaDataAnnotation(made(&t.lastPatch().Metadata), vcscheduling.QueueNameAnnotationKey, name)
+		metav1.SetMetaDataAnnotation(made(&t.patchOf(patchManager).Metadata), vcscheduling.QueueNameAnnotationKey, name)
 	}
 	return nil
 }
