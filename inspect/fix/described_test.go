@@ -262,15 +262,8 @@ func TestOperatorsWorkloadsAreFixedInTheirOwnFields(t *testing.T) {
 					if fault.name == "missing class" && kind == "TrainJob" {
 						offers = "Create the PriorityClass hihg" // Only the runtime names one.
 					}
-					at := slices.IndexFunc(answer.Fixes, func(f inspect.Fix) bool {
-						return f.Verified && f.Outcome == inspect.Runs && strings.Contains(f.Summary, offers)
-					})
-					if at < 0 {
-						describe(t.Output(), answer.Verdict, answer)
-						t.Fatalf("no verified fix says %q", offers)
-					}
-					if form == "stored" {
-						describe(&got, title, &inspect.JobAnswer{Fixes: answer.Fixes[at : at+1]})
+					if found := fixSaying(t, answer, offers); form == "stored" {
+						describe(&got, title, &inspect.JobAnswer{Fixes: []inspect.Fix{found}})
 					}
 				})
 			}
@@ -279,6 +272,18 @@ func TestOperatorsWorkloadsAreFixedInTheirOwnFields(t *testing.T) {
 	if ran == len(faults)*len(operatorKinds)*2 {
 		compare(t, "testdata/described.txt", got.String())
 	}
+}
+
+// fixSaying returns the first verified fix that runs the job and has the words in its summary.
+func fixSaying(t *testing.T, answer *inspect.JobAnswer, words string) inspect.Fix {
+	f, found := lists.Find(answer.Fixes, func(f inspect.Fix) bool {
+		return f.Verified && f.Outcome == inspect.Runs && strings.Contains(f.Summary, words)
+	})
+	if !found {
+		describe(t.Output(), answer.Verdict, answer)
+		t.Fatalf("no verified fix says %q", words)
+	}
+	return f
 }
 
 // dumped returns the objects of a cluster in which the first workloads have had their turn before the last is submitted.
