@@ -6,12 +6,12 @@ import (
 	"slices"
 
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/step"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/draw"
 	"github.com/vcdebug/vcdebug/tui/pane"
 	"github.com/vcdebug/vcdebug/tui/record"
-	"github.com/vcdebug/vcdebug/tui/step"
 )
 
 // run continues to the next breakpoint in either direction, in any session.

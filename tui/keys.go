@@ -8,8 +8,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/vcdebug/vcdebug/inspect/step"
 	"github.com/vcdebug/vcdebug/tui/pane"
-	"github.com/vcdebug/vcdebug/tui/step"
 )
 
 // binding declares a key once, for dispatch, the hints and the help.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/vcdebug/vcdebug/inspect/step"
 	"github.com/vcdebug/vcdebug/tui/record"
-	"github.com/vcdebug/vcdebug/tui/step"
 )
 
 // liveness says whether the view follows a running scheduler or is held.

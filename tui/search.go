@@ -3,8 +3,8 @@ package tui
 import (
 	"context"
 
+	"github.com/vcdebug/vcdebug/inspect/step"
 	"github.com/vcdebug/vcdebug/tui/pane"
-	"github.com/vcdebug/vcdebug/tui/step"
 )
 
 type filterable interface {

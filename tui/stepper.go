@@ -3,9 +3,9 @@ package tui
 import (
 	"slices"
 
+	"github.com/vcdebug/vcdebug/inspect/step"
 	"github.com/vcdebug/vcdebug/tui/draw"
 	"github.com/vcdebug/vcdebug/tui/pane"
-	"github.com/vcdebug/vcdebug/tui/step"
 )
 
 // stepper shows a session as a tree, and the state as of the current step.

@@ -12,9 +12,9 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/vcdebug/vcdebug/inspect/step"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/record"
-	"github.com/vcdebug/vcdebug/tui/step"
 )
 
 // Options says where to begin. Its zero value opens the newest session on

@@ -3,9 +3,9 @@ package pane
 import (
 	"slices"
 
+	"github.com/vcdebug/vcdebug/inspect/step"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/tui/draw"
-	"github.com/vcdebug/vcdebug/tui/step"
 )
 
 // Slot is a box on the screen. Several panes share it as tabs.

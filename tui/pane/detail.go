@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vcdebug/vcdebug/inspect/state"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
 	"github.com/vcdebug/vcdebug/tui/draw"
-	"github.com/vcdebug/vcdebug/tui/state"
 )
 
 // A statement can hold thousands of operations, which the other panes list.

@@ -3,10 +3,10 @@ package pane
 import (
 	"slices"
 
+	"github.com/vcdebug/vcdebug/inspect/step"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/tui/draw"
-	"github.com/vcdebug/vcdebug/tui/step"
 )
 
 // Rows is the content of a List.

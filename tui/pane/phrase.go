@@ -4,13 +4,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vcdebug/vcdebug/inspect/step"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
 	"github.com/vcdebug/vcdebug/tui/draw"
 	"github.com/vcdebug/vcdebug/tui/record"
-	"github.com/vcdebug/vcdebug/tui/step"
 )
 
 // Words returns the line of a step, with its job called by its owner's name.

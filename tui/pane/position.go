@@ -5,11 +5,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/vcdebug/vcdebug/inspect/state"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/draw"
 	"github.com/vcdebug/vcdebug/tui/record"
-	"github.com/vcdebug/vcdebug/tui/state"
 )
 
 // Position is a step of a session. The rows that it gives show the state as

@@ -9,9 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/state"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/tui/draw"
-	"github.com/vcdebug/vcdebug/tui/state"
 )
 
 // Queues lists the queues as bars: one for each resource or, if brief, only

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/vcdebug/vcdebug/inspect/state"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/draw"
-	"github.com/vcdebug/vcdebug/tui/state"
 )
 
 // Statement lists the operations of the open statement or, at the step that

@@ -1,8 +1,8 @@
 package pane
 
 import (
+	"github.com/vcdebug/vcdebug/inspect/step"
 	"github.com/vcdebug/vcdebug/tui/draw"
-	"github.com/vcdebug/vcdebug/tui/step"
 )
 
 // Text is a pane of lines that scroll.

@@ -3,8 +3,8 @@ package pane
 import (
 	"strings"
 
+	"github.com/vcdebug/vcdebug/inspect/step"
 	"github.com/vcdebug/vcdebug/tui/draw"
-	"github.com/vcdebug/vcdebug/tui/step"
 )
 
 // Tree shows a session as a call tree. Its selected row is the current step.

@@ -5,9 +5,9 @@ import (
 	"sync"
 
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/step"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
-	"github.com/vcdebug/vcdebug/tui/step"
 )
 
 // Hit is the outcome of a search for a breakpoint.

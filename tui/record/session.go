@@ -7,12 +7,12 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/state"
+	"github.com/vcdebug/vcdebug/inspect/step"
 	"github.com/vcdebug/vcdebug/inspect/workload"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
-	"github.com/vcdebug/vcdebug/tui/state"
-	"github.com/vcdebug/vcdebug/tui/step"
 )
 
 // Session is a session with the indexes that make every key quick. It is

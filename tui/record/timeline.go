@@ -10,10 +10,10 @@ import (
 	"sort"
 	"time"
 
+	"github.com/vcdebug/vcdebug/inspect/step"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
-	"github.com/vcdebug/vcdebug/tui/step"
 )
 
 // Ref names a session. A new leader keeps a log of its own, whose IDs start

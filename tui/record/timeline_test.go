@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vcdebug/vcdebug/inspect/step"
 	"github.com/vcdebug/vcdebug/trace"
-	"github.com/vcdebug/vcdebug/tui/step"
 )
 
 // listed is a history of which only the list can be read.
