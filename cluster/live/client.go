@@ -8,6 +8,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -89,14 +90,11 @@ func newClient(config *rest.Config, options Options) (c *Client, err error) {
 	if options.Progress == nil {
 		options.Progress = func(cluster.Kind, int) {}
 	}
-	if options.Waiting == nil {
-		options.Waiting = func(string, time.Duration) {}
-	}
 	c = &Client{options: options, config: config}
 	// Beneath the credentials, so that a login does not count as silence.
 	own := rest.CopyConfig(config)
 	own.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return patient{next, tries[:], config.Timeout > 0, options.Waiting}
+		return patient{next: next, tries: tries[:], timed: config.Timeout > 0, waiting: options.Waiting, most: math.MaxInt64}
 	})
 	if c.http, err = rest.HTTPClientFor(own); err != nil {
 		return nil, fmt.Errorf("cannot use the credentials for %s: %w", c, err)
@@ -110,6 +108,9 @@ func newClient(config *rest.Config, options Options) (c *Client, err error) {
 func (c *Client) Server() string {
 	return text.WithoutUser(strings.TrimSuffix(c.rest.Get().AbsPath("/").Timeout(0).URL().String(), "/"))
 }
+
+// Options returns those that it was connected with.
+func (c *Client) Options() Options { return c.options }
 
 // Context returns the kubeconfig's context, or "" if none names this cluster.
 func (c *Client) Context() string { return c.options.Context }
@@ -183,7 +184,7 @@ func (c *Client) ping(ctx context.Context) (*reply, error) {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case err != nil && (waiting.Err() != nil || errors.Is(err, context.DeadlineExceeded)):
-		return nil, fmt.Errorf("cannot reach %s: %w", c, silence(limit))
+		return nil, fmt.Errorf("cannot reach %s: %w", c, timedOut(silence(limit)))
 	case err != nil:
 		return nil, c.failure(err)
 	}
@@ -235,6 +236,9 @@ func (c *Client) failureOf(what string, err error) error {
 	}
 	if c.config.Timeout > 0 && errors.Is(err, context.DeadlineExceeded) {
 		err = silence(c.config.Timeout)
+	}
+	if errors.As(err, new(silence)) {
+		err = timedOut(err)
 	}
 	return fmt.Errorf("cannot read %s: %s%w", c, what, err)
 }

@@ -8,6 +8,8 @@ import (
 	"io"
 	"net/http"
 	"time"
+
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 )
 
 // client-go asks again after a broken connection, and when told to by Retry-After. This
@@ -25,9 +27,9 @@ var tries = [...]try{{0, 15 * time.Second}, {250 * time.Millisecond, 65 * time.S
 // A silence is the error of a request that was given up after so long.
 type silence time.Duration
 
-func (s silence) Error() string {
-	return fmt.Sprintf("no answer in %s; --request-timeout allows more", time.Duration(s))
-}
+func (s silence) Error() string { return fmt.Sprintf("no answer in %s", time.Duration(s)) }
+
+func timedOut(err error) error { return fmt.Errorf("%w; --request-timeout allows more", err) }
 
 // patient is a transport that sends a read again after a bad answer, and returns only whole bodies.
 type patient struct {
@@ -37,6 +39,16 @@ type patient struct {
 	timed bool
 	// waiting is told of each silence after which it goes on.
 	waiting func(request string, since time.Duration)
+	// most is the length at which a body is cut off.
+	most int64
+	// alone is set if client-go is not there to ask again after a broken connection.
+	alone bool
+}
+
+// Patient makes the reads of another server than the API server ride out a bad answer too. It
+// cuts a body off at most bytes, and leaves alone a request that has the parameter watch.
+func (o Options) Patient(next http.RoundTripper, most int64) http.RoundTripper {
+	return patient{next: next, tries: tries[:], waiting: o.Waiting, most: most, alone: true}
 }
 
 func (p patient) WrappedRoundTripper() http.RoundTripper { return p.next }
@@ -55,7 +67,10 @@ func (p patient) RoundTrip(request *http.Request) (response *http.Response, err 
 		response, begun, err = p.send(request, try.silence)
 		switch waited, silent := errors.AsType[silence](err); {
 		case silent && i == 0:
-			p.waiting(request.URL.Path, time.Duration(waited))
+			if p.waiting != nil {
+				p.waiting(request.URL.Path, time.Duration(waited))
+			}
+		case p.alone && utilnet.IsProbableEOF(err):
 		case silent, err != nil && !begun, err == nil && !passing(response):
 			return response, err
 		}
@@ -88,7 +103,7 @@ func (p patient) send(request *http.Request, limit time.Duration) (_ *http.Respo
 	response, err := p.next.RoundTrip(request.WithContext(ctx))
 	if begun = err == nil; begun {
 		var body bytes.Buffer
-		if _, err = body.ReadFrom(heard{response.Body, func() { timer.Reset(limit) }}); err != nil {
+		if _, err = body.ReadFrom(heard{io.LimitReader(response.Body, p.most), func() { timer.Reset(limit) }}); err != nil {
 			err = errBrokenOff // client-go would take an EOF for ten more tries.
 		}
 		response.Body.Close()

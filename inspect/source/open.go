@@ -85,7 +85,7 @@ func openURL(ctx context.Context, spec Spec) (*Source, error) {
 		return nil, err
 	}
 	l := &link{lifetime: ctx, find: func(ctx context.Context) (*recorder, error) {
-		return greet(ctx, spec.SchedulerURL, roundTripper, time.Now)
+		return greet(ctx, spec.SchedulerURL, roundTripper, spec.Options, time.Now)
 	}}
 	r, err := l.find(ctx)
 	if err != nil {

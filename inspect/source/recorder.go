@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"net/http"
 	"strconv"
@@ -39,16 +40,23 @@ type recorder struct {
 	close func()
 }
 
-func greet(ctx context.Context, address string, via http.RoundTripper, now func() time.Time) (r *recorder, err error) {
+func greet(ctx context.Context, address string, via http.RoundTripper, options live.Options, now func() time.Time) (r *recorder, err error) {
 	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
 	// A token would be added to a redirected request too.
 	noRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	r = &recorder{close: func() {}}
-	if r.client, err = remote.NewClient(address, &http.Client{Transport: via, CheckRedirect: noRedirects}); err != nil {
+	connect := func(most int64) (*remote.Client, error) {
+		return remote.NewClient(address, &http.Client{Transport: options.Patient(via, most), CheckRedirect: noRedirects})
+	}
+	// Until it has answered, it may be any server, and send without end.
+	stranger, err := connect(remote.MaxReply)
+	if err != nil {
 		return nil, err
 	}
-	r.status, err = r.client.Status(ctx)
+	r = &recorder{close: func() {}}
+	if r.status, err = stranger.Status(ctx); err == nil {
+		r.client, err = connect(math.MaxInt64)
+	}
 	switch idle := now().Sub(r.status.LastSessionAt); {
 	case err != nil:
 		return nil, err
@@ -127,7 +135,7 @@ func throughTunnel(ctx, lifetime context.Context, client *live.Client, pod clust
 	if err != nil {
 		return nil, err
 	}
-	r, err := greet(ctx, address, &http.Transport{DialContext: tunnel.DialContext}, client.Now)
+	r, err := greet(ctx, address, &http.Transport{DialContext: tunnel.DialContext}, client.Options(), client.Now)
 	switch {
 	case err == nil:
 		return r, nil

@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	requestTimeout = 2 * time.Minute
-	maxReply       = 16 << 20
+	// MaxReply bounds any reply but a segment's bytes.
+	MaxReply = 16 << 20
 	// maxComplaint leaves room for a reason that follows a long path or two.
 	maxComplaint = 2 << 10
 )
@@ -33,7 +33,8 @@ type Client struct {
 }
 
 // NewClient returns a client of the scheduler at an http or https URL; a bare
-// HOST:PORT means http. A nil client is [http.DefaultClient].
+// HOST:PORT means http. A nil client is [http.DefaultClient]. It is for its
+// transport to give up on a silent scheduler: a slow transfer may take any time.
 func NewClient(address string, client *http.Client) (*Client, error) {
 	full := address
 	if !strings.Contains(address, "://") {
@@ -85,7 +86,9 @@ func (c *Client) stream(ctx context.Context, yield func(Status, error) bool) (mo
 	const patience = 4 * heartbeat
 	silence := time.AfterFunc(patience, func() { cancel(fmt.Errorf("no word for %s", patience)) })
 	defer silence.Stop()
-	response, err := c.get(ctx, c.base.JoinPath(followPath), "")
+	address := c.base.JoinPath(followPath)
+	address.RawQuery = "watch" // As in Kubernetes, this tells a transport not to wait for the end.
+	response, err := c.get(ctx, address, "")
 	if err != nil {
 		return false, err
 	}
@@ -110,14 +113,12 @@ func (c *Client) stream(ctx context.Context, yield func(Status, error) bool) (mo
 }
 
 func fetch[T any](ctx context.Context, c *Client, path string, into *T) error {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
 	response, err := c.get(ctx, c.base.JoinPath(path), "")
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxReply))
+	body, err := io.ReadAll(io.LimitReader(response.Body, MaxReply))
 	if err != nil {
 		return fmt.Errorf("lost the scheduler at %s: %w", c.base.Host, err)
 	}
@@ -184,18 +185,16 @@ func (s store) address(segment string) *url.URL {
 }
 
 func (s store) Sift(segment string, part trace.Part, from, to int64) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(s.ctx, requestTimeout)
-	defer cancel()
 	address := s.address(segment).JoinPath(string(part))
 	address.RawQuery = fmt.Sprintf("from=%d&to=%d", from, to)
-	response, err := s.client.get(ctx, address, "")
+	response, err := s.client.get(s.ctx, address, "")
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil // ReadAt tells a segment that is gone from a scheduler that does not sift.
 	} else if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
-	sifted, err := io.ReadAll(io.LimitReader(response.Body, to-from+maxReply))
+	sifted, err := io.ReadAll(io.LimitReader(response.Body, to-from+MaxReply))
 	if err != nil {
 		return nil, fmt.Errorf("lost the scheduler at %s: %w", s.client.base.Host, notEOF(err))
 	}
@@ -210,10 +209,8 @@ func (s store) ReadAt(segment string, p []byte, offset int64) (int, error) {
 	if len(p) == 0 {
 		return 0, nil
 	}
-	ctx, cancel := context.WithTimeout(s.ctx, requestTimeout)
-	defer cancel()
 	host, byteRange := s.client.base.Host, fmt.Sprintf("bytes=%d-%d", offset, offset+int64(len(p))-1)
-	response, err := s.client.get(ctx, s.address(segment), byteRange)
+	response, err := s.client.get(s.ctx, s.address(segment), byteRange)
 	if err != nil {
 		return 0, err
 	}
