@@ -17,6 +17,17 @@ type Input struct {
 	// CutOffs are the script runs that a recorded session cut short. They
 	// depend on timing, so a replay takes them as given.
 	CutOffs []CutOff `json:"cutOffs,omitempty"`
+	// Follow is what Volcano went on to do with this cluster, as its shadow saw.
+	// The session gives a pod Volcano's node wherever that passes, and starts from
+	// its victims, so that each later step meets the state that Volcano's did.
+	Follow []Move `json:"follow,omitempty"`
+}
+
+// Move is a pod, as "namespace/name", that was bound to a node or evicted from it.
+type Move struct {
+	Pod     string `json:"pod"`
+	Node    string `json:"node"`
+	Evicted bool   `json:"evicted,omitempty"`
 }
 
 // CutOff names a run of a scoring script that was stopped.

@@ -103,7 +103,7 @@ func (in *Inspector) placeAgain(pod *cluster.Pod) *NodeChoice {
 		}
 	}
 	input := in.session.Input
-	input.CutOffs = nil
+	input.CutOffs, input.Follow = nil, nil
 	fork := rerun(in.fork(input, delta), cluster.Origin{Kind: cluster.FromSnapshot}) // Whatever was recorded, this is a re-run.
 	// Its gang may be short of pods by now, so a step that was undone will do.
 	name := cluster.NameOf(pod)

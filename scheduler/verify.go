@@ -142,7 +142,7 @@ func (s *Scheduler) Unabridge(recorded *trace.Session, pod string) (*trace.Sessi
 
 func sameStep(a, b trace.Event) bool {
 	if ours, ok := a.Detail.(*trace.Choice); ok {
-		if theirs, ok := b.Detail.(*trace.Choice); !ok || *ours != *theirs {
+		if theirs, ok := b.Detail.(*trace.Choice); !ok || ours.Score != theirs.Score || ours.Ties != theirs.Ties || ours.Unscored != theirs.Unscored {
 			return false
 		}
 	}

@@ -96,6 +96,16 @@ func (choice *Choice) code(c *wire.Coder) {
 	wire.Float(c, &choice.Score)
 	wire.Int(c, &choice.Ties)
 	wire.Bool(c, &choice.Unscored)
+	c, followed := c.Extension(extensionShadow), choice.Volcano != nil
+	if wire.Bool(c, &followed); !followed {
+		return
+	}
+	if c.Decoding() {
+		choice.Volcano = new(Followed)
+	}
+	wire.Word(c, &choice.Volcano.Node)
+	wire.Word(c, &choice.Volcano.Own)
+	wire.Float(c, &choice.Volcano.Lead)
 }
 
 func (s *Step) code(c *wire.Coder) {

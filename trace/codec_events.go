@@ -38,10 +38,23 @@ func FirstDifference(a, b *Session) int {
 }
 
 func eventsMessage(s *Session) ([]byte, error) {
-	var c wire.Coder
-	c.Expect(estimate(s))
-	codeEvents(&c, s)
+	c := eventsCoder(s)
 	return c.Message(), c.Finish()
+}
+
+// eventsCoder has encoded all that decides whether a session repeats another.
+func eventsCoder(s *Session) *wire.Coder {
+	c := new(wire.Coder)
+	c.Expect(estimate(s))
+	codeEvents(c, s)
+	return c
+}
+
+func codeSpans(c *wire.Coder, s *Session) {
+	wire.List(c.Extension(extensionTimes), &s.Timing.Spans, func(c *wire.Coder, span *Span) {
+		wire.Int(c, &span.Start)
+		wire.Int(c, &span.Length)
+	})
 }
 
 // estimate counts roughly the integers and the floats of a session's events.
@@ -60,6 +73,7 @@ func estimate(s *Session) (integers, floats int) {
 func decodeEvents(message []byte) (*Session, error) {
 	s, c := new(Session), wire.NewDecoder(message)
 	codeEvents(c, s)
+	codeSpans(c, s)
 	if err := c.Finish(); err != nil {
 		return nil, err
 	}
@@ -97,6 +111,7 @@ func codeEvents(c *wire.Coder, s *Session) {
 		codeEvent(c, e, previous)
 		previous = e
 	})
+	wire.List(c.Extension(extensionShadow), &s.Comparisons, codeComparison)
 }
 
 func codeEvent(c *wire.Coder, e, previous *Event) {

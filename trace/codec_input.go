@@ -18,6 +18,7 @@ import (
 type setting struct {
 	Setup    cluster.Setup        `json:"setup"`
 	CutOffs  []cluster.CutOff     `json:"cutOffs,omitempty"`
+	Follow   []cluster.Move       `json:"follow,omitempty"`
 	Origin   cluster.StoredOrigin `json:"origin"`
 	Recorder string               `json:"recorder"`
 	// Limited1 is format 1's reverse of Unlimited.
@@ -26,7 +27,8 @@ type setting struct {
 
 func settingOf(s *Session) (string, error) {
 	stored := setting{
-		Setup: s.Input.Setup.Stored(), CutOffs: s.Input.CutOffs, Origin: s.Origin.Stored(), Recorder: cmp.Or(s.Recorder, recorder),
+		Setup: s.Input.Setup.Stored(), CutOffs: s.Input.CutOffs, Follow: s.Input.Follow,
+		Origin: s.Origin.Stored(), Recorder: cmp.Or(s.Recorder, recorder),
 	}
 	stored.Origin.TakenAt = time.Time{}
 	encoded, err := json.Marshal(stored)
@@ -36,6 +38,7 @@ func settingOf(s *Session) (string, error) {
 // restore is the reverse of settingOf.
 func (stored setting) restore(s *Session) {
 	s.Input.Setup, s.Input.CutOffs, s.Origin = stored.Setup.Opened(), stored.CutOffs, stored.Origin.Opened()
+	s.Input.Follow = stored.Follow
 	if stored.Recorder != recorder {
 		s.Recorder = stored.Recorder
 	}

@@ -42,6 +42,8 @@ func (f *filler) fill(v reflect.Value) {
 		v.Set(reflect.MakeSlice(v.Type(), 2, 2))
 		f.fill(v.Index(0))
 		f.fill(v.Index(1))
+	case v.Type() == reflect.TypeFor[*Followed]():
+		v.Set(reflect.ValueOf(filled[Followed](f)))
 	case v.Kind() == reflect.Struct:
 		for _, field := range v.Fields() {
 			f.fill(field)
@@ -137,7 +139,7 @@ func TestEveryFieldOfASessionIsCarried(t *testing.T) {
 
 func TestEveryFieldOfASummaryIsCarried(t *testing.T) {
 	h := head{kind: recordSession, summary: *filled[Summary](new(filler))}
-	h.summary.Failed, h.summary.Run, h.stamp.timing.Total = 0, 0, h.summary.Duration // A reader derives the first two.
+	h.summary.Failed, h.summary.Run, h.stamp.total = 0, 0, h.summary.Duration // A reader derives the first two.
 	if diff := cmp.Diff(h.summary, must(parseRecord(new(wire.Coder), h.frame(), 0)).summary); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}

@@ -115,6 +115,18 @@ type Choice struct {
 	Ties int32 `json:"ties"`
 	// Unscored marks a lone candidate, which is taken without scoring.
 	Unscored bool `json:"unscored"`
+	// Volcano is set if the session's input says where Volcano bound the pod.
+	Volcano *Followed `json:"volcano,omitempty"`
+}
+
+// Followed sets Volcano's node beside its shadow's. The event's node is
+// Volcano's, unless the shadow rules that out or finds room there only later.
+type Followed struct {
+	// Node is Volcano's, and Own the one that the shadow would have taken.
+	Node string `json:"node"`
+	Own  string `json:"own"`
+	// Lead is how much more Own scores, if the event's node is Volcano's.
+	Lead float64 `json:"lead"`
 }
 
 // Step is one operation of a statement.

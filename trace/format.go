@@ -29,6 +29,8 @@ const formatVersion = 2
 // number, unless the last has not been released.
 const (
 	extensionMarks = iota + 1
+	extensionShadow
+	extensionTimes
 )
 
 // recording is raised whenever the same decisions come to be recorded in other
@@ -134,7 +136,12 @@ type head struct {
 type stamp struct {
 	seed    uint64
 	takenAt time.Time
-	timing  Timing
+	// The times of a session's steps lie with its events.
+	total, filtering, scoring, choosing time.Duration
+}
+
+func stampOf(s *Session) stamp {
+	return stamp{s.Input.Seed, s.Origin.TakenAt, s.Timing.Total, s.Timing.Filtering, s.Timing.Scoring, s.Timing.Choosing}
 }
 
 // A block is a compressed message after a head. Its size is 0 if it is absent.
@@ -166,21 +173,22 @@ func (h *head) code(c *wire.Coder) {
 }
 
 func (h *head) codeSession(c *wire.Coder) {
-	s, timing := &h.summary, &h.stamp.timing
+	s, stamp := &h.summary, &h.stamp
 	wire.Uint(c, &s.ID)
 	wire.Time(c, &s.Time)
-	wire.Uint(c, &h.stamp.seed)
-	wire.Time(c, &h.stamp.takenAt)
-	for _, part := range [...]*time.Duration{&timing.Total, &timing.Filtering, &timing.Scoring, &timing.Choosing} {
+	wire.Uint(c, &stamp.seed)
+	wire.Time(c, &stamp.takenAt)
+	for _, part := range [...]*time.Duration{&stamp.total, &stamp.filtering, &stamp.scoring, &stamp.choosing} {
 		wire.Int(c, part)
 	}
-	s.Duration = timing.Total
+	s.Duration = stamp.total
 	for _, count := range [...]*int{&s.Events, &s.Binds, &s.Evictions, &s.Waiting, &s.Changed} {
 		wire.Int(c, count)
 	}
 	wire.Bool(c, &s.Repeats)
 	wire.Bool(c, &s.Abridged)
 	wire.Word(c.Extension(extensionMarks), &s.Synthetic)
+	codeCompared(c.Extension(extensionShadow), &s.Compared)
 }
 
 func (b *block) code(c *wire.Coder) {

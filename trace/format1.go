@@ -12,7 +12,10 @@ import (
 // any extension, so what is left is to supply what it did not record, or
 // recorded only in words.
 
-const format1 = 1
+const (
+	format1   = 1
+	recorder1 = "format 1"
+)
 
 // rotation1 was the last record of a segment that another follows. The first
 // writers left none, so their rotations look like a close until the next segment begins.
@@ -20,7 +23,7 @@ var rotation1 = Note{Kind: "rotation", Text: "the next segment follows"}
 
 // migrateRecord sets the marks of a record, and reports whether it is more than a mark.
 func (c *catalogue) migrateRecord(s *segment, r *record) bool {
-	s.ending = endClose
+	s.ending, r.summary.Compared.Partial = endClose, true
 	switch {
 	case r.note.Kind == rotation1.Kind:
 		s.ending = endRotation
@@ -36,7 +39,7 @@ func (c *catalogue) migrateRecord(s *segment, r *record) bool {
 // migrateSession completes a session. A shadow's evidence shows only here, in
 // its input, and not yet in its summary.
 func migrateSession(s *Session, stored setting) {
-	s.Recorder, s.Input.Setup.Unlimited = "format 1", !stored.Limited1
+	s.Recorder, s.Input.Setup.Unlimited = recorder1, !stored.Limited1
 	if strings.Contains(s.Input.Setup.Config, "arbiter") {
 		s.Input.Setup.ArbiterWeight = 1
 	}
@@ -53,6 +56,28 @@ func migrateSession(s *Session, stored setting) {
 	if daemon || slices.ContainsFunc(s.Events, holdsUnmodelled) {
 		s.Input.Setup.Safeguards.HoldUnmodelled = true
 	}
+}
+
+// comparisons1 returns a shadow's differences, for each of which it left a note after the session.
+func comparisons1(s *Session, notes []Note) (comparisons []Comparison) {
+	var jobs map[string]string
+	for _, n := range notes {
+		if n.Kind != NoteShadow || n.After != s.ID {
+			continue
+		}
+		if jobs == nil {
+			jobs = map[string]string{}
+			for i := range s.Events {
+				jobs[s.Events[i].Pod] = s.Events[i].Job
+			}
+		}
+		c := Comparison{Verdict: Differed, Job: n.Subject, Text: n.Text}
+		if job, isPod := jobs[n.Subject]; isPod {
+			c.Job, c.Pod = job, n.Subject
+		}
+		comparisons = append(comparisons, c)
+	}
+	return comparisons
 }
 
 func holdsUnmodelled(e Event) bool {

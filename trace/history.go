@@ -91,6 +91,8 @@ type Summary struct {
 	Abridged bool `json:"abridged"`
 	// Synthetic is the session's.
 	Synthetic Synthetic `json:"synthetic,omitempty"`
+	// Compared counts the session's comparisons with Volcano.
+	Compared Compared `json:"compared,omitzero"`
 	// Run is the same for the sessions of one [Run], and higher for a later one.
 	// It counts from the first session of the list that it is in.
 	Run uint32 `json:"run,omitempty"`
@@ -99,7 +101,7 @@ type Summary struct {
 // Continues reports whether s is the session after previous and as good as the
 // same, so that a list may give them one line.
 func (s Summary) Continues(previous Summary) bool {
-	return s.Repeats && s.ID == previous.ID+1 && s.Synthetic == previous.Synthetic
+	return s.Repeats && s.ID == previous.ID+1 && s.Synthetic == previous.Synthetic && s.Compared.IsZero() && previous.Compared.IsZero()
 }
 
 // Result is the API server's answer to a bind or an eviction.

@@ -31,6 +31,8 @@ type List struct {
 	// Runs and Damage are those of the whole history or, if Since is set, from that session on.
 	Runs  []Run  `json:"runs"`
 	Since uint64 `json:"since,omitempty"`
+	// Compared sums the comparisons of Sessions, if they are a shadow's.
+	Compared *Compared `json:"compared,omitempty"`
 }
 
 // NewList returns the sessions of h that are in r.
@@ -49,6 +51,9 @@ func NewList(h History, origin cluster.Origin, r Range) *List {
 	}
 	if extra := len(l.Sessions) - r.Last; r.Last > 0 && extra > 0 {
 		l.Sessions, r.From = l.Sessions[extra:], l.Sessions[extra].ID
+	}
+	if compared := ComparedIn(l.Sessions); origin.Kind == cluster.FromShadow || !compared.IsZero() {
+		l.Compared = &compared
 	}
 	for _, n := range h.Notes() {
 		if r.holds(n.After) || n.Missing > 0 && r.holds(n.After+n.Missing) {

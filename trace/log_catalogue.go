@@ -115,14 +115,21 @@ func (c *catalogue) take(s *segment, size int64, pass reading) {
 			s.end, s.flaw, s.closed = r.offset, f, false
 			break
 		}
-		if r.kind != recordResults || r.summary.Failed == 0 {
+		id, failed, differed := r.summary.ID, 0, Compared{}
+		switch {
+		case r.kind == recordResults && r.summary.Failed > 0:
+			failed = r.summary.Failed
+		case s.format == format1 && r.note.Kind == NoteShadow:
+			id, differed.Differed = r.note.After, 1
+		default:
 			continue
 		}
-		if at, found := slices.BinarySearchFunc(c.summaries, r.summary.ID, byID); found {
+		if at, found := slices.BinarySearchFunc(c.summaries, id, byID); found {
 			if shared { // Callers may be reading the list.
 				c.summaries, shared = slices.Clone(c.summaries), false
 			}
-			c.summaries[at].Failed += r.summary.Failed
+			c.summaries[at].Failed += failed
+			c.summaries[at].Compared.Add(differed)
 		}
 	}
 	if pass.index != nil && s.format != format1 {

@@ -102,10 +102,16 @@ func (l *Log) events(summary Summary, e entry) (*Session, error) {
 		l.cache.events, l.cache.eventsAt = decoded, at
 	}
 	s := *l.cache.events
-	s.ID, s.Timing, s.Input.Now, s.Input.Seed = summary.ID, e.timing, summary.Time, e.seed
-	s.Synthetic = summary.Synthetic
+	s.ID, s.Input.Now, s.Input.Seed, s.Synthetic = summary.ID, summary.Time, e.seed, summary.Synthetic
+	s.Timing = Timing{e.total, e.filtering, e.scoring, e.choosing, s.Timing.Spans}
+	if summary.Repeats { // The times that lie with its events are an earlier session's.
+		s.Timing.Spans = nil
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if e.segment.format == format1 && summary.Compared.Differed > 0 {
+		s.Comparisons = comparisons1(&s, e.segment.notes)
+	}
 	if e.segment.skipped {
 		s.Skipped = append(slices.Clip(s.Skipped), "records")
 	}

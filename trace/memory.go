@@ -78,7 +78,8 @@ func (s *Session) footprint() int {
 }
 
 func sameEvents(a, b *Session) bool {
-	return reflect.DeepEqual(a.Events, b.Events) && slices.Equal(a.Nodes, b.Nodes) && reflect.DeepEqual(a.Refusals, b.Refusals)
+	return reflect.DeepEqual(a.Events, b.Events) && slices.Equal(a.Nodes, b.Nodes) && reflect.DeepEqual(a.Refusals, b.Refusals) &&
+		slices.Equal(a.Comparisons, b.Comparisons)
 }
 
 // Keep drops all but the newest n sessions.

@@ -28,6 +28,8 @@ type Session struct {
 	Timing Timing
 	// Synthetic is set if the scheduler made up the session's input.
 	Synthetic Synthetic
+	// Comparisons holds what a shadow judged by this session. A re-run has none.
+	Comparisons []Comparison
 	// Recorder names the build that recorded the session, unless that is this
 	// one. Another may record the same decisions in other events.
 	Recorder string
@@ -47,11 +49,42 @@ const (
 	SyntheticEvidence Synthetic = "evidence"
 )
 
-// Timing says how long a session took. The parts are measured only for a
-// plugin that asks for it.
+// Timing says how long a session took.
 type Timing struct {
-	Total                        time.Duration
+	Total time.Duration
+	// These are measured only for a plugin that asks for it.
 	Filtering, Scoring, Choosing time.Duration
+	// Spans holds the time of each event that [Event.Timed] accepts, in order. A log
+	// keeps none for a session that repeats the one before.
+	Spans []Span
+}
+
+// Span is a stretch of a session's time, counted from its start.
+type Span struct{ Start, Length time.Duration }
+
+// Timed reports whether a session times such an event: its opening, that of
+// each plugin, each action and its closing.
+func (e *Event) Timed() bool { return e.Depth == 0 || e.Kind == KindPlugin }
+
+// Spans returns the times of the events by index, or nil if none were recorded.
+func (s *Session) Spans() map[int]Span {
+	if len(s.Timing.Spans) == 0 {
+		return nil
+	}
+	spans := make(map[int]Span, len(s.Timing.Spans))
+	for i := range s.Events {
+		if !s.Events[i].Timed() {
+			continue
+		}
+		if len(spans) == len(s.Timing.Spans) {
+			return nil
+		}
+		spans[i] = s.Timing.Spans[len(spans)]
+	}
+	if len(spans) < len(s.Timing.Spans) {
+		return nil
+	}
+	return spans
 }
 
 // End returns the index after the last descendant of event i.
@@ -129,6 +162,8 @@ func (s *Session) Summary() Summary {
 			summary.Evictions++
 		}
 	}
+	summary.Compared.Partial = s.Recorder == recorder1 && s.Origin.Kind == cluster.FromShadow
+	summary.Compared.count(s.Comparisons)
 	summary.Waiting = len(s.Waiting())
 	return summary
 }

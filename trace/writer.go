@@ -145,15 +145,20 @@ func (w *Writer) writeSession(s *Session) error {
 	if err != nil {
 		return err
 	}
-	events, err := eventsMessage(s)
-	if err != nil {
+	coder := eventsCoder(s)
+	if err := coder.Finish(); err != nil {
 		return err
 	}
+	events := coder.Message()
 	now := written{s.Input.Cluster, setting, events}
 	delta := changes(w.previous.cluster, now.cluster)
-	h := head{kind: recordSession, summary: s.Summary(), stamp: stamp{s.Input.Seed, s.Origin.TakenAt, s.Timing}}
+	h := head{kind: recordSession, summary: s.Summary(), stamp: stampOf(s)}
 	h.summary.Changed = len(delta.Put) + len(delta.Remove)
 	h.summary.Repeats = bytes.Equal(now.events, w.previous.events)
+	if !h.summary.Repeats && len(s.Timing.Spans) > 0 {
+		codeSpans(coder, s)
+		events = coder.Message()
+	}
 	if before := w.folder.inherited.signature(dirStore(w.folder.dir)); before != nil {
 		w.parting = before.parting(signatureOf(s.Origin, s.Input.Setup, s.Input.Cluster))
 	}
@@ -165,7 +170,7 @@ func (w *Writer) writeSession(s *Session) error {
 			}
 			w.parting = ""
 		}
-		return w.folder.writeSession(s.ID, func(whole bool) (draft, int, error) { return w.draft(h, now, delta, whole) })
+		return w.folder.writeSession(s.ID, func(whole bool) (draft, int, error) { return w.draft(h, now, events, delta, whole) })
 	})
 	if err == nil {
 		w.previous = now
@@ -195,8 +200,8 @@ func (w *Writer) write(record func() error) error {
 
 // draft returns a session's record, whole or as it differs from the previous
 // one, and counts the objects in it.
-func (w *Writer) draft(h head, now written, delta cluster.Delta, whole bool) (d draft, objects int, err error) {
-	change, events := &inputChange{setting: now.setting, Delta: delta}, now.events
+func (w *Writer) draft(h head, now written, events []byte, delta cluster.Delta, whole bool) (d draft, objects int, err error) {
+	change := &inputChange{setting: now.setting, Delta: delta}
 	if whole {
 		change.Delta = cluster.Delta{Put: slices.Collect(now.cluster.All())}
 	} else {

@@ -57,6 +57,7 @@ type staging struct {
 // start returns the staging of a simulation of base, with no change made.
 func (s *Scenario) start(base *scheduler.Scheduler, origin cluster.Origin) (*staging, error) {
 	in := base.Input()
+	in.Follow = nil
 	in.CutOffs = nil // They count the runs of a script, which a change shifts, and the two sides must be alike.
 	unchanged, err := simulation.Try(base, in)
 	if err != nil {

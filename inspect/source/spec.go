@@ -70,7 +70,7 @@ func (o Overrides) apply(in cluster.Input) cluster.Input {
 	}
 	in.Setup.Behavior = cmp.Or(o.Behavior, in.Setup.Behavior)
 	in.Now = cmp.Or(o.Now, in.Now)
-	in.CutOffs = nil
+	in.CutOffs, in.Follow = nil, nil
 	return in
 }
 

@@ -75,7 +75,8 @@ func (t *Table) Fail(task *Task) {
 	task.ruledOut = t.finals
 }
 
-// Choose returns the best of the nodes that passed Filter, and how many tie with it.
+// Choose returns the best of the nodes that passed Filter, and how many tie with it. A
+// session that follows Volcano may return that one's node instead.
 func (t *Table) Choose(task *Task) (n *Node, ties int) {
 	watch := t.s.startWatch()
 	ties = int(t.ranking.best().ties)
@@ -91,12 +92,13 @@ func (t *Table) Choose(task *Task) (n *Node, ties int) {
 	n = t.s.Nodes[t.ranking.winner(pick)]
 	watch.lap(&t.s.timing.Choosing)
 
-	if t.count(t.scored) == 1 {
-		t.recordChoice(n, trace.Choice{Ties: 1, Unscored: true})
-	} else {
+	choice := trace.Choice{Ties: 1, Unscored: true}
+	if t.count(t.scored) != 1 {
 		t.recordScore()
-		t.recordChoice(n, trace.Choice{Score: t.ranking.best().total, Ties: int32(ties)})
+		choice = trace.Choice{Score: t.ranking.best().total, Ties: int32(ties)}
 	}
+	n = t.followVolcano(task, n, &choice)
+	t.recordChoice(n, choice)
 	return n, ties
 }
 

@@ -12,6 +12,7 @@ import (
 
 // Close sets each job's final phase and returns the session's record.
 func (s *Session) Close() *trace.Session {
+	s.beginSpan()
 	s.rec.begin(trace.Event{Kind: trace.KindClose})
 	if s.rec.on {
 		s.recordChangedQueues()
@@ -26,7 +27,7 @@ func (s *Session) Close() *trace.Session {
 			})
 		}
 	}
-	s.rec.end()
+	s.End()
 
 	record := &trace.Session{
 		Input: s.Index.Input, Events: s.rec.events, Refusals: s.tables.refusals.list,

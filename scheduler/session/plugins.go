@@ -63,6 +63,7 @@ func enrol[T any](e *enrolment, members *[]member[T], point trace.Point) {
 // Register opens a plugin and enrols it at the points that it implements and
 // that its entry enables. Tiers count from 1.
 func (s *Session) Register(entry *config.Plugin, tier uint8, open func(*Session, *config.Plugin) Plugin) {
+	defer s.endSpan(s.beginSpan())
 	registration := &trace.Registration{Plugin: entry.Name, Tier: tier}
 	s.rec.add(trace.Event{Kind: trace.KindPlugin, Detail: registration})
 	e, p := &enrolment{entry: entry, tier: tier, plugin: open(s, entry)}, &s.plugins

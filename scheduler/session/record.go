@@ -3,6 +3,7 @@ package session
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
@@ -11,6 +12,9 @@ import (
 
 // eventsPerPod is what a plain placement records.
 const eventsPerPod = 9
+
+// expectedSpans covers the plugins and actions of a usual configuration.
+const expectedSpans = 20
 
 func (s *Session) openRecord() {
 	s.rec = recorder{on: s.Options.Tracing, rowsLeft: s.Options.RowLimit, repeated: map[trace.Point][]trace.Verdict{}}
@@ -22,6 +26,7 @@ func (s *Session) openRecord() {
 		expected += eventsPerPod * int(job.Counts.By[taskstatus.Pending])
 	}
 	s.rec.events = make([]trace.Event, 0, min(expected, 1<<19))
+	s.timing.Spans = make([]trace.Span, 1, expectedSpans) // The opening began with the session.
 	s.rec.begin(trace.Event{Kind: trace.KindOpen, Detail: &trace.Open{
 		Actions: s.Config.Actions, Nodes: len(s.Nodes), Queues: len(s.Queues), Jobs: len(s.Jobs),
 		Total: s.Space.Resources(s.Index.Total),
@@ -46,6 +51,21 @@ func (s *Session) Opened() {
 		}
 	}
 	s.rec.end()
+	s.endSpan(0)
+}
+
+// beginSpan starts the clock for the next event, which must be [trace.Event.Timed].
+func (s *Session) beginSpan() (span int) {
+	if s.rec.on {
+		s.timing.Spans = append(s.timing.Spans, trace.Span{Start: time.Since(s.began)})
+	}
+	return len(s.timing.Spans) - 1
+}
+
+func (s *Session) endSpan(span int) {
+	if s.rec.on {
+		s.timing.Spans[span].Length = time.Since(s.began) - s.timing.Spans[span].Start
+	}
 }
 
 // Tracing reports whether events are kept.
@@ -87,6 +107,7 @@ func (s *Session) WarnOfAny(code trace.Code, subject, format string, names []str
 // BeginAction begins an action. Each Begin needs an [Session.End].
 func (s *Session) BeginAction(name string) {
 	s.rec.action = name
+	s.beginSpan()
 	s.rec.begin(trace.Event{Kind: trace.KindAction, Detail: &trace.Action{Name: name}})
 }
 
@@ -134,7 +155,11 @@ func (s *Session) BeginTask(tasks *PriorityQueue[*Task]) *Task {
 }
 
 // End ends what was begun last.
-func (s *Session) End() { s.rec.end() }
+func (s *Session) End() {
+	if s.rec.end(); len(s.rec.open) == 0 {
+		s.endSpan(len(s.timing.Spans) - 1)
+	}
+}
 
 // Skip records why the current queue, job or task is passed over.
 func (s *Session) Skip(code trace.Code, subject string) { s.rec.skip("", "", "", code, subject) }

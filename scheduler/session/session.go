@@ -59,8 +59,11 @@ type Session struct {
 	changes []Change
 	state   uint64
 	// diverged is set once the firm outlook differs from the expected one.
-	diverged bool
-	timing   trace.Timing
+	diverged  bool
+	following following
+	// began is what the spans of timing count from.
+	began  time.Time
+	timing trace.Timing
 	// stopped is set once the session is cut short.
 	stopped bool
 }
@@ -69,7 +72,7 @@ type Session struct {
 func Open(ix *index.Index, conf *config.Config, options Options) *Session {
 	s := &Session{
 		Index: ix, Cluster: ix.Input.Cluster, Space: ix.Space, Config: conf, Profile: ix.Profile, Options: options,
-		CutOffs: slices.Clip(ix.Input.CutOffs),
+		CutOffs: slices.Clip(ix.Input.CutOffs), following: newFollowing(ix.Input.Follow), began: time.Now(),
 	}
 	s.openNodes()
 	s.openQueues()

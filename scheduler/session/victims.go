@@ -66,6 +66,7 @@ func (v *VictimSelector) addVoter(name string, tier uint8, plugin Plugin, veto f
 func (v *VictimSelector) Begin(claimant *Task, n *Node, exclude func(*Task) trace.Code) (victims []*Task, asked bool) {
 	v.s.rec.begin(trace.Event{Kind: trace.KindAttempt, Node: n.Name()})
 	v.tasks, v.excluded, v.candidates, v.victims, v.tier = v.s.TasksOn(n), v.excluded[:0], v.candidates[:0], v.victims[:0], 0
+	v.tasks = v.s.following.victimsFirst(v.tasks)
 	v.s.spend(3 * (1 + len(v.tasks)))
 	for _, t := range v.tasks {
 		code := exclude(t)

@@ -47,7 +47,7 @@ func (v *VictimSelector) Walk(table *Table, t *Task, attempt func(*Node) trace.C
 	if len(table.columns) > 0 {
 		table.recordScore()
 	}
-	b, first := &v.barren, int32(v.s.Draw(t, len(v.s.Nodes)))
+	b, first := &v.barren, v.s.firstToSearch(t)
 	b.catchUp(table, t)
 	try := func(id int32) bool {
 		failure := attempt(v.s.Nodes[id])

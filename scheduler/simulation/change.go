@@ -82,7 +82,7 @@ func Apply(in cluster.Input, changes ...Change) (cluster.Input, error) {
 
 func (c *pass) change(changes []Change) error {
 	in := &c.input
-	in.CutOffs = nil
+	in.CutOffs, in.Follow = nil, nil
 	var deleted []cluster.Key
 	for _, change := range changes {
 		if change.Op == OpDelete {

@@ -181,7 +181,7 @@ func (s *Simulation) catchUp() {
 		return
 	}
 	in := s.scheduler.Input()
-	in.Now, in.CutOffs = in.Now.Add(period), nil
+	in.Now, in.CutOffs, in.Follow = in.Now.Add(period), nil, nil
 	c := s.memory.pass(in)
 	c.finishTransitions()
 	c.carryOut(s.decided)

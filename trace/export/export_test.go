@@ -90,6 +90,9 @@ func full(v reflect.Value) {
 	case v.Kind() == reflect.Slice:
 		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
 		full(v.Index(0))
+	case v.Kind() == reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		full(v.Elem())
 	case v.Kind() == reflect.Struct:
 		for _, field := range v.Fields() {
 			full(field)
@@ -122,7 +125,7 @@ func TestTheKeysOfEveryDetail(t *testing.T) {
 		filled[trace.Gang]():      gang,
 		filled[trace.Task]():      `{"role":"x","request":{"x":null}}`,
 		filled[trace.Score]():     `{"nodes":0,"fit":"refused"}`,
-		filled[trace.Choice]():    `{"score":null,"ties":0,"unscored":false}`,
+		filled[trace.Choice]():    `{"score":null,"ties":0,"unscored":false,"volcano":{"node":"x","own":"x","lead":null}}`,
 		filled[trace.Step]():      `{"request":{"x":null},"share":null,"for":"x"}`,
 		filled[trace.Statement](): `{"operations":[{"kind":"open","pod":"x","node":"x"}]}`,
 		filled[trace.Attempt](): `{"code":"x","tier":1,` +

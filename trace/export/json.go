@@ -128,7 +128,7 @@ func detailOf(s *trace.Session, i int, tables bool) any {
 	case *trace.Filter:
 		return filterOf(s, i, d, tables)
 	case *trace.Choice:
-		return choice{number(d.Score), d}
+		return choiceOf(d)
 	case *trace.Step:
 		return step{amountsOf(d.Request), number(d.Share), d}
 	default:
@@ -179,6 +179,20 @@ type task struct {
 type choice struct {
 	Score number `json:"score"`
 	*trace.Choice
+	Volcano *followed `json:"volcano,omitempty"`
+}
+
+type followed struct {
+	*trace.Followed
+	Lead number `json:"lead"`
+}
+
+func choiceOf(d *trace.Choice) choice {
+	c := choice{Score: number(d.Score), Choice: d}
+	if d.Volcano != nil {
+		c.Volcano = &followed{d.Volcano, number(d.Volcano.Lead)}
+	}
+	return c
 }
 
 type step struct {

@@ -136,7 +136,7 @@ func detailWords(s *trace.Session, e *trace.Event) string {
 	case *trace.Score:
 		return scored(d)
 	case *trace.Choice:
-		return choice(d)
+		return followed(e.Node, d.Volcano) + choice(d)
 	case *trace.Statement:
 		return statement(e.Kind, d)
 	case *trace.Attempt:
@@ -187,6 +187,21 @@ func scored(score *trace.Score) string {
 		return text.Count(score.Nodes, "node") + " where room is being freed"
 	}
 	return text.Count(score.Nodes, "node")
+}
+
+// followed says, ahead of the score, what Volcano and its shadow each made of a choice of node.
+func followed(node string, v *trace.Followed) string {
+	switch {
+	case v == nil:
+		return ""
+	case v.Node != node:
+		return "Volcano took " + v.Node + ", which the shadow would not; "
+	case v.Own == node:
+		return "as Volcano did; "
+	case v.Lead == 0:
+		return "as Volcano did, in a tie with " + v.Own + "; "
+	}
+	return "as Volcano did, though " + v.Own + " scores " + text.Number(v.Lead) + " more; "
 }
 
 func choice(c *trace.Choice) string {
