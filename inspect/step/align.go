@@ -1,0 +1,290 @@
+package step
+
+import (
+	"context"
+	"slices"
+	"sort"
+
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// Side is one of two sessions that are compared.
+type Side int
+
+// The sides.
+const (
+	Before Side = iota
+	After
+)
+
+// Other returns the opposite side.
+func (s Side) Other() Side { return 1 - s }
+
+// Match says how alike the two steps of a [Pair] are. A higher one is less alike.
+type Match uint8
+
+// The matches.
+const (
+	// Same steps say the same.
+	Same Match = iota
+	// Unseen marks a step that the other session's recorder would have left out.
+	Unseen
+	// Figures marks steps that go the same way with other figures, such as a score or a share.
+	Figures
+	// Course marks steps that go different ways, or one that only one session takes.
+	Course
+)
+
+// Pair is a step of each session. A side that lacks it holds -1.
+type Pair struct {
+	Steps [2]int32
+	Match Match
+}
+
+// Step returns the step of one side, or -1.
+func (p Pair) Step(s Side) int { return int(p.Steps[s]) }
+
+// Alignment sets the steps of two sessions against each other by what they are
+// about. It is immutable.
+type Alignment struct {
+	Trees [2]*Tree
+	// Pairs holds every step of both sessions once, each session's in their order.
+	Pairs []Pair
+	// stops lists by match the pairs that are at least so unlike. The parts of
+	// a step that one side lacks are no further differences.
+	stops [Course + 1][]int32
+}
+
+// Align compares two sessions in time nearly linear in their steps. Either may
+// be a capture, or of another release: what one recorder leaves out is [Unseen].
+// The only error is that of ctx.
+func Align(ctx context.Context, before, after *Tree) (*Alignment, error) {
+	a := &Alignment{Trees: [2]*Tree{before, after}, Pairs: make([]Pair, 0, max(before.Len(), after.Len()))}
+	w := aligner{Alignment: a, ctx: ctx, judge: newJudge(before, after)}
+	w.siblings([2]int{}, [2]int{before.Len(), after.Len()})
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return a, nil
+}
+
+// Count returns the number of differences that are [Figures] or worse, or [Course].
+func (a *Alignment) Count(least Match) int { return len(a.stops[least]) }
+
+// Rank returns how many of those differences there are up to and with a pair.
+func (a *Alignment) Rank(pair int, least Match) int {
+	rank, _ := slices.BinarySearch(a.stops[least], int32(pair+1))
+	return rank
+}
+
+// Next returns the nearest of those differences after or before a pair, or -1.
+// From -1 forward, it finds the first.
+func (a *Alignment) Next(pair int, d Direction, least Match) int {
+	at := a.Rank(pair, least)
+	if d == Backward {
+		at = a.Rank(pair-1, least) - 1
+	}
+	if at < 0 || at >= a.Count(least) {
+		return -1
+	}
+	return int(a.stops[least][at])
+}
+
+// First returns the pair at which the sessions part: the first that goes
+// another way or, if none does, the first with other figures. It is -1 if they agree.
+func (a *Alignment) First() int {
+	if a.Count(Course) > 0 {
+		return a.Next(-1, Forward, Course)
+	}
+	return a.Next(-1, Forward, Figures)
+}
+
+// PairOf returns the pair that holds a step, or -1.
+func (a *Alignment) PairOf(s Side, step int) int {
+	return slices.IndexFunc(a.Pairs, func(p Pair) bool { return p.Step(s) == step })
+}
+
+// Near returns a side's step of a pair or else the next that it takes, which is its length if it has ended.
+func (a *Alignment) Near(s Side, pair int) int {
+	for _, p := range a.Pairs[pair:] {
+		if p.Step(s) >= 0 {
+			return p.Step(s)
+		}
+	}
+	return a.Trees[s].Len()
+}
+
+type aligner struct {
+	*Alignment
+	*judge
+	ctx context.Context
+}
+
+// siblings aligns the steps from from up to end, which have one parent on each side.
+func (w *aligner) siblings(from, end [2]int) {
+	before, after := w.Trees[Before], w.Trees[After]
+	// Most lists agree, and then nothing is allocated.
+	for from[Before] < end[Before] && from[After] < end[After] && before.topic(from[Before]) == after.topic(from[After]) {
+		w.pair(from[Before], from[After])
+		from = [2]int{before.Next(from[Before]), after.Next(from[After])}
+	}
+	if from == end {
+		return
+	}
+	var rest [2][]int
+	for s, t := range w.Trees {
+		for i := from[s]; i < end[s]; i = t.Next(i) {
+			rest[s] = append(rest[s], i)
+		}
+	}
+	w.merge(rest, (*Tree).topic, func(gap [2][]int) { w.merge(gap, (*Tree).looseTopic, w.alone) })
+}
+
+// merge pairs the most steps of one topic that keep their order, and hands what lies between them to gap.
+func (w *aligner) merge(steps [2][]int, topicOf func(*Tree, int) topic, gap func([2][]int)) {
+	var done [2]int
+	if len(steps[Before]) > 0 && len(steps[After]) > 0 && w.ctx.Err() == nil {
+		for _, at := range longestInOrder(w.candidates(steps, topicOf)) {
+			gap([2][]int{steps[Before][done[Before]:at[Before]], steps[After][done[After]:at[After]]})
+			w.pair(steps[Before][at[Before]], steps[After][at[After]])
+			done = [2]int{at[Before] + 1, at[After] + 1}
+		}
+	}
+	gap([2][]int{steps[Before][done[Before]:], steps[After][done[After]:]})
+}
+
+// candidates sets the nth step of each topic against the nth of the other side, by their positions in steps.
+func (w *aligner) candidates(steps [2][]int, topicOf func(*Tree, int) topic) (found [][2]int) {
+	waiting := map[topic][]int{}
+	for at, i := range steps[After] {
+		t := topicOf(w.Trees[After], i)
+		waiting[t] = append(waiting[t], at)
+	}
+	for at, i := range steps[Before] {
+		if t := topicOf(w.Trees[Before], i); len(waiting[t]) > 0 {
+			found, waiting[t] = append(found, [2]int{at, waiting[t][0]}), waiting[t][1:]
+		}
+	}
+	return found
+}
+
+// longestInOrder returns the longest run of candidates that ascends on the later side too.
+func longestInOrder(candidates [][2]int) [][2]int {
+	// ends[n] is the candidate that ends the lowest run of n+1.
+	var ends []int
+	previous := make([]int, len(candidates))
+	for i, c := range candidates {
+		n := sort.Search(len(ends), func(n int) bool { return candidates[ends[n]][After] > c[After] })
+		if n > 0 {
+			previous[i] = ends[n-1]
+		}
+		if n == len(ends) {
+			ends = append(ends, i)
+		}
+		ends[n] = i
+	}
+	run := make([][2]int, len(ends))
+	for n := len(ends) - 1; n >= 0; n-- {
+		if run[n] = candidates[ends[n]]; n > 0 {
+			ends[n-1] = previous[ends[n]]
+		}
+	}
+	return run
+}
+
+func (w *aligner) pair(before, after int) {
+	w.add(Pair{[2]int32{int32(before), int32(after)}, w.compare(before, after)})
+	from, end := [2]int{before + 1, after + 1}, [2]int{w.Trees[Before].Next(before), w.Trees[After].Next(after)}
+	if from != end && w.ctx.Err() == nil {
+		w.siblings(from, end)
+	}
+}
+
+// alone adds steps that the other side lacks, with their parts.
+func (w *aligner) alone(steps [2][]int) {
+	for s, t := range w.Trees {
+		for _, i := range steps[s] {
+			p := Pair{[2]int32{-1, -1}, w.lone(Side(s), i)}
+			p.Steps[s] = int32(i)
+			w.add(p)
+			for p.Steps[s]++; int(p.Steps[s]) < t.Next(i); p.Steps[s]++ {
+				w.Pairs = append(w.Pairs, p)
+			}
+		}
+	}
+}
+
+func (w *aligner) add(p Pair) {
+	for least := Figures; least <= p.Match; least++ {
+		w.stops[least] = append(w.stops[least], int32(len(w.Pairs)))
+	}
+	w.Pairs = append(w.Pairs, p)
+}
+
+// A topic is what a step is about, apart from how it ends.
+type topic struct {
+	kind                  trace.Kind
+	point                 trace.Point
+	queue, job, pod, name string
+}
+
+// alternative returns one kind for those that answer the same question.
+func alternative(kind trace.Kind) trace.Kind {
+	switch kind {
+	case trace.KindPipeline:
+		return trace.KindAllocate
+	case trace.KindDiscard, trace.KindHold:
+		return trace.KindCommit
+	}
+	return kind
+}
+
+func (t *Tree) topic(i int) topic {
+	e := t.Event(i)
+	about := topic{kind: alternative(e.Kind), job: e.Job, pod: e.Pod}
+	if e.Job == "" {
+		about.queue = e.Queue
+	}
+	switch e.Kind {
+	case trace.KindAsk:
+		about.point = e.Point
+	case trace.KindAttempt:
+		about.name = e.Node
+	case trace.KindQueue:
+		// A queue is picked many times, and the job that it serves tells those apart.
+		for part := i + 1; part < t.Next(i) && about.job == ""; part = t.Next(part) {
+			about.job = t.Event(part).Job
+		}
+	}
+	switch d := e.Detail.(type) {
+	case *trace.Action:
+		about.name = d.Name
+	case *trace.Registration:
+		about.name = d.Plugin
+	case *trace.Warning:
+		about.name = string(d.Code) + d.Subject
+	}
+	return about
+}
+
+// looseTopic is for the steps that found no partner: a queue may serve another
+// job, and a job that is submitted again has another PodGroup.
+func (t *Tree) looseTopic(i int) topic {
+	about := t.topic(i)
+	if about.job = t.owner(about.job); about.kind == trace.KindQueue {
+		about.job = ""
+	}
+	return about
+}
+
+// owner returns the "namespace/name" of a PodGroup's top owner or, if the session's input does not tell, its own.
+func (t *Tree) owner(job string) string {
+	c := t.Session.Input.Cluster
+	if c == nil || job == "" {
+		return job
+	}
+	if group := c.PodGroups().Named(job); group != nil {
+		return group.Namespace + "/" + c.TopOwner(group).Name
+	}
+	return job
+}
