@@ -37,6 +37,8 @@ type Origin struct {
 	Written []Key `json:"-"`
 	// Applied names the manifests that a live cluster or a snapshot was taken to have been given.
 	Applied string `json:"applied,omitempty"`
+	// WhatIf is set for a simulation of an input that was changed on purpose.
+	WhatIf WhatIf `json:"whatIf,omitzero"`
 	// Namespace is set if namespaced kinds could be read only there.
 	Namespace string `json:"namespace,omitempty"`
 	// SchedulerDown, if set, says how the cluster's scheduler was seen not to run.
@@ -47,6 +49,14 @@ type Origin struct {
 	// Doubts holds those that were raised while reading; [Origin.DoubtsUnder] has all.
 	Doubts []Doubt `json:"doubts,omitempty"`
 	Warnings
+}
+
+// WhatIf says how a simulation departs from what was read.
+type WhatIf struct {
+	// Session is the session whose input was changed, or 0 if it had no number.
+	Session uint64 `json:"session,omitempty"`
+	// Changes holds a clause for each, such as "drain gpu-1".
+	Changes []string `json:"changes,omitempty"`
 }
 
 // OriginKind is the way an input was obtained.

@@ -83,6 +83,8 @@ func (sig *signature) parting(next *signature) string {
 		return "by another scheduler"
 	case sig.origin.Kind == cluster.FromFiles && sig.origin.Name != next.origin.Name:
 		return "simulated from other files"
+	case !slices.Equal(sig.origin.WhatIf.Changes, next.origin.WhatIf.Changes) || sig.origin.WhatIf.Session != next.origin.WhatIf.Session:
+		return "simulated with other changes"
 	case len(sig.landmarks) > 0 && len(next.landmarks) > 0 && !slices.ContainsFunc(next.landmarks, sig.hasLandmark):
 		return "on another cluster"
 	}

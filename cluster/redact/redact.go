@@ -161,6 +161,9 @@ func (r *redactor) origin(origin cluster.Origin, setup cluster.Setup) cluster.Or
 	for i := range redacted.Doubts {
 		redacted.Doubts[i].Kind = r.qualifiedKind(redacted.Doubts[i].Kind)
 	}
+	if len(origin.WhatIf.Changes) > 0 {
+		redacted.WhatIf = cluster.WhatIf{Session: origin.WhatIf.Session, Changes: []string{"make changes whose words are redacted"}}
+	}
 	// A tag may end in the name of whoever built the image.
 	if release, err := semver.ParseGeneric(origin.Version); err == nil {
 		redacted.Version = "v" + release.String()
