@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/seek"
 	"github.com/vcdebug/vcdebug/inspect/step"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
@@ -16,6 +17,10 @@ import (
 
 // run continues to the next breakpoint in either direction, in any session.
 func (m *model) run(d step.Direction) {
+	if m.stepper.marking != nil {
+		m.stepper.withStops(func() { m.run(d) })
+		return
+	}
 	at := m.stepper.at
 	from := at.Step
 	if !slices.Contains(m.stack, m.stepper.screen) {
@@ -26,7 +31,7 @@ func (m *model) run(d step.Direction) {
 		m.say("No breakpoint is set. Press b on a step, or type :break job=NAME.")
 		return
 	}
-	if stop := m.stepper.tree.Hits.Between(from, at.Edge(-d)); stop >= 0 {
+	if stop := m.stepper.tree.Stops.Between(from, at.Edge(-d)); stop >= 0 {
 		m.stepper.enter(stop)
 		m.announceStop()
 		return
@@ -38,10 +43,7 @@ func (m *model) run(d step.Direction) {
 		if t == nil {
 			return nil
 		}
-		var hit record.Hit
-		if first, ok := t.Beyond(here, d); ok {
-			hit = t.Seek(ctx, first, d, breakpoints)
-		}
+		hit := t.Seek(ctx, here, true, d, breakpoints)
 		if hit.Unread > 0 {
 			feed.Refresh()
 		}
@@ -76,38 +78,49 @@ func (m *model) stopAt(hit record.Hit, d step.Direction) {
 			return
 		}
 		m.stepper.enter(hit.Step)
-		m.announceStop()
-		m.notice.text += unread(hit)
+		m.stepper.withStops(func() {
+			m.announceStop()
+			m.notice.text += unread(hit)
+		})
 	})
 }
 
 func (m *model) announceStop() {
-	at := m.stepper.tree.Hits.At(m.stepper.at.Step)
-	if at < 0 {
+	stop, found := m.stepper.tree.Stops.At(m.stepper.at.Step)
+	if !found {
 		return
 	}
-	m.say("Breakpoint %d (%s) in session %d.", at+1, m.breakpoints[at], m.session.Ref.ID)
+	number, b := stop.Breakpoint+1, m.breakpoints[stop.Breakpoint]
+	if stop.Failure != "" {
+		m.warn("Breakpoint %d cannot be tested here: %s.", number, stop.Failure)
+	} else {
+		m.say("%s.", text.Colon(fmt.Sprintf("Breakpoint %d (%s) in session %d", number, b, m.session.Ref.ID), stop.Why))
+	}
 	if m.options.Live {
 		m.notice.text += " The scheduler runs on; f catches up."
 	}
 }
 
 // setBreakpoints never changes the old list, which a search may be reading.
-func (m *model) setBreakpoints(breakpoints []step.Breakpoint) {
+func (m *model) setBreakpoints(breakpoints []seek.Breakpoint) {
 	m.breakpoints, m.live.rearmed = breakpoints, true
-	m.stepper.markHits()
+	m.stepper.markStops()
 }
 
 func (m *model) breakpointAt(terms string) int {
-	return slices.IndexFunc(m.breakpoints, func(b step.Breakpoint) bool { return b.String() == terms })
+	return slices.IndexFunc(m.breakpoints, func(b seek.Breakpoint) bool { return b.String() == terms })
 }
 
 func (m *model) addBreakpoint(terms string) {
-	b, err := step.ParseBreakpoint(terms)
+	b, err := seek.ParseBreakpoint(terms)
 	if err != nil {
 		m.warn("%v", err)
 		return
 	}
+	m.setBreakpoint(b)
+}
+
+func (m *model) setBreakpoint(b seek.Breakpoint) {
 	if m.breakpointAt(b.String()) < 0 {
 		m.setBreakpoints(append(slices.Clip(m.breakpoints), b))
 	}
@@ -190,7 +203,7 @@ func (m *model) listBreakpoints() {
 	m.push(s)
 }
 
-func breakpointRows(breakpoints []step.Breakpoint) pane.Rows {
+func breakpointRows(breakpoints []seek.Breakpoint) pane.Rows {
 	return pane.Rows{
 		Len:     len(breakpoints),
 		Empty:   "No breakpoint is set. Try :break job=NAME discard",
@@ -226,7 +239,7 @@ func (m *model) decidingStep() {
 		return
 	}
 	terms := termsOf(at, target)
-	switch first := firstOf(at, terms+" allocate pipeline evict admit", terms); {
+	switch first := firstOf(m.ctx, at, terms+" allocate pipeline evict admit", terms); {
 	case terms == "":
 		m.say("Select a job, pod, queue or node first.")
 	case first >= 0 && root != nil:
@@ -242,14 +255,14 @@ func (m *model) decidingStep() {
 }
 
 // firstOf returns where the first of the breakpoints that stops at all does, or -1.
-func firstOf(at *pane.Position, breakpoints ...string) int {
+func firstOf(ctx context.Context, at *pane.Position, breakpoints ...string) int {
 	for _, terms := range breakpoints {
-		b, err := step.ParseBreakpoint(terms)
+		b, err := seek.ParseBreakpoint(terms)
 		if err != nil {
 			continue
 		}
-		if first := step.NewHits(at.Tree, []step.Breakpoint{b}, at.Owner).Between(-1, at.Len()); first >= 0 {
-			return first
+		if stops, _ := at.Scene().Stops(ctx, []seek.Breakpoint{b}); len(stops) > 0 {
+			return stops[0].Step
 		}
 	}
 	return -1

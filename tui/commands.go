@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vcdebug/vcdebug/inspect/seek"
 	"github.com/vcdebug/vcdebug/inspect/step"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/tui/pane"
@@ -76,7 +77,7 @@ func (m *model) completeCommand(line string) string {
 	case keyed:
 		return m.completeName(key, value)
 	}
-	return completion(word, step.Words()...)
+	return completion(word, seek.Words()...)
 }
 
 // completeName completes the name of an object in the session, with or

@@ -53,16 +53,13 @@ func (m *model) keepUp() {
 	if !ok || !m.live.following || m.live.stop != nil || newest == m.session.Ref {
 		return
 	}
-	first, search := m.timeline.Beyond(m.live.examined, step.Forward)
-	if m.live.rearmed {
-		first, search = m.timeline.Beside(m.live.examined, step.Forward)
-	}
+	examined, searched := m.live.examined, !m.live.rearmed
 	ctx, stop := context.WithCancel(m.ctx)
 	m.live.stop, m.live.rearmed = stop, false
 	t, near, breakpoints, namespace := m.timeline, m.session, m.breakpoints, m.options.Namespace
 	m.spawn(ctx, func() outcome {
-		if search && len(breakpoints) > 0 {
-			if hit := t.Seek(ctx, first, step.Forward, breakpoints); hit.Found {
+		if len(breakpoints) > 0 {
+			if hit := t.Seek(ctx, examined, searched, step.Forward, breakpoints); hit.Found {
 				return func() { m.holdAt(hit) }
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
+	"github.com/vcdebug/vcdebug/inspect/seek"
 	"github.com/vcdebug/vcdebug/inspect/step"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/draw"
@@ -24,7 +25,7 @@ type model struct {
 	timeline *record.Timeline
 	// session is nil until the first has loaded.
 	session     *record.Session
-	breakpoints []step.Breakpoint
+	breakpoints []seek.Breakpoint
 	live        liveness
 
 	overview *overview

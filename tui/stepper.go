@@ -16,6 +16,8 @@ type stepper struct {
 	tree               *pane.Tree
 	detail             pane.Text
 	statement, plugins pane.List
+	// marking is set until the tree has its stops.
+	marking *marking
 }
 
 func newStepper(m *model) *stepper {
@@ -64,12 +66,10 @@ func (s *stepper) onStep(run func()) func() {
 func (s *stepper) show() {
 	s.at = &pane.Position{Session: s.m.session}
 	s.tree.Show(s.at)
-	s.markHits()
+	s.markStops()
 	s.showLists(s.at, true)
 	s.moveTo(0)
 }
-
-func (s *stepper) markHits() { s.tree.Hits = step.NewHits(s.at.Tree, s.m.breakpoints, s.at.Owner) }
 
 // enter opens the stepper at a step. A live view is held from then on.
 func (s *stepper) enter(to int) {
@@ -98,7 +98,11 @@ func (s *stepper) refresh() {
 // advance goes towards a step. As in Delve, a breakpoint on the way stops it.
 // Past either end of the session it goes on in the neighbouring one.
 func (s *stepper) advance(to int) {
-	if stop := s.tree.Hits.Between(s.at.Step, min(to, s.at.Len())); stop >= 0 {
+	if s.marking != nil {
+		s.withStops(func() { s.advance(to) })
+		return
+	}
+	if stop := s.tree.Stops.Between(s.at.Step, min(to, s.at.Len())); stop >= 0 {
 		s.moveTo(stop)
 		s.m.announceStop()
 		return

@@ -12,7 +12,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/vcdebug/vcdebug/inspect/step"
+	"github.com/vcdebug/vcdebug/inspect/seek"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/record"
 )
@@ -46,11 +46,11 @@ func (o Options) Check() error {
 	return err
 }
 
-func (o Options) breakpoints() ([]step.Breakpoint, error) {
-	breakpoints := make([]step.Breakpoint, len(o.Breakpoints))
+func (o Options) breakpoints() ([]seek.Breakpoint, error) {
+	breakpoints := make([]seek.Breakpoint, len(o.Breakpoints))
 	for i, terms := range o.Breakpoints {
 		var err error
-		if breakpoints[i], err = step.ParseBreakpoint(terms); err != nil {
+		if breakpoints[i], err = seek.ParseBreakpoint(terms); err != nil {
 			return nil, fmt.Errorf("breakpoint %q: %w", terms, err)
 		}
 	}

@@ -1,5 +1,5 @@
 // Package step moves through a session's events as a debugger moves through
-// a program: by calls, by breakpoints and by search, in both directions.
+// a program: by calls and by search, in both directions.
 package step
 
 import (
@@ -45,6 +45,9 @@ func (t *Tree) Has(i int) bool { return i >= 0 && i < t.Len() }
 
 // Event returns step i.
 func (t *Tree) Event(i int) *trace.Event { return &t.Session.Events[i] }
+
+// Kind returns that of step i.
+func (t *Tree) Kind(i int) trace.Kind { return t.kinds[i] }
 
 // Parent returns the step that i is part of.
 func (t *Tree) Parent(i int) int { return int(t.parent[i]) }

@@ -3,14 +3,15 @@ package pane
 import (
 	"strings"
 
+	"github.com/vcdebug/vcdebug/inspect/seek"
 	"github.com/vcdebug/vcdebug/inspect/step"
 	"github.com/vcdebug/vcdebug/tui/draw"
 )
 
 // Tree shows a session as a call tree. Its selected row is the current step.
 type Tree struct {
-	// Hits are marked, and Query is highlighted.
-	Hits  step.Hits
+	// Stops are marked, and Query is highlighted.
+	Stops seek.Stops
 	Query step.Query
 
 	at      *Position
@@ -108,7 +109,8 @@ func (t *Tree) Draw(width, height int, _ bool) (body []draw.Line, note draw.Line
 }
 
 func (t *Tree) row(i int) draw.Line {
-	stop := draw.If(t.Hits.At(i) >= 0, draw.Bad.Text("●")).Fit(1)
+	_, stops := t.Stops.At(i)
+	stop := draw.If(stops, draw.Bad.Text("●")).Fit(1)
 	cursor := draw.If(i == t.at.Step, draw.Accent.Text(cursorMark+" ")).Fit(2)
 	fold := "▸ "
 	switch {

@@ -2,13 +2,23 @@ package record
 
 import (
 	"context"
-	"sync"
+	"iter"
+	"sort"
 
-	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/seek"
+	"github.com/vcdebug/vcdebug/inspect/state"
 	"github.com/vcdebug/vcdebug/inspect/step"
-	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
+
+// Scene returns the session for breakpoints to be tested on.
+func (s *Session) Scene() *seek.Scene {
+	scene := seek.NewScene(s.history, s.Tree)
+	scene.Owner = s.Owner
+	scene.Inspector = s.Inspector
+	scene.State = func() (*state.State, error) { return s.State, nil }
+	return scene
+}
 
 // Hit is the outcome of a search for a breakpoint.
 type Hit struct {
@@ -20,49 +30,41 @@ type Hit struct {
 	Unread int
 }
 
-// Seek finds the first stop in one session and those beyond it. It looks at
-// one session of each run, since the others repeat it.
-func (t *Timeline) Seek(ctx context.Context, first Ref, d step.Direction, breakpoints []step.Breakpoint) Hit {
+// Seek finds the first stop beyond a session. If that one was searched for the
+// same breakpoints, those that only repeat it are passed over.
+func (t *Timeline) Seek(ctx context.Context, from Ref, searched bool, d step.Direction, breakpoints []seek.Breakpoint) Hit {
 	var hit Hit
-	known := &owners{of: map[string]string{}}
-	for r, ok := first, true; ok && ctx.Err() == nil; r, ok = t.Beyond(r, d) {
-		session, err := t.logs[r.Log].Events(r.ID)
-		if err != nil {
-			hit.Unread++
-			continue
-		}
-		tree := step.NewTree(session)
-		hits := step.NewHits(tree, breakpoints, known.in(t.logs[r.Log], r.ID))
-		if at := hits.Between(tree.Edge(d), tree.Edge(-d)); at >= 0 {
-			return Hit{Found: true, Session: r, Step: at, Unread: hit.Unread}
+	for log := from.Log; log >= 0 && log < len(t.logs); log += int(d) {
+		for found := range t.beyond(ctx, log, from, searched, d, breakpoints) {
+			switch {
+			case found.Err != nil:
+				hit.Unread++
+			case len(found.Stops) > 0 && d == step.Forward:
+				return Hit{true, Ref{log, found.First}, found.Stops[0].Step, hit.Unread}
+			case len(found.Stops) > 0:
+				return Hit{true, Ref{log, found.Last}, found.Stops[len(found.Stops)-1].Step, hit.Unread}
+			}
 		}
 	}
 	return hit
 }
 
-// owners remembers the top owners of jobs across the sessions of a search.
-type owners struct {
-	of    map[string]string
-	index *scheduler.Scheduler
+func (t *Timeline) beyond(ctx context.Context, log int, from Ref, searched bool, d step.Direction, breakpoints []seek.Breakpoint) iter.Seq[seek.Found] {
+	sessions := t.sessionsOf(log)
+	before := sort.Search(len(sessions), func(i int) bool { return Ref{log, sessions[i].ID}.Compare(from) >= 0 })
+	after := sort.Search(len(sessions), func(i int) bool { return Ref{log, sessions[i].ID}.Compare(from) > 0 })
+	switch {
+	case searched && before < after:
+		return seek.Beyond(ctx, t.logs[log], sessions, before, d, breakpoints)
+	case d == step.Forward:
+		return seek.Search(ctx, t.logs[log], sessions[after:], d, breakpoints)
+	}
+	return seek.Search(ctx, t.logs[log], sessions[:before], d, breakpoints)
 }
 
-// in reads a session's input only on meeting a job that is not yet known.
-func (o *owners) in(h trace.History, id uint64) step.Owner {
-	inspector := sync.OnceValue(func() *inspect.Inspector {
-		session, err := h.Session(id)
-		if err != nil {
-			return nil
-		}
-		in, err := inspectorOf(session, h, o.index)
-		if err == nil {
-			o.index = in.Scheduler()
-		}
-		return in
-	})
-	return func(job string) string {
-		if _, known := o.of[job]; !known && inspector() != nil {
-			o.of[job] = ownerOf(inspector(), job)
-		}
-		return o.of[job]
-	}
+// sessionsOf leaves out what a log has gained since the timeline was made.
+func (t *Timeline) sessionsOf(log int) []trace.Summary {
+	sessions := t.logs[log].Summaries()
+	last, _ := t.Beyond(Ref{Log: log + 1}, step.Backward)
+	return sessions[:sort.Search(len(sessions), func(i int) bool { return Ref{log, sessions[i].ID}.Compare(last) > 0 })]
 }

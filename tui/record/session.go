@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/seek"
 	"github.com/vcdebug/vcdebug/inspect/state"
 	"github.com/vcdebug/vcdebug/inspect/step"
 	"github.com/vcdebug/vcdebug/inspect/workload"
@@ -38,11 +38,11 @@ func (t *Timeline) Load(r Ref, near *Session) (*Session, error) {
 		return nil, fmt.Errorf("session %d cannot be read: %w", r.ID, err)
 	}
 	s := &Session{Ref: r, Tree: step.NewTree(session), history: h, owners: map[string]string{}}
-	s.inspector, s.unprepared = inspectorOf(session, h, near.index())
+	s.inspector, s.unprepared = seek.InspectorOf(session, h, near.index())
 	s.State = state.New(session, s.index())
 	for row := 0; s.inspector != nil && row < s.State.Jobs.Len(); row++ {
 		job := s.State.Jobs.Name(row)
-		s.owners[job] = ownerOf(s.inspector, job)
+		s.owners[job] = seek.OwnerOf(s.inspector, job)
 	}
 	return s, nil
 }
@@ -52,25 +52,6 @@ func (s *Session) index() *scheduler.Scheduler {
 		return nil
 	}
 	return s.inspector.Scheduler()
-}
-
-func inspectorOf(session *trace.Session, h trace.History, near *scheduler.Scheduler) (*inspect.Inspector, error) {
-	var options inspect.Options
-	// Simulated sessions are a forecast, not a history.
-	if session.Origin.Kind.Recorded() {
-		options.Log = h
-	}
-	if near != nil {
-		var err error
-		if options.Scheduler, err = near.Fork(session.Input); err != nil {
-			return nil, err
-		}
-	}
-	return inspect.New(session, options)
-}
-
-func ownerOf(in *inspect.Inspector, job string) string {
-	return in.Ref(cluster.KindPodGroup.Named(job)).Top().String()
 }
 
 // Owner returns the name by which a person knows a PodGroup: its top owner's.

@@ -1,4 +1,4 @@
-package step
+package seek
 
 import (
 	"errors"
@@ -22,6 +22,8 @@ type Breakpoint struct {
 	kinds   []trace.Kind
 	point   trace.Point
 	outcome trace.Outcome
+	// triggers are asked in order, once the terms are met.
+	triggers []Trigger
 }
 
 func (b Breakpoint) String() string { return b.text }

@@ -1,73 +1,49 @@
-package step
+package seek
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
-	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// Owner returns the name by which a person knows a PodGroup: its top owner's.
-type Owner func(job string) string
-
-// Hits finds where breakpoints stop in one session. It is not safe for
-// concurrent use.
-type Hits []*matcher
-
-// NewHits applies breakpoints to t.
-func NewHits(t *Tree, breakpoints []Breakpoint, owner Owner) Hits {
-	return lists.Map(breakpoints, func(b Breakpoint) *matcher {
-		return &matcher{Breakpoint: b, tree: t, owner: owner, jobs: map[string]bool{}}
-	})
-}
-
-// At returns the position in the list of the first breakpoint that stops at
-// step i, or -1.
-func (h Hits) At(i int) int {
-	return slices.IndexFunc(h, func(m *matcher) bool { return m.stopsAt(i) })
-}
-
-// Between returns the first stop on the way from one step to another, both
-// left out, or -1.
-func (h Hits) Between(from, to int) int {
-	by := cmp.Compare(to, from)
-	for i := from + by; i != to && len(h) > 0; i += by {
-		if h.At(i) >= 0 {
-			return i
-		}
-	}
-	return -1
-}
-
+// A matcher applies one breakpoint to one session.
 type matcher struct {
 	Breakpoint
-	tree  *Tree
-	owner Owner
+	scene *Scene
+	tests []Test
 	jobs  map[string]bool
 	// A job's steps come in runs, so the last answer saves most look-ups.
 	lastJob     string
 	lastMatched bool
 }
 
+func newMatcher(b Breakpoint, s *Scene) *matcher {
+	return &matcher{Breakpoint: b, scene: s, jobs: map[string]bool{}}
+}
+
 func (m *matcher) stopsAt(i int) bool {
 	if !m.matches(i) {
 		return false
 	}
-	if len(m.kinds) > 0 || m.point != 0 || m.outcome != 0 || m.code != "" || m.plugin != "" {
+	if !m.onEntry() {
 		return true
 	}
-	parent := m.tree.Parent(i)
+	parent := m.scene.Parent(i)
 	return parent < 0 || !m.matches(parent)
 }
 
+// onEntry reports whether the terms name only subjects.
+func (b *Breakpoint) onEntry() bool {
+	return b.job+b.pod+b.node+b.queue+b.action != "" && len(b.kinds) == 0 && b.point == 0 && b.outcome == 0 && b.code+b.plugin == ""
+}
+
 func (m *matcher) matches(i int) bool {
-	e := m.tree.Event(i)
-	return (len(m.kinds) == 0 || slices.Contains(m.kinds, m.tree.kinds[i])) &&
+	e := m.scene.Event(i)
+	return (len(m.kinds) == 0 || slices.Contains(m.kinds, m.scene.Kind(i))) &&
 		(m.point == 0 || m.point == e.Point) &&
 		m.queue.accepts(e.Queue) && m.matchesJob(e.Job) && m.matchesPlacement(e) &&
-		(m.action == "" || m.action.accepts(m.tree.Action(i))) && m.matchesRule(i)
+		(m.action == "" || m.action.accepts(m.scene.Action(i))) && m.matchesRule(i)
 }
 
 func (m *matcher) matchesJob(job string) bool {
@@ -77,7 +53,7 @@ func (m *matcher) matchesJob(job string) bool {
 	if job != m.lastJob {
 		matched, known := m.jobs[job]
 		if !known {
-			matched = m.job.matches(job) || m.job.accepts(m.owner(job))
+			matched = m.job.matches(job) || m.job.accepts(m.scene.Owner(job))
 			m.jobs[job] = matched
 		}
 		m.lastJob, m.lastMatched = job, matched
@@ -104,7 +80,7 @@ func (m *matcher) matchesPlacement(e *trace.Event) bool {
 
 // matchesRule tests plugin, outcome and code, which must hold of one answer.
 func (m *matcher) matchesRule(i int) bool {
-	e := m.tree.Event(i)
+	e := m.scene.Event(i)
 	if m.plugin == "" && m.code == "" {
 		return m.outcome == 0 || m.outcome == e.Outcome
 	}
@@ -138,14 +114,14 @@ func (m *matcher) matchesAnswer(plugin string, outcome trace.Outcome, code trace
 
 func (m *matcher) matchesFilter(f *trace.Filter) bool {
 	matches := func(r trace.Reason) bool { return m.matchesAnswer(r.Plugin, trace.Reject, r.Code) }
-	return slices.ContainsFunc(f.Refused, func(t trace.Tally) bool { return slices.ContainsFunc(m.tree.Session.Refusals[t.Refusal], matches) })
+	return slices.ContainsFunc(f.Refused, func(t trace.Tally) bool { return slices.ContainsFunc(m.scene.Session.Refusals[t.Refusal], matches) })
 }
 
 func (m *matcher) matchesScorer(score int) bool {
 	if score == 0 {
 		return false
 	}
-	f, ok := m.tree.Event(m.tree.Previous(score)).Detail.(*trace.Filter)
+	f, ok := m.scene.Event(m.scene.Previous(score)).Detail.(*trace.Filter)
 	return ok && slices.ContainsFunc(f.Scorers, func(scorer string) bool {
 		plugin, _, _ := strings.Cut(scorer, "/")
 		return m.matchesAnswer(plugin, 0, "")
