@@ -133,6 +133,9 @@ func (in *Inspector) findsHalfStarted() bool {
 	drivers := in.drivers()
 	for group := range in.cluster.PodGroups().All() {
 		pods := append(in.owedTo(group), in.scheduler.JobPods(cluster.NameOf(group))...)
+		if len(drivers) == 0 && !slices.ContainsFunc(pods, (*cluster.Pod).Waiting) {
+			continue // Most jobs just run.
+		}
 		if stall := stallOf(group, pods, drivers); stall == BelowMinimum || stall == DriverAlone {
 			return true
 		}

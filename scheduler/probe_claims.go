@@ -11,7 +11,6 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/actions"
-	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/plugins"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/scheduler/vector"
@@ -89,29 +88,39 @@ func firstClaims(found iter.Seq2[*session.Task, trace.Veto]) []Claim {
 	return offered
 }
 
-// holdersOf returns, by job, the tasks that hold any of the resources or, given
-// none, anything. Those that may be evicted come first.
-func (o *Opening) holdersOf(resources []corev1.ResourceName) [][]actions.Running {
+// holdersOf returns the jobs, the lowest priority first, with their tasks that hold
+// any of the resources or, given none, anything.
+func (o *Opening) holdersOf(resources []corev1.ResourceName) actions.Holders {
 	key := fmt.Sprint(resources)
-	holders, known := o.holders[key]
-	if known {
+	if holders, known := o.holders[key]; known {
 		return holders
 	}
-	holds := func(pod *index.Pod) bool {
+	jobs := lists.Filter(o.ssn.Jobs, func(job *session.Job) bool { return job.Group.Counts.Holding() > 0 })
+	slices.SortStableFunc(jobs, func(a, b *session.Job) int { return cmp.Compare(a.Priority, b.Priority) })
+	tasks := make([][]actions.Running, len(jobs))
+	o.holders[key] = actions.Holders{Jobs: jobs, Tasks: func(i int) []actions.Running {
+		if tasks[i] == nil {
+			tasks[i] = o.holdingTasks(jobs[i], resources)
+		}
+		return tasks[i]
+	}}
+	return o.holders[key]
+}
+
+// holdingTasks puts those first that may be evicted, and never returns nil.
+func (o *Opening) holdingTasks(job *session.Job, resources []corev1.ResourceName) []actions.Running {
+	tasks := []actions.Running{}
+	for _, pod := range job.Group.Pods {
 		requested := func(name corev1.ResourceName) bool { return pod.Amounts.Of(name) > 0 }
-		return pod.Initial.Holding() && o.ssn.NodeNamed(pod.Node) != nil && (len(resources) == 0 || slices.ContainsFunc(resources, requested))
-	}
-	for _, job := range o.ssn.Jobs {
-		if tasks := lists.Map(lists.Filter(job.Group.Pods, holds), o.ssn.TaskFor); len(tasks) > 0 {
-			slices.SortStableFunc(tasks, func(a, b *session.Task) int { return session.TrueFirst(a.Preemptable(), b.Preemptable()) })
-			holders = append(holders, lists.Map(tasks, func(t *session.Task) actions.Running {
-				return actions.Running{Task: t, Node: o.ssn.NodeNamed(t.Pod.Node)}
-			}))
+		if !pod.Initial.Holding() || len(resources) > 0 && !slices.ContainsFunc(resources, requested) {
+			continue
+		}
+		if node := o.ssn.NodeNamed(pod.Node); node != nil {
+			tasks = append(tasks, actions.Running{Task: o.ssn.TaskFor(pod), Node: node})
 		}
 	}
-	slices.SortStableFunc(holders, func(a, b []actions.Running) int { return cmp.Compare(a[0].Task.Job.Priority, b[0].Task.Job.Priority) })
-	o.holders[key] = holders
-	return holders
+	slices.SortStableFunc(tasks, func(a, b actions.Running) int { return session.TrueFirst(a.Task.Preemptable(), b.Task.Preemptable()) })
+	return tasks
 }
 
 type (

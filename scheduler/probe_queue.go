@@ -31,13 +31,13 @@ type Opening struct {
 	// mu guards the maps, and the questions that fill ssn's own caches.
 	mu       sync.Mutex
 	itemiser *prober
-	holders  map[string][][]actions.Running
+	holders  map[string]actions.Holders
 	claims   map[claimant][]Claim
 }
 
 // Open opens a session, to ask it questions.
 func (s *Scheduler) Open() *Opening {
-	o := &Opening{ssn: s.open(session.Options{}), holders: map[string][][]actions.Running{}, claims: map[claimant][]Claim{}}
+	o := &Opening{ssn: s.open(session.Options{}), holders: map[string]actions.Holders{}, claims: map[claimant][]Claim{}}
 	o.itemiser = &prober{ssn: o.ssn, holders: map[holdersKey][]Holder{}}
 	o.limiter, o.Plugin = o.ssn.Limiter()
 	o.Lends, o.Skips = o.limiter != nil && o.limiter.Lends(), o.ssn.SkipsQueues()

@@ -60,7 +60,11 @@ func quantityOf(name corev1.ResourceName, value float64) resource.Quantity {
 }
 
 func valueIn(list corev1.ResourceList, name corev1.ResourceName) float64 {
-	return new(list[name]).AsFloat64Slow()
+	quantity := list[name]
+	if whole, ok := quantity.AsInt64(); ok {
+		return float64(whole)
+	}
+	return quantity.AsFloat64Slow()
 }
 
 // set gives a resource list an entry.

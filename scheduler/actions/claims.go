@@ -51,10 +51,17 @@ type Running struct {
 	Node *session.Node
 }
 
+// Holders are jobs that hold room. Most are never asked for their tasks.
+type Holders struct {
+	Jobs []*session.Job
+	// Tasks returns those of Jobs[i].
+	Tasks func(i int) []Running
+}
+
 // Claims yields, for each job's running tasks, the first that t has a right to
 // displace and whose node it could then use, with the rule that would spare it all
 // the same.
-func Claims(s *session.Session, point trace.Point, t *session.Task, jobs [][]Running) iter.Seq2[*session.Task, trace.Veto] {
+func Claims(s *session.Session, point trace.Point, t *session.Task, holders Holders) iter.Seq2[*session.Task, trace.Veto] {
 	return func(yield func(*session.Task, trace.Veto) bool) {
 		table := s.TableFor(t, session.Reclaiming)
 		if !table.PrePredicate() {
@@ -66,7 +73,11 @@ func Claims(s *session.Session, point trace.Point, t *session.Task, jobs [][]Run
 			return table.Passes(r.Node) && (t.Job.Size() == 0 || t.Pod.Fits(r.Node.Allocatable))
 		}
 		selector := s.NewVictimSelector(point)
-		for _, running := range jobs {
+		for i, job := range holders.Jobs {
+			if reachAt(point).beyond(t.Job, job) != "" {
+				continue
+			}
+			running := holders.Tasks(i)
 			at := slices.IndexFunc(running, usable)
 			if at < 0 {
 				continue

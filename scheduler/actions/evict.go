@@ -19,6 +19,21 @@ const (
 	otherQueues
 )
 
+// beyond says why a job is out of claimant's reach, if it is.
+func (r reach) beyond(claimant, job *session.Job) trace.Code {
+	switch {
+	case r == ownJob && job != claimant:
+		return trace.CodeOtherJob
+	case r == otherJobs && job == claimant:
+		return trace.CodeSameJob
+	case r == otherJobs && job.Queue != claimant.Queue:
+		return trace.CodeOtherQueue
+	case r == otherQueues && job.Queue == claimant.Queue:
+		return trace.CodeSameQueue
+	}
+	return ""
+}
+
 // exclusion returns the action's own rule that keeps claimant from t, if any.
 func (r reach) exclusion(claimant, t *session.Task) trace.Code {
 	switch {
@@ -26,14 +41,10 @@ func (r reach) exclusion(claimant, t *session.Task) trace.Code {
 		return trace.CodeNotRunning
 	case t.Job == nil:
 		return trace.CodeNoJob
-	case r == ownJob && t.Job != claimant.Job:
-		return trace.CodeOtherJob
-	case r == otherJobs && t.Job == claimant.Job:
-		return trace.CodeSameJob
-	case r == otherJobs && t.Job.Queue != claimant.Job.Queue:
-		return trace.CodeOtherQueue
-	case r == otherQueues && t.Job.Queue == claimant.Job.Queue:
-		return trace.CodeSameQueue
+	}
+	switch beyond := r.beyond(claimant.Job, t.Job); {
+	case beyond != "":
+		return beyond
 	case r == otherQueues && !t.Job.Queue.Reclaimable():
 		return trace.CodeNotReclaimable
 	case !t.Preemptable():

@@ -33,6 +33,8 @@ type Group struct {
 	// Held sums the holding pods, Wanted the Pending ones, and Gated those of
 	// them whose gates excuse them from admission.
 	Held, Wanted, Gated vector.Vector
+	// HoldsMinResources is set if Held covers MinResources. Every session asks that of every job.
+	HoldsMinResources bool
 	// affine is set if any of the pods is.
 	affine bool
 	// Unmodelled lists the fields in use that no session reads.
@@ -104,6 +106,7 @@ func (ix *Index) newGroup(key groupKey, object *vcscheduling.PodGroup, pods []*P
 	for _, pod := range pods {
 		g.count(pod)
 	}
+	g.HoldsMinResources = ix.Space.Covers(g.Held, g.MinResources)
 	return g
 }
 

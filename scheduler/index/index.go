@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/profile"
 	"github.com/vcdebug/vcdebug/scheduler/vector"
 )
@@ -21,6 +22,8 @@ type Index struct {
 	// Nodes is sorted by name, and Total is all that they offer.
 	Nodes []*Node
 	Total vector.Vector
+	// Loads is parallel to Nodes.
+	Loads []*Load
 	// Outside holds the nodes that the setup's NodeSelector leaves out.
 	Outside []*corev1.Node
 	// Jobs holds the groups that have a PodGroup, by namespace and name.
@@ -56,7 +59,7 @@ func sameView(a, b cluster.Setup) bool {
 
 func (ix *Index) apply(in cluster.Input, p *profile.Profile, delta cluster.Delta) *Index {
 	next := &Index{
-		Input: in, Profile: p, Space: ix.Space, Nodes: ix.Nodes, Total: ix.Total, Outside: ix.Outside, Jobs: ix.Jobs,
+		Input: in, Profile: p, Space: ix.Space, Nodes: ix.Nodes, Loads: ix.Loads, Total: ix.Total, Outside: ix.Outside, Jobs: ix.Jobs,
 		groups: ix.groups, loads: ix.loads, noLoad: ix.noLoad,
 	}
 	// Lists are copied and walked whole, but only what differs is made anew.
@@ -75,10 +78,11 @@ func (ix *Index) apply(in cluster.Input, p *profile.Profile, delta cluster.Delta
 	if u.storageChanged {
 		u.revisitClaims()
 	}
+	u.updateLoads()
 	if u.nodesChanged || u.storageChanged && in.Cluster.Attachments().Len() > 0 || next.Total == nil {
 		next.indexNodes(ix.Nodes)
+		next.Loads = lists.Map(next.Nodes, func(n *Node) *Load { return next.LoadOn(n.Object.Name) })
 	}
-	u.updateLoads()
 	u.updateGroups()
 	return next
 }
@@ -175,12 +179,15 @@ func (u *update) updateLoads() {
 	if len(u.loads) == 0 {
 		return
 	}
-	u.next.loads = maps.Clone(u.old.loads)
+	u.next.loads, u.next.Loads = maps.Clone(u.old.loads), slices.Clone(u.old.Loads)
 	for node, edits := range u.loads {
 		if pods := edits.applyTo(u.old.LoadOn(node).Pods); len(pods) > 0 {
 			u.next.loads[node] = u.next.newLoad(pods)
 		} else {
 			delete(u.next.loads, node)
+		}
+		if at, found := u.old.FindNode(node); found {
+			u.next.Loads[at] = u.next.LoadOn(node)
 		}
 	}
 }

@@ -34,8 +34,8 @@ func (ix *Index) placeable(affineOnly bool) iter.Seq[*Pod] {
 			}
 			return true
 		}
-		for _, node := range ix.Nodes {
-			if load := ix.LoadOn(node.Object.Name); (load.affine || !affineOnly) && !each(load.Pods, false) {
+		for _, load := range ix.Loads {
+			if (load.affine || !affineOnly) && !each(load.Pods, false) {
 				return
 			}
 		}

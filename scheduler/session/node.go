@@ -30,7 +30,7 @@ func (s *Session) openNodes() {
 	s.Nodes = make([]*Node, len(nodes))
 	for i, indexed := range s.Index.Nodes {
 		n := &nodes[i]
-		n.Node, n.ID, n.load = indexed, int32(i), s.Index.LoadOn(indexed.Object.Name)
+		n.Node, n.ID, n.load = indexed, int32(i), s.Index.Loads[i]
 		n.Idle = vectors.Copy(indexed.Allocatable)
 		n.Idle.Sub(n.load.Used)
 		n.Future = vectors.Copy(n.Idle)

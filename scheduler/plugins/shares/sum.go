@@ -47,7 +47,7 @@ func elasticPart(job *session.Job, d int) float64 {
 func unmetMinimum(s *session.Session, job *session.Job) vector.Vector {
 	group := job.Group
 	promised := job.Phase == vcscheduling.PodGroupInqueue || job.Phase == vcscheduling.PodGroupRunning && job.Counts.Holding() >= job.Minimum
-	if !promised || s.Space.Covers(group.Held, group.MinResources) {
+	if !promised || group.HoldsMinResources {
 		return nil
 	}
 	unmet := lessGated(job, group.MinResources)
