@@ -109,6 +109,8 @@ var rules = map[trace.Code]rule{
 	trace.CodeStillRefused:     {cause: EvictionBlocked},
 
 	// These admit a job, warn, repeat another reason, or are only a step of a search for victims.
+	trace.CodeAlone: {}, trace.CodeOlder: {}, trace.CodeLowerIndex: {},
+	trace.CodeLowerUID: {}, trace.CodeEarlierName: {}, trace.CodeLinedUpFirst: {},
 	trace.CodeNoMinResources: {}, trace.CodeNoEnqueueAction: {}, trace.CodeWaitedTooLong: {},
 	trace.CodeConfiguration: {}, trace.CodeMetricsMissing: {}, trace.CodeMetricsStale: {}, trace.CodeScriptFailed: {},
 	trace.CodeRoleFailed: {}, trace.CodeSameAsBefore: {},

@@ -24,15 +24,18 @@ func (s *Scheduler) Probe(want func(job string) bool) map[string]*Finding {
 // need not be in the cluster, but a resource that no object of the cluster
 // names goes unnoticed.
 func (s *Scheduler) ProbePod(pod *cluster.Pod) *BlockedPod {
-	p := newProber(s, nil)
-	t := session.NewTask(s.index.NewPod(pod))
+	return new(newProber(s, nil).alone(session.NewTask(s.index.NewPod(pod))))
+}
+
+// alone tests the nodes for t, and places nothing.
+func (p *prober) alone(t *session.Task) BlockedPod {
 	search := session.Search{Task: t, Table: p.ssn.TableFor(t, p.ssn.ModeOf(t))}
 	if search.Table.PrePredicate() {
 		search.Fitting = search.Table.Filter(t, nil)
 	}
 	blocked := p.blocked(search)
-	blocked.Pods = []*cluster.Pod{pod}
-	return &blocked
+	blocked.Pods = []*cluster.Pod{t.Pod.Pod}
+	return blocked
 }
 
 // prober asks its questions in the middle of an untraced session, and undoes
@@ -50,7 +53,10 @@ type prober struct {
 }
 
 func newProber(s *Scheduler, want func(job string) bool) *prober {
-	ssn := s.open(session.Options{})
+	return proberOf(s.open(session.Options{}), want)
+}
+
+func proberOf(ssn *session.Session, want func(job string) bool) *prober {
 	return &prober{
 		ssn: ssn, want: want, placer: session.Placer{Statement: ssn.NewStatement()}, findings: map[string]*Finding{},
 		gates: map[*session.Job][]Check{}, surveys: map[surveyKey]*Survey{}, rooms: map[string]sharedRooms{},
@@ -97,10 +103,7 @@ func (p *prober) tryInOrder(f *Finding, tasks *session.PriorityQueue[*session.Ta
 	defer placer.Undo()
 	placer.Found = func(search session.Search) {
 		t := search.Task
-		var refusals []session.Vote
-		if p.ssn.ModeOf(t) == session.Placing && !p.ssn.Profile.OnePodAPass {
-			refusals = p.ssn.AskAllAllocatable(t)
-		}
+		refusals := p.queueRefusals(t)
 		key := fate{search.Table.Shape(), len(refusals) > 0, search.Node == nil}
 		if !key.byQueue && !key.byNodes {
 			return
@@ -115,6 +118,13 @@ func (p *prober) tryInOrder(f *Finding, tasks *session.PriorityQueue[*session.Ta
 	outcome := placer.Place(tasks, nil)
 	f.Placed = placementsOf(placer.Steps())
 	return outcome
+}
+
+func (p *prober) queueRefusals(t *session.Task) []session.Vote {
+	if t.Job == nil || p.ssn.ModeOf(t) != session.Placing || p.ssn.Profile.OnePodAPass {
+		return nil
+	}
+	return p.ssn.AskAllAllocatable(t)
 }
 
 // blocked says what the nodes have against a search's pod.

@@ -30,14 +30,20 @@ func (s *Scheduler) SurveyPod(pod *cluster.Pod) *Survey {
 // it returns every rule that refuses the node and each resource that the node
 // lacks. The pods need not be in the cluster.
 func (s *Scheduler) ProbeNode(node string, pods []*cluster.Pod) []trace.Refusal {
-	p, refusals := newProber(s, nil), make([]trace.Refusal, len(pods))
-	n := p.ssn.NodeNamed(node)
-	if n == nil || len(pods) == 0 {
+	p := newProber(s, nil)
+	if p.ssn.NodeNamed(node) != nil && len(pods) > 0 {
+		actions.Run(p.ssn, nil)
+	}
+	return p.objections(node, pods)
+}
+
+func (p *prober) objections(node string, pods []*cluster.Pod) []trace.Refusal {
+	n, refusals := p.ssn.NodeNamed(node), make([]trace.Refusal, len(pods))
+	if n == nil {
 		return refusals
 	}
-	actions.Run(p.ssn, nil)
 	for i, pod := range pods {
-		t := p.ssn.TaskFor(s.index.NewPod(pod))
+		t := p.ssn.TaskFor(p.ssn.Index.NewPod(pod))
 		table := p.ssn.TableFor(t, p.ssn.ModeOf(t))
 		if v := table.Rejection(); v != nil {
 			refusals[i] = trace.Refusal{{Plugin: v.Plugin, Code: v.Code, Subject: v.Subject}}

@@ -33,7 +33,8 @@ type Event struct {
 	Queue, Job, Pod, Node string
 	// Verdicts holds one entry for each plugin enabled at Point, in order. On
 	// a Queue, Turn or Task it holds the plugin that ranked the subject ahead
-	// of the next in line, and is empty if age or name decided.
+	// of the next in line or, if none did, the code of what did. Captures and
+	// format 1 lack that code.
 	Verdicts []Verdict
 	// Detail has the type that Kind documents, or is nil.
 	Detail Detail

@@ -35,7 +35,7 @@ const (
 
 // recording is raised whenever the same decisions come to be recorded in other
 // events. It tells builds apart that have no version.
-const recording = 1
+const recording = 2
 
 // recorder names this build in the sessions that it records.
 var recorder = fmt.Sprint(version.String(), "/", recording)

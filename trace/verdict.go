@@ -134,6 +134,16 @@ const (
 	CodeUnreadable        Code = "Unreadable"        // what a capture could not read
 )
 
+// What puts a queue, job or pod first in line where no plugin does. Each is a Permit without a Subject.
+const (
+	CodeAlone        Code = "Alone"
+	CodeOlder        Code = "Older"
+	CodeLowerIndex   Code = "LowerIndex"
+	CodeLowerUID     Code = "LowerUID"
+	CodeEarlierName  Code = "EarlierName"
+	CodeLinedUpFirst Code = "LinedUpFirst" // The next would come first by now, but a line is not sorted again.
+)
+
 // Rules that pass over a pod.
 const (
 	CodeGated           Code = "Gated"           // the first scheduling gate

@@ -24,6 +24,7 @@ func TestEveryCauseHasMovesOrSaysWhyNot(t *testing.T) {
 
 // neitherCauseNorVeto are the rules that only tell how a session went.
 var neitherCauseNorVeto = []trace.Code{
+	trace.CodeAlone, trace.CodeOlder, trace.CodeLowerIndex, trace.CodeLowerUID, trace.CodeEarlierName, trace.CodeLinedUpFirst,
 	trace.CodeNoMinResources, trace.CodeNoEnqueueAction, trace.CodeWaitedTooLong, trace.CodeNotStarving, trace.CodeNotAdmitted,
 	trace.CodeConfiguration, trace.CodeMetricsMissing, trace.CodeMetricsStale, trace.CodeScriptFailed, trace.CodeUnreadable,
 	trace.CodeRoleFailed, trace.CodeNeverPreempts, trace.CodeNominated, trace.CodeSameAsBefore,

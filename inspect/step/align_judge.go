@@ -132,7 +132,7 @@ func unless(same bool, m Match) Match {
 
 func (j *judge) verdicts(a, b *trace.Event) Match {
 	if a.Kind != trace.KindAsk { // They rank the step, and what it was ranked against has steps of its own.
-		return unless(j.mixed || slices.EqualFunc(a.Verdicts, b.Verdicts, func(x, y trace.Verdict) bool { return x.Plugin == y.Plugin }), Figures)
+		return unless(j.mixed || rankedBy(a) == rankedBy(b), Figures)
 	}
 	x, refusesA := refusal(a)
 	y, refusesB := refusal(b)
@@ -267,4 +267,12 @@ func sameAmounts(a, b cluster.Resources) bool {
 		return lists.Map(lists.Filter(r, func(amount cluster.Amount) bool { return amount.Value != 0 }), cluster.Amount.String)
 	}
 	return slices.Equal(shown(a), shown(b))
+}
+
+// rankedBy names the plugin that put a step first. The tie-breaks are left out, since format 1 lacks them.
+func rankedBy(e *trace.Event) string {
+	if len(e.Verdicts) == 0 {
+		return ""
+	}
+	return e.Verdicts[0].Plugin
 }

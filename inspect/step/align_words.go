@@ -96,7 +96,5 @@ func (t *Tree) lead(i int) string {
 }
 
 func (t *Tree) parts(i int) (lead, rest string) {
-	e := *t.Event(i)
-	e.Job = t.owner(e.Job)
-	return narrate.Parts(t.Session, &e)
+	return narrate.Parts(t.Session, i, t.owner(t.Event(i).Job))
 }

@@ -73,6 +73,13 @@ func (g *gang) CompareJobs(a, b *session.Job) int {
 	return session.TrueFirst(!g.Scheduled(a), !g.Scheduled(b))
 }
 
+func (g *gang) JobFigure(job *session.Job) string {
+	if g.Scheduled(job) {
+		return "ready"
+	}
+	return "not ready"
+}
+
 func (g *gang) Preemptable(_ *session.Task, candidates []*session.Task, vetoes []trace.Code) {
 	clear(g.taken)
 	for i, t := range candidates {

@@ -2,6 +2,7 @@ package plugins
 
 import (
 	"cmp"
+	"strconv"
 
 	"github.com/vcdebug/vcdebug/scheduler/config"
 	"github.com/vcdebug/vcdebug/scheduler/session"
@@ -25,6 +26,10 @@ func openPriority(*session.Session, *config.Plugin) session.Plugin { return prio
 func (priority) CompareJobs(a, b *session.Job) int { return cmp.Compare(b.Priority, a.Priority) }
 
 func (priority) CompareTasks(a, b *session.Task) int { return cmp.Compare(b.Priority, a.Priority) }
+
+func (priority) JobFigure(job *session.Job) string { return strconv.Itoa(int(job.Priority)) }
+
+func (priority) TaskFigure(t *session.Task) string { return strconv.Itoa(int(t.Priority)) }
 
 func (priority) JobStarving(job *session.Job) trace.Verdict { return starvingBelow(job, job.Size()) }
 

@@ -55,6 +55,13 @@ func (p sla) CompareJobs(a, b *session.Job) int {
 	return deadline(a, left).Compare(deadline(b, right))
 }
 
+func (p sla) JobFigure(job *session.Job) string {
+	if waitingTime := p.waitingTime(job); waitingTime != 0 {
+		return "due " + session.Clock(deadline(job, waitingTime), p.now)
+	}
+	return "never due"
+}
+
 func (p sla) Enqueueable(job *session.Job) trace.Verdict {
 	waitingTime := p.waitingTime(job)
 	if waitingTime == 0 || p.now.Before(deadline(job, waitingTime)) {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -18,12 +20,41 @@ func firstOpinion[T any](members []member[T], compare func(T) int) (int, *member
 	return 0, nil
 }
 
-// lead returns the verdict that puts something ahead of next, if a plugin does.
-func lead[T any](order int, by *member[T], next string) []trace.Verdict {
-	if order >= 0 {
-		return nil
+// unranked holds the verdicts on a lead that no plugin gave, for all events to share.
+var unranked = func() map[trace.Code][]trace.Verdict {
+	all := map[trace.Code][]trace.Verdict{}
+	for _, code := range []trace.Code{
+		trace.CodeAlone, trace.CodeOlder, trace.CodeLowerIndex, trace.CodeLowerUID, trace.CodeEarlierName, trace.CodeLinedUpFirst,
+	} {
+		all[code] = []trace.Verdict{{Outcome: trace.Permit, Code: code}}
 	}
-	return []trace.Verdict{{Plugin: by.name, Tier: by.tier, Outcome: trace.Permit, Subject: next}}
+	return all
+}()
+
+// An edge is the order of two in a line, and what gave it: a plugin, or else a tie-break.
+type edge struct {
+	order    int
+	plugin   string
+	tier     uint8
+	tieBreak trace.Code
+}
+
+// lead returns the verdict that put something ahead of next.
+func (p edge) lead(next string) []trace.Verdict {
+	switch {
+	case p.order > 0:
+		return unranked[trace.CodeLinedUpFirst]
+	case p.plugin == "":
+		return unranked[p.tieBreak]
+	}
+	return []trace.Verdict{{Plugin: p.plugin, Tier: p.tier, Outcome: trace.Permit, Subject: next}}
+}
+
+func byAgeOrName(a, b *metav1.ObjectMeta, name, other string) edge {
+	if order := a.CreationTimestamp.Compare(b.CreationTimestamp.Time); order != 0 {
+		return edge{order: order, tieBreak: trace.CodeOlder}
+	}
+	return edge{order: strings.Compare(name, other), tieBreak: trace.CodeEarlierName}
 }
 
 func (s *Session) opinionOnQueues(a, b *Queue) (int, *member[QueueOrderer]) {
@@ -39,49 +70,47 @@ func (s *Session) opinionOnTasks(a, b *Task) (int, *member[TaskOrderer]) {
 }
 
 // CompareQueues puts the queue to be served first first.
-func (s *Session) CompareQueues(a, b *Queue) int {
-	if order, _ := s.opinionOnQueues(a, b); order != 0 {
-		return order
+func (s *Session) CompareQueues(a, b *Queue) int { return s.rankQueues(a, b).order }
+
+func (s *Session) rankQueues(a, b *Queue) edge {
+	if order, by := s.opinionOnQueues(a, b); order != 0 {
+		return edge{order: order, plugin: by.name, tier: by.tier}
 	}
-	return cmp.Or(a.Object.CreationTimestamp.Compare(b.Object.CreationTimestamp.Time), a.ID-b.ID)
+	return byAgeOrName(&a.Object.ObjectMeta, &b.Object.ObjectMeta, a.Name, b.Name)
 }
 
 // CompareJobs puts the job to be served first first.
-func (s *Session) CompareJobs(a, b *Job) int {
-	if order, _ := s.opinionOnJobs(a, b); order != 0 {
-		return order
+func (s *Session) CompareJobs(a, b *Job) int { return s.rankJobs(a, b).order }
+
+func (s *Session) rankJobs(a, b *Job) edge {
+	if order, by := s.opinionOnJobs(a, b); order != 0 {
+		return edge{order: order, plugin: by.name, tier: by.tier}
 	}
-	if order := a.Group.Object.CreationTimestamp.Compare(b.Group.Object.CreationTimestamp.Time); order != 0 {
-		return order
-	}
-	return strings.Compare(a.Name, b.Name)
+	return byAgeOrName(&a.Group.Object.ObjectMeta, &b.Group.Object.ObjectMeta, a.Name, b.Name)
 }
 
 // RankedBy names the plugin that orders two jobs, or none if age or name does.
-func (s *Session) RankedBy(a, b *Job) string {
-	if _, by := s.opinionOnJobs(a, b); by != nil {
-		return by.name
-	}
-	return ""
-}
+func (s *Session) RankedBy(a, b *Job) string { return s.rankJobs(a, b).plugin }
 
 // CompareTasks puts the task to be placed first first.
-func (s *Session) CompareTasks(a, b *Task) int {
-	if order, _ := s.opinionOnTasks(a, b); order != 0 {
-		return order
-	}
-	return s.compareTiedTasks(a, b)
-}
+func (s *Session) CompareTasks(a, b *Task) int { return s.rankTasks(a, b).order }
 
-func (s *Session) compareTiedTasks(a, b *Task) int {
-	byAge := 0
+func (s *Session) rankTasks(a, b *Task) edge {
+	if order, by := s.opinionOnTasks(a, b); order != 0 {
+		return edge{order: order, plugin: by.name, tier: by.tier}
+	}
 	if !s.Profile.TasksByUID {
 		if a.ordinal >= 0 && b.ordinal >= 0 && a.ordinal != b.ordinal {
-			return cmp.Compare(a.ordinal, b.ordinal)
+			return edge{order: cmp.Compare(a.ordinal, b.ordinal), tieBreak: trace.CodeLowerIndex}
 		}
-		byAge = a.Pod.CreationTimestamp.Compare(b.Pod.CreationTimestamp.Time)
+		if order := a.Pod.CreationTimestamp.Compare(b.Pod.CreationTimestamp.Time); order != 0 {
+			return edge{order: order, tieBreak: trace.CodeOlder}
+		}
 	}
-	return cmp.Or(byAge, cmp.Compare(a.Pod.UID, b.Pod.UID), strings.Compare(a.Name, b.Name))
+	if order := cmp.Compare(a.Pod.UID, b.Pod.UID); order != 0 {
+		return edge{order: order, tieBreak: trace.CodeLowerUID}
+	}
+	return edge{order: strings.Compare(a.Name, b.Name), tieBreak: trace.CodeEarlierName}
 }
 
 // VictimQueue puts tasks in the order in which they give way to claimant.
@@ -119,20 +148,16 @@ func (s *Session) CompareVictims(claimant, a, b *Task) (int, Precedence) {
 		if order != 0 {
 			return order, Precedence{ByQueue, by.name}
 		}
-		if order, by := s.opinionOnQueues(b.Job.Queue, a.Job.Queue); order != 0 {
-			return order, Precedence{ByQueue, by.name}
-		}
-		return s.CompareQueues(b.Job.Queue, a.Job.Queue), Precedence{Level: ByQueue}
+		served := s.rankQueues(b.Job.Queue, a.Job.Queue)
+		return served.order, Precedence{ByQueue, served.plugin}
 	}
 	if a.Job != b.Job {
 		if order, by := s.opinionOnJobs(b.Job, a.Job); order != 0 {
 			return order, Precedence{ByJob, by.name}
 		}
 	}
-	if order, by := s.opinionOnTasks(b, a); order != 0 {
-		return order, Precedence{ByPod, by.name}
-	}
-	return s.compareTiedTasks(b, a), Precedence{Level: ByPod}
+	served := s.rankTasks(b, a)
+	return served.order, Precedence{ByPod, served.plugin}
 }
 
 // TrueFirst orders what has a property before what lacks it.

@@ -74,6 +74,9 @@ func (s *Session) Register(entry *config.Plugin, tier uint8, open func(*Session,
 	enrol(e, &p.enqueue, trace.PointEnqueueable)
 	enrol(e, &p.overused, trace.PointOverused)
 	enrol(e, &p.allocatable, trace.PointAllocatable)
+	if _, filters := e.plugin.(Predicate); filters && entry.Enabled(trace.PointPrePredicate) {
+		e.points = append(e.points, trace.PointPrePredicate)
+	}
 	enrol(e, &p.predicates, trace.PointPredicate)
 	enrol(e, &p.nodeOrder, trace.PointNodeOrder)
 	enrol(e, &p.tieBreakers, trace.PointBestNode)

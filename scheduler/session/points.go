@@ -3,6 +3,7 @@ package session
 import (
 	"iter"
 
+	"github.com/vcdebug/vcdebug/scheduler/formula"
 	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/vector"
 	"github.com/vcdebug/vcdebug/trace"
@@ -12,14 +13,24 @@ import (
 // A verdict's Plugin and Tier are the session's to fill in.
 type Plugin any
 
-// The points that order things. A negative result puts a first.
+// The points that order things. A negative result puts a first. A figure is
+// what the comparison reads, in a few words; only probes ask for it.
 type (
 	// QueueOrderer says which queue is served first.
-	QueueOrderer interface{ CompareQueues(a, b *Queue) int }
+	QueueOrderer interface {
+		CompareQueues(a, b *Queue) int
+		QueueFigure(*Queue) string
+	}
 	// JobOrderer says which job of a queue is served first.
-	JobOrderer interface{ CompareJobs(a, b *Job) int }
+	JobOrderer interface {
+		CompareJobs(a, b *Job) int
+		JobFigure(*Job) string
+	}
 	// TaskOrderer says which pod of a job is placed first.
-	TaskOrderer interface{ CompareTasks(a, b *Task) int }
+	TaskOrderer interface {
+		CompareTasks(a, b *Task) int
+		TaskFigure(*Task) string
+	}
 	// VictimQueueOrderer says which queue loses pods to claimant first.
 	VictimQueueOrderer interface {
 		CompareVictimQueues(a, b, claimant *Queue) int
@@ -173,7 +184,11 @@ type Column struct {
 }
 
 // Scorer scores one node.
-type Scorer interface{ Score(n *Node) float64 }
+type Scorer interface {
+	Score(n *Node) float64
+	// Formula writes out the last Score of n, to the last bit. Only probes ask.
+	Formula(n *Node, space *vector.Space) formula.Expr
+}
 
 // What a Rule or a Scorer may implement besides.
 type (

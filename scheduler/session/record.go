@@ -21,6 +21,9 @@ func (s *Session) openRecord() {
 	if !s.rec.on {
 		return
 	}
+	if watch := s.Options.Watch; watch != nil {
+		s.rec.watch = func(index int, e *trace.Event) { watch(s, index, e) }
+	}
 	expected := 64
 	for _, job := range s.Jobs {
 		expected += eventsPerPod * int(job.Counts.By[taskstatus.Pending])
@@ -114,11 +117,14 @@ func (s *Session) BeginAction(name string) {
 // BeginQueue takes the first queue, and begins serving it.
 func (s *Session) BeginQueue(queues *PriorityQueue[*Queue]) *Queue {
 	q := takeFirst(s, queues)
-	e := trace.Event{Kind: trace.KindQueue, Point: trace.PointQueueOrder, Queue: q.Name}
-	if next := queues.peek(); s.rec.on && next != nil {
-		order, by := s.opinionOnQueues(q, next)
-		e.Verdicts = lead(order, by, next.Name)
+	if !s.rec.on {
+		return q
 	}
+	e := trace.Event{Kind: trace.KindQueue, Point: trace.PointQueueOrder, Queue: q.Name, Verdicts: unranked[trace.CodeAlone]}
+	if next := queues.peek(); next != nil {
+		e.Verdicts = s.rankQueues(q, next).lead(next.Name)
+	}
+	s.focus.queue = popped[*Queue]{q, queues}
 	s.rec.begin(e)
 	return q
 }
@@ -129,11 +135,11 @@ func (s *Session) BeginTurn(jobs *PriorityQueue[*Job]) *Job {
 	if !s.rec.on {
 		return job
 	}
-	e := trace.Event{Kind: trace.KindTurn, Point: trace.PointJobOrder, Job: job.Name, Detail: new(job.Gang())}
+	e := trace.Event{Kind: trace.KindTurn, Point: trace.PointJobOrder, Job: job.Name, Verdicts: unranked[trace.CodeAlone], Detail: new(job.Gang())}
 	if next := jobs.peek(); next != nil {
-		order, by := s.opinionOnJobs(job, next)
-		e.Verdicts = lead(order, by, next.Name)
+		e.Verdicts = s.rankJobs(job, next).lead(next.Name)
 	}
+	s.focus.job = popped[*Job]{job, jobs}
 	s.rec.begin(e)
 	return job
 }
@@ -144,12 +150,12 @@ func (s *Session) BeginTask(tasks *PriorityQueue[*Task]) *Task {
 	if !s.rec.on {
 		return t
 	}
-	e := trace.Event{Kind: trace.KindTask, Point: trace.PointTaskOrder, Pod: t.Name}
+	e := trace.Event{Kind: trace.KindTask, Point: trace.PointTaskOrder, Pod: t.Name, Verdicts: unranked[trace.CodeAlone]}
 	e.Detail = &trace.Task{Role: t.Role, Request: t.Pod.Amounts}
 	if next := tasks.peek(); next != nil {
-		order, by := s.opinionOnTasks(t, next)
-		e.Verdicts = lead(order, by, next.Name)
+		e.Verdicts = s.rankTasks(t, next).lead(next.Name)
 	}
+	s.focus.task = popped[*Task]{t, tasks}
 	s.rec.begin(e)
 	return t
 }

@@ -43,6 +43,7 @@ func (t *Table) recordFilter(task *Task) {
 		best := t.best()
 		t.copyRows(filter, slices.Values(best), len(best))
 	}
+	t.s.focus.table = t
 	rec.add(trace.Event{Kind: trace.KindFilter, Point: trace.PointPredicate, Detail: filter})
 }
 
@@ -84,6 +85,7 @@ func (t *Table) recordNominated(n *Node, fit trace.Fit) {
 	default:
 		filter.Refused = []trace.Tally{{Refusal: fit, Nodes: 1}}
 	}
+	t.s.focus.table = nil
 	t.s.rec.add(trace.Event{Kind: trace.KindFilter, Point: trace.PointPredicate, Detail: filter})
 }
 

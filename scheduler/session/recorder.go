@@ -14,6 +14,7 @@ type recorder struct {
 	// open holds the indexes of the events that have begun and not ended.
 	open   []int
 	action string
+	watch  func(index int, e *trace.Event)
 
 	rowsLeft int
 	abridged bool
@@ -39,6 +40,9 @@ func (r *recorder) add(e trace.Event) {
 		r.events = slices.Grow(r.events, len(r.events))
 	}
 	r.events = append(r.events, e)
+	if last := len(r.events) - 1; r.watch != nil {
+		r.watch(last, &r.events[last])
+	}
 }
 
 func (r *recorder) begin(e trace.Event) {

@@ -28,6 +28,9 @@ type Options struct {
 	Unshared bool
 	// Spend, if set, hears of work, and cuts the session short by returning false.
 	Spend func(rows int) (goOn bool)
+	// Watch, if set, hears of each event once its step is taken. An abridged
+	// session takes some back, and uses their indexes again.
+	Watch func(s *Session, index int, e *trace.Event)
 }
 
 // Session is one run over an index. It is not safe for concurrent use.
@@ -55,6 +58,7 @@ type Session struct {
 	jobAt   []*Job
 	plugins plugins
 	rec     recorder
+	focus   focus
 	tables  tables
 	changes []Change
 	state   uint64

@@ -90,9 +90,6 @@ func (st *Statement) take(step Step) {
 
 // Commit sends the binds and the evictions.
 func (st *Statement) Commit() {
-	if len(st.steps) > 0 {
-		st.s.recordStatement(trace.KindCommit, st.steps)
-	}
 	for _, step := range st.steps {
 		switch step.Kind {
 		case trace.KindAllocate:
@@ -102,20 +99,24 @@ func (st *Statement) Commit() {
 			st.s.Evicted = append(st.s.Evicted, step)
 		}
 	}
+	if len(st.steps) > 0 {
+		st.s.recordStatement(trace.KindCommit, st.steps)
+	}
 	st.settled()
 }
 
 // Hold leaves job's steps standing for this session, and sends nothing.
 func (st *Statement) Hold(job *Job) {
-	st.s.recordStatement(trace.KindHold, st.steps)
 	st.s.SetHeld(job, true)
+	st.s.recordStatement(trace.KindHold, st.steps)
 	st.settled()
 }
 
 // Discard undoes the steps, and keeps the failures for later actions and for the result.
 func (st *Statement) Discard() {
-	st.s.recordStatement(trace.KindDiscard, st.steps)
+	steps := st.steps
 	st.UndoTo(0)
+	st.s.recordStatement(trace.KindDiscard, steps)
 	st.settled()
 }
 
@@ -147,8 +148,8 @@ func (st *Statement) UndoTo(n int) {
 
 // Unpipeline takes back the room that was promised to t.
 func (s *Session) Unpipeline(t *Task) {
-	s.recordStatement(trace.KindDiscard, []Step{t.Tried})
 	s.apply(t.Tried, -1)
+	s.recordStatement(trace.KindDiscard, []Step{t.Tried})
 }
 
 // apply makes a step or, with direction -1, takes it back.

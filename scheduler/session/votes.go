@@ -76,12 +76,12 @@ func (s *Session) Admit(job *Job, unvoted trace.Code) {
 	if unvoted != "" {
 		event.Point, event.Verdicts = trace.PointEnqueueable, []trace.Verdict{{Outcome: trace.Permit, Code: unvoted}}
 	}
-	s.rec.add(event)
 	for _, m := range s.plugins.enqueue {
 		if observer, ok := m.impl.(AdmissionObserver); ok && unvoted == "" {
 			observer.Admitted(job)
 		}
 	}
+	s.rec.add(event)
 }
 
 // Overused reports whether q is to be served no more.

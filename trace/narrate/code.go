@@ -44,6 +44,13 @@ var wordings = map[trace.Code]wording{
 	trace.CodeScriptFailed:      {"a script failed", "script %s failed"},
 	trace.CodeUnreadable:        {"not captured", "not captured: %s"},
 
+	trace.CodeAlone:        {plain: "no other is in line"},
+	trace.CodeOlder:        {plain: "no plugin tells it from the next in line, and it is older"},
+	trace.CodeLowerIndex:   {plain: "no plugin tells it from the next in line, and its name ends in a lower index"},
+	trace.CodeLowerUID:     {plain: "no plugin tells it from the next in line, and its UID sorts first"},
+	trace.CodeEarlierName:  {plain: "no plugin tells it from the next in line, which is as old, and its name sorts first"},
+	trace.CodeLinedUpFirst: {plain: "the next in line would come first by now, but they were lined up before the figures moved"},
+
 	trace.CodeGated:           {"it has a scheduling gate", "it has the scheduling gate %s"},
 	trace.CodeRoleFailed:      {"a pod of the same role fitted nowhere", "%s, of the same role, fitted nowhere"},
 	trace.CodeNeverPreempts:   {plain: "its preemptionPolicy is Never"},

@@ -21,10 +21,15 @@ func Detail(s *trace.Session, i int) []string {
 func verdicts(e *trace.Event) (lines []string) {
 	switch e.Kind {
 	case trace.KindQueue, trace.KindTurn, trace.KindTask:
-		if len(e.Verdicts) > 0 {
-			return []string{e.Verdicts[0].Plugin + " ranks it ahead of " + cmp.Or(e.Verdicts[0].Subject, "the next in line")}
+		switch {
+		case len(e.Verdicts) == 0:
+			return []string{"what put it first was not recorded"}
+		case e.Verdicts[0].Code == trace.CodeAlone:
+			return nil
+		case e.Verdicts[0].Plugin == "":
+			return []string{Answer(e.Verdicts[0])}
 		}
-		return nil
+		return []string{e.Verdicts[0].Plugin + " ranks it ahead of " + cmp.Or(e.Verdicts[0].Subject, "the next in line")}
 	case trace.KindAsk:
 		if len(e.Verdicts) == 0 && e.Outcome != trace.Unknown {
 			return []string{"no plugin answers " + e.Point.String() + ", so the default applies"}
@@ -46,7 +51,7 @@ func verdicts(e *trace.Event) (lines []string) {
 			line = fmt.Sprintf("%s (tier %d) %s", v.Plugin, v.Tier, line)
 		}
 		lines = append(lines, line)
-		for _, figure := range figures(v) {
+		for _, figure := range figures(e.Point, v) {
 			lines = append(lines, "  "+figure)
 		}
 	}
@@ -78,7 +83,7 @@ func detailLines(s *trace.Session, i int) []string {
 	case *trace.Step:
 		return step(e, d)
 	case *trace.Statement:
-		return lists.Map(d.Operations, operation)
+		return append(otherFailures(s, i), lists.Map(d.Operations, operation)...)
 	case *trace.Attempt:
 		return lists.Map(d.Candidates, func(c trace.Candidate) string { return c.Pod + " " + candidate(c) })
 	}

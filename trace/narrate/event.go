@@ -11,24 +11,30 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// Event returns event i as one short line, which begins with what happened.
-// Its time does not depend on the session's size.
+// Event returns event i as one line, which begins with what happened. It reads
+// no event outside the job's turn.
 func Event(s *trace.Session, i int) string {
-	lead, rest := Parts(s, &s.Events[i])
+	lead, rest := Parts(s, i, s.Events[i].Job)
 	return lead + rest
 }
 
-// Parts returns an event's line in two: what happened, and the figures or
-// reasons that follow, with their punctuation.
-func Parts(s *trace.Session, e *trace.Event) (lead, rest string) {
+// Parts returns the line of event i in two: what happened, and the figures or
+// reasons that follow, with their punctuation. It calls the event's job by the given name.
+func Parts(s *trace.Session, i int, job string) (lead, rest string) {
+	e := new(s.Events[i])
+	e.Job = job
 	lead, rest = e.Kind.String(), colon(detailWords(s, e))
 	switch e.Kind {
+	case trace.KindDiscard, trace.KindHold:
+		if why := Unbound(s, i); why != "" {
+			rest = colon(why) + text.InBrackets(detailWords(s, e))
+		}
 	case trace.KindQueue, trace.KindQueueState:
-		lead, rest = "queue "+e.Queue, rest+ranked(e)
+		lead, rest = "queue "+e.Queue, rest+Rank(e)
 	case trace.KindTurn:
-		lead, rest = "job "+e.Job, rest+ranked(e)
+		lead, rest = "job "+e.Job, rest+Rank(e)
 	case trace.KindTask:
-		lead, rest = "task "+e.Pod, rest+ranked(e)
+		lead, rest = "task "+e.Pod, rest+Rank(e)
 	case trace.KindAsk:
 		lead, rest = question(e), grounds(e)
 	case trace.KindAdmit:
@@ -101,11 +107,20 @@ func subject(e *trace.Event) string {
 	return "node " + e.Node
 }
 
-func ranked(e *trace.Event) string {
-	if len(e.Verdicts) == 0 {
+var ranks = map[trace.Code]string{
+	trace.CodeAlone: "alone in line", trace.CodeOlder: "first by age", trace.CodeLowerIndex: "first by index",
+	trace.CodeLowerUID: "first by UID", trace.CodeEarlierName: "first by name", trace.CodeLinedUpFirst: "first as lined up earlier",
+}
+
+// Rank says what put a queue, job or pod first, as " (first by drf)", if that was recorded.
+func Rank(e *trace.Event) string {
+	switch {
+	case len(e.Verdicts) == 0 || e.Kind != trace.KindQueue && e.Kind != trace.KindTurn && e.Kind != trace.KindTask:
 		return ""
+	case e.Verdicts[0].Plugin != "":
+		return text.InBrackets("first by " + text.Safe(e.Verdicts[0].Plugin))
 	}
-	return " (first by " + e.Verdicts[0].Plugin + ")"
+	return text.InBrackets(ranks[e.Verdicts[0].Code])
 }
 
 func unopposed(e *trace.Event) string {
@@ -230,7 +245,7 @@ func statement(kind trace.Kind, s *trace.Statement) string {
 	}
 	switch words := strings.Join(parts, ", "); {
 	case words == "" && kind == trace.KindDiscard:
-		return "nothing to undo"
+		return ""
 	case words == "":
 		return "no steps"
 	case kind == trace.KindDiscard:
@@ -313,7 +328,7 @@ func grounds(e *trace.Event) string {
 	case counted && (!decided || deciding.Code == trace.CodeTooFewPods && e.Point != trace.PointJobValid):
 		return ": " + gangCounts(*gang)
 	case decided:
-		return "; " + verdict(deciding)
+		return "; " + Verdict(e.Point, deciding)
 	}
 	return ""
 }

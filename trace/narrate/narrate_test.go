@@ -101,7 +101,7 @@ func TestALineComesInParts(t *testing.T) {
 		{"evict p from n for q", ""}:                 {Kind: trace.KindEvict, Pod: "p", Node: "n", Detail: &trace.Step{For: "q"}},
 		{"skipped", ": an event of a later release"}: {Kind: 200, Job: "j"},
 	} {
-		if lead, rest := Parts(new(trace.Session), &e); [2]string{lead, rest} != want {
+		if lead, rest := Parts(&trace.Session{Events: []trace.Event{e}}, 0, e.Job); [2]string{lead, rest} != want {
 			t.Errorf("got %q and %q, want %q", lead, rest, want)
 		}
 	}

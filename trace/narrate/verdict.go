@@ -13,13 +13,13 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// verdict returns one plugin's answer with its figures, such as
+// Verdict returns one plugin's answer with its figures, such as
 // "proportion: queue lab would pass its limit: 8 in use + 4 needed > limit 8 cpu (its capability)".
-func verdict(v trace.Verdict) string {
-	return text.Safe(v.Plugin) + ": " + Answer(v) + colon(strings.Join(figures(v), "; "))
+func Verdict(point trace.Point, v trace.Verdict) string {
+	return text.Safe(v.Plugin) + ": " + Answer(v) + colon(strings.Join(figures(point, v), "; "))
 }
 
-// Answer is verdict without the plugin's name and the figures.
+// Answer is [Verdict] without the plugin's name and the figures.
 func Answer(v trace.Verdict) string {
 	if v.Code != "" {
 		return Code(v.Code, v.Subject)
@@ -32,12 +32,12 @@ var answers = map[trace.Outcome]string{
 }
 
 // figures returns a line for each of the verdict's limits.
-func figures(v trace.Verdict) []string {
+func figures(point trace.Point, v trace.Verdict) []string {
 	var lines []string
 	for _, l := range v.Limits {
 		switch v.Code {
 		case trace.CodeTooFewPods, trace.CodeTooFewOfRole:
-			lines = append(lines, fmt.Sprintf("%s of the %s needed", text.Number(l.Bound), text.Number(l.Wanted)))
+			lines = append(lines, fmt.Sprintf("%s %s of the %s needed", text.Number(l.Bound), counted(point), text.Number(l.Wanted)))
 		case trace.CodeQueueOverused:
 			held, deserved := text.Amount(l.Resource, l.Held), text.Amount(l.Resource, l.Bound)
 			lines = append(lines, fmt.Sprintf("%s %s held of %s deserved", text.Safe(string(l.Resource)), held, deserved))
@@ -46,6 +46,14 @@ func figures(v trace.Verdict) []string {
 		}
 	}
 	return lines
+}
+
+// counted says which of a gang's pods a question counts.
+func counted(point trace.Point) string {
+	if point == trace.PointJobValid {
+		return "present"
+	}
+	return "placed"
 }
 
 // Limit returns the [Sum] and what set its bound.

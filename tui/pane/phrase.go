@@ -20,11 +20,7 @@ func Words(s *record.Session, i int) string {
 }
 
 func parts(s *record.Session, i int) (lead, rest string) {
-	e := *s.Event(i)
-	if e.Job != "" {
-		e.Job = s.Owner(e.Job)
-	}
-	return narrate.Parts(s.Session, &e)
+	return narrate.Parts(s.Session, i, s.Owner(s.Event(i).Job))
 }
 
 var toneStyles = [...]draw.Style{narrate.Neutral: draw.Plain, narrate.Good: draw.Good, narrate.Bad: draw.Bad}

@@ -1,8 +1,10 @@
 package arbiter
 
 import (
+	"github.com/vcdebug/vcdebug/scheduler/formula"
 	"github.com/vcdebug/vcdebug/scheduler/sandbox"
 	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/scheduler/vector"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -56,6 +58,17 @@ func (c *column) Score(n *session.Node) float64 {
 		sum, weights = sum+int64(result.run.Result)*script.weight, weights+script.weight
 	}
 	return float64(sum / weights)
+}
+
+// Formula reads the runs that Score made, and runs no script.
+func (c *column) Formula(n *session.Node, _ *vector.Space) formula.Expr {
+	var parts []formula.Expr
+	var weights int64
+	for i, run := range c.Runs(n) {
+		weights += c.scripts[i].weight
+		parts = append(parts, formula.Figure(run.Script, float64(run.Result)).Times(formula.Figure("weight", float64(c.scripts[i].weight))))
+	}
+	return formula.Int(formula.Sum(parts...).Over(formula.Figure("weights", float64(weights))))
 }
 
 func (c *column) Runs(n *session.Node) []trace.ScriptRun {

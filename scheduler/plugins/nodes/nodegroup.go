@@ -9,7 +9,9 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/config"
+	"github.com/vcdebug/vcdebug/scheduler/formula"
 	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/scheduler/vector"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -108,18 +110,34 @@ func (p nodeGroup) Columns(t *session.Task) []session.Column {
 	if g == nil {
 		return nil
 	}
-	return []session.Column{{Weight: 1, Scorer: nodeScorer(func(n *session.Node) (score float64) {
-		group := n.Object.Labels[nodeGroupLabel]
-		if slices.Contains(g.avoided, group) {
-			return -1
-		}
-		if slices.Contains(g.required, group) {
-			score = 100
-		}
-		rank := slices.Index(g.preferred, group)
-		if rank >= 0 && p.ordered {
-			return score + 50*float64(len(g.preferred)-rank)/float64(len(g.preferred))
-		}
-		return score + 50*float64(lists.OneIf(rank >= 0))
-	})}}
+	return []session.Column{{Weight: 1, Scorer: groupScorer{g, p.ordered}}}
+}
+
+type groupScorer struct {
+	*groups
+	ordered bool
+}
+
+// bonuses returns what a node's group earns for being required, and for being preferred.
+func (g groupScorer) bonuses(n *session.Node) (required, preferred float64, avoided bool) {
+	group := n.Object.Labels[nodeGroupLabel]
+	rank := slices.Index(g.preferred, group)
+	if preferred = 50 * float64(lists.OneIf(rank >= 0)); rank >= 0 && g.ordered {
+		preferred = 50 * float64(len(g.preferred)-rank) / float64(len(g.preferred))
+	}
+	return 100 * float64(lists.OneIf(slices.Contains(g.required, group))), preferred, slices.Contains(g.avoided, group)
+}
+
+func (g groupScorer) Score(n *session.Node) float64 {
+	if required, preferred, avoided := g.bonuses(n); !avoided {
+		return required + preferred
+	}
+	return -1
+}
+
+func (g groupScorer) Formula(n *session.Node, _ *vector.Space) formula.Expr {
+	if required, preferred, avoided := g.bonuses(n); !avoided {
+		return formula.Figure("required group", required).Plus(formula.Figure("preferred group", preferred))
+	}
+	return formula.Because(-1, "the queue would rather avoid its group")
 }

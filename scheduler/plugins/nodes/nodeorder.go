@@ -50,9 +50,7 @@ func OpenNodeOrder(s *session.Session, entry *config.Plugin) session.Plugin {
 		column("balancedresource", 1, func(t *session.Task) session.Scorer { return balanceScore(s.Space, t) }),
 		column("nodeaffinity", 2, func(t *session.Task) session.Scorer { return v.nodeAffinityScore(t, 100) }),
 		column("tainttoleration", 3, func(t *session.Task) session.Scorer { return v.taintScore(t, 100) }),
-		column("podaffinity", 2, func(t *session.Task) session.Scorer {
-			return v.podAffinityScore(t, func(raw, low, high int64) int64 { return stretched(100, raw, low, high) })
-		}),
+		column("podaffinity", 2, func(t *session.Task) session.Scorer { return v.podAffinityScore(t, stretched(100, false)) }),
 		column("podtopologyspread", 2, v.spreadScore),
 		column("imagelocality", 1, v.imageScore),
 	}}

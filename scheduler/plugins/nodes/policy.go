@@ -67,17 +67,17 @@ func (v *view) classicPriorities() columnMakers {
 		return columnMaker{session.Column{Part: name, Weight: weight}, scorer}
 	}
 	return columnMakers{
-		priority("LeastRequestedPriority", 1, classicOccupancy(func(used, size float64) float64 { return size - used })),
-		priority("MostRequestedPriority", 0, classicOccupancy(func(used, _ float64) float64 { return used })),
+		priority("LeastRequestedPriority", 1, classicOccupancy(false)),
+		priority("MostRequestedPriority", 0, classicOccupancy(true)),
 		priority("BalancedResourceAllocation", 1, classicBalance),
 		priority("SelectorSpreadPriority", 1, v.selectorSpreadScore),
 		priority("NodeAffinityPriority", 1, func(t *session.Task) session.Scorer { return v.nodeAffinityScore(t, classicTop) }),
 		priority("InterPodAffinityPriority", 1, func(t *session.Task) session.Scorer {
-			return v.podAffinityScore(t, func(raw, low, high int64) int64 { return stretched(classicTop, raw, min(low, 0), max(high, 0)) })
+			return v.podAffinityScore(t, stretched(classicTop, true))
 		}),
 		priority("TaintTolerationPriority", 1, func(t *session.Task) session.Scorer { return v.taintScore(t, classicTop) }),
 		priority("ImageLocalityPriority", 0, v.classicImageScore),
-		priority("EqualPriority", 0, func(*session.Task) session.Scorer { return constant(1) }),
+		priority("EqualPriority", 0, func(*session.Task) session.Scorer { return constant{1, "the same on every node"} }),
 	}
 }
 

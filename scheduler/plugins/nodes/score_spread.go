@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/vcdebug/vcdebug/scheduler/formula"
 	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 )
@@ -86,6 +87,7 @@ type spreadPart struct {
 	*counter
 	// keyed is the constraint's topology; for hostnames, counter goes by node.
 	keyed   *topology
+	key     string
 	maxSkew int32
 	// weight grows with the number of domains among the scored nodes.
 	weight float64
@@ -98,7 +100,7 @@ func (v *view) spreadScore(t *session.Task) session.Scorer {
 	}
 	s := &spreadScorer{labelled: labelled}
 	for _, c := range constraints {
-		part := spreadPart{keyed: v.topology(c.TopologyKey), maxSkew: c.MaxSkew}
+		part := spreadPart{keyed: v.topology(c.TopologyKey), key: c.TopologyKey, maxSkew: c.MaxSkew}
 		if c.TopologyKey == corev1.LabelHostname {
 			part.counter = v.countPeers(v.eachNode(), t.Pod.Namespace, c.selector, nil)
 		} else {
@@ -107,11 +109,17 @@ func (v *view) spreadScore(t *session.Task) session.Scorer {
 		s.parts, s.counters = append(s.parts, part), append(s.counters, part.counter)
 	}
 	s.raw = s.crowding
-	s.scale = func(raw, low, high int64) int64 {
+	s.scale.score = func(raw, low, high int64) int64 {
 		if high == 0 {
 			return 100
 		}
 		return partOf(100, high+low-raw, high)
+	}
+	s.scale.formula = func(raw, low, high formula.Expr) formula.Expr {
+		if high.Value == 0 {
+			return formula.Because(100, "no node is crowded")
+		}
+		return portion(100, high.Plus(low).Minus(raw), high)
 	}
 	return s
 }

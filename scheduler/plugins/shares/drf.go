@@ -10,7 +10,10 @@ import (
 )
 
 // drf favours the job whose largest share of any resource is the smallest.
-type drf struct{ total vector.Vector }
+type drf struct {
+	space *vector.Space
+	total vector.Vector
+}
 
 var _ interface {
 	session.JobOrderer
@@ -19,7 +22,7 @@ var _ interface {
 
 // OpenDRF opens the plugin drf.
 func OpenDRF(s *session.Session, entry *config.Plugin) session.Plugin {
-	flat := drf{shareable(s)}
+	flat := drf{s.Space, shareable(s)}
 	if entry.Hierarchy {
 		return newDRFTree(s, flat)
 	}
