@@ -98,9 +98,10 @@ type lineHead struct {
 func (l *lines) session(s *trace.Session, summary trace.Summary, events iter.Seq[Event], results []trace.Result) {
 	l.line("", struct {
 		lineHead
-		Summary trace.Summary `json:"summary"`
-		Skipped []string      `json:"skipped,omitempty"`
-	}{lineHead{"session", summary.ID}, summary, s.Skipped}, "\n")
+		Summary     trace.Summary      `json:"summary"`
+		Skipped     []string           `json:"skipped,omitempty"`
+		Comparisons []trace.Comparison `json:"comparisons,omitempty"`
+	}{lineHead{"session", summary.ID}, summary, s.Skipped, s.Comparisons}, "\n")
 	for event := range events {
 		l.line("", struct {
 			lineHead

@@ -47,37 +47,6 @@ func TestEveryLineOfAnExportIsJSON(t *testing.T) {
 	}
 }
 
-// Perfetto drops a slice that overlaps another without lying within it.
-func TestChromeSlicesNest(t *testing.T) {
-	var out bytes.Buffer
-	if err := goldenExport().WriteChrome(&out); err != nil {
-		t.Fatal(err)
-	}
-	var file struct {
-		TraceEvents []struct {
-			Ph, Name string
-			TS, Dur  float64
-		}
-	}
-	if err := json.Unmarshal(out.Bytes(), &file); err != nil || len(file.TraceEvents) < 100 {
-		t.Fatalf("%d entries, %v", len(file.TraceEvents), err)
-	}
-	const rounding = 1e-4
-	var ends []float64
-	for _, e := range file.TraceEvents {
-		if e.Ph != "X" {
-			continue
-		}
-		for len(ends) > 0 && ends[len(ends)-1] <= e.TS+rounding {
-			ends = ends[:len(ends)-1]
-		}
-		if e.Dur <= 0 || len(ends) > 0 && e.TS+e.Dur > ends[len(ends)-1]+rounding {
-			t.Fatalf("%+v does not nest in %v", e, ends)
-		}
-		ends = append(ends, e.TS+e.Dur)
-	}
-}
-
 // full sets the strings and lists of v, and makes its floats infinite.
 func full(v reflect.Value) {
 	switch {

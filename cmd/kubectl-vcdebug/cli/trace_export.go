@@ -20,8 +20,8 @@ func newTraceExportCommand() *cobra.Command {
 		Long: `Write sessions to standard output, all of them by default.
 
   jsonl   an object on each line for every session, event, result and note
-  chrome  Chrome's trace format, which ui.perfetto.dev opens; events are not
-          timed, so an event's width counts its steps`,
+  chrome  Chrome's trace format, which ui.perfetto.dev opens; each action has
+          its real time, and its steps are marks on a lane for each job and node`,
 		Example: `  kubectl vcdebug trace export --trace run | jq 'select(.kind == "evict")'
   kubectl vcdebug trace export --trace run --last 5 --format chrome > run.json`,
 		Args: cobra.NoArgs,

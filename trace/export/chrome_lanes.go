@@ -1,0 +1,111 @@
+package export
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+const (
+	// maxLanes bounds the lanes of jobs, and those of nodes. Later ones share a lane.
+	maxLanes = 500
+	// maxSteps bounds the steps that one session's marks list. The rest are counted.
+	maxSteps = 20_000
+)
+
+// lanes holds the tracks of jobs, or of nodes.
+type lanes struct {
+	process int
+	noun    string
+	named   map[string]track
+}
+
+func newLanes(process int, noun string) *lanes { return &lanes{process, noun, map[string]track{}} }
+
+func (c *chrome) lane(l *lanes, name string) track {
+	if _, found := l.named[name]; !found && len(l.named) >= maxLanes {
+		name = fmt.Sprintf("all %s after the first %d", text.Plural(l.noun), maxLanes)
+	}
+	t, found := l.named[name]
+	if !found {
+		c.threads++
+		t = track{l.process, c.threads}
+		l.named[name] = t
+		c.name("thread_name", t, text.Safe(name))
+	}
+	return t
+}
+
+// A part is the opening, an action or the closing, with what happened in it.
+type part struct {
+	event   Event
+	plugins []Event
+	// own holds the steps that are about no job.
+	own    steps
+	marks  []*mark
+	marked map[track]*mark
+}
+
+// steps is what Perfetto shows of a selected part or mark.
+type steps struct {
+	Session uint64  `json:"session"`
+	Steps   []Event `json:"steps,omitempty"`
+	Omitted int     `json:"omittedSteps,omitempty"`
+}
+
+func (s *steps) add(e Event, room *int) {
+	if *room > 0 {
+		s.Steps, *room = append(s.Steps, e), *room-1
+	} else {
+		s.Omitted++
+	}
+}
+
+// A mark stands for one lane's steps in one part.
+type mark struct {
+	track
+	steps
+	kinds map[trace.Kind]int
+}
+
+// telling holds the kinds of step that a mark's name counts.
+var telling = []trace.Kind{
+	trace.KindAdmit, trace.KindAllocate, trace.KindPipeline, trace.KindEvict, trace.KindCommit, trace.KindHold, trace.KindDiscard,
+}
+
+func (m *mark) name(part string) string {
+	var counts []string
+	for _, kind := range telling {
+		if n := m.kinds[kind]; n > 0 {
+			counts = append(counts, fmt.Sprint(n, " ", kind))
+		}
+	}
+	if len(counts) == 0 {
+		counts = []string{text.Count(len(m.Steps)+m.Omitted, "step")}
+	}
+	part, _, _ = strings.Cut(part, ":")
+	return part + ": " + strings.Join(counts, ", ")
+}
+
+// file puts a step on its job's lane and, if it moves a pod, on its node's.
+func (c *chrome) file(p *part, e Event, room *int) {
+	put := func(t track) {
+		m := p.marked[t]
+		if m == nil {
+			m = &mark{t, steps{Session: p.own.Session}, map[trace.Kind]int{}}
+			p.marked[t], p.marks = m, append(p.marks, m)
+		}
+		m.kinds[e.Kind]++
+		m.add(e, room)
+	}
+	if e.Job == "" {
+		p.own.add(e, room)
+	} else {
+		put(c.lane(c.jobs, e.Job))
+	}
+	if e.Kind == trace.KindAllocate || e.Kind == trace.KindPipeline || e.Kind == trace.KindEvict {
+		put(c.lane(c.nodes, e.Node))
+	}
+}
