@@ -27,6 +27,8 @@ type NodeChoice struct {
 	// may be on another.
 	Node     string   `json:"node"`
 	Evidence Evidence `json:"evidence"`
+	// Volcano is set if a shadow went back to before Volcano's bind.
+	Volcano *VolcanoChoice `json:"volcano,omitempty"`
 	Moment
 	// Reason completes "the node was chosen because ...".
 	Reason string `json:"reason"`
@@ -77,6 +79,10 @@ func (in *Inspector) addChoice(a *PodAnswer, pod *cluster.Pod) {
 	if scheduled := podCondition(pod, corev1.PodScheduled, corev1.ConditionTrue); scheduled != nil {
 		when = scheduled.LastTransitionTime.Time
 	}
+	if evidence := in.findEvidence(pod, when); evidence != nil {
+		in.addEvidence(a, evidence, pod)
+		return
+	}
 	step, _ := in.findStep(trace.KindAllocate, pod.CreationTimestamp.Time, when, isPod)
 	switch {
 	case step != nil && samePod(pod, step.session.Input.Cluster.Pods().Named(a.Pod)) &&
@@ -124,7 +130,7 @@ func (in *Inspector) placeAgain(pod *cluster.Pod) *NodeChoice {
 	return c
 }
 
-// choiceAt reads the choice that led to an Allocate step. actual is the node
+// choiceAt reads the choice at or before a step. actual is the node
 // that the pod is on, if any.
 func (in *Inspector) choiceAt(step pastStep, actual string) *NodeChoice {
 	s, at := step.session, step.index
@@ -141,12 +147,19 @@ func (in *Inspector) choiceAt(step pastStep, actual string) *NodeChoice {
 	}
 	c := &NodeChoice{Node: s.Events[at].Node, Evidence: evidenceOf(s.Origin), Moment: momentOf(s, at), Ties: int(chosen.Ties)}
 	tested, table := s.Events[filterAt].Detail.(*trace.Filter), in.wholeTable(s, filterAt)
+	if c.compare(s, step.event().Pod, chosen, table); c.Volcano != nil {
+		actual = c.Volcano.Node
+	}
 	c.count(s, tested, table)
 	if !chosen.Unscored {
 		c.rank(table, actual)
 	}
 	c.Reason = c.reason(tested, s.Input.Seed)
-	c.noteUnscored(tested, table, actual)
+	if row, _ := lists.Find(table.Rows, func(r trace.Row) bool { return r.Node == actual }); c.Evidence == Shadowed || row.Refusal != nil {
+		c.Notes = standing(table, actual, c.Node)
+	}
+	c.noteVerdict(s, step.event().Job, actual)
+	c.noteUnscored(tested, table)
 	if pod := s.Input.Cluster.Pods().Named(step.event().Pod); pod != nil {
 		if devices := scheduler.Unpacked(s.Input.Setup, c.Scorers, pod); len(devices) > 0 {
 			c.Notes = append(c.Notes, fmt.Sprintf("binpack ignores %s, which the pod requests. "+
@@ -221,7 +234,7 @@ func (c *NodeChoice) reason(f *trace.Filter, seed uint64) string {
 
 func (c *NodeChoice) tieBreak(seed uint64) string {
 	switch {
-	case c.Evidence == Rerun:
+	case c.Evidence == Rerun || c.Volcano != nil && c.Volcano.Node == c.Node:
 		return "Volcano picks among those at random"
 	case seed == 0:
 		return "won the tie"
@@ -247,11 +260,8 @@ func (c *NodeChoice) margin(winner, next ScoredNode) string {
 // default, may stop looking.
 const sampledAbove = 100
 
-// noteUnscored says which nodes were not scored, the pod's actual one first.
-func (c *NodeChoice) noteUnscored(f *trace.Filter, table *trace.Table, actual string) {
-	if row, found := lists.Find(table.Rows, func(r trace.Row) bool { return r.Node == actual }); found && row.Fit.Refused() {
-		c.Notes = append(c.Notes, fmt.Sprintf("Its own node, %s, is ruled out: %s.", actual, narrate.Refusal(row.Refusal)))
-	}
+// noteUnscored says which nodes were not scored.
+func (c *NodeChoice) noteUnscored(f *trace.Filter, table *trace.Table) {
 	if f.Idle > 1 && f.Later > 0 {
 		c.Notes = append(c.Notes, subject(int(f.Later), "node", "was", "were")+" not scored, as room is still being freed there.")
 	}
@@ -260,7 +270,7 @@ func (c *NodeChoice) noteUnscored(f *trace.Filter, table *trace.Table, actual st
 		c.Notes = append(c.Notes, "The session was abridged, and running it again gave other events: only its best rows are known.")
 	case table.Scope == trace.ScopeSeen:
 		c.Notes = append(c.Notes, "Only the nodes and scores that the capture could read are known.")
-	case c.Evidence != Recorded && c.Scored > sampledAbove:
+	case c.Evidence != Recorded && c.Volcano == nil && c.Scored > sampledAbove:
 		c.Notes = append(c.Notes, "Stock Volcano scores only a sample of this many nodes, so it may not see the best one.")
 	}
 }

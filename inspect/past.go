@@ -150,6 +150,11 @@ func (in *Inspector) findEarlier(kind trace.Kind, earliest, when time.Time, matc
 	if at := slices.IndexFunc(likely, func(s trace.Summary) bool { return s.Time.Before(when.Add(skew)) }); at > 0 {
 		likely = slices.Concat(likely[at:], likely[:at])
 	}
+	// A shadow's evidence follows Volcano, where its other sessions only foresee.
+	foresees := func(s trace.Summary) int {
+		return lists.OneIf(s.Synthetic != trace.SyntheticEvidence || s.Time.Sub(when).Abs() > reportDelay)
+	}
+	slices.SortStableFunc(likely, func(a, b trace.Summary) int { return foresees(a) - foresees(b) })
 	searched = read && len(likely) <= maxScannedSessions
 	for _, summary := range lists.First(likely, maxScannedSessions) {
 		s, err := in.log.Events(summary.ID)

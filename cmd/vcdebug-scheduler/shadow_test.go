@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/tui/report"
 )
 
 // newShadow has the rights of deploy/shadow.yaml. It is asked to elect a
@@ -69,6 +71,22 @@ func TestShadowReportsDifferencesButNoTies(t *testing.T) {
 	p.awaitNote(trace.NoteShadow, "Volcano bound 1 pod of lab/over, more than the shadow would have; see session ")
 	p.awaitSynthetic(trace.SyntheticEvidence)
 	p.finish()
+	if got := trace.ComparedIn(p.log().Summaries()); got.Tied != 1 || got.Differed != 2 {
+		t.Errorf("the trace counts %+v", got)
+	}
+	in := r.inspect(source.Spec{Trace: p.traceDir()})
+	for pod, parts := range map[string][]string{
+		"tie":        {"Why b, by the shadow's account", "Volcano bound it to b.", "would have taken a", "but b is as good"},
+		"intolerant": {"Volcano chose tainted, where the shadow would not", "Its own node, tainted, is ruled out", "the two differed"},
+		"over":       {"Why Volcano gave it a is not known", "the shadow finds it no node", "capped"},
+	} {
+		answer, err := in.ExplainPod(namespace, pod+"-worker-0")
+		r.check(err)
+		var page strings.Builder
+		report.Pod(&page, report.Terminal{Width: 80}, answer, report.Options{})
+		t.Log(page.String())
+		r.check(has(strings.Join(strings.Fields(page.String()), " "), parts...))
+	}
 	for _, note := range p.notes(trace.NoteShadow) {
 		if has(note, "lab/tie") == nil {
 			t.Errorf("a tie was reported: %s", note)
@@ -118,4 +136,75 @@ func TestShadowAgreesWithTheSameRules(t *testing.T) {
 	r := newRig(t)
 	r.newReplica("--schedule-period=200ms").configure(evictingConfig).start()
 	r.newShadow().configure(evictingConfig).start().exercise()
+}
+
+// The test plays a Volcano that is much faster than the shadow, and picks nodes in its own way.
+func TestShadowRecordsEveryPlacement(t *testing.T) {
+	r := newRig(t)
+	nodes := []string{"a", "b", "c", "d", "e", "f"}
+	r.addNodes(32, nodes...)
+	p := r.newShadow("--schedule-period=300ms").start()
+	var gangs []gang
+	for i, bound := 0, 0; i < 50; i++ {
+		g := gang{name: fmt.Sprint("gang", i), pods: 2 + i%3, cpus: 1}
+		group := g.group() + "status: {phase: Inqueue}"
+		for pod := range g.pods {
+			r.apply(g.pod(pod))
+		}
+		if i%10 != 5 {
+			r.apply(group)
+		}
+		for pod := range g.pods {
+			r.bind(fmt.Sprint(g.name, "-worker-", pod), nodes[len(nodes)-1-bound%len(nodes)])
+			if bound++; i%10 == 0 && pod == 0 {
+				p.pass(2) // The shadow sees it half bound.
+			}
+		}
+		if i%10 == 5 { // It sees the binds before the PodGroup.
+			p.pass(2)
+			r.apply(group)
+		}
+		gangs = append(gangs, g)
+	}
+	p.wantEveryPlacement(gangs)
+}
+
+// wantEveryPlacement stops a shadow once the gangs are bound. Its trace must explain each pod
+// by a session that commits the whole gang at once, to the nodes that it is on.
+func (p *replica) wantEveryPlacement(gangs []gang) {
+	p.Helper()
+	for _, g := range gangs {
+		p.awaitBound(g.name, g.pods)
+	}
+	p.pass(3)
+	p.finish()
+	log, in := p.log(), p.inspect(source.Spec{Trace: p.traceDir()})
+	recorded, verdicts := 0, map[trace.Agreement]int{}
+	for _, g := range gangs {
+		var want []trace.Operation
+		var sessions []uint64
+		for _, pod := range p.pods(g.name) {
+			answer, err := in.ExplainPod(namespace, pod.Name)
+			p.check(err)
+			c := answer.Choice
+			if c == nil || c.Volcano == nil || c.Volcano.Node != pod.Spec.NodeName {
+				p.Fatalf("%s is on %s, and its answer is %+v, %q", pod.Name, pod.Spec.NodeName, c, answer.Notes)
+			}
+			verdicts[c.Volcano.Verdict]++
+			want = append(want, trace.Operation{Kind: trace.KindAllocate, Pod: answer.Pod, Node: pod.Spec.NodeName})
+			sessions = append(sessions, c.Session)
+		}
+		session, err := log.Events(sessions[0])
+		p.check(err)
+		commits := func(e trace.Event) bool {
+			return e.Kind == trace.KindCommit && slices.Equal(e.Detail.(*trace.Statement).Operations, want)
+		}
+		if len(slices.Compact(sessions)) == 1 && slices.ContainsFunc(session.Events, commits) {
+			recorded++
+		} else {
+			p.Errorf("no session of %v commits %v", sessions, want)
+		}
+	}
+	p.Logf("%d of %d gangs recorded in %d sessions; their pods' nodes: %v; all comparisons: %+v",
+		recorded, len(gangs), len(log.Summaries()), verdicts, trace.ComparedIn(log.Summaries()))
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -8,6 +10,7 @@ import (
 	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 
 	"github.com/vcdebug/vcdebug/fixtures/controlplane"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 )
 
 func TestShadowAgreesWithVolcano(t *testing.T) {
@@ -17,6 +20,31 @@ func TestShadowAgreesWithVolcano(t *testing.T) {
 	r.check(err)
 	t.Cleanup(volcano.Kill)
 	r.newShadow().configure(evictingConfig).start().exercise()
+}
+
+func TestShadowRecordsEveryPlacementOfVolcano(t *testing.T) {
+	controlplane.NeedVolcano(t, controlplane.VolcanoScheduler, controlplane.VolcanoControllers)
+	r := newRig(t)
+	r.addNodes(32, "a", "b", "c", "d", "e", "f")
+	volcano, err := r.cp.StartVolcanoScheduler(profile.Default().HelmConfig, "--schedule-period=200ms")
+	r.check(err)
+	t.Cleanup(volcano.Kill)
+	controllers, err := r.cp.StartVolcanoControllers()
+	r.check(err)
+	t.Cleanup(controllers.Kill)
+	p := r.newShadow("--schedule-period=1s").start()
+
+	var gangs []gang
+	for i := range 50 {
+		g := gang{name: fmt.Sprint("gang", i), pods: 2 + i%3, cpus: 1}
+		shape := strings.NewReplacer("minAvailable: 3", fmt.Sprint("minAvailable: ", g.pods), "replicas: 6", fmt.Sprint("replicas: ", g.pods))
+		r.apply(shape.Replace(volcanoJob(g.name, "1")))
+		// Some come alone and some together.
+		if gangs = append(gangs, g); i < 20 || i%10 == 9 {
+			r.awaitBound(g.name, g.pods)
+		}
+	}
+	p.wantEveryPlacement(gangs)
 }
 
 func volcanoJob(name, cpus string) string {

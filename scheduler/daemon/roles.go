@@ -24,7 +24,8 @@ type role interface {
 	begin(ctx context.Context) error
 	// before may adjust a session's input.
 	before(s *scheduler.Scheduler) (*scheduler.Scheduler, error)
-	after(s *scheduler.Scheduler, result *scheduler.Result)
+	// conclude keeps a session, and does what follows from it.
+	conclude(s *scheduler.Scheduler, result *scheduler.Result)
 	// end finishes what is under way, unless ctx ends first.
 	end(ctx context.Context)
 }
@@ -111,7 +112,8 @@ func (a *activeRole) before(s *scheduler.Scheduler) (*scheduler.Scheduler, error
 	return prepare()
 }
 
-func (a *activeRole) after(s *scheduler.Scheduler, result *scheduler.Result) {
+func (a *activeRole) conclude(s *scheduler.Scheduler, result *scheduler.Result) {
+	a.keep(result.Session)
 	a.dispatcher.Submit(result)
 	a.publisher.Publish(s, result)
 }
@@ -158,27 +160,45 @@ func newShadowRole(l *loop) *shadowRole {
 
 func (*shadowRole) begin(context.Context) error { return nil }
 
-func (*shadowRole) end(context.Context) {}
+func (r *shadowRole) end(context.Context) {
+	if r.prepared == nil {
+		return
+	}
+	if err := r.keepEvidence(r.judge.Finish(r.prepared)); err != nil {
+		klog.ErrorS(err, "Cannot record Volcano's last decisions")
+	}
+}
 
 func (r *shadowRole) before(s *scheduler.Scheduler) (*scheduler.Scheduler, error) {
-	comparisons, evidence, err := r.judge.Review(s)
-	if evidence != nil {
-		evidence.Synthetic = trace.SyntheticEvidence
-		r.keep(evidence, "this session is a re-run on the cluster as it was before Volcano's latest decisions")
+	return s, r.keepEvidence(r.judge.Review(s))
+}
+
+func (r *shadowRole) keepEvidence(evidence []*trace.Session, err error) error {
+	for _, session := range evidence {
+		r.keep(session, "this session is a re-run on the cluster as it was before Volcano's latest decisions, which it follows where it can")
+		r.report(session)
 	}
-	r.report(comparisons, evidence)
-	return s, err
+	return err
 }
 
-func (r *shadowRole) after(s *scheduler.Scheduler, result *scheduler.Result) {
-	r.report(r.judge.Expect(s, result), result.Session)
+func (r *shadowRole) conclude(s *scheduler.Scheduler, result *scheduler.Result) {
+	r.judge.Expect(s, result)
+	r.keep(result.Session)
+	r.report(result.Session)
 }
 
-func (r *shadowRole) report(comparisons []shadow.Comparison, evidence *trace.Session) {
-	for _, c := range comparisons {
-		r.meter.Comparisons.WithLabelValues(string(c.Decision), string(c.Verdict)).Inc()
-		if c.Verdict == shadow.Differed {
-			r.note(trace.NoteShadow, c.Subject, fmt.Sprintf("%s; see session %d", c.Text, evidence.ID))
+// report counts a session's comparisons, and leaves a note on each job's first difference of a kind.
+func (r *shadowRole) report(session *trace.Session) {
+	noted := map[trace.Comparison]bool{}
+	for _, c := range session.Comparisons {
+		verdict := c.Verdict
+		if verdict == trace.Tied { // The metric's labels were released without it.
+			verdict = trace.Chance
+		}
+		r.meter.Comparisons.WithLabelValues(string(c.Topic), string(verdict)).Inc()
+		if kind := (trace.Comparison{Topic: c.Topic, Job: c.Job}); verdict == trace.Differed && !noted[kind] {
+			noted[kind] = true
+			r.note(trace.NoteShadow, c.Subject(), fmt.Sprintf("%s; see session %d", c.Text, session.ID))
 		}
 	}
 }

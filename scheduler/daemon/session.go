@@ -30,8 +30,7 @@ func (l *loop) session() error {
 		return fmt.Errorf("running a session: %w", err)
 	}
 	total := time.Since(began)
-	l.keep(result.Session)
-	l.role.after(s, result)
+	l.role.conclude(s, result)
 	hook.SessionEnded(result.Session)
 
 	l.meter.Session(result, opening, total)

@@ -171,7 +171,11 @@ func lead(s *trace.Session, i int, c *trace.Choice) []string {
 	if winner == nil || next == nil {
 		return nil
 	}
-	lines := []string{fmt.Sprintf("next best is %s with %s", next.Node, text.Number(next.Total))}
+	rival := "next best"
+	if next.Total > winner.Total && c.Volcano != nil {
+		rival = "the best"
+	}
+	lines := []string{fmt.Sprintf("%s is %s with %s", rival, next.Node, text.Number(next.Total))}
 	for at, scorer := range table.Scorers {
 		if ours, theirs := winner.Scores[at], next.Scores[at]; ours != theirs {
 			lines = append(lines, fmt.Sprintf("  %s %s against %s", scorer, text.Number(ours), text.Number(theirs)))

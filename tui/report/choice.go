@@ -53,7 +53,7 @@ func choiceWords(a *inspect.PodAnswer) (title, lead string) {
 		}
 		return "Why it got " + a.Node + " is not known", unrecorded + "gets " + c.Node + " instead:"
 	case inspect.Shadowed:
-		return "Why the shadow chose " + c.Node, "It was chosen" + when(c.Moment, a.Source.Time) + ", and not applied:"
+		return shadowWords(a)
 	case inspect.Rerun:
 		if c.Session != 0 {
 			return "Why " + c.Node + ", one possible placement", "The simulation chose it" + when(c.Moment, a.Source.Time) + ":"
@@ -63,10 +63,31 @@ func choiceWords(a *inspect.PodAnswer) (title, lead string) {
 	return "Why " + c.Node, "It was chosen" + when(c.Moment, a.Source.Time) + ":"
 }
 
+// shadowWords never lets a shadow's choice pass for what happened.
+func shadowWords(a *inspect.PodAnswer) (title, lead string) {
+	c, v := a.Choice, a.Choice.Volcano
+	at := when(c.Moment, a.Source.Time)
+	if v == nil {
+		title, lead = "Why the shadow chose "+c.Node, "It was chosen"+at+", and not applied:"
+		if a.Node != "" && a.Node != c.Node {
+			lead = "Volcano bound the pod to " + a.Node + ". The shadow chose " + c.Node + at + ", and did not apply that:"
+		}
+		return title, lead
+	}
+	title, lead = "Why "+v.Node+", by the shadow's account", "Volcano bound it to "+v.Node+". On the cluster as it was just before, the shadow"
+	switch {
+	case v.Shadow == v.Node:
+		return title, lead + " chose the same" + at + ":"
+	case c.Node == v.Node:
+		return title, lead + " would have taken " + v.Shadow + at + ", but " + v.Node + " is as good:"
+	}
+	return "Volcano chose " + v.Node + ", where the shadow would not", lead + " would have taken " + c.Node + at + ":"
+}
+
 // compared returns the nodes to show: the best, and the one that the pod is on.
 func (p *page) compared(a *inspect.PodAnswer) (nodes []inspect.ScoredNode) {
 	for place, n := range a.Choice.Ranking {
-		if p.Verbose || place < briefRanking || n.Node == a.Node {
+		if p.Verbose || place < briefRanking || n.Node == a.Node || a.Choice.Volcano != nil && n.Node == a.Choice.Volcano.Node {
 			nodes = append(nodes, n)
 		}
 	}

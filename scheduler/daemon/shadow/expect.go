@@ -11,6 +11,7 @@ import (
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/trace"
 )
 
 // An expectation is a decision that every session since some time has made.
@@ -22,8 +23,8 @@ type expectation struct {
 }
 
 // Expect notes a session's decisions, and judges, once each, those that Volcano
-// has not followed within the grace period.
-func (j *Judge) Expect(s *scheduler.Scheduler, result *scheduler.Result) []Comparison {
+// has not followed within the grace period. It sets the session's comparisons.
+func (j *Judge) Expect(s *scheduler.Scheduler, result *scheduler.Result) {
 	in := s.Input()
 	expected := map[act]*expectation{}
 	var overdue []act
@@ -41,14 +42,14 @@ func (j *Judge) Expect(s *scheduler.Scheduler, result *scheduler.Result) []Compa
 	}
 	j.previous, j.expected = in.Cluster, expected
 	slices.SortFunc(overdue, compareActs)
-	return j.judgeOverdue(s, overdue)
+	result.Session.Comparisons, j.unrecorded = append(j.unrecorded, j.judgeOverdue(s, overdue)...), nil
 }
 
 func compareActs(a, b act) int {
 	return cmp.Or(cmp.Compare(a.job, b.job), cmp.Compare(a.decision, b.decision))
 }
 
-func (j *Judge) judgeOverdue(s *scheduler.Scheduler, overdue []act) []Comparison {
+func (j *Judge) judgeOverdue(s *scheduler.Scheduler, overdue []act) []trace.Comparison {
 	byChance := map[act]bool{}
 	for seed := uint64(0); seed < seeds && len(byChance) < len(overdue); seed++ {
 		trial, err := variant(s, s.Input().Cluster, seed)
@@ -62,11 +63,11 @@ func (j *Judge) judgeOverdue(s *scheduler.Scheduler, overdue []act) []Comparison
 			}
 		}
 	}
-	return lists.Map(overdue, func(a act) Comparison {
+	return lists.Map(overdue, func(a act) trace.Comparison {
 		if byChance[a] {
-			return a.judged(Chance, "")
+			return a.judged(trace.Chance, "")
 		}
-		return a.judged(Differed, j.unfollowed(a, s.Input().Cluster.Nodes().Len()))
+		return a.judged(trace.Differed, j.unfollowed(a, s.Input().Cluster.Nodes().Len()))
 	})
 }
 
@@ -74,9 +75,9 @@ func (j *Judge) unfollowed(a act, nodes int) string {
 	pods := text.Count(j.expected[a].count, "pod")
 	decision, caveat := "admitted "+a.job, ""
 	switch a.decision {
-	case Bind:
+	case trace.TopicBind:
 		decision = fmt.Sprintf("bound %s of %s", pods, a.job)
-	case Evict:
+	case trace.TopicEvict:
 		decision = fmt.Sprintf("evicted %s for %s", pods, a.job)
 		if !j.ScoresAll(nodes) {
 			caveat = " (it searches only a sample of the nodes for victims)"

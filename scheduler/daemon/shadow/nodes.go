@@ -1,9 +1,7 @@
 package shadow
 
 import (
-	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -14,33 +12,94 @@ import (
 	"github.com/vcdebug/vcdebug/trace/narrate"
 )
 
-// compareNodes judges the node of each pod that Volcano bound, which come job by
-// job. Lasting rules are checked for every pod; the rest only while both
-// schedulers are known to have had the same cluster before them.
-func (j *Judge) compareNodes(before *scheduler.Scheduler, result *scheduler.Result, pods []*cluster.Pod, settled bool,
-) (_ []Comparison, evidence *trace.Session, err error) {
-	var scored map[string]Comparison
-	oneJob := len(pods) > 0 && pods[0].Job() == pods[len(pods)-1].Job()
-	if settled && oneJob && j.ScoresAll(len(result.Session.Nodes)) {
-		if scored, evidence, err = j.compareScores(before, result, pods); err != nil {
-			return nil, nil, err
-		}
+// compareNodes judges the node of each pod that Volcano bound, by a session that
+// followed it. Another node than the shadow's own differs if it breaks a lasting
+// rule, or if both schedulers are known to have had the same nodes before them.
+func (j *Judge) compareNodes(r *round, s *scheduler.Scheduler, result *scheduler.Result, pods []*cluster.Pod) ([]trace.Comparison, error) {
+	session, rules := result.Session, ruleChecker{in: s.Input(), previous: r.previous, alone: s}
+	choices, astray := choicesIn(session)
+	var obstacle trace.Obstacle
+	switch {
+	case !j.ScoresAll(len(session.Nodes)):
+		obstacle = trace.ObstacleSampled
+	case !r.settled || !placesOnly(result, pods):
+		obstacle = trace.ObstacleUnsettled
 	}
-	rules := ruleChecker{in: before.Input(), previous: j.previous, alone: before}
-	comparisons := make([]Comparison, len(pods))
+	comparisons := make([]trace.Comparison, len(pods))
 	for i, pod := range pods {
-		name := cluster.NameOf(pod)
-		comparisons[i] = cmp.Or(scored[name], Comparison{Decision: Node, Verdict: Unjudged, Subject: name})
-		if comparisons[i].Verdict != Unjudged {
+		c := &comparisons[i]
+		*c = trace.Comparison{Topic: trace.TopicNode, Verdict: trace.Unjudged, Job: pod.Job(), Pod: cluster.NameOf(pod), Node: pod.Node}
+		at, chosen := choices[c.Pod]
+		switch {
+		case !chosen:
+			c.Obstacle = trace.ObstacleUnplaced
+		case obstacle == "" && at > astray:
+			compareChoice(c, session, at, trace.ObstacleUnsettled)
+		default:
+			compareChoice(c, session, at, obstacle)
+		}
+		if c.Verdict != trace.Unjudged || chosen && session.Events[at].Node == pod.Node {
 			continue
 		}
 		if broken, err := rules.broken(pod); err != nil {
-			return nil, nil, err
+			return nil, err
 		} else if len(broken) > 0 {
-			comparisons[i].Verdict, comparisons[i].Text = Differed, ruledOut(name, pod.Node, broken)
+			c.Verdict, c.Obstacle, c.Text = trace.Differed, "", ruledOut(c, broken)
 		}
 	}
-	return comparisons, evidence, nil
+	return comparisons, nil
+}
+
+// choicesIn returns each pod's last choice of a node, and the first choice that
+// could not follow Volcano, after which the two had other nodes before them.
+func choicesIn(session *trace.Session) (choices map[string]int, astray int) {
+	choices, astray = map[string]int{}, len(session.Events)
+	for i := range session.Events {
+		e := &session.Events[i]
+		if choice, ok := e.Detail.(*trace.Choice); ok {
+			choices[e.Pod] = i
+			if choice.Volcano != nil && choice.Volcano.Node != e.Node {
+				astray = min(astray, i)
+			}
+		}
+	}
+	return choices, astray
+}
+
+// placesOnly reports whether the session binds just these pods, all of one job, and gives
+// no other job room, which would be a matter of chance and move the scores.
+func placesOnly(result *scheduler.Result, pods []*cluster.Pod) bool {
+	return len(result.Binds) == len(pods) && len(result.Pipelined)+len(result.Evictions) == 0 &&
+		!slices.ContainsFunc(pods, func(pod *cluster.Pod) bool { return pod.Job() != pods[0].Job() }) &&
+		!slices.ContainsFunc(result.Binds, func(bind scheduler.Bind) bool { return bind.Pod.Job() != pods[0].Job() }) &&
+		!slices.ContainsFunc(result.Session.Events, func(e trace.Event) bool { return e.Kind == trace.KindHold })
+}
+
+// compareChoice gives c the verdict on the choice at an event.
+func compareChoice(c *trace.Comparison, session *trace.Session, at int, obstacle trace.Obstacle) {
+	choice, followed := session.Events[at].Detail.(*trace.Choice), session.Events[at].Node == c.Node
+	switch v := choice.Volcano; {
+	case followed && (v == nil || v.Own == c.Node): // A nominated node is taken without a choice.
+		c.Verdict = trace.Agreed
+	case followed && v.Lead == 0:
+		c.Verdict = trace.Tied
+	case obstacle != "":
+		c.Obstacle = obstacle
+	case followed:
+		c.Verdict, c.Text = trace.Differed, fmt.Sprintf("Volcano bound %s to %s, which scores %s; the shadow would have taken %s, with %s",
+			c.Pod, c.Node, text.Number(choice.Score), v.Own, text.Number(choice.Score+v.Lead))
+	default:
+		row, _ := lists.Find(session.Table(narrate.FilterOf(session, at)).Rows, func(r trace.Row) bool { return r.Node == c.Node })
+		if len(row.Refusal) > 0 {
+			c.Verdict, c.Text = trace.Differed, ruledOut(c, row.Refusal)
+		} else {
+			c.Obstacle = trace.ObstacleUnsettled
+		}
+	}
+}
+
+func ruledOut(c *trace.Comparison, refusal trace.Refusal) string {
+	return fmt.Sprintf("Volcano bound %s to %s, which the shadow rules out: %s", c.Pod, c.Node, narrate.Refusal(refusal))
 }
 
 // A ruleChecker tests a pod against its node alone.
@@ -74,103 +133,4 @@ func (r *ruleChecker) broken(pod *cluster.Pod) (_ trace.Refusal, err error) {
 		return nil, nil
 	}
 	return lists.Filter(survey.At(0).Reasons, func(r trace.Reason) bool { return slices.Contains(lasting, r.Code) }), nil
-}
-
-const (
-	// scoreTolerance covers the order in which floats were added.
-	scoreTolerance = 1e-6
-	// maxTies bounds the sessions spent on following one job.
-	maxTies = 16
-)
-
-// compareScores follows one job's binds in order. Where Volcano broke a tie
-// otherwise, it leaves the pods so far on Volcano's nodes and goes on from
-// there. It ends at the first difference, whose session is the evidence.
-func (j *Judge) compareScores(s *scheduler.Scheduler, result *scheduler.Result, pods []*cluster.Pod,
-) (map[string]Comparison, *trace.Session, error) {
-	theirs := make(map[string]*cluster.Pod, len(pods))
-	for _, pod := range pods {
-		theirs[cluster.NameOf(pod)] = pod
-	}
-	judged := map[string]Comparison{}
-	for ties := 0; placesOnly(result, theirs); ties++ {
-		var settled cluster.Delta
-		var last Comparison
-		for _, bind := range result.Binds {
-			name := cluster.NameOf(bind.Pod)
-			last, settled.Put = compareChoice(result.Session, bind.Placement, theirs[name].Node), append(settled.Put, theirs[name])
-			judged[name] = last
-			delete(theirs, name)
-			if last.Verdict != Agreed {
-				break
-			}
-		}
-		if last.Verdict == Differed {
-			return judged, result.Session, nil
-		}
-		if last.Verdict != Chance || len(theirs) == 0 || ties == maxTies || slices.ContainsFunc(pods, canRegainNodes) {
-			break
-		}
-		var err error
-		if s, err = variant(s, s.Input().Cluster.Apply(settled), 0); err != nil {
-			return nil, nil, err
-		}
-		result = s.Run(j.Run)
-	}
-	return judged, nil, nil
-}
-
-// placesOnly reports whether the session binds just these pods, and gives no
-// other job room, which would be a matter of chance and move the scores.
-func placesOnly(result *scheduler.Result, pods map[string]*cluster.Pod) bool {
-	return len(result.Binds) == len(pods) && len(result.Pipelined)+len(result.Evictions) == 0 &&
-		!slices.ContainsFunc(result.Binds, func(bind scheduler.Bind) bool { return pods[cluster.NameOf(bind.Pod)] == nil }) &&
-		!slices.ContainsFunc(result.Session.Events, func(e trace.Event) bool { return e.Kind == trace.KindHold })
-}
-
-// canRegainNodes reports whether a sibling's placement may open a node to the
-// pod. Within a turn Volcano remembers the refusal, which a new session cannot.
-func canRegainNodes(pod *cluster.Pod) bool {
-	affinity := pod.Spec.Affinity
-	return len(pod.Spec.TopologySpreadConstraints) > 0 || affinity != nil && affinity.PodAffinity != nil
-}
-
-func compareChoice(session *trace.Session, our scheduler.Placement, theirNode string) Comparison {
-	pod := cluster.NameOf(our.Pod)
-	c := Comparison{Decision: Node, Verdict: Agreed, Subject: pod}
-	if our.Node == theirNode {
-		return c
-	}
-	rows := lastRows(session, pod)
-	ours, theirs := rows[our.Node], rows[theirNode]
-	switch {
-	case len(theirs.Refusal) > 0:
-		c.Verdict, c.Text = Differed, ruledOut(pod, theirNode, theirs.Refusal)
-	case len(ours.Scores) == 0 || len(theirs.Scores) == 0:
-		c.Verdict = Unjudged
-	case math.Abs(ours.Total-theirs.Total) < scoreTolerance:
-		c.Verdict = Chance
-	default:
-		c.Verdict, c.Text = Differed, fmt.Sprintf("Volcano bound %s to %s, which scores %s; the shadow would have taken %s, with %s",
-			pod, theirNode, text.Number(theirs.Total), our.Node, text.Number(ours.Total))
-	}
-	return c
-}
-
-func ruledOut(pod, node string, refusal trace.Refusal) string {
-	return fmt.Sprintf("Volcano bound %s to %s, which the shadow rules out: %s", pod, node, narrate.Refusal(refusal))
-}
-
-// lastRows returns, by node, the table of the last time that pod was tried.
-func lastRows(session *trace.Session, pod string) map[string]trace.Row {
-	rows := map[string]trace.Row{}
-	for i, event := range slices.Backward(session.Events) {
-		if event.Kind == trace.KindFilter && event.Pod == pod {
-			for _, row := range session.Table(i).Rows {
-				rows[row.Node] = row
-			}
-			break
-		}
-	}
-	return rows
 }

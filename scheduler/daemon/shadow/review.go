@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -19,49 +18,76 @@ import (
 // schedulers to have scored the same ones.
 const settling = 3 * time.Second
 
-// Review judges what Volcano has done since the last session. If the two
-// differed, evidence is a session on the cluster as it was before.
-func (j *Judge) Review(now *scheduler.Scheduler) (comparisons []Comparison, evidence *trace.Session, err error) {
+// Review takes note of what Volcano has done since the last session. It returns
+// the evidence on the decisions that have now been seen whole, with its comparisons.
+func (j *Judge) Review(now *scheduler.Scheduler) (evidence []*trace.Session, err error) {
 	if j.previous == nil {
-		return nil, nil, nil
+		return nil, nil
 	}
 	in := now.Input()
 	delta := j.previous.Diff(in.Cluster)
-	m := movesBetween(j.previous, in, delta.Put)
-	settled := j.observe(in, delta)
-	acts := slices.SortedFunc(maps.Keys(m), compareActs)
-	if len(acts) == 0 {
-		return nil, nil, nil
+	next := &round{cluster: in.Cluster, previous: j.previous, settled: j.observe(in, delta), began: in.Now}
+	j.gather(movesBetween(j.previous, in, delta), next)
+	return j.judgeAll(now, j.due(in, false))
+}
+
+// Finish is Review for a shadow that stops, and so cannot wait to see more.
+func (j *Judge) Finish(last *scheduler.Scheduler) (evidence []*trace.Session, err error) {
+	return j.judgeAll(last, j.due(last.Input(), true))
+}
+
+func (j *Judge) judgeAll(now *scheduler.Scheduler, rounds []*round) (evidence []*trace.Session, err error) {
+	for _, r := range rounds {
+		session, err := j.judge(now, r)
+		if err != nil {
+			return nil, err
+		}
+		telling := func(c trace.Comparison) bool { return c.Topic != trace.TopicAdmit || c.Verdict == trace.Differed }
+		if slices.ContainsFunc(session.Comparisons, telling) {
+			session.Synthetic, evidence = trace.SyntheticEvidence, append(evidence, session)
+		} else {
+			j.unrecorded = append(j.unrecorded, session.Comparisons...)
+		}
 	}
-	before, err := variant(now, m.undo(in.Cluster, acts), 0)
+	return evidence, nil
+}
+
+// judge returns the session that comes nearest to a round's moves.
+func (j *Judge) judge(now *scheduler.Scheduler, r *round) (*trace.Session, error) {
+	m, acts, seen := r.moves, slices.SortedFunc(maps.Keys(r.moves), compareActs), r.onto(r.cluster, now.Input().Cluster)
+	bound := m.pods(trace.TopicBind, acts)
+	follow := followOf(bound, m.pods(trace.TopicEvict, acts))
+	before, err := following(now, m.undo(seen, acts), follow)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	result := before.Run(j.Run)
-	j.decided.add(actsOf(result), in.Now)
+	j.decided.add(actsOf(result), now.Input().Now)
 	decided := j.decided.counts()
+	var comparisons []trace.Comparison
 	var doubted []act
-	var bound []*cluster.Pod
 	for _, a := range acts {
-		if a.decision == Bind {
-			bound = append(bound, lists.Map(m[a], func(o cluster.Object) *cluster.Pod { return o.(*cluster.Pod) })...)
-		}
-		if m.matched(a, decided) {
-			comparisons = append(comparisons, a.judged(Agreed, ""))
-		} else {
+		switch {
+		case seen.PodGroups().Named(a.job) == nil: // It came and went unseen, so no session can tell.
+		case m.matched(a, decided):
+			comparisons = append(comparisons, a.judged(trace.Agreed, ""))
+		default:
 			doubted = append(doubted, a)
 		}
 	}
-	judged, err := j.judgeDoubted(now, before, m, doubted)
+	start := before.Input().Cluster
+	if nearer, err := j.nearerView(before, result, r, acts, now.Input().Cluster); err != nil {
+		return nil, err
+	} else if nearer != nil {
+		before, result, r.settled = nearer, nearer.Run(j.Run), false
+	}
+	judged, err := j.judgeDoubted(now, m, doubted, actsOf(result), m.undo(seen, doubted), start)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	nodes, evidence, err := j.compareNodes(before, result, bound, settled)
-	comparisons = slices.Concat(comparisons, judged, nodes)
-	if evidence == nil && slices.ContainsFunc(comparisons, func(c Comparison) bool { return c.Verdict == Differed }) {
-		evidence = result.Session
-	}
-	return comparisons, evidence, err
+	nodes, err := j.compareNodes(r, before, result, bound)
+	result.Session.Comparisons = slices.Concat(comparisons, judged, nodes)
+	return result.Session, err
 }
 
 // observe takes note of the cluster's changes, and reports whether the nodes
@@ -101,11 +127,11 @@ func (j *Judge) observe(in cluster.Input, delta cluster.Delta) (settled bool) {
 
 // matched takes any eviction for any other: Volcano picks its victims in map order.
 func (m moves) matched(theirs act, ours map[act]int) bool {
-	if theirs.decision != Evict {
+	if theirs.decision != trace.TopicEvict {
 		return ours[theirs] >= len(m[theirs])
 	}
 	for a := range ours {
-		if a.decision == Evict {
+		if a.decision == trace.TopicEvict {
 			return true
 		}
 	}
@@ -113,24 +139,27 @@ func (m moves) matched(theirs act, ours map[act]int) bool {
 }
 
 // judgeDoubted looks for a way in which the shadow could have done the same.
-func (j *Judge) judgeDoubted(now, before *scheduler.Scheduler, m moves, doubted []act) ([]Comparison, error) {
-	var comparisons []Comparison
+// nearest holds what the evidence decided.
+func (j *Judge) judgeDoubted(now *scheduler.Scheduler, m moves, doubted []act, nearest map[act]int, starts ...*cluster.Cluster,
+) ([]trace.Comparison, error) {
+	var comparisons []trace.Comparison
 	explain := func(ours map[act]int) {
 		doubted = slices.DeleteFunc(doubted, func(a act) bool {
 			explained := m.matched(a, ours)
 			if explained {
 				// The rest of the same decision may show only in the next session.
 				j.possible.add(map[act]int{a: max(ours[a], 1)}, now.Input().Now)
-				comparisons = append(comparisons, a.judged(Chance, ""))
+				comparisons = append(comparisons, a.judged(trace.Chance, ""))
 			}
 			return explained
 		})
 	}
+	explain(nearest)
 	explain(j.possible.counts())
 	if len(doubted) == 0 {
 		return comparisons, nil
 	}
-	views := j.views(now.Input(), m, m.undo(now.Input().Cluster, doubted), before.Input().Cluster)
+	views := j.views(now.Input(), m, starts...)
 	for trial := 0; trial < seeds*len(views) && len(doubted) > 0; trial++ {
 		s, err := variant(now, views[trial%len(views)], uint64(trial/len(views)))
 		if err != nil {
@@ -139,66 +168,17 @@ func (j *Judge) judgeDoubted(now, before *scheduler.Scheduler, m moves, doubted 
 		explain(actsOf(j.decide(s)))
 	}
 	for _, a := range doubted {
-		comparisons = append(comparisons, a.judged(Differed, m.describe(a)))
+		comparisons = append(comparisons, a.judged(trace.Differed, m.describe(a)))
 	}
 	return comparisons, nil
-}
-
-// views returns the clusters that Volcano may have seen: each start as it is,
-// without what has just come, and with what has just gone.
-func (j *Judge) views(now cluster.Input, m moves, starts ...*cluster.Cluster) []*cluster.Cluster {
-	var views []*cluster.Cluster
-	for _, start := range starts {
-		views = append(views, start, j.withoutNewcomers(start, now, m))
-		if len(j.departed) > 0 {
-			views = append(views, j.withDeparted(start))
-		}
-	}
-	return views
-}
-
-// withoutNewcomers removes the young jobs and waiting pods that Volcano has not
-// touched.
-func (j *Judge) withoutNewcomers(c *cluster.Cluster, now cluster.Input, m moves) *cluster.Cluster {
-	unseen := func(o cluster.Object, job string) bool {
-		return now.Now.Sub(o.GetCreationTimestamp().Time) < j.Grace && m[act{Bind, job}] == nil
-	}
-	var delta cluster.Delta
-	for group := range c.PodGroups().All() {
-		if job := cluster.NameOf(group); cluster.Unadmitted(group) && m[act{Admit, job}] == nil && unseen(group, job) {
-			delta.Remove = append(delta.Remove, cluster.KeyOf(group))
-		}
-	}
-	for pod := range c.Pods().All() {
-		if pod.Waiting() && unseen(pod, pod.Job()) {
-			delta.Remove = append(delta.Remove, cluster.KeyOf(pod))
-		}
-	}
-	return c.Apply(delta)
-}
-
-func (j *Judge) withDeparted(c *cluster.Cluster) *cluster.Cluster {
-	var delta cluster.Delta
-	for _, d := range j.departed {
-		o := d.object
-		if pod, isPod := o.(*cluster.Pod); isPod && evicted(pod) {
-			o = unevicted(pod)
-		} else if isPod && pod.Waiting() {
-			o = unbound(pod)
-		}
-		if c.Get(cluster.KeyOf(o)) == nil {
-			delta.Put = append(delta.Put, o)
-		}
-	}
-	return c.Apply(delta)
 }
 
 func (m moves) describe(a act) string {
 	pods := text.Count(len(m[a]), "pod")
 	switch a.decision {
-	case Admit:
+	case trace.TopicAdmit:
 		return fmt.Sprintf("Volcano admitted %s, which the shadow would have left Pending", a.job)
-	case Evict:
+	case trace.TopicEvict:
 		return fmt.Sprintf("Volcano evicted %s of %s, where the shadow would have evicted none", pods, a.job)
 	}
 	return fmt.Sprintf("Volcano bound %s of %s, more than the shadow would have", pods, a.job)

@@ -1,5 +1,6 @@
 // Package shadow compares what Volcano is seen to do with what the sessions
-// here decide.
+// here decide. Each of its binds and evictions gets a session of evidence, which
+// runs on the cluster as it was just before, and follows Volcano's choices.
 //
 // The two never see the same cluster at the same moment, and Volcano breaks
 // ties at random. A difference is therefore reported only if it survives going
@@ -15,44 +16,11 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/trace"
 )
 
 // seeds is how many tie orders must all disagree with Volcano.
 const seeds = 8
-
-// Decision is what a comparison is about.
-type Decision string
-
-// The decisions. A Node is compared for a pod, the others for a job.
-const (
-	Admit Decision = "admit"
-	Bind  Decision = "bind"
-	Evict Decision = "evict"
-	Node  Decision = "node"
-)
-
-// Verdict is how a comparison came out.
-type Verdict string
-
-// The verdicts.
-const (
-	Agreed Verdict = "agreed"
-	// Chance is a difference that a tie or timing explains.
-	Chance   Verdict = "chance"
-	Differed Verdict = "differed"
-	// Unjudged is a node that breaks no lasting rule, and whose score cannot be compared.
-	Unjudged Verdict = "unjudged"
-)
-
-// Comparison is one decision of either scheduler, set beside the other's.
-type Comparison struct {
-	Decision Decision
-	Verdict  Verdict
-	// Subject is the job or the pod, as "namespace/name".
-	Subject string
-	// Text says who did what, if they differed.
-	Text string
-}
 
 // Options describe the Volcano that is shadowed.
 type Options struct {
@@ -69,6 +37,10 @@ type Options struct {
 type Judge struct {
 	Options
 	previous *cluster.Cluster
+	// rounds holds Volcano's moves that are yet to be judged.
+	rounds []*round
+	// unrecorded holds the comparisons that needed no session of their own.
+	unrecorded []trace.Comparison
 	// expected holds the last session's decisions.
 	expected map[act]*expectation
 	// Within the grace period, decided holds what sessions have decided,
@@ -119,12 +91,12 @@ func (m recentActs) counts() map[act]int {
 
 // An act is one kind of decision about one job.
 type act struct {
-	decision Decision
+	decision trace.Topic
 	job      string
 }
 
-func (a act) judged(verdict Verdict, text string) Comparison {
-	return Comparison{Decision: a.decision, Verdict: verdict, Subject: a.job, Text: text}
+func (a act) judged(verdict trace.Agreement, text string) trace.Comparison {
+	return trace.Comparison{Topic: a.decision, Verdict: verdict, Job: a.job, Text: text}
 }
 
 // actsOf counts a session's decisions: an eviction for the job that it serves.
@@ -133,14 +105,14 @@ func actsOf(result *scheduler.Result) map[act]int {
 	for i := range result.Jobs {
 		job := &result.Jobs[i]
 		if cluster.Unadmitted(job.PodGroup) && (job.Phase == vcscheduling.PodGroupInqueue || job.Phase == vcscheduling.PodGroupRunning) {
-			acts[act{Admit, job.Name}]++
+			acts[act{trace.TopicAdmit, job.Name}]++
 		}
 	}
 	for _, bind := range result.Binds {
-		acts[act{Bind, bind.Pod.Job()}]++
+		acts[act{trace.TopicBind, bind.Pod.Job()}]++
 	}
 	for _, eviction := range result.Evictions {
-		acts[act{Evict, eviction.For.Job()}]++
+		acts[act{trace.TopicEvict, eviction.For.Job()}]++
 	}
 	return acts
 }

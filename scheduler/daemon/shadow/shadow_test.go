@@ -2,7 +2,6 @@ package shadow
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/trace"
 )
 
 const config = `
@@ -52,6 +52,9 @@ func pod(name, node string) *cluster.Pod {
 	p := &corev1.Pod{ObjectMeta: meta(name), Status: corev1.PodStatus{Phase: corev1.PodPending}, Spec: corev1.PodSpec{
 		SchedulerName: "volcano", NodeName: node, Containers: []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: cpus(2)}}},
 	}}
+	if node != "" {
+		p.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionTrue}}
+	}
 	p.Annotations = map[string]string{cluster.GroupAnnotation: strings.Split(name, "-")[0]}
 	return cluster.NewPod(p)
 }
@@ -73,30 +76,67 @@ func nominated(name, node string) *cluster.Pod {
 
 func put(objects ...cluster.Object) cluster.Delta { return cluster.Delta{Put: objects} }
 
-// watch runs a session after each change, a second apart, and lists the verdicts.
-func watch(t *testing.T, changes ...cluster.Delta) string {
+// watch runs a session after each change, a second apart, and a few more. It returns all that a shadow records.
+func watch(t *testing.T, changes ...cluster.Delta) *trace.Memory {
 	t.Helper()
 	judge := NewJudge(Options{Grace: time.Minute, ScoresAll: func(int) bool { return true }})
 	in := cluster.Input{Setup: cluster.Setup{Config: config}, Now: time.Now(), Cluster: cluster.New(
 		&vcscheduling.Queue{ObjectMeta: metav1.ObjectMeta{Name: "default"}},
 		&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: "urgent"}, Value: 100},
 	)}
-	var verdicts []string
-	for _, change := range changes {
+	history := new(trace.Memory)
+	for _, change := range append(changes, make([]cluster.Delta, 12)...) {
 		in.Cluster, in.Now = in.Cluster.Apply(change), in.Now.Add(time.Second)
 		s, err := scheduler.Prepare(in)
 		if err != nil {
 			t.Fatal(err)
 		}
-		reviewed, evidence, err := judge.Review(s)
-		if differed := slices.ContainsFunc(reviewed, func(c Comparison) bool { return c.Verdict == Differed }); err != nil || differed != (evidence != nil) {
-			t.Fatalf("%v: a difference and its evidence go together (%v)", reviewed, err)
+		evidence, err := judge.Review(s)
+		if err != nil || len(evidence) > roundsPerReview || len(judge.rounds) > maxRounds {
+			t.Fatalf("%d sessions at once, with %d rounds held; %v", len(evidence), len(judge.rounds), err)
 		}
-		for _, c := range slices.Concat(reviewed, judge.Expect(s, s.Run(scheduler.Options{}))) {
-			verdicts = append(verdicts, fmt.Sprint(c.Decision, " ", c.Verdict))
+		result := s.Run(scheduler.Options{})
+		judge.Expect(s, result)
+		for _, session := range append(evidence, result.Session) {
+			if err := scheduler.Verify(session); err != nil {
+				t.Fatal(err)
+			}
+			session.Origin.Kind = cluster.FromShadow
+			history.Add(session)
+		}
+	}
+	return history
+}
+
+func sessionsOf(h *trace.Memory) (sessions []*trace.Session) {
+	for _, summary := range h.Summaries() {
+		s, _ := h.Session(summary.ID) // Memory has all that it lists.
+		sessions = append(sessions, s)
+	}
+	return sessions
+}
+
+func verdictsIn(h *trace.Memory) string {
+	var verdicts []string
+	for _, s := range sessionsOf(h) {
+		for _, c := range s.Comparisons {
+			verdicts = append(verdicts, strings.TrimSpace(fmt.Sprint(c.Topic, " ", c.Verdict, " ", c.Obstacle)))
 		}
 	}
 	return strings.Join(verdicts, ", ")
+}
+
+// commitsIn lists the statements that the evidence commits.
+func commitsIn(h *trace.Memory) string {
+	var commits []string
+	for _, s := range sessionsOf(h) {
+		for _, e := range s.Events {
+			if e.Kind == trace.KindCommit && s.Synthetic == trace.SyntheticEvidence {
+				commits = append(commits, strings.ReplaceAll(fmt.Sprint(e.Detail.(*trace.Statement).Operations), "lab/", ""))
+			}
+		}
+	}
+	return strings.Join(commits, " ")
 }
 
 func TestVerdicts(t *testing.T) {
@@ -110,19 +150,19 @@ func TestVerdicts(t *testing.T) {
 		want    string
 	}{
 		"the same nodes":            {[]cluster.Delta{pair, put(pod("x-0", "a"), pod("x-1", "a"))}, "bind agreed, node agreed, node agreed"},
-		"a tie is followed":         {[]cluster.Delta{pair, put(pod("x-0", "b"), pod("x-1", "b"))}, "bind agreed, node chance, node agreed"},
-		"a lower score after a tie": {[]cluster.Delta{pair, put(pod("x-0", "b"), pod("x-1", "c"))}, "bind agreed, node chance, node differed"},
-		"a node that has just come": {[]cluster.Delta{pair, put(node("d", 4), pod("x-0", "b"), pod("x-1", "c"))}, "bind agreed, node unjudged, node unjudged"},
+		"a tie is followed":         {[]cluster.Delta{pair, put(pod("x-0", "b"), pod("x-1", "b"))}, "bind agreed, node tie, node agreed"},
+		"a lower score after a tie": {[]cluster.Delta{pair, put(pod("x-0", "b"), pod("x-1", "c"))}, "bind agreed, node tie, node differed"},
+		"a node that has just come": {[]cluster.Delta{pair, put(node("d", 4), pod("x-0", "b"), pod("x-1", "c"))}, "bind agreed, node tie, node unjudged unsettled"},
 		"a node without room": {
 			[]cluster.Delta{put(node("a", 2), node("b", 1), job("x", 1), pod("x-0", "")), put(pod("x-0", "b"))}, "bind agreed, node differed",
 		},
 		"a gang seen in halves while a rival comes": {
 			[]cluster.Delta{put(node("a", 4), job("x", 2), job("urgent", 1), pod("x-0", ""), pod("x-1", "")), put(pod("x-0", "a"), pod("urgent-0", "")), put(pod("x-1", "a"))},
-			"bind agreed, node unjudged, bind agreed, node unjudged",
+			"bind agreed, node agreed, node agreed",
 		},
 		"a bind before a rival was seen": {
 			[]cluster.Delta{put(node("a", 2)), put(job("x", 1), pod("x-0", "a"), job("urgent", 1), young(pod("urgent-0", "")))},
-			"admit agreed, admit agreed, bind chance, node unjudged",
+			"admit agreed, admit agreed, bind chance, node agreed",
 		},
 		"an admission written after the binds": {
 			[]cluster.Delta{put(node("a", 4), unadmitted, pod("large-0", "")), put(pod("large-0", "a")), put(large)}, "bind agreed, node agreed",
@@ -140,7 +180,7 @@ func TestVerdicts(t *testing.T) {
 		},
 		"a bind that never comes": {append([]cluster.Delta{pair}, make([]cluster.Delta, 200)...), "bind differed"},
 	} {
-		if got := watch(t, c.changes...); got != c.want {
+		if got := verdictsIn(watch(t, c.changes...)); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
@@ -149,4 +189,77 @@ func TestVerdicts(t *testing.T) {
 func young(o cluster.Object) cluster.Object {
 	o.SetCreationTimestamp(metav1.Now())
 	return o
+}
+
+func TestEvidenceHasTheWholeGangOnVolcanosNodes(t *testing.T) {
+	nodes, group := put(node("a", 4), node("b", 4), node("c", 4)), job("x", 3)
+	waiting := put(group, pod("x-0", ""), pod("x-1", ""), pod("x-2", ""))
+	x0, x1, x2, idle := pod("x-0", "c"), pod("x-1", "c"), pod("x-2", "b"), cluster.Delta{}
+	ended, leaving := pod("x-0", "c"), pod("x-1", "c")
+	ended.Status.Phase, leaving.DeletionTimestamp = corev1.PodSucceeded, new(metav1.Now())
+	for name, changes := range map[string][]cluster.Delta{
+		"foreseen":                       {nodes, waiting, put(x0, x1, x2)},
+		"all between two sessions":       {nodes, put(group, x0, x1, x2)},
+		"a bind at a time, in any order": {nodes, waiting, put(x2), idle, idle, idle, put(x0), put(x1)},
+		"first seen half bound":          {nodes, put(group, x0, pod("x-1", ""), pod("x-2", "")), put(x1, x2)},
+		"the PodGroup comes last":        {nodes, put(x0, x1, x2), idle, put(cluster.InPhase(group, vcscheduling.PodGroupRunning))},
+		"a node comes last":              {put(node("a", 4), node("b", 4)), put(group, x0, x1, x2), put(node("c", 4))},
+		"pods have already ended":        {nodes, put(group, ended, leaving, x2)},
+		"a rival comes before the last bind": {
+			nodes, waiting, put(x0, x1), put(x2, job("urgent", 3), pod("urgent-0", ""), pod("urgent-1", ""), pod("urgent-2", "")),
+		},
+		"a rival that Volcano had not seen": {
+			nodes, put(group, x0, x1, x2, job("urgent", 4), pod("urgent-0", ""), pod("urgent-1", ""), pod("urgent-2", ""), pod("urgent-3", "")),
+		},
+	} {
+		const want = "[{allocate x-0 c} {allocate x-1 c} {allocate x-2 b}]"
+		if h := watch(t, changes...); commitsIn(h) != want || strings.Contains(verdictsIn(h), "differed") {
+			t.Errorf("%s: got %s, with %s", name, commitsIn(h), verdictsIn(h))
+		}
+	}
+}
+
+func TestAGangThatStaysHalfBoundIsRecordedInTheEnd(t *testing.T) {
+	h := watch(t, put(node("a", 4), job("x", 2), pod("x-0", ""), pod("x-1", "")), put(pod("x-0", "a")))
+	if got := verdictsIn(h); got != "bind agreed, node agreed" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAPodMadeWithItsNodeIsNoBind(t *testing.T) {
+	pinned := pod("x-0", "a")
+	pinned.Status.Conditions = nil
+	if got := verdictsIn(watch(t, put(node("a", 4), job("x", 1)), put(pinned))); got != "" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestEvidenceTakesVolcanosVictim(t *testing.T) {
+	full := put(node("a", 2), node("b", 2), job("low", 1), pod("low-0", "a"), pod("low-1", "b"), job("urgent", 1))
+	event := &corev1.Event{ObjectMeta: meta("low-1.1"), Reason: "Evict", InvolvedObject: corev1.ObjectReference{Kind: "Pod", UID: "low-1"}}
+	for name, change := range map[string]cluster.Delta{
+		"terminating":  put(nominated("urgent-0", "b"), victim("low-1", "b")),
+		"already gone": {Put: []cluster.Object{nominated("urgent-0", "b"), event}, Remove: []cluster.Key{cluster.KeyOf(pod("low-1", ""))}},
+	} {
+		if h := watch(t, full, change); commitsIn(h) != "[{evict low-1 b} {pipeline urgent-0 b}]" || verdictsIn(h) != "evict agreed" {
+			t.Errorf("%s: got %s, with %s", name, commitsIn(h), verdictsIn(h))
+		}
+	}
+}
+
+// The first gang never ends its binds, and so holds its round open while others come.
+func TestNoBindIsLostToTheBounds(t *testing.T) {
+	const gangs = 3 * maxRounds
+	changes, growing := []cluster.Delta{put(node("a", 20))}, put(job("slow", 2*gangs))
+	for i := range 2 * gangs {
+		growing.Put = append(growing.Put, pod(fmt.Sprint("slow-", i), ""))
+	}
+	changes = append(changes, growing)
+	for i := range gangs {
+		name, host := fmt.Sprint("g", i), fmt.Sprint("n", i)
+		changes = append(changes, put(node(host, 8), job(name, 2), pod(name+"-0", host), pod(name+"-1", ""), pod(fmt.Sprint("slow-", i), host)))
+	}
+	if got := strings.Count(verdictsIn(watch(t, changes...)), "node "); got != 2*gangs {
+		t.Errorf("%d of %d binds were compared", got, 2*gangs)
+	}
 }
