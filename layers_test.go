@@ -39,6 +39,10 @@ var limits = []limit{
 	// A scheduling rule is asked of the scheduler, never run beside it.
 	{imports: []string{module + "scheduler/session", module + "scheduler/actions", module + "scheduler/plugins",
 		module + "scheduler/index"}, only: []string{"scheduler"}},
+	// The scheduler does not link CEL.
+	{imports: []string{"cel.dev"}, only: []string{"inspect/query"}},
+	{imports: []string{module + "inspect/query", module + "inspect/seek"}, only: []string{
+		"inspect/query", "inspect/seek", "tui", "fixtures", "cmd/kubectl-vcdebug"}},
 	// Depending on either would break go install.
 	{imports: []string{"k8s.io/kubernetes", "volcano.sh/volcano"}},
 }

@@ -1,0 +1,79 @@
+package query
+
+import (
+	"context"
+	"strings"
+	"unicode"
+
+	"github.com/vcdebug/vcdebug/internal/lists"
+)
+
+// Complete returns what typed may become by finishing its last name: that of a
+// variable, a field, a key or an object. It never evaluates a loop.
+func Complete(s *Scope, step int, typed string) []string {
+	inPath := func(r rune) bool {
+		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(`_-./[]'"`, r)
+	}
+	path := typed[len(strings.TrimRightFunc(typed, inPath)):]
+	finish := func(begun string, names []string, end string) []string {
+		names = lists.Filter(names, func(name string) bool { return strings.HasPrefix(name, begun) })
+		return lists.Map(names, func(name string) string { return typed + name[len(begun):] + end })
+	}
+	if quote := strings.LastIndexAny(path, `'"`); quote > 1 && path[quote-1] == '[' {
+		return finish(path[quote+1:], namesIn(s, step, path[:quote-1]), path[quote:quote+1]+"]")
+	}
+	// A key may have dots of its own, so any dot may be the one before it.
+	for dot := strings.LastIndexByte(path, '.'); dot > 0; dot = strings.LastIndexByte(path[:dot], '.') {
+		if found := finish(path[dot+1:], namesIn(s, step, path[:dot]), ""); len(found) > 0 {
+			return found
+		}
+	}
+	kind, name, isReference := strings.Cut(path, "/")
+	if !isReference {
+		return finish(path, variableNames(), "")
+	}
+	var names []string
+	for _, k := range s.kindsCalled(kind) {
+		for o := range s.session.Input.Cluster.Of(k).All() {
+			if strings.HasPrefix(o.GetName(), name) {
+				names = append(names, o.GetName())
+			} else if strings.HasPrefix(name, o.GetNamespace()) || strings.HasPrefix(o.GetNamespace(), name) {
+				names = append(names, o.GetNamespace()+"/"+o.GetName())
+			}
+		}
+	}
+	return finish(name, names, "")
+}
+
+// namesIn lists the fields or the keys of what a path leads to.
+func namesIn(s *Scope, step int, path string) []string {
+	e, err := Compile(path)
+	if err != nil {
+		return nil
+	}
+	f := s.frame(context.Background(), step)
+	result, _ := e.run(f) // Without a value, its shape still has fields.
+	switch v := result.(type) {
+	case *mapVal:
+		keys, _ := v.keys(f)
+		return keys
+	case *objectVal:
+		return v.names()
+	}
+	return e.shape.names()
+}
+
+// names is that of the shape, less the fields of other steps' details and with those that only the value tells.
+func (p part) names() (names []string) {
+	for _, field := range typeInfoOf(p.shape.t).fields {
+		if !field.alias && !p.shape.drops(field) {
+			names = append(names, field.name)
+		}
+	}
+	for _, field := range typeInfoOf(p.shape.t).promoted {
+		if inner, err := p.own(field); err == nil && inner.v.IsValid() {
+			names = append(names, inner.names()...)
+		}
+	}
+	return names
+}
