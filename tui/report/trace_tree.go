@@ -5,9 +5,11 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
@@ -32,9 +34,19 @@ func (t *Tree) Write(w io.Writer, term Terminal) {
 	if len(t.Events) == 0 {
 		fmt.Fprintln(w, "No event matches.")
 	}
+	var spans map[int]trace.Span
+	// The times of a run that was made here would say nothing of the cluster, and differ each time.
+	if kind := t.Session.Origin.Kind; t.Verbose && (kind == cluster.FromScheduler || kind == cluster.FromShadow) {
+		spans = t.Session.Spans()
+	}
+	differences := t.Session.Differences()
 	for _, i := range t.Events {
 		if t.Verbose || !routine(&t.Session.Events[i]) {
-			t.writeEvent(w, term, i)
+			t.writeEvent(w, term, i, spans[i].Length)
+		}
+		for _, c := range differences[i] {
+			indent := strings.Repeat("  ", int(t.Session.Events[i].Depth))
+			fmt.Fprintln(w, hangLine(indent, term.Warn("differed: "+text.Safe(c.Text)), term.Width))
 		}
 	}
 	results := t.shownResults()
@@ -80,7 +92,7 @@ func hangLine(indent, line string, width int) string {
 	return indent + line
 }
 
-func (t *Tree) writeEvent(w io.Writer, term Terminal, i int) {
+func (t *Tree) writeEvent(w io.Writer, term Terminal, i int, took time.Duration) {
 	e := &t.Session.Events[i]
 	indent, line := strings.Repeat("  ", int(e.Depth)), narrate.Event(t.Session, i)
 	switch tone := narrate.Tone(e); {
@@ -92,6 +104,9 @@ func (t *Tree) writeEvent(w io.Writer, term Terminal, i int) {
 		line = term.Good(line)
 	case tone == narrate.Bad:
 		line = term.Bad(line)
+	}
+	if took > 0 && e.Depth == 0 {
+		line += term.Dim(" (" + duration(took) + ")")
 	}
 	fmt.Fprintln(w, hangLine(indent, line, term.Width))
 	if !t.Verbose {
