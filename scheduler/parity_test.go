@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"math"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -18,11 +19,12 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// parityCase is a generated cluster with what Volcano v1.15.1 decided in one session.
+// parityCase is a generated cluster with what a release of Volcano decided in one session.
 type parityCase struct {
-	Name    string
-	Cluster json.RawMessage
-	Expect  struct {
+	Name     string
+	Behavior cluster.Behavior
+	Cluster  json.RawMessage
+	Expect   struct {
 		decided
 		Scores   map[string]map[string]float64
 		Deserved map[string]map[corev1.ResourceName]float64
@@ -65,8 +67,10 @@ func totalsOf(s *trace.Session, pod string) map[string]float64 {
 	return totals
 }
 
-func parityCases(t *testing.T) (cases []parityCase) {
-	paths, err := filepath.Glob("../fixtures/parity/*.jsonl.gz")
+func parityCases(t *testing.T) []parityCase { return casesIn(t, "../fixtures/parity/*.jsonl.gz") }
+
+func casesIn(t *testing.T, pattern string) (cases []parityCase) {
+	paths, err := filepath.Glob(pattern)
 	must(t, err)
 	for _, path := range paths {
 		file, err := os.Open(path)
@@ -88,16 +92,35 @@ func TestDecidesAsVolcanoDid(t *testing.T) {
 		t.Fatalf("read %d clusters, want 600", len(cases))
 	}
 	for _, c := range cases {
-		t.Run(c.Name, func(t *testing.T) {
-			result := run(t, parse(t, string(c.Cluster)))
-			if diff := cmp.Diff(c.Expect.decided, decisionsOf(result), cmpopts.EquateEmpty()); diff != "" {
-				t.Errorf("decisions (-Volcano +ours):\n%s", diff)
-			}
-			c.checkFigures(t, result)
-			if err := scheduler.Verify(result.Session); err != nil {
-				t.Error(err)
-			}
-		})
+		t.Run(c.Name, c.check)
+	}
+}
+
+// PARITY_FILES is a pattern of more recordings than the repository holds.
+func TestDecidesAsRecordedElsewhere(t *testing.T) {
+	cases := casesIn(t, os.Getenv("PARITY_FILES"))
+	if len(cases) == 0 {
+		t.Skip("PARITY_FILES matches no recording")
+	}
+	for _, c := range cases {
+		t.Run(path.Join(string(c.Behavior), c.Name), c.check)
+	}
+}
+
+func (c parityCase) input(t *testing.T) cluster.Input {
+	in := parse(t, string(c.Cluster))
+	in.Setup.Behavior = c.Behavior
+	return in
+}
+
+func (c parityCase) check(t *testing.T) {
+	result := run(t, c.input(t))
+	if diff := cmp.Diff(c.Expect.decided, decisionsOf(result), cmpopts.EquateEmpty()); diff != "" {
+		t.Errorf("decisions (-Volcano +ours):\n%s", diff)
+	}
+	c.checkFigures(t, result)
+	if err := scheduler.Verify(result.Session); err != nil {
+		t.Error(err)
 	}
 }
 

@@ -26,7 +26,7 @@ func TestEveryBehaviorAcceptsItsOwnConfigurations(t *testing.T) {
 		}
 	}
 	_, err := scheduler.Prepare(cluster.Input{Setup: cluster.Setup{Behavior: "volcano-0.1"}})
-	if err == nil || !strings.Contains(err.Error(), "use volcano-1.15 or kube-batch") {
+	if err == nil || !strings.Contains(err.Error(), "use volcano-1.9 to volcano-1.16") {
 		t.Errorf("an unknown behaviour gives %v", err)
 	}
 }
@@ -35,7 +35,10 @@ func TestEveryBehaviorAcceptsItsOwnConfigurations(t *testing.T) {
 func TestNoBehaviorIsVolcano115WithNoDifference(t *testing.T) {
 	p, err := profile.Of(cluster.Setup{})
 	must(t, err)
-	expect(t, "the profile", *p, profile.Profile{Name: "volcano-1.15", HelmConfig: p.HelmConfig, BuiltinConfig: p.BuiltinConfig})
+	expect(t, "the profile", *p, profile.Profile{
+		Name: "volcano-1.15", Release: profile.Release{Minor: 15, Patch: 1},
+		Configuration: profile.Configuration{HelmConfig: p.HelmConfig, BuiltinConfig: p.BuiltinConfig},
+	})
 }
 
 func TestEveryOptionOfAnInputIsStored(t *testing.T) {

@@ -1,45 +1,32 @@
 // Package profile turns the name of a behaviour into the named differences by
-// which a session departs from Volcano 1.15. Code tests a difference, never a name.
+// which a session departs from Volcano v1.15.1. Code tests a difference, never a name.
 package profile
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
+	"sync"
 
 	"github.com/vcdebug/vcdebug/cluster"
-	"github.com/vcdebug/vcdebug/internal/lists"
-	"github.com/vcdebug/vcdebug/scheduler/vector"
 )
 
 // Profile is the rules that a session follows. The zero value of each
 // difference is what Volcano v1.15.1 does, so a new one changes no old trace.
 type Profile struct {
 	Name cluster.Behavior
-	// HelmConfig has the effect of the configuration that the Helm chart
-	// installs, and BuiltinConfig that of giving the scheduler no file.
-	HelmConfig, BuiltinConfig string
-	// Lacks names the actions, plugins and arguments that the release does not know.
-	Lacks []string
+	// Release is zero if the behaviour is no release of Volcano.
+	Release Release
 
-	// OnlyActions, if set, run in place of the configured ones.
-	OnlyActions []string
-	// OnePodAPass has allocate place a single pod for each visit to a queue. It
-	// asks only whether the queue is overused, and rolls nothing back.
-	OnePodAPass bool
-	// AllocatesBestEffort has allocate, not backfill, place the pods that request nothing.
-	AllocatesBestEffort bool
-	// GangAwaitsBestEffort counts those pods as ready only once they are placed.
-	GangAwaitsBestEffort bool
-	// NoErrorCache tests every node anew for each pod of a role.
-	NoErrorCache bool
-	// TasksByUID orders a job's pods without regard to their index or age.
-	TasksByUID bool
-	// SharesIgnorePods leaves the number of pods out of every share.
-	SharesIgnorePods bool
-	// Tolerance widens the shortfall that still counts as enough.
-	Tolerance vector.Tolerance
+	// The differences between releases. Each has a row in [Differences], which says what it is.
+	Configuration
+	Snapshot
+	Queues
+	Turns
+	Victims
+	Preempt
+	Nodes
+
+	KubeBatch
 
 	// Safeguards and Unlimited are the setup's: they come with the program
 	// that ran the session, whichever release it followed.
@@ -47,23 +34,53 @@ type Profile struct {
 	Unlimited bool
 }
 
+// profiles has the rules of every release that is known.
+var profiles = sync.OnceValue(func() map[Release]Profile {
+	all := map[Release]Profile{}
+	for _, release := range Releases() {
+		all[release] = profileOf(release)
+	}
+	return all
+})
+
+func profileOf(release Release) Profile {
+	p := Profile{Release: release}
+	for _, r := range p.rows() {
+		if !r.in.Has(release) {
+			continue
+		}
+		if r.field != nil {
+			*r.field = true
+		}
+		p.Lacks = slices.Concat(p.Lacks, r.lacks)
+	}
+	p.HelmConfig, p.BuiltinConfig = p.helmConfig(), builtinConfig
+	return p
+}
+
 // Of returns the profile that a setup calls for.
 func Of(setup cluster.Setup) (*Profile, error) {
-	name := cmp.Or(setup.Behavior, cluster.Volcano115)
-	at := slices.IndexFunc(behaviors, func(p Profile) bool { return p.Name == name })
-	if at < 0 {
-		return nil, fmt.Errorf("there is no behavior %q; use %s", name, strings.Join(Names(), " or "))
+	name, p := cmp.Or(setup.Behavior, cluster.Volcano115), kubeBatch
+	if name != cluster.KubeBatch {
+		release, err := ReleaseOf(name)
+		if err != nil {
+			return nil, err
+		}
+		p = profiles()[release]
 	}
-	p := behaviors[at]
-	p.Safeguards, p.Unlimited = setup.Safeguards, setup.Unlimited
+	p.Name, p.Safeguards, p.Unlimited = name, setup.Safeguards, setup.Unlimited
 	return &p, nil
 }
 
 // Default returns the profile of a setup that names no behaviour.
-func Default() Profile { return volcano115 }
+func Default() Profile {
+	p := profiles()[Reference]
+	p.Name = cluster.Volcano115
+	return p
+}
 
-// Names lists the behaviours, the default first.
-func Names() []string { return lists.Map(behaviors, func(p Profile) string { return string(p.Name) }) }
+// Names lists the behaviours that the command line offers, the default first.
+func Names() []string { return []string{string(cluster.Volcano115), string(cluster.KubeBatch)} }
 
 // ConfigText returns the configuration in force: the setup's, or else the Helm
 // chart's. A behaviour that [Of] refuses has no chart.
