@@ -64,7 +64,7 @@ func marksUnreadable(e trace.Event) bool {
 func (s *Scheduler) Verify(recorded *trace.Session) error {
 	rerun := s.Run(ReplayOptions(recorded)).Session
 	if recorded.Recorder != "" {
-		return compareEffects(recorded, rerun)
+		return CompareDecisions(recorded, rerun)
 	}
 	if at := trace.FirstDifference(recorded, rerun); at >= 0 {
 		return &MismatchError{at, at, recorded, rerun}
@@ -80,7 +80,9 @@ type effect struct {
 	event       int
 }
 
-func compareEffects(recorded, rerun *trace.Session) error {
+// CompareDecisions returns a [*MismatchError] unless two sessions have the same
+// binds, evictions, promises of room and changes of phase.
+func CompareDecisions(recorded, rerun *trace.Session) error {
 	theirs := effectsOf(rerun)
 	for i, ours := range effectsOf(recorded) {
 		if again := theirs[i]; ours.kind != again.kind || ours.subject != again.subject || ours.to != again.to {

@@ -28,6 +28,9 @@ type Event struct {
 	Point Point
 	// Outcome is what the verdicts of an Ask came to, or how an Attempt ended.
 	Outcome Outcome
+	// Derived marks what a re-run has added to a capture: a whole ShareRound, the
+	// parts of a Filter's scores, or the Verdicts of a Queue, Turn or Task. No log holds it.
+	Derived bool
 	// The event's subjects, including those of its ancestors. Job is a
 	// PodGroup; it and Pod are "namespace/name".
 	Queue, Job, Pod, Node string

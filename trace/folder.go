@@ -72,7 +72,7 @@ func openFolder(dir string, options WriterOptions) (*folder, error) {
 	if options.SegmentSize <= 0 {
 		options.SegmentSize = min(defaultSegmentSize, cmp.Or(options.Retention/8, defaultSegmentSize))
 	}
-	f := &folder{dir: dir, WriterOptions: options, create: createFile}
+	f := &folder{dir: dir, WriterOptions: options, create: createFile, last: options.After}
 	return f, f.enter()
 }
 

@@ -36,6 +36,15 @@ type History interface {
 	Check() error
 }
 
+// Unamended returns h as it was recorded, if h adds to another history what
+// its reader knows, and has this method to say so.
+func Unamended(h History) History {
+	if amended, ok := h.(interface{ Unamended() History }); ok {
+		return Unamended(amended.Unamended())
+	}
+	return h
+}
+
 // Tail is the newest part of a [History].
 type Tail struct {
 	Sessions []Summary
@@ -143,6 +152,7 @@ const (
 	NoteShadow        NoteKind = "shadow"        // The cluster's scheduler did otherwise than its shadow.
 	NoteCapture       NoteKind = "capture"       // How the capture of another process went.
 	NoteRun           NoteKind = "run"           // The next session begins another Run.
+	NoteRedacted      NoteKind = "redacted"      // The trace is a copy with its names replaced.
 	NoteSkipped       NoteKind = "skipped"       // The reader passed over what a later release wrote.
 )
 

@@ -35,6 +35,26 @@ type Session struct {
 	Recorder string
 	// Skipped names what a later release recorded and this one passed over.
 	Skipped []string
+	// Check is set once a capture has been held against a re-run, which may have
+	// added [Event.Derived] parts to it. No log holds it.
+	Check *Check
+}
+
+// Check says how far a re-run of a capture's input agrees with the capture.
+type Check struct {
+	// Compared counts the captured steps that the re-run gave as well.
+	Compared int `json:"compared"`
+	// Departure is the first step on which they disagree, if there is one.
+	Departure *Departure `json:"departure,omitempty"`
+	// Failure says why the input could not be run.
+	Failure string `json:"failure,omitempty"`
+}
+
+// Departure is a step that a captured scheduler took otherwise than a re-run.
+type Departure struct {
+	Event    int    `json:"event"`
+	Captured string `json:"captured"`
+	Rerun    string `json:"rerun"`
 }
 
 // Synthetic says why a scheduler ran a session on another input than the cluster as it was.

@@ -18,6 +18,10 @@ type Filter struct {
 	Scripts []ScriptRun
 }
 
+// TotalScorer is the one column of a capture that could read only each node's
+// total. It is no plugin.
+const TotalScorer = "total"
+
 // Scope says which rows a Filter holds.
 type Scope uint8
 
@@ -101,7 +105,12 @@ type Table struct {
 	Scope   Scope
 	Scorers []string
 	Rows    []Row
+	// Derived is set if the parts of the scores are a re-run's, and only their totals were captured.
+	Derived bool
 }
+
+// TotalOnly reports whether the scores have no parts, so that Scorers names no plugin.
+func (t *Table) TotalOnly() bool { return len(t.Scorers) == 1 && t.Scorers[0] == TotalScorer }
 
 // Row is one node of a Table.
 type Row struct {
@@ -121,7 +130,7 @@ func (s *Session) Table(i int) *Table {
 	if !ok {
 		return nil
 	}
-	rows := make([]Row, len(s.Nodes))
+	rows, derived := make([]Row, len(s.Nodes)), s.Events[i].Derived
 	missing := len(rows) - s.fill(rows, last, last)
 	for i--; i >= 0 && missing > 0 && last.Scope == ScopeChanged; i-- {
 		if f, ok := s.Events[i].Detail.(*Filter); ok && f.Table == last.Table && f.Scope == ScopeChanged {
@@ -129,7 +138,7 @@ func (s *Session) Table(i int) *Table {
 		}
 	}
 	rows = slices.DeleteFunc(rows, func(r Row) bool { return r.Node == "" })
-	return &Table{Scope: last.Scope, Scorers: last.Scorers, Rows: rows}
+	return &Table{Scope: last.Scope, Scorers: last.Scorers, Rows: rows, Derived: derived}
 }
 
 // fill sets the rows that f holds and no later Filter did, and counts them.

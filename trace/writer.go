@@ -26,6 +26,9 @@ type WriterOptions struct {
 	// SegmentSize is the size past which a new segment begins. The default is
 	// 16 MiB, or an eighth of Retention if that is less.
 	SegmentSize int64
+	// After is the number of the session before the first of a new log, which
+	// then begins as one does whose earlier segments are gone.
+	After uint64
 }
 
 // Stats describes a Writer's work.
@@ -136,7 +139,10 @@ func (w *Writer) Append(s *Session) error {
 
 func (w *Writer) writeSession(s *Session) error {
 	if len(s.Skipped) > 0 { // The copy would pass for whole.
-		return errors.New("a later release recorded more of it than this one read: upgrade vcdebug")
+		return errLater
+	}
+	if s.Check != nil {
+		return errors.New("what a re-run added to it would pass for captured")
 	}
 	if err := s.checkTables(); err != nil {
 		return err

@@ -4,6 +4,7 @@ package redact
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,7 +22,8 @@ import (
 type Result struct {
 	Input  cluster.Input
 	Origin cluster.Origin
-	// Names says what became of each object's name, in the original's order.
+	// Names says what became of each object's name, in the original's order. In a
+	// [Series] it has only the objects that the previous input lacked.
 	Names []Renaming
 }
 
@@ -31,22 +33,17 @@ type Renaming struct{ Original, Redacted cluster.Key }
 // Input returns the redacted input. The caller must check that a session
 // decides alike on both, as rerun.Redact does.
 func Input(in cluster.Input, origin cluster.Origin, parseConfig func(string) (ConfigNames, error)) *Result {
-	r := newRedactor(in)
-	r.parseConfig = parseConfig
-	r.input(in, origin)
-	r.names.settle()
-	result := r.input(in, origin)
-	if scripts := in.Cluster.Scores().Len(); scripts > 0 {
-		result.Origin.Warn(cluster.WarnLeftOut,
-			fmt.Sprintf("Redacting left out %s, which the configuration does not run.", text.Count(scripts, "scoring script")))
-	}
-	return result
+	series := NewSeries(parseConfig)
+	series.Learn(in, origin)
+	series.Settle()
+	return series.Next(in, origin)
 }
 
 type redactor struct {
 	parseConfig func(string) (ConfigNames, error)
 
 	names *aliases
+	// nodes has no aliases, only keys, until the names are settled.
 	nodes map[string]string
 	// compared holds the label keys whose values are compared as numbers.
 	compared map[string]bool
@@ -54,35 +51,35 @@ type redactor struct {
 	resources map[string]string
 }
 
-func newRedactor(in cluster.Input) *redactor {
-	c := in.Cluster
-	r := &redactor{names: newAliases(), nodes: map[string]string{}, compared: map[string]bool{}, resources: map[string]string{}}
-	var nodes []string
-	for node := range c.Nodes().All() {
-		nodes = append(nodes, node.Name)
-	}
-	for pod := range c.Pods().All() {
-		if pod.Node != "" && c.Nodes().Get("", pod.Node) == nil {
-			nodes = append(nodes, pod.Node)
+// survey notes what in some of c's objects decides how names are replaced.
+func (r *redactor) survey(c *cluster.Cluster, objects []cluster.Object) {
+	for _, o := range objects {
+		switch o := o.(type) {
+		case *corev1.Node:
+			r.nodes[o.Name] = ""
+		case *cluster.Pod:
+			if o.Node != "" {
+				r.nodes[o.Node] = ""
+			}
+			r.keepIndex(o.Name)
+			r.noteComparisons(o.Spec.Affinity)
+		case *custom.Object:
+			custom.Each(o, r.noteComparisons)
 		}
-		r.keepIndex(pod.Name)
-		r.noteComparisons(pod.Spec.Affinity)
-	}
-	for o := range c.All() {
 		for _, template := range cluster.TemplatesOf(o) {
 			r.noteComparisons(template.Spec.Affinity)
 		}
-		if described, ok := o.(*custom.Object); ok {
-			custom.Each(described, r.noteComparisons)
-		}
 	}
-	r.keepOperatorsWords(c)
-	slices.Sort(nodes)
-	nodes = slices.Compact(nodes)
-	for i, name := range nodes {
-		r.nodes[name] = numbered("node-", i, len(nodes))
+	if len(objects) > 0 {
+		r.keepOperatorsWords(c)
 	}
-	return r
+}
+
+func (r *redactor) settle() {
+	for i, name := range slices.Sorted(maps.Keys(r.nodes)) {
+		r.nodes[name] = numbered("node-", i, len(r.nodes))
+	}
+	r.names.settle()
 }
 
 func (r *redactor) keepIndex(name string) {
@@ -114,23 +111,6 @@ func (r *redactor) noteComparisons(affinity *corev1.Affinity) {
 			}
 		}
 	}
-}
-
-func (r *redactor) input(in cluster.Input, origin cluster.Origin) *Result {
-	result := &Result{Input: cluster.Input{Setup: r.setup(in.Setup), Now: in.Now, Seed: in.Seed}, Origin: r.origin(origin, in.Setup)}
-	var objects []cluster.Object
-	for o := range in.Cluster.All() {
-		switch o.(type) {
-		case *cluster.Score, *cluster.Indicant: // Only scripts read the latter.
-			continue
-		}
-		if redacted := r.object(cluster.Shareable(o)); r.names.settled {
-			objects = append(objects, redacted)
-			result.Names = append(result.Names, Renaming{cluster.KeyOf(o), cluster.KeyOf(redacted)})
-		}
-	}
-	result.Input.Cluster = cluster.New(objects...)
-	return result
 }
 
 func (r *redactor) setup(setup cluster.Setup) cluster.Setup {
@@ -170,7 +150,7 @@ func (r *redactor) origin(origin cluster.Origin, setup cluster.Setup) cluster.Or
 	}
 	if count := len(origin.WarningTexts); count > 0 {
 		redacted.Warn(cluster.WarnLeftOut, fmt.Sprintf(
-			"Redacting removed %s about how the cluster was read; ask whoever took the snapshot.",
+			"Redacting removed %s about how the cluster was read; ask whoever redacted it.",
 			text.Count(count, "warning")))
 	}
 	return redacted

@@ -31,7 +31,7 @@ func TestAliasesKeepOrderAndStayApart(t *testing.T) {
 }
 
 func TestKnownReasonsStay(t *testing.T) {
-	r := newRedactor(cluster.Input{})
+	r := NewSeries(nil).r
 	r.names.settle()
 	for reason := range strings.FieldsSeq(`FailedCreate FailedToCreatePod FailedScheduling Unschedulable Schedulable Scheduled
 		PodGroupPending PodGroupError PluginError PVCError NotEnoughResources NotEnoughTasks SchedulerError SchedulingGated

@@ -22,18 +22,22 @@ var ErrScripts = errors.New("the plugin arbiter runs scoring scripts, which cann
 
 // Redact returns the redacted input, or an error if a session would decide otherwise on it.
 func Redact(in cluster.Input, origin cluster.Origin) (*redact.Result, error) {
-	config, err := scheduler.ParseConfig(in.Setup)
-	if err != nil {
+	if err := redactable(in); err != nil {
 		return nil, err
-	}
-	if config.Reads(cluster.KindScore) && in.Cluster.Scores().Len() > 0 {
-		return nil, ErrScripts
 	}
 	result := redact.Input(in, origin, configNames)
 	if err := sameDecisions(in, result); err != nil {
 		return nil, err
 	}
 	return result, nil
+}
+
+func redactable(in cluster.Input) error {
+	config, err := scheduler.ParseConfig(in.Setup)
+	if err == nil && config.Reads(cluster.KindScore) && in.Cluster.Scores().Len() > 0 {
+		return ErrScripts
+	}
+	return err
 }
 
 func configNames(text string) (redact.ConfigNames, error) {

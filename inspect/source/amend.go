@@ -24,6 +24,9 @@ func amended(log trace.History, amendments ...amendment) trace.History {
 	return &amendedLog{log, append(slices.Clip(amendments), doubtDamage, doubtWatched)}
 }
 
+// Unamended is for [trace.Unamended].
+func (l *amendedLog) Unamended() trace.History { return l.History }
+
 func (l *amendedLog) Session(id uint64) (*trace.Session, error) {
 	recorded, err := l.History.Session(id)
 	if err != nil {

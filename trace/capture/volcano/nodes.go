@@ -98,7 +98,7 @@ func (r *recorder) scored(results struct{ ByScore map[float64][]peek.Value }) {
 			column = append(column, total)
 		}
 	}
-	r.filter.Scorers, r.filter.Rows.Scores = []string{"total"}, column
+	r.filter.Scorers, r.filter.Rows.Scores = []string{trace.TotalScorer}, column
 }
 
 // choose records the node that a filter and its scores led to.
