@@ -28,6 +28,9 @@ type Move struct {
 	Pod     string `json:"pod"`
 	Node    string `json:"node"`
 	Evicted bool   `json:"evicted,omitempty"`
+	// Tie marks a move that was the session's own, and only settles a tie. A seed
+	// draws by a pod's name, so a redacted input needs it.
+	Tie bool `json:"tie,omitempty"`
 }
 
 // CutOff names a run of a scoring script that was stopped.

@@ -48,6 +48,10 @@ func (s *Series) Settle() {
 // Next returns one of the inputs that were learnt, redacted.
 func (s *Series) Next(in cluster.Input, origin cluster.Origin) *Result {
 	result := &Result{Input: cluster.Input{Setup: s.r.setup(in.Setup), Now: in.Now, Seed: in.Seed}, Origin: s.r.origin(origin, in.Setup)}
+	for _, move := range in.Follow {
+		move.Pod, move.Node = s.Name(move.Pod), s.Node(move.Node)
+		result.Input.Follow = append(result.Input.Follow, move)
+	}
 	changes := s.original.Diff(in.Cluster)
 	var delta cluster.Delta
 	for _, key := range changes.Remove {

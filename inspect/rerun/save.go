@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/redact"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -83,7 +84,7 @@ func (r *traceRedactor) learn(ctx context.Context, c trace.Copy) error {
 
 // Session records the redacted input's own events, so that no name can be left
 // in them. A capture's are evidence that no re-run gives, and are renamed.
-func (r *traceRedactor) Session(s *trace.Session) (_ *trace.Session, err error) {
+func (r *traceRedactor) Session(s *trace.Session) (*trace.Session, error) {
 	result := r.Next(s.Input, s.Origin)
 	for _, name := range result.Names {
 		if r.renamed != nil {
@@ -91,19 +92,52 @@ func (r *traceRedactor) Session(s *trace.Session) (_ *trace.Session, err error) 
 		}
 	}
 	redacted := renameEvents(s, r.Series)
+	redacted.Input = result.Input
 	if scheduler.Repeatable(s) == nil {
-		if r.last, err = r.last.Fork(result.Input); err != nil {
+		again, err := r.repeat(redacted)
+		if differs, ok := errors.AsType[*scheduler.MismatchError](err); ok {
+			return nil, whyUnlike(s, differs.Event)
+		} else if err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrDecisionsDiffer, err)
 		}
-		again := r.last.Run(scheduler.ReplayOptions(s)).Session
-		if differs, ok := errors.AsType[*scheduler.MismatchError](scheduler.CompareDecisions(redacted, again)); ok {
-			return nil, whyUnlike(s, differs.Event)
-		}
-		redacted = again
+		again.Comparisons, redacted = redacted.Comparisons, again
 	}
-	redacted.ID, redacted.Input, redacted.Origin = s.ID, result.Input, result.Origin
-	redacted.Timing, redacted.Synthetic = s.Timing, s.Synthetic
+	redacted.ID, redacted.Origin, redacted.Timing, redacted.Synthetic = s.ID, result.Origin, s.Timing, s.Synthetic
+	if s.Summary().Compared.Partial { // Only its recorder says so.
+		redacted.Recorder = s.Recorder
+	}
 	return redacted, nil
+}
+
+// repeat runs a renamed session's input, which must give its decisions.
+func (r *traceRedactor) repeat(renamed *trace.Session) (again *trace.Session, err error) {
+	in := renamed.Input
+	if in.Seed != 0 && in.Follow == nil {
+		in.Follow = movesOf(renamed)
+		for i := range in.Follow {
+			in.Follow[i].Tie = true
+		}
+	}
+	if r.last, err = r.last.Fork(in); err != nil {
+		return nil, err
+	}
+	again = r.last.Run(scheduler.ReplayOptions(renamed)).Session
+	return again, scheduler.CompareDecisions(renamed, again)
+}
+
+// movesOf returns the node that each pod was last given, and the evictions that stood.
+func movesOf(s *trace.Session) (moves []cluster.Move) {
+	for i := range s.Events {
+		if e := &s.Events[i]; e.Kind == trace.KindChoice {
+			moves = append(moves, cluster.Move{Pod: e.Pod, Node: e.Node})
+		}
+	}
+	for d := range s.Decisions() {
+		if d.Kind == trace.KindEvict {
+			moves = append(moves, cluster.Move{Pod: d.Pod, Node: d.Node, Evicted: true})
+		}
+	}
+	return moves
 }
 
 func whyUnlike(s *trace.Session, event int) error {

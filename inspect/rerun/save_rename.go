@@ -19,9 +19,11 @@ func renameEvents(s *trace.Session, series *redact.Series) *trace.Session {
 	r := renamer{series, scheduler.Features()}
 	renamed := &trace.Session{
 		Events: s.Events, Refusals: s.Refusals, Nodes: lists.Map(s.Nodes, series.Node), Abridged: s.Abridged, RowLimit: s.RowLimit,
+		Comparisons: s.Comparisons,
 	}
 	r.walk(reflect.ValueOf(&renamed.Events).Elem(), r.Text)
 	r.walk(reflect.ValueOf(&renamed.Refusals).Elem(), r.Text)
+	r.walk(reflect.ValueOf(&renamed.Comparisons).Elem(), r.Text)
 	for i, e := range s.Events {
 		// What a capture lacks is named in our own words, which readers go by.
 		if w, ok := e.Detail.(*trace.Warning); ok && w.Code == trace.CodeUnreadable {
@@ -79,7 +81,7 @@ func (r renamer) forField(name string) func(string) string {
 	switch name {
 	case "Queue", "Parent", "Job", "Pod", "For", "Role":
 		return r.Name
-	case "Node":
+	case "Node", "Own":
 		return r.Node
 	case "Plugin", "Scorers", "Actions", "Name":
 		return r.feature

@@ -36,8 +36,14 @@ func (t *Table) followVolcano(task *Task, own *Node, choice *trace.Choice) *Node
 	if !found || move.Evicted {
 		return own
 	}
-	choice.Volcano = &trace.Followed{Node: move.Node, Own: own.Name()}
 	n, best := t.s.NodeNamed(move.Node), t.ranking.best()
+	if move.Tie {
+		if n != nil && t.ranking.leaf(n.ID).compare(best) == 0 {
+			return n
+		}
+		return own
+	}
+	choice.Volcano = &trace.Followed{Node: move.Node, Own: own.Name()}
 	if n == nil || n == own || t.ranking.leaf(n.ID).class != best.class {
 		return own
 	}

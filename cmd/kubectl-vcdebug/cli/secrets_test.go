@@ -84,7 +84,14 @@ func TestNoOutputHoldsASecret(t *testing.T) {
 	if secretsIn(t, traceWithSecrets) == nil {
 		t.Fatal("the trace that should hold secrets has none")
 	}
-	for _, dir := range []string{"run", traceWithSecrets} {
+	mustPrint(t, "trace save copy --trace %s", traceWithSecrets)
+	if leaks := secretsIn(t, "copy"); leaks != nil {
+		t.Errorf("the copy holds %v", leaks)
+	}
+	if _, err := printed(t, "trace save redacted --redact --trace run"); err == nil {
+		t.Error("a trace was redacted although scripts schedule it")
+	}
+	for _, dir := range []string{"run", "copy", traceWithSecrets} {
 		for _, command := range []string{
 			"ls", "verify", "show 1 -v", "diff 1 2 -v", "diff 1 2 -o json", "export", "export --format chrome",
 		} {

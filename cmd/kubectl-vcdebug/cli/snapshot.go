@@ -71,7 +71,7 @@ func (o *snapshotOptions) run(cmd *cobra.Command, path string) error {
 		if err != nil {
 			return fmt.Errorf("%w\nNothing was written", err)
 		}
-		if err := o.writeNames(cmd, result.Names); err != nil {
+		if err := writeNames(cmd, o.namesFile, result.Names); err != nil {
 			return err
 		}
 		in, origin = result.Input, result.Origin
@@ -130,11 +130,11 @@ func (o *snapshotOptions) check(path string) error {
 	return nil
 }
 
-func (o *snapshotOptions) writeNames(cmd *cobra.Command, names []redact.Renaming) error {
-	if o.namesFile == "" {
+func writeNames(cmd *cobra.Command, path string, names []redact.Renaming) error {
+	if path == "" {
 		return nil
 	}
-	return writeFile(cmd, o.namesFile, func(w io.Writer) error {
+	return writeFile(cmd, path, func(w io.Writer) error {
 		out := bufio.NewWriter(w)
 		for _, name := range names {
 			if name.Original != name.Redacted && name.Original.Kind != cluster.KindEvent {
