@@ -21,11 +21,33 @@ type cache struct {
 	// checkpoints are of one segment, least recently used first.
 	segment     *segment
 	checkpoints []checkpoint
-	// fetched has those of its input blocks that have crossed the network, by offset.
-	fetched map[int64][]byte
+	// fetched has the blocks that have crossed the network, of the segments last read, so
+	// that a session which was read can be read again when its scheduler has gone.
+	fetched []fetched
 	// events were decoded from eventsAt.
 	events   *Session
 	eventsAt place
+}
+
+// fetched holds packed blocks by offset.
+type fetched struct {
+	segment *segment
+	blocks  map[int64][]byte
+}
+
+// maxFetched bounds the segments of which blocks are kept.
+const maxFetched = 4
+
+// fetchedOf makes a segment the most recently used.
+func (c *cache) fetchedOf(s *segment) map[int64][]byte {
+	used := fetched{segment: s}
+	if at := slices.IndexFunc(c.fetched, func(f fetched) bool { return f.segment == s }); at >= 0 {
+		used, c.fetched = c.fetched[at], slices.Delete(c.fetched, at, at+1)
+	} else {
+		used.blocks, c.fetched = map[int64][]byte{}, slices.Delete(c.fetched, 0, max(0, len(c.fetched)+1-maxFetched))
+	}
+	c.fetched = append(c.fetched, used)
+	return used.blocks
 }
 
 // A checkpoint is the input after a number of a segment's input blocks.
@@ -118,9 +140,16 @@ func (l *Log) events(summary Summary, e entry) (*Session, error) {
 	return &s, nil
 }
 
-// load reads and decodes a single block.
+// load reads and decodes a single block. The cache must be locked.
 func load[T any](l *Log, at place, what string, decode func([]byte) (T, error)) (value T, err error) {
-	value, err = decodeBlock(l.reader(at.segment), at.block, what, decode)
+	r := l.reader(at.segment)
+	if _, remote := l.store.(Sieve); remote {
+		r.held = l.cache.fetchedOf(at.segment)
+		r.held[at.offset], err = r.packed(at.block)
+	}
+	if err == nil {
+		value, err = decodeBlock(r, at.block, what, decode)
+	}
 	if err != nil {
 		err = l.blame(at.segment, at.offset, err)
 	}
@@ -151,6 +180,8 @@ func (l *Log) Results(id uint64) ([]Result, error) {
 	l.mu.Lock()
 	places := l.results[id].places
 	l.mu.Unlock()
+	l.cache.Lock()
+	defer l.cache.Unlock()
 	var all []Result
 	for _, at := range places {
 		some, err := load(l, at, "a list of results", decodeResults)
@@ -187,7 +218,7 @@ func (l *Log) input(e entry) (checkpoint, error) {
 		r.ahead = readAhead
 	}
 	if sieve, ok := l.store.(Sieve); ok {
-		r.held = l.cache.fetched
+		r.held = l.cache.fetchedOf(e.segment)
 		if err := r.siftInto(r.held, sieve, blocks); err != nil && !isFlaw(err) {
 			return at, l.blame(e.segment, blocks[0].offset, err)
 		}
@@ -250,7 +281,7 @@ func combine(deltas []cluster.Delta) (all cluster.Delta) {
 
 func (c *cache) nearest(e entry) (best checkpoint) {
 	if c.segment != e.segment {
-		c.segment, c.checkpoints, c.fetched = e.segment, nil, map[int64][]byte{}
+		c.segment, c.checkpoints = e.segment, nil
 	}
 	for _, at := range c.checkpoints {
 		if at.inputs <= e.inputs && at.inputs > best.inputs {

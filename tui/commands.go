@@ -30,6 +30,7 @@ func (m *model) commandList() []command {
 		{[]string{"step"}, "N", "go to a step of this session", m.stepCommand},
 		{[]string{"job", "pod", "queue", "node"}, "NAME", "explain an object", m.explainCommand},
 		{[]string{"jobs", "pods", "queues", "nodes", "sessions"}, "", "let that list fill the screen", m.listCommand},
+		{[]string{"save"}, "DIR", "copy the sessions into a new trace; after DIR may come the first, the last, and --redact", m.saveCommand},
 		{[]string{"overview"}, "", "go back to the overview", plain(func() { m.push(m.overview.screen) })},
 		{[]string{"help"}, "", "show this help", plain(m.showHelp)},
 		{[]string{"quit", "q"}, "", "quit", plain(m.quit)},

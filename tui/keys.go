@@ -71,7 +71,7 @@ func (m *model) commonKeys() []binding {
 	}
 	catchUp := binding{keys: "f", help: "go to the newest session and, if live, follow the scheduler", run: m.catchUp}
 	if m.options.Live && !m.live.following {
-		catchUp.hint = "catch up"
+		catchUp.hint = "live"
 	}
 	return []binding{
 		catchUp,
@@ -84,6 +84,9 @@ func (m *model) commonKeys() []binding {
 		binding{keys: ". ,", label: ". ,", help: "next match; previous"}.both(m.search),
 		{keys: ":", hint: "command", help: "type a command", run: m.promptCommand},
 		{keys: "esc", help: "go back, clear a filter, or cancel a slow move", run: m.back},
+		{keys: "space", help: "hold a live view, or let it go on", run: m.toggleHold},
+		{keys: "m '", label: "m '", help: "set or clear a bookmark here; go to the next one", run: m.toggleBookmark, reverse: m.nextBookmark},
+		{keys: "Y", help: "copy the command that opens this step again", run: m.copyReopening},
 		{keys: "i", help: "show the source, its warnings and the scheduler's configuration", run: m.showSource},
 		{keys: "?", help: "show this help", run: m.showHelp},
 		{keys: "q", help: "quit", run: m.quit},

@@ -27,6 +27,19 @@ func (m *model) hold() {
 	m.live = liveness{}
 }
 
+// toggleHold goes on from the session that was held, so that a breakpoint hit meanwhile stops it.
+func (m *model) toggleHold() {
+	switch {
+	case !m.options.Live:
+		m.say("This view follows no scheduler; attach does.")
+	case m.live.following:
+		m.hold()
+		m.say("Held. The scheduler runs on; space goes on.")
+	default:
+		m.follow(m.session.Ref)
+	}
+}
+
 // follow shows each new session, until one after examined hits a breakpoint.
 func (m *model) follow(examined record.Ref) {
 	m.hold()

@@ -27,6 +27,8 @@ type model struct {
 	session     *record.Session
 	breakpoints []seek.Breakpoint
 	live        liveness
+	bookmarks   []bookmark
+	copies      []copied
 
 	overview *overview
 	stepper  *stepper

@@ -67,7 +67,7 @@ func (m *model) announceNews() {
 func (m *model) openFirst() {
 	feed, id := m.feed, m.options.Session
 	// As in a debugger, breakpoints are run to from the start.
-	fromStart := id == 0 && len(m.breakpoints) > 0 && !m.options.Live
+	fromStart := id == 0 && len(m.breakpoints) > 0 && !m.options.Live && m.options.Step == 0
 	wanted := func(t *record.Timeline) (record.Ref, bool) {
 		if fromStart {
 			return t.Beyond(record.Ref{}, step.Forward)
@@ -116,9 +116,12 @@ func (m *model) begin(s *record.Session, err error) {
 	case err != nil:
 		m.warn("%v", err)
 	}
-	if len(m.breakpoints) > 0 {
+	switch {
+	case m.options.Step > 0:
+		m.openStep()
+	case len(m.breakpoints) > 0:
 		m.run(step.Forward)
-	} else if m.options.Live {
+	case m.options.Live:
 		m.follow(s.Ref)
 	}
 }

@@ -22,6 +22,10 @@ import (
 type Options struct {
 	// Session is the ID of the session to open.
 	Session uint64
+	// Step, if set, is the step of that session to open, counted from 1.
+	Step int
+	// Reopening is what Y copies.
+	Reopening Reopening
 	// Breakpoints, such as "job=lab/train discard", are set and run to, from
 	// Session or else the first.
 	Breakpoints []string
@@ -42,6 +46,9 @@ type Options struct {
 // Check reports a mistake in o, so that a caller can do so before it has
 // read anything.
 func (o Options) Check() error {
+	if o.Step < 0 {
+		return errors.New("steps are counted from 1")
+	}
 	_, err := o.breakpoints()
 	return err
 }
@@ -73,7 +80,11 @@ func Run(ctx context.Context, history trace.History, o Options) error {
 		options = append(options, tea.WithOutput(o.Output))
 	}
 	_, err = tea.NewProgram(m, options...).Run()
-	if err != nil && ctx.Err() == nil && !errors.Is(err, tea.ErrInterrupted) {
+	failed := err != nil && ctx.Err() == nil && !errors.Is(err, tea.ErrInterrupted)
+	cancel()
+	saving.Lock()
+	defer saving.Unlock()
+	if failed {
 		return err
 	}
 	return m.failure

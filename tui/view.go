@@ -158,14 +158,23 @@ func (m *model) hints() draw.Line {
 	}
 	last := draw.Join(hint("?", "help"), gap, way, draw.Space(1))
 	common := m.commonKeys()
-	line := draw.Space(1)
 	// Catching up comes first: it is the way out of a held view.
-	for _, b := range slices.Concat(common[:1], m.top().bindings, common[1:]) {
-		if next := draw.Join(line, hint(b.name(), b.hint), gap); b.hint != "" && next.Width()+last.Width() <= m.width {
-			line = next
+	all := slices.Concat(common[:1], m.top().bindings, common[1:])
+	shown, room := make([]draw.Line, len(all)), m.width-last.Width()-1
+	for _, first := range [...]bool{true, false} {
+		for i, b := range all {
+			next := draw.Join(hint(b.name(), b.hint), gap)
+			if b.hint != "" && m.hintedFirst(b) == first && next.Width() <= room {
+				shown[i], room = next, room-next.Width()
+			}
 		}
 	}
-	return draw.Join(line.Fit(m.width-last.Width()), last)
+	return draw.Join(draw.Join(draw.Space(1), draw.Join(shown...)).Fit(m.width-last.Width()), last)
+}
+
+// hintedFirst picks the keys that the stepper shows at 80 columns, even when it is held.
+func (m *model) hintedFirst(b binding) bool {
+	return m.top() != m.stepper.screen || slices.Contains([]string{"f", "n N", "s S", "c C", "t", "/"}, b.keys)
 }
 
 func hint(key, meaning string) draw.Line {

@@ -251,3 +251,28 @@ func TestAnotherServerIsNamedAsSuch(t *testing.T) {
 		server.Close()
 	}
 }
+
+func TestWhatWasReadOutlastsItsScheduler(t *testing.T) {
+	s := serve(t)
+	for id := range 12 {
+		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("node-", id+1)}}
+		session := &trace.Session{Input: cluster.Input{Cluster: cluster.New(node)}, Events: []trace.Event{{Kind: trace.KindClose, Node: node.Name}}}
+		if err := s.writer.Append(session); err != nil {
+			t.Fatal(err)
+		}
+	}
+	log := must[*trace.Log](t)(trace.OpenStore(s.client.Store(t.Context())))
+	for _, when := range []string{"while it runs", "once it has gone"} {
+		for _, id := range []uint64{2, 12, 7} {
+			want := fmt.Sprint("node-", id)
+			if got, err := log.Session(id); err != nil || got.Events[0].Node != want || got.Input.Cluster.Nodes().Get("", want) == nil {
+				t.Errorf("session %d, %s: got %+v, %v", id, when, got, err)
+			}
+		}
+		s.CloseClientConnections()
+		s.Close()
+	}
+	if _, err := log.Session(4); err == nil {
+		t.Error("a session that was never fetched was read")
+	}
+}

@@ -57,6 +57,9 @@ func (s *Session) index() *scheduler.Scheduler {
 // Owner returns the name by which a person knows a PodGroup: its top owner's.
 func (s *Session) Owner(job string) string { return cmp.Or(s.owners[job], job) }
 
+// History returns the log that the session is of.
+func (s *Session) History() trace.History { return s.history }
+
 // Inspector returns what answers questions about the session.
 func (s *Session) Inspector() (*inspect.Inspector, error) { return s.inspector, s.unprepared }
 

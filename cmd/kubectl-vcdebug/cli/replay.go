@@ -22,7 +22,7 @@ A trace opens at its latest session; --break runs from its first. Files, or a
 cluster that runs stock Volcano, are re-run locally, and then simulated until
 nothing changes.`,
 		Example: `  kubectl vcdebug replay -f cluster.yaml
-  kubectl vcdebug replay --trace ./trace --session 42
+  kubectl vcdebug replay --trace ./trace --session 42 --step 49
 
   # Run to where this gang is thrown back
   kubectl vcdebug replay -f cluster.yaml --break 'job=lab/train discard'`,
@@ -43,6 +43,7 @@ func addBreakFlag(cmd *cobra.Command) *tui.Options {
 	view := new(tui.Options)
 	cmd.Flags().StringArrayVar(&view.Breakpoints, "break", nil,
 		"Run to a breakpoint with these `terms`, such as 'job=lab/train discard'; repeatable")
+	cmd.Flags().IntVar(&view.Step, "step", 0, "Open the stepper at the step of this `number`")
 	return view
 }
 
@@ -55,11 +56,18 @@ func openForView(cmd *cobra.Command, flags *sourceFlags, view *tui.Options) (*op
 	if !onTerminal(cmd) {
 		return nil, errors.New(cmd.Name() + " needs a terminal; `kubectl vcdebug trace show` prints a session as text")
 	}
+	// Of files, --session picks one of the simulated sessions.
+	if view.Session = flags.Session; len(flags.Files) > 0 {
+		flags.Session = 0
+	}
 	src, err := flags.open(cmd)
 	if err != nil {
 		return nil, err
 	}
-	view.Session, view.KubectlArgs = flags.Session, flags.kubectlArgs()
+	if !src.Recorded && src.ID != 0 { // It picked the input that they are simulated from.
+		view.Session = 0
+	}
+	view.KubectlArgs, view.Reopening = flags.kubectlArgs(), flags.reopening(src.Source)
 	// A scheduler serves all namespaces, so a context's own does not narrow the view.
 	if *flags.kube.Namespace != "" {
 		view.Namespace = src.namespace
