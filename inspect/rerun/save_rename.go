@@ -63,7 +63,7 @@ func (r renamer) walk(v reflect.Value, replace func(string) string) {
 		r.walk(copied.Elem(), replace)
 		v.Set(copied)
 	case reflect.Slice:
-		if v.Index(0).CanInt() || v.Index(0).CanFloat() {
+		if v.Len() == 0 || v.Index(0).CanInt() || v.Index(0).CanFloat() {
 			return
 		}
 		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
