@@ -42,7 +42,8 @@ const maxFetched = 4
 func (c *cache) fetchedOf(s *segment) map[int64][]byte {
 	used := fetched{segment: s}
 	if at := slices.IndexFunc(c.fetched, func(f fetched) bool { return f.segment == s }); at >= 0 {
-		used, c.fetched = c.fetched[at], slices.Delete(c.fetched, at, at+1)
+		used = c.fetched[at]
+		c.fetched = slices.Delete(c.fetched, at, at+1)
 	} else {
 		used.blocks, c.fetched = map[int64][]byte{}, slices.Delete(c.fetched, 0, max(0, len(c.fetched)+1-maxFetched))
 	}

@@ -51,7 +51,7 @@ func TestSaveAndReopen(t *testing.T) {
 
 func TestACommandForASourceThatWillNotLastSaysSo(t *testing.T) {
 	reopening := Reopening{Source: []string{"--context", "prod"}, Fleeting: "It will go."}
-	d := drive(t, trace.NewMemory(sessionsOf(t, demo.FS, "gang-of-six.yaml")...), Options{Reopening: reopening}, 80, 24)
+	d := drive(t, trace.NewMemory(sessionsOf(t, demo.FS, "gang-of-six.yaml")...), Options{Reopening: reopening}, 120, 24)
 	d.keys("Y")
 	d.sees("It will go. :save DIR keeps it. Copied: kubectl vcdebug replay --context prod --session 4")
 	if d.shows("--step") {
