@@ -2,7 +2,6 @@ package seek
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -10,53 +9,71 @@ import (
 // A matcher applies one breakpoint to one session.
 type matcher struct {
 	Breakpoint
-	scene *Scene
-	tests []Test
-	jobs  map[string]bool
+	scene   *Scene
+	onEntry bool
+	// wanted is indexed by kind.
+	wanted [256]bool
+	tests  []Test
+	jobs   map[string]bool
 	// A job's steps come in runs, so the last answer saves most look-ups.
 	lastJob     string
 	lastMatched bool
 }
 
 func newMatcher(b Breakpoint, s *Scene) *matcher {
-	return &matcher{Breakpoint: b, scene: s, jobs: map[string]bool{}}
+	m := &matcher{Breakpoint: b, scene: s, jobs: map[string]bool{}}
+	for kind := range m.wanted {
+		m.wanted[kind] = b.allows(trace.Kind(kind)) && b.lackedFigure(trace.Kind(kind)) == ""
+	}
+	picks := len(b.kinds)+len(b.notKinds) > 0 || len(b.points) > 0 || b.outcome != 0 || b.particular || b.names[plugin].set() || b.names[code].set()
+	m.onEntry = !picks && slices.ContainsFunc(b.names[:], func(f filter) bool { return f.set() })
+	return m
 }
 
 func (m *matcher) stopsAt(i int) bool {
-	if !m.matches(i) {
-		return false
-	}
-	if !m.onEntry() {
-		return true
-	}
-	parent := m.scene.Parent(i)
-	return parent < 0 || !m.matches(parent)
-}
-
-// onEntry reports whether the terms name only subjects.
-func (b *Breakpoint) onEntry() bool {
-	return b.job+b.pod+b.node+b.queue+b.action != "" && len(b.kinds) == 0 && b.point == 0 && b.outcome == 0 && b.code+b.plugin == ""
+	return m.matches(i) && (!m.onEntry || m.scene.Parent(i) < 0 || !m.matches(m.scene.Parent(i)))
 }
 
 func (m *matcher) matches(i int) bool {
+	if !m.wanted[m.scene.Kind(i)] {
+		return false
+	}
 	e := m.scene.Event(i)
-	return (len(m.kinds) == 0 || slices.Contains(m.kinds, m.scene.Kind(i))) &&
-		(m.point == 0 || m.point == e.Point) &&
-		m.queue.accepts(e.Queue) && m.matchesJob(e.Job) && m.matchesPlacement(e) &&
-		(m.action == "" || m.action.accepts(m.scene.Action(i))) && m.matchesRule(i)
+	return (len(m.points) == 0 || slices.Contains(m.points, pointOf(e))) &&
+		m.matchesQueue(e) && m.matchesJob(e.Job) && m.matchesPlacement(e) &&
+		(!m.names[action].set() || m.names[action].accepts(m.scene.Action(i))) && m.matchesRule(i)
 }
 
-func (m *matcher) matchesJob(job string) bool {
-	if m.job == "" || job == "" {
-		return m.job == ""
+// pointOf supplies the points that a capture leaves to be understood.
+func pointOf(e *trace.Event) trace.Point {
+	if e.Point == 0 && (e.Kind == trace.KindFilter || e.Kind == trace.KindScore || e.Kind == trace.KindChoice) {
+		return traitsOf[e.Kind].points[0]
 	}
-	if job != m.lastJob {
-		matched, known := m.jobs[job]
+	return e.Point
+}
+
+// matchesQueue lets a round of shares stand for the queues that take part in it.
+func (m *matcher) matchesQueue(e *trace.Event) bool {
+	if round, ok := e.Detail.(*trace.ShareRound); ok && !m.onEntry && m.names[queue].set() {
+		return slices.ContainsFunc(round.Grants, func(g trace.Grant) bool { return m.names[queue].accepts(g.Queue) })
+	}
+	return m.names[queue].accepts(e.Queue)
+}
+
+// matchesJob goes by the PodGroup's name or by its top owner's.
+func (m *matcher) matchesJob(group string) bool {
+	f := &m.names[job]
+	if !f.set() || group == "" {
+		return !f.set()
+	}
+	if group != m.lastJob {
+		matched, known := m.jobs[group]
 		if !known {
-			matched = m.job.matches(job) || m.job.accepts(m.scene.Owner(job))
-			m.jobs[job] = matched
+			matched = (f.is == "" || f.is.matches(group) || f.is.matches(m.scene.Owner(group))) &&
+				(len(f.not) == 0 || !f.excludes(group) && !f.excludes(m.scene.Owner(group)))
+			m.jobs[group] = matched
 		}
-		m.lastJob, m.lastMatched = job, matched
+		m.lastJob, m.lastMatched = group, matched
 	}
 	return m.lastMatched
 }
@@ -64,24 +81,21 @@ func (m *matcher) matchesJob(job string) bool {
 // matchesPlacement lets a statement stand for its operations, and an
 // eviction for the pod that it makes room for.
 func (m *matcher) matchesPlacement(e *trace.Event) bool {
-	if m.pod.accepts(e.Pod) && m.node.accepts(e.Node) {
-		return true
-	}
+	pods, nodes := &m.names[pod], &m.names[node]
 	switch detail := e.Detail.(type) {
 	case *trace.Statement:
-		return slices.ContainsFunc(detail.Operations, func(op trace.Operation) bool {
-			return m.pod.accepts(op.Pod) && m.node.accepts(op.Node)
-		})
+		return !pods.set() && !nodes.set() ||
+			slices.ContainsFunc(detail.Operations, func(op trace.Operation) bool { return pods.accepts(op.Pod) && nodes.accepts(op.Node) })
 	case *trace.Step:
-		return m.pod.accepts(detail.For) && m.node.accepts(e.Node)
+		return (pods.accepts(e.Pod) || pods.accepts(detail.For)) && !pods.excludes(e.Pod) && nodes.accepts(e.Node)
 	}
-	return false
+	return pods.accepts(e.Pod) && nodes.accepts(e.Node)
 }
 
 // matchesRule tests plugin, outcome and code, which must hold of one answer.
 func (m *matcher) matchesRule(i int) bool {
 	e := m.scene.Event(i)
-	if m.plugin == "" && m.code == "" {
+	if !m.names[plugin].set() && !m.names[code].set() {
 		return m.outcome == 0 || m.outcome == e.Outcome
 	}
 	for at := range e.Verdicts {
@@ -101,31 +115,20 @@ func (m *matcher) matchesRule(i int) bool {
 	case *trace.Filter:
 		return m.matchesFilter(detail)
 	case *trace.Score:
-		return m.matchesScorer(i)
+		return slices.ContainsFunc(m.scene.Scorers(i), func(plugin string) bool { return m.matchesAnswer(plugin, 0, "") })
 	case *trace.Attempt:
 		return m.matchesAttempt(e.Outcome, detail)
 	}
 	return false
 }
 
-func (m *matcher) matchesAnswer(plugin string, outcome trace.Outcome, code trace.Code) bool {
-	return (m.outcome == 0 || m.outcome == outcome) && m.plugin.accepts(plugin) && m.code.accepts(string(code))
+func (m *matcher) matchesAnswer(by string, outcome trace.Outcome, rule trace.Code) bool {
+	return (m.outcome == 0 || m.outcome == outcome) && m.names[plugin].accepts(by) && m.names[code].accepts(string(rule))
 }
 
 func (m *matcher) matchesFilter(f *trace.Filter) bool {
 	matches := func(r trace.Reason) bool { return m.matchesAnswer(r.Plugin, trace.Reject, r.Code) }
 	return slices.ContainsFunc(f.Refused, func(t trace.Tally) bool { return slices.ContainsFunc(m.scene.Session.Refusals[t.Refusal], matches) })
-}
-
-func (m *matcher) matchesScorer(score int) bool {
-	if score == 0 {
-		return false
-	}
-	f, ok := m.scene.Event(m.scene.Previous(score)).Detail.(*trace.Filter)
-	return ok && slices.ContainsFunc(f.Scorers, func(scorer string) bool {
-		plugin, _, _ := strings.Cut(scorer, "/")
-		return m.matchesAnswer(plugin, 0, "")
-	})
 }
 
 func (m *matcher) matchesAttempt(outcome trace.Outcome, a *trace.Attempt) bool {
