@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,15 +11,17 @@ import (
 	"github.com/vcdebug/vcdebug/inspect/step"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
-	"github.com/vcdebug/vcdebug/tui/draw"
 	"github.com/vcdebug/vcdebug/tui/pane"
 	"github.com/vcdebug/vcdebug/tui/record"
 )
 
 // run continues to the next breakpoint in either direction, in any session.
-func (m *model) run(d step.Direction) {
+func (m *model) run(d step.Direction) { m.runOn(d, "") }
+
+// runOn is run with a note for a live view, in case it has to wait for a hit.
+func (m *model) runOn(d step.Direction, note string) {
 	if m.stepper.marking != nil {
-		m.stepper.withStops(func() { m.run(d) })
+		m.stepper.withStops(func() { m.runOn(d, note) })
 		return
 	}
 	at := m.stepper.at
@@ -47,11 +50,11 @@ func (m *model) run(d step.Direction) {
 		if hit.Unread > 0 {
 			feed.Refresh()
 		}
-		return func() { m.ran(hit, d, t) }
+		return func() { m.ran(hit, d, t, note) }
 	})
 }
 
-func (m *model) ran(hit record.Hit, d step.Direction, searched *record.Timeline) {
+func (m *model) ran(hit record.Hit, d step.Direction, searched *record.Timeline, note string) {
 	m.takeTimeline()
 	switch {
 	case hit.Found:
@@ -59,7 +62,7 @@ func (m *model) ran(hit record.Hit, d step.Direction, searched *record.Timeline)
 	case m.options.Live && d == step.Forward:
 		latest, _ := searched.Latest()
 		m.follow(latest)
-		m.say("Following the scheduler until a breakpoint is hit.%s", unread(hit))
+		m.say("Following the scheduler until a breakpoint is hit.%s %s", unread(hit), note)
 	default:
 		m.say("No %s step hits a breakpoint, repeated sessions aside.%s", ordinal(d), unread(hit))
 	}
@@ -112,19 +115,68 @@ func (m *model) breakpointAt(terms string) int {
 }
 
 func (m *model) addBreakpoint(terms string) {
+	m.vetted(terms, func(b seek.Breakpoint, note string) {
+		if m.setBreakpoint(b); note != "" {
+			m.warn("Breakpoint %d set. %s", m.breakpointAt(b.String())+1, note)
+		}
+	})
+}
+
+// vetted goes on with the breakpoint that terms make, unless it can never stop.
+func (m *model) vetted(terms string, then func(b seek.Breakpoint, note string)) {
 	b, err := seek.ParseBreakpoint(terms)
 	if err != nil {
 		m.warn("%v", err)
 		return
 	}
-	m.setBreakpoint(b)
+	m.vet([]seek.Breakpoint{b}, func(note string, _ seek.Breakpoint, err error) {
+		if err != nil {
+			m.warn("It can never stop: %v", err)
+		} else {
+			then(b, note)
+		}
+	})
+}
+
+// vet gives then the first of the breakpoints that is refused, if any is.
+func (m *model) vet(breakpoints []seek.Breakpoint, then func(note string, refused seek.Breakpoint, err error)) {
+	whole, scene, live := m.wholeTimeline(), m.session.Scene(), m.options.Live
+	m.await("Looking for what the terms name", func(ctx context.Context) outcome {
+		whole(ctx)
+		var first string
+		for _, b := range breakpoints {
+			note, err := seek.Vet(ctx, scene, live, b)
+			if err != nil {
+				return func() { then("", b, err) }
+			}
+			first = cmp.Or(first, note)
+		}
+		return func() { then(first, seek.Breakpoint{}, nil) }
+	})
+}
+
+// runToFirst runs to the breakpoints that the program began with, unless it was given a step too.
+func (m *model) runToFirst() {
+	m.vet(m.breakpoints, func(note string, refused seek.Breakpoint, err error) {
+		switch {
+		case err != nil:
+			m.fail(fmt.Errorf("breakpoint %q can never stop: %w", refused, err))
+		case m.options.Step > 0:
+			m.openStep()
+		default:
+			m.runOn(step.Forward, note)
+		}
+	})
 }
 
 func (m *model) setBreakpoint(b seek.Breakpoint) {
 	if m.breakpointAt(b.String()) < 0 {
 		m.setBreakpoints(append(slices.Clip(m.breakpoints), b))
 	}
-	m.say("Breakpoint %d set: %s. c runs to it, C runs back.", m.breakpointAt(b.String())+1, b)
+	if m.top().name == breakpointList {
+		m.listBreakpoints()
+	}
+	m.say("Breakpoint %d set: %s. c runs to it, C runs back.", m.breakpointAt(b.String())+1, described(b))
 }
 
 func (m *model) clearBreakpoint(at int) {
@@ -145,7 +197,12 @@ func (m *model) toggleBreakpoint() {
 	case at >= 0:
 		m.clearBreakpoint(at)
 	default:
-		m.addBreakpoint(terms)
+		// What is on the screen needs no vetting.
+		if b, err := seek.ParseBreakpoint(terms); err != nil {
+			m.warn("%v", err)
+		} else {
+			m.setBreakpoint(b)
+		}
 	}
 }
 
@@ -177,42 +234,6 @@ func termsOfStep(at *pane.Position) string {
 		return "queue=" + e.Queue + " " + what
 	}
 	return what
-}
-
-func (m *model) listBreakpoints() {
-	const name = "Breakpoints"
-	if m.top().name == name {
-		return
-	}
-	list := &pane.List{Name: name}
-	s := single(name, list, m.top().at, func(int) draw.Line { return draw.Dim.Text("Add one with :break, or with b on a step or a row.") })
-	layout := s.layout
-	s.layout = func(area draw.Rect) []pane.Slot {
-		list.Show(breakpointRows(m.breakpoints))
-		return layout(area)
-	}
-	s.bindings = []binding{
-		{keys: "x", also: "delete", hint: "clear", help: "clear the selected breakpoint", run: func() {
-			// Keys that were typed ahead arrive with no frame between them.
-			list.Show(breakpointRows(m.breakpoints))
-			if list.Selected() >= 0 {
-				m.clearBreakpoint(list.Selected())
-			}
-		}},
-	}
-	m.push(s)
-}
-
-func breakpointRows(breakpoints []seek.Breakpoint) pane.Rows {
-	return pane.Rows{
-		Len:     len(breakpoints),
-		Empty:   "No breakpoint is set. Try :break job=NAME discard",
-		Columns: []draw.Column{pane.Column("#"), pane.Shrinking("STOPS AT", 10)},
-		Key:     func(row int) string { return breakpoints[row].String() },
-		Row: func(row int) pane.Row {
-			return pane.Row{Cells: []draw.Line{draw.Dim.Textf("%d", row+1), draw.Plain.Text(breakpoints[row].String())}}
-		},
-	}
 }
 
 // jump opens the stepper at a step of the session on the screen, which a live

@@ -24,8 +24,11 @@ type command struct {
 func (m *model) commandList() []command {
 	plain := func(run func()) func(_, _ string) { return func(_, _ string) { run() } }
 	return []command{
-		{[]string{"break", "b"}, "TERM...", "set a breakpoint; with no terms, list them", m.breakCommand},
+		{[]string{"break", "b"}, "TERM... [if EXPR]", "set a breakpoint; with no terms, list them", m.breakCommand},
 		{[]string{"clear"}, "[N]", "clear one breakpoint, or all", m.clearCommand},
+		{[]string{"hits"}, "[TERM...]", "list where the terms, or the breakpoints, stop in all sessions", m.hitsCommand},
+		{[]string{"bt"}, "", "show the functions in which Volcano takes this step", plain(m.showBacktrace)},
+		{[]string{"dlv"}, "", "show the commands that stop a real Delve at this step", plain(m.showDelve)},
 		{[]string{"session"}, "N|TIME", "go to a session: a number, first, last, or a time in UTC such as 17:05", m.sessionCommand},
 		{[]string{"step"}, "N", "go to a step of this session", m.stepCommand},
 		{[]string{"job", "pod", "queue", "node"}, "NAME", "explain an object", m.explainCommand},
@@ -73,10 +76,12 @@ func (m *model) completeCommand(line string) string {
 	switch {
 	case !hasArgs:
 		return completion(name, m.commandNames()...)
-	case name != "break" && name != "b":
+	case name != "break" && name != "b" && name != "hits":
 		return m.completeName(name, word)
+	case slices.Contains(strings.Fields(args), "if"):
+		return ""
 	case keyed:
-		return m.completeName(key, value)
+		return m.completeName(strings.TrimSuffix(key, "!"), value)
 	}
 	return completion(word, seek.Words()...)
 }

@@ -117,10 +117,10 @@ func (m *model) begin(s *record.Session, err error) {
 		m.warn("%v", err)
 	}
 	switch {
+	case len(m.breakpoints) > 0:
+		m.runToFirst()
 	case m.options.Step > 0:
 		m.openStep()
-	case len(m.breakpoints) > 0:
-		m.run(step.Forward)
 	case m.options.Live:
 		m.follow(s.Ref)
 	}

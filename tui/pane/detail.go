@@ -32,7 +32,7 @@ func (p *Position) Detail(width int) []draw.Line {
 			lines = append(lines, draw.Join(changeMarkIf(i == 0).Fit(2), line))
 		}
 	}
-	return append(lines, p.bestNodes(width)...)
+	return slices.Concat(lines, p.bestNodes(width), p.functions(width))
 }
 
 func abridge(lines []string, most int) []string {

@@ -19,7 +19,7 @@ func newTraceCommand() *cobra.Command {
 		Example: `  kubectl vcdebug trace ls --trace run
   kubectl vcdebug trace show 12 --job train --trace run`,
 	}
-	cmd.AddCommand(newTraceListCommand(), newTraceShowCommand(), newTraceExportCommand(), newTraceVerifyCommand(), newTraceDiffCommand(),
+	cmd.AddCommand(newTraceListCommand(), newTraceShowCommand(), newTraceGrepCommand(), newTraceExportCommand(), newTraceVerifyCommand(), newTraceDiffCommand(),
 		newTraceSaveCommand())
 	return cmd
 }
