@@ -117,6 +117,9 @@ const (
 	CodeTreeCycle         Code = "TreeCycle"         // a queue on the cycle
 	CodeTreeParentMissing Code = "TreeParentMissing" // the queue that names the parent
 	CodeTreeJobInParent   Code = "TreeJobInParent"   // the job in a queue that has children
+	CodeTreeCapability    Code = "TreeCapability"    // the queue; Limits has its capability as Wanted, and its parent's as Bound
+	CodeTreeDeserved      Code = "TreeDeserved"      // the parent; Limits has its children's sum as Wanted, and its own as Bound
+	CodeTreeGuarantee     Code = "TreeGuarantee"     // the parent; Limits as for TreeDeserved
 	CodeOvercommitted     Code = "Overcommitted"     // none
 	CodeNamespaceQuota    Code = "NamespaceQuota"    // the ResourceQuota, as "namespace/name"
 	CodeNoMinResources    Code = "NoMinResources"    // none; admitted without a vote
@@ -131,6 +134,11 @@ const (
 	CodeMetricsMissing    Code = "MetricsMissing"    // the plugin
 	CodeMetricsStale      Code = "MetricsStale"      // the plugin
 	CodeScriptFailed      Code = "ScriptFailed"      // the Score, as "namespace/name"
+	CodeCrash             Code = "Crash"             // the plugin or action in which Volcano panics
+	CodeByChance          Code = "ByChance"          // what Volcano decides by the order of a map
+	CodeNodesNotReady     Code = "NodesNotReady"     // none; such nodes are left out of the session
+	CodeBackfillStopped   Code = "BackfillStopped"   // the pod that fitted nowhere
+	CodeQueueDropped      Code = "QueueDropped"      // the job at which reclaim gave up on the queue
 	CodeUnreadable        Code = "Unreadable"        // what a capture could not read
 )
 
@@ -202,6 +210,7 @@ const (
 	CodeOtherResources   Code = "OtherResources"
 	CodeDisruptionBudget Code = "DisruptionBudget"
 	CodeNoLabels         Code = "NoLabels"
+	CodeQueueHoldsLess   Code = "QueueHoldsLess"
 	CodeCoolingDown      Code = "CoolingDown"
 
 	CodeNoCandidates   Code = "NoCandidates"   // The action's own rules left no pod to ask about.
@@ -209,6 +218,7 @@ const (
 	CodeVictimsTooFew  Code = "VictimsTooFew"  // Evicting all on offer would not make room.
 	CodeStillOverLimit Code = "StillOverLimit" // There would be room, but the queue would refuse.
 	CodeStillRefused   Code = "StillRefused"   // There would be room, but a node rule would refuse.
+	CodeEvictedInVain  Code = "EvictedInVain"  // The pod is not given the node, yet the evictions stand.
 	CodeOutranked      Code = "Outranked"      // Another node needed less harm.
 )
 

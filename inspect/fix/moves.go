@@ -81,6 +81,9 @@ var movesByRule = map[trace.Code][]finder{
 	trace.CodeTreeCycle:         {putUnderRoot},
 	trace.CodeTreeParentMissing: {correctParent, createParent, putUnderRoot},
 	trace.CodeTreeJobInParent:   {moveOutOfParent},
+	trace.CodeTreeCapability:    {},
+	trace.CodeTreeDeserved:      {},
+	trace.CodeTreeGuarantee:     {},
 
 	trace.CodeNodeSelector:         {widenSelector, correctNodeAffinity, labelForRuntime},
 	trace.CodeTaint:                {tolerate, countOnToleration},
@@ -109,7 +112,7 @@ var movesByRule = map[trace.Code][]finder{
 	trace.CodeNotReclaimable: {makeReclaimable},
 	// These protect a pod on purpose.
 	trace.CodeNotPreemptable: {}, trace.CodeCritical: {}, trace.CodeWithinShare: {}, trace.CodeGuarantee: {},
-	trace.CodeDisruptionBudget: {}, trace.CodeNoLabels: {}, trace.CodeCoolingDown: {},
+	trace.CodeDisruptionBudget: {}, trace.CodeNoLabels: {}, trace.CodeCoolingDown: {}, trace.CodeQueueHoldsLess: {},
 	// These say that the pod is none of the action's business.
 	trace.CodeNotRunning: {}, trace.CodeNotBestEffort: {}, trace.CodeNoJob: {}, trace.CodeOtherResources: {},
 	trace.CodeOtherQueue: {}, trace.CodeSameQueue: {}, trace.CodeOtherJob: {}, trace.CodeSameJob: {},

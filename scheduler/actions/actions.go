@@ -68,10 +68,13 @@ func Run(s *session.Session, hooks ProbeHooks) {
 	for _, name := range s.Config.Actions {
 		s.BeginAction(name)
 		at := slices.IndexFunc(registry, func(a action) bool { return a.name == name })
-		if run := registry[at].run; run != nil {
-			run(s, hooks)
-		} else {
+		switch run := registry[at].run; {
+		case s.CrashedIn() != "":
+			s.Skip(trace.CodeCrash, s.CrashedIn())
+		case run == nil:
 			s.Skip(trace.CodeNotModelled, name)
+		default:
+			run(s, hooks)
 		}
 		s.End()
 	}
@@ -150,7 +153,7 @@ func (a *agenda) addTasks(job *session.Job, tasks *session.PriorityQueue[*sessio
 // serve calls visit for the first queue in line, until none is left. A queue
 // gets back in line if visit says so and it still has jobs.
 func (a *agenda) serve(visit func(q *session.Queue, jobs *session.PriorityQueue[*session.Job]) (again bool)) {
-	for a.queues.Len() > 0 {
+	for a.queues.Len() > 0 && a.s.CrashedIn() == "" {
 		q := a.s.BeginQueue(a.queues)
 		again := visit(q, a.jobs[q.ID])
 		a.s.End()

@@ -96,3 +96,11 @@ func ConfigText(setup cluster.Setup) string {
 func (p *Profile) CanRun(action string) bool {
 	return !slices.Contains(p.Lacks, action) && (p.OnlyActions == nil || slices.Contains(p.OnlyActions, action))
 }
+
+// Program names to users what the profile follows.
+func (p *Profile) Program() string {
+	if p.Name == cluster.KubeBatch {
+		return string(p.Name)
+	}
+	return "Volcano " + p.Release.String()
+}

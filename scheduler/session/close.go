@@ -20,6 +20,9 @@ func (s *Session) Close() *trace.Session {
 	for _, job := range s.Jobs {
 		was := job.Group.Object.Status.Phase
 		job.Phase = s.finalPhase(job)
+		if s.crashedIn != "" {
+			job.Phase = was
+		}
 		if s.rec.on && (job.Phase != was || job.Group.Counts.By[taskstatus.Pending] > 0 || job.Counts.Ready() < job.Minimum) {
 			s.rec.add(trace.Event{
 				Kind: trace.KindJobStatus, Queue: job.Queue.Name, Job: job.Name,
@@ -60,7 +63,7 @@ func (s *Session) recordChangedQueues() {
 // Condition returns the condition that job's PodGroup gets, if any.
 func (s *Session) Condition(job *Job) vcscheduling.PodGroupConditionType {
 	switch {
-	case len(s.plugins.jobReporters) == 0 || job.Size() == 0:
+	case len(s.plugins.jobReporters) == 0 || job.Size() == 0 || s.crashedIn != "":
 		return ""
 	case s.plugins.jobReporters[0].impl.Scheduled(job):
 		return vcscheduling.PodGroupScheduled

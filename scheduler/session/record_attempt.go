@@ -30,7 +30,7 @@ func (v *VictimSelector) End(failure trace.Code) {
 		outcome = trace.Reject
 		rec.attempts.failures++
 	}
-	if !rec.spend(len(v.tasks)) && failure != "" && rec.attempts.failures > keptFailures {
+	if !rec.spend(len(v.tasks)) && failure != "" && failure != trace.CodeEvictedInVain && rec.attempts.failures > keptFailures {
 		rec.events = rec.events[:at]
 		rec.attempts.fold(failure, 1)
 		return

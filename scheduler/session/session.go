@@ -69,7 +69,8 @@ type Session struct {
 	began  time.Time
 	timing trace.Timing
 	// stopped is set once the session is cut short.
-	stopped bool
+	stopped   bool
+	crashedIn string
 }
 
 // Open begins a session. The caller registers plugins, then calls Opened.

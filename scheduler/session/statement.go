@@ -90,6 +90,10 @@ func (st *Statement) take(step Step) {
 
 // Commit sends the binds and the evictions.
 func (st *Statement) Commit() {
+	if st.s.crashedIn != "" {
+		st.Discard()
+		return
+	}
 	for _, step := range st.steps {
 		switch step.Kind {
 		case trace.KindAllocate:

@@ -28,6 +28,9 @@ var wordings = map[trace.Code]wording{
 	trace.CodeTreeCycle:         {"the queue tree has a cycle", "the queue tree has a cycle through %s"},
 	trace.CodeTreeParentMissing: {"the parent of a queue does not exist", "the parent of queue %s does not exist"},
 	trace.CodeTreeJobInParent:   {"a job is in a queue that has children", "job %s is in a queue that has children"},
+	trace.CodeTreeCapability:    {"a queue's capability is above its parent's", "the capability of queue %s is above its parent's"},
+	trace.CodeTreeDeserved:      {"a queue deserves less than its children together", "queue %s deserves less than its children together"},
+	trace.CodeTreeGuarantee:     {"a queue is guaranteed less than its children together", "queue %s is guaranteed less than its children together"},
 	trace.CodeOvercommitted:     {plain: "the cluster's admission budget is spent"},
 	trace.CodeNamespaceQuota:    {"a quota would be passed", "quota %s would be passed"},
 	trace.CodeNoMinResources:    {plain: "it states no minResources, so nobody votes"},
@@ -42,6 +45,11 @@ var wordings = map[trace.Code]wording{
 	trace.CodeMetricsMissing:    {"a plugin has no metrics", "%s has no metrics"},
 	trace.CodeMetricsStale:      {"a plugin has only stale metrics", "%s has only stale metrics"},
 	trace.CodeScriptFailed:      {"a script failed", "script %s failed"},
+	trace.CodeCrash:             {"the scheduler has crashed", "the scheduler has crashed in %s"},
+	trace.CodeByChance:          {"Volcano decides this by chance", "Volcano leaves %s to chance"},
+	trace.CodeNodesNotReady:     {plain: "nodes that are not Ready are left out"},
+	trace.CodeBackfillStopped:   {"backfill stopped at a pod that fits nowhere", "backfill stopped at %s, which fits nowhere"},
+	trace.CodeQueueDropped:      {"reclaim gave up on its queue", "reclaim gave up on its queue at job %s"},
 	trace.CodeUnreadable:        {"not captured", "not captured: %s"},
 
 	trace.CodeAlone:        {plain: "no other is in line"},
@@ -101,6 +109,7 @@ var wordings = map[trace.Code]wording{
 	trace.CodeOtherResources:   {plain: "it holds nothing that the waiting pod needs"},
 	trace.CodeDisruptionBudget: {plain: "its disruption budget is spent"},
 	trace.CodeNoLabels:         {plain: "it has no labels, and such a pod is never offered"},
+	trace.CodeQueueHoldsLess:   {plain: "its queue holds less of some resource than the waiting pod requests"},
 	trace.CodeCoolingDown:      {plain: "it is within its cooldown time"},
 
 	trace.CodeNoCandidates:   {plain: "no pod there is a candidate"},
@@ -108,6 +117,7 @@ var wordings = map[trace.Code]wording{
 	trace.CodeVictimsTooFew:  {plain: "evicting all on offer would not make room"},
 	trace.CodeStillOverLimit: {plain: "there would be room, but the queue would refuse"},
 	trace.CodeStillRefused:   {plain: "there would be room, but a rule of the node would refuse"},
+	trace.CodeEvictedInVain:  {plain: "its victims are evicted, and the pod is still not given the node"},
 	trace.CodeOutranked:      {plain: "another node needs less harm"},
 }
 
