@@ -32,7 +32,10 @@ func (in *Inspector) findEvidence(pod *cluster.Pod, bound time.Time) *trace.Sess
 	if !in.isShadow() {
 		return nil
 	}
-	past, _ := in.pastSince(cmp.Or(bound, pod.CreationTimestamp.Time).Add(-skew)) // Without it, the answer rests on less and says so.
+	past, _ := in.pastSince(cmp.Or(bound, pod.CreationTimestamp.Time).Add(-skew))        // Without it, the answer rests on less and says so.
+	if len(past) == 0 || !bound.IsZero() && past[0].Time.After(bound.Add(reportDelay)) { // It was bound before the trace begins.
+		return nil
+	}
 	past = lists.Filter(past, func(s trace.Summary) bool { return s.Synthetic == trace.SyntheticEvidence })
 	name := cluster.NameOf(pod)
 	for _, summary := range lists.First(past, maxScannedSessions) {
@@ -107,7 +110,7 @@ func standing(table *trace.Table, actual, chosen string) []string {
 	better := lists.Filter(table.Rows, func(r trace.Row) bool { return len(r.Scores) > 0 && r.Total > row.Total })
 	var words string
 	switch {
-	case actual == "" || actual == chosen:
+	case actual == "" || actual == chosen || !found && table.Scope == trace.ScopeBest:
 		return nil
 	case !found:
 		words = "is not among the nodes that were tested"
