@@ -32,6 +32,8 @@ type Target struct {
 	Fix int
 	// Answer is set for a job or pod that is already diagnosed.
 	Answer *inspect.JobAnswer
+	// Differed is set for a session that shows a difference from Volcano on this job or pod.
+	Differed string
 }
 
 // TargetKind says which fields of a Target are set. Its text is the key of a

@@ -111,6 +111,7 @@ func (f *Feed) build() *Timeline {
 	if len(summaries) > 0 {
 		last.ID = summaries[len(summaries)-1].ID
 	}
+	t.Compared = trace.ComparedIn(summaries)
 	damage := damageOf(h, last, f.growing)
 	if len(damage) > 0 {
 		t.Damage = damage[0].Note

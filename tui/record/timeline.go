@@ -12,6 +12,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/inspect/step"
 	"github.com/vcdebug/vcdebug/internal/lists"
+	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
 )
@@ -39,6 +40,8 @@ type Entry struct {
 	Note string
 	// Trouble marks a note about something lost.
 	Trouble bool
+	// Differed is the job or pod on which a note says that Volcano and its shadow did, in the session before it.
+	Differed string
 }
 
 // Holds reports whether a session belongs to the entry.
@@ -57,6 +60,8 @@ type Timeline struct {
 	News []string
 	// Complete is set once no more sessions will come.
 	Complete bool
+	// Compared sums a shadow's comparisons in the newest log.
+	Compared trace.Compared
 
 	logs []trace.History
 	// runs holds the positions of the entries that are not notes.
@@ -198,7 +203,11 @@ func noteAfter(r Ref, text string, trouble bool) Entry {
 
 func notesOf(log int, h trace.History) []Entry {
 	return lists.Map(h.Notes(), func(note trace.Note) Entry {
-		return noteAfter(Ref{log, note.After}, narrate.Note(note), note.Kind == trace.NoteGap || note.Kind == trace.NoteSkipped)
+		e := noteAfter(Ref{log, note.After}, narrate.Note(note), note.Kind == trace.NoteGap || note.Kind == trace.NoteSkipped)
+		if note.Kind == trace.NoteShadow {
+			e.Note, e.Differed = fmt.Sprintf("differed in %d: %s", note.After, text.Safe(note.Text)), note.Subject
+		}
+		return e
 	})
 }
 
