@@ -33,7 +33,7 @@ func (e Effect) matters() bool { return e == LosesPods || e == Waits || e == Sta
 // draw plays both sides under other seeds. Reclaim takes the first node that
 // will do, and whom it evicts there decides who competes in the next session.
 func (a *WhatIf) draw(ctx context.Context, changed *staging, before, after *side) error {
-	if a.Doubt != "" || !before.drawn && !after.drawn {
+	if a.Doubt != "" || changed.Seed != nil || !before.drawn && !after.drawn {
 		return nil
 	}
 	work := (before.sessions + after.sessions) * (after.cluster.Pods().Len() + after.cluster.Nodes().Len() + 1)
@@ -45,7 +45,7 @@ func (a *WhatIf) draw(ctx context.Context, changed *staging, before, after *side
 	usual, at := effectsOf(a.Diff), map[Chance]int{}
 	for i := range a.Draws {
 		seed := after.last.Session.Input.Seed + uint64(i) + 1
-		before, after, err := changed.playBoth(ctx, seed, 0)
+		before, after, err := changed.playBoth(ctx, seed, 0, nil, nil)
 		if err != nil {
 			return err
 		}

@@ -33,6 +33,8 @@ type JobDiff struct {
 	PhaseAfter  vcscheduling.PodGroupPhase `json:"phaseAfter,omitempty"`
 	// Pods holds those whose fates differ.
 	Pods []PodDiff `json:"pods,omitempty"`
+	// Alike holds the fates of its other pods, which are the same on both sides.
+	Alike []Fate `json:"-"`
 	// Evictions says who takes the room of a job that is evicted.
 	Evictions []Eviction `json:"evictions,omitempty"`
 	// Why words those. A caller may add what the job waits for afterwards.
@@ -109,6 +111,13 @@ func compare(before, after *decisions) *Diff {
 		default:
 			job := gang(group)
 			job.Pods = append(job.Pods, pod)
+		}
+	}
+	for pod := range after.cluster.Pods().All() {
+		if job := jobs[pod.Job()]; job != nil && len(job.Pods) > 0 {
+			if name := cluster.NameOf(pod); before.fate(name) == after.fate(name) {
+				job.Alike = append(job.Alike, after.fate(name))
+			}
 		}
 	}
 	d := &Diff{Jobs: []JobDiff{}}

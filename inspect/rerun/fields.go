@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/vcdebug/vcdebug/cluster"
 )
 
 // FieldChange is a value that differs. A side is empty where it is unset.
@@ -14,6 +16,8 @@ type FieldChange struct {
 	Field  string `json:"field"`
 	Before string `json:"before,omitempty"`
 	After  string `json:"after,omitempty"`
+	// Own is set for what the scheduler itself writes there.
+	Own bool `json:"own,omitempty"`
 	// Lines is set if the sides are lines of a file, and Minor if the field says little.
 	Lines, Minor bool `json:"-"`
 }
@@ -27,6 +31,20 @@ func fieldChanges(before, after any) (changes []FieldChange) {
 	for _, field := range fields {
 		if field != "metadata.resourceVersion" && field != "metadata.generation" {
 			changes = append(changes, FieldChange{Field: field, Before: a[field], After: b[field], Minor: minor(field) > 0})
+		}
+	}
+	return changes
+}
+
+// objectFields is fieldChanges for two versions of an object.
+func objectFields(before, after cluster.Object) []FieldChange {
+	changes := fieldChanges(shownObject(before), shownObject(after))
+	for i, c := range changes {
+		switch cluster.KindOf(after) {
+		case cluster.KindPodGroup, cluster.KindQueue:
+			changes[i].Own = strings.HasPrefix(c.Field, "status.") && c.Field != "status.state"
+		case cluster.KindPod:
+			changes[i].Own = strings.HasPrefix(c.Field, "status.conditions[PodScheduled]") || c.Field == "status.nominatedNodeName"
 		}
 	}
 	return changes

@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
@@ -18,21 +17,34 @@ import (
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
+	"github.com/vcdebug/vcdebug/trace"
 )
 
-// Scenario is the changes, as the command's flags give them.
+// Scenario is the changes, as [Verbs] and [Scenario.Parse] give them.
 type Scenario struct {
-	// Apply holds the objects to add or replace.
-	Apply []cluster.Object
+	// Apply holds the objects to add or replace, which [Scenario.Read] takes from the paths in Manifests.
+	Apply     []cluster.Object
+	Manifests []string
+	Set       []Assignment
 	// Patch holds "KIND/NAME=PATCH", Delete "KIND/NAME", and AddNodes "NODE[=COUNT]".
 	Patch, Delete, AddNodes []string
-	Drain, Uncordon         []string
-	// Config, if set, is the scheduler's configuration, read from ConfigFile.
+	Cordon, Drain, Uncordon []string
+	// Config, if set, is the scheduler's configuration, read from ConfigFile. Settings change it, each as "KEY=VALUE".
 	Config, ConfigFile string
+	Settings           []string
+	// Behavior and Seed, if set, are those of the changed side.
+	Behavior cluster.Behavior
+	Seed     *uint64
 	// Namespace is where names are looked up, or "" for anywhere.
 	Namespace string
+
+	// Record, if set, is given each session that [Scenario.Settle] runs with the changes.
+	// From then numbers the recorded session whose input they are made to, or is 0.
+	Record func(*trace.Session) error
+	From   uint64
 }
 
 // A staging is a simulation on its way to holding a scenario.
@@ -64,12 +76,39 @@ func (s *Scenario) start(base *scheduler.Scheduler, origin cluster.Origin) (*sta
 		return nil, err
 	}
 	st := &staging{Scenario: s, unchanged: unchanged, origin: origin}
-	var edits []simulation.Edit
-	if s.Config != "" {
-		edits, st.words = []simulation.Edit{simulation.Configure(s.Config)}, []string{"use the configuration in " + s.ConfigFile}
+	if err := st.setUp(&in); err != nil {
+		return nil, err
 	}
-	st.sim, err = unchanged.Fork(edits...)
+	if len(st.words) == 0 {
+		st.sim, err = unchanged.Fork()
+	} else if st.sim, err = simulation.Try(base, in); err == nil {
+		err = st.sim.Apply()
+	}
 	return st, err
+}
+
+// setUp makes the changes that are not to objects.
+func (s *staging) setUp(in *cluster.Input) (err error) {
+	if s.Behavior != "" {
+		in.Setup.Behavior, in.Setup.BehaviorAssumed, s.words = s.Behavior, false, append(s.words, "follow "+string(s.Behavior))
+	}
+	if s.Config != "" {
+		words := "use the configuration in " + s.ConfigFile
+		if s.ConfigFile == "" {
+			words = "edit the configuration (" + strings.Join(settingChanges(profile.ConfigText(in.Setup), s.Config), "; ") + ")"
+		}
+		in.Setup.Config, s.words = s.Config, append(s.words, words)
+	}
+	for _, setting := range s.Settings {
+		if in.Setup.Config, err = withSetting(in.Setup, setting); err != nil {
+			return fmt.Errorf("%s: %w", setting, err)
+		}
+		s.words = append(s.words, "set "+setting)
+	}
+	if s.Seed != nil {
+		s.words = append(s.words, fmt.Sprint("use seed ", *s.Seed))
+	}
+	return nil
 }
 
 // stage starts a simulation of base, and forks it with the scenario's changes made.
@@ -81,13 +120,18 @@ func (s *Scenario) stage(base *scheduler.Scheduler, origin cluster.Origin) (*sta
 	if err := st.apply(s.Apply...); err != nil {
 		return nil, fmt.Errorf("--apply: %w", err)
 	}
+	for _, assignment := range s.Set {
+		if err := st.set(assignment); err != nil {
+			return nil, err
+		}
+	}
 	for _, flag := range []struct {
 		name   string
 		values []string
 		do     func(string) error
 	}{
 		{"patch", s.Patch, st.patch}, {"delete", s.Delete, st.delete}, {"add-nodes", s.AddNodes, st.addNodes},
-		{"uncordon", s.Uncordon, st.uncordon}, {"drain", s.Drain, st.drain},
+		{"uncordon", s.Uncordon, st.uncordon}, {"cordon", s.Cordon, st.cordon}, {"drain", s.Drain, st.drain},
 	} {
 		for _, value := range flag.values {
 			if err := flag.do(value); err != nil {
@@ -125,23 +169,45 @@ func (s *staging) patch(value string) error {
 	if err != nil {
 		return err
 	}
+	return s.merge(o, patch, "")
+}
+
+func patchOf(o cluster.Object, patch []byte) simulation.Change {
 	change := simulation.Delete(o)
 	change.Op, change.Patch = simulation.OpPatch, patch
-	patched, err := simulation.Apply(s.sim.Scheduler().Input(), change)
+	return change
+}
+
+// patched returns what a merge patch makes of o.
+func (s *staging) patched(o cluster.Object, patch []byte) (cluster.Object, error) {
+	in, err := simulation.Apply(s.sim.Scheduler().Input(), patchOf(o, patch))
+	if err != nil {
+		return nil, err
+	}
+	after := in.Cluster.Get(cluster.KeyOf(o))
+	if cluster.Same(o, after) {
+		return nil, fmt.Errorf("the patch changes nothing that scheduling reads of %s; check its field names", cluster.KeyOf(o))
+	}
+	return after, nil
+}
+
+// merge patches o, or submits it again if it must. words, if given, say what the patch is.
+func (s *staging) merge(o cluster.Object, patch []byte, words string) error {
+	after, err := s.patched(o, patch)
 	if err != nil {
 		return err
-	}
-	after := patched.Cluster.Get(change.Key())
-	if cluster.Same(o, after) {
-		return fmt.Errorf("the patch changes nothing that scheduling reads of %s; check its field names", change.Key())
 	}
 	if err := validate(after); err != nil && validate(o) == nil {
 		return err
 	}
+	change := patchOf(o, patch)
 	if fixedOnceCreated(s.sim.Cluster(), o, after) {
-		return s.apply(after)
+		if err = s.apply(after); err == nil && words != "" {
+			s.words[len(s.words)-1] = words + ", submitting it again"
+		}
+		return err
 	}
-	s.words = append(s.words, "patch "+change.Key().String())
+	s.words = append(s.words, cmp.Or(words, "patch "+change.Key().String()))
 	if !s.admits(o, admission.Update(s.sim.Cluster(), o, after)) {
 		return nil
 	}
@@ -206,9 +272,19 @@ func (s *staging) uncordon(name string) error {
 	if !node.Spec.Unschedulable {
 		s.notes = append(s.notes, node.Name+" is not cordoned.")
 	}
-	change := simulation.Delete(node)
-	change.Op, change.Patch = simulation.OpPatch, []byte(`{"spec":{"unschedulable":null}}`)
-	return s.sim.Apply(simulation.Changes(change))
+	return s.sim.Apply(simulation.Changes(patchOf(node, []byte(`{"spec":{"unschedulable":null}}`))))
+}
+
+func (s *staging) cordon(name string) error {
+	node, err := s.findNode(name)
+	if err != nil {
+		return err
+	}
+	s.words = append(s.words, "cordon "+node.Name)
+	if node.Spec.Unschedulable {
+		s.notes = append(s.notes, node.Name+" is cordoned already.")
+	}
+	return s.sim.Apply(simulation.Changes(patchOf(node, []byte(`{"spec":{"unschedulable":true}}`))))
 }
 
 func (s *staging) drain(name string) error {
@@ -234,69 +310,4 @@ func heldUp(node string, breach simulation.Breach) string {
 	}
 	return fmt.Sprintf("The drain of %s ends only if the replacements of %s become ready: PodDisruptionBudget %s allows %s at a time.",
 		node, text.List(pods, most), budget, text.Count(allowed, "eviction"))
-}
-
-// errNotFound lets a run over many sessions pass over those without the object.
-var errNotFound = errors.New("not found")
-
-// find returns the object KIND/NAME or NAMESPACE/KIND/NAME.
-func (s *staging) find(reference string) (cluster.Object, error) {
-	switch parts := strings.Split(reference, "/"); len(parts) {
-	case 2:
-		return s.lookUp(s.Namespace, parts[0], parts[1])
-	case 3:
-		return s.lookUp(parts[0], parts[1], parts[2])
-	}
-	return nil, fmt.Errorf("%q is not KIND/NAME or NAMESPACE/KIND/NAME, such as vcjob/train", reference)
-}
-
-// findNode takes NAME or, as kubectl drain does, node/NAME.
-func (s *staging) findNode(name string) (*corev1.Node, error) {
-	o, err := s.lookUp("", "node", strings.TrimPrefix(name, "node/"))
-	node, isNode := o.(*corev1.Node)
-	if err == nil && !isNode {
-		return nil, fmt.Errorf("%s is not a node", cluster.KeyOf(o))
-	}
-	return node, err
-}
-
-func (s *staging) lookUp(namespace, word, name string) (cluster.Object, error) {
-	var found []cluster.Object
-	var candidates, others []string
-	for _, kind := range s.sim.Cluster().Kinds() {
-		if !kind.IsCalled(word) {
-			continue
-		}
-		for o := range s.sim.Cluster().Of(kind).All() {
-			switch {
-			case namespace != "" && o.GetNamespace() != "" && o.GetNamespace() != namespace:
-			case o.GetName() == name:
-				found = append(found, o)
-				candidates = append(candidates, strings.TrimPrefix(o.GetNamespace()+"/"+strings.ToLower(string(kind))+"/"+name, "/"))
-			default:
-				others = append(others, o.GetName())
-			}
-		}
-	}
-	switch len(found) {
-	case 0:
-		return nil, fmt.Errorf("%s %q %w%s", word, name, errNotFound, cmp.Or(s.unread(namespace, word), text.DidYouMean(name, others)))
-	case 1:
-		return found[0], nil
-	}
-	return nil, fmt.Errorf("%s/%s could be %s", word, name, text.Either(lists.First(candidates, 5)))
-}
-
-// unread says why an object that is not in the input may be in the cluster, after a comma, or returns "".
-func (s *staging) unread(namespace, word string) string {
-	for _, info := range cluster.KnownKinds() {
-		switch only := s.origin.Namespace; {
-		case !info.Kind.IsCalled(word):
-		case s.origin.IsUnread(info.Kind):
-			return ", but " + cluster.Doubt{Code: cluster.DoubtUnread, Kind: info.Kind}.Reason()
-		case info.Namespaced && only != "" && only != namespace:
-			return ", but only the namespace " + only + " was read"
-		}
-	}
-	return ""
 }

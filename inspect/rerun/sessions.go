@@ -2,12 +2,14 @@ package rerun
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/step"
 	"github.com/vcdebug/vcdebug/scheduler/profile"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -25,7 +27,20 @@ type SessionDiff struct {
 	Objects []ObjectChange `json:"objects"`
 	// Skipped is set if a later release recorded more of either than was compared.
 	Skipped bool `json:"skipped,omitempty"`
+	// Summary says in a line what changed in the input, and what came of it.
+	Summary string `json:"summary"`
+	// Steps says where the two part. It is nil if every step says the same.
+	Steps *StepDiff `json:"steps,omitempty"`
 	*Diff
+}
+
+// StepDiff is how the steps of two sessions differ.
+type StepDiff struct {
+	// Course counts the places where they go different ways, and Figures the steps that only have other figures.
+	Course  int `json:"course"`
+	Figures int `json:"figures"`
+	// First is the first of Course or, if there is none, of Figures.
+	First step.Contrast `json:"first"`
 }
 
 // ObjectChange is an object that was added, changed or removed.
@@ -36,18 +51,30 @@ type ObjectChange struct {
 	Fields []FieldChange `json:"fields,omitempty"`
 }
 
-// CompareSessions compares two sessions.
-func CompareSessions(before, after *trace.Session) *SessionDiff {
-	return &SessionDiff{
-		Source: after.Origin, Before: before.ID, After: after.ID, Seconds: after.Input.Now.Sub(before.Input.Now).Seconds(),
-		Setup: setupChanges(before.Input, after.Input), Objects: objectChanges(before.Input.Cluster, after.Input.Cluster),
-		Skipped: len(before.Skipped)+len(after.Skipped) > 0, Diff: decisionChanges(before, after),
+// CompareSessions compares two sessions. The only error is that of ctx.
+func CompareSessions(ctx context.Context, before, after *trace.Session) (*SessionDiff, error) {
+	steps, err := step.Align(ctx, step.NewTree(before), step.NewTree(after))
+	if err != nil {
+		return nil, err
 	}
+	brief, err := new(Briefer).Between(ctx, before, after)
+	if err != nil {
+		return nil, err
+	}
+	d := &SessionDiff{
+		Source: after.Origin, Before: before.ID, After: after.ID, Seconds: after.Input.Now.Sub(before.Input.Now).Seconds(),
+		Setup: setupChanges(before.Input, after.Input), Objects: objectChanges(ctx, before.Input.Cluster, after.Input.Cluster),
+		Skipped: len(before.Skipped)+len(after.Skipped) > 0, Summary: brief.String(), Diff: CompareDecisions(before, after),
+	}
+	if first := steps.First(); first >= 0 {
+		d.Steps = &StepDiff{steps.Count(step.Course), steps.Count(step.Figures) - steps.Count(step.Course), steps.Contrast(first)}
+	}
+	return d, ctx.Err()
 }
 
-// decisionChanges compares two sessions that followed one another: a job is
+// CompareDecisions compares two sessions that followed one another: a job is
 // not spared because its evicted pods are no longer there to evict.
-func decisionChanges(before, after *trace.Session) *Diff {
+func CompareDecisions(before, after *trace.Session) *Diff {
 	d := Compare([]*trace.Session{before}, []*trace.Session{after})
 	survived := func(p PodDiff) bool {
 		was, is := before.Input.Cluster.Pods().Named(p.Pod), after.Input.Cluster.Pods().Named(p.Pod)
@@ -102,7 +129,7 @@ func lineChanges(before, after string) []FieldChange {
 	return []FieldChange{{Field: field, Before: strings.Join(a, "\n"), After: strings.Join(b, "\n"), Lines: true}}
 }
 
-func objectChanges(before, after *cluster.Cluster) []ObjectChange {
+func objectChanges(ctx context.Context, before, after *cluster.Cluster) []ObjectChange {
 	delta, changes, counts := before.Diff(after), []ObjectChange{}, map[cluster.Kind]int{}
 	add := func(change string, key cluster.Key, fields []FieldChange) {
 		counts[key.Kind]++
@@ -112,11 +139,11 @@ func objectChanges(before, after *cluster.Cluster) []ObjectChange {
 		switch old := before.Get(cluster.KeyOf(o)); {
 		case old == nil:
 			add("added", cluster.KeyOf(o), nil)
-		case reflect.DeepEqual(old, o): // Each segment has its own copy.
+		case ctx.Err() != nil, reflect.DeepEqual(old, o): // Each segment has its own copy.
 		case old.GetUID() != o.GetUID():
 			add("replaced", cluster.KeyOf(o), nil)
 		default:
-			if fields := fieldChanges(shownObject(old), shownObject(o)); len(fields) > 0 {
+			if fields := objectFields(old, o); len(fields) > 0 {
 				add("changed", cluster.KeyOf(o), fields)
 			}
 		}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
@@ -61,26 +60,32 @@ type side struct {
 }
 
 // play runs a copy of a simulation under a seed, for a number of sessions or, if that is 0, until it settles.
-func play(ctx context.Context, start *simulation.Simulation, seed uint64, sessions int) (*side, error) {
+// keep, if set, is given each.
+func play(ctx context.Context, start *simulation.Simulation, seed uint64, sessions int, keep func(*trace.Session) error) (*side, error) {
 	sim, err := start.Fork(simulation.Seed(seed))
 	if err != nil {
 		return nil, err
 	}
 	s := &side{decisions: decisionsOf()}
+	var errKeep error
 	err = sim.Run(ctx, simulation.Options{Sessions: sessions}, func(result *scheduler.Result) bool {
 		s.first, s.last = cmp.Or(s.first, result), result
 		s.sessions++
-		s.add(result.Session)
-		return true
+		if s.add(result.Session); keep != nil {
+			errKeep = keep(result.Session)
+		}
+		return errKeep == nil
 	})
 	s.settled = sessions > 0 || sim.Settled()
-	return s, err
+	return s, cmp.Or(err, errKeep)
 }
 
 // playBoth is play for the cluster as it is, and as changed.
-func (s *staging) playBoth(ctx context.Context, seed uint64, sessions int) (before, after *side, err error) {
-	if before, err = play(ctx, s.unchanged, seed, sessions); err == nil {
-		after, err = play(ctx, s.sim, seed, sessions)
+func (s *staging) playBoth(
+	ctx context.Context, seed uint64, sessions int, keepBefore, keepAfter func(*trace.Session) error,
+) (before, after *side, err error) {
+	if before, err = play(ctx, s.unchanged, seed, sessions, keepBefore); err == nil {
+		after, err = play(ctx, s.sim, *cmp.Or(s.Seed, &seed), sessions, keepAfter)
 	}
 	return before, after, err
 }
@@ -91,7 +96,7 @@ func (s *Scenario) Settle(ctx context.Context, base *scheduler.Scheduler, origin
 	if err != nil {
 		return nil, err
 	}
-	before, after, err := changed.playBoth(ctx, base.Input().Seed, 0)
+	before, after, err := changed.playBoth(ctx, base.Input().Seed, 0, nil, changed.marking(changed.whatIf(s.From), s.Record))
 	if err != nil {
 		return nil, err
 	}
@@ -189,14 +194,11 @@ func (s *Scenario) Over(ctx context.Context, log trace.History, sessions []trace
 }
 
 func (a *WhatIf) compareOnce(ctx context.Context, s *Scenario, base *scheduler.Scheduler, origin cluster.Origin) (*Diff, error) {
-	// The question is about the past, whatever has become of the scheduler since.
-	origin.SchedulerDown = ""
-	origin.Doubts = slices.DeleteFunc(slices.Clone(origin.Doubts), func(d cluster.Doubt) bool { return d.Code == cluster.DoubtOutOfDate })
-	changed, err := s.stage(base, origin)
+	changed, err := s.stage(base, ofThePast(origin))
 	if err != nil {
 		return nil, err
 	}
-	before, after, err := changed.playBoth(ctx, base.Input().Seed, 1)
+	before, after, err := changed.playBoth(ctx, base.Input().Seed, 1, nil, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -14,7 +13,6 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/custom"
 	"github.com/vcdebug/vcdebug/cluster/live"
-	"github.com/vcdebug/vcdebug/scheduler"
 )
 
 // Spec describes a source: the first that is set of Files, Trace, SchedulerURL and Cluster.
@@ -72,26 +70,6 @@ func (o Overrides) apply(in cluster.Input) cluster.Input {
 	in.Now = cmp.Or(o.Now, in.Now)
 	in.CutOffs, in.Follow = nil, nil
 	return in
-}
-
-// ReadConfig returns the scheduler configuration in a file, if Volcano would accept it.
-func ReadConfig(path string) (string, error) {
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return "", err
-	}
-	config := string(content)
-	if strings.TrimSpace(config) == "" {
-		return "", fmt.Errorf("%s is empty", path)
-	}
-	// People keep the file inside its ConfigMap, so take it from there too.
-	if in, _, err := cluster.Parse(path, content); err == nil && in.Setup.Config != "" {
-		config = in.Setup.Config
-	}
-	if _, err := scheduler.ParseConfig(cluster.Setup{Config: config}); err != nil {
-		return "", fmt.Errorf("%s: %w", path, err)
-	}
-	return config, nil
 }
 
 // ReadKinds returns the descriptions in a user's file.

@@ -114,6 +114,16 @@ func (a *Alignment) Near(s Side, pair int) int {
 	return a.Trees[s].Len()
 }
 
+// Nesting returns a tree with a step for each pair, to move and fold by. It has no events.
+func (a *Alignment) Nesting() *Tree {
+	return nest(len(a.Pairs), func(pair int) uint8 {
+		if i := a.Pairs[pair].Step(After); i >= 0 {
+			return a.Trees[After].Event(i).Depth
+		}
+		return a.Trees[Before].Event(a.Pairs[pair].Step(Before)).Depth
+	})
+}
+
 type aligner struct {
 	*Alignment
 	*judge

@@ -20,20 +20,29 @@ type Tree struct {
 
 // NewTree indexes s.
 func NewTree(s *trace.Session) *Tree {
-	count := len(s.Events)
-	t := &Tree{Session: s, parent: make([]int32, count), end: make([]int32, count), kinds: make([]trace.Kind, count)}
-	open := int32(-1)
+	t := nest(len(s.Events), func(i int) uint8 { return s.Events[i].Depth })
+	t.Session, t.kinds = s, make([]trace.Kind, len(s.Events))
 	for i := range s.Events {
-		for open >= 0 && s.Events[open].Depth >= s.Events[i].Depth {
+		t.kinds[i] = s.Events[i].Kind
+	}
+	t.effects = effectsOf(t)
+	return t
+}
+
+// nest returns a tree that has only its shape.
+func nest(count int, depth func(i int) uint8) *Tree {
+	t := &Tree{parent: make([]int32, count), end: make([]int32, count)}
+	open := int32(-1)
+	for i := range count {
+		for open >= 0 && depth(int(open)) >= depth(i) {
 			t.end[open] = int32(i)
 			open = t.parent[open]
 		}
-		t.parent[i], t.kinds[i], open = open, s.Events[i].Kind, int32(i)
+		t.parent[i], open = open, int32(i)
 	}
 	for ; open >= 0; open = t.parent[open] {
 		t.end[open] = int32(count)
 	}
-	t.effects = effectsOf(t)
 	return t
 }
 

@@ -1,12 +1,14 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/text"
 )
 
 // SourceLine says where a session came from. id numbers the recorded session
@@ -19,6 +21,10 @@ func SourceLine(origin cluster.Origin, id uint64, via string) string {
 	}
 	var what string
 	switch {
+	case len(origin.WhatIf.Changes) > 0 && id == 0:
+		return "Source: " + whatIf(origin, "")
+	case len(origin.WhatIf.Changes) > 0:
+		return recording(origin, joinWords(recorded, via), at)
 	case origin.Kind == cluster.FromCluster:
 		what = joinWords("snapshot of", clusterName(origin.Name), release)
 	case origin.Kind == cluster.FromSnapshot && id != 0:
@@ -59,8 +65,20 @@ func recording(origin cluster.Origin, sessions, when string) string {
 		how = joinWords("captured from", origin.Name, schedulerName(origin.Version), when)
 	default:
 		how = joinWords("simulated from", filesName(origin.Name), when)
+		if len(origin.WhatIf.Changes) > 0 {
+			how = whatIf(origin, when)
+		}
 	}
 	return "Source: " + sessions + ", " + how
+}
+
+func whatIf(origin cluster.Origin, when string) string {
+	const maxChanges = 5
+	base := filesName(origin.Name)
+	if id := origin.WhatIf.Session; id != 0 {
+		base = strings.TrimSuffix(fmt.Sprintf("session %d of %s", id, base), " of ")
+	}
+	return joinWords("a what-if simulated from", cmp.Or(base, "a cluster"), when) + ": if you " + text.List(origin.WhatIf.Changes, maxChanges)
 }
 
 func filesName(name string) string {

@@ -7,14 +7,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vcdebug/vcdebug/inspect/rerun"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
 )
 
 // Sessions writes a line for each session or, if fold is set, for each
-// stretch of sessions with the same events.
-func Sessions(w io.Writer, term Terminal, l *trace.List, fold bool) {
+// stretch of sessions with the same events. A change goes below its line.
+func Sessions(w io.Writer, term Terminal, l *trace.List, fold bool, changes ...rerun.RowChange) {
 	var entries []listEntry
 	for s, n := range l.All() {
 		entries = append(entries, listEntry{s, n})
@@ -35,6 +36,10 @@ func Sessions(w io.Writer, term Terminal, l *trace.List, fold bool) {
 		if row[0].session != nil {
 			lines = lines[1:]
 			fmt.Fprintln(w, lines[0])
+			if len(changes) > 0 && changes[0].Session == row[0].session.ID {
+				fmt.Fprintln(w, Hang("    ", text.Safe(changes[0].Text), term.Width))
+				changes = changes[1:]
+			}
 			continue
 		}
 		note := *row[0].note

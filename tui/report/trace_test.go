@@ -171,7 +171,7 @@ func TestWhatALaterReleaseRecordedIsNeitherSoundNorUnsound(t *testing.T) {
 		t.Error(said)
 	}
 	var diff, lines strings.Builder
-	report.SessionDiff(&diff, report.Terminal{Width: 200}, rerun.CompareSessions(s, traced(scale.Burst, scheduler.Options{})), false)
+	report.SessionDiff(&diff, report.Terminal{Width: 200}, orPanic(rerun.CompareSessions(t.Context(), s, traced(scale.Burst, scheduler.Options{}))), false)
 	x := export.Export{History: h, List: trace.NewList(h, cluster.Origin{}, trace.Range{})}
 	err := x.WriteLines(&lines)
 	if err != nil || !x.Skipped || !strings.Contains(lines.String(), `"skipped":["settings"]`) ||

@@ -146,6 +146,18 @@ func effectCounts(d *rerun.Diff, chances []rerun.Chance) string {
 	}), 0)
 }
 
+// Outcome names the jobs that fare differently in a line, which is not yet safe for a terminal.
+func Outcome(d *rerun.Diff) string {
+	const mostNamed = 3
+	if len(d.Jobs) == 0 || len(d.Jobs) > mostNamed {
+		return cmp.Or(effectCounts(d, nil), "no decision differs")
+	}
+	return text.List(lists.Map(d.Jobs, func(job rerun.JobDiff) string {
+		v, _ := verbOf(&job, nil)
+		return job.Job + " " + v.one
+	}), 0)
+}
+
 func diffSummary(d *rerun.Diff) string { return cmp.Or(effectCounts(d, nil), noDecisionDiffers) + "." }
 
 // diff writes the summary after prefix, then each job's two fates under the names of the sides.
@@ -183,8 +195,23 @@ func (p *page) jobDiff(job *rerun.JobDiff, chances []rerun.Chance, before, after
 	}
 	p.line(mark + " " + text.Safe(job.Job) + " " + v.one)
 	sides := Table{Indent: "    "}
-	sides.Add(p.Dim(before), sideWords(job.PhaseBefore, lists.Map(job.Pods, func(pod rerun.PodDiff) rerun.Fate { return pod.Before })))
-	sides.Add(p.Dim(after), sideWords(job.PhaseAfter, lists.Map(job.Pods, func(pod rerun.PodDiff) rerun.Fate { return pod.After })))
+	// A count takes in the pods that fare alike, or it would be too low. Those in a state that neither side names are left out.
+	named := map[rerun.State]bool{}
+	for _, pod := range job.Pods {
+		named[pod.Before.State], named[pod.After.State] = true, true
+	}
+	alike := lists.Filter(job.Alike, func(f rerun.Fate) bool { return named[f.State] })
+	was := sideWords(job.PhaseBefore, append(lists.Map(job.Pods, func(pod rerun.PodDiff) rerun.Fate { return pod.Before }), alike...))
+	is := sideWords(job.PhaseAfter, append(lists.Map(job.Pods, func(pod rerun.PodDiff) rerun.Fate { return pod.After }), alike...))
+	listed := 0
+	if was == is { // Only the pods themselves show the difference.
+		const most = 4
+		listed = most
+		sides.Add(p.Dim("both"), was)
+	} else {
+		sides.Add(p.Dim(before), was)
+		sides.Add(p.Dim(after), is)
+	}
 	if job.Why != "" {
 		sides.Add(p.Dim("why"), text.Safe(job.Why))
 	}
@@ -193,13 +220,16 @@ func (p *page) jobDiff(job *rerun.JobDiff, chances []rerun.Chance, before, after
 	}
 	p.table(&sides)
 	pods := Table{Indent: "      "}
-	for _, pod := range shown(p, job.Pods, 0) {
+	for _, pod := range shown(p, job.Pods, listed) {
 		addRow(&pods, pod.Pod, fateWords(pod.Before)+" → "+fateWords(pod.After))
 	}
 	p.table(&pods)
+	if listed > 0 {
+		p.more("      ", len(job.Pods), listed)
+	}
 }
 
-// sideWords gives the phase, then the pods that differ, alike ones together.
+// sideWords gives the phase, then the pods, alike ones together.
 func sideWords(phase vcscheduling.PodGroupPhase, fates []rerun.Fate) string {
 	const maxNodes = 3
 	var kinds []rerun.Fate
@@ -211,6 +241,9 @@ func sideWords(phase vcscheduling.PodGroupPhase, fates []rerun.Fate) string {
 		}
 		nodes[kind] = append(nodes[kind], fate.Node)
 	}
+	// The two sides are read against each other, so they have one order.
+	order := []rerun.State{rerun.Evicted, rerun.Bound, rerun.Pipelined, rerun.Running, rerun.Waiting, rerun.Finished}
+	slices.SortStableFunc(kinds, func(a, b rerun.Fate) int { return slices.Index(order, a.State) - slices.Index(order, b.State) })
 	var parts []string
 	if phase == vcscheduling.PodGroupUnknown {
 		// Volcano's name for this would read as if the outcome were in doubt.

@@ -12,7 +12,6 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/rerun"
 	"github.com/vcdebug/vcdebug/internal/text"
-	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/report"
 )
@@ -75,7 +74,10 @@ func (o *simulateOptions) simulate(cmd *cobra.Command) error {
 
 	// A trace must be closed, and the simulation stops by itself.
 	run, err := patiently(context.WithoutCancel(cmd.Context()), meterOf(cmd), saying("Simulating"), func() (*rerun.Simulation, error) {
-		return o.record(cmd, src, base)
+		return recording(o.traceOut, func(record func(*trace.Session) error) (*rerun.Simulation, error) {
+			o.run.Record = record
+			return rerun.Simulate(cmd.Context(), base, src.Origin(), o.run)
+		})
 	})
 	if err != nil {
 		return err
@@ -85,27 +87,40 @@ func (o *simulateOptions) simulate(cmd *cobra.Command) error {
 	return o.output.print(cmd, run, func(w io.Writer, term report.Terminal) error {
 		src.writeSource(w, term)
 		report.Simulation(w, term, run, report.Options{Verbose: o.verbose})
-		if o.traceOut != "" {
-			replay := text.Command("kubectl", "vcdebug", "replay", "--trace", o.traceOut)
-			fmt.Fprintf(w, "\nTo step through it:\n  %s\n", term.Accent(replay))
-		}
+		writeReplayHint(w, term, o.traceOut)
 		return nil
 	})
 }
 
-func (o *simulateOptions) record(cmd *cobra.Command, src *opened, base *scheduler.Scheduler) (*rerun.Simulation, error) {
-	if o.traceOut == "" {
-		return rerun.Simulate(cmd.Context(), base, src.Origin(), o.run)
+func writeReplayHint(w io.Writer, term report.Terminal, dir string) {
+	if dir != "" {
+		fmt.Fprintf(w, "\nTo step through it:\n  %s\n", term.Accent(text.Command("kubectl", "vcdebug", "replay", "--trace", dir)))
 	}
-	log, err := trace.NewWriter(o.traceOut, trace.WriterOptions{})
-	if err != nil {
-		return nil, fmt.Errorf("--trace-out: %w", err)
+}
+
+// recording gives run what records a session in the folder of --trace-out, or nil without one.
+// The folder is opened for the first session, so that a run which cannot begin leaves nothing.
+func recording[T any](dir string, run func(record func(*trace.Session) error) (T, error)) (T, error) {
+	if dir == "" {
+		return run(nil)
 	}
-	idle := cluster.Delta{Remove: idleScripts(src.Input())}
-	o.run.Record = func(session *trace.Session) error {
+	var log *trace.Writer
+	var idle cluster.Delta
+	var errOpen error
+	result, err := run(func(session *trace.Session) error {
+		if log == nil {
+			if log, errOpen = trace.NewWriter(dir, trace.WriterOptions{}); errOpen != nil {
+				return errOpen
+			}
+			idle.Remove = idleScripts(session.Input)
+		}
 		session.Input.Cluster = session.Input.Cluster.Apply(idle)
 		return log.Append(session)
+	})
+	if errOpen != nil {
+		return result, fmt.Errorf("--trace-out: %w", errOpen)
+	} else if log != nil {
+		err = errors.Join(err, log.Close())
 	}
-	run, err := rerun.Simulate(cmd.Context(), base, src.Origin(), o.run)
-	return run, errors.Join(err, log.Close())
+	return result, err
 }

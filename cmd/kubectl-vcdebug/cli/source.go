@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/transport"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/rerun"
 	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/tui/report"
@@ -128,7 +129,7 @@ func (f *sourceFlags) complete() error {
 		return err
 	}
 	if f.ConfigFile != "" {
-		if f.Config, err = source.ReadConfig(f.ConfigFile); err != nil {
+		if f.Config, err = rerun.ReadConfig(f.ConfigFile); err != nil {
 			return fmt.Errorf("--scheduler-conf: %w", err)
 		}
 	}

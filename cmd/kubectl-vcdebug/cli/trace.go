@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vcdebug/vcdebug/inspect/rerun"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/report"
 )
@@ -91,20 +92,28 @@ func newTraceListCommand() *cobra.Command {
 		Short:   "List the sessions of a trace",
 		Long: `List the sessions of a trace, with the gaps, notes and damage between them.
 Sessions in a row that have the same events share a line.`,
-		Example: `  kubectl vcdebug trace ls --last 100
+		Example: `  kubectl vcdebug trace ls --last 100 --changes
   kubectl vcdebug trace ls --trace run -o json`,
 		Args: cobra.NoArgs,
 	}
 	r, output := addRangeFlags(cmd), addOutputFlag(cmd)
 	all := cmd.Flags().Bool("all", false, "Give each session a line of its own")
+	described := cmd.Flags().Bool("changes", false, "Say for each line what changed in the input and what came of it, which reads its sessions")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		src, _, list, err := r.open(cmd)
+		src, history, list, err := r.open(cmd)
 		if err != nil {
 			return err
 		}
-		return output.print(cmd, list, func(w io.Writer, term report.Terminal) error {
+		answer := &rerun.ChangeList{List: list}
+		if *described {
+			describe := func() (*rerun.ChangeList, error) { return rerun.ListChanges(cmd.Context(), history, list, !*all) }
+			if answer, err = patiently(cmd.Context(), meterOf(cmd), saying("Comparing the sessions"), describe); err != nil {
+				return err
+			}
+		}
+		return output.print(cmd, answer, func(w io.Writer, term report.Terminal) error {
 			src.writeTraceSource(w, term)
-			report.Sessions(w, term, list, !*all)
+			report.Sessions(w, term, list, !*all, answer.Changes...)
 			return nil
 		})
 	}

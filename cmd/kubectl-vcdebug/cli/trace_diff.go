@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -19,7 +20,8 @@ func newTraceDiffCommand() *cobra.Command {
 		Use:   "diff [BEFORE [AFTER]]",
 		Short: "Compare two sessions: what changed, and what was decided otherwise",
 		Long: `Compare two sessions of a trace: the configuration and the objects that changed,
-then the jobs that fared differently.
+the first step at which the two go different ways, then the jobs that fared
+differently. The status that the scheduler itself wrote is shown only with -v.
 
 AFTER is the latest session by default, and BEFORE the last one before it whose
 events differ.`,
@@ -46,7 +48,9 @@ events differ.`,
 		if err != nil {
 			return err
 		}
-		diff, err := diffSessions(src, ids[0])
+		diff, err := patiently(cmd.Context(), meterOf(cmd), saying("Comparing"), func() (*rerun.SessionDiff, error) {
+			return diffSessions(cmd.Context(), src, ids[0])
+		})
 		if err != nil {
 			return err
 		}
@@ -60,7 +64,7 @@ events differ.`,
 }
 
 // diffSessions compares a session, or for 0 the last that differs, with the chosen one.
-func diffSessions(src *opened, id uint64) (*rerun.SessionDiff, error) {
+func diffSessions(ctx context.Context, src *opened, id uint64) (*rerun.SessionDiff, error) {
 	if !src.Recorded {
 		return nil, errNotRecorded
 	}
@@ -88,7 +92,7 @@ func diffSessions(src *opened, id uint64) (*rerun.SessionDiff, error) {
 	if err != nil {
 		return nil, err
 	}
-	return rerun.CompareSessions(before, after), nil
+	return rerun.CompareSessions(ctx, before, after)
 }
 
 // lastDifferent returns the last session before id with other events or, if

@@ -2,9 +2,11 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,16 +15,15 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/rerun"
-	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/report"
 )
 
 type whatIfOptions struct {
-	source    *sourceFlags
-	output    *output
-	scenario  rerun.Scenario
-	manifests []string
+	source   *sourceFlags
+	output   *output
+	scenario rerun.Scenario
+	traceOut string
 	// sessions is zero without --sessions.
 	sessions          trace.Range
 	verbose, exitCode bool
@@ -31,11 +32,15 @@ type whatIfOptions struct {
 func newWhatIfCommand() *cobra.Command {
 	o := whatIfOptions{}
 	cmd := &cobra.Command{
-		Use:   "whatif",
+		Use:   "whatif [CHANGE...]",
 		Short: "Say which decisions a change would alter",
 		Long: `Simulate the cluster twice, as it is and with your changes, each until it
 settles, and print the jobs that fare differently and the queues' shares.
 Nothing is applied.
+
+Give a change as a flag, or in the words that :whatif takes in replay:
+"queue/lab weight=3" sets a field, "binpack.weight=9" changes the configuration,
+and "behavior NAME" or "seed N" holds for the changed side alone.
 
 --exit-code gives 2 unless every workload that you apply or patch is known to
 start. Without such a workload, it gives 2 unless it is known that no job is
@@ -48,23 +53,23 @@ its own input with the changes made.`,
 
   kubectl vcdebug whatif --delete vcjob/oversized -n vision
   kubectl vcdebug whatif --patch 'queue/lab={"spec":{"weight":3}}'
+  kubectl vcdebug whatif queue/lab weight=3 --trace-out heavier
   kubectl vcdebug whatif --drain gpu-1 --uncordon gpu-7 --add-nodes gpu-2=3
 
   # What would another configuration have decided?
   kubectl vcdebug whatif --trace ./trace --sessions all --config new.conf`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              o.run,
 	}
 	o.source = addSourceFlags(cmd)
 	o.output = addOutputFlag(cmd)
 	flags := cmd.Flags()
-	flags.StringArrayVar(&o.manifests, "apply", nil, "Add or replace the objects at this `path` (repeatable)")
-	flags.StringArrayVar(&o.scenario.Patch, "patch", nil, "Merge a patch into an object: `KIND/NAME=PATCH` (repeatable)")
-	flags.StringSliceVar(&o.scenario.Delete, "delete", nil, "Delete the object `KIND/NAME` and what it owns (repeatable)")
-	flags.StringSliceVar(&o.scenario.AddNodes, "add-nodes", nil, "Add nodes like an existing one: `NODE[=COUNT]` (repeatable)")
-	flags.StringSliceVar(&o.scenario.Drain, "drain", nil, "Cordon this `node` and evict its pods (repeatable)")
-	flags.StringSliceVar(&o.scenario.Uncordon, "uncordon", nil, "Let this `node` take pods again (repeatable)")
-	flags.StringVar(&o.scenario.ConfigFile, "config", "", "Swap the scheduler's configuration for the one in this `file`")
+	for _, verb := range rerun.Verbs {
+		if verb.Usage != "" {
+			flags.Func(verb.Name, verb.Usage, func(value string) error { return verb.Add(&o.scenario, value) })
+		}
+	}
+	flags.StringVar(&o.traceOut, "trace-out", "", "Record the changed sessions in this `folder`, after any already there")
 	flags.Func("sessions", "Run these recorded sessions again: a `range` such as 10-20, 10- or all", o.setSessions)
 	flags.BoolVarP(&o.verbose, "verbose", "v", false, "List every job, pod and share that differs")
 	flags.BoolVar(&o.exitCode, "exit-code", false, "Exit with 2 unless the workloads applied are known to start or, without any, no job is harmed")
@@ -88,7 +93,10 @@ func (o *whatIfOptions) setSessions(value string) error {
 	return nil
 }
 
-func (o *whatIfOptions) run(cmd *cobra.Command) error {
+func (o *whatIfOptions) run(cmd *cobra.Command, changes []string) error {
+	if err := o.scenario.Parse(changes); err != nil {
+		return err
+	}
 	if err := o.check(); err != nil {
 		return err
 	}
@@ -96,11 +104,16 @@ func (o *whatIfOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	warnings, err := o.readScenario(cmd, src.namespace)
+	o.scenario.Namespace = src.namespace
+	warnings, err := o.scenario.Read(cluster.Reader{Stdin: cmd.InOrStdin(), Namespace: o.source.Namespace, Kinds: o.source.Kinds})
 	if err != nil {
 		return err
 	}
-	answer, err := patiently(cmd.Context(), meterOf(cmd), saying("Simulating"), func() (*rerun.WhatIf, error) { return o.answer(cmd, src) })
+	waiting := cmd.Context()
+	if o.traceOut != "" { // A trace must be closed, and the simulation stops by itself.
+		waiting = context.WithoutCancel(waiting)
+	}
+	answer, err := patiently(waiting, meterOf(cmd), saying("Simulating"), func() (*rerun.WhatIf, error) { return o.answer(cmd, src) })
 	if err != nil {
 		return err
 	}
@@ -110,6 +123,7 @@ func (o *whatIfOptions) run(cmd *cobra.Command) error {
 	err = o.output.print(cmd, answer, func(w io.Writer, term report.Terminal) error {
 		report.Source(w, term, src.line(), answer.Source.WarningTexts)
 		report.WhatIf(w, term, answer, report.Options{Verbose: o.verbose})
+		writeReplayHint(w, term, o.traceOut)
 		return nil
 	})
 	if err == nil && o.exitCode && !answer.Healthy {
@@ -122,38 +136,25 @@ func (o *whatIfOptions) run(cmd *cobra.Command) error {
 func (o *whatIfOptions) check() error {
 	s := &o.scenario
 	switch {
-	case len(o.manifests)+len(s.Patch)+len(s.Delete)+len(s.AddNodes)+len(s.Drain)+len(s.Uncordon)+len(s.ConfigFile) == 0:
-		return errors.New("say what to change, with --apply, --patch, --delete, --add-nodes, --drain, --uncordon or --config; " +
-			"-f and --scheduler-conf give the cluster as it is")
+	case s.IsEmpty():
+		return errors.New("say what to change, with KIND/NAME FIELD=VALUE, --apply, --patch, --delete, --add-nodes, --cordon, --drain, " +
+			"--uncordon or --config; -f and --scheduler-conf give the cluster as it is")
+	case o.traceOut != "" && o.sessions.From != 0:
+		return errors.New("--trace-out keeps one simulation, and --sessions runs each session apart; use --session")
+	case sameFile(o.traceOut, o.source.Trace):
+		return errors.New("--trace-out needs a folder of its own: a what-if would become the latest session of the trace that it reads")
 	case o.exitCode && o.sessions.From != 0:
 		return errors.New("--exit-code judges where the cluster ends up, and --sessions runs each session apart; use --session")
-	case slices.Contains(o.manifests, "-") && slices.Contains(o.source.Files, "-"):
+	case slices.Contains(s.Manifests, "-") && slices.Contains(o.source.Files, "-"):
 		return errors.New("-f and --apply cannot both read standard input")
 	}
 	return nil
 }
 
-func (o *whatIfOptions) readScenario(cmd *cobra.Command, namespace string) (warnings cluster.Warnings, err error) {
-	o.scenario.Namespace = namespace
-	if len(o.manifests) > 0 {
-		in, origin, err := cluster.Reader{Stdin: cmd.InOrStdin(), Namespace: o.source.Namespace, Kinds: o.source.Kinds}.Read(o.manifests...)
-		if err != nil {
-			return warnings, fmt.Errorf("--apply: %w", err)
-		}
-		o.scenario.Apply = slices.DeleteFunc(slices.Collect(in.Cluster.All()), cluster.Implied)
-		// These files are not meant to be a whole cluster.
-		warnings = origin.WarningsExcept(cluster.WarnMissingKinds, cluster.WarnNoController)
-		if len(o.scenario.Apply) == 0 {
-			return warnings, errors.New(strings.Join(append([]string{"--apply: " + origin.Name + " holds nothing that scheduling reads"},
-				warnings.WarningTexts...), "\n"))
-		}
-	}
-	if path := o.scenario.ConfigFile; path != "" {
-		if o.scenario.Config, err = source.ReadConfig(path); err != nil {
-			return warnings, fmt.Errorf("--config: %w", err)
-		}
-	}
-	return warnings, nil
+func sameFile(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
 }
 
 func (o *whatIfOptions) answer(cmd *cobra.Command, src *opened) (*rerun.WhatIf, error) {
@@ -162,7 +163,10 @@ func (o *whatIfOptions) answer(cmd *cobra.Command, src *opened) (*rerun.WhatIf, 
 		if err != nil {
 			return nil, err
 		}
-		return o.scenario.Settle(cmd.Context(), base, src.Origin())
+		return recording(o.traceOut, func(record func(*trace.Session) error) (*rerun.WhatIf, error) {
+			o.scenario.From, o.scenario.Record = src.ID, record
+			return o.scenario.Settle(cmd.Context(), base, src.Origin())
+		})
 	}
 	if !src.Recorded {
 		return nil, errors.New("--sessions picks recorded sessions, and a re-run has none")

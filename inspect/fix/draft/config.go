@@ -2,6 +2,7 @@ package draft
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,19 +31,11 @@ func (d *Draft) EditConfig(what string, change func(Config)) {
 		setup.Config = cluster.TrimConfig(setup.Config)
 		d.configIsCut = !cluster.ConfigIsWhole(setup.Config)
 	}
-	var document yaml.Node
-	if yaml.Unmarshal([]byte(profile.ConfigText(*setup)), &document) != nil || len(document.Content) == 0 {
+	edited, err := Rewrite(profile.ConfigText(*setup), change)
+	if err != nil {
 		return // Volcano's parser is the more lenient. The edit then has no effect, and fails its trial.
 	}
-	change(Config{document.Content[0]})
-	var out strings.Builder
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	encoder.CompactSeqIndent()
-	if encoder.Encode(&document) != nil {
-		return
-	}
-	setup.Config = out.String()
+	setup.Config = edited
 
 	key := cmp.Or(setup.ConfigMap, helmConfigMap)
 	e := d.open(key)
@@ -75,6 +68,26 @@ func (d *Draft) RestartToReload(program cluster.Key) {
 
 // Config is a scheduler's configuration file, open for editing.
 type Config struct{ root *yaml.Node }
+
+// Rewrite returns a configuration file with a change made, and the rest as it was written.
+func Rewrite(file string, change func(Config)) (string, error) {
+	var document yaml.Node
+	if yaml.Unmarshal([]byte(file), &document) != nil || len(document.Content) == 0 {
+		return "", errors.New("the configuration is no YAML that can be edited")
+	}
+	change(Config{document.Content[0]})
+	var out strings.Builder
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	encoder.CompactSeqIndent()
+	err := encoder.Encode(&document)
+	return out.String(), err
+}
+
+// SetActions replaces the actions.
+func (c Config) SetActions(actions []string) {
+	c.editActions(func([]string) []string { return actions })
+}
 
 // PlaceAction adds or moves an action to where Volcano's own examples have it: after
 // allocate, which comes after enqueue.
@@ -131,6 +144,23 @@ func setPlain(node *yaml.Node, value string, path ...string) {
 		node = entry(node, key)
 	}
 	node.Kind, node.Tag, node.Style, node.Value = yaml.ScalarNode, "", 0, value
+}
+
+// Add puts a plugin at the end of the last tier, unless it is in one.
+func (c Config) Add(plugin string) {
+	tiers := entry(c.root, "tiers")
+	if len(tiers.Content) == 0 {
+		*tiers = yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{{}}}
+	}
+	var plugins *yaml.Node
+	for _, tier := range tiers.Content {
+		plugins = entry(tier, "plugins")
+		if slices.ContainsFunc(plugins.Content, func(node *yaml.Node) bool { return entry(node, "name").Value == plugin }) {
+			return
+		}
+	}
+	*plugins = yaml.Node{Kind: yaml.SequenceNode, Content: append(plugins.Content, &yaml.Node{})}
+	setPlain(plugins.Content[len(plugins.Content)-1], plugin, "name")
 }
 
 // Remove takes a plugin out of every tier.
