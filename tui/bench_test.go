@@ -74,6 +74,9 @@ func BenchmarkKey(b *testing.B) {
 		{"continue-far", []string{at(0), "enter", ":break open", "enter", ":break job=" + lastJob + " job-status", "enter"}, []string{"c", "C"}},
 		{"continue-far-by-name", []string{at(0), "enter", ":break open", "enter", ":break pod=" + lastPod, "enter"}, []string{"c", "C"}},
 		{"table", []string{choice(0), "enter"}, []string{"t", "right", "r", "G", "esc"}},
+		{"watch", []string{middle, "enter", ":watch queue.allocated.cpu", "enter", "c"}, []string{"c", "c", "C", "C"}},
+		{"yaml", []string{middle, "enter"}, []string{"y", "y", "y", "y", "esc"}},
+		{"complete", []string{middle, "enter", ":p pods['"}, []string{"x", "backspace"}},
 		{"filter-pods", []string{middle, "enter", "6", "/"}, []string{"4", "2", "backspace", "backspace"}},
 		{"overview", []string{":overview", "enter", "5"}, []string{"G", "pgup", "g", "pgdown"}},
 	} {

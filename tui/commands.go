@@ -24,6 +24,9 @@ type command struct {
 func (m *model) commandList() []command {
 	plain := func(run func()) func(_, _ string) { return func(_, _ string) { run() } }
 	return []command{
+		{[]string{"print", "p"}, "EXPR", "print an expression as of this step, such as pod.spec or queue/test.deserved", m.printCommand},
+		{[]string{"display"}, "[EXPR]", "keep its value in view, or stop doing so; with none, clear them all", m.displayCommand},
+		{[]string{"watch"}, "EXPR", "set a watchpoint: c and C stop where the value changes", m.watchCommand},
 		{[]string{"break", "b"}, "TERM... [if EXPR]", "set a breakpoint; with no terms, list them", m.breakCommand},
 		{[]string{"clear"}, "[N]", "clear one breakpoint, or all", m.clearCommand},
 		{[]string{"hits"}, "[TERM...]", "list where the terms, or the breakpoints, stop in all sessions", m.hitsCommand},
@@ -76,10 +79,12 @@ func (m *model) completeCommand(line string) string {
 	switch {
 	case !hasArgs:
 		return completion(name, m.commandNames()...)
+	case slices.Contains([]string{"print", "p", "display", "watch"}, name):
+		return m.completeExpression(args)
 	case name != "break" && name != "b" && name != "hits":
 		return m.completeName(name, word)
-	case slices.Contains(strings.Fields(args), "if"):
-		return ""
+	case slices.Contains(strings.Fields(args), "if"), strings.HasPrefix(args, "watch "):
+		return m.completeExpression(word)
 	case keyed:
 		return m.completeName(strings.TrimSuffix(key, "!"), value)
 	}

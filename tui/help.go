@@ -40,7 +40,7 @@ func (m *model) showHelp() {
 		}
 	}
 	topics = slices.Insert(topics, 1, keyHelp("Everywhere", slices.Concat(m.commonKeys(), m.paneKeys())))
-	topics = append(topics, m.commandHelp(), breakpointHelp, markHelp)
+	topics = append(topics, m.commandHelp(), breakpointHelp, expressionHelp, markHelp)
 	m.togglePage("Help", "Of two keys, the second does the reverse.", func(width int) []draw.Line { return writeHelp(topics, width) })
 }
 
@@ -73,7 +73,7 @@ func writeHelp(topics []topic, width int) []draw.Line {
 	}
 	const gap = 4
 	width = (width - gap) / 2
-	split := len(topics) - 3
+	split := len(topics) - 4
 	left, right := writeTopics(topics[:split], width), writeTopics(topics[split:], width)
 	lines := make([]draw.Line, max(len(left), len(right)))
 	copy(lines, left)

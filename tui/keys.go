@@ -87,6 +87,8 @@ func (m *model) commonKeys() []binding {
 		{keys: "space", help: "hold a live view, or let it go on", run: m.toggleHold},
 		{keys: "m '", label: "m '", help: "set or clear a bookmark here; go to the next one", run: m.toggleBookmark, reverse: m.nextBookmark},
 		{keys: "Y", help: "copy the command that opens this step again", run: m.copyReopening},
+		{keys: "y", help: "YAML of the selected row or of the step's subject, with the session's figures", run: m.showYAML},
+		{keys: "w", help: "go to the step that last changed the selected row, or what was just printed", run: m.lastChange},
 		{keys: "i", help: "show the source, its warnings and the scheduler's configuration", run: m.showSource},
 		{keys: "?", help: "show this help", run: m.showHelp},
 		{keys: "q", help: "quit", run: m.quit},

@@ -40,6 +40,8 @@ type model struct {
 	query   step.Query
 	notice  notice
 	work    work
+	looked  lookedAt
+	display display
 
 	width, height int
 	background    draw.Background
@@ -140,6 +142,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			m.paint(draw.Light)
 		}
 	}
+	m.refreshDisplay()
 	return m, m.started()
 }
 

@@ -15,12 +15,13 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-var monkeyKeys = strings.Fields(`n n N s s s s S o O c c C t t e d d v y i b B x r f z ] [ } { . , ? + - j k h l g G 1 2 3 4 5 6 7 8
+var monkeyKeys = strings.Fields(`n n N s s s s S o O c c C t t e d d v y y w w i b B x r f z ] [ } { . , ? + - j k h l g G 1 2 3 4 5 6 7 8
 	enter enter enter esc esc tab up down left right pgup pgdown`)
 
 var monkeyLines = []string{
 	":break filter", ":break attempt", ":break reject", ":break 训练", ":clear", ":clear 9", ":step 40", ":step 0", ":session first", ":session 99",
 	":job nobody", ":pods", ":sessions", ":queue default", ":node \x1b[2J", ":", "/gpu", "/训练", "/",
+	":p task", ":p node.idle", ":p '\\x1b[2J训练'", ":p nodes", ":display step", ":display", ":watch queue/default.figures", ":watch pod.node",
 }
 
 // Whatever is pressed, at any size, the screen is filled exactly.

@@ -69,7 +69,9 @@ func (m *model) lines() []draw.Line {
 	if m.session == nil {
 		lines[1] = draw.Bad.Text(" " + m.timeline.Lost).Cut(m.width)
 	} else {
-		s, area := m.top(), draw.Rect{Y: headerLines, Width: m.width, Height: m.height - headerLines - 1}
+		values := m.displayLines()
+		s, area := m.top(), draw.Rect{Y: headerLines, Width: m.width, Height: m.height - headerLines - len(values) - 1}
+		copy(lines[area.Y+area.Height:], values)
 		lines[1] = draw.Join(draw.Space(1), s.heading(m.width-1)).Cut(m.width)
 		copy(lines[headerLines:], s.board.Draw(area, s.layout(area)))
 	}

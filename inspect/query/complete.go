@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
@@ -32,17 +33,26 @@ func Complete(s *Scope, step int, typed string) []string {
 	if !isReference {
 		return finish(path, variableNames(), "")
 	}
-	var names []string
+	return finish(name, s.namesBeginning(kind, name), "")
+}
+
+// namesBeginning lists the first few objects of a kind whose names begin so, with their namespace or without.
+func (s *Scope) namesBeginning(kind, begun string) (names []string) {
+	const most = 100
+	namespace, bare, qualified := strings.Cut(begun, "/")
 	for _, k := range s.kindsCalled(kind) {
 		for o := range s.session.Input.Cluster.Of(k).All() {
-			if strings.HasPrefix(o.GetName(), name) {
+			switch {
+			case len(names) == most:
+				return names
+			case strings.HasPrefix(o.GetName(), begun):
 				names = append(names, o.GetName())
-			} else if strings.HasPrefix(name, o.GetNamespace()) || strings.HasPrefix(o.GetNamespace(), name) {
-				names = append(names, o.GetNamespace()+"/"+o.GetName())
+			case qualified && o.GetNamespace() == namespace && strings.HasPrefix(o.GetName(), bare), strings.HasPrefix(o.GetNamespace(), begun):
+				names = append(names, cluster.NameOf(o))
 			}
 		}
 	}
-	return finish(name, names, "")
+	return names
 }
 
 // namesIn lists the fields or the keys of what a path leads to.
@@ -72,7 +82,9 @@ func (p part) names() (names []string) {
 	}
 	for _, field := range typeInfoOf(p.shape.t).promoted {
 		if inner, err := p.own(field); err == nil && inner.v.IsValid() {
-			names = append(names, inner.names()...)
+			for _, name := range inner.names() {
+				names = lists.AppendNew(names, name)
+			}
 		}
 	}
 	return names

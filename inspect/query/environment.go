@@ -18,7 +18,7 @@ import (
 var environment = sync.OnceValue(func() *cel.Env {
 	options := []cel.EnvOption{
 		cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), ext.TwoVarComprehensions(),
-		cel.Function("quantity", cel.Overload("quantity_string", []*cel.Type{cel.StringType}, cel.DoubleType, cel.UnaryBinding(parseQuantity))),
+		cel.Function("quantity", cel.Overload("quantity_string", []*cel.Type{cel.StringType}, cel.DynType, cel.UnaryBinding(parseQuantity))),
 		reducer("sum", types.IntZero, add), reducer("min", nil, extreme(types.IntNegOne)), reducer("max", nil, extreme(types.IntOne)),
 	}
 	for _, v := range variables {

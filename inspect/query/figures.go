@@ -137,6 +137,10 @@ func (nodeFigures) fields() []field {
 		room("releasing", true, func(n state.Node) cluster.Resources { return n.Releasing }),
 		room("pipelined", true, func(n state.Node) cluster.Resources { return n.Pipelined }),
 		room("allocatable", false, func(n state.Node) cluster.Resources { return n.Allocatable }),
+		fact("fault", func(f *frame, n nodeFigures) string {
+			node, _ := rowOf(f, &f.state().Nodes, string(n))
+			return node.Fault
+		}).ifSet(),
 	}
 }
 
@@ -206,13 +210,12 @@ type operationDetail struct{ *trace.Step }
 
 func (operationDetail) fields() []field {
 	return []field{
-		fact("request", func(_ *frame, d operationDetail) cluster.Resources { return d.Request }),
 		figure("share", func(f *frame, d operationDetail) (float64, error) {
 			if !f.survey().shared {
 				return 0, errNoShares
 			}
 			return d.Share, nil
 		}),
-		fact("for", func(_ *frame, d operationDetail) string { return d.For }).ifSet(),
+		fact("recorded", func(_ *frame, d operationDetail) *trace.Step { return d.Step }).asInline(),
 	}
 }

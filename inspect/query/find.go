@@ -10,7 +10,8 @@ import (
 	"github.com/vcdebug/vcdebug/internal/text"
 )
 
-func isMistake(err error) bool {
+// IsMistake reports whether an error is the expression's, and not about what a session lacks.
+func IsMistake(err error) bool {
 	return err != nil && !errors.Is(err, ErrAbsent) && !errors.Is(err, ErrUnknown)
 }
 

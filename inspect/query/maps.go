@@ -116,7 +116,7 @@ func (f *frame) orMisspeltField(err error, in keyed, name string) error {
 	if dot := strings.LastIndexByte(name, '.'); dot > 0 {
 		if object, shorter := in.find(f, name[:dot]); shorter == nil {
 			return shapeOf(object.Type(), name[:dot]).noField(name[dot+1:])
-		} else if isMistake(shorter) {
+		} else if IsMistake(shorter) {
 			return shorter
 		}
 	}

@@ -103,32 +103,24 @@ func (v Value) inUnits() string {
 	return ""
 }
 
-// With returns a mapping with one more key, whose value is that of some JSON.
-func (v Value) With(key string, encoded []byte) (Value, error) {
-	var document yaml.Node
-	if err := yaml.Unmarshal(encoded, &document); err != nil {
-		return v, err
-	}
-	v.keys, v.items = append(slices.Clip(v.keys), key), append(slices.Clip(v.items), valueOfNode(document.Content[0]))
-	return v, nil
-}
-
-func valueOfNode(node *yaml.Node) (v Value) {
-	switch node.Kind {
-	case yaml.MappingNode:
-		v.kind = mappingValue
-		for pair := range slices.Chunk(node.Content, 2) {
-			v.put(pair[0].Value, valueOfNode(pair[1]))
+// Cut returns as many of the first items as have about that many values in all, with a note if that is not all of them.
+func (v Value) Cut(values int) Value {
+	for i, item := range v.items {
+		if values -= item.size(); values < 0 && i > 0 {
+			v.note = fmt.Sprintf("the first %d of %d", i, len(v.items))
+			v.items = v.items[:i]
+			break
 		}
-	case yaml.SequenceNode:
-		v.kind = listValue
-		for _, item := range node.Content {
-			v.items = append(v.items, valueOfNode(item))
-		}
-	default:
-		_ = node.Decode(&v.scalar) // Any scalar of JSON decodes.
 	}
 	return v
+}
+
+func (v Value) size() int {
+	size := 1
+	for _, item := range v.items {
+		size += item.size()
+	}
+	return size
 }
 
 // MarshalJSON keeps the order of keys. What is unknown is "unknown", and no limit is null.

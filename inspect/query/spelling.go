@@ -28,7 +28,7 @@ type source struct {
 // patterns are compiled on first use, which spares the program's start.
 var patterns = sync.OnceValue(func() (p struct{ token, amount, name, resource, label *regexp.Regexp }) {
 	const quoted = `[rR](?:'[^']*'|"[^"]*")|'''.*?'''|""".*?"""|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"`
-	p.token = regexp.MustCompile(`^(?s:` + quoted + `|\d+\.\d\w*|\w+|.)`)
+	p.token = regexp.MustCompile(`^(?s:` + quoted + `|[=!<>]=|\d+\.\d\w*|\w+|.)`)
 	p.amount = regexp.MustCompile(`^\d+(\.\d+)?([KMGTPE]i|[mkMGT])$`)
 	p.name = regexp.MustCompile(`^/[a-z0-9][\w.-]*`)
 	p.resource = regexp.MustCompile(`^\.([a-z0-9-]+(\.[a-z0-9-]+)+/[\w.-]*\w|ephemeral-storage|hugepages-\w+|attachable-volumes-[a-z.-]*[a-z])`)
@@ -75,8 +75,9 @@ func shorthand(word, rest string, isField bool) (plain string, length int) {
 		}
 	case isField:
 	case patterns().amount.MatchString(word):
-		quantity := resource.MustParse(word)
-		return strconv.FormatFloat(quantity.AsFloat64Slow(), 'e', -1, 64), len(word)
+		quantity, _ := resource.ParseQuantity(word) // The pattern admits nothing else.
+		// As a plain double, CEL would refuse to compare it with an int.
+		return "dyn(" + strconv.FormatFloat(quantity.AsFloat64Slow(), 'e', -1, 64) + ")", len(word)
 	case patterns().name.MatchString(rest):
 		return reference(word, rest)
 	}
@@ -160,7 +161,7 @@ func (s *source) complaint(issues *cel.Issues) error {
 		return errors.New(message)
 	case rest == "":
 		return errors.New("the expression is not finished")
-	case strings.HasPrefix(rest, "=") && !strings.HasPrefix(rest, "=="):
+	case patterns().token.FindString(rest) == "=":
 		message = "to compare, write =="
 	}
 	return fmt.Errorf("at column %d, %q: %s", utf8.RuneCountInString(s.typed[:at])+1, patterns().token.FindString(s.typed[at:]), message)

@@ -28,6 +28,7 @@ func (stepView) fields() []field {
 		fact("point", func(_ *frame, s stepView) trace.Point { return s.Point }).ifSet(),
 		fact("outcome", func(_ *frame, s stepView) trace.Outcome { return s.Outcome }).ifSet(),
 		fact("verdicts", func(_ *frame, s stepView) []trace.Verdict { return s.Verdicts }).ifSet(),
+		fact("derived", func(_ *frame, s stepView) bool { return s.Derived }).ifSet(),
 		detail,
 	}
 }
@@ -62,8 +63,7 @@ func (choiceDetail) fields() []field {
 			}
 			return d.Score, nil
 		}),
-		fact("ties", func(_ *frame, d choiceDetail) int32 { return d.Ties }),
-		fact("unscored", func(_ *frame, d choiceDetail) bool { return d.Unscored }),
+		fact("recorded", func(_ *frame, d choiceDetail) *trace.Choice { return d.Choice }).asInline(),
 	}
 }
 
@@ -143,7 +143,7 @@ func (t scoreTable) keys(*frame) ([]string, error) {
 
 func (t scoreTable) partial() error {
 	if t.Scope == trace.ScopeBest {
-		return unknown("the other nodes are unknown: an abridged session records only the best; t computes them again")
+		return unknown("the other nodes are unknown: an abridged session records only the best, though the stepper's table computes the rest")
 	}
 	return nil
 }
@@ -165,7 +165,7 @@ func (scoreRow) fields() []field {
 	return []field{
 		figure("total", func(_ *frame, r scoreRow) (float64, error) { return r.Total, r.unscored() }),
 		figure("parts", func(_ *frame, r scoreRow) (map[string]float64, error) {
-			if r.Scores != nil && slices.Equal(r.table.Scorers, []string{"total"}) {
+			if r.Scores != nil && r.table.TotalOnly() {
 				return nil, unknown("the parts of a score are unknown: a capture sees only totals")
 			}
 			parts := map[string]float64{}
@@ -174,6 +174,7 @@ func (scoreRow) fields() []field {
 			}
 			return parts, r.unscored()
 		}),
+		fact("derived", func(_ *frame, r scoreRow) bool { return r.table.Derived }).ifSet(),
 		fact("fit", func(_ *frame, r scoreRow) trace.Fit { return r.Fit }),
 		fact("refusal", func(_ *frame, r scoreRow) trace.Refusal { return r.Refusal }).ifSet(),
 	}

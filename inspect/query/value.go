@@ -171,7 +171,7 @@ func (p part) copyObject(brief bool) (Value, error) {
 			continue
 		}
 		for i, key := range value.keys {
-			if !slices.Contains(object.keys, key) {
+			if typeInfoOf(p.shape.t).named(key) == nil {
 				object.put(key, value.items[i])
 			}
 		}

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"context"
 	"slices"
 	"strconv"
 	"strings"
@@ -105,13 +106,13 @@ func (e *Expr) About(subjects Subjects) (*Expr, error) {
 			continue
 		}
 		before, after := typed[:u.offset], typed[u.offset+len(u.name):]
-		typed = before + Reference(u.name, u.subject(subjects), after)
+		typed = before + refer(u.name, u.subject(subjects), after)
 	}
 	return Compile(typed)
 }
 
-// Reference returns the expression for an object, such as a "queue", followed by rest.
-func Reference(variable, name, rest string) string {
+// refer returns the expression for an object, such as a "queue", followed by rest.
+func refer(variable, name, rest string) string {
 	short, long := variable+"/"+name+rest, variable+"s["+strconv.Quote(name)+"]"+rest
 	if spellOut(short).String() == spellOut(long).String() {
 		return short
@@ -119,11 +120,29 @@ func Reference(variable, name, rest string) string {
 	return long
 }
 
+// Subjects returns an object as a subject, with the others that it belongs to at a step.
+func (s *Scope) Subjects(key cluster.Key, step int) (subjects Subjects) {
+	f := s.frame(context.Background(), step)
+	switch name := qualified(key); key.Kind {
+	case cluster.KindPod:
+		pod, _ := placement(name).now(f) // What is not known stays empty.
+		subjects = Subjects{Job: pod.Job, Pod: name, Node: pod.Node}
+	case cluster.KindPodGroup:
+		subjects.Job = name
+	case cluster.KindQueue:
+		return Subjects{Queue: name}
+	case cluster.KindNode:
+		return Subjects{Node: name}
+	}
+	subjects.Queue = jobFigures(subjects.Job).now(f).Queue
+	return subjects
+}
+
 // ReferenceTo returns the expression for any object.
 func ReferenceTo(key cluster.Key) string {
 	name := qualified(key)
 	if variable := viewNames[key.Kind]; variable != "" {
-		return Reference(variable, name, "")
+		return refer(variable, name, "")
 	}
 	return "objects[" + strconv.Quote(strings.ToLower(string(key.Kind))+"/"+name) + "]"
 }

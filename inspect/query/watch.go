@@ -60,7 +60,7 @@ func (e *Expr) Watchable() error {
 
 // Earlier yields the sessions before one, the latest first. It is asked only
 // for as many as it takes to find a value that is known. It may be nil.
-type Earlier = iter.Seq2[*Scope, error]
+type Earlier = iter.Seq[*Scope]
 
 // stretch is the steps through which an expression keeps a value.
 type stretch struct {
@@ -117,10 +117,7 @@ func (e *Expr) compareEarlier(ctx context.Context, earlier Earlier, now Value, f
 		return nil
 	}
 	left := mostSessionsUnknown
-	for s, err := range earlier {
-		if err != nil {
-			return err
-		}
+	for s := range earlier {
 		for step := s.End(); step >= -1 && now.kind != unknownValue; {
 			was, err := e.stretchAt(ctx, s, step)
 			if err != nil {

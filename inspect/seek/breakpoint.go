@@ -79,6 +79,9 @@ var conditionMark = regexp.MustCompile(`(^|\s)if(\s|$|\()`)
 // a condition may follow. It refuses those that no step of any session can meet.
 func ParseBreakpoint(line string) (Breakpoint, error) {
 	line = strings.TrimSpace(line)
+	if expression, watches := strings.CutPrefix(line+" ", "watch "); watches {
+		return parseWatch(expression)
+	}
 	head, condition, conditional := line, "", false
 	if at := conditionMark.FindStringSubmatchIndex(line); at != nil {
 		head, condition, conditional = line[:at[0]], strings.TrimSpace(line[at[4]:]), true

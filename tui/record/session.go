@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/query"
 	"github.com/vcdebug/vcdebug/inspect/seek"
 	"github.com/vcdebug/vcdebug/inspect/state"
 	"github.com/vcdebug/vcdebug/inspect/step"
@@ -21,6 +22,7 @@ type Session struct {
 	Ref Ref
 	*step.Tree
 	State *state.State
+	Scope *query.Scope
 
 	history   trace.History
 	inspector *inspect.Inspector
@@ -40,6 +42,7 @@ func (t *Timeline) Load(r Ref, near *Session) (*Session, error) {
 	s := &Session{Ref: r, Tree: step.NewTree(session), history: h, owners: map[string]string{}}
 	s.inspector, s.unprepared = seek.InspectorOf(session, h, near.index())
 	s.State = state.New(session, s.index())
+	s.Scope = query.NewScope(session, s.Tree, func() *state.State { return s.State })
 	for row := 0; s.inspector != nil && row < s.State.Jobs.Len(); row++ {
 		job := s.State.Jobs.Name(row)
 		s.owners[job] = seek.OwnerOf(s.inspector, job)
