@@ -41,8 +41,14 @@ nothing changes.`,
 
 func addBreakFlag(cmd *cobra.Command) *tui.Options {
 	view := new(tui.Options)
-	cmd.Flags().StringArrayVar(&view.Breakpoints, "break", nil,
-		"Run to a breakpoint with these `terms`, such as 'job=lab/train discard'; repeatable")
+	add := func(prefix string) func(string) error {
+		return func(value string) error {
+			view.Breakpoints = append(view.Breakpoints, prefix+value)
+			return nil
+		}
+	}
+	cmd.Flags().Func("break", "Run to a breakpoint with these `terms`, such as 'job=lab/train discard'; repeatable", add(""))
+	cmd.Flags().Func("watch", "Run to where this `expression` changes, such as queue/default.deserved.cpu; repeatable", add("watch "))
 	cmd.Flags().IntVar(&view.Step, "step", 0, "Open the stepper at the step of this `number`")
 	return view
 }

@@ -37,7 +37,7 @@ never changes the cluster.`,
 	}
 	addGroup(root, "Find out why:", newExplainCommand(), newPendingCommand(), newQueuesCommand())
 	addGroup(root, "Try things:", newWhatIfCommand(), newSimulateCommand(), newDemoCommand())
-	addGroup(root, "Record and step through:", newSnapshotCommand(), newReplayCommand(), newAttachCommand(), newTraceCommand())
+	addGroup(root, "Record and step through:", newSnapshotCommand(), newReplayCommand(), newAttachCommand(), newGetCommand(), newTraceCommand())
 	root.AddCommand(newVersionCommand())
 	root.InitDefaultCompletionCmd()
 	for _, cmd := range root.Commands() {

@@ -107,6 +107,9 @@ func TestNoOutputHoldsASecret(t *testing.T) {
 			mustPrint(t, "%s %s -v", command, source)
 			mustPrint(t, "%s %s -o json", command, source)
 		}
+		for _, expression := range []string{"objects.map(o,objects[o])", "[session,session.config]"} {
+			mustPrint(t, "get -e %s %s", expression, source)
+		}
 		mustPrint(t, "whatif --config plain.conf -o json %s", source)
 		mustPrint(t, "snapshot - %s", source)
 		mustPrint(t, "snapshot - --redact --scheduler-conf plain.conf %s", source)
