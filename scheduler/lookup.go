@@ -15,11 +15,24 @@ import (
 	"github.com/vcdebug/vcdebug/scheduler/vector"
 )
 
-// JobPods returns, by name, the pods that the scheduler counts for a job,
+// JobPods returns, by name, the scheduler's pods of a job,
 // which is a PodGroup's "namespace/name". The PodGroup need not exist.
 func (s *Scheduler) JobPods(job string) []*cluster.Pod {
+	group := s.index.Group(cluster.SplitName(job))
+	if group == nil {
+		return nil
+	}
+	pods := append(objectsOf(group.Pods), objectsOf(group.Unseen)...)
+	if len(group.Unseen) > 0 {
+		slices.SortFunc(pods, func(a, b *cluster.Pod) int { return strings.Compare(a.Name, b.Name) })
+	}
+	return pods
+}
+
+// UnseenPods returns those of [Scheduler.JobPods] that the release leaves out of its sessions.
+func (s *Scheduler) UnseenPods(job string) []*cluster.Pod {
 	if group := s.index.Group(cluster.SplitName(job)); group != nil {
-		return objectsOf(group.Pods)
+		return objectsOf(group.Unseen)
 	}
 	return nil
 }

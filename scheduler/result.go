@@ -102,7 +102,7 @@ func resultOf(ssn *session.Session) *Result {
 			Running: by[taskstatus.Running], Succeeded: by[taskstatus.Succeeded], Failed: by[taskstatus.Failed],
 		}
 		if by[taskstatus.Pending]+by[taskstatus.Allocated]+by[taskstatus.Pipelined] > 0 {
-			r.addWaiting(&r.Jobs[i], job)
+			r.addWaiting(&r.Jobs[i], job, !ssn.Profile.NeverNominates)
 		}
 		if job.Unlucky {
 			r.Unlucky = append(r.Unlucky, job.Name)
@@ -111,7 +111,7 @@ func resultOf(ssn *session.Session) *Result {
 	return r
 }
 
-func (r *Result) addWaiting(outcome *JobOutcome, job *session.Job) {
+func (r *Result) addWaiting(outcome *JobOutcome, job *session.Job, nominates bool) {
 	outcome.Waiting = slices.Grow(outcome.Waiting, int(job.Counts.By[taskstatus.Pending]))
 	if job.Untouched() { // Making the tasks of a long backlog would cost as much as the session.
 		for _, pod := range job.Group.Pods {
@@ -127,7 +127,7 @@ func (r *Result) addWaiting(outcome *JobOutcome, job *session.Job) {
 	for _, t := range job.Tasks(unbound) {
 		waiting := WaitingPod{Pod: t.Pod.Pod, Refused: t.Refused}
 		if t.Tried.Node != nil {
-			waiting.Node, waiting.Pipelined, waiting.Nominate = t.Tried.Node.Name(), t.Tried.Kind == trace.KindPipeline, t.Nominate
+			waiting.Node, waiting.Pipelined, waiting.Nominate = t.Tried.Node.Name(), t.Tried.Kind == trace.KindPipeline, t.Nominate && nominates
 		}
 		if t.Status == taskstatus.Pipelined {
 			r.Pipelined = append(r.Pipelined, Placement{waiting.Pod, waiting.Node})

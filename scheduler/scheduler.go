@@ -65,7 +65,9 @@ func ParseConfig(setup cluster.Setup) (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	parsed, err := config.Parse(profile.ConfigText(setup), Features().Without(p.Lacks))
+	parsed, err := config.Parse(profile.ConfigText(setup), config.Dialect{
+		Program: p.Program(), Features: Features(), Lacks: p.Lacks, SkipsUnknownActions: p.SkipsUnknownActions,
+	})
 	if err == nil && p.OnlyActions != nil {
 		parsed.Actions = p.OnlyActions
 	}

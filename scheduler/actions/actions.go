@@ -134,11 +134,15 @@ func newAgenda(s *session.Session) *agenda {
 	}
 }
 
-func (a *agenda) add(job *session.Job) {
-	if a.jobs[job.Queue.ID] == nil {
-		a.jobs[job.Queue.ID] = session.NewPriorityQueue(nil, a.s.CompareJobs)
-		a.queues.Push(job.Queue)
+func (a *agenda) addQueue(q *session.Queue) {
+	if a.jobs[q.ID] == nil {
+		a.jobs[q.ID] = session.NewPriorityQueue(nil, a.s.CompareJobs)
+		a.queues.Push(q)
 	}
+}
+
+func (a *agenda) add(job *session.Job) {
+	a.addQueue(job.Queue)
 	a.jobs[job.Queue.ID].Push(job)
 }
 

@@ -3,6 +3,7 @@ package actions
 import (
 	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
+	"github.com/vcdebug/vcdebug/trace"
 )
 
 // backfill places the pods that request nothing, whatever their queue says.
@@ -23,12 +24,21 @@ func backfill(s *session.Session, hooks ProbeHooks) {
 		work.jobs[q.ID] = session.InOrder(work.jobs[q.ID].Drain())
 	}
 	work.queues = session.InOrder(queues)
+	var stopper *session.Task
 	work.serve(func(_ *session.Queue, jobs *session.PriorityQueue[*session.Job]) bool {
 		for jobs.Len() > 0 {
 			job, failed := s.BeginTurn(jobs), false
-			for tasks := work.tasks[job]; tasks.Len() > 0; {
-				failed = !placeAlone(s, s.BeginTask(tasks), session.Backfilling) || failed
+			tasks := work.tasks[job]
+			for tasks.Len() > 0 && stopper == nil {
+				t := s.BeginTask(tasks)
+				failed = !placeAlone(s, t, session.Backfilling) || failed
+				if failed && s.Profile.MisfitEndsBackfill {
+					stopper = t
+				}
 				s.End()
+			}
+			if tasks.Len() > 0 {
+				s.Skip(trace.CodeBackfillStopped, stopper.Name)
 			}
 			s.End()
 			if failed {

@@ -39,10 +39,12 @@ func reachAt(point trace.Point) reach {
 // MayClaim reports whether t may evict at PointPreemptable or PointReclaimable. The
 // action need not be on, nor t's job admitted.
 func MayClaim(s *session.Session, point trace.Point, t *session.Task) bool {
-	if (&evictor{s: s}).neverPreempts(t) || t.Job.Size() > 0 && !s.JobStarving(t.Job) {
+	reclaims := reachAt(point) == otherQueues
+	mustStarve := t.Job.Size() > 0 && (!reclaims || !s.Profile.ReclaimsForAnyJob)
+	if (&evictor{s: s}).neverPreempts(t) || mustStarve && !s.JobStarving(t.Job) {
 		return false
 	}
-	return reachAt(point) != otherQueues || !s.Overused(t.Job.Queue) && s.Preemptive(t)
+	return !reclaims || !s.Overused(t.Job.Queue) && queueMayReclaim(s, t)
 }
 
 // Running is a task and the node that it is on.

@@ -113,7 +113,7 @@ func (e *evictor) gangTurn(
 }
 
 func (e *evictor) neverPreempts(t *session.Task) bool {
-	if ptr.Deref(t.Pod.Spec.PreemptionPolicy, "") != corev1.PreemptNever {
+	if ptr.Deref(t.Pod.Spec.PreemptionPolicy, "") != corev1.PreemptNever || e.s.Profile.PreemptionPolicyIgnored {
 		return false
 	}
 	e.s.Skip(trace.CodeNeverPreempts, "")
@@ -179,6 +179,9 @@ func (e *evictor) makeRoom(
 	statement *session.Statement, table *session.Table, t *session.Task, n *session.Node, victims []*session.Task, r reach,
 ) trace.Code {
 	before, line := len(statement.Steps()), e.s.VictimQueue(t, victims)
+	if r == otherQueues && e.s.Profile.ReclaimEvictsOneMore && line.Len() > 0 {
+		statement.Evict(line.Pop(), n, t)
+	}
 	// Reclaim has asked the queue already, whether it is Preemptive.
 	for !t.Pod.Fits(n.Future) || r != otherQueues && !e.s.Allocatable(t) {
 		if line.Len() == 0 {

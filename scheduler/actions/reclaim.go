@@ -7,6 +7,10 @@ import (
 
 // reclaim evicts other queues' pods for starving jobs, a whole queue at a time.
 func reclaim(s *session.Session, _ ProbeHooks) {
+	if s.Profile.ReclaimsPodByPod {
+		reclaimSingly(s)
+		return
+	}
 	e, work := newEvictor(s, trace.PointReclaimable), starving(s)
 	claim := func(statement *session.Statement, t *session.Task) bool {
 		if e.neverPreempts(t) || !s.Preemptive(t) {

@@ -129,6 +129,10 @@ func (c *Config) readArguments(feature *Feature, values map[string]any) Argument
 	arguments := Arguments{map[string]any{}}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		wanted, known := feature.Arguments.typeOf(key)
+		if c.dialect.lacksKey(feature.Name, key) {
+			c.warnOfLack(key, key+" for "+place)
+			continue
+		}
 		if !known {
 			c.warnOfKey(place, key, slices.Sorted(maps.Keys(feature.Arguments)))
 			continue

@@ -29,6 +29,7 @@ type Config struct {
 	// Warnings lists what Volcano would ignore, and what vcdebug does not model.
 	Warnings []trace.Warning
 
+	dialect         Dialect
 	features        Features
 	actionArguments map[string]Arguments
 }
@@ -61,15 +62,15 @@ type fileEntry struct {
 	Other     map[string]any `yaml:",inline"`
 }
 
-// Parse reads a configuration. It fails only where a Volcano with these features refuses the file.
-func Parse(content string, features Features) (*Config, error) {
+// Parse reads a configuration. It fails only where a Volcano of this dialect refuses the file.
+func Parse(content string, dialect Dialect) (*Config, error) {
 	if len(content) > MaxSize {
 		return nil, fmt.Errorf("it has %d bytes; the limit is %d", len(content), MaxSize)
 	}
-	c, err := parse(content, features)
+	c, err := parse(content, dialect)
 	// Warnings quote keys and are recorded, so they are those of the text that a trace holds.
 	if trimmed := cluster.TrimConfig(content); err == nil && trimmed != content {
-		if stored, err := parse(trimmed, features); err == nil {
+		if stored, err := parse(trimmed, dialect); err == nil {
 			c.Warnings = stored.Warnings
 		}
 	}
@@ -79,12 +80,12 @@ func Parse(content string, features Features) (*Config, error) {
 // quotedValue matches what the parser's errors repeat of the file.
 var quotedValue = regexp.MustCompile("(?s)(anchor )'.*'|(map key: ).*|`.*?`( into| as a)")
 
-func parse(content string, features Features) (*Config, error) {
+func parse(content string, dialect Dialect) (*Config, error) {
 	var f file
 	if err := yaml.Unmarshal([]byte(content), &f); err != nil {
 		return nil, errors.New(quotedValue.ReplaceAllString(err.Error(), "${1}${2}***${3}"))
 	}
-	c := &Config{features: features, actionArguments: map[string]Arguments{}}
+	c := &Config{dialect: dialect, features: dialect.known(), actionArguments: map[string]Arguments{}}
 	c.warnOfKeys("the file", f.Other, "actions", "tiers", "configurations", "metrics")
 	if err := errors.Join(c.readActions(f), c.readTiers(f.Tiers)); err != nil {
 		return nil, err
@@ -116,10 +117,14 @@ func (c *Config) readActions(f file) error {
 		name = strings.TrimSpace(name)
 		feature := c.features.Lookup(ActionKind, name)
 		switch {
-		case name == "":
+		case name == "" && !c.dialect.SkipsUnknownActions:
 			return errors.New(`actions: a name is empty; write them as "enqueue, allocate, backfill"`)
 		case feature == nil:
 			meant := cmp.Or(text.Near(name, c.features.names(ActionKind))...)
+			if c.dialect.SkipsUnknownActions {
+				c.skipAction(name, meant)
+				continue
+			}
 			unknown = append(unknown, UnknownAction{name, c.features.Lookup(ActionKind, meant)})
 		case !feature.Implemented:
 			c.warn(trace.CodeNotModelled, name, "the action %s is not modelled", name)

@@ -9,7 +9,9 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-func parse(text string) (*config.Config, error) { return config.Parse(text, scheduler.Features()) }
+func parse(text string) (*config.Config, error) {
+	return config.Parse(text, config.Dialect{Features: scheduler.Features()})
+}
 
 func plugin(entry string) string { return "actions: allocate\ntiers: [{plugins: [" + entry + "]}]" }
 
@@ -72,7 +74,7 @@ func TestParseWarnsOfWhatVolcanoIgnores(t *testing.T) {
 func TestFlagsAndArguments(t *testing.T) {
 	signature := config.Signature{"a": config.Int, "b": config.Int, "c": config.Int, "d": config.Bool}
 	features := append(scheduler.Features(), config.Feature{Kind: config.PluginKind, Name: "p", Implemented: true, Arguments: signature})
-	c, err := config.Parse(plugin(`{name: p, enablePredicate: false, arguments: {a: 5.0, b: "5", c: 5, d: "false"}}`), features)
+	c, err := config.Parse(plugin(`{name: p, enablePredicate: false, arguments: {a: 5.0, b: "5", c: 5, d: "false"}}`), config.Dialect{Features: features})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -89,7 +91,7 @@ func TestFlagsAndArguments(t *testing.T) {
 }
 
 func TestAReleaseDoesNotKnowWhatItLacks(t *testing.T) {
-	older := scheduler.Features().Without([]string{"reclaim", "capacity", "enablePreferredOrder"})
+	older := config.Dialect{Features: scheduler.Features(), Lacks: []string{"reclaim", "capacity", "enablePreferredOrder"}}
 	if _, err := config.Parse("actions: reclaim", older); err == nil {
 		t.Error("an action that the release lacks must refuse the file")
 	}

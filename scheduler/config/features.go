@@ -1,9 +1,6 @@
 package config
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -33,22 +30,8 @@ type Feature struct {
 	Check func(Arguments) []trace.Warning
 }
 
-// Features is what a release knows.
+// Features is what any release knows.
 type Features []Feature
-
-// Without returns the features less those, and the arguments, of the given names.
-func (all Features) Without(names []string) (kept Features) {
-	for _, feature := range all {
-		feature.Arguments = maps.Clone(feature.Arguments)
-		for _, name := range names {
-			delete(feature.Arguments, name)
-		}
-		if !slices.Contains(names, feature.Name) {
-			kept = append(kept, feature)
-		}
-	}
-	return kept
-}
 
 // Lookup returns the named feature, or nil.
 func (all Features) Lookup(kind FeatureKind, name string) *Feature {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -60,13 +61,22 @@ func (c *Config) readPlugin(entry fileEntry) (Plugin, error) {
 		case entry.Other[key] == nil:
 		case !isBool:
 			return plugin, fmt.Errorf("plugin %s: %s must be true or false, without quotes", entry.Name, key)
+		case key == hierarchyFlag && on && c.dialect.lacksKey(entry.Name, key):
+			c.warnOfLack(key, key+" for the plugin "+entry.Name)
 		case key == hierarchyFlag:
 			plugin.Hierarchy = on
 		case !on:
 			plugin.disabled = append(plugin.disabled, points...)
 		}
 	}
+	for _, lacked := range c.dialect.Lacks {
+		if flag, own := strings.CutPrefix(lacked, entry.Name+"/"); own {
+			plugin.disabled = append(plugin.disabled, flagPoints[flag]...)
+		}
+	}
 	switch feature := c.features.Lookup(PluginKind, entry.Name); {
+	case feature == nil && c.dialect.Features.Lookup(PluginKind, entry.Name) != nil:
+		c.warnOfLack(entry.Name, "the plugin "+entry.Name)
 	case feature == nil:
 		c.warn(trace.CodeNotModelled, entry.Name, "the plugin %q is unknown: stock Volcano skips it, but a custom build may have it%s",
 			entry.Name, Hint(entry.Name, c.features.names(PluginKind)))

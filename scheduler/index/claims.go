@@ -85,3 +85,16 @@ func (ix *Index) countsDriver(driver string) bool {
 	return driver != "rancher.io/local-path" && driver != "hostpath.csi.k8s.io" &&
 		!slices.Contains(ix.Input.Setup.IgnoredProvisioners, driver)
 }
+
+// leavesOut reports whether the release's cache drops pod for a claim that does not exist.
+func (ix *Index) leavesOut(pod *cluster.Pod) bool {
+	if !ix.Profile.ClaimlessPodsLeftOut {
+		return false
+	}
+	for name := range ClaimNames(pod) {
+		if ix.Input.Cluster.Claims().Get(pod.Namespace, name) == nil {
+			return true
+		}
+	}
+	return false
+}

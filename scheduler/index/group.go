@@ -8,6 +8,7 @@ import (
 
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/config"
 	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/scheduler/vector"
@@ -24,7 +25,9 @@ type Group struct {
 	Minimum              int32
 	Phase                vcscheduling.PodGroupPhase
 	Pods                 []*Pod
-	Counts               StatusCounts
+	// Unseen holds the pods that name it and that no session sees.
+	Unseen []*Pod
+	Counts StatusCounts
 	// Roles holds the roles that have a minimum, and RoleMinimum their sum.
 	Roles       []Role
 	RoleMinimum int32
@@ -103,8 +106,12 @@ func (ix *Index) newGroup(key groupKey, object *vcscheduling.PodGroup, pods []*P
 		g.Minimum, g.Phase = object.Spec.MinMember, unique.Make(object.Status.Phase).Value()
 		ix.readSpec(g, &object.Spec)
 	}
-	for _, pod := range pods {
-		g.count(pod)
+	if unseen := func(pod *Pod) bool { return pod.Unseen }; ix.Profile.ClaimlessPodsLeftOut {
+		g.Unseen = lists.Filter(pods, unseen)
+		g.Pods = slices.DeleteFunc(pods, unseen)
+	}
+	for _, pod := range g.Pods {
+		ix.count(g, pod)
 	}
 	g.HoldsMinResources = ix.Space.Covers(g.Held, g.MinResources)
 	return g
@@ -120,15 +127,11 @@ func (ix *Index) readSpec(g *Group, spec *vcscheduling.PodGroupSpec) {
 			g.RoleMinimum += spec.MinTaskMember[name]
 		}
 	}
-	if spec.NetworkTopology != nil {
-		g.Unmodelled = append(g.Unmodelled, config.FieldNetworkTopology)
-	}
-	if len(spec.SubGroupPolicy) > 0 {
-		g.Unmodelled = append(g.Unmodelled, config.FieldSubGroups)
-	}
+	g.noteUnmodelled(config.FieldNetworkTopology, spec.NetworkTopology != nil && !slices.Contains(ix.Profile.Lacks, config.FieldNetworkTopology))
+	g.noteUnmodelled(config.FieldSubGroups, len(spec.SubGroupPolicy) > 0 && !slices.Contains(ix.Profile.Lacks, config.FieldSubGroups))
 }
 
-func (g *Group) count(pod *Pod) {
+func (ix *Index) count(g *Group, pod *Pod) {
 	g.Counts.Count(pod.Initial, pod.BestEffort, 1)
 	if len(g.Roles) > 0 {
 		if role := RoleNamed(g.Roles, pod.Role()); role != nil {
@@ -143,7 +146,7 @@ func (g *Group) count(pod *Pod) {
 		return
 	}
 	g.Wanted.Add(pod.Request)
-	if gates := pod.Spec.SchedulingGates; len(gates) > 1 || len(gates) == 1 && gates[0].Name != queueAllocationGate {
+	if gates := pod.Spec.SchedulingGates; pod.gated && (len(gates) > 1 || gates[0].Name != queueAllocationGate || ix.Profile.AllocationGateUnknown) {
 		g.Gated.Add(pod.Request)
 	}
 	g.noteUnmodelled(config.FieldResourceClaims, len(pod.Spec.ResourceClaims) > 0)

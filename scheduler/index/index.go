@@ -26,6 +26,8 @@ type Index struct {
 	Loads []*Load
 	// Outside holds the nodes that the setup's NodeSelector leaves out.
 	Outside []*corev1.Node
+	// NotReady names the other nodes that the release leaves out.
+	NotReady []string
 	// Jobs holds the groups that have a PodGroup, by namespace and name.
 	Jobs []*Group
 	// Work is what making this version of the cluster and its index took, as a session counts work.
@@ -60,7 +62,7 @@ func sameView(a, b cluster.Setup) bool {
 func (ix *Index) apply(in cluster.Input, p *profile.Profile, delta cluster.Delta) *Index {
 	next := &Index{
 		Input: in, Profile: p, Space: ix.Space, Nodes: ix.Nodes, Loads: ix.Loads, Total: ix.Total, Outside: ix.Outside, Jobs: ix.Jobs,
-		groups: ix.groups, loads: ix.loads, noLoad: ix.noLoad,
+		NotReady: ix.NotReady, groups: ix.groups, loads: ix.loads, noLoad: ix.noLoad,
 	}
 	// Lists are copied and walked whole, but only what differs is made anew.
 	const perChange, perGroup = 40, 4
@@ -164,12 +166,12 @@ func (u *update) replacePod(old, pod *cluster.Pod) {
 	}
 }
 
-// revisitClaims re-reads unchanged pods whose attached volumes are now others.
+// revisitClaims re-reads unchanged pods whose attached volumes are now others, or that a claim brings into view.
 func (u *update) revisitClaims() {
 	before, after := u.old.Input.Cluster, u.next.Input.Cluster
 	for pod := range before.Pods().All() {
 		if HasClaims(pod.Spec) && after.Pods().Get(pod.Namespace, pod.Name) == pod &&
-			!slices.Equal(attachmentsOf(before, pod), attachmentsOf(after, pod)) {
+			(!slices.Equal(attachmentsOf(before, pod), attachmentsOf(after, pod)) || u.old.leavesOut(pod) != u.next.leavesOut(pod)) {
 			u.replacePod(pod, pod)
 		}
 	}
@@ -201,7 +203,7 @@ func (u *update) updateGroups() {
 	for key, edits := range u.groups {
 		var pods []*Pod
 		if old := u.old.groups[key]; old != nil {
-			pods = old.Pods
+			pods = append(slices.Clip(old.Pods), old.Unseen...)
 		}
 		pods = edits.applyTo(pods)
 		if object := objects.Get(key.namespace, key.name); object != nil || len(pods) > 0 {

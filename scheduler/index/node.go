@@ -81,13 +81,21 @@ func selected(node *corev1.Node, selector []string) bool {
 	})
 }
 
+func saysNotReady(c corev1.NodeCondition) bool {
+	return c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue
+}
+
 func (ix *Index) indexNodes(previous []*Node) {
 	c := ix.Input.Cluster
 	attachments := attachmentsByNode(c)
-	ix.Nodes, ix.Total, ix.Outside = make([]*Node, 0, c.Nodes().Len()), ix.Space.Zero(), nil
+	ix.Nodes, ix.Total, ix.Outside, ix.NotReady = make([]*Node, 0, c.Nodes().Len()), ix.Space.Zero(), nil, nil
 	for object := range c.Nodes().All() {
 		if !selected(object, ix.Input.Setup.NodeSelector) {
 			ix.Outside = append(ix.Outside, object)
+			continue
+		}
+		if ix.Profile.UnreadyNodesLeftOut && slices.ContainsFunc(object.Status.Conditions, saysNotReady) {
+			ix.NotReady = append(ix.NotReady, object.Name)
 			continue
 		}
 		for len(previous) > 0 && previous[0].Object.Name < object.Name {

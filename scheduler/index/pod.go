@@ -24,17 +24,29 @@ type Pod struct {
 	Spec *cluster.PodSpec
 	// Initial is its status before any session.
 	Initial taskstatus.Status
+	// Unseen is set if the release leaves the pod out of its sessions.
+	Unseen bool
+	// gated and roleLabelUnknown are as the release reads the pod.
+	gated, roleLabelUnknown bool
 	// Job is the name of its PodGroup, within its namespace.
 	Job string
 }
 
 // OnNode reports whether p occupies a node before any session.
 func (p *Pod) OnNode() bool {
-	return p.Node != "" && p.Initial != taskstatus.Succeeded && p.Initial != taskstatus.Failed
+	return p.Node != "" && !p.Unseen && p.Initial != taskstatus.Succeeded && p.Initial != taskstatus.Failed
 }
 
 // Gated reports whether scheduling gates hold p back.
-func (p *Pod) Gated() bool { return len(p.Spec.SchedulingGates) > 0 }
+func (p *Pod) Gated() bool { return p.gated }
+
+// Role returns the role that the scheduler reads on p.
+func (p *Pod) Role() string {
+	if p.roleLabelUnknown {
+		return p.Annotations[cluster.RoleAnnotation]
+	}
+	return p.Pod.Role()
+}
 
 // TaskPriority orders p among the pods of its job (api/job_info.go, NewTaskInfo).
 func (p *Pod) TaskPriority() int32 {
@@ -137,6 +149,8 @@ func (ix *Index) DemandOf(pod *cluster.Pod) *Demand {
 
 func (ix *Index) newPod(pod *cluster.Pod, shared map[*cluster.PodSpec]*Demand) *Pod {
 	indexed := &Pod{Pod: pod, Spec: ix.workable(pod), Initial: taskstatus.Of(pod), Job: pod.Group()}
+	indexed.gated, indexed.roleLabelUnknown = len(pod.Spec.SchedulingGates) > 0 && !ix.Profile.GatesUnknown, ix.Profile.RoleLabelUnknown
+	indexed.Unseen = ix.leavesOut(pod)
 	if pod.Resized() || HasClaims(pod.Spec) {
 		indexed.Demand = ix.demandOf(pod)
 		return indexed
@@ -150,7 +164,7 @@ func (ix *Index) newPod(pod *cluster.Pod, shared map[*cluster.PodSpec]*Demand) *
 }
 
 func (ix *Index) demandOf(pod *cluster.Pod) *Demand {
-	requests := pod.Requests()
+	requests := ix.requestsOf(pod)
 	d := &Demand{Request: ix.Space.Of(requests), Attachments: attachmentsOf(ix.Input.Cluster, pod)}
 	d.Request[vector.Pods] = 1
 	// Only Volcano takes volumes for a resource, so they never hold up another scheduler's pod.

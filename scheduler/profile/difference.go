@@ -50,6 +50,7 @@ func (p *Profile) rows() []row {
 		under("Configuration", p.Configuration.rows()),
 		under("Pods and nodes", p.Snapshot.rows()),
 		under("Queues", p.Queues.rows()),
+		under("Capacity", p.Capacity.rows()),
 		under("Turns and phases", p.Turns.rows()),
 		under("Victims and reclaim", p.Victims.rows()),
 		under("Preempt", p.Preempt.rows()),

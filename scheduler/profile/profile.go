@@ -21,6 +21,7 @@ type Profile struct {
 	Configuration
 	Snapshot
 	Queues
+	Capacity
 	Turns
 	Victims
 	Preempt

@@ -22,11 +22,11 @@ func (t *Table) DependsOnOtherNodes() bool { return len(t.followers) > 0 }
 
 // nominated returns the node that task was nominated for, if it passes.
 func (t *Table) nominated(task *Task) *Node {
-	if task.Pod.Status.NominatedNodeName == "" {
+	if task.Pod.Status.NominatedNodeName == "" || t.s.Profile.NominationIgnored {
 		return nil
 	}
 	n := t.s.NodeNamed(task.Pod.Status.NominatedNodeName)
-	if n == nil || !t.scope.has(n.ID) || !t.demand.Fits(n.Future) {
+	if n == nil || !t.scope.has(n.ID) || !t.demand.Fits(n.Future) || t.s.Profile.NominationNeedsIdle && !t.demand.Fits(n.Idle) {
 		return nil
 	}
 	t.catchUp()
@@ -41,7 +41,7 @@ func (t *Table) nominated(task *Task) *Node {
 
 // Filter tests every node of the table for task, and returns how many pass.
 func (t *Table) Filter(task *Task, errorCache PredicateErrorCache) int {
-	failedBefore := errorCache.of(task, len(t.fits))
+	failedBefore := errorCache.of(t.s, task)
 	var skipped bitset
 	if t.shape.mode >= Preempting {
 		skipped = task.ruledOut

@@ -63,7 +63,7 @@ func (s *Session) recordChangedQueues() {
 // Condition returns the condition that job's PodGroup gets, if any.
 func (s *Session) Condition(job *Job) vcscheduling.PodGroupConditionType {
 	switch {
-	case len(s.plugins.jobReporters) == 0 || job.Size() == 0 || s.crashedIn != "":
+	case len(s.plugins.jobReporters) == 0 || job.Size() == 0 && !s.Profile.PodlessConditions || s.crashedIn != "":
 		return ""
 	case s.plugins.jobReporters[0].impl.Scheduled(job):
 		return vcscheduling.PodGroupScheduled
@@ -75,6 +75,12 @@ func (s *Session) Condition(job *Job) vcscheduling.PodGroupConditionType {
 func (s *Session) finalPhase(job *Job) vcscheduling.PodGroupPhase {
 	by := &job.Counts.By
 	live, finished := by[taskstatus.Running]+by[taskstatus.Bound], by[taskstatus.Succeeded]+by[taskstatus.Failed]
+	if s.Profile.PhaseCountsPlaced {
+		live += by[taskstatus.Allocated] + by[taskstatus.Binding]
+	}
+	if s.Profile.PhaseIgnoresFailed {
+		finished -= by[taskstatus.Failed]
+	}
 	switch {
 	case by[taskstatus.Running] > 0 && s.Condition(job) == vcscheduling.PodGroupUnschedulableType:
 		return vcscheduling.PodGroupUnknown

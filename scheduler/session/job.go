@@ -20,10 +20,10 @@ type Queue struct {
 	// ID is its position in [Session.Queues].
 	ID   int
 	Jobs []*Job
+	// Open is set if it takes new work. That and Priority are as the release reads them.
+	Open     bool
+	Priority int32
 }
-
-// Open reports whether the queue takes new work.
-func (q *Queue) Open() bool { return q.Object.Status.State == vcscheduling.QueueStateOpen }
 
 // Reclaimable reports whether other queues may take its pods' room.
 func (q *Queue) Reclaimable() bool {
@@ -34,6 +34,10 @@ func (s *Session) openQueues() {
 	s.queues = make(map[string]*Queue, s.Cluster.Queues().Len())
 	for object := range s.Cluster.Queues().All() {
 		q := &Queue{Object: object, Name: object.Name, ID: len(s.Queues)}
+		q.Open = object.Status.State == vcscheduling.QueueStateOpen || s.Profile.QueueStateIgnored
+		if !s.Profile.QueuePriorityUnknown {
+			q.Priority = object.Spec.Priority
+		}
 		s.Queues, s.queues[q.Name] = append(s.Queues, q), q
 	}
 }

@@ -141,7 +141,7 @@ const (
 // CompareVictims puts the task that gives way to claimant first first, which is
 // the one that would be served last (framework/session_plugins.go, BuildVictimsPriorityQueue).
 func (s *Session) CompareVictims(claimant, a, b *Task) (int, Precedence) {
-	if a.Job.Queue != b.Job.Queue {
+	if a.Job.Queue != b.Job.Queue && !s.Profile.VictimsIgnoreQueues {
 		order, by := firstOpinion(s.plugins.victimQueueOrder, func(p VictimQueueOrderer) int {
 			return p.CompareVictimQueues(a.Job.Queue, b.Job.Queue, claimant.Job.Queue)
 		})
@@ -150,6 +150,10 @@ func (s *Session) CompareVictims(claimant, a, b *Task) (int, Precedence) {
 		}
 		served := s.rankQueues(b.Job.Queue, a.Job.Queue)
 		return served.order, Precedence{ByQueue, served.plugin}
+	}
+	if a.Job != b.Job && s.Profile.VictimsByWholeJobs {
+		served := s.rankJobs(b.Job, a.Job)
+		return served.order, Precedence{ByJob, served.plugin}
 	}
 	if a.Job != b.Job {
 		if order, by := s.opinionOnJobs(b.Job, a.Job); order != 0 {

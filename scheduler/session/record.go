@@ -37,6 +37,9 @@ func (s *Session) openRecord() {
 	for _, warning := range s.Config.Warnings {
 		s.Record("", &warning)
 	}
+	if nodes := s.Index.NotReady; len(nodes) > 0 {
+		s.Warn(trace.CodeNodesNotReady, "", "%s leaves out nodes that are not Ready: %s", s.Program(), text.List(nodes, 3))
+	}
 	for _, job := range s.Jobs {
 		for _, field := range job.Unmodelled() {
 			s.rec.add(trace.Event{Kind: trace.KindWarning, Queue: job.Queue.Name, Job: job.Name, Detail: &trace.Warning{

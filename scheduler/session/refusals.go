@@ -106,13 +106,13 @@ func (s *Session) NewPredicateErrorCache(action string) PredicateErrorCache {
 	return PredicateErrorCache{}
 }
 
-func (m PredicateErrorCache) of(t *Task, nodes int) bitset {
-	if m == nil || t.Role == "" {
+func (m PredicateErrorCache) of(s *Session, t *Task) bitset {
+	if m == nil || t.Role == "" && !s.Profile.ErrorCacheWithoutRole {
 		return nil
 	}
 	key := roleKey{t.Job, t.Role}
 	if m[key] == nil {
-		m[key] = newBitset(nodes)
+		m[key] = newBitset(len(s.Nodes))
 	}
 	return m[key]
 }

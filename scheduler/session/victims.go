@@ -119,6 +119,7 @@ func (v *VictimSelector) vote(claimant *Task) {
 	v.offered = blank(v.offered, len(v.candidates))
 	verdicts := v.s.rec.scratch[:0]
 	var abandoned uint8
+	afresh := true
 	for i, m := range v.voters {
 		verdict := trace.Verdict{Plugin: m.name, Tier: m.tier, Outcome: trace.NotAsked}
 		v.vetoes[i] = v.vetoes[i][:0]
@@ -135,7 +136,8 @@ func (v *VictimSelector) vote(claimant *Task) {
 			if verdict.Outcome == trace.Reject {
 				abandoned = m.tier
 			}
-			v.narrow(v.vetoes[i], m.tier)
+			v.narrow(v.vetoes[i], m.tier, afresh && v.tier == 0)
+			afresh = afresh && (v.tier == 0 || !v.s.Profile.FirstOfferIsFinal)
 		}
 		verdicts = append(verdicts, verdict)
 	}
@@ -158,9 +160,8 @@ func (v *VictimSelector) withdrawProtected() {
 	}
 }
 
-// narrow intersects the offer with a plugin's, or adopts that if there is none.
-func (v *VictimSelector) narrow(vetoes []trace.Code, tier uint8) {
-	adopt := v.tier == 0
+// narrow intersects the offer with a plugin's, or adopts that.
+func (v *VictimSelector) narrow(vetoes []trace.Code, tier uint8, adopt bool) {
 	v.tier = 0
 	for i, code := range vetoes {
 		v.offered[i] = code == "" && (adopt || v.offered[i])

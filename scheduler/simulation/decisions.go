@@ -25,6 +25,9 @@ func (c *pass) finishTransitions() {
 
 func (c *pass) carryOut(result *scheduler.Result) {
 	for _, bind := range result.Binds {
+		if len(bind.Pod.Spec.SchedulingGates) > 0 {
+			continue // The API server refuses it to a release that knows no gates.
+		}
 		for _, volume := range bind.Volumes {
 			c.settleClaim(bind, volume)
 		}

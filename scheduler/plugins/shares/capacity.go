@@ -2,7 +2,6 @@ package shares
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/vcdebug/vcdebug/scheduler/config"
 	"github.com/vcdebug/vcdebug/scheduler/session"
@@ -19,6 +18,12 @@ type capacity struct {
 	broken *trace.Verdict
 	// reclaimLevels is the number of ancestors that have a say in reclaiming.
 	reclaimLevels int
+	// belowCycle holds the verdict on each queue that a cycle cuts off, if the rest go on.
+	belowCycle map[*queueAttr]*trace.Verdict
+	// firstHolders holds the task that first brought a queue a device of which it held none.
+	firstHolders map[holding]*session.Task
+	// doubted holds the jobs that were warned of chance.
+	doubted map[*session.Job]bool
 }
 
 var _ interface {
@@ -37,8 +42,13 @@ var _ interface {
 
 // OpenCapacity opens the plugin capacity.
 func OpenCapacity(s *session.Session, entry *config.Plugin) session.Plugin {
-	c := &capacity{queueAttrs: newQueueAttrs(s), reclaimLevels: max(entry.Int("ancestorReclaimLevel", 0), 0)}
-	c.unearned = 1
+	c := &capacity{
+		queueAttrs: newQueueAttrs(s, entry), reclaimLevels: max(entry.Int("ancestorReclaimLevel", 0), 0),
+		belowCycle: map[*queueAttr]*trace.Verdict{}, firstHolders: map[holding]*session.Task{}, doubted: map[*session.Job]bool{},
+	}
+	if !s.Profile.UndeservingGoFirst {
+		c.unearned = 1
+	}
 	if entry.Hierarchy {
 		c.broken = c.checkTree()
 		c.tree = c.broken == nil
@@ -47,17 +57,36 @@ func OpenCapacity(s *session.Session, entry *config.Plugin) session.Plugin {
 		c.growTree()
 	} else {
 		c.boundByCluster()
-		for _, a := range c.attrs {
-			a.deserved = s.Space.Of(a.queue.Object.Spec.Deserved)
-			a.deserved.Lower(a.deservedCap)
-			a.deserved.Raise(a.guarantee)
-		}
 	}
 	c.tally()
+	for _, a := range c.attrs {
+		a.opened, a.deserved = a.allocated.Clone(), c.deservedBy(a)
+	}
+	if c.tree {
+		c.settleRoot()
+	}
 	for _, a := range c.attrs {
 		c.updateShare(a)
 	}
 	return c
+}
+
+func (c *capacity) deservedBy(a *queueAttr) vector.Vector {
+	p, deserved := c.s.Profile, c.s.Space.Of(a.queue.Object.Spec.Deserved)
+	if c.tree && p.TreeTakesDeservedAsIs {
+		return deserved
+	}
+	if !c.tree || p.TreeCapsDeserved {
+		deserved.Lower(a.deservedCap)
+	}
+	for d, request := range a.request {
+		// Outside a tree, a device that no pod requests is left as it is.
+		if p.DeservedCappedByRequest && (c.tree || d <= vector.Memory || request > 0) {
+			deserved[d] = min(deserved[d], request)
+		}
+	}
+	deserved.Raise(a.guarantee)
+	return deserved
 }
 
 func (c *capacity) CompareQueues(a, b *session.Queue) int {
@@ -68,7 +97,10 @@ func (c *capacity) CompareQueues(a, b *session.Queue) int {
 	if c.tree && len(left.children) == 0 {
 		left, right = branches(left, right)
 	}
-	return cmp.Or(cmp.Compare(left.share, right.share), session.TrueFirst(!left.deserved.Empty(), !right.deserved.Empty()))
+	if order := cmp.Compare(left.share, right.share); order != 0 || c.s.Profile.UndeservingGoFirst {
+		return order
+	}
+	return session.TrueFirst(!left.deserved.Empty(), !right.deserved.Empty())
 }
 
 // CompareVictimQueues takes from the claimant's nearest kin first.
@@ -83,9 +115,17 @@ func (c *capacity) CompareVictimQueues(a, b, claimant *session.Queue) int {
 	return kinship(b) - kinship(a)
 }
 
+// fault returns the verdict on a queue that takes nothing, or nil.
+func (c *capacity) fault(q *session.Queue) *trace.Verdict {
+	if fault := cmp.Or(c.broken, c.belowCycle[c.of(q)]); fault != nil || q.Open {
+		return fault
+	}
+	return new(session.Reject(trace.CodeQueueNotOpen, q.Name))
+}
+
 func (c *capacity) Enqueueable(job *session.Job) trace.Verdict {
-	if c.broken != nil {
-		return *c.broken
+	if fault := c.fault(job.Queue); fault != nil {
+		return *fault
 	}
 	return c.queueAttrs.Enqueueable(job)
 }
@@ -96,86 +136,15 @@ func (c *capacity) Allocatable(t *session.Task) trace.Verdict {
 
 // withinLimits tests t against its queue and so many of that queue's ancestors.
 func (c *capacity) withinLimits(t *session.Task, ancestors int) trace.Verdict {
-	if c.broken != nil {
-		return *c.broken
-	}
-	if !t.Job.Queue.Open() {
-		return session.Reject(trace.CodeQueueNotOpen, t.Job.Queue.Name)
+	if fault := c.fault(t.Job.Queue); fault != nil {
+		return *fault
 	}
 	for a := c.of(t.Job.Queue); a != nil && ancestors >= 0; a, ancestors = a.parent, ancestors-1 {
-		if limits := (sum{wanted: t.Pod.Request, held: a.allocated}).beyond(c.s.Space, a.realCapability, a.basis); limits != nil {
+		if limits := podBeyond(c.s, t, a.allocated, a.realCapability, a.basis); limits != nil {
 			return session.Reject(trace.CodeQueueLimit, a.queue.Name, limits...)
 		}
 	}
 	return session.Permit
-}
-
-// Preemptive needs room within deserved in just one of the dimensions requested (capacity.go, AddPreemptiveFn).
-func (c *capacity) Preemptive(t *session.Task) trace.Verdict {
-	if verdict := c.withinLimits(t, 0); verdict.Outcome == trace.Reject {
-		return verdict
-	}
-	own := c.of(t.Job.Queue)
-	for _, a := range append([]*queueAttr{own}, c.reclaimAncestors(own)...) {
-		if anyRequested(t, func(d int) bool { return a.allocated[d]+t.Pod.Request[d]-a.deserved[d] < c.s.Space.Tolerance(d) }) {
-			return session.Permit
-		}
-	}
-	test := sum{wanted: t.Pod.Request, held: own.allocated}
-	limits := test.beyond(c.s.Space, own.deserved, everywhere(c.s.Space, trace.BasisShare))
-	return session.Reject(trace.CodeQueueShare, own.queue.Name, limits...)
-}
-
-// reclaimAncestors returns the ancestors of a that have a say in reclaiming, nearest first.
-func (c *capacity) reclaimAncestors(a *queueAttr) (ancestors []*queueAttr) {
-	for at := a.parent; at != nil && at.parent != nil && len(ancestors) < c.reclaimLevels; at = at.parent {
-		ancestors = append(ancestors, at)
-	}
-	return ancestors
-}
-
-func (c *capacity) Reclaimable(claimant *session.Task, candidates []*session.Task, vetoes []trace.Code) {
-	left := remainder{}
-	for _, t := range c.s.VictimQueue(claimant, candidates).Drain() {
-		payers, code := c.payers(claimant, t, left)
-		vetoes[slices.Index(candidates, t)] = code
-		for _, a := range payers {
-			left.take(a, t)
-		}
-	}
-}
-
-// payers returns the queues that can spare t, or the rule that protects it (capacity.go, AddReclaimableFn).
-func (c *capacity) payers(claimant, t *session.Task, left remainder) ([]*queueAttr, trace.Code) {
-	own, claimants := c.of(t.Job.Queue), c.of(claimant.Job.Queue)
-	if c.broken != nil {
-		return nil, c.broken.Code
-	}
-	if !anyRequested(t, func(d int) bool { return claimant.Pod.Request[d] > 0 }) {
-		return nil, trace.CodeOtherResources
-	}
-	after := left.of(own).Clone()
-	after.Sub(t.Pod.Request)
-	if !c.s.Space.Covers(after, own.guarantee) {
-		return nil, trace.CodeGuarantee
-	}
-	ours, theirs := c.reclaimAncestors(own), c.reclaimAncestors(claimants)
-	kin := slices.ContainsFunc(ours, func(a *queueAttr) bool { return slices.Contains(theirs, a) })
-	if kin && !own.deservesAnyOf(t) && !claimants.deservesAnyOf(claimant) {
-		return nil, trace.CodeWithinShare
-	}
-	payers := []*queueAttr{own}
-	for level, a := range ours {
-		if level >= len(theirs) || theirs[level] != a {
-			payers = append(payers, a)
-		}
-	}
-	for _, a := range payers {
-		if a.deservesAnyOf(t) && !anyRequested(t, func(d int) bool { return c.names(a, d) && left.of(a)[d] > a.deserved[d] }) {
-			return nil, trace.CodeWithinShare
-		}
-	}
-	return payers, ""
 }
 
 // names reports whether a's deserved has a figure for d. Zero devices are
@@ -184,20 +153,6 @@ func (c *capacity) names(a *queueAttr, d int) bool {
 	spec := &a.queue.Object.Spec
 	_, deserved := spec.Deserved[c.s.Space.Name(d)]
 	_, guaranteed := spec.Guarantee.Resource[c.s.Space.Name(d)]
-	return a.deserved[d] > 0 || d > vector.Memory && (deserved || guaranteed)
-}
-
-func (a *queueAttr) deservesAnyOf(t *session.Task) bool {
-	return anyRequested(t, func(d int) bool { return a.deserved[d] >= vector.Negligible })
-}
-
-// anyRequested reports whether test holds in a dimension that t requests,
-// the number of pods aside.
-func anyRequested(t *session.Task, test func(d int) bool) bool {
-	for d, amount := range t.Pod.Request {
-		if d != vector.Pods && amount >= vector.Negligible && test(d) {
-			return true
-		}
-	}
-	return false
+	guaranteed = guaranteed && (!c.tree || !c.s.Profile.TreeTakesDeservedAsIs)
+	return a.deserved[d] > 0 || d > vector.Memory && (deserved || guaranteed) && !c.s.Profile.ZeroDeservedDropped
 }

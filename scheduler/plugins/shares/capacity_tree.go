@@ -1,10 +1,12 @@
 package shares
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/scheduler/session"
+	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
 	"github.com/vcdebug/vcdebug/scheduler/vector"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -28,7 +30,9 @@ func (c *capacity) checkTree() *trace.Verdict {
 				return broken(trace.CodeTreeParentMissing, q.Name, "the parent %s of the queue %s does not exist", q.Object.Spec.Parent, q.Name)
 			}
 			isParent[parent.ID] = true
-			if walked[parent.ID] == start.ID+1 {
+			if walked[parent.ID] == start.ID+1 && c.s.Profile.CyclesUnnoticed {
+				c.noteCycle(parent)
+			} else if walked[parent.ID] == start.ID+1 {
 				return broken(trace.CodeTreeCycle, parent.Name, "the queue %s is its own ancestor", parent.Name)
 			}
 		}
@@ -41,18 +45,43 @@ func (c *capacity) checkTree() *trace.Verdict {
 	return nil
 }
 
+// noteCycle cuts off q, which is its own ancestor, with all the queues below it.
+func (c *capacity) noteCycle(q *session.Queue) {
+	c.belowCycle[c.of(q)] = new(session.Reject(trace.CodeTreeCycle, q.Name))
+	c.s.Warn(trace.CodeTreeCycle, q.Name, "capacity refuses every job below the queue %s, which is its own ancestor", q.Name)
+	waits := func(job *session.Job) bool { return job.Counts.By[taskstatus.Pending] > 0 }
+	if c.s.Profile.CyclesOverflow && slices.ContainsFunc(c.s.Jobs, waits) {
+		c.s.Crash(c.plugin, "the queue %s is its own ancestor, so copying the tree overflows the stack", q.Name)
+	}
+}
+
+// cutOff leaves a and the queues below it without parents and without room.
+func (c *capacity) cutOff(a *queueAttr, verdict *trace.Verdict) {
+	children, zero := a.children, c.s.Space.Zero()
+	c.belowCycle[a], a.parent, a.children = verdict, nil, nil
+	c.bound(a, zero, zero, zero, trace.BasisAncestor)
+	for _, child := range children {
+		c.cutOff(child, verdict)
+	}
+}
+
 // growTree links the queues, and sets their limits from the root down (capacity.go, checkHierarchicalQueue).
 func (c *capacity) growTree() {
 	space := c.s.Space
 	for _, a := range c.attrs {
-		a.deserved = space.Of(a.queue.Object.Spec.Deserved)
-		a.deserved.Raise(a.guarantee)
 		if parent := c.s.ParentOf(a.queue); parent != nil {
 			a.parent = c.of(parent)
 			a.parent.children = append(a.parent.children, a)
 		}
 	}
-	root := c.of(c.s.QueueNamed(cluster.RootQueue))
+	for a, verdict := range maps.Clone(c.belowCycle) {
+		c.cutOff(a, verdict)
+	}
+	root := c.root()
+	if c.s.Profile.RootIsTheCluster {
+		c.growFromCluster(root)
+		return
+	}
 	root.realCapability, root.basis = space.Of(root.queue.Object.Spec.Capability), everywhere(space, trace.BasisCapability)
 	if root.realCapability.Empty() {
 		// The root then allows any amount of what some node offers.
@@ -63,11 +92,22 @@ func (c *capacity) growTree() {
 			}
 		}
 	}
+	root.deservedCap = root.realCapability
 	c.boundChildren(root, root.realCapability)
-	root.deserved, root.guarantee = space.Zero(), space.Zero()
+}
+
+func (c *capacity) root() *queueAttr { return c.of(c.s.QueueNamed(cluster.RootQueue)) }
+
+// settleRoot sets the root's own figures, once its children have theirs.
+func (c *capacity) settleRoot() {
+	root := c.root()
+	root.deserved, root.guarantee = c.s.Space.Zero(), c.s.Space.Zero()
 	for _, child := range root.children {
 		root.deserved.Add(child.deserved)
 		root.guarantee.Add(child.guarantee)
+	}
+	if c.s.Profile.RootIsTheCluster {
+		c.auditFromCluster(root)
 	}
 }
 
@@ -83,7 +123,7 @@ func (c *capacity) boundChildren(parent *queueAttr, inherited vector.Vector) {
 			stated := child.queue.Object.Spec.Capability[c.s.Space.Name(d)]
 			switch inherits := basis == trace.BasisCapability && stated.IsZero() && capability[d] == inherited[d]; {
 			case !inherits && basis != trace.BasisAncestor:
-			case parent.basis[d] == trace.BasisCluster:
+			case parent.basis[d] == trace.BasisCluster && (!inherits || inherited[d] >= parent.realCapability[d]):
 				child.basis[d] = trace.BasisCluster
 			default:
 				child.basis[d] = trace.BasisAncestor

@@ -55,8 +55,8 @@ func (l *queueAttrs) QueueFigure(q *session.Queue) string {
 			figure = above.queue.Name + " " + formula.Number(above.share) + " › " + figure
 		}
 	}
-	if slices.ContainsFunc(l.attrs, func(a *queueAttr) bool { return a.queue.Object.Spec.Priority != 0 }) {
-		figure = fmt.Sprintf("priority %d, %s", q.Object.Spec.Priority, figure)
+	if slices.ContainsFunc(l.attrs, func(a *queueAttr) bool { return a.queue.Priority != 0 }) {
+		figure = fmt.Sprintf("priority %d, %s", q.Priority, figure)
 	}
 	return figure
 }

@@ -66,13 +66,22 @@ func (o *overcommit) Admitted(job *session.Job) {
 func (o *overcommit) Enqueueable(job *session.Job) trace.Verdict {
 	test, verdict := sum{wanted: job.Group.MinResources, held: o.used, reserved: o.reserved}, session.Permit
 	for d, wanted := range test.wanted {
-		// The budget is fractional, so the side that each term is on decides ties.
-		if d != vector.Pods && wanted > 0 && wanted+o.reserved[d] > o.budget[d]-o.used[d] {
+		if o.passes(d, wanted) {
 			limit := test.limit(o.s.Space, d, o.budget[d], trace.BasisOvercommit)
 			verdict = session.Reject(trace.CodeOvercommitted, "", append(verdict.Limits, limit)...)
 		}
 	}
 	return verdict
+}
+
+// passes reports whether so much more would pass the budget.
+func (o *overcommit) passes(d int, wanted float64) bool {
+	// The budget is fractional, so the side that each term is on decides ties.
+	promised, room := wanted+o.reserved[d], o.budget[d]-o.used[d]
+	if o.s.Profile.LimitsTestEverything {
+		return (d <= vector.Memory || promised > 0) && promised-room >= o.s.Space.Tolerance(d)
+	}
+	return d != vector.Pods && wanted > 0 && promised > room
 }
 
 func (o *overcommit) Itemise(_ trace.Verdict, limit trace.Limit) iter.Seq[session.Holding] {

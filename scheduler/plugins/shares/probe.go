@@ -31,7 +31,7 @@ func (l *queueAttrs) holding(job *session.Job, d int, limit trace.Limit) session
 	if limit.Reserved > 0 {
 		h.Reserved = l.s.Space.Public(d, l.reserves[job].At(d))
 	}
-	if limit.Elastic > 0 {
+	if limit.Elastic > 0 && isElastic(l.s, job) {
 		h.Elastic = l.s.Space.Public(d, elasticPart(job, d))
 	}
 	return h

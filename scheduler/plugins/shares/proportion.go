@@ -32,8 +32,8 @@ var _ interface {
 } = (*proportion)(nil)
 
 // OpenProportion opens the plugin proportion.
-func OpenProportion(s *session.Session, _ *config.Plugin) session.Plugin {
-	p := &proportion{queueAttrs: newQueueAttrs(s)}
+func OpenProportion(s *session.Session, entry *config.Plugin) session.Plugin {
+	p := &proportion{queueAttrs: newQueueAttrs(s, entry)}
 	p.tally()
 	p.boundByCluster()
 	p.divide()
@@ -83,8 +83,13 @@ func (p *proportion) divide() {
 		})
 		p.s.Record("", record)
 		offered := remaining.Clone()
-		remaining.Add(returned)
-		remaining.Deduct(taken)
+		if !p.s.Profile.RemainderMustFit {
+			remaining.Add(returned)
+			remaining.Deduct(taken)
+		} else if !p.crashIfBeyond(remaining, taken, "the shares that it hands out in one round, guarantees included,", "what is left") {
+			remaining.Sub(taken)
+			remaining.Add(returned)
+		}
 		if remaining.Empty() || slices.Equal(offered, remaining) {
 			return
 		}
@@ -144,11 +149,11 @@ func (p *proportion) Overused(q *session.Queue) trace.Verdict {
 
 func (p *proportion) Allocatable(t *session.Task) trace.Verdict {
 	q := t.Job.Queue
-	if !q.Open() {
+	if !q.Open {
 		return session.Reject(trace.CodeQueueNotOpen, q.Name)
 	}
 	a := p.of(q)
-	if limits := (sum{wanted: t.Pod.Request, held: a.allocated}).beyond(p.s.Space, a.deserved, p.shareBasis[q.ID]); limits != nil {
+	if limits := podBeyond(p.s, t, a.allocated, a.deserved, p.shareBasis[q.ID]); limits != nil {
 		return session.Reject(trace.CodeQueueShare, q.Name, limits...)
 	}
 	return session.Permit
@@ -158,12 +163,15 @@ func (p *proportion) Preemptive(t *session.Task) trace.Verdict { return p.Alloca
 
 // Reclaimable offers pods while their queue is above its share, so the last
 // one may take it below (proportion.go, AddReclaimableFn).
-func (p *proportion) Reclaimable(_ *session.Task, candidates []*session.Task, vetoes []trace.Code) {
+func (p *proportion) Reclaimable(claimant *session.Task, candidates []*session.Task, vetoes []trace.Code) {
 	left := remainder{}
 	for i, t := range candidates {
-		if a := p.of(t.Job.Queue); p.s.Space.Covers(a.deserved, left.of(a)) {
+		switch a := p.of(t.Job.Queue); {
+		case p.s.Space.Covers(a.deserved, left.of(a)):
 			vetoes[i] = trace.CodeWithinShare
-		} else {
+		case p.holdsLess(left.of(a), claimant):
+			vetoes[i] = trace.CodeQueueHoldsLess
+		default:
 			left.take(a, t)
 		}
 	}

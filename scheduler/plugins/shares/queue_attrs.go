@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler/config"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/scheduler/vector"
 	"github.com/vcdebug/vcdebug/trace"
@@ -26,6 +28,8 @@ type queueAttr struct {
 
 	allocated, request, reserved, elastic vector.Vector
 	guarantee, deserved                   vector.Vector
+	// opened is allocated as the session began. Only capacity sets it.
+	opened vector.Vector
 	// realCapability is the most the queue may hold, and basis says why.
 	// deservedCap is the same, but infinite for a device that others'
 	// guarantees use up: Volcano drops such a device from the resource list.
@@ -46,16 +50,19 @@ func (a *queueAttr) lineage() iter.Seq[*queueAttr] {
 
 // queueAttrs is what proportion and capacity have in common.
 type queueAttrs struct {
-	s *session.Session
+	s      *session.Session
+	plugin string
 	// attrs is parallel to the session's queues.
 	attrs    []*queueAttr
 	reserves map[*session.Job]vector.Vector
 	// unearned is the share of a queue that deserves nothing.
 	unearned float64
+	// total is set, as [listedTotal] gives it, if guarantees must fit in what they draw on.
+	total vector.Vector
 }
 
-func newQueueAttrs(s *session.Session) *queueAttrs {
-	l := &queueAttrs{s: s, reserves: map[*session.Job]vector.Vector{}}
+func newQueueAttrs(s *session.Session, entry *config.Plugin) *queueAttrs {
+	l := &queueAttrs{s: s, plugin: entry.Name, reserves: map[*session.Job]vector.Vector{}}
 	for _, q := range s.Queues {
 		zero := s.Space.Zero
 		l.attrs = append(l.attrs, &queueAttr{
@@ -71,7 +78,7 @@ func (l *queueAttrs) of(q *session.Queue) *queueAttr { return l.attrs[q.ID] }
 // tally sums the jobs into their queues, once parents are linked.
 func (l *queueAttrs) tally() {
 	for _, job := range l.s.Jobs {
-		reserve := unmetMinimum(l.s, job)
+		reserve, elastic := l.reserveOf(job), isElastic(l.s, job)
 		if reserve != nil {
 			l.reserves[job] = reserve
 		}
@@ -80,11 +87,18 @@ func (l *queueAttrs) tally() {
 			a.request.Add(job.Group.Held)
 			a.request.Add(job.Group.Wanted)
 			a.reserved.Add(reserve)
-			for d := range a.elastic {
+			for d := 0; elastic && d < len(a.elastic); d++ {
 				a.elastic[d] += elasticPart(job, d)
 			}
 		}
 	}
+}
+
+func (l *queueAttrs) reserveOf(job *session.Job) vector.Vector {
+	if l.s.Profile.ReservesWhatIsHeld && job.Phase == vcscheduling.PodGroupInqueue && job.Group.MinResources != nil {
+		return lessGated(job, job.Group.MinResources)
+	}
+	return unmetMinimum(l.s, job)
 }
 
 // bound sets a's limit: what the whole leaves after all the guarantees that
@@ -95,10 +109,24 @@ func (l *queueAttrs) bound(a *queueAttr, whole, guaranteed, capability vector.Ve
 		left := max(whole[d]-guaranteed[d], 0) + a.guarantee[d]
 		a.realCapability[d], a.basis[d] = min(left, capability[d]), trace.BasisOf(capability[d], left, whole[d], wholeIs)
 		a.deservedCap[d] = a.realCapability[d]
-		if _, named := a.queue.Object.Spec.Guarantee.Resource[l.s.Space.Name(d)]; d > vector.Memory && left == 0 && !named {
+		_, named := a.queue.Object.Spec.Guarantee.Resource[l.s.Space.Name(d)]
+		if d > vector.Memory && left == 0 && !named && (l.total == nil || l.total[d] == unlisted) {
 			a.deservedCap[d] = math.Inf(1)
 		}
 	}
+}
+
+// crashIfBeyond is for a release that panics when it takes more than there is from the whole.
+func (l *queueAttrs) crashIfBeyond(whole, taken vector.Vector, takenIs, wholeIs string) bool {
+	for d, amount := range taken {
+		if amount-whole[d] >= l.s.Space.Tolerance(d) {
+			name := l.s.Space.Name(d)
+			l.s.Crash(l.plugin, "%s come to %s, and %s is %s", takenIs,
+				text.Quantity(name, l.s.Space.Public(d, amount)), wholeIs, text.Amount(name, l.s.Space.Public(d, whole[d])))
+			return true
+		}
+	}
+	return false
 }
 
 // boundByCluster sets the limits of queues that form no tree.
@@ -106,6 +134,10 @@ func (l *queueAttrs) boundByCluster() {
 	guaranteed := l.s.Space.Zero()
 	for _, a := range l.attrs {
 		guaranteed.Add(a.guarantee)
+	}
+	if l.s.Profile.GuaranteesMustFit && len(l.s.Jobs) > 0 {
+		l.total = listedTotal(l.s)
+		l.crashIfBeyond(l.s.Index.Total, guaranteed, "the queues' guarantees", "the cluster's total")
 	}
 	for _, a := range l.attrs {
 		l.bound(a, l.s.Index.Total, guaranteed, l.capability(a, l.s.Space.Unlimited()), trace.BasisCluster)
@@ -148,13 +180,20 @@ func (l *queueAttrs) Observe(change session.Change) {
 }
 
 func (l *queueAttrs) Enqueueable(job *session.Job) trace.Verdict {
-	if !job.Queue.Open() {
+	if !job.Queue.Open {
 		return session.Reject(trace.CodeQueueNotOpen, job.Queue.Name)
 	}
 	for a := range l.of(job.Queue).lineage() {
 		test := sum{wanted: job.Group.MinResources, held: a.allocated, reserved: a.reserved, elastic: a.elastic}
-		if limits := test.beyond(l.s.Space, a.realCapability, a.basis); limits != nil {
+		limits := test.beyond(l.s.Space, a.realCapability, a.basis)
+		if l.s.Profile.LimitsTestEverything {
+			limits = test.beyondAny(l.s.Space, a.deservedCap, a.basis, true)
+		}
+		if limits != nil {
 			return session.Reject(trace.CodeQueueLimit, a.queue.Name, limits...)
+		}
+		if l.s.Profile.AdmitsByLeafAlone {
+			break
 		}
 	}
 	return session.Permit
@@ -165,6 +204,9 @@ func (l *queueAttrs) Permitted(job *session.Job) {
 	l.reserves[job] = lessGated(job, job.Group.MinResources)
 	for a := range l.of(job.Queue).lineage() {
 		a.reserved.Add(l.reserves[job])
+		if l.s.Profile.AdmitsByLeafAlone {
+			break
+		}
 	}
 }
 
@@ -172,9 +214,10 @@ func (l *queueAttrs) QueueShare(q *session.Queue) float64 { return l.of(q).share
 
 func (l *queueAttrs) QueueState(q *session.Queue) trace.QueueState {
 	a, list := l.of(q), l.s.Space.Resources
-	// No vote reads the number of pods that is reserved or elastic.
 	reserved, elastic := a.reserved.Clone(), a.elastic.Clone()
-	reserved[vector.Pods], elastic[vector.Pods] = 0, 0
+	if !l.s.Profile.LimitsTestEverything {
+		reserved[vector.Pods], elastic[vector.Pods] = 0, 0 // No vote reads them.
+	}
 	state := trace.QueueState{
 		Share: l.shareOf(a), Allocated: list(a.allocated), Request: list(a.request), Reserved: list(reserved),
 		Elastic: list(elastic), Guarantee: list(a.guarantee), Deserved: list(a.deserved), Limit: list(a.realCapability),
@@ -186,7 +229,12 @@ func (l *queueAttrs) QueueState(q *session.Queue) trace.QueueState {
 }
 
 func higherPriority(a, b *session.Queue) int {
-	return cmp.Compare(b.Object.Spec.Priority, a.Object.Spec.Priority)
+	return cmp.Compare(b.Priority, a.Priority)
+}
+
+// holdsLess reports whether a queue that holds so much is spared for having less than claimant requests.
+func (l *queueAttrs) holdsLess(held vector.Vector, claimant *session.Task) bool {
+	return l.s.Profile.SmallQueuesSpared && firstAbove(claimant.Pod.Request, held) >= 0
 }
 
 // remainder follows what queues would hold as candidates are taken from them.
