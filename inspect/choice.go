@@ -43,6 +43,8 @@ type NodeChoice struct {
 	Ranking []ScoredNode   `json:"ranking,omitempty"`
 	Refused []RefusedNodes `json:"refused,omitempty"`
 	Notes   []string       `json:"notes,omitempty"`
+	// Formula writes out the winner's score, under [Inspector.WithFormulas].
+	Formula *Formula `json:"formula,omitempty"`
 }
 
 // ScoredNode is one node's weighted scores.
@@ -117,6 +119,7 @@ func (in *Inspector) placeAgain(pod *cluster.Pod) *NodeChoice {
 	if i < 0 {
 		return nil
 	}
+	fork.ctx, fork.formulas = in.ctx, in.formulas
 	c := fork.choiceAt(pastStep{fork.session, i}, pod.Node)
 	if c == nil {
 		return nil
@@ -154,9 +157,10 @@ func (in *Inspector) choiceAt(step pastStep, actual string) *NodeChoice {
 	if !chosen.Unscored {
 		c.rank(table, actual)
 	}
+	in.addFormula(c, s, filterAt)
 	c.Reason = c.reason(tested, s.Input.Seed)
 	if row, _ := lists.Find(table.Rows, func(r trace.Row) bool { return r.Node == actual }); c.Evidence == Shadowed || row.Refusal != nil {
-		c.Notes = standing(table, actual, c.Node)
+		c.Notes = append(standing(table, actual, c.Node), c.Notes...)
 	}
 	c.noteVerdict(s, step.event().Job, actual)
 	c.noteUnscored(tested, table)

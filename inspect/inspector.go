@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -36,6 +37,8 @@ type Inspector struct {
 	cluster   *cluster.Cluster
 	// listDepth is that of [Inspector.Diagnose].
 	listDepth depth
+	// formulas is set by [Inspector.WithFormulas].
+	formulas bool
 
 	source       func() Source
 	ranksByClass func() bool
@@ -49,6 +52,7 @@ type Inspector struct {
 	daemons      func() map[string]cluster.Resources
 	drivers      func() map[cluster.Key]bool
 	halfStarted  func() bool
+	replay       *atomic.Pointer[scheduler.Replay]
 	controllers  *simulation.Controllers
 	denials      *memo[string, map[cluster.Key][]simulation.Denial]
 }
@@ -103,7 +107,7 @@ func newInspector(session *trace.Session, o Options) *Inspector {
 	in := &Inspector{
 		Index: workload.NewIndex(session), ctx: context.Background(),
 		session: session, scheduler: o.Scheduler, log: o.Log, cluster: session.Input.Cluster,
-		denials: new(memo[string, map[cluster.Key][]simulation.Denial]),
+		denials: new(memo[string, map[cluster.Key][]simulation.Denial]), replay: new(atomic.Pointer[scheduler.Replay]),
 	}
 	if in.listDepth = depthDeadlocks; o.NoDeadlocks {
 		in.listDepth = depthLater

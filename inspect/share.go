@@ -137,9 +137,26 @@ func (d *diagnosis) gangNeeds(blocked *scheduler.BlockedPod) cluster.Resources {
 	return total
 }
 
-// stillNeeds is the part of gangNeeds that the job does not hold yet.
-func (d *diagnosis) stillNeeds(blocked *scheduler.BlockedPod) cluster.Resources {
-	total := plus(nil, blocked.Request, d.podOf(blocked).Needed)
+// stillNeeds is the part of gangNeeds that the job does not hold yet. A finding lists
+// pods by what refuses them, so those of one entry are not all that are needed.
+func (d *diagnosis) stillNeeds(blocked *scheduler.BlockedPod) (total cluster.Resources) {
+	spare := d.podsAboveMinimum()
+	if spare <= 0 {
+		for _, placed := range d.finding.Placed {
+			total = plus(total, d.probed.scheduler.Request(placed.Pod), 1)
+		}
+		for _, other := range d.finding.Blocked {
+			total = plus(total, other.Request, len(other.Pods)*lists.OneIf(other.Fitting == 0))
+		}
+		return total
+	}
+	alike := 0
+	for _, other := range d.finding.Blocked {
+		if other.Pods[0].Spec == blocked.Pods[0].Spec && other.After >= blocked.After {
+			alike += len(other.Pods)
+		}
+	}
+	total = plus(nil, blocked.Request, max(alike-spare, 1))
 	for _, placed := range lists.First(d.finding.Placed, blocked.After) {
 		total = plus(total, d.probed.scheduler.Request(placed.Pod), 1)
 	}

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -142,6 +143,13 @@ func pair(recorded, rerun []trace.Event) []int32 {
 		}
 	}
 	return twins
+}
+
+// WithContext returns a replay whose pauses end with ctx, whatever the context it was made under.
+func (r *Replay) WithContext(ctx context.Context) *Replay {
+	bound := *r
+	bound.s = r.s.WithContext(ctx)
+	return &bound
 }
 
 // Reaches returns nil if the re-run takes a recorded step too, and else a [*DepartedError].

@@ -25,10 +25,10 @@ type (
 	Score = session.Score
 )
 
-// The columns of a line that screens tell apart.
+// The values of [Place.By] that screens tell apart.
 const (
+	ByAge  = session.ByAge
 	ByName = session.ByName
-	ByUID  = session.ByUID
 )
 
 // Line returns, at a Queue, Turn or Task, the first limit of those in line, or with 0 all.

@@ -93,3 +93,18 @@ func (s *Survey) List() []SurveyedNode {
 	}
 	return nodes
 }
+
+// Tallies counts the refused nodes by their reasons, which index the refusals.
+func (s *Survey) Tallies() (refusals []trace.Refusal, tallies []trace.Tally) {
+	places := map[trace.Fit]int{}
+	for _, fit := range s.fits {
+		if !fit.Refused() {
+			continue
+		}
+		if _, known := places[fit]; !known {
+			places[fit], tallies = len(tallies), append(tallies, trace.Tally{Refusal: fit})
+		}
+		tallies[places[fit]].Nodes++
+	}
+	return s.refusals, tallies
+}

@@ -77,6 +77,7 @@ func BenchmarkKey(b *testing.B) {
 		{"watch", []string{middle, "enter", ":watch queue.allocated.cpu", "enter", "c"}, []string{"c", "c", "C", "C"}},
 		{"yaml", []string{middle, "enter"}, []string{"y", "y", "y", "y", "esc"}},
 		{"complete", []string{middle, "enter", ":p pods['"}, []string{"x", "backspace"}},
+		{"line", []string{middle, "enter", "O", "O", "t"}, []string{"G", "pgup", "g", "pgdown"}},
 		{"filter-pods", []string{middle, "enter", "6", "/"}, []string{"4", "2", "backspace", "backspace"}},
 		{"overview", []string{":overview", "enter", "5"}, []string{"G", "pgup", "g", "pgdown"}},
 	} {
@@ -92,6 +93,19 @@ func BenchmarkKey(b *testing.B) {
 			b.ReportMetric(slowest.Seconds()*1000, "slowest-ms")
 			d.keys("esc", "esc", "esc", "esc", ":clear", "enter")
 		})
+	}
+}
+
+// BenchmarkPause times what runs that session again in the background, at its middle.
+func BenchmarkPause(b *testing.B) {
+	d := openTrace(b, recordSessions(b, simulate(b, scale.Build(scale.Burst, 5000), scheduler.Options{}, 1)...), Options{})
+	step := d.session.Len() / 2
+	for d.session.Event(step).Kind != trace.KindTurn {
+		step++
+	}
+	d.keys(fmt.Sprint(":step ", step+1), "enter")
+	for b.Loop() {
+		d.keys("t", "esc")
 	}
 }
 

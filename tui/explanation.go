@@ -29,17 +29,19 @@ type explanation struct {
 	progress string
 }
 
-// explain opens the explanation of an object in the session on the screen.
-func (m *model) explain(target pane.Target) {
-	s := m.top().at.Session
+// explain opens the explanation of an object as of the step on the screen, or else over its session.
+func (m *model) explain(target pane.Target) { m.explainScored(target, noFilter) }
+
+func (m *model) explainScored(target pane.Target, filter int) {
+	at := new(*m.top().at)
 	m.await("Explaining", func(ctx context.Context) outcome {
-		a, err := answerFor(ctx, s, target)
+		a, err := answerAt(ctx, at, target, filter)
 		return func() {
 			if err != nil {
 				m.warn("%s", sentence(err))
 				return
 			}
-			m.push(newExplanation(m, &pane.Position{Session: s, Step: s.Len()}, a).screen)
+			m.push(newExplanation(m, at, a).screen)
 		}
 	})
 }

@@ -29,7 +29,8 @@ var breakpointHelp = topic{"Breakpoints: all terms must hold", [][2]string{
 var markHelp = topic{"Marks", [][2]string{
 	{"▶ ●", "the current step or session; a step that a breakpoint stops at"},
 	{"*", "changed by the current step"},
-	{"★ ✗", "the chosen node; a rejected node"},
+	{"★ ✗", "the chosen node, or the first in line; a rejected or dead node"},
+	{"◀ !", "the figure that puts one ahead of the next in line; one that would not"},
 }}
 
 func (m *model) showHelp() {

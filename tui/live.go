@@ -81,7 +81,7 @@ func (m *model) keepUp() {
 		if err != nil {
 			return func() { m.keptUp(ctx, latest, time.Second) }
 		}
-		answers, err := s.Waiting(namespace)
+		answers, err := s.Waiting(ctx, namespace)
 		return func() {
 			m.overview.diagnosed = diagnosis{s, answers, err}
 			m.show(s)

@@ -17,8 +17,9 @@ type overview struct {
 	waiting, sessions pane.List
 
 	diagnosed diagnosis
-	// diagnosing is set while a diagnosis, perhaps of another session, is made.
+	// diagnosing is set while a diagnosis, perhaps of another session, is made. abandon cuts it short.
 	diagnosing  bool
+	abandon     func()
 	briefQueues bool
 }
 
@@ -75,6 +76,9 @@ func newOverview(m *model) *overview {
 
 func (o *overview) show() {
 	s := o.m.session
+	if o.diagnosing {
+		o.abandon()
+	}
 	o.at = &pane.Position{Session: s, Step: s.Len()}
 	o.showLists(o.at, o.briefQueues)
 	o.showTimeline()
@@ -103,13 +107,15 @@ func (o *overview) diagnose() {
 	if o.diagnosing {
 		return
 	}
-	o.diagnosing = true
+	ctx, cancel := context.WithCancel(o.m.ctx)
+	o.diagnosing, o.abandon = true, cancel
 	s, namespace := o.at.Session, o.m.options.Namespace
-	o.m.spawn(context.WithoutCancel(o.m.ctx), func() outcome {
-		answers, err := s.Waiting(namespace)
+	o.m.spawn(o.m.ctx, func() outcome {
+		answers, err := s.Waiting(ctx, namespace)
 		return func() {
+			defer cancel()
 			o.diagnosing = false
-			if s == o.at.Session {
+			if ctx.Err() == nil {
 				o.diagnosed = diagnosis{s, answers, err}
 			}
 			o.showWaiting()
@@ -133,7 +139,7 @@ func (o *overview) arrange(area draw.Rect) []pane.Slot {
 	if area.Width < wideFrom {
 		return o.stacked(area)
 	}
-	top, rest := area.Above(min(max(o.waiting.Wants()+causeLines, area.Height/4), area.Height/2))
+	top, rest := area.Above(min(max(o.waiting.WantsIn(area.Width, area.Height)+causeLines, area.Height/4), area.Height/2))
 	left, right := rest.Beside(area.Width / 2)
 	queues, sessions := left.Above(min(max(o.queues.Wants(), minTableHeight), rest.Height*2/3))
 	nodes, jobs := right.Above(min(max(o.nodes.Wants(), queues.Height), max(rest.Height/2, queues.Height)))
@@ -147,7 +153,7 @@ func (o *overview) arrange(area draw.Rect) []pane.Slot {
 // becomes a tab.
 func (o *overview) stacked(area draw.Rect) []pane.Slot {
 	const roomy = 30
-	tables, waiting := []pane.Pane{&o.queues, &o.nodes, &o.jobs, &o.pods}, o.waiting.Wants()+causeLines
+	tables, waiting := []pane.Pane{&o.queues, &o.nodes, &o.jobs, &o.pods}, o.waiting.WantsIn(area.Width, area.Height)+causeLines
 	if waiting+2*minTableHeight > area.Height && area.Height < roomy {
 		top, rest := area.Above(min(waiting, area.Height-minTableHeight))
 		return []pane.Slot{pane.In(top, &o.waiting), pane.In(rest, append(tables, &o.sessions)...)}

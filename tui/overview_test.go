@@ -38,7 +38,7 @@ const faultyNodes = `
 func TestFaultyNodesDoNotLookFreeAndAParentKeepsItsShare(t *testing.T) {
 	d := replay(t, sessionsOf(t, fstest.MapFS{"c.yaml": {Data: []byte(faultyNodes)}}, "c.yaml"), "commit")
 	d.keys(":nodes", "enter")
-	d.sees("NODE CPU MEMORY │", "a cordoned (8) / 8", "b unreachable (8) / 8", "c 6 / 8")
+	d.sees("NODE CPU │", "a cordoned (8) / 8", "b unreachable (8) / 8", "c 6 / 8")
 	d.keys(":queues", "enter")
 	d.sees("top 0 cpu", "leaf 0.5 cpu")
 }

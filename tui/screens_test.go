@@ -62,7 +62,7 @@ func TestEvictionsShowTheirCandidates(t *testing.T) {
 
 func TestADiscardGivesTheRoomBack(t *testing.T) {
 	d := replay(t, sessionsOf(t, fixtures.FS, "cases/greedy-placement-order.yaml"), "job=sim/coupled discard")
-	d.sees("discard: 1 of 2 placed; coupled-solver-1 fits no node: too little cpu on 2 (1 allocation undone)", "* node large: idle cpu 24 → 48", "task sim/coupled-mesh-0 → large")
+	d.sees("discard: 1 of 2 placed; coupled-solver-1 fits no node: too little cpu on 2 (1 allocation undone)", "* node large: idle cpu 24 → 48", "task sim/coupled-mesh-0 (first by index) → large")
 	d.keys("/filter 0 of", "enter", "t")
 	d.sees("NODE VERDICT", "✗ large too little cpu", "evicting pods there could lift that")
 }

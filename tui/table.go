@@ -9,24 +9,27 @@ import (
 	"github.com/vcdebug/vcdebug/tui/pane"
 )
 
-// openTable shows the candidates of the current eviction, or else the nodes
-// of the current placement.
+// openTable shows the candidates of the current eviction, the nodes of the current
+// placement, or else the line that the step's queue, job or pod was taken from.
 func (m *model) openTable() {
 	at := new(*m.stepper.at)
 	attempt := at.Enclosing(at.Step, trace.KindAttempt)
+	served := max(at.Enclosing(at.Step, trace.KindQueue), at.Enclosing(at.Step, trace.KindTurn), at.Enclosing(at.Step, trace.KindTask))
 	switch filter, winner := at.Placement(); {
 	case attempt >= 0:
 		m.openCandidates(at, attempt)
-	case filter >= 0 && at.Event(filter).Detail != nil:
+	case filter >= 0 && served != at.Step && at.Event(filter).Detail != nil:
 		m.openScores(at, filter, winner)
+	case served >= 0:
+		m.openLine(at, served)
 	default:
-		m.say("No nodes were tested here. Step into a task, or type :break filter and press c.")
+		m.say("This step has no table. Step into an action, to a queue, job or task.")
 	}
 }
 
 func (m *model) openScores(at *pane.Position, filter int, winner string) {
 	table, pod := at.Session.Session.Table(filter), at.Event(filter).Pod
-	scores := pane.NewScores(table, winner)
+	scores := at.Scores(table, winner)
 	scores.Name = "Nodes for " + pod
 	var caveat string
 	s := single("Table", scores, at, captioned(at, &caveat))
@@ -34,7 +37,11 @@ func (m *model) openScores(at *pane.Position, filter int, winner string) {
 		binding{keys: "l h", also: "right left", label: "←/→", hint: "sort",
 			help: "sort by the next column; by the previous (also → ←)"}.both(scores.SortBy),
 		{keys: "r", hint: "reverse", help: "reverse the order", run: scores.Reverse},
-		m.openBinding(),
+		{keys: "enter", hint: "formula", help: "open the selected node's score into its formula, and explain the node as of this step", run: func() {
+			if node := m.target(); node.Kind != "" {
+				m.explainScored(node, filter)
+			}
+		}},
 	}
 	m.push(s)
 	switch table.Scope {
@@ -83,7 +90,7 @@ func (m *model) recompute(s *screen, pod string, caveat *string, show func(whole
 	session := s.at.Session
 	*caveat = "The session is abridged. Running it again for the whole table…"
 	m.spawn(ctx, func() outcome {
-		whole, err := session.Whole(pod)
+		whole, err := session.Whole(ctx, pod)
 		return func() {
 			if err != nil {
 				*caveat = "Abridged, and not recomputed: " + err.Error()

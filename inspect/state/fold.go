@@ -2,6 +2,7 @@ package state
 
 import (
 	"math"
+	"slices"
 
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
@@ -51,6 +52,7 @@ func (f *fold) apply(e *trace.Event) {
 		f.setPhase(e, vcscheduling.PodGroupInqueue)
 	case trace.KindAsk:
 		f.noteOveruse(e)
+		f.notePrePredicate(e)
 	case trace.KindAttempt:
 		if e.Outcome == trace.Reject {
 			f.failed, f.beforeFailed = e, f.open
@@ -71,8 +73,7 @@ func (f *fold) describe(e *trace.Event) {
 			f.largest[amount.Name] = max(f.largest[amount.Name], amount.Value)
 		}
 	case *trace.QueueState:
-		f.noteResources(detail.Request)
-		f.noteResources(detail.Reserved)
+		f.noteResources(slices.Concat(detail.Allocated, detail.Request, detail.Reserved))
 		f.Queues.update(e.Queue, f.step, func(q *Queue) { q.Account, q.Allocated, q.Share = detail, detail.Allocated, detail.Share })
 	case *trace.JobStatus:
 		f.setPhase(e, detail.Phase)
@@ -82,6 +83,19 @@ func (f *fold) describe(e *trace.Event) {
 func (f *fold) noteOveruse(e *trace.Event) {
 	if skipped := e.Outcome == trace.Reject; e.Point == trace.PointOverused && skipped != f.Queues.add(e.Queue, Queue{}).latest().Skipped {
 		f.Queues.update(e.Queue, f.step, func(q *Queue) { q.Skipped = skipped })
+	}
+}
+
+// notePrePredicate adds the point to the plugins that answer it, since format 1 does not list it.
+func (f *fold) notePrePredicate(e *trace.Event) {
+	for i := 0; e.Point == trace.PointPrePredicate && i < len(f.Plugins); i++ {
+		plugin := &f.Plugins[i]
+		at := slices.Index(plugin.Points, trace.PointPredicate)
+		answers := func(v trace.Verdict) bool { return v.Plugin == plugin.Plugin }
+		if at >= 0 && !slices.Contains(plugin.Points, e.Point) && slices.ContainsFunc(e.Verdicts, answers) {
+			plugin.Registration = new(*plugin.Registration)
+			plugin.Points = slices.Insert(slices.Clone(plugin.Points), at, e.Point)
+		}
 	}
 }
 

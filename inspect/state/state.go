@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -25,7 +26,7 @@ type State struct {
 	Pods Table[Pod]
 	// Plugins lists the plugins in the order they registered.
 	Plugins []Plugin
-	// Resources names those worth a column: CPU, memory and any other that is requested.
+	// Resources names those worth a column: each that some job requests or holds, or else CPU.
 	Resources []corev1.ResourceName
 	// NodeResources are those of them that tell nodes apart: CPU, memory, the
 	// devices that are offered, and any other that a node lacks for a pod.
@@ -57,6 +58,8 @@ type Node struct {
 	Allocatable, Idle, Releasing, Pipelined cluster.Resources
 	// Fault says in a word why its room is of no use to most pods, if it is not.
 	Fault string
+	// LeftOut is set if the scheduler's --node-selector keeps it from the session.
+	LeftOut bool
 }
 
 // Job is a PodGroup and the count of its pods in each status.
@@ -107,7 +110,7 @@ func (s *State) Statement(step int) []int {
 
 func (s *State) noteResources(requested cluster.Resources) {
 	for _, amount := range requested {
-		if amount.Name != corev1.ResourcePods && !slices.Contains(s.Resources, amount.Name) {
+		if isSome(amount) && amount.Name != corev1.ResourcePods && !slices.Contains(s.Resources, amount.Name) {
 			s.Resources = append(s.Resources, amount.Name)
 		}
 	}
@@ -141,11 +144,20 @@ func exact(value float64) float64 {
 // New applies the steps of a session to its input, which index must have been
 // prepared from. With a nil index, only what the steps show is known.
 func New(session *trace.Session, index *scheduler.Scheduler) *State {
-	s := &State{Resources: []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory}, largest: map[corev1.ResourceName]float64{}}
+	s := &State{largest: map[corev1.ResourceName]float64{}}
 	s.statements.set(start, nil)
 	s.readInput(session, index)
 	(&fold{State: s, events: session.Events}).run()
-	s.NodeResources = slices.Concat(s.Resources[:2], lists.Filter(s.Resources[2:], s.tellsNodesApart))
+	if len(s.Resources) == 0 {
+		s.Resources = []corev1.ResourceName{corev1.ResourceCPU}
+	}
+	common := func(name corev1.ResourceName) bool {
+		return name == corev1.ResourceCPU || name == corev1.ResourceMemory
+	}
+	slices.SortFunc(s.Resources, func(a, b corev1.ResourceName) int {
+		return cmp.Or(lists.OneIf(common(b))-lists.OneIf(common(a)), cmp.Compare(a, b))
+	})
+	s.NodeResources = lists.Filter(s.Resources, func(name corev1.ResourceName) bool { return common(name) || s.tellsNodesApart(name) })
 	s.Queues.sortBy(s.pathOf)
 	s.Nodes.sortBy(byName)
 	s.Jobs.sortBy(byName)
@@ -163,10 +175,12 @@ func (s *State) readInput(session *trace.Session, index *scheduler.Scheduler) {
 	}
 	for node := range in.Cluster.Nodes().All() {
 		if !complete {
-			s.Nodes.add(node.Name, Node{})
+			s.Nodes.add(node.Name, Node{Fault: faultOf(node)})
 		} else if room, ok := index.NodeRoom(node.Name); ok {
 			s.Nodes.add(node.Name, Node{Known: true, Allocatable: room.Allocatable, Idle: room.Idle, Releasing: room.Releasing, Fault: faultOf(node)})
 			s.Promises = s.Promises || slices.ContainsFunc(room.Releasing, isSome)
+		} else {
+			s.Nodes.add(node.Name, Node{Fault: "left out", LeftOut: true})
 		}
 	}
 	for group := range in.Cluster.PodGroups().All() {
@@ -189,12 +203,13 @@ func (s *State) tellsNodesApart(resource corev1.ResourceName) bool {
 	var offered, lacking bool
 	for row := range s.Nodes.Len() {
 		node := s.Nodes.rows[row].latest()
-		offered, lacking = offered || node.Allocatable.Of(resource) > 0, lacking || node.Idle.Of(resource) < s.largest[resource]
+		offered, lacking = offered || node.Allocatable.Of(resource) > 0, lacking || node.Known && node.Idle.Of(resource) < s.largest[resource]
 	}
 	return offered && (lacking || inspect.IsDevice(resource))
 }
 
 // faultOf goes by the taints that Kubernetes gives a node for its conditions, since it is those that keep pods off.
+// A node that is not ready and has no taint yet is as dead, though a session may still use it.
 func faultOf(node *corev1.Node) string {
 	if node.Spec.Unschedulable {
 		return "cordoned"
@@ -203,6 +218,11 @@ func faultOf(node *corev1.Node) string {
 		if condition, found := strings.CutPrefix(taint.Key, cluster.ConditionTaintPrefix); found && taint.Effect != corev1.TaintEffectPreferNoSchedule {
 			return condition
 		}
+	}
+	if slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue
+	}) {
+		return "not-ready"
 	}
 	return ""
 }

@@ -102,6 +102,13 @@ func (o *ordering[T]) line(p popped[T], limit int, served func(name string) int)
 		}
 		line.Places = append(line.Places, place)
 	}
+	// UIDs are long, and seldom decide.
+	if last := len(o.columns) - 1; o.columns[last] == ByUID && !slices.ContainsFunc(line.Places, func(p Place) bool { return p.By == ByUID }) {
+		line.Columns = o.columns[:last]
+		for i := range line.Places {
+			line.Places[i].Figures = line.Places[i].Figures[:last]
+		}
+	}
 	return line
 }
 

@@ -8,6 +8,8 @@ type Column struct {
 	Right bool
 	// Shrink is the width down to which the column may be cut; 0 is never.
 	Shrink int
+	// Wrap continues a cell that is too wide on further lines, so that nothing of it is cut.
+	Wrap bool
 	// Optional columns are dropped, last first, before others are cut.
 	Optional bool
 	// From is the least width of a table that has the column, and Below, if set, the least of one that no longer does.
@@ -16,9 +18,9 @@ type Column struct {
 
 const gap = 2
 
-// Columns aligns rows under their titles within width, and returns the title
-// line first. A row with fewer cells than columns lets its last cell run on.
-func Columns(columns []Column, rows [][]Line, width int) []Line {
+// Columns aligns rows under their titles within width, and returns the lines of each,
+// the titles first. A row with fewer cells than columns lets its last cell run on, and wrap.
+func Columns(columns []Column, rows [][]Line, width int) [][]Line {
 	rows = append([][]Line{lists.Map(columns, func(c Column) Line { return c.Title })}, rows...)
 	widths := make([]int, len(columns))
 	for _, row := range rows {
@@ -29,7 +31,7 @@ func Columns(columns []Column, rows [][]Line, width int) []Line {
 		}
 	}
 	narrow(columns, widths, width)
-	return lists.Map(rows, func(row []Line) Line { return align(columns, widths, row).Cut(width) })
+	return lists.Map(rows, func(row []Line) []Line { return align(columns, widths, row, width) })
 }
 
 // narrow reduces widths until they fit, or no column can give way.
@@ -68,17 +70,27 @@ func slack(columns []Column, widths []int) (total int) {
 	return total
 }
 
-func align(columns []Column, widths []int, row []Line) Line {
-	var cells []Line
+func align(columns []Column, widths []int, row []Line, width int) []Line {
+	lines, left := make([]Line, 1), 0
 	for i, cell := range row {
+		parts := []Line{cell.Fit(widths[i])}
 		switch {
 		case len(row) < len(columns) && i == len(row)-1:
-			cells = append(cells, cell)
+			parts = cell.Wrap(width - left)
+		case widths[i] == 0:
+			continue
+		case columns[i].Wrap:
+			parts = cell.Wrap(min(widths[i], width-left))
 		case columns[i].Right:
-			cells = append(cells, cell.fitRight(widths[i]))
-		default:
-			cells = append(cells, cell.Fit(widths[i]))
+			parts[0] = cell.fitRight(widths[i])
 		}
+		for at, part := range parts {
+			if at == len(lines) {
+				lines = append(lines, nil)
+			}
+			lines[at] = Join(lines[at], Space(left-lines[at].Width()), part)
+		}
+		left += widths[i] + gap
 	}
-	return Separated(Space(gap), cells...)
+	return lists.Map(lines, func(line Line) Line { return line.Cut(width) })
 }

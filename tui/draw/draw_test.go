@@ -2,6 +2,7 @@ package draw
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -55,7 +56,7 @@ func TestColumnsAlignWideText(t *testing.T) {
 		10: "JOB      N|训练…    1|web     20",
 	} {
 		var got []string
-		for _, line := range Columns(columns, rows, width) {
+		for _, line := range slices.Concat(Columns(columns, rows, width)...) {
 			got = append(got, line.String())
 		}
 		if strings.Join(got, "|") != want {
@@ -85,4 +86,15 @@ func TestStyledReadsAReport(t *testing.T) {
 	if theme := NewTheme(Dark); theme.Render(got) != theme.Render(want) {
 		t.Errorf("got %q", theme.Render(got))
 	}
+}
+
+func TestWrappingLosesNothing(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		line, width := anyLine(t), rapid.IntRange(2, 40).Draw(t, "width")
+		wrapped := line.Wrap(width)
+		words := func(l Line) string { return strings.ReplaceAll(l.String(), " ", "") }
+		if words(Join(wrapped...)) != words(line) || slices.ContainsFunc(wrapped, func(l Line) bool { return l.Width() > width }) {
+			t.Fatalf("%q in %d columns: %q", line, width, wrapped)
+		}
+	})
 }

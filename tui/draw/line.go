@@ -115,6 +115,36 @@ func (l Line) Cut(width int) Line {
 	return cut
 }
 
+// Wrap breaks l into lines of at most width columns, at spaces where it can.
+func (l Line) Wrap(width int) (lines []Line) {
+	if width < 2 || l.Width() <= width {
+		return []Line{l}
+	}
+	plain := l.String()
+	for from := 0; from < len(plain); {
+		to := from + len(ansi.Truncate(plain[from:], width, ""))
+		if to < len(plain) {
+			if space := strings.LastIndexByte(plain[from:to+1], ' '); space > 0 {
+				to = from + space
+			}
+		}
+		lines = append(lines, l.between(from, to))
+		from = len(plain) - len(strings.TrimLeft(plain[max(to, from+1):], " "))
+	}
+	return lines
+}
+
+// between returns the part of l between two offsets in its text.
+func (l Line) between(from, to int) (part Line) {
+	for _, span := range l {
+		if start, end := max(from, 0), min(to, len(span.text)); start < end {
+			part = append(part, Span{span.text[start:end], span.style})
+		}
+		from, to = from-len(span.text), to-len(span.text)
+	}
+	return part
+}
+
 // Fit cuts or pads l to exactly width columns.
 func (l Line) Fit(width int) Line {
 	l = l.Cut(width)

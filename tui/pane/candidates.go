@@ -38,7 +38,7 @@ func (p *Position) Candidates(attempt int) Rows {
 	return Rows{
 		Len:     len(candidates),
 		Empty:   "No pod on this node was considered.",
-		Columns: []draw.Column{Shrinking("POD", 20), Column("FATE"), Shrinking("VETOED BY", 24)},
+		Columns: []draw.Column{Shrinking("POD", 20), Column("FATE"), Wrapping("VETOED BY", 24)},
 		Key: func(row int) string {
 			return candidates[row].Pod + " " + strings.Join(lists.Map(candidates[row].Vetoes, narrate.Veto), " ")
 		},

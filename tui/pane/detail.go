@@ -153,7 +153,7 @@ func (p *Position) bestNodes(width int) []draw.Line {
 	if table == nil || len(table.Rows) == 0 {
 		return nil
 	}
-	lines, _ := NewScores(table, winner).Draw(width, shown+1, false)
+	lines, _ := p.Scores(table, winner).Draw(width, shown+1, false)
 	if tested := tested(p.Event(filter).Detail.(*trace.Filter)); tested > shown {
 		lines = append(lines, draw.Dim.Textf("  t shows the table of all %s", text.Count(tested, "node")))
 	}

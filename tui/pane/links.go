@@ -40,7 +40,7 @@ func (p *Position) Links(a *inspect.JobAnswer) Rows {
 	return Rows{
 		Len:     len(links),
 		Empty:   "The answer names no step and no other party.",
-		Columns: []draw.Column{Column("TO"), Shrinking("", 10)},
+		Columns: []draw.Column{Column("TO"), Wrapping("", 10)},
 		Key:     func(row int) string { return links[row].kind + " " + links[row].text },
 		Row: func(row int) Row {
 			return Row{Cells: []draw.Line{draw.Dim.Text(links[row].kind), draw.Plain.Text(links[row].text)}, target: links[row].target}

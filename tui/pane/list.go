@@ -47,9 +47,9 @@ type List struct {
 	changed bool
 	query   step.Query
 	// matches holds the rows that pass the query; positions count within it.
-	matches   []int
-	at, top   int
-	lastDrawn int
+	matches []int
+	at      int
+	window  window
 }
 
 // Show replaces the rows.
@@ -151,6 +151,15 @@ func (l *List) Wants() int {
 	return max(l.rows.Len, 1) + frameAndHeader
 }
 
+// WantsIn is [List.Wants] for a box of some width, in which rows may wrap. It gives no more than most.
+func (l *List) WantsIn(width, most int) int {
+	const frame = 2
+	if l.count() == 0 || l.Wants() >= most {
+		return min(l.Wants(), most)
+	}
+	return min(max(l.Wants(), frame+len(slices.Concat(l.table(0, l.count(), width-frame, false)...))), most)
+}
+
 // Title implements [Pane].
 func (l *List) Title() draw.Line { return draw.Join(draw.Plain.Text(l.Name), changeMarkIf(l.changed)) }
 
@@ -159,49 +168,59 @@ func (l *List) Scroll(by int) { l.at = max(0, min(l.at+by, l.count()-1)) }
 
 // Click implements [Pane].
 func (l *List) Click(line int) {
-	if line >= 1 && line <= l.lastDrawn {
-		l.at = l.top
-		l.Scroll(line - 1)
+	if line >= 1 && line <= len(l.window.rows) {
+		l.at = l.window.rows[line-1]
+		l.Scroll(0)
 	}
 }
 
 // Draw implements [Pane].
 func (l *List) Draw(width, height int, focused bool) (body []draw.Line, note draw.Line) {
-	l.lastDrawn = 0
+	l.window.rows = l.window.rows[:0]
 	if l.count() == 0 {
 		if l.rows.Len > 0 {
 			return indented(draw.Dim.Wrap("Nothing matches. Esc clears the filter.", width-2)), l.note(true)
 		}
 		return indented(draw.Dim.Wrap(l.rows.Empty, width-2)), nil
 	}
-	footer := l.footer(width, height, focused)
-	l.lastDrawn = max(0, min(l.count(), height-1-len(footer)))
-	l.top = max(0, l.at-l.lastDrawn+1, min(l.top, l.at, l.count()-l.lastDrawn))
-	return append(l.table(width, focused), footer...), l.note(l.lastDrawn < l.count())
+	// These rows would be in view if each took one line.
+	n := max(1, min(l.count(), height-1))
+	first := max(0, l.at-n+1, min(l.window.top, l.at, l.count()-n))
+	blocks := l.table(first, n, width, focused)
+	needed := l.count() - n + len(slices.Concat(blocks[1:]...))
+	footer := l.footer(width, height, height-2-needed, focused)
+	room := height - len(blocks[0]) - len(footer)
+	rows := l.window.fill(blocks[1:], func(block int) int { return first + block }, l.window.top-first, l.at-first, room)
+	if needed > room && len(footer) > 0 {
+		rows = append(rows, make([]draw.Line, max(room-len(rows), 0))...)
+	}
+	return slices.Concat(blocks[0], rows, footer), l.note(needed > room)
 }
 
-func (l *List) table(width int, focused bool) []draw.Line {
-	cells, marks := make([][]draw.Line, l.lastDrawn), make([]draw.Line, l.lastDrawn+1)
+// table returns the lines of the titles, and those of each of n rows.
+func (l *List) table(first, n, width int, focused bool) [][]draw.Line {
+	cells, marks := make([][]draw.Line, n), make([]draw.Line, n+1)
 	for i := range cells {
-		row := l.rows.Row(l.row(l.top + i))
+		row := l.rows.Row(l.row(first + i))
 		cells[i], marks[i+1] = row.Cells, row.mark
 	}
 	gutter := 1 + lists.OneIf(l.rows.marked)
-	lines := draw.Columns(l.rows.Columns, cells, width-gutter-1)
-	for i, line := range lines {
-		lines[i] = draw.Join(marks[i].Fit(gutter), line.Highlight(l.query))
-		if focused && l.top+i-1 == l.at && i > 0 {
-			lines[i] = selected(lines[i], width)
+	blocks := draw.Columns(l.rows.Columns, cells, width-gutter-1)
+	for i, block := range blocks {
+		for at, line := range block {
+			block[at] = draw.Join(draw.If(at == 0, marks[i]).Fit(gutter), line.Highlight(l.query))
+			if focused && first+i-1 == l.at && i > 0 {
+				block[at] = selected(block[at], width)
+			}
 		}
 	}
-	return lines
+	return blocks
 }
 
 // footer takes the room that the rows leave or, if they need it all, a fixed
 // part, so that the rows do not jump as the selection moves.
-func (l *List) footer(width, height int, focused bool) []draw.Line {
+func (l *List) footer(width, height, spare int, focused bool) []draw.Line {
 	const leastHeight, usualLines = 7, 3
-	spare := height - 2 - l.count()
 	room := spare
 	if height >= leastHeight {
 		room = max(spare, min(usualLines, height/4+1))

@@ -31,7 +31,11 @@ func (p *Position) Nodes() Rows {
 		Key:     func(row int) string { return nodes.Name(row) + " " + nodes.At(row, p.Step).Now.Fault },
 		Row: func(row int) Row {
 			node := nodes.At(row, p.Step)
-			return Row{Cells: p.nodeCells(node), target: Target{Kind: Node, Name: node.Name}, mark: changeMarkIf(node.Changed)}
+			mark := changeMarkIf(node.Changed)
+			if node.Now.Fault != "" && !node.Changed {
+				mark = draw.Bad.Text("✗")
+			}
+			return Row{Cells: p.nodeCells(node), target: Target{Kind: Node, Name: node.Name}, mark: mark}
 		},
 		marked: true,
 		note:   "idle / allocatable",
@@ -42,6 +46,12 @@ func (p *Position) Nodes() Rows {
 func (p *Position) nodeCells(node state.Value[state.Node]) []draw.Line {
 	now, was := node.Now, node.Was
 	cells := []draw.Line{subject(node.Name, node.Name == p.Current().Node), draw.If(now.Fault != "", draw.Bad.Text(now.Fault))}
+	if now.Fault != "" {
+		cells[0] = cells[0].Muted()
+	}
+	if now.LeftOut {
+		return []draw.Line{cells[0], draw.Bad.Text(leftOut)}
+	}
 	if !now.Known {
 		return append(cells, draw.Dim.Text(unknown))
 	}
@@ -63,6 +73,16 @@ func (p *Position) nodeCells(node state.Value[state.Node]) []draw.Line {
 		value(p.amounts(now.Releasing), p.amounts(was.Releasing)),
 		value(p.amounts(now.Pipelined), p.amounts(was.Pipelined)),
 	)
+}
+
+const leftOut = "left out by the scheduler's --node-selector"
+
+// nodeAt returns a node as of the step, or the zero one if the session lacks it.
+func (p *Position) nodeAt(name string) state.Node {
+	if row := p.State.Nodes.Row(name); row >= 0 {
+		return p.State.Nodes.At(row, p.Step).Now
+	}
+	return state.Node{}
 }
 
 func amount(r cluster.Resources, resource corev1.ResourceName) string {

@@ -14,10 +14,10 @@ import (
 
 // Waiting lists jobs with their root causes.
 func Waiting(answers []*inspect.JobAnswer, now time.Time) Rows {
-	// A narrow screen would cut every sentence before its point, so it gets the blocker. The footer has the rest.
+	// A narrow screen would wrap every sentence over many lines, so it gets the blocker. The footer has the rest.
 	const roomy = 110
 	queue := draw.Column{Title: draw.Dim.Text("QUEUE"), Shrink: 10, From: 100}
-	blocker, why := Shrinking("BLOCKER", 20), Shrinking("WHY", 40)
+	blocker, why := Wrapping("BLOCKER", 20), Wrapping("WHY", 40)
 	blocker.Below, why.From = roomy, roomy
 	return Rows{
 		Len:     len(answers),

@@ -64,6 +64,11 @@ func Shrinking(name string, least int) draw.Column {
 	return draw.Column{Title: draw.Dim.Text(name), Shrink: least}
 }
 
+// Wrapping returns a column that goes on in further lines once it has shrunk. It is for what says why.
+func Wrapping(name string, least int) draw.Column {
+	return draw.Column{Title: draw.Dim.Text(name), Shrink: least, Wrap: true}
+}
+
 func figure(name string) draw.Column { return draw.Column{Title: draw.Dim.Text(name), Right: true} }
 
 func optional(name string) draw.Column {

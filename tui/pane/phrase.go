@@ -36,10 +36,15 @@ func phrase(s *record.Session, i int, folded bool) draw.Line {
 	}
 	if folded {
 		if ended := ending(s, i); ended != nil {
-			return draw.Join(style.Text(lead), ended)
+			return draw.Join(style.Text(lead), draw.If(contested(e), draw.Dim.Text(narrate.Rank(e))), ended)
 		}
 	}
 	return draw.Join(style.Text(lead), draw.Dim.Text(rest))
+}
+
+// contested reports whether a step's subject had to be ranked ahead of another.
+func contested(e *trace.Event) bool {
+	return len(e.Verdicts) > 0 && e.Verdicts[0].Code != trace.CodeAlone
 }
 
 // ending says what came of an action, a queue's or a job's turn, or a task.

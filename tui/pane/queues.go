@@ -10,6 +10,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/state"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/tui/draw"
 )
@@ -75,10 +76,13 @@ func (p *Position) anyReserved() bool {
 // nothing, the one that it has reserved the most of.
 func (p *Position) fullest(queue state.Queue) corev1.ResourceName {
 	if queue.Account == nil {
-		return corev1.ResourceCPU
+		return p.State.Resources[0]
 	}
 	// Of two that tie the later wins, so a device does over CPU, and CPU over memory.
-	resources := slices.Concat([]corev1.ResourceName{corev1.ResourcePods, corev1.ResourceMemory, corev1.ResourceCPU}, p.State.Resources[2:])
+	resources := []corev1.ResourceName{corev1.ResourcePods, corev1.ResourceMemory, corev1.ResourceCPU}
+	for _, resource := range p.State.Resources {
+		resources = lists.AppendNew(resources, resource)
+	}
 	for _, wanted := range [...]cluster.Resources{queue.Allocated, queue.Account.Reserved} {
 		fullest, most := corev1.ResourceCPU, 0.0
 		for _, resource := range resources {
@@ -91,7 +95,7 @@ func (p *Position) fullest(queue state.Queue) corev1.ResourceName {
 			return fullest
 		}
 	}
-	return corev1.ResourceCPU
+	return p.State.Resources[0]
 }
 
 func (p *Position) queueCells(queue state.Value[state.Queue], resource corev1.ResourceName, first bool) []draw.Line {

@@ -18,6 +18,7 @@ import (
 // Scores is the node × plugin table of one placement.
 type Scores struct {
 	List
+	at     *Position
 	table  *trace.Table
 	winner string
 	// scorers holds the columns of the table's scores in the order they are
@@ -39,9 +40,9 @@ const (
 	byFirstScorer
 )
 
-// NewScores returns the pane of a table, which it takes over and reorders.
-func NewScores(table *trace.Table, winner string) *Scores {
-	s := &Scores{winner: winner, by: byTotal}
+// Scores returns the pane of a table, which it takes over and reorders.
+func (p *Position) Scores(table *trace.Table, winner string) *Scores {
+	s := &Scores{at: p, winner: winner, by: byTotal}
 	s.Replace(table)
 	return s
 }
@@ -49,6 +50,13 @@ func NewScores(table *trace.Table, winner string) *Scores {
 // Replace shows another table in the same order.
 func (s *Scores) Replace(table *trace.Table) {
 	s.table, s.nameWidth = table, len("NODE ")
+	// A whole table accounts for every node of the cluster.
+	nodes := &s.at.State.Nodes
+	for row := 0; table.Scope == trace.ScopeChanged && len(table.Rows) < nodes.Len() && row < nodes.Len(); row++ {
+		if node := nodes.At(row, s.at.Step); node.Now.LeftOut {
+			table.Rows = append(table.Rows, trace.Row{Node: node.Name})
+		}
+	}
 	for i := range table.Rows {
 		s.nameWidth = max(s.nameWidth, len(table.Rows[i].Node))
 	}
@@ -108,7 +116,7 @@ func (s *Scores) sort() {
 	s.rows = Rows{
 		Len:    len(s.table.Rows),
 		Empty:  "No node was tested.",
-		Key:    func(row int) string { return s.table.Rows[row].Node + " " + verdict(&s.table.Rows[row]) },
+		Key:    func(row int) string { return s.keyOf(&s.table.Rows[row]) },
 		Row:    func(row int) Row { return s.rowOf(&s.table.Rows[row]) },
 		marked: true,
 	}
@@ -155,7 +163,7 @@ func (s *Scores) Draw(width, height int, focused bool) (body []draw.Line, note d
 	if !s.scored {
 		s.rows.Columns[byTotal] = draw.Column{Title: s.heading(byTotal, "VERDICT").Title}
 	}
-	s.rows.Columns[byNode].Right, s.rows.Columns[byNode].Shrink = false, width/3
+	s.rows.Columns[byNode].Right, s.rows.Columns[byNode].Shrink, s.rows.Columns[byNode].Wrap = false, width/3, true
 	for i := s.hidden; i < s.hidden+s.shown; i++ {
 		s.rows.Columns = append(s.rows.Columns, s.heading(byFirstScorer+i, s.scorerName(i)))
 	}
@@ -205,16 +213,30 @@ func (s *Scores) heading(column int, name string) draw.Column {
 	return draw.Column{Title: (draw.Accent | draw.Strong).Text(name + arrow), Right: true}
 }
 
+func (s *Scores) keyOf(r *trace.Row) string {
+	return r.Node + " " + verdict(r) + " " + s.at.nodeAt(r.Node).Fault
+}
+
 func (s *Scores) rowOf(r *trace.Row) Row {
-	style, target := draw.Plain, Target{Kind: Node, Name: r.Node}
+	style, target, node := draw.Plain, Target{Kind: Node, Name: r.Node}, s.at.nodeAt(r.Node)
 	if r.Fit.Refused() {
-		cells := []draw.Line{draw.Dim.Text(r.Node), draw.Bad.Text(verdict(r))}
-		return Row{Cells: cells, target: target, mark: draw.Bad.Text("✗"), footer: objections(r)}
+		why := verdict(r)
+		switch {
+		case node.LeftOut:
+			why = leftOut
+		case !strings.Contains(why, node.Fault): // A dead node's first refusal is often for room.
+			why = node.Fault + "; " + why
+		}
+		return Row{Cells: []draw.Line{draw.Dim.Text(r.Node), draw.Bad.Text(why)}, target: target, mark: draw.Bad.Text("✗"), footer: objections(r)}
 	}
 	if r.Node == s.winner {
 		style = draw.Good | draw.Strong
 	}
-	return Row{Cells: s.cells(r, style), target: target, mark: draw.If(r.Node == s.winner, draw.Good.Text("★")), footer: s.sum(r)}
+	row := Row{Cells: s.cells(r, style), target: target, mark: draw.If(r.Node == s.winner, draw.Good.Text("★")), footer: s.sum(r)}
+	if node.Fault != "" {
+		row.Cells[0] = draw.Join(row.Cells[0], draw.Bad.Text(" "+node.Fault))
+	}
+	return row
 }
 
 func (s *Scores) cells(r *trace.Row, style draw.Style) []draw.Line {

@@ -18,7 +18,7 @@ func (p *Position) Statement() Rows {
 	return Rows{
 		Len:     len(operations),
 		Empty:   "No statement is open.",
-		Columns: []draw.Column{Column("OPERATION"), Shrinking("POD", 16), Shrinking("NODE", 10), Shrinking("", 9)},
+		Columns: []draw.Column{Column("OPERATION"), Shrinking("POD", 16), Shrinking("NODE", 10), Wrapping("", 9)},
 		Key:     func(row int) string { return operations[row].Pod + " " + operations[row].Node },
 		Row: func(row int) Row {
 			op := operations[row]

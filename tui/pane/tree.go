@@ -1,10 +1,12 @@
 package pane
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/vcdebug/vcdebug/inspect/seek"
 	"github.com/vcdebug/vcdebug/inspect/step"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/tui/draw"
 )
 
@@ -17,15 +19,14 @@ type Tree struct {
 	at      *Position
 	outline *step.Outline
 	moved   func(to int)
-	// rows is what was drawn last.
-	rows []int
+	window  window
 }
 
 // NewTree returns a tree that asks for a change of step through moved.
 func NewTree(moved func(to int)) *Tree { return &Tree{moved: moved} }
 
 // Show replaces the session.
-func (t *Tree) Show(at *Position) { t.at, t.outline, t.rows = at, step.NewOutline(at.Tree), nil }
+func (t *Tree) Show(at *Position) { t.at, t.outline, t.window = at, step.NewOutline(at.Tree), window{} }
 
 // Title implements [Pane].
 func (*Tree) Title() draw.Line { return draw.Plain.Text("Steps") }
@@ -46,11 +47,11 @@ func (t *Tree) Scroll(by int) {
 // Click implements [Pane]. A click on the current step folds or unfolds it.
 func (t *Tree) Click(line int) {
 	switch {
-	case line < 0 || line >= len(t.rows):
-	case t.rows[line] == t.at.Step:
+	case line < 0 || line >= len(t.window.rows):
+	case t.window.rows[line] == t.at.Step:
 		t.Toggle()
 	default:
-		t.moved(t.rows[line])
+		t.moved(t.window.rows[line])
 	}
 }
 
@@ -93,22 +94,20 @@ func (t *Tree) Draw(width, height int, _ bool) (body []draw.Line, note draw.Line
 	if !t.at.Has(t.at.Step) {
 		return indented(draw.Dim.Wrap("This session recorded no step.", width-2)), nil
 	}
-	top := 0
-	if len(t.rows) > 0 {
-		top = t.rows[0]
+	rows := t.outline.Window(t.window.top, t.at.Step, max(height, 1))
+	blocks := lists.Map(rows, func(row int) []draw.Line { return t.row(row, width) })
+	top, _ := slices.BinarySearch(rows, t.window.top)
+	cursor := max(slices.Index(rows, t.at.Step), 0)
+	// A row on either side stays in view, where there is room.
+	if cursor+1 < len(rows) && len(slices.Concat(blocks[max(cursor-1, 0):cursor+2]...)) <= height {
+		top, cursor = min(top, cursor-1), cursor+1
 	}
-	t.rows = t.outline.Window(top, t.at.Step, height)
-	for _, row := range t.rows {
-		line := t.row(row).Cut(width - 1)
-		if row == t.at.Step {
-			line = selected(line, width)
-		}
-		body = append(body, line)
-	}
+	body = t.window.fill(blocks, func(block int) int { return rows[block] }, top, cursor, height)
 	return body, draw.Dim.Textf("step %d of %d", t.at.Step+1, t.at.Len())
 }
 
-func (t *Tree) row(i int) draw.Line {
+// row wraps a step's line, since it is the end that says why.
+func (t *Tree) row(i, width int) []draw.Line {
 	_, stops := t.Stops.At(i)
 	stop := draw.If(stops, draw.Bad.Text("●")).Fit(1)
 	cursor := draw.If(i == t.at.Step, draw.Accent.Text(cursorMark+" ")).Fit(2)
@@ -120,5 +119,13 @@ func (t *Tree) row(i int) draw.Line {
 		fold = "▾ "
 	}
 	guides := draw.Frame.Text(strings.Repeat("│ ", int(t.at.Event(i).Depth)))
-	return draw.Join(stop, cursor, guides, draw.Dim.Text(fold), phrase(t.at.Session, i, !t.outline.Unfolded(i)).Highlight(t.Query))
+	lead := draw.Join(stop, cursor, guides, draw.Dim.Text(fold))
+	lines := phrase(t.at.Session, i, !t.outline.Unfolded(i)).Highlight(t.Query).Wrap(width - 1 - lead.Width())
+	for at, line := range lines {
+		if lines[at] = draw.Join(lead, line); i == t.at.Step {
+			lines[at] = selected(lines[at], width)
+		}
+		lead = draw.Join(draw.Space(3), guides, draw.Space(2))
+	}
+	return lines
 }

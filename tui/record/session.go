@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
@@ -68,13 +69,17 @@ func (s *Session) Inspector() (*inspect.Inspector, error) { return s.inspector, 
 
 // Waiting diagnoses the jobs that wait in a namespace, or with "" in any. The
 // blocked ones come first, and among them those that have waited longest.
-func (s *Session) Waiting(namespace string) ([]*inspect.JobAnswer, error) {
+func (s *Session) Waiting(ctx context.Context, namespace string) ([]*inspect.JobAnswer, error) {
 	if s.inspector == nil {
 		return nil, s.unprepared
 	}
-	answers := s.inspector.Diagnose(slices.DeleteFunc(s.inspector.Waiting(), func(w *workload.Workload) bool {
+	in := s.inspector.WithContext(ctx)
+	answers := in.Diagnose(slices.DeleteFunc(in.Waiting(), func(w *workload.Workload) bool {
 		return namespace != "" && w.Owner.Namespace != namespace
 	})...)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	unblocked := func(a *inspect.JobAnswer) int { return lists.OneIf(len(a.Causes) == 0) }
 	slices.SortStableFunc(answers, func(a, b *inspect.JobAnswer) int { return cmp.Or(unblocked(a)-unblocked(b), inspect.LongestWait(a, b)) })
 	return answers, nil
@@ -93,9 +98,9 @@ func (s *Session) Results() (map[string]trace.Result, error) {
 
 // Whole returns the session with nothing of one pod's tables and candidates
 // abridged, by running its input again.
-func (s *Session) Whole(pod string) (*trace.Session, error) {
+func (s *Session) Whole(ctx context.Context, pod string) (*trace.Session, error) {
 	if s.inspector == nil {
 		return nil, s.unprepared
 	}
-	return s.index().Unabridge(s.Session, pod)
+	return s.index().WithContext(ctx).Unabridge(s.Session, pod)
 }

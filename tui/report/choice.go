@@ -26,6 +26,7 @@ func (p *page) choice(a *inspect.PodAnswer) {
 	p.hang("  ", lead+" "+c.Reason+".")
 	nodes := p.compared(a)
 	p.scores(c, nodes)
+	p.formula(c.Formula)
 	p.scripts(nodes)
 	p.block()
 	for _, r := range shown(p, c.Refused, maxNamed) {

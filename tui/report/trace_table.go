@@ -8,8 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
 )
@@ -119,4 +123,32 @@ func (t *Tree) scoreNotes(scorers []string, rows []trace.Row) (lines []string) {
 		}
 	}
 	return lines
+}
+
+// writeLine writes who was in line, and marks the figure that puts each ahead of the next.
+func writeLine(w io.Writer, term Terminal, bar string, line inspect.Line) {
+	table := Table{Header: append([]string{"IN LINE"}, line.Columns...)}
+	for _, place := range line.Places {
+		cells := append([]string{place.Name}, place.Figures...)
+		if place.By != "" {
+			cells[1+slices.Index(line.Columns, place.By)] += map[bool]string{false: " ◀", true: " !"}[place.Overtakes]
+		}
+		addRow(&table, cells...)
+	}
+	narrower := term
+	if term.Width > 0 {
+		narrower.Width = max(term.Width-ansi.StringWidth(bar), narrowest)
+	}
+	for row := range strings.Lines(table.Render(narrower)) {
+		fmt.Fprint(w, bar, row)
+	}
+	if more := line.Len - len(line.Places); more > 0 {
+		writeBarred(w, term, bar, fmt.Sprintf("and %d more", more))
+	}
+	if slices.ContainsFunc(line.Places, func(p scheduler.Place) bool { return p.Overtakes }) {
+		writeBarred(w, term, bar, "! favours the next, but a line is not sorted again when figures move")
+	}
+	if line.Derived {
+		writeBarred(w, term, bar, "the line and its figures are derived from a re-run")
+	}
 }

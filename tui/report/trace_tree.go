@@ -10,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
@@ -26,6 +27,8 @@ type Tree struct {
 	Verbose bool
 	// Rows bounds the scored nodes of a table, unless it is 0.
 	Rows int
+	// Lines holds who was in line, by step.
+	Lines map[int]inspect.Line
 }
 
 // Write writes the tree.
@@ -121,6 +124,9 @@ func (t *Tree) writeEvent(w io.Writer, term Terminal, i int, took time.Duration)
 	}
 	for _, detail := range details {
 		writeBarred(w, term, bar, detail)
+	}
+	if line, known := t.Lines[i]; known && line.Len > 1 {
+		writeLine(w, term, bar, line)
 	}
 }
 

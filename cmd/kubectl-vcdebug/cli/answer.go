@@ -34,6 +34,7 @@ type request struct {
 	// namespace is where to look, or "" for all, and name the argument, if any.
 	namespace, name string
 	kubectlArgs     []string
+	verbose         bool
 	// doing says what takes so long, if it does.
 	doing func(words string)
 }
@@ -64,7 +65,7 @@ func answering[Answer any](cmd *cobra.Command, q question[Answer]) *cobra.Comman
 		ask := func(inspector *inspect.Inspector) (Answer, error) {
 			say := func(words string) { doing.Store(&words) }
 			say("Working out the answer")
-			answer, err := q.ask(request{inspector.WithContext(cmd.Context()), src.namespace, cmd.Flags().Arg(0), flags.kubectlArgs(), say})
+			answer, err := q.ask(request{inspector.WithContext(cmd.Context()), src.namespace, cmd.Flags().Arg(0), flags.kubectlArgs(), options.Verbose, say})
 			return answer, cmp.Or(cmd.Context().Err(), err)
 		}
 		if watching {

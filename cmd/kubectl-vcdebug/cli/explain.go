@@ -107,7 +107,12 @@ node rules only.`,
   kubectl vcdebug explain pod lab/train-worker-0 --trace /var/lib/vcdebug -v`,
 		Args: cobra.ExactArgs(1),
 	}, fix.SearchPod, question[*inspect.PodAnswer]{
-		ask:     func(r request) (*inspect.PodAnswer, error) { return r.ExplainPod(r.namespace, r.name) },
+		ask: func(r request) (*inspect.PodAnswer, error) {
+			if r.verbose {
+				r.Inspector = r.WithFormulas()
+			}
+			return r.ExplainPod(r.namespace, r.name)
+		},
 		write:   report.Pod,
 		healthy: func(a *inspect.PodAnswer) bool { return a.State.Healthy() },
 	})

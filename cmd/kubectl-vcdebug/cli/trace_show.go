@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -179,6 +180,14 @@ func (o *traceShowOptions) show(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	t := &o.tree
+	if t.Verbose && *o.output == outputText {
+		if err := o.readLines(cmd.Context(), src); err != nil {
+			warnings = append(warnings, "Who was in line is not shown at every step: "+err.Error())
+		}
+	}
+	if err := cmd.Context().Err(); err != nil {
+		return err
+	}
 	shown := struct {
 		Source  cluster.Origin `json:"source"`
 		Session trace.Summary  `json:"session"`
@@ -247,6 +256,15 @@ func (o *traceShowOptions) unabridge(src *opened) error {
 	whole, err := s.Unabridge(t.Session, t.Session.Events[t.Events[at]].Pod)
 	if err == nil {
 		t.Session = whole
+	}
+	return err
+}
+
+// readLines runs the session again for who was in line at each step that is shown.
+func (o *traceShowOptions) readLines(ctx context.Context, src *opened) error {
+	inspector, err := src.Inspector()
+	if err == nil {
+		o.tree.Lines, err = inspector.WithContext(ctx).Lines(o.tree.Events, o.tree.Rows)
 	}
 	return err
 }
