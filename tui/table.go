@@ -53,6 +53,9 @@ func (m *model) openScores(at *pane.Position, filter int, winner string) {
 		caveat = "A capture shows only the nodes that the process tested."
 	case trace.ScopeChanged:
 	}
+	if table.Derived {
+		caveat = "Nodes and totals were captured; the parts are derived from a re-run."
+	}
 }
 
 func (m *model) openCandidates(at *pane.Position, attempt int) {
