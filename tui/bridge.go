@@ -44,6 +44,6 @@ func (m *model) showDelve() {
 	m.top().bindings = []binding{{keys: "y", hint: "copy", help: "copy the commands", run: func() {
 		commands := place.Commands()
 		m.commands = append(m.commands, tea.SetClipboard(strings.Join(commands, "\n")+"\n"))
-		m.say("Copied %s.", text.Count(len(commands), "command"))
+		m.say("Sent %s to the clipboard, if the terminal allows that.", text.Count(len(commands), "command"))
 	}}}
 }

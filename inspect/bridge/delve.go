@@ -10,7 +10,8 @@ import (
 
 // Hazard is what a person must know before pointing Delve at a scheduler.
 const Hazard = "A breakpoint in dlv pauses the whole scheduler: nothing is scheduled meanwhile, and a leader soon loses its lease and exits. " +
-	"Killing dlv while a breakpoint is set can kill the scheduler: leave with quit, and answer n. kubectl vcdebug attach --pid has neither risk."
+	"Killing dlv while a breakpoint is set can kill the scheduler: leave with quit, and answer n. " +
+	"kubectl vcdebug attach --pid pauses it only briefly, and is safe to kill."
 
 // Commands returns what makes Delve stop at the step, and then in the plugins
 // that decide it. Each is one line of printable ASCII, whatever the names are.

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -81,13 +82,51 @@ type grep struct {
 }
 
 func (g *grep) vet(cmd *cobra.Command, src *opened, live bool) (note string, err error) {
-	session, err := src.Session()
+	scene, err := sceneOf(src)
 	if err != nil {
 		return "", err
 	}
 	return patiently(cmd.Context(), meterOf(cmd), saying(readingTrace), func() (string, error) {
-		return seek.Vet(cmd.Context(), seek.NewScene(g.history, step.NewTree(session)), live, g.breakpoint)
+		return seek.Vet(cmd.Context(), scene, live, g.breakpoint)
 	})
+}
+
+// keepHits narrows the events of a session to a breakpoint's stops, and to the steps above and below them.
+func keepHits(ctx context.Context, src *opened, terms string, events []int) ([]int, error) {
+	b, err := seek.ParseBreakpoint(terms)
+	if err != nil {
+		return nil, err
+	}
+	scene, err := sceneOf(src)
+	if err != nil {
+		return nil, err
+	}
+	stops, err := scene.Stops(ctx, []seek.Breakpoint{b})
+	if err == nil && len(stops) == 0 {
+		_, err = seek.Vet(ctx, scene, false, b)
+	}
+	kept := make([]bool, scene.Len())
+	for _, stop := range stops {
+		if stop.Failure != "" {
+			return nil, fmt.Errorf("step %d cannot be tested: %s", stop.Step+1, stop.Failure)
+		}
+		for i := stop.Step; i < scene.Next(stop.Step); i++ {
+			kept[i] = true
+		}
+		for _, i := range scene.Stack(stop.Step) {
+			kept[i] = true
+		}
+	}
+	return slices.DeleteFunc(events, func(i int) bool { return !kept[i] }), err
+}
+
+func sceneOf(src *opened) (*seek.Scene, error) {
+	session, err := src.Session()
+	if err != nil {
+		return nil, err
+	}
+	history, err := src.History()
+	return seek.NewScene(history, step.NewTree(session)), err
 }
 
 // each calls write with the hits of each run of sessions, until it fails.
@@ -129,7 +168,9 @@ func (g *grep) writeText(ctx context.Context, w *bufio.Writer, term report.Termi
 		}
 		return w.Flush()
 	})
-	if err == nil {
+	if gaps := g.tally.Gaps(); err == nil && gaps != "" {
+		fmt.Fprintf(w, "Found %s, but %s.\n", g.tally, gaps)
+	} else if err == nil {
 		fmt.Fprintf(w, "Found %s.\n", g.tally)
 	}
 	return err

@@ -132,6 +132,7 @@ type traceShowOptions struct {
 	source    *sourceFlags
 	output    *output
 	selection *trace.Selection
+	terms     string
 	tree      report.Tree
 }
 
@@ -155,6 +156,7 @@ A large session is recorded abridged, with only the best rows of its later table
 	o.source = addSourceFlags(cmd)
 	cmd.Flags().BoolVarP(&o.tree.Verbose, "verbose", "v", false, "Add each plugin's verdict, and the tables of nodes")
 	cmd.Flags().IntVar(&o.tree.Rows, "rows", 5, "Show `N` nodes of a table, or 0 for all")
+	cmd.Flags().StringVar(&o.terms, "break", "", "Keep the steps that meet a breakpoint's `terms`, such as 'job=lab/train discard'")
 	cmd.RunE = o.show
 	return cmd
 }
@@ -175,7 +177,7 @@ func (o *traceShowOptions) show(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	warnings, err := o.read(src)
+	warnings, err := o.read(cmd.Context(), src)
 	if err != nil {
 		return err
 	}
@@ -205,7 +207,7 @@ func (o *traceShowOptions) show(cmd *cobra.Command, args []string) (err error) {
 }
 
 // read fills in the tree, and returns what stands against it.
-func (o *traceShowOptions) read(src *opened) (warnings []string, err error) {
+func (o *traceShowOptions) read(ctx context.Context, src *opened) (warnings []string, err error) {
 	t := &o.tree
 	if t.Session, err = src.Session(); err != nil {
 		return nil, err
@@ -216,6 +218,11 @@ func (o *traceShowOptions) read(src *opened) (warnings []string, err error) {
 	t.Events = o.selection.Events(t.Session)
 	if len(t.Events) == 0 {
 		if err := checkSelection(o.selection, t.Session); err != nil {
+			return nil, err
+		}
+	}
+	if o.terms != "" {
+		if t.Events, err = keepHits(ctx, src, o.terms, t.Events); err != nil {
 			return nil, err
 		}
 	}
