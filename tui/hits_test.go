@@ -48,7 +48,7 @@ func TestAListOfHitsIsBoundedAndItsCountIsNot(t *testing.T) {
 	}
 	d := replay(t, []*trace.Session{s})
 	d.keys(":hits close", "enter")
-	d.sees("10,001 hits in 1 of 1 session, the first 10,000 rows shown", "1 of 10,000")
+	d.sees("10001 hits in 1 of 1 session, the first 10000 rows shown", "1 of 10000")
 }
 
 func TestAConditionStopsWhereItHoldsOrFails(t *testing.T) {

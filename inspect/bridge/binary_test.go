@@ -10,12 +10,15 @@ import (
 	"go/parser"
 	"go/types"
 	"os"
+	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/go-delve/delve/pkg/dwarf/godwarf"
 	"github.com/go-delve/delve/pkg/dwarf/op"
+	"github.com/go-delve/delve/pkg/locspec"
 	"github.com/go-delve/delve/pkg/proc"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -46,6 +49,9 @@ func TestTheTableFitsStockVolcano(t *testing.T) {
 			t.Errorf("the binary has no function %s", f.symbol(name))
 			continue
 		}
+		if spec := (&Source{table: table, exact: true}).frame(name).spec(); !slices.Equal(b.named(t, spec), []string{f.symbol(name)}) {
+			t.Errorf("to Delve, %s is %q", spec, b.named(t, spec))
+		}
 		file, line := b.beginning(found[0])
 		// Of a function that is only inlined, the first line with code is known, and not the declaration's.
 		if inlined := found[0].Entry == 0; !strings.HasSuffix(file, "/"+Root+"/"+f.File) || line != f.Line && !(inlined && line > f.Line && line < f.Line+10) {
@@ -59,6 +65,26 @@ func TestTheTableFitsStockVolcano(t *testing.T) {
 			}
 		}
 	}
+}
+
+// named returns the functions that Delve takes a location for.
+func (b binary) named(t *testing.T, location string) (names []string) {
+	switch spec, err := locspec.Parse(location); spec := spec.(type) {
+	case *locspec.NormalLocationSpec:
+		if all := b.LookupFunc()[spec.Base]; len(all) > 0 && spec.FuncBase != nil && spec.FuncBase.Match(all[0], b.PackageMap) {
+			names = append(names, spec.Base)
+		}
+	case *locspec.RegexLocationSpec:
+		pattern := regexp.MustCompile(spec.FuncRegex)
+		for name := range b.LookupFunc() {
+			if pattern.MatchString(name) {
+				names = append(names, name)
+			}
+		}
+	default:
+		t.Fatalf("%s is a %T: %v", location, spec, err)
+	}
+	return names
 }
 
 func (b binary) beginning(f *proc.Function) (file string, line int) {

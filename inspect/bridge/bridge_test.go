@@ -63,7 +63,7 @@ func TestAStepHasItsStackAndCommands(t *testing.T) {
 	if got, want := slices.Concat(place.Commands(), source.Place(tree, 3).Commands()), []string{
 		`break step3 volcano.sh/volcano/pkg/scheduler/framework.(*Session).Allocatable`,
 		`cond step3 candidate.Namespace == "lab" && candidate.Name == "train-0"`,
-		`break step3plugin1 volcano.sh/volcano/pkg/scheduler/plugins/proportion.(*proportionPlugin).OnSessionOpen.func5`,
+		`break step3plugin1 /proportion\.\(\*proportionPlugin\)\.OnSessionOpen\.func5$/`,
 		`cond step3plugin1 candidate.Namespace == "lab" && candidate.Name == "train-0"`,
 		`break step4 volcano.sh/volcano/pkg/scheduler/framework.(*Statement).Discard`,
 		`cond step4 len(s.operations) > 0 && s.operations[len(s.operations)-1].task.Job == "lab/train"`,

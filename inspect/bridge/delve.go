@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -20,7 +21,7 @@ func (p Place) Commands() (commands []string) {
 		return nil
 	}
 	set := func(name string, f Frame, condition string) {
-		commands = append(commands, fmt.Sprintf("break %s %s", name, f.Symbol))
+		commands = append(commands, fmt.Sprintf("break %s %s", name, f.spec()))
 		if condition != "" {
 			commands = append(commands, fmt.Sprintf("cond %s %s", name, condition))
 		}
@@ -34,6 +35,14 @@ func (p Place) Commands() (commands []string) {
 		}
 	}
 	return commands
+}
+
+// spec names the function to Delve, which finds a method's closure only by a regular expression.
+func (f Frame) spec() string {
+	if closure.MatchString(f.Name) {
+		return "/" + regexp.QuoteMeta(f.Name) + "$/"
+	}
+	return f.Symbol
 }
 
 // condition holds for the calls about an event's subjects, as far as the arguments
