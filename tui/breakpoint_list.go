@@ -67,7 +67,7 @@ func breakpointRows(breakpoints []seek.Breakpoint, counts map[string]*seek.Tally
 	return pane.Rows{
 		Len:     len(breakpoints),
 		Empty:   "No breakpoint is set. Try :break job=NAME discard",
-		Columns: []draw.Column{pane.Column("#"), pane.Shrinking("STOPS AT", 10), pane.Shrinking("HITS", 30)},
+		Columns: []draw.Column{pane.Column("#"), pane.Wrapping("STOPS AT", 20), pane.Wrapping("HITS", 30)},
 		Key:     func(row int) string { return breakpoints[row].String() },
 		Row: func(row int) pane.Row {
 			b, hits := breakpoints[row], draw.Dim.Text("counting…")

@@ -66,7 +66,7 @@ func TestABreakpointThatCannotStopIsRefused(t *testing.T) {
 	d := replay(t, sessions)
 	for terms, want := range map[string]string{
 		"plugin=nosuch": `It can never stop: there is no plugin "nosuch"`,
-		"job=gnag":  `no session deals with a job named "gnag"; did you mean "gang"?`,
+		"job=gnag":      `no session deals with a job named "gnag"; did you mean "gang"?`,
 		"admit node=a":  "no admit step is about one node",
 	} {
 		d.keys(":b "+terms, "enter")

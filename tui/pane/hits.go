@@ -14,7 +14,7 @@ func Hits(hits []record.HitRow) Rows {
 	return Rows{
 		Len:     len(hits),
 		Empty:   "No step of any session meets the terms.",
-		Columns: []draw.Column{Column("SESSION"), figure("STEP"), Column("ACTION"), Shrinking("WHY", 10)},
+		Columns: []draw.Column{Column("SESSION"), figure("STEP"), Column("ACTION"), Wrapping("WHY", 20)},
 		Key: func(row int) string {
 			return fmt.Sprintln(sessions(row), hits[row].Step, hits[row].Action, hits[row].Why)
 		},
