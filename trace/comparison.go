@@ -1,6 +1,11 @@
 package trace
 
-import "github.com/vcdebug/vcdebug/trace/wire"
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/vcdebug/vcdebug/trace/wire"
+)
 
 // Comparison is one decision of Volcano or of its shadow, set beside the other's.
 type Comparison struct {
@@ -71,6 +76,18 @@ type Compared struct {
 
 // IsZero reports whether nothing was counted.
 func (c Compared) IsZero() bool { return c == Compared{Partial: c.Partial} }
+
+// OnlyDiffered reports whether nothing is known of the other verdicts.
+func (c Compared) OnlyDiffered() bool { return c == Compared{Differed: c.Differed, Partial: true} }
+
+// MarshalJSON leaves out the counts that are not known.
+func (c Compared) MarshalJSON() ([]byte, error) {
+	if c.OnlyDiffered() {
+		return fmt.Appendf(nil, `{"differed":%d,"partial":true}`, c.Differed), nil
+	}
+	type plain Compared
+	return json.Marshal(plain(c))
+}
 
 // Add adds other's counts to c.
 func (c *Compared) Add(other Compared) {

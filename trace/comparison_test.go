@@ -1,6 +1,8 @@
 package trace
 
 import (
+	"encoding/json"
+	"hash/crc32"
 	"testing"
 	"time"
 
@@ -53,6 +55,27 @@ func TestADifferenceIsShownAtTheStepThatDecided(t *testing.T) {
 		{Kind: KindJobStatus, Job: "a"}, {Kind: KindJobStatus, Job: "b"},
 	}}
 	if diff := cmp.Diff(map[int][]Comparison{0: {absent}, 1: {refused}, 3: {node}, 5: {untried}}, s.Differences()); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestFormat1KeptOnlyAShadowsDifferences(t *testing.T) {
+	dir := t.TempDir()
+	w := must(NewWriter(dir, WriterOptions{}))
+	add(t, w, new(churn), 2)
+	check(t, w.AppendNote(Note{Kind: NoteShadow, Subject: "lab/pod-2", Text: "words"}))
+	kill(t, w)
+	fsys, names := snapshot(dir)
+	data := fsys[names[0]].Data
+	le.PutUint32(data[8:], format1)
+	le.PutUint32(data[20:], crc32.Checksum(data[:20], castagnoli))
+
+	l := must(openMap(fsys))
+	if got := string(must(json.Marshal(ComparedIn(l.Summaries())))); got != `{"differed":1,"partial":true}` {
+		t.Errorf("the counts are %s", got)
+	}
+	want := map[int][]Comparison{0: {{Verdict: Differed, Pod: "lab/pod-2", Text: "words"}}}
+	if diff := cmp.Diff(want, must(l.Events(2)).Differences()); diff != "" || must(l.Events(1)).Comparisons != nil {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

@@ -29,7 +29,7 @@ var actionTrack, outcomeTrack = track{schedulerProcess, 1}, track{schedulerProce
 // timed has a width. The steps of an action are marks at its start, on a lane for
 // each job and each node.
 func (x *Export) WriteChrome(w io.Writer) error {
-	c := &chrome{stream: stream{to: w}, threads: outcomeTrack.Thread}
+	c := &chrome{stream: stream{to: w}, threads: outcomeTrack.Thread, tables: x.Tables}
 	c.jobs, c.nodes = newLanes(jobsProcess, "job"), newLanes(nodesProcess, "node")
 	if len(x.List.Sessions) > 0 {
 		c.origin = x.List.Sessions[0].Time
@@ -61,6 +61,9 @@ type chrome struct {
 	jobs, nodes *lanes
 	// threads is the last number that a track was given.
 	threads int
+	// room is how many more steps the session may list.
+	room   int
+	tables bool
 }
 
 // An entry's Phase is the format's letter for its type, and its times are in microseconds.
@@ -137,7 +140,7 @@ func (c *chrome) actions(s *trace.Session, start time.Duration, spans map[int]tr
 		return trace.Span{Start: start + spans[e.Index].Start, Length: spans[e.Index].Length}
 	}
 	var current *part
-	room := maxSteps
+	c.room = maxSteps
 	flush := func() {
 		if current == nil {
 			return
@@ -159,7 +162,7 @@ func (c *chrome) actions(s *trace.Session, start time.Duration, spans map[int]tr
 		case e.Kind == trace.KindPlugin && spans != nil:
 			current.plugins = append(current.plugins, e)
 		default:
-			c.file(current, e, &room)
+			c.file(current, e)
 		}
 	}
 	flush()

@@ -50,16 +50,22 @@ type part struct {
 
 // steps is what Perfetto shows of a selected part or mark.
 type steps struct {
-	Session uint64  `json:"session"`
-	Steps   []Event `json:"steps,omitempty"`
-	Omitted int     `json:"omittedSteps,omitempty"`
+	Session uint64 `json:"session"`
+	// Steps holds a line for each, with its number in the stepper. Perfetto makes a row of
+	// every value, so Filters has the only events that are given whole, and only with tables.
+	Steps   []string `json:"steps,omitempty"`
+	Filters []Event  `json:"filters,omitempty"`
+	Omitted int      `json:"omittedSteps,omitempty"`
 }
 
-func (s *steps) add(e Event, room *int) {
-	if *room > 0 {
-		s.Steps, *room = append(s.Steps, e), *room-1
-	} else {
+func (c *chrome) list(s *steps, e Event) {
+	if c.room == 0 {
 		s.Omitted++
+		return
+	}
+	s.Steps, c.room = append(s.Steps, fmt.Sprint(e.Index+1, " ", e.Text)), c.room-1
+	if c.tables && e.Kind == trace.KindFilter {
+		s.Filters = append(s.Filters, e)
 	}
 }
 
@@ -90,7 +96,7 @@ func (m *mark) name(part string) string {
 }
 
 // file puts a step on its job's lane and, if it moves a pod, on its node's.
-func (c *chrome) file(p *part, e Event, room *int) {
+func (c *chrome) file(p *part, e Event) {
 	put := func(t track) {
 		m := p.marked[t]
 		if m == nil {
@@ -98,10 +104,10 @@ func (c *chrome) file(p *part, e Event, room *int) {
 			p.marked[t], p.marks = m, append(p.marks, m)
 		}
 		m.kinds[e.Kind]++
-		m.add(e, room)
+		c.list(&m.steps, e)
 	}
 	if e.Job == "" {
-		p.own.add(e, room)
+		c.list(&p.own, e)
 	} else {
 		put(c.lane(c.jobs, e.Job))
 	}

@@ -21,7 +21,7 @@ type chromeEntry struct {
 	Dur           *float64
 	Args          struct {
 		Name         string
-		Steps        []struct{ Index int }
+		Steps        []string
 		OmittedSteps int
 	}
 	// lane is the name that metadata gave its track.
@@ -101,13 +101,14 @@ func TestChromeHasEachActionsTimeAndItsStepsInLanes(t *testing.T) {
 		case slice:
 			got = append(got, fmt.Sprint(e.Cat, " ", e.TS, "+", *e.Dur))
 		case instant:
-			got = append(got, fmt.Sprint(e.lane, " at ", e.TS, ", ", e.Name, " ", e.Args.Steps))
+			numbers := lists.Map(e.Args.Steps, func(line string) string { return strings.Fields(line)[0] })
+			got = append(got, fmt.Sprint(e.lane, " at ", e.TS, ", ", e.Name, " ", numbers))
 		}
 	}
 	want := []string{
 		"session 0+100", "open 0+10", "plugin 2+3", "action 11+80",
-		"lab/x at 11, action allocate: 2 allocate, 1 commit [{3} {4} {5}]",
-		"a at 11, action allocate: 1 allocate [{3}]", "b at 11, action allocate: 1 allocate [{4}]", "close 92+5",
+		"lab/x at 11, action allocate: 2 allocate, 1 commit [4 5 6]",
+		"a at 11, action allocate: 1 allocate [4]", "b at 11, action allocate: 1 allocate [5]", "close 92+5",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)

@@ -9,7 +9,7 @@ import (
 
 // Compared lists a shadow's verdicts: always those agreed and differed, and the others if there are any.
 func Compared(c trace.Compared) string {
-	if c.Partial && c == (trace.Compared{Differed: c.Differed, Partial: true}) {
+	if c.OnlyDiffered() {
 		return fmt.Sprint(c.Differed, " differed; how many agreed is not known, as the trace kept only differences")
 	}
 	counts := []string{fmt.Sprint(c.Agreed, " agreed"), fmt.Sprint(c.Differed, " differed")}

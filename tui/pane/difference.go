@@ -24,7 +24,7 @@ func Agreements(c trace.Compared) string {
 	switch {
 	case c.IsZero():
 		return ""
-	case c.Partial && c.Agreed == 0:
+	case c.OnlyDiffered():
 		return fmt.Sprintf("? agreed, %d differed", c.Differed)
 	case c.Partial:
 		return fmt.Sprintf("%d+ agreed, %d differed", c.Agreed, c.Differed)

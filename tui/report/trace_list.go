@@ -48,6 +48,9 @@ func Sessions(w io.Writer, term Terminal, l *trace.List, fold bool, changes ...r
 		}
 		fmt.Fprintln(w, Hang("  · ", term.Warn(narrate.Note(note)), term.Width))
 	}
+	if l.Compared != nil {
+		fmt.Fprintf(w, "\n%s\n", hangLine("", "Compared with Volcano: "+narrate.Compared(*l.Compared)+".", term.Width))
+	}
 	writeRuns(w, term, l.Runs, l.Since)
 	Damage(w, term, l.Damage)
 }
@@ -119,6 +122,9 @@ func sessionCells(term Terminal, row []listEntry) []string {
 	}
 	if failed > 0 {
 		remarks = append(remarks, term.Bad(fmt.Sprintf("%d failed", failed)))
+	}
+	if n := first.Compared.Differed; n > 0 {
+		remarks = append(remarks, term.Warn(fmt.Sprint(n, " differed")))
 	}
 	if first.Synthetic != "" {
 		remarks = append(remarks, term.Warn(narrate.Synthetic(first.Synthetic)))
