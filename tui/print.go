@@ -154,7 +154,11 @@ func (m *model) showValue(at *pane.Position, e *query.Expr, lines []draw.Line, n
 		return draw.Dim.Textf("As of %s. Objects have only what scheduling reads.", when)
 	})
 	s.subject = subject
-	s.bindings = []binding{{keys: "w", hint: "last change", help: "go to the step that last changed this value", run: func() { m.goToChange(e, false) }}}
+	last := binding{keys: "w", help: "go to the step that last changed this value", run: func() { m.goToChange(e, false) }}
+	if e.Watchable() == nil {
+		last.hint = "last change"
+	}
+	s.bindings = []binding{last}
 	if len(next) > 1 {
 		kind, _, _ := strings.Cut(strings.Replace(next[0], "s[", "/", 1), "/")
 		s.bindings = append(s.bindings, binding{keys: "y", hint: kind, help: "the next of the pod, its job, queue and node, and the step", run: func() { m.turnTo(next) }})

@@ -113,12 +113,15 @@ func (c collection[View]) find(f *frame, name string) (reflect.Value, error) {
 
 // orMisspeltField mends the error for queue/test.desrved, which was read as one name.
 func (f *frame) orMisspeltField(err error, in keyed, name string) error {
-	if dot := strings.LastIndexByte(name, '.'); dot > 0 {
-		if object, shorter := in.find(f, name[:dot]); shorter == nil {
-			return shapeOf(object.Type(), name[:dot]).noField(name[dot+1:])
-		} else if IsMistake(shorter) {
-			return shorter
-		}
+	dot := strings.LastIndexByte(name, '.')
+	if dot <= 0 {
+		return err
+	}
+	switch object, shorter := in.find(f, name[:dot]); {
+	case shorter == nil:
+		return shapeOf(object.Type(), name[:dot]).noField(name[dot+1:])
+	case IsMistake(shorter):
+		return shorter
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"reflect"
 
 	corev1 "k8s.io/api/core/v1"
@@ -114,7 +115,7 @@ func (s *Scope) object(key cluster.Key) (cluster.Object, error) {
 	if o := s.session.Input.Cluster.Get(key); o != nil {
 		return o, nil
 	}
-	return nil, firstError(s.unread(key.Kind), absent("the session's input has no %s", key))
+	return nil, cmp.Or(s.unread(key.Kind), absent("the session's input has no %s", key))
 }
 
 func qualified(key cluster.Key) string {

@@ -4,6 +4,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -165,11 +166,11 @@ func (e *Expr) run(f *frame) (result ref.Val, err error) {
 
 // explain puts CEL's errors in our terms. Those for a missing key or index have no type to go by.
 func (f *frame) explain(err error) error {
-	if p, ours := errors.AsType[*problem](err); ours {
-		return p
+	if own, ours := errors.AsType[*lazyError](err); ours {
+		return own
 	}
 	if _, stopped := errors.AsType[interpreter.EvalCancelledError](err); stopped || f.ctx.Err() != nil {
-		return firstError(f.ctx.Err(), errTooCostly)
+		return cmp.Or(f.ctx.Err(), errTooCostly)
 	}
 	message := err.Error()
 	if key, missing := strings.CutPrefix(message, "no such key: "); missing {
@@ -189,31 +190,24 @@ func (f *frame) explain(err error) error {
 
 var errTooCostly = fmt.Errorf("the expression takes more than %d million operations: narrow it", maxCost/1_000_000)
 
-func firstError(err, otherwise error) error {
-	if err != nil {
-		return err
-	}
-	return otherwise
-}
-
-// A problem is worded only if it is read, since a search meets one at most steps.
-type problem struct {
+// A lazyError is worded only if it is read, since a search meets one at most steps.
+type lazyError struct {
 	kind  error
 	words func() string
 }
 
-func (p *problem) Error() string { return p.words() }
-func (p *problem) Unwrap() error { return p.kind }
+func (e *lazyError) Error() string { return e.words() }
+func (e *lazyError) Unwrap() error { return e.kind }
 
-func newProblem(kind error, format string, args []any) error {
-	return &problem{kind, func() string { return fmt.Sprintf(format, args...) }}
+func newError(kind error, format string, args []any) error {
+	return &lazyError{kind, func() string { return fmt.Sprintf(format, args...) }}
 }
 
-func absent(format string, args ...any) error  { return newProblem(ErrAbsent, format, args) }
-func unknown(format string, args ...any) error { return newProblem(ErrUnknown, format, args) }
-func mistake(format string, args ...any) error { return newProblem(nil, format, args) }
+func absent(format string, args ...any) error  { return newError(ErrAbsent, format, args) }
+func unknown(format string, args ...any) error { return newError(ErrUnknown, format, args) }
+func mistake(format string, args ...any) error { return newError(nil, format, args) }
 
-// lazily is an argument of a problem that is costly to word.
+// lazily is an argument of a lazyError that is costly to word.
 type lazily func() string
 
 func (l lazily) String() string { return l() }

@@ -151,7 +151,7 @@ func (t scoreTable) partial() error {
 func (t scoreTable) find(f *frame, node string) (reflect.Value, error) {
 	at, found := slices.BinarySearchFunc(t.Rows, node, func(r trace.Row, node string) int { return cmp.Compare(r.Node, node) })
 	if !found {
-		return reflect.Value{}, firstError(t.partial(), absent("the node %q was not tested%s", node, nearKeys(f, t, node)))
+		return reflect.Value{}, cmp.Or(t.partial(), absent("the node %q was not tested%s", node, nearKeys(f, t, node)))
 	}
 	return reflect.ValueOf(scoreRow{&t.Rows[at], t.Table}), nil
 }

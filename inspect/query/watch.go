@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -75,7 +76,7 @@ func (e *Expr) stretchAt(ctx context.Context, s *Scope, step int) (stretch, erro
 	if err != nil {
 		value, err = valueFor(err)
 	}
-	return stretch{value, f.since, f.until}, firstError(ctx.Err(), err)
+	return stretch{value, f.since, f.until}, cmp.Or(ctx.Err(), err)
 }
 
 // Changes returns those of a session, in order. It evaluates the expression

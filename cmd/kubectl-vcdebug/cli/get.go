@@ -118,7 +118,8 @@ func (g *getting) from(ctx context.Context, src *opened) (*gotten, error) {
 	at := scope.End()
 	if g.step > at {
 		return nil, fmt.Errorf("there is no step %d: the session has %s", g.step, text.Count(at, "step"))
-	} else if g.step > 0 {
+	}
+	if g.step > 0 {
 		at = g.step - 1
 	}
 	expr, err := g.expression(scope, src.namespace, at)
