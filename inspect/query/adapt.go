@@ -165,7 +165,7 @@ func convert(v ref.Val, to ref.Type) ref.Val {
 	case v.Type().TypeName():
 		return v
 	}
-	return types.NoSuchOverloadErr()
+	return wrongType()
 }
 
 // objectVal has a fixed set of fields. As with a protobuf message, one that is

@@ -72,7 +72,7 @@ func promoting[Operand any](apply func(Operand, ref.Val) ref.Val) func(a, b ref.
 		if operand, ok := a.(Operand); ok {
 			return apply(operand, b)
 		}
-		return types.NoSuchOverloadErr()
+		return wrongType()
 	}
 }
 
@@ -89,7 +89,7 @@ func extreme(side types.Int) func(a, b ref.Val) ref.Val {
 	return func(best, next ref.Val) ref.Val {
 		comparer, ok := next.(traits.Comparer)
 		if !ok {
-			return types.NoSuchOverloadErr()
+			return wrongType()
 		}
 		switch order := comparer.Compare(best); {
 		case types.IsError(order):
@@ -119,3 +119,6 @@ func reducer(name string, ofNone ref.Val, combine func(a, b ref.Val) ref.Val) ce
 	}
 	return cel.Function(name, cel.MemberOverload("list_"+name, []*cel.Type{cel.ListType(cel.DynType)}, cel.DynType, cel.UnaryBinding(reduce)))
 }
+
+// wrongType makes a new error each time, since CEL writes the place into the one that it is given.
+func wrongType() ref.Val { return types.NewErrFromString("no such overload") }
