@@ -126,7 +126,7 @@ func standing(table *trace.Table, actual, chosen string) []string {
 		words = fmt.Sprintf("scores %s, against %s for %s; %s higher", text.Number(row.Total), text.Number(best.Total), chosen,
 			subject(len(better), "node", "scores", "score"))
 	}
-	return []string{fmt.Sprintf("Its own node, %s, %s.", actual, words)}
+	return []string{fmt.Sprintf("The pod's own node, %s, %s.", actual, words)}
 }
 
 var obstacleWords = map[trace.Obstacle]string{

@@ -77,7 +77,7 @@ func TestShadowReportsDifferencesButNoTies(t *testing.T) {
 	in := r.inspect(source.Spec{Trace: p.traceDir()})
 	for pod, parts := range map[string][]string{
 		"tie":        {"Why b, by the shadow's account", "Volcano bound it to b.", "would have taken a", "but b is as good"},
-		"intolerant": {"Volcano chose tainted, where the shadow would not", "Its own node, tainted, is ruled out", "the two differed"},
+		"intolerant": {"Volcano chose tainted, where the shadow would not", "The pod's own node, tainted, is ruled out", "the two differed"},
 		"over":       {"Why Volcano gave it a is not known", "the shadow finds it no node", "capped"},
 	} {
 		answer, err := in.ExplainPod(namespace, pod+"-worker-0")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
@@ -109,7 +110,8 @@ func (t *Tree) writeEvent(w io.Writer, term Terminal, i int, took time.Duration)
 		line = term.Bad(line)
 	}
 	if took > 0 && e.Depth == 0 {
-		line += term.Dim(" (" + duration(took) + ")")
+		const finest = 10 * time.Microsecond
+		line += term.Dim(" (" + strings.Repeat("<", lists.OneIf(took < finest)) + duration(max(took, finest)) + ")")
 	}
 	fmt.Fprintln(w, hangLine(indent, line, term.Width))
 	if !t.Verbose {
