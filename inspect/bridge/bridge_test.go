@@ -20,7 +20,7 @@ func TestTablesNameOnlyWhatTheyHold(t *testing.T) {
 				t.Errorf("%s: %q is in the site %q", behavior, key, s.In)
 			}
 			for _, name := range append(strings.Fields(s.Break), s.Calls...) {
-				if table.Functions[name] == nil {
+				if table.Functions[name] == nil && (table.Base == "" || name == s.Break) {
 					t.Errorf("%s: %q names the unknown function %s", behavior, key, name)
 				}
 			}
@@ -33,8 +33,8 @@ func TestAReleaseOverridesRows(t *testing.T) {
 		"releases/new.yaml": {Data: []byte("functions: {a.A: {file: a.go, line: 1}, a.B: {file: a.go, line: 2}, a.C: {file: a.go, line: 3}}")},
 		"releases/old.yaml": {Data: []byte("base: new\nfunctions: {a.B: {file: b.go, line: 7}, a.C: null}")},
 	}
-	old := load("old", files.ReadFile).Functions
-	if len(old) != 2 || old["a.A"].File != "a.go" || old["a.A"].Line != 0 || old["a.B"].File != "b.go" || old["a.B"].Line != 7 {
+	old := load(map[cluster.Behavior]*table{}, "old", files.ReadFile).Functions
+	if len(old) != 2 || old["a.A"].File != "a.go" || old["a.B"].File != "b.go" {
 		t.Errorf("%d rows: %+v and %+v", len(old), old["a.A"], old["a.B"])
 	}
 }
@@ -92,12 +92,14 @@ func TestLinesAreGivenOnlyForTheirRelease(t *testing.T) {
 		behavior                       cluster.Behavior
 	}{
 		{kind: cluster.FromProcess, version: "v1.15.1", release: "Volcano v1.15.1", plugin: exact},
-		{kind: cluster.FromProcess, version: "v1.15.0", release: "Volcano 1.15", says: "the scheduler is v1.15.0", plugin: loose},
-		{kind: cluster.FromProcess, release: "Volcano 1.15", says: "release is not known", plugin: loose},
-		{kind: cluster.FromCluster, version: "v1.8.2", release: "Volcano 1.15", says: "v1.8.2, whose functions may differ", plugin: loose},
+		{kind: cluster.FromProcess, version: "v1.15.0", release: "Volcano 1.15", says: "which may differ, is v1.15.0", plugin: loose},
+		{kind: cluster.FromProcess, release: "Volcano 1.15", says: "is not known", plugin: loose},
+		{kind: cluster.FromCluster, version: "v1.8.2", release: "Volcano 1.15", says: "those of v1.15.1, and the release in use, which may differ, is v1.8.2", plugin: loose},
 		{kind: cluster.FromScheduler, version: "v1.15.0", release: "Volcano v1.15.1", says: "vcdebug-scheduler took this step", plugin: exact},
 		{kind: cluster.FromProcess, version: "vcdebug 1.0", release: "Volcano v1.15.1", says: "vcdebug-scheduler took this step", plugin: exact},
 		{kind: cluster.FromFiles, release: "Volcano v1.15.1", says: "vcdebug ran this session", plugin: exact},
+		{kind: cluster.FromFiles, behavior: "volcano-1.15.0", release: "Volcano 1.15", says: "is v1.15.0", plugin: loose},
+		{kind: cluster.FromCluster, version: "v1.12.4", behavior: "volcano-1.12", release: "Volcano v1.12.4", says: "vcdebug ran", plugin: loose},
 		{kind: cluster.FromFiles, behavior: cluster.KubeBatch, says: "no table of the functions of kube-batch"},
 	} {
 		tree := refusal(cluster.Origin{Kind: c.kind, Version: c.version}, cluster.Setup{Behavior: c.behavior}, "lab/train-0")

@@ -20,7 +20,8 @@ func Terms(name string) []string {
 	var named []*function
 	for _, t := range tables() {
 		for full, f := range t.Functions {
-			if abbreviates(typed, partsOf(full)) {
+			// Only a closure whose number is known can be meant.
+			if abbreviates(typed, partsOf(full)) && (t.Base == "" || !closure.MatchString(full)) {
 				named = append(named, f)
 			}
 		}

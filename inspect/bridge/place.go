@@ -81,11 +81,7 @@ func (src *Source) Place(t *step.Tree, i int) Place {
 	if at == nil {
 		return p
 	}
-	for s := at; s != nil; s = src.table.Sites[s.In] {
-		for _, name := range slices.Backward(s.Calls) {
-			p.Stack = append(p.Stack, src.frame(name))
-		}
-	}
+	p.Stack = lists.Map(src.table.stack(at), src.frame)
 	point, plugins := deciders(t, i)
 	for _, plugin := range plugins {
 		frames := src.answering(plugin, point)

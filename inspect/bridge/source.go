@@ -3,12 +3,12 @@ package bridge
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -28,13 +28,13 @@ type Source struct {
 	topology bool
 }
 
-var seriesOf = regexp.MustCompile(`^v?(\d+\.\d+)\b`)
-
 // For returns the source of a session that was read whole.
 func For(s *trace.Session) *Source {
 	behavior, version := cmp.Or(s.Input.Setup.Behavior, cluster.Volcano115), s.Origin.Version
 	ours := s.Origin.Kind == cluster.FromScheduler || s.Origin.Kind == cluster.FromShadow || strings.HasPrefix(version, "vcdebug")
-	src := &Source{table: tables()[behavior], Ran: s.Origin.Kind == cluster.FromProcess && !ours}
+	followed, _ := profile.ReleaseOf(behavior) // No table is that of the zero release.
+	series := fmt.Sprint("1.", followed.Minor)
+	src := &Source{table: tables()[cluster.Behavior("volcano-"+series)], Ran: s.Origin.Kind == cluster.FromProcess && !ours}
 	if src.table == nil {
 		src.Caveat = fmt.Sprintf("There is no table of the functions of %s, whose rules this session follows.", text.Safe(string(behavior)))
 		return src
@@ -42,33 +42,26 @@ func For(s *trace.Session) *Source {
 	if config, err := scheduler.ParseConfig(s.Input.Setup); err == nil {
 		src.topology = config.ActionArguments("preempt").Bool("enableTopologyAwarePreemption", false)
 	}
-	// Where no stock scheduler is at hand, the table's own release is as good as any.
-	stock := !ours && (version != "" || s.Origin.Kind != cluster.FromFiles)
-	src.exact = !stock || "v"+strings.TrimPrefix(version, "v") == src.table.Release
-	series := seriesOf.FindStringSubmatch(src.table.Release)[1]
-	src.Release = "Volcano " + series
-	if src.exact {
+	// Where no stock scheduler is at hand, the release in use is the one whose rules are followed.
+	if ours || version == "" && s.Origin.Kind == cluster.FromFiles {
+		version = fmt.Sprintf("v%s.%d", series, followed.Patch)
+	}
+	same := "v"+strings.TrimPrefix(version, "v") == src.table.Release
+	src.exact, src.Release = same && src.table.Base == "", "Volcano "+series
+	if same {
 		src.Release = "Volcano " + src.table.Release
 	}
+	var caveats []string
 	switch {
 	case ours && s.Origin.Kind.Recorded():
-		src.Caveat = "vcdebug-scheduler took this step; these are the places where Volcano does the same."
+		caveats = append(caveats, "vcdebug-scheduler took this step; these are the places where Volcano does the same.")
 	case !src.Ran:
-		src.Caveat = "vcdebug ran this session; these are the places where Volcano does the same."
+		caveats = append(caveats, "vcdebug ran this session; these are the places where Volcano does the same.")
 	}
-	src.Caveat = strings.TrimSpace(src.Caveat + " " + src.inexactness(version, series))
+	if !same {
+		caveats = append(caveats, fmt.Sprintf("The names are those of %s, and the release in use, which may differ, is %s.",
+			src.table.Release, cmp.Or(text.Safe(version), "not known")))
+	}
+	src.Caveat = strings.Join(caveats, " ")
 	return src
-}
-
-func (src *Source) inexactness(version, series string) string {
-	running := seriesOf.FindStringSubmatch(version)
-	switch {
-	case src.exact:
-		return ""
-	case running == nil:
-		return fmt.Sprintf("The scheduler's release is not known, so lines and closures, which are those of %s, are left out.", src.table.Release)
-	case running[1] != series:
-		return fmt.Sprintf("The scheduler is %s, whose functions may differ from those of %s.", text.Safe(version), series)
-	}
-	return fmt.Sprintf("Lines and closures are known only for %s, and the scheduler is %s.", src.table.Release, text.Safe(version))
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -26,10 +27,10 @@ const (
 
 // A table is one behaviour's file in releases.
 type table struct {
-	// Release is the tag for which the lines and the closures' numbers are right.
+	// Release is the tag or commit that the rows were taken from.
 	Release string `json:"release"`
 	// Base names a behaviour whose rows hold unless this one has its own, or null.
-	// Their lines do not carry over.
+	// A table with a base gives no lines, and its closures' numbers only tell rows apart.
 	Base cluster.Behavior `json:"base"`
 	// Sites is keyed by "ACTION KIND POINT VARIANT", of which a step has those that apply.
 	Sites     map[string]*site     `json:"sites"`
@@ -39,6 +40,7 @@ type table struct {
 // A site is where a kind of step is taken.
 type site struct {
 	// In is the site whose stack this one continues with Calls, outermost first.
+	// The work of a function that the release lacks is done in its caller.
 	In    string   `json:"in"`
 	Calls []string `json:"calls"`
 	// Break is the function to stop in, if the innermost is not called for just this step.
@@ -64,6 +66,18 @@ type function struct {
 	Operations string `json:"operations"`
 }
 
+// stack returns the functions that a site is in, innermost first.
+func (t *table) stack(s *site) (names []string) {
+	for ; s != nil; s = t.Sites[s.In] {
+		for _, name := range slices.Backward(s.Calls) {
+			if t.Functions[name] != nil {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
 // symbol returns the name that a binary has for the function.
 func (f *function) symbol(name string) string {
 	return path.Dir(path.Join(module, Root, f.File)) + name[strings.IndexByte(name, '.'):]
@@ -73,14 +87,16 @@ var tables = sync.OnceValue(func() map[cluster.Behavior]*table {
 	all := map[cluster.Behavior]*table{}
 	entries, _ := files.ReadDir("releases")
 	for _, entry := range entries {
-		behavior := cluster.Behavior(strings.TrimSuffix(entry.Name(), ".yaml"))
-		all[behavior] = load(behavior, files.ReadFile)
+		load(all, cluster.Behavior(strings.TrimSuffix(entry.Name(), ".yaml")), files.ReadFile)
 	}
 	return all
 })
 
-// load panics, as the files are part of the program and a test reads them all.
-func load(behavior cluster.Behavior, read func(name string) ([]byte, error)) *table {
+// load adds a table to all, once. It panics, as the files are part of the program and a test reads them all.
+func load(all map[cluster.Behavior]*table, behavior cluster.Behavior, read func(name string) ([]byte, error)) *table {
+	if t := all[behavior]; t != nil {
+		return t
+	}
 	t := new(table)
 	content, err := read("releases/" + string(behavior) + ".yaml")
 	if err == nil {
@@ -90,17 +106,16 @@ func load(behavior cluster.Behavior, read func(name string) ([]byte, error)) *ta
 		panic(fmt.Sprintf("the table of %s: %v", behavior, err))
 	}
 	if t.Base != "" {
-		base := load(t.Base, read)
-		for _, f := range base.Functions {
-			f.Line = 0
-		}
+		base := load(all, t.Base, read)
 		t.Sites, t.Functions = override(base.Sites, t.Sites), override(base.Functions, t.Functions)
 	}
+	all[behavior] = t
 	return t
 }
 
 func override[Row any](base, own map[string]*Row) map[string]*Row {
-	maps.Copy(base, own)
-	maps.DeleteFunc(base, func(_ string, row *Row) bool { return row == nil })
-	return base
+	rows := maps.Clone(base)
+	maps.Copy(rows, own)
+	maps.DeleteFunc(rows, func(_ string, row *Row) bool { return row == nil })
+	return rows
 }
