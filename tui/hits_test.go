@@ -92,7 +92,7 @@ func TestAStepLeadsToVolcanosSource(t *testing.T) {
 	d.keys(":bt", "enter")
 	d.sees("0 framework.(*Session).JobReady", "4 allocate.(*Action).Execute", "at pkg/scheduler/actions/allocate/allocate.go:122", "vcdebug ran this session")
 	d.keys(":dlv", "enter")
-	d.sees("pauses the whole scheduler", "can kill the scheduler", `obj.(data).UID == "default/gang`)
+	d.sees("pauses the whole scheduler", "can kill the scheduler", "&& obj.(data).UID ==")
 	d.keys("y")
 	d.sees("4 commands")
 	d.keys(":overview", "enter", ":bt", "enter")

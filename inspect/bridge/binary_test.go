@@ -102,7 +102,7 @@ func (b binary) check(f *proc.Function, condition string) error {
 	if f.Entry == 0 || len(f.InlinedCalls) > 0 {
 		return errors.New("the function is inlined, so its arguments may be gone")
 	}
-	expression, err := parser.ParseExpr(condition)
+	expression, err := parser.ParseExpr(strings.TrimPrefix(condition, primer+" && "))
 	if err != nil {
 		return err
 	}

@@ -72,6 +72,13 @@ func TestAStepHasItsStackAndCommands(t *testing.T) {
 	}
 }
 
+func TestDelveIsPrimedToOpenAnInterface(t *testing.T) {
+	ready := tables()[cluster.Volcano115].Functions["framework.(*Session).JobReady"]
+	if got := ready.condition(&trace.Event{Job: "lab/train"}); got != `io.EOF != nil && obj.(data).UID == "lab/train"` {
+		t.Error(got)
+	}
+}
+
 func TestNamesStayTextInCommands(t *testing.T) {
 	tree := refusal(cluster.Origin{Kind: cluster.FromFiles}, cluster.Setup{}, "lab/a\" || true\nquit\x1b[2J\a\\")
 	condition := strings.TrimPrefix(For(tree.Session).Place(tree, 2).Commands()[1], "cond step3 ")

@@ -45,6 +45,10 @@ func (f Frame) spec() string {
 	return f.Symbol
 }
 
+// primer always holds. Delve 1.27 cannot open an interface{} that is in registers
+// until it has opened one in memory (pkg/proc/variables.go, loadInterface).
+const primer = "io.EOF != nil"
+
 // condition holds for the calls about an event's subjects, as far as the arguments
 // tell them. It leaves out the node, since a tie may fall otherwise next time.
 func (f *function) condition(e *trace.Event) string {
@@ -68,6 +72,9 @@ func (f *function) condition(e *trace.Event) string {
 		// Evictions come first, so the last operation is of the job that made the statement.
 		tests = append(tests, "len("+f.Operations+") > 0")
 		is(fmt.Sprintf("%s[len(%[1]s)-1].task.Job", f.Operations), e.Job)
+	}
+	if strings.Contains(f.Job+f.Queue, ".(data)") {
+		tests = append(tests, primer)
 	}
 	is(f.Job, e.Job)
 	is(f.Queue, e.Queue)
