@@ -60,6 +60,9 @@ type Setup struct {
 	// Unlimited lifts the limits on resource names and affinity terms that keep
 	// one pod from holding up a session. A trace recorded without them sets it.
 	Unlimited bool `json:"unlimited,omitempty"`
+	// Uncorrected keeps the order of reclaim's queues, and the other harmless rules,
+	// in which the first release departed from Volcano unawares. Its traces set it.
+	Uncorrected bool `json:"uncorrected,omitempty"`
 	// ArbiterWeight, if set, is the default of arbiter.weight that the session's release had.
 	ArbiterWeight int `json:"arbiterWeight,omitempty"`
 
@@ -146,12 +149,15 @@ type Safeguards struct {
 	// ProtectedPods lets conformance, pdb and cdp spare a pod whichever tier
 	// offers it, and counts a session's evictions against their budgets.
 	ProtectedPods bool `json:"protectedPods,omitempty"`
+	// SoundRules tests and scores a node by every configured rule and on the pods
+	// that it has at that moment, of which Volcano can lose track.
+	SoundRules bool `json:"soundRules,omitempty"`
 }
 
 // AllSafeguards returns those of a scheduler that acts on a cluster.
 func AllSafeguards() Safeguards {
 	return Safeguards{
 		HoldUnmodelled: true, AllAntiAffinity: true, FirmBinds: true, MigratedVolumes: true,
-		UsefulEvictions: true, ProtectedPods: true,
+		UsefulEvictions: true, ProtectedPods: true, SoundRules: true,
 	}
 }

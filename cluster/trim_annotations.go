@@ -34,7 +34,7 @@ var schedulingAnnotations = sets.New(strings.Fields(`
 	volcano.sh/gpu-index volcano.sh/gpu-unhealthy-ids volcano.sh/node-vgpu-register volcano.sh/vgpu-mode
 	volcano.sh/vgpu-node volcano.sh/vgpu-ids-new volcano.sh/devices-to-allocate volcano.sh/bind-phase
 	volcano.sh/oversubscription-cpu volcano.sh/oversubscription-memory scheduling.volcano.sh/queue-allocation-gate
-	volcano.sh/task-index volcano.sh/job-version volcano.sh/job-retry-count
+	volcano.sh/task-index volcano.sh/job-version volcano.sh/job-retry-count scheduling.volcano.sh/nodegroup-resource-limits
 
 	alpha.jobset.sigs.k8s.io/exclusive-topology alpha.jobset.sigs.k8s.io/node-selector
 	leaderworkerset.sigs.k8s.io/exclusive-topology leaderworkerset.sigs.k8s.io/subgroup-exclusive-topology

@@ -103,7 +103,7 @@ func sayDeserved(d *diagnosis, c *Cause, w *wording) {
 }
 
 // closestEnds holds the ends of an attempt that found victims, the closest to success first.
-var closestEnds = []trace.Code{trace.CodeStillOverLimit, trace.CodeStillRefused, trace.CodeVictimsTooFew}
+var closestEnds = []trace.Code{trace.CodeEvictedInVain, trace.CodeStillOverLimit, trace.CodeStillRefused, trace.CodeVictimsTooFew}
 
 func sayEvictionBlocked(d *diagnosis, c *Cause, w *wording) {
 	switch action := c.Subject; {
@@ -113,6 +113,10 @@ func sayEvictionBlocked(d *diagnosis, c *Cause, w *wording) {
 		sayDeserved(d, c, w)
 	case c.Rule == trace.CodeStillOverLimit:
 		w.sayNamed("%s could make room on a node, but the queue's limit would still refuse the pod", action)
+	case c.Rule == trace.CodeEvictedInVain:
+		w.sayNamed("%s picks victims on a node, but the queue's limit would still refuse the pod; this release does not take them back", action)
+	case c.Rule == trace.CodeStillRefused && d.in.scheduler.Profile().PreemptsUntilRulesPass && action == preempt:
+		w.sayNamed("%s evicts nobody: with all its victims gone, a rule of the node would still refuse the pod", action)
 	case c.Rule == trace.CodeStillRefused:
 		w.sayNamed("%s evicts nobody: it frees resources only, and a rule of the node would still refuse the pod", action)
 	case c.Rule == trace.CodeVictimsTooFew:

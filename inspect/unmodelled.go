@@ -134,6 +134,9 @@ func sayUnknownRule(_ *diagnosis, c *Cause, w *wording) {
 
 // isMoot reports whether a warning adds nothing to the answer.
 func (d *diagnosis) isMoot(warning *trace.Warning) bool {
+	if warning.Code == trace.CodeVictimsUnseen {
+		return true // A job that it harms gets a warning of its own.
+	}
 	if warning.Code == trace.CodeUnreadable {
 		return !warning.LeavesOutPart() // Every capture lacks some detail.
 	}

@@ -116,13 +116,13 @@ func (s *Scheduler) NodeGroups(queue string) []string {
 	if entry == nil {
 		return nil
 	}
-	return nodes.AllowedGroups(s.index.Input.Cluster, entry, queue)
+	return nodes.AllowedGroups(s.index.Input.Cluster, s.Profile(), entry, queue)
 }
 
 // LeavesNoNode reports whether a queue may use no node at all, for want of an affinity to a group of them.
 func (s *Scheduler) LeavesNoNode(queue string) bool {
 	entry := s.config.Plugin("nodegroup")
-	return entry != nil && nodes.LeavesNoNode(s.index.Input.Cluster, entry, queue)
+	return entry != nil && nodes.LeavesNoNode(s.index.Input.Cluster, s.Profile(), entry, queue)
 }
 
 // Unpacked returns the devices of a pod that are left out when nodes are scored

@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/actions"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/scheduler/taskstatus"
@@ -104,7 +105,7 @@ func (p *prober) tryInOrder(f *Finding, tasks *session.PriorityQueue[*session.Ta
 	placer.Found = func(search session.Search) {
 		t := search.Task
 		refusals := p.queueRefusals(t)
-		key := fate{search.Table.Shape(), len(refusals) > 0, search.Node == nil}
+		key := fate{search.Table.Shape(), len(refusals) > 0, !search.Placed()}
 		if !key.byQueue && !key.byNodes {
 			return
 		}
@@ -134,12 +135,25 @@ func (p *prober) blocked(search session.Search) BlockedPod {
 	switch {
 	case table.Rejection() != nil:
 		blocked.Unfit = []trace.Verdict{*table.Rejection()}
+	case search.Declined != "":
+		p.declined(&blocked, search)
 	case search.Node != nil && search.Fitting == 0:
 		blocked.Fitting = table.Filter(t, nil)
 	case search.Fitting == 0:
 		blocked.Survey = p.survey(table, t)
 	}
 	return blocked
+}
+
+// declined blames the choice of a node if another would have done, and else the nodes.
+func (p *prober) declined(blocked *BlockedPod, search session.Search) {
+	survey := p.survey(search.Table, search.Task)
+	blocked.Fitting = len(lists.Filter(survey.fits, func(fit trace.Fit) bool { return !fit.Refused() }))
+	if blocked.Fitting > 0 {
+		blocked.Unfit = []trace.Verdict{session.Reject(search.Declined, search.Node.Name())}
+	} else {
+		blocked.Survey = survey
+	}
 }
 
 func placementsOf(steps []session.Step) (placed []Placement) {

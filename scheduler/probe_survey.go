@@ -115,7 +115,7 @@ func (p *prober) blockers(table *session.Table, survey *Survey) map[string][]Blo
 	byNode, converted := map[string][]Blockers{}, map[*session.Resident][]Placement{}
 	for i, n := range p.ssn.Nodes {
 		// Shortages are the commonest reasons, and no rule's.
-		if !slices.ContainsFunc(survey.reasons(i), func(r trace.Reason) bool { return r.Plugin != "" && r.Resolvable }) {
+		if !slices.ContainsFunc(survey.reasons(i), func(r trace.Reason) bool { return r.Plugin != "" && (r.Resolvable || actions.ConcernsAffinity(r)) }) {
 			continue
 		}
 		for _, blame := range table.Blames(n) {

@@ -161,7 +161,11 @@ func TestADiscardLeavesNoMark(t *testing.T) {
 			if len(statement.Steps()) > 0 && describe(ssn) == before {
 				t.Error("the steps changed nothing")
 			}
-			statement.Discard()
+			if in.Setup.Safeguards.SoundRules {
+				statement.Discard()
+			} else {
+				statement.Undo()
+			}
 			if diff := cmp.Diff(before, describe(ssn)); diff != "" {
 				t.Errorf("the state (-before +after):\n%s", diff)
 			}

@@ -40,6 +40,8 @@ type Placement struct {
 type Bind struct {
 	Placement
 	session.Reservation
+	// Breaks is a node rule that refuses the bind, and that a bug of Volcano overlooks.
+	Breaks trace.Code
 }
 
 // Eviction removes a pod from its node to make room for another.
@@ -89,7 +91,7 @@ func resultOf(ssn *session.Session) *Result {
 	r := &Result{Session: ssn.Close(), Jobs: make([]JobOutcome, len(ssn.Jobs)), Queues: queueOutcomes(ssn)}
 	r.Binds = slices.Grow(r.Binds, len(ssn.Bound))
 	for _, t := range ssn.Bound {
-		r.Binds = append(r.Binds, Bind{Placement{t.Pod.Pod, t.Node.Name()}, t.Tried.Reservation})
+		r.Binds = append(r.Binds, Bind{Placement{t.Pod.Pod, t.Node.Name()}, t.Tried.Reservation, t.Breaks})
 	}
 	for _, step := range ssn.Evicted {
 		r.Evictions = append(r.Evictions, Eviction{Pod: step.Task.Pod.Pod, For: step.For.Pod.Pod, Action: step.Action})

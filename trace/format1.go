@@ -40,6 +40,7 @@ func (c *catalogue) migrateRecord(s *segment, r *record) bool {
 // its input, and not yet in its summary.
 func migrateSession(s *Session, stored setting) {
 	s.Recorder, s.Input.Setup.Unlimited = recorder1, !stored.Limited1
+	s.Input.Setup.Uncorrected, s.Input.Setup.Safeguards.SoundRules = true, true
 	if strings.Contains(s.Input.Setup.Config, "arbiter") {
 		s.Input.Setup.ArbiterWeight = 1
 	}

@@ -139,6 +139,8 @@ const (
 	CodeNodesNotReady     Code = "NodesNotReady"     // none; such nodes are left out of the session
 	CodeBackfillStopped   Code = "BackfillStopped"   // the pod that fitted nowhere
 	CodeQueueDropped      Code = "QueueDropped"      // the job at which reclaim gave up on the queue
+	CodeVictimsUnseen     Code = "VictimsUnseen"     // none; node rules lost sight of pods whose eviction was undone
+	CodeRuleBroken        Code = "RuleBroken"        // the pod that is bound against a node rule
 	CodeUnreadable        Code = "Unreadable"        // what a capture could not read
 )
 
@@ -163,6 +165,8 @@ const (
 	CodeClaimUnbound    Code = "ClaimUnbound"    // the claim, which does not wait for a consumer
 	CodeClaimUnusable   Code = "ClaimUnusable"   // the claim, which is lost, being deleted or another pod's
 	CodeVolumeMissing   Code = "VolumeMissing"   // the volume
+	CodeVolumeElsewhere Code = "VolumeElsewhere" // the chosen node, where its volumes cannot be used
+	CodeScoresTooLow    Code = "ScoresTooLow"    // the best of nodes that all score -1 or less
 	CodeInvalidSelector Code = "InvalidSelector" // the parser's complaint
 )
 
@@ -185,6 +189,8 @@ const (
 	CodeNoVolumeToBind       Code = "NoVolumeToBind"       // the claim
 	CodeDiskConflict         Code = "DiskConflict"         // the disk
 	CodeNodeGroup            Code = "NodeGroup"            // the node's group, if it has one
+	CodeNodeGroupLimit       Code = "NodeGroupLimit"       // the resource, or none if the queue's limits cannot be read
+	CodeKeptForDevices       Code = "KeptForDevices"       // the device whose share of cpu or memory the pod would take
 	CodeNodeLoad             Code = "NodeLoad"             // cpu or memory
 	CodeNodePressure         Code = "NodePressure"         // the node condition
 	CodeRemembered           Code = "Remembered"           // none; it failed for an earlier pod of the role

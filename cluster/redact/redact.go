@@ -119,6 +119,7 @@ func (r *redactor) setup(setup cluster.Setup) cluster.Setup {
 	return cluster.Setup{
 		Config: r.config(setup.Config), ConfigMap: configMap,
 		Behavior: setup.Behavior, NoPriorityClasses: setup.NoPriorityClasses, Safeguards: setup.Safeguards, Unlimited: setup.Unlimited,
+		Uncorrected:         setup.Uncorrected,
 		ArbiterWeight:       setup.ArbiterWeight,
 		DefaultQueue:        r.names.of(setup.DefaultQueue),
 		IgnoredProvisioners: lists.Map(setup.IgnoredProvisioners, r.driver),

@@ -1,10 +1,13 @@
 package redact
 
 import (
+	"encoding/json"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -26,6 +29,8 @@ var setting = regexp.MustCompile(`^-?(\d+(\.\d+)?(ns|us|ms|s|m|h|%|/)?)+$`)
 func (r *redactor) valueOf(key string) func(string) string {
 	domain, name, _ := strings.Cut(key, "/")
 	switch {
+	case key == cluster.NodeGroupLimitsAnnotation:
+		return r.groupLimits
 	case strings.HasSuffix(name, "storage-provisioner"), name == "provisioned-by", name == "migrated-plugins":
 		return r.driver
 	case strings.HasSuffix(name, "name") && name != "hostname", name == "task-spec", name == "hierarchy":
@@ -34,6 +39,24 @@ func (r *redactor) valueOf(key string) func(string) string {
 		return r.unlessSetting
 	}
 	return r.node
+}
+
+// groupLimits gives each group the name that its nodes' label gets.
+func (r *redactor) groupLimits(written string) string {
+	limits, readable := cluster.NodeGroupLimits(written)
+	if !readable || len(limits) == 0 {
+		return r.names.of(written)
+	}
+	renamed := map[string]corev1.ResourceList{}
+	for _, group := range slices.Sorted(maps.Keys(limits)) {
+		list := corev1.ResourceList{}
+		for _, name := range slices.Sorted(maps.Keys(limits[group])) {
+			list[corev1.ResourceName(r.resourceName(string(name)))] = limits[group][name]
+		}
+		renamed[r.names.of(group)] = list
+	}
+	encoded, _ := json.Marshal(renamed) // Names and quantities always encode.
+	return string(encoded)
 }
 
 func (r *redactor) unlessSetting(value string) string {

@@ -101,6 +101,9 @@ var movesByRule = map[trace.Code][]finder{
 	trace.CodeClaimUnbound:         {provideVolumes},
 	trace.CodeNoVolumeToBind:       {provideVolumes},
 	trace.CodeVolumeAffinity:       {adviseOnLostVolume},
+	trace.CodeVolumeElsewhere:      {selectVolumeNodes},
+	// These are how the scheduler or the queue was set up on purpose.
+	trace.CodeScoresTooLow: {}, trace.CodeNodeGroupLimit: {}, trace.CodeKeptForDevices: {},
 	// Only other nodes, or stopping the pods in the way, can lift these.
 	trace.CodeVolumeCount: {}, trace.CodeDiskConflict: {}, trace.CodeVolumeZone: {},
 	// Only a person knows what was meant.

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	volumehelper "k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/vcdebug/vcdebug/inspect/fix/draft"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -109,6 +111,31 @@ func adviseOnLostVolume(s *situation) {
 		sets: setting{"volume", s.cause.Subject}, cost: costData, caveat: "only a person knows whether its data can be had, or is needed",
 		words: "bring back the node of the volume " + s.cause.Subject + ", or give the job a new claim",
 	})
+}
+
+// selectVolumeNodes keeps a scheduler that tests volumes last from choosing a node that they rule out.
+func selectVolumeNodes(s *situation) {
+	nodes, pods := s.survey().List(), s.alike(s.pod())
+	good, found := lists.Find(nodes, func(n scheduler.SurveyedNode) bool { return len(n.Reasons) == 0 })
+	if !found {
+		return
+	}
+	ofVolumes := func(r trace.Reason) bool {
+		return r.Code == trace.CodeVolumeAffinity || r.Code == trace.CodeNoVolumeToBind
+	}
+	for _, key := range []string{corev1.LabelTopologyZone, corev1.LabelHostname} {
+		value := good.Node.Labels[key]
+		if value == "" || slices.ContainsFunc(nodes, func(n scheduler.SurveyedNode) bool {
+			return n.Node.Labels[key] == value && slices.ContainsFunc(n.Reasons, ofVolumes)
+		}) {
+			continue
+		}
+		words := fmt.Sprintf("select %s=%s for %s, where the volumes can be used", key, value, pods.words)
+		s.offer(pods.editing("select "+key, words, costConstraint, func(t *corev1.PodTemplateSpec) {
+			t.Spec.NodeSelector = labels.Merge(t.Spec.NodeSelector, labels.Set{key: value})
+		}))
+		return
+	}
 }
 
 // volumeLabels returns the labels that put a node where the volume of a cause

@@ -112,6 +112,8 @@ func (s *search) caveat(t *trial) string {
 		return slices.ContainsFunc(s.goal.denials(t.sim), func(r simulation.Denial) bool { return r.Unexplained })
 	}
 	switch {
+	case t.unsound != "":
+		return t.unsound
 	case unexplained(s.baseline) && !unexplained(t):
 		return "whatever has kept its controller from creating pods was not read, and may do so again"
 	case s.answer.Doubt != "" && !s.answer.DoubtSparesFixes && !s.settlesDoubt(t.plan):

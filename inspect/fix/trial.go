@@ -18,6 +18,8 @@ import (
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
+	"github.com/vcdebug/vcdebug/trace"
+	"github.com/vcdebug/vcdebug/trace/narrate"
 )
 
 // A trial is a plan, and what a simulation made of it.
@@ -44,6 +46,8 @@ type trial struct {
 	landed map[string]int
 	// unsteady is set if one of the job's own pods was evicted.
 	unsteady bool
+	// unsound says which of the job's binds only a bug of Volcano allows, if any.
+	unsound string
 	// leavesLater is set if it has pods to come that were not placed. If no node
 	// would ever take one of those, stranded says why.
 	leavesLater bool
@@ -212,6 +216,9 @@ func (t *trial) record(g *goal, session int, result *scheduler.Result) {
 		if g.includes(c, bind.Pod) {
 			t.reachedAt, t.gang = session, bind.Pod.Job()
 			t.landed[bind.Node]++
+			if bind.Breaks != "" {
+				t.unsound = fmt.Sprintf("only a bug of Volcano lets %s onto %s, which a rule refuses (%s)", bind.Pod.Name, bind.Node, narrate.Reason(trace.Reason{Code: bind.Breaks}))
+			}
 		} else {
 			t.started[jobOf(c, bind.Pod)]++
 		}

@@ -54,7 +54,7 @@ func (f *fold) apply(e *trace.Event) {
 		f.noteOveruse(e)
 		f.notePrePredicate(e)
 	case trace.KindAttempt:
-		if e.Outcome == trace.Reject {
+		if attempt, _ := e.Detail.(*trace.Attempt); e.Outcome == trace.Reject && (attempt == nil || attempt.Code != trace.CodeEvictedInVain) {
 			f.failed, f.beforeFailed = e, f.open
 		}
 	default:

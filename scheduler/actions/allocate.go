@@ -139,6 +139,7 @@ func (t *turn) allow(task *session.Task) bool {
 }
 
 func (t *turn) goOn(search session.Search) bool {
+	crashOnDeclined(t.s, search)
 	if search.Node == nil {
 		return search.Table == nil || t.worthGoingOn(search)
 	}

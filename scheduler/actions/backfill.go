@@ -60,6 +60,11 @@ func placeAlone(s *session.Session, t *session.Task, mode session.Mode) (placed 
 		return false
 	}
 	n, _ := table.Choose(t)
+	if declined := table.Decline(t, n); declined != "" {
+		crashOnDeclined(s, session.Search{Task: t, Node: n, Declined: declined})
+		s.SetHeld(t.Job, true)
+		return false
+	}
 	statement := s.NewStatement()
 	statement.Allocate(table, t, n)
 	if s.JobReady(t.Job) {

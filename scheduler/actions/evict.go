@@ -17,12 +17,14 @@ const (
 	otherJobs reach = iota
 	ownJob
 	otherQueues
+	// ownJobUnasked is ownJob without regard to the pods' own say.
+	ownJobUnasked
 )
 
 // beyond says why a job is out of claimant's reach, if it is.
 func (r reach) beyond(claimant, job *session.Job) trace.Code {
 	switch {
-	case r == ownJob && job != claimant:
+	case (r == ownJob || r == ownJobUnasked) && job != claimant:
 		return trace.CodeOtherJob
 	case r == otherJobs && job == claimant:
 		return trace.CodeSameJob
@@ -47,7 +49,7 @@ func (r reach) exclusion(claimant, t *session.Task) trace.Code {
 		return beyond
 	case r == otherQueues && !t.Job.Queue.Reclaimable():
 		return trace.CodeNotReclaimable
-	case !t.Preemptable():
+	case !t.Preemptable() && r != ownJobUnasked:
 		return trace.CodeNotPreemptable
 	case r != otherQueues && claimant.Pod.BestEffort && !t.Pod.BestEffort:
 		return trace.CodeNotBestEffort
@@ -129,6 +131,7 @@ func (e *evictor) search(table *session.Table, t *session.Task, r reach, find fu
 	key := search{e.s.State(), table.Shape(), t.Job.Queue, t.Job.Priority, r}
 	repeatable := t.Job.Share[vector.Pods] == 0 && !table.DependsOnOtherNodes() && !e.s.Options.Unshared
 	if earlier := e.fruitless[key]; earlier != nil && repeatable {
+		table.NotePrePredicate(t)
 		e.s.Skip(trace.CodeSameAsBefore, earlier.Name)
 		return false
 	}
@@ -182,13 +185,16 @@ func (e *evictor) makeRoom(
 	if r == otherQueues && e.s.Profile.ReclaimEvictsOneMore && line.Len() > 0 {
 		statement.Evict(line.Pop(), n, t)
 	}
-	// Reclaim has asked the queue already, whether it is Preemptive.
-	for !t.Pod.Fits(n.Future) || r != otherQueues && !e.s.Allocatable(t) {
-		if line.Len() == 0 {
-			statement.UndoTo(before)
-			return trace.CodeStillOverLimit
+	for lack := e.lack(table, t, n, r); lack != ""; lack = e.lack(table, t, n, r) {
+		if line.Len() > 0 {
+			statement.Evict(line.Pop(), n, t)
+			continue
 		}
-		statement.Evict(line.Pop(), n, t)
+		if p := e.s.Profile; p.KeepsVainEvictions && !p.UsefulEvictions && len(statement.Steps()) > before {
+			return trace.CodeEvictedInVain
+		}
+		statement.AbandonTo(before)
+		return lack
 	}
 	if failure := e.inVain(table, t, n, r == otherQueues); failure != "" {
 		statement.UndoTo(before)
@@ -196,6 +202,21 @@ func (e *evictor) makeRoom(
 	}
 	t.Nominate = len(statement.Steps()) > before
 	statement.Pipeline(t, n)
+	return ""
+}
+
+// lack returns why t may not yet be promised n, if it may not.
+func (e *evictor) lack(table *session.Table, t *session.Task, n *session.Node, r reach) trace.Code {
+	switch {
+	case !t.Pod.Fits(n.Future):
+		return trace.CodeVictimsTooFew
+	case r == otherQueues: // Reclaim has asked the queue already, whether it is Preemptive.
+		return ""
+	case !e.s.Allocatable(t):
+		return trace.CodeStillOverLimit
+	case e.s.Profile.PreemptsUntilRulesPass && !table.PassesAsCounted(n):
+		return trace.CodeStillRefused
+	}
 	return ""
 }
 

@@ -84,8 +84,8 @@ func (p preemptor) plan(table *session.Table, t *session.Task, n *session.Node, 
 		}
 		return test()
 	}
-	welcome := func() bool { return !slices.ContainsFunc(table.Objections(n), concernsAffinity) }
-	fits := func() bool { return t.Pod.Fits(n.Future) && p.s.Allocatable(t) && welcome() }
+	welcome := func() bool { return !slices.ContainsFunc(table.Objections(n), ConcernsAffinity) }
+	fits := func() bool { return t.Pod.Fits(n.Future) && p.s.WithinLimits(t) && welcome() }
 	victims, needed := p.s.VictimQueue(t, offered).Drain(), 1
 	for needed <= len(victims) && !without(victims[:needed], fits) {
 		needed++
@@ -96,7 +96,9 @@ func (p preemptor) plan(table *session.Table, t *session.Task, n *session.Node, 
 		return plan{node: n, failure: trace.CodeVictimsTooFew}
 	}
 	victims = victims[:min(needed, len(victims))]
-	slices.Reverse(victims)
+	if !p.s.Profile.SparesFirstVictimsFirst {
+		slices.Reverse(victims)
+	}
 	for i := 0; i < len(victims); i++ {
 		if fewer := slices.Delete(slices.Clone(victims), i, i+1); without(fewer, fits) {
 			victims, i = fewer, i-1
@@ -111,7 +113,8 @@ func (p preemptor) plan(table *session.Table, t *session.Task, n *session.Node, 
 	return plan{node: n, victims: victims}
 }
 
-func concernsAffinity(reason trace.Reason) bool {
+// ConcernsAffinity reports whether a reason is one of pod affinity or anti-affinity.
+func ConcernsAffinity(reason trace.Reason) bool {
 	return reason.Code == trace.CodePodAffinity || reason.Code == trace.CodePodAntiAffinity || reason.Code == trace.CodeOthersAntiAffinity
 }
 

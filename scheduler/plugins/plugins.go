@@ -45,6 +45,7 @@ var registry = []entry{
 		"predicate.NodeVolumeLimitsEnable": config.Bool, "predicate.VolumeZoneEnable": config.Bool,
 		"predicate.PodTopologySpreadEnable": config.Bool, "predicate.VolumeBindingEnable": config.Bool,
 		"predicate.DynamicResourceAllocationEnable": config.Bool, "predicate.CacheEnable": config.Bool,
+		"predicate.ProportionalEnable": config.Bool, "predicate.resources": config.String, "predicate.resources.": config.Number,
 		"volumebinding.weight": config.Int, "volumebinding.bindTimeoutSeconds": config.Int,
 	}},
 	{name: "nodeorder", open: nodes.OpenNodeOrder, note: "All eight scorers.", arguments: config.Signature{

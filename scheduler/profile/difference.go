@@ -52,6 +52,7 @@ func (p *Profile) rows() []row {
 		under("Queues", p.Queues.rows()),
 		under("Capacity", p.Capacity.rows()),
 		under("Turns and phases", p.Turns.rows()),
+		under("Turns and phases", p.Accounts.rows()),
 		under("Victims and reclaim", p.Victims.rows()),
 		under("Preempt", p.Preempt.rows()),
 		under("Filters and scores", p.Nodes.rows()),

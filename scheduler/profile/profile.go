@@ -26,13 +26,14 @@ type Profile struct {
 	Victims
 	Preempt
 	Nodes
+	Accounts
 
 	KubeBatch
 
-	// Safeguards and Unlimited are the setup's: they come with the program
+	// Safeguards, Unlimited and Uncorrected are the setup's: they come with the program
 	// that ran the session, whichever release it followed.
 	cluster.Safeguards
-	Unlimited bool
+	Unlimited, Uncorrected bool
 }
 
 // profiles has the rules of every release that is known.
@@ -69,7 +70,7 @@ func Of(setup cluster.Setup) (*Profile, error) {
 		}
 		p = profiles()[release]
 	}
-	p.Name, p.Safeguards, p.Unlimited = name, setup.Safeguards, setup.Unlimited
+	p.Name, p.Safeguards, p.Unlimited, p.Uncorrected = name, setup.Safeguards, setup.Unlimited, setup.Uncorrected
 	return &p, nil
 }
 

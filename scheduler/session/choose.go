@@ -29,7 +29,7 @@ func (t *Table) nominated(task *Task) *Node {
 	if n == nil || !t.scope.has(n.ID) || !t.demand.Fits(n.Future) || t.s.Profile.NominationNeedsIdle && !t.demand.Fits(n.Idle) {
 		return nil
 	}
-	t.catchUp()
+	t.NotePrePredicate(task)
 	fit := t.test(n)
 	t.recordNominated(n, fit)
 	if fit.Refused() {
@@ -43,9 +43,10 @@ func (t *Table) nominated(task *Task) *Node {
 func (t *Table) Filter(task *Task, errorCache PredicateErrorCache) int {
 	failedBefore := errorCache.of(t.s, task)
 	var skipped bitset
-	if t.shape.mode >= Preempting {
+	if t.shape.mode >= Preempting && !t.s.Profile.RetestsRuledOutNodes {
 		skipped = task.ruledOut
 	}
+	t.NotePrePredicate(task)
 	t.refresh(task, failedBefore, skipped)
 	if failedBefore != nil {
 		failedBefore.mergeExcept(t.refused, skipped)
@@ -129,11 +130,13 @@ func (t *Table) AllObjections(n *Node) trace.Fit {
 			reasons = append(reasons, refusals.shortageReason(need.Dim))
 		}
 	}
-	for i := range t.rules {
-		rule, first := &t.rules[i], len(reasons)
-		reasons = rule.Refuse(n, reasons)
-		for i := first; i < len(reasons); i++ {
-			reasons[i].Plugin = rule.plugin
+	for _, rules := range [...][]tableRule{t.rules, t.late} {
+		for i := range rules {
+			rule, first := &rules[i], len(reasons)
+			reasons = rule.Refuse(n, reasons)
+			for i := first; i < len(reasons); i++ {
+				reasons[i].Plugin = rule.plugin
+			}
 		}
 	}
 	t.reasons = reasons

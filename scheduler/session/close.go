@@ -15,6 +15,7 @@ func (s *Session) Close() *trace.Session {
 	s.beginSpan()
 	s.rec.begin(trace.Event{Kind: trace.KindClose})
 	if s.rec.on {
+		s.warnOfLostVictims()
 		s.recordChangedQueues()
 	}
 	for _, job := range s.Jobs {
@@ -67,8 +68,24 @@ func (s *Session) Condition(job *Job) vcscheduling.PodGroupConditionType {
 		return ""
 	case s.plugins.jobReporters[0].impl.Scheduled(job):
 		return vcscheduling.PodGroupScheduled
+	case s.shortOnlyByTerminating(job):
+		return ""
 	}
 	return vcscheduling.PodGroupUnschedulableType
+}
+
+// terminating counts the job's pods that are leaving a node, where a release takes them to run.
+func (s *Session) terminating(job *Job) (pods int32) {
+	if !s.Profile.TerminatingPodsRun || job.Counts.By[taskstatus.Releasing] == 0 {
+		return 0
+	}
+	return int32(len(job.Tasks(func(t *Task) bool { return t.Status == taskstatus.Releasing && t.Pod.Node != "" })))
+}
+
+func (s *Session) shortOnlyByTerminating(job *Job) bool {
+	by, leaving := &job.Counts.By, s.terminating(job)
+	return leaving > 0 && by[taskstatus.Pending]+by[taskstatus.Pipelined] == 0 &&
+		by[taskstatus.Running]+by[taskstatus.Bound]+by[taskstatus.Succeeded]+by[taskstatus.Failed]+leaving >= job.Minimum
 }
 
 // finalPhase does not count pods being bound, so the phase lags a session (framework/session.go, getPodGroupPhase).
@@ -81,6 +98,7 @@ func (s *Session) finalPhase(job *Job) vcscheduling.PodGroupPhase {
 	if s.Profile.PhaseIgnoresFailed {
 		finished -= by[taskstatus.Failed]
 	}
+	live += s.terminating(job)
 	switch {
 	case by[taskstatus.Running] > 0 && s.Condition(job) == vcscheduling.PodGroupUnschedulableType:
 		return vcscheduling.PodGroupUnknown

@@ -5,10 +5,10 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// firmRules are a table's rules once more, in the [Firm] outlook. A node that
-// fails only these fits later, like one whose room is still being freed.
-// A nil *firmRules passes every node.
-type firmRules struct {
+// otherRules are a table's rules once more, in another outlook. A node that fails
+// only the [Firm] ones fits later, like one whose room is still being freed.
+// A nil *otherRules passes every node.
+type otherRules struct {
 	rules   []Rule
 	scratch trace.Refusal
 }
@@ -19,17 +19,17 @@ func (t *Table) needsFirmRules() bool {
 	return t.s.diverged && t.s.Profile.FirmBinds && t.shape.mode < Preempting && t.rejection == nil
 }
 
-func (s *Session) firmRules(t *Task) *firmRules {
-	firm := &firmRules{}
+func (s *Session) rulesIn(outlook Outlook, t *Task) *otherRules {
+	other := &otherRules{}
 	for _, m := range s.plugins.predicates {
 		if predicate, ok := m.impl.(FirmPredicate); ok {
-			firm.rules = append(firm.rules, predicate.FirmRules(t)...)
+			other.rules = append(other.rules, predicate.RulesIn(outlook, t)...)
 		}
 	}
-	return firm
+	return other
 }
 
-func (f *firmRules) follow(change Change) (elsewhere bool) {
+func (f *otherRules) follow(change Change) (elsewhere bool) {
 	if f == nil {
 		return false
 	}
@@ -41,17 +41,18 @@ func (f *firmRules) follow(change Change) (elsewhere bool) {
 	return elsewhere
 }
 
-func (f *firmRules) pass(n *Node) bool {
+// objection returns the first rule that refuses n, if any.
+func (f *otherRules) objection(n *Node) trace.Code {
 	if f == nil {
-		return true
+		return ""
 	}
 	for _, rule := range f.rules {
 		f.scratch = rule.Refuse(n, f.scratch[:0])
 		if len(f.scratch) > 0 {
-			return false
+			return f.scratch[0].Code
 		}
 	}
-	return true
+	return ""
 }
 
 // backfillOverbooks tests the one resource that a pod without requests takes.

@@ -19,9 +19,12 @@ type Node struct {
 	Present          vector.Vector
 	NonZeroRequested index.NonZeroRequested
 
-	load               *index.Load
-	settled            []*Task
-	arrivals, evictees []*Task
+	load     *index.Load
+	settled  []*Task
+	arrivals []*Task
+	// hidden holds the settled tasks that are not expected: evicted ones, and those that the view has lost.
+	hidden []*Task
+	freed  []freedPort
 }
 
 func (s *Session) openNodes() {
@@ -45,10 +48,6 @@ func (n *Node) Name() string { return n.Object.Name }
 
 // Used returns what pods other than pipelined ones take in one dimension.
 func (n *Node) Used(dim int) float64 { return n.Allocatable[dim] - n.Idle[dim] }
-
-func (n *Node) evicted(pod *index.Pod) bool {
-	return slices.ContainsFunc(n.evictees, func(t *Task) bool { return t.Pod == pod })
-}
 
 // NodeNamed returns the named node, or nil.
 func (s *Session) NodeNamed(name string) *Node {

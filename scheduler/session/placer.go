@@ -1,5 +1,7 @@
 package session
 
+import "github.com/vcdebug/vcdebug/trace"
+
 // Placer places a gang on a set of nodes, a task at a time. Its steps form a
 // statement, and [Statement.Undo] takes the whole try back, failures included.
 // Each of its functions may be nil.
@@ -27,7 +29,12 @@ type Search struct {
 	// Fitting counts the nodes that passed, and Ties those as good as Node.
 	// Both are 0 for a nominated node, which is taken without a look at others.
 	Fitting, Ties int
+	// Declined is set if the task is not placed on Node after all; see [Table.Decline].
+	Declined trace.Code
 }
+
+// Placed reports whether the search ends in a placement.
+func (s Search) Placed() bool { return s.Node != nil && s.Declined == "" }
 
 // Outcome sums up a try.
 type Outcome struct {
@@ -59,7 +66,7 @@ func (p *Placer) Place(tasks *PriorityQueue[*Task], nodes *NodeSet) (outcome Out
 			outcome.OrderMatters = outcome.OrderMatters || search.Table.shape != first || search.Table.DependsOnOtherNodes()
 			p.settle(search)
 		}
-		outcome.Failed, outcome.Tied = outcome.Failed || search.Node == nil, outcome.Tied || search.Ties > 1
+		outcome.Failed, outcome.Tied = outcome.Failed || !search.Placed(), outcome.Tied || search.Ties > 1
 		goOn = p.GoOn == nil || p.GoOn(search)
 		s.End()
 	}
@@ -89,6 +96,9 @@ func (p *Placer) search(t *Task, table *Table) Search {
 	default:
 		search.Node, search.Ties = table.Choose(t)
 	}
+	if search.Node != nil {
+		search.Declined = table.Decline(t, search.Node)
+	}
 	return search
 }
 
@@ -98,7 +108,7 @@ func (p *Placer) settle(search Search) {
 	}
 	if search.Node == nil {
 		search.Table.Fail(search.Task)
-	} else {
+	} else if search.Placed() {
 		p.Allocate(search.Table, search.Task, search.Node)
 	}
 }

@@ -93,8 +93,12 @@ type (
 	Predicate interface {
 		Rules(*Task) ([]Rule, trace.Verdict)
 	}
-	// FirmPredicate is a Predicate whose rules can also take the [Firm] outlook.
-	FirmPredicate interface{ FirmRules(*Task) []Rule }
+	// FirmPredicate is a Predicate whose rules can also take the other outlooks.
+	FirmPredicate interface{ RulesIn(Outlook, *Task) []Rule }
+	// Preparer is a Predicate that may fail on every node until a task's pre-predicates have run.
+	Preparer interface{ NeedsPrePredicate() bool }
+	// Concluder is a Predicate after which, if it says so, no plugin tests nodes.
+	Concluder interface{ Concludes() bool }
 	// NodeOrderer returns the scores of a task's nodes.
 	NodeOrderer interface{ Columns(*Task) []Column }
 	// Shaper appends to a task's shape whatever it reads beyond the pod's spec.
@@ -117,7 +121,7 @@ type Reserver interface {
 
 // What a plugin may keep track of, and tell.
 type (
-	// PermitObserver hears of its own permit in a real enqueue vote.
+	// PermitObserver hears of its own permit in a real enqueue vote or, in some releases, of the admission.
 	PermitObserver interface{ Permitted(*Job) }
 	// AdmissionObserver hears of each job that enqueue admits.
 	AdmissionObserver interface{ Admitted(*Job) }
@@ -159,8 +163,9 @@ type Change struct {
 	Node *Node
 	// Sign is 1 for an arrival and -1 for a departure.
 	Sign int
-	// firmSign is Sign in the [Firm] outlook. Tables also hear of changes to it alone.
-	firmSign int
+	// seenSign is Sign in the [Expected] outlook, and firmSign in the [Firm] one.
+	// Tables also hear of changes to that alone.
+	seenSign, firmSign int
 }
 
 // Pod returns the pod that came or went.
@@ -172,6 +177,9 @@ type Rule interface {
 	Refuse(n *Node, reasons trace.Refusal) trace.Refusal
 }
 
+// Late is a Rule that filters no node. It is asked only about the chosen one; see [Table.Decline].
+type Late struct{ Rule }
+
 // Column is one weighted score of a node.
 type Column struct {
 	// Part tells a plugin's columns apart.
@@ -181,6 +189,8 @@ type Column struct {
 	// Late columns are summed apart and added last, as Volcano's batch
 	// scores are: the order decides the last bit, and so decides ties (util/scheduler_helper.go, PrioritizeNodes).
 	Late bool
+	// Subtotalled columns of one plugin are summed before they are added to the others'.
+	Subtotalled bool
 }
 
 // Scorer scores one node.
@@ -198,6 +208,8 @@ type (
 		// any node but the one it happened on.
 		Follow(Change) bool
 	}
+	// Counting is a Follower that Volcano brings up to date only in a task's pre-predicates.
+	Counting interface{ CountsInPrePredicate() }
 	// Regional is a Rule that reads nothing of a node but some labels, its taints
 	// and whether it is cordoned. It is asked once for all nodes that agree in those.
 	Regional interface {

@@ -64,6 +64,7 @@ type Session struct {
 	state   uint64
 	// diverged is set once the firm outlook differs from the expected one.
 	diverged  bool
+	view      view
 	following following
 	// began is what the spans of timing count from.
 	began  time.Time

@@ -60,6 +60,7 @@ func (st *Statement) Steps() []Step { return st.steps }
 func (st *Statement) Allocate(table *Table, t *Task, n *Node) {
 	table.catchUp()
 	if table.fitsNow(n) {
+		t.Breaks, t.allocatedOn = table.breach(n), n
 		st.place(trace.KindAllocate, t, n)
 	} else {
 		st.Pipeline(t, n)
@@ -71,8 +72,17 @@ func (st *Statement) Pipeline(t *Task, n *Node) { st.place(trace.KindPipeline, t
 
 func (st *Statement) place(kind trace.Kind, t *Task, n *Node) {
 	t.Tried = Step{Kind: kind, Task: t, Node: n}
+	// Volcano reserves on the node that the pod's spec names, which only an allocation
+	// writes, and no discard takes back (plugins/predicates/predicates.go, runReservePlugins).
+	if p := st.s.Profile; kind == trace.KindPipeline && !p.SoundRules {
+		if n = t.allocatedOn; p.VolumesAfterChoice {
+			n = nil
+		}
+	}
 	for _, m := range st.s.plugins.reservers {
-		m.impl.Reserve(t, n, &t.Tried.Reservation)
+		if n != nil {
+			m.impl.Reserve(t, n, &t.Tried.Reservation)
+		}
 	}
 	st.take(t.Tried)
 }
@@ -84,7 +94,7 @@ func (st *Statement) Evict(victim *Task, n *Node, claimant *Task) {
 
 func (st *Statement) take(step Step) {
 	st.steps = append(st.steps, step)
-	st.s.apply(step, 1)
+	st.s.apply(step, forward)
 	st.s.recordStep(step)
 }
 
@@ -99,6 +109,7 @@ func (st *Statement) Commit() {
 		case trace.KindAllocate:
 			step.Task.setStatus(taskstatus.Binding)
 			st.s.Bound = append(st.s.Bound, step.Task)
+			st.s.warnOfBreach(step.Task)
 		case trace.KindEvict:
 			st.s.Evicted = append(st.s.Evicted, step)
 		}
@@ -117,14 +128,16 @@ func (st *Statement) Hold(job *Job) {
 }
 
 // Discard undoes the steps, and keeps the failures for later actions and for the result.
-func (st *Statement) Discard() {
+func (st *Statement) Discard() { st.discard(abandoned) }
+
+func (st *Statement) discard(how direction) {
 	steps := st.steps
-	st.UndoTo(0)
+	st.back(0, how)
 	st.s.recordStatement(trace.KindDiscard, steps)
 	st.settled()
 }
 
-// Undo is Discard that also takes back the failures of a [Placer]'s tries. It does
+// Undo is Discard that leaves no mark, not even the failures of a [Placer]'s tries. It does
 // nothing once the statement is settled, so it can be deferred. Events stay unless
 // the tries were [Session.Unrecorded], and scripts that ran keep their cut-offs.
 func (st *Statement) Undo() {
@@ -137,55 +150,71 @@ func (st *Statement) Undo() {
 			delete(m.task.Job.unfit, m.task.Role)
 		}
 	}
-	st.Discard()
+	st.discard(undone)
 }
 
 func (st *Statement) settled() { st.steps, st.marks = st.steps[:0], st.marks[:0] }
 
-// UndoTo undoes, unrecorded, all but the first n steps.
-func (st *Statement) UndoTo(n int) {
+// UndoTo undoes, unrecorded and without a mark, all but the first n steps.
+func (st *Statement) UndoTo(n int) { st.back(n, undone) }
+
+// AbandonTo is UndoTo as Volcano does it, which can mislead the node rules; see [Session.KeepView].
+func (st *Statement) AbandonTo(n int) { st.back(n, abandoned) }
+
+func (st *Statement) back(n int, how direction) {
 	for _, step := range slices.Backward(st.steps[n:]) {
-		st.s.apply(step, -1)
+		st.s.apply(step, how)
 	}
 	st.steps = st.steps[:n]
 }
 
 // Unpipeline takes back the room that was promised to t.
 func (s *Session) Unpipeline(t *Task) {
-	s.apply(t.Tried, -1)
+	s.apply(t.Tried, abandoned)
 	s.recordStatement(trace.KindDiscard, []Step{t.Tried})
 }
 
-// apply makes a step or, with direction -1, takes it back.
-func (s *Session) apply(step Step, direction int) {
+// A direction says whether a step is made, or how it is taken back.
+type direction uint8
+
+const (
+	forward direction = iota
+	undone
+	abandoned
+)
+
+func (s *Session) apply(step Step, how direction) {
 	t, n := step.Task, step.Node
-	change := Change{Task: t, Node: n, Sign: direction}
-	list, status := &n.arrivals, taskstatus.Allocated
+	change, status := Change{Task: t, Node: n, Sign: 1}, taskstatus.Allocated
+	if how != forward {
+		change.Sign = -1
+	}
 	switch step.Kind {
 	case trace.KindEvict:
-		change.Sign, list, status = -direction, &n.evictees, taskstatus.Releasing
+		change.Sign, status = -change.Sign, taskstatus.Releasing
 	case trace.KindPipeline:
 		status = taskstatus.Pipelined
 	case trace.KindAllocate:
-		change.firmSign = direction
+		change.firmSign = change.Sign
 	}
-	if direction > 0 {
-		*list, t.Node = append(*list, t), n
-	} else {
-		*list, t.Node, status = slices.DeleteFunc(*list, func(other *Task) bool { return other == t }), nil, t.Pod.Initial
+	if t.Node = n; how != forward {
+		n.arrivals, t.Node, status = slices.DeleteFunc(n.arrivals, func(other *Task) bool { return other == t }), nil, t.Pod.Initial
+	} else if step.Kind != trace.KindEvict {
+		n.arrivals = append(n.arrivals, t)
 	}
 	t.setStatus(status)
+	change.seenSign = s.see(step, how)
 
-	sign := float64(change.Sign)
+	sign, seen := float64(change.Sign), float64(change.seenSign)
 	for d, amount := range t.Pod.Request {
 		n.Future[d] -= sign * amount
-		n.Present[d] += sign * amount
+		n.Present[d] += seen * amount
 		t.Job.Share[d] += sign * amount
 		if step.Kind == trace.KindAllocate {
 			n.Idle[d] -= sign * amount
 		}
 	}
-	n.NonZeroRequested.Add(t.Pod.NonZeroRequested, sign)
+	n.NonZeroRequested.Add(t.Pod.NonZeroRequested, seen)
 
 	s.state ^= scramble(scramble(t.serial+1) + uint64(n.ID)<<8 + uint64(step.Kind) + step.Reservation.hash())
 	s.announce(change)

@@ -29,8 +29,10 @@ type Table struct {
 	nodeRules []Rule
 	followers []ruleFollower
 	regionOf  []int32
-	// firm is nil until the session's outlooks diverge.
-	firm *firmRules
+	// late holds the [Late] rules.
+	late []tableRule
+	// firm and actual are nil until those outlooks diverge from the expected one.
+	firm, actual *otherRules
 
 	columns []Column
 	names   []string
@@ -103,13 +105,14 @@ func (t *Table) follow(changes []Change) {
 			t.rulings[t.regionOf[id]] = ruling{}
 		}
 		anyNode = t.firm.follow(change) || anyNode
+		t.actual.follow(change)
 		for _, follower := range t.scoreFollowers {
 			follower.Follow(change)
 		}
 	}
 	t.seen = len(t.s.changes)
 	if t.firm == nil && t.needsFirmRules() {
-		t.firm, anyNode = t.s.firmRules(t.task), true
+		t.firm, anyNode = t.s.rulesIn(Firm, t.task), true
 	}
 	if anyNode {
 		clear(t.sound)

@@ -31,6 +31,7 @@ type ruleFollower struct {
 
 func (t *Table) gatherRules(task *Task) {
 	var keys []string
+	concluded := false
 	for _, m := range t.s.plugins.predicates {
 		var rules []Rule
 		verdict := trace.Verdict{Outcome: trace.NotAsked}
@@ -42,7 +43,16 @@ func (t *Table) gatherRules(task *Task) {
 		if verdict.Outcome == trace.Reject {
 			t.rejection = &verdict
 		}
+		if concluded {
+			continue
+		}
+		concluder, ok := m.impl.(Concluder)
+		concluded = ok && concluder.Concludes()
 		for i, rule := range rules {
+			if late, ok := rule.(Late); ok {
+				t.late = append(t.late, tableRule{Rule: late.Rule, plugin: m.name})
+				continue
+			}
 			own, regional := regionKeys(rule)
 			if regional = regional && !t.s.Options.Unshared; regional {
 				keys = append(keys, own...)
@@ -111,7 +121,7 @@ func (t *Table) rule(n *Node) trace.Fit {
 
 // fitsNow reports whether a pod that passes on n may be bound there at once.
 func (t *Table) fitsNow(n *Node) bool {
-	return (t.shape.mode != Placing || t.demand.Fits(n.Idle)) && !t.backfillOverbooks(n.Idle) && t.firm.pass(n)
+	return (t.shape.mode != Placing || t.demand.Fits(n.Idle)) && !t.backfillOverbooks(n.Idle) && t.firm.objection(n) == ""
 }
 
 // Objections returns the reasons of the first plugin that refuses n, up to
@@ -127,7 +137,7 @@ func (t *Table) objections(n *Node) (reasons trace.Refusal, nodeRules int, regio
 	reasons, regional = t.reasons[:0], true
 	for i := range t.rules {
 		rule, before := &t.rules[i], len(reasons)
-		if rule.first && before > 0 {
+		if rule.first && before > 0 && !t.s.Profile.GoesOnAfterCounts {
 			break
 		}
 		nodeRules += lists.OneIf(!rule.regional)
@@ -136,11 +146,29 @@ func (t *Table) objections(n *Node) (reasons trace.Refusal, nodeRules int, regio
 		}
 		reasons = reasons[:before+1]
 		reasons[before].Plugin, t.reasons, regional = rule.plugin, reasons, regional && rule.regional
-		if !reasons[before].Resolvable {
+		if t.endsFilters(reasons[before]) {
 			break
 		}
 	}
 	return reasons, nodeRules, regional
+}
+
+func (t *Table) endsFilters(reason trace.Reason) bool {
+	p := t.s.Profile
+	if !p.StopsAtFirstFilter || !reason.Resolvable {
+		return !reason.Resolvable
+	}
+	return reason.Code != trace.CodeTooManyPods && (reason.Code != trace.CodeVolumeCount || !p.GoesOnAfterCounts)
+}
+
+// PassesAsCounted reports whether every rule passes n as it is now, but with
+// the counts that the [Counting] rules had at the last Filter.
+func (t *Table) PassesAsCounted(n *Node) bool {
+	if t.s.Profile.SoundRules {
+		t.catchUp()
+	}
+	reasons, _, _ := t.objections(n)
+	return len(reasons) == 0
 }
 
 func (t *Table) setFit(id int32, fit trace.Fit) {

@@ -116,7 +116,7 @@ func (t *Table) rank() {
 
 func (t *Table) score(id int32) {
 	n, row, whole, changed := t.s.Nodes[id], t.row(id), t.unscored.has(id), len(t.runners) > 0
-	var early, late float64
+	var early, subtotal, late float64
 	for i := range t.columns {
 		column := &t.columns[i]
 		if whole || t.moving[i] {
@@ -126,15 +126,18 @@ func (t *Table) score(id int32) {
 				row[i], changed = score, true
 			}
 		}
-		if column.Late {
+		switch {
+		case column.Late:
 			late += row[i]
-		} else {
-			early += row[i]
+		case column.Subtotalled:
+			subtotal += row[i]
+		default:
+			early, subtotal = early+subtotal+row[i], 0
 		}
 	}
 	if changed {
 		t.unrecorded.set(id, true)
 	}
-	t.totals[id] = early + late
+	t.totals[id] = early + subtotal + late
 	t.unscored.set(id, false)
 }

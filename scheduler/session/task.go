@@ -28,7 +28,9 @@ type Task struct {
 
 	preemptable bool
 	// held is set while its allocation waits for its gang; see [Session.SetHeld].
-	held    bool
+	held bool
+	// unseen is set once the view has lost it.
+	unseen  bool
 	ordinal int
 	serial  uint64
 }
@@ -41,6 +43,14 @@ type lastTry struct {
 	Refused []trace.Tally
 	// ruledOut holds those of them on which no eviction could help.
 	ruledOut bitset
+	// Breaks is a rule that refuses the node of its Allocate step, and that Volcano overlooked.
+	Breaks trace.Code
+	// allocatedOn is the node of its last Allocate step.
+	allocatedOn *Node
+	// prepared is set once its pre-predicates have run, and counted holds what
+	// the [Counting] rules then had against its nominated node.
+	counted  trace.Refusal
+	prepared bool
 }
 
 // NewTask returns a task for a pod outside the session's jobs.

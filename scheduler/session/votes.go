@@ -62,7 +62,7 @@ func (s *Session) JobValid(job *Job) bool {
 func (s *Session) Enqueueable(job *Job) bool {
 	return poll(s, ballot{point: trace.PointEnqueueable, byTier: true}, s.plugins.enqueue, func(p EnqueueVoter) trace.Verdict {
 		verdict := p.Enqueueable(job)
-		if observer, ok := p.(PermitObserver); ok && verdict.Outcome == trace.Permit {
+		if observer, ok := p.(PermitObserver); ok && verdict.Outcome == trace.Permit && !s.Profile.ReservesOnAdmission {
 			observer.Permitted(job)
 		}
 		return verdict
@@ -79,6 +79,9 @@ func (s *Session) Admit(job *Job, unvoted trace.Code) {
 	for _, m := range s.plugins.enqueue {
 		if observer, ok := m.impl.(AdmissionObserver); ok && unvoted == "" {
 			observer.Admitted(job)
+		}
+		if observer, ok := m.impl.(PermitObserver); ok && unvoted == "" && s.Profile.ReservesOnAdmission {
+			observer.Permitted(job)
 		}
 	}
 	s.rec.add(event)
@@ -97,6 +100,14 @@ func (s *Session) SkipsQueues() bool { return len(s.plugins.overused) > 0 }
 func (s *Session) Allocatable(t *Task) bool {
 	return poll(s, ballot{point: trace.PointAllocatable}, s.plugins.allocatable,
 		func(p AllocatableVoter) trace.Verdict { return p.Allocatable(t) })
+}
+
+// WithinLimits is Allocatable whatever the state of t's queue (plugins/proportion/proportion.go, AddSimulateAllocatableFn).
+func (s *Session) WithinLimits(t *Task) bool {
+	q, open := t.Job.Queue, t.Job.Queue.Open
+	q.Open = open || !s.Profile.Uncorrected
+	defer func() { q.Open = open }()
+	return s.Allocatable(t)
 }
 
 // Preemptive reports whether t's queue may reclaim for it.

@@ -50,6 +50,8 @@ var wordings = map[trace.Code]wording{
 	trace.CodeNodesNotReady:     {plain: "nodes that are not Ready are left out"},
 	trace.CodeBackfillStopped:   {"backfill stopped at a pod that fits nowhere", "backfill stopped at %s, which fits nowhere"},
 	trace.CodeQueueDropped:      {"reclaim gave up on its queue", "reclaim gave up on its queue at job %s"},
+	trace.CodeVictimsUnseen:     {plain: "node rules no longer see the pods whose eviction was undone"},
+	trace.CodeRuleBroken:        {"a pod is bound against a node rule", "%s is bound against a node rule"},
 	trace.CodeUnreadable:        {"not captured", "not captured: %s"},
 
 	trace.CodeAlone:        {plain: "no other is in line"},
@@ -68,6 +70,8 @@ var wordings = map[trace.Code]wording{
 	trace.CodeClaimUnbound:    {"its claim is not bound", "claim %s is not bound"},
 	trace.CodeClaimUnusable:   {"its claim is lost, being deleted or another pod's", "claim %s is lost, being deleted or another pod's"},
 	trace.CodeVolumeMissing:   {"its volume does not exist", "volume %s does not exist"},
+	trace.CodeVolumeElsewhere: {"its volumes cannot be used on the chosen node", "its volumes cannot be used on %s, and no other node is tried"},
+	trace.CodeScoresTooLow:    {"every node scores -1 or less", "every node scores -1 or less, so not even %s is taken"},
 	trace.CodeInvalidSelector: {"a selector is invalid", "a selector is invalid: %s"},
 
 	trace.CodeInsufficient:         {"too little room", "too little %s"},
@@ -87,6 +91,8 @@ var wordings = map[trace.Code]wording{
 	trace.CodeNoVolumeToBind:       {"no volume for its claim", "no volume for claim %s"},
 	trace.CodeDiskConflict:         {"its disk is in use", "disk %s is in use"},
 	trace.CodeNodeGroup:            {"in no node group", "node group %s is not open to the queue"},
+	trace.CodeNodeGroupLimit:       {"the queue's limits for node groups cannot be read", "the queue's limit of %s in this node group is reached"},
+	trace.CodeKeptForDevices:       {"its room is kept for idle devices", "its room is kept for its idle %s"},
 	trace.CodeNodeLoad:             {"load is above the threshold", "%s load is above the threshold"},
 	trace.CodeNodePressure:         {"reports pressure", "reports %s"},
 	trace.CodeRemembered:           {plain: "failed for an earlier pod of the role, not tested again"},

@@ -82,6 +82,11 @@ func (b *balance) Formula(n *session.Node, space *vector.Space) formula.Expr {
 	return formula.Int(one.Minus(deviation).Times(formula.Const(100)))
 }
 
+func (c *balanceChange) Formula(n *session.Node, space *vector.Space) formula.Expr {
+	half, with := formula.Const(50), c.with.Formula(n, space).Named("balance with the pod")
+	return half.Plus(formula.Int(half.Plus(with).Minus(formula.Figure("without", c.without.Score(n))).Over(formula.Const(2))))
+}
+
 func (s *imageScorer) Formula(n *session.Node, _ *vector.Space) formula.Expr {
 	var parts []formula.Expr
 	for _, each := range s.images {

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"slices"
 
+	vcbatch "volcano.sh/apis/pkg/apis/batch/v1alpha1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/config"
 	"github.com/vcdebug/vcdebug/scheduler/formula"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/scheduler/vector"
 	"github.com/vcdebug/vcdebug/trace"
@@ -21,17 +23,51 @@ const nodeGroupLabel = "volcano.sh/nodegroup-name"
 type nodeGroup struct {
 	s                        *session.Session
 	inherit, strict, ordered bool
+	concludes                bool
+	// limits is nil unless the release has them.
+	limits *groupLimits
 }
 
 var _ interface {
 	session.Predicate
 	session.NodeOrderer
 	session.Shaper
+	session.Concluder
+	session.StepObserver
 } = nodeGroup{}
 
 // OpenNodeGroup opens the plugin nodegroup.
 func OpenNodeGroup(s *session.Session, entry *config.Plugin) session.Plugin {
-	return nodeGroup{s, entry.Hierarchy, isStrict(entry), entry.Bool("enablePreferredOrder", false)}
+	p := nodeGroup{s: s, inherit: inherits(s.Profile, entry), strict: isStrict(entry), ordered: entry.Bool("enablePreferredOrder", false)}
+	p.concludes = s.SkipsRules(s.Profile.NodeGroupEndsPredicates)
+	if s.Profile.LimitsNodeGroups {
+		p.limits = newGroupLimits(s)
+	}
+	return p
+}
+
+func inherits(p *profile.Profile, entry *config.Plugin) bool {
+	return entry.Hierarchy && !p.GroupsByPodsQueue
+}
+
+func (p nodeGroup) Concludes() bool { return p.concludes }
+
+func (p nodeGroup) Observe(change session.Change) { p.limits.observe(change) }
+
+// queueOf returns the queue whose affinity applies to t, if any does.
+func (p nodeGroup) queueOf(t *session.Task) string {
+	if t.Job == nil {
+		return ""
+	}
+	if !p.s.Profile.GroupsByPodsQueue {
+		return t.Job.Queue.Name
+	}
+	for _, marks := range []map[string]string{t.Pod.Labels, t.Pod.Annotations} {
+		if queue, ok := marks[vcbatch.QueueNameKey]; ok {
+			return queue
+		}
+	}
+	return t.Pod.Annotations[vcscheduling.QueueNameAnnotationKey]
 }
 
 func isStrict(entry *config.Plugin) bool { return entry.Bool("strict", true) }
@@ -71,42 +107,37 @@ func (g *groups) allow(group string) bool {
 }
 
 // AllowedGroups returns the groups of nodes that the plugin lets a queue use.
-func AllowedGroups(c *cluster.Cluster, entry *config.Plugin, queue string) []string {
-	g := cmp.Or(groupsOf(c, queue, entry.Hierarchy), new(groups))
+func AllowedGroups(c *cluster.Cluster, p *profile.Profile, entry *config.Plugin, queue string) []string {
+	g := cmp.Or(groupsOf(c, queue, inherits(p, entry)), new(groups))
 	return lists.Filter(slices.Concat(g.required, g.preferred, g.avoided), g.allow)
 }
 
 // LeavesNoNode reports whether the plugin refuses a queue every node, as it is strict and the queue has no affinity.
-func LeavesNoNode(c *cluster.Cluster, entry *config.Plugin, queue string) bool {
-	return isStrict(entry) && groupsOf(c, queue, entry.Hierarchy) == nil
+func LeavesNoNode(c *cluster.Cluster, p *profile.Profile, entry *config.Plugin, queue string) bool {
+	return !p.GroupsByPodsQueue && isStrict(entry) && groupsOf(c, queue, entry.Hierarchy) == nil
 }
 
 func (p nodeGroup) AppendShape(shape []byte, t *session.Task) []byte {
-	if t.Job == nil {
-		return shape
-	}
-	return append(shape, t.Job.Queue.Name...)
+	return append(shape, p.queueOf(t)...)
 }
 
 func (p nodeGroup) Rules(t *session.Task) ([]session.Rule, trace.Verdict) {
-	if t.Job == nil {
+	queue := p.queueOf(t)
+	if queue == "" {
 		return nil, session.Permit
 	}
-	g := groupsOf(p.s.Cluster, t.Job.Queue.Name, p.inherit)
-	return []session.Rule{nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
+	g := groupsOf(p.s.Cluster, queue, p.inherit)
+	return append([]session.Rule{nodeRule(func(n *session.Node, reasons trace.Refusal) trace.Refusal {
 		group, labelled := n.Object.Labels[nodeGroupLabel]
 		if labelled && g != nil && g.allow(group) || !labelled && g == nil && !p.strict {
 			return reasons
 		}
 		return append(reasons, trace.Reason{Code: trace.CodeNodeGroup, Subject: group})
-	})}, session.Permit
+	})}, p.limits.rules(t)...), session.Permit
 }
 
 func (p nodeGroup) Columns(t *session.Task) []session.Column {
-	if t.Job == nil {
-		return nil
-	}
-	g := groupsOf(p.s.Cluster, t.Job.Queue.Name, p.inherit)
+	g := groupsOf(p.s.Cluster, p.queueOf(t), p.inherit)
 	if g == nil {
 		return nil
 	}

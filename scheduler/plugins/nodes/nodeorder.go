@@ -1,6 +1,8 @@
 package nodes
 
 import (
+	"slices"
+
 	"github.com/vcdebug/vcdebug/scheduler/config"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 )
@@ -41,13 +43,22 @@ var _ interface {
 // OpenNodeOrder opens the plugin nodeorder.
 func OpenNodeOrder(s *session.Session, entry *config.Plugin) session.Plugin {
 	v := newView(s)
+	// The plugins that Volcano lacks need the nodes as they are.
+	if !slices.ContainsFunc([]string{"predicates", "kube-policy", "arbiter"}, func(name string) bool { return s.Config.Plugin(name) != nil }) {
+		s.FreezeView()
+	}
+	early := []string{"imagelocality"}
+	if s.Profile.SumsResourceScoresFirst {
+		early = append(early, "leastrequested", "mostrequested", "balancedresource", "nodeaffinity")
+	}
 	column := func(part string, weight int, scorer func(*session.Task) session.Scorer) columnMaker {
-		return columnMaker{session.Column{Part: part, Weight: float64(entry.Int(part+".weight", weight)), Late: part != "imagelocality"}, scorer}
+		late := !slices.Contains(early, part)
+		return columnMaker{session.Column{Part: part, Weight: float64(entry.Int(part+".weight", weight)), Late: late, Subtotalled: !late}, scorer}
 	}
 	return nodeOrder{view: v, columnMakers: columnMakers{
 		column("leastrequested", 1, func(t *session.Task) session.Scorer { return &occupancy{request: t.Pod.NonZeroRequested} }),
 		column("mostrequested", 0, func(t *session.Task) session.Scorer { return &occupancy{request: t.Pod.NonZeroRequested, most: true} }),
-		column("balancedresource", 1, func(t *session.Task) session.Scorer { return balanceScore(s.Space, t) }),
+		column("balancedresource", 1, v.balanceScore),
 		column("nodeaffinity", 2, func(t *session.Task) session.Scorer { return v.nodeAffinityScore(t, 100) }),
 		column("tainttoleration", 3, func(t *session.Task) session.Scorer { return v.taintScore(t, 100) }),
 		column("podaffinity", 2, func(t *session.Task) session.Scorer { return v.podAffinityScore(t, stretched(100, false)) }),

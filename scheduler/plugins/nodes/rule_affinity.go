@@ -18,10 +18,12 @@ type podAffinity struct {
 	// founder is set if the pod matches them itself, and so may start its group.
 	founder             bool
 	unwanted, objectors []*counter
+	// resolvable is set if victims are sought where anti-affinity refuses.
+	resolvable bool
 }
 
 func (v *view) podAffinityRule(t *session.Task) (session.Rule, *trace.Verdict) {
-	own, r := v.termsOf(t.Pod), &podAffinity{}
+	own, r := v.termsOf(t.Pod), &podAffinity{resolvable: v.classic || !v.s.Profile.AffinityIsUnresolvable}
 	if own.invalid != nil {
 		return nil, new(session.Reject(trace.CodeInvalidSelector, own.invalid.Error()))
 	}
@@ -84,13 +86,15 @@ func (r *podAffinity) Refuse(n *session.Node, reasons trace.Refusal) trace.Refus
 	}
 	occupied := func(c *counter) bool { return c.near(n) > 0 }
 	if at := slices.IndexFunc(r.unwanted, occupied); at >= 0 {
-		reasons = append(reasons, trace.Reason{Code: trace.CodePodAntiAffinity, Subject: r.unwanted[at].key, Resolvable: true})
+		reasons = append(reasons, trace.Reason{Code: trace.CodePodAntiAffinity, Subject: r.unwanted[at].key, Resolvable: r.resolvable})
 	}
 	if at := slices.IndexFunc(r.objectors, occupied); at >= 0 {
-		reasons = append(reasons, trace.Reason{Code: trace.CodeOthersAntiAffinity, Subject: r.objectors[at].key, Resolvable: true})
+		reasons = append(reasons, trace.Reason{Code: trace.CodeOthersAntiAffinity, Subject: r.objectors[at].key, Resolvable: r.resolvable})
 	}
 	return reasons
 }
+
+func (*podAffinity) CountsInPrePredicate() {}
 
 func (r *podAffinity) Labels() []string {
 	return lists.Map(slices.Concat(r.wanted, r.unwanted, r.objectors), func(c *counter) string { return c.key })

@@ -35,22 +35,18 @@ func (makers ruleMakers) Rules(t *session.Task) (rules []session.Rule, verdict t
 	return rules, session.Permit
 }
 
-// filter is a plugin's rules in both outlooks.
+// filter is a plugin's rules in every outlook.
 type filter struct {
 	ruleMakers
-	firm ruleMakers
+	in func(session.Outlook) ruleMakers
 }
 
 func newFilter(v *view, makers func(*view) ruleMakers) filter {
-	f := filter{ruleMakers: makers(v)}
-	if v.s.Profile.FirmBinds {
-		f.firm = makers(v.firmly())
-	}
-	return f
+	return filter{makers(v), func(outlook session.Outlook) ruleMakers { return makers(v.in(outlook)) }}
 }
 
-func (f filter) FirmRules(t *session.Task) []session.Rule {
-	rules, _ := f.firm.Rules(t)
+func (f filter) RulesIn(outlook session.Outlook, t *session.Task) []session.Rule {
+	rules, _ := f.in(outlook).Rules(t)
 	return rules
 }
 
@@ -97,16 +93,18 @@ func keysIn(selector *corev1.NodeSelector) (keys []string) {
 	return keys
 }
 
-type podCount struct{}
+type podCount struct{ outlook session.Outlook }
 
-func (podCount) Refuse(n *session.Node, reasons trace.Refusal) trace.Refusal {
-	if n.Present[vector.Pods] >= n.Allocatable[vector.Pods] {
+func (c podCount) Refuse(n *session.Node, reasons trace.Refusal) trace.Refusal {
+	if c.outlook.Pods(n) >= n.Allocatable[vector.Pods] {
 		return append(reasons, trace.Reason{Code: trace.CodeTooManyPods, Resolvable: true})
 	}
 	return reasons
 }
 
-func podCountRule(*session.Task) (session.Rule, *trace.Verdict) { return podCount{}, nil }
+func (v *view) podCountRule(*session.Task) (session.Rule, *trace.Verdict) {
+	return podCount{v.outlook}, nil
+}
 
 func tolerates(pod *index.Pod, taint *corev1.Taint) bool {
 	const comparisonOperators = false // Their feature gate is off in Volcano.

@@ -1,44 +1,13 @@
 package nodes
 
 import (
-	"cmp"
 	"fmt"
-	"iter"
 	"slices"
-
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/trace"
 )
-
-const anyAddress = "0.0.0.0"
-
-type hostPort struct {
-	number   int32
-	protocol corev1.Protocol
-	address  string
-}
-
-// hostPorts yields the ports that a pod takes of its node for as long as it runs.
-func hostPorts(pod *index.Pod) iter.Seq[hostPort] {
-	return func(yield func(hostPort) bool) {
-		for list, containers := range [...][]corev1.Container{pod.Spec.Containers, pod.Spec.InitContainers} {
-			for i := range containers {
-				if list > 0 && ptr.Deref(containers[i].RestartPolicy, "") != corev1.ContainerRestartPolicyAlways {
-					continue
-				}
-				for _, p := range containers[i].Ports {
-					if p.HostPort > 0 && !yield(hostPort{p.HostPort, cmp.Or(p.Protocol, corev1.ProtocolTCP), cmp.Or(p.HostIP, anyAddress)}) {
-						return
-					}
-				}
-			}
-		}
-	}
-}
 
 // portRule refuses the nodes on which one of a pod's host ports is taken.
 type portRule struct {
@@ -46,16 +15,21 @@ type portRule struct {
 	// reasons has an entry for each port of the pod.
 	reasons []trace.Reason
 	// wanted finds those entries by port, and again by the port without its address.
-	wanted map[hostPort][]int
+	wanted map[index.HostPort][]int
+}
+
+func onAddress(port index.HostPort, address string) index.HostPort {
+	port.Address = address
+	return port
 }
 
 func (v *view) portRule(t *session.Task) (session.Rule, *trace.Verdict) {
-	r := &portRule{outlook: v.outlook, wanted: map[hostPort][]int{}}
-	for port := range hostPorts(t.Pod) {
-		for _, key := range [...]hostPort{port, {port.number, port.protocol, ""}} {
+	r := &portRule{outlook: v.outlook, wanted: map[index.HostPort][]int{}}
+	for port := range t.Pod.HostPorts() {
+		for _, key := range [...]index.HostPort{port, onAddress(port, "")} {
 			r.wanted[key] = append(r.wanted[key], len(r.reasons))
 		}
-		subject := fmt.Sprintf("%d/%s", port.number, port.protocol)
+		subject := fmt.Sprintf("%d/%s", port.Number, port.Protocol)
 		r.reasons = append(r.reasons, trace.Reason{Code: trace.CodeHostPort, Subject: subject, Resolvable: true})
 	}
 	if len(r.reasons) == 0 {
@@ -65,35 +39,29 @@ func (v *view) portRule(t *session.Task) (session.Rule, *trace.Verdict) {
 }
 
 // clashes returns the wanted ports that a port in use stands in the way of.
-func (r *portRule) clashes(used hostPort) []int {
-	at := func(address string) []int { return r.wanted[hostPort{used.number, used.protocol, address}] }
-	if used.address == anyAddress {
-		return at("")
+func (r *portRule) clashes(used index.HostPort) []int {
+	if used.Address == index.AnyAddress {
+		return r.wanted[onAddress(used, "")]
 	}
-	return slices.Concat(at(used.address), at(anyAddress))
+	return slices.Concat(r.wanted[used], r.wanted[onAddress(used, index.AnyAddress)])
 }
 
 func (r *portRule) Refuse(n *session.Node, reasons trace.Refusal) trace.Refusal {
 	var taken []int
-	for pod := range r.outlook.Residents(n) {
-		for port := range hostPorts(pod) {
-			taken = append(taken, r.clashes(port)...)
-		}
+	for _, port := range r.outlook.Ports(n) {
+		taken = append(taken, r.clashes(port)...)
 	}
 	slices.Sort(taken)
-	for _, at := range slices.Compact(taken) {
-		reasons = append(reasons, r.reasons[at])
+	for _, wanted := range slices.Compact(taken) {
+		reasons = append(reasons, r.reasons[wanted])
 	}
 	return reasons
 }
 
 func (r *portRule) Blame(n *session.Node) (blames []session.Blame) {
-	for pod := range r.outlook.Residents(n) {
-		holder := []session.Resident{{Pod: pod, Node: n}}
-		for port := range hostPorts(pod) {
-			for _, at := range r.clashes(port) {
-				blames = append(blames, session.Blame{Reason: r.reasons[at], Pods: holder})
-			}
+	for pod, port := range r.outlook.Ports(n) {
+		for _, wanted := range r.clashes(port) {
+			blames = append(blames, session.Blame{Reason: r.reasons[wanted], Pods: []session.Resident{{Pod: pod, Node: n}}})
 		}
 	}
 	return blames

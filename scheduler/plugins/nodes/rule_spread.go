@@ -81,6 +81,8 @@ func (r spreadRule) Refuse(n *session.Node, reasons trace.Refusal) trace.Refusal
 	return reasons
 }
 
+func (spreadRule) CountsInPrePredicate() {}
+
 func (r spreadRule) Labels() []string { return lists.Map(r, func(k *skew) string { return k.key }) }
 
 func (r spreadRule) Follow(change session.Change) (elsewhere bool) {

@@ -121,10 +121,14 @@ func (v *view) nodeAffinityScore(t *session.Task, top int64) session.Scorer {
 	if err != nil {
 		return nil // The API server accepts no such pod.
 	}
-	return v.fixed("preferred terms' weights", func(n *session.Node) int64 { return terms.Score(n.Object) }, scale{
+	by := scale{
 		func(raw, _, high int64) int64 { return partOf(top, raw, high) },
 		func(raw, _, high formula.Expr) formula.Expr { return portion(top, raw, high) },
-	})
+	}
+	if v.s.Profile.RawNodeAffinity && !v.classic {
+		by = scale{func(raw, _, _ int64) int64 { return raw }, func(raw, _, _ formula.Expr) formula.Expr { return raw }}
+	}
+	return v.fixed("preferred terms' weights", func(n *session.Node) int64 { return terms.Score(n.Object) }, by)
 }
 
 func (v *view) taintScore(t *session.Task, top int64) session.Scorer {

@@ -64,8 +64,11 @@ func (v *view) cachedImages(lists ...[]corev1.Container) (images []*image) {
 func (v *view) imageScore(t *session.Task) session.Scorer {
 	spec := t.Pod.Spec
 	images, large := v.cachedImages(spec.InitContainers, spec.Containers), int64(len(spec.InitContainers)+len(spec.Containers))*largeImage
-	if len(images) == 0 {
+	switch {
+	case len(images) == 0:
 		return nil
+	case v.s.Profile.NoImageScore:
+		return constant{0, "this release sees no node's images"}
 	}
 	return &imageScorer{images, large, float64(len(v.s.Nodes))}
 }

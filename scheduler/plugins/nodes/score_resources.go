@@ -49,12 +49,15 @@ type balance struct {
 	request vector.Vector
 }
 
-func balanceScore(space *vector.Space, t *session.Task) session.Scorer {
+func (v *view) balanceScore(t *session.Task) session.Scorer {
 	b := &balance{dims: []int{vector.CPU, vector.Memory}, request: t.Pod.Request}
-	if gpu, ok := space.Dim("nvidia.com/gpu"); ok && b.request[gpu] > 0 {
+	if gpu, ok := v.s.Space.Dim("nvidia.com/gpu"); ok && b.request[gpu] > 0 {
 		b.dims = append(b.dims, gpu)
-	} else if b.request[vector.CPU] == 0 && b.request[vector.Memory] == 0 {
+	} else if b.request[vector.CPU] == 0 && b.request[vector.Memory] == 0 && !v.s.Profile.BalancesBestEffort {
 		return nil
+	}
+	if v.s.Profile.ScoresChangeOfBalance {
+		return &balanceChange{with: *b, without: balance{b.dims, v.s.Space.Zero()}}
 	}
 	return b
 }
@@ -88,4 +91,16 @@ func (b *balance) Score(n *session.Node) float64 {
 		deviation = math.Sqrt(deviation / 3)
 	}
 	return float64(int((1 - deviation) * 100))
+}
+
+// balanceChange scores how much a pod evens out a node's use, from 50 to 100.
+type balanceChange struct{ with, without balance }
+
+func (c *balanceChange) Equal(other session.Scorer) bool {
+	like, ok := other.(*balanceChange)
+	return ok && c.with.Equal(&like.with)
+}
+
+func (c *balanceChange) Score(n *session.Node) float64 {
+	return 50 + math.Trunc((50+c.with.Score(n)-c.without.Score(n))/2)
 }

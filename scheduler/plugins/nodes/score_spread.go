@@ -102,6 +102,9 @@ func (v *view) spreadScore(t *session.Task) session.Scorer {
 	for _, c := range constraints {
 		part := spreadPart{keyed: v.topology(c.TopologyKey), key: c.TopologyKey, maxSkew: c.MaxSkew}
 		if c.TopologyKey == corev1.LabelHostname {
+			if v.s.Profile.HostnameSpreadCountsNothing {
+				c.selector = labels.Nothing()
+			}
 			part.counter = v.countPeers(v.eachNode(), t.Pod.Namespace, c.selector, nil)
 		} else {
 			part.counter = v.countPeers(part.keyed, t.Pod.Namespace, c.selector, v.eligible(t.Pod, c, labelled))

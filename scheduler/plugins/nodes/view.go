@@ -48,11 +48,11 @@ func newView(s *session.Session) *view {
 	return v
 }
 
-// firmly returns v in the firm outlook. The two share what they look up.
-func (v *view) firmly() *view {
-	firm := *v
-	firm.outlook = session.Firm
-	return &firm
+// in returns v in another outlook. The two share what they look up.
+func (v *view) in(outlook session.Outlook) *view {
+	other := *v
+	other.outlook = outlook
+	return &other
 }
 
 // A topology groups the nodes by their value of one label.
