@@ -96,6 +96,14 @@ func TestDecidesAsVolcanoDid(t *testing.T) {
 	}
 }
 
+func TestDecidesAsVolcanoDidWithFeaturesCombined(t *testing.T) {
+	cases := casesIn(t, "../fixtures/parity/combined/*.jsonl.gz")
+	expect(t, "the number of clusters", len(cases), 135)
+	for _, c := range cases {
+		t.Run(c.Name, c.check)
+	}
+}
+
 // PARITY_FILES is a pattern of more recordings than the repository holds.
 func TestDecidesAsRecordedElsewhere(t *testing.T) {
 	cases := casesIn(t, os.Getenv("PARITY_FILES"))
