@@ -18,6 +18,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures/random"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -236,6 +237,9 @@ func TestSharedTablesEqualFreshOnes(t *testing.T) {
 	forRandomClusters(t, func(in cluster.Input, chance *rand.Rand) {
 		if chance.IntN(4) == 0 {
 			in.Setup.Config = strings.Replace(in.Setup.Config, "{name: predicates}", "{name: kube-policy, arguments: {roundRobin: true}}", 1)
+		}
+		if releases := profile.Releases(); chance.IntN(2) == 0 {
+			in.Setup.Behavior = releases[chance.IntN(len(releases))].Behavior()
 		}
 		s := prepare(t, in)
 		shared, fresh := s.Run(scheduler.Options{}), s.RunUnshared(scheduler.Options{RowLimit: -1})

@@ -14,6 +14,7 @@ import (
 	"github.com/vcdebug/vcdebug/fixtures/scale"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
 )
@@ -71,9 +72,12 @@ func TestAFormulaGivesTheRecordedScore(t *testing.T) {
 	for _, c := range lists.First(parityCases(t), int(*clusters/2)) {
 		check(parse(t, string(c.Cluster)))
 	}
-	forRandomClusters(t, func(in cluster.Input, _ *rand.Rand) {
+	forRandomClusters(t, func(in cluster.Input, chance *rand.Rand) {
 		check(in)
 		in.Setup.Config = everyScorer
+		check(in)
+		releases := profile.Releases()
+		in.Setup.Behavior = releases[chance.IntN(len(releases))].Behavior()
 		check(in)
 	})
 	in, _, err := cluster.ReadFS(demo.FS, "busy-node.yaml", "busy-node-arbiter.yaml")

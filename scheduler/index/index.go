@@ -55,7 +55,8 @@ func (ix *Index) Fork(in cluster.Input, p *profile.Profile) *Index {
 
 // sameView reports whether two setups show the scheduler the same objects.
 func sameView(a, b cluster.Setup) bool {
-	return a.Behavior == b.Behavior && a.Unlimited == b.Unlimited && slices.Equal(a.SchedulerNames, b.SchedulerNames) &&
+	return a.Behavior == b.Behavior && a.Unlimited == b.Unlimited && a.Uncorrected == b.Uncorrected &&
+		slices.Equal(a.SchedulerNames, b.SchedulerNames) &&
 		slices.Equal(a.NodeSelector, b.NodeSelector) && slices.Equal(a.IgnoredProvisioners, b.IgnoredProvisioners)
 }
 

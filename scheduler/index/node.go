@@ -120,18 +120,20 @@ func (ix *Index) FindNode(name string) (int, bool) {
 
 // Load is the pods on one node, and their sums.
 type Load struct {
-	Pods             []*Pod
-	Used, Releasing  vector.Vector
-	NonZeroRequested NonZeroRequested
+	Pods            []*Pod
+	Used, Releasing vector.Vector
+	// Scored sums the pods as residents.
+	Scored Scored
 	// affine is set if any of the pods is.
 	affine bool
 }
 
 func (ix *Index) newLoad(pods []*Pod) *Load {
-	load := &Load{Pods: pods, Used: ix.Space.Zero(), Releasing: ix.Space.Zero()}
+	load := &Load{Pods: pods, Used: ix.Space.Zero(), Releasing: ix.Space.Zero(), Scored: Scored{Request: ix.Space.Zero()}}
 	for _, pod := range pods {
 		load.Used.Add(pod.Request)
-		load.NonZeroRequested.Add(pod.NonZeroRequested, 1)
+		load.Scored.Request.Add(pod.Resident.Request)
+		load.Scored.NonZero.Add(pod.Resident.NonZero, 1)
 		load.affine = load.affine || pod.Affine
 		if pod.Initial == taskstatus.Releasing {
 			load.Releasing.Add(pod.Request)

@@ -85,11 +85,10 @@ type Demand struct {
 	Amounts cluster.Resources
 	// Needs lists the dimensions that a node is tested in, in order.
 	Needs []Need
-	// NonZeroRequested is what scoring counts, which gives a default to containers
-	// that request nothing.
-	NonZeroRequested NonZeroRequested
-	BestEffort       bool
-	Attachments      []Attachment
+	// Newcomer is what scores count for the pod while it is being placed, and Resident once it is on a node.
+	Newcomer, Resident Scored
+	BestEffort         bool
+	Attachments        []Attachment
 	// Affine is set if the pod has terms about other pods.
 	Affine bool
 }
@@ -181,7 +180,7 @@ func (ix *Index) demandOf(pod *cluster.Pod) *Demand {
 	}
 	// Of two shortages, the pod count is the less telling one to report.
 	slices.SortStableFunc(d.Needs, func(a, b Need) int { return lists.OneIf(a.Dim == vector.Pods) - lists.OneIf(b.Dim == vector.Pods) })
-	copy(d.NonZeroRequested[:], ix.Space.Of(pod.RequestsOr(nonZeroDefaults)))
+	ix.score(d, pod)
 	d.Amounts, d.BestEffort = ix.Space.Resources(d.Request), d.Request.Empty()
 	affinity := pod.Spec.Affinity
 	d.Affine = affinity != nil && (affinity.PodAffinity != nil || affinity.PodAntiAffinity != nil)

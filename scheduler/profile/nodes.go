@@ -13,6 +13,7 @@ type Nodes struct {
 	// Scores.
 	RawNodeAffinity, SumsResourceScoresFirst, HostnameSpreadCountsNothing, NoImageScore bool
 	BalancesBestEffort, ScoresChangeOfBalance, ScoresSidecarsAsInit                     bool
+	ScoresPodLevelRequest, ScoresNoPodLevelUse, ScoresNoResize                          bool
 	NeedsScoreAboveMinusOne, CrashesWithoutChoice                                       bool
 }
 
@@ -63,6 +64,12 @@ func (n *Nodes) rows() []row {
 			says: "The balanced score is for how much the pod improves a node's balance, from 50 to 100."},
 		{field: &n.ScoresSidecarsAsInit, in: "1.9-1.11", at: "v1.11.2 framework/util.go GenerateNodeMapAndSlice",
 			says: "The least- and most-requested scores count the sidecar of a pod on the node as an init container."},
+		{field: &n.ScoresPodLevelRequest, in: "1.16", at: "main" + nodeorder + "EnablePodLevelResources",
+			says: "Scores count the pod-level request of the pod that is being placed."},
+		{field: &n.ScoresNoPodLevelUse, in: "1.9-1.13", at: "v1.13.3 framework/util.go GenerateNodeMapAndSlice",
+			says: "Scores ignore the pod-level requests of the pods on a node."},
+		{field: &n.ScoresNoResize, in: "1.9-1.12", at: "v1.12.4 framework/util.go GenerateNodeMapAndSlice",
+			says: "Scores count a resized pod by its spec."},
 		{field: &n.NeedsScoreAboveMinusOne, in: "1.9-1.12.1", bug: true, at: "v1.12.1 util/scheduler_helper.go SelectBestNodeAndScore",
 			says: "Of several nodes that all score -1 or less, none is chosen."},
 		{field: &n.CrashesWithoutChoice, in: "1.9-1.11", bug: true, at: "v1.11.2 actions/allocate/allocate.go allocateResourcesForTasks",

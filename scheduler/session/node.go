@@ -38,7 +38,7 @@ func (s *Session) openNodes() {
 		n.Idle.Sub(n.load.Used)
 		n.Future = vectors.Copy(n.Idle)
 		n.Future.Add(n.load.Releasing)
-		n.Present, n.NonZeroRequested = vectors.Copy(n.load.Used), n.load.NonZeroRequested
+		n.Present, n.NonZeroRequested = vectors.Copy(n.load.Scored.Request), n.load.Scored.NonZero
 		s.Nodes[i] = n
 	}
 }

@@ -208,13 +208,13 @@ func (s *Session) apply(step Step, how direction) {
 	sign, seen := float64(change.Sign), float64(change.seenSign)
 	for d, amount := range t.Pod.Request {
 		n.Future[d] -= sign * amount
-		n.Present[d] += seen * amount
+		n.Present[d] += seen * t.Pod.Resident.Request[d]
 		t.Job.Share[d] += sign * amount
 		if step.Kind == trace.KindAllocate {
 			n.Idle[d] -= sign * amount
 		}
 	}
-	n.NonZeroRequested.Add(t.Pod.NonZeroRequested, seen)
+	n.NonZeroRequested.Add(t.Pod.Resident.NonZero, seen)
 
 	s.state ^= scramble(scramble(t.serial+1) + uint64(n.ID)<<8 + uint64(step.Kind) + step.Reservation.hash())
 	s.announce(change)

@@ -56,8 +56,8 @@ func OpenNodeOrder(s *session.Session, entry *config.Plugin) session.Plugin {
 		return columnMaker{session.Column{Part: part, Weight: float64(entry.Int(part+".weight", weight)), Late: late, Subtotalled: !late}, scorer}
 	}
 	return nodeOrder{view: v, columnMakers: columnMakers{
-		column("leastrequested", 1, func(t *session.Task) session.Scorer { return &occupancy{request: t.Pod.NonZeroRequested} }),
-		column("mostrequested", 0, func(t *session.Task) session.Scorer { return &occupancy{request: t.Pod.NonZeroRequested, most: true} }),
+		column("leastrequested", 1, func(t *session.Task) session.Scorer { return &occupancy{request: t.Pod.Newcomer.NonZero} }),
+		column("mostrequested", 0, func(t *session.Task) session.Scorer { return &occupancy{request: t.Pod.Newcomer.NonZero, most: true} }),
 		column("balancedresource", 1, v.balanceScore),
 		column("nodeaffinity", 2, func(t *session.Task) session.Scorer { return v.nodeAffinityScore(t, 100) }),
 		column("tainttoleration", 3, func(t *session.Task) session.Scorer { return v.taintScore(t, 100) }),

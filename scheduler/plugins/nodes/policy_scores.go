@@ -19,7 +19,7 @@ func classicOccupancy(most bool) func(*session.Task) session.Scorer {
 	return func(t *session.Task) session.Scorer {
 		return nodeScorer{func(n *session.Node) float64 {
 			sum := 0
-			for d, wanted := range t.Pod.NonZeroRequested {
+			for d, wanted := range t.Pod.Resident.NonZero {
 				if part, size := n.NonZeroRequested[d]+wanted, n.Declared[d]; size > 0 && part <= size {
 					if !most {
 						part = size - part
@@ -30,7 +30,7 @@ func classicOccupancy(most bool) func(*session.Task) session.Scorer {
 			return float64(sum / 2)
 		}, func(n *session.Node, space *vector.Space) formula.Expr {
 			var parts []formula.Expr
-			for d := range t.Pod.NonZeroRequested {
+			for d := range t.Pod.Resident.NonZero {
 				if part, size := classicUse(t, n, space, d); size.Value > 0 && part.Value <= size.Value {
 					if !most {
 						part = size.Minus(part)
@@ -44,14 +44,14 @@ func classicOccupancy(most bool) func(*session.Task) session.Scorer {
 }
 
 func classicUse(t *session.Task, n *session.Node, space *vector.Space, d int) (used, size formula.Expr) {
-	used = amount(space, d, "used", n.NonZeroRequested[d]).Plus(amount(space, d, "pod", t.Pod.NonZeroRequested[d]))
+	used = amount(space, d, "used", n.NonZeroRequested[d]).Plus(amount(space, d, "pod", t.Pod.Resident.NonZero[d]))
 	return used, amount(space, d, "allocatable", n.Declared[d])
 }
 
 func classicBalance(t *session.Task) session.Scorer {
 	return nodeScorer{func(n *session.Node) float64 {
 		var used [2]float64
-		for d, wanted := range t.Pod.NonZeroRequested {
+		for d, wanted := range t.Pod.Resident.NonZero {
 			if n.NonZeroRequested[d]+wanted >= n.Declared[d] {
 				return 0
 			}

@@ -50,7 +50,7 @@ type balance struct {
 }
 
 func (v *view) balanceScore(t *session.Task) session.Scorer {
-	b := &balance{dims: []int{vector.CPU, vector.Memory}, request: t.Pod.Request}
+	b := &balance{dims: []int{vector.CPU, vector.Memory}, request: t.Pod.Newcomer.Request}
 	if gpu, ok := v.s.Space.Dim("nvidia.com/gpu"); ok && b.request[gpu] > 0 {
 		b.dims = append(b.dims, gpu)
 	} else if b.request[vector.CPU] == 0 && b.request[vector.Memory] == 0 && !v.s.Profile.BalancesBestEffort {
