@@ -38,14 +38,14 @@ func TestReleasesDifferInNodeRulesAndPreempt(t *testing.T) {
 	)
 	preempting, one, claimant := configured("preempt", byPriority, justFilters), group("a", 1), urgentClass+group("a", 1, urgent)
 	grouping := configured("allocate", base, "{name: nodegroup}, "+justFilters)
-	holder := group("w", 1) + running("w-0", "", "n1", onPort80)
+	holder := group("w", 1) + running("w-0", "", "n1", onPort)
 	leastHarm := configured("preempt", byPriority) + "configurations: [{name: preempt, arguments: {enableTopologyAwarePreemption: true}}]"
 	for name, c := range map[string]struct {
 		config, cluster string
 		want            map[string]string
 	}{
 		"a port in the way": {
-			preempting, node("n1", "cpu: 4") + holder + claimant + pod("a-0", "", onPort80),
+			preempting, node("n1", "cpu: 4") + holder + claimant + pod("a-0", "", onPort),
 			map[string]string{"1.15": "a-0⇢n1", "1.16": "a-0⇢n1 w-0✗"},
 		},
 		"anti-affinity in the way": {
@@ -54,7 +54,7 @@ func TestReleasesDifferInNodeRulesAndPreempt(t *testing.T) {
 		},
 		"a port ahead of a missing label": {
 			preempting, node("n1", "cpu: 1") + holder + claimant +
-				pod("a-0", "", onPort80, "spec.topologySpreadConstraints: [{topologyKey: rack, maxSkew: 1, whenUnsatisfiable: DoNotSchedule}]"),
+				pod("a-0", "", onPort, "spec.topologySpreadConstraints: [{topologyKey: rack, maxSkew: 1, whenUnsatisfiable: DoNotSchedule}]"),
 			map[string]string{"1.9": "a-0⇢n1 w-0✗", "1.10.0": "a-0⇢n1 w-0✗", "1.10.1": ""},
 		},
 		"a nominated node": {

@@ -9,7 +9,7 @@ import (
 
 const (
 	byPriority = "{name: priority}, {name: gang, enablePreemptable: false}"
-	onPort80   = "spec.containers: [{name: main, ports: [{containerPort: 80, hostPort: 80}], resources: {requests: {cpu: 1}}}]"
+	onPort     = "spec.containers: [{name: main, ports: [{containerPort: 80, hostPort: 80}], resources: {requests: {cpu: 1}}}]"
 	awayFromW  = "spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution: " +
 		"[{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: w}}}]"
 )
@@ -23,9 +23,9 @@ func withSoundRules(in cluster.Input) cluster.Input {
 // undoneEviction has a gang evict w-0, which holds a port, and then give up.
 func undoneEviction(t *testing.T, filters string) cluster.Input {
 	return input(t, configured("preempt, allocate", byPriority, filters), urgentClass, node("n1", "cpu: 2"),
-		group("w", 1), running("w-0", "", "n1", onPort80),
+		group("w", 1), running("w-0", "", "n1", onPort),
 		group("a", 2, urgent), pod("a-0", "cpu: 2"), pod("a-1", "cpu: 9"),
-		group("z", 1), pod("z-0", "", onPort80, "spec.preemptionPolicy: Never"))
+		group("z", 1), pod("z-0", "", onPort, "spec.preemptionPolicy: Never"))
 }
 
 func TestAnUndoneEvictionLeavesItsPodUnseen(t *testing.T) {
@@ -44,8 +44,8 @@ func TestAnUndoneEvictionLeavesItsPodUnseen(t *testing.T) {
 
 func TestAPodThatLeavesFreesAPortThatAnotherHolds(t *testing.T) {
 	in := input(t, configured("preempt, allocate", byPriority, justFilters), urgentClass, node("n1", "cpu: 4"),
-		running("stray-0", "", "n1", onPort80),
-		group("a", 2, urgent), pod("a-0", "", onPort80), pod("a-1", "cpu: 9"))
+		running("stray-0", "", "n1", onPort),
+		group("a", 2, urgent), pod("a-0", "", onPort), pod("a-1", "cpu: 9"))
 	r := run(t, in)
 	expect(t, "the refusals in allocate", tableAt(r, "allocate", "a-0"), []string{""})
 	expect(t, "those with the safeguard", tableAt(run(t, withSoundRules(in)), "allocate", "a-0"), []string{"HostPort 80/TCP"})

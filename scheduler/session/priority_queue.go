@@ -1,6 +1,9 @@
 package session
 
-import "container/heap"
+import (
+	"container/heap"
+	"slices"
+)
 
 // PriorityQueue is a binary heap. Its order may read shares that change while items
 // wait; as in Volcano, an item moves only when it is popped and pushed again (util/priority_queue.go).
@@ -44,6 +47,13 @@ func (q *PriorityQueue[T]) Pop() T {
 		heap.Fix(&q.items, 0)
 	}
 	return first
+}
+
+// PutFirst has the next Pop return an item that is in the queue, whatever the order.
+func (q *PriorityQueue[T]) PutFirst(is func(T) bool) {
+	for at := slices.IndexFunc(q.items.list, is); at > 0; at = (at - 1) / 2 {
+		q.items.Swap(at, (at-1)/2)
+	}
 }
 
 // Drain empties the queue and returns its items in order.
