@@ -116,7 +116,7 @@ func (s *Scheduler) NodeGroups(queue string) []string {
 	if entry == nil {
 		return nil
 	}
-	return nodes.AllowedGroups(s.index.Input.Cluster, s.Profile(), entry, queue)
+	return nodes.AllowedGroups(s.index.Input.Cluster, entry, queue)
 }
 
 // LeavesNoNode reports whether a queue may use no node at all, for want of an affinity to a group of them.

@@ -91,3 +91,13 @@ func TestTheTopologyAwareModeIgnoresThatAQueueIsClosed(t *testing.T) {
 	in.Setup.Uncorrected = true
 	expect(t, "the first release's outcome", outcome(run(t, in)), "a-0⇢n1 low-0✗ low-1✗")
 }
+
+func TestEnqueueAfterAnEvictionCanPanic(t *testing.T) {
+	for actions, want := range map[string][]string{"preempt, enqueue": {"Crash enqueue"}, "enqueue, preempt": nil} {
+		in := input(t, configured(actions, byPriority, "{name: capacity}"), urgentClass, node("n1", "cpu: 8"),
+			group("low", 1), running("low-0", "cpu: 8", "n1"), group("a", 1, urgent), pod("a-0", "cpu: 1"),
+			group("new", 1, "status.phase: Pending", "spec.minResources: {cpu: 1}"))
+		expect(t, actions, warningsOf(run(t, in)), want)
+		expect(t, actions+" with the safeguard", warningsOf(run(t, withSoundRules(in))), nil)
+	}
+}

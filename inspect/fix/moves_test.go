@@ -29,7 +29,7 @@ var neitherCauseNorVeto = []trace.Code{
 	trace.CodeConfiguration, trace.CodeMetricsMissing, trace.CodeMetricsStale, trace.CodeScriptFailed, trace.CodeUnreadable,
 	trace.CodeRoleFailed, trace.CodeNeverPreempts, trace.CodeNominated, trace.CodeSameAsBefore,
 	trace.CodeNoCandidates, trace.CodeNoVictims, trace.CodeVictimsTooFew, trace.CodeStillOverLimit, trace.CodeStillRefused,
-	trace.CodeOutranked,
+	trace.CodeOutranked, trace.CodeVictimsUnseen, trace.CodeRuleBroken,
 }
 
 func TestEveryRuleThatMovesDependOnHasARow(t *testing.T) {

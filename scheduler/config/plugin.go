@@ -47,7 +47,7 @@ var flagPoints = map[string][]trace.Point{
 
 	hierarchyFlag: nil, "enableTargetJob": nil, "enableReservedNodes": nil, "enabledVictim": nil,
 	"enabledHyperNodeOrder": nil, "enabledHyperNodeGradient": nil, "enabledSubJobReady": nil,
-	"enabledSubJobPipelined": nil, "enabledSubJobOrder": nil, "EnabledClusterOrder": nil,
+	"enabledSubJobPipelined": nil, "enabledSubJobOrder": nil, "EnabledClusterOrder": nil, "enabledClusterOrder": nil,
 }
 
 func (c *Config) readPlugin(entry fileEntry) (Plugin, error) {

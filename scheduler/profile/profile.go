@@ -56,6 +56,9 @@ func profileOf(release Release) Profile {
 		}
 		p.Lacks = slices.Concat(p.Lacks, r.lacks)
 	}
+	if !p.HasProportionalFilter {
+		p.Lacks = slices.Concat(p.Lacks, []string{"predicate.ProportionalEnable", "predicate.resources", "predicate.resources."})
+	}
 	p.HelmConfig, p.BuiltinConfig = p.helmConfig(), builtinConfig
 	return p
 }

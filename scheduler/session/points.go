@@ -3,6 +3,8 @@ package session
 import (
 	"iter"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/vcdebug/vcdebug/scheduler/formula"
 	"github.com/vcdebug/vcdebug/scheduler/index"
 	"github.com/vcdebug/vcdebug/scheduler/vector"
@@ -43,6 +45,10 @@ type (
 	ValidVoter interface{ JobValid(*Job) trace.Verdict }
 	// EnqueueVoter says whether to admit a job.
 	EnqueueVoter interface{ Enqueueable(*Job) trace.Verdict }
+	// Overdrawer is an EnqueueVoter whose sum for a job can go below zero. It names the resource, if so.
+	Overdrawer interface {
+		Overdrawn(*Job) corev1.ResourceName
+	}
 	// OverusedVoter rejects a queue that is to be served no more.
 	OverusedVoter interface{ Overused(*Queue) trace.Verdict }
 	// AllocatableVoter says whether a task's queue may take it on.

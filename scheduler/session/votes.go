@@ -61,6 +61,12 @@ func (s *Session) JobValid(job *Job) bool {
 // Enqueueable holds the vote on admitting job.
 func (s *Session) Enqueueable(job *Job) bool {
 	return poll(s, ballot{point: trace.PointEnqueueable, byTier: true}, s.plugins.enqueue, func(p EnqueueVoter) trace.Verdict {
+		if sum, ok := p.(Overdrawer); ok && len(s.Evicted) > 0 && !s.Profile.SoundRules {
+			if resource := sum.Overdrawn(job); resource != "" {
+				s.Crash("enqueue", "after evictions, queue %s holds less %s than its jobs had to spare; list enqueue first", job.Queue.Name, resource)
+				return Reject(trace.CodeCrash, "enqueue")
+			}
+		}
 		verdict := p.Enqueueable(job)
 		if observer, ok := p.(PermitObserver); ok && verdict.Outcome == trace.Permit && !s.Profile.ReservesOnAdmission {
 			observer.Permitted(job)

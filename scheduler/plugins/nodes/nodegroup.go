@@ -38,16 +38,12 @@ var _ interface {
 
 // OpenNodeGroup opens the plugin nodegroup.
 func OpenNodeGroup(s *session.Session, entry *config.Plugin) session.Plugin {
-	p := nodeGroup{s: s, inherit: inherits(s.Profile, entry), strict: isStrict(entry), ordered: entry.Bool("enablePreferredOrder", false)}
+	p := nodeGroup{s: s, inherit: entry.Hierarchy, strict: isStrict(entry), ordered: entry.Bool("enablePreferredOrder", false)}
 	p.concludes = s.SkipsRules(s.Profile.NodeGroupEndsPredicates)
 	if s.Profile.LimitsNodeGroups {
 		p.limits = newGroupLimits(s)
 	}
 	return p
-}
-
-func inherits(p *profile.Profile, entry *config.Plugin) bool {
-	return entry.Hierarchy && !p.GroupsByPodsQueue
 }
 
 func (p nodeGroup) Concludes() bool { return p.concludes }
@@ -107,8 +103,8 @@ func (g *groups) allow(group string) bool {
 }
 
 // AllowedGroups returns the groups of nodes that the plugin lets a queue use.
-func AllowedGroups(c *cluster.Cluster, p *profile.Profile, entry *config.Plugin, queue string) []string {
-	g := cmp.Or(groupsOf(c, queue, inherits(p, entry)), new(groups))
+func AllowedGroups(c *cluster.Cluster, entry *config.Plugin, queue string) []string {
+	g := cmp.Or(groupsOf(c, queue, entry.Hierarchy), new(groups))
 	return lists.Filter(slices.Concat(g.required, g.preferred, g.avoided), g.allow)
 }
 
