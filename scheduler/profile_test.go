@@ -37,7 +37,10 @@ func TestNoBehaviorIsVolcano115WithNoDifference(t *testing.T) {
 	must(t, err)
 	expect(t, "the profile", *p, profile.Profile{
 		Name: "volcano-1.15", Release: profile.Release{Minor: 15, Patch: 1},
-		Configuration: profile.Configuration{HelmConfig: p.HelmConfig, BuiltinConfig: p.BuiltinConfig},
+		Configuration: profile.Configuration{
+			HelmConfig: p.HelmConfig, BuiltinConfig: p.BuiltinConfig,
+			Lacks: []string{"predicate.ProportionalEnable", "predicate.resources", "predicate.resources."},
+		},
 	})
 }
 
