@@ -27,6 +27,7 @@ func specimen1(tb testing.TB) *specimen {
 	for id := range uint64(12) {
 		s := c.next()
 		s.ID, s.Recorder, s.Input.Setup.Unlimited, s.Input.Setup.Safeguards.HoldUnmodelled = id+1, "format 1", true, true
+		s.Input.Setup.Uncorrected, s.Input.Setup.Safeguards.SoundRules = true, true
 		s.Origin.Unread = []cluster.Kind{cluster.KindAttachment, cluster.KindLimitRange, cluster.KindRuntimeClass} // Its writer knew none of them.
 		s.Origin.Unsought = cluster.DescribedKinds(nil)
 		sp.sessions = append(sp.sessions, s)

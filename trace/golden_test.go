@@ -65,7 +65,7 @@ func TestFormat1TraceStillOpens(t *testing.T) {
 		7: {"allocate default/hotfix-worker-0 node-b"},
 	})
 	expectEqual(t, "what it did not record", []any{sessions[1].Input.Setup.Unlimited, sessions[1].Input.Setup.Safeguards, sessions[1].Skipped},
-		[]any{true, cluster.Safeguards{HoldUnmodelled: true}, []string(nil)})
+		[]any{true, cluster.Safeguards{HoldUnmodelled: true, SoundRules: true}, []string(nil)})
 	expectEqual(t, "origin", sessions[11].Origin.Kind, cluster.FromScheduler)
 	expectEqual(t, "waiting", sessions[11].Waiting(), map[string]bool{"default/huge": true, "default/lost": true})
 
