@@ -8,20 +8,6 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-// tableAt returns the refusals of the first table that an action tested a pod in.
-func tableAt(r *scheduler.Result, action, pod string) []string {
-	var current string
-	for i, e := range r.Session.Events {
-		if a, ok := e.Detail.(*trace.Action); ok {
-			current = a.Name
-		}
-		if current == action && e.Kind == trace.KindFilter && e.Pod == "default/"+pod {
-			return refusalsOf(r.Session.Table(i))
-		}
-	}
-	return nil
-}
-
 func runAs(t *testing.T, release string, in cluster.Input) *scheduler.Result {
 	in.Setup.Behavior, in.Setup.IgnoredProvisioners = cluster.Behavior("volcano-"+release), []string{staticOnly}
 	return run(t, in)
@@ -62,8 +48,8 @@ func TestReleasesDifferInNodeRulesAndPreempt(t *testing.T) {
 			map[string]string{"1.12": "a-0⇢n1 w-0✗", "1.13": ""},
 		},
 		"a limit that no eviction lifts": {
-			configured("preempt", byPriority, "{name: capacity}"),
-			node("n1", "cpu: 4") + queue("default", "spec.capability: {cpu: 1}") + holder + claimant + pod("a-0", "cpu: 2") + running("a-1", "", "n1"),
+			configured("preempt", "{name: priority}", "{name: capacity}"),
+			node("n1", "cpu: 4") + queue("default", "spec.capability: {cpu: 1}") + holder + claimant + pod("a-0", "cpu: 2"),
 			map[string]string{"1.14": "w-0✗", "1.15.0": ""},
 		},
 		"its own pod that opts out": {

@@ -45,10 +45,12 @@ func TestAnUndoneEvictionLeavesItsPodUnseen(t *testing.T) {
 func TestAPodThatLeavesFreesAPortThatAnotherHolds(t *testing.T) {
 	in := input(t, configured("preempt, allocate", byPriority, justFilters), urgentClass, node("n1", "cpu: 4"),
 		running("stray-0", "", "n1", onPort),
-		group("a", 2, urgent), pod("a-0", "", onPort), pod("a-1", "cpu: 9"))
+		group("a", 2, urgent), pod("a-0", "cpu: 9"), pod("a-1", "", onPort),
+		group("z", 1), pod("z-0", "", onPort, "spec.preemptionPolicy: Never"))
 	r := run(t, in)
-	expect(t, "the refusals in allocate", tableAt(r, "allocate", "a-0"), []string{""})
-	expect(t, "those with the safeguard", tableAt(run(t, withSoundRules(in)), "allocate", "a-0"), []string{"HostPort 80/TCP"})
+	expect(t, "the outcome", outcome(r), "z-0→n1")
+	expect(t, "the warnings", warningsOf(r), []string{"RuleBroken default/z-0"})
+	expect(t, "the outcome with the safeguard", outcome(run(t, withSoundRules(in))), "")
 }
 
 func TestWithoutPredicatesScoresSeeNoPlacement(t *testing.T) {
