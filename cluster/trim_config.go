@@ -116,7 +116,10 @@ var arguments = map[string]shapes{
 	},
 	"overcommit": {"overcommit-factor": aNumber},
 	"capacity":   {"ancestorReclaimLevel": aNumber},
-	"predicates": {"volumebinding.weight": aNumber, "volumebinding.bindTimeoutSeconds": aNumber},
+	"predicates": {
+		"volumebinding.weight": aNumber, "volumebinding.bindTimeoutSeconds": aNumber,
+		"predicate.resources": anyText, "predicate.resources.": aNumber,
+	},
 	"nodeorder": {
 		"leastrequested.weight": aNumber, "mostrequested.weight": aNumber, "balancedresource.weight": aNumber,
 		"nodeaffinity.weight": aNumber, "tainttoleration.weight": aNumber, "podaffinity.weight": aNumber,

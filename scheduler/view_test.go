@@ -103,3 +103,10 @@ func TestEnqueueAfterAnEvictionCanPanic(t *testing.T) {
 		expect(t, actions+" with the safeguard", warningsOf(run(t, withSoundRules(in))), nil)
 	}
 }
+
+func TestAGroupThatIsPreferredTwiceTakesItsLastPlace(t *testing.T) {
+	in := input(t, configured("allocate", base, "{name: nodegroup, arguments: {enablePreferredOrder: true}}"),
+		node("n1", "cpu: 1", "metadata.labels: {volcano.sh/nodegroup-name: g}"), node("n2", "cpu: 1", "metadata.labels: {volcano.sh/nodegroup-name: h}"),
+		queue("default", "spec.affinity.nodeGroupAffinity.preferredDuringSchedulingIgnoredDuringExecution: [g, h, g]"), group("a", 1), pod("a-0", "cpu: 1"))
+	expect(t, "the scores", columnOf(t, tableOf(t, run(t, in), "a-0"), "nodegroup"), []float64{0, 25})
+}

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -87,15 +88,18 @@ func (c *configRedactor) visit(node *yaml.Node) {
 }
 
 func (c *configRedactor) setting(key, value *yaml.Node) {
-	const resourceWeight = "binpack.resources."
+	const resourceWeight, deviceRate = "binpack.resources.", "predicate.resources."
 	inList := func(c rune) bool { return c != ',' && c != ' ' && c != '\n' }
 	switch resource, weighs := strings.CutPrefix(key.Value, resourceWeight); {
 	case weighs:
 		c.set(key, resourceWeight+c.resourceName(resource))
-	case c.Unknown.Has(key.Value):
+	case strings.HasPrefix(key.Value, deviceRate) && slices.Contains([]string{".cpu", ".memory"}, path.Ext(key.Value)):
+		device, of := strings.TrimPrefix(key.Value, deviceRate), path.Ext(key.Value)
+		c.set(key, deviceRate+c.resourceName(strings.TrimSuffix(device, of))+of)
+	case c.Unknown.Has(key.Value), strings.HasPrefix(key.Value, deviceRate):
 		c.set(key, c.names.of(key.Value))
 	case value.Kind != yaml.ScalarNode:
-	case key.Value == "binpack.resources":
+	case key.Value == "binpack.resources", key.Value == "predicate.resources":
 		c.set(value, replaceRuns(value.Value, inList, c.resourceName))
 	case key.Value == "arbiter.namespace", key.Value == "type" && !metricsTypes.Has(value.Value):
 		c.set(value, c.names.of(value.Value))

@@ -137,22 +137,36 @@ func (p nodeGroup) Columns(t *session.Task) []session.Column {
 	if g == nil {
 		return nil
 	}
-	return []session.Column{{Weight: 1, Scorer: groupScorer{g, p.ordered}}}
+	return []session.Column{{Weight: 1, Scorer: groupScorer{g, p.bonuses(g)}}}
+}
+
+// bonuses returns each preferred group's bonus. One that is listed again takes
+// its last place, and counts once (plugins/nodegroup/nodegroup.go, newQueueGroupAffinity).
+func (p nodeGroup) bonuses(g *groups) map[string]float64 {
+	listed, bonuses := len(g.preferred), map[string]float64{}
+	if !p.s.Profile.Uncorrected {
+		listed = len(lists.SortedSet(slices.Clone(g.preferred)))
+	}
+	for rank, group := range g.preferred {
+		_, again := bonuses[group]
+		if !p.ordered {
+			bonuses[group] = 50
+		} else if !again || !p.s.Profile.Uncorrected {
+			bonuses[group] = 50 * float64(listed-rank) / float64(listed)
+		}
+	}
+	return bonuses
 }
 
 type groupScorer struct {
 	*groups
-	ordered bool
+	bonusOf map[string]float64
 }
 
 // bonuses returns what a node's group earns for being required, and for being preferred.
 func (g groupScorer) bonuses(n *session.Node) (required, preferred float64, avoided bool) {
 	group := n.Object.Labels[nodeGroupLabel]
-	rank := slices.Index(g.preferred, group)
-	if preferred = 50 * float64(lists.OneIf(rank >= 0)); rank >= 0 && g.ordered {
-		preferred = 50 * float64(len(g.preferred)-rank) / float64(len(g.preferred))
-	}
-	return 100 * float64(lists.OneIf(slices.Contains(g.required, group))), preferred, slices.Contains(g.avoided, group)
+	return 100 * float64(lists.OneIf(slices.Contains(g.required, group))), g.bonusOf[group], slices.Contains(g.avoided, group)
 }
 
 func (g groupScorer) Score(n *session.Node) float64 {
