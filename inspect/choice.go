@@ -39,6 +39,8 @@ type NodeChoice struct {
 	Ties   int `json:"ties"`
 	// Scorers names each node's Scores, as "plugin" or "plugin/part".
 	Scorers []string `json:"scorers,omitempty"`
+	// Derived is set if only the totals were captured, and Scores are those of a re-run that gives them too.
+	Derived bool `json:"derived,omitempty"`
 	// Ranking holds the winner, the runners-up, and the node that the pod is on.
 	Ranking []ScoredNode   `json:"ranking,omitempty"`
 	Refused []RefusedNodes `json:"refused,omitempty"`
@@ -208,8 +210,11 @@ func (c *NodeChoice) rank(table *trace.Table, actual string) {
 	if len(rows) == 0 || rows[0].Node != c.Node {
 		return
 	}
-	c.Scorers = table.Scorers
+	if !table.TotalOnly() {
+		c.Scorers, c.Derived = table.Scorers, table.Derived
+	}
 	for place, row := range rows {
+		row.Scores = row.Scores[:len(c.Scorers)]
 		if place < maxRanked || row.Node == actual {
 			c.Ranking = append(c.Ranking, ScoredNode{row.Node, row.Total, row.Scores, row.Scripts})
 		}
@@ -238,7 +243,7 @@ func (c *NodeChoice) reason(f *trace.Filter, seed uint64) string {
 
 func (c *NodeChoice) tieBreak(seed uint64) string {
 	switch {
-	case c.Evidence == Rerun || c.Volcano != nil && c.Volcano.Node == c.Node:
+	case c.Evidence == Rerun || c.Volcano != nil && c.Volcano.Node == c.Node || c.Derived:
 		return "Volcano picks among those at random"
 	case seed == 0:
 		return "won the tie"
@@ -254,8 +259,13 @@ func (c *NodeChoice) margin(winner, next ScoredNode) string {
 			best, lead = i, gain
 		}
 	}
-	if lead < 0.005 {
+	switch {
+	case len(c.Scorers) == 0:
+		return ""
+	case lead < 0.005:
 		return ", a lead of less than 0.01"
+	case c.Derived:
+		return fmt.Sprintf("; %s does most for it (+%s, derived)", c.Scorers[best], text.Number(lead))
 	}
 	return fmt.Sprintf("; %s does most for it (+%s)", c.Scorers[best], text.Number(lead))
 }
@@ -272,6 +282,8 @@ func (c *NodeChoice) noteUnscored(f *trace.Filter, table *trace.Table) {
 	switch {
 	case table.Scope == trace.ScopeBest:
 		c.Notes = append(c.Notes, "The session was abridged, and running it again gave other events: only its best rows are known.")
+	case table.Derived:
+		c.Notes = append(c.Notes, "Of the nodes that the process tested, "+narrate.DerivedParts+".")
 	case table.Scope == trace.ScopeSeen:
 		c.Notes = append(c.Notes, "Only the nodes and scores that the capture could read are known.")
 	case c.Evidence != Recorded && c.Volcano == nil && c.Scored > sampledAbove:

@@ -212,8 +212,10 @@ type QueueAnswer struct {
 	Unadmitted string `json:"unadmitted,omitempty"`
 	// Rounds derives the deserved share, if it goes by weight; Derivation says
 	// in words what the rounds do not.
-	Rounds     []ShareRound `json:"rounds,omitempty"`
-	Derivation []string     `json:"derivation,omitempty"`
+	Rounds []ShareRound `json:"rounds,omitempty"`
+	// RoundsDerived is set if they were not captured, and are those of a re-run that gives the captured shares.
+	RoundsDerived bool     `json:"roundsDerived,omitempty"`
+	Derivation    []string `json:"derivation,omitempty"`
 	// Rivals holds the other queues with jobs that share its parent or the
 	// cluster, and Children the queues below it.
 	Rivals   []QueueSummary `json:"rivals,omitempty"`

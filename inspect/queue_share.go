@@ -51,9 +51,12 @@ func (in *Inspector) deriveShare(a *QueueAnswer) {
 		}
 		if round, ok := e.Detail.(*trace.ShareRound); ok {
 			a.addRound(round)
+			a.RoundsDerived = e.Derived && len(a.Rounds) > 0
 		}
 	}
 	switch {
+	case a.RoundsDerived:
+		a.Derivation = []string{"The share was captured. The rounds are derived from a re-run that gives every queue its captured share."}
 	case len(a.Rounds) > 0:
 	case in.outline().Opened[a.Queue] == nil:
 		a.Derivation = []string{"The session does not record this queue's account."}
@@ -63,6 +66,8 @@ func (in *Inspector) deriveShare(a *QueueAnswer) {
 		a.Derivation = in.statedShare(a)
 	case a.Jobs == 0:
 		a.Derivation = []string{"It has no jobs, so it takes no part when the cluster is divided."}
+	case in.isCapture():
+		a.Derivation = []string{"The rounds that gave this share were not captured, and a re-run does not give the same shares."}
 	}
 	if q := in.cluster.Queues().Get("", a.Queue); a.Weighted && len(q.Spec.Deserved) > 0 {
 		a.Derivation = append(a.Derivation, "Its spec.deserved has no effect: only the capacity plugin reads it.")

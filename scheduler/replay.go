@@ -103,7 +103,7 @@ func Following(captured *trace.Session) cluster.Input {
 	in, seen := captured.Input, map[string]bool{}
 	in.Follow = nil
 	for i := range captured.Events {
-		if e := &captured.Events[i]; (e.Kind == trace.KindAllocate || e.Kind == trace.KindPipeline || e.Kind == trace.KindEvict) && !seen[e.Pod] {
+		if e := &captured.Events[i]; (e.Kind == trace.KindChoice || e.Kind == trace.KindEvict) && !seen[e.Pod] {
 			seen[e.Pod], in.Follow = true, append(in.Follow, cluster.Move{Pod: e.Pod, Node: e.Node, Evicted: e.Kind == trace.KindEvict})
 		}
 	}

@@ -55,7 +55,12 @@ type Departure struct {
 	Event    int    `json:"event"`
 	Captured string `json:"captured"`
 	Rerun    string `json:"rerun"`
+	// Tie is set if both are right: the re-run could not follow a choice among equals.
+	Tie bool `json:"tie,omitempty"`
 }
+
+// Agrees reports whether the re-run went the whole way with the capture.
+func (c *Check) Agrees() bool { return c.Departure == nil && c.Failure == "" }
 
 // Synthetic says why a scheduler ran a session on another input than the cluster as it was.
 type Synthetic string

@@ -236,6 +236,9 @@ const (
 	UnseenCache     = "the cache"
 )
 
+// UnseenParts is the subject of the warning that every capture of stock Volcano has.
+const UnseenParts = "each plugin's score"
+
 // LeavesOutPart reports whether the warning is for a whole part that a capture lacks.
 func (w *Warning) LeavesOutPart() bool {
 	return w.Code == CodeUnreadable && (w.Subject == UnseenRest || w.Subject == UnseenOtherJobs || w.Subject == UnseenCache)

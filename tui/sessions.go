@@ -10,6 +10,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/vcdebug/vcdebug/inspect/step"
+	"github.com/vcdebug/vcdebug/trace/narrate"
 	"github.com/vcdebug/vcdebug/tui/draw"
 	"github.com/vcdebug/vcdebug/tui/record"
 )
@@ -115,6 +116,8 @@ func (m *model) begin(s *record.Session, err error) {
 		m.warn("%s", m.timeline.Damage)
 	case err != nil:
 		m.warn("%v", err)
+	case s.Session.Check != nil && !s.Session.Check.Agrees():
+		m.warn("%s", narrate.Check(s.Session.Check))
 	}
 	switch {
 	case len(m.breakpoints) > 0:

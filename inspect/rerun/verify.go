@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/derive"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/scheduler"
@@ -27,6 +28,10 @@ type Verification struct {
 	Unreadable int        `json:"unreadable"`
 	Captured   int        `json:"captured"`
 	Mismatches []Mismatch `json:"mismatches"`
+	// Agreeing counts those of Captured of which a re-run gives every captured step, ties
+	// aside. Departures has the others, which leave the trace sound: its scheduler is another program.
+	Agreeing   int        `json:"agreeing"`
+	Departures []Mismatch `json:"departures,omitempty"`
 	// ByDecisions counts those of Verified that another release recorded, so
 	// that only their decisions had to be the same.
 	ByDecisions int `json:"byDecisions"`
@@ -66,6 +71,9 @@ func Verify(ctx context.Context, h trace.History, list *trace.List, progress fun
 		case err != nil:
 			return nil, err
 		default:
+			if s, err = derive.Session(ctx, s); err != nil {
+				return nil, err
+			}
 			last, err = repeat(s, last)
 			v.count(s, err)
 		}
@@ -102,7 +110,7 @@ func (v *Verification) count(s *trace.Session, err error) {
 		v.Verified++
 		v.ByDecisions += lists.OneIf(s.Recorder != "")
 	case errors.Is(err, scheduler.ErrNotRepeatable):
-		v.Captured++
+		v.countCapture(s)
 	case errors.Is(err, scheduler.ErrSkipped):
 		v.Skipped = true
 	case isMismatch:
@@ -110,6 +118,18 @@ func (v *Verification) count(s *trace.Session, err error) {
 		v.Mismatches = append(v.Mismatches, Mismatch{s.ID, differs.Event, recorded, rerun})
 	default:
 		v.Mismatches = append(v.Mismatches, Mismatch{Session: s.ID, Recorded: describe(s, 0)[0], Rerun: text.Safe(err.Error())})
+	}
+}
+
+func (v *Verification) countCapture(s *trace.Session) {
+	switch v.Captured++; {
+	case s.Check == nil:
+	case s.Check.Failure != "":
+		v.Departures = append(v.Departures, Mismatch{Session: s.ID, Recorded: describe(s, 0)[0], Rerun: text.Safe(s.Check.Failure)})
+	case s.Check.Departure == nil || s.Check.Departure.Tie:
+		v.Agreeing++
+	default:
+		v.Departures = append(v.Departures, Mismatch{s.ID, s.Check.Departure.Event, s.Check.Departure.Captured, s.Check.Departure.Rerun})
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/live"
+	"github.com/vcdebug/vcdebug/inspect/derive"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -27,12 +28,14 @@ func Open(ctx context.Context, spec Spec) (*Source, error) {
 	case spec.SchedulerURL != "":
 		open = openURL
 	}
-	spec.AllowDamage = spec.AllowDamage && spec.Overrides == Overrides{}
+	asRecorded := spec.Overrides == Overrides{} && !spec.Rerun
+	spec.AllowDamage = spec.AllowDamage && asRecorded
 	s, err := open(ctx, spec)
-	if err != nil || !s.Recorded || spec.Overrides == (Overrides{}) {
+	if err != nil || !s.Recorded || asRecorded {
 		return s, err
 	}
 	origin := s.Origin().Rerun(s.Input().Setup)
+	origin.Warnings = origin.WarningsExcept(cluster.WarnDiffers) // It is about steps that are not shown.
 	origin.Name, origin.Version, origin.TakenAt = fmt.Sprint("session ", s.ID), "", s.Input().Now
 	changed := rerun(spec.apply(s.Input()), origin, new(trace.Memory))
 	changed.ID = s.ID
@@ -57,7 +60,7 @@ func hasHandWritten(c *cluster.Cluster) bool {
 	return false
 }
 
-func openTrace(_ context.Context, spec Spec) (*Source, error) {
+func openTrace(ctx context.Context, spec Spec) (*Source, error) {
 	store, err := trace.StoreAt(spec.Trace)
 	if err != nil {
 		return nil, err
@@ -66,7 +69,7 @@ func openTrace(_ context.Context, spec Spec) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := recorded(amended(log), spec)
+	s, err := recorded(derive.History(ctx, amended(log)), spec)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", spec.Trace, err)
 	}

@@ -34,7 +34,7 @@ type Spec struct {
 	live.Options
 	// Scheduler picks one of the cluster's schedulers, by name or "namespace/name".
 	Scheduler string
-	// Rerun prefers a re-run to the trace of that scheduler.
+	// Rerun prefers a re-run to the trace of that scheduler. Of Trace or SchedulerURL, it re-runs the session's input.
 	Rerun bool
 
 	// Session chooses a recorded session; 0 is the latest.

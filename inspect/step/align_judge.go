@@ -53,9 +53,14 @@ func (r *recording) survey() {
 		return
 	}
 	r.has, r.followed = map[topic]bool{}, map[string]bool{}
+	// A narrowed capture also has a turn of whoever evicts its job, but the status of only those that it followed.
+	shows := trace.KindTurn
+	if slices.Contains(r.kinds, trace.KindClose) {
+		shows = trace.KindJobStatus
+	}
 	for i, kind := range r.kinds {
 		r.has[r.class(i)] = true
-		if kind == trace.KindTurn {
+		if kind == shows {
 			r.followed[r.Event(i).Job] = true
 		} else if kind == trace.KindAction {
 			r.followed[r.Action(i)] = true

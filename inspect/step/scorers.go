@@ -15,7 +15,7 @@ func (t *Tree) Scorers(i int) (plugins []string) {
 	if f, ok := t.Event(t.Previous(i)).Detail.(*trace.Filter); ok {
 		for _, scorer := range f.Scorers {
 			// A capture has only the sum.
-			if plugin, _, _ := strings.Cut(scorer, "/"); plugin != "total" {
+			if plugin, _, _ := strings.Cut(scorer, "/"); plugin != trace.TotalScorer {
 				plugins = lists.AppendNew(plugins, plugin)
 			}
 		}

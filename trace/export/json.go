@@ -52,6 +52,8 @@ type Event struct {
 	Node     string        `json:"node,omitempty"`
 	Verdicts []verdict     `json:"verdicts,omitempty"`
 	Detail   any           `json:"detail,omitempty"`
+	// Derived is [trace.Event.Derived].
+	Derived bool `json:"derived,omitempty"`
 }
 
 // Events yields the events at the given indexes. With tables, each filter has
@@ -64,7 +66,7 @@ func Events(s *trace.Session, indexes []int, tables bool) iter.Seq[Event] {
 			event := Event{
 				Index: i, Depth: e.Depth, Kind: e.Kind, Text: narrate.Event(s, i), Point: e.Point, Outcome: e.Outcome,
 				Queue: e.Queue, Job: e.Job, Pod: e.Pod, Node: e.Node,
-				Verdicts: lists.Map(e.Verdicts, verdictOf), Detail: detailOf(s, i, tables),
+				Verdicts: lists.Map(e.Verdicts, verdictOf), Detail: detailOf(s, i, tables), Derived: e.Derived,
 			}
 			if parents[i] >= 0 {
 				event.Parent = &parents[i]

@@ -15,7 +15,7 @@ import (
 // Detail returns what [Event] leaves out of event i, a fact to a line, with
 // subordinate lines indented. The table of nodes is [trace.Session.Table]'s.
 func Detail(s *trace.Session, i int) []string {
-	return lists.Map(append(verdicts(&s.Events[i]), detailLines(s, i)...), text.Safe)
+	return lists.Map(slices.Concat(verdicts(&s.Events[i]), detailLines(s, i), derivedLines(s, i)), text.Safe)
 }
 
 func verdicts(e *trace.Event) (lines []string) {

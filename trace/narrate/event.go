@@ -60,7 +60,9 @@ func Parts(s *trace.Session, i int, job string) (lead, rest string) {
 	case *trace.Action:
 		lead += " " + d.Name
 	case *trace.ShareRound:
-		lead = fmt.Sprint("share round ", d.Round)
+		if lead = fmt.Sprint("share round ", d.Round); e.Derived {
+			lead += " (derived)"
+		}
 	case *trace.Step:
 		if d.For != "" && e.Kind == trace.KindEvict {
 			lead += " for " + d.For
@@ -69,6 +71,9 @@ func Parts(s *trace.Session, i int, job string) (lead, rest string) {
 		if d.Others > 0 {
 			lead = "try " + text.Count(d.Others, "more node")
 		}
+	}
+	if departsAt(s, i) {
+		lead += " (a re-run disagrees)"
 	}
 	if !e.Kind.Known() {
 		lead, rest = "skipped", ": an event of a later release"
@@ -114,13 +119,17 @@ var ranks = map[trace.Code]string{
 
 // Rank says what put a queue, job or pod first, as " (first by drf)", if that was recorded.
 func Rank(e *trace.Event) string {
-	switch {
-	case len(e.Verdicts) == 0 || e.Kind != trace.KindQueue && e.Kind != trace.KindTurn && e.Kind != trace.KindTask:
+	if len(e.Verdicts) == 0 || e.Kind != trace.KindQueue && e.Kind != trace.KindTurn && e.Kind != trace.KindTask {
 		return ""
-	case e.Verdicts[0].Plugin != "":
-		return text.InBrackets("first by " + text.Safe(e.Verdicts[0].Plugin))
 	}
-	return text.InBrackets(ranks[e.Verdicts[0].Code])
+	words := ranks[e.Verdicts[0].Code]
+	if e.Verdicts[0].Plugin != "" {
+		words = "first by " + text.Safe(e.Verdicts[0].Plugin)
+	}
+	if e.Derived && words != "" {
+		words += ", derived"
+	}
+	return text.InBrackets(words)
 }
 
 func unopposed(e *trace.Event) string {

@@ -34,6 +34,9 @@ func (t *Tree) writeTable(w io.Writer, term Terminal, bar string, i int, table *
 		}
 		others[reason] = append(others[reason], text.Safe(row.Node))
 	}
+	if table.TotalOnly() {
+		table = &trace.Table{Scope: table.Scope}
+	}
 	if len(scored) > 0 {
 		for line := range strings.Lines(t.scoreTable(term, table.Scorers, scored, t.choiceAfter(i))) {
 			fmt.Fprint(w, bar, line)

@@ -25,7 +25,11 @@ func Verification(w io.Writer, term Terminal, v *rerun.Verification) {
 	if v.ByDecisions > 0 {
 		compared = "decisions"
 	}
-	count := fmt.Sprintf("%d of %s gave the recorded %s when run again.", v.Verified, text.Count(v.Sessions, "session"), compared)
+	count := fmt.Sprintf("%d of %s gave the recorded %s when run again.", v.Verified, text.Count(v.Sessions-v.Captured, "session"), compared)
+	captured := fmt.Sprintf("a re-run agrees with every captured step in %d of %s.", v.Agreeing, text.Count(v.Captured, "captured session"))
+	if v.Captured > 0 && v.Captured == v.Sessions {
+		count, captured = captured, ""
+	}
 	switch {
 	case v.OK:
 		say("%s every checksum matches, and %s", term.Good("Sound:"), count)
@@ -43,7 +47,9 @@ func Verification(w io.Writer, term Terminal, v *rerun.Verification) {
 	if v.Skipped {
 		say("%s", LaterRelease)
 	}
-	sayOf(v.Captured, "Not run again, being captured only in part: %s.")
+	if v.Captured > 0 && captured != "" {
+		say("Besides, %s", captured)
+	}
 	sayOf(v.Unreadable, "Damaged, or deleted meanwhile: %s.")
 	sayOf(int(v.Unrecorded), "Never recorded: %s; trace ls shows the gaps.")
 	for _, m := range lists.First(v.Mismatches, maxMismatches) {
@@ -57,6 +63,15 @@ func Verification(w io.Writer, term Terminal, v *rerun.Verification) {
 			say("-o json lists %s that differ.", text.Count(more, "more session"))
 		}
 		say("Another release may decide otherwise. If this one wrote the trace, it is a bug: please report it.")
+	}
+	for _, d := range lists.First(v.Departures, maxMismatches) {
+		fmt.Fprintf(w, "\nSession %d and its re-run first disagree at step %d\n", d.Session, d.Event+1)
+		fmt.Fprintln(w, Hang("  captured  ", d.Recorded, term.Width))
+		fmt.Fprintln(w, Hang("  re-run    ", d.Rerun, term.Width))
+	}
+	if len(v.Departures) > 0 {
+		fmt.Fprintln(w)
+		say("The capture is what the process did. It may run a plugin, a flag or a patch that the re-run lacks. -o json lists every session.")
 	}
 	writeRuns(w, term, v.Runs, 0)
 	Damage(w, term, v.Damage)

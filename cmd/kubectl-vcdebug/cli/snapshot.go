@@ -65,6 +65,7 @@ func (o *snapshotOptions) run(cmd *cobra.Command, path string) error {
 	}
 
 	in, origin := src.Input(), src.Origin()
+	origin.Warnings = origin.WarningsExcept(cluster.WarnDiffers) // It is about a capture's steps, which a snapshot lacks.
 	notes := slices.Concat(origin.WarningTexts, inspect.SourceOf(in, origin).Caveats())
 	if o.redact {
 		result, err := rerun.Redact(in, origin)

@@ -54,7 +54,7 @@ func addSourceFlags(cmd *cobra.Command) *sourceFlags {
 
 	flags.BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "Look in all namespaces")
 	flags.StringVar(&f.Scheduler, "scheduler", "", "If the cluster has several schedulers, use the one with this Deployment `name`")
-	flags.BoolVar(&f.Rerun, "rerun", false, "Re-run a snapshot of the cluster even if its scheduler has a trace")
+	flags.BoolVar(&f.Rerun, "rerun", false, "Re-run the cluster, or a recorded session's input, even if there is a trace")
 	flags.StringArrayVarP(&f.Files, "filename", "f", nil, "Read manifests, kubectl's output or a snapshot from this `path`, or - (repeatable)")
 	flags.StringVar(&f.kindsFile, "kinds", "", "Read your own kinds of workload as this `file` describes them (default $"+kindsVariable+")")
 	flags.StringVar(&f.Trace, "trace", "", "Read the trace at this `path`")
@@ -123,7 +123,7 @@ func (f *sourceFlags) check() error {
 		return err
 	case len(sources) > 1:
 		return fmt.Errorf("%s each name a source; give one", text.List(sources, 0))
-	case f.Session != 0 && (len(f.Files) > 0 || f.Rerun):
+	case f.Session != 0 && (len(f.Files) > 0 || f.Rerun && f.live()):
 		return errors.New("--session picks a recorded session, and a re-run has none")
 	case f.PageSize < 0:
 		return errors.New("--chunk-size cannot be negative")
@@ -134,8 +134,11 @@ func (f *sourceFlags) check() error {
 }
 
 func (f *sourceFlags) checkNotLive(source string) error {
-	if f.Rerun || f.Scheduler != "" {
-		return fmt.Errorf("--rerun and --scheduler are for a live cluster, not for %s", source)
+	switch {
+	case f.Scheduler != "":
+		return fmt.Errorf("--scheduler is for a live cluster, not for %s", source)
+	case f.Rerun && len(f.Files) > 0:
+		return errors.New("--rerun is for a cluster or a trace; files are always re-run")
 	}
 	return nil
 }
