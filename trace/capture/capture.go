@@ -13,6 +13,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/capture/probe"
+	"github.com/vcdebug/vcdebug/trace/capture/volcano"
 )
 
 // TracerCommand is the first argument with which [Start] runs this program
@@ -23,7 +24,27 @@ const TracerCommand = "__tracer"
 type Request struct {
 	Focus  probe.Focus  `json:"focus,omitempty"`
 	Budget probe.Budget `json:"budget"`
+	// Until, if set, holds the terms that a session must meet to count, and to be kept.
+	Until string `json:"until,omitempty"`
+	// Waiting, if set, hears how that goes: first once no session can be missed any more.
+	Waiting func(Progress) `json:"-"`
 }
+
+// Progress is how long a capture has waited, and at what cost.
+type Progress struct {
+	probe.Seen
+	Paused time.Duration `json:"paused"`
+}
+
+// Terms are what a capture waits for. Their Take is the tracer's to fill in.
+type Terms struct {
+	probe.Wanted
+	// MetBy judges a whole session, while the process runs.
+	MetBy func(*trace.Session) (bool, error)
+}
+
+// A Compiler reads [Request.Until]. Terms are another layer's, so the tracer's program supplies it.
+type Compiler func(terms string) (Terms, error)
 
 // Capture is what was seen, and at what cost.
 type Capture struct {
@@ -33,6 +54,8 @@ type Capture struct {
 	Sessions []*trace.Session
 	// Whole counts those that were not.
 	Whole int
+	// Seen is set if the capture waited for a session.
+	Seen *probe.Seen
 	// Comparison is for the caller to fill in.
 	Comparison *Comparison
 }
@@ -44,6 +67,8 @@ func (c *Capture) Err() error {
 		return fmt.Errorf("%s: %s", c.Ending, c.Failure)
 	case c.Ending == probe.Exited || c.Ending == probe.Interrupted:
 		return probe.EndedError{Ending: c.Ending}
+	case len(c.Sessions) == 0 && c.Seen != nil:
+		return errors.New("no session met the terms")
 	case len(c.Sessions) == 0:
 		return errors.New("nothing was captured")
 	}
@@ -61,6 +86,20 @@ func DefaultPause(target probe.Target) time.Duration {
 		return min(target.RenewDeadline/2, most)
 	}
 	return most
+}
+
+// WaitingWindow returns the stretch of time for which a budget of pauses holds while a
+// capture waits. The process then runs for three quarters of the time at least.
+func WaitingWindow(target probe.Target, pause time.Duration) time.Duration {
+	return max(4*pause, target.RenewDeadline)
+}
+
+// StockCodes returns the rules that a capture of the target can name, or nil if it is not stock Volcano and so has all.
+func StockCodes(target probe.Target) []trace.Code {
+	if target.Program != volcano.Table().Program {
+		return nil
+	}
+	return volcano.Codes()
 }
 
 // Write adds sessions, which it numbers, and then notes to the trace in dir.

@@ -80,6 +80,9 @@ func (r *rig) testDecisions(t *testing.T) {
 		r.expectOwnTrace(t, sessions)
 	} else {
 		expectScoresOfRerun(t, sessions)
+		for _, s := range sessions {
+			expectAgreement(t, s)
+		}
 	}
 }
 
@@ -243,6 +246,7 @@ func (r *rig) testFocus(t *testing.T) {
 		t.Fatalf("got %d sessions and %+v", len(captured.Sessions), captured.Outcome)
 	}
 	s, filters := captured.Sessions[1], 0
+	expectAgreement(t, s)
 	if slices.Contains(s.Origin.Unread, cluster.KindAttachment) {
 		t.Error("the volume attachments were not read")
 	}

@@ -38,6 +38,7 @@ func TestCasesOnStockVolcano(t *testing.T) {
 			must(t, cp.Load(t.Context(), in.Cluster))
 			captured := firstSession(t, cp, profile.ConfigText(in.Setup))
 
+			expectAgreement(t, captured)
 			rerun, err := inspect.Run(captured.Input, origin)
 			must(t, err)
 			if diff := gocmp.Diff(findings(rerun.Session()), findings(captured)); diff != "" {

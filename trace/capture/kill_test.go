@@ -38,17 +38,10 @@ var moments = map[string]func(*testing.T, attachment){
 			spin(t, "a thread is seized", func() bool { return tracerOf(a.scheduler) != 0 })
 		}
 	},
-	"during a session": func(t *testing.T, a attachment) {
-		a.awaitQuiet(t)
-		for range 1 + rand.N(5) {
-			spin(t, "it runs", func() bool { return !held(a.scheduler) })
-			spin(t, "it is held", func() bool { return held(a.scheduler) })
-		}
-	},
-	"between sessions": func(t *testing.T, a attachment) {
-		a.awaitQuiet(t)
-		time.Sleep(rand.N(100 * time.Millisecond))
-	},
+	"during a session":                 duringASession,
+	"between sessions":                 betweenSessions,
+	whileWaiting + " during a session": duringASession,
+	whileWaiting + " between sessions": betweenSessions,
 	"detaching": func(t *testing.T, a attachment) {
 		a.awaitQuiet(t)
 		spin(t, "it is held", func() bool { return held(a.scheduler) })
@@ -57,13 +50,29 @@ var moments = map[string]func(*testing.T, attachment){
 	},
 }
 
+// whileWaiting begins the moments of a capture whose terms are never met, though their job is there.
+const whileWaiting = "waiting"
+
+func duringASession(t *testing.T, a attachment) {
+	a.awaitQuiet(t)
+	for range 1 + rand.N(5) {
+		spin(t, "it runs", func() bool { return !held(a.scheduler) })
+		spin(t, "it is held", func() bool { return held(a.scheduler) })
+	}
+}
+
+func betweenSessions(t *testing.T, a attachment) {
+	a.awaitQuiet(t)
+	time.Sleep(rand.N(100 * time.Millisecond))
+}
+
 func TestKill(t *testing.T) {
 	eachScheduler(t, func(t *testing.T, r *rig) {
 		for moment, reach := range moments {
 			for _, victim := range []string{"tracer", "plugin", "both"} {
 				for range *killRounds {
 					t.Run(victim+" "+moment, func(t *testing.T) {
-						a := r.startAttachment(t)
+						a := r.startAttachment(t, strings.HasPrefix(moment, whileWaiting))
 						reach(t, a)
 						a.kill(t, victim)
 						r.stillSchedules(t)
@@ -74,8 +83,11 @@ func TestKill(t *testing.T) {
 	})
 }
 
-func (r *rig) startAttachment(t *testing.T) attachment {
+func (r *rig) startAttachment(t *testing.T, waits bool) attachment {
 	a := attachment{scheduler: r.scheduler.Pid, plugin: r.attachForLong(t, t.TempDir())}
+	if waits {
+		a.plugin.Args = append(a.plugin.Args, "--until=job=greedy commit")
+	}
 	must(t, a.plugin.Start())
 	t.Cleanup(func() {
 		_ = a.plugin.Process.Kill()

@@ -21,6 +21,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/fixtures/controlplane"
+	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/capture/own"
 	"github.com/vcdebug/vcdebug/trace/capture/probe"
 	"github.com/vcdebug/vcdebug/trace/capture/volcano"
@@ -40,7 +41,7 @@ func TestMain(m *testing.M) {
 				table.NewRecorder = func(focus probe.Focus) probe.Recorder { return &panicking{Recorder: sound(focus)} }
 			}
 		}
-		if serve(os.Args[2], tables) != nil {
+		if serve(os.Args[2], tables, neverMet) != nil {
 			os.Exit(1)
 		}
 		return
@@ -51,6 +52,12 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(binaries)
 	m.Run()
+}
+
+// neverMet waits for a commit of the job that the terms name, and takes none.
+func neverMet(job string) (Terms, error) {
+	shows := func(*trace.Session, func(string) bool) bool { return false }
+	return Terms{Wanted: probe.Wanted{Job: probe.Focus(job), Kinds: []trace.Kind{trace.KindCommit}, Shows: shows}}, nil
 }
 
 type panicking struct {

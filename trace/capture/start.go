@@ -99,14 +99,19 @@ func (t *Tracer) Capture(ctx context.Context, request Request) (*Capture, error)
 	}
 	defer context.AfterFunc(ctx, func() { _ = t.orders.Close() })()
 	var last message
-	if t.messages.Decode(&last) != nil {
-		return nil, fmt.Errorf("%w, and the capture is lost; the kernel has let process %d go", t.death(), t.Target.PID)
+	for last.Outcome == nil && last.Error == "" {
+		if last = (message{}); t.messages.Decode(&last) != nil {
+			return nil, fmt.Errorf("%w, and the capture is lost; the kernel has let process %d go", t.death(), t.Target.PID)
+		}
+		if last.Progress != nil && request.Waiting != nil {
+			request.Waiting(*last.Progress)
+		}
 	}
 	if last.Outcome == nil {
 		return nil, errors.New(last.Error)
 	}
 	sessions, err := readSessions(dir, last.Sessions)
-	return &Capture{Outcome: *last.Outcome, Target: t.Target, Sessions: sessions, Whole: last.Whole}, err
+	return &Capture{Outcome: *last.Outcome, Target: t.Target, Sessions: sessions, Whole: last.Whole, Seen: last.Seen}, err
 }
 
 func readSessions(dir string, count int) (sessions []*trace.Session, err error) {

@@ -30,34 +30,36 @@ type order struct {
 	Dir string `json:"dir"`
 }
 
-// message is a line of the tracer's standard output: first the target, then
-// the outcome. An error takes the place of the rest.
+// message is a line of the tracer's standard output: first the target, then any
+// progress, then the outcome. An error takes the place of the rest.
 type message struct {
 	Target   *probe.Target  `json:"target,omitempty"`
 	Outcome  *probe.Outcome `json:"outcome,omitempty"`
+	Progress *Progress      `json:"progress,omitempty"`
+	Seen     *probe.Seen    `json:"seen,omitempty"`
 	Sessions int            `json:"sessions,omitempty"`
 	Whole    int            `json:"whole,omitempty"`
 	Error    string         `json:"error,omitempty"`
 }
 
 // ServeTracer is all that the tracing process does.
-func ServeTracer(pid string) error {
-	return serve(pid, []*probe.Table{volcano.Table(), own.Table()})
+func ServeTracer(pid string, compile Compiler) error {
+	return serve(pid, []*probe.Table{volcano.Table(), own.Table()}, compile)
 }
 
-func serve(pid string, tables []*probe.Table) error {
+func serve(pid string, tables []*probe.Table, compile Compiler) error {
 	// A stopped tracer would hold the scheduler still until its budget is spent.
 	signal.Ignore(syscall.SIGPIPE, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGABRT)
 	defer stop()
 	messages := json.NewEncoder(os.Stdout)
-	if err := traceOnOrder(ctx, pid, tables, messages); err != nil {
+	if err := traceOnOrder(ctx, pid, tables, compile, messages); err != nil {
 		return messages.Encode(message{Error: err.Error()})
 	}
 	return nil
 }
 
-func traceOnOrder(ctx context.Context, pid string, tables []*probe.Table, messages *json.Encoder) (err error) {
+func traceOnOrder(ctx context.Context, pid string, tables []*probe.Table, compile Compiler, messages *json.Encoder) (err error) {
 	id, err := strconv.Atoi(pid)
 	if err != nil {
 		return err
@@ -83,31 +85,46 @@ func traceOnOrder(ctx context.Context, pid string, tables []*probe.Table, messag
 	}()
 	select {
 	case o := <-orders:
-		return carryOut(ctx, process, o, messages)
+		return carryOut(ctx, process, o, compile, messages)
 	case <-ctx.Done():
 		return probe.EndedError{Ending: probe.Interrupted}
 	}
 }
 
-func carryOut(ctx context.Context, process *probe.Process, o order, messages *json.Encoder) (err error) {
+func carryOut(ctx context.Context, process *probe.Process, o order, compile Compiler, messages *json.Encoder) (err error) {
 	defer func() {
 		if err != nil { // Nobody may be left to remove it.
 			err = errors.Join(err, os.RemoveAll(o.Dir))
 		}
 	}()
-	recorder := process.Table.NewRecorder(o.Focus)
-	outcome, err := process.Trace(ctx, recorder, o.Budget)
+	var sessions []*trace.Session
+	var last message
+	if o.Until == "" {
+		sessions, last, err = captureNext(ctx, process, o.Request)
+	} else {
+		sessions, last, err = captureUntil(ctx, process, o.Request, compile, messages)
+	}
 	if err != nil {
 		return err
-	}
-	sessions := recorder.Sessions(string(outcome.Ending))
-	for _, s := range sessions {
-		stamp(s, process.Target, o.Focus)
 	}
 	if err := Write(o.Dir, sessions, nil); err != nil {
 		return fmt.Errorf("the process was let go, but the capture is lost: %w", err)
 	}
-	return messages.Encode(message{Outcome: &outcome, Sessions: len(sessions), Whole: recorder.Finished()})
+	last.Sessions = len(sessions)
+	return messages.Encode(last)
+}
+
+func captureNext(ctx context.Context, process *probe.Process, request Request) ([]*trace.Session, message, error) {
+	recorder := process.Table.NewRecorder(request.Focus)
+	outcome, err := process.Trace(ctx, recorder, request.Budget)
+	if err != nil {
+		return nil, message{}, err
+	}
+	sessions := recorder.Sessions(string(outcome.Ending))
+	for _, s := range sessions {
+		stamp(s, process.Target, request.Focus)
+	}
+	return sessions, message{Outcome: &outcome, Whole: recorder.Finished()}, nil
 }
 
 func stamp(s *trace.Session, target probe.Target, focus probe.Focus) {

@@ -26,4 +26,4 @@ func (*Tracer) Capture(context.Context, Request) (*Capture, error) { return nil,
 func (*Tracer) Close() {}
 
 // ServeTracer says that this platform lacks the feature.
-func ServeTracer(string) error { return errUnsupported }
+func ServeTracer(string, Compiler) error { return errUnsupported }

@@ -24,7 +24,10 @@ this machine, briefly, and captures what it really decides.`,
   kubectl vcdebug attach --break 'job=lab/train discard'
 
   # Beside stock Volcano: what does the process itself decide?
-  kubectl vcdebug attach --pid 1 --sessions 3 --trace-out ./capture`,
+  kubectl vcdebug attach --pid 1 --sessions 3 --trace-out ./capture
+
+  # Wait for a job that has yet to be submitted, and keep the session that binds it
+  kubectl vcdebug attach --pid 1 --until 'job=late commit'`,
 		Args: cobra.NoArgs,
 	}
 	process, flags, view := addProcessFlags(cmd), addSourceFlags(cmd), addBreakFlag(cmd)

@@ -11,6 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/vcdebug/vcdebug/inspect/derive"
+	"github.com/vcdebug/vcdebug/inspect/seek"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/capture"
@@ -23,6 +25,8 @@ type processOptions struct {
 	flags          *pflag.FlagSet
 	pid            int
 	job, traceOut  string
+	until          string
+	terms          seek.Breakpoint
 	budget         probe.Budget
 	yes, noCompare bool
 }
@@ -32,11 +36,12 @@ func addProcessFlags(cmd *cobra.Command) *processOptions {
 	o.flags.IntVar(&o.pid, "pid", 0, "Capture what the scheduler process with this `ID` decides")
 	o.flags.IntVar(&o.budget.Sessions, "sessions", 1, "With --pid, capture `N` sessions")
 	o.flags.StringVar(&o.job, "job", "", "With --pid, follow only the PodGroup, or its owner, of this `name`")
+	o.flags.StringVar(&o.until, "until", "", "With --pid, wait for a session that meets a breakpoint's `terms`, such as 'job=late commit'")
 	o.flags.StringVar(&o.traceOut, "trace-out", "", "With --pid, keep the capture in this `folder` instead of showing it")
 	o.flags.DurationVar(&o.budget.Pause, "max-pause", 0,
 		"With --pid, let go after stopping it for `DURATION` in all (default 5s, or half its lease's renewal deadline)")
 	o.flags.IntVar(&o.budget.Hits, "max-hits", capture.DefaultHits, "With --pid, let go after `N` stops")
-	o.flags.DurationVar(&o.budget.Timeout, "timeout", time.Minute, "With --pid, let go after `DURATION`")
+	o.flags.DurationVar(&o.budget.Timeout, "timeout", 0, "With --pid, let go after `DURATION` (default 1m, or 1h with --until)")
 	o.flags.BoolVar(&o.noCompare, "no-compare", false, "With --pid, do not compare the process's view with the API server's")
 	o.flags.BoolVarP(&o.yes, "yes", "y", false, "With --pid, attach without asking")
 	cmd.Flags().AddFlagSet(o.flags)
@@ -60,6 +65,16 @@ func (o *processOptions) check(cmd *cobra.Command, view *tui.Options) error {
 			return fmt.Errorf("--%s does not go with --pid, which shows what the process itself decides", name)
 		}
 	}
+	waits := o.flags.Changed("until")
+	if !o.flags.Changed("timeout") {
+		if o.budget.Timeout = time.Minute; waits {
+			o.budget.Timeout = untilTimeout
+		}
+	}
+	var err error
+	if waits {
+		o.terms, err = seek.ParseBreakpoint(o.until)
+	}
 	switch b := o.budget; {
 	case !o.flags.Changed("pid"):
 		return fmt.Errorf("--%s needs --pid", o.given())
@@ -67,8 +82,14 @@ func (o *processOptions) check(cmd *cobra.Command, view *tui.Options) error {
 		return errors.New("--pid needs the ID of a process")
 	case b.Sessions <= 0 || b.Hits <= 0 || b.Timeout <= 0 || b.Pause <= 0 && o.flags.Changed("max-pause"):
 		return errors.New("--sessions, --max-hits, --max-pause and --timeout must be above 0")
-	case o.traceOut != "" && len(view.Breakpoints) > 0:
-		return errors.New("--break is for the view, which --trace-out replaces; give it to replay")
+	case err != nil:
+		return fmt.Errorf("--until: %w", err)
+	case waits && o.job != "":
+		return errors.New("--job does not go with --until; write job=NAME among its terms")
+	case len(view.Breakpoints) > 0 && o.traceOut != "":
+		return errors.New("--break is for the view, which --trace-out replaces; " + tryUntil(view.Breakpoints))
+	case view.Step != 0:
+		return errors.New("--step does not go with --pid; give it to replay")
 	case o.traceOut == "" && !onTerminal(cmd):
 		return errors.New("without a terminal to show the capture in, --pid needs --trace-out")
 	}
@@ -78,6 +99,9 @@ func (o *processOptions) check(cmd *cobra.Command, view *tui.Options) error {
 func (o *processOptions) run(cmd *cobra.Command, flags *sourceFlags, view tui.Options) error {
 	if err := o.check(cmd, &view); err != nil {
 		return err
+	}
+	if len(view.Breakpoints) > 0 && o.until == "" {
+		paragraphs(cmd.ErrOrStderr())("", "--break searches only the sessions that come next; %s.", tryUntil(view.Breakpoints))
 	}
 	tracer, err := capture.Start(cmd.Context(), o.pid)
 	if err != nil {
@@ -96,15 +120,26 @@ func (o *processOptions) run(cmd *cobra.Command, flags *sourceFlags, view tui.Op
 	if err != nil {
 		return err
 	}
-	writeCapture(cmd.OutOrStdout(), result)
+	o.writeCapture(cmd.OutOrStdout(), result)
 	failure := errors.Join(cmd.Context().Err(), result.Err())
+	if o.traceOut != "" && len(result.Sessions) > 0 {
+		if err := capture.Write(o.traceOut, result.Sessions, o.notes(result, time.Now())); err != nil {
+			return errors.Join(fmt.Errorf("--trace-out: %w", err), failure)
+		}
+	}
+	history := derive.History(cmd.Context(), trace.NewMemory(result.Sessions...))
+	if len(result.Sessions) == 0 {
+		return failure
+	}
+	view.Session = result.Sessions[0].ID
+	if cmd.Context().Err() == nil {
+		view.Step = o.writeFindings(cmd.OutOrStdout(), history)
+	}
 	switch {
-	case len(result.Sessions) == 0:
 	case o.traceOut != "":
-		failure = errors.Join(o.keep(cmd.OutOrStdout(), result), failure)
+		o.writeReopening(cmd.OutOrStdout(), view)
 	case cmd.Context().Err() == nil:
-		view.Session = 1
-		failure = errors.Join(browse(cmd, trace.NewMemory(result.Sessions...), view), failure)
+		failure = errors.Join(browse(cmd, history, view), failure)
 	}
 	return failure
 }
@@ -113,6 +148,11 @@ func (o *processOptions) run(cmd *cobra.Command, flags *sourceFlags, view tui.Op
 func (o *processOptions) agree(cmd *cobra.Command, target probe.Target) error {
 	if o.budget.Pause == 0 {
 		o.budget.Pause = capture.DefaultPause(target)
+	}
+	if o.until != "" {
+		if err := o.prepareUntil(target); err != nil {
+			return err
+		}
 	}
 	stderr := cmd.ErrOrStderr()
 	writeRisk(stderr, target, o.budget)
@@ -142,7 +182,7 @@ func (o *processOptions) agree(cmd *cobra.Command, target probe.Target) error {
 
 // capture attaches between two readings of the cluster.
 func (o *processOptions) capture(cmd *cobra.Command, tracer *capture.Tracer, flags *sourceFlags) (*capture.Capture, error) {
-	request := capture.Request{Focus: probe.Focus(o.job), Budget: o.budget}
+	request := capture.Request{Focus: probe.Focus(o.job), Budget: o.budget, Until: o.until}
 	if namespace := *flags.kube.Namespace; namespace != "" && o.job != "" && !strings.Contains(o.job, "/") {
 		request.Focus = probe.Focus(namespace + "/" + o.job)
 	}
@@ -151,7 +191,10 @@ func (o *processOptions) capture(cmd *cobra.Command, tracer *capture.Tracer, fla
 	if !o.noCompare {
 		before, unread = readCluster(cmd, flags)
 	}
+	show, stop := o.showWaiting(cmd.ErrOrStderr())
+	request.Waiting = show
 	result, err := tracer.Capture(cmd.Context(), request)
+	stop()
 	if err != nil || o.noCompare || len(result.Sessions) == 0 || cmd.Context().Err() != nil {
 		return result, err
 	}
@@ -176,11 +219,10 @@ func readCluster(cmd *cobra.Command, flags *sourceFlags) (capture.Reading, error
 	return capture.Reading{Input: src.Input(), Origin: src.Origin()}, nil
 }
 
-func (o *processOptions) keep(w io.Writer, result *capture.Capture) error {
-	if err := capture.Write(o.traceOut, result.Sessions, captureNotes(result, time.Now())); err != nil {
-		return fmt.Errorf("--trace-out: %w", err)
+func (o *processOptions) writeReopening(w io.Writer, view tui.Options) {
+	args := []string{"kubectl", "vcdebug", "replay", "--trace", o.traceOut}
+	if view.Step > 0 {
+		args = append(args, "--session", fmt.Sprint(view.Session), "--step", fmt.Sprint(view.Step))
 	}
-	fmt.Fprintf(w, "\nRead it with replay, trace show or explain:\n  %s\n",
-		text.Safe(text.Command("kubectl", "vcdebug", "replay", "--trace", o.traceOut)))
-	return nil
+	fmt.Fprintf(w, "\nRead it with replay, trace show or explain:\n  %s\n", text.Safe(text.Command(args...)))
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/capture"
 	"github.com/vcdebug/vcdebug/trace/capture/probe"
+	"github.com/vcdebug/vcdebug/trace/narrate"
 	"github.com/vcdebug/vcdebug/tui/report"
 )
 
@@ -36,8 +37,13 @@ const bullet = "  - "
 func writeRisk(w io.Writer, target probe.Target, budget probe.Budget) {
 	say := paragraphs(w)
 	say("", "This has the kernel put probes into %s.", targetName(target))
-	say(bullet, "It stops briefly at each hit, and is let go after %s of pauses, %s or %s.",
-		budget.Pause, text.Count(budget.Hits, "hit"), budget.Timeout)
+	if budget.Window > 0 {
+		say(bullet, "It stops briefly in each session, and is let go after %s of pauses within %s, %s in one session, or %s.",
+			budget.Pause, budget.Window, text.Count(budget.Hits, "hit"), budget.Timeout)
+	} else {
+		say(bullet, "It stops briefly at each hit, and is let go after %s of pauses, %s or %s.",
+			budget.Pause, text.Count(budget.Hits, "hit"), budget.Timeout)
+	}
 	if target.RenewDeadline > 0 {
 		say(bullet, "As leader, it exits if it cannot renew its lease for %s.", target.RenewDeadline)
 	}
@@ -49,14 +55,18 @@ func writeRisk(w io.Writer, target probe.Target, budget probe.Budget) {
 }
 
 // writeCapture says what was captured, at what cost, and how it compares.
-func writeCapture(w io.Writer, c *capture.Capture) {
+func (o *processOptions) writeCapture(w io.Writer, c *capture.Capture) {
 	say, warning, seen := paragraphs(w), report.TerminalOf(w).Warn("Warning:")+" ", text.Count(c.Whole, "session")
 	if len(c.Sessions) > c.Whole && c.Whole > 0 {
 		seen += " and part of another"
 	} else if len(c.Sessions) > c.Whole {
 		seen = "part of a session"
 	}
-	say("", "Captured %s of %s.", seen, targetName(c.Target))
+	if c.Seen == nil {
+		say("", "Captured %s of %s.", seen, targetName(c.Target))
+	} else {
+		say("", "Saw %s. Captured %s of %s.", o.seenWords(*c.Seen), seen, targetName(c.Target))
+	}
 	say("", "%s", captureCost(c))
 	if c.Ending != probe.Complete {
 		say(warning, "%s", earlyEnding(c))
@@ -71,6 +81,44 @@ func writeCapture(w io.Writer, c *capture.Capture) {
 		fmt.Fprintln(w)
 		writeComparison(w, c.Comparison)
 	}
+}
+
+// writeFindings says where the first session meets the terms, and how each
+// compares with a re-run. It returns that step, counted from 1, or 0.
+func (o *processOptions) writeFindings(w io.Writer, history trace.History) (hit int) {
+	const shown = 5
+	say, checked, differing := paragraphs(w), 0, 0
+	for i, summary := range history.Summaries() {
+		s, err := history.Session(summary.ID)
+		if err != nil {
+			break
+		}
+		if i == 0 && o.until != "" {
+			if at, _ := firstHit(o.terms, s); at >= 0 { // The tracer has reported any error.
+				hit = at + 1
+				fmt.Fprintln(w)
+				say("", "Step %d of session %d meets the terms: %s", hit, s.ID, narrate.Event(s, at))
+			}
+		}
+		if s.Check == nil {
+			continue
+		}
+		if checked++; checked == 1 {
+			fmt.Fprintln(w)
+		}
+		if !s.Check.Agrees() {
+			if differing++; differing <= shown {
+				say("", "Session %d: %s", s.ID, narrate.Check(s.Check))
+			}
+		}
+	}
+	switch {
+	case differing > shown:
+		say("", "So it is with %s; trace verify lists them.", text.Count(differing-shown, "more session"))
+	case checked > 0 && differing == 0:
+		say("", "A re-run of its input agrees with every captured step, and fills in the rest, marked as derived.")
+	}
+	return hit
 }
 
 func writeComparison(w io.Writer, c *capture.Comparison) {
@@ -119,12 +167,19 @@ func earlyEnding(c *capture.Capture) string {
 	if c.Ending == probe.TimedOut && c.Hits == 0 {
 		return "No session began in time: it may be a standby, or still starting."
 	}
-	return fmt.Sprintf("It ended early: %s%s.", c.Ending, endingAdvice[c.Ending])
+	advice := endingAdvice[c.Ending]
+	if c.Seen != nil {
+		advice = strings.Replace(advice, "with --job", "with job=", 1)
+	}
+	return fmt.Sprintf("It ended early: %s%s.", c.Ending, advice)
 }
 
-// captureNotes returns what a trace keeps of the report.
-func captureNotes(c *capture.Capture, now time.Time) []trace.Note {
+// notes returns what a trace keeps of the report.
+func (o *processOptions) notes(c *capture.Capture, now time.Time) []trace.Note {
 	notes := []trace.Note{{Kind: trace.NoteCapture, Time: now.UTC(), Subject: targetName(c.Target), Text: captureCost(c)}}
+	if c.Seen != nil {
+		notes[0].Text = fmt.Sprintf("It waited for %q, and saw %s. %s", o.until, o.seenWords(*c.Seen), notes[0].Text)
+	}
 	if c.Ending != probe.Complete {
 		notes[0].Text += " " + earlyEnding(c)
 	}

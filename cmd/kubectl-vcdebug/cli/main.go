@@ -37,7 +37,7 @@ func init() { klog.SetLogger(klog.Logger{}) }
 func Main() int {
 	// The tracer must not exit on a signal before it has let its process go.
 	if len(os.Args) == 3 && os.Args[1] == capture.TracerCommand {
-		return int(statusOf(context.Background(), capture.ServeTracer(os.Args[2]), os.Stderr))
+		return int(statusOf(context.Background(), capture.ServeTracer(os.Args[2], compileUntil), os.Stderr))
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()

@@ -18,7 +18,10 @@ import (
 	"github.com/vcdebug/vcdebug/trace/capture/probe"
 )
 
-const module = "github.com/vcdebug/vcdebug"
+const (
+	module       = "github.com/vcdebug/vcdebug"
+	sessionEnded = module + "/trace/capture/hook.SessionEnded"
+)
 
 // Table returns the probes for a daemon of this release. Where a build names
 // none, its sessions must have exactly the fields that this build's have.
@@ -29,8 +32,9 @@ func Table() *probe.Table {
 		Main:          module + "/cmd/vcdebug-scheduler",
 		VersionSymbol: module + "/internal/version.release",
 		Advice:        "; --pid needs the plugin of the daemon's own release, but attach without it reads the daemon's trace",
-		Shapes:        append(details.shapes(), objects.shapes()...),
+		Shapes:        slices.Concat(details.shapes(), objects.shapes(), glances),
 		NewRecorder:   func(focus probe.Focus) probe.Recorder { return &recorder{focus: focus} },
+		NewWatcher:    func(wanted probe.Wanted) probe.Watcher { return &watcher{wanted: wanted} },
 		Rules: peek.Rules{
 			Whole:       func(t reflect.Type) bool { return strings.HasPrefix(t.PkgPath(), module) },
 			Conversions: []peek.Conversion{peek.Via(details.decode), peek.Via(objectOf(objects)), peek.Via(sharedSpec), peek.Via(wholeCluster)},
@@ -120,13 +124,17 @@ type recorder struct {
 }
 
 func (r *recorder) Probes() []probe.Probe {
-	return []probe.Probe{probe.Entry(module+"/trace/capture/hook.SessionEnded", probe.Always, r.ended).HoldingAll()}
+	return []probe.Probe{probe.Entry(sessionEnded, probe.Always, r.ended).HoldingAll()}
 }
 
-func (r *recorder) ended(args struct{ Session trace.Session }) {
+func (r *recorder) ended(args wholeSession) { r.sessions = append(r.sessions, args.session()) }
+
+type wholeSession struct{ Session trace.Session }
+
+func (args *wholeSession) session() *trace.Session {
 	origin := &args.Session.Origin
 	origin.Unread = slices.Concat(origin.Unread, args.Session.Input.Cluster.CustomKinds())
-	r.sessions = append(r.sessions, &args.Session)
+	return &args.Session
 }
 
 func (r *recorder) Finished() int { return len(r.sessions) }

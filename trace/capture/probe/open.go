@@ -192,7 +192,7 @@ func (p *Process) check(symbols symbols) (err error) {
 
 func (p *Process) checkTable() {
 	decoder := p.newDecoder(p.memory)
-	for _, probe := range p.Table.NewRecorder("").Probes() {
+	for _, probe := range p.Table.probes() {
 		switch found := p.info.LookupFunc()[probe.function]; {
 		case probe.callee != nil: // It is checked once it is known.
 		case len(found) != 1 || found[0].Entry == 0:

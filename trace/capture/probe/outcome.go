@@ -20,6 +20,8 @@ type Budget struct {
 	Hits     int `json:"hits"`
 	// Pause is the time for which the process may be stopped, in all.
 	Pause time.Duration `json:"pause"`
+	// Window, if set, lets Pause hold for any stretch of this length instead.
+	Window time.Duration `json:"window,omitempty"`
 	// Timeout is the time for which it may be traced.
 	Timeout time.Duration `json:"timeout"`
 }

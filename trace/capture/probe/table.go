@@ -8,8 +8,10 @@ package probe
 
 import (
 	"fmt"
+	"path"
 	"reflect"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -33,20 +35,40 @@ type Table struct {
 	// Shapes lists what the recorder decodes out of a [peek.Value].
 	Shapes      []Shape
 	NewRecorder func(Focus) Recorder
+	NewWatcher  func(Wanted) Watcher
 }
 
-// Focus names the job that a capture is narrowed to, as NAME or
-// NAMESPACE/NAME of a PodGroup or of its owner. Empty means every job.
+// probes returns all that a capture may use.
+func (t *Table) probes() []Probe {
+	probes := t.NewRecorder("").Probes()
+	if t.NewWatcher != nil {
+		probes = append(probes, t.NewWatcher(Wanted{}).Probes()...)
+	}
+	return probes
+}
+
+// Focus names the job that a capture is narrowed to, as NAME or NAMESPACE/NAME of a
+// PodGroup or of its owner, in which * stands for any text. Empty means every job.
 type Focus string
 
 // Includes reports whether f takes in a PodGroup.
 func (f Focus) Includes(group cluster.Object) bool {
 	namespace, name := cluster.SplitName(string(f))
-	if namespace != "" && namespace != group.GetNamespace() {
+	if namespace != "" && !Matches(namespace, group.GetNamespace()) {
 		return false
 	}
-	return f == "" || name == group.GetName() ||
-		slices.ContainsFunc(group.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.Name == name })
+	owns := func(owner metav1.OwnerReference) bool {
+		// A scheduler holds no Deployment, but a ReplicaSet is named after it.
+		hash := strings.LastIndexByte(owner.Name, '-')
+		return Matches(name, owner.Name) || owner.Kind == cluster.KindReplicaSet.Name() && hash > 0 && Matches(name, owner.Name[:hash])
+	}
+	return f == "" || Matches(name, group.GetName()) || slices.ContainsFunc(group.GetOwnerReferences(), owns)
+}
+
+// Matches reports whether the name of an object fits a pattern.
+func Matches(pattern, name string) bool {
+	matches, _ := path.Match(pattern, name) // No name has what makes a pattern malformed.
+	return matches
 }
 
 // Warning returns the event that marks a session as narrowed.
@@ -91,14 +113,23 @@ type Probe struct {
 	// the recorder has something to learn.
 	armed    func() bool
 	holdsAll bool
-	values   reflect.Type
-	handle   func(reflect.Value)
+	// needed, if set, is asked at a hit, after the probes before this one have had it.
+	needed func() bool
+	values reflect.Type
+	handle func(reflect.Value)
 }
 
 // HoldingAll stops every thread, and not just the one that hit the probe, for a
 // handler that reads what other goroutines change.
 func (p Probe) HoldingAll() Probe {
 	p.holdsAll = true
+	return p
+}
+
+// If passes over the hits at which needed is false. So an earlier probe at the
+// same place can take a short look, and spare the process the rest.
+func (p Probe) If(needed func() bool) Probe {
+	p.needed = needed
 	return p
 }
 

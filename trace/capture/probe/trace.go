@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/signal"
 	"reflect"
-	"slices"
 	"syscall"
 	"time"
 
@@ -32,7 +31,7 @@ func (p *Process) Trace(ctx context.Context, recorder Recorder, budget Budget) (
 		return Outcome{}, err
 	}
 	t := &tracing{
-		process: p, recorder: recorder, budget: budget,
+		process: p, recorder: recorder, budget: budget, recent: window{length: budget.Window},
 		threads: threads{pid: p.Target.PID, stops: map[int]*stop{}},
 		changes: make(chan os.Signal, 1), ticks: time.Tick(pollPeriod),
 	}
@@ -68,6 +67,9 @@ type tracing struct {
 	budget   Budget
 	watchdog watchdog
 	outcome  Outcome
+	recent   window
+	// A Waiter had begun so many sessions at its last hit, and spentBefore hits went on the earlier ones.
+	begun, spentBefore int
 	// The present pause began at stoppedAt, which is zero while there is none.
 	stoppedAt, resumedAt time.Time
 }
@@ -101,22 +103,33 @@ func (t *tracing) follow(ctx context.Context) (err error) {
 	t.decoder = t.process.newDecoder(metered{t.process.memory, func() error { return t.spent(ctx) }})
 	probes := t.recorder.Probes()
 	for t.recorder.Finished() < t.budget.Sessions {
-		if t.outcome.Hits >= t.budget.Hits {
+		if t.outcome.Hits-t.spentBefore >= t.budget.Hits {
 			return EndedError{HitsSpent}
 		}
 		armed := t.choose(probes)
 		if err := t.process.uprobes.arm(armed); err != nil {
 			return err
 		}
-		hits, err := t.run(ctx, armed)
+		t.report()
+		hits, err := t.run(ctx)
 		if err != nil {
 			return err
 		}
-		if err := t.handle(hits, armed); err != nil {
+		if err := t.handle(ctx, hits, armed); err != nil {
 			return err
 		}
 	}
 	return EndedError{Complete}
+}
+
+func (t *tracing) report() {
+	waiter, waits := t.recorder.(Waiter)
+	if !waits {
+		return
+	}
+	if begun := waiter.Progress(t.outcome); begun != t.begun {
+		t.begun, t.spentBefore = begun, t.outcome.Hits
+	}
 }
 
 // attach holds every thread. Only then is it certain that none is being born unseen.
@@ -137,7 +150,7 @@ func (t *tracing) attach(ctx context.Context) error {
 
 // run lets the process run until a thread hits a probe. That thread gets no
 // further until it is resumed, since a signal awaits it.
-func (t *tracing) run(ctx context.Context, armed map[uint64][]armedProbe) (hits []hit, err error) {
+func (t *tracing) run(ctx context.Context) (hits []hit, err error) {
 	err = t.await(ctx, func() (found bool, err error) {
 		if hits, err = t.process.uprobes.drain(hits); len(hits) > 0 || err != nil {
 			return true, err
@@ -153,12 +166,7 @@ func (t *tracing) run(ctx context.Context, armed map[uint64][]armedProbe) (hits 
 		t.stoppedAt = time.Now().Add(-min(age(hits[0].At), time.Since(t.resumedAt)))
 	}
 	t.decoder.Forget()
-	if slices.ContainsFunc(hits, func(h hit) bool {
-		return slices.ContainsFunc(armed[h.Address], func(p armedProbe) bool { return p.holdsAll })
-	}) {
-		err = t.hold(ctx)
-	}
-	return hits, errors.Join(err, t.watchdog.allow(t.pauseLeft()))
+	return hits, t.watchdog.allow(t.pauseLeft())
 }
 
 // age returns the time since a reading of the monotonic clock.
@@ -202,7 +210,12 @@ func (t *tracing) pause() time.Duration {
 	return time.Since(t.stoppedAt)
 }
 
-func (t *tracing) pauseLeft() time.Duration { return t.budget.Pause - t.outcome.Paused - t.pause() }
+func (t *tracing) pauseLeft() time.Duration {
+	if t.budget.Window > 0 {
+		return t.budget.Pause - t.recent.sum(time.Now()) - t.pause()
+	}
+	return t.budget.Pause - t.outcome.Paused - t.pause()
+}
 
 func (t *tracing) endPause() {
 	if t.stoppedAt.IsZero() {
@@ -211,12 +224,13 @@ func (t *tracing) endPause() {
 	pause := t.pause()
 	t.outcome.Paused, t.outcome.LongestPause = t.outcome.Paused+pause, max(t.outcome.LongestPause, pause)
 	t.stoppedAt, t.resumedAt = time.Time{}, time.Now()
+	t.recent.add(t.resumedAt, pause)
 }
 
 func (t *tracing) spent(ctx context.Context) error {
-	switch {
-	case errors.Is(context.Cause(ctx), EndedError{TimedOut}):
-		return EndedError{TimedOut}
+	switch ended, given := errors.AsType[EndedError](context.Cause(ctx)); {
+	case given:
+		return ended
 	case ctx.Err() != nil:
 		return EndedError{Interrupted}
 	case t.pauseLeft() <= 0:
@@ -253,10 +267,19 @@ func (t *tracing) siteOf(probe Probe) *site {
 	return s
 }
 
-func (t *tracing) handle(hits []hit, armed map[uint64][]armedProbe) error {
+func (t *tracing) handle(ctx context.Context, hits []hit, armed map[uint64][]armedProbe) error {
 	for i := range hits {
 		t.outcome.Hits++
 		for _, probe := range armed[hits[i].Address] {
+			if probe.needed != nil && !probe.needed() {
+				continue
+			}
+			if probe.holdsAll {
+				if err := t.hold(ctx); err != nil {
+					return err
+				}
+				t.decoder.Forget()
+			}
 			if err := peek.Try(func() { probe.handle(t.read(&hits[i], probe)) }); err != nil {
 				return fmt.Errorf("in %s: %w", t.process.info.PCToFunc(hits[i].Address).Name, err)
 			}

@@ -17,6 +17,7 @@ import (
 type recorder struct {
 	focus    probe.Focus
 	finished []*recording
+	heads    heads
 	recording
 }
 
@@ -34,6 +35,7 @@ type recording struct {
 	stage     stage
 	began     time.Time
 	scheduler schedulerState
+	cache     schedulerCache
 	setup     cluster.Setup
 	*view
 	voters   map[trace.Point][]voter
@@ -71,13 +73,30 @@ func (r *recorder) beginSession(args struct{ Pc schedulerState }) {
 }
 
 func (r *recorder) opened(results struct{ Session sessionState }) {
-	session, cache := &results.Session, peek.As[schedulerCache](r.scheduler.Cache)
-	r.setup, r.view, r.limiters = setupOf(&r.scheduler, &cache, session), readView(session, &cache), readLimiters(session.Plugins)
+	r.heads.nextSession()
+	r.open(&results.Session)
+	r.readInput()
+	r.stage = acting
+}
+
+func (r *recorder) open(session *sessionState) {
+	r.cache = peek.As[schedulerCache](r.scheduler.Cache)
+	r.setup, r.view, r.limiters = setupOf(&r.scheduler, &r.cache, session), readView(session, r.focus, &r.heads), readLimiters(session.Plugins)
 	var plugins []*trace.Registration
 	plugins, r.voters = registrations(session)
 	r.atOpen = r.queueStates()
 	r.describeOpening(session, plugins)
-	r.stage = acting
+}
+
+func (r *recorder) readInput() {
+	r.readObjects(&r.cache)
+	for _, name := range slices.Sorted(maps.Keys(r.queueless)) {
+		skip := &trace.Skip{Code: trace.CodeQueueMissing, Subject: r.queueless[name]}
+		r.opening = append(r.opening, trace.Event{Kind: trace.KindSkip, Depth: 1, Job: name, Detail: skip})
+	}
+	for _, gap := range r.gaps {
+		r.opening = append(r.opening, probe.Unread(trace.UnseenCache, gap))
+	}
 }
 
 func (r *recorder) describeOpening(session *sessionState, plugins []*trace.Registration) {
@@ -89,14 +108,10 @@ func (r *recorder) describeOpening(session *sessionState, plugins []*trace.Regis
 	for _, plugin := range plugins {
 		r.opening = append(r.opening, trace.Event{Kind: trace.KindPlugin, Depth: 1, Detail: plugin})
 	}
-	for _, name := range slices.Sorted(maps.Keys(r.queueless)) {
-		skip := &trace.Skip{Code: trace.CodeQueueMissing, Subject: r.queueless[name]}
-		r.opening = append(r.opening, trace.Event{Kind: trace.KindSkip, Depth: 1, Job: name, Detail: skip})
-	}
 	for _, name := range slices.Sorted(maps.Keys(r.atOpen)) {
 		r.opening = append(r.opening, trace.Event{Kind: trace.KindQueueState, Depth: 1, Queue: name, Detail: r.atOpen[name]})
 	}
-	r.noteMissing("each plugin's score", "a capture has each node's total score but not its parts, "+
+	r.noteMissing(trace.UnseenParts, "a capture has each node's total score but not its parts, "+
 		"and not which plugin put a queue, job or pod first")
 	if r.focus != "" {
 		r.opening = append(r.opening, r.focus.Warning())
@@ -104,9 +119,6 @@ func (r *recorder) describeOpening(session *sessionState, plugins []*trace.Regis
 	if len(r.jobs) > maxValidityJobs {
 		r.noteMissing("validity",
 			fmt.Sprintf("with more than %d jobs, those passed over for having too few pods are not traced", maxValidityJobs))
-	}
-	for _, gap := range r.gaps {
-		r.opening = append(r.opening, probe.Unread(trace.UnseenCache, gap))
 	}
 }
 
@@ -147,29 +159,21 @@ func (r *recorder) closing(struct{}) {
 	}
 }
 
-// closed runs when the jobs' statuses have been written.
 func (r *recorder) closed(struct{}) {
-	waited := r.waited()
+	r.addStatuses()
+	r.finished, r.recording = append(r.finished, new(r.recording)), recording{}
+}
+
+func (r *recorder) addStatuses() {
 	for _, name := range slices.Sorted(maps.Keys(r.jobs)) {
 		if !r.follows(name) {
 			continue
 		}
-		if status := r.jobs[name].status(); waited[name] || status.Phase != status.Was || status.Gang.Ready < status.Gang.Minimum {
-			r.add(1, trace.Event{Kind: trace.KindJobStatus, Queue: r.jobs[name].queue, Job: name, Detail: status})
+		j := r.jobs[name]
+		if status := j.status(); len(j.pending) > 0 || status.Phase != status.Was || status.Gang.Ready < status.Gang.Minimum {
+			r.add(1, trace.Event{Kind: trace.KindJobStatus, Queue: j.queue, Job: name, Detail: status})
 		}
 	}
-	r.finished, r.recording = append(r.finished, new(r.recording)), recording{}
-}
-
-// waited returns the jobs that had a pod without a node when the session opened.
-func (v *view) waited() map[string]bool {
-	jobs := map[string]bool{}
-	for _, p := range v.pods {
-		if p.Status == statusPending {
-			jobs[p.pod.Namespace+"/"+p.pod.Annotations[cluster.GroupAnnotation]] = true
-		}
-	}
-	return jobs
 }
 
 func (j *job) status() *trace.JobStatus {
@@ -209,13 +213,14 @@ func (r *recorder) Sessions(cutShort string) []*trace.Session {
 }
 
 func (r *recording) session() *trace.Session {
-	origin := cluster.Origin{Unread: r.unread(), Unsought: cluster.DescribedKinds(nil)}
-	origin.Warn(cluster.WarnUnread, r.gaps...)
-	return &trace.Session{
-		Input:    cluster.Input{Cluster: r.cluster(r.began), Setup: r.setup, Now: r.began},
-		Origin:   origin,
-		Events:   slices.Concat(r.opening, r.events),
-		Nodes:    r.nodeNames,
-		Refusals: r.refusals,
-	}
+	s := r.steps()
+	s.Input = cluster.Input{Cluster: r.cluster(r.began), Setup: r.setup, Now: r.began}
+	s.Origin = cluster.Origin{Unread: r.unread(), Unsought: cluster.DescribedKinds(nil)}
+	s.Origin.Warn(cluster.WarnUnread, r.gaps...)
+	return s
+}
+
+// steps returns the session without its input.
+func (r *recording) steps() *trace.Session {
+	return &trace.Session{Events: slices.Concat(r.opening, r.events), Nodes: r.nodeNames, Refusals: r.refusals}
 }

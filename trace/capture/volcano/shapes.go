@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
@@ -60,10 +61,38 @@ type sessionState struct {
 // functions holds what each plugin registered at one point.
 type functions map[string]peek.Code
 
-type jobInfo struct {
-	Queue    string
+type jobGroup struct {
 	PodGroup *struct{ PodGroup vcscheduling.PodGroup }
-	Tasks    map[string]taskPod
+}
+
+type jobTasks struct{ Tasks map[string]taskPod }
+
+type jobHead struct {
+	PodGroup struct {
+		PodGroup struct {
+			ObjectMeta struct {
+				Namespace, Name string
+				OwnerReferences []metav1.OwnerReference
+			}
+		}
+	}
+}
+
+type jobOpening struct {
+	Queue           string
+	TaskStatusIndex map[taskStatus]peek.Value
+	PodGroup        groupPhase
+}
+
+type openingTask struct {
+	BestEffort         bool
+	TransactionContext placement
+}
+
+type groupPhase struct {
+	PodGroup struct {
+		Status struct{ Phase vcscheduling.PodGroupPhase }
+	}
 }
 
 type jobName struct{ UID string }
@@ -76,15 +105,11 @@ type jobPlace struct {
 type jobProgress struct {
 	MinAvailable    int32
 	TaskStatusIndex map[taskStatus]peek.Len
-	PodGroup        struct {
-		PodGroup struct {
-			Status struct{ Phase vcscheduling.PodGroupPhase }
-		}
-	}
+	PodGroup        groupPhase
 }
 
 type jobPending struct {
-	TaskStatusIndex map[taskStatus]map[string]struct{ BestEffort bool }
+	TaskStatusIndex map[taskStatus]map[string]openingTask
 }
 
 type taskStatus int
@@ -116,7 +141,6 @@ func (t *task) pod() string { return t.Namespace + "/" + t.Name }
 
 type taskPod struct {
 	UID                string
-	BestEffort         bool
 	TransactionContext placement
 	Pod                peek.Value
 }

@@ -23,6 +23,11 @@ const (
 	actionsPackage   = schedulerPackage + "/actions/"
 	pluginsPackage   = schedulerPackage + "/plugins/"
 	clientCache      = "k8s.io/client-go/tools/cache."
+
+	runOnce     = schedulerPackage + ".(*Scheduler).runOnce"
+	openSession = framework + "OpenSession"
+	// statusesWritten is called when the jobs' statuses have been, and the session still has its objects.
+	statusesWritten = framework + "updateQueueStatus"
 )
 
 // The actions that are followed step by step.
@@ -46,7 +51,11 @@ func Table() *probe.Table {
 		Rules:         peek.Rules{Conversions: []peek.Conversion{peek.Via(resource.amounts), peek.Via(plainArguments)}},
 		Shapes: []probe.Shape{
 			probe.ShapeOf[schedulerCache](schedulerPackage + "/cache.SchedulerCache"),
-			probe.ShapeOf[jobInfo](apiPackage + "JobInfo"),
+			probe.ShapeOf[schedulerState](schedulerPackage + ".Scheduler"),
+			probe.ShapeOf[jobGroup](apiPackage + "JobInfo"),
+			probe.ShapeOf[jobTasks](apiPackage + "JobInfo"),
+			probe.ShapeOf[jobHead](apiPackage + "JobInfo"),
+			probe.ShapeOf[jobOpening](apiPackage + "JobInfo"),
 			probe.ShapeOf[jobName](apiPackage + "JobInfo"),
 			probe.ShapeOf[jobProgress](apiPackage + "JobInfo"),
 			probe.ShapeOf[jobPending](apiPackage + "JobInfo"),
@@ -66,17 +75,26 @@ func Table() *probe.Table {
 			probe.ShapeOf[informerStore](clientCache + "threadSafeMap"),
 		},
 		NewRecorder: func(focus probe.Focus) probe.Recorder { return &recorder{focus: focus} },
+		NewWatcher: func(wanted probe.Wanted) probe.Watcher {
+			return &watcher{recorder: recorder{focus: wanted.Job}, wanted: wanted}
+		},
 	}
 }
 
 // Probes lists every place that the process may be stopped at, and when.
 func (r *recorder) Probes() []probe.Probe {
-	probes := []probe.Probe{
+	return append(r.stepProbes(),
 		// These two read the configuration and the cache. The rest is the session's own.
-		probe.Entry(schedulerPackage+".(*Scheduler).runOnce", r.at(betweenSessions), r.beginSession).HoldingAll(),
-		probe.Return(framework+"OpenSession", r.at(opening), r.opened).HoldingAll(),
+		probe.Entry(runOnce, r.at(betweenSessions), r.beginSession).HoldingAll(),
+		probe.Return(openSession, r.at(opening), r.opened).HoldingAll(),
+		probe.Entry(statusesWritten, r.at(closing), r.closed),
+	)
+}
+
+// stepProbes are those between a session's opening and its end.
+func (r *recorder) stepProbes() []probe.Probe {
+	probes := []probe.Probe{
 		probe.Entry(framework+"CloseSession", r.at(acting), r.closing),
-		probe.Entry(framework+"updateQueueStatus", r.at(closing), r.closed),
 
 		probe.Entry(onSession+"JobValid", r.tracesValidity, r.askValid),
 		probe.Return(onSession+"JobValid", r.asking(trace.PointJobValid), r.answerValid),

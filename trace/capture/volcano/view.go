@@ -32,6 +32,7 @@ type view struct {
 	// nodeNames is sorted, and nodeAt indexes it by the session's pointers.
 	nodeNames []string
 	nodeAt    map[uint64]int32
+	nodes     map[string]peek.Value
 	// queueless holds the jobs that name a missing queue, with its name.
 	queueless map[string]string
 }
@@ -43,10 +44,19 @@ type placedPod struct {
 
 type job struct {
 	// info stays readable for as long as the session lasts.
-	info          peek.Value
-	group         *vcscheduling.PodGroup
-	queue         string
-	hasBestEffort bool
+	info peek.Value
+	// group is whole if the job waits and is in focus, and else has only its name, owners and phase.
+	group *vcscheduling.PodGroup
+	whole bool
+	queue string
+	// pending and releasing hold those tasks as the session opened, by UID.
+	pending, releasing map[string]openingTask
+	hasBestEffort      bool
+}
+
+// waits reports whether a session has anything to decide for a job.
+func waits(phase vcscheduling.PodGroupPhase, pending int) bool {
+	return pending > 0 || phase == vcscheduling.PodGroupPending || phase == vcscheduling.PodGroupInqueue || phase == ""
 }
 
 // informerKinds are read by plugins straight from their informers.
@@ -55,10 +65,12 @@ var informerKinds = []cluster.Kind{
 	cluster.KindStorageClass, cluster.KindCSINode, cluster.KindAttachment, cluster.KindDisruptionBudget,
 }
 
-func readView(session *sessionState, cache *schedulerCache) *view {
+// readView reads what following a session takes, and what the session may change.
+// That costs a few reads for each job, and none for a node or a running pod.
+func readView(session *sessionState, focus probe.Focus, heads *heads) *view {
 	v := &view{
 		pods: map[string]*placedPod{}, jobs: map[string]*job{}, queues: map[string]*vcscheduling.Queue{},
-		nodeAt: map[uint64]int32{}, queueless: map[string]string{},
+		nodeAt: map[uint64]int32{}, nodes: session.Nodes, queueless: map[string]string{},
 		read: []cluster.Kind{cluster.KindNode, cluster.KindPod, cluster.KindPodGroup, cluster.KindQueue},
 	}
 	for name, queue := range session.Queues {
@@ -66,18 +78,64 @@ func readView(session *sessionState, cache *schedulerCache) *view {
 		v.objects = append(v.objects, queue.Queue)
 	}
 	for name, info := range session.Jobs {
-		v.jobs[name] = v.readJob(info)
+		v.jobs[name] = openJob(info, heads.of(name, info), focus)
 	}
 	v.nodeNames = slices.Sorted(maps.Keys(session.Nodes))
 	for i, name := range v.nodeNames {
 		v.nodeAt[session.Nodes[name].Address()] = int32(i)
-		v.addNode(peek.As[nodeInfo](session.Nodes[name]))
+	}
+	return v
+}
+
+func openJob(info peek.Value, head *vcscheduling.PodGroup, focus probe.Focus) *job {
+	held := peek.As[jobOpening](info)
+	j := &job{
+		info: info, queue: held.Queue, group: &vcscheduling.PodGroup{ObjectMeta: head.ObjectMeta},
+		pending:   peek.As[map[string]openingTask](held.TaskStatusIndex[statusPending]),
+		releasing: peek.As[map[string]openingTask](held.TaskStatusIndex[statusReleasing]),
+	}
+	j.group.Status.Phase = held.PodGroup.PodGroup.Status.Phase
+	for _, t := range j.pending {
+		j.hasBestEffort = j.hasBestEffort || t.BestEffort
+	}
+	if j.whole = waits(j.group.Status.Phase, len(j.pending)) && focus.Includes(head); j.whole {
+		j.group = &peek.As[jobGroup](info).PodGroup.PodGroup
+	}
+	return j
+}
+
+// readObjects reads the rest, at any time while the session lasts, and takes
+// back what the session has done to it.
+func (v *view) readObjects(cache *schedulerCache) {
+	for _, j := range v.jobs {
+		group := j.group
+		if !j.whole {
+			group = &peek.As[jobGroup](j.info).PodGroup.PodGroup
+			group.Status.Phase = j.group.Status.Phase
+		}
+		v.objects = append(v.objects, group)
+		tasks := peek.As[jobTasks](j.info).Tasks
+		v.readPods(tasks)
+		for _, t := range tasks {
+			j.restore(t.UID, &v.pods[t.UID].placement)
+		}
+	}
+	for _, name := range v.nodeNames {
+		v.addNode(peek.As[nodeInfo](v.nodes[name]))
 	}
 	v.tolerate("the jobs that have no PodGroup or no queue", func() { v.readOtherJobs(cache.Jobs) })
-	v.tolerate("the nodes that are not ready", func() { v.readOtherNodes(cache.Nodes, session.Nodes) })
+	v.tolerate("the nodes that are not ready", func() { v.readOtherNodes(cache.Nodes, v.nodes) })
 	v.tolerate("the PriorityClasses", func() { v.readPriorityClasses(cache.PriorityClasses) })
 	v.tolerate("the volumes, quotas and namespaces", func() { v.readInformers(cache.InformerFactory) })
-	return v
+}
+
+// restore undoes a step. A session only places pending tasks, and evicts others.
+func (j *job) restore(uid string, now *placement) {
+	if was, pending := j.pending[uid]; pending {
+		*now = was.TransactionContext
+	} else if _, released := j.releasing[uid]; now.Status == statusReleasing && !released {
+		now.Status = statusRunning
+	}
 }
 
 // tolerate notes a failure to read what other goroutines were free to change.
@@ -90,18 +148,12 @@ func (v *view) tolerate(part string, read func()) {
 	}
 }
 
-func (v *view) readJob(info peek.Value) *job {
-	held := peek.As[jobInfo](info)
-	j := &job{info: info, queue: held.Queue}
-	if held.PodGroup != nil {
-		j.group = &held.PodGroup.PodGroup
-		v.objects = append(v.objects, j.group)
+// readJob reads a job that the session does not have.
+func (v *view) readJob(info peek.Value) {
+	if held := peek.As[jobGroup](info); held.PodGroup != nil {
+		v.objects = append(v.objects, &held.PodGroup.PodGroup)
 	}
-	for _, t := range held.Tasks {
-		j.hasBestEffort = j.hasBestEffort || t.BestEffort
-	}
-	v.readPods(held.Tasks)
-	return j
+	v.readPods(peek.As[jobTasks](info).Tasks)
 }
 
 func (v *view) readPods(tasks map[string]taskPod) {
@@ -146,7 +198,8 @@ func (v *view) readOtherJobs(cached peek.Value) {
 		if place := peek.As[jobPlace](info); place.PodGroup.Address() == 0 {
 			v.readJob(info)
 		} else if v.queues[place.Queue] == nil {
-			v.queueless[name] = v.readJob(info).queue
+			v.readJob(info)
+			v.queueless[name] = place.Queue
 		}
 	}
 }

@@ -1,0 +1,49 @@
+package seek
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/trace"
+)
+
+// Awaitable refuses terms that no session of another process can meet, if each is
+// taken by itself. stockCodes is set for stock Volcano, and has the rules that its capture names.
+func (b Breakpoint) Awaitable(stockCodes []trace.Code) error {
+	switch {
+	case b.differs:
+		return errors.New("a capture has no comparisons with Volcano; a shadow's trace has")
+	case strings.HasPrefix(b.text, "watch "):
+		return errors.New("a watchpoint needs the sessions before, which are not kept; write a condition after if")
+	}
+	for k := range keyCount {
+		if name, possible := b.names[k].is, known(k); name != "" && possible != nil && !slices.ContainsFunc(possible, name.matches) {
+			return fmt.Errorf("there is no %s %q%s", k, name, text.DidYouMean(string(name), possible))
+		}
+	}
+	if what := b.unseen(stockCodes); stockCodes != nil && what != "" {
+		return fmt.Errorf("a capture of stock Volcano does not record %s", what)
+	}
+	return nil
+}
+
+func (b Breakpoint) unseen(stockCodes []trace.Code) string {
+	byRule := b.names[plugin].is != "" || b.names[code].is != ""
+	only := func(kinds ...trace.Kind) bool {
+		return !slices.ContainsFunc(b.Kinds(), func(k trace.Kind) bool { return !slices.Contains(kinds, k) })
+	}
+	switch rule := b.names[code].is; {
+	case uncaptured(b) != "":
+		return uncaptured(b)
+	case rule != "" && !slices.ContainsFunc(stockCodes, func(c trace.Code) bool { return rule.matches(string(c)) }):
+		return "the rule " + string(rule) + " as a step of a session"
+	case only(trace.KindAttempt) && (byRule || b.outcome != 0 && b.outcome != trace.Permit):
+		return "the searches for victims that fail, or who spares whom"
+	case byRule && only(trace.KindQueue, trace.KindTurn, trace.KindTask, trace.KindScore, trace.KindAttempt):
+		return "which plugin orders or scores"
+	}
+	return ""
+}
