@@ -50,9 +50,7 @@ func (m *model) openScores(at *pane.Position, filter int, winner string) {
 	case trace.ScopeNominated:
 		caveat = "Only the node that the pod was nominated for was tested."
 	case trace.ScopeSeen:
-		if caveat = "A capture shows only the nodes that the process tested."; table.Derived {
-			caveat = "The nodes and totals were captured; the parts are derived from a re-run."
-		}
+		caveat = "A capture shows only the nodes that the process tested."
 	case trace.ScopeChanged:
 	}
 	if table.Derived {
