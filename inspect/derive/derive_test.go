@@ -43,7 +43,8 @@ func TestWhatACaptureLacksIsDerived(t *testing.T) {
 	derived := map[trace.Kind]int{}
 	for i, e := range s.Events {
 		said := narrate.Event(s, i) + strings.Join(narrate.Detail(s, i), "")
-		if e.Derived != strings.Contains(said, "derived") && e.Kind != trace.KindWarning {
+		showsParts := e.Kind == trace.KindScore || e.Kind == trace.KindChoice
+		if (e.Derived || showsParts) != strings.Contains(said, "derived") && e.Kind != trace.KindWarning {
 			t.Errorf("derived is %v, and it says %q", e.Derived, said)
 		}
 		if e.Derived {

@@ -26,10 +26,19 @@ func Check(c *trace.Check) string {
 
 // derivedLines says what of event i was not captured, and whether a re-run departs there.
 func derivedLines(s *trace.Session, i int) (lines []string) {
-	if e := &s.Events[i]; e.Derived && e.Kind == trace.KindFilter {
+	switch e := &s.Events[i]; {
+	case s.Check == nil:
+	case e.Kind == trace.KindScore || e.Kind == trace.KindChoice:
+		if filter := FilterOf(s, i); filter >= 0 && s.Events[filter].Derived {
+			lines = append(lines, "the parts of the scores are derived from a re-run")
+		}
+	case !e.Derived:
+	case e.Kind == trace.KindFilter:
 		lines = append(lines, DerivedParts)
-	} else if e.Derived {
-		lines = append(lines, "that was not captured, and is derived from a re-run that agrees")
+	case e.Kind == trace.KindShareRound:
+		lines = append(lines, "the round is derived from a re-run that gives the captured shares")
+	default:
+		lines = append(lines, "what put it first is derived from a re-run")
 	}
 	if departsAt(s, i) {
 		lines = append(lines, "captured: "+s.Check.Departure.Captured, "re-run: "+s.Check.Departure.Rerun)
