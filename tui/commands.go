@@ -33,6 +33,12 @@ func (m *model) commandList() []command {
 		{[]string{"bt"}, "", "show the functions in which Volcano takes this step", plain(m.showBacktrace)},
 		{[]string{"dlv"}, "", "show the commands that stop a real Delve at this step", plain(m.showDelve)},
 		{[]string{"session"}, "N|TIME", "go to a session: a number, first, last, or a time in UTC such as 17:05", m.sessionCommand},
+		{[]string{"diff"}, "[N]", "compare this session with session N, or with the last that differs", m.diffCommand},
+		{[]string{"whatif"}, "CHANGE", "branch with changes: queue/lab weight=3, apply FILE, delete KIND/NAME, cordon NODE…", m.branchCommand},
+		{[]string{"config"}, "[WHAT]", "branch with a configuration file, a setting such as binpack.weight=9, or what you write in $EDITOR", m.branchCommand},
+		{[]string{"behavior"}, "NAME", "branch with another release's rules", m.branchCommand},
+		{[]string{"seed"}, "N", "branch with another choice among equal nodes", m.branchCommand},
+		{[]string{"original"}, "", "leave every branch", plain(m.leaveAll)},
 		{[]string{"step"}, "N", "go to a step of this session", m.stepCommand},
 		{[]string{"job", "pod", "queue", "node"}, "NAME", "explain an object", m.explainCommand},
 		{[]string{"jobs", "pods", "queues", "nodes", "sessions"}, "", "let that list fill the screen", m.listCommand},
@@ -79,6 +85,8 @@ func (m *model) completeCommand(line string) string {
 	switch {
 	case !hasArgs:
 		return completion(name, m.commandNames()...)
+	case name == "whatif", name == "behavior":
+		return m.completeChange(line)
 	case slices.Contains([]string{"print", "p", "display", "watch"}, name):
 		return m.completeExpression(args)
 	case name != "break" && name != "b" && name != "hits":
@@ -155,11 +163,11 @@ func (m *model) sessionCommand(_, which string) {
 	id, _ := strconv.ParseUint(which, 10, 64)
 	switch r, ok := m.timeline.Named(id); {
 	case which == "first":
-		m.visit(first, step.Forward, m.stay)
+		m.visit(first, step.Forward, m.arrive)
 	case which == "last":
-		m.visit(last, step.Backward, m.stay)
+		m.visit(last, step.Backward, m.arrive)
 	case ok:
-		m.visit(r, step.Forward, m.stay)
+		m.visit(r, step.Forward, m.arrive)
 	case m.visitTime(which):
 	default:
 		m.warn("There is no session %q. Give %d to %d, or a time such as 17:05.", which, first.ID, last.ID)
@@ -187,7 +195,7 @@ func (m *model) visitTime(typed string) bool {
 				}
 			}
 			if r, found := m.timeline.At(moment, slack); found {
-				m.visit(r, step.Forward, m.stay)
+				m.visit(r, step.Forward, m.arrive)
 			} else {
 				m.warn("No session then. They run from %s to %s UTC.", pane.Clock(first), pane.Clock(last))
 			}

@@ -73,7 +73,7 @@ func (d *driver) until(done func() bool) {
 	}
 }
 
-func (d *driver) settle() { d.until(func() bool { return !d.work.busy() }) }
+func (d *driver) settle() { d.until(func() bool { return !d.front().work.busy() }) }
 
 var keyCodes = map[string]rune{
 	"enter": tea.KeyEnter, "esc": tea.KeyEscape, "tab": tea.KeyTab, "backspace": tea.KeyBackspace,
@@ -100,8 +100,13 @@ func (d *driver) keys(keys ...string) {
 }
 
 func (d *driver) text() string {
+	// The timeline's words come in the background, and would make the text a matter of timing.
+	front := d.front()
+	for front.lines(); front.overview.captions.Describe(d.ctx); {
+		front.lines()
+	}
 	var screen strings.Builder
-	for _, line := range d.lines() {
+	for _, line := range front.lines() {
 		screen.WriteString(line.String() + "\n")
 	}
 	return screen.String()

@@ -67,7 +67,7 @@ func (m *model) commonKeys() []binding {
 	continueUnlisted := m.continueBinding()
 	continueUnlisted.hint, continueUnlisted.help = "", ""
 	turn := func(distinct bool) func(step.Direction) {
-		return func(d step.Direction) { m.changeSession(d, distinct, m.stay) }
+		return func(d step.Direction) { m.changeSession(d, distinct, m.arrive) }
 	}
 	catchUp := binding{keys: "f", help: "go to the newest session and, if live, follow the scheduler", run: m.catchUp}
 	if m.options.Live && !m.live.following {
@@ -77,6 +77,7 @@ func (m *model) commonKeys() []binding {
 		catchUp,
 		binding{keys: "] [", hint: "session", help: "next session; previous"}.both(turn(false)),
 		binding{keys: "} {", help: "next session that differs; previous"}.both(turn(true)),
+		m.diffBinding(),
 		{keys: "b B", hint: "break", help: "set or clear a breakpoint on the selected row or step; list them",
 			run: m.toggleBreakpoint, reverse: m.listBreakpoints},
 		continueUnlisted,

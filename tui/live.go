@@ -55,7 +55,7 @@ func (m *model) catchUp() {
 		m.follow(latest)
 	} else {
 		newest, _ := m.timeline.Newest()
-		m.visit(newest, step.Backward, m.stay)
+		m.visit(newest, step.Backward, m.arrive)
 	}
 }
 

@@ -30,6 +30,8 @@ type model struct {
 	bookmarks   []bookmark
 	copies      []copied
 
+	lineage
+
 	overview *overview
 	stepper  *stepper
 	// stack holds the screens that esc goes back through, the overview first.
@@ -92,14 +94,19 @@ func newModel(ctx context.Context, history trace.History, o Options) (*model, er
 	if err != nil {
 		return nil, err
 	}
-	feed := record.NewFeed(history, o.Live)
+	m := modelOf(ctx, record.NewFeed(history, o.Live), o)
+	m.breakpoints = breakpoints
+	return m, nil
+}
+
+func modelOf(ctx context.Context, feed *record.Feed, o Options) *model {
 	m := &model{
-		ctx: ctx, options: o, feed: feed, timeline: feed.Timeline(), breakpoints: breakpoints,
+		ctx: ctx, options: o, feed: feed, timeline: feed.Timeline(),
 		entered: map[string][]string{}, theme: draw.NewTheme(draw.Unasked),
 	}
 	m.overview, m.stepper = newOverview(m), newStepper(m)
 	m.stack = []*screen{m.overview.screen}
-	return m, nil
+	return m
 }
 
 // Init implements [tea.Model].
@@ -110,23 +117,25 @@ func (m *model) Init() tea.Cmd {
 		return nil
 	})
 	m.watchTimeline()
+	m.overview.watchCaptions(0)
 	m.openFirst()
 	return m.started()
 }
 
 // Update implements [tea.Model].
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	front := m.front()
 	switch msg := msg.(type) {
 	case outcome:
 		msg()
 	case tea.KeyPressMsg:
-		m.receive(msg)
+		front.receive(msg)
 	case tea.PasteMsg:
-		if m.prompt != nil {
-			m.edit(msg)
+		if front.prompt != nil {
+			front.edit(msg)
 		}
 	case tea.MouseMsg:
-		m.point(msg)
+		front.point(msg)
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
 	case tea.ColorProfileMsg:
@@ -143,6 +152,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		}
 	}
 	m.refreshDisplay()
+	m.shareTerminal()
 	return m, m.started()
 }
 
@@ -154,8 +164,10 @@ func (m *model) paint(background draw.Background) {
 }
 
 func (m *model) started() tea.Cmd {
-	commands := m.commands
-	m.commands = nil
+	var commands []tea.Cmd
+	for ; m != nil; m = m.shoot {
+		commands, m.commands = append(commands, m.commands...), nil
+	}
 	return tea.Batch(commands...)
 }
 
@@ -191,7 +203,9 @@ func (m *model) back() {
 	if len(m.query) > 0 && m.highlight(nil) {
 		return
 	}
-	if len(m.stack) > 1 {
+	if m.atFoot() {
+		m.leave()
+	} else if len(m.stack) > 1 {
 		m.pop()
 	}
 }

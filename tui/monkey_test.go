@@ -15,12 +15,12 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 )
 
-var monkeyKeys = strings.Fields(`n n N s s s s S o O c c C t t e d d v y y w w i b B x r f z ] [ } { . , ? + - j k h l g G 1 2 3 4 5 6 7 8
+var monkeyKeys = strings.Fields(`n n N s s s s S o O c c C t t e d d v y y w w i b B x r f z D D < > X ] [ } { . , ? + - j k h l g G 1 2 3 4 5 6 7 8
 	enter enter enter esc esc tab up down left right pgup pgdown`)
 
 var monkeyLines = []string{
 	":break filter", ":break attempt", ":break reject", ":break 训练", ":clear", ":clear 9", ":step 40", ":step 0", ":session first", ":session 99",
-	":job nobody", ":pods", ":sessions", ":queue default", ":node \x1b[2J", ":", "/gpu", "/训练", "/",
+	":diff 1", ":seed 2", ":whatif queue/default weight=3", ":config binpack=off", ":original", ":job nobody", ":pods", ":sessions", ":queue default", ":node \x1b[2J", ":", "/gpu", "/训练", "/",
 	":p task", ":p node.idle", ":p '\\x1b[2J训练'", ":p nodes", ":display step", ":display", ":watch queue/default.figures", ":watch pod.node",
 }
 
@@ -55,12 +55,12 @@ func TestAnyKeysKeepTheScreenWhole(t *testing.T) {
 }
 
 func checkScreen(t *testing.T, d *driver) {
-	lines := d.lines()
+	lines := d.front().lines()
 	if len(lines) != d.height {
 		t.Fatalf("%d lines on a screen of %d", len(lines), d.height)
 	}
 	for y, line := range lines {
-		framed := y >= headerLines && y < d.height-len(d.footer())
+		framed := y >= headerLines && y < d.height-len(d.front().footer())
 		if width := ansi.StringWidth(line.String()); width > d.width || framed && width != d.width || strings.ContainsAny(line.String(), "\x1b\n") {
 			t.Fatalf("line %d takes %d of %d columns:\n%s", y, width, d.width, d.text())
 		}

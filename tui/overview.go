@@ -16,6 +16,9 @@ type overview struct {
 	m                 *model
 	waiting, sessions pane.List
 
+	captions *record.Captions
+	keepers  map[*pane.List]*pane.Keeper
+
 	diagnosed diagnosis
 	// diagnosing is set while a diagnosis, perhaps of another session, is made. abandon cuts it short.
 	diagnosing  bool
@@ -54,7 +57,7 @@ const (
 )
 
 func newOverview(m *model) *overview {
-	o := &overview{m: m, briefQueues: true}
+	o := &overview{m: m, briefQueues: true, captions: record.NewCaptions(), keepers: map[*pane.List]*pane.Keeper{}}
 	o.waiting.Name, o.sessions.Name = "Waiting", "Sessions"
 	if m.options.Namespace != "" {
 		o.waiting.Name += " in " + m.options.Namespace
@@ -80,7 +83,7 @@ func (o *overview) show() {
 		o.abandon()
 	}
 	o.at = &pane.Position{Session: s, Step: s.Len()}
-	o.showLists(o.at, o.briefQueues)
+	o.keepingSelections(func() { o.showLists(o.at, o.briefQueues) }, &o.queues, &o.nodes, &o.jobs, &o.pods)
 	o.showTimeline()
 	if !o.m.live.following || o.board.Focused() != &o.sessions {
 		o.sessions.Select(o.m.timeline.Entry(s.Ref))
@@ -88,17 +91,18 @@ func (o *overview) show() {
 	o.showWaiting()
 }
 
-func (o *overview) showTimeline() { o.sessions.Show(pane.Sessions(o.m.timeline, o.at.Ref)) }
+func (o *overview) showTimeline() { o.sessions.Show(pane.Sessions(o.m.timeline, o.at.Ref, o.captions)) }
 
 func (o *overview) showWaiting() {
 	switch d := o.diagnosed; {
 	case d.of != o.at.Session:
+		o.keeper(&o.waiting).Leave(&o.waiting)
 		o.waiting.Show(pane.Rows{Empty: "Finding out why jobs wait…"})
 		o.diagnose()
 	case d.err != nil:
 		o.waiting.Show(pane.Rows{Empty: "The causes are unknown: " + d.err.Error()})
 	default:
-		o.waiting.Show(pane.Waiting(d.answers, d.of.Session.Input.Now))
+		o.keepingSelections(func() { o.waiting.Show(pane.Waiting(d.answers, d.of.Session.Input.Now)) }, &o.waiting)
 	}
 }
 
@@ -131,6 +135,7 @@ func (o *overview) source(width int) draw.Line {
 }
 
 func (o *overview) arrange(area draw.Rect) []pane.Slot {
+	o.captions.Forget()
 	bars := o.at.State.Queues.Len() * len(o.at.QueueResources())
 	if brief := bars > area.Height/3-2; brief != o.briefQueues {
 		o.briefQueues = brief

@@ -17,7 +17,8 @@ type stepper struct {
 	detail             pane.Text
 	statement, plugins pane.List
 	// marking is set until the tree has its stops.
-	marking *marking
+	marking  *marking
+	bearings bearings
 }
 
 func newStepper(m *model) *stepper {
@@ -64,11 +65,12 @@ func (s *stepper) onStep(run func()) func() {
 }
 
 func (s *stepper) show() {
+	place := s.takeBearings()
 	s.at = &pane.Position{Session: s.m.session}
 	s.tree.Show(s.at)
 	s.markStops()
 	s.showLists(s.at, true)
-	s.moveTo(0)
+	s.resume(place)
 }
 
 // enter opens the stepper at a step. A live view is held from then on.
@@ -79,6 +81,7 @@ func (s *stepper) enter(to int) {
 }
 
 func (s *stepper) moveTo(to int) {
+	s.bearings = bearings{}
 	s.at.Step = max(0, min(to, s.at.Len()-1))
 	s.tree.Reveal()
 	s.detail.Scroll(-pane.Far)
@@ -111,7 +114,7 @@ func (s *stepper) advance(to int) {
 	case to < 0:
 		s.m.changeSession(step.Backward, false, func() { s.moveTo(s.at.Len() - 1) })
 	case to >= s.at.Len():
-		s.m.changeSession(step.Forward, false, func() {})
+		s.m.changeSession(step.Forward, false, func() { s.moveTo(0) })
 	default:
 		s.moveTo(to)
 	}

@@ -12,6 +12,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/seek"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui/record"
@@ -33,6 +34,8 @@ type Options struct {
 	Namespace string
 	// KubectlArgs, such as --context, go into the commands of fixes.
 	KubectlArgs []string
+	// Reader reads the manifests that a branch applies.
+	Reader cluster.Reader
 	// Updates, if set, yields whenever the history has grown, until it is
 	// complete or ctx ends.
 	Updates func(ctx context.Context) iter.Seq[trace.Update]

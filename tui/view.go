@@ -51,6 +51,7 @@ func sentence(err error) string {
 
 // View implements [tea.Model].
 func (m *model) View() tea.View {
+	m = m.front()
 	view := tea.NewView(m.theme.Render(m.lines()))
 	view.AltScreen, view.MouseMode = true, tea.MouseModeCellMotion
 	if m.prompt != nil {
@@ -98,6 +99,9 @@ func (m *model) title() draw.Line {
 
 // provenance says in a word whose decisions these are.
 func (m *model) provenance(at *pane.Position) draw.Line {
+	if descent := m.descent(at.Session.Session); descent != nil {
+		return descent
+	}
 	switch s := at.Session.Session; {
 	case s.Synthetic != "":
 		return draw.Warn.Text(narrate.Synthetic(s.Synthetic))
@@ -157,6 +161,9 @@ func (m *model) hints() draw.Line {
 	way := hint("esc", "back")
 	if len(m.stack) == 1 {
 		way = hint("q", "quit")
+	}
+	if m.atFoot() && !m.twin {
+		way = hint("esc", "leave branch")
 	}
 	last := draw.Join(hint("?", "help"), gap, way, draw.Space(1))
 	common := m.commonKeys()

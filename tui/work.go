@@ -53,7 +53,7 @@ func (m *model) catchUpOnKeys() {
 	for len(m.work.keys) > 0 && !m.work.busy() {
 		key := m.work.keys[0]
 		m.work.keys = m.work.keys[1:]
-		m.press(key)
+		m.front().receive(key)
 	}
 }
 

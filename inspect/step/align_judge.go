@@ -86,12 +86,16 @@ func (j *judge) lone(s Side, i int) Match {
 			return Unseen
 		}
 	}
-	return differsAlone(e)
+	return own.differsAlone(i)
 }
 
 // differsAlone tells the steps that only give an account from those that lead somewhere.
-func differsAlone(e *trace.Event) Match {
-	switch e.Kind {
+func (t *Tree) differsAlone(i int) Match {
+	switch e := t.Event(i); e.Kind {
+	case trace.KindAction:
+		if t.Leaf(i) {
+			return Figures
+		}
 	case trace.KindPlugin, trace.KindWarning, trace.KindShareRound, trace.KindQueueState, trace.KindScore:
 		return Figures
 	case trace.KindAsk:

@@ -10,6 +10,7 @@ import (
 	"sort"
 	"time"
 
+	"github.com/vcdebug/vcdebug/inspect/rerun"
 	"github.com/vcdebug/vcdebug/inspect/step"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
@@ -42,6 +43,8 @@ type Entry struct {
 	Trouble bool
 	// Differed is the job or pod on which a note says that Volcano and its shadow did, in the session before it.
 	Differed string
+
+	stretch rerun.Stretch
 }
 
 // Holds reports whether a session belongs to the entry.
@@ -190,9 +193,12 @@ func fold(log int, summaries []trace.Summary, notes []Entry) []Entry {
 		if last := len(entries) - 1; i > 0 && summary.Continues(summaries[i-1]) && entries[last].Note == "" {
 			entries[last].Last = r
 			entries[last].Summary.Failed += summary.Failed
+			if summary.Changed > 0 {
+				entries[last].stretch.Changed = summary.ID
+			}
 			continue
 		}
-		entries = append(entries, Entry{First: r, Last: r, Summary: summary})
+		entries = append(entries, Entry{First: r, Last: r, Summary: summary, stretch: rerun.StretchOf(summaries, i, i)})
 	}
 	return append(entries, notes...)
 }

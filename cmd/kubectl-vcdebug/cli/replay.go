@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/tui"
@@ -73,6 +74,7 @@ func openForView(cmd *cobra.Command, flags *sourceFlags, view *tui.Options) (*op
 	if !src.Recorded && src.ID != 0 { // It picked the input that they are simulated from.
 		view.Session = 0
 	}
+	view.Reader = cluster.Reader{Namespace: flags.Namespace, Kinds: flags.Kinds}
 	view.KubectlArgs, view.Reopening = flags.kubectlArgs(), flags.reopening(src.Source)
 	// A scheduler serves all namespaces, so a context's own does not narrow the view.
 	if *flags.kube.Namespace != "" {
