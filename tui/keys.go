@@ -142,6 +142,10 @@ func (m *model) subject() pane.Target {
 func (m *model) open(target pane.Target) {
 	switch target.Kind {
 	case pane.Session:
+		if target.Differed != "" {
+			m.openDifference(target)
+			return
+		}
 		m.visit(target.Session, step.Forward, func() { m.stepper.enter(m.stepper.at.Step) })
 	case pane.Step:
 		m.jump(target.Step)

@@ -137,7 +137,7 @@ func (m *model) badges() draw.Line {
 	case m.session != nil:
 		state = (draw.Warn | draw.Badge).Text(" HELD ")
 	}
-	return draw.Separated(draw.Space(1), breakpoints, damage, state)
+	return draw.Separated(draw.Space(1), m.comparedBadge(), breakpoints, damage, state)
 }
 
 func (m *model) footer() []draw.Line {

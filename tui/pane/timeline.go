@@ -31,6 +31,8 @@ func Sessions(t *record.Timeline, current record.Ref, captions *record.Captions)
 		},
 		Row: func(row int) Row {
 			switch e := &t.Entries[row]; {
+			case e.Differed != "":
+				return differenceRow(e)
 			case e.Trouble:
 				return Row{Cells: []draw.Line{draw.Warn.Text("! " + e.Note)}, footer: []string{e.Note}}
 			case e.Note != "":
@@ -44,7 +46,7 @@ func Sessions(t *record.Timeline, current record.Ref, captions *record.Captions)
 				return Row{Cells: runCells(e, caption), target: Target{Kind: Session, Session: e.First}, mark: mark, footer: runFigures(e)}
 			}
 		},
-		marked: true,
+		marked: true, note: Agreements(t.Compared),
 	}
 }
 
