@@ -151,7 +151,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			m.paint(draw.Light)
 		}
 	}
-	m.refreshDisplay()
+	m.front().refreshDisplay()
 	m.shareTerminal()
 	return m, m.started()
 }

@@ -75,7 +75,7 @@ func TestAWatchpointStopsWhereTheValueChanges(t *testing.T) {
 	d.types(":watch queue/test.deserved.cpu")
 	d.types(":session last")
 	d.keys("C")
-	d.sees("in session 2: 0 → 6, with the session's input.")
+	d.sees("in session 2: 0 → 6, with the session's input.", "queue/test.deserved.cpu = 6")
 	d.keys("B")
 	d.sees("watch queue/test.deserved.cpu")
 	d.keys("x", "esc")

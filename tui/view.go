@@ -65,18 +65,16 @@ func (m *model) lines() []draw.Line {
 	if m.width < leastWidth || m.height < leastHeight {
 		return draw.Plain.Wrap(fmt.Sprintf("vcdebug needs %d×%d or more. q quits.", leastWidth, leastHeight), max(m.width, 1))
 	}
-	lines := make([]draw.Line, m.height)
+	lines, values := make([]draw.Line, m.height), m.displayLines()
 	lines[0] = draw.Ends(m.title(), m.badges(), m.width)
 	if m.session == nil {
 		lines[1] = draw.Bad.Text(" " + m.timeline.Lost).Cut(m.width)
 	} else {
-		values := m.displayLines()
 		s, area := m.top(), draw.Rect{Y: headerLines, Width: m.width, Height: m.height - headerLines - len(values) - 1}
-		copy(lines[area.Y+area.Height:], values)
 		lines[1] = draw.Join(draw.Space(1), s.heading(m.width-1)).Cut(m.width)
 		copy(lines[headerLines:], s.board.Draw(area, s.layout(area)))
 	}
-	footer := m.footer()
+	footer := append(values, m.footer()...)
 	copy(lines[m.height-len(footer):], footer)
 	return lines
 }
