@@ -118,7 +118,7 @@ var checks = []func(*diagnosis){
 	(*diagnosis).checkReadable, (*diagnosis).checkScheduler, (*diagnosis).checkPodGroup, (*diagnosis).checkQueue,
 	(*diagnosis).checkGates, (*diagnosis).checkGated, (*diagnosis).checkPods, (*diagnosis).checkPlacement,
 	(*diagnosis).checkMinimumSize, (*diagnosis).checkSchedulerRuns, (*diagnosis).checkBinds, (*diagnosis).checkStart,
-	(*diagnosis).checkJobPlugins, (*diagnosis).checkPodsToCome,
+	(*diagnosis).checkJobPlugins, (*diagnosis).checkPodsToCome, (*diagnosis).checkCrash, (*diagnosis).checkUnseenPods,
 }
 
 func (d *diagnosis) findCauses() {
@@ -160,6 +160,7 @@ func (d *diagnosis) checkPlacement() {
 		return
 	}
 	d.checkActions()
+	d.checkBackfill()
 	d.checkOverused()
 	for i := range lists.First(d.finding.Blocked, maxShapes) {
 		d.checkQueueLimits(&d.finding.Blocked[i])
@@ -227,7 +228,7 @@ func (d *diagnosis) markFollowers() {
 	}
 	offered := func(l Limit) bool { return l.Basis == trace.BasisQuota || d.in.outline().Total.Of(l.Resource) > 0 }
 	for i := range d.answer.Causes {
-		if c := &d.answer.Causes[i]; c.Stage != StagePods && len(c.Limits) > 0 && !slices.ContainsFunc(c.Limits, offered) {
+		if c := &d.answer.Causes[i]; c.Stage != StagePods && c.Stage != StageQueue && len(c.Limits) > 0 && !slices.ContainsFunc(c.Limits, offered) {
 			c.Follows, c.aside = true, true
 		}
 	}

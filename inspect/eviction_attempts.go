@@ -107,11 +107,18 @@ var closestEnds = []trace.Code{trace.CodeEvictedInVain, trace.CodeStillOverLimit
 
 func sayEvictionBlocked(d *diagnosis, c *Cause, w *wording) {
 	switch action := c.Subject; {
+	case c.search.succeeded > 0 && action == reclaim && d.in.scheduler.Profile().ReclaimsPodByPod:
+		w.sayNamed("reclaim makes room for only %s, too few for the gang", text.Count(c.search.succeeded, "pod"))
+		w.say("in %s it evicts for one pod at a time, so its victims go all the same", d.in.program())
+		sayDeserved(d, c, w)
+	case c.Rule == trace.CodeEvictedInVain && action == reclaim:
+		w.sayNamed("reclaim evicts %s for it, but promises it no node", text.Count(len(d.outcome.Evicted), "pod"))
+		w.say("in %s the victims alone must make the room; with what is idle besides, allocate may place it once they have gone", d.in.program())
 	case c.search.succeeded > 0:
 		w.sayNamed("%s could make room for only %s, too few for the gang, so it evicts nobody",
 			action, text.Count(c.search.succeeded, "pod"))
 		sayDeserved(d, c, w)
-	case c.Rule == trace.CodeStillOverLimit:
+	case c.Rule == trace.CodeStillOverLimit || c.Rule == trace.CodeEvictedInVain:
 		w.sayNamed("%s could make room on a node, but the queue's limit would still refuse the pod", action)
 	case c.Rule == trace.CodeEvictedInVain:
 		w.sayNamed("%s picks victims on a node, but the queue's limit would still refuse the pod; this release does not take them back", action)
@@ -205,6 +212,7 @@ func (d *diagnosis) addToSearch(s *victimSearch, i int, e *trace.Event) {
 	default:
 		// Any search ends by asking whether the job still starves.
 		stops := e.Point == trace.PointPreemptive && (s.succeeded > 0 || len(s.ends) == 0) || e.Point == trace.PointJobStarving && len(s.ends) == 0
+		stops = stops || e.Point == trace.PointAllocatable && e.Node == "" // An older reclaim asks before it searches.
 		if e.Outcome != trace.Reject || !stops {
 			return
 		}

@@ -180,9 +180,13 @@ func (d *diagnosis) checkGated() {
 	d.add(c)
 }
 
-func sayGated(_ *diagnosis, c *Cause, w *wording) {
+func sayGated(d *diagnosis, c *Cause, w *wording) {
 	gates := lists.Map(c.pods[0].Spec.SchedulingGates, func(g corev1.PodSchedulingGate) string { return g.Name })
 	w.say("%s %s held by the scheduling %s %s", podsPhrase(c.pods), text.Agree(len(c.pods), "is", "are"),
 		text.Agree(len(gates), "gate", "gates"), text.List(gates, maxNames))
+	if d.in.scheduler.Profile().GatesUnknown {
+		w.say("%s knows no gates, but the API server refuses to bind a gated pod; whatever set the gate must remove it", d.in.program())
+		return
+	}
 	w.say("no scheduler tries a gated pod; whatever set the gate must remove it")
 }

@@ -168,7 +168,7 @@ func (d *diagnosis) checkOffered(gate scheduler.Check) {
 	}
 	for _, l := range gate.Limits {
 		needed, overstated := d.in.Overstated(d.w).Lookup(l.Resource)
-		if d.in.outline().Total.Of(l.Resource) == 0 && (needed > 0 || !overstated) {
+		if d.in.outline().Total.Of(l.Resource) == 0 && l.Wanted > 0 && (needed > 0 || !overstated) {
 			c := d.notOffered(l.Resource, l.Wanted, ptr.Deref(d.w.PodGroup.Spec.MinResources, nil))
 			c.Event = d.recorded.Rejection(trace.PointEnqueueable)
 			d.add(c)

@@ -140,6 +140,9 @@ func saySum(d *diagnosis, c *Cause, w *wording) {
 	if len(c.Limits) > 0 {
 		w.sayNamed("%s: %s (%s)", c.Plugin, narrate.Sum(c.Limits[0].Limit), basisOf(d, c, c.Limits[0]))
 	}
+	if unwanted := lists.Filter(c.Limits, func(l Limit) bool { return l.Wanted == 0 }); len(unwanted) > 0 && d.in.scheduler.Profile().LimitsTestEverything {
+		w.say("its minResources has no %s, but %s tests every resource, asked for or not", resourceNames(unwanted), d.in.program())
+	}
 }
 
 // sayOtherLimits gives a few more, and the plugin that may set them all aside.

@@ -77,6 +77,9 @@ func (in *Inspector) ExplainNode(name string) (*NodeAnswer, error) {
 	if !seen {
 		a.Verdict = "is not seen by the scheduler: it matches none of its --node-selector " +
 			strings.Join(in.session.Input.Setup.NodeSelector, ",")
+		if in.scheduler.LeavesOutUnready(name) {
+			a.Verdict = "is not seen by the scheduler: " + in.program() + " leaves out a node that is not Ready"
+		}
 		return a, nil
 	}
 	concerns := func(step *trace.Event) bool { return step.Node == name }

@@ -117,7 +117,7 @@ func (d *diagnosis) noteDoubts() {
 	if d.has(BindFailed) && len(d.in.RejectingNodes(d.w)) == 0 {
 		d.doubt("its binds fail, which a re-run cannot reproduce")
 	}
-	if d.has(SchedulerNotRunning) {
+	if d.has(SchedulerNotRunning) && d.probed.outline().Crash == NoEvent {
 		d.doubt("the scheduler is not running")
 	}
 	d.doubtWrittenPods()

@@ -136,7 +136,8 @@ func (in *Inspector) summarizeQueue(q *vcscheduling.Queue, refused queueRefusals
 	closed := cmp.Or(in.outline().Closed[q.Name], opened)
 	s := &QueueSummary{
 		Queue: q.Name, State: q.Status.State, Weight: q.Spec.Weight, Priority: q.Spec.Priority, Resources: []QueueResource{},
-		Plugin: opened.Plugin, Parent: opened.Parent, Share: opened.Share, Overused: closed.Overused, Skipped: refused.skipped,
+		stateIgnored: in.scheduler.Profile().QueueStateIgnored,
+		Plugin:       opened.Plugin, Parent: opened.Parent, Share: opened.Share, Overused: closed.Overused, Skipped: refused.skipped,
 		Weighted: opened.Plugin != "" && !in.opening().Lends,
 	}
 	guaranteed := opened.Guarantee
@@ -202,6 +203,9 @@ func resourcesIn(amounts ...cluster.Resources) []corev1.ResourceName {
 // QueueAnswer says whether a queue is overused, how its share came about, who
 // holds it and who waits.
 type QueueAnswer struct {
+	// stateIgnored is set if the release serves a queue that is not Open.
+	stateIgnored bool
+
 	QueueSummary
 	Source Source `json:"source"`
 	// Verdict completes "the queue ...".

@@ -198,7 +198,7 @@ func (a *QueueAnswer) verdict(refused queueRefusals, metric Overuse) string {
 		not = "is overused in name only; what matters is that it"
 	}
 	switch {
-	case a.State != vcscheduling.QueueStateOpen && a.Plugin != "":
+	case a.State != vcscheduling.QueueStateOpen && a.Plugin != "" && !a.stateIgnored:
 		return "is not Open, so it takes no new pods"
 	case a.Skipped:
 		return "is overused: it holds its whole share of every resource, so it is skipped with " +

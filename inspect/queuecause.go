@@ -88,6 +88,8 @@ func (d *diagnosis) addQueueFaults(checks []scheduler.Check, point trace.Point) 
 			c.Objects = lists.Map(lists.First(d.in.chainOf(c.Subject), maxObjects), queueRef)
 		case trace.CodeTreeParentMissing:
 			c.Objects = []Object{queueRef(c.Subject), queueRef(d.in.parentOf(c.Subject))}
+		case trace.CodeTreeCapability, trace.CodeTreeDeserved, trace.CodeTreeGuarantee:
+			d.overdrawnTree(&c, check.Limits)
 		case trace.CodeTreeJobInParent:
 			c.Objects = []Object{d.in.jobRef(c.Subject), queueRef(d.in.queueOfJob(c.Subject))}
 			runs := slices.ContainsFunc(d.in.scheduler.JobPods(c.Subject), (*cluster.Pod).Placed) || len(d.in.outline().Job(c.Subject).Bound) > 0
@@ -131,22 +133,28 @@ func sayQueueNotOpen(d *diagnosis, c *Cause, w *wording) {
 	}
 }
 
+const frozenBecause = "no job in the cluster can be scheduled, because "
+
 func sayBrokenTree(d *diagnosis, c *Cause, w *wording) {
-	const frozen = "no job in the cluster can be scheduled, because "
+	if c.Rule == trace.CodeTreeCycle && d.in.scheduler.Profile().CyclesUnnoticed {
+		w.say("its queue is cut off from root, because queue %q is its own ancestor", c.Subject)
+		w.say("the parents of %s form a cycle", text.List(d.in.chainOf(c.Subject), maxObjects))
+		return
+	}
 	switch c.Rule {
 	case trace.CodeTreeNoRoot:
-		w.say(frozen + `the queue "root" does not exist`)
+		w.say(frozenBecause + `the queue "root" does not exist`)
 	case trace.CodeTreeCycle:
-		w.say(frozen+"queue %q is its own ancestor", c.Subject)
+		w.say(frozenBecause+"queue %q is its own ancestor", c.Subject)
 	case trace.CodeTreeParentMissing:
-		w.say(frozen+"queue %q names the parent %q, which does not exist", c.Subject, d.in.parentOf(c.Subject))
+		w.say(frozenBecause+"queue %q names the parent %q, which does not exist", c.Subject, d.in.parentOf(c.Subject))
 	default:
 		queue, who, blame := d.in.queueOfJob(c.Subject), ownerName(c.Objects[0]), "; this job is not at fault"
 		if c.Subject == d.w.Group {
 			who, blame = "this job", ""
 		}
 		children := lists.Map(d.in.cluster.ChildQueues(queue), (*vcscheduling.Queue).GetName)
-		w.say(frozen+"%s is in queue %q, which has children", who, queue)
+		w.say(frozenBecause+"%s is in queue %q, which has children", who, queue)
 		w.sayNamed("%s allows jobs only in queues without children, and %s has %s", c.Plugin, queue, nameList(children))
 		w.say("it refuses every job while one breaks that rule%s", blame)
 		return

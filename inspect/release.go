@@ -17,7 +17,7 @@ import (
 func (d *diagnosis) checkRelease() bool {
 	leaving, gang := d.leavingPods(), d.finding.Gang
 	lacksRoom := d.podsGranted() < min(len(d.waiting), int(gang.Minimum-gang.Ready-gang.BestEffort))
-	if len(leaving) == 0 && !d.awaitsOthers() || lacksRoom {
+	if len(leaving) == 0 && !d.awaitsOthers() || lacksRoom || len(d.outcome.Promised) == 0 {
 		return false
 	}
 	c := newCause(WaitingForRelease)

@@ -239,6 +239,8 @@ func (d *diagnosis) queueStage() (Status, string) {
 		return "", ""
 	case queue.Status.State == "":
 		return Passed, queue.Name + " exists"
+	case queue.Status.State != vcscheduling.QueueStateOpen && d.in.scheduler.Profile().QueueStateIgnored:
+		return Passed, fmt.Sprintf("%s is %s, which %s ignores", queue.Name, queue.Status.State, d.in.program())
 	}
 	return Passed, fmt.Sprintf("%s is %s", queue.Name, queue.Status.State)
 }

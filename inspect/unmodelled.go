@@ -102,6 +102,10 @@ func (d *diagnosis) noteWarning(at int, warning *trace.Warning) {
 	if warning.Code == trace.CodeMetricsStale && origin.Kind == cluster.FromFiles && !origin.HandWritten {
 		d.doubt("the nodes' metrics are older than the rest of the dump")
 	}
+	if warning.Code == trace.CodeByChance {
+		d.doubt(warning.Message)
+		return
+	}
 	if warning.Code != trace.CodeNotModelled || origin.Kind == cluster.FromScheduler {
 		d.note("%s", clause{text: d.in.decider() + " warns: " + warning.Message}.sentence())
 		return
@@ -140,5 +144,7 @@ func (d *diagnosis) isMoot(warning *trace.Warning) bool {
 	if warning.Code == trace.CodeUnreadable {
 		return !warning.LeavesOutPart() // Every capture lacks some detail.
 	}
-	return slices.ContainsFunc(d.answer.Causes, func(c Cause) bool { return c.Code == QueueTreeInvalid && c.Rule == warning.Code })
+	return slices.ContainsFunc(d.answer.Causes, func(c Cause) bool {
+		return (c.Code == QueueTreeInvalid || c.Code == SchedulerNotRunning) && c.Rule == warning.Code
+	})
 }

@@ -9,9 +9,10 @@ import (
 
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/config"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 )
 
-var update = flag.Bool("update", false, "rewrite the tables of docs/compatibility.md")
+var update = flag.Bool("update", false, "rewrite the tables of docs/compatibility.md and docs/releases.md")
 
 func featureTables() string {
 	var b strings.Builder
@@ -33,15 +34,38 @@ func featureTables() string {
 	return b.String() + "\n"
 }
 
-func TestTheCompatibilityPageListsTheFeatures(t *testing.T) {
-	const path, begin, end = "../docs/compatibility.md", " -update -->\n", "<!-- end of features -->"
+func differenceTable() string {
+	var b strings.Builder
+	b.WriteString("\n| Releases | What they do | Bug |\n|---|---|---|\n")
+	subject := ""
+	for _, d := range profile.Differences() {
+		if d.Subject != subject {
+			subject = d.Subject
+			fmt.Fprintf(&b, "| | **%s** | |\n", subject)
+		}
+		releases := strings.NewReplacer("-", " to ", "1.16", "1.16 (main)").Replace(string(d.In))
+		fmt.Fprintf(&b, "| %s | %s | %s |\n", releases, d.Says, map[bool]string{true: "yes"}[d.Bug])
+	}
+	return b.String() + "\n"
+}
+
+func checkGenerated(t *testing.T, path, end, want string) {
+	const begin = " -update -->\n"
 	page, err := os.ReadFile(path)
 	must(t, err)
 	before, rest, _ := strings.Cut(string(page), begin)
 	tables, after, _ := strings.Cut(rest, end)
 	if *update {
-		must(t, os.WriteFile(path, []byte(before+begin+featureTables()+end+after), 0o644))
+		must(t, os.WriteFile(path, []byte(before+begin+want+end+after), 0o644))
 		return
 	}
-	expect(t, "the tables; -update rewrites them", tables, featureTables())
+	expect(t, "the tables; -update rewrites them", tables, want)
+}
+
+func TestTheCompatibilityPageListsTheFeatures(t *testing.T) {
+	checkGenerated(t, "../docs/compatibility.md", "<!-- end of features -->", featureTables())
+}
+
+func TestTheReleasesPageListsTheDifferences(t *testing.T) {
+	checkGenerated(t, "../docs/releases.md", "<!-- end of differences -->", differenceTable())
 }

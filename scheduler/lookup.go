@@ -69,6 +69,11 @@ func (s *Scheduler) NodeRoom(node string) (Room, bool) {
 	return Room{space.Resources(allocatable), space.Resources(idle), space.Resources(load.Releasing)}, true
 }
 
+// LeavesOutUnready reports whether the release does not see a node because that is not Ready.
+func (s *Scheduler) LeavesOutUnready(node string) bool {
+	return slices.Contains(s.index.NotReady, node)
+}
+
 // Request returns what a pod takes of a node and of its queue, its one of
 // "pods" and its attached volumes included. It must not be changed.
 func (s *Scheduler) Request(pod *cluster.Pod) cluster.Resources { return s.index.DemandOf(pod).Amounts }

@@ -51,7 +51,7 @@ var remedies = map[inspect.Code]remedy{
 	inspect.PodTooLarge:           againstLackOfRoom,
 	inspect.Fragmentation:         againstLackOfRoom,
 	inspect.InsufficientResources: againstLackOfRoom,
-	inspect.PlacementOrder:        trying(placeFirst, disableErrorCache),
+	inspect.PlacementOrder:        trying(placeFirst, disableErrorCache, requestSomething),
 
 	inspect.NodeSelector:      againstNodeRule,
 	inspect.NodeTaint:         againstNodeRule,
@@ -81,9 +81,9 @@ var movesByRule = map[trace.Code][]finder{
 	trace.CodeTreeCycle:         {putUnderRoot},
 	trace.CodeTreeParentMissing: {correctParent, createParent, putUnderRoot},
 	trace.CodeTreeJobInParent:   {moveOutOfParent},
-	trace.CodeTreeCapability:    {},
-	trace.CodeTreeDeserved:      {},
-	trace.CodeTreeGuarantee:     {},
+	trace.CodeTreeCapability:    {raiseParent, lowerChild},
+	trace.CodeTreeDeserved:      {raiseParent, lowerChild},
+	trace.CodeTreeGuarantee:     {raiseParent, lowerChild},
 
 	trace.CodeNodeSelector:         {widenSelector, correctNodeAffinity, labelForRuntime},
 	trace.CodeTaint:                {tolerate, countOnToleration},

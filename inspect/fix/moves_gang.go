@@ -295,6 +295,9 @@ const taskPriority = "volcano.sh/task-priority"
 
 // placeFirst has the pods that find no node tried before the others.
 func placeFirst(s *situation) {
+	if s.cause.Rule == trace.CodeBackfillStopped {
+		return // The pod in the way is another job's.
+	}
 	pods, priority := s.alike(s.pod()), int32(1)
 	for _, pod := range s.waiting() {
 		annotated, _ := strconv.ParseInt(pod.Annotations[taskPriority], 10, 32) // Without one it counts as 0.

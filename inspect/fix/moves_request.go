@@ -226,7 +226,7 @@ func setRequest(container *corev1.Container, resource corev1.ResourceName, value
 func requestSomething(s *situation) {
 	const token = 0.1
 	bare := lists.Filter(s.waiting(), func(pod *cluster.Pod) bool { return len(pod.Requests()) == 0 })
-	if s.cause.Code != inspect.QueueOverused || len(bare) == 0 {
+	if s.cause.Code != inspect.QueueOverused && s.cause.Rule != trace.CodeBackfillStopped || len(bare) == 0 {
 		return
 	}
 	words := "give " + text.List(lists.Map(bare, (*cluster.Pod).GetName), maxNames) + " a request of 100m cpu"

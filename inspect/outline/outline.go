@@ -31,6 +31,8 @@ type Outline struct {
 	Warnings []int
 	// FirstTie is the first choice among equally good nodes.
 	FirstTie int
+	// Crash is the warning that Volcano panics.
+	Crash int
 
 	session *trace.Session
 	jobs    map[string][]int
@@ -44,7 +46,7 @@ type span struct{ first, end int }
 func Of(s *trace.Session) *Outline {
 	o := &Outline{
 		Opened: map[string]*trace.QueueState{}, Closed: map[string]*trace.QueueState{},
-		Overused: map[string]int{}, Evicted: map[string]int{}, Arrivals: map[string][]*cluster.Pod{}, FirstTie: None,
+		Overused: map[string]int{}, Evicted: map[string]int{}, Arrivals: map[string][]*cluster.Pod{}, FirstTie: None, Crash: None,
 		session: s, jobs: map[string][]int{}, actions: map[string]span{},
 	}
 	lastEvict := map[string]int{}
@@ -84,6 +86,9 @@ func (o *Outline) add(i int) {
 		}
 		o.Closed[e.Queue] = detail
 	case *trace.Warning:
+		if detail.Code == trace.CodeCrash {
+			o.Crash = i
+		}
 		if e.Job == "" {
 			o.Warnings = append(o.Warnings, i)
 		}
