@@ -136,7 +136,6 @@ func (in *Inspector) summarizeQueue(q *vcscheduling.Queue, refused queueRefusals
 	closed := cmp.Or(in.outline().Closed[q.Name], opened)
 	s := &QueueSummary{
 		Queue: q.Name, State: q.Status.State, Weight: q.Spec.Weight, Priority: q.Spec.Priority, Resources: []QueueResource{},
-		stateIgnored: in.scheduler.Profile().QueueStateIgnored,
 		Plugin:       opened.Plugin, Parent: opened.Parent, Share: opened.Share, Overused: closed.Overused, Skipped: refused.skipped,
 		Weighted: opened.Plugin != "" && !in.opening().Lends,
 	}
@@ -203,9 +202,6 @@ func resourcesIn(amounts ...cluster.Resources) []corev1.ResourceName {
 // QueueAnswer says whether a queue is overused, how its share came about, who
 // holds it and who waits.
 type QueueAnswer struct {
-	// stateIgnored is set if the release serves a queue that is not Open.
-	stateIgnored bool
-
 	QueueSummary
 	Source Source `json:"source"`
 	// Verdict completes "the queue ...".

@@ -117,7 +117,7 @@ func (in *Inspector) judgeOveruse(a *QueueAnswer, refused queueRefusals) {
 		metric.Why = "it does not hold more than it deserves"
 	}
 	a.Overuse = []Overuse{whole, podOveruse(refused.pods), in.clusterOveruse(refused.overcommitted), metric}
-	a.Verdict = a.verdict(refused, metric)
+	a.Verdict = a.verdict(refused, metric, in.scheduler.Profile().QueueStateIgnored)
 	if refused.unadmitted.jobs != nil {
 		a.Unadmitted = in.keptOut(refused.unadmitted)
 	}
@@ -192,13 +192,13 @@ func groundsOf(v trace.Verdict) string {
 	return narrate.Answer(v)
 }
 
-func (a *QueueAnswer) verdict(refused queueRefusals, metric Overuse) string {
+func (a *QueueAnswer) verdict(refused queueRefusals, metric Overuse, stateIgnored bool) string {
 	not := "is not overused, but it"
 	if a.Overused {
 		not = "is overused in name only; what matters is that it"
 	}
 	switch {
-	case a.State != vcscheduling.QueueStateOpen && a.Plugin != "" && !a.stateIgnored:
+	case a.State != vcscheduling.QueueStateOpen && a.Plugin != "" && !stateIgnored:
 		return "is not Open, so it takes no new pods"
 	case a.Skipped:
 		return "is overused: it holds its whole share of every resource, so it is skipped with " +

@@ -84,8 +84,16 @@ func Default() Profile {
 	return p
 }
 
-// Names lists the behaviours that the command line offers, the default first.
-func Names() []string { return []string{string(cluster.Volcano115), string(cluster.KubeBatch)} }
+// Names lists the behaviours without their patches, the default first.
+func Names() []string {
+	names := []string{string(cluster.Volcano115)}
+	for _, l := range lines {
+		if name := l.described.Behavior(); name != cluster.Volcano115 {
+			names = append(names, string(name))
+		}
+	}
+	return append(names, string(cluster.KubeBatch))
+}
 
 // ConfigText returns the configuration in force: the setup's, or else the Helm
 // chart's. A behaviour that [Of] refuses has no chart.

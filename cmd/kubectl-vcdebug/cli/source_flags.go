@@ -4,9 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -61,8 +59,7 @@ func addSourceFlags(cmd *cobra.Command) *sourceFlags {
 	flags.StringVar(&f.SchedulerURL, "scheduler-url", "", "Read the trace of the vcdebug-scheduler at this `URL`")
 	flags.Uint64Var(&f.Session, "session", 0, "Use the recorded session of this `number` (default the latest)")
 	flags.StringVar(&f.ConfigFile, "scheduler-conf", "", "Re-run with the scheduler configuration in this `file`")
-	names := profile.Names()
-	flags.Func("behavior", "Re-run by these `rules`: "+names[0]+" (default) or "+strings.Join(names[1:], ", "), f.setBehavior)
+	flags.Func("behavior", "Re-run by these `rules` (default "+string(cluster.Volcano115)+"): "+profile.Choices, f.setBehavior)
 	flags.Func("seed", "Break ties with this `number` (default 0: by name)", f.setSeed)
 	flags.Func("now", "Re-run at this `time`, such as 2026-01-05T09:00:00Z, or \"now\"", f.setNow)
 	f.completeNames(cmd)
@@ -71,10 +68,11 @@ func addSourceFlags(cmd *cobra.Command) *sourceFlags {
 
 func (f *sourceFlags) setBehavior(value string) error {
 	f.Behavior = cluster.Behavior(value)
-	if !slices.Contains(profile.Names(), value) {
-		return errors.New("use " + text.Either(profile.Names()))
+	if value == "" {
+		return errors.New("use " + profile.Choices)
 	}
-	return nil
+	_, err := profile.Of(cluster.Setup{Behavior: f.Behavior})
+	return err
 }
 
 func (f *sourceFlags) setSeed(value string) error {

@@ -63,7 +63,7 @@ func TestBadFlags(t *testing.T) {
 		"a re-run has none":                   {"-f", "a", "--session", "1"},
 		"use a whole number":                  {"-f", "-", "--seed", "-1"},
 		"use a time such as":                  {"-f", "-", "--now", "yesterday"},
-		"use volcano-1.15 or kube-batch":      {"-f", "-", "--behavior", "yarn"},
+		"use volcano-1.9 to volcano-1.16":     {"-f", "-", "--behavior", "yarn"},
 		"cannot be negative":                  {"-f", "-", "--chunk-size", "-1"},
 		"is empty":                            {"-f", "-", "--scheduler-conf", empty},
 		`no action "alocate"`:                 {"-f", "-", "--scheduler-conf", refused},
