@@ -65,7 +65,8 @@ func (d *diagnosis) checkUnseenPods() {
 	blocked.Pods = unseen[:1]
 	d.checkNodes(&blocked)
 	for i := known; i < len(d.answer.Causes); i++ {
-		d.answer.Causes[i].def.rank = rankRefused // It is why the gang is short.
+		c := &d.answer.Causes[i]
+		c.def.rank, c.permanent = rankRefused, false // It is why the gang is short.
 	}
 	d.note("%s does not see a pod whose claim does not exist, so it reports nothing on %s.", d.in.program(), podsPhrase(unseen))
 }

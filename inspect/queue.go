@@ -136,7 +136,7 @@ func (in *Inspector) summarizeQueue(q *vcscheduling.Queue, refused queueRefusals
 	closed := cmp.Or(in.outline().Closed[q.Name], opened)
 	s := &QueueSummary{
 		Queue: q.Name, State: q.Status.State, Weight: q.Spec.Weight, Priority: q.Spec.Priority, Resources: []QueueResource{},
-		Plugin:       opened.Plugin, Parent: opened.Parent, Share: opened.Share, Overused: closed.Overused, Skipped: refused.skipped,
+		Plugin: opened.Plugin, Parent: opened.Parent, Share: opened.Share, Overused: closed.Overused, Skipped: refused.skipped,
 		Weighted: opened.Plugin != "" && !in.opening().Lends,
 	}
 	guaranteed := opened.Guarantee

@@ -174,7 +174,10 @@ func (d *diagnosis) podOf(blocked *scheduler.BlockedPod) *BlockedPod {
 // checkOverused finds that the job's whole queue was passed over.
 func (d *diagnosis) checkOverused() {
 	// A queue whose demand is met is overused too, and backfill does not ask.
-	allocated := func(pod *cluster.Pod) bool { return !d.probed.scheduler.Backfills(pod) }
+	unseen := d.probed.scheduler.UnseenPods(d.w.Group)
+	allocated := func(pod *cluster.Pod) bool {
+		return !d.probed.scheduler.Backfills(pod) && !slices.Contains(unseen, pod)
+	}
 	if len(d.finding.Overused) == 0 || !slices.ContainsFunc(d.waiting, allocated) {
 		return
 	}

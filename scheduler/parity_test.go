@@ -104,6 +104,14 @@ func TestDecidesAsVolcanoDidWithFeaturesCombined(t *testing.T) {
 	}
 }
 
+func TestDecidesAsOtherReleasesDid(t *testing.T) {
+	cases := casesIn(t, "../fixtures/parity/releases/*.jsonl.gz")
+	expect(t, "the number of clusters", len(cases), 1050)
+	for _, c := range cases {
+		t.Run(path.Join(string(c.Behavior), c.Name), c.check)
+	}
+}
+
 // PARITY_FILES is a pattern of more recordings than the repository holds.
 func TestDecidesAsRecordedElsewhere(t *testing.T) {
 	cases := casesIn(t, os.Getenv("PARITY_FILES"))

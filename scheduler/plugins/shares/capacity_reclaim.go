@@ -74,7 +74,7 @@ func (c *capacity) doubtOffer(claimant *session.Task, candidates []*session.Task
 			taken[t.Job.Queue] = t
 		} else if _, alone := c.payers(claimant, t, nil); alone == "" && earlier != nil && !slices.Equal(earlier.Pod.Request, t.Pod.Request) {
 			c.doubted[claimant.Job] = true
-			c.s.ByChance(claimant.Job, "which pods of queue "+t.Job.Queue.Name+" may be reclaimed")
+			c.s.ByChance(claimant.Job, "the choice of victims in queue "+t.Job.Queue.Name)
 			return
 		}
 	}
