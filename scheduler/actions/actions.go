@@ -123,8 +123,12 @@ func anyTask(*session.Task) bool { return true }
 type agenda struct {
 	s      *session.Session
 	queues *session.PriorityQueue[*session.Queue]
-	jobs   []*session.PriorityQueue[*session.Job]
-	tasks  map[*session.Job]*session.PriorityQueue[*session.Task]
+	// joined holds the queues in the order that they came.
+	joined []*session.Queue
+	// heap is nil unless [agenda.followHeap] was called.
+	heap  *session.PriorityQueue[*session.Queue]
+	jobs  []*session.PriorityQueue[*session.Job]
+	tasks map[*session.Job]*session.PriorityQueue[*session.Task]
 }
 
 func newAgenda(s *session.Session) *agenda {
@@ -138,6 +142,7 @@ func (a *agenda) addQueue(q *session.Queue) {
 	if a.jobs[q.ID] == nil {
 		a.jobs[q.ID] = session.NewPriorityQueue(nil, a.s.CompareJobs)
 		a.queues.Push(q)
+		a.joined = append(a.joined, q)
 	}
 }
 
@@ -158,9 +163,13 @@ func (a *agenda) addTasks(job *session.Job, tasks *session.PriorityQueue[*sessio
 // gets back in line if visit says so and it still has jobs.
 func (a *agenda) serve(visit func(q *session.Queue, jobs *session.PriorityQueue[*session.Job]) (again bool)) {
 	for a.queues.Len() > 0 && a.s.CrashedIn() == "" {
+		a.popHeap()
 		q := a.s.BeginQueue(a.queues)
 		again := visit(q, a.jobs[q.ID])
 		a.s.End()
+		if again {
+			a.pushOnHeap(q)
+		}
 		if again && a.jobs[q.ID].Len() > 0 {
 			a.queues.Push(q)
 		}

@@ -37,6 +37,10 @@ func allocate(s *session.Session, hooks ProbeHooks) {
 		}
 	}
 	turn, queues := newTurn(s), work.queues.Len()
+	// In drf's tree, a placement also moves the queues of other branches.
+	if drf := s.Config.Plugin("drf"); drf != nil && drf.Hierarchy && !s.Profile.QueueRelinesEarly {
+		work.followHeap(work.joined)
+	}
 	work.serve(func(q *session.Queue, jobs *session.PriorityQueue[*session.Job]) bool {
 		if jobs.Len() == 0 || s.Overused(q) {
 			return false

@@ -19,10 +19,10 @@ func reclaim(s *session.Session, _ ProbeHooks) {
 		table := s.TableFor(t, session.Reclaiming)
 		return e.search(table, t, otherQueues, func() bool { return e.inOrder(statement, table, t, otherQueues) })
 	}
-	line := newReclaimLine(work)
-	line.advance()
+	if work.queues.Len() > 1 {
+		work.followHeap(lineOfReclaim(work))
+	}
 	work.serve(func(q *session.Queue, jobs *session.PriorityQueue[*session.Job]) bool {
-		defer line.advance()
 		if s.Overused(q) {
 			return false
 		}
@@ -30,45 +30,23 @@ func reclaim(s *session.Session, _ ProbeHooks) {
 			job := s.BeginTurn(jobs)
 			e.gangTurn(job, work.tasks[job], claim)
 			s.End()
-			if line != nil && jobs.Len() > 0 {
-				line.heap.Push(q)
+			if jobs.Len() > 0 {
+				work.pushOnHeap(q)
 			}
 		}
 		return false
 	})
 }
 
-// A reclaimLine is Volcano's heap of queues. It also holds those with nothing to reclaim
-// for, and a queue once more for each job that leaves others waiting. Such entries do
-// nothing, but moving them sorts part of the heap by the shares after the evictions
-// (actions/reclaim/reclaim.go, Execute). A nil *reclaimLine leaves the agenda's order alone.
-type reclaimLine struct {
-	work *agenda
-	heap *session.PriorityQueue[*session.Queue]
-}
-
-func newReclaimLine(work *agenda) *reclaimLine {
+// lineOfReclaim starts with every queue that has an admitted job, even with nothing
+// to reclaim for (actions/reclaim/reclaim.go, Execute).
+func lineOfReclaim(work *agenda) (queues []*session.Queue) {
 	s := work.s
-	if s.Profile.Uncorrected || work.queues.Len() < 3 {
-		return nil
-	}
-	l, joined := &reclaimLine{work, session.NewPriorityQueue(nil, s.CompareQueues)}, make([]bool, len(s.Queues))
+	joined := make([]bool, len(s.Queues))
 	for _, job := range s.Jobs {
 		if !joined[job.Queue.ID] && job.Admitted() && len(s.AskAllValid(job)) == 0 {
-			joined[job.Queue.ID] = true
-			l.heap.Push(job.Queue)
+			joined[job.Queue.ID], queues = true, append(queues, job.Queue)
 		}
 	}
-	return l
-}
-
-// advance has the agenda serve next the first queue of the heap that has jobs left.
-func (l *reclaimLine) advance() {
-	for l != nil && l.heap.Len() > 0 && l.work.queues.Len() > 0 {
-		next := l.heap.Pop()
-		if l.work.jobs[next.ID].Len() > 0 {
-			l.work.queues.PutFirst(func(q *session.Queue) bool { return q == next })
-			return
-		}
-	}
+	return queues
 }
