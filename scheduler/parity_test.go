@@ -98,7 +98,7 @@ func TestDecidesAsVolcanoDid(t *testing.T) {
 
 func TestDecidesAsVolcanoDidWithFeaturesCombined(t *testing.T) {
 	cases := casesIn(t, "../fixtures/parity/combined/*.jsonl.gz")
-	expect(t, "the number of clusters", len(cases), 135)
+	expect(t, "the number of clusters", len(cases), 138)
 	for _, c := range cases {
 		t.Run(c.Name, c.check)
 	}

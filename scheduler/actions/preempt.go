@@ -76,6 +76,7 @@ func (p preemptor) serveByChance() {
 
 // between lets each of a queue's jobs displace the others' pods. It returns the jobs in the order of their first turns.
 func (p preemptor) between(jobs *session.PriorityQueue[*session.Job]) (served []*session.Job) {
+	done := func(job *session.Job) bool { return p.work.tasks[job].Len() == 0 }
 	for seen := map[*session.Job]bool{}; jobs.Len() > 0; {
 		job := p.s.BeginTurn(jobs)
 		if !seen[job] {
@@ -85,9 +86,11 @@ func (p preemptor) between(jobs *session.PriorityQueue[*session.Job]) (served []
 			return p.claim(statement, t, otherJobs)
 		})
 		p.s.End()
-		if placed && p.work.tasks[job].Len() > 0 && !p.s.Profile.PreemptsOnceAJob {
+		// A job with no task left gets no turn, but it sorts part of the heap anew on its way through.
+		if placed && !p.s.Profile.PreemptsOnceAJob && (!done(job) || !p.s.Profile.Uncorrected) {
 			jobs.Push(job)
 		}
+		jobs.PopWhile(done)
 	}
 	return served
 }

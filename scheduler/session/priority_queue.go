@@ -56,6 +56,13 @@ func (q *PriorityQueue[T]) PutFirst(is func(T) bool) {
 	}
 }
 
+// PopWhile drops the first item for as long as it is one to drop.
+func (q *PriorityQueue[T]) PopWhile(drop func(T) bool) {
+	for q.Len() > 0 && drop(q.peek()) {
+		q.Pop()
+	}
+}
+
 // Drain empties the queue and returns its items in order.
 func (q *PriorityQueue[T]) Drain() []T {
 	items := make([]T, 0, q.Len())

@@ -61,6 +61,7 @@ func (s *Session) see(step Step, how direction) (sign int) {
 	case !evicts && how == forward:
 		return 1
 	case !evicts:
+		n.freed = slices.DeleteFunc(n.freed, func(f freedPort) bool { return f.holder == t.Pod })
 		if how == abandoned && s.freePorts(t, n) {
 			s.slip()
 		}
