@@ -109,6 +109,24 @@ func BenchmarkPause(b *testing.B) {
 	}
 }
 
+// BenchmarkDiffKey is BenchmarkKey for that session beside its branch under another seed, where most pods go elsewhere.
+func BenchmarkDiffKey(b *testing.B) {
+	d := drive(b, trace.NewMemory(simulate(b, scale.Build(scale.Burst, 5000), scheduler.Options{}, 1)...), Options{}, 160, 48)
+	began := time.Now()
+	d.keys(":seed 2", "enter")
+	opened := time.Since(began)
+	keys := []string{"d", "d", "x", "s", "n", "o", "pgdown", "G", "D", "D", "X", ">", "esc", "g"}
+	var slowest time.Duration
+	for i := 0; b.Loop(); i++ {
+		began := time.Now()
+		d.keys(keys[i%len(keys)])
+		d.View()
+		slowest = max(slowest, time.Since(began))
+	}
+	b.ReportMetric(slowest.Seconds()*1000, "slowest-ms")
+	b.ReportMetric(opened.Seconds(), "branch-s")
+}
+
 // BenchmarkOpenDay opens a trace of 86,400 sessions, of which every tenth differs.
 func BenchmarkOpenDay(b *testing.B) {
 	kinds := simulate(b, scale.Build(scale.Burst, 10), scheduler.Options{}, 3)[1:]

@@ -54,7 +54,7 @@ func labHistory(t *testing.T) *trace.Memory {
 func TestTheTimelineSaysWhatChanged(t *testing.T) {
 	d := drive(t, labHistory(t), Options{}, 80, 24)
 	d.keys(":sessions", "enter")
-	d.sees("queue lab: capability cpu → 6; wide: NodeUnschedulable →", "job big submitted; job wide deleted")
+	d.sees("queue lab: capability cpu → 6; wide: NodeUnschedulable", "QueueCapability", "job big submitted; job wide deleted")
 }
 
 // readCounter counts the sessions that are read.

@@ -59,6 +59,7 @@ func runCells(e *record.Entry, caption draw.Line) []draw.Line {
 		draw.If(s.Synthetic != "", draw.Warn.Text(narrate.Synthetic(s.Synthetic))),
 		caption,
 		draw.If(s.Failed > 0, draw.Bad.Textf("%d refused", s.Failed)),
+		draw.If(e.Last != e.First, draw.Dim.Textf("%d alike", e.Last.ID-e.First.ID+1)),
 		draw.If(s.Abridged, draw.Dim.Text("abridged")),
 	)
 	tally := func(style draw.Style, n int) draw.Line {
@@ -78,9 +79,6 @@ func runFigures(e *record.Entry) []string {
 	words := fmt.Sprintf("%s: %s, %s, %s waiting", Clock(s.Time), text.Count(s.Binds, "bind"), text.Count(s.Evictions, "eviction"), text.Count(s.Waiting, "job"))
 	if s.Duration > 0 {
 		words += ", in " + took(s.Duration)
-	}
-	if e.Last != e.First {
-		words += fmt.Sprintf("; %d alike", e.Last.ID-e.First.ID+1)
 	}
 	return []string{words}
 }
