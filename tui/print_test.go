@@ -146,3 +146,12 @@ func TestADisplayedValueFollowsTheSteps(t *testing.T) {
 		t.Errorf("it is still shown:\n%s", d.text())
 	}
 }
+
+func TestABranchDisplaysItsOwnValues(t *testing.T) {
+	d := atFirstAllocation(t)
+	d.types(":whatif queue/test weight=3")
+	d.until(func() bool { return d.front() != d.model && !d.front().work.busy() })
+	d.types(":overview")
+	d.types(":display queue/test.spec.weight")
+	d.sees("queue/test.spec.weight = 3")
+}
