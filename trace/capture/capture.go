@@ -89,9 +89,9 @@ func DefaultPause(target probe.Target) time.Duration {
 }
 
 // WaitingWindow returns the stretch of time for which a budget of pauses holds while a
-// capture waits. The process then runs for three quarters of the time at least.
+// capture waits. A longer one would let the sessions that pass spend what the wanted one needs.
 func WaitingWindow(target probe.Target, pause time.Duration) time.Duration {
-	return max(4*pause, target.RenewDeadline)
+	return max(2*pause, target.RenewDeadline)
 }
 
 // StockCodes returns the rules that a capture of the target can name, or nil if it is not stock Volcano and so has all.
