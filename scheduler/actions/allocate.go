@@ -155,7 +155,7 @@ func (t *turn) goOn(search session.Search) bool {
 // pods found no node (api/job_info.go, NeedContinueAllocating).
 func (t *turn) worthGoingOn(failed session.Search) bool {
 	job, p := failed.Task.Job, t.s.Profile
-	if p.MisfitEndsTurn || p.RejectionEndsTurn && failed.Table.Rejection() != nil {
+	if p.MisfitEndsTurn || p.RejectionEndsTurn && failed.Table.FailsEarly() {
 		return false
 	}
 	if job.Minimum == job.Size() || job.Minimum > job.Size() && !p.GoesOnBelowMinimum {

@@ -82,7 +82,7 @@ func (e *evictor) singleTurn(job *session.Job, tasks *session.PriorityQueue[*ses
 	placed := e.search(table, t, otherQueues, func() bool {
 		return e.selector.Walk(table, t, func(n *session.Node) trace.Code { return e.replace(statement, t, n) })
 	})
-	return placed, table.Rejection() == nil
+	return placed, !table.FailsEarly()
 }
 
 // replace evicts on n until the victims' own requests cover t's. Idle room counts

@@ -17,6 +17,19 @@ func (t *Table) Shape() Shape { return t.shape }
 // Rejection returns the verdict that fails PrePredicate, or nil.
 func (t *Table) Rejection() *trace.Verdict { return t.rejection }
 
+// FailsEarly reports whether the release finds the rejection in its pre-predicates.
+// Older ones find a fault of a claim or a volume on each node in turn.
+func (t *Table) FailsEarly() bool {
+	switch p := t.s.Profile; {
+	case t.rejection == nil:
+		return false
+	case t.rejection.Code == trace.CodeVolumeMissing:
+		return !p.NoVolumeZonePreFilter
+	default:
+		return t.rejection.Code == trace.CodeInvalidSelector || !p.VolumesAfterChoice
+	}
+}
+
 // DependsOnOtherNodes reports whether a placement can change the verdict on other nodes.
 func (t *Table) DependsOnOtherNodes() bool { return len(t.followers) > 0 }
 
