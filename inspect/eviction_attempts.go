@@ -120,8 +120,6 @@ func sayEvictionBlocked(d *diagnosis, c *Cause, w *wording) {
 		sayDeserved(d, c, w)
 	case c.Rule == trace.CodeStillOverLimit || c.Rule == trace.CodeEvictedInVain:
 		w.sayNamed("%s could make room on a node, but the queue's limit would still refuse the pod", action)
-	case c.Rule == trace.CodeEvictedInVain:
-		w.sayNamed("%s picks victims on a node, but the queue's limit would still refuse the pod; this release does not take them back", action)
 	case c.Rule == trace.CodeStillRefused && d.in.scheduler.Profile().PreemptsUntilRulesPass && action == preempt:
 		w.sayNamed("%s evicts nobody: with all its victims gone, a rule of the node would still refuse the pod", action)
 	case c.Rule == trace.CodeStillRefused:

@@ -73,7 +73,7 @@ var rules = map[trace.Code]rule{
 	trace.CodeNodePressure:   {cause: NodePressure, lasting: true, outlook: Outlook{Waiting: MayHelp}, words: sayPressure},
 	trace.CodeNodeLoad:       {cause: NodeLoad, outlook: Outlook{Waiting: MayHelp}, words: sayLoad},
 	trace.CodeNodeGroup:      {cause: NodeGroup, lasting: true, inherited: true, parties: itsQueue, words: sayNodeGroup},
-	trace.CodeNodeGroupLimit: {cause: NodeGroup, inherited: true, outlook: Outlook{MayHelp, NoHelp}, parties: itsQueue, words: sayGroupLimit},
+	trace.CodeNodeGroupLimit: {cause: NodeGroup, outlook: Outlook{MayHelp, NoHelp}, parties: itsQueue, words: sayGroupLimit},
 	trace.CodeKeptForDevices: {cause: NodeLoad, outlook: Outlook{Waiting: MayHelp}, words: sayKeptForDevices},
 	trace.CodeHostPort:       {cause: HostPort, parties: blockingPods, words: sayHostPort},
 

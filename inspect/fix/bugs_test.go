@@ -8,13 +8,15 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/fix"
+	"github.com/vcdebug/vcdebug/inspect/source"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
 func searchUnder(t *testing.T, behavior cluster.Behavior, objects ...string) *inspect.JobAnswer {
 	in, origin, err := cluster.Parse("test", manifests(objects...))
 	in.Setup.Behavior = behavior
-	inspector := must(inspect.Run(must(in, err), origin))
+	src := source.FromInput(must(in, err), origin)
+	inspector := must(inspect.Run(src.Input(), src.Origin()))
 	answer := must(inspector.ExplainJob("lab", "job"))
 	if err := fix.Search(t.Context(), inspector, answer, fix.Options{}); err != nil {
 		t.Fatal(err)

@@ -30,6 +30,7 @@ var neitherCauseNorVeto = []trace.Code{
 	trace.CodeRoleFailed, trace.CodeNeverPreempts, trace.CodeNominated, trace.CodeSameAsBefore,
 	trace.CodeNoCandidates, trace.CodeNoVictims, trace.CodeVictimsTooFew, trace.CodeStillOverLimit, trace.CodeStillRefused,
 	trace.CodeOutranked, trace.CodeVictimsUnseen, trace.CodeRuleBroken,
+	trace.CodeByChance, trace.CodeEvictedInVain, trace.CodeNodesNotReady, trace.CodeQueueDropped,
 }
 
 func TestEveryRuleThatMovesDependOnHasARow(t *testing.T) {
