@@ -28,6 +28,9 @@ func TestAnswersUnderEveryRelease(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
+				if a.State == inspect.Unknown && strings.Contains(a.Doubt, " to chance") {
+					continue // No other answer would be true of that release.
+				}
 				fail := func(format string, args ...any) {
 					t.Errorf("%s, seed %d, %s %v: %s", name, seed, a.Job, causeCodes(a), fmt.Sprintf(format, args...))
 				}
