@@ -69,7 +69,7 @@ func (h *readCounter) Session(id uint64) (*trace.Session, error) {
 }
 
 func TestOnlyTheRowsOnScreenAreRead(t *testing.T) {
-	kinds, memory := []*trace.Session{labSession(t, "", ""), labSession(t, "", cordoned)}, new(trace.Memory)
+	kinds, memory := []*trace.Session{labSession(t, "", "", "wide=3"), labSession(t, "", cordoned, "wide=3")}, new(trace.Memory)
 	for i := range 1000 {
 		memory.Add(new(*kinds[i%2]))
 	}
@@ -77,6 +77,7 @@ func TestOnlyTheRowsOnScreenAreRead(t *testing.T) {
 	d := drive(t, h, Options{}, 80, 24)
 	d.keys(":sessions", "enter")
 	d.sees("node b cordoned", "node b uncordoned")
+	d.until(func() bool { return !d.shows("…") })
 	if read := h.read.Load(); read > 2*24+1 {
 		t.Errorf("%d sessions were read for a screen of 24 lines", read)
 	}

@@ -159,6 +159,7 @@ func (d *diff) keys() []binding {
 		{keys: "enter", help: "open this step in the stepper", run: onPair(func() { d.open(d.side()) })},
 		{keys: "l h", also: "right left", help: "unfold or enter; fold or leave (also → ←)",
 			run: onPair(func() { d.pairs.Unfold(true) }), reverse: onPair(func() { d.pairs.Unfold(false) })},
+		{keys: "/", run: func() { d.m.say("To search the steps, open a side with < or >.") }},
 		binding{keys: "] [", help: "compare the next session; the previous"}.both(d.turn((*record.Timeline).Beside)),
 		binding{keys: "} {", help: "compare the next session that differs; the previous"}.both(d.turn((*record.Timeline).Beyond)),
 	}

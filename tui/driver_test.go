@@ -100,13 +100,8 @@ func (d *driver) keys(keys ...string) {
 }
 
 func (d *driver) text() string {
-	// The timeline's words come in the background, and would make the text a matter of timing.
-	front := d.front()
-	for front.lines(); front.overview.captions.Describe(d.ctx); {
-		front.lines()
-	}
 	var screen strings.Builder
-	for _, line := range front.lines() {
+	for _, line := range d.front().lines() {
 		screen.WriteString(line.String() + "\n")
 	}
 	return screen.String()

@@ -84,23 +84,26 @@ func (t *Tree) Find(p Place) (i int, exact bool) {
 
 // elsewhere finds the subject of a task, a turn or a queue's step that is missing from the action between from and end.
 func (t *Tree) elsewhere(about topic, from, end int) int {
-	first := func(matches func(e *trace.Event) bool) int {
+	// A step that begins the subject's part comes before any other about it.
+	first := func(kind trace.Kind, matches func(e *trace.Event) bool) int {
 		meets := func(i int) bool { return matches(t.Event(i)) }
-		if i := t.nth(from, end, 0, meets); i >= 0 {
-			return i
+		begins := func(i int) bool { return t.kinds[i] == kind && meets(i) }
+		for _, wanted := range [...]func(int) bool{begins, meets} {
+			for _, span := range [...][2]int{{from, end}, {0, t.Len()}} {
+				if i := t.nth(span[0], span[1], 0, wanted); i >= 0 {
+					return i
+				}
+			}
 		}
-		return t.nth(0, t.Len(), 0, meets)
+		return -1
 	}
 	switch about.kind {
 	case trace.KindTask:
-		return first(func(e *trace.Event) bool { return e.Pod == about.pod })
+		return first(trace.KindTask, func(e *trace.Event) bool { return e.Pod == about.pod })
 	case trace.KindTurn, trace.KindJobStatus:
-		if i := first(func(e *trace.Event) bool { return e.Job == about.job && e.Kind == trace.KindTurn }); i >= 0 {
-			return i
-		}
-		return first(func(e *trace.Event) bool { return e.Job == about.job })
+		return first(trace.KindTurn, func(e *trace.Event) bool { return e.Job == about.job })
 	case trace.KindQueue, trace.KindQueueState:
-		return first(func(e *trace.Event) bool { return e.Queue == about.queue })
+		return first(about.kind, func(e *trace.Event) bool { return e.Queue == about.queue })
 	}
 	return -1
 }

@@ -71,7 +71,7 @@ func (c *Captions) lacks(w wantedCaption) bool {
 // Await describes the next row that is asked for, unless ctx ends first. It returns how long the work took.
 func (c *Captions) Await(ctx context.Context) time.Duration {
 	for {
-		if began := time.Now(); c.Describe(ctx) {
+		if began := time.Now(); c.describe(ctx) {
 			return time.Since(began)
 		}
 		select {
@@ -82,8 +82,8 @@ func (c *Captions) Await(ctx context.Context) time.Duration {
 	}
 }
 
-// Describe describes one row, and reports whether any was asked for.
-func (c *Captions) Describe(ctx context.Context) bool {
+// describe describes one row, and reports whether any was asked for.
+func (c *Captions) describe(ctx context.Context) bool {
 	c.working.Lock()
 	defer c.working.Unlock()
 	w, found := c.next()
