@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler/actions"
 	"github.com/vcdebug/vcdebug/scheduler/session"
 	"github.com/vcdebug/vcdebug/trace"
@@ -26,6 +27,8 @@ type Replay struct {
 	twins []int32
 	// turns holds the Queue, Turn and Task steps of each subject, in order.
 	turns map[subject][]int
+	// narrowed is set for a capture that leaves out the turns of some jobs.
+	narrowed bool
 	// actions holds the steps that begin one.
 	actions []int
 }
@@ -89,11 +92,18 @@ func (s *Scheduler) Replay(recorded *trace.Session) (*Replay, error) {
 		switch e := &recorded.Events[i]; e.Kind {
 		case trace.KindQueue, trace.KindTurn, trace.KindTask:
 			r.turns[subjectOf(e)] = append(r.turns[subjectOf(e)], i)
+		case trace.KindWarning:
+			warning, _ := e.Detail.(*trace.Warning)
+			r.narrowed = r.narrowed || marksUnreadable(*e) && warning.Subject == trace.UnseenOtherJobs
 		case trace.KindAction:
 			r.actions = append(r.actions, i)
 		}
 	}
-	r.twins = pair(recorded.Events, r.s.run(r.options).Session.Events)
+	if rerun := r.s.run(r.options).Session; r.narrowed {
+		r.twins = pairNarrowed(recorded, rerun)
+	} else {
+		r.twins = pair(recorded.Events, rerun.Events)
+	}
 	return r, s.err()
 }
 
@@ -140,6 +150,38 @@ func pair(recorded, rerun []trace.Event) []int32 {
 			return twins
 		default:
 			twins = append(twins, -1)
+		}
+	}
+	return twins
+}
+
+// pairNarrowed is pair with the re-run narrowed to the same jobs. What it does for the others cannot be checked.
+func pairNarrowed(recorded, rerun *trace.Session) []int32 {
+	followed := map[string]bool{"": true}
+	for i := range recorded.Events {
+		if e := &recorded.Events[i]; e.Kind == trace.KindTurn || e.Kind == trace.KindAdmit {
+			followed[e.Job] = true
+		}
+	}
+	var kept []int32
+	var events []trace.Event
+	for i := 0; i < len(rerun.Events); i++ {
+		e := &rerun.Events[i]
+		shown := followed[e.Job] || e.Kind == trace.KindEvict
+		if e.Kind == trace.KindQueue {
+			turns := lists.Filter(rerun.Events[i:rerun.End(i)], func(e trace.Event) bool { return e.Kind == trace.KindTurn })
+			shown = len(turns) == 0 || slices.ContainsFunc(turns, func(turn trace.Event) bool { return followed[turn.Job] })
+		}
+		if shown {
+			kept, events = append(kept, int32(i)), append(events, *e)
+		} else {
+			i = rerun.End(i) - 1
+		}
+	}
+	twins := pair(recorded.Events, events)
+	for i, twin := range twins {
+		if twin >= 0 {
+			twins[i] = kept[twin]
 		}
 	}
 	return twins

@@ -45,14 +45,19 @@ func (p *Pause) Line(limit int) *Line {
 	if next, _ := slices.BinarySearch(starts, p.Step); next < len(starts) {
 		end = starts[next]
 	}
-	return p.ssn.Line(key.kind, limit, func(name string) int {
-		*field = name
+	first, unseen := *field, p.replay.narrowed && key.kind != trace.KindTask
+	line := p.ssn.Line(key.kind, limit, func(name string) int {
+		if *field = name; unseen && name != first {
+			return -1
+		}
 		turns := p.replay.turns[key]
 		if at, _ := slices.BinarySearch(turns, p.Step); at < len(turns) && turns[at] < end {
 			return turns[at]
 		}
 		return -1
 	})
+	line.Unseen = unseen
+	return line
 }
 
 // Scores writes out, at a Filter, each score of a node. It is nil unless the node was scored there.

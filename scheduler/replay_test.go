@@ -3,6 +3,7 @@ package scheduler_test
 import (
 	"context"
 	"errors"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -181,4 +182,26 @@ func TestACancelledReplayGivesNoAnswer(t *testing.T) {
 	if err := replay.At(len(recorded.Events)-1, func(*scheduler.Pause) {}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestAReplayTakesTheTurnsThatANarrowedCaptureLeavesOut(t *testing.T) {
+	log, err := trace.OpenLog("../inspect/derive/testdata/stock")
+	must(t, err)
+	captured, err := log.Session(1)
+	must(t, err)
+	visit(t, captured, func(p *scheduler.Pause) {
+		if table := captured.Table(p.Step); table == nil {
+			expect(t, "whether turns are unseen", p.Line(0).Unseen, captured.Events[p.Step].Kind == trace.KindTurn)
+		} else {
+			for _, row := range table.Rows {
+				total := 0.0
+				for _, score := range p.Scores(row.Node) {
+					total += score.Value
+				}
+				if math.Abs(total-row.Total) > 1e-6 {
+					t.Errorf("step %d: Volcano scored %s %v, and its formulas give %v", p.Step, row.Node, row.Total, total)
+				}
+			}
+		}
+	}, trace.KindTurn, trace.KindTask, trace.KindFilter)
 }

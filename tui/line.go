@@ -51,7 +51,7 @@ func (m *model) lineKeys(at *pane.Position) []binding {
 		if target := m.target(); target.Kind != "" && target.Step >= 0 {
 			m.jump(target.Step)
 		} else {
-			m.say("It gets no turn in this action.")
+			m.say("No step of this action serves it.")
 		}
 	}}}
 	if filter, winner := at.Placement(); filter >= 0 && at.Event(filter).Detail != nil {

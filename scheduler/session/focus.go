@@ -33,6 +33,8 @@ type Line struct {
 	// Places is in the order served. Len counts those that a limit left out too.
 	Places []Place
 	Len    int
+	// Unseen is set if the record lacks the turns of all but the first, so that they follow by their figures.
+	Unseen bool
 }
 
 // Place is one in a [Line].

@@ -84,7 +84,9 @@ func (t lineTable) why(row int) (lines []string) {
 			lines[0] = fmt.Sprintf("By %s, %s would be ahead%s. A line is not sorted again when figures move.", by, next, figures)
 		}
 	}
-	if place.Served < 0 {
+	if place.Served < 0 && t.Unseen {
+		lines = append(lines, "Its turn was not captured.")
+	} else if place.Served < 0 {
 		lines = append(lines, "It gets no turn in this action.")
 	}
 	return lines
