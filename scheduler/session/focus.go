@@ -75,7 +75,7 @@ func (o *ordering[T]) add(column string, figure func(T) string) {
 }
 
 // line puts the rest in the order of their turns, and those that get none by their figures.
-func (o *ordering[T]) line(p popped[T], limit int, served func(name string) int) *Line {
+func (o *ordering[T]) line(p *popped[T], limit int, served func(name string) int) *Line {
 	type entry struct {
 		item T
 		step int
@@ -137,14 +137,14 @@ func (s *Session) Line(kind trace.Kind, limit int, served func(name string) int)
 			o.add(m.name, m.impl.QueueFigure)
 		}
 		o.add(ByAge, func(q *Queue) string { return Clock(q.Object.CreationTimestamp.Time, s.Now()) })
-		return o.line(s.focus.queue, limit, served)
+		return o.line(&s.focus.queue, limit, served)
 	case trace.KindTurn:
 		o := ordering[*Job]{name: func(job *Job) string { return job.Name }, rank: s.rankJobs}
 		for _, m := range s.plugins.jobOrder {
 			o.add(m.name, m.impl.JobFigure)
 		}
 		o.add(ByAge, func(job *Job) string { return Clock(job.Group.Object.CreationTimestamp.Time, s.Now()) })
-		return o.line(s.focus.job, limit, served)
+		return o.line(&s.focus.job, limit, served)
 	}
 	o := ordering[*Task]{name: func(t *Task) string { return t.Name }, rank: s.rankTasks}
 	for _, m := range s.plugins.taskOrder {
@@ -160,7 +160,7 @@ func (s *Session) Line(kind trace.Kind, limit int, served func(name string) int)
 		o.add(ByAge, func(t *Task) string { return Clock(t.Pod.CreationTimestamp.Time, s.Now()) })
 	}
 	o.add(ByUID, func(t *Task) string { return cmp.Or(string(t.Pod.UID), "-") })
-	return o.line(s.focus.task, limit, served)
+	return o.line(&s.focus.task, limit, served)
 }
 
 // Score is one scorer's weighted score of a node, written out.
