@@ -155,8 +155,8 @@ func TestReleasesDifferInScores(t *testing.T) {
 func TestAFaultOfAVolumeEndsATurnOnlyInThePrePredicates(t *testing.T) {
 	job := group("a", 1) + pod("a-0", "cpu: 1", mounting("data")) + pod("a-1", "cpu: 1", "metadata.labels: {volcano.sh/task-spec: other}")
 	for storage, want := range map[string]map[string]string{
-		claim("data"):      {"1.11": "a-1→n1", "1.12": ""},
-		boundClaim("data"): {"1.11": "a-1→n1", "1.12": "a-1→n1"},
+		claim("data"):      {"1.11": "a-1→n1", "1.14.1": ""},
+		boundClaim("data"): {"1.11": "a-1→n1", "1.14.1": "a-1→n1"},
 	} {
 		for release := range want {
 			r := runAs(t, release, input(t, configured("allocate", base, justFilters), twoZones, job, storage))
