@@ -3,8 +3,10 @@ package tui
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/seek"
@@ -18,7 +20,7 @@ import (
 // run continues to the next breakpoint in either direction, in any session.
 func (m *model) run(d step.Direction) { m.runOn(d, "") }
 
-// runOn is run with a note for a live view, in case it has to wait for a hit.
+// runOn is run with a warning to add to wherever it ends.
 func (m *model) runOn(d step.Direction, note string) {
 	if m.stepper.marking != nil {
 		m.stepper.withStops(func() { m.runOn(d, note) })
@@ -37,6 +39,7 @@ func (m *model) runOn(d step.Direction, note string) {
 	if stop := m.stepper.tree.Stops.Between(from, at.Edge(-d)); stop >= 0 {
 		m.stepper.enter(stop)
 		m.announceStop()
+		m.addWarning(note)
 		return
 	}
 	m.hold()
@@ -50,21 +53,36 @@ func (m *model) runOn(d step.Direction, note string) {
 		if hit.Unread > 0 {
 			feed.Refresh()
 		}
-		return func() { m.ran(hit, d, t, note) }
+		var absence string
+		if !hit.Found {
+			absence = t.Absence(ctx, breakpoints...)
+		}
+		return func() { m.ran(hit, d, t, note, absence) }
 	})
 }
 
-func (m *model) ran(hit record.Hit, d step.Direction, searched *record.Timeline, note string) {
+func (m *model) ran(hit record.Hit, d step.Direction, searched *record.Timeline, warnings ...string) {
 	m.takeTimeline()
 	switch {
 	case hit.Found:
-		m.stopAt(hit, d)
+		m.stopAt(hit, d, warnings...)
+		return
 	case m.options.Live && d == step.Forward:
 		latest, _ := searched.Latest()
 		m.follow(latest)
-		m.say("Following the scheduler until a breakpoint is hit.%s %s", unread(hit), note)
+		m.say("Following the scheduler until a breakpoint is hit.%s", unread(hit))
 	default:
 		m.say("No %s step hits a breakpoint, repeated sessions aside.%s", ordinal(d), unread(hit))
+	}
+	m.addWarning(warnings...)
+}
+
+// addWarning adds those that are not empty to the notice, as sentences.
+func (m *model) addWarning(warnings ...string) {
+	for _, warning := range warnings {
+		if warning != "" {
+			m.warn("%s", strings.TrimSpace(m.notice.text+" "+sentence(errors.New(strings.TrimSuffix(warning, ".")))))
+		}
 	}
 }
 
@@ -75,7 +93,7 @@ func unread(hit record.Hit) string {
 	return fmt.Sprintf(" %s on the way could not be read.", text.Count(hit.Unread, "session"))
 }
 
-func (m *model) stopAt(hit record.Hit, d step.Direction) {
+func (m *model) stopAt(hit record.Hit, d step.Direction, warnings ...string) {
 	m.visit(hit.Session, d, func() {
 		if m.session.Ref != hit.Session {
 			return
@@ -84,6 +102,7 @@ func (m *model) stopAt(hit record.Hit, d step.Direction) {
 		m.stepper.withStops(func() {
 			m.announceStop()
 			m.notice.text += unread(hit)
+			m.addWarning(warnings...)
 		})
 	})
 }
@@ -129,44 +148,62 @@ func (m *model) vetted(terms string, then func(b seek.Breakpoint, note string)) 
 		m.warn("%v", err)
 		return
 	}
-	m.vet([]seek.Breakpoint{b}, func(note string, _ seek.Breakpoint, err error) {
+	vet := m.vetter()
+	m.await(vetting, func(ctx context.Context) outcome {
+		note, err := vet(ctx, b)
 		if err != nil {
-			m.warn("It can never stop: %v", err)
-		} else {
-			then(b, note)
+			return func() { m.warn("It can never stop: %v", err) }
 		}
+		return func() { then(b, note) }
 	})
 }
 
-// vet gives then the first of the breakpoints that is refused, if any is.
-func (m *model) vet(breakpoints []seek.Breakpoint, then func(note string, refused seek.Breakpoint, err error)) {
-	whole, scene, live := m.wholeTimeline(), m.session.Scene(), m.options.Live
-	m.await("Looking for what the terms name", func(ctx context.Context) outcome {
-		whole(ctx)
-		var first string
-		for _, b := range breakpoints {
-			note, err := seek.Vet(ctx, scene, live, b)
-			if err != nil {
-				return func() { then("", b, err) }
-			}
-			first = cmp.Or(first, note)
+const vetting = "Looking for what the terms name"
+
+// vetter returns [seek.Vet] for the sessions on the screen. Only a refusal waits for a simulation to end.
+func (m *model) vetter() func(context.Context, seek.Breakpoint) (note string, err error) {
+	whole, scene, live, complete := m.wholeTimeline(), m.session.Scene(), m.options.Live, m.feed.Timeline().Complete
+	return func(ctx context.Context, b seek.Breakpoint) (string, error) {
+		note, err := seek.Vet(ctx, scene, live, b)
+		if err != nil && !live && !complete && whole(ctx) != nil {
+			return seek.Vet(ctx, scene, live, b)
 		}
-		return func() { then(first, seek.Breakpoint{}, nil) }
-	})
+		return note, err
+	}
 }
 
-// runToFirst runs to the breakpoints that the program began with, unless it was given a step too.
+// runToFirst runs to the breakpoints that the program began with, unless it was given a step
+// too. One that is refused does not end the program, whose sessions may be a capture's only copy.
 func (m *model) runToFirst() {
-	m.vet(m.breakpoints, func(note string, refused seek.Breakpoint, err error) {
-		switch {
-		case err != nil:
-			m.fail(fmt.Errorf("breakpoint %q can never stop: %w", refused, err))
-		case m.options.Step > 0:
-			m.openStep()
-		default:
-			m.runOn(step.Forward, note)
+	vet, given := m.vetter(), m.breakpoints
+	m.await(vetting, func(ctx context.Context) outcome {
+		var kept []seek.Breakpoint
+		var refusals, notes []string
+		for _, b := range given {
+			if note, err := vet(ctx, b); err != nil {
+				refusals = append(refusals, sentence(fmt.Errorf("the breakpoint %s can never stop, and is not set: %w", b, err)))
+			} else {
+				kept, notes = append(kept, b), append(notes, note)
+			}
 		}
+		return func() { m.beginWith(kept, strings.TrimSpace(strings.Join(append(refusals, cmp.Or(notes...)), " "))) }
 	})
+}
+
+func (m *model) beginWith(breakpoints []seek.Breakpoint, warning string) {
+	if len(breakpoints) < len(m.breakpoints) {
+		m.setBreakpoints(breakpoints)
+	}
+	switch {
+	case m.options.Step > 0:
+		m.openStep()
+	case len(breakpoints) > 0:
+		m.runOn(step.Forward, warning)
+		return
+	case m.options.Live:
+		m.follow(m.session.Ref)
+	}
+	m.addWarning(warning)
 }
 
 func (m *model) setBreakpoint(b seek.Breakpoint) {

@@ -40,7 +40,14 @@ func (m *model) listHits(breakpoints []seek.Breakpoint) {
 			return nil
 		}
 		hits := t.Hits(ctx, breakpoints, record.MaxHits)
-		return func() { m.showHits(breakpoints, hits) }
+		var absence string
+		if hits.Total.Hits == 0 {
+			absence = t.Absence(ctx, breakpoints...)
+		}
+		return func() {
+			m.showHits(breakpoints, hits)
+			m.addWarning(absence)
+		}
 	})
 }
 

@@ -61,6 +61,14 @@ func TestAConditionStopsWhereItHoldsOrFails(t *testing.T) {
 	d.sees("Breakpoint 2 cannot be tested here: division by zero", "▶ │ │ │ commit")
 }
 
+func TestAConditionThatNeverHasAValueSaysSo(t *testing.T) {
+	const absent = "What the condition reads is absent"
+	d := replay(t, thriceOver(t), `allocate if node.metadata.labels.rakc != "a"`)
+	d.sees("No later step hits a breakpoint", absent, `"rakc"`)
+	d.keys(":hits", "enter")
+	d.sees("no hit in", absent)
+}
+
 func TestABreakpointThatCannotStopIsRefused(t *testing.T) {
 	sessions := thriceOver(t)
 	d := replay(t, sessions)
@@ -74,9 +82,12 @@ func TestABreakpointThatCannotStopIsRefused(t *testing.T) {
 			t.Fatalf("%q was set", terms)
 		}
 	}
-	if err := replay(t, sessions, "job=late").failure; err == nil || !strings.Contains(err.Error(), `"job=late" can never stop`) {
-		t.Errorf("a trace began with %v", err)
+	const refusal = `The breakpoint job=late can never stop, and is not set: no session deals with a job named "late".`
+	if d = replay(t, sessions, "job=late"); d.failure != nil || len(d.breakpoints) > 0 {
+		t.Errorf("a trace began with %v and %v", d.failure, d.breakpoints)
 	}
+	d.sees(refusal)
+	replay(t, sessions, "job=late", "commit").sees("Breakpoint 1 (commit) in session 2.", "The breakpoint job=late can never stop")
 	live := drive(t, trace.NewMemory(sessions...), Options{Live: true, Breakpoints: []string{"job=late"}}, 120, 30)
 	live.sees(`Following the scheduler until a breakpoint is hit. There is no job "late" at present.`)
 }

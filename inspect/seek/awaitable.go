@@ -31,19 +31,9 @@ func (b Breakpoint) Awaitable(stockCodes []trace.Code) error {
 }
 
 func (b Breakpoint) unseen(stockCodes []trace.Code) string {
-	byRule := b.names[plugin].is != "" || b.names[code].is != ""
-	only := func(kinds ...trace.Kind) bool {
-		return !slices.ContainsFunc(b.Kinds(), func(k trace.Kind) bool { return !slices.Contains(kinds, k) })
-	}
-	switch rule := b.names[code].is; {
-	case uncaptured(b) != "":
-		return uncaptured(b)
-	case rule != "" && !slices.ContainsFunc(stockCodes, func(c trace.Code) bool { return rule.matches(string(c)) }):
+	what, rule := uncaptured(b), b.names[code].is
+	if what == "" && rule != "" && !slices.ContainsFunc(stockCodes, func(c trace.Code) bool { return rule.matches(string(c)) }) {
 		return "the rule " + string(rule) + " as a step of a session"
-	case only(trace.KindAttempt) && (byRule || b.outcome != 0 && b.outcome != trace.Permit):
-		return "the searches for victims that fail, or who spares whom"
-	case byRule && only(trace.KindQueue, trace.KindTurn, trace.KindTask, trace.KindScore, trace.KindAttempt):
-		return "which plugin orders or scores"
 	}
-	return ""
+	return what
 }

@@ -3,6 +3,7 @@ package seek
 import (
 	"context"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/vcdebug/vcdebug/inspect/step"
@@ -82,23 +83,26 @@ type Tally struct {
 	Sessions, Searched int
 	// Untested counts the steps at which a trigger failed, and Unread the sessions that could not be read.
 	Untested, Unread int
+	// Abridged counts the sessions that may have had more hits than they recorded.
+	Abridged int
 }
 
-// Add counts those of f's stops that keep accepts, or with nil all.
-func (t *Tally) Add(f Found, keep func(Stop) bool) {
+// Add counts f's stops.
+func (t *Tally) Add(f Found) {
 	if f.Err != nil {
 		t.Unread++
 		return
 	}
 	before := t.Hits
 	for _, stop := range f.Stops {
-		switch {
-		case keep != nil && !keep(stop):
-		case stop.Failure != "":
+		if stop.Failure != "" {
 			t.Untested += f.Sessions()
-		default:
+		} else {
 			t.Hits += f.Sessions()
 		}
+	}
+	if slices.ContainsFunc(f.breakpoints, f.Scene.hides) {
+		t.Abridged += f.Sessions()
 	}
 	if t.Searched += f.Sessions(); t.Hits > before {
 		t.Sessions += f.Sessions()
@@ -120,6 +124,9 @@ func (t Tally) Gaps() string {
 	}
 	if t.Unread > 0 {
 		gaps = append(gaps, text.Count(t.Unread, "session")+" could not be read")
+	}
+	if t.Abridged > 0 {
+		gaps = append(gaps, text.Count(t.Abridged, "abridged session")+" did not keep the nodes and vetoes of some failed attempts")
 	}
 	return strings.Join(gaps, ", and ")
 }

@@ -44,6 +44,21 @@ func (m *matcher) matches(i int) bool {
 		(!m.names[action].set() || m.names[action].accepts(m.scene.Action(i))) && m.matchesRule(i)
 }
 
+// hides reports whether b might stop at a failed attempt that an abridged session has only counted.
+func (s *Scene) hides(b Breakpoint) bool {
+	if !s.Session.Abridged || !b.names[node].set() && !b.names[plugin].set() && !b.names[code].set() {
+		return false
+	}
+	b.names[node], b.names[plugin], b.names[code] = filter{}, filter{}, filter{}
+	m := newMatcher(b, s)
+	for i := range s.Len() {
+		if attempt, ok := s.Event(i).Detail.(*trace.Attempt); ok && attempt.Others > 0 && m.matches(i) {
+			return true
+		}
+	}
+	return false
+}
+
 // pointOf supplies the points that a capture leaves to be understood.
 func pointOf(e *trace.Event) trace.Point {
 	if e.Point == 0 && (e.Kind == trace.KindFilter || e.Kind == trace.KindScore || e.Kind == trace.KindChoice) {

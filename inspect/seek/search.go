@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/vcdebug/vcdebug/inspect/step"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -20,6 +21,14 @@ type Found struct {
 	Again bool
 	// Err is set in place of Scene for a session that cannot be read.
 	Err error
+
+	breakpoints []Breakpoint
+}
+
+// Of narrows f to the breakpoint at a position in the list that was searched for.
+func (f Found) Of(at int) Found {
+	f.Stops, f.breakpoints = lists.Filter(f.Stops, func(s Stop) bool { return s.Breakpoint == at }), f.breakpoints[at:at+1]
+	return f
 }
 
 // Sessions counts the sessions that f stands for.
@@ -38,7 +47,7 @@ func Search(ctx context.Context, h trace.History, sessions []trace.Summary, d st
 		}
 		for ; at >= 0 && at < len(sessions); at += int(d) {
 			start, id := at, sessions[at].ID
-			found := Found{First: id, Last: id}
+			found := Found{First: id, Last: id, breakpoints: breakpoints}
 			if found.Scene, found.Err = r.scene(id); found.Err == nil {
 				at = lastAlike(sessions, at, d, reads)
 				found.First, found.Last = min(id, sessions[at].ID), max(id, sessions[at].ID)

@@ -122,10 +122,47 @@ func TestALostSessionHidesNoRepeatOfIt(t *testing.T) {
 	h.lost = 2
 	var tally Tally
 	for run := range Runs(t.Context(), h, h.Summaries(), []Breakpoint{parse(t, "job=train commit")}) {
-		tally.Add(run, nil)
+		tally.Add(run)
 	}
 	if got := tally.String() + "; " + tally.Gaps(); got != "5 hits in 5 of 7 sessions; 1 session could not be read" {
 		t.Error(got)
+	}
+}
+
+func TestAnAbridgedSessionSaysThatItMayHideHits(t *testing.T) {
+	s := placing("train", 1, "1")
+	s.Abridged = true
+	s.Events[4] = trace.Event{Kind: trace.KindAttempt, Depth: 1, Job: "lab/train", Outcome: trace.Reject, Detail: &trace.Attempt{Others: 9}}
+	h := trace.NewMemory(s)
+	for terms, want := range map[string]int{"node=b": 1, "plugin=gang reject": 1, "attempt": 0, "evict node=b": 0, "attempt permit node=b": 0, "job=old node=b": 0} {
+		var tally Tally
+		for run := range Runs(t.Context(), h, h.Summaries(), []Breakpoint{parse(t, "node=a"), parse(t, terms)}) {
+			tally.Add(run.Of(1))
+		}
+		if tally.Abridged != want || (tally.Gaps() != "") != (want > 0) {
+			t.Errorf("%q: %+v", terms, tally)
+		}
+	}
+}
+
+func TestWhyASearchFoundNothing(t *testing.T) {
+	const absent = "what the condition reads is absent wherever it is tested: "
+	for terms, want := range map[string]string{
+		"job=trian":                                 `of those searched, no session deals with a job named "trian"`,
+		"plugin=sla":                                `of those searched, no session runs the plugin "sla"; session 8 has gang`,
+		`if node.metadata.labels.rakc != "1"`:       absent + `at step 4 of session 8, labels has no "rakc"; did you mean "rack"?`,
+		"commit if step.score < 3":                  absent + "at step 5 of session 8, this step has no score",
+		`choice if node.metadata.labels.rack == ""`: "",
+		"if step.score > 99":                        "",
+		"job=train evict if step.score < 3":         "",
+	} {
+		h, b := eight(), parse(t, terms)
+		if err := Answerable(t.Context(), latest(t, h), b); err != nil {
+			t.Errorf("%q: %v", terms, err)
+		}
+		if got := WhyNone(t.Context(), latest(t, h), h.Summaries(), b); got != want {
+			t.Errorf("%q: %q, want %q", terms, got, want)
+		}
 	}
 }
 
@@ -199,6 +236,8 @@ func TestVetRefusesOnlyWhatCanNeverStop(t *testing.T) {
 		{"damaged", "job=nosuch", "", ""},
 		{"capture", "TaskOrder", "a capture of stock Volcano does not record what the plugins answer at TaskOrder", ""},
 		{"capture", "share-round", "a capture of stock Volcano does not record the rounds of dividing the cluster", ""},
+		{"capture", "attempt reject", "a capture of stock Volcano does not record the searches for victims that fail, or who spares whom", ""},
+		{"capture", "plugin=gang turn", "a capture of stock Volcano does not record which plugin orders or scores", ""},
 		{"capture", "share-round evict", "", ""},
 		{"custom", "plugin=ours", "", ""},
 		{"derived", "share-round", "", ""},

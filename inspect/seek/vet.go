@@ -24,18 +24,14 @@ import (
 // what has yet to. If a session cannot be read, it is taken to have everything.
 func Vet(ctx context.Context, scene *Scene, growing bool, b Breakpoint) (note string, err error) {
 	h := scene.History()
-	if b.differs && scene.Session.Origin.Kind != cluster.FromShadow && trace.ComparedIn(h.Summaries()).IsZero() {
-		return "", errors.New("only a shadow sets its decisions beside Volcano's, and these sessions are not a shadow's")
+	if err := uncompared(scene, b); err != nil {
+		return "", err
 	}
 	wants := unmet(wantsOf(b, scene, growing), scene)
 	switch {
 	case len(wants) == 0:
 	case !growing:
-		for found := range Search(ctx, h, h.Summaries(), step.Backward, nil) {
-			if wants = unmet(wants, found.Scene); len(wants) == 0 {
-				break
-			}
-		}
+		wants = unmetIn(ctx, wants, h, h.Summaries())
 	case !trace.IsLatest(h, scene.Session):
 		if newest, err := trace.Latest(h); err == nil {
 			scene = NewScene(h, step.NewTree(newest))
@@ -51,11 +47,53 @@ func Vet(ctx context.Context, scene *Scene, growing bool, b Breakpoint) (note st
 	return note, ctx.Err()
 }
 
+// Answerable is Vet for a search. It refuses only where finding nothing would
+// mislead: a name that the sessions merely lack has the answer that no step has it.
+func Answerable(ctx context.Context, scene *Scene, b Breakpoint) error {
+	if err := uncompared(scene, b); err != nil {
+		return err
+	}
+	h, wants := scene.History(), lists.Filter(wantsOf(b, scene, false), func(w want) bool { return w.yet == "" })
+	if wants = unmetIn(ctx, unmet(wants, scene), h, h.Summaries()); len(wants) > 0 {
+		return cmp.Or(ctx.Err(), errors.New(wants[0].never))
+	}
+	return ctx.Err()
+}
+
+// WhyNone looks for a slip behind a search of some sessions that found nothing:
+// a name that neither they nor the scene has, or else an [Absence].
+func WhyNone(ctx context.Context, scene *Scene, sessions []trace.Summary, b Breakpoint) string {
+	h, wants := scene.History(), lists.Filter(wantsOf(b, scene, false), func(w want) bool { return w.yet != "" })
+	if wants = unmetIn(ctx, unmet(wants, scene), h, sessions); len(wants) > 0 && ctx.Err() == nil {
+		return "of those searched, " + wants[0].never
+	}
+	return Absence(ctx, h, sessions, b)
+}
+
+func uncompared(s *Scene, b Breakpoint) error {
+	if b.differs && s.Session.Origin.Kind != cluster.FromShadow && trace.ComparedIn(s.History().Summaries()).IsZero() {
+		return errors.New("only a shadow sets its decisions beside Volcano's, and these sessions are not a shadow's")
+	}
+	return nil
+}
+
 // A want is one term, which some step must meet for the breakpoint to stop anywhere.
 type want struct {
 	term Breakpoint
 	// never says why none does. yet is for a history that may come to have one.
 	never, yet string
+}
+
+func unmetIn(ctx context.Context, wants []want, h trace.History, sessions []trace.Summary) []want {
+	if len(wants) == 0 {
+		return nil
+	}
+	for found := range Search(ctx, h, sessions, step.Backward, nil) {
+		if wants = unmet(wants, found.Scene); len(wants) == 0 {
+			break
+		}
+	}
+	return wants
 }
 
 func unmet(wants []want, s *Scene) []want {
@@ -100,10 +138,14 @@ func wantsOf(b Breakpoint, s *Scene, growing bool) (wants []want) {
 	}
 	if what := uncaptured(b); what != "" && !growing && s.Session.Origin.Kind == cluster.FromProcess &&
 		!strings.HasPrefix(s.Session.Origin.Version, "vcdebug") {
-		wants = append(wants, want{
-			term:  Breakpoint{kinds: b.kinds, points: b.points},
-			never: fmt.Sprintf("a capture of stock Volcano does not record %s", what),
-		})
+		// Any such step shows that they were derived, whatever plugin or rule it names.
+		term := Breakpoint{kinds: b.Kinds(), points: b.points, outcome: b.outcome}
+		for _, k := range [...]key{plugin, code} {
+			if b.names[k].is != "" {
+				term.names[k].is = "*"
+			}
+		}
+		wants = append(wants, want{term: term, never: "a capture of stock Volcano does not record " + what})
 	}
 	return wants
 }
@@ -113,11 +155,19 @@ func uncaptured(b Breakpoint) string {
 	unseen := []trace.Point{
 		trace.PointQueueOrder, trace.PointJobOrder, trace.PointTaskOrder, trace.PointJobStarving, trace.PointPreemptable, trace.PointReclaimable,
 	}
+	byRule := b.names[plugin].is != "" || b.names[code].is != ""
+	only := func(kinds ...trace.Kind) bool {
+		return !slices.ContainsFunc(b.Kinds(), func(k trace.Kind) bool { return !slices.Contains(kinds, k) })
+	}
 	switch {
 	case len(b.points) > 0 && !slices.ContainsFunc(b.points, func(p trace.Point) bool { return !slices.Contains(unseen, p) }):
 		return "what the plugins answer at " + text.Either(lists.Map(b.points, trace.Point.String))
-	case slices.Equal(b.Kinds(), []trace.Kind{trace.KindShareRound}):
+	case only(trace.KindShareRound):
 		return "the rounds of dividing the cluster"
+	case only(trace.KindAttempt) && (byRule || b.outcome != 0 && b.outcome != trace.Permit):
+		return "the searches for victims that fail, or who spares whom"
+	case byRule && only(trace.KindQueue, trace.KindTurn, trace.KindTask, trace.KindScore, trace.KindAttempt):
+		return "which plugin orders or scores"
 	}
 	return ""
 }

@@ -26,14 +26,28 @@ type HitRow struct {
 	Untested bool
 }
 
+// Absence is [seek.Absence] in the newest log, for the first of the breakpoints that has one.
+func (t *Timeline) Absence(ctx context.Context, breakpoints ...seek.Breakpoint) string {
+	log := len(t.logs) - 1
+	if log < 0 {
+		return ""
+	}
+	for _, b := range breakpoints {
+		if absence := seek.Absence(ctx, t.logs[log], t.sessionsOf(log), b); absence != "" {
+			return absence
+		}
+	}
+	return ""
+}
+
 // Hits searches the timeline, and keeps up to a number of rows.
 func (t *Timeline) Hits(ctx context.Context, breakpoints []seek.Breakpoint, rows int) *Hits {
 	hits := &Hits{Each: make([]seek.Tally, len(breakpoints))}
 	for log, h := range t.logs {
 		for run := range seek.Runs(ctx, h, t.sessionsOf(log), breakpoints) {
-			hits.Total.Add(run, nil)
+			hits.Total.Add(run)
 			for at := range hits.Each {
-				hits.Each[at].Add(run, func(stop seek.Stop) bool { return stop.Breakpoint == at })
+				hits.Each[at].Add(run.Of(at))
 			}
 			for _, stop := range run.Stops {
 				if hits.More = len(hits.Rows) == rows; hits.More {

@@ -40,17 +40,25 @@ func addRangeFlags(cmd *cobra.Command) *sessionRange {
 	return r
 }
 
-// open opens the source, and lists the sessions in range.
-func (r *sessionRange) open(cmd *cobra.Command) (*opened, trace.History, *trace.List, error) {
+// check refuses flags that contradict each other, and makes a range of --session.
+func (r *sessionRange) check() error {
 	switch only := r.source.Session; {
 	case only != 0 && r.Range != (trace.Range{}):
-		return nil, nil, nil, errors.New("--session picks one session; leave it out to use --from, --to or --last")
+		return errors.New("--session picks one session; leave it out to use --from, --to or --last")
 	case only != 0:
 		r.From, r.To = only, only
 	case r.Last < 0:
-		return nil, nil, nil, errors.New("--last cannot be negative")
+		return errors.New("--last cannot be negative")
 	case r.To != 0 && r.From > r.To:
-		return nil, nil, nil, fmt.Errorf("--from %d is after --to %d", r.From, r.To)
+		return fmt.Errorf("--from %d is after --to %d", r.From, r.To)
+	}
+	return nil
+}
+
+// open opens the source, and lists the sessions in range.
+func (r *sessionRange) open(cmd *cobra.Command) (*opened, trace.History, *trace.List, error) {
+	if err := r.check(); err != nil {
+		return nil, nil, nil, err
 	}
 	src, err := r.source.open(cmd)
 	if err != nil {

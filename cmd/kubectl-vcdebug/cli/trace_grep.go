@@ -9,7 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
+	"iter"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,8 +30,12 @@ func newTraceGrepCommand() *cobra.Command {
 by default. Sessions in a row that repeat each other share a line; JSON and YAML
 list each. replay --session N --step N opens a hit.
 
-Finding nothing is no error. Terms that can never be met are, and so are a
-session that cannot be read and a condition that cannot be evaluated.`,
+Files, or a cluster that runs stock Volcano, are simulated until nothing changes,
+as in replay.
+
+Finding nothing is no error, even for a name that no session has. Terms that can
+never be met are, and so are a session that cannot be read and a condition that
+cannot be evaluated.`,
 		Example: `  kubectl vcdebug trace grep 'evict node=gpu-*' --trace run
   kubectl vcdebug trace grep 'job=lab/train discard' --last 100 -o json
   kubectl vcdebug trace grep 'allocate if node.idle.cpu < 1' -f cluster.yaml`,
@@ -43,29 +47,29 @@ session that cannot be read and a condition that cannot be evaluated.`,
 		if err != nil {
 			return err
 		}
-		src, history, list, err := r.open(cmd)
-		if err != nil {
-			return err
-		}
-		g := &grep{history: history, sessions: list.Sessions, breakpoint: b}
-		note, err := g.vet(cmd, src, src.Follow != nil && r.source.Trace == "")
+		g := &grep{breakpoint: b}
+		src, err := g.open(cmd, r)
 		if err != nil {
 			return err
 		}
 		w := bufio.NewWriter(cmd.OutOrStdout())
 		if output.isText() {
 			term := report.TerminalOf(cmd.OutOrStdout())
-			src.writeTraceSource(w, term)
+			if src.Recorded {
+				src.writeTraceSource(w, term)
+			} else {
+				report.Source(w, term, src.line()+", and simulated until nothing changes", src.Origin().WarningTexts)
+			}
 			err = g.writeText(cmd.Context(), w, term)
 		} else {
-			err = g.writeData(cmd.Context(), w, *output, list.Source)
+			err = g.writeData(cmd.Context(), w, *output, src.Origin())
 		}
 		stderr := cmd.ErrOrStderr()
 		err = errors.Join(err, w.Flush())
-		if note != "" && g.tally.Hits == 0 {
-			fmt.Fprintln(stderr, "Warning:", text.Safe(note))
+		if err == nil {
+			err = g.warn(cmd, !output.isText())
 		}
-		report.Damage(stderr, report.TerminalOf(stderr), history.Damage())
+		report.Damage(stderr, report.TerminalOf(stderr), g.scene.History().Damage())
 		return cmp.Or(err, g.incomplete())
 	}
 	return cmd
@@ -73,66 +77,96 @@ session that cannot be read and a condition that cannot be evaluated.`,
 
 // grep writes as it searches, since a trace can hold more hits than memory does.
 type grep struct {
-	history    trace.History
+	// scene is that of the chosen session, or the last that was simulated.
+	scene      *seek.Scene
 	sessions   []trace.Summary
 	breakpoint seek.Breakpoint
 	tally      seek.Tally
 	// fault is the first thing that could not be read or tested.
 	fault string
+	// unsettled is set if a simulation was cut short.
+	unsettled string
 }
 
-func (g *grep) vet(cmd *cobra.Command, src *opened, live bool) (note string, err error) {
-	scene, err := sceneOf(src)
-	if err != nil {
-		return "", err
+// open finds the sessions to search, and refuses terms that they cannot answer for.
+func (g *grep) open(cmd *cobra.Command, r *sessionRange) (*opened, error) {
+	if err := r.check(); err != nil {
+		return nil, err
 	}
-	return patiently(cmd.Context(), meterOf(cmd), saying(readingTrace), func() (string, error) {
-		return seek.Vet(cmd.Context(), scene, live, g.breakpoint)
+	// As in replay, --session picks one of the simulated sessions of files.
+	only := r.source.Session
+	if len(r.source.Files) > 0 {
+		r.source.Session = 0
+	}
+	src, err := r.source.open(cmd)
+	if err != nil {
+		return nil, err
+	}
+	if only != 0 && !src.Recorded && src.ID != 0 { // It picked the input that they are simulated from.
+		r.Range, only = trace.Range{}, 0
+	}
+	history, simulate, err := src.Replay()
+	if err != nil {
+		return nil, err
+	}
+	ctx, doing, chosen := cmd.Context(), readingTrace, src.Session
+	if simulate != nil {
+		doing, chosen = "Simulating", func() (*trace.Session, error) { return trace.Latest(history) }
+	}
+	return patiently(ctx, meterOf(cmd), saying(doing), func() (*opened, error) {
+		if err := g.simulate(ctx, simulate); err != nil {
+			return nil, err
+		}
+		if _, err := history.Tail(r.Within); err != nil {
+			return nil, err
+		}
+		if g.sessions = trace.NewList(history, src.Origin(), r.Range).Sessions; only != 0 && len(g.sessions) == 0 {
+			return nil, fmt.Errorf("there is no session %d: the simulation has %d", only, len(history.Summaries()))
+		}
+		session, err := chosen()
+		if err != nil {
+			return nil, err
+		}
+		g.scene = seek.NewScene(history, step.NewTree(session))
+		return src, seek.Answerable(ctx, g.scene, g.breakpoint)
 	})
 }
 
-// keepHits narrows the events of a session to a breakpoint's stops, and to the steps above and below them.
-func keepHits(ctx context.Context, src *opened, terms string, events []int) ([]int, error) {
-	b, err := seek.ParseBreakpoint(terms)
-	if err != nil {
-		return nil, err
+func (g *grep) simulate(ctx context.Context, updates func(context.Context) iter.Seq[trace.Update]) error {
+	if updates == nil {
+		return nil
 	}
-	scene, err := sceneOf(src)
-	if err != nil {
-		return nil, err
-	}
-	stops, err := scene.Stops(ctx, []seek.Breakpoint{b})
-	if err == nil && len(stops) == 0 {
-		_, err = seek.Vet(ctx, scene, false, b)
-	}
-	kept := make([]bool, scene.Len())
-	for _, stop := range stops {
-		if stop.Failure != "" {
-			return nil, fmt.Errorf("step %d cannot be tested: %s", stop.Step+1, stop.Failure)
+	for update := range updates(ctx) {
+		if update.Lost {
+			return errors.New(update.Notice)
 		}
-		for i := stop.Step; i < scene.Next(stop.Step); i++ {
-			kept[i] = true
-		}
-		for _, i := range scene.Stack(stop.Step) {
-			kept[i] = true
-		}
+		g.unsettled = update.Notice
 	}
-	return slices.DeleteFunc(events, func(i int) bool { return !kept[i] }), err
+	return ctx.Err()
 }
 
-func sceneOf(src *opened) (*seek.Scene, error) {
-	session, err := src.Session()
-	if err != nil {
-		return nil, err
+// warn says what an answer that stands may still mislead about.
+func (g *grep) warn(cmd *cobra.Command, withGaps bool) error {
+	warnings := []string{g.unsettled}
+	switch {
+	case g.incomplete() != nil:
+	case g.tally.Abridged > 0 && withGaps:
+		warnings = append(warnings, "the list may lack hits, since "+g.tally.Gaps())
+	case g.tally.Hits == 0:
+		warnings = append(warnings, seek.WhyNone(cmd.Context(), g.scene, g.sessions, g.breakpoint))
 	}
-	history, err := src.History()
-	return seek.NewScene(history, step.NewTree(session)), err
+	for _, warning := range warnings {
+		if warning != "" {
+			fmt.Fprintln(cmd.ErrOrStderr(), "Warning:", text.Safe(warning))
+		}
+	}
+	return cmd.Context().Err()
 }
 
 // each calls write with the hits of each run of sessions, until it fails.
 func (g *grep) each(ctx context.Context, write func(run seek.Found, hits []seek.Hit) error) error {
-	for run := range seek.Runs(ctx, g.history, g.sessions, []seek.Breakpoint{g.breakpoint}) {
-		if g.tally.Add(run, nil); run.Err != nil {
+	for run := range seek.Runs(ctx, g.scene.History(), g.sessions, []seek.Breakpoint{g.breakpoint}) {
+		if g.tally.Add(run); run.Err != nil {
 			g.fault = cmp.Or(g.fault, run.Err.Error())
 		}
 		var hits []seek.Hit
@@ -151,8 +185,8 @@ func (g *grep) each(ctx context.Context, write func(run seek.Found, hits []seek.
 }
 
 func (g *grep) incomplete() error {
-	if gaps := g.tally.Gaps(); gaps != "" {
-		return fmt.Errorf("the list may lack hits, since %s: %s", gaps, g.fault)
+	if g.fault != "" {
+		return fmt.Errorf("the list may lack hits, since %s: %s", g.tally.Gaps(), g.fault)
 	}
 	return nil
 }
@@ -187,9 +221,9 @@ func (g *grep) writeData(ctx context.Context, w io.Writer, format output, origin
 	}
 	// What could not be made YAML was left as JSON.
 	opening, isJSON := strings.CutSuffix(head.String(), "\n}\n")
-	begin, end := "hits: [", "\n  ]\nsessions: %d\nuntested: %d\nunread: %d\n"
+	begin, end := "hits: [", "\n  ]\nsessions: %d\nuntested: %d\nunread: %d\nabridged: %d\n"
 	if isJSON {
-		begin, end = ",\n  \"hits\": [", "\n  ],\n  \"sessions\": %d,\n  \"untested\": %d,\n  \"unread\": %d\n}\n"
+		begin, end = ",\n  \"hits\": [", "\n  ],\n  \"sessions\": %d,\n  \"untested\": %d,\n  \"unread\": %d,\n  \"abridged\": %d\n}\n"
 	}
 	fmt.Fprint(w, opening, begin)
 	separator := ""
@@ -207,7 +241,7 @@ func (g *grep) writeData(ctx context.Context, w io.Writer, format output, origin
 		return nil
 	})
 	if err == nil {
-		fmt.Fprintf(w, end, g.tally.Searched, g.tally.Untested, g.tally.Unread)
+		fmt.Fprintf(w, end, g.tally.Searched, g.tally.Untested, g.tally.Unread, g.tally.Abridged)
 	}
 	return err
 }

@@ -222,11 +222,11 @@ func (o *traceShowOptions) read(ctx context.Context, src *opened) (warnings []st
 		}
 	}
 	if o.terms != "" {
-		if t.Events, err = keepHits(ctx, src, o.terms, t.Events); err != nil {
+		if t.Events, warnings, err = keepHits(ctx, src, o.terms, t.Events); err != nil {
 			return nil, err
 		}
 	}
-	warnings, t.Summary = slices.Clone(src.Origin().WarningTexts), t.Session.Summary()
+	warnings, t.Summary = slices.Concat(src.Origin().WarningTexts, warnings), t.Session.Summary()
 	if src.Recorded {
 		log, _ := src.History() // Only a re-run can fail.
 		if t.Results, err = log.Results(t.Session.ID); err != nil {
