@@ -120,31 +120,34 @@ func (c Copy) write(ctx context.Context, dir string) (saved Saved, err error) {
 	if c.Edit != nil {
 		err = w.AppendNote(c.Edit.Preface())
 	}
+	done := 0
 	for summary, note := range c.List.All() {
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return saved, err
 		}
 		if note != nil {
-			err = c.writeNote(w, *note)
+			err = c.writeNote(w, *note, &saved)
 			continue
 		}
 		if c.Progress != nil {
-			c.Progress(saved.Sessions + saved.Lost)
+			c.Progress(done)
 		}
+		done++
 		err = c.writeSession(w, summary.ID, &saved)
 	}
 	if err == nil && saved.Sessions == 0 {
 		err = fmt.Errorf("%w that can be read", ErrNoneInRange)
 	}
 	if err == nil {
-		err = skipTo(w, c.List.Sessions[len(c.List.Sessions)-1].ID)
+		err = saved.skipTo(w, c.List.Sessions[len(c.List.Sessions)-1].ID)
 	}
 	return saved, err
 }
 
 // skipTo records as a gap the sessions up to last that the copy lacks.
-func skipTo(w *Writer, last uint64) error {
+func (saved *Saved) skipTo(w *Writer, last uint64) error {
 	if next := w.NextID(); next <= last {
+		saved.Lost += int(last - next + 1)
 		return w.AppendNote(Note{Kind: NoteGap, Missing: last - next + 1, Text: "the trace that this is a copy of had lost them"})
 	}
 	return nil
@@ -152,11 +155,11 @@ func skipTo(w *Writer, last uint64) error {
 
 var errLater = errors.New("a later release recorded more of it than this one read: upgrade vcdebug")
 
-func (c Copy) writeNote(w *Writer, n Note) error {
+func (c Copy) writeNote(w *Writer, n Note, saved *Saved) error {
 	if n.Kind == NoteSkipped {
 		return fmt.Errorf("after session %d: %w", n.After, errLater)
 	}
-	if err := skipTo(w, n.After); err != nil {
+	if err := saved.skipTo(w, n.After); err != nil {
 		return err
 	}
 	if c.Edit != nil {
@@ -171,8 +174,7 @@ func (c Copy) writeSession(w *Writer, id uint64, saved *Saved) error {
 	if err == nil {
 		results, err = c.History.Results(id)
 	}
-	if IsLost(err) {
-		saved.Lost++
+	if IsLost(err) { // The next record leaves a gap for it.
 		return nil
 	} else if err != nil {
 		return err
@@ -200,5 +202,5 @@ func (c Copy) writeSession(w *Writer, id uint64, saved *Saved) error {
 		saved.First = id
 	}
 	saved.Sessions, saved.Last = saved.Sessions+1, id
-	return errors.Join(skipTo(w, id-1), w.Append(s), w.AppendResults(edited...))
+	return errors.Join(saved.skipTo(w, id-1), w.Append(s), w.AppendResults(edited...))
 }
