@@ -38,11 +38,34 @@ func (r *redactor) message(text string) string {
 		}
 		return text
 	}
+	return replaceTerms(text, r.term)
+}
+
+func replaceTerms(text string, replace func(string) string) string {
 	inTerm := func(c rune) bool { return !unicode.IsSpace(c) && !strings.ContainsRune(`"<>[]{},;:=`, c) }
 	return replaceRuns(text, inTerm, func(term string) string {
 		bare := strings.TrimRight(term, ".")
-		return r.term(bare) + term[len(bare):]
+		return replace(bare) + term[len(bare):]
 	})
+}
+
+// ownWords are those of a trace's notes and a shadow's verdicts that the vocabulary lacks.
+// To give one the alias of a name that has it too would also give that name away.
+var ownWords = setOf(`admitted after again all allocate another api as at backfill began begins behind built-in closing configuration
+	copy enqueue fell finishing force gangs good half hit hits it last left loaded lost more most none nothing one only other out
+	previous read reads recording refused run sample saw scheduler scores searches see server session sessions shadow shuffle so
+	started stays stopped taken than them this trace until vcdebug-scheduler victims view volcano waited waiting where which
+	without would writer`)
+
+var duration = regexp.MustCompile(`^(\d{1,4}(\.\d{1,3})?(ms|s|m|h))+$`)
+
+// ownTerm is term for a sentence of this program's.
+func (r *redactor) ownTerm(term string) string {
+	word := strings.ToLower(strings.Trim(term, "()"))
+	if _, isNode := r.nodes[term]; !isNode && (ownWords.Has(word) || duration.MatchString(word)) {
+		return term
+	}
+	return r.term(term)
 }
 
 func (r *redactor) term(term string) string {

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"fmt"
+	"regexp"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/text"
@@ -108,4 +109,11 @@ func (s *Series) Node(name string) string {
 func (s *Series) Resource(name string) string { return s.r.resource(name) }
 
 // Text keeps of any text only figures, Kubernetes' and Volcano's words, and the aliases of names.
-func (s *Series) Text(text string) string { return s.r.message(text) }
+func (s *Series) Text(text string) string { return oneMask(s.r.message(text)) }
+
+// Sentence is Text for a note or a verdict, whose own words stay too.
+func (s *Series) Sentence(text string) string { return oneMask(replaceTerms(text, s.r.ownTerm)) }
+
+var masks = regexp.MustCompile(`\*\*\*( \*\*\*)+`)
+
+func oneMask(text string) string { return masks.ReplaceAllString(text, masked) }

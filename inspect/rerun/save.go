@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
+	"slices"
 	"time"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/redact"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 )
@@ -34,7 +35,7 @@ func Save(ctx context.Context, dir string, h trace.History, list *trace.List, o 
 	if o.Redact && len(list.Sessions) > 0 {
 		passes = 2
 		r := &traceRedactor{
-			Series: redact.NewSeries(configNames), renamed: o.Renamed,
+			Series: redact.NewSeries(configNames), renamed: o.Renamed, amended: h,
 			last: new(scheduler.Scheduler).WithContext(ctx), began: list.Sessions[0].Time,
 		}
 		if err := trace.CheckNewFolder(dir); err != nil {
@@ -56,6 +57,7 @@ func Save(ctx context.Context, dir string, h trace.History, list *trace.List, o 
 type traceRedactor struct {
 	*redact.Series
 	renamed func(redact.Renaming)
+	amended trace.History
 	last    *scheduler.Scheduler
 	began   time.Time
 }
@@ -85,7 +87,11 @@ func (r *traceRedactor) learn(ctx context.Context, c trace.Copy) error {
 // Session records the redacted input's own events, so that no name can be left
 // in them. A capture's are evidence that no re-run gives, and are renamed.
 func (r *traceRedactor) Session(s *trace.Session) (*trace.Session, error) {
-	result := r.Next(s.Input, s.Origin)
+	origin, err := r.originOf(s)
+	if err != nil {
+		return nil, err
+	}
+	result := r.Next(s.Input, origin)
 	for _, name := range result.Names {
 		if r.renamed != nil {
 			r.renamed(name)
@@ -107,6 +113,21 @@ func (r *traceRedactor) Session(s *trace.Session) (*trace.Session, error) {
 		redacted.Recorder = s.Recorder
 	}
 	return redacted, nil
+}
+
+// originOf adds what a shadow's reader learns from the image of Volcano's pod, which is about to be replaced.
+func (r *traceRedactor) originOf(s *trace.Session) (cluster.Origin, error) {
+	origin := s.Origin
+	if origin.Kind != cluster.FromShadow {
+		return origin, nil
+	}
+	read, err := r.amended.Session(s.ID)
+	if err != nil {
+		return origin, err
+	}
+	isRelease := func(d cluster.Doubt) bool { return d.Code == cluster.DoubtRelease }
+	origin.Doubts = slices.Concat(origin.Doubts, lists.Filter(read.Origin.Doubts, isRelease))
+	return origin, nil
 }
 
 // repeat runs a renamed session's input, which must give its decisions.
@@ -150,7 +171,7 @@ func whyUnlike(s *trace.Session, event int) error {
 func (r *traceRedactor) Result(result trace.Result) trace.Result {
 	return trace.Result{
 		Session: result.Session, Kind: result.Kind, Time: result.Time,
-		Pod: r.Name(result.Pod), Node: r.Node(result.Node), Error: r.words(result.Error),
+		Pod: r.Name(result.Pod), Node: r.Node(result.Node), Error: r.Text(result.Error),
 	}
 }
 
@@ -158,13 +179,9 @@ func (r *traceRedactor) Note(n trace.Note) trace.Note {
 	if n.Kind == trace.NoteRedacted {
 		return r.Preface()
 	}
-	return trace.Note{Kind: n.Kind, Time: n.Time, Missing: n.Missing, Subject: r.words(n.Subject), Text: r.words(n.Text)}
+	return trace.Note{Kind: n.Kind, Time: n.Time, Missing: n.Missing, Subject: r.Text(n.Subject), Text: r.Sentence(n.Text)}
 }
 
 func (r *traceRedactor) Preface() trace.Note {
 	return trace.Note{Kind: trace.NoteRedacted, Time: r.began, Text: "names are replaced, and the decisions are the recorded ones"}
 }
-
-var masks = regexp.MustCompile(`\*\*\*( \*\*\*)+`)
-
-func (r *traceRedactor) words(text string) string { return masks.ReplaceAllString(r.Text(text), "***") }

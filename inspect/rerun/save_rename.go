@@ -85,6 +85,8 @@ func (r renamer) forField(name string) func(string) string {
 		return r.Node
 	case "Plugin", "Scorers", "Actions", "Name":
 		return r.feature
+	case "Text":
+		return r.Sentence
 	}
 	return r.Text
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/redact"
 	"github.com/vcdebug/vcdebug/fixtures"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
 	"github.com/vcdebug/vcdebug/trace"
@@ -155,6 +156,54 @@ func TestARedactedCopyHoldsNoName(t *testing.T) {
 	}
 }
 
+// watching is a shadow's trace, as a reader amends it who has seen an old Volcano's pod.
+type watching struct{ trace.History }
+
+func (w watching) Unamended() trace.History { return w.History }
+
+func (w watching) Session(id uint64) (*trace.Session, error) {
+	s, err := w.History.Session(id)
+	if err == nil {
+		s.Origin.Doubts = cluster.SchedulerDoubts("v1.12.0", nil)
+	}
+	return s, err
+}
+
+func TestARedactedShadowKeepsItsVerdictsAndDoubts(t *testing.T) {
+	sentences := []string{
+		"Volcano bound POD to NODE, which scores 474.5; the shadow would have taken NODE, with 492; see session 13",
+		"Volcano bound POD to NODE, which the shadow rules out: untolerated taint",
+		"Volcano admitted POD, which the shadow would have left Pending",
+		"Volcano evicted 2 pods of POD, where the shadow would have evicted none",
+		"Volcano bound 1 pod of POD, more than the shadow would have",
+		"the shadow would have evicted 2 pods for POD, and after 1m20s Volcano has not (it searches only a sample of the nodes for victims)",
+	}
+	about := func(s *trace.Session) (texts []string) {
+		for d := range s.Decisions() {
+			return lists.Map(sentences, strings.NewReplacer("POD", d.Pod, "NODE", d.Node).Replace)
+		}
+		return nil
+	}
+	original := recordAcme(t, 0, func(s *trace.Session) {
+		s.Origin.Kind = cluster.FromShadow
+		s.Comparisons = lists.Map(about(s), func(text string) trace.Comparison { return trace.Comparison{Verdict: trace.Differed, Text: text} })
+	})
+	copied, _ := saveAndVerify(t, watching{original}, trace.Range{}, SaveOptions{Redact: true})
+	if trace.ComparedIn(copied.Summaries()).Differed == 0 {
+		t.Fatal("the copy has no verdict")
+	}
+	for _, summary := range copied.Summaries() {
+		s, err := copied.Session(summary.ID)
+		noError(t, err)
+		if got := lists.Map(s.Comparisons, func(c trace.Comparison) string { return c.Text }); !slices.Equal(got, about(s)) {
+			t.Errorf("session %d has the verdicts %q", s.ID, got)
+		}
+		if !slices.Contains(s.Origin.Doubts, cluster.Doubt{Code: cluster.DoubtRelease}) {
+			t.Errorf("session %d has only the doubts %v", s.ID, s.Origin.Doubts)
+		}
+	}
+}
+
 func TestEveryCaseIsRedactedUnderAnySeed(t *testing.T) {
 	for _, c := range fixtures.Cases() {
 		in, _, err := cluster.ReadFS(fixtures.FS, c.Path)
@@ -211,6 +260,17 @@ func TestALostSessionIsAGap(t *testing.T) {
 		if !slices.ContainsFunc(copied.Notes(), func(n trace.Note) bool { return n.After == lost-1 && n.Missing == 1 }) || len(copied.Summaries()) != len(all)-1 {
 			t.Errorf("without session %d, the copy has %d sessions and the notes %+v", lost, len(copied.Summaries()), copied.Notes())
 		}
+	}
+}
+
+// Damage to a session's head leaves it out of the list too.
+func TestASessionThatIsNotListedCountsAsLost(t *testing.T) {
+	original := openLog(t, "../../fixtures/golden/trace-v2")
+	list := trace.NewList(original, cluster.Origin{}, trace.Range{})
+	list.Sessions = slices.Delete(list.Sessions, 1, 2)
+	saved, err := Save(t.Context(), t.TempDir(), failing{History: original, lost: list.Sessions[0].ID}, list, SaveOptions{})
+	if noError(t, err); saved.Lost != 2 {
+		t.Errorf("got %+v, want 2 lost", saved)
 	}
 }
 
