@@ -109,27 +109,46 @@ func decidedIn(before, after *trace.Session) []clause {
 		}
 	}
 	var t tally
+	addPod := func(name, what string) {
+		if pod := c.Pods().Named(name); pod != nil {
+			name = jobName(c, pod)
+		}
+		t.add(effect(name, what, 1))
+	}
+	// A shadow decides nothing. Only its evidence knows what Volcano did.
+	mood := ""
+	if after.Origin.Kind == cluster.FromShadow {
+		mood = "would be "
+		for _, move := range after.Input.Follow {
+			switch {
+			case move.Tie:
+			case move.Evicted:
+				addPod(move.Pod, "evicted by Volcano")
+			default:
+				addPod(move.Pod, "bound by Volcano")
+			}
+		}
+		if len(t.clauses) > 0 {
+			return t.clauses
+		}
+	}
 	for i := range after.Events {
 		if e := &after.Events[i]; e.Kind == trace.KindAdmit {
 			if group := c.PodGroups().Named(e.Job); group != nil {
-				t.add(effect(ownerName(c, group), "admitted", 0))
+				t.add(effect(ownerName(c, group), mood+"admitted", 0))
 			}
 		}
 	}
 	for d := range after.Decisions() {
-		job := d.Pod
-		if pod := c.Pods().Named(d.Pod); pod != nil {
-			job = jobName(c, pod)
-		}
 		switch {
 		case d.Kind == trace.KindAllocate:
-			t.add(effect(job, "bound", 1))
+			addPod(d.Pod, mood+"bound")
 		case d.Kind == trace.KindEvict:
-			t.add(effect(job, "evicted", 1))
+			addPod(d.Pod, mood+"evicted")
 		case promised[d.Pod] == "":
-			t.add(effect(job, "pipelined", 1))
+			addPod(d.Pod, mood+"pipelined")
 		case promised[d.Pod] != d.Node:
-			t.add(effect(job, "pipelined elsewhere", 1))
+			addPod(d.Pod, mood+"pipelined elsewhere")
 		}
 	}
 	return t.clauses

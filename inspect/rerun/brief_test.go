@@ -115,3 +115,17 @@ func TestARowIsComparedWithTheLastRealSessionAndTellsOfLaterChanges(t *testing.T
 		t.Errorf("got %s from %d sessions, want %s from 3", got, h.read, want)
 	}
 }
+
+func TestAShadowsBriefNeverPassesItsChoiceForVolcanos(t *testing.T) {
+	s := sessionOn(t, packing(1, ""), node("a", ""), node("b", ""), queue("weight: 1"), gang("x", "", 2))
+	s.Origin.Kind = cluster.FromShadow
+	for want, follow := range map[string][]cluster.Move{
+		"x: would be admitted; 2 pods would be bound": {{Pod: "default/x-0", Node: "a", Tie: true}},
+		"x: 1 pod bound by Volcano":                   {{Pod: "default/x-0", Node: "a"}},
+	} {
+		s.Input.Follow = follow
+		if brief, err := new(rerun.Briefer).Between(t.Context(), nil, s); err != nil || brief.String() != want {
+			t.Errorf("got %q and %v, want %q", brief, err, want)
+		}
+	}
+}
