@@ -129,8 +129,9 @@ func captureNext(ctx context.Context, process *probe.Process, request Request) (
 
 func stamp(s *trace.Session, target probe.Target, focus probe.Focus) {
 	name := fmt.Sprintf("%s, process %d", target.Program, target.PID)
-	if s.Origin.Kind == cluster.FromShadow {
-		name += ", a shadow"
+	// Readers take any other kind's decisions for carried out.
+	if s.Origin.Kind != cluster.FromShadow {
+		s.Origin.Kind = cluster.FromProcess
 	}
 	if s.ID != 0 {
 		name += fmt.Sprintf(", its session %d", s.ID)
@@ -139,7 +140,7 @@ func stamp(s *trace.Session, target probe.Target, focus probe.Focus) {
 	if s.Origin.Version != "" {
 		s.Origin.Version = "vcdebug " + s.Origin.Version
 	}
-	s.ID, s.Origin.Kind, s.Origin.Name = 0, cluster.FromProcess, name
+	s.ID, s.Origin.Name = 0, name
 	s.Origin.Version, s.Origin.TakenAt = cmp.Or(s.Origin.Version, target.Version), s.Input.Now
 	if focus != "" && !slices.ContainsFunc(slices.Collect(s.Input.Cluster.Of(cluster.KindPodGroup).All()), focus.Includes) {
 		s.Origin.Warn(cluster.WarnNoSuchJob, fmt.Sprintf("the process holds no PodGroup that is, or is owned by, %q", focus))
