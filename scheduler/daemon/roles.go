@@ -34,6 +34,7 @@ type role interface {
 const (
 	bindTimeout   = 20 * time.Second
 	statusTimeout = 3 * time.Second
+	judgeTimeout  = 10 * time.Second
 )
 
 // activeRole is that of the cluster's scheduler: it carries out decisions.
@@ -161,11 +162,11 @@ func newShadowRole(l *loop) *shadowRole {
 func (*shadowRole) begin(context.Context) error { return nil }
 
 func (r *shadowRole) end(context.Context) {
-	if r.prepared == nil {
-		return
-	}
-	if err := r.keepEvidence(r.judge.Finish(r.prepared)); err != nil {
-		klog.ErrorS(err, "Cannot record Volcano's last decisions")
+	for began := time.Now(); r.judge.Unfinished() > 0 && time.Since(began) < judgeTimeout; {
+		if err := r.keepEvidence(r.judge.Finish(r.prepared)); err != nil {
+			klog.ErrorS(err, "Cannot record Volcano's last decisions")
+			return
+		}
 	}
 }
 

@@ -31,7 +31,10 @@ func (j *Judge) Review(now *scheduler.Scheduler) (evidence []*trace.Session, err
 	return j.judgeAll(now, j.due(in, false))
 }
 
-// Finish is Review for a shadow that stops, and so cannot wait to see more.
+// Unfinished counts the sets of moves that are yet to be judged.
+func (j *Judge) Unfinished() int { return len(j.rounds) }
+
+// Finish is Review for a shadow that stops, and so cannot wait to see more. Each call judges the oldest few.
 func (j *Judge) Finish(last *scheduler.Scheduler) (evidence []*trace.Session, err error) {
 	return j.judgeAll(last, j.due(last.Input(), true))
 }

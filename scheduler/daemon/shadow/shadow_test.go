@@ -263,3 +263,35 @@ func TestNoBindIsLostToTheBounds(t *testing.T) {
 		t.Errorf("%d of %d binds were compared", got, 2*gangs)
 	}
 }
+
+func TestAShadowThatStopsRecordsEveryMoveThatWaited(t *testing.T) {
+	const gangs = 2*roundsPerReview + 1
+	judge := NewJudge(Options{Grace: time.Minute, ScoresAll: func(int) bool { return true }})
+	in := cluster.Input{Setup: cluster.Setup{Config: config}, Now: time.Now(), Cluster: cluster.New(
+		&vcscheduling.Queue{ObjectMeta: metav1.ObjectMeta{Name: "default"}}, node("a", 100),
+	)}
+	var s *scheduler.Scheduler
+	for i := range gangs + 1 { // Each is half bound, and the first was before the shadow began.
+		name := fmt.Sprint("g", i)
+		in.Cluster, in.Now = in.Cluster.Apply(put(job(name, 2), pod(name+"-0", "a"), pod(name+"-1", ""))), in.Now.Add(time.Second)
+		var err error
+		if s, err = scheduler.Prepare(in); err != nil {
+			t.Fatal(err)
+		}
+		if evidence, err := judge.Review(s); err != nil || len(evidence) > 0 {
+			t.Fatalf("%d sessions did not wait; %v", len(evidence), err)
+		}
+		judge.Expect(s, s.Run(scheduler.Options{}))
+	}
+	recorded := 0
+	for judge.Unfinished() > 0 {
+		evidence, err := judge.Finish(s)
+		if err != nil {
+			t.Fatal(err)
+		}
+		recorded += len(evidence)
+	}
+	if recorded != gangs {
+		t.Errorf("%d of %d gangs were recorded", recorded, gangs)
+	}
+}
