@@ -6,6 +6,7 @@ import (
 	"iter"
 	"time"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
 )
@@ -37,6 +38,9 @@ func (x *Export) WriteChrome(w io.Writer) error {
 	c.write(`{"traceEvents":[`)
 	const untimed = " (steps are not timed: a mark stands at the start of its action)"
 	for i, name := range []string{"scheduler", "jobs" + untimed, "nodes" + untimed} {
+		if x.List.Source.Kind == cluster.FromShadow {
+			name = "a shadow's decisions, not applied: " + name
+		}
 		process := track{Process: schedulerProcess + i}
 		c.name("process_name", process, name)
 		c.add(entry{Phase: metadata, Name: "process_sort_index", track: process, Args: map[string]int{"sort_index": i}})
@@ -111,6 +115,9 @@ func (c *chrome) session(s *trace.Session, summary trace.Summary, events iter.Se
 	alike := spans == nil && c.last.ID != 0 && summary.Continues(c.last)
 	c.free, c.last = whole.Start+whole.Length, summary
 	name := fmt.Sprint("session ", summary.ID)
+	if s.Synthetic != "" {
+		name += ", " + narrate.Synthetic(s.Synthetic)
+	}
 	switch {
 	case alike:
 		name += " (as the one before; actions not timed)"

@@ -46,6 +46,21 @@ type part struct {
 	own    steps
 	marks  []*mark
 	marked map[track]*mark
+	// failed is the depth of the failed attempt that the last step was within, or 0.
+	failed uint8
+}
+
+// fruitless reports whether the next step is a failed search for victims on one node, or a
+// question of one. A job that is stuck has these for each pod and node, in every session.
+func (p *part) fruitless(e Event) bool {
+	if e.Kind == trace.KindAttempt && e.Outcome == trace.Reject {
+		p.failed = e.Depth
+		return true
+	}
+	if e.Depth <= p.failed {
+		p.failed = 0
+	}
+	return p.failed > 0 && e.Kind == trace.KindAsk
 }
 
 // steps is what Perfetto shows of a selected part or mark.
@@ -58,8 +73,8 @@ type steps struct {
 	Omitted int      `json:"omittedSteps,omitempty"`
 }
 
-func (c *chrome) list(s *steps, e Event) {
-	if c.room == 0 {
+func (c *chrome) list(s *steps, e Event, omit bool) {
+	if omit || c.room == 0 {
 		s.Omitted++
 		return
 	}
@@ -97,6 +112,7 @@ func (m *mark) name(part string) string {
 
 // file puts a step on its job's lane and, if it moves a pod, on its node's.
 func (c *chrome) file(p *part, e Event) {
+	omit := p.fruitless(e)
 	put := func(t track) {
 		m := p.marked[t]
 		if m == nil {
@@ -104,10 +120,10 @@ func (c *chrome) file(p *part, e Event) {
 			p.marked[t], p.marks = m, append(p.marks, m)
 		}
 		m.kinds[e.Kind]++
-		c.list(&m.steps, e)
+		c.list(&m.steps, e, omit)
 	}
 	if e.Job == "" {
-		c.list(&p.own, e)
+		c.list(&p.own, e, omit)
 	} else {
 		put(c.lane(c.jobs, e.Job))
 	}

@@ -128,3 +128,26 @@ func TestChromeBoundsItsLanesAndCountsWhatItLeavesOut(t *testing.T) {
 		t.Errorf("%d lanes list %d steps and leave out %d", lanes, listed, omitted)
 	}
 }
+
+func TestChromeOnlyCountsFailedSearchesForVictims(t *testing.T) {
+	s := &trace.Session{Events: []trace.Event{
+		{Kind: trace.KindAction, Detail: &trace.Action{Name: "preempt"}},
+		{Kind: trace.KindAttempt, Depth: 1, Outcome: trace.Reject}, {Kind: trace.KindAsk, Depth: 2}, {Kind: trace.KindEvict, Depth: 2, Node: "a"},
+		{Kind: trace.KindAttempt, Depth: 1, Outcome: trace.Permit}, {Kind: trace.KindAsk, Depth: 2},
+	}}
+	entry, _ := lists.Find(chromeOf(t, exportOf(s)), func(e chromeEntry) bool { return e.Cat == "action" })
+	numbers := lists.Map(entry.Args.Steps, func(line string) string { return strings.Fields(line)[0] })
+	if !slices.Equal(numbers, []string{"4", "5", "6"}) || entry.Args.OmittedSteps != 2 {
+		t.Errorf("got %+v", entry.Args)
+	}
+}
+
+func TestChromeSaysThatAShadowsDecisionsWereNotApplied(t *testing.T) {
+	x := exportOf(&trace.Session{Synthetic: trace.SyntheticEvidence})
+	x.List.Source.Kind = cluster.FromShadow
+	for _, e := range chromeOf(t, x) {
+		if e.Name == "process_name" && !strings.Contains(e.Args.Name, "not applied") || e.Cat == "session" && !strings.Contains(e.Name, "made up") {
+			t.Errorf("%+v looks real", e)
+		}
+	}
+}
