@@ -48,6 +48,7 @@ func (f *filler) fill(v reflect.Value) {
 		for _, field := range v.Fields() {
 			f.fill(field)
 		}
+	case v.Type() == reflect.TypeFor[*Check](): // A reader makes it, and it is never stored.
 	case v.Type() != reflect.TypeFor[Detail]() && v.Type() != reflect.TypeFor[*cluster.Cluster]():
 		panic("the test cannot fill a " + v.Type().String())
 	}
@@ -63,7 +64,7 @@ func filled[T any](f *filler) *T {
 func everyEvent(f *filler) (events []Event) {
 	for kind, info := range kinds {
 		e := filled[Event](f)
-		e.Kind = Kind(kind)
+		e.Kind, e.Derived = Kind(kind), false // What a reader derives is never stored.
 		if info.detail != nil {
 			info.detail(wire.NewDecoder(nil), &e.Detail) // It makes the detail before it fails.
 			f.fill(reflect.ValueOf(e.Detail).Elem())
