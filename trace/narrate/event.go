@@ -12,7 +12,7 @@ import (
 )
 
 // Event returns event i as one line, which begins with what happened. It reads
-// no event outside the job's turn.
+// no event outside the job's turn, but for the crash behind a discard.
 func Event(s *trace.Session, i int) string {
 	lead, rest := Parts(s, i, s.Events[i].Job)
 	return lead + rest
@@ -115,6 +115,7 @@ func subject(e *trace.Event) string {
 var ranks = map[trace.Code]string{
 	trace.CodeAlone: "alone in line", trace.CodeOlder: "first by age", trace.CodeLowerIndex: "first by index",
 	trace.CodeLowerUID: "first by UID", trace.CodeEarlierName: "first by name", trace.CodeLinedUpFirst: "first as lined up earlier",
+	trace.CodeByChance: "first by chance",
 }
 
 // Rank says what put a queue, job or pod first, as " (first by drf)", if that was recorded.

@@ -23,20 +23,36 @@ func Unbound(s *trace.Session, i int) string {
 	case e.Depth == 1:
 		return "backfill gives up the room promised to a pod without requests, to place it itself"
 	}
-	var clauses []string
-	last := lastAsk(s, i)
-	if last != nil {
-		clauses = append(clauses, progress(last))
-	}
+	last, stopped := lastAsk(s, i), ""
 	for task := range failedTasks(s, i) {
-		clauses = append(clauses, failure(s, task))
+		stopped = failure(s, task)
 		break
 	}
-	// A gang that is held for room being freed needs no other reason.
-	if len(clauses) == 1 && last != nil && e.Kind == trace.KindDiscard {
-		clauses = append(clauses, "no other pod of it is in line")
+	switch {
+	case last == nil && stopped != "":
+		return text.Safe(stopped)
+	case last == nil, e.Kind == trace.KindDiscard && last.Outcome == trace.Permit:
+		return text.Safe(cmp.Or(crashBefore(s, i), "why was not recorded"))
+	case e.Kind == trace.KindHold && stopped == "": // It waits for room being freed, or for more pods.
+		return text.Safe(progress(last))
+	case stopped == "" && slices.ContainsFunc(s.Events[statementStart(s, i):i], endsStarving):
+		stopped = "it counts as not starving, so no other pod of it is tried"
 	}
-	return text.Safe(cmp.Or(strings.Join(clauses, "; "), "why was not recorded"))
+	return text.Safe(progress(last) + "; " + cmp.Or(stopped, "no other pod of it is in line"))
+}
+
+func endsStarving(e trace.Event) bool {
+	return e.Point == trace.PointJobStarving && e.Outcome == trace.Reject
+}
+
+// crashBefore words the crash in the action of event i after which nothing is committed, if there was one.
+func crashBefore(s *trace.Session, i int) string {
+	for ; i > 0 && s.Events[i].Depth > 0; i-- {
+		if w, ok := s.Events[i].Detail.(*trace.Warning); ok && w.Code == trace.CodeCrash {
+			return Code(w.Code, w.Subject)
+		}
+	}
+	return ""
 }
 
 // statementStart returns the first event of the statement that event i ends.
@@ -108,8 +124,9 @@ func otherFailures(s *trace.Session, i int) []string {
 // failure says what stopped the pod of a task that got no node.
 func failure(s *trace.Session, task int) string {
 	_, pod := cluster.SplitName(s.Events[task].Pod)
-	why, attempts := "got no node", map[trace.Code]int32{}
+	why, attempts, vetoes := "got no node", map[trace.Code]int32{}, map[trace.Code][]string{}
 	var commonest *trace.Attempt
+	var commonestOn string
 	for _, e := range s.Children(task) {
 		switch d := e.Detail.(type) {
 		case *trace.Skip:
@@ -120,8 +137,9 @@ func failure(s *trace.Session, task int) string {
 			}
 		case *trace.Attempt:
 			attempts[d.Code] += max(d.Others, 1)
+			vetoes[d.Code] = lists.AppendNew(vetoes[d.Code], commonVeto(d.Candidates))
 			if commonest == nil || telling(d, commonest, attempts) {
-				commonest = d
+				commonest, commonestOn = d, e.Node
 			}
 		case nil:
 			if e.Kind == trace.KindAsk && e.Outcome == trace.Reject {
@@ -130,7 +148,11 @@ func failure(s *trace.Session, task int) string {
 		}
 	}
 	if commonest != nil {
-		why = fmt.Sprintf("can evict on no node: on %d, %s%s", attempts[commonest.Code], Code(commonest.Code, ""), commonVeto(commonest.Candidates))
+		veto := commonVeto(commonest.Candidates)
+		if len(vetoes[commonest.Code]) > 1 { // It is not that of every node.
+			veto = strings.Replace(veto, ";", "; on "+commonestOn+",", 1)
+		}
+		why = fmt.Sprintf("can evict on no node: on %d, %s%s", attempts[commonest.Code], Code(commonest.Code, ""), veto)
 	}
 	return pod + " " + why
 }
