@@ -27,8 +27,8 @@ type Replay struct {
 	twins []int32
 	// turns holds the Queue, Turn and Task steps of each subject, in order.
 	turns map[subject][]int
-	// narrowed is set for a capture that leaves out the turns of some jobs.
-	narrowed bool
+	// narrowed is set for a capture that leaves out the turns of some jobs, and cutShort for one that ends early.
+	narrowed, cutShort bool
 	// actions holds the steps that begin one.
 	actions []int
 }
@@ -93,8 +93,10 @@ func (s *Scheduler) Replay(recorded *trace.Session) (*Replay, error) {
 		case trace.KindQueue, trace.KindTurn, trace.KindTask:
 			r.turns[subjectOf(e)] = append(r.turns[subjectOf(e)], i)
 		case trace.KindWarning:
-			warning, _ := e.Detail.(*trace.Warning)
-			r.narrowed = r.narrowed || marksUnreadable(*e) && warning.Subject == trace.UnseenOtherJobs
+			if warning, ok := e.Detail.(*trace.Warning); ok && warning.LeavesOutPart() {
+				r.narrowed = r.narrowed || warning.Subject == trace.UnseenOtherJobs
+				r.cutShort = r.cutShort || warning.Subject == trace.UnseenRest
+			}
 		case trace.KindAction:
 			r.actions = append(r.actions, i)
 		}

@@ -56,7 +56,7 @@ func (p *Pause) Line(limit int) *Line {
 		}
 		return -1
 	})
-	line.Unseen = unseen
+	line.Unseen = unseen || p.replay.cutShort && end == len(recorded.Events)
 	return line
 }
 

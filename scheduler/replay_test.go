@@ -13,6 +13,7 @@ import (
 	"github.com/vcdebug/vcdebug/fixtures/demo"
 	"github.com/vcdebug/vcdebug/fixtures/random"
 	"github.com/vcdebug/vcdebug/fixtures/scale"
+	"github.com/vcdebug/vcdebug/inspect/state"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/profile"
@@ -45,6 +46,12 @@ func visit(t *testing.T, recorded *trace.Session, ask func(*scheduler.Pause), ki
 	expect(t, "the steps visited", visited, stepsOf(recorded, kinds...))
 }
 
+func underAnyRelease(in cluster.Input, chance *rand.Rand) cluster.Input {
+	releases := profile.Releases()
+	in.Setup.Behavior = releases[chance.IntN(len(releases))].Behavior()
+	return in
+}
+
 const everyScorer = `{actions: "enqueue, allocate, backfill", tiers: [{plugins: [{name: gang}, {name: binpack},
   {name: nodeorder, arguments: {mostrequested.weight: 2}},
   {name: kube-policy, arguments: {priorities: {LeastRequestedPriority: 1, MostRequestedPriority: 2, BalancedResourceAllocation: 1,
@@ -71,15 +78,16 @@ func TestAFormulaGivesTheRecordedScore(t *testing.T) {
 		}, trace.KindFilter)
 	}
 	for _, c := range lists.First(parityCases(t), int(*clusters/2)) {
-		check(parse(t, string(c.Cluster)))
+		check(c.input(t))
+	}
+	for _, c := range casesIn(t, "../fixtures/parity/releases/*.jsonl.gz") {
+		check(c.input(t))
 	}
 	forRandomClusters(t, func(in cluster.Input, chance *rand.Rand) {
 		check(in)
 		in.Setup.Config = everyScorer
 		check(in)
-		releases := profile.Releases()
-		in.Setup.Behavior = releases[chance.IntN(len(releases))].Behavior()
-		check(in)
+		check(underAnyRelease(in, chance))
 	})
 	in, _, err := cluster.ReadFS(demo.FS, "busy-node.yaml", "busy-node-arbiter.yaml")
 	must(t, err)
@@ -95,8 +103,8 @@ func TestAFormulaGivesTheRecordedScore(t *testing.T) {
 }
 
 func TestALineIsInTheOrderServed(t *testing.T) {
-	overtaken := 0
-	forRandomClusters(t, func(in cluster.Input, _ *rand.Rand) {
+	overtaken, drawn := 0, 0
+	check := func(in cluster.Input) {
 		recorded := run(t, in).Session
 		visit(t, recorded, func(p *scheduler.Pause) {
 			e, line := &recorded.Events[p.Step], p.Line(0)
@@ -104,34 +112,80 @@ func TestALineIsInTheOrderServed(t *testing.T) {
 			if first.Served != p.Step || (lead.Code == trace.CodeAlone) != (line.Len == 1) || narrate.Rank(e) == "" {
 				t.Fatalf("step %d, %s, has the line %+v", p.Step, narrate.Event(recorded, p.Step), line)
 			}
+			if head := p.Line(1); len(head.Places) != 1 || head.Places[0].By != first.By || head.Len != line.Len {
+				t.Errorf("step %d: %+v is not the head of %+v", p.Step, head, line)
+			}
+			if lead.Code == trace.CodeByChance {
+				drawn++
+				if !line.ByChance || first.By != "" {
+					t.Errorf("step %d was first by chance, but has the line %+v", p.Step, line)
+				}
+				return
+			}
 			if lead.Plugin != "" && line.Places[1].Name == lead.Subject && (first.By != lead.Plugin || first.Overtakes) {
 				t.Errorf("step %d: %s ranked it first, but its place is %+v", p.Step, lead.Plugin, first)
+			}
+			// Shares can differ by less than the digits shown.
+			nearShares := func(a, b scheduler.Place) bool {
+				queues := &state.New(recorded, nil).Queues
+				share := func(of scheduler.Place) float64 { return queues.At(queues.Row(of.Name), p.Step).Now.Share }
+				return e.Kind == trace.KindQueue && share(a) != share(b) && math.Abs(share(a)-share(b)) < 1e-4
 			}
 			for i, place := range line.Places[:line.Len-1] {
 				next, by := line.Places[i+1], slices.Index(line.Columns, place.By)
 				if overtaken += lists.OneIf(place.Overtakes); next.Served >= 0 && (place.Served < 0 || place.Served >= next.Served) {
 					t.Errorf("step %d: %+v is listed before %+v", p.Step, place, next)
 				}
-				if by < 0 && place.By != scheduler.ByName || by >= 0 && place.Figures[by] == next.Figures[by] {
+				if by < 0 && place.By != scheduler.ByName || by >= 0 && place.Figures[by] == next.Figures[by] && !nearShares(place, next) {
 					t.Errorf("step %d: %s does not tell %+v from %+v", p.Step, place.By, place, next)
 				}
 			}
 		}, trace.KindQueue, trace.KindTurn, trace.KindTask)
+	}
+	forRandomClusters(t, func(in cluster.Input, chance *rand.Rand) {
+		check(in)
+		check(underAnyRelease(in, chance))
 	})
-	if overtaken == 0 {
-		t.Error("no line was stale")
+	if overtaken == 0 || drawn == 0 {
+		t.Errorf("%d lines were stale and %d drawn; want some of each", overtaken, drawn)
 	}
 }
 
 func TestEveryDiscardAndHoldSaysWhy(t *testing.T) {
-	forRandomClusters(t, func(in cluster.Input, _ *rand.Rand) {
-		recorded := run(t, in).Session
-		for _, i := range stepsOf(recorded, trace.KindDiscard, trace.KindHold) {
-			if line := narrate.Event(recorded, i); strings.Contains(line, "not recorded") || strings.Contains(line, "got no node") {
-				t.Errorf("step %d: %s", i, line)
+	forRandomClusters(t, func(in cluster.Input, chance *rand.Rand) {
+		for _, in := range []cluster.Input{in, underAnyRelease(in, chance)} {
+			recorded := run(t, in).Session
+			for _, i := range stepsOf(recorded, trace.KindDiscard, trace.KindHold) {
+				if line := narrate.Event(recorded, i); strings.Contains(line, "not recorded") || strings.Contains(line, "got no node") {
+					t.Errorf("%s, step %d: %s", in.Setup.Behavior, i, line)
+				}
 			}
 		}
 	})
+}
+
+func TestADiscardClaimsNoMoreThanItsStepsShow(t *testing.T) {
+	preempting := configured("preempt", "{name: gang}")
+	inRole := func(name, role string) string {
+		return pod(name, "cpu: 1", "metadata.labels: {volcano.sh/task-spec: "+role+"}")
+	}
+	crashing := input(t, configured("allocate", "{name: gang}, {name: nodegroup}"),
+		queue("default"), queue("shy", "spec.affinity.nodeGroupAntiAffinity.preferredDuringSchedulingIgnoredDuringExecution: [g]"),
+		node("n1", "cpu: 1", "metadata.labels: {volcano.sh/nodegroup-name: g}"), node("n2", "cpu: 1", "metadata.labels: {volcano.sh/nodegroup-name: g}"),
+		group("a", 1), pod("a-0", "cpu: 1", "metadata.labels: {volcano.sh/queue-name: shy}"), pod("a-1", "cpu: 1"))
+	crashing.Setup.Behavior = "volcano-1.11"
+	for want, in := range map[string]cluster.Input{
+		"0 of 1 placed of role x; it counts as not starving, so no other pod of it is tried": input(t, preempting,
+			node("n1", "cpu: 4"), group("a", 2, "spec.minTaskMember: {w: 1, x: 1}"), inRole("a-0", "w"), inRole("a-1", "w"), inRole("a-2", "x")),
+		"1 of 2 placed; a-1 can evict on no node: on 2, no pod there is a candidate; on n1, for each, it is in another queue": input(t, preempting,
+			node("n1", "cpu: 1"), node("n2", "cpu: 1"), queue("default"), queue("other"), group("b", 1, "spec.queue: other"), running("b-0", "cpu: 1", "n1"),
+			group("a", 2), running("a-0", "cpu: 1", "n2"), pod("a-1", "cpu: 1")),
+		"the scheduler has crashed in allocate": crashing,
+	} {
+		recorded := run(t, in).Session
+		discards := lists.Map(stepsOf(recorded, trace.KindDiscard), func(i int) string { return narrate.Unbound(recorded, i) })
+		expect(t, "the first discard", lists.First(discards, 1), []string{want})
+	}
 }
 
 func TestAProbeSeesTheStateOfItsStep(t *testing.T) {
@@ -171,6 +225,14 @@ func TestAReplayFollowsACaptureAsFarAsItCan(t *testing.T) {
 	if err := replay.At(at+5, func(*scheduler.Pause) { t.Error("it paused beyond the departure") }); !errors.As(err, &departed) || departed.Step != at || !replay.Derived {
 		t.Errorf("got %v, and Derived is %t; want a departure at %d", err, replay.Derived, at)
 	}
+}
+
+func TestALineDoesNotDenyTheTurnsAfterACaptureEnds(t *testing.T) {
+	captured := asCaptured(run(t, scale.Build(scale.Burst, 10)).Session)
+	turn := stepsOf(captured, trace.KindTurn)[0]
+	captured.Events = captured.Events[:turn+1]
+	captured.Events[1].Detail = &trace.Warning{Code: trace.CodeUnreadable, Subject: trace.UnseenRest}
+	visit(t, captured, func(p *scheduler.Pause) { expect(t, "whether turns are unseen", p.Line(0).Unseen, true) }, trace.KindTurn)
 }
 
 func TestACancelledReplayGivesNoAnswer(t *testing.T) {

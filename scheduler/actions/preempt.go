@@ -57,7 +57,7 @@ func (p preemptor) serveByChance() {
 		}
 	}
 	changed := true
-	for line := session.InOrder(slices.Concat(queues[first:], queues[:first])); line.Len() > 0 && s.CrashedIn() == ""; {
+	for line := session.InDrawnOrder(slices.Concat(queues[first:], queues[:first])); line.Len() > 0 && s.CrashedIn() == ""; {
 		before, q := s.State(), s.BeginQueue(line)
 		p.between(p.work.jobs[q.ID])
 		s.End()

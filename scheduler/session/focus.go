@@ -33,8 +33,10 @@ type Line struct {
 	// Places is in the order served. Len counts those that a limit left out too.
 	Places []Place
 	Len    int
-	// Unseen is set if the record lacks the turns of all but the first, so that they follow by their figures.
+	// Unseen is set if the record may lack their turns. Those without one follow by their figures.
 	Unseen bool
+	// ByChance is set if the release takes them in the order of a map, whatever their figures.
+	ByChance bool
 }
 
 // Place is one in a [Line].
@@ -44,7 +46,7 @@ type Place struct {
 	Figures []string
 	// Served is the step at which its turn came, or -1 if it never did.
 	Served int
-	// By is the first column that tells it from the next, or [ByName]. It is empty for the last.
+	// By is the first column that tells it from the next, or [ByName]. It is empty for the last, and by chance.
 	By string
 	// Overtakes is set if that column favours the next: a line is not sorted again when figures move.
 	Overtakes bool
@@ -52,14 +54,14 @@ type Place struct {
 
 // The columns of the tie-breaks.
 const (
-	ByIndex = "index"
 	ByAge   = "created"
-	ByUID   = "uid"
 	ByName  = "name"
+	byIndex = "index"
+	byUID   = "uid"
 )
 
 var tieBreakColumns = map[trace.Code]string{
-	trace.CodeLowerIndex: ByIndex, trace.CodeOlder: ByAge, trace.CodeLowerUID: ByUID, trace.CodeEarlierName: ByName,
+	trace.CodeLowerIndex: byIndex, trace.CodeOlder: ByAge, trace.CodeLowerUID: byUID, trace.CodeEarlierName: ByName,
 }
 
 // An ordering is all that a line of one kind goes by.
@@ -87,25 +89,27 @@ func (o *ordering[T]) line(p *popped[T], limit int, served func(name string) int
 		}
 		return e.step
 	}
-	entries := append([]entry{enter(p.first)}, lists.Map(p.rest.items.list, enter)...)
-	slices.SortFunc(entries[1:], func(a, b entry) int {
+	// A heap spares sorting a long line of which only the head is shown.
+	rest := NewPriorityQueue(lists.Map(p.rest.items.list, enter), func(a, b entry) int {
 		if order := cmp.Compare(turn(a), turn(b)); order != 0 {
 			return order
 		}
 		return o.rank(a.item, b.item).order
 	})
-	line := &Line{Columns: o.columns, Len: len(entries)}
-	for i, e := range lists.First(entries, cmp.Or(limit, len(entries))) {
+	line := &Line{Columns: o.columns, Len: 1 + rest.Len(), ByChance: p.rest.byChance}
+	for e := enter(p.first); ; e = rest.Pop() {
 		place := Place{Name: o.name(e.item), Served: e.step}
 		place.Figures = lists.Map(o.figures, func(figure func(T) string) string { return figure(e.item) })
-		if i+1 < len(entries) {
-			ahead := o.rank(e.item, entries[i+1].item)
+		if rest.Len() > 0 && !line.ByChance {
+			ahead := o.rank(e.item, rest.peek().item)
 			place.By, place.Overtakes = cmp.Or(ahead.plugin, tieBreakColumns[ahead.tieBreak]), ahead.order > 0
 		}
-		line.Places = append(line.Places, place)
+		if line.Places = append(line.Places, place); rest.Len() == 0 || len(line.Places) == limit {
+			break
+		}
 	}
 	// UIDs are long, and seldom decide.
-	if last := len(o.columns) - 1; o.columns[last] == ByUID && !slices.ContainsFunc(line.Places, func(p Place) bool { return p.By == ByUID }) {
+	if last := len(o.columns) - 1; o.columns[last] == byUID && !slices.ContainsFunc(line.Places, func(p Place) bool { return p.By == byUID }) {
 		line.Columns = o.columns[:last]
 		for i := range line.Places {
 			line.Places[i].Figures = line.Places[i].Figures[:last]
@@ -151,7 +155,7 @@ func (s *Session) Line(kind trace.Kind, limit int, served func(name string) int)
 		o.add(m.name, m.impl.TaskFigure)
 	}
 	if !s.Profile.TasksByUID {
-		o.add(ByIndex, func(t *Task) string {
+		o.add(byIndex, func(t *Task) string {
 			if t.ordinal < 0 {
 				return "-"
 			}
@@ -159,7 +163,7 @@ func (s *Session) Line(kind trace.Kind, limit int, served func(name string) int)
 		})
 		o.add(ByAge, func(t *Task) string { return Clock(t.Pod.CreationTimestamp.Time, s.Now()) })
 	}
-	o.add(ByUID, func(t *Task) string { return cmp.Or(string(t.Pod.UID), "-") })
+	o.add(byUID, func(t *Task) string { return cmp.Or(string(t.Pod.UID), "-") })
 	return o.line(&s.focus.task, limit, served)
 }
 

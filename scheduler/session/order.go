@@ -25,6 +25,7 @@ var unranked = func() map[trace.Code][]trace.Verdict {
 	all := map[trace.Code][]trace.Verdict{}
 	for _, code := range []trace.Code{
 		trace.CodeAlone, trace.CodeOlder, trace.CodeLowerIndex, trace.CodeLowerUID, trace.CodeEarlierName, trace.CodeLinedUpFirst,
+		trace.CodeByChance,
 	} {
 		all[code] = []trace.Verdict{{Outcome: trace.Permit, Code: code}}
 	}

@@ -7,11 +7,14 @@ import (
 
 // PriorityQueue is a binary heap. Its order may read shares that change while items
 // wait; as in Volcano, an item moves only when it is popped and pushed again (util/priority_queue.go).
-type PriorityQueue[T any] struct{ items heapItems[T] }
+type PriorityQueue[T any] struct {
+	items    heapItems[T]
+	byChance bool
+}
 
 // NewPriorityQueue orders items, the least by compare first.
 func NewPriorityQueue[T any](items []T, compare func(a, b T) int) *PriorityQueue[T] {
-	q := &PriorityQueue[T]{heapItems[T]{make([]T, 0, len(items)), compare}}
+	q := &PriorityQueue[T]{items: heapItems[T]{make([]T, 0, len(items)), compare}}
 	for _, item := range items {
 		q.Push(item)
 	}
@@ -19,7 +22,14 @@ func NewPriorityQueue[T any](items []T, compare func(a, b T) int) *PriorityQueue
 }
 
 // InOrder returns a queue that gives out the items as they are listed, and takes no more.
-func InOrder[T any](items []T) *PriorityQueue[T] { return &PriorityQueue[T]{heapItems[T]{list: items}} }
+func InOrder[T any](items []T) *PriorityQueue[T] {
+	return &PriorityQueue[T]{items: heapItems[T]{list: items}}
+}
+
+// InDrawnOrder is [InOrder] for items that Volcano takes from a map, so that no figure explains their order.
+func InDrawnOrder[T any](items []T) *PriorityQueue[T] {
+	return &PriorityQueue[T]{items: heapItems[T]{list: items}, byChance: true}
+}
 
 // Len returns the number of items; a nil PriorityQueue has none.
 func (q *PriorityQueue[T]) Len() int {

@@ -124,7 +124,9 @@ func (s *Session) BeginQueue(queues *PriorityQueue[*Queue]) *Queue {
 		return q
 	}
 	e := trace.Event{Kind: trace.KindQueue, Point: trace.PointQueueOrder, Queue: q.Name, Verdicts: unranked[trace.CodeAlone]}
-	if next := queues.peek(); next != nil {
+	if next := queues.peek(); next != nil && queues.byChance {
+		e.Verdicts = unranked[trace.CodeByChance]
+	} else if next != nil {
 		e.Verdicts = s.rankQueues(q, next).lead(next.Name)
 	}
 	s.focus.queue = popped[*Queue]{q, queues}

@@ -23,9 +23,9 @@ type lineTable struct {
 // Line lists the line that a step took its subject from, and marks the figure that puts each ahead of the next.
 func (p *Position) Line(step int, line *scheduler.Line) Rows {
 	t := lineTable{line, p, map[trace.Kind]TargetKind{trace.KindQueue: Queue, trace.KindTurn: Job, trace.KindTask: Pod}[p.Event(step).Kind]}
-	columns := []draw.Column{Wrapping(strings.ToUpper(string(t.kind)), 20)}
+	columns := []draw.Column{Wrapping(strings.ToUpper(string(t.kind)), 14)}
 	for _, name := range line.Columns {
-		columns = append(columns, Wrapping(name, 12))
+		columns = append(columns, Wrapping(name, max(len(name), 8)))
 	}
 	return Rows{
 		Len:     len(line.Places),
@@ -73,10 +73,16 @@ func (t lineTable) row(row int) Row {
 
 func (t lineTable) why(row int) (lines []string) {
 	place := t.Places[row]
+	if t.ByChance {
+		lines = append(lines, "This release takes them in random order, whatever their figures.")
+	}
 	if place.By != "" {
 		next, figures := t.name(row+1), ""
 		if at := slices.Index(t.Columns, place.By); at >= 0 {
-			figures = fmt.Sprintf(": %s against %s", place.Figures[at], t.Places[row+1].Figures[at])
+			own, other := place.Figures[at], t.Places[row+1].Figures[at]
+			if figures = fmt.Sprintf(": %s against %s", own, other); own == other {
+				figures = ", by less than the digits shown"
+			}
 		}
 		by := strings.Replace(place.By, scheduler.ByAge, "age", 1)
 		lines = append(lines, fmt.Sprintf("It is ahead of %s by %s%s.", next, by, figures))
@@ -85,7 +91,7 @@ func (t lineTable) why(row int) (lines []string) {
 		}
 	}
 	if place.Served < 0 && t.Unseen {
-		lines = append(lines, "Its turn was not captured.")
+		lines = append(lines, "No turn of it was captured; it may have had one.")
 	} else if place.Served < 0 {
 		lines = append(lines, "It gets no turn in this action.")
 	}

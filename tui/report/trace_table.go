@@ -151,6 +151,9 @@ func writeLine(w io.Writer, term Terminal, bar string, line inspect.Line) {
 	if slices.ContainsFunc(line.Places, func(p scheduler.Place) bool { return p.Overtakes }) {
 		writeBarred(w, term, bar, "! favours the next, but a line is not sorted again when figures move")
 	}
+	if line.ByChance {
+		writeBarred(w, term, bar, "this release takes them in random order, whatever their figures")
+	}
 	if line.Derived {
 		writeBarred(w, term, bar, "the line and its figures are derived from a re-run")
 	}
