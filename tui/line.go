@@ -29,7 +29,7 @@ func (m *model) openLine(at *pane.Position, step int) {
 				caveat = "Turns are as recorded; the line and its figures are derived from a re-run."
 			}
 			s := single("Line", list, at, captioned(at, &caveat))
-			s.bindings = m.lineKeys(at)
+			s.bindings = m.lineKeys()
 			m.push(s)
 		}
 	})
@@ -46,16 +46,12 @@ func lineName(at *pane.Position) string {
 	}
 }
 
-func (m *model) lineKeys(at *pane.Position) []binding {
-	keys := []binding{m.openBinding(), {keys: "d", hint: "its turn", help: "go to the step at which the selected one is served", run: func() {
+func (m *model) lineKeys() []binding {
+	return []binding{m.openBinding(), {keys: "d", hint: "its turn", help: "go to the step at which the selected one is served", run: func() {
 		if target := m.target(); target.Kind != "" && target.Step >= 0 {
 			m.jump(target.Step)
 		} else {
 			m.say("No step of this action serves it.")
 		}
 	}}}
-	if filter, winner := at.Placement(); filter >= 0 && at.Event(filter).Detail != nil {
-		keys = append(keys, binding{keys: "t", hint: "nodes", help: "table of nodes for the first pod", run: func() { m.openScores(at, filter, winner) }})
-	}
-	return keys
 }

@@ -45,7 +45,7 @@ func (s *stepper) keys() []binding {
 		{keys: "o O", hint: "out", help: "step out of the enclosing step; back to its start",
 			run: move((*step.Tree).Out), reverse: move((*step.Tree).Parent)},
 		s.m.continueBinding(),
-		{keys: "t", hint: "table", help: "table of who was in line for a queue, job or task; of nodes within a placement; of candidates for an eviction",
+		{keys: "t", hint: "table", help: "table of nodes for a placement; of candidates for an eviction; else of who was in line",
 			run: s.onStep(s.m.openTable)},
 		{keys: "e", hint: "explain", help: "explain the pod, job or queue of this step, as of this step", run: s.onStep(s.explain)},
 		{keys: "enter", help: "open this step's table, fold or unfold it, or explain the selected row", run: s.onStep(s.open)},

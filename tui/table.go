@@ -18,7 +18,7 @@ func (m *model) openTable() {
 	switch filter, winner := at.Placement(); {
 	case attempt >= 0:
 		m.openCandidates(at, attempt)
-	case filter >= 0 && served != at.Step && at.Event(filter).Detail != nil:
+	case filter >= 0 && at.Event(filter).Detail != nil:
 		m.openScores(at, filter, winner)
 	case served >= 0:
 		m.openLine(at, served)
@@ -41,6 +41,9 @@ func (m *model) openScores(at *pane.Position, filter int, winner string) {
 			if node := m.target(); node.Kind != "" {
 				m.explainScored(node, filter)
 			}
+		}},
+		{keys: "t", hint: "line", help: "who was in line with this pod, and what put it first", run: func() {
+			m.openLine(new(*at), at.Enclosing(filter, trace.KindTask))
 		}},
 	}
 	m.push(s)

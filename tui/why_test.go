@@ -73,11 +73,22 @@ func TestALineShowsTheFiguresThatOrderedIt(t *testing.T) {
 		"default/wide 0 not ready 0 ◀ Jan 6 09:00:00", "default/held 0 not ready 0.25 cpu Jan 6 09:00:00",
 		"It is ahead of default/wide by priority: 1000 against 0.")
 	d.keys("j", "d", "s", "t")
-	d.reads("Pods in line of default/wide", "★ wide-w-0 0 0 ◀")
-	d.keys("t")
 	d.reads("Nodes for default/wide-w-0")
+	d.keys("t")
+	d.reads("Pods in line of default/wide", "★ wide-w-0 0 0 ◀")
 	d.keys("esc", "esc", "O", "O", "t")
 	d.reads("Queues in line for allocate", "★ lab share 0.6 cpu")
+}
+
+func TestALineOfManyColumnsLosesNoneAt80(t *testing.T) {
+	in := rivalJobs(t)[0].Input
+	in.Setup.Config = `{actions: allocate, tiers: [{plugins: [{name: priority}, {name: gang}, {name: drf}, {name: sla, arguments: {sla-waiting-time: 1h}}]}]}`
+	d := replay(t, simulate(t, in, scheduler.Options{}, 1), "turn")
+	d.resize(80, 24)
+	d.keys("t")
+	if d.reads("JOB priority gang drf sla created STEP"); d.shows("…") {
+		t.Errorf("a figure is cut off:\n%s", d.text())
+	}
 }
 
 func TestAnExplanationIsAsOfItsStep(t *testing.T) {
