@@ -78,21 +78,8 @@ func (c *Capture) Err() error {
 // DefaultHits is enough for a few hundred placements by stock Volcano.
 const DefaultHits = 5000
 
-// DefaultPause returns a budget of paused time that leaves the target half of
-// its renewal deadline, and that a liveness probe of ten seconds survives.
-func DefaultPause(target probe.Target) time.Duration {
-	const most = 5 * time.Second
-	if target.RenewDeadline > 0 {
-		return min(target.RenewDeadline/2, most)
-	}
-	return most
-}
-
-// WaitingWindow returns the stretch of time for which a budget of pauses holds while a
-// capture waits. A longer one would let the sessions that pass spend what the wanted one needs.
-func WaitingWindow(target probe.Target, pause time.Duration) time.Duration {
-	return max(2*pause, target.RenewDeadline)
-}
+// DefaultPause is a budget of paused time that a liveness probe of ten seconds survives.
+const DefaultPause = 5 * time.Second
 
 // StockCodes returns the rules that a capture of the target can name, or nil if it is not stock Volcano and so has all.
 func StockCodes(target probe.Target) []trace.Code {

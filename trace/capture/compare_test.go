@@ -109,14 +109,14 @@ func TestAnotherClusterIsNotCompared(t *testing.T) {
 	}
 }
 
-func TestDefaultPauseStaysWellInsideTheLease(t *testing.T) {
+func TestASafePauseStaysWellInsideTheLease(t *testing.T) {
 	for args, want := range map[string]time.Duration{
 		"":                                  5 * time.Second,
 		"--leader-elect-renew-deadline=4s":  2 * time.Second,
-		"--leader-elect-renew-deadline=60s": 5 * time.Second,
-		"--leader-elect=false --leader-elect-renew-deadline=4s": 5 * time.Second,
+		"--leader-elect-renew-deadline=60s": 30 * time.Second,
 	} {
-		if got := DefaultPause(probe.Target{RenewDeadline: cluster.ParseCommandLine(strings.Fields(args)).RenewDeadline}); got != want {
+		target := probe.Target{RenewDeadline: cluster.ParseCommandLine(strings.Fields(args)).RenewDeadline}
+		if got := target.SafePause(); got != want {
 			t.Errorf("%q: got %v, want %v", args, got, want)
 		}
 	}

@@ -38,8 +38,8 @@ func addProcessFlags(cmd *cobra.Command) *processOptions {
 	o.flags.StringVar(&o.job, "job", "", "With --pid, follow only the PodGroup, or its owner, of this `name`")
 	o.flags.StringVar(&o.until, "until", "", "With --pid, wait for a session that meets a breakpoint's `terms`, such as 'job=late commit'")
 	o.flags.StringVar(&o.traceOut, "trace-out", "", "With --pid, keep the capture in this `folder` instead of showing it")
-	o.flags.DurationVar(&o.budget.Pause, "max-pause", 0,
-		"With --pid, let go after stopping it for `DURATION` in all (default 5s, or half its lease's renewal deadline)")
+	o.flags.DurationVar(&o.budget.Pause, "max-pause", capture.DefaultPause,
+		"With --pid, let go after stopping it for `DURATION` in all, or with --until in a minute")
 	o.flags.IntVar(&o.budget.Hits, "max-hits", capture.DefaultHits, "With --pid, let go after `N` stops")
 	o.flags.DurationVar(&o.budget.Timeout, "timeout", 0, "With --pid, let go after `DURATION` (default 1m, or 1h with --until)")
 	o.flags.BoolVar(&o.noCompare, "no-compare", false, "With --pid, do not compare the process's view with the API server's")
@@ -80,7 +80,7 @@ func (o *processOptions) check(cmd *cobra.Command, view *tui.Options) error {
 		return fmt.Errorf("--%s needs --pid", o.given())
 	case o.pid <= 0:
 		return errors.New("--pid needs the ID of a process")
-	case b.Sessions <= 0 || b.Hits <= 0 || b.Timeout <= 0 || b.Pause <= 0 && o.flags.Changed("max-pause"):
+	case b.Sessions <= 0 || b.Hits <= 0 || b.Timeout <= 0 || b.Pause <= 0:
 		return errors.New("--sessions, --max-hits, --max-pause and --timeout must be above 0")
 	case err != nil:
 		return fmt.Errorf("--until: %w", err)
@@ -144,18 +144,15 @@ func (o *processOptions) run(cmd *cobra.Command, flags *sourceFlags, view tui.Op
 	return failure
 }
 
-// agree settles the budget, and has the user accept the risk.
+// agree refuses terms that the target can never meet, and has the user accept the risk.
 func (o *processOptions) agree(cmd *cobra.Command, target probe.Target) error {
-	if o.budget.Pause == 0 {
-		o.budget.Pause = capture.DefaultPause(target)
-	}
 	if o.until != "" {
-		if err := o.prepareUntil(target); err != nil {
-			return err
+		if err := o.terms.Awaitable(capture.StockCodes(target)); err != nil {
+			return fmt.Errorf("--until: %w", err)
 		}
 	}
 	stderr := cmd.ErrOrStderr()
-	writeRisk(stderr, target, o.budget)
+	o.writeRisk(stderr, target)
 	if o.yes {
 		return nil
 	}

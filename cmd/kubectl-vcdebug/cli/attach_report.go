@@ -34,18 +34,19 @@ func paragraphs(w io.Writer) (say func(prefix, format string, args ...any)) {
 const bullet = "  - "
 
 // writeRisk says what attaching does to the target.
-func writeRisk(w io.Writer, target probe.Target, budget probe.Budget) {
-	say := paragraphs(w)
+func (o *processOptions) writeRisk(w io.Writer, target probe.Target) {
+	say, budget := paragraphs(w), o.budget
 	say("", "This has the kernel put probes into %s.", targetName(target))
-	if budget.Window > 0 {
-		say(bullet, "It stops briefly in each session, and is let go after %s of pauses within %s, %s in one session, or %s.",
-			budget.Pause, budget.Window, text.Count(budget.Hits, "hit"), budget.Timeout)
+	if o.until != "" {
+		say(bullet, "It stops briefly in each session, and is let go after %s of pauses in a minute, %s in one session, or %s.",
+			budget.Pause, text.Count(budget.Hits, "hit"), budget.Timeout)
 	} else {
 		say(bullet, "It stops briefly at each hit, and is let go after %s of pauses, %s or %s.",
 			budget.Pause, text.Count(budget.Hits, "hit"), budget.Timeout)
 	}
 	if target.RenewDeadline > 0 {
-		say(bullet, "As leader, it exits if it cannot renew its lease for %s.", target.RenewDeadline)
+		say(bullet, "As leader, it exits if it cannot renew its lease for %s, so it is let go after %s of pauses in that time.",
+			target.RenewDeadline, target.SafePause())
 	}
 	say(bullet, "However this command ends, the kernel takes the probes out and it runs on.")
 	if target.Version == "" && target.Series != "" {
@@ -158,9 +159,10 @@ func captureCost(c *capture.Capture) string {
 }
 
 var endingAdvice = map[probe.Ending]string{
-	probe.HitsSpent:  "; narrow it with --job, or raise --max-hits",
-	probe.PauseSpent: "; narrow it with --job, or raise --max-pause if the scheduler can bear it",
-	probe.TimedOut:   "; raise --timeout",
+	probe.HitsSpent:   "; narrow it with --job, or raise --max-hits",
+	probe.PauseSpent:  "; narrow it with --job, or raise --max-pause if the scheduler can bear it",
+	probe.LeaseAtRisk: "; narrow it with --job, or start the scheduler with a longer --leader-elect-renew-deadline",
+	probe.TimedOut:    "; raise --timeout",
 }
 
 func earlyEnding(c *capture.Capture) string {
@@ -169,7 +171,7 @@ func earlyEnding(c *capture.Capture) string {
 	}
 	advice := endingAdvice[c.Ending]
 	if c.Seen != nil {
-		advice = strings.Replace(advice, "with --job", "with job=", 1)
+		advice = strings.Replace(advice, "it with --job", "its terms", 1)
 	}
 	return fmt.Sprintf("It ended early: %s%s.", c.Ending, advice)
 }

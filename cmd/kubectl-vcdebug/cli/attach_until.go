@@ -70,18 +70,6 @@ func firstHit(b seek.Breakpoint, s *trace.Session) (int, error) {
 	return -1, err
 }
 
-// prepareUntil refuses what the target can never meet, and a budget that would endanger its lease.
-func (o *processOptions) prepareUntil(target probe.Target) error {
-	if err := o.terms.Awaitable(capture.StockCodes(target)); err != nil {
-		return fmt.Errorf("--until: %w", err)
-	}
-	if most := target.RenewDeadline / 2; most > 0 && o.budget.Pause > most {
-		return fmt.Errorf("with --until, --max-pause is at most %s: as leader, it exits if it cannot renew its lease for %s", most, target.RenewDeadline)
-	}
-	o.budget.Window = capture.WaitingWindow(target, o.budget.Pause)
-	return nil
-}
-
 // showWaiting says once that the wait has begun, and on a terminal how it goes.
 func (o *processOptions) showWaiting(w io.Writer) (show func(capture.Progress), stop func()) {
 	meter, begun := newMeter(w), false

@@ -46,6 +46,9 @@ func Open(pid int, tables []*Table) (_ *Process, err error) {
 		return nil, err
 	}
 	p := &Process{Target: Target{PID: pid, RenewDeadline: renewDeadline(pid)}, sites: map[siteKey]*site{}}
+	if deadline := p.Target.RenewDeadline; deadline > 0 && p.Target.SafePause() <= 0 {
+		return nil, fmt.Errorf("process %d must renew its lease within %s, which leaves no time to pause it", pid, deadline)
+	}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, p.Close())

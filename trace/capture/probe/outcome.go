@@ -14,14 +14,22 @@ type Target struct {
 	RenewDeadline time.Duration `json:"renewDeadline,omitempty"`
 }
 
+// graceSeconds is the time that a working tracer has to notice a spent budget, before the kernel kills it.
+const graceSeconds = 1
+
+// SafePause returns how long a leader may be stopped within any RenewDeadline, whatever the
+// budget. That leaves it half to renew its lease in, and a quarter if the tracer must be killed.
+func (t Target) SafePause() time.Duration {
+	return min(t.RenewDeadline/2, t.RenewDeadline*3/4-graceSeconds*time.Second)
+}
+
 // Budget bounds a capture. It ends when any part is spent.
 type Budget struct {
 	Sessions int `json:"sessions"`
 	Hits     int `json:"hits"`
-	// Pause is the time for which the process may be stopped, in all.
+	// Pause is the time for which the process may be stopped, in all. For a [Waiter],
+	// it holds for each session, and for those of the last minute together.
 	Pause time.Duration `json:"pause"`
-	// Window, if set, lets Pause hold for any stretch of this length instead.
-	Window time.Duration `json:"window,omitempty"`
 	// Timeout is the time for which it may be traced.
 	Timeout time.Duration `json:"timeout"`
 }
@@ -45,6 +53,7 @@ const (
 	Complete    Ending = "the sessions asked for were captured"
 	HitsSpent   Ending = "the budget of hits was spent"
 	PauseSpent  Ending = "the budget of paused time was spent"
+	LeaseAtRisk Ending = "a longer pause would endanger the leader's lease"
 	TimedOut    Ending = "the time limit passed"
 	Interrupted Ending = "the capture was interrupted"
 	Exited      Ending = "the process exited"

@@ -24,7 +24,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func startTarget(t *testing.T, args ...string) *program {
+func buildTarget(t *testing.T) string {
 	if os.Geteuid() != 0 {
 		t.Skip("only root may insert probes")
 	}
@@ -32,7 +32,11 @@ func startTarget(t *testing.T, args ...string) *program {
 	if output, err := exec.Command("go", "build", "-C", "testdata/target", "-o", path).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
-	target := start(t, exec.Command(path, args...))
+	return path
+}
+
+func startTarget(t *testing.T, args ...string) *program {
+	target := start(t, exec.Command(buildTarget(t), append(args, "--leader-elect=false")...))
 	target.expect(t, "ready")
 	return target
 }

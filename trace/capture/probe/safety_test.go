@@ -146,6 +146,16 @@ func TestAStoppedTracerIsKilledWhenItsBudgetIsSpent(t *testing.T) {
 	}
 }
 
+func TestALeaderIsLetGoInTimeWhateverTheBudget(t *testing.T) {
+	target := start(t, exec.Command(buildTarget(t), "busy", "--leader-elect-renew-deadline=4s"))
+	target.expect(t, "ready")
+	tracer := startTracer(t, target, time.Hour)
+	tracer.expect(t, "hit")
+	must(t, tracer.Process.Signal(syscall.SIGSTOP))
+	target.awaitStatus(t, untraced)
+	target.works(t)
+}
+
 func TestSignalsReachATracedProcess(t *testing.T) {
 	target := startTarget(t, "busy")
 	tracer := startTracer(t, target, time.Hour)

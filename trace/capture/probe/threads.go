@@ -187,9 +187,6 @@ func ptrace(request, thread, data int) error {
 // traced one go. It keeps the budget when we cannot: stopped, frozen or starved.
 type watchdog struct{ id int32 }
 
-// graceSeconds is the time that a working tracer has to notice a spent budget.
-const graceSeconds = 1
-
 func newWatchdog() (watchdog, error) {
 	// This is a sigevent. Its other fields, left zero, ask for a signal.
 	event := struct {

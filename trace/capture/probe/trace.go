@@ -31,7 +31,7 @@ func (p *Process) Trace(ctx context.Context, recorder Recorder, budget Budget) (
 		return Outcome{}, err
 	}
 	t := &tracing{
-		process: p, recorder: recorder, budget: budget, recent: window{length: budget.Window},
+		process: p, recorder: recorder, ledger: newLedger(budget, p.Target),
 		threads: threads{pid: p.Target.PID, stops: map[int]*stop{}},
 		changes: make(chan os.Signal, 1), ticks: time.Tick(pollPeriod),
 	}
@@ -64,14 +64,10 @@ type tracing struct {
 	changes chan os.Signal
 	ticks   <-chan time.Time
 
-	budget   Budget
+	ledger
 	watchdog watchdog
-	outcome  Outcome
-	recent   window
-	// A Waiter had begun so many sessions at its last hit, and spentBefore hits went on the earlier ones.
-	begun, spentBefore int
-	// The present pause began at stoppedAt, which is zero while there is none.
-	stoppedAt, resumedAt time.Time
+	// begun counts a Waiter's sessions, as of its last hit.
+	begun int
 }
 
 // armedProbe is a probe with the site it has for now.
@@ -103,14 +99,16 @@ func (t *tracing) follow(ctx context.Context) (err error) {
 	t.decoder = t.process.newDecoder(metered{t.process.memory, func() error { return t.spent(ctx) }})
 	probes := t.recorder.Probes()
 	for t.recorder.Finished() < t.budget.Sessions {
-		if t.outcome.Hits-t.spentBefore >= t.budget.Hits {
+		if t.hitsLeft() <= 0 {
 			return EndedError{HitsSpent}
 		}
 		armed := t.choose(probes)
 		if err := t.process.uprobes.arm(armed); err != nil {
 			return err
 		}
-		t.report()
+		if err := t.report(); err != nil {
+			return err
+		}
 		hits, err := t.run(ctx)
 		if err != nil {
 			return err
@@ -122,20 +120,20 @@ func (t *tracing) follow(ctx context.Context) (err error) {
 	return EndedError{Complete}
 }
 
-func (t *tracing) report() {
-	waiter, waits := t.recorder.(Waiter)
-	if !waits {
-		return
+func (t *tracing) report() error {
+	if waiter, waits := t.recorder.(Waiter); waits {
+		if begun := waiter.Progress(t.outcome); begun != t.begun {
+			t.begun = begun
+			return t.nextSession()
+		}
 	}
-	if begun := waiter.Progress(t.outcome); begun != t.begun {
-		t.begun, t.spentBefore = begun, t.outcome.Hits
-	}
+	return nil
 }
 
 // attach holds every thread. Only then is it certain that none is being born unseen.
 func (t *tracing) attach(ctx context.Context) error {
 	t.stoppedAt = time.Now()
-	if err := t.watchdog.allow(t.pauseLeft()); err != nil {
+	if err := t.setWatchdog(); err != nil {
 		return err
 	}
 	for {
@@ -166,7 +164,7 @@ func (t *tracing) run(ctx context.Context) (hits []hit, err error) {
 		t.stoppedAt = time.Now().Add(-min(age(hits[0].At), time.Since(t.resumedAt)))
 	}
 	t.decoder.Forget()
-	return hits, t.watchdog.allow(t.pauseLeft())
+	return hits, t.setWatchdog()
 }
 
 // age returns the time since a reading of the monotonic clock.
@@ -186,7 +184,7 @@ func (t *tracing) hold(ctx context.Context) error {
 // await asks done whenever a thread may have changed, while the budget lasts.
 func (t *tracing) await(ctx context.Context, done func() (bool, error)) error {
 	for {
-		if err := errors.Join(t.spent(ctx), t.watchdog.allow(t.pauseLeft()), t.threads.poll()); err != nil {
+		if err := errors.Join(t.spent(ctx), t.setWatchdog(), t.threads.poll()); err != nil {
 			return err
 		}
 		if finished, err := done(); finished || err != nil {
@@ -203,28 +201,9 @@ func (t *tracing) await(ctx context.Context, done func() (bool, error)) error {
 	}
 }
 
-func (t *tracing) pause() time.Duration {
-	if t.stoppedAt.IsZero() {
-		return 0
-	}
-	return time.Since(t.stoppedAt)
-}
-
-func (t *tracing) pauseLeft() time.Duration {
-	if t.budget.Window > 0 {
-		return t.budget.Pause - t.recent.sum(time.Now()) - t.pause()
-	}
-	return t.budget.Pause - t.outcome.Paused - t.pause()
-}
-
-func (t *tracing) endPause() {
-	if t.stoppedAt.IsZero() {
-		return
-	}
-	pause := t.pause()
-	t.outcome.Paused, t.outcome.LongestPause = t.outcome.Paused+pause, max(t.outcome.LongestPause, pause)
-	t.stoppedAt, t.resumedAt = time.Time{}, time.Now()
-	t.recent.add(t.resumedAt, pause)
+func (t *tracing) setWatchdog() error {
+	left, _ := t.pauseLeft()
+	return t.watchdog.allow(left)
 }
 
 func (t *tracing) spent(ctx context.Context) error {
@@ -233,8 +212,9 @@ func (t *tracing) spent(ctx context.Context) error {
 		return ended
 	case ctx.Err() != nil:
 		return EndedError{Interrupted}
-	case t.pauseLeft() <= 0:
-		return EndedError{PauseSpent}
+	}
+	if left, ending := t.pauseLeft(); left <= 0 {
+		return EndedError{ending}
 	}
 	return nil
 }

@@ -1,11 +1,6 @@
 package probe
 
-import (
-	"slices"
-	"time"
-
-	"github.com/vcdebug/vcdebug/trace"
-)
+import "github.com/vcdebug/vcdebug/trace"
 
 // Wanted tells a [Watcher] which sessions may be worth their input, which is
 // the dear part of a capture. It may let too many through, and never too few.
@@ -34,41 +29,9 @@ type Seen struct {
 	Followed int `json:"followed"`
 }
 
-// Waiter is a [Recorder] that passes over sessions, so that the budget of hits holds for each.
+// Waiter is a [Recorder] that passes over sessions, so that the budgets of hits and pauses hold for each.
 type Waiter interface {
 	Recorder
 	// Progress is told the cost so far, first when the probes are armed. It returns the number of sessions begun.
 	Progress(Outcome) int
-}
-
-// A window sums the pauses of the latest stretch of time.
-type window struct {
-	length time.Duration
-	// parts has the pauses that ended within each second, oldest first.
-	parts []part
-}
-
-type part struct {
-	began  time.Time
-	paused time.Duration
-}
-
-func (w *window) add(now time.Time, pause time.Duration) {
-	if last := len(w.parts) - 1; last >= 0 && now.Sub(w.parts[last].began) < time.Second {
-		w.parts[last].paused += pause
-		return
-	}
-	w.parts = slices.DeleteFunc(w.parts, func(p part) bool { return !w.holds(now, p) })
-	w.parts = append(w.parts, part{now, pause})
-}
-
-func (w *window) holds(now time.Time, p part) bool { return now.Sub(p.began) <= w.length+time.Second }
-
-func (w *window) sum(now time.Time) (paused time.Duration) {
-	for _, p := range w.parts {
-		if w.holds(now, p) {
-			paused += p.paused
-		}
-	}
-	return paused
 }

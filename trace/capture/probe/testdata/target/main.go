@@ -68,7 +68,7 @@ func main() {
 	fmt.Println("ready")
 	for round := 0; ; round++ {
 		call := func() { inspect(round, held) }
-		if len(os.Args) > 1 {
+		if len(os.Args) > 1 && os.Args[1] == "busy" {
 			busily(call)
 		} else {
 			call()
