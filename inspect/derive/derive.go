@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/inspect/step"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
 	"github.com/vcdebug/vcdebug/trace/narrate"
@@ -30,7 +31,11 @@ func Session(ctx context.Context, captured *trace.Session) (*trace.Session, erro
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		d := newDeriver(captured, again)
+		steps, err := step.Align(ctx, step.NewTree(captured), step.NewTree(again))
+		if err != nil {
+			return nil, err
+		}
+		d := &deriver{captured: captured, again: again, steps: steps}
 		s.Events, s.Check = d.fill(), &d.check
 	}
 	if !s.Check.Agrees() {
@@ -53,57 +58,31 @@ func lacks(s *trace.Session, subject string) bool {
 
 type deriver struct {
 	captured, again *trace.Session
-	twins           []int
-	// followed holds the jobs whose steps were captured, and is nil if all were.
-	followed map[string]bool
-	// due holds the re-run's moves of those jobs that the capture has yet to make.
-	due []int
-	// byChance is set once Volcano has taken jobs in another order, where that is a map's.
-	byChance, parted bool
-	action           string
+	steps           *step.Alignment
 
 	events []trace.Event
 	check  trace.Check
 }
 
-func newDeriver(captured, again *trace.Session) *deriver {
-	topics := topicsOf(again)
-	d := &deriver{captured: captured, again: again, twins: twinsOf(topicsOf(captured), topics)}
-	if lacks(captured, trace.UnseenOtherJobs) {
-		// It also has part of the turn of whoever evicts its job, but no task or status.
-		d.followed = map[string]bool{}
-		for _, e := range captured.Events {
-			if e.Kind == trace.KindTask || e.Kind == trace.KindAdmit || e.Kind == trace.KindJobStatus {
-				d.followed[e.Job] = true
-			}
-		}
-	}
-	for i := range again.Events {
-		if e := &again.Events[i]; moves(e) && topics[i] != (topic{}) && d.follows(e.Job) {
-			d.due = append(d.due, i)
-		}
-	}
-	return d
-}
-
-func (d *deriver) follows(job string) bool { return d.followed == nil || d.followed[job] }
+// twin returns the re-run's step for a captured one, or -1.
+func (d *deriver) twin(i int) int { return d.steps.Twin(step.Before, i) }
 
 // fill goes through the capture. A figure that differs spoils only its own step,
 // but once the two go different ways nothing more is compared or derived.
 func (d *deriver) fill() []trace.Event {
 	rounds := d.sharesAgree()
+	parted, departure := d.parting()
 	for i, e := range d.captured.Events {
-		if action, ok := e.Detail.(*trace.Action); ok {
-			d.action = action.Name
-		}
-		if !d.parted && d.judge(i) {
+		if i == parted {
+			d.note(i, departure)
+		} else if i < parted && d.twin(i) >= 0 {
 			e = d.complete(i)
 		}
 		d.events = append(d.events, e)
-		if e.Kind != trace.KindPlugin || !rounds || d.twins[i] < 0 {
+		if e.Kind != trace.KindPlugin || !rounds || d.twin(i) < 0 {
 			continue
 		}
-		for _, round := range d.again.Events[d.twins[i]+1:] {
+		for _, round := range d.again.Events[d.twin(i)+1:] {
 			if round.Derived = true; round.Kind != trace.KindShareRound {
 				break
 			}
@@ -120,8 +99,8 @@ func (d *deriver) sharesAgree() (agree bool) {
 		if e.Kind == trace.KindShareRound {
 			return false
 		}
-		if e.Kind == trace.KindQueueState && d.twins[i] >= 0 {
-			if agree = account(e) == account(&d.again.Events[d.twins[i]]); !agree {
+		if e.Kind == trace.KindQueueState && d.twin(i) >= 0 {
+			if agree = account(e) == account(&d.again.Events[d.twin(i)]); !agree {
 				break
 			}
 		}
@@ -129,68 +108,47 @@ func (d *deriver) sharesAgree() (agree bool) {
 	return agree
 }
 
-// judge reports whether the re-run takes step i too, and notes where the two part.
-func (d *deriver) judge(i int) bool {
-	e, twin := &d.captured.Events[i], d.twins[i]
-	if e.Job != "" && !d.follows(e.Job) {
-		return false
+// parting returns the captured step at which the two go different ways, or the number of steps if they never do.
+func (d *deriver) parting() (int, trace.Departure) {
+	pair := d.steps.Next(-1, step.Forward, step.Course)
+	if pair < 0 {
+		return len(d.captured.Events), trace.Departure{}
 	}
-	// Whatever the re-run did before a move, or before an action, the capture must have done.
-	skips := (moves(e) || e.Depth == 0) && len(d.due) > 0 && d.due[0] < twin
-	if skips && moves(e) && d.withinJob(i) {
-		d.byChance, skips = true, false
-	}
+	i, theirs := min(d.steps.Near(step.Before, pair), len(d.captured.Events)-1), d.steps.Pairs[pair].Step(step.After)
+	departure := trace.Departure{Captured: narrate.Event(d.captured, i)}
 	switch {
-	case skips:
-		d.part(i, narrate.Event(d.again, d.due[0])+" comes first", false)
-	case twin < 0 && (moves(e) || e.Kind == trace.KindEvict):
-		d.part(i, "no such step", false)
-	case twin < 0:
-	case !sameCourse(e, &d.again.Events[twin]):
-		d.part(i, narrate.Event(d.again, twin), tied(d.again, twin, e.Node))
+	case theirs >= 0 && theirs == d.twin(i):
+		departure.Rerun, departure.Tie = narrate.Event(d.again, theirs), tied(d.again, theirs, d.captured.Events[i].Node)
+	case theirs >= 0:
+		departure.Rerun = d.steps.Contrast(pair).After.Text + " comes first"
+	case d.twin(i) >= 0:
+		departure.Rerun = "it comes in another order"
 	default:
-		if moves(e) {
-			d.due = slices.DeleteFunc(d.due, func(at int) bool { return at == twin })
-		}
-		return true
+		departure.Rerun = "no such step"
 	}
-	return false
+	return i, departure
 }
 
-// withinJob reports whether preempt places a pod at no other job's cost. It ends by
-// taking the jobs for that in the order of a map (actions/preempt/preempt.go, Execute).
-func (d *deriver) withinJob(move int) bool {
-	job := d.captured.Events[move].Job
-	return d.action == "preempt" && !slices.ContainsFunc(d.captured.Events[max(d.captured.Parent(move), 0):move], func(e trace.Event) bool {
-		return e.Kind == trace.KindEvict && e.Job != job
-	})
-}
-
-func (d *deriver) part(i int, rerun string, tie bool) {
-	d.parted = true
-	d.note(trace.Departure{Captured: narrate.Event(d.captured, i), Rerun: rerun, Tie: tie})
-}
-
-// note keeps the first departure, which is at the next step to be added.
-func (d *deriver) note(departure trace.Departure) {
+// note keeps the first departure, which is at the captured step i, the next to be added.
+func (d *deriver) note(i int, departure trace.Departure) {
 	if d.check.Departure == nil {
-		departure.Event, departure.Tie = len(d.events), departure.Tie || d.byChance
+		departure.Event, departure.Tie = len(d.events), departure.Tie || d.steps.ByChance(i)
 		d.check.Departure = &departure
 	}
 }
 
 // complete returns a captured step with what its twin in the re-run adds.
 func (d *deriver) complete(i int) trace.Event {
-	e, twin := d.captured.Events[i], &d.again.Events[d.twins[i]]
+	e, twin := d.captured.Events[i], &d.again.Events[d.twin(i)]
 	switch filter, _ := e.Detail.(*trace.Filter); {
 	case account(&e) != account(twin):
-		d.note(trace.Departure{Captured: account(&e), Rerun: account(twin)})
+		d.note(i, trace.Departure{Captured: account(&e), Rerun: account(twin)})
 		return e
 	case filter != nil && filter.Scope == trace.ScopeSeen:
-		ours, theirs := d.captured.Table(i), d.again.Table(d.twins[i])
+		ours, theirs := d.captured.Table(i), d.again.Table(d.twin(i))
 		parts, alike, differs := partsOf(e.Pod, ours, theirs)
 		if differs != nil {
-			d.note(*differs)
+			d.note(i, *differs)
 			return e
 		}
 		if alike && ours.TotalOnly() {

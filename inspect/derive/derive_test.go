@@ -73,6 +73,20 @@ func TestWhatACaptureLacksIsDerived(t *testing.T) {
 	}
 }
 
+// Besides stock, busy has every job's steps while some arrive, evict and stay stuck, and gang a Job of Volcano's controller.
+func TestRealCapturesAndTheirRerunsShowNoDifference(t *testing.T) {
+	for _, name := range []string{"stock", "busy", "gang"} {
+		log := must(trace.OpenLog("testdata/" + name))
+		for _, summary := range log.Summaries() {
+			s := must(derive.Session(t.Context(), must(log.Session(summary.ID))))
+			again := must(scheduler.Prepare(scheduler.Following(s))).Run(scheduler.Options{}).Session
+			if d := must(rerun.CompareSessions(t.Context(), s, again)); d.Steps != nil || !s.Check.Agrees() {
+				t.Errorf("session %d of %s: %+v, %+v", s.ID, name, d.Steps, s.Check.Departure)
+			}
+		}
+	}
+}
+
 // Nothing but the first table is spoilt, as the re-run goes the same way.
 func TestAScoreThatDiffersIsNamedAndNotExplained(t *testing.T) {
 	captured := stock()

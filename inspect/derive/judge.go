@@ -15,27 +15,6 @@ import (
 // tolerance covers the order in which floats were added.
 const tolerance = 1e-6
 
-// sameCourse reports whether two steps of one topic end alike. Of a refusal
-// only the plugin counts, since a capture infers the rule from its figures.
-func sameCourse(ours, theirs *trace.Event) bool {
-	refuser := func(e *trace.Event) string {
-		v, _ := lists.Find(e.Verdicts, func(v trace.Verdict) bool { return v.Outcome == trace.Reject })
-		return v.Plugin
-	}
-	switch d := ours.Detail.(type) {
-	case *trace.Filter:
-		twin, ok := theirs.Detail.(*trace.Filter)
-		return !ok || (d.Idle+d.Later == 0) == (twin.Idle+twin.Later == 0)
-	case *trace.JobStatus:
-		twin, ok := theirs.Detail.(*trace.JobStatus)
-		return !ok || d.Phase == twin.Phase && d.Gang.Ready == twin.Gang.Ready && d.Gang.Pipelined == twin.Gang.Pipelined
-	}
-	if ours.Kind == trace.KindAsk {
-		return ours.Outcome == trace.Unknown || ours.Outcome == theirs.Outcome && (refuser(ours) == "" || refuser(ours) == refuser(theirs))
-	}
-	return ours.Kind == theirs.Kind && ours.Node == theirs.Node
-}
-
 // tied reports whether the re-run's step, a choice or an attempt, might as well have taken another node.
 // It follows only a pod's first choice, and only those attempts that evict.
 func tied(again *trace.Session, step int, node string) bool {

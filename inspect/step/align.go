@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 	"sort"
-
-	"github.com/vcdebug/vcdebug/trace"
 )
 
 // Side is one of two sessions that are compared.
@@ -50,6 +48,8 @@ type Alignment struct {
 	Trees [2]*Tree
 	// Pairs holds every step of both sessions once, each session's in their order.
 	Pairs []Pair
+	// twins is set if a side is a capture.
+	twins [2][]int32
 	// stops lists by match the pairs that are at least so unlike. The parts of
 	// a step that one side lacks are no further differences.
 	stops [Course + 1][]int32
@@ -61,7 +61,11 @@ type Alignment struct {
 func Align(ctx context.Context, before, after *Tree) (*Alignment, error) {
 	a := &Alignment{Trees: [2]*Tree{before, after}, Pairs: make([]Pair, 0, max(before.Len(), after.Len()))}
 	w := aligner{Alignment: a, ctx: ctx, judge: newJudge(before, after)}
-	w.siblings([2]int{}, [2]int{before.Len(), after.Len()})
+	if w.captured {
+		w.captures()
+	} else {
+		w.siblings([2]int{}, [2]int{before.Len(), after.Len()})
+	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -102,6 +106,14 @@ func (a *Alignment) First() int {
 // PairOf returns the pair that holds a step, or -1.
 func (a *Alignment) PairOf(s Side, step int) int {
 	return slices.IndexFunc(a.Pairs, func(p Pair) bool { return p.Step(s) == step })
+}
+
+// Twin returns, if a side is a capture, the other side's counterpart of a step, in a pair or out of order. Else it is -1.
+func (a *Alignment) Twin(s Side, step int) int {
+	if a.twins[s] == nil {
+		return -1
+	}
+	return int(a.twins[s][step])
 }
 
 // Near returns a side's step of a pair or else the next that it takes, which is its length if it has ended.
@@ -154,7 +166,7 @@ func (w *aligner) siblings(from, end [2]int) {
 func (w *aligner) merge(steps [2][]int, topicOf func(*Tree, int) topic, gap func([2][]int)) {
 	var done [2]int
 	if len(steps[Before]) > 0 && len(steps[After]) > 0 && w.ctx.Err() == nil {
-		for _, at := range longestInOrder(w.candidates(steps, topicOf)) {
+		for _, at := range longestInOrder(candidates(steps, func(s Side, i int) topic { return topicOf(w.Trees[s], i) })) {
 			gap([2][]int{steps[Before][done[Before]:at[Before]], steps[After][done[After]:at[After]]})
 			w.pair(steps[Before][at[Before]], steps[After][at[After]])
 			done = [2]int{at[Before] + 1, at[After] + 1}
@@ -164,14 +176,14 @@ func (w *aligner) merge(steps [2][]int, topicOf func(*Tree, int) topic, gap func
 }
 
 // candidates sets the nth step of each topic against the nth of the other side, by their positions in steps.
-func (w *aligner) candidates(steps [2][]int, topicOf func(*Tree, int) topic) (found [][2]int) {
-	waiting := map[topic][]int{}
+func candidates[T comparable](steps [2][]int, topicOf func(Side, int) T) (found [][2]int) {
+	waiting := map[T][]int{}
 	for at, i := range steps[After] {
-		t := topicOf(w.Trees[After], i)
+		t := topicOf(After, i)
 		waiting[t] = append(waiting[t], at)
 	}
 	for at, i := range steps[Before] {
-		if t := topicOf(w.Trees[Before], i); len(waiting[t]) > 0 {
+		if t := topicOf(Before, i); len(waiting[t]) > 0 {
 			found, waiting[t] = append(found, [2]int{at, waiting[t][0]}), waiting[t][1:]
 		}
 	}
@@ -214,13 +226,18 @@ func (w *aligner) pair(before, after int) {
 func (w *aligner) alone(steps [2][]int) {
 	for s, t := range w.Trees {
 		for _, i := range steps[s] {
-			p := Pair{[2]int32{-1, -1}, w.lone(Side(s), i)}
-			p.Steps[s] = int32(i)
-			w.add(p)
-			for p.Steps[s]++; int(p.Steps[s]) < t.Next(i); p.Steps[s]++ {
-				w.Pairs = append(w.Pairs, p)
-			}
+			w.addAlone(Side(s), i, t.Next(i), w.lone(Side(s), i))
 		}
+	}
+}
+
+// addAlone adds a side's steps from i up to end as one difference.
+func (w *aligner) addAlone(s Side, i, end int, match Match) {
+	p := Pair{[2]int32{-1, -1}, match}
+	p.Steps[s] = int32(i)
+	w.add(p)
+	for p.Steps[s]++; int(p.Steps[s]) < end; p.Steps[s]++ {
+		w.Pairs = append(w.Pairs, p)
 	}
 }
 
@@ -229,72 +246,4 @@ func (w *aligner) add(p Pair) {
 		w.stops[least] = append(w.stops[least], int32(len(w.Pairs)))
 	}
 	w.Pairs = append(w.Pairs, p)
-}
-
-// A topic is what a step is about, apart from how it ends.
-type topic struct {
-	kind                  trace.Kind
-	point                 trace.Point
-	queue, job, pod, name string
-}
-
-// alternative returns one kind for those that answer the same question.
-func alternative(kind trace.Kind) trace.Kind {
-	switch kind {
-	case trace.KindPipeline:
-		return trace.KindAllocate
-	case trace.KindDiscard, trace.KindHold:
-		return trace.KindCommit
-	}
-	return kind
-}
-
-func (t *Tree) topic(i int) topic {
-	e := t.Event(i)
-	about := topic{kind: alternative(e.Kind), job: e.Job, pod: e.Pod}
-	if e.Job == "" {
-		about.queue = e.Queue
-	}
-	switch e.Kind {
-	case trace.KindAsk:
-		about.point = e.Point
-	case trace.KindAttempt:
-		about.name = e.Node
-	case trace.KindQueue:
-		// A queue is picked many times, and the job that it serves tells those apart.
-		for part := i + 1; part < t.Next(i) && about.job == ""; part = t.Next(part) {
-			about.job = t.Event(part).Job
-		}
-	}
-	switch d := e.Detail.(type) {
-	case *trace.Action:
-		about.name = d.Name
-	case *trace.Registration:
-		about.name = d.Plugin
-	case *trace.Warning:
-		about.name = string(d.Code) + d.Subject
-	}
-	return about
-}
-
-// looseTopic is for the steps that found no partner: a queue may serve another
-// job, and a job that is submitted again has another PodGroup.
-func (t *Tree) looseTopic(i int) topic {
-	about := t.topic(i)
-	if about.job = t.owner(about.job); about.kind == trace.KindQueue {
-		about.job = ""
-	}
-	return about
-}
-
-// owner returns the "namespace/name" of a PodGroup's top owner or, if the session's input does not tell, its own.
-func (t *Tree) owner(job string) string {
-	c := t.Session.Input.Cluster
-	if c == nil || job == "" {
-		return job
-	}
-	if group := c.PodGroups().Named(job); group != nil {
-		return group.Namespace + "/" + c.TopOwner(group).Name
-	}
-	return job
 }

@@ -16,22 +16,26 @@ type judge struct {
 	sides [2]recording
 	// mixed is set if two programs recorded the sessions, so that only what both record counts.
 	mixed bool
+	// captured is set if either is a capture.
+	captured bool
 }
 
 // A recording is what a session's recorder saw.
 type recording struct {
 	*Tree
-	// captured is set for stock Volcano's, and partial if some jobs or actions were not followed.
-	captured, partial bool
-	// has holds the kinds and questions that occur, and followed the jobs and actions.
-	has      map[topic]bool
+	captured, cutShort bool
+	// followed holds the jobs of a capture that was narrowed to them, and is nil for any other.
 	followed map[string]bool
+	// has holds the kinds and questions that occur, once they are needed.
+	has map[topic]bool
 }
 
 func newJudge(before, after *Tree) *judge {
-	j := &judge{sides: [2]recording{recordingOf(before), recordingOf(after)}}
-	j.mixed = before.Session.Recorder != after.Session.Recorder || j.sides[Before].captured != j.sides[After].captured
-	return j
+	a, b := recordingOf(before), recordingOf(after)
+	return &judge{
+		sides: [2]recording{a, b}, captured: a.captured || b.captured,
+		mixed: before.Session.Recorder != after.Session.Recorder || a.captured != b.captured,
+	}
 }
 
 func recordingOf(t *Tree) recording {
@@ -41,50 +45,59 @@ func recordingOf(t *Tree) recording {
 			continue
 		}
 		if w, ok := t.Event(i).Detail.(*trace.Warning); ok && w.Code == trace.CodeUnreadable {
-			r.captured, r.partial = true, r.partial || w.LeavesOutPart()
+			r.captured, r.cutShort = true, r.cutShort || w.Subject == trace.UnseenRest
+			if w.Subject == trace.UnseenOtherJobs {
+				r.followed = t.followed()
+			}
 		}
 	}
 	return r
 }
 
-// survey fills in what only sessions of two recorders need.
-func (r *recording) survey() {
-	if r.has != nil {
-		return
-	}
-	r.has, r.followed = map[topic]bool{}, map[string]bool{}
-	// A narrowed capture also has a turn of whoever evicts its job, but the status of only those that it followed.
-	shows := trace.KindTurn
-	if slices.Contains(r.kinds, trace.KindClose) {
-		shows = trace.KindJobStatus
-	}
-	for i, kind := range r.kinds {
-		r.has[r.class(i)] = true
-		if kind == shows {
-			r.followed[r.Event(i).Job] = true
-		} else if kind == trace.KindAction {
-			r.followed[r.Action(i)] = true
+// followed returns the jobs of a narrowed capture. It also has part of the turn of whoever evicts one, but no task or status.
+func (t *Tree) followed() map[string]bool {
+	jobs := map[string]bool{"": true}
+	for i, kind := range t.kinds {
+		if kind == trace.KindTask || kind == trace.KindAdmit || kind == trace.KindJobStatus {
+			jobs[t.Event(i).Job] = true
 		}
 	}
+	return jobs
+}
+
+func (j *judge) narrowed() bool {
+	return j.sides[Before].followed != nil || j.sides[After].followed != nil
+}
+
+// follows reports whether both sides would have a job's steps.
+func (j *judge) follows(job string) bool {
+	a, b := j.sides[Before].followed, j.sides[After].followed
+	return (a == nil || a[job]) && (b == nil || b[job])
 }
 
 func (t *Tree) class(i int) topic { return topic{kind: t.kinds[i], point: t.Event(i).Point} }
 
+func (r *recording) records(class topic) bool {
+	if r.has == nil {
+		r.has = map[topic]bool{}
+		for i := range r.kinds {
+			r.has[r.class(i)] = true
+		}
+	}
+	return r.has[class]
+}
+
+// unrecorded reports whether a step is about the record, or is of a later release.
+func unrecorded(e *trace.Event) bool {
+	w, warns := e.Detail.(*trace.Warning)
+	return !e.Kind.Known() || warns && w.Code == trace.CodeUnreadable
+}
+
 // lone judges a step that the other side lacks.
 func (j *judge) lone(s Side, i int) Match {
-	own, other := &j.sides[s], &j.sides[s.Other()]
-	e := own.Event(i)
-	if w, warns := e.Detail.(*trace.Warning); !e.Kind.Known() || warns && w.Code == trace.CodeUnreadable {
+	own := j.sides[s].Tree
+	if unrecorded(own.Event(i)) || j.mixed && !own.decides(i) && !j.sides[s.Other()].records(own.class(i)) {
 		return Unseen
-	}
-	if j.mixed || other.partial {
-		other.survey()
-		decides := own.decides(i, func(at int) bool {
-			return !other.partial || other.followed[own.Event(at).Job] && other.followed[own.Action(at)]
-		})
-		if !decides && (own.captured || other.captured || !other.has[own.class(i)]) {
-			return Unseen
-		}
 	}
 	return own.differsAlone(i)
 }
@@ -106,15 +119,15 @@ func (t *Tree) differsAlone(i int) Match {
 	return Course
 }
 
-// decides reports whether step i places a pod, or holds a step that counts and that takes effect. Every recorder sees those.
-func (t *Tree) decides(i int, counts func(int) bool) bool {
+// decides reports whether step i places a pod, or holds a step that takes effect. Every recorder sees those.
+func (t *Tree) decides(i int) bool {
 	for at := i; at < t.Next(i); at++ {
 		kind := t.kinds[at]
 		stands := kind == trace.KindAdmit || at == i && kind == trace.KindAllocate
 		if statement, ok := t.Event(at).Detail.(*trace.Statement); ok && kind != trace.KindDiscard {
 			stands = len(statement.Operations) > 0
 		}
-		if stands && counts(at) {
+		if stands {
 			return true
 		}
 	}
@@ -124,7 +137,7 @@ func (t *Tree) decides(i int, counts func(int) bool) bool {
 // compare judges two steps of one topic.
 func (j *judge) compare(before, after int) Match {
 	a, b := j.sides[Before].Event(before), j.sides[After].Event(after)
-	known := a.Outcome != trace.Unknown && b.Outcome != trace.Unknown
+	known := a.Outcome != trace.Unknown && b.Outcome != trace.Unknown && (!j.captured || a.Kind == trace.KindAsk)
 	if a.Kind != b.Kind || a.Node != b.Node || known && a.Outcome != b.Outcome {
 		return Course
 	}
@@ -146,12 +159,21 @@ func (j *judge) verdicts(a, b *trace.Event) Match {
 	x, refusesA := refusal(a)
 	y, refusesB := refusal(b)
 	switch {
-	case refusesA && refusesB && x.Code != y.Code:
+	case j.captured && refuser(a) != "" && refuser(b) != "" && refuser(a) != refuser(b):
 		return Course
+	case refusesA && refusesB && x.Code != y.Code:
+		// A capture infers the rule from the plugin's figures, which may break several.
+		return unless(j.captured && j.mixed, Course)
 	case j.mixed:
 		return unless(!refusesA || !refusesB || len(x.Limits) == 0 || len(y.Limits) == 0 || sameVerdict(x, y), Figures)
 	}
 	return unless(slices.EqualFunc(a.Verdicts, b.Verdicts, sameVerdict), Figures)
+}
+
+// refuser returns the plugin that refused, if that is known.
+func refuser(e *trace.Event) string {
+	v, _ := lists.Find(e.Verdicts, func(v trace.Verdict) bool { return v.Outcome == trace.Reject })
+	return v.Plugin
 }
 
 // refusal returns the verdict that refused, if its rule is known.
@@ -216,7 +238,9 @@ func (j *judge) details(a, b trace.Detail) Match {
 		return both(a, b, j.attempts)
 	case *trace.JobStatus:
 		return both(a, b, func(a, b *trace.JobStatus) Match {
-			return max(unless(a.Phase == b.Phase, Course), unless(sameGang(a.Gang, b.Gang) && (j.mixed || a.Was == b.Was), Figures))
+			// A narrowed capture shows some of what others did to its job only here.
+			sameEnd := a.Phase == b.Phase && (!j.captured || !j.mixed || a.Gang.Ready == b.Gang.Ready && a.Gang.Pipelined == b.Gang.Pipelined)
+			return max(unless(sameEnd, Course), unless(sameGang(a.Gang, b.Gang) && (j.mixed || a.Was == b.Was), Figures))
 		})
 	}
 	return Same

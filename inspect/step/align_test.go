@@ -127,12 +127,74 @@ func TestWhatACaptureCannotSeeIsNoDifference(t *testing.T) {
 	}
 }
 
+// acting returns a session of one action. A step is "QUEUE" to pick it, "yes" or "no" for whether that
+// is overused, "JOB" to give it a turn, "JOB=NODE" to place its pod, or "JOB<VICTIM" to evict for it.
+func acting(action, steps string, unseen ...string) *trace.Session {
+	s := &trace.Session{Events: []trace.Event{{Kind: trace.KindOpen}}}
+	add := func(e trace.Event) { s.Events = append(s.Events, e) }
+	for _, subject := range unseen {
+		add(trace.Event{Kind: trace.KindWarning, Depth: 1, Detail: &trace.Warning{Code: trace.CodeUnreadable, Subject: subject}})
+	}
+	add(trace.Event{Kind: trace.KindAction, Detail: &trace.Action{Name: action}})
+	for step := range strings.FieldsSeq(steps) {
+		placed, node, places := strings.Cut(step, "=")
+		job, victim, evicts := strings.Cut(placed, "<")
+		if outcome, asks := map[string]trace.Outcome{"yes": trace.Reject, "no": trace.Permit}[step]; asks {
+			add(trace.Event{Kind: trace.KindAsk, Depth: 2, Queue: "q", Point: trace.PointOverused, Outcome: outcome})
+			continue
+		} else if step == "q" {
+			add(trace.Event{Kind: trace.KindQueue, Depth: 1, Queue: "q"})
+			continue
+		}
+		add(trace.Event{Kind: trace.KindTurn, Depth: 2, Queue: "q", Job: job})
+		add(trace.Event{Kind: trace.KindTask, Depth: 3, Queue: "q", Job: job, Pod: job + "-0"})
+		if evicts {
+			add(trace.Event{Kind: trace.KindEvict, Depth: 4, Queue: "q", Job: victim, Pod: victim + "-0", Node: node})
+		}
+		if places {
+			add(trace.Event{Kind: trace.KindAllocate, Depth: 4, Queue: "q", Job: job, Pod: job + "-0", Node: node})
+		}
+	}
+	return s
+}
+
+func TestACaptureDiffersOnlyInWhatVolcanoDid(t *testing.T) {
+	for _, c := range []struct {
+		name, action, captured, rerun, unseen string
+		differs                               bool
+	}{
+		{"turns under one queue", "allocate", "q a=n1 b=n2", "q a=n1 q b=n2", "", false},
+		{"another order", "allocate", "q b=n2 a=n1", "q a=n1 q b=n2", "", true},
+		{"another answer", "allocate", "q yes", "q no", "", true},
+		{"the order of a map", "preempt", "q b=n2 c a=n1", "q a=n1 b=n2 c", "", false},
+		{"another node in that order", "preempt", "q b=n2 a=n3", "q a=n1 b=n2", "", true},
+		{"another order of evictions", "preempt", "q b<y=n2 a<x=n1", "q a<x=n1 b<y=n2", "", true},
+		{"a victim more", "preempt", "q a=n1", "q a<x=n1", "", true},
+		{"cut short", "allocate", "q a=n1 b", "q a=n1 q b=n2", trace.UnseenRest, false},
+		{"cut short after a gap", "allocate", "q b=n2", "q a=n1 q b=n2", trace.UnseenRest, true},
+		{"a queue that other jobs filled", "allocate", "q yes", "q no a=n1 q yes", trace.UnseenOtherJobs, false},
+	} {
+		capture, rerun := acting(c.action, c.captured, trace.UnseenParts, c.unseen), acting(c.action, c.rerun)
+		for _, a := range []*Alignment{align(t, capture, rerun), align(t, rerun, capture)} {
+			if (a.Count(Course) > 0) != c.differs {
+				t.Errorf("%s: they part at %s", c.name, parting(a))
+			}
+		}
+	}
+	if a := align(t, acting("preempt", "q b c a", trace.UnseenParts), acting("preempt", "q a b c", trace.UnseenParts)); a.First() >= 0 {
+		t.Errorf("two captures of jobs that stay stuck part at %s", parting(a))
+	}
+}
+
 func TestAnAlignmentHoldsEveryStepOnceAndInOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		trees := [2]*Tree{anyTree(t), anyTree(t)}
 		for s, tree := range trees {
 			for i := range tree.Session.Events {
 				tree.Event(i).Kind, tree.Event(i).Job = trace.KindTurn, rapid.SampledFrom([]string{"a", "b", "c"}).Draw(t, "job")
+			}
+			if tree.Len() > 0 && rapid.Bool().Draw(t, "captured") {
+				tree.Event(0).Kind, tree.Event(0).Detail = trace.KindWarning, &trace.Warning{Code: trace.CodeUnreadable}
 			}
 			trees[s] = NewTree(tree.Session)
 		}
@@ -142,7 +204,7 @@ func TestAnAlignmentHoldsEveryStepOnceAndInOrder(t *testing.T) {
 			for s := range next {
 				if i := p.Step(Side(s)); i == next[s] {
 					next[s]++
-				} else if i >= 0 || p.Match != Course {
+				} else if i >= 0 || p.Match == Same {
 					t.Fatalf("%+v follows step %d", p, next[s]-1)
 				}
 			}

@@ -60,10 +60,15 @@ func onlyIn(lines, others []string) []string {
 // absence says what a side does in place of a step that only the other takes there.
 func (a *Alignment) absence(s Side, pair int) string {
 	p, own, other := a.Pairs[pair], a.Trees[s], a.Trees[s.Other()]
-	if p.Match == Unseen {
+	i := p.Step(s.Other())
+	switch twin := a.Twin(s.Other(), i); {
+	case twin >= 0 && twin >= a.Near(s, pair):
+		return fmt.Sprint("comes later, at step ", twin+1)
+	case twin >= 0:
+		return fmt.Sprint("came earlier, at step ", twin+1)
+	case p.Match == Unseen:
 		return "not recorded"
 	}
-	i := p.Step(s.Other())
 	// A job that is served in another order is on both sides, and in no pair.
 	about, action := other.topic(i), other.Action(i)
 	moved := slices.IndexFunc(a.Pairs, func(q Pair) bool {
