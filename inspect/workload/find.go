@@ -183,6 +183,9 @@ func (x *Index) notFound(name string, readings []Query) error {
 	if readable := x.session.Origin.Namespace; readable != "" && readings[len(readings)-1].Namespace != readable {
 		where += fmt.Sprintf("; only the namespace %q could be read", readable)
 	}
+	if x.session.Origin.Kind == cluster.FromProcess && x.IsUnread(cluster.KindVolcanoJob) {
+		where += "; the captured scheduler knows a job only once it has a PodGroup or a pod of its own"
+	}
 	hint := cmp.Or(suggest(elsewhere), suggest(text.Near(q.Name, slices.Compact(near))))
 	operators := lists.Filter(x.session.Origin.Unread, cluster.Kind.MayBeWorkload)
 	if unread := append(lists.Filter([]cluster.Kind{cluster.KindPodGroup, cluster.KindPod}, x.IsUnread), operators...); hint == "" && len(unread) > 0 {

@@ -24,6 +24,9 @@ import (
 	"github.com/vcdebug/vcdebug/trace"
 )
 
+// unknownToVolcano holds the cases whose job has no PodGroup, and no pod for Volcano.
+var unknownToVolcano = map[string]bool{"another-schedulers-workload": true, "claim-of-the-job": true}
+
 // The cases use the plugins and actions that testdata leaves out.
 func TestCasesOnStockVolcano(t *testing.T) {
 	controlplane.NeedVolcano(t, controlplane.VolcanoScheduler)
@@ -46,7 +49,12 @@ func TestCasesOnStockVolcano(t *testing.T) {
 			}
 			seen, err := inspect.New(captured, inspect.Options{})
 			must(t, err)
-			if got, want := rootCause(t, seen, c.Job), rootCause(t, rerun, c.Job); got != want {
+			// Volcano's scheduler holds no workloads, so of some jobs it knows nothing.
+			if unknownToVolcano[c.Name] {
+				if _, err := seen.ExplainJob("", c.Job); !strings.Contains(fmt.Sprint(err), "knows a job only once it has a PodGroup") {
+					t.Errorf("got %v", err)
+				}
+			} else if got, want := rootCause(t, seen, c.Job), rootCause(t, rerun, c.Job); got != want {
 				t.Errorf("the capture is explained as %s, and its re-run as %s", got, want)
 			}
 		})

@@ -28,6 +28,7 @@ func TestUntil(t *testing.T) {
 		t.Run("a gang yet to come", r.testLateGang)
 		t.Run("a condition", r.testCondition)
 		t.Run("never met", r.testNeverMet)
+		t.Run("a job without a queue", r.testQueueless)
 		t.Run("in the TUI", r.testOpensAtTheHit)
 		t.Run("an eviction", r.testVictim)
 	})
@@ -169,6 +170,21 @@ func (r *rig) testNeverMet(t *testing.T) {
 	r.stillSchedules(t)
 	if r.traceDir == "" {
 		expectOutput(t, r.attach(t, "--until=share-round", "--trace-out", dir), false, "does not record the rounds")
+	}
+}
+
+func (r *rig) testQueueless(t *testing.T) {
+	for _, terms := range []string{"job=lost skip", "code=QueueMissing"} {
+		expectOutput(t, r.attach(t, "--yes", "--no-compare", "--until", terms, "--timeout=1m", "--trace-out", t.TempDir()), true,
+			"meets the terms: skip job lab/lost: queue nowhere does not exist")
+	}
+	if r.traceDir == "" {
+		command, end := r.startWaiting(t, "job=lost commit", "--no-compare", "--trace-out", t.TempDir())
+		r.bindCanary(t)
+		r.bindCanary(t)
+		must(t, command.Process.Signal(os.Interrupt))
+		said, _ := end()
+		expectSaid(t, said, "The job's queue nowhere does not exist")
 	}
 }
 

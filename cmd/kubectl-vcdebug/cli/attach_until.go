@@ -72,14 +72,18 @@ func firstHit(b seek.Breakpoint, s *trace.Session) (int, error) {
 
 // showWaiting says once that the wait has begun, and on a terminal how it goes.
 func (o *processOptions) showWaiting(w io.Writer) (show func(capture.Progress), stop func()) {
-	meter, begun := newMeter(w), false
+	meter, begun, missing := newMeter(w), false, ""
 	return func(p capture.Progress) {
 		if !begun {
 			paragraphs(w)("", "Waiting for a session that meets: %s. Ctrl-C gives up.", o.until)
 		}
-		begun = true
+		if begun = true; p.MissingQueue != "" && p.MissingQueue != missing {
+			meter.stop()
+			paragraphs(w)("", "The job's queue %s does not exist, so no session takes the job until it does.", p.MissingQueue)
+			meter, missing = newMeter(w), p.MissingQueue
+		}
 		meter.show("Saw %s; stopped for %s in all", o.seenWords(p.Seen), p.Paused.Round(time.Millisecond))
-	}, meter.stop
+	}, func() { meter.stop() }
 }
 
 func (o *processOptions) seenWords(seen probe.Seen) string {

@@ -27,6 +27,8 @@ type Seen struct {
 	// Sessions were looked at, and Followed of them had the job that is wanted.
 	Sessions int `json:"sessions"`
 	Followed int `json:"followed"`
+	// MissingQueue is set if the last of them was not given that job, since this queue does not exist.
+	MissingQueue string `json:"missingQueue,omitempty"`
 }
 
 // Waiter is a [Recorder] that passes over sessions, so that the budgets of hits and pauses hold for each.

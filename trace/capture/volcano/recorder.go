@@ -90,13 +90,17 @@ func (r *recorder) open(session *sessionState) {
 
 func (r *recorder) readInput() {
 	r.readObjects(&r.cache)
-	for _, name := range slices.Sorted(maps.Keys(r.queueless)) {
-		skip := &trace.Skip{Code: trace.CodeQueueMissing, Subject: r.queueless[name]}
-		r.opening = append(r.opening, trace.Event{Kind: trace.KindSkip, Depth: 1, Job: name, Detail: skip})
-	}
+	r.opening = append(r.opening, queueSkips(r.queueless)...)
 	for _, gap := range r.gaps {
 		r.opening = append(r.opening, probe.Unread(trace.UnseenCache, gap))
 	}
+}
+
+// queueSkips returns the step of each job that names a missing queue.
+func queueSkips(queues map[string]string) []trace.Event {
+	return lists.Map(slices.Sorted(maps.Keys(queues)), func(job string) trace.Event {
+		return trace.Event{Kind: trace.KindSkip, Depth: 1, Job: job, Detail: &trace.Skip{Code: trace.CodeQueueMissing, Subject: queues[job]}}
+	})
 }
 
 func (r *recorder) describeOpening(session *sessionState, plugins []*trace.Registration) {

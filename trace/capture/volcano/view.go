@@ -138,12 +138,18 @@ func (j *job) restore(uid string, now *placement) {
 	}
 }
 
-// tolerate notes a failure to read what other goroutines were free to change.
-func (v *view) tolerate(part string, read func()) {
-	switch err := peek.Try(read); {
-	case errors.As(err, new(probe.EndedError)):
+// tryShared reads what other goroutines were free to change. A spent budget still ends the capture.
+func tryShared(read func()) error {
+	err := peek.Try(read)
+	if errors.As(err, new(probe.EndedError)) {
 		peek.Fail("%w", err)
-	case err != nil:
+	}
+	return err
+}
+
+// tolerate notes a failure to read such a part.
+func (v *view) tolerate(part string, read func()) {
+	if err := tryShared(read); err != nil {
 		v.gaps = append(v.gaps, part+" could not be read: "+err.Error())
 	}
 }

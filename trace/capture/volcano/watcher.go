@@ -20,6 +20,8 @@ type watcher struct {
 	seen   probe.Seen
 	// pc is the scheduler, which never moves.
 	pc peek.Value
+	// lost holds the wanted jobs that the last look found without a queue, with its name.
+	lost map[string]string
 	// promising is the outcome of the last look.
 	promising bool
 }
@@ -51,19 +53,44 @@ func (w *watcher) onlyOf(kinds ...trace.Kind) bool {
 }
 
 func (w *watcher) lookAtJobs(results struct {
-	Session struct{ Jobs map[string]peek.Value }
+	Session struct{ Jobs, Queues map[string]peek.Value }
 }) {
 	w.seen.Sessions++
 	w.heads.nextSession()
 	mustWait := w.onlyOf(ownTurn...)
-	w.promising = w.focus == "" && !mustWait
+	w.promising, w.lost, w.seen.MissingQueue = w.focus == "" && !mustWait, nil, ""
+	present := false
 	for name, info := range results.Session.Jobs {
 		if w.focus != "" && !w.focus.Includes(w.heads.of(name, info)) || w.promising {
 			continue
 		}
 		progress := peek.As[jobProgress](info)
+		present = true
 		w.promising = (!mustWait || waits(progress.PodGroup.PodGroup.Status.Phase, int(progress.TaskStatusIndex[statusPending]))) &&
 			(w.wanted.Queue == "" || probe.Matches(w.wanted.Queue, peek.As[jobPlace](info).Queue))
+	}
+	skips := len(w.wanted.Kinds) == 0 || slices.Contains(w.wanted.Kinds, trace.KindSkip)
+	if skips || w.focus != "" && !present {
+		_ = tryShared(func() { w.lookAtCache(results.Session.Jobs, results.Session.Queues) }) // The next session has another look.
+		w.promising = w.promising || skips && len(w.lost) > 0
+	}
+}
+
+// lookAtCache finds the jobs that no session is given for want of their queue. The cache may
+// change meanwhile, so this is a hint: a session that is kept has them read again, with every thread held.
+func (w *watcher) lookAtCache(jobs, queues map[string]peek.Value) {
+	w.lost = map[string]string{}
+	cache := peek.As[schedulerCache](peek.As[schedulerState](w.pc).Cache)
+	for name, info := range peek.As[map[string]peek.Value](cache.Jobs) {
+		if _, given := jobs[name]; given {
+			continue
+		}
+		place := peek.As[jobPlace](info)
+		if _, exists := queues[place.Queue]; !exists && place.PodGroup.Address() != 0 && w.focus.Includes(w.heads.of(name, info)) {
+			if w.lost[name] = place.Queue; w.focus != "" {
+				w.seen.MissingQueue = place.Queue
+			}
+		}
 	}
 }
 
@@ -81,7 +108,10 @@ func (w *watcher) follow(results struct{ Session sessionState }) {
 
 func (w *watcher) lookAtSteps(struct{}) {
 	w.addStatuses()
-	if w.promising = w.wanted.Shows(w.steps(), w.follows); !w.promising {
+	steps := w.steps()
+	steps.Events = slices.Insert(steps.Events, len(w.opening), queueSkips(w.lost)...)
+	isJob := func(job string) bool { return w.follows(job) || w.lost[job] != "" }
+	if w.promising = w.wanted.Shows(steps, isJob); !w.promising {
 		w.recording = recording{}
 	}
 }
@@ -114,12 +144,12 @@ func (h *heads) of(name string, info peek.Value) *vcscheduling.PodGroup {
 
 // otherCodes are those that a capture can hold besides the refusals of nodes.
 var otherCodes = []trace.Code{
-	trace.CodeQueueNotOpen, trace.CodeQueueLimit, trace.CodeQueueShare, trace.CodeQueueOverused, trace.CodeOvercommitted,
+	trace.CodeQueueMissing, trace.CodeQueueNotOpen, trace.CodeQueueLimit, trace.CodeQueueShare, trace.CodeQueueOverused, trace.CodeOvercommitted,
 	trace.CodeNoMinResources, trace.CodeTooFewPods, trace.CodeUnreadable, trace.CodeGated,
 	trace.CodeRoleFailed, trace.CodeClaimMissing, trace.CodeClaimUnbound, trace.CodeInsufficient,
 }
 
-// Codes returns the rules that a capture can wait for. A job whose queue is missing is in no session.
+// Codes returns the rules that a capture can wait for.
 func Codes() []trace.Code {
 	codes := slices.Clone(otherCodes)
 	for _, reason := range nodeRules {
