@@ -26,3 +26,23 @@ func TestAnExplanationEndsWithItsContextAndItsFixesDoNot(t *testing.T) {
 		t.Errorf("the fixes that follow: %v", err)
 	}
 }
+
+func TestASearchForFixesCountsItsTrialsUntilEsc(t *testing.T) {
+	d := replay(t, sessionsOf(t, demo.FS, "cluster.yaml"))
+	a, err := answerFor(t.Context(), d.session, pane.Target{Kind: pane.Job, Name: "vision/quick-eval"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	stopped := make(chan struct{})
+	a.withFixes = func(ctx context.Context, o fix.Options) (*answer, error) {
+		defer close(stopped)
+		o.Progress(7)
+		<-ctx.Done()
+		return nil, ctx.Err()
+	}
+	d.push(newExplanation(d.model, d.top().at, a).screen)
+	d.keys("G")
+	d.sees("Looking for fixes: 7 trials")
+	d.keys("esc")
+	<-stopped
+}

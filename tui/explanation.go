@@ -88,8 +88,17 @@ func (e *explanation) searchFixes() {
 	var ctx context.Context
 	ctx, e.stop = context.WithCancel(e.m.ctx)
 	e.progress = "Looking for fixes…"
-	search, options := e.answer.withFixes, fix.Options{KubectlArgs: e.m.options.KubectlArgs}
+	trials := make(chan int, 1)
+	search, options := e.answer.withFixes, fix.Options{KubectlArgs: e.m.options.KubectlArgs, Progress: func(count int) {
+		select {
+		case trials <- count:
+		default: // The screen has yet to show an earlier one.
+		}
+	}}
+	counting, stopCounting := context.WithCancel(ctx)
+	e.countTrials(counting, trials)
 	e.m.spawn(ctx, func() outcome {
+		defer stopCounting()
 		fixed, err := search(ctx, options)
 		return func() {
 			if err != nil {
@@ -98,6 +107,21 @@ func (e *explanation) searchFixes() {
 				e.answer, e.progress = fixed, ""
 			}
 			e.show()
+		}
+	})
+}
+
+func (e *explanation) countTrials(ctx context.Context, trials <-chan int) {
+	e.m.spawn(ctx, func() outcome {
+		select {
+		case <-ctx.Done():
+			return nil
+		case count := <-trials:
+			return func() {
+				e.progress = "Looking for fixes: " + text.Count(count, "trial") + "…"
+				e.show()
+				e.countTrials(ctx, trials)
+			}
 		}
 	})
 }

@@ -93,6 +93,9 @@ func writeTopics(topics []topic, width int) (lines []draw.Line) {
 		lines = append(lines, draw.Strong.Text(t.name))
 		for _, row := range t.rows {
 			term := draw.Accent.Text("  " + row[0])
+			if term.Width() >= termWidth {
+				lines, term = append(lines, term), nil
+			}
 			for _, meaning := range draw.Plain.Wrap(row[1], width-termWidth) {
 				lines, term = append(lines, draw.Join(term.Fit(termWidth), meaning)), nil
 			}

@@ -212,3 +212,11 @@ func TestAnEmptyHistoryIsAnError(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestTheHelpCutsNoCommand(t *testing.T) {
+	long := ":break TERM... [if EXPR]"
+	lines := writeTopics([]topic{{name: "Commands", rows: [][2]string{{long, "set a breakpoint"}}}}, 76)
+	if len(lines) != 3 || strings.TrimSpace(lines[1].String()) != long || strings.TrimSpace(lines[2].String()) != "set a breakpoint" {
+		t.Errorf("got %q", lines)
+	}
+}
