@@ -155,3 +155,26 @@ func TestABranchDisplaysItsOwnValues(t *testing.T) {
 	d.types(":display queue/test.spec.weight")
 	d.sees("queue/test.spec.weight = 3")
 }
+
+func TestANarrowedCaptureMarksWhatUnseenStepsMayHaveChanged(t *testing.T) {
+	log, err := trace.OpenLog("../inspect/derive/testdata/stock")
+	if err != nil {
+		t.Fatal(err)
+	}
+	d := drive(t, log, Options{}, 80, 24)
+	d.types(":break allocate")
+	d.keys(":step 1", "enter", "c")
+	d.sees("node node-2, by the captured steps alone: idle cpu")
+	for key, rows := range map[string][]string{
+		"3": {"0.45?", "5?"}, "5": {"Pending?", "Inqueue     3  2 pending, 1 allocated "}, "6": {"pending?", "allocated  node-2"},
+	} {
+		d.keys(key)
+		d.sees(rows...)
+	}
+	d.keys("4")
+	d.sees("5.989? / 6", "? steps not captured")
+	d.keys("enter")
+	d.sees("Steps that were not captured may have changed any of this")
+	d.keys("esc", "w")
+	d.sees("cannot be followed: from step")
+}

@@ -100,6 +100,8 @@ func (m *model) goToChange(e *query.Expr, further bool) {
 				m.refuse(err)
 			case found.Session == nil:
 				m.say("No earlier step changed %s, as far back as the sessions go.%s", e, unread(found.Hit))
+			case found.Change.Lost != nil:
+				m.refuse(fmt.Errorf("%s cannot be followed: from step %d of session %d, %w", e, found.Change.Step+1, found.Session.Ref.ID, found.Change.Lost))
 			default:
 				m.show(found.Session)
 				m.stepper.enter(found.Change.Step)

@@ -51,6 +51,14 @@ func (s Step) answer(kind, name string) *Answer {
 	return &Answer{Step: s.At, Subject: kind + " " + name}
 }
 
+// doubt qualifies the verdict unless the record shows every step that bears on it.
+func (a *Answer) doubt(shown bool) {
+	if !shown {
+		a.Verdict += ", by the captured steps alone"
+		a.fact("Steps that were not captured may have changed any of this")
+	}
+}
+
 func (a *Answer) fact(format string, args ...any) {
 	a.Facts = append(a.Facts, fmt.Sprintf(format, args...))
 }

@@ -24,6 +24,7 @@ func (s Step) Job(name string) (*Answer, error) {
 	}
 	job, a := s.State.Jobs.At(row, s.At).Now, s.answer("job", s.Owner(name))
 	a.Verdict = fmt.Sprintf("is %s, with %s", cmp.Or(string(job.Phase), "Pending"), podCounts(job))
+	a.doubt(s.State.Shows(name, s.At))
 	a.moved(s.pods(func(pod state.Pod) bool { return pod.Job == name }), func(pod state.Value[state.Pod]) string {
 		return bare(pod.Name) + " on " + pod.Now.Node
 	})
@@ -104,6 +105,7 @@ func (s Step) Pod(name string) (*Answer, error) {
 	if pod.Status == taskstatus.Allocated {
 		a.Verdict += ", and not committed"
 	}
+	a.doubt(s.State.Shows(pod.Job, s.At))
 	about := func(e *trace.Event) bool { return e.Pod == name && (moves(e) || isSetback(e)) }
 	if last := s.last(about); last >= 0 {
 		a.fact("Last, at %s", s.words(last))

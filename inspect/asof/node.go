@@ -34,6 +34,7 @@ func (s Step) Node(name string) (*Answer, error) {
 	if node.Fault != "" {
 		a.Verdict += text.InBrackets(node.Fault)
 	}
+	a.doubt(!node.Known || s.State.ShowsNodes(s.At))
 	for _, resource := range s.State.Resources {
 		if size := node.Allocatable.Of(resource); node.Known && size > 0 {
 			a.fact("%s: %s of %s idle%s%s", resource, text.Amount(resource, node.Idle.Of(resource)), text.Amount(resource, size),

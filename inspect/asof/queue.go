@@ -34,6 +34,7 @@ func (s Step) Queue(name string) (*Answer, error) {
 	default:
 		a.Verdict = "is at " + text.Number(100*queue.Share) + "% of its share"
 	}
+	a.doubt(s.State.ShowsQueues(s.At))
 	for _, resource := range s.State.Resources {
 		a.fact("%s: %s held%s%s", resource, text.Amount(resource, queue.Allocated.Of(resource)),
 			some(", %s deserved", resource, queue.Account.Deserved), some(", limit %s", resource, queue.Account.Limit))

@@ -27,6 +27,7 @@ type part struct {
 
 // at returns the part for what v points to. Its value is invalid if that is nothing.
 func (f *frame) at(v reflect.Value, s shape) part {
+	f.read++
 	for v.Kind() == reflect.Pointer || v.Kind() == reflect.Interface {
 		v = v.Elem()
 	}

@@ -1,7 +1,6 @@
 package query
 
 import (
-	"math"
 	"slices"
 
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
@@ -28,7 +27,8 @@ var errBlind = unknown("it is unknown: the capture lacks steps that may have cha
 
 // follows is an error if the record may lack steps that moved a job's pods or, for "", any pods.
 func (f *frame) follows(job string) error {
-	if s := f.survey(); !s.seen[job] && f.reached(s.blind) {
+	if f.reached(f.state().Blind(job)) {
+		f.gap = errBlind
 		return errBlind
 	}
 	return nil
@@ -88,7 +88,8 @@ func (jobFigures) fields() []field {
 			if job := j.now(f); job.Known {
 				return job.Pods, f.follows(string(j))
 			}
-			return podCounts{}, unknown("the count is unknown: the record lacks the job's PodGroup or its pods")
+			f.gap = unknown("the count is unknown: the record lacks the job's PodGroup or its pods")
+			return podCounts{}, f.gap
 		}),
 		figure("owner", func(f *frame, j jobFigures) (string, error) {
 			group, err := f.object(cluster.KindPodGroup.Named(string(j)))
@@ -121,10 +122,11 @@ func (nodeFigures) fields() []field {
 	room := func(name string, moves bool, pick func(state.Node) cluster.Resources) field {
 		return figure(name, func(f *frame, n nodeFigures) (cluster.Resources, error) {
 			switch node, found := rowOf(f, &f.state().Nodes, string(n)); {
-			case !found:
+			case !found || node.LeftOut:
 				return nil, absent("the scheduler does not see the node %s", n)
 			case !node.Known:
-				return nil, unknown("the room on %s is unknown: the record lacks pods or steps", n)
+				f.gap = unknown("the room on %s is unknown: the record lacks pods or steps", n)
+				return nil, f.gap
 			case moves:
 				return pick(node), f.follows("")
 			default:
@@ -188,15 +190,15 @@ var errNoShares = absent("no plugin gives queues a share: neither proportion nor
 func account[T any](name string, basis int, pick func(state.Queue) T) field {
 	return figure(name, func(f *frame, q queueFigures) (none T, _ error) {
 		queue, _ := rowOf(f, &f.state().Queues, string(q))
-		s := f.survey()
+		s := f.state()
 		switch {
-		case queue.Account == nil && !f.reached(min(s.acting, s.closed)):
+		case queue.Account == nil && !f.reached(min(s.Acting, s.Closed)):
 			return none, unknown("%s is not known yet: the session works it out as it opens", name)
 		case queue.Account == nil:
 			return none, unknown("%s is unknown: the session recorded no account for the queue", name)
 		case basis&ofPlugin != 0 && queue.Account.Plugin == "":
 			return none, errNoShares
-		case basis&(ofSteps|ofEnds) == 0 || !f.reached(s.acting) || s.closed != math.MaxInt && f.reached(s.closed):
+		case basis&(ofSteps|ofEnds) == 0 || !f.reached(s.Acting) || f.reached(s.Closed):
 			return pick(queue), nil
 		case basis&ofEnds != 0:
 			return none, unknown("%s is unknown here: it is recorded as a session opens and closes", name)

@@ -94,6 +94,8 @@ func keepsKey(field, key string) bool {
 // partlyKept names the fields of which an input holds only some entries.
 var partlyKept = []string{"annotations", "data", "ports", "volumes"}
 
+const partlyKeptNote = "only those that scheduling reads"
+
 // predates reports whether the session was recorded before inputs kept a field.
 func (s *Scope) predates(field string) bool {
 	return (field == "generation" || field == "persistentVolumeClaimRetentionPolicy") && s.session.Recorder == "format 1"

@@ -30,7 +30,10 @@ func (v Value) Line(width int) (line string, whole bool) {
 	if v.flow(&out, width); out.Len() > width {
 		return strings.ToValidUTF8(out.String()[:width], "") + "…", false
 	}
-	return out.String(), !v.open
+	if v.note == partlyKeptNote {
+		out.WriteString(text.InBrackets(v.note))
+	}
+	return out.String(), !v.open && out.Len() <= width
 }
 
 // brief is a short Line, with an amount only in its units.

@@ -146,6 +146,9 @@ func (e *Expr) value(f *frame) (Value, error) {
 	if _, isAmount := result.(types.Double); isAmount && e.plain {
 		value.resource = resource
 	}
+	if value.Compound() && slices.Contains(partlyKept, e.shape.name) {
+		value.note = partlyKeptNote
+	}
 	return value, err
 }
 

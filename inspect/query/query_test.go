@@ -199,6 +199,7 @@ func TestWhatWasTrimmedIsUnknownAndNotUnset(t *testing.T) {
 		"'note' in pod.metadata.annotations", "unknown: …",
 		"pod.metadata.annotations.volcano.sh/preemptable", "absent: …",
 		"pod.spec.nodeName", `""`,
+		"pod.spec.volumes", "[] (only those that scheduling reads)",
 	)
 }
 

@@ -60,29 +60,18 @@ func (s *Scope) End() int { return len(s.session.Events) }
 type survey struct {
 	// resources names those that are offered or waited for.
 	resources []string
-	// acting is the step of the first action, and closed that by which the queues' accounts are final.
-	acting, closed int
-	// blind is the step from which a capture lacks steps, except those of the jobs in seen.
-	blind int
-	seen  map[string]bool
+	// stock is set for a capture of Volcano itself.
+	stock bool
 	// shared is set if a plugin gives queues a share.
 	shared  bool
 	plugins []trace.Registration
 }
 
 func surveyOf(session *trace.Session) *survey {
-	s := &survey{acting: math.MaxInt, closed: math.MaxInt, blind: math.MaxInt, seen: map[string]bool{}}
+	s := &survey{}
 	s.resources = []string{string(corev1.ResourceCPU), string(corev1.ResourceMemory), string(corev1.ResourcePods)}
-	narrowed := false
 	for i := range session.Events {
-		e := &session.Events[i]
-		if e.Kind == trace.KindClose || e.Kind == trace.KindQueueState && s.closed < i {
-			s.closed = i
-		}
-		if narrowed && e.Job != "" {
-			s.seen[e.Job] = true
-		}
-		switch detail := e.Detail.(type) {
+		switch detail := session.Events[i].Detail.(type) {
 		case *trace.Open:
 			s.note(detail.Total)
 		case *trace.Registration:
@@ -92,20 +81,9 @@ func surveyOf(session *trace.Session) *survey {
 		case *trace.QueueState:
 			s.note(detail.Request)
 			s.shared = s.shared || detail.Plugin != ""
-		case *trace.Action:
-			s.acting = min(s.acting, i)
 		case *trace.Warning:
-			narrowed = narrowed || detail.LeavesOutPart() && detail.Subject == trace.UnseenOtherJobs
-			if detail.LeavesOutPart() && detail.Subject == trace.UnseenRest {
-				s.blind = len(session.Events)
-			}
+			s.stock = s.stock || detail.Subject == trace.UnseenParts
 		}
-	}
-	if s.blind != math.MaxInt {
-		clear(s.seen)
-	}
-	if narrowed {
-		s.blind = min(s.blind, s.acting)
 	}
 	return s
 }
@@ -131,8 +109,10 @@ type frame struct {
 	spoilt error
 	// lastResource is that of the amount which was read last.
 	lastResource corev1.ResourceName
-	// copied counts the values of the result.
-	copied int
+	// gap is set once a figure was read whose changes the record may lack.
+	gap error
+	// read counts the values that were read, and copied those of the result.
+	read, copied int
 }
 
 func (s *Scope) frame(ctx context.Context, step int) *frame {

@@ -27,7 +27,12 @@ func (sessionView) fields() []field {
 	return []field{
 		fact("id", func(f *frame, _ sessionView) uint64 { return f.session.ID }),
 		fact("time", func(f *frame, _ sessionView) time.Time { return f.session.Input.Now }),
-		fact("seed", func(f *frame, _ sessionView) uint64 { return f.session.Input.Seed }),
+		figure("seed", func(f *frame, _ sessionView) (uint64, error) {
+			if f.survey().stock {
+				return 0, absent("stock Volcano has no seed: it picks among ties at random")
+			}
+			return f.session.Input.Seed, nil
+		}),
 		fact("behavior", func(f *frame, _ sessionView) cluster.Behavior {
 			return cmp.Or(f.session.Input.Setup.Behavior, cluster.Volcano115)
 		}),

@@ -195,7 +195,7 @@ func (p part) copyField(field *field, brief bool) (Value, error) {
 	value, err := inner.copy(brief)
 	value.counts = field.omitEmpty && inner.shape.form() == numberForm && field.t.Kind() != reflect.Pointer
 	if p.shape.kept.IsValid() && slices.Contains(partlyKept, field.name) {
-		value.note = "only those that scheduling reads"
+		value.note = partlyKeptNote
 	}
 	return value, err
 }

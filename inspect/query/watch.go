@@ -18,6 +18,8 @@ type Change struct {
 	Differences []Difference
 	// Inherited is set if the old value is an earlier session's, so that it was the input which changed.
 	Inherited bool
+	// Lost, if set, says why the record cannot tell the changes from this step on.
+	Lost error
 }
 
 // Difference is one part of a value that changed.
@@ -67,6 +69,8 @@ type Earlier = iter.Seq[*Scope]
 type stretch struct {
 	Value
 	since, until int
+	gap          error
+	read         int
 }
 
 // stretchAt evaluates the expression once. The rows that it read tell how far the value holds.
@@ -76,21 +80,35 @@ func (e *Expr) stretchAt(ctx context.Context, s *Scope, step int) (stretch, erro
 	if err != nil {
 		value, err = valueFor(err)
 	}
-	return stretch{value, f.since, f.until}, cmp.Or(ctx.Err(), err)
+	return stretch{value, f.since, f.until, f.gap, f.read}, cmp.Or(ctx.Err(), err)
 }
+
+// maxFollowed bounds the values that are read to follow an expression through one session. A test lowers it.
+var maxFollowed = 10_000_000
+
+var errTooBusy = fmt.Errorf("following it through this session reads more than %d million values: name one object, as in node/NAME.idle", maxFollowed/1_000_000)
 
 // Changes returns those of a session, in order. It evaluates the expression
 // only at the steps that change something that it reads. A value that is unknown
-// for a while, as a queue's share is until a session has opened, is no change.
+// for a while, as a queue's share is until a session has opened, is no change,
+// but the step from which a capture loses track of it counts as one.
 func (e *Expr) Changes(ctx context.Context, s *Scope, earlier Earlier) (changes []Change, _ error) {
 	// known has each part of the value as it last was in this session.
 	known := Value{kind: unknownValue}
+	read, lost := 0, false
 	for step := -1; step < s.End(); {
 		now, err := e.stretchAt(ctx, s, step)
 		if err != nil {
 			return nil, err
 		}
+		if read += now.read; read > maxFollowed {
+			return nil, errTooBusy
+		}
 		change := Change{Step: max(step, 0)}
+		if !lost {
+			change.Lost = now.gap
+		}
+		lost = now.gap != nil
 		fresh := compare("", known, now.Value, &change.Differences)
 		within := len(change.Differences)
 		if err := e.compareEarlier(ctx, earlier, fresh, &change.Differences); err != nil {
@@ -98,9 +116,10 @@ func (e *Expr) Changes(ctx context.Context, s *Scope, earlier Earlier) (changes 
 		}
 		change.Inherited = within == 0
 		switch last := len(changes) - 1; {
-		case len(change.Differences) == 0:
+		case len(change.Differences) == 0 && change.Lost == nil:
 		case last >= 0 && changes[last].Step == change.Step:
 			changes[last].Differences = append(changes[last].Differences, change.Differences...)
+			changes[last].Lost = cmp.Or(changes[last].Lost, change.Lost)
 		default:
 			changes = append(changes, change)
 		}

@@ -3,6 +3,7 @@ package query_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -121,4 +122,13 @@ func BenchmarkBurst(b *testing.B) {
 			query.Complete(scope, 0, "pod/"+placed.Pod[:1])
 		}
 	})
+}
+
+func TestFollowingAWholeCollectionIsBounded(t *testing.T) {
+	query.FollowAtMost(t, 10_000)
+	s := simulate(t, scale.Build(scale.Burst, 20), scheduler.Options{}, 1)[0]
+	e, _ := query.Compile("nodes")
+	if _, err := e.Changes(t.Context(), scopeOf(s), nil); err == nil || !strings.Contains(err.Error(), "more than 10 million values") {
+		t.Errorf("got %v", err)
+	}
 }

@@ -43,6 +43,8 @@ func (w watch) In(ctx context.Context, s *Scene) (Test, error) {
 		switch {
 		case len(changes) == 0 || changes[0].Step > step:
 			return false, "", nil
+		case changes[0].Lost != nil:
+			return false, "", changes[0].Lost
 		case changes[0].Inherited:
 			return true, changes[0].String() + ", with the session's input", nil
 		}

@@ -19,6 +19,7 @@ import (
 
 // State holds a session's objects as of every step. It is immutable.
 type State struct {
+	Sight
 	Queues Table[Queue]
 	Nodes  Table[Node]
 	Jobs   Table[Job]
@@ -144,7 +145,7 @@ func exact(value float64) float64 {
 // New applies the steps of a session to its input, which index must have been
 // prepared from. With a nil index, only what the steps show is known.
 func New(session *trace.Session, index *scheduler.Scheduler) *State {
-	s := &State{largest: map[corev1.ResourceName]float64{}}
+	s := &State{Sight: sightOf(session.Events), largest: map[corev1.ResourceName]float64{}}
 	s.statements.set(start, nil)
 	s.readInput(session, index)
 	(&fold{State: s, events: session.Events}).run()

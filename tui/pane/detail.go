@@ -95,9 +95,12 @@ func (d *difference) add(name, was, now string) {
 	}
 }
 
-func (d difference) of(subject string) string {
+func (d difference) of(subject string, shown bool) string {
 	if len(d) == 0 {
 		return ""
+	}
+	if !shown {
+		subject += ", by the captured steps alone"
 	}
 	return subject + ": " + strings.Join(d, ", ")
 }
@@ -110,7 +113,7 @@ func (p *Position) jobChange(job state.Value[state.Job]) string {
 			d.add(taskstatus.Status(status).String(), fmt.Sprint(job.Was.Pods[status]), fmt.Sprint(job.Now.Pods[status]))
 		}
 	}
-	return d.of("job " + p.Owner(job.Name))
+	return d.of("job "+p.Owner(job.Name), p.State.Shows(job.Name, p.Step))
 }
 
 func (p *Position) nodeChange(node state.Value[state.Node]) string {
@@ -124,7 +127,7 @@ func (p *Position) nodeChange(node state.Value[state.Node]) string {
 		d.add("releasing "+name, amount(node.Was.Releasing, resource), amount(node.Now.Releasing, resource))
 		d.add("pipelined "+name, amount(node.Was.Pipelined, resource), amount(node.Now.Pipelined, resource))
 	}
-	return d.of("node " + node.Name)
+	return d.of("node "+node.Name, p.State.ShowsNodes(p.Step))
 }
 
 func (p *Position) queueChange(queue state.Value[state.Queue]) string {
@@ -136,7 +139,7 @@ func (p *Position) queueChange(queue state.Value[state.Queue]) string {
 	for _, resource := range p.State.Resources {
 		d.add(p.shortName(resource), amount(queue.Was.Allocated, resource), amount(queue.Now.Allocated, resource))
 	}
-	return d.of("queue " + queue.Name)
+	return d.of("queue "+queue.Name, p.State.ShowsQueues(p.Step))
 }
 
 func (p *Position) bestNodes(width int) []draw.Line {

@@ -38,7 +38,7 @@ func (p *Position) Nodes() Rows {
 			return Row{Cells: p.nodeCells(node), target: Target{Kind: Node, Name: node.Name}, mark: mark}
 		},
 		marked: true,
-		note:   "idle / allocatable",
+		note:   p.legend("idle / allocatable"),
 		follow: func() (int, bool) { return follow(nodes, p.Step, p.Current().Node) },
 	}
 }
@@ -55,12 +55,13 @@ func (p *Position) nodeCells(node state.Value[state.Node]) []draw.Line {
 	if !now.Known {
 		return append(cells, draw.Dim.Text(unknown))
 	}
+	shown := p.State.ShowsNodes(p.Step)
 	for _, resource := range p.State.NodeResources {
 		if now.Allocatable.Of(resource) == 0 && now.Idle.Of(resource) == 0 {
 			cells = append(cells, draw.Dim.Text(none))
 			continue
 		}
-		idle := value(amount(now.Idle, resource), amount(was.Idle, resource))
+		idle := lastSeen(value(amount(now.Idle, resource), amount(was.Idle, resource)), shown)
 		if now.Fault != "" {
 			idle = draw.Join(draw.Dim.Text("("), idle.Muted(), draw.Dim.Text(")"))
 		}
@@ -70,9 +71,25 @@ func (p *Position) nodeCells(node state.Value[state.Node]) []draw.Line {
 		return cells
 	}
 	return append(cells,
-		value(p.amounts(now.Releasing), p.amounts(was.Releasing)),
-		value(p.amounts(now.Pipelined), p.amounts(was.Pipelined)),
+		lastSeen(value(p.amounts(now.Releasing), p.amounts(was.Releasing)), shown),
+		lastSeen(value(p.amounts(now.Pipelined), p.amounts(was.Pipelined)), shown),
 	)
+}
+
+// lastSeen marks a figure that steps which the record does not show may have changed.
+func lastSeen(figure draw.Line, shown bool) draw.Line {
+	if shown {
+		return figure
+	}
+	return draw.Join(figure.Muted(), draw.Warn.Text("?"))
+}
+
+// legend adds the mark of lastSeen to a pane's note, if any step has it.
+func (p *Position) legend(note string) string {
+	if p.State.Blind("") == state.Never {
+		return note
+	}
+	return strings.TrimSpace(note + "  ? steps not captured")
 }
 
 const leftOut = "left out by the scheduler's --node-selector"
@@ -117,6 +134,7 @@ func (p *Position) Jobs() Rows {
 		Columns: []draw.Column{Shrinking("JOB", 16), optional("QUEUE"), Column("PHASE"), figure("MIN"), Shrinking("PODS", 28)},
 		Key:     func(row int) string { return jobs.Name(row) + " " + p.Owner(jobs.Name(row)) },
 		Row:     p.jobRow,
+		note:    p.legend(""),
 		marked:  true,
 		follow: func() (int, bool) {
 			row, _ := follow(jobs, p.Step, p.Current().Job)
@@ -134,13 +152,14 @@ func changedJob(job state.Value[state.Job]) bool { return job.Now != job.Was }
 
 func (p *Position) jobRow(row int) Row {
 	job := p.State.Jobs.At(row, p.Step)
+	shown := p.State.Shows(job.Name, p.Step)
 	minimum, pods := draw.Dim.Text(unknown), draw.Dim.Text(unknown)
 	if job.Now.Known {
-		minimum, pods = steady(count(job.Now.Minimum)), podCounts(job)
+		minimum, pods = steady(count(job.Now.Minimum)), lastSeen(podCounts(job), shown)
 	}
 	name := subject(p.Owner(job.Name), job.Name == p.Current().Job)
 	return Row{
-		Cells:  []draw.Line{name, draw.Plain.Text(job.Now.Queue), value(phase(job.Now), phase(job.Was)), minimum, pods},
+		Cells:  []draw.Line{name, draw.Plain.Text(job.Now.Queue), lastSeen(value(phase(job.Now), phase(job.Was)), shown), minimum, pods},
 		target: Target{Kind: Job, Name: job.Name}, mark: changeMarkIf(changedJob(job)),
 	}
 }
@@ -169,6 +188,7 @@ func (p *Position) Pods() Rows {
 		Columns: []draw.Column{Shrinking("POD", 20), Column("STATUS"), Shrinking("NODE", 12), optional("JOB")},
 		Key:     pods.Name,
 		Row:     p.podRow,
+		note:    p.legend(""),
 		marked:  true,
 		follow:  func() (int, bool) { return follow(pods, p.Step, p.Current().Pod) },
 	}
@@ -176,7 +196,7 @@ func (p *Position) Pods() Rows {
 
 func (p *Position) podRow(row int) Row {
 	pod := p.State.Pods.At(row, p.Step)
-	status := value(pod.Now.Status.String(), pod.Was.Status.String())
+	status := lastSeen(value(pod.Now.Status.String(), pod.Was.Status.String()), p.State.Shows(pod.Now.Job, p.Step))
 	if p.Results[pod.Name].Error != "" && !p.Has(p.Step) {
 		status = draw.Bad.Text("refused")
 	}

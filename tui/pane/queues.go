@@ -44,7 +44,7 @@ func (p *Position) Queues(brief bool) Rows {
 			return Row{Cells: cells, target: Target{Kind: Queue, Name: queue.Name}, mark: changeMarkIf(first && queue.Changed)}
 		},
 		marked: true,
-		note:   draw.BarLegend,
+		note:   p.legend(draw.BarLegend),
 		follow: func() (int, bool) {
 			row, changed := follow(queues, p.Step, p.Current().Queue)
 			return row * each, changed
@@ -102,9 +102,10 @@ func (p *Position) queueCells(queue state.Value[state.Queue], resource corev1.Re
 	const barWidth = 12
 	now, was, account := queue.Now, queue.Was, queue.Now.Account
 	var name, shared, reserved draw.Line
+	shown := p.State.ShowsQueues(p.Step)
 	if first {
 		indent := strings.Repeat(" ", len(p.State.Ancestors(queue.Name)))
-		name, shared = subject(indent+queue.Name, queue.Name == p.Current().Queue), value(share(now), share(was))
+		name, shared = subject(indent+queue.Name, queue.Name == p.Current().Queue), lastSeen(value(share(now), share(was)), shown || math.IsNaN(now.Share))
 	}
 	if account == nil {
 		if !first {
@@ -125,7 +126,7 @@ func (p *Position) queueCells(queue state.Value[state.Queue], resource corev1.Re
 	}
 	return []draw.Line{
 		name, shared, draw.Dim.Text(p.shortName(resource)), gauge.Bar(barWidth),
-		value(amount(now.Allocated, resource), amount(was.Allocated, resource)), reserved, steady(deserved), steady(limit),
+		lastSeen(value(amount(now.Allocated, resource), amount(was.Allocated, resource)), shown), reserved, steady(deserved), steady(limit),
 	}
 }
 
