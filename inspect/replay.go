@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
@@ -34,6 +35,9 @@ type Line struct {
 // LineAt returns the line that the subject of a Queue, Turn or Task was taken from.
 func (in *Inspector) LineAt(step int) (Line, error) {
 	lines, err := in.Lines([]int{step}, 0)
+	if err == nil && lines[step].Line == nil {
+		err = errors.New("this visit gives no job a turn, and a re-run does not make it")
+	}
 	return lines[step], err
 }
 
@@ -54,9 +58,18 @@ func (in *Inspector) Lines(steps []int, limit int) (map[int]Line, error) {
 	lines := map[int]Line{}
 	err = replay.Visit(steps, func(p *scheduler.Pause) { lines[p.Step] = Line{p.Line(limit), replay.Derived} })
 	for _, step := range steps {
-		err = cmp.Or(err, replay.Reaches(step))
+		if !in.idleVisit(step) {
+			err = cmp.Or(err, replay.Reaches(step))
+		}
 	}
 	return lines, err
+}
+
+// idleVisit reports whether a step serves a queue and none of its jobs. Volcano also
+// visits a queue that has no job left; that a re-run does not is no departure.
+func (in *Inspector) idleVisit(step int) bool {
+	events := in.session.Events[step:in.session.End(step)]
+	return events[0].Kind == trace.KindQueue && !slices.ContainsFunc(events, func(e trace.Event) bool { return e.Kind == trace.KindTurn })
 }
 
 // Formula is a node's score for a pod, written out.
