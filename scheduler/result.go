@@ -28,6 +28,8 @@ type Result struct {
 	// Unlucky lists the jobs that lost a turn after a tie had decided where
 	// one of their pods went. Another seed might place them.
 	Unlucky []string
+	// CrashedIn is the plugin or action in which Volcano panics, if it does.
+	CrashedIn string
 }
 
 // Placement is a pod on a node.
@@ -64,6 +66,8 @@ type JobOutcome struct {
 	Running, Succeeded, Failed int32
 	// Waiting holds the pods that end the session without a bind.
 	Waiting []WaitingPod
+	// ByChance is what bears on it, and an older release leaves to the order of a map.
+	ByChance string
 }
 
 // WaitingPod is a pod that a session did not bind.
@@ -88,7 +92,7 @@ type QueueOutcome struct {
 
 // resultOf closes a session and gathers what it decided.
 func resultOf(ssn *session.Session) *Result {
-	r := &Result{Session: ssn.Close(), Jobs: make([]JobOutcome, len(ssn.Jobs)), Queues: queueOutcomes(ssn)}
+	r := &Result{Session: ssn.Close(), Jobs: make([]JobOutcome, len(ssn.Jobs)), Queues: queueOutcomes(ssn), CrashedIn: ssn.CrashedIn()}
 	r.Binds = slices.Grow(r.Binds, len(ssn.Bound))
 	for _, t := range ssn.Bound {
 		r.Binds = append(r.Binds, Bind{Placement{t.Pod.Pod, t.Node.Name()}, t.Tried.Reservation, t.Breaks})
@@ -100,7 +104,7 @@ func resultOf(ssn *session.Session) *Result {
 		by := &job.Counts.By
 		r.Jobs[i] = JobOutcome{
 			Name: job.Name, PodGroup: job.Group.Object, Queue: job.Queue.Name, Phase: job.Phase,
-			Gang: job.Gang(), Condition: ssn.Condition(job),
+			Gang: job.Gang(), Condition: ssn.Condition(job), ByChance: job.ByChance,
 			Running: by[taskstatus.Running], Succeeded: by[taskstatus.Succeeded], Failed: by[taskstatus.Failed],
 		}
 		if by[taskstatus.Pending]+by[taskstatus.Allocated]+by[taskstatus.Pipelined] > 0 {

@@ -8,6 +8,7 @@ import (
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/simulation"
+	"github.com/vcdebug/vcdebug/trace"
 )
 
 // Options says how far to search, and how to word commands.
@@ -45,6 +46,9 @@ func searchFor(ctx context.Context, in *inspect.Inspector, answer *inspect.JobAn
 	answer.FixNote = remedies[answer.Root().Code].none
 	if answer.Root().Code == inspect.BindFailed && len(g.rejecting) == 0 {
 		answer.FixNote = outsideScheduler.none
+	}
+	if answer.Root().Rule == trace.CodeCrash {
+		answer.FixNote = "No fix is sought for a panic. Change what sets it off, which whatif can try first."
 	}
 	if answer.FixNote != "" {
 		return nil

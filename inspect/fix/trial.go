@@ -46,7 +46,7 @@ type trial struct {
 	landed map[string]int
 	// unsteady is set if one of the job's own pods was evicted.
 	unsteady bool
-	// unsound says which of the job's binds only a bug of Volcano allows, if any.
+	// unsound says how a bug of Volcano has a part in the outcome, if one has.
 	unsound string
 	// leavesLater is set if it has pods to come that were not placed. If no node
 	// would ever take one of those, stranded says why.
@@ -212,6 +212,9 @@ func (t *trial) placed() int {
 
 func (t *trial) record(g *goal, session int, result *scheduler.Result) {
 	c := result.Session.Input.Cluster
+	if result.CrashedIn != "" {
+		t.unsound = "the scheduler panics in " + result.CrashedIn + " on the way"
+	}
 	for _, bind := range result.Binds {
 		if g.includes(c, bind.Pod) {
 			t.reachedAt, t.gang = session, bind.Pod.Job()
@@ -233,6 +236,9 @@ func (t *trial) record(g *goal, session int, result *scheduler.Result) {
 	}
 	for i := range result.Jobs {
 		job := &result.Jobs[i]
+		if job.ByChance != "" && g.includesGroup(c, job.PodGroup) {
+			t.unsound = cmp.Or(t.unsound, "this release of Volcano leaves "+job.ByChance+" to chance")
+		}
 		if job.Phase == vcscheduling.PodGroupInqueue && job.PodGroup.Status.Phase != job.Phase && !g.includesGroup(c, job.PodGroup) {
 			t.admitted[c.TopOwner(job.PodGroup)] = true
 		}

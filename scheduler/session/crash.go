@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/vcdebug/vcdebug/trace"
@@ -20,6 +21,7 @@ func (s *Session) CrashedIn() string { return s.crashedIn }
 
 // ByChance records that Volcano leaves something that bears on job to the order of a map.
 func (s *Session) ByChance(job *Job, what string) {
+	job.ByChance = cmp.Or(job.ByChance, what)
 	s.rec.add(trace.Event{Kind: trace.KindWarning, Queue: job.Queue.Name, Job: job.Name, Detail: &trace.Warning{
 		Code: trace.CodeByChance, Subject: what, Message: fmt.Sprintf("%s leaves %s to chance", s.Program(), what),
 	}})

@@ -65,6 +65,8 @@ type Job struct {
 	Share vector.Vector
 	// Unlucky is set if another choice among ties might have saved a turn.
 	Unlucky bool
+	// ByChance is the first thing that was passed to [Session.ByChance] for it.
+	ByChance string
 
 	// tasks is made on first use: most jobs just run, and are only summed.
 	tasks []Task

@@ -64,7 +64,7 @@ func (c *capacity) Reclaimable(claimant *session.Task, candidates []*session.Tas
 
 // doubtOffer warns if a pod is spared only because an unlike one of its queue came before it.
 func (c *capacity) doubtOffer(claimant *session.Task, candidates []*session.Task, vetoes []trace.Code) {
-	if !c.s.Tracing() || c.doubted[claimant.Job] {
+	if c.doubted[claimant.Job] || !c.s.Tracing() && claimant.Job.ByChance != "" {
 		return
 	}
 	taken := map[*session.Queue]*session.Task{}
@@ -73,7 +73,7 @@ func (c *capacity) doubtOffer(claimant *session.Task, candidates []*session.Task
 		if vetoes[i] == "" {
 			taken[t.Job.Queue] = t
 		} else if _, alone := c.payers(claimant, t, nil); alone == "" && earlier != nil && !slices.Equal(earlier.Pod.Request, t.Pod.Request) {
-			c.doubted[claimant.Job] = true
+			c.doubted[claimant.Job] = c.s.Tracing() // A probe's warning is not recorded.
 			c.s.ByChance(claimant.Job, "the choice of victims in queue "+t.Job.Queue.Name)
 			return
 		}
