@@ -125,6 +125,7 @@ func (d *diagnosis) noteDoubts() {
 	d.doubtQuotaRace()
 	d.doubtPlan()
 	d.doubtGangFlag()
+	d.doubtGroupRefusal()
 	switch {
 	case a.State == Pending || d.asCaptured:
 	case a.Doubt == "" && a.State == Schedulable:

@@ -2,10 +2,12 @@ package inspect
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 	"github.com/vcdebug/vcdebug/trace"
 )
 
@@ -13,6 +15,26 @@ import (
 
 // program names the release that the session follows.
 func (in *Inspector) program() string { return in.scheduler.Profile().Program() }
+
+// remedyFor names the behaviour that follows a cluster's release, if one does.
+func remedyFor(d cluster.Doubt, from cluster.Origin) string {
+	switch release, exact, known := profile.NearestTo(d.Subject); {
+	case d.Code != cluster.DoubtRelease || !known:
+		return d.Remedy(from)
+	case exact:
+		return fmt.Sprintf("Pass --behavior %s to follow that release.", release.Behavior())
+	default:
+		return fmt.Sprintf("If it decides as %s does, pass --behavior %s.", release, release.Behavior())
+	}
+}
+
+// doubtGroupRefusal is for a closed queue that holds a job only by a webhook which the release lacks.
+func (d *diagnosis) doubtGroupRefusal() {
+	refused := func(c Cause) bool { return c.Code == QueueNotOpen && len(c.Refusals) > 0 }
+	if d.in.scheduler.Profile().GroupsUnchecked && d.in.VolcanoJobOf(d.w) == nil && slices.ContainsFunc(d.answer.Causes, refused) {
+		d.withdraw(d.in.program()+" makes a PodGroup in a queue that is not Open, which is not simulated", refused)
+	}
+}
 
 // checkCrash finds that Volcano panics before it has bound the job's pods.
 func (d *diagnosis) checkCrash() {

@@ -10,6 +10,7 @@ import (
 	"github.com/vcdebug/vcdebug/fixtures/random"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/scheduler/profile"
+	"github.com/vcdebug/vcdebug/trace"
 )
 
 func TestAnswersUnderEveryRelease(t *testing.T) {
@@ -28,13 +29,17 @@ func TestAnswersUnderEveryRelease(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				if a.State == inspect.Unknown && strings.Contains(a.Doubt, " to chance") {
-					continue // No other answer would be true of that release.
-				}
 				fail := func(format string, args ...any) {
 					t.Errorf("%s, seed %d, %s %v: %s", name, seed, a.Job, causeCodes(a), fmt.Sprintf(format, args...))
 				}
-				checkConsistency(a, fail)
+				// Only a job that the session warns of chance may be Unknown, and then for that reason alone.
+				warned := slices.ContainsFunc(in.Session().Events, func(e trace.Event) bool {
+					w, ok := e.Detail.(*trace.Warning)
+					return ok && w.Code == trace.CodeByChance && e.Job == a.Workload.Group && w.Message == a.Doubt
+				})
+				if !warned || a.State != inspect.Unknown || a.Root() != nil || name == string(cluster.Volcano115) {
+					checkConsistency(a, fail)
+				}
 				checkFigures(a, fail)
 				checkAgainstList(a, listed, fail)
 				if strings.Contains(a.Verdict, "no rule was found") {
@@ -91,5 +96,25 @@ func TestCausesOfOlderReleases(t *testing.T) {
 			t.Errorf("under %s it is %s, %v: %+v; want %s, saying %q", c.release, a.State, causeCodes(a), root, c.root, c.says)
 		}
 		checkAgainstFixes(t, in, a, func(format string, args ...any) { t.Errorf("under "+c.release+": "+format, args...) })
+	}
+}
+
+func TestTheDoubtOfAReleaseNamesItsBehaviour(t *testing.T) {
+	for tag, want := range map[string]string{
+		"v1.12.4":        "Pass --behavior volcano-1.12 to follow that release.",
+		"v1.12.1":        "Pass --behavior volcano-1.12.1 to follow that release.",
+		"v1.12.9":        "If it decides as v1.12.4 does, pass --behavior volcano-1.12.",
+		"v1.10.0-vendor": "If it decides as v1.10.0 does, pass --behavior volcano-1.10.0.",
+		"v1.16.0":        "If it decides as 1.16 (its main branch, before the release) does, pass --behavior volcano-1.16.",
+		"v1.8.2":         "If it decides as 1.15 does, pass --behavior volcano-1.15.",
+	} {
+		in, origin := cluster.Input{Cluster: cluster.New(), Setup: cluster.Setup{Config: "actions: allocate"}}, cluster.Origin{Kind: cluster.FromCluster, Version: tag}
+		if got := inspect.SourceOf(in, origin).Caveats(); len(got) != 1 || !strings.HasSuffix(got[0], want) {
+			t.Errorf("%s has the caveats %q, want %q", tag, got, want)
+		}
+		in.Setup.Behavior = "volcano-1.12"
+		if got := inspect.SourceOf(in, origin).Caveats(); len(got) > 0 {
+			t.Errorf("with a behaviour, %s has the caveats %q", tag, got)
+		}
 	}
 }

@@ -76,7 +76,7 @@ func (s Source) Explain(doubts []cluster.Doubt) []string {
 	var remedies []string
 	reasons := map[string][]string{}
 	for _, doubt := range doubts {
-		remedy, reason := doubt.Remedy(s.Origin), doubt.Reason()
+		remedy, reason := remedyFor(doubt, s.Origin), doubt.Reason()
 		if doubt.Code == cluster.DoubtConfiguration && s.AssumedConfig {
 			reason += ", so the Helm chart's default is assumed"
 		}

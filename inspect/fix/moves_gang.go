@@ -179,6 +179,9 @@ func (s *situation) offerMinimum(minimum int, price cost) {
 			group.Spec.MinMember = int32(minimum)
 		},
 	}
+	if s.in.Scheduler().Profile().GroupMinimumUnknown {
+		edit.annotation = ""
+	}
 	m := move{sets: gangMinimum, words: words, cost: price + 2*(1-cost(minimum)/cost(w.PodGroup.Spec.MinMember)), apply: s.editingGroup(w, edit)}
 	if o := s.described(w); o != nil && s.specOwnerOf(w) == operator {
 		if s.tryEdit(o, edit.described) == nil {

@@ -118,6 +118,8 @@ func (s *search) caveat(t *trial) string {
 		return "whatever has kept its controller from creating pods was not read, and may do so again"
 	case s.answer.Doubt != "" && !s.answer.DoubtSparesFixes && !s.settlesDoubt(t.plan):
 		return s.answer.Doubt
+	case s.inspector.Scheduler().Profile().StatefulSetGroupKept && slices.ContainsFunc(t.changes, patchesStatefulSet):
+		return s.inspector.Scheduler().Profile().Program() + " leaves a StatefulSet's PodGroup as it is, which is not simulated"
 	case s.mayBreakUnreadBudget(t):
 		return "the PodDisruptionBudgets could not be read, and one may protect the pods that it stops"
 	case s.goal.foreign && s.goal.only == nil:
@@ -125,6 +127,10 @@ func (s *search) caveat(t *trial) string {
 	}
 	m, _ := lists.Find(t.plan, func(m move) bool { return m.caveat != "" })
 	return m.caveat
+}
+
+func patchesStatefulSet(c simulation.Change) bool {
+	return c.Op == simulation.OpPatch && c.Key().Kind == cluster.KindStatefulSet
 }
 
 func (s *search) mayBreakUnreadBudget(t *trial) bool {

@@ -166,7 +166,7 @@ func (s *staging) changesFor(c *cluster.Cluster, objects []cluster.Object, podRe
 			s.words = append(s.words, "change "+key.String())
 			s.noteStale(old, o)
 		}
-		refused := cmp.Or(review(c, o), podRefusals[key])
+		refused := cmp.Or(admission.ByRelease(s.sim.Scheduler().Input().Setup, c, o, review(c, o)), podRefusals[key])
 		if explained := s.keepsRefused && (old == nil || anew) && hasCause(key, refused); !explained && !s.admits(o, refused) {
 			continue
 		}

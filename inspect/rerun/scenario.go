@@ -208,7 +208,8 @@ func (s *staging) merge(o cluster.Object, patch []byte, words string) error {
 		return err
 	}
 	s.words = append(s.words, cmp.Or(words, "patch "+change.Key().String()))
-	if !s.admits(o, admission.Update(s.sim.Cluster(), o, after)) {
+	in := s.sim.Scheduler().Input()
+	if !s.admits(o, admission.ByRelease(in.Setup, in.Cluster, after, admission.Update(in.Cluster, o, after))) {
 		return nil
 	}
 	s.edited = append(s.edited, change.Key())

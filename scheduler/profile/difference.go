@@ -56,6 +56,7 @@ func (p *Profile) rows() []row {
 		under("Victims and reclaim", p.Victims.rows()),
 		under("Preempt", p.Preempt.rows()),
 		under("Filters and scores", p.Nodes.rows()),
+		under("Controllers and admission", p.Controllers.rows()),
 	)
 }
 

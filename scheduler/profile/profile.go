@@ -27,6 +27,7 @@ type Profile struct {
 	Preempt
 	Nodes
 	Accounts
+	Controllers
 
 	KubeBatch
 

@@ -83,6 +83,19 @@ func parseRelease(number string) (r Release, hasPatch bool) {
 	return r, parts[2] != ""
 }
 
+// NearestTo returns the known release that is most like that of an image's tag, if
+// its line is known. It is exact if the tag is that release's and no vendor's.
+func NearestTo(tag string) (r Release, exact, known bool) {
+	number, _, _ := strings.Cut(strings.TrimPrefix(tag, "v"), "-")
+	r, hasPatch := parseRelease(number)
+	l, known := lineOf(r.Minor)
+	if !hasPatch {
+		return l.described, false, known
+	}
+	r.Patch = min(r.Patch, l.newestPatch)
+	return r, known && r.String() == tag, known
+}
+
 // Behavior returns the shortest name of the release.
 func (r Release) Behavior() cluster.Behavior {
 	if l, _ := lineOf(r.Minor); l.described == r {

@@ -12,6 +12,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 )
 
@@ -57,6 +58,9 @@ func (c *pass) automaticGroup(pod *cluster.Pod, name string) *vcscheduling.PodGr
 	key, _ := cluster.NamedOwner(pod)
 	if owner := c.Get(key); owner != nil && key.Kind != cluster.KindPod {
 		inherit(group, owner.GetAnnotations())
+	}
+	if profile.ControllersOf(c.input.Setup).GroupMinimumUnknown {
+		group.Spec.MinMember = 1
 	}
 	minimum := corev1.ResourceList{}
 	cluster.AddTo(minimum, admission.Usage(&pod.Spec.PodSpec), group.Spec.MinMember)

@@ -12,6 +12,7 @@ import (
 	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler/profile"
 	"github.com/vcdebug/vcdebug/scheduler/simulation/admission"
 )
 
@@ -144,7 +145,7 @@ func (s *scope) minResources(job *vcbatch.Job) corev1.ResourceList {
 	slices.SortStableFunc(tasks, func(a, b vcbatch.TaskSpec) int { return cmp.Compare(s.priorityOf(&b), s.priorityOf(&a)) })
 	taken := make([]int32, len(tasks))
 	left := cluster.JobMinimum(job)
-	if left >= cluster.SumOfTaskMinimums(job) {
+	if left >= cluster.SumOfTaskMinimums(job) && !profile.ControllersOf(s.input.Setup).MinResourcesByPriority {
 		for i := range tasks {
 			taken[i] = cluster.TaskMinimum(&tasks[i])
 			left -= taken[i]

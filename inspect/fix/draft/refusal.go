@@ -38,7 +38,7 @@ func (d *Draft) Refusal() error {
 		}
 	}
 	for _, e := range d.commanded() {
-		if err := e.refusalIn(c); err != nil {
+		if err := e.refusalIn(c, d.in.Setup); err != nil {
 			return err
 		}
 		switch e.key.Kind {
@@ -75,7 +75,7 @@ func Protected(c *cluster.Cluster, pods []*cluster.Pod) error {
 	return nil
 }
 
-func (e *edit) refusalIn(c *cluster.Cluster) error {
+func (e *edit) refusalIn(c *cluster.Cluster, setup cluster.Setup) error {
 	if after, described := e.after.(*custom.Object); described {
 		if err := e.refusalOfDescribed(c, after); err != nil {
 			return err
@@ -83,12 +83,12 @@ func (e *edit) refusalIn(c *cluster.Cluster) error {
 	}
 	switch e.verb() {
 	case create:
-		return admission.Create(c, e.after)
+		return admission.ByRelease(setup, c, e.after, admission.Create(c, e.after))
 	case update:
 		if queue, ok := e.after.(*vcscheduling.Queue); ok && equality.Semantic.DeepEqual(e.before.(*vcscheduling.Queue).Spec, queue.Spec) {
 			return nil // It is only opened, which takes no patch.
 		}
-		return admission.Update(c, e.before, e.after)
+		return admission.ByRelease(setup, c, e.after, admission.Update(c, e.before, e.after))
 	case resubmit:
 		if pod, ok := e.after.(*corev1.Pod); ok {
 			if why, admitted := simulation.Admit(c, cluster.NewPod(pod)); !admitted {
