@@ -59,7 +59,7 @@ func TestBadFlags(t *testing.T) {
 	empty, refused := fileWith(t, "\n"), fileWith(t, "actions: alocate")
 	for want, args := range map[string][]string{
 		"-f and --trace each name a source":   {"-f", "a", "--trace", "b"},
-		"are for a live cluster, not for -f":  {"-f", "a", "--rerun"},
+		"files are always re-run":             {"-f", "a", "--rerun"},
 		"a re-run has none":                   {"-f", "a", "--session", "1"},
 		"use a whole number":                  {"-f", "-", "--seed", "-1"},
 		"use a time such as":                  {"-f", "-", "--now", "yesterday"},
