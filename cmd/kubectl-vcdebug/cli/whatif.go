@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -141,7 +142,7 @@ func (o *whatIfOptions) check() error {
 			"--uncordon or --config; -f and --scheduler-conf give the cluster as it is")
 	case o.traceOut != "" && o.sessions.From != 0:
 		return errors.New("--trace-out keeps one simulation, and --sessions runs each session apart; use --session")
-	case sameFile(o.traceOut, o.source.Trace):
+	case sameFile(o.traceOut, folderOf(o.source.Trace)):
 		return errors.New("--trace-out needs a folder of its own: a what-if would become the latest session of the trace that it reads")
 	case o.exitCode && o.sessions.From != 0:
 		return errors.New("--exit-code judges where the cluster ends up, and --sessions runs each session apart; use --session")
@@ -149,6 +150,14 @@ func (o *whatIfOptions) check() error {
 		return errors.New("-f and --apply cannot both read standard input")
 	}
 	return nil
+}
+
+// folderOf returns the folder of a trace, which may be given by one of its files.
+func folderOf(path string) string {
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		return filepath.Dir(path)
+	}
+	return path
 }
 
 func sameFile(a, b string) bool {
