@@ -238,8 +238,11 @@ func (m *model) remarksOn(c *record.Comparison) []remark {
 		{"Input", cmp.Or(c.Brief.Input(), "the same"), draw.Plain},
 		{"Outcome", strings.TrimSuffix(report.Outcome(c.Decisions)+"; "+c.Brief.Causes(), "; "), draw.Plain},
 	}
+	if c.Partial {
+		remarks = append(remarks, remark{"Note", report.PartlyCaptured, draw.Warn})
+	}
 	if b := m.branch; b.holds(c.Sides[step.Before]) {
-		remarks = append(remarks, remark{"Settled", report.Outcome(b.Diff), draw.Plain})
+		remarks = append(remarks, remark{"Settled", report.Settled(b.WhatIf), draw.Plain})
 		for _, caveat := range b.caveats {
 			remarks = append(remarks, remark{"Note", caveat, draw.Warn})
 		}

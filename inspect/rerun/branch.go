@@ -14,7 +14,7 @@ import (
 
 // Branch is a session's input, played until it settles: as it was, and as a scenario changes it.
 type Branch struct {
-	// WhatIf compares the two ends. It has no chances, and no job's cause.
+	// WhatIf compares the two ends. It has no job's cause.
 	*WhatIf
 	// Unchanged is run here just as Changed is, so that only the scenario can part them.
 	Unchanged, Changed []*trace.Session
@@ -31,20 +31,17 @@ func (s *Scenario) Branch(ctx context.Context, from *trace.Session, base *schedu
 	if len(changed.refused) > 0 {
 		return nil, errors.New(changed.refused[0].String())
 	}
-	b := &Branch{WhatIf: &WhatIf{}}
+	b := new(Branch)
 	keep := func(sessions *[]*trace.Session, whatIf cluster.WhatIf) func(*trace.Session) error {
 		return changed.marking(whatIf, func(s *trace.Session) error {
 			*sessions = append(*sessions, s)
 			return nil
 		})
 	}
-	before, after, err := changed.playBoth(ctx, base.Input().Seed, 0,
-		keep(&b.Unchanged, from.Origin.WhatIf), keep(&b.Changed, changed.whatIf(from.ID)))
+	b.WhatIf, _, err = changed.settle(ctx, base.Input().Seed, keep(&b.Unchanged, from.Origin.WhatIf), keep(&b.Changed, changed.whatIf(from.ID)))
 	if err != nil {
 		return nil, err
 	}
-	b.Diff = compare(before.decisions, after.decisions)
-	b.describe(changed, before, after)
 	b.withhold(b.Doubt)
 
 	record, err := step.Align(ctx, step.NewTree(from), step.NewTree(b.Unchanged[0]))
@@ -57,12 +54,17 @@ func (s *Scenario) Branch(ctx context.Context, from *trace.Session, base *schedu
 	return b, nil
 }
 
-// Parting returns the number, from 1, of the first session in which the two runs go different ways, or 1 if they never do.
+// Twin returns the number of the unchanged session beside a changed one. Both count from 1.
+// Once the unchanged run has settled, its last session stands for the rest.
+func (b *Branch) Twin(changed uint64) uint64 { return min(changed, uint64(len(b.Unchanged))) }
+
+// Parting returns the number of the first changed session that goes another way than its twin, or 1 if none does.
 func (b *Branch) Parting(ctx context.Context) (uint64, error) {
-	for i := range min(len(b.Unchanged), len(b.Changed)) {
-		steps, err := step.Align(ctx, step.NewTree(b.Unchanged[i]), step.NewTree(b.Changed[i]))
+	for i, changed := range b.Changed {
+		id := uint64(i + 1)
+		steps, err := step.Align(ctx, step.NewTree(b.Unchanged[b.Twin(id)-1]), step.NewTree(changed))
 		if err != nil || steps.Count(step.Course) > 0 {
-			return uint64(i + 1), err
+			return id, err
 		}
 	}
 	return 1, nil

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/rerun"
 	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/trace"
@@ -63,27 +64,28 @@ func TestEachChangeReachesTheBranchsInput(t *testing.T) {
 func TestAChangeThatWouldDoNothingIsRefused(t *testing.T) {
 	from := cappedGang(t)
 	for line, want := range map[string]string{
-		"queue/test":                        "say what to set on queue/test",
-		"queue/tset weight=3":               `did you mean "test"`,
-		"queue/test weight=3 wieght=4":      "wieght=4: the patch changes nothing",
-		"queue/test weight=1":               "that is so already",
-		"queue/test weight=":                "give a value",
-		"queue/test weight=heavy":           "weight=heavy: ",
-		"queue/test weight.x=1":             `1 has no field "x"`,
-		"queue/test weight=-1":              "weight",
-		"vcjob/idle tasks.chief.replicas=3": `the list has no item "chief"`,
-		"weight=3":                          "a field of an object goes after its KIND/NAME",
-		"binpack.wieght=9":                  "wieght",
-		"binpack.weight=heavy":              "must be a whole number",
-		"binpack.weight=2":                  "that is so already",
-		"gang.enableJobRedy=false":          "enableJobRedy",
-		"overcommit-factor=2":               "put overcommit=on before it",
-		"actions=enqueue,alocate":           `did you mean "allocate"`,
-		"preempt=on":                        "actions=LIST",
-		"seed -1":                           "a seed is a whole number",
-		"behavior volcano-0.1":              "volcano-0.1",
-		"drain":                             "drain needs a value",
-		"explode":                           `"explode" is no change`,
+		"queue/test":                           "say what to set on queue/test",
+		"queue/tset weight=3":                  `did you mean "test"`,
+		"queue/test weight=3 wieght=4":         "wieght=4: the patch changes nothing",
+		"queue/test weight=1":                  "that is so already",
+		"queue/test weight=":                   "give a value",
+		"queue/test weight=heavy":              "weight=heavy: ",
+		"queue/test weight.x=1":                `1 has no field "x"`,
+		"queue/test weight=-1":                 "weight",
+		"vcjob/idle tasks.chief.replicas=3":    `the list has no item "chief"`,
+		"queue/test weight=3 binpack.weight=9": "put config before it",
+		"weight=3":                             "a field of an object goes after its KIND/NAME",
+		"binpack.wieght=9":                     "wieght",
+		"binpack.weight=heavy":                 "must be a whole number",
+		"binpack.weight=2":                     "that is so already",
+		"gang.enableJobRedy=false":             "enableJobRedy",
+		"overcommit-factor=2":                  "put overcommit=on before it",
+		"actions=enqueue,alocate":              `did you mean "allocate"`,
+		"preempt=on":                           "actions=LIST",
+		"seed -1":                              "a seed is a whole number",
+		"behavior volcano-0.1":                 "volcano-0.1",
+		"drain":                                "drain needs a value",
+		"explode":                              `"explode" is no change`,
 	} {
 		if _, err := branchOf(t, from, line); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", line, err, want)
@@ -127,5 +129,93 @@ func TestWhereTheRecordDepartsTheChangeIsNotBlamed(t *testing.T) {
 	}
 	if c := b.Departure; len(b.Jobs) > 0 || c == nil || !strings.HasPrefix(c.Before.Text, "choose b") || !strings.HasPrefix(c.After.Text, "choose a") {
 		t.Errorf("%d jobs differ, and the record departs at %+v", len(b.Jobs), c)
+	}
+}
+
+func TestNullRemovesAnItemOfAList(t *testing.T) {
+	from := sessionOn(t, packing(2, ""), node("a", "taints: [{key: x, effect: NoSchedule}, {key: z, effect: NoSchedule}]"))
+	b, err := branchOf(t, from, "node/a taints[0]=null")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if taints := b.Changed[0].Input.Cluster.Nodes().Get("", "a").Spec.Taints; len(taints) != 1 || taints[0].Key != "z" {
+		t.Errorf("the taints are %v", taints)
+	}
+}
+
+func TestTheWordsOfABranchHoldNoCredential(t *testing.T) {
+	from := cappedGang(t)
+	typed, err := branchOf(t, from, "extender=on extender.urlPrefix=http://me:hunter2@extender.invalid binpack.weight=9")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := typed.Changed[0].Origin.WhatIf.Changes, []string{"set extender=on", "set extender.urlPrefix", "set binpack.weight=9"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	base, _ := scheduler.Prepare(from.Input)
+	scenario := rerun.Scenario{Config: strings.Replace(packing(9, ""), "{name: gang}", "{name: gang, arguments: {token: hunter2}}", 1)}
+	edited, err := scenario.Branch(t.Context(), from, base)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if words := edited.Changes[0]; strings.Contains(words, "hunter2") || !strings.Contains(words, "binpack.weight 2 → 9") {
+		t.Errorf("an edit is called %q", words)
+	}
+}
+
+func TestRunsMayPartAfterTheUnchangedOneHasSettled(t *testing.T) {
+	on := func(name string) *trace.Session {
+		return sessionOn(t, packing(2, ""), node(name, ""), queue("weight: 1"), gang("one", "phase: Inqueue", 1))
+	}
+	b := &rerun.Branch{Unchanged: []*trace.Session{on("a")}, Changed: []*trace.Session{on("a"), on("a"), on("b")}}
+	if id, err := b.Parting(t.Context()); id != 3 || err != nil {
+		t.Errorf("they part in session %d, %v", id, err)
+	}
+}
+
+// A capture holds no Volcano Jobs, so no controller is simulated to make their pods.
+func TestTheEndIsUnknownIfPodsAreYetToBeMadeByWhatWasNotRead(t *testing.T) {
+	owned := `{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: late-1,
+  ownerReferences: [{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, name: late, uid: "1", controller: true}]}, spec: {queue: test, minMember: 1}}`
+	for group, want := range map[string]string{
+		owned:               "the pods of default/late are yet to be made, and what makes them was not read",
+		gang("late", "", 1): "",
+	} {
+		from := sessionOn(t, packing(2, ""), node("a", ""), queue("weight: 1"), group)
+		from.Origin.Kind, from.Origin.Unread = cluster.FromProcess, []cluster.Kind{cluster.KindFor("batch.volcano.sh/v1alpha1", "Job")}
+		if b, err := branchOf(t, from, "cordon a"); err != nil {
+			t.Error(err)
+		} else if b.Doubt != want {
+			t.Errorf("the doubt is %q, want %q", b.Doubt, want)
+		}
+	}
+}
+
+func TestAJobThatACaptureDidNotFollowIsNotSaidToWait(t *testing.T) {
+	whole := sessionOn(t, packing(2, ""), node("a", ""), node("b", ""), queue("weight: 1"), gang("one", "phase: Inqueue", 1), gang("two", "phase: Inqueue", 1))
+	narrowed := *whole
+	narrowed.Events = append(slices.DeleteFunc(slices.Clone(whole.Events), func(e trace.Event) bool { return e.Job == "default/two" }),
+		trace.Event{Kind: trace.KindWarning, Detail: &trace.Warning{Code: trace.CodeUnreadable, Subject: trace.UnseenOtherJobs}})
+	d, err := rerun.CompareSessions(t.Context(), whole, &narrowed)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !d.Partial || len(d.Jobs) != 1 || d.Jobs[0].Job != "default/two" || d.Jobs[0].Effect != rerun.Unknown {
+		t.Errorf("partial %t, jobs %+v", d.Partial, d.Jobs)
+	}
+}
+
+func TestOnlyTheSchedulersOwnStatusIsCalledSo(t *testing.T) {
+	with := func(condition string) *trace.Session {
+		return sessionOn(t, packing(2, ""), node("a", ""), `{apiVersion: v1, kind: Pod, metadata: {name: web},
+  spec: {nodeName: a, containers: [{name: c, image: i}]}, status: {phase: Running, conditions: [`+condition+`]}}`)
+	}
+	for condition, want := range map[string]string{
+		`{type: PodScheduled, status: "True"}`: "only the status that the scheduler wrote",
+		`{type: Ready, status: "False"}`:       "only details of status or metadata",
+	} {
+		if brief, _ := new(rerun.Briefer).Between(t.Context(), with(""), with(condition)); brief.Input() != want {
+			t.Errorf("%s is %q, want %q", condition, brief.Input(), want)
+		}
 	}
 }

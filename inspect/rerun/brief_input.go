@@ -36,7 +36,11 @@ func inputChanges(ctx context.Context, before, after cluster.Input) []clause {
 	if major := lists.Filter(c.clauses, func(c clause) bool { return !c.minor }); len(major) > 0 {
 		return major
 	}
-	if len(c.clauses) == 0 && c.ownStatus {
+	switch {
+	case len(c.clauses) > 0:
+	case c.slight:
+		return []clause{{what: "only details of status or metadata", minor: true}}
+	case c.ownStatus:
 		return []clause{{what: "only the status that the scheduler wrote", minor: true}}
 	}
 	return c.clauses
@@ -67,8 +71,8 @@ func setupWords(before, after cluster.Input) (words []string) {
 type comparison struct {
 	tally
 	before, after *cluster.Cluster
-	// ownStatus is set if a status that the scheduler writes has changed.
-	ownStatus bool
+	// ownStatus is set if a status that the scheduler writes has changed, and slight if anything else has that gets no clause.
+	ownStatus, slight bool
 }
 
 // object takes one that is new, changed or gone. Either side may be nil.
@@ -142,7 +146,9 @@ func (c *comparison) ofJob(old, now cluster.Object, top cluster.Key) {
 		c.say(about, "submitted again")
 	case isPod:
 		about.what, about.minor = podChange(old, now)
-		if c.ownStatus = c.ownStatus || about.what == ""; about.what == "" {
+		if about.what == "" {
+			c.slight = c.slight || !sameButForReport(old.(*cluster.Pod), pod)
+			c.ownStatus = true
 			return
 		}
 		if top != cluster.KeyOf(pod) {
@@ -160,7 +166,7 @@ func (c *comparison) ofJob(old, now cluster.Object, top cluster.Key) {
 	}
 }
 
-// podChange is empty for a pod of which only the scheduler's own report changed. Pods are many, so it encodes none.
+// podChange is empty for a change too slight for words. Pods are many, so it encodes none.
 func podChange(old, now cluster.Object) (what string, minor bool) {
 	was, _ := old.(*cluster.Pod)
 	is, _ := now.(*cluster.Pod)
@@ -183,6 +189,17 @@ func podChange(old, now cluster.Object) (what string, minor bool) {
 		return "edited", false
 	}
 	return "", false
+}
+
+// sameButForReport reports whether two versions of a pod differ only in the status that the scheduler writes.
+func sameButForReport(was, is *cluster.Pod) bool {
+	rest := func(p cluster.Pod) *cluster.Pod {
+		p.ResourceVersion, p.Binding, p.Status.NominatedNodeName = "", false, ""
+		others := lists.Filter(p.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type != corev1.PodScheduled })
+		p.Status.Conditions = append([]corev1.PodCondition{}, others...) // Empty and nil are not deeply equal.
+		return &p
+	}
+	return reflect.DeepEqual(rest(*was), rest(*is))
 }
 
 func (c *comparison) node(about clause, was, is *corev1.Node) {
@@ -226,6 +243,7 @@ func (c *comparison) fields(about clause, old, now cluster.Object) {
 		case kind == cluster.KindNode && isCondition && strings.HasSuffix(condition, "].status"):
 			c.say(about, arrow(strings.TrimSuffix(condition, "].status"), f.Before, f.After))
 		case f.Minor:
+			c.slight = true
 		default:
 			about.minor = isStatus && kind != cluster.KindNode && kind != cluster.KindQueue
 			c.say(about, arrow(fieldName(name), f.Before, f.After))

@@ -95,13 +95,19 @@ func (s *staging) setUp(in *cluster.Input) (err error) {
 	if s.Config != "" {
 		words := "use the configuration in " + s.ConfigFile
 		if s.ConfigFile == "" {
-			words = "edit the configuration (" + strings.Join(settingChanges(profile.ConfigText(in.Setup), s.Config), "; ") + ")"
+			words = "edit the configuration (" + strings.Join(settingChanges(shownConfig(*in), cluster.TrimConfig(s.Config)), "; ") + ")"
 		}
 		in.Setup.Config, s.words = s.Config, append(s.words, words)
 	}
 	for _, setting := range s.Settings {
+		was := settingsOf(profile.ConfigText(in.Setup))
 		if in.Setup.Config, err = withSetting(in.Setup, setting); err != nil {
 			return fmt.Errorf("%s: %w", setting, err)
+		}
+		// The words are stored, so they leave out a value that the stored configuration does: it may be a credential.
+		is, stored := settingsOf(in.Setup.Config), settingsOf(shownConfig(*in))
+		if slices.ContainsFunc(differingKeys(was, is), func(key string) bool { return stored[key] != is[key] }) {
+			setting, _, _ = strings.Cut(setting, "=")
 		}
 		s.words = append(s.words, "set "+setting)
 	}

@@ -27,6 +27,8 @@ type SessionDiff struct {
 	Objects []ObjectChange `json:"objects"`
 	// Skipped is set if a later release recorded more of either than was compared.
 	Skipped bool `json:"skipped,omitempty"`
+	// Partial is set if either is a capture that leaves out some jobs or actions.
+	Partial bool `json:"partial,omitempty"`
 	// Summary says in a line what changed in the input, and what came of it.
 	Summary string `json:"summary"`
 	// Steps says where the two part. It is nil if every step says the same.
@@ -64,7 +66,8 @@ func CompareSessions(ctx context.Context, before, after *trace.Session) (*Sessio
 	d := &SessionDiff{
 		Source: after.Origin, Before: before.ID, After: after.ID, Seconds: after.Input.Now.Sub(before.Input.Now).Seconds(),
 		Setup: setupChanges(before.Input, after.Input), Objects: objectChanges(ctx, before.Input.Cluster, after.Input.Cluster),
-		Skipped: len(before.Skipped)+len(after.Skipped) > 0, Summary: brief.String(), Diff: CompareDecisions(before, after),
+		Skipped: len(before.Skipped)+len(after.Skipped) > 0, Partial: Partial(before) || Partial(after),
+		Summary: brief.String(), Diff: CompareDecisions(before, after),
 	}
 	if first := steps.First(); first >= 0 {
 		d.Steps = &StepDiff{steps.Count(step.Course), steps.Count(step.Figures) - steps.Count(step.Course), steps.Contrast(first)}
@@ -91,7 +94,32 @@ func CompareDecisions(before, after *trace.Session) *Diff {
 		return true
 	})
 	d.Jobs = append(d.Jobs, rest...)
+	d.doubtUncaptured(before)
+	d.doubtUncaptured(after)
+	d.withhold("")
 	return d
+}
+
+// Partial reports whether s is a capture that was narrowed to some jobs, or cut short.
+func Partial(s *trace.Session) bool {
+	return slices.ContainsFunc(s.Events, func(e trace.Event) bool {
+		w, warns := e.Detail.(*trace.Warning)
+		return warns && w.LeavesOutPart()
+	})
+}
+
+// doubtUncaptured marks the jobs of s that a partial capture did not follow to the session's close.
+func (d *Diff) doubtUncaptured(s *trace.Session) {
+	if !Partial(s) {
+		return
+	}
+	closed := decisionsOf(s).phases
+	for i := range d.Jobs {
+		job := &d.Jobs[i]
+		if _, followed := closed[job.PodGroup]; !followed && s.Input.Cluster.PodGroups().Named(job.PodGroup) != nil {
+			job.Doubt = fmt.Sprintf("the capture of session %d may lack decisions on it", s.ID)
+		}
+	}
 }
 
 func setupChanges(before, after cluster.Input) []FieldChange {

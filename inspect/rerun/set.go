@@ -12,6 +12,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/vcdebug/vcdebug/cluster"
+	"github.com/vcdebug/vcdebug/scheduler"
+	"github.com/vcdebug/vcdebug/scheduler/config"
 )
 
 // Assignment gives fields of the object KIND/NAME new values, each as "FIELD=VALUE".
@@ -37,7 +39,9 @@ func (s *staging) set(a Assignment) error {
 		if err == nil {
 			_, err = s.patched(o, patch)
 		}
-		if err != nil {
+		if plugin, _, _ := strings.Cut(field, "."); err != nil && scheduler.Features().Lookup(config.PluginKind, plugin) != nil {
+			return fmt.Errorf("%s: %w; if it is a setting of the plugin, put config before it", field, err)
+		} else if err != nil {
 			return fmt.Errorf("%s: %w", field, err)
 		}
 	}
@@ -130,7 +134,9 @@ func assign(tree any, path []string, value any) (_ any, err error) {
 		if at < 0 || at >= len(node) {
 			return nil, fmt.Errorf("the list has no item %q; give an item's name, or its index from 0", path[0])
 		}
-		node[at], err = assign(node[at], path[1:], value)
+		if node[at], err = assign(node[at], path[1:], value); node[at] == nil {
+			node = slices.Delete(node, at, at+1)
+		}
 		return node, err
 	}
 	return nil, fmt.Errorf("%v has no field %q", tree, path[0])

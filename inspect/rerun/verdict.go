@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	vcscheduling "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
+
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect"
 	"github.com/vcdebug/vcdebug/inspect/workload"
@@ -42,6 +44,28 @@ func (s *staging) doubt() string {
 		return "the scheduler is not running: " + s.origin.SchedulerDown
 	}
 	return ""
+}
+
+// unmade is the doubt about a job that is admitted just now, whose pods an owner that was not read is about to make.
+// A capture has no owners at all, so there it holds for any admitted job without pods.
+func (s *staging) unmade(unchanged *side) string {
+	const most = 3
+	var jobs []string
+	base := s.unchanged.Scheduler()
+	c := base.Input().Cluster
+	for group := range c.PodGroups().All() {
+		name := cluster.NameOf(group)
+		owner, owned := c.OwnerOf(group)
+		fresh := group.Status.Phase != vcscheduling.PodGroupInqueue || s.origin.Kind == cluster.FromProcess
+		if owned && fresh && c.Get(owner) == nil && s.origin.IsUnread(owner.Kind) && unchanged.phase(name) == vcscheduling.PodGroupInqueue &&
+			len(base.JobPods(name)) == 0 && s.sim.Cluster().Get(cluster.KeyOf(group)) != nil {
+			jobs = append(jobs, ownerName(c, group))
+		}
+	}
+	if len(jobs) == 0 {
+		return ""
+	}
+	return "the pods of " + text.List(jobs, most) + " are yet to be made, and what makes them was not read"
 }
 
 // unsimulated names the edited workloads of other kinds that own nothing.

@@ -96,13 +96,8 @@ func (s *Scenario) Settle(ctx context.Context, base *scheduler.Scheduler, origin
 	if err != nil {
 		return nil, err
 	}
-	before, after, err := changed.playBoth(ctx, base.Input().Seed, 0, nil, changed.marking(changed.whatIf(s.From), s.Record))
+	a, after, err := changed.settle(ctx, base.Input().Seed, nil, changed.marking(changed.whatIf(s.From), s.Record))
 	if err != nil {
-		return nil, err
-	}
-	a := &WhatIf{Diff: compare(before.decisions, after.decisions)}
-	a.describe(changed, before, after)
-	if err := a.draw(ctx, changed, before, after); err != nil {
 		return nil, err
 	}
 	if err := a.explain(changed, after); err != nil {
@@ -111,6 +106,18 @@ func (s *Scenario) Settle(ctx context.Context, base *scheduler.Scheduler, origin
 	a.Healthy = a.isHealthy(changed)
 	a.withhold(a.Doubt)
 	return a, nil
+}
+
+// settle plays both sides to their ends, under this seed and others, and returns the changed one's too.
+func (s *staging) settle(ctx context.Context, seed uint64, keepBefore, keepAfter func(*trace.Session) error) (*WhatIf, *side, error) {
+	before, after, err := s.playBoth(ctx, seed, 0, keepBefore, keepAfter)
+	if err != nil {
+		return nil, nil, err
+	}
+	a := &WhatIf{Diff: compare(before.decisions, after.decisions)}
+	a.describe(s, before, after)
+	a.Doubt = cmp.Or(a.Doubt, s.unmade(before))
+	return a, after, a.draw(ctx, s, before, after)
 }
 
 // describe fills in all but the jobs.

@@ -15,6 +15,8 @@ type Comparison struct {
 	Nesting   *step.Tree
 	Brief     rerun.Brief
 	Decisions *rerun.Diff
+	// Partial is set if a side is a capture that leaves out some jobs or actions.
+	Partial bool
 }
 
 // Compare sets two sessions against each other. The only error is that of ctx.
@@ -28,7 +30,10 @@ func Compare(ctx context.Context, before, after *Session) (*Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Comparison{[2]*Session{before, after}, steps, steps.Nesting(), brief, rerun.CompareDecisions(before.Session, after.Session)}, nil
+	return &Comparison{
+		Sides: [2]*Session{before, after}, Alignment: steps, Nesting: steps.Nesting(), Brief: brief,
+		Decisions: rerun.CompareDecisions(before.Session, after.Session), Partial: rerun.Partial(before.Session) || rerun.Partial(after.Session),
+	}, nil
 }
 
 // Predecessor returns the session to compare r with: the nearest before it that

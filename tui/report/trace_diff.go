@@ -18,12 +18,18 @@ const (
 	maxFields = 3
 )
 
+// PartlyCaptured is said of a comparison with a capture that was narrowed or cut short.
+const PartlyCaptured = "Some jobs or actions were not captured, and the sessions may differ there too."
+
 // SessionDiff writes the changes to the input, then those to the steps and the decisions.
 func SessionDiff(w io.Writer, term Terminal, d *rerun.SessionDiff, verbose bool) {
 	term = term.Wrapping()
 	before, after := fmt.Sprint("session ", d.Before), fmt.Sprint("session ", d.After)
 	if d.Skipped {
 		fmt.Fprintf(w, "%s\n\n", Hang(term.Warn("Warning:")+" ", LaterRelease, term.Width))
+	}
+	if d.Partial {
+		fmt.Fprintf(w, "%s\n\n", Hang(term.Warn("Warning:")+" ", PartlyCaptured, term.Width))
 	}
 	if d.Summary != "" {
 		fmt.Fprintf(w, "%s\n\n", Hang("In short: ", text.Safe(d.Summary), term.Width))

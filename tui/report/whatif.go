@@ -147,13 +147,28 @@ func effectCounts(d *rerun.Diff, chances []rerun.Chance) string {
 }
 
 // Outcome names the jobs that fare differently in a line, which is not yet safe for a terminal.
-func Outcome(d *rerun.Diff) string {
+func Outcome(d *rerun.Diff) string { return cmp.Or(outcome(d, nil), "no decision differs") }
+
+// Settled is [Outcome] for the two ends of a what-if, with what is in doubt or up to chance.
+func Settled(a *rerun.WhatIf) string {
 	const mostNamed = 3
-	if len(d.Jobs) == 0 || len(d.Jobs) > mostNamed {
-		return cmp.Or(effectCounts(d, nil), "no decision differs")
+	words := cmp.Or(outcome(a.Diff, a.Chances), strings.ToLower(noDifference(a)))
+	if len(a.Chances) == 0 {
+		return words
+	}
+	chances := lists.Map(a.Chances, func(c rerun.Chance) string {
+		return fmt.Sprintf("%s %s in %d", c.Job, effectWords[c.Effect].one, c.Draws)
+	})
+	return fmt.Sprintf("%s; of %s among equal nodes, %s", words, text.Count(a.Draws, "other draw"), text.List(chances, mostNamed))
+}
+
+func outcome(d *rerun.Diff, chances []rerun.Chance) string {
+	const mostNamed = 3
+	if len(d.Jobs) > mostNamed {
+		return effectCounts(d, chances)
 	}
 	return text.List(lists.Map(d.Jobs, func(job rerun.JobDiff) string {
-		v, _ := verbOf(&job, nil)
+		v, _ := verbOf(&job, chances)
 		return job.Job + " " + v.one
 	}), 0)
 }

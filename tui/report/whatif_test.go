@@ -90,3 +90,18 @@ func TestWriteNamesOwnersAndKeepsAnEviction(t *testing.T) {
 		t.Errorf("got\n%s\nwant\n%s", got.String(), want)
 	}
 }
+
+func TestTheEndOfABranchIsNotStatedAsFactWhereChanceOrDoubtDecides(t *testing.T) {
+	starts := &rerun.Diff{Jobs: []rerun.JobDiff{{Job: "lab/a", Effect: rerun.Starts}}}
+	for want, a := range map[string]*rerun.WhatIf{
+		"lab/a starts":                        {Diff: starts},
+		"this simulation shows no difference": {Diff: &rerun.Diff{}, Doubt: "nodes were not read"},
+		"lab/a may start; of 20 other draws among equal nodes, lab/a fares as before in 3": {
+			Diff: starts, Draws: 20, Chances: []rerun.Chance{{Job: "lab/a", Effect: rerun.Unchanged, Draws: 3}},
+		},
+	} {
+		if got := Settled(a); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
