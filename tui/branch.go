@@ -25,6 +25,8 @@ type lineage struct {
 	// branch is set in a branch, and twin in the unchanged run beside one.
 	branch *branch
 	twin   bool
+	// draft is what was last made of a configuration in the editor.
+	draft struct{ of, text string }
 }
 
 // branch is what a changed run is held against. It is immutable.
@@ -34,9 +36,9 @@ type branch struct {
 	caveats   []string
 }
 
-// twin is the [rival] of a branch's session. Once the unchanged run has settled, its last session stands for the rest.
+// twin is the [rival] of a branch's session.
 func (b *branch) twin(own *record.Session) (*record.Session, error) {
-	return b.unchanged.Timeline().Load(record.Ref{ID: min(own.Ref.ID, uint64(len(b.Unchanged)))}, own)
+	return b.unchanged.Timeline().Load(record.Ref{ID: b.Twin(own.Ref.ID)}, own)
 }
 
 // holds reports whether s is of the unchanged run. b may be nil.
@@ -125,8 +127,8 @@ func (m *model) descent(s *trace.Session) draw.Line {
 }
 
 // branchOff plays the session on view on with changes, and opens the result beside the unchanged run.
-// prepare completes the scenario off the UI loop, and done, if set, is told how it went.
-func (m *model) branchOff(prepare func(*rerun.Scenario) error, done func(error)) {
+// prepare completes the scenario off the UI loop.
+func (m *model) branchOff(prepare func(*rerun.Scenario) error) {
 	m.hold()
 	from, scenario := m.session, &rerun.Scenario{Namespace: m.options.Namespace}
 	m.await(fmt.Sprintf("Playing on from session %d with the changes", from.Ref.ID), func(ctx context.Context) outcome {
@@ -138,14 +140,11 @@ func (m *model) branchOff(prepare func(*rerun.Scenario) error, done func(error))
 		return func() {
 			if err != nil {
 				m.warn("%s", sentence(err))
-			} else {
-				shoot := m.sprout(g.changed, g.first.Sides[step.After])
-				shoot.branch = g.branch
-				shoot.openDiff(g.first, step.After, g.twin)
+				return
 			}
-			if done != nil {
-				done(err)
-			}
+			shoot := m.sprout(g.changed, g.first.Sides[step.After])
+			shoot.branch = g.branch
+			shoot.openDiff(g.first, step.After, g.twin)
 		}
 	})
 }

@@ -2,7 +2,9 @@ package tui
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
@@ -15,6 +17,7 @@ import (
 	"github.com/vcdebug/vcdebug/inspect/rerun"
 	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
+	"github.com/vcdebug/vcdebug/scheduler"
 	"github.com/vcdebug/vcdebug/scheduler/profile"
 )
 
@@ -36,7 +39,7 @@ func (m *model) branchCommand(name, args string) {
 		if name != "whatif" {
 			words = slices.Insert(words, 0, name)
 		}
-		m.branchOff(func(s *rerun.Scenario) error { return s.Parse(words) }, nil)
+		m.branchOff(func(s *rerun.Scenario) error { return s.Parse(words) })
 	}
 }
 
@@ -71,47 +74,63 @@ func (m *model) completeChange(line string) string {
 	return ""
 }
 
-// editConfig branches with the session's configuration as the user edits it. A file that is refused is kept.
+// editConfig branches with the session's configuration as the user edits it. The next
+// edit goes on from that text, so neither a refusal nor leaving the branch loses it.
 func (m *model) editConfig() {
 	m.hold()
-	was := cluster.TrimConfig(profile.ConfigText(m.session.Session.Input.Setup))
-	file, err := os.CreateTemp("", "vcdebug-*.yaml")
-	if err == nil {
-		_, err = file.WriteString(was)
-		err = errors.Join(err, file.Close())
+	if was := cluster.TrimConfig(profile.ConfigText(m.session.Session.Input.Setup)); was != m.draft.of {
+		m.draft.of, m.draft.text = was, was
 	}
+	editor, collect, err := editorOn(m.ctx, m.draft.text)
 	if err != nil {
 		m.warn("%s", sentence(err))
 		return
 	}
-	path := file.Name()
-	edited := func(err error) {
-		if is, _ := os.ReadFile(path); err != nil && string(is) != was {
-			m.warn("%s Your text is kept: mend it, and type :config %s", sentence(err), text.Quote(path))
-			return
-		} else if err != nil {
-			m.warn("%s", sentence(err))
-		}
-		_ = os.Remove(path) // It is a temporary file.
-	}
-	read := func(s *rerun.Scenario) (err error) {
-		if s.Config, err = rerun.ReadConfig(path); s.Config == was {
-			return errors.New("the configuration was not changed")
-		}
-		return err
-	}
-	editor, err := splitWords(cmp.Or(strings.TrimSpace(os.Getenv("VISUAL")), strings.TrimSpace(os.Getenv("EDITOR")), "vi"))
-	if err != nil {
-		edited(errors.New("$EDITOR: " + err.Error()))
-		return
-	}
-	m.commands = append(m.commands, tea.ExecProcess(exec.CommandContext(m.ctx, editor[0], append(editor[1:], path)...), func(err error) tea.Msg {
-		return outcome(func() {
-			if err != nil {
-				edited(errors.New("the editor failed: " + err.Error()))
-			} else {
-				m.branchOff(read, edited)
-			}
-		})
+	m.commands = append(m.commands, tea.ExecProcess(editor, func(failure error) tea.Msg {
+		edited, err := collect()
+		return outcome(func() { m.tryDraft(edited, errors.Join(failure, err)) })
 	}))
+}
+
+// editorOn returns the user's editor, run without a shell on a temporary file. collect reads that file and removes it.
+func editorOn(ctx context.Context, content string) (editor *exec.Cmd, collect func() (string, error), err error) {
+	words, err := splitWords(cmp.Or(strings.TrimSpace(os.Getenv("VISUAL")), strings.TrimSpace(os.Getenv("EDITOR")), "vi"))
+	if err != nil {
+		return nil, nil, fmt.Errorf("in $VISUAL or $EDITOR, %w", err)
+	}
+	file, err := os.CreateTemp("", "vcdebug-*.yaml")
+	if err != nil {
+		return nil, nil, err
+	}
+	path := file.Name()
+	_, err = file.WriteString(content)
+	if err = errors.Join(err, file.Close()); err != nil {
+		return nil, nil, errors.Join(err, os.Remove(path))
+	}
+	return exec.CommandContext(ctx, words[0], append(words[1:], path)...), func() (string, error) {
+		edited, err := os.ReadFile(path)
+		_ = os.Remove(path) // It is a temporary file.
+		return string(edited), err
+	}, nil
+}
+
+// tryDraft takes what the editor left. An empty text gives up the draft, as in git.
+func (m *model) tryDraft(edited string, failure error) {
+	if m.draft.text = edited; strings.TrimSpace(edited) == "" {
+		m.draft.text = m.draft.of
+	}
+	config := m.draft.text
+	switch _, err := scheduler.ParseConfig(cluster.Setup{Config: config, Behavior: m.session.Session.Input.Setup.Behavior}); {
+	case failure != nil:
+		m.warn("The editor failed: %v.", failure)
+	case config == m.draft.of:
+		m.say("The configuration was not changed.")
+	case err != nil:
+		m.warn("%s Your text is kept: :config opens it again.", sentence(err))
+	default:
+		m.branchOff(func(s *rerun.Scenario) error {
+			s.Config = config
+			return nil
+		})
+	}
 }

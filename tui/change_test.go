@@ -1,7 +1,9 @@
 package tui
 
 import (
+	"context"
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -88,6 +90,9 @@ func TestTwoSessionsOpenWhereTheyPart(t *testing.T) {
 	d.keys("D")
 	d.sees("Input queue lab: capability cpu → 6", "wide: NodeUnschedulable → QueueCapability", "task wide-1 › Allocatable",
 		"▶≠- │ │ │ │ queue allows it? yes", "+ │ │ │ │ queue allows it? no", "4 in use + 4 needed", "≠ 1 of")
+	if steps, _, _ := strings.Cut(d.text(), "Detail"); !strings.Contains(steps, "capability)") {
+		t.Errorf("the step's reason is cut:\n%s", steps)
+	}
 	d.send(tea.WindowSizeMsg{Width: 160, Height: 40})
 	d.sees("- session 1 │ + session 2", "queue allows it? yes │ │ │ │ │ queue allows it? no")
 	d.keys("D")
@@ -191,5 +196,74 @@ func TestWordsAreSplitAsInAShell(t *testing.T) {
 	got, err := splitWords(`patch 'queue/a={"spec": {}}'  x="b c"d actions=a, b`)
 	if want := []string{"patch", `queue/a={"spec": {}}`, "x=b cd", "actions=a, b"}; err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestABranchIsOfTheSessionThatTheTopLineNames(t *testing.T) {
+	d := drive(t, labHistory(t), Options{Session: 2}, 100, 30)
+	d.keys("D", "<", "esc")
+	d.sees("session 2 of 4")
+	d.keys(":seed 3", "enter")
+	d.sees("branch of session 2")
+}
+
+func TestALiveViewIsHeldBehindABranch(t *testing.T) {
+	history, grown := trace.NewMemory(labSession(t, capped, "", "wide=3")), make(chan struct{})
+	d := drive(t, history, Options{Live: true, Updates: func(ctx context.Context) iter.Seq[trace.Update] {
+		return func(yield func(trace.Update) bool) {
+			<-grown
+			yield(trace.Update{})
+			<-ctx.Done()
+		}
+	}}, 100, 30)
+	d.keys(":whatif queue/lab capability.cpu=16", "enter")
+	history.Add(labSession(t, capped, cordoned, "wide=3"))
+	close(grown)
+	d.until(func() bool { return len(d.timeline.Entries) == 2 })
+	d.sees("branch of session 1", "Settled default/wide starts")
+	d.keys(":original", "enter")
+	d.keys(":sessions", "enter")
+	d.sees("session 1 of 2", "HELD", "node b cordoned")
+}
+
+func TestTheEditorIsRunWithoutAShell(t *testing.T) {
+	t.Setenv("VISUAL", "")
+	t.Setenv("EDITOR", `'my editor' --wait $HOME;`)
+	editor, collect, err := editorOn(t.Context(), "actions: allocate")
+	if err != nil {
+		t.Fatal(err)
+	}
+	words, path := editor.Args[:len(editor.Args)-1], editor.Args[len(editor.Args)-1]
+	got, err := collect()
+	if !slices.Equal(words, []string{"my editor", "--wait", "$HOME;"}) || got != "actions: allocate" || err != nil {
+		t.Errorf("%q edits %q, %v", words, got, err)
+	}
+	if _, err := os.Stat(path); err == nil {
+		t.Errorf("%s is left", path)
+	}
+}
+
+func TestAnEditedConfigurationIsNotLost(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	d := drive(t, trace.NewMemory(labSession(t, "", "", "wide=3")), Options{}, 120, 30)
+	// edit returns the text that the editor was given.
+	edit := func(text string) string {
+		d.editConfig()
+		given := d.draft.text
+		d.commands = nil
+		d.send(outcome(func() { d.tryDraft(text, nil) }))
+		d.settle()
+		return given
+	}
+	const broken, mended = "actions: [", "actions: enqueue, backfill"
+	original := edit(broken)
+	d.sees("Your text is kept")
+	afterRefusal := edit(mended)
+	d.sees("branch of session 1: edit the configuration")
+	d.keys(":original", "enter")
+	afterBranch := edit("")
+	d.sees("The configuration was not changed.")
+	if afterEmptying := edit(original); afterRefusal != broken || afterBranch != mended || afterEmptying != original {
+		t.Errorf("the editor was given %q, %q and %q", afterRefusal, afterBranch, afterEmptying)
 	}
 }

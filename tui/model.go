@@ -208,6 +208,10 @@ func (m *model) back() {
 	} else if len(m.stack) > 1 {
 		m.pop()
 	}
+	// The stepper may have been on the other side, and commands are about the session that the top line names.
+	if top := m.top(); top.name == diffScreen {
+		m.show(top.at.Session)
+	}
 }
 
 const wheelRows = 3

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/vcdebug/vcdebug/inspect/step"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace/narrate"
 	"github.com/vcdebug/vcdebug/tui/draw"
@@ -94,7 +95,7 @@ func (p *Pairs) Draw(width, height int, _ bool) (body []draw.Line, note draw.Lin
 	if width >= sideBySideFrom {
 		body, p.lines = []draw.Line{beside(nil, p.name(step.Before), p.name(step.After), width)}, []int{-1}
 	}
-	// A row may take two lines, so fewer are tried until they fit.
+	// A row may take several lines, so fewer are tried until they fit.
 	drawn := map[int][]draw.Line{}
 	var rows []int
 	for count, lines := height-len(body), height+1; lines > height && count > 0; count-- {
@@ -115,42 +116,63 @@ func (p *Pairs) Draw(width, height int, _ bool) (body []draw.Line, note draw.Lin
 			body, p.lines = append(body, line), append(p.lines, row)
 		}
 	}
-	return body, p.position()
+	return lists.First(body, height), p.position()
 }
 
 const pairGutter = 4
 
+func halfOf(width int) int { return (width - pairGutter - 4) / 2 }
+
 func beside(gutter, left, right draw.Line, width int) draw.Line {
-	half := (width - pairGutter - 4) / 2
-	return draw.Join(gutter.Fit(pairGutter), left.Fit(half), draw.Frame.Text(" │ "), right.Cut(half))
+	return draw.Join(gutter.Fit(pairGutter), left.Fit(halfOf(width)), draw.Frame.Text(" │ "), right.Cut(halfOf(width)))
 }
 
-func (p *Pairs) row(pair, width int) []draw.Line {
+// side wraps one side's step, since it is the end that says why. It is nil if that side lacks the step.
+func (p *Pairs) side(s step.Side, pair, width int) []draw.Line {
+	i := p.Pairs[pair].Step(s)
+	if i < 0 {
+		return nil
+	}
 	folded, fold := !p.outline.Unfolded(pair), "▾ "
 	if p.Nesting.Leaf(pair) {
 		fold = "  "
 	} else if folded {
 		fold = "▸ "
 	}
-	var sides [2]draw.Line
-	for s, session := range p.Sides {
-		if i := p.Pairs[pair].Step(step.Side(s)); i >= 0 {
-			guides := draw.Frame.Text(strings.Repeat("│ ", int(session.Event(i).Depth)))
-			sides[s] = draw.Join(guides, draw.Dim.Text(fold), phrase(session, i, folded))
+	guides := draw.Frame.Text(strings.Repeat("│ ", int(p.Sides[s].Event(i).Depth)))
+	lines := phrase(p.Sides[s], i, folded).Wrap(width - guides.Width() - 2)
+	for at, line := range lines {
+		lines[at], fold = draw.Join(guides, draw.Dim.Text(fold), line), "  "
+	}
+	return lines
+}
+
+func (p *Pairs) row(pair, width int) (lines []draw.Line) {
+	room := width - pairGutter - 1
+	if width >= sideBySideFrom {
+		room = halfOf(width)
+	}
+	before, after := p.side(step.Before, pair, room), p.side(step.After, pair, room)
+	cursor := draw.If(pair == p.At, draw.Accent.Text(cursorMark)).Fit(1)
+	gutter := draw.Join(cursor, p.mark(pair, !p.outline.Unfolded(pair)).Fit(1))
+	stack := func(mark draw.Line, side []draw.Line) {
+		for _, line := range side {
+			lines = append(lines, draw.Join(gutter.Fit(2), mark.Fit(2), line))
+			gutter, mark = nil, nil
 		}
 	}
-	cursor := draw.If(pair == p.At, draw.Accent.Text(cursorMark)).Fit(1)
-	gutter := draw.Join(cursor, p.mark(pair, folded).Fit(1))
-	if width >= sideBySideFrom {
-		return []draw.Line{beside(gutter, sides[step.Before], sides[step.After], width)}
-	}
-	if sides[step.Before].String() == sides[step.After].String() {
-		return []draw.Line{draw.Join(gutter.Fit(pairGutter), sides[step.After]).Cut(width - 1)}
-	}
-	var lines []draw.Line
-	for s, side := range sides {
-		if side != nil {
-			lines, gutter = append(lines, draw.Join(gutter, sideStyles[s].Text(sideMarks[s]+" "), side).Cut(width-1)), draw.Space(2)
+	switch {
+	case width >= sideBySideFrom:
+		tallest := max(len(before), len(after))
+		before, after = append(before, make([]draw.Line, tallest)...), append(after, make([]draw.Line, tallest)...)
+		for at := range tallest {
+			lines, gutter = append(lines, beside(gutter, before[at], after[at], width)), nil
+		}
+	case slices.EqualFunc(before, after, func(a, b draw.Line) bool { return a.String() == b.String() }):
+		stack(nil, after)
+	default:
+		for s, side := range [...][]draw.Line{before, after} {
+			stack(sideStyles[s].Text(sideMarks[s]), side)
 		}
 	}
 	return lines
@@ -172,9 +194,9 @@ func (p *Pairs) mark(pair int, folded bool) draw.Line {
 
 func (p *Pairs) position() draw.Line {
 	course, figures := p.Count(step.Course), p.Count(step.Figures)-p.Count(step.Course)
-	ways := "≠ " + text.Count(course, "other way")
+	ways := "≠ " + text.Count(course, "step")
 	if rank := p.Rank(p.At, step.Course); p.Pairs[p.At].Match == step.Course {
-		ways = "≠ " + text.Number(float64(rank)) + " of " + text.Count(course, "other way")
+		ways = "≠ " + text.Number(float64(rank)) + " of " + text.Count(course, "step")
 	}
 	return draw.Separated(draw.Dim.Text(" · "),
 		draw.If(course > 0, draw.Dim.Text(ways)),
