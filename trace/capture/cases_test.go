@@ -25,7 +25,7 @@ import (
 )
 
 // unknownToVolcano holds the cases whose job has no PodGroup, and no pod for Volcano.
-var unknownToVolcano = map[string]bool{"another-schedulers-workload": true, "claim-of-the-job": true}
+var unknownToVolcano = map[string]bool{"another-schedulers-workload": true, "claim-of-the-job": true, "refused-by-the-webhook": true}
 
 // The cases use the plugins and actions that testdata leaves out.
 func TestCasesOnStockVolcano(t *testing.T) {
@@ -38,7 +38,9 @@ func TestCasesOnStockVolcano(t *testing.T) {
 			must(t, err)
 			in = simulation.Reconcile(in)
 			must(t, cp.Reset(t.Context()))
-			must(t, cp.Load(t.Context(), in.Cluster))
+			// The API server has no operator's kinds, and Volcano's scheduler reads none.
+			served := lists.Filter(slices.Collect(in.Cluster.All()), func(o cluster.Object) bool { return !cluster.KeyOf(o).Kind.MayBeWorkload() })
+			must(t, cp.Load(t.Context(), cluster.New(served...)))
 			captured := firstSession(t, cp, profile.ConfigText(in.Setup))
 
 			expectAgreement(t, captured)
@@ -54,7 +56,7 @@ func TestCasesOnStockVolcano(t *testing.T) {
 				if _, err := seen.ExplainJob("", c.Job); !strings.Contains(fmt.Sprint(err), "knows a job only once it has a PodGroup") {
 					t.Errorf("got %v", err)
 				}
-			} else if got, want := rootCause(t, seen, c.Job), rootCause(t, rerun, c.Job); got != want {
+			} else if got, want := rootCause(t, seen, c.Expect["job"]), rootCause(t, rerun, c.Expect["job"]); got != want {
 				t.Errorf("the capture is explained as %s, and its re-run as %s", got, want)
 			}
 		})

@@ -126,7 +126,10 @@ func (v *view) readObjects(cache *schedulerCache) {
 	v.tolerate("the jobs that have no PodGroup or no queue", func() { v.readOtherJobs(cache.Jobs) })
 	v.tolerate("the nodes that are not ready", func() { v.readOtherNodes(cache.Nodes, v.nodes) })
 	v.tolerate("the PriorityClasses", func() { v.readPriorityClasses(cache.PriorityClasses) })
-	v.tolerate("the volumes, quotas and namespaces", func() { v.readInformers(cache.InformerFactory) })
+	v.tolerate("the volumes, quotas and namespaces", func() {
+		v.read = append(v.read, v.readInformers(cache.InformerFactory, informerKinds, func(cluster.Kind, string) bool { return true })...)
+	})
+	v.tolerate("the Services and controllers of waiting pods", func() { v.readSelectors(cache.InformerFactory) })
 }
 
 // restore undoes a step. A session only places pending tasks, and evicts others.
@@ -228,9 +231,30 @@ func (v *view) readPriorityClasses(cached peek.Value) {
 	v.read = append(v.read, cluster.KindPriorityClass)
 }
 
-func (v *view) readInformers(factory peek.Value) {
+// readSelectors reads the objects by whose selectors a waiting pod is spread by default.
+// The others may be many and decide nothing, so their kinds still count as unread.
+func (v *view) readSelectors(factory peek.Value) {
+	namespaces, controllers := map[string]bool{}, map[string]bool{}
+	for _, t := range v.pods {
+		if t.Status != statusPending {
+			continue
+		}
+		namespaces[t.pod.Namespace] = true
+		if owner := metav1.GetControllerOfNoCopy(&t.pod); owner != nil {
+			controllers[t.pod.Namespace+"/"+owner.Name] = true
+		}
+	}
+	kinds := []cluster.Kind{cluster.KindService, cluster.KindReplicaSet, cluster.KindStatefulSet, cluster.KindReplicationController}
+	v.readInformers(factory, kinds, func(kind cluster.Kind, name string) bool {
+		namespace, _ := cluster.SplitName(name)
+		return controllers[name] || kind == cluster.KindService && namespaces[namespace]
+	})
+}
+
+// readInformers returns those of the kinds that the process has an informer for.
+func (v *view) readInformers(factory peek.Value, of []cluster.Kind, includes func(kind cluster.Kind, name string) bool) (found []cluster.Kind) {
 	kinds := map[string]cluster.KindInfo{}
-	for _, kind := range informerKinds {
+	for _, kind := range of {
 		info, _ := kind.Info()
 		kinds[peek.PointerName(info.New())] = info
 	}
@@ -240,13 +264,16 @@ func (v *view) readInformers(factory peek.Value) {
 		if !wanted {
 			continue
 		}
-		for _, item := range peek.As[informerStore](peek.As[informerIndex](each.Indexer).CacheStorage).Items {
-			object := kind.New()
-			item.Into(object)
-			v.objects = append(v.objects, object)
+		for name, item := range peek.As[informerStore](peek.As[informerIndex](each.Indexer).CacheStorage).Items {
+			if includes(kind.Kind, name) {
+				object := kind.New()
+				item.Into(object)
+				v.objects = append(v.objects, object)
+			}
 		}
-		v.read = append(v.read, kind.Kind)
+		found = append(found, kind.Kind)
 	}
+	return found
 }
 
 func (v *view) cluster(now time.Time) *cluster.Cluster {
