@@ -76,22 +76,25 @@ func (o *ordering[T]) add(column string, figure func(T) string) {
 	o.columns, o.figures = append(o.columns, column), append(o.figures, figure)
 }
 
+// An entry is one in line, and the step of its turn or -1.
+type entry[T any] struct {
+	item T
+	step int
+}
+
+func (e *entry[T]) turn() int {
+	if e.step < 0 {
+		return math.MaxInt
+	}
+	return e.step
+}
+
 // line puts the rest in the order of their turns, and those that get none by their figures.
 func (o *ordering[T]) line(p *popped[T], limit int, served func(name string) int) *Line {
-	type entry struct {
-		item T
-		step int
-	}
-	enter := func(item T) entry { return entry{item, served(o.name(item))} }
-	turn := func(e entry) int {
-		if e.step < 0 {
-			return math.MaxInt
-		}
-		return e.step
-	}
+	enter := func(item T) entry[T] { return entry[T]{item, served(o.name(item))} }
 	// A heap spares sorting a long line of which only the head is shown.
-	rest := NewPriorityQueue(lists.Map(p.rest.items.list, enter), func(a, b entry) int {
-		if order := cmp.Compare(turn(a), turn(b)); order != 0 {
+	rest := NewPriorityQueue(lists.Map(p.rest.items.list, enter), func(a, b entry[T]) int {
+		if order := cmp.Compare(a.turn(), b.turn()); order != 0 {
 			return order
 		}
 		return o.rank(a.item, b.item).order
