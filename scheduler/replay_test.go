@@ -125,21 +125,7 @@ func TestALineIsInTheOrderServed(t *testing.T) {
 			if lead.Plugin != "" && line.Places[1].Name == lead.Subject && (first.By != lead.Plugin || first.Overtakes) {
 				t.Errorf("step %d: %s ranked it first, but its place is %+v", p.Step, lead.Plugin, first)
 			}
-			// Shares can differ by less than the digits shown.
-			nearShares := func(a, b scheduler.Place) bool {
-				queues := &state.New(recorded, nil).Queues
-				share := func(of scheduler.Place) float64 { return queues.At(queues.Row(of.Name), p.Step).Now.Share }
-				return e.Kind == trace.KindQueue && share(a) != share(b) && math.Abs(share(a)-share(b)) < 1e-4
-			}
-			for i, place := range line.Places[:line.Len-1] {
-				next, by := line.Places[i+1], slices.Index(line.Columns, place.By)
-				if overtaken += lists.OneIf(place.Overtakes); next.Served >= 0 && (place.Served < 0 || place.Served >= next.Served) {
-					t.Errorf("step %d: %+v is listed before %+v", p.Step, place, next)
-				}
-				if by < 0 && place.By != scheduler.ByName || by >= 0 && place.Figures[by] == next.Figures[by] && !nearShares(place, next) {
-					t.Errorf("step %d: %s does not tell %+v from %+v", p.Step, place.By, place, next)
-				}
-			}
+			overtaken += checkPlaces(t, recorded, p.Step, line)
 		}, trace.KindQueue, trace.KindTurn, trace.KindTask)
 	}
 	forRandomClusters(t, func(in cluster.Input, chance *rand.Rand) {
@@ -149,6 +135,26 @@ func TestALineIsInTheOrderServed(t *testing.T) {
 	if overtaken == 0 || drawn == 0 {
 		t.Errorf("%d lines were stale and %d drawn; want some of each", overtaken, drawn)
 	}
+}
+
+// checkPlaces holds each place of a line against the next, and counts those that overtake it.
+func checkPlaces(t *testing.T, recorded *trace.Session, step int, line *scheduler.Line) (overtaken int) {
+	// Shares can differ by less than the digits shown.
+	nearShares := func(a, b scheduler.Place) bool {
+		queues := &state.New(recorded, nil).Queues
+		share := func(of scheduler.Place) float64 { return queues.At(queues.Row(of.Name), step).Now.Share }
+		return recorded.Events[step].Kind == trace.KindQueue && share(a) != share(b) && math.Abs(share(a)-share(b)) < 1e-4
+	}
+	for i, place := range line.Places[:line.Len-1] {
+		next, by := line.Places[i+1], slices.Index(line.Columns, place.By)
+		if overtaken += lists.OneIf(place.Overtakes); next.Served >= 0 && (place.Served < 0 || place.Served >= next.Served) {
+			t.Errorf("step %d: %+v is listed before %+v", step, place, next)
+		}
+		if by < 0 && place.By != scheduler.ByName || by >= 0 && place.Figures[by] == next.Figures[by] && !nearShares(place, next) {
+			t.Errorf("step %d: %s does not tell %+v from %+v", step, place.By, place, next)
+		}
+	}
+	return overtaken
 }
 
 func TestEveryDiscardAndHoldSaysWhy(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/inspect/query"
+	"github.com/vcdebug/vcdebug/internal/lists"
 	"github.com/vcdebug/vcdebug/tui/draw"
 	"github.com/vcdebug/vcdebug/tui/pane"
 )
@@ -98,10 +99,7 @@ func (m *model) printCommand(_, typed string) {
 // showYAML opens the first of the objects here. On that page, y goes on to the next.
 func (m *model) showYAML() {
 	keys, _ := m.objectsHere()
-	sources := make([]string, len(keys))
-	for i, key := range keys {
-		sources[i] = query.ReferenceTo(key)
-	}
+	sources := lists.Map(keys, query.ReferenceTo)
 	if at := m.top().at; at.Has(at.Step) {
 		sources = append(sources, "step")
 	}

@@ -74,7 +74,7 @@ func (m *model) lines() []draw.Line {
 		lines[1] = draw.Join(draw.Space(1), s.heading(m.width-1)).Cut(m.width)
 		copy(lines[headerLines:], s.board.Draw(area, s.layout(area)))
 	}
-	footer := append(values, m.footer()...)
+	footer := slices.Concat(values, m.footer())
 	copy(lines[m.height-len(footer):], footer)
 	return lines
 }

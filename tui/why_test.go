@@ -20,7 +20,8 @@ import (
 
 // rivalJobs has three jobs in line. held holds a quarter of the cpu, and wide needs more than the queue may have.
 func rivalJobs(t *testing.T) []*trace.Session {
-	manifests := `
+	var manifests strings.Builder
+	manifests.WriteString(`
 {apiVersion: v1, kind: Node, metadata: {name: n1}, status: {allocatable: {cpu: 16, memory: 64Gi, pods: 110}}}
 ---
 {apiVersion: v1, kind: Node, metadata: {name: n2}, status: {allocatable: {cpu: 16, memory: 64Gi, pods: 110}}}
@@ -28,27 +29,27 @@ func rivalJobs(t *testing.T) []*trace.Session {
 {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 1000}
 ---
 {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: lab}, spec: {weight: 1, capability: {cpu: 20}}}
-`
+`)
 	for _, job := range []struct {
 		name, class       string
 		minimum, pods, on int
 	}{{"held", "", 3, 3, 2}, {"urgent", "high", 1, 1, 0}, {"wide", "", 3, 3, 0}} {
-		manifests += fmt.Sprintf(`---
+		manifests.WriteString(fmt.Sprintf(`---
 {apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: %s, creationTimestamp: "2026-01-06T09:00:00Z"},
   spec: {queue: lab, minMember: %d, priorityClassName: "%s"}, status: {phase: Inqueue}}
-`, job.name, job.minimum, job.class)
+`, job.name, job.minimum, job.class))
 		for i := range job.pods {
 			node, phase := "", "Pending"
 			if i < job.on {
 				node, phase = "n1", "Running"
 			}
-			manifests += fmt.Sprintf(`---
+			manifests.WriteString(fmt.Sprintf(`---
 {apiVersion: v1, kind: Pod, metadata: {name: %s-w-%d, annotations: {scheduling.k8s.io/group-name: %[1]s}},
   spec: {schedulerName: volcano, nodeName: "%[3]s", containers: [{name: m, resources: {requests: {cpu: 4}}}]}, status: {phase: %s}}
-`, job.name, i, node, phase)
+`, job.name, i, node, phase))
 		}
 	}
-	return sessionsOf(t, fstest.MapFS{"c.yaml": {Data: []byte(manifests)}}, "c.yaml")[:1]
+	return sessionsOf(t, fstest.MapFS{"c.yaml": {Data: []byte(manifests.String())}}, "c.yaml")[:1]
 }
 
 func (d *driver) resize(width, height int) { d.send(tea.WindowSizeMsg{Width: width, Height: height}) }

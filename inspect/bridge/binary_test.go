@@ -54,7 +54,8 @@ func TestTheTableFitsStockVolcano(t *testing.T) {
 		}
 		file, line := b.beginning(found[0])
 		// Of a function that is only inlined, the first line with code is known, and not the declaration's.
-		if inlined := found[0].Entry == 0; !strings.HasSuffix(file, "/"+Root+"/"+f.File) || line != f.Line && !(inlined && line > f.Line && line < f.Line+10) {
+		inlinedJustBelow := found[0].Entry == 0 && line > f.Line && line < f.Line+10
+		if !strings.HasSuffix(file, "/"+Root+"/"+f.File) || line != f.Line && !inlinedJustBelow {
 			t.Errorf("%s begins at %s:%d, not at %s:%d", name, file, line, f.File, f.Line)
 		}
 		for _, e := range []trace.Event{{Queue: "q", Job: "n/j"}, {Queue: "q", Job: "n/j", Pod: "n/p"}} {

@@ -54,8 +54,8 @@ func (f *filler) fill(v reflect.Value) {
 	case t == reflect.TypeFor[time.Time]():
 		v.Set(reflect.ValueOf(time.Unix(1, 0)))
 	case kind == reflect.Struct:
-		for i := range v.NumField() {
-			f.fill(v.Field(i))
+		for _, field := range v.Fields() {
+			f.fill(field)
 		}
 	case kind == reflect.Pointer:
 		v.Set(reflect.New(t.Elem()))

@@ -101,7 +101,7 @@ func (f *frame) copyOut(result ref.Val) (Value, error) {
 	case types.Timestamp:
 		return Value{scalar: r.UTC().Format(time.RFC3339Nano)}, nil
 	case types.Duration:
-		return Value{scalar: r.Duration.String()}, nil
+		return Value{scalar: r.String()}, nil
 	case types.Bool, types.Int, types.Uint, types.Double, types.String:
 		return Value{scalar: r.Value()}, nil
 	}

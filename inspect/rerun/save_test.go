@@ -220,12 +220,12 @@ func TestEveryCaseIsRedactedUnderAnySeed(t *testing.T) {
 					return true
 				}))
 				copied, _ := saveAndVerify(t, history, trace.Range{}, SaveOptions{Redact: true, Renamed: func(r redact.Renaming) { names = append(names, r) }})
-				var all string
+				var all strings.Builder
 				for _, summary := range copied.Summaries() {
-					all += decoded(t, copied, summary.ID)
+					all.WriteString(decoded(t, copied, summary.ID))
 				}
 				for _, name := range names {
-					if old := name.Original.Name; strings.Contains(old, "-") && !strings.HasPrefix(old, "node-") && name.Redacted.Name != old && strings.Contains(all, old) {
+					if old := name.Original.Name; strings.Contains(old, "-") && !strings.HasPrefix(old, "node-") && name.Redacted.Name != old && strings.Contains(all.String(), old) {
 						t.Errorf("%s is still there", name.Original)
 					}
 				}

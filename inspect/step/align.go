@@ -206,9 +206,9 @@ func longestInOrder(candidates [][2]int) [][2]int {
 		ends[n] = i
 	}
 	run := make([][2]int, len(ends))
-	for n := len(ends) - 1; n >= 0; n-- {
-		if run[n] = candidates[ends[n]]; n > 0 {
-			ends[n-1] = previous[ends[n]]
+	for n, v := range slices.Backward(ends) {
+		if run[n] = candidates[v]; n > 0 {
+			ends[n-1] = previous[v]
 		}
 	}
 	return run

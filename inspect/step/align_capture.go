@@ -106,7 +106,7 @@ func (w *aligner) captures() {
 	c := captureAligner{aligner: w}
 	var steps [2][]int
 	for s, t := range w.Trees {
-		c.moments[s], w.twins[s] = w.judge.moments(t), slices.Repeat([]int32{-1}, t.Len())
+		c.moments[s], w.twins[s] = w.moments(t), slices.Repeat([]int32{-1}, t.Len())
 		for i, m := range c.moments[s] {
 			if m != (moment{}) {
 				steps[s] = append(steps[s], i)

@@ -60,7 +60,7 @@ func placeAlone(s *session.Session, t *session.Task, mode session.Mode) (placed 
 		return false
 	}
 	n, _ := table.Choose(t)
-	if declined := table.Decline(t, n); declined != "" {
+	if declined := table.Decline(n); declined != "" {
 		crashOnDeclined(s, session.Search{Task: t, Node: n, Declined: declined})
 		s.SetHeld(t.Job, true)
 		return false

@@ -16,7 +16,7 @@ type Difference struct {
 	In      Span
 	// Says is one sentence on what those releases do.
 	Says string
-	// Bug is set if Volcano did not mean it, so that an upgrade is a fix.
+	// An upgrade is a fix only for a Bug, which Volcano did not mean.
 	Bug    bool
 	Source Source
 }

@@ -2,9 +2,9 @@ package session
 
 import "github.com/vcdebug/vcdebug/trace"
 
-// Decline returns, and records, why an older release leaves task waiting although n
+// Decline returns, and records, why an older release leaves a task waiting although n
 // was chosen for it, if it does. No fit error remains, and no other node is tried.
-func (t *Table) Decline(task *Task, n *Node) trace.Code {
+func (t *Table) Decline(n *Node) trace.Code {
 	var code trace.Code
 	switch {
 	case t.s.Profile.NeedsScoreAboveMinusOne && t.count(t.scored) > 1 && t.ranking.best().total <= -1:

@@ -97,7 +97,7 @@ func (p *Placer) search(t *Task, table *Table) Search {
 		search.Node, search.Ties = table.Choose(t)
 	}
 	if search.Node != nil {
-		search.Declined = table.Decline(t, search.Node)
+		search.Declined = table.Decline(search.Node)
 	}
 	return search
 }

@@ -60,14 +60,14 @@ func (r *rig) startWaiting(t *testing.T, terms string, args ...string) (command 
 
 // submit makes the PodGroup last, so that one session admits and binds the gang.
 func (r *rig) submit(t *testing.T, name string) {
-	var manifests string
+	var manifests strings.Builder
 	for i := range 3 {
-		manifests += fmt.Sprintf(`---
+		manifests.WriteString(fmt.Sprintf(`---
 {apiVersion: v1, kind: Pod, metadata: {name: %[1]s-%[2]d, namespace: lab, annotations: {scheduling.k8s.io/group-name: %[1]s}},
  spec: {schedulerName: volcano, containers: [{name: main, image: work, resources: {requests: {cpu: 10m}}}]}}
-`, name, i)
+`, name, i))
 	}
-	must(t, r.Apply(t.Context(), manifests))
+	must(t, r.Apply(t.Context(), manifests.String()))
 	r.bindCanary(t)
 	must(t, r.Apply(t.Context(), fmt.Sprintf(`---
 {apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: %s, namespace: lab},

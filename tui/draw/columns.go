@@ -71,7 +71,7 @@ func slack(columns []Column, widths []int) (total int) {
 }
 
 func align(columns []Column, widths []int, row []Line, width int) []Line {
-	lines, left := make([]Line, 1), 0
+	lines, left := []Line{nil}, 0
 	for i, cell := range row {
 		parts := []Line{cell.Fit(widths[i])}
 		switch {

@@ -42,7 +42,7 @@ func (j *Judge) Expect(s *scheduler.Scheduler, result *scheduler.Result) {
 	}
 	j.previous, j.expected = in.Cluster, expected
 	slices.SortFunc(overdue, compareActs)
-	result.Session.Comparisons, j.unrecorded = append(j.unrecorded, j.judgeOverdue(s, overdue)...), nil
+	result.Session.Comparisons, j.unrecorded = slices.Concat(j.unrecorded, j.judgeOverdue(s, overdue)), nil
 }
 
 func compareActs(a, b act) int {

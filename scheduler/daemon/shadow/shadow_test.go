@@ -68,8 +68,8 @@ func victim(name, node string) *cluster.Pod {
 	return p
 }
 
-func nominated(name, node string) *cluster.Pod {
-	p := pod(name, "")
+func urgentNominated(node string) *cluster.Pod {
+	p := pod("urgent-0", "")
 	p.Status.NominatedNodeName = node
 	return p
 }
@@ -169,12 +169,12 @@ func TestVerdicts(t *testing.T) {
 		},
 		"an admission over the limit": {[]cluster.Delta{put(node("a", 2), unadmitted), put(large)}, "admit differed"},
 		"an eviction seen after its nomination": {
-			[]cluster.Delta{full, put(nominated("urgent-0", "a")), put(victim("low-0", "a"))}, "evict agreed",
+			[]cluster.Delta{full, put(urgentNominated("a")), put(victim("low-0", "a"))}, "evict agreed",
 		},
 		"an eviction for no one": {[]cluster.Delta{full, put(victim("low-0", "a"))}, "evict differed"},
 		"an eviction for a job that has just gone": {
 			[]cluster.Delta{
-				full, put(nominated("urgent-0", "a")),
+				full, put(urgentNominated("a")),
 				{Put: []cluster.Object{victim("low-0", "a")}, Remove: []cluster.Key{cluster.KeyOf(pod("urgent-0", ""))}},
 			}, "evict chance",
 		},
@@ -238,8 +238,8 @@ func TestEvidenceTakesVolcanosVictim(t *testing.T) {
 	full := put(node("a", 2), node("b", 2), job("low", 1), pod("low-0", "a"), pod("low-1", "b"), job("urgent", 1))
 	event := &corev1.Event{ObjectMeta: meta("low-1.1"), Reason: "Evict", InvolvedObject: corev1.ObjectReference{Kind: "Pod", UID: "low-1"}}
 	for name, change := range map[string]cluster.Delta{
-		"terminating":  put(nominated("urgent-0", "b"), victim("low-1", "b")),
-		"already gone": {Put: []cluster.Object{nominated("urgent-0", "b"), event}, Remove: []cluster.Key{cluster.KeyOf(pod("low-1", ""))}},
+		"terminating":  put(urgentNominated("b"), victim("low-1", "b")),
+		"already gone": {Put: []cluster.Object{urgentNominated("b"), event}, Remove: []cluster.Key{cluster.KeyOf(pod("low-1", ""))}},
 	} {
 		if h := watch(t, full, change); commitsIn(h) != "[{evict low-1 b} {pipeline urgent-0 b}]" || verdictsIn(h) != "evict agreed" {
 			t.Errorf("%s: got %s, with %s", name, commitsIn(h), verdictsIn(h))
