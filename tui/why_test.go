@@ -34,19 +34,19 @@ func rivalJobs(t *testing.T) []*trace.Session {
 		name, class       string
 		minimum, pods, on int
 	}{{"held", "", 3, 3, 2}, {"urgent", "high", 1, 1, 0}, {"wide", "", 3, 3, 0}} {
-		manifests.WriteString(fmt.Sprintf(`---
+		fmt.Fprintf(&manifests, `---
 {apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: %s, creationTimestamp: "2026-01-06T09:00:00Z"},
   spec: {queue: lab, minMember: %d, priorityClassName: "%s"}, status: {phase: Inqueue}}
-`, job.name, job.minimum, job.class))
+`, job.name, job.minimum, job.class)
 		for i := range job.pods {
 			node, phase := "", "Pending"
 			if i < job.on {
 				node, phase = "n1", "Running"
 			}
-			manifests.WriteString(fmt.Sprintf(`---
+			fmt.Fprintf(&manifests, `---
 {apiVersion: v1, kind: Pod, metadata: {name: %s-w-%d, annotations: {scheduling.k8s.io/group-name: %[1]s}},
   spec: {schedulerName: volcano, nodeName: "%[3]s", containers: [{name: m, resources: {requests: {cpu: 4}}}]}, status: {phase: %s}}
-`, job.name, i, node, phase))
+`, job.name, i, node, phase)
 		}
 	}
 	return sessionsOf(t, fstest.MapFS{"c.yaml": {Data: []byte(manifests.String())}}, "c.yaml")[:1]

@@ -26,13 +26,13 @@ func queue(spec string) string {
 // gang returns a PodGroup with so many pods of 8 cpu, all of which it needs.
 func gang(name, status string, pods int) string {
 	var objects strings.Builder
-	objects.WriteString(fmt.Sprintf(`{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: %s}, spec: {queue: test, minMember: %d}, status: {%s}}`,
-		name, pods, status))
+	fmt.Fprintf(&objects, `{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: %s}, spec: {queue: test, minMember: %d}, status: {%s}}`,
+		name, pods, status)
 	for i := range pods {
-		objects.WriteString(fmt.Sprintf(`
+		fmt.Fprintf(&objects, `
 ---
 {apiVersion: v1, kind: Pod, metadata: {name: %s-%d, annotations: {scheduling.k8s.io/group-name: %[1]s}},
-  spec: {schedulerName: volcano, containers: [{name: c, image: i, resources: {requests: {cpu: "8"}}}]}}`, name, i))
+  spec: {schedulerName: volcano, containers: [{name: c, image: i, resources: {requests: {cpu: "8"}}}]}}`, name, i)
 	}
 	return objects.String()
 }

@@ -206,9 +206,9 @@ func longestInOrder(candidates [][2]int) [][2]int {
 		ends[n] = i
 	}
 	run := make([][2]int, len(ends))
-	for n, v := range slices.Backward(ends) {
-		if run[n] = candidates[v]; n > 0 {
-			ends[n-1] = previous[v]
+	for n, end := range slices.Backward(ends) {
+		if run[n] = candidates[end]; n > 0 {
+			ends[n-1] = previous[end]
 		}
 	}
 	return run

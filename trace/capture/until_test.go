@@ -62,10 +62,10 @@ func (r *rig) startWaiting(t *testing.T, terms string, args ...string) (command 
 func (r *rig) submit(t *testing.T, name string) {
 	var manifests strings.Builder
 	for i := range 3 {
-		manifests.WriteString(fmt.Sprintf(`---
+		fmt.Fprintf(&manifests, `---
 {apiVersion: v1, kind: Pod, metadata: {name: %[1]s-%[2]d, namespace: lab, annotations: {scheduling.k8s.io/group-name: %[1]s}},
  spec: {schedulerName: volcano, containers: [{name: main, image: work, resources: {requests: {cpu: 10m}}}]}}
-`, name, i))
+`, name, i)
 	}
 	must(t, r.Apply(t.Context(), manifests.String()))
 	r.bindCanary(t)
