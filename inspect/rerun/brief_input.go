@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -242,13 +243,18 @@ func (c *comparison) fields(about clause, old, now cluster.Object) {
 			c.ownStatus = true
 		case kind == cluster.KindNode && isCondition && strings.HasSuffix(condition, "].status"):
 			c.say(about, arrow(strings.TrimSuffix(condition, "].status"), f.Before, f.After))
-		case f.Minor:
+		case f.Minor, isStatus && cluster.IsWorkload(now) && isCount(cmp.Or(f.After, f.Before)): // Its pods say the same.
 			c.slight = true
 		default:
 			about.minor = isStatus && kind != cluster.KindNode && kind != cluster.KindQueue
 			c.say(about, arrow(fieldName(name), f.Before, f.After))
 		}
 	}
+}
+
+func isCount(value string) bool {
+	_, err := strconv.Atoi(value)
+	return err == nil
 }
 
 // fieldName shortens a path, such as spec.capability.cpu to "capability cpu".

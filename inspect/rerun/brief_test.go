@@ -37,6 +37,11 @@ func gang(name, status string, pods int) string {
 	return objects.String()
 }
 
+func storedJob(status string) string {
+	return `{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, metadata: {name: late, namespace: default, uid: u, resourceVersion: "1"},
+  spec: {queue: test, minAvailable: 1, tasks: [{name: w, replicas: 1, template: {spec: {containers: [{name: c, image: i}]}}}]}, status: {` + status + `}}`
+}
+
 func sessionOn(t *testing.T, config string, objects ...string) *trace.Session {
 	t.Helper()
 	in, _, err := cluster.Parse("cluster.yaml", []byte("---\n"+strings.Join(objects, "\n---\n")))
@@ -73,6 +78,10 @@ func TestABriefSaysWhatChangedAndWhatCameOfIt(t *testing.T) {
 		{[]string{a, b, open}, []string{a, b, open, gang("wide", "", 2)}, "", "job wide submitted; admitted; 2 pods bound"},
 		{[]string{a, open, gang("wide", inqueue, 2)}, []string{a, open}, "", "job wide deleted"},
 		{[]string{a, open, gang("wide", inqueue, 2)}, []string{a, open, gang("wide", unschedulable, 2)}, "", "only the status that the scheduler wrote"},
+		{
+			[]string{a, open, storedJob("pending: 1, state: {phase: Pending}")}, []string{a, open, storedJob("running: 1, state: {phase: Running}")},
+			"", "job late: state.phase Pending → Running",
+		},
 		{
 			[]string{a, node("b", "unschedulable: true"), open, gang("wide", inqueue, 2)},
 			[]string{a, node("b", "unschedulable: true"), queue("weight: 1, capability: {cpu: 10}"), gang("wide", unschedulable, 2)},
