@@ -80,7 +80,7 @@ func TestABriefSaysWhatChangedAndWhatCameOfIt(t *testing.T) {
 		{[]string{a, open, gang("wide", inqueue, 2)}, []string{a, open, gang("wide", unschedulable, 2)}, "", "only the status that the scheduler wrote"},
 		{
 			[]string{a, open, storedJob("pending: 1, state: {phase: Pending}")}, []string{a, open, storedJob("running: 1, state: {phase: Running}")},
-			"", "job late: state.phase Pending → Running",
+			"", "job late: state.phase Pending → Running; admitted",
 		},
 		{
 			[]string{a, node("b", "unschedulable: true"), open, gang("wide", inqueue, 2)},
