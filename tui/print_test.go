@@ -166,7 +166,7 @@ func TestANarrowedCaptureMarksWhatUnseenStepsMayHaveChanged(t *testing.T) {
 	d.keys(":step 1", "enter", "c")
 	d.sees("node node-2, by the captured steps alone: idle cpu")
 	for key, rows := range map[string][]string{
-		"3": {"0.45?", "5?"}, "5": {"Pending?", "Inqueue     3  2 pending, 1 allocated "}, "6": {"pending?", "allocated  node-2"},
+		"3": {"0.45?", "5?"}, "5": {"Pending?", "lab/late default Inqueue 3 2 pending, 1 allocated │"}, "6": {"pending?", "allocated node-2"},
 	} {
 		d.keys(key)
 		d.sees(rows...)
