@@ -9,16 +9,23 @@ import (
 	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
-// Complete returns what typed may become by finishing its last name: that of a
-// variable, a field, a key or an object. It never evaluates a loop.
+// mostCompletions bounds what one key costs among many objects.
+const mostCompletions = 100
+
+// Complete returns the first few texts that typed may become by finishing its last name: that
+// of a variable, a field, a key or an object. It never evaluates a loop.
 func Complete(s *Scope, step int, typed string) []string {
 	inPath := func(r rune) bool {
 		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(`_-./[]'"`, r)
 	}
 	path := typed[len(strings.TrimRightFunc(typed, inPath)):]
-	finish := func(begun string, names []string, end string) []string {
-		names = lists.Filter(names, func(name string) bool { return strings.HasPrefix(name, begun) })
-		return lists.Map(names, func(name string) string { return typed + name[len(begun):] + end })
+	finish := func(begun string, names []string, end string) (whole []string) {
+		for _, name := range names {
+			if rest, found := strings.CutPrefix(name, begun); found && len(whole) < mostCompletions {
+				whole = append(whole, typed+rest+end)
+			}
+		}
+		return whole
 	}
 	if quote := strings.LastIndexAny(path, `'"`); quote > 1 && path[quote-1] == '[' {
 		return finish(path[quote+1:], namesIn(s, step, path[:quote-1]), path[quote:quote+1]+"]")
@@ -38,12 +45,11 @@ func Complete(s *Scope, step int, typed string) []string {
 
 // namesBeginning lists the first few objects of a kind whose names begin so, with their namespace or without.
 func (s *Scope) namesBeginning(kind, begun string) (names []string) {
-	const most = 100
 	namespace, bare, qualified := strings.Cut(begun, "/")
 	for _, k := range s.kindsCalled(kind) {
 		for o := range s.session.Input.Cluster.Of(k).All() {
 			switch {
-			case len(names) == most:
+			case len(names) == mostCompletions:
 				return names
 			case strings.HasPrefix(o.GetName(), begun):
 				names = append(names, o.GetName())
@@ -55,8 +61,23 @@ func (s *Scope) namesBeginning(kind, begun string) (names []string) {
 	return names
 }
 
-// namesIn lists the fields or the keys of what a path leads to.
+// A listing is the fields or the keys of what a path leads to at a step.
+type listing struct {
+	step  int
+	path  string
+	names []string
+}
+
 func namesIn(s *Scope, step int, path string) []string {
+	last := s.listed.Load()
+	if last == nil || last.step != step || last.path != path {
+		last = &listing{step, path, listNames(s, step, path)}
+		s.listed.Store(last)
+	}
+	return last.names
+}
+
+func listNames(s *Scope, step int, path string) []string {
 	e, err := Compile(path)
 	if err != nil {
 		return nil

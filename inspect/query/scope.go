@@ -37,6 +37,8 @@ type Scope struct {
 	names sync.Map
 	// table is the last table of nodes that was put together.
 	table atomic.Pointer[scoreTable]
+	// listed is what completion last listed. Each key that is typed asks for it again.
+	listed atomic.Pointer[listing]
 }
 
 // NewScope returns that of a session. It calls figures once, when the first is
