@@ -61,8 +61,8 @@ func (m *model) objectsHere() (keys []cluster.Key, subjects query.Subjects) {
 		cluster.KindPod.Named(subjects.Pod), cluster.KindPodGroup.Named(subjects.Job),
 		cluster.KindQueue.Named(subjects.Queue), cluster.KindNode.Named(subjects.Node),
 	} {
-		if key.Name != "" && !slices.Contains(keys, key) {
-			keys = append(keys, key)
+		if key.Name != "" {
+			keys = lists.AppendNew(keys, key)
 		}
 	}
 	return keys, subjects

@@ -2,6 +2,7 @@ package fix
 
 import (
 	"context"
+	"slices"
 
 	"github.com/vcdebug/vcdebug/cluster"
 	"github.com/vcdebug/vcdebug/cluster/custom"
@@ -47,10 +48,6 @@ func (s *search) followLaterPods(ctx context.Context, t *trial, meter *scheduler
 
 // isLater reports whether a pod is one of those that the job gets only after its present ones.
 func (s *situation) isLater(pod *cluster.Pod) bool {
-	for _, other := range s.everyPod() {
-		if other.Name == pod.Name {
-			return false
-		}
-	}
-	return s.goal.staged.Name != "" && s.cluster().Get(cluster.KeyOf(pod)) == nil
+	return s.goal.staged.Name != "" && s.cluster().Get(cluster.KeyOf(pod)) == nil &&
+		!slices.ContainsFunc(s.everyPod(), func(other *cluster.Pod) bool { return other.Name == pod.Name })
 }

@@ -90,7 +90,7 @@ func (c *comparison) object(old, now cluster.Object) {
 	case kind == cluster.KindPod, kind == cluster.KindPodGroup, cluster.IsWorkload(o):
 		c.ofJob(old, now, jobKey(in, o))
 	default:
-		about := clause{noun: kind.Name(), name: strings.TrimPrefix(o.GetNamespace()+"/"+o.GetName(), "/")}
+		about := clause{noun: kind.Name(), name: cluster.NameOf(o)}
 		if kind == cluster.KindNode || kind == cluster.KindQueue {
 			about.noun = strings.ToLower(about.noun)
 		}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/vcdebug/vcdebug/internal/text"
 	"github.com/vcdebug/vcdebug/trace"
@@ -16,7 +15,7 @@ func (b Breakpoint) Awaitable(stockCodes []trace.Code) error {
 	switch {
 	case b.differs:
 		return errors.New("a capture has no comparisons with Volcano; a shadow's trace has")
-	case strings.HasPrefix(b.text, "watch "):
+	case b.Watched() != nil:
 		return errors.New("a watchpoint needs the sessions before, which are not kept; write a condition after if")
 	}
 	for k := range keyCount {

@@ -103,11 +103,6 @@ func (a *Alignment) First() int {
 	return a.Next(-1, Forward, Figures)
 }
 
-// PairOf returns the pair that holds a step, or -1.
-func (a *Alignment) PairOf(s Side, step int) int {
-	return slices.IndexFunc(a.Pairs, func(p Pair) bool { return p.Step(s) == step })
-}
-
 // Twin returns, if a side is a capture, the other side's counterpart of a step, in a pair or out of order. Else it is -1.
 func (a *Alignment) Twin(s Side, step int) int {
 	if a.twins[s] == nil {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/vcdebug/vcdebug/internal/lists"
 )
 
 // Expr is a value and how it came about.
@@ -112,10 +114,7 @@ func Sum(parts ...Expr) Expr {
 }
 
 func call(name string, value float64, arguments ...Expr) Expr {
-	texts := make([]string, len(arguments))
-	for i, argument := range arguments {
-		texts[i] = argument.Text
-	}
+	texts := lists.Map(arguments, func(argument Expr) string { return argument.Text })
 	return Expr{value, name + "(" + strings.Join(texts, ", ") + ")", termsOf(arguments...), atom}
 }
 

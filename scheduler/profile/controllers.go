@@ -1,6 +1,10 @@
 package profile
 
-import "github.com/vcdebug/vcdebug/cluster"
+import (
+	"cmp"
+
+	"github.com/vcdebug/vcdebug/cluster"
+)
 
 // Controllers is how releases differ outside the scheduler: in their controllers and webhooks.
 type Controllers struct {
@@ -38,6 +42,9 @@ func (c *Controllers) rows() []row {
 
 // ControllersOf returns those of a setup's release, or of v1.15.1 for a behaviour that [Of] refuses.
 func ControllersOf(setup cluster.Setup) Controllers {
-	release, _ := ReleaseOf(setup.Behavior)
-	return profiles()[release].Controllers
+	release, err := ReleaseOf(cmp.Or(setup.Behavior, cluster.Volcano115))
+	if err != nil {
+		return Controllers{}
+	}
+	return profiles()[release]().Controllers
 }

@@ -38,10 +38,10 @@ type Profile struct {
 }
 
 // profiles has the rules of every release that is known.
-var profiles = sync.OnceValue(func() map[Release]Profile {
-	all := map[Release]Profile{}
+var profiles = sync.OnceValue(func() map[Release]func() Profile {
+	all := map[Release]func() Profile{}
 	for _, release := range Releases() {
-		all[release] = profileOf(release)
+		all[release] = sync.OnceValue(func() Profile { return profileOf(release) })
 	}
 	return all
 })
@@ -72,7 +72,7 @@ func Of(setup cluster.Setup) (*Profile, error) {
 		if err != nil {
 			return nil, err
 		}
-		p = profiles()[release]
+		p = profiles()[release]()
 	}
 	p.Name, p.Safeguards, p.Unlimited, p.Uncorrected = name, setup.Safeguards, setup.Unlimited, setup.Uncorrected
 	return &p, nil
@@ -80,7 +80,7 @@ func Of(setup cluster.Setup) (*Profile, error) {
 
 // Default returns the profile of a setup that names no behaviour.
 func Default() Profile {
-	p := profiles()[Reference]
+	p := profiles()[Reference]()
 	p.Name = cluster.Volcano115
 	return p
 }

@@ -68,11 +68,3 @@ func Seed(seed uint64) Edit {
 		return nil
 	}
 }
-
-// Configure swaps the scheduler's configuration.
-func Configure(config string) Edit {
-	return func(c *pass) error {
-		c.input.Setup.Config = config
-		return nil
-	}
-}

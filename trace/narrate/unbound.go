@@ -110,8 +110,11 @@ func places(e trace.Event) bool { return e.Kind == trace.KindAllocate || e.Kind 
 // otherFailures words the failed tasks of statement i that [Unbound] leaves out.
 func otherFailures(s *trace.Session, i int) []string {
 	const most = 5
+	if s.Events[i].Kind == trace.KindCommit {
+		return nil
+	}
 	failed := slices.Collect(failedTasks(s, i))
-	if len(failed) < 2 || s.Events[i].Kind == trace.KindCommit {
+	if len(failed) < 2 {
 		return nil
 	}
 	lines := lists.Map(lists.First(failed[1:], most), func(task int) string { return failure(s, task) })

@@ -10,9 +10,6 @@ import (
 	"github.com/vcdebug/vcdebug/tui/draw"
 )
 
-// Source returns the release of Volcano that the steps are traced to.
-func (p *Position) Source() *bridge.Source { return bridge.For(p.Session.Session) }
-
 // functions names, for the Detail pane, those of Volcano and its plugins that take the step.
 func (p *Position) functions(width int) []draw.Line {
 	source := p.Source()

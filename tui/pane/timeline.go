@@ -9,6 +9,7 @@ import (
 	"github.com/vcdebug/vcdebug/trace/narrate"
 	"github.com/vcdebug/vcdebug/tui/draw"
 	"github.com/vcdebug/vcdebug/tui/record"
+	"github.com/vcdebug/vcdebug/tui/report"
 )
 
 // Sessions lists a timeline, marking the entry that holds the current session.
@@ -51,10 +52,7 @@ func Sessions(t *record.Timeline, current record.Ref, captions *record.Captions)
 }
 
 func runCells(e *record.Entry, caption draw.Line) []draw.Line {
-	s, ids := e.Summary, draw.Plain.Textf("%d", e.First.ID)
-	if e.Last != e.First {
-		ids = draw.Plain.Textf("%d-%d", e.First.ID, e.Last.ID)
-	}
+	s, ids := e.Summary, draw.Plain.Text(report.SessionRange(e.First.ID, e.Last.ID))
 	remarks := draw.Separated(draw.Dim.Text("; "),
 		draw.If(s.Synthetic != "", draw.Warn.Text(narrate.Synthetic(s.Synthetic))),
 		caption,

@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/vcdebug/vcdebug/inspect"
+	"github.com/vcdebug/vcdebug/inspect/bridge"
 	"github.com/vcdebug/vcdebug/inspect/query"
 	"github.com/vcdebug/vcdebug/inspect/seek"
 	"github.com/vcdebug/vcdebug/inspect/state"
@@ -24,6 +26,8 @@ type Session struct {
 	*step.Tree
 	State *state.State
 	Scope *query.Scope
+	// Source returns the release of Volcano that the steps are traced to.
+	Source func() *bridge.Source
 
 	history   trace.History
 	inspector *inspect.Inspector
@@ -44,6 +48,7 @@ func (t *Timeline) Load(r Ref, near *Session) (*Session, error) {
 	s.inspector, s.unprepared = seek.InspectorOf(session, h, near.index())
 	s.State = state.New(session, s.index())
 	s.Scope = query.NewScope(session, s.Tree, func() *state.State { return s.State })
+	s.Source = sync.OnceValue(func() *bridge.Source { return bridge.For(session) })
 	for row := 0; s.inspector != nil && row < s.State.Jobs.Len(); row++ {
 		job := s.State.Jobs.Name(row)
 		s.owners[job] = seek.OwnerOf(s.inspector, job)

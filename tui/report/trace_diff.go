@@ -69,8 +69,8 @@ func withoutOwnStatus(objects []rerun.ObjectChange) (rest []rerun.ObjectChange, 
 	return rest, folded
 }
 
-// StepCounts says in a clause how much two sessions' steps differ.
-func StepCounts(course, figures int) string {
+// stepCounts says in a clause how much two sessions' steps differ.
+func stepCounts(course, figures int) string {
 	others := text.Count(figures, "step") + " " + text.Agree(figures, "has", "have") + " other figures"
 	switch parting := "they go different ways in " + text.Count(course, "place"); {
 	case course > 0 && figures > 0:
@@ -90,7 +90,7 @@ func (p *page) steps(d *rerun.StepDiff, before, after string) {
 		p.line("Every step says the same.")
 		return
 	}
-	counts, first := StepCounts(d.Course, d.Figures), "The first is"
+	counts, first := stepCounts(d.Course, d.Figures), "The first is"
 	if d.Course > 0 {
 		first = "They first part"
 	}

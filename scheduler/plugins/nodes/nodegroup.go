@@ -145,7 +145,7 @@ func (p nodeGroup) Columns(t *session.Task) []session.Column {
 func (p nodeGroup) bonuses(g *groups) map[string]float64 {
 	listed, bonuses := len(g.preferred), map[string]float64{}
 	if !p.s.Profile.Uncorrected {
-		listed = len(lists.SortedSet(slices.Clone(g.preferred)))
+		listed = len(lists.SortedSet(g.preferred))
 	}
 	for rank, group := range g.preferred {
 		_, again := bonuses[group]
